@@ -1,0 +1,20 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.jmpi</groupId>
+    <artifactId>jmpi-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>jmpi-it</artifactId>
+  <description>Tests that start real processes and load real libraries.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.jmpi</groupId>
+      <artifactId>jmpi-launcher</artifactId>
+    </dependency>
+  </dependencies>
+</project>

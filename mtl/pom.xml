@@ -1,0 +1,24 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.jmpi</groupId>
+    <artifactId>jmpi-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>jmpi-mtl</artifactId>
+  <description>Matching transport layer: matching, ordering, eager and rendezvous protocols, flow control.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.jmpi</groupId>
+      <artifactId>jmpi-ofi</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.jmpi</groupId>
+      <artifactId>jmpi-btl</artifactId>
+    </dependency>
+  </dependencies>
+</project>

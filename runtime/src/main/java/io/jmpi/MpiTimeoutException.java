@@ -1,0 +1,10 @@
+package io.jmpi;
+
+/** A call's deadline passed before the call could finish. */
+public final class MpiTimeoutException extends MpiException {
+    private static final long serialVersionUID = 1L;
+
+    public MpiTimeoutException(String message) {
+        super(message);
+    }
+}

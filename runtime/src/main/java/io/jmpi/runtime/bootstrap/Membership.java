@@ -1,0 +1,50 @@
+package io.jmpi.runtime.bootstrap;
+
+import java.util.List;
+
+/**
+ * One rank's place in a job: how it finds its peers and hears what becomes of them. No message data passes here.
+ *
+ * <p>A membership ends with {@link #leave}, {@link #fail} or {@link #abort}. Each releases every thread and socket that
+ * it holds, and only the first has any effect. All methods are thread-safe.
+ */
+public interface Membership {
+    /** A random number that all ranks of the job share. It is no secret. */
+    long jobId();
+
+    int rank();
+
+    int size();
+
+    /**
+     * Publishes how to reach this rank and waits until every rank has done so. Called once.
+     *
+     * @param card at most 4 KiB
+     * @return every rank's card, by rank
+     * @throws io.jmpi.MpiException if a rank fails or stays away past the deadline, or the thread is interrupted
+     */
+    List<byte[]> exchange(byte[] card);
+
+    /** Starts reporting to {@code listener}, beginning with whatever has happened since the exchange. Called once. */
+    void watch(Listener listener);
+
+    /** Ends this rank's part in good order. Waits for no other rank. */
+    void leave();
+
+    /** Ends this rank's part and reports it as failed. */
+    void fail(String cause);
+
+    /** Ends the whole job. Under a launcher this ends the process and does not return. */
+    void abort(int exitCode, String reason);
+
+    /** What becomes of the other ranks. Calls come one at a time, on any thread, and may block briefly. */
+    interface Listener {
+        void rankLeft(int rank);
+
+        /** Reports a failure, with a {@code cause} that completes the sentence "rank 3 failed: ...". */
+        void rankFailed(int rank, String cause);
+
+        /** Reports that the job was aborted or lost its coordinator. Nothing is reported afterwards. */
+        void jobEnded(String cause);
+    }
+}
