@@ -17,7 +17,8 @@ public interface Membership {
     int size();
 
     /**
-     * Publishes how to reach this rank and waits until every rank has done so. Called once.
+     * Publishes how to reach this rank and waits until every rank has done so. All ranks call it the same number of
+     * times, before {@link #watch}: a later round carries what the earlier ones showed to be needed.
      *
      * @param card at most 4 KiB
      * @return every rank's card, by rank
