@@ -1,0 +1,175 @@
+package io.jmpi.ofi;
+
+/**
+ * Every number that the binding takes from a C header: the same on x86-64 and AArch64 Linux, and in every supported
+ * libfabric. A test turns this class into a C program and checks it against the headers, so keep all such numbers here
+ * and give constants their C names.
+ */
+final class Abi {
+    /** What we allocate, zeroed, for any struct below. Structs grow at the tail from one release to the next. */
+    static final int STRUCT_ROOM = 512;
+
+    static final int SIZEOF_FI_CONTEXT2 = 64;
+    static final int SIZEOF_FI_CQ_MSG_ENTRY = 24;
+
+    // Capabilities, modes and flags
+    static final long FI_MSG = 1L << 1;
+    static final long FI_TAGGED = 1L << 3;
+    static final long FI_RECV = 1L << 10;
+    static final long FI_SEND = 1L << 11;
+    static final long FI_SOURCE = 1L << 57;
+    static final long FI_CONTEXT = 1L << 59;
+    static final long FI_CONTEXT2 = 1L << 52;
+    static final long FI_ORDER_SAS = 1L << 8;
+    static final long FI_ADDR_UNSPEC = -1;
+    static final int FI_MR_LOCAL = 1 << 2;
+    static final int FI_MR_VIRT_ADDR = 1 << 4;
+    static final int FI_MR_ALLOCATED = 1 << 5;
+    static final int FI_MR_PROV_KEY = 1 << 6;
+    static final int FI_MR_ENDPOINT = 1 << 9;
+
+    // Enumerations
+    static final int FI_ADDR_STR = 9;
+    static final int FI_AV_TABLE = 2;
+    static final int FI_CQ_FORMAT_MSG = 2;
+    static final int FI_ENABLE = 6;
+    static final int FI_EP_RDM = 3;
+    static final int FI_PROGRESS_MANUAL = 2;
+    static final int FI_RM_ENABLED = 2;
+    static final int FI_THREAD_DOMAIN = 3;
+
+    // Error numbers
+    static final int FI_EAGAIN = 11;
+    static final int FI_ENOMEM = 12;
+    static final int FI_ENODATA = 61;
+    static final int FI_EMSGSIZE = 90;
+    static final int FI_ECANCELED = 125;
+    static final int FI_EOPBADSTATE = 258;
+    static final int FI_EAVAIL = 259;
+
+    // The C library
+    static final int EINTR = 4;
+    static final int LOCK_EX = 2;
+    static final int LOCK_NB = 4;
+    static final int LOCK_UN = 8;
+    static final int RTLD_LAZY = 1;
+    static final int SIGINT = 2;
+    static final int SIGILL = 4;
+    static final int SIGABRT = 6;
+    static final int SIGBUS = 7;
+    static final int SIGFPE = 8;
+    static final int SIGSEGV = 11;
+    static final int SIGTERM = 15;
+
+    static final Field INFO_NEXT = word("fi_info", "next", 0);
+    static final Field INFO_CAPS = word("fi_info", "caps", 8);
+    static final Field INFO_MODE = word("fi_info", "mode", 16);
+    static final Field INFO_ADDR_FORMAT = integer("fi_info", "addr_format", 24);
+    static final Field INFO_TX_ATTR = word("fi_info", "tx_attr", 72);
+    static final Field INFO_RX_ATTR = word("fi_info", "rx_attr", 80);
+    static final Field INFO_EP_ATTR = word("fi_info", "ep_attr", 88);
+    static final Field INFO_DOMAIN_ATTR = word("fi_info", "domain_attr", 96);
+    static final Field INFO_FABRIC_ATTR = word("fi_info", "fabric_attr", 104);
+
+    static final Field TX_ATTR_MSG_ORDER = word("fi_tx_attr", "msg_order", 24);
+    static final Field TX_ATTR_INJECT_SIZE = word("fi_tx_attr", "inject_size", 40);
+    static final Field TX_ATTR_SIZE = word("fi_tx_attr", "size", 48);
+
+    static final Field RX_ATTR_MSG_ORDER = word("fi_rx_attr", "msg_order", 24);
+    static final Field RX_ATTR_SIZE = word("fi_rx_attr", "size", 48);
+
+    static final Field EP_ATTR_TYPE = integer("fi_ep_attr", "type", 0);
+    static final Field EP_ATTR_MAX_MSG_SIZE = word("fi_ep_attr", "max_msg_size", 16);
+
+    static final Field DOMAIN_ATTR_NAME = word("fi_domain_attr", "name", 8);
+    static final Field DOMAIN_ATTR_THREADING = integer("fi_domain_attr", "threading", 16);
+    static final Field DOMAIN_ATTR_CONTROL_PROGRESS = integer("fi_domain_attr", "control_progress", 20);
+    static final Field DOMAIN_ATTR_DATA_PROGRESS = integer("fi_domain_attr", "data_progress", 24);
+    static final Field DOMAIN_ATTR_RESOURCE_MGMT = integer("fi_domain_attr", "resource_mgmt", 28);
+    static final Field DOMAIN_ATTR_AV_TYPE = integer("fi_domain_attr", "av_type", 32);
+    static final Field DOMAIN_ATTR_MR_MODE = integer("fi_domain_attr", "mr_mode", 36);
+
+    static final Field FABRIC_ATTR_NAME = word("fi_fabric_attr", "name", 8);
+    static final Field FABRIC_ATTR_PROV_NAME = word("fi_fabric_attr", "prov_name", 16);
+
+    static final Field AV_ATTR_TYPE = integer("fi_av_attr", "type", 0);
+
+    static final Field CQ_ATTR_SIZE = word("fi_cq_attr", "size", 0);
+    static final Field CQ_ATTR_FORMAT = integer("fi_cq_attr", "format", 16);
+
+    static final Field MR_ATTR_IOV = word("fi_mr_attr", "mr_iov", 0);
+    static final Field MR_ATTR_IOV_COUNT = word("fi_mr_attr", "iov_count", 8);
+    static final Field MR_ATTR_ACCESS = word("fi_mr_attr", "access", 16);
+    static final Field MR_ATTR_REQUESTED_KEY = word("fi_mr_attr", "requested_key", 32);
+
+    static final Field CQ_ENTRY_CONTEXT = word("fi_cq_msg_entry", "op_context", 0);
+    static final Field CQ_ENTRY_LEN = word("fi_cq_msg_entry", "len", 16);
+
+    static final Field CQ_ERROR_CONTEXT = word("fi_cq_err_entry", "op_context", 0);
+    static final Field CQ_ERROR_ERR = integer("fi_cq_err_entry", "err", 56);
+    static final Field CQ_ERROR_ERR_DATA_SIZE = word("fi_cq_err_entry", "err_data_size", 72);
+
+    static final Field FID_OPS = word("fid", "ops", 16);
+
+    static final Field FABRIC_OPS = word("fid_fabric", "ops", 24);
+
+    static final Field DOMAIN_OPS = word("fid_domain", "ops", 24);
+    static final Field DOMAIN_MR = word("fid_domain", "mr", 32);
+
+    static final Field AV_OPS = word("fid_av", "ops", 24);
+
+    static final Field CQ_OPS = word("fid_cq", "ops", 24);
+
+    static final Field MR_MEM_DESC = word("fid_mr", "mem_desc", 24);
+
+    static final Field EP_OPS = word("fid_ep", "ops", 24);
+    static final Field EP_CM = word("fid_ep", "cm", 32);
+    static final Field EP_MSG = word("fid_ep", "msg", 40);
+    static final Field EP_TAGGED = word("fid_ep", "tagged", 56);
+
+    static final Field OPS_CLOSE = word("fi_ops", "close", 8);
+    static final Field OPS_BIND = word("fi_ops", "bind", 16);
+    static final Field OPS_CONTROL = word("fi_ops", "control", 24);
+
+    static final Field OPS_FABRIC_DOMAIN = word("fi_ops_fabric", "domain", 8);
+
+    static final Field OPS_DOMAIN_AV_OPEN = word("fi_ops_domain", "av_open", 8);
+    static final Field OPS_DOMAIN_CQ_OPEN = word("fi_ops_domain", "cq_open", 16);
+    static final Field OPS_DOMAIN_ENDPOINT = word("fi_ops_domain", "endpoint", 24);
+
+    static final Field OPS_MR_REGATTR = word("fi_ops_mr", "regattr", 24);
+
+    static final Field OPS_AV_INSERT = word("fi_ops_av", "insert", 8);
+
+    static final Field OPS_CQ_READ = word("fi_ops_cq", "read", 8);
+    static final Field OPS_CQ_READERR = word("fi_ops_cq", "readerr", 24);
+
+    static final Field OPS_EP_CANCEL = word("fi_ops_ep", "cancel", 8);
+
+    static final Field OPS_CM_SETNAME = word("fi_ops_cm", "setname", 8);
+    static final Field OPS_CM_GETNAME = word("fi_ops_cm", "getname", 16);
+
+    static final Field OPS_MSG_RECV = word("fi_ops_msg", "recv", 8);
+    static final Field OPS_MSG_SEND = word("fi_ops_msg", "send", 32);
+    static final Field OPS_MSG_INJECT = word("fi_ops_msg", "inject", 56);
+
+    static final Field OPS_TAGGED_RECV = word("fi_ops_tagged", "recv", 8);
+    static final Field OPS_TAGGED_SEND = word("fi_ops_tagged", "send", 32);
+
+    static final Field IOVEC_BASE = word("iovec", "iov_base", 0);
+    static final Field IOVEC_LEN = word("iovec", "iov_len", 8);
+
+    static final Field SIGACTION_HANDLER = word("sigaction", "sa_handler", 0);
+
+    static final Field DL_INFO_FILE_NAME = new Field("Dl_info", "dli_fname", 0, Long.BYTES);
+
+    private Abi() {}
+
+    private static Field word(String struct, String member, int offset) {
+        return new Field("struct " + struct, member, offset, Long.BYTES);
+    }
+
+    private static Field integer(String struct, String member, int offset) {
+        return new Field("struct " + struct, member, offset, Integer.BYTES);
+    }
+}

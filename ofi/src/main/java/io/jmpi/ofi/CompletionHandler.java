@@ -1,0 +1,19 @@
+package io.jmpi.ofi;
+
+/** Hears how operations ended. It may start others on the endpoint, but may not poll it. */
+public interface CompletionHandler {
+    /**
+     * An operation succeeded.
+     *
+     * @param length the bytes that a receive took; undefined for a send
+     */
+    void completed(long context, long length);
+
+    /**
+     * An operation failed or was canceled.
+     *
+     * @param context 0 if the provider blames no operation, as for a failed inject
+     * @param error a positive number for {@link Endpoint#describe}, such as {@link Endpoint#CANCELED}
+     */
+    void failed(long context, int error);
+}

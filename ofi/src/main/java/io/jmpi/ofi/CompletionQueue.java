@@ -1,0 +1,84 @@
+package io.jmpi.ofi;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+
+/** The one queue on which an endpoint's sends and receives end. */
+final class CompletionQueue {
+    private static final int BATCH = 16;
+
+    private final long fid;
+    private final MemorySegment read;
+    private final MemorySegment readError;
+
+    /** The collector frees these, so that a handler may close the endpoint in the middle of a batch. */
+    private final MemorySegment entries;
+
+    private final MemorySegment errorEntry;
+
+    /** The entries from {@code next} up to {@code count} are yet to be handled: a handler may have thrown. */
+    private int next;
+
+    private int count;
+
+    CompletionQueue(Fids fids, long domain, long capacity) {
+        try (Arena arena = Arena.ofConfined()) {
+            long attributes = Libc.struct(arena);
+            Abi.CQ_ATTR_SIZE.set(attributes, capacity);
+            Abi.CQ_ATTR_FORMAT.set(attributes, Abi.FI_CQ_FORMAT_MSG);
+            fid = fids.open(
+                    "fi_cq_open", Abi.OPS_DOMAIN_CQ_OPEN.function(Abi.DOMAIN_OPS.get(domain)), domain, attributes);
+        }
+        read = Abi.OPS_CQ_READ.function(Abi.CQ_OPS.get(fid));
+        readError = Abi.OPS_CQ_READERR.function(Abi.CQ_OPS.get(fid));
+        Arena collected = Arena.ofAuto();
+        entries = collected.allocate((long) BATCH * Abi.SIZEOF_FI_CQ_MSG_ENTRY, Long.BYTES);
+        errorEntry = collected.allocate(Abi.STRUCT_ROOM, Long.BYTES);
+    }
+
+    long fid() {
+        return fid;
+    }
+
+    int poll(CompletionHandler handler) {
+        if (next == count) {
+            long result = Native.invoke(read, fid, entries.address(), BATCH, 0, 0, 0, 0, 0);
+            if (result <= 0) {
+                return result == -Abi.FI_EAGAIN || result == 0 ? 0 : reportFailure(result, handler);
+            }
+            next = 0;
+            count = (int) result;
+        }
+        int handled = 0;
+        for (; next < count; handled++) {
+            long entry = entries.address() + (long) next++ * Abi.SIZEOF_FI_CQ_MSG_ENTRY;
+            handler.completed(Abi.CQ_ENTRY_CONTEXT.get(entry), Abi.CQ_ENTRY_LEN.get(entry));
+        }
+        return handled;
+    }
+
+    private int reportFailure(long readResult, CompletionHandler handler) {
+        long entry = errorEntry.address();
+        long result = readResult;
+        if (result == -Abi.FI_EAVAIL) {
+            // Left over from the last error, a size would offer the provider its own buffer to copy into.
+            Abi.CQ_ERROR_ERR_DATA_SIZE.set(entry, 0);
+            result = Native.invoke(readError, fid, entry, /* flags */ 0, 0, 0, 0, 0, 0);
+        }
+        if (result == -Abi.FI_EAGAIN || result == 0) {
+            return 0;
+        }
+        if (result < 0) {
+            handler.failed(0, (int) -result);
+        } else {
+            // The shm provider of 1.17 reports negative numbers.
+            handler.failed(Abi.CQ_ERROR_CONTEXT.get(entry), (int) Math.abs(Abi.CQ_ERROR_ERR.get(entry)));
+        }
+        return 1;
+    }
+
+    /** Drops what is left of the batch in hand. */
+    void discard() {
+        next = count;
+    }
+}

@@ -1,0 +1,230 @@
+package io.jmpi.ofi;
+
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A reliable, connectionless endpoint, with its own fabric, domain, address vector and completion queue. Messages to
+ * one peer are matched in the order sent. Nothing moves unless someone calls {@link #poll}.
+ *
+ * <p>Not thread-safe: any thread may call, but one at a time.
+ *
+ * <p>Data calls neither throw nor allocate. They return 0, {@link #AGAIN} or another negative error number. Buffers are
+ * native addresses. A context is the address of {@link #CONTEXT_BYTES} native bytes; like the buffer, they belong to
+ * the provider until {@link #poll} reports that context. A receive must have room for its message: providers hang or
+ * lose later messages after a truncation.
+ */
+public final class Endpoint implements AutoCloseable {
+    /** The size of an operation's context. */
+    public static final int CONTEXT_BYTES = Abi.SIZEOF_FI_CONTEXT2;
+
+    /** A queue is full or the peer is not connected yet: poll, then try again. A dead peer can cause this forever. */
+    public static final long AGAIN = -Abi.FI_EAGAIN;
+
+    /** The error of a canceled receive. Providers also give it to operations that a lost connection cut short. */
+    public static final int CANCELED = Abi.FI_ECANCELED;
+
+    private static final long CLOSED = -Abi.FI_EOPBADSTATE;
+
+    private final Library library;
+    private final Fids fids;
+    private final long fid;
+    private final CompletionQueue completions;
+    private final AddressVector addresses;
+    private final MemoryRegions regions;
+    private final @Nullable ShmSiblings siblings;
+
+    private final String provider;
+    private final byte[] name;
+    private final int injectLimit;
+    private final long maxMessageSize;
+    private final int sendQueueSize;
+    private final int receiveQueueSize;
+
+    private final MemorySegment inject;
+    private final MemorySegment send;
+    private final MemorySegment receive;
+    private final MemorySegment sendTagged;
+    private final MemorySegment receiveTagged;
+    private final MemorySegment cancel;
+
+    private boolean closed;
+
+    private Endpoint(Library library, Fids fids, Offer offer, long jobId) {
+        this.library = library;
+        this.fids = fids;
+        provider = offer.name();
+        injectLimit = offer.injectLimit();
+        maxMessageSize = offer.maxMessageSize();
+        sendQueueSize = offer.sendQueueSize();
+        receiveQueueSize = offer.receiveQueueSize();
+
+        long fabric = fids.openFabric(offer.fabricAttributes());
+        MemorySegment openDomain = Abi.OPS_FABRIC_DOMAIN.function(Abi.FABRIC_OPS.get(fabric));
+        long domain =
+                ProcessState.keepingSignalHandlers(() -> fids.open("fi_domain", openDomain, fabric, offer.info()));
+        completions = new CompletionQueue(fids, domain, (long) sendQueueSize + receiveQueueSize);
+        addresses = new AddressVector(library, fids, domain, offer.hasTextAddresses());
+        MemorySegment openEndpoint = Abi.OPS_DOMAIN_ENDPOINT.function(Abi.DOMAIN_OPS.get(domain));
+        fid = ProcessState.keepingSignalHandlers(() -> fids.open("fi_endpoint", openEndpoint, domain, offer.info()));
+        regions = new MemoryRegions(library, fids, offer, domain, fid);
+
+        fids.bind(fid, completions.fid(), Abi.FI_SEND | Abi.FI_RECV);
+        fids.bind(fid, addresses.fid(), 0);
+        boolean shm = provider.equals(ShmRegion.PROVIDER);
+        if (shm) {
+            ShmRegion.enable(library, fids, fid, jobId);
+        } else {
+            fids.enable(fid);
+        }
+        name = addresses.nameOf(fid);
+
+        // Read only now, since a provider may swap its tables as it is enabled.
+        inject = Abi.OPS_MSG_INJECT.function(Abi.EP_MSG.get(fid));
+        send = Abi.OPS_MSG_SEND.function(Abi.EP_MSG.get(fid));
+        receive = Abi.OPS_MSG_RECV.function(Abi.EP_MSG.get(fid));
+        sendTagged = Abi.OPS_TAGGED_SEND.function(Abi.EP_TAGGED.get(fid));
+        receiveTagged = Abi.OPS_TAGGED_RECV.function(Abi.EP_TAGGED.get(fid));
+        cancel = Abi.OPS_EP_CANCEL.function(Abi.EP_OPS.get(fid));
+        siblings = shm ? ShmSiblings.join(jobId) : null;
+    }
+
+    static Endpoint open(Library library, Offer offer, long jobId) {
+        Fids fids = new Fids(library);
+        try {
+            return new Endpoint(library, fids, offer, jobId);
+        } catch (RuntimeException | Error e) {
+            fids.closeAll();
+            throw e;
+        }
+    }
+
+    /** The provider's name as users write it. */
+    public String provider() {
+        return provider;
+    }
+
+    /** The address that peers pass to {@link #insert}. */
+    public byte[] name() {
+        return name.clone();
+    }
+
+    /**
+     * Makes a peer known, and returns the number that sends take for it.
+     *
+     * @throws OfiException if {@code name} is not an address of this provider
+     */
+    public long insert(byte[] name) {
+        checkOpen();
+        return addresses.insert(name, this.name.length);
+    }
+
+    /** The most bytes that {@link #inject} takes. */
+    public int injectLimit() {
+        return injectLimit;
+    }
+
+    /** The most bytes that a send takes. */
+    public long maxMessageSize() {
+        return maxMessageSize;
+    }
+
+    /** How many sends may be pending. */
+    public int sendQueueSize() {
+        return sendQueueSize;
+    }
+
+    /** How many receives may be pending. */
+    public int receiveQueueSize() {
+        return receiveQueueSize;
+    }
+
+    /** Sends a small untagged message. The buffer is free on return, and success is not reported. */
+    public long inject(long buffer, long length, long peer) {
+        if (length > injectLimit) {
+            return -Abi.FI_EMSGSIZE; // providers only assert this
+        }
+        return closed ? CLOSED : Native.invoke(inject, fid, buffer, length, peer, 0, 0, 0, 0);
+    }
+
+    /** Starts an untagged send. */
+    public long send(long buffer, long length, long descriptor, long peer, long context) {
+        return closed ? CLOSED : Native.invoke(send, fid, buffer, length, descriptor, peer, context, 0, 0);
+    }
+
+    /** Starts the receive of an untagged message from any peer. */
+    public long receive(long buffer, long length, long descriptor, long context) {
+        long anyPeer = Abi.FI_ADDR_UNSPEC;
+        return closed ? CLOSED : Native.invoke(receive, fid, buffer, length, descriptor, anyPeer, context, 0, 0);
+    }
+
+    /** Starts a tagged send. */
+    public long sendTagged(long buffer, long length, long descriptor, long peer, long tag, long context) {
+        return closed ? CLOSED : Native.invoke(sendTagged, fid, buffer, length, descriptor, peer, tag, context, 0);
+    }
+
+    /** Starts the receive of a message with exactly this tag, from any peer. */
+    public long receiveTagged(long buffer, long length, long descriptor, long tag, long context) {
+        long anyPeer = Abi.FI_ADDR_UNSPEC;
+        return closed
+                ? CLOSED
+                : Native.invoke(receiveTagged, fid, buffer, length, descriptor, anyPeer, tag, /* ignore */ 0, context);
+    }
+
+    /**
+     * Withdraws a receive unless it has been matched. Either way it ends in {@link #poll}: as {@link #CANCELED}, or as
+     * it would have. Sends cannot be withdrawn.
+     */
+    public void cancel(long context) {
+        if (!closed) {
+            Native.invoke(cancel, fid, context, 0, 0, 0, 0, 0, 0);
+        }
+    }
+
+    /** Makes progress, reports a bounded batch of ended operations, and returns how many. */
+    public int poll(CompletionHandler handler) {
+        return closed ? 0 : completions.poll(handler);
+    }
+
+    /** The text for an error number of either sign. */
+    public String describe(long error) {
+        return library.describe(error);
+    }
+
+    /**
+     * Registers host memory for sends and receives. This costs nothing where the provider needs no descriptors.
+     *
+     * @throws OfiException if the provider refuses
+     */
+    public Registration register(long address, long length) {
+        checkOpen();
+        return regions.register(address, length);
+    }
+
+    private void checkOpen() {
+        if (closed) {
+            throw new IllegalStateException("The endpoint is closed");
+        }
+    }
+
+    /** Drops pending operations without reporting them, and ends all registrations. A second call does nothing. */
+    @Override
+    public void close() {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        completions.discard();
+        if (siblings == null) {
+            release();
+        } else {
+            siblings.leave(this::release);
+        }
+    }
+
+    private void release() {
+        fids.close(fid); // first, since its pending operations use the registrations
+        regions.closeAll();
+        fids.closeAll();
+    }
+}

@@ -1,0 +1,77 @@
+package io.jmpi.ofi;
+
+/** One {@code fi_info}: a provider on one domain, with the limits that it promises. Closing frees it. */
+final class Offer implements AutoCloseable {
+    private final Library library;
+    private final long info;
+
+    Offer(Library library, long info) {
+        this.library = library;
+        this.info = info;
+    }
+
+    long info() {
+        return info;
+    }
+
+    /** The provider with the layers on top of it, such as {@code tcp;ofi_rxm}. */
+    String stack() {
+        return Abi.FABRIC_ATTR_PROV_NAME.string(fabricAttributes());
+    }
+
+    /** The provider without its layers. */
+    String name() {
+        String stack = stack();
+        int layers = stack.indexOf(';');
+        return layers < 0 ? stack : stack.substring(0, layers);
+    }
+
+    Provider provider() {
+        return new Provider(
+                name(),
+                Abi.FABRIC_ATTR_NAME.string(fabricAttributes()),
+                Abi.DOMAIN_ATTR_NAME.string(Abi.INFO_DOMAIN_ATTR.get(info)));
+    }
+
+    long fabricAttributes() {
+        return Abi.INFO_FABRIC_ATTR.get(info);
+    }
+
+    boolean hasTextAddresses() {
+        return Abi.INFO_ADDR_FORMAT.get(info) == Abi.FI_ADDR_STR;
+    }
+
+    boolean hasRegistrationMode(int mode) {
+        return (Abi.DOMAIN_ATTR_MR_MODE.get(Abi.INFO_DOMAIN_ATTR.get(info)) & mode) != 0;
+    }
+
+    int injectLimit() {
+        return asInt(Abi.TX_ATTR_INJECT_SIZE.get(Abi.INFO_TX_ATTR.get(info)));
+    }
+
+    long maxMessageSize() {
+        return asLong(Abi.EP_ATTR_MAX_MSG_SIZE.get(Abi.INFO_EP_ATTR.get(info)));
+    }
+
+    int sendQueueSize() {
+        return asInt(Abi.TX_ATTR_SIZE.get(Abi.INFO_TX_ATTR.get(info)));
+    }
+
+    int receiveQueueSize() {
+        return asInt(Abi.RX_ATTR_SIZE.get(Abi.INFO_RX_ATTR.get(info)));
+    }
+
+    /** Providers write "no limit" as the largest {@code size_t}, which Java reads as negative. */
+    private static long asLong(long size) {
+        return size < 0 ? Long.MAX_VALUE : size;
+    }
+
+    private static int asInt(long size) {
+        return Math.clamp(asLong(size), 0, Integer.MAX_VALUE);
+    }
+
+    @Override
+    public void close() {
+        Native.call(library.function("fi_freeinfo"), info);
+    }
+}

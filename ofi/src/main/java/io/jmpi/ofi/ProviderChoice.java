@@ -1,0 +1,95 @@
+package io.jmpi.ofi;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Decides which of the library's offers an endpoint is opened on. */
+final class ProviderChoice {
+    /**
+     * Best first. Any other must be named: sockets and udp are slow, psm3 runs on any Ethernet card as if it were fast
+     * hardware, and the rest are layers or experiments.
+     */
+    private static final List<String> PREFERRED =
+            List.of("efa", "cxi", "verbs;ofi_rxm", "opx", "psm2", "tcp", "tcp;ofi_rxm", "shm");
+
+    private static final Set<String> ON_IP_SOCKETS = Set.of("tcp", "net", "sockets", "udp");
+    private static final String LOOPBACK = "127.0.0.1";
+
+    private ProviderChoice() {}
+
+    static List<Provider> list(Library library) {
+        try (Offers offers = Offers.query(library, null, null)) {
+            List<Provider> providers = new ArrayList<>();
+            for (Offer offer : candidates(offers, null)) {
+                providers.add(offer.provider());
+            }
+            return List.copyOf(new LinkedHashSet<>(providers));
+        }
+    }
+
+    static Offer choose(Library library, EndpointConfig config) {
+        Offer best = best(library, config.provider(), null);
+        if (!config.loopbackOnly() || !ON_IP_SOCKETS.contains(best.name())) {
+            return best;
+        }
+        try (best) {
+            return best(library, best.stack(), LOOPBACK);
+        }
+    }
+
+    private static Offer best(Library library, @Nullable String provider, @Nullable String localAddress) {
+        try (Offers offers = Offers.query(library, provider, localAddress)) {
+            List<Offer> candidates = candidates(offers, provider);
+            if (candidates.isEmpty()) {
+                throw unavailable(library, provider, localAddress);
+            }
+            return offers.take(candidates.getFirst());
+        }
+    }
+
+    /** Best first. Among one provider's domains the library's order stands: it lists the fastest first. */
+    private static List<Offer> candidates(Offers offers, @Nullable String provider) {
+        List<Offer> candidates = new ArrayList<>();
+        for (Offer offer : offers.all()) {
+            boolean wanted = provider == null
+                    ? PREFERRED.contains(offer.stack())
+                    : provider.equals(offer.name()) || provider.equals(offer.stack());
+            if (wanted) {
+                candidates.add(offer);
+            }
+        }
+        candidates.sort(Comparator.comparingInt(ProviderChoice::rank));
+        return candidates;
+    }
+
+    private static int rank(Offer offer) {
+        int rank = PREFERRED.indexOf(offer.stack());
+        return rank < 0 ? PREFERRED.size() : rank;
+    }
+
+    private static OfiException unavailable(Library library, @Nullable String provider, @Nullable String localAddress) {
+        List<String> available =
+                list(library).stream().map(Provider::name).distinct().toList();
+        StringBuilder message = new StringBuilder("libfabric " + library.version() + " (" + library.path() + ") has no")
+                .append(provider == null ? " usable provider" : " usable provider \"" + provider + "\"")
+                .append(localAddress == null ? " on this host" : " on " + localAddress)
+                .append(". Available: ")
+                .append(available.isEmpty() ? "none" : String.join(", ", available))
+                .append(". ");
+        String filter = System.getenv("FI_PROVIDER");
+        if (filter != null) {
+            message.append("FI_PROVIDER=").append(filter).append(" hides the others: unset it. ");
+        }
+        if (ShmRegion.PROVIDER.equals(provider)) {
+            message.append("The shm provider withdraws unless there is room for one region per core. ")
+                    .append(ShmRegion.shortageAdvice());
+        } else {
+            message.append("Choose an available one, or set FI_LOG_LEVEL=info to see why a provider withdrew");
+        }
+        return new OfiException(message.toString());
+    }
+}

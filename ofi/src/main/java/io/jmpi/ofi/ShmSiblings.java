@@ -1,0 +1,44 @@
+package io.jmpi.ofi;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The shm endpoints that one job has in this process.
+ *
+ * <p>The provider does not map a region twice: it hands an endpoint its sibling's own mapping, which goes away when the
+ * sibling closes. The next send or poll would fault, so none is really closed until all are.
+ */
+final class ShmSiblings {
+    private static final Map<Long, ShmSiblings> BY_JOB = new HashMap<>();
+
+    private final long jobId;
+    private final List<Runnable> deferredCloses = new ArrayList<>();
+    private int members;
+
+    private ShmSiblings(long jobId) {
+        this.jobId = jobId;
+    }
+
+    static ShmSiblings join(long jobId) {
+        synchronized (BY_JOB) {
+            ShmSiblings siblings = BY_JOB.computeIfAbsent(jobId, ShmSiblings::new);
+            siblings.members++;
+            return siblings;
+        }
+    }
+
+    /** Runs {@code close} once every member has left. */
+    void leave(Runnable close) {
+        synchronized (BY_JOB) {
+            deferredCloses.add(close);
+            if (deferredCloses.size() < members) {
+                return;
+            }
+            BY_JOB.remove(jobId);
+        }
+        deferredCloses.forEach(Runnable::run);
+    }
+}

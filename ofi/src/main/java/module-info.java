@@ -1,0 +1,12 @@
+import org.jspecify.annotations.NullMarked;
+
+/** The binding to libfabric, shared by the transports. It is no public API. */
+@NullMarked
+module io.jmpi.ofi {
+    requires static transitive org.jspecify;
+
+    exports io.jmpi.ofi to
+            io.jmpi,
+            io.jmpi.btl,
+            io.jmpi.mtl;
+}

@@ -1,0 +1,57 @@
+# Installs the programs that tests and benchmarks need. Source this file from bash.
+# Each function does nothing when its packages are there, and returns non-zero, with the cure, when it fails.
+
+JMPI_CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/jmpi
+
+# apt_install PACKAGE...
+apt_install() {
+    if ! command -v apt-get >/dev/null; then
+        echo "jmpi: this set-up needs Debian's apt-get, to install: $*" >&2
+        return 1
+    fi
+    local package missing=() as_root=()
+    for package; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) =~ (^|$'\n')installed ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    if ((EUID != 0)); then
+        if ! command -v sudo >/dev/null; then
+            echo "jmpi: packages are missing and there is no sudo. As root, run: apt-get install ${missing[*]}" >&2
+            return 1
+        fi
+        as_root=(sudo)
+    fi
+    echo "jmpi: installing ${missing[*]}" >&2
+    local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+    # One unreachable source fails the update; the install then shows whether that matters.
+    "${apt[@]}" update >&2 || true
+    "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
+}
+
+# conda_env NAME SPEC...
+# Leaves the conda-forge packages SPEC... in $JMPI_CACHE/NAME.
+conda_env() (
+    local prefix=$JMPI_CACHE/$1
+    shift
+    mkdir -p "$JMPI_CACHE" && exec 9>"$prefix.lock" && flock 9 || return 1
+
+    # Written last, so that an interrupted installation, or one of other packages, is made again.
+    local stamp=$prefix/.jmpi-specs
+    [[ -f $stamp && $(<"$stamp") == "$*" ]] && return 0
+
+    if ! command -v micromamba >/dev/null; then
+        echo "jmpi: micromamba is needed to install $* from conda-forge." \
+            "Put it on the PATH (see the Mamba project's installation guide) and run this again." >&2
+        return 1
+    fi
+    echo "jmpi: installing $* in $prefix" >&2
+    rm -rf "$prefix"
+    if ! micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2; then
+        rm -rf "$prefix"
+        echo "jmpi: micromamba could not install $* from conda-forge." >&2
+        return 1
+    fi
+    echo "$*" >"$stamp"
+)
