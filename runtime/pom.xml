@@ -25,4 +25,14 @@
       <artifactId>netty-codec-base</artifactId>
     </dependency>
   </dependencies>
+
+  <build>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+        <!-- Fills in version.txt. -->
+        <filtering>true</filtering>
+      </resource>
+    </resources>
+  </build>
 </project>

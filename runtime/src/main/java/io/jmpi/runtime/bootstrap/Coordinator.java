@@ -1,0 +1,113 @@
+package io.jmpi.runtime.bootstrap;
+
+import io.jmpi.MpiException;
+import java.io.IOException;
+import java.net.Inet4Address;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.StandardProtocolFamily;
+import java.nio.channels.ServerSocketChannel;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where the processes of a job meet. Binding and serving are separate steps, so that a launcher can start its ranks
+ * while Netty is still loading: their connections wait in the socket's backlog. Thread-safe.
+ */
+public final class Coordinator implements AutoCloseable {
+    /** The kernel lowers this to its own limit. */
+    private static final int BACKLOG = 65_535;
+
+    private static final Duration HANDSHAKE_LIMIT = Duration.ofSeconds(30);
+
+    private final ServerSocketChannel socket;
+    private final Ticket ticket;
+    private @Nullable Server server;
+
+    private Coordinator(ServerSocketChannel socket, Ticket ticket) {
+        this.socket = socket;
+        this.ticket = ticket;
+    }
+
+    /** Takes a free port of {@code address} for a new job. */
+    public static Coordinator bind(InetAddress address, int size) {
+        Job.checkSize(size);
+        ServerSocketChannel socket = null;
+        try {
+            socket = ServerSocketChannel.open(
+                    address instanceof Inet4Address ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6);
+            socket.bind(new InetSocketAddress(address, 0), BACKLOG);
+            InetSocketAddress bound = (InetSocketAddress) socket.getLocalAddress();
+            long jobId = ThreadLocalRandom.current().nextLong();
+            return new Coordinator(socket, new Ticket(bound, jobId, size, Secret.random()));
+        } catch (IOException | UnsupportedOperationException e) {
+            closeQuietly(socket);
+            throw new MpiException(
+                    "cannot listen on " + address.getHostAddress() + " (" + e.getMessage()
+                            + "); it must be the address of an interface of this host that is up",
+                    e);
+        }
+    }
+
+    /** Serves ranks that hear of each other's failures, and that must all join within a deadline of the first. */
+    public void serve(Duration joinDeadline) {
+        serve(joinDeadline, null, HANDSHAKE_LIMIT);
+    }
+
+    /** Serves a launcher's ranks, which may take any time to join. */
+    public void serve(Supervisor supervisor) {
+        serve(null, supervisor, HANDSHAKE_LIMIT);
+    }
+
+    synchronized void serve(@Nullable Duration joinDeadline, @Nullable Supervisor supervisor, Duration handshakeLimit) {
+        if (server != null || !socket.isOpen()) {
+            throw new IllegalStateException(this + " is closed or serves already");
+        }
+        server = new Server(socket, ticket, joinDeadline, supervisor, handshakeLimit);
+    }
+
+    public long jobId() {
+        return ticket.jobId();
+    }
+
+    public int size() {
+        return ticket.size();
+    }
+
+    /** What {@link Memberships#join} needs. It holds the secret. */
+    public String ticket() {
+        return ticket.reveal();
+    }
+
+    /** The variables by which {@link Memberships#fromEnvironment} joins as {@code rank}. They hold the secret. */
+    public Map<String, String> environment(int rank) {
+        return LaunchEnvironment.of(ticket, rank);
+    }
+
+    /** Ends the job for any rank still in it, and returns once the thread and all sockets are gone. */
+    @Override
+    public synchronized void close() {
+        if (server != null) {
+            server.stop("the job's Rendezvous was closed; keep it open until every rank has closed its Mpi");
+            server = null;
+        }
+        closeQuietly(socket);
+    }
+
+    @Override
+    public String toString() {
+        return "a job of " + ticket.size() + " at " + ticket.place();
+    }
+
+    private static void closeQuietly(@Nullable ServerSocketChannel socket) {
+        try {
+            if (socket != null) {
+                socket.close();
+            }
+        } catch (IOException ignored) {
+            // The descriptor is released regardless.
+        }
+    }
+}

@@ -1,0 +1,62 @@
+package io.jmpi.runtime.bootstrap;
+
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** The ways into a job. None of them waits: a failure to connect is thrown by {@link Membership#exchange}. */
+public final class Memberships {
+    /** A launched process is one rank, and a rank joins once. */
+    private static final AtomicBoolean LAUNCHED_RANK_TAKEN = new AtomicBoolean();
+
+    private Memberships() {}
+
+    /**
+     * Joins the job of the launcher that started this process. Without a launcher, forms a job of one rank.
+     *
+     * @throws IllegalStateException if this process has joined its launcher's job before
+     * @throws io.jmpi.MpiException if this process is one of several tasks of a launcher that jmpi does not know
+     */
+    public static Membership fromEnvironment() {
+        return fromEnvironment(System.getenv());
+    }
+
+    static Membership fromEnvironment(Map<String, String> environment) {
+        String ticket = environment.get(LaunchEnvironment.TICKET);
+        if (ticket == null) {
+            LaunchEnvironment.refuseForeignLauncher(environment);
+            return forThreads(1).getFirst();
+        }
+        int rank = LaunchEnvironment.rank(environment);
+        if (LAUNCHED_RANK_TAKEN.getAndSet(true)) {
+            throw new IllegalStateException(
+                    "a process started by jmpirun can call Mpi.init() only once; keep the first Mpi and pass it on");
+        }
+        return connect(Ticket.parse(ticket), rank, true);
+    }
+
+    /** Joins the job of a {@link io.jmpi.Rendezvous}. */
+    public static Membership join(String ticket, int rank) {
+        return connect(Ticket.parse(ticket), rank, false);
+    }
+
+    /**
+     * Forms a job inside this JVM, with no socket or thread. A rank that ends its membership calls the listeners of the
+     * others, so it must hold no lock that their listeners may be waiting for.
+     *
+     * @return the memberships, by rank
+     */
+    public static List<Membership> forThreads(int size) {
+        return ThreadJob.form(size);
+    }
+
+    private static Membership connect(Ticket ticket, int rank, boolean launched) {
+        if (rank < 0 || rank >= ticket.size()) {
+            throw new IllegalArgumentException(
+                    "rank " + rank + " is outside this job, whose ranks are 0 to " + (ticket.size() - 1));
+        }
+        Inbox inbox = new Inbox();
+        Uplink uplink = SocketUplink.open(ticket, rank, inbox);
+        return new Member(ticket.jobId(), rank, ticket.size(), uplink, inbox, launched);
+    }
+}

@@ -1,0 +1,105 @@
+package io.jmpi.runtime.bootstrap;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufInputStream;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.SimpleChannelInboundHandler;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.net.ProtocolException;
+import java.time.Duration;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/** The coordinator's end of one connection: a hello, a card, then a last report that closing confirms. */
+@SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the channel.
+final class RankConnection extends SimpleChannelInboundHandler<ByteBuf> {
+    private enum State {
+        STRANGER,
+        MEMBER,
+        DONE
+    }
+
+    private final Roster roster;
+    private final Duration handshakeLimit;
+    private State state = State.STRANGER;
+    private int rank;
+    private @Nullable Future<?> eviction;
+
+    RankConnection(Roster roster, Duration handshakeLimit) {
+        this.roster = roster;
+        this.handshakeLimit = handshakeLimit;
+    }
+
+    @Override
+    public void channelActive(ChannelHandlerContext context) {
+        eviction = context.executor().schedule(() -> context.close(), handshakeLimit.toNanos(), NANOSECONDS);
+    }
+
+    @Override
+    protected void channelRead0(ChannelHandlerContext context, ByteBuf frame) throws IOException {
+        if (state == State.DONE) {
+            return;
+        }
+        Report report = Wire.readReport(new ByteBufInputStream(frame));
+        if ((report instanceof Report.Hello) != (state == State.STRANGER)) {
+            throw new ProtocolException("a connection must say hello first, and once");
+        }
+        if (report instanceof Report.Hello hello) {
+            greet(context, hello);
+        } else if (report instanceof Report.Card) {
+            roster.accept(rank, report);
+        } else {
+            finish(report);
+            context.close();
+        }
+    }
+
+    @Override
+    public void channelInactive(ChannelHandlerContext context) {
+        cancelEviction();
+        finish(new Report.Fail("its connection closed before it closed Mpi, so its process has probably died"));
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+        System.getLogger(RankConnection.class.getName())
+                .log(
+                        Level.DEBUG,
+                        "dropping the connection from " + context.channel().remoteAddress(),
+                        cause);
+        finish(new Report.Fail("its connection broke before it closed Mpi (" + cause.getMessage() + ")"));
+        context.close();
+    }
+
+    private void greet(ChannelHandlerContext context, Report.Hello hello) {
+        Notice refusal = roster.admit(hello, context.channel());
+        if (refusal == null) {
+            state = State.MEMBER;
+            rank = hello.rank();
+            cancelEviction();
+        } else {
+            state = State.DONE;
+            context.writeAndFlush(Unpooled.wrappedBuffer(Wire.encode(refusal)))
+                    .addListener(ChannelFutureListener.CLOSE);
+        }
+    }
+
+    private void finish(Report last) {
+        boolean wasMember = state == State.MEMBER;
+        state = State.DONE;
+        if (wasMember) {
+            roster.accept(rank, last);
+        }
+    }
+
+    private void cancelEviction() {
+        if (eviction != null) {
+            eviction.cancel(false);
+        }
+    }
+}

@@ -1,0 +1,81 @@
+package io.jmpi.runtime.bootstrap;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.buffer.UnpooledByteBufAllocator;
+import io.netty.channel.ChannelFactory;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoop;
+import io.netty.channel.ServerChannel;
+import io.netty.channel.SingleThreadIoEventLoop;
+import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.SocketChannel;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.handler.codec.LengthFieldBasedFrameDecoder;
+import io.netty.util.concurrent.FastThreadLocalThread;
+import java.nio.channels.ServerSocketChannel;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** The thread that serves a coordinator's socket, and the pipeline of each connection. */
+@SuppressWarnings("FutureReturnValueIgnored")
+final class Server {
+    private static final Duration STOP_LIMIT = Duration.ofSeconds(10);
+
+    /** Pooled or direct buffers would outlive the job. */
+    private static final ByteBufAllocator ALLOCATOR = new UnpooledByteBufAllocator(false, true);
+
+    private final EventLoop loop;
+    private final Roster roster;
+    private volatile @Nullable Thread thread;
+
+    Server(
+            ServerSocketChannel socket,
+            Ticket ticket,
+            @Nullable Duration joinDeadline,
+            @Nullable Supervisor supervisor,
+            Duration handshakeLimit) {
+        // A lone loop: a group reports its end through Netty's global executor, whose thread lingers for a second.
+        loop = new SingleThreadIoEventLoop(null, this::newThread, NioIoHandler.newFactory());
+        Roster ranks = new Roster(ticket.size(), loop, joinDeadline, supervisor);
+        roster = ranks;
+        ChannelFactory<ServerChannel> alreadyBound = () -> new NioServerSocketChannel(socket);
+        new ServerBootstrap()
+                .group(loop)
+                .channelFactory(alreadyBound)
+                .childOption(ChannelOption.ALLOCATOR, ALLOCATOR)
+                .childOption(ChannelOption.SO_KEEPALIVE, true)
+                .childHandler(new ChannelInitializer<SocketChannel>() {
+                    @Override
+                    protected void initChannel(SocketChannel channel) {
+                        channel.pipeline()
+                                .addLast(new Gate(ticket.secret()))
+                                .addLast(new LengthFieldBasedFrameDecoder(
+                                        Wire.MAX_REPORT_BYTES, 0, Wire.LENGTH_BYTES, 0, Wire.LENGTH_BYTES))
+                                .addLast(new RankConnection(ranks, handshakeLimit));
+                    }
+                })
+                .register()
+                .syncUninterruptibly();
+    }
+
+    /** Tells the remaining ranks {@code why}, closes every connection and waits for the thread to end. */
+    void stop(String why) {
+        loop.submit(() -> roster.end(why)).awaitUninterruptibly();
+        loop.shutdownGracefully(0, STOP_LIMIT.toNanos(), NANOSECONDS);
+        Thread started = thread;
+        if (started != null) {
+            Threads.joinUninterruptibly(started, STOP_LIMIT);
+        }
+    }
+
+    private Thread newThread(Runnable task) {
+        Thread created = new FastThreadLocalThread(task, "jmpi-coordinator");
+        created.setDaemon(true);
+        thread = created;
+        return created;
+    }
+}

@@ -1,0 +1,60 @@
+package io.jmpi.runtime.bootstrap;
+
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+
+/** The coordinator of ranks that share a JVM. It has no thread: whoever reports also delivers the notices. */
+final class ThreadJob implements Job.Courier {
+    private final List<Inbox> inboxes = new ArrayList<>();
+    private final Job job;
+
+    private ThreadJob(int size) {
+        job = new Job(size, this);
+    }
+
+    static List<Membership> form(int size) {
+        ThreadJob coordinator = new ThreadJob(size);
+        long jobId = ThreadLocalRandom.current().nextLong();
+        List<Membership> members = new ArrayList<>();
+        for (int rank = 0; rank < size; rank++) {
+            Inbox inbox = new Inbox();
+            coordinator.inboxes.add(inbox);
+            coordinator.job.admit(rank);
+            members.add(new Member(jobId, rank, size, coordinator.new DirectUplink(rank), inbox, false));
+        }
+        return List.copyOf(members);
+    }
+
+    @Override
+    public void deliver(Notice notice, BitSet ranks) {
+        for (int rank = ranks.nextSetBit(0); rank >= 0; rank = ranks.nextSetBit(rank + 1)) {
+            inboxes.get(rank).post(notice);
+        }
+    }
+
+    private final class DirectUplink implements Uplink {
+        private final int rank;
+
+        DirectUplink(int rank) {
+            this.rank = rank;
+        }
+
+        @Override
+        public void send(Report report) {
+            synchronized (job) {
+                job.accept(rank, report);
+                job.announceDepartures();
+            }
+        }
+
+        @Override
+        public void sendLast(Report report) {
+            send(report);
+            for (Inbox inbox : inboxes) {
+                inbox.dispatch();
+            }
+        }
+    }
+}

@@ -1,0 +1,172 @@
+package io.jmpi.runtime.bootstrap;
+
+import java.io.ByteArrayOutputStream;
+import java.io.DataInput;
+import java.io.DataOutput;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * The bytes of reports and notices: a type byte, then the fields as {@link DataOutput} writes them. A report has its
+ * length in front, so that the coordinator can wait for a whole one without blocking. Every length and rank that is
+ * read is checked first. {@code Hello} and {@code Ended} must keep their form in every version.
+ */
+@SuppressWarnings("IfChainToSwitch") // Linking a pattern switch would slow every rank's start.
+final class Wire {
+    static final int LENGTH_BYTES = Integer.BYTES;
+    static final int MAX_REPORT_BYTES = 8192;
+
+    /** At three bytes a character, this much text still fits a report. */
+    private static final int MAX_TEXT_CHARS = 2000;
+
+    private static final byte HELLO = 1;
+    private static final byte CARD = 2;
+    private static final byte LEAVE = 3;
+    private static final byte FAIL = 4;
+    private static final byte ABORT = 5;
+
+    private static final byte ENDED = 11;
+    private static final byte CARDS = 12;
+    private static final byte LEFT = 13;
+    private static final byte FAILED = 14;
+    private static final byte TIMED_OUT = 15;
+
+    private Wire() {}
+
+    static byte[] encode(Report report) {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        try {
+            write(report, new DataOutputStream(bytes));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return ByteBuffer.allocate(LENGTH_BYTES + bytes.size())
+                .putInt(bytes.size())
+                .put(bytes.toByteArray())
+                .array();
+    }
+
+    static byte[] encode(Notice notice) {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        try {
+            write(notice, new DataOutputStream(bytes));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return bytes.toByteArray();
+    }
+
+    /** Reads a report whose length has been taken off. */
+    static Report readReport(DataInput in) throws IOException {
+        byte type = in.readByte();
+        return switch (type) {
+            case HELLO -> new Report.Hello(in.readUTF(), in.readInt());
+            case CARD -> new Report.Card(readCard(in));
+            case LEAVE -> new Report.Leave();
+            case FAIL -> new Report.Fail(in.readUTF());
+            case ABORT -> new Report.Abort(in.readInt(), in.readUTF());
+            default -> throw new ProtocolException("unknown report " + type);
+        };
+    }
+
+    static Notice readNotice(DataInput in, int jobSize) throws IOException {
+        byte type = in.readByte();
+        return switch (type) {
+            case CARDS -> new Notice.Cards(readCards(in, jobSize));
+            case LEFT -> new Notice.Left(readRanks(in, jobSize));
+            case FAILED -> new Notice.Failed(readUpTo(jobSize - 1, in), in.readUTF());
+            case ENDED -> new Notice.Ended(in.readUTF());
+            case TIMED_OUT -> new Notice.TimedOut(in.readUTF());
+            default -> throw new ProtocolException("unknown notice " + type);
+        };
+    }
+
+    private static void write(Report report, DataOutput out) throws IOException {
+        if (report instanceof Report.Hello hello) {
+            out.writeByte(HELLO);
+            writeText(hello.version(), out);
+            out.writeInt(hello.rank());
+        } else if (report instanceof Report.Card card) {
+            out.writeByte(CARD);
+            writeCard(card.bytes(), out);
+        } else if (report instanceof Report.Fail fail) {
+            out.writeByte(FAIL);
+            writeText(fail.cause(), out);
+        } else if (report instanceof Report.Abort abort) {
+            out.writeByte(ABORT);
+            out.writeInt(abort.exitCode());
+            writeText(abort.reason(), out);
+        } else {
+            out.writeByte(LEAVE);
+        }
+    }
+
+    private static void write(Notice notice, DataOutput out) throws IOException {
+        if (notice instanceof Notice.Cards cards) {
+            out.writeByte(CARDS);
+            for (byte[] card : cards.byRank()) {
+                writeCard(card, out);
+            }
+        } else if (notice instanceof Notice.Left left) {
+            out.writeByte(LEFT);
+            out.writeInt(left.ranks().size());
+            for (int rank : left.ranks()) {
+                out.writeInt(rank);
+            }
+        } else if (notice instanceof Notice.Failed failed) {
+            out.writeByte(FAILED);
+            out.writeInt(failed.rank());
+            writeText(failed.cause(), out);
+        } else if (notice instanceof Notice.TimedOut timedOut) {
+            out.writeByte(TIMED_OUT);
+            writeText(timedOut.cause(), out);
+        } else {
+            out.writeByte(ENDED);
+            writeText(((Notice.Ended) notice).cause(), out);
+        }
+    }
+
+    private static void writeText(String text, DataOutput out) throws IOException {
+        out.writeUTF(text.length() <= MAX_TEXT_CHARS ? text : text.substring(0, MAX_TEXT_CHARS) + "...");
+    }
+
+    private static void writeCard(byte[] card, DataOutput out) throws IOException {
+        out.writeInt(card.length);
+        out.write(card);
+    }
+
+    private static byte[] readCard(DataInput in) throws IOException {
+        byte[] card = new byte[readUpTo(Report.MAX_CARD_BYTES, in)];
+        in.readFully(card);
+        return card;
+    }
+
+    private static List<byte[]> readCards(DataInput in, int jobSize) throws IOException {
+        List<byte[]> cards = new ArrayList<>();
+        while (cards.size() < jobSize) {
+            cards.add(readCard(in));
+        }
+        return List.copyOf(cards);
+    }
+
+    private static List<Integer> readRanks(DataInput in, int jobSize) throws IOException {
+        List<Integer> ranks = new ArrayList<>();
+        for (int count = readUpTo(jobSize, in); count > 0; count--) {
+            ranks.add(readUpTo(jobSize - 1, in));
+        }
+        return ranks;
+    }
+
+    private static int readUpTo(int limit, DataInput in) throws IOException {
+        int value = in.readInt();
+        if (value < 0 || value > limit) {
+            throw new ProtocolException("read " + value + " where 0 to " + limit + " is allowed");
+        }
+        return value;
+    }
+}

@@ -1,0 +1,165 @@
+package io.jmpi.runtime.bootstrap;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.jmpi.PeerFailedException;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.net.SocketException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Random;
+import javax.crypto.Mac;
+import javax.crypto.spec.SecretKeySpec;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Connections that break the protocol, made by hand. */
+class CoordinatorTest {
+    private final Coordinator coordinator = Coordinator.bind(InetAddress.getLoopbackAddress(), 2);
+    private final Ticket ticket = Ticket.parse(coordinator.ticket());
+
+    @BeforeEach
+    void serve() {
+        coordinator.serve(null, null, Duration.ofSeconds(3));
+    }
+
+    @AfterEach
+    void close() {
+        coordinator.close();
+    }
+
+    @Test
+    void silenceIsDropped() throws IOException {
+        try (Socket socket = connect()) {
+            assertThat(socket.getInputStream().readAllBytes()).hasSize(Secret.NONCE_BYTES);
+        }
+        assertThatTheJobForms();
+    }
+
+    @Test
+    void aReportAfterAWrongProofIsNotRead() throws IOException {
+        byte[] hello = Wire.encode(new Report.Hello(Version.current(), 0));
+        byte[] wrongProof = new byte[Secret.NONCE_BYTES + Secret.PROOF_BYTES];
+        new Random(1).nextBytes(wrongProof);
+        try (Socket socket = connect()) {
+            socket.getInputStream().readNBytes(Secret.NONCE_BYTES);
+            socket.getOutputStream()
+                    .write(ByteBuffer.allocate(1000).put(wrongProof).put(hello).array());
+            assertDropped(socket);
+        }
+        assertThatTheJobForms();
+    }
+
+    @Test
+    void malformedReportsAreDropped() throws IOException {
+        for (String hex : List.of("7fffffff", "ffffffff", "00000000", "0000000163", "0000000103", "0000000301ffff")) {
+            try (Socket socket = authenticate()) {
+                socket.getOutputStream().write(HexFormat.of().parseHex(hex));
+                assertDropped(socket);
+            }
+        }
+        assertThatTheJobForms();
+    }
+
+    @Test
+    void anotherVersionIsRefusedNamingBoth() throws IOException {
+        assertThat(Version.current()).matches("\\d+\\.\\d+.*");
+        assertThat(answerTo(new Report.Hello("0.0.7", 0))).contains("jmpi 0.0.7", "jmpi " + Version.current());
+        assertThatTheJobForms();
+    }
+
+    @Test
+    void aRankOutsideTheJobIsRefused() throws IOException {
+        assertThat(answerTo(new Report.Hello(Version.current(), 2))).contains("rank 2 is outside");
+        assertThatTheJobForms();
+    }
+
+    @Test
+    void aLostConnectionIsAFailure() throws IOException {
+        try (Socket socket = authenticate()) {
+            socket.getOutputStream().write(Wire.encode(new Report.Hello(Version.current(), 1)));
+        }
+        Membership survivor = Memberships.join(coordinator.ticket(), 0);
+
+        assertThatThrownBy(() -> survivor.exchange(new byte[0]))
+                .isInstanceOf(PeerFailedException.class)
+                .hasMessageStartingWith("rank 1 failed: its connection");
+        survivor.leave();
+    }
+
+    @Test
+    void aRankSendsNothingToACoordinatorThatEchoesItsProof() throws IOException {
+        try (ServerSocket mock = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            InetSocketAddress address = (InetSocketAddress) mock.getLocalSocketAddress();
+            Membership member = Memberships.join(new Ticket(address, 1, 1, ticket.secret()).reveal(), 0);
+            try (Socket socket = mock.accept()) {
+                socket.getOutputStream().write(Secret.nonce());
+                socket.getInputStream().readNBytes(Secret.NONCE_BYTES);
+                socket.getOutputStream().write(socket.getInputStream().readNBytes(Secret.PROOF_BYTES));
+
+                assertThatThrownBy(() -> member.exchange(new byte[1])).hasMessageContaining("secret");
+                assertDropped(socket);
+            }
+            member.leave();
+        }
+    }
+
+    @Test
+    void proofsAreHmacSha256() throws Exception {
+        byte[] first = Secret.nonce();
+        byte[] second = Secret.nonce();
+        Mac mac = Mac.getInstance("HmacSHA256");
+        mac.init(new SecretKeySpec(HexFormat.of().parseHex(ticket.secret().reveal()), "HmacSHA256"));
+        mac.update((byte) 'R');
+        mac.update(first);
+
+        assertThat(ticket.secret().rankProof(first, second)).isEqualTo(mac.doFinal(second));
+    }
+
+    private Socket connect() throws IOException {
+        return new Socket(
+                ticket.coordinator().getAddress(), ticket.coordinator().getPort());
+    }
+
+    private Socket authenticate() throws IOException {
+        Socket socket = connect();
+        byte[] challenge = socket.getInputStream().readNBytes(Secret.NONCE_BYTES);
+        byte[] nonce = Secret.nonce();
+        socket.getOutputStream().write(nonce);
+        socket.getOutputStream().write(ticket.secret().rankProof(challenge, nonce));
+        assertThat(socket.getInputStream().readNBytes(Secret.PROOF_BYTES))
+                .isEqualTo(ticket.secret().coordinatorProof(challenge, nonce));
+        return socket;
+    }
+
+    private String answerTo(Report.Hello hello) throws IOException {
+        try (Socket socket = authenticate()) {
+            socket.getOutputStream().write(Wire.encode(hello));
+            return ((Notice.Ended) Wire.readNotice(new DataInputStream(socket.getInputStream()), 2)).cause();
+        }
+    }
+
+    private static void assertDropped(Socket socket) throws IOException {
+        try {
+            assertThat(socket.getInputStream().read()).isEqualTo(-1);
+        } catch (SocketException closedWithBytesUnread) {
+            assertThat(closedWithBytesUnread).hasMessageContaining("reset");
+        }
+    }
+
+    private void assertThatTheJobForms() {
+        List<Membership> job =
+                List.of(Memberships.join(coordinator.ticket(), 0), Memberships.join(coordinator.ticket(), 1));
+        assertThat(MembershipContract.exchangeAll(job)).allMatch(cards -> cards.size() == 2);
+        job.forEach(Membership::leave);
+    }
+}

@@ -1,0 +1,43 @@
+package io.jmpi.runtime.bootstrap;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+
+/** A listener that turns what it hears into lines. */
+class Events implements Membership.Listener {
+    private final BlockingQueue<String> heard = new LinkedBlockingQueue<>();
+
+    static Events of(Membership membership) {
+        Events events = new Events();
+        membership.watch(events);
+        return events;
+    }
+
+    String next() throws InterruptedException {
+        String event = heard.poll(60, TimeUnit.SECONDS);
+        assertThat(event).as("an event").isNotNull();
+        return event;
+    }
+
+    boolean isEmpty() {
+        return heard.isEmpty();
+    }
+
+    @Override
+    public void rankLeft(int rank) {
+        heard.add("left " + rank);
+    }
+
+    @Override
+    public void rankFailed(int rank, String cause) {
+        heard.add("failed " + rank + ": " + cause);
+    }
+
+    @Override
+    public void jobEnded(String cause) {
+        heard.add("ended: " + cause);
+    }
+}

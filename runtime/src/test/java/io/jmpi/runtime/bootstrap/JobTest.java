@@ -1,0 +1,55 @@
+package io.jmpi.runtime.bootstrap;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class JobTest {
+    private static final int SIZE = 4096;
+
+    private final List<Notice> sent = new ArrayList<>();
+    private final Job job = new Job(SIZE, (notice, _) -> sent.add(notice));
+
+    private void arrive(int ranks) {
+        for (int rank = 0; rank < ranks; rank++) {
+            job.admit(rank);
+            job.accept(rank, new Report.Card(new byte[0]));
+        }
+    }
+
+    @Test
+    void departuresShareOneNotice() {
+        arrive(SIZE);
+        sent.clear();
+
+        IntStream.range(1, SIZE).forEach(rank -> job.accept(rank, new Report.Leave()));
+        job.announceDepartures();
+        job.announceDepartures();
+
+        assertThat(sent)
+                .containsExactly(
+                        new Notice.Left(IntStream.range(1, SIZE).boxed().toList()));
+    }
+
+    @Test
+    void aLongListOfAbsentRanksIsCutShort() {
+        arrive(96);
+
+        job.deadlinePassed(Duration.ofSeconds(1));
+
+        assertThat(sent.toString()).contains("ranks 96, 97, ", "111 and 3984 more");
+    }
+
+    @Test
+    void theDeadlineSparesAJobThatHasFormed() {
+        arrive(SIZE);
+
+        job.deadlinePassed(Duration.ofSeconds(1));
+
+        assertThat(sent).singleElement().isInstanceOf(Notice.Cards.class);
+    }
+}

@@ -1,0 +1,209 @@
+package io.jmpi.runtime.bootstrap;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
+import io.jmpi.MpiException;
+import io.jmpi.PeerFailedException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.locks.ReentrantLock;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** What every kind of membership must do. */
+abstract class MembershipContract {
+    private final List<Membership> opened = new ArrayList<>();
+
+    abstract List<Membership> open(int size);
+
+    @AfterEach
+    void leaveAll() {
+        opened.forEach(Membership::leave);
+    }
+
+    private List<Membership> unformed(int size) {
+        List<Membership> job = open(size);
+        opened.addAll(job);
+        return job;
+    }
+
+    private List<Membership> formed(int size) {
+        List<Membership> job = unformed(size);
+        exchangeAll(job);
+        return job;
+    }
+
+    static byte[] cardOf(int rank) {
+        byte[] card = new byte[rank == 1 ? Report.MAX_CARD_BYTES : rank];
+        Arrays.fill(card, (byte) rank);
+        return card;
+    }
+
+    static CompletableFuture<List<byte[]>> startExchange(Membership member) {
+        return CompletableFuture.supplyAsync(() -> member.exchange(cardOf(member.rank())), Thread::startVirtualThread);
+    }
+
+    static List<List<byte[]>> exchangeAll(List<Membership> job) {
+        List<CompletableFuture<List<byte[]>>> exchanges =
+                job.stream().map(MembershipContract::startExchange).toList();
+        return exchanges.stream().map(CompletableFuture::join).toList();
+    }
+
+    @Test
+    void everyRankGetsEveryCard() {
+        List<Membership> job = unformed(3);
+
+        assertThat(job).extracting(Membership::rank).containsExactly(0, 1, 2);
+        assertThat(job).extracting(Membership::size).containsOnly(3);
+        assertThat(job)
+                .extracting(Membership::jobId)
+                .containsOnly(job.getFirst().jobId());
+        assertThat(exchangeAll(job))
+                .allSatisfy(cards -> assertThat(cards).containsExactly(cardOf(0), cardOf(1), cardOf(2)));
+    }
+
+    @Test
+    void jobsHaveDifferentIds() {
+        assertThat(unformed(1).getFirst().jobId())
+                .isNotEqualTo(unformed(1).getFirst().jobId());
+    }
+
+    @Test
+    void misuseIsRefused() {
+        Membership member = unformed(1).getFirst();
+
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> member.exchange(new byte[4097]))
+                .withMessageContainingAll("4097", "4096");
+        member.exchange(new byte[0]);
+        assertThatIllegalStateException().isThrownBy(() -> member.exchange(new byte[0]));
+        Events.of(member);
+        assertThatIllegalStateException().isThrownBy(() -> Events.of(member));
+    }
+
+    @Test
+    void aLateListenerHearsWhatItMissedInOrder() throws InterruptedException {
+        List<Membership> job = formed(3);
+        job.get(2).leave();
+        job.get(1).fail("it ran out of luck");
+
+        Events events = Events.of(job.get(0));
+
+        assertThat(events.next()).isEqualTo("left 2");
+        assertThat(events.next()).isEqualTo("failed 1: it ran out of luck");
+    }
+
+    @Test
+    void onlyTheFirstEndingCounts() throws InterruptedException {
+        List<Membership> job = formed(3);
+        Events events = Events.of(job.get(0));
+
+        job.get(1).leave();
+        job.get(1).fail("too late");
+        job.get(1).abort(3, "too late");
+        job.get(2).leave();
+
+        assertThat(List.of(events.next(), events.next())).containsExactly("left 1", "left 2");
+    }
+
+    @Test
+    void anAbortEndsTheJobAndReturns() throws InterruptedException {
+        List<Membership> job = formed(3);
+        Events events = Events.of(job.get(0));
+
+        job.get(1).abort(7, "bad input");
+        job.get(2).fail("nobody hears this");
+
+        assertThat(events.next()).isEqualTo("ended: rank 1 aborted the job with code 7: bad input");
+        assertThat(events.isEmpty()).isTrue();
+    }
+
+    @Test
+    void anEarlyFailureFailsExchangesUnderWayAndToCome() {
+        List<Membership> job = unformed(3);
+        CompletableFuture<List<byte[]>> underWay = startExchange(job.get(0));
+
+        job.get(1).fail("no transport");
+
+        assertThatThrownBy(underWay::join).cause().hasMessage("rank 1 failed: no transport");
+        assertThat(catchThrowableOfType(
+                                PeerFailedException.class, () -> job.get(2).exchange(new byte[0]))
+                        .rank())
+                .isEqualTo(1);
+    }
+
+    @Test
+    void leavingBeforeTheExchangeIsAFailure() {
+        List<Membership> job = unformed(2);
+
+        job.get(1).leave();
+
+        assertThatThrownBy(() -> job.get(0).exchange(new byte[0]))
+                .isInstanceOf(PeerFailedException.class)
+                .hasMessageContaining("left before");
+    }
+
+    @Test
+    void anInterruptEndsTheExchangeAndTheRankCanStillReportIt() {
+        List<Membership> job = unformed(3);
+
+        Thread.currentThread().interrupt();
+        assertThatThrownBy(() -> job.get(0).exchange(new byte[0]))
+                .isInstanceOf(MpiException.class)
+                .hasCauseInstanceOf(InterruptedException.class);
+        job.get(0).fail("it was interrupted");
+
+        assertThat(Thread.interrupted()).isTrue();
+        assertThatThrownBy(() -> job.get(1).exchange(new byte[0])).hasMessage("rank 0 failed: it was interrupted");
+    }
+
+    @Test
+    void aListenerMayEndItsOwnMembership() throws InterruptedException {
+        List<Membership> job = formed(3);
+        Events events = Events.of(job.get(2));
+        job.get(0).watch(new Events() {
+            @Override
+            public void rankLeft(int rank) {
+                job.get(0).fail("it cannot go on alone");
+            }
+        });
+
+        job.get(1).leave();
+
+        assertThat(List.of(events.next(), events.next())).containsExactly("left 1", "failed 0: it cannot go on alone");
+    }
+
+    @Test
+    void aRankCanLeaveWhileItsListenerWaitsForALockThatItHolds() throws InterruptedException {
+        List<Membership> job = formed(3);
+        Events events = Events.of(job.get(2));
+        ReentrantLock engine = new ReentrantLock();
+        CountDownLatch inListener = new CountDownLatch(1);
+        job.get(0).watch(new Events() {
+            @Override
+            public void rankLeft(int rank) {
+                inListener.countDown();
+                engine.lock();
+                engine.unlock();
+            }
+        });
+
+        engine.lock();
+        try {
+            Thread.startVirtualThread(job.get(1)::leave);
+            inListener.await();
+            job.get(0).leave();
+        } finally {
+            engine.unlock();
+        }
+
+        assertThat(List.of(events.next(), events.next())).containsExactly("left 1", "left 0");
+    }
+}

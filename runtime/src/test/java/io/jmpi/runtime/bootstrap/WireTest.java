@@ -1,0 +1,47 @@
+package io.jmpi.runtime.bootstrap;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.ByteArrayInputStream;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.util.HexFormat;
+import java.util.List;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class WireTest {
+    private static DataInputStream stream(byte[] bytes) {
+        return new DataInputStream(new ByteArrayInputStream(bytes));
+    }
+
+    @Property(seed = "1", tries = 200)
+    void messagesSurviveTheTrip(@ForAll String text, @ForAll int number) throws IOException {
+        for (Report report :
+                List.of(new Report.Hello(text, number), new Report.Fail(text), new Report.Abort(number, text))) {
+            DataInputStream in = stream(Wire.encode(report));
+            assertThat(in.readInt()).isEqualTo(in.available());
+            assertThat(Wire.readReport(in)).isEqualTo(report);
+        }
+        for (Notice notice : List.of(new Notice.Failed(1, text), new Notice.Ended(text), new Notice.TimedOut(text))) {
+            assertThat(Wire.readNotice(stream(Wire.encode(notice)), 2)).isEqualTo(notice);
+        }
+    }
+
+    @Test
+    void anyTextFitsAReport() {
+        assertThat(Wire.encode(new Report.Abort(1, "€".repeat(100_000)))).hasSizeLessThan(Wire.MAX_REPORT_BYTES);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"00", "0c7fffffff", "0cffffffff", "0d00000003", "0d0000000100000002", "0effffffff0000"})
+    void lengthsAndRanksOutOfRangeAreRefused(String hex) {
+        assertThatThrownBy(() -> Wire.readNotice(stream(HexFormat.of().parseHex(hex)), 2))
+                .isInstanceOf(ProtocolException.class);
+    }
+}
