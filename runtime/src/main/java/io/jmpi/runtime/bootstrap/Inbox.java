@@ -9,55 +9,60 @@ import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The notices for one rank. The first settles the exchange, and later ones go to the listener. {@link #post} only
- * queues, so it may be called under any lock; {@link #dispatch} calls the listener, and holds no lock meanwhile.
+ * The notices for one rank, which go to its exchanges and then to its listener. {@link #post} only queues, so it may be
+ * called under any lock; {@link #dispatch} calls the listener, and holds no lock meanwhile.
  */
 final class Inbox {
     private final Queue<Notice> backlog = new ArrayDeque<>();
-    private @Nullable Notice first;
     private Membership.@Nullable Listener listener;
     private boolean dispatching;
     private boolean jobOver;
+    private boolean closed;
 
     synchronized void post(Notice notice) {
-        if (jobOver) {
-            return;
-        }
-        if (first == null) {
-            first = notice;
-            jobOver = !(notice instanceof Notice.Cards);
-            notifyAll();
-        } else {
+        if (!jobOver && !closed) {
             backlog.add(notice);
             jobOver = notice instanceof Notice.Ended;
+            notifyAll();
         }
     }
 
-    /** Drops what the listener has not heard yet, and releases a thread that waits for the cards. */
+    /** Drops what the listener has not heard yet, and releases a thread that waits for cards. */
     synchronized void close() {
-        post(new Notice.Ended("this rank has left the job"));
+        closed = true;
         backlog.clear();
+        notifyAll();
     }
 
+    /** Any notice that comes before the cards means that the round cannot complete, nor any later one. */
     synchronized List<byte[]> awaitCards() {
+        if (listener != null) {
+            throw new IllegalStateException("cards cannot be exchanged once a listener watches");
+        }
         try {
-            while (first == null) {
+            while (backlog.isEmpty() && !closed) {
                 wait();
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new MpiException("interrupted while waiting for the other ranks to join", e);
         }
-        if (first instanceof Notice.Cards cards) {
+        Notice next = closed ? new Notice.Ended("this rank has left it") : backlog.element();
+        if (next instanceof Notice.Cards cards) {
+            backlog.remove();
             return cards.byRank();
         }
-        throw switch (first) {
-            case Notice.Failed(int rank, String cause) ->
-                new PeerFailedException(rank, "rank " + rank + " failed: " + cause);
+        throw switch (next) {
+            case Notice.Failed(int rank, String cause) -> peerFailed(rank, cause);
+            case Notice.Left(List<Integer> ranks) -> peerFailed(ranks.getFirst(), Job.LEFT_EARLY);
             case Notice.TimedOut(String cause) -> new MpiTimeoutException(cause);
             case Notice.Ended(String cause) -> new MpiException("could not join the job: " + cause);
-            default -> new MpiException("could not join the job: its coordinator sent " + first);
+            case Notice.Cards _ -> throw new AssertionError();
         };
+    }
+
+    private static MpiException peerFailed(int rank, String cause) {
+        return new PeerFailedException(rank, "rank " + rank + " failed: " + cause);
     }
 
     void watch(Membership.Listener newListener) {

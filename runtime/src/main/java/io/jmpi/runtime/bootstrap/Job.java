@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 /** A coordinator's record of who is in a job, and its rules for who is told what. Does no I/O; not thread-safe. */
 final class Job {
     static final int MAX_SIZE = 1 << 20;
+    static final String LEFT_EARLY = "it left before all ranks had joined";
 
     private static final int MAX_RANKS_NAMED = 16;
 
@@ -25,6 +26,8 @@ final class Job {
     private final BitSet present = new BitSet();
     private final BitSet published = new BitSet();
     private final List<Integer> unannouncedDepartures = new ArrayList<>();
+
+    /** Whether the first round of cards is complete. */
     private boolean formed;
 
     /** Why the job is over, kept for ranks that arrive afterwards. */
@@ -78,7 +81,7 @@ final class Job {
         } else if (formed) {
             unannouncedDepartures.add(rank);
         } else {
-            fail(rank, "it left before all ranks had joined");
+            fail(rank, LEFT_EARLY);
         }
     }
 
@@ -110,13 +113,11 @@ final class Job {
     }
 
     private void publish(int rank, byte[] card) {
-        if (published.get(rank)) {
-            return;
-        }
         cards[rank] = card;
         published.set(rank);
         if (published.nextClearBit(0) == size) {
             formed = true;
+            published.clear();
             courier.deliver(new Notice.Cards(List.of(cards)), present);
         }
     }

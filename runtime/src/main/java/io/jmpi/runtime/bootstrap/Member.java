@@ -11,7 +11,6 @@ final class Member implements Membership {
     private final Uplink uplink;
     private final Inbox inbox;
     private final boolean launched;
-    private final AtomicBoolean exchanged = new AtomicBoolean();
     private final AtomicBoolean ended = new AtomicBoolean();
 
     /** Only a {@code launched} rank owns its process, and so may halt it. */
@@ -44,9 +43,6 @@ final class Member implements Membership {
         if (card.length > Report.MAX_CARD_BYTES) {
             throw new IllegalArgumentException(
                     "a card of " + card.length + " bytes exceeds the limit of " + Report.MAX_CARD_BYTES);
-        }
-        if (exchanged.getAndSet(true)) {
-            throw new IllegalStateException("rank " + rank + " has exchanged cards already");
         }
         uplink.send(new Report.Card(card.clone()));
         return inbox.awaitCards();

@@ -15,7 +15,7 @@ import java.time.Duration;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
-/** The coordinator's end of one connection: a hello, a card, then a last report that closing confirms. */
+/** The coordinator's end of one connection: a hello, cards, then a last report that closing confirms. */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the channel.
 final class RankConnection extends SimpleChannelInboundHandler<ByteBuf> {
     private enum State {

@@ -70,6 +70,28 @@ abstract class MembershipContract {
     }
 
     @Test
+    void eachRoundCarriesItsOwnCards() {
+        List<Membership> job = formed(2);
+
+        CompletableFuture<List<byte[]>> other = startExchange(job.get(1));
+
+        assertThat(job.get(0).exchange(new byte[] {9})).containsExactly(new byte[] {9}, cardOf(1));
+        assertThat(other.join()).containsExactly(new byte[] {9}, cardOf(1));
+    }
+
+    @Test
+    void aRankThatGoesBetweenRoundsFailsTheNext() {
+        List<Membership> failing = formed(2);
+        List<Membership> leaving = formed(2);
+
+        failing.get(1).fail("no libfabric");
+        leaving.get(1).leave();
+
+        assertThatThrownBy(() -> failing.get(0).exchange(new byte[0])).hasMessage("rank 1 failed: no libfabric");
+        assertThatThrownBy(() -> leaving.get(0).exchange(new byte[0])).hasMessageContaining("rank 1 failed: it left");
+    }
+
+    @Test
     void jobsHaveDifferentIds() {
         assertThat(unformed(1).getFirst().jobId())
                 .isNotEqualTo(unformed(1).getFirst().jobId());
@@ -83,8 +105,8 @@ abstract class MembershipContract {
                 .isThrownBy(() -> member.exchange(new byte[4097]))
                 .withMessageContainingAll("4097", "4096");
         member.exchange(new byte[0]);
-        assertThatIllegalStateException().isThrownBy(() -> member.exchange(new byte[0]));
         Events.of(member);
+        assertThatIllegalStateException().isThrownBy(() -> member.exchange(new byte[0]));
         assertThatIllegalStateException().isThrownBy(() -> Events.of(member));
     }
 
