@@ -1,0 +1,62 @@
+package io.jmpi.runtime.reduce;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** The choice is made once for a JVM, so each test starts one. */
+class KernelChoiceTest {
+    private static final String ADD_VECTORS = "--add-modules=jdk.incubator.vector";
+
+    /** Adds two runs of ones and prints the last sum. */
+    static final class Sum {
+        public static void main(String[] args) {
+            int count = Integer.parseInt(args[0]);
+            MemorySegment ones = Arena.global().allocate(count).fill((byte) 1);
+            Kernels.combine(Operator.SUM, Element.INT8, ones, 0, ones, 0, ones, 0, count);
+            System.out.println("sum " + ones.get(ValueLayout.JAVA_BYTE, count - 1));
+            if (count > 1) {
+                System.out.println(Kernels.description());
+            }
+        }
+    }
+
+    @Test
+    void withTheModuleVectorsAreUsed() {
+        assertThat(Kernels.description()).matches("Vector API, \\d+ bits");
+    }
+
+    @Test
+    void withoutTheModuleTheFlagIsNamed() throws Exception {
+        assertThat(sum(1000)).contains("sum 2", "array loops", ADD_VECTORS);
+    }
+
+    @Test
+    void withoutC2ArrayLoopsAreUsed() throws Exception {
+        assertThat(sum(1000, ADD_VECTORS, "-XX:TieredStopAtLevel=1")).contains("sum 2", "array loops", "needs C2");
+    }
+
+    @Test
+    void oneElementDoesNotLoadTheVectorApi() throws Exception {
+        assertThat(sum(1, ADD_VECTORS, "-verbose:class")).contains("sum 2").doesNotContain("jdk.incubator.vector.");
+    }
+
+    private static String sum(int count, String... options) throws IOException, InterruptedException {
+        List<String> command = new ArrayList<>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(List.of(options));
+        command.addAll(List.of("-cp", System.getProperty("java.class.path"), Sum.class.getName(), "" + count));
+        Process java = new ProcessBuilder(command).redirectErrorStream(true).start();
+        String output = new String(java.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+        assertThat(java.waitFor()).as(output).isZero();
+        return output;
+    }
+}
