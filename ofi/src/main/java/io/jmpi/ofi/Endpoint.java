@@ -116,7 +116,7 @@ public final class Endpoint implements AutoCloseable {
      */
     public long insert(byte[] name) {
         checkOpen();
-        return addresses.insert(name, this.name.length);
+        return addresses.insert(siblings == null ? name : ShmNames.forInsertion(name, this.name), this.name.length);
     }
 
     /** The most bytes that {@link #inject} takes. */

@@ -6,8 +6,6 @@ import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.HexFormat;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
 
 /**
@@ -33,12 +31,10 @@ final class ShmRegion {
 
     /** Names an endpoint and enables it, which creates the file. */
     static void enable(Library library, Fids fids, long endpoint, long jobId) {
-        // Never reused: the provider remembers for good where each name of this process was mapped.
-        String name = "jmpi-" + HexFormat.of().toHexDigits(jobId) + "-ofi-" + Libc.callInt("getpid") + "-"
-                + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
+        String name = ShmNames.newFileName(jobId);
         Path file = DIRECTORY.resolve(name);
         try (Arena arena = Arena.ofConfined()) {
-            MemorySegment address = arena.allocateFrom("fi_ns://" + name);
+            MemorySegment address = arena.allocateFrom(ShmNames.endpointName(name));
             MemorySegment setName = Abi.OPS_CM_SETNAME.function(Abi.EP_CM.get(endpoint));
             library.check("fi_setname", Native.callInt(setName, endpoint, address.address(), address.byteSize()));
 

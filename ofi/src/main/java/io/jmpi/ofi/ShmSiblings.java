@@ -8,10 +8,13 @@ import java.util.Map;
 /**
  * The shm endpoints that one job has in this process.
  *
- * <p>The provider does not map a region twice: it hands an endpoint its sibling's own mapping, which goes away when the
- * sibling closes. The next send or poll would fault, so none is really closed until all are.
+ * <p>The provider answers a sibling through the sibling's own mapping of its region, which goes away when the sibling
+ * closes. The next poll would fault, so none is really closed until all are.
  */
 final class ShmSiblings {
+    /** The provider has 256 slots for peers and overwrites one when it runs out. A sibling takes two. */
+    private static final int MAX_MEMBERS = 128;
+
     private static final Map<Long, ShmSiblings> BY_JOB = new HashMap<>();
 
     private final long jobId;
@@ -25,6 +28,10 @@ final class ShmSiblings {
     static ShmSiblings join(long jobId) {
         synchronized (BY_JOB) {
             ShmSiblings siblings = BY_JOB.computeIfAbsent(jobId, ShmSiblings::new);
+            if (siblings.members == MAX_MEMBERS) {
+                throw new OfiException("The shm provider serves at most " + MAX_MEMBERS
+                        + " ranks of a job in one process. Use the sm transport");
+            }
             siblings.members++;
             return siblings;
         }
