@@ -8,6 +8,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Random;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 
@@ -17,6 +18,7 @@ final class Station implements CompletionHandler, AutoCloseable {
     final Map<Long, Long> lengths = new HashMap<>();
     final Map<Long, Integer> errors = new HashMap<>();
     private final Arena arena = Arena.ofShared();
+    private final Random random = new Random(1);
 
     Station(Libfabric libfabric, String provider, long jobId) {
         endpoint = libfabric.open(new EndpointConfig(provider, true, jobId));
@@ -26,8 +28,37 @@ final class Station implements CompletionHandler, AutoCloseable {
         return arena.allocate(bytes, Long.BYTES);
     }
 
+    MemorySegment randomBytes(int length) {
+        byte[] bytes = new byte[length];
+        random.nextBytes(bytes);
+        return allocate(length).copyFrom(MemorySegment.ofArray(bytes));
+    }
+
     long newContext() {
         return allocate(Endpoint.CONTEXT_BYTES).address();
+    }
+
+    /** Makes two stations known to each other, and returns this one's number for {@code other}. */
+    long meet(Station other) {
+        other.endpoint.insert(endpoint.name());
+        return endpoint.insert(other.endpoint.name());
+    }
+
+    /** Posts an untagged receive and returns its context. */
+    long receive(MemorySegment buffer) {
+        long context = newContext();
+        post(() -> endpoint.receive(buffer.address(), buffer.byteSize(), 0, context), this);
+        return context;
+    }
+
+    /** Sends an untagged message into a new buffer of the receiver's, and returns that. */
+    MemorySegment deliver(MemorySegment message, long peer, Station receiver) {
+        MemorySegment buffer = receiver.allocate(message.byteSize());
+        long receive = receiver.receive(buffer);
+        long send = newContext();
+        post(() -> endpoint.send(message.address(), message.byteSize(), 0, peer, send), this, receiver);
+        pollUntil(() -> ended(send) && receiver.ended(receive), this, receiver);
+        return buffer;
     }
 
     /** Repeats a data call, polling the stations, until the provider takes it. */
@@ -72,8 +103,6 @@ final class Station implements CompletionHandler, AutoCloseable {
     @Override
     public void close() {
         endpoint.close();
-        if (arena.scope().isAlive()) {
-            arena.close();
-        }
+        arena.close();
     }
 }
