@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # Installs the programs that tests and benchmarks need. Source this file from bash.
 # Each function does nothing when its packages are there, and returns non-zero, with the cure, when it fails.
 
