@@ -21,10 +21,11 @@ unpack_debian_headers() (
     local folder=$1 work mirror
     work=$(mktemp -d "$folder.XXXXXX") && cd "$work" || return 1
     trap 'rm -rf "$work"' EXIT
-    # shellcheck disable=SC2016
-    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p)
+    # apt names no mirror until it has fetched its indexes, which container images leave out.
+    [[ -n $(debian_mirror) ]] || apt_get_as_root update || true
+    mirror=$(debian_mirror)
     if [[ -z $mirror ]]; then
-        echo "jmpi: apt knows no Debian mirror to take libfabric's headers from. Run: apt-get update" >&2
+        echo "jmpi: apt knows no Debian mirror to take libfabric's headers from. Add one to its sources." >&2
         return 1
     fi
     mkdir -p state/lists/partial cache
@@ -40,3 +41,8 @@ unpack_debian_headers() (
     mkdir headers && mv package/usr/include headers && dpkg -f libfabric-dev_*.deb Version >headers/debian-version &&
         mv -T headers "$folder"
 )
+
+debian_mirror() {
+    # shellcheck disable=SC2016
+    apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p
+}

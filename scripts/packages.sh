@@ -10,25 +10,29 @@ apt_install() {
         echo "jmpi: this set-up needs Debian's apt-get, to install: $*" >&2
         return 1
     fi
-    local package missing=() as_root=()
+    local package missing=()
     for package; do
         [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) =~ (^|$'\n')installed ]] ||
             missing+=("$package")
     done
     ((${#missing[@]})) || return 0
 
+    echo "jmpi: installing ${missing[*]}" >&2
+    # One unreachable source fails the update; the install then shows whether that matters.
+    apt_get_as_root update || true
+    apt_get_as_root install -y --no-install-recommends "${missing[@]}"
+}
+
+apt_get_as_root() {
+    local as_root=()
     if ((EUID != 0)); then
         if ! command -v sudo >/dev/null; then
-            echo "jmpi: packages are missing and there is no sudo. As root, run: apt-get install ${missing[*]}" >&2
+            echo "jmpi: there is no sudo. As root, run: apt-get $*" >&2
             return 1
         fi
         as_root=(sudo)
     fi
-    echo "jmpi: installing ${missing[*]}" >&2
-    local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
-    # One unreachable source fails the update; the install then shows whether that matters.
-    "${apt[@]}" update >&2 || true
-    "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@" >&2
 }
 
 # conda_env NAME SPEC...
