@@ -52,6 +52,16 @@ class ProcessTest {
         }
     }
 
+    /** Not so in 1.17, whose handler is live for a few instructions before it knows where to pass signals on to. */
+    @Test
+    void firstShmEndpointOpensWhileAnotherThreadFaults() throws Exception {
+        Fabric fabric = new Fabric(Libfabrics.all().getLast(), "shm");
+        List<String> command =
+                scenario("openWhileFaulting", fabric, "-XX:CompileCommand=quiet", Scenarios.Faults.KEEP_INTERPRETED);
+
+        assertThat(Child.run(folder, ON_LOOPBACK, command)).containsExactly("opened");
+    }
+
     @Test
     void systemLibraryIsTheDefaultAndTheUsersVariablesStand() throws Exception {
         List<String> command = Child.java(List.of(), Scenarios.class, "showEnvironment", "", "tcp", 0);

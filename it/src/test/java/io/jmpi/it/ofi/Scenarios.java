@@ -40,19 +40,9 @@ final class Scenarios {
     /** Faults in every harmless way, prints its name, and polls until it is terminated. */
     void faultThenServe() throws InterruptedException {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> System.out.println("hook ran")));
-        AtomicBoolean faulting = new AtomicBoolean(true);
-        Thread bystander = Thread.ofPlatform().daemon().start(() -> {
-            while (faulting.get()) {
-                Faults.interpretedNullCheck();
-            }
-        });
-        // The shm handler of 1.17 is live for a few instructions before it knows the handler to pass signals on to.
-        if (Libfabric.load(library).version().equals("1.17") && provider.equals("shm")) {
-            faulting.set(false);
-            bystander.join();
-        }
+        Faults.whileAnotherThreadFaults(() -> Libfabric.load(library).providers());
+        // A fault now would make shm's handler remove itself, and hide whether we did.
         Station station = open();
-        faulting.set(false);
 
         Faults.interpretedNullCheck();
         Faults.nullChecksInHotLoop();
@@ -65,6 +55,10 @@ final class Scenarios {
         Station.pollUntil(() -> station.ended(receive), station);
         System.out.println(buffer.getString(0));
         Station.pollUntil(() -> false, station);
+    }
+
+    void openWhileFaulting() throws InterruptedException {
+        Faults.whileAnotherThreadFaults(this::tryToOpen);
     }
 
     /** Prints the path of the library and the variables that a child inherits. */
@@ -161,6 +155,18 @@ final class Scenarios {
         static final String KEEP_INTERPRETED = "-XX:CompileCommand=exclude,*Faults::interpretedNullCheck";
 
         private static int[] absent;
+
+        static void whileAnotherThreadFaults(Runnable work) throws InterruptedException {
+            AtomicBoolean working = new AtomicBoolean(true);
+            Thread bystander = Thread.ofPlatform().daemon().start(() -> {
+                while (working.get()) {
+                    interpretedNullCheck();
+                }
+            });
+            work.run();
+            working.set(false);
+            bystander.join();
+        }
 
         static int interpretedNullCheck() {
             try {
