@@ -257,5 +257,45 @@
         </plugins>
       </build>
     </profile>
+    <!-- Run by scripts/check-api.sh, which builds the two jars. -->
+    <profile>
+      <id>api</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>com.github.siom79.japicmp</groupId>
+            <artifactId>japicmp-maven-plugin</artifactId>
+            <version>0.27.0</version>
+            <inherited>false</inherited>
+            <configuration>
+              <oldVersion>
+                <file>
+                  <path>${api.jars}/old.jar</path>
+                </file>
+              </oldVersion>
+              <newVersion>
+                <file>
+                  <path>${api.jars}/new.jar</path>
+                </file>
+              </newVersion>
+              <parameter>
+                <includes>
+                  <include>io.jmpi</include>
+                  <include>io.jmpi.train</include>
+                  <include>mpi</include>
+                </includes>
+                <!-- Or the internal packages under io.jmpi would count as public too. -->
+                <includeExclusively>true</includeExclusively>
+                <ignoreMissingClasses>true</ignoreMissingClasses>
+                <onlyModified>true</onlyModified>
+                <skipPomModules>false</skipPomModules>
+                <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
+                <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
+              </parameter>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
   </profiles>
 </project>

@@ -3,9 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$(readlink -f "$0")")/.."
 
-JAPICMP=com.github.siom79.japicmp:japicmp:0.27.0:jar:jar-with-dependencies
+# Separated by commas. The profile "api" in pom.xml names the public packages in them.
 PUBLIC_MODULES=runtime
-PUBLIC_PACKAGES='io.jmpi;io.jmpi.train;mpi'
 
 baseline=$(tr -d '[:space:]' <config/api-baseline)
 if [[ -z $baseline ]]; then
@@ -38,14 +37,9 @@ mkdir "$work/baseline"
 git archive "$baseline" | tar -x -C "$work/baseline"
 pack "$work/baseline" "$work/old.jar"
 pack . "$work/new.jar"
-mvn -B -q -N dependency:copy "-Dartifact=$JAPICMP" "-DoutputDirectory=$work"
 
-# Without --include-exclusively, the internal packages under io.jmpi would count as public too.
-if "$JAVA_HOME/bin/java" -jar "$work"/japicmp-*.jar --old "$work/old.jar" --new "$work/new.jar" \
-    --include "$PUBLIC_PACKAGES" --include-exclusively --ignore-missing-classes --only-modified \
-    --error-on-binary-incompatibility --error-on-source-incompatibility; then
-    echo "API check: compatible with $baseline."
-else
-    echo "API check: the changes above break programs written against $baseline. Keep the old forms working." >&2
+if ! mvn -B -q -N -Papi "-Dapi.jars=$work" japicmp:cmp; then
+    echo "API check: failed against $baseline. Programs written for that commit must keep working." >&2
     exit 1
 fi
+echo "API check: compatible with $baseline."
