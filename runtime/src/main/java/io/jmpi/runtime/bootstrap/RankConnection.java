@@ -54,7 +54,8 @@ final class RankConnection extends SimpleChannelInboundHandler<ByteBuf> {
         } else if (report instanceof Report.Card) {
             roster.accept(rank, report);
         } else {
-            finish(report);
+            state = State.DONE;
+            roster.accept(rank, report);
             context.close();
         }
     }
@@ -62,7 +63,7 @@ final class RankConnection extends SimpleChannelInboundHandler<ByteBuf> {
     @Override
     public void channelInactive(ChannelHandlerContext context) {
         cancelEviction();
-        finish(new Report.Fail("its connection closed before it closed Mpi, so its process has probably died"));
+        lose("its connection closed before it closed Mpi, so its process has probably died");
     }
 
     @Override
@@ -72,7 +73,7 @@ final class RankConnection extends SimpleChannelInboundHandler<ByteBuf> {
                         Level.DEBUG,
                         "dropping the connection from " + context.channel().remoteAddress(),
                         cause);
-        finish(new Report.Fail("its connection broke before it closed Mpi (" + cause.getMessage() + ")"));
+        lose("its connection broke before it closed Mpi (" + cause.getMessage() + ")");
         context.close();
     }
 
@@ -89,11 +90,11 @@ final class RankConnection extends SimpleChannelInboundHandler<ByteBuf> {
         }
     }
 
-    private void finish(Report last) {
+    private void lose(String cause) {
         boolean wasMember = state == State.MEMBER;
         state = State.DONE;
         if (wasMember) {
-            roster.accept(rank, last);
+            roster.lose(rank, cause);
         }
     }
 

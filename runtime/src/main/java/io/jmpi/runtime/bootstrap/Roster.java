@@ -63,6 +63,14 @@ final class Roster implements Job.Courier {
         }
     }
 
+    void lose(int rank, String cause) {
+        if (supervisor != null) {
+            supervisor.disconnected(rank);
+        } else {
+            job.accept(rank, new Report.Fail(cause));
+        }
+    }
+
     void end(String why) {
         job.end(new Notice.Ended(why));
     }

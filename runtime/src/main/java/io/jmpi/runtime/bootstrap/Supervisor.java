@@ -9,8 +9,10 @@ public interface Supervisor {
 
     void left(int rank);
 
-    /** The rank reported a failure, or its connection broke. */
     void failed(int rank, String cause);
+
+    /** The rank's connection ended before it had left, failed or aborted. */
+    void disconnected(int rank);
 
     void aborted(int rank, int exitCode, String reason);
 }

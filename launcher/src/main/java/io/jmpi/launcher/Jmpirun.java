@@ -1,0 +1,75 @@
+package io.jmpi.launcher;
+
+import java.util.List;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** The command {@code jmpirun}. */
+@Command(
+        name = "jmpirun",
+        sortOptions = false,
+        customSynopsis = {
+            "jmpirun [OPTIONS] [JVM OPTIONS] [-cp PATH] CLASS [ARGS]",
+            "       jmpirun [OPTIONS] [JVM OPTIONS] -jar FILE [ARGS]",
+            "       jmpirun [OPTIONS] [JVM OPTIONS] FILE.java [ARGS]",
+            "       jmpirun [OPTIONS] java JAVA'S ARGUMENTS"
+        },
+        description = {
+            "%nStarts a Java program as the ranks of one job, each in a JVM of its own with jmpi on its class path."
+                    + " If one rank fails, the job ends.%n"
+        },
+        footer = {
+            "%nJVM options (-D, -X, -XX:, -ea, --enable-preview, --add-opens and so on) go to every rank.",
+            "%nExamples:",
+            "  jmpirun -n 4 Hello.java",
+            "  jmpirun -n 4 -cp app.jar com.acme.Main input.txt",
+            "  jmpirun -n 8 -Xmx2g -x OMP_NUM_THREADS=1 -jar app.jar",
+            "  jmpirun -n 2 --transport ofi --provider tcp java -ea -cp app.jar com.acme.Main"
+        })
+public final class Jmpirun {
+    @Mixin
+    private final LaunchOptions options = new LaunchOptions();
+
+    @Option(
+            names = {"-h", "--help"},
+            description = "Show this help.")
+    private boolean help;
+
+    @Option(
+            names = {"-V", "--version"},
+            description = "Show the version.")
+    private boolean version;
+
+    private Jmpirun() {}
+
+    public static void main(String[] args) {
+        int exitCode;
+        try {
+            exitCode = new Jmpirun().run(List.of(args));
+        } catch (RuntimeException e) {
+            exitCode = Commands.report("jmpirun", e);
+        }
+        System.exit(exitCode);
+    }
+
+    private int run(List<String> args) {
+        CommandLine parser = Commands.parser(this);
+        RunArguments split = RunArguments.split(args, parser.getCommandSpec());
+        parser.parseArgs(split.options().toArray(new String[0]));
+        if (help) {
+            parser.usage(System.out);
+            return 0;
+        }
+        if (version) {
+            System.out.println(Commands.version());
+            return 0;
+        }
+        Program program = split.program();
+        if (program == null) {
+            throw new LaunchException("name a program: CLASS, -jar FILE or FILE.java; see jmpirun --help");
+        }
+        return Launch.run(options, program);
+    }
+}

@@ -1,0 +1,22 @@
+package io.jmpi.launcher;
+
+import java.util.List;
+
+/**
+ * What each rank runs.
+ *
+ * @param java the executable
+ * @param jvmOptions each with its value in the same string
+ * @param classPath the user's, without jmpi's jars
+ */
+record Program(
+        String java, List<String> jvmOptions, String classPath, Form form, String target, List<String> arguments) {
+    /** What the target is. */
+    enum Form {
+        CLASS,
+        JAR,
+        SOURCE,
+        /** The first of some arguments that only {@code java} interprets: {@code -m}, {@code --source}, an @file. */
+        VERBATIM
+    }
+}

@@ -1,0 +1,127 @@
+package io.jmpi.launcher;
+
+import io.jmpi.runtime.bootstrap.Supervisor;
+import java.time.Duration;
+import java.util.BitSet;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides when a job is over and who is to blame, from what the coordinator and the processes report. Thread-safe.
+ *
+ * <p>The first firm cause wins. A broken connection, a reported failure or an exception about a peer only raises a
+ * suspicion, since the exit or the stack trace that explains it is usually moments away. If none comes, it stands.
+ */
+final class Referee implements Supervisor {
+    private final int size;
+    private final Duration patience;
+    private final BitSet joined = new BitSet();
+    private final BitSet left = new BitSet();
+    private final BitSet failed = new BitSet();
+    private final BitSet exited = new BitSet();
+    private @Nullable Verdict verdict;
+    private @Nullable Suspicion suspicion;
+
+    private record Suspicion(int rank, Verdict verdict, long sinceNanos) {}
+
+    /** A suspicion becomes the verdict after {@code patience}. */
+    Referee(int size, Duration patience) {
+        this.size = size;
+        this.patience = patience;
+    }
+
+    @Override
+    public synchronized void joined(int rank) {
+        joined.set(rank);
+        checkForDeserter();
+    }
+
+    @Override
+    public synchronized void left(int rank) {
+        left.set(rank);
+    }
+
+    @Override
+    public synchronized void failed(int rank, String cause) {
+        failed.set(rank);
+        suspect(rank, Verdict.failure("rank " + rank + " failed: " + cause));
+    }
+
+    @Override
+    public synchronized void disconnected(int rank) {
+        if (!exited.get(rank)) {
+            suspect(rank, Verdict.failure("rank " + rank + " lost its connection to jmpirun"));
+        }
+    }
+
+    @Override
+    public void aborted(int rank, int exitCode, String reason) {
+        decide(Verdict.aborted(rank, exitCode, reason));
+    }
+
+    synchronized void exited(int rank, int status, @Nullable Crash crash) {
+        exited.set(rank);
+        if (crash != null && crash.blamesPeer()) {
+            suspect(rank, Verdict.threw(rank, crash));
+        } else if (crash != null) {
+            decide(Verdict.threw(rank, crash));
+        } else if (status != 0) {
+            decide(Verdict.exited(rank, status));
+        } else if (joined.get(rank) && !left.get(rank) && !failed.get(rank)) {
+            decide(Verdict.failure("rank " + rank + " exited without closing Mpi; open it in try-with-resources"));
+        }
+        checkForDeserter();
+        if (exited.cardinality() == size) {
+            decide(suspicion == null ? Verdict.SUCCESS : suspicion.verdict());
+        }
+    }
+
+    /** Ends the job for this reason, unless it has ended for another. */
+    synchronized void decide(Verdict reason) {
+        if (verdict == null) {
+            verdict = reason;
+            notifyAll();
+        }
+    }
+
+    synchronized boolean hasDecided() {
+        return verdict != null;
+    }
+
+    synchronized Verdict await(@Nullable Duration timeout) throws InterruptedException {
+        long start = System.nanoTime();
+        while (verdict == null) {
+            long now = System.nanoTime();
+            long untilTimeout = timeout == null ? Long.MAX_VALUE : timeout.toNanos() - (now - start);
+            long untilSure = suspicion == null ? Long.MAX_VALUE : patience.toNanos() - (now - suspicion.sinceNanos());
+            if (suspicion != null && untilSure <= 0) {
+                decide(suspicion.verdict());
+            } else if (timeout != null && untilTimeout <= 0) {
+                decide(Verdict.timedOut(timeout));
+            } else {
+                TimeUnit.NANOSECONDS.timedWait(this, Math.min(untilTimeout, untilSure));
+            }
+        }
+        return verdict;
+    }
+
+    /** The first suspect stays the suspect, but what is known about it may improve. */
+    private void suspect(int rank, Verdict reason) {
+        if (suspicion == null) {
+            suspicion = new Suspicion(rank, reason, System.nanoTime());
+            notifyAll();
+        } else if (suspicion.rank() == rank) {
+            suspicion = new Suspicion(rank, reason, suspicion.sinceNanos());
+        }
+    }
+
+    /** A program need not use jmpi at all, but once one rank joins, it waits for every other. */
+    private void checkForDeserter() {
+        BitSet deserters = (BitSet) exited.clone();
+        deserters.andNot(joined);
+        if (!joined.isEmpty() && !deserters.isEmpty()) {
+            decide(Verdict.failure("rank " + deserters.nextSetBit(0) + " exited without calling Mpi.init(), where rank "
+                    + joined.nextSetBit(0) + " waits for it"));
+        }
+    }
+}

@@ -1,0 +1,83 @@
+package io.jmpi.launcher;
+
+import io.jmpi.launcher.Program.Form;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
+
+/** The arguments of {@code jmpirun}, split into its own options and the program, which picocli must never see. */
+record RunArguments(List<String> options, @Nullable Program program) {
+    static RunArguments split(List<String> args, CommandSpec launcher) {
+        Deque<String> rest = new ArrayDeque<>(args);
+        List<String> options = new ArrayList<>();
+        List<String> jvmOptions = new ArrayList<>();
+        String java = null;
+        String classPath = System.getenv().getOrDefault("CLASSPATH", ".");
+        boolean jar = false;
+        while (!rest.isEmpty()) {
+            String arg = rest.remove();
+            if (java == null && (arg.equals("java") || arg.endsWith("/java"))) {
+                // The java on PATH may be too old, so the bare word stands for the launcher's own.
+                java = arg.equals("java") ? Installation.java() : arg;
+            } else if (arg.equals("-jar")) {
+                jar = true;
+            } else if (!arg.startsWith("-") || isForJavaAlone(arg)) {
+                String executable = java == null ? Installation.java() : java;
+                Program program =
+                        new Program(executable, jvmOptions, classPath, form(arg, jar), arg, List.copyOf(rest));
+                return new RunArguments(options, program);
+            } else if (java != null || JvmOptions.isOne(arg)) {
+                String option = takeJvmOption(arg, rest);
+                if (JvmOptions.setsClassPath(option)) {
+                    classPath = JvmOptions.value(option);
+                } else {
+                    jvmOptions.add(option);
+                }
+            } else if (!arg.equals("--")) {
+                options.addAll(takeOption(arg, rest, launcher));
+            }
+        }
+        return new RunArguments(options, null);
+    }
+
+    /** Returns {@code option} with its value, if it takes one, which is removed from {@code rest}. */
+    static List<String> takeOption(String option, Deque<String> rest, CommandSpec launcher) {
+        OptionSpec spec = launcher.optionsMap().get(option);
+        boolean takesValue = spec != null && spec.arity().min() > 0;
+        return takesValue && !rest.isEmpty() ? List.of(option, rest.remove()) : List.of(option);
+    }
+
+    /** Returns {@code option} joined with its value, if it takes one, which is removed from {@code rest}. */
+    static String takeJvmOption(String option, Deque<String> rest) {
+        if (!JvmOptions.takesValue(option)) {
+            return option;
+        }
+        if (rest.isEmpty()) {
+            throw new LaunchException(option + " needs a value");
+        }
+        return JvmOptions.join(option, rest.remove());
+    }
+
+    private static Form form(String target, boolean jar) {
+        if (jar) {
+            return Form.JAR;
+        }
+        if (isForJavaAlone(target)) {
+            return Form.VERBATIM;
+        }
+        return target.endsWith(".java") ? Form.SOURCE : Form.CLASS;
+    }
+
+    private static boolean isForJavaAlone(String arg) {
+        return arg.startsWith("@")
+                || arg.equals("-m")
+                || arg.equals("--module")
+                || arg.startsWith("--module=")
+                || arg.equals("--source")
+                || arg.startsWith("--source=");
+    }
+}

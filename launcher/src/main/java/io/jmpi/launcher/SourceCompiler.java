@@ -1,0 +1,163 @@
+package io.jmpi.launcher;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.sun.source.tree.ClassTree;
+import com.sun.source.tree.CompilationUnitTree;
+import com.sun.source.tree.MethodTree;
+import com.sun.source.tree.Tree;
+import com.sun.source.util.JavacTask;
+import java.io.File;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.io.Writer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import javax.tools.ForwardingJavaFileManager;
+import javax.tools.JavaCompiler;
+import javax.tools.JavaFileManager;
+import javax.tools.JavaFileObject;
+import javax.tools.SimpleJavaFileObject;
+import javax.tools.StandardJavaFileManager;
+import javax.tools.StandardLocation;
+import javax.tools.ToolProvider;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Compiles {@code FILE.java}, and the sources that it uses, once for all ranks. Left to {@code java}, each rank would
+ * start a compiler and print the same errors.
+ */
+final class SourceCompiler {
+    private final JavaCompiler javac = ToolProvider.getSystemJavaCompiler();
+    private final Program program;
+    private final Path path;
+
+    private SourceCompiler(Program program) {
+        this.program = program;
+        this.path = Path.of(program.target()).toAbsolutePath().normalize();
+    }
+
+    /** Returns a program that runs the classes written to {@code output}. */
+    static Program compile(Program program, Path output) {
+        try {
+            return new SourceCompiler(program).compileTo(Files.createDirectory(output));
+        } catch (IOException | IllegalArgumentException e) {
+            throw new LaunchException("cannot compile " + program.target() + ": " + e.getMessage(), e);
+        }
+    }
+
+    private Program compileTo(Path output) throws IOException {
+        List<Source> source = List.of(new Source(path, program.target()));
+        try (StandardJavaFileManager files = javac.getStandardFileManager(null, null, UTF_8)) {
+            JavacTask parser = (JavacTask) javac.getTask(Writer.nullWriter(), files, null, options(), null, source);
+            CompilationUnitTree unit = parser.parse().iterator().next();
+            String packageName =
+                    unit.getPackageName() == null ? "" : unit.getPackageName().toString();
+            Path root = sourceRoot(packageName);
+
+            files.setLocationFromPaths(StandardLocation.CLASS_OUTPUT, List.of(output));
+            files.setLocationFromPaths(StandardLocation.SOURCE_PATH, root == null ? List.of() : List.of(root));
+            files.setLocationFromPaths(
+                    StandardLocation.CLASS_PATH,
+                    ProgramCheck.expand(program.classPath() + File.pathSeparator + Installation.classPath()));
+            StringWriter messages = new StringWriter();
+            if (!javac.getTask(messages, new WithoutModuleInfo(files), null, options(), null, source)
+                    .call()) {
+                System.err.print(messages);
+                throw new LaunchException(program.target() + " does not compile");
+            }
+
+            // The source root is there for its resources.
+            String classPath =
+                    output + File.pathSeparator + program.classPath() + (root == null ? "" : File.pathSeparator + root);
+            String mainClass = (packageName.isEmpty() ? "" : packageName + ".") + mainClass(unit);
+            return new Program(
+                    program.java(),
+                    program.jvmOptions(),
+                    classPath,
+                    Program.Form.CLASS,
+                    mainClass,
+                    program.arguments());
+        }
+    }
+
+    private List<String> options() {
+        List<String> options = new ArrayList<>(List.of("-g", "-proc:none", "-Xlint:none", "-Xprefer:source"));
+        options.add(RankCommand.VECTOR_MODULE);
+        for (String option : program.jvmOptions()) {
+            if (JvmOptions.shapesModules(option)) {
+                options.add(option);
+            } else if (option.equals("--enable-preview")) {
+                options.addAll(List.of(option, "--source=" + Runtime.version().feature()));
+            }
+        }
+        return options;
+    }
+
+    /** The folder in which the file's package starts, or null if the file does not lie where its package says. */
+    private @Nullable Path sourceRoot(String packageName) {
+        Path root = path.getParent();
+        for (String part : packageName.isEmpty()
+                ? List.<String>of()
+                : List.of(packageName.split("\\.", -1)).reversed()) {
+            root = root != null && root.endsWith(part) ? root.getParent() : null;
+        }
+        return root;
+    }
+
+    private String mainClass(CompilationUnitTree unit) {
+        for (Tree declaration : unit.getTypeDecls()) {
+            if (declaration instanceof ClassTree type) {
+                for (Tree member : type.getMembers()) {
+                    if (member instanceof MethodTree method && method.getName().contentEquals("main")) {
+                        return type.getSimpleName().toString();
+                    }
+                }
+            }
+        }
+        throw new LaunchException(program.target() + " has no class with a main method");
+    }
+
+    /** A file whose public class may have any name, as {@code java FILE.java} allows. */
+    private static final class Source extends SimpleJavaFileObject {
+        private final String name;
+        private final String text;
+
+        Source(Path path, String name) throws IOException {
+            super(path.toUri(), Kind.SOURCE);
+            this.name = name;
+            this.text = new String(Files.readAllBytes(path), UTF_8);
+        }
+
+        @Override
+        public String getName() {
+            return name;
+        }
+
+        @Override
+        public CharSequence getCharContent(boolean ignoreEncodingErrors) {
+            return text;
+        }
+
+        @Override
+        public boolean isNameCompatible(String simpleName, Kind kind) {
+            return kind == Kind.SOURCE && !simpleName.equals("module-info") && !simpleName.equals("package-info");
+        }
+    }
+
+    /** Ranks run on the class path, also when their source lies in a module's tree. */
+    private static final class WithoutModuleInfo extends ForwardingJavaFileManager<JavaFileManager> {
+        WithoutModuleInfo(JavaFileManager files) {
+            super(files);
+        }
+
+        @Override
+        public @Nullable JavaFileObject getJavaFileForInput(Location location, String name, JavaFileObject.Kind kind)
+                throws IOException {
+            boolean hidden = location == StandardLocation.SOURCE_PATH && name.equals("module-info");
+            return hidden ? null : super.getJavaFileForInput(location, name, kind);
+        }
+    }
+}

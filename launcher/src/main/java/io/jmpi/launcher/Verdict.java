@@ -1,0 +1,64 @@
+package io.jmpi.launcher;
+
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.Map;
+
+/**
+ * How a job ended.
+ *
+ * @param message one line for the user, or empty
+ * @param trace the guilty stack trace, or empty
+ */
+record Verdict(int exitCode, String message, String trace) {
+    static final Verdict SUCCESS = new Verdict(0, "", "");
+
+    /** The JVM exits with the signal's own code instead of this one. */
+    static final Verdict SIGNALLED = new Verdict(1, "got a signal, and ended all ranks", "");
+
+    /** As quiet as a program that SIGPIPE ends, and with the same code. */
+    static final Verdict BROKEN_PIPE = new Verdict(141, "", "");
+
+    /** That of the command {@code timeout}. */
+    private static final int TIMEOUT_CODE = 124;
+
+    private static final int SIGNAL_BASE = 128;
+
+    private static final Map<Integer, String> SIGNALS = Map.of(
+            1, "HUP",
+            2, "INT",
+            4, "ILL",
+            6, "ABRT (look for an hs_err_pid file)",
+            7, "BUS",
+            9, "KILL (the kernel sends it when memory runs out)",
+            11, "SEGV",
+            15, "TERM");
+
+    static Verdict failure(String message) {
+        return new Verdict(1, message, "");
+    }
+
+    static Verdict timedOut(Duration timeout) {
+        String seconds =
+                BigDecimal.valueOf(timeout.toMillis(), 3).stripTrailingZeros().toPlainString();
+        return new Verdict(TIMEOUT_CODE, "the job timed out after " + seconds + " s (--timeout)", "");
+    }
+
+    static Verdict threw(int rank, Crash crash) {
+        return new Verdict(1, "rank " + rank + " threw " + crash.summary(), crash.trace());
+    }
+
+    /** An exit code keeps 8 bits, and an aborted job must not pass for a success. */
+    static Verdict aborted(int rank, int code, String reason) {
+        String message = "rank " + rank + " aborted the job with code " + code;
+        return new Verdict(
+                (code & 0xff) == 0 ? 1 : code & 0xff, reason.isEmpty() ? message : message + ": " + reason, "");
+    }
+
+    /** Java reports death by a signal as 128 plus its number, which a program could also pass to exit. */
+    static Verdict exited(int rank, int status) {
+        String signal = SIGNALS.get(status - SIGNAL_BASE);
+        String message = "rank " + rank + " exited with code " + status;
+        return new Verdict(status, signal == null ? message : message + ", as if killed by signal " + signal, "");
+    }
+}

@@ -1,0 +1,12 @@
+import org.jspecify.annotations.NullMarked;
+
+/** The commands {@code jmpirun} and {@code jmpi}. */
+@NullMarked
+module io.jmpi.launcher {
+    requires info.picocli;
+    requires io.jmpi;
+    requires jdk.compiler;
+
+    opens io.jmpi.launcher to
+            info.picocli;
+}

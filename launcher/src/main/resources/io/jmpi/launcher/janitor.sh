@@ -1,0 +1,54 @@
+# shellcheck shell=sh
+# Ends a job's processes and removes its files. The launcher feeds this text to "sh -s JOB_ID SCRATCH_FOLDER", followed
+# by calls of started and exited. The input ends when the launcher closes it or dies, and the trap does the rest.
+# Each rank leads a process group, which holds its children too.
+
+job=$1
+scratch=$2
+ranks=' '
+
+started() {
+    ranks="$ranks$1 "
+}
+
+# Forgets a rank at once, since its id may soon be another process's.
+exited() {
+    kill -s KILL -- "-$1"
+    ranks="${ranks%% "$1" *} ${ranks#* "$1" }"
+    # A JVM that is killed leaves the file of its performance counters.
+    [ "$2" -eq 0 ] || rm -f /tmp/hsperfdata_*/"$1"
+}
+
+# A rank that has only just started has no group yet.
+signal_all() {
+    for rank in $ranks; do
+        kill -s "$1" -- "-$rank" || kill -s "$1" "$rank"
+    done
+}
+
+# Waits up to about a second for the ranks themselves. A zombie counts as gone, since it may have nobody to reap it.
+await_ranks() {
+    naps=0
+    for rank in $ranks; do
+        while read -r stat <"/proc/$rank/stat"; do
+            case ${stat##*) } in Z*) break ;; esac
+            [ $((naps += 1)) -le 50 ] || return
+            sleep 0.02
+        done
+    done
+}
+
+finish() {
+    signal_all TERM
+    await_ranks
+    signal_all KILL
+    await_ranks
+    set -- "$scratch" /dev/shm/jmpi-"$job"-*
+    for rank in $ranks; do
+        set -- "$@" /tmp/hsperfdata_*/"$rank"
+    done
+    rm -rf -- "$@"
+}
+
+trap '' HUP INT TERM
+trap finish EXIT

@@ -1,0 +1,53 @@
+# shellcheck shell=sh
+# What bin/jmpirun and bin/jmpi share. They set $jmpi_root to the checkout before they source this file.
+# Ranks inherit the environment, and assigning to an inherited name would change it: hence the prefix on our names.
+
+. "$jmpi_root/scripts/jdk.sh"
+
+# Maven writes this jar last, and anew in every build, so its age is that of the build.
+jmpi_jar=$jmpi_root/launcher/target/lib/jmpi-launcher.jar
+# This file exists from the start of one of our builds until it has succeeded.
+jmpi_unfinished=$jmpi_root/launcher/target/build-unfinished
+
+# Folders are compared too, since deleting a file changes only its folder.
+is_built() {
+    [ -f "$jmpi_jar" ] && [ ! -e "$jmpi_unfinished" ] && [ -z "$(
+        cd "$jmpi_root" && find pom.xml ./*/pom.xml ./*/src/main \
+            -path ./it/pom.xml -o -newer "$jmpi_jar" -print -quit
+    )" ]
+}
+
+build() {
+    if ! command -v mvn >/dev/null; then
+        echo "jmpi must be built first, which needs Maven. Install it (apt install maven, or dnf install maven)." >&2
+        return 1
+    fi
+    if ! { mkdir -p "$jmpi_root/launcher/target" && touch "$jmpi_unfinished"; } 2>/dev/null; then
+        echo "jmpi must be built first, but you cannot write to $jmpi_root. Have its owner run bin/jmpi --version." >&2
+        return 1
+    fi
+    echo "Building jmpi in $jmpi_root ..." >&2
+    if ! jmpi_log=$(cd "$jmpi_root" && mvn -B -q -Dmaven.test.skip=true -pl launcher -am package 2>&1 9<&-); then
+        printf '%s\n' "$jmpi_log" "The build of jmpi failed." >&2
+        return 1
+    fi
+    # Dated from the build's start, the jar is older than a file that was edited meanwhile.
+    touch -r "$jmpi_unfinished" "$jmpi_jar" && rm "$jmpi_unfinished"
+}
+
+# Of two commands that start at once, one builds and the other waits for it.
+build_once() {
+    flock 9
+    is_built || build
+} 9<"$jmpi_root/pom.xml" </dev/null
+
+# Replaces this shell with the main class $1, so that signals reach it.
+run_command() {
+    find_jdk || exit 2
+    [ -n "${JMPI_NO_BUILD:-}" ] || is_built || build_once || exit 2
+    # The launcher lives briefly or idly, so it needs neither the optimising compiler nor a file of counters.
+    # Given an id, Netty does not search the network interfaces for one.
+    exec "$JAVA_HOME/bin/java" -XX:TieredStopAtLevel=1 -XX:-UsePerfData \
+        -Dio.netty.machineId=00:00:00:00:00:00 -Dio.netty.jfr.enabled=false -Dio.netty.allocator.type=unpooled \
+        -cp "$jmpi_jar" "$@"
+}
