@@ -1,0 +1,33 @@
+package io.jmpi.btl.sm;
+
+import io.jmpi.btl.Raw;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * A word beside each ring that its writer must hold while it reads or writes the reader's buffers. By shutting it, a
+ * rank that gives up on a peer takes its buffers back, even if that peer is alive and knows nothing of it.
+ */
+final class Gate {
+    private static final int OPEN = 0;
+    private static final int HELD = 1;
+    private static final int SHUT = 2;
+    private static final long RETRY_NANOS = 100_000;
+
+    private Gate() {}
+
+    static boolean enter(long ring) {
+        return Raw.compareAndSetInt(ring + Ring.GATE_OFFSET, OPEN, HELD);
+    }
+
+    static void leave(long ring) {
+        Raw.putIntRelease(ring + Ring.GATE_OFFSET, OPEN);
+    }
+
+    /** Waits for a copy in progress to end, or for the process that makes it to end. */
+    static void shut(long ring, MemoryFile writersFile) {
+        long gate = ring + Ring.GATE_OFFSET;
+        while (!Raw.compareAndSetInt(gate, OPEN, SHUT) && Raw.getIntAcquire(gate) != SHUT && writersFile.isVisible()) {
+            LockSupport.parkNanos(RETRY_NANOS);
+        }
+    }
+}

@@ -1,0 +1,63 @@
+package io.jmpi.btl.sm;
+
+import io.jmpi.btl.TransportException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/**
+ * Names an anonymous file ({@code memfd}) that some process holds open. Such a file needs no room in {@code /dev/shm},
+ * vanishes with its last user, and can be opened through {@code /proc} only by its owner's user.
+ *
+ * @param nonce a random number in the file's name, because process ids repeat across hosts and containers
+ */
+record MemoryFile(int pid, int fd, long nonce) {
+    static MemoryFile create(long nonce) {
+        return new MemoryFile(Linux.processId(), Linux.createMemoryFile(name(nonce)), nonce);
+    }
+
+    /** Whether the file is on this host and its owner still holds it. */
+    boolean isVisible() {
+        return isLinkedFrom(path());
+    }
+
+    /** Maps part of another rank's file. */
+    long map(long offset, long length) {
+        // Looking first avoids opening a stranger's file; looking again closes the race with its owner's exit.
+        if (!isVisible()) {
+            throw gone();
+        }
+        int opened = Linux.open(path());
+        try {
+            if (!isLinkedFrom("/proc/self/fd/" + opened)) {
+                throw gone();
+            }
+            if (offset + length > Linux.size(opened)) {
+                throw new TransportException("process " + pid + " named shared memory that it does not have");
+            }
+            return Linux.map(opened, offset, length);
+        } finally {
+            Linux.close(opened);
+        }
+    }
+
+    private boolean isLinkedFrom(String link) {
+        try {
+            return Files.readSymbolicLink(Path.of(link)).toString().startsWith("/memfd:" + name(nonce));
+        } catch (IOException absent) {
+            return false;
+        }
+    }
+
+    private String path() {
+        return "/proc/" + pid + "/fd/" + fd;
+    }
+
+    private TransportException gone() {
+        return new TransportException("the shared memory of process " + pid + " is gone");
+    }
+
+    private static String name(long nonce) {
+        return "jmpi-" + Long.toHexString(nonce) + ".";
+    }
+}

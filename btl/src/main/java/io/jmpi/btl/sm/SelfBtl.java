@@ -1,0 +1,90 @@
+package io.jmpi.btl.sm;
+
+import io.jmpi.btl.Btl;
+import io.jmpi.btl.Channel;
+import io.jmpi.btl.FrameHandler;
+import java.lang.foreign.Arena;
+import org.jspecify.annotations.Nullable;
+
+/** Frames from a rank to itself, through a private ring, so that the layers above need no special case. */
+public final class SelfBtl implements Btl {
+    private static final int CAPACITY = 256 << 10;
+
+    private final Arena arena = Arena.ofShared();
+    private @Nullable RingReader reader;
+
+    @Override
+    public String name() {
+        return "self";
+    }
+
+    @Override
+    public byte[] card() {
+        return new byte[0];
+    }
+
+    @Override
+    public Channel connect(byte[] card, FrameHandler handler) {
+        return new Loop(handler);
+    }
+
+    @Override
+    public int poll() {
+        return reader == null ? 0 : reader.poll();
+    }
+
+    /** The sending thread wakes any sleeper. */
+    @Override
+    public long longestSleepNanos() {
+        return Long.MAX_VALUE;
+    }
+
+    @Override
+    public void close() {
+        reader = null;
+        arena.close();
+    }
+
+    private final class Loop implements Channel {
+        private final FrameHandler handler;
+        private @Nullable RingWriter writer;
+
+        Loop(FrameHandler handler) {
+            this.handler = handler;
+        }
+
+        @Override
+        public int maxFrameLength() {
+            return Ring.maxFrameLength(CAPACITY);
+        }
+
+        @Override
+        public long claim(int length) {
+            return writer().claim(length);
+        }
+
+        @Override
+        public void commit(int length) {
+            writer().commit(length);
+        }
+
+        @Override
+        public boolean hasSent() {
+            return writer != null;
+        }
+
+        @Override
+        public void disconnect() {
+            reader = null;
+        }
+
+        private RingWriter writer() {
+            if (writer == null) {
+                long ring = arena.allocate(Ring.footprint(CAPACITY), Ring.LINE).address();
+                writer = new RingWriter(ring, CAPACITY);
+                reader = new RingReader(ring, CAPACITY, handler);
+            }
+            return writer;
+        }
+    }
+}

@@ -1,0 +1,128 @@
+package io.jmpi.btl.sm;
+
+import io.jmpi.btl.Btl;
+import io.jmpi.btl.FrameHandler;
+import io.jmpi.btl.Nonce;
+import io.jmpi.btl.Raw;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+
+/** Frames between the ranks of one host, through a ring for each pair that talks. */
+public final class SmBtl implements Btl {
+    private final SmConfig config;
+    private final SmCard card;
+    private final long mailbox;
+    private final Doorbell doorbell;
+    private final Map<Long, SmChannel> channelsByNonce = new HashMap<>();
+    private RingReader[] readers = {};
+    private int ringsAnnounced;
+    private int ringsAdopted;
+
+    /** Opens a mailbox. Peers will be able to map {@code heap}, which stays the caller's to close. */
+    public SmBtl(SmConfig config, SharedHeap heap) {
+        this.config = config;
+        long length = Mailbox.length(config.ringCapacity());
+        MemoryFile file = MemoryFile.create(Nonce.next());
+        try {
+            Linux.resize(file.fd(), length);
+            mailbox = Linux.map(file.fd(), 0, length);
+        } catch (RuntimeException e) {
+            Linux.close(file.fd());
+            throw e;
+        }
+        Raw.putLong(mailbox + Mailbox.NONCE_OFFSET, file.nonce());
+        doorbell = new Doorbell(mailbox + Mailbox.DOORBELL_OFFSET);
+        card = new SmCard(Linux.userId(), file, heap.file(), mailbox, config.ringCapacity());
+    }
+
+    /** Whether this process may use {@code process_vm_readv} at all, found by trying it on itself. */
+    public static boolean allowsCrossProcessCopy() {
+        SmConfig config = new SmConfig(SmConfig.MIN_RING_CAPACITY, true, true);
+        try (SharedHeap heap = new SharedHeap();
+                SmBtl btl = new SmBtl(config, heap)) {
+            return new PeerMemory(config, btl.card, 0).canCopyAcross();
+        }
+    }
+
+    @Override
+    public String name() {
+        return "sm";
+    }
+
+    @Override
+    public byte[] card() {
+        return card.encode();
+    }
+
+    /** The bell that peers ring after sending to this rank. */
+    public Doorbell doorbell() {
+        return doorbell;
+    }
+
+    /** Whether the owner of {@code peerCard} and this rank can map each other's memory. */
+    public boolean reaches(byte[] peerCard) {
+        SmCard peer = SmCard.decode(peerCard);
+        // Root sees another user's files, but not the other way round, and a pair must agree on its route.
+        return peer.userId() == card.userId() && peer.mailbox().isVisible();
+    }
+
+    @Override
+    public SmChannel connect(byte[] peerCard, FrameHandler handler) {
+        SmCard peer = SmCard.decode(peerCard);
+        SmChannel channel = new SmChannel(this, config, card.mailbox().nonce(), peer, handler);
+        channelsByNonce.put(peer.mailbox().nonce(), channel);
+        adoptNewRings();
+        return channel;
+    }
+
+    @Override
+    public int poll() {
+        if (Raw.getIntAcquire(mailbox + Mailbox.RINGS_TAKEN_OFFSET) != ringsAnnounced) {
+            adoptNewRings();
+        }
+        int frames = 0;
+        for (RingReader reader : readers) {
+            frames += reader.poll();
+        }
+        return frames;
+    }
+
+    /** Peers ring the doorbell. */
+    @Override
+    public long longestSleepNanos() {
+        return Long.MAX_VALUE;
+    }
+
+    @Override
+    public void close() {
+        for (SmChannel channel : channelsByNonce.values()) {
+            channel.disconnect();
+        }
+        Linux.unmap(mailbox, Mailbox.length(config.ringCapacity()));
+        Linux.close(card.mailbox().fd());
+    }
+
+    /** Starts polling the rings that senders have taken, in order, as far as their senders are known. */
+    void adoptNewRings() {
+        ringsAnnounced = Raw.getIntAcquire(mailbox + Mailbox.RINGS_TAKEN_OFFSET);
+        while (ringsAdopted < Mailbox.MAX_RINGS) {
+            SmChannel sender = channelsByNonce.get(Raw.getLongAcquire(mailbox + Mailbox.senderOffset(ringsAdopted)));
+            if (sender == null) {
+                return;
+            }
+            sender.adopt(mailbox + Mailbox.ringOffset(ringsAdopted++, config.ringCapacity()));
+        }
+    }
+
+    void startPolling(RingReader reader) {
+        readers = Arrays.copyOf(readers, readers.length + 1);
+        readers[readers.length - 1] = reader;
+    }
+
+    void stopPolling(RingReader reader) {
+        int last = readers.length - 1;
+        readers[Arrays.asList(readers).indexOf(reader)] = readers[last];
+        readers = Arrays.copyOf(readers, last);
+    }
+}

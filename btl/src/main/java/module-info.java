@@ -1,0 +1,14 @@
+import org.jspecify.annotations.NullMarked;
+
+/** The byte transfer layer: moves frames of bytes between ranks and knows nothing of tags or matching. */
+@NullMarked
+module io.jmpi.btl {
+    requires static transitive org.jspecify;
+
+    exports io.jmpi.btl to
+            io.jmpi.mtl,
+            io.jmpi;
+    exports io.jmpi.btl.sm to
+            io.jmpi.mtl,
+            io.jmpi;
+}
