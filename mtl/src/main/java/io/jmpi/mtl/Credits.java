@@ -1,0 +1,48 @@
+package io.jmpi.mtl;
+
+/**
+ * Bounds the eager messages that a receiver holds for one sender. A sender without credit offers its message instead,
+ * which needs none, so a program that receives its last message first cannot deadlock.
+ */
+final class Credits {
+    /** Charged for each message, so that empty ones are bounded too. */
+    private static final int ENVELOPE_COST = 64;
+
+    private final long returnThreshold;
+    private long available;
+    private long owed;
+
+    /**
+     * Opens both accounts with one peer.
+     *
+     * @param granted what this rank lets the peer send
+     * @param received what the peer lets this rank send
+     */
+    Credits(long granted, long received) {
+        this.returnThreshold = granted / 4;
+        this.available = received;
+    }
+
+    boolean covers(long payloadLength) {
+        return available >= payloadLength + ENVELOPE_COST;
+    }
+
+    void spend(long payloadLength) {
+        available -= payloadLength + ENVELOPE_COST;
+    }
+
+    void refund(long bytes) {
+        available += bytes;
+    }
+
+    /** Notes that one of the peer's messages was consumed. Returns the credit to send back now, usually none. */
+    long consumed(long payloadLength) {
+        owed += payloadLength + ENVELOPE_COST;
+        if (owed < returnThreshold) {
+            return 0;
+        }
+        long due = owed;
+        owed = 0;
+        return due;
+    }
+}

@@ -1,0 +1,179 @@
+package io.jmpi.mtl;
+
+import io.jmpi.btl.TransportException;
+import io.jmpi.btl.sm.PeerMemory;
+import io.jmpi.btl.sm.SharedHeap;
+import io.jmpi.btl.sm.SmChannel;
+import io.jmpi.mtl.memory.Memory;
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+
+/**
+ * Moves a payload between two ranks of one host in a single copy, half by each where both can reach the other's buffer.
+ *
+ * <pre>
+ * sender                      receiver
+ *        ------ OFFER ------&gt;
+ *        &lt;----- SHARE -------
+ * pushes the second half      pulls the first half
+ *        &lt;----- PULLED ------
+ *        ------ PUSHED -----&gt;
+ * </pre>
+ *
+ * A receiver exposes only stable memory. A sender exposes any: reading freed memory harms nobody as long as the result
+ * is thrown away, so the sender of an unstable buffer holds PUSHED back until it has seen the buffer outlive the pull.
+ */
+final class DirectRoute implements Route {
+    /** Below this, a stream's two copies cost less than this route's extra frames. */
+    private static final long MIN_LENGTH = 4 << 10;
+
+    /** Below this, waiting for the sender's half costs more than it saves. */
+    private static final long MIN_SHARED_LENGTH = 32 << 10;
+
+    /** A copy holds up the collector, so a long one is made in steps. */
+    private static final long STEP = 4 << 20;
+
+    private static final long CACHE_LINE = 64;
+
+    private final Peer peer;
+    private final SmChannel channel;
+    private final SharedHeap heap;
+
+    DirectRoute(Peer peer, SmChannel channel, SharedHeap heap) {
+        this.peer = peer;
+        this.channel = channel;
+        this.heap = heap;
+    }
+
+    @Override
+    public long expose(Send send) {
+        PeerMemory remote = send.length < MIN_LENGTH ? null : channel.memory();
+        if (remote == null) {
+            return Exposure.NONE;
+        }
+        long exposure = locate(send, remote);
+        // The answer may be handled by any thread, so a buffer that obeys only one cannot promise to push.
+        if (send.owner() == null) {
+            exposure |= remote.canMap() ? Exposure.PUSHES_MAPPED : 0;
+            exposure |= send.hasAddress() && remote.canCopyAcross() ? Exposure.PUSHES_ADDRESSED : 0;
+        }
+        return exposure;
+    }
+
+    @Override
+    public boolean tryAccept(Receive receive, long source) {
+        long length = receive.transferLength;
+        PeerMemory remote = length < MIN_LENGTH || !receive.canTouchMemory() ? null : channel.memory();
+        if (remote == null) {
+            return false;
+        }
+        long target = receive.isStable() ? locate(receive, remote) : Exposure.NONE;
+        boolean pulls = Exposure.has(source, Exposure.MAPPED)
+                ? remote.canMap()
+                : Exposure.has(source, Exposure.ADDRESSED) && receive.hasAddress() && remote.canCopyAcross();
+        boolean pushes = Exposure.has(target, Exposure.MAPPED)
+                ? Exposure.has(source, Exposure.PUSHES_MAPPED)
+                : Exposure.has(target, Exposure.ADDRESSED) && Exposure.has(source, Exposure.PUSHES_ADDRESSED);
+        if (!pulls && !pushes) {
+            return false;
+        }
+        long pulled = !pulls ? 0 : pushes && length >= MIN_SHARED_LENGTH ? (length / 2) & -CACHE_LINE : length;
+        peer.reply(Wire.SHARE, receive, length, pulled, target);
+        copy(receive, source, 0, pulled);
+        peer.reply(Wire.PULLED, receive, 0, 0, 0);
+        return true;
+    }
+
+    @Override
+    public void onControl(int type, long frame) {
+        switch (type) {
+            case Wire.SHARE -> onShare(peer.matched(frame), Wire.y(frame), Wire.z(frame));
+            case Wire.PULLED -> onPulled(peer.sendOf(frame));
+            case Wire.PUSHED -> onPushed(peer.receiveOf(frame), Wire.x(frame) == 1);
+            default -> throw new ProtocolException("it sent a frame of unknown type " + type);
+        }
+    }
+
+    @Override
+    public int resume() {
+        return 0;
+    }
+
+    private void onShare(Send send, long pulled, long target) {
+        ProtocolException.check(pulled >= 0 && pulled <= send.transferLength, "it split a payload outside its length");
+        copy(send, target, pulled, send.transferLength);
+        if (send.isStable() || pulled == 0) {
+            reportPushed(send);
+        } else {
+            send.openParts = 1;
+        }
+    }
+
+    private void onPulled(Send send) {
+        if (send.openParts > 0) {
+            if (!send.memory().isAlive()) {
+                send.fault(Outcome.BUFFER_FREED);
+            }
+            reportPushed(send);
+        }
+        peer.finish(send);
+    }
+
+    private void reportPushed(Send send) {
+        peer.reply(Wire.PUSHED, send, send.hasFault() ? 0 : 1, 0, 0);
+    }
+
+    private void onPushed(Receive receive, boolean succeeded) {
+        if (!succeeded) {
+            receive.fault(Outcome.TRANSFER_FAILED);
+        }
+        peer.finish(receive);
+    }
+
+    private long locate(Operation operation, PeerMemory remote) {
+        long offset = operation.memory().offsetIn(heap);
+        if (offset != Memory.NOWHERE && remote.canMap()) {
+            return Exposure.MAPPED | (offset + operation.offset());
+        }
+        return operation.hasAddress() && remote.canCopyAcross()
+                ? Exposure.ADDRESSED | operation.addressAt(0)
+                : Exposure.NONE;
+    }
+
+    /** Copies the bytes from {@code start} to {@code end} between the operation's buffer and the peer's. */
+    private void copy(Operation operation, long exposure, long start, long end) {
+        PeerMemory remote = channel.memory();
+        for (long at = start; at < end && !operation.hasFault(); at += STEP) {
+            if (remote == null || !remote.enter()) {
+                operation.fault(Outcome.TRANSFER_FAILED);
+                return;
+            }
+            try {
+                copyStep(operation, remote, exposure, at, Math.min(STEP, end - at));
+            } catch (IllegalStateException freed) {
+                operation.fault(Outcome.BUFFER_FREED);
+            } catch (TransportException unmappable) {
+                operation.fault(Outcome.TRANSFER_FAILED);
+            } finally {
+                remote.leave();
+            }
+        }
+    }
+
+    private static void copyStep(Operation operation, PeerMemory remote, long exposure, long at, long count) {
+        boolean pushing = operation instanceof Send;
+        long location = Exposure.location(exposure) + at;
+        if (!Exposure.has(exposure, Exposure.MAPPED)) {
+            MemorySegment pinned = operation.isStable()
+                    ? MemorySegment.NULL
+                    : Objects.requireNonNull(operation.memory().segment());
+            if (!remote.copyAcross(pushing, operation.addressAt(at), location, count, pinned)) {
+                operation.fault(Outcome.TRANSFER_FAILED);
+            }
+        } else if (pushing) {
+            operation.read(at, remote.map(location, count), count);
+        } else {
+            operation.write(remote.map(location, count), at, count);
+        }
+    }
+}

@@ -1,0 +1,283 @@
+package io.jmpi.mtl;
+
+import io.jmpi.btl.Btl;
+import io.jmpi.mtl.memory.Memory;
+import java.util.List;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One rank's matching engine, over all of its transports. Thread-safe, by one lock that is never held while waiting.
+ *
+ * <p>Callers check their arguments. Failures are not thrown: they end operations with an {@link Outcome}. Peers are
+ * named by the ids that {@link #addPeer} returns. A message is matched by its context, source and tag, and also carries
+ * a note: a number that the engine passes on without looking at it.
+ *
+ * <p>An operation is <em>blocking</em> if its thread stays inside the runtime until it is done. That makes a confined
+ * buffer stable, and the caller must {@linkplain Operation#recycle recycle} the operation afterwards.
+ */
+public final class Engine {
+    public static final int ANY_SOURCE = -1;
+    public static final int ANY_TAG = -1;
+
+    /** Fits the smallest frame of any transport. */
+    public static final int MAX_SIGNAL_BYTES = 960;
+
+    private final ReentrantLock lock = new ReentrantLock();
+    private final PeerTable peers = new PeerTable();
+    private final Matcher matcher = new Matcher(peers);
+    private final Spares<Send> spareSends = new Spares<>(Send::new);
+    private final Spares<Receive> spareReceives = new Spares<>(Receive::new);
+    private final Peer.Shared shared;
+    private final Progress progress;
+    private final Departures departures;
+    private @Nullable Janitor janitor;
+
+    /** Makes an engine that owns {@code btls} from now on. */
+    public Engine(EngineConfig config, List<Btl> btls, SignalListener signals) {
+        Agenda agenda = new Agenda();
+        this.shared = new Peer.Shared(config, matcher, agenda, new Suspects(), signals);
+        this.progress = new Progress(lock, btls, agenda, config.spinNanos(), this::crash);
+        this.departures = new Departures(peers, matcher, progress);
+    }
+
+    /**
+     * Introduces a rank, this one included, and returns its id. Ids count up from 0.
+     *
+     * @param credit that rank's {@link EngineConfig#creditPerPeer}
+     */
+    public int addPeer(PeerKey key, Btl btl, byte[] card, long credit) {
+        lock.lock();
+        try {
+            if (peers.contains(key)) {
+                throw new IllegalArgumentException(key + " has been introduced already");
+            }
+            Peer peer = new Peer(peers.nextId(), shared, btl, card, credit);
+            peers.add(key, peer);
+            return peer.id;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Starts the thread that keeps the engine answering its peers while no caller polls. */
+    public synchronized void startJanitor(String threadName) {
+        janitor = new Janitor(threadName, this, progress, shared.suspects());
+        janitor.start();
+    }
+
+    /** Starts a send, and returns null if it has already succeeded. */
+    public @Nullable Send send(
+            int peer, long context, int tag, long note, Memory memory, long offset, long length, SendMode mode) {
+        lock.lock();
+        try {
+            Peer to = peers.get(peer);
+            if (!mode.synchronous
+                    && to.state() == Peer.State.PRESENT
+                    && to.outlet.trySendEagerly(context, tag, note, memory, offset, length)) {
+                wakeIfSelf(to);
+                return null;
+            }
+            if (!to.credits.covers(length) && to.outlet.isEagerSize(length)) {
+                // A rank that only sends has not read the credit that came back.
+                progress.poll();
+            }
+            Send send = mode.blocking ? spareSends.take() : new Send();
+            send.begin(peer, context, tag, memory, offset, length, mode.blocking);
+            send.note = note;
+            send.synchronous = mode.synchronous;
+            send.stage = Send.Stage.QUEUED;
+            if (!departures.failIfStopped(send)) {
+                to.send(send);
+                wakeIfSelf(to);
+            }
+            return send;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Starts a receive. */
+    public Receive receive(
+            int source, long context, int tag, Memory memory, long offset, long length, boolean blocking) {
+        lock.lock();
+        try {
+            Receive receive = blocking ? spareReceives.take() : new Receive();
+            receive.begin(source, context, tag, memory, offset, length, blocking);
+            if (departures.failIfStopped(receive)) {
+                return receive;
+            }
+            if (matcher.tryMatch(receive)) {
+                wakeIfSelf(peers.get(receive.peer));
+            } else if (!departures.failIfSourceFailed(receive)) {
+                matcher.post(receive);
+            }
+            return receive;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Starts to receive a message that {@link #probe} claimed. */
+    public Receive receive(Envelope envelope, Memory memory, long offset, long length, boolean blocking) {
+        lock.lock();
+        try {
+            long held = envelope.claimed;
+            if (held == Held.NONE) {
+                throw new IllegalStateException("this message has been received already");
+            }
+            Receive receive = blocking ? spareReceives.take() : new Receive();
+            receive.begin(envelope.peer(), 0, envelope.tag(), memory, offset, length, blocking);
+            envelope.claimed = Held.NONE;
+            if (!departures.failIfStopped(receive)) {
+                matcher.consume(held, receive);
+                wakeIfSelf(peers.get(receive.peer));
+            }
+            return receive;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Finds the message that a receive would match now, without polling, and claims it if asked to. */
+    public @Nullable Envelope probe(int source, long context, int tag, boolean claim) {
+        lock.lock();
+        try {
+            return departures.isStopped() ? null : matcher.probe(context, source, tag, claim);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Withdraws an operation if it is unmatched. A send that has been offered stays pending until its peer answers. */
+    public void cancel(Operation operation) {
+        lock.lock();
+        try {
+            if (operation.isDone()) {
+                return;
+            }
+            if (operation instanceof Send send) {
+                peers.get(send.peer).recall(send);
+            } else if (matcher.withdraw((Receive) operation)) {
+                operation.complete(Outcome.CANCELLED);
+            }
+            progress.wakeSleepers();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Ends a cancelled send whose peer has not answered. Should a receive match it after all, that receive fails. */
+    public void disown(Operation operation) {
+        lock.lock();
+        try {
+            if (operation instanceof Send send && !send.isDone() && send.stage == Send.Stage.RECALLED) {
+                send.fault(Outcome.CANCELLED);
+                send.complete(Outcome.CANCELLED);
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Sends up to {@link #MAX_SIGNAL_BYTES} to a peer's {@link SignalListener}, outside matching and ordering. */
+    public void signal(int peer, long context, byte[] bytes) {
+        lock.lock();
+        try {
+            Peer to = peers.get(peer);
+            if (to.state() == Peer.State.PRESENT) {
+                to.outlet.signal(context, bytes);
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Polls once, and returns how much work that did. */
+    public int poll() {
+        lock.lock();
+        try {
+            return progress.poll();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Makes progress until {@code awaited} is done. */
+    public Wait await(Awaitable awaited, long timeoutNanos) {
+        return progress.await(awaited, timeoutNanos);
+    }
+
+    /** Whether the engine runs and no peer has failed. */
+    public boolean isHealthy() {
+        return departures.isHealthy();
+    }
+
+    /** What has become of a peer, or for {@link #ANY_SOURCE} of the first to fail. Null if all is well. */
+    public @Nullable Absence absenceOf(int peer) {
+        lock.lock();
+        try {
+            return departures.absenceOf(peer);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Learns that a peer has closed. Receives that wait for it stay pending, since they may yet be cancelled. */
+    public void peerLeft(int peer) {
+        depart(peer, Peer.State.LEFT, "it closed its Mpi");
+    }
+
+    /** Learns that a peer has failed, and fails every operation that might need it. */
+    public void peerFailed(int peer, String cause) {
+        depart(peer, Peer.State.FAILED, cause);
+    }
+
+    /**
+     * Prepares to close in good order: withdraws what is unmatched, and waits until all else has been delivered. Waits
+     * for no peer if one has failed.
+     *
+     * @return whether everything that was sent has arrived
+     */
+    public boolean drain() {
+        return new Drain(this, lock, peers, matcher).run();
+    }
+
+    /** Closes the transports and fails every operation, present and future. */
+    public void stop(String cause) {
+        lock.lock();
+        try {
+            departures.stop(cause);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** As {@link #stop}, and also ends the janitor. */
+    public synchronized void close(String cause) {
+        stop(cause);
+        if (janitor != null) {
+            janitor.dismiss();
+        }
+    }
+
+    private void depart(int peer, Peer.State how, String cause) {
+        lock.lock();
+        try {
+            departures.depart(peers.get(peer), how, cause);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void wakeIfSelf(Peer peer) {
+        if (peer.isSelf) {
+            progress.wakeSleepers();
+        }
+    }
+
+    private void crash(Throwable cause) {
+        System.getLogger("io.jmpi.mtl").log(System.Logger.Level.ERROR, "The engine cannot go on", cause);
+        departures.stop("the engine stopped after " + cause);
+    }
+}

@@ -1,0 +1,21 @@
+package io.jmpi.mtl;
+
+import io.jmpi.btl.sm.SharedHeap;
+
+/**
+ * Settings of an {@link Engine}.
+ *
+ * @param heap the memory that this rank's peers on the same host can map
+ * @param eagerLimit the longest payload that is sent without waiting for its receive
+ * @param creditPerPeer how many bytes of eager messages this rank will hold for each peer
+ * @param spinNanos how long a waiting thread polls before it starts to give up its core
+ */
+public record EngineConfig(SharedHeap heap, int eagerLimit, long creditPerPeer, long spinNanos) {
+    public static final int MAX_EAGER_LIMIT = 64 << 10;
+
+    public EngineConfig {
+        if (eagerLimit > MAX_EAGER_LIMIT) {
+            throw new IllegalArgumentException("an eager limit of " + eagerLimit + " is over " + MAX_EAGER_LIMIT);
+        }
+    }
+}

@@ -1,0 +1,27 @@
+package io.jmpi.mtl;
+
+/** What one side of a rendezvous tells the other about its buffer: flags in the top byte, over a location. */
+final class Exposure {
+    static final long NONE = 0;
+
+    /** The location is an offset in the owner's shared heap. */
+    static final long MAPPED = 1L << 56;
+    /** The location is an address in the owner's process. */
+    static final long ADDRESSED = 1L << 57;
+    /** The sender can write to a MAPPED buffer. */
+    static final long PUSHES_MAPPED = 1L << 58;
+    /** The sender can write to an ADDRESSED buffer. */
+    static final long PUSHES_ADDRESSED = 1L << 59;
+    /** The sender can hand its buffer to a fabric without a copy. */
+    static final long STABLE = 1L << 60;
+
+    private Exposure() {}
+
+    static boolean has(long exposure, long flag) {
+        return (exposure & flag) != 0;
+    }
+
+    static long location(long exposure) {
+        return exposure & (MAPPED - 1);
+    }
+}

@@ -1,0 +1,171 @@
+package io.jmpi.mtl;
+
+import io.jmpi.mtl.ofi.OfiChannel;
+import io.jmpi.mtl.ofi.TaggedTransfer;
+import java.util.ArrayDeque;
+
+/**
+ * Moves a payload over libfabric as tagged messages, outside the stream of frames. The receiver posts a receive of the
+ * exact length under a tag of its own and then grants it, so the provider never sees an unexpected or a truncated
+ * message, both of which can hang it.
+ *
+ * <p>Stable buffers are handed to the provider as they are. Any other is copied through staging buffers, in a pipeline
+ * of chunks. A sender whose buffer is gone answers each grant with an empty message.
+ */
+final class FabricRoute implements Route {
+    private static final int MAX_CHUNKS_PER_RECEIVE = 4;
+    private static final int MAX_CHUNKS_PER_PEER = 32;
+
+    private final Peer peer;
+    private final OfiChannel channel;
+    private final Agenda agenda;
+    private final ArrayDeque<Receive> ungranted = new ArrayDeque<>(0);
+    private final ArrayDeque<Inbound> spareInbound = new ArrayDeque<>(0);
+    private final ArrayDeque<Outbound> spareOutbound = new ArrayDeque<>(0);
+    private int openGrants;
+
+    FabricRoute(Peer peer, OfiChannel channel, Agenda agenda) {
+        this.peer = peer;
+        this.channel = channel;
+        this.agenda = agenda;
+    }
+
+    @Override
+    public long expose(Send send) {
+        return send.isStable() ? Exposure.STABLE : Exposure.NONE;
+    }
+
+    @Override
+    public boolean tryAccept(Receive receive, long exposure) {
+        if (receive.transferLength <= channel.maxFrameLength() - Wire.FRAGMENT_HEADER) {
+            return false;
+        }
+        receive.fromStableMemory = Exposure.has(exposure, Exposure.STABLE);
+        ungranted.add(receive);
+        resume();
+        return true;
+    }
+
+    @Override
+    public void onControl(int type, long frame) {
+        ProtocolException.check(type == Wire.GRANT, "it sent a frame of unknown type");
+        Send send = peer.matched(frame);
+        long length = Wire.y(frame);
+        ProtocolException.check(
+                length > 0
+                        && length <= send.transferLength - send.position
+                        && (send.isStable() || send.hasFault() || length <= TaggedTransfer.STAGING_BYTES),
+                "it asked for a chunk that was not offered");
+        Outbound chunk = spareOutbound.isEmpty() ? new Outbound(send) : spareOutbound.pop();
+        chunk.assign(send, length, Wire.z(frame));
+        chunk.start();
+    }
+
+    /** Grants chunks as far as the limits allow. A receive that is at its own limit lets the next one go ahead. */
+    @Override
+    public int resume() {
+        int granted = 0;
+        while (openGrants < MAX_CHUNKS_PER_PEER && !ungranted.isEmpty()) {
+            Receive receive = ungranted.element();
+            Inbound chunk = spareInbound.isEmpty() ? new Inbound(receive) : spareInbound.pop();
+            if (!chunk.tryGrant(receive)) {
+                spareInbound.push(chunk);
+                peer.retryLater();
+                break;
+            }
+            granted++;
+            if (receive.position == receive.transferLength || receive.openParts == MAX_CHUNKS_PER_RECEIVE) {
+                ungranted.remove();
+            }
+        }
+        return granted;
+    }
+
+    private final class Inbound extends TaggedTransfer {
+        private Receive receive;
+        private long at;
+        private long length;
+
+        Inbound(Receive receive) {
+            super(channel);
+            this.receive = receive;
+        }
+
+        boolean tryGrant(Receive next) {
+            receive = next;
+            at = next.position;
+            long limit = next.isStable() && next.fromStableMemory ? channel.maxTransferLength() : STAGING_BYTES;
+            length = Math.min(limit, next.transferLength - at);
+            if (!tryReceive(next.isStable() ? next.addressAt(at) : staging(), length)) {
+                return false;
+            }
+            next.position += length;
+            next.openParts++;
+            openGrants++;
+            peer.reply(Wire.GRANT, next, next.transferLength, length, tag());
+            return true;
+        }
+
+        @Override
+        protected void onReceivedOrSent(long received) {
+            if (received != length) {
+                receive.fault(Outcome.TRANSFER_FAILED);
+            } else if (!receive.isStable()) {
+                receive.land(staging(), at, length);
+            }
+            releaseBuffers();
+            openGrants--;
+            boolean wasAtLimit = receive.openParts-- == MAX_CHUNKS_PER_RECEIVE;
+            if (receive.position < receive.transferLength) {
+                if (wasAtLimit) {
+                    ungranted.addFirst(receive);
+                }
+            } else if (receive.openParts == 0) {
+                peer.finish(receive);
+            }
+            spareInbound.push(this);
+            resume();
+        }
+    }
+
+    private final class Outbound extends TaggedTransfer {
+        private Send send;
+        private long at;
+        private long length;
+        private long grantedTag;
+
+        Outbound(Send send) {
+            super(channel);
+            this.send = send;
+        }
+
+        void assign(Send next, long count, long tag) {
+            send = next;
+            at = next.position;
+            length = count;
+            grantedTag = tag;
+            next.position += count;
+            next.openParts++;
+        }
+
+        void start() {
+            if (send.isStable()) {
+                send(send.addressAt(at), length, grantedTag);
+            } else if (send.canTouchMemory()) {
+                send.read(at, staging(), length);
+                send(staging(), send.hasFault() ? 0 : length, grantedTag);
+            } else {
+                agenda.leaveToOwner(send, this::start);
+            }
+        }
+
+        @Override
+        protected void onReceivedOrSent(long ignored) {
+            releaseBuffers();
+            if (--send.openParts == 0 && send.position == send.transferLength) {
+                peer.finish(send);
+            }
+            spareOutbound.push(this);
+        }
+    }
+}

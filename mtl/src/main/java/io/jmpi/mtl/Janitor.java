@@ -1,0 +1,61 @@
+package io.jmpi.mtl;
+
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * Polls now and then while the rank's own threads do not. Without it, a rank that is busy computing would hold up its
+ * peers' connections, recalls and closes for as long as it computes. It is there for liveness, not for overlap.
+ */
+final class Janitor extends Thread {
+    private static final long PERIOD_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
+
+    private final Engine engine;
+    private final Progress progress;
+    private final Suspects suspects;
+    private volatile boolean dismissed;
+
+    Janitor(String name, Engine engine, Progress progress, Suspects suspects) {
+        super(null, null, name, 0, false);
+        this.engine = engine;
+        this.progress = progress;
+        this.suspects = suspects;
+        setDaemon(true);
+    }
+
+    static boolean isCurrentThread() {
+        return Thread.currentThread() instanceof Janitor;
+    }
+
+    @Override
+    public void run() {
+        long pollsSeen = 0;
+        while (!dismissed) {
+            LockSupport.parkNanos(PERIOD_NANOS);
+            if (progress.pollCount() == pollsSeen) {
+                progress.pollBriefly();
+            }
+            pollsSeen = progress.pollCount();
+            for (Suspects.Suspect overdue; (overdue = suspects.takeOverdue()) != null; ) {
+                engine.peerFailed(overdue.peer(), overdue.cause());
+            }
+        }
+    }
+
+    /** Ends the thread and waits for that. The caller must not hold the engine's lock. */
+    void dismiss() {
+        dismissed = true;
+        LockSupport.unpark(this);
+        boolean interrupted = false;
+        while (isAlive()) {
+            try {
+                join();
+            } catch (InterruptedException e) {
+                interrupted = true;
+            }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}

@@ -1,0 +1,122 @@
+package io.jmpi.mtl;
+
+import io.jmpi.btl.Raw;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Pairs messages with receives by MPI's rules: a message takes the oldest receive that accepts it, and a receive takes
+ * the oldest message that it accepts.
+ */
+final class Matcher {
+    private final PostedReceives posted = new PostedReceives();
+    private final UnexpectedMessages unexpected = new UnexpectedMessages();
+    private final BlockPool pool = new BlockPool();
+    private final PeerTable peers;
+
+    Matcher(PeerTable peers) {
+        this.peers = peers;
+    }
+
+    void onEager(Peer from, long frame, int payloadLength) {
+        long payload = frame + Wire.EAGER_HEADER;
+        Receive receive = takeReceive(from, frame, payloadLength);
+        if (receive != null) {
+            from.deliver(receive, payload);
+            return;
+        }
+        long held = pool.allocate(Held.sizeOfEager(payloadLength));
+        Held.putEnvelope(held, from.id, frame, payloadLength, Operation.NO_HANDLE);
+        Raw.copy(payload, Held.body(held), payloadLength);
+        unexpected.add(held);
+    }
+
+    void onOffer(Peer from, long frame) {
+        long length = Wire.offeredLength(frame);
+        int handle = Wire.offeredHandle(frame);
+        ProtocolException.check(length >= 0 && handle >= 0, "it offered a negative length or handle");
+        Receive receive = takeReceive(from, frame, length);
+        if (receive != null) {
+            from.accept(receive, handle, Wire.offeredExposure(frame));
+            return;
+        }
+        long held = pool.allocate(Held.sizeOfOffer());
+        Held.putEnvelope(held, from.id, frame, length, handle);
+        Raw.putLong(Held.body(held), Wire.offeredExposure(frame));
+        unexpected.add(held);
+    }
+
+    /** Drops an offer, and returns false if it has been matched already. */
+    boolean forgetOffer(Peer from, long context, int tag, int handle) {
+        long held = handle < 0 ? Held.NONE : unexpected.findOffer(context, from.id, tag, handle);
+        if (held == Held.NONE) {
+            return false;
+        }
+        unexpected.remove(held);
+        pool.free(held, Held.size(held));
+        return true;
+    }
+
+    /** Gives the receive a message that has already arrived, if there is one for it. */
+    boolean tryMatch(Receive receive) {
+        long held = unexpected.find(receive.context, receive.peer, receive.tag);
+        if (held == Held.NONE) {
+            return false;
+        }
+        unexpected.remove(held);
+        consume(held, receive);
+        return true;
+    }
+
+    void post(Receive receive) {
+        posted.add(receive);
+    }
+
+    /** Returns false if the receive has been matched already. */
+    boolean withdraw(Receive receive) {
+        return posted.remove(receive);
+    }
+
+    List<Receive> withdrawAll(Predicate<Receive> doomed) {
+        return posted.removeAll(doomed);
+    }
+
+    @Nullable
+    Envelope probe(long context, int source, int tag, boolean claim) {
+        long held = unexpected.find(context, source, tag);
+        if (held == Held.NONE) {
+            return null;
+        }
+        if (claim) {
+            unexpected.remove(held);
+        }
+        return new Envelope(held, claim);
+    }
+
+    /** Gives the receive a message that is no longer in the index. */
+    void consume(long held, Receive receive) {
+        Peer from = peers.get(Held.source(held));
+        receive.match(from.id, Held.tag(held), Held.note(held), Held.length(held));
+        if (Held.isEager(held)) {
+            from.deliver(receive, Held.body(held));
+        } else {
+            from.accept(receive, Held.handle(held), Raw.getLong(Held.body(held)));
+        }
+        pool.free(held, Held.size(held));
+    }
+
+    void close() {
+        pool.close();
+    }
+
+    private @Nullable Receive takeReceive(Peer from, long frame, long length) {
+        int tag = Wire.tag(frame);
+        ProtocolException.check(tag >= 0, "it sent a negative tag");
+        Receive receive = posted.take(Wire.context(frame), from.id, tag);
+        if (receive != null) {
+            receive.match(from.id, tag, Wire.note(frame), length);
+        }
+        return receive;
+    }
+}

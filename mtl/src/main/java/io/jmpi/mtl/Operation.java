@@ -1,0 +1,211 @@
+package io.jmpi.mtl;
+
+import io.jmpi.btl.Raw;
+import io.jmpi.mtl.memory.Memory;
+import io.jmpi.mtl.memory.SegmentMemory;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A send or a receive. Any thread may read one that {@link #isDone}; all else happens under the engine's lock. Once an
+ * operation is done, nothing touches its memory again.
+ */
+public abstract sealed class Operation implements Awaitable permits Send, Receive {
+    static final int NO_HANDLE = -1;
+
+    private static final Memory NO_MEMORY = new SegmentMemory(MemorySegment.ofArray(new byte[0]));
+    private static final Outcome[] OUTCOMES = Outcome.values();
+    private static final byte PENDING = 0;
+    private static final byte RECYCLED = -1;
+    private static final VarHandle STATE = stateHandle();
+
+    int peer;
+    long context;
+    int tag;
+    long note;
+
+    /** The size of the buffer. */
+    long length;
+
+    /** This side's and the other side's name for a rendezvous. */
+    int handle = NO_HANDLE;
+
+    int remoteHandle;
+
+    /** How many bytes a rendezvous moves, and how many of them are under way or done. */
+    long transferLength;
+
+    long position;
+
+    /** Parts of a rendezvous that have yet to end. */
+    int openParts;
+
+    private Memory memory = NO_MEMORY;
+    private long offset;
+    private boolean stable;
+    private @Nullable Thread owner;
+    private @Nullable Outcome fault;
+    private @Nullable String cause;
+
+    /** An ordinal, since storing a reference costs a barrier for the collector on the way to the caller. */
+    @SuppressWarnings("UnusedVariable") // through STATE
+    private byte state = RECYCLED;
+
+    @Override
+    public final boolean isDone() {
+        return (byte) STATE.getAcquire(this) != PENDING;
+    }
+
+    public final Outcome outcome() {
+        return OUTCOMES[(byte) STATE.getAcquire(this)];
+    }
+
+    /** The other side, or the peer that failed. For a receive from any source, known once it is done. */
+    public final int peer() {
+        return peer;
+    }
+
+    /** For a receive with any tag, known once it is done. */
+    public final int tag() {
+        return tag;
+    }
+
+    /** Why the peer failed or the engine stopped. */
+    public final String cause() {
+        return String.valueOf(cause);
+    }
+
+    /** Whether the calling thread is able to finish the operation: a confined buffer obeys only its owner. */
+    public final boolean canTouchMemory() {
+        return owner == null || owner.equals(Thread.currentThread());
+    }
+
+    /** Lets the engine reuse a blocking call's operation, which its caller must not look at again. */
+    public final void recycle() {
+        if (isDone() && handle == NO_HANDLE) {
+            STATE.setRelease(this, RECYCLED);
+        }
+    }
+
+    final boolean isRecycled() {
+        return (byte) STATE.getAcquire(this) == RECYCLED;
+    }
+
+    final void begin(int peer, long context, int tag, Memory memory, long offset, long length, boolean blocking) {
+        memory.retain();
+        boolean confined = memory.lifetime() == Memory.Lifetime.CONFINED;
+        this.peer = peer;
+        this.context = context;
+        this.tag = tag;
+        this.memory = memory;
+        this.offset = offset;
+        this.length = length;
+        this.owner = confined && !blocking ? Thread.currentThread() : null;
+        this.stable = memory.address() != Memory.NOWHERE
+                && (confined ? blocking : memory.lifetime() == Memory.Lifetime.STABLE);
+        this.position = 0;
+        this.openParts = 0;
+        this.fault = null;
+        STATE.set(this, PENDING);
+    }
+
+    final Memory memory() {
+        return memory;
+    }
+
+    final long offset() {
+        return offset;
+    }
+
+    final @Nullable Thread owner() {
+        return owner;
+    }
+
+    /** Whether the buffer has an address that stays valid until the operation is done. */
+    final boolean isStable() {
+        return stable;
+    }
+
+    final boolean hasAddress() {
+        return memory.address() != Memory.NOWHERE;
+    }
+
+    final long addressAt(long at) {
+        return memory.address() + offset + at;
+    }
+
+    /** Copies out of the buffer, unless the operation has a fault or gets one here. */
+    final void read(long at, long to, long count) {
+        if (fault != null) {
+            return;
+        }
+        if (stable) {
+            Raw.copy(addressAt(at), to, count);
+            return;
+        }
+        try {
+            memory.copyTo(offset + at, to, count);
+        } catch (IllegalStateException freed) {
+            fault(Outcome.BUFFER_FREED);
+        }
+    }
+
+    /** Copies into the buffer, unless the operation has a fault or gets one here. */
+    final void write(long from, long at, long count) {
+        if (fault != null) {
+            return;
+        }
+        if (stable) {
+            Raw.copy(from, addressAt(at), count);
+            return;
+        }
+        try {
+            memory.copyFrom(from, offset + at, count);
+        } catch (IllegalStateException freed) {
+            fault(Outcome.BUFFER_FREED);
+        }
+    }
+
+    /** Dooms the operation. Its protocol still runs to the end, without payload, so that both sides stay in step. */
+    final void fault(Outcome outcome) {
+        if (fault == null) {
+            fault = outcome;
+        }
+    }
+
+    final boolean hasFault() {
+        return fault != null;
+    }
+
+    final void fail(Outcome outcome, int culprit, String why) {
+        if (!isDone()) {
+            peer = culprit;
+            cause = why;
+            fault = outcome;
+            complete(outcome);
+        }
+    }
+
+    /** Ends the operation as {@code outcome}, or with its fault if it has one. Does nothing the second time. */
+    @SuppressWarnings("EnumOrdinal")
+    void complete(Outcome outcome) {
+        if (!isDone()) {
+            Memory used = memory;
+            memory = NO_MEMORY;
+            stable = false;
+            owner = null;
+            used.release();
+            STATE.setRelease(this, (byte) (fault == null ? outcome : fault).ordinal());
+        }
+    }
+
+    private static VarHandle stateHandle() {
+        try {
+            return MethodHandles.lookup().findVarHandle(Operation.class, "state", byte.class);
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("Operation.state", e);
+        }
+    }
+}

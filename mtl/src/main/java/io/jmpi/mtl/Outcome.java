@@ -1,0 +1,18 @@
+package io.jmpi.mtl;
+
+/** How an operation stands. */
+public enum Outcome {
+    PENDING,
+    DONE,
+    CANCELLED,
+    /** The message was longer than the buffer, which holds its start. */
+    TRUNCATED,
+    /** The operation's own memory was freed under it. */
+    BUFFER_FREED,
+    /** The payload could not be moved, most likely because the peer's memory was freed under it. */
+    TRANSFER_FAILED,
+    /** See {@link Operation#peer} and {@link Operation#cause}. */
+    PEER_FAILED,
+    /** The engine has stopped: see {@link Operation#cause}. */
+    STOPPED
+}

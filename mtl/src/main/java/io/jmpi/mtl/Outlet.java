@@ -1,0 +1,184 @@
+package io.jmpi.mtl;
+
+import io.jmpi.btl.Channel;
+import io.jmpi.btl.Raw;
+import io.jmpi.mtl.memory.Memory;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import java.util.List;
+
+/** Writes envelopes and control frames to one peer, and queues those that find the channel full. */
+final class Outlet {
+    private final Peer peer;
+    private final Channel channel;
+    private final Credits credits;
+    private final int eagerLimit;
+    private final ArrayDeque<Deferred> frames = new ArrayDeque<>(0);
+    private final ArrayDeque<Send> envelopes = new ArrayDeque<>(0);
+    private boolean backlogged;
+
+    /** A frame other than an envelope that waits for room. These go first, since peers may be waiting for them. */
+    private sealed interface Deferred {
+        int length();
+
+        void writeTo(long frame);
+    }
+
+    private record Control(int type, int handle, int reply, long x, long y, long z) implements Deferred {
+        @Override
+        public int length() {
+            return Wire.CONTROL_LENGTH;
+        }
+
+        @Override
+        public void writeTo(long frame) {
+            Wire.putControl(frame, type, handle, reply, x, y, z);
+        }
+    }
+
+    private record Signal(long context, MemorySegment bytes) implements Deferred {
+        @Override
+        public int length() {
+            return Wire.SIGNAL_HEADER + (int) bytes.byteSize();
+        }
+
+        @Override
+        public void writeTo(long frame) {
+            Wire.putSignal(frame, context);
+            Raw.copy(bytes, 0, frame + Wire.SIGNAL_HEADER, bytes.byteSize());
+        }
+    }
+
+    Outlet(Peer peer, Channel channel, Credits credits, int eagerLimit) {
+        this.peer = peer;
+        this.channel = channel;
+        this.credits = credits;
+        this.eagerLimit = Math.min(eagerLimit, channel.maxFrameLength() - Wire.EAGER_HEADER);
+    }
+
+    boolean isEagerSize(long length) {
+        return length <= eagerLimit;
+    }
+
+    boolean isBacklogged() {
+        return backlogged;
+    }
+
+    /** Sends a whole message at once if nothing stands in its way. This is the path of most small messages. */
+    boolean trySendEagerly(long context, int tag, long note, Memory memory, long offset, long length) {
+        if (backlogged || length > eagerLimit || !credits.covers(length)) {
+            return false;
+        }
+        long frame = channel.claim(Wire.EAGER_HEADER + (int) length);
+        if (frame == Channel.NO_ROOM) {
+            return false;
+        }
+        memory.copyTo(offset, frame + Wire.EAGER_HEADER, length);
+        commitEager(frame, context, tag, note, length);
+        return true;
+    }
+
+    void send(Send send) {
+        envelopes.add(send);
+        flush();
+    }
+
+    void control(int type, int handle, int reply, long x, long y, long z) {
+        long frame = frames.isEmpty() ? channel.claim(Wire.CONTROL_LENGTH) : Channel.NO_ROOM;
+        if (frame == Channel.NO_ROOM) {
+            frames.add(new Control(type, handle, reply, x, y, z));
+            noteBacklog();
+        } else {
+            Wire.putControl(frame, type, handle, reply, x, y, z);
+            channel.commit(Wire.CONTROL_LENGTH);
+        }
+    }
+
+    void signal(long context, byte[] bytes) {
+        frames.add(new Signal(context, MemorySegment.ofArray(bytes)));
+        flush();
+    }
+
+    void withdraw(Send send) {
+        envelopes.remove(send);
+    }
+
+    /** Writes as much of the backlog as fits, and returns how many frames that was. */
+    int flush() {
+        int written = 0;
+        while (!frames.isEmpty() && tryWrite(frames.element())) {
+            frames.remove();
+            written++;
+        }
+        while (frames.isEmpty() && !envelopes.isEmpty() && tryAnnounce(envelopes.element())) {
+            envelopes.remove();
+            written++;
+        }
+        noteBacklog();
+        return written;
+    }
+
+    /** Empties the backlog, and returns the sends that were in it. */
+    List<Send> clear() {
+        List<Send> unsent = List.copyOf(envelopes);
+        envelopes.clear();
+        frames.clear();
+        backlogged = false;
+        return unsent;
+    }
+
+    private void noteBacklog() {
+        backlogged = !frames.isEmpty() || !envelopes.isEmpty();
+        if (backlogged) {
+            peer.retryLater();
+        }
+    }
+
+    private boolean tryWrite(Deferred deferred) {
+        long frame = channel.claim(deferred.length());
+        if (frame == Channel.NO_ROOM) {
+            return false;
+        }
+        deferred.writeTo(frame);
+        channel.commit(deferred.length());
+        return true;
+    }
+
+    private boolean tryAnnounce(Send send) {
+        if (send.synchronous || send.length > eagerLimit || !credits.covers(send.length)) {
+            return tryOffer(send);
+        }
+        if (!send.canTouchMemory()) {
+            // Another caller's sends must not wait for this buffer's owner. The janitor has no sends of its own.
+            return !Janitor.isCurrentThread() && tryOffer(send);
+        }
+        long frame = channel.claim(Wire.EAGER_HEADER + (int) send.length);
+        if (frame == Channel.NO_ROOM) {
+            return false;
+        }
+        send.read(0, frame + Wire.EAGER_HEADER, send.length);
+        if (send.hasFault()) {
+            // Offered instead, so that the receive that was meant for it fails too, rather than wait for ever.
+            return tryOffer(send);
+        }
+        commitEager(frame, send.context, send.tag, send.note, send.length);
+        send.complete(Outcome.DONE);
+        return true;
+    }
+
+    private void commitEager(long frame, long context, int tag, long note, long length) {
+        Wire.putEnvelope(frame, Wire.EAGER, context, tag, note);
+        channel.commit(Wire.EAGER_HEADER + (int) length);
+        credits.spend(length);
+    }
+
+    private boolean tryOffer(Send send) {
+        long frame = channel.claim(Wire.OFFER_LENGTH);
+        if (frame == Channel.NO_ROOM) {
+            return false;
+        }
+        Wire.putOffer(frame, send, peer.offer(send));
+        channel.commit(Wire.OFFER_LENGTH);
+        return true;
+    }
+}

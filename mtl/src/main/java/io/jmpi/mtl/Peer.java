@@ -1,0 +1,296 @@
+package io.jmpi.mtl;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
+import io.jmpi.btl.Btl;
+import io.jmpi.btl.Channel;
+import io.jmpi.btl.FrameHandler;
+import io.jmpi.btl.Raw;
+import io.jmpi.btl.sm.SelfBtl;
+import io.jmpi.btl.sm.SmChannel;
+import io.jmpi.mtl.ofi.OfiChannel;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The protocol with one other rank: acts on its frames, and tracks each rendezvous with it. */
+final class Peer implements FrameHandler {
+    enum State {
+        PRESENT,
+        /** It closed in good order, after everything that it sent had arrived. */
+        LEFT,
+        FAILED
+    }
+
+    final int id;
+    final boolean isSelf;
+    final Credits credits;
+    final Outlet outlet;
+    boolean onAgenda;
+
+    private final Shared shared;
+    private final String transport;
+    private final Channel channel;
+    private final StreamRoute stream;
+    private final @Nullable Route route;
+    private final Handles<Send> sends = new Handles<>();
+    private final Handles<Receive> receives = new Handles<>();
+    private State state = State.PRESENT;
+    private String cause = "";
+    private boolean broken;
+    private boolean fencing;
+
+    /** The parts of the engine that all peers use. */
+    record Shared(EngineConfig config, Matcher matcher, Agenda agenda, Suspects suspects, SignalListener signals) {}
+
+    Peer(int id, Shared shared, Btl btl, byte[] card, long credit) {
+        this.id = id;
+        this.shared = shared;
+        this.transport = btl.name();
+        this.isSelf = btl instanceof SelfBtl;
+        this.channel = btl.connect(card, this);
+        this.credits = new Credits(shared.config.creditPerPeer(), credit);
+        this.outlet = new Outlet(this, channel, credits, shared.config.eagerLimit());
+        this.stream = new StreamRoute(this, channel, shared.agenda);
+        this.route = switch (channel) {
+            case SmChannel sm -> new DirectRoute(this, sm, shared.config.heap());
+            case OfiChannel ofi -> new FabricRoute(this, ofi, shared.agenda);
+            default -> null;
+        };
+    }
+
+    State state() {
+        return state;
+    }
+
+    /** Why the peer is no longer present. */
+    String cause() {
+        return cause;
+    }
+
+    @Override
+    public void onFrame(long frame, int length) {
+        if (broken) {
+            return;
+        }
+        try {
+            int type = length < Integer.BYTES ? 0 : Wire.type(frame);
+            if (type == Wire.EAGER && length >= Wire.EAGER_HEADER && length <= Wire.MAX_EAGER_FRAME) {
+                shared.matcher.onEager(this, frame, length - Wire.EAGER_HEADER);
+            } else {
+                dispatch(type, frame, length);
+            }
+        } catch (ProtocolException e) {
+            onBroken("it broke the protocol: " + e.getMessage());
+        }
+    }
+
+    @Override
+    public void onBroken(String why) {
+        if (!broken && state == State.PRESENT) {
+            broken = true;
+            shared.suspects.add(id, "its " + transport + " channel broke: " + why);
+        }
+    }
+
+    void send(Send send) {
+        if (state == State.PRESENT) {
+            outlet.send(send);
+        } else {
+            abandon(send);
+        }
+    }
+
+    /** Starts a rendezvous, and returns the exposure for its offer. */
+    long offer(Send send) {
+        sends.add(send);
+        send.stage = Send.Stage.OFFERED;
+        return route == null || send.hasFault() ? Exposure.NONE : route.expose(send);
+    }
+
+    /** Withdraws a send if it is unmatched: at once if the peer does not know of it, and otherwise by asking. */
+    void recall(Send send) {
+        if (state != State.PRESENT) {
+            sends.remove(send);
+            send.complete(Outcome.CANCELLED);
+        } else if (send.stage == Send.Stage.QUEUED) {
+            outlet.withdraw(send);
+            send.complete(Outcome.CANCELLED);
+        } else if (send.stage == Send.Stage.OFFERED) {
+            send.stage = Send.Stage.RECALLED;
+            outlet.control(Wire.RECALL, Operation.NO_HANDLE, send.handle, send.context, send.tag, 0);
+        }
+    }
+
+    /** Fills a matched receive from an eager payload. */
+    void deliver(Receive receive, long payload) {
+        long due = credits.consumed(receive.messageLength());
+        receive.land(payload, 0, receive.transferLength);
+        receive.finish(shared.agenda);
+        if (due > 0) {
+            notify(Wire.CREDIT, due);
+        }
+    }
+
+    /** Starts to fill a matched receive from an offer. */
+    void accept(Receive receive, int sendersHandle, long exposure) {
+        if (state != State.PRESENT) {
+            receive.fail(Outcome.PEER_FAILED, id, cause);
+            return;
+        }
+        receives.add(receive);
+        receive.remoteHandle = sendersHandle;
+        if (route == null || !route.tryAccept(receive, exposure)) {
+            stream.accept(receive);
+        }
+    }
+
+    Send sendOf(long frame) {
+        return sends.get(Wire.handle(frame));
+    }
+
+    Receive receiveOf(long frame) {
+        return receives.get(Wire.handle(frame));
+    }
+
+    /** Returns the send that a frame accepts, having noted how much of it is wanted. */
+    Send matched(long frame) {
+        Send send = sendOf(frame);
+        long wanted = Wire.x(frame);
+        ProtocolException.check(wanted >= 0 && wanted <= send.length, "it asked for more than was offered");
+        send.stage = Send.Stage.MATCHED;
+        send.remoteHandle = Wire.reply(frame);
+        send.transferLength = wanted;
+        return send;
+    }
+
+    /** Sends a control frame to the other side of a rendezvous. */
+    void reply(int type, Operation operation, long x, long y, long z) {
+        outlet.control(type, operation.remoteHandle, operation.handle, x, y, z);
+    }
+
+    void finish(Send send) {
+        sends.remove(send);
+        send.complete(Outcome.DONE);
+    }
+
+    void finish(Receive receive) {
+        receives.remove(receive);
+        receive.finish(shared.agenda);
+    }
+
+    void retryLater() {
+        shared.agenda.retry(this);
+    }
+
+    int resume() {
+        return state != State.PRESENT ? 0 : outlet.flush() + stream.resume() + (route == null ? 0 : route.resume());
+    }
+
+    /** The sends that have been offered and have not ended. */
+    List<Send> offers() {
+        return sends.snapshot();
+    }
+
+    /** Whether nothing is on its way to or from the peer, as far as this side knows. */
+    boolean isQuiet() {
+        return state != State.PRESENT || (!fencing && !outlet.isBacklogged() && sends.isEmpty() && receives.isEmpty());
+    }
+
+    /** Keeps the peer from being {@linkplain #isQuiet quiet} until every frame sent so far has arrived. */
+    void fence() {
+        if (channel.hasSent()) {
+            fencing = true;
+            notify(Wire.FENCE, 0);
+        }
+    }
+
+    /** Cuts the peer off and ends what was under way with it. */
+    void depart(State how, String why) {
+        state = how;
+        cause = why;
+        channel.disconnect();
+        for (Operation operation : takeOperations()) {
+            if (operation instanceof Send send) {
+                abandon(send);
+            } else {
+                operation.fail(Outcome.PEER_FAILED, id, why);
+            }
+        }
+    }
+
+    /** Learns that the transports are closed, and returns the operations that were under way. */
+    List<Operation> stop() {
+        state = State.FAILED;
+        return takeOperations();
+    }
+
+    private List<Operation> takeOperations() {
+        List<Operation> operations = new ArrayList<>(outlet.clear());
+        operations.addAll(sends.clear());
+        operations.addAll(receives.clear());
+        return operations;
+    }
+
+    /**
+     * Decides a send to a peer that is gone. If it left in good order, the result must not depend on whether the news
+     * came just before the send or just after: a small message is dropped, and a large one waits to be cancelled.
+     */
+    private void abandon(Send send) {
+        boolean matched = send.stage == Send.Stage.MATCHED;
+        if (state == State.FAILED || (matched && send.position < send.transferLength)) {
+            send.fail(Outcome.PEER_FAILED, id, cause);
+        } else if (send.stage == Send.Stage.RECALLED) {
+            send.complete(Outcome.CANCELLED);
+        } else if (matched || (!send.synchronous && outlet.isEagerSize(send.length))) {
+            send.complete(Outcome.DONE);
+        } else {
+            sends.add(send);
+        }
+    }
+
+    private void notify(int type, long x) {
+        if (state == State.PRESENT) {
+            outlet.control(type, Operation.NO_HANDLE, Operation.NO_HANDLE, x, 0, 0);
+        }
+    }
+
+    private void dispatch(int type, long frame, int length) {
+        ProtocolException.check(type != Wire.EAGER && length >= Wire.minimumLength(type), "a frame has a wrong length");
+        switch (type) {
+            case Wire.OFFER -> shared.matcher.onOffer(this, frame);
+            case Wire.FRAGMENT -> stream.onFragment(frame, length - Wire.FRAGMENT_HEADER);
+            case Wire.STREAM -> stream.onAccepted(frame);
+            case Wire.STREAM_FAILED -> stream.onFailed(frame);
+            case Wire.CREDIT -> credits.refund(Wire.x(frame));
+            case Wire.RECALL -> onRecall(Wire.reply(frame), Wire.x(frame), (int) Wire.y(frame));
+            case Wire.RECALLED -> onRecalled(sendOf(frame));
+            case Wire.FENCE -> notify(Wire.FENCED, 0);
+            case Wire.FENCED -> fencing = false;
+            case Wire.SIGNAL -> onSignal(frame, length - Wire.SIGNAL_HEADER);
+            default -> {
+                if (route == null) {
+                    throw new ProtocolException("it sent a frame of unknown type " + type);
+                }
+                route.onControl(type, frame);
+            }
+        }
+    }
+
+    private void onRecall(int sendersHandle, long context, int tag) {
+        if (shared.matcher.forgetOffer(this, context, tag, sendersHandle)) {
+            outlet.control(Wire.RECALLED, sendersHandle, Operation.NO_HANDLE, 0, 0, 0);
+        }
+    }
+
+    private void onRecalled(Send send) {
+        ProtocolException.check(send.stage == Send.Stage.RECALLED, "it confirmed a recall that nobody asked for");
+        sends.remove(send);
+        send.complete(Outcome.CANCELLED);
+    }
+
+    private void onSignal(long frame, int length) {
+        byte[] bytes = Raw.view(frame + Wire.SIGNAL_HEADER, length).toArray(JAVA_BYTE);
+        shared.signals.onSignal(id, Wire.context(frame), bytes);
+    }
+}

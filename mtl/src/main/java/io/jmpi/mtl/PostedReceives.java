@@ -1,0 +1,138 @@
+package io.jmpi.mtl;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The receives that no message has matched yet, hashed by their pattern, wildcards included. A message fits at most
+ * four patterns and takes the oldest receive among them, so matching costs the same however many are posted.
+ */
+final class PostedReceives {
+    private static final int INITIAL_BUCKETS = 64;
+
+    private @Nullable Receive[] heads = new Receive[INITIAL_BUCKETS];
+    private @Nullable Receive[] tails = new Receive[INITIAL_BUCKETS];
+    private int size;
+    private int wildcards;
+    private long nextOrder;
+
+    void add(Receive receive) {
+        if (size == heads.length) {
+            grow();
+        }
+        receive.postOrder = nextOrder++;
+        append(receive);
+        count(receive, 1);
+    }
+
+    /** Removes and returns the oldest receive that accepts this message. */
+    @Nullable
+    Receive take(long context, int source, int tag) {
+        Receive oldest = first(context, source, tag);
+        if (wildcards > 0) {
+            oldest = older(oldest, first(context, Engine.ANY_SOURCE, tag));
+            oldest = older(oldest, first(context, source, Engine.ANY_TAG));
+            oldest = older(oldest, first(context, Engine.ANY_SOURCE, Engine.ANY_TAG));
+        }
+        if (oldest != null) {
+            remove(oldest);
+        }
+        return oldest;
+    }
+
+    /** Returns false if the receive is not here. */
+    boolean remove(Receive receive) {
+        int bucket = bucketOf(receive);
+        Receive previous = null;
+        for (Receive next = heads[bucket]; next != null; previous = next, next = next.nextPosted) {
+            if (next.equals(receive)) {
+                unlink(bucket, previous, receive);
+                return true;
+            }
+        }
+        return false;
+    }
+
+    List<Receive> removeAll(Predicate<Receive> doomed) {
+        List<Receive> removed = new ArrayList<>();
+        for (int bucket = 0; bucket < heads.length; bucket++) {
+            Receive previous = null;
+            Receive receive = heads[bucket];
+            while (receive != null) {
+                Receive next = receive.nextPosted;
+                if (doomed.test(receive)) {
+                    unlink(bucket, previous, receive);
+                    removed.add(receive);
+                } else {
+                    previous = receive;
+                }
+                receive = next;
+            }
+        }
+        return removed;
+    }
+
+    private @Nullable Receive first(long context, int source, int tag) {
+        Receive receive = heads[MatchKey.bucket(context, source, tag, heads.length)];
+        while (receive != null && (receive.context != context || receive.peer != source || receive.tag != tag)) {
+            receive = receive.nextPosted;
+        }
+        return receive;
+    }
+
+    private static @Nullable Receive older(@Nullable Receive a, @Nullable Receive b) {
+        return a == null || (b != null && b.postOrder < a.postOrder) ? b : a;
+    }
+
+    private void append(Receive receive) {
+        int bucket = bucketOf(receive);
+        Receive tail = tails[bucket];
+        if (tail == null) {
+            heads[bucket] = receive;
+        } else {
+            tail.nextPosted = receive;
+        }
+        tails[bucket] = receive;
+    }
+
+    private void unlink(int bucket, @Nullable Receive previous, Receive receive) {
+        if (previous == null) {
+            heads[bucket] = receive.nextPosted;
+        } else {
+            previous.nextPosted = receive.nextPosted;
+        }
+        if (receive.nextPosted == null) {
+            tails[bucket] = previous;
+        }
+        receive.nextPosted = null;
+        count(receive, -1);
+    }
+
+    private void count(Receive receive, int change) {
+        size += change;
+        if (receive.peer == Engine.ANY_SOURCE || receive.tag == Engine.ANY_TAG) {
+            wildcards += change;
+        }
+    }
+
+    private int bucketOf(Receive receive) {
+        return MatchKey.bucket(receive.context, receive.peer, receive.tag, heads.length);
+    }
+
+    private void grow() {
+        @Nullable Receive[] oldHeads = heads;
+        heads = new Receive[2 * oldHeads.length];
+        tails = new Receive[2 * oldHeads.length];
+        for (Receive head : oldHeads) {
+            Receive receive = head;
+            while (receive != null) {
+                Receive next = receive.nextPosted;
+                receive.nextPosted = null;
+                append(receive);
+                receive = next;
+            }
+        }
+    }
+}

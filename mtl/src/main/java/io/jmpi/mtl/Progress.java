@@ -1,0 +1,183 @@
+package io.jmpi.mtl;
+
+import io.jmpi.btl.Btl;
+import io.jmpi.btl.sm.Doorbell;
+import io.jmpi.btl.sm.SmBtl;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Drives the transports on behalf of whichever thread waits. A waiter that finds nothing to do spins, then yields, then
+ * sleeps for a fraction of the time that it has been idle, and holds the lock only while it polls.
+ */
+@SuppressWarnings("ThreadPriorityCheck") // yielding is for speed alone
+final class Progress {
+    private static final int POLLS_PER_SPIN = 128;
+    private static final long YIELD_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
+    private static final long VIRTUAL_YIELD_NANOS = TimeUnit.MICROSECONDS.toNanos(50);
+    private static final long BRIEF_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+    private static final int IDLE_TIME_PER_SLEEP = 8;
+
+    /** The longest sleep of a thread that nobody will wake. */
+    private static final long BLIND_SLEEP_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
+    private final ReentrantLock lock;
+    private final Agenda agenda;
+    private final long spinNanos;
+    private final Consumer<Throwable> onCrash;
+    private Btl[] btls;
+    private @Nullable Doorbell doorbell;
+    private long pollCount;
+
+    Progress(ReentrantLock lock, List<Btl> btls, Agenda agenda, long spinNanos, Consumer<Throwable> onCrash) {
+        this.lock = lock;
+        this.btls = btls.toArray(new Btl[0]);
+        this.agenda = agenda;
+        this.spinNanos = spinNanos;
+        this.onCrash = onCrash;
+        for (Btl btl : btls) {
+            if (btl instanceof SmBtl sm) {
+                doorbell = sm.doorbell();
+            }
+        }
+    }
+
+    /** Does a bounded amount of work and returns how much. Needs the lock. */
+    int poll() {
+        pollCount++;
+        try {
+            int work = 0;
+            for (Btl btl : btls) {
+                work += btl.poll();
+            }
+            return work + agenda.run();
+        } catch (RuntimeException | OutOfMemoryError e) {
+            // A frame may be half handled, and the thread that happened to poll is not the one to blame.
+            onCrash.accept(e);
+            return 1;
+        }
+    }
+
+    /** Read without the lock, and only to see whether it has changed. */
+    long pollCount() {
+        return pollCount;
+    }
+
+    /** Polls while there is work, for a short time at most, and only while no other thread wants to. */
+    void pollBriefly() {
+        if (lock.tryLock()) {
+            try {
+                long start = System.nanoTime();
+                while (poll() > 0 && !lock.hasQueuedThreads() && System.nanoTime() - start < BRIEF_NANOS) {
+                    Thread.onSpinWait();
+                }
+            } finally {
+                lock.unlock();
+            }
+        }
+    }
+
+    /** Wakes sleepers after a change that came with no frame from a peer. Needs the lock. */
+    void wakeSleepers() {
+        if (doorbell != null) {
+            doorbell.ring();
+        }
+    }
+
+    /** Closes the transports, after which polls find nothing. Needs the lock. */
+    void closeTransports() {
+        wakeSleepers();
+        Btl[] open = btls;
+        btls = new Btl[0];
+        doorbell = null;
+        for (Btl btl : open) {
+            btl.close();
+        }
+    }
+
+    Wait await(Awaitable awaited, long timeoutNanos) {
+        // The clock is not read until a first spin has failed, since most waits for a small message end within it.
+        return spin(awaited, spinNanos > 0 ? POLLS_PER_SPIN : 1) < 0 ? Wait.DONE : awaitSlowly(awaited, timeoutNanos);
+    }
+
+    private Wait awaitSlowly(Awaitable awaited, long timeoutNanos) {
+        Thread thread = Thread.currentThread();
+        long yieldNanos = thread.isVirtual() ? VIRTUAL_YIELD_NANOS : spinNanos + YIELD_NANOS;
+        long start = System.nanoTime();
+        long lastWork = start;
+        for (long now = start; now - start < timeoutNanos; now = System.nanoTime()) {
+            if (thread.isInterrupted()) {
+                return Wait.INTERRUPTED;
+            }
+            long idle = now - lastWork;
+            int work;
+            if (idle < spinNanos && !thread.isVirtual() && !lock.hasQueuedThreads()) {
+                work = spin(awaited, POLLS_PER_SPIN);
+            } else if (idle < yieldNanos) {
+                Thread.yield();
+                work = spin(awaited, 1);
+            } else {
+                work = sleep(awaited, Math.min(idle / IDLE_TIME_PER_SLEEP, timeoutNanos - (now - start)));
+            }
+            if (work < 0) {
+                return Wait.DONE;
+            }
+            if (work > 0) {
+                lastWork = System.nanoTime();
+            }
+        }
+        return Wait.TIMED_OUT;
+    }
+
+    /** Polls up to {@code polls} times. Returns -1 as soon as the wait is over, and otherwise the work done. */
+    private int spin(Awaitable awaited, int polls) {
+        lock.lock();
+        try {
+            int work = 0;
+            for (int i = 0; !awaited.isDone(); i++) {
+                if (i == polls) {
+                    return work;
+                }
+                work += poll();
+            }
+            return -1;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Polls once and sleeps if that found nothing. Returns what {@link #spin} does. */
+    private int sleep(Awaitable awaited, long wantedNanos) {
+        Doorbell bell;
+        int token;
+        long nanos;
+        lock.lock();
+        try {
+            // A futex would hold on to a virtual thread's carrier.
+            bell = Thread.currentThread().isVirtual() ? null : doorbell;
+            token = bell == null ? 0 : bell.arm();
+            int work = spin(awaited, 1);
+            if (work != 0) {
+                return work;
+            }
+            nanos = bell == null || agenda.hasStalledPeers() ? Math.min(wantedNanos, BLIND_SLEEP_NANOS) : wantedNanos;
+            for (Btl btl : btls) {
+                nanos = Math.min(nanos, btl.longestSleepNanos());
+            }
+        } finally {
+            lock.unlock();
+        }
+        if (nanos == 0) {
+            Thread.yield();
+        } else if (bell == null) {
+            LockSupport.parkNanos(nanos);
+        } else {
+            bell.sleep(token, nanos);
+        }
+        return 0;
+    }
+}

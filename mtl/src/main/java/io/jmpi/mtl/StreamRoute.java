@@ -1,0 +1,95 @@
+package io.jmpi.mtl;
+
+import io.jmpi.btl.Channel;
+import java.util.ArrayDeque;
+
+/**
+ * Moves a payload as fragments through the channel itself. The sender fills frames while the receiver empties earlier
+ * ones, so the two copies overlap. Works for any memory on any transport.
+ */
+final class StreamRoute {
+    private static final int MAX_FRAGMENT = 32 << 10;
+
+    private final Peer peer;
+    private final Channel channel;
+    private final Agenda agenda;
+    private final int fragmentLength;
+    private final ArrayDeque<Send> streams = new ArrayDeque<>(0);
+
+    StreamRoute(Peer peer, Channel channel, Agenda agenda) {
+        this.peer = peer;
+        this.channel = channel;
+        this.agenda = agenda;
+        this.fragmentLength = Math.min(MAX_FRAGMENT, channel.maxFrameLength() - Wire.FRAGMENT_HEADER);
+    }
+
+    void accept(Receive receive) {
+        peer.reply(Wire.STREAM, receive, receive.transferLength, 0, 0);
+        if (receive.transferLength == 0) {
+            peer.finish(receive);
+        }
+    }
+
+    void onAccepted(long frame) {
+        start(peer.matched(frame));
+    }
+
+    void onFragment(long frame, int length) {
+        Receive receive = peer.receiveOf(frame);
+        ProtocolException.check(length <= receive.transferLength - receive.position, "it sent more than it offered");
+        receive.land(frame + Wire.FRAGMENT_HEADER, receive.position, length);
+        receive.position += length;
+        if (receive.position == receive.transferLength) {
+            peer.finish(receive);
+        }
+    }
+
+    void onFailed(long frame) {
+        Receive receive = peer.receiveOf(frame);
+        receive.fault(Outcome.TRANSFER_FAILED);
+        peer.finish(receive);
+    }
+
+    int resume() {
+        int work = 0;
+        for (Send send = streams.peek(); send != null; send = streams.peek()) {
+            if (send.position == send.transferLength) {
+                peer.finish(streams.remove());
+            } else if (send.hasFault()) {
+                peer.reply(Wire.STREAM_FAILED, send, 0, 0, 0);
+                peer.finish(streams.remove());
+            } else if (!send.canTouchMemory()) {
+                leaveToOwner(streams.remove());
+            } else if (!tryWriteFragment(send)) {
+                peer.retryLater();
+                break;
+            }
+            work++;
+        }
+        return work;
+    }
+
+    private void start(Send send) {
+        streams.add(send);
+        resume();
+    }
+
+    private void leaveToOwner(Send send) {
+        agenda.leaveToOwner(send, () -> start(send));
+    }
+
+    private boolean tryWriteFragment(Send send) {
+        int length = (int) Math.min(fragmentLength, send.transferLength - send.position);
+        long frame = channel.claim(Wire.FRAGMENT_HEADER + length);
+        if (frame == Channel.NO_ROOM) {
+            return false;
+        }
+        send.read(send.position, frame + Wire.FRAGMENT_HEADER, length);
+        if (!send.hasFault()) {
+            Wire.putFragment(frame, send.remoteHandle);
+            channel.commit(Wire.FRAGMENT_HEADER + length);
+            send.position += length;
+        }
+        return true;
+    }
+}

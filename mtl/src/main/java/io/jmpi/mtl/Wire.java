@@ -1,0 +1,150 @@
+package io.jmpi.mtl;
+
+import io.jmpi.btl.Raw;
+
+/**
+ * The frames that engines exchange, in native byte order. Each starts with its type.
+ *
+ * <pre>
+ *           0      4        8         16     24        32         40       44
+ * EAGER     type | tag    | context | note | payload ...
+ * OFFER     type | tag    | context | note | length  | exposure | handle |
+ * FRAGMENT  type | handle | payload ...
+ * SIGNAL    type |        | context | bytes ...
+ * control   type | handle | reply   | x    | y       | z        |
+ * </pre>
+ *
+ * EAGER and OFFER are envelopes, and keep the order of their sends. A control frame's handle is the recipient's name
+ * for a rendezvous, and its reply is the sender's.
+ */
+final class Wire {
+    static final int EAGER = 1;
+    static final int OFFER = 2;
+    static final int FRAGMENT = 3;
+    static final int SIGNAL = 4;
+
+    /** Returns x bytes of credit. */
+    static final int CREDIT = 5;
+    /** Asks the receiver to forget the offer named by reply, context x and tag y, if it is still unmatched. */
+    static final int RECALL = 6;
+    /** Confirms a recall. One that came too late is answered by the match. */
+    static final int RECALLED = 7;
+    /** Asks for FENCED, which shows that all earlier frames have arrived. */
+    static final int FENCE = 8;
+
+    static final int FENCED = 9;
+    /** Accepts x bytes of an offer, as fragments. */
+    static final int STREAM = 10;
+    /** Ends a stream early, because the sender's buffer is gone. */
+    static final int STREAM_FAILED = 11;
+    /** Accepts x bytes of an offer. The receiver copies the first y, and the sender the rest, to exposure z. */
+    static final int SHARE = 12;
+    /** The receiver's share is over. */
+    static final int PULLED = 13;
+    /** The sender's share is over, and it vouches for the whole payload if x is 1. */
+    static final int PUSHED = 14;
+    /** Asks for the next y of x bytes as one fabric message with tag z, whose receive is posted. */
+    static final int GRANT = 15;
+
+    static final int EAGER_HEADER = 24;
+    static final int MAX_EAGER_FRAME = EAGER_HEADER + EngineConfig.MAX_EAGER_LIMIT;
+    static final int OFFER_LENGTH = 44;
+    static final int FRAGMENT_HEADER = 8;
+    static final int SIGNAL_HEADER = 16;
+    static final int CONTROL_LENGTH = 40;
+
+    private Wire() {}
+
+    static int minimumLength(int type) {
+        return switch (type) {
+            case EAGER -> EAGER_HEADER;
+            case OFFER -> OFFER_LENGTH;
+            case FRAGMENT -> FRAGMENT_HEADER;
+            case SIGNAL -> SIGNAL_HEADER;
+            default -> CONTROL_LENGTH;
+        };
+    }
+
+    static void putEnvelope(long frame, int type, long context, int tag, long note) {
+        putPrefix(frame, type, tag);
+        Raw.putLong(frame + 8, context);
+        Raw.putLong(frame + 16, note);
+    }
+
+    static void putOffer(long frame, Send send, long exposure) {
+        putEnvelope(frame, OFFER, send.context, send.tag, send.note);
+        Raw.putLong(frame + 24, send.length);
+        Raw.putLong(frame + 32, exposure);
+        Raw.putInt(frame + 40, send.handle);
+    }
+
+    static void putFragment(long frame, int handle) {
+        putPrefix(frame, FRAGMENT, handle);
+    }
+
+    static void putSignal(long frame, long context) {
+        putPrefix(frame, SIGNAL, 0);
+        Raw.putLong(frame + 8, context);
+    }
+
+    static void putControl(long frame, int type, int handle, int reply, long x, long y, long z) {
+        putPrefix(frame, type, handle);
+        Raw.putInt(frame + 8, reply);
+        Raw.putLong(frame + 16, x);
+        Raw.putLong(frame + 24, y);
+        Raw.putLong(frame + 32, z);
+    }
+
+    static int type(long frame) {
+        return Raw.getInt(frame);
+    }
+
+    static int tag(long frame) {
+        return Raw.getInt(frame + 4);
+    }
+
+    static long context(long frame) {
+        return Raw.getLong(frame + 8);
+    }
+
+    static long note(long frame) {
+        return Raw.getLong(frame + 16);
+    }
+
+    static long offeredLength(long frame) {
+        return Raw.getLong(frame + 24);
+    }
+
+    static long offeredExposure(long frame) {
+        return Raw.getLong(frame + 32);
+    }
+
+    static int offeredHandle(long frame) {
+        return Raw.getInt(frame + 40);
+    }
+
+    static int handle(long frame) {
+        return Raw.getInt(frame + 4);
+    }
+
+    static int reply(long frame) {
+        return Raw.getInt(frame + 8);
+    }
+
+    static long x(long frame) {
+        return Raw.getLong(frame + 16);
+    }
+
+    static long y(long frame) {
+        return Raw.getLong(frame + 24);
+    }
+
+    static long z(long frame) {
+        return Raw.getLong(frame + 32);
+    }
+
+    private static void putPrefix(long frame, int type, int tagOrHandle) {
+        Raw.putInt(frame, type);
+        Raw.putInt(frame + 4, tagOrHandle);
+    }
+}

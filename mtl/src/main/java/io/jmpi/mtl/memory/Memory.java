@@ -1,0 +1,58 @@
+package io.jmpi.mtl.memory;
+
+import io.jmpi.btl.sm.SharedHeap;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Bytes that can be sent or received. The engine needs only the two copies, so the bytes may lie anywhere and need not
+ * be contiguous. An {@link #address} is a shortcut, which it takes as far as the {@link Lifetime} makes that safe.
+ */
+public interface Memory {
+    /** What {@link #address} and {@link #offsetIn} return when there is none. */
+    long NOWHERE = 0;
+
+    /** How the memory can disappear under an operation. */
+    enum Lifetime {
+        /** It cannot, so a peer or a NIC may write to it. */
+        STABLE,
+        /** Only one thread can touch or free it, so it is stable while that thread is blocked in a call. */
+        CONFINED,
+        /** Any thread may free it at any time. */
+        CLOSABLE
+    }
+
+    Lifetime lifetime();
+
+    /** Whether the memory's owner has yet to free it. Any thread may ask. */
+    default boolean isAlive() {
+        return true;
+    }
+
+    /** Where the bytes lie if they are contiguous and cannot move, or else {@link #NOWHERE}. */
+    default long address() {
+        return NOWHERE;
+    }
+
+    /** Where the bytes lie in {@code heap}, or {@link #NOWHERE}. */
+    default long offsetIn(SharedHeap heap) {
+        return NOWHERE;
+    }
+
+    /** The bytes as a segment, or null. Memory with an address has one, which a native call can hold open. */
+    default @Nullable MemorySegment segment() {
+        return null;
+    }
+
+    /** Copies bytes out, or throws {@link IllegalStateException} if they have been freed. */
+    void copyTo(long offset, long address, long length);
+
+    /** Copies bytes in, or throws {@link IllegalStateException} if the memory has been freed. */
+    void copyFrom(long address, long offset, long length);
+
+    /** Begins an operation's use of the memory, or throws {@link IllegalStateException} if it has been freed. */
+    default void retain() {}
+
+    /** Ends what {@link #retain} began. */
+    default void release() {}
+}

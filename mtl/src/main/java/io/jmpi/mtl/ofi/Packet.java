@@ -1,0 +1,52 @@
+package io.jmpi.mtl.ofi;
+
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** A registered buffer that carries one frame, in or out. */
+final class Packet extends Posting {
+    /** Room for 16 KiB of payload behind all headers. */
+    static final int BYTES = (16 << 10) + 64;
+
+    final long address;
+    final long descriptor;
+    int length;
+
+    /** Where the packet is going, or null if it is posted to receive. */
+    @Nullable
+    OfiChannel destination;
+
+    private final OfiBtl btl;
+
+    Packet(OfiBtl btl, Region region) {
+        super(btl.postings);
+        this.btl = btl;
+        this.address = region.address();
+        this.descriptor = region.descriptor();
+    }
+
+    @Override
+    long postSend() {
+        return Objects.requireNonNull(destination).post(this);
+    }
+
+    @Override
+    void completed(long received) {
+        if (destination == null) {
+            length = (int) Math.min(received, BYTES);
+            btl.onArrival(this);
+        } else {
+            destination.onSent(this);
+        }
+    }
+
+    @Override
+    void failed(int error) {
+        if (destination == null) {
+            btl.onReceiveFailed(this);
+        } else {
+            destination.onError(error);
+            destination.onSent(this);
+        }
+    }
+}

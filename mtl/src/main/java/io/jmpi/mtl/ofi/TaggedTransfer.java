@@ -1,0 +1,115 @@
+package io.jmpi.mtl.ofi;
+
+import io.jmpi.ofi.Endpoint;
+import io.jmpi.ofi.Registration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One tagged message to or from a peer, in the caller's memory or in a staging buffer. Reusable once it has ended. If
+ * it fails, its channel is reported as broken and {@link #onReceivedOrSent} is never called.
+ */
+public abstract class TaggedTransfer extends Posting {
+    public static final int STAGING_BYTES = 256 << 10;
+
+    private final OfiChannel channel;
+    private final OfiBtl btl;
+    private @Nullable Region staging;
+    private @Nullable Registration registration;
+    private boolean sending;
+    private long address;
+    private long length;
+    private long descriptor;
+    private long tag;
+
+    protected TaggedTransfer(OfiChannel channel) {
+        super(channel.btl.postings);
+        this.channel = channel;
+        this.btl = channel.btl;
+    }
+
+    /** Learns that the provider is finished with the memory, and for a receive how many bytes it holds. */
+    protected abstract void onReceivedOrSent(long received);
+
+    /** The address of {@link #STAGING_BYTES} of registered memory, which are this transfer's until it releases them. */
+    protected final long staging() {
+        if (staging == null) {
+            staging = btl.stagingRegions.take();
+        }
+        return staging.address();
+    }
+
+    /** Posts a receive under a fresh {@link #tag}, or returns false if the provider has no room for now. */
+    protected final boolean tryReceive(long buffer, long bytes) {
+        prepare(false, buffer, bytes, btl.nextTag());
+        long result = btl.endpoint.receiveTagged(address, length, descriptor, tag, context);
+        if (result == 0) {
+            channel.onTransferStarted(this);
+            return true;
+        }
+        releaseBuffers();
+        if (result != Endpoint.AGAIN) {
+            channel.onError(result);
+        }
+        return false;
+    }
+
+    protected final long tag() {
+        return tag;
+    }
+
+    /** Sends to a receive that the peer has posted under {@code peersTag}. */
+    protected final void send(long buffer, long bytes, long peersTag) {
+        prepare(true, buffer, bytes, peersTag);
+        channel.onTransferStarted(this);
+        channel.submit(this);
+    }
+
+    protected final void releaseBuffers() {
+        if (staging != null) {
+            btl.stagingRegions.give(staging);
+            staging = null;
+        }
+        if (registration != null) {
+            registration.close();
+            registration = null;
+        }
+    }
+
+    final boolean isSending() {
+        return sending;
+    }
+
+    @Override
+    final long postSend() {
+        return btl.endpoint.sendTagged(address, length, descriptor, channel.fabricAddress(), tag, context);
+    }
+
+    @Override
+    final void completed(long received) {
+        if (channel.onTransferEnded(this)) {
+            onReceivedOrSent(received);
+        } else {
+            releaseBuffers();
+        }
+    }
+
+    @Override
+    final void failed(int error) {
+        channel.onTransferEnded(this);
+        releaseBuffers();
+        channel.onError(error);
+    }
+
+    private void prepare(boolean send, long buffer, long bytes, long messageTag) {
+        sending = send;
+        address = buffer;
+        length = bytes;
+        tag = messageTag;
+        if (staging != null) {
+            descriptor = staging.descriptor();
+        } else {
+            registration = btl.endpoint.register(buffer, bytes);
+            descriptor = registration.descriptor();
+        }
+    }
+}
