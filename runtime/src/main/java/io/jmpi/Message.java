@@ -1,0 +1,38 @@
+package io.jmpi;
+
+import io.jmpi.mtl.Envelope;
+import io.jmpi.runtime.rank.Waiter;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A message that {@link Communicator#mprobe} has taken out of matching, so that no other thread can receive it between
+ * the probe and the receive. It must be received, once.
+ */
+public final class Message {
+    private final PointToPoint calls;
+    private final @Nullable Envelope envelope;
+
+    /** A null envelope stands for a message from {@link Communicator#PROC_NULL}. */
+    Message(PointToPoint calls, @Nullable Envelope envelope) {
+        this.calls = calls;
+        this.envelope = envelope;
+    }
+
+    /** The message's source, tag and length. */
+    public Status status() {
+        return envelope == null
+                ? Status.FROM_NOBODY
+                : new Status(
+                        envelope.peer(), envelope.tag(), envelope.length(), Datatype.withId(envelope.note()), false);
+    }
+
+    /** Receives the message, as {@link Communicator#recv} would. */
+    public Status recv(MpiBuffer buffer) {
+        return calls.finishReceive(calls.startReceive(buffer, envelope, true), buffer, Waiter.FOREVER, 0);
+    }
+
+    /** Starts to receive the message, as {@link Communicator#irecv} would. */
+    public Request irecv(MpiBuffer buffer) {
+        return new Request(calls, buffer, false, 0, calls.startReceive(buffer, envelope, false));
+    }
+}

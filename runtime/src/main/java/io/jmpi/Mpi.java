@@ -1,0 +1,160 @@
+package io.jmpi;
+
+import io.jmpi.runtime.bootstrap.Membership;
+import io.jmpi.runtime.bootstrap.Memberships;
+import io.jmpi.runtime.rank.Rank;
+import io.jmpi.runtime.settings.Setting;
+import io.jmpi.runtime.settings.Settings;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+
+/**
+ * One rank's part in a job, from joining it to closing. Thread-safe. A JVM may hold several ranks and several jobs.
+ *
+ * {@snippet :
+ * try (Mpi mpi = Mpi.init()) {
+ *     double[] sum = {mpi.world().rank()};
+ *     mpi.world().allReduce(MpiBuffer.of(sum), Op.SUM);
+ * }
+ * }
+ */
+public final class Mpi implements AutoCloseable {
+    private static final long WORLD_CONTEXT = 0;
+
+    private final Rank rank;
+    private final Communicator world;
+
+    Mpi(Membership membership, Settings settings) {
+        this.rank = Rank.join(membership, settings);
+        this.world = new Communicator(rank, WORLD_CONTEXT);
+        rank.start();
+    }
+
+    /** What each rank of {@link #runThreads} does. */
+    @FunctionalInterface
+    public interface RankBody {
+        void run(Mpi mpi) throws Exception;
+    }
+
+    /**
+     * Joins the job that {@code jmpirun} started this process for. A process that was started alone is a job of one
+     * rank.
+     *
+     * @throws IllegalArgumentException if a setting is wrong
+     * @throws MpiException if the job cannot form, or a transport that was asked for is unavailable
+     */
+    public static Mpi init() {
+        return builder().init();
+    }
+
+    /** Joins the job of a {@link Rendezvous} as {@code rank}, and waits for the other ranks to do so. */
+    public static Mpi join(String ticket, int rank) {
+        return builder().join(ticket, rank);
+    }
+
+    /**
+     * Runs a job whose ranks are threads of this JVM, and returns when all have ended. A body that throws fails its
+     * rank, so calls that need that rank throw too. The first exception is then rethrown here, inside an {@link
+     * MpiException} if it is a checked one.
+     */
+    public static void runThreads(int size, RankBody body) {
+        builder().runThreads(size, body);
+    }
+
+    /** Starts a rank with settings that take precedence over system properties and the environment. */
+    public static Builder builder() {
+        return new Builder();
+    }
+
+    /** All ranks of the job. */
+    public Communicator world() {
+        return world;
+    }
+
+    /**
+     * Allocates a zeroed buffer of the fastest kind: the ranks of one host copy straight between such buffers. It is
+     * freed when it is closed, or at the latest when this is.
+     */
+    public MpiBuffer allocate(Datatype datatype, long count) {
+        rank.checkOpen();
+        return MpiBuffer.allocate(rank.allocations(), datatype, count);
+    }
+
+    /**
+     * Names the transport that carries messages to a rank: {@code self}, {@code sm}, or {@code ofi/} and a provider.
+     */
+    public String transportTo(int worldRank) {
+        world.checkRank("rank", worldRank);
+        return rank.transportTo(worldRank);
+    }
+
+    /** As {@link #abort(int, String)}, without a reason. */
+    public void abort(int exitCode) {
+        abort(exitCode, "");
+    }
+
+    /**
+     * Ends the whole job, and never returns normally. Under {@code jmpirun} every process ends, and the launcher exits
+     * with {@code exitCode}. Otherwise this throws {@link MpiException}, as do the other ranks' calls.
+     */
+    public void abort(int exitCode, String reason) {
+        rank.abort(exitCode, Objects.requireNonNull(reason, "reason"));
+        throw new MpiException("rank " + rank.rank() + " aborted the job with code " + exitCode
+                + (reason.isEmpty() ? "" : ": " + reason));
+    }
+
+    /**
+     * Leaves the job and frees everything that this rank holds. Waits until the messages that it has sent have reached
+     * their ranks, but not for those ranks to receive them or to close; after a failure it waits for nobody. Requests
+     * that are still unmatched are withdrawn. A second call does nothing.
+     */
+    @Override
+    public void close() {
+        rank.leave();
+    }
+
+    void fail(Throwable cause) {
+        rank.fail("it threw " + cause);
+    }
+
+    /** Settings for a rank that is about to start. {@code jmpi info} lists them. Not thread-safe. */
+    public static final class Builder {
+        private final Map<String, String> options = new HashMap<>();
+
+        private Builder() {}
+
+        /** Limits the transports to a list such as {@code "sm,ofi"}. Each must then be available. */
+        public Builder transport(String list) {
+            return set(Setting.TRANSPORT.name(), list);
+        }
+
+        /** Names the libfabric provider, such as {@code "efa"} or {@code "tcp"}. */
+        public Builder provider(String name) {
+            return set(Setting.PROVIDER.name(), name);
+        }
+
+        /** Gives any setting, by its name without the {@code jmpi.} prefix. Checked when the rank starts. */
+        public Builder set(String name, String value) {
+            options.put(Objects.requireNonNull(name, "name"), Objects.requireNonNull(value, "value"));
+            return this;
+        }
+
+        /** As {@link Mpi#init}. */
+        public Mpi init() {
+            Settings settings = Settings.resolve(options);
+            return new Mpi(Memberships.fromEnvironment(), settings);
+        }
+
+        /** As {@link Mpi#join}. */
+        public Mpi join(String ticket, int rank) {
+            Settings settings = Settings.resolve(options);
+            return new Mpi(Memberships.join(ticket, rank), settings);
+        }
+
+        /** As {@link Mpi#runThreads}. */
+        public void runThreads(int size, RankBody body) {
+            new ThreadRanks(Settings.resolve(options), Objects.requireNonNull(body, "body")).run(size);
+        }
+    }
+}

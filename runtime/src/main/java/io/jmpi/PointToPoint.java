@@ -1,0 +1,288 @@
+package io.jmpi;
+
+import io.jmpi.mtl.Absence;
+import io.jmpi.mtl.Awaitable;
+import io.jmpi.mtl.Engine;
+import io.jmpi.mtl.Envelope;
+import io.jmpi.mtl.Operation;
+import io.jmpi.mtl.Outcome;
+import io.jmpi.mtl.Receive;
+import io.jmpi.mtl.Send;
+import io.jmpi.mtl.SendMode;
+import io.jmpi.runtime.rank.Rank;
+import io.jmpi.runtime.rank.Waiter;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Carries out one communicator's sends, receives and probes, and turns what the engine reports into the API's terms.
+ */
+final class PointToPoint {
+    final Engine engine;
+    final Waiter waiter;
+
+    private final Rank rank;
+    private final int size;
+    private final long context;
+
+    PointToPoint(Rank rank, long context) {
+        this.engine = rank.engine();
+        this.waiter = new Waiter(rank);
+        this.rank = rank;
+        this.size = rank.size();
+        this.context = context;
+    }
+
+    void checkSend(MpiBuffer buffer, int dest, int tag) {
+        rank.checkOpen();
+        if ((dest < 0 || dest >= size) && dest != Communicator.PROC_NULL) {
+            throw badRank("destination", dest);
+        }
+        if (tag < 0) {
+            throw badTag(tag, "");
+        }
+        buffer.checkReadable();
+    }
+
+    void checkPattern(int source, int tag) {
+        rank.checkOpen();
+        if ((source < 0 || source >= size) && source != Communicator.ANY_SOURCE && source != Communicator.PROC_NULL) {
+            throw badRank("source", source);
+        }
+        if (tag < 0 && tag != Communicator.ANY_TAG) {
+            throw badTag(tag, ", or ANY_TAG");
+        }
+    }
+
+    void checkReceive(MpiBuffer buffer, int source, int tag) {
+        checkPattern(source, tag);
+        buffer.checkWritable();
+    }
+
+    IllegalArgumentException badRank(String role, int value) {
+        return new IllegalArgumentException(role + " " + value + " is not a rank of this communicator of size " + size
+                + "; give 0 to " + (size - 1));
+    }
+
+    /** Returns null if the send has succeeded already. */
+    @Nullable
+    Send startSend(MpiBuffer buffer, int dest, int tag, SendMode mode) {
+        checkSend(buffer, dest, tag);
+        if (dest == Communicator.PROC_NULL) {
+            return null;
+        }
+        return engine.send(
+                dest, context, tag, buffer.datatype().id, buffer.memory, buffer.offset, buffer.byteSize(), mode);
+    }
+
+    /** Returns null for {@link Communicator#PROC_NULL}. */
+    @Nullable
+    Receive startReceive(MpiBuffer buffer, int source, int tag, boolean blocking) {
+        checkReceive(buffer, source, tag);
+        if (source == Communicator.PROC_NULL) {
+            return null;
+        }
+        return engine.receive(source, context, tag, buffer.memory, buffer.offset, buffer.byteSize(), blocking);
+    }
+
+    @Nullable
+    Receive startReceive(MpiBuffer buffer, @Nullable Envelope claimed, boolean blocking) {
+        rank.checkOpen();
+        buffer.checkWritable();
+        return claimed == null
+                ? null
+                : engine.receive(claimed, buffer.memory, buffer.offset, buffer.byteSize(), blocking);
+    }
+
+    void send(MpiBuffer buffer, int dest, int tag, SendMode mode, long timeoutNanos) {
+        long start = Waiter.startOf(timeoutNanos);
+        finishSend(startSend(buffer, dest, tag, mode), timeoutNanos, start);
+    }
+
+    Status receive(MpiBuffer buffer, int source, int tag, long timeoutNanos) {
+        long start = Waiter.startOf(timeoutNanos);
+        return finishReceive(startReceive(buffer, source, tag, true), buffer, timeoutNanos, start);
+    }
+
+    Status sendReceive(MpiBuffer out, int dest, int outTag, MpiBuffer in, int source, int inTag, long timeoutNanos) {
+        long start = Waiter.startOf(timeoutNanos);
+        checkReceive(in, source, inTag);
+        if (dest != Communicator.PROC_NULL && source != Communicator.PROC_NULL && out.overlaps(in)) {
+            throw new IllegalArgumentException("the two buffers of sendRecv overlap; receive into another buffer");
+        }
+        Send send = startSend(out, dest, outTag, SendMode.BLOCKING);
+        Status status;
+        try {
+            status = finishReceive(startReceive(in, source, inTag, true), in, timeoutNanos, start);
+        } catch (RuntimeException | Error e) {
+            if (send != null) {
+                giveUp(send, e, timeoutNanos, start);
+            }
+            throw e;
+        }
+        finishSend(send, timeoutNanos, start);
+        return status;
+    }
+
+    Status finishReceive(@Nullable Receive receive, MpiBuffer buffer, long timeoutNanos, long start) {
+        if (receive == null) {
+            return Status.FROM_NOBODY;
+        }
+        await(receive, timeoutNanos, start);
+        Status status = statusOf(receive, buffer);
+        receive.recycle();
+        return status;
+    }
+
+    /** The result of a receive that is done. */
+    Status statusOf(Receive receive, MpiBuffer buffer) {
+        Datatype type = buffer.datatype();
+        if (receive.outcome() != Outcome.DONE || receive.note() != type.id) {
+            if (receive.outcome() == Outcome.CANCELLED) {
+                return Status.CANCELLED;
+            }
+            checkFailure(receive);
+            checkFit(receive, buffer);
+        }
+        return new Status(receive.peer(), receive.tag(), receive.messageLength(), type, false);
+    }
+
+    /** The result of a send that is done, or that needed no operation. */
+    Status statusOf(@Nullable Send send, MpiBuffer buffer, int tag) {
+        if (send != null && send.outcome() == Outcome.CANCELLED) {
+            return Status.CANCELLED;
+        }
+        if (send != null) {
+            checkFailure(send);
+        }
+        return new Status(rank.rank(), tag, buffer.byteSize(), buffer.datatype(), false);
+    }
+
+    /** Waits for a message that matches. */
+    Envelope probe(int source, int tag, boolean claim, long timeoutNanos) {
+        long start = Waiter.startOf(timeoutNanos);
+        Probe probe = new Probe(source, tag, claim);
+        while (probe.found == null) {
+            if (!waiter.awaitBriefly(probe, timeoutNanos, start)) {
+                waiter.awaitRest(
+                        probe,
+                        timeoutNanos,
+                        start,
+                        () -> describe("probe for", source, tag),
+                        () -> engine.absenceOf(source));
+            }
+        }
+        return probe.found;
+    }
+
+    @Nullable
+    Envelope tryProbe(int source, int tag, boolean claim) {
+        engine.poll();
+        Envelope found = engine.probe(source, context, tag, claim);
+        Absence absence = found != null || engine.isHealthy() ? null : engine.absenceOf(source);
+        if (absence != null && absence.kind() != Absence.Kind.LEFT) {
+            throw waiter.explain(absence, describe("probe for", source, tag));
+        }
+        return found;
+    }
+
+    static String describe(Operation operation) {
+        return describe(operation instanceof Send ? "send to" : "recv from", operation.peer(), operation.tag());
+    }
+
+    private static String describe(String verb, int peer, int tag) {
+        return verb
+                + (peer == Communicator.ANY_SOURCE ? " any rank" : " rank " + peer)
+                + (tag == Communicator.ANY_TAG ? " with any tag" : " with tag " + tag);
+    }
+
+    private void finishSend(@Nullable Send send, long timeoutNanos, long start) {
+        if (send != null) {
+            await(send, timeoutNanos, start);
+            checkFailure(send);
+            send.recycle();
+        }
+    }
+
+    /** A bad message is no reason to take a good one back, but any other trouble ends the whole call. */
+    private void giveUp(Send send, Throwable trouble, long timeoutNanos, long start) {
+        if (trouble instanceof TruncatedException) {
+            finishSend(send, timeoutNanos, start);
+        } else {
+            waiter.settle(send);
+        }
+    }
+
+    private void await(Operation operation, long timeoutNanos, long start) {
+        if (!operation.isDone() && !waiter.awaitBriefly(operation, timeoutNanos, start)) {
+            awaitRest(operation, timeoutNanos, start);
+        }
+    }
+
+    private void awaitRest(Operation operation, long timeoutNanos, long start) {
+        try {
+            waiter.awaitRest(
+                    operation,
+                    timeoutNanos,
+                    start,
+                    () -> describe(operation),
+                    () -> engine.absenceOf(operation.peer()));
+        } catch (RuntimeException | Error e) {
+            waiter.settle(operation);
+            // One that was matched in the meantime has run its course, and its message must not be lost.
+            if (operation.outcome() == Outcome.CANCELLED) {
+                throw e;
+            }
+        }
+    }
+
+    private void checkFailure(Operation operation) {
+        MpiException failure =
+                operation.outcome() == Outcome.DONE ? null : waiter.failureOf(operation, describe(operation));
+        if (failure != null) {
+            throw failure;
+        }
+    }
+
+    private void checkFit(Receive receive, MpiBuffer buffer) {
+        Datatype sent = Datatype.withId(receive.note());
+        Datatype wanted = buffer.datatype();
+        long bytes = receive.messageLength();
+        boolean raw = sent.equals(Datatype.BYTE) || wanted.equals(Datatype.BYTE);
+        boolean truncated = receive.outcome() == Outcome.TRUNCATED;
+        if (!truncated && (bytes == 0 || (raw && bytes % wanted.byteSize() == 0))) {
+            return;
+        }
+        String got = waiter.subject(describe(receive)) + " got " + bytes / sent.byteSize() + " " + sent + " (" + bytes
+                + " bytes), but its buffer ";
+        throw truncated
+                ? new TruncatedException(got + "has room for " + buffer.count() + " " + wanted + " ("
+                        + buffer.byteSize() + " bytes); receive into a larger buffer, or probe for the size first")
+                : new MpiException(got + "holds " + wanted + "; use the sender's type, or BYTE");
+    }
+
+    private static IllegalArgumentException badTag(int tag, String alternative) {
+        return new IllegalArgumentException(
+                "tag " + tag + " is negative; give 0 to " + Integer.MAX_VALUE + alternative);
+    }
+
+    private final class Probe implements Awaitable {
+        private final int source;
+        private final int tag;
+        private final boolean claim;
+        private @Nullable Envelope found;
+
+        Probe(int source, int tag, boolean claim) {
+            this.source = source;
+            this.tag = tag;
+            this.claim = claim;
+        }
+
+        @Override
+        public boolean isDone() {
+            if (found == null) {
+                found = engine.probe(source, context, tag, claim);
+            }
+            return found != null;
+        }
+    }
+}

@@ -1,0 +1,238 @@
+package io.jmpi;
+
+import io.jmpi.mtl.Absence;
+import io.jmpi.mtl.Operation;
+import io.jmpi.mtl.Outcome;
+import io.jmpi.mtl.Receive;
+import io.jmpi.mtl.Send;
+import io.jmpi.runtime.rank.Waiter;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A send or receive in progress. Its buffer belongs to jmpi until it is done. Any thread may use a request, unless its
+ * buffer is confined to another.
+ *
+ * <p>A request that is done gives the same result, or throws the same failure, each time it is asked. Once a call has
+ * reported it done, it is <em>inactive</em>, and {@link #awaitAny}, {@link #awaitSome} and their {@code test} forms
+ * pass over it, so a loop can go on handing them the same requests.
+ *
+ * <p>A wait that times out or is interrupted leaves its requests pending.
+ */
+public sealed class Request permits PersistentRequest {
+    /** What {@link #awaitAny} and {@link #testAny} return when they have no request to report. */
+    public static final int NONE = -1;
+
+    final PointToPoint calls;
+    final MpiBuffer buffer;
+    final boolean sending;
+    final int tag;
+
+    /** Null if there was nothing to wait for. */
+    @Nullable
+    Operation operation;
+
+    boolean active = true;
+
+    Request(PointToPoint calls, MpiBuffer buffer, boolean sending, int tag, @Nullable Operation operation) {
+        this.calls = calls;
+        this.buffer = buffer;
+        this.sending = sending;
+        this.tag = tag;
+        this.operation = operation;
+    }
+
+    /**
+     * Waits until the request is done.
+     *
+     * @throws MpiException if it failed, or the thread is interrupted
+     */
+    public final Status await() {
+        return await(Waiter.FOREVER);
+    }
+
+    /** As {@link #await()}, or throws {@link MpiTimeoutException}. */
+    public final Status await(Duration timeout) {
+        return await(Waiter.nanosOf(timeout));
+    }
+
+    /**
+     * Makes some progress, and returns whether the request is done. If it is, {@link #await()} returns at once.
+     *
+     * @throws MpiException if it failed
+     */
+    public final boolean test() {
+        if (!isDone()) {
+            checkThread();
+            calls.engine.poll();
+            if (!isDone()) {
+                return false;
+            }
+        }
+        var _ = report();
+        return true;
+    }
+
+    /**
+     * Withdraws the request unless it has been matched. For a send, this waits up to a second for the receiver's
+     * answer.
+     *
+     * @return true if the request is now cancelled. Otherwise await it, and see {@link Status#isCancelled}
+     */
+    public final boolean cancel() {
+        Operation current = operation;
+        if (current == null) {
+            return false;
+        }
+        calls.waiter.cancel(current);
+        return current.outcome() == Outcome.CANCELLED;
+    }
+
+    /**
+     * Waits for all requests, and returns their results in order. The loss of a rank is thrown at once; any other
+     * failure once all requests are done.
+     */
+    public static List<Status> awaitAll(Request... requests) {
+        return awaitAll(Arrays.asList(requests));
+    }
+
+    /** As {@link #awaitAll(Request...)}. */
+    public static List<Status> awaitAll(List<? extends Request> requests) {
+        return Requests.awaitAll(requests, Waiter.FOREVER);
+    }
+
+    /** As {@link #awaitAll(Request...)}, or throws {@link MpiTimeoutException}. */
+    public static List<Status> awaitAll(List<? extends Request> requests, Duration timeout) {
+        return Requests.awaitAll(requests, Waiter.nanosOf(timeout));
+    }
+
+    /**
+     * Waits for one active request, all of one {@link Mpi}, and returns its index, or {@link #NONE} if none is active.
+     */
+    public static int awaitAny(Request... requests) {
+        return awaitAny(Arrays.asList(requests));
+    }
+
+    /** As {@link #awaitAny(Request...)}. */
+    public static int awaitAny(List<? extends Request> requests) {
+        return Requests.awaitAny(requests, Waiter.FOREVER);
+    }
+
+    /** As {@link #awaitAny(Request...)}, or throws {@link MpiTimeoutException}. */
+    public static int awaitAny(List<? extends Request> requests, Duration timeout) {
+        return Requests.awaitAny(requests, Waiter.nanosOf(timeout));
+    }
+
+    /** Waits for at least one active request, and returns the indexes of all that are done; none if none is active. */
+    public static int[] awaitSome(Request... requests) {
+        return awaitSome(Arrays.asList(requests));
+    }
+
+    /** As {@link #awaitSome(Request...)}. */
+    public static int[] awaitSome(List<? extends Request> requests) {
+        return Requests.awaitSome(requests, Waiter.FOREVER);
+    }
+
+    /** As {@link #awaitSome(Request...)}, or throws {@link MpiTimeoutException}. */
+    public static int[] awaitSome(List<? extends Request> requests, Duration timeout) {
+        return Requests.awaitSome(requests, Waiter.nanosOf(timeout));
+    }
+
+    /** Makes some progress, and returns whether all requests are done. */
+    public static boolean testAll(Request... requests) {
+        return testAll(Arrays.asList(requests));
+    }
+
+    /** As {@link #testAll(Request...)}. */
+    public static boolean testAll(List<? extends Request> requests) {
+        return Requests.testAll(requests);
+    }
+
+    /** Makes some progress, and returns the index of an active request that is done, or {@link #NONE}. */
+    public static int testAny(Request... requests) {
+        return testAny(Arrays.asList(requests));
+    }
+
+    /** As {@link #testAny(Request...)}. */
+    public static int testAny(List<? extends Request> requests) {
+        return Requests.testAny(requests);
+    }
+
+    /** Makes some progress, and returns the indexes of the active requests that are done. */
+    public static int[] testSome(Request... requests) {
+        return testSome(Arrays.asList(requests));
+    }
+
+    /** As {@link #testSome(Request...)}. */
+    public static int[] testSome(List<? extends Request> requests) {
+        return Requests.testSome(requests);
+    }
+
+    @Override
+    public String toString() {
+        return "Request[" + describe() + (isDone() ? ", done]" : ", pending]");
+    }
+
+    final boolean isDone() {
+        Operation current = operation;
+        return current == null || current.isDone();
+    }
+
+    /** Whether the request ended because a rank or the job is gone. */
+    final boolean isLost() {
+        Operation current = operation;
+        return current != null && (current.outcome() == Outcome.PEER_FAILED || current.outcome() == Outcome.STOPPED);
+    }
+
+    final @Nullable Absence absence() {
+        Operation current = operation;
+        return current == null || current.isDone() ? null : calls.engine.absenceOf(current.peer());
+    }
+
+    final String describe() {
+        Operation current = operation;
+        return current == null ? (sending ? "send" : "recv") : PointToPoint.describe(current);
+    }
+
+    /** Makes a request that is done inactive, and returns or throws its result. */
+    final Status report() {
+        active = false;
+        return result();
+    }
+
+    Status result() {
+        Operation current = operation;
+        if (sending) {
+            return calls.statusOf((Send) current, buffer, tag);
+        }
+        return current == null ? Status.FROM_NOBODY : calls.statusOf((Receive) current, buffer);
+    }
+
+    final void checkThread() {
+        Operation current = operation;
+        if (current != null && !current.canTouchMemory()) {
+            throw new WrongThreadException("the buffer of " + describe() + " is confined to another thread;"
+                    + " await it on that thread, or use Arena.ofShared or Mpi.allocate");
+        }
+    }
+
+    /** Returns false if the request is still pending after a short wait. */
+    final boolean awaitBriefly(long timeoutNanos, long start) {
+        Operation current = operation;
+        if (current == null || current.isDone()) {
+            return true;
+        }
+        checkThread();
+        return calls.waiter.awaitBriefly(current, timeoutNanos, start);
+    }
+
+    private Status await(long timeoutNanos) {
+        long start = Waiter.startOf(timeoutNanos);
+        if (!awaitBriefly(timeoutNanos, start)) {
+            calls.waiter.awaitRest(this::isDone, timeoutNanos, start, this::describe, this::absence);
+        }
+        return report();
+    }
+}

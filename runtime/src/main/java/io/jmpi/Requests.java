@@ -1,0 +1,170 @@
+package io.jmpi;
+
+import io.jmpi.mtl.Absence;
+import io.jmpi.mtl.Awaitable;
+import io.jmpi.runtime.rank.Waiter;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The waits and tests of {@link Request} that take many requests. */
+final class Requests {
+    private Requests() {}
+
+    static List<Status> awaitAll(List<? extends Request> requests, long timeoutNanos) {
+        long start = Waiter.startOf(timeoutNanos);
+        for (Request request : requests) {
+            if (!request.awaitBriefly(timeoutNanos, start)) {
+                request.calls.waiter.awaitRest(request::isDone, timeoutNanos, start, request::describe, () -> {
+                    requests.forEach(Requests::throwIfLost);
+                    return request.absence();
+                });
+            }
+            throwIfLost(request);
+        }
+        return reportAll(requests);
+    }
+
+    static boolean testAll(List<? extends Request> requests) {
+        boolean allDone = true;
+        poll(requests);
+        for (Request request : requests) {
+            throwIfLost(request);
+            allDone &= request.isDone();
+        }
+        if (allDone) {
+            var _ = reportAll(requests);
+        }
+        return allDone;
+    }
+
+    static int awaitAny(List<? extends Request> requests, long timeoutNanos) {
+        awaitOne(requests, timeoutNanos);
+        return reportFirst(requests);
+    }
+
+    static int testAny(List<? extends Request> requests) {
+        poll(requests);
+        return reportFirst(requests);
+    }
+
+    static int[] awaitSome(List<? extends Request> requests, long timeoutNanos) {
+        awaitOne(requests, timeoutNanos);
+        return reportDone(requests);
+    }
+
+    static int[] testSome(List<? extends Request> requests) {
+        poll(requests);
+        return reportDone(requests);
+    }
+
+    private static void awaitOne(List<? extends Request> requests, long timeoutNanos) {
+        long start = Waiter.startOf(timeoutNanos);
+        List<Request> pending = new ArrayList<>();
+        for (Request request : requests) {
+            if (request.active && request.isDone()) {
+                return;
+            }
+            if (request.active) {
+                request.checkThread();
+                pending.add(request);
+            }
+        }
+        if (pending.isEmpty()) {
+            return;
+        }
+        Request first = pending.getFirst();
+        if (!pending.stream().allMatch(request -> request.calls.engine.equals(first.calls.engine))) {
+            throw new IllegalArgumentException("the requests belong to more than one Mpi; await each Mpi's separately");
+        }
+        Awaitable anyDone = () -> anyDone(pending);
+        Waiter waiter = first.calls.waiter;
+        if (!waiter.awaitBriefly(anyDone, timeoutNanos, start)) {
+            String call = "a wait for any of " + pending.size() + " requests, such as " + first.describe() + ",";
+            waiter.awaitRest(anyDone, timeoutNanos, start, () -> call, () -> commonAbsence(pending));
+        }
+    }
+
+    private static boolean anyDone(List<Request> requests) {
+        for (Request request : requests) {
+            if (request.isDone()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** The wait is doomed only if every request is. */
+    private static @Nullable Absence commonAbsence(List<Request> requests) {
+        Absence absence = null;
+        for (Request request : requests) {
+            absence = request.absence();
+            if (absence == null) {
+                return null;
+            }
+        }
+        return absence;
+    }
+
+    private static void poll(List<? extends Request> requests) {
+        PointToPoint polled = null;
+        for (Request request : requests) {
+            if (!request.isDone()) {
+                request.checkThread();
+                if (!request.calls.equals(polled)) {
+                    polled = request.calls;
+                    polled.engine.poll();
+                }
+            }
+        }
+    }
+
+    private static void throwIfLost(Request request) {
+        if (request.isLost()) {
+            var _ = request.report();
+        }
+    }
+
+    private static List<Status> reportAll(List<? extends Request> requests) {
+        List<Status> results = new ArrayList<>(requests.size());
+        for (Request request : requests) {
+            request.active = false;
+        }
+        for (Request request : requests) {
+            results.add(request.result());
+        }
+        return Collections.unmodifiableList(results);
+    }
+
+    private static int reportFirst(List<? extends Request> requests) {
+        int index = 0;
+        for (Request request : requests) {
+            if (request.active && request.isDone()) {
+                var _ = request.report();
+                return index;
+            }
+            index++;
+        }
+        return Request.NONE;
+    }
+
+    /** If one has failed, it alone is reported, so that the successes are not lost with the exception. */
+    private static int[] reportDone(List<? extends Request> requests) {
+        Request[] all = requests.toArray(new Request[0]);
+        int[] done = new int[all.length];
+        int count = 0;
+        for (int i = 0; i < all.length; i++) {
+            if (all[i].active && all[i].isDone()) {
+                var _ = all[i].report();
+                all[i].active = true;
+                done[count++] = i;
+            }
+        }
+        for (int i = 0; i < count; i++) {
+            all[done[i]].active = false;
+        }
+        return Arrays.copyOf(done, count);
+    }
+}

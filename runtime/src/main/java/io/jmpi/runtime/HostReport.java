@@ -1,0 +1,99 @@
+package io.jmpi.runtime;
+
+import io.jmpi.btl.TransportException;
+import io.jmpi.btl.sm.SmBtl;
+import io.jmpi.ofi.Libfabric;
+import io.jmpi.ofi.OfiException;
+import io.jmpi.ofi.Provider;
+import io.jmpi.runtime.reduce.Kernels;
+import io.jmpi.runtime.settings.Setting;
+import io.jmpi.runtime.settings.Settings;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** What this host offers jmpi and what is wrong with it, for {@code jmpi info}. */
+public final class HostReport {
+    private static final Path PTRACE_SCOPE = Path.of("/proc/sys/kernel/yama/ptrace_scope");
+
+    private final Settings settings;
+    private final List<String> lines = new ArrayList<>();
+    private final List<String> problems = new ArrayList<>();
+
+    private HostReport(Settings settings) {
+        this.settings = settings;
+    }
+
+    public static List<String> lines(Settings settings) {
+        HostReport report = new HostReport(settings);
+        report.fact("cores", Integer.toString(Runtime.getRuntime().availableProcessors()));
+        report.fact("reductions", Kernels.description());
+        report.describeSharedMemory();
+        report.describeLibfabric();
+        report.describeSettings();
+        report.describeProblems();
+        return report.lines;
+    }
+
+    private void describeSharedMemory() {
+        try {
+            boolean copiesAcross = SmBtl.allowsCrossProcessCopy() && !restrictsPtrace();
+            fact("sm", "available; large messages by " + (copiesAcross ? "mapped, cma, ring" : "mapped, ring"));
+            if (!copiesAcross) {
+                problems.add("process_vm_readv between ranks is refused, so large messages outside Mpi.allocate are"
+                        + " copied twice. Set kernel.yama.ptrace_scope to 0, or allow the call in the container.");
+            }
+        } catch (TransportException e) {
+            fact("sm", "unavailable");
+            problems.add("Shared memory does not work: " + e.getMessage());
+        }
+    }
+
+    private void describeLibfabric() {
+        try {
+            Libfabric library = Libfabric.load(settings.get(Setting.LIBFABRIC).orElse(null));
+            fact("libfabric", library.version() + " at " + library.path());
+            List<String> providers =
+                    library.providers().stream().map(Provider::name).distinct().toList();
+            fact("providers", providers.isEmpty() ? "none" : String.join(", ", providers) + " (best first)");
+            settings.get(Setting.PROVIDER)
+                    .filter(wanted -> !providers.contains(wanted))
+                    .ifPresent(
+                            wanted -> problems.add("The provider setting names " + wanted + ", which is not above."));
+        } catch (OfiException e) {
+            fact("libfabric", "unavailable");
+            problems.add("Transport ofi does not work, which a job on one host can do without: " + e.getMessage());
+        }
+    }
+
+    private void describeSettings() {
+        lines.add("");
+        lines.add("Settings (system property, variable):");
+        for (Setting<?> setting : Setting.all()) {
+            lines.add("  " + setting.property() + ", " + setting.variable() + " = " + settings.text(setting));
+            lines.add("      " + setting.help());
+        }
+    }
+
+    private void describeProblems() {
+        lines.add("");
+        lines.add(problems.isEmpty() ? "No problems found." : "Problems:");
+        problems.forEach(problem -> lines.add("  " + problem));
+    }
+
+    private void fact(String name, String value) {
+        lines.add(String.format("%-12s%s", name, value));
+    }
+
+    /** Under Yama a process may reach only its descendants, and ranks are siblings. */
+    private static boolean restrictsPtrace() {
+        try {
+            return !Files.readString(PTRACE_SCOPE).strip().equals("0")
+                    && !System.getProperty("user.name").equals("root");
+        } catch (IOException noYama) {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,86 @@
+package io.jmpi.runtime.coll;
+
+import io.jmpi.mtl.memory.Memory;
+import io.jmpi.runtime.rank.Allocations;
+import io.jmpi.runtime.rank.Rank;
+import io.jmpi.runtime.reduce.Element;
+import io.jmpi.runtime.reduce.Operator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The collectives of one communicator, on arguments that have been checked. An algorithm is chosen only from values
+ * that are equal on all ranks, which kinds of memory are not.
+ */
+public final class Collectives {
+    /** Up to this many bytes for each rank, a few rounds of whole vectors beat many rounds of blocks. */
+    private static final long SHORT_BYTES_PER_RANK = 4 << 10;
+
+    private final Exchange exchange;
+    private final Allocations allocations;
+    private final long shortVectorBytes;
+    private @Nullable Reduction reduction;
+
+    public Collectives(Rank rank, long context) {
+        this.exchange = new Exchange(rank, context);
+        this.allocations = rank.allocations();
+        this.shortVectorBytes = Math.min(SHORT_BYTES_PER_RANK * rank.size(), Reduction.BLOCK_BYTES);
+    }
+
+    public void barrier(long timeoutNanos) {
+        exchange.begin(Signature.barrier(), timeoutNanos);
+        try {
+            Barrier.run(exchange);
+        } catch (RuntimeException | Error e) {
+            exchange.abandon(e);
+            throw e;
+        } finally {
+            exchange.end();
+        }
+    }
+
+    public void broadcast(Memory memory, long offset, long length, int root, long timeoutNanos) {
+        exchange.begin(Signature.broadcast(length, root), timeoutNanos);
+        try {
+            Broadcast.run(exchange, memory, offset, length, root);
+        } catch (RuntimeException | Error e) {
+            exchange.abandon(e);
+            throw e;
+        } finally {
+            exchange.end();
+        }
+    }
+
+    public void allReduce(
+            Memory in,
+            long inOffset,
+            Memory out,
+            long outOffset,
+            long count,
+            Element element,
+            Operator operator,
+            long timeoutNanos) {
+        exchange.begin(Signature.allReduce(count, element, operator), timeoutNanos);
+        try {
+            if (reduction == null) {
+                reduction = new Reduction(allocations.allocate(Reduction.SCRATCH_BYTES));
+            }
+            reduction.prepare(operator, element);
+            // The steps reach the scratch by its address, so another thread's close must not free it under them.
+            reduction.scratch.retain();
+            try {
+                if (count * element.bytes() <= shortVectorBytes) {
+                    RecursiveDoubling.run(exchange, reduction, in, inOffset, out, outOffset, count);
+                } else {
+                    ScatterGather.run(exchange, reduction, in, inOffset, out, outOffset, count);
+                }
+            } finally {
+                reduction.scratch.release();
+            }
+        } catch (RuntimeException | Error e) {
+            exchange.abandon(e);
+            throw e;
+        } finally {
+            exchange.end();
+        }
+    }
+}

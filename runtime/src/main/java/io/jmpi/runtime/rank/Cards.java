@@ -1,0 +1,78 @@
+package io.jmpi.runtime.rank;
+
+import io.jmpi.MpiException;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+
+/** What ranks tell each other as a job forms. An empty address means that the rank does not have that transport. */
+final class Cards {
+    static final byte[] NO_ADDRESS = {};
+
+    private Cards() {}
+
+    /** The first round, after which each rank knows whether it needs libfabric. */
+    @SuppressWarnings("ArrayRecordComponent") // never compared
+    record Local(Host host, long credit, byte[] smAddress) {
+        byte[] encode() {
+            return write(out -> {
+                out.writeUTF(host.kernel());
+                out.writeUTF(host.network());
+                out.writeLong(credit);
+                out.write(smAddress);
+            });
+        }
+
+        static Local decode(byte[] card) {
+            try (DataInputStream in = reader(card)) {
+                return new Local(new Host(in.readUTF(), in.readUTF()), in.readLong(), in.readAllBytes());
+            } catch (IOException e) {
+                throw malformed(e);
+            }
+        }
+    }
+
+    /** The second round. */
+    @SuppressWarnings("ArrayRecordComponent") // never compared
+    record Fabric(String transport, byte[] address) {
+        byte[] encode() {
+            return write(out -> {
+                out.writeUTF(transport);
+                out.write(address);
+            });
+        }
+
+        static Fabric decode(byte[] card) {
+            try (DataInputStream in = reader(card)) {
+                return new Fabric(in.readUTF(), in.readAllBytes());
+            } catch (IOException e) {
+                throw malformed(e);
+            }
+        }
+    }
+
+    private interface Writer {
+        void writeTo(DataOutputStream out) throws IOException;
+    }
+
+    private static byte[] write(Writer writer) {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        try {
+            writer.writeTo(new DataOutputStream(bytes));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return bytes.toByteArray();
+    }
+
+    private static DataInputStream reader(byte[] card) {
+        return new DataInputStream(new ByteArrayInputStream(card));
+    }
+
+    private static MpiException malformed(IOException cause) {
+        return new MpiException("a rank sent an address that cannot be read; run the same jmpi on all ranks", cause);
+    }
+}

@@ -1,0 +1,39 @@
+package io.jmpi.runtime.rank;
+
+import io.jmpi.btl.Nonce;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/**
+ * Where a rank runs. Host names cannot tell: containers of one machine differ in name, and cloned machines do not.
+ *
+ * @param kernel equal for ranks that compete for the same cores
+ * @param network equal, on one kernel, for ranks that share a loopback interface
+ */
+record Host(String kernel, String network) {
+    static Host current() {
+        try {
+            return new Host(
+                    Files.readString(Path.of("/proc/sys/kernel/random/boot_id")).strip(),
+                    Files.readSymbolicLink(Path.of("/proc/self/ns/net")).toString());
+        } catch (IOException hidden) {
+            // Then this rank counts as alone on its host, which is slower but never wrong.
+            return new Host(Long.toHexString(Nonce.next()), "");
+        }
+    }
+
+    /** The host's memory in bytes, or {@link Long#MAX_VALUE} if it will not say. */
+    static long memoryBytes() {
+        try {
+            for (String line : Files.readAllLines(Path.of("/proc/meminfo"))) {
+                if (line.startsWith("MemTotal:")) {
+                    return Long.parseLong(line.replaceAll("\\D", "")) << 10;
+                }
+            }
+            return Long.MAX_VALUE;
+        } catch (IOException hidden) {
+            return Long.MAX_VALUE;
+        }
+    }
+}

@@ -1,0 +1,32 @@
+package io.jmpi.runtime.rank;
+
+import io.jmpi.btl.sm.SharedHeap;
+import io.jmpi.btl.sm.SmConfig;
+import io.jmpi.mtl.EngineConfig;
+import io.jmpi.runtime.settings.Setting;
+import io.jmpi.runtime.settings.Settings;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+
+/** Turns settings into the lower layers' configuration, and picks the values that were left to jmpi. */
+record Tuning(Settings settings, int jobSize) {
+    private static final long KIB = 1 << 10;
+    private static final long MIB = 1 << 20;
+
+    long creditPerPeer() {
+        return settings.get(Setting.EAGER_CREDIT).orElse(Math.clamp(32 * MIB / jobSize, 128 * KIB, 16 * MIB));
+    }
+
+    SmConfig sharedMemory() {
+        long ring = settings.get(Setting.SM_RING_SIZE).orElse(jobSize > 64 ? 128 * KIB : 256 * KIB);
+        Set<String> paths = settings.get(Setting.SM_PATHS).orElse(Set.of("mapped", "cma"));
+        return new SmConfig((int) ring, paths.contains("mapped"), paths.contains("cma"));
+    }
+
+    EngineConfig engine(SharedHeap heap, int ranksOnHost) {
+        boolean crowded = ranksOnHost > Runtime.getRuntime().availableProcessors();
+        long spinMicros = settings.get(Setting.SPIN_MICROS).orElse(crowded ? 0L : 50L);
+        long eagerLimit = settings.get(Setting.EAGER_LIMIT).orElse(16 * KIB);
+        return new EngineConfig(heap, (int) eagerLimit, creditPerPeer(), TimeUnit.MICROSECONDS.toNanos(spinMicros));
+    }
+}

@@ -1,0 +1,91 @@
+package io.jmpi.runtime.settings;
+
+import io.jmpi.btl.sm.SmConfig;
+import io.jmpi.mtl.EngineConfig;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+
+/**
+ * Every setting, declared once. A setting whose value is {@link #AUTO} reads as empty, and its user picks the value.
+ *
+ * @param <T> the type of its values
+ */
+public final class Setting<T> {
+    public static final String AUTO = "auto";
+
+    public static final Setting<Set<String>> TRANSPORT = new Setting<>(
+            "transport",
+            text -> Values.someOf(text, List.of("sm", "ofi")),
+            "The transports that may be used, from sm and ofi. By default, the fastest that reaches each peer.");
+
+    public static final Setting<String> PROVIDER = new Setting<>(
+            "provider", text -> text, "The libfabric provider. By default efa where there is one, or else the best.");
+
+    public static final Setting<String> LIBFABRIC = new Setting<>(
+            "libfabric", text -> text, "The path of the libfabric to load. By default, the system's libfabric.so.1.");
+
+    public static final Setting<Long> EAGER_LIMIT = new Setting<>(
+            "eager.limit",
+            text -> Values.bytes(text, 0, EngineConfig.MAX_EAGER_LIMIT),
+            "The longest message that is sent without waiting for its receive. By default 16k.");
+
+    public static final Setting<Long> EAGER_CREDIT = new Setting<>(
+            "eager.credit",
+            text -> Values.bytes(text, 0, 1L << 40),
+            "How many bytes of unreceived messages a rank holds for each sender."
+                    + " By default 32m divided by the number of ranks, from 128k to 16m.");
+
+    public static final Setting<Long> SPIN_MICROS = new Setting<>(
+            "spin.micros",
+            text -> Values.number(text, 0, 1_000_000_000),
+            "How long a waiting thread spins before it yields. By default 50, or 0 with more ranks than cores.");
+
+    public static final Setting<Long> SM_RING_SIZE = new Setting<>(
+            "sm.ring.size",
+            text -> Values.powerOfTwo(Values.bytes(text, SmConfig.MIN_RING_CAPACITY, SmConfig.MAX_RING_CAPACITY)),
+            "The size of each shared-memory ring, a power of two. By default 256k, or 128k above 64 ranks.");
+
+    public static final Setting<Set<String>> SM_PATHS = new Setting<>(
+            "sm.paths",
+            text -> Values.someOf(text, List.of("mapped", "cma", "ring")),
+            "How large messages may move within a host, from mapped, cma and ring. By default all three;"
+                    + " ring serves whatever the others cannot.");
+
+    private final String name;
+    private final Function<String, T> parser;
+    private final String help;
+
+    private Setting(String name, Function<String, T> parser, String help) {
+        this.name = name;
+        this.parser = parser;
+        this.help = help;
+    }
+
+    public static List<Setting<?>> all() {
+        return List.of(TRANSPORT, PROVIDER, LIBFABRIC, EAGER_LIMIT, EAGER_CREDIT, SPIN_MICROS, SM_RING_SIZE, SM_PATHS);
+    }
+
+    public String name() {
+        return name;
+    }
+
+    public String property() {
+        return "jmpi." + name;
+    }
+
+    public String variable() {
+        return property().toUpperCase(Locale.ROOT).replace('.', '_');
+    }
+
+    public String help() {
+        return help;
+    }
+
+    /** Throws {@link IllegalArgumentException} with what a good value looks like. */
+    Optional<T> parse(String text) {
+        return text.equals(AUTO) ? Optional.empty() : Optional.of(parser.apply(text));
+    }
+}

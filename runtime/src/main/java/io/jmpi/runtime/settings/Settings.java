@@ -1,0 +1,63 @@
+package io.jmpi.runtime.settings;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Properties;
+import org.jspecify.annotations.Nullable;
+
+/** The values in force for one rank: a builder's options, then system properties, then the environment. */
+public final class Settings {
+    private final Map<String, String> textByName = new HashMap<>();
+
+    private Settings() {}
+
+    /** Reads and checks every setting, and throws {@link IllegalArgumentException} for the first that is wrong. */
+    public static Settings resolve(Map<String, String> options) {
+        return resolve(options, System.getProperties(), System.getenv());
+    }
+
+    static Settings resolve(Map<String, String> options, Properties properties, Map<String, String> environment) {
+        for (String name : options.keySet()) {
+            checkName(name);
+        }
+        Settings settings = new Settings();
+        for (Setting<?> setting : Setting.all()) {
+            settings.offer(setting, "setting " + setting.name(), options.get(setting.name()));
+            settings.offer(setting, "property " + setting.property(), properties.getProperty(setting.property()));
+            settings.offer(setting, "variable " + setting.variable(), environment.get(setting.variable()));
+        }
+        return settings;
+    }
+
+    /** The value, or empty if it is left to jmpi. */
+    public <T> Optional<T> get(Setting<T> setting) {
+        return setting.parse(text(setting));
+    }
+
+    /** The value as it was written. */
+    public String text(Setting<?> setting) {
+        return textByName.getOrDefault(setting.name(), Setting.AUTO);
+    }
+
+    private void offer(Setting<?> setting, String origin, @Nullable String text) {
+        if (text == null || text.isBlank() || textByName.containsKey(setting.name())) {
+            return;
+        }
+        try {
+            var _ = setting.parse(text.strip());
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(origin + " cannot be \"" + text + "\": " + e.getMessage(), e);
+        }
+        textByName.put(setting.name(), text.strip());
+    }
+
+    private static void checkName(String name) {
+        List<String> names = Setting.all().stream().map(Setting::name).toList();
+        if (!names.contains(name)) {
+            throw new IllegalArgumentException(
+                    "there is no setting \"" + name + "\"; the settings are " + String.join(", ", names));
+        }
+    }
+}

@@ -1,0 +1,56 @@
+package io.jmpi.runtime.settings;
+
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+
+/** Parses the values of settings. Each complaint completes the sentence "the value is wrong: ...". */
+final class Values {
+    private static final String UNITS = "kmg";
+
+    private Values() {}
+
+    static Set<String> someOf(String text, List<String> choices) {
+        Set<String> chosen = new HashSet<>();
+        for (String word : text.split(",", -1)) {
+            String choice = word.strip().toLowerCase(Locale.ROOT);
+            if (!choices.contains(choice)) {
+                throw new IllegalArgumentException("\"" + choice + "\" is not available; give one or more of "
+                        + String.join(", ", choices) + ", with commas between");
+            }
+            chosen.add(choice);
+        }
+        return Set.copyOf(chosen);
+    }
+
+    static long number(String text, long min, long max) {
+        return scaled(text, 1, min, max, "a whole number from " + min + " to " + max);
+    }
+
+    static long bytes(String text, long min, long max) {
+        String expected = "a size from " + min + " to " + max + " bytes, which may end in k, m or g";
+        int unit = UNITS.indexOf(Character.toLowerCase(text.charAt(text.length() - 1))) + 1;
+        return scaled(unit == 0 ? text : text.substring(0, text.length() - 1), 1L << (10 * unit), min, max, expected);
+    }
+
+    static long powerOfTwo(long value) {
+        if (Long.bitCount(value) != 1) {
+            throw new IllegalArgumentException("give a power of two, such as " + Long.highestOneBit(value));
+        }
+        return value;
+    }
+
+    private static long scaled(String digits, long scale, long min, long max, String expected) {
+        long value;
+        try {
+            value = Math.multiplyExact(Long.parseLong(digits), scale);
+        } catch (NumberFormatException | ArithmeticException e) {
+            throw new IllegalArgumentException("give " + expected, e);
+        }
+        if (value < min || value > max) {
+            throw new IllegalArgumentException("give " + expected);
+        }
+        return value;
+    }
+}
