@@ -1,0 +1,80 @@
+package io.jmpi.examples.bench;
+
+import io.jmpi.Mpi;
+import java.io.PrintWriter;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+/** Micro-benchmarks with the tables and options of the OSU suite. Every rank of a job runs this class. */
+@Command(
+        name = "jmpi bench",
+        description = "Measures messaging between ranks, with the tables and options of the OSU micro-benchmarks.",
+        sortOptions = false)
+@SuppressWarnings("NullAway.Init") // picocli fills the fields.
+public final class Bench implements Callable<Integer> {
+    @Mixin
+    private Options options;
+
+    @Spec
+    private CommandSpec spec;
+
+    private Bench() {}
+
+    public static void main(String[] args) {
+        System.exit(commandLine().execute(args));
+    }
+
+    /** A fresh parser of the benchmarks' arguments. */
+    public static CommandLine commandLine() {
+        return new CommandLine(new Bench()).setCaseInsensitiveEnumValuesAllowed(true);
+    }
+
+    /**
+     * Checks that the options suit each other, the benchmark and the number of ranks.
+     *
+     * @param parsed a {@link #commandLine()} that has parsed its arguments
+     * @throws ParameterException if they do not
+     */
+    public static void check(CommandLine parsed, int ranks) {
+        Bench bench = parsed.getCommand();
+        bench.options.problem(ranks).ifPresent(problem -> {
+            throw new ParameterException(parsed, problem);
+        });
+    }
+
+    @Override
+    public Integer call() throws InterruptedException {
+        try (Mpi mpi = Mpi.init()) {
+            return run(mpi);
+        }
+    }
+
+    /** Only rank 0 prints or fails, since another rank's exit code could end the job before rank 0 has said why. */
+    private int run(Mpi mpi) throws InterruptedException {
+        boolean speaks = mpi.world().rank() == 0;
+        String problem = options.problem(mpi.world().size()).orElse(null);
+        if (problem != null) {
+            return speaks ? fail(problem, ExitCode.USAGE) : ExitCode.OK;
+        }
+        PrintWriter out = speaks ? spec.commandLine().getOut() : new PrintWriter(PrintWriter.nullWriter());
+        try (Buffers buffers = new Buffers(mpi, options)) {
+            List<Trial> trials = options.sizes().stream()
+                    .map(size -> new Trial(size, options.benchmark().pattern(mpi.world(), buffers.window(size))))
+                    .toList();
+            boolean valid = new Sweep(mpi, options, trials).run(out);
+            return speaks && !valid ? fail("Validation failed: wrong data arrived", ExitCode.SOFTWARE) : ExitCode.OK;
+        }
+    }
+
+    private int fail(String message, int code) {
+        spec.commandLine().getErr().println(message);
+        return code;
+    }
+}

@@ -1,0 +1,178 @@
+package io.jmpi.examples.bench;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The command line of {@link Bench}, with each benchmark's defaults filled in. */
+@SuppressWarnings({"NullAway.Init", "FieldCanBeFinal"}) // picocli fills the fields.
+final class Options {
+    private static final int DEFAULT_WINDOW = 64;
+    private static final int MAX_WINDOW = 1 << 20;
+
+    /** Percentiles keep a sample of every iteration. */
+    private static final int MAX_SAMPLES = 10_000_000;
+
+    @Parameters(
+            paramLabel = "NAME",
+            converter = Benchmark.Names.class,
+            completionCandidates = Benchmark.Names.class,
+            description = "One of ${COMPLETION-CANDIDATES}. OSU's names work too.")
+    private Benchmark benchmark;
+
+    @Option(
+            names = {"-m", "--message-size"},
+            paramLabel = "[MIN:]MAX",
+            converter = SizeRange.Parser.class,
+            description = "Sizes in bytes, doubling from MIN to MAX. K, M and G are powers of 1024.")
+    private SizeRange range = SizeRange.DEFAULT;
+
+    @Option(
+            names = {"-i", "--iterations"},
+            paramLabel = "N",
+            description = "Timed iterations at each size.")
+    private @Nullable Integer iterations;
+
+    @Option(
+            names = {"-x", "--warmup"},
+            paramLabel = "N",
+            description = "Untimed iterations before them (default: a tenth as many).")
+    private @Nullable Integer skipped;
+
+    @Option(
+            names = {"-W", "--window-size"},
+            paramLabel = "N",
+            description = "Messages in flight, for the bandwidth and rate benchmarks (default: 64).")
+    private @Nullable Integer window;
+
+    @Option(
+            names = {"-c", "--validation"},
+            description = "Check every byte of every timed iteration, and exit with 1 if one is wrong.")
+    private boolean validating;
+
+    @Option(
+            names = {"-f", "--full"},
+            description = "Add the lowest and highest figure of any rank, and the iterations.")
+    private boolean full;
+
+    @Option(
+            names = {"-z", "--tail-lat"},
+            description = "Add the 50th, 90th and 99th percentiles.")
+    private boolean percentiles;
+
+    @Option(names = "--csv", description = "Print comma-separated values instead of a table.")
+    private boolean csv;
+
+    @Option(
+            names = "--memory",
+            paramLabel = "KIND",
+            description = "Where messages live: ${COMPLETION-CANDIDATES} (default: ${DEFAULT-VALUE}).")
+    private MemoryKind memory = MemoryKind.NATIVE;
+
+    @Option(
+            names = "--jit-warmup",
+            paramLabel = "SECONDS",
+            description = "How long to go on warming up if the JIT stays busy (default: ${DEFAULT-VALUE}). 0 skips it.")
+    private int jitSeconds = 20;
+
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            description = "Show this help.")
+    @SuppressWarnings("UnusedVariable")
+    private boolean help;
+
+    /** What is wrong with these options for a job of {@code ranks}, if anything. */
+    Optional<String> problem(int ranks) {
+        return benchmark
+                .problem(ranks)
+                .or(() -> outside("--iterations", iterations, 1, percentiles ? MAX_SAMPLES : Integer.MAX_VALUE))
+                .or(() -> outside("--warmup", skipped, 0, Integer.MAX_VALUE))
+                .or(() -> outside("--window-size", window, 1, MAX_WINDOW))
+                .or(() -> outside("--jit-warmup", jitSeconds, 0, Integer.MAX_VALUE))
+                .or(this::windowProblem)
+                .or(this::sizeProblem);
+    }
+
+    Benchmark benchmark() {
+        return benchmark;
+    }
+
+    List<Long> sizes() {
+        return range.sizes(benchmark.datatype().byteSize(), benchmark.style().maxSize());
+    }
+
+    int iterations(long size) {
+        return iterations != null ? iterations : benchmark.style().iterations(size);
+    }
+
+    int skipped(long size) {
+        return skipped != null ? skipped : iterations(size) / 10;
+    }
+
+    int window() {
+        if (benchmark.style() != Benchmark.Style.WINDOWED) {
+            return 1;
+        }
+        return window != null ? window : DEFAULT_WINDOW;
+    }
+
+    boolean validating() {
+        return validating;
+    }
+
+    boolean full() {
+        return full;
+    }
+
+    List<Integer> percentiles() {
+        return percentiles ? List.of(50, 90, 99) : List.of();
+    }
+
+    boolean csv() {
+        return csv;
+    }
+
+    MemoryKind memory() {
+        return memory;
+    }
+
+    Duration jitWarmUp() {
+        return Duration.ofSeconds(jitSeconds);
+    }
+
+    private Optional<String> windowProblem() {
+        return window != null && benchmark.style() != Benchmark.Style.WINDOWED
+                ? Optional.of(benchmark + " has one message in flight, so --window-size does not apply")
+                : Optional.empty();
+    }
+
+    private Optional<String> sizeProblem() {
+        List<Long> sizes = sizes();
+        long element = benchmark.datatype().byteSize();
+        if (sizes.isEmpty()) {
+            return Optional.of("--message-size holds no size: by default %s runs from %d to %d bytes. Give MIN:MAX"
+                    .formatted(benchmark, element, benchmark.style().maxSize()));
+        }
+        if (sizes.getFirst() % element != 0) {
+            return Optional.of("--message-size must be a multiple of %d for %s, but starts at %d"
+                    .formatted(element, benchmark, sizes.getFirst()));
+        }
+        if (sizes.getLast() > memory.maxBytes()) {
+            return Optional.of("--memory %s holds at most %d bytes, not %d. Use native or allocate"
+                    .formatted(memory, memory.maxBytes(), sizes.getLast()));
+        }
+        return Optional.empty();
+    }
+
+    private static Optional<String> outside(String option, @Nullable Integer value, int min, int max) {
+        if (value == null || (value >= min && value <= max)) {
+            return Optional.empty();
+        }
+        return Optional.of(
+                option + " must be " + (value < min ? "at least " + min : "at most " + max) + ", not " + value);
+    }
+}

@@ -1,0 +1,48 @@
+package io.jmpi.examples.bench;
+
+import io.jmpi.Communicator;
+import io.jmpi.MpiBuffer;
+import io.jmpi.Request;
+
+/** A pattern in which each rank of the job's first half works with its counterpart in the second. */
+abstract class Paired implements Pattern {
+    static final int TAG = 1;
+
+    final Communicator world;
+    final int peer;
+    final boolean leads;
+    final MpiBuffer[] outgoing;
+    final MpiBuffer[] incoming;
+    private final Window window;
+
+    Paired(Communicator world, Window window) {
+        this.world = world;
+        this.window = window;
+        this.peer = (world.rank() + world.size() / 2) % world.size();
+        this.leads = world.rank() < peer;
+        this.outgoing = window.outgoing().toArray(MpiBuffer[]::new);
+        this.incoming = window.incoming().toArray(MpiBuffer[]::new);
+    }
+
+    @Override
+    public void prepare(int round) {
+        window.prepare(world.rank(), peer, round);
+    }
+
+    @Override
+    public boolean verify(int round) {
+        return window.arrivedFrom(peer, round);
+    }
+
+    final void startSends(Request[] requests) {
+        for (int slot = 0; slot < outgoing.length; slot++) {
+            requests[slot] = world.isend(outgoing[slot], peer, TAG);
+        }
+    }
+
+    final void startReceives(Request[] requests) {
+        for (int slot = 0; slot < incoming.length; slot++) {
+            requests[slot] = world.irecv(incoming[slot], peer, TAG);
+        }
+    }
+}

@@ -1,0 +1,16 @@
+package io.jmpi.examples.bench;
+
+/** One rank's part in one iteration of a benchmark, at one size. */
+interface Pattern {
+    /** What an iteration's time is divided by: the messages that the whole job moves in it, or 1 for a collective. */
+    long messages();
+
+    /** The timed work. */
+    void iterate();
+
+    /** Sets the buffers up for an iteration whose data differs from that of any other round. */
+    void prepare(int round);
+
+    /** Whether this rank received what it should have, after {@link #prepare} and {@link #iterate}. */
+    boolean verify(int round);
+}

@@ -1,0 +1,98 @@
+package io.jmpi.examples.bench;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.BiFunction;
+import java.util.stream.Collectors;
+
+/** Lays results out as OSU's table, or as CSV. */
+final class Report {
+    /** A heading for the table, a name for CSV, and the cell for a size and its timing. */
+    private record Column(String heading, String key, BiFunction<Long, Timing, Object> cell) {}
+
+    private final Options options;
+    private final int ranks;
+    private final String transport;
+    private final List<Column> columns;
+
+    Report(Options options, int ranks, String transport) {
+        this.options = options;
+        this.ranks = ranks;
+        this.transport = transport;
+        this.columns = columns(options);
+    }
+
+    List<String> header(WarmUp.Outcome warmUp) {
+        if (options.csv()) {
+            return List.of("benchmark,transport,memory,ranks,size,"
+                    + columns.stream().map(Column::key).collect(Collectors.joining(",")));
+        }
+        Benchmark benchmark = options.benchmark();
+        String window = benchmark.style() == Benchmark.Style.WINDOWED ? ", window: " + options.window() : "";
+        return List.of(
+                "# jmpi " + benchmark.title() + " Test",
+                "# Transport: " + transport + ", ranks: " + ranks + ", memory: " + options.memory() + window,
+                "# JIT warm-up: " + describe(warmUp),
+                tabulate("# Size", columns.stream().map(Column::heading).toList()));
+    }
+
+    String row(long size, Timing timing) {
+        List<String> cells = columns.stream()
+                .map(column -> format(column.cell().apply(size, timing)))
+                .toList();
+        if (options.csv()) {
+            return options.benchmark() + "," + transport + "," + options.memory() + "," + ranks + "," + size + ","
+                    + String.join(",", cells);
+        }
+        return tabulate(Long.toString(size), cells);
+    }
+
+    private static List<Column> columns(Options options) {
+        List<Column> columns = new ArrayList<>();
+        for (Metric metric : options.benchmark().metrics()) {
+            columns.add(new Column(metric.heading(), metric.key(), (size, timing) -> metric.of(timing.mean(), size)));
+        }
+        Metric main = options.benchmark().metrics().getLast();
+        if (options.full()) {
+            columns.add(variant(
+                    "Min", main, (size, it) -> Math.min(main.of(it.fastest(), size), main.of(it.slowest(), size))));
+            columns.add(variant(
+                    "Max", main, (size, it) -> Math.max(main.of(it.fastest(), size), main.of(it.slowest(), size))));
+            columns.add(new Column("Iterations", "iterations", (_, timing) -> timing.iterations()));
+        }
+        for (int percent : options.percentiles()) {
+            int index = options.percentiles().indexOf(percent);
+            columns.add(variant(
+                    "P" + percent,
+                    main,
+                    (size, timing) -> main.of(timing.percentiles().get(index), size)));
+        }
+        if (options.validating()) {
+            columns.add(new Column("Validation", "validation", (_, timing) -> timing.valid() ? "Pass" : "Fail"));
+        }
+        return columns;
+    }
+
+    private static Column variant(String prefix, Metric metric, BiFunction<Long, Timing, Object> cell) {
+        return new Column(prefix + " " + metric.noun(), prefix.toLowerCase(Locale.ROOT) + "_" + metric.key(), cell);
+    }
+
+    private String describe(WarmUp.Outcome warmUp) {
+        if (options.jitWarmUp().isZero()) {
+            return "skipped";
+        }
+        String seconds = String.format(Locale.ROOT, "%.1f s", warmUp.took().toMillis() / 1e3);
+        return warmUp.settled() ? seconds : seconds + ", and still compiling. Raise --jit-warmup";
+    }
+
+    private String format(Object cell) {
+        return cell instanceof Double figure
+                ? String.format(Locale.ROOT, options.csv() ? "%.4f" : "%.2f", figure)
+                : cell.toString();
+    }
+
+    private static String tabulate(String first, List<String> cells) {
+        return cells.stream().map("%20s"::formatted).collect(Collectors.joining("", "%-10s".formatted(first), ""));
+    }
+}

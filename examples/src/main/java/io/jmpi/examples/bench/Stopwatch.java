@@ -1,0 +1,102 @@
+package io.jmpi.examples.bench;
+
+import io.jmpi.Communicator;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/** Times iterations of a pattern. The warm-up runs this same code, so the JIT compiles what is later measured. */
+final class Stopwatch {
+    /** Short enough that the loop is compiled as a method during the warm-up, not replaced on the stack later. */
+    private static final int BATCH = 16;
+
+    private final Communicator world;
+    private final Consensus consensus;
+    private final List<Integer> percentiles;
+    private final boolean validating;
+    private int round;
+    private boolean corrupted;
+
+    Stopwatch(Communicator world, Consensus consensus, Options options) {
+        this.world = world;
+        this.consensus = consensus;
+        this.percentiles = options.percentiles();
+        this.validating = options.validating();
+    }
+
+    /** Collective. */
+    Timing time(Pattern pattern, int skipped, int iterations) {
+        long[] samples = new long[percentiles.isEmpty() ? 0 : iterations];
+        corrupted = false;
+        world.barrier();
+        repeat(pattern, skipped);
+        world.barrier();
+        // Reading the clock costs a good part of a short message, so it is read per iteration only when it must be.
+        long nanos =
+                validating || samples.length > 0 ? timeEach(pattern, iterations, samples) : repeat(pattern, iterations);
+
+        double mean = (double) nanos / iterations / pattern.messages();
+        return new Timing(
+                iterations,
+                consensus.mean(mean),
+                consensus.min(mean),
+                consensus.max(mean),
+                percentiles(samples, pattern.messages()),
+                !consensus.any(corrupted));
+    }
+
+    /** The nearest-rank percentile. */
+    static long percentile(long[] sorted, int percent) {
+        return sorted[(int) Math.ceilDiv((long) sorted.length * percent, 100) - 1];
+    }
+
+    private List<Double> percentiles(long[] samples, long messages) {
+        Arrays.sort(samples);
+        List<Double> times = new ArrayList<>();
+        for (int percent : percentiles) {
+            times.add(consensus.mean((double) percentile(samples, percent) / messages));
+        }
+        return times;
+    }
+
+    private static long repeat(Pattern pattern, int iterations) {
+        long start = System.nanoTime();
+        for (int left = iterations; left > 0; left -= BATCH) {
+            batch(pattern, Math.min(left, BATCH));
+        }
+        return System.nanoTime() - start;
+    }
+
+    private static void batch(Pattern pattern, int iterations) {
+        for (int i = 0; i < iterations; i++) {
+            pattern.iterate();
+        }
+    }
+
+    private long timeEach(Pattern pattern, int iterations, long[] samples) {
+        long total = 0;
+        for (int i = 0; i < iterations; i++) {
+            long nanos = validating ? timeValidated(pattern) : timeOne(pattern);
+            total += nanos;
+            if (i < samples.length) {
+                samples[i] = nanos;
+            }
+        }
+        return total;
+    }
+
+    private long timeValidated(Pattern pattern) {
+        round = (round + 1) & Integer.MAX_VALUE;
+        pattern.prepare(round);
+        world.barrier();
+        long nanos = timeOne(pattern);
+        corrupted |= !pattern.verify(round);
+        return nanos;
+    }
+
+    private static long timeOne(Pattern pattern) {
+        long start = System.nanoTime();
+        pattern.iterate();
+        return System.nanoTime() - start;
+    }
+}

@@ -1,0 +1,120 @@
+package io.jmpi.examples.bench;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.jmpi.Mpi;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiConsumer;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Runs the benchmarks with ranks as threads, where a test can tamper with what arrives. */
+class SweepTest {
+    private record Outcome(boolean valid, String table) {}
+
+    /** A pattern whose iteration has been replaced. */
+    private record Tampered(Pattern real, Runnable iteration) implements Pattern {
+        @Override
+        public long messages() {
+            return real.messages();
+        }
+
+        @Override
+        public void iterate() {
+            iteration.run();
+        }
+
+        @Override
+        public void prepare(int round) {
+            real.prepare(round);
+        }
+
+        @Override
+        public boolean verify(int round) {
+            return real.verify(round);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void everyBenchmarkPassesInEveryKindOfMemory(Benchmark benchmark) {
+        for (MemoryKind memory : MemoryKind.values()) {
+            Outcome outcome = sweep(benchmark + " --memory " + memory, (pattern, _) -> pattern.iterate());
+            assertThat(outcome.valid()).isTrue();
+            assertThat(outcome.table()).contains("memory: " + memory, "Pass").doesNotContain("Fail");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void oneWrongBitOnAnotherRankFails(Benchmark benchmark) {
+        Outcome outcome = sweep(benchmark.toString(), (pattern, window) -> {
+            pattern.iterate();
+            MemorySegment last = window.incoming().getLast().segment();
+            long end = last.byteSize() - 1;
+            last.set(JAVA_BYTE, end, (byte) (last.get(JAVA_BYTE, end) ^ 1));
+        });
+        assertThat(outcome.valid()).isFalse();
+        assertThat(outcome.table()).contains("Fail").doesNotContain("Pass");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void dataThatNeverArrivesFails(Benchmark benchmark) {
+        Outcome outcome = sweep(benchmark.toString(), (pattern, window) -> {
+            MemorySegment first = window.incoming().getFirst().segment();
+            byte[] before = first.toArray(JAVA_BYTE);
+            pattern.iterate();
+            first.copyFrom(MemorySegment.ofArray(before));
+        });
+        assertThat(outcome.valid()).isFalse();
+    }
+
+    @Test
+    void percentilesAreByNearestRank() {
+        long[] samples = LongStream.rangeClosed(1, 200).toArray();
+        assertThat(Stopwatch.percentile(samples, 50)).isEqualTo(100);
+        assertThat(Stopwatch.percentile(samples, 99)).isEqualTo(198);
+        assertThat(Stopwatch.percentile(new long[] {7}, 99)).isEqualTo(7);
+    }
+
+    @Test
+    void metricsUseOsusUnits() {
+        assertThat(Metric.TIME.of(500, 8)).isEqualTo(0.5);
+        assertThat(Metric.BYTE_RATE.of(500, 8)).isEqualTo(16);
+        assertThat(Metric.MESSAGES.of(500, 8)).isEqualTo(2e6);
+    }
+
+    /** What rank 0 reports when rank 1 iterates as given. */
+    private static Outcome sweep(String arguments, BiConsumer<Pattern, Window> rankOne) {
+        Options options = OptionsTest.parse(arguments + " -c -m 12:24 -i 3 --jit-warmup 0");
+        StringWriter table = new StringWriter();
+        AtomicBoolean valid = new AtomicBoolean();
+        Mpi.runThreads(2, mpi -> {
+            boolean first = mpi.world().rank() == 0;
+            try (Buffers buffers = new Buffers(mpi, options)) {
+                List<Trial> trials = options.sizes().stream()
+                        .map(size -> {
+                            Window window = buffers.window(size);
+                            Pattern real = options.benchmark().pattern(mpi.world(), window);
+                            return new Trial(
+                                    size, first ? real : new Tampered(real, () -> rankOne.accept(real, window)));
+                        })
+                        .toList();
+                boolean passed =
+                        new Sweep(mpi, options, trials).run(new PrintWriter(first ? table : new StringWriter()));
+                if (first) {
+                    valid.set(passed);
+                }
+            }
+        });
+        return new Outcome(valid.get(), table.toString());
+    }
+}
