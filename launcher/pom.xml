@@ -14,6 +14,10 @@
   <dependencies>
     <dependency>
       <groupId>io.jmpi</groupId>
+      <artifactId>jmpi-ofi</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.jmpi</groupId>
       <artifactId>jmpi-runtime</artifactId>
     </dependency>
     <dependency>

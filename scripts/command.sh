@@ -17,17 +17,21 @@ is_built() {
     )" ]
 }
 
+# A user who cannot build is warned, and gets the build that there is.
 build() {
+    if [ ! -w "$jmpi_root" ]; then
+        echo "The build in $jmpi_root is missing or stale, and you cannot write there." \
+            "Have its owner run bin/jmpi --version." >&2
+        [ -f "$jmpi_jar" ]
+        return
+    fi
     if ! command -v mvn >/dev/null; then
         echo "jmpi must be built first, which needs Maven. Install it (apt install maven, or dnf install maven)." >&2
         return 1
     fi
-    if ! { mkdir -p "$jmpi_root/launcher/target" && touch "$jmpi_unfinished"; } 2>/dev/null; then
-        echo "jmpi must be built first, but you cannot write to $jmpi_root. Have its owner run bin/jmpi --version." >&2
-        return 1
-    fi
+    mkdir -p "$jmpi_root/launcher/target" && touch "$jmpi_unfinished" || return
     echo "Building jmpi in $jmpi_root ..." >&2
-    if ! jmpi_log=$(cd "$jmpi_root" && mvn -B -q -Dmaven.test.skip=true -pl launcher -am package 2>&1 9<&-); then
+    if ! jmpi_log=$(cd "$jmpi_root" && mvn -B -q -Dmaven.test.skip=true -pl launcher -am package 2>&1); then
         printf '%s\n' "$jmpi_log" "The build of jmpi failed." >&2
         return 1
     fi
@@ -47,7 +51,7 @@ run_command() {
     [ -n "${JMPI_NO_BUILD:-}" ] || is_built || build_once || exit 2
     # The launcher lives briefly or idly, so it needs neither the optimising compiler nor a file of counters.
     # Given an id, Netty does not search the network interfaces for one.
-    exec "$JAVA_HOME/bin/java" -XX:TieredStopAtLevel=1 -XX:-UsePerfData \
+    exec "$JAVA_HOME/bin/java" -XX:TieredStopAtLevel=1 -XX:-UsePerfData --enable-native-access=ALL-UNNAMED \
         -Dio.netty.machineId=00:00:00:00:00:00 -Dio.netty.jfr.enabled=false -Dio.netty.allocator.type=unpooled \
         -cp "$jmpi_jar" "$@"
 }

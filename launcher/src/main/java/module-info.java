@@ -5,6 +5,8 @@ import org.jspecify.annotations.NullMarked;
 module io.jmpi.launcher {
     requires info.picocli;
     requires io.jmpi;
+    requires io.jmpi.examples;
+    requires io.jmpi.ofi;
     requires jdk.compiler;
 
     opens io.jmpi.launcher to

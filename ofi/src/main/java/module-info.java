@@ -8,5 +8,6 @@ module io.jmpi.ofi {
     exports io.jmpi.ofi to
             io.jmpi,
             io.jmpi.btl,
+            io.jmpi.launcher,
             io.jmpi.mtl;
 }

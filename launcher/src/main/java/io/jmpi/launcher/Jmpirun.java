@@ -21,7 +21,8 @@ import picocli.CommandLine.Option;
                     + " If one rank fails, the job ends.%n"
         },
         footer = {
-            "%nJVM options (-D, -X, -XX:, -ea, --enable-preview, --add-opens and so on) go to every rank.",
+            "%nWithout -n there is one rank per slot, or else per core.",
+            "JVM options (-D, -X, -XX:, -ea, --enable-preview, --add-opens and so on) go to every rank.",
             "%nExamples:",
             "  jmpirun -n 4 Hello.java",
             "  jmpirun -n 4 -cp app.jar com.acme.Main input.txt",
@@ -30,7 +31,7 @@ import picocli.CommandLine.Option;
         })
 public final class Jmpirun {
     @Mixin
-    private final LaunchOptions options = new LaunchOptions();
+    private final LaunchOptions options = new LaunchOptions(Runtime.getRuntime().availableProcessors());
 
     @Option(
             names = {"-h", "--help"},

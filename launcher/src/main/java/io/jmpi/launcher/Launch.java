@@ -1,6 +1,7 @@
 package io.jmpi.launcher;
 
 import io.jmpi.runtime.bootstrap.Coordinator;
+import io.jmpi.runtime.settings.Settings;
 import java.io.File;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
@@ -11,6 +12,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -37,10 +40,12 @@ final class Launch {
     }
 
     /** Checks all that can be checked, runs the job and returns the launcher's exit code. */
-    static int run(LaunchOptions options, Program program) {
+    static int run(LaunchOptions options, Program given) {
         List<String> hosts = options.placement();
         Duration timeout = options.timeout();
         Map<String, String> variables = options.variables();
+        Program program = RankSettings.apply(options.settings(), given);
+        Settings settings = RankSettings.resolve(program.jvmOptions(), variables);
         if (options.dryRun()) {
             for (int rank = 0; rank < hosts.size(); rank++) {
                 System.out.println(rank + " " + hosts.get(rank));
@@ -48,7 +53,13 @@ final class Launch {
             return 0;
         }
         ProgramCheck.check(program);
+        RankSettings.checkFabric(settings, variables);
         return new Launch(hosts.size(), variables).run(program, timeout);
+    }
+
+    /** Runs one rank, and checks nothing first. */
+    static int runAlone(Program program) {
+        return new Launch(1, Map.of()).run(program, null);
     }
 
     private int run(Program program, @Nullable Duration timeout) {
@@ -63,22 +74,26 @@ final class Launch {
             }
             output.printError(verdict.message().isEmpty() ? "" : "jmpirun: " + verdict.message() + "\n");
             return verdict.exitCode();
-        } catch (InterruptedException e) {
-            throw new IllegalStateException("nothing interrupts the launcher's main thread", e);
+        } catch (InterruptedException | ExecutionException e) {
+            throw new IllegalStateException("the launcher itself has failed", e);
         } finally {
             finished.countDown();
         }
     }
 
     /** Returns once the ranks and their files are gone. The coordinator closes last, so that no rank is alarmed. */
-    private Verdict supervise(Program program, @Nullable Duration timeout) throws InterruptedException {
+    private Verdict supervise(Program program, @Nullable Duration timeout)
+            throws InterruptedException, ExecutionException {
         try (Coordinator coordinator = Coordinator.bind(InetAddress.getLoopbackAddress(), size)) {
+            // Netty loads while the ranks start.
+            FutureTask<?> serving = new FutureTask<>(() -> coordinator.serve(referee), null);
+            Thread.ofPlatform().name("serve").daemon().start(serving);
             try (Janitor janitor = Janitor.start(coordinator.jobId())) {
                 Program runnable = program.form() == Program.Form.SOURCE
                         ? SourceCompiler.compile(program, janitor.scratch().resolve("classes"))
                         : program;
                 startRanks(runnable, coordinator, janitor);
-                coordinator.serve(referee);
+                serving.get();
                 Verdict verdict = referee.await(timeout);
                 janitor.endJob();
                 output.printError(verdict.trace());

@@ -1,14 +1,17 @@
 package io.jmpi.launcher;
 
+import io.jmpi.runtime.settings.Setting;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 /** The options that say how to run a job, whatever its program. */
+@Command(sortOptions = false)
 final class LaunchOptions {
     @Option(
             names = {"-n", "-np"},
@@ -43,11 +46,11 @@ final class LaunchOptions {
     @Option(names = "--dry-run", description = "Print a line \"RANK HOST\" for each rank, and start none.")
     private boolean dryRun;
 
-    private int defaultRanks = Runtime.getRuntime().availableProcessors();
+    private final int defaultRanks;
 
-    /** Sets the number of ranks for when neither {@code -n} nor slots give it. */
-    void defaultRanks(int count) {
-        defaultRanks = count;
+    /** A job gets {@code defaultRanks} if neither {@code -n} nor {@code --host} says how many. */
+    LaunchOptions(int defaultRanks) {
+        this.defaultRanks = defaultRanks;
     }
 
     /** Each rank's host. */
@@ -70,14 +73,14 @@ final class LaunchOptions {
         return Duration.ofNanos((long) (timeoutSeconds * 1e9));
     }
 
-    /** The settings that options give, by name. */
-    Map<String, String> settings() {
-        Map<String, String> settings = new LinkedHashMap<>();
+    /** The settings that options give. */
+    Map<Setting<?>, String> settings() {
+        Map<Setting<?>, String> settings = new LinkedHashMap<>();
         if (transport != null) {
-            settings.put("transport", transport);
+            settings.put(Setting.TRANSPORT, transport);
         }
         if (provider != null) {
-            settings.put("provider", provider);
+            settings.put(Setting.PROVIDER, provider);
         }
         return settings;
     }

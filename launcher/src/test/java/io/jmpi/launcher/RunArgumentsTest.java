@@ -12,7 +12,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class RunArgumentsTest {
     private static RunArguments split(String line) {
         return RunArguments.split(
-                List.of(line.split(" ")), Commands.parser(new LaunchOptions()).getCommandSpec());
+                List.of(line.split(" ")), Commands.parser(new LaunchOptions(1)).getCommandSpec());
     }
 
     @Test

@@ -1,0 +1,34 @@
+package io.jmpi.launcher;
+
+import io.jmpi.examples.bench.Bench;
+import java.util.List;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+
+/** The command {@code jmpi bench}, which checks a benchmark's options and then launches it. */
+@Command(name = BenchCommand.NAME, description = "Run an OSU-style benchmark. See jmpi bench --help.")
+final class BenchCommand {
+    static final String NAME = "bench";
+
+    private static final int DEFAULT_RANKS = 2;
+
+    private BenchCommand() {}
+
+    static int run(List<String> args) {
+        LaunchOptions options = new LaunchOptions(DEFAULT_RANKS);
+        CommandLine launcher = Commands.parser(options);
+        BenchArguments split = BenchArguments.split(args, launcher.getCommandSpec());
+        launcher.parseArgs(split.launchOptions().toArray(new String[0]));
+
+        CommandLine benchmark = Bench.commandLine().setUsageHelpWidth(launcher.getUsageHelpWidth());
+        benchmark.parseArgs(split.benchmarkArguments().toArray(new String[0]));
+        if (benchmark.isUsageHelpRequested()) {
+            benchmark.usage(System.out);
+            System.out.println("\nThe options of jmpirun apply too, with " + DEFAULT_RANKS + " ranks by default:");
+            System.out.print(launcher.getHelp().optionList());
+            return 0;
+        }
+        Bench.check(benchmark, options.placement().size());
+        return Launch.run(options, Program.builtIn(Bench.class, split.jvmOptions(), split.benchmarkArguments()));
+    }
+}

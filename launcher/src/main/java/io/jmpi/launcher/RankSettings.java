@@ -1,0 +1,83 @@
+package io.jmpi.launcher;
+
+import io.jmpi.ofi.EndpointConfig;
+import io.jmpi.ofi.Libfabric;
+import io.jmpi.ofi.OfiException;
+import io.jmpi.runtime.settings.Setting;
+import io.jmpi.runtime.settings.Settings;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Works out the settings that the ranks will have, so that a bad one is refused once and before they start. */
+final class RankSettings {
+    private RankSettings() {}
+
+    /** Turns the launcher's options into system properties. They come last, and so outrank any others. */
+    static Program apply(Map<Setting<?>, String> options, Program program) {
+        List<String> jvmOptions = new ArrayList<>(program.jvmOptions());
+        for (Map.Entry<Setting<?>, String> option : options.entrySet()) {
+            jvmOptions.add(definition(option.getKey()) + option.getValue());
+        }
+        return new Program(
+                program.java(), jvmOptions, program.classPath(), program.form(), program.target(), program.arguments());
+    }
+
+    /** The settings of a JVM with these options, and with these variables on top of our own. */
+    static Settings resolve(List<String> jvmOptions, Map<String, String> variables) {
+        Map<String, String> given = new HashMap<>();
+        for (Setting<?> setting : Setting.all()) {
+            if (variables.containsKey(setting.variable())) {
+                given.put(setting.name(), variables.get(setting.variable()));
+            }
+            for (String option : jvmOptions) {
+                if (option.startsWith(definition(setting))) {
+                    given.put(setting.name(), JvmOptions.value(option));
+                }
+            }
+        }
+        try {
+            return Settings.resolve(given);
+        } catch (IllegalArgumentException e) {
+            throw new LaunchException(String.valueOf(e.getMessage()), e);
+        }
+    }
+
+    /** Checks that a libfabric or a provider that the settings ask for is there. */
+    static void checkFabric(Settings settings, Map<String, String> variables) {
+        if (namesFabric(settings) && !changeLibfabric(variables)) {
+            try {
+                findProvider(settings);
+            } catch (OfiException e) {
+                throw new LaunchException(String.valueOf(e.getMessage()), e);
+            }
+        }
+    }
+
+    private static boolean namesFabric(Settings settings) {
+        Set<String> transports = settings.get(Setting.TRANSPORT).orElse(null);
+        return transports == null ? settings.get(Setting.PROVIDER).isPresent() : transports.contains("ofi");
+    }
+
+    /** With such a variable the ranks may find a libfabric, or a provider, that this process cannot. */
+    private static boolean changeLibfabric(Map<String, String> variables) {
+        return variables.keySet().stream().anyMatch(name -> name.startsWith("FI_") || name.startsWith("LD_"));
+    }
+
+    private static void findProvider(Settings settings) {
+        Libfabric library = Libfabric.load(settings.get(Setting.LIBFABRIC).orElse(null));
+        String wanted = settings.get(Setting.PROVIDER).orElse(null);
+        if (wanted != null
+                && library.providers().stream()
+                        .noneMatch(provider -> provider.name().equals(wanted))) {
+            // Some providers work though they are not listed. For the rest, this throws with the cure.
+            library.open(new EndpointConfig(wanted, true, 0)).close();
+        }
+    }
+
+    private static String definition(Setting<?> setting) {
+        return "-D" + setting.property() + "=";
+    }
+}
