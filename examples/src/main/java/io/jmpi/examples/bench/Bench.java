@@ -2,6 +2,7 @@ package io.jmpi.examples.bench;
 
 import io.jmpi.Mpi;
 import java.io.PrintWriter;
+import java.io.Writer;
 import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
@@ -63,12 +64,14 @@ public final class Bench implements Callable<Integer> {
         if (problem != null) {
             return speaks ? fail(problem, ExitCode.USAGE) : ExitCode.OK;
         }
-        PrintWriter out = speaks ? spec.commandLine().getOut() : new PrintWriter(PrintWriter.nullWriter());
+        PrintWriter silence = new PrintWriter(Writer.nullWriter());
+        PrintWriter out = speaks ? spec.commandLine().getOut() : silence;
+        PrintWriter err = speaks ? spec.commandLine().getErr() : silence;
         try (Buffers buffers = new Buffers(mpi, options)) {
             List<Trial> trials = options.sizes().stream()
                     .map(size -> new Trial(size, options.benchmark().pattern(mpi.world(), buffers.window(size))))
                     .toList();
-            boolean valid = new Sweep(mpi, options, trials).run(out);
+            boolean valid = new Sweep(mpi, options, trials).run(out, err);
             return speaks && !valid ? fail("Validation failed: wrong data arrived", ExitCode.SOFTWARE) : ExitCode.OK;
         }
     }

@@ -1,5 +1,6 @@
 package io.jmpi.examples.bench;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -23,7 +24,7 @@ final class Report {
         this.columns = columns(options);
     }
 
-    List<String> header(WarmUp.Outcome warmUp) {
+    List<String> header(Duration warmUp) {
         if (options.csv()) {
             return List.of("benchmark,transport,memory,ranks,size,"
                     + columns.stream().map(Column::key).collect(Collectors.joining(",")));
@@ -33,7 +34,7 @@ final class Report {
         return List.of(
                 "# jmpi " + benchmark.title() + " Test",
                 "# Transport: " + transport + ", ranks: " + ranks + ", memory: " + options.memory() + window,
-                "# JIT warm-up: " + describe(warmUp),
+                String.format(Locale.ROOT, "# JIT warm-up: %.1f s", warmUp.toMillis() / 1e3),
                 tabulate("# Size", columns.stream().map(Column::heading).toList()));
     }
 
@@ -76,14 +77,6 @@ final class Report {
 
     private static Column variant(String prefix, Metric metric, BiFunction<Long, Timing, Object> cell) {
         return new Column(prefix + " " + metric.noun(), prefix.toLowerCase(Locale.ROOT) + "_" + metric.key(), cell);
-    }
-
-    private String describe(WarmUp.Outcome warmUp) {
-        if (options.jitWarmUp().isZero()) {
-            return "skipped";
-        }
-        String seconds = String.format(Locale.ROOT, "%.1f s", warmUp.took().toMillis() / 1e3);
-        return warmUp.settled() ? seconds : seconds + ", and still compiling. Raise --jit-warmup";
     }
 
     private String format(Object cell) {

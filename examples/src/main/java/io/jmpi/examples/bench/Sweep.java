@@ -15,15 +15,18 @@ record Sweep(Mpi mpi, Options options, List<Trial> trials) {
     private static final double TOLERATED_COMPILATION = 0.05;
 
     /** Collective. Returns false if validation found wrong data. */
-    boolean run(PrintWriter out) throws InterruptedException {
+    boolean run(PrintWriter out, PrintWriter err) throws InterruptedException {
         // Untouched pages would all be the kernel's one page of zeros, which never leaves the cache.
         trials.getLast().pattern().prepare(0);
         try (Consensus consensus = new Consensus(mpi)) {
             Stopwatch stopwatch = new Stopwatch(mpi.world(), consensus, options);
             WarmUp.Outcome warmUp = new WarmUp(stopwatch, consensus).run(trials, options.jitWarmUp());
+            if (!warmUp.settled() && options.jitWarmUp().isPositive()) {
+                err.println("Warning: the JIT had not settled when the warm-up ended. Raise --jit-warmup");
+            }
 
             Report report = new Report(options, mpi.world().size(), transports());
-            report.header(warmUp).forEach(out::println);
+            report.header(warmUp.took()).forEach(out::println);
             boolean valid = warmUp.valid();
             for (Trial trial : trials) {
                 Timing timing = measure(trial, stopwatch, consensus);

@@ -2,6 +2,7 @@ package io.jmpi.examples.bench;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.LongStream;
 
 /**
  * Runs every size, round after round, until no rank's JIT has anything left to do. Sizes take different paths through
@@ -13,6 +14,12 @@ final class WarmUp {
 
     /** The harness's own methods get hot one by one, for ever, but each compiles in less than this. */
     private static final long QUIET_MILLIS = 3;
+
+    /** C2 takes a method after some 5,000 calls. Until then a quiet compiler is waiting, not finished. */
+    private static final int HOT_ITERATIONS = 6_000;
+
+    /** Iterations too slow to reach that count in these rounds spend next to none of their time in bytecode. */
+    private static final int HOT_ROUNDS = 25;
 
     private static final int MAX_GROWTH = 16;
 
@@ -26,6 +33,7 @@ final class WarmUp {
 
     private final Stopwatch stopwatch;
     private final Consensus consensus;
+    private boolean valid = true;
 
     WarmUp(Stopwatch stopwatch, Consensus consensus) {
         this.stopwatch = stopwatch;
@@ -35,30 +43,36 @@ final class WarmUp {
     /** Collective. */
     Outcome run(List<Trial> trials, Duration limit) throws InterruptedException {
         long start = System.nanoTime();
-        boolean valid = true;
+        long[] iterations = new long[trials.size()];
         int quietRounds = 0;
-        while (quietRounds < QUIET_ROUNDS && !consensus.any(System.nanoTime() - start >= limit.toNanos())) {
+        for (int round = 0; quietRounds < QUIET_ROUNDS; round++) {
+            if (consensus.any(System.nanoTime() - start >= limit.toNanos())) {
+                break;
+            }
+            boolean hot = round >= HOT_ROUNDS || LongStream.of(iterations).allMatch(done -> done >= HOT_ITERATIONS);
             long compiled = Jit.millis();
-            for (Trial trial : trials) {
-                valid &= exercise(trial.pattern(), ROUND_NANOS / trials.size());
+            for (int i = 0; i < trials.size(); i++) {
+                iterations[i] += exercise(trials.get(i).pattern(), ROUND_NANOS / trials.size());
             }
             Jit.awaitIdle();
-            quietRounds = consensus.any(Jit.millis() - compiled > QUIET_MILLIS) ? 0 : quietRounds + 1;
+            boolean compiling = consensus.any(Jit.millis() - compiled > QUIET_MILLIS);
+            quietRounds = hot && !compiling ? quietRounds + 1 : 0;
         }
         return new Outcome(Duration.ofNanos(System.nanoTime() - start), quietRounds == QUIET_ROUNDS, valid);
     }
 
-    /** Iterates for about {@code nanos}, in runs whose length all ranks agree on. Returns false on wrong data. */
-    private boolean exercise(Pattern pattern, long nanos) {
+    /** Iterates for about {@code nanos}, in runs whose length all ranks agree on. Returns the iterations done. */
+    private long exercise(Pattern pattern, long nanos) {
         long deadline = System.nanoTime() + nanos;
-        boolean valid = true;
+        long done = 0;
         for (int iterations = 1; iterations > 0; ) {
             long before = System.nanoTime();
             valid &= stopwatch.time(pattern, 0, iterations).valid();
+            done += iterations;
             long now = System.nanoTime();
             double repeatsThatFit = consensus.min((double) (deadline - now) / (now - before));
             iterations = (int) (iterations * Math.min(MAX_GROWTH, repeatsThatFit));
         }
-        return valid;
+        return done;
     }
 }

@@ -108,8 +108,8 @@ class SweepTest {
                                     size, first ? real : new Tampered(real, () -> rankOne.accept(real, window)));
                         })
                         .toList();
-                boolean passed =
-                        new Sweep(mpi, options, trials).run(new PrintWriter(first ? table : new StringWriter()));
+                PrintWriter out = new PrintWriter(first ? table : new StringWriter());
+                boolean passed = new Sweep(mpi, options, trials).run(out, out);
                 if (first) {
                     valid.set(passed);
                 }
