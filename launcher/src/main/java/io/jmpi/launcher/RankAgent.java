@@ -1,9 +1,14 @@
 package io.jmpi.launcher;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
 import java.io.IOException;
+import java.io.PrintStream;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs in each launched JVM before its program. It ends the JVM on an uncaught exception, even if other threads would
@@ -15,9 +20,18 @@ public final class RankAgent implements Thread.UncaughtExceptionHandler {
     private static final Duration GRACE = Duration.ofSeconds(1);
 
     private static final int EXIT_CODE = 1;
+    private static final int RESERVE_BYTES = 1 << 20;
 
     private final String crashFile;
-    private final AtomicBoolean ending = new AtomicBoolean();
+    private final Runtime runtime = Runtime.getRuntime();
+
+    // The last resort needs no heap at all.
+    private final PrintStream stderr = new PrintStream(new FileOutputStream(FileDescriptor.err), false, US_ASCII);
+    private final byte[] heapIsFull =
+            "java.lang.OutOfMemoryError, with no heap left for a stack trace; raise -Xmx\n".getBytes(US_ASCII);
+
+    /** Heap to report an OutOfMemoryError with. It is given up by the first exception. */
+    private byte @Nullable [] reserve = new byte[RESERVE_BYTES];
 
     private RankAgent(String crashFile) {
         this.crashFile = crashFile;
@@ -28,7 +42,9 @@ public final class RankAgent implements Thread.UncaughtExceptionHandler {
         return "-javaagent:" + agentJar + "=" + ProcessHandle.current().pid() + "," + crashFile;
     }
 
-    public static void premain(String argument) {
+    public static void premain(String argument) throws ClassNotFoundException {
+        // Runtime.halt needs this class, which a full heap could not initialise.
+        Class.forName("java.lang.Shutdown");
         int comma = argument.indexOf(',');
         RankAgent agent = new RankAgent(argument.substring(comma + 1));
         Thread.setDefaultUncaughtExceptionHandler(agent);
@@ -40,7 +56,7 @@ public final class RankAgent implements Thread.UncaughtExceptionHandler {
     @Override
     public void uncaughtException(Thread thread, Throwable exception) {
         // The first exception is the cause. This also stops the loop if the program's handler chains back to ours.
-        if (ending.getAndSet(true)) {
+        if (!releaseReserve()) {
             return;
         }
         try {
@@ -51,18 +67,26 @@ public final class RankAgent implements Thread.UncaughtExceptionHandler {
                 programsOwn.uncaughtException(thread, exception);
             }
             System.out.flush();
-            System.exit(EXIT_CODE);
+            runtime.exit(EXIT_CODE);
         } finally {
-            Runtime.getRuntime().halt(EXIT_CODE);
+            runtime.halt(EXIT_CODE);
         }
+    }
+
+    private synchronized boolean releaseReserve() {
+        boolean held = reserve != null;
+        reserve = null;
+        return held;
     }
 
     @SuppressWarnings("CatchAndPrintStackTrace") // The rank's stderr is the only other way to the user.
     private void record(Thread thread, Throwable exception) {
         try {
             Crash.of(thread, exception).write(Path.of(crashFile));
-        } catch (IOException | OutOfMemoryError e) {
+        } catch (IOException e) {
             exception.printStackTrace();
+        } catch (OutOfMemoryError e) {
+            stderr.write(heapIsFull, 0, heapIsFull.length);
         }
     }
 

@@ -120,6 +120,17 @@ class CleanupTest {
         assertThat(result.stdout()).contains("own handler");
     }
 
+    /** With large regions, the heap that the agent keeps in reserve frees none of them. */
+    @ParameterizedTest
+    @CsvSource({"-XX:G1HeapRegionSize=1m", "-XX:G1HeapRegionSize=8m"})
+    void aFullHeapEndsTheJobAndIsNamed(String regions) {
+        Result result = Jmpirun.of("-n", "1", "-Xmx48m", "-XX:+UseG1GC", regions)
+                .program(Plain.class, "fill-heap")
+                .run();
+
+        assertThat(result.assertExitCode(1).stderr()).contains("java.lang.OutOfMemoryError", "jmpirun: rank 0");
+    }
+
     @Test
     void anExceptionOnAnyThreadEndsTheJob() {
         Result result = Jmpirun.of("-n", "1")

@@ -15,6 +15,8 @@ public final class Plain {
 
     private static final String RANK = System.getenv("JMPI_RANK");
 
+    private static Object hoard;
+
     private Plain() {}
 
     public static void main(String[] args) throws Exception {
@@ -30,6 +32,7 @@ public final class Plain {
             case "prompt" -> prompt();
             case "throw" -> throwBesideAPool();
             case "throw-in-thread" -> throwInAThread();
+            case "fill-heap" -> fillHeap();
             case "linger" -> linger();
             case "abandon-children" -> abandonChildren();
             default -> throw new IllegalArgumentException(args[0]);
@@ -89,6 +92,13 @@ public final class Plain {
             throw new IllegalStateException("planted");
         });
         sleepForGood();
+    }
+
+    private static void fillHeap() {
+        new Thread(Plain::sleepForGood).start();
+        while (true) {
+            hoard = new Object[] {hoard};
+        }
     }
 
     /** Stays, with a child and a shutdown hook that never ends. */
