@@ -101,6 +101,10 @@ final class DirectRoute implements Route {
 
     private void onShare(Send send, long pulled, long target) {
         ProtocolException.check(pulled >= 0 && pulled <= send.transferLength, "it split a payload outside its length");
+        boolean reachable = send.owner() == null && (send.hasAddress() || Exposure.has(target, Exposure.MAPPED));
+        ProtocolException.check(
+                reachable || send.hasFault() || pulled == send.transferLength,
+                "it asked for a push that was not offered");
         copy(send, target, pulled, send.transferLength);
         if (send.isStable() || pulled == 0) {
             reportPushed(send);

@@ -1,0 +1,93 @@
+package io.jmpi.btl.sm;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.jmpi.btl.Channel;
+import io.jmpi.btl.Raw;
+import io.jmpi.btl.TransportException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+class SmBtlTest {
+    private static final SmConfig CONFIG = new SmConfig(4096, true, true);
+
+    @AutoClose
+    private final SharedHeap heap = new SharedHeap();
+
+    @AutoClose
+    private final SmBtl first = new SmBtl(CONFIG, heap);
+
+    @AutoClose
+    private final SmBtl second = new SmBtl(CONFIG, heap);
+
+    private final Inbox inbox = new Inbox();
+
+    @Test
+    void framesSentBeforeAnIntroductionArriveAfterIt() {
+        Channel channel = first.connect(second.card(), new Inbox());
+        Raw.putByte(channel.claim(1), (byte) 7);
+        channel.commit(1);
+        assertThat(second.poll()).isZero();
+        second.connect(first.card(), inbox);
+        second.poll();
+        assertThat(inbox.frames).containsExactly(new byte[] {7});
+    }
+
+    @Test
+    void theSameProcessIdOnAnotherHostIsOutOfReach() {
+        SmCard real = SmCard.decode(second.card());
+        MemoryFile elsewhere = new MemoryFile(
+                real.mailbox().pid(), real.mailbox().fd(), real.mailbox().nonce() ^ 1);
+        assertThat(first.reaches(second.card())).isTrue();
+        assertThat(first.reaches(new SmCard(real.userId(), elsewhere, real.heap(), 0, 4096).encode()))
+                .isFalse();
+    }
+
+    @Test
+    void aPeerThatHasClosedBreaksItsChannel() {
+        Channel channel;
+        try (SmBtl third = new SmBtl(CONFIG, heap)) {
+            channel = first.connect(third.card(), inbox);
+        }
+        assertThat(channel.claim(1)).isEqualTo(Channel.NO_ROOM);
+        assertThat(inbox.breaks).hasSize(1);
+    }
+
+    @Test
+    void disconnectingWaitsForACopyAndBarsTheNext() throws Exception {
+        PeerMemory memory = first.connect(second.card(), new Inbox()).memory();
+        Channel back = second.connect(first.card(), inbox);
+        assertThat(memory.enter()).isTrue();
+        CompletableFuture<Void> disconnected = CompletableFuture.runAsync(back::disconnect);
+        assertThatThrownBy(() -> disconnected.get(50, TimeUnit.MILLISECONDS)).isInstanceOf(TimeoutException.class);
+        memory.leave();
+        disconnected.get();
+        assertThat(memory.enter()).isFalse();
+    }
+
+    @Test
+    void onlyWhatAPeerHasCanBeMapped() {
+        SharedHeap.Block block = heap.allocate(8);
+        Raw.putLong(block.address(), 42);
+        PeerMemory memory = first.connect(second.card(), inbox).memory();
+        assertThat(Raw.getLong(memory.map(block.offset(), 8))).isEqualTo(42);
+        assertThatThrownBy(() -> memory.map(0, 8)).isInstanceOf(TransportException.class);
+        assertThatThrownBy(() -> memory.map(block.offset(), 1L << 30)).isInstanceOf(TransportException.class);
+        assertThatThrownBy(() -> memory.map(1L << 30, 8)).isInstanceOf(TransportException.class);
+        heap.free(block);
+    }
+
+    @Test
+    void aFrameRingsAnArmedDoorbell() {
+        Channel channel = first.connect(second.card(), inbox);
+        int token = second.doorbell().arm();
+        assertThat(second.doorbell().arm()).isEqualTo(token);
+        channel.claim(0);
+        channel.commit(0);
+        assertThat(second.doorbell().arm()).isNotEqualTo(token);
+    }
+}

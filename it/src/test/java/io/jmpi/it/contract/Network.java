@@ -1,0 +1,95 @@
+package io.jmpi.it.contract;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.jmpi.Mpi;
+import io.jmpi.it.Libfabrics;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * One way for ranks to reach each other. Every contract holds on all of them.
+ *
+ * @param transport what {@link Mpi#transportTo} must say, so that a fallback cannot pass for the real thing
+ */
+record Network(String name, String transport, Map<String, String> settings) {
+    static final boolean FULL = Boolean.getBoolean("jmpi.test.full");
+
+    /** So little room and credit that small tests reach the paths for running out. */
+    private static final Map<String, String> CRAMPED =
+            Map.of("sm.ring.size", "4k", "eager.credit", "2k", "eager.limit", "256");
+
+    static List<Network> all() {
+        List<Network> networks = new ArrayList<>(plain());
+        for (String path : List.of("mapped", "cma", "ring")) {
+            networks.add(sm().with(path, Map.of("sm.paths", path)));
+        }
+        networks.add(sm().with("cramped", CRAMPED));
+        if (FULL) {
+            networks.add(sm().with("cramped ring", CRAMPED).with("only", Map.of("sm.paths", "ring")));
+            fabrics().forEach(fabric -> networks.add(fabric.with("cramped", CRAMPED)));
+        }
+        return networks;
+    }
+
+    /** Each transport and library version, with default settings. */
+    static List<Network> plain() {
+        List<Network> networks = new ArrayList<>(List.of(sm()));
+        networks.addAll(fabrics());
+        return networks;
+    }
+
+    static Network sm() {
+        return new Network("sm", "sm", Map.of("transport", "sm"));
+    }
+
+    private static List<Network> fabrics() {
+        List<Network> fabrics = new ArrayList<>();
+        for (Libfabrics.Installed installed : Libfabrics.all()) {
+            for (String provider : List.of("tcp", "shm")) {
+                String library = installed.library().toString();
+                fabrics.add(new Network(
+                        provider + " of " + installed,
+                        "ofi/" + provider,
+                        Map.of("transport", "ofi", "provider", provider, "libfabric", library)));
+            }
+        }
+        return fabrics;
+    }
+
+    Network with(String label, Map<String, String> more) {
+        Map<String, String> merged = new HashMap<>(settings);
+        merged.putAll(more);
+        return new Network(name + ", " + label, transport, merged);
+    }
+
+    /** Runs a job of thread ranks. */
+    void run(int size, Mpi.RankBody body) {
+        Mpi.Builder builder = Mpi.builder();
+        settings.forEach(builder::set);
+        builder.runThreads(size, mpi -> {
+            int next = (mpi.world().rank() + 1) % size;
+            assertThat(mpi.transportTo(next)).isEqualTo(size == 1 ? "self" : transport);
+            body.run(mpi);
+        });
+    }
+
+    /** Runs a job of two ranks with a body each. */
+    void run(Mpi.RankBody rank0, Mpi.RankBody rank1) {
+        run(2, mpi -> (mpi.world().rank() == 0 ? rank0 : rank1).run(mpi));
+    }
+
+    /** The settings as options of {@code jmpirun}. */
+    String[] options() {
+        return settings.entrySet().stream()
+                .map(setting -> "-Djmpi." + setting.getKey() + "=" + setting.getValue())
+                .toArray(String[]::new);
+    }
+
+    @Override
+    public String toString() {
+        return name;
+    }
+}

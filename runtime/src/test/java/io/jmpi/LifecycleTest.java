@@ -1,0 +1,101 @@
+package io.jmpi;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** How jobs begin and end inside a JVM. */
+class LifecycleTest {
+    @Test
+    void twoJobsRunAtOnceWithoutHearingEachOther() {
+        CountDownLatch running = new CountDownLatch(4);
+        try (ExecutorService jobs = Executors.newCachedThreadPool()) {
+            IntStream.of(1, 100)
+                    .mapToObj(value -> CompletableFuture.runAsync(
+                            () -> Mpi.runThreads(2, mpi -> {
+                                running.countDown();
+                                running.await();
+                                int[] sum = {value};
+                                mpi.world().allReduce(MpiBuffer.of(sum), Op.SUM);
+                                assertThat(sum).containsExactly(2 * value);
+                            }),
+                            jobs))
+                    .toList()
+                    .forEach(CompletableFuture::join);
+        }
+    }
+
+    @Test
+    void theFirstExceptionIsTheOneThrown() {
+        IOException cause = new IOException("no data");
+        assertThatThrownBy(() -> Mpi.runThreads(3, mpi -> {
+                    if (mpi.world().rank() == 1) {
+                        throw cause;
+                    }
+                    mpi.world().barrier();
+                }))
+                .hasMessageContaining("rank 1")
+                .hasCause(cause)
+                .satisfies(
+                        e -> assertThat(e.getSuppressed()).hasSize(2).hasOnlyElementsOfType(PeerFailedException.class));
+    }
+
+    @Test
+    void aWaitForARankThatHasClosedIsReported() {
+        Mpi.runThreads(3, mpi -> {
+            MpiBuffer large = MpiBuffer.of(new byte[1 << 20]);
+            if (mpi.world().rank() > 0) {
+                assertThatThrownBy(() -> {
+                            if (mpi.world().rank() == 1) {
+                                mpi.world().recv(large, 0, 4);
+                            } else {
+                                mpi.world().send(large, 0, 4);
+                            }
+                        })
+                        .isInstanceOf(PeerFailedException.class)
+                        .hasMessageContainingAll("with tag 4", "rank 0 closed its Mpi");
+            }
+        });
+    }
+
+    @Test
+    void aJobLeavesNoThreadFileOrMapping() throws IOException {
+        List<String> before = leftovers();
+        Mpi.runThreads(3, mpi -> {
+            mpi.world().allReduce(mpi.allocate(Datatype.FLOAT, 1 << 20), Op.SUM);
+            assertThat(leftovers()).hasSizeGreaterThan(before.size());
+        });
+        assertThat(before).containsAll(leftovers());
+    }
+
+    private static List<String> leftovers() throws IOException {
+        try (Stream<Path> fds = Files.list(Path.of("/proc/self/fd"))) {
+            return Stream.of(
+                            Thread.getAllStackTraces().keySet().stream().map(Thread::getName),
+                            fds.map(LifecycleTest::target),
+                            Files.readAllLines(Path.of("/proc/self/maps")).stream())
+                    .flatMap(names -> names)
+                    .filter(name -> name.startsWith("jmpi-") || name.contains("memfd:jmpi-"))
+                    .toList();
+        }
+    }
+
+    private static String target(Path fd) {
+        try {
+            return Files.readSymbolicLink(fd).toString();
+        } catch (IOException closedMeanwhile) {
+            return "";
+        }
+    }
+}
