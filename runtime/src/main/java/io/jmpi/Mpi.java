@@ -106,8 +106,8 @@ public final class Mpi implements AutoCloseable {
 
     /**
      * Leaves the job and frees everything that this rank holds. Waits until the messages that it has sent have reached
-     * their ranks, but not for those ranks to receive them or to close; after a failure it waits for nobody. Requests
-     * that are still unmatched are withdrawn. A second call does nothing.
+     * their ranks, but not for those ranks to receive them or to close; after a failure it waits a moment at most.
+     * Requests that are still unmatched are withdrawn. A second call does nothing.
      */
     @Override
     public void close() {

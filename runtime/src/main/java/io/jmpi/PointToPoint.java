@@ -11,6 +11,7 @@ import io.jmpi.mtl.Send;
 import io.jmpi.mtl.SendMode;
 import io.jmpi.runtime.rank.Rank;
 import io.jmpi.runtime.rank.Waiter;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,10 +20,13 @@ import org.jspecify.annotations.Nullable;
 final class PointToPoint {
     final Engine engine;
     final Waiter waiter;
+    final Rank rank;
 
-    private final Rank rank;
     private final int size;
     private final long context;
+
+    /** Handed out again while messages look alike, since fresh heap is cold. Immutable, so threads may race on it. */
+    private Status lastStatus = Status.EMPTY;
 
     PointToPoint(Rank rank, long context) {
         this.engine = rank.engine();
@@ -100,7 +104,8 @@ final class PointToPoint {
 
     Status receive(MpiBuffer buffer, int source, int tag, long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
-        return finishReceive(startReceive(buffer, source, tag, true), buffer, timeoutNanos, start);
+        checkReceive(buffer, source, tag);
+        return receive(buffer, source, tag, timeoutNanos, start);
     }
 
     Status sendReceive(MpiBuffer out, int dest, int outTag, MpiBuffer in, int source, int inTag, long timeoutNanos) {
@@ -112,7 +117,7 @@ final class PointToPoint {
         Send send = startSend(out, dest, outTag, SendMode.BLOCKING);
         Status status;
         try {
-            status = finishReceive(startReceive(in, source, inTag, true), in, timeoutNanos, start);
+            status = receive(in, source, inTag, timeoutNanos, start);
         } catch (RuntimeException | Error e) {
             if (send != null) {
                 giveUp(send, e, timeoutNanos, start);
@@ -143,7 +148,7 @@ final class PointToPoint {
             checkFailure(receive);
             checkFit(receive, buffer);
         }
-        return new Status(receive.peer(), receive.tag(), receive.messageLength(), type, false);
+        return status(receive.peer(), receive.tag(), receive.messageLength(), type);
     }
 
     /** The result of a send that is done, or that needed no operation. */
@@ -154,31 +159,25 @@ final class PointToPoint {
         if (send != null) {
             checkFailure(send);
         }
-        return new Status(rank.rank(), tag, buffer.byteSize(), buffer.datatype(), false);
+        return status(rank.rank(), tag, buffer.byteSize(), buffer.datatype());
     }
 
     /** Waits for a message that matches. */
     Envelope probe(int source, int tag, boolean claim, long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
         Probe probe = new Probe(source, tag, claim);
-        while (probe.found == null) {
-            if (!waiter.awaitBriefly(probe, timeoutNanos, start)) {
-                waiter.awaitRest(
-                        probe,
-                        timeoutNanos,
-                        start,
-                        () -> describe("probe for", source, tag),
-                        () -> engine.absenceOf(source));
-            }
+        if (!waiter.awaitBriefly(probe, timeoutNanos, start)) {
+            waiter.awaitRest(
+                    probe, timeoutNanos, start, () -> describe("probe for", source, tag), () -> rank.absenceOf(source));
         }
-        return probe.found;
+        return Objects.requireNonNull(probe.found);
     }
 
     @Nullable
     Envelope tryProbe(int source, int tag, boolean claim) {
         engine.poll();
         Envelope found = engine.probe(source, context, tag, claim);
-        Absence absence = found != null || engine.isHealthy() ? null : engine.absenceOf(source);
+        Absence absence = found != null || engine.isHealthy() ? null : rank.absenceOf(source);
         if (absence != null && absence.kind() != Absence.Kind.LEFT) {
             throw waiter.explain(absence, describe("probe for", source, tag));
         }
@@ -193,6 +192,25 @@ final class PointToPoint {
         return verb
                 + (peer == Communicator.ANY_SOURCE ? " any rank" : " rank " + peer)
                 + (tag == Communicator.ANY_TAG ? " with any tag" : " with tag " + tag);
+    }
+
+    private Status receive(MpiBuffer buffer, int source, int tag, long timeoutNanos, long start) {
+        Datatype type = buffer.datatype();
+        long length = source < 0 || tag < 0
+                ? Engine.NOT_RECEIVED
+                : engine.tryReceiveNext(source, context, tag, type.id, buffer.memory, buffer.offset, buffer.byteSize());
+        return length == Engine.NOT_RECEIVED
+                ? finishReceive(startReceive(buffer, source, tag, true), buffer, timeoutNanos, start)
+                : status(source, tag, length, type);
+    }
+
+    private Status status(int source, int tag, long byteSize, Datatype datatype) {
+        Status status = lastStatus;
+        if (!status.describes(source, tag, byteSize, datatype)) {
+            status = new Status(source, tag, byteSize, datatype, false);
+            lastStatus = status;
+        }
+        return status;
     }
 
     private void finishSend(@Nullable Send send, long timeoutNanos, long start) {
@@ -221,11 +239,7 @@ final class PointToPoint {
     private void awaitRest(Operation operation, long timeoutNanos, long start) {
         try {
             waiter.awaitRest(
-                    operation,
-                    timeoutNanos,
-                    start,
-                    () -> describe(operation),
-                    () -> engine.absenceOf(operation.peer()));
+                    operation, timeoutNanos, start, () -> describe(operation), () -> rank.absenceOf(operation.peer()));
         } catch (RuntimeException | Error e) {
             waiter.settle(operation);
             // One that was matched in the meantime has run its course, and its message must not be lost.

@@ -188,7 +188,7 @@ public sealed class Request permits PersistentRequest {
 
     final @Nullable Absence absence() {
         Operation current = operation;
-        return current == null || current.isDone() ? null : calls.engine.absenceOf(current.peer());
+        return current == null || current.isDone() ? null : calls.rank.absenceOf(current.peer());
     }
 
     final String describe() {

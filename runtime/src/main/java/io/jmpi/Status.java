@@ -48,6 +48,10 @@ public final class Status {
         return cancelled;
     }
 
+    boolean describes(int otherSource, int otherTag, long otherByteSize, Datatype otherDatatype) {
+        return source == otherSource && tag == otherTag && byteSize == otherByteSize && datatype.equals(otherDatatype);
+    }
+
     @Override
     public String toString() {
         return cancelled

@@ -70,6 +70,17 @@ class LifecycleTest {
     }
 
     @Test
+    void soIsAWaitForAnyRankOnceAllHaveClosed() {
+        Mpi.runThreads(3, mpi -> {
+            if (mpi.world().rank() == 0) {
+                assertThatThrownBy(() -> mpi.world().recv(MpiBuffer.of(new int[1]), Communicator.ANY_SOURCE, 4))
+                        .isInstanceOf(PeerFailedException.class)
+                        .hasMessageContainingAll("recv from any rank", "closed its Mpi");
+            }
+        });
+    }
+
+    @Test
     void aJobLeavesNoThreadFileOrMapping() throws IOException {
         List<String> before = leftovers();
         Mpi.runThreads(3, mpi -> {

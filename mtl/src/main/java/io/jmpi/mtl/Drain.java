@@ -1,80 +1,88 @@
 package io.jmpi.mtl;
 
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Predicate;
 
 /**
  * The orderly end of an engine. It waits for its peers' engines, which always answer, but never for their programs:
  * a rank may be closing because an exception is on its way out, and that must not wait for the others to finish.
  */
 final class Drain {
+    static final String CLOSED = "this Mpi was closed";
+
     /** How long sends that nobody awaited get to find their receives. */
     private static final long OFFER_GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     /** How long a peer may be paused before this rank gives up on it. */
     private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(30);
 
+    /** Once a rank has failed, the survivors' last messages get only this long. */
+    private static final long AFTER_FAILURE_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
+
     private final Engine engine;
-    private final ReentrantLock lock;
+    private final EngineLock lock;
     private final PeerTable peers;
     private final Matcher matcher;
+    private boolean interrupted;
+    private boolean recalledAny;
 
-    Drain(Engine engine, ReentrantLock lock, PeerTable peers, Matcher matcher) {
+    Drain(Engine engine, EngineLock lock, PeerTable peers, Matcher matcher) {
         this.engine = engine;
         this.lock = lock;
         this.peers = peers;
         this.matcher = matcher;
     }
 
+    /** Returns whether every message that was sent has arrived. */
     boolean run() {
-        // Closing is how an interrupted program cleans up, so it must not be cut short by that interrupt.
-        boolean interrupted = Thread.interrupted();
-        try {
-            locked(this::withdrawReceives);
-            boolean allMatched = awaitQuiet(OFFER_GRACE_NANOS);
-            if (!allMatched) {
-                allMatched = recallOffersUntilQuiet();
-            }
-            locked(() -> peers.all().forEach(Peer::fence));
-            return awaitQuiet(LINGER_NANOS) && allMatched;
-        } finally {
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
+        locked(this::withdrawReceives);
+        if (!awaitWhileHealthy(Peer::isQuiet, OFFER_GRACE_NANOS)) {
+            awaitWhileHealthy(peer -> !peer.outlet.isBacklogged(), LINGER_NANOS);
+            locked(this::recallOffers);
+            awaitWhileHealthy(Peer::isQuiet, LINGER_NANOS);
         }
+        locked(() -> peers.all().forEach(Peer::fence));
+        boolean delivered = awaitWhileHealthy(Peer::isQuiet, LINGER_NANOS)
+                || await(() -> allPeers(Peer::isQuiet), AFTER_FAILURE_NANOS);
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+        return delivered && !recalledAny;
     }
 
     private void withdrawReceives() {
         for (Receive receive : matcher.withdrawAll(_ -> true)) {
-            receive.fail(Outcome.STOPPED, receive.peer, "this Mpi was closed");
+            receive.fail(Outcome.STOPPED, receive.peer, CLOSED);
         }
     }
 
-    /** Returns false if that cost any message. */
-    private boolean recallOffersUntilQuiet() {
-        boolean[] recalledAny = {false};
-        engine.await(this::hasNoBacklog, LINGER_NANOS);
-        locked(() -> {
-            for (Peer peer : peers.all()) {
-                for (Send send : peer.offers()) {
-                    recalledAny[0] |= send.stage == Send.Stage.OFFERED;
-                    engine.cancel(send);
+    private void recallOffers() {
+        for (Peer peer : peers.all()) {
+            for (Send send : peer.offers()) {
+                if (send.stage == Send.Stage.OFFERED) {
+                    recalledAny = true;
+                    send.recalledByClose = true;
+                    peer.recall(send);
                 }
             }
-        });
-        return awaitQuiet(LINGER_NANOS) && !recalledAny[0];
+        }
     }
 
-    private boolean awaitQuiet(long nanos) {
-        return engine.await(() -> isHopeless() || peers.all().stream().allMatch(Peer::isQuiet), nanos) == Wait.DONE;
+    private boolean awaitWhileHealthy(Predicate<Peer> condition, long nanos) {
+        return await(() -> !engine.isHealthy() || allPeers(condition), nanos) && engine.isHealthy();
     }
 
-    private boolean hasNoBacklog() {
-        return isHopeless() || peers.all().stream().noneMatch(peer -> peer.outlet.isBacklogged());
+    /** Closing is how an interrupted program cleans up, so an interrupt must not cut it short. */
+    private boolean await(Awaitable awaited, long nanos) {
+        Wait wait;
+        while ((wait = engine.await(awaited, nanos)) == Wait.INTERRUPTED) {
+            interrupted |= Thread.interrupted();
+        }
+        return wait == Wait.DONE;
     }
 
-    private boolean isHopeless() {
-        return !engine.isHealthy();
+    private boolean allPeers(Predicate<Peer> condition) {
+        return peers.all().stream().allMatch(condition);
     }
 
     private void locked(Runnable step) {

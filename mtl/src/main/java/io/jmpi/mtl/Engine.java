@@ -3,7 +3,6 @@ package io.jmpi.mtl;
 import io.jmpi.btl.Btl;
 import io.jmpi.mtl.memory.Memory;
 import java.util.List;
-import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,11 +18,12 @@ import org.jspecify.annotations.Nullable;
 public final class Engine {
     public static final int ANY_SOURCE = -1;
     public static final int ANY_TAG = -1;
+    public static final long NOT_RECEIVED = -1;
 
     /** Fits the smallest frame of any transport. */
     public static final int MAX_SIGNAL_BYTES = 960;
 
-    private final ReentrantLock lock = new ReentrantLock();
+    private final EngineLock lock = new EngineLock();
     private final PeerTable peers = new PeerTable();
     private final Matcher matcher = new Matcher(peers);
     private final Spares<Send> spareSends = new Spares<>(Send::new);
@@ -31,6 +31,7 @@ public final class Engine {
     private final Peer.Shared shared;
     private final Progress progress;
     private final Departures departures;
+    private final ExpressLane expressLane;
     private @Nullable Janitor janitor;
 
     /** Makes an engine that owns {@code btls} from now on. */
@@ -39,6 +40,7 @@ public final class Engine {
         this.shared = new Peer.Shared(config, matcher, agenda, new Suspects(), signals);
         this.progress = new Progress(lock, btls, agenda, config.spinNanos(), this::crash);
         this.departures = new Departures(peers, matcher, progress);
+        this.expressLane = new ExpressLane(matcher, agenda, progress, config.spinNanos() > 0);
     }
 
     /**
@@ -92,6 +94,21 @@ public final class Engine {
                 wakeIfSelf(to);
             }
             return send;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /**
+     * Receives the peer's next message if it comes within microseconds, fits, and has this tag and note. A blocking
+     * call tries this before {@link #receive}.
+     *
+     * @return the length of the message, or {@link #NOT_RECEIVED}, in which case nothing has changed
+     */
+    public long tryReceiveNext(int source, long context, int tag, long note, Memory memory, long offset, long length) {
+        lock.lock();
+        try {
+            return expressLane.tryReceive(peers.get(source), context, tag, note, memory, offset, length);
         } finally {
             lock.unlock();
         }
@@ -193,11 +210,13 @@ public final class Engine {
         }
     }
 
-    /** Polls once, and returns how much work that did. */
+    /** Makes a bounded amount of progress, and returns how much work that was. */
     public int poll() {
         lock.lock();
         try {
-            return progress.poll();
+            // A ring hands over only one frame after a lull.
+            int work = progress.poll();
+            return work == 0 ? 0 : work + progress.poll();
         } finally {
             lock.unlock();
         }
@@ -235,7 +254,7 @@ public final class Engine {
 
     /**
      * Prepares to close in good order: withdraws what is unmatched, and waits until all else has been delivered. Waits
-     * for no peer if one has failed.
+     * only for a moment if a peer has failed.
      *
      * @return whether everything that was sent has arrived
      */

@@ -69,6 +69,11 @@ final class Matcher {
         return true;
     }
 
+    /** Whether a new receive for this source and tag would have to give way to an older message or receive. */
+    boolean hasRival(long context, int source, int tag) {
+        return unexpected.find(context, source, tag) != Held.NONE || posted.find(context, source, tag) != null;
+    }
+
     void post(Receive receive) {
         posted.add(receive);
     }
@@ -113,8 +118,9 @@ final class Matcher {
     private @Nullable Receive takeReceive(Peer from, long frame, long length) {
         int tag = Wire.tag(frame);
         ProtocolException.check(tag >= 0, "it sent a negative tag");
-        Receive receive = posted.take(Wire.context(frame), from.id, tag);
+        Receive receive = posted.find(Wire.context(frame), from.id, tag);
         if (receive != null) {
+            posted.remove(receive);
             receive.match(from.id, tag, Wire.note(frame), length);
         }
         return receive;

@@ -6,6 +6,7 @@ import io.jmpi.btl.Btl;
 import io.jmpi.btl.Channel;
 import io.jmpi.btl.FrameHandler;
 import io.jmpi.btl.Raw;
+import io.jmpi.btl.sm.RingReader;
 import io.jmpi.btl.sm.SelfBtl;
 import io.jmpi.btl.sm.SmChannel;
 import io.jmpi.mtl.ofi.OfiChannel;
@@ -68,6 +69,12 @@ final class Peer implements FrameHandler {
         return cause;
     }
 
+    /** The ring that the peer's frames come through, if there is one that can be trusted. */
+    @Nullable
+    RingReader ring() {
+        return !broken && channel instanceof SmChannel sm ? sm.reader() : null;
+    }
+
     @Override
     public void onFrame(long frame, int length) {
         if (broken) {
@@ -112,10 +119,10 @@ final class Peer implements FrameHandler {
     void recall(Send send) {
         if (state != State.PRESENT) {
             sends.remove(send);
-            send.complete(Outcome.CANCELLED);
+            send.withdrawn();
         } else if (send.stage == Send.Stage.QUEUED) {
             outlet.withdraw(send);
-            send.complete(Outcome.CANCELLED);
+            send.withdrawn();
         } else if (send.stage == Send.Stage.OFFERED) {
             send.stage = Send.Stage.RECALLED;
             outlet.control(Wire.RECALL, Operation.NO_HANDLE, send.handle, send.context, send.tag, 0);
@@ -124,9 +131,14 @@ final class Peer implements FrameHandler {
 
     /** Fills a matched receive from an eager payload. */
     void deliver(Receive receive, long payload) {
-        long due = credits.consumed(receive.messageLength());
+        returnCredit(receive.messageLength());
         receive.land(payload, 0, receive.transferLength);
         receive.finish(shared.agenda);
+    }
+
+    /** Notes that one of the peer's eager messages is no longer held. */
+    void returnCredit(long payloadLength) {
+        long due = credits.consumed(payloadLength);
         if (due > 0) {
             notify(Wire.CREDIT, due);
         }
@@ -241,7 +253,7 @@ final class Peer implements FrameHandler {
         if (state == State.FAILED || (matched && send.position < send.transferLength)) {
             send.fail(Outcome.PEER_FAILED, id, cause);
         } else if (send.stage == Send.Stage.RECALLED) {
-            send.complete(Outcome.CANCELLED);
+            send.withdrawn();
         } else if (matched || (!send.synchronous && outlet.isEagerSize(send.length))) {
             send.complete(Outcome.DONE);
         } else {
@@ -286,7 +298,7 @@ final class Peer implements FrameHandler {
     private void onRecalled(Send send) {
         ProtocolException.check(send.stage == Send.Stage.RECALLED, "it confirmed a recall that nobody asked for");
         sends.remove(send);
-        send.complete(Outcome.CANCELLED);
+        send.withdrawn();
     }
 
     private void onSignal(long frame, int length) {

@@ -27,17 +27,17 @@ final class PostedReceives {
         count(receive, 1);
     }
 
-    /** Removes and returns the oldest receive that accepts this message. */
+    /** The oldest receive that accepts this message. */
     @Nullable
-    Receive take(long context, int source, int tag) {
+    Receive find(long context, int source, int tag) {
+        if (size == 0) {
+            return null;
+        }
         Receive oldest = first(context, source, tag);
         if (wildcards > 0) {
             oldest = older(oldest, first(context, Engine.ANY_SOURCE, tag));
             oldest = older(oldest, first(context, source, Engine.ANY_TAG));
             oldest = older(oldest, first(context, Engine.ANY_SOURCE, Engine.ANY_TAG));
-        }
-        if (oldest != null) {
-            remove(oldest);
         }
         return oldest;
     }

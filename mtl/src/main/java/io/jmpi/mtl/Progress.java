@@ -6,7 +6,6 @@ import io.jmpi.btl.sm.SmBtl;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -25,7 +24,7 @@ final class Progress {
     /** The longest sleep of a thread that nobody will wake. */
     private static final long BLIND_SLEEP_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
-    private final ReentrantLock lock;
+    private final EngineLock lock;
     private final Agenda agenda;
     private final long spinNanos;
     private final Consumer<Throwable> onCrash;
@@ -33,7 +32,7 @@ final class Progress {
     private @Nullable Doorbell doorbell;
     private long pollCount;
 
-    Progress(ReentrantLock lock, List<Btl> btls, Agenda agenda, long spinNanos, Consumer<Throwable> onCrash) {
+    Progress(EngineLock lock, List<Btl> btls, Agenda agenda, long spinNanos, Consumer<Throwable> onCrash) {
         this.lock = lock;
         this.btls = btls.toArray(new Btl[0]);
         this.agenda = agenda;
@@ -55,7 +54,7 @@ final class Progress {
                 work += btl.poll();
             }
             return work + agenda.run();
-        } catch (RuntimeException | OutOfMemoryError e) {
+        } catch (RuntimeException | Error e) {
             // A frame may be half handled, and the thread that happened to poll is not the one to blame.
             onCrash.accept(e);
             return 1;
@@ -72,7 +71,7 @@ final class Progress {
         if (lock.tryLock()) {
             try {
                 long start = System.nanoTime();
-                while (poll() > 0 && !lock.hasQueuedThreads() && System.nanoTime() - start < BRIEF_NANOS) {
+                while (poll() > 0 && !lock.isContended() && System.nanoTime() - start < BRIEF_NANOS) {
                     Thread.onSpinWait();
                 }
             } finally {
@@ -115,7 +114,7 @@ final class Progress {
             }
             long idle = now - lastWork;
             int work;
-            if (idle < spinNanos && !thread.isVirtual() && !lock.hasQueuedThreads()) {
+            if (idle < spinNanos && !thread.isVirtual() && !lock.isContended()) {
                 work = spin(awaited, POLLS_PER_SPIN);
             } else if (idle < yieldNanos) {
                 Thread.yield();

@@ -17,5 +17,18 @@ public final class Send extends Operation {
     /** Whether it may end only once a receive has matched it. */
     boolean synchronous;
 
+    /**
+     * Whether it was its rank's closing that recalled it, which a thread that waits for it must not take for success.
+     */
+    boolean recalledByClose;
+
     Send() {}
+
+    void withdrawn() {
+        if (recalledByClose) {
+            fail(Outcome.STOPPED, peer, Drain.CLOSED);
+        } else {
+            complete(Outcome.CANCELLED);
+        }
+    }
 }

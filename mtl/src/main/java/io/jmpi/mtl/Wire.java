@@ -95,6 +95,10 @@ final class Wire {
         Raw.putLong(frame + 32, z);
     }
 
+    static boolean isEager(long frame, long context, int tag, long note) {
+        return type(frame) == EAGER && tag(frame) == tag && context(frame) == context && note(frame) == note;
+    }
+
     static int type(long frame) {
         return Raw.getInt(frame);
     }

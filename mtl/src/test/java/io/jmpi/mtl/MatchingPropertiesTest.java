@@ -17,6 +17,7 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 import net.jqwik.api.Tuple;
+import net.jqwik.api.statistics.Statistics;
 
 /** Holds three real engines, with little room and credit, against {@link MatchingModel}. Rank 0 receives. */
 class MatchingPropertiesTest {
@@ -26,6 +27,8 @@ class MatchingPropertiesTest {
         SEND,
         SYNCHRONOUS_SEND,
         RECEIVE,
+        /** Lets the express lane try for a message that has been sent but not yet polled. */
+        EXPRESS,
         PROBE,
         CLAIM,
         CANCEL_RECEIVE,
@@ -41,6 +44,7 @@ class MatchingPropertiesTest {
                 Tuple.of(5, Action.SEND),
                 Tuple.of(2, Action.SYNCHRONOUS_SEND),
                 Tuple.of(6, Action.RECEIVE),
+                Tuple.of(2, Action.EXPRESS),
                 Tuple.of(2, Action.PROBE),
                 Tuple.of(1, Action.CLAIM),
                 Tuple.of(1, Action.CANCEL_RECEIVE),
@@ -64,6 +68,7 @@ class MatchingPropertiesTest {
     @Property(seed = "20261225", tries = 400)
     void theEngineMatchesAsTheModelDoes(@ForAll("mixedScripts") List<Step> script) {
         check(script);
+        Statistics.label("express lane").coverage(taken -> taken.check(true).count(count -> count > 20));
     }
 
     @Property(seed = "20261225", tries = 40)
@@ -125,6 +130,7 @@ class MatchingPropertiesTest {
                                     false));
                     model.post(pattern);
                 }
+                case EXPRESS -> express(id, step);
                 case PROBE -> probe(pattern, false);
                 case CLAIM -> probe(pattern, true);
                 case CANCEL_RECEIVE -> {
@@ -179,6 +185,21 @@ class MatchingPropertiesTest {
                 offers.put(message, send);
             }
             model.arrive(message);
+        }
+
+        private void express(int id, Step step) {
+            send(id, step, SendMode.NONBLOCKING);
+            Entry pattern = new Entry(id, step.context, Math.max(step.source, 0), id % 3);
+            int[] buffer = new int[16];
+            long length = receiver.tryReceiveNext(
+                    pattern.source(), step.context, pattern.tag(), id, Cluster.memoryOf(buffer), 0, 64);
+            if (length != Engine.NOT_RECEIVED) {
+                Entry message = model.probe(pattern).orElseThrow();
+                assertThat(message.id()).isEqualTo(id);
+                assertThat(buffer[step.ints - 1]).isEqualTo(~id);
+                model.unexpected.remove(message);
+            }
+            Statistics.label("express lane").collect(length != Engine.NOT_RECEIVED);
         }
 
         private void probe(Entry pattern, boolean claim) {

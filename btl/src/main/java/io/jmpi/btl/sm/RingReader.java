@@ -3,8 +3,11 @@ package io.jmpi.btl.sm;
 import io.jmpi.btl.FrameHandler;
 import io.jmpi.btl.Raw;
 
-/** The reading end of a {@link Ring}. */
-final class RingReader {
+/** The reading end of a {@link Ring}. Frames are either polled into a handler, or looked at and consumed one by one. */
+public final class RingReader {
+    /** What {@link #peek} returns when there is no frame to look at. */
+    public static final int NO_FRAME = -1;
+
     private static final int MAX_FRAMES_PER_POLL = 64;
 
     private final long consumedAddress;
@@ -12,6 +15,7 @@ final class RingReader {
     private final int capacity;
     private final FrameHandler handler;
     private long position;
+    private boolean busy;
 
     RingReader(long address, int capacity, FrameHandler handler) {
         this.consumedAddress = address + Ring.CONSUMED_OFFSET;
@@ -20,33 +24,71 @@ final class RingReader {
         this.handler = handler;
     }
 
-    /** Hands the waiting frames to the handler in place, and returns how many there were. */
+    /** Where the next frame lies, or will. Valid until the next {@link #consume} or poll. */
+    public long nextFrame() {
+        return frames + offset() + Ring.HEADER_LENGTH;
+    }
+
+    /** Looks for the frame at {@link #nextFrame} up to {@code looks} times, and returns its length. */
+    public int peek(int looks) {
+        long address = frames + offset();
+        long expected = position;
+        for (int look = 0; look < looks; look++) {
+            long header = Raw.getLongAcquire(address);
+            if (Ring.isHeaderOf(expected, header)) {
+                return fits(Ring.length(header)) ? Ring.length(header) : NO_FRAME;
+            }
+        }
+        return NO_FRAME;
+    }
+
+    /** Gives the next frame's room back to the writer, which looks only when it has run out. */
+    public void consume(int length) {
+        advance(Ring.span(length));
+    }
+
+    /**
+     * Hands waiting frames to the handler in place, and returns how many. The first frame after a lull comes alone:
+     * someone is likely waiting for it, and a look at the next line is a cache miss as slow as the frame's own journey.
+     */
     int poll() {
+        int limit = busy ? MAX_FRAMES_PER_POLL : 1;
         int count = 0;
-        while (count < MAX_FRAMES_PER_POLL && readFrame()) {
+        while (count < limit && readFrame()) {
             count++;
         }
+        busy = count == limit;
         return count;
     }
 
     private boolean readFrame() {
-        int offset = (int) position & (capacity - 1);
-        long header = Raw.getLongAcquire(frames + offset);
+        long header = Raw.getLongAcquire(frames + offset());
         if (!Ring.isHeaderOf(position, header)) {
             return false;
         }
         int length = Ring.length(header);
-        if (length == Ring.PADDING) {
-            position += capacity - offset;
-        } else if (length < 0 || length > capacity - offset - Ring.HEADER_LENGTH) {
+        if (fits(length)) {
+            handler.onFrame(nextFrame(), length);
+            consume(length);
+        } else if (length == Ring.PADDING) {
+            advance(capacity - offset());
+        } else {
             handler.onBroken("its ring holds a frame of " + length + " bytes, which cannot fit there");
             return false;
-        } else {
-            position += Ring.span(length);
-            handler.onFrame(frames + offset + Ring.HEADER_LENGTH, length);
         }
-        // After each frame, so that a stream's writer refills while this reads. It looks only when out of room.
-        Raw.putLongRelease(consumedAddress, position);
         return true;
+    }
+
+    private boolean fits(int length) {
+        return length >= 0 && length <= capacity - offset() - Ring.HEADER_LENGTH;
+    }
+
+    private void advance(int bytes) {
+        position += bytes;
+        Raw.putLongRelease(consumedAddress, position);
+    }
+
+    private int offset() {
+        return (int) position & (capacity - 1);
     }
 }

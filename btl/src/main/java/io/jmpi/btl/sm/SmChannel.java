@@ -51,6 +51,11 @@ public final class SmChannel implements Channel {
         return outbox != null;
     }
 
+    /** The ring that the peer writes to, once it has taken one and until it is disconnected. */
+    public @Nullable RingReader reader() {
+        return reader;
+    }
+
     /** Direct access to the peer's buffers, or null if the peer is gone. */
     public @Nullable PeerMemory memory() {
         Outbox out = outbox();

@@ -33,8 +33,9 @@ class RingTest {
             for (int length : lengths) {
                 long frame = writer.claim(length);
                 if (frame == Channel.NO_ROOM) {
-                    reader.poll();
+                    drain(reader);
                     frame = writer.claim(length);
+                    assertThat(frame).isNotEqualTo(Channel.NO_ROOM);
                 }
                 lap += frame < previous ? 1 : 0;
                 previous = frame;
@@ -48,10 +49,10 @@ class RingTest {
                     sent.add(length);
                 }
                 if (length % 3 == 0) {
-                    reader.poll();
+                    drain(reader);
                 }
             }
-            reader.poll();
+            drain(reader);
             assertThat(inbox.frames).map(frame -> frame.length).isEqualTo(sent);
         }
     }
@@ -83,6 +84,12 @@ class RingTest {
             new RingReader(ring, CAPACITY, inbox).poll();
             assertThat(inbox.frames).isEmpty();
             assertThat(inbox.breaks).singleElement().asString().contains("4096 bytes");
+        }
+    }
+
+    private static void drain(RingReader reader) {
+        while (reader.poll() > 0) {
+            Thread.onSpinWait();
         }
     }
 

@@ -64,14 +64,15 @@ class AllocationTest {
         return least;
     }
 
+    /** Tags vary, since a message that is like the last does not even need a new status. */
     private static void pingPong(Communicator world, MpiBuffer buffer) {
         for (int round = 0; round < ROUNDS; round++) {
             if (world.rank() == 0) {
-                world.send(buffer, 1, 0);
-                sink = world.recv(buffer, 1, 0);
+                world.send(buffer, 1, round);
+                sink = world.recv(buffer, 1, round);
             } else {
-                sink = world.recv(buffer, 0, 0);
-                world.send(buffer, 0, 0);
+                sink = world.recv(buffer, 0, round);
+                world.send(buffer, 0, round);
             }
         }
     }

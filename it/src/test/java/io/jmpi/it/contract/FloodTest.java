@@ -25,7 +25,7 @@ class FloodTest {
     private static final long LIMIT_MIB = 350;
     private static final int OTHER_TAG = 1;
 
-    /** Two million messages take a minute over a socket, so the short run floods only shared memory. */
+    /** Two million messages are slow over a socket, so the short run leaves tcp out. */
     static List<Network> networks() {
         return Network.plain().stream()
                 .filter(network -> Network.FULL || !network.transport().equals("ofi/tcp"))
@@ -52,8 +52,9 @@ class FloodTest {
     private static long peakMebibytes(Network network, String mode, int messages) {
         try (Rendezvous rendezvous = Rendezvous.open(2);
                 // The sender needs room for its own requests.
-                Jmpirun.Running sender = start(rendezvous, 0, "1g", network, mode, messages);
-                Jmpirun.Running receiver = start(rendezvous, 1, "128m", network, mode, messages)) {
+                Jmpirun.Running sender = network.worker(rendezvous, "1g", FloodTest.class, "0", mode, "" + messages);
+                Jmpirun.Running receiver =
+                        network.worker(rendezvous, "128m", FloodTest.class, "1", mode, "" + messages)) {
             String peak = receiver.await().assertSuccess().stdout().strip();
             sender.await().assertSuccess();
             System.out.println(network + ", " + messages + " x " + mode + ": the receiver peaked at " + peak + " MiB");
@@ -61,21 +62,10 @@ class FloodTest {
         }
     }
 
-    private static Jmpirun.Running start(
-            Rendezvous rendezvous, int rank, String heap, Network network, String mode, int messages) {
-        String java = Path.of(System.getProperty("java.home"), "bin/java").toString();
-        return Jmpirun.command(java, "-Xmx" + heap, "--enable-native-access=ALL-UNNAMED")
-                .args(network.options())
-                .program(FloodTest.class, Integer.toString(rank), mode, Integer.toString(messages))
-                .env("TICKET", rendezvous.ticket())
-                .deadline(Duration.ofSeconds(390))
-                .start();
-    }
-
     public static void main(String[] args) throws IOException {
         boolean blocking = args[1].equals("send");
         int messages = Integer.parseInt(args[2]);
-        try (Mpi mpi = Mpi.join(System.getenv("TICKET"), Integer.parseInt(args[0]))) {
+        try (Mpi mpi = Mpi.join(System.getenv(Network.TICKET), Integer.parseInt(args[0]))) {
             if (mpi.world().rank() == 0) {
                 flood(mpi.world(), messages, blocking);
             } else {

@@ -3,7 +3,11 @@ package io.jmpi.it.contract;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jmpi.Mpi;
+import io.jmpi.Rendezvous;
+import io.jmpi.it.Jmpirun;
 import io.jmpi.it.Libfabrics;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -15,6 +19,7 @@ import java.util.Map;
  * @param transport what {@link Mpi#transportTo} must say, so that a fallback cannot pass for the real thing
  */
 record Network(String name, String transport, Map<String, String> settings) {
+    static final String TICKET = "TEST_TICKET";
     static final boolean FULL = Boolean.getBoolean("jmpi.test.full");
 
     /** So little room and credit that small tests reach the paths for running out. */
@@ -79,6 +84,17 @@ record Network(String name, String transport, Map<String, String> settings) {
     /** Runs a job of two ranks with a body each. */
     void run(Mpi.RankBody rank0, Mpi.RankBody rank1) {
         run(2, mpi -> (mpi.world().rank() == 0 ? rank0 : rank1).run(mpi));
+    }
+
+    /** Starts a plain JVM that can join the job by the ticket in {@link #TICKET}. */
+    Jmpirun.Running worker(Rendezvous rendezvous, String heap, Class<?> main, String... args) {
+        String java = Path.of(System.getProperty("java.home"), "bin/java").toString();
+        return Jmpirun.command(java, "-Xmx" + heap, "--enable-native-access=ALL-UNNAMED")
+                .args(options())
+                .program(main, args)
+                .env(TICKET, rendezvous.ticket())
+                .deadline(Duration.ofMinutes(5))
+                .start();
     }
 
     /** The settings as options of {@code jmpirun}. */

@@ -74,7 +74,9 @@ final class Exchange {
     }
 
     void receive(int from, Memory memory, long offset, long length) {
-        finish(engine.receive(from, context, tag(), memory, offset, length, true));
+        if (engine.tryReceiveNext(from, context, tag(), signature, memory, offset, length) == Engine.NOT_RECEIVED) {
+            finish(engine.receive(from, context, tag(), memory, offset, length, true));
+        }
     }
 
     void sendReceive(

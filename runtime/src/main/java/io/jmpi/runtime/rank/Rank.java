@@ -3,6 +3,7 @@ package io.jmpi.runtime.rank;
 import io.jmpi.MpiException;
 import io.jmpi.btl.TransportException;
 import io.jmpi.btl.sm.SharedHeap;
+import io.jmpi.mtl.Absence;
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.SignalListener;
 import io.jmpi.ofi.OfiException;
@@ -12,6 +13,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
 /** One rank of a job, from joining to leaving: its engine, its memory and its membership. */
 public final class Rank {
@@ -21,6 +24,9 @@ public final class Rank {
     private final List<String> transports;
     private final Map<Long, SignalListener> listenersByContext = new ConcurrentHashMap<>();
     private final AtomicBoolean ended = new AtomicBoolean();
+    private final AtomicInteger ranksLeft = new AtomicInteger();
+    private final long firstThread = Thread.currentThread().threadId();
+    private volatile boolean multithreaded;
 
     private Rank(Membership membership, Settings settings) {
         SharedHeap heap = new SharedHeap();
@@ -57,6 +63,7 @@ public final class Rank {
             @Override
             public void rankLeft(int rank) {
                 engine.peerLeft(rank);
+                ranksLeft.incrementAndGet();
             }
 
             @Override
@@ -96,7 +103,23 @@ public final class Rank {
         listenersByContext.put(context, listener);
     }
 
+    /**
+     * Why nothing more will come from {@code source}, or null. A wait for any source can be ended by another thread of
+     * this rank, so it outlasts the other ranks unless no other thread has ever made a call.
+     */
+    public @Nullable Absence absenceOf(int source) {
+        Absence absence = engine.absenceOf(source);
+        boolean alone = size() > 1 && ranksLeft.get() == size() - 1 && !multithreaded;
+        return absence == null && source == Engine.ANY_SOURCE && alone
+                ? engine.absenceOf((rank() + 1) % size())
+                : absence;
+    }
+
+    /** Begins every call of the API. */
     public void checkOpen() {
+        if (Thread.currentThread().threadId() != firstThread && !multithreaded) {
+            multithreaded = true;
+        }
         if (ended.get()) {
             throw new IllegalStateException("this Mpi is closed; use it only inside its try block");
         }

@@ -1,0 +1,76 @@
+package io.jmpi.mtl;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * A reentrant lock whose release is a plain store. The JDK's locks fence on release in order to wake a queued thread,
+ * and store a reference to their owner, and both lie on the path of every message. Here nobody is woken: the lock is
+ * held briefly, so a contender tries again, and backs off if that takes long.
+ */
+final class EngineLock {
+    private static final long FREE = 0;
+    private static final int SPINS = 64;
+    private static final int YIELDS = 64;
+    private static final long PARK_NANOS = 50_000;
+    private static final VarHandle OWNER = ownerHandle();
+
+    private final AtomicInteger contenders = new AtomicInteger();
+    private long owner = FREE;
+    private int reentries;
+
+    void lock() {
+        long self = Thread.currentThread().threadId();
+        if (!OWNER.compareAndSet(this, FREE, self)) {
+            if (owner == self) {
+                reentries++;
+            } else {
+                contend();
+            }
+        }
+    }
+
+    /** Takes the lock if nobody holds it, the caller included. */
+    boolean tryLock() {
+        return (long) OWNER.getOpaque(this) == FREE
+                && OWNER.compareAndSet(this, FREE, Thread.currentThread().threadId());
+    }
+
+    void unlock() {
+        if (reentries > 0) {
+            reentries--;
+        } else {
+            OWNER.setRelease(this, FREE);
+        }
+    }
+
+    /** Whether another thread wants the lock, so that a thread that is only polling should step aside. */
+    boolean isContended() {
+        return contenders.getOpaque() > 0;
+    }
+
+    @SuppressWarnings("ThreadPriorityCheck") // yielding is for speed alone
+    private void contend() {
+        contenders.incrementAndGet();
+        for (long attempt = 0; !tryLock(); attempt++) {
+            if (attempt < SPINS) {
+                Thread.onSpinWait();
+            } else if (attempt < SPINS + YIELDS) {
+                Thread.yield();
+            } else {
+                LockSupport.parkNanos(PARK_NANOS);
+            }
+        }
+        contenders.decrementAndGet();
+    }
+
+    private static VarHandle ownerHandle() {
+        try {
+            return MethodHandles.lookup().findVarHandle(EngineLock.class, "owner", long.class);
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("EngineLock.owner", e);
+        }
+    }
+}
