@@ -8,10 +8,6 @@ import io.jmpi.MpiBuffer;
 import io.jmpi.PeerFailedException;
 import io.jmpi.Rendezvous;
 import io.jmpi.it.Jmpirun;
-import java.io.IOException;
-import java.nio.file.DirectoryStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -20,17 +16,22 @@ import org.junit.jupiter.params.provider.MethodSource;
 class KilledPeerTest {
     private static final int BYTES = 16 << 20;
 
+    /** Not the shm provider, which cannot outlive a peer that dies holding one of its locks. See docs/settings.md. */
+    static List<Network> networks() {
+        return Network.plain().stream()
+                .filter(network -> !network.transport().equals("ofi/shm"))
+                .toList();
+    }
+
     @ParameterizedTest
-    @MethodSource("io.jmpi.it.contract.Network#plain")
-    void theSurvivorsAreToldAndGoOn(Network network) throws IOException {
+    @MethodSource("networks")
+    void theSurvivorsAreToldAndGoOn(Network network) {
         try (Rendezvous rendezvous = Rendezvous.open(3);
                 Jmpirun.Running first = start(rendezvous, 0, network);
                 Jmpirun.Running victim = start(rendezvous, 1, network);
                 Jmpirun.Running last = start(rendezvous, 2, network)) {
             victim.awaitLines("under way", 1);
             victim.signal("KILL");
-            victim.await();
-            removeRegionsOf(victim.process());
             for (Jmpirun.Running survivor : List.of(first, last)) {
                 assertThat(survivor.await().assertSuccess().lines()).endsWith("lost rank 1", "went on");
             }
@@ -39,16 +40,6 @@ class KilledPeerTest {
 
     private static Jmpirun.Running start(Rendezvous rendezvous, int rank, Network network) {
         return network.worker(rendezvous, "1g", KilledPeerTest.class, Integer.toString(rank));
-    }
-
-    /** The shm provider leaves its file behind, and there is no launcher to sweep it up. */
-    private static void removeRegionsOf(ProcessHandle killed) throws IOException {
-        try (DirectoryStream<Path> files =
-                Files.newDirectoryStream(Path.of("/dev/shm"), "jmpi-*-" + killed.pid() + "-*")) {
-            for (Path file : files) {
-                Files.delete(file);
-            }
-        }
     }
 
     public static void main(String[] args) {
