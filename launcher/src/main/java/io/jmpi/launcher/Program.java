@@ -22,7 +22,9 @@ record Program(
         CLASS,
         JAR,
         SOURCE,
-        /** The first of some arguments that only {@code java} interprets: {@code -m}, {@code --source}, an @file. */
+        /** The option that names the main module, such as {@code -m}. */
+        MODULE,
+        /** The first of some arguments that only {@code java} interprets: {@code --source}, an @file. */
         VERBATIM
     }
 }

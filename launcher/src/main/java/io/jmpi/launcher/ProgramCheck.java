@@ -26,7 +26,7 @@ final class ProgramCheck {
                 case JAR -> checkJar(program.target());
                 case SOURCE -> checkFile(program.target());
                 case CLASS -> checkClass(program);
-                case VERBATIM -> {}
+                case MODULE, VERBATIM -> {}
             }
         } catch (IOException e) {
             throw new LaunchException("cannot read " + program.target() + " (" + e.getMessage() + ")", e);

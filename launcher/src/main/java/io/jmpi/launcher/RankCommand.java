@@ -20,6 +20,8 @@ final class RankCommand {
 
     private static final double JVM_DEFAULT_HEAP_PERCENT = 25;
 
+    private static final String MODULE_PATH = "--module-path=";
+
     private RankCommand() {}
 
     /** What follows {@code java} and the agent. The user's options come after ours, and so override them. */
@@ -30,6 +32,9 @@ final class RankCommand {
             arguments.add("-XX:MaxRAMPercentage=" + Math.floor(heapPercent * 1000) / 1000);
         }
         arguments.addAll(program.jvmOptions());
+        if (program.form() == Program.Form.MODULE) {
+            arguments.addAll(moduleOptions(program.jvmOptions()));
+        }
         if (program.form() == Program.Form.JAR) {
             // This form ignores -cp. The agent's manifest brings jmpi's jars instead.
             arguments.add("-jar");
@@ -45,6 +50,20 @@ final class RankCommand {
     static Path agentJar(Path scratch) throws IOException {
         Path jar = Installation.launcherJar();
         return jar.toString().contains("=") ? Files.createSymbolicLink(scratch.resolve("agent.jar"), jar) : jar;
+    }
+
+    /** A module cannot require what is on the class path. The last module path wins, so ours repeats the user's. */
+    private static List<String> moduleOptions(List<String> jvmOptions) {
+        String modulePath = MODULE_PATH;
+        for (String option : jvmOptions) {
+            if (option.startsWith(MODULE_PATH)) {
+                modulePath = option + File.pathSeparator;
+            }
+        }
+        return List.of(
+                modulePath + Installation.classPath(),
+                "--add-modules=io.jmpi",
+                "--enable-native-access=io.jmpi.btl,io.jmpi.ofi");
     }
 
     /** The command line would override a percentage in these variables, though not an {@code -Xmx}. */

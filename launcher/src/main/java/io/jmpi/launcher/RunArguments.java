@@ -66,6 +66,9 @@ record RunArguments(List<String> options, @Nullable Program program) {
         if (jar) {
             return Form.JAR;
         }
+        if (namesModule(target)) {
+            return Form.MODULE;
+        }
         if (isForJavaAlone(target)) {
             return Form.VERBATIM;
         }
@@ -73,11 +76,10 @@ record RunArguments(List<String> options, @Nullable Program program) {
     }
 
     private static boolean isForJavaAlone(String arg) {
-        return arg.startsWith("@")
-                || arg.equals("-m")
-                || arg.equals("--module")
-                || arg.startsWith("--module=")
-                || arg.equals("--source")
-                || arg.startsWith("--source=");
+        return namesModule(arg) || arg.startsWith("@") || arg.equals("--source") || arg.startsWith("--source=");
+    }
+
+    private static boolean namesModule(String arg) {
+        return arg.equals("-m") || arg.equals("--module") || arg.startsWith("--module=");
     }
 }

@@ -39,7 +39,7 @@ class RunArgumentsTest {
             java -ea Hello.java    | SOURCE   | Hello.java
             -jar a.jar             | JAR      | a.jar
             java -jar -Da=b a.jar  | JAR      | a.jar
-            java -p mods -m        | VERBATIM | -m
+            java -p mods -m        | MODULE   | -m
             java @file             | VERBATIM | @file
             """)
     void whatFollowsTheProgramIsLeftAlone(String program, Form form, String target) {

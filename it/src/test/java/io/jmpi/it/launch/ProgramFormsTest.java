@@ -84,6 +84,22 @@ class ProgramFormsTest {
     }
 
     @Test
+    void aModuleFindsJmpiAndGetsNoWarnings(@TempDir Path sources) throws IOException {
+        Path descriptor = Files.writeString(sources.resolve("module-info.java"), "module app { requires io.jmpi; }");
+        String hello = Jmpirun.ROOT + "/examples/src/main/java/io/jmpi/examples/Hello.java";
+        String jars = Jmpirun.jmpi("classpath").run().assertSuccess().stdout().strip();
+        String modules = sources.resolve("modules").toString();
+        ToolProvider javac = ToolProvider.findFirst("javac").orElseThrow();
+        javac.run(System.out, System.err, "-p", jars, "-d", modules, descriptor.toString(), hello);
+
+        Result result = Jmpirun.of("-n", "2", "-p", modules, "-m", "app/io.jmpi.examples.Hello")
+                .run();
+
+        assertThat(result.assertSuccess().stdout()).contains("rank 1 of 2");
+        assertThat(result.stderr()).isEmpty();
+    }
+
+    @Test
     void aCompileErrorIsShownOnce() {
         Result result =
                 Jmpirun.of("-n", "4", "Broken.java").directory(folder).run().assertExitCode(2);
