@@ -15,8 +15,16 @@ started() {
 exited() {
     kill -s KILL -- "-$1"
     ranks="${ranks%% "$1" *} ${ranks#* "$1" }"
-    # A JVM that is killed leaves the file of its performance counters.
-    [ "$2" -eq 0 ] || rm -f /tmp/hsperfdata_*/"$1"
+    [ "$2" -eq 0 ] || remove_counters "$1"
+}
+
+# A JVM that is killed leaves the file of its performance counters. Anyone can make a folder or link of such a name.
+remove_counters() {
+    for folder in /tmp/hsperfdata_*; do
+        if [ -O "$folder" ] && [ ! -L "$folder" ]; then
+            rm -f "$folder/$1"
+        fi
+    done
 }
 
 # A rank that has only just started has no group yet.
@@ -43,11 +51,10 @@ finish() {
     await_ranks
     signal_all KILL
     await_ranks
-    set -- "$scratch" /dev/shm/jmpi-"$job"-*
+    rm -rf -- "$scratch" /dev/shm/jmpi-"$job"-*
     for rank in $ranks; do
-        set -- "$@" /tmp/hsperfdata_*/"$rank"
+        remove_counters "$rank"
     done
-    rm -rf -- "$@"
 }
 
 trap '' HUP INT TERM
