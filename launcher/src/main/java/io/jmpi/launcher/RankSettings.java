@@ -13,13 +13,19 @@ import java.util.Set;
 
 /** Works out the settings that the ranks will have, so that a bad one is refused once and before they start. */
 final class RankSettings {
+    private static final String DEFINITION = "-Djmpi.";
+
     private RankSettings() {}
 
     /** Turns the launcher's options into system properties. They come last, and so outrank any others. */
     static Program apply(Map<Setting<?>, String> options, Program program) {
         List<String> jvmOptions = new ArrayList<>(program.jvmOptions());
         for (Map.Entry<Setting<?>, String> option : options.entrySet()) {
-            jvmOptions.add(definition(option.getKey()) + option.getValue());
+            String name = option.getKey().name();
+            if (option.getValue().isBlank()) {
+                throw new LaunchException("--" + name + " is empty; give it a value, or auto to let jmpi choose");
+            }
+            jvmOptions.add(DEFINITION + name + "=" + option.getValue());
         }
         return new Program(
                 program.java(), jvmOptions, program.classPath(), program.form(), program.target(), program.arguments());
@@ -32,10 +38,12 @@ final class RankSettings {
             if (variables.containsKey(setting.variable())) {
                 given.put(setting.name(), variables.get(setting.variable()));
             }
-            for (String option : jvmOptions) {
-                if (option.startsWith(definition(setting))) {
-                    given.put(setting.name(), JvmOptions.value(option));
-                }
+        }
+        // Every name is passed on, so that a misspelt one is refused.
+        for (String option : jvmOptions) {
+            if (option.startsWith(DEFINITION)) {
+                String[] parts = option.substring(DEFINITION.length()).split("=", 2);
+                given.put(parts[0], parts.length == 2 ? parts[1] : "");
             }
         }
         try {
@@ -75,9 +83,5 @@ final class RankSettings {
             // Some providers work though they are not listed. For the rest, this throws with the cure.
             library.open(new EndpointConfig(wanted, true, 0)).close();
         }
-    }
-
-    private static String definition(Setting<?> setting) {
-        return "-D" + setting.property() + "=";
     }
 }

@@ -118,6 +118,8 @@ class ProgramFormsTest {
             -n 4                               | name a program
             -n 0 Idle.java                     | ranks, not 0
             --trasport sm Idle.java            | did you mean --transport
+            -Djmpi.eager.limt=1k Idle.java     | no setting "eager.limt"
+            --transport= Idle.java             | --transport is empty
             --timeout 0 Idle.java              | above 0
             -x =1 Idle.java                    | -x takes NAME
             """)
