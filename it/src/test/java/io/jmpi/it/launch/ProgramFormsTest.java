@@ -86,17 +86,26 @@ class ProgramFormsTest {
     @Test
     void aModuleFindsJmpiAndGetsNoWarnings(@TempDir Path sources) throws IOException {
         Path descriptor = Files.writeString(sources.resolve("module-info.java"), "module app { requires io.jmpi; }");
-        String hello = Jmpirun.ROOT + "/examples/src/main/java/io/jmpi/examples/Hello.java";
+        Path main = Files.writeString(sources.resolve("Main.java"), """
+                package app;
+                import io.jmpi.*;
+                class Main {
+                    void main() {
+                        try (Mpi mpi = Mpi.init()) {
+                            IO.println(mpi.allocate(Datatype.INT, 2).segment().byteSize());
+                        }
+                    }
+                }
+                """);
         String jars = Jmpirun.jmpi("classpath").run().assertSuccess().stdout().strip();
         String modules = sources.resolve("modules").toString();
         ToolProvider javac = ToolProvider.findFirst("javac").orElseThrow();
-        javac.run(System.out, System.err, "-p", jars, "-d", modules, descriptor.toString(), hello);
+        javac.run(System.out, System.err, "-p", jars, "-d", modules, descriptor.toString(), main.toString());
 
-        Result result = Jmpirun.of("-n", "2", "-p", modules, "-m", "app/io.jmpi.examples.Hello")
+        Result result = Jmpirun.of("-n", "2", "--transport=sm,ofi", "-p", modules, "-m", "app/app.Main")
                 .run();
 
-        assertThat(result.assertSuccess().stdout()).contains("rank 1 of 2");
-        assertThat(result.stderr()).isEmpty();
+        assertThat(result).isEqualTo(new Result(0, "8\n8\n", ""));
     }
 
     @Test
