@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The values in force for one rank: a builder's options, then system properties, then the environment. */
@@ -22,6 +23,8 @@ public final class Settings {
         for (String name : options.keySet()) {
             checkName(name);
         }
+        Spelling.check(properties.stringPropertyNames(), "jmpi.", namesOf(Setting::property));
+        Spelling.check(environment.keySet(), "JMPI_", namesOf(Setting::variable));
         Settings settings = new Settings();
         for (Setting<?> setting : Setting.all()) {
             settings.offer(setting, "setting " + setting.name(), options.get(setting.name()));
@@ -53,8 +56,12 @@ public final class Settings {
         textByName.put(setting.name(), text.strip());
     }
 
+    private static List<String> namesOf(Function<Setting<?>, String> form) {
+        return Setting.all().stream().map(form).toList();
+    }
+
     private static void checkName(String name) {
-        List<String> names = Setting.all().stream().map(Setting::name).toList();
+        List<String> names = namesOf(Setting::name);
         if (!names.contains(name)) {
             throw new IllegalArgumentException(
                     "there is no setting \"" + name + "\"; the settings are " + String.join(", ", names));

@@ -51,6 +51,15 @@ class SettingsTest {
     }
 
     @Test
+    void aMisspeltVariableIsRefusedButAStrangerIsNot() {
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> Settings.resolve(Map.of(), new Properties(), Map.of("JMPI_TRANSPROT", "sm")))
+                .withMessageContainingAll("JMPI_TRANSPROT", "JMPI_TRANSPORT");
+        Settings settings = Settings.resolve(Map.of(), new Properties(), Map.of("JMPI_HOME", "/opt"));
+        assertThat(settings.get(Setting.TRANSPORT)).isEmpty();
+    }
+
+    @Test
     void anUnknownOptionListsTheKnownOnes() {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> Settings.resolve(Map.of("transprot", "sm")))
