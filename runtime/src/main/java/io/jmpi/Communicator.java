@@ -6,6 +6,7 @@ import io.jmpi.mtl.SendMode;
 import io.jmpi.runtime.coll.Collectives;
 import io.jmpi.runtime.rank.Rank;
 import io.jmpi.runtime.rank.Waiter;
+import io.jmpi.runtime.reduce.Element;
 import java.time.Duration;
 import java.util.Optional;
 
@@ -87,7 +88,11 @@ public final class Communicator {
         return calls.receive(buffer, source, tag, Waiter.nanosOf(timeout));
     }
 
-    /** Sends one buffer and receives into another at the same time, so that a ring of ranks cannot deadlock. */
+    /**
+     * Sends one buffer and receives into another at the same time, so that a ring of ranks cannot deadlock. If it
+     * throws, one half may have finished, and a suppressed exception then says which. To go on from there, use requests
+     * instead.
+     */
     public Status sendRecv(MpiBuffer out, int dest, int sendTag, MpiBuffer in, int source, int recvTag) {
         return calls.sendReceive(out, dest, sendTag, in, source, recvTag, Waiter.FOREVER);
     }
@@ -240,13 +245,35 @@ public final class Communicator {
         } else {
             buffer.checkWritable();
         }
-        collectives.broadcast(buffer.memory, buffer.offset, buffer.byteSize(), root, timeoutNanos);
+        buffer.memory.retain();
+        try {
+            collectives.broadcast(buffer.memory, buffer.offset, buffer.byteSize(), root, timeoutNanos);
+        } finally {
+            buffer.memory.release();
+        }
     }
 
     private void allReduce(MpiBuffer in, MpiBuffer out, Op op, long timeoutNanos) {
         owner.checkOpen();
         in.checkReadable();
         out.checkWritable();
+        checkReducible(in, out, op);
+        in.memory.retain();
+        try {
+            out.memory.retain();
+            try {
+                Element element = in.datatype().element;
+                collectives.allReduce(
+                        in.memory, in.offset, out.memory, out.offset, in.count(), element, op.operator, timeoutNanos);
+            } finally {
+                out.memory.release();
+            }
+        } finally {
+            in.memory.release();
+        }
+    }
+
+    private static void checkReducible(MpiBuffer in, MpiBuffer out, Op op) {
         Datatype type = in.datatype();
         if (!type.equals(out.datatype()) || in.byteSize() != out.byteSize()) {
             throw new IllegalArgumentException("allReduce cannot reduce " + in.count() + " " + type + " into "
@@ -260,7 +287,5 @@ public final class Communicator {
             throw new IllegalArgumentException(
                     "the two buffers of allReduce partly overlap; give the same buffer or separate ones");
         }
-        collectives.allReduce(
-                in.memory, in.offset, out.memory, out.offset, in.count(), type.element, op.operator, timeoutNanos);
     }
 }

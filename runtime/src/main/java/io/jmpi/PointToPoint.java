@@ -119,12 +119,15 @@ final class PointToPoint {
         try {
             status = receive(in, source, inTag, timeoutNanos, start);
         } catch (RuntimeException | Error e) {
-            if (send != null) {
-                giveUp(send, e, timeoutNanos, start);
-            }
+            giveUp(send, e, timeoutNanos, start);
             throw e;
         }
-        finishSend(send, timeoutNanos, start);
+        try {
+            finishSend(send, timeoutNanos, start);
+        } catch (MpiException e) {
+            e.addSuppressed(new MpiException("the receive of this sendRecv did finish, with " + status));
+            throw e;
+        }
         return status;
     }
 
@@ -222,11 +225,16 @@ final class PointToPoint {
     }
 
     /** A bad message is no reason to take a good one back, but any other trouble ends the whole call. */
-    private void giveUp(Send send, Throwable trouble, long timeoutNanos, long start) {
-        if (trouble instanceof TruncatedException) {
+    private void giveUp(@Nullable Send send, Throwable trouble, long timeoutNanos, long start) {
+        boolean badMessage = trouble instanceof TruncatedException
+                || (trouble.getClass() == MpiException.class && trouble.getCause() == null);
+        if (badMessage) {
             finishSend(send, timeoutNanos, start);
-        } else {
+        } else if (send != null) {
             waiter.settle(send);
+        }
+        if (badMessage || send == null || send.outcome() == Outcome.DONE) {
+            trouble.addSuppressed(new MpiException("the send of this sendRecv did finish"));
         }
     }
 

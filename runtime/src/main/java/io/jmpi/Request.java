@@ -1,6 +1,7 @@
 package io.jmpi;
 
 import io.jmpi.mtl.Absence;
+import io.jmpi.mtl.Awaitable;
 import io.jmpi.mtl.Operation;
 import io.jmpi.mtl.Outcome;
 import io.jmpi.mtl.Receive;
@@ -17,7 +18,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A request that is done gives the same result, or throws the same failure, each time it is asked. Once a call has
  * reported it done, it is <em>inactive</em>, and {@link #awaitAny}, {@link #awaitSome} and their {@code test} forms
- * pass over it, so a loop can go on handing them the same requests.
+ * pass over it, so a loop can go on handing them the same requests. Only one thread at a time should
+ * hand a request to those four.
  *
  * <p>A wait that times out or is interrupted leaves its requests pending.
  */
@@ -180,6 +182,11 @@ public sealed class Request permits PersistentRequest {
         return current == null || current.isDone();
     }
 
+    final Awaitable awaitable() {
+        Operation current = operation;
+        return current == null ? () -> true : current;
+    }
+
     /** Whether the request ended because a rank or the job is gone. */
     final boolean isLost() {
         Operation current = operation;
@@ -231,7 +238,7 @@ public sealed class Request permits PersistentRequest {
     private Status await(long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
         if (!awaitBriefly(timeoutNanos, start)) {
-            calls.waiter.awaitRest(this::isDone, timeoutNanos, start, this::describe, this::absence);
+            calls.waiter.awaitRest(awaitable(), timeoutNanos, start, this::describe, this::absence);
         }
         return report();
     }

@@ -17,7 +17,7 @@ final class Requests {
         long start = Waiter.startOf(timeoutNanos);
         for (Request request : requests) {
             if (!request.awaitBriefly(timeoutNanos, start)) {
-                request.calls.waiter.awaitRest(request::isDone, timeoutNanos, start, request::describe, () -> {
+                request.calls.waiter.awaitRest(request.awaitable(), timeoutNanos, start, request::describe, () -> {
                     requests.forEach(Requests::throwIfLost);
                     return request.absence();
                 });

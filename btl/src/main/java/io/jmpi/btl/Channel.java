@@ -20,6 +20,10 @@ public interface Channel {
     /** Whether this rank has sent the peer anything. */
     boolean hasSent();
 
-    /** Stops delivering the peer's frames. On return the peer can no longer write to this rank's memory. */
+    /**
+     * Stops delivering the peer's frames. On return the peer can no longer write to this rank's memory.
+     *
+     * @throws TransportException if only closing the whole transport can make that so
+     */
     void disconnect();
 }

@@ -22,6 +22,9 @@ final class Agenda {
 
     /** Runs {@code step} when the owner of the operation's confined buffer next polls, unless it is done by then. */
     void leaveToOwner(Operation operation, Runnable step) {
+        if (!byOwner.containsKey(operation.owner())) {
+            byOwner.keySet().removeIf(owner -> !owner.isAlive());
+        }
         byOwner.computeIfAbsent(Objects.requireNonNull(operation.owner()), _ -> new ArrayList<>())
                 .add(() -> {
                     if (!operation.isDone()) {

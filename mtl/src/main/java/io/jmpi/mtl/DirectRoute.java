@@ -6,6 +6,7 @@ import io.jmpi.btl.sm.SharedHeap;
 import io.jmpi.btl.sm.SmChannel;
 import io.jmpi.mtl.memory.Memory;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
 import java.util.Objects;
 
 /**
@@ -30,7 +31,7 @@ final class DirectRoute implements Route {
     /** Below this, waiting for the sender's half costs more than it saves. */
     private static final long MIN_SHARED_LENGTH = 32 << 10;
 
-    /** A copy holds up the collector, so a long one is made in steps. */
+    /** A copy holds up the collector and the rank's other threads, so a long one is made a step at each poll. */
     private static final long STEP = 4 << 20;
 
     private static final long CACHE_LINE = 64;
@@ -38,6 +39,7 @@ final class DirectRoute implements Route {
     private final Peer peer;
     private final SmChannel channel;
     private final SharedHeap heap;
+    private final ArrayDeque<Operation> copies = new ArrayDeque<>(0);
 
     DirectRoute(Peer peer, SmChannel channel, SharedHeap heap) {
         this.peer = peer;
@@ -61,7 +63,8 @@ final class DirectRoute implements Route {
     }
 
     @Override
-    public boolean tryAccept(Receive receive, long source) {
+    public boolean tryAccept(Receive receive) {
+        long source = receive.exposure;
         long length = receive.transferLength;
         PeerMemory remote = length < MIN_LENGTH || !receive.canTouchMemory() ? null : channel.memory();
         if (remote == null) {
@@ -79,8 +82,7 @@ final class DirectRoute implements Route {
         }
         long pulled = !pulls ? 0 : pushes && length >= MIN_SHARED_LENGTH ? (length / 2) & -CACHE_LINE : length;
         peer.reply(Wire.SHARE, receive, length, pulled, target);
-        copy(receive, source, 0, pulled);
-        peer.reply(Wire.PULLED, receive, 0, 0, 0);
+        startShare(receive, 0, pulled);
         return true;
     }
 
@@ -88,7 +90,7 @@ final class DirectRoute implements Route {
     public void onControl(int type, long frame) {
         switch (type) {
             case Wire.SHARE -> onShare(peer.matched(frame), Wire.y(frame), Wire.z(frame));
-            case Wire.PULLED -> onPulled(peer.sendOf(frame));
+            case Wire.PULLED -> endPart(peer.sendOf(frame));
             case Wire.PUSHED -> onPushed(peer.receiveOf(frame), Wire.x(frame) == 1);
             default -> throw new ProtocolException("it sent a frame of unknown type " + type);
         }
@@ -96,7 +98,15 @@ final class DirectRoute implements Route {
 
     @Override
     public int resume() {
-        return 0;
+        Operation operation = copies.poll();
+        if (operation == null) {
+            return 0;
+        }
+        advance(operation);
+        if (!copies.isEmpty()) {
+            peer.retryLater();
+        }
+        return 1;
     }
 
     private void onShare(Send send, long pulled, long target) {
@@ -105,33 +115,67 @@ final class DirectRoute implements Route {
         ProtocolException.check(
                 reachable || send.hasFault() || pulled == send.transferLength,
                 "it asked for a push that was not offered");
-        copy(send, target, pulled, send.transferLength);
-        if (send.isStable() || pulled == 0) {
-            reportPushed(send);
-        } else {
-            send.openParts = 1;
-        }
-    }
-
-    private void onPulled(Send send) {
-        if (send.openParts > 0) {
-            if (!send.memory().isAlive()) {
-                send.fault(Outcome.BUFFER_FREED);
-            }
-            reportPushed(send);
-        }
-        peer.finish(send);
-    }
-
-    private void reportPushed(Send send) {
-        peer.reply(Wire.PUSHED, send, send.hasFault() ? 0 : 1, 0, 0);
+        send.exposure = target;
+        send.owesVerdict = !send.isStable() && pulled > 0;
+        startShare(send, pulled, send.transferLength);
     }
 
     private void onPushed(Receive receive, boolean succeeded) {
         if (!succeeded) {
             receive.fault(Outcome.TRANSFER_FAILED);
         }
-        peer.finish(receive);
+        endPart(receive);
+    }
+
+    /** An operation has two parts: its own share of the copy, and the word that the peer's is over. */
+    private void startShare(Operation operation, long start, long end) {
+        ProtocolException.check(operation.openParts == 0, "it accepted an offer twice");
+        operation.openParts = 2;
+        operation.position = start;
+        operation.shareEnd = end;
+        advance(operation);
+    }
+
+    /** A confined buffer is copied to its end, since the next poll may be another thread's. */
+    private void advance(Operation operation) {
+        while (operation.position < operation.shareEnd && !operation.hasFault()) {
+            long count = Math.min(STEP, operation.shareEnd - operation.position);
+            copy(operation, count);
+            operation.position += count;
+            if (operation.position < operation.shareEnd && operation.owner() == null) {
+                copies.add(operation);
+                peer.retryLater();
+                return;
+            }
+        }
+        if (operation instanceof Receive) {
+            peer.reply(Wire.PULLED, operation, 0, 0, 0);
+        } else if (!((Send) operation).owesVerdict) {
+            giveVerdict(operation);
+        }
+        endPart(operation);
+    }
+
+    private void endPart(Operation operation) {
+        ProtocolException.check(operation.openParts > 0, "it ended a copy that had not begun");
+        if (--operation.openParts > 0) {
+            return;
+        }
+        if (operation instanceof Send send) {
+            if (send.owesVerdict) {
+                if (!send.memory().isAlive()) {
+                    send.fault(Outcome.BUFFER_FREED);
+                }
+                giveVerdict(send);
+            }
+            peer.finish(send);
+        } else {
+            peer.finish((Receive) operation);
+        }
+    }
+
+    private void giveVerdict(Operation send) {
+        peer.reply(Wire.PUSHED, send, send.hasFault() ? 0 : 1, 0, 0);
     }
 
     private long locate(Operation operation, PeerMemory remote) {
@@ -144,23 +188,21 @@ final class DirectRoute implements Route {
                 : Exposure.NONE;
     }
 
-    /** Copies the bytes from {@code start} to {@code end} between the operation's buffer and the peer's. */
-    private void copy(Operation operation, long exposure, long start, long end) {
+    /** Copies the next bytes between the operation's buffer and the peer's. */
+    private void copy(Operation operation, long count) {
         PeerMemory remote = channel.memory();
-        for (long at = start; at < end && !operation.hasFault(); at += STEP) {
-            if (remote == null || !remote.enter()) {
-                operation.fault(Outcome.TRANSFER_FAILED);
-                return;
-            }
-            try {
-                copyStep(operation, remote, exposure, at, Math.min(STEP, end - at));
-            } catch (IllegalStateException freed) {
-                operation.fault(Outcome.BUFFER_FREED);
-            } catch (TransportException unmappable) {
-                operation.fault(Outcome.TRANSFER_FAILED);
-            } finally {
-                remote.leave();
-            }
+        if (remote == null || !remote.enter()) {
+            operation.fault(Outcome.TRANSFER_FAILED);
+            return;
+        }
+        try {
+            copyStep(operation, remote, operation.exposure, operation.position, count);
+        } catch (IllegalStateException freed) {
+            operation.fault(Outcome.BUFFER_FREED);
+        } catch (TransportException unmappable) {
+            operation.fault(Outcome.TRANSFER_FAILED);
+        } finally {
+            remote.leave();
         }
     }
 

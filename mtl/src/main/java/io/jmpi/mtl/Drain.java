@@ -39,6 +39,9 @@ final class Drain {
         if (!awaitWhileHealthy(Peer::isQuiet, OFFER_GRACE_NANOS)) {
             awaitWhileHealthy(peer -> !peer.outlet.isBacklogged(), LINGER_NANOS);
             locked(this::recallOffers);
+            // An offer that a matched probe has claimed gets no answer.
+            awaitWhileHealthy(Peer::isQuiet, OFFER_GRACE_NANOS);
+            locked(() -> peers.all().forEach(peer -> peer.offers().forEach(Send::disown)));
             awaitWhileHealthy(Peer::isQuiet, LINGER_NANOS);
         }
         locked(() -> peers.all().forEach(Peer::fence));

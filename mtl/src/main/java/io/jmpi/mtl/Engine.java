@@ -3,6 +3,7 @@ package io.jmpi.mtl;
 import io.jmpi.btl.Btl;
 import io.jmpi.mtl.memory.Memory;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,7 +33,7 @@ public final class Engine {
     private final Progress progress;
     private final Departures departures;
     private final ExpressLane expressLane;
-    private @Nullable Janitor janitor;
+    private volatile @Nullable Janitor janitor;
 
     /** Makes an engine that owns {@code btls} from now on. */
     public Engine(EngineConfig config, List<Btl> btls, SignalListener signals) {
@@ -62,10 +63,15 @@ public final class Engine {
         }
     }
 
-    /** Starts the thread that keeps the engine answering its peers while no caller polls. */
-    public synchronized void startJanitor(String threadName) {
-        janitor = new Janitor(threadName, this, progress, shared.suspects());
-        janitor.start();
+    /**
+     * Starts the thread that keeps the engine answering its peers while no caller polls.
+     *
+     * @param onCrash told on that thread, without the lock, if the engine has had to stop itself
+     */
+    public void startJanitor(String threadName, Consumer<String> onCrash) {
+        Janitor thread = new Janitor(threadName, this, progress, shared.suspects(), onCrash);
+        janitor = thread;
+        thread.start();
     }
 
     /** Starts a send, and returns null if it has already succeeded. */
@@ -89,10 +95,7 @@ public final class Engine {
             send.note = note;
             send.synchronous = mode.synchronous;
             send.stage = Send.Stage.QUEUED;
-            if (!departures.failIfStopped(send)) {
-                to.send(send);
-                wakeIfSelf(to);
-            }
+            start(send, Held.NONE);
             return send;
         } finally {
             lock.unlock();
@@ -121,14 +124,7 @@ public final class Engine {
         try {
             Receive receive = blocking ? spareReceives.take() : new Receive();
             receive.begin(source, context, tag, memory, offset, length, blocking);
-            if (departures.failIfStopped(receive)) {
-                return receive;
-            }
-            if (matcher.tryMatch(receive)) {
-                wakeIfSelf(peers.get(receive.peer));
-            } else if (!departures.failIfSourceFailed(receive)) {
-                matcher.post(receive);
-            }
+            start(receive, Held.NONE);
             return receive;
         } finally {
             lock.unlock();
@@ -146,10 +142,7 @@ public final class Engine {
             Receive receive = blocking ? spareReceives.take() : new Receive();
             receive.begin(envelope.peer(), 0, envelope.tag(), memory, offset, length, blocking);
             envelope.claimed = Held.NONE;
-            if (!departures.failIfStopped(receive)) {
-                matcher.consume(held, receive);
-                wakeIfSelf(peers.get(receive.peer));
-            }
+            start(receive, held);
             return receive;
         } finally {
             lock.unlock();
@@ -188,9 +181,8 @@ public final class Engine {
     public void disown(Operation operation) {
         lock.lock();
         try {
-            if (operation instanceof Send send && !send.isDone() && send.stage == Send.Stage.RECALLED) {
-                send.fault(Outcome.CANCELLED);
-                send.complete(Outcome.CANCELLED);
+            if (operation instanceof Send send && !send.isDone()) {
+                send.disown();
             }
         } finally {
             lock.unlock();
@@ -225,6 +217,11 @@ public final class Engine {
     /** Makes progress until {@code awaited} is done. */
     public Wait await(Awaitable awaited, long timeoutNanos) {
         return progress.await(awaited, timeoutNanos);
+    }
+
+    /** As {@link #await}, for a caller whose last wait timed out, and who need not start by spinning again. */
+    public Wait awaitFurther(Awaitable awaited, long timeoutNanos) {
+        return progress.awaitFurther(awaited, timeoutNanos);
     }
 
     /** Whether the engine runs and no peer has failed. */
@@ -273,17 +270,50 @@ public final class Engine {
     }
 
     /** As {@link #stop}, and also ends the janitor. */
-    public synchronized void close(String cause) {
+    public void close(String cause) {
         stop(cause);
         if (janitor != null) {
             janitor.dismiss();
         }
     }
 
+    private void start(Operation operation, long claimed) {
+        if (departures.failIfStopped(operation)) {
+            return;
+        }
+        try {
+            if (operation instanceof Send send) {
+                peers.get(send.peer).send(send);
+            } else if (!match((Receive) operation, claimed)) {
+                return;
+            }
+            wakeIfSelf(peers.get(operation.peer));
+        } catch (RuntimeException | Error e) {
+            // The operation may be half enrolled, and its buffer must not be touched once its caller has thrown.
+            crash(e);
+            departures.failIfStopped(operation);
+        }
+    }
+
+    /** Returns false if the receive has no message yet. */
+    private boolean match(Receive receive, long claimed) {
+        if (claimed != Held.NONE) {
+            matcher.consume(claimed, receive);
+        } else if (!matcher.tryMatch(receive)) {
+            if (!departures.failIfSourceFailed(receive)) {
+                matcher.post(receive);
+            }
+            return false;
+        }
+        return true;
+    }
+
     private void depart(int peer, Peer.State how, String cause) {
         lock.lock();
         try {
             departures.depart(peers.get(peer), how, cause);
+        } catch (RuntimeException e) {
+            crash(e);
         } finally {
             lock.unlock();
         }
@@ -298,5 +328,8 @@ public final class Engine {
     private void crash(Throwable cause) {
         System.getLogger("io.jmpi.mtl").log(System.Logger.Level.ERROR, "The engine cannot go on", cause);
         departures.stop("the engine stopped after " + cause);
+        if (janitor != null) {
+            janitor.report("its engine stopped after " + cause);
+        }
     }
 }

@@ -51,6 +51,17 @@ final class EngineLock {
         return contenders.getOpaque() > 0;
     }
 
+    /** Gives contenders up to {@code nanos} to take the lock, which a busy poller would otherwise win every time. */
+    @SuppressWarnings("ThreadPriorityCheck") // yielding is for speed alone
+    void stepAside(long nanos) {
+        if (isContended()) {
+            long start = System.nanoTime();
+            while (isContended() && System.nanoTime() - start < nanos) {
+                Thread.yield();
+            }
+        }
+    }
+
     @SuppressWarnings("ThreadPriorityCheck") // yielding is for speed alone
     private void contend() {
         contenders.incrementAndGet();

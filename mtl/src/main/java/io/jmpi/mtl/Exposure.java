@@ -14,6 +14,8 @@ final class Exposure {
     static final long PUSHES_ADDRESSED = 1L << 59;
     /** The sender can hand its buffer to a fabric without a copy. */
     static final long STABLE = 1L << 60;
+    /** The sender's buffer can be read by only one of its threads. */
+    static final long CONFINED = 1L << 61;
 
     private Exposure() {}
 

@@ -16,6 +16,9 @@ final class FabricRoute implements Route {
     private static final int MAX_CHUNKS_PER_RECEIVE = 4;
     private static final int MAX_CHUNKS_PER_PEER = 32;
 
+    /** These hold their grants for as long as their owners are away, so they must never hold them all. */
+    private static final int MAX_CONFINED_SENDERS = MAX_CHUNKS_PER_PEER / MAX_CHUNKS_PER_RECEIVE - 1;
+
     private final Peer peer;
     private final OfiChannel channel;
     private final Agenda agenda;
@@ -23,6 +26,7 @@ final class FabricRoute implements Route {
     private final ArrayDeque<Inbound> spareInbound = new ArrayDeque<>(0);
     private final ArrayDeque<Outbound> spareOutbound = new ArrayDeque<>(0);
     private int openGrants;
+    private int confinedSenders;
 
     FabricRoute(Peer peer, OfiChannel channel, Agenda agenda) {
         this.peer = peer;
@@ -32,15 +36,17 @@ final class FabricRoute implements Route {
 
     @Override
     public long expose(Send send) {
-        return send.isStable() ? Exposure.STABLE : Exposure.NONE;
+        return send.isStable() ? Exposure.STABLE : send.owner() == null ? Exposure.NONE : Exposure.CONFINED;
     }
 
     @Override
-    public boolean tryAccept(Receive receive, long exposure) {
-        if (receive.transferLength <= channel.maxFrameLength() - Wire.FRAGMENT_HEADER) {
+    public boolean tryAccept(Receive receive) {
+        boolean confined = Exposure.has(receive.exposure, Exposure.CONFINED);
+        if (receive.transferLength <= channel.maxFrameLength() - Wire.FRAGMENT_HEADER
+                || (confined && confinedSenders == MAX_CONFINED_SENDERS)) {
             return false;
         }
-        receive.fromStableMemory = Exposure.has(exposure, Exposure.STABLE);
+        confinedSenders += confined ? 1 : 0;
         ungranted.add(receive);
         resume();
         return true;
@@ -94,7 +100,8 @@ final class FabricRoute implements Route {
         boolean tryGrant(Receive next) {
             receive = next;
             at = next.position;
-            long limit = next.isStable() && next.fromStableMemory ? channel.maxTransferLength() : STAGING_BYTES;
+            boolean bothStable = next.isStable() && Exposure.has(next.exposure, Exposure.STABLE);
+            long limit = bothStable ? channel.maxTransferLength() : STAGING_BYTES;
             length = Math.min(limit, next.transferLength - at);
             if (!tryReceive(next.isStable() ? next.addressAt(at) : staging(), length)) {
                 return false;
@@ -121,6 +128,7 @@ final class FabricRoute implements Route {
                     ungranted.addFirst(receive);
                 }
             } else if (receive.openParts == 0) {
+                confinedSenders -= Exposure.has(receive.exposure, Exposure.CONFINED) ? 1 : 0;
                 peer.finish(receive);
             }
             spareInbound.push(this);

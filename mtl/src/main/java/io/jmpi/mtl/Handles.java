@@ -38,8 +38,9 @@ final class Handles<T extends Operation> {
         operation.handle = Operation.NO_HANDLE;
     }
 
-    boolean isEmpty() {
-        return freeCount == operations.size();
+    /** A send that was disowned is done, though it keeps its handle until the peer answers. */
+    boolean allDone() {
+        return freeCount == operations.size() || operations.stream().allMatch(op -> op == null || op.isDone());
     }
 
     /** Removes every operation, and returns them. */

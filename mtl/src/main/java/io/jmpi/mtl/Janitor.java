@@ -2,6 +2,8 @@ package io.jmpi.mtl;
 
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Polls now and then while the rank's own threads do not. Without it, a rank that is busy computing would hold up its
@@ -13,13 +15,16 @@ final class Janitor extends Thread {
     private final Engine engine;
     private final Progress progress;
     private final Suspects suspects;
+    private final Consumer<String> onCrash;
+    private volatile @Nullable String crash;
     private volatile boolean dismissed;
 
-    Janitor(String name, Engine engine, Progress progress, Suspects suspects) {
+    Janitor(String name, Engine engine, Progress progress, Suspects suspects, Consumer<String> onCrash) {
         super(null, null, name, 0, false);
         this.engine = engine;
         this.progress = progress;
         this.suspects = suspects;
+        this.onCrash = onCrash;
         setDaemon(true);
     }
 
@@ -30,7 +35,9 @@ final class Janitor extends Thread {
     @Override
     public void run() {
         long pollsSeen = 0;
-        while (!dismissed) {
+        while (!dismissed && crash == null) {
+            // A stray interrupt would turn the pause into a spin.
+            var _ = Thread.interrupted();
             LockSupport.parkNanos(PERIOD_NANOS);
             if (progress.pollCount() == pollsSeen) {
                 progress.pollBriefly();
@@ -40,6 +47,13 @@ final class Janitor extends Thread {
                 engine.peerFailed(overdue.peer(), overdue.cause());
             }
         }
+        if (crash != null) {
+            onCrash.accept(crash);
+        }
+    }
+
+    void report(String cause) {
+        crash = cause;
     }
 
     /** Ends the thread and waits for that. The caller must not hold the engine's lock. */

@@ -6,6 +6,7 @@ import io.jmpi.mtl.memory.SegmentMemory;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,6 +42,15 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
 
     /** Parts of a rendezvous that have yet to end. */
     int openParts;
+
+    /** The other side's {@link Exposure}, and on a direct route where this side's share of the copy ends. */
+    long exposure;
+
+    long shareEnd;
+
+    /** A thread to wake when the operation is done. */
+    @Nullable
+    Thread sleeper;
 
     private Memory memory = NO_MEMORY;
     private long offset;
@@ -145,10 +155,11 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
             Raw.copy(addressAt(at), to, count);
             return;
         }
+        boolean interrupted = Thread.currentThread().isInterrupted();
         try {
             memory.copyTo(offset + at, to, count);
-        } catch (IllegalStateException freed) {
-            fault(Outcome.BUFFER_FREED);
+        } catch (IllegalStateException | InternalError gone) {
+            loseMemory(interrupted);
         }
     }
 
@@ -161,10 +172,11 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
             Raw.copy(from, addressAt(at), count);
             return;
         }
+        boolean interrupted = Thread.currentThread().isInterrupted();
         try {
             memory.copyFrom(from, offset + at, count);
-        } catch (IllegalStateException freed) {
-            fault(Outcome.BUFFER_FREED);
+        } catch (IllegalStateException | InternalError gone) {
+            loseMemory(interrupted);
         }
     }
 
@@ -198,6 +210,18 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
             owner = null;
             used.release();
             STATE.setRelease(this, (byte) (fault == null ? outcome : fault).ordinal());
+            if (sleeper != null) {
+                LockSupport.unpark(sleeper);
+                sleeper = null;
+            }
+        }
+    }
+
+    /** The arena was closed, or the mapped file cut short. The JVM stops a copy for the former by an interrupt. */
+    private void loseMemory(boolean wasInterrupted) {
+        fault(Outcome.BUFFER_FREED);
+        if (!wasInterrupted) {
+            var _ = Thread.interrupted();
         }
     }
 

@@ -99,10 +99,6 @@ final class Outlet {
         flush();
     }
 
-    void withdraw(Send send) {
-        envelopes.remove(send);
-    }
-
     /** Writes as much of the backlog as fits, and returns how many frames that was. */
     int flush() {
         int written = 0;
@@ -120,7 +116,7 @@ final class Outlet {
 
     /** Empties the backlog, and returns the sends that were in it. */
     List<Send> clear() {
-        List<Send> unsent = List.copyOf(envelopes);
+        List<Send> unsent = envelopes.stream().filter(send -> !send.isDone()).toList();
         envelopes.clear();
         frames.clear();
         backlogged = false;
@@ -145,6 +141,10 @@ final class Outlet {
     }
 
     private boolean tryAnnounce(Send send) {
+        if (send.isDone()) {
+            // It was cancelled while it waited here.
+            return true;
+        }
         if (send.synchronous || send.length > eagerLimit || !credits.covers(send.length)) {
             return tryOffer(send);
         }

@@ -121,7 +121,6 @@ final class Peer implements FrameHandler {
             sends.remove(send);
             send.withdrawn();
         } else if (send.stage == Send.Stage.QUEUED) {
-            outlet.withdraw(send);
             send.withdrawn();
         } else if (send.stage == Send.Stage.OFFERED) {
             send.stage = Send.Stage.RECALLED;
@@ -152,7 +151,8 @@ final class Peer implements FrameHandler {
         }
         receives.add(receive);
         receive.remoteHandle = sendersHandle;
-        if (route == null || !route.tryAccept(receive, exposure)) {
+        receive.exposure = exposure;
+        if (route == null || !route.tryAccept(receive)) {
             stream.accept(receive);
         }
     }
@@ -206,7 +206,7 @@ final class Peer implements FrameHandler {
 
     /** Whether nothing is on its way to or from the peer, as far as this side knows. */
     boolean isQuiet() {
-        return state != State.PRESENT || (!fencing && !outlet.isBacklogged() && sends.isEmpty() && receives.isEmpty());
+        return state != State.PRESENT || (!fencing && !outlet.isBacklogged() && sends.allDone() && receives.allDone());
     }
 
     /** Keeps the peer from being {@linkplain #isQuiet quiet} until every frame sent so far has arrived. */

@@ -45,32 +45,37 @@ final class PostedReceives {
     /** Returns false if the receive is not here. */
     boolean remove(Receive receive) {
         int bucket = bucketOf(receive);
-        Receive previous = null;
-        for (Receive next = heads[bucket]; next != null; previous = next, next = next.nextPosted) {
-            if (next.equals(receive)) {
-                unlink(bucket, previous, receive);
-                return true;
-            }
+        Receive previous = receive.previousPosted;
+        Receive next = receive.nextPosted;
+        if (previous == null && !receive.equals(heads[bucket])) {
+            return false;
         }
-        return false;
+        if (previous == null) {
+            heads[bucket] = next;
+        } else {
+            previous.nextPosted = next;
+        }
+        if (next == null) {
+            tails[bucket] = previous;
+        } else {
+            next.previousPosted = previous;
+        }
+        receive.previousPosted = null;
+        receive.nextPosted = null;
+        count(receive, -1);
+        return true;
     }
 
     List<Receive> removeAll(Predicate<Receive> doomed) {
         List<Receive> removed = new ArrayList<>();
-        for (int bucket = 0; bucket < heads.length; bucket++) {
-            Receive previous = null;
-            Receive receive = heads[bucket];
-            while (receive != null) {
-                Receive next = receive.nextPosted;
+        for (Receive head : heads) {
+            for (Receive receive = head; receive != null; receive = receive.nextPosted) {
                 if (doomed.test(receive)) {
-                    unlink(bucket, previous, receive);
                     removed.add(receive);
-                } else {
-                    previous = receive;
                 }
-                receive = next;
             }
         }
+        removed.forEach(this::remove);
         return removed;
     }
 
@@ -94,20 +99,8 @@ final class PostedReceives {
         } else {
             tail.nextPosted = receive;
         }
+        receive.previousPosted = tail;
         tails[bucket] = receive;
-    }
-
-    private void unlink(int bucket, @Nullable Receive previous, Receive receive) {
-        if (previous == null) {
-            heads[bucket] = receive.nextPosted;
-        } else {
-            previous.nextPosted = receive.nextPosted;
-        }
-        if (receive.nextPosted == null) {
-            tails[bucket] = previous;
-        }
-        receive.nextPosted = null;
-        count(receive, -1);
     }
 
     private void count(Receive receive, int change) {

@@ -19,7 +19,10 @@ final class Progress {
     private static final long YIELD_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
     private static final long VIRTUAL_YIELD_NANOS = TimeUnit.MICROSECONDS.toNanos(50);
     private static final long BRIEF_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+    private static final long LONG_IDLE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+    private static final int WORK_PER_SPIN = 4;
     private static final int IDLE_TIME_PER_SLEEP = 8;
+    private static final int BUSY_TIME_PER_PAUSE = 4;
 
     /** The longest sleep of a thread that nobody will wake. */
     private static final long BLIND_SLEEP_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
@@ -28,6 +31,7 @@ final class Progress {
     private final Agenda agenda;
     private final long spinNanos;
     private final Consumer<Throwable> onCrash;
+    private final BlindSleepers blindSleepers = new BlindSleepers();
     private Btl[] btls;
     private @Nullable Doorbell doorbell;
     private long pollCount;
@@ -100,14 +104,28 @@ final class Progress {
 
     Wait await(Awaitable awaited, long timeoutNanos) {
         // The clock is not read until a first spin has failed, since most waits for a small message end within it.
-        return spin(awaited, spinNanos > 0 ? POLLS_PER_SPIN : 1) < 0 ? Wait.DONE : awaitSlowly(awaited, timeoutNanos);
+        int work = spin(awaited, spinNanos > 0 ? POLLS_PER_SPIN : 1);
+        return work < 0 ? Wait.DONE : awaitSlowly(awaited, timeoutNanos, 0);
     }
 
-    private Wait awaitSlowly(Awaitable awaited, long timeoutNanos) {
+    Wait awaitFurther(Awaitable awaited, long timeoutNanos) {
+        int work = spin(awaited, 1);
+        return work < 0 ? Wait.DONE : awaitSlowly(awaited, timeoutNanos, work == 0 ? LONG_IDLE_NANOS : 0);
+    }
+
+    private Wait awaitSlowly(Awaitable awaited, long timeoutNanos, long idleNanos) {
+        try {
+            return backOff(awaited, timeoutNanos, idleNanos);
+        } finally {
+            blindSleepers.leave();
+        }
+    }
+
+    private Wait backOff(Awaitable awaited, long timeoutNanos, long idleNanos) {
         Thread thread = Thread.currentThread();
         long yieldNanos = thread.isVirtual() ? VIRTUAL_YIELD_NANOS : spinNanos + YIELD_NANOS;
         long start = System.nanoTime();
-        long lastWork = start;
+        long lastWork = start - idleNanos;
         for (long now = start; now - start < timeoutNanos; now = System.nanoTime()) {
             if (thread.isInterrupted()) {
                 return Wait.INTERRUPTED;
@@ -120,37 +138,45 @@ final class Progress {
                 Thread.yield();
                 work = spin(awaited, 1);
             } else {
-                work = sleep(awaited, Math.min(idle / IDLE_TIME_PER_SLEEP, timeoutNanos - (now - start)));
+                work = sleep(awaited, idle / IDLE_TIME_PER_SLEEP, timeoutNanos - (now - start));
             }
             if (work < 0) {
                 return Wait.DONE;
             }
             if (work > 0) {
                 lastWork = System.nanoTime();
+                lock.stepAside((lastWork - now) / BUSY_TIME_PER_PAUSE);
             }
         }
         return Wait.TIMED_OUT;
     }
 
-    /** Polls up to {@code polls} times. Returns -1 as soon as the wait is over, and otherwise the work done. */
+    /**
+     * Polls up to {@code polls} times, or until it has done a little work. Returns -1 as soon as the wait is over, and
+     * otherwise the work done.
+     */
     private int spin(Awaitable awaited, int polls) {
         lock.lock();
         try {
-            int work = 0;
-            for (int i = 0; !awaited.isDone(); i++) {
-                if (i == polls) {
-                    return work;
-                }
-                work += poll();
+            if (awaited.isDone()) {
+                return -1;
             }
-            return -1;
+            int total = 0;
+            for (int i = 0; i < polls && total < WORK_PER_SPIN; i++) {
+                int work = poll();
+                if (work > 0 && awaited.isDone()) {
+                    return -1;
+                }
+                total += work;
+            }
+            return total;
         } finally {
             lock.unlock();
         }
     }
 
     /** Polls once and sleeps if that found nothing. Returns what {@link #spin} does. */
-    private int sleep(Awaitable awaited, long wantedNanos) {
+    private int sleep(Awaitable awaited, long wantedNanos, long limitNanos) {
         Doorbell bell;
         int token;
         long nanos;
@@ -163,10 +189,8 @@ final class Progress {
             if (work != 0) {
                 return work;
             }
-            nanos = bell == null || agenda.hasStalledPeers() ? Math.min(wantedNanos, BLIND_SLEEP_NANOS) : wantedNanos;
-            for (Btl btl : btls) {
-                nanos = Math.min(nanos, btl.longestSleepNanos());
-            }
+            boolean relieved = bell == null && awaited instanceof Operation op && blindSleepers.relieve(op);
+            nanos = Math.min(limitNanos, relieved ? limitNanos : longestSleep(bell != null, wantedNanos));
         } finally {
             lock.unlock();
         }
@@ -178,5 +202,13 @@ final class Progress {
             bell.sleep(token, nanos);
         }
         return 0;
+    }
+
+    private long longestSleep(boolean wakeable, long wantedNanos) {
+        long nanos = wakeable && !agenda.hasStalledPeers() ? wantedNanos : Math.min(wantedNanos, BLIND_SLEEP_NANOS);
+        for (Btl btl : btls) {
+            nanos = Math.min(nanos, btl.longestSleepNanos());
+        }
+        return nanos;
     }
 }

@@ -8,10 +8,10 @@ public final class Receive extends Operation {
     @Nullable
     Receive nextPosted;
 
-    long postOrder;
+    @Nullable
+    Receive previousPosted;
 
-    /** Whether the sender of a rendezvous can send straight from its buffer. */
-    boolean fromStableMemory;
+    long postOrder;
 
     private long messageLength;
     private @Nullable Spill spill;

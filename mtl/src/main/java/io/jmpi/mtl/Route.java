@@ -9,7 +9,7 @@ sealed interface Route permits DirectRoute, FabricRoute {
     long expose(Send send);
 
     /** Starts to fill a matched receive, or returns false to leave it to a stream. */
-    boolean tryAccept(Receive receive, long exposure);
+    boolean tryAccept(Receive receive);
 
     /** Handles one of this route's control frames. */
     void onControl(int type, long frame);

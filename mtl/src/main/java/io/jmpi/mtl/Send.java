@@ -22,7 +22,18 @@ public final class Send extends Operation {
      */
     boolean recalledByClose;
 
+    /** On a direct route, whether the receiver has yet to hear that the payload is good. */
+    boolean owesVerdict;
+
     Send() {}
+
+    /** Ends a recalled send without waiting for the answer. A receive that matches it after all fails. */
+    void disown() {
+        if (stage == Stage.RECALLED) {
+            withdrawn();
+            fault(Outcome.CANCELLED);
+        }
+    }
 
     void withdrawn() {
         if (recalledByClose) {

@@ -16,6 +16,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** Nothing that Java code does to its memory crashes the JVM or delivers wrong data. */
@@ -94,6 +95,7 @@ record MemorySafetyTest(Network network) {
                 CompletableFuture<Void> closer = closeSoon(arena, 200_000L * round);
                 Throwable failure = catchThrowable(request::await);
                 closer.join();
+                assertThat(Thread.currentThread().isInterrupted()).isFalse();
                 if (failure != null) {
                     assertThat(failure).isExactlyInstanceOf(MpiException.class);
                 } else if (!closes) {
@@ -190,21 +192,28 @@ record MemorySafetyTest(Network network) {
     }
 
     @Test
-    void aSendFromConfinedMemoryDoesNotHoldUpOtherThreads() {
+    void sendsFromConfinedMemoryDoNotHoldUpOtherThreads() {
+        int confined = 12;
         network.run(
                 mpi -> {
                     try (Kind.Owned out = Kind.CONFINED.allocate(mpi, LARGE)) {
-                        Request request = mpi.world().isend(Payloads.fill(out.buffer(), 1), 1, 0);
+                        Payloads.fill(out.buffer(), 1);
+                        List<Request> requests = IntStream.range(0, confined)
+                                .mapToObj(_ -> mpi.world().isend(out.buffer(), 1, 0))
+                                .toList();
                         Threads.onAnother(() -> mpi.world().send(Payloads.of(LARGE, 2), 1, 0));
-                        request.await();
+                        Request.awaitAll(requests);
                     }
                 },
                 mpi -> {
-                    MpiBuffer first = Payloads.empty(LARGE);
-                    MpiBuffer second = Payloads.empty(LARGE);
-                    Request.awaitAll(mpi.world().irecv(first, 0, 0), mpi.world().irecv(second, 0, 0));
-                    Payloads.check(first, 1);
-                    Payloads.check(second, 2);
+                    List<MpiBuffer> in = IntStream.rangeClosed(0, confined)
+                            .mapToObj(_ -> Payloads.empty(LARGE))
+                            .toList();
+                    Request.awaitAll(in.stream()
+                            .map(buffer -> mpi.world().irecv(buffer, 0, 0))
+                            .toList());
+                    in.subList(0, confined).forEach(buffer -> Payloads.check(buffer, 1));
+                    Payloads.check(in.getLast(), 2);
                 });
     }
 

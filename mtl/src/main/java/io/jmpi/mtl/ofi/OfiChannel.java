@@ -2,6 +2,7 @@ package io.jmpi.mtl.ofi;
 
 import io.jmpi.btl.Channel;
 import io.jmpi.btl.FrameHandler;
+import io.jmpi.btl.TransportException;
 import io.jmpi.ofi.Endpoint;
 import io.jmpi.ofi.OfiException;
 import java.util.ArrayDeque;
@@ -93,7 +94,11 @@ public final class OfiChannel implements Channel {
             }
         }
         long start = System.nanoTime();
-        while (!transfers.stream().allMatch(TaggedTransfer::isSending) && System.nanoTime() - start < CANCEL_NANOS) {
+        while (!transfers.stream().allMatch(TaggedTransfer::isSending)) {
+            if (System.nanoTime() - start > CANCEL_NANOS) {
+                // Only closing the endpoint now keeps the provider from writing to a buffer that is about to be freed.
+                throw new TransportException(btl.name() + " will not give up a receive from a rank that is gone");
+            }
             btl.poll();
         }
     }

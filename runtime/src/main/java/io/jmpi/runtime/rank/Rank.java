@@ -58,7 +58,7 @@ public final class Rank {
 
     /** Starts to act on what other ranks do. Called once the world's signal listener is in place. */
     public void start() {
-        engine.startJanitor("jmpi-janitor-" + rank());
+        engine.startJanitor("jmpi-janitor-" + rank(), membership::fail);
         membership.watch(new Membership.Listener() {
             @Override
             public void rankLeft(int rank) {

@@ -73,7 +73,7 @@ public final class Waiter {
             Absence absence = watch.look();
             long remaining = remaining(timeoutNanos, start);
             boolean failed = absence != null && absence.kind() != Absence.Kind.LEFT;
-            Wait wait = engine.await(awaited, failed ? 0 : Math.min(SLICE_NANOS, remaining));
+            Wait wait = engine.awaitFurther(awaited, failed ? 0 : Math.min(SLICE_NANOS, remaining));
             if (wait == Wait.DONE) {
                 return;
             }
