@@ -79,16 +79,36 @@ public final class Raw {
     }
 
     public static void copy(long from, long to, long length) {
-        MemorySegment.copy(EVERYTHING, from, EVERYTHING, to, length);
+        if (isTwoWords(length)) {
+            putLong(to, getLong(from));
+            putLong(to + length - Long.BYTES, getLong(from + length - Long.BYTES));
+        } else {
+            MemorySegment.copy(EVERYTHING, from, EVERYTHING, to, length);
+        }
     }
 
     /** Copies out of a segment, with that segment's own checks. */
     public static void copy(MemorySegment from, long offset, long to, long length) {
-        MemorySegment.copy(from, offset, EVERYTHING, to, length);
+        if (isTwoWords(length)) {
+            putLong(to, from.get(JAVA_LONG_UNALIGNED, offset));
+            putLong(to + length - Long.BYTES, from.get(JAVA_LONG_UNALIGNED, offset + length - Long.BYTES));
+        } else {
+            MemorySegment.copy(from, offset, EVERYTHING, to, length);
+        }
     }
 
     /** Copies into a segment, with that segment's own checks. */
     public static void copy(long from, MemorySegment to, long offset, long length) {
-        MemorySegment.copy(EVERYTHING, from, to, offset, length);
+        if (isTwoWords(length)) {
+            to.set(JAVA_LONG_UNALIGNED, offset, getLong(from));
+            to.set(JAVA_LONG_UNALIGNED, offset + length - Long.BYTES, getLong(from + length - Long.BYTES));
+        } else {
+            MemorySegment.copy(EVERYTHING, from, to, offset, length);
+        }
+    }
+
+    /** Whether two words, which may overlap, cover the bytes. Moving those is quicker than calling the JVM's copy. */
+    private static boolean isTwoWords(long length) {
+        return length >= Long.BYTES && length <= 2 * Long.BYTES;
     }
 }

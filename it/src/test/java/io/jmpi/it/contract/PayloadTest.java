@@ -27,6 +27,8 @@ record PayloadTest(Network network) {
     /** Each length at which some layer changes its method. */
     private static final int[] THRESHOLDS = {
         1, // empty
+        8, // the least that is copied as two words
+        16, // and the most
         24, // the inject limit of tcp 1.17, less headers
         32, // one cache line of a ring
         88, // the inject limit of tcp 2.6

@@ -13,10 +13,14 @@ public final class SegmentMemory implements Memory {
     private final Lifetime lifetime;
     private final long address;
 
+    /** Native memory that no arena can free, so a copy has nothing to check. */
+    private final boolean permanent;
+
     public SegmentMemory(MemorySegment segment) {
         this.segment = segment;
         this.lifetime = lifetimeOf(segment);
         this.address = segment.isNative() ? segment.address() : NOWHERE;
+        this.permanent = lifetime == Lifetime.STABLE && address != NOWHERE;
     }
 
     @Override
@@ -41,12 +45,20 @@ public final class SegmentMemory implements Memory {
 
     @Override
     public void copyTo(long offset, long to, long length) {
-        Raw.copy(segment, offset, to, length);
+        if (permanent) {
+            Raw.copy(address + offset, to, length);
+        } else {
+            Raw.copy(segment, offset, to, length);
+        }
     }
 
     @Override
     public void copyFrom(long from, long offset, long length) {
-        Raw.copy(from, segment, offset, length);
+        if (permanent) {
+            Raw.copy(from, address + offset, length);
+        } else {
+            Raw.copy(from, segment, offset, length);
+        }
     }
 
     private static Lifetime lifetimeOf(MemorySegment segment) {
