@@ -11,7 +11,7 @@ import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 
-/** The system calls behind shared memory. All go through one handle, since each handle costs start-up time. */
+/** The system calls behind shared memory. They share two handles, since each handle costs start-up time. */
 final class Linux {
     private static final boolean X86 = isX86();
 
@@ -25,10 +25,11 @@ final class Linux {
     private static final long FUTEX_WAIT = 0;
     private static final long FUTEX_WAKE = 1;
 
-    private static final MethodHandle SYSCALL = linkSyscall();
+    private static final MethodHandle WITH_ERRNO =
+            linkSyscall(Linker.Option.firstVariadicArg(1), Linker.Option.captureCallState("errno"));
 
-    /** Where errno goes for calls whose result says enough. Never read, so threads may race on it. */
-    private static final MemorySegment IGNORED_ERRNO = Arena.ofAuto().allocate(Linker.Option.captureStateLayout());
+    /** For the message path, since capturing errno allocates unless the compiler can see through it. */
+    private static final MethodHandle WITHOUT_ERRNO = linkSyscall(Linker.Option.firstVariadicArg(1));
 
     private enum Call {
         CLOSE(3, 57),
@@ -100,11 +101,11 @@ final class Linux {
     }
 
     static void futexWait(long address, int expected, long timespec) {
-        syscall(IGNORED_ERRNO, Call.FUTEX, address, FUTEX_WAIT, expected, timespec, 0, 0, MemorySegment.NULL);
+        syscall(Call.FUTEX, address, FUTEX_WAIT, expected, timespec, 0, 0, MemorySegment.NULL);
     }
 
     static void futexWakeAll(long address) {
-        syscall(IGNORED_ERRNO, Call.FUTEX, address, FUTEX_WAKE, Integer.MAX_VALUE, 0, 0, 0, MemorySegment.NULL);
+        syscall(Call.FUTEX, address, FUTEX_WAKE, Integer.MAX_VALUE, 0, 0, 0, MemorySegment.NULL);
     }
 
     /**
@@ -114,17 +115,19 @@ final class Linux {
      */
     static long copyAcross(boolean write, int pid, long localVector, long remoteVector, MemorySegment pinned) {
         Call call = write ? Call.PROCESS_VM_WRITEV : Call.PROCESS_VM_READV;
-        return syscall(IGNORED_ERRNO, call, pid, localVector, 1, remoteVector, 1, 0, pinned);
+        return syscall(call, pid, localVector, 1, remoteVector, 1, 0, pinned);
     }
 
     private static long checked(Call call, long a, long b, long c, long d, long e, long f) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment errno = arena.allocate(Linker.Option.captureStateLayout());
-            long result = syscall(errno, call, a, b, c, d, e, f, MemorySegment.NULL);
+            long result = (long) WITH_ERRNO.invokeExact(errno, call.number, a, b, c, d, e, f, MemorySegment.NULL);
             if (result == -1) {
                 throw new TransportException(call + " failed: " + explain(errno.get(JAVA_INT, 0)));
             }
             return result;
+        } catch (Throwable thrown) {
+            throw unchecked(thrown);
         }
     }
 
@@ -138,28 +141,32 @@ final class Linux {
         };
     }
 
-    private static long syscall(
-            MemorySegment errno, Call call, long a, long b, long c, long d, long e, long f, MemorySegment pinned) {
+    private static long syscall(Call call, long a, long b, long c, long d, long e, long f, MemorySegment pinned) {
         try {
-            return (long) SYSCALL.invokeExact(errno, call.number, a, b, c, d, e, f, pinned);
-        } catch (RuntimeException | Error unchecked) {
-            throw unchecked;
-        } catch (Throwable impossible) {
-            throw new AssertionError(impossible);
+            return (long) WITHOUT_ERRNO.invokeExact(call.number, a, b, c, d, e, f, pinned);
+        } catch (Throwable thrown) {
+            throw unchecked(thrown);
         }
+    }
+
+    /** A downcall throws nothing checked, whatever its handle declares. */
+    private static RuntimeException unchecked(Throwable thrown) {
+        if (thrown instanceof Error error) {
+            throw error;
+        }
+        return (RuntimeException) thrown;
     }
 
     /** The last argument is one that the kernel never sees: FFM keeps an arena open only for a call's arguments. */
     @SuppressWarnings("restricted")
-    private static MethodHandle linkSyscall() {
+    private static MethodHandle linkSyscall(Linker.Option... options) {
         Linker linker = Linker.nativeLinker();
         return linker.downcallHandle(
                 linker.defaultLookup().findOrThrow("syscall"),
                 FunctionDescriptor.of(
                         JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG,
                         ADDRESS),
-                Linker.Option.firstVariadicArg(1),
-                Linker.Option.captureCallState("errno"));
+                options);
     }
 
     private static boolean isX86() {
