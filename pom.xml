@@ -11,6 +11,7 @@
   <description>MPI-style messaging for the JVM, over shared memory and libfabric.</description>
 
   <modules>
+    <module>accelerator</module>
     <module>ofi</module>
     <module>btl</module>
     <module>mtl</module>
@@ -31,6 +32,11 @@
 
   <dependencyManagement>
     <dependencies>
+      <dependency>
+        <groupId>io.jmpi</groupId>
+        <artifactId>jmpi-accelerator</artifactId>
+        <version>${project.version}</version>
+      </dependency>
       <dependency>
         <groupId>io.jmpi</groupId>
         <artifactId>jmpi-ofi</artifactId>

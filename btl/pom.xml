@@ -10,4 +10,11 @@
 
   <artifactId>jmpi-btl</artifactId>
   <description>Byte transfer layer: moves frames of bytes between ranks and knows no tags.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.jmpi</groupId>
+      <artifactId>jmpi-ofi</artifactId>
+    </dependency>
+  </dependencies>
 </project>

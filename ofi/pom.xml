@@ -10,4 +10,11 @@
 
   <artifactId>jmpi-ofi</artifactId>
   <description>The FFM binding to libfabric: provider choice, endpoints and memory registration.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.jmpi</groupId>
+      <artifactId>jmpi-accelerator</artifactId>
+    </dependency>
+  </dependencies>
 </project>

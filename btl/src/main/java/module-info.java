@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module io.jmpi.btl {
     requires static transitive org.jspecify;
+    requires transitive io.jmpi.ofi;
 
     exports io.jmpi.btl to
             io.jmpi.mtl,

@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module io.jmpi.ofi {
     requires static transitive org.jspecify;
+    requires transitive io.jmpi.accelerator;
 
     exports io.jmpi.ofi to
             io.jmpi,

@@ -63,7 +63,7 @@ final class RankCommand {
         return List.of(
                 modulePath + Installation.classPath(),
                 "--add-modules=io.jmpi",
-                "--enable-native-access=io.jmpi.btl,io.jmpi.mtl,io.jmpi.ofi");
+                "--enable-native-access=io.jmpi.accelerator,io.jmpi.btl,io.jmpi.mtl,io.jmpi.ofi");
     }
 
     /** The command line would override a percentage in these variables, though not an {@code -Xmx}. */

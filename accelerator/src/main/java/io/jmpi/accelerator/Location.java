@@ -1,0 +1,38 @@
+package io.jmpi.accelerator;
+
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a piece of memory lies.
+ *
+ * @param device the device that holds the memory, or whose driver pinned it; null for {@link Kind#HOST} alone
+ */
+public record Location(Kind kind, @Nullable Device device) {
+    public static final Location HOST = new Location(Kind.HOST, null);
+
+    public Location {
+        if ((kind == Kind.HOST) != (device == null)) {
+            throw new IllegalArgumentException("Memory of kind " + kind + " cannot have the device " + device);
+        }
+    }
+
+    public boolean isCpuReadable() {
+        return kind != Kind.DEVICE_ONLY;
+    }
+
+    /** The device of memory that is known not to be of {@link Kind#HOST}. */
+    public Device requireDevice() {
+        if (device == null) {
+            throw new IllegalStateException("Host memory has no device");
+        }
+        return device;
+    }
+
+    /** For messages: {@code device-only memory of CUDA device 1}. */
+    @Override
+    public String toString() {
+        String memory = kind.name().toLowerCase(Locale.ROOT).replace('_', '-') + " memory";
+        return device == null ? memory : memory + " of " + device;
+    }
+}
