@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
@@ -32,6 +33,14 @@ public final class Raw {
 
     public static void putByte(long address, byte value) {
         EVERYTHING.set(JAVA_BYTE, address, value);
+    }
+
+    public static short getShort(long address) {
+        return EVERYTHING.get(JAVA_SHORT_UNALIGNED, address);
+    }
+
+    public static void putShort(long address, short value) {
+        EVERYTHING.set(JAVA_SHORT_UNALIGNED, address, value);
     }
 
     public static int getInt(long address) {
@@ -76,6 +85,10 @@ public final class Raw {
 
     public static boolean compareAndSetLong(long address, long expected, long value) {
         return (boolean) LONG.compareAndSet(EVERYTHING, address, expected, value);
+    }
+
+    public static long getAndAddLong(long address, long delta) {
+        return (long) LONG.getAndAdd(EVERYTHING, address, delta);
     }
 
     public static void copy(long from, long to, long length) {

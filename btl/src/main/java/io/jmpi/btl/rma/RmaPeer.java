@@ -1,0 +1,27 @@
+package io.jmpi.btl.rma;
+
+import org.jspecify.annotations.Nullable;
+
+/** The way to the memory of one rank. */
+public interface RmaPeer {
+    /**
+     * Finds memory that the peer has exposed. The result holds nothing that needs closing.
+     *
+     * @param descriptor from the peer's {@link Exposed#descriptor}
+     * @return null if this rank cannot reach that memory, though others may
+     * @throws io.jmpi.btl.TransportException if the descriptor is malformed
+     */
+    @Nullable
+    RemoteMemory attach(byte[] descriptor);
+
+    /** Whether so many operations are queued that the caller should poll before it starts more. None is refused. */
+    default boolean isCongested() {
+        return false;
+    }
+
+    /**
+     * Gives up on the peer: its operations, pending and future, fail with {@code cause}. One whose memory a fabric is
+     * still using ends in a later poll, within seconds. A second call does nothing.
+     */
+    void disconnect(String cause);
+}
