@@ -79,6 +79,14 @@ public final class Raw {
         return (long) LONG.getAcquire(EVERYTHING, address);
     }
 
+    public static long getLongVolatile(long address) {
+        return (long) LONG.getVolatile(EVERYTHING, address);
+    }
+
+    public static void putLongVolatile(long address, long value) {
+        LONG.setVolatile(EVERYTHING, address, value);
+    }
+
     public static void putLongRelease(long address, long value) {
         LONG.setRelease(EVERYTHING, address, value);
     }

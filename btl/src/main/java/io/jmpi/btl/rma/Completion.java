@@ -1,8 +1,10 @@
 package io.jmpi.btl.rma;
 
+import java.util.Objects;
+
 /**
- * Hears, exactly once for each operation that it was given to, how that operation ended. Nothing touches the operation's
- * local memory afterwards. One instance may serve any number of operations, as a counter does.
+ * Hears, exactly once for each operation that it was given to, how that operation ended. Nothing touches the
+ * operation's local memory afterwards. One instance may serve any number of operations, as a counter does.
  *
  * <p>It is called before the operation's own call returns, or from {@link RmaBtl#poll}, {@link RmaPeer#disconnect} or
  * {@link RmaBtl#close}. It must not throw, nor call the transport.
@@ -25,4 +27,9 @@ public interface Completion {
 
     /** Any part of the operation may have taken effect. */
     void failed(Failure failure, String cause);
+
+    /** Reports what a copy to or from the operation's local memory threw. */
+    default void failedLocally(RuntimeException thrown) {
+        failed(Failure.LOCAL_MEMORY, Objects.requireNonNullElse(thrown.getMessage(), thrown.toString()));
+    }
 }

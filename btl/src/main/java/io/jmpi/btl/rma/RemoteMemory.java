@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>An operation either throws and does nothing, or ends through its {@link Completion}. It throws {@link
  * IndexOutOfBoundsException} for a range outside this memory, and {@link IllegalArgumentException} for an update that
- * is not {@linkplain #supports supported}. Local memory stays alive until the end, and unless operations are {@linkplain
- * #isImmediate immediate}, any thread that polls may copy it.
+ * is not {@linkplain #supports supported}. Local memory stays alive until the end, and unless operations are
+ * {@linkplain #isImmediate immediate}, any thread that polls may copy it.
  *
  * <p>Updates are atomic element by element, and those to one peer take effect in the order started. Puts and gets are
  * in no order, among themselves or with updates.

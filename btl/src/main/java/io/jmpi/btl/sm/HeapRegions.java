@@ -8,6 +8,9 @@ package io.jmpi.btl.sm;
 final class HeapRegions {
     static final long FIRST_START = 1L << 24;
 
+    /** In place of the offset of memory that is not in the heap. */
+    static final long NOWHERE = 0;
+
     private HeapRegions() {}
 
     static int indexOf(long offset) {

@@ -2,6 +2,7 @@ package io.jmpi.btl.sm;
 
 import io.jmpi.btl.TransportException;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
@@ -14,6 +15,19 @@ import java.nio.file.Path;
 record MemoryFile(int pid, int fd, long nonce) {
     static MemoryFile create(long nonce) {
         return new MemoryFile(Linux.processId(), Linux.createMemoryFile(name(nonce)), nonce);
+    }
+
+    static MemoryFile readFrom(ByteBuffer in) {
+        return new MemoryFile(in.getInt(), in.getInt(), in.getLong());
+    }
+
+    void writeTo(ByteBuffer out) {
+        out.putInt(pid).putInt(fd).putLong(nonce);
+    }
+
+    /** Whether this very process holds the file, so that its owner's addresses are good here. */
+    boolean isOfThisProcess() {
+        return pid == Linux.processId() && isLinkedFrom("/proc/self/fd/" + fd);
     }
 
     /** Whether the file is on this host and its owner still holds it. */

@@ -1,10 +1,6 @@
 package io.jmpi.btl.sm;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
-import io.jmpi.btl.Raw;
 import io.jmpi.btl.TransportException;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /**
@@ -14,23 +10,16 @@ import java.lang.foreign.MemorySegment;
  * <p>Every access lies between {@link #enter} and {@link #leave}.
  */
 public final class PeerMemory {
-    private static final int IOVEC_BYTES = 16;
-
     private final SmConfig config;
-    private final SmCard peer;
     private final long ring;
-    private final long[] regions = new long[Long.SIZE];
-
-    /** A local and a remote {@code iovec}, and a word to read the peer's nonce into. */
-    private final MemorySegment scratch = Arena.ofAuto().allocate(JAVA_LONG, 5);
-
-    private boolean probed;
-    private boolean copiesAcross;
+    private final PeerHeap heap;
+    private final PeerProcess process;
 
     PeerMemory(SmConfig config, SmCard peer, long ring) {
         this.config = config;
-        this.peer = peer;
         this.ring = ring;
+        this.heap = new PeerHeap(peer.heap());
+        this.process = new PeerProcess(peer.mailbox(), peer.mailboxAddress() + Mailbox.NONCE_OFFSET);
     }
 
     public boolean canMap() {
@@ -39,11 +28,7 @@ public final class PeerMemory {
 
     /** Whether the kernel lets this process read and write the peer's. Tried once, on first use. */
     public boolean canCopyAcross() {
-        if (!probed) {
-            probed = true;
-            copiesAcross = config.crossProcessCopy() && probe();
-        }
-        return copiesAcross;
+        return config.crossProcessCopy() && process.isAccessible();
     }
 
     /** Returns false if the peer has taken its buffers back. */
@@ -61,15 +46,7 @@ public final class PeerMemory {
      * @throws TransportException if the peer has no such range, or it cannot be mapped
      */
     public long map(long offset, long length) {
-        long start = HeapRegions.startOf(offset);
-        if (!HeapRegions.holds(offset, length)) {
-            throw new TransportException(length + " bytes at " + offset + " are outside the peer's shared heap");
-        }
-        int index = HeapRegions.indexOf(offset);
-        if (regions[index] == 0) {
-            regions[index] = peer.heap().map(start, start);
-        }
-        return regions[index] + offset - start;
+        return heap.addressOf(offset, length);
     }
 
     /**
@@ -79,38 +56,10 @@ public final class PeerMemory {
      * @return false if either range is not mapped, or the peer is gone
      */
     public boolean copyAcross(boolean write, long local, long remote, long length, MemorySegment pinned) {
-        long vectors = scratch.address();
-        Raw.putLong(vectors, local);
-        Raw.putLong(vectors + Long.BYTES, length);
-        Raw.putLong(vectors + IOVEC_BYTES, remote);
-        Raw.putLong(vectors + IOVEC_BYTES + Long.BYTES, length);
-        return Linux.copyAcross(write, peer.mailbox().pid(), vectors, vectors + IOVEC_BYTES, pinned) == length;
+        return process.copy(write, local, remote, length, pinned);
     }
 
     void close() {
-        for (int index = 0; index < regions.length; index++) {
-            if (regions[index] != 0) {
-                Linux.unmap(regions[index], 1L << index);
-            }
-        }
-    }
-
-    /** Writes only once reading has shown that the process id is the peer's. */
-    private boolean probe() {
-        long local = scratch.address() + 2 * IOVEC_BYTES;
-        long remote = peer.mailboxAddress() + Mailbox.NONCE_OFFSET;
-        boolean allowed = copyAcross(false, local, remote, Long.BYTES, MemorySegment.NULL)
-                && Raw.getLong(local) == peer.mailbox().nonce()
-                && copyAcross(true, local, remote, Long.BYTES, MemorySegment.NULL);
-        if (!allowed) {
-            System.getLogger("io.jmpi.sm")
-                    .log(
-                            System.Logger.Level.DEBUG,
-                            "process_vm_readv or process_vm_writev to process "
-                                    + peer.mailbox().pid()
-                                    + " is refused, so large messages outside Mpi.allocate are copied twice;"
-                                    + " check kernel.yama.ptrace_scope and the container's security profile");
-        }
-        return allowed;
+        heap.close();
     }
 }

@@ -73,6 +73,17 @@ public final class SharedHeap implements AutoCloseable {
         return file;
     }
 
+    /** The name by which a peer finds a range of addresses, or {@link HeapRegions#NOWHERE} if it lies elsewhere. */
+    synchronized long offsetOf(long address, long length) {
+        for (long start = HeapRegions.FIRST_START; start < end; start *= 2) {
+            long within = address - regions[HeapRegions.indexOf(start)];
+            if (within >= 0 && within < start && length <= start - within) {
+                return start + within;
+            }
+        }
+        return HeapRegions.NOWHERE;
+    }
+
     private Map.Entry<Long, Long> firstFit(long length) {
         for (Map.Entry<Long, Long> gap : freeLengths.entrySet()) {
             if (gap.getValue() >= length) {

@@ -16,23 +16,16 @@ record SmCard(int userId, MemoryFile mailbox, MemoryFile heap, long mailboxAddre
             throw new TransportException("a shared-memory address has " + card.length + " bytes, not " + LENGTH);
         }
         ByteBuffer in = ByteBuffer.wrap(card);
-        SmCard decoded = new SmCard(in.getInt(), getFile(in), getFile(in), in.getLong(), in.getInt());
+        SmCard decoded =
+                new SmCard(in.getInt(), MemoryFile.readFrom(in), MemoryFile.readFrom(in), in.getLong(), in.getInt());
         SmConfig.checkRingCapacity(decoded.ringCapacity);
         return decoded;
     }
 
     byte[] encode() {
         ByteBuffer out = ByteBuffer.allocate(LENGTH).putInt(userId);
-        putFile(out, mailbox);
-        putFile(out, heap);
+        mailbox.writeTo(out);
+        heap.writeTo(out);
         return out.putLong(mailboxAddress).putInt(ringCapacity).array();
-    }
-
-    private static MemoryFile getFile(ByteBuffer in) {
-        return new MemoryFile(in.getInt(), in.getInt(), in.getLong());
-    }
-
-    private static void putFile(ByteBuffer out, MemoryFile file) {
-        out.putInt(file.pid()).putInt(file.fd()).putLong(file.nonce());
     }
 }

@@ -1,0 +1,64 @@
+package io.jmpi.btl.sm;
+
+import io.jmpi.btl.TransportException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+
+/** Another rank's {@link SharedHeap}, whose regions are mapped as they are needed. */
+final class PeerHeap {
+    /** A multiple of any page size. Regions start and end on it. */
+    private static final long ALIGNMENT = 64 << 10;
+
+    private final MemoryFile file;
+    private final long[] regions = new long[Long.SIZE];
+
+    PeerHeap(MemoryFile file) {
+        this.file = file;
+    }
+
+    /**
+     * Returns the local address of a range, which is good until {@link #close}.
+     *
+     * @throws TransportException if the peer has no such range, or it cannot be mapped
+     */
+    long addressOf(long offset, long length) {
+        checkRange(offset, length);
+        long start = HeapRegions.startOf(offset);
+        int index = HeapRegions.indexOf(offset);
+        if (regions[index] == 0) {
+            regions[index] = file.map(start, start);
+        }
+        return regions[index] + offset - start;
+    }
+
+    /** Gives a range a mapping of its own, which ends with {@code arena} and not with this heap. */
+    @SuppressWarnings("restricted")
+    MemorySegment map(long offset, long length, Arena arena) {
+        checkRange(offset, length);
+        long skipped = offset % ALIGNMENT;
+        long mappedLength = Math.max(skipped + length, 1);
+        long mapping = file.map(offset - skipped, mappedLength);
+        try {
+            return MemorySegment.ofAddress(mapping + skipped)
+                    .reinterpret(length, arena, _ -> Linux.unmap(mapping, mappedLength));
+        } catch (RuntimeException unusableArena) {
+            Linux.unmap(mapping, mappedLength);
+            throw unusableArena;
+        }
+    }
+
+    void close() {
+        for (int index = 0; index < regions.length; index++) {
+            if (regions[index] != 0) {
+                Linux.unmap(regions[index], 1L << index);
+                regions[index] = 0;
+            }
+        }
+    }
+
+    private static void checkRange(long offset, long length) {
+        if (!HeapRegions.holds(offset, length)) {
+            throw new TransportException(length + " bytes at " + offset + " are outside the peer's shared heap");
+        }
+    }
+}

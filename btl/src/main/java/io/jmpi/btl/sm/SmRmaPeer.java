@@ -1,0 +1,122 @@
+package io.jmpi.btl.sm;
+
+import io.jmpi.btl.TransportException;
+import io.jmpi.btl.rma.Completion;
+import io.jmpi.btl.rma.Completion.Failure;
+import io.jmpi.btl.rma.RemoteMemory;
+import io.jmpi.btl.rma.RmaPeer;
+import org.jspecify.annotations.Nullable;
+
+/** This rank's seat in a peer's {@link Ledger}, and its ways into that peer's memory. */
+final class SmRmaPeer implements RmaPeer {
+    final SmRma btl;
+    final PeerHeap heap;
+    final PeerProcess process;
+
+    private final SmRmaCard card;
+    private @Nullable Ledger ledger;
+    private long seat;
+    private boolean abandoned;
+    private String cause = "";
+
+    SmRmaPeer(SmRma btl, SmRmaCard card) {
+        this.btl = btl;
+        this.card = card;
+        this.heap = new PeerHeap(card.heap());
+        this.process = new PeerProcess(card.ledger(), card.ledgerAddress() + Ledger.NONCE_OFFSET);
+    }
+
+    @Override
+    public @Nullable RemoteMemory attach(byte[] descriptor) {
+        Grant grant = Grant.decode(descriptor, card.ledger().nonce());
+        if (abandoned || !btl.reaches(card)) {
+            return null;
+        }
+        try {
+            takeSeat();
+            return fastestWayTo(grant);
+        } catch (TransportException unmappable) {
+            System.getLogger("io.jmpi.sm")
+                    .log(System.Logger.Level.DEBUG, "A peer's window cannot be mapped: " + unmappable.getMessage());
+            return null;
+        }
+    }
+
+    @Override
+    public void disconnect(String why) {
+        if (!abandoned) {
+            abandon(why);
+            btl.bar(card);
+        }
+    }
+
+    /** Unmaps the peer's memory, and has every later operation fail. */
+    void abandon(String why) {
+        if (abandoned) {
+            return;
+        }
+        abandoned = true;
+        cause = why;
+        heap.close();
+        if (ledger != null) {
+            ledger.unmap();
+            ledger = null;
+        }
+    }
+
+    /** Keeps the memory from being taken back until {@link #leave}, or else fails the operation and returns false. */
+    boolean enter(Grant grant, Completion completion) {
+        if (ledger == null) {
+            completion.failed(Failure.PEER, cause);
+            return false;
+        }
+        if (!Ledger.enter(seat, grant)) {
+            completion.failed(Failure.PEER, "the target has given up on this rank");
+            return false;
+        }
+        if (!ledger.stands(grant)) {
+            leave();
+            completion.failed(Failure.REVOKED, "the target no longer exposes this memory");
+            return false;
+        }
+        return true;
+    }
+
+    void leave() {
+        Ledger.leave(seat);
+    }
+
+    boolean isAlive() {
+        return card.ledger().isVisible();
+    }
+
+    private void takeSeat() {
+        if (ledger == null) {
+            Ledger visited = Ledger.visit(card.ledger());
+            try {
+                seat = visited.seatOf(btl.card.ledger());
+            } catch (TransportException full) {
+                visited.unmap();
+                throw full;
+            }
+            ledger = visited;
+        }
+    }
+
+    private @Nullable RemoteMemory fastestWayTo(Grant grant) {
+        SmConfig config = btl.config;
+        if (card.equals(btl.card)) {
+            return new MappedMemory(this, grant, grant.address());
+        }
+        if (config.mapPeers() && grant.isInHeap()) {
+            return new MappedMemory(this, grant, heap.addressOf(grant.heapOffset(), grant.length()));
+        }
+        if (config.mapPeers() && card.ledger().isOfThisProcess()) {
+            return new MappedMemory(this, grant, grant.address());
+        }
+        boolean copies = config.crossProcessCopy()
+                && process.isAccessible()
+                && (grant.length() == 0 || process.canRead(grant.address()));
+        return copies ? new CrossProcessMemory(this, grant) : null;
+    }
+}
