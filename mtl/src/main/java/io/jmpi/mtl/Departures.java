@@ -19,6 +19,14 @@ final class Departures {
         this.progress = progress;
     }
 
+    void attach(Service service) {
+        if (stopCause == null) {
+            progress.setService(service);
+        } else {
+            service.onStop(stopCause);
+        }
+    }
+
     void depart(Peer peer, Peer.State how, String cause) {
         // What the peer sent before it went still counts.
         int polls = 0;
@@ -37,6 +45,10 @@ final class Departures {
                 receive.fail(Outcome.PEER_FAILED, peer.id, cause);
             }
         }
+        Service service = progress.service();
+        if (service != null) {
+            service.onDeparture(peer.id, cause);
+        }
         progress.wakeSleepers();
     }
 
@@ -52,6 +64,11 @@ final class Departures {
         }
         matcher.withdrawAll(_ -> true).forEach(this::failIfStopped);
         matcher.close();
+        Service service = progress.service();
+        if (service != null) {
+            progress.setService(null);
+            service.onStop(cause);
+        }
     }
 
     /** Needs no lock. */

@@ -74,6 +74,25 @@ public final class Engine {
         thread.start();
     }
 
+    /** Has the one service run with every poll from now on, or tells it at once that the engine has stopped. */
+    public void attach(Service service) {
+        lock.lock();
+        try {
+            departures.attach(service);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Takes the engine's lock, which also guards the state of its {@link Service}. Never wait while holding it. */
+    public void lock() {
+        lock.lock();
+    }
+
+    public void unlock() {
+        lock.unlock();
+    }
+
     /** Starts a send, and returns null if it has already succeeded. */
     public @Nullable Send send(
             int peer, long context, int tag, long note, Memory memory, long offset, long length, SendMode mode) {

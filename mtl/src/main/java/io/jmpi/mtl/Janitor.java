@@ -8,9 +8,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * Polls now and then while the rank's own threads do not. Without it, a rank that is busy computing would hold up its
  * peers' connections, recalls and closes for as long as it computes. It is there for liveness, not for overlap.
+ * While a {@link Service} is in demand it looks far more often, and most often just after it has found work.
  */
 final class Janitor extends Thread {
     private static final long PERIOD_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
+    private static final long SHORTEST_SERVING_NANOS = TimeUnit.MICROSECONDS.toNanos(10);
+    private static final long LONGEST_SERVING_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
     private final Engine engine;
     private final Progress progress;
@@ -35,13 +38,14 @@ final class Janitor extends Thread {
     @Override
     public void run() {
         long pollsSeen = 0;
+        long servingNanos = LONGEST_SERVING_NANOS;
         while (!dismissed && crash == null) {
             // A stray interrupt would turn the pause into a spin.
             var _ = Thread.interrupted();
-            LockSupport.parkNanos(PERIOD_NANOS);
-            if (progress.pollCount() == pollsSeen) {
-                progress.pollBriefly();
-            }
+            Service service = progress.service();
+            LockSupport.parkNanos(service != null && service.isInDemand() ? servingNanos : PERIOD_NANOS);
+            boolean worked = progress.pollCount() == pollsSeen && progress.pollBriefly();
+            servingNanos = worked ? SHORTEST_SERVING_NANOS : Math.min(2 * servingNanos, LONGEST_SERVING_NANOS);
             pollsSeen = progress.pollCount();
             for (Suspects.Suspect overdue; (overdue = suspects.takeOverdue()) != null; ) {
                 engine.peerFailed(overdue.peer(), overdue.cause());

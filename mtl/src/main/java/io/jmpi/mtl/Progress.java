@@ -34,6 +34,7 @@ final class Progress {
     private final BlindSleepers blindSleepers = new BlindSleepers();
     private Btl[] btls;
     private @Nullable Doorbell doorbell;
+    private volatile @Nullable Service service;
     private long pollCount;
 
     Progress(EngineLock lock, List<Btl> btls, Agenda agenda, long spinNanos, Consumer<Throwable> onCrash) {
@@ -57,7 +58,8 @@ final class Progress {
             for (Btl btl : btls) {
                 work += btl.poll();
             }
-            return work + agenda.run();
+            Service attached = service;
+            return work + agenda.run() + (attached == null ? 0 : attached.poll());
         } catch (RuntimeException | Error e) {
             // A frame may be half handled, and the thread that happened to poll is not the one to blame.
             onCrash.accept(e);
@@ -65,22 +67,35 @@ final class Progress {
         }
     }
 
+    @Nullable
+    Service service() {
+        return service;
+    }
+
+    /** Needs the lock. */
+    void setService(@Nullable Service service) {
+        this.service = service;
+    }
+
     /** Read without the lock, and only to see whether it has changed. */
     long pollCount() {
         return pollCount;
     }
 
-    /** Polls while there is work, for a short time at most, and only while no other thread wants to. */
-    void pollBriefly() {
-        if (lock.tryLock()) {
-            try {
-                long start = System.nanoTime();
-                while (poll() > 0 && !lock.isContended() && System.nanoTime() - start < BRIEF_NANOS) {
-                    Thread.onSpinWait();
-                }
-            } finally {
-                lock.unlock();
+    /** Polls briefly while there is work and no other thread wants to, and returns whether there was any. */
+    boolean pollBriefly() {
+        if (!lock.tryLock()) {
+            return false;
+        }
+        try {
+            long start = System.nanoTime();
+            boolean worked = poll() > 0;
+            while (worked && !lock.isContended() && System.nanoTime() - start < BRIEF_NANOS && poll() > 0) {
+                Thread.onSpinWait();
             }
+            return worked;
+        } finally {
+            lock.unlock();
         }
     }
 
@@ -209,6 +224,7 @@ final class Progress {
         for (Btl btl : btls) {
             nanos = Math.min(nanos, btl.longestSleepNanos());
         }
-        return nanos;
+        Service attached = service;
+        return attached == null ? nanos : Math.min(nanos, attached.longestSleepNanos());
     }
 }
