@@ -1,5 +1,7 @@
 package io.jmpi;
 
+import io.jmpi.accelerator.Location;
+import io.jmpi.accelerator.Span;
 import io.jmpi.runtime.bootstrap.Membership;
 import io.jmpi.runtime.bootstrap.Memberships;
 import io.jmpi.runtime.rank.Rank;
@@ -8,6 +10,7 @@ import io.jmpi.runtime.settings.Settings;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.UnaryOperator;
 
 /**
  * One rank's part in a job, from joining it to closing. Thread-safe. A JVM may hold several ranks and several jobs.
@@ -82,6 +85,41 @@ public final class Mpi implements AutoCloseable {
     }
 
     /**
+     * Allocates a zeroed buffer of any kind. It is freed when it is closed, or at the latest when this is.
+     *
+     * @param device holds or pins the memory; of no account for {@link MemoryKind#HOST}
+     * @throws MpiException if the device is full, or {@linkplain Device#canAllocate has no such memory}
+     */
+    public MpiBuffer allocate(Datatype datatype, long count, MemoryKind kind, Device device) {
+        rank.checkOpen();
+        Location location = kind == MemoryKind.HOST ? Location.HOST : new Location(kind.kind, device.driver);
+        return MpiBuffer.allocate(rank.allocations(), datatype, count, location);
+    }
+
+    /**
+     * Registers native or device memory with the fabric once, so that calls that are given the result, or slices of it,
+     * neither register nor copy it. The registration ends when the result is closed, or at the latest when this is.
+     * Until then the memory must not be freed, and closing a shared arena that holds it throws.
+     *
+     * <p>Memory that the fabric cannot take is still usable, by staging.
+     *
+     * @throws IllegalArgumentException for memory on the Java heap or in a confined arena
+     */
+    public MpiBuffer register(MpiBuffer buffer) {
+        return register(buffer, UnaryOperator.identity());
+    }
+
+    /**
+     * As {@link #register(MpiBuffer)}, through a dmabuf that the caller has exported.
+     *
+     * @param dmabufFd stays the caller's, to close after the result is closed
+     * @param dmabufOffset where in the dmabuf the buffer starts, in bytes
+     */
+    public MpiBuffer register(MpiBuffer buffer, int dmabufFd, long dmabufOffset) {
+        return register(buffer, span -> span.withDmabuf(dmabufFd, dmabufOffset));
+    }
+
+    /**
      * Names the transport that carries messages to a rank: {@code self}, {@code sm}, or {@code ofi/} and a provider.
      */
     public String transportTo(int worldRank) {
@@ -118,6 +156,11 @@ public final class Mpi implements AutoCloseable {
         rank.fail("it threw " + cause);
     }
 
+    private MpiBuffer register(MpiBuffer buffer, UnaryOperator<Span> adorn) {
+        rank.checkOpen();
+        return buffer.register(rank.allocations(), adorn);
+    }
+
     /** Settings for a rank that is about to start. {@code jmpi info} lists them. Not thread-safe. */
     public static final class Builder {
         private final Map<String, String> options = new HashMap<>();
@@ -136,6 +179,10 @@ public final class Mpi implements AutoCloseable {
 
         /** Gives any setting, by its name without the {@code jmpi.} prefix. Checked when the rank starts. */
         public Builder set(String name, String value) {
+            if (Setting.ACCELERATORS.name().equals(name)) {
+                throw new IllegalArgumentException("drivers belong to the whole process, not to one rank; set "
+                        + Setting.ACCELERATORS.property() + " or " + Setting.ACCELERATORS.variable() + " instead");
+            }
             options.put(Objects.requireNonNull(name, "name"), Objects.requireNonNull(value, "value"));
             return this;
         }

@@ -1,5 +1,6 @@
 package io.jmpi.mtl;
 
+import io.jmpi.accelerator.AcceleratorException;
 import io.jmpi.btl.sm.RingReader;
 import io.jmpi.mtl.memory.Memory;
 
@@ -43,7 +44,11 @@ final class ExpressLane {
         if (payloadLength < 0 || payloadLength > length || !Wire.isEager(frame, context, tag, note)) {
             return Engine.NOT_RECEIVED;
         }
-        memory.copyFrom(frame + Wire.EAGER_HEADER, offset, payloadLength);
+        try {
+            memory.copyFrom(frame + Wire.EAGER_HEADER, offset, payloadLength);
+        } catch (AcceleratorException reportedByTheGeneralPath) {
+            return Engine.NOT_RECEIVED;
+        }
         ring.consume(frameLength);
         from.returnCredit(payloadLength);
         return payloadLength;

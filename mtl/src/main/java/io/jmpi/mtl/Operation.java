@@ -1,5 +1,6 @@
 package io.jmpi.mtl;
 
+import io.jmpi.accelerator.AcceleratorException;
 import io.jmpi.btl.Raw;
 import io.jmpi.mtl.memory.Memory;
 import io.jmpi.mtl.memory.SegmentMemory;
@@ -82,7 +83,7 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
         return tag;
     }
 
-    /** Why the peer failed or the engine stopped. */
+    /** Why the peer or the driver failed, or the engine stopped. */
     public final String cause() {
         return String.valueOf(cause);
     }
@@ -160,6 +161,8 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
             memory.copyTo(offset + at, to, count);
         } catch (IllegalStateException | InternalError gone) {
             loseMemory(interrupted);
+        } catch (AcceleratorException refusal) {
+            fault(refusal);
         }
     }
 
@@ -177,6 +180,8 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
             memory.copyFrom(from, offset + at, count);
         } catch (IllegalStateException | InternalError gone) {
             loseMemory(interrupted);
+        } catch (AcceleratorException refusal) {
+            fault(refusal);
         }
     }
 
@@ -184,6 +189,13 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
     final void fault(Outcome outcome) {
         if (fault == null) {
             fault = outcome;
+        }
+    }
+
+    final void fault(AcceleratorException refusal) {
+        if (fault == null) {
+            fault = Outcome.DEVICE_FAILED;
+            cause = refusal.getMessage();
         }
     }
 

@@ -9,6 +9,8 @@ public enum Outcome {
     TRUNCATED,
     /** The operation's own memory was freed under it. */
     BUFFER_FREED,
+    /** A driver refused to copy the operation's own memory: see {@link Operation#cause}. */
+    DEVICE_FAILED,
     /** The payload could not be moved, most likely because the peer's memory was freed under it. */
     TRANSFER_FAILED,
     /** See {@link Operation#peer} and {@link Operation#cause}. */

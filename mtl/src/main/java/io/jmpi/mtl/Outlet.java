@@ -1,5 +1,6 @@
 package io.jmpi.mtl;
 
+import io.jmpi.accelerator.AcceleratorException;
 import io.jmpi.btl.Channel;
 import io.jmpi.btl.Raw;
 import io.jmpi.mtl.memory.Memory;
@@ -73,7 +74,11 @@ final class Outlet {
         if (frame == Channel.NO_ROOM) {
             return false;
         }
-        memory.copyTo(offset, frame + Wire.EAGER_HEADER, length);
+        try {
+            memory.copyTo(offset, frame + Wire.EAGER_HEADER, length);
+        } catch (AcceleratorException reportedByTheGeneralPath) {
+            return false;
+        }
         commitEager(frame, context, tag, note, length);
         return true;
     }

@@ -1,49 +1,30 @@
 package io.jmpi.mtl.memory;
 
+import io.jmpi.accelerator.Location;
+import io.jmpi.accelerator.Span;
 import io.jmpi.btl.Raw;
 import io.jmpi.btl.sm.SharedHeap;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
 
-/** A block of a {@link SharedHeap}, freed once its owner has closed it and its last operation has ended. */
-public final class AllocatedMemory implements Memory {
+/** A block of a {@link SharedHeap}. */
+public final class AllocatedMemory extends OwnedMemory {
     private final SharedHeap heap;
     private final SharedHeap.Block block;
-    private final Arena arena = Arena.ofShared();
+    private final GuardedView view;
     private final MemorySegment segment;
-    private final AtomicInteger users = new AtomicInteger(1);
-    private final AtomicBoolean closed = new AtomicBoolean();
 
-    @SuppressWarnings("restricted")
     public AllocatedMemory(SharedHeap heap, long bytes) {
+        SharedHeap.Block fresh = heap.allocate(bytes);
+        super(Span.owned(fresh.address(), bytes, Location.HOST));
         this.heap = heap;
-        this.block = heap.allocate(bytes);
-        this.segment = MemorySegment.ofAddress(block.address()).reinterpret(bytes, arena, null);
+        this.block = fresh;
+        this.view = new GuardedView(fresh.address(), bytes);
+        this.segment = view.segment;
     }
 
-    /** A view that throws, rather than crashes, once the block is freed. */
     @Override
     public MemorySegment segment() {
         return segment;
-    }
-
-    /** Gives up the owner's claim. Never waits for operations. */
-    public void close() {
-        if (closed.compareAndSet(false, true)) {
-            release();
-        }
-    }
-
-    @Override
-    public Lifetime lifetime() {
-        return Lifetime.STABLE;
-    }
-
-    @Override
-    public boolean isAlive() {
-        return !closed.get();
     }
 
     @Override
@@ -67,35 +48,9 @@ public final class AllocatedMemory implements Memory {
     }
 
     @Override
-    public void retain() {
-        int count;
-        do {
-            count = users.get();
-            if (count == 0) {
-                throw new IllegalStateException("the buffer is closed");
-            }
-        } while (!users.compareAndSet(count, count + 1));
-    }
-
-    @Override
-    public void release() {
-        if (users.decrementAndGet() == 0) {
-            free();
+    void free() {
+        if (view.tryRevoke()) {
+            heap.free(block);
         }
-    }
-
-    private void free() {
-        try {
-            arena.close();
-        } catch (IllegalStateException inUse) {
-            System.getLogger("io.jmpi.memory")
-                    .log(
-                            System.Logger.Level.WARNING,
-                            "A buffer of " + segment.byteSize() + " bytes was closed while a native call or an I/O"
-                                    + " operation used its segment, so its memory cannot be freed."
-                                    + " Close buffers after such calls return.");
-            return;
-        }
-        heap.free(block);
     }
 }

@@ -1,5 +1,8 @@
 package io.jmpi.mtl.memory;
 
+import io.jmpi.accelerator.Kind;
+import io.jmpi.accelerator.Location;
+import io.jmpi.btl.rma.LocalMemory;
 import io.jmpi.btl.sm.SharedHeap;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
@@ -7,8 +10,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Bytes that can be sent or received. The engine needs only the two copies, so the bytes may lie anywhere and need not
  * be contiguous. An {@link #address} is a shortcut, which it takes as far as the {@link Lifetime} makes that safe.
+ *
+ * <p>A copy that a driver refuses throws {@link io.jmpi.accelerator.AcceleratorException}.
  */
-public interface Memory {
+public interface Memory extends LocalMemory {
     /** What {@link #address} and {@link #offsetIn} return when there is none. */
     long NOWHERE = 0;
 
@@ -22,14 +27,32 @@ public interface Memory {
         CLOSABLE
     }
 
+    /** The user's own memory. */
+    static Memory of(MemorySegment segment, Location location) {
+        return isOnDevice(location) ? new DeviceMemory(segment, location) : new SegmentMemory(segment, location);
+    }
+
     Lifetime lifetime();
+
+    default Location location() {
+        return Location.HOST;
+    }
+
+    /** Whether it is device-only or unified memory, which jmpi copies only through its driver. */
+    default boolean isOnDevice() {
+        return isOnDevice(location());
+    }
+
+    default boolean isReadOnly() {
+        return false;
+    }
 
     /** Whether the memory's owner has yet to free it. Any thread may ask. */
     default boolean isAlive() {
         return true;
     }
 
-    /** Where the bytes lie if they are contiguous and cannot move, or else {@link #NOWHERE}. */
+    /** Where the bytes lie if they are contiguous host memory that cannot move, or else {@link #NOWHERE}. */
     default long address() {
         return NOWHERE;
     }
@@ -44,15 +67,13 @@ public interface Memory {
         return null;
     }
 
-    /** Copies bytes out, or throws {@link IllegalStateException} if they have been freed. */
-    void copyTo(long offset, long address, long length);
-
-    /** Copies bytes in, or throws {@link IllegalStateException} if the memory has been freed. */
-    void copyFrom(long address, long offset, long length);
-
     /** Begins an operation's use of the memory, or throws {@link IllegalStateException} if it has been freed. */
     default void retain() {}
 
     /** Ends what {@link #retain} began. */
     default void release() {}
+
+    private static boolean isOnDevice(Location location) {
+        return location.kind() == Kind.DEVICE_ONLY || location.kind() == Kind.UNIFIED;
+    }
 }

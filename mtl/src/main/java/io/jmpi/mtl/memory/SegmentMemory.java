@@ -1,10 +1,13 @@
 package io.jmpi.mtl.memory;
 
+import io.jmpi.accelerator.Location;
+import io.jmpi.accelerator.Span;
 import io.jmpi.btl.Raw;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
-/** The user's own memory, on or off the Java heap. FFM offers no way to hold its arena open across calls. */
+/** The user's own host memory, on or off the Java heap. FFM offers no way to hold its arena open across calls. */
 public final class SegmentMemory implements Memory {
     /** A thread that never runs, and so owns nothing: FFM tells a confined segment only by who may not touch it. */
     private static final Thread STRANGER = stranger();
@@ -12,12 +15,18 @@ public final class SegmentMemory implements Memory {
     private final MemorySegment segment;
     private final Lifetime lifetime;
     private final long address;
+    private final Location location;
 
     /** Native memory that no arena can free, so a copy has nothing to check. */
     private final boolean permanent;
 
     public SegmentMemory(MemorySegment segment) {
+        this(segment, Location.HOST);
+    }
+
+    SegmentMemory(MemorySegment segment, Location location) {
         this.segment = segment;
+        this.location = location;
         this.lifetime = lifetimeOf(segment);
         this.address = segment.isNative() ? segment.address() : NOWHERE;
         this.permanent = lifetime == Lifetime.STABLE && address != NOWHERE;
@@ -31,6 +40,21 @@ public final class SegmentMemory implements Memory {
     @Override
     public boolean isAlive() {
         return lifetime == Lifetime.STABLE || segment.scope().isAlive();
+    }
+
+    @Override
+    public boolean isReadOnly() {
+        return segment.isReadOnly();
+    }
+
+    @Override
+    public Location location() {
+        return location;
+    }
+
+    @Override
+    public @Nullable Span span() {
+        return permanent ? Span.borrowed(address, segment.byteSize(), location) : null;
     }
 
     @Override

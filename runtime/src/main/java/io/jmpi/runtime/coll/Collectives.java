@@ -1,5 +1,7 @@
 package io.jmpi.runtime.coll;
 
+import io.jmpi.MpiException;
+import io.jmpi.accelerator.AcceleratorException;
 import io.jmpi.mtl.memory.Memory;
 import io.jmpi.runtime.rank.Allocations;
 import io.jmpi.runtime.rank.Rank;
@@ -76,6 +78,9 @@ public final class Collectives {
             } finally {
                 reduction.scratch.release();
             }
+        } catch (AcceleratorException e) {
+            exchange.abandon(e);
+            throw new MpiException("rank " + exchange.rank + ": allReduce failed: " + e.getMessage(), e);
         } catch (RuntimeException | Error e) {
             exchange.abandon(e);
             throw e;

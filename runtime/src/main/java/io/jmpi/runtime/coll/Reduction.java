@@ -22,7 +22,9 @@ final class Reduction {
     /** Where a peer's contribution lands. */
     static final long INCOMING = PARTIAL + 2 * BLOCK_BYTES;
 
+    /** Where 16-bit floats pause on their way to or from the working type. */
     private static final long WIDENED = INCOMING + 2 * BLOCK_BYTES;
+
     static final long SCRATCH_BYTES = WIDENED + 2 * BLOCK_BYTES;
 
     final AllocatedMemory scratch;
@@ -54,19 +56,25 @@ final class Reduction {
 
     /** Makes the user's elements the partial result. */
     void load(Memory from, long offset, long count) {
-        if (element.isHalf()) {
-            Kernels.widen(element, segmentOf(from), offset, scratch.segment(), PARTIAL, count);
-        } else {
+        if (!element.isHalf()) {
             from.copyTo(offset, scratch.address() + PARTIAL, count * element.bytes());
+        } else if (from.isOnDevice()) {
+            from.copyTo(offset, scratch.address() + WIDENED, count * element.bytes());
+            Kernels.widen(element, scratch.segment(), WIDENED, scratch.segment(), PARTIAL, count);
+        } else {
+            Kernels.widen(element, segmentOf(from), offset, scratch.segment(), PARTIAL, count);
         }
     }
 
     /** Gives the user the partial result. */
     void store(Memory to, long offset, long count) {
-        if (element.isHalf()) {
-            Kernels.narrow(element, scratch.segment(), PARTIAL, segmentOf(to), offset, count);
-        } else {
+        if (!element.isHalf()) {
             to.copyFrom(scratch.address() + PARTIAL, offset, count * element.bytes());
+        } else if (to.isOnDevice()) {
+            Kernels.narrow(element, scratch.segment(), PARTIAL, scratch.segment(), WIDENED, count);
+            to.copyFrom(scratch.address() + WIDENED, offset, count * element.bytes());
+        } else {
+            Kernels.narrow(element, scratch.segment(), PARTIAL, segmentOf(to), offset, count);
         }
     }
 
@@ -85,7 +93,7 @@ final class Reduction {
 
     /** Whether {@link #addElementsInPlace} can stand in for a load, additions and a store. */
     boolean worksInPlace(Memory in, Memory out) {
-        return !element.isHalf() && in.segment() != null && out.segment() != null;
+        return !element.isHalf() && kernelsReach(in) && kernelsReach(out);
     }
 
     /** Adds a peer's own elements to the user's, with no partial result between. */
@@ -105,6 +113,10 @@ final class Reduction {
     private void combine(long left, long right, long count) {
         MemorySegment segment = scratch.segment();
         Kernels.combine(operator, working, segment, left, segment, right, segment, PARTIAL, count);
+    }
+
+    private static boolean kernelsReach(Memory memory) {
+        return memory.segment() != null && !memory.isOnDevice();
     }
 
     private static MemorySegment segmentOf(Memory memory) {

@@ -1,19 +1,25 @@
 package io.jmpi.runtime.rank;
 
 import io.jmpi.MpiException;
+import io.jmpi.accelerator.AcceleratorException;
+import io.jmpi.accelerator.Kind;
+import io.jmpi.accelerator.Location;
 import io.jmpi.btl.TransportException;
 import io.jmpi.btl.sm.SharedHeap;
 import io.jmpi.mtl.memory.AllocatedMemory;
+import io.jmpi.mtl.memory.DriverMemory;
+import io.jmpi.mtl.memory.OwnedMemory;
 import java.util.HashSet;
 import java.util.Set;
 
-/** The memory that a rank has allocated, so that closing the rank frees whatever its program did not. */
+/** The memory that a rank has allocated or registered, so that closing the rank frees whatever its program did not. */
 public final class Allocations {
     /** Only above this is the host asked how much memory it has. */
     private static final long MODEST_BYTES = 1L << 30;
 
     private final SharedHeap heap;
-    private final Set<AllocatedMemory> open = new HashSet<>();
+    private final Set<OwnedMemory> open = new HashSet<>();
+    private boolean closed;
 
     Allocations(SharedHeap heap) {
         this.heap = heap;
@@ -34,7 +40,28 @@ public final class Allocations {
         }
     }
 
-    public void close(AllocatedMemory memory) {
+    public OwnedMemory allocate(long bytes, Location location) {
+        if (location.kind() == Kind.HOST) {
+            return allocate(bytes);
+        }
+        try {
+            return adopt(DriverMemory.allocate(location, bytes));
+        } catch (AcceleratorException e) {
+            throw new MpiException("cannot allocate " + bytes + " bytes of " + location + ": " + e.getMessage(), e);
+        }
+    }
+
+    /** Sees to it that the memory is closed with the rank at the latest. */
+    public synchronized OwnedMemory adopt(OwnedMemory memory) {
+        if (closed) {
+            memory.close();
+            throw new IllegalStateException("this Mpi is closed; use it only inside its try block");
+        }
+        open.add(memory);
+        return memory;
+    }
+
+    public void close(OwnedMemory memory) {
         synchronized (this) {
             open.remove(memory);
         }
@@ -42,7 +69,8 @@ public final class Allocations {
     }
 
     synchronized void closeAll() {
-        open.forEach(AllocatedMemory::close);
+        closed = true;
+        open.forEach(OwnedMemory::close);
         open.clear();
         heap.close();
     }

@@ -127,9 +127,10 @@ public final class Waiter {
                 new MpiException(subject(call)
                         + " failed: its buffer's arena was closed first. Keep the arena open until the request is"
                         + " done, or use Mpi.allocate");
+            case DEVICE_FAILED -> new MpiException(subject(call) + " failed: " + operation.cause());
             case TRANSFER_FAILED ->
                 new MpiException(subject(call) + " failed: the payload could not be moved, because rank "
-                        + operation.peer() + " freed its buffer or gave the call up");
+                        + operation.peer() + " freed its buffer, could not read it or gave the call up");
             case PEER_FAILED -> explain(new Absence(Absence.Kind.FAILED, operation.peer(), operation.cause()), call);
             case STOPPED -> explain(new Absence(Absence.Kind.STOPPED, operation.peer(), operation.cause()), call);
         };

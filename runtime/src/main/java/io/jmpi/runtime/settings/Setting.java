@@ -1,5 +1,6 @@
 package io.jmpi.runtime.settings;
 
+import io.jmpi.accelerator.Vendor;
 import io.jmpi.btl.sm.SmConfig;
 import io.jmpi.mtl.EngineConfig;
 import java.util.List;
@@ -7,6 +8,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * Every setting, declared once. A setting whose value is {@link #AUTO} reads as empty, and its user picks the value.
@@ -54,6 +56,16 @@ public final class Setting<T> {
             "How large messages may move within a host, from mapped, cma and ring. By default all three;"
                     + " ring serves whatever the others cannot.");
 
+    public static final Setting<Set<String>> ACCELERATORS = new Setting<>(
+            "accelerators",
+            text -> text.equals("none")
+                    ? Set.of()
+                    : Values.someOf(
+                            text,
+                            Stream.of(Vendor.values()).map(Vendor::keyword).toList()),
+            "The drivers to look for: none, or some of cuda, rocm, level-zero, neuron and synapseai. By default all."
+                    + " It holds for the whole process.");
+
     private final String name;
     private final Function<String, T> parser;
     private final String help;
@@ -65,7 +77,16 @@ public final class Setting<T> {
     }
 
     public static List<Setting<?>> all() {
-        return List.of(TRANSPORT, PROVIDER, LIBFABRIC, EAGER_LIMIT, EAGER_CREDIT, SPIN_MICROS, SM_RING_SIZE, SM_PATHS);
+        return List.of(
+                TRANSPORT,
+                PROVIDER,
+                LIBFABRIC,
+                EAGER_LIMIT,
+                EAGER_CREDIT,
+                SPIN_MICROS,
+                SM_RING_SIZE,
+                SM_PATHS,
+                ACCELERATORS);
     }
 
     public String name() {

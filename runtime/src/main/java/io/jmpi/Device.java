@@ -1,0 +1,111 @@
+package io.jmpi;
+
+import io.jmpi.accelerator.AcceleratorException;
+import io.jmpi.accelerator.Accelerators;
+import io.jmpi.accelerator.Kind;
+import io.jmpi.accelerator.Location;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One accelerator of this host. Devices belong to the process, so all of its ranks see the same ones. Immutable. */
+public final class Device {
+    final io.jmpi.accelerator.Device driver;
+
+    /** A family of accelerators with one driver. */
+    public enum Vendor {
+        CUDA,
+        ROCM,
+        LEVEL_ZERO,
+        NEURON,
+        SYNAPSE_AI
+    }
+
+    Device(io.jmpi.accelerator.Device driver) {
+        this.driver = driver;
+    }
+
+    /** Starts the drivers that this host has, and lists their devices by vendor and ordinal. Empty if there is none. */
+    public static List<Device> all() {
+        try {
+            return Accelerators.ofProcess().devices().stream().map(Device::new).toList();
+        } catch (AcceleratorException e) {
+            throw failure(e);
+        }
+    }
+
+    /**
+     * Starts one vendor's driver, and finds one of its devices.
+     *
+     * @throws MpiException with the reason, if there is no such device
+     */
+    public static Device of(Vendor vendor, int ordinal) {
+        try {
+            return new Device(
+                    Accelerators.ofProcess().device(io.jmpi.accelerator.Vendor.valueOf(vendor.name()), ordinal));
+        } catch (AcceleratorException e) {
+            throw failure(e);
+        }
+    }
+
+    public Vendor vendor() {
+        return Vendor.valueOf(driver.vendor().name());
+    }
+
+    /** The device's number among those of its vendor, from 0, as the driver counts them. */
+    public int ordinal() {
+        return driver.ordinal();
+    }
+
+    /** Whether {@link Mpi#allocate(Datatype, long, MemoryKind, Device)} gives memory of this kind on this device. */
+    public boolean canAllocate(MemoryKind kind) {
+        return kind == MemoryKind.HOST || driver.canAllocate(kind.kind);
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Device that && driver.equals(that.driver);
+    }
+
+    @Override
+    public int hashCode() {
+        return driver.hashCode();
+    }
+
+    /** Such as {@code CUDA device 1}. */
+    @Override
+    public String toString() {
+        return driver.toString();
+    }
+
+    /** Asks the drivers where a segment lies. */
+    static Location locate(MemorySegment segment) {
+        if (!segment.isNative() || segment.address() == 0) {
+            return Location.HOST;
+        }
+        try {
+            return Accelerators.ofProcess().locate(segment.address(), segment.byteSize());
+        } catch (AcceleratorException e) {
+            throw failure(e);
+        }
+    }
+
+    /** Where a segment lies that is said to be this device's. The word counts only where no driver can be asked. */
+    Location declare(MemorySegment segment) {
+        Location found = locate(segment);
+        boolean takenOnTrust = vendor() == Vendor.NEURON || vendor() == Vendor.SYNAPSE_AI;
+        if (takenOnTrust && segment.isNative() && found.kind() == Kind.HOST) {
+            return new Location(Kind.DEVICE_ONLY, driver);
+        }
+        if (!driver.equals(found.device())) {
+            throw new IllegalArgumentException("the segment is " + found + ", not memory of " + this
+                    + "; leave the device out, and jmpi asks the driver");
+        }
+        return found;
+    }
+
+    /** A driver's refusal, in the API's terms. */
+    static MpiException failure(AcceleratorException refusal) {
+        return new MpiException(String.valueOf(refusal.getMessage()), refusal);
+    }
+}
