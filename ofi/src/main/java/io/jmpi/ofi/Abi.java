@@ -1,11 +1,22 @@
 package io.jmpi.ofi;
 
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+
 /**
  * Every number that the binding takes from a C header: the same on x86-64 and AArch64 Linux, and in every supported
- * libfabric. A test turns this class into a C program and checks it against the headers, so keep all such numbers here
- * and give constants their C names.
+ * libfabric that has it. A test turns this class into a C program and checks it against the headers, so keep all such
+ * numbers here and give constants their C names.
  */
 final class Abi {
+    /** Marks what older headers lack, and older libraries must never be given. */
+    @Retention(RetentionPolicy.RUNTIME)
+    @interface Since {
+        int major();
+
+        int minor();
+    }
+
     /** What we allocate, zeroed, for any struct below. Structs grow at the tail from one release to the next. */
     static final int STRUCT_ROOM = 512;
 
@@ -14,19 +25,36 @@ final class Abi {
 
     // Capabilities, modes and flags
     static final long FI_MSG = 1L << 1;
+    static final long FI_RMA = 1L << 2;
     static final long FI_TAGGED = 1L << 3;
+    static final long FI_ATOMIC = 1L << 4;
+    static final long FI_READ = 1L << 8;
+    static final long FI_WRITE = 1L << 9;
     static final long FI_RECV = 1L << 10;
     static final long FI_SEND = 1L << 11;
+    static final long FI_REMOTE_READ = 1L << 12;
+    static final long FI_REMOTE_WRITE = 1L << 13;
+    static final long FI_COMPLETION = 1L << 24;
+    static final long FI_DELIVERY_COMPLETE = 1L << 28;
+    static final long FI_HMEM = 1L << 47;
     static final long FI_SOURCE = 1L << 57;
     static final long FI_CONTEXT = 1L << 59;
     static final long FI_CONTEXT2 = 1L << 52;
     static final long FI_ORDER_SAS = 1L << 8;
+    static final long FI_ORDER_ATOMIC_RAR = 1L << 36;
+    static final long FI_ORDER_ATOMIC_RAW = 1L << 37;
+    static final long FI_ORDER_ATOMIC_WAR = 1L << 38;
+    static final long FI_ORDER_ATOMIC_WAW = 1L << 39;
     static final long FI_ADDR_UNSPEC = -1;
     static final int FI_MR_LOCAL = 1 << 2;
     static final int FI_MR_VIRT_ADDR = 1 << 4;
     static final int FI_MR_ALLOCATED = 1 << 5;
     static final int FI_MR_PROV_KEY = 1 << 6;
     static final int FI_MR_ENDPOINT = 1 << 9;
+    static final int FI_MR_HMEM = 1 << 10;
+
+    @Since(major = 1, minor = 20)
+    static final long FI_MR_DMABUF = 1L << 40;
 
     // Enumerations
     static final int FI_ADDR_STR = 9;
@@ -38,20 +66,61 @@ final class Abi {
     static final int FI_RM_ENABLED = 2;
     static final int FI_THREAD_DOMAIN = 3;
 
+    // Options of an endpoint
+    static final int FI_OPT_ENDPOINT = 0;
+
+    @Since(major = 1, minor = 22)
+    static final int FI_OPT_MAX_RMA_SIZE = 14;
+
+    @Since(major = 1, minor = 22)
+    static final int FI_OPT_INJECT_MSG_SIZE = 16;
+
+    // The types of atomic operations
+    static final int FI_INT8 = 0;
+    static final int FI_UINT8 = 1;
+    static final int FI_INT16 = 2;
+    static final int FI_UINT16 = 3;
+    static final int FI_INT32 = 4;
+    static final int FI_UINT32 = 5;
+    static final int FI_INT64 = 6;
+    static final int FI_UINT64 = 7;
+    static final int FI_FLOAT = 8;
+    static final int FI_DOUBLE = 9;
+
+    // Their operators
+    static final int FI_MIN = 0;
+    static final int FI_MAX = 1;
+    static final int FI_SUM = 2;
+    static final int FI_PROD = 3;
+    static final int FI_LOR = 4;
+    static final int FI_LAND = 5;
+    static final int FI_BOR = 6;
+    static final int FI_BAND = 7;
+    static final int FI_LXOR = 8;
+    static final int FI_BXOR = 9;
+    static final int FI_ATOMIC_READ = 10;
+    static final int FI_ATOMIC_WRITE = 11;
+    static final int FI_CSWAP = 12;
+
     // Error numbers
+    static final int FI_EPERM = 1;
     static final int FI_EAGAIN = 11;
     static final int FI_ENOMEM = 12;
+    static final int FI_ENOSPC = 28;
+    static final int FI_ENOSYS = 38;
     static final int FI_ENODATA = 61;
     static final int FI_EMSGSIZE = 90;
     static final int FI_ECANCELED = 125;
     static final int FI_EOPBADSTATE = 258;
     static final int FI_EAVAIL = 259;
+    static final int FI_ENOKEY = 266;
 
     // The C library
     static final int EINTR = 4;
     static final int LOCK_EX = 2;
     static final int LOCK_NB = 4;
     static final int LOCK_UN = 8;
+    static final int RLIMIT_MEMLOCK = 8;
     static final int RTLD_LAZY = 1;
     static final int SIGINT = 2;
     static final int SIGILL = 4;
@@ -71,6 +140,7 @@ final class Abi {
     static final Field INFO_DOMAIN_ATTR = word("fi_info", "domain_attr", 96);
     static final Field INFO_FABRIC_ATTR = word("fi_info", "fabric_attr", 104);
 
+    static final Field TX_ATTR_OP_FLAGS = word("fi_tx_attr", "op_flags", 16);
     static final Field TX_ATTR_MSG_ORDER = word("fi_tx_attr", "msg_order", 24);
     static final Field TX_ATTR_INJECT_SIZE = word("fi_tx_attr", "inject_size", 40);
     static final Field TX_ATTR_SIZE = word("fi_tx_attr", "size", 48);
@@ -88,6 +158,7 @@ final class Abi {
     static final Field DOMAIN_ATTR_RESOURCE_MGMT = integer("fi_domain_attr", "resource_mgmt", 28);
     static final Field DOMAIN_ATTR_AV_TYPE = integer("fi_domain_attr", "av_type", 32);
     static final Field DOMAIN_ATTR_MR_MODE = integer("fi_domain_attr", "mr_mode", 36);
+    static final Field DOMAIN_ATTR_MR_KEY_SIZE = word("fi_domain_attr", "mr_key_size", 40);
 
     static final Field FABRIC_ATTR_NAME = word("fi_fabric_attr", "name", 8);
     static final Field FABRIC_ATTR_PROV_NAME = word("fi_fabric_attr", "prov_name", 16);
@@ -101,12 +172,31 @@ final class Abi {
     static final Field MR_ATTR_IOV_COUNT = word("fi_mr_attr", "iov_count", 8);
     static final Field MR_ATTR_ACCESS = word("fi_mr_attr", "access", 16);
     static final Field MR_ATTR_REQUESTED_KEY = word("fi_mr_attr", "requested_key", 32);
+    static final Field MR_ATTR_IFACE = integer("fi_mr_attr", "iface", 64);
+    static final Field MR_ATTR_DEVICE = word("fi_mr_attr", "device", 72);
+
+    @Since(major = 1, minor = 20)
+    static final Field MR_ATTR_DMABUF = word("fi_mr_attr", "dmabuf", 0);
+
+    @Since(major = 1, minor = 20)
+    static final Field DMABUF_FD = integer("fi_mr_dmabuf", "fd", 0);
+
+    @Since(major = 1, minor = 20)
+    static final Field DMABUF_OFFSET = word("fi_mr_dmabuf", "offset", 8);
+
+    @Since(major = 1, minor = 20)
+    static final Field DMABUF_LEN = word("fi_mr_dmabuf", "len", 16);
+
+    @Since(major = 1, minor = 20)
+    static final Field DMABUF_BASE_ADDR = word("fi_mr_dmabuf", "base_addr", 24);
 
     static final Field CQ_ENTRY_CONTEXT = word("fi_cq_msg_entry", "op_context", 0);
     static final Field CQ_ENTRY_LEN = word("fi_cq_msg_entry", "len", 16);
 
     static final Field CQ_ERROR_CONTEXT = word("fi_cq_err_entry", "op_context", 0);
     static final Field CQ_ERROR_ERR = integer("fi_cq_err_entry", "err", 56);
+    static final Field CQ_ERROR_PROV_ERRNO = integer("fi_cq_err_entry", "prov_errno", 60);
+    static final Field CQ_ERROR_ERR_DATA = word("fi_cq_err_entry", "err_data", 64);
     static final Field CQ_ERROR_ERR_DATA_SIZE = word("fi_cq_err_entry", "err_data_size", 72);
 
     static final Field FID_OPS = word("fid", "ops", 16);
@@ -121,11 +211,14 @@ final class Abi {
     static final Field CQ_OPS = word("fid_cq", "ops", 24);
 
     static final Field MR_MEM_DESC = word("fid_mr", "mem_desc", 24);
+    static final Field MR_KEY = word("fid_mr", "key", 32);
 
     static final Field EP_OPS = word("fid_ep", "ops", 24);
     static final Field EP_CM = word("fid_ep", "cm", 32);
     static final Field EP_MSG = word("fid_ep", "msg", 40);
+    static final Field EP_RMA = word("fid_ep", "rma", 48);
     static final Field EP_TAGGED = word("fid_ep", "tagged", 56);
+    static final Field EP_ATOMIC = word("fid_ep", "atomic", 64);
 
     static final Field OPS_CLOSE = word("fi_ops", "close", 8);
     static final Field OPS_BIND = word("fi_ops", "bind", 16);
@@ -143,8 +236,10 @@ final class Abi {
 
     static final Field OPS_CQ_READ = word("fi_ops_cq", "read", 8);
     static final Field OPS_CQ_READERR = word("fi_ops_cq", "readerr", 24);
+    static final Field OPS_CQ_STRERROR = word("fi_ops_cq", "strerror", 56);
 
     static final Field OPS_EP_CANCEL = word("fi_ops_ep", "cancel", 8);
+    static final Field OPS_EP_GETOPT = word("fi_ops_ep", "getopt", 16);
 
     static final Field OPS_CM_SETNAME = word("fi_ops_cm", "setname", 8);
     static final Field OPS_CM_GETNAME = word("fi_ops_cm", "getname", 16);
@@ -156,8 +251,49 @@ final class Abi {
     static final Field OPS_TAGGED_RECV = word("fi_ops_tagged", "recv", 8);
     static final Field OPS_TAGGED_SEND = word("fi_ops_tagged", "send", 32);
 
+    static final Field OPS_RMA_READMSG = word("fi_ops_rma", "readmsg", 24);
+    static final Field OPS_RMA_WRITEMSG = word("fi_ops_rma", "writemsg", 48);
+
+    static final Field OPS_ATOMIC_WRITEMSG = word("fi_ops_atomic", "writemsg", 24);
+    static final Field OPS_ATOMIC_READWRITEMSG = word("fi_ops_atomic", "readwritemsg", 56);
+    static final Field OPS_ATOMIC_COMPWRITEMSG = word("fi_ops_atomic", "compwritemsg", 80);
+    static final Field OPS_ATOMIC_WRITEVALID = word("fi_ops_atomic", "writevalid", 88);
+    static final Field OPS_ATOMIC_READWRITEVALID = word("fi_ops_atomic", "readwritevalid", 96);
+    static final Field OPS_ATOMIC_COMPWRITEVALID = word("fi_ops_atomic", "compwritevalid", 104);
+
+    static final Field MSG_RMA_MSG_IOV = word("fi_msg_rma", "msg_iov", 0);
+    static final Field MSG_RMA_DESC = word("fi_msg_rma", "desc", 8);
+    static final Field MSG_RMA_IOV_COUNT = word("fi_msg_rma", "iov_count", 16);
+    static final Field MSG_RMA_ADDR = word("fi_msg_rma", "addr", 24);
+    static final Field MSG_RMA_RMA_IOV = word("fi_msg_rma", "rma_iov", 32);
+    static final Field MSG_RMA_RMA_IOV_COUNT = word("fi_msg_rma", "rma_iov_count", 40);
+    static final Field MSG_RMA_CONTEXT = word("fi_msg_rma", "context", 48);
+
+    static final Field MSG_ATOMIC_MSG_IOV = word("fi_msg_atomic", "msg_iov", 0);
+    static final Field MSG_ATOMIC_DESC = word("fi_msg_atomic", "desc", 8);
+    static final Field MSG_ATOMIC_IOV_COUNT = word("fi_msg_atomic", "iov_count", 16);
+    static final Field MSG_ATOMIC_ADDR = word("fi_msg_atomic", "addr", 24);
+    static final Field MSG_ATOMIC_RMA_IOV = word("fi_msg_atomic", "rma_iov", 32);
+    static final Field MSG_ATOMIC_RMA_IOV_COUNT = word("fi_msg_atomic", "rma_iov_count", 40);
+    static final Field MSG_ATOMIC_DATATYPE = integer("fi_msg_atomic", "datatype", 48);
+    static final Field MSG_ATOMIC_OP = integer("fi_msg_atomic", "op", 52);
+    static final Field MSG_ATOMIC_CONTEXT = word("fi_msg_atomic", "context", 56);
+
+    static final Field RMA_IOV_ADDR = word("fi_rma_iov", "addr", 0);
+    static final Field RMA_IOV_LEN = word("fi_rma_iov", "len", 8);
+    static final Field RMA_IOV_KEY = word("fi_rma_iov", "key", 16);
+
+    static final Field RMA_IOC_ADDR = word("fi_rma_ioc", "addr", 0);
+    static final Field RMA_IOC_COUNT = word("fi_rma_ioc", "count", 8);
+    static final Field RMA_IOC_KEY = word("fi_rma_ioc", "key", 16);
+
+    static final Field IOC_ADDR = word("fi_ioc", "addr", 0);
+    static final Field IOC_COUNT = word("fi_ioc", "count", 8);
+
     static final Field IOVEC_BASE = word("iovec", "iov_base", 0);
     static final Field IOVEC_LEN = word("iovec", "iov_len", 8);
+
+    static final Field RLIMIT_CURRENT = word("rlimit", "rlim_cur", 0);
 
     static final Field SIGACTION_HANDLER = word("sigaction", "sa_handler", 0);
 

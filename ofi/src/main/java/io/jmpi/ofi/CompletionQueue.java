@@ -2,10 +2,12 @@ package io.jmpi.ofi;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /** The one queue on which an endpoint's sends and receives end. */
 final class CompletionQueue {
     private static final int BATCH = 16;
+    private static final int DETAIL_BYTES = 1024;
 
     private final long fid;
     private final MemorySegment read;
@@ -20,6 +22,9 @@ final class CompletionQueue {
     private int next;
 
     private int count;
+
+    /** The error in {@link #errorEntry} while a handler is hearing of it, and otherwise 0. */
+    private int errorInHand;
 
     CompletionQueue(Fids fids, long domain, long capacity) {
         try (Arena arena = Arena.ofConfined()) {
@@ -63,6 +68,7 @@ final class CompletionQueue {
         if (result == -Abi.FI_EAVAIL) {
             // Left over from the last error, a size would offer the provider its own buffer to copy into.
             Abi.CQ_ERROR_ERR_DATA_SIZE.set(entry, 0);
+            Abi.CQ_ERROR_ERR_DATA.set(entry, 0);
             result = Native.invoke(readError, fid, entry, /* flags */ 0, 0, 0, 0, 0, 0);
         }
         if (result == -Abi.FI_EAGAIN || result == 0) {
@@ -72,13 +78,36 @@ final class CompletionQueue {
             handler.failed(0, (int) -result);
         } else {
             // The shm provider of 1.17 reports negative numbers.
-            handler.failed(Abi.CQ_ERROR_CONTEXT.get(entry), (int) Math.abs(Abi.CQ_ERROR_ERR.get(entry)));
+            errorInHand = (int) Math.abs(Abi.CQ_ERROR_ERR.get(entry));
+            try {
+                handler.failed(Abi.CQ_ERROR_CONTEXT.get(entry), errorInHand);
+            } finally {
+                errorInHand = 0;
+            }
         }
         return 1;
+    }
+
+    /** The provider's own account of {@code error}, if that is the failure in hand and it has more to say. */
+    @Nullable
+    String detailOf(long error) {
+        long entry = errorEntry.address();
+        long providerError = Abi.CQ_ERROR_PROV_ERRNO.get(entry);
+        if (errorInHand == 0 || Math.abs(error) != errorInHand || providerError == 0) {
+            return null;
+        }
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment describe = Abi.OPS_CQ_STRERROR.function(Abi.CQ_OPS.get(fid));
+            long data = Abi.CQ_ERROR_ERR_DATA.get(entry);
+            long room = arena.allocate(DETAIL_BYTES + 1).address();
+            String text = Native.string(Native.call(describe, fid, providerError, data, room, DETAIL_BYTES));
+            return "provider error " + providerError + ": " + text.strip();
+        }
     }
 
     /** Drops what is left of the batch in hand. */
     void discard() {
         next = count;
+        errorInHand = 0;
     }
 }

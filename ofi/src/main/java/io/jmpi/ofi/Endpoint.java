@@ -1,6 +1,12 @@
 package io.jmpi.ofi;
 
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import io.jmpi.accelerator.Vendor;
+import io.jmpi.ofi.EndpointConfig.Purpose;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,7 +30,7 @@ public final class Endpoint implements AutoCloseable {
     /** The error of a canceled receive. Providers also give it to operations that a lost connection cut short. */
     public static final int CANCELED = Abi.FI_ECANCELED;
 
-    private static final long CLOSED = -Abi.FI_EOPBADSTATE;
+    static final long CLOSED = -Abi.FI_EOPBADSTATE;
 
     private final Library library;
     private final Fids fids;
@@ -32,6 +38,8 @@ public final class Endpoint implements AutoCloseable {
     private final CompletionQueue completions;
     private final AddressVector addresses;
     private final MemoryRegions regions;
+    private final Registrar registrar;
+    private final @Nullable Rma rma;
     private final @Nullable ShmSiblings siblings;
 
     private final String provider;
@@ -50,14 +58,15 @@ public final class Endpoint implements AutoCloseable {
 
     private boolean closed;
 
-    private Endpoint(Library library, Fids fids, Offer offer, long jobId) {
+    private Endpoint(Library library, Fids fids, Offer offer, EndpointConfig config) {
+        long jobId = config.jobId();
         this.library = library;
         this.fids = fids;
         provider = offer.name();
-        injectLimit = offer.injectLimit();
         maxMessageSize = offer.maxMessageSize();
         sendQueueSize = offer.sendQueueSize();
         receiveQueueSize = offer.receiveQueueSize();
+        Set<Vendor> dmabufDisabled = config.deviceMemory() ? DmabufSwitches.disabled() : Set.of();
 
         long fabric = fids.openFabric(offer.fabricAttributes());
         MemorySegment openDomain = Abi.OPS_FABRIC_DOMAIN.function(Abi.FABRIC_OPS.get(fabric));
@@ -67,7 +76,7 @@ public final class Endpoint implements AutoCloseable {
         addresses = new AddressVector(library, fids, domain, offer.hasTextAddresses());
         MemorySegment openEndpoint = Abi.OPS_DOMAIN_ENDPOINT.function(Abi.DOMAIN_OPS.get(domain));
         fid = ProcessState.keepingSignalHandlers(() -> fids.open("fi_endpoint", openEndpoint, domain, offer.info()));
-        regions = new MemoryRegions(library, fids, offer, domain, fid);
+        regions = new MemoryRegions(library, fids, offer, config.purpose(), domain, fid);
 
         fids.bind(fid, completions.fid(), Abi.FI_SEND | Abi.FI_RECV);
         fids.bind(fid, addresses.fid(), 0);
@@ -86,13 +95,40 @@ public final class Endpoint implements AutoCloseable {
         sendTagged = Abi.OPS_TAGGED_SEND.function(Abi.EP_TAGGED.get(fid));
         receiveTagged = Abi.OPS_TAGGED_RECV.function(Abi.EP_TAGGED.get(fid));
         cancel = Abi.OPS_EP_CANCEL.function(Abi.EP_OPS.get(fid));
+        injectLimit = (int) refine(offer.injectLimit(), Abi.FI_OPT_INJECT_MSG_SIZE);
         siblings = shm ? ShmSiblings.join(jobId) : null;
+
+        RoutePolicy policy = new RoutePolicy(new RoutePolicy.Traits(
+                provider,
+                library.version(),
+                config.deviceMemory() && offer.hasCapability(Abi.FI_HMEM),
+                library.isAtLeast(1, 20),
+                dmabufDisabled));
+        registrar = new Registrar(regions, policy, config.cacheBounds(), FallbackLog.join(jobId));
+        rma = config.purpose() == Purpose.RMA
+                ? new Rma(fid, offer, refine(maxMessageSize, Abi.FI_OPT_MAX_RMA_SIZE), registrar)
+                : null;
     }
 
-    static Endpoint open(Library library, Offer offer, long jobId) {
+    /** From 1.22 a provider may have a lower limit for one kind of call than it offered for all. */
+    private long refine(long offered, int option) {
+        if (!library.isAtLeast(1, 22)) {
+            return offered;
+        }
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment value = arena.allocate(JAVA_LONG);
+            MemorySegment size = arena.allocateFrom(JAVA_LONG, Long.BYTES);
+            MemorySegment get = Abi.OPS_EP_GETOPT.function(Abi.EP_OPS.get(fid));
+            int result = Native.callInt(get, fid, Abi.FI_OPT_ENDPOINT, option, value.address(), size.address());
+            long limit = value.get(JAVA_LONG, 0);
+            return result == 0 && limit >= 0 ? Math.min(offered, limit) : offered;
+        }
+    }
+
+    static Endpoint open(Library library, Offer offer, EndpointConfig config) {
         Fids fids = new Fids(library);
         try {
-            return new Endpoint(library, fids, offer, jobId);
+            return new Endpoint(library, fids, offer, config);
         } catch (RuntimeException | Error e) {
             fids.closeAll();
             throw e;
@@ -139,7 +175,12 @@ public final class Endpoint implements AutoCloseable {
         return receiveQueueSize;
     }
 
-    /** Sends a small untagged message. The buffer is free on return, and success is not reported. */
+    /**
+     * Sends a small untagged message from host memory. The buffer is free on return, and success is not reported.
+     *
+     * <p>This call has no descriptor, on purpose. Given one with the flag {@code FI_INJECT}, EFA up to 1.22 lets the
+     * card read the buffer after the call has returned.
+     */
     public long inject(long buffer, long length, long peer) {
         if (length > injectLimit) {
             return -Abi.FI_EMSGSIZE; // providers only assert this
@@ -183,22 +224,47 @@ public final class Endpoint implements AutoCloseable {
 
     /** Makes progress, reports a bounded batch of ended operations, and returns how many. */
     public int poll(CompletionHandler handler) {
-        return closed ? 0 : completions.poll(handler);
-    }
-
-    /** The text for an error number of either sign. */
-    public String describe(long error) {
-        return library.describe(error);
+        if (closed) {
+            return 0;
+        }
+        registrar.forgetEnded();
+        return completions.poll(rma == null ? handler : rma.inFrontOf(handler));
     }
 
     /**
-     * Registers host memory for sends and receives. This costs nothing where the provider needs no descriptors.
+     * The text for an error number of either sign. During {@link CompletionHandler#failed} it includes what the
+     * provider has to add about that failure.
+     */
+    public String describe(long error) {
+        String text = library.describe(error);
+        String detail = completions.detailOf(error);
+        return detail == null || detail.endsWith(text) ? text : text + " (" + detail + ")";
+    }
+
+    /**
+     * Registers a transport's own host memory. This costs nothing where the provider needs no descriptors.
      *
      * @throws OfiException if the provider refuses
      */
     public Registration register(long address, long length) {
-        checkOpen();
-        return regions.register(address, length);
+        return registrar.registerHost(address, length);
+    }
+
+    /** Registers users' memory, of any kind. */
+    public Registrar registrar() {
+        return registrar;
+    }
+
+    /**
+     * The one-sided calls.
+     *
+     * @throws IllegalStateException unless the endpoint was opened for {@link Purpose#RMA}
+     */
+    public Rma rma() {
+        if (rma == null) {
+            throw new IllegalStateException("The endpoint was opened for messages, not for RMA");
+        }
+        return rma;
     }
 
     private void checkOpen() {
@@ -215,6 +281,10 @@ public final class Endpoint implements AutoCloseable {
         }
         closed = true;
         completions.discard();
+        registrar.close();
+        if (rma != null) {
+            rma.close();
+        }
         if (siblings == null) {
             release();
         } else {

@@ -9,5 +9,55 @@ import org.jspecify.annotations.Nullable;
  * @param loopbackOnly whether providers that use IP sockets bind and listen on 127.0.0.1 alone
  * @param jobId the job whose ranks are the peers. The shm provider's files in {@code /dev/shm} start with {@code
  *     jmpi-}, this id in 16 hexadecimal digits and a dash, so that those of a killed job can be found
+ * @param deviceMemory whether to ask for {@code FI_HMEM}. This never changes which provider is chosen, so ranks may
+ *     differ in it, and a provider without it is opened all the same
+ * @param localRank the rank's number among those of its host, by which ranks spread over the host's cards
  */
-public record EndpointConfig(@Nullable String provider, boolean loopbackOnly, long jobId) {}
+public record EndpointConfig(
+        @Nullable String provider,
+        boolean loopbackOnly,
+        long jobId,
+        Purpose purpose,
+        boolean deviceMemory,
+        int localRank,
+        CacheBounds cacheBounds) {
+    /** Each has endpoints of its own, because asking for atomics can put a slower layer under all traffic. */
+    public enum Purpose {
+        /** Sends and receives. */
+        MESSAGES,
+
+        /** The calls of {@link Endpoint#rma}. */
+        RMA
+    }
+
+    public EndpointConfig {
+        if (localRank < 0) {
+            throw new IllegalArgumentException("A local rank is at least 0, not " + localRank);
+        }
+    }
+
+    /** For messages in host memory. */
+    public EndpointConfig(@Nullable String provider, boolean loopbackOnly, long jobId) {
+        this(provider, loopbackOnly, jobId, Purpose.MESSAGES, false, 0, CacheBounds.DEFAULT);
+    }
+
+    public EndpointConfig withProvider(@Nullable String provider) {
+        return new EndpointConfig(provider, loopbackOnly, jobId, purpose, deviceMemory, localRank, cacheBounds);
+    }
+
+    public EndpointConfig withPurpose(Purpose purpose) {
+        return new EndpointConfig(provider, loopbackOnly, jobId, purpose, deviceMemory, localRank, cacheBounds);
+    }
+
+    public EndpointConfig withDeviceMemory(boolean deviceMemory) {
+        return new EndpointConfig(provider, loopbackOnly, jobId, purpose, deviceMemory, localRank, cacheBounds);
+    }
+
+    public EndpointConfig withLocalRank(int localRank) {
+        return new EndpointConfig(provider, loopbackOnly, jobId, purpose, deviceMemory, localRank, cacheBounds);
+    }
+
+    public EndpointConfig withCacheBounds(CacheBounds cacheBounds) {
+        return new EndpointConfig(provider, loopbackOnly, jobId, purpose, deviceMemory, localRank, cacheBounds);
+    }
+}

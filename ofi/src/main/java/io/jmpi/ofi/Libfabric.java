@@ -52,7 +52,7 @@ public final class Libfabric {
      */
     public Endpoint open(EndpointConfig config) {
         try (Offer offer = ProviderChoice.choose(library, config)) {
-            return Endpoint.open(library, offer, config.jobId());
+            return Endpoint.open(library, offer, config);
         }
     }
 }

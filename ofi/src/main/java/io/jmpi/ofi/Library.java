@@ -93,6 +93,10 @@ final class Library {
         return Math.min(version, NEWEST_KNOWN_VERSION);
     }
 
+    boolean isAtLeast(int major, int minor) {
+        return version >= version(major, minor);
+    }
+
     Path path() {
         return path;
     }
@@ -119,7 +123,10 @@ final class Library {
     }
 
     OfiException failure(String call, int error, String cure) {
-        return new OfiException(
-                call + " failed in libfabric " + version() + ": " + describe(error) + " (" + error + "). " + cure);
+        return new OfiException(explain(call, error, cure));
+    }
+
+    String explain(String call, int error, String cure) {
+        return call + " failed in libfabric " + version() + ": " + describe(error) + " (" + error + "). " + cure;
     }
 }

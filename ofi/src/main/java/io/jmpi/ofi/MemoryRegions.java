@@ -2,23 +2,18 @@ package io.jmpi.ofi;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.jmpi.ofi.EndpointConfig.Purpose;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.util.HashSet;
+import java.security.SecureRandom;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 
 /** The memory that is registered with one endpoint's domain. */
-final class MemoryRegions {
-    private static final Registration UNNEEDED = new Registration() {
-        @Override
-        public long descriptor() {
-            return 0;
-        }
-
-        @Override
-        public void close() {}
-    };
+final class MemoryRegions implements Domain {
+    /** A key of our choosing can be taken already. This many times in a row, it is no coincidence. */
+    private static final int KEY_ATTEMPTS = 8;
 
     private final Library library;
     private final Fids fids;
@@ -26,85 +21,130 @@ final class MemoryRegions {
     private final long endpoint;
     private final boolean needsDescriptors;
     private final boolean bindsToEndpoint;
-    private final Set<Region> open = new HashSet<>();
+    private final boolean takesVirtualAddresses;
+    private final boolean choosesKeys;
+    private final long keyMask;
+    private final long localAccess;
+    private final Map<Long, Region> openByFid = new HashMap<>();
 
-    /** Keys that we choose must differ. They grant no remote access, so they need not be secret. */
-    private long nextKey;
+    private long nextLocalKey;
 
-    MemoryRegions(Library library, Fids fids, Offer offer, long domain, long endpoint) {
+    MemoryRegions(Library library, Fids fids, Offer offer, Purpose purpose, long domain, long endpoint) {
         this.library = library;
         this.fids = fids;
         this.domain = domain;
         this.endpoint = endpoint;
         needsDescriptors = offer.hasRegistrationMode(Abi.FI_MR_LOCAL);
         bindsToEndpoint = offer.hasRegistrationMode(Abi.FI_MR_ENDPOINT);
+        takesVirtualAddresses = offer.hasRegistrationMode(Abi.FI_MR_VIRT_ADDR);
+        choosesKeys = offer.hasRegistrationMode(Abi.FI_MR_PROV_KEY);
+        // Without the top bit no key is FI_KEY_NOTAVAIL.
+        keyMask = Long.MAX_VALUE >>> (Byte.SIZE * (Long.BYTES - Math.clamp(offer.keyBytes(), 1, Long.BYTES)));
+        // One-sided calls need the first two as well: providers emulate them with messages.
+        localAccess = Abi.FI_SEND | Abi.FI_RECV | (purpose == Purpose.RMA ? Abi.FI_READ | Abi.FI_WRITE : 0);
     }
 
-    Registration register(long address, long length) {
-        if (!needsDescriptors || length == 0) {
-            return UNNEEDED;
-        }
-        long fid = registerWithDomain(address, length);
+    @Override
+    public boolean needsDescriptors() {
+        return needsDescriptors;
+    }
+
+    @Override
+    public Region register(Request request) throws Refusal {
+        long fid = registerWithDomain(request);
         if (bindsToEndpoint) {
             try {
                 fids.bind(fid, endpoint, 0);
                 fids.enable(fid);
             } catch (OfiException e) {
                 fids.close(fid);
-                throw e;
+                throw new Refusal(Abi.FI_EOPBADSTATE, String.valueOf(e.getMessage()));
             }
         }
-        Region region = new Region(fid);
-        open.add(region);
+        Region region = new Region(
+                request.route(),
+                request.length(),
+                Abi.MR_MEM_DESC.get(fid),
+                Abi.MR_KEY.get(fid),
+                takesVirtualAddresses ? request.address() : 0,
+                () -> {
+                    openByFid.remove(fid);
+                    fids.close(fid);
+                });
+        openByFid.put(fid, region);
         return region;
     }
 
-    private long registerWithDomain(long address, long length) {
+    private long registerWithDomain(Request request) throws Refusal {
         try (Arena arena = Arena.ofConfined()) {
-            long range = Libc.struct(arena);
-            Abi.IOVEC_BASE.set(range, address);
-            Abi.IOVEC_LEN.set(range, length);
-            long attributes = Libc.struct(arena);
-            Abi.MR_ATTR_IOV.set(attributes, range);
-            Abi.MR_ATTR_IOV_COUNT.set(attributes, 1);
-            Abi.MR_ATTR_ACCESS.set(attributes, Abi.FI_SEND | Abi.FI_RECV);
-            Abi.MR_ATTR_REQUESTED_KEY.set(attributes, nextKey++);
+            long attributes = describe(request, arena);
+            long flags = request.attributes().flags() | (request.route() == Route.DMABUF ? Abi.FI_MR_DMABUF : 0);
             MemorySegment fid = arena.allocate(JAVA_LONG);
             MemorySegment register = Abi.OPS_MR_REGATTR.function(Abi.DOMAIN_MR.get(domain));
-            int result = Native.callInt(register, domain, attributes, /* flags */ 0, fid.address());
-            if (result < 0) {
-                throw library.failure(
-                        "fi_mr_regattr of " + length + " bytes",
-                        result,
-                        "The memory must be writable and fit under the limit on locked memory (ulimit -l)");
+            int result;
+            int attempts = 0;
+            do {
+                Abi.MR_ATTR_REQUESTED_KEY.set(attributes, newKey(request.access()));
+                result = Native.callInt(register, domain, attributes, flags, fid.address());
+            } while (result == -Abi.FI_ENOKEY && ++attempts < KEY_ATTEMPTS);
+            if (result != 0) {
+                throw refusal(request, Math.abs(result));
             }
             return fid.get(JAVA_LONG, 0);
         }
     }
 
-    void closeAll() {
-        List.copyOf(open).forEach(Region::close);
+    private long describe(Request request, Arena arena) {
+        long range = Libc.struct(arena);
+        long attributes = Libc.struct(arena);
+        if (request.route() == Route.DMABUF) {
+            Abi.DMABUF_FD.set(range, request.dmabufFd());
+            Abi.DMABUF_OFFSET.set(range, request.dmabufOffset());
+            Abi.DMABUF_LEN.set(range, request.length());
+            // Where the dmabuf's first byte would be, since data calls go on naming the memory by address.
+            Abi.DMABUF_BASE_ADDR.set(range, request.address() - request.dmabufOffset());
+            Abi.MR_ATTR_DMABUF.set(attributes, range);
+        } else {
+            Abi.IOVEC_BASE.set(range, request.address());
+            Abi.IOVEC_LEN.set(range, request.length());
+            Abi.MR_ATTR_IOV.set(attributes, range);
+        }
+        long remoteAccess = request.access() == Access.REMOTE ? Abi.FI_REMOTE_READ | Abi.FI_REMOTE_WRITE : 0;
+        Abi.MR_ATTR_IOV_COUNT.set(attributes, 1);
+        Abi.MR_ATTR_ACCESS.set(attributes, localAccess | remoteAccess);
+        Abi.MR_ATTR_IFACE.set(attributes, request.attributes().iface());
+        Abi.MR_ATTR_DEVICE.set(attributes, request.attributes().device());
+        return attributes;
     }
 
-    private final class Region implements Registration {
-        private final long fid;
-        private final long descriptor;
+    /** Keys must differ, but only those that open memory to peers must be hard to guess. */
+    private long newKey(Access access) {
+        return keyMask & (access == Access.REMOTE && !choosesKeys ? Secrets.SOURCE.nextLong() : nextLocalKey++);
+    }
 
-        Region(long fid) {
-            this.fid = fid;
-            descriptor = Abi.MR_MEM_DESC.get(fid);
-        }
+    private Refusal refusal(Request request, int error) {
+        String cure = switch (error) {
+            case Abi.FI_ENOSYS ->
+                "Install a libfabric that was built for such memory, and check that FI_HMEM is" + " unset or lists it";
+            case Abi.FI_ENOMEM, Abi.FI_EPERM, Abi.FI_EAGAIN ->
+                request.route() == Route.HOST
+                        ? LockedMemory.cure()
+                        : "The device or the card has no room for more registered memory: register less";
+            default ->
+                (request.route() == Route.HOST ? "The memory must be mapped and writable. " : "")
+                        + "Set FI_LOG_LEVEL=warn to see the provider's reason";
+        };
+        return new Refusal(error, library.explain("fi_mr_regattr of " + request.length() + " bytes", -error, cure));
+    }
 
-        @Override
-        public long descriptor() {
-            return descriptor;
-        }
+    void closeAll() {
+        List.copyOf(openByFid.values()).forEach(Region::close);
+    }
 
-        @Override
-        public void close() {
-            if (open.remove(this)) {
-                fids.close(fid);
-            }
-        }
+    /** Seeding takes milliseconds, which a job without windows is spared. */
+    private static final class Secrets {
+        static final SecureRandom SOURCE = new SecureRandom();
+
+        private Secrets() {}
     }
 }

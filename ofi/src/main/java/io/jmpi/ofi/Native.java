@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
+import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.util.Arrays;
@@ -23,16 +24,32 @@ final class Native {
     private static final int WORDS = 8;
 
     /** Not critical: such calls are no faster, and would stall the collector while libfabric copies. */
-    private static final MethodHandle DOWNCALL = Linker.nativeLinker()
-            .downcallHandle(FunctionDescriptor.of(
-                    JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG));
+    private static final MethodHandle DOWNCALL = link(WORDS);
 
     private Native() {}
+
+    private static MethodHandle link(int words) {
+        MemoryLayout[] arguments = new MemoryLayout[words];
+        Arrays.fill(arguments, JAVA_LONG);
+        return Linker.nativeLinker().downcallHandle(FunctionDescriptor.of(JAVA_LONG, arguments));
+    }
 
     /** Calls a function that returns a whole word. Allocates nothing. */
     static long invoke(MemorySegment function, long a, long b, long c, long d, long e, long f, long g, long h) {
         try {
             return (long) DOWNCALL.invokeExact(function, a, b, c, d, e, f, g, h);
+        } catch (RuntimeException | Error unchecked) {
+            throw unchecked;
+        } catch (Throwable checked) {
+            throw new AssertionError(checked);
+        }
+    }
+
+    /** For the one function that takes nine words. */
+    static long invoke(
+            MemorySegment function, long a, long b, long c, long d, long e, long f, long g, long h, long ninth) {
+        try {
+            return (long) Wide.DOWNCALL.invokeExact(function, a, b, c, d, e, f, g, h, ninth);
         } catch (RuntimeException | Error unchecked) {
             throw unchecked;
         } catch (Throwable checked) {
@@ -54,5 +71,12 @@ final class Native {
     /** Reads a C string; a null pointer reads as the empty string. */
     static String string(long pointer) {
         return pointer == 0 ? "" : MEMORY.getString(pointer);
+    }
+
+    /** Linked at the first use. */
+    private static final class Wide {
+        static final MethodHandle DOWNCALL = link(WORDS + 1);
+
+        private Wide() {}
     }
 }

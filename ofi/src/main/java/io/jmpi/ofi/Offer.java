@@ -45,6 +45,18 @@ final class Offer implements AutoCloseable {
         return (Abi.DOMAIN_ATTR_MR_MODE.get(Abi.INFO_DOMAIN_ATTR.get(info)) & mode) != 0;
     }
 
+    boolean hasCapability(long capability) {
+        return (Abi.INFO_CAPS.get(info) & capability) == capability;
+    }
+
+    boolean hasOrder(long order) {
+        return (Abi.TX_ATTR_MSG_ORDER.get(Abi.INFO_TX_ATTR.get(info)) & order) == order;
+    }
+
+    int keyBytes() {
+        return asInt(Abi.DOMAIN_ATTR_MR_KEY_SIZE.get(Abi.INFO_DOMAIN_ATTR.get(info)));
+    }
+
     int injectLimit() {
         return asInt(Abi.TX_ATTR_INJECT_SIZE.get(Abi.INFO_TX_ATTR.get(info)));
     }

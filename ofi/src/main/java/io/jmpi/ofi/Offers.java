@@ -27,11 +27,11 @@ final class Offers implements AutoCloseable {
      * @param provider the only provider to ask, or null for all
      * @param localAddress the address to bind, or null for an offer per interface
      */
-    static Offers query(Library library, @Nullable String provider, @Nullable String localAddress) {
+    static Offers query(Library library, Needs needs, @Nullable String provider, @Nullable String localAddress) {
         // The first query initialises every provider, and some of those install signal handlers.
         return ProcessState.keepingSignalHandlers(() -> {
             try (Arena arena = Arena.ofConfined();
-                    Offer hints = hints(library, provider, arena)) {
+                    Offer hints = hints(library, needs, provider, arena)) {
                 MemorySegment first = arena.allocate(JAVA_LONG);
                 int result = Native.callInt(
                         library.function("fi_getinfo"),
@@ -49,17 +49,18 @@ final class Offers implements AutoCloseable {
         });
     }
 
-    private static Offer hints(Library library, @Nullable String provider, Arena arena) {
+    private static Offer hints(Library library, Needs needs, @Nullable String provider, Arena arena) {
         // Only the library knows the sizes of its structs, so it allocates them.
         long info = Native.call(library.function("fi_dupinfo"), 0);
         if (info == 0) {
             throw library.failure("fi_dupinfo", -Abi.FI_ENOMEM, "Give the process more memory");
         }
-        Abi.INFO_CAPS.set(info, Abi.FI_MSG | Abi.FI_TAGGED);
+        Abi.INFO_CAPS.set(info, needs.capabilities());
         Abi.INFO_MODE.set(info, Abi.FI_CONTEXT | Abi.FI_CONTEXT2);
         Abi.EP_ATTR_TYPE.set(Abi.INFO_EP_ATTR.get(info), Abi.FI_EP_RDM);
-        Abi.TX_ATTR_MSG_ORDER.set(Abi.INFO_TX_ATTR.get(info), Abi.FI_ORDER_SAS);
-        Abi.RX_ATTR_MSG_ORDER.set(Abi.INFO_RX_ATTR.get(info), Abi.FI_ORDER_SAS);
+        Abi.TX_ATTR_OP_FLAGS.set(Abi.INFO_TX_ATTR.get(info), needs.transmitFlags());
+        Abi.TX_ATTR_MSG_ORDER.set(Abi.INFO_TX_ATTR.get(info), needs.order());
+        Abi.RX_ATTR_MSG_ORDER.set(Abi.INFO_RX_ATTR.get(info), needs.order());
 
         long domain = Abi.INFO_DOMAIN_ATTR.get(info);
         Abi.DOMAIN_ATTR_THREADING.set(domain, Abi.FI_THREAD_DOMAIN);
@@ -67,9 +68,7 @@ final class Offers implements AutoCloseable {
         Abi.DOMAIN_ATTR_DATA_PROGRESS.set(domain, Abi.FI_PROGRESS_MANUAL);
         Abi.DOMAIN_ATTR_RESOURCE_MGMT.set(domain, Abi.FI_RM_ENABLED);
         Abi.DOMAIN_ATTR_AV_TYPE.set(domain, Abi.FI_AV_TABLE);
-        Abi.DOMAIN_ATTR_MR_MODE.set(
-                domain,
-                Abi.FI_MR_LOCAL | Abi.FI_MR_VIRT_ADDR | Abi.FI_MR_ALLOCATED | Abi.FI_MR_PROV_KEY | Abi.FI_MR_ENDPOINT);
+        Abi.DOMAIN_ATTR_MR_MODE.set(domain, needs.registrationModes());
 
         if (provider != null) {
             long ownedByHints = Libc.call("strdup", Libc.string(arena, provider));

@@ -22,7 +22,7 @@ final class ProviderChoice {
     private ProviderChoice() {}
 
     static List<Provider> list(Library library) {
-        try (Offers offers = Offers.query(library, null, null)) {
+        try (Offers offers = Offers.query(library, Needs.MESSAGES, null, null)) {
             List<Provider> providers = new ArrayList<>();
             for (Offer offer : candidates(offers, null)) {
                 providers.add(offer.provider());
@@ -31,7 +31,14 @@ final class ProviderChoice {
         }
     }
 
+    /** The card is the one that messages would take, whatever else is asked of it. */
     static Offer choose(Library library, EndpointConfig config) {
+        Offer forMessages = chooseForMessages(library, config);
+        boolean onLoopback = config.loopbackOnly() && ON_IP_SOCKETS.contains(forMessages.name());
+        return new Refinement(library, config, onLoopback ? LOOPBACK : null).refine(forMessages);
+    }
+
+    private static Offer chooseForMessages(Library library, EndpointConfig config) {
         Offer best = best(library, config.provider(), null);
         if (!config.loopbackOnly() || !ON_IP_SOCKETS.contains(best.name())) {
             return best;
@@ -42,7 +49,7 @@ final class ProviderChoice {
     }
 
     private static Offer best(Library library, @Nullable String provider, @Nullable String localAddress) {
-        try (Offers offers = Offers.query(library, provider, localAddress)) {
+        try (Offers offers = Offers.query(library, Needs.MESSAGES, provider, localAddress)) {
             List<Offer> candidates = candidates(offers, provider);
             if (candidates.isEmpty()) {
                 throw unavailable(library, provider, localAddress);
@@ -52,7 +59,7 @@ final class ProviderChoice {
     }
 
     /** Best first. Among one provider's domains the library's order stands: it lists the fastest first. */
-    private static List<Offer> candidates(Offers offers, @Nullable String provider) {
+    static List<Offer> candidates(Offers offers, @Nullable String provider) {
         List<Offer> candidates = new ArrayList<>();
         for (Offer offer : offers.all()) {
             boolean wanted = provider == null

@@ -1,11 +1,22 @@
 package io.jmpi.ofi;
 
-/** Memory that an endpoint may send from and receive into. Only the thread that may use the endpoint may close it. */
-public interface Registration extends AutoCloseable {
+/** Memory that an endpoint may use. Like the endpoint, it is for one thread at a time. */
+public interface Registration {
     /** What a data call takes along with any part of this memory. */
     long descriptor();
 
-    /** Ends the registration, which no pending operation may use. Closing the endpoint does so too. */
-    @Override
-    void close();
+    /** What a peer needs to access memory from {@link Registrar#expose}. It means nothing for other memory. */
+    long key();
+
+    /** What a peer passes as the address of the first exposed byte. Later bytes follow on. */
+    long remoteAddress();
+
+    /** Never {@link Route#STAGED}. */
+    Route route();
+
+    /**
+     * Gives up this use, once no pending operation has the descriptor. Call it once for each time that the registration
+     * was handed out. It does nothing after the endpoint has closed, which ends all registrations.
+     */
+    void release();
 }

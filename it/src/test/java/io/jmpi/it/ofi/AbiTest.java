@@ -2,9 +2,14 @@ package io.jmpi.it.ofi;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.jmpi.accelerator.HmemAttributes;
+import io.jmpi.accelerator.Vendor;
 import io.jmpi.it.Libfabrics;
 import java.io.File;
+import java.io.IOException;
+import java.lang.annotation.Annotation;
 import java.lang.reflect.Field;
+import java.lang.reflect.Method;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -12,6 +17,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -68,7 +75,7 @@ class AbiTest {
     }
 
     private List<String> disagreements(Path headers) throws Exception {
-        Map<String, Long> beliefs = beliefsOfBinding();
+        Map<String, Long> beliefs = beliefsOfBinding(versionOf(headers));
         List<String> expressions = List.copyOf(beliefs.keySet());
         Files.write(
                 folder.resolve("abi-expressions.inc"),
@@ -88,12 +95,35 @@ class AbiTest {
         return disagreements;
     }
 
+    private static int versionOf(Path headers) throws IOException {
+        Matcher version = Pattern.compile("FI_MAJOR_VERSION (\\d+)\\s+#define FI_MINOR_VERSION (\\d+)")
+                .matcher(Files.readString(headers.resolve("rdma/fabric.h")));
+        assertThat(version.find()).isTrue();
+        return Integer.parseInt(version.group(1)) << 16 | Integer.parseInt(version.group(2));
+    }
+
+    /** The first version whose headers have a constant. */
+    private static int since(Field constant) throws ReflectiveOperationException {
+        int version = 0;
+        for (Annotation since : constant.getAnnotations()) {
+            for (String part : List.of("major", "minor")) {
+                Method number = since.annotationType().getMethod(part);
+                number.setAccessible(true);
+                version = version << 16 | (int) number.invoke(since);
+            }
+        }
+        return version;
+    }
+
     /** C expressions with the values that the binding relies on. Reflection finds them, so none can be left out. */
-    private static Map<String, Long> beliefsOfBinding() throws ReflectiveOperationException {
+    private static Map<String, Long> beliefsOfBinding(int version) throws ReflectiveOperationException {
         Class<?> abi = Class.forName("io.jmpi.ofi.Abi");
         Object room = read(abi.getDeclaredField("STRUCT_ROOM"), null);
         Map<String, Long> beliefs = new LinkedHashMap<>();
         for (Field constant : abi.getDeclaredFields()) {
+            if (since(constant) > version) {
+                continue;
+            }
             String name = constant.getName();
             Object value = read(constant, null);
             if (value instanceof Record member) {
@@ -108,6 +138,12 @@ class AbiTest {
             } else if (!name.equals("STRUCT_ROOM")) {
                 believe(beliefs, name, value);
             }
+        }
+        believe(beliefs, "FI_HMEM_SYSTEM", HmemAttributes.HOST.iface());
+        believe(beliefs, "FI_HMEM_DEVICE_ONLY", HmemAttributes.FI_HMEM_DEVICE_ONLY);
+        believe(beliefs, "FI_HMEM_HOST_ALLOC", HmemAttributes.FI_HMEM_HOST_ALLOC);
+        for (Vendor vendor : Vendor.values()) {
+            believe(beliefs, vendor.ifaceName(), vendor.iface());
         }
         return beliefs;
     }

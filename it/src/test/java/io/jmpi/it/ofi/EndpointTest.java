@@ -218,16 +218,16 @@ class EndpointTest {
             long receive = station.newContext();
 
             leftOpen = endpoint.register(buffer.address(), length);
-            try (Registration source = endpoint.register(message.address(), length)) {
-                assertThat(source).isNotSameAs(leftOpen);
-                post(() -> endpoint.receive(buffer.address(), length, leftOpen.descriptor(), receive), station);
-                post(() -> endpoint.send(message.address(), length, source.descriptor(), self, send), station);
-                pollUntil(() -> station.ended(send) && station.ended(receive), station);
-            }
+            Registration source = endpoint.register(message.address(), length);
+            assertThat(source).isNotSameAs(leftOpen);
+            post(() -> endpoint.receive(buffer.address(), length, leftOpen.descriptor(), receive), station);
+            post(() -> endpoint.send(message.address(), length, source.descriptor(), self, send), station);
+            pollUntil(() -> station.ended(send) && station.ended(receive), station);
+            source.release();
 
             assertThat(buffer.mismatch(message)).isEqualTo(-1);
         }
-        leftOpen.close();
+        leftOpen.release();
     }
 
     @ParameterizedTest

@@ -228,7 +228,7 @@ final class Scenarios {
             long posted = endpoint.receiveTagged(in, 8, 0, 2, receiveContext);
             endpoint.cancel(receiveContext);
             await(1, posted);
-            endpoint.register(out, 8).close();
+            endpoint.register(out, 8).release();
         }
 
         private void await(int completions, long results) {

@@ -70,7 +70,7 @@ public abstract class TaggedTransfer extends Posting {
             staging = null;
         }
         if (registration != null) {
-            registration.close();
+            registration.release();
             registration = null;
         }
     }

@@ -1,0 +1,63 @@
+package io.jmpi.ofi;
+
+import io.jmpi.accelerator.HmemAttributes;
+
+/** Where memory is registered: one call to the provider for each request, with no policy and no cache. */
+interface Domain {
+    /** Who may touch registered memory. */
+    enum Access {
+        LOCAL,
+        REMOTE
+    }
+
+    /**
+     * One attempt at a registration.
+     *
+     * @param dmabufFd for {@link Route#DMABUF} alone; it stays the caller's
+     * @param dmabufOffset where in that dmabuf {@code address} lies
+     */
+    record Request(
+            Route route,
+            long address,
+            long length,
+            HmemAttributes attributes,
+            Access access,
+            int dmabufFd,
+            long dmabufOffset) {
+        Request(Route route, long address, long length, HmemAttributes attributes, Access access) {
+            this(route, address, length, attributes, access, -1, 0);
+        }
+    }
+
+    /** The provider would not register the memory. The message is a clause that says so, and gives the cure. */
+    final class Refusal extends Exception {
+        private static final long serialVersionUID = 1L;
+
+        private final int error;
+
+        Refusal(int error, String message) {
+            super(message, null, false, false);
+            this.error = error;
+        }
+
+        /** A positive error number. */
+        int error() {
+            return error;
+        }
+
+        /** Whether ending other registrations may help. */
+        boolean isShortage() {
+            return error == Abi.FI_ENOMEM || error == Abi.FI_ENOSPC || error == Abi.FI_EAGAIN;
+        }
+
+        /** Whether the library was built or started without what was asked of it, so that asking again is futile. */
+        boolean isPermanent() {
+            return error == Abi.FI_ENOSYS;
+        }
+    }
+
+    /** Whether data calls need a descriptor even for host memory. */
+    boolean needsDescriptors();
+
+    Region register(Request request) throws Refusal;
+}

@@ -1,0 +1,257 @@
+package io.jmpi.ofi;
+
+import io.jmpi.accelerator.Device;
+import io.jmpi.accelerator.Kind;
+import io.jmpi.accelerator.Location;
+import io.jmpi.accelerator.Span;
+import io.jmpi.ofi.Domain.Access;
+import io.jmpi.ofi.Domain.Refusal;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Registers memory of any kind with one endpoint, for messages and windows alike. Device memory is tried by dmabuf,
+ * then by address; where neither works the caller stages it. Each step down is logged once.
+ *
+ * <p>Like its endpoint, it is for one thread at a time. A span may end on any thread, though: its registrations are
+ * never handed out again, and close in the next call here or in {@link Endpoint#poll}.
+ */
+public final class Registrar {
+    private static final long PROBE_BYTES = 64 << 10;
+
+    /** For memory of which the provider need not be told. */
+    private static final Registration UNNEEDED = new Registration() {
+        @Override
+        public long descriptor() {
+            return 0;
+        }
+
+        @Override
+        public long key() {
+            return 0;
+        }
+
+        @Override
+        public long remoteAddress() {
+            return 0;
+        }
+
+        @Override
+        public Route route() {
+            return Route.HOST;
+        }
+
+        @Override
+        public void release() {}
+    };
+
+    private final Domain domain;
+    private final RoutePolicy policy;
+    private final FallbackLog log;
+    private final RegistrationCache cache;
+    private final RouteLadder ladder;
+    private final EndedSpans ended = new EndedSpans();
+    private final Map<Span, Region> pinned = new HashMap<>();
+    private final Map<Span, List<Region>> exposed = new HashMap<>();
+    private boolean closed;
+
+    Registrar(Domain domain, RoutePolicy policy, CacheBounds bounds, FallbackLog log) {
+        this.domain = domain;
+        this.policy = policy;
+        this.log = log;
+        cache = new RegistrationCache(bounds);
+        ladder = new RouteLadder(domain, policy, log, cache::removeIdle);
+    }
+
+    /** Does as {@link #acquire(Span, long, long)} for a whole span. */
+    public @Nullable Registration acquire(Span span) {
+        return acquire(span, 0, span.length());
+    }
+
+    /**
+     * Registers part of a span for one transfer, after which the caller releases it. The whole span is registered and
+     * kept where that cannot go stale. For host memory that needs no descriptor or has one kept, this allocates
+     * nothing.
+     *
+     * @return null if the memory must be staged
+     */
+    public @Nullable Registration acquire(Span span, long offset, long length) {
+        enter(span, offset, length);
+        if (length == 0 || needsNoDescriptor(span)) {
+            return UNNEEDED;
+        }
+        Region region = pinned.get(span);
+        if (region != null) {
+            return region.retain();
+        }
+        // Memory that is bound to be staged is spared the driver's look-up.
+        Object key = policy.objectionToAll(span.location()) == null ? cache.keyOf(span) : null;
+        if (key == null) {
+            return ladder.register(span, offset, length, Access.LOCAL);
+        }
+        region = cache.get(key);
+        return region != null ? region.retain() : registerAndKeep(span, key);
+    }
+
+    private @Nullable Region registerAndKeep(Span span, Object key) {
+        cache.removeFreed();
+        Region region = ladder.register(span, 0, span.length(), Access.LOCAL);
+        if (region != null) {
+            cache.put(key, region);
+            ended.watch(span);
+        }
+        return region;
+    }
+
+    /**
+     * Opens exactly this part of a span to peers, under a key of its own, until the result is released or the span
+     * ends. The descriptor serves local calls too.
+     *
+     * @return null if the provider cannot reach the memory
+     */
+    public @Nullable Registration expose(Span span, long offset, long length) {
+        enter(span, offset, length);
+        if (length == 0) {
+            return UNNEEDED;
+        }
+        Region region = ladder.register(span, offset, length, Access.REMOTE);
+        if (region != null && span.isOwned()) {
+            List<Region> regions = exposed.computeIfAbsent(span, _ -> new ArrayList<>());
+            regions.removeIf(Region::isClosed);
+            regions.add(region);
+            ended.watch(span);
+        }
+        return region;
+    }
+
+    /**
+     * Registers a span now and keeps it registered until it ends, outside the cache's bounds.
+     *
+     * @return the route that its transfers will take
+     * @throws IllegalArgumentException if the span is borrowed, and so never ends
+     */
+    public Route pin(Span span) {
+        if (!span.isOwned()) {
+            throw new IllegalArgumentException("Cannot pin " + span + ": nothing would say when it is freed");
+        }
+        enter(span, 0, span.length());
+        if (span.length() == 0 || needsNoDescriptor(span)) {
+            return Route.HOST;
+        }
+        Region region = pinned.get(span);
+        if (region == null) {
+            Region cached = cache.get(span);
+            region = cached != null ? cached.retain() : ladder.register(span, 0, span.length(), Access.LOCAL);
+            if (region == null) {
+                return Route.STAGED;
+            }
+            cache.remove(span);
+            region.keep();
+            region.release();
+            pinned.put(span, region);
+            ended.watch(span);
+        }
+        return region.route();
+    }
+
+    /** The first route that would be tried for such memory. This asks neither driver nor provider, which may refuse. */
+    public Route routeOf(Location location) {
+        return policy.firstChoice(location);
+    }
+
+    /**
+     * The route that such memory really takes, found by allocating a little and registering it. Where its device cannot
+     * allocate it, this is {@link #routeOf}.
+     *
+     * @throws io.jmpi.accelerator.AcceleratorException if the allocation fails
+     */
+    public Route probe(Location location) {
+        checkOpen();
+        Device device = location.device();
+        Kind kind = location.kind();
+        if (device == null || !device.canAllocate(kind)) {
+            return routeOf(location);
+        }
+        long address = device.allocate(kind, PROBE_BYTES);
+        try {
+            Region region =
+                    ladder.register(Span.borrowed(address, PROBE_BYTES, location), 0, PROBE_BYTES, Access.LOCAL);
+            if (region == null) {
+                return Route.STAGED;
+            }
+            region.release();
+            return region.route();
+        } finally {
+            device.free(kind, address);
+        }
+    }
+
+    /**
+     * Whether the provider hands such memory, once registered, to another process of this host by the driver's IPC. It
+     * is never so for unified memory.
+     */
+    public boolean usesIpc(Location location) {
+        return policy.usesIpc(location);
+    }
+
+    Registration registerHost(long address, long length) {
+        checkOpen();
+        if (length == 0 || !domain.needsDescriptors()) {
+            return UNNEEDED;
+        }
+        try {
+            forgetEnded();
+            return ladder.registerHost(address, length);
+        } catch (Refusal e) {
+            throw new OfiException(String.valueOf(e.getMessage()));
+        }
+    }
+
+    /** Ends the registrations of spans that have ended. */
+    void forgetEnded() {
+        if (ended.hasNews()) {
+            ended.drain(this::forget);
+        }
+    }
+
+    private void forget(Span span) {
+        cache.remove(span);
+        Region region = pinned.remove(span);
+        if (region != null) {
+            region.stopKeeping();
+        }
+        List<Region> regions = exposed.remove(span);
+        if (regions != null) {
+            regions.forEach(Region::close);
+        }
+    }
+
+    /** Refuses further work. The regions are the domain's to close, after the endpoint that uses them. */
+    void close() {
+        closed = true;
+        log.leave();
+    }
+
+    private boolean needsNoDescriptor(Span span) {
+        return !domain.needsDescriptors() && policy.isPlainHost(span.location(), span.hasDmabuf());
+    }
+
+    private void enter(Span span, long offset, long length) {
+        checkOpen();
+        Objects.checkFromIndexSize(offset, length, span.length());
+        if (span.hasEnded()) {
+            throw new IllegalStateException("Cannot register " + span + ": the memory has been freed");
+        }
+        forgetEnded();
+    }
+
+    private void checkOpen() {
+        if (closed) {
+            throw new IllegalStateException("The endpoint is closed");
+        }
+    }
+}

@@ -1,0 +1,296 @@
+package io.jmpi.ofi;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+
+/**
+ * The one-sided calls of an endpoint. They follow the rules of its other data calls, and each one that returns 0 ends
+ * in {@link Endpoint#poll}: a write or an update only once it has taken effect at the peer, who must poll as well.
+ *
+ * <p>A remote address is the peer's {@link Registration#remoteAddress} plus an offset in bytes. Check it against the
+ * exposed range first, since providers answer a bad one with a lost connection or by aborting the peer. Reads and
+ * writes are in no order. Atomics work on host memory, at both ends, and counts are in elements.
+ */
+public final class Rma {
+    /** The most bytes that {@link #injectWrite} takes. */
+    public static final int INJECT_LIMIT = InjectSlots.DATA_BYTES;
+
+    private static final long DELIVERED = Abi.FI_COMPLETION | Abi.FI_DELIVERY_COMPLETE;
+
+    private final long fid;
+    private final long maxSize;
+    private final boolean hasAtomics;
+    private final boolean ordersAtomics;
+    private final InjectSlots slots;
+
+    private final MemorySegment write;
+    private final MemorySegment read;
+    private final MemorySegment update;
+    private final MemorySegment fetchAndUpdate;
+    private final MemorySegment compareAndSwap;
+
+    /** Holds the structs below, which are filled anew for each call: the provider copies what it needs of them. */
+    private final Arena structs = Arena.ofAuto();
+
+    private final long transfer = Libc.struct(structs);
+    private final long localBytes = Libc.struct(structs);
+    private final long remoteBytes = Libc.struct(structs);
+    private final long atomic = Libc.struct(structs);
+    private final long operandElements = Libc.struct(structs);
+    private final long expectedElements = Libc.struct(structs);
+    private final long resultElements = Libc.struct(structs);
+    private final long remoteElements = Libc.struct(structs);
+    private final long localDescriptors = structs.allocate(JAVA_LONG).address();
+    private final long expectedDescriptors = structs.allocate(JAVA_LONG).address();
+    private final long resultDescriptors = structs.allocate(JAVA_LONG).address();
+    private final long answer = structs.allocate(JAVA_LONG).address();
+
+    private boolean closed;
+
+    Rma(long fid, Offer offer, long maxSize, Registrar registrar) {
+        this.fid = fid;
+        this.maxSize = maxSize;
+        hasAtomics = offer.hasCapability(Abi.FI_ATOMIC);
+        // rxm sends each atomic as a message, and so keeps an order that tcp below it cannot promise.
+        ordersAtomics = hasAtomics
+                && (offer.hasOrder(Needs.ATOMIC_ORDER) || offer.stack().endsWith(";ofi_rxm"));
+        slots = new InjectSlots(registrar);
+
+        write = Abi.OPS_RMA_WRITEMSG.function(Abi.EP_RMA.get(fid));
+        read = Abi.OPS_RMA_READMSG.function(Abi.EP_RMA.get(fid));
+        update = atomicFunction(Abi.OPS_ATOMIC_WRITEMSG);
+        fetchAndUpdate = atomicFunction(Abi.OPS_ATOMIC_READWRITEMSG);
+        compareAndSwap = atomicFunction(Abi.OPS_ATOMIC_COMPWRITEMSG);
+
+        Abi.MSG_RMA_MSG_IOV.set(transfer, localBytes);
+        Abi.MSG_RMA_DESC.set(transfer, localDescriptors);
+        Abi.MSG_RMA_IOV_COUNT.set(transfer, 1);
+        Abi.MSG_RMA_RMA_IOV.set(transfer, remoteBytes);
+        Abi.MSG_RMA_RMA_IOV_COUNT.set(transfer, 1);
+        Abi.MSG_ATOMIC_MSG_IOV.set(atomic, operandElements);
+        Abi.MSG_ATOMIC_DESC.set(atomic, localDescriptors);
+        Abi.MSG_ATOMIC_IOV_COUNT.set(atomic, 1);
+        Abi.MSG_ATOMIC_RMA_IOV.set(atomic, remoteElements);
+        Abi.MSG_ATOMIC_RMA_IOV_COUNT.set(atomic, 1);
+    }
+
+    /** A provider without atomics may have no table of them. */
+    private MemorySegment atomicFunction(Field slot) {
+        return hasAtomics ? slot.function(Abi.EP_ATOMIC.get(fid)) : MemorySegment.NULL;
+    }
+
+    /** The most bytes that a read or a write takes. */
+    public long maxSize() {
+        return maxSize;
+    }
+
+    /**
+     * Whether atomics to one peer take effect in the order started. Otherwise wait for one before starting the next.
+     */
+    public boolean ordersAtomics() {
+        return ordersAtomics;
+    }
+
+    public long write(long buffer, long length, long descriptor, long peer, long remote, long key, long context) {
+        return transfer(write, DELIVERED, buffer, length, descriptor, peer, remote, key, context);
+    }
+
+    public long read(long buffer, long length, long descriptor, long peer, long remote, long key, long context) {
+        return transfer(read, Abi.FI_COMPLETION, buffer, length, descriptor, peer, remote, key, context);
+    }
+
+    /**
+     * Writes up to {@link #INJECT_LIMIT} bytes of host memory, registered or not, which are free on return. Delivery is
+     * reported as for any write.
+     *
+     * <p>The copy is ours. libfabric's own inject reports nothing, so no flush could wait for it, and its flag {@code
+     * FI_INJECT} makes some releases of EFA skip the copy or the report of delivery.
+     *
+     * @throws OfiException at the first call, if the provider cannot register the room for copies
+     */
+    public long injectWrite(long buffer, long length, long peer, long remote, long key, long context) {
+        if (closed || length > INJECT_LIMIT) {
+            return closed ? Endpoint.CLOSED : -Abi.FI_EMSGSIZE;
+        }
+        long descriptor = slots.descriptor();
+        long slot = slots.fill(buffer, length, context);
+        if (slot == InjectSlots.NONE) {
+            return Endpoint.AGAIN;
+        }
+        long result = write(InjectSlots.dataOf(slot), length, descriptor, peer, remote, key, slot);
+        if (result != 0) {
+            slots.free(slot);
+        }
+        return result;
+    }
+
+    private long transfer(
+            MemorySegment function,
+            long flags,
+            long buffer,
+            long length,
+            long descriptor,
+            long peer,
+            long remote,
+            long key,
+            long context) {
+        if (closed || length > maxSize) {
+            return closed ? Endpoint.CLOSED : -Abi.FI_EMSGSIZE;
+        }
+        Abi.IOVEC_BASE.set(localBytes, buffer);
+        Abi.IOVEC_LEN.set(localBytes, length);
+        Native.MEMORY.set(JAVA_LONG, localDescriptors, descriptor);
+        Abi.RMA_IOV_ADDR.set(remoteBytes, remote);
+        Abi.RMA_IOV_LEN.set(remoteBytes, length);
+        Abi.RMA_IOV_KEY.set(remoteBytes, key);
+        Abi.MSG_RMA_ADDR.set(transfer, peer);
+        Abi.MSG_RMA_CONTEXT.set(transfer, context);
+        return Native.invoke(function, fid, transfer, flags, 0, 0, 0, 0, 0);
+    }
+
+    /** The most elements that {@link #update} takes, or 0 if the provider lacks the operation. */
+    public long maxUpdateCount(FabricOp op, FabricType type) {
+        return maxCount(Abi.OPS_ATOMIC_WRITEVALID, op.code, type);
+    }
+
+    /** The most elements that {@link #fetchAndUpdate} takes, or 0 if the provider lacks the operation. */
+    public long maxFetchCount(FabricOp op, FabricType type) {
+        return maxCount(Abi.OPS_ATOMIC_READWRITEVALID, op.code, type);
+    }
+
+    public boolean canCompareAndSwap(FabricType type) {
+        return maxCount(Abi.OPS_ATOMIC_COMPWRITEVALID, Abi.FI_CSWAP, type) > 0;
+    }
+
+    private long maxCount(Field query, int op, FabricType type) {
+        if (closed || !hasAtomics) {
+            return 0;
+        }
+        int result = (int) Native.invoke(atomicFunction(query), fid, type.code, op, answer, 0, 0, 0, 0);
+        return result == 0 ? Native.MEMORY.get(JAVA_LONG, answer) : 0;
+    }
+
+    /** Combines operands into the peer's elements. The count is from 1 to {@link #maxUpdateCount}. */
+    public long update(
+            FabricOp op,
+            FabricType type,
+            long operands,
+            long count,
+            long descriptor,
+            long peer,
+            long remote,
+            long key,
+            long context) {
+        if (closed || !hasAtomics) {
+            return unavailable();
+        }
+        describeAtomic(op.code, type, operands, count, descriptor, peer, remote, key, context);
+        return Native.invoke(update, fid, atomic, DELIVERED, 0, 0, 0, 0, 0);
+    }
+
+    /**
+     * Does as {@link #update}, and stores what the elements were. The count is from 1 to {@link #maxFetchCount}.
+     *
+     * @param operands ignored, with its descriptor, for {@link FabricOp#READ}
+     */
+    public long fetchAndUpdate(
+            FabricOp op,
+            FabricType type,
+            long operands,
+            long count,
+            long descriptor,
+            long results,
+            long resultDescriptor,
+            long peer,
+            long remote,
+            long key,
+            long context) {
+        if (closed || !hasAtomics) {
+            return unavailable();
+        }
+        if (op == FabricOp.READ) {
+            // EFA copies operands even for a read, so it gets memory that is sure to be there.
+            describeAtomic(op.code, type, results, count, resultDescriptor, peer, remote, key, context);
+        } else {
+            describeAtomic(op.code, type, operands, count, descriptor, peer, remote, key, context);
+        }
+        describeElements(resultElements, results, count, resultDescriptors, resultDescriptor);
+        return Native.invoke(fetchAndUpdate, fid, atomic, resultElements, resultDescriptors, 1, DELIVERED, 0, 0);
+    }
+
+    /**
+     * Replaces one element if it equals the expected one, and stores what it was. Floating-point types compare as
+     * numbers, so use an integer type to compare bits.
+     *
+     * @param descriptor of the one registration in which {@code replacement} and {@code expected} both lie
+     */
+    public long compareAndSwap(
+            FabricType type,
+            long replacement,
+            long expected,
+            long descriptor,
+            long result,
+            long resultDescriptor,
+            long peer,
+            long remote,
+            long key,
+            long context) {
+        if (closed || !hasAtomics) {
+            return unavailable();
+        }
+        describeAtomic(Abi.FI_CSWAP, type, replacement, 1, descriptor, peer, remote, key, context);
+        describeElements(expectedElements, expected, 1, expectedDescriptors, descriptor);
+        describeElements(resultElements, result, 1, resultDescriptors, resultDescriptor);
+        return Native.invoke(
+                compareAndSwap,
+                fid,
+                atomic,
+                expectedElements,
+                expectedDescriptors,
+                1,
+                resultElements,
+                resultDescriptors,
+                1,
+                DELIVERED);
+    }
+
+    private long unavailable() {
+        return closed ? Endpoint.CLOSED : -Abi.FI_ENOSYS;
+    }
+
+    private void describeAtomic(
+            int op,
+            FabricType type,
+            long operands,
+            long count,
+            long descriptor,
+            long peer,
+            long remote,
+            long key,
+            long context) {
+        describeElements(operandElements, operands, count, localDescriptors, descriptor);
+        Abi.RMA_IOC_ADDR.set(remoteElements, remote);
+        Abi.RMA_IOC_COUNT.set(remoteElements, count);
+        Abi.RMA_IOC_KEY.set(remoteElements, key);
+        Abi.MSG_ATOMIC_ADDR.set(atomic, peer);
+        Abi.MSG_ATOMIC_DATATYPE.set(atomic, type.code);
+        Abi.MSG_ATOMIC_OP.set(atomic, op);
+        Abi.MSG_ATOMIC_CONTEXT.set(atomic, context);
+    }
+
+    private static void describeElements(long elements, long address, long count, long descriptors, long descriptor) {
+        Abi.IOC_ADDR.set(elements, address);
+        Abi.IOC_COUNT.set(elements, count);
+        Native.MEMORY.set(JAVA_LONG, descriptors, descriptor);
+    }
+
+    CompletionHandler inFrontOf(CompletionHandler handler) {
+        return slots.inFrontOf(handler);
+    }
+
+    void close() {
+        closed = true;
+    }
+}

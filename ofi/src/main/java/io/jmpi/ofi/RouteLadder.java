@@ -1,0 +1,127 @@
+package io.jmpi.ofi;
+
+import io.jmpi.accelerator.AcceleratorException;
+import io.jmpi.accelerator.Device;
+import io.jmpi.accelerator.Dmabuf;
+import io.jmpi.accelerator.HmemAttributes;
+import io.jmpi.accelerator.Kind;
+import io.jmpi.accelerator.Location;
+import io.jmpi.accelerator.Span;
+import io.jmpi.ofi.Domain.Access;
+import io.jmpi.ofi.Domain.Refusal;
+import io.jmpi.ofi.Domain.Request;
+import java.lang.System.Logger.Level;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Registers memory by the best route that works, and says once why each better one did not. */
+final class RouteLadder {
+    /** What makes two fallbacks the same one. The cause leaves out addresses and lengths. */
+    private record Fallback(String provider, String iface, Kind kind, Route from, String cause) {}
+
+    private final Domain domain;
+    private final RoutePolicy policy;
+    private final FallbackLog log;
+    private final BooleanSupplier makeRoom;
+
+    /** When the provider is short of room, {@code makeRoom} ends idle registrations and says if there were any. */
+    RouteLadder(Domain domain, RoutePolicy policy, FallbackLog log, BooleanSupplier makeRoom) {
+        this.domain = domain;
+        this.policy = policy;
+        this.log = log;
+        this.makeRoom = makeRoom;
+    }
+
+    /** Returns null if no route works. */
+    @Nullable
+    Region register(Span span, long offset, long length, Access access) {
+        Location location = span.location();
+        String objection = policy.objectionToAll(location);
+        if (objection != null) {
+            report(Level.INFO, location, Route.STAGED, objection, objection);
+            return null;
+        }
+        for (Route route : policy.candidates(location, span.hasDmabuf())) {
+            Region region = policy.isRuledOut(route, location) ? null : attempt(route, span, offset, length, access);
+            if (region != null) {
+                return region;
+            }
+        }
+        return null;
+    }
+
+    /** Registers memory for which there is no other route. */
+    Region registerHost(long address, long length) throws Refusal {
+        return submit(new Request(Route.HOST, address, length, HmemAttributes.HOST, Access.LOCAL));
+    }
+
+    private @Nullable Region attempt(Route route, Span span, long offset, long length, Access access) {
+        Location location = span.location();
+        String objection = policy.objection(route, location, span.hasDmabuf());
+        if (objection != null) {
+            report(Level.INFO, location, route, objection, objection);
+            return null;
+        }
+        try {
+            return registerBy(route, span, offset, length, access);
+        } catch (AcceleratorException e) {
+            report(Level.WARNING, location, route, "the driver", String.valueOf(e.getMessage()));
+        } catch (Refusal e) {
+            if (e.isPermanent()) {
+                policy.ruleOut(route, location);
+            }
+            report(Level.WARNING, location, route, "error " + e.error(), String.valueOf(e.getMessage()));
+        }
+        return null;
+    }
+
+    private Region registerBy(Route route, Span span, long offset, long length, Access access) throws Refusal {
+        Location location = span.location();
+        long address = span.address() + offset;
+        if (!RoutePolicy.isInHost(location)) {
+            location.requireDevice().prepareForFabric(address);
+        }
+        HmemAttributes attributes = route == Route.HOST ? HmemAttributes.HOST : policy.attributes(location);
+        if (route != Route.DMABUF) {
+            return submit(new Request(route, address, length, attributes, access));
+        }
+        if (span.hasDmabuf()) {
+            long dmabufOffset = span.dmabufOffset() + offset;
+            return submit(new Request(route, address, length, attributes, access, span.dmabufFd(), dmabufOffset));
+        }
+        try (Dmabuf dmabuf = location.requireDevice().exportDmabuf(address, length)) {
+            return submit(new Request(route, address, length, attributes, access, dmabuf.fd(), dmabuf.offset()));
+        }
+    }
+
+    private Region submit(Request request) throws Refusal {
+        try {
+            return domain.register(request);
+        } catch (Refusal e) {
+            if (e.isShortage() && makeRoom.getAsBoolean()) {
+                return domain.register(request);
+            }
+            throw e;
+        }
+    }
+
+    private void report(Level level, Location location, Route from, String cause, String reason) {
+        Device device = location.device();
+        String iface = device == null ? "FI_HMEM_SYSTEM" : device.vendor().ifaceName();
+        log.once(
+                new Fallback(policy.provider(), iface, location.kind(), from, cause),
+                level,
+                () -> iface + ": provider " + policy.provider() + " does not take " + location
+                        + (from == Route.STAGED ? "" : " " + from.phrase()) + ", so it goes "
+                        + after(from, location).phrase() + ". The reason: " + reason);
+    }
+
+    private static Route after(Route failed, Location location) {
+        boolean inHost = RoutePolicy.isInHost(location);
+        return switch (failed) {
+            case DMABUF -> inHost ? Route.HOST : Route.ADDRESS;
+            case ADDRESS -> inHost ? Route.HOST : Route.STAGED;
+            case HOST, STAGED -> Route.STAGED;
+        };
+    }
+}
