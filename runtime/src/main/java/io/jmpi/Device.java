@@ -106,6 +106,7 @@ public final class Device {
 
     /** A driver's refusal, in the API's terms. */
     static MpiException failure(AcceleratorException refusal) {
-        return new MpiException(String.valueOf(refusal.getMessage()), refusal);
+        Throwable cause = refusal.getCause() instanceof InterruptedException interrupt ? interrupt : refusal;
+        return new MpiException(String.valueOf(refusal.getMessage()), cause);
     }
 }

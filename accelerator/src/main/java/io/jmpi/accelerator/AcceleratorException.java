@@ -7,4 +7,8 @@ public final class AcceleratorException extends RuntimeException {
     public AcceleratorException(String message) {
         super(message);
     }
+
+    AcceleratorException(String message, Throwable cause) {
+        super(message, cause);
+    }
 }

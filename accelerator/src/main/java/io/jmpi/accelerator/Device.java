@@ -27,7 +27,7 @@ public interface Device {
     /** Frees what {@link #allocate} of this device returned for that kind. */
     void free(Kind kind, long address);
 
-    /** False if the driver offers no way to copy. The three copies then throw. */
+    /** False if the driver cannot read the memory out, so that only a network card can. A copy that it lacks throws. */
     boolean canCopy();
 
     /** Copies this device's memory to native memory that the CPU can write. The copy is complete on return. */
@@ -42,7 +42,10 @@ public interface Device {
      */
     void copyWithin(long to, long from, long bytes);
 
-    /** Waits for the work that has been queued on a stream of this device, given by the vendor's handle. */
+    /**
+     * Waits for the work that has been queued on a stream of this device, given by the vendor's handle. An interrupt
+     * ends the wait with an exception whose cause is an {@link InterruptedException}.
+     */
     void awaitStream(long stream);
 
     /**

@@ -1,0 +1,114 @@
+package io.jmpi.accelerator;
+
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+
+/** A device that can do nothing but what its subclass adds. */
+abstract class BasicDevice implements Device {
+    private static final long SPIN_NANOS = TimeUnit.MICROSECONDS.toNanos(100);
+    private static final long LONGEST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+    private static final int WAIT_PER_PAUSE = 8;
+
+    private final Vendor vendor;
+    private final int ordinal;
+
+    BasicDevice(Vendor vendor, int ordinal) {
+        this.vendor = vendor;
+        this.ordinal = ordinal;
+    }
+
+    @Override
+    public final Vendor vendor() {
+        return vendor;
+    }
+
+    @Override
+    public final int ordinal() {
+        return ordinal;
+    }
+
+    @Override
+    public long fabricDevice() {
+        return ordinal;
+    }
+
+    @Override
+    public boolean canAllocate(Kind kind) {
+        return false;
+    }
+
+    @Override
+    public long allocate(Kind kind, long bytes) {
+        throw notOurs();
+    }
+
+    @Override
+    public void free(Kind kind, long address) {
+        throw notOurs();
+    }
+
+    @Override
+    public boolean canCopy() {
+        return false;
+    }
+
+    @Override
+    public void copyToHost(long host, long device, long bytes) {
+        throw uncopyable();
+    }
+
+    @Override
+    public void copyToDevice(long device, long host, long bytes) {
+        throw uncopyable();
+    }
+
+    @Override
+    public void copyWithin(long to, long from, long bytes) {
+        throw uncopyable();
+    }
+
+    /** Polls, since a driver's own wait would ignore an interrupt and hold on to a virtual thread's carrier. */
+    @Override
+    public final void awaitStream(long stream) {
+        long start = System.nanoTime();
+        while (!isIdle(stream)) {
+            if (Thread.currentThread().isInterrupted()) {
+                throw new AcceleratorException(
+                        "the wait for a stream of " + this + " was interrupted", new InterruptedException());
+            }
+            long waited = System.nanoTime() - start;
+            if (waited > SPIN_NANOS) {
+                LockSupport.parkNanos(Math.min(waited / WAIT_PER_PAUSE, LONGEST_PAUSE_NANOS));
+            }
+        }
+    }
+
+    @Override
+    public long bufferId(long address) {
+        return NO_BUFFER_ID;
+    }
+
+    @Override
+    public void prepareForFabric(long address) {}
+
+    @Override
+    public final String toString() {
+        return vendor.title() + " device " + ordinal;
+    }
+
+    /** Whether all the work that is queued on a stream has ended. */
+    boolean isIdle(long stream) {
+        throw new AcceleratorException("jmpi cannot wait for a stream of " + this + ". Wait for it before the call");
+    }
+
+    final AcceleratorException notOurs() {
+        return new AcceleratorException("jmpi cannot allocate such memory on " + this
+                + ". Allocate it with the vendor's library, and wrap it with MpiBuffer.of");
+    }
+
+    private AcceleratorException uncopyable() {
+        return new AcceleratorException("the driver of " + this + " has no such copy, so only a network card can move"
+                + " its memory. Use --transport ofi on a provider that serves " + vendor.ifaceName()
+                + ", and eager.limit=0 on the ranks that send host memory to it");
+    }
+}

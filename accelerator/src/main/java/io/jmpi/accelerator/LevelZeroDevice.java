@@ -1,0 +1,128 @@
+package io.jmpi.accelerator;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One Level Zero device. Each struct of that API starts with a word for its type and one for the next in a chain. */
+final class LevelZeroDevice extends CopyingDevice {
+    private static final int ZE_RESULT_NOT_READY = 1;
+    private static final int ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC = 0xe;
+    private static final int ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC = 0x15;
+    private static final int ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC = 0x16;
+    private static final int ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES = 0x17;
+    private static final int ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC = 0x18;
+    private static final int ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD = 0x1a;
+    private static final int ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF = 2;
+    private static final int ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS = 1;
+    private static final int ALIGNMENT = 64;
+
+    /** By {@code ze_memory_type_t}. */
+    private static final List<Kind> KINDS = List.of(Kind.HOST, Kind.PINNED, Kind.DEVICE_ONLY, Kind.UNIFIED);
+
+    final long context;
+    final long handle;
+
+    private final LevelZeroDriver driver;
+    private final long fabricDevice;
+    private long copies;
+
+    record Allocation(Kind kind, long device, long id, long base, long size) {}
+
+    LevelZeroDevice(LevelZeroDriver driver, int ordinal, long fabricDevice, long context, long handle) {
+        super(Vendor.LEVEL_ZERO, ordinal);
+        this.driver = driver;
+        this.fabricDevice = fabricDevice;
+        this.context = context;
+        this.handle = handle;
+    }
+
+    @Override
+    public long fabricDevice() {
+        return fabricDevice;
+    }
+
+    @Override
+    void allocate(Kind kind, long bytes, long result) {
+        try (Scratch structs = new Scratch()) {
+            long onDevice = structs.set(0, ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC);
+            long onHost = structs.set(3, ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC);
+            switch (kind) {
+                case UNIFIED ->
+                    driver.require("zeMemAllocShared", context, onDevice, onHost, bytes, ALIGNMENT, handle, result);
+                case HOST, PINNED -> driver.require("zeMemAllocHost", context, onHost, bytes, ALIGNMENT, result);
+                case DEVICE_ONLY -> {
+                    structs.set(1, structs.set(6, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC));
+                    structs.set(8, ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF);
+                    driver.require("zeMemAllocDevice", context, onDevice, bytes, ALIGNMENT, handle, result);
+                }
+            }
+        }
+    }
+
+    @Override
+    public void free(Kind kind, long address) {
+        driver.require("zeMemFree", context, address);
+    }
+
+    /** A command list is for one thread at a time. This one ends each command before it returns. */
+    @Override
+    public synchronized void copyWithin(long to, long from, long bytes) {
+        if (copies == 0) {
+            try (Scratch structs = new Scratch()) {
+                long queue = structs.set(1, ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC);
+                structs.set(4, /* flags */ 0, ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS);
+                driver.require("zeCommandListCreateImmediate", context, handle, queue, structs.address(0));
+                copies = structs.get(0);
+            }
+        }
+        driver.require("zeCommandListAppendMemoryCopy", copies, to, from, bytes);
+    }
+
+    @Override
+    boolean isIdle(long queue) {
+        int status = driver.library.call("zeCommandQueueSynchronize", queue, /* timeout */ 0);
+        if (status != ZE_RESULT_NOT_READY) {
+            driver.check("zeCommandQueueSynchronize", status);
+        }
+        return status == 0;
+    }
+
+    @Override
+    public long bufferId(long address) {
+        Allocation allocation = allocationAt(address);
+        return allocation == null ? NO_BUFFER_ID : allocation.id;
+    }
+
+    @Override
+    public Dmabuf exportDmabuf(long address, long length) {
+        Allocation allocation = allocationAt(address);
+        if (allocation == null) {
+            throw new AcceleratorException(this + " has no memory at 0x" + Long.toHexString(address));
+        }
+        try (Scratch structs = new Scratch()) {
+            long properties = structs.set(0, ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES);
+            structs.set(1, structs.set(5, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD));
+            structs.set(7, ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF, /* fd */ -1);
+            driver.require("zeMemGetAllocProperties", context, address, properties, structs.address(8));
+            if (structs.second(7) < 0) {
+                throw new AcceleratorException(this + " gives no dmabuf for memory that was not allocated for export");
+            }
+            return ExportedDmabuf.lent(structs.second(7), address - allocation.base);
+        }
+    }
+
+    /** Null if the driver of this device does not know the address. */
+    @Nullable
+    Allocation allocationAt(long address) {
+        try (Scratch facts = new Scratch()) {
+            long properties = facts.set(0, ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES);
+            int status = driver.library.call("zeMemGetAllocProperties", context, address, properties, facts.address(5));
+            int type = facts.first(2);
+            if (status != 0 || type <= 0 || type >= KINDS.size()) {
+                return null;
+            }
+            driver.require("zeMemGetAddressRange", context, address, facts.address(6), facts.address(7));
+            return new Allocation(KINDS.get(type), facts.get(5), facts.get(3), facts.get(6), facts.get(7));
+        }
+    }
+}

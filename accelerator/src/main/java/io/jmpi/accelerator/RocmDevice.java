@@ -1,0 +1,96 @@
+package io.jmpi.accelerator;
+
+/** One ROCm device. HIP's current device belongs to the thread, so each call sets it and puts the user's back. */
+final class RocmDevice extends CopyingDevice {
+    private static final int HIP_ERROR_NOT_READY = 600;
+    private static final int HIP_POINTER_ATTRIBUTE_BUFFER_ID = 7;
+    private static final int HIP_MEM_ATTACH_GLOBAL = 1;
+    private static final int HIP_HOST_MALLOC_PORTABLE = 1;
+    private static final int HIP_STREAM_NON_BLOCKING = 1;
+    private static final int HIP_MEMCPY_DEFAULT = 4;
+
+    private final RocmDriver driver;
+    private long copies;
+
+    RocmDevice(RocmDriver driver, int ordinal) {
+        super(Vendor.ROCM, ordinal);
+        this.driver = driver;
+    }
+
+    @Override
+    void allocate(Kind kind, long bytes, long result) {
+        switch (kind) {
+            case UNIFIED -> require("hipMallocManaged", result, bytes, HIP_MEM_ATTACH_GLOBAL);
+            case DEVICE_ONLY -> require("hipMalloc", result, bytes);
+            case HOST, PINNED -> require("hipHostMalloc", result, bytes, HIP_HOST_MALLOC_PORTABLE);
+        }
+    }
+
+    @Override
+    public void free(Kind kind, long address) {
+        require(kind == Kind.PINNED ? "hipHostFree" : "hipFree", address);
+    }
+
+    @Override
+    public void copyWithin(long to, long from, long bytes) {
+        long stream = copies();
+        require("hipMemcpyAsync", to, from, bytes, HIP_MEMCPY_DEFAULT, stream);
+        require("hipStreamSynchronize", stream);
+    }
+
+    @Override
+    boolean isIdle(long stream) {
+        int status = call("hipStreamQuery", stream);
+        if (status != HIP_ERROR_NOT_READY) {
+            driver.check("hipStreamQuery", status);
+        }
+        return status == 0;
+    }
+
+    @Override
+    public long bufferId(long address) {
+        try (Scratch id = new Scratch()) {
+            int status = driver.call("hipPointerGetAttribute", id.address(0), HIP_POINTER_ATTRIBUTE_BUFFER_ID, address);
+            return status == 0 && id.get(0) != 0 ? id.get(0) : NO_BUFFER_ID;
+        }
+    }
+
+    @Override
+    public Dmabuf exportDmabuf(long address, long length) {
+        return driver.exportDmabuf(address, length);
+    }
+
+    /** A stream of our own, so that a copy neither waits for the user's kernels nor holds them up. */
+    private synchronized long copies() {
+        if (copies == 0) {
+            try (Scratch stream = new Scratch()) {
+                require("hipStreamCreateWithFlags", stream.address(0), HIP_STREAM_NON_BLOCKING);
+                copies = stream.get(0);
+            }
+        }
+        return copies;
+    }
+
+    private void require(String function, long... arguments) {
+        driver.check(function, call(function, arguments));
+    }
+
+    private int call(String function, long... arguments) {
+        // Bound first, because a first look-up takes locks, at which a virtual thread may move.
+        driver.library.bind(function);
+        driver.library.bind("hipSetDevice");
+        driver.library.bind("hipGetLastError");
+        try (Scratch users = new Scratch()) {
+            driver.require("hipGetDevice", users.address(0));
+            if (users.first(0) == ordinal()) {
+                return driver.call(function, arguments);
+            }
+            driver.require("hipSetDevice", ordinal());
+            try {
+                return driver.call(function, arguments);
+            } finally {
+                driver.call("hipSetDevice", users.first(0));
+            }
+        }
+    }
+}

@@ -1,0 +1,136 @@
+package io.jmpi.accelerator;
+
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** ROCm: HIP for memory and streams, and the HSA runtime below it for dmabufs. */
+final class RocmDriver extends Driver {
+    private static final int HIP_ERROR_INVALID_VALUE = 1;
+    private static final int HSA_STATUS_ERROR_NOT_INITIALIZED = 0x100B;
+    private static final int HSA_SYSTEM_INFO_VERSION_MAJOR = 0;
+    private static final int HSA_AMD_SYSTEM_INFO_DMABUF_SUPPORTED = 0x204;
+
+    /** HIP's version is its major number times this, plus the rest. */
+    private static final int MAJOR = 10_000_000;
+
+    private static final int MINOR = 100_000;
+
+    private final @Nullable NativeLibrary hsa =
+            NativeLibrary.find(List.of("libhsa-runtime64.so.1", "libhsa-runtime64.so"));
+
+    RocmDriver(NativeLibrary library) {
+        super(library);
+    }
+
+    @Override
+    List<Device> start() {
+        try (Scratch count = new Scratch()) {
+            check("hipGetDeviceCount", call("hipGetDeviceCount", count.address(0)));
+            return IntStream.range(0, count.first(0))
+                    .<Device>mapToObj(i -> new RocmDevice(this, i))
+                    .toList();
+        }
+    }
+
+    @Override
+    String description() {
+        int version = version();
+        return library.name() + " of HIP " + version / MAJOR + "." + version % MAJOR / MINOR;
+    }
+
+    @Override
+    String describe(int status) {
+        return NativeLibrary.string(library.callForWord("hipGetErrorName", status)) + " (" + status + ")";
+    }
+
+    @Override
+    @Nullable
+    Location locate(long address, long length) {
+        if (!isRunning()) {
+            return null;
+        }
+        // A hipPointerAttribute_t: type and device, two pointers, isManaged.
+        try (Scratch facts = new Scratch()) {
+            int status = call("hipPointerGetAttributes", facts.address(0), address);
+            if (status != 0
+                    && (status == HIP_ERROR_INVALID_VALUE || call("hipGetDeviceCount", facts.address(0)) != 0)) {
+                return null;
+            }
+            check("hipPointerGetAttributes", status);
+            Kind kind = facts.first(3) != 0 ? Kind.UNIFIED : kindOf(facts.first(0));
+            if (kind == Kind.HOST) {
+                return null;
+            }
+            Location location = new Location(kind, device(Math.max(facts.second(0), 0)));
+            if (kind != Kind.PINNED
+                    && call("hipMemGetAddressRange", facts.address(4), facts.address(5), address) == 0) {
+                checkInside(location, address, length, facts.get(4), facts.get(5));
+            }
+            return location;
+        }
+    }
+
+    /** HIP keeps a failure for the thread's next {@code hipGetLastError}, where it would be blamed on the user. */
+    int call(String function, long... arguments) {
+        int status = library.call(function, arguments);
+        if (status != 0) {
+            library.call("hipGetLastError");
+        }
+        return status;
+    }
+
+    Dmabuf exportDmabuf(long address, long length) {
+        NativeLibrary runtime = hsa;
+        try (Scratch results = new Scratch()) {
+            if (runtime == null
+                    || runtime.call("hsa_system_get_info", HSA_AMD_SYSTEM_INFO_DMABUF_SUPPORTED, results.address(0))
+                            != 0
+                    || results.get(0) == 0) {
+                throw new AcceleratorException("ROCm exports no dmabuf here. That takes ROCm 5.6 or later, and a kernel"
+                        + " with CONFIG_DMABUF_MOVE_NOTIFY and CONFIG_PCI_P2PDMA");
+            }
+            int status = runtime.call(
+                    "hsa_amd_portable_export_dmabuf", address, length, results.address(1), results.address(2));
+            if (status != 0) {
+                throw new AcceleratorException(
+                        "hsa_amd_portable_export_dmabuf failed with status 0x" + Integer.toHexString(status));
+            }
+            return new ExportedDmabuf(
+                    results.first(1), results.get(2), fd -> runtime.call("hsa_amd_portable_close_dmabuf", fd));
+        }
+    }
+
+    /** Any call of HIP would start it, so the runtime below is asked. */
+    private boolean isRunning() {
+        try (Scratch version = new Scratch()) {
+            return hsa == null
+                    || hsa.call("hsa_system_get_info", HSA_SYSTEM_INFO_VERSION_MAJOR, version.address(0))
+                            != HSA_STATUS_ERROR_NOT_INITIALIZED;
+        }
+    }
+
+    /** ROCm 6 gave {@code hipMemoryType} the numbers that CUDA has. */
+    private Kind kindOf(int type) {
+        if (version() < 6 * MAJOR) {
+            return switch (type) {
+                case 0 -> Kind.PINNED;
+                case 3, 4 -> Kind.UNIFIED;
+                default -> Kind.DEVICE_ONLY;
+            };
+        }
+        return switch (type) {
+            case 0 -> Kind.HOST;
+            case 1 -> Kind.PINNED;
+            case 3, 11 -> Kind.UNIFIED;
+            default -> Kind.DEVICE_ONLY;
+        };
+    }
+
+    private int version() {
+        try (Scratch version = new Scratch()) {
+            require("hipRuntimeGetVersion", version.address(0));
+            return version.first(0);
+        }
+    }
+}

@@ -1,0 +1,41 @@
+package io.jmpi.accelerator;
+
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** Intel Gaudi's SynapseAI, which cannot be asked about an address, and offers no copy without the user's stream. */
+final class SynapseDriver extends Driver {
+    SynapseDriver(NativeLibrary library) {
+        super(library);
+    }
+
+    @Override
+    List<Device> start() {
+        // This fails if the user has made the call already. Whether the driver runs shows in the next.
+        library.call("synInitialize");
+        try (Scratch count = new Scratch()) {
+            require("synDeviceGetCount", count.address(0));
+            return IntStream.range(0, count.first(0))
+                    .<Device>mapToObj(Gaudi::new)
+                    .toList();
+        }
+    }
+
+    private final class Gaudi extends BasicDevice {
+        Gaudi(int ordinal) {
+            super(Vendor.SYNAPSE_AI, ordinal);
+        }
+
+        @Override
+        public Dmabuf exportDmabuf(long address, long length) {
+            try (Scratch fd = new Scratch()) {
+                library.call("hcclLookupDMABuff", address, length, fd.set(0, -1));
+                if (fd.first(0) < 0) {
+                    throw new AcceleratorException("hcclLookupDMABuff has no dmabuf that starts at this address."
+                            + " Pass the whole allocation to Mpi.register, and slice the result");
+                }
+                return ExportedDmabuf.lent(fd.first(0), 0);
+            }
+        }
+    }
+}

@@ -1,0 +1,23 @@
+# A stand-in for each vendor's driver, under its real name. The device tests have this folder on their library path.
+DRIVERS := $(OUT)/drivers
+STAND_IN := $(DRIVERS)/libstand-in.so
+STAND_INS := $(addprefix $(DRIVERS)/,\
+	libcuda.so.1 libhsa-runtime64.so.1 libamdhip64.so libze_loader.so.1 libnrt.so.1 libSynapse.so)
+DOUBLES += $(STAND_INS)
+
+$(STAND_IN): private LDLIBS += $(SIMULATED_MEMORY_LIBS)
+$(STAND_IN): drivers/stand_in.c drivers/stand_in.h $(SIMULATED_MEMORY)
+	$(link-library)
+
+$(DRIVERS)/libcuda.so.1: drivers/cuda.c
+$(DRIVERS)/libhsa-runtime64.so.1: drivers/hsa.c
+$(DRIVERS)/libamdhip64.so: drivers/hip.c $(DRIVERS)/libhsa-runtime64.so.1
+$(DRIVERS)/libze_loader.so.1: drivers/level_zero.c
+$(DRIVERS)/libnrt.so.1: drivers/neuron.c
+$(DRIVERS)/libSynapse.so: drivers/synapse.c
+
+$(STAND_INS): private CPPFLAGS += $(addprefix -isystem ,$(wildcard $(CACHE)/cuda-headers/targets/*/include) \
+	$(CACHE)/rocr-headers/include $(CACHE)/hip-headers/include $(CACHE)/level-zero-headers/include)
+$(STAND_INS): private LDLIBS += $(filter $(DRIVERS)/%,$^) -Wl,-rpath,$(DRIVERS) $(SIMULATED_MEMORY_LIBS)
+$(STAND_INS): $(STAND_IN)
+	$(link-library)

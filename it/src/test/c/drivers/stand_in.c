@@ -1,0 +1,152 @@
+#include "stand_in.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MAX_ORDERS = 64 };
+
+struct stream {
+    int device;
+    atomic_bool busy;
+    atomic_long polls;
+    void *address;
+    size_t length;
+    int byte;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct {
+    char *name;
+    int status;
+} orders[MAX_ORDERS];
+static atomic_long tallies[TALLIES];
+
+static int slot_of(const char *name) {
+    int slot = 0;
+    while (orders[slot].name && strcmp(orders[slot].name, name) != 0) {
+        slot++;
+    }
+    return slot;
+}
+
+void stand_in_order(const char *name, long status) {
+    pthread_mutex_lock(&lock);
+    int slot = slot_of(name);
+    if (slot == MAX_ORDERS - 1) {
+        abort();
+    }
+    orders[slot].name = orders[slot].name ?: strdup(name);
+    orders[slot].status = (int)status;
+    pthread_mutex_unlock(&lock);
+}
+
+int stand_in_ordered(const char *name) {
+    pthread_mutex_lock(&lock);
+    int status = orders[slot_of(name)].status;
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+/* A new process takes one order from STAND_IN_ORDER, as NAME=STATUS. */
+__attribute__((constructor)) static void read_order(void) {
+    char name[64];
+    int status;
+    if (sscanf(getenv("STAND_IN_ORDER") ?: "", "%63[^=]=%d", name, &status) == 2) {
+        stand_in_order(name, status);
+    }
+}
+
+long stand_in_tally(long tally, long change) {
+    return tallies[tally] += change;
+}
+
+void *stand_in_allocate(long vendor, long device, long kind, long flavour, size_t length) {
+    struct simulated_allocation allocation = {
+        .length = length, .iface = (int)vendor, .device = (int)device, .kind = kind, .flavour = (int)flavour};
+    if (!simulated_allocate(&allocation)) {
+        return NULL;
+    }
+    memset(simulated_alias(allocation.base), 0xdb, length); /* a device's memory is not zeroed */
+    tallies[ALLOCATIONS]++;
+    return allocation.base;
+}
+
+bool stand_in_free(void *base) {
+    bool freed = simulated_free(base);
+    tallies[ALLOCATIONS] -= freed;
+    return freed;
+}
+
+bool stand_in_find(enum vendor vendor, const void *address, struct simulated_allocation *found) {
+    return simulated_find(address, found) && found->iface == (int)vendor;
+}
+
+static void *reach(enum vendor vendor, const void *address, size_t length, bool *pageable) {
+    struct simulated_allocation allocation;
+    if (!simulated_find(address, &allocation)) {
+        *pageable = true;
+        return (void *)address;
+    }
+    bool ours = allocation.iface == (int)vendor || allocation.kind != SIMULATED_DEVICE_ONLY;
+    bool inside = length <= (size_t)(allocation.base + allocation.length - (char *)address);
+    return ours && inside ? simulated_alias(address) : NULL;
+}
+
+bool stand_in_copy(enum vendor vendor, void *to, const void *from, size_t length) {
+    bool pageable = false;
+    void *target = reach(vendor, to, length, &pageable), *source = reach(vendor, from, length, &pageable);
+    if (!target || !source) {
+        return false;
+    }
+    memcpy(target, source, length);
+    tallies[COPIES]++;
+    tallies[PAGEABLE_COPIES] += pageable;
+    return true;
+}
+
+int stand_in_export(const struct simulated_allocation *allocation, size_t start) {
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", allocation->fd);
+    int fd = open(path, O_RDWR | O_CLOEXEC);
+    lseek(fd, (off_t)start, SEEK_SET);
+    return fd;
+}
+
+struct stream *stand_in_stream(long device) {
+    struct stream *stream = calloc(1, sizeof *stream);
+    stream->device = (int)device;
+    return stream;
+}
+
+int stand_in_device_of(const struct stream *stream) {
+    return stream->device;
+}
+
+bool stand_in_is_idle(const struct stream *stream) {
+    bool busy = stream && stream->busy;
+    if (busy) {
+        ((struct stream *)stream)->polls++;
+    }
+    return !busy;
+}
+
+long stand_in_polls(const struct stream *stream) {
+    return stream->polls;
+}
+
+void stand_in_queue_fill(struct stream *stream, void *address, size_t length, long byte) {
+    stream->address = address;
+    stream->length = length;
+    stream->byte = (int)byte;
+    stream->busy = true;
+}
+
+void stand_in_run(struct stream *stream) {
+    memset(simulated_alias(stream->address), stream->byte, stream->length);
+    stream->busy = false;
+}

@@ -1,0 +1,51 @@
+/*
+ * What the stand-in drivers share, and what tests call. Each vendor has two devices, whose memory is that of
+ * simulated_memory.h. A stand-in is strict where the real driver would go wrong quietly: it fails the call.
+ */
+#pragma once
+
+#include "../memory/simulated_memory.h"
+
+enum { DEVICES = 2 };
+
+/* As libfabric's enum fi_hmem_iface numbers them. */
+enum vendor { CUDA = 1, ROCM, LEVEL_ZERO, NEURON, SYNAPSE_AI };
+
+/* How memory came to be. All but the first claim to CUDA's first question to be the host's. */
+enum flavour { PLAIN, VMM_ON_DEVICE, VMM_ON_HOST_NUMA, POOLED };
+
+struct stream;
+
+/* Has a function return this status, or with 0 work again. Other names switch behaviour: see their users. */
+void stand_in_order(const char *name, long status);
+int stand_in_ordered(const char *name);
+
+#define OBEY_ORDER()                                                                                                   \
+    if (stand_in_ordered(__func__)) return stand_in_ordered(__func__)
+
+/* Returns NULL if there is no room. */
+void *stand_in_allocate(long vendor, long device, long kind, long flavour, size_t length);
+bool stand_in_free(void *base);
+bool stand_in_find(enum vendor vendor, const void *address, struct simulated_allocation *found);
+
+/* Copies as a device of that vendor would. Returns false for a range that it cannot reach. */
+bool stand_in_copy(enum vendor vendor, void *to, const void *from, size_t length);
+
+/* A new descriptor of an allocation, whose file position says where in the allocation the dmabuf starts. */
+int stand_in_export(const struct simulated_allocation *allocation, size_t start);
+
+struct stream *stand_in_stream(long device);
+int stand_in_device_of(const struct stream *stream);
+bool stand_in_is_idle(const struct stream *stream);
+
+/* Queues a kernel that fills memory with a byte, but not before stand_in_run is called. */
+void stand_in_queue_fill(struct stream *stream, void *address, size_t length, long byte);
+void stand_in_run(struct stream *stream);
+
+/* How often a stream has been found busy. */
+long stand_in_polls(const struct stream *stream);
+
+enum tally { ALLOCATIONS, HANDLES, COPIES, PAGEABLE_COPIES, TALLIES };
+
+/* Adds to a tally, and returns it. */
+long stand_in_tally(long tally, long change);
