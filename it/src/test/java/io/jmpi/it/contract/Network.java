@@ -6,6 +6,7 @@ import io.jmpi.Mpi;
 import io.jmpi.Rendezvous;
 import io.jmpi.it.Jmpirun;
 import io.jmpi.it.Libfabrics;
+import io.jmpi.it.efa.SimulatedEfa;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -60,6 +61,9 @@ record Network(String name, String transport, Map<String, String> settings) {
                         "ofi/" + provider,
                         Map.of("transport", "ofi", "provider", provider, "libfabric", library)));
             }
+        }
+        for (SimulatedEfa efa : SimulatedEfa.all()) {
+            fabrics.add(new Network(efa.toString(), "ofi/efa", efa.settings()));
         }
         return fabrics;
     }

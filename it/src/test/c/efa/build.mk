@@ -1,0 +1,38 @@
+# A simulated EFA device under each packaged libfabric, with and without RDMA: efa/VERSION-MODEL/libsimulated-efa.so.
+#
+# That file is loaded in place of libfabric. It defines the verbs, and it needs a byte-for-byte copy of the packaged
+# library, whose calls therefore reach it before libibverbs. Each copy finds its cards by itself, so one process can
+# hold all four beside the originals.
+
+EFA_CONDA := $(CACHE)/libfabric-2.6
+EFA_PACKAGED_1.17 := /usr/lib/$(shell uname -m)-linux-gnu/libfabric.so.1
+EFA_PACKAGED_2.6 := $(EFA_CONDA)/lib/libfabric.so.1
+EFA_SYSFS := $(OUT)/efa/sysfs
+EFA_OBJECTS := $(patsubst %.c,$(OUT)/%.o,$(filter-out efa/model.c,$(wildcard efa/*.c)))
+EFA_FOLDERS := $(foreach version,1.17 2.6,$(foreach model,rdma plain,$(OUT)/efa/$(version)-$(model)))
+
+DOUBLES += $(EFA_FOLDERS:=/libsimulated-efa.so) $(EFA_SYSFS)/class/infiniband_verbs/abi_version
+
+# The headers of the newer rdma-core, whose structs extend the older's.
+$(EFA_OBJECTS): $(OUT)/efa/%.o: efa/%.c $(wildcard efa/*.h) memory/simulated_memory.h
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) -fvisibility=hidden -isystem $(EFA_CONDA)/include -DSYSFS='"$(EFA_SYSFS)"' -c -o $@ $<
+
+# Linking to the copy would record its soname, which any libfabric in the process satisfies. The stub records its path.
+$(EFA_FOLDERS:=/libsimulated-efa.so): $(OUT)/efa/%/libsimulated-efa.so: efa/model.c $(EFA_OBJECTS) $(SIMULATED_MEMORY) \
+		$(EFA_PACKAGED_1.17) $(EFA_PACKAGED_2.6)
+	@mkdir -p $(@D)
+	install $(EFA_PACKAGED_$(firstword $(subst -, ,$*))) $(@D)/libfabric.so.1
+	$(CC) -shared -Wl,-soname,$(@D)/libfabric.so.1 -o $(@D)/stub.so -x c /dev/null
+	$(CC) $(CFLAGS) -fvisibility=hidden -DHAS_RDMA=$(if $(findstring rdma,$*),true,false) -shared -Wl,-z,defs -o $@ \
+		$< $(EFA_OBJECTS) $(SIMULATED_MEMORY_LIBS) -Wl,--no-as-needed $(@D)/stub.so \
+		-Wl,--disable-new-dtags $(if $(findstring 2.6,$*),-Xlinker -rpath=$(EFA_CONDA)/lib)
+
+# What the provider reads about each card. The order of the PCI addresses is not that of the names, as on real hosts.
+$(EFA_SYSFS)/class/infiniband_verbs/abi_version: efa/build.mk
+	mkdir -p $(@D) $(EFA_SYSFS)/drivers/efa
+	for card in 0:10 1:30 2:20 3:40; do \
+		name=$(EFA_SYSFS)/class/infiniband/efa_$${card%:*}; pci=$(EFA_SYSFS)/devices/0000:$${card#*:}:00.0; \
+		mkdir -p $$name $$pci && ln -sfn $$pci $$name/device && ln -sfn ../../drivers/efa $$pci/driver || exit; \
+	done
+	echo 6 >$@
