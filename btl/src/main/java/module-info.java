@@ -9,6 +9,9 @@ module io.jmpi.btl {
     exports io.jmpi.btl to
             io.jmpi.mtl,
             io.jmpi;
+    exports io.jmpi.btl.ofi to
+            io.jmpi.mtl,
+            io.jmpi;
     exports io.jmpi.btl.rma to
             io.jmpi.mtl,
             io.jmpi;

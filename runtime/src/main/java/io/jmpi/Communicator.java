@@ -34,9 +34,9 @@ public final class Communicator {
     /** As a source or destination, nobody: the call succeeds at once and moves nothing. */
     public static final int PROC_NULL = -2;
 
-    private final Rank owner;
-    private final PointToPoint calls;
-    private final Collectives collectives;
+    final Rank owner;
+    final PointToPoint calls;
+    final Collectives collectives;
 
     /** Uses {@code context} and the one after it, so that no receive can match a collective's message. */
     Communicator(Rank owner, long context) {
@@ -264,7 +264,14 @@ public final class Communicator {
             try {
                 Element element = in.datatype().element;
                 collectives.allReduce(
-                        in.memory, in.offset, out.memory, out.offset, in.count(), element, op.operator, timeoutNanos);
+                        in.memory,
+                        in.offset,
+                        out.memory,
+                        out.offset,
+                        in.count(),
+                        element,
+                        op.reduction(),
+                        timeoutNanos);
             } finally {
                 out.memory.release();
             }
@@ -279,10 +286,7 @@ public final class Communicator {
             throw new IllegalArgumentException("allReduce cannot reduce " + in.count() + " " + type + " into "
                     + out.count() + " " + out.datatype() + "; give buffers of one type and count");
         }
-        if (!op.operator.accepts(type.element)) {
-            throw new IllegalArgumentException(op + " is not defined on " + type + ": arithmetic takes numbers,"
-                    + " logical operators take booleans and integers, and bitwise operators take integers");
-        }
+        op.checkDefinedOn(type);
         if (in.overlaps(out) && in.start() != out.start()) {
             throw new IllegalArgumentException(
                     "the two buffers of allReduce partly overlap; give the same buffer or separate ones");

@@ -1,5 +1,6 @@
 package io.jmpi;
 
+import io.jmpi.btl.rma.AtomicType;
 import io.jmpi.runtime.reduce.Element;
 import java.util.List;
 
@@ -38,12 +39,14 @@ public final class Datatype {
     final int id;
 
     final Element element;
+    final AtomicType atomic;
     private final String name;
 
     private Datatype(int id, String name, Element element) {
         this.id = id;
         this.name = name;
         this.element = element;
+        this.atomic = AtomicType.valueOf(element.name());
     }
 
     static Datatype withId(long id) {

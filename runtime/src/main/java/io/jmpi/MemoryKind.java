@@ -1,6 +1,7 @@
 package io.jmpi;
 
 import io.jmpi.accelerator.Kind;
+import io.jmpi.accelerator.Location;
 
 /** Who can reach a buffer's memory. */
 public enum MemoryKind {
@@ -20,6 +21,10 @@ public enum MemoryKind {
 
     MemoryKind(Kind kind) {
         this.kind = kind;
+    }
+
+    Location on(Device device) {
+        return this == HOST ? Location.HOST : new Location(kind, device.driver);
     }
 
     static MemoryKind of(Kind kind) {

@@ -1,6 +1,5 @@
 package io.jmpi;
 
-import io.jmpi.accelerator.Location;
 import io.jmpi.accelerator.Span;
 import io.jmpi.runtime.bootstrap.Membership;
 import io.jmpi.runtime.bootstrap.Memberships;
@@ -92,8 +91,8 @@ public final class Mpi implements AutoCloseable {
      */
     public MpiBuffer allocate(Datatype datatype, long count, MemoryKind kind, Device device) {
         rank.checkOpen();
-        Location location = kind == MemoryKind.HOST ? Location.HOST : new Location(kind.kind, device.driver);
-        return MpiBuffer.allocate(rank.allocations(), datatype, count, location);
+
+        return MpiBuffer.allocate(rank.allocations(), datatype, count, kind.on(device));
     }
 
     /**
@@ -158,7 +157,9 @@ public final class Mpi implements AutoCloseable {
 
     private MpiBuffer register(MpiBuffer buffer, UnaryOperator<Span> adorn) {
         rank.checkOpen();
-        return buffer.register(rank.allocations(), adorn);
+        MpiBuffer registered = buffer.register(rank.allocations(), adorn);
+        rank.engine().pin(Objects.requireNonNull(registered.memory.span()));
+        return registered;
     }
 
     /** Settings for a rank that is about to start. {@code jmpi info} lists them. Not thread-safe. */

@@ -321,6 +321,22 @@ public final class MpiBuffer implements AutoCloseable {
         return new MpiBuffer(registered, 0, byteSize, datatype, foreignOrder, stream, owner);
     }
 
+    /** A view whose memory nobody can free until it is closed. */
+    MpiBuffer hold(Allocations owner) {
+        if (confined) {
+            throw new IllegalArgumentException("a window cannot lie in a confined arena, which nothing can hold open;"
+                    + " use Arena.ofShared or Window.allocate");
+        }
+        if (!isNative()) {
+            return slice(0, count());
+        }
+        Span whole = memory.span();
+        if (whole == null || !whole.hasDmabuf()) {
+            return register(owner, UnaryOperator.identity());
+        }
+        return register(owner, span -> span.withDmabuf(whole.dmabufFd(), whole.dmabufOffset() + offset));
+    }
+
     /** Begins a call's use of the buffer, which includes waiting for its stream. */
     void checkReadable() {
         if (confined && !Objects.requireNonNull(memory.segment()).isAccessibleBy(Thread.currentThread())) {

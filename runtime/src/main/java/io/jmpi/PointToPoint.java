@@ -4,6 +4,7 @@ import io.jmpi.mtl.Absence;
 import io.jmpi.mtl.Awaitable;
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.Envelope;
+import io.jmpi.mtl.OneSided;
 import io.jmpi.mtl.Operation;
 import io.jmpi.mtl.Outcome;
 import io.jmpi.mtl.Receive;
@@ -154,8 +155,8 @@ final class PointToPoint {
         return status(receive.peer(), receive.tag(), receive.messageLength(), type);
     }
 
-    /** The result of a send that is done, or that needed no operation. */
-    Status statusOf(@Nullable Send send, MpiBuffer buffer, int tag) {
+    /** The result of a send or an access that is done, or that needed no operation. */
+    Status statusOf(@Nullable Operation send, MpiBuffer buffer, int tag) {
         if (send != null && send.outcome() == Outcome.CANCELLED) {
             return Status.CANCELLED;
         }
@@ -188,6 +189,9 @@ final class PointToPoint {
     }
 
     static String describe(Operation operation) {
+        if (operation instanceof OneSided) {
+            return "an access to the window of rank " + operation.peer();
+        }
         return describe(operation instanceof Send ? "send to" : "recv from", operation.peer(), operation.tag());
     }
 

@@ -5,7 +5,6 @@ import io.jmpi.mtl.Awaitable;
 import io.jmpi.mtl.Operation;
 import io.jmpi.mtl.Outcome;
 import io.jmpi.mtl.Receive;
-import io.jmpi.mtl.Send;
 import io.jmpi.runtime.rank.Waiter;
 import java.time.Duration;
 import java.util.Arrays;
@@ -13,8 +12,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A send or receive in progress. Its buffer belongs to jmpi until it is done. Any thread may use a request, unless its
- * buffer is confined to another.
+ * A send, a receive or an access to a {@link Window} in progress. Its buffer belongs to jmpi until it is done. Any
+ * thread may use a request, unless its buffer is confined to another.
  *
  * <p>A request that is done gives the same result, or throws the same failure, each time it is asked. Once a call has
  * reported it done, it is <em>inactive</em>, and {@link #awaitAny}, {@link #awaitSome} and their {@code test} forms
@@ -212,7 +211,7 @@ public sealed class Request permits PersistentRequest {
     Status result() {
         Operation current = operation;
         if (sending) {
-            return calls.statusOf((Send) current, buffer, tag);
+            return calls.statusOf(current, buffer, tag);
         }
         return current == null ? Status.FROM_NOBODY : calls.statusOf((Receive) current, buffer);
     }

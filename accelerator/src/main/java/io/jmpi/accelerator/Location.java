@@ -21,6 +21,16 @@ public record Location(Kind kind, @Nullable Device device) {
         return kind != Kind.DEVICE_ONLY;
     }
 
+    /** Whether it is device-only or unified memory, which jmpi copies only through its driver. */
+    public boolean isOnDevice() {
+        return kind == Kind.DEVICE_ONLY || kind == Kind.UNIFIED;
+    }
+
+    /** False if its driver cannot read it out, so that only a network card can move it. */
+    public boolean isCopyable() {
+        return !isOnDevice() || requireDevice().canCopy();
+    }
+
     /** The device of memory that is known not to be of {@link Kind#HOST}. */
     public Device requireDevice() {
         if (device == null) {

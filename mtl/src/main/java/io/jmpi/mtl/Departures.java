@@ -10,10 +10,12 @@ final class Departures {
     private final PeerTable peers;
     private final Matcher matcher;
     private final Progress progress;
+    private final Bounces bounces;
     private volatile @Nullable Peer firstFailed;
     private volatile @Nullable String stopCause;
 
-    Departures(PeerTable peers, Matcher matcher, Progress progress) {
+    Departures(PeerTable peers, Matcher matcher, Progress progress, Bounces bounces) {
+        this.bounces = bounces;
         this.peers = peers;
         this.matcher = matcher;
         this.progress = progress;
@@ -64,6 +66,7 @@ final class Departures {
         }
         matcher.withdrawAll(_ -> true).forEach(this::failIfStopped);
         matcher.close();
+        bounces.close();
         Service service = progress.service();
         if (service != null) {
             progress.setService(null);

@@ -130,6 +130,7 @@ final class DirectRoute implements Route {
     /** An operation has two parts: its own share of the copy, and the word that the peer's is over. */
     private void startShare(Operation operation, long start, long end) {
         ProtocolException.check(operation.openParts == 0, "it accepted an offer twice");
+        operation.path = Path.DIRECT;
         operation.openParts = 2;
         operation.position = start;
         operation.shareEnd = end;

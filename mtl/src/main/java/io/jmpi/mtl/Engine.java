@@ -1,7 +1,9 @@
 package io.jmpi.mtl;
 
+import io.jmpi.accelerator.Span;
 import io.jmpi.btl.Btl;
 import io.jmpi.mtl.memory.Memory;
+import io.jmpi.mtl.ofi.OfiBtl;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -33,29 +35,32 @@ public final class Engine {
     private final Progress progress;
     private final Departures departures;
     private final ExpressLane expressLane;
+    private final List<Btl> btls;
     private volatile @Nullable Janitor janitor;
 
     /** Makes an engine that owns {@code btls} from now on. */
     public Engine(EngineConfig config, List<Btl> btls, SignalListener signals) {
         Agenda agenda = new Agenda();
-        this.shared = new Peer.Shared(config, matcher, agenda, new Suspects(), signals);
+        this.btls = List.copyOf(btls);
+        this.shared = new Peer.Shared(config, matcher, agenda, new Bounces(), new Suspects(), signals);
         this.progress = new Progress(lock, btls, agenda, config.spinNanos(), this::crash);
-        this.departures = new Departures(peers, matcher, progress);
+        this.departures = new Departures(peers, matcher, progress, shared.bounces());
         this.expressLane = new ExpressLane(matcher, agenda, progress, config.spinNanos() > 0);
     }
 
     /**
      * Introduces a rank, this one included, and returns its id. Ids count up from 0.
      *
+     * @param ipc a second way to a rank of this host, for payloads between devices, or null
      * @param credit that rank's {@link EngineConfig#creditPerPeer}
      */
-    public int addPeer(PeerKey key, Btl btl, byte[] card, long credit) {
+    public int addPeer(PeerKey key, Link link, @Nullable Link ipc, long credit) {
         lock.lock();
         try {
             if (peers.contains(key)) {
                 throw new IllegalArgumentException(key + " has been introduced already");
             }
-            Peer peer = new Peer(peers.nextId(), shared, btl, card, credit);
+            Peer peer = new Peer(peers.nextId(), shared, link, ipc, credit);
             peers.add(key, peer);
             return peer.id;
         } finally {
@@ -91,6 +96,20 @@ public final class Engine {
 
     public void unlock() {
         lock.unlock();
+    }
+
+    /** Registers memory with the fabrics that will carry it, until its span ends. */
+    public void pin(Span span) {
+        lock.lock();
+        try {
+            for (Btl btl : btls) {
+                if (btl instanceof OfiBtl fabric && !departures.isStopped()) {
+                    fabric.pin(span);
+                }
+            }
+        } finally {
+            lock.unlock();
+        }
     }
 
     /** Starts a send, and returns null if it has already succeeded. */
@@ -187,7 +206,7 @@ public final class Engine {
             }
             if (operation instanceof Send send) {
                 peers.get(send.peer).recall(send);
-            } else if (matcher.withdraw((Receive) operation)) {
+            } else if (operation instanceof Receive receive && matcher.withdraw(receive)) {
                 operation.complete(Outcome.CANCELLED);
             }
             progress.wakeSleepers();

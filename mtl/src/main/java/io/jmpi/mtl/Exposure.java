@@ -13,9 +13,12 @@ final class Exposure {
     /** The sender can write to an ADDRESSED buffer. */
     static final long PUSHES_ADDRESSED = 1L << 59;
     /** The sender can hand its buffer to a fabric without a copy. */
-    static final long STABLE = 1L << 60;
+    static final long REGISTERED = 1L << 60;
     /** The sender's buffer can be read by only one of its threads. */
     static final long CONFINED = 1L << 61;
+
+    /** Only a fabric can read the sender's buffer, however short it is. */
+    static final long UNCOPYABLE = 1L << 62;
 
     private Exposure() {}
 

@@ -2,6 +2,7 @@ package io.jmpi.mtl;
 
 import io.jmpi.mtl.ofi.OfiChannel;
 import io.jmpi.mtl.ofi.TaggedTransfer;
+import io.jmpi.ofi.Registration;
 import java.util.ArrayDeque;
 
 /**
@@ -9,8 +10,9 @@ import java.util.ArrayDeque;
  * exact length under a tag of its own and then grants it, so the provider never sees an unexpected or a truncated
  * message, both of which can hang it.
  *
- * <p>Stable buffers are handed to the provider as they are. Any other is copied through staging buffers, in a pipeline
- * of chunks. A sender whose buffer is gone answers each grant with an empty message.
+ * <p>Buffers that can be registered, on the host or a device, are handed to the provider as they are. Any other is
+ * copied through staging buffers, in a pipeline of chunks. A sender whose buffer is gone answers each grant with an
+ * empty message.
  */
 final class FabricRoute implements Route {
     private static final int MAX_CHUNKS_PER_RECEIVE = 4;
@@ -36,20 +38,37 @@ final class FabricRoute implements Route {
 
     @Override
     public long expose(Send send) {
-        return send.isStable() ? Exposure.STABLE : send.owner() == null ? Exposure.NONE : Exposure.CONFINED;
+        boolean copyable = send.memory().isCopyable();
+        if ((fitsFrame(send.length) && copyable) || !send.tryRegister(channel.registrar(), send.length)) {
+            return send.owner() == null ? Exposure.NONE : Exposure.CONFINED;
+        }
+        return Exposure.REGISTERED | (copyable ? 0 : Exposure.UNCOPYABLE);
     }
 
     @Override
     public boolean tryAccept(Receive receive) {
         boolean confined = Exposure.has(receive.exposure, Exposure.CONFINED);
-        if (receive.transferLength <= channel.maxFrameLength() - Wire.FRAGMENT_HEADER
-                || (confined && confinedSenders == MAX_CONFINED_SENDERS)) {
+        if (!isWorthwhile(receive) || (confined && confinedSenders == MAX_CONFINED_SENDERS)) {
             return false;
         }
         confinedSenders += confined ? 1 : 0;
-        ungranted.add(receive);
-        resume();
+        receive.tryRegister(channel.registrar(), receive.transferLength);
+        start(receive);
         return true;
+    }
+
+    /** As {@link #tryAccept}, for the offer of a registered buffer, but only if this side's can be registered too. */
+    boolean tryAcceptUnstaged(Receive receive) {
+        if (!isWorthwhile(receive) || !receive.tryRegister(channel.registrar(), receive.transferLength)) {
+            return false;
+        }
+        start(receive);
+        return true;
+    }
+
+    /** Whether the provider moves such memory between the processes of one host by the driver's IPC. */
+    boolean hasIpcFor(Operation operation) {
+        return channel.registrar().usesIpc(operation.memory().location());
     }
 
     @Override
@@ -60,8 +79,9 @@ final class FabricRoute implements Route {
         ProtocolException.check(
                 length > 0
                         && length <= send.transferLength - send.position
-                        && (send.isStable() || send.hasFault() || length <= TaggedTransfer.STAGING_BYTES),
+                        && (send.registration != null || send.hasFault() || length <= TaggedTransfer.STAGING_BYTES),
                 "it asked for a chunk that was not offered");
+        send.path = pathOf(send);
         Outbound chunk = spareOutbound.isEmpty() ? new Outbound(send) : spareOutbound.pop();
         chunk.assign(send, length, Wire.z(frame));
         chunk.start();
@@ -87,6 +107,26 @@ final class FabricRoute implements Route {
         return granted;
     }
 
+    private void start(Receive receive) {
+        receive.path = pathOf(receive);
+        ungranted.add(receive);
+        resume();
+    }
+
+    private boolean isWorthwhile(Receive receive) {
+        boolean copyable = receive.memory().isCopyable() && !Exposure.has(receive.exposure, Exposure.UNCOPYABLE);
+        return copyable ? !fitsFrame(receive.transferLength) : receive.transferLength > 0;
+    }
+
+    private boolean fitsFrame(long length) {
+        return length <= channel.maxFrameLength() - Wire.FRAGMENT_HEADER;
+    }
+
+    private Path pathOf(Operation operation) {
+        Registration registration = operation.registration;
+        return registration == null ? Path.STAGED : hasIpcFor(operation) ? Path.IPC : Path.of(registration.route());
+    }
+
     private final class Inbound extends TaggedTransfer {
         private Receive receive;
         private long at;
@@ -100,10 +140,14 @@ final class FabricRoute implements Route {
         boolean tryGrant(Receive next) {
             receive = next;
             at = next.position;
-            boolean bothStable = next.isStable() && Exposure.has(next.exposure, Exposure.STABLE);
-            long limit = bothStable ? channel.maxTransferLength() : STAGING_BYTES;
+            Registration registration = next.registration;
+            boolean unstaged = registration != null && Exposure.has(next.exposure, Exposure.REGISTERED);
+            long limit = unstaged ? channel.maxTransferLength() : STAGING_BYTES;
             length = Math.min(limit, next.transferLength - at);
-            if (!tryReceive(next.isStable() ? next.addressAt(at) : staging(), length)) {
+            if (registration != null) {
+                use(registration);
+            }
+            if (!tryReceive(registration != null ? next.registeredAddressAt(at) : staging(next.memory()), length)) {
                 return false;
             }
             next.position += length;
@@ -117,8 +161,8 @@ final class FabricRoute implements Route {
         protected void onReceivedOrSent(long received) {
             if (received != length) {
                 receive.fault(Outcome.TRANSFER_FAILED);
-            } else if (!receive.isStable()) {
-                receive.land(staging(), at, length);
+            } else if (receive.registration == null) {
+                receive.land(staging(receive.memory()), at, length);
             }
             releaseBuffers();
             openGrants--;
@@ -157,11 +201,14 @@ final class FabricRoute implements Route {
         }
 
         void start() {
-            if (send.isStable()) {
-                send(send.addressAt(at), length, grantedTag);
+            Registration registration = send.registration;
+            if (registration != null) {
+                use(registration);
+                send(send.registeredAddressAt(at), length, grantedTag);
             } else if (send.canTouchMemory()) {
-                send.read(at, staging(), length);
-                send(staging(), send.hasFault() ? 0 : length, grantedTag);
+                long staging = staging(send.memory());
+                send.read(at, staging, length);
+                send(staging, send.hasFault() ? 0 : length, grantedTag);
             } else {
                 agenda.leaveToOwner(send, this::start);
             }

@@ -3,21 +3,25 @@ package io.jmpi.mtl;
 import io.jmpi.accelerator.AcceleratorException;
 import io.jmpi.btl.Raw;
 import io.jmpi.mtl.memory.Memory;
+import io.jmpi.mtl.memory.OwnedMemory;
 import io.jmpi.mtl.memory.SegmentMemory;
+import io.jmpi.ofi.Registrar;
+import io.jmpi.ofi.Registration;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A send or a receive. Any thread may read one that {@link #isDone}; all else happens under the engine's lock. Once an
- * operation is done, nothing touches its memory again.
+ * A send, a receive or an access to a window. Any thread may read one that {@link #isDone}; all else happens under the
+ * engine's lock. Once an operation is done, nothing touches its memory again.
  */
-public abstract sealed class Operation implements Awaitable permits Send, Receive {
+public abstract sealed class Operation implements Awaitable permits Send, Receive, OneSided {
     static final int NO_HANDLE = -1;
 
-    private static final Memory NO_MEMORY = new SegmentMemory(MemorySegment.ofArray(new byte[0]));
+    static final Memory NO_MEMORY = new SegmentMemory(MemorySegment.ofArray(new byte[0]));
     private static final Outcome[] OUTCOMES = Outcome.values();
     private static final byte PENDING = 0;
     private static final byte RECYCLED = -1;
@@ -53,6 +57,15 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
     @Nullable
     Thread sleeper;
 
+    /** What a rendezvous holds until the operation is done. */
+    @Nullable
+    Registration registration;
+
+    @Nullable
+    Bounce bounce;
+
+    Path path = Path.EAGER;
+
     private Memory memory = NO_MEMORY;
     private long offset;
     private boolean stable;
@@ -81,6 +94,11 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
     /** For a receive with any tag, known once it is done. */
     public final int tag() {
         return tag;
+    }
+
+    /** The way that this side's payload took. Known once the operation is done, unless it is a blocking call's. */
+    public final Path path() {
+        return path;
     }
 
     /** Why the peer or the driver failed, or the engine stopped. */
@@ -145,6 +163,23 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
 
     final long addressAt(long at) {
         return memory.address() + offset + at;
+    }
+
+    /** Registers the first {@code count} bytes with a fabric, and returns false if they have to be staged. */
+    final boolean tryRegister(Registrar registrar, long count) {
+        if (memory.isOnDevice() || memory instanceof OwnedMemory) {
+            registration = registrar.acquire(Objects.requireNonNull(memory.span()), offset, count);
+        } else if (stable) {
+            registration = registrar.acquire(addressAt(0), count, memory.location());
+        }
+        return registration != null;
+    }
+
+    /** Where a fabric finds a byte of a registered buffer. */
+    final long registeredAddressAt(long at) {
+        return hasAddress()
+                ? addressAt(at)
+                : Objects.requireNonNull(memory.span()).address() + offset + at;
     }
 
     /** Copies out of the buffer, unless the operation has a fault or gets one here. */
@@ -220,12 +255,24 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
             memory = NO_MEMORY;
             stable = false;
             owner = null;
+            releaseHoldings();
             used.release();
             STATE.setRelease(this, (byte) (fault == null ? outcome : fault).ordinal());
             if (sleeper != null) {
                 LockSupport.unpark(sleeper);
                 sleeper = null;
             }
+        }
+    }
+
+    private void releaseHoldings() {
+        if (registration != null) {
+            registration.release();
+            registration = null;
+        }
+        if (bounce != null) {
+            bounce.release();
+            bounce = null;
         }
     }
 

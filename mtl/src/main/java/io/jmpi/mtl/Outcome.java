@@ -13,6 +13,8 @@ public enum Outcome {
     DEVICE_FAILED,
     /** The payload could not be moved, most likely because the peer's memory was freed under it. */
     TRANSFER_FAILED,
+    /** A one-sided access failed: see {@link Operation#cause}. */
+    ACCESS_FAILED,
     /** See {@link Operation#peer} and {@link Operation#cause}. */
     PEER_FAILED,
     /** The engine has stopped: see {@link Operation#cause}. */

@@ -150,7 +150,10 @@ final class Outlet {
             // It was cancelled while it waited here.
             return true;
         }
-        if (send.synchronous || send.length > eagerLimit || !credits.covers(send.length)) {
+        if (send.synchronous
+                || send.length > eagerLimit
+                || !credits.covers(send.length)
+                || !send.memory().isCopyable()) {
             return tryOffer(send);
         }
         if (!send.canTouchMemory()) {

@@ -32,6 +32,7 @@ final class Peer implements FrameHandler {
     private final Shared shared;
     private final String transport;
     private final Channel channel;
+    private final @Nullable Channel ipcChannel;
     private final StreamRoute stream;
     private final @Nullable Route route;
     private final Handles<Send> sends = new Handles<>();
@@ -42,19 +43,32 @@ final class Peer implements FrameHandler {
     private boolean fencing;
 
     /** The parts of the engine that all peers use. */
-    record Shared(EngineConfig config, Matcher matcher, Agenda agenda, Suspects suspects, SignalListener signals) {}
+    record Shared(
+            EngineConfig config,
+            Matcher matcher,
+            Agenda agenda,
+            Bounces bounces,
+            Suspects suspects,
+            SignalListener signals) {}
 
-    Peer(int id, Shared shared, Btl btl, byte[] card, long credit) {
+    Peer(int id, Shared shared, Link link, @Nullable Link ipc, long credit) {
+        Btl btl = link.btl();
         this.id = id;
         this.shared = shared;
         this.transport = btl.name();
         this.isSelf = btl instanceof SelfBtl;
-        this.channel = btl.connect(card, this);
+        this.channel = btl.connect(link.card(), this);
+        this.ipcChannel = ipc == null ? null : ipc.btl().connect(ipc.card(), this);
         this.credits = new Credits(shared.config.creditPerPeer(), credit);
         this.outlet = new Outlet(this, channel, credits, shared.config.eagerLimit());
-        this.stream = new StreamRoute(this, channel, shared.agenda);
+        this.stream = new StreamRoute(this, channel, shared.agenda, shared.bounces);
         this.route = switch (channel) {
-            case SmChannel sm -> new DirectRoute(this, sm, shared.config.heap());
+            case SmChannel sm -> {
+                DirectRoute direct = new DirectRoute(this, sm, shared.config.heap());
+                yield ipcChannel instanceof OfiChannel ofi
+                        ? new IpcRoute(direct, new FabricRoute(this, ofi, shared.agenda))
+                        : direct;
+            }
             case OfiChannel ofi -> new FabricRoute(this, ofi, shared.agenda);
             default -> null;
         };
@@ -98,6 +112,11 @@ final class Peer implements FrameHandler {
             broken = true;
             shared.suspects.add(id, "its " + transport + " channel broke: " + why);
         }
+    }
+
+    @Override
+    public String toString() {
+        return "rank " + id;
     }
 
     void send(Send send) {
@@ -222,6 +241,9 @@ final class Peer implements FrameHandler {
         state = how;
         cause = why;
         channel.disconnect();
+        if (ipcChannel != null) {
+            ipcChannel.disconnect();
+        }
         for (Operation operation : takeOperations()) {
             if (operation instanceof Send send) {
                 abandon(send);

@@ -4,7 +4,7 @@ package io.jmpi.mtl;
  * A way to move the payload of a rendezvous that is faster than a {@link StreamRoute} but does not suit every buffer.
  * The sender describes its buffer in the offer, and the receiver, which then knows both, decides.
  */
-sealed interface Route permits DirectRoute, FabricRoute {
+sealed interface Route permits DirectRoute, FabricRoute, IpcRoute {
     /** The {@link Exposure} that goes into the offer. */
     long expose(Send send);
 

@@ -2,6 +2,7 @@ package io.jmpi.mtl;
 
 import io.jmpi.btl.Channel;
 import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Moves a payload as fragments through the channel itself. The sender fills frames while the receiver empties earlier
@@ -13,10 +14,12 @@ final class StreamRoute {
     private final Peer peer;
     private final Channel channel;
     private final Agenda agenda;
+    private final Bounces bounces;
     private final int fragmentLength;
     private final ArrayDeque<Send> streams = new ArrayDeque<>(0);
 
-    StreamRoute(Peer peer, Channel channel, Agenda agenda) {
+    StreamRoute(Peer peer, Channel channel, Agenda agenda, Bounces bounces) {
+        this.bounces = bounces;
         this.peer = peer;
         this.channel = channel;
         this.agenda = agenda;
@@ -24,6 +27,7 @@ final class StreamRoute {
     }
 
     void accept(Receive receive) {
+        receive.path = pathOf(receive);
         peer.reply(Wire.STREAM, receive, receive.transferLength, 0, 0);
         if (receive.transferLength == 0) {
             peer.finish(receive);
@@ -31,13 +35,21 @@ final class StreamRoute {
     }
 
     void onAccepted(long frame) {
-        start(peer.matched(frame));
+        Send send = peer.matched(frame);
+        send.path = pathOf(send);
+        start(send);
     }
 
     void onFragment(long frame, int length) {
         Receive receive = peer.receiveOf(frame);
         ProtocolException.check(length <= receive.transferLength - receive.position, "it sent more than it offered");
-        receive.land(frame + Wire.FRAGMENT_HEADER, receive.position, length);
+        Bounce bounce = bounceOf(receive);
+        if (bounce == null) {
+            receive.land(frame + Wire.FRAGMENT_HEADER, receive.position, length);
+        } else {
+            ProtocolException.check(length <= MAX_FRAGMENT, "it sent too long a fragment");
+            bounce.write(receive, frame + Wire.FRAGMENT_HEADER, length);
+        }
         receive.position += length;
         if (receive.position == receive.transferLength) {
             peer.finish(receive);
@@ -74,6 +86,14 @@ final class StreamRoute {
         resume();
     }
 
+    private @Nullable Bounce bounceOf(Operation operation) {
+        return operation.transferLength > fragmentLength ? bounces.of(operation) : null;
+    }
+
+    private static Path pathOf(Operation operation) {
+        return operation.memory().isOnDevice() ? Path.STAGED : Path.FRAGMENTS;
+    }
+
     private void leaveToOwner(Send send) {
         agenda.leaveToOwner(send, () -> start(send));
     }
@@ -84,7 +104,12 @@ final class StreamRoute {
         if (frame == Channel.NO_ROOM) {
             return false;
         }
-        send.read(send.position, frame + Wire.FRAGMENT_HEADER, length);
+        Bounce bounce = bounceOf(send);
+        if (bounce == null) {
+            send.read(send.position, frame + Wire.FRAGMENT_HEADER, length);
+        } else {
+            bounce.read(send, frame + Wire.FRAGMENT_HEADER, length);
+        }
         if (!send.hasFault()) {
             Wire.putFragment(frame, send.remoteHandle);
             channel.commit(Wire.FRAGMENT_HEADER + length);

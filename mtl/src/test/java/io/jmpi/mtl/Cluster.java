@@ -29,7 +29,11 @@ final class Cluster implements AutoCloseable {
             for (int peer = 0; peer < size; peer++) {
                 Btl btl = peer == rank ? self : btls.get(rank);
                 engines.getLast()
-                        .addPeer(new PeerKey(0, peer), btl, btls.get(peer).card(), credit);
+                        .addPeer(
+                                new PeerKey(0, peer),
+                                new Link(btl, btls.get(peer).card()),
+                                null,
+                                credit);
             }
         }
     }

@@ -62,6 +62,8 @@ final class Abi {
     static final int FI_CQ_FORMAT_MSG = 2;
     static final int FI_ENABLE = 6;
     static final int FI_EP_RDM = 3;
+    static final int FI_LINK_DOWN = 1;
+    static final int FI_BUS_PCI = 1;
     static final int FI_PROGRESS_MANUAL = 2;
     static final int FI_RM_ENABLED = 2;
     static final int FI_THREAD_DOMAIN = 3;
@@ -139,6 +141,15 @@ final class Abi {
     static final Field INFO_EP_ATTR = word("fi_info", "ep_attr", 88);
     static final Field INFO_DOMAIN_ATTR = word("fi_info", "domain_attr", 96);
     static final Field INFO_FABRIC_ATTR = word("fi_info", "fabric_attr", 104);
+
+    static final Field INFO_NIC = word("fi_info", "nic", 112);
+    static final Field NIC_BUS_ATTR = word("fid_nic", "bus_attr", 32);
+    static final Field NIC_LINK_ATTR = word("fid_nic", "link_attr", 40);
+    static final Field BUS_ATTR_TYPE = integer("fi_bus_attr", "bus_type", 0);
+    static final Field BUS_ATTR_PCI_DOMAIN = new Field("struct fi_bus_attr", "attr.pci.domain_id", 4, Short.BYTES);
+    static final Field BUS_ATTR_PCI_BUS = new Field("struct fi_bus_attr", "attr.pci.bus_id", 6, Byte.BYTES);
+    static final Field BUS_ATTR_PCI_DEVICE = new Field("struct fi_bus_attr", "attr.pci.device_id", 7, Byte.BYTES);
+    static final Field LINK_ATTR_STATE = integer("fi_link_attr", "state", 24);
 
     static final Field TX_ATTR_OP_FLAGS = word("fi_tx_attr", "op_flags", 16);
     static final Field TX_ATTR_MSG_ORDER = word("fi_tx_attr", "msg_order", 24);
@@ -234,6 +245,7 @@ final class Abi {
 
     static final Field OPS_AV_INSERT = word("fi_ops_av", "insert", 8);
 
+    static final Field OPS_AV_REMOVE = word("fi_ops_av", "remove", 32);
     static final Field OPS_CQ_READ = word("fi_ops_cq", "read", 8);
     static final Field OPS_CQ_READERR = word("fi_ops_cq", "readerr", 24);
     static final Field OPS_CQ_STRERROR = word("fi_ops_cq", "strerror", 56);

@@ -65,6 +65,15 @@ final class AddressVector {
         }
     }
 
+    boolean remove(long peer) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment remove = Abi.OPS_AV_REMOVE.function(Abi.AV_OPS.get(fid));
+            return Native.callInt(
+                            remove, fid, arena.allocateFrom(JAVA_LONG, peer).address(), /* count */ 1)
+                    == 0;
+        }
+    }
+
     private static boolean isText(byte[] name) {
         int end = 0;
         while (end < name.length && name[end] != 0) {

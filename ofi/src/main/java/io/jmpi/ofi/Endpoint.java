@@ -32,7 +32,12 @@ public final class Endpoint implements AutoCloseable {
 
     static final long CLOSED = -Abi.FI_EOPBADSTATE;
 
+    static final String EFA = "efa";
+
+    private static final long EFA_PACKET_BYTES = 8 << 10;
+
     private final Library library;
+    private final Provider card;
     private final Fids fids;
     private final long fid;
     private final CompletionQueue completions;
@@ -62,6 +67,7 @@ public final class Endpoint implements AutoCloseable {
         long jobId = config.jobId();
         this.library = library;
         this.fids = fids;
+        card = offer.provider();
         provider = offer.name();
         maxMessageSize = offer.maxMessageSize();
         sendQueueSize = offer.sendQueueSize();
@@ -78,6 +84,9 @@ public final class Endpoint implements AutoCloseable {
         fid = ProcessState.keepingSignalHandlers(() -> fids.open("fi_endpoint", openEndpoint, domain, offer.info()));
         regions = new MemoryRegions(library, fids, offer, config.purpose(), domain, fid);
 
+        if (provider.equals(EFA)) {
+            LockedMemory.require(((long) sendQueueSize + receiveQueueSize) * EFA_PACKET_BYTES, provider, regions);
+        }
         fids.bind(fid, completions.fid(), Abi.FI_SEND | Abi.FI_RECV);
         fids.bind(fid, addresses.fid(), 0);
         boolean shm = provider.equals(ShmRegion.PROVIDER);
@@ -106,7 +115,7 @@ public final class Endpoint implements AutoCloseable {
                 dmabufDisabled));
         registrar = new Registrar(regions, policy, config.cacheBounds(), FallbackLog.join(jobId));
         rma = config.purpose() == Purpose.RMA
-                ? new Rma(fid, offer, refine(maxMessageSize, Abi.FI_OPT_MAX_RMA_SIZE), registrar)
+                ? new Rma(fid, offer, refine(maxMessageSize, Abi.FI_OPT_MAX_RMA_SIZE))
                 : null;
     }
 
@@ -140,6 +149,18 @@ public final class Endpoint implements AutoCloseable {
         return provider;
     }
 
+    /** The provider with the card that it runs on. */
+    public Provider card() {
+        return card;
+    }
+
+    /** What to check when a peer never answers. */
+    public String adviceOnSilence() {
+        return provider.equals(EFA)
+                ? "EFA needs all hosts in one subnet, and a security group that allows all traffic from and to itself"
+                : "check that the network lets the traffic pass";
+    }
+
     /** The address that peers pass to {@link #insert}. */
     public byte[] name() {
         return name.clone();
@@ -153,6 +174,16 @@ public final class Endpoint implements AutoCloseable {
     public long insert(byte[] name) {
         checkOpen();
         return addresses.insert(siblings == null ? name : ShmNames.forInsertion(name, this.name), this.name.length);
+    }
+
+    /**
+     * Drops every operation with a peer, unreported, and ignores whatever still comes from it. Only EFA can, and only
+     * EFA needs to: it has no connection whose loss would end a transfer that has begun.
+     *
+     * @return whether that was done
+     */
+    public boolean tryEvict(long peer) {
+        return !closed && provider.equals(EFA) && addresses.remove(peer);
     }
 
     /** The most bytes that {@link #inject} takes. */
@@ -228,7 +259,7 @@ public final class Endpoint implements AutoCloseable {
             return 0;
         }
         registrar.forgetEnded();
-        return completions.poll(rma == null ? handler : rma.inFrontOf(handler));
+        return completions.poll(handler);
     }
 
     /**

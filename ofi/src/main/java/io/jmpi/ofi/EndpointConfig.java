@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  *     jmpi-}, this id in 16 hexadecimal digits and a dash, so that those of a killed job can be found
  * @param deviceMemory whether to ask for {@code FI_HMEM}. This never changes which provider is chosen, so ranks may
  *     differ in it, and a provider without it is opened all the same
- * @param localRank the rank's number among those of its host, by which ranks spread over the host's cards
+ * @param seat decides which of the host's cards is taken
  */
 public record EndpointConfig(
         @Nullable String provider,
@@ -19,7 +19,7 @@ public record EndpointConfig(
         long jobId,
         Purpose purpose,
         boolean deviceMemory,
-        int localRank,
+        Seat seat,
         CacheBounds cacheBounds) {
     /** Each has endpoints of its own, because asking for atomics can put a slower layer under all traffic. */
     public enum Purpose {
@@ -30,34 +30,28 @@ public record EndpointConfig(
         RMA
     }
 
-    public EndpointConfig {
-        if (localRank < 0) {
-            throw new IllegalArgumentException("A local rank is at least 0, not " + localRank);
-        }
-    }
-
     /** For messages in host memory. */
     public EndpointConfig(@Nullable String provider, boolean loopbackOnly, long jobId) {
-        this(provider, loopbackOnly, jobId, Purpose.MESSAGES, false, 0, CacheBounds.DEFAULT);
+        this(provider, loopbackOnly, jobId, Purpose.MESSAGES, false, Seat.ALONE, CacheBounds.DEFAULT);
     }
 
     public EndpointConfig withProvider(@Nullable String provider) {
-        return new EndpointConfig(provider, loopbackOnly, jobId, purpose, deviceMemory, localRank, cacheBounds);
+        return new EndpointConfig(provider, loopbackOnly, jobId, purpose, deviceMemory, seat, cacheBounds);
     }
 
     public EndpointConfig withPurpose(Purpose purpose) {
-        return new EndpointConfig(provider, loopbackOnly, jobId, purpose, deviceMemory, localRank, cacheBounds);
+        return new EndpointConfig(provider, loopbackOnly, jobId, purpose, deviceMemory, seat, cacheBounds);
     }
 
     public EndpointConfig withDeviceMemory(boolean deviceMemory) {
-        return new EndpointConfig(provider, loopbackOnly, jobId, purpose, deviceMemory, localRank, cacheBounds);
+        return new EndpointConfig(provider, loopbackOnly, jobId, purpose, deviceMemory, seat, cacheBounds);
     }
 
-    public EndpointConfig withLocalRank(int localRank) {
-        return new EndpointConfig(provider, loopbackOnly, jobId, purpose, deviceMemory, localRank, cacheBounds);
+    public EndpointConfig withSeat(Seat seat) {
+        return new EndpointConfig(provider, loopbackOnly, jobId, purpose, deviceMemory, seat, cacheBounds);
     }
 
     public EndpointConfig withCacheBounds(CacheBounds cacheBounds) {
-        return new EndpointConfig(provider, loopbackOnly, jobId, purpose, deviceMemory, localRank, cacheBounds);
+        return new EndpointConfig(provider, loopbackOnly, jobId, purpose, deviceMemory, seat, cacheBounds);
     }
 }

@@ -1,21 +1,26 @@
 package io.jmpi.ofi;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
 import java.lang.foreign.MemorySegment;
 
 /**
- * A member of a C struct, four or eight bytes wide. It is a record so that the JIT folds a constant one into a plain
- * load or store.
+ * A member of a C struct, read as unsigned if it is narrower than four bytes, and then never written. It is a record so
+ * that the JIT folds a constant one into a plain load or store.
  *
  * @param type the struct, as C spells it
  */
 record Field(String type, String member, int offset, int size) {
     long get(long struct) {
-        return size == Long.BYTES
-                ? Native.MEMORY.get(JAVA_LONG, struct + offset)
-                : Native.MEMORY.get(JAVA_INT, struct + offset);
+        return switch (size) {
+            case Long.BYTES -> Native.MEMORY.get(JAVA_LONG, struct + offset);
+            case Integer.BYTES -> Native.MEMORY.get(JAVA_INT, struct + offset);
+            case Short.BYTES -> Short.toUnsignedLong(Native.MEMORY.get(JAVA_SHORT, struct + offset));
+            default -> Byte.toUnsignedLong(Native.MEMORY.get(JAVA_BYTE, struct + offset));
+        };
     }
 
     void set(long struct, long value) {

@@ -1,6 +1,8 @@
 package io.jmpi.ofi;
 
+import io.jmpi.accelerator.HmemAttributes;
 import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 
 /** The process's limit on locked memory, against which a card's registrations of host memory count. */
 final class LockedMemory {
@@ -15,6 +17,32 @@ final class LockedMemory {
             boolean known = Libc.callInt("getrlimit", Abi.RLIMIT_MEMLOCK, limits) == 0;
             long limit = Abi.RLIMIT_CURRENT.get(limits);
             return known && limit >= 0 ? limit : UNLIMITED;
+        }
+    }
+
+    /**
+     * Refuses a limit that is too low for a provider's packets. EFA registers those as it first needs them, and aborts
+     * the process if it cannot. A privileged process is not held to its limit, which only an attempt shows.
+     */
+    static void require(long bytes, String provider, Domain domain) {
+        long limit = limit();
+        if (limit >= bytes) {
+            return;
+        }
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment tooMuch = arena.allocate(limit + 1);
+            domain.register(new Domain.Request(
+                            Route.HOST,
+                            tooMuch.address(),
+                            tooMuch.byteSize(),
+                            HmemAttributes.HOST,
+                            Domain.Access.LOCAL))
+                    .close();
+        } catch (Domain.Refusal e) {
+            throw new OfiException(
+                    "Provider " + provider + " must lock at least " + (bytes >> 10) + " KiB of memory for each rank. "
+                            + cure(),
+                    e);
         }
     }
 

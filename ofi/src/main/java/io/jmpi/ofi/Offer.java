@@ -53,6 +53,27 @@ final class Offer implements AutoCloseable {
         return (Abi.TX_ATTR_MSG_ORDER.get(Abi.INFO_TX_ATTR.get(info)) & order) == order;
     }
 
+    boolean isLinkDown() {
+        long link = ofCard(Abi.NIC_LINK_ATTR);
+        return link != 0 && Abi.LINK_ATTR_STATE.get(link) == Abi.FI_LINK_DOWN;
+    }
+
+    /** A number that orders cards by their PCI addresses, or 0 if the provider does not tell. */
+    long busPosition() {
+        long bus = ofCard(Abi.NIC_BUS_ATTR);
+        if (bus == 0 || Abi.BUS_ATTR_TYPE.get(bus) != Abi.FI_BUS_PCI) {
+            return 0;
+        }
+        return Abi.BUS_ATTR_PCI_DOMAIN.get(bus) << 16
+                | Abi.BUS_ATTR_PCI_BUS.get(bus) << 8
+                | Abi.BUS_ATTR_PCI_DEVICE.get(bus);
+    }
+
+    private long ofCard(Field attributes) {
+        long card = Abi.INFO_NIC.get(info);
+        return card == 0 ? 0 : attributes.get(card);
+    }
+
     int keyBytes() {
         return asInt(Abi.DOMAIN_ATTR_MR_KEY_SIZE.get(Abi.INFO_DOMAIN_ATTR.get(info)));
     }

@@ -1,6 +1,7 @@
 package io.jmpi.ofi;
 
 import java.lang.foreign.Arena;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Supplier;
 
@@ -30,8 +31,13 @@ final class ProcessState {
 
     /** Sets the variables that the user has not. This must precede the loading of the library. */
     static void setDefaultVariables() {
+        Map<String, String> defaults = new HashMap<>(DEFAULT_VARIABLES);
+        // Before Linux 5.13 EFA aborts a process that forks. The JVM's other ways to start a child are safe.
+        if ("FORK".equalsIgnoreCase(System.getProperty("jdk.lang.Process.launchMechanism"))) {
+            defaults.put("FI_EFA_FORK_SAFE", "1");
+        }
         try (Arena arena = Arena.ofConfined()) {
-            for (Map.Entry<String, String> variable : DEFAULT_VARIABLES.entrySet()) {
+            for (Map.Entry<String, String> variable : defaults.entrySet()) {
                 long name = Libc.string(arena, variable.getKey());
                 long value = Libc.string(arena, variable.getValue());
                 if (Libc.callInt("setenv", name, value, /* overwrite */ 0) != 0) {

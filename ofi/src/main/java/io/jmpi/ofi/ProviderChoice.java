@@ -2,8 +2,10 @@ package io.jmpi.ofi;
 
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -39,23 +41,43 @@ final class ProviderChoice {
     }
 
     private static Offer chooseForMessages(Library library, EndpointConfig config) {
-        Offer best = best(library, config.provider(), null);
+        Offer best = best(library, config.provider(), null, config.seat());
         if (!config.loopbackOnly() || !ON_IP_SOCKETS.contains(best.name())) {
             return best;
         }
         try (best) {
-            return best(library, best.stack(), LOOPBACK);
+            return best(library, best.stack(), LOOPBACK, config.seat());
         }
     }
 
-    private static Offer best(Library library, @Nullable String provider, @Nullable String localAddress) {
+    private static Offer best(Library library, @Nullable String provider, @Nullable String localAddress, Seat seat) {
         try (Offers offers = Offers.query(library, Needs.MESSAGES, provider, localAddress)) {
             List<Offer> candidates = candidates(offers, provider);
             if (candidates.isEmpty()) {
                 throw unavailable(library, provider, localAddress);
             }
-            return offers.take(candidates.getFirst());
+            return offers.take(cardFor(seat, candidates));
         }
+    }
+
+    /** Spreads a host's ranks over the working cards that are on the same network as the best one. */
+    private static Offer cardFor(Seat seat, List<Offer> candidates) {
+        Offer best = candidates.getFirst();
+        Map<String, Offer> byDomain = new LinkedHashMap<>();
+        for (Offer offer : candidates) {
+            Provider card = offer.provider();
+            if (offer.stack().equals(best.stack())
+                    && card.fabric().equals(best.provider().fabric())
+                    && !offer.isLinkDown()) {
+                byDomain.putIfAbsent(card.domain(), offer);
+            }
+        }
+        if (byDomain.isEmpty() || ON_IP_SOCKETS.contains(best.name())) {
+            return best;
+        }
+        List<Offer> cards = new ArrayList<>(byDomain.values());
+        cards.sort(Comparator.comparingLong(Offer::busPosition));
+        return cards.get(seat.choose(cards.size()));
     }
 
     /** Best first. Among one provider's domains the library's order stands: it lists the fastest first. */

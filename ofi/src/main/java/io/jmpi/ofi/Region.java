@@ -55,7 +55,8 @@ final class Region implements Registration {
         return closed;
     }
 
-    Region retain() {
+    @Override
+    public Region retain() {
         users++;
         return this;
     }

@@ -23,6 +23,9 @@ import org.jspecify.annotations.Nullable;
 public final class Registrar {
     private static final long PROBE_BYTES = 64 << 10;
 
+    /** Borrowed host memory would be registered for each transfer, at two system calls and two commands to the card. */
+    private static final long CHEAPER_TO_COPY = 256 << 10;
+
     /** For memory of which the provider need not be told. */
     private static final Registration UNNEEDED = new Registration() {
         @Override
@@ -43,6 +46,11 @@ public final class Registrar {
         @Override
         public Route route() {
             return Route.HOST;
+        }
+
+        @Override
+        public Registration retain() {
+            return this;
         }
 
         @Override
@@ -67,9 +75,12 @@ public final class Registrar {
         ladder = new RouteLadder(domain, policy, log, cache::removeIdle);
     }
 
-    /** Does as {@link #acquire(Span, long, long)} for a whole span. */
-    public @Nullable Registration acquire(Span span) {
-        return acquire(span, 0, span.length());
+    /** Does as {@link #acquire(Span, long, long)} for borrowed memory, and spares the span where it can. */
+    public @Nullable Registration acquire(long address, long length, Location location) {
+        if (policy.isPlainHost(location, false) && (!domain.needsDescriptors() || length <= CHEAPER_TO_COPY)) {
+            return domain.needsDescriptors() ? null : UNNEEDED;
+        }
+        return acquire(Span.borrowed(address, length, location), 0, length);
     }
 
     /**
@@ -77,12 +88,15 @@ public final class Registrar {
      * kept where that cannot go stale. For host memory that needs no descriptor or has one kept, this allocates
      * nothing.
      *
-     * @return null if the memory must be staged
+     * @return null if the memory is to be staged
      */
     public @Nullable Registration acquire(Span span, long offset, long length) {
         enter(span, offset, length);
         if (length == 0 || needsNoDescriptor(span)) {
             return UNNEEDED;
+        }
+        if (!span.isOwned() && length <= CHEAPER_TO_COPY && policy.isPlainHost(span.location(), span.hasDmabuf())) {
+            return null;
         }
         Region region = pinned.get(span);
         if (region != null) {
@@ -158,14 +172,13 @@ public final class Registrar {
         return region.route();
     }
 
-    /** The first route that would be tried for such memory. This asks neither driver nor provider, which may refuse. */
-    public Route routeOf(Location location) {
+    private Route routeOf(Location location) {
         return policy.firstChoice(location);
     }
 
     /**
      * The route that such memory really takes, found by allocating a little and registering it. Where its device cannot
-     * allocate it, this is {@link #routeOf}.
+     * allocate it, this is the first route that would be tried.
      *
      * @throws io.jmpi.accelerator.AcceleratorException if the allocation fails
      */
@@ -212,8 +225,8 @@ public final class Registrar {
     }
 
     /** Ends the registrations of spans that have ended. */
-    void forgetEnded() {
-        if (ended.hasNews()) {
+    public void forgetEnded() {
+        if (ended.hasNews() && !closed) {
             ended.drain(this::forget);
         }
     }

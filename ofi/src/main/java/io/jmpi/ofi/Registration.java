@@ -11,6 +11,9 @@ public interface Registration {
     /** What a peer passes as the address of the first exposed byte. Later bytes follow on. */
     long remoteAddress();
 
+    /** Adds a use, which needs a {@link #release} of its own. */
+    Registration retain();
+
     /** Never {@link Route#STAGED}. */
     Route route();
 

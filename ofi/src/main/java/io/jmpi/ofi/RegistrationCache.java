@@ -47,7 +47,7 @@ final class RegistrationCache {
         if (span.isOwned()) {
             return span;
         }
-        if (RoutePolicy.isInHost(span.location())) {
+        if (!span.location().isOnDevice()) {
             return null;
         }
         Device device = span.location().requireDevice();

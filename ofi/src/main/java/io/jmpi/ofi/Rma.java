@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.Set;
 
 /**
  * The one-sided calls of an endpoint. They follow the rules of its other data calls, and each one that returns 0 ends
@@ -14,16 +15,16 @@ import java.lang.foreign.MemorySegment;
  * writes are in no order. Atomics work on host memory, at both ends, and counts are in elements.
  */
 public final class Rma {
-    /** The most bytes that {@link #injectWrite} takes. */
-    public static final int INJECT_LIMIT = InjectSlots.DATA_BYTES;
 
     private static final long DELIVERED = Abi.FI_COMPLETION | Abi.FI_DELIVERY_COMPLETE;
+
+    private static final Set<String> IN_SOFTWARE = Set.of(Endpoint.EFA, ShmRegion.PROVIDER);
 
     private final long fid;
     private final long maxSize;
     private final boolean hasAtomics;
     private final boolean ordersAtomics;
-    private final InjectSlots slots;
+    private final boolean updatesInPoll;
 
     private final MemorySegment write;
     private final MemorySegment read;
@@ -49,14 +50,14 @@ public final class Rma {
 
     private boolean closed;
 
-    Rma(long fid, Offer offer, long maxSize, Registrar registrar) {
+    Rma(long fid, Offer offer, long maxSize) {
         this.fid = fid;
         this.maxSize = maxSize;
         hasAtomics = offer.hasCapability(Abi.FI_ATOMIC);
         // rxm sends each atomic as a message, and so keeps an order that tcp below it cannot promise.
         ordersAtomics = hasAtomics
                 && (offer.hasOrder(Needs.ATOMIC_ORDER) || offer.stack().endsWith(";ofi_rxm"));
-        slots = new InjectSlots(registrar);
+        updatesInPoll = IN_SOFTWARE.contains(offer.name()) || offer.stack().endsWith(";ofi_rxm");
 
         write = Abi.OPS_RMA_WRITEMSG.function(Abi.EP_RMA.get(fid));
         read = Abi.OPS_RMA_READMSG.function(Abi.EP_RMA.get(fid));
@@ -93,37 +94,17 @@ public final class Rma {
         return ordersAtomics;
     }
 
+    /** Whether atomics take effect only while their target polls, and so never race with its own code. */
+    public boolean updatesInPoll() {
+        return updatesInPoll;
+    }
+
     public long write(long buffer, long length, long descriptor, long peer, long remote, long key, long context) {
         return transfer(write, DELIVERED, buffer, length, descriptor, peer, remote, key, context);
     }
 
     public long read(long buffer, long length, long descriptor, long peer, long remote, long key, long context) {
         return transfer(read, Abi.FI_COMPLETION, buffer, length, descriptor, peer, remote, key, context);
-    }
-
-    /**
-     * Writes up to {@link #INJECT_LIMIT} bytes of host memory, registered or not, which are free on return. Delivery is
-     * reported as for any write.
-     *
-     * <p>The copy is ours. libfabric's own inject reports nothing, so no flush could wait for it, and its flag {@code
-     * FI_INJECT} makes some releases of EFA skip the copy or the report of delivery.
-     *
-     * @throws OfiException at the first call, if the provider cannot register the room for copies
-     */
-    public long injectWrite(long buffer, long length, long peer, long remote, long key, long context) {
-        if (closed || length > INJECT_LIMIT) {
-            return closed ? Endpoint.CLOSED : -Abi.FI_EMSGSIZE;
-        }
-        long descriptor = slots.descriptor();
-        long slot = slots.fill(buffer, length, context);
-        if (slot == InjectSlots.NONE) {
-            return Endpoint.AGAIN;
-        }
-        long result = write(InjectSlots.dataOf(slot), length, descriptor, peer, remote, key, slot);
-        if (result != 0) {
-            slots.free(slot);
-        }
-        return result;
     }
 
     private long transfer(
@@ -284,10 +265,6 @@ public final class Rma {
         Abi.IOC_ADDR.set(elements, address);
         Abi.IOC_COUNT.set(elements, count);
         Native.MEMORY.set(JAVA_LONG, descriptors, descriptor);
-    }
-
-    CompletionHandler inFrontOf(CompletionHandler handler) {
-        return slots.inFrontOf(handler);
     }
 
     void close() {

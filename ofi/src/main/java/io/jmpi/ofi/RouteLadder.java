@@ -78,7 +78,7 @@ final class RouteLadder {
     private Region registerBy(Route route, Span span, long offset, long length, Access access) throws Refusal {
         Location location = span.location();
         long address = span.address() + offset;
-        if (!RoutePolicy.isInHost(location)) {
+        if (location.isOnDevice()) {
             location.requireDevice().prepareForFabric(address);
         }
         HmemAttributes attributes = route == Route.HOST ? HmemAttributes.HOST : policy.attributes(location);
@@ -117,7 +117,7 @@ final class RouteLadder {
     }
 
     private static Route after(Route failed, Location location) {
-        boolean inHost = RoutePolicy.isInHost(location);
+        boolean inHost = !location.isOnDevice();
         return switch (failed) {
             case DMABUF -> inHost ? Route.HOST : Route.ADDRESS;
             case ADDRESS -> inHost ? Route.HOST : Route.STAGED;

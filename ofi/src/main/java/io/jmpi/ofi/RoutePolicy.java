@@ -39,7 +39,7 @@ final class RoutePolicy {
 
     RoutePolicy(Traits traits) {
         this.traits = traits;
-        efa = traits.provider().equals("efa");
+        efa = traits.provider().equals(Endpoint.EFA);
         shm = traits.provider().equals(ShmRegion.PROVIDER);
     }
 
@@ -51,7 +51,7 @@ final class RoutePolicy {
     List<Route> candidates(Location location, boolean usersDmabuf) {
         // The shm provider has no card to give a dmabuf to.
         boolean dmabuf = !shm && (usersDmabuf || location.kind() == Kind.DEVICE_ONLY);
-        if (!isInHost(location)) {
+        if (location.isOnDevice()) {
             return dmabuf ? DMABUF_THEN_ADDRESS : BY_ADDRESS;
         }
         if (dmabuf) {
@@ -68,13 +68,13 @@ final class RoutePolicy {
     /** How such memory is described on any route but {@link Route#HOST}. */
     HmemAttributes attributes(Location location) {
         // EFA rejects FI_HMEM_HOST_ALLOC, and a card needs no driver's help with host memory.
-        return isInHost(location) && (efa || !traits.hasHmem()) ? HmemAttributes.HOST : HmemAttributes.of(location);
+        return !location.isOnDevice() && (efa || !traits.hasHmem()) ? HmemAttributes.HOST : HmemAttributes.of(location);
     }
 
     /** Why such memory must be staged whatever the route, or null. */
     @Nullable
     String objectionToAll(Location location) {
-        if (isInHost(location)) {
+        if (!location.isOnDevice()) {
             return null;
         }
         if (!traits.hasHmem()) {
@@ -138,9 +138,5 @@ final class RoutePolicy {
                 && (HmemAttributes.of(location).flags() & HmemAttributes.FI_HMEM_DEVICE_ONLY) != 0
                 && WITH_IPC.contains(location.requireDevice().vendor())
                 && firstChoice(location) != Route.STAGED;
-    }
-
-    static boolean isInHost(Location location) {
-        return location.kind() == Kind.HOST || location.kind() == Kind.PINNED;
     }
 }

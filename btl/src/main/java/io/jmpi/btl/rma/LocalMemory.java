@@ -1,5 +1,6 @@
 package io.jmpi.btl.rma;
 
+import io.jmpi.accelerator.Location;
 import io.jmpi.accelerator.Span;
 import org.jspecify.annotations.Nullable;
 
@@ -10,6 +11,10 @@ public interface LocalMemory {
 
     /** Copies bytes in, or throws {@link IllegalStateException} if the memory has been freed. */
     void copyFrom(long address, long offset, long length);
+
+    default Location location() {
+        return Location.HOST;
+    }
 
     /** Where all the bytes lie, if they are contiguous and can neither move nor be freed under an operation. */
     default @Nullable Span span() {

@@ -10,18 +10,6 @@ import org.jspecify.annotations.Nullable;
  * for a peer.
  */
 public interface RmaBtl extends AutoCloseable {
-    /** What updates are atomic against, besides other updates through the same kind of transport. */
-    enum Atomicity {
-        /** Any {@link CpuAtomics} call, in any process. */
-        PROCESSOR,
-        /** Whatever the target does between its calls on the transport, but not other processes' {@link CpuAtomics}. */
-        POLL,
-        /** Nothing else, since a card may apply them. */
-        CARD
-    }
-
-    Atomicity atomicity();
-
     /** What a peer needs in order to {@link #connect} to this rank. */
     byte[] card();
 

@@ -14,11 +14,6 @@ public interface RmaPeer {
     @Nullable
     RemoteMemory attach(byte[] descriptor);
 
-    /** Whether so many operations are queued that the caller should poll before it starts more. None is refused. */
-    default boolean isCongested() {
-        return false;
-    }
-
     /**
      * Gives up on the peer: its operations, pending and future, fail with {@code cause}. One whose memory a fabric is
      * still using ends in a later poll, within seconds. A second call does nothing.

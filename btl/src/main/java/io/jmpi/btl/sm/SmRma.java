@@ -1,6 +1,5 @@
 package io.jmpi.btl.sm;
 
-import io.jmpi.accelerator.Kind;
 import io.jmpi.accelerator.Span;
 import io.jmpi.btl.Nonce;
 import io.jmpi.btl.rma.Exposed;
@@ -19,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One-sided access between the ranks of one host, and of a rank to itself. The origin does all the work before its call
  * returns. It loads, stores and updates memory that it can map or that lies in its own process, and has the kernel copy
- * the rest, on which it offers no updates.
+ * the rest, on which it offers no updates. Updates are atomic against any {@link CpuAtomics} call, in any process.
  */
 public final class SmRma implements RmaBtl {
     /** Small enough to stay in the cache between the copy in and the copy out. */
@@ -52,11 +51,6 @@ public final class SmRma implements RmaBtl {
     }
 
     @Override
-    public Atomicity atomicity() {
-        return Atomicity.PROCESSOR;
-    }
-
-    @Override
     public byte[] card() {
         return card.encode();
     }
@@ -75,9 +69,9 @@ public final class SmRma implements RmaBtl {
     public @Nullable Exposed expose(Span span, long offset, long length) {
         checkOpen();
         Objects.checkFromIndexSize(offset, length, span.length());
-        Kind kind = span.location().kind();
+
         int slot = slotsInUse.nextClearBit(0);
-        if (kind == Kind.DEVICE_ONLY || kind == Kind.UNIFIED || slot == Ledger.SLOTS) {
+        if (span.location().isOnDevice() || slot == Ledger.SLOTS) {
             return null;
         }
         long address = span.address() + offset;

@@ -20,7 +20,7 @@ class AllocationTest {
     private static final int STATUS_BYTES = 40;
 
     @ParameterizedTest
-    @MethodSource("io.jmpi.it.contract.Network#plain")
+    @MethodSource("io.jmpi.it.contract.Network#sampled")
     void pingPongAllocatesOnlyItsStatus(Network network) {
         List<String> lines = Jmpirun.of("-n", "2")
                 .args(network.options())

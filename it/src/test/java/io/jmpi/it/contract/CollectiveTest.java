@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
 /** The results of barrier, broadcast and allReduce, with each rank on its own kind of memory. */
 @OnEveryNetwork
 record CollectiveTest(Network network) {
-    private static final int[] RANKS = Network.FULL ? new int[] {1, 2, 3, 4, 5, 8} : new int[] {2, 5};
+    private static final int[] RANKS = Network.FULL ? new int[] {1, 2, 3, 4, 5, 8} : new int[] {2, 4, 5};
 
     @Test
     void nobodyLeavesABarrierBeforeAllHaveEntered() {

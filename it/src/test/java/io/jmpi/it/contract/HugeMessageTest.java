@@ -20,7 +20,7 @@ class HugeMessageTest {
     private static final long BYTES = (2L << 30) + 8;
 
     static List<Network> networks() {
-        return Network.plain();
+        return Network.sampled();
     }
 
     @ParameterizedTest

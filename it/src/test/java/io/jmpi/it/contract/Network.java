@@ -19,15 +19,15 @@ import java.util.Map;
  *
  * @param transport what {@link Mpi#transportTo} must say, so that a fallback cannot pass for the real thing
  */
-record Network(String name, String transport, Map<String, String> settings) {
-    static final String TICKET = "TEST_TICKET";
-    static final boolean FULL = Boolean.getBoolean("jmpi.test.full");
+public record Network(String name, String transport, Map<String, String> settings) {
+    public static final String TICKET = "TEST_TICKET";
+    public static final boolean FULL = Boolean.getBoolean("jmpi.test.full");
 
     /** So little room and credit that small tests reach the paths for running out. */
     private static final Map<String, String> CRAMPED =
             Map.of("sm.ring.size", "4k", "eager.credit", "2k", "eager.limit", "256");
 
-    static List<Network> all() {
+    public static List<Network> all() {
         List<Network> networks = new ArrayList<>(plain());
         for (String path : List.of("mapped", "cma", "ring")) {
             networks.add(sm().with(path, Map.of("sm.paths", path)));
@@ -41,13 +41,25 @@ record Network(String name, String transport, Map<String, String> settings) {
     }
 
     /** Each transport and library version, with default settings. */
-    static List<Network> plain() {
+    public static List<Network> plain() {
         List<Network> networks = new ArrayList<>(List.of(sm()));
         networks.addAll(fabrics());
         return networks;
     }
 
-    static Network sm() {
+    /** As {@link #plain}, for slow tests: the short run has just one of the simulated cards. */
+    public static List<Network> sampled() {
+        Network card = of(SimulatedEfa.all().getLast());
+        return plain().stream()
+                .filter(network -> FULL || !network.transport.equals(card.transport) || network.equals(card))
+                .toList();
+    }
+
+    public static Network of(SimulatedEfa efa) {
+        return new Network(efa.toString(), "ofi/efa", efa.settings());
+    }
+
+    public static Network sm() {
         return new Network("sm", "sm", Map.of("transport", "sm"));
     }
 
@@ -63,19 +75,19 @@ record Network(String name, String transport, Map<String, String> settings) {
             }
         }
         for (SimulatedEfa efa : SimulatedEfa.all()) {
-            fabrics.add(new Network(efa.toString(), "ofi/efa", efa.settings()));
+            fabrics.add(of(efa));
         }
         return fabrics;
     }
 
-    Network with(String label, Map<String, String> more) {
+    public Network with(String label, Map<String, String> more) {
         Map<String, String> merged = new HashMap<>(settings);
         merged.putAll(more);
         return new Network(name + ", " + label, transport, merged);
     }
 
     /** Runs a job of thread ranks. */
-    void run(int size, Mpi.RankBody body) {
+    public void run(int size, Mpi.RankBody body) {
         Mpi.Builder builder = Mpi.builder();
         settings.forEach(builder::set);
         builder.runThreads(size, mpi -> {
@@ -86,12 +98,12 @@ record Network(String name, String transport, Map<String, String> settings) {
     }
 
     /** Runs a job of two ranks with a body each. */
-    void run(Mpi.RankBody rank0, Mpi.RankBody rank1) {
+    public void run(Mpi.RankBody rank0, Mpi.RankBody rank1) {
         run(2, mpi -> (mpi.world().rank() == 0 ? rank0 : rank1).run(mpi));
     }
 
     /** Starts a plain JVM that can join the job by the ticket in {@link #TICKET}. */
-    Jmpirun.Running worker(Rendezvous rendezvous, String heap, Class<?> main, String... args) {
+    public Jmpirun.Running worker(Rendezvous rendezvous, String heap, Class<?> main, String... args) {
         String java = Path.of(System.getProperty("java.home"), "bin/java").toString();
         return Jmpirun.command(java, "-Xmx" + heap, "--enable-native-access=ALL-UNNAMED")
                 .args(options())
@@ -102,7 +114,7 @@ record Network(String name, String transport, Map<String, String> settings) {
     }
 
     /** The settings as options of {@code jmpirun}. */
-    String[] options() {
+    public String[] options() {
         return settings.entrySet().stream()
                 .map(setting -> "-Djmpi." + setting.getKey() + "=" + setting.getValue())
                 .toArray(String[]::new);

@@ -8,25 +8,25 @@ import io.jmpi.MpiBuffer;
 import java.lang.foreign.MemorySegment;
 
 /** Contents that differ by seed and by position, so that a stale, shifted or repeated part shows. */
-final class Payloads {
+public final class Payloads {
     /** Well past the eager limit. */
-    static final int LARGE = (1 << 20) + 24;
+    public static final int LARGE = (1 << 20) + 24;
 
-    static final int SMALL = 24;
+    public static final int SMALL = 24;
 
     private static final int NUDGE_TAG = 9999;
 
     private Payloads() {}
 
-    static MpiBuffer of(int bytes, long seed) {
+    public static MpiBuffer of(int bytes, long seed) {
         return fill(MpiBuffer.of(new byte[bytes]), seed);
     }
 
-    static MpiBuffer empty(int bytes) {
+    public static MpiBuffer empty(int bytes) {
         return MpiBuffer.of(new byte[bytes]);
     }
 
-    static MpiBuffer fill(MpiBuffer buffer, long seed) {
+    public static MpiBuffer fill(MpiBuffer buffer, long seed) {
         MemorySegment segment = buffer.segment();
         long at = 0;
         for (; at + Long.BYTES <= segment.byteSize(); at += Long.BYTES) {
@@ -38,7 +38,7 @@ final class Payloads {
         return buffer;
     }
 
-    static void check(MpiBuffer buffer, long seed) {
+    public static void check(MpiBuffer buffer, long seed) {
         MemorySegment segment = buffer.segment();
         long at = 0;
         for (; at + Long.BYTES <= segment.byteSize(); at += Long.BYTES) {
@@ -53,7 +53,7 @@ final class Payloads {
         }
     }
 
-    static void checkZero(MpiBuffer buffer) {
+    public static void checkZero(MpiBuffer buffer) {
         long at = buffer.segment().mismatch(MemorySegment.ofArray(new byte[(int) buffer.byteSize()]));
         if (at >= 0) {
             throw new AssertionError(buffer + " was written to at byte " + at);
@@ -61,11 +61,11 @@ final class Payloads {
     }
 
     /** Tells a rank to go on. Everything sent to it earlier has arrived by the time that it hears. */
-    static void nudge(Communicator world, int rank) {
+    public static void nudge(Communicator world, int rank) {
         world.send(empty(0), rank, NUDGE_TAG);
     }
 
-    static void awaitNudge(Communicator world, int rank) {
+    public static void awaitNudge(Communicator world, int rank) {
         world.recv(empty(0), rank, NUDGE_TAG);
     }
 

@@ -1,6 +1,5 @@
 package io.jmpi.mtl.memory;
 
-import io.jmpi.accelerator.Kind;
 import io.jmpi.accelerator.Location;
 import io.jmpi.btl.rma.LocalMemory;
 import io.jmpi.btl.sm.SharedHeap;
@@ -29,18 +28,17 @@ public interface Memory extends LocalMemory {
 
     /** The user's own memory. */
     static Memory of(MemorySegment segment, Location location) {
-        return isOnDevice(location) ? new DeviceMemory(segment, location) : new SegmentMemory(segment, location);
+        return location.isOnDevice() ? new DeviceMemory(segment, location) : new SegmentMemory(segment, location);
     }
 
     Lifetime lifetime();
 
-    default Location location() {
-        return Location.HOST;
+    default boolean isOnDevice() {
+        return location().isOnDevice();
     }
 
-    /** Whether it is device-only or unified memory, which jmpi copies only through its driver. */
-    default boolean isOnDevice() {
-        return isOnDevice(location());
+    default boolean isCopyable() {
+        return location().isCopyable();
     }
 
     default boolean isReadOnly() {
@@ -72,8 +70,4 @@ public interface Memory extends LocalMemory {
 
     /** Ends what {@link #retain} began. */
     default void release() {}
-
-    private static boolean isOnDevice(Location location) {
-        return location.kind() == Kind.DEVICE_ONLY || location.kind() == Kind.UNIFIED;
-    }
 }

@@ -1,12 +1,17 @@
 package io.jmpi.mtl.ofi;
 
+import io.jmpi.accelerator.Span;
 import io.jmpi.btl.Btl;
 import io.jmpi.btl.FrameHandler;
 import io.jmpi.btl.Nonce;
 import io.jmpi.btl.TransportException;
+import io.jmpi.btl.ofi.Postings;
+import io.jmpi.btl.ofi.RegionPool;
+import io.jmpi.btl.ofi.RegionPools;
 import io.jmpi.ofi.Endpoint;
 import java.lang.foreign.Arena;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
@@ -25,26 +30,52 @@ public final class OfiBtl implements Btl {
     final Endpoint endpoint;
     final int injectLimit;
     final Postings postings;
-    final RegionPool stagingRegions;
+    final RegionPools pools;
+    final Handshakes handshakes;
+    final boolean carriesFrames;
     int transfersUnderWay;
 
     private final Arena arena = Arena.ofShared();
+
     private final RegionPool packetRegions;
+
     private final ChannelTable channels = new ChannelTable();
     private final ArrayDeque<Packet> freePackets = new ArrayDeque<>();
     private final ArrayDeque<OfiChannel> stalledChannels = new ArrayDeque<>();
     private int packetsToPost;
     private long nextTag;
 
-    /** Takes over an open endpoint. */
-    public OfiBtl(Endpoint endpoint) {
+    private OfiBtl(Endpoint endpoint, Duration connectLimit, boolean carriesFrames) {
+        this.carriesFrames = carriesFrames;
+        this.handshakes = new Handshakes(endpoint, connectLimit);
         this.endpoint = endpoint;
         this.injectLimit = endpoint.injectLimit();
         this.postings = new Postings(arena);
-        this.packetRegions = new RegionPool(endpoint, arena, Packet.BYTES);
-        this.stagingRegions = new RegionPool(endpoint, arena, TaggedTransfer.STAGING_BYTES);
+        this.pools = new RegionPools(endpoint, arena);
+        this.packetRegions = pools.newPool(Packet.BYTES);
         // Half of a small receive queue is kept for tagged transfers.
-        this.packetsToPost = Math.clamp(endpoint.receiveQueueSize() / 2, 1, POSTED_PACKETS);
+        this.packetsToPost = carriesFrames ? Math.clamp(endpoint.receiveQueueSize() / 2, 1, POSTED_PACKETS) : 0;
+    }
+
+    /**
+     * Takes over an open endpoint.
+     *
+     * @param connectLimit how long a peer may take to answer the first frame
+     */
+    public static OfiBtl forFrames(Endpoint endpoint, Duration connectLimit) {
+        return new OfiBtl(endpoint, connectLimit, true);
+    }
+
+    /** Takes over an endpoint that moves only the payloads of peers whose frames come another way. */
+    public static OfiBtl forIpc(Endpoint endpoint) {
+        return new OfiBtl(endpoint, Duration.ZERO, false);
+    }
+
+    /** Keeps memory registered until its span ends, if its payloads may come this way. */
+    public void pin(Span span) {
+        if (carriesFrames || endpoint.registrar().usesIpc(span.location())) {
+            endpoint.registrar().pin(span);
+        }
     }
 
     @Override
@@ -74,11 +105,22 @@ public final class OfiBtl implements Btl {
 
     @Override
     public int poll() {
+        if (carriesFrames || transfersUnderWay > 0) {
+            return pollEndpoint();
+        }
+        endpoint.registrar().forgetEnded();
+        return 0;
+    }
+
+    int pollEndpoint() {
         // Buffers are replaced here, not as they fill, to keep that off the path from an arrival to its caller.
         while (packetsToPost > 0 && tryPostReceive()) {
             packetsToPost--;
         }
         int work = endpoint.poll(postings);
+        if (work == 0) {
+            handshakes.check();
+        }
         for (int remaining = stalledChannels.size(); remaining > 0; remaining--) {
             OfiChannel channel = stalledChannels.remove();
             channel.stalled = false;
@@ -90,13 +132,14 @@ public final class OfiBtl implements Btl {
     /** A provider moves a large payload only while it is polled, and reports nothing until the end. */
     @Override
     public long longestSleepNanos() {
-        return transfersUnderWay > 0 ? 0 : LONGEST_SLEEP_NANOS;
+        return transfersUnderWay > 0 ? 0 : carriesFrames ? LONGEST_SLEEP_NANOS : Long.MAX_VALUE;
     }
 
     @Override
     public void close() {
         endpoint.close();
         arena.close();
+        pools.close();
     }
 
     long nextTag() {

@@ -3,8 +3,10 @@ package io.jmpi.mtl.ofi;
 import io.jmpi.btl.Channel;
 import io.jmpi.btl.FrameHandler;
 import io.jmpi.btl.TransportException;
+import io.jmpi.btl.ofi.Posting;
 import io.jmpi.ofi.Endpoint;
 import io.jmpi.ofi.OfiException;
+import io.jmpi.ofi.Registrar;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,7 +21,7 @@ public final class OfiChannel implements Channel {
     private static final int WINDOW = 128;
     private static final int MAX_PACKETS_OUT = 32;
     private static final long MAX_TRANSFER = 1L << 30;
-    private static final long CONNECT_SECONDS = 60;
+
     private static final long CANCEL_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final long UNRESOLVED = -1;
 
@@ -33,8 +35,8 @@ public final class OfiChannel implements Channel {
     private final List<TaggedTransfer> transfers = new ArrayList<>(0);
     private @Nullable Packet @Nullable [] early;
     private long fabricAddress = UNRESOLVED;
-    private long firstAttempt;
-    private boolean connected;
+    private boolean answered;
+    private boolean hasAcknowledged;
     private boolean unusable;
     private boolean disconnected;
     private int packetsOut;
@@ -50,6 +52,10 @@ public final class OfiChannel implements Channel {
         this.nonce = nonce;
         this.name = name;
         this.handler = handler;
+    }
+
+    public Registrar registrar() {
+        return btl.endpoint.registrar();
     }
 
     /** The longest {@link TaggedTransfer}. */
@@ -73,6 +79,9 @@ public final class OfiChannel implements Channel {
 
     @Override
     public void commit(int length) {
+        if (!answered && sent == 0) {
+            btl.handshakes.begin(this);
+        }
         sendPacket(sent++, length);
     }
 
@@ -96,10 +105,15 @@ public final class OfiChannel implements Channel {
         long start = System.nanoTime();
         while (!transfers.stream().allMatch(TaggedTransfer::isSending)) {
             if (System.nanoTime() - start > CANCEL_NANOS) {
+                if (btl.endpoint.tryEvict(fabricAddress)) {
+                    transfers.forEach(TaggedTransfer::onDropped);
+                    transfers.clear();
+                    return;
+                }
                 // Only closing the endpoint now keeps the provider from writing to a buffer that is about to be freed.
                 throw new TransportException(btl.name() + " will not give up a receive from a rank that is gone");
             }
-            btl.poll();
+            btl.pollEndpoint();
         }
     }
 
@@ -142,6 +156,7 @@ public final class OfiChannel implements Channel {
 
     /** Takes a packet from the peer, and recycles it once its frame has been handled. */
     void onArrival(Packet packet) {
+        answered = true;
         int acknowledged = LinkHeader.acknowledged(packet.address);
         if (acknowledged - acknowledgedByPeer > 0) {
             acknowledgedByPeer = acknowledged;
@@ -180,9 +195,22 @@ public final class OfiChannel implements Channel {
         breakDown(btl.endpoint.describe(error));
     }
 
+    void breakDown(String cause) {
+        unusable = true;
+        handler.onBroken(answered || !btl.carriesFrames ? cause : cause + "; " + btl.endpoint.adviceOnSilence());
+    }
+
+    boolean awaitsFirstAnswer() {
+        return !answered && !unusable;
+    }
+
+    String peerName() {
+        return handler.toString();
+    }
+
     long fabricAddress() {
         if (fabricAddress == UNRESOLVED) {
-            firstAttempt = System.nanoTime();
+
             fabricAddress = btl.endpoint.insert(name);
         }
         return fabricAddress;
@@ -200,7 +228,8 @@ public final class OfiChannel implements Channel {
                 early[taken & (WINDOW - 1)] = null;
             }
         }
-        if (taken - acknowledgedToPeer >= WINDOW / 2 && !unusable) {
+        // The first frame is acknowledged at once, for its sender's handshake.
+        if ((taken - acknowledgedToPeer >= WINDOW / 2 || !hasAcknowledged) && !unusable) {
             sendPacket(0, 0);
         }
     }
@@ -209,6 +238,7 @@ public final class OfiChannel implements Channel {
         Packet packet = btl.takePacket();
         LinkHeader.put(packet.address, btl.nonce, sequence, taken);
         acknowledgedToPeer = taken;
+        hasAcknowledged |= taken != 0;
         packet.length = LinkHeader.LENGTH + frameLength;
         packet.destination = this;
         packetsOut++;
@@ -227,19 +257,9 @@ public final class OfiChannel implements Channel {
             breakDown(String.valueOf(unresolvable.getMessage()));
             return true;
         }
-        if (result == 0) {
-            connected = true;
-        } else if (result != Endpoint.AGAIN) {
+        if (result != 0 && result != Endpoint.AGAIN) {
             onError(result);
-        } else if (!connected && System.nanoTime() - firstAttempt > TimeUnit.SECONDS.toNanos(CONNECT_SECONDS)) {
-            // A provider that cannot connect only ever says "again".
-            breakDown("no connection within " + CONNECT_SECONDS + " s; check that the network lets the traffic pass");
         }
         return result != Endpoint.AGAIN;
-    }
-
-    private void breakDown(String cause) {
-        unusable = true;
-        handler.onBroken(cause);
     }
 }

@@ -1,5 +1,7 @@
 package io.jmpi.mtl.ofi;
 
+import io.jmpi.btl.ofi.Posting;
+import io.jmpi.btl.ofi.Region;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -26,12 +28,12 @@ final class Packet extends Posting {
     }
 
     @Override
-    long postSend() {
+    public long postSend() {
         return Objects.requireNonNull(destination).post(this);
     }
 
     @Override
-    void completed(long received) {
+    protected void completed(long received) {
         if (destination == null) {
             length = (int) Math.min(received, BYTES);
             btl.onArrival(this);
@@ -41,7 +43,7 @@ final class Packet extends Posting {
     }
 
     @Override
-    void failed(int error) {
+    protected void failed(int error) {
         if (destination == null) {
             btl.onReceiveFailed(this);
         } else {

@@ -1,5 +1,9 @@
 package io.jmpi.mtl.ofi;
 
+import io.jmpi.btl.ofi.Posting;
+import io.jmpi.btl.ofi.Region;
+import io.jmpi.btl.ofi.RegionPools;
+import io.jmpi.mtl.memory.Memory;
 import io.jmpi.ofi.Endpoint;
 import io.jmpi.ofi.Registration;
 import org.jspecify.annotations.Nullable;
@@ -9,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * it fails, its channel is reported as broken and {@link #onReceivedOrSent} is never called.
  */
 public abstract class TaggedTransfer extends Posting {
-    public static final int STAGING_BYTES = 256 << 10;
+    public static final int STAGING_BYTES = RegionPools.STAGING_BYTES;
 
     private final OfiChannel channel;
     private final OfiBtl btl;
@@ -30,12 +34,21 @@ public abstract class TaggedTransfer extends Posting {
     /** Learns that the provider is finished with the memory, and for a receive how many bytes it holds. */
     protected abstract void onReceivedOrSent(long received);
 
-    /** The address of {@link #STAGING_BYTES} of registered memory, which are this transfer's until it releases them. */
-    protected final long staging() {
+    /**
+     * The address of {@link #STAGING_BYTES} fit for {@code memory}, which are this transfer's until it releases them.
+     */
+    protected final long staging(Memory memory) {
         if (staging == null) {
-            staging = btl.stagingRegions.take();
+            staging = btl.pools.takeStaging(memory.location());
+            descriptor = staging.descriptor();
         }
         return staging.address();
+    }
+
+    /** Keeps the caller's memory registered for as long as the provider may use it, which can outlast an operation. */
+    protected final void use(Registration users) {
+        registration = users.retain();
+        descriptor = users.descriptor();
     }
 
     /** Posts a receive under a fresh {@link #tag}, or returns false if the provider has no room for now. */
@@ -66,7 +79,7 @@ public abstract class TaggedTransfer extends Posting {
 
     protected final void releaseBuffers() {
         if (staging != null) {
-            btl.stagingRegions.give(staging);
+            staging.giveBack();
             staging = null;
         }
         if (registration != null) {
@@ -75,17 +88,23 @@ public abstract class TaggedTransfer extends Posting {
         }
     }
 
+    /** Learns that the provider has forgotten it. A card may not have, so a staging buffer is never used again. */
+    final void onDropped() {
+        staging = null;
+        releaseBuffers();
+    }
+
     final boolean isSending() {
         return sending;
     }
 
     @Override
-    final long postSend() {
+    public final long postSend() {
         return btl.endpoint.sendTagged(address, length, descriptor, channel.fabricAddress(), tag, context);
     }
 
     @Override
-    final void completed(long received) {
+    protected final void completed(long received) {
         if (channel.onTransferEnded(this)) {
             onReceivedOrSent(received);
         } else {
@@ -94,7 +113,7 @@ public abstract class TaggedTransfer extends Posting {
     }
 
     @Override
-    final void failed(int error) {
+    protected final void failed(int error) {
         channel.onTransferEnded(this);
         releaseBuffers();
         channel.onError(error);
@@ -105,11 +124,5 @@ public abstract class TaggedTransfer extends Posting {
         address = buffer;
         length = bytes;
         tag = messageTag;
-        if (staging != null) {
-            descriptor = staging.descriptor();
-        } else {
-            registration = btl.endpoint.register(buffer, bytes);
-            descriptor = registration.descriptor();
-        }
     }
 }

@@ -5,8 +5,10 @@ import io.jmpi.accelerator.AcceleratorException;
 import io.jmpi.mtl.memory.Memory;
 import io.jmpi.runtime.rank.Allocations;
 import io.jmpi.runtime.rank.Rank;
+import io.jmpi.runtime.rank.Waiter;
 import io.jmpi.runtime.reduce.Element;
 import io.jmpi.runtime.reduce.Operator;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,7 +31,29 @@ public final class Collectives {
     }
 
     public void barrier(long timeoutNanos) {
-        exchange.begin(Signature.barrier(), timeoutNanos);
+        barrier(Signature.barrier(), timeoutNanos);
+    }
+
+    /** A barrier that all ranks must enter for the same call on the same window. */
+    public void barrier(WindowCall call, long window, long timeoutNanos) {
+        barrier(Signature.window(call, window), timeoutNanos);
+    }
+
+    /** Returns every rank's card, by rank. All are of one length. */
+    public List<byte[]> allGather(WindowCall call, byte[] card) {
+        exchange.begin(Signature.window(call, 0), Waiter.FOREVER);
+        try {
+            return AllGather.run(exchange, card);
+        } catch (RuntimeException | Error e) {
+            exchange.abandon(e);
+            throw e;
+        } finally {
+            exchange.end();
+        }
+    }
+
+    private void barrier(long signature, long timeoutNanos) {
+        exchange.begin(signature, timeoutNanos);
         try {
             Barrier.run(exchange);
         } catch (RuntimeException | Error e) {

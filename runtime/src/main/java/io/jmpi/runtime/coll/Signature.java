@@ -19,6 +19,7 @@ final class Signature {
     private static final long BARRIER = 1;
     private static final long BROADCAST = 2;
     private static final long ALL_REDUCE = 3;
+    private static final long WINDOW = 4;
 
     private Signature() {}
 
@@ -35,6 +36,10 @@ final class Signature {
         return pack(ALL_REDUCE, element.ordinal(), operator.ordinal(), count);
     }
 
+    static long window(WindowCall call, long window) {
+        return pack(WINDOW, 0, call.ordinal(), window);
+    }
+
     static String describe(long signature) {
         long count = low(signature, COUNT_BITS);
         int detail = (int) low(signature >>> COUNT_BITS, DETAIL_BITS);
@@ -48,6 +53,9 @@ final class Signature {
         }
         if (kind == ALL_REDUCE && element < Element.values().length && detail < Operator.values().length) {
             return "allReduce of " + count + " " + Element.values()[element] + " with " + Operator.values()[detail];
+        }
+        if (kind == WINDOW && detail < WindowCall.values().length) {
+            return WindowCall.values()[detail].describe(count);
         }
         return "an unknown collective";
     }

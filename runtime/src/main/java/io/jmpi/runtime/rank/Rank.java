@@ -9,6 +9,7 @@ import io.jmpi.mtl.SignalListener;
 import io.jmpi.ofi.OfiException;
 import io.jmpi.runtime.bootstrap.Membership;
 import io.jmpi.runtime.settings.Settings;
+import io.jmpi.runtime.window.WindowService;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -22,11 +23,13 @@ public final class Rank {
     private final Allocations allocations;
     private final Engine engine;
     private final List<String> transports;
+    private final RmaTransports rmaTransports;
     private final Map<Long, SignalListener> listenersByContext = new ConcurrentHashMap<>();
     private final AtomicBoolean ended = new AtomicBoolean();
     private final AtomicInteger ranksLeft = new AtomicInteger();
     private final long firstThread = Thread.currentThread().threadId();
     private volatile boolean multithreaded;
+    private @Nullable WindowService windows;
 
     private Rank(Membership membership, Settings settings) {
         SharedHeap heap = new SharedHeap();
@@ -36,6 +39,7 @@ public final class Rank {
             Wiring.Result wired = new Wiring(membership, settings, heap).connect(this::onSignal);
             this.engine = wired.engine();
             this.transports = wired.transports();
+            this.rmaTransports = wired.rma();
         } catch (RuntimeException | Error e) {
             heap.close();
             throw e;
@@ -93,6 +97,14 @@ public final class Rank {
 
     public Allocations allocations() {
         return allocations;
+    }
+
+    /** What serves this rank's windows, which starts with the first. */
+    public synchronized WindowService windows() {
+        if (windows == null) {
+            windows = WindowService.start(this, rmaTransports);
+        }
+        return windows;
     }
 
     public String transportTo(int rank) {

@@ -3,8 +3,10 @@ package io.jmpi.runtime.rank;
 import io.jmpi.btl.sm.SharedHeap;
 import io.jmpi.btl.sm.SmConfig;
 import io.jmpi.mtl.EngineConfig;
+import io.jmpi.ofi.CacheBounds;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
+import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 
@@ -21,6 +23,16 @@ record Tuning(Settings settings, int jobSize) {
         long ring = settings.get(Setting.SM_RING_SIZE).orElse(jobSize > 64 ? 128 * KIB : 256 * KIB);
         Set<String> paths = settings.get(Setting.SM_PATHS).orElse(Set.of("mapped", "cma"));
         return new SmConfig((int) ring, paths.contains("mapped"), paths.contains("cma"));
+    }
+
+    Duration connectLimit() {
+        return Duration.ofSeconds(settings.get(Setting.OFI_CONNECT_SECONDS).orElse(60L));
+    }
+
+    CacheBounds cacheBounds() {
+        long entries = settings.get(Setting.OFI_CACHE_ENTRIES).orElse((long) CacheBounds.DEFAULT.entries());
+        return new CacheBounds(
+                (int) entries, settings.get(Setting.OFI_CACHE_SIZE).orElse(CacheBounds.DEFAULT.bytes()));
     }
 
     EngineConfig engine(SharedHeap heap, int ranksOnHost) {

@@ -127,7 +127,7 @@ public final class Waiter {
                 new MpiException(subject(call)
                         + " failed: its buffer's arena was closed first. Keep the arena open until the request is"
                         + " done, or use Mpi.allocate");
-            case DEVICE_FAILED -> new MpiException(subject(call) + " failed: " + operation.cause());
+            case DEVICE_FAILED, ACCESS_FAILED -> new MpiException(subject(call) + " failed: " + operation.cause());
             case TRANSFER_FAILED ->
                 new MpiException(subject(call) + " failed: the payload could not be moved, because rank "
                         + operation.peer() + " freed its buffer, could not read it or gave the call up");
@@ -149,9 +149,9 @@ public final class Waiter {
         return "rank " + rank + ": " + call;
     }
 
-    private void awaitUninterruptibly(Operation operation, long timeoutNanos) {
+    private void awaitUninterruptibly(Awaitable awaited, long timeoutNanos) {
         boolean interrupted = false;
-        while (engine.await(operation, timeoutNanos) == Wait.INTERRUPTED) {
+        while (engine.await(awaited, timeoutNanos) == Wait.INTERRUPTED) {
             interrupted |= Thread.interrupted();
         }
         if (interrupted) {
@@ -159,7 +159,7 @@ public final class Waiter {
         }
     }
 
-    private static long remaining(long timeoutNanos, long start) {
+    public static long remaining(long timeoutNanos, long start) {
         return timeoutNanos == FOREVER ? FOREVER : Math.max(0, timeoutNanos - (System.nanoTime() - start));
     }
 }

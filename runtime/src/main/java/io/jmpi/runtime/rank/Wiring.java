@@ -1,16 +1,19 @@
 package io.jmpi.runtime.rank;
 
 import io.jmpi.MpiException;
+import io.jmpi.accelerator.Accelerators;
 import io.jmpi.btl.Btl;
 import io.jmpi.btl.sm.SelfBtl;
 import io.jmpi.btl.sm.SharedHeap;
 import io.jmpi.btl.sm.SmBtl;
 import io.jmpi.mtl.Engine;
+import io.jmpi.mtl.Link;
 import io.jmpi.mtl.PeerKey;
 import io.jmpi.mtl.SignalListener;
 import io.jmpi.mtl.ofi.OfiBtl;
+import io.jmpi.ofi.Endpoint;
 import io.jmpi.ofi.EndpointConfig;
-import io.jmpi.ofi.Libfabric;
+import io.jmpi.ofi.Seat;
 import io.jmpi.runtime.bootstrap.Membership;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
@@ -22,7 +25,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Opens a rank's transports and picks one for each peer. Addresses go round twice, so that libfabric, which is slow to
- * load, is opened only if shared memory leaves a peer out of reach or the user asked for it.
+ * load, is opened only if shared memory leaves a peer out of reach, the user asked for it, or the host has
+ * accelerators.
  */
 final class Wiring {
     private final Membership membership;
@@ -35,7 +39,7 @@ final class Wiring {
     private final BitSet smPeers = new BitSet();
 
     /** An engine whose peer ids are the job's ranks, and the name of the transport to each. */
-    record Result(Engine engine, List<String> transports) {}
+    record Result(Engine engine, List<String> transports, RmaTransports rma) {}
 
     Wiring(Membership membership, Settings settings, SharedHeap heap) {
         this.membership = membership;
@@ -49,30 +53,34 @@ final class Wiring {
             Btl self = open(new SelfBtl());
             SmBtl sm = allows("sm") ? open(new SmBtl(tuning.sharedMemory(), heap)) : null;
             meetLocally(sm);
-            OfiBtl ofi = openFabric();
-            Cards.Fabric own = ofi == null
-                    ? new Cards.Fabric("no libfabric", Cards.NO_ADDRESS)
-                    : new Cards.Fabric(ofi.name(), ofi.card());
+            Fabrics fabrics = fabrics();
+            OfiBtl ofi = openFabric(fabrics);
+            OfiBtl ipc = openIpc(fabrics);
+            Cards.Fabric own = new Cards.Fabric(
+                    ofi == null ? "no libfabric" : ofi.name(),
+                    ofi == null ? Cards.NO_ADDRESS : ofi.card(),
+                    ipc == null ? Cards.NO_ADDRESS : ipc.card());
             List<byte[]> fabricCards = membership.exchange(own.encode());
 
-            Engine engine = new Engine(tuning.engine(heap, ranksOnHost()), opened, signals);
+            Engine engine = new Engine(tuning.engine(heap, ranksOnHost(cards.size())), opened, signals);
             List<String> transports = new ArrayList<>();
+            BitSet fabricPeers = new BitSet();
             for (int rank = 0; rank < membership.size(); rank++) {
                 Btl btl = rank == membership.rank() ? self : smPeers.get(rank) ? sm : ofi;
                 if (btl == null) {
                     throw unreachable(rank);
                 }
-                byte[] address = btl instanceof OfiBtl
-                        ? fabricAddress(rank, Cards.Fabric.decode(fabricCards.get(rank)), own)
-                        : cards.get(rank).smAddress();
-                engine.addPeer(
-                        new PeerKey(membership.jobId(), rank),
-                        btl,
-                        address,
-                        cards.get(rank).credit());
+                Cards.Local local = cards.get(rank);
+                Cards.Fabric theirs = Cards.Fabric.decode(fabricCards.get(rank));
+                Link link = new Link(btl, btl instanceof OfiBtl ? fabricAddress(rank, theirs, own) : local.smAddress());
+                Link between = ipc != null && smPeers.get(rank) && theirs.ipcAddress().length > 0
+                        ? new Link(ipc, theirs.ipcAddress())
+                        : null;
+                engine.addPeer(new PeerKey(membership.jobId(), rank), link, between, local.credit());
                 transports.add(btl.name());
+                fabricPeers.set(rank, btl instanceof OfiBtl);
             }
-            return new Result(engine, transports);
+            return new Result(engine, transports, new RmaTransports(tuning, heap, fabrics, fabricPeers));
         } catch (RuntimeException | Error e) {
             opened.forEach(Btl::close);
             throw e;
@@ -92,21 +100,34 @@ final class Wiring {
     }
 
     /** Returns null if no peer needs the fabric. One that was asked for by name must still open without error. */
-    private @Nullable OfiBtl openFabric() {
+    private @Nullable OfiBtl openFabric(Fabrics fabrics) {
         boolean needed = smPeers.cardinality() < membership.size() - 1;
         boolean named = settings.get(Setting.TRANSPORT).isPresent()
                 || settings.get(Setting.PROVIDER).isPresent();
         if (!allows("ofi") || !(needed || named)) {
             return null;
         }
-        boolean oneHost = cards.stream().allMatch(card -> card.host().equals(host));
-        OfiBtl ofi = new OfiBtl(Libfabric.load(settings.get(Setting.LIBFABRIC).orElse(null))
-                .open(new EndpointConfig(settings.get(Setting.PROVIDER).orElse(null), oneHost, membership.jobId())));
+        OfiBtl ofi = OfiBtl.forFrames(fabrics.openForMessages(), tuning.connectLimit());
         if (needed) {
             return open(ofi);
         }
         ofi.close();
         return null;
+    }
+
+    private @Nullable OfiBtl openIpc(Fabrics fabrics) {
+        Endpoint endpoint = allows("ofi") && !smPeers.isEmpty() ? fabrics.tryOpenForIpc() : null;
+        return endpoint == null ? null : open(OfiBtl.forIpc(endpoint));
+    }
+
+    private Fabrics fabrics() {
+        boolean oneHost = cards.stream().allMatch(card -> card.host().equals(host));
+        return new Fabrics(
+                settings,
+                new EndpointConfig(settings.get(Setting.PROVIDER).orElse(null), oneHost, membership.jobId())
+                        .withDeviceMemory(Accelerators.ofProcess().hasDriver())
+                        .withSeat(new Seat(ranksOnHost(membership.rank()), ranksOnHost(cards.size())))
+                        .withCacheBounds(tuning.cacheBounds()));
     }
 
     private byte[] fabricAddress(int rank, Cards.Fabric theirs, Cards.Fabric own) {
@@ -123,9 +144,10 @@ final class Wiring {
                 + " Add ofi to the transports, or leave the choice to jmpi");
     }
 
-    private int ranksOnHost() {
+    /** How many of the ranks before {@code end} are on this host. */
+    private int ranksOnHost(int end) {
         int count = 0;
-        for (Cards.Local card : cards) {
+        for (Cards.Local card : cards.subList(0, end)) {
             count += card.host().kernel().equals(host.kernel()) ? 1 : 0;
         }
         return count;

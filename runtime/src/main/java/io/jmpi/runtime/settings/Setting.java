@@ -56,6 +56,21 @@ public final class Setting<T> {
             "How large messages may move within a host, from mapped, cma and ring. By default all three;"
                     + " ring serves whatever the others cannot.");
 
+    public static final Setting<Long> OFI_CONNECT_SECONDS = new Setting<>(
+            "ofi.connect.seconds",
+            text -> Values.number(text, 1, 1_000_000),
+            "How long a rank may take to answer the first message over libfabric. By default 60.");
+
+    public static final Setting<Long> OFI_CACHE_ENTRIES = new Setting<>(
+            "ofi.cache.entries",
+            text -> Values.number(text, 0, 1 << 20),
+            "How many registrations of memory are kept for reuse. By default 1024; 0 keeps none.");
+
+    public static final Setting<Long> OFI_CACHE_SIZE = new Setting<>(
+            "ofi.cache.size",
+            text -> Values.bytes(text, 0, 1L << 50),
+            "How much memory those registrations may cover. By default 16g.");
+
     public static final Setting<Set<String>> ACCELERATORS = new Setting<>(
             "accelerators",
             text -> text.equals("none")
@@ -86,6 +101,9 @@ public final class Setting<T> {
                 SPIN_MICROS,
                 SM_RING_SIZE,
                 SM_PATHS,
+                OFI_CONNECT_SECONDS,
+                OFI_CACHE_ENTRIES,
+                OFI_CACHE_SIZE,
                 ACCELERATORS);
     }
 

@@ -1,4 +1,4 @@
-package io.jmpi.mtl.ofi;
+package io.jmpi.btl.ofi;
 
 import io.jmpi.btl.Raw;
 import io.jmpi.ofi.CompletionHandler;
@@ -8,14 +8,14 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Gives each {@link Posting} a native context, and finds the posting again when its completion names that context. */
-final class Postings implements CompletionHandler {
+public final class Postings implements CompletionHandler {
     /** The provider may scribble on the context itself, so the posting's index lies behind it. */
     private static final int INDEX_OFFSET = Endpoint.CONTEXT_BYTES;
 
     private final Arena arena;
     private final List<Posting> byIndex = new ArrayList<>();
 
-    Postings(Arena arena) {
+    public Postings(Arena arena) {
         this.arena = arena;
     }
 

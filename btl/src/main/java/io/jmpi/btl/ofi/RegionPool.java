@@ -1,32 +1,32 @@
-package io.jmpi.mtl.ofi;
+package io.jmpi.btl.ofi;
 
 import io.jmpi.ofi.Endpoint;
-import java.lang.foreign.Arena;
 import java.util.ArrayDeque;
+import java.util.function.LongUnaryOperator;
 
 /** Equal regions of registered memory. The pool grows by slabs, since a registration is costly on real hardware. */
-final class RegionPool {
+public final class RegionPool {
     private static final int SLAB_BYTES = 1 << 20;
-    private static final int PAGE = 4096;
 
     private final Endpoint endpoint;
-    private final Arena arena;
+    private final LongUnaryOperator allocator;
     private final int regionBytes;
     private final ArrayDeque<Region> free = new ArrayDeque<>();
 
-    RegionPool(Endpoint endpoint, Arena arena, int regionBytes) {
+    /** {@code allocator} gives the address of so many bytes, which outlive the endpoint. */
+    RegionPool(Endpoint endpoint, LongUnaryOperator allocator, int regionBytes) {
         this.endpoint = endpoint;
-        this.arena = arena;
+        this.allocator = allocator;
         this.regionBytes = regionBytes;
     }
 
-    Region take() {
+    public Region take() {
         if (free.isEmpty()) {
-            long slab = arena.allocate(SLAB_BYTES, PAGE).address();
+            long slab = allocator.applyAsLong(SLAB_BYTES);
             // The registration ends with the endpoint.
             long descriptor = endpoint.register(slab, SLAB_BYTES).descriptor();
             for (int offset = 0; offset + regionBytes <= SLAB_BYTES; offset += regionBytes) {
-                free.add(new Region(slab + offset, descriptor));
+                free.add(new Region(this, slab + offset, descriptor));
             }
         }
         return free.pop();

@@ -1,0 +1,101 @@
+package io.jmpi.btl.ofi;
+
+import io.jmpi.btl.rma.AtomicOp;
+import io.jmpi.btl.rma.AtomicType;
+import io.jmpi.btl.rma.Completion;
+import io.jmpi.btl.rma.LocalMemory;
+import io.jmpi.btl.rma.RemoteMemory;
+import io.jmpi.btl.rma.UpdateChecks;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** A peer's memory behind a remote key. Every range is checked here, since a provider may abort over a bad one. */
+record FabricMemory(OfiRmaPeer peer, RemoteKey key) implements RemoteMemory {
+    @Override
+    public long length() {
+        return key.length();
+    }
+
+    @Override
+    public boolean isImmediate() {
+        return false;
+    }
+
+    @Override
+    public void put(LocalMemory source, long sourceOffset, long offset, long length, Completion completion) {
+        peer.start(transfer(Transfer.Verb.PUT, offset, length, completion).from(source, sourceOffset));
+    }
+
+    @Override
+    public void get(LocalMemory destination, long destinationOffset, long offset, long length, Completion completion) {
+        peer.start(transfer(Transfer.Verb.GET, offset, length, completion).into(destination, destinationOffset));
+    }
+
+    @Override
+    public boolean supports(AtomicOp op, AtomicType type, long offset) {
+        return takesAtomics(type, offset) && peer.btl.atomics.maxCount(op, type) > 0;
+    }
+
+    @Override
+    public boolean supportsCompareAndSwap(AtomicType type, long offset) {
+        return takesAtomics(type, offset) && peer.btl.atomics.canCompareAndSwap(type);
+    }
+
+    @Override
+    public void update(
+            AtomicOp op,
+            AtomicType type,
+            LocalMemory operands,
+            long operandOffset,
+            long offset,
+            long count,
+            Completion completion) {
+        long length = UpdateChecks.checkUpdate(this, op, type, operands, offset, count);
+        peer.start(transfer(Transfer.Verb.UPDATE, offset, op == AtomicOp.NO_OP ? 0 : length, completion)
+                .by(op, type)
+                .from(operands, operandOffset));
+    }
+
+    @Override
+    public void fetchAndUpdate(
+            AtomicOp op,
+            AtomicType type,
+            @Nullable LocalMemory operands,
+            long operandOffset,
+            LocalMemory results,
+            long resultOffset,
+            long offset,
+            long count,
+            Completion completion) {
+        long length = UpdateChecks.checkUpdate(this, op, type, operands, offset, count);
+        peer.start(transfer(Transfer.Verb.FETCH, offset, length, completion)
+                .by(op, type)
+                .from(op == AtomicOp.NO_OP ? null : operands, operandOffset)
+                .into(results, resultOffset));
+    }
+
+    @Override
+    public void compareAndSwap(
+            AtomicType type,
+            long expected,
+            long replacement,
+            LocalMemory result,
+            long resultOffset,
+            long offset,
+            Completion completion) {
+        UpdateChecks.checkCompareAndSwap(this, type, offset);
+        peer.start(transfer(Transfer.Verb.SWAP, offset, type.bytes(), completion)
+                .by(AtomicOp.REPLACE, type)
+                .swapping(expected, replacement)
+                .into(result, resultOffset));
+    }
+
+    private boolean takesAtomics(AtomicType type, long offset) {
+        return key.inHost() && type.isAligned(key.address() + offset);
+    }
+
+    private Transfer transfer(Transfer.Verb verb, long offset, long length, Completion completion) {
+        Objects.checkFromIndexSize(offset, length, key.length());
+        return new Transfer(verb, key.base() + offset, key.key(), length, completion);
+    }
+}

@@ -1,0 +1,370 @@
+package io.jmpi;
+
+import io.jmpi.accelerator.Location;
+import io.jmpi.mtl.OneSided;
+import io.jmpi.runtime.coll.WindowCall;
+import io.jmpi.runtime.rank.Waiter;
+import io.jmpi.runtime.window.Attachments;
+import io.jmpi.runtime.window.Epochs;
+import io.jmpi.runtime.window.GroupSync;
+import io.jmpi.runtime.window.Origin;
+import io.jmpi.runtime.window.WindowCore;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Memory that the ranks of a communicator read, write and update without a matching call by its owner. Thread-safe.
+ *
+ * {@snippet :
+ * try (Window counter = Window.allocate(world, Datatype.LONG, 1)) {
+ *     long[] before = new long[1];
+ *     counter.lockShared(0);
+ *     counter.fetchAndOp(MpiBuffer.of(new long[] {1}), MpiBuffer.of(before), 0, 0, Op.SUM);
+ *     counter.unlock(0);
+ * }
+ * }
+ *
+ * <p>An access needs an epoch: it comes after a {@link #fence}, or under a lock of its target. It has taken effect once
+ * a fence, a {@linkplain #flush flush} or an unlock has returned, which also reports its failure. Until then its
+ * buffers belong to jmpi, except that a source of up to 256 bytes may be overwritten as soon as the call returns.
+ *
+ * <p>Offsets count elements of the target's type, and an access that does not fit the target throws {@link
+ * IndexOutOfBoundsException}. A buffer must be of the target's type, unless either is {@link Datatype#BYTE}. Updates
+ * are atomic element by element against other updates of the same type, and those of one rank take effect in order.
+ * Puts and gets are in no order and not atomic.
+ *
+ * <p>Making a window, {@link #fence} and {@link #close} are collectives of the communicator, so all ranks must call
+ * them in the same order among its other collectives.
+ */
+public final class Window implements AutoCloseable {
+    static {
+        GroupSync.findWith(window -> window.groups);
+    }
+
+    private final Communicator communicator;
+    private final WindowCore core;
+    private final Epochs epochs;
+    private final Attachments attachments;
+    private final GroupSync groups;
+    private final WindowAccess accesses;
+    private final @Nullable MpiBuffer owner;
+    private final @Nullable MpiBuffer buffer;
+
+    private Window(Communicator communicator, WindowCall making, @Nullable MpiBuffer owner) {
+        this.communicator = communicator;
+        this.owner = owner;
+        this.buffer = owner == null ? null : owner.slice(0, owner.count());
+        this.core = buffer == null
+                ? WindowCore.make(communicator.owner, communicator.collectives, making, null, 0, Datatype.BYTE.id)
+                : WindowCore.make(
+                        communicator.owner,
+                        communicator.collectives,
+                        making,
+                        WindowAccess.bytesOf(buffer),
+                        buffer.byteSize(),
+                        buffer.datatype().id);
+        this.epochs = new Epochs(core);
+        this.attachments = new Attachments(core);
+        this.groups = new GroupSync(core, epochs);
+        this.accesses = new WindowAccess(communicator, core, new Origin(core, epochs));
+    }
+
+    /**
+     * Opens each rank's buffer to the others. The buffers may differ in size, type and kind of memory. Until the window
+     * is closed the memory must not be freed, and closing a shared arena that holds it throws.
+     *
+     * @throws IllegalArgumentException for a read-only buffer, or one in a confined arena
+     */
+    public static Window create(Communicator communicator, MpiBuffer buffer) {
+        return over(communicator, WindowCall.CREATE, hold(communicator, buffer));
+    }
+
+    /** Makes a window of zeroed memory of the fastest kind, which closing it frees. */
+    public static Window allocate(Communicator communicator, Datatype datatype, long count) {
+        return over(communicator, WindowCall.CREATE, allocate(communicator, datatype, count, Location.HOST));
+    }
+
+    /** As {@link #allocate(Communicator, Datatype, long)}, in any kind of memory. */
+    public static Window allocate(
+            Communicator communicator, Datatype datatype, long count, MemoryKind kind, Device device) {
+        return over(communicator, WindowCall.CREATE, allocate(communicator, datatype, count, kind.on(device)));
+    }
+
+    /**
+     * As {@link #allocate(Communicator, Datatype, long)}, and each rank can also load and store the others' memory
+     * through {@link #buffer(int)}.
+     *
+     * @throws MpiException unless all ranks are on one host
+     */
+    public static Window allocateShared(Communicator communicator, Datatype datatype, long count) {
+        return over(communicator, WindowCall.ALLOCATE_SHARED, allocate(communicator, datatype, count, Location.HOST));
+    }
+
+    /**
+     * Makes a window without memory, to which each rank can {@link #attach} some. Its offsets are addresses, in bytes.
+     */
+    public static Window createDynamic(Communicator communicator) {
+        communicator.owner.checkOpen();
+        return new Window(communicator, WindowCall.CREATE_DYNAMIC, null);
+    }
+
+    /**
+     * This rank's memory. It is valid until the window is closed.
+     *
+     * @throws IllegalStateException for a dynamic window
+     */
+    public MpiBuffer buffer() {
+        if (buffer == null) {
+            throw new IllegalStateException("a dynamic window has no buffer of its own; use those that you attach");
+        }
+        return buffer;
+    }
+
+    /**
+     * Any rank's memory in a shared window. Order loads and stores with a {@link #fence}, or with {@link #sync} on both
+     * sides of a message.
+     *
+     * @throws IllegalStateException unless the window is from {@link #allocateShared}
+     */
+    public MpiBuffer buffer(int rank) {
+        communicator.checkRank("rank", rank);
+        if (!core.isShared()) {
+            throw new IllegalStateException(
+                    "only a shared window maps other ranks' memory; use allocateShared, or get");
+        }
+        return rank == communicator.rank() ? buffer() : MpiBuffer.of(core.segmentOf(rank), accesses.datatypeOf(rank));
+    }
+
+    /** How many elements a rank has in the window, or 0 if it is dynamic. */
+    public long count(int rank) {
+        communicator.checkRank("rank", rank);
+        return core.lengthOf(rank) / accesses.datatypeOf(rank).byteSize();
+    }
+
+    /**
+     * Adds memory to a dynamic window, on the terms of {@link #create}.
+     *
+     * @return the offset of its first byte, to be passed on to the ranks that will access it
+     */
+    public long attach(MpiBuffer memory) {
+        checkDynamic();
+        try (MpiBuffer held = hold(communicator, memory)) {
+            return attachments.attach(WindowAccess.bytesOf(held), held.byteSize());
+        }
+    }
+
+    /** Takes back what {@link #attach} put at this offset, after the accesses to it that are under way. */
+    public void detach(long offset) {
+        checkDynamic();
+        attachments.detach(offset);
+    }
+
+    /** Writes a whole buffer into a rank's memory. */
+    public void put(MpiBuffer source, int target, long offset) {
+        accesses.put(source, target, offset, null);
+    }
+
+    /** Fills a whole buffer from a rank's memory. */
+    public void get(MpiBuffer result, int target, long offset) {
+        accesses.get(result, target, offset, null);
+    }
+
+    /** Combines each operand into the target's element. */
+    public void accumulate(MpiBuffer operands, int target, long offset, Op op) {
+        accesses.update("accumulate", operands, null, target, offset, op, null);
+    }
+
+    /** As {@link #accumulate}, and fetches what each element was before. {@link Op#NO_OP} ignores the operands. */
+    public void getAccumulate(MpiBuffer operands, MpiBuffer result, int target, long offset, Op op) {
+        accesses.update("getAccumulate", operands, Objects.requireNonNull(result, "result"), target, offset, op, null);
+    }
+
+    /** As {@link #getAccumulate}, for buffers of one element. */
+    public void fetchAndOp(MpiBuffer operand, MpiBuffer result, int target, long offset, Op op) {
+        WindowAccess.checkSingle("fetchAndOp", result);
+        accesses.update("fetchAndOp", operand, result, target, offset, op, null);
+    }
+
+    /** Replaces one element if it has the very bits of {@code expected}, and fetches what it was before. */
+    public void compareAndSwap(MpiBuffer replacement, MpiBuffer expected, MpiBuffer result, int target, long offset) {
+        accesses.swap(replacement, expected, result, target, offset);
+    }
+
+    /**
+     * Starts a {@link #put}. Like the other three, its request is done when it has taken effect, and cannot be
+     * cancelled.
+     */
+    public Request rput(MpiBuffer source, int target, long offset) {
+        return request(source, target, access -> accesses.put(source, target, offset, access));
+    }
+
+    /** Starts a {@link #get}. */
+    public Request rget(MpiBuffer result, int target, long offset) {
+        return request(result, target, access -> accesses.get(result, target, offset, access));
+    }
+
+    /** Starts an {@link #accumulate}. */
+    public Request raccumulate(MpiBuffer operands, int target, long offset, Op op) {
+        return request(
+                operands, target, access -> accesses.update("accumulate", operands, null, target, offset, op, access));
+    }
+
+    /** Starts a {@link #getAccumulate}. */
+    public Request rgetAccumulate(MpiBuffer operands, MpiBuffer result, int target, long offset, Op op) {
+        return request(
+                Objects.requireNonNull(result, "result"),
+                target,
+                access -> accesses.update("getAccumulate", operands, result, target, offset, op, access));
+    }
+
+    /** Returns once every rank's earlier accesses have taken effect, and opens an epoch to all ranks. */
+    public void fence() {
+        epochs.fence(Waiter.FOREVER);
+    }
+
+    /** As {@link #fence()}, or throws {@link MpiTimeoutException}. */
+    public void fence(Duration timeout) {
+        epochs.fence(Waiter.nanosOf(timeout));
+    }
+
+    /**
+     * Waits until no other rank holds the target's lock, and takes it. Locks belong to ranks, not to threads. They are
+     * granted in the order asked for, and one whose holder dies passes on. Take several in the order of their ranks.
+     */
+    public void lock(int target) {
+        lock(target, true, Waiter.FOREVER);
+    }
+
+    /** As {@link #lock(int)}, or throws {@link MpiTimeoutException}. */
+    public void lock(int target, Duration timeout) {
+        lock(target, true, Waiter.nanosOf(timeout));
+    }
+
+    /** As {@link #lock(int)}, but along with any other ranks that share the lock. */
+    public void lockShared(int target) {
+        lock(target, false, Waiter.FOREVER);
+    }
+
+    /** As {@link #lockShared(int)}, or throws {@link MpiTimeoutException}. */
+    public void lockShared(int target, Duration timeout) {
+        lock(target, false, Waiter.nanosOf(timeout));
+    }
+
+    /** Takes a shared lock of every rank. */
+    public void lockAll() {
+        epochs.lockAll(Waiter.FOREVER);
+    }
+
+    /** As {@link #lockAll()}, or throws {@link MpiTimeoutException} and holds none. */
+    public void lockAll(Duration timeout) {
+        epochs.lockAll(Waiter.nanosOf(timeout));
+    }
+
+    /** {@linkplain #flush Flushes} the target, and gives up its lock even if an access has failed. */
+    public void unlock(int target) {
+        if (isRank(target)) {
+            epochs.unlock(target);
+        }
+    }
+
+    /** As {@link #unlock}, for every rank. */
+    public void unlockAll() {
+        epochs.unlockAll();
+    }
+
+    /** Returns once this rank's earlier accesses to the target have taken effect. */
+    public void flush(int target) {
+        if (isRank(target)) {
+            epochs.flush(target, Waiter.FOREVER);
+        }
+    }
+
+    /** As {@link #flush(int)}, or throws {@link MpiTimeoutException} and leaves the accesses pending. */
+    public void flush(int target, Duration timeout) {
+        if (isRank(target)) {
+            epochs.flush(target, Waiter.nanosOf(timeout));
+        }
+    }
+
+    /** As {@link #flush(int)}, for every rank. */
+    public void flushAll() {
+        epochs.flushAll(Waiter.FOREVER);
+    }
+
+    /** As {@link #flush(int, Duration)}, for every rank. */
+    public void flushAll(Duration timeout) {
+        epochs.flushAll(Waiter.nanosOf(timeout));
+    }
+
+    /** Orders this thread's loads and stores of the window's memory with other ranks'. Call it in a loop that polls. */
+    public void sync() {
+        epochs.sync();
+    }
+
+    /**
+     * Ends this rank's accesses and locks, waits for all ranks to do the same, and frees the window. If that throws,
+     * the window is closed all the same, but a rank on the fabric may reach its memory until the {@link Mpi} is closed.
+     * A second call does nothing.
+     */
+    @Override
+    public void close() {
+        try {
+            epochs.close();
+        } finally {
+            if (owner != null) {
+                owner.close();
+            }
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "Window[" + (buffer == null ? "dynamic" : buffer) + "]";
+    }
+
+    /** Takes over a buffer, and closes it with the window. */
+    private static Window over(Communicator communicator, WindowCall making, MpiBuffer owner) {
+        try {
+            return new Window(communicator, making, owner);
+        } catch (RuntimeException | Error e) {
+            owner.close();
+            throw e;
+        }
+    }
+
+    /** A view of the buffer whose memory nobody can free before it is closed. */
+    private static MpiBuffer hold(Communicator communicator, MpiBuffer buffer) {
+        communicator.owner.checkOpen();
+        buffer.checkWritable();
+        return buffer.hold(communicator.owner.allocations());
+    }
+
+    private static MpiBuffer allocate(Communicator communicator, Datatype datatype, long count, Location location) {
+        communicator.owner.checkOpen();
+        return MpiBuffer.allocate(communicator.owner.allocations(), datatype, count, location);
+    }
+
+    private Request request(MpiBuffer local, int target, Consumer<OneSided> start) {
+        OneSided access = new OneSided(target);
+        start.accept(access);
+        return new Request(communicator.calls, local, true, Communicator.ANY_TAG, isRank(target) ? access : null);
+    }
+
+    private void lock(int target, boolean exclusive, long timeoutNanos) {
+        if (isRank(target)) {
+            epochs.lock(target, exclusive, timeoutNanos);
+        }
+    }
+
+    private boolean isRank(int target) {
+        return accesses.isRank(target);
+    }
+
+    private void checkDynamic() {
+        if (!core.isDynamic()) {
+            throw new IllegalStateException("this window's memory is fixed; use Window.createDynamic");
+        }
+    }
+}

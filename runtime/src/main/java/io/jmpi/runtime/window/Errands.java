@@ -1,0 +1,234 @@
+package io.jmpi.runtime.window;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.jmpi.btl.rma.Completion;
+import io.jmpi.mtl.Absence;
+import io.jmpi.mtl.Engine;
+import io.jmpi.mtl.Operation;
+import io.jmpi.mtl.Outcome;
+import io.jmpi.mtl.SendMode;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The requests that this rank has made of other ranks' {@linkplain Agent agents}, until they are answered. Accesses go
+ * this way where no transport reaches the memory or has the update. Used under the engine's lock.
+ */
+final class Errands {
+    /** An update is cut into parts that its target can hold beside the window. */
+    static final int MAX_UPDATE_BYTES = 64 << 10;
+
+    private final Engine engine;
+    private final Map<Integer, Errand> open = new HashMap<>();
+
+    /** Answered, but with a message still under way. */
+    private final ArrayDeque<Errand> ending = new ArrayDeque<>();
+
+    private int nextNumber;
+
+    private static final class Errand {
+        final int peer;
+        final Completion completion;
+        Consumer<byte[]> reader = _ -> {};
+
+        @Nullable
+        Operation send;
+
+        @Nullable
+        Operation receive;
+
+        Completion.@Nullable Failure failure;
+        String cause = "";
+
+        Errand(int peer, Completion completion) {
+            this.peer = peer;
+            this.completion = completion;
+        }
+
+        void fail(Completion.Failure kind, String why) {
+            if (failure == null) {
+                failure = kind;
+                cause = why;
+            }
+        }
+
+        boolean tryEnd() {
+            if ((send != null && !send.isDone()) || (receive != null && !receive.isDone())) {
+                return false;
+            }
+            check(send);
+            check(receive);
+            if (failure == null) {
+                completion.completed();
+            } else {
+                completion.failed(failure, cause);
+            }
+            return true;
+        }
+
+        private void check(@Nullable Operation message) {
+            if (message != null && message.outcome() != Outcome.DONE) {
+                fail(Completion.Failure.LOCAL_MEMORY, Agent.troubleOf(message));
+            }
+        }
+    }
+
+    Errands(Engine engine) {
+        this.engine = engine;
+    }
+
+    /** Makes a request that moves none of the user's data. {@code reader} gets what its answer holds. */
+    void ask(int peer, Note request, Consumer<byte[]> reader, Completion completion) {
+        Errand errand = new Errand(peer, completion);
+        errand.reader = reader;
+        send(errand, request.with(nextNumber(), request.data()));
+    }
+
+    /** Makes a request whose answer nobody waits for. */
+    void tell(int peer, Note request) {
+        ask(peer, request, _ -> {}, new Tally(1));
+    }
+
+    void access(int peer, long window, long address, Order order, Completion completion) {
+        long step = order.isUpdate() ? MAX_UPDATE_BYTES : order.length();
+        Completion joined =
+                order.length() <= step ? completion : new Tally(Math.ceilDiv(order.length(), step), completion);
+        for (long at = 0; at < order.length(); at += step) {
+            Note request = Note.of(typeOf(order), window, address + at, Math.min(step, order.length() - at));
+            accessPart(new Errand(peer, joined), request.by(order.op(), order.element()), order, at);
+        }
+    }
+
+    void onAnswer(int peer, Note answer) {
+        Errand errand = open.get(answer.errand());
+        if (errand == null || errand.peer != peer) {
+            return;
+        }
+        open.remove(answer.errand());
+        if (answer.type() == Note.Type.REFUSED) {
+            abandon(errand, Completion.Failure.REVOKED, new String(answer.data(), UTF_8));
+            return;
+        }
+        try {
+            errand.reader.accept(answer.data());
+        } catch (RuntimeException e) {
+            errand.fail(Completion.Failure.LOCAL_MEMORY, String.valueOf(e.getMessage()));
+        }
+        end(errand);
+    }
+
+    int poll() {
+        int ended = 0;
+        for (int remaining = ending.size(); remaining > 0; remaining--) {
+            Errand errand = ending.remove();
+            if (errand.tryEnd()) {
+                ended++;
+            } else {
+                ending.add(errand);
+            }
+        }
+        return ended;
+    }
+
+    /** Fails what has been asked of ranks that will never answer. */
+    void failAll(IntPredicate isGone, String cause) {
+        List<Errand> doomed = new ArrayList<>(ending);
+        doomed.addAll(open.values());
+        doomed.removeIf(errand -> !isGone.test(errand.peer));
+        ending.removeIf(errand -> isGone.test(errand.peer));
+        open.values().removeIf(errand -> isGone.test(errand.peer));
+        doomed.forEach(errand -> abandon(errand, Completion.Failure.PEER, cause));
+    }
+
+    private void accessPart(Errand errand, Note request, Order order, long at) {
+        int number = nextNumber();
+        long length = request.length();
+        byte[] data = order.verb() == Order.Verb.SWAP
+                ? ByteBuffer.allocate(2 * Long.BYTES)
+                        .putLong(order.expected())
+                        .putLong(order.replacement())
+                        .array()
+                : Note.NO_DATA;
+        Bytes source = order.source() == null ? null : order.source().plus(at);
+        Bytes result = order.result() == null ? null : order.result().plus(at);
+        if (source != null && length <= Note.ROOM && source.memory().isCopyable()) {
+            try {
+                data = source.read(length);
+            } catch (RuntimeException e) {
+                errand.completion.failedLocally(e);
+                return;
+            }
+        } else if (source != null) {
+            errand.send = engine.send(
+                    errand.peer,
+                    Note.DATA_TO_TARGET,
+                    number,
+                    0,
+                    source.memory(),
+                    source.offset(),
+                    length,
+                    SendMode.NONBLOCKING);
+        }
+        if (result != null && length <= Note.ROOM) {
+            errand.reader = fetched -> result.write(Arrays.copyOf(fetched, (int) length));
+        } else if (result != null) {
+            errand.receive = engine.receive(
+                    errand.peer, Note.DATA_TO_ORIGIN, number, result.memory(), result.offset(), length, false);
+        }
+        send(errand, request.with(number, data));
+    }
+
+    private void send(Errand errand, Note request) {
+        Absence absence = engine.absenceOf(errand.peer);
+        if (absence == null) {
+            open.put(request.errand(), errand);
+            engine.signal(errand.peer, Note.SIGNALS, request.encode());
+        } else {
+            abandon(errand, Completion.Failure.PEER, absence.cause());
+        }
+    }
+
+    private void abandon(Errand errand, Completion.Failure failure, String cause) {
+        errand.fail(failure, cause);
+        if (errand.send != null) {
+            engine.cancel(errand.send);
+        }
+        if (errand.receive != null) {
+            engine.cancel(errand.receive);
+        }
+        end(errand);
+    }
+
+    private void end(Errand errand) {
+        if (!errand.tryEnd()) {
+            ending.add(errand);
+        }
+    }
+
+    /** It serves as a tag too, so it is never negative. */
+    private int nextNumber() {
+        do {
+            nextNumber = (nextNumber + 1) & Integer.MAX_VALUE;
+        } while (open.containsKey(nextNumber));
+        return nextNumber;
+    }
+
+    private static Note.Type typeOf(Order order) {
+        return switch (order.verb()) {
+            case PUT -> Note.Type.PUT;
+            case GET -> Note.Type.GET;
+            case UPDATE -> Note.Type.UPDATE;
+            case FETCH -> Note.Type.FETCH;
+            case SWAP -> Note.Type.SWAP;
+        };
+    }
+}

@@ -1,0 +1,45 @@
+package io.jmpi.runtime.window;
+
+import io.jmpi.btl.rma.Exposed;
+import java.util.BitSet;
+import org.jspecify.annotations.Nullable;
+
+/** Memory of this rank that is part of a window. It holds on to that memory until it is closed. */
+final class LocalRegion {
+    final RegionCard card;
+    final Bytes bytes;
+
+    /** The ranks that have looked it up in a dynamic window, and must be told before it goes. */
+    final BitSet knownTo = new BitSet();
+
+    boolean detaching;
+
+    private final @Nullable Exposed inHost;
+    private final @Nullable Exposed onFabric;
+
+    LocalRegion(long address, Bytes bytes, long length, @Nullable Exposed inHost, @Nullable Exposed onFabric) {
+        this.card = new RegionCard(address, length, descriptorOf(inHost), descriptorOf(onFabric));
+        this.bytes = bytes;
+        this.inHost = inHost;
+        this.onFabric = onFabric;
+        bytes.memory().retain();
+    }
+
+    boolean isOnFabric() {
+        return onFabric != null;
+    }
+
+    void close() {
+        if (inHost != null) {
+            inHost.close();
+        }
+        if (onFabric != null) {
+            onFabric.close();
+        }
+        bytes.memory().release();
+    }
+
+    private static byte[] descriptorOf(@Nullable Exposed exposed) {
+        return exposed == null ? Note.NO_DATA : exposed.descriptor();
+    }
+}

@@ -1,0 +1,134 @@
+package io.jmpi.runtime.window;
+
+import io.jmpi.btl.rma.AtomicOp;
+import io.jmpi.btl.rma.AtomicType;
+import io.jmpi.btl.rma.Completion;
+import io.jmpi.btl.rma.RemoteMemory;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What an access is to do, whichever way it takes.
+ *
+ * @param length in bytes
+ * @param source null if nothing goes to the target
+ * @param result null if nothing comes back
+ */
+public record Order(
+        Verb verb,
+        long length,
+        @Nullable Bytes source,
+        @Nullable Bytes result,
+        AtomicOp op,
+        AtomicType element,
+        long expected,
+        long replacement) {
+    /** The kinds of access. */
+    public enum Verb {
+        PUT,
+        GET,
+        UPDATE,
+        FETCH,
+        SWAP
+    }
+
+    public static Order put(Bytes source, long length) {
+        return new Order(Verb.PUT, length, source, null, AtomicOp.REPLACE, AtomicType.UINT8, 0, 0);
+    }
+
+    public static Order get(Bytes result, long length) {
+        return new Order(Verb.GET, length, null, result, AtomicOp.NO_OP, AtomicType.UINT8, 0, 0);
+    }
+
+    /** Without operands the elements are only read. */
+    public static Order update(
+            @Nullable Bytes operands, @Nullable Bytes result, long length, AtomicOp op, AtomicType element) {
+        return new Order(result == null ? Verb.UPDATE : Verb.FETCH, length, operands, result, op, element, 0, 0);
+    }
+
+    /** Reads the expected element and its replacement at once. */
+    public static Order swap(Bytes expected, Bytes replacement, Bytes result, AtomicType element) {
+        return new Order(
+                Verb.SWAP,
+                element.bytes(),
+                null,
+                result,
+                AtomicOp.REPLACE,
+                element,
+                bitsOf(expected, element),
+                bitsOf(replacement, element));
+    }
+
+    public boolean isUpdate() {
+        return verb != Verb.PUT && verb != Verb.GET;
+    }
+
+    Order with(@Nullable Bytes otherSource, @Nullable Bytes otherResult) {
+        return new Order(verb, length, otherSource, otherResult, op, element, expected, replacement);
+    }
+
+    boolean isSupportedBy(RemoteMemory memory, long offset) {
+        return switch (verb) {
+            case PUT, GET -> true;
+            case UPDATE, FETCH -> memory.supports(op, element, offset);
+            case SWAP -> memory.supportsCompareAndSwap(element, offset);
+        };
+    }
+
+    void start(RemoteMemory memory, long offset, Completion completion) {
+        Bytes from = source == null ? Objects.requireNonNull(result) : source;
+        Bytes to = result == null ? from : result;
+        long count = length / element.bytes();
+        switch (verb) {
+            case PUT -> memory.put(from.memory(), from.offset(), offset, length, completion);
+            case GET -> memory.get(to.memory(), to.offset(), offset, length, completion);
+            case UPDATE -> memory.update(op, element, from.memory(), from.offset(), offset, count, completion);
+            case FETCH ->
+                memory.fetchAndUpdate(
+                        op,
+                        element,
+                        source == null ? null : from.memory(),
+                        from.offset(),
+                        to.memory(),
+                        to.offset(),
+                        offset,
+                        count,
+                        completion);
+            case SWAP ->
+                memory.compareAndSwap(element, expected, replacement, to.memory(), to.offset(), offset, completion);
+        }
+    }
+
+    /** Keeps the local memory from being freed until {@link #release}. */
+    void retain() {
+        if (source != null) {
+            source.memory().retain();
+        }
+        try {
+            if (result != null) {
+                result.memory().retain();
+            }
+        } catch (IllegalStateException closed) {
+            with(source, null).release();
+            throw closed;
+        }
+    }
+
+    void release() {
+        if (source != null) {
+            source.memory().release();
+        }
+        if (result != null) {
+            result.memory().release();
+        }
+    }
+
+    private static long bitsOf(Bytes bytes, AtomicType element) {
+        return ByteBuffer.wrap(Arrays.copyOf(bytes.read(element.bytes()), Long.BYTES))
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .getLong();
+    }
+}

@@ -1,0 +1,178 @@
+package io.jmpi.runtime.window;
+
+import io.jmpi.btl.rma.RemoteMemory;
+import io.jmpi.mtl.Awaitable;
+import io.jmpi.mtl.OneSided;
+import io.jmpi.runtime.rank.Waiter;
+import java.nio.ByteBuffer;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Starts this rank's accesses to a window, each by the fastest way that has it. */
+public final class Origin {
+    /** Beyond this many accesses to one rank, a call waits, since each holds memory at both ends. */
+    private static final int MAX_PENDING = 512;
+
+    private final WindowCore window;
+    private final Epochs epochs;
+
+    public Origin(WindowCore window, Epochs epochs) {
+        this.window = window;
+        this.epochs = epochs;
+    }
+
+    /**
+     * Starts an access, which ends in {@code request} if there is one.
+     *
+     * @throws IndexOutOfBoundsException if the target has no such bytes
+     */
+    public void access(String call, int rank, long address, Order order, @Nullable OneSided request) {
+        Target target = window.targets.get(rank);
+        for (Awaitable obstacle; (obstacle = tryAccess(call, target, address, order, request)) != null; ) {
+            window.await(obstacle, call, target, Waiter.FOREVER, 0);
+            if (obstacle instanceof Last last) {
+                last.finish();
+                return;
+            }
+            if (obstacle instanceof LookUp lookUp) {
+                lookUp.check(call);
+            }
+        }
+    }
+
+    /** Returns null if the call may return, and otherwise what it has to wait for. */
+    private @Nullable Awaitable tryAccess(
+            String call, Target target, long address, Order order, @Nullable OneSided request) {
+        window.enter(call);
+        try {
+            epochs.checkOpenTo(call, target);
+            if (!window.engine.isHealthy()) {
+                window.checkPresent(call, target);
+            }
+            if (order.length() == 0) {
+                if (request != null) {
+                    request.end();
+                }
+                return null;
+            }
+            RemoteRegion region = target.find(address, order.length());
+            if (region == null) {
+                return new LookUp(target, address, order.length());
+            }
+            RemoteMemory way = region.wayFor(order, address);
+            if (target.pending() >= MAX_PENDING || (order.isUpdate() && !target.mayUpdate(way == null))) {
+                return target.flushed();
+            }
+            if (way != null && way.isImmediate() && request == null) {
+                runAtOnce(order, way, address - region.card.address(), target);
+                return null;
+            }
+            return start(call, target, region, way, address, order, request);
+        } finally {
+            window.leave();
+        }
+    }
+
+    private static void runAtOnce(Order order, RemoteMemory way, long offset, Target target) {
+        order.retain();
+        try {
+            order.start(way, offset, target);
+        } finally {
+            order.release();
+        }
+    }
+
+    /** Any thread that polls may move the data, so confined memory goes through a copy. */
+    private @Nullable Last start(
+            String call,
+            Target target,
+            RemoteRegion region,
+            @Nullable RemoteMemory way,
+            long address,
+            Order order,
+            @Nullable OneSided request) {
+        boolean lasts = way == null || !way.isImmediate();
+        Bytes source = order.source();
+        Bytes result = order.result();
+        if (lasts && source != null && source.isConfined()) {
+            Bytes copy = Bytes.temporary(order.length());
+            source.copyTo(copy, order.length());
+            source = copy;
+        }
+        Bytes landing = lasts && result != null && result.isConfined() ? Bytes.temporary(order.length()) : null;
+        // A short source is free on return, even if only a card can read it.
+        boolean lent = source != null
+                && order.length() <= RemoteMemory.REUSABLE_LENGTH
+                && !source.memory().isCopyable();
+        OneSided awaited = request == null && (landing != null || lent) ? new OneSided(target.rank) : request;
+        new Access(window.engine, target, region, order.with(source, landing == null ? result : landing), awaited)
+                .start(way, window.service.errands, address);
+        return landing != null || lent ? new Last(call, Objects.requireNonNull(awaited), order, landing) : null;
+    }
+
+    /** An access that has to end before its call returns. */
+    private final class Last implements Awaitable {
+        private final String call;
+        private final OneSided access;
+        private final Order order;
+        private final @Nullable Bytes landing;
+
+        Last(String call, OneSided access, Order order, @Nullable Bytes landing) {
+            this.call = call;
+            this.access = access;
+            this.order = order;
+            this.landing = landing;
+        }
+
+        @Override
+        public boolean isDone() {
+            return access.isDone();
+        }
+
+        void finish() {
+            Epochs.throwIf(window.waiter.failureOf(access, call + " on rank " + access.peer()));
+            if (landing != null) {
+                landing.copyTo(Objects.requireNonNull(order.result()), order.length());
+            }
+        }
+    }
+
+    /** The question what a rank has attached at an address. The answer holds until that rank withdraws it. */
+    private final class LookUp implements Awaitable {
+        private final Target target;
+        private final long address;
+        private final long length;
+        private final Tally answer = new Tally(1);
+        private boolean found;
+
+        LookUp(Target target, long address, long length) {
+            this.target = target;
+            this.address = address;
+            this.length = length;
+            window.service.errands.ask(
+                    target.rank, Note.of(Note.Type.LOOK_UP, target.window, address, length), this::learn, answer);
+        }
+
+        @Override
+        public boolean isDone() {
+            return answer.isDone();
+        }
+
+        void check(String call) {
+            Epochs.throwIf(window.failureOf(answer.trouble(), call, target));
+            if (!found) {
+                throw new IndexOutOfBoundsException(
+                        call + " of " + length + " bytes at address " + address + " is outside the memory that rank "
+                                + target.rank + " has attached; use an address from its attach");
+            }
+        }
+
+        private void learn(byte[] card) {
+            RegionCard region = card.length == 0 ? RegionCard.NONE : RegionCard.readFrom(ByteBuffer.wrap(card));
+            found = region.holds(address, length);
+            if (found) {
+                target.learn(window.attach(target.rank, region));
+            }
+        }
+    }
+}

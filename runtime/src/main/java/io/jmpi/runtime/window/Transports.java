@@ -1,0 +1,89 @@
+package io.jmpi.runtime.window;
+
+import io.jmpi.accelerator.Span;
+import io.jmpi.btl.rma.Exposed;
+import io.jmpi.btl.rma.RemoteMemory;
+import io.jmpi.btl.rma.RmaBtl;
+import io.jmpi.btl.rma.RmaPeer;
+import io.jmpi.runtime.rank.RmaTransports;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A rank's one-sided transports, and its peers on them. Used under the engine's lock. */
+final class Transports {
+    private final RmaTransports choice;
+    private final RmaBtl sharedMemory;
+    private final @Nullable RmaBtl fabric;
+    private final Map<Integer, RmaPeer> sharedMemoryPeers = new HashMap<>();
+    private final Map<Integer, RmaPeer> fabricPeers = new HashMap<>();
+
+    Transports(RmaTransports choice) {
+        this.choice = choice;
+        this.sharedMemory = choice.openSharedMemory();
+        this.fabric = choice.tryOpenFabric();
+    }
+
+    boolean hasFabric() {
+        return fabric != null;
+    }
+
+    WindowCard card(long window, int datatype, RegionCard region) {
+        return new WindowCard(
+                window, datatype, sharedMemory.card(), fabric == null ? Note.NO_DATA : fabric.card(), region);
+    }
+
+    /** Introduces a rank, unless an earlier window has. */
+    void meet(int rank, WindowCard card) {
+        sharedMemoryPeers.computeIfAbsent(rank, _ -> sharedMemory.connect(card.sharedMemory()));
+        RmaBtl open = fabric;
+        if (open != null && choice.isOverFabric(rank) && card.fabric().length > 0) {
+            fabricPeers.computeIfAbsent(rank, _ -> open.connect(card.fabric()));
+        }
+    }
+
+    /** Opens memory to the peers. That of a shared window is for this host alone. */
+    LocalRegion expose(long address, Bytes bytes, long length, boolean shared) {
+        Span span = length == 0 ? null : bytes.memory().span();
+        Exposed inHost = span == null ? null : sharedMemory.expose(span, bytes.offset(), length);
+        Exposed onFabric =
+                span == null || fabric == null || shared ? null : fabric.expose(span, bytes.offset(), length);
+        return new LocalRegion(address, bytes, length, inHost, onFabric);
+    }
+
+    /**
+     * Finds the way to a peer's region.
+     *
+     * <p>All updates of a region must be atomic against each other. A provider's are made while the target polls, as
+     * are its agent's and its own, but another process's can fall in between. So where a region is open to the fabric,
+     * the other ranks of its host leave their updates to the agent.
+     */
+    RemoteRegion attach(int rank, RegionCard card, boolean shared, boolean own) {
+        boolean overFabric = choice.isOverFabric(rank) && !shared;
+        RmaPeer peer = (overFabric ? fabricPeers : sharedMemoryPeers).get(rank);
+        byte[] descriptor = overFabric ? card.fabric() : card.sharedMemory();
+        RemoteMemory memory = peer == null || descriptor.length == 0 ? null : peer.attach(descriptor);
+        return new RemoteRegion(card, memory, overFabric || own || card.fabric().length == 0);
+    }
+
+    int poll() {
+        return fabric == null ? 0 : fabric.poll();
+    }
+
+    void disconnect(int rank, String cause) {
+        for (Map<Integer, RmaPeer> peers : List.of(sharedMemoryPeers, fabricPeers)) {
+            RmaPeer peer = peers.get(rank);
+            if (peer != null) {
+                peer.disconnect(cause);
+            }
+        }
+    }
+
+    void close() {
+        sharedMemory.close();
+        if (fabric != null) {
+            fabric.close();
+        }
+    }
+}

@@ -1,0 +1,49 @@
+package io.jmpi.runtime.window;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
+import io.jmpi.btl.rma.AtomicOp;
+import io.jmpi.btl.rma.AtomicType;
+import io.jmpi.btl.rma.CpuAtomics;
+import io.jmpi.mtl.memory.Memory;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+
+/**
+ * An agent's arithmetic. Host memory with an address is updated in place by the processor's atomics, since ranks of
+ * this host may be doing the same. Any other is copied out and back, and only the agent ever updates it.
+ */
+final class Updater {
+    private static final int ROOM = Errands.MAX_UPDATE_BYTES;
+
+    private final MemorySegment scratch = Arena.ofAuto().allocate(3L * ROOM, Long.BYTES);
+    private final long operands = scratch.address();
+    private final long results = operands + ROOM;
+    private final long copy = results + ROOM;
+
+    /** Returns what the elements were, if the request fetches them. */
+    byte[] update(Note request, byte[] data, Bytes place) {
+        Memory memory = place.memory();
+        AtomicType element = request.element();
+        long length = request.length();
+        boolean inPlace = memory.address() != Memory.NOWHERE;
+        long elements = inPlace ? memory.address() + place.offset() : copy;
+        if (!inPlace) {
+            memory.copyTo(place.offset(), copy, length);
+        }
+        if (request.type() == Note.Type.SWAP) {
+            ByteBuffer pair = ByteBuffer.wrap(data);
+            element.put(results, CpuAtomics.compareAndSwap(element, elements, pair.getLong(), pair.getLong()));
+        } else {
+            scratch.copyFrom(MemorySegment.ofArray(data));
+            CpuAtomics.update(request.op(), element, elements, operands, results, length / element.bytes());
+        }
+        if (!inPlace && request.op() != AtomicOp.NO_OP) {
+            memory.copyFrom(copy, place.offset(), length);
+        }
+        return request.type() == Note.Type.UPDATE
+                ? Note.NO_DATA
+                : scratch.asSlice(ROOM, length).toArray(JAVA_BYTE);
+    }
+}

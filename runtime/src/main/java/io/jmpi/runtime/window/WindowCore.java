@@ -1,0 +1,314 @@
+package io.jmpi.runtime.window;
+
+import io.jmpi.MpiException;
+import io.jmpi.btl.TransportException;
+import io.jmpi.mtl.Absence;
+import io.jmpi.mtl.Awaitable;
+import io.jmpi.mtl.Engine;
+import io.jmpi.ofi.OfiException;
+import io.jmpi.runtime.coll.Collectives;
+import io.jmpi.runtime.coll.WindowCall;
+import io.jmpi.runtime.rank.Rank;
+import io.jmpi.runtime.rank.Waiter;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One window at one rank, from its making to its end: the memory that it opens, and the ranks that it reaches. Its
+ * state is guarded by the engine's lock, which is never held while waiting. Addresses and lengths are in bytes.
+ */
+public final class WindowCore {
+    /** How long the news of a death may take to follow the failure of an access. */
+    private static final long OBITUARY_NANOS = TimeUnit.SECONDS.toNanos(3);
+
+    final WindowService service;
+    final Engine engine;
+    final Waiter waiter;
+    final LockQueue locks = new LockQueue();
+    final LocalRegions regions = new LocalRegions();
+    final List<Target> targets = new ArrayList<>();
+
+    private final Collectives collectives;
+    private final WindowCall making;
+    private final List<MemorySegment> mapped = new ArrayList<>();
+    private @Nullable Arena mappings;
+    private long number;
+    private boolean closed;
+
+    private WindowCore(Rank rank, Collectives collectives, WindowCall making) {
+        this.service = rank.windows();
+        this.engine = rank.engine();
+        this.waiter = new Waiter(rank);
+        this.collectives = collectives;
+        this.making = making;
+    }
+
+    /**
+     * Makes a window together with the other ranks. It holds on to its memory until it has ended.
+     *
+     * @param bytes this rank's part, which no thread can free; null in a dynamic window
+     * @param datatype for {@link #datatypeOf}
+     */
+    public static WindowCore make(
+            Rank rank, Collectives collectives, WindowCall making, @Nullable Bytes bytes, long length, int datatype) {
+        WindowCore window = new WindowCore(rank, collectives, making);
+        try {
+            List<byte[]> cards = collectives.allGather(
+                    making, window.open(bytes, length, datatype).encode());
+            String failure = window.meet(cards);
+            // Nobody accesses a rank before that rank knows the others.
+            window.agree(collectives.allGather(making, new byte[] {(byte) (failure == null ? 0 : 1)}), failure);
+            return window;
+        } catch (RuntimeException | Error e) {
+            window.end(true);
+            throw e;
+        }
+    }
+
+    public boolean isDynamic() {
+        return making == WindowCall.CREATE_DYNAMIC;
+    }
+
+    public boolean isShared() {
+        return making == WindowCall.ALLOCATE_SHARED;
+    }
+
+    public long lengthOf(int rank) {
+        return targets.get(rank).length;
+    }
+
+    public int datatypeOf(int rank) {
+        return targets.get(rank).datatype;
+    }
+
+    /** A rank's part of a shared window. It throws once the window is closed. */
+    public MemorySegment segmentOf(int rank) {
+        return mapped.get(rank);
+    }
+
+    /** Takes the engine's lock, or throws if the window is of no more use. */
+    void enter(String call) {
+        service.rank.checkOpen();
+        engine.lock();
+        if (closed) {
+            Absence stop = engine.absenceOf(service.rank.rank());
+            engine.unlock();
+            throw stop == null
+                    ? new IllegalStateException("this window is closed; use it only inside its try block")
+                    : waiter.explain(stop, call);
+        }
+    }
+
+    void leave() {
+        engine.unlock();
+    }
+
+    void locked(Runnable step) {
+        engine.lock();
+        try {
+            step.run();
+        } finally {
+            engine.unlock();
+        }
+    }
+
+    void barrier(WindowCall call, long timeoutNanos) {
+        collectives.barrier(call, targets.getFirst().window, timeoutNanos);
+    }
+
+    /** Waits for something that ends, if only by failing, when its target departs or the engine stops. */
+    void await(Awaitable awaited, String call, Target target, long timeoutNanos, long start) {
+        if (!waiter.awaitBriefly(awaited, timeoutNanos, start)) {
+            waiter.awaitRest(awaited, timeoutNanos, start, () -> describe(call, target), () -> null);
+        }
+    }
+
+    @Nullable
+    MpiException failureOf(@Nullable Trouble trouble, String call, Target target) {
+        if (trouble == null) {
+            return null;
+        }
+        if (trouble.pointsToPeer()) {
+            engine.await(() -> engine.absenceOf(target.rank) != null, OBITUARY_NANOS);
+        }
+        Absence absence = engine.absenceOf(target.rank);
+        return absence != null
+                ? waiter.explain(absence, describe(call, target))
+                : new MpiException(waiter.subject(describe(call, target)) + " failed: " + trouble.cause());
+    }
+
+    void checkPresent(String call, Target target) {
+        Absence absence = engine.absenceOf(target.rank);
+        if (absence != null) {
+            throw waiter.explain(absence, describe(call, target));
+        }
+    }
+
+    RemoteRegion attach(int rank, RegionCard card) {
+        return service.transports.attach(rank, card, isShared(), rank == service.rank.rank());
+    }
+
+    /** Acts on a request that is no access, and answers it now or later. */
+    void onRequest(int sender, Note request, Consumer<Note> answer) {
+        Runnable done = () -> answer.accept(request.done(Note.NO_DATA));
+        Target from = targets.get(sender);
+        switch (request.type()) {
+            case LOCK, LOCK_SHARED ->
+                locks.claim(
+                        sender,
+                        request.type() == Note.Type.LOCK,
+                        granted -> answer.accept(
+                                granted
+                                        ? request.done(Note.NO_DATA)
+                                        : request.refused("the target has closed the window")));
+            case LOOK_UP -> answer.accept(request.done(lookUp(sender, request)));
+            case FORGET -> {
+                RemoteRegion region = from.forget(request.address());
+                if (region == null) {
+                    done.run();
+                } else {
+                    region.whenIdle(done);
+                }
+            }
+            default -> {
+                if (request.type() == Note.Type.UNLOCK) {
+                    locks.release(sender);
+                }
+                from.posts += request.type() == Note.Type.POSTED ? 1 : 0;
+                from.completions += request.type() == Note.Type.COMPLETED ? 1 : 0;
+                done.run();
+            }
+        }
+    }
+
+    /** Makes the other ranks' parts unreachable, as they must be before those ranks free them. */
+    void unmap() {
+        Arena arena = mappings;
+        mappings = null;
+        try {
+            if (arena != null) {
+                arena.close();
+            }
+        } catch (IllegalStateException inUse) {
+            System.getLogger("io.jmpi")
+                    .log(
+                            System.Logger.Level.WARNING,
+                            "A shared window was closed while a native call used its memory, which stays mapped.");
+        }
+    }
+
+    void end(boolean quiet) {
+        locked(() -> dismantle(quiet));
+    }
+
+    /**
+     * Ends the window here, whatever the other ranks do. Needs the lock.
+     *
+     * @param quiet whether they are known to have ended their accesses
+     */
+    void dismantle(boolean quiet) {
+        if (!closed) {
+            closed = true;
+            service.remove(number, quiet);
+            locks.dismiss();
+            unmap();
+            regions.removeAll().forEach(region -> service.retire(region, quiet));
+        }
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
+    private static String describe(String call, Target target) {
+        return call + " on rank " + target.rank;
+    }
+
+    private WindowCard open(@Nullable Bytes bytes, long length, int datatype) {
+        enter("the making of a window");
+        try {
+            checkRunning();
+            number = service.nextWindow();
+            service.add(number, this);
+            RegionCard card = RegionCard.NONE;
+            if (bytes != null) {
+                LocalRegion region = service.transports.expose(0, bytes, length, isShared());
+                regions.add(region);
+                card = region.card;
+            }
+            return service.transports.card(number, datatype, card);
+        } finally {
+            leave();
+        }
+    }
+
+    private void checkRunning() {
+        Absence stop = engine.absenceOf(service.rank.rank());
+        if (stop != null) {
+            throw waiter.explain(stop, "the making of a window");
+        }
+    }
+
+    /** Returns why this rank cannot take part, or null. */
+    @SuppressWarnings("MustBeClosedChecker") // by unmap
+    private @Nullable String meet(List<byte[]> cards) {
+        enter("the making of a window");
+        try {
+            mappings = isShared() ? Arena.ofShared() : null;
+            for (byte[] encoded : cards) {
+                WindowCard card = WindowCard.decode(encoded);
+                Target target = new Target(targets.size(), card);
+                targets.add(target);
+                service.transports.meet(target.rank, card);
+                RemoteRegion region = attach(target.rank, card.region());
+                if (!isDynamic()) {
+                    target.learn(region);
+                }
+                if (mappings != null && !tryMap(region, mappings)) {
+                    return "it cannot map the memory of rank " + target.rank
+                            + ". A shared window needs all ranks on one host, as one user, and mapped in sm.paths";
+                }
+            }
+            return null;
+        } catch (TransportException | OfiException e) {
+            return String.valueOf(e.getMessage());
+        } finally {
+            leave();
+        }
+    }
+
+    private boolean tryMap(RemoteRegion region, Arena arena) {
+        MemorySegment segment =
+                region.card.length() == 0 ? arena.allocate(0) : region.memory == null ? null : region.memory.map(arena);
+        return segment != null && mapped.add(segment);
+    }
+
+    private void agree(List<byte[]> verdicts, @Nullable String own) {
+        if (own != null) {
+            throw new MpiException("rank " + service.rank.rank() + " cannot make the window: " + own);
+        }
+        for (int rank = 0; rank < verdicts.size(); rank++) {
+            if (verdicts.get(rank)[0] != 0) {
+                throw new MpiException("rank " + rank + " cannot make the window, and says why");
+            }
+        }
+    }
+
+    /** The card of the attached memory that holds those bytes, or nothing. */
+    private byte[] lookUp(int sender, Note request) {
+        LocalRegion region = regions.holding(request.address(), request.length());
+        if (region == null || region.detaching) {
+            return Note.NO_DATA;
+        }
+        region.knownTo.set(sender);
+        ByteBuffer card = region.card.writeTo(ByteBuffer.allocate(Note.ROOM));
+        return Arrays.copyOf(card.array(), card.position());
+    }
+}

@@ -1,0 +1,190 @@
+package io.jmpi.runtime.window;
+
+import io.jmpi.MpiException;
+import io.jmpi.btl.TransportException;
+import io.jmpi.mtl.Engine;
+import io.jmpi.mtl.Service;
+import io.jmpi.runtime.rank.Rank;
+import io.jmpi.runtime.rank.RmaTransports;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/** Runs a rank's windows inside its engine's progress: polls their transports, and acts on other ranks' notes. */
+public final class WindowService implements Service {
+    private static final int NOTES_PER_POLL = 64;
+    private static final long SLOW_CLOSE_NANOS = TimeUnit.SECONDS.toNanos(30);
+
+    final Rank rank;
+    final Engine engine;
+    final Transports transports;
+    final Errands errands;
+
+    private final Agent agent;
+    private final Map<Long, WindowCore> windows = new HashMap<>();
+    private final ArrayDeque<Letter> inbox = new ArrayDeque<>();
+
+    /** Memory that a peer may still reach over the fabric, and so is kept until that closes. */
+    private final List<LocalRegion> quarantined = new ArrayList<>();
+
+    private volatile boolean inDemand;
+    private long lastWindow;
+    private boolean polling;
+    private boolean stopped;
+    private boolean unsettled;
+    private boolean timingClose;
+    private long closeStart;
+
+    private record Letter(int sender, Note note) {}
+
+    private WindowService(Rank rank, Transports transports) {
+        this.rank = rank;
+        this.engine = rank.engine();
+        this.transports = transports;
+        this.errands = new Errands(engine);
+        this.agent = new Agent(engine);
+    }
+
+    public static WindowService start(Rank rank, RmaTransports choice) {
+        WindowService service;
+        try {
+            service = new WindowService(rank, new Transports(choice));
+        } catch (TransportException e) {
+            throw new MpiException("rank " + rank.rank() + " cannot make windows: " + e.getMessage(), e);
+        }
+        rank.listen(Note.SIGNALS, (sender, _, bytes) -> service.onSignal(sender, bytes));
+        rank.engine().attach(service);
+        return service;
+    }
+
+    @Override
+    public int poll() {
+        if (polling || !(inDemand || !inbox.isEmpty())) {
+            return 0;
+        }
+        polling = true;
+        try {
+            int work = transports.poll();
+            for (int notes = 0; notes < NOTES_PER_POLL && !inbox.isEmpty(); notes++, work++) {
+                Letter letter = inbox.remove();
+                act(letter.sender, letter.note);
+            }
+            if (timingClose) {
+                warnOfSlowClose();
+            }
+            return work + agent.poll() + errands.poll();
+        } finally {
+            polling = false;
+        }
+    }
+
+    /** A provider serves a peer's access only while it is polled, and wakes nobody. */
+    @Override
+    public long longestSleepNanos() {
+        return inDemand && transports.hasFabric() ? 0 : Long.MAX_VALUE;
+    }
+
+    @Override
+    public boolean isInDemand() {
+        return inDemand;
+    }
+
+    @Override
+    public void onDeparture(int peer, String cause) {
+        inbox.removeIf(letter -> letter.sender == peer);
+        transports.disconnect(peer, cause);
+        errands.failAll(each -> each == peer, cause);
+        agent.dropAll(each -> each == peer);
+        windows.values().forEach(window -> window.locks.release(peer));
+    }
+
+    @Override
+    public void onStop(String cause) {
+        stopped = true;
+        inbox.clear();
+        transports.close();
+        errands.failAll(_ -> true, cause);
+        agent.dropAll(_ -> true);
+        List.copyOf(windows.values()).forEach(window -> window.dismantle(true));
+        quarantined.forEach(LocalRegion::close);
+        quarantined.clear();
+    }
+
+    long nextWindow() {
+        return ++lastWindow;
+    }
+
+    void add(long number, WindowCore window) {
+        windows.put(number, window);
+        inDemand = true;
+    }
+
+    /** Once a window has ended badly, accesses may be under way for as long as the rank lives. */
+    void remove(long number, boolean quiet) {
+        windows.remove(number);
+        unsettled |= !quiet;
+        inDemand = unsettled || !windows.isEmpty();
+    }
+
+    /**
+     * Takes memory back from the peers.
+     *
+     * @param quiet whether they are known to have ended their accesses. A provider may abort over one that comes late
+     */
+    void retire(LocalRegion region, boolean quiet) {
+        if (quiet || stopped || !region.isOnFabric()) {
+            region.close();
+        } else {
+            quarantined.add(region);
+        }
+    }
+
+    void timeClose(boolean underWay) {
+        timingClose = underWay;
+        closeStart = System.nanoTime();
+    }
+
+    private void warnOfSlowClose() {
+        if (System.nanoTime() - closeStart > SLOW_CLOSE_NANOS) {
+            timingClose = false;
+            System.getLogger("io.jmpi")
+                    .log(
+                            System.Logger.Level.WARNING,
+                            "Rank " + rank.rank()
+                                    + " is still waiting for the other ranks to close a window. If an"
+                                    + " exception is what closes it here,"
+                                    + " catch that inside the window's try block and call Mpi.abort.");
+        }
+    }
+
+    /** Acting on a note may send a message, which a listener must not. */
+    private void onSignal(int sender, byte[] bytes) {
+        Note note = Note.decode(bytes);
+        if (note != null) {
+            inbox.add(new Letter(sender, note));
+        }
+    }
+
+    private void act(int sender, Note note) {
+        WindowCore window = windows.get(note.window());
+        switch (note.type()) {
+            case DONE, REFUSED -> errands.onAnswer(sender, note);
+            case PUT, GET, UPDATE, FETCH, SWAP -> {
+                Bytes place = window == null ? null : window.regions.bytesAt(note.address(), note.length());
+                agent.onAccess(sender, note, place);
+            }
+            default -> {
+                Consumer<Note> answer = reply -> engine.signal(sender, Note.SIGNALS, reply.encode());
+                if (window == null) {
+                    answer.accept(note.refused("the target has closed the window"));
+                } else {
+                    window.onRequest(sender, note, answer);
+                }
+            }
+        }
+    }
+}
