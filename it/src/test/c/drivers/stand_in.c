@@ -103,7 +103,7 @@ bool stand_in_copy(enum vendor vendor, void *to, const void *from, size_t length
     if (!target || !source) {
         return false;
     }
-    memcpy(target, source, length);
+    memcpy(target, source, stand_in_ordered("garbled-copies") ? length - 1 : length);
     tallies[COPIES]++;
     tallies[PAGEABLE_COPIES] += pageable;
     return true;

@@ -43,8 +43,9 @@ public final class Window implements AutoCloseable {
         GroupSync.findWith(window -> window.groups);
     }
 
+    final WindowCore core;
+
     private final Communicator communicator;
-    private final WindowCore core;
     private final Epochs epochs;
     private final Attachments attachments;
     private final GroupSync groups;

@@ -29,6 +29,7 @@ final class BenchCommand {
             return 0;
         }
         Bench.check(benchmark, options.placement().size());
-        return Launch.run(options, Program.builtIn(Bench.class, split.jvmOptions(), split.benchmarkArguments()));
+        return Launch.run(
+                options, Program.builtIn(Bench.class.getName(), split.jvmOptions(), split.benchmarkArguments()));
     }
 }

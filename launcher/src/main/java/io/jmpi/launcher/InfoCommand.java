@@ -6,17 +6,44 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.IntSupplier;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 
 /** The command {@code jmpi info}. It runs as a job of one rank, and so reports what a rank would find. */
-@Command(name = "info", description = "Show the JDK, libfabric, the settings, and what is wrong with this host.")
+@Command(
+        name = "info",
+        description = "Show the JDK, libfabric, devices, the settings, and what is wrong with this host.")
 final class InfoCommand implements IntSupplier {
+    private static final String CHECK = "io.jmpi.HostCheck";
+
+    @Option(
+            names = "--check",
+            description = "Instead, move each kind of memory between two processes, verify it and print its route.")
+    private boolean check;
+
     @Override
     public int getAsInt() {
         System.out.println(Commands.version());
         System.out.printf("%-12s%s at %s%n", "JDK", Runtime.version(), System.getProperty("java.home"));
         // Checked here, a bad setting gets one line instead of a stack trace.
         var _ = RankSettings.resolve(List.of(), Map.of());
-        return Launch.runAlone(Program.builtIn(InfoCommand.class, List.of(), List.of()));
+        return check ? check() : Launch.runAlone(Program.builtIn(InfoCommand.class.getName(), List.of(), List.of()));
+    }
+
+    /** Within the host, and then over the provider that would carry messages between hosts. */
+    private static int check() {
+        int withinHost = checkOver("auto");
+        try {
+            return Math.max(withinHost, checkOver("ofi"));
+        } catch (LaunchException unavailable) {
+            System.out.println("Not checked over libfabric: " + unavailable.getMessage());
+            return withinHost;
+        }
+    }
+
+    private static int checkOver(String transport) {
+        LaunchOptions options = new LaunchOptions(2);
+        Commands.parser(options).parseArgs("--transport", transport, "--timeout", "300");
+        return Launch.run(options, Program.builtIn(CHECK, List.of(), List.of()));
     }
 
     /** The rank's part. */

@@ -12,9 +12,9 @@ import java.util.List;
 record Program(
         String java, List<String> jvmOptions, String classPath, Form form, String target, List<String> arguments) {
     /** A main class from jmpi's own jars. */
-    static Program builtIn(Class<?> main, List<String> jvmOptions, List<String> arguments) {
+    static Program builtIn(String main, List<String> jvmOptions, List<String> arguments) {
         String classPath = Installation.launcherJar().toString();
-        return new Program(Installation.java(), jvmOptions, classPath, Form.CLASS, main.getName(), arguments);
+        return new Program(Installation.java(), jvmOptions, classPath, Form.CLASS, main, arguments);
     }
 
     /** What the target is. */

@@ -178,12 +178,13 @@ public final class Endpoint implements AutoCloseable {
 
     /**
      * Drops every operation with a peer, unreported, and ignores whatever still comes from it. Only EFA can, and only
-     * EFA needs to: it has no connection whose loss would end a transfer that has begun.
+     * EFA needs to: it has no connection whose loss would end a transfer that has begun. Before 2.3 it would crash over
+     * a send that is half done.
      *
      * @return whether that was done
      */
     public boolean tryEvict(long peer) {
-        return !closed && provider.equals(EFA) && addresses.remove(peer);
+        return !closed && provider.equals(EFA) && library.isAtLeast(2, 3) && addresses.remove(peer);
     }
 
     /** The most bytes that {@link #inject} takes. */

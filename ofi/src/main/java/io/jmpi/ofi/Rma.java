@@ -25,6 +25,7 @@ public final class Rma {
     private final boolean hasAtomics;
     private final boolean ordersAtomics;
     private final boolean updatesInPoll;
+    private final boolean mustFetch;
 
     private final MemorySegment write;
     private final MemorySegment read;
@@ -54,6 +55,7 @@ public final class Rma {
         this.fid = fid;
         this.maxSize = maxSize;
         hasAtomics = offer.hasCapability(Abi.FI_ATOMIC);
+        mustFetch = offer.name().equals(ShmRegion.PROVIDER);
         // rxm sends each atomic as a message, and so keeps an order that tcp below it cannot promise.
         ordersAtomics = hasAtomics
                 && (offer.hasOrder(Needs.ATOMIC_ORDER) || offer.stack().endsWith(";ofi_rxm"));
@@ -97,6 +99,11 @@ public final class Rma {
     /** Whether atomics take effect only while their target polls, and so never race with its own code. */
     public boolean updatesInPoll() {
         return updatesInPoll;
+    }
+
+    /** Whether {@link #update} has to be avoided: shm of 1.17 frees its buffer twice if delivery is to be reported. */
+    public boolean mustFetch() {
+        return mustFetch;
     }
 
     public long write(long buffer, long length, long descriptor, long peer, long remote, long key, long context) {

@@ -86,6 +86,9 @@ final class RoutePolicy {
         if (efa && location.requireDevice().vendor() == Vendor.LEVEL_ZERO) {
             return "it does not serve Level Zero";
         }
+        if (shm && !location.isCopyable()) {
+            return "it would have to copy it, and the driver cannot";
+        }
         return null;
     }
 

@@ -1,7 +1,13 @@
 package io.jmpi.runtime;
 
+import io.jmpi.accelerator.Accelerators;
+import io.jmpi.accelerator.Device;
+import io.jmpi.accelerator.DriverStatus;
+import io.jmpi.btl.Nonce;
 import io.jmpi.btl.TransportException;
 import io.jmpi.btl.sm.SmBtl;
+import io.jmpi.ofi.Endpoint;
+import io.jmpi.ofi.EndpointConfig;
 import io.jmpi.ofi.Libfabric;
 import io.jmpi.ofi.OfiException;
 import io.jmpi.ofi.Provider;
@@ -13,12 +19,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** What this host offers jmpi and what is wrong with it, for {@code jmpi info}. */
 public final class HostReport {
     private static final Path PTRACE_SCOPE = Path.of("/proc/sys/kernel/yama/ptrace_scope");
 
     private final Settings settings;
+    private final long jobId = Nonce.next();
     private final List<String> lines = new ArrayList<>();
     private final List<String> problems = new ArrayList<>();
 
@@ -31,7 +39,7 @@ public final class HostReport {
         report.fact("cores", Integer.toString(Runtime.getRuntime().availableProcessors()));
         report.fact("reductions", Kernels.description());
         report.describeSharedMemory();
-        report.describeLibfabric();
+        report.describeDevices(report.describeLibfabric());
         report.describeSettings();
         report.describeProblems();
         return report.lines;
@@ -51,20 +59,69 @@ public final class HostReport {
         }
     }
 
-    private void describeLibfabric() {
+    /** Returns null if it is unavailable. */
+    private @Nullable Libfabric describeLibfabric() {
         try {
             Libfabric library = Libfabric.load(settings.get(Setting.LIBFABRIC).orElse(null));
             fact("libfabric", library.version() + " at " + library.path());
             List<String> providers =
                     library.providers().stream().map(Provider::name).distinct().toList();
             fact("providers", providers.isEmpty() ? "none" : String.join(", ", providers) + " (best first)");
+            List<String> cards = library.providers().stream()
+                    .filter(card -> card.name().equals("efa"))
+                    .map(Provider::domain)
+                    .distinct()
+                    .toList();
+            if (!cards.isEmpty()) {
+                fact("EFA cards", String.join(", ", cards));
+            }
             settings.get(Setting.PROVIDER)
                     .filter(wanted -> !providers.contains(wanted))
                     .ifPresent(
                             wanted -> problems.add("The provider setting names " + wanted + ", which is not above."));
+            return library;
         } catch (OfiException e) {
             fact("libfabric", "unavailable");
             problems.add("Transport ofi does not work, which a job on one host can do without: " + e.getMessage());
+            return null;
+        }
+    }
+
+    private void describeDevices(@Nullable Libfabric library) {
+        Accelerators accelerators = Accelerators.ofProcess();
+        List<Device> devices = accelerators.devices();
+        if (devices.isEmpty()) {
+            fact("devices", "none");
+        }
+        for (DriverStatus driver : accelerators.drivers()) {
+            if (driver.state() == DriverStatus.State.READY) {
+                long count = devices.stream()
+                        .filter(device -> device.vendor() == driver.vendor())
+                        .count();
+                fact(driver.vendor().title(), count + (count == 1 ? " device, " : " devices, ") + driver.detail());
+            } else if (driver.state() == DriverStatus.State.UNUSABLE) {
+                problems.add(driver.vendor().title() + " is installed but does not work: " + driver.detail());
+            }
+        }
+        // Opening an endpoint also shows a limit on locked memory that is too low.
+        try (Endpoint fabric = tryOpen(library, settings.get(Setting.PROVIDER).orElse(null));
+                Endpoint ipc = devices.isEmpty() ? null : tryOpen(library, "shm")) {
+            if (!devices.isEmpty()) {
+                lines.add("");
+                lines.add("Routes (jmpi info --check tries them):");
+                lines.addAll(RouteReport.lines(devices, fabric, ipc));
+            }
+        }
+    }
+
+    private @Nullable Endpoint tryOpen(@Nullable Libfabric library, @Nullable String provider) {
+        EndpointConfig config = new EndpointConfig(provider, true, jobId)
+                .withDeviceMemory(Accelerators.ofProcess().hasDriver());
+        try {
+            return library == null ? null : library.open(config);
+        } catch (OfiException e) {
+            problems.add(String.valueOf(e.getMessage()));
+            return null;
         }
     }
 

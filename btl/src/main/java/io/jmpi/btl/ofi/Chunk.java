@@ -74,7 +74,7 @@ final class Chunk extends Posting {
         long to = Objects.requireNonNull(peer).address;
         long remote = t.remote + at;
         long count = length / t.type.bytes();
-        return switch (t.verb) {
+        return switch (t.verb == Transfer.Verb.UPDATE && rma.mustFetch() ? Transfer.Verb.FETCH : t.verb) {
             case PUT -> rma.write(outgoing, length, descriptor, to, remote, t.key, context);
             case GET -> rma.read(incoming, length, descriptor, to, remote, t.key, context);
             case UPDATE ->

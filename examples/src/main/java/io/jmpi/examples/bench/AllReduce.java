@@ -13,10 +13,10 @@ final class AllReduce implements Pattern {
     private final MpiBuffer in;
     private final MpiBuffer out;
 
-    AllReduce(Communicator world, Window window) {
+    AllReduce(Communicator world, Slots slots) {
         this.world = world;
-        this.in = window.outgoing().getFirst();
-        this.out = window.incoming().getFirst();
+        this.in = slots.outgoing().getFirst();
+        this.out = slots.incoming().getFirst();
     }
 
     @Override
@@ -31,16 +31,20 @@ final class AllReduce implements Pattern {
 
     @Override
     public void prepare(int round) {
-        MemorySegment terms = in.segment();
-        for (long i = 0; i < in.count(); i++) {
-            terms.setAtIndex(JAVA_FLOAT_UNALIGNED, i, (float) term(world.rank(), round, i));
-        }
-        out.segment().fill((byte) 0);
+        Contents.write(in, terms -> {
+            for (long i = 0; i < in.count(); i++) {
+                terms.setAtIndex(JAVA_FLOAT_UNALIGNED, i, (float) term(world.rank(), round, i));
+            }
+        });
+        Contents.write(out, sums -> sums.fill((byte) 0));
     }
 
     @Override
     public boolean verify(int round) {
-        MemorySegment sums = out.segment();
+        return Contents.test(out, sums -> areRight(sums, round));
+    }
+
+    private boolean areRight(MemorySegment sums, int round) {
         for (long i = 0; i < out.count(); i++) {
             int expected = 0;
             for (int rank = 0; rank < world.size(); rank++) {
@@ -55,6 +59,6 @@ final class AllReduce implements Pattern {
 
     /** From 1 to 256, so that up to 65,536 ranks' sum is exact in any order, and never the 0 that it overwrites. */
     private static int term(int rank, int round, long index) {
-        return 1 + (int) (Window.scramble(Window.scramble((long) rank << Integer.SIZE | round) + index) & 0xFF);
+        return 1 + (int) (Slots.scramble(Slots.scramble((long) rank << Integer.SIZE | round) + index) & 0xFF);
     }
 }

@@ -60,7 +60,8 @@ public final class Bench implements Callable<Integer> {
     /** Only rank 0 prints or fails, since another rank's exit code could end the job before rank 0 has said why. */
     private int run(Mpi mpi) throws InterruptedException {
         boolean speaks = mpi.world().rank() == 0;
-        String problem = options.problem(mpi.world().size()).orElse(null);
+        String problem =
+                options.problem(mpi.world().size()).or(options::hostProblem).orElse(null);
         if (problem != null) {
             return speaks ? fail(problem, ExitCode.USAGE) : ExitCode.OK;
         }
@@ -69,7 +70,7 @@ public final class Bench implements Callable<Integer> {
         PrintWriter err = speaks ? spec.commandLine().getErr() : silence;
         try (Buffers buffers = new Buffers(mpi, options)) {
             List<Trial> trials = options.sizes().stream()
-                    .map(size -> new Trial(size, options.benchmark().pattern(mpi.world(), buffers.window(size))))
+                    .map(size -> new Trial(size, options.benchmark().pattern(mpi.world(), buffers.slots(size))))
                     .toList();
             boolean valid = new Sweep(mpi, options, trials).run(out, err);
             return speaks && !valid ? fail("Validation failed: wrong data arrived", ExitCode.SOFTWARE) : ExitCode.OK;

@@ -30,7 +30,35 @@ enum Benchmark {
             OneWay::new,
             BYTE_RATE,
             MESSAGES),
-    ALLREDUCE("Allreduce Latency", "allreduce", Ranks.ANY, Style.COLLECTIVE, Datatype.FLOAT, AllReduce::new, TIME);
+    ALLREDUCE("Allreduce Latency", "allreduce", Ranks.ANY, Style.REDUCING, Datatype.FLOAT, AllReduce::new, TIME),
+    PUT_LATENCY("Put Latency", "put_latency", Ranks.TWO, Style.PING_PONG, Datatype.BYTE, OneSided.Put::new, TIME),
+    GET_LATENCY("Get Latency", "get_latency", Ranks.TWO, Style.PING_PONG, Datatype.BYTE, OneSided.Get::new, TIME),
+    PUT_BANDWIDTH("Put Bandwidth", "put_bw", Ranks.TWO, Style.WINDOWED, Datatype.BYTE, OneSided.Put::new, BYTE_RATE),
+    GET_BANDWIDTH("Get Bandwidth", "get_bw", Ranks.TWO, Style.WINDOWED, Datatype.BYTE, OneSided.Get::new, BYTE_RATE),
+    ACCUMULATE(
+            "Accumulate Latency",
+            "acc_latency",
+            Ranks.TWO,
+            Style.REDUCING,
+            Datatype.LONG,
+            Update.Accumulate::new,
+            TIME),
+    FETCH_AND_OP(
+            "Fetch-and-op Latency",
+            "fop_latency",
+            Ranks.TWO,
+            Style.ONE_ELEMENT,
+            Datatype.LONG,
+            Update.FetchAndOp::new,
+            TIME),
+    COMPARE_AND_SWAP(
+            "Compare-and-swap Latency",
+            "cas_latency",
+            Ranks.TWO,
+            Style.ONE_ELEMENT,
+            Datatype.LONG,
+            Update.CompareAndSwap::new,
+            TIME);
 
     /** The sizes of job that a benchmark runs on. */
     enum Ranks {
@@ -43,7 +71,8 @@ enum Benchmark {
     enum Style {
         PING_PONG(4 << 20, 10_000, 1_000),
         WINDOWED(4 << 20, 100, 20),
-        COLLECTIVE(1 << 20, 1_000, 100);
+        REDUCING(1 << 20, 1_000, 100),
+        ONE_ELEMENT(Long.BYTES, 10_000, 10_000);
 
         private static final long LARGEST_SMALL_SIZE = 8192;
 
@@ -71,7 +100,7 @@ enum Benchmark {
     private final Ranks ranks;
     private final Style style;
     private final Datatype datatype;
-    private final BiFunction<Communicator, Window, Pattern> factory;
+    private final BiFunction<Communicator, Slots, Pattern> factory;
     private final List<Metric> metrics;
 
     Benchmark(
@@ -80,7 +109,7 @@ enum Benchmark {
             Ranks ranks,
             Style style,
             Datatype datatype,
-            BiFunction<Communicator, Window, Pattern> factory,
+            BiFunction<Communicator, Slots, Pattern> factory,
             Metric... metrics) {
         this.title = title;
         this.osuName = osuName;
@@ -108,8 +137,15 @@ enum Benchmark {
         return metrics;
     }
 
-    Pattern pattern(Communicator world, Window window) {
-        return factory.apply(world, window);
+    boolean isOneSided() {
+        return switch (this) {
+            case LATENCY, BANDWIDTH, BIBANDWIDTH, MESSAGE_RATE, ALLREDUCE -> false;
+            default -> true;
+        };
+    }
+
+    Pattern pattern(Communicator world, Slots slots) {
+        return factory.apply(world, slots);
     }
 
     Optional<String> problem(int size) {

@@ -1,46 +1,55 @@
 package io.jmpi.examples.bench;
 
+import io.jmpi.Datatype;
 import io.jmpi.Mpi;
 import io.jmpi.MpiBuffer;
+import io.jmpi.Window;
 import java.util.List;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A rank's message memory: allocated once at the largest size, and sliced for the others. */
 final class Buffers implements AutoCloseable {
-    private final int window;
-    private final List<MpiBuffer> outgoing;
-    private final List<MpiBuffer> incoming;
+    private final int width;
+    private final long stride;
+    private final MpiBuffer outgoing;
+    private final MpiBuffer incoming;
+    private final Slots.@Nullable Exposure exposure;
 
+    /** Collective for a one-sided benchmark, as is {@link #close}. */
     Buffers(Mpi mpi, Options options) {
-        window = options.window();
-        outgoing = allocate(mpi, options);
-        incoming = allocate(mpi, options);
+        Datatype type = options.benchmark().datatype();
+        long largest = options.sizes().getLast();
+        width = options.window();
+        stride = options.buffers() == 1 ? 0 : largest / type.byteSize();
+        outgoing = options.memory().allocate(mpi, type, largest * options.buffers(), options.accelerator());
+        incoming = options.memory().allocate(mpi, type, largest * options.buffers(), options.accelerator());
+        if (options.benchmark().isOneSided()) {
+            Window window = Window.create(mpi.world(), mpi.world().rank() == 0 ? outgoing : incoming);
+            window.lockAll();
+            exposure = new Slots.Exposure(window, stride, options.validating());
+        } else {
+            exposure = null;
+        }
     }
 
-    Window window(long size) {
-        return new Window(slices(outgoing, size), slices(incoming, size));
+    Slots slots(long size) {
+        return new Slots(slices(outgoing, size), slices(incoming, size), exposure);
     }
 
     @Override
     public void close() {
-        outgoing.forEach(MpiBuffer::close);
-        incoming.forEach(MpiBuffer::close);
+        if (exposure != null) {
+            exposure.window().close();
+        }
+        outgoing.close();
+        incoming.close();
     }
 
-    /** As in OSU, a window's messages share one buffer, unless each has to be checked. */
-    private static List<MpiBuffer> allocate(Mpi mpi, Options options) {
-        long bytes = options.sizes().getLast();
-        return Stream.generate(
-                        () -> options.memory().allocate(mpi, options.benchmark().datatype(), bytes))
-                .limit(options.validating() ? options.window() : 1)
-                .toList();
-    }
-
-    private List<MpiBuffer> slices(List<MpiBuffer> buffers, long size) {
-        return IntStream.range(0, window)
-                .mapToObj(slot -> buffers.get(slot % buffers.size()))
-                .map(buffer -> buffer.slice(0, size / buffer.datatype().byteSize()))
+    private List<MpiBuffer> slices(MpiBuffer buffer, long size) {
+        return IntStream.range(0, width)
+                .mapToObj(slot ->
+                        buffer.slice(slot * stride, size / buffer.datatype().byteSize()))
                 .toList();
     }
 }

@@ -26,8 +26,9 @@ final class Consensus implements AutoCloseable {
         return reduce(value, Op.MAX);
     }
 
-    double mean(double value) {
-        return reduce(value, Op.SUM) / world.size();
+    /** Of the ranks whose value counts. */
+    double mean(double value, boolean counts) {
+        return reduce(counts ? value : 0, Op.SUM) / reduce(counts ? 1 : 0, Op.SUM);
     }
 
     boolean any(boolean value) {

@@ -11,9 +11,9 @@ final class OneWay extends Paired {
     private final Request[] requests;
     private final MpiBuffer acknowledgement;
 
-    OneWay(Communicator world, Window window) {
-        super(world, window);
-        requests = new Request[window.width()];
+    OneWay(Communicator world, Slots slots) {
+        super(world, slots);
+        requests = new Request[slots.width()];
         acknowledgement = incoming[0].slice(0, 0);
     }
 

@@ -1,11 +1,15 @@
 package io.jmpi.examples.bench;
 
+import io.jmpi.Device;
 import java.time.Duration;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import picocli.CommandLine.TypeConversionException;
 
 /** The command line of {@link Bench}, with each benchmark's defaults filled in. */
 @SuppressWarnings({"NullAway.Init", "FieldCanBeFinal"}) // picocli fills the fields.
@@ -69,8 +73,16 @@ final class Options {
     @Option(
             names = "--memory",
             paramLabel = "KIND",
-            description = "Where messages live: ${COMPLETION-CANDIDATES} (default: ${DEFAULT-VALUE}).")
-    private MemoryKind memory = MemoryKind.NATIVE;
+            description = "Where messages live: ${COMPLETION-CANDIDATES} (default: native, or"
+                    + " allocate for windows, or device with -d).")
+    private @Nullable MemoryKind memory;
+
+    @Option(
+            names = {"-d", "--accelerator"},
+            paramLabel = "VENDOR",
+            converter = Vendors.class,
+            description = "Whose devices to use: cuda, rocm or level-zero (default: the first that this host has).")
+    private Device.@Nullable Vendor accelerator;
 
     @Option(
             names = "--jit-warmup",
@@ -94,6 +106,7 @@ final class Options {
                 .or(() -> outside("--window-size", window, 1, MAX_WINDOW))
                 .or(() -> outside("--jit-warmup", jitSeconds, 0, Integer.MAX_VALUE))
                 .or(this::windowProblem)
+                .or(this::acceleratorProblem)
                 .or(this::sizeProblem);
     }
 
@@ -137,7 +150,29 @@ final class Options {
     }
 
     MemoryKind memory() {
-        return memory;
+        if (memory != null) {
+            return memory;
+        }
+        return accelerator != null
+                ? MemoryKind.DEVICE
+                : benchmark.isOneSided() ? MemoryKind.ALLOCATE : MemoryKind.NATIVE;
+    }
+
+    Device.@Nullable Vendor accelerator() {
+        return accelerator;
+    }
+
+    /** As in OSU, a window's messages share one buffer, unless each has to be checked. */
+    int buffers() {
+        return validating ? window() : 1;
+    }
+
+    /** What this host lacks. Asking starts the drivers, so only the ranks do. */
+    Optional<String> hostProblem() {
+        return memory().needsDevice() && MemoryKind.devices(accelerator).isEmpty()
+                ? Optional.of("--memory " + memory() + " needs a GPU" + (accelerator == null ? "" : " of that vendor")
+                        + ", and this host has none. jmpi info says why")
+                : Optional.empty();
     }
 
     Duration jitWarmUp() {
@@ -147,6 +182,13 @@ final class Options {
     private Optional<String> windowProblem() {
         return window != null && benchmark.style() != Benchmark.Style.WINDOWED
                 ? Optional.of(benchmark + " has one message in flight, so --window-size does not apply")
+                : Optional.empty();
+    }
+
+    private Optional<String> acceleratorProblem() {
+        return accelerator != null && !memory().needsDevice()
+                ? Optional.of(
+                        "--accelerator does not apply to --memory " + memory() + ". Use device, managed or pinned")
                 : Optional.empty();
     }
 
@@ -161,9 +203,12 @@ final class Options {
             return Optional.of("--message-size must be a multiple of %d for %s, but starts at %d"
                     .formatted(element, benchmark, sizes.getFirst()));
         }
-        if (sizes.getLast() > memory.maxBytes()) {
+        if (benchmark.style() == Benchmark.Style.ONE_ELEMENT && !sizes.equals(List.of(element))) {
+            return Optional.of("%s works on one element, so its only size is %d".formatted(benchmark, element));
+        }
+        if (sizes.getLast() * buffers() > memory().maxBytes()) {
             return Optional.of("--memory %s holds at most %d bytes, not %d. Use native or allocate"
-                    .formatted(memory, memory.maxBytes(), sizes.getLast()));
+                    .formatted(memory(), memory().maxBytes(), sizes.getLast() * buffers()));
         }
         return Optional.empty();
     }
@@ -174,5 +219,18 @@ final class Options {
         }
         return Optional.of(
                 option + " must be " + (value < min ? "at least " + min : "at most " + max) + ", not " + value);
+    }
+
+    /** Reads a vendor as the setting {@code accelerators} spells it. */
+    static final class Vendors implements ITypeConverter<Device.Vendor> {
+        @Override
+        public Device.Vendor convert(String name) {
+            return switch (name.toLowerCase(Locale.ROOT)) {
+                case "cuda" -> Device.Vendor.CUDA;
+                case "rocm" -> Device.Vendor.ROCM;
+                case "level-zero" -> Device.Vendor.LEVEL_ZERO;
+                default -> throw new TypeConversionException("'" + name + "' is not cuda, rocm or level-zero");
+            };
+        }
     }
 }

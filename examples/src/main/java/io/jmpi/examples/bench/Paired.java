@@ -13,25 +13,25 @@ abstract class Paired implements Pattern {
     final boolean leads;
     final MpiBuffer[] outgoing;
     final MpiBuffer[] incoming;
-    private final Window window;
+    private final Slots slots;
 
-    Paired(Communicator world, Window window) {
+    Paired(Communicator world, Slots slots) {
         this.world = world;
-        this.window = window;
+        this.slots = slots;
         this.peer = (world.rank() + world.size() / 2) % world.size();
         this.leads = world.rank() < peer;
-        this.outgoing = window.outgoing().toArray(MpiBuffer[]::new);
-        this.incoming = window.incoming().toArray(MpiBuffer[]::new);
+        this.outgoing = slots.outgoing().toArray(MpiBuffer[]::new);
+        this.incoming = slots.incoming().toArray(MpiBuffer[]::new);
     }
 
     @Override
     public void prepare(int round) {
-        window.prepare(world.rank(), peer, round);
+        slots.prepare(world.rank(), peer, round);
     }
 
     @Override
     public boolean verify(int round) {
-        return window.arrivedFrom(peer, round);
+        return slots.arrivedFrom(peer, round);
     }
 
     final void startSends(Request[] requests) {

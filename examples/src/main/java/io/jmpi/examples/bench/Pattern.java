@@ -5,6 +5,11 @@ interface Pattern {
     /** What an iteration's time is divided by: the messages that the whole job moves in it, or 1 for a collective. */
     long messages();
 
+    /** False for the target of one-sided accesses, whose time says nothing. */
+    default boolean isTimed() {
+        return true;
+    }
+
     /** The timed work. */
     void iterate();
 

@@ -4,8 +4,8 @@ import io.jmpi.Communicator;
 
 /** A blocking message there and another back. */
 final class PingPong extends Paired {
-    PingPong(Communicator world, Window window) {
-        super(world, window);
+    PingPong(Communicator world, Slots slots) {
+        super(world, slots);
     }
 
     @Override

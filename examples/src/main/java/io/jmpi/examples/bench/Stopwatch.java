@@ -36,12 +36,13 @@ final class Stopwatch {
                 validating || samples.length > 0 ? timeEach(pattern, iterations, samples) : repeat(pattern, iterations);
 
         double mean = (double) nanos / iterations / pattern.messages();
+        boolean timed = pattern.isTimed();
         return new Timing(
                 iterations,
-                consensus.mean(mean),
-                consensus.min(mean),
-                consensus.max(mean),
-                percentiles(samples, pattern.messages()),
+                consensus.mean(mean, timed),
+                consensus.min(timed ? mean : Double.MAX_VALUE),
+                consensus.max(timed ? mean : 0),
+                percentiles(samples, pattern),
                 !consensus.any(corrupted));
     }
 
@@ -50,11 +51,11 @@ final class Stopwatch {
         return sorted[(int) Math.ceilDiv((long) sorted.length * percent, 100) - 1];
     }
 
-    private List<Double> percentiles(long[] samples, long messages) {
+    private List<Double> percentiles(long[] samples, Pattern pattern) {
         Arrays.sort(samples);
         List<Double> times = new ArrayList<>();
         for (int percent : percentiles) {
-            times.add(consensus.mean((double) percentile(samples, percent) / messages));
+            times.add(consensus.mean((double) percentile(samples, percent) / pattern.messages(), pattern.isTimed()));
         }
         return times;
     }

@@ -8,10 +8,10 @@ final class TwoWay extends Paired {
     private final Request[] sends;
     private final Request[] receives;
 
-    TwoWay(Communicator world, Window window) {
-        super(world, window);
-        sends = new Request[window.width()];
-        receives = new Request[window.width()];
+    TwoWay(Communicator world, Slots slots) {
+        super(world, slots);
+        sends = new Request[slots.width()];
+        receives = new Request[slots.width()];
     }
 
     @Override

@@ -72,6 +72,9 @@ class OptionsTest {
                     allreduce -m 2                 | 2 | holds no size
                     allreduce -m 6:64              | 2 | multiple of 4
                     latency -m 2G --memory heap    | 2 | Use native or allocate
+                    cas_latency -m 16              | 2 | only size is 8
+                    latency -d tpu                 | 2 | is not cuda
+                    latency -d cuda --memory heap  | 2 | does not apply
                     latency --memory disk          | 2 | disk
                     """)
     void badOptionsAreRefusedWithTheReason(String arguments, int ranks, String reason) {

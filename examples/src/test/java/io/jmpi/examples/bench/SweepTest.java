@@ -7,6 +7,7 @@ import io.jmpi.Mpi;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.lang.foreign.MemorySegment;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
@@ -45,7 +46,7 @@ class SweepTest {
     @ParameterizedTest
     @EnumSource
     void everyBenchmarkPassesInEveryKindOfMemory(Benchmark benchmark) {
-        for (MemoryKind memory : MemoryKind.values()) {
+        for (MemoryKind memory : EnumSet.range(MemoryKind.HEAP, MemoryKind.ALLOCATE)) {
             Outcome outcome = sweep(benchmark + " --memory " + memory, (pattern, _) -> pattern.iterate());
             assertThat(outcome.valid()).isTrue();
             assertThat(outcome.table()).contains("memory: " + memory, "Pass").doesNotContain("Fail");
@@ -55,9 +56,9 @@ class SweepTest {
     @ParameterizedTest
     @EnumSource
     void oneWrongBitOnAnotherRankFails(Benchmark benchmark) {
-        Outcome outcome = sweep(benchmark.toString(), (pattern, window) -> {
+        Outcome outcome = sweep(benchmark.toString(), (pattern, slots) -> {
             pattern.iterate();
-            MemorySegment last = window.incoming().getLast().segment();
+            MemorySegment last = slots.incoming().getLast().segment();
             long end = last.byteSize() - 1;
             last.set(JAVA_BYTE, end, (byte) (last.get(JAVA_BYTE, end) ^ 1));
         });
@@ -68,8 +69,8 @@ class SweepTest {
     @ParameterizedTest
     @EnumSource
     void dataThatNeverArrivesFails(Benchmark benchmark) {
-        Outcome outcome = sweep(benchmark.toString(), (pattern, window) -> {
-            MemorySegment first = window.incoming().getFirst().segment();
+        Outcome outcome = sweep(benchmark.toString(), (pattern, slots) -> {
+            MemorySegment first = slots.incoming().getFirst().segment();
             byte[] before = first.toArray(JAVA_BYTE);
             pattern.iterate();
             first.copyFrom(MemorySegment.ofArray(before));
@@ -93,8 +94,12 @@ class SweepTest {
     }
 
     /** What rank 0 reports when rank 1 iterates as given. */
-    private static Outcome sweep(String arguments, BiConsumer<Pattern, Window> rankOne) {
-        Options options = OptionsTest.parse(arguments + " -c -m 12:24 -i 3 --jit-warmup 0");
+    private static Outcome sweep(String arguments, BiConsumer<Pattern, Slots> rankOne) {
+        Benchmark benchmark = OptionsTest.parse(arguments).benchmark();
+        String sizes = benchmark.style() == Benchmark.Style.ONE_ELEMENT
+                ? "8"
+                : benchmark.datatype().byteSize() == 8 ? "16:32" : "12:24";
+        Options options = OptionsTest.parse(arguments + " -c -i 3 --jit-warmup 0 -m " + sizes);
         StringWriter table = new StringWriter();
         AtomicBoolean valid = new AtomicBoolean();
         Mpi.runThreads(2, mpi -> {
@@ -102,10 +107,10 @@ class SweepTest {
             try (Buffers buffers = new Buffers(mpi, options)) {
                 List<Trial> trials = options.sizes().stream()
                         .map(size -> {
-                            Window window = buffers.window(size);
-                            Pattern real = options.benchmark().pattern(mpi.world(), window);
+                            Slots slots = buffers.slots(size);
+                            Pattern real = options.benchmark().pattern(mpi.world(), slots);
                             return new Trial(
-                                    size, first ? real : new Tampered(real, () -> rankOne.accept(real, window)));
+                                    size, first ? real : new Tampered(real, () -> rankOne.accept(real, slots)));
                         })
                         .toList();
                 PrintWriter out = new PrintWriter(first ? table : new StringWriter());

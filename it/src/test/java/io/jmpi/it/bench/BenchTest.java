@@ -20,6 +20,8 @@ class BenchTest {
                     bandwidth    | 2 | direct   | mb_per_s
                     bibandwidth  | 2 | allocate | mb_per_s
                     message-rate | 4 | native   | mb_per_s,messages_per_s
+                    put-latency  | 2 | native   | latency_us
+                    get-latency  | 2 | allocate | latency_us
                     allreduce    | 3 | heap     | latency_us
                     """)
     void everyBenchmarkValidatesAndPrintsCsv(String name, int ranks, String memory, String figures) {
@@ -64,6 +66,14 @@ class BenchTest {
         Result result = bench(3, "latency").assertExitCode(2);
         assertThat(result.stderr()).containsOnlyOnce("latency needs exactly 2 ranks, not 3");
         assertThat(result.stdout()).isEmpty();
+    }
+
+    @Test
+    void deviceMemoryIsRefusedWithoutAGpu() {
+        Result result = Jmpirun.jmpi("bench", "latency", "--memory", "device")
+                .env("JMPI_ACCELERATORS", "none")
+                .run();
+        assertThat(result.assertExitCode(2).stderr()).containsOnlyOnce("needs a GPU");
     }
 
     @Test

@@ -10,6 +10,7 @@ import io.jmpi.Communicator;
 import io.jmpi.Datatype;
 import io.jmpi.Mpi;
 import io.jmpi.MpiBuffer;
+import io.jmpi.MpiException;
 import io.jmpi.Op;
 import io.jmpi.Request;
 import io.jmpi.Window;
@@ -199,6 +200,14 @@ record WindowTest(Network network) {
 
     @Test
     void aSharedWindowIsLoadedAndStoredByAll() {
+        if (!network.settings().getOrDefault("sm.paths", "mapped").equals("mapped")) {
+            network.run(
+                    2,
+                    mpi -> assertThatThrownBy(() -> Window.allocateShared(mpi.world(), Datatype.INT, 1))
+                            .isInstanceOf(MpiException.class)
+                            .hasMessageContaining("mapped in sm.paths"));
+            return;
+        }
         network.run(RANKS, mpi -> {
             Communicator world = mpi.world();
             MemorySegment last;

@@ -37,6 +37,7 @@ public final class OfiChannel implements Channel {
     private long fabricAddress = UNRESOLVED;
     private boolean answered;
     private boolean hasAcknowledged;
+    private boolean sendFailed;
     private boolean unusable;
     private boolean disconnected;
     private int packetsOut;
@@ -102,19 +103,24 @@ public final class OfiChannel implements Channel {
                 btl.endpoint.cancel(transfer.context);
             }
         }
-        long start = System.nanoTime();
-        while (!transfers.stream().allMatch(TaggedTransfer::isSending)) {
-            if (System.nanoTime() - start > CANCEL_NANOS) {
-                if (btl.endpoint.tryEvict(fabricAddress)) {
-                    transfers.forEach(TaggedTransfer::onDropped);
-                    transfers.clear();
-                    return;
-                }
-                // Only closing the endpoint now keeps the provider from writing to a buffer that is about to be freed.
-                throw new TransportException(btl.name() + " will not give up a receive from a rank that is gone");
-            }
-            btl.pollEndpoint();
+        if (transfers.stream().allMatch(TaggedTransfer::isSending)) {
+            return;
         }
+        if (btl.carriesFrames) {
+            probe();
+        }
+        for (long start = System.nanoTime(); System.nanoTime() - start < CANCEL_NANOS; ) {
+            btl.pollEndpoint();
+            if (transfers.stream().allMatch(TaggedTransfer::isSending)) {
+                return;
+            }
+        }
+        // All that a dead endpoint had sent has arrived by now.
+        if (!btl.endpoint.tryEvict(fabricAddress) && !sendFailed) {
+            // Only closing the endpoint now keeps the provider from writing to a buffer that is about to be freed.
+            throw new TransportException(btl.name() + " will not give up a receive from a rank that is gone");
+        }
+        transfers.stream().filter(transfer -> !transfer.isSending()).forEach(TaggedTransfer::onDropped);
     }
 
     /** Hands a send to the provider, now or once it has taken those before it. */
@@ -191,6 +197,11 @@ public final class OfiChannel implements Channel {
         return !disconnected;
     }
 
+    void onSendFailed(long error) {
+        sendFailed = true;
+        onError(error);
+    }
+
     void onError(long error) {
         breakDown(btl.endpoint.describe(error));
     }
@@ -214,6 +225,17 @@ public final class OfiChannel implements Channel {
             fabricAddress = btl.endpoint.insert(name);
         }
         return fabricAddress;
+    }
+
+    /** Sends a bare acknowledgement whose failure, unlike an inject's, is reported. It shows that the peer is dead. */
+    private void probe() {
+        Packet packet = btl.takePacket();
+        LinkHeader.put(packet.address, btl.nonce, 0, taken);
+        packet.destination = this;
+        if (btl.endpoint.send(packet.address, LinkHeader.LENGTH, packet.descriptor, fabricAddress, packet.context)
+                != 0) {
+            btl.recycle(packet);
+        }
     }
 
     private void takeInOrder(Packet first) {

@@ -47,7 +47,7 @@ final class Packet extends Posting {
         if (destination == null) {
             btl.onReceiveFailed(this);
         } else {
-            destination.onError(error);
+            destination.onSendFailed(error);
             destination.onSent(this);
         }
     }

@@ -88,7 +88,7 @@ public abstract class TaggedTransfer extends Posting {
         }
     }
 
-    /** Learns that the provider has forgotten it. A card may not have, so a staging buffer is never used again. */
+    /** Learns that it will never end. Its staging buffer, if any, is not used again. */
     final void onDropped() {
         staging = null;
         releaseBuffers();

@@ -93,6 +93,17 @@ public final class WindowCore {
         return mapped.get(rank);
     }
 
+    /** Whether a transport reaches that rank's part, so that its agent need not serve puts and gets. */
+    public boolean reachesDirectly(int rank) {
+        enter("a query");
+        try {
+            RemoteRegion region = targets.get(rank).find(0, 0);
+            return region != null && region.memory != null;
+        } finally {
+            leave();
+        }
+    }
+
     /** Takes the engine's lock, or throws if the window is of no more use. */
     void enter(String call) {
         service.rank.checkOpen();

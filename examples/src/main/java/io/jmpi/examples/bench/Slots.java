@@ -4,11 +4,28 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import io.jmpi.MpiBuffer;
+import io.jmpi.Window;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** The buffers of one iteration at one size: one to send from and one to receive into for each message in flight. */
-record Window(List<MpiBuffer> outgoing, List<MpiBuffer> incoming) {
+/**
+ * The buffers of one iteration at one size: one to send from and one to receive into for each message in flight.
+ *
+ * @param exposure null unless the benchmark is one-sided
+ */
+record Slots(
+        List<MpiBuffer> outgoing,
+        List<MpiBuffer> incoming,
+        @Nullable Exposure exposure) {
+    /**
+     * A window over rank 0's outgoing buffers and rank 1's incoming ones.
+     *
+     * @param stride the elements from one slot to the next, which is 0 if they all share a buffer
+     * @param validating whether each iteration is checked
+     */
+    record Exposure(Window window, long stride, boolean validating) {}
+
     int width() {
         return outgoing.size();
     }
@@ -19,18 +36,23 @@ record Window(List<MpiBuffer> outgoing, List<MpiBuffer> incoming) {
      */
     void prepare(int rank, int peer, int round) {
         for (int slot = 0; slot < width(); slot++) {
-            fill(outgoing.get(slot).segment(), seed(rank, round, slot), 0);
-            fill(incoming.get(slot).segment(), seed(peer, round, slot), -1);
+            fill(outgoing.get(slot), seed(rank, round, slot), 0);
+            fill(incoming.get(slot), seed(peer, round, slot), -1);
         }
     }
 
     boolean arrivedFrom(int peer, int round) {
         for (int slot = 0; slot < width(); slot++) {
-            if (!holds(incoming.get(slot).segment(), seed(peer, round, slot))) {
+            long seed = seed(peer, round, slot);
+            if (!Contents.test(incoming.get(slot), memory -> holds(memory, seed))) {
                 return false;
             }
         }
         return true;
+    }
+
+    private static void fill(MpiBuffer buffer, long seed, long flip) {
+        Contents.write(buffer, memory -> fill(memory, seed, flip));
     }
 
     private static void fill(MemorySegment memory, long seed, long flip) {

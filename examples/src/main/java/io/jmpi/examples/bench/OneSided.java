@@ -1,0 +1,84 @@
+package io.jmpi.examples.bench;
+
+import io.jmpi.Communicator;
+import io.jmpi.Window;
+import java.util.Objects;
+
+/** Accesses by one rank and a flush, under a shared lock. Data always goes from rank 0 to rank 1. */
+abstract class OneSided extends Paired {
+    final Window window;
+
+    private final long stride;
+    private final boolean validating;
+    private final boolean isOrigin;
+
+    OneSided(Communicator world, Slots slots, int origin) {
+        super(world, slots);
+        Slots.Exposure exposure = Objects.requireNonNull(slots.exposure());
+        this.window = exposure.window();
+        this.stride = exposure.stride();
+        this.validating = exposure.validating();
+        this.isOrigin = world.rank() == origin;
+    }
+
+    /** Starts one slot's access to the peer. */
+    abstract void access(int slot, long offset);
+
+    @Override
+    public final long messages() {
+        return outgoing.length;
+    }
+
+    @Override
+    public final boolean isTimed() {
+        return isOrigin;
+    }
+
+    @Override
+    public final void iterate() {
+        meetIfValidating();
+        if (isOrigin) {
+            for (int slot = 0; slot < outgoing.length; slot++) {
+                access(slot, slot * stride);
+            }
+            window.flush(peer);
+        }
+        meetIfValidating();
+    }
+
+    @Override
+    public boolean verify(int round) {
+        return leads || super.verify(round);
+    }
+
+    /** The target has no other way to know when its memory is its own. */
+    private void meetIfValidating() {
+        if (validating) {
+            window.sync();
+            world.barrier();
+            window.sync();
+        }
+    }
+
+    static final class Put extends OneSided {
+        Put(Communicator world, Slots slots) {
+            super(world, slots, 0);
+        }
+
+        @Override
+        void access(int slot, long offset) {
+            window.put(outgoing[slot], peer, offset);
+        }
+    }
+
+    static final class Get extends OneSided {
+        Get(Communicator world, Slots slots) {
+            super(world, slots, 1);
+        }
+
+        @Override
+        void access(int slot, long offset) {
+            window.get(incoming[slot], peer, offset);
+        }
+    }
+}
