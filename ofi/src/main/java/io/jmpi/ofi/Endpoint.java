@@ -62,6 +62,7 @@ public final class Endpoint implements AutoCloseable {
     private final MemorySegment cancel;
 
     private boolean closed;
+    private boolean leftOpen;
 
     private Endpoint(Library library, Fids fids, Offer offer, EndpointConfig config) {
         long jobId = config.jobId();
@@ -78,15 +79,17 @@ public final class Endpoint implements AutoCloseable {
         MemorySegment openDomain = Abi.OPS_FABRIC_DOMAIN.function(Abi.FABRIC_OPS.get(fabric));
         long domain =
                 ProcessState.keepingSignalHandlers(() -> fids.open("fi_domain", openDomain, fabric, offer.info()));
+        if (provider.equals(EFA)) {
+            // EFA binds no registration to an endpoint, and opening one already locks memory.
+            Domain bare = new MemoryRegions(library, fids, offer, config.purpose(), domain, 0);
+            LockedMemory.require(((long) sendQueueSize + receiveQueueSize) * EFA_PACKET_BYTES, provider, bare);
+        }
         completions = new CompletionQueue(fids, domain, (long) sendQueueSize + receiveQueueSize);
         addresses = new AddressVector(library, fids, domain, offer.hasTextAddresses());
         MemorySegment openEndpoint = Abi.OPS_DOMAIN_ENDPOINT.function(Abi.DOMAIN_OPS.get(domain));
         fid = ProcessState.keepingSignalHandlers(() -> fids.open("fi_endpoint", openEndpoint, domain, offer.info()));
         regions = new MemoryRegions(library, fids, offer, config.purpose(), domain, fid);
 
-        if (provider.equals(EFA)) {
-            LockedMemory.require(((long) sendQueueSize + receiveQueueSize) * EFA_PACKET_BYTES, provider, regions);
-        }
         fids.bind(fid, completions.fid(), Abi.FI_SEND | Abi.FI_RECV);
         fids.bind(fid, addresses.fid(), 0);
         boolean shm = provider.equals(ShmRegion.PROVIDER);
@@ -324,7 +327,20 @@ public final class Endpoint implements AutoCloseable {
         }
     }
 
+    /**
+     * As {@link #close}, when something that was sent may never end. EFA before 2.5 would wait for it for ever,
+     * so there the endpoint is left open, never to be polled again, and only the card's access to our memory ends.
+     */
+    public void closeUnanswered() {
+        leftOpen = provider.equals(EFA) && !library.isAtLeast(2, 5);
+        close();
+    }
+
     private void release() {
+        if (leftOpen) {
+            regions.closeAll();
+            return;
+        }
         fids.close(fid); // first, since its pending operations use the registrations
         regions.closeAll();
         fids.closeAll();

@@ -51,8 +51,11 @@ public final class Libfabric {
      * @throws OfiException if the provider is unavailable or fails
      */
     public Endpoint open(EndpointConfig config) {
-        try (Offer offer = ProviderChoice.choose(library, config)) {
-            return Endpoint.open(library, offer, config);
+        // In 1.17 a query that EFA cannot meet frees what an endpoint that is being opened still needs.
+        synchronized (ProcessState.LOCK) {
+            try (Offer offer = ProviderChoice.choose(library, config)) {
+                return Endpoint.open(library, offer, config);
+            }
         }
     }
 }

@@ -110,7 +110,11 @@ public final class OfiRma implements RmaBtl {
             return;
         }
         closed = true;
-        endpoint.close();
+        if (peers.stream().anyMatch(OfiRmaPeer::isSilent)) {
+            endpoint.closeUnanswered();
+        } else {
+            endpoint.close();
+        }
         busyPeers.clear();
         peers.forEach(OfiRmaPeer::onClosed);
         arena.close();

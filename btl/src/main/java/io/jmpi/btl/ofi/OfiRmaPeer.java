@@ -99,6 +99,10 @@ final class OfiRmaPeer implements RmaPeer {
         chunk.recycle();
     }
 
+    boolean isSilent() {
+        return !answered && !inFlight.isEmpty();
+    }
+
     /** Learns that the endpoint has dropped all that it had. */
     void onClosed() {
         disconnect("this rank has closed its transport");

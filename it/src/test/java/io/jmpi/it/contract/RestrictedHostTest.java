@@ -4,8 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jmpi.Communicator;
 import io.jmpi.Mpi;
+import io.jmpi.MpiBuffer;
+import io.jmpi.Op;
+import io.jmpi.Window;
 import io.jmpi.it.Jmpirun;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -55,7 +59,31 @@ class RestrictedHostTest {
                     }
                 }
             }
+            for (Kind kind : List.of(Kind.HEAP, Kind.FOREIGN, Kind.ALLOCATED)) {
+                accessWindow(mpi, kind);
+            }
             System.out.println(mpi.transportTo(right));
+        }
+    }
+
+    private static void accessWindow(Mpi mpi, Kind kind) {
+        int rank = mpi.world().rank();
+        int size = mpi.world().size();
+        try (Kind.Owned memory = kind.allocate(mpi, 8 + Payloads.LARGE);
+                Window window = Window.create(mpi.world(), memory.buffer())) {
+            MpiBuffer back = Payloads.empty(Payloads.LARGE);
+            long[] sum = {1};
+            window.fence();
+            window.put(Payloads.of(Payloads.LARGE, rank), (rank + 1) % size, 8);
+            for (int i = 0; i < 100; i++) {
+                window.accumulate(MpiBuffer.of(sum), 0, 0, Op.SUM);
+            }
+            window.fence();
+            window.get(back, (rank + 2) % size, 8);
+            window.get(MpiBuffer.of(sum), 0, 0);
+            window.fence();
+            Payloads.check(back, (rank + 1) % size);
+            assertThat(sum).containsExactly(100L * size);
         }
     }
 }

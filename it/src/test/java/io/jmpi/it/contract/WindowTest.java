@@ -200,7 +200,7 @@ record WindowTest(Network network) {
 
     @Test
     void aSharedWindowIsLoadedAndStoredByAll() {
-        if (!network.settings().getOrDefault("sm.paths", "mapped").equals("mapped")) {
+        if ("ring".equals(network.settings().get("sm.paths"))) {
             network.run(
                     2,
                     mpi -> assertThatThrownBy(() -> Window.allocateShared(mpi.world(), Datatype.INT, 1))

@@ -39,7 +39,7 @@ record EfaTest(SimulatedEfa efa) {
                         scenario.equals("fork")
                                 ? new String[] {"-Djdk.lang.Process.launchMechanism=FORK"}
                                 : new String[0])
-                .program(EfaTest.class, scenario, efa.version(), Boolean.toString(efa.rdma()));
+                .program(EfaTest.class, scenario, efa.version(), Boolean.toString(efa.rdma()), Jmpirun.ROOT.toString());
     }
 
     /** Or else the other tests would show less than they claim to. */
@@ -63,9 +63,7 @@ record EfaTest(SimulatedEfa efa) {
         });
 
         assertThat(efa.count(Counter.OVERTAKEN)).isGreaterThan(overtaken);
-        assertThat(efa.count(Counter.READS) > reads)
-                .as("RDMA reads")
-                .isEqualTo(efa.rdma() && !efa.version().equals("1.17"));
+        assertThat(efa.count(Counter.READS) > reads).as("RDMA reads").isEqualTo(efa.rdma());
         assertThat(efa.count(Counter.KEY_FAULTS)).isEqualTo(faults);
         assertThat(efa.count(Counter.REGIONS)).isEqualTo(regions);
     }
@@ -128,6 +126,8 @@ record EfaTest(SimulatedEfa efa) {
     public static void main(String[] args) throws Exception {
         SimulatedEfa efa = new SimulatedEfa(args[1], Boolean.parseBoolean(args[2]));
         try (Mpi mpi = Mpi.init()) {
+            // Only now, since it would pass for a misspelt setting.
+            System.setProperty("jmpi.test.root", args[3]);
             Communicator world = mpi.world();
             world.barrier();
             if (args[0].equals("card")) {

@@ -2,6 +2,7 @@ package io.jmpi.mtl.ofi;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Finds a channel by its peer's nonce without boxing it. Nonces are random, so they are their own hashes. */
@@ -22,6 +23,10 @@ final class ChannelTable {
     @Nullable
     OfiChannel find(long nonce) {
         return slots[slotOf(nonce)];
+    }
+
+    boolean anyMatch(Predicate<OfiChannel> condition) {
+        return all.stream().anyMatch(condition);
     }
 
     private void place(OfiChannel channel) {

@@ -137,7 +137,11 @@ public final class OfiBtl implements Btl {
 
     @Override
     public void close() {
-        endpoint.close();
+        if (channels.anyMatch(OfiChannel::isSilent)) {
+            endpoint.closeUnanswered();
+        } else {
+            endpoint.close();
+        }
         arena.close();
         pools.close();
     }

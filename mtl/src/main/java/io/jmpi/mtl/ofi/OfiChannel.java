@@ -215,6 +215,11 @@ public final class OfiChannel implements Channel {
         return !answered && !unusable;
     }
 
+    /** Whether what was sent has met with neither an answer nor an error. */
+    boolean isSilent() {
+        return sent != 0 && !answered && !sendFailed;
+    }
+
     String peerName() {
         return handler.toString();
     }
