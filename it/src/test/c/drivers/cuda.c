@@ -93,6 +93,12 @@ CUresult cuCtxPopCurrent(CUcontext *context) {
     return CUDA_SUCCESS;
 }
 
+CUresult cuCtxGetCurrent(CUcontext *context) {
+    BEGIN();
+    *context = depth == 0 ? NULL : (CUcontext)contexts[depth - 1];
+    return CUDA_SUCCESS;
+}
+
 static CUresult allocate(void *result, size_t length, enum simulated_kind kind) {
     *(void **)result = stand_in_allocate(CUDA, current_device(), kind, PLAIN, length);
     return *(void **)result ? CUDA_SUCCESS : length == 0 ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_OUT_OF_MEMORY;

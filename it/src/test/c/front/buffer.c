@@ -1,4 +1,5 @@
 /* The buffers of data calls: whether their descriptors fit them, and where the real provider finds their bytes. */
+#include <dlfcn.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -47,6 +48,44 @@ static int check_descriptor(const struct domain *domain, const struct buffer *bu
     return 0;
 }
 
+int check_cuda_context(const char *call) {
+    void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), *context = NULL;
+    if (!driver) {
+        return 0;
+    }
+    ((int (*)(void **))dlsym(driver, "cuCtxGetCurrent"))(&context);
+    dlclose(driver);
+    return context ? 0 : violation("a %s of CUDA memory by a thread without a context", call);
+}
+
+int check_context_for_progress(const struct domain *domain) {
+    for (const struct use *use = domain->uses; use; use = use->next) {
+        if (use->region->iface == FI_HMEM_CUDA) {
+            return check_cuda_context("poll for a transfer");
+        }
+    }
+    return 0;
+}
+
+bool is_by_ipc(const struct domain *domain, const void *context) {
+    for (const struct use *use = domain->uses; use; use = use->next) {
+        if (use->context == context) {
+            return is_provider(domain, "shm") && use->region->flags & FI_HMEM_DEVICE_ONLY;
+        }
+    }
+    return false;
+}
+
+/* Memory that is not of CUDA's plain allocations lacks SYNC_MEMOPS, which efa sets unless told not to, and shm needs. */
+static int check_cuda_buffer(const struct endpoint *endpoint, const char *call, bool plain) {
+    bool efa_calls_cuda =
+        is_provider(endpoint->domain, "efa") && fi_version() >= FI_VERSION(1, 18) && !endpoint->avoids_cuda_calls;
+    if (!plain && (efa_calls_cuda || is_provider(endpoint->domain, "shm"))) {
+        return violation("a %s of CUDA memory that cannot be given SYNC_MEMOPS", call);
+    }
+    return check_cuda_context(call);
+}
+
 int admit(const struct endpoint *endpoint, struct buffer *buffer) {
     const struct domain *domain = endpoint->domain;
     const char *name = operations[buffer->operation].name;
@@ -69,6 +108,9 @@ int admit(const struct endpoint *endpoint, struct buffer *buffer) {
     }
     buffer->region = find_region(domain, buffer->descriptor);
     int result = check_descriptor(domain, buffer, allocation.id);
+    if (result == 0 && buffer->region->iface == FI_HMEM_CUDA) {
+        result = check_cuda_buffer(endpoint, name, allocation.flavour == 0);
+    }
     if (result == 0) {
         buffer->real_address = device_only ? simulated_alias(buffer->address) : buffer->address;
         buffer->real_descriptor = fi_mr_desc(buffer->region->real);

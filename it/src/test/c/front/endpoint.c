@@ -45,7 +45,11 @@ static int set_option(struct fid *proxy, int level, int name, const void *value,
         return length == sizeof(int) ? 0 : violation("FI_OPT_FI_HMEM_P2P takes an int");
     }
     if (hmem && name == FI_OPT_CUDA_API_PERMITTED && fi_version() >= FI_VERSION(1, 18)) {
-        return length == sizeof(bool) ? 0 : violation("FI_OPT_CUDA_API_PERMITTED takes a bool");
+        if (length != sizeof(bool)) {
+            return violation("FI_OPT_CUDA_API_PERMITTED takes a bool");
+        }
+        ((struct endpoint *)proxy)->avoids_cuda_calls = !*(const bool *)value && !is_peer_access_refused();
+        return is_peer_access_refused() ? -FI_EOPNOTSUPP : 0;
     }
     return fi_setopt(&real(proxy)->fid, level, name, value, length);
 }

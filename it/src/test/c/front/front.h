@@ -73,6 +73,7 @@ struct endpoint {
     struct fid_ep *real;
     struct domain *domain;
     size_t inject_size;
+    bool avoids_cuda_calls;
     bool is_holding;
     struct transmit held; /* by the inject fault */
     struct endpoint *next;
@@ -83,6 +84,8 @@ void note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 int violation(const char *format, ...) __attribute__((format(printf, 1, 2))); /* returns an error for the caller */
 int ordered_refusal(enum front_way way);
 bool is_hmem_refused(void);
+bool is_peer_access_refused(void);
+bool is_ipc_failing(void);
 bool is_inject_fault_spread(void);
 
 /* Fills the slots of a table that jmpi has no use for, so that a new use is a violation and no crash. */
@@ -148,6 +151,11 @@ void posted(struct endpoint *endpoint, const struct buffer *buffer, void *contex
 void end_uses_by_context(struct domain *domain, const void *context);
 void end_uses_by_endpoint(const struct endpoint *endpoint);
 bool is_in_use(const struct region *region);
+bool is_by_ipc(const struct domain *domain, const void *context);
+
+/* A provider calls CUDA in the caller's context. These return 0 or an error. */
+int check_cuda_context(const char *call);
+int check_context_for_progress(const struct domain *domain);
 
 /* Turns a remote address and key, as a peer's front gave them out, into the real ones. */
 void aim(const struct domain *domain, uint64_t *address, uint64_t *key);

@@ -13,6 +13,8 @@ static size_t text_length;
 
 static atomic_int refusals[FRONT_WAYS];
 static atomic_bool hmem_refused;
+static atomic_bool peer_access_refused;
+static atomic_bool ipc_failing;
 static atomic_bool inject_fault_spread;
 
 static void append(const char *prefix, const char *format, va_list arguments) {
@@ -65,6 +67,8 @@ void front_reset(void) {
         refusals[way] = 0;
     }
     hmem_refused = false;
+    peer_access_refused = false;
+    ipc_failing = false;
     inject_fault_spread = false;
 }
 
@@ -74,6 +78,22 @@ void front_refuse_registration(enum front_way way, int error) {
 
 void front_refuse_hmem(void) {
     hmem_refused = true;
+}
+
+void front_refuse_peer_access(void) {
+    peer_access_refused = true;
+}
+
+bool is_peer_access_refused(void) {
+    return peer_access_refused;
+}
+
+void front_fail_ipc(void) {
+    ipc_failing = true;
+}
+
+bool is_ipc_failing(void) {
+    return ipc_failing;
 }
 
 void front_spread_inject_fault(void) {

@@ -98,13 +98,27 @@ static int refusal_of_efa(const struct request *request) {
     }
 }
 
+/* The kernel reuses the key of CUDA memory that is freed while registered by address, and efa crashes over that. */
+static int check_no_key_was_freed(const struct domain *domain) {
+    for (const struct region *region = domain->regions; region && is_provider(domain, "efa"); region = region->next) {
+        struct simulated_allocation now;
+        if (region->iface == FI_HMEM_CUDA && !(region->flags & FI_MR_DMABUF)
+            && !(simulated_find(region->address, &now) && now.id == region->allocation_id)) {
+            return violation("a registration while freed CUDA memory is still registered by address");
+        }
+    }
+    return 0;
+}
+
 static int judge(const struct request *request) {
     bool dmabuf = request->flags & FI_MR_DMABUF;
     enum front_way way = dmabuf ? FRONT_DMABUF : request->attr->iface == FI_HMEM_SYSTEM ? FRONT_HOST : FRONT_ADDRESS;
     return (dmabuf ? check_dmabuf(request) : 0)
         ?: check_claims(request)
         ?: (is_provider(request->domain, "efa") ? refusal_of_efa(request) : 0)
-        ?: ordered_refusal(way);
+        ?: (request->attr->iface == FI_HMEM_CUDA ? check_cuda_context("registration") : 0)
+           ?: check_no_key_was_freed(request->domain)
+           ?: ordered_refusal(way);
 }
 
 /* Only efa gets the dmabuf, which it passes to the card. The others would just add up its address. */

@@ -19,6 +19,7 @@ final class HostCheck {
     private final Communicator world;
     private final int peer;
     private boolean allPassed = true;
+    private boolean broken;
 
     private HostCheck(Mpi mpi) {
         this.mpi = mpi;
@@ -45,7 +46,7 @@ final class HostCheck {
                 check(devices.get(world.rank() % devices.size()));
             }
         }
-        return allPassed;
+        return allPassed && !broken;
     }
 
     private void check(Device device) {
@@ -61,7 +62,19 @@ final class HostCheck {
         }
     }
 
+    /** After a failure the ranks may be out of step, so nothing more is tried. */
     private void check(String name, LongFunction<MpiBuffer> allocator) {
+        try {
+            if (!broken) {
+                move(name, allocator);
+            }
+        } catch (MpiException e) {
+            System.out.println(row(name, "FAILED", String.valueOf(e.getMessage())));
+            broken = true;
+        }
+    }
+
+    private void move(String name, LongFunction<MpiBuffer> allocator) {
         boolean right = true;
         String routes = "";
         for (int size : SIZES) {

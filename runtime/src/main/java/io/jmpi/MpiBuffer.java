@@ -221,7 +221,7 @@ public final class MpiBuffer implements AutoCloseable {
      * first waits for the work that is queued on that stream, even if it is otherwise nonblocking or has a timeout.
      *
      * @param handle a {@code CUstream}, a {@code hipStream_t} or a {@code ze_command_queue_handle_t}, which must
-     *     outlive the view's use
+     *     outlive the view's use. Nothing can check it, and the driver may end the process over a wrong one
      * @throws IllegalArgumentException for {@link MemoryKind#HOST}
      */
     public MpiBuffer withStream(long handle) {

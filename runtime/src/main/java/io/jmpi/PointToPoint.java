@@ -163,7 +163,7 @@ final class PointToPoint {
         if (send != null) {
             checkFailure(send);
         }
-        return status(rank.rank(), tag, buffer.byteSize(), buffer.datatype());
+        return status(send instanceof OneSided ? send.peer() : rank.rank(), tag, buffer.byteSize(), buffer.datatype());
     }
 
     /** Waits for a message that matches. */

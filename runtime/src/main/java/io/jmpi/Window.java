@@ -195,7 +195,7 @@ public final class Window implements AutoCloseable {
 
     /**
      * Starts a {@link #put}. Like the other three, its request is done when it has taken effect, and cannot be
-     * cancelled.
+     * cancelled. The source of its status is the target.
      */
     public Request rput(MpiBuffer source, int target, long offset) {
         return request(source, target, access -> accesses.put(source, target, offset, access));
@@ -263,7 +263,10 @@ public final class Window implements AutoCloseable {
         epochs.lockAll(Waiter.nanosOf(timeout));
     }
 
-    /** {@linkplain #flush Flushes} the target, and gives up its lock even if an access has failed. */
+    /**
+     * {@linkplain #flush Flushes} the target, and gives up its lock even if an access has failed or the thread is
+     * interrupted.
+     */
     public void unlock(int target) {
         if (isRank(target)) {
             epochs.unlock(target);
@@ -305,9 +308,9 @@ public final class Window implements AutoCloseable {
     }
 
     /**
-     * Ends this rank's accesses and locks, waits for all ranks to do the same, and frees the window. If that throws,
-     * the window is closed all the same, but a rank on the fabric may reach its memory until the {@link Mpi} is closed.
-     * A second call does nothing.
+     * Ends this rank's accesses and locks, even if the thread is interrupted, waits for all ranks to do the same, and
+     * frees the window. If that throws, the window is closed all the same, but other ranks may still reach its memory,
+     * which therefore stays held, arena and all, until the {@link Mpi} is closed. A second call does nothing.
      */
     @Override
     public void close() {
@@ -350,7 +353,8 @@ public final class Window implements AutoCloseable {
     private Request request(MpiBuffer local, int target, Consumer<OneSided> start) {
         OneSided access = new OneSided(target);
         start.accept(access);
-        return new Request(communicator.calls, local, true, Communicator.ANY_TAG, isRank(target) ? access : null);
+        boolean real = isRank(target);
+        return new Request(communicator.calls, local, real, Communicator.ANY_TAG, real ? access : null);
     }
 
     private void lock(int target, boolean exclusive, long timeoutNanos) {

@@ -93,4 +93,22 @@ class WindowMisuseTest {
                 mpi -> assertThatThrownBy(() -> mpi.world().allReduce(one, Op.REPLACE))
                         .hasMessageContaining("no reduction"));
     }
+
+    @Test
+    void aSharedWindowThatFailsToCloseKeepsItsMemoryFromReuse() {
+        Mpi.runThreads(2, mpi -> {
+            Window window = Window.allocateShared(mpi.world(), Datatype.INT, 1);
+            if (mpi.world().rank() == 0) {
+                assertThatThrownBy(window::close).hasMessageContaining("disagree");
+                MpiBuffer next = mpi.allocate(Datatype.INT, 1);
+                mpi.world().sendRecv(one, 1, 0, MpiBuffer.of(new int[1]), 1, 0);
+                assertThat(next.segment().get(JAVA_INT, 0)).isZero();
+            } else {
+                assertThatThrownBy(window::fence).hasMessageContaining("disagree");
+                mpi.world().recv(MpiBuffer.of(new int[1]), 0, 0);
+                window.buffer(0).segment().set(JAVA_INT, 0, 42);
+                mpi.world().send(one, 0, 0);
+            }
+        });
+    }
 }

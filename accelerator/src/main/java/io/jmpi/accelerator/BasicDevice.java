@@ -89,7 +89,15 @@ abstract class BasicDevice implements Device {
     }
 
     @Override
-    public void prepareForFabric(long address) {}
+    public boolean prepareForFabric(long address) {
+        return true;
+    }
+
+    @Override
+    public void enterContext() {}
+
+    @Override
+    public void leaveContext() {}
 
     @Override
     public final String toString() {

@@ -69,15 +69,27 @@ final class CudaDevice extends CopyingDevice {
         }
     }
 
-    /** Otherwise the user's own synchronous copies may return before a card would see their bytes. */
     @Override
-    public void prepareForFabric(long address) {
+    public boolean prepareForFabric(long address) {
         try (Scratch scratch = new Scratch()) {
             int status = call("cuPointerSetAttribute", scratch.set(0, 1, 0), CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, address);
             // Memory of the VMM calls has no such attribute.
             if (status != CudaDriver.CUDA_ERROR_NOT_SUPPORTED) {
                 driver.check("cuPointerSetAttribute", status);
             }
+            return status == 0;
+        }
+    }
+
+    @Override
+    public void enterContext() {
+        push(handles().context);
+    }
+
+    @Override
+    public void leaveContext() {
+        try (Scratch popped = new Scratch()) {
+            driver.library.call("cuCtxPopCurrent_v2", popped.address(0));
         }
     }
 
@@ -117,15 +129,17 @@ final class CudaDevice extends CopyingDevice {
     private int callIn(long context, String function, long... arguments) {
         // Bound first, because a first look-up takes locks.
         driver.library.bind(function);
-        driver.library.bind("cuCtxPopCurrent_v2");
-        try (Scratch popped = new Scratch()) {
-            driver.require("cuCtxPushCurrent_v2", context);
-            try {
-                return driver.library.call(function, arguments);
-            } finally {
-                driver.library.call("cuCtxPopCurrent_v2", popped.address(0));
-            }
+        push(context);
+        try {
+            return driver.library.call(function, arguments);
+        } finally {
+            leaveContext();
         }
+    }
+
+    private void push(long context) {
+        driver.library.bind("cuCtxPopCurrent_v2");
+        driver.require("cuCtxPushCurrent_v2", context);
     }
 
     private Handles handles() {

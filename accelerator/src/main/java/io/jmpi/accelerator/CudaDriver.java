@@ -93,8 +93,7 @@ final class CudaDriver extends Driver {
                 Device holder = facts.get(3) == 0 ? holderOfContextless(address) : null;
                 location = holder == null ? new Location(Kind.PINNED, device) : new Location(Kind.DEVICE_ONLY, holder);
             }
-            checkInside(location, address, length, facts.get(4), facts.get(5));
-            return location;
+            return ifInside(location, address, length, facts.get(4), facts.get(5));
         }
     }
 

@@ -55,8 +55,20 @@ public interface Device {
      */
     long bufferId(long address);
 
-    /** Readies memory for a network card, which takes no part in the driver's ordering of copies. */
-    void prepareForFabric(long address);
+    /**
+     * Has the driver's synchronous copies of this memory end before they return, as a card or another process needs.
+     *
+     * @return false if the memory has no such setting
+     */
+    boolean prepareForFabric(long address);
+
+    /**
+     * Makes this device the calling thread's, for a library that calls the driver itself. The thread must not park
+     * before {@link #leaveContext}, since a virtual thread would come back on another.
+     */
+    void enterContext();
+
+    void leaveContext();
 
     /** Exports device-only memory. The exception says why not, which is no rare outcome. */
     Dmabuf exportDmabuf(long address, long length);

@@ -83,14 +83,20 @@ abstract class Driver {
         }
     }
 
-    /** Refuses a range that leaves the allocation in which it starts. */
-    static void checkInside(Location location, long address, long length, long base, long size) {
+    /**
+     * Refuses a range that leaves the allocation in which it starts, unless it is host memory that is pinned in part.
+     */
+    static Location ifInside(Location location, long address, long length, long base, long size) {
         long room = base + size - address;
-        if (size > 0 && length > room) {
+        if (size == 0 || length <= room) {
+            return location;
+        }
+        if (location.isOnDevice()) {
             throw new IllegalArgumentException(
                     "a buffer of " + length + " bytes runs past the end of its allocation in " + location
                             + ", which leaves " + room + " from that address; give the segment its true size");
         }
+        return Location.HOST;
     }
 
     private synchronized List<Device> startOnce() {

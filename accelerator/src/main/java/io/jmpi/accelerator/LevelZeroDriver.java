@@ -51,8 +51,7 @@ final class LevelZeroDriver extends Driver {
             asked = device.context;
             if (allocation != null) {
                 Location location = new Location(allocation.kind(), withHandle(allocation.device(), device));
-                checkInside(location, address, length, allocation.base(), allocation.size());
-                return location;
+                return ifInside(location, address, length, allocation.base(), allocation.size());
             }
         }
         return null;

@@ -63,11 +63,8 @@ final class RocmDriver extends Driver {
                 return null;
             }
             Location location = new Location(kind, device(Math.max(facts.second(0), 0)));
-            if (kind != Kind.PINNED
-                    && call("hipMemGetAddressRange", facts.address(4), facts.address(5), address) == 0) {
-                checkInside(location, address, length, facts.get(4), facts.get(5));
-            }
-            return location;
+            boolean bounded = call("hipMemGetAddressRange", facts.address(4), facts.address(5), address) == 0;
+            return bounded ? ifInside(location, address, length, facts.get(4), facts.get(5)) : location;
         }
     }
 

@@ -11,10 +11,12 @@ final class SynapseDriver extends Driver {
 
     @Override
     List<Device> start() {
-        // This fails if the user has made the call already. Whether the driver runs shows in the next.
-        library.call("synInitialize");
         try (Scratch count = new Scratch()) {
-            require("synDeviceGetCount", count.address(0));
+            // The driver is started only if it must be, since the program or libfabric may mean to do that.
+            if (library.call("synDeviceGetCount", count.address(0)) != 0) {
+                require("synInitialize");
+                require("synDeviceGetCount", count.address(0));
+            }
             return IntStream.range(0, count.first(0))
                     .<Device>mapToObj(Gaudi::new)
                     .toList();

@@ -10,14 +10,14 @@ final class Departures {
     private final PeerTable peers;
     private final Matcher matcher;
     private final Progress progress;
-    private final Bounces bounces;
+    private final Peer.Shared shared;
     private volatile @Nullable Peer firstFailed;
     private volatile @Nullable String stopCause;
 
-    Departures(PeerTable peers, Matcher matcher, Progress progress, Bounces bounces) {
-        this.bounces = bounces;
+    Departures(PeerTable peers, Progress progress, Peer.Shared shared) {
+        this.shared = shared;
         this.peers = peers;
-        this.matcher = matcher;
+        this.matcher = shared.matcher();
         this.progress = progress;
     }
 
@@ -61,12 +61,13 @@ final class Departures {
         stopCause = cause;
         // First, so that neither a peer nor a provider touches a buffer after its operation has ended.
         progress.closeTransports();
+        shared.ipc().close();
         for (Peer peer : peers.all()) {
             peer.stop().forEach(this::failIfStopped);
         }
         matcher.withdrawAll(_ -> true).forEach(this::failIfStopped);
         matcher.close();
-        bounces.close();
+        shared.bounces().close();
         Service service = progress.service();
         if (service != null) {
             progress.setService(null);

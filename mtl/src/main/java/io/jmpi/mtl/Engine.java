@@ -42,25 +42,25 @@ public final class Engine {
     public Engine(EngineConfig config, List<Btl> btls, SignalListener signals) {
         Agenda agenda = new Agenda();
         this.btls = List.copyOf(btls);
-        this.shared = new Peer.Shared(config, matcher, agenda, new Bounces(), new Suspects(), signals);
+        this.shared = new Peer.Shared(
+                config, matcher, agenda, new Bounces(), new IpcPort(config.ipc()), new Suspects(), signals);
         this.progress = new Progress(lock, btls, agenda, config.spinNanos(), this::crash);
-        this.departures = new Departures(peers, matcher, progress, shared.bounces());
+        this.departures = new Departures(peers, progress, shared);
         this.expressLane = new ExpressLane(matcher, agenda, progress, config.spinNanos() > 0);
     }
 
     /**
      * Introduces a rank, this one included, and returns its id. Ids count up from 0.
      *
-     * @param ipc a second way to a rank of this host, for payloads between devices, or null
      * @param credit that rank's {@link EngineConfig#creditPerPeer}
      */
-    public int addPeer(PeerKey key, Link link, @Nullable Link ipc, long credit) {
+    public int addPeer(PeerKey key, Btl btl, byte[] card, long credit) {
         lock.lock();
         try {
             if (peers.contains(key)) {
                 throw new IllegalArgumentException(key + " has been introduced already");
             }
-            Peer peer = new Peer(peers.nextId(), shared, link, ipc, credit);
+            Peer peer = new Peer(peers.nextId(), shared, btl, card, credit);
             peers.add(key, peer);
             return peer.id;
         } finally {
@@ -104,7 +104,7 @@ public final class Engine {
         try {
             for (Btl btl : btls) {
                 if (btl instanceof OfiBtl fabric && !departures.isStopped()) {
-                    fabric.pin(span);
+                    fabric.registrar().pin(span);
                 }
             }
         } finally {

@@ -1,6 +1,9 @@
 package io.jmpi.mtl;
 
 import io.jmpi.btl.sm.SharedHeap;
+import io.jmpi.ofi.Endpoint;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Settings of an {@link Engine}.
@@ -9,8 +12,14 @@ import io.jmpi.btl.sm.SharedHeap;
  * @param eagerLimit the longest payload that is sent without waiting for its receive
  * @param creditPerPeer how many bytes of eager messages this rank will hold for each peer
  * @param spinNanos how long a waiting thread polls before it starts to give up its core
+ * @param ipc opens an endpoint of the shm provider for payloads between devices, or is null if they are all staged
  */
-public record EngineConfig(SharedHeap heap, int eagerLimit, long creditPerPeer, long spinNanos) {
+public record EngineConfig(
+        SharedHeap heap,
+        int eagerLimit,
+        long creditPerPeer,
+        long spinNanos,
+        @Nullable Supplier<Endpoint> ipc) {
     public static final int MAX_EAGER_LIMIT = 64 << 10;
 
     public EngineConfig {

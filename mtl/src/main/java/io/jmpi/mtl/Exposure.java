@@ -12,7 +12,9 @@ final class Exposure {
     static final long PUSHES_MAPPED = 1L << 58;
     /** The sender can write to an ADDRESSED buffer. */
     static final long PUSHES_ADDRESSED = 1L << 59;
-    /** The sender can hand its buffer to a fabric without a copy. */
+    /**
+     * The sender can hand its buffer to a fabric without a copy. Within a host, the location is its vendor's number.
+     */
     static final long REGISTERED = 1L << 60;
     /** The sender's buffer can be read by only one of its threads. */
     static final long CONFINED = 1L << 61;

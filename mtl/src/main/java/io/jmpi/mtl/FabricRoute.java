@@ -15,6 +15,7 @@ import java.util.ArrayDeque;
  * empty message.
  */
 final class FabricRoute implements Route {
+    private static final long MAX_CHUNK = 1L << 30;
     private static final int MAX_CHUNKS_PER_RECEIVE = 4;
     private static final int MAX_CHUNKS_PER_PEER = 32;
 
@@ -53,22 +54,10 @@ final class FabricRoute implements Route {
         }
         confinedSenders += confined ? 1 : 0;
         receive.tryRegister(channel.registrar(), receive.transferLength);
-        start(receive);
+        receive.path = pathOf(receive);
+        ungranted.add(receive);
+        resume();
         return true;
-    }
-
-    /** As {@link #tryAccept}, for the offer of a registered buffer, but only if this side's can be registered too. */
-    boolean tryAcceptUnstaged(Receive receive) {
-        if (!isWorthwhile(receive) || !receive.tryRegister(channel.registrar(), receive.transferLength)) {
-            return false;
-        }
-        start(receive);
-        return true;
-    }
-
-    /** Whether the provider moves such memory between the processes of one host by the driver's IPC. */
-    boolean hasIpcFor(Operation operation) {
-        return channel.registrar().usesIpc(operation.memory().location());
     }
 
     @Override
@@ -107,12 +96,6 @@ final class FabricRoute implements Route {
         return granted;
     }
 
-    private void start(Receive receive) {
-        receive.path = pathOf(receive);
-        ungranted.add(receive);
-        resume();
-    }
-
     private boolean isWorthwhile(Receive receive) {
         boolean copyable = receive.memory().isCopyable() && !Exposure.has(receive.exposure, Exposure.UNCOPYABLE);
         return copyable ? !fitsFrame(receive.transferLength) : receive.transferLength > 0;
@@ -124,7 +107,10 @@ final class FabricRoute implements Route {
 
     private Path pathOf(Operation operation) {
         Registration registration = operation.registration;
-        return registration == null ? Path.STAGED : hasIpcFor(operation) ? Path.IPC : Path.of(registration.route());
+        if (registration == null) {
+            return Path.STAGED;
+        }
+        return channel.registrar().usesIpc(operation.memory().location()) ? Path.IPC : Path.of(registration.route());
     }
 
     private final class Inbound extends TaggedTransfer {
@@ -142,7 +128,7 @@ final class FabricRoute implements Route {
             at = next.position;
             Registration registration = next.registration;
             boolean unstaged = registration != null && Exposure.has(next.exposure, Exposure.REGISTERED);
-            long limit = unstaged ? channel.maxTransferLength() : STAGING_BYTES;
+            long limit = unstaged ? Math.min(channel.maxTransferLength(), MAX_CHUNK) : STAGING_BYTES;
             length = Math.min(limit, next.transferLength - at);
             if (registration != null) {
                 use(registration);

@@ -37,7 +37,7 @@ final class Outlet {
         }
     }
 
-    private record Signal(long context, MemorySegment bytes) implements Deferred {
+    private record Signal(int type, long context, MemorySegment bytes) implements Deferred {
         @Override
         public int length() {
             return Wire.SIGNAL_HEADER + (int) bytes.byteSize();
@@ -45,7 +45,7 @@ final class Outlet {
 
         @Override
         public void writeTo(long frame) {
-            Wire.putSignal(frame, context);
+            Wire.putSignal(frame, type, context);
             Raw.copy(bytes, 0, frame + Wire.SIGNAL_HEADER, bytes.byteSize());
         }
     }
@@ -100,8 +100,13 @@ final class Outlet {
     }
 
     void signal(long context, byte[] bytes) {
-        frames.add(new Signal(context, MemorySegment.ofArray(bytes)));
+        frames.add(new Signal(Wire.SIGNAL, context, MemorySegment.ofArray(bytes)));
         flush();
+    }
+
+    void ipcAddress(byte[] address) {
+        frames.add(new Signal(Wire.IPC_ADDRESS, 0, MemorySegment.ofArray(address)));
+        noteBacklog();
     }
 
     /** Writes as much of the backlog as fits, and returns how many frames that was. */

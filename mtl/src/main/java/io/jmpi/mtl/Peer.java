@@ -32,7 +32,7 @@ final class Peer implements FrameHandler {
     private final Shared shared;
     private final String transport;
     private final Channel channel;
-    private final @Nullable Channel ipcChannel;
+
     private final StreamRoute stream;
     private final @Nullable Route route;
     private final Handles<Send> sends = new Handles<>();
@@ -48,26 +48,23 @@ final class Peer implements FrameHandler {
             Matcher matcher,
             Agenda agenda,
             Bounces bounces,
+            IpcPort ipc,
             Suspects suspects,
             SignalListener signals) {}
 
-    Peer(int id, Shared shared, Link link, @Nullable Link ipc, long credit) {
-        Btl btl = link.btl();
+    Peer(int id, Shared shared, Btl btl, byte[] card, long credit) {
         this.id = id;
         this.shared = shared;
         this.transport = btl.name();
         this.isSelf = btl instanceof SelfBtl;
-        this.channel = btl.connect(link.card(), this);
-        this.ipcChannel = ipc == null ? null : ipc.btl().connect(ipc.card(), this);
+        this.channel = btl.connect(card, this);
         this.credits = new Credits(shared.config.creditPerPeer(), credit);
         this.outlet = new Outlet(this, channel, credits, shared.config.eagerLimit());
         this.stream = new StreamRoute(this, channel, shared.agenda, shared.bounces);
         this.route = switch (channel) {
             case SmChannel sm -> {
                 DirectRoute direct = new DirectRoute(this, sm, shared.config.heap());
-                yield ipcChannel instanceof OfiChannel ofi
-                        ? new IpcRoute(direct, new FabricRoute(this, ofi, shared.agenda))
-                        : direct;
+                yield shared.ipc.isAllowed() ? new IpcRoute(this, direct, stream, shared.ipc) : direct;
             }
             case OfiChannel ofi -> new FabricRoute(this, ofi, shared.agenda);
             default -> null;
@@ -241,8 +238,8 @@ final class Peer implements FrameHandler {
         state = how;
         cause = why;
         channel.disconnect();
-        if (ipcChannel != null) {
-            ipcChannel.disconnect();
+        if (route instanceof IpcRoute ipc) {
+            ipc.disconnect();
         }
         for (Operation operation : takeOperations()) {
             if (operation instanceof Send send) {
@@ -301,7 +298,8 @@ final class Peer implements FrameHandler {
             case Wire.RECALLED -> onRecalled(sendOf(frame));
             case Wire.FENCE -> notify(Wire.FENCED, 0);
             case Wire.FENCED -> fencing = false;
-            case Wire.SIGNAL -> onSignal(frame, length - Wire.SIGNAL_HEADER);
+            case Wire.SIGNAL -> shared.signals.onSignal(id, Wire.context(frame), bytesOf(frame, length));
+            case Wire.IPC_ADDRESS -> onIpcAddress(bytesOf(frame, length));
             default -> {
                 if (route == null) {
                     throw new ProtocolException("it sent a frame of unknown type " + type);
@@ -323,8 +321,15 @@ final class Peer implements FrameHandler {
         send.withdrawn();
     }
 
-    private void onSignal(long frame, int length) {
-        byte[] bytes = Raw.view(frame + Wire.SIGNAL_HEADER, length).toArray(JAVA_BYTE);
-        shared.signals.onSignal(id, Wire.context(frame), bytes);
+    private void onIpcAddress(byte[] address) {
+        if (!(route instanceof IpcRoute ipc)) {
+            throw new ProtocolException("it sent an address that nobody needs");
+        }
+        ipc.onAddress(address);
+    }
+
+    private static byte[] bytesOf(long signal, int length) {
+        return Raw.view(signal + Wire.SIGNAL_HEADER, length - Wire.SIGNAL_HEADER)
+                .toArray(JAVA_BYTE);
     }
 }

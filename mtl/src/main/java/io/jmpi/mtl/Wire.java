@@ -46,6 +46,12 @@ final class Wire {
     /** Asks for the next y of x bytes as one fabric message with tag z, whose receive is posted. */
     static final int GRANT = 15;
 
+    /** The receiver has all of a payload that came by IPC. */
+    static final int TAKEN = 16;
+
+    /** Laid out as a SIGNAL, whose bytes are the sender's address for payloads by IPC. */
+    static final int IPC_ADDRESS = 17;
+
     static final int EAGER_HEADER = 24;
     static final int MAX_EAGER_FRAME = EAGER_HEADER + EngineConfig.MAX_EAGER_LIMIT;
     static final int OFFER_LENGTH = 44;
@@ -60,7 +66,7 @@ final class Wire {
             case EAGER -> EAGER_HEADER;
             case OFFER -> OFFER_LENGTH;
             case FRAGMENT -> FRAGMENT_HEADER;
-            case SIGNAL -> SIGNAL_HEADER;
+            case SIGNAL, IPC_ADDRESS -> SIGNAL_HEADER;
             default -> CONTROL_LENGTH;
         };
     }
@@ -82,8 +88,8 @@ final class Wire {
         putPrefix(frame, FRAGMENT, handle);
     }
 
-    static void putSignal(long frame, long context) {
-        putPrefix(frame, SIGNAL, 0);
+    static void putSignal(long frame, int type, long context) {
+        putPrefix(frame, type, 0);
         Raw.putLong(frame + 8, context);
     }
 

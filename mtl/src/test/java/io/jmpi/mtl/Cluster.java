@@ -24,16 +24,12 @@ final class Cluster implements AutoCloseable {
         }
         for (int rank = 0; rank < size; rank++) {
             Btl self = new SelfBtl();
-            EngineConfig config = new EngineConfig(heaps.get(rank), eagerLimit, credit, 0);
+            EngineConfig config = new EngineConfig(heaps.get(rank), eagerLimit, credit, 0, null);
             engines.add(new Engine(config, List.of(self, btls.get(rank)), (_, _, _) -> {}));
             for (int peer = 0; peer < size; peer++) {
                 Btl btl = peer == rank ? self : btls.get(rank);
                 engines.getLast()
-                        .addPeer(
-                                new PeerKey(0, peer),
-                                new Link(btl, btls.get(peer).card()),
-                                null,
-                                credit);
+                        .addPeer(new PeerKey(0, peer), btl, btls.get(peer).card(), credit);
             }
         }
     }

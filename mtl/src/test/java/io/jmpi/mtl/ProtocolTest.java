@@ -95,8 +95,8 @@ class ProtocolTest {
             try (SharedHeap heap = new SharedHeap();
                     SmBtl rogue = new SmBtl(SM, heap)) {
                 SmBtl btl = new SmBtl(SM, heap);
-                Engine engine = new Engine(new EngineConfig(heap, 16, 1 << 20, 0), List.of(btl), (_, _, _) -> {});
-                engine.addPeer(new PeerKey(0, 0), new Link(btl, rogue.card()), null, 1 << 20);
+                Engine engine = new Engine(new EngineConfig(heap, 16, 1 << 20, 0, null), List.of(btl), (_, _, _) -> {});
+                engine.addPeer(new PeerKey(0, 0), btl, rogue.card(), 1 << 20);
                 int[] guarded = new int[48];
                 engine.receive(0, 0, Engine.ANY_TAG, Cluster.memoryOf(guarded), 64, 64, false);
                 engine.send(0, 0, 0, 0, Cluster.memoryOf(new int[16]), 0, 64, SendMode.NONBLOCKING);

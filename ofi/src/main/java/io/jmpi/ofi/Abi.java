@@ -71,6 +71,9 @@ final class Abi {
     // Options of an endpoint
     static final int FI_OPT_ENDPOINT = 0;
 
+    @Since(major = 1, minor = 18)
+    static final int FI_OPT_CUDA_API_PERMITTED = 10;
+
     @Since(major = 1, minor = 22)
     static final int FI_OPT_MAX_RMA_SIZE = 14;
 
@@ -112,6 +115,7 @@ final class Abi {
     static final int FI_ENOSYS = 38;
     static final int FI_ENODATA = 61;
     static final int FI_EMSGSIZE = 90;
+    static final int FI_EOPNOTSUPP = 95;
     static final int FI_ECANCELED = 125;
     static final int FI_EOPBADSTATE = 258;
     static final int FI_EAVAIL = 259;
@@ -253,6 +257,7 @@ final class Abi {
     static final Field OPS_EP_CANCEL = word("fi_ops_ep", "cancel", 8);
     static final Field OPS_EP_GETOPT = word("fi_ops_ep", "getopt", 16);
 
+    static final Field OPS_EP_SETOPT = word("fi_ops_ep", "setopt", 24);
     static final Field OPS_CM_SETNAME = word("fi_ops_cm", "setname", 8);
     static final Field OPS_CM_GETNAME = word("fi_ops_cm", "getname", 16);
 

@@ -10,6 +10,7 @@ final class CompletionQueue {
     private static final int DETAIL_BYTES = 1024;
 
     private final long fid;
+    private final DeviceContext context;
     private final MemorySegment read;
     private final MemorySegment readError;
 
@@ -26,7 +27,8 @@ final class CompletionQueue {
     /** The error in {@link #errorEntry} while a handler is hearing of it, and otherwise 0. */
     private int errorInHand;
 
-    CompletionQueue(Fids fids, long domain, long capacity) {
+    CompletionQueue(Fids fids, DeviceContext context, long domain, long capacity) {
+        this.context = context;
         try (Arena arena = Arena.ofConfined()) {
             long attributes = Libc.struct(arena);
             Abi.CQ_ATTR_SIZE.set(attributes, capacity);
@@ -47,7 +49,7 @@ final class CompletionQueue {
 
     int poll(CompletionHandler handler) {
         if (next == count) {
-            long result = Native.invoke(read, fid, entries.address(), BATCH, 0, 0, 0, 0, 0);
+            long result = context.invoke(read, fid, entries.address(), BATCH, 0, 0, 0, 0, 0);
             if (result <= 0) {
                 return result == -Abi.FI_EAGAIN || result == 0 ? 0 : reportFailure(result, handler);
             }

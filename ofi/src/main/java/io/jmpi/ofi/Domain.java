@@ -1,6 +1,8 @@
 package io.jmpi.ofi;
 
+import io.jmpi.accelerator.Device;
 import io.jmpi.accelerator.HmemAttributes;
+import org.jspecify.annotations.Nullable;
 
 /** Where memory is registered: one call to the provider for each request, with no policy and no cache. */
 interface Domain {
@@ -13,6 +15,7 @@ interface Domain {
     /**
      * One attempt at a registration.
      *
+     * @param device whose driver the provider may call, if any
      * @param dmabufFd for {@link Route#DMABUF} alone; it stays the caller's
      * @param dmabufOffset where in that dmabuf {@code address} lies
      */
@@ -21,11 +24,22 @@ interface Domain {
             long address,
             long length,
             HmemAttributes attributes,
+            @Nullable Device device,
             Access access,
             int dmabufFd,
             long dmabufOffset) {
-        Request(Route route, long address, long length, HmemAttributes attributes, Access access) {
-            this(route, address, length, attributes, access, -1, 0);
+        Request(
+                Route route,
+                long address,
+                long length,
+                HmemAttributes attributes,
+                @Nullable Device device,
+                Access access) {
+            this(route, address, length, attributes, device, access, -1, 0);
+        }
+
+        static Request ofHost(long address, long length) {
+            return new Request(Route.HOST, address, length, HmemAttributes.HOST, null, Access.LOCAL);
         }
     }
 

@@ -39,6 +39,7 @@ public final class Endpoint implements AutoCloseable {
     private final Library library;
     private final Provider card;
     private final Fids fids;
+    private final DeviceContext deviceContext = new DeviceContext();
     private final long fid;
     private final CompletionQueue completions;
     private final AddressVector addresses;
@@ -48,6 +49,7 @@ public final class Endpoint implements AutoCloseable {
     private final @Nullable ShmSiblings siblings;
 
     private final String provider;
+    private final boolean underRxm;
     private final byte[] name;
     private final int injectLimit;
     private final long maxMessageSize;
@@ -70,6 +72,7 @@ public final class Endpoint implements AutoCloseable {
         this.fids = fids;
         card = offer.provider();
         provider = offer.name();
+        underRxm = offer.isUnderRxm();
         maxMessageSize = offer.maxMessageSize();
         sendQueueSize = offer.sendQueueSize();
         receiveQueueSize = offer.receiveQueueSize();
@@ -81,17 +84,19 @@ public final class Endpoint implements AutoCloseable {
                 ProcessState.keepingSignalHandlers(() -> fids.open("fi_domain", openDomain, fabric, offer.info()));
         if (provider.equals(EFA)) {
             // EFA binds no registration to an endpoint, and opening one already locks memory.
-            Domain bare = new MemoryRegions(library, fids, offer, config.purpose(), domain, 0);
+            Domain bare = new MemoryRegions(library, fids, deviceContext, offer, config.purpose(), domain, 0);
             LockedMemory.require(((long) sendQueueSize + receiveQueueSize) * EFA_PACKET_BYTES, provider, bare);
         }
-        completions = new CompletionQueue(fids, domain, (long) sendQueueSize + receiveQueueSize);
+        completions = new CompletionQueue(fids, deviceContext, domain, (long) sendQueueSize + receiveQueueSize);
         addresses = new AddressVector(library, fids, domain, offer.hasTextAddresses());
         MemorySegment openEndpoint = Abi.OPS_DOMAIN_ENDPOINT.function(Abi.DOMAIN_OPS.get(domain));
         fid = ProcessState.keepingSignalHandlers(() -> fids.open("fi_endpoint", openEndpoint, domain, offer.info()));
-        regions = new MemoryRegions(library, fids, offer, config.purpose(), domain, fid);
+        regions = new MemoryRegions(library, fids, deviceContext, offer, config.purpose(), domain, fid);
 
         fids.bind(fid, completions.fid(), Abi.FI_SEND | Abi.FI_RECV);
         fids.bind(fid, addresses.fid(), 0);
+        boolean hasHmem = config.deviceMemory() && offer.hasCapability(Abi.FI_HMEM);
+        boolean reachesCuda = !hasHmem || !provider.equals(EFA) || keepFromCudaCalls();
         boolean shm = provider.equals(ShmRegion.PROVIDER);
         if (shm) {
             ShmRegion.enable(library, fids, fid, jobId);
@@ -111,15 +116,28 @@ public final class Endpoint implements AutoCloseable {
         siblings = shm ? ShmSiblings.join(jobId) : null;
 
         RoutePolicy policy = new RoutePolicy(new RoutePolicy.Traits(
-                provider,
-                library.version(),
-                config.deviceMemory() && offer.hasCapability(Abi.FI_HMEM),
-                library.isAtLeast(1, 20),
-                dmabufDisabled));
+                provider, library.version(), hasHmem, reachesCuda, library.isAtLeast(1, 20), dmabufDisabled));
         registrar = new Registrar(regions, policy, config.cacheBounds(), FallbackLog.join(jobId));
         rma = config.purpose() == Purpose.RMA
-                ? new Rma(fid, offer, refine(maxMessageSize, Abi.FI_OPT_MAX_RMA_SIZE))
+                ? new Rma(fid, deviceContext, offer, refine(maxMessageSize, Abi.FI_OPT_MAX_RMA_SIZE))
                 : null;
+    }
+
+    /**
+     * Returns false if the card cannot reach CUDA's memory, so that EFA would have to copy it. Left to call CUDA, EFA
+     * fails each transfer of memory from the VMM calls, over an attribute that such memory lacks.
+     */
+    private boolean keepFromCudaCalls() {
+        if (!library.isAtLeast(1, 18)) {
+            return true;
+        }
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment no = arena.allocate(1);
+            MemorySegment set = Abi.OPS_EP_SETOPT.function(Abi.EP_OPS.get(fid));
+            return Native.callInt(
+                            set, fid, Abi.FI_OPT_ENDPOINT, Abi.FI_OPT_CUDA_API_PERMITTED, no.address(), no.byteSize())
+                    != -Abi.FI_EOPNOTSUPP;
+        }
     }
 
     /** From 1.22 a provider may have a lower limit for one kind of call than it offered for all. */
@@ -236,7 +254,9 @@ public final class Endpoint implements AutoCloseable {
 
     /** Starts a tagged send. */
     public long sendTagged(long buffer, long length, long descriptor, long peer, long tag, long context) {
-        return closed ? CLOSED : Native.invoke(sendTagged, fid, buffer, length, descriptor, peer, tag, context, 0);
+        return closed
+                ? CLOSED
+                : deviceContext.invoke(sendTagged, fid, buffer, length, descriptor, peer, tag, context, 0);
     }
 
     /** Starts the receive of a message with exactly this tag, from any peer. */
@@ -244,7 +264,8 @@ public final class Endpoint implements AutoCloseable {
         long anyPeer = Abi.FI_ADDR_UNSPEC;
         return closed
                 ? CLOSED
-                : Native.invoke(receiveTagged, fid, buffer, length, descriptor, anyPeer, tag, /* ignore */ 0, context);
+                : deviceContext.invoke(
+                        receiveTagged, fid, buffer, length, descriptor, anyPeer, tag, /* ignore */ 0, context);
     }
 
     /**
@@ -333,6 +354,15 @@ public final class Endpoint implements AutoCloseable {
      */
     public void closeUnanswered() {
         leftOpen = provider.equals(EFA) && !library.isAtLeast(2, 5);
+        close();
+    }
+
+    /**
+     * As {@link #close}, with a read under way. rxm of 1.17 would crash over it, so before 2.6, which is known not to,
+     * the endpoint is left open likewise.
+     */
+    public void closeReading() {
+        leftOpen = underRxm && !library.isAtLeast(2, 6);
         close();
     }
 

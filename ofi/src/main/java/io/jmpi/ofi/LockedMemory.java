@@ -1,6 +1,5 @@
 package io.jmpi.ofi;
 
-import io.jmpi.accelerator.HmemAttributes;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
@@ -31,12 +30,7 @@ final class LockedMemory {
         }
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment tooMuch = arena.allocate(limit + 1);
-            domain.register(new Domain.Request(
-                            Route.HOST,
-                            tooMuch.address(),
-                            tooMuch.byteSize(),
-                            HmemAttributes.HOST,
-                            Domain.Access.LOCAL))
+            domain.register(Domain.Request.ofHost(tooMuch.address(), tooMuch.byteSize()))
                     .close();
         } catch (Domain.Refusal e) {
             throw new OfiException(

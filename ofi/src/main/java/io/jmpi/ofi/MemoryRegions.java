@@ -2,6 +2,7 @@ package io.jmpi.ofi;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.jmpi.accelerator.Device;
 import io.jmpi.ofi.EndpointConfig.Purpose;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -17,6 +18,7 @@ final class MemoryRegions implements Domain {
 
     private final Library library;
     private final Fids fids;
+    private final DeviceContext context;
     private final long domain;
     private final long endpoint;
     private final boolean needsDescriptors;
@@ -29,9 +31,17 @@ final class MemoryRegions implements Domain {
 
     private long nextLocalKey;
 
-    MemoryRegions(Library library, Fids fids, Offer offer, Purpose purpose, long domain, long endpoint) {
+    MemoryRegions(
+            Library library,
+            Fids fids,
+            DeviceContext context,
+            Offer offer,
+            Purpose purpose,
+            long domain,
+            long endpoint) {
         this.library = library;
         this.fids = fids;
+        this.context = context;
         this.domain = domain;
         this.endpoint = endpoint;
         needsDescriptors = offer.hasRegistrationMode(Abi.FI_MR_LOCAL);
@@ -51,6 +61,19 @@ final class MemoryRegions implements Domain {
 
     @Override
     public Region register(Request request) throws Refusal {
+        Device device = request.device();
+        if (device == null) {
+            return open(request);
+        }
+        context.beginUse(device);
+        try {
+            return open(request);
+        } finally {
+            context.endUse();
+        }
+    }
+
+    private Region open(Request request) throws Refusal {
         long fid = registerWithDomain(request);
         if (bindsToEndpoint) {
             try {
@@ -62,8 +85,8 @@ final class MemoryRegions implements Domain {
             }
         }
         Region region = new Region(
-                request.route(),
-                request.length(),
+                request,
+                context,
                 Abi.MR_MEM_DESC.get(fid),
                 Abi.MR_KEY.get(fid),
                 takesVirtualAddresses ? request.address() : 0,
@@ -85,7 +108,7 @@ final class MemoryRegions implements Domain {
             int attempts = 0;
             do {
                 Abi.MR_ATTR_REQUESTED_KEY.set(attributes, newKey(request.access()));
-                result = Native.callInt(register, domain, attributes, flags, fid.address());
+                result = (int) context.invoke(register, domain, attributes, flags, fid.address(), 0, 0, 0, 0);
             } while (result == -Abi.FI_ENOKEY && ++attempts < KEY_ATTEMPTS);
             if (result != 0) {
                 throw refusal(request, Math.abs(result));

@@ -26,6 +26,10 @@ final class Offer implements AutoCloseable {
         return layers < 0 ? stack : stack.substring(0, layers);
     }
 
+    boolean isUnderRxm() {
+        return stack().endsWith(";ofi_rxm");
+    }
+
     Provider provider() {
         return new Provider(
                 name(),

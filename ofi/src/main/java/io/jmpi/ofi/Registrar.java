@@ -108,13 +108,13 @@ public final class Registrar {
             return ladder.register(span, offset, length, Access.LOCAL);
         }
         region = cache.get(key);
-        return region != null ? region.retain() : registerAndKeep(span, key);
+        return region != null ? region.retain() : registerAndKeep(span, offset, length, key);
     }
 
-    private @Nullable Region registerAndKeep(Span span, Object key) {
+    private @Nullable Region registerAndKeep(Span span, long offset, long length, Object key) {
         cache.removeFreed();
-        Region region = ladder.register(span, 0, span.length(), Access.LOCAL);
-        if (region != null) {
+        Region region = ladder.registerToKeep(span, offset, length);
+        if (region != null && policy.mayKeep(region.route(), span)) {
             cache.put(key, region);
             ended.watch(span);
         }
@@ -225,7 +225,7 @@ public final class Registrar {
     }
 
     /** Ends the registrations of spans that have ended. */
-    public void forgetEnded() {
+    void forgetEnded() {
         if (ended.hasNews() && !closed) {
             ended.drain(this::forget);
         }

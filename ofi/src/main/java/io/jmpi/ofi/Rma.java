@@ -21,6 +21,7 @@ public final class Rma {
     private static final Set<String> IN_SOFTWARE = Set.of(Endpoint.EFA, ShmRegion.PROVIDER);
 
     private final long fid;
+    private final DeviceContext deviceContext;
     private final long maxSize;
     private final boolean hasAtomics;
     private final boolean ordersAtomics;
@@ -51,15 +52,15 @@ public final class Rma {
 
     private boolean closed;
 
-    Rma(long fid, Offer offer, long maxSize) {
+    Rma(long fid, DeviceContext deviceContext, Offer offer, long maxSize) {
+        this.deviceContext = deviceContext;
         this.fid = fid;
         this.maxSize = maxSize;
         hasAtomics = offer.hasCapability(Abi.FI_ATOMIC);
         mustFetch = offer.name().equals(ShmRegion.PROVIDER);
         // rxm sends each atomic as a message, and so keeps an order that tcp below it cannot promise.
-        ordersAtomics = hasAtomics
-                && (offer.hasOrder(Needs.ATOMIC_ORDER) || offer.stack().endsWith(";ofi_rxm"));
-        updatesInPoll = IN_SOFTWARE.contains(offer.name()) || offer.stack().endsWith(";ofi_rxm");
+        ordersAtomics = hasAtomics && (offer.hasOrder(Needs.ATOMIC_ORDER) || offer.isUnderRxm());
+        updatesInPoll = IN_SOFTWARE.contains(offer.name()) || offer.isUnderRxm();
 
         write = Abi.OPS_RMA_WRITEMSG.function(Abi.EP_RMA.get(fid));
         read = Abi.OPS_RMA_READMSG.function(Abi.EP_RMA.get(fid));
@@ -135,7 +136,7 @@ public final class Rma {
         Abi.RMA_IOV_KEY.set(remoteBytes, key);
         Abi.MSG_RMA_ADDR.set(transfer, peer);
         Abi.MSG_RMA_CONTEXT.set(transfer, context);
-        return Native.invoke(function, fid, transfer, flags, 0, 0, 0, 0, 0);
+        return deviceContext.invoke(function, fid, transfer, flags, 0, 0, 0, 0, 0);
     }
 
     /** The most elements that {@link #update} takes, or 0 if the provider lacks the operation. */

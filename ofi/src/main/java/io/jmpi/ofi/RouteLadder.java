@@ -35,6 +35,16 @@ final class RouteLadder {
     /** Returns null if no route works. */
     @Nullable
     Region register(Span span, long offset, long length, Access access) {
+        return climb(span, offset, length, access, false);
+    }
+
+    /** As {@link #register} for local use, but takes the whole span on a route where that may be kept. */
+    @Nullable
+    Region registerToKeep(Span span, long offset, long length) {
+        return climb(span, offset, length, Access.LOCAL, true);
+    }
+
+    private @Nullable Region climb(Span span, long offset, long length, Access access, boolean toKeep) {
         Location location = span.location();
         String objection = policy.objectionToAll(location);
         if (objection != null) {
@@ -42,7 +52,10 @@ final class RouteLadder {
             return null;
         }
         for (Route route : policy.candidates(location, span.hasDmabuf())) {
-            Region region = policy.isRuledOut(route, location) ? null : attempt(route, span, offset, length, access);
+            boolean whole = toKeep && policy.mayKeep(route, span);
+            Region region = policy.isRuledOut(route, location)
+                    ? null
+                    : attempt(route, span, whole ? 0 : offset, whole ? span.length() : length, access);
             if (region != null) {
                 return region;
             }
@@ -52,7 +65,7 @@ final class RouteLadder {
 
     /** Registers memory for which there is no other route. */
     Region registerHost(long address, long length) throws Refusal {
-        return submit(new Request(Route.HOST, address, length, HmemAttributes.HOST, Access.LOCAL));
+        return submit(Request.ofHost(address, length));
     }
 
     private @Nullable Region attempt(Route route, Span span, long offset, long length, Access access) {
@@ -78,19 +91,22 @@ final class RouteLadder {
     private Region registerBy(Route route, Span span, long offset, long length, Access access) throws Refusal {
         Location location = span.location();
         long address = span.address() + offset;
-        if (location.isOnDevice()) {
-            location.requireDevice().prepareForFabric(address);
+        Device device = location.isOnDevice() ? location.requireDevice() : null;
+        if (device != null && !device.prepareForFabric(address) && policy.copiesByDriver()) {
+            throw new AcceleratorException("the driver's copies of such memory may return before they have ended");
         }
         HmemAttributes attributes = route == Route.HOST ? HmemAttributes.HOST : policy.attributes(location);
         if (route != Route.DMABUF) {
-            return submit(new Request(route, address, length, attributes, access));
+            return submit(new Request(route, address, length, attributes, device, access));
         }
         if (span.hasDmabuf()) {
             long dmabufOffset = span.dmabufOffset() + offset;
-            return submit(new Request(route, address, length, attributes, access, span.dmabufFd(), dmabufOffset));
+            return submit(
+                    new Request(route, address, length, attributes, device, access, span.dmabufFd(), dmabufOffset));
         }
         try (Dmabuf dmabuf = location.requireDevice().exportDmabuf(address, length)) {
-            return submit(new Request(route, address, length, attributes, access, dmabuf.fd(), dmabuf.offset()));
+            return submit(
+                    new Request(route, address, length, attributes, device, access, dmabuf.fd(), dmabuf.offset()));
         }
     }
 

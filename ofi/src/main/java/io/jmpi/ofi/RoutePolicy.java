@@ -3,6 +3,7 @@ package io.jmpi.ofi;
 import io.jmpi.accelerator.HmemAttributes;
 import io.jmpi.accelerator.Kind;
 import io.jmpi.accelerator.Location;
+import io.jmpi.accelerator.Span;
 import io.jmpi.accelerator.Vendor;
 import java.util.EnumSet;
 import java.util.HashSet;
@@ -25,10 +26,17 @@ final class RoutePolicy {
      *
      * @param version libfabric's, for messages
      * @param hasHmem whether it was opened with {@code FI_HMEM}. Otherwise it would take any memory for the host's
+     * @param reachesCuda false if the card is known to have no direct access to CUDA's memory
      * @param hasDmabuf whether the library knows {@code FI_MR_DMABUF}. An older one would read its argument as an iovec
      * @param dmabufDisabled the vendors for which the user has turned dmabuf off
      */
-    record Traits(String provider, String version, boolean hasHmem, boolean hasDmabuf, Set<Vendor> dmabufDisabled) {}
+    record Traits(
+            String provider,
+            String version,
+            boolean hasHmem,
+            boolean reachesCuda,
+            boolean hasDmabuf,
+            Set<Vendor> dmabufDisabled) {}
 
     private record VendorRoute(Vendor vendor, Route route) {}
 
@@ -78,7 +86,15 @@ final class RoutePolicy {
             return null;
         }
         if (!traits.hasHmem()) {
-            return "it has no FI_HMEM in this build of libfabric " + traits.version();
+            return "it offers no FI_HMEM, as when libfabric " + traits.version()
+                    + " was built without support for accelerators"
+                    + (efa
+                            ? ", FI_HMEM_DISABLE_P2P is set, or the card's RDMA is absent"
+                                    + " or off (FI_EFA_USE_DEVICE_RDMA)"
+                            : "");
+        }
+        if (!traits.reachesCuda() && location.requireDevice().vendor() == Vendor.CUDA) {
+            return "the card has no direct access to the GPU";
         }
         if (efa && location.kind() == Kind.UNIFIED) {
             return "it would treat unified memory as device-only";
@@ -110,6 +126,19 @@ final class RoutePolicy {
             return "EFA's kernel driver takes ROCm memory only as a dmabuf";
         }
         return null;
+    }
+
+    /** Whether a copy by the provider may be reported as done too early, unless the memory was prepared for it. */
+    boolean copiesByDriver() {
+        return shm;
+    }
+
+    /**
+     * Whether a registration may outlast its use although the memory may be freed unannounced. The kernel reuses the
+     * key of CUDA memory that is freed while registered by address, and EFA crashes over meeting that key again.
+     */
+    boolean mayKeep(Route route, Span span) {
+        return span.isOwned() || !efa || route != Route.ADDRESS;
     }
 
     /** Learns that the library will never take a vendor's memory by this route. */

@@ -110,7 +110,10 @@ final class Chunk extends Posting {
 
     @Override
     protected void completed(long ignored) {
-        Transfer t = transfer();
+        Transfer t = transfer;
+        if (t == null) {
+            return;
+        }
         if (copy != null && t.destination != null && !t.hasFailed()) {
             try {
                 t.destination.copyFrom(incoming, t.destinationOffset + at, length);
@@ -119,12 +122,23 @@ final class Chunk extends Posting {
             }
         }
         Objects.requireNonNull(peer).onEnded(this);
+        recycle();
     }
 
     @Override
     protected void failed(int error) {
-        transfer().fail(Completion.Failure.TRANSPORT, btl.endpoint.describe(error));
-        Objects.requireNonNull(peer).onEnded(this);
+        if (transfer != null) {
+            transfer.fail(Completion.Failure.TRANSPORT, btl.endpoint.describe(error));
+            Objects.requireNonNull(peer).onEnded(this);
+            discard();
+        }
+    }
+
+    /** Ends it for good, and ignores later reports: EFA of 1.17 makes one for each packet that fails. */
+    void discard() {
+        Transfer ended = transfer();
+        transfer = null;
+        ended.release();
     }
 
     /** Gives up what it holds, once the provider does not have it. */

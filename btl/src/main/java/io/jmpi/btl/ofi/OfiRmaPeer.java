@@ -29,6 +29,7 @@ final class OfiRmaPeer implements RmaPeer {
     private int stagedInFlight;
     private boolean answered;
     private boolean forgotten;
+    private boolean hasClosed;
 
     /** When the first operation started, or the peer was given up. */
     private long since;
@@ -46,7 +47,8 @@ final class OfiRmaPeer implements RmaPeer {
     }
 
     @Override
-    public void disconnect(String cause) {
+    public void disconnect(String cause, boolean hasClosed) {
+        this.hasClosed |= hasClosed;
         giveUp(Completion.Failure.PEER, cause);
     }
 
@@ -96,16 +98,19 @@ final class OfiRmaPeer implements RmaPeer {
         answered = true;
         inFlight.remove(chunk);
         count(chunk, -1);
-        chunk.recycle();
     }
 
     boolean isSilent() {
         return !answered && !inFlight.isEmpty();
     }
 
+    boolean isReading() {
+        return inFlight.stream().anyMatch(chunk -> chunk.transfer().verb == Transfer.Verb.GET);
+    }
+
     /** Learns that the endpoint has dropped all that it had. */
     void onClosed() {
-        disconnect("this rank has closed its transport");
+        giveUp(Completion.Failure.PEER, "this rank has closed its transport");
         inFlight.forEach(chunk -> chunk.transfer().report());
         inFlight.clear();
     }
@@ -189,9 +194,9 @@ final class OfiRmaPeer implements RmaPeer {
     /** Gives up on the chunks that the provider has not ended. Their copies are never used again. */
     private void forget() {
         forgotten = true;
-        if (btl.endpoint.tryEvict(address)) {
+        if (btl.endpoint.tryEvict(address) || hasClosed) {
             btl.changeRoom(inFlight.size());
-            inFlight.forEach(chunk -> chunk.transfer().release());
+            inFlight.forEach(Chunk::discard);
             inFlight.clear();
         } else if (inFlight.stream().anyMatch(chunk -> chunk.transfer().isDirectGet())) {
             // Only closing the endpoint now keeps the provider from writing to a buffer that is about to be freed.

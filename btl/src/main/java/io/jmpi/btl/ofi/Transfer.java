@@ -121,8 +121,12 @@ final class Transfer {
         Span span = local.span();
         long offset = verb == Verb.PUT ? sourceOffset : destinationOffset;
         if (span != null) {
-            registration = registrar.acquire(span, offset, length);
             registeredAddress = span.address() + offset;
+            try {
+                registration = registrar.acquire(span, offset, length);
+            } catch (RuntimeException e) {
+                failLocally(e);
+            }
         }
     }
 

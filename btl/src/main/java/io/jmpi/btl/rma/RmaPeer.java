@@ -17,6 +17,8 @@ public interface RmaPeer {
     /**
      * Gives up on the peer: its operations, pending and future, fail with {@code cause}. One whose memory a fabric is
      * still using ends in a later poll, within seconds. A second call does nothing.
+     *
+     * @param hasClosed whether the peer is known to have closed its transports, so that nothing more can come from it
      */
-    void disconnect(String cause);
+    void disconnect(String cause, boolean hasClosed);
 }

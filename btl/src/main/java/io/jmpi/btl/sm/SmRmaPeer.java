@@ -43,7 +43,7 @@ final class SmRmaPeer implements RmaPeer {
     }
 
     @Override
-    public void disconnect(String why) {
+    public void disconnect(String why, boolean hasClosed) {
         if (!abandoned) {
             abandon(why);
             btl.bar(card);

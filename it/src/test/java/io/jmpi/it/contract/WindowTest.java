@@ -136,6 +136,7 @@ record WindowTest(Network network) {
                 Request get = window.rget(back, other, 8);
                 assertThat(get.cancel()).isFalse();
                 assertThat(get.await().count()).isEqualTo(Payloads.LARGE);
+                assertThat(get.await().source()).isEqualTo(other);
                 Payloads.check(back, other);
                 window.unlockAll();
             }

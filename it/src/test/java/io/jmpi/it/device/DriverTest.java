@@ -96,6 +96,16 @@ class DriverTest {
     }
 
     @Test
+    @SuppressWarnings("restricted")
+    void hostMemoryThatIsPinnedInPartIsTheHosts() {
+        try (StandIn.Foreign memory = StandIn.allocate(Vendor.CUDA, 0, MemoryKind.PINNED, 100)) {
+            assertThat(MpiBuffer.of(memory.segment().reinterpret(200), Datatype.BYTE)
+                            .kind())
+                    .isEqualTo(MemoryKind.HOST);
+        }
+    }
+
+    @Test
     void allocatedBuffersAreZeroedCopyBetweenAllDevicesAndAreFreed() {
         long allocations = StandIn.tally(StandIn.Tally.ALLOCATIONS);
         Mpi.runThreads(1, mpi -> {

@@ -1,6 +1,5 @@
 package io.jmpi.mtl.ofi;
 
-import io.jmpi.accelerator.Span;
 import io.jmpi.btl.Btl;
 import io.jmpi.btl.FrameHandler;
 import io.jmpi.btl.Nonce;
@@ -9,6 +8,7 @@ import io.jmpi.btl.ofi.Postings;
 import io.jmpi.btl.ofi.RegionPool;
 import io.jmpi.btl.ofi.RegionPools;
 import io.jmpi.ofi.Endpoint;
+import io.jmpi.ofi.Registrar;
 import java.lang.foreign.Arena;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -71,11 +71,20 @@ public final class OfiBtl implements Btl {
         return new OfiBtl(endpoint, Duration.ZERO, false);
     }
 
-    /** Keeps memory registered until its span ends, if its payloads may come this way. */
-    public void pin(Span span) {
-        if (carriesFrames || endpoint.registrar().usesIpc(span.location())) {
-            endpoint.registrar().pin(span);
-        }
+    public Registrar registrar() {
+        return endpoint.registrar();
+    }
+
+    /**
+     * A channel for payloads alone. It can send once it has been {@linkplain OfiChannel#learnAddress told where to}.
+     */
+    public OfiChannel channelForIpc(FrameHandler handler) {
+        return new OfiChannel(this, 0, new byte[0], handler);
+    }
+
+    /** What a peer's {@link OfiChannel#learnAddress} takes. */
+    public byte[] address() {
+        return endpoint.name();
     }
 
     @Override
@@ -105,14 +114,7 @@ public final class OfiBtl implements Btl {
 
     @Override
     public int poll() {
-        if (carriesFrames || transfersUnderWay > 0) {
-            return pollEndpoint();
-        }
-        endpoint.registrar().forgetEnded();
-        return 0;
-    }
 
-    int pollEndpoint() {
         // Buffers are replaced here, not as they fill, to keep that off the path from an arrival to its caller.
         while (packetsToPost > 0 && tryPostReceive()) {
             packetsToPost--;
@@ -132,7 +134,7 @@ public final class OfiBtl implements Btl {
     /** A provider moves a large payload only while it is polled, and reports nothing until the end. */
     @Override
     public long longestSleepNanos() {
-        return transfersUnderWay > 0 ? 0 : carriesFrames ? LONGEST_SLEEP_NANOS : Long.MAX_VALUE;
+        return transfersUnderWay > 0 ? 0 : LONGEST_SLEEP_NANOS;
     }
 
     @Override

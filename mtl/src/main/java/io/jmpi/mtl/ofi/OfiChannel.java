@@ -20,7 +20,6 @@ import org.jspecify.annotations.Nullable;
 public final class OfiChannel implements Channel {
     private static final int WINDOW = 128;
     private static final int MAX_PACKETS_OUT = 32;
-    private static final long MAX_TRANSFER = 1L << 30;
 
     private static final long CANCEL_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final long UNRESOLVED = -1;
@@ -29,7 +28,7 @@ public final class OfiChannel implements Channel {
     final long nonce;
     boolean stalled;
 
-    private final byte[] name;
+    private byte[] name;
     private final FrameHandler handler;
     private final ArrayDeque<Posting> refused = new ArrayDeque<>(0);
     private final List<TaggedTransfer> transfers = new ArrayList<>(0);
@@ -55,14 +54,21 @@ public final class OfiChannel implements Channel {
         this.handler = handler;
     }
 
+    public void learnAddress(byte[] address) {
+        name = address.clone();
+    }
+
+    public boolean hasTransfers() {
+        return !transfers.isEmpty();
+    }
+
     public Registrar registrar() {
         return btl.endpoint.registrar();
     }
 
     /** The longest {@link TaggedTransfer}. */
     public long maxTransferLength() {
-        long limit = btl.endpoint.maxMessageSize();
-        return limit < 0 ? MAX_TRANSFER : Math.min(limit, MAX_TRANSFER);
+        return btl.endpoint.maxMessageSize();
     }
 
     @Override
@@ -110,7 +116,7 @@ public final class OfiChannel implements Channel {
             probe();
         }
         for (long start = System.nanoTime(); System.nanoTime() - start < CANCEL_NANOS; ) {
-            btl.pollEndpoint();
+            btl.poll();
             if (transfers.stream().allMatch(TaggedTransfer::isSending)) {
                 return;
             }
@@ -190,11 +196,12 @@ public final class OfiChannel implements Channel {
 
     /** Returns whether anyone still cares for the result. */
     boolean onTransferEnded(TaggedTransfer transfer) {
-        transfers.remove(transfer);
-        if (!disconnected) {
+        // EFA of 1.17 reports a failure once for each packet.
+        boolean matters = transfers.remove(transfer) && !disconnected;
+        if (matters) {
             btl.transfersUnderWay--;
         }
-        return !disconnected;
+        return matters;
     }
 
     void onSendFailed(long error) {

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One tagged message to or from a peer, in the caller's memory or in a staging buffer. Reusable once it has ended. If
- * it fails, its channel is reported as broken and {@link #onReceivedOrSent} is never called.
+ * it fails, {@link #onFailed} is called in place of {@link #onReceivedOrSent}.
  */
 public abstract class TaggedTransfer extends Posting {
     public static final int STAGING_BYTES = RegionPools.STAGING_BYTES;
@@ -33,6 +33,11 @@ public abstract class TaggedTransfer extends Posting {
 
     /** Learns that the provider is finished with the memory, and for a receive how many bytes it holds. */
     protected abstract void onReceivedOrSent(long received);
+
+    /** Reports the channel as broken, unless a subclass has another way. */
+    protected void onFailed(String cause) {
+        channel.breakDown(cause);
+    }
 
     /**
      * The address of {@link #STAGING_BYTES} fit for {@code memory}, which are this transfer's until it releases them.
@@ -61,7 +66,7 @@ public abstract class TaggedTransfer extends Posting {
         }
         releaseBuffers();
         if (result != Endpoint.AGAIN) {
-            channel.onError(result);
+            onFailed(btl.endpoint.describe(result));
         }
         return false;
     }
@@ -114,9 +119,11 @@ public abstract class TaggedTransfer extends Posting {
 
     @Override
     protected final void failed(int error) {
-        channel.onTransferEnded(this);
+        boolean matters = channel.onTransferEnded(this);
         releaseBuffers();
-        channel.onError(error);
+        if (matters) {
+            onFailed(btl.endpoint.describe(error));
+        }
     }
 
     private void prepare(boolean send, long buffer, long bytes, long messageTag) {

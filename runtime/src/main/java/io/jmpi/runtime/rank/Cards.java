@@ -37,19 +37,17 @@ final class Cards {
 
     /** The second round. */
     @SuppressWarnings("ArrayRecordComponent") // never compared
-    record Fabric(String transport, byte[] address, byte[] ipcAddress) {
+    record Fabric(String transport, byte[] address) {
         byte[] encode() {
             return write(out -> {
                 out.writeUTF(transport);
-                out.writeShort(address.length);
                 out.write(address);
-                out.write(ipcAddress);
             });
         }
 
         static Fabric decode(byte[] card) {
             try (DataInputStream in = reader(card)) {
-                return new Fabric(in.readUTF(), in.readNBytes(in.readUnsignedShort()), in.readAllBytes());
+                return new Fabric(in.readUTF(), in.readAllBytes());
             } catch (IOException e) {
                 throw malformed(e);
             }

@@ -4,11 +4,14 @@ import io.jmpi.btl.sm.SharedHeap;
 import io.jmpi.btl.sm.SmConfig;
 import io.jmpi.mtl.EngineConfig;
 import io.jmpi.ofi.CacheBounds;
+import io.jmpi.ofi.Endpoint;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Turns settings into the lower layers' configuration, and picks the values that were left to jmpi. */
 record Tuning(Settings settings, int jobSize) {
@@ -35,10 +38,11 @@ record Tuning(Settings settings, int jobSize) {
                 (int) entries, settings.get(Setting.OFI_CACHE_SIZE).orElse(CacheBounds.DEFAULT.bytes()));
     }
 
-    EngineConfig engine(SharedHeap heap, int ranksOnHost) {
+    EngineConfig engine(SharedHeap heap, int ranksOnHost, @Nullable Supplier<Endpoint> ipc) {
         boolean crowded = ranksOnHost > Runtime.getRuntime().availableProcessors();
         long spinMicros = settings.get(Setting.SPIN_MICROS).orElse(crowded ? 0L : 50L);
         long eagerLimit = settings.get(Setting.EAGER_LIMIT).orElse(16 * KIB);
-        return new EngineConfig(heap, (int) eagerLimit, creditPerPeer(), TimeUnit.MICROSECONDS.toNanos(spinMicros));
+        return new EngineConfig(
+                heap, (int) eagerLimit, creditPerPeer(), TimeUnit.MICROSECONDS.toNanos(spinMicros), ipc);
     }
 }

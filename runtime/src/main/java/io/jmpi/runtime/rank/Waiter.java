@@ -149,7 +149,7 @@ public final class Waiter {
         return "rank " + rank + ": " + call;
     }
 
-    private void awaitUninterruptibly(Awaitable awaited, long timeoutNanos) {
+    public void awaitUninterruptibly(Awaitable awaited, long timeoutNanos) {
         boolean interrupted = false;
         while (engine.await(awaited, timeoutNanos) == Wait.INTERRUPTED) {
             interrupted |= Thread.interrupted();

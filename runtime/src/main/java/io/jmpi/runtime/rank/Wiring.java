@@ -7,7 +7,6 @@ import io.jmpi.btl.sm.SelfBtl;
 import io.jmpi.btl.sm.SharedHeap;
 import io.jmpi.btl.sm.SmBtl;
 import io.jmpi.mtl.Engine;
-import io.jmpi.mtl.Link;
 import io.jmpi.mtl.PeerKey;
 import io.jmpi.mtl.SignalListener;
 import io.jmpi.mtl.ofi.OfiBtl;
@@ -21,12 +20,12 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Opens a rank's transports and picks one for each peer. Addresses go round twice, so that libfabric, which is slow to
- * load, is opened only if shared memory leaves a peer out of reach, the user asked for it, or the host has
- * accelerators.
+ * load, is opened only if shared memory leaves a peer out of reach or the user asked for it.
  */
 final class Wiring {
     private final Membership membership;
@@ -55,14 +54,14 @@ final class Wiring {
             meetLocally(sm);
             Fabrics fabrics = fabrics();
             OfiBtl ofi = openFabric(fabrics);
-            OfiBtl ipc = openIpc(fabrics);
-            Cards.Fabric own = new Cards.Fabric(
-                    ofi == null ? "no libfabric" : ofi.name(),
-                    ofi == null ? Cards.NO_ADDRESS : ofi.card(),
-                    ipc == null ? Cards.NO_ADDRESS : ipc.card());
+
+            Cards.Fabric own = ofi == null
+                    ? new Cards.Fabric("no libfabric", Cards.NO_ADDRESS)
+                    : new Cards.Fabric(ofi.name(), ofi.card());
             List<byte[]> fabricCards = membership.exchange(own.encode());
 
-            Engine engine = new Engine(tuning.engine(heap, ranksOnHost(cards.size())), opened, signals);
+            Supplier<Endpoint> ipc = allows("ofi") && fabrics.config().deviceMemory() ? fabrics::openForIpc : null;
+            Engine engine = new Engine(tuning.engine(heap, ranksOnHost(cards.size()), ipc), opened, signals);
             List<String> transports = new ArrayList<>();
             BitSet fabricPeers = new BitSet();
             for (int rank = 0; rank < membership.size(); rank++) {
@@ -71,12 +70,10 @@ final class Wiring {
                     throw unreachable(rank);
                 }
                 Cards.Local local = cards.get(rank);
-                Cards.Fabric theirs = Cards.Fabric.decode(fabricCards.get(rank));
-                Link link = new Link(btl, btl instanceof OfiBtl ? fabricAddress(rank, theirs, own) : local.smAddress());
-                Link between = ipc != null && smPeers.get(rank) && theirs.ipcAddress().length > 0
-                        ? new Link(ipc, theirs.ipcAddress())
-                        : null;
-                engine.addPeer(new PeerKey(membership.jobId(), rank), link, between, local.credit());
+                byte[] address = btl instanceof OfiBtl
+                        ? fabricAddress(rank, Cards.Fabric.decode(fabricCards.get(rank)), own)
+                        : local.smAddress();
+                engine.addPeer(new PeerKey(membership.jobId(), rank), btl, address, local.credit());
                 transports.add(btl.name());
                 fabricPeers.set(rank, btl instanceof OfiBtl);
             }
@@ -113,11 +110,6 @@ final class Wiring {
         }
         ofi.close();
         return null;
-    }
-
-    private @Nullable OfiBtl openIpc(Fabrics fabrics) {
-        Endpoint endpoint = allows("ofi") && !smPeers.isEmpty() ? fabrics.tryOpenForIpc() : null;
-        return endpoint == null ? null : open(OfiBtl.forIpc(endpoint));
     }
 
     private Fabrics fabrics() {

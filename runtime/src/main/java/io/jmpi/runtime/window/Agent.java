@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  * needs only the copies that messages need. Used under the engine's lock.
  */
 final class Agent {
+    static final String ARENA_CLOSED = "its buffer's arena was closed first";
+
     private final Engine engine;
     private final Updater updater = new Updater();
 
@@ -51,7 +53,7 @@ final class Agent {
 
     static String troubleOf(Operation message) {
         return switch (message.outcome()) {
-            case BUFFER_FREED -> "its buffer's arena was closed first";
+            case BUFFER_FREED -> ARENA_CLOSED;
             case DEVICE_FAILED, PEER_FAILED, STOPPED -> message.cause();
             default -> "one of the two ranks could not move its data";
         };

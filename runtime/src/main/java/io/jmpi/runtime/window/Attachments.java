@@ -14,6 +14,7 @@ public final class Attachments {
     public long attach(Bytes bytes, long length) {
         window.enter("attach");
         try {
+            window.checkNotClosing();
             long address = window.regions.reserve(length);
             window.regions.add(window.service.transports.expose(address, bytes, length, false));
             return address;
@@ -33,14 +34,8 @@ public final class Attachments {
                 throw new IllegalArgumentException(
                         "nothing is attached at address " + address + "; give what attach returned, once");
             }
-            region.detaching = true;
-            answers = new Tally(region.knownTo.cardinality());
-            region.knownTo.stream()
-                    .forEach(rank -> window.service.errands.ask(
-                            rank,
-                            Note.of(Note.Type.FORGET, window.targets.get(rank).window, address, 0),
-                            _ -> {},
-                            answers));
+            // A call that was interrupted, or another thread's, has asked already.
+            answers = region.detached != null ? region.detached : tellAll(region);
         } finally {
             window.leave();
         }
@@ -52,5 +47,15 @@ public final class Attachments {
                 window.service.retire(region, answers.trouble() == null);
             }
         });
+    }
+
+    private Tally tellAll(LocalRegion region) {
+        Tally answers = new Tally(region.knownTo.cardinality());
+        region.detached = answers;
+        for (int rank : region.knownTo.stream().toArray()) {
+            Note news = Note.of(Note.Type.FORGET, window.targets.get(rank).window, region.card.address(), 0);
+            window.service.errands.ask(rank, news, _ -> {}, answers);
+        }
+        return answers;
     }
 }

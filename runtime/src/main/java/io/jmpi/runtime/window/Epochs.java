@@ -12,7 +12,6 @@ import org.jspecify.annotations.Nullable;
 public final class Epochs {
     private final WindowCore window;
     private boolean fenced;
-    private boolean closing;
 
     public Epochs(WindowCore window) {
         this.window = window;
@@ -73,17 +72,16 @@ public final class Epochs {
     public void close() {
         window.engine.lock();
         try {
-            if (window.isClosed() || closing) {
+            if (!window.beginClosing()) {
                 return;
             }
-            closing = true;
             window.service.timeClose(true);
         } finally {
             window.engine.unlock();
         }
         boolean quiet = false;
         try {
-            MpiException failure = settle(window.targets, "close", Waiter.FOREVER, 0);
+            MpiException failure = finish(window.targets, "close");
             // A rank that waits for one of our locks would never come.
             window.targets.forEach(this::release);
             window.locked(window::unmap);
@@ -99,6 +97,7 @@ public final class Epochs {
 
     /** Needs the lock. */
     void checkOpenTo(String call, Target target) {
+        window.checkNotClosing();
         if (!fenced && target.lock != Target.Lock.HELD && !target.started) {
             throw new IllegalStateException(call + " on rank " + target.rank
                     + " is outside any epoch; call fence, lock, lockShared or lockAll first");
@@ -139,11 +138,33 @@ public final class Epochs {
         return first;
     }
 
+    /**
+     * As {@link #settle}, for a call that cleans up, perhaps after an interrupt, and so must not be cut short by one.
+     */
+    private @Nullable MpiException finish(List<Target> targets, String call) {
+        boolean interrupted = Thread.interrupted();
+        try {
+            for (Target target : targets) {
+                window.enter(call);
+                Awaitable flushed = target.flushed();
+                window.leave();
+                window.waiter.awaitUninterruptibly(flushed, Waiter.FOREVER);
+            }
+            interrupted |= Thread.interrupted();
+            return settle(targets, call, Waiter.FOREVER, 0);
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
     private void lock(Target target, boolean exclusive, long timeoutNanos, long start) {
         String call = exclusive ? "lock" : "lockShared";
         Tally grant = new Tally(1);
         window.enter(call);
         try {
+            window.checkNotClosing();
             if (target.lock != Target.Lock.NONE) {
                 throw new IllegalStateException("this rank has locked rank " + target.rank
                         + " already; locks belong to ranks, not threads, so unlock it first");
@@ -176,7 +197,7 @@ public final class Epochs {
         } finally {
             window.leave();
         }
-        MpiException failure = settle(targets, call, Waiter.FOREVER, 0);
+        MpiException failure = finish(targets, call);
         targets.forEach(this::release);
         throwIf(failure);
     }

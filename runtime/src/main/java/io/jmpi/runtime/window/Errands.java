@@ -77,6 +77,10 @@ final class Errands {
 
         private void check(@Nullable Operation message) {
             if (message != null && message.outcome() != Outcome.DONE) {
+                if (message.outcome() == Outcome.BUFFER_FREED || message.outcome() == Outcome.DEVICE_FAILED) {
+                    // The target's refusal was only the echo of this.
+                    failure = null;
+                }
                 fail(Completion.Failure.LOCAL_MEMORY, Agent.troubleOf(message));
             }
         }
@@ -151,23 +155,33 @@ final class Errands {
 
     private void accessPart(Errand errand, Note request, Order order, long at) {
         int number = nextNumber();
-        long length = request.length();
-        byte[] data = order.verb() == Order.Verb.SWAP
-                ? ByteBuffer.allocate(2 * Long.BYTES)
-                        .putLong(order.expected())
-                        .putLong(order.replacement())
-                        .array()
-                : Note.NO_DATA;
+        byte[] data;
+        try {
+            data = startMessages(errand, number, order, at, request.length());
+        } catch (RuntimeException e) {
+            abandon(
+                    errand,
+                    Completion.Failure.LOCAL_MEMORY,
+                    e instanceof IllegalStateException ? Agent.ARENA_CLOSED : String.valueOf(e.getMessage()));
+            return;
+        }
+        send(errand, request.with(number, data));
+    }
+
+    /** Starts the messages for what does not fit into a note, and returns the data that does. */
+    private byte[] startMessages(Errand errand, int number, Order order, long at, long length) {
         Bytes source = order.source() == null ? null : order.source().plus(at);
         Bytes result = order.result() == null ? null : order.result().plus(at);
+        if (result != null && length <= Note.ROOM) {
+            errand.reader = fetched -> result.write(Arrays.copyOf(fetched, (int) length));
+        } else if (result != null) {
+            errand.receive = engine.receive(
+                    errand.peer, Note.DATA_TO_ORIGIN, number, result.memory(), result.offset(), length, false);
+        }
         if (source != null && length <= Note.ROOM && source.memory().isCopyable()) {
-            try {
-                data = source.read(length);
-            } catch (RuntimeException e) {
-                errand.completion.failedLocally(e);
-                return;
-            }
-        } else if (source != null) {
+            return source.read(length);
+        }
+        if (source != null) {
             errand.send = engine.send(
                     errand.peer,
                     Note.DATA_TO_TARGET,
@@ -178,13 +192,12 @@ final class Errands {
                     length,
                     SendMode.NONBLOCKING);
         }
-        if (result != null && length <= Note.ROOM) {
-            errand.reader = fetched -> result.write(Arrays.copyOf(fetched, (int) length));
-        } else if (result != null) {
-            errand.receive = engine.receive(
-                    errand.peer, Note.DATA_TO_ORIGIN, number, result.memory(), result.offset(), length, false);
-        }
-        send(errand, request.with(number, data));
+        return order.verb() == Order.Verb.SWAP
+                ? ByteBuffer.allocate(2 * Long.BYTES)
+                        .putLong(order.expected())
+                        .putLong(order.replacement())
+                        .array()
+                : Note.NO_DATA;
     }
 
     private void send(Errand errand, Note request) {

@@ -12,12 +12,23 @@ final class LocalRegion {
     /** The ranks that have looked it up in a dynamic window, and must be told before it goes. */
     final BitSet knownTo = new BitSet();
 
-    boolean detaching;
+    /** Those ranks' answers, once they have been told. */
+    @Nullable
+    Tally detached;
+
+    private final boolean mappedByPeers;
 
     private final @Nullable Exposed inHost;
     private final @Nullable Exposed onFabric;
 
-    LocalRegion(long address, Bytes bytes, long length, @Nullable Exposed inHost, @Nullable Exposed onFabric) {
+    LocalRegion(
+            long address,
+            Bytes bytes,
+            long length,
+            @Nullable Exposed inHost,
+            @Nullable Exposed onFabric,
+            boolean mappedByPeers) {
+        this.mappedByPeers = mappedByPeers;
         this.card = new RegionCard(address, length, descriptorOf(inHost), descriptorOf(onFabric));
         this.bytes = bytes;
         this.inHost = inHost;
@@ -25,8 +36,9 @@ final class LocalRegion {
         bytes.memory().retain();
     }
 
-    boolean isOnFabric() {
-        return onFabric != null;
+    /** Whether a peer's later access is sure to fail harmlessly, which holds neither of a fabric nor of a mapping. */
+    boolean isRevocable() {
+        return onFabric == null && !mappedByPeers;
     }
 
     void close() {

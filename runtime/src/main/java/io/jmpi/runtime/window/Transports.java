@@ -49,7 +49,7 @@ final class Transports {
         Exposed inHost = span == null ? null : sharedMemory.expose(span, bytes.offset(), length);
         Exposed onFabric =
                 span == null || fabric == null || shared ? null : fabric.expose(span, bytes.offset(), length);
-        return new LocalRegion(address, bytes, length, inHost, onFabric);
+        return new LocalRegion(address, bytes, length, inHost, onFabric, shared);
     }
 
     /**
@@ -71,11 +71,11 @@ final class Transports {
         return fabric == null ? 0 : fabric.poll();
     }
 
-    void disconnect(int rank, String cause) {
+    void disconnect(int rank, String cause, boolean hasClosed) {
         for (Map<Integer, RmaPeer> peers : List.of(sharedMemoryPeers, fabricPeers)) {
             RmaPeer peer = peers.get(rank);
             if (peer != null) {
-                peer.disconnect(cause);
+                peer.disconnect(cause, hasClosed);
             }
         }
     }

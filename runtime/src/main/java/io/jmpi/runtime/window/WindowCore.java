@@ -40,6 +40,7 @@ public final class WindowCore {
     private final List<MemorySegment> mapped = new ArrayList<>();
     private @Nullable Arena mappings;
     private long number;
+    private boolean closing;
     private boolean closed;
 
     private WindowCore(Rank rank, Collectives collectives, WindowCall making) {
@@ -59,15 +60,19 @@ public final class WindowCore {
     public static WindowCore make(
             Rank rank, Collectives collectives, WindowCall making, @Nullable Bytes bytes, long length, int datatype) {
         WindowCore window = new WindowCore(rank, collectives, making);
+        boolean quiet = true;
         try {
             List<byte[]> cards = collectives.allGather(
                     making, window.open(bytes, length, datatype).encode());
             String failure = window.meet(cards);
             // Nobody accesses a rank before that rank knows the others.
-            window.agree(collectives.allGather(making, new byte[] {(byte) (failure == null ? 0 : 1)}), failure);
+            quiet = failure != null;
+            List<byte[]> verdicts = collectives.allGather(making, new byte[] {(byte) (failure == null ? 0 : 1)});
+            quiet = true;
+            window.agree(verdicts, failure);
             return window;
         } catch (RuntimeException | Error e) {
-            window.end(true);
+            window.end(quiet);
             throw e;
         }
     }
@@ -111,9 +116,7 @@ public final class WindowCore {
         if (closed) {
             Absence stop = engine.absenceOf(service.rank.rank());
             engine.unlock();
-            throw stop == null
-                    ? new IllegalStateException("this window is closed; use it only inside its try block")
-                    : waiter.explain(stop, call);
+            throw stop == null ? closedWindow() : waiter.explain(stop, call);
         }
     }
 
@@ -234,8 +237,22 @@ public final class WindowCore {
         }
     }
 
-    boolean isClosed() {
-        return closed;
+    /** Returns false if the window is closed, or being closed. From here on no access starts. Needs the lock. */
+    boolean beginClosing() {
+        boolean first = !closed && !closing;
+        closing = true;
+        return first;
+    }
+
+    /** Needs the lock. */
+    void checkNotClosing() {
+        if (closing) {
+            throw closedWindow();
+        }
+    }
+
+    private static IllegalStateException closedWindow() {
+        return new IllegalStateException("this window is closed; use it only inside its try block");
     }
 
     private static String describe(String call, Target target) {
@@ -315,7 +332,7 @@ public final class WindowCore {
     /** The card of the attached memory that holds those bytes, or nothing. */
     private byte[] lookUp(int sender, Note request) {
         LocalRegion region = regions.holding(request.address(), request.length());
-        if (region == null || region.detaching) {
+        if (region == null || region.detached != null) {
             return Note.NO_DATA;
         }
         region.knownTo.set(sender);

@@ -2,6 +2,7 @@ package io.jmpi.runtime.window;
 
 import io.jmpi.MpiException;
 import io.jmpi.btl.TransportException;
+import io.jmpi.mtl.Absence;
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.Service;
 import io.jmpi.runtime.rank.Rank;
@@ -28,7 +29,7 @@ public final class WindowService implements Service {
     private final Map<Long, WindowCore> windows = new HashMap<>();
     private final ArrayDeque<Letter> inbox = new ArrayDeque<>();
 
-    /** Memory that a peer may still reach over the fabric, and so is kept until that closes. */
+    /** Memory that a peer may still reach, and so is kept for as long as the rank lives. */
     private final List<LocalRegion> quarantined = new ArrayList<>();
 
     private volatile boolean inDemand;
@@ -96,7 +97,8 @@ public final class WindowService implements Service {
     @Override
     public void onDeparture(int peer, String cause) {
         inbox.removeIf(letter -> letter.sender == peer);
-        transports.disconnect(peer, cause);
+        Absence absence = engine.absenceOf(peer);
+        transports.disconnect(peer, cause, absence != null && absence.kind() == Absence.Kind.LEFT);
         errands.failAll(each -> each == peer, cause);
         agent.dropAll(each -> each == peer);
         windows.values().forEach(window -> window.locks.release(peer));
@@ -136,7 +138,7 @@ public final class WindowService implements Service {
      * @param quiet whether they are known to have ended their accesses. A provider may abort over one that comes late
      */
     void retire(LocalRegion region, boolean quiet) {
-        if (quiet || stopped || !region.isOnFabric()) {
+        if (quiet || stopped || region.isRevocable()) {
             region.close();
         } else {
             quarantined.add(region);

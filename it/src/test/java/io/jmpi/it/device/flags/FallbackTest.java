@@ -11,10 +11,9 @@ import java.io.File;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.nio.file.Files;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.logging.Logger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -122,11 +121,24 @@ record FallbackTest(Rig.Layer layer) {
         assertThat(outcome.log).singleElement().asString().contains("no FI_HMEM");
     }
 
+    @Test
+    void cudaMemoryThatTheCardCannotReachIsStaged() {
+        Rig rig = Rig.efa();
+        rig.front().refusePeerAccess();
+
+        Outcome outcome = moveTwice(rig, Vendor.CUDA);
+
+        assertThat(outcome.attempts).isEmpty();
+        assertThat(outcome.log).singleElement().asString().contains("no direct access");
+    }
+
     /** Also checks that no descriptor of the memory is left open, however its registrations went. */
     private Outcome moveTwice(Rig rig, Vendor vendor) {
-        List<String> log = new CopyOnWriteArrayList<>();
-        Logger logger = Logger.getLogger("io.jmpi.ofi");
-        logger.setFilter(entry -> !log.add(entry.getMessage()));
+        List<String> attempts = new ArrayList<>();
+        return new Outcome(attempts, Rig.logOf(() -> attempts.addAll(attemptsOf(rig, vendor))));
+    }
+
+    private List<String> attemptsOf(Rig rig, Vendor vendor) {
         try (StandIn.Foreign from = StandIn.allocate(vendor, 1, MemoryKind.DEVICE, Rig.BYTES);
                 StandIn.Foreign to = StandIn.allocate(vendor, 0, MemoryKind.DEVICE, Rig.BYTES)) {
             long descriptors = descriptorsOfDeviceMemory();
@@ -139,13 +151,10 @@ record FallbackTest(Rig.Layer layer) {
             });
             assertThat(descriptorsOfDeviceMemory()).isEqualTo(descriptors);
             assertThat(StandIn.tally(StandIn.Tally.HANDLES)).isEqualTo(handles);
-            List<String> attempts = journal.registrationsOf(from.address(), from.length()).stream()
+            return journal.registrationsOf(from.address(), from.length()).stream()
                     .map(each -> (each.byDmabuf() ? "dmabuf" : "address") + (each.succeeded() ? "" : " refused"))
                     .distinct()
                     .toList();
-            return new Outcome(attempts, log);
-        } finally {
-            logger.setFilter(null);
         }
     }
 

@@ -9,13 +9,11 @@ import io.jmpi.MpiBuffer;
 import io.jmpi.MpiException;
 import io.jmpi.Window;
 import io.jmpi.it.Libfabrics;
-import io.jmpi.it.contract.Network;
+import io.jmpi.it.contract.Payloads;
 import io.jmpi.it.device.StandIn;
 import io.jmpi.it.efa.SimulatedEfa;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -91,14 +89,7 @@ class FlagsTest {
     @ParameterizedTest
     @MethodSource("cases")
     void withinAHostOnlyDeviceOnlyMemoryTakesIpc(Rig.Layer layer, Vendor vendor, MemoryKind kind) {
-        Rig shm = Rig.of(Libfabrics.all().getLast(), "shm");
-        Rig byDefault = new Rig(
-                "the default",
-                shm.front(),
-                new Network(
-                        "the default",
-                        "sm",
-                        Map.of("libfabric", shm.front().library().toString())));
+        Rig byDefault = Rig.withinHost(Libfabrics.all().getLast());
         if (!StandIn.GPUS.contains(vendor)) {
             assertUnmovable(byDefault, layer, vendor);
             return;
@@ -116,18 +107,17 @@ class FlagsTest {
         assertThat(journal.transfers().stream().anyMatch(Journal.Transfer::ipc)).isEqualTo(ipc);
     }
 
-    @Test
-    void aDeviceOnlySenderDoesNotTakeIpcToUnifiedMemory() {
-        Front front = Rig.of(Libfabrics.all().getLast(), "shm").front();
-        Rig rig = new Rig(
-                "the default",
-                front,
-                new Network(
-                        "the default", "sm", Map.of("libfabric", front.library().toString())));
-        try (StandIn.Foreign from = StandIn.allocate(Vendor.CUDA, 0, MemoryKind.DEVICE, Rig.BYTES);
-                StandIn.Foreign to = StandIn.allocate(Vendor.CUDA, 1, MemoryKind.UNIFIED, Rig.BYTES)) {
-            assertThat(rig.move(Rig.Layer.MTL, from.buffer(), to.buffer()).transfers())
-                    .isEmpty();
+    @ParameterizedTest
+    @EnumSource(names = {"VMM_ON_DEVICE", "POOLED"})
+    void cudasMappedAndPooledMemoryCrossesEfaAsDeviceOnly(StandIn.Flavour flavour) {
+        for (Rig.Layer layer : Rig.Layer.values()) {
+            try (StandIn.Foreign from = StandIn.allocate(Vendor.CUDA, 1, MemoryKind.DEVICE, flavour, Rig.BYTES)) {
+                assertThat(Rig.efa()
+                                .move(layer, from.buffer(), Payloads.empty(Rig.BYTES))
+                                .registrationsOf(from.address(), Rig.BYTES))
+                        .isNotEmpty()
+                        .allMatch(each -> each.flags() == (DEVICE_ONLY | DMABUF) && each.device() == 1);
+            }
         }
     }
 

@@ -27,8 +27,11 @@ import org.junit.jupiter.params.provider.EnumSource;
 class RegistrationTest {
     private final Rig rig = Rig.efa();
 
-    @Test
-    void aDeviceAllocationIsRegisteredOnceAndItsSuccessorAtTheSameAddressAnew() {
+    /** By address, EFA must not be left with memory that its owner may free. */
+    @ParameterizedTest
+    @CsvSource({"true, 3", "false, 6"})
+    void aDeviceAllocationIsRegisteredOnceAndItsSuccessorAtTheSameAddressAnew(boolean byDmabuf, int registrations) {
+        rig.front().refuse(Front.Way.DMABUF, byDmabuf ? 0 : 22);
         Set<Long> addresses = new HashSet<>();
         Journal journal = rig.run(mpi -> {
             for (int generation = 0; generation < 3; generation++) {
@@ -45,7 +48,8 @@ class RegistrationTest {
 
         assertThat(addresses).hasSize(1);
         assertThat(journal.registrationsOf(addresses.iterator().next(), Rig.BYTES))
-                .hasSize(3);
+                .filteredOn(Journal.Registered::succeeded)
+                .hasSize(registrations);
     }
 
     @Test

@@ -13,7 +13,10 @@ import io.jmpi.it.contract.Payloads;
 import io.jmpi.it.device.StandIn;
 import io.jmpi.it.efa.SimulatedEfa;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.logging.Logger;
 
 /** A provider behind a {@link Front}, and the two ways to move a payload over it. */
 record Rig(String name, Front front, Network network) {
@@ -36,6 +39,30 @@ record Rig(String name, Front front, Network network) {
 
     static Rig of(Libfabrics.Installed installed, String provider) {
         return of(provider + " of " + installed, installed.library(), provider);
+    }
+
+    /**
+     * The default transports: frames go by shared memory, and the shm provider is there for payloads between devices.
+     */
+    static Rig withinHost(Libfabrics.Installed installed) {
+        Front front = of(installed, "shm").front;
+        return new Rig(
+                "sm with " + installed,
+                front,
+                new Network("sm", "sm", Map.of("libfabric", front.library().toString())));
+    }
+
+    /** What jmpi logs about libfabric during a step. */
+    static List<String> logOf(Runnable step) {
+        List<String> log = new CopyOnWriteArrayList<>();
+        Logger logger = Logger.getLogger("io.jmpi.ofi");
+        logger.setFilter(entry -> !log.add(entry.getMessage()));
+        try {
+            step.run();
+            return log;
+        } finally {
+            logger.setFilter(null);
+        }
     }
 
     private static Rig of(String name, Path library, String provider) {
