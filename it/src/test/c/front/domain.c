@@ -1,4 +1,4 @@
-/* The proxies of fabrics and domains. Address vectors need none. */
+/* The proxies of fabrics and domains. Address vectors and event queues need none. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -74,6 +74,10 @@ static int open_domain(struct fid_fabric *proxy, struct fi_info *info, struct fi
     return 0;
 }
 
+static int open_events(struct fid_fabric *proxy, struct fi_eq_attr *attr, struct fid_eq **events, void *context) {
+    return fi_eq_open(((struct fabric *)proxy)->real, attr, events, context);
+}
+
 static int close_fabric(struct fid *proxy) {
     int result = fi_close(&((struct fabric *)proxy)->real->fid);
     if (result == 0) {
@@ -85,7 +89,7 @@ static int close_fabric(struct fid *proxy) {
 static struct fi_ops fabric_basics = {sizeof fabric_basics, close_fabric, UNMODELLED, UNMODELLED,
                                       UNMODELLED,           UNMODELLED,   UNMODELLED};
 
-static struct fi_ops_fabric fabric_calls = {sizeof fabric_calls, open_domain, UNMODELLED, UNMODELLED,
+static struct fi_ops_fabric fabric_calls = {sizeof fabric_calls, open_domain, UNMODELLED, open_events,
                                             UNMODELLED,          UNMODELLED,  UNMODELLED};
 
 int wrap_fabric(struct fid_fabric **opened, const struct fi_fabric_attr *attr) {

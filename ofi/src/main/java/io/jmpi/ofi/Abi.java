@@ -214,6 +214,9 @@ final class Abi {
     static final Field CQ_ERROR_ERR_DATA = word("fi_cq_err_entry", "err_data", 64);
     static final Field CQ_ERROR_ERR_DATA_SIZE = word("fi_cq_err_entry", "err_data_size", 72);
 
+    static final Field EQ_ERROR_ERR = integer("fi_eq_err_entry", "err", 24);
+    static final Field EQ_ERROR_PROV_ERRNO = integer("fi_eq_err_entry", "prov_errno", 28);
+
     static final Field FID_OPS = word("fid", "ops", 16);
 
     static final Field FABRIC_OPS = word("fid_fabric", "ops", 24);
@@ -225,6 +228,7 @@ final class Abi {
 
     static final Field CQ_OPS = word("fid_cq", "ops", 24);
 
+    static final Field EQ_OPS = word("fid_eq", "ops", 24);
     static final Field MR_MEM_DESC = word("fid_mr", "mem_desc", 24);
     static final Field MR_KEY = word("fid_mr", "key", 32);
 
@@ -241,6 +245,8 @@ final class Abi {
 
     static final Field OPS_FABRIC_DOMAIN = word("fi_ops_fabric", "domain", 8);
 
+    static final Field OPS_FABRIC_EQ_OPEN = word("fi_ops_fabric", "eq_open", 24);
+    static final Field OPS_EQ_READERR = word("fi_ops_eq", "readerr", 16);
     static final Field OPS_DOMAIN_AV_OPEN = word("fi_ops_domain", "av_open", 8);
     static final Field OPS_DOMAIN_CQ_OPEN = word("fi_ops_domain", "cq_open", 16);
     static final Field OPS_DOMAIN_ENDPOINT = word("fi_ops_domain", "endpoint", 24);

@@ -42,6 +42,7 @@ public final class Endpoint implements AutoCloseable {
     private final DeviceContext deviceContext = new DeviceContext();
     private final long fid;
     private final CompletionQueue completions;
+    private final @Nullable EventQueue events;
     private final AddressVector addresses;
     private final MemoryRegions regions;
     private final Registrar registrar;
@@ -49,7 +50,7 @@ public final class Endpoint implements AutoCloseable {
     private final @Nullable ShmSiblings siblings;
 
     private final String provider;
-    private final boolean underRxm;
+
     private final byte[] name;
     private final int injectLimit;
     private final long maxMessageSize;
@@ -72,7 +73,7 @@ public final class Endpoint implements AutoCloseable {
         this.fids = fids;
         card = offer.provider();
         provider = offer.name();
-        underRxm = offer.isUnderRxm();
+
         maxMessageSize = offer.maxMessageSize();
         sendQueueSize = offer.sendQueueSize();
         receiveQueueSize = offer.receiveQueueSize();
@@ -88,6 +89,7 @@ public final class Endpoint implements AutoCloseable {
             LockedMemory.require(((long) sendQueueSize + receiveQueueSize) * EFA_PACKET_BYTES, provider, bare);
         }
         completions = new CompletionQueue(fids, deviceContext, domain, (long) sendQueueSize + receiveQueueSize);
+        events = provider.equals(EFA) ? new EventQueue(library, fids, fabric) : null;
         addresses = new AddressVector(library, fids, domain, offer.hasTextAddresses());
         MemorySegment openEndpoint = Abi.OPS_DOMAIN_ENDPOINT.function(Abi.DOMAIN_OPS.get(domain));
         fid = ProcessState.keepingSignalHandlers(() -> fids.open("fi_endpoint", openEndpoint, domain, offer.info()));
@@ -95,6 +97,9 @@ public final class Endpoint implements AutoCloseable {
 
         fids.bind(fid, completions.fid(), Abi.FI_SEND | Abi.FI_RECV);
         fids.bind(fid, addresses.fid(), 0);
+        if (events != null) {
+            fids.bind(fid, events.fid(), 0);
+        }
         boolean hasHmem = config.deviceMemory() && offer.hasCapability(Abi.FI_HMEM);
         boolean reachesCuda = !hasHmem || !provider.equals(EFA) || keepFromCudaCalls();
         boolean shm = provider.equals(ShmRegion.PROVIDER);
@@ -119,7 +124,7 @@ public final class Endpoint implements AutoCloseable {
                 provider, library.version(), hasHmem, reachesCuda, library.isAtLeast(1, 20), dmabufDisabled));
         registrar = new Registrar(regions, policy, config.cacheBounds(), FallbackLog.join(jobId));
         rma = config.purpose() == Purpose.RMA
-                ? new Rma(fid, deviceContext, offer, refine(maxMessageSize, Abi.FI_OPT_MAX_RMA_SIZE))
+                ? new Rma(library, fid, deviceContext, offer, refine(maxMessageSize, Abi.FI_OPT_MAX_RMA_SIZE))
                 : null;
     }
 
@@ -284,6 +289,9 @@ public final class Endpoint implements AutoCloseable {
             return 0;
         }
         registrar.forgetEnded();
+        if (events != null) {
+            events.poll();
+        }
         return completions.poll(handler);
     }
 
@@ -349,20 +357,11 @@ public final class Endpoint implements AutoCloseable {
     }
 
     /**
-     * As {@link #close}, when something that was sent may never end. EFA before 2.5 would wait for it for ever,
-     * so there the endpoint is left open, never to be polled again, and only the card's access to our memory ends.
+     * As {@link #close}, when a peer has never answered. EFA before 2.5 would wait for it for ever, so there the
+     * endpoint is left open, never to be polled again, and only the card's access to our memory ends.
      */
     public void closeUnanswered() {
         leftOpen = provider.equals(EFA) && !library.isAtLeast(2, 5);
-        close();
-    }
-
-    /**
-     * As {@link #close}, with a read under way. rxm of 1.17 would crash over it, so before 2.6, which is known not to,
-     * the endpoint is left open likewise.
-     */
-    public void closeReading() {
-        leftOpen = underRxm && !library.isAtLeast(2, 6);
         close();
     }
 

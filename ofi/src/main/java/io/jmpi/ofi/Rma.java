@@ -27,6 +27,7 @@ public final class Rma {
     private final boolean ordersAtomics;
     private final boolean updatesInPoll;
     private final boolean mustFetch;
+    private final boolean canRead;
 
     private final MemorySegment write;
     private final MemorySegment read;
@@ -52,10 +53,11 @@ public final class Rma {
 
     private boolean closed;
 
-    Rma(long fid, DeviceContext deviceContext, Offer offer, long maxSize) {
+    Rma(Library library, long fid, DeviceContext deviceContext, Offer offer, long maxSize) {
         this.deviceContext = deviceContext;
         this.fid = fid;
         this.maxSize = maxSize;
+        canRead = !offer.name().equals("tcp") || library.isAtLeast(1, 18);
         hasAtomics = offer.hasCapability(Abi.FI_ATOMIC);
         mustFetch = offer.name().equals(ShmRegion.PROVIDER);
         // rxm sends each atomic as a message, and so keeps an order that tcp below it cannot promise.
@@ -105,6 +107,11 @@ public final class Rma {
     /** Whether {@link #update} has to be avoided: shm of 1.17 frees its buffer twice if delivery is to be reported. */
     public boolean mustFetch() {
         return mustFetch;
+    }
+
+    /** False for the tcp provider of 1.17, which crashes if a connection ends in the middle of a read. */
+    public boolean canRead() {
+        return canRead;
     }
 
     public long write(long buffer, long length, long descriptor, long peer, long remote, long key, long context) {

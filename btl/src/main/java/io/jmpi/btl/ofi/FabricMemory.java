@@ -32,6 +32,11 @@ record FabricMemory(OfiRmaPeer peer, RemoteKey key) implements RemoteMemory {
     }
 
     @Override
+    public boolean supportsGet() {
+        return peer.btl.rma.canRead();
+    }
+
+    @Override
     public boolean supports(AtomicOp op, AtomicType type, long offset) {
         return takesAtomics(type, offset) && peer.btl.atomics.maxCount(op, type) > 0;
     }

@@ -112,8 +112,6 @@ public final class OfiRma implements RmaBtl {
         closed = true;
         if (peers.stream().anyMatch(OfiRmaPeer::isSilent)) {
             endpoint.closeUnanswered();
-        } else if (peers.stream().anyMatch(OfiRmaPeer::isReading)) {
-            endpoint.closeReading();
         } else {
             endpoint.close();
         }

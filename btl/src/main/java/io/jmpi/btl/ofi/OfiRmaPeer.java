@@ -104,10 +104,6 @@ final class OfiRmaPeer implements RmaPeer {
         return !answered && !inFlight.isEmpty();
     }
 
-    boolean isReading() {
-        return inFlight.stream().anyMatch(chunk -> chunk.transfer().verb == Transfer.Verb.GET);
-    }
-
     /** Learns that the endpoint has dropped all that it had. */
     void onClosed() {
         giveUp(Completion.Failure.PEER, "this rank has closed its transport");

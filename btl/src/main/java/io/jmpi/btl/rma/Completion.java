@@ -16,6 +16,8 @@ public interface Completion {
         LOCAL_MEMORY,
         /** The target no longer exposes the memory. A fabric reports this as {@link #TRANSPORT}. */
         REVOKED,
+        /** The target's own code would not, or could not, do it. */
+        REFUSED,
         /** The target was disconnected, or has disconnected this rank. */
         PEER,
         /** The kernel or the fabric reported an error, or the target never answered. */

@@ -28,6 +28,10 @@ public interface RemoteMemory {
 
     void get(LocalMemory destination, long destinationOffset, long offset, long length, Completion completion);
 
+    default boolean supportsGet() {
+        return true;
+    }
+
     /** Whether elements from {@code offset} on can be updated so. They must be aligned, and in host memory. */
     boolean supports(AtomicOp op, AtomicType type, long offset);
 

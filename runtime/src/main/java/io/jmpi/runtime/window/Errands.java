@@ -119,7 +119,7 @@ final class Errands {
         }
         open.remove(answer.errand());
         if (answer.type() == Note.Type.REFUSED) {
-            abandon(errand, Completion.Failure.REVOKED, new String(answer.data(), UTF_8));
+            abandon(errand, Completion.Failure.REFUSED, new String(answer.data(), UTF_8));
             return;
         }
         try {

@@ -72,7 +72,8 @@ public record Order(
 
     boolean isSupportedBy(RemoteMemory memory, long offset) {
         return switch (verb) {
-            case PUT, GET -> true;
+            case PUT -> true;
+            case GET -> memory.supportsGet();
             case UPDATE, FETCH -> memory.supports(op, element, offset);
             case SWAP -> memory.supportsCompareAndSwap(element, offset);
         };

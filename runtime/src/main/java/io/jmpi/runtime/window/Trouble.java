@@ -6,6 +6,6 @@ import io.jmpi.btl.rma.Completion;
 record Trouble(Completion.Failure failure, String cause) {
     /** Whether it may be the first sign of its target's death. */
     boolean pointsToPeer() {
-        return failure == Completion.Failure.PEER || failure == Completion.Failure.TRANSPORT;
+        return failure != Completion.Failure.LOCAL_MEMORY && failure != Completion.Failure.REFUSED;
     }
 }
