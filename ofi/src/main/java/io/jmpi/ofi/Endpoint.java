@@ -357,10 +357,11 @@ public final class Endpoint implements AutoCloseable {
     }
 
     /**
-     * As {@link #close}, when a peer has never answered. EFA before 2.5 would wait for it for ever, so there the
-     * endpoint is left open, never to be polled again, and only the card's access to our memory ends.
+     * As {@link #close}, when a transfer was cut short or a peer has never answered. EFA before 2.5 may wait for those
+     * for ever, so there the endpoint is left open, never to be polled again, and only the card's access to our memory
+     * ends.
      */
-    public void closeUnanswered() {
+    public void closeUnfinished() {
         leftOpen = provider.equals(EFA) && !library.isAtLeast(2, 5);
         close();
     }

@@ -35,6 +35,8 @@ public final class OfiRma implements RmaBtl {
     /** Providers do not guard their completion queue against more operations than it holds. */
     private int room;
 
+    private int exposures;
+
     private boolean closed;
 
     /**
@@ -75,6 +77,7 @@ public final class OfiRma implements RmaBtl {
         boolean inHost = !span.location().isOnDevice();
         RemoteKey key = new RemoteKey(
                 registration.key(), registration.remoteAddress(), span.address() + offset, length, inHost);
+        exposures++;
         return new Exposed() {
             private boolean open = true;
 
@@ -87,6 +90,7 @@ public final class OfiRma implements RmaBtl {
             public void close() {
                 if (open) {
                     open = false;
+                    exposures--;
                     registration.release();
                 }
             }
@@ -110,8 +114,9 @@ public final class OfiRma implements RmaBtl {
             return;
         }
         closed = true;
-        if (peers.stream().anyMatch(OfiRmaPeer::isSilent)) {
-            endpoint.closeUnanswered();
+        // While memory is exposed, a peer may be in the middle of an access.
+        if (exposures > 0 || peers.stream().anyMatch(OfiRmaPeer::hasUnfinished)) {
+            endpoint.closeUnfinished();
         } else {
             endpoint.close();
         }

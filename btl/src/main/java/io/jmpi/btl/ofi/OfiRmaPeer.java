@@ -28,6 +28,7 @@ final class OfiRmaPeer implements RmaPeer {
     private int updatesInFlight;
     private int stagedInFlight;
     private boolean answered;
+    private boolean cutShort;
     private boolean forgotten;
     private boolean hasClosed;
 
@@ -95,13 +96,14 @@ final class OfiRmaPeer implements RmaPeer {
     }
 
     void onEnded(Chunk chunk) {
+        cutShort |= chunk.transfer().hasFailed();
         answered = true;
         inFlight.remove(chunk);
         count(chunk, -1);
     }
 
-    boolean isSilent() {
-        return !answered && !inFlight.isEmpty();
+    boolean hasUnfinished() {
+        return cutShort || !inFlight.isEmpty();
     }
 
     /** Learns that the endpoint has dropped all that it had. */
@@ -190,6 +192,7 @@ final class OfiRmaPeer implements RmaPeer {
     /** Gives up on the chunks that the provider has not ended. Their copies are never used again. */
     private void forget() {
         forgotten = true;
+        cutShort = true;
         if (btl.endpoint.tryEvict(address) || hasClosed) {
             btl.changeRoom(inFlight.size());
             inFlight.forEach(Chunk::discard);

@@ -139,8 +139,8 @@ public final class OfiBtl implements Btl {
 
     @Override
     public void close() {
-        if (channels.anyMatch(OfiChannel::isSilent)) {
-            endpoint.closeUnanswered();
+        if (channels.anyMatch(OfiChannel::hasUnfinished)) {
+            endpoint.closeUnfinished();
         } else {
             endpoint.close();
         }

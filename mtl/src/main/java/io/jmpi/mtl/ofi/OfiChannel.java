@@ -37,6 +37,7 @@ public final class OfiChannel implements Channel {
     private boolean answered;
     private boolean hasAcknowledged;
     private boolean sendFailed;
+    private boolean cutShort;
     private boolean unusable;
     private boolean disconnected;
     private int packetsOut;
@@ -101,6 +102,7 @@ public final class OfiChannel implements Channel {
     @Override
     public void disconnect() {
         disconnected = true;
+        cutShort |= !transfers.isEmpty();
         unusable = true;
         refused.clear();
         btl.transfersUnderWay -= transfers.size();
@@ -213,6 +215,10 @@ public final class OfiChannel implements Channel {
         breakDown(btl.endpoint.describe(error));
     }
 
+    void onTransferFailed() {
+        cutShort = true;
+    }
+
     void breakDown(String cause) {
         unusable = true;
         handler.onBroken(answered || !btl.carriesFrames ? cause : cause + "; " + btl.endpoint.adviceOnSilence());
@@ -222,9 +228,9 @@ public final class OfiChannel implements Channel {
         return !answered && !unusable;
     }
 
-    /** Whether what was sent has met with neither an answer nor an error. */
-    boolean isSilent() {
-        return sent != 0 && !answered && !sendFailed;
+    /** Whether a transfer has not run its course, or what was sent has met with neither an answer nor an error. */
+    boolean hasUnfinished() {
+        return cutShort || !transfers.isEmpty() || (sent != 0 && !answered && !sendFailed);
     }
 
     String peerName() {

@@ -119,6 +119,7 @@ public abstract class TaggedTransfer extends Posting {
 
     @Override
     protected final void failed(int error) {
+        channel.onTransferFailed();
         boolean matters = channel.onTransferEnded(this);
         releaseBuffers();
         if (matters) {
