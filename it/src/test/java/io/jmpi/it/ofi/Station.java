@@ -9,6 +9,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 
@@ -82,7 +83,8 @@ final class Station implements CompletionHandler, AutoCloseable {
             for (Station station : stations) {
                 station.endpoint.poll(station);
             }
-            Thread.yield();
+            // The JDK can leave a virtual thread that yields queued for ever behind others that do the same.
+            LockSupport.parkNanos(1);
         }
     }
 
