@@ -159,7 +159,7 @@
             <useModulePath>false</useModulePath>
             <argLine>--enable-native-access=ALL-UNNAMED --add-modules=jdk.incubator.vector ${test.jvm.options}</argLine>
             <!-- The backstop for jqwik's properties, which Jupiter's deadline does not reach. -->
-            <forkedProcessTimeoutInSeconds>3000</forkedProcessTimeoutInSeconds>
+            <forkedProcessTimeoutInSeconds>7200</forkedProcessTimeoutInSeconds>
             <environmentVariables>
               <FI_TCP_IFACE>lo</FI_TCP_IFACE>
             </environmentVariables>

@@ -3,15 +3,16 @@ package io.jmpi;
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.Envelope;
 import io.jmpi.mtl.SendMode;
-import io.jmpi.runtime.coll.Collectives;
+import io.jmpi.runtime.coll.Occasion;
+import io.jmpi.runtime.coll.Scopes;
 import io.jmpi.runtime.rank.Rank;
+import io.jmpi.runtime.rank.Scope;
 import io.jmpi.runtime.rank.Waiter;
-import io.jmpi.runtime.reduce.Element;
 import java.time.Duration;
 import java.util.Optional;
 
 /**
- * A group of ranks that exchange messages. Thread-safe.
+ * A group of ranks that exchange messages and call {@link Collectives}. Thread-safe.
  *
  * <p>A receive matches the oldest message with its source and tag, and messages from one rank never overtake each
  * other. Tags run from 0 to {@link Integer#MAX_VALUE}. A message must be received as the type that it was sent as,
@@ -21,10 +22,10 @@ import java.util.Optional;
  * matched by then, the call finishes it instead. Either way nothing touches the buffer afterwards. A call that needs a
  * rank that has failed, or that waits without a timeout for one that has closed, throws {@link PeerFailedException}.
  *
- * <p>All ranks must call the same collectives in the same order. Ranks that disagree get an exception that says how.
- * Once a collective has been abandoned for any reason, later ones on the communicator throw.
+ * <p>Ranks in arguments and results are this communicator's. Exceptions name a rank that took part by its rank in the
+ * world.
  */
-public final class Communicator {
+public sealed class Communicator extends Collectives implements AutoCloseable permits CartesianCommunicator {
     /** As a source, matches a message from any rank. */
     public static final int ANY_SOURCE = Engine.ANY_SOURCE;
 
@@ -35,23 +36,21 @@ public final class Communicator {
     public static final int PROC_NULL = -2;
 
     final Rank owner;
-    final PointToPoint calls;
-    final Collectives collectives;
+    private final boolean predefined;
 
-    /** Uses {@code context} and the one after it, so that no receive can match a collective's message. */
-    Communicator(Rank owner, long context) {
+    Communicator(Rank owner, Scope scope, boolean predefined) {
+        super(owner, scope);
         this.owner = owner;
-        this.calls = new PointToPoint(owner, context);
-        this.collectives = new Collectives(owner, context + 1);
+        this.predefined = predefined;
     }
 
     /** The caller's rank, from 0 to {@code size() - 1}. */
     public int rank() {
-        return owner.rank();
+        return calls.members.rank();
     }
 
     public int size() {
-        return owner.size();
+        return calls.members.size();
     }
 
     /** Sends the whole buffer, and returns once it may be reused. That may be only when a receive has matched it. */
@@ -116,25 +115,27 @@ public final class Communicator {
 
     /** Starts a {@link #recv}. */
     public Request irecv(MpiBuffer buffer, int source, int tag) {
-        return new Request(calls, buffer, false, tag, calls.startReceive(buffer, source, tag, false));
+        return new Request(calls, buffer, false, tag, calls.startReceive(buffer, source, tag));
     }
 
     /** Prepares a {@link #send} to be started many times. */
     public PersistentRequest sendInit(MpiBuffer buffer, int dest, int tag) {
         calls.checkSend(buffer, dest, tag);
-        return new PersistentRequest(calls, buffer, dest, tag, SendMode.NONBLOCKING);
+        return new PersistentRequest(
+                calls, buffer, true, tag, () -> calls.startSend(buffer, dest, tag, SendMode.NONBLOCKING));
     }
 
     /** Prepares an {@link #ssend} to be started many times. */
     public PersistentRequest ssendInit(MpiBuffer buffer, int dest, int tag) {
         calls.checkSend(buffer, dest, tag);
-        return new PersistentRequest(calls, buffer, dest, tag, SendMode.NONBLOCKING_SYNCHRONOUS);
+        return new PersistentRequest(
+                calls, buffer, true, tag, () -> calls.startSend(buffer, dest, tag, SendMode.NONBLOCKING_SYNCHRONOUS));
     }
 
     /** Prepares a {@link #recv} to be started many times. */
     public PersistentRequest recvInit(MpiBuffer buffer, int source, int tag) {
         calls.checkReceive(buffer, source, tag);
-        return new PersistentRequest(calls, buffer, source, tag, null);
+        return new PersistentRequest(calls, buffer, false, tag, () -> calls.startReceive(buffer, source, tag));
     }
 
     /** Waits for a message that a {@link #recv} would match, and describes it without receiving it. */
@@ -167,44 +168,63 @@ public final class Communicator {
         return tryFind(source, tag, true);
     }
 
-    /** Returns once every rank has called it. */
-    public void barrier() {
-        barrier(Waiter.FOREVER);
+    /** The ranks, in order. */
+    public Group group() {
+        return new Group(owner, calls.members);
     }
 
-    /** As {@link #barrier()}, or throws {@link MpiTimeoutException}. */
-    public void barrier(Duration timeout) {
-        barrier(Waiter.nanosOf(timeout));
+    /**
+     * A communicator of the same ranks, whose messages and collectives are apart from this one's. Like the other calls
+     * that make one, this is collective.
+     */
+    public Communicator dup() {
+        return new Communicator(owner, scopes().same(Occasion.DUP, 0), false);
     }
 
-    /** Copies the root's buffer into every other rank's, which must be of the same size. */
-    public void broadcast(MpiBuffer buffer, int root) {
-        broadcast(buffer, root, Waiter.FOREVER);
+    /** A communicator of the ranks that give the same color, in the order of their keys and then of their ranks. */
+    public Communicator split(int color, int key) {
+        return new Communicator(owner, scopes().split(Occasion.SPLIT, color, key, 0), false);
     }
 
-    /** As {@link #broadcast(MpiBuffer, int)}, or throws {@link MpiTimeoutException}. */
-    public void broadcast(MpiBuffer buffer, int root, Duration timeout) {
-        broadcast(buffer, root, Waiter.nanosOf(timeout));
+    /**
+     * A communicator of the ranks on this rank's host, in their order. A container with its own process namespace is a
+     * host.
+     */
+    public Communicator splitByHost() {
+        return new Communicator(
+                owner, scopes().split(Occasion.SPLIT_BY_HOST, owner.placement().hostOf(owner.rank()), 0, 0), false);
     }
 
-    /** Combines all ranks' {@code in}, element by element, into every rank's {@code out}. All get the same bits. */
-    public void allReduce(MpiBuffer in, MpiBuffer out, Op op) {
-        allReduce(in, out, op, Waiter.FOREVER);
+    /**
+     * A communicator of a group of these ranks, or empty if the caller is not in it. All of its members must give the
+     * same group, and the other ranks that one too or one that has none of them.
+     */
+    public Optional<Communicator> create(Group group) {
+        group.checkWithin(group());
+        return Optional.ofNullable(scopes().create(group.members)).map(scope -> new Communicator(owner, scope, false));
     }
 
-    /** As {@link #allReduce(MpiBuffer, MpiBuffer, Op)}, or throws {@link MpiTimeoutException}. */
-    public void allReduce(MpiBuffer in, MpiBuffer out, Op op, Duration timeout) {
-        allReduce(in, out, op, Waiter.nanosOf(timeout));
+    /**
+     * The same ranks, arranged in a grid.
+     *
+     * @param dimensions whose product is {@link #size}; any that are 0 are {@linkplain CartesianCommunicator#balance
+     *     filled in}
+     * @param periodic for each dimension, whether it wraps round
+     */
+    public CartesianCommunicator cartesian(int[] dimensions, boolean[] periodic) {
+        Grid grid = new Grid(Grid.balance(size(), dimensions), periodic);
+        return new CartesianCommunicator(owner, scopes().same(Occasion.CARTESIAN, grid.digest()), grid);
     }
 
-    /** As {@link #allReduce(MpiBuffer, MpiBuffer, Op)}, in place. */
-    public void allReduce(MpiBuffer buffer, Op op) {
-        allReduce(buffer, buffer, op, Waiter.FOREVER);
-    }
-
-    /** As {@link #allReduce(MpiBuffer, Op)}, or throws {@link MpiTimeoutException}. */
-    public void allReduce(MpiBuffer buffer, Op op, Duration timeout) {
-        allReduce(buffer, buffer, op, Waiter.nanosOf(timeout));
+    /**
+     * Frees the communicator at this rank, without waiting for the others. Its pending requests and its windows go on.
+     * Closing it again, or closing {@link Mpi#world} or {@link Mpi#self}, does nothing.
+     */
+    @Override
+    public void close() {
+        if (!predefined && calls.close()) {
+            conductor.release();
+        }
     }
 
     @Override
@@ -212,10 +232,13 @@ public final class Communicator {
         return "Communicator[rank " + rank() + " of " + size() + "]";
     }
 
-    void checkRank(String role, int rank) {
-        if (rank < 0 || rank >= size()) {
-            throw calls.badRank(role, rank);
-        }
+    final void checkRank(String role, int rank) {
+        calls.checkRank(role, rank);
+    }
+
+    final Scopes scopes() {
+        calls.checkOpen();
+        return new Scopes(owner, conductor);
     }
 
     private Message find(int source, int tag, boolean claim, long timeoutNanos) {
@@ -230,66 +253,5 @@ public final class Communicator {
         }
         Envelope found = calls.tryProbe(source, tag, claim);
         return found == null ? Optional.empty() : Optional.of(new Message(calls, found));
-    }
-
-    private void barrier(long timeoutNanos) {
-        owner.checkOpen();
-        collectives.barrier(timeoutNanos);
-    }
-
-    private void broadcast(MpiBuffer buffer, int root, long timeoutNanos) {
-        owner.checkOpen();
-        checkRank("root", root);
-        if (root == rank()) {
-            buffer.checkReadable();
-        } else {
-            buffer.checkWritable();
-        }
-        buffer.memory.retain();
-        try {
-            collectives.broadcast(buffer.memory, buffer.offset, buffer.byteSize(), root, timeoutNanos);
-        } finally {
-            buffer.memory.release();
-        }
-    }
-
-    private void allReduce(MpiBuffer in, MpiBuffer out, Op op, long timeoutNanos) {
-        owner.checkOpen();
-        in.checkReadable();
-        out.checkWritable();
-        checkReducible(in, out, op);
-        in.memory.retain();
-        try {
-            out.memory.retain();
-            try {
-                Element element = in.datatype().element;
-                collectives.allReduce(
-                        in.memory,
-                        in.offset,
-                        out.memory,
-                        out.offset,
-                        in.count(),
-                        element,
-                        op.reduction(),
-                        timeoutNanos);
-            } finally {
-                out.memory.release();
-            }
-        } finally {
-            in.memory.release();
-        }
-    }
-
-    private static void checkReducible(MpiBuffer in, MpiBuffer out, Op op) {
-        Datatype type = in.datatype();
-        if (!type.equals(out.datatype()) || in.byteSize() != out.byteSize()) {
-            throw new IllegalArgumentException("allReduce cannot reduce " + in.count() + " " + type + " into "
-                    + out.count() + " " + out.datatype() + "; give buffers of one type and count");
-        }
-        op.checkDefinedOn(type);
-        if (in.overlaps(out) && in.start() != out.start()) {
-            throw new IllegalArgumentException(
-                    "the two buffers of allReduce partly overlap; give the same buffer or separate ones");
-        }
     }
 }

@@ -1,65 +1,275 @@
 package io.jmpi;
 
-import io.jmpi.btl.rma.AtomicType;
-import io.jmpi.runtime.reduce.Element;
+import io.jmpi.runtime.type.MemoryLayouts;
+import io.jmpi.runtime.type.Primitive;
+import io.jmpi.runtime.type.TypeMap;
+import java.lang.foreign.MemoryLayout;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
-/** The type of a buffer's elements, in the machine's byte order. */
+/**
+ * The type of a buffer's elements, in the machine's byte order. Immutable.
+ *
+ * <p>A <em>derived</em> type picks values out of memory, as in MPI, and needs neither committing nor freeing. {@link
+ * MpiBuffer#as} lays one over a buffer. Only the picked values travel, so the other side may have any layout of the
+ * same values.
+ *
+ * {@snippet :
+ * Datatype column = Datatype.vector(rows, 1, columns, Datatype.DOUBLE);
+ * world.send(MpiBuffer.of(matrix).as(column, j, 1), dest, tag);
+ * }
+ */
 public final class Datatype {
-    /** A signed byte, and also raw bytes: a message of any type may be sent or received as these. */
-    public static final Datatype BYTE = new Datatype(0, "BYTE", Element.INT8);
 
-    public static final Datatype SHORT = new Datatype(1, "SHORT", Element.INT16);
-    public static final Datatype INT = new Datatype(2, "INT", Element.INT32);
-    public static final Datatype LONG = new Datatype(3, "LONG", Element.INT64);
-    public static final Datatype FLOAT = new Datatype(4, "FLOAT", Element.FLOAT32);
-    public static final Datatype DOUBLE = new Datatype(5, "DOUBLE", Element.FLOAT64);
+    /** A signed byte, and also raw bytes: a message of any type may be sent or received as these. */
+    public static final Datatype BYTE = new Datatype(Primitive.BYTE);
+
+    public static final Datatype SHORT = new Datatype(Primitive.SHORT);
+    public static final Datatype INT = new Datatype(Primitive.INT);
+    public static final Datatype LONG = new Datatype(Primitive.LONG);
+    public static final Datatype FLOAT = new Datatype(Primitive.FLOAT);
+    public static final Datatype DOUBLE = new Datatype(Primitive.DOUBLE);
 
     /** Java's {@code char}: 16 bits, unsigned. */
-    public static final Datatype CHAR = new Datatype(6, "CHAR", Element.UINT16);
+    public static final Datatype CHAR = new Datatype(Primitive.CHAR);
 
     /** One byte, which is true unless it is 0. */
-    public static final Datatype BOOLEAN = new Datatype(7, "BOOLEAN", Element.BOOLEAN);
+    public static final Datatype BOOLEAN = new Datatype(Primitive.BOOLEAN);
 
-    public static final Datatype UINT8 = new Datatype(8, "UINT8", Element.UINT8);
-    public static final Datatype UINT16 = new Datatype(9, "UINT16", Element.UINT16);
-    public static final Datatype UINT32 = new Datatype(10, "UINT32", Element.UINT32);
-    public static final Datatype UINT64 = new Datatype(11, "UINT64", Element.UINT64);
+    public static final Datatype UINT8 = new Datatype(Primitive.UINT8);
+    public static final Datatype UINT16 = new Datatype(Primitive.UINT16);
+    public static final Datatype UINT32 = new Datatype(Primitive.UINT32);
+    public static final Datatype UINT64 = new Datatype(Primitive.UINT64);
 
     /** IEEE 754 binary16. Reductions accumulate in {@code float} and round once. */
-    public static final Datatype FLOAT16 = new Datatype(12, "FLOAT16", Element.FLOAT16);
+    public static final Datatype FLOAT16 = new Datatype(Primitive.FLOAT16);
 
     /** The upper half of a {@code float}. Reductions accumulate in {@code float} and round once. */
-    public static final Datatype BFLOAT16 = new Datatype(13, "BFLOAT16", Element.BFLOAT16);
+    public static final Datatype BFLOAT16 = new Datatype(Primitive.BFLOAT16);
+
+    /** A real and an imaginary {@code float}. */
+    public static final Datatype FLOAT_COMPLEX = new Datatype(Primitive.FLOAT_COMPLEX);
+
+    /** A real and an imaginary {@code double}. */
+    public static final Datatype DOUBLE_COMPLEX = new Datatype(Primitive.DOUBLE_COMPLEX);
+
+    /** A value and its index, for {@link Op#MINLOC} and {@link Op#MAXLOC}. The index is 4 bytes in. */
+    public static final Datatype SHORT_INT = new Datatype(Primitive.SHORT_INT);
+
+    /** A value and its index. */
+    public static final Datatype INT_INT = new Datatype(Primitive.INT_INT);
+
+    /** A value and its index, padded to 16 bytes. */
+    public static final Datatype LONG_INT = new Datatype(Primitive.LONG_INT);
+
+    /** A value and its index. */
+    public static final Datatype FLOAT_INT = new Datatype(Primitive.FLOAT_INT);
+
+    /** A value and its index, padded to 16 bytes. */
+    public static final Datatype DOUBLE_INT = new Datatype(Primitive.DOUBLE_INT);
+
+    /** A value and its index, for a {@code double[]}. */
+    public static final Datatype DOUBLE_DOUBLE = new Datatype(Primitive.DOUBLE_DOUBLE);
 
     private static final List<Datatype> BY_ID = List.of(
-            BYTE, SHORT, INT, LONG, FLOAT, DOUBLE, CHAR, BOOLEAN, UINT8, UINT16, UINT32, UINT64, FLOAT16, BFLOAT16);
+            BYTE,
+            SHORT,
+            INT,
+            LONG,
+            FLOAT,
+            DOUBLE,
+            CHAR,
+            BOOLEAN,
+            UINT8,
+            UINT16,
+            UINT32,
+            UINT64,
+            FLOAT16,
+            BFLOAT16,
+            FLOAT_COMPLEX,
+            DOUBLE_COMPLEX,
+            SHORT_INT,
+            INT_INT,
+            LONG_INT,
+            FLOAT_INT,
+            DOUBLE_INT,
+            DOUBLE_DOUBLE);
 
-    /** Travels with each message, so that its receiver can check it. */
+    final TypeMap map;
+
+    /**
+     * What it is made of, or BYTE if that varies. Its id travels with each message, so that the receiver can check it.
+     */
+    final Primitive primitive;
+
     final int id;
-
-    final Element element;
-    final AtomicType atomic;
+    final boolean derived;
+    private final long byteSize;
     private final String name;
 
-    private Datatype(int id, String name, Element element) {
-        this.id = id;
+    private Datatype(Primitive primitive) {
+        this(TypeMap.of(primitive), false, primitive.name());
+    }
+
+    private Datatype(TypeMap map, boolean derived, String name) {
+        this.map = map;
+        this.primitive = Objects.requireNonNullElse(map.primitive(), Primitive.BYTE);
+        this.id = primitive.id();
+        this.derived = derived;
+        this.byteSize = map.layout().size();
         this.name = name;
-        this.element = element;
-        this.atomic = AtomicType.valueOf(element.name());
+    }
+
+    /** {@code count} consecutive elements. */
+    public static Datatype contiguous(long count, Datatype element) {
+        checkCount("count", count);
+        return derive("contiguous(" + count + ", " + element + ")", () -> element.map.times(count));
+    }
+
+    /**
+     * {@code count} blocks of {@code blockLength} elements, each of which starts {@code stride} elements after the
+     * last.
+     */
+    public static Datatype vector(long count, long blockLength, long stride, Datatype element) {
+        checkCount("count", count);
+        checkCount("block length", blockLength);
+        return derive(
+                "vector(" + count + ", " + blockLength + ", " + stride + ", " + element + ")",
+                () -> element.map
+                        .times(blockLength)
+                        .repeated(blockLength == 0 ? 0 : count, Math.multiplyExact(stride, element.extent())));
+    }
+
+    /** Blocks of any lengths at any displacements, both in elements. They travel in the order given. */
+    public static Datatype indexed(long[] blockLengths, long[] displacements, Datatype element) {
+        checkBlocks(blockLengths, displacements.length, "displacements");
+        return derive(
+                "indexed(" + blockLengths.length + " blocks of " + element + ")",
+                () -> TypeMap.concatenate(IntStream.range(0, blockLengths.length)
+                        .mapToObj(i -> element.map
+                                .times(blockLengths[i])
+                                .shifted(Math.multiplyExact(displacements[i], element.extent())))
+                        .toList()));
+    }
+
+    /**
+     * Blocks of any types, at displacements in bytes. As in C, the extent is padded to the widest member's alignment.
+     */
+    public static Datatype struct(long[] blockLengths, long[] byteDisplacements, Datatype... types) {
+        checkBlocks(blockLengths, byteDisplacements.length, "displacements");
+        checkBlocks(blockLengths, types.length, "types");
+        return derive(
+                "struct(" + types.length + " blocks)",
+                () -> TypeMap.concatenate(IntStream.range(0, types.length)
+                                .mapToObj(
+                                        i -> types[i].map.times(blockLengths[i]).shifted(byteDisplacements[i]))
+                                .toList())
+                        .padded());
+    }
+
+    /**
+     * A box within an array whose last dimension varies fastest, as in C. For Fortran's order, reverse all three
+     * arguments. Its extent is that of the whole array.
+     */
+    public static Datatype subarray(long[] sizes, long[] subsizes, long[] starts, Datatype element) {
+        String box = Arrays.toString(subsizes) + " at " + Arrays.toString(starts) + " of " + Arrays.toString(sizes);
+        if (sizes.length == 0
+                || subsizes.length != sizes.length
+                || starts.length != sizes.length
+                || IntStream.range(0, sizes.length)
+                        .anyMatch(d -> sizes[d] < 0
+                                || subsizes[d] < 0
+                                || starts[d] < 0
+                                || subsizes[d] > sizes[d] - starts[d])) {
+            throw new IllegalArgumentException(
+                    "there is no subarray " + box + "; give each dimension a start and a subsize that fit its size");
+        }
+        return derive("subarray(" + box + " " + element + ")", () -> {
+            TypeMap map = element.map;
+            for (int d = sizes.length - 1; d >= 0; d--) {
+                map = map.times(subsizes[d])
+                        .shifted(Math.multiplyExact(starts[d], map.extent()))
+                        .withBounds(0, Math.multiplyExact(sizes[d], map.extent()));
+            }
+            return map;
+        });
+    }
+
+    /**
+     * The values of a layout, without its padding, and with its size as the extent. An address is a {@link #LONG}.
+     *
+     * @throws IllegalArgumentException for a union, or a value that is not in native byte order
+     */
+    public static Datatype of(MemoryLayout layout) {
+        return derive(
+                "layout " + layout.name().orElse("of " + layout.byteSize() + " bytes"),
+                () -> MemoryLayouts.typeMapOf(layout));
     }
 
     static Datatype withId(long id) {
-        return id >= 0 && id < BY_ID.size() ? BY_ID.get((int) id) : BYTE;
+        return BY_ID.get(Primitive.withId(id).id());
     }
 
-    /** The size of one element. */
-    public int byteSize() {
-        return element.bytes();
+    /**
+     * The same values with other bounds, in bytes. Resized to one element, a matrix's column is followed by the next
+     * column.
+     */
+    public Datatype resized(long lowerBound, long extent) {
+        checkCount("extent", extent);
+        return derive(name + ".resized(" + lowerBound + ", " + extent + ")", () -> map.withBounds(lowerBound, extent));
+    }
+
+    /** How many bytes one element takes in a message. Gaps do not count. */
+    public long byteSize() {
+        return byteSize;
+    }
+
+    /** How many bytes it is from one element of a buffer to the next. */
+    public long extent() {
+        return map.extent();
+    }
+
+    /** Where the {@linkplain #extent extent} begins, in bytes after the element's origin. */
+    public long lowerBound() {
+        return map.bounds().start();
     }
 
     @Override
     public String toString() {
         return name;
+    }
+
+    boolean isMixed() {
+        return map.primitive() == null;
+    }
+
+    private static Datatype derive(String name, Supplier<TypeMap> map) {
+        try {
+            TypeMap made = map.get();
+            var _ = made.extent();
+            return new Datatype(made, true, name);
+        } catch (ArithmeticException e) {
+            throw new IllegalArgumentException(
+                    name + " would span more than 2^63 bytes; check its counts and strides", e);
+        }
+    }
+
+    private static void checkBlocks(long[] blockLengths, int others, String what) {
+        if (others != blockLengths.length) {
+            throw new IllegalArgumentException("there are " + blockLengths.length + " block lengths but " + others + " "
+                    + what + "; give as many of each");
+        }
+        for (long length : blockLengths) {
+            checkCount("block length", length);
+        }
+    }
+
+    private static void checkCount(String what, long count) {
+        if (count < 0) {
+            throw new IllegalArgumentException("a datatype's " + what + " cannot be " + count + "; give 0 or more");
+        }
     }
 }

@@ -23,7 +23,11 @@ public final class Message {
         return envelope == null
                 ? Status.FROM_NOBODY
                 : new Status(
-                        envelope.peer(), envelope.tag(), envelope.length(), Datatype.withId(envelope.note()), false);
+                        calls.members.rankOf(envelope.peer()),
+                        envelope.tag(),
+                        envelope.length(),
+                        Datatype.withId(envelope.note()),
+                        false);
     }
 
     /** Receives the message, as {@link Communicator#recv} would. */

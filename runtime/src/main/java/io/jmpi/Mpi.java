@@ -3,7 +3,9 @@ package io.jmpi;
 import io.jmpi.accelerator.Span;
 import io.jmpi.runtime.bootstrap.Membership;
 import io.jmpi.runtime.bootstrap.Memberships;
+import io.jmpi.runtime.rank.Members;
 import io.jmpi.runtime.rank.Rank;
+import io.jmpi.runtime.rank.Scope;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
 import java.util.HashMap;
@@ -22,14 +24,19 @@ import java.util.function.UnaryOperator;
  * }
  */
 public final class Mpi implements AutoCloseable {
-    private static final long WORLD_CONTEXT = 0;
 
     private final Rank rank;
     private final Communicator world;
+    private final Communicator self;
 
     Mpi(Membership membership, Settings settings) {
         this.rank = Rank.join(membership, settings);
-        this.world = new Communicator(rank, WORLD_CONTEXT);
+        int[] everyone = new int[rank.size()];
+        for (int each = 0; each < everyone.length; each++) {
+            everyone[each] = each;
+        }
+        this.world = predefined(everyone);
+        this.self = predefined(new int[] {rank.rank()});
         rank.start();
     }
 
@@ -72,6 +79,11 @@ public final class Mpi implements AutoCloseable {
     /** All ranks of the job. */
     public Communicator world() {
         return world;
+    }
+
+    /** This rank alone. */
+    public Communicator self() {
+        return self;
     }
 
     /**
@@ -155,10 +167,17 @@ public final class Mpi implements AutoCloseable {
         rank.fail("it threw " + cause);
     }
 
+    private Communicator predefined(int[] peers) {
+        return new Communicator(
+                rank,
+                Scope.uniform(new Members(peers, rank.rank()), rank.contexts().reserve()),
+                true);
+    }
+
     private MpiBuffer register(MpiBuffer buffer, UnaryOperator<Span> adorn) {
         rank.checkOpen();
         MpiBuffer registered = buffer.register(rank.allocations(), adorn);
-        rank.engine().pin(Objects.requireNonNull(registered.memory.span()));
+        rank.engine().pin(registered.registeredSpan());
         return registered;
     }
 

@@ -9,6 +9,9 @@ import io.jmpi.mtl.memory.Memory;
 import io.jmpi.mtl.memory.OwnedMemory;
 import io.jmpi.mtl.memory.RegisteredMemory;
 import io.jmpi.runtime.rank.Allocations;
+import io.jmpi.runtime.type.Layout;
+import io.jmpi.runtime.type.ScatteredMemory;
+import io.jmpi.runtime.type.TypeMap;
 import java.lang.foreign.MemorySegment;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
@@ -19,9 +22,11 @@ import java.nio.FloatBuffer;
 import java.nio.IntBuffer;
 import java.nio.LongBuffer;
 import java.nio.ShortBuffer;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,13 +37,19 @@ import org.jspecify.annotations.Nullable;
  * Memory from elsewhere, such as {@code malloc} or a GPU's driver, must outlive its requests.
  */
 public final class MpiBuffer implements AutoCloseable {
+    /** The bytes of a message, in order. */
     final Memory memory;
 
     /** In bytes. */
     final long offset;
 
     private final long byteSize;
+    private final long count;
     private final Datatype datatype;
+
+    /** Null unless the type is derived. */
+    private final @Nullable Footprint footprint;
+
     private final boolean readOnly;
     private final boolean foreignOrder;
     private final boolean confined;
@@ -53,22 +64,22 @@ public final class MpiBuffer implements AutoCloseable {
     private MpiBuffer(
             Memory memory,
             long offset,
-            long byteSize,
+            long count,
             Datatype datatype,
+            @Nullable Footprint footprint,
             boolean foreignOrder,
             @Nullable Stream stream,
             @Nullable Allocations allocations) {
-        if (foreignOrder && datatype.byteSize() > 1) {
+        if (foreignOrder && datatype.map.alignment() > 1) {
             throw new IllegalArgumentException("a buffer of " + datatype + " must be in native byte order, "
                     + ByteOrder.nativeOrder() + "; call order(ByteOrder.nativeOrder()) on the ByteBuffer first");
         }
-        if (byteSize % datatype.byteSize() != 0) {
-            throw new IllegalArgumentException(byteSize + " bytes are not a whole number of " + datatype
-                    + "; give a multiple of " + datatype.byteSize());
-        }
+
         this.memory = memory;
         this.offset = offset;
-        this.byteSize = byteSize;
+        this.byteSize = count * datatype.byteSize();
+        this.count = count;
+        this.footprint = footprint;
         this.datatype = datatype;
         this.readOnly = memory.isReadOnly();
         this.foreignOrder = foreignOrder;
@@ -112,7 +123,7 @@ public final class MpiBuffer implements AutoCloseable {
 
     /** The result has no {@link #segment}, since FFM does not view a {@code boolean[]} as one. */
     public static MpiBuffer of(boolean[] array) {
-        return new MpiBuffer(new BooleanArrayMemory(array), 0, array.length, Datatype.BOOLEAN, false, null, null);
+        return new MpiBuffer(new BooleanArrayMemory(array), 0, array.length, Datatype.BOOLEAN, null, false, null, null);
     }
 
     /**
@@ -144,7 +155,7 @@ public final class MpiBuffer implements AutoCloseable {
      *     {@link #as} would not view as that type
      */
     public static MpiBuffer of(MemorySegment segment, Datatype datatype) {
-        checkSegment(segment, datatype);
+        TypeChecks.checkSegment(segment, datatype);
         return wrap(segment, datatype, false);
     }
 
@@ -154,7 +165,7 @@ public final class MpiBuffer implements AutoCloseable {
      * @throws IllegalArgumentException if a driver can be asked, and disagrees
      */
     public static MpiBuffer of(MemorySegment segment, Datatype datatype, Device device) {
-        checkSegment(segment, datatype);
+        TypeChecks.checkSegment(segment, datatype);
         return wrap(segment, device.declare(segment), datatype, false);
     }
 
@@ -163,12 +174,16 @@ public final class MpiBuffer implements AutoCloseable {
     }
 
     static MpiBuffer allocate(Allocations allocations, Datatype datatype, long count, Location location) {
-        long limit = Long.MAX_VALUE / datatype.byteSize();
+        long limit = Long.MAX_VALUE / Math.max(1, Math.max(datatype.byteSize(), datatype.extent()));
         if (count < 0 || count > limit) {
             throw new IllegalArgumentException("cannot allocate a count of " + count + "; give 0 to " + limit);
         }
-        long bytes = count * datatype.byteSize();
-        return new MpiBuffer(allocations.allocate(bytes, location), 0, bytes, datatype, false, null, allocations);
+        TypeMap all = TypeChecks.elementsOf(datatype, count);
+        long origin = Math.max(0, -all.reach().start());
+        long bytes =
+                origin + Math.max(0, Math.max(all.bounds().end(), all.reach().end()));
+        return new MpiBuffer(allocations.allocate(bytes, location), 0, bytes, Datatype.BYTE, null, false, null, null)
+                .view(datatype, origin, count, allocations);
     }
 
     public Datatype datatype() {
@@ -177,20 +192,21 @@ public final class MpiBuffer implements AutoCloseable {
 
     /** The number of elements. */
     public long count() {
-        return byteSize / datatype.byteSize();
+        return count;
     }
 
+    /** The size of the elements, without the gaps of a derived type. */
     public long byteSize() {
         return byteSize;
     }
 
     public MemoryKind kind() {
-        return MemoryKind.of(memory.location().kind());
+        return MemoryKind.of(footprint().memory().location().kind());
     }
 
     /** The device that holds the memory, or whose driver pinned it. Empty for {@link MemoryKind#HOST}. */
     public Optional<Device> device() {
-        return Optional.ofNullable(memory.location().device()).map(Device::new);
+        return Optional.ofNullable(footprint().memory().location().device()).map(Device::new);
     }
 
     /** Views {@code count} elements, starting {@code offset} elements in. */
@@ -199,21 +215,63 @@ public final class MpiBuffer implements AutoCloseable {
             throw new IndexOutOfBoundsException("a slice of " + count + " elements at offset " + offset
                     + " does not fit a buffer of " + count() + " " + datatype);
         }
-        int width = datatype.byteSize();
-        return new MpiBuffer(memory, this.offset + offset * width, count * width, datatype, foreignOrder, stream, null);
+        return footprint != null
+                ? view(datatype, footprint.origin() + offset * datatype.extent(), count, null)
+                : new MpiBuffer(
+                        memory,
+                        this.offset + offset * datatype.byteSize(),
+                        count,
+                        datatype,
+                        null,
+                        foreignOrder,
+                        stream,
+                        null);
     }
 
     /**
-     * Views the same bytes as another type of the same size, or from or as {@link Datatype#BYTE}. Nothing is converted.
+     * One {@link #slice} for each offset and count: MPI's displacements and counts, for the collectives that take a
+     * list of blocks.
+     */
+    public List<MpiBuffer> slices(long[] offsets, long[] counts) {
+        if (offsets.length != counts.length) {
+            throw new IllegalArgumentException(
+                    "there are " + offsets.length + " offsets but " + counts.length + " counts; give as many of each");
+        }
+        return IntStream.range(0, counts.length)
+                .mapToObj(i -> slice(offsets[i], counts[i]))
+                .toList();
+    }
+
+    /**
+     * Views the same bytes, gaps included, as another type whose values are of the same size, or from or as {@link
+     * Datatype#BYTE}. Nothing is converted. Of a derived type, the view has as many elements as fit.
      *
      * @throws IllegalArgumentException for other types, since doubles read as floats are never what was meant
      */
     public MpiBuffer as(Datatype other) {
-        checkWidths(datatype.byteSize(), datatype.toString(), other);
-        if (memory instanceof BooleanArrayMemory && other.byteSize() > 1) {
-            throw new IllegalArgumentException("a boolean[] cannot be viewed as " + other + "; use a byte[]");
+        checkViewAs(other);
+        Footprint room = footprint();
+        return view(
+                other,
+                room.start(),
+                other.map.isDense() && other.byteSize() > 0
+                        ? TypeChecks.countIn(room.length(), other)
+                        : room.capacityFor(other),
+                null);
+    }
+
+    /**
+     * As {@link #as(Datatype)}, for {@code count} elements that start {@code offset} of this buffer's elements in.
+     *
+     * @throws IndexOutOfBoundsException if any of their values lies outside this buffer
+     */
+    public MpiBuffer as(Datatype other, long offset, long count) {
+        checkViewAs(other);
+        if (offset < 0 || offset > this.count) {
+            throw new IndexOutOfBoundsException(
+                    "offset " + offset + " is outside a buffer of " + this.count + " " + datatype);
         }
-        return new MpiBuffer(memory, offset, byteSize, other, foreignOrder, stream, null);
+        return view(other, footprint().origin() + offset * datatype.extent(), count, null);
     }
 
     /**
@@ -225,28 +283,23 @@ public final class MpiBuffer implements AutoCloseable {
      * @throws IllegalArgumentException for {@link MemoryKind#HOST}
      */
     public MpiBuffer withStream(long handle) {
-        io.jmpi.accelerator.Device device = memory.location().device();
+        io.jmpi.accelerator.Device device = footprint().memory().location().device();
         if (device == null) {
             throw new IllegalArgumentException(
                     "host memory has no device, and so no stream; wait for the stream yourself, or use pinned memory");
         }
-        return new MpiBuffer(memory, offset, byteSize, datatype, foreignOrder, new Stream(device, handle), null);
+        return new MpiBuffer(
+                memory, offset, count, datatype, footprint, foreignOrder, new Stream(device, handle), null);
     }
 
     /**
-     * The buffer's bytes. The segment of an allocated buffer throws once that buffer is freed.
+     * The buffer's bytes, with the gaps of a derived type. The segment of an allocated buffer throws once that buffer
+     * is freed.
      *
      * @throws UnsupportedOperationException for {@link MemoryKind#DEVICE}, or a {@code boolean[]}
      */
     public MemorySegment segment() {
-        MemorySegment whole = memory.segment();
-        if (whole == null) {
-            throw new UnsupportedOperationException(
-                    memory.isOnDevice()
-                            ? "the CPU cannot read " + memory.location() + "; use copyTo, copyFrom or address"
-                            : "a boolean[] has no segment; use the array itself");
-        }
-        return byteSize == whole.byteSize() ? whole : whole.asSlice(offset, byteSize);
+        return footprint().segment();
     }
 
     /**
@@ -255,27 +308,27 @@ public final class MpiBuffer implements AutoCloseable {
      * @throws UnsupportedOperationException for memory on the Java heap
      */
     public long address() {
-        if (!isNative()) {
+        Footprint room = footprint();
+        if (!Footprint.isNative(room.memory())) {
             throw new UnsupportedOperationException("memory on the Java heap has no address; use Mpi.allocate");
         }
         checkAlive();
-        return start();
+        return Footprint.positionOf(room.memory()) + room.start();
     }
 
     /**
      * Copies all elements into the start of another buffer, whatever kinds of memory the two are. The copy is complete
      * on return.
      *
-     * @param target at least as long, and of the same type unless either is {@link Datatype#BYTE}
+     * @param target at least as long, and of the same values unless either is of {@link Datatype#BYTE}
      * @throws MpiException if a driver refuses
      */
     public void copyTo(MpiBuffer target) {
-        boolean raw = datatype.equals(Datatype.BYTE) || target.datatype.equals(Datatype.BYTE);
-        if (byteSize > target.byteSize || !(raw || datatype.equals(target.datatype))) {
+        if (byteSize > target.byteSize || !datatype.primitive.matches(target.datatype.primitive)) {
             throw new IllegalArgumentException("cannot copy " + count() + " " + datatype + " into " + target.count()
                     + " " + target.datatype + "; give a target of the same type that is at least as long");
         }
-        if (overlaps(target)) {
+        if (Aliasing.overlap(this, target)) {
             throw new IllegalArgumentException("the two buffers of a copy overlap; go through a third");
         }
         checkReadable();
@@ -293,32 +346,59 @@ public final class MpiBuffer implements AutoCloseable {
     }
 
     /**
+     * Copies the elements, without gaps, into a buffer of bytes. Those can be sent as they are, and received as the
+     * types that were packed.
+     *
+     * @return the position after them, at which to pack the next
+     */
+    public long packInto(MpiBuffer packed, long position) {
+        copyTo(packedPart(packed, position));
+        return position + byteSize;
+    }
+
+    /** The reverse of {@link #packInto}. */
+    public long unpackFrom(MpiBuffer packed, long position) {
+        copyFrom(packedPart(packed, position));
+        return position + byteSize;
+    }
+
+    /**
      * Frees a buffer from {@link Mpi#allocate}, or ends the registration of one from {@link Mpi#register}, after any
      * operation that still uses it; never waits for one. Closing a slice, a view or a wrapper does nothing.
      */
     @Override
     public void close() {
         if (allocations != null) {
-            allocations.close((OwnedMemory) memory);
+            allocations.close((OwnedMemory) footprint().memory());
         }
     }
 
     @Override
     public String toString() {
-        return "MpiBuffer[" + count() + " " + datatype + (kind() == MemoryKind.HOST ? "" : " in " + memory.location())
-                + "]";
+        return "MpiBuffer[" + count() + " " + datatype
+                + (kind() == MemoryKind.HOST
+                        ? ""
+                        : " in " + footprint().memory().location()) + "]";
     }
 
     /** A view that owns a registration of these bytes, under the span that {@code adorn} makes of theirs. */
     MpiBuffer register(Allocations owner, UnaryOperator<Span> adorn) {
-        if (!isNative() || confined) {
+        Footprint room = footprint();
+        if (!Footprint.isNative(room.memory()) || confined) {
             throw new IllegalArgumentException("cannot register memory "
                     + (confined ? "of a confined arena, which nothing can hold open" : "on the Java heap, which moves")
                     + "; use Arena.ofShared, a direct buffer or Mpi.allocate");
         }
-        Span span = adorn.apply(Span.owned(address(), byteSize, memory.location()));
-        Memory registered = owner.adopt(new RegisteredMemory(memory, offset, span));
-        return new MpiBuffer(registered, 0, byteSize, datatype, foreignOrder, stream, owner);
+        Span span =
+                adorn.apply(Span.owned(address(), room.length(), room.memory().location()));
+        Memory registered = owner.adopt(new RegisteredMemory(room.memory(), room.start(), span));
+        return new MpiBuffer(registered, 0, room.length(), Datatype.BYTE, null, foreignOrder, stream, null)
+                .view(datatype, room.origin() - room.start(), count, owner);
+    }
+
+    /** The memory of a buffer that has been registered. */
+    Span registeredSpan() {
+        return Objects.requireNonNull(footprint().memory().span());
     }
 
     /** A view whose memory nobody can free until it is closed. */
@@ -327,7 +407,7 @@ public final class MpiBuffer implements AutoCloseable {
             throw new IllegalArgumentException("a window cannot lie in a confined arena, which nothing can hold open;"
                     + " use Arena.ofShared or Window.allocate");
         }
-        if (!isNative()) {
+        if (!Footprint.isNative(memory)) {
             return slice(0, count());
         }
         Span whole = memory.span();
@@ -339,7 +419,9 @@ public final class MpiBuffer implements AutoCloseable {
 
     /** Begins a call's use of the buffer, which includes waiting for its stream. */
     void checkReadable() {
-        if (confined && !Objects.requireNonNull(memory.segment()).isAccessibleBy(Thread.currentThread())) {
+        if (confined
+                && !Objects.requireNonNull((footprint == null ? memory : footprint.memory()).segment())
+                        .isAccessibleBy(Thread.currentThread())) {
             throw new WrongThreadException("the buffer is confined to another thread;"
                     + " call from that thread, or use Arena.ofShared or Mpi.allocate");
         }
@@ -356,34 +438,64 @@ public final class MpiBuffer implements AutoCloseable {
         checkReadable();
     }
 
-    /** Whether the two share any bytes. */
-    boolean overlaps(MpiBuffer other) {
-        long distance = start() - other.start();
-        if (byteSize == 0 || other.byteSize == 0 || distance >= other.byteSize || -distance >= byteSize) {
-            return false;
-        }
-        MemorySegment mine = memory.segment();
-        MemorySegment theirs = other.memory.segment();
-        return memory.equals(other.memory)
-                || (isNative() && other.isNative())
-                || (mine != null
-                        && theirs != null
-                        && mine.asOverlappingSlice(theirs).isPresent());
+    boolean isConfined() {
+        return confined;
     }
 
-    /** The address of native memory, and otherwise the offset into the array. */
-    long start() {
-        MemorySegment whole = memory.segment();
-        if (whole != null) {
-            return whole.address() + offset;
-        }
-        Span span = memory.span();
-        return span == null ? offset : span.address() + offset;
+    Footprint footprint() {
+        return footprint == null ? new Footprint(memory, offset, byteSize, offset) : footprint;
     }
 
-    private boolean isNative() {
-        MemorySegment whole = memory.segment();
-        return whole == null ? memory.isOnDevice() : whole.isNative();
+    /** Lays elements out from {@code origin}, in the bytes of this buffer. */
+    private MpiBuffer view(Datatype type, long origin, long elements, @Nullable Allocations owner) {
+        Footprint room = footprint();
+        TypeMap all = TypeChecks.elementsOf(type, elements);
+        if (!room.holds(origin, all)) {
+            throw new IndexOutOfBoundsException(
+                    elements + " " + type + " at byte " + (origin - room.start()) + " reach from "
+                            + all.reach().start() + " to " + all.reach().end()
+                            + " bytes beyond that, which does not fit a buffer of " + room.length() + " bytes");
+        }
+        Footprint own = room.narrowed(origin, all);
+        if (all.layout() instanceof Layout.Run(long start, long size)) {
+            return new MpiBuffer(
+                    room.memory(),
+                    size == 0 ? own.start() : origin + start,
+                    elements,
+                    type,
+                    type.derived ? own : null,
+                    foreignOrder,
+                    stream,
+                    owner);
+        }
+        if (!room.memory().isCopyable()) {
+            throw new IllegalArgumentException("jmpi cannot copy "
+                    + room.memory().location() + ", and so cannot pick " + type + " out of it; use contiguous slices");
+        }
+        return new MpiBuffer(
+                new ScatteredMemory(room.memory(), origin, all.layout()),
+                0,
+                elements,
+                type,
+                own,
+                foreignOrder,
+                stream,
+                owner);
+    }
+
+    private void checkViewAs(Datatype other) {
+        TypeChecks.checkWidths(datatype.primitive.partBytes, datatype.toString(), other);
+        if (footprint().memory() instanceof BooleanArrayMemory && (other.isMixed() || other.primitive.bytes > 1)) {
+            throw new IllegalArgumentException("a boolean[] cannot be viewed as " + other + "; use a byte[]");
+        }
+    }
+
+    private MpiBuffer packedPart(MpiBuffer packed, long position) {
+        if (!packed.datatype.equals(Datatype.BYTE)) {
+            throw new IllegalArgumentException(
+                    "packed data lies in a buffer of BYTE, not of " + packed.datatype + "; use as(BYTE)");
+        }
+        return packed.slice(position, byteSize);
     }
 
     private void checkAlive() {
@@ -409,30 +521,17 @@ public final class MpiBuffer implements AutoCloseable {
     }
 
     private static MpiBuffer wrap(MemorySegment segment, Location location, Datatype datatype, boolean foreignOrder) {
-        return new MpiBuffer(Memory.of(segment, location), 0, segment.byteSize(), datatype, foreignOrder, null, null);
-    }
-
-    private static void checkSegment(MemorySegment segment, Datatype datatype) {
-        if (!segment.isNative()) {
-            checkWidths(segment.heapBase().map(MpiBuffer::elementBytes).orElse(1), "this array", datatype);
-        } else if (segment.address() == 0 && segment.byteSize() > 0) {
-            throw new IllegalArgumentException("the segment is at address 0; check the allocation that it came from");
+        if (datatype.derived) {
+            return wrap(segment, location, Datatype.BYTE, foreignOrder).as(datatype);
         }
-    }
-
-    private static void checkWidths(int width, String what, Datatype other) {
-        if (width != other.byteSize() && width != 1 && !other.equals(Datatype.BYTE)) {
-            throw new IllegalArgumentException("cannot view the " + width + "-byte elements of " + what + " as " + other
-                    + ", whose size is " + other.byteSize() + "; convert the values, or go through as(BYTE)");
-        }
-    }
-
-    private static int elementBytes(Object array) {
-        return switch (array) {
-            case long[] _, double[] _ -> Long.BYTES;
-            case int[] _, float[] _ -> Integer.BYTES;
-            case short[] _, char[] _ -> Short.BYTES;
-            default -> 1;
-        };
+        return new MpiBuffer(
+                Memory.of(segment, location),
+                0,
+                TypeChecks.countIn(segment.byteSize(), datatype),
+                datatype,
+                null,
+                foreignOrder,
+                null,
+                null);
     }
 }

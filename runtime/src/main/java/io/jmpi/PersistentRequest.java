@@ -1,26 +1,31 @@
 package io.jmpi;
 
-import io.jmpi.mtl.SendMode;
+import io.jmpi.mtl.Operation;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A send or receive that can be started again each time it is done. It is inactive until first started. */
+/**
+ * A send, a receive or a collective that can be started again each time it is done. It is inactive until first started.
+ */
 public final class PersistentRequest extends Request {
-    private final int peer;
-    private final @Nullable SendMode mode;
+    private final Supplier<@Nullable Operation> starter;
     private boolean started;
 
-    /** A null mode makes a receive. */
-    PersistentRequest(PointToPoint calls, MpiBuffer buffer, int peer, int tag, @Nullable SendMode mode) {
-        super(calls, buffer, mode != null, tag, null);
-        this.peer = peer;
-        this.mode = mode;
+    PersistentRequest(
+            PointToPoint calls,
+            @Nullable MpiBuffer buffer,
+            boolean sending,
+            int tag,
+            Supplier<@Nullable Operation> starter) {
+        super(calls, buffer, sending, tag, null);
+        this.starter = starter;
         this.active = false;
     }
 
     /**
-     * Starts the operation on what the buffer holds now.
+     * Starts the operation on what the buffers hold now. A collective takes its place among its communicator's here.
      *
      * @return this request
      * @throws IllegalStateException if it is still pending from its last start
@@ -29,8 +34,7 @@ public final class PersistentRequest extends Request {
         if (!isDone()) {
             throw new IllegalStateException(describe() + " is still pending; await it before starting it again");
         }
-        operation =
-                mode == null ? calls.startReceive(buffer, peer, tag, false) : calls.startSend(buffer, peer, tag, mode);
+        operation = starter.get();
         started = true;
         active = true;
         return this;
@@ -47,7 +51,7 @@ public final class PersistentRequest extends Request {
     }
 
     @Override
-    Status result() {
-        return started ? super.result() : Status.EMPTY;
+    boolean hasBegun() {
+        return started;
     }
 }

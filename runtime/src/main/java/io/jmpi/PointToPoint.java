@@ -2,6 +2,7 @@ package io.jmpi;
 
 import io.jmpi.mtl.Absence;
 import io.jmpi.mtl.Awaitable;
+import io.jmpi.mtl.Composite;
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.Envelope;
 import io.jmpi.mtl.OneSided;
@@ -10,7 +11,9 @@ import io.jmpi.mtl.Outcome;
 import io.jmpi.mtl.Receive;
 import io.jmpi.mtl.Send;
 import io.jmpi.mtl.SendMode;
+import io.jmpi.runtime.rank.Members;
 import io.jmpi.runtime.rank.Rank;
+import io.jmpi.runtime.rank.Scope;
 import io.jmpi.runtime.rank.Waiter;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +25,8 @@ final class PointToPoint {
     final Engine engine;
     final Waiter waiter;
     final Rank rank;
+    final Members members;
+    private final Scope scope;
 
     private final int size;
     private final long context;
@@ -29,16 +34,54 @@ final class PointToPoint {
     /** Handed out again while messages look alike, since fresh heap is cold. Immutable, so threads may race on it. */
     private Status lastStatus = Status.EMPTY;
 
-    PointToPoint(Rank rank, long context) {
+    private volatile boolean closed;
+
+    PointToPoint(Rank rank, Scope scope) {
         this.engine = rank.engine();
         this.waiter = new Waiter(rank);
         this.rank = rank;
-        this.size = rank.size();
-        this.context = context;
+        this.scope = scope;
+        this.members = scope.members();
+        this.size = members.size();
+        this.context = scope.messageContext(members.rank());
+    }
+
+    /** Begins every call of the communicator. */
+    void checkOpen() {
+        rank.checkOpen();
+        if (closed) {
+            throw new IllegalStateException("this communicator is closed; use it only inside its try block");
+        }
+    }
+
+    /** Returns false if it was closed already. */
+    synchronized boolean close() {
+        boolean wasOpen = !closed;
+        closed = true;
+        return wasOpen;
+    }
+
+    void checkRank(String role, int value) {
+        if (value < 0 || value >= size) {
+            throw badRank(role, value);
+        }
+    }
+
+    /** Background progress could not serve a call on confined memory, and the program counts on it. */
+    void checkNonblocking(boolean confined) {
+        if (confined && rank.hasBackgroundProgress()) {
+            throw new IllegalArgumentException("background progress cannot touch a confined arena; use Arena.ofShared"
+                    + " or Mpi.allocate, or a blocking call");
+        }
+    }
+
+    @Nullable
+    Absence absenceOf(int peer) {
+        return rank.absenceOf(peer, members);
     }
 
     void checkSend(MpiBuffer buffer, int dest, int tag) {
-        rank.checkOpen();
+        checkOpen();
         if ((dest < 0 || dest >= size) && dest != Communicator.PROC_NULL) {
             throw badRank("destination", dest);
         }
@@ -49,7 +92,7 @@ final class PointToPoint {
     }
 
     void checkPattern(int source, int tag) {
-        rank.checkOpen();
+        checkOpen();
         if ((source < 0 || source >= size) && source != Communicator.ANY_SOURCE && source != Communicator.PROC_NULL) {
             throw badRank("source", source);
         }
@@ -63,7 +106,7 @@ final class PointToPoint {
         buffer.checkWritable();
     }
 
-    IllegalArgumentException badRank(String role, int value) {
+    private IllegalArgumentException badRank(String role, int value) {
         return new IllegalArgumentException(role + " " + value + " is not a rank of this communicator of size " + size
                 + "; give 0 to " + (size - 1));
     }
@@ -75,24 +118,33 @@ final class PointToPoint {
         if (dest == Communicator.PROC_NULL) {
             return null;
         }
+        if (!mode.isBlocking()) {
+            checkNonblocking(buffer.isConfined());
+        }
         return engine.send(
-                dest, context, tag, buffer.datatype().id, buffer.memory, buffer.offset, buffer.byteSize(), mode);
+                members.peer(dest),
+                scope.messageContext(dest),
+                tag,
+                buffer.datatype().id,
+                buffer.memory,
+                buffer.offset,
+                buffer.byteSize(),
+                mode);
     }
 
     /** Returns null for {@link Communicator#PROC_NULL}. */
     @Nullable
-    Receive startReceive(MpiBuffer buffer, int source, int tag, boolean blocking) {
+    Receive startReceive(MpiBuffer buffer, int source, int tag) {
         checkReceive(buffer, source, tag);
-        if (source == Communicator.PROC_NULL) {
-            return null;
-        }
-        return engine.receive(source, context, tag, buffer.memory, buffer.offset, buffer.byteSize(), blocking);
+        checkNonblocking(buffer.isConfined());
+        return post(buffer, source, tag, false);
     }
 
     @Nullable
     Receive startReceive(MpiBuffer buffer, @Nullable Envelope claimed, boolean blocking) {
         rank.checkOpen();
         buffer.checkWritable();
+        checkNonblocking(!blocking && buffer.isConfined());
         return claimed == null
                 ? null
                 : engine.receive(claimed, buffer.memory, buffer.offset, buffer.byteSize(), blocking);
@@ -112,7 +164,7 @@ final class PointToPoint {
     Status sendReceive(MpiBuffer out, int dest, int outTag, MpiBuffer in, int source, int inTag, long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
         checkReceive(in, source, inTag);
-        if (dest != Communicator.PROC_NULL && source != Communicator.PROC_NULL && out.overlaps(in)) {
+        if (dest != Communicator.PROC_NULL && source != Communicator.PROC_NULL && Aliasing.overlap(out, in)) {
             throw new IllegalArgumentException("the two buffers of sendRecv overlap; receive into another buffer");
         }
         Send send = startSend(out, dest, outTag, SendMode.BLOCKING);
@@ -152,7 +204,7 @@ final class PointToPoint {
             checkFailure(receive);
             checkFit(receive, buffer);
         }
-        return status(receive.peer(), receive.tag(), receive.messageLength(), type);
+        return status(members.rankOf(receive.peer()), receive.tag(), receive.messageLength(), type);
     }
 
     /** The result of a send or an access that is done, or that needed no operation. */
@@ -163,32 +215,44 @@ final class PointToPoint {
         if (send != null) {
             checkFailure(send);
         }
-        return status(send instanceof OneSided ? send.peer() : rank.rank(), tag, buffer.byteSize(), buffer.datatype());
+        return status(
+                send instanceof OneSided ? members.rankOf(send.peer()) : members.rank(),
+                tag,
+                buffer.byteSize(),
+                buffer.datatype());
     }
 
     /** Waits for a message that matches. */
     Envelope probe(int source, int tag, boolean claim, long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
-        Probe probe = new Probe(source, tag, claim);
+        Probe probe = new Probe(members.peer(source), tag, claim);
         if (!waiter.awaitBriefly(probe, timeoutNanos, start)) {
             waiter.awaitRest(
-                    probe, timeoutNanos, start, () -> describe("probe for", source, tag), () -> rank.absenceOf(source));
+                    probe,
+                    timeoutNanos,
+                    start,
+                    () -> describe("probe for", probe.source, tag),
+                    () -> absenceOf(probe.source));
         }
         return Objects.requireNonNull(probe.found);
     }
 
     @Nullable
     Envelope tryProbe(int source, int tag, boolean claim) {
+        int peer = members.peer(source);
         engine.poll();
-        Envelope found = engine.probe(source, context, tag, claim);
-        Absence absence = found != null || engine.isHealthy() ? null : rank.absenceOf(source);
+        Envelope found = engine.probe(peer, context, tag, claim);
+        Absence absence = found != null || engine.isHealthy() ? null : absenceOf(peer);
         if (absence != null && absence.kind() != Absence.Kind.LEFT) {
-            throw waiter.explain(absence, describe("probe for", source, tag));
+            throw waiter.explain(absence, describe("probe for", peer, tag));
         }
         return found;
     }
 
     static String describe(Operation operation) {
+        if (operation instanceof Composite collective) {
+            return collective.describe();
+        }
         if (operation instanceof OneSided) {
             return "an access to the window of rank " + operation.peer();
         }
@@ -205,10 +269,18 @@ final class PointToPoint {
         Datatype type = buffer.datatype();
         long length = source < 0 || tag < 0
                 ? Engine.NOT_RECEIVED
-                : engine.tryReceiveNext(source, context, tag, type.id, buffer.memory, buffer.offset, buffer.byteSize());
+                : engine.tryReceiveNext(
+                        members.peer(source), context, tag, type.id, buffer.memory, buffer.offset, buffer.byteSize());
         return length == Engine.NOT_RECEIVED
-                ? finishReceive(startReceive(buffer, source, tag, true), buffer, timeoutNanos, start)
+                ? finishReceive(post(buffer, source, tag, true), buffer, timeoutNanos, start)
                 : status(source, tag, length, type);
+    }
+
+    private @Nullable Receive post(MpiBuffer buffer, int source, int tag, boolean blocking) {
+        return source == Communicator.PROC_NULL
+                ? null
+                : engine.receive(
+                        members.peer(source), context, tag, buffer.memory, buffer.offset, buffer.byteSize(), blocking);
     }
 
     private Status status(int source, int tag, long byteSize, Datatype datatype) {
@@ -251,7 +323,7 @@ final class PointToPoint {
     private void awaitRest(Operation operation, long timeoutNanos, long start) {
         try {
             waiter.awaitRest(
-                    operation, timeoutNanos, start, () -> describe(operation), () -> rank.absenceOf(operation.peer()));
+                    operation, timeoutNanos, start, () -> describe(operation), () -> absenceOf(operation.peer()));
         } catch (RuntimeException | Error e) {
             waiter.settle(operation);
             // One that was matched in the meantime has run its course, and its message must not be lost.
@@ -273,9 +345,9 @@ final class PointToPoint {
         Datatype sent = Datatype.withId(receive.note());
         Datatype wanted = buffer.datatype();
         long bytes = receive.messageLength();
-        boolean raw = sent.equals(Datatype.BYTE) || wanted.equals(Datatype.BYTE);
+        boolean raw = sent.primitive.matches(wanted.primitive);
         boolean truncated = receive.outcome() == Outcome.TRUNCATED;
-        if (!truncated && (bytes == 0 || (raw && bytes % wanted.byteSize() == 0))) {
+        if (!truncated && (bytes == 0 || (raw && bytes % wanted.primitive.bytes == 0))) {
             return;
         }
         String got = waiter.subject(describe(receive)) + " got " + bytes / sent.byteSize() + " " + sent + " (" + bytes

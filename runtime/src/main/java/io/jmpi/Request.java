@@ -2,6 +2,7 @@ package io.jmpi;
 
 import io.jmpi.mtl.Absence;
 import io.jmpi.mtl.Awaitable;
+import io.jmpi.mtl.Composite;
 import io.jmpi.mtl.Operation;
 import io.jmpi.mtl.Outcome;
 import io.jmpi.mtl.Receive;
@@ -9,11 +10,12 @@ import io.jmpi.runtime.rank.Waiter;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A send, a receive or an access to a {@link Window} in progress. Its buffer belongs to jmpi until it is done. Any
- * thread may use a request, unless its buffer is confined to another.
+ * A send, a receive, a collective or an access to a {@link Window} in progress. Its buffers belong to jmpi until it is
+ * done. Any thread may use a request, unless its buffer is confined to another.
  *
  * <p>A request that is done gives the same result, or throws the same failure, each time it is asked. Once a call has
  * reported it done, it is <em>inactive</em>, and {@link #awaitAny}, {@link #awaitSome} and their {@code test} forms
@@ -27,7 +29,10 @@ public sealed class Request permits PersistentRequest {
     public static final int NONE = -1;
 
     final PointToPoint calls;
-    final MpiBuffer buffer;
+
+    /** Null for a collective. */
+    final @Nullable MpiBuffer buffer;
+
     final boolean sending;
     final int tag;
 
@@ -37,7 +42,7 @@ public sealed class Request permits PersistentRequest {
 
     boolean active = true;
 
-    Request(PointToPoint calls, MpiBuffer buffer, boolean sending, int tag, @Nullable Operation operation) {
+    Request(PointToPoint calls, @Nullable MpiBuffer buffer, boolean sending, int tag, @Nullable Operation operation) {
         this.calls = calls;
         this.buffer = buffer;
         this.sending = sending;
@@ -77,8 +82,8 @@ public sealed class Request permits PersistentRequest {
     }
 
     /**
-     * Withdraws the request unless it has been matched. For a send, this waits up to a second for the receiver's
-     * answer.
+     * Withdraws a message's request unless it has been matched. For a send, this waits up to a second for the
+     * receiver's answer. Collectives and accesses cannot be withdrawn.
      *
      * @return true if the request is now cancelled. Otherwise await it, and see {@link Status#isCancelled}
      */
@@ -89,6 +94,24 @@ public sealed class Request permits PersistentRequest {
         }
         calls.waiter.cancel(current);
         return current.outcome() == Outcome.CANCELLED;
+    }
+
+    /**
+     * Returns a future of what {@link #await()} would return or throw. A virtual thread drives the request, so it ends
+     * without another call, and stages that depend on the future may run on that thread. Cancelling the future leaves
+     * the request pending.
+     *
+     * @throws IllegalStateException if a buffer of a pending request is in a confined arena
+     */
+    public final CompletableFuture<Status> toFuture() {
+        Operation current = operation;
+        if (current != null && current.isConfined()) {
+            throw new IllegalStateException("a future cannot finish " + describe()
+                    + ", whose buffer is in a confined arena; use Arena.ofShared or Mpi.allocate, or await it");
+        }
+        // A persistent request may be started again before the thread has looked at it.
+        Request snapshot = new Request(calls, hasBegun() ? buffer : null, sending, tag, current);
+        return CompletableFuture.supplyAsync(snapshot::await, Thread.ofVirtual().name("jmpi-future")::start);
     }
 
     /**
@@ -194,12 +217,14 @@ public sealed class Request permits PersistentRequest {
 
     final @Nullable Absence absence() {
         Operation current = operation;
-        return current == null || current.isDone() ? null : calls.rank.absenceOf(current.peer());
+        return current == null || current.isDone() ? null : calls.absenceOf(current.peer());
     }
 
     final String describe() {
         Operation current = operation;
-        return current == null ? (sending ? "send" : "recv") : PointToPoint.describe(current);
+        return current == null
+                ? (buffer == null ? "collective" : sending ? "send" : "recv")
+                : PointToPoint.describe(current);
     }
 
     /** Makes a request that is done inactive, and returns or throws its result. */
@@ -208,8 +233,21 @@ public sealed class Request permits PersistentRequest {
         return result();
     }
 
-    Status result() {
+    boolean hasBegun() {
+        return true;
+    }
+
+    final Status result() {
         Operation current = operation;
+        RuntimeException failure = current instanceof Composite collective ? collective.failure() : null;
+        if (failure != null) {
+            // It was made wherever the collective happened to be advanced.
+            failure.fillInStackTrace();
+            throw failure;
+        }
+        if (buffer == null || !hasBegun()) {
+            return Status.EMPTY;
+        }
         if (sending) {
             return calls.statusOf(current, buffer, tag);
         }

@@ -29,16 +29,19 @@ public final class Status {
         return tag;
     }
 
-    /** The length of the message, in elements of {@link #datatype}. */
+    /** The length of the message, in whole elements of {@link #datatype}. */
     public long count() {
-        return byteSize / datatype.byteSize();
+        return byteSize / Math.max(1, datatype.byteSize());
     }
 
     public long byteSize() {
         return byteSize;
     }
 
-    /** The type of the call's buffer. A probe has no buffer, and gives the type that was sent. */
+    /**
+     * The type of the call's buffer. A probe has no buffer, and gives the predefined type that was sent, or BYTE for a
+     * mixture.
+     */
     public Datatype datatype() {
         return datatype;
     }

@@ -2,7 +2,7 @@ package io.jmpi;
 
 import io.jmpi.accelerator.Location;
 import io.jmpi.mtl.OneSided;
-import io.jmpi.runtime.coll.WindowCall;
+import io.jmpi.runtime.coll.Occasion;
 import io.jmpi.runtime.rank.Waiter;
 import io.jmpi.runtime.window.Attachments;
 import io.jmpi.runtime.window.Epochs;
@@ -33,7 +33,8 @@ import org.jspecify.annotations.Nullable;
  * <p>Offsets count elements of the target's type, and an access that does not fit the target throws {@link
  * IndexOutOfBoundsException}. A buffer must be of the target's type, unless either is {@link Datatype#BYTE}. Updates
  * are atomic element by element against other updates of the same type, and those of one rank take effect in order.
- * Puts and gets are in no order and not atomic.
+ * Puts and gets are in no order and not atomic. A buffer may be of a derived type, and a {@code layout} says where its
+ * values lie at the target, counting from the offset.
  *
  * <p>Making a window, {@link #fence} and {@link #close} are collectives of the communicator, so all ranks must call
  * them in the same order among its other collectives.
@@ -53,15 +54,15 @@ public final class Window implements AutoCloseable {
     private final @Nullable MpiBuffer owner;
     private final @Nullable MpiBuffer buffer;
 
-    private Window(Communicator communicator, WindowCall making, @Nullable MpiBuffer owner) {
+    private Window(Communicator communicator, Occasion making, @Nullable MpiBuffer owner) {
         this.communicator = communicator;
         this.owner = owner;
         this.buffer = owner == null ? null : owner.slice(0, owner.count());
         this.core = buffer == null
-                ? WindowCore.make(communicator.owner, communicator.collectives, making, null, 0, Datatype.BYTE.id)
+                ? WindowCore.make(communicator.owner, communicator.conductor, making, null, 0, Datatype.BYTE.id)
                 : WindowCore.make(
                         communicator.owner,
-                        communicator.collectives,
+                        communicator.conductor,
                         making,
                         WindowAccess.bytesOf(buffer),
                         buffer.byteSize(),
@@ -79,18 +80,18 @@ public final class Window implements AutoCloseable {
      * @throws IllegalArgumentException for a read-only buffer, or one in a confined arena
      */
     public static Window create(Communicator communicator, MpiBuffer buffer) {
-        return over(communicator, WindowCall.CREATE, hold(communicator, buffer));
+        return over(communicator, Occasion.CREATE_WINDOW, hold(communicator, buffer));
     }
 
     /** Makes a window of zeroed memory of the fastest kind, which closing it frees. */
     public static Window allocate(Communicator communicator, Datatype datatype, long count) {
-        return over(communicator, WindowCall.CREATE, allocate(communicator, datatype, count, Location.HOST));
+        return over(communicator, Occasion.CREATE_WINDOW, allocate(communicator, datatype, count, Location.HOST));
     }
 
     /** As {@link #allocate(Communicator, Datatype, long)}, in any kind of memory. */
     public static Window allocate(
             Communicator communicator, Datatype datatype, long count, MemoryKind kind, Device device) {
-        return over(communicator, WindowCall.CREATE, allocate(communicator, datatype, count, kind.on(device)));
+        return over(communicator, Occasion.CREATE_WINDOW, allocate(communicator, datatype, count, kind.on(device)));
     }
 
     /**
@@ -100,15 +101,15 @@ public final class Window implements AutoCloseable {
      * @throws MpiException unless all ranks are on one host
      */
     public static Window allocateShared(Communicator communicator, Datatype datatype, long count) {
-        return over(communicator, WindowCall.ALLOCATE_SHARED, allocate(communicator, datatype, count, Location.HOST));
+        return over(communicator, Occasion.ALLOCATE_SHARED, allocate(communicator, datatype, count, Location.HOST));
     }
 
     /**
      * Makes a window without memory, to which each rank can {@link #attach} some. Its offsets are addresses, in bytes.
      */
     public static Window createDynamic(Communicator communicator) {
-        communicator.owner.checkOpen();
-        return new Window(communicator, WindowCall.CREATE_DYNAMIC, null);
+        communicator.calls.checkOpen();
+        return new Window(communicator, Occasion.CREATE_DYNAMIC, null);
     }
 
     /**
@@ -164,28 +165,58 @@ public final class Window implements AutoCloseable {
 
     /** Writes a whole buffer into a rank's memory. */
     public void put(MpiBuffer source, int target, long offset) {
-        accesses.put(source, target, offset, null);
+        accesses.put(source, target, offset, null, null);
+    }
+
+    /** As {@link #put(MpiBuffer, int, long)}, into as many elements of {@code layout} as the buffer fills. */
+    public void put(MpiBuffer source, int target, long offset, Datatype layout) {
+        accesses.put(source, target, offset, Objects.requireNonNull(layout, "layout"), null);
     }
 
     /** Fills a whole buffer from a rank's memory. */
     public void get(MpiBuffer result, int target, long offset) {
-        accesses.get(result, target, offset, null);
+        accesses.get(result, target, offset, null, null);
+    }
+
+    /** As {@link #get(MpiBuffer, int, long)}, from elements of {@code layout}. */
+    public void get(MpiBuffer result, int target, long offset, Datatype layout) {
+        accesses.get(result, target, offset, Objects.requireNonNull(layout, "layout"), null);
     }
 
     /** Combines each operand into the target's element. */
     public void accumulate(MpiBuffer operands, int target, long offset, Op op) {
-        accesses.update("accumulate", operands, null, target, offset, op, null);
+        accesses.update("accumulate", operands, null, target, offset, null, op, null);
+    }
+
+    /** As {@link #accumulate(MpiBuffer, int, long, Op)}, into elements of {@code layout}. */
+    public void accumulate(MpiBuffer operands, int target, long offset, Datatype layout, Op op) {
+        accesses.update(
+                "accumulate", operands, null, target, offset, Objects.requireNonNull(layout, "layout"), op, null);
     }
 
     /** As {@link #accumulate}, and fetches what each element was before. {@link Op#NO_OP} ignores the operands. */
     public void getAccumulate(MpiBuffer operands, MpiBuffer result, int target, long offset, Op op) {
-        accesses.update("getAccumulate", operands, Objects.requireNonNull(result, "result"), target, offset, op, null);
+        accesses.update(
+                "getAccumulate", operands, Objects.requireNonNull(result, "result"), target, offset, null, op, null);
+    }
+
+    /** As {@link #getAccumulate(MpiBuffer, MpiBuffer, int, long, Op)}, on elements of {@code layout}. */
+    public void getAccumulate(MpiBuffer operands, MpiBuffer result, int target, long offset, Datatype layout, Op op) {
+        accesses.update(
+                "getAccumulate",
+                operands,
+                Objects.requireNonNull(result, "result"),
+                target,
+                offset,
+                Objects.requireNonNull(layout, "layout"),
+                op,
+                null);
     }
 
     /** As {@link #getAccumulate}, for buffers of one element. */
     public void fetchAndOp(MpiBuffer operand, MpiBuffer result, int target, long offset, Op op) {
         WindowAccess.checkSingle("fetchAndOp", result);
-        accesses.update("fetchAndOp", operand, result, target, offset, op, null);
+        accesses.update("fetchAndOp", operand, result, target, offset, null, op, null);
     }
 
     /** Replaces one element if it has the very bits of {@code expected}, and fetches what it was before. */
@@ -198,18 +229,52 @@ public final class Window implements AutoCloseable {
      * cancelled. The source of its status is the target.
      */
     public Request rput(MpiBuffer source, int target, long offset) {
-        return request(source, target, access -> accesses.put(source, target, offset, access));
+        return request(source, target, access -> accesses.put(source, target, offset, null, access));
+    }
+
+    /** Starts a {@link #put(MpiBuffer, int, long, Datatype)}. */
+    public Request rput(MpiBuffer source, int target, long offset, Datatype layout) {
+        return request(
+                source,
+                target,
+                access -> accesses.put(source, target, offset, Objects.requireNonNull(layout, "layout"), access));
     }
 
     /** Starts a {@link #get}. */
     public Request rget(MpiBuffer result, int target, long offset) {
-        return request(result, target, access -> accesses.get(result, target, offset, access));
+        return request(result, target, access -> accesses.get(result, target, offset, null, access));
+    }
+
+    /** Starts a {@link #get(MpiBuffer, int, long, Datatype)}. */
+    public Request rget(MpiBuffer result, int target, long offset, Datatype layout) {
+        return request(
+                result,
+                target,
+                access -> accesses.get(result, target, offset, Objects.requireNonNull(layout, "layout"), access));
     }
 
     /** Starts an {@link #accumulate}. */
     public Request raccumulate(MpiBuffer operands, int target, long offset, Op op) {
         return request(
-                operands, target, access -> accesses.update("accumulate", operands, null, target, offset, op, access));
+                operands,
+                target,
+                access -> accesses.update("accumulate", operands, null, target, offset, null, op, access));
+    }
+
+    /** Starts an {@link #accumulate(MpiBuffer, int, long, Datatype, Op)}. */
+    public Request raccumulate(MpiBuffer operands, int target, long offset, Datatype layout, Op op) {
+        return request(
+                operands,
+                target,
+                access -> accesses.update(
+                        "accumulate",
+                        operands,
+                        null,
+                        target,
+                        offset,
+                        Objects.requireNonNull(layout, "layout"),
+                        op,
+                        access));
     }
 
     /** Starts a {@link #getAccumulate}. */
@@ -217,7 +282,24 @@ public final class Window implements AutoCloseable {
         return request(
                 Objects.requireNonNull(result, "result"),
                 target,
-                access -> accesses.update("getAccumulate", operands, result, target, offset, op, access));
+                access -> accesses.update("getAccumulate", operands, result, target, offset, null, op, access));
+    }
+
+    /** Starts a {@link #getAccumulate(MpiBuffer, MpiBuffer, int, long, Datatype, Op)}. */
+    public Request rgetAccumulate(
+            MpiBuffer operands, MpiBuffer result, int target, long offset, Datatype layout, Op op) {
+        return request(
+                Objects.requireNonNull(result, "result"),
+                target,
+                access -> accesses.update(
+                        "getAccumulate",
+                        operands,
+                        result,
+                        target,
+                        offset,
+                        Objects.requireNonNull(layout, "layout"),
+                        op,
+                        access));
     }
 
     /** Returns once every rank's earlier accesses have taken effect, and opens an epoch to all ranks. */
@@ -329,7 +411,7 @@ public final class Window implements AutoCloseable {
     }
 
     /** Takes over a buffer, and closes it with the window. */
-    private static Window over(Communicator communicator, WindowCall making, MpiBuffer owner) {
+    private static Window over(Communicator communicator, Occasion making, MpiBuffer owner) {
         try {
             return new Window(communicator, making, owner);
         } catch (RuntimeException | Error e) {
@@ -340,20 +422,22 @@ public final class Window implements AutoCloseable {
 
     /** A view of the buffer whose memory nobody can free before it is closed. */
     private static MpiBuffer hold(Communicator communicator, MpiBuffer buffer) {
-        communicator.owner.checkOpen();
+        communicator.calls.checkOpen();
         buffer.checkWritable();
+        WindowAccess.checkHoldable(buffer.datatype());
         return buffer.hold(communicator.owner.allocations());
     }
 
     private static MpiBuffer allocate(Communicator communicator, Datatype datatype, long count, Location location) {
-        communicator.owner.checkOpen();
+        communicator.calls.checkOpen();
+        WindowAccess.checkHoldable(datatype);
         return MpiBuffer.allocate(communicator.owner.allocations(), datatype, count, location);
     }
 
     private Request request(MpiBuffer local, int target, Consumer<OneSided> start) {
-        OneSided access = new OneSided(target);
-        start.accept(access);
         boolean real = isRank(target);
+        OneSided access = new OneSided(communicator.calls.members.peer(target));
+        start.accept(access);
         return new Request(communicator.calls, local, real, Communicator.ANY_TAG, real ? access : null);
     }
 

@@ -1,15 +1,23 @@
 package io.jmpi;
 
 import io.jmpi.accelerator.AcceleratorException;
+import io.jmpi.btl.rma.AtomicType;
 import io.jmpi.mtl.OneSided;
+import io.jmpi.runtime.type.Layout;
+import io.jmpi.runtime.type.Primitive;
+import io.jmpi.runtime.type.TypeMap;
 import io.jmpi.runtime.window.Bytes;
 import io.jmpi.runtime.window.Order;
 import io.jmpi.runtime.window.Origin;
 import io.jmpi.runtime.window.WindowCore;
+import java.util.EnumMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Checks the arguments of a window's accesses, and turns them into orders in bytes. */
 final class WindowAccess {
+    private static final Map<Primitive, AtomicType> ATOMIC_TYPES = atomicTypes();
+
     private final Communicator communicator;
     private final WindowCore core;
     private final Origin origin;
@@ -25,10 +33,26 @@ final class WindowAccess {
     }
 
     static void checkSingle(String call, MpiBuffer buffer) {
-        if (buffer.count() != 1) {
-            throw new IllegalArgumentException(
-                    call + " takes buffers of one element, not " + buffer.count() + "; pass a slice");
+        if (buffer.count() != 1 || buffer.datatype().derived) {
+            throw new IllegalArgumentException(call + " takes buffers of one element, not " + buffer.count() + " "
+                    + buffer.datatype() + "; pass a slice of a predefined type");
         }
+    }
+
+    static void checkHoldable(Datatype type) {
+        if (type.derived) {
+            throw new IllegalArgumentException("a window cannot hold " + type
+                    + "; make it of a predefined type, and give that one to each access as its layout");
+        }
+    }
+
+    static AtomicType atomicOf(Datatype type) {
+        AtomicType atomic = type.isMixed() ? null : ATOMIC_TYPES.get(type.primitive);
+        if (atomic == null) {
+            throw new IllegalArgumentException("a window updates single numbers, not " + type
+                    + "; view the buffer as its parts, or use a lock, get and put");
+        }
+        return atomic;
     }
 
     Datatype datatypeOf(int rank) {
@@ -43,14 +67,14 @@ final class WindowAccess {
         return target != Communicator.PROC_NULL;
     }
 
-    void put(MpiBuffer source, int target, long offset, @Nullable OneSided request) {
+    void put(MpiBuffer source, int target, long offset, @Nullable Datatype layout, @Nullable OneSided request) {
         source.checkReadable();
-        start("put", source, target, offset, Order.put(bytesOf(source), source.byteSize()), request);
+        start("put", source, target, offset, layout, Order.put(bytesOf(source), source.byteSize()), request);
     }
 
-    void get(MpiBuffer result, int target, long offset, @Nullable OneSided request) {
+    void get(MpiBuffer result, int target, long offset, @Nullable Datatype layout, @Nullable OneSided request) {
         result.checkWritable();
-        start("get", result, target, offset, Order.get(bytesOf(result), result.byteSize()), request);
+        start("get", result, target, offset, layout, Order.get(bytesOf(result), result.byteSize()), request);
     }
 
     void update(
@@ -59,6 +83,7 @@ final class WindowAccess {
             @Nullable MpiBuffer result,
             int target,
             long offset,
+            @Nullable Datatype layout,
             Op op,
             @Nullable OneSided request) {
         boolean onlyFetches = op.equals(Op.NO_OP);
@@ -75,14 +100,14 @@ final class WindowAccess {
             }
         }
         MpiBuffer shape = result == null ? operands : result;
-        op.checkDefinedOn(shape.datatype());
+
         Order order = Order.update(
                 onlyFetches ? null : bytesOf(operands),
                 result == null ? null : bytesOf(result),
                 shape.byteSize(),
-                op.update,
-                shape.datatype().atomic);
-        start(call, shape, target, offset, order, request);
+                op.update(shape.datatype()),
+                atomicOf(shape.datatype()));
+        start(call, shape, target, offset, layout, order, request);
     }
 
     void swap(MpiBuffer replacement, MpiBuffer expected, MpiBuffer result, int target, long offset) {
@@ -95,39 +120,104 @@ final class WindowAccess {
         result.checkWritable();
         Order order;
         try {
-            order = Order.swap(bytesOf(expected), bytesOf(replacement), bytesOf(result), result.datatype().atomic);
+            order = Order.swap(bytesOf(expected), bytesOf(replacement), bytesOf(result), atomicOf(result.datatype()));
         } catch (AcceleratorException e) {
             throw Device.failure(e);
         }
-        start(call, result, target, offset, order, null);
+        start(call, result, target, offset, null, order, null);
     }
 
-    private void start(String call, MpiBuffer local, int target, long offset, Order order, @Nullable OneSided request) {
+    private void start(
+            String call,
+            MpiBuffer local,
+            int target,
+            long offset,
+            @Nullable Datatype layout,
+            Order order,
+            @Nullable OneSided request) {
         if (!isRank(target)) {
             return;
         }
         Datatype theirs = datatypeOf(target);
         Datatype ours = local.datatype();
-        // Bytes added to the halves of a float would be garbage, so only a window of bytes takes any update.
-        boolean raw = theirs.equals(Datatype.BYTE) || (ours.equals(Datatype.BYTE) && !order.isUpdate());
-        if (!ours.equals(theirs) && !raw) {
+        if (!suits(ours, theirs, order)) {
             throw new IllegalArgumentException(call + " has a buffer of " + ours + ", but the window of rank " + target
                     + " holds " + theirs + "; use that type");
         }
         long length = core.isDynamic() ? Long.MAX_VALUE : core.lengthOf(target);
-        int width = theirs.byteSize();
-        if (offset < 0 || offset > length / width || order.length() > length - offset * width) {
-            throw new IndexOutOfBoundsException(call + " of " + local.count() + " " + ours + " at offset " + offset
+        long width = theirs.byteSize();
+        TypeMap runs = layout == null ? null : runsOf(call, local, layout, theirs, order);
+        long reach = runs == null ? order.length() : runs.reach().end();
+        if (offset < 0
+                || offset > length / width
+                || reach > length - offset * width
+                || (runs != null && runs.reach().start() < -offset * width)) {
+            throw new IndexOutOfBoundsException(call + " of " + local.count() + " " + ours
+                    + (layout == null ? "" : " as " + layout) + " at offset " + offset
                     + " does not fit the window of rank " + target
                     + (core.isDynamic()
                             ? "; use an address from its attach"
                             : ", which holds " + length / width + " " + theirs));
         }
-        origin.access(call, target, offset * width, order, request);
+        if (runs == null || order.length() == 0) {
+            origin.access(call, target, offset * width, order, request);
+        } else {
+            startRuns(call, target, offset * width, runs.layout(), order, request);
+        }
+    }
+
+    /** Each contiguous run at the target is an access of its own. */
+    private void startRuns(
+            String call, int target, long address, Layout runs, Order order, @Nullable OneSided request) {
+        if (request != null) {
+            long[] count = {0};
+            runs.walk(0, 0, runs.size(), 0, (_, _, _) -> count[0]++);
+            request.divide(count[0]);
+        }
+        runs.walk(
+                address,
+                0,
+                runs.size(),
+                0,
+                (at, packed, length) -> origin.access(
+                        call, target, at, order.part(packed, length), request == null ? null : request.part()));
+    }
+
+    private static TypeMap runsOf(String call, MpiBuffer local, Datatype layout, Datatype theirs, Order order) {
+        boolean sameValues = order.isUpdate()
+                ? layout.map.primitive() == local.datatype().primitive
+                : layout.primitive.matches(local.datatype().primitive);
+        if (!sameValues
+                || !suits(layout, theirs, order)
+                || layout.byteSize() == 0
+                || local.byteSize() % layout.byteSize() != 0) {
+            throw new IllegalArgumentException(call + " cannot lay " + local.count() + " " + local.datatype()
+                    + " out as " + layout + " in a window of " + theirs
+                    + "; give a buffer of whole elements of the layout, and all three the same values");
+        }
+        return TypeChecks.elementsOf(layout, local.byteSize() / layout.byteSize());
+    }
+
+    /** Bytes added to the halves of a float would be garbage, so only a window of bytes takes any update. */
+    private static boolean suits(Datatype ours, Datatype theirs, Order order) {
+        return ours.primitive == theirs.primitive
+                || theirs.primitive == Primitive.BYTE
+                || (ours.primitive == Primitive.BYTE && !order.isUpdate());
+    }
+
+    private static Map<Primitive, AtomicType> atomicTypes() {
+        Map<Primitive, AtomicType> types = new EnumMap<>(Primitive.class);
+        for (Primitive primitive : Primitive.values()) {
+            if (primitive.form == Primitive.Form.SCALAR) {
+                types.put(primitive, AtomicType.valueOf(primitive.first.name()));
+            }
+        }
+        return types;
     }
 
     private static void checkAlike(String call, MpiBuffer one, MpiBuffer result) {
-        if (!one.datatype().equals(result.datatype()) || one.byteSize() != result.byteSize()) {
+        if (one.datatype().map.primitive() != result.datatype().map.primitive()
+                || one.byteSize() != result.byteSize()) {
             throw new IllegalArgumentException(
                     call + " cannot pair " + one.count() + " " + one.datatype() + " with a result of " + result.count()
                             + " " + result.datatype() + "; give buffers of one type and count");

@@ -7,6 +7,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 
@@ -82,5 +84,33 @@ class BadInputTest {
 
     private static void refused(ThrowingCallable call, String... words) {
         assertThatIllegalArgumentException().isThrownBy(call).withMessageContainingAll(words);
+    }
+
+    @Test
+    void collectivesCheckTheirBlocksBeforeTheySend() {
+        Mpi.runThreads(2, mpi -> {
+            Communicator world = mpi.world();
+            MpiBuffer six = MpiBuffer.of(new int[6]);
+            MpiBuffer two = MpiBuffer.of(new int[2]);
+            MpiBuffer four = MpiBuffer.of(new int[4]);
+            Map<String, Runnable> calls = Map.of(
+                    "2 times as long", () -> world.allGather(two, six),
+                    "this rank's slice of the larger", () -> world.allGather(four.slice(1, 2), four),
+                    "into 2 equal blocks", () -> world.allToAll(six.slice(0, 3), six.slice(3, 3)),
+                    "was given null", () -> world.reduce(two, null, Op.SUM, world.rank()),
+                    "one for each of the 2 ranks", () -> world.allGather(two, List.of(two)),
+                    "check the offsets and counts",
+                            () -> world.allGather(two, six.slices(new long[] {3, 2}, new long[] {2, 2})),
+                    "add up to the input", () -> world.reduceScatter(six, two, new long[] {2, 2}, Op.SUM),
+                    "MINLOC is not defined on INT", () -> world.scan(two, two, Op.MINLOC));
+
+            calls.forEach((cure, call) ->
+                    assertThatIllegalArgumentException().isThrownBy(call::run).withMessageContaining(cure));
+            world.barrier();
+        });
+        assertThatIllegalArgumentException()
+                .isThrownBy(() ->
+                        Mpi.builder().set("coll.algorithms", "gather:ring").init())
+                .withMessageContaining("give one of [binomial, direct]");
     }
 }

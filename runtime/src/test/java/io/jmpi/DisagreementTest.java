@@ -4,6 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 
@@ -12,13 +16,13 @@ class DisagreementTest {
     @Test
     void aBarrierAgainstAllReduces() {
         for (int odd = 0; odd < 4; odd++) {
-            check(4, odd, Communicator::barrier, world -> sum(world, 3), "barrier", "allReduce of 3 FLOAT32 with SUM");
+            check(4, odd, Communicator::barrier, world -> sum(world, 3), "barrier", "allReduce of 3 FLOAT with SUM");
         }
     }
 
     @Test
     void countsThatSelectDifferentAlgorithms() {
-        check(3, 1, world -> sum(world, 100_000), world -> sum(world, 3), "of 100000 FLOAT32", "of 3 FLOAT32");
+        check(3, 1, world -> sum(world, 100_000), world -> sum(world, 3), "of 100000 FLOAT", "of 3 FLOAT");
     }
 
     @Test
@@ -30,6 +34,91 @@ class DisagreementTest {
     void rootsThatLeaveEveryoneWaitingAndNobodySending() {
         MpiBuffer buffer = MpiBuffer.of(new int[1]);
         check(2, 0, world -> world.broadcast(buffer, 1), world -> world.broadcast(buffer, 0), "root 0", "root 1");
+    }
+
+    @Test
+    void typesOfOneSizeUnlessOneIsByte() {
+        MpiBuffer ints = MpiBuffer.of(new int[2]);
+        check(
+                2,
+                1,
+                world -> world.allToAll(ints.as(Datatype.FLOAT), ints.as(Datatype.FLOAT)),
+                world -> world.allToAll(ints, ints),
+                "1 FLOAT per rank",
+                "1 INT per rank");
+        Mpi.runThreads(2, mpi -> {
+            int[] value = {7 * mpi.world().rank()};
+            mpi.world().broadcast(MpiBuffer.of(value).as(mpi.world().rank() == 0 ? Datatype.BYTE : Datatype.INT), 1);
+            assertThat(value).containsExactly(7);
+        });
+    }
+
+    @Test
+    void nonblockingCallsInWhichNobodySends() {
+        MpiBuffer buffer = MpiBuffer.of(new int[1]);
+        check(
+                2,
+                0,
+                world -> world.ibroadcast(buffer, 1).await(),
+                world -> world.ibroadcast(buffer, 0).await(),
+                "root 0",
+                "root 1");
+    }
+
+    @Test
+    void aSplitAgainstACollective() {
+        check(3, 2, Communicator::dup, world -> sum(world, 3), "called dup", "allReduce");
+    }
+
+    @Test
+    void theLengthsOrTypesOfListedBlocks() {
+        checkWithBarrier(
+                world -> {
+                    MpiBuffer all = MpiBuffer.of(new int[9]);
+                    world.gather(
+                            MpiBuffer.of(new int[world.rank() == 2 ? 2 : 3]),
+                            all.slices(new long[] {0, 3, 6}, new long[] {3, 3, 3}),
+                            0);
+                },
+                "rank 0 expected 12 bytes where rank 2 sent 8");
+        checkWithBarrier(
+                world -> {
+                    List<MpiBuffer> blocks =
+                            MpiBuffer.of(new int[3]).slices(new long[] {0, 1, 2}, new long[] {1, 1, 1});
+                    world.scatter(
+                            blocks, MpiBuffer.of(new int[1]).as(world.rank() == 1 ? Datatype.FLOAT : Datatype.INT), 0);
+                },
+                "rank 1 called scatter of a list of FLOAT blocks",
+                "rank 0 called scatter of a list of INT blocks");
+        checkWithBarrier(
+                world -> {
+                    long[] counts = world.rank() == 0 ? new long[] {1, 2, 3} : new long[] {1, 3, 2};
+                    world.reduceScatter(
+                            MpiBuffer.of(new int[6]),
+                            MpiBuffer.of(new int[(int) counts[world.rank()]]),
+                            counts,
+                            Op.SUM);
+                },
+                "reduceScatter of 6 INT in blocks whose lengths hash to");
+    }
+
+    @Test
+    void rootsThatAllOnlySend() {
+        checkWithBarrier(
+                world -> world.broadcast(MpiBuffer.of(new int[1]), world.rank()), "broadcast of 1 INT from root");
+    }
+
+    @Test
+    void settingsThatShapeCollectives() {
+        try (Rendezvous rendezvous = Rendezvous.open(2);
+                ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
+            Future<Mpi> usual = threads.submit(() -> Mpi.join(rendezvous.ticket(), 0));
+            Future<Mpi> odd = threads.submit(
+                    () -> Mpi.builder().set("coll.algorithms", "allReduce:ring").join(rendezvous.ticket(), 1));
+
+            assertThatThrownBy(usual::get).hasMessageContainingAll("allReduce:ring", "give all ranks the same");
+            assertThatThrownBy(odd::get).hasMessageContaining("give all ranks the same");
+        }
     }
 
     @Test
@@ -46,6 +135,18 @@ class DisagreementTest {
             assertThat(token).containsExactly(0);
             assertThatThrownBy(world::barrier).hasMessageContaining("rank 0 abandoned barrier");
         });
+    }
+
+    /** With the setting, even a rank that only sends hears of it in the same call. */
+    private static void checkWithBarrier(Consumer<Communicator> call, String... words) {
+        Mpi.builder()
+                .set("coll.check", "true")
+                .runThreads(
+                        3,
+                        mpi -> assertThatThrownBy(() -> call.accept(mpi.world()))
+                                .isExactlyInstanceOf(MpiException.class)
+                                .hasMessageContaining("disagree on collective number 1")
+                                .hasMessageContainingAll(words));
     }
 
     private static void sum(Communicator world, int count) {

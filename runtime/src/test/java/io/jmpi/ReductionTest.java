@@ -1,6 +1,8 @@
 package io.jmpi;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.Arrays;
 import java.util.Map;
@@ -67,6 +69,105 @@ class ReductionTest {
             mpi.world().allReduce(MpiBuffer.of(in), MpiBuffer.of(out), Op.PROD);
             assertThat(out).isEqualTo(in);
         });
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 100_003})
+    void averagesDivideByTheRanksThatWentIn(int count) {
+        Mpi.runThreads(3, mpi -> {
+            int rank = mpi.world().rank();
+            double[] in = new double[count];
+            double[] out = new double[count];
+            short[] halves = new short[count];
+            Arrays.fill(in, 6 << rank);
+            Arrays.fill(halves, Float.floatToFloat16(20_000 + 16_000 * rank));
+
+            mpi.world().allReduce(MpiBuffer.of(in), MpiBuffer.of(out), Op.AVG);
+            assertThat(out).containsOnly(14);
+            mpi.world().scan(MpiBuffer.of(in), MpiBuffer.of(out), Op.AVG);
+            assertThat(out).containsOnly(new double[] {6, 9, 14}[rank]);
+            mpi.world().exclusiveScan(MpiBuffer.of(in), MpiBuffer.of(out), Op.AVG);
+            assertThat(out).containsOnly(new double[] {6, 6, 9}[rank]);
+            // Their sum is beyond the largest float16.
+            mpi.world().allReduce(MpiBuffer.of(halves, Datatype.FLOAT16), Op.AVG);
+            assertThat(halves).containsOnly(Float.floatToFloat16(36_000));
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> mpi.world().allReduce(MpiBuffer.of(new int[1]), Op.AVG))
+                    .withMessageContaining("AVG is not defined on INT");
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 10_007})
+    void pairsAndComplexNumbers(int count) {
+        Mpi.runThreads(4, mpi -> {
+            int rank = mpi.world().rank();
+            double value = new double[] {5, -1, 5, -1}[rank];
+            assertThat(reducePairs(mpi, count, value, 9 - rank, Datatype.DOUBLE_DOUBLE, Op.MINLOC))
+                    .containsExactly(-1, 6);
+            assertThat(reducePairs(mpi, count, value, rank, Datatype.DOUBLE_DOUBLE, Op.MAXLOC))
+                    .containsExactly(5, 0);
+            assertThat(reducePairs(mpi, count, rank == 2 ? Double.NaN : value, rank, Datatype.DOUBLE_DOUBLE, Op.MINLOC)[
+                            1])
+                    .isEqualTo(2);
+            assertThat(reducePairs(mpi, count, rank, 1, Datatype.DOUBLE_COMPLEX, Op.SUM))
+                    .containsExactly(6, 4);
+            assertThat(reducePairs(mpi, count, rank + 1, 1, Datatype.DOUBLE_COMPLEX, Op.PROD))
+                    .containsExactly(-10, 40);
+
+            int[] floatAndIndex = {Float.floatToIntBits((float) value), rank};
+            int[] shortAndIndex = {(int) value & 0xFFFF, rank};
+            long[] longAndIndex = {(long) value << 40, rank};
+            float[] complex = {rank + 1, 1};
+            mpi.world().allReduce(MpiBuffer.of(floatAndIndex).as(Datatype.FLOAT_INT), Op.MINLOC);
+            mpi.world().allReduce(MpiBuffer.of(shortAndIndex).as(Datatype.SHORT_INT), Op.MINLOC);
+            mpi.world().allReduce(MpiBuffer.of(longAndIndex).as(Datatype.LONG_INT), Op.MAXLOC);
+            mpi.world().allReduce(MpiBuffer.of(complex).as(Datatype.FLOAT_COMPLEX), Op.PROD);
+            assertThat(floatAndIndex).containsExactly(Float.floatToIntBits(-1), 1);
+            assertThat(shortAndIndex).containsExactly(0xFFFF, 1);
+            assertThat(longAndIndex).containsExactly(5L << 40, 0);
+            assertThat(complex).containsExactly(-10, 40);
+        });
+    }
+
+    @Test
+    void ranksWithDifferentNaNsGetTheSameOne() {
+        Mpi.runThreads(2, mpi -> {
+            for (int count : new int[] {1, 67}) {
+                int[] bits = new int[count];
+                Arrays.fill(bits, 0xFFC0_0001 + mpi.world().rank());
+                mpi.world().allReduce(MpiBuffer.of(bits).as(Datatype.FLOAT), Op.SUM);
+                assertThat(bits).containsOnly(Float.floatToIntBits(Float.NaN));
+            }
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aFunctionThatThrowsOrCallsJmpiFailsTheCollective(boolean blocking) {
+        Mpi.runThreads(2, mpi -> {
+            Op calling = Op.commutative((_, _, _, _) -> mpi.world().barrier());
+            MpiBuffer buffer = MpiBuffer.of(new int[1]);
+
+            assertThatThrownBy(() -> {
+                        if (blocking) {
+                            mpi.world().allReduce(buffer, calling);
+                        } else {
+                            mpi.world().iallReduce(buffer, calling).await();
+                        }
+                    })
+                    .isExactlyInstanceOf(MpiException.class)
+                    .hasMessageContainingAll("its operator threw", "must not call jmpi");
+        });
+    }
+
+    private static double[] reducePairs(Mpi mpi, int count, double first, double second, Datatype type, Op op) {
+        double[] pairs = new double[2 * count];
+        Arrays.setAll(pairs, i -> i % 2 == 0 ? first : second);
+        mpi.world().allReduce(MpiBuffer.of(pairs).as(type), op);
+        assertThat(Arrays.equals(pairs, 2, pairs.length, pairs, 0, pairs.length - 2))
+                .isTrue();
+        return Arrays.copyOf(pairs, 2);
     }
 
     private static short bfloat16(float exact) {

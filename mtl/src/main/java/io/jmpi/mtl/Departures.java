@@ -1,5 +1,10 @@
 package io.jmpi.mtl;
 
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntPredicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Decides what becomes of operations when a peer, or the engine itself, goes away. Used under the engine's lock. */
@@ -11,6 +16,7 @@ final class Departures {
     private final Matcher matcher;
     private final Progress progress;
     private final Peer.Shared shared;
+    private final Map<Long, IntPredicate> sendersByContext = new HashMap<>();
     private volatile @Nullable Peer firstFailed;
     private volatile @Nullable String stopCause;
 
@@ -23,10 +29,15 @@ final class Departures {
 
     void attach(Service service) {
         if (stopCause == null) {
-            progress.setService(service);
+            progress.setServices(Stream.concat(progress.services().stream(), Stream.of(service))
+                    .toList());
         } else {
             service.onStop(stopCause);
         }
+    }
+
+    void setSenders(long context, @Nullable IntPredicate senders) {
+        sendersByContext.compute(context, (_, _) -> senders);
     }
 
     void depart(Peer peer, Peer.State how, String cause) {
@@ -43,14 +54,11 @@ final class Departures {
             if (firstFailed == null) {
                 firstFailed = peer;
             }
-            for (Receive receive : matcher.withdrawAll(r -> r.peer == peer.id || r.peer == Engine.ANY_SOURCE)) {
+            for (Receive receive : matcher.withdrawAll(posted -> mayNeed(posted, peer))) {
                 receive.fail(Outcome.PEER_FAILED, peer.id, cause);
             }
         }
-        Service service = progress.service();
-        if (service != null) {
-            service.onDeparture(peer.id, cause);
-        }
+        progress.services().forEach(service -> service.onDeparture(peer.id, cause));
         progress.wakeSleepers();
     }
 
@@ -68,11 +76,9 @@ final class Departures {
         matcher.withdrawAll(_ -> true).forEach(this::failIfStopped);
         matcher.close();
         shared.bounces().close();
-        Service service = progress.service();
-        if (service != null) {
-            progress.setService(null);
-            service.onStop(cause);
-        }
+        List<Service> services = progress.services();
+        progress.setServices(List.of());
+        services.forEach(service -> service.onStop(cause));
     }
 
     /** Needs no lock. */
@@ -95,9 +101,10 @@ final class Departures {
         if (firstFailed == null) {
             return false;
         }
-        Peer source = receive.peer == Engine.ANY_SOURCE ? firstFailed : peers.get(receive.peer);
-        if (source.state() == Peer.State.FAILED) {
-            receive.fail(Outcome.PEER_FAILED, source.id, source.cause());
+        // The first to fail is the likeliest cause of the others' failures.
+        failIfNeeded(receive, receive.peer == Engine.ANY_SOURCE ? firstFailed : peers.get(receive.peer));
+        if (receive.peer == Engine.ANY_SOURCE) {
+            peers.all().forEach(source -> failIfNeeded(receive, source));
         }
         return receive.isDone();
     }
@@ -113,5 +120,17 @@ final class Departures {
         }
         return new Absence(
                 peer.state() == Peer.State.LEFT ? Absence.Kind.LEFT : Absence.Kind.FAILED, peer.id, peer.cause());
+    }
+
+    private void failIfNeeded(Receive receive, Peer source) {
+        if (source.state() == Peer.State.FAILED && mayNeed(receive, source)) {
+            receive.fail(Outcome.PEER_FAILED, source.id, source.cause());
+        }
+    }
+
+    private boolean mayNeed(Receive receive, Peer source) {
+        return receive.peer == Engine.ANY_SOURCE
+                ? sendersByContext.getOrDefault(receive.context, _ -> true).test(source.id)
+                : receive.peer == source.id;
     }
 }

@@ -6,6 +6,7 @@ import io.jmpi.mtl.memory.Memory;
 import io.jmpi.mtl.ofi.OfiBtl;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +26,9 @@ public final class Engine {
 
     /** Fits the smallest frame of any transport. */
     public static final int MAX_SIGNAL_BYTES = 960;
+
+    /** Within a host, a payload lands in pieces that each start at a multiple of this. */
+    public static final int PIECE_ALIGNMENT = 16;
 
     private final EngineLock lock = new EngineLock();
     private final PeerTable peers = new PeerTable();
@@ -71,15 +75,16 @@ public final class Engine {
     /**
      * Starts the thread that keeps the engine answering its peers while no caller polls.
      *
+     * @param overlaps whether it also drives nonblocking operations at full speed
      * @param onCrash told on that thread, without the lock, if the engine has had to stop itself
      */
-    public void startJanitor(String threadName, Consumer<String> onCrash) {
-        Janitor thread = new Janitor(threadName, this, progress, shared.suspects(), onCrash);
+    public void startJanitor(String threadName, boolean overlaps, Consumer<String> onCrash) {
+        Janitor thread = new Janitor(threadName, this, progress, shared.suspects(), overlaps, onCrash);
         janitor = thread;
         thread.start();
     }
 
-    /** Has the one service run with every poll from now on, or tells it at once that the engine has stopped. */
+    /** Has a service run with every poll from now on, or tells it at once that the engine has stopped. */
     public void attach(Service service) {
         lock.lock();
         try {
@@ -89,7 +94,20 @@ public final class Engine {
         }
     }
 
-    /** Takes the engine's lock, which also guards the state of its {@link Service}. Never wait while holding it. */
+    /**
+     * Says which peers send in a context, so that another's failure spares its receives from any source. Null forgets
+     * it.
+     */
+    public void setSenders(long context, @Nullable IntPredicate senders) {
+        lock.lock();
+        try {
+            departures.setSenders(context, senders);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Takes the engine's lock, which also guards the state of each {@link Service}. Never wait while holding it. */
     public void lock() {
         lock.lock();
     }
@@ -133,7 +151,7 @@ public final class Engine {
             send.note = note;
             send.synchronous = mode.synchronous;
             send.stage = Send.Stage.QUEUED;
-            start(send, Held.NONE);
+            start(send, Held.NONE, mode.blocking);
             return send;
         } finally {
             lock.unlock();
@@ -162,7 +180,7 @@ public final class Engine {
         try {
             Receive receive = blocking ? spareReceives.take() : new Receive();
             receive.begin(source, context, tag, memory, offset, length, blocking);
-            start(receive, Held.NONE);
+            start(receive, Held.NONE, blocking);
             return receive;
         } finally {
             lock.unlock();
@@ -180,7 +198,7 @@ public final class Engine {
             Receive receive = blocking ? spareReceives.take() : new Receive();
             receive.begin(envelope.peer(), 0, envelope.tag(), memory, offset, length, blocking);
             envelope.claimed = Held.NONE;
-            start(receive, held);
+            start(receive, held, blocking);
             return receive;
         } finally {
             lock.unlock();
@@ -315,9 +333,24 @@ public final class Engine {
         }
     }
 
-    private void start(Operation operation, long claimed) {
+    /** Lets the janitor rest if no operation is under way. */
+    void restIfIdle(Janitor resting) {
+        lock.lock();
+        try {
+            if (!matcher.hasPosted() && peers.all().stream().allMatch(Peer::isQuiet)) {
+                resting.rest();
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void start(Operation operation, long claimed, boolean blocking) {
         if (departures.failIfStopped(operation)) {
             return;
+        }
+        if (!blocking && janitor != null) {
+            janitor.rouse();
         }
         try {
             if (operation instanceof Send send) {

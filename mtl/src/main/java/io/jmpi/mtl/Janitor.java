@@ -7,8 +7,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Polls now and then while the rank's own threads do not. Without it, a rank that is busy computing would hold up its
- * peers' connections, recalls and closes for as long as it computes. It is there for liveness, not for overlap.
- * While a {@link Service} is in demand it looks far more often, and most often just after it has found work.
+ * peers' connections, recalls and closes for as long as it computes.
+ *
+ * <p>It looks far more often, and most often just after it has found work, while a {@link Service} is in demand or, if
+ * it is to overlap them with computation, while nonblocking operations are under way.
  */
 final class Janitor extends Thread {
     private static final long PERIOD_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
@@ -18,15 +20,24 @@ final class Janitor extends Thread {
     private final Engine engine;
     private final Progress progress;
     private final Suspects suspects;
+    private final boolean overlaps;
     private final Consumer<String> onCrash;
     private volatile @Nullable String crash;
     private volatile boolean dismissed;
+    private volatile boolean roused;
 
-    Janitor(String name, Engine engine, Progress progress, Suspects suspects, Consumer<String> onCrash) {
+    Janitor(
+            String name,
+            Engine engine,
+            Progress progress,
+            Suspects suspects,
+            boolean overlaps,
+            Consumer<String> onCrash) {
         super(null, null, name, 0, false);
         this.engine = engine;
         this.progress = progress;
         this.suspects = suspects;
+        this.overlaps = overlaps;
         this.onCrash = onCrash;
         setDaemon(true);
     }
@@ -42,10 +53,14 @@ final class Janitor extends Thread {
         while (!dismissed && crash == null) {
             // A stray interrupt would turn the pause into a spin.
             var _ = Thread.interrupted();
-            Service service = progress.service();
-            LockSupport.parkNanos(service != null && service.isInDemand() ? servingNanos : PERIOD_NANOS);
+            boolean resting = !roused && !progress.hasServiceInDemand();
+            LockSupport.parkNanos(resting ? PERIOD_NANOS : servingNanos);
             boolean worked = progress.pollCount() == pollsSeen && progress.pollBriefly();
-            servingNanos = worked ? SHORTEST_SERVING_NANOS : Math.min(2 * servingNanos, LONGEST_SERVING_NANOS);
+            if (roused && !worked && !resting && servingNanos == LONGEST_SERVING_NANOS) {
+                engine.restIfIdle(this);
+            }
+            servingNanos =
+                    worked || resting ? SHORTEST_SERVING_NANOS : Math.min(2 * servingNanos, LONGEST_SERVING_NANOS);
             pollsSeen = progress.pollCount();
             for (Suspects.Suspect overdue; (overdue = suspects.takeOverdue()) != null; ) {
                 engine.peerFailed(overdue.peer(), overdue.cause());
@@ -54,6 +69,18 @@ final class Janitor extends Thread {
         if (crash != null) {
             onCrash.accept(crash);
         }
+    }
+
+    /** Learns that a nonblocking operation has begun. Needs the engine's lock, as does {@link #rest}. */
+    void rouse() {
+        if (overlaps && !roused) {
+            roused = true;
+            LockSupport.unpark(this);
+        }
+    }
+
+    void rest() {
+        roused = false;
     }
 
     void report(String cause) {

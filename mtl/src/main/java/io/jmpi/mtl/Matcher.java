@@ -74,6 +74,10 @@ final class Matcher {
         return unexpected.find(context, source, tag) != Held.NONE || posted.find(context, source, tag) != null;
     }
 
+    boolean hasPosted() {
+        return !posted.isEmpty();
+    }
+
     void post(Receive receive) {
         posted.add(receive);
     }

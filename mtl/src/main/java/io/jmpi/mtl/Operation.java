@@ -15,10 +15,10 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A send, a receive or an access to a window. Any thread may read one that {@link #isDone}; all else happens under the
- * engine's lock. Once an operation is done, nothing touches its memory again.
+ * A send, a receive, or work that a {@link Service} does with those. Any thread may read one that {@link #isDone}; all
+ * else happens under the engine's lock. Once an operation is done, nothing touches its memory again.
  */
-public abstract sealed class Operation implements Awaitable permits Send, Receive, OneSided {
+public abstract sealed class Operation implements Awaitable permits Send, Receive, OneSided, Composite {
     static final int NO_HANDLE = -1;
 
     static final Memory NO_MEMORY = new SegmentMemory(MemorySegment.ofArray(new byte[0]));
@@ -111,6 +111,11 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
         return owner == null || owner.equals(Thread.currentThread());
     }
 
+    /** Whether it is pending, and only one thread is able to finish it. */
+    public final boolean isConfined() {
+        return owner != null;
+    }
+
     /** Lets the engine reuse a blocking call's operation, which its caller must not look at again. */
     public final void recycle() {
         if (isDone() && handle == NO_HANDLE) {
@@ -131,13 +136,18 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
         this.memory = memory;
         this.offset = offset;
         this.length = length;
-        this.owner = confined && !blocking ? Thread.currentThread() : null;
+        // Other threads can serve a blocking call's confined memory only by its address.
+        this.owner = confined && !(blocking && memory.address() != Memory.NOWHERE) ? Thread.currentThread() : null;
         this.stable = memory.address() != Memory.NOWHERE
                 && (confined ? blocking : memory.lifetime() == Memory.Lifetime.STABLE);
         this.position = 0;
         this.openParts = 0;
         this.fault = null;
         STATE.set(this, PENDING);
+    }
+
+    final void confineToCurrentThread() {
+        owner = Thread.currentThread();
     }
 
     final Memory memory() {

@@ -18,6 +18,10 @@ final class PostedReceives {
     private int wildcards;
     private long nextOrder;
 
+    boolean isEmpty() {
+        return size == 0;
+    }
+
     void add(Receive receive) {
         if (size == heads.length) {
             grow();

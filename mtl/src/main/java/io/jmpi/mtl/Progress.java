@@ -3,6 +3,7 @@ package io.jmpi.mtl;
 import io.jmpi.btl.Btl;
 import io.jmpi.btl.sm.Doorbell;
 import io.jmpi.btl.sm.SmBtl;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -34,7 +35,7 @@ final class Progress {
     private final BlindSleepers blindSleepers = new BlindSleepers();
     private Btl[] btls;
     private @Nullable Doorbell doorbell;
-    private volatile @Nullable Service service;
+    private volatile Service[] services = {};
     private long pollCount;
 
     Progress(EngineLock lock, List<Btl> btls, Agenda agenda, long spinNanos, Consumer<Throwable> onCrash) {
@@ -58,8 +59,11 @@ final class Progress {
             for (Btl btl : btls) {
                 work += btl.poll();
             }
-            Service attached = service;
-            return work + agenda.run() + (attached == null ? 0 : attached.poll());
+            work += agenda.run();
+            for (Service service : services) {
+                work += service.poll();
+            }
+            return work;
         } catch (RuntimeException | Error e) {
             // A frame may be half handled, and the thread that happened to poll is not the one to blame.
             onCrash.accept(e);
@@ -67,14 +71,22 @@ final class Progress {
         }
     }
 
-    @Nullable
-    Service service() {
-        return service;
+    List<Service> services() {
+        return Arrays.asList(services);
     }
 
     /** Needs the lock. */
-    void setService(@Nullable Service service) {
-        this.service = service;
+    void setServices(List<Service> attached) {
+        services = attached.toArray(new Service[0]);
+    }
+
+    boolean hasServiceInDemand() {
+        for (Service service : services) {
+            if (service.isInDemand()) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Read without the lock, and only to see whether it has changed. */
@@ -209,10 +221,11 @@ final class Progress {
         } finally {
             lock.unlock();
         }
-        if (nanos == 0) {
+        if (nanos == 0 && !Thread.currentThread().isVirtual()) {
             Thread.yield();
         } else if (bell == null) {
-            LockSupport.parkNanos(nanos);
+            // Virtual threads that only ever yield can keep another of them queued for good.
+            LockSupport.parkNanos(Math.max(1, nanos));
         } else {
             bell.sleep(token, nanos);
         }
@@ -224,7 +237,9 @@ final class Progress {
         for (Btl btl : btls) {
             nanos = Math.min(nanos, btl.longestSleepNanos());
         }
-        Service attached = service;
-        return attached == null ? nanos : Math.min(nanos, attached.longestSleepNanos());
+        for (Service service : services) {
+            nanos = Math.min(nanos, service.longestSleepNanos());
+        }
+        return nanos;
     }
 }

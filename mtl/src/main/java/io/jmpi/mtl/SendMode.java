@@ -14,4 +14,8 @@ public enum SendMode {
         this.blocking = blocking;
         this.synchronous = synchronous;
     }
+
+    public boolean isBlocking() {
+        return blocking;
+    }
 }

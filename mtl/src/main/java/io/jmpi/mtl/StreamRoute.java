@@ -23,7 +23,8 @@ final class StreamRoute {
         this.peer = peer;
         this.channel = channel;
         this.agenda = agenda;
-        this.fragmentLength = Math.min(MAX_FRAGMENT, channel.maxFrameLength() - Wire.FRAGMENT_HEADER);
+        this.fragmentLength =
+                Math.min(MAX_FRAGMENT, channel.maxFrameLength() - Wire.FRAGMENT_HEADER) & -Engine.PIECE_ALIGNMENT;
     }
 
     void accept(Receive receive) {

@@ -30,7 +30,59 @@ enum Benchmark {
             OneWay::new,
             BYTE_RATE,
             MESSAGES),
-    ALLREDUCE("Allreduce Latency", "allreduce", Ranks.ANY, Style.REDUCING, Datatype.FLOAT, AllReduce::new, TIME),
+    BARRIER("Barrier Latency", "barrier", Ranks.ANY, Style.NO_DATA, Datatype.BYTE, CollectivePattern::barrier, TIME),
+    BROADCAST(
+            "Broadcast Latency",
+            "bcast",
+            Ranks.ANY,
+            Style.COLLECTIVE,
+            Datatype.BYTE,
+            CollectivePattern::broadcast,
+            TIME),
+    REDUCE("Reduce Latency", "reduce", Ranks.ANY, Style.COLLECTIVE, Datatype.FLOAT, CollectivePattern::reduce, TIME),
+    ALLREDUCE(
+            "Allreduce Latency",
+            "allreduce",
+            Ranks.ANY,
+            Style.COLLECTIVE,
+            Datatype.FLOAT,
+            CollectivePattern::allReduce,
+            TIME),
+    REDUCE_SCATTER(
+            "Reduce-scatter Latency",
+            "reduce_scatter_block",
+            Ranks.ANY,
+            Style.BLOCKS,
+            Datatype.FLOAT,
+            CollectivePattern::reduceScatter,
+            TIME),
+    GATHER("Gather Latency", "gather", Ranks.ANY, Style.BLOCKS, Datatype.BYTE, CollectivePattern::gather, TIME),
+    SCATTER("Scatter Latency", "scatter", Ranks.ANY, Style.BLOCKS, Datatype.BYTE, CollectivePattern::scatter, TIME),
+    ALLGATHER(
+            "Allgather Latency",
+            "allgather",
+            Ranks.ANY,
+            Style.BLOCKS,
+            Datatype.BYTE,
+            CollectivePattern::allGather,
+            TIME),
+    ALLTOALL(
+            "All-to-All Latency",
+            "alltoall",
+            Ranks.ANY,
+            Style.BLOCKS,
+            Datatype.BYTE,
+            CollectivePattern::allToAll,
+            TIME),
+    OVERLAP(
+            "Nonblocking Allreduce Overlap",
+            "iallreduce",
+            Ranks.ANY,
+            Style.COLLECTIVE,
+            Datatype.FLOAT,
+            Overlap::new,
+            TIME),
+
     PUT_LATENCY("Put Latency", "put_latency", Ranks.TWO, Style.PING_PONG, Datatype.BYTE, OneSided.Put::new, TIME),
     GET_LATENCY("Get Latency", "get_latency", Ranks.TWO, Style.PING_PONG, Datatype.BYTE, OneSided.Get::new, TIME),
     PUT_BANDWIDTH("Put Bandwidth", "put_bw", Ranks.TWO, Style.WINDOWED, Datatype.BYTE, OneSided.Put::new, BYTE_RATE),
@@ -39,7 +91,7 @@ enum Benchmark {
             "Accumulate Latency",
             "acc_latency",
             Ranks.TWO,
-            Style.REDUCING,
+            Style.COLLECTIVE,
             Datatype.LONG,
             Update.Accumulate::new,
             TIME),
@@ -71,7 +123,10 @@ enum Benchmark {
     enum Style {
         PING_PONG(4 << 20, 10_000, 1_000),
         WINDOWED(4 << 20, 100, 20),
-        REDUCING(1 << 20, 1_000, 100),
+        COLLECTIVE(1 << 20, 1_000, 100),
+        /** A collective whose size is that of each rank's block. */
+        BLOCKS(1 << 20, 1_000, 100),
+        NO_DATA(0, 10_000, 10_000),
         ONE_ELEMENT(Long.BYTES, 10_000, 10_000);
 
         private static final long LARGEST_SMALL_SIZE = 8192;
@@ -139,9 +194,15 @@ enum Benchmark {
 
     boolean isOneSided() {
         return switch (this) {
-            case LATENCY, BANDWIDTH, BIBANDWIDTH, MESSAGE_RATE, ALLREDUCE -> false;
-            default -> true;
+            case PUT_LATENCY, GET_LATENCY, PUT_BANDWIDTH, GET_BANDWIDTH, ACCUMULATE, FETCH_AND_OP, COMPARE_AND_SWAP ->
+                true;
+            default -> false;
         };
+    }
+
+    /** How many times its size a buffer is. */
+    int blocks(int jobSize) {
+        return style == Style.BLOCKS ? jobSize : 1;
     }
 
     Pattern pattern(Communicator world, Slots slots) {

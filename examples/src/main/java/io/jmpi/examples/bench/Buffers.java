@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** A rank's message memory: allocated once at the largest size, and sliced for the others. */
 final class Buffers implements AutoCloseable {
     private final int width;
+    private final int blocks;
     private final long stride;
     private final MpiBuffer outgoing;
     private final MpiBuffer incoming;
@@ -19,7 +20,8 @@ final class Buffers implements AutoCloseable {
     /** Collective for a one-sided benchmark, as is {@link #close}. */
     Buffers(Mpi mpi, Options options) {
         Datatype type = options.benchmark().datatype();
-        long largest = options.sizes().getLast();
+        blocks = options.benchmark().blocks(mpi.world().size());
+        long largest = options.sizes().getLast() * blocks;
         width = options.window();
         stride = options.buffers() == 1 ? 0 : largest / type.byteSize();
         outgoing = options.memory().allocate(mpi, type, largest * options.buffers(), options.accelerator());
@@ -48,8 +50,8 @@ final class Buffers implements AutoCloseable {
 
     private List<MpiBuffer> slices(MpiBuffer buffer, long size) {
         return IntStream.range(0, width)
-                .mapToObj(slot ->
-                        buffer.slice(slot * stride, size / buffer.datatype().byteSize()))
+                .mapToObj(slot -> buffer.slice(
+                        slot * stride, size * blocks / buffer.datatype().byteSize()))
                 .toList();
     }
 }

@@ -85,6 +85,11 @@ final class Options {
     private Device.@Nullable Vendor accelerator;
 
     @Option(
+            names = "--sleep",
+            description = "For overlap, sleep instead of computing, as a host does that waits for its GPU.")
+    private boolean sleeping;
+
+    @Option(
             names = "--jit-warmup",
             paramLabel = "SECONDS",
             description = "How long to go on warming up if the JIT stays busy (default: ${DEFAULT-VALUE}). 0 skips it.")
@@ -107,7 +112,8 @@ final class Options {
                 .or(() -> outside("--jit-warmup", jitSeconds, 0, Integer.MAX_VALUE))
                 .or(this::windowProblem)
                 .or(this::acceleratorProblem)
-                .or(this::sizeProblem);
+                .or(this::choiceProblem)
+                .or(() -> sizeProblem(ranks));
     }
 
     Benchmark benchmark() {
@@ -115,7 +121,9 @@ final class Options {
     }
 
     List<Long> sizes() {
-        return range.sizes(benchmark.datatype().byteSize(), benchmark.style().maxSize());
+        return benchmark.style() == Benchmark.Style.NO_DATA
+                ? List.of(0L)
+                : range.sizes(benchmark.datatype().byteSize(), benchmark.style().maxSize());
     }
 
     int iterations(long size) {
@@ -135,6 +143,10 @@ final class Options {
 
     boolean validating() {
         return validating;
+    }
+
+    boolean sleeping() {
+        return sleeping;
     }
 
     boolean full() {
@@ -192,7 +204,16 @@ final class Options {
                 : Optional.empty();
     }
 
-    private Optional<String> sizeProblem() {
+    private Optional<String> choiceProblem() {
+        if (benchmark == Benchmark.BARRIER && (validating || !range.equals(SizeRange.DEFAULT))) {
+            return Optional.of("barrier moves no data, so neither --validation nor --message-size applies");
+        }
+        return sleeping && benchmark != Benchmark.OVERLAP
+                ? Optional.of("--sleep applies only to overlap")
+                : Optional.empty();
+    }
+
+    private Optional<String> sizeProblem(int ranks) {
         List<Long> sizes = sizes();
         long element = benchmark.datatype().byteSize();
         if (sizes.isEmpty()) {
@@ -206,9 +227,10 @@ final class Options {
         if (benchmark.style() == Benchmark.Style.ONE_ELEMENT && !sizes.equals(List.of(element))) {
             return Optional.of("%s works on one element, so its only size is %d".formatted(benchmark, element));
         }
-        if (sizes.getLast() * buffers() > memory().maxBytes()) {
+        long bytes = sizes.getLast() * buffers() * benchmark.blocks(ranks);
+        if (bytes > memory().maxBytes()) {
             return Optional.of("--memory %s holds at most %d bytes, not %d. Use native or allocate"
-                    .formatted(memory(), memory().maxBytes(), sizes.getLast() * buffers()));
+                    .formatted(memory(), memory().maxBytes(), bytes));
         }
         return Optional.empty();
     }

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /** Lays results out as OSU's table, or as CSV. */
@@ -54,6 +55,11 @@ final class Report {
         for (Metric metric : options.benchmark().metrics()) {
             columns.add(new Column(metric.heading(), metric.key(), (size, timing) -> metric.of(timing.mean(), size)));
         }
+        if (options.benchmark() == Benchmark.OVERLAP) {
+            columns.add(overlap("Pure Comm(us)", "pure_us", figures -> figures.pure() / 1e3));
+            columns.add(overlap("Exposed Comm(us)", "exposed_us", figures -> figures.exposed() / 1e3));
+            columns.add(overlap("Overlap(%)", "overlap_percent", Overlap.Figures::percent));
+        }
         Metric main = options.benchmark().metrics().getLast();
         if (options.full()) {
             columns.add(variant(
@@ -77,6 +83,11 @@ final class Report {
 
     private static Column variant(String prefix, Metric metric, BiFunction<Long, Timing, Object> cell) {
         return new Column(prefix + " " + metric.noun(), prefix.toLowerCase(Locale.ROOT) + "_" + metric.key(), cell);
+    }
+
+    private static Column overlap(String heading, String key, Function<Overlap.Figures, Double> figure) {
+        return new Column(
+                heading, key, (_, timing) -> timing.overlap() == null ? Double.NaN : figure.apply(timing.overlap()));
     }
 
     private String format(Object cell) {

@@ -43,7 +43,8 @@ final class Stopwatch {
                 consensus.min(timed ? mean : Double.MAX_VALUE),
                 consensus.max(timed ? mean : 0),
                 percentiles(samples, pattern),
-                !consensus.any(corrupted));
+                !consensus.any(corrupted),
+                null);
     }
 
     /** The nearest-rank percentile. */

@@ -4,6 +4,7 @@ import io.jmpi.Mpi;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -43,8 +44,11 @@ record Sweep(Mpi mpi, Options options, List<Trial> trials) {
         for (int attempt = 1; ; attempt++) {
             long start = System.nanoTime();
             long compiled = Jit.millis();
-            Timing timing =
+            Supplier<Timing> once = () ->
                     stopwatch.time(trial.pattern(), options.skipped(trial.size()), options.iterations(trial.size()));
+            Timing timing = trial.pattern() instanceof Overlap overlap
+                    ? overlap.measure(once, consensus, options.sleeping())
+                    : once.get();
             long took = System.nanoTime() - start;
             if (attempt == MAX_ATTEMPTS
                     || !timing.valid()

@@ -44,7 +44,7 @@ class SweepTest {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = "BARRIER", mode = EnumSource.Mode.EXCLUDE)
     void everyBenchmarkPassesInEveryKindOfMemory(Benchmark benchmark) {
         for (MemoryKind memory : EnumSet.range(MemoryKind.HEAP, MemoryKind.ALLOCATE)) {
             Outcome outcome = sweep(benchmark + " --memory " + memory, (pattern, _) -> pattern.iterate());
@@ -54,7 +54,7 @@ class SweepTest {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = "BARRIER", mode = EnumSource.Mode.EXCLUDE)
     void oneWrongBitOnAnotherRankFails(Benchmark benchmark) {
         Outcome outcome = sweep(benchmark.toString(), (pattern, slots) -> {
             pattern.iterate();
@@ -67,7 +67,7 @@ class SweepTest {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = "BARRIER", mode = EnumSource.Mode.EXCLUDE)
     void dataThatNeverArrivesFails(Benchmark benchmark) {
         Outcome outcome = sweep(benchmark.toString(), (pattern, slots) -> {
             MemorySegment first = slots.incoming().getFirst().segment();

@@ -23,6 +23,7 @@ class BenchTest {
                     put-latency  | 2 | native   | latency_us
                     get-latency  | 2 | allocate | latency_us
                     allreduce    | 3 | heap     | latency_us
+                    alltoall     | 3 | allocate | latency_us
                     """)
     void everyBenchmarkValidatesAndPrintsCsv(String name, int ranks, String memory, String figures) {
         List<String> csv = bench(ranks, name + " --csv -m 4:256K --memory " + memory + QUICK)
@@ -59,6 +60,22 @@ class BenchTest {
                     .matches(size + "( +[0-9]+[.][0-9]{2}){3} +50( +[0-9]+[.][0-9]{2}){3}")
                     .hasSameSizeAs(table.get(3));
         }
+    }
+
+    @Test
+    void overlapAndBarrierPrintTheirOwnTables() {
+        assertThat(bench(3, "osu_iallreduce --csv --sleep -m 64K:64K" + QUICK)
+                        .assertSuccess()
+                        .lines())
+                .satisfiesExactly(
+                        header -> assertThat(header)
+                                .endsWith("size,latency_us,pure_us,exposed_us,overlap_percent,validation"),
+                        row -> assertThat(row).matches("overlap,sm,native,3,65536(,[0-9]+[.][0-9]{4}){4},Pass"));
+        assertThat(bench(2, "barrier --csv -i 9 --jit-warmup 0")
+                        .assertSuccess()
+                        .lines()
+                        .getLast())
+                .matches("barrier,sm,native,2,0,[0-9]+[.][0-9]{4}");
     }
 
     @Test

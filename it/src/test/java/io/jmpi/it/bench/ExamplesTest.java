@@ -4,10 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jmpi.examples.Pi;
 import io.jmpi.examples.Ring;
+import io.jmpi.examples.SampleSort;
+import io.jmpi.examples.Stencil;
 import io.jmpi.it.Jmpirun;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ExamplesTest {
@@ -31,6 +34,13 @@ class ExamplesTest {
     void ringAndPiCheckThemselves(String ranks) {
         assertThat(run(Ring.class, ranks)).isEqualTo("Every value went round the ring of " + ranks + "\n");
         assertThat(run(Pi.class, ranks)).startsWith("Pi is about 3.14159265");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1, 1 by 1", "6, 3 by 2"})
+    void stencilAndSampleSortCheckThemselves(String ranks, String grid) {
+        assertThat(run(Stencil.class, ranks)).isEqualTo("A grid of " + grid + " got the same plate as one rank\n");
+        assertThat(run(SampleSort.class, ranks)).isEqualTo("Sorted " + ranks + "00000 keys\n");
     }
 
     private static String run(Class<?> example, String ranks) {

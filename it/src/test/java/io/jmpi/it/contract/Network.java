@@ -63,6 +63,14 @@ public record Network(String name, String transport, Map<String, String> setting
         return new Network("sm", "sm", Map.of("transport", "sm"));
     }
 
+    /** libfabric's tcp provider, of the newest library. */
+    public static Network tcp() {
+        return fabrics().stream()
+                .filter(network -> network.transport.equals("ofi/tcp"))
+                .toList()
+                .getLast();
+    }
+
     private static List<Network> fabrics() {
         List<Network> fabrics = new ArrayList<>();
         for (Libfabrics.Installed installed : Libfabrics.all()) {

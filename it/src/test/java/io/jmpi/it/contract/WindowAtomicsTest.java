@@ -230,7 +230,7 @@ record WindowAtomicsTest(Network network) {
     /** The elements' bits, with all NaNs alike. */
     private static long[] canonical(MpiBuffer buffer) {
         Datatype type = buffer.datatype();
-        int width = type.byteSize();
+        int width = (int) type.byteSize();
         long infinity = type.equals(Datatype.DOUBLE)
                 ? 0x7ffL << 52
                 : type.equals(Datatype.FLOAT16) ? 0x7c00 : 0xffL << (8 * width - 9);

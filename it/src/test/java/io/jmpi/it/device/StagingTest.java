@@ -13,6 +13,7 @@ import io.jmpi.Mpi;
 import io.jmpi.MpiBuffer;
 import io.jmpi.Op;
 import io.jmpi.Window;
+import io.jmpi.it.contract.Drill;
 import io.jmpi.it.contract.Network;
 import io.jmpi.it.contract.Payloads;
 import java.util.ArrayList;
@@ -99,8 +100,8 @@ record StagingTest(Network network) {
             MemoryKind kind = world.rank() < 2 ? MemoryKind.DEVICE : KINDS.get(3 * (world.rank() - 2));
             for (Datatype type : List.of(Datatype.INT, Datatype.BFLOAT16)) {
                 for (int count : new int[] {3, 300_001}) {
-                    MpiBuffer expected =
-                            Payloads.of(count * type.byteSize(), world.rank()).as(type);
+                    MpiBuffer expected = Payloads.of(count * (int) type.byteSize(), world.rank())
+                            .as(type);
                     try (MpiBuffer in = StandIn.fill(allocate(mpi, world.rank(), kind, type, count), world.rank());
                             MpiBuffer out = allocate(mpi, world.rank() + 1, kind, type, count)) {
                         world.allReduce(expected, Op.MAX);
@@ -112,6 +113,20 @@ record StagingTest(Network network) {
                     }
                 }
             }
+        });
+    }
+
+    @Test
+    void everyCollectiveWorksInEveryFormOnEveryKind() {
+        network.run(4, mpi -> {
+            Drill drill = new Drill(mpi.world(), (choice, bytes, releases) -> {
+                MemoryKind kind = mpi.world().rank() == 0 ? MemoryKind.DEVICE : KINDS.get(choice % KINDS.size());
+                MpiBuffer buffer = allocate(mpi, choice, kind, Datatype.BYTE, bytes);
+                releases.add(buffer::close);
+                return buffer;
+            });
+            drill.runAll(3);
+            drill.runAll(5_003);
         });
     }
 

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.SignalListener;
+import io.jmpi.runtime.rank.Members;
+import io.jmpi.runtime.rank.Scope;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
@@ -18,16 +20,15 @@ import org.jspecify.annotations.Nullable;
  * abandons a collective, tells every rank, and the communicator's collectives are over from that one on.
  */
 final class Agreement implements SignalListener {
-    private static final int HISTORY = 64;
+    private static final int HISTORY = 128;
     private static final byte WAITING = 1;
     private static final byte ABANDONED = 2;
     private static final int PREFIX_BYTES = 1 + Long.BYTES;
     private static final VarHandle LONGS = MethodHandles.arrayElementVarHandle(long[].class);
 
     private final Engine engine;
-    private final long context;
-    private final int rank;
-    private final int size;
+    private final Scope scope;
+    private final Members members;
 
     /** Recent signatures, and in the last slot how many collectives have begun. Signals read these on any thread. */
     private final long[] history = new long[HISTORY + 1];
@@ -36,11 +37,10 @@ final class Agreement implements SignalListener {
 
     private record Breach(long sequence, String reason) {}
 
-    Agreement(Engine engine, long context, int rank, int size) {
+    Agreement(Engine engine, Scope scope) {
         this.engine = engine;
-        this.context = context;
-        this.rank = rank;
-        this.size = size;
+        this.scope = scope;
+        this.members = scope.members();
     }
 
     /** Records the start of a collective, and returns its number. */
@@ -61,27 +61,33 @@ final class Agreement implements SignalListener {
     void tellWaiting(int peer, long sequence, long signature) {
         engine.signal(
                 peer,
-                context,
+                scope.collectiveContext(members.rankOf(peer)),
                 message(WAITING, sequence, Long.BYTES).putLong(signature).array());
     }
 
     /** Ends the communicator's collectives over a disagreement, and returns its description. */
     String disagree(long sequence, long own, int peer, long theirs) {
-        String reason = "the ranks disagree on collective number " + (sequence + 1) + ": rank " + rank + " called "
-                + Signature.describe(own) + ", but rank " + peer + " called " + Signature.describe(theirs);
+        return disagree(
+                sequence,
+                "rank " + members.peer(members.rank()) + " called " + Signature.describe(own) + ", but rank " + peer
+                        + " called " + Signature.describe(theirs));
+    }
+
+    String disagree(long sequence, String how) {
+        String reason = "the ranks disagree on collective number " + (sequence + 1) + ": " + how;
         abandon(sequence, reason);
         return reason;
     }
 
     void abandon(long sequence, String reason) {
         // After a failure the others have the news already, and a better explanation.
-        if (record(new Breach(sequence, reason)) && engine.isHealthy()) {
+        if (record(new Breach(sequence, reason)) && members.failure(engine) == null) {
             byte[] text = reason.getBytes(UTF_8);
             int length = Math.min(text.length, Engine.MAX_SIGNAL_BYTES - PREFIX_BYTES);
             byte[] signal =
                     message(ABANDONED, sequence, length).put(text, 0, length).array();
-            for (int peer = 0; peer < size; peer++) {
-                engine.signal(peer, context, signal);
+            for (int member = 0; member < members.size(); member++) {
+                engine.signal(members.peer(member), scope.collectiveContext(member), signal);
             }
         }
     }
@@ -105,7 +111,7 @@ final class Agreement implements SignalListener {
         long begun = (long) LONGS.getAcquire(history, HISTORY);
         long own = (long) LONGS.getAcquire(history, (int) (sequence % HISTORY));
         boolean overwritten = (long) LONGS.getAcquire(history, HISTORY) - sequence >= HISTORY;
-        if (sequence < begun && !overwritten && own != theirs) {
+        if (sequence < begun && !overwritten && !Signature.agree(own, theirs)) {
             disagree(sequence, own, peer, theirs);
         }
     }

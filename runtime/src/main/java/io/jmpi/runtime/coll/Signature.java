@@ -1,71 +1,132 @@
 package io.jmpi.runtime.coll;
 
-import io.jmpi.runtime.reduce.Element;
-import io.jmpi.runtime.reduce.Operator;
+import io.jmpi.runtime.coll.plan.Collective;
+import io.jmpi.runtime.reduce.Reduction;
+import io.jmpi.runtime.type.Primitive;
+import java.util.Arrays;
+import java.util.function.Supplier;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * What all ranks must agree on in a collective, packed into the note that each of its messages carries anyway.
+ * What all ranks must agree on in a collective, packed into the note that each of its messages carries anyway. A root
+ * or a length too large for its field wraps round; the length of each message is checked besides.
  *
  * <pre>
- * | kind:4 | element:4 | root or operator:20 | count:36 |
+ * | collective:4 | uneven:1 | type:5 | reduction:4 | root, occasion or digest of the blocks:16 | bytes or window:34 |
  * </pre>
  */
 @SuppressWarnings("EnumOrdinal") // all ranks run the same version
-final class Signature {
-    private static final int COUNT_BITS = 36;
-    private static final int DETAIL_BITS = 20;
-    private static final int ELEMENT_BITS = 4;
-
-    private static final long BARRIER = 1;
-    private static final long BROADCAST = 2;
-    private static final long ALL_REDUCE = 3;
-    private static final long WINDOW = 4;
+public final class Signature {
+    private static final Field AMOUNT = new Field(0, 34);
+    private static final Field DETAIL = new Field(34, 16);
+    private static final Field REDUCTION = new Field(50, 4);
+    private static final Field TYPE = new Field(54, 5);
+    private static final Field UNEVEN = new Field(59, 1);
+    private static final Field KIND = new Field(60, 4);
+    private static final int OCCASION = 15;
 
     private Signature() {}
 
-    static long barrier() {
-        return pack(BARRIER, 0, 0, 0);
+    private record Field(int shift, int bits) {
+        long of(long value) {
+            return (value & ((1L << bits) - 1)) << shift;
+        }
+
+        long in(long signature) {
+            return (signature >>> shift) & ((1L << bits) - 1);
+        }
     }
 
-    /** By bytes, since a broadcast does not look at its elements. */
-    static long broadcast(long bytes, int root) {
-        return pack(BROADCAST, 0, root, bytes);
+    /** {@code bytes} is the length of the vector, or of one rank's block. */
+    public static long of(Collective collective, Primitive type, long bytes, int root) {
+        return KIND.of(collective.ordinal()) | TYPE.of(type.id()) | DETAIL.of(root) | AMOUNT.of(bytes);
     }
 
-    static long allReduce(long count, Element element, Operator operator) {
-        return pack(ALL_REDUCE, element.ordinal(), operator.ordinal(), count);
+    /** For blocks whose lengths all ranks know. */
+    public static long of(Collective collective, Primitive type, long[] blockBytes) {
+        int digest = Long.hashCode(Arrays.hashCode(blockBytes) * 0x9E37_79B9_7F4A_7C15L) >>> Short.SIZE;
+        return of(collective, type, LongStream.of(blockBytes).sum(), digest) | UNEVEN.of(1);
     }
 
-    static long window(WindowCall call, long window) {
-        return pack(WINDOW, 0, call.ordinal(), window);
+    /** For blocks of which only their sender and their receiver know the length and the type. */
+    public static long ofPrivateBlocks(Collective collective, int root) {
+        return of(collective, Primitive.BYTE, 0, root) | UNEVEN.of(1);
+    }
+
+    public static long with(long signature, Reduction reduction) {
+        return signature | REDUCTION.of(reduction.ordinal());
+    }
+
+    static long of(Occasion occasion, long window) {
+        return KIND.of(OCCASION) | DETAIL.of(occasion.ordinal()) | AMOUNT.of(window);
+    }
+
+    /** The note of a message with a block of that type. */
+    static long forBlock(long signature, Primitive type) {
+        return UNEVEN.in(signature) == 1 && TYPE.in(signature) == Primitive.BYTE.id()
+                ? signature | TYPE.of(type.id())
+                : signature;
+    }
+
+    /** Data that is only moved may be of any type where another rank says BYTE. */
+    static boolean agree(long one, long other) {
+        if (one == other) {
+            return true;
+        }
+        Collective collective = collectiveOf(one);
+        return ((one ^ other) & ~TYPE.of(-1)) == 0
+                && collective != null
+                && !collective.reduces()
+                && typeOf(one).matches(typeOf(other));
+    }
+
+    /** Holds on to nothing but the signature. */
+    static Supplier<String> describer(long signature) {
+        return () -> describe(signature);
     }
 
     static String describe(long signature) {
-        long count = low(signature, COUNT_BITS);
-        int detail = (int) low(signature >>> COUNT_BITS, DETAIL_BITS);
-        int element = (int) low(signature >>> (COUNT_BITS + DETAIL_BITS), ELEMENT_BITS);
-        long kind = signature >>> (COUNT_BITS + DETAIL_BITS + ELEMENT_BITS);
-        if (kind == BARRIER) {
-            return "barrier";
+        Collective collective = collectiveOf(signature);
+        int detail = (int) DETAIL.in(signature);
+        if (collective == null) {
+            return KIND.in(signature) == OCCASION && detail < Occasion.values().length
+                    ? Occasion.values()[detail].describe(AMOUNT.in(signature))
+                    : "an unknown collective";
         }
-        if (kind == BROADCAST) {
-            return "broadcast of " + count + " bytes from root " + detail;
-        }
-        if (kind == ALL_REDUCE && element < Element.values().length && detail < Operator.values().length) {
-            return "allReduce of " + count + " " + Element.values()[element] + " with " + Operator.values()[detail];
-        }
-        if (kind == WINDOW && detail < WindowCall.values().length) {
-            return WindowCall.values()[detail].describe(count);
-        }
-        return "an unknown collective";
+        int reduction = (int) Math.min(REDUCTION.in(signature), Reduction.values().length - 1L);
+        String root = switch (collective) {
+            case BROADCAST, SCATTER -> " from root " + detail;
+            case REDUCE, GATHER -> " to root " + detail;
+            default -> "";
+        };
+        return collective
+                + describeData(collective, signature)
+                + (collective.reduces() ? " with " + Reduction.values()[reduction] : "")
+                + root;
     }
 
-    private static long pack(long kind, int element, int detail, long count) {
-        long head = (kind << ELEMENT_BITS | element) << DETAIL_BITS | low(detail, DETAIL_BITS);
-        return head << COUNT_BITS | low(count, COUNT_BITS);
+    private static String describeData(Collective collective, long signature) {
+        Primitive type = typeOf(signature);
+        String amount = AMOUNT.in(signature) / type.bytes + " " + type;
+        if (UNEVEN.in(signature) == 0) {
+            return switch (collective) {
+                case BARRIER -> "";
+                case REDUCE_SCATTER, GATHER, SCATTER, ALL_GATHER, ALL_TO_ALL -> " of " + amount + " per rank";
+                default -> " of " + amount;
+            };
+        }
+        return collective == Collective.ALL_GATHER || collective == Collective.REDUCE_SCATTER
+                ? " of " + amount + " in blocks whose lengths hash to " + DETAIL.in(signature)
+                : " of a list of " + (type == Primitive.BYTE ? "" : type + " ") + "blocks";
     }
 
-    private static long low(long value, int bits) {
-        return value & ((1L << bits) - 1);
+    private static @Nullable Collective collectiveOf(long signature) {
+        int kind = (int) KIND.in(signature);
+        return kind < Collective.values().length ? Collective.values()[kind] : null;
+    }
+
+    private static Primitive typeOf(long signature) {
+        return Primitive.withId(TYPE.in(signature));
     }
 }

@@ -16,19 +16,25 @@ final class Cards {
 
     /** The first round, after which each rank knows whether it needs libfabric. */
     @SuppressWarnings("ArrayRecordComponent") // never compared
-    record Local(Host host, long credit, byte[] smAddress) {
+    record Local(Host host, long credit, String commonSettings, byte[] smAddress) {
         byte[] encode() {
             return write(out -> {
                 out.writeUTF(host.kernel());
                 out.writeUTF(host.network());
+                out.writeUTF(host.processes());
                 out.writeLong(credit);
+                out.writeUTF(commonSettings);
                 out.write(smAddress);
             });
         }
 
         static Local decode(byte[] card) {
             try (DataInputStream in = reader(card)) {
-                return new Local(new Host(in.readUTF(), in.readUTF()), in.readLong(), in.readAllBytes());
+                return new Local(
+                        new Host(in.readUTF(), in.readUTF(), in.readUTF()),
+                        in.readLong(),
+                        in.readUTF(),
+                        in.readAllBytes());
             } catch (IOException e) {
                 throw malformed(e);
             }

@@ -10,17 +10,23 @@ import java.nio.file.Path;
  *
  * @param kernel equal for ranks that compete for the same cores
  * @param network equal, on one kernel, for ranks that share a loopback interface
+ * @param processes equal, on one kernel, for ranks that see each other's processes
  */
-record Host(String kernel, String network) {
+record Host(String kernel, String network, String processes) {
     static Host current() {
         try {
             return new Host(
                     Files.readString(Path.of("/proc/sys/kernel/random/boot_id")).strip(),
-                    Files.readSymbolicLink(Path.of("/proc/self/ns/net")).toString());
+                    Files.readSymbolicLink(Path.of("/proc/self/ns/net")).toString(),
+                    Files.readSymbolicLink(Path.of("/proc/self/ns/pid")).toString());
         } catch (IOException hidden) {
             // Then this rank counts as alone on its host, which is slower but never wrong.
-            return new Host(Long.toHexString(Nonce.next()), "");
+            return new Host(Long.toHexString(Nonce.next()), "", "");
         }
+    }
+
+    boolean sharesLoopbackWith(Host other) {
+        return kernel.equals(other.kernel) && network.equals(other.network);
     }
 
     /** The host's memory in bytes, or {@link Long#MAX_VALUE} if it will not say. */

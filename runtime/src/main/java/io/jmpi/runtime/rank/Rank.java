@@ -5,41 +5,57 @@ import io.jmpi.btl.TransportException;
 import io.jmpi.btl.sm.SharedHeap;
 import io.jmpi.mtl.Absence;
 import io.jmpi.mtl.Engine;
-import io.jmpi.mtl.SignalListener;
 import io.jmpi.ofi.OfiException;
 import io.jmpi.runtime.bootstrap.Membership;
+import io.jmpi.runtime.coll.CollectiveService;
+import io.jmpi.runtime.coll.ScratchPool;
+import io.jmpi.runtime.coll.plan.PlanConfig;
+import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
 import io.jmpi.runtime.window.WindowService;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** One rank of a job, from joining to leaving: its engine, its memory and its membership. */
 public final class Rank {
+    public static final String CALL_FROM_OPERATOR = "a reduction's function must not call jmpi; let it only compute";
+
     private final Membership membership;
     private final Allocations allocations;
     private final Engine engine;
     private final List<String> transports;
     private final RmaTransports rmaTransports;
-    private final Map<Long, SignalListener> listenersByContext = new ConcurrentHashMap<>();
+    private final Contexts contexts = new Contexts();
+    private final ScratchPool scratch;
+    private final Placement placement;
+    private final PlanConfig planConfig;
+    private final boolean backgroundProgress;
     private final AtomicBoolean ended = new AtomicBoolean();
     private final AtomicInteger ranksLeft = new AtomicInteger();
     private final long firstThread = Thread.currentThread().threadId();
     private volatile boolean multithreaded;
     private @Nullable WindowService windows;
+    private @Nullable CollectiveService collectives;
+
+    /** The thread that is in a user's function while it holds the engine's lock. Only that thread needs to see it. */
+    private long operatorThread;
 
     private Rank(Membership membership, Settings settings) {
         SharedHeap heap = new SharedHeap();
         this.membership = membership;
         this.allocations = new Allocations(heap);
+        this.scratch = new ScratchPool(heap);
+        this.planConfig = new Tuning(settings, membership.size()).collectives();
+        this.backgroundProgress = settings.get(Setting.BACKGROUND_PROGRESS).orElse(false);
         try {
-            Wiring.Result wired = new Wiring(membership, settings, heap).connect(this::onSignal);
+            Wiring.Result wired = new Wiring(membership, settings, heap).connect(contexts);
             this.engine = wired.engine();
             this.transports = wired.transports();
             this.rmaTransports = wired.rma();
+            this.placement = wired.placement();
+            contexts.serve(engine);
         } catch (RuntimeException | Error e) {
             heap.close();
             throw e;
@@ -62,7 +78,7 @@ public final class Rank {
 
     /** Starts to act on what other ranks do. Called once the world's signal listener is in place. */
     public void start() {
-        engine.startJanitor("jmpi-janitor-" + rank(), membership::fail);
+        engine.startJanitor("jmpi-janitor-" + rank(), backgroundProgress, membership::fail);
         membership.watch(new Membership.Listener() {
             @Override
             public void rankLeft(int rank) {
@@ -107,30 +123,73 @@ public final class Rank {
         return windows;
     }
 
+    /** What advances this rank's nonblocking collectives, which starts with the first. */
+    public synchronized CollectiveService collectives() {
+        if (collectives == null) {
+            collectives = new CollectiveService(this);
+            engine.attach(collectives);
+        }
+        return collectives;
+    }
+
     public String transportTo(int rank) {
         return transports.get(rank);
     }
 
-    public void listen(long context, SignalListener listener) {
-        listenersByContext.put(context, listener);
+    public boolean sharesMemoryWith(int rank) {
+        return !rmaTransports.isOverFabric(rank);
+    }
+
+    public Placement placement() {
+        return placement;
+    }
+
+    public Contexts contexts() {
+        return contexts;
+    }
+
+    public ScratchPool scratch() {
+        return scratch;
+    }
+
+    public PlanConfig planConfig() {
+        return planConfig;
+    }
+
+    public boolean hasBackgroundProgress() {
+        return backgroundProgress;
+    }
+
+    /** Needs the engine's lock. */
+    public void setInOperator(boolean inside) {
+        operatorThread = inside ? Thread.currentThread().threadId() : 0;
     }
 
     /**
      * Why nothing more will come from {@code source}, or null. A wait for any source can be ended by another thread of
      * this rank, so it outlasts the other ranks unless no other thread has ever made a call.
      */
-    public @Nullable Absence absenceOf(int source) {
-        Absence absence = engine.absenceOf(source);
-        boolean alone = size() > 1 && ranksLeft.get() == size() - 1 && !multithreaded;
-        return absence == null && source == Engine.ANY_SOURCE && alone
-                ? engine.absenceOf((rank() + 1) % size())
-                : absence;
+    public @Nullable Absence absenceOf(int source, Members members) {
+        if (source != Engine.ANY_SOURCE) {
+            return engine.absenceOf(source);
+        }
+        Absence failure = members.failure(engine);
+        boolean alone = failure == null
+                && members.size() > 1
+                && !multithreaded
+                && ranksLeft.get() >= members.size() - 1
+                && members.peers().allMatch(peer -> peer == rank() || engine.absenceOf(peer) != null);
+        return alone ? engine.absenceOf(members.peer((members.rank() + 1) % members.size())) : failure;
     }
 
     /** Begins every call of the API. */
     public void checkOpen() {
-        if (Thread.currentThread().threadId() != firstThread && !multithreaded) {
+        long thread = Thread.currentThread().threadId();
+        if (thread != firstThread && !multithreaded) {
             multithreaded = true;
+        }
+        if (thread == operatorThread) {
+            throw new IllegalStateException(CALL_FROM_OPERATOR);
         }
         if (ended.get()) {
             throw new IllegalStateException("this Mpi is closed; use it only inside its try block");
@@ -170,13 +229,7 @@ public final class Rank {
 
     private void release(String cause) {
         engine.close(cause);
+        scratch.close();
         allocations.closeAll();
-    }
-
-    private void onSignal(int peer, long context, byte[] bytes) {
-        SignalListener listener = listenersByContext.get(context);
-        if (listener != null) {
-            listener.onSignal(peer, context, bytes);
-        }
     }
 }

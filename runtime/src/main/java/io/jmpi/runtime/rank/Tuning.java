@@ -5,9 +5,11 @@ import io.jmpi.btl.sm.SmConfig;
 import io.jmpi.mtl.EngineConfig;
 import io.jmpi.ofi.CacheBounds;
 import io.jmpi.ofi.Endpoint;
+import io.jmpi.runtime.coll.plan.PlanConfig;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
 import java.time.Duration;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -26,6 +28,23 @@ record Tuning(Settings settings, int jobSize) {
         long ring = settings.get(Setting.SM_RING_SIZE).orElse(jobSize > 64 ? 128 * KIB : 256 * KIB);
         Set<String> paths = settings.get(Setting.SM_PATHS).orElse(Set.of("mapped", "cma"));
         return new SmConfig((int) ring, paths.contains("mapped"), paths.contains("cma"));
+    }
+
+    PlanConfig collectives() {
+        return new PlanConfig(
+                settings.get(Setting.COLL_ALGORITHMS).orElse(List.of()),
+                settings.get(Setting.COLL_SEGMENT).orElse(512 * KIB),
+                settings.get(Setting.COLL_REPRODUCIBLE).orElse(false),
+                settings.get(Setting.COLL_CHECK).orElse(false));
+    }
+
+    int simulatedHosts() {
+        return settings.get(Setting.SIMULATED_HOSTS).orElse(1L).intValue();
+    }
+
+    /** The settings in which ranks must not differ. */
+    String commonSettings() {
+        return collectives().summary() + " simulated.hosts=" + simulatedHosts();
     }
 
     Duration connectLimit() {

@@ -22,10 +22,10 @@ public final class Waiter {
     public static final long FOREVER = Long.MAX_VALUE;
 
     /** How often a long wait looks round. */
-    private static final long SLICE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+    public static final long SLICE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     /** A rank that closes may be about to throw, and its exception is the one that the user should see first. */
-    private static final long LEFT_GRACE_NANOS = TimeUnit.SECONDS.toNanos(2);
+    public static final long LEFT_GRACE_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     /** How long a receiver gets to answer the recall of a send. */
     private static final long RECALL_NANOS = TimeUnit.SECONDS.toNanos(1);

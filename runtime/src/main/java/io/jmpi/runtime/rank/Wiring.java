@@ -38,7 +38,7 @@ final class Wiring {
     private final BitSet smPeers = new BitSet();
 
     /** An engine whose peer ids are the job's ranks, and the name of the transport to each. */
-    record Result(Engine engine, List<String> transports, RmaTransports rma) {}
+    record Result(Engine engine, List<String> transports, RmaTransports rma, Placement placement) {}
 
     Wiring(Membership membership, Settings settings, SharedHeap heap) {
         this.membership = membership;
@@ -51,7 +51,7 @@ final class Wiring {
         try {
             Btl self = open(new SelfBtl());
             SmBtl sm = allows("sm") ? open(new SmBtl(tuning.sharedMemory(), heap)) : null;
-            meetLocally(sm);
+            Placement placement = meetLocally(sm);
             Fabrics fabrics = fabrics();
             OfiBtl ofi = openFabric(fabrics);
 
@@ -77,23 +77,30 @@ final class Wiring {
                 transports.add(btl.name());
                 fabricPeers.set(rank, btl instanceof OfiBtl);
             }
-            return new Result(engine, transports, new RmaTransports(tuning, heap, fabrics, fabricPeers));
+            return new Result(engine, transports, new RmaTransports(tuning, heap, fabrics, fabricPeers), placement);
         } catch (RuntimeException | Error e) {
             opened.forEach(Btl::close);
             throw e;
         }
     }
 
-    private void meetLocally(@Nullable SmBtl sm) {
-        Cards.Local own = new Cards.Local(host, tuning.creditPerPeer(), sm == null ? Cards.NO_ADDRESS : sm.card());
+    private Placement meetLocally(@Nullable SmBtl sm) {
+        Cards.Local own = new Cards.Local(
+                host, tuning.creditPerPeer(), tuning.commonSettings(), sm == null ? Cards.NO_ADDRESS : sm.card());
         for (byte[] encoded : membership.exchange(own.encode())) {
             Cards.Local card = Cards.Local.decode(encoded);
-            if (sm != null && card.smAddress().length > 0 && sm.reaches(card.smAddress())) {
+            if (!card.commonSettings().equals(own.commonSettings())) {
+                throw new MpiException("rank " + membership.rank() + " has " + own.commonSettings() + ", but rank "
+                        + cards.size() + " has " + card.commonSettings() + "; give all ranks the same");
+            }
+            boolean sameSimulatedHost = (cards.size() - membership.rank()) % tuning.simulatedHosts() == 0;
+            if (sm != null && sameSimulatedHost && card.smAddress().length > 0 && sm.reaches(card.smAddress())) {
                 smPeers.set(cards.size());
             }
             cards.add(card);
         }
         smPeers.clear(membership.rank());
+        return new Placement(cards, tuning.simulatedHosts());
     }
 
     /** Returns null if no peer needs the fabric. One that was asked for by name must still open without error. */
@@ -113,7 +120,7 @@ final class Wiring {
     }
 
     private Fabrics fabrics() {
-        boolean oneHost = cards.stream().allMatch(card -> card.host().equals(host));
+        boolean oneHost = cards.stream().allMatch(card -> card.host().sharesLoopbackWith(host));
         return new Fabrics(
                 settings,
                 new EndpointConfig(settings.get(Setting.PROVIDER).orElse(null), oneHost, membership.jobId())

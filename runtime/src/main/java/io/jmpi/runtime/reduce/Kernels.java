@@ -22,6 +22,9 @@ public final class Kernels {
      * Sets {@code out[i] = left[i] op right[i]}. {@code right} must be native. {@code out} may be exactly {@code left}
      * or {@code right}, but must not overlap them otherwise.
      *
+     * <p>A NaN comes out as {@link Float#NaN} or {@link Double#NaN}. Otherwise its bits would depend on the order of
+     * the operands, which the JIT is free to swap.
+     *
      * <p>Half types are refused: {@link #widen} them, accumulate as floats, and {@link #narrow} once.
      */
     public static void combine(

@@ -2,6 +2,9 @@ package io.jmpi.runtime.reduce;
 
 import java.lang.foreign.MemorySegment;
 import java.util.Map;
+import jdk.incubator.vector.DoubleVector;
+import jdk.incubator.vector.FloatVector;
+import jdk.incubator.vector.Vector;
 import jdk.incubator.vector.VectorSpecies;
 
 /** Picks the species for the vector templates. They are typed as Object because the lane differs between copies. */
@@ -20,6 +23,14 @@ final class Lanes {
     /** The widest species that holds {@code element}. */
     static VectorSpecies<Object> of(Element element) {
         return erase(VectorSpecies.ofPreferred(element.layout().carrier()));
+    }
+
+    /** Java's NaN in each lane, if {@code element} has one. */
+    static Vector<Object> nan(Element element) {
+        Vector<?> nan = element == Element.FLOAT32
+                ? FloatVector.broadcast(FloatVector.SPECIES_PREFERRED, Float.NaN)
+                : DoubleVector.broadcast(DoubleVector.SPECIES_PREFERRED, Double.NaN);
+        return nan.reinterpretShape(of(element), 0);
     }
 
     /**

@@ -25,11 +25,11 @@ final class Scalars {
         if (element == Element.FLOAT32) {
             float a = left.get(JAVA_FLOAT_UNALIGNED, leftOffset);
             float b = right.get(JAVA_FLOAT_UNALIGNED, rightOffset);
-            out.set(JAVA_FLOAT_UNALIGNED, outOffset, operator.apply(a, b));
+            out.set(JAVA_INT_UNALIGNED, outOffset, Float.floatToIntBits(operator.apply(a, b)));
         } else if (element == Element.FLOAT64) {
             double a = left.get(JAVA_DOUBLE_UNALIGNED, leftOffset);
             double b = right.get(JAVA_DOUBLE_UNALIGNED, rightOffset);
-            out.set(JAVA_DOUBLE_UNALIGNED, outOffset, operator.apply(a, b));
+            setFloating(element, out, outOffset, operator.apply(a, b));
         } else {
             long flip = operator.signFlip(element);
             long a = getInteger(element, left, leftOffset) ^ flip;
@@ -38,7 +38,16 @@ final class Scalars {
         }
     }
 
-    private static long getInteger(Element element, MemorySegment memory, long offset) {
+    /** Every NaN is stored as Java's own. */
+    static void setFloating(Element element, MemorySegment memory, long offset, double value) {
+        if (element == Element.FLOAT32) {
+            memory.set(JAVA_INT_UNALIGNED, offset, Float.floatToIntBits((float) value));
+        } else {
+            memory.set(JAVA_LONG_UNALIGNED, offset, Double.doubleToLongBits(value));
+        }
+    }
+
+    static long getInteger(Element element, MemorySegment memory, long offset) {
         return switch (element.bytes()) {
             case Byte.BYTES -> memory.get(JAVA_BYTE, offset);
             case Short.BYTES -> memory.get(JAVA_SHORT_UNALIGNED, offset);

@@ -16,6 +16,8 @@ final class VectorCombiner implements Combiner {
     private static final VectorOperators.Binary OPERATOR = lanewise(SHAPE.requireOperator(), SHAPE.element());
     private static final boolean LOGICAL = SHAPE.requireOperator().isLogical();
     private static final Vector<Object> ONE = SPECIES.broadcast(1);
+    private static final boolean FLOATING = SHAPE.element().isFloatingPoint();
+    private static final Vector<Object> NAN = Lanes.nan(SHAPE.element());
     private static final ByteOrder ORDER = ByteOrder.nativeOrder();
 
     @Override
@@ -39,9 +41,11 @@ final class VectorCombiner implements Combiner {
                 a = a.lanewise(VectorOperators.UMIN, ONE);
                 b = b.lanewise(VectorOperators.UMIN, ONE);
             }
-            a.lanewise(OPERATOR, b)
-                    .reinterpretShape(TARGET, 0)
-                    .intoMemorySegment(SHAPE.target().cast(out), outOffset + at, ORDER);
+            Vector<Object> result = a.lanewise(OPERATOR, b);
+            if (FLOATING) {
+                result = result.blend(NAN, result.compare(VectorOperators.NE, result));
+            }
+            result.reinterpretShape(TARGET, 0).intoMemorySegment(SHAPE.target().cast(out), outOffset + at, ORDER);
         }
         return whole;
     }

@@ -3,6 +3,7 @@ package io.jmpi.runtime.settings;
 import io.jmpi.accelerator.Vendor;
 import io.jmpi.btl.sm.SmConfig;
 import io.jmpi.mtl.EngineConfig;
+import io.jmpi.runtime.coll.plan.Rule;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -45,6 +46,33 @@ public final class Setting<T> {
             text -> Values.number(text, 0, 1_000_000_000),
             "How long a waiting thread spins before it yields. By default 50, or 0 with more ranks than cores.");
 
+    public static final Setting<Boolean> BACKGROUND_PROGRESS = new Setting<>(
+            "background.progress",
+            Values::truth,
+            "Whether a thread drives nonblocking calls while the program computes. By default false.");
+    public static final Setting<List<Rule>> COLL_ALGORITHMS = new Setting<>(
+            "coll.algorithms",
+            Rules::parse,
+            "Algorithms to prefer, as in allReduce:doubling:64k,allReduce:ring, where a size"
+                    + " limits a rule. By default a table decides.");
+    public static final Setting<Long> COLL_SEGMENT = new Setting<>(
+            "coll.segment",
+            text -> Values.bytes(text, 64, 64 << 20),
+            "The unit in which collectives pipeline long vectors. By default 512k.");
+    public static final Setting<Boolean> COLL_REPRODUCIBLE = new Setting<>(
+            "coll.reproducible",
+            Values::truth,
+            "Whether a reduction gives the same bits whatever its length and algorithm, and"
+                    + " wherever its ranks run. By default false.");
+    public static final Setting<Boolean> COLL_CHECK = new Setting<>(
+            "coll.check",
+            Values::truth,
+            "Whether each collective ends with a barrier, so that all ranks hear of any"
+                    + " disagreement in it. By default false.");
+    public static final Setting<Long> SIMULATED_HOSTS = new Setting<>(
+            "simulated.hosts",
+            text -> Values.number(text, 1, 1_000_000),
+            "Deals the ranks out among this many pretended hosts, which share no memory. By default 1.");
     public static final Setting<Long> SM_RING_SIZE = new Setting<>(
             "sm.ring.size",
             text -> Values.powerOfTwo(Values.bytes(text, SmConfig.MIN_RING_CAPACITY, SmConfig.MAX_RING_CAPACITY)),
@@ -99,6 +127,12 @@ public final class Setting<T> {
                 EAGER_LIMIT,
                 EAGER_CREDIT,
                 SPIN_MICROS,
+                BACKGROUND_PROGRESS,
+                COLL_ALGORITHMS,
+                COLL_SEGMENT,
+                COLL_REPRODUCIBLE,
+                COLL_CHECK,
+                SIMULATED_HOSTS,
                 SM_RING_SIZE,
                 SM_PATHS,
                 OFI_CONNECT_SECONDS,

@@ -24,6 +24,14 @@ final class Values {
         return Set.copyOf(chosen);
     }
 
+    static boolean truth(String text) {
+        return switch (text.toLowerCase(Locale.ROOT)) {
+            case "true", "on", "yes", "1" -> true;
+            case "false", "off", "no", "0" -> false;
+            default -> throw new IllegalArgumentException("give true or false");
+        };
+    }
+
     static long number(String text, long min, long max) {
         return scaled(text, 1, min, max, "a whole number from " + min + " to " + max);
     }

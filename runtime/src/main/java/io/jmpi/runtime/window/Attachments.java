@@ -53,7 +53,7 @@ public final class Attachments {
         Tally answers = new Tally(region.knownTo.cardinality());
         region.detached = answers;
         for (int rank : region.knownTo.stream().toArray()) {
-            Note news = Note.of(Note.Type.FORGET, window.targets.get(rank).window, region.card.address(), 0);
+            Note news = Note.of(Note.Type.FORGET, window.targetOf(rank).window, region.card.address(), 0);
             window.service.errands.ask(rank, news, _ -> {}, answers);
         }
         return answers;

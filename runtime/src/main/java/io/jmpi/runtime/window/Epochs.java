@@ -2,7 +2,7 @@ package io.jmpi.runtime.window;
 
 import io.jmpi.MpiException;
 import io.jmpi.mtl.Awaitable;
-import io.jmpi.runtime.coll.WindowCall;
+import io.jmpi.runtime.coll.Occasion;
 import io.jmpi.runtime.rank.Waiter;
 import java.lang.invoke.VarHandle;
 import java.util.List;
@@ -21,7 +21,7 @@ public final class Epochs {
         long start = Waiter.startOf(timeoutNanos);
         // The other ranks are not left waiting over a failed access of this one.
         MpiException failure = settle(window.targets, "fence", timeoutNanos, start);
-        window.barrier(WindowCall.FENCE, Waiter.remaining(timeoutNanos, start));
+        window.barrier(Occasion.FENCE, Waiter.remaining(timeoutNanos, start));
         window.locked(() -> fenced = true);
         throwIf(failure);
     }
@@ -85,7 +85,7 @@ public final class Epochs {
             // A rank that waits for one of our locks would never come.
             window.targets.forEach(this::release);
             window.locked(window::unmap);
-            window.barrier(WindowCall.CLOSE, Waiter.FOREVER);
+            window.barrier(Occasion.CLOSE_WINDOW, Waiter.FOREVER);
             quiet = true;
             throwIf(failure);
         } finally {

@@ -66,6 +66,19 @@ public record Order(
         return verb != Verb.PUT && verb != Verb.GET;
     }
 
+    /** The same for some of its bytes. */
+    public Order part(long skipped, long count) {
+        return new Order(
+                verb,
+                count,
+                source == null ? null : source.plus(skipped),
+                result == null ? null : result.plus(skipped),
+                op,
+                element,
+                expected,
+                replacement);
+    }
+
     Order with(@Nullable Bytes otherSource, @Nullable Bytes otherResult) {
         return new Order(verb, length, otherSource, otherResult, op, element, expected, replacement);
     }

@@ -18,6 +18,7 @@ final class Target implements Completion {
         HELD
     }
 
+    /** Its rank in the world, which is its id as a peer. */
     final int rank;
 
     /** That rank's number for the window. */

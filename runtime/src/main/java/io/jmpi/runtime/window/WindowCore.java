@@ -6,8 +6,8 @@ import io.jmpi.mtl.Absence;
 import io.jmpi.mtl.Awaitable;
 import io.jmpi.mtl.Engine;
 import io.jmpi.ofi.OfiException;
-import io.jmpi.runtime.coll.Collectives;
-import io.jmpi.runtime.coll.WindowCall;
+import io.jmpi.runtime.coll.Conductor;
+import io.jmpi.runtime.coll.Occasion;
 import io.jmpi.runtime.rank.Rank;
 import io.jmpi.runtime.rank.Waiter;
 import java.lang.foreign.Arena;
@@ -35,20 +35,21 @@ public final class WindowCore {
     final LocalRegions regions = new LocalRegions();
     final List<Target> targets = new ArrayList<>();
 
-    private final Collectives collectives;
-    private final WindowCall making;
+    private final Conductor collectives;
+    private final Occasion making;
     private final List<MemorySegment> mapped = new ArrayList<>();
     private @Nullable Arena mappings;
     private long number;
     private boolean closing;
     private boolean closed;
 
-    private WindowCore(Rank rank, Collectives collectives, WindowCall making) {
+    private WindowCore(Rank rank, Conductor collectives, Occasion making) {
         this.service = rank.windows();
         this.engine = rank.engine();
         this.waiter = new Waiter(rank);
         this.collectives = collectives;
         this.making = making;
+        collectives.retain();
     }
 
     /**
@@ -58,7 +59,7 @@ public final class WindowCore {
      * @param datatype for {@link #datatypeOf}
      */
     public static WindowCore make(
-            Rank rank, Collectives collectives, WindowCall making, @Nullable Bytes bytes, long length, int datatype) {
+            Rank rank, Conductor collectives, Occasion making, @Nullable Bytes bytes, long length, int datatype) {
         WindowCore window = new WindowCore(rank, collectives, making);
         boolean quiet = true;
         try {
@@ -78,11 +79,11 @@ public final class WindowCore {
     }
 
     public boolean isDynamic() {
-        return making == WindowCall.CREATE_DYNAMIC;
+        return making == Occasion.CREATE_DYNAMIC;
     }
 
     public boolean isShared() {
-        return making == WindowCall.ALLOCATE_SHARED;
+        return making == Occasion.ALLOCATE_SHARED;
     }
 
     public long lengthOf(int rank) {
@@ -133,7 +134,11 @@ public final class WindowCore {
         }
     }
 
-    void barrier(WindowCall call, long timeoutNanos) {
+    Target targetOf(int peer) {
+        return targets.get(collectives.members().rankOf(peer));
+    }
+
+    void barrier(Occasion call, long timeoutNanos) {
         collectives.barrier(call, targets.getFirst().window, timeoutNanos);
     }
 
@@ -172,7 +177,7 @@ public final class WindowCore {
     /** Acts on a request that is no access, and answers it now or later. */
     void onRequest(int sender, Note request, Consumer<Note> answer) {
         Runnable done = () -> answer.accept(request.done(Note.NO_DATA));
-        Target from = targets.get(sender);
+        Target from = targetOf(sender);
         switch (request.type()) {
             case LOCK, LOCK_SHARED ->
                 locks.claim(
@@ -231,6 +236,7 @@ public final class WindowCore {
         if (!closed) {
             closed = true;
             service.remove(number, quiet);
+            collectives.release();
             locks.dismiss();
             unmap();
             regions.removeAll().forEach(region -> service.retire(region, quiet));
@@ -292,7 +298,7 @@ public final class WindowCore {
             mappings = isShared() ? Arena.ofShared() : null;
             for (byte[] encoded : cards) {
                 WindowCard card = WindowCard.decode(encoded);
-                Target target = new Target(targets.size(), card);
+                Target target = new Target(collectives.members().peer(targets.size()), card);
                 targets.add(target);
                 service.transports.meet(target.rank, card);
                 RemoteRegion region = attach(target.rank, card.region());
@@ -324,7 +330,7 @@ public final class WindowCore {
         }
         for (int rank = 0; rank < verdicts.size(); rank++) {
             if (verdicts.get(rank)[0] != 0) {
-                throw new MpiException("rank " + rank + " cannot make the window, and says why");
+                throw new MpiException("rank " + targets.get(rank).rank + " cannot make the window, and says why");
             }
         }
     }

@@ -57,7 +57,7 @@ public final class WindowService implements Service {
         } catch (TransportException e) {
             throw new MpiException("rank " + rank.rank() + " cannot make windows: " + e.getMessage(), e);
         }
-        rank.listen(Note.SIGNALS, (sender, _, bytes) -> service.onSignal(sender, bytes));
+        rank.contexts().listen(Note.SIGNALS, (sender, _, bytes) -> service.onSignal(sender, bytes));
         rank.engine().attach(service);
         return service;
     }

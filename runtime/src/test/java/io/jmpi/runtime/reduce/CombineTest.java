@@ -117,7 +117,7 @@ class CombineTest {
                     source.holding(left, 3).asReadOnly(), 3, Memory.NATIVE.holding(right, 1), 1, out, 5, count);
 
             byte[] actual = out.toArray(JAVA_BYTE);
-            assertThat(Reference.canonical(element, Arrays.copyOfRange(actual, 5, end)))
+            assertThat(Arrays.copyOfRange(actual, 5, end))
                     .as("%d elements from %s to %s", count, source, target)
                     .isEqualTo(expected);
             assertThat(Arrays.copyOfRange(actual, 0, 5)).containsOnly(7);

@@ -1,0 +1,43 @@
+package io.jmpi.mtl;
+
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Work of many messages, such as a collective, which a {@link Service} carries out and ends. */
+public final class Composite extends Operation {
+    private final Supplier<String> description;
+    private @Nullable RuntimeException failure;
+
+    /**
+     * Begins the work.
+     *
+     * @param self this rank's peer id
+     * @param confined whether only the calling thread can advance it
+     */
+    public Composite(int self, boolean confined, Supplier<String> description) {
+        this.description = description;
+        begin(self, 0, Engine.ANY_TAG, NO_MEMORY, 0, 0, false);
+        if (confined) {
+            confineToCurrentThread();
+        }
+    }
+
+    public String describe() {
+        return description.get();
+    }
+
+    /** What to throw for work that is done, or null if it succeeded. */
+    public @Nullable RuntimeException failure() {
+        return failure;
+    }
+
+    /** Needs the engine's lock, as does {@link #end(Outcome, RuntimeException)}. */
+    public void end() {
+        complete(Outcome.DONE);
+    }
+
+    public void end(Outcome outcome, RuntimeException cause) {
+        failure = cause;
+        complete(outcome);
+    }
+}

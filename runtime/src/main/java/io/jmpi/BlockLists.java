@@ -1,0 +1,189 @@
+package io.jmpi;
+
+import io.jmpi.runtime.coll.Area;
+import io.jmpi.runtime.coll.Call;
+import io.jmpi.runtime.coll.Conductor;
+import io.jmpi.runtime.coll.Signature;
+import io.jmpi.runtime.coll.plan.Blocks;
+import io.jmpi.runtime.coll.plan.Collective;
+import io.jmpi.runtime.coll.plan.Place;
+import io.jmpi.runtime.coll.plan.Shape;
+import io.jmpi.runtime.reduce.Arithmetic;
+import io.jmpi.runtime.reduce.Reduction;
+import io.jmpi.runtime.type.Primitive;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Checks the arguments of the collectives whose blocks may differ, MPI's v and w forms, and has their schedules
+ * planned.
+ */
+final class BlockLists {
+    private final PointToPoint calls;
+    private final Conductor conductor;
+    private final int rank;
+    private final int size;
+
+    /** The buffers of one call, each of which is an area. */
+    private static final class Buffers {
+        final List<Area> areas = new ArrayList<>();
+        final List<MpiBuffer> read = new ArrayList<>();
+        final List<MpiBuffer> written = new ArrayList<>();
+
+        Place add(MpiBuffer buffer, List<MpiBuffer> use) {
+            use.add(buffer);
+            areas.add(Invocations.areaOf(buffer));
+            return Place.of(areas.size() - 1, 1);
+        }
+
+        Blocks addAll(List<MpiBuffer> blocks, List<MpiBuffer> use) {
+            int first = areas.size();
+            blocks.forEach(block -> add(block, use));
+            return new Blocks(
+                    each -> Place.of(first + each, 1), each -> blocks.get(each).byteSize());
+        }
+    }
+
+    BlockLists(PointToPoint calls, Conductor conductor) {
+        this.calls = calls;
+        this.conductor = conductor;
+        this.rank = calls.members.rank();
+        this.size = calls.members.size();
+    }
+
+    Invocation gather(MpiBuffer in, @Nullable List<MpiBuffer> out, int root) {
+        List<MpiBuffer> all = Invocations.isRoot(calls, root) ? perRank(Collective.GATHER, out) : List.of();
+        return gather(Collective.GATHER, in, all, root, Signature.ofPrivateBlocks(Collective.GATHER, root));
+    }
+
+    Invocation allGather(MpiBuffer in, List<MpiBuffer> out) {
+        calls.checkOpen();
+        List<MpiBuffer> all = perRank(Collective.ALL_GATHER, Objects.requireNonNull(out, "out"));
+        Primitive first = all.getFirst().datatype().primitive;
+        Primitive type = all.stream().allMatch(block -> block.datatype().primitive == first) ? first : Primitive.BYTE;
+        long[] lengths = all.stream().mapToLong(MpiBuffer::byteSize).toArray();
+        return gather(Collective.ALL_GATHER, in, all, 0, Signature.of(Collective.ALL_GATHER, type, lengths));
+    }
+
+    Invocation scatter(@Nullable List<MpiBuffer> in, MpiBuffer out, int root) {
+        List<MpiBuffer> all = Invocations.isRoot(calls, root) ? perRank(Collective.SCATTER, in) : List.of();
+        Buffers buffers = new Buffers();
+        Blocks sources = buffers.addAll(all, buffers.read);
+        Place own = !all.isEmpty() && isInPlace(Collective.SCATTER, out, all.get(rank))
+                ? sources.places().apply(rank)
+                : buffers.add(out, buffers.written);
+        Shape shape = new Shape(Collective.SCATTER, out.byteSize(), root, own, own, 1, true);
+        return invoke(shape, sources, sources, Signature.ofPrivateBlocks(Collective.SCATTER, root), buffers, null);
+    }
+
+    Invocation allToAll(List<MpiBuffer> in, List<MpiBuffer> out) {
+        calls.checkOpen();
+        List<MpiBuffer> outgoing = perRank(Collective.ALL_TO_ALL, Objects.requireNonNull(in, "in"));
+        List<MpiBuffer> incoming = perRank(Collective.ALL_TO_ALL, Objects.requireNonNull(out, "out"));
+        Invocations.checkFit(Collective.ALL_TO_ALL, outgoing.get(rank), incoming.get(rank), 1);
+        Buffers buffers = new Buffers();
+        Blocks targets = buffers.addAll(incoming, buffers.written);
+        Place[] places = new Place[size];
+        for (int each = 0; each < size; each++) {
+            MpiBuffer block = outgoing.get(each);
+            boolean inPlace = block.byteSize() == incoming.get(each).byteSize()
+                    && Invocations.offsetIn(Collective.ALL_TO_ALL, block, incoming.get(each), 0) == 0;
+            places[each] = inPlace ? targets.places().apply(each) : buffers.add(block, buffers.read);
+        }
+        Blocks sources =
+                new Blocks(each -> places[each], each -> outgoing.get(each).byteSize());
+        Shape shape = new Shape(Collective.ALL_TO_ALL, 0, 0, places[0], places[0], 1, true);
+        return invoke(shape, sources, targets, Signature.ofPrivateBlocks(Collective.ALL_TO_ALL, 0), buffers, null);
+    }
+
+    Invocation reduceScatter(MpiBuffer in, MpiBuffer out, long[] counts, Op op) {
+        calls.checkOpen();
+        Arithmetic arithmetic = op.arithmetic(in.datatype());
+        long[] lengths = lengthsOf(counts.clone(), in);
+        long width = arithmetic.elementBytes();
+        Invocations.checkReducible(Collective.REDUCE_SCATTER, in.slice(0, counts[rank]), out, 1, arithmetic);
+        long at = Invocations.offsetOfResult(
+                in, out, Arrays.stream(lengths, 0, rank).sum());
+        Buffers buffers = new Buffers();
+        Place start = Place.of(
+                buffers.add(in, at == Invocations.APART ? buffers.read : buffers.written)
+                        .area(),
+                width);
+        Place result = at == Invocations.APART
+                ? Place.of(buffers.add(out, buffers.written).area(), width)
+                : start.plus(at / width);
+        Blocks sources = Blocks.packed(start, size, each -> lengths[each] / width);
+        Shape shape = new Shape(
+                Collective.REDUCE_SCATTER,
+                0,
+                0,
+                start,
+                result,
+                arithmetic.workingBytes(),
+                arithmetic.reduction() != Reduction.NON_COMMUTATIVE_FUNCTION);
+        long signature = Signature.of(Collective.REDUCE_SCATTER, in.datatype().primitive, lengths);
+        return invoke(shape, sources, sources, Signature.with(signature, arithmetic.reduction()), buffers, arithmetic);
+    }
+
+    private Invocation gather(Collective collective, MpiBuffer in, List<MpiBuffer> all, int root, long signature) {
+        Buffers buffers = new Buffers();
+        Blocks targets = buffers.addAll(all, buffers.written);
+        Place own = !all.isEmpty() && isInPlace(collective, in, all.get(rank))
+                ? targets.places().apply(rank)
+                : buffers.add(in, buffers.read);
+        return invoke(
+                new Shape(collective, in.byteSize(), root, own, own, 1, true),
+                targets,
+                targets,
+                signature,
+                buffers,
+                null);
+    }
+
+    private Invocation invoke(
+            Shape shape,
+            Blocks sources,
+            Blocks targets,
+            long signature,
+            Buffers buffers,
+            @Nullable Arithmetic arithmetic) {
+        Aliasing.checkApart(shape.collective(), buffers.read, buffers.written);
+        Call call = new Call(
+                conductor.schedules().of(shape, sources, targets),
+                signature,
+                buffers.areas.toArray(new Area[0]),
+                arithmetic);
+        return new Invocation(call, buffers.read, buffers.written);
+    }
+
+    private List<MpiBuffer> perRank(Collective collective, @Nullable List<MpiBuffer> blocks) {
+        List<MpiBuffer> copy = List.copyOf(Invocations.required(collective, blocks));
+        if (copy.size() != size) {
+            throw new IllegalArgumentException(collective + " was given " + copy.size()
+                    + " blocks; give one for each of the " + size + " ranks, empty if need be");
+        }
+        return copy;
+    }
+
+    private long[] lengthsOf(long[] counts, MpiBuffer in) {
+        if (counts.length != size
+                || LongStream.of(counts).anyMatch(count -> count < 0 || count > in.count())
+                || LongStream.of(counts).sum() != in.count()) {
+            throw new IllegalArgumentException(
+                    "reduceScatter cannot cut " + Invocations.amountOf(in) + " into " + Arrays.toString(counts)
+                            + "; give a count for each of the " + size + " ranks, that add up to the input");
+        }
+        return LongStream.of(counts)
+                .map(count -> count * in.datatype().byteSize())
+                .toArray();
+    }
+
+    private static boolean isInPlace(Collective collective, MpiBuffer own, MpiBuffer listed) {
+        Invocations.checkFit(collective, own, listed, 1);
+        return Invocations.offsetIn(collective, own, listed, 0) == 0;
+    }
+}

@@ -1,0 +1,404 @@
+package io.jmpi;
+
+import io.jmpi.mtl.Composite;
+import io.jmpi.runtime.coll.Conductor;
+import io.jmpi.runtime.coll.plan.Collective;
+import io.jmpi.runtime.rank.Rank;
+import io.jmpi.runtime.rank.Scope;
+import io.jmpi.runtime.rank.Waiter;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The collective calls of a {@link Communicator}. Each blocks, or with a timeout throws {@link MpiTimeoutException};
+ * starts with {@code i} and returns a request; or ends in {@code Init} and returns one that can be started again and
+ * again.
+ *
+ * <p>All ranks must start the same collectives in the same order, in whichever form. Ranks that disagree get an
+ * exception that says how. Once a collective has been abandoned for any reason, later ones on the communicator throw.
+ *
+ * <p>A buffer with a <em>block</em> for each rank holds them back to back. A list instead may have blocks of any
+ * lengths and types, anywhere: those are MPI's v and w forms, for which see {@link MpiBuffer#slices}. All ranks must
+ * use the same overload. A buffer that only the root needs is ignored elsewhere, and may be null.
+ *
+ * <p>To work <em>in place</em>, give the same buffer twice, or for a single block this rank's own slice of the other
+ * buffer.
+ */
+public abstract sealed class Collectives permits Communicator {
+    final PointToPoint calls;
+    final Conductor conductor;
+    private final Invocations even;
+    private final BlockLists uneven;
+
+    Collectives(Rank owner, Scope scope) {
+        this.calls = new PointToPoint(owner, scope);
+        this.conductor = new Conductor(owner, scope);
+        this.even = new Invocations(calls, conductor);
+        this.uneven = new BlockLists(calls, conductor);
+    }
+
+    /** Returns once every rank has called it. */
+    public final void barrier() {
+        run(even.barrier(), Waiter.FOREVER);
+    }
+
+    /** As {@link #barrier()}, with a timeout. */
+    public final void barrier(Duration timeout) {
+        run(even.barrier(), Waiter.nanosOf(timeout));
+    }
+
+    /** Starts {@link #barrier()}. */
+    public final Request ibarrier() {
+        return start(even.barrier());
+    }
+
+    /** Prepares {@link #barrier()} to be started many times. */
+    public final PersistentRequest barrierInit() {
+        return prepare(even.barrier());
+    }
+
+    /** Copies the root's buffer into every other rank's, which must be of the same size. */
+    public final void broadcast(MpiBuffer buffer, int root) {
+        run(even.broadcast(buffer, root), Waiter.FOREVER);
+    }
+
+    /** As {@link #broadcast(MpiBuffer, int)}, with a timeout. */
+    public final void broadcast(MpiBuffer buffer, int root, Duration timeout) {
+        run(even.broadcast(buffer, root), Waiter.nanosOf(timeout));
+    }
+
+    /** Starts {@link #broadcast(MpiBuffer, int)}. */
+    public final Request ibroadcast(MpiBuffer buffer, int root) {
+        return start(even.broadcast(buffer, root));
+    }
+
+    /** Prepares {@link #broadcast(MpiBuffer, int)} to be started many times. */
+    public final PersistentRequest broadcastInit(MpiBuffer buffer, int root) {
+        return prepare(even.broadcast(buffer, root));
+    }
+
+    /** Combines all ranks' {@code in}, element by element, into the root's {@code out}. */
+    public final void reduce(MpiBuffer in, @Nullable MpiBuffer out, Op op, int root) {
+        run(even.reduce(in, out, op, root), Waiter.FOREVER);
+    }
+
+    /** As {@link #reduce(MpiBuffer, MpiBuffer, Op, int)}, with a timeout. */
+    public final void reduce(MpiBuffer in, @Nullable MpiBuffer out, Op op, int root, Duration timeout) {
+        run(even.reduce(in, out, op, root), Waiter.nanosOf(timeout));
+    }
+
+    /** Starts {@link #reduce(MpiBuffer, MpiBuffer, Op, int)}. */
+    public final Request ireduce(MpiBuffer in, @Nullable MpiBuffer out, Op op, int root) {
+        return start(even.reduce(in, out, op, root));
+    }
+
+    /** Prepares {@link #reduce(MpiBuffer, MpiBuffer, Op, int)} to be started many times. */
+    public final PersistentRequest reduceInit(MpiBuffer in, @Nullable MpiBuffer out, Op op, int root) {
+        return prepare(even.reduce(in, out, op, root));
+    }
+
+    /** Combines all ranks' {@code in}, element by element, into every rank's {@code out}. All get the same bits. */
+    public final void allReduce(MpiBuffer in, MpiBuffer out, Op op) {
+        run(even.reduce(Collective.ALL_REDUCE, in, out, op), Waiter.FOREVER);
+    }
+
+    /** As {@link #allReduce(MpiBuffer, MpiBuffer, Op)}, with a timeout. */
+    public final void allReduce(MpiBuffer in, MpiBuffer out, Op op, Duration timeout) {
+        run(even.reduce(Collective.ALL_REDUCE, in, out, op), Waiter.nanosOf(timeout));
+    }
+
+    /** Starts {@link #allReduce(MpiBuffer, MpiBuffer, Op)}. */
+    public final Request iallReduce(MpiBuffer in, MpiBuffer out, Op op) {
+        return start(even.reduce(Collective.ALL_REDUCE, in, out, op));
+    }
+
+    /** Prepares {@link #allReduce(MpiBuffer, MpiBuffer, Op)} to be started many times. */
+    public final PersistentRequest allReduceInit(MpiBuffer in, MpiBuffer out, Op op) {
+        return prepare(even.reduce(Collective.ALL_REDUCE, in, out, op));
+    }
+
+    /** An allReduce in place. */
+    public final void allReduce(MpiBuffer buffer, Op op) {
+        run(even.reduce(Collective.ALL_REDUCE, buffer, buffer, op), Waiter.FOREVER);
+    }
+
+    /** As {@link #allReduce(MpiBuffer, Op)}, with a timeout. */
+    public final void allReduce(MpiBuffer buffer, Op op, Duration timeout) {
+        run(even.reduce(Collective.ALL_REDUCE, buffer, buffer, op), Waiter.nanosOf(timeout));
+    }
+
+    /** Starts {@link #allReduce(MpiBuffer, Op)}. */
+    public final Request iallReduce(MpiBuffer buffer, Op op) {
+        return start(even.reduce(Collective.ALL_REDUCE, buffer, buffer, op));
+    }
+
+    /** Prepares {@link #allReduce(MpiBuffer, Op)} to be started many times. */
+    public final PersistentRequest allReduceInit(MpiBuffer buffer, Op op) {
+        return prepare(even.reduce(Collective.ALL_REDUCE, buffer, buffer, op));
+    }
+
+    /**
+     * Combines all ranks' {@code in}, and gives each rank its block of the result. In place, {@code out} is that block
+     * of {@code in}, or its start.
+     */
+    public final void reduceScatter(MpiBuffer in, MpiBuffer out, Op op) {
+        run(even.reduceScatter(in, out, op), Waiter.FOREVER);
+    }
+
+    /** As {@link #reduceScatter(MpiBuffer, MpiBuffer, Op)}, with a timeout. */
+    public final void reduceScatter(MpiBuffer in, MpiBuffer out, Op op, Duration timeout) {
+        run(even.reduceScatter(in, out, op), Waiter.nanosOf(timeout));
+    }
+
+    /** Starts {@link #reduceScatter(MpiBuffer, MpiBuffer, Op)}. */
+    public final Request ireduceScatter(MpiBuffer in, MpiBuffer out, Op op) {
+        return start(even.reduceScatter(in, out, op));
+    }
+
+    /** Prepares {@link #reduceScatter(MpiBuffer, MpiBuffer, Op)} to be started many times. */
+    public final PersistentRequest reduceScatterInit(MpiBuffer in, MpiBuffer out, Op op) {
+        return prepare(even.reduceScatter(in, out, op));
+    }
+
+    /** A reduceScatter in which rank {@code r} gets {@code counts[r]} elements. */
+    public final void reduceScatter(MpiBuffer in, MpiBuffer out, long[] counts, Op op) {
+        run(uneven.reduceScatter(in, out, counts, op), Waiter.FOREVER);
+    }
+
+    /** As {@link #reduceScatter(MpiBuffer, MpiBuffer, long[], Op)}, with a timeout. */
+    public final void reduceScatter(MpiBuffer in, MpiBuffer out, long[] counts, Op op, Duration timeout) {
+        run(uneven.reduceScatter(in, out, counts, op), Waiter.nanosOf(timeout));
+    }
+
+    /** Starts {@link #reduceScatter(MpiBuffer, MpiBuffer, long[], Op)}. */
+    public final Request ireduceScatter(MpiBuffer in, MpiBuffer out, long[] counts, Op op) {
+        return start(uneven.reduceScatter(in, out, counts, op));
+    }
+
+    /** Prepares {@link #reduceScatter(MpiBuffer, MpiBuffer, long[], Op)} to be started many times. */
+    public final PersistentRequest reduceScatterInit(MpiBuffer in, MpiBuffer out, long[] counts, Op op) {
+        return prepare(uneven.reduceScatter(in, out, counts, op));
+    }
+
+    /** Puts each rank's {@code in} into its block of the root's {@code out}. */
+    public final void gather(MpiBuffer in, @Nullable MpiBuffer out, int root) {
+        run(even.gather(in, out, root), Waiter.FOREVER);
+    }
+
+    /** As {@link #gather(MpiBuffer, MpiBuffer, int)}, with a timeout. */
+    public final void gather(MpiBuffer in, @Nullable MpiBuffer out, int root, Duration timeout) {
+        run(even.gather(in, out, root), Waiter.nanosOf(timeout));
+    }
+
+    /** Starts {@link #gather(MpiBuffer, MpiBuffer, int)}. */
+    public final Request igather(MpiBuffer in, @Nullable MpiBuffer out, int root) {
+        return start(even.gather(in, out, root));
+    }
+
+    /** Prepares {@link #gather(MpiBuffer, MpiBuffer, int)} to be started many times. */
+    public final PersistentRequest gatherInit(MpiBuffer in, @Nullable MpiBuffer out, int root) {
+        return prepare(even.gather(in, out, root));
+    }
+
+    /** Puts the {@code in} of rank {@code r} into the root's {@code out.get(r)}. */
+    public final void gather(MpiBuffer in, @Nullable List<MpiBuffer> out, int root) {
+        run(uneven.gather(in, out, root), Waiter.FOREVER);
+    }
+
+    /** As {@link #gather(MpiBuffer, List, int)}, with a timeout. */
+    public final void gather(MpiBuffer in, @Nullable List<MpiBuffer> out, int root, Duration timeout) {
+        run(uneven.gather(in, out, root), Waiter.nanosOf(timeout));
+    }
+
+    /** Starts {@link #gather(MpiBuffer, List, int)}. */
+    public final Request igather(MpiBuffer in, @Nullable List<MpiBuffer> out, int root) {
+        return start(uneven.gather(in, out, root));
+    }
+
+    /** Prepares {@link #gather(MpiBuffer, List, int)} to be started many times. */
+    public final PersistentRequest gatherInit(MpiBuffer in, @Nullable List<MpiBuffer> out, int root) {
+        return prepare(uneven.gather(in, out, root));
+    }
+
+    /** Gives each rank its block of the root's {@code in}. */
+    public final void scatter(@Nullable MpiBuffer in, MpiBuffer out, int root) {
+        run(even.scatter(in, out, root), Waiter.FOREVER);
+    }
+
+    /** As {@link #scatter(MpiBuffer, MpiBuffer, int)}, with a timeout. */
+    public final void scatter(@Nullable MpiBuffer in, MpiBuffer out, int root, Duration timeout) {
+        run(even.scatter(in, out, root), Waiter.nanosOf(timeout));
+    }
+
+    /** Starts {@link #scatter(MpiBuffer, MpiBuffer, int)}. */
+    public final Request iscatter(@Nullable MpiBuffer in, MpiBuffer out, int root) {
+        return start(even.scatter(in, out, root));
+    }
+
+    /** Prepares {@link #scatter(MpiBuffer, MpiBuffer, int)} to be started many times. */
+    public final PersistentRequest scatterInit(@Nullable MpiBuffer in, MpiBuffer out, int root) {
+        return prepare(even.scatter(in, out, root));
+    }
+
+    /** Gives rank {@code r} the root's {@code in.get(r)}. */
+    public final void scatter(@Nullable List<MpiBuffer> in, MpiBuffer out, int root) {
+        run(uneven.scatter(in, out, root), Waiter.FOREVER);
+    }
+
+    /** As {@link #scatter(List, MpiBuffer, int)}, with a timeout. */
+    public final void scatter(@Nullable List<MpiBuffer> in, MpiBuffer out, int root, Duration timeout) {
+        run(uneven.scatter(in, out, root), Waiter.nanosOf(timeout));
+    }
+
+    /** Starts {@link #scatter(List, MpiBuffer, int)}. */
+    public final Request iscatter(@Nullable List<MpiBuffer> in, MpiBuffer out, int root) {
+        return start(uneven.scatter(in, out, root));
+    }
+
+    /** Prepares {@link #scatter(List, MpiBuffer, int)} to be started many times. */
+    public final PersistentRequest scatterInit(@Nullable List<MpiBuffer> in, MpiBuffer out, int root) {
+        return prepare(uneven.scatter(in, out, root));
+    }
+
+    /** Puts each rank's {@code in} into its block of every rank's {@code out}. */
+    public final void allGather(MpiBuffer in, MpiBuffer out) {
+        run(even.allGather(in, out), Waiter.FOREVER);
+    }
+
+    /** As {@link #allGather(MpiBuffer, MpiBuffer)}, with a timeout. */
+    public final void allGather(MpiBuffer in, MpiBuffer out, Duration timeout) {
+        run(even.allGather(in, out), Waiter.nanosOf(timeout));
+    }
+
+    /** Starts {@link #allGather(MpiBuffer, MpiBuffer)}. */
+    public final Request iallGather(MpiBuffer in, MpiBuffer out) {
+        return start(even.allGather(in, out));
+    }
+
+    /** Prepares {@link #allGather(MpiBuffer, MpiBuffer)} to be started many times. */
+    public final PersistentRequest allGatherInit(MpiBuffer in, MpiBuffer out) {
+        return prepare(even.allGather(in, out));
+    }
+
+    /** Puts the {@code in} of rank {@code r} into every rank's {@code out.get(r)}. */
+    public final void allGather(MpiBuffer in, List<MpiBuffer> out) {
+        run(uneven.allGather(in, out), Waiter.FOREVER);
+    }
+
+    /** As {@link #allGather(MpiBuffer, List)}, with a timeout. */
+    public final void allGather(MpiBuffer in, List<MpiBuffer> out, Duration timeout) {
+        run(uneven.allGather(in, out), Waiter.nanosOf(timeout));
+    }
+
+    /** Starts {@link #allGather(MpiBuffer, List)}. */
+    public final Request iallGather(MpiBuffer in, List<MpiBuffer> out) {
+        return start(uneven.allGather(in, out));
+    }
+
+    /** Prepares {@link #allGather(MpiBuffer, List)} to be started many times. */
+    public final PersistentRequest allGatherInit(MpiBuffer in, List<MpiBuffer> out) {
+        return prepare(uneven.allGather(in, out));
+    }
+
+    /** Sends each rank its block of {@code in}, and receives from each into its block of {@code out}. */
+    public final void allToAll(MpiBuffer in, MpiBuffer out) {
+        run(even.allToAll(in, out), Waiter.FOREVER);
+    }
+
+    /** As {@link #allToAll(MpiBuffer, MpiBuffer)}, with a timeout. */
+    public final void allToAll(MpiBuffer in, MpiBuffer out, Duration timeout) {
+        run(even.allToAll(in, out), Waiter.nanosOf(timeout));
+    }
+
+    /** Starts {@link #allToAll(MpiBuffer, MpiBuffer)}. */
+    public final Request iallToAll(MpiBuffer in, MpiBuffer out) {
+        return start(even.allToAll(in, out));
+    }
+
+    /** Prepares {@link #allToAll(MpiBuffer, MpiBuffer)} to be started many times. */
+    public final PersistentRequest allToAllInit(MpiBuffer in, MpiBuffer out) {
+        return prepare(even.allToAll(in, out));
+    }
+
+    /** Sends {@code in.get(r)} to rank {@code r}, and receives {@code out.get(r)} from it. */
+    public final void allToAll(List<MpiBuffer> in, List<MpiBuffer> out) {
+        run(uneven.allToAll(in, out), Waiter.FOREVER);
+    }
+
+    /** As {@link #allToAll(List, List)}, with a timeout. */
+    public final void allToAll(List<MpiBuffer> in, List<MpiBuffer> out, Duration timeout) {
+        run(uneven.allToAll(in, out), Waiter.nanosOf(timeout));
+    }
+
+    /** Starts {@link #allToAll(List, List)}. */
+    public final Request iallToAll(List<MpiBuffer> in, List<MpiBuffer> out) {
+        return start(uneven.allToAll(in, out));
+    }
+
+    /** Prepares {@link #allToAll(List, List)} to be started many times. */
+    public final PersistentRequest allToAllInit(List<MpiBuffer> in, List<MpiBuffer> out) {
+        return prepare(uneven.allToAll(in, out));
+    }
+
+    /** Combines the {@code in} of this rank and all lower ones into {@code out}. */
+    public final void scan(MpiBuffer in, MpiBuffer out, Op op) {
+        run(even.reduce(Collective.SCAN, in, out, op), Waiter.FOREVER);
+    }
+
+    /** As {@link #scan(MpiBuffer, MpiBuffer, Op)}, with a timeout. */
+    public final void scan(MpiBuffer in, MpiBuffer out, Op op, Duration timeout) {
+        run(even.reduce(Collective.SCAN, in, out, op), Waiter.nanosOf(timeout));
+    }
+
+    /** Starts {@link #scan(MpiBuffer, MpiBuffer, Op)}. */
+    public final Request iscan(MpiBuffer in, MpiBuffer out, Op op) {
+        return start(even.reduce(Collective.SCAN, in, out, op));
+    }
+
+    /** Prepares {@link #scan(MpiBuffer, MpiBuffer, Op)} to be started many times. */
+    public final PersistentRequest scanInit(MpiBuffer in, MpiBuffer out, Op op) {
+        return prepare(even.reduce(Collective.SCAN, in, out, op));
+    }
+
+    /** Combines the {@code in} of all lower ranks into {@code out}, which on rank 0 stays as it is. */
+    public final void exclusiveScan(MpiBuffer in, MpiBuffer out, Op op) {
+        run(even.reduce(Collective.EXCLUSIVE_SCAN, in, out, op), Waiter.FOREVER);
+    }
+
+    /** As {@link #exclusiveScan(MpiBuffer, MpiBuffer, Op)}, with a timeout. */
+    public final void exclusiveScan(MpiBuffer in, MpiBuffer out, Op op, Duration timeout) {
+        run(even.reduce(Collective.EXCLUSIVE_SCAN, in, out, op), Waiter.nanosOf(timeout));
+    }
+
+    /** Starts {@link #exclusiveScan(MpiBuffer, MpiBuffer, Op)}. */
+    public final Request iexclusiveScan(MpiBuffer in, MpiBuffer out, Op op) {
+        return start(even.reduce(Collective.EXCLUSIVE_SCAN, in, out, op));
+    }
+
+    /** Prepares {@link #exclusiveScan(MpiBuffer, MpiBuffer, Op)} to be started many times. */
+    public final PersistentRequest exclusiveScanInit(MpiBuffer in, MpiBuffer out, Op op) {
+        return prepare(even.reduce(Collective.EXCLUSIVE_SCAN, in, out, op));
+    }
+
+    private void run(Invocation invocation, long timeoutNanos) {
+        conductor.run(invocation.begin(), timeoutNanos);
+    }
+
+    private Request start(Invocation invocation) {
+        return new Request(calls, null, false, 0, launch(invocation));
+    }
+
+    private PersistentRequest prepare(Invocation invocation) {
+        calls.checkNonblocking(invocation.begin().isConfined());
+        return new PersistentRequest(calls, null, false, 0, () -> {
+            calls.checkOpen();
+            return launch(invocation);
+        });
+    }
+
+    private Composite launch(Invocation invocation) {
+        calls.checkNonblocking(invocation.call().isConfined());
+        return conductor.start(invocation.begin());
+    }
+}

@@ -1,0 +1,228 @@
+package io.jmpi;
+
+import io.jmpi.runtime.coll.Area;
+import io.jmpi.runtime.coll.Call;
+import io.jmpi.runtime.coll.Conductor;
+import io.jmpi.runtime.coll.Signature;
+import io.jmpi.runtime.coll.plan.Collective;
+import io.jmpi.runtime.coll.plan.Place;
+import io.jmpi.runtime.coll.plan.Shape;
+import io.jmpi.runtime.reduce.Arithmetic;
+import io.jmpi.runtime.reduce.Reduction;
+import io.jmpi.runtime.type.Primitive;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Checks the arguments of collectives whose blocks are of one length, and has their schedules planned. */
+final class Invocations {
+    /** As the offset of one buffer in another, says that they are separate. */
+    static final long APART = -1;
+
+    private final PointToPoint calls;
+    private final Conductor conductor;
+    private final int rank;
+    private final int size;
+
+    Invocations(PointToPoint calls, Conductor conductor) {
+        this.calls = calls;
+        this.conductor = conductor;
+        this.rank = calls.members.rank();
+        this.size = calls.members.size();
+    }
+
+    Invocation barrier() {
+        calls.checkOpen();
+        return new Invocation(conductor.barrier(), List.of(), List.of());
+    }
+
+    Invocation broadcast(MpiBuffer buffer, int root) {
+        boolean atRoot = isRoot(calls, root);
+        return move(
+                Collective.BROADCAST, buffer.byteSize(), root, atRoot ? buffer : null, atRoot ? null : buffer, APART);
+    }
+
+    Invocation reduce(MpiBuffer in, @Nullable MpiBuffer out, Op op, int root) {
+        return reduce(Collective.REDUCE, in, isRoot(calls, root) ? required(Collective.REDUCE, out) : null, op, root);
+    }
+
+    /** For allReduce and the scans. */
+    Invocation reduce(Collective collective, MpiBuffer in, MpiBuffer out, Op op) {
+        calls.checkOpen();
+        return reduce(collective, in, Objects.requireNonNull(out, "out"), op, 0);
+    }
+
+    Invocation reduceScatter(MpiBuffer in, MpiBuffer out, Op op) {
+        calls.checkOpen();
+        Arithmetic arithmetic = op.arithmetic(in.datatype());
+        checkReducible(Collective.REDUCE_SCATTER, in, out, size, arithmetic);
+        long at = offsetOfResult(in, out, rank * out.byteSize());
+        return invoke(Collective.REDUCE_SCATTER, out.byteSize(), 0, in, out, at, arithmetic);
+    }
+
+    Invocation gather(MpiBuffer in, @Nullable MpiBuffer out, int root) {
+        MpiBuffer all = isRoot(calls, root) ? required(Collective.GATHER, out) : null;
+        return move(Collective.GATHER, in.byteSize(), root, in, all, offsetOfBlock(Collective.GATHER, in, all));
+    }
+
+    Invocation scatter(@Nullable MpiBuffer in, MpiBuffer out, int root) {
+        MpiBuffer all = isRoot(calls, root) ? required(Collective.SCATTER, in) : null;
+        return move(Collective.SCATTER, out.byteSize(), root, all, out, offsetOfBlock(Collective.SCATTER, out, all));
+    }
+
+    Invocation allGather(MpiBuffer in, MpiBuffer out) {
+        calls.checkOpen();
+        long at = offsetOfBlock(Collective.ALL_GATHER, in, Objects.requireNonNull(out, "out"));
+        return move(Collective.ALL_GATHER, in.byteSize(), 0, in, out, at);
+    }
+
+    Invocation allToAll(MpiBuffer in, MpiBuffer out) {
+        calls.checkOpen();
+        checkFit(Collective.ALL_TO_ALL, in, out, 1);
+        if (in.count() % size != 0 || out.count() % size != 0) {
+            throw new IllegalArgumentException("allToAll cannot cut " + amountOf(in.count() % size == 0 ? out : in)
+                    + " into " + size + " equal blocks; give a multiple of that, or lists of blocks");
+        }
+        return move(
+                Collective.ALL_TO_ALL, in.byteSize() / size, 0, in, out, offsetIn(Collective.ALL_TO_ALL, in, out, 0));
+    }
+
+    /** Begins a call that has a root. */
+    static boolean isRoot(PointToPoint calls, int root) {
+        calls.checkOpen();
+        calls.checkRank("root", root);
+        return root == calls.members.rank();
+    }
+
+    static <T> T required(Collective collective, @Nullable T argument) {
+        if (argument == null) {
+            throw new IllegalArgumentException(
+                    "the root of " + collective + " was given null; only other ranks can do without that buffer");
+        }
+        return argument;
+    }
+
+    /** Where in the input a reduceScatter in place leaves its result: at the start, or on the rank's own block. */
+    static long offsetOfResult(MpiBuffer in, MpiBuffer out, long ownBlock) {
+        return out.byteSize() > 0 && Aliasing.liesIn(out, in, 0)
+                ? 0
+                : offsetIn(Collective.REDUCE_SCATTER, out, in, ownBlock);
+    }
+
+    /** Returns {@code offset} if one buffer lies just there in the other, or else {@link #APART}. */
+    static long offsetIn(Collective collective, MpiBuffer part, MpiBuffer whole, long offset) {
+        if (part.byteSize() > 0 && Aliasing.liesIn(part, whole, offset)) {
+            return offset;
+        }
+        if (Aliasing.overlap(part, whole)) {
+            throw new IllegalArgumentException(
+                    "the two buffers of " + collective + " partly overlap; give separate ones, or to work in place "
+                            + (part.byteSize() == whole.byteSize() ? "the same" : "this rank's slice of the larger"));
+        }
+        return APART;
+    }
+
+    static void checkFit(Collective collective, MpiBuffer block, MpiBuffer all, int blocks) {
+        if (all.byteSize() != block.byteSize() * blocks
+                || !block.datatype().primitive.matches(all.datatype().primitive)) {
+            throw new IllegalArgumentException(collective + " has a block of " + amountOf(block)
+                    + ", which does not go with a buffer of " + amountOf(all) + "; give one of the same type, and "
+                    + (blocks == 1 ? "as long" : blocks + " times as long"));
+        }
+    }
+
+    static Area areaOf(MpiBuffer buffer) {
+        return new Area(buffer.memory, buffer.offset, buffer.datatype().primitive);
+    }
+
+    static String amountOf(MpiBuffer buffer) {
+        return buffer.count() + " " + buffer.datatype();
+    }
+
+    private Invocation reduce(Collective collective, MpiBuffer in, @Nullable MpiBuffer out, Op op, int root) {
+        Arithmetic arithmetic = op.arithmetic(in.datatype());
+        if (out != null) {
+            checkReducible(collective, in, out, 1, arithmetic);
+        }
+        return invoke(
+                collective,
+                in.byteSize(),
+                root,
+                in,
+                out,
+                out == null ? APART : offsetIn(collective, out, in, 0),
+                arithmetic);
+    }
+
+    private long offsetOfBlock(Collective collective, MpiBuffer block, @Nullable MpiBuffer all) {
+        if (all == null) {
+            return APART;
+        }
+        checkFit(collective, block, all, size);
+        return offsetIn(collective, block, all, rank * block.byteSize());
+    }
+
+    private Invocation move(
+            Collective collective,
+            long blockBytes,
+            int root,
+            @Nullable MpiBuffer in,
+            @Nullable MpiBuffer out,
+            long at) {
+        return invoke(collective, blockBytes, root, in, out, at, null);
+    }
+
+    /**
+     * Puts a call together from at least one buffer.
+     *
+     * @param at where the shorter buffer lies in the longer, or {@link #APART}
+     */
+    private Invocation invoke(
+            Collective collective,
+            long blockBytes,
+            int root,
+            @Nullable MpiBuffer in,
+            @Nullable MpiBuffer out,
+            long at,
+            @Nullable Arithmetic arithmetic) {
+        MpiBuffer source = Objects.requireNonNull(in == null ? out : in);
+        MpiBuffer target = out == null ? source : out;
+        long width = arithmetic == null ? 1 : arithmetic.elementBytes();
+        boolean gathers = source.byteSize() < target.byteSize();
+        boolean separate = at == APART && in != null && out != null;
+        Place from = new Place(0, gathers ? Math.max(0, at) : 0, width, false);
+        Place to = new Place(separate ? 1 : 0, gathers ? 0 : Math.max(0, at), width, false);
+        Area[] areas =
+                separate ? new Area[] {areaOf(source), areaOf(target)} : new Area[] {areaOf(gathers ? target : source)};
+        Shape shape = new Shape(
+                collective,
+                blockBytes / width,
+                root,
+                from,
+                to,
+                arithmetic == null ? 1 : arithmetic.workingBytes(),
+                arithmetic == null || arithmetic.reduction() != Reduction.NON_COMMUTATIVE_FUNCTION);
+        Primitive type = (source.datatype().primitive == Primitive.BYTE ? target : source).datatype().primitive;
+        long signature = Signature.of(collective, type, blockBytes, root);
+        // The root of a scatter in place writes nothing, so its buffer may be read-only.
+        boolean writes = out != null && (separate || in == null || collective != Collective.SCATTER);
+        return new Invocation(
+                new Call(
+                        conductor.schedules().of(shape),
+                        arithmetic == null ? signature : Signature.with(signature, arithmetic.reduction()),
+                        areas,
+                        arithmetic),
+                in == null ? List.of() : List.of(in),
+                writes ? List.of(target) : List.of());
+    }
+
+    static void checkReducible(Collective collective, MpiBuffer in, MpiBuffer out, int blocks, Arithmetic arithmetic) {
+        if (in.datatype().map.primitive() != out.datatype().map.primitive()
+                || in.byteSize() != out.byteSize() * blocks
+                || out.byteSize() % arithmetic.elementBytes() != 0) {
+            throw new IllegalArgumentException(collective + " cannot reduce " + amountOf(in) + " into " + amountOf(out)
+                    + "; give buffers of one type and "
+                    + (blocks == 1 ? "count" : "an input " + blocks + " times as long as the output"));
+        }
+    }
+}

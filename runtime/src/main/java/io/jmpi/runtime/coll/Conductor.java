@@ -1,0 +1,208 @@
+package io.jmpi.runtime.coll;
+
+import io.jmpi.MpiException;
+import io.jmpi.mtl.Absence;
+import io.jmpi.mtl.Composite;
+import io.jmpi.mtl.Engine;
+import io.jmpi.mtl.Operation;
+import io.jmpi.mtl.memory.SegmentMemory;
+import io.jmpi.runtime.coll.plan.Collective;
+import io.jmpi.runtime.coll.plan.Place;
+import io.jmpi.runtime.coll.plan.Shape;
+import io.jmpi.runtime.rank.Members;
+import io.jmpi.runtime.rank.Rank;
+import io.jmpi.runtime.rank.Scope;
+import io.jmpi.runtime.rank.Waiter;
+import io.jmpi.runtime.type.Primitive;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.ReentrantLock;
+
+/** Runs the collectives of one communicator at one rank, and numbers them in the order of their calls. Thread-safe. */
+public final class Conductor {
+    private static final Area[] NO_AREAS = {};
+    private static final Place BYTES = Place.of(0, 1);
+    private static final Shape BARRIER = new Shape(Collective.BARRIER, 0, 0, BYTES, BYTES, 1, true);
+
+    final Rank rank;
+    final Members members;
+    final Engine engine;
+    final Waiter waiter;
+    final long context;
+    final Agreement agreement;
+
+    /** Nonblocking collectives that await their turn, and how many have it. Guarded by the engine's lock. */
+    final ArrayDeque<CollectiveService.Job> queued = new ArrayDeque<>(0);
+
+    int running;
+
+    private final Scope scope;
+    private final Schedules schedules;
+    private final ReentrantLock turn = new ReentrantLock();
+    private final AtomicInteger users = new AtomicInteger(1);
+
+    /** Not synchronised, so blocking and nonblocking collectives that overlap may lose counts. */
+    private long messagesSent;
+
+    private long bytesSent;
+    private long messagesReceived;
+    private long bytesReceived;
+
+    /** What this rank has exchanged in collectives. */
+    public record Traffic(long messagesSent, long bytesSent, long messagesReceived, long bytesReceived) {}
+
+    public Conductor(Rank rank, Scope scope) {
+        this.rank = rank;
+        this.scope = scope;
+        this.members = scope.members();
+        this.engine = rank.engine();
+        this.waiter = new Waiter(rank);
+        this.context = scope.collectiveContext(members.rank());
+        this.agreement = new Agreement(engine, scope);
+        this.schedules = new Schedules(rank, members);
+        rank.contexts().open(scope, agreement);
+    }
+
+    public Members members() {
+        return members;
+    }
+
+    public Schedules schedules() {
+        return schedules;
+    }
+
+    public Traffic traffic() {
+        return new Traffic(messagesSent, bytesSent, messagesReceived, bytesReceived);
+    }
+
+    /** Runs a collective to its end, on the calling thread. */
+    public void run(Call call, long timeoutNanos) {
+        long start = Waiter.startOf(timeoutNanos);
+        takeTurn(call, timeoutNanos);
+        try {
+            Execution execution = new Execution(this, call, true);
+            try {
+                while (!execution.advance()) {
+                    await(execution, timeoutNanos, start);
+                }
+            } finally {
+                execution.release();
+            }
+            RuntimeException failure = execution.failure();
+            if (failure != null) {
+                throw failure;
+            }
+        } finally {
+            turn.unlock();
+        }
+    }
+
+    /** Starts a collective, which goes on wherever the engine is polled. */
+    public Composite start(Call call) {
+        takeTurn(call, Waiter.FOREVER);
+        try {
+            return rank.collectives().start(this, new Execution(this, call, false));
+        } finally {
+            turn.unlock();
+        }
+    }
+
+    public Call barrier() {
+        return new Call(schedules.of(BARRIER), Signature.of(Collective.BARRIER, Primitive.BYTE, 0, 0), NO_AREAS, null);
+    }
+
+    /** A barrier that all ranks must enter for the same call on the same window. */
+    public void barrier(Occasion occasion, long window, long timeoutNanos) {
+        run(new Call(schedules.of(BARRIER), Signature.of(occasion, window), NO_AREAS, null), timeoutNanos);
+    }
+
+    /** Returns every rank's card, by rank. All are of one length. */
+    public List<byte[]> allGather(Occasion occasion, byte[] card) {
+        int length = card.length;
+        byte[] all = new byte[members.size() * length];
+        System.arraycopy(card, 0, all, members.rank() * length, length);
+        Shape shape =
+                new Shape(Collective.ALL_GATHER, length, 0, BYTES.plus((long) members.rank() * length), BYTES, 1, true);
+        Area[] areas = {new Area(new SegmentMemory(MemorySegment.ofArray(all)), 0, Primitive.BYTE)};
+        run(new Call(schedules.of(shape), Signature.of(occasion, 0), areas, null), Waiter.FOREVER);
+        List<byte[]> cards = new ArrayList<>();
+        for (int each = 0; each < members.size(); each++) {
+            cards.add(Arrays.copyOfRange(all, each * length, (each + 1) * length));
+        }
+        return cards;
+    }
+
+    /** Keeps it working after its communicator is closed, for a window or a collective that is pending. */
+    public void retain() {
+        users.incrementAndGet();
+    }
+
+    /** Ends the communicator's claim, or one from {@link #retain}. */
+    public void release() {
+        if (users.decrementAndGet() == 0) {
+            rank.contexts().close(scope);
+        }
+    }
+
+    long contextOf(int member) {
+        return scope.collectiveContext(member);
+    }
+
+    void countSent(long bytes) {
+        messagesSent++;
+        bytesSent += bytes;
+    }
+
+    void countReceived(long bytes) {
+        messagesReceived++;
+        bytesReceived += bytes;
+    }
+
+    /** Throws if a rank has failed, or this collective or an earlier one has been abandoned. */
+    void checkPossible(long sequence, Call call) {
+        Absence failure = members.failure(engine);
+        if (failure != null) {
+            throw waiter.explain(failure, call.describe());
+        }
+        String breach = agreement.breachAt(sequence);
+        if (breach != null) {
+            throw new MpiException(waiter.subject(call.describe())
+                    + " cannot finish, nor can any later collective on this communicator: " + breach);
+        }
+    }
+
+    private void await(Execution execution, long timeoutNanos, long start) {
+        Operation awaited = Objects.requireNonNull(execution.awaited());
+        if (execution.failure() != null) {
+            waiter.awaitUninterruptibly(awaited, Waiter.FOREVER);
+            return;
+        }
+        try {
+            if (!waiter.awaitBriefly(awaited, timeoutNanos, start)) {
+                waiter.awaitRest(awaited, timeoutNanos, start, execution.call::describe, execution::look);
+            }
+        } catch (RuntimeException | Error e) {
+            execution.abandon(e);
+        }
+    }
+
+    private void takeTurn(Call call, long timeoutNanos) {
+        if (turn.isHeldByCurrentThread()) {
+            throw new IllegalStateException(Rank.CALL_FROM_OPERATOR);
+        }
+        try {
+            if (!turn.tryLock() && !turn.tryLock(timeoutNanos, TimeUnit.NANOSECONDS)) {
+                throw waiter.timedOut(call.describe(), timeoutNanos);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw waiter.interrupted(call.describe());
+        }
+    }
+}

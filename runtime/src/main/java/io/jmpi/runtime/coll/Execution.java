@@ -1,0 +1,296 @@
+package io.jmpi.runtime.coll;
+
+import io.jmpi.MpiException;
+import io.jmpi.accelerator.AcceleratorException;
+import io.jmpi.btl.TransportException;
+import io.jmpi.mtl.Absence;
+import io.jmpi.mtl.Engine;
+import io.jmpi.mtl.Operation;
+import io.jmpi.mtl.Outcome;
+import io.jmpi.mtl.Receive;
+import io.jmpi.mtl.Send;
+import io.jmpi.mtl.SendMode;
+import io.jmpi.mtl.memory.AllocatedMemory;
+import io.jmpi.mtl.memory.Memory;
+import io.jmpi.mtl.memory.SegmentMemory;
+import io.jmpi.runtime.coll.plan.Place;
+import io.jmpi.runtime.coll.plan.Step;
+import io.jmpi.runtime.reduce.UserArithmetic;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One run of a schedule. It never waits: {@link #advance} goes as far as it can, and whoever drives it comes back when
+ * the engine has made progress. One thread at a time may use it.
+ */
+final class Execution {
+    /** Below this, an operand comes sooner through the engine's express lane than it is combined on arrival. */
+    private static final long MIN_COMBINED_ON_ARRIVAL_BYTES = 4 << 10;
+
+    /** A nonblocking run holds the engine's lock, so it pauses after this many bytes. */
+    private static final long BYTES_PER_ADVANCE = 4 << 20;
+
+    private static final Memory NO_SCRATCH = new SegmentMemory(MemorySegment.NULL);
+
+    final Call call;
+    private final Conductor conductor;
+    private final Engine engine;
+    private final long sequence;
+    private final boolean blocking;
+    private @Nullable AllocatedMemory scratch;
+    private @Nullable Workspace workspace;
+    private int next;
+
+    /** The messages under way, oldest first. Small ones that end within their step never get here. */
+    private @Nullable ArrayDeque<Pending> pending;
+
+    private @Nullable RuntimeException failure;
+
+    private record Pending(Operation operation, Step step, boolean combinedOnArrival) {}
+
+    /** Takes the communicator's next number. The call's buffers are held until {@link #release}. */
+    Execution(Conductor conductor, Call call, boolean blocking) {
+        call.retain();
+        this.conductor = conductor;
+        this.engine = conductor.engine;
+        this.call = call;
+        this.blocking = blocking;
+        this.sequence = conductor.agreement.begin(call.signature());
+    }
+
+    /** Returns true once it is over, well or badly, and nothing uses its memory any more. */
+    boolean advance() {
+        if (failure == null) {
+            boolean interrupted = Thread.currentThread().isInterrupted();
+            try {
+                return runSteps();
+            } catch (RuntimeException | Error e) {
+                // The JVM stops a copy by an interrupt if its arena is closed.
+                if (e instanceof IllegalStateException && !interrupted) {
+                    var _ = Thread.interrupted();
+                }
+                abandon(e);
+            }
+        }
+        while (pending != null
+                && !pending.isEmpty()
+                && pending.element().operation.isDone()) {
+            pending.remove();
+        }
+        return awaited() == null;
+    }
+
+    /** The message that has to end before it can go on, or null. */
+    @Nullable
+    Operation awaited() {
+        Pending oldest = pending == null ? null : pending.peek();
+        return oldest == null ? null : oldest.operation;
+    }
+
+    /** Changes whenever it gets further. */
+    long position() {
+        return (long) next << Integer.SIZE | (pending == null ? 0 : pending.size());
+    }
+
+    @Nullable
+    RuntimeException failure() {
+        return failure;
+    }
+
+    /** What a long wait does now and then, as a {@link Waiter.Watch}. */
+    @Nullable
+    Absence look() {
+        conductor.checkPossible(sequence, call);
+        Operation awaited = awaited();
+        if (awaited == null || awaited.isDone()) {
+            return null;
+        }
+        conductor.agreement.tellWaiting(awaited.peer(), sequence, call.signature());
+        return engine.absenceOf(awaited.peer());
+    }
+
+    /** Gives up, tells the other ranks, and withdraws what it can. It is over once the rest has run its course. */
+    void abandon(Throwable cause) {
+        if (failure != null) {
+            return;
+        }
+        failure = explain(cause);
+        conductor.agreement.abandon(
+                sequence, "rank " + conductor.rank.rank() + " abandoned " + call.describe() + " (" + failure + ")");
+        if (pending != null) {
+            for (Pending message : pending) {
+                engine.cancel(message.operation);
+                engine.disown(message.operation);
+            }
+        }
+    }
+
+    void release() {
+        if (scratch != null) {
+            conductor.rank.scratch().give(scratch);
+        }
+        call.release();
+    }
+
+    private boolean runSteps() {
+        Workspace memory = workspace == null ? begin() : workspace;
+        Step[] steps = call.schedule().steps();
+        for (long work = 0; next < steps.length; next++) {
+            if (!blocking && work > BYTES_PER_ADVANCE) {
+                return false;
+            }
+            Step step = steps[next];
+            switch (step.kind()) {
+                case SEND -> send(memory, step);
+                case RECEIVE, RECEIVE_LEFT, RECEIVE_RIGHT ->
+                    receive(memory, step, steps[next + 1].kind() == Step.Kind.AWAIT);
+                case COPY -> memory.copy(step.left(), step.result(), step.count());
+                case COMBINE -> memory.combine(step.left(), step.right(), step.result(), step.count());
+                case AWAIT -> {
+                    if (!finishMessages(memory)) {
+                        return false;
+                    }
+                }
+            }
+            work += step.count() * step.result().width();
+        }
+        return true;
+    }
+
+    private Workspace begin() {
+        conductor.checkPossible(sequence, call);
+        long bytes = Workspace.scratchBytes(call);
+        scratch = bytes == 0 ? null : conductor.rank.scratch().take(bytes);
+        workspace = new Workspace(call, scratch == null ? NO_SCRATCH : scratch);
+        return workspace;
+    }
+
+    private void send(Workspace memory, Step step) {
+        Place from = step.left();
+        long length = step.count() * from.width();
+        conductor.countSent(length);
+        Send send = engine.send(
+                conductor.members.peer(step.peer()),
+                conductor.contextOf(step.peer()),
+                tag(),
+                noteFor(from),
+                memory.memory(from),
+                memory.offset(from),
+                length,
+                blocking ? SendMode.BLOCKING : SendMode.NONBLOCKING);
+        if (send != null) {
+            add(new Pending(send, step, false));
+        }
+    }
+
+    private void receive(Workspace memory, Step step, boolean lastBeforeWait) {
+        Place into = step.landing();
+        int peer = conductor.members.peer(step.peer());
+        long length = step.count() * into.width();
+        conductor.countReceived(length);
+        if (step.kind() != Step.Kind.RECEIVE
+                && length >= MIN_COMBINED_ON_ARRIVAL_BYTES
+                && conductor.rank.sharesMemoryWith(peer)
+                && memory.combinesOnArrival(step)) {
+            add(new Pending(
+                    engine.receive(peer, conductor.context, tag(), memory.combiner(step), 0, length, blocking),
+                    step,
+                    true));
+            return;
+        }
+        long received = blocking && lastBeforeWait
+                ? engine.tryReceiveNext(
+                        peer, conductor.context, tag(), noteFor(into), memory.memory(into), memory.offset(into), length)
+                : Engine.NOT_RECEIVED;
+        if (received == Engine.NOT_RECEIVED) {
+            add(new Pending(
+                    engine.receive(
+                            peer, conductor.context, tag(), memory.memory(into), memory.offset(into), length, blocking),
+                    step,
+                    false));
+        } else {
+            checkLength(step, received);
+            combineLanded(memory, step);
+        }
+    }
+
+    private boolean finishMessages(Workspace memory) {
+        while (pending != null && !pending.isEmpty()) {
+            Pending oldest = pending.element();
+            if (!oldest.operation.isDone()) {
+                return false;
+            }
+            check(oldest.operation, oldest.step);
+            pending.remove();
+            if (blocking) {
+                oldest.operation.recycle();
+            }
+            if (!oldest.combinedOnArrival) {
+                combineLanded(memory, oldest.step);
+            }
+        }
+        return true;
+    }
+
+    private static void combineLanded(Workspace memory, Step step) {
+        if (step.kind() == Step.Kind.RECEIVE_LEFT || step.kind() == Step.Kind.RECEIVE_RIGHT) {
+            memory.combine(step.left(), step.right(), step.result(), step.count());
+        }
+    }
+
+    private void check(Operation message, Step step) {
+        MpiException trouble =
+                message.outcome() == Outcome.DONE ? null : conductor.waiter.failureOf(message, call.describe());
+        if (trouble != null) {
+            // A peer that has abandoned the collective has said why.
+            conductor.checkPossible(sequence, call);
+            throw trouble;
+        }
+        if (message instanceof Receive receive) {
+            long own = noteFor(step.landing());
+            if (!Signature.agree(own, receive.note())) {
+                throw new MpiException(conductor.agreement.disagree(sequence, own, receive.peer(), receive.note()));
+            }
+            checkLength(step, receive.messageLength());
+        }
+    }
+
+    private void checkLength(Step step, long received) {
+        long expected = step.count() * step.landing().width();
+        if (received != expected) {
+            throw new MpiException(conductor.agreement.disagree(
+                    sequence,
+                    "in " + call.describe() + ", rank " + conductor.rank.rank() + " expected " + expected
+                            + " bytes where rank " + conductor.members.peer(step.peer()) + " sent " + received));
+        }
+    }
+
+    private RuntimeException explain(Throwable cause) {
+        String failed = conductor.waiter.subject(call.describe()) + " failed: ";
+        return switch (cause) {
+            case MpiException explained -> explained;
+            case UserArithmetic.Failure thrown -> new MpiException(failed + thrown.getMessage(), thrown.getCause());
+            case IllegalStateException _, AcceleratorException _, TransportException _ ->
+                new MpiException(failed + cause.getMessage(), cause);
+            default -> new MpiException(failed + cause, cause);
+        };
+    }
+
+    private void add(Pending message) {
+        if (pending == null) {
+            pending = new ArrayDeque<>(2);
+        }
+        pending.add(message);
+    }
+
+    private long noteFor(Place place) {
+        return place.area() < 0
+                ? call.signature()
+                : Signature.forBlock(call.signature(), call.areas()[place.area()].type());
+    }
+
+    private int tag() {
+        return (int) sequence & Integer.MAX_VALUE;
+    }
+}

@@ -1,0 +1,91 @@
+package io.jmpi.runtime.coll;
+
+import io.jmpi.MpiException;
+import io.jmpi.runtime.rank.Members;
+import io.jmpi.runtime.rank.Rank;
+import io.jmpi.runtime.rank.Scope;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Makes new communicators' scopes out of an old one, each by one allGather. */
+public record Scopes(Rank rank, Conductor parent) {
+    private static final int CARD_BYTES = Long.BYTES + 3 * Integer.BYTES;
+
+    /** What a rank brings. The digest stands for the arguments  that the ranks must share. */
+    private record Card(int peer, long context, int color, int key, int digest) {}
+
+    /** The same ranks in the same order. */
+    public Scope same(Occasion occasion, int digest) {
+        return split(occasion, 0, 0, digest);
+    }
+
+    public Scope split(Occasion occasion, int color, int key, int digest) {
+        long context = rank.contexts().reserve();
+        try {
+            List<Card> cards = exchange(occasion, context, color, key, digest);
+            checkDigests(occasion, cards, digest);
+            cards.removeIf(card -> card.color != color);
+            return scopeOf(cards);
+        } catch (RuntimeException | Error e) {
+            rank.contexts().giveUp(context);
+            throw e;
+        }
+    }
+
+    /** Returns null at a rank that is not in its group. */
+    public @Nullable Scope create(Members group) {
+        boolean inside = group.rank() != Members.NONE;
+        long context = rank.contexts().reserve();
+        Scope scope = null;
+        try {
+            List<Card> cards = exchange(Occasion.CREATE, context, 0, group.rank(), group.hashCode());
+            cards.removeIf(card -> !group.contains(card.peer));
+            if (inside) {
+                checkDigests(Occasion.CREATE, cards, group.hashCode());
+                scope = scopeOf(cards);
+            }
+            return scope;
+        } finally {
+            if (scope == null) {
+                rank.contexts().giveUp(context);
+            }
+        }
+    }
+
+    private List<Card> exchange(Occasion occasion, long context, int color, int key, int digest) {
+        byte[] own = ByteBuffer.allocate(CARD_BYTES)
+                .putLong(context)
+                .putInt(color)
+                .putInt(key)
+                .putInt(digest)
+                .array();
+        List<Card> cards = new ArrayList<>();
+        for (byte[] encoded : parent.allGather(occasion, own)) {
+            ByteBuffer card = ByteBuffer.wrap(encoded);
+            cards.add(new Card(
+                    parent.members.peer(cards.size()), card.getLong(), card.getInt(), card.getInt(), card.getInt()));
+        }
+        return cards;
+    }
+
+    private void checkDigests(Occasion occasion, List<Card> cards, int digest) {
+        for (Card card : cards) {
+            if (card.digest != digest) {
+                throw new MpiException(parent.waiter.subject(occasion.describe(0)) + " failed: rank " + card.peer
+                        + " gave other arguments; give all ranks of the new communicator the same");
+            }
+        }
+    }
+
+    private Scope scopeOf(List<Card> cards) {
+        cards.sort(Comparator.comparingInt(Card::key));
+        Members members =
+                parent.members.with(cards.stream().mapToInt(Card::peer).toArray());
+        return new Scope(
+                members.equals(parent.members) ? parent.members : members,
+                cards.stream().mapToLong(Card::context).toArray());
+    }
+}

@@ -1,0 +1,245 @@
+package io.jmpi.runtime.coll;
+
+import io.jmpi.btl.Raw;
+import io.jmpi.mtl.memory.Copier;
+import io.jmpi.mtl.memory.Memory;
+import io.jmpi.mtl.memory.SegmentMemory;
+import io.jmpi.runtime.coll.plan.Place;
+import io.jmpi.runtime.coll.plan.Step;
+import io.jmpi.runtime.reduce.Arithmetic;
+import io.jmpi.runtime.reduce.BuiltInArithmetic;
+import io.jmpi.runtime.reduce.Element;
+import io.jmpi.runtime.reduce.Kernels;
+import io.jmpi.runtime.reduce.UserArithmetic;
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+
+/**
+ * The memory of one run of a collective, and the steps that need no peer. Kernels work on the user's buffers where they
+ * can. Anything else passes through stages at the end of the scratch memory: device memory, derived types, 16-bit
+ * floats, and the operands of a user's function.
+ */
+final class Workspace {
+    /** Three of these stay in a core's cache. */
+    private static final long STAGE_BYTES = 128 << 10;
+
+    private static final int STAGES = 3;
+    private static final long CACHE_LINE = 64;
+
+    /** An area whose offsets are addresses. */
+    private static final int RAW = -2;
+
+    private static final Memory RAW_MEMORY = new SegmentMemory(Raw.view(0, Long.MAX_VALUE));
+
+    private final Call call;
+    private final Memory scratch;
+
+    /** How many elements a stage holds. */
+    private final long stageCount;
+
+    Workspace(Call call, Memory scratch) {
+        this.call = call;
+        this.scratch = scratch;
+        this.stageCount = stageCount(call);
+    }
+
+    static long scratchBytes(Call call) {
+        return call.schedule().scratchBytes() + (call.arithmetic() == null ? 0 : STAGES * stageBytes(call));
+    }
+
+    Memory memory(Place place) {
+        return place.area() >= 0
+                ? call.areas()[place.area()].memory()
+                : place.area() == Place.SCRATCH ? scratch : RAW_MEMORY;
+    }
+
+    long offset(Place place) {
+        return place.area() >= 0 ? call.areas()[place.area()].offset() + place.offset() : place.offset();
+    }
+
+    void copy(Place from, Place to, long count) {
+        if (from.partial() == to.partial() || !(call.arithmetic() instanceof BuiltInArithmetic arithmetic)) {
+            move(from, to, count);
+            return;
+        }
+        for (long done = 0; done < count; done += stageCount) {
+            long part = Math.min(stageCount, count - done);
+            if (to.partial()) {
+                widen(from.plus(done), to.plus(done), part);
+            } else {
+                move(from.plus(done), stage(1), part);
+                finish(arithmetic, stage(1), to.plus(done), part);
+            }
+        }
+    }
+
+    void combine(Place left, Place right, Place result, long count) {
+        if (call.arithmetic() instanceof BuiltInArithmetic arithmetic
+                && isReady(left)
+                && isReady(right)
+                && isReady(result)) {
+            compute(arithmetic, left, right, result, count);
+            return;
+        }
+        for (long done = 0; done < count; done += stageCount) {
+            combineStaged(left.plus(done), right.plus(done), result.plus(done), Math.min(stageCount, count - done));
+        }
+    }
+
+    /**
+     * Whether the operand that a step receives can be combined wherever the engine finds it, on any thread that polls.
+     */
+    boolean combinesOnArrival(Step step) {
+        Place own = step.kind() == Step.Kind.RECEIVE_LEFT ? step.right() : step.left();
+        return call.arithmetic() instanceof BuiltInArithmetic && isInHost(own) && isInHost(step.result());
+    }
+
+    /** A buffer to receive that operand into, which combines what it is given and keeps nothing. */
+    Memory combiner(Step step) {
+        return new Memory() {
+            @Override
+            public Lifetime lifetime() {
+                return call.isConfined() ? Lifetime.CONFINED : Lifetime.CLOSABLE;
+            }
+
+            @Override
+            public void copyFrom(long address, long offset, long length) {
+                long width = step.landing().width();
+                long skipped = offset / width;
+                Place own = step.kind() == Step.Kind.RECEIVE_LEFT ? step.right() : step.left();
+                Place incoming = new Place(RAW, address, width, step.landing().partial());
+                combine(own.plus(skipped), incoming, step.result().plus(skipped), length / width);
+            }
+
+            @Override
+            public void copyTo(long offset, long address, long length) {
+                throw new UnsupportedOperationException("nothing is sent from here");
+            }
+        };
+    }
+
+    private void combineStaged(Place left, Place right, Place result, long count) {
+        switch (Objects.requireNonNull(call.arithmetic())) {
+            case BuiltInArithmetic arithmetic -> {
+                Place target = isReady(result) ? result : stage(1);
+                compute(arithmetic, ready(left, 0, count), ready(right, 1, count), target, count);
+                if (result.partial()) {
+                    move(target, result, count);
+                } else if (target.partial()) {
+                    finish(arithmetic, target, result, count);
+                }
+            }
+            case UserArithmetic function -> {
+                move(left, stage(0), count);
+                move(right, stage(1), count);
+                function.combine(slice(stage(0), count), slice(stage(1), count), count);
+                move(stage(1), result, count);
+            }
+        }
+    }
+
+    private void compute(BuiltInArithmetic arithmetic, Place left, Place right, Place result, long count) {
+        arithmetic.combine(
+                segment(left), offset(left), segment(right), offset(right), segment(result), offset(result), count);
+        if (!result.partial()) {
+            arithmetic.finish(
+                    segment(result), offset(result), count, call.schedule().contributors());
+        }
+    }
+
+    /** The operand where a kernel can read it: in its place, or else in that stage. */
+    private Place ready(Place operand, int stage, long count) {
+        if (isReady(operand)) {
+            return operand;
+        }
+        widen(operand, stage(stage), count);
+        return stage(stage);
+    }
+
+    private void widen(Place elements, Place partials, long count) {
+        if (elements.width() == partials.width()) {
+            move(elements, partials, count);
+            return;
+        }
+        Place halves = isInHost(elements) ? elements : stageLike(elements);
+        move(elements, halves, count);
+        Kernels.widen(half(), segment(halves), offset(halves), segment(partials), offset(partials), count);
+    }
+
+    /** Makes the user's result of partial results in a stage, which it spoils. */
+    private void finish(BuiltInArithmetic arithmetic, Place staged, Place elements, long count) {
+        arithmetic.finish(
+                segment(staged), offset(staged), count, call.schedule().contributors());
+        if (elements.width() == staged.width()) {
+            move(staged, elements, count);
+            return;
+        }
+        Place halves = isInHost(elements) ? elements : stageLike(elements);
+        Kernels.narrow(half(), segment(staged), offset(staged), segment(halves), offset(halves), count);
+        move(halves, elements, count);
+    }
+
+    private void move(Place from, Place to, long count) {
+        long length = count * from.width();
+        if (from.area() == to.area() && from.offset() == to.offset()) {
+            return;
+        }
+        if (to.area() == Place.SCRATCH) {
+            memory(from).copyTo(offset(from), scratch.address() + to.offset(), length);
+        } else if (from.area() == Place.SCRATCH) {
+            memory(to).copyFrom(scratch.address() + from.offset(), offset(to), length);
+        } else {
+            Copier.copy(memory(from), offset(from), memory(to), offset(to), length);
+        }
+    }
+
+    private boolean isReady(Place place) {
+        return place.width() == Objects.requireNonNull(call.arithmetic()).workingBytes() && isInHost(place);
+    }
+
+    private boolean isInHost(Place place) {
+        Memory memory = memory(place);
+        return memory.segment() != null && !memory.isOnDevice();
+    }
+
+    private MemorySegment segment(Place place) {
+        return Objects.requireNonNull(memory(place).segment());
+    }
+
+    private MemorySegment slice(Place place, long count) {
+        return segment(place).asSlice(offset(place), count * place.width());
+    }
+
+    private Element half() {
+        return ((BuiltInArithmetic) Objects.requireNonNull(call.arithmetic())).type().first;
+    }
+
+    private Place stage(int number) {
+        return new Place(
+                Place.SCRATCH,
+                stageOffset(number),
+                Objects.requireNonNull(call.arithmetic()).workingBytes(),
+                true);
+    }
+
+    private Place stageLike(Place elements) {
+        return new Place(Place.SCRATCH, stageOffset(STAGES - 1), elements.width(), false);
+    }
+
+    private long stageOffset(int number) {
+        return call.schedule().scratchBytes() + number * stageBytes(call);
+    }
+
+    private static long stageCount(Call call) {
+        Arithmetic arithmetic = call.arithmetic();
+        long count = call.schedule().longestStep();
+        return arithmetic == null || count * arithmetic.workingBytes() <= STAGE_BYTES
+                ? Math.max(1, count)
+                : Math.max(1, STAGE_BYTES / arithmetic.workingBytes());
+    }
+
+    private static long stageBytes(Call call) {
+        return (stageCount(call) * Objects.requireNonNull(call.arithmetic()).workingBytes() + CACHE_LINE - 1)
+                & -CACHE_LINE;
+    }
+}

@@ -1,0 +1,103 @@
+package io.jmpi.runtime.coll.plan;
+
+/**
+ * Trees of depth log2(size), for short vectors. With 5 ranks and root 0, the root's children are 4, 2 and 1, and the
+ * child of 2 is 3.
+ */
+final class Binomial {
+    private Binomial() {}
+
+    /** A rank's position: how far after the root it is, and how many ranks its subtree has from there on. */
+    private record Node(int place, int span) {
+        static Node of(Plan plan, int root) {
+            int place = plan.after(-root);
+            return new Node(place, place == 0 ? plan.size : Math.min(Integer.lowestOneBit(place), plan.size - place));
+        }
+
+        int parent(Plan plan) {
+            return plan.after(-Integer.lowestOneBit(place));
+        }
+
+        int farthestChild() {
+            return Integer.highestOneBit(span - 1);
+        }
+
+        int spanOf(int child) {
+            return Math.min(child, span - child);
+        }
+    }
+
+    static void broadcast(Plan plan, Place data, long count, int root) {
+        Node node = Node.of(plan, root);
+        if (plan.rank != root) {
+            plan.receive(node.parent(plan), data, count);
+            plan.await();
+        }
+        for (int child = node.farthestChild(); child > 0; child /= 2) {
+            plan.send(plan.after(child), data, count);
+        }
+        plan.await();
+    }
+
+    static void gather(Plan plan, Place in, Place out, long count, int root) {
+        Node node = Node.of(plan, root);
+        plan.inPasses(count, plan.passPerRank(), (skipped, part) -> {
+            Place subtree = plan.like(in, node.span * part);
+            plan.copy(in.plus(skipped), subtree, part);
+            for (int child = 1; child < node.span; child *= 2) {
+                plan.receive(plan.after(child), subtree.plus(child * part), node.spanOf(child) * part);
+            }
+            plan.await();
+            if (plan.rank != root) {
+                plan.send(node.parent(plan), subtree, node.span * part);
+                plan.await();
+            }
+            for (int each = 0; plan.rank == root && each < plan.size; each++) {
+                plan.copy(subtree.plus(each * part), out.plus(plan.after(each) * count + skipped), part);
+            }
+        });
+    }
+
+    static void scatter(Plan plan, Place in, Place out, long count, int root) {
+        Node node = Node.of(plan, root);
+        plan.inPasses(count, plan.passPerRank(), (skipped, part) -> {
+            Place subtree = plan.like(in, node.span * part);
+            for (int each = 0; plan.rank == root && each < plan.size; each++) {
+                plan.copy(in.plus(plan.after(each) * count + skipped), subtree.plus(each * part), part);
+            }
+            if (plan.rank != root) {
+                plan.receive(node.parent(plan), subtree, node.span * part);
+                plan.await();
+            }
+            for (int child = node.farthestChild(); child > 0; child /= 2) {
+                plan.send(plan.after(child), subtree.plus(child * part), node.spanOf(child) * part);
+            }
+            plan.await();
+            if (plan.rank != root || !out.isAt(in.plus(root * count))) {
+                plan.copy(subtree, out.plus(skipped), part);
+            }
+        });
+    }
+
+    /** Follows {@link Fold}'s tree whatever the root. Of two siblings, the one that is more like the root goes on. */
+    static void reduce(Plan plan, Place in, Place out, long count, int root) {
+        Fold fold = new Fold(plan, root);
+        int difference = fold.player ^ fold.playerOf(root);
+        plan.inPasses(count, plan.segment(), (skipped, part) -> {
+            Place landing = plan.partials(part);
+            Place sum = plan.partials(part);
+            Place value = fold.enter(in.plus(skipped), landing, sum, part);
+            for (int bit = 1; bit < fold.players && fold.plays(plan.rank) && (difference & (bit - 1)) == 0; bit *= 2) {
+                int sibling = fold.rankOf(fold.player ^ bit);
+                if ((difference & bit) != 0) {
+                    plan.send(sibling, value, part);
+                } else {
+                    plan.receiveAndCombine(
+                            sibling, landing, value, 2 * bit == fold.players ? out.plus(skipped) : sum, part);
+                    value = sum;
+                }
+                plan.await();
+            }
+        });
+    }
+}

@@ -1,0 +1,65 @@
+package io.jmpi.runtime.coll.plan;
+
+/** Writes one rank's schedules for one communicator. */
+public record Planner(Team team, PlanConfig config) {
+    /** For blocks of one length. */
+    public Schedule plan(Shape shape) {
+        Plan plan = begin(shape);
+        Place in = shape.in();
+        Place out = shape.out();
+        long count = shape.count();
+        switch (shape.collective()) {
+            case BARRIER -> Algorithms.barrier(plan);
+            case BROADCAST -> Algorithms.broadcast(plan, in, count, shape.root());
+            case REDUCE -> Algorithms.reduce(plan, in, out, count, shape.root());
+            case ALL_REDUCE -> Algorithms.allReduce(plan, in, out, count);
+            case REDUCE_SCATTER -> Algorithms.reduceScatter(plan, Blocks.even(in, count), out);
+            case GATHER -> Algorithms.gather(plan, in, out, count, shape.root());
+            case SCATTER -> Algorithms.scatter(plan, in, out, count, shape.root());
+            case ALL_GATHER -> allGather(plan, in, Blocks.even(out, count));
+            case ALL_TO_ALL -> Algorithms.allToAll(plan, in, out, count);
+            case SCAN -> Algorithms.scan(plan, in, out, count);
+            case EXCLUSIVE_SCAN -> Algorithms.exclusiveScan(plan, in, out, count);
+        }
+        return finish(plan, shape.collective());
+    }
+
+    /**
+     * For blocks that differ, which stand in for the shape's input or output or both. Where some ranks do not know all
+     * lengths, nobody can pass on another's block, so there is no choice of algorithm.
+     */
+    public Schedule plan(Shape shape, Blocks sources, Blocks targets) {
+        Plan plan = begin(shape);
+        switch (shape.collective()) {
+            case REDUCE_SCATTER -> Algorithms.reduceScatter(plan, sources, shape.out());
+            case GATHER -> Direct.gather(plan, shape.in(), shape.count(), targets, shape.root());
+            case SCATTER -> Direct.scatter(plan, sources, shape.out(), shape.count(), shape.root());
+            case ALL_GATHER -> allGather(plan, shape.in(), targets);
+            case ALL_TO_ALL -> Direct.allToAll(plan, sources, targets);
+            default -> throw new IllegalArgumentException(shape.collective() + " has no blocks");
+        }
+        return finish(plan, shape.collective());
+    }
+
+    private Plan begin(Shape shape) {
+        Order order = config.reproducible() && shape.collective().reduces()
+                ? Order.TREE
+                : shape.commutative() ? Order.ANY : Order.RANKS;
+        return new Plan(team, config, shape.workingBytes(), order);
+    }
+
+    private Schedule finish(Plan plan, Collective collective) {
+        if (config.checked() && collective != Collective.BARRIER) {
+            Dissemination.barrier(plan);
+        }
+        return plan.finish(
+                collective == Collective.SCAN
+                        ? team.rank + 1
+                        : collective == Collective.EXCLUSIVE_SCAN ? team.rank : team.size);
+    }
+
+    private static void allGather(Plan plan, Place in, Blocks all) {
+        plan.copy(in, all.place(plan.rank), all.count(plan.rank));
+        Algorithms.allGather(plan, all);
+    }
+}

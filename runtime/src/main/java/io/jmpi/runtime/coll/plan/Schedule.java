@@ -1,0 +1,12 @@
+package io.jmpi.runtime.coll.plan;
+
+/**
+ * One rank's part in a collective: what an algorithm comes to for a shape of call. Blocking, nonblocking and persistent
+ * calls all run the same one. Immutable.
+ *
+ * @param scratchBytes how much scratch memory its places need
+ * @param longestStep the largest count of any step
+ * @param contributors how many ranks' elements go into this rank's result
+ */
+@SuppressWarnings("ArrayRecordComponent") // never compared
+public record Schedule(Step[] steps, long scratchBytes, long longestStep, int contributors) {}

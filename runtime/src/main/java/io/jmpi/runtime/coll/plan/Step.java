@@ -1,0 +1,33 @@
+package io.jmpi.runtime.coll.plan;
+
+/**
+ * One instruction of a {@link Schedule}.
+ *
+ * @param peer a rank of the communicator
+ * @param count in elements of the places
+ */
+public record Step(Kind kind, int peer, Place left, Place right, Place result, long count) {
+    /** Messages between two ranks match in the order of their steps. */
+    public enum Kind {
+        /** Starts to send {@code left}. */
+        SEND,
+        /** Starts to receive {@code result}. */
+        RECEIVE,
+        /**
+         * Starts to receive one operand of a {@link #COMBINE}, which follows. It may be combined as it comes and never
+         * land.
+         */
+        RECEIVE_LEFT,
+        RECEIVE_RIGHT,
+        /** Waits for all that has been started. */
+        AWAIT,
+        /** Copies {@code left} to {@code result}, to or from the working type if only one is partial. */
+        COPY,
+        COMBINE
+    }
+
+    /** Where a message is received. */
+    public Place landing() {
+        return kind == Kind.RECEIVE_LEFT ? left : kind == Kind.RECEIVE_RIGHT ? right : result;
+    }
+}

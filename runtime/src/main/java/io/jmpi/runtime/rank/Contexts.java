@@ -1,0 +1,77 @@
+package io.jmpi.runtime.rank;
+
+import io.jmpi.mtl.Engine;
+import io.jmpi.mtl.SignalListener;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Hands out a rank's contexts, none twice, and passes each signal to its context's listener. Thread-safe. */
+public final class Contexts implements SignalListener {
+    private final Map<Long, SignalListener> listeners = new ConcurrentHashMap<>();
+    private final AtomicLong next = new AtomicLong();
+    private @Nullable Engine engine;
+
+    /** What peers signal who have finished making a communicator before this rank has. */
+    private static final class EarlySignals implements SignalListener {
+        final List<Consumer<SignalListener>> kept = new ArrayList<>();
+
+        @Override
+        public void onSignal(int peer, long context, byte[] bytes) {
+            kept.add(listener -> listener.onSignal(peer, context, bytes));
+        }
+    }
+
+    void serve(Engine served) {
+        engine = served;
+    }
+
+    /** Returns this rank's context for a {@link Scope}, which must then be opened or given up. */
+    public long reserve() {
+        long context = next.getAndAdd(2);
+        listeners.put(context + 1, new EarlySignals());
+        return context;
+    }
+
+    public void giveUp(long reserved) {
+        listeners.remove(reserved + 1);
+    }
+
+    public void open(Scope scope, SignalListener listener) {
+        Engine locked = Objects.requireNonNull(engine);
+        int rank = scope.members().rank();
+        locked.lock();
+        try {
+            locked.setSenders(scope.messageContext(rank), scope.members()::contains);
+            if (listeners.put(scope.collectiveContext(rank), listener) instanceof EarlySignals early) {
+                early.kept.forEach(signal -> signal.accept(listener));
+            }
+        } finally {
+            locked.unlock();
+        }
+    }
+
+    public void close(Scope scope) {
+        long context = scope.messageContext(scope.members().rank());
+        Objects.requireNonNull(engine).setSenders(context, null);
+        giveUp(context);
+    }
+
+    /** For a fixed context, which is negative. */
+    public void listen(long context, SignalListener listener) {
+        listeners.put(context, listener);
+    }
+
+    @Override
+    public void onSignal(int peer, long context, byte[] bytes) {
+        SignalListener listener = listeners.get(context);
+        if (listener != null) {
+            listener.onSignal(peer, context, bytes);
+        }
+    }
+}

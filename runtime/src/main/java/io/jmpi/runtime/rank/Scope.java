@@ -1,0 +1,27 @@
+package io.jmpi.runtime.rank;
+
+import java.util.Arrays;
+
+/**
+ * Who is in a communicator, and in which contexts each receives: one for messages and the next for collectives. Each
+ * rank picks its own, so making a communicator needs no agreement, and threads can make several at once.
+ *
+ * @param contexts by rank
+ */
+@SuppressWarnings("ArrayRecordComponent") // never compared
+public record Scope(Members members, long[] contexts) {
+    /** For a communicator that every rank makes at the same point, unasked. */
+    public static Scope uniform(Members members, long context) {
+        long[] contexts = new long[members.size()];
+        Arrays.fill(contexts, context);
+        return new Scope(members, contexts);
+    }
+
+    public long messageContext(int member) {
+        return contexts[member];
+    }
+
+    public long collectiveContext(int member) {
+        return contexts[member] + 1;
+    }
+}

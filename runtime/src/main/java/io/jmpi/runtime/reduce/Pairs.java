@@ -1,0 +1,82 @@
+package io.jmpi.runtime.reduce;
+
+import static java.lang.foreign.ValueLayout.JAVA_DOUBLE_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
+
+import io.jmpi.runtime.type.Primitive;
+import java.lang.foreign.MemorySegment;
+
+/** The reductions that look at both parts of a pair. Arguments are as for {@link Kernels#combine}. */
+final class Pairs {
+    private Pairs() {}
+
+    /** Keeps the pair whose value {@code operator} picks, and of two with equal values the one with the lower index. */
+    static void locate(
+            Operator operator,
+            Primitive type,
+            MemorySegment left,
+            long leftOffset,
+            MemorySegment right,
+            long rightOffset,
+            MemorySegment out,
+            long outOffset,
+            long count) {
+        for (long at = 0; at < count * type.bytes; at += type.bytes) {
+            long a = leftOffset + at;
+            long b = rightOffset + at;
+            int order = compare(operator, type.first, left, a, right, b);
+            if (order == 0) {
+                order = compare(Operator.MIN, type.second, left, a + type.partBytes, right, b + type.partBytes);
+            }
+            // Padding and the payload of a NaN go along with the winner, so they too must not depend on its side.
+            for (int word = 0; order == 0 && word < type.bytes; word += Long.BYTES) {
+                order = compare(Operator.MIN, Element.INT64, left, a + word, right, b + word);
+            }
+            MemorySegment.copy(order <= 0 ? left : right, order <= 0 ? a : b, out, outOffset + at, type.bytes);
+        }
+    }
+
+    /** Multiplies complex numbers by the textbook formula, in double precision. */
+    static void multiply(
+            Primitive type,
+            MemorySegment left,
+            long leftOffset,
+            MemorySegment right,
+            long rightOffset,
+            MemorySegment out,
+            long outOffset,
+            long count) {
+        Element part = type.first;
+        for (long at = 0; at < count * type.bytes; at += type.bytes) {
+            double a = get(part, left, leftOffset + at);
+            double b = get(part, left, leftOffset + at + type.partBytes);
+            double c = get(part, right, rightOffset + at);
+            double d = get(part, right, rightOffset + at + type.partBytes);
+            Scalars.setFloating(part, out, outOffset + at, a * c - b * d);
+            Scalars.setFloating(part, out, outOffset + at + type.partBytes, a * d + b * c);
+        }
+    }
+
+    /** Negative if MIN or MAX picks the left number, with NaN winning as it does in {@link Math#min}. */
+    private static int compare(
+            Operator operator, Element element, MemorySegment left, long a, MemorySegment right, long b) {
+        int order;
+        if (element.isFloatingPoint()) {
+            double x = get(element, left, a);
+            double y = get(element, right, b);
+            if (Double.isNaN(x) || Double.isNaN(y)) {
+                return Boolean.compare(Double.isNaN(y), Double.isNaN(x));
+            }
+            order = Double.compare(x, y);
+        } else {
+            order = Long.compare(Scalars.getInteger(element, left, a), Scalars.getInteger(element, right, b));
+        }
+        return operator == Operator.MIN ? order : -order;
+    }
+
+    private static double get(Element element, MemorySegment memory, long offset) {
+        return element == Element.FLOAT32
+                ? memory.get(JAVA_FLOAT_UNALIGNED, offset)
+                : memory.get(JAVA_DOUBLE_UNALIGNED, offset);
+    }
+}
