@@ -34,12 +34,13 @@ final class Overlap implements Pattern {
         this.checker = CollectivePattern.allReduce(world, slots);
     }
 
-    /** Collective. Times the pattern without computation, and then with it. */
-    Timing measure(Supplier<Timing> stopwatch, Consensus consensus, boolean sleeping) {
+    /** Times the pattern without computation, and then with it. */
+    @Override
+    public Timing measure(Supplier<Timing> stopwatch, Consensus consensus, Options options) {
         computeNanos = 0;
         Timing alone = stopwatch.get();
         computeNanos = (long) alone.mean();
-        sleeps = sleeping;
+        sleeps = options.sleeping();
         exposedNanos = 0;
         iterations = 0;
         Timing overall = stopwatch.get();

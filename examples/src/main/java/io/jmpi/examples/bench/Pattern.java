@@ -1,5 +1,7 @@
 package io.jmpi.examples.bench;
 
+import java.util.function.Supplier;
+
 /** One rank's part in one iteration of a benchmark, at one size. */
 interface Pattern {
     /** What an iteration's time is divided by: the messages that the whole job moves in it, or 1 for a collective. */
@@ -8,6 +10,11 @@ interface Pattern {
     /** False for the target of one-sided accesses, whose time says nothing. */
     default boolean isTimed() {
         return true;
+    }
+
+    /** Collective. Takes the figures of one row from runs of the stopwatch, of which most patterns need one. */
+    default Timing measure(Supplier<Timing> stopwatch, Consensus consensus, Options options) {
+        return stopwatch.get();
     }
 
     /** The timed work. */

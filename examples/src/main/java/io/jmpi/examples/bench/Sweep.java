@@ -46,9 +46,7 @@ record Sweep(Mpi mpi, Options options, List<Trial> trials) {
             long compiled = Jit.millis();
             Supplier<Timing> once = () ->
                     stopwatch.time(trial.pattern(), options.skipped(trial.size()), options.iterations(trial.size()));
-            Timing timing = trial.pattern() instanceof Overlap overlap
-                    ? overlap.measure(once, consensus, options.sleeping())
-                    : once.get();
+            Timing timing = trial.pattern().measure(once, consensus, options);
             long took = System.nanoTime() - start;
             if (attempt == MAX_ATTEMPTS
                     || !timing.valid()

@@ -11,6 +11,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
+import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -25,6 +26,11 @@ class SweepTest {
         @Override
         public long messages() {
             return real.messages();
+        }
+
+        @Override
+        public Timing measure(Supplier<Timing> stopwatch, Consensus consensus, Options options) {
+            return real.measure(stopwatch, consensus, options);
         }
 
         @Override
