@@ -40,102 +40,102 @@ public abstract sealed class Collectives permits Communicator {
 
     /** Returns once every rank has called it. */
     public final void barrier() {
-        run(even.barrier(), Waiter.FOREVER);
+        run(even.of(Collective.BARRIER, null, null, null, 0), Waiter.FOREVER);
     }
 
     /** As {@link #barrier()}, with a timeout. */
     public final void barrier(Duration timeout) {
-        run(even.barrier(), Waiter.nanosOf(timeout));
+        run(even.of(Collective.BARRIER, null, null, null, 0), Waiter.nanosOf(timeout));
     }
 
     /** Starts {@link #barrier()}. */
     public final Request ibarrier() {
-        return start(even.barrier());
+        return start(even.of(Collective.BARRIER, null, null, null, 0));
     }
 
     /** Prepares {@link #barrier()} to be started many times. */
     public final PersistentRequest barrierInit() {
-        return prepare(even.barrier());
+        return prepare(even.of(Collective.BARRIER, null, null, null, 0));
     }
 
     /** Copies the root's buffer into every other rank's, which must be of the same size. */
     public final void broadcast(MpiBuffer buffer, int root) {
-        run(even.broadcast(buffer, root), Waiter.FOREVER);
+        run(even.of(Collective.BROADCAST, buffer, null, null, root), Waiter.FOREVER);
     }
 
     /** As {@link #broadcast(MpiBuffer, int)}, with a timeout. */
     public final void broadcast(MpiBuffer buffer, int root, Duration timeout) {
-        run(even.broadcast(buffer, root), Waiter.nanosOf(timeout));
+        run(even.of(Collective.BROADCAST, buffer, null, null, root), Waiter.nanosOf(timeout));
     }
 
     /** Starts {@link #broadcast(MpiBuffer, int)}. */
     public final Request ibroadcast(MpiBuffer buffer, int root) {
-        return start(even.broadcast(buffer, root));
+        return start(even.of(Collective.BROADCAST, buffer, null, null, root));
     }
 
     /** Prepares {@link #broadcast(MpiBuffer, int)} to be started many times. */
     public final PersistentRequest broadcastInit(MpiBuffer buffer, int root) {
-        return prepare(even.broadcast(buffer, root));
+        return prepare(even.of(Collective.BROADCAST, buffer, null, null, root));
     }
 
     /** Combines all ranks' {@code in}, element by element, into the root's {@code out}. */
     public final void reduce(MpiBuffer in, @Nullable MpiBuffer out, Op op, int root) {
-        run(even.reduce(in, out, op, root), Waiter.FOREVER);
+        run(even.of(Collective.REDUCE, in, out, op, root), Waiter.FOREVER);
     }
 
     /** As {@link #reduce(MpiBuffer, MpiBuffer, Op, int)}, with a timeout. */
     public final void reduce(MpiBuffer in, @Nullable MpiBuffer out, Op op, int root, Duration timeout) {
-        run(even.reduce(in, out, op, root), Waiter.nanosOf(timeout));
+        run(even.of(Collective.REDUCE, in, out, op, root), Waiter.nanosOf(timeout));
     }
 
     /** Starts {@link #reduce(MpiBuffer, MpiBuffer, Op, int)}. */
     public final Request ireduce(MpiBuffer in, @Nullable MpiBuffer out, Op op, int root) {
-        return start(even.reduce(in, out, op, root));
+        return start(even.of(Collective.REDUCE, in, out, op, root));
     }
 
     /** Prepares {@link #reduce(MpiBuffer, MpiBuffer, Op, int)} to be started many times. */
     public final PersistentRequest reduceInit(MpiBuffer in, @Nullable MpiBuffer out, Op op, int root) {
-        return prepare(even.reduce(in, out, op, root));
+        return prepare(even.of(Collective.REDUCE, in, out, op, root));
     }
 
     /** Combines all ranks' {@code in}, element by element, into every rank's {@code out}. All get the same bits. */
     public final void allReduce(MpiBuffer in, MpiBuffer out, Op op) {
-        run(even.reduce(Collective.ALL_REDUCE, in, out, op), Waiter.FOREVER);
+        run(even.of(Collective.ALL_REDUCE, in, out, op, 0), Waiter.FOREVER);
     }
 
     /** As {@link #allReduce(MpiBuffer, MpiBuffer, Op)}, with a timeout. */
     public final void allReduce(MpiBuffer in, MpiBuffer out, Op op, Duration timeout) {
-        run(even.reduce(Collective.ALL_REDUCE, in, out, op), Waiter.nanosOf(timeout));
+        run(even.of(Collective.ALL_REDUCE, in, out, op, 0), Waiter.nanosOf(timeout));
     }
 
     /** Starts {@link #allReduce(MpiBuffer, MpiBuffer, Op)}. */
     public final Request iallReduce(MpiBuffer in, MpiBuffer out, Op op) {
-        return start(even.reduce(Collective.ALL_REDUCE, in, out, op));
+        return start(even.of(Collective.ALL_REDUCE, in, out, op, 0));
     }
 
     /** Prepares {@link #allReduce(MpiBuffer, MpiBuffer, Op)} to be started many times. */
     public final PersistentRequest allReduceInit(MpiBuffer in, MpiBuffer out, Op op) {
-        return prepare(even.reduce(Collective.ALL_REDUCE, in, out, op));
+        return prepare(even.of(Collective.ALL_REDUCE, in, out, op, 0));
     }
 
     /** An allReduce in place. */
     public final void allReduce(MpiBuffer buffer, Op op) {
-        run(even.reduce(Collective.ALL_REDUCE, buffer, buffer, op), Waiter.FOREVER);
+        run(even.of(Collective.ALL_REDUCE, buffer, buffer, op, 0), Waiter.FOREVER);
     }
 
     /** As {@link #allReduce(MpiBuffer, Op)}, with a timeout. */
     public final void allReduce(MpiBuffer buffer, Op op, Duration timeout) {
-        run(even.reduce(Collective.ALL_REDUCE, buffer, buffer, op), Waiter.nanosOf(timeout));
+        run(even.of(Collective.ALL_REDUCE, buffer, buffer, op, 0), Waiter.nanosOf(timeout));
     }
 
     /** Starts {@link #allReduce(MpiBuffer, Op)}. */
     public final Request iallReduce(MpiBuffer buffer, Op op) {
-        return start(even.reduce(Collective.ALL_REDUCE, buffer, buffer, op));
+        return start(even.of(Collective.ALL_REDUCE, buffer, buffer, op, 0));
     }
 
     /** Prepares {@link #allReduce(MpiBuffer, Op)} to be started many times. */
     public final PersistentRequest allReduceInit(MpiBuffer buffer, Op op) {
-        return prepare(even.reduce(Collective.ALL_REDUCE, buffer, buffer, op));
+        return prepare(even.of(Collective.ALL_REDUCE, buffer, buffer, op, 0));
     }
 
     /**
@@ -143,22 +143,22 @@ public abstract sealed class Collectives permits Communicator {
      * of {@code in}, or its start.
      */
     public final void reduceScatter(MpiBuffer in, MpiBuffer out, Op op) {
-        run(even.reduceScatter(in, out, op), Waiter.FOREVER);
+        run(even.of(Collective.REDUCE_SCATTER, in, out, op, 0), Waiter.FOREVER);
     }
 
     /** As {@link #reduceScatter(MpiBuffer, MpiBuffer, Op)}, with a timeout. */
     public final void reduceScatter(MpiBuffer in, MpiBuffer out, Op op, Duration timeout) {
-        run(even.reduceScatter(in, out, op), Waiter.nanosOf(timeout));
+        run(even.of(Collective.REDUCE_SCATTER, in, out, op, 0), Waiter.nanosOf(timeout));
     }
 
     /** Starts {@link #reduceScatter(MpiBuffer, MpiBuffer, Op)}. */
     public final Request ireduceScatter(MpiBuffer in, MpiBuffer out, Op op) {
-        return start(even.reduceScatter(in, out, op));
+        return start(even.of(Collective.REDUCE_SCATTER, in, out, op, 0));
     }
 
     /** Prepares {@link #reduceScatter(MpiBuffer, MpiBuffer, Op)} to be started many times. */
     public final PersistentRequest reduceScatterInit(MpiBuffer in, MpiBuffer out, Op op) {
-        return prepare(even.reduceScatter(in, out, op));
+        return prepare(even.of(Collective.REDUCE_SCATTER, in, out, op, 0));
     }
 
     /** A reduceScatter in which rank {@code r} gets {@code counts[r]} elements. */
@@ -183,22 +183,22 @@ public abstract sealed class Collectives permits Communicator {
 
     /** Puts each rank's {@code in} into its block of the root's {@code out}. */
     public final void gather(MpiBuffer in, @Nullable MpiBuffer out, int root) {
-        run(even.gather(in, out, root), Waiter.FOREVER);
+        run(even.of(Collective.GATHER, in, out, null, root), Waiter.FOREVER);
     }
 
     /** As {@link #gather(MpiBuffer, MpiBuffer, int)}, with a timeout. */
     public final void gather(MpiBuffer in, @Nullable MpiBuffer out, int root, Duration timeout) {
-        run(even.gather(in, out, root), Waiter.nanosOf(timeout));
+        run(even.of(Collective.GATHER, in, out, null, root), Waiter.nanosOf(timeout));
     }
 
     /** Starts {@link #gather(MpiBuffer, MpiBuffer, int)}. */
     public final Request igather(MpiBuffer in, @Nullable MpiBuffer out, int root) {
-        return start(even.gather(in, out, root));
+        return start(even.of(Collective.GATHER, in, out, null, root));
     }
 
     /** Prepares {@link #gather(MpiBuffer, MpiBuffer, int)} to be started many times. */
     public final PersistentRequest gatherInit(MpiBuffer in, @Nullable MpiBuffer out, int root) {
-        return prepare(even.gather(in, out, root));
+        return prepare(even.of(Collective.GATHER, in, out, null, root));
     }
 
     /** Puts the {@code in} of rank {@code r} into the root's {@code out.get(r)}. */
@@ -223,22 +223,22 @@ public abstract sealed class Collectives permits Communicator {
 
     /** Gives each rank its block of the root's {@code in}. */
     public final void scatter(@Nullable MpiBuffer in, MpiBuffer out, int root) {
-        run(even.scatter(in, out, root), Waiter.FOREVER);
+        run(even.of(Collective.SCATTER, in, out, null, root), Waiter.FOREVER);
     }
 
     /** As {@link #scatter(MpiBuffer, MpiBuffer, int)}, with a timeout. */
     public final void scatter(@Nullable MpiBuffer in, MpiBuffer out, int root, Duration timeout) {
-        run(even.scatter(in, out, root), Waiter.nanosOf(timeout));
+        run(even.of(Collective.SCATTER, in, out, null, root), Waiter.nanosOf(timeout));
     }
 
     /** Starts {@link #scatter(MpiBuffer, MpiBuffer, int)}. */
     public final Request iscatter(@Nullable MpiBuffer in, MpiBuffer out, int root) {
-        return start(even.scatter(in, out, root));
+        return start(even.of(Collective.SCATTER, in, out, null, root));
     }
 
     /** Prepares {@link #scatter(MpiBuffer, MpiBuffer, int)} to be started many times. */
     public final PersistentRequest scatterInit(@Nullable MpiBuffer in, MpiBuffer out, int root) {
-        return prepare(even.scatter(in, out, root));
+        return prepare(even.of(Collective.SCATTER, in, out, null, root));
     }
 
     /** Gives rank {@code r} the root's {@code in.get(r)}. */
@@ -263,22 +263,22 @@ public abstract sealed class Collectives permits Communicator {
 
     /** Puts each rank's {@code in} into its block of every rank's {@code out}. */
     public final void allGather(MpiBuffer in, MpiBuffer out) {
-        run(even.allGather(in, out), Waiter.FOREVER);
+        run(even.of(Collective.ALL_GATHER, in, out, null, 0), Waiter.FOREVER);
     }
 
     /** As {@link #allGather(MpiBuffer, MpiBuffer)}, with a timeout. */
     public final void allGather(MpiBuffer in, MpiBuffer out, Duration timeout) {
-        run(even.allGather(in, out), Waiter.nanosOf(timeout));
+        run(even.of(Collective.ALL_GATHER, in, out, null, 0), Waiter.nanosOf(timeout));
     }
 
     /** Starts {@link #allGather(MpiBuffer, MpiBuffer)}. */
     public final Request iallGather(MpiBuffer in, MpiBuffer out) {
-        return start(even.allGather(in, out));
+        return start(even.of(Collective.ALL_GATHER, in, out, null, 0));
     }
 
     /** Prepares {@link #allGather(MpiBuffer, MpiBuffer)} to be started many times. */
     public final PersistentRequest allGatherInit(MpiBuffer in, MpiBuffer out) {
-        return prepare(even.allGather(in, out));
+        return prepare(even.of(Collective.ALL_GATHER, in, out, null, 0));
     }
 
     /** Puts the {@code in} of rank {@code r} into every rank's {@code out.get(r)}. */
@@ -303,22 +303,22 @@ public abstract sealed class Collectives permits Communicator {
 
     /** Sends each rank its block of {@code in}, and receives from each into its block of {@code out}. */
     public final void allToAll(MpiBuffer in, MpiBuffer out) {
-        run(even.allToAll(in, out), Waiter.FOREVER);
+        run(even.of(Collective.ALL_TO_ALL, in, out, null, 0), Waiter.FOREVER);
     }
 
     /** As {@link #allToAll(MpiBuffer, MpiBuffer)}, with a timeout. */
     public final void allToAll(MpiBuffer in, MpiBuffer out, Duration timeout) {
-        run(even.allToAll(in, out), Waiter.nanosOf(timeout));
+        run(even.of(Collective.ALL_TO_ALL, in, out, null, 0), Waiter.nanosOf(timeout));
     }
 
     /** Starts {@link #allToAll(MpiBuffer, MpiBuffer)}. */
     public final Request iallToAll(MpiBuffer in, MpiBuffer out) {
-        return start(even.allToAll(in, out));
+        return start(even.of(Collective.ALL_TO_ALL, in, out, null, 0));
     }
 
     /** Prepares {@link #allToAll(MpiBuffer, MpiBuffer)} to be started many times. */
     public final PersistentRequest allToAllInit(MpiBuffer in, MpiBuffer out) {
-        return prepare(even.allToAll(in, out));
+        return prepare(even.of(Collective.ALL_TO_ALL, in, out, null, 0));
     }
 
     /** Sends {@code in.get(r)} to rank {@code r}, and receives {@code out.get(r)} from it. */
@@ -343,42 +343,42 @@ public abstract sealed class Collectives permits Communicator {
 
     /** Combines the {@code in} of this rank and all lower ones into {@code out}. */
     public final void scan(MpiBuffer in, MpiBuffer out, Op op) {
-        run(even.reduce(Collective.SCAN, in, out, op), Waiter.FOREVER);
+        run(even.of(Collective.SCAN, in, out, op, 0), Waiter.FOREVER);
     }
 
     /** As {@link #scan(MpiBuffer, MpiBuffer, Op)}, with a timeout. */
     public final void scan(MpiBuffer in, MpiBuffer out, Op op, Duration timeout) {
-        run(even.reduce(Collective.SCAN, in, out, op), Waiter.nanosOf(timeout));
+        run(even.of(Collective.SCAN, in, out, op, 0), Waiter.nanosOf(timeout));
     }
 
     /** Starts {@link #scan(MpiBuffer, MpiBuffer, Op)}. */
     public final Request iscan(MpiBuffer in, MpiBuffer out, Op op) {
-        return start(even.reduce(Collective.SCAN, in, out, op));
+        return start(even.of(Collective.SCAN, in, out, op, 0));
     }
 
     /** Prepares {@link #scan(MpiBuffer, MpiBuffer, Op)} to be started many times. */
     public final PersistentRequest scanInit(MpiBuffer in, MpiBuffer out, Op op) {
-        return prepare(even.reduce(Collective.SCAN, in, out, op));
+        return prepare(even.of(Collective.SCAN, in, out, op, 0));
     }
 
     /** Combines the {@code in} of all lower ranks into {@code out}, which on rank 0 stays as it is. */
     public final void exclusiveScan(MpiBuffer in, MpiBuffer out, Op op) {
-        run(even.reduce(Collective.EXCLUSIVE_SCAN, in, out, op), Waiter.FOREVER);
+        run(even.of(Collective.EXCLUSIVE_SCAN, in, out, op, 0), Waiter.FOREVER);
     }
 
     /** As {@link #exclusiveScan(MpiBuffer, MpiBuffer, Op)}, with a timeout. */
     public final void exclusiveScan(MpiBuffer in, MpiBuffer out, Op op, Duration timeout) {
-        run(even.reduce(Collective.EXCLUSIVE_SCAN, in, out, op), Waiter.nanosOf(timeout));
+        run(even.of(Collective.EXCLUSIVE_SCAN, in, out, op, 0), Waiter.nanosOf(timeout));
     }
 
     /** Starts {@link #exclusiveScan(MpiBuffer, MpiBuffer, Op)}. */
     public final Request iexclusiveScan(MpiBuffer in, MpiBuffer out, Op op) {
-        return start(even.reduce(Collective.EXCLUSIVE_SCAN, in, out, op));
+        return start(even.of(Collective.EXCLUSIVE_SCAN, in, out, op, 0));
     }
 
     /** Prepares {@link #exclusiveScan(MpiBuffer, MpiBuffer, Op)} to be started many times. */
     public final PersistentRequest exclusiveScanInit(MpiBuffer in, MpiBuffer out, Op op) {
-        return prepare(even.reduce(Collective.EXCLUSIVE_SCAN, in, out, op));
+        return prepare(even.of(Collective.EXCLUSIVE_SCAN, in, out, op, 0));
     }
 
     private void run(Invocation invocation, long timeoutNanos) {

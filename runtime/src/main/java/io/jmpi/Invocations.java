@@ -1,5 +1,7 @@
 package io.jmpi;
 
+import static java.util.Objects.requireNonNull;
+
 import io.jmpi.runtime.coll.Area;
 import io.jmpi.runtime.coll.Call;
 import io.jmpi.runtime.coll.Conductor;
@@ -11,7 +13,6 @@ import io.jmpi.runtime.reduce.Arithmetic;
 import io.jmpi.runtime.reduce.Reduction;
 import io.jmpi.runtime.type.Primitive;
 import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Checks the arguments of collectives whose blocks are of one length, and has their schedules planned. */
@@ -23,6 +24,7 @@ final class Invocations {
     private final Conductor conductor;
     private final int rank;
     private final int size;
+    private final RecentCalls recent = new RecentCalls();
 
     Invocations(PointToPoint calls, Conductor conductor) {
         this.calls = calls;
@@ -31,60 +33,15 @@ final class Invocations {
         this.size = calls.members.size();
     }
 
-    Invocation barrier() {
+    /** Each argument is null, or 0, if the collective has no such thing. */
+    Invocation of(Collective collective, @Nullable MpiBuffer in, @Nullable MpiBuffer out, @Nullable Op op, int root) {
         calls.checkOpen();
-        return new Invocation(conductor.barrier(), List.of(), List.of());
-    }
-
-    Invocation broadcast(MpiBuffer buffer, int root) {
-        boolean atRoot = isRoot(calls, root);
-        return move(
-                Collective.BROADCAST, buffer.byteSize(), root, atRoot ? buffer : null, atRoot ? null : buffer, APART);
-    }
-
-    Invocation reduce(MpiBuffer in, @Nullable MpiBuffer out, Op op, int root) {
-        return reduce(Collective.REDUCE, in, isRoot(calls, root) ? required(Collective.REDUCE, out) : null, op, root);
-    }
-
-    /** For allReduce and the scans. */
-    Invocation reduce(Collective collective, MpiBuffer in, MpiBuffer out, Op op) {
-        calls.checkOpen();
-        return reduce(collective, in, Objects.requireNonNull(out, "out"), op, 0);
-    }
-
-    Invocation reduceScatter(MpiBuffer in, MpiBuffer out, Op op) {
-        calls.checkOpen();
-        Arithmetic arithmetic = op.arithmetic(in.datatype());
-        checkReducible(Collective.REDUCE_SCATTER, in, out, size, arithmetic);
-        long at = offsetOfResult(in, out, rank * out.byteSize());
-        return invoke(Collective.REDUCE_SCATTER, out.byteSize(), 0, in, out, at, arithmetic);
-    }
-
-    Invocation gather(MpiBuffer in, @Nullable MpiBuffer out, int root) {
-        MpiBuffer all = isRoot(calls, root) ? required(Collective.GATHER, out) : null;
-        return move(Collective.GATHER, in.byteSize(), root, in, all, offsetOfBlock(Collective.GATHER, in, all));
-    }
-
-    Invocation scatter(@Nullable MpiBuffer in, MpiBuffer out, int root) {
-        MpiBuffer all = isRoot(calls, root) ? required(Collective.SCATTER, in) : null;
-        return move(Collective.SCATTER, out.byteSize(), root, all, out, offsetOfBlock(Collective.SCATTER, out, all));
-    }
-
-    Invocation allGather(MpiBuffer in, MpiBuffer out) {
-        calls.checkOpen();
-        long at = offsetOfBlock(Collective.ALL_GATHER, in, Objects.requireNonNull(out, "out"));
-        return move(Collective.ALL_GATHER, in.byteSize(), 0, in, out, at);
-    }
-
-    Invocation allToAll(MpiBuffer in, MpiBuffer out) {
-        calls.checkOpen();
-        checkFit(Collective.ALL_TO_ALL, in, out, 1);
-        if (in.count() % size != 0 || out.count() % size != 0) {
-            throw new IllegalArgumentException("allToAll cannot cut " + amountOf(in.count() % size == 0 ? out : in)
-                    + " into " + size + " equal blocks; give a multiple of that, or lists of blocks");
+        Invocation invocation = recent.find(collective, in, out, op, root);
+        if (invocation == null) {
+            invocation = check(collective, in, out, op, root);
+            recent.add(collective, in, out, op, root, invocation);
         }
-        return move(
-                Collective.ALL_TO_ALL, in.byteSize() / size, 0, in, out, offsetIn(Collective.ALL_TO_ALL, in, out, 0));
+        return invocation;
     }
 
     /** Begins a call that has a root. */
@@ -139,6 +96,43 @@ final class Invocations {
         return buffer.count() + " " + buffer.datatype();
     }
 
+    private Invocation check(
+            Collective collective, @Nullable MpiBuffer in, @Nullable MpiBuffer out, @Nullable Op op, int root) {
+        boolean atRoot = isRoot(calls, root);
+        return switch (collective) {
+            case BARRIER -> new Invocation(conductor.barrier(), List.of(), List.of());
+            case BROADCAST ->
+                move(
+                        collective,
+                        requireNonNull(in, "buffer").byteSize(),
+                        root,
+                        atRoot ? in : null,
+                        atRoot ? null : in,
+                        APART);
+            case REDUCE ->
+                reduce(
+                        collective,
+                        requireNonNull(in, "in"),
+                        atRoot ? required(collective, out) : null,
+                        requireNonNull(op, "op"),
+                        root);
+            case ALL_REDUCE, SCAN, EXCLUSIVE_SCAN ->
+                reduce(
+                        collective,
+                        requireNonNull(in, "in"),
+                        requireNonNull(out, "out"),
+                        requireNonNull(op, "op"),
+                        root);
+            case REDUCE_SCATTER ->
+                reduceScatter(requireNonNull(in, "in"), requireNonNull(out, "out"), requireNonNull(op, "op"));
+            case GATHER ->
+                gather(collective, requireNonNull(in, "in"), atRoot ? required(collective, out) : null, root);
+            case ALL_GATHER -> gather(collective, requireNonNull(in, "in"), requireNonNull(out, "out"), root);
+            case SCATTER -> scatter(atRoot ? required(collective, in) : null, requireNonNull(out, "out"), root);
+            case ALL_TO_ALL -> allToAll(requireNonNull(in, "in"), requireNonNull(out, "out"));
+        };
+    }
+
     private Invocation reduce(Collective collective, MpiBuffer in, @Nullable MpiBuffer out, Op op, int root) {
         Arithmetic arithmetic = op.arithmetic(in.datatype());
         if (out != null) {
@@ -152,6 +146,31 @@ final class Invocations {
                 out,
                 out == null ? APART : offsetIn(collective, out, in, 0),
                 arithmetic);
+    }
+
+    private Invocation reduceScatter(MpiBuffer in, MpiBuffer out, Op op) {
+        Arithmetic arithmetic = op.arithmetic(in.datatype());
+        checkReducible(Collective.REDUCE_SCATTER, in, out, size, arithmetic);
+        long at = offsetOfResult(in, out, rank * out.byteSize());
+        return invoke(Collective.REDUCE_SCATTER, out.byteSize(), 0, in, out, at, arithmetic);
+    }
+
+    private Invocation gather(Collective collective, MpiBuffer in, @Nullable MpiBuffer all, int root) {
+        return move(collective, in.byteSize(), root, in, all, offsetOfBlock(collective, in, all));
+    }
+
+    private Invocation scatter(@Nullable MpiBuffer all, MpiBuffer out, int root) {
+        return move(Collective.SCATTER, out.byteSize(), root, all, out, offsetOfBlock(Collective.SCATTER, out, all));
+    }
+
+    private Invocation allToAll(MpiBuffer in, MpiBuffer out) {
+        checkFit(Collective.ALL_TO_ALL, in, out, 1);
+        if (in.count() % size != 0 || out.count() % size != 0) {
+            throw new IllegalArgumentException("allToAll cannot cut " + amountOf(in.count() % size == 0 ? out : in)
+                    + " into " + size + " equal blocks; give a multiple of that, or lists of blocks");
+        }
+        return move(
+                Collective.ALL_TO_ALL, in.byteSize() / size, 0, in, out, offsetIn(Collective.ALL_TO_ALL, in, out, 0));
     }
 
     private long offsetOfBlock(Collective collective, MpiBuffer block, @Nullable MpiBuffer all) {
@@ -185,7 +204,7 @@ final class Invocations {
             @Nullable MpiBuffer out,
             long at,
             @Nullable Arithmetic arithmetic) {
-        MpiBuffer source = Objects.requireNonNull(in == null ? out : in);
+        MpiBuffer source = requireNonNull(in == null ? out : in);
         MpiBuffer target = out == null ? source : out;
         long width = arithmetic == null ? 1 : arithmetic.elementBytes();
         boolean gathers = source.byteSize() < target.byteSize();

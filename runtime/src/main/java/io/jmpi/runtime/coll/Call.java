@@ -5,18 +5,28 @@ import io.jmpi.runtime.coll.plan.Schedule;
 import io.jmpi.runtime.reduce.Arithmetic;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A collective with checked arguments, ready to be run any number of times.
- *
- * @param areas what the schedule's places point into
- * @param arithmetic null unless it reduces
- */
-@SuppressWarnings("ArrayRecordComponent") // never compared
-public record Call(
-        Schedule schedule,
-        long signature,
-        Area[] areas,
-        @Nullable Arithmetic arithmetic) {
+/** A collective of one communicator with checked arguments, ready to be run any number of times. */
+public final class Call {
+    final Schedule schedule;
+    final long signature;
+
+    /** What the schedule's places point into. */
+    final Area[] areas;
+
+    /** Null unless it reduces. */
+    final @Nullable Arithmetic arithmetic;
+
+    /** Serves all its blocking runs, which thus allocate nothing. Guarded by the communicator's turn. */
+    @Nullable
+    Execution blocking;
+
+    public Call(Schedule schedule, long signature, Area[] areas, @Nullable Arithmetic arithmetic) {
+        this.schedule = schedule;
+        this.signature = signature;
+        this.areas = areas;
+        this.arithmetic = arithmetic;
+    }
+
     public String describe() {
         return Signature.describe(signature);
     }

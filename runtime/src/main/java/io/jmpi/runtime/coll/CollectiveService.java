@@ -39,9 +39,7 @@ public final class CollectiveService implements Service {
             this.conductor = conductor;
             this.execution = execution;
             this.request = new Composite(
-                    conductor.rank.rank(),
-                    execution.call.isConfined(),
-                    Signature.describer(execution.call.signature()));
+                    conductor.rank.rank(), execution.call.isConfined(), Signature.describer(execution.call.signature));
         }
     }
 
@@ -134,7 +132,7 @@ public final class CollectiveService implements Service {
     }
 
     private boolean advance(Execution execution) {
-        rank.setInOperator(execution.call.arithmetic() instanceof UserArithmetic);
+        rank.setInOperator(execution.call.arithmetic instanceof UserArithmetic);
         try {
             return execution.advance();
         } finally {

@@ -86,7 +86,11 @@ public final class Conductor {
         long start = Waiter.startOf(timeoutNanos);
         takeTurn(call, timeoutNanos);
         try {
-            Execution execution = new Execution(this, call, true);
+            if (call.blocking == null) {
+                call.blocking = new Execution(this, call, true);
+            }
+            Execution execution = call.blocking;
+            execution.begin();
             try {
                 while (!execution.advance()) {
                     await(execution, timeoutNanos, start);
@@ -107,7 +111,9 @@ public final class Conductor {
     public Composite start(Call call) {
         takeTurn(call, Waiter.FOREVER);
         try {
-            return rank.collectives().start(this, new Execution(this, call, false));
+            Execution execution = new Execution(this, call, false);
+            execution.begin();
+            return rank.collectives().start(this, execution);
         } finally {
             turn.unlock();
         }

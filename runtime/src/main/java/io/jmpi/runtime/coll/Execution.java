@@ -18,10 +18,11 @@ import io.jmpi.runtime.coll.plan.Step;
 import io.jmpi.runtime.reduce.UserArithmetic;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One run of a schedule. It never waits: {@link #advance} goes as far as it can, and whoever drives it comes back when
+ * Runs a schedule. It never waits: {@link #advance} goes as far as it can, and whoever drives it comes back when
  * the engine has made progress. One thread at a time may use it.
  */
 final class Execution {
@@ -36,10 +37,13 @@ final class Execution {
     final Call call;
     private final Conductor conductor;
     private final Engine engine;
-    private final long sequence;
     private final boolean blocking;
-    private @Nullable AllocatedMemory scratch;
+    private long sequence;
+
+    /** Its scratch memory is this run's only while {@link #equipped}. The next run is likely to be given the same. */
     private @Nullable Workspace workspace;
+
+    private boolean equipped;
     private int next;
 
     /** The messages under way, oldest first. Small ones that end within their step never get here. */
@@ -49,14 +53,21 @@ final class Execution {
 
     private record Pending(Operation operation, Step step, boolean combinedOnArrival) {}
 
-    /** Takes the communicator's next number. The call's buffers are held until {@link #release}. */
     Execution(Conductor conductor, Call call, boolean blocking) {
-        call.retain();
         this.conductor = conductor;
         this.engine = conductor.engine;
         this.call = call;
         this.blocking = blocking;
-        this.sequence = conductor.agreement.begin(call.signature());
+    }
+
+    /** Takes the communicator's next number. The call's buffers are held until {@link #release}. */
+    void begin() {
+        call.retain();
+        sequence = conductor.agreement.begin(call.signature);
+        next = 0;
+        if (failure != null) {
+            failure = null;
+        }
     }
 
     /** Returns true once it is over, well or badly, and nothing uses its memory any more. */
@@ -106,7 +117,7 @@ final class Execution {
         if (awaited == null || awaited.isDone()) {
             return null;
         }
-        conductor.agreement.tellWaiting(awaited.peer(), sequence, call.signature());
+        conductor.agreement.tellWaiting(awaited.peer(), sequence, call.signature);
         return engine.absenceOf(awaited.peer());
     }
 
@@ -127,15 +138,16 @@ final class Execution {
     }
 
     void release() {
-        if (scratch != null) {
-            conductor.rank.scratch().give(scratch);
+        if (equipped && workspace != null && workspace.scratch instanceof AllocatedMemory block) {
+            conductor.rank.scratch().give(block);
         }
+        equipped = false;
         call.release();
     }
 
     private boolean runSteps() {
-        Workspace memory = workspace == null ? begin() : workspace;
-        Step[] steps = call.schedule().steps();
+        Workspace memory = equipped ? Objects.requireNonNull(workspace) : equip();
+        Step[] steps = call.schedule.steps();
         for (long work = 0; next < steps.length; next++) {
             if (!blocking && work > BYTES_PER_ADVANCE) {
                 return false;
@@ -158,11 +170,15 @@ final class Execution {
         return true;
     }
 
-    private Workspace begin() {
+    @SuppressWarnings("ReferenceEquality")
+    private Workspace equip() {
         conductor.checkPossible(sequence, call);
         long bytes = Workspace.scratchBytes(call);
-        scratch = bytes == 0 ? null : conductor.rank.scratch().take(bytes);
-        workspace = new Workspace(call, scratch == null ? NO_SCRATCH : scratch);
+        Memory scratch = bytes == 0 ? NO_SCRATCH : conductor.rank.scratch().take(bytes);
+        if (workspace == null || workspace.scratch != scratch) {
+            workspace = new Workspace(call, scratch);
+        }
+        equipped = true;
         return workspace;
     }
 
@@ -285,9 +301,7 @@ final class Execution {
     }
 
     private long noteFor(Place place) {
-        return place.area() < 0
-                ? call.signature()
-                : Signature.forBlock(call.signature(), call.areas()[place.area()].type());
+        return place.area() < 0 ? call.signature : Signature.forBlock(call.signature, call.areas[place.area()].type());
     }
 
     private int tag() {

@@ -31,8 +31,8 @@ final class Workspace {
 
     private static final Memory RAW_MEMORY = new SegmentMemory(Raw.view(0, Long.MAX_VALUE));
 
+    final Memory scratch;
     private final Call call;
-    private final Memory scratch;
 
     /** How many elements a stage holds. */
     private final long stageCount;
@@ -44,21 +44,21 @@ final class Workspace {
     }
 
     static long scratchBytes(Call call) {
-        return call.schedule().scratchBytes() + (call.arithmetic() == null ? 0 : STAGES * stageBytes(call));
+        return call.schedule.scratchBytes() + (call.arithmetic == null ? 0 : STAGES * stageBytes(call));
     }
 
     Memory memory(Place place) {
         return place.area() >= 0
-                ? call.areas()[place.area()].memory()
+                ? call.areas[place.area()].memory()
                 : place.area() == Place.SCRATCH ? scratch : RAW_MEMORY;
     }
 
     long offset(Place place) {
-        return place.area() >= 0 ? call.areas()[place.area()].offset() + place.offset() : place.offset();
+        return place.area() >= 0 ? call.areas[place.area()].offset() + place.offset() : place.offset();
     }
 
     void copy(Place from, Place to, long count) {
-        if (from.partial() == to.partial() || !(call.arithmetic() instanceof BuiltInArithmetic arithmetic)) {
+        if (from.partial() == to.partial() || !(call.arithmetic instanceof BuiltInArithmetic arithmetic)) {
             move(from, to, count);
             return;
         }
@@ -74,7 +74,7 @@ final class Workspace {
     }
 
     void combine(Place left, Place right, Place result, long count) {
-        if (call.arithmetic() instanceof BuiltInArithmetic arithmetic
+        if (call.arithmetic instanceof BuiltInArithmetic arithmetic
                 && isReady(left)
                 && isReady(right)
                 && isReady(result)) {
@@ -91,7 +91,7 @@ final class Workspace {
      */
     boolean combinesOnArrival(Step step) {
         Place own = step.kind() == Step.Kind.RECEIVE_LEFT ? step.right() : step.left();
-        return call.arithmetic() instanceof BuiltInArithmetic && isInHost(own) && isInHost(step.result());
+        return call.arithmetic instanceof BuiltInArithmetic && isInHost(own) && isInHost(step.result());
     }
 
     /** A buffer to receive that operand into, which combines what it is given and keeps nothing. */
@@ -119,7 +119,7 @@ final class Workspace {
     }
 
     private void combineStaged(Place left, Place right, Place result, long count) {
-        switch (Objects.requireNonNull(call.arithmetic())) {
+        switch (Objects.requireNonNull(call.arithmetic)) {
             case BuiltInArithmetic arithmetic -> {
                 Place target = isReady(result) ? result : stage(1);
                 compute(arithmetic, ready(left, 0, count), ready(right, 1, count), target, count);
@@ -142,8 +142,7 @@ final class Workspace {
         arithmetic.combine(
                 segment(left), offset(left), segment(right), offset(right), segment(result), offset(result), count);
         if (!result.partial()) {
-            arithmetic.finish(
-                    segment(result), offset(result), count, call.schedule().contributors());
+            arithmetic.finish(segment(result), offset(result), count, call.schedule.contributors());
         }
     }
 
@@ -168,8 +167,7 @@ final class Workspace {
 
     /** Makes the user's result of partial results in a stage, which it spoils. */
     private void finish(BuiltInArithmetic arithmetic, Place staged, Place elements, long count) {
-        arithmetic.finish(
-                segment(staged), offset(staged), count, call.schedule().contributors());
+        arithmetic.finish(segment(staged), offset(staged), count, call.schedule.contributors());
         if (elements.width() == staged.width()) {
             move(staged, elements, count);
             return;
@@ -194,7 +192,7 @@ final class Workspace {
     }
 
     private boolean isReady(Place place) {
-        return place.width() == Objects.requireNonNull(call.arithmetic()).workingBytes() && isInHost(place);
+        return place.width() == Objects.requireNonNull(call.arithmetic).workingBytes() && isInHost(place);
     }
 
     private boolean isInHost(Place place) {
@@ -211,14 +209,14 @@ final class Workspace {
     }
 
     private Element half() {
-        return ((BuiltInArithmetic) Objects.requireNonNull(call.arithmetic())).type().first;
+        return ((BuiltInArithmetic) Objects.requireNonNull(call.arithmetic)).type().first;
     }
 
     private Place stage(int number) {
         return new Place(
                 Place.SCRATCH,
                 stageOffset(number),
-                Objects.requireNonNull(call.arithmetic()).workingBytes(),
+                Objects.requireNonNull(call.arithmetic).workingBytes(),
                 true);
     }
 
@@ -227,19 +225,19 @@ final class Workspace {
     }
 
     private long stageOffset(int number) {
-        return call.schedule().scratchBytes() + number * stageBytes(call);
+        return call.schedule.scratchBytes() + number * stageBytes(call);
     }
 
     private static long stageCount(Call call) {
-        Arithmetic arithmetic = call.arithmetic();
-        long count = call.schedule().longestStep();
+        Arithmetic arithmetic = call.arithmetic;
+        long count = call.schedule.longestStep();
         return arithmetic == null || count * arithmetic.workingBytes() <= STAGE_BYTES
                 ? Math.max(1, count)
                 : Math.max(1, STAGE_BYTES / arithmetic.workingBytes());
     }
 
     private static long stageBytes(Call call) {
-        return (stageCount(call) * Objects.requireNonNull(call.arithmetic()).workingBytes() + CACHE_LINE - 1)
+        return (stageCount(call) * Objects.requireNonNull(call.arithmetic).workingBytes() + CACHE_LINE - 1)
                 & -CACHE_LINE;
     }
 }
