@@ -26,8 +26,8 @@ import org.jspecify.annotations.Nullable;
  * the engine has made progress. One thread at a time may use it.
  */
 final class Execution {
-    /** Below this, an operand comes sooner through the engine's express lane than it is combined on arrival. */
-    private static final long MIN_COMBINED_ON_ARRIVAL_BYTES = 4 << 10;
+    /** Below this, it was measured to be quicker to let an operand land first. */
+    private static final long MIN_COMBINED_ON_ARRIVAL_BYTES = 32 << 10;
 
     /** A nonblocking run holds the engine's lock, so it pauses after this many bytes. */
     private static final long BYTES_PER_ADVANCE = 4 << 20;

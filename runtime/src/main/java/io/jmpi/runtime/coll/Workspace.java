@@ -1,6 +1,7 @@
 package io.jmpi.runtime.coll;
 
 import io.jmpi.btl.Raw;
+import io.jmpi.mtl.memory.AllocatedMemory;
 import io.jmpi.mtl.memory.Copier;
 import io.jmpi.mtl.memory.Memory;
 import io.jmpi.mtl.memory.SegmentMemory;
@@ -87,11 +88,14 @@ final class Workspace {
     }
 
     /**
-     * Whether the operand that a step receives can be combined wherever the engine finds it, on any thread that polls.
+     * Whether the operand that a step receives should be combined wherever the engine finds it, on any thread that
+     * polls. That pays if it can be read in the peer's shared heap, which is likely if ours lies in our own.
      */
     boolean combinesOnArrival(Step step) {
         Place own = step.kind() == Step.Kind.RECEIVE_LEFT ? step.right() : step.left();
-        return call.arithmetic instanceof BuiltInArithmetic && isInHost(own) && isInHost(step.result());
+        return call.arithmetic instanceof BuiltInArithmetic
+                && memory(own) instanceof AllocatedMemory
+                && isInHost(step.result());
     }
 
     /** A buffer to receive that operand into, which combines what it is given and keeps nothing. */

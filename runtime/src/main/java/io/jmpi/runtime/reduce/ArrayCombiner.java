@@ -9,7 +9,6 @@ final class ArrayCombiner implements Combiner {
     private static final Shape SHAPE = Shape.of(MethodHandles.lookup());
     private static final Operator OPERATOR = SHAPE.requireOperator();
     private static final ValueLayout LAYOUT = SHAPE.element().layout();
-    private static final long DOUBLE_INFINITY = Double.doubleToLongBits(Double.POSITIVE_INFINITY);
     private static final long FLIP = OPERATOR.signFlip(SHAPE.element());
 
     @Override
@@ -38,6 +37,9 @@ final class ArrayCombiner implements Combiner {
                 case FLOAT64 -> accumulate((double[]) a, (double[]) b, length);
             }
             MemorySegment.copy(a, 0, out, LAYOUT, outOffset + at, length);
+            if (SHAPE.element().isFloatingPoint()) {
+                NaNs.unify(SHAPE.element(), out, outOffset + at, length);
+            }
         }
         return count;
     }
@@ -66,30 +68,15 @@ final class ArrayCombiner implements Combiner {
         }
     }
 
-    /** A branch would keep a loop from being vectorised, so NaNs are first looked for by their magnitude. */
     private static void accumulate(float[] a, float[] b, int length) {
         for (int i = 0; i < length; i++) {
             a[i] = OPERATOR.apply(a[i], b[i]);
-        }
-        int belowInfinity = 0;
-        for (int i = 0; i < length; i++) {
-            belowInfinity |= Halves.INFINITY - (Float.floatToRawIntBits(a[i]) & Integer.MAX_VALUE);
-        }
-        for (int i = 0; belowInfinity < 0 && i < length; i++) {
-            a[i] = Float.isNaN(a[i]) ? Float.NaN : a[i];
         }
     }
 
     private static void accumulate(double[] a, double[] b, int length) {
         for (int i = 0; i < length; i++) {
             a[i] = OPERATOR.apply(a[i], b[i]);
-        }
-        long belowInfinity = 0;
-        for (int i = 0; i < length; i++) {
-            belowInfinity |= DOUBLE_INFINITY - (Double.doubleToRawLongBits(a[i]) & Long.MAX_VALUE);
-        }
-        for (int i = 0; belowInfinity < 0 && i < length; i++) {
-            a[i] = Double.isNaN(a[i]) ? Double.NaN : a[i];
         }
     }
 

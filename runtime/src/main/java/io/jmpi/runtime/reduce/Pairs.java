@@ -1,8 +1,5 @@
 package io.jmpi.runtime.reduce;
 
-import static java.lang.foreign.ValueLayout.JAVA_DOUBLE_UNALIGNED;
-import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
-
 import io.jmpi.runtime.type.Primitive;
 import java.lang.foreign.MemorySegment;
 
@@ -48,10 +45,10 @@ final class Pairs {
             long count) {
         Element part = type.first;
         for (long at = 0; at < count * type.bytes; at += type.bytes) {
-            double a = get(part, left, leftOffset + at);
-            double b = get(part, left, leftOffset + at + type.partBytes);
-            double c = get(part, right, rightOffset + at);
-            double d = get(part, right, rightOffset + at + type.partBytes);
+            double a = Scalars.getFloating(part, left, leftOffset + at);
+            double b = Scalars.getFloating(part, left, leftOffset + at + type.partBytes);
+            double c = Scalars.getFloating(part, right, rightOffset + at);
+            double d = Scalars.getFloating(part, right, rightOffset + at + type.partBytes);
             Scalars.setFloating(part, out, outOffset + at, a * c - b * d);
             Scalars.setFloating(part, out, outOffset + at + type.partBytes, a * d + b * c);
         }
@@ -62,8 +59,8 @@ final class Pairs {
             Operator operator, Element element, MemorySegment left, long a, MemorySegment right, long b) {
         int order;
         if (element.isFloatingPoint()) {
-            double x = get(element, left, a);
-            double y = get(element, right, b);
+            double x = Scalars.getFloating(element, left, a);
+            double y = Scalars.getFloating(element, right, b);
             if (Double.isNaN(x) || Double.isNaN(y)) {
                 return Boolean.compare(Double.isNaN(y), Double.isNaN(x));
             }
@@ -72,11 +69,5 @@ final class Pairs {
             order = Long.compare(Scalars.getInteger(element, left, a), Scalars.getInteger(element, right, b));
         }
         return operator == Operator.MIN ? order : -order;
-    }
-
-    private static double get(Element element, MemorySegment memory, long offset) {
-        return element == Element.FLOAT32
-                ? memory.get(JAVA_FLOAT_UNALIGNED, offset)
-                : memory.get(JAVA_DOUBLE_UNALIGNED, offset);
     }
 }

@@ -38,6 +38,12 @@ final class Scalars {
         }
     }
 
+    static double getFloating(Element element, MemorySegment memory, long offset) {
+        return element == Element.FLOAT32
+                ? memory.get(JAVA_FLOAT_UNALIGNED, offset)
+                : memory.get(JAVA_DOUBLE_UNALIGNED, offset);
+    }
+
     /** Every NaN is stored as Java's own. */
     static void setFloating(Element element, MemorySegment memory, long offset, double value) {
         if (element == Element.FLOAT32) {
