@@ -62,6 +62,7 @@ class CostTest {
             new Cost(Collective.REDUCE, Algorithm.DIRECT, OTHERS_TWICE, UNDER_TWO_VECTORS),
             new Cost(Collective.REDUCE, Algorithm.HALVING, (_, p, log) -> log + p - 1, UNDER_TWO_VECTORS),
             new Cost(Collective.ALL_REDUCE, Algorithm.DOUBLING, LOG, VECTOR_EACH_ROUND),
+            new Cost(Collective.ALL_REDUCE, Algorithm.BINOMIAL, LOG, VECTOR_EACH_ROUND),
             new Cost(Collective.ALL_REDUCE, Algorithm.DIRECT, OTHERS_TWICE, UNDER_TWO_VECTORS),
             new Cost(Collective.ALL_REDUCE, Algorithm.HALVING, (_, _, log) -> 2 * log, UNDER_TWO_VECTORS),
             new Cost(Collective.ALL_REDUCE, Algorithm.RING, OTHERS_TWICE, UNDER_TWO_VECTORS),

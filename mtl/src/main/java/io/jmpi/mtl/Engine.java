@@ -48,7 +48,7 @@ public final class Engine {
         this.btls = List.copyOf(btls);
         this.shared = new Peer.Shared(
                 config, matcher, agenda, new Bounces(), new IpcPort(config.ipc()), new Suspects(), signals);
-        this.progress = new Progress(lock, btls, agenda, config.spinNanos(), this::crash);
+        this.progress = new Progress(lock, btls, agenda, config, this::crash);
         this.departures = new Departures(peers, progress, shared);
         this.expressLane = new ExpressLane(matcher, agenda, progress, config.spinNanos() > 0);
     }

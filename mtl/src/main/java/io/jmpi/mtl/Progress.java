@@ -2,6 +2,7 @@ package io.jmpi.mtl;
 
 import io.jmpi.btl.Btl;
 import io.jmpi.btl.sm.Doorbell;
+import io.jmpi.btl.sm.SelfBtl;
 import io.jmpi.btl.sm.SmBtl;
 import java.util.Arrays;
 import java.util.List;
@@ -31,6 +32,7 @@ final class Progress {
     private final EngineLock lock;
     private final Agenda agenda;
     private final long spinNanos;
+    private final boolean sleepsAtOnce;
     private final Consumer<Throwable> onCrash;
     private final BlindSleepers blindSleepers = new BlindSleepers();
     private Btl[] btls;
@@ -38,11 +40,13 @@ final class Progress {
     private volatile Service[] services = {};
     private long pollCount;
 
-    Progress(EngineLock lock, List<Btl> btls, Agenda agenda, long spinNanos, Consumer<Throwable> onCrash) {
+    Progress(EngineLock lock, List<Btl> btls, Agenda agenda, EngineConfig config, Consumer<Throwable> onCrash) {
         this.lock = lock;
         this.btls = btls.toArray(new Btl[0]);
         this.agenda = agenda;
-        this.spinNanos = spinNanos;
+        this.spinNanos = config.spinNanos();
+        this.sleepsAtOnce =
+                config.swamped() && btls.stream().allMatch(btl -> btl instanceof SmBtl || btl instanceof SelfBtl);
         this.onCrash = onCrash;
         for (Btl btl : btls) {
             if (btl instanceof SmBtl sm) {
@@ -161,6 +165,8 @@ final class Progress {
             int work;
             if (idle < spinNanos && !thread.isVirtual() && !lock.isContended()) {
                 work = spin(awaited, POLLS_PER_SPIN);
+            } else if (sleepsAtOnce && !thread.isVirtual() && !agenda.hasStalledPeers()) {
+                work = sleep(awaited, LONG_IDLE_NANOS / IDLE_TIME_PER_SLEEP, timeoutNanos - (now - start));
             } else if (idle < yieldNanos) {
                 Thread.yield();
                 work = spin(awaited, 1);

@@ -24,7 +24,7 @@ final class Cluster implements AutoCloseable {
         }
         for (int rank = 0; rank < size; rank++) {
             Btl self = new SelfBtl();
-            EngineConfig config = new EngineConfig(heaps.get(rank), eagerLimit, credit, 0, null);
+            EngineConfig config = new EngineConfig(heaps.get(rank), eagerLimit, credit, 0, false, null);
             engines.add(new Engine(config, List.of(self, btls.get(rank)), (_, _, _) -> {}));
             for (int peer = 0; peer < size; peer++) {
                 Btl btl = peer == rank ? self : btls.get(rank);

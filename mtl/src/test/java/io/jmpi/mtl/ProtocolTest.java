@@ -95,7 +95,8 @@ class ProtocolTest {
             try (SharedHeap heap = new SharedHeap();
                     SmBtl rogue = new SmBtl(SM, heap)) {
                 SmBtl btl = new SmBtl(SM, heap);
-                Engine engine = new Engine(new EngineConfig(heap, 16, 1 << 20, 0, null), List.of(btl), (_, _, _) -> {});
+                Engine engine =
+                        new Engine(new EngineConfig(heap, 16, 1 << 20, 0, false, null), List.of(btl), (_, _, _) -> {});
                 engine.addPeer(new PeerKey(0, 0), btl, rogue.card(), 1 << 20);
                 int[] guarded = new int[48];
                 engine.receive(0, 0, Engine.ANY_TAG, Cluster.memoryOf(guarded), 64, 64, false);

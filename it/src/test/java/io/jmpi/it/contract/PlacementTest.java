@@ -45,7 +45,7 @@ class PlacementTest {
         Set<Integer> usual = ConcurrentHashMap.newKeySet();
         Set<Integer> reproducible = ConcurrentHashMap.newKeySet();
         for (Algorithm algorithm : Collective.ALL_REDUCE.algorithms()) {
-            int hosts = 1 + Collective.ALL_REDUCE.algorithms().indexOf(algorithm) / 2;
+            int hosts = 1 + Collective.ALL_REDUCE.algorithms().indexOf(algorithm) * 3 / 7;
             Mpi.Builder builder = onHosts(hosts)
                     .set("coll.algorithms", "allReduce:" + algorithm)
                     .set("coll.segment", 4 * hosts + "k");

@@ -55,7 +55,9 @@ public final class Schedules {
         if (known == null) {
             int[] labels = new int[members.size()];
             Arrays.setAll(labels, member -> rank.placement().islandOf(members.peer(member)));
-            known = new Planner(new Team(members.rank(), labels), rank.planConfig());
+            known = new Planner(
+                    new Team(members.rank(), labels, members.peers().allMatch(rank.placement()::isSwamped)),
+                    rank.planConfig());
             planner = known;
         }
         return known;

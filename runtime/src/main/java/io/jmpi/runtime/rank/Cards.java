@@ -16,12 +16,13 @@ final class Cards {
 
     /** The first round, after which each rank knows whether it needs libfabric. */
     @SuppressWarnings("ArrayRecordComponent") // never compared
-    record Local(Host host, long credit, String commonSettings, byte[] smAddress) {
+    record Local(Host host, int cores, long credit, String commonSettings, byte[] smAddress) {
         byte[] encode() {
             return write(out -> {
                 out.writeUTF(host.kernel());
                 out.writeUTF(host.network());
                 out.writeUTF(host.processes());
+                out.writeInt(cores);
                 out.writeLong(credit);
                 out.writeUTF(commonSettings);
                 out.write(smAddress);
@@ -32,6 +33,7 @@ final class Cards {
             try (DataInputStream in = reader(card)) {
                 return new Local(
                         new Host(in.readUTF(), in.readUTF(), in.readUTF()),
+                        in.readInt(),
                         in.readLong(),
                         in.readUTF(),
                         in.readAllBytes());

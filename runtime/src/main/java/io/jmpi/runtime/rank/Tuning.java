@@ -57,11 +57,16 @@ record Tuning(Settings settings, int jobSize) {
                 (int) entries, settings.get(Setting.OFI_CACHE_SIZE).orElse(CacheBounds.DEFAULT.bytes()));
     }
 
-    EngineConfig engine(SharedHeap heap, int ranksOnHost, @Nullable Supplier<Endpoint> ipc) {
+    EngineConfig engine(SharedHeap heap, int ranksOnHost, boolean swamped, @Nullable Supplier<Endpoint> ipc) {
         boolean crowded = ranksOnHost > Runtime.getRuntime().availableProcessors();
         long spinMicros = settings.get(Setting.SPIN_MICROS).orElse(crowded ? 0L : 50L);
         long eagerLimit = settings.get(Setting.EAGER_LIMIT).orElse(16 * KIB);
         return new EngineConfig(
-                heap, (int) eagerLimit, creditPerPeer(), TimeUnit.MICROSECONDS.toNanos(spinMicros), ipc);
+                heap,
+                (int) eagerLimit,
+                creditPerPeer(),
+                TimeUnit.MICROSECONDS.toNanos(spinMicros),
+                spinMicros == 0 && swamped,
+                ipc);
     }
 }

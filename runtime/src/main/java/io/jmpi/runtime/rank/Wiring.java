@@ -61,7 +61,10 @@ final class Wiring {
             List<byte[]> fabricCards = membership.exchange(own.encode());
 
             Supplier<Endpoint> ipc = allows("ofi") && fabrics.config().deviceMemory() ? fabrics::openForIpc : null;
-            Engine engine = new Engine(tuning.engine(heap, ranksOnHost(cards.size()), ipc), opened, signals);
+            Engine engine = new Engine(
+                    tuning.engine(heap, ranksOnHost(cards.size()), placement.isSwamped(membership.rank()), ipc),
+                    opened,
+                    signals);
             List<String> transports = new ArrayList<>();
             BitSet fabricPeers = new BitSet();
             for (int rank = 0; rank < membership.size(); rank++) {
@@ -86,7 +89,11 @@ final class Wiring {
 
     private Placement meetLocally(@Nullable SmBtl sm) {
         Cards.Local own = new Cards.Local(
-                host, tuning.creditPerPeer(), tuning.commonSettings(), sm == null ? Cards.NO_ADDRESS : sm.card());
+                host,
+                Runtime.getRuntime().availableProcessors(),
+                tuning.creditPerPeer(),
+                tuning.commonSettings(),
+                sm == null ? Cards.NO_ADDRESS : sm.card());
         for (byte[] encoded : membership.exchange(own.encode())) {
             Cards.Local card = Cards.Local.decode(encoded);
             if (!card.commonSettings().equals(own.commonSettings())) {

@@ -9,10 +9,10 @@ final class Algorithms {
     private Algorithms() {}
 
     static void barrier(Plan plan) {
-        if (plan.choose(Collective.BARRIER, 0) == Algorithm.TWO_LEVEL) {
-            TwoLevel.barrier(plan);
-        } else {
-            Dissemination.barrier(plan);
+        switch (plan.choose(Collective.BARRIER, 0)) {
+            case TWO_LEVEL -> TwoLevel.barrier(plan);
+            case BINOMIAL -> Binomial.barrier(plan);
+            default -> Dissemination.barrier(plan);
         }
     }
 
@@ -46,6 +46,7 @@ final class Algorithms {
         }
         switch (plan.choose(Collective.ALL_REDUCE, count * in.width())) {
             case DOUBLING -> Doubling.allReduce(plan, in, out, count);
+            case BINOMIAL -> Binomial.allReduce(plan, in, out, count);
             case HALVING -> Halving.allReduce(plan, in, out, count);
             case RING -> Ring.allReduce(plan, in, out, count);
             case TWO_LEVEL -> TwoLevel.allReduce(plan, in, out, count);

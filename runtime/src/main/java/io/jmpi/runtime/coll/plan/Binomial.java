@@ -27,6 +27,19 @@ final class Binomial {
         }
     }
 
+    /**
+     * Up the tree and down again, as is {@link #allReduce}: twice the rounds of other ways, but the fewest messages.
+     */
+    static void barrier(Plan plan) {
+        gather(plan, Place.NOWHERE, Place.NOWHERE, 0, 0);
+        broadcast(plan, Place.NOWHERE, 0, 0);
+    }
+
+    static void allReduce(Plan plan, Place in, Place out, long count) {
+        reduce(plan, in, out, count, 0);
+        broadcast(plan, out, count, 0);
+    }
+
     static void broadcast(Plan plan, Place data, long count, int root) {
         Node node = Node.of(plan, root);
         if (plan.rank != root) {

@@ -5,12 +5,13 @@ import java.util.List;
 /** The collectives, with the algorithms that each has. */
 @SuppressWarnings("ImmutableEnumChecker") // the lists are
 public enum Collective {
-    BARRIER("barrier", Algorithm.DISSEMINATION, Algorithm.TWO_LEVEL),
+    BARRIER("barrier", Algorithm.DISSEMINATION, Algorithm.BINOMIAL, Algorithm.TWO_LEVEL),
     BROADCAST("broadcast", Algorithm.BINOMIAL, Algorithm.DIRECT, Algorithm.RING, Algorithm.CHAIN, Algorithm.TWO_LEVEL),
     REDUCE("reduce", Algorithm.BINOMIAL, Algorithm.DIRECT, Algorithm.HALVING, Algorithm.TWO_LEVEL),
     ALL_REDUCE(
             "allReduce",
             Algorithm.DOUBLING,
+            Algorithm.BINOMIAL,
             Algorithm.DIRECT,
             Algorithm.HALVING,
             Algorithm.RING,

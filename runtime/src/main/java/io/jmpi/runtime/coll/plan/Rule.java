@@ -4,26 +4,37 @@ package io.jmpi.runtime.coll.plan;
  * One row of the {@link Selection} table.
  *
  * @param maxBytes of the vector, or of the average rank's block if the collective has one for each
- * @param inHost whether it holds only for ranks that all share memory
  */
-public record Rule(Collective collective, Algorithm algorithm, long maxBytes, int maxRanks, boolean inHost) {
+public record Rule(Collective collective, Algorithm algorithm, long maxBytes, int maxRanks, Where where) {
+    /** The placements for which a rule holds. */
+    enum Where {
+        ANYWHERE,
+        WITHIN_HOST,
+        SWAMPED
+    }
+
     public static Rule use(Collective collective, Algorithm algorithm) {
-        return new Rule(collective, algorithm, Long.MAX_VALUE, Integer.MAX_VALUE, false);
+        return new Rule(collective, algorithm, Long.MAX_VALUE, Integer.MAX_VALUE, Where.ANYWHERE);
     }
 
     public Rule upToBytes(long bytes) {
-        return new Rule(collective, algorithm, bytes, maxRanks, inHost);
+        return new Rule(collective, algorithm, bytes, maxRanks, where);
     }
 
     Rule upToRanks(int ranks) {
-        return new Rule(collective, algorithm, maxBytes, ranks, inHost);
+        return new Rule(collective, algorithm, maxBytes, ranks, where);
     }
 
     Rule withinHost() {
-        return new Rule(collective, algorithm, maxBytes, maxRanks, true);
+        return new Rule(collective, algorithm, maxBytes, maxRanks, Where.WITHIN_HOST);
+    }
+
+    Rule whenSwamped() {
+        return new Rule(collective, algorithm, maxBytes, maxRanks, Where.SWAMPED);
     }
 
     boolean covers(Collective called, long bytes, Team team) {
-        return called == collective && bytes <= maxBytes && team.size <= maxRanks && (!inHost || team.hostCount() == 1);
+        boolean placed = where == Where.WITHIN_HOST ? team.hostCount() == 1 : where == Where.ANYWHERE || team.swamped;
+        return called == collective && bytes <= maxBytes && team.size <= maxRanks && placed;
     }
 }

@@ -39,6 +39,7 @@ final class Selection {
 
     private static final List<Rule> TABLE = List.of(
             use(BARRIER, TWO_LEVEL),
+            use(BARRIER, BINOMIAL).whenSwamped(),
             use(BARRIER, DISSEMINATION),
             use(BROADCAST, TWO_LEVEL),
             use(BROADCAST, BINOMIAL).upToBytes(64 * KIB),
@@ -52,6 +53,7 @@ final class Selection {
             use(REDUCE, HALVING),
             use(ALL_REDUCE, TWO_LEVEL).upToBytes(64 * KIB),
             use(ALL_REDUCE, STRIPED),
+            use(ALL_REDUCE, BINOMIAL).whenSwamped().upToBytes(8 * KIB),
             use(ALL_REDUCE, DOUBLING).upToBytes(8 * KIB),
             use(ALL_REDUCE, DIRECT).withinHost().upToRanks(FEW_RANKS),
             use(ALL_REDUCE, HALVING).upToBytes(4 * MIB),

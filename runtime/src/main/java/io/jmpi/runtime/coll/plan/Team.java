@@ -13,6 +13,9 @@ public final class Team {
     /** The caller's number. */
     final int rank;
 
+    /** Whether its ranks far outnumber their cores. */
+    final boolean swamped;
+
     private final int[] members;
     private final int[] hostOf;
 
@@ -22,11 +25,12 @@ public final class Team {
     private final int[] byHost;
 
     /** A whole communicator, whose ranks share memory if their labels are equal. */
-    public Team(int rank, int[] hostLabels) {
-        this(rank, IntStream.range(0, hostLabels.length).toArray(), hostLabels);
+    public Team(int rank, int[] hostLabels, boolean swamped) {
+        this(rank, IntStream.range(0, hostLabels.length).toArray(), hostLabels, swamped);
     }
 
-    private Team(int rank, int[] members, int[] hostLabels) {
+    private Team(int rank, int[] members, int[] hostLabels, boolean swamped) {
+        this.swamped = swamped;
         this.size = members.length;
         this.rank = rank;
         this.members = members;
@@ -51,7 +55,8 @@ public final class Team {
         return new Team(
                 indexOf(ranks, rank),
                 IntStream.of(ranks).map(each -> members[each]).toArray(),
-                IntStream.of(ranks).map(each -> hostOf[each]).toArray());
+                IntStream.of(ranks).map(each -> hostOf[each]).toArray(),
+                swamped);
     }
 
     /** A rank's number in the communicator. */

@@ -70,7 +70,7 @@ class PlannerTest {
     private static Planner planner(int rank, int size, int hosts, List<Rule> rules) {
         return new Planner(
                 new Team(
-                        rank, IntStream.range(0, size).map(each -> each % hosts).toArray()),
+                        rank, IntStream.range(0, size).map(each -> each % hosts).toArray(), false),
                 new PlanConfig(rules, SEGMENT, false, false));
     }
 
