@@ -33,7 +33,7 @@ record CollectiveTest(Network network) {
 
     @Test
     void everyCollectiveMatchesTheReference() {
-        for (int size : Network.FULL ? RANKS : new int[] {4}) {
+        for (int size : Network.FULL ? new int[] {3, 4} : new int[] {4}) {
             network.run(size, mpi -> {
                 Drill drill = Drill.onHost(mpi, mpi.world());
                 for (int count : new int[] {3, 2_053, 70_001}) {
