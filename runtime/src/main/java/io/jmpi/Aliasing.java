@@ -10,28 +10,50 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds buffers that share bytes. Derived types with gaps may interleave without doing so, so those are only ever found
- * to be the same.
+ * Finds buffers that share bytes. Derived types with gaps may interleave without doing so, so of those only the first
+ * byte is looked at.
  */
 final class Aliasing {
     private Aliasing() {}
 
-    /** A buffer without gaps, and which array it lies in. All native memory is one space. */
-    private record Use(MpiBuffer buffer, boolean written, int space, long start) {
+    /** Bytes that a buffer is known to have. */
+    private record Stretch(Memory memory, long start, long length) {
+        static Stretch of(MpiBuffer buffer) {
+            if (!(buffer.memory instanceof ScatteredMemory scattered)) {
+                return new Stretch(buffer.memory, positionOf(buffer), buffer.byteSize());
+            }
+            long[] first = {0};
+            scattered.layout().walk(scattered.origin(), buffer.offset, 1, 0, (at, _, _) -> first[0] = at);
+            return new Stretch(scattered.whole(), Footprint.positionOf(scattered.whole()) + first[0], 1);
+        }
+
+        /** Which array it lies in. All native memory is one space. */
+        int space() {
+            MemorySegment segment = memory.segment();
+            if (Footprint.isNative(memory)) {
+                return 0;
+            }
+            return segment == null
+                    ? memory.hashCode()
+                    : System.identityHashCode(segment.heapBase().orElse(segment));
+        }
+
+        boolean overlaps(Stretch other) {
+            long distance = start - other.start;
+            return distance < other.length && -distance < length && areComparable(memory, other.memory);
+        }
+    }
+
+    private record Use(MpiBuffer buffer, boolean written, Stretch bytes, int space) {
         static Use of(MpiBuffer buffer, boolean written) {
-            MemorySegment segment = buffer.memory.segment();
-            int space = Footprint.isNative(buffer.memory)
-                    ? 0
-                    : segment == null
-                            ? buffer.memory.hashCode()
-                            : System.identityHashCode(segment.heapBase().orElse(segment));
-            return new Use(buffer, written, space, positionOf(buffer));
+            Stretch bytes = Stretch.of(buffer);
+            return new Use(buffer, written, bytes, bytes.space());
         }
 
         boolean outreaches(@Nullable Use other) {
             return other == null
                     || other.space != space
-                    || start + buffer.byteSize() > other.start + other.buffer.byteSize();
+                    || bytes.start + bytes.length > other.bytes.start + other.bytes.length;
         }
     }
 
@@ -40,8 +62,9 @@ final class Aliasing {
             return false;
         }
         if (isScattered(one) || isScattered(other)) {
-            return liesIn(one, other, 0);
+            return Stretch.of(one).overlaps(Stretch.of(other));
         }
+        // The same without allocating, for sendRecv.
         long distance = positionOf(one) - positionOf(other);
         return distance < other.byteSize() && -distance < one.byteSize() && areComparable(one.memory, other.memory);
     }
@@ -72,12 +95,12 @@ final class Aliasing {
         List<Use> uses = new ArrayList<>();
         addUses(uses, read, false);
         addUses(uses, written, true);
-        uses.sort(Comparator.comparingInt(Use::space).thenComparingLong(Use::start));
+        uses.sort(Comparator.comparingInt(Use::space).thenComparingLong(use -> use.bytes.start));
         Use farthest = null;
         Use lastWritten = null;
         for (Use use : uses) {
             Use rival = use.written ? farthest : lastWritten;
-            if (rival != null && overlap(rival.buffer, use.buffer)) {
+            if (rival != null && rival.bytes.overlaps(use.bytes)) {
                 throw new IllegalArgumentException("a block of " + Invocations.amountOf(rival.buffer)
                         + " overlaps one of " + Invocations.amountOf(use.buffer) + ", and " + collective
                         + " would write there; check the offsets and counts");
@@ -89,7 +112,7 @@ final class Aliasing {
 
     private static void addUses(List<Use> uses, List<MpiBuffer> buffers, boolean written) {
         for (MpiBuffer buffer : buffers) {
-            if (buffer.byteSize() > 0 && !isScattered(buffer)) {
+            if (buffer.byteSize() > 0) {
                 uses.add(Use.of(buffer, written));
             }
         }

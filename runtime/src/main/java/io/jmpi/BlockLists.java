@@ -63,10 +63,18 @@ final class BlockLists {
     Invocation allGather(MpiBuffer in, List<MpiBuffer> out) {
         calls.checkOpen();
         List<MpiBuffer> all = perRank(Collective.ALL_GATHER, Objects.requireNonNull(out, "out"));
-        Primitive first = all.getFirst().datatype().primitive;
-        Primitive type = all.stream().allMatch(block -> block.datatype().primitive == first) ? first : Primitive.BYTE;
         long[] lengths = all.stream().mapToLong(MpiBuffer::byteSize).toArray();
-        return gather(Collective.ALL_GATHER, in, all, 0, Signature.of(Collective.ALL_GATHER, type, lengths));
+        List<Primitive> types = all.stream()
+                .filter(block -> block.byteSize() > 0)
+                .map(block -> block.datatype().primitive)
+                .toList();
+        boolean mixed = types.stream().distinct().count() > 1;
+        long signature = Signature.of(
+                Collective.ALL_GATHER,
+                mixed || types.isEmpty() ? Primitive.BYTE : types.getFirst(),
+                lengths,
+                mixed ? types.stream().mapToLong(Primitive::id) : LongStream.empty());
+        return gather(Collective.ALL_GATHER, in, all, 0, signature, lengths);
     }
 
     Invocation scatter(@Nullable List<MpiBuffer> in, MpiBuffer out, int root) {
@@ -125,11 +133,19 @@ final class BlockLists {
                 result,
                 arithmetic.workingBytes(),
                 arithmetic.reduction() != Reduction.NON_COMMUTATIVE_FUNCTION);
-        long signature = Signature.of(Collective.REDUCE_SCATTER, in.datatype().primitive, lengths);
-        return invoke(shape, sources, sources, Signature.with(signature, arithmetic.reduction()), buffers, arithmetic);
+        long signature = Signature.of(Collective.REDUCE_SCATTER, in.datatype().primitive, lengths, LongStream.empty());
+        return invoke(
+                shape,
+                sources,
+                sources,
+                Signature.with(signature, arithmetic.reduction()),
+                buffers,
+                arithmetic,
+                lengths);
     }
 
-    private Invocation gather(Collective collective, MpiBuffer in, List<MpiBuffer> all, int root, long signature) {
+    private Invocation gather(
+            Collective collective, MpiBuffer in, List<MpiBuffer> all, int root, long signature, long... lengths) {
         Buffers buffers = new Buffers();
         Blocks targets = buffers.addAll(all, buffers.written);
         Place own = !all.isEmpty() && isInPlace(collective, in, all.get(rank))
@@ -141,7 +157,8 @@ final class BlockLists {
                 targets,
                 signature,
                 buffers,
-                null);
+                null,
+                lengths);
     }
 
     private Invocation invoke(
@@ -150,20 +167,26 @@ final class BlockLists {
             Blocks targets,
             long signature,
             Buffers buffers,
-            @Nullable Arithmetic arithmetic) {
+            @Nullable Arithmetic arithmetic,
+            long... lengths) {
         Aliasing.checkApart(shape.collective(), buffers.read, buffers.written);
         Call call = new Call(
                 conductor.schedules().of(shape, sources, targets),
                 signature,
                 buffers.areas.toArray(new Area[0]),
-                arithmetic);
+                arithmetic,
+                lengths);
         return new Invocation(call, buffers.read, buffers.written);
     }
 
     private List<MpiBuffer> perRank(Collective collective, @Nullable List<MpiBuffer> blocks) {
-        List<MpiBuffer> copy = List.copyOf(Invocations.required(collective, blocks));
+        List<MpiBuffer> copy = new ArrayList<>(Invocations.required(collective, blocks));
+        if (copy.contains(null)) {
+            throw new NullPointerException(
+                    collective + "v was given null as block " + copy.indexOf(null) + "; give an empty buffer");
+        }
         if (copy.size() != size) {
-            throw new IllegalArgumentException(collective + " was given " + copy.size()
+            throw new IllegalArgumentException(collective + "v was given " + copy.size()
                     + " blocks; give one for each of the " + size + " ranks, empty if need be");
         }
         return copy;

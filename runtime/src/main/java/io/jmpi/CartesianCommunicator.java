@@ -63,12 +63,12 @@ public final class CartesianCommunicator extends Communicator {
         Grid smaller = grid.keeping(kept);
         return new CartesianCommunicator(
                 owner,
-                scopes().split(Occasion.SUBGRID, grid.cornerOf(rank(), kept), 0, Arrays.hashCode(kept)),
+                scopes().split(Occasion.SUBGRID, grid.cornerOf(rank(), kept), 0, Arrays.toString(kept)),
                 smaller);
     }
 
     @Override
     public CartesianCommunicator dup() {
-        return new CartesianCommunicator(owner, scopes().same(Occasion.DUP, 0), grid);
+        return new CartesianCommunicator(owner, scopes().same(Occasion.DUP, ""), grid);
     }
 }

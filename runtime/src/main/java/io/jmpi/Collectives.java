@@ -15,12 +15,10 @@ import org.jspecify.annotations.Nullable;
  * starts with {@code i} and returns a request; or ends in {@code Init} and returns one that can be started again and
  * again.
  *
- * <p>All ranks must start the same collectives in the same order, in whichever form. Ranks that disagree get an
+ * <p>All ranks must start the same collectives in the same order. One may block where another does not, but a persistent request matches only those that the other ranks prepared at the same point. Ranks that disagree get an
  * exception that says how. Once a collective has been abandoned for any reason, later ones on the communicator throw.
  *
- * <p>A buffer with a <em>block</em> for each rank holds them back to back. A list instead may have blocks of any
- * lengths and types, anywhere: those are MPI's v and w forms, for which see {@link MpiBuffer#slices}. All ranks must
- * use the same overload. A buffer that only the root needs is ignored elsewhere, and may be null.
+ * <p>A buffer with a <em>block</em> for each rank holds them back to back. The calls that end in {@code v} take a list instead, whose blocks may have any lengths and types and lie anywhere: see {@link MpiBuffer#slices}. A buffer that only the root needs is ignored elsewhere, and may be null.
  *
  * <p>To work <em>in place</em>, give the same buffer twice, or for a single block this rank's own slice of the other
  * buffer.
@@ -202,22 +200,22 @@ public abstract sealed class Collectives permits Communicator {
     }
 
     /** Puts the {@code in} of rank {@code r} into the root's {@code out.get(r)}. */
-    public final void gather(MpiBuffer in, @Nullable List<MpiBuffer> out, int root) {
+    public final void gatherv(MpiBuffer in, @Nullable List<MpiBuffer> out, int root) {
         run(uneven.gather(in, out, root), Waiter.FOREVER);
     }
 
-    /** As {@link #gather(MpiBuffer, List, int)}, with a timeout. */
-    public final void gather(MpiBuffer in, @Nullable List<MpiBuffer> out, int root, Duration timeout) {
+    /** As {@link #gatherv(MpiBuffer, List, int)}, with a timeout. */
+    public final void gatherv(MpiBuffer in, @Nullable List<MpiBuffer> out, int root, Duration timeout) {
         run(uneven.gather(in, out, root), Waiter.nanosOf(timeout));
     }
 
-    /** Starts {@link #gather(MpiBuffer, List, int)}. */
-    public final Request igather(MpiBuffer in, @Nullable List<MpiBuffer> out, int root) {
+    /** Starts {@link #gatherv(MpiBuffer, List, int)}. */
+    public final Request igatherv(MpiBuffer in, @Nullable List<MpiBuffer> out, int root) {
         return start(uneven.gather(in, out, root));
     }
 
-    /** Prepares {@link #gather(MpiBuffer, List, int)} to be started many times. */
-    public final PersistentRequest gatherInit(MpiBuffer in, @Nullable List<MpiBuffer> out, int root) {
+    /** Prepares {@link #gatherv(MpiBuffer, List, int)} to be started many times. */
+    public final PersistentRequest gathervInit(MpiBuffer in, @Nullable List<MpiBuffer> out, int root) {
         return prepare(uneven.gather(in, out, root));
     }
 
@@ -242,22 +240,22 @@ public abstract sealed class Collectives permits Communicator {
     }
 
     /** Gives rank {@code r} the root's {@code in.get(r)}. */
-    public final void scatter(@Nullable List<MpiBuffer> in, MpiBuffer out, int root) {
+    public final void scatterv(@Nullable List<MpiBuffer> in, MpiBuffer out, int root) {
         run(uneven.scatter(in, out, root), Waiter.FOREVER);
     }
 
-    /** As {@link #scatter(List, MpiBuffer, int)}, with a timeout. */
-    public final void scatter(@Nullable List<MpiBuffer> in, MpiBuffer out, int root, Duration timeout) {
+    /** As {@link #scatterv(List, MpiBuffer, int)}, with a timeout. */
+    public final void scatterv(@Nullable List<MpiBuffer> in, MpiBuffer out, int root, Duration timeout) {
         run(uneven.scatter(in, out, root), Waiter.nanosOf(timeout));
     }
 
-    /** Starts {@link #scatter(List, MpiBuffer, int)}. */
-    public final Request iscatter(@Nullable List<MpiBuffer> in, MpiBuffer out, int root) {
+    /** Starts {@link #scatterv(List, MpiBuffer, int)}. */
+    public final Request iscatterv(@Nullable List<MpiBuffer> in, MpiBuffer out, int root) {
         return start(uneven.scatter(in, out, root));
     }
 
-    /** Prepares {@link #scatter(List, MpiBuffer, int)} to be started many times. */
-    public final PersistentRequest scatterInit(@Nullable List<MpiBuffer> in, MpiBuffer out, int root) {
+    /** Prepares {@link #scatterv(List, MpiBuffer, int)} to be started many times. */
+    public final PersistentRequest scattervInit(@Nullable List<MpiBuffer> in, MpiBuffer out, int root) {
         return prepare(uneven.scatter(in, out, root));
     }
 
@@ -282,22 +280,22 @@ public abstract sealed class Collectives permits Communicator {
     }
 
     /** Puts the {@code in} of rank {@code r} into every rank's {@code out.get(r)}. */
-    public final void allGather(MpiBuffer in, List<MpiBuffer> out) {
+    public final void allGatherv(MpiBuffer in, List<MpiBuffer> out) {
         run(uneven.allGather(in, out), Waiter.FOREVER);
     }
 
-    /** As {@link #allGather(MpiBuffer, List)}, with a timeout. */
-    public final void allGather(MpiBuffer in, List<MpiBuffer> out, Duration timeout) {
+    /** As {@link #allGatherv(MpiBuffer, List)}, with a timeout. */
+    public final void allGatherv(MpiBuffer in, List<MpiBuffer> out, Duration timeout) {
         run(uneven.allGather(in, out), Waiter.nanosOf(timeout));
     }
 
-    /** Starts {@link #allGather(MpiBuffer, List)}. */
-    public final Request iallGather(MpiBuffer in, List<MpiBuffer> out) {
+    /** Starts {@link #allGatherv(MpiBuffer, List)}. */
+    public final Request iallGatherv(MpiBuffer in, List<MpiBuffer> out) {
         return start(uneven.allGather(in, out));
     }
 
-    /** Prepares {@link #allGather(MpiBuffer, List)} to be started many times. */
-    public final PersistentRequest allGatherInit(MpiBuffer in, List<MpiBuffer> out) {
+    /** Prepares {@link #allGatherv(MpiBuffer, List)} to be started many times. */
+    public final PersistentRequest allGathervInit(MpiBuffer in, List<MpiBuffer> out) {
         return prepare(uneven.allGather(in, out));
     }
 
@@ -322,22 +320,22 @@ public abstract sealed class Collectives permits Communicator {
     }
 
     /** Sends {@code in.get(r)} to rank {@code r}, and receives {@code out.get(r)} from it. */
-    public final void allToAll(List<MpiBuffer> in, List<MpiBuffer> out) {
+    public final void allToAllv(List<MpiBuffer> in, List<MpiBuffer> out) {
         run(uneven.allToAll(in, out), Waiter.FOREVER);
     }
 
-    /** As {@link #allToAll(List, List)}, with a timeout. */
-    public final void allToAll(List<MpiBuffer> in, List<MpiBuffer> out, Duration timeout) {
+    /** As {@link #allToAllv(List, List)}, with a timeout. */
+    public final void allToAllv(List<MpiBuffer> in, List<MpiBuffer> out, Duration timeout) {
         run(uneven.allToAll(in, out), Waiter.nanosOf(timeout));
     }
 
-    /** Starts {@link #allToAll(List, List)}. */
-    public final Request iallToAll(List<MpiBuffer> in, List<MpiBuffer> out) {
+    /** Starts {@link #allToAllv(List, List)}. */
+    public final Request iallToAllv(List<MpiBuffer> in, List<MpiBuffer> out) {
         return start(uneven.allToAll(in, out));
     }
 
-    /** Prepares {@link #allToAll(List, List)} to be started many times. */
-    public final PersistentRequest allToAllInit(List<MpiBuffer> in, List<MpiBuffer> out) {
+    /** Prepares {@link #allToAllv(List, List)} to be started many times. */
+    public final PersistentRequest allToAllvInit(List<MpiBuffer> in, List<MpiBuffer> out) {
         return prepare(uneven.allToAll(in, out));
     }
 
@@ -386,19 +384,20 @@ public abstract sealed class Collectives permits Communicator {
     }
 
     private Request start(Invocation invocation) {
-        return new Request(calls, null, false, 0, launch(invocation));
+        return new Request(calls, null, false, 0, launch(invocation, 0));
     }
 
     private PersistentRequest prepare(Invocation invocation) {
         calls.checkNonblocking(invocation.begin().isConfined());
+        int preparation = conductor.prepare();
         return new PersistentRequest(calls, null, false, 0, () -> {
             calls.checkOpen();
-            return launch(invocation);
+            return launch(invocation, preparation);
         });
     }
 
-    private Composite launch(Invocation invocation) {
+    private Composite launch(Invocation invocation, int preparation) {
         calls.checkNonblocking(invocation.call().isConfined());
-        return conductor.start(invocation.begin());
+        return conductor.start(invocation.begin(), preparation);
     }
 }

@@ -92,14 +92,14 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
      * throws, one half may have finished, and a suppressed exception then says which. To go on from there, use requests
      * instead.
      */
-    public Status sendRecv(MpiBuffer out, int dest, int sendTag, MpiBuffer in, int source, int recvTag) {
-        return calls.sendReceive(out, dest, sendTag, in, source, recvTag, Waiter.FOREVER);
+    public Status sendRecv(MpiBuffer outgoing, int dest, int sendTag, MpiBuffer incoming, int source, int recvTag) {
+        return calls.sendReceive(outgoing, dest, sendTag, incoming, source, recvTag, Waiter.FOREVER);
     }
 
     /** As {@link #sendRecv(MpiBuffer, int, int, MpiBuffer, int, int)}, or throws {@link MpiTimeoutException}. */
     public Status sendRecv(
-            MpiBuffer out, int dest, int sendTag, MpiBuffer in, int source, int recvTag, Duration timeout) {
-        return calls.sendReceive(out, dest, sendTag, in, source, recvTag, Waiter.nanosOf(timeout));
+            MpiBuffer outgoing, int dest, int sendTag, MpiBuffer incoming, int source, int recvTag, Duration timeout) {
+        return calls.sendReceive(outgoing, dest, sendTag, incoming, source, recvTag, Waiter.nanosOf(timeout));
     }
 
     /** Starts a {@link #send}. */
@@ -178,12 +178,12 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
      * that make one, this is collective.
      */
     public Communicator dup() {
-        return new Communicator(owner, scopes().same(Occasion.DUP, 0), false);
+        return new Communicator(owner, scopes().same(Occasion.DUP, ""), false);
     }
 
     /** A communicator of the ranks that give the same color, in the order of their keys and then of their ranks. */
     public Communicator split(int color, int key) {
-        return new Communicator(owner, scopes().split(Occasion.SPLIT, color, key, 0), false);
+        return new Communicator(owner, scopes().split(Occasion.SPLIT, color, key, ""), false);
     }
 
     /**
@@ -192,7 +192,7 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
      */
     public Communicator splitByHost() {
         return new Communicator(
-                owner, scopes().split(Occasion.SPLIT_BY_HOST, owner.placement().hostOf(owner.rank()), 0, 0), false);
+                owner, scopes().split(Occasion.SPLIT_BY_HOST, owner.placement().hostOf(owner.rank()), 0, ""), false);
     }
 
     /**
@@ -213,7 +213,7 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
      */
     public CartesianCommunicator cartesian(int[] dimensions, boolean[] periodic) {
         Grid grid = new Grid(Grid.balance(size(), dimensions), periodic);
-        return new CartesianCommunicator(owner, scopes().same(Occasion.CARTESIAN, grid.digest()), grid);
+        return new CartesianCommunicator(owner, scopes().same(Occasion.CARTESIAN, grid.toString()), grid);
     }
 
     /**

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The type of a buffer's elements, in the machine's byte order. Immutable.
@@ -235,6 +236,18 @@ public final class Datatype {
     /** Where the {@linkplain #extent extent} begins, in bytes after the element's origin. */
     public long lowerBound() {
         return map.bounds().start();
+    }
+
+    /** Whether the other was made alike, by whichever call. A derived type never equals a predefined one. */
+    @Override
+    @SuppressWarnings("ReferenceEquality")
+    public boolean equals(@Nullable Object other) {
+        return this == other || (derived && other instanceof Datatype that && that.derived && map.equals(that.map));
+    }
+
+    @Override
+    public int hashCode() {
+        return 31 * id + Long.hashCode(byteSize);
     }
 
     @Override

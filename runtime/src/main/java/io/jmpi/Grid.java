@@ -43,8 +43,9 @@ final class Grid {
         return periodic[checked(dimension)];
     }
 
-    int digest() {
-        return 31 * Arrays.hashCode(dimensions) + Arrays.hashCode(periodic);
+    @Override
+    public String toString() {
+        return "a grid of " + Arrays.toString(dimensions) + ", periodic " + Arrays.toString(periodic);
     }
 
     int[] coordinatesOf(int rank) {

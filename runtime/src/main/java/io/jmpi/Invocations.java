@@ -74,14 +74,16 @@ final class Invocations {
         if (Aliasing.overlap(part, whole)) {
             throw new IllegalArgumentException(
                     "the two buffers of " + collective + " partly overlap; give separate ones, or to work in place "
-                            + (part.byteSize() == whole.byteSize() ? "the same" : "this rank's slice of the larger"));
+                            + (part.byteSize() == whole.byteSize()
+                                    ? "the same, of one datatype"
+                                    : "this rank's slice of the larger"));
         }
         return APART;
     }
 
     static void checkFit(Collective collective, MpiBuffer block, MpiBuffer all, int blocks) {
         if (all.byteSize() != block.byteSize() * blocks
-                || !block.datatype().primitive.matches(all.datatype().primitive)) {
+                || (block.byteSize() > 0 && !block.datatype().primitive.matches(all.datatype().primitive))) {
             throw new IllegalArgumentException(collective + " has a block of " + amountOf(block)
                     + ", which does not go with a buffer of " + amountOf(all) + "; give one of the same type, and "
                     + (blocks == 1 ? "as long" : blocks + " times as long"));
@@ -211,8 +213,8 @@ final class Invocations {
         boolean separate = at == APART && in != null && out != null;
         Place from = new Place(0, gathers ? Math.max(0, at) : 0, width, false);
         Place to = new Place(separate ? 1 : 0, gathers ? 0 : Math.max(0, at), width, false);
-        Area[] areas =
-                separate ? new Area[] {areaOf(source), areaOf(target)} : new Area[] {areaOf(gathers ? target : source)};
+        MpiBuffer longer = source.byteSize() > target.byteSize() ? source : target;
+        Area[] areas = separate ? new Area[] {areaOf(source), areaOf(target)} : new Area[] {areaOf(longer)};
         Shape shape = new Shape(
                 collective,
                 blockBytes / width,
@@ -232,7 +234,7 @@ final class Invocations {
                         areas,
                         arithmetic),
                 in == null ? List.of() : List.of(in),
-                writes ? List.of(target) : List.of());
+                writes ? List.of(separate ? target : longer) : List.of());
     }
 
     static void checkReducible(Collective collective, MpiBuffer in, MpiBuffer out, int blocks, Arithmetic arithmetic) {

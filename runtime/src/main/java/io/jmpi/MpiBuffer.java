@@ -495,6 +495,10 @@ public final class MpiBuffer implements AutoCloseable {
             throw new IllegalArgumentException(
                     "packed data lies in a buffer of BYTE, not of " + packed.datatype + "; use as(BYTE)");
         }
+        if (position < 0 || byteSize > packed.byteSize - position) {
+            throw new IndexOutOfBoundsException(byteSize + " packed bytes at position " + position
+                    + " do not fit a buffer of " + packed.byteSize + "; make room for the byteSize of each part");
+        }
         return packed.slice(position, byteSize);
     }
 

@@ -174,13 +174,18 @@ final class WindowAccess {
             runs.walk(0, 0, runs.size(), 0, (_, _, _) -> count[0]++);
             request.divide(count[0]);
         }
-        runs.walk(
-                address,
-                0,
-                runs.size(),
-                0,
-                (at, packed, length) -> origin.access(
-                        call, target, at, order.part(packed, length), request == null ? null : request.part()));
+        try {
+            runs.walk(
+                    address,
+                    0,
+                    runs.size(),
+                    0,
+                    (at, packed, length) -> origin.access(
+                            call, target, at, order.part(packed, length), request == null ? null : request.part()));
+        } catch (RuntimeException | Error e) {
+            origin.settle(target);
+            throw e;
+        }
     }
 
     private static TypeMap runsOf(String call, MpiBuffer local, Datatype layout, Datatype theirs, Order order) {

@@ -98,9 +98,9 @@ class BadInputTest {
                     "this rank's slice of the larger", () -> world.allGather(four.slice(1, 2), four),
                     "into 2 equal blocks", () -> world.allToAll(six.slice(0, 3), six.slice(3, 3)),
                     "was given null", () -> world.reduce(two, null, Op.SUM, world.rank()),
-                    "one for each of the 2 ranks", () -> world.allGather(two, List.of(two)),
+                    "one for each of the 2 ranks", () -> world.allGatherv(two, List.of(two)),
                     "check the offsets and counts",
-                            () -> world.allGather(two, six.slices(new long[] {3, 2}, new long[] {2, 2})),
+                            () -> world.allGatherv(two, six.slices(new long[] {3, 2}, new long[] {2, 2})),
                     "add up to the input", () -> world.reduceScatter(six, two, new long[] {2, 2}, Op.SUM),
                     "MINLOC is not defined on INT", () -> world.scan(two, two, Op.MINLOC));
 

@@ -91,7 +91,7 @@ class CommunicatorTest {
                     .isThrownBy(() -> own.create(all))
                     .withMessageContaining("not in this communicator");
             assertThatThrownBy(() -> mpi.world().create(rank == 2 ? all.include(4, 3, 2, 1, 0) : all))
-                    .hasMessageContaining("gave other arguments");
+                    .hasMessageContaining("gave something other than");
         });
     }
 
@@ -113,7 +113,7 @@ class CommunicatorTest {
             }
             assertThatThrownBy(() ->
                             mpi.world().cartesian(rank == 0 ? new int[] {2, 3} : new int[] {3, 2}, new boolean[2]))
-                    .hasMessageContaining("gave other arguments");
+                    .hasMessageContaining("gave something other than");
         });
         assertThat(CartesianCommunicator.balance(72, 0, 0)).containsExactly(9, 8);
         assertThat(CartesianCommunicator.balance(360, 0, 2, 0, 0)).containsExactly(6, 2, 6, 5);

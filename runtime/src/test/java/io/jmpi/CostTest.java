@@ -93,9 +93,20 @@ class CostTest {
         List<Cost> costs = COSTS.stream()
                 .filter(cost -> size <= MAX_ALL_PAIRS || !cost.usesAllPairs())
                 .toList();
+        check(size, costs);
+    }
+
+    /** A rule cannot tell two barriers apart by their length. */
+    @ParameterizedTest
+    @ValueSource(ints = {4, 16, 64})
+    void theOtherBarrierToo(int size) {
+        check(size, List.of(new Cost(Collective.BARRIER, Algorithm.BINOMIAL, LOG, (_, _, _) -> 0)));
+    }
+
+    private static void check(int size, List<Cost> costs) {
         Map<Cost, Long> messages = new ConcurrentHashMap<>();
         Map<Cost, Long> bytes = new ConcurrentHashMap<>();
-        String rules = COSTS.stream()
+        String rules = costs.stream()
                 .map(cost -> cost.collective + ":" + cost.algorithm + ":" + cost.length())
                 .collect(Collectors.joining(","));
 

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatIndexOutOfBoundsExceptio
 import io.jmpi.mtl.memory.Copier;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.StructLayout;
+import java.lang.foreign.ValueLayout;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.List;
@@ -234,5 +235,14 @@ class DatatypeTest {
                         List.of(item.shifted(stride), other.shifted(length)));
             }
         };
+    }
+
+    @Test
+    void aLayoutInAStructDoesNotDecideItsExtent() {
+        Datatype pair = Datatype.of(MemoryLayout.sequenceLayout(2, ValueLayout.JAVA_INT));
+
+        assertThat(Datatype.struct(new long[] {1, 1}, new long[] {0, 8}, pair, Datatype.INT)
+                        .extent())
+                .isEqualTo(12);
     }
 }

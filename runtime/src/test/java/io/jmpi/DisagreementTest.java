@@ -3,12 +3,16 @@ package io.jmpi;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.jmpi.runtime.coll.Digest;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
 /** Ranks that call different collectives all get a report, where they would hang or get wrong data. */
@@ -75,7 +79,7 @@ class DisagreementTest {
         checkWithBarrier(
                 world -> {
                     MpiBuffer all = MpiBuffer.of(new int[9]);
-                    world.gather(
+                    world.gatherv(
                             MpiBuffer.of(new int[world.rank() == 2 ? 2 : 3]),
                             all.slices(new long[] {0, 3, 6}, new long[] {3, 3, 3}),
                             0);
@@ -85,11 +89,11 @@ class DisagreementTest {
                 world -> {
                     List<MpiBuffer> blocks =
                             MpiBuffer.of(new int[3]).slices(new long[] {0, 1, 2}, new long[] {1, 1, 1});
-                    world.scatter(
+                    world.scatterv(
                             blocks, MpiBuffer.of(new int[1]).as(world.rank() == 1 ? Datatype.FLOAT : Datatype.INT), 0);
                 },
-                "rank 1 called scatter of a list of FLOAT blocks",
-                "rank 0 called scatter of a list of INT blocks");
+                "rank 1 called scatterv of FLOAT",
+                "rank 0 called scatterv of INT");
         checkWithBarrier(
                 world -> {
                     long[] counts = world.rank() == 0 ? new long[] {1, 2, 3} : new long[] {1, 3, 2};
@@ -99,13 +103,96 @@ class DisagreementTest {
                             counts,
                             Op.SUM);
                 },
-                "reduceScatter of 6 INT in blocks whose lengths hash to");
+                "reduceScatter of 6 INT in blocks with the checksum",
+                "(of [4, ");
     }
 
     @Test
     void rootsThatAllOnlySend() {
         checkWithBarrier(
                 world -> world.broadcast(MpiBuffer.of(new int[1]), world.rank()), "broadcast of 1 INT from root");
+    }
+
+    @Test
+    void aRankThatHasClosedTheCommunicator() {
+        Mpi.runThreads(2, mpi -> {
+            try (Communicator copy = mpi.world().dup()) {
+                if (copy.rank() == 0) {
+                    assertThatThrownBy(() -> sum(copy, 3))
+                            .hasMessageContaining("rank 1 has closed this communicator without making the matching");
+                }
+            }
+            mpi.world().barrier();
+        });
+    }
+
+    @Test
+    void aRankThatIsFarAhead() {
+        Mpi.runThreads(2, mpi -> {
+            Communicator copy = mpi.world().dup();
+            MpiBuffer value = MpiBuffer.of(new int[1]);
+            for (int i = 0; i < 300 * copy.rank(); i++) {
+                copy.broadcast(value, 1);
+            }
+            mpi.world().barrier();
+            if (copy.rank() == 0) {
+                assertThatThrownBy(() -> copy.broadcast(MpiBuffer.of(new int[100_000]), 0))
+                        .hasMessageContaining("rank 1 has gone on to later");
+            }
+            mpi.world().barrier();
+        });
+    }
+
+    @Test
+    void nonblockingCallsThatAreFarBehind() {
+        Mpi.runThreads(2, mpi -> {
+            Communicator world = mpi.world();
+            List<Request> requests = IntStream.range(0, 300)
+                    .mapToObj(_ -> world.ibroadcast(MpiBuffer.of(new int[1]), 1 - world.rank()))
+                    .toList();
+            assertThatThrownBy(requests.getFirst()::await).hasMessageContainingAll("root 0", "root 1");
+        });
+    }
+
+    @Test
+    void persistentRequestsThatLookAlikeButAreStartedCrosswise() {
+        Mpi.runThreads(2, mpi -> {
+            List<PersistentRequest> both = List.of(
+                    mpi.world().allReduceInit(MpiBuffer.of(new int[1]), Op.SUM),
+                    mpi.world().allReduceInit(MpiBuffer.of(new int[1]), Op.SUM));
+            assertThatThrownBy(both.get(mpi.world().rank()).start()::await)
+                    .hasMessageContainingAll("persistent request 1", "persistent request 2");
+        });
+    }
+
+    @Test
+    void theTypesInAMixedListButNotThoseOfEmptyBlocks() {
+        checkWithBarrier(
+                world -> {
+                    List<MpiBuffer> all = List.of(
+                            MpiBuffer.of(new int[1]),
+                            MpiBuffer.of(new int[1]).as(world.rank() == 0 ? Datatype.INT : Datatype.FLOAT),
+                            MpiBuffer.of(new int[1]));
+                    world.allGatherv(all.get(world.rank()), all);
+                },
+                "allGatherv");
+        Mpi.runThreads(2, mpi -> {
+            MpiBuffer ints = MpiBuffer.of(new int[0]);
+            MpiBuffer doubles = MpiBuffer.of(new double[0]);
+            mpi.world().broadcast(mpi.world().rank() == 0 ? ints : doubles, 0);
+            mpi.world().allToAllv(List.of(ints, ints), List.of(doubles, doubles));
+            mpi.world().barrier();
+        });
+    }
+
+    @Test
+    void gridsAndLengthsWhoseDifferencesWouldCancelOut() {
+        assertThat(Digest.of(LongStream.of(1, 32, 0))).isNotEqualTo(Digest.of(LongStream.of(2, 0, 31)));
+        Mpi.runThreads(2, mpi -> {
+            int[] own = {1 + mpi.world().rank(), 2 - mpi.world().rank()};
+            assertThatThrownBy(() -> mpi.world().cartesian(own, new boolean[2]))
+                    .hasMessageContaining("gave something other than a grid of " + Arrays.toString(own));
+        });
     }
 
     @Test

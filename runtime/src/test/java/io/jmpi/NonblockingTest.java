@@ -156,4 +156,18 @@ class NonblockingTest {
         });
         assertThatThrownBy(orphan.get()::await).hasMessageContaining("Mpi was closed");
     }
+
+    /** The copy is long enough to be put off until after the call has returned. */
+    @Test
+    void aLocalCopyIntoAConfinedArenaThatHasBeenClosedFails() {
+        Mpi.runThreads(1, mpi -> {
+            int count = 8 << 20;
+            MpiBuffer gapped = MpiBuffer.of(new int[2 * count]).as(Datatype.INT.resized(0, 8));
+            Request request;
+            try (Arena arena = Arena.ofConfined()) {
+                request = mpi.world().iallGather(gapped, MpiBuffer.of(arena.allocate(4L * count), Datatype.INT));
+            }
+            assertThatThrownBy(request::await).hasMessageContaining("arena was closed");
+        });
+    }
 }

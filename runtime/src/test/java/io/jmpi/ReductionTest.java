@@ -146,7 +146,7 @@ class ReductionTest {
     @ValueSource(booleans = {true, false})
     void aFunctionThatThrowsOrCallsJmpiFailsTheCollective(boolean blocking) {
         Mpi.runThreads(2, mpi -> {
-            Op calling = Op.commutative((_, _, _, _) -> mpi.world().barrier());
+            Op calling = Op.commutative((_, _, _, _) -> mpi.world().send(MpiBuffer.of(new int[1]), 0, 0));
             MpiBuffer buffer = MpiBuffer.of(new int[1]);
 
             assertThatThrownBy(() -> {

@@ -55,7 +55,7 @@ public final class SampleSort {
         long[] incoming = new long[world.size()];
         world.allToAll(MpiBuffer.of(outgoing), MpiBuffer.of(incoming));
         long[] received = new long[(int) LongStream.of(incoming).sum()];
-        world.allToAll(backToBack(keys, outgoing), backToBack(received, incoming));
+        world.allToAllv(backToBack(keys, outgoing), backToBack(received, incoming));
         return received;
     }
 

@@ -99,7 +99,7 @@ public final class Stencil {
                 .mapToObj(grid::coordinates)
                 .map(place -> plate.box(1 + place[0] * TILE, 1 + place[1] * TILE, TILE, TILE))
                 .toList();
-        grid.gather(tile.box(1, 1, TILE, TILE), places, 0);
+        grid.gatherv(tile.box(1, 1, TILE, TILE), places, 0);
         if (grid.rank() == 0) {
             Tile alone = new Tile(plate.rows, plate.columns, 0, 0);
             for (int step = 0; step < STEPS; step++) {

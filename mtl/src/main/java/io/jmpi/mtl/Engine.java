@@ -215,6 +215,19 @@ public final class Engine {
         }
     }
 
+    /** Whether a send or receive is pending and, as far as this side has heard, has no counterpart. */
+    public boolean isUnmatched(Operation operation) {
+        lock.lock();
+        try {
+            return !operation.isDone()
+                    && (operation instanceof Send send
+                            ? send.stage != Send.Stage.MATCHED
+                            : matcher.isPosted((Receive) operation));
+        } finally {
+            lock.unlock();
+        }
+    }
+
     /** Withdraws an operation if it is unmatched. A send that has been offered stays pending until its peer answers. */
     public void cancel(Operation operation) {
         lock.lock();
@@ -245,7 +258,7 @@ public final class Engine {
         }
     }
 
-    /** Sends up to {@link #MAX_SIGNAL_BYTES} to a peer's {@link SignalListener}, outside matching and ordering. */
+    /** Sends up to {@link #MAX_SIGNAL_BYTES} to a peer's {@link SignalListener}. It overtakes only sends that are not done. */
     public void signal(int peer, long context, byte[] bytes) {
         lock.lock();
         try {

@@ -78,6 +78,10 @@ final class Matcher {
         return !posted.isEmpty();
     }
 
+    boolean isPosted(Receive receive) {
+        return posted.contains(receive);
+    }
+
     void post(Receive receive) {
         posted.add(receive);
     }

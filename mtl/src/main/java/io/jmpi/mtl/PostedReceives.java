@@ -46,14 +46,18 @@ final class PostedReceives {
         return oldest;
     }
 
+    boolean contains(Receive receive) {
+        return receive.previousPosted != null || receive.equals(heads[bucketOf(receive)]);
+    }
+
     /** Returns false if the receive is not here. */
     boolean remove(Receive receive) {
+        if (!contains(receive)) {
+            return false;
+        }
         int bucket = bucketOf(receive);
         Receive previous = receive.previousPosted;
         Receive next = receive.nextPosted;
-        if (previous == null && !receive.equals(heads[bucket])) {
-            return false;
-        }
         if (previous == null) {
             heads[bucket] = next;
         } else {

@@ -60,15 +60,17 @@ class AlgorithmTest {
             for (int size : SIZES) {
                 int[] members =
                         IntStream.range(0, size).map(i -> i * 5 % world.size()).toArray();
-                world.create(world.group().include(members)).ifPresent(ranks -> drill(mpi, ranks, collectives));
+                world.create(world.group().include(members))
+                        .ifPresent(ranks -> drill(mpi, ranks, collectives, isLayered(algorithm) ? 5 : 3));
             }
         });
     }
 
-    private static void drill(Mpi mpi, Communicator ranks, List<Collective> collectives) {
+    /** The layered algorithms serve only from five ranks on, where two share a host. */
+    private static void drill(Mpi mpi, Communicator ranks, List<Collective> collectives, int sizeForLargerPrime) {
         Drill drill = Drill.onHost(mpi, ranks);
         int size = ranks.size();
-        for (int count : new int[] {0, 1, size - 1, 101, size == 3 ? LARGER_PRIME : SMALLER_PRIME}) {
+        for (int count : new int[] {0, 1, size - 1, 101, size == sizeForLargerPrime ? LARGER_PRIME : SMALLER_PRIME}) {
             collectives.forEach(collective -> drill.run(collective, count));
         }
     }

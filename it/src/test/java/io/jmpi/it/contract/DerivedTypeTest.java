@@ -3,6 +3,7 @@ package io.jmpi.it.contract;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.jmpi.Communicator;
 import io.jmpi.Datatype;
@@ -90,6 +91,28 @@ record DerivedTypeTest(Network network) {
                 assertThatThrownBy(() -> window.put(source, other, 3, there))
                         .isInstanceOf(IndexOutOfBoundsException.class)
                         .hasMessageContaining("vector(700, 3, 5, INT)");
+            }
+        });
+    }
+
+    @Test
+    void aGetThatIsInterruptedAmongItsRunsWritesNothingAfterwards() {
+        int blocks = 20_000;
+        network.run(2, mpi -> {
+            try (Window window =
+                    Window.create(mpi.world(), MpiBuffer.of(Arena.global().allocate(8L * blocks), Datatype.INT))) {
+                int other = 1 - mpi.world().rank();
+                int[] got = new int[blocks];
+                Arrays.fill(got, GAP);
+                window.lock(other);
+                Thread.currentThread().interrupt();
+                // Where the runs are copied at once, nothing waits, and so nothing throws.
+                Throwable thrown = catchThrowable(
+                        () -> window.get(MpiBuffer.of(got), other, 0, Datatype.vector(blocks, 1, 2, Datatype.INT)));
+                Thread.interrupted();
+                int[] expected = thrown == null ? new int[blocks] : got.clone();
+                window.unlock(other);
+                assertThat(Arrays.mismatch(got, expected)).isEqualTo(-1);
             }
         });
     }

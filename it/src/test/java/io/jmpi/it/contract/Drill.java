@@ -16,6 +16,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntUnaryOperator;
 import java.util.function.LongBinaryOperator;
 import java.util.function.Supplier;
@@ -40,6 +41,7 @@ public final class Drill {
 
     private static final long UNTOUCHED = 0x5555_5555_5555_5555L;
     private static final int FORMS = 3;
+    private static final long LATENESS_NANOS = 5_000_000;
 
     private final Communicator ranks;
     private final Allocator allocator;
@@ -76,7 +78,7 @@ public final class Drill {
 
     public void run(Collective collective, int count) {
         switch (collective) {
-            case BARRIER -> call(ranks::barrier, ranks::ibarrier, ranks::barrierInit);
+            case BARRIER -> barrier();
             case BROADCAST -> broadcast(count);
             case GATHER -> {
                 gather(count);
@@ -101,6 +103,18 @@ public final class Drill {
         }
         releases.forEach(Runnable::run);
         releases.clear();
+    }
+
+    /** All ranks are on one machine, and so read one clock. */
+    private void barrier() {
+        if (rank == root()) {
+            LockSupport.parkNanos(LATENESS_NANOS);
+        }
+        long[] lastEntry = {System.nanoTime()};
+        call(ranks::barrier, ranks::ibarrier, ranks::barrierInit);
+        long exit = System.nanoTime();
+        ranks.allReduce(MpiBuffer.of(lastEntry), Op.MAX);
+        assertThat(exit).as("rank %d leaves after all have entered", rank).isGreaterThanOrEqualTo(lastEntry[0]);
     }
 
     private void reduction(Collective collective, int count, Op op, LongBinaryOperator plain) {
@@ -203,9 +217,9 @@ public final class Drill {
                 out != null && isInPlace() ? out.get(rank) : blank(uneven(count, rank)),
                 input(rank, 0, uneven(count, rank)));
         call(
-                () -> ranks.gather(in, out, root),
-                () -> ranks.igather(in, out, root),
-                () -> ranks.gatherInit(in, out, root));
+                () -> ranks.gatherv(in, out, root),
+                () -> ranks.igatherv(in, out, root),
+                () -> ranks.gathervInit(in, out, root));
         if (out != null) {
             spread.check("gather into a list", 0);
         }
@@ -227,9 +241,9 @@ public final class Drill {
         List<MpiBuffer> in = rank == root ? new Spread(each -> uneven(count, each)).filled() : null;
         MpiBuffer out = in != null && isInPlace() ? in.get(rank) : blank(uneven(count, rank));
         call(
-                () -> ranks.scatter(in, out, root),
-                () -> ranks.iscatter(in, out, root),
-                () -> ranks.scatterInit(in, out, root));
+                () -> ranks.scatterv(in, out, root),
+                () -> ranks.iscatterv(in, out, root),
+                () -> ranks.scattervInit(in, out, root));
         check("scatter from a list", out, input(root, rank, (int) out.count()));
     }
 
@@ -245,7 +259,7 @@ public final class Drill {
         List<MpiBuffer> out = spread.blocks;
         MpiBuffer in =
                 fill(isInPlace() ? out.get(rank) : blank(uneven(count, rank)), input(rank, 0, uneven(count, rank)));
-        call(() -> ranks.allGather(in, out), () -> ranks.iallGather(in, out), () -> ranks.allGatherInit(in, out));
+        call(() -> ranks.allGatherv(in, out), () -> ranks.iallGatherv(in, out), () -> ranks.allGathervInit(in, out));
         spread.check("allGather into a list", 0);
     }
 
@@ -263,7 +277,7 @@ public final class Drill {
         Spread targets = skew == 1 && isInPlace() ? sources : new Spread(from -> uneven(count, from + skew * rank));
         List<MpiBuffer> in = sources.filled();
         List<MpiBuffer> out = targets.blocks;
-        call(() -> ranks.allToAll(in, out), () -> ranks.iallToAll(in, out), () -> ranks.allToAllInit(in, out));
+        call(() -> ranks.allToAllv(in, out), () -> ranks.iallToAllv(in, out), () -> ranks.allToAllvInit(in, out));
         targets.check("allToAll of lists", rank);
     }
 
@@ -306,10 +320,12 @@ public final class Drill {
 
     /** Ranks need not use the same form. */
     private void call(Runnable blocking, Supplier<Request> nonblocking, Supplier<PersistentRequest> persistent) {
-        switch ((calls++ + rank / 4) % FORMS) {
-            case 0 -> blocking.run();
-            case 1 -> nonblocking.get().await();
-            default -> persistent.get().start().await();
+        if (++calls % FORMS == 0) {
+            persistent.get().start().await();
+        } else if ((calls + rank / 4) % 2 == 0) {
+            blocking.run();
+        } else {
+            nonblocking.get().await();
         }
     }
 

@@ -27,6 +27,10 @@ public final class Copier {
     }
 
     private static void copyRetained(Memory from, long fromOffset, Memory to, long toOffset, long length) {
+        // Retaining does not hold a confined arena, but only this thread could close one from here on.
+        if (!from.isAlive() || !to.isAlive()) {
+            throw new IllegalStateException("its buffer's arena was closed first; keep it open until the call is done");
+        }
         MemorySegment source = from.isOnDevice() ? null : from.segment();
         MemorySegment target = to.isOnDevice() ? null : to.segment();
         if (source != null && target != null) {

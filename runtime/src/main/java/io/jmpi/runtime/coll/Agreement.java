@@ -6,9 +6,9 @@ import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.SignalListener;
 import io.jmpi.runtime.rank.Members;
 import io.jmpi.runtime.rank.Scope;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
@@ -16,26 +16,31 @@ import org.jspecify.annotations.Nullable;
  * Turns a disagreement between the ranks of a communicator into an error on all of them, where it would be a hang.
  *
  * <p>Most disagreements show in the {@link Signature} of a message. Where nobody sends, a rank that has waited long
- * tells its peer what it is in, and the peer compares that with its own history. Whoever finds a disagreement, or
- * abandons a collective, tells every rank, and the communicator's collectives are over from that one on.
+ * tells its peer what it is in. The peer compares that with its own history, or says that it is past that collective.
+ * Whoever finds a disagreement, or abandons a collective, tells every rank, and the communicator's collectives are over
+ * from that one on.
  */
-final class Agreement implements SignalListener {
-    private static final int HISTORY = 128;
+public final class Agreement implements SignalListener {
+    // A signal is one of these and a collective's number. WAITING adds the context for an answer, and a turn.
     private static final byte WAITING = 1;
     private static final byte ABANDONED = 2;
+    private static final byte FINISHED = 3;
+    private static final byte CLOSED = 4;
     private static final int PREFIX_BYTES = 1 + Long.BYTES;
-    private static final VarHandle LONGS = MethodHandles.arrayElementVarHandle(long[].class);
+    private static final int WAITING_BYTES = 2 * Long.BYTES + Integer.BYTES;
+
+    final History history = new History();
 
     private final Engine engine;
     private final Scope scope;
     private final Members members;
-
-    /** Recent signatures, and in the last slot how many collectives have begun. Signals read these on any thread. */
-    private final long[] history = new long[HISTORY + 1];
-
     private final AtomicReference<@Nullable Breach> breach = new AtomicReference<>();
+    private final Map<Integer, Farewell> farewells = new ConcurrentHashMap<>(0);
 
     private record Breach(long sequence, String reason) {}
+
+    /** A peer will take no more part in that collective. */
+    private record Farewell(long sequence, boolean closed) {}
 
     Agreement(Engine engine, Scope scope) {
         this.engine = engine;
@@ -43,12 +48,17 @@ final class Agreement implements SignalListener {
         this.members = scope.members();
     }
 
-    /** Records the start of a collective, and returns its number. */
-    long begin(long signature) {
-        long sequence = history[HISTORY];
-        LONGS.setRelease(history, (int) (sequence % HISTORY), signature);
-        LONGS.setRelease(history, HISTORY, sequence + 1);
-        return sequence;
+    /** Speaks for all the communicators that a rank has closed. */
+    public static SignalListener ofClosed(Engine engine) {
+        return (peer, _, bytes) -> {
+            if (bytes.length == PREFIX_BYTES + WAITING_BYTES && bytes[0] == WAITING) {
+                ByteBuffer signal = ByteBuffer.wrap(bytes);
+                engine.signal(
+                        peer,
+                        signal.getLong(PREFIX_BYTES),
+                        message(CLOSED, signal.getLong(1), 0).array());
+            }
+        };
     }
 
     /** Why that collective cannot be carried out, or null. */
@@ -58,25 +68,35 @@ final class Agreement implements SignalListener {
         return known != null && known.sequence <= sequence ? known.reason : null;
     }
 
-    void tellWaiting(int peer, long sequence, long signature) {
-        engine.signal(
+    /** What a peer has done instead of going on with that collective, or null. Its last messages came before this. */
+    @Nullable
+    String farewellOf(int peer, long sequence) {
+        Farewell farewell = farewells.get(peer);
+        if (farewell == null || (!farewell.closed && farewell.sequence != sequence)) {
+            return null;
+        }
+        return farewell.closed ? "closed this communicator" : "gone on to later collectives";
+    }
+
+    void tellWaiting(int peer, long sequence, Turn turn) {
+        tell(
                 peer,
-                scope.collectiveContext(members.rankOf(peer)),
-                message(WAITING, sequence, Long.BYTES).putLong(signature).array());
+                message(WAITING, sequence, WAITING_BYTES)
+                        .putLong(scope.collectiveContext(members.rank()))
+                        .putLong(turn.signature())
+                        .putInt(turn.preparation()));
     }
 
-    /** Ends the communicator's collectives over a disagreement, and returns its description. */
-    String disagree(long sequence, long own, int peer, long theirs) {
-        return disagree(
+    /** Ends the communicator's collectives over a disagreement. */
+    void disagree(long sequence, Turn own, int peer, Turn theirs) {
+        disagree(
                 sequence,
-                "rank " + members.peer(members.rank()) + " called " + Signature.describe(own) + ", but rank " + peer
-                        + " called " + Signature.describe(theirs));
+                "rank " + members.peer(members.rank()) + " called " + own.describe() + ", but rank " + peer + " called "
+                        + theirs.describe());
     }
 
-    String disagree(long sequence, String how) {
-        String reason = "the ranks disagree on collective number " + (sequence + 1) + ": " + how;
-        abandon(sequence, reason);
-        return reason;
+    void disagree(long sequence, String how) {
+        abandon(sequence, "the ranks disagree on collective number " + (sequence + 1) + ": " + how);
     }
 
     void abandon(long sequence, String reason) {
@@ -84,17 +104,14 @@ final class Agreement implements SignalListener {
         if (record(new Breach(sequence, reason)) && members.failure(engine) == null) {
             byte[] text = reason.getBytes(UTF_8);
             int length = Math.min(text.length, Engine.MAX_SIGNAL_BYTES - PREFIX_BYTES);
-            byte[] signal =
-                    message(ABANDONED, sequence, length).put(text, 0, length).array();
-            for (int member = 0; member < members.size(); member++) {
-                engine.signal(members.peer(member), scope.collectiveContext(member), signal);
-            }
+            ByteBuffer signal = message(ABANDONED, sequence, length).put(text, 0, length);
+            members.peers().forEach(peer -> tell(peer, signal));
         }
     }
 
     @Override
     public void onSignal(int peer, long ignoredContext, byte[] bytes) {
-        if (bytes.length < PREFIX_BYTES) {
+        if (bytes.length < PREFIX_BYTES || !members.contains(peer)) {
             return;
         }
         ByteBuffer signal = ByteBuffer.wrap(bytes);
@@ -102,17 +119,22 @@ final class Agreement implements SignalListener {
         long sequence = signal.getLong();
         if (type == ABANDONED) {
             record(new Breach(sequence, UTF_8.decode(signal).toString()));
-        } else if (type == WAITING && sequence >= 0 && signal.remaining() == Long.BYTES) {
-            compare(sequence, peer, signal.getLong());
+        } else if (type == FINISHED || type == CLOSED) {
+            farewells.put(peer, new Farewell(sequence, type == CLOSED));
+        } else if (type == WAITING && sequence >= 0 && signal.remaining() == WAITING_BYTES) {
+            signal.position(PREFIX_BYTES + Long.BYTES);
+            compare(sequence, peer, new Turn(signal.getLong(), signal.getInt()));
         }
     }
 
-    private void compare(long sequence, int peer, long theirs) {
-        long begun = (long) LONGS.getAcquire(history, HISTORY);
-        long own = (long) LONGS.getAcquire(history, (int) (sequence % HISTORY));
-        boolean overwritten = (long) LONGS.getAcquire(history, HISTORY) - sequence >= HISTORY;
-        if (sequence < begun && !overwritten && !Signature.agree(own, theirs)) {
-            disagree(sequence, own, peer, theirs);
+    private void compare(long sequence, int peer, Turn theirs) {
+        if (history.hasBegun(sequence)) {
+            Turn own = history.recall(sequence);
+            if (own == null) {
+                tell(peer, message(FINISHED, sequence, 0));
+            } else if (!own.agreesWith(theirs)) {
+                disagree(sequence, own, peer, theirs);
+            }
         }
     }
 
@@ -120,6 +142,10 @@ final class Agreement implements SignalListener {
     private boolean record(Breach found) {
         Breach before = breach.getAndUpdate(known -> known == null || found.sequence < known.sequence ? found : known);
         return before == null || found.sequence < before.sequence;
+    }
+
+    private void tell(int peer, ByteBuffer signal) {
+        engine.signal(peer, scope.collectiveContext(members.rankOf(peer)), signal.array());
     }
 
     private static ByteBuffer message(byte type, long sequence, int bodyBytes) {

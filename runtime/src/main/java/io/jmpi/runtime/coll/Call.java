@@ -3,12 +3,16 @@ package io.jmpi.runtime.coll;
 import io.jmpi.mtl.memory.Memory;
 import io.jmpi.runtime.coll.plan.Schedule;
 import io.jmpi.runtime.reduce.Arithmetic;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** A collective of one communicator with checked arguments, ready to be run any number of times. */
 public final class Call {
+    private static final int MAX_BLOCKS_DESCRIBED = 64;
+
     final Schedule schedule;
     final long signature;
+    final long scratchBytes;
 
     /** What the schedule's places point into. */
     final Area[] areas;
@@ -20,15 +24,23 @@ public final class Call {
     @Nullable
     Execution blocking;
 
-    public Call(Schedule schedule, long signature, Area[] areas, @Nullable Arithmetic arithmetic) {
+    /** The lengths of its blocks in bytes, if the signature has only their checksum. */
+    private final long[] blockBytes;
+
+    public Call(Schedule schedule, long signature, Area[] areas, @Nullable Arithmetic arithmetic, long... blockBytes) {
+        this.blockBytes = blockBytes;
         this.schedule = schedule;
         this.signature = signature;
         this.areas = areas;
         this.arithmetic = arithmetic;
+        this.scratchBytes = Workspace.scratchBytes(schedule, arithmetic);
     }
 
     public String describe() {
-        return Signature.describe(signature);
+        return Signature.describe(signature)
+                + (blockBytes.length == 0 || blockBytes.length > MAX_BLOCKS_DESCRIBED
+                        ? ""
+                        : " (of " + Arrays.toString(blockBytes) + " bytes)");
     }
 
     public boolean isConfined() {

@@ -9,7 +9,6 @@ import io.jmpi.mtl.Outcome;
 import io.jmpi.mtl.Service;
 import io.jmpi.runtime.rank.Rank;
 import io.jmpi.runtime.rank.Waiter;
-import io.jmpi.runtime.reduce.UserArithmetic;
 import java.util.ArrayDeque;
 
 /**
@@ -53,6 +52,7 @@ public final class CollectiveService implements Service {
         conductor.retain();
         engine.lock();
         try {
+            conductor.agreement.history.keep(execution.sequence(), execution.turn());
             if (conductor.running == MAX_RUNNING) {
                 conductor.queued.add(job);
             } else {
@@ -123,21 +123,12 @@ public final class CollectiveService implements Service {
             look(job);
         }
         // Giving up touches no buffer, so any thread can do that.
-        if ((job.request.canTouchMemory() || execution.failure() != null) && advance(execution)) {
+        if ((job.request.canTouchMemory() || execution.failure() != null) && execution.advance()) {
             end(job);
             return true;
         }
         running.add(job);
         return execution.position() != before;
-    }
-
-    private boolean advance(Execution execution) {
-        rank.setInOperator(execution.call.arithmetic instanceof UserArithmetic);
-        try {
-            return execution.advance();
-        } finally {
-            rank.setInOperator(false);
-        }
     }
 
     /** Does for a job that stands still what a blocking call does in a long wait. */
@@ -159,6 +150,7 @@ public final class CollectiveService implements Service {
     private void end(Job job) {
         RuntimeException failure = job.execution.failure();
         job.execution.release();
+        job.conductor.agreement.history.forget(job.execution.sequence());
         if (failure == null) {
             job.request.end();
         } else {

@@ -5,6 +5,7 @@ import io.jmpi.mtl.Absence;
 import io.jmpi.mtl.Composite;
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.Operation;
+import io.jmpi.mtl.memory.Memory;
 import io.jmpi.mtl.memory.SegmentMemory;
 import io.jmpi.runtime.coll.plan.Collective;
 import io.jmpi.runtime.coll.plan.Place;
@@ -14,6 +15,7 @@ import io.jmpi.runtime.rank.Rank;
 import io.jmpi.runtime.rank.Scope;
 import io.jmpi.runtime.rank.Waiter;
 import io.jmpi.runtime.type.Primitive;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -23,9 +25,12 @@ import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
 
 /** Runs the collectives of one communicator at one rank, and numbers them in the order of their calls. Thread-safe. */
 public final class Conductor {
+    static final long SMALL_SCRATCH_BYTES = 2 << 10;
+
     private static final Area[] NO_AREAS = {};
     private static final Place BYTES = Place.of(0, 1);
     private static final Shape BARRIER = new Shape(Collective.BARRIER, 0, 0, BYTES, BYTES, 1, true);
@@ -44,8 +49,12 @@ public final class Conductor {
 
     private final Scope scope;
     private final Schedules schedules;
-    private final ReentrantLock turn = new ReentrantLock();
+    private final ReentrantLock floor = new ReentrantLock();
     private final AtomicInteger users = new AtomicInteger(1);
+    private final AtomicInteger preparations = new AtomicInteger();
+
+    /** Guarded by {@link #floor}. */
+    private @Nullable Memory smallScratch;
 
     /** Not synchronised, so blocking and nonblocking collectives that overlap may lose counts. */
     private long messagesSent;
@@ -84,10 +93,10 @@ public final class Conductor {
     /** Runs a collective to its end, on the calling thread. */
     public void run(Call call, long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
-        takeTurn(call, timeoutNanos);
+        takeFloor(call, timeoutNanos);
         try {
             if (call.blocking == null) {
-                call.blocking = new Execution(this, call, true);
+                call.blocking = new Execution(this, call, true, 0);
             }
             Execution execution = call.blocking;
             execution.begin();
@@ -103,19 +112,28 @@ public final class Conductor {
                 throw failure;
             }
         } finally {
-            turn.unlock();
+            yieldFloor();
         }
     }
 
-    /** Starts a collective, which goes on wherever the engine is polled. */
-    public Composite start(Call call) {
-        takeTurn(call, Waiter.FOREVER);
+    /** Numbers a persistent collective. Two of them may look alike, and must still not be taken for each other. */
+    public int prepare() {
+        return preparations.incrementAndGet();
+    }
+
+    /**
+     * Starts a collective, which goes on wherever the engine is polled.
+     *
+     * @param preparation from {@link #prepare}, or 0
+     */
+    public Composite start(Call call, int preparation) {
+        takeFloor(call, Waiter.FOREVER);
         try {
-            Execution execution = new Execution(this, call, false);
+            Execution execution = new Execution(this, call, false, preparation);
             execution.begin();
             return rank.collectives().start(this, execution);
         } finally {
-            turn.unlock();
+            yieldFloor();
         }
     }
 
@@ -151,13 +169,20 @@ public final class Conductor {
 
     /** Ends the communicator's claim, or one from {@link #retain}. */
     public void release() {
-        if (users.decrementAndGet() == 0) {
-            rank.contexts().close(scope);
-        }
+        users.decrementAndGet();
+        closeIfUnused();
     }
 
     long contextOf(int member) {
         return scope.collectiveContext(member);
+    }
+
+    /** For the collective whose turn it is. A visit to the rank's pool would be much of a short one's time. */
+    Memory smallScratch() {
+        if (smallScratch == null) {
+            smallScratch = new SegmentMemory(Arena.ofAuto().allocate(SMALL_SCRATCH_BYTES, Workspace.CACHE_LINE));
+        }
+        return smallScratch;
     }
 
     void countSent(long bytes) {
@@ -198,17 +223,26 @@ public final class Conductor {
         }
     }
 
-    private void takeTurn(Call call, long timeoutNanos) {
-        if (turn.isHeldByCurrentThread()) {
-            throw new IllegalStateException(Rank.CALL_FROM_OPERATOR);
-        }
+    private void takeFloor(Call call, long timeoutNanos) {
         try {
-            if (!turn.tryLock() && !turn.tryLock(timeoutNanos, TimeUnit.NANOSECONDS)) {
+            if (!floor.tryLock() && !floor.tryLock(timeoutNanos, TimeUnit.NANOSECONDS)) {
                 throw waiter.timedOut(call.describe(), timeoutNanos);
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw waiter.interrupted(call.describe());
+        }
+    }
+
+    private void yieldFloor() {
+        floor.unlock();
+        closeIfUnused();
+    }
+
+    /** Another thread may close the communicator during a blocking call, which must go on hearing signals. */
+    private void closeIfUnused() {
+        if (users.get() == 0 && !floor.isLocked()) {
+            rank.contexts().close(scope);
         }
     }
 }

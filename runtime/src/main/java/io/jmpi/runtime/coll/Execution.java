@@ -32,12 +32,16 @@ final class Execution {
     /** A nonblocking run holds the engine's lock, so it pauses after this many bytes. */
     private static final long BYTES_PER_ADVANCE = 4 << 20;
 
+    /** Odd and large, so that the tags of neighbouring requests lie far apart. */
+    private static final int TAG_STRIDE = 0x9E37_79B1;
+
     private static final Memory NO_SCRATCH = new SegmentMemory(MemorySegment.NULL);
 
     final Call call;
     private final Conductor conductor;
     private final Engine engine;
     private final boolean blocking;
+    private final int preparation;
     private long sequence;
 
     /** Its scratch memory is this run's only while {@link #equipped}. The next run is likely to be given the same. */
@@ -53,17 +57,21 @@ final class Execution {
 
     private record Pending(Operation operation, Step step, boolean combinedOnArrival) {}
 
-    Execution(Conductor conductor, Call call, boolean blocking) {
+    Execution(Conductor conductor, Call call, boolean blocking, int preparation) {
         this.conductor = conductor;
         this.engine = conductor.engine;
         this.call = call;
         this.blocking = blocking;
+        this.preparation = preparation;
+        if (call.arithmetic instanceof UserArithmetic) {
+            conductor.rank.expectOperator();
+        }
     }
 
     /** Takes the communicator's next number. The call's buffers are held until {@link #release}. */
     void begin() {
         call.retain();
-        sequence = conductor.agreement.begin(call.signature);
+        sequence = conductor.agreement.history.begin(call.signature, preparation);
         next = 0;
         if (failure != null) {
             failure = null;
@@ -99,6 +107,14 @@ final class Execution {
         return oldest == null ? null : oldest.operation;
     }
 
+    long sequence() {
+        return sequence;
+    }
+
+    Turn turn() {
+        return new Turn(call.signature, preparation);
+    }
+
     /** Changes whenever it gets further. */
     long position() {
         return (long) next << Integer.SIZE | (pending == null ? 0 : pending.size());
@@ -117,7 +133,12 @@ final class Execution {
         if (awaited == null || awaited.isDone()) {
             return null;
         }
-        conductor.agreement.tellWaiting(awaited.peer(), sequence, call.signature);
+        String farewell = conductor.agreement.farewellOf(awaited.peer(), sequence);
+        if (farewell != null && engine.isUnmatched(awaited)) {
+            disagree("rank " + conductor.rank.rank() + " called " + turn().describe() + ", but rank " + awaited.peer()
+                    + " has " + farewell + " without making the matching call");
+        }
+        conductor.agreement.tellWaiting(awaited.peer(), sequence, turn());
         return engine.absenceOf(awaited.peer());
     }
 
@@ -173,13 +194,21 @@ final class Execution {
     @SuppressWarnings("ReferenceEquality")
     private Workspace equip() {
         conductor.checkPossible(sequence, call);
-        long bytes = Workspace.scratchBytes(call);
-        Memory scratch = bytes == 0 ? NO_SCRATCH : conductor.rank.scratch().take(bytes);
+        Memory scratch = takeScratch();
         if (workspace == null || workspace.scratch != scratch) {
             workspace = new Workspace(call, scratch);
         }
         equipped = true;
         return workspace;
+    }
+
+    private Memory takeScratch() {
+        if (call.scratchBytes == 0) {
+            return NO_SCRATCH;
+        }
+        return blocking && call.scratchBytes <= Conductor.SMALL_SCRATCH_BYTES
+                ? conductor.smallScratch()
+                : conductor.rank.scratch().take(call.scratchBytes);
     }
 
     private void send(Workspace memory, Step step) {
@@ -190,7 +219,7 @@ final class Execution {
                 conductor.members.peer(step.peer()),
                 conductor.contextOf(step.peer()),
                 tag(),
-                noteFor(from),
+                noteFor(from, length),
                 memory.memory(from),
                 memory.offset(from),
                 length,
@@ -217,7 +246,13 @@ final class Execution {
         }
         long received = blocking && lastBeforeWait
                 ? engine.tryReceiveNext(
-                        peer, conductor.context, tag(), noteFor(into), memory.memory(into), memory.offset(into), length)
+                        peer,
+                        conductor.context,
+                        tag(),
+                        noteFor(into, length),
+                        memory.memory(into),
+                        memory.offset(into),
+                        length)
                 : Engine.NOT_RECEIVED;
         if (received == Engine.NOT_RECEIVED) {
             add(new Pending(
@@ -264,9 +299,11 @@ final class Execution {
             throw trouble;
         }
         if (message instanceof Receive receive) {
-            long own = noteFor(step.landing());
+            long own = noteFor(step.landing(), step.count());
             if (!Signature.agree(own, receive.note())) {
-                throw new MpiException(conductor.agreement.disagree(sequence, own, receive.peer(), receive.note()));
+                conductor.agreement.disagree(
+                        sequence, new Turn(own, preparation), receive.peer(), new Turn(receive.note(), preparation));
+                conductor.checkPossible(sequence, call);
             }
             checkLength(step, receive.messageLength());
         }
@@ -275,11 +312,15 @@ final class Execution {
     private void checkLength(Step step, long received) {
         long expected = step.count() * step.landing().width();
         if (received != expected) {
-            throw new MpiException(conductor.agreement.disagree(
-                    sequence,
-                    "in " + call.describe() + ", rank " + conductor.rank.rank() + " expected " + expected
-                            + " bytes where rank " + conductor.members.peer(step.peer()) + " sent " + received));
+            disagree("in " + Signature.describe(call.signature) + ", rank " + conductor.rank.rank() + " expected "
+                    + expected + " bytes where rank " + conductor.members.peer(step.peer()) + " sent " + received);
         }
+    }
+
+    /** Never returns. */
+    private void disagree(String how) {
+        conductor.agreement.disagree(sequence, how);
+        conductor.checkPossible(sequence, call);
     }
 
     private RuntimeException explain(Throwable cause) {
@@ -300,11 +341,15 @@ final class Execution {
         pending.add(message);
     }
 
-    private long noteFor(Place place) {
-        return place.area() < 0 ? call.signature : Signature.forBlock(call.signature, call.areas[place.area()].type());
+    /** An empty block has no type. */
+    private long noteFor(Place place, long length) {
+        return place.area() < 0 || length == 0
+                ? call.signature
+                : Signature.forBlock(call.signature, call.areas[place.area()].type());
     }
 
+    /** Different persistent requests never match, so their ranks wait, and then compare their turns. */
     private int tag() {
-        return (int) sequence & Integer.MAX_VALUE;
+        return ((int) sequence + preparation * TAG_STRIDE) & Integer.MAX_VALUE;
     }
 }

@@ -14,19 +14,20 @@ import org.jspecify.annotations.Nullable;
 public record Scopes(Rank rank, Conductor parent) {
     private static final int CARD_BYTES = Long.BYTES + 3 * Integer.BYTES;
 
-    /** What a rank brings. The digest stands for the arguments  that the ranks must share. */
+    /** What a rank brings. The digest stands for the arguments that the ranks must share. */
     private record Card(int peer, long context, int color, int key, int digest) {}
 
     /** The same ranks in the same order. */
-    public Scope same(Occasion occasion, int digest) {
-        return split(occasion, 0, 0, digest);
+    public Scope same(Occasion occasion, String arguments) {
+        return split(occasion, 0, 0, arguments);
     }
 
-    public Scope split(Occasion occasion, int color, int key, int digest) {
+    /** The ranks must all have the same {@code arguments}. */
+    public Scope split(Occasion occasion, int color, int key, String arguments) {
         long context = rank.contexts().reserve();
         try {
-            List<Card> cards = exchange(occasion, context, color, key, digest);
-            checkDigests(occasion, cards, digest);
+            List<Card> cards = exchange(occasion, context, color, key, arguments);
+            checkDigests(occasion, cards, arguments);
             cards.removeIf(card -> card.color != color);
             return scopeOf(cards);
         } catch (RuntimeException | Error e) {
@@ -39,12 +40,13 @@ public record Scopes(Rank rank, Conductor parent) {
     public @Nullable Scope create(Members group) {
         boolean inside = group.rank() != Members.NONE;
         long context = rank.contexts().reserve();
+        String arguments = "the group of the world's ranks " + group;
         Scope scope = null;
         try {
-            List<Card> cards = exchange(Occasion.CREATE, context, 0, group.rank(), group.hashCode());
+            List<Card> cards = exchange(Occasion.CREATE, context, 0, group.rank(), arguments);
             cards.removeIf(card -> !group.contains(card.peer));
             if (inside) {
-                checkDigests(Occasion.CREATE, cards, group.hashCode());
+                checkDigests(Occasion.CREATE, cards, arguments);
                 scope = scopeOf(cards);
             }
             return scope;
@@ -55,12 +57,12 @@ public record Scopes(Rank rank, Conductor parent) {
         }
     }
 
-    private List<Card> exchange(Occasion occasion, long context, int color, int key, int digest) {
+    private List<Card> exchange(Occasion occasion, long context, int color, int key, String arguments) {
         byte[] own = ByteBuffer.allocate(CARD_BYTES)
                 .putLong(context)
                 .putInt(color)
                 .putInt(key)
-                .putInt(digest)
+                .putInt(digestOf(arguments))
                 .array();
         List<Card> cards = new ArrayList<>();
         for (byte[] encoded : parent.allGather(occasion, own)) {
@@ -71,11 +73,13 @@ public record Scopes(Rank rank, Conductor parent) {
         return cards;
     }
 
-    private void checkDigests(Occasion occasion, List<Card> cards, int digest) {
+    private void checkDigests(Occasion occasion, List<Card> cards, String arguments) {
+        int digest = digestOf(arguments);
         for (Card card : cards) {
             if (card.digest != digest) {
                 throw new MpiException(parent.waiter.subject(occasion.describe(0)) + " failed: rank " + card.peer
-                        + " gave other arguments; give all ranks of the new communicator the same");
+                        + " gave something other than " + arguments
+                        + "; give all ranks of the new communicator the same");
             }
         }
     }
@@ -87,5 +91,9 @@ public record Scopes(Rank rank, Conductor parent) {
         return new Scope(
                 members.equals(parent.members) ? parent.members : members,
                 cards.stream().mapToLong(Card::context).toArray());
+    }
+
+    private static int digestOf(String arguments) {
+        return Digest.of(arguments.chars().asLongStream());
     }
 }

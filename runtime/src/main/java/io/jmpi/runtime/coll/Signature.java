@@ -3,7 +3,6 @@ package io.jmpi.runtime.coll;
 import io.jmpi.runtime.coll.plan.Collective;
 import io.jmpi.runtime.reduce.Reduction;
 import io.jmpi.runtime.type.Primitive;
-import java.util.Arrays;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
@@ -38,14 +37,17 @@ public final class Signature {
         }
     }
 
-    /** {@code bytes} is the length of the vector, or of one rank's block. */
+    /** {@code bytes} is the length of the vector, or of one rank's block. Nothing at all has no type. */
     public static long of(Collective collective, Primitive type, long bytes, int root) {
-        return KIND.of(collective.ordinal()) | TYPE.of(type.id()) | DETAIL.of(root) | AMOUNT.of(bytes);
+        return KIND.of(collective.ordinal())
+                | TYPE.of(bytes == 0 ? Primitive.BYTE.id() : type.id())
+                | DETAIL.of(root)
+                | AMOUNT.of(bytes);
     }
 
-    /** For blocks whose lengths all ranks know. */
-    public static long of(Collective collective, Primitive type, long[] blockBytes) {
-        int digest = Long.hashCode(Arrays.hashCode(blockBytes) * 0x9E37_79B9_7F4A_7C15L) >>> Short.SIZE;
+    /** For blocks whose lengths all ranks know. Their types are needed only if those differ. */
+    public static long of(Collective collective, Primitive type, long[] blockBytes, LongStream blockTypes) {
+        int digest = Digest.of(LongStream.concat(LongStream.of(blockBytes), blockTypes));
         return of(collective, type, LongStream.of(blockBytes).sum(), digest) | UNEVEN.of(1);
     }
 
@@ -101,6 +103,7 @@ public final class Signature {
             default -> "";
         };
         return collective
+                + (UNEVEN.in(signature) == 1 && !collective.reduces() ? "v" : "")
                 + describeData(collective, signature)
                 + (collective.reduces() ? " with " + Reduction.values()[reduction] : "")
                 + root;
@@ -108,7 +111,7 @@ public final class Signature {
 
     private static String describeData(Collective collective, long signature) {
         Primitive type = typeOf(signature);
-        String amount = AMOUNT.in(signature) / type.bytes + " " + type;
+        String amount = AMOUNT.in(signature) / type.bytes + " " + (type == Primitive.BYTE ? "bytes" : type);
         if (UNEVEN.in(signature) == 0) {
             return switch (collective) {
                 case BARRIER -> "";
@@ -117,8 +120,8 @@ public final class Signature {
             };
         }
         return collective == Collective.ALL_GATHER || collective == Collective.REDUCE_SCATTER
-                ? " of " + amount + " in blocks whose lengths hash to " + DETAIL.in(signature)
-                : " of a list of " + (type == Primitive.BYTE ? "" : type + " ") + "blocks";
+                ? " of " + amount + " in blocks with the checksum " + DETAIL.in(signature)
+                : type == Primitive.BYTE ? "" : " of " + type;
     }
 
     private static @Nullable Collective collectiveOf(long signature) {

@@ -6,6 +6,7 @@ import io.jmpi.mtl.memory.Copier;
 import io.jmpi.mtl.memory.Memory;
 import io.jmpi.mtl.memory.SegmentMemory;
 import io.jmpi.runtime.coll.plan.Place;
+import io.jmpi.runtime.coll.plan.Schedule;
 import io.jmpi.runtime.coll.plan.Step;
 import io.jmpi.runtime.reduce.Arithmetic;
 import io.jmpi.runtime.reduce.BuiltInArithmetic;
@@ -14,6 +15,7 @@ import io.jmpi.runtime.reduce.Kernels;
 import io.jmpi.runtime.reduce.UserArithmetic;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The memory of one run of a collective, and the steps that need no peer. Kernels work on the user's buffers where they
@@ -25,7 +27,7 @@ final class Workspace {
     private static final long STAGE_BYTES = 128 << 10;
 
     private static final int STAGES = 3;
-    private static final long CACHE_LINE = 64;
+    static final long CACHE_LINE = 64;
 
     /** An area whose offsets are addresses. */
     private static final int RAW = -2;
@@ -41,11 +43,11 @@ final class Workspace {
     Workspace(Call call, Memory scratch) {
         this.call = call;
         this.scratch = scratch;
-        this.stageCount = stageCount(call);
+        this.stageCount = stageCount(call.schedule, call.arithmetic);
     }
 
-    static long scratchBytes(Call call) {
-        return call.schedule.scratchBytes() + (call.arithmetic == null ? 0 : STAGES * stageBytes(call));
+    static long scratchBytes(Schedule schedule, @Nullable Arithmetic arithmetic) {
+        return schedule.scratchBytes() + (arithmetic == null ? 0 : STAGES * stageBytes(schedule, arithmetic));
     }
 
     Memory memory(Place place) {
@@ -64,13 +66,7 @@ final class Workspace {
             return;
         }
         for (long done = 0; done < count; done += stageCount) {
-            long part = Math.min(stageCount, count - done);
-            if (to.partial()) {
-                widen(from.plus(done), to.plus(done), part);
-            } else {
-                move(from.plus(done), stage(1), part);
-                finish(arithmetic, stage(1), to.plus(done), part);
-            }
+            convert(arithmetic, from.plus(done), to.plus(done), Math.min(stageCount, count - done));
         }
     }
 
@@ -122,7 +118,17 @@ final class Workspace {
         };
     }
 
-    private void combineStaged(Place left, Place right, Place result, long count) {
+    /** The stages are locked, since another thread may be running a {@link #combiner} in them. */
+    private synchronized void convert(BuiltInArithmetic arithmetic, Place from, Place to, long count) {
+        if (to.partial()) {
+            widen(from, to, count);
+        } else {
+            move(from, stage(1), count);
+            finish(arithmetic, stage(1), to, count);
+        }
+    }
+
+    private synchronized void combineStaged(Place left, Place right, Place result, long count) {
         switch (Objects.requireNonNull(call.arithmetic)) {
             case BuiltInArithmetic arithmetic -> {
                 Place target = isReady(result) ? result : stage(1);
@@ -229,19 +235,18 @@ final class Workspace {
     }
 
     private long stageOffset(int number) {
-        return call.schedule.scratchBytes() + number * stageBytes(call);
+        return call.schedule.scratchBytes()
+                + number * stageBytes(call.schedule, Objects.requireNonNull(call.arithmetic));
     }
 
-    private static long stageCount(Call call) {
-        Arithmetic arithmetic = call.arithmetic;
-        long count = call.schedule.longestStep();
+    private static long stageCount(Schedule schedule, @Nullable Arithmetic arithmetic) {
+        long count = schedule.longestStep();
         return arithmetic == null || count * arithmetic.workingBytes() <= STAGE_BYTES
                 ? Math.max(1, count)
                 : Math.max(1, STAGE_BYTES / arithmetic.workingBytes());
     }
 
-    private static long stageBytes(Call call) {
-        return (stageCount(call) * Objects.requireNonNull(call.arithmetic).workingBytes() + CACHE_LINE - 1)
-                & -CACHE_LINE;
+    private static long stageBytes(Schedule schedule, Arithmetic arithmetic) {
+        return (stageCount(schedule, arithmetic) * arithmetic.workingBytes() + CACHE_LINE - 1) & -CACHE_LINE;
     }
 }

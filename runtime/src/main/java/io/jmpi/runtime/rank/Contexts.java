@@ -13,9 +13,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Hands out a rank's contexts, none twice, and passes each signal to its context's listener. Thread-safe. */
 public final class Contexts implements SignalListener {
+    /** Two each for the world and for a rank by itself. */
+    private static final long PREDEFINED_CONTEXTS = 4;
+
     private final Map<Long, SignalListener> listeners = new ConcurrentHashMap<>();
     private final AtomicLong next = new AtomicLong();
     private @Nullable Engine engine;
+    private @Nullable SignalListener afterClose;
 
     /** What peers signal who have finished making a communicator before this rank has. */
     private static final class EarlySignals implements SignalListener {
@@ -27,8 +31,9 @@ public final class Contexts implements SignalListener {
         }
     }
 
-    void serve(Engine served) {
+    void serve(Engine served, SignalListener ofClosedScopes) {
         engine = served;
+        afterClose = ofClosedScopes;
     }
 
     /** Returns this rank's context for a {@link Scope}, which must then be opened or given up. */
@@ -70,6 +75,10 @@ public final class Contexts implements SignalListener {
     @Override
     public void onSignal(int peer, long context, byte[] bytes) {
         SignalListener listener = listeners.get(context);
+        // A peer knows of a context only once it has been reserved, except for the predefined ones.
+        if (listener == null && context >= PREDEFINED_CONTEXTS) {
+            listener = afterClose;
+        }
         if (listener != null) {
             listener.onSignal(peer, context, bytes);
         }

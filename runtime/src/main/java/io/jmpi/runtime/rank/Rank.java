@@ -7,9 +7,11 @@ import io.jmpi.mtl.Absence;
 import io.jmpi.mtl.Engine;
 import io.jmpi.ofi.OfiException;
 import io.jmpi.runtime.bootstrap.Membership;
+import io.jmpi.runtime.coll.Agreement;
 import io.jmpi.runtime.coll.CollectiveService;
 import io.jmpi.runtime.coll.ScratchPool;
 import io.jmpi.runtime.coll.plan.PlanConfig;
+import io.jmpi.runtime.reduce.UserArithmetic;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
 import io.jmpi.runtime.window.WindowService;
@@ -20,8 +22,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One rank of a job, from joining to leaving: its engine, its memory and its membership. */
 public final class Rank {
-    public static final String CALL_FROM_OPERATOR = "a reduction's function must not call jmpi; let it only compute";
-
     private final Membership membership;
     private final Allocations allocations;
     private final Engine engine;
@@ -39,8 +39,8 @@ public final class Rank {
     private @Nullable WindowService windows;
     private @Nullable CollectiveService collectives;
 
-    /** The thread that is in a user's function while it holds the engine's lock. Only that thread needs to see it. */
-    private long operatorThread;
+    /** Spares most programs a look for a user's function in each call. The thread that runs one has seen it set. */
+    private boolean hasOperators;
 
     private Rank(Membership membership, Settings settings) {
         SharedHeap heap = new SharedHeap();
@@ -55,7 +55,7 @@ public final class Rank {
             this.transports = wired.transports();
             this.rmaTransports = wired.rma();
             this.placement = wired.placement();
-            contexts.serve(engine);
+            contexts.serve(engine, Agreement.ofClosed(engine));
         } catch (RuntimeException | Error e) {
             heap.close();
             throw e;
@@ -160,9 +160,9 @@ public final class Rank {
         return backgroundProgress;
     }
 
-    /** Needs the engine's lock. */
-    public void setInOperator(boolean inside) {
-        operatorThread = inside ? Thread.currentThread().threadId() : 0;
+    /** Called before a collective with a user's function starts. */
+    public void expectOperator() {
+        hasOperators = true;
     }
 
     /**
@@ -188,8 +188,8 @@ public final class Rank {
         if (thread != firstThread && !multithreaded) {
             multithreaded = true;
         }
-        if (thread == operatorThread) {
-            throw new IllegalStateException(CALL_FROM_OPERATOR);
+        if (hasOperators && UserArithmetic.isRunning()) {
+            throw new IllegalStateException("a reduction's function must not call jmpi; let it only compute");
         }
         if (ended.get()) {
             throw new IllegalStateException("this Mpi is closed; use it only inside its try block");

@@ -11,6 +11,7 @@ public record UserArithmetic(Reduction reduction, TypeMap type, Body body) imple
     private static final long BATCH_BYTES = 256 << 10;
 
     private static final long ALIGNMENT = 64;
+    private static final ScopedValue<Body> RUNNING = ScopedValue.newInstance();
 
     /** Sets {@code right[i] = left[i] op right[i]}. */
     @FunctionalInterface
@@ -25,6 +26,11 @@ public record UserArithmetic(Reduction reduction, TypeMap type, Body body) imple
         Failure(Throwable cause) {
             super("its operator threw " + cause, cause);
         }
+    }
+
+    /** Whether the calling thread is inside a user's function. */
+    public static boolean isRunning() {
+        return RUNNING.isBound();
     }
 
     @Override
@@ -72,7 +78,7 @@ public record UserArithmetic(Reduction reduction, TypeMap type, Body body) imple
 
     private void call(MemorySegment left, MemorySegment right, long count) {
         try {
-            body.combine(left.asReadOnly(), right, count);
+            ScopedValue.where(RUNNING, body).run(() -> body.combine(left.asReadOnly(), right, count));
         } catch (Throwable thrown) {
             throw new Failure(thrown);
         }

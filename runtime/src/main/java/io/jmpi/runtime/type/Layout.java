@@ -3,6 +3,7 @@ package io.jmpi.runtime.type;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Where the bytes of a datatype lie, in the order in which they travel. It is a tree, so a regular pattern takes no
@@ -103,8 +104,18 @@ public sealed interface Layout {
      *
      * @param ends how many bytes there are up to the end of each
      */
-    @SuppressWarnings("ArrayRecordComponent") // never compared
+    @SuppressWarnings("ArrayRecordComponent") // It follows from the items.
     record Series(long start, List<Layout> items, long[] ends) implements Layout {
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Series that && start == that.start && items.equals(that.items);
+        }
+
+        @Override
+        public int hashCode() {
+            return 31 * items.hashCode() + Long.hashCode(start);
+        }
+
         @Override
         public long size() {
             return ends[ends.length - 1];

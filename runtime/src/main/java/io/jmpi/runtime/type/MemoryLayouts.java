@@ -48,7 +48,7 @@ public final class MemoryLayouts {
                 throw new IllegalArgumentException("the union " + layout
                         + " does not say which member it holds; put that member in its place, with padding");
         };
-        return contents.withBounds(0, layout.byteSize());
+        return contents.spanning(layout.byteSize());
     }
 
     private static TypeMap membersOf(StructLayout struct) {

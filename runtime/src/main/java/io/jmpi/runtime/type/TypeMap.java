@@ -91,6 +91,11 @@ public record TypeMap(
                 layout, primitive, new Range(lowerBound, Math.addExact(lowerBound, extent)), reach, alignment, true);
     }
 
+    /** With bounds that are its own nature, as a struct's are, and so do not outweigh any neighbour's. */
+    TypeMap spanning(long extent) {
+        return new TypeMap(layout, primitive, new Range(0, extent), reach, alignment, false);
+    }
+
     /** With the padding that C puts at the end of a struct. */
     public TypeMap padded() {
         long padding = resized ? 0 : Math.floorMod(-extent(), alignment);

@@ -40,6 +40,18 @@ public final class Origin {
         }
     }
 
+    /** Lets the accesses to a rank run their course, for a call that has started some and is about to throw. */
+    public void settle(int rank) {
+        Awaitable flushed;
+        window.engine.lock();
+        try {
+            flushed = window.targets.get(rank).flushed();
+        } finally {
+            window.engine.unlock();
+        }
+        window.waiter.awaitUninterruptibly(flushed, Waiter.FOREVER);
+    }
+
     /** Returns null if the call may return, and otherwise what it has to wait for. */
     private @Nullable Awaitable tryAccess(
             String call, Target target, long address, Order order, @Nullable OneSided request) {

@@ -1,0 +1,58 @@
+package io.jmpi.runtime.coll;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The collectives that a rank has begun on one communicator: the recent ones, and any that are still pending. One
+ * thread at a time begins one. All else needs the engine's lock.
+ */
+final class History {
+    private static final int RECENT = 128;
+    private static final VarHandle LONGS = MethodHandles.arrayElementVarHandle(long[].class);
+    private static final VarHandle INTS = MethodHandles.arrayElementVarHandle(int[].class);
+
+    /** In the last slot, how many collectives have begun. */
+    private final long[] signatures = new long[RECENT + 1];
+
+    private final int[] preparations = new int[RECENT];
+
+    /** A blocking collective is always the latest, so only the others can outlast their slots. */
+    private final Map<Long, Turn> nonblocking = new HashMap<>(0);
+
+    /** Returns the collective's number. */
+    long begin(long signature, int preparation) {
+        long sequence = signatures[RECENT];
+        LONGS.setRelease(signatures, (int) (sequence % RECENT), signature);
+        INTS.setRelease(preparations, (int) (sequence % RECENT), preparation);
+        LONGS.setRelease(signatures, RECENT, sequence + 1);
+        return sequence;
+    }
+
+    void keep(long sequence, Turn turn) {
+        nonblocking.put(sequence, turn);
+    }
+
+    void forget(long sequence) {
+        nonblocking.remove(sequence);
+    }
+
+    boolean hasBegun(long sequence) {
+        return sequence < begun();
+    }
+
+    /** For one that has begun. Null if it has also ended, and too long ago. */
+    @Nullable
+    Turn recall(long sequence) {
+        int slot = (int) (sequence % RECENT);
+        Turn turn = new Turn((long) LONGS.getAcquire(signatures, slot), (int) INTS.getAcquire(preparations, slot));
+        return begun() - sequence < RECENT ? turn : nonblocking.get(sequence);
+    }
+
+    private long begun() {
+        return (long) LONGS.getAcquire(signatures, RECENT);
+    }
+}
