@@ -15,10 +15,13 @@ import org.jspecify.annotations.Nullable;
  * starts with {@code i} and returns a request; or ends in {@code Init} and returns one that can be started again and
  * again.
  *
- * <p>All ranks must start the same collectives in the same order. One may block where another does not, but a persistent request matches only those that the other ranks prepared at the same point. Ranks that disagree get an
+ * <p>All ranks must start the same collectives in the same order. One may block where another does not, but a
+ * persistent request matches only those that the other ranks prepared at the same point. Ranks that disagree get an
  * exception that says how. Once a collective has been abandoned for any reason, later ones on the communicator throw.
  *
- * <p>A buffer with a <em>block</em> for each rank holds them back to back. The calls that end in {@code v} take a list instead, whose blocks may have any lengths and types and lie anywhere: see {@link MpiBuffer#slices}. A buffer that only the root needs is ignored elsewhere, and may be null.
+ * <p>A buffer with a <em>block</em> for each rank holds them back to back. The calls that end in {@code v} take a list
+ * instead, whose blocks may have any lengths and types and lie anywhere: see {@link MpiBuffer#slices}. A buffer that
+ * only the root needs is ignored elsewhere, and may be null.
  *
  * <p>To work <em>in place</em>, give the same buffer twice, or for a single block this rank's own slice of the other
  * buffer.

@@ -25,7 +25,8 @@ public final class PersistentRequest extends Request {
     }
 
     /**
-     * Starts the operation on what the buffers hold now. A collective takes its place among its communicator's here, so all ranks must start theirs in one order.
+     * Starts the operation on what the buffers hold now. A collective takes its place among its communicator's here, so
+     * all ranks must start theirs in one order.
      *
      * @return this request
      * @throws IllegalStateException if it is still pending from its last start

@@ -258,7 +258,10 @@ public final class Engine {
         }
     }
 
-    /** Sends up to {@link #MAX_SIGNAL_BYTES} to a peer's {@link SignalListener}. It overtakes only sends that are not done. */
+    /**
+     * Sends up to {@link #MAX_SIGNAL_BYTES} to a peer's {@link SignalListener}. It overtakes only sends that are not
+     * done.
+     */
     public void signal(int peer, long context, byte[] bytes) {
         lock.lock();
         try {

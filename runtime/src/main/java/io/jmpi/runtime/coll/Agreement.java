@@ -144,6 +144,7 @@ public final class Agreement implements SignalListener {
         return before == null || found.sequence < before.sequence;
     }
 
+    @SuppressWarnings("ByteBufferBackingArray") // It comes from message(), which allocates it.
     private void tell(int peer, ByteBuffer signal) {
         engine.signal(peer, scope.collectiveContext(members.rankOf(peer)), signal.array());
     }
