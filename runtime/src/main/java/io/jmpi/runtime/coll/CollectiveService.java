@@ -19,7 +19,6 @@ import java.util.ArrayDeque;
 public final class CollectiveService implements Service {
     private static final int MAX_RUNNING = 16;
 
-    private final Rank rank;
     private final Engine engine;
     private final ArrayDeque<Job> running = new ArrayDeque<>();
     private boolean polling;
@@ -43,7 +42,6 @@ public final class CollectiveService implements Service {
     }
 
     public CollectiveService(Rank rank) {
-        this.rank = rank;
         this.engine = rank.engine();
     }
 
