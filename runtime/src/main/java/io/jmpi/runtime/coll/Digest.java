@@ -7,7 +7,7 @@ public final class Digest {
     private Digest() {}
 
     public static int of(LongStream values) {
-        return (int) (values.reduce(1, (digest, value) -> mix(digest) + mix(mix(value))) * 0x9E37_79B9_7F4A_7C15L
+        return (int) ((values.reduce(1, (digest, value) -> mix(digest) + mix(mix(value))) * 0x9E37_79B9_7F4A_7C15L)
                 >>> Integer.SIZE);
     }
 
