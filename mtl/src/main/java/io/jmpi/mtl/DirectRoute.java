@@ -205,6 +205,11 @@ final class DirectRoute implements Route {
         } finally {
             remote.leave();
         }
+        if (operation.hasFault() && remote.hasEnded()) {
+            // This part never ends, so that the operation fails with the news of the death and names it.
+            operation.openParts++;
+            peer.onBroken("its process has ended");
+        }
     }
 
     private static void copyStep(Operation operation, PeerMemory remote, long exposure, long at, long count) {

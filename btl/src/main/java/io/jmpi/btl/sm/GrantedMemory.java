@@ -65,7 +65,7 @@ abstract sealed class GrantedMemory implements RemoteMemory permits MappedMemory
         }
         if (copied) {
             completion.completed();
-        } else if (peer.isAlive()) {
+        } else if (!peer.process.hasEnded()) {
             completion.failed(Failure.TRANSPORT, "the kernel cannot copy the memory; was it freed while in use?");
         } else {
             completion.failed(Failure.PEER, "the target's process has ended");

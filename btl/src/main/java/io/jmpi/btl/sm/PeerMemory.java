@@ -31,6 +31,11 @@ public final class PeerMemory {
         return config.crossProcessCopy() && process.isAccessible();
     }
 
+    /** Whether an access has failed because the peer is gone, and not because of a buffer. */
+    public boolean hasEnded() {
+        return process.hasEnded();
+    }
+
     /** Returns false if the peer has taken its buffers back. */
     public boolean enter() {
         return Gate.enter(ring);

@@ -34,6 +34,11 @@ final class PeerProcess {
         return accessible;
     }
 
+    /** A process that is being killed loses its memory before its files. */
+    boolean hasEnded() {
+        return !file.isVisible() || (accessible && !canRead(nonceAddress));
+    }
+
     /** Whether the kernel copies the byte at this address. It does not from some mappings that drivers make. */
     boolean canRead(long remote) {
         return copy(false, probeWord(), remote, 1, MemorySegment.NULL);

@@ -86,10 +86,6 @@ final class SmRmaPeer implements RmaPeer {
         Ledger.leave(seat);
     }
 
-    boolean isAlive() {
-        return card.ledger().isVisible();
-    }
-
     private void takeSeat() {
         if (ledger == null) {
             Ledger visited = Ledger.visit(card.ledger());
