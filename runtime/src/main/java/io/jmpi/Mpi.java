@@ -210,13 +210,13 @@ public final class Mpi implements AutoCloseable {
         /** As {@link Mpi#init}. */
         public Mpi init() {
             Settings settings = Settings.resolve(options);
-            return new Mpi(Memberships.fromEnvironment(), settings);
+            return new Mpi(Memberships.fromEnvironment(settings), settings);
         }
 
         /** As {@link Mpi#join}. */
         public Mpi join(String ticket, int rank) {
             Settings settings = Settings.resolve(options);
-            return new Mpi(Memberships.join(ticket, rank), settings);
+            return new Mpi(Memberships.join(ticket, rank, settings), settings);
         }
 
         /** As {@link Mpi#runThreads}. */

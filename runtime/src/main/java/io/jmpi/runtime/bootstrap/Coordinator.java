@@ -8,6 +8,7 @@ import java.net.InetSocketAddress;
 import java.net.StandardProtocolFamily;
 import java.nio.channels.ServerSocketChannel;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
@@ -33,15 +34,25 @@ public final class Coordinator implements AutoCloseable {
 
     /** Takes a free port of {@code address} for a new job. */
     public static Coordinator bind(InetAddress address, int size) {
+        return bind(address, List.of(address), size);
+    }
+
+    /** Takes a free port on all interfaces, for ranks that are to find out which of them they can reach. */
+    public static Coordinator bindForCluster(int size) {
+        return bind(new InetSocketAddress(0).getAddress(), Interfaces.addresses(), size);
+    }
+
+    private static Coordinator bind(InetAddress address, List<InetAddress> advertised, int size) {
         Job.checkSize(size);
         ServerSocketChannel socket = null;
         try {
-            socket = ServerSocketChannel.open(
-                    address instanceof Inet4Address ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6);
+            socket = address instanceof Inet4Address && !address.isAnyLocalAddress()
+                    ? ServerSocketChannel.open(StandardProtocolFamily.INET)
+                    : ServerSocketChannel.open();
             socket.bind(new InetSocketAddress(address, 0), BACKLOG);
-            InetSocketAddress bound = (InetSocketAddress) socket.getLocalAddress();
+            int port = ((InetSocketAddress) socket.getLocalAddress()).getPort();
             long jobId = ThreadLocalRandom.current().nextLong();
-            return new Coordinator(socket, new Ticket(bound, jobId, size, Secret.random()));
+            return new Coordinator(socket, new Ticket(advertised, port, jobId, size, Secret.random()));
         } catch (IOException | UnsupportedOperationException e) {
             closeQuietly(socket);
             throw new MpiException(

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 final class Inbox {
     private final Queue<Notice> backlog = new ArrayDeque<>();
     private Membership.@Nullable Listener listener;
+    private Membership.@Nullable Route route;
     private boolean dispatching;
     private boolean jobOver;
     private boolean closed;
@@ -34,30 +35,57 @@ final class Inbox {
         notifyAll();
     }
 
+    synchronized void connected(Membership.Route found) {
+        route = found;
+        notifyAll();
+    }
+
+    synchronized Membership.Route awaitRoute() {
+        while (route == null) {
+            if (closed || !backlog.isEmpty()) {
+                throw refusal(next());
+            }
+            awaitChange();
+        }
+        return route;
+    }
+
     /** Any notice that comes before the cards means that the round cannot complete, nor any later one. */
     synchronized List<byte[]> awaitCards() {
         if (listener != null) {
             throw new IllegalStateException("cards cannot be exchanged once a listener watches");
         }
+        while (backlog.isEmpty() && !closed) {
+            awaitChange();
+        }
+        if (next() instanceof Notice.Cards cards) {
+            backlog.remove();
+            return cards.byRank();
+        }
+        throw refusal(next());
+    }
+
+    private Notice next() {
+        return closed ? new Notice.Ended("this rank has left it") : backlog.element();
+    }
+
+    @SuppressWarnings("WaitNotInLoop") // The callers loop.
+    private void awaitChange() {
         try {
-            while (backlog.isEmpty() && !closed) {
-                wait();
-            }
+            wait();
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new MpiException("interrupted while waiting for the other ranks to join", e);
         }
-        Notice next = closed ? new Notice.Ended("this rank has left it") : backlog.element();
-        if (next instanceof Notice.Cards cards) {
-            backlog.remove();
-            return cards.byRank();
-        }
-        throw switch (next) {
+    }
+
+    private static MpiException refusal(Notice notice) {
+        return switch (notice) {
             case Notice.Failed(int rank, String cause) -> peerFailed(rank, cause);
             case Notice.Left(List<Integer> ranks) -> peerFailed(ranks.getFirst(), Job.LEFT_EARLY);
             case Notice.TimedOut(String cause) -> new MpiTimeoutException(cause);
             case Notice.Ended(String cause) -> new MpiException("could not join the job: " + cause);
-            case Notice.Cards _ -> throw new AssertionError();
+            case Notice.Cards _, Notice.Beat _ -> throw new AssertionError(notice);
         };
     }
 

@@ -5,19 +5,17 @@ import java.util.concurrent.atomic.AtomicBoolean;
 
 /** A membership over any uplink. */
 final class Member implements Membership {
-    private final long jobId;
+    private final Ticket ticket;
     private final int rank;
-    private final int size;
     private final Uplink uplink;
     private final Inbox inbox;
     private final boolean launched;
     private final AtomicBoolean ended = new AtomicBoolean();
 
     /** Only a {@code launched} rank owns its process, and so may halt it. */
-    Member(long jobId, int rank, int size, Uplink uplink, Inbox inbox, boolean launched) {
-        this.jobId = jobId;
+    Member(Ticket ticket, int rank, Uplink uplink, Inbox inbox, boolean launched) {
+        this.ticket = ticket;
         this.rank = rank;
-        this.size = size;
         this.uplink = uplink;
         this.inbox = inbox;
         this.launched = launched;
@@ -25,7 +23,7 @@ final class Member implements Membership {
 
     @Override
     public long jobId() {
-        return jobId;
+        return ticket.jobId();
     }
 
     @Override
@@ -35,7 +33,17 @@ final class Member implements Membership {
 
     @Override
     public int size() {
-        return size;
+        return ticket.size();
+    }
+
+    @Override
+    public byte[] key() {
+        return ticket.secret().transportKey();
+    }
+
+    @Override
+    public Route route() {
+        return inbox.awaitRoute();
     }
 
     @Override

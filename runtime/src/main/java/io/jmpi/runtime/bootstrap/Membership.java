@@ -1,5 +1,6 @@
 package io.jmpi.runtime.bootstrap;
 
+import java.net.InetAddress;
 import java.util.List;
 
 /**
@@ -15,6 +16,16 @@ public interface Membership {
     int rank();
 
     int size();
+
+    /** 32 bytes that only the ranks of this job know, by which a transport can tell them from strangers. */
+    byte[] key();
+
+    /**
+     * Waits until this rank has reached its coordinator, and says how.
+     *
+     * @throws io.jmpi.MpiException if it cannot, or the thread is interrupted
+     */
+    Route route();
 
     /**
      * Publishes how to reach this rank and waits until every rank has done so. All ranks call it the same number of
@@ -37,6 +48,9 @@ public interface Membership {
 
     /** Ends the whole job. Under a launcher this ends the process and does not return. */
     void abort(int exitCode, String reason);
+
+    /** The two ends of a rank's connection to its coordinator. They are equal on the coordinator's own host. */
+    record Route(InetAddress own, InetAddress coordinator) {}
 
     /** What becomes of the other ranks. Calls come one at a time, on any thread, and may block briefly. */
     interface Listener {

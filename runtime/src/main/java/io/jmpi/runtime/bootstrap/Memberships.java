@@ -1,5 +1,6 @@
 package io.jmpi.runtime.bootstrap;
 
+import io.jmpi.runtime.settings.Settings;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -17,11 +18,11 @@ public final class Memberships {
      * @throws IllegalStateException if this process has joined its launcher's job before
      * @throws io.jmpi.MpiException if this process is one of several tasks of a launcher that jmpi does not know
      */
-    public static Membership fromEnvironment() {
-        return fromEnvironment(System.getenv());
+    public static Membership fromEnvironment(Settings settings) {
+        return fromEnvironment(System.getenv(), settings);
     }
 
-    static Membership fromEnvironment(Map<String, String> environment) {
+    static Membership fromEnvironment(Map<String, String> environment, Settings settings) {
         String ticket = environment.get(LaunchEnvironment.TICKET);
         if (ticket == null) {
             LaunchEnvironment.refuseForeignLauncher(environment);
@@ -32,12 +33,12 @@ public final class Memberships {
             throw new IllegalStateException(
                     "a process started by jmpirun can call Mpi.init() only once; keep the first Mpi and pass it on");
         }
-        return connect(Ticket.parse(ticket), rank, true);
+        return connect(Ticket.parse(ticket), rank, settings, true);
     }
 
     /** Joins the job of a {@link io.jmpi.Rendezvous}. */
-    public static Membership join(String ticket, int rank) {
-        return connect(Ticket.parse(ticket), rank, false);
+    public static Membership join(String ticket, int rank, Settings settings) {
+        return connect(Ticket.parse(ticket), rank, settings, false);
     }
 
     /**
@@ -50,13 +51,13 @@ public final class Memberships {
         return ThreadJob.form(size);
     }
 
-    private static Membership connect(Ticket ticket, int rank, boolean launched) {
+    private static Membership connect(Ticket ticket, int rank, Settings settings, boolean launched) {
         if (rank < 0 || rank >= ticket.size()) {
             throw new IllegalArgumentException(
                     "rank " + rank + " is outside this job, whose ranks are 0 to " + (ticket.size() - 1));
         }
         Inbox inbox = new Inbox();
-        Uplink uplink = SocketUplink.open(ticket, rank, inbox);
-        return new Member(ticket.jobId(), rank, ticket.size(), uplink, inbox, launched);
+        Uplink uplink = SocketUplink.open(ticket, rank, settings.failureLimit(), inbox);
+        return new Member(ticket, rank, uplink, inbox, launched);
     }
 }

@@ -6,6 +6,8 @@ import java.util.List;
 sealed interface Notice {
     record Cards(List<byte[]> byRank) implements Notice {}
 
+    record Beat() implements Notice {}
+
     record Left(List<Integer> ranks) implements Notice {}
 
     record Failed(int rank, String cause) implements Notice {}

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufInputStream;
 import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.SimpleChannelInboundHandler;
@@ -15,7 +16,7 @@ import java.time.Duration;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
-/** The coordinator's end of one connection: a hello, cards, then a last report that closing confirms. */
+/** The coordinator's end of one connection: a hello, cards and beats, then a last report that closing confirms. */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the channel.
 final class RankConnection extends SimpleChannelInboundHandler<ByteBuf> {
     private enum State {
@@ -28,7 +29,10 @@ final class RankConnection extends SimpleChannelInboundHandler<ByteBuf> {
     private final Duration handshakeLimit;
     private State state = State.STRANGER;
     private int rank;
-    private @Nullable Future<?> eviction;
+    private @Nullable Vigil vigil;
+
+    /** Evicts a stranger, and later drives the vigil. */
+    private @Nullable Future<?> timer;
 
     RankConnection(Roster roster, Duration handshakeLimit) {
         this.roster = roster;
@@ -37,7 +41,7 @@ final class RankConnection extends SimpleChannelInboundHandler<ByteBuf> {
 
     @Override
     public void channelActive(ChannelHandlerContext context) {
-        eviction = context.executor().schedule(() -> context.close(), handshakeLimit.toNanos(), NANOSECONDS);
+        timer = context.executor().schedule(() -> context.close(), handshakeLimit.toNanos(), NANOSECONDS);
     }
 
     @Override
@@ -51,6 +55,8 @@ final class RankConnection extends SimpleChannelInboundHandler<ByteBuf> {
         }
         if (report instanceof Report.Hello hello) {
             greet(context, hello);
+        } else if (report instanceof Report.Beat beat) {
+            answer(context, beat);
         } else if (report instanceof Report.Card) {
             roster.accept(rank, report);
         } else {
@@ -62,7 +68,7 @@ final class RankConnection extends SimpleChannelInboundHandler<ByteBuf> {
 
     @Override
     public void channelInactive(ChannelHandlerContext context) {
-        cancelEviction();
+        cancelTimer();
         lose("its connection closed before it closed Mpi, so its process has probably died");
     }
 
@@ -82,12 +88,40 @@ final class RankConnection extends SimpleChannelInboundHandler<ByteBuf> {
         if (refusal == null) {
             state = State.MEMBER;
             rank = hello.rank();
-            cancelEviction();
+            cancelTimer();
         } else {
             state = State.DONE;
-            context.writeAndFlush(Unpooled.wrappedBuffer(Wire.encode(refusal)))
-                    .addListener(ChannelFutureListener.CLOSE);
+            send(context, refusal).addListener(ChannelFutureListener.CLOSE);
         }
+    }
+
+    private void answer(ChannelHandlerContext context, Report.Beat beat) {
+        if (vigil == null) {
+            Vigil started = new Vigil(beat.limit());
+            long period = started.period().toNanos();
+            vigil = started;
+            timer = context.executor()
+                    .scheduleWithFixedDelay(() -> tick(context, started), period, period, NANOSECONDS);
+        }
+        vigil.heard();
+        if (context.channel().isWritable()) {
+            send(context, new Notice.Beat());
+        }
+    }
+
+    /** The rank reads its sentence if it ever wakes. */
+    private void tick(ChannelHandlerContext context, Vigil watching) {
+        if (state == State.MEMBER && !watching.tick()) {
+            String cause = "it " + watching.describeSilence();
+            state = State.DONE;
+            roster.accept(rank, new Report.Fail(cause));
+            send(context, new Notice.Ended("rank " + rank + " was declared dead: " + cause));
+            context.close();
+        }
+    }
+
+    private static ChannelFuture send(ChannelHandlerContext context, Notice notice) {
+        return context.writeAndFlush(Unpooled.wrappedBuffer(Wire.encode(notice)));
     }
 
     private void lose(String cause) {
@@ -98,9 +132,9 @@ final class RankConnection extends SimpleChannelInboundHandler<ByteBuf> {
         }
     }
 
-    private void cancelEviction() {
-        if (eviction != null) {
-            eviction.cancel(false);
+    private void cancelTimer() {
+        if (timer != null) {
+            timer.cancel(false);
         }
     }
 }

@@ -57,6 +57,11 @@ final class Secret {
         return hmac(new byte[] {'C'}, coordinatorNonce, rankNonce);
     }
 
+    /** A key for other protocols, so that none of their proofs is worth anything in this one. */
+    byte[] transportKey() {
+        return hmac(new byte[] {'T'});
+    }
+
     /** HMAC-SHA256 (RFC 2104), spelt out because javax.crypto.Mac would load the JCE in every rank. */
     private byte[] hmac(byte[]... message) {
         MessageDigest sha256 = sha256();

@@ -7,58 +7,53 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.net.ProtocolException;
-import java.net.Proxy;
 import java.net.Socket;
-import java.security.MessageDigest;
 import java.time.Duration;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A rank's connection to a {@link Coordinator}, with one thread that connects and then reads notices. It is a plain
- * socket because one connection gains nothing from Netty, which every rank would have to load.
+ * A rank's connection to a {@link Coordinator}, with one thread that connects and then reads notices, and one for the
+ * {@link Heartbeat}. It is a plain socket because one connection gains nothing from Netty, which every rank would have to
+ * load.
  */
 final class SocketUplink implements Uplink, Runnable {
-    private static final int CONNECT_MILLIS = 60_000;
     private static final Duration FAREWELL = Duration.ofSeconds(10);
     private static final Duration LISTENER_GRACE = Duration.ofMillis(200);
 
     private final Ticket ticket;
     private final int rank;
     private final Inbox inbox;
-    private final Socket socket = new Socket(Proxy.NO_PROXY);
+    private final Dialer dialer;
+    private final Heartbeat heartbeat;
     private final Thread reader;
 
     // Guarded by this.
-    private @Nullable ByteArrayOutputStream heldUntilConnected = new ByteArrayOutputStream();
+    private final ByteArrayOutputStream heldUntilConnected = new ByteArrayOutputStream();
+    private @Nullable Socket socket;
     private boolean readerInListener;
     private boolean ending;
 
-    private SocketUplink(Ticket ticket, int rank, Inbox inbox) {
+    private SocketUplink(Ticket ticket, int rank, Duration failureLimit, Inbox inbox) {
         this.ticket = ticket;
         this.rank = rank;
         this.inbox = inbox;
+        this.dialer = new Dialer(ticket);
+        this.heartbeat = new Heartbeat("jmpi-heartbeat-" + rank, failureLimit, this, dialer);
         this.reader =
                 Thread.ofPlatform().name("jmpi-bootstrap-" + rank).daemon().unstarted(this);
     }
 
-    /** Starts to connect. A failure to do so arrives in the inbox. */
-    static SocketUplink open(Ticket ticket, int rank, Inbox inbox) {
-        SocketUplink uplink = new SocketUplink(ticket, rank, inbox);
+    /** Starts to connect. The route, or a failure to find one, arrives in the inbox. */
+    static SocketUplink open(Ticket ticket, int rank, Duration failureLimit, Inbox inbox) {
+        SocketUplink uplink = new SocketUplink(ticket, rank, failureLimit, inbox);
         uplink.reader.start();
         return uplink;
     }
 
     @Override
     public synchronized void send(Report report) {
-        byte[] bytes = Wire.encode(report);
-        if (heldUntilConnected != null) {
-            heldUntilConnected.writeBytes(bytes);
-            return;
-        }
         try {
-            socket.getOutputStream().write(bytes);
+            (socket == null ? heldUntilConnected : socket.getOutputStream()).write(Wire.encode(report));
         } catch (IOException ignored) {
             // The reader finds the connection broken too, after any notice that says why.
         }
@@ -67,27 +62,28 @@ final class SocketUplink implements Uplink, Runnable {
     /** The coordinator confirms a last report by closing the connection. */
     @Override
     public void sendLast(Report report) {
-        boolean readerIsBusy;
+        heartbeat.stop();
+        Socket unread;
         synchronized (this) {
             ending = true;
-            readerIsBusy = readerInListener;
+            // The listener may be this very thread, or be waiting for a lock that this thread holds.
+            unread = readerInListener ? socket : null;
             send(report);
         }
-        if (readerIsBusy) {
-            // The listener may be this very thread, or be waiting for a lock that this thread holds.
-            awaitEndOfStream();
-        } else {
+        if (unread == null) {
             Threads.joinUninterruptibly(reader, FAREWELL);
+        } else {
+            awaitEndOfStream(unread);
         }
-        closeSocket();
+        dialer.close();
         Threads.joinUninterruptibly(reader, LISTENER_GRACE);
     }
 
     @Override
     public void run() {
-        DataInputStream in;
+        InputStream connection;
         try {
-            in = connect();
+            connection = connect();
         } catch (IOException e) {
             end("cannot reach its coordinator at " + ticket.place() + " (" + describe(e)
                     + "); check that the ticket is current, that its Rendezvous is open,"
@@ -95,45 +91,33 @@ final class SocketUplink implements Uplink, Runnable {
             return;
         }
         try {
+            DataInputStream in = new DataInputStream(new BufferedInputStream(connection));
             boolean reading = true;
             while (reading) {
-                reading = deliver(Wire.readNotice(in, ticket.size()));
+                Notice notice = Wire.readNotice(in, ticket.size());
+                heartbeat.heard();
+                reading = notice instanceof Notice.Beat || deliver(notice);
             }
         } catch (IOException e) {
-            end("lost the job's coordinator at " + ticket.place() + " (" + describe(e) + ")");
+            String silence = heartbeat.silence();
+            end("lost the job's coordinator at " + ticket.place()
+                    + (silence == null ? " (" + describe(e) + ")" : ": it " + silence));
         }
     }
 
-    private DataInputStream connect() throws IOException {
-        // The slow steps come first, since the coordinator drops a connection that dawdles.
-        byte[] nonce = Secret.nonce();
+    private InputStream connect() throws IOException {
         byte[] hello = Wire.encode(new Report.Hello(Version.current(), rank));
-
-        socket.connect(ticket.coordinator(), CONNECT_MILLIS);
-        socket.setTcpNoDelay(true);
-        socket.setKeepAlive(true);
-        socket.setSoTimeout(CONNECT_MILLIS);
-        DataInputStream in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
-        OutputStream out = socket.getOutputStream();
-        authenticate(in, out, nonce);
-        socket.setSoTimeout(0);
+        Socket connected = dialer.dial();
+        OutputStream out = connected.getOutputStream();
         synchronized (this) {
             out.write(hello);
-            Objects.requireNonNull(heldUntilConnected).writeTo(out);
-            heldUntilConnected = null;
+            heldUntilConnected.writeTo(out);
+            socket = connected;
         }
-        return in;
-    }
-
-    private void authenticate(DataInputStream in, OutputStream out, byte[] nonce) throws IOException {
-        byte[] challenge = new byte[Secret.NONCE_BYTES];
-        in.readFully(challenge);
-        out.write(nonce);
-        out.write(ticket.secret().rankProof(challenge, nonce));
-        byte[] proof = in.readNBytes(Secret.PROOF_BYTES);
-        if (!MessageDigest.isEqual(ticket.secret().coordinatorProof(challenge, nonce), proof)) {
-            throw new ProtocolException("what listens there does not share the ticket's secret");
-        }
+        // On one host the kernel reports a coordinator's death, so a launcher that is only suspended does no harm.
+        heartbeat.start(!connected.getInetAddress().isLoopbackAddress());
+        inbox.connected(new Membership.Route(connected.getLocalAddress(), connected.getInetAddress()));
+        return connected.getInputStream();
     }
 
     /** Returns false if {@link #sendLast} has taken the reading over meanwhile. */
@@ -144,8 +128,10 @@ final class SocketUplink implements Uplink, Runnable {
             }
             readerInListener = true;
         }
+        heartbeat.setDeaf(true);
         inbox.post(notice);
         inbox.dispatch();
+        heartbeat.setDeaf(false);
         synchronized (this) {
             readerInListener = false;
             return !ending;
@@ -153,24 +139,17 @@ final class SocketUplink implements Uplink, Runnable {
     }
 
     private void end(String cause) {
-        closeSocket();
+        dialer.close();
+        heartbeat.stop();
         deliver(new Notice.Ended(cause));
     }
 
-    private void awaitEndOfStream() {
+    private static void awaitEndOfStream(Socket socket) {
         try (InputStream in = socket.getInputStream()) {
             socket.setSoTimeout((int) FAREWELL.toMillis());
             in.transferTo(OutputStream.nullOutputStream());
         } catch (IOException ignored) {
             // The coordinator is gone or silent, so there is nothing more to wait for.
-        }
-    }
-
-    private void closeSocket() {
-        try {
-            socket.close();
-        } catch (IOException ignored) {
-            // The descriptor is released regardless.
         }
     }
 

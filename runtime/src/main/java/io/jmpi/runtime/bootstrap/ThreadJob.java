@@ -1,5 +1,6 @@
 package io.jmpi.runtime.bootstrap;
 
+import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -16,13 +17,16 @@ final class ThreadJob implements Job.Courier {
 
     static List<Membership> form(int size) {
         ThreadJob coordinator = new ThreadJob(size);
-        long jobId = ThreadLocalRandom.current().nextLong();
+        InetAddress loopback = InetAddress.getLoopbackAddress();
+        Ticket ticket =
+                new Ticket(List.of(loopback), 0, ThreadLocalRandom.current().nextLong(), size, Secret.random());
         List<Membership> members = new ArrayList<>();
         for (int rank = 0; rank < size; rank++) {
             Inbox inbox = new Inbox();
+            inbox.connected(new Membership.Route(loopback, loopback));
             coordinator.inboxes.add(inbox);
             coordinator.job.admit(rank);
-            members.add(new Member(jobId, rank, size, coordinator.new DirectUplink(rank), inbox, false));
+            members.add(new Member(ticket, rank, coordinator.new DirectUplink(rank), inbox, false));
         }
         return List.copyOf(members);
     }

@@ -1,13 +1,22 @@
 package io.jmpi.runtime.bootstrap;
 
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
+import java.util.ArrayList;
 import java.util.HexFormat;
+import java.util.List;
+import java.util.StringJoiner;
 
-/** All that a rank needs to join a job. Its text is {@code jmpi/ADDRESS/PORT/JOB/SIZE/SECRET}. */
-record Ticket(InetSocketAddress coordinator, long jobId, int size, Secret secret) {
+/**
+ * All that a rank needs to join a job. Its text is {@code jmpi/ADDRESS,.../PORT/JOB/SIZE/SECRET}.
+ *
+ * @param addresses those of the coordinator's host, the likeliest first
+ */
+record Ticket(List<InetAddress> addresses, int port, long jobId, int size, Secret secret) {
+    static final int MAX_ADDRESSES = 16;
+
     private static final String PREFIX = "jmpi";
     private static final int FIELDS = 6;
+    private static final int MAX_PORT = 65_535;
 
     /** Reads a ticket. Errors do not quote {@code text}, since a damaged ticket may still hold the secret. */
     static Ticket parse(String text) {
@@ -16,8 +25,17 @@ record Ticket(InetSocketAddress coordinator, long jobId, int size, Secret secret
             throw malformed();
         }
         try {
+            List<InetAddress> addresses = new ArrayList<>();
+            for (String literal : fields[1].split(",", MAX_ADDRESSES)) {
+                addresses.add(InetAddress.ofLiteral(literal));
+            }
+            int port = Integer.parseInt(fields[2]);
+            if (port < 0 || port > MAX_PORT) {
+                throw malformed();
+            }
             return new Ticket(
-                    new InetSocketAddress(InetAddress.ofLiteral(fields[1]), Integer.parseInt(fields[2])),
+                    addresses,
+                    port,
                     HexFormat.fromHexDigitsToLong(fields[3]),
                     Job.checkSize(Integer.parseInt(fields[4])),
                     Secret.parse(fields[5]));
@@ -36,8 +54,8 @@ record Ticket(InetSocketAddress coordinator, long jobId, int size, Secret secret
         return String.join(
                 "/",
                 PREFIX,
-                coordinator.getAddress().getHostAddress(),
-                Integer.toString(coordinator.getPort()),
+                joinAddresses(","),
+                Integer.toString(port),
                 HexFormat.of().toHexDigits(jobId),
                 Integer.toString(size),
                 secret.reveal());
@@ -45,6 +63,14 @@ record Ticket(InetSocketAddress coordinator, long jobId, int size, Secret secret
 
     /** Where the coordinator listens, for messages. */
     String place() {
-        return coordinator.getAddress().getHostAddress() + " port " + coordinator.getPort();
+        return joinAddresses(" or ") + " port " + port;
+    }
+
+    private String joinAddresses(String separator) {
+        StringJoiner text = new StringJoiner(separator);
+        for (InetAddress address : addresses) {
+            text.add(address.getHostAddress());
+        }
+        return text.toString();
     }
 }

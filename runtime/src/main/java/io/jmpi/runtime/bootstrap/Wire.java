@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -29,6 +30,7 @@ final class Wire {
     private static final byte LEAVE = 3;
     private static final byte FAIL = 4;
     private static final byte ABORT = 5;
+    private static final byte BEAT = 6;
 
     private static final byte ENDED = 11;
     private static final byte CARDS = 12;
@@ -67,6 +69,7 @@ final class Wire {
         return switch (type) {
             case HELLO -> new Report.Hello(in.readUTF(), in.readInt());
             case CARD -> new Report.Card(readCard(in));
+            case BEAT -> new Report.Beat(Duration.ofMillis(Math.max(1, readUpTo(Integer.MAX_VALUE, in))));
             case LEAVE -> new Report.Leave();
             case FAIL -> new Report.Fail(in.readUTF());
             case ABORT -> new Report.Abort(in.readInt(), in.readUTF());
@@ -78,6 +81,7 @@ final class Wire {
         byte type = in.readByte();
         return switch (type) {
             case CARDS -> new Notice.Cards(readCards(in, jobSize));
+            case BEAT -> new Notice.Beat();
             case LEFT -> new Notice.Left(readRanks(in, jobSize));
             case FAILED -> new Notice.Failed(readUpTo(jobSize - 1, in), in.readUTF());
             case ENDED -> new Notice.Ended(in.readUTF());
@@ -94,6 +98,9 @@ final class Wire {
         } else if (report instanceof Report.Card card) {
             out.writeByte(CARD);
             writeCard(card.bytes(), out);
+        } else if (report instanceof Report.Beat beat) {
+            out.writeByte(BEAT);
+            out.writeInt(Math.toIntExact(beat.limit().toMillis()));
         } else if (report instanceof Report.Fail fail) {
             out.writeByte(FAIL);
             writeText(fail.cause(), out);
@@ -112,6 +119,8 @@ final class Wire {
             for (byte[] card : cards.byRank()) {
                 writeCard(card, out);
             }
+        } else if (notice instanceof Notice.Beat) {
+            out.writeByte(BEAT);
         } else if (notice instanceof Notice.Left left) {
             out.writeByte(LEFT);
             out.writeInt(left.ranks().size());

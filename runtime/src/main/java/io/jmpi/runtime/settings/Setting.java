@@ -30,6 +30,12 @@ public final class Setting<T> {
     public static final Setting<String> LIBFABRIC = new Setting<>(
             "libfabric", text -> text, "The path of the libfabric to load. By default, the system's libfabric.so.1.");
 
+    public static final Setting<Long> FAILURE_SECONDS = new Setting<>(
+            "failure.seconds",
+            text -> Values.number(text, 0, 1_000_000),
+            "How soon a frozen rank, a lost host or a cut link is noticed. A pause of up to two thirds of this is"
+                    + " survived. By default 30; 0 waits for good.");
+
     public static final Setting<Long> EAGER_LIMIT = new Setting<>(
             "eager.limit",
             text -> Values.bytes(text, 0, EngineConfig.MAX_EAGER_LIMIT),
@@ -124,6 +130,7 @@ public final class Setting<T> {
                 TRANSPORT,
                 PROVIDER,
                 LIBFABRIC,
+                FAILURE_SECONDS,
                 EAGER_LIMIT,
                 EAGER_CREDIT,
                 SPIN_MICROS,

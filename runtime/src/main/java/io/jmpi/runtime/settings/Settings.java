@@ -1,5 +1,6 @@
 package io.jmpi.runtime.settings;
 
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -10,6 +11,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The values in force for one rank: a builder's options, then system properties, then the environment. */
 public final class Settings {
+    private static final long DEFAULT_FAILURE_SECONDS = 30;
+
     private final Map<String, String> textByName = new HashMap<>();
 
     private Settings() {}
@@ -66,5 +69,10 @@ public final class Settings {
             throw new IllegalArgumentException(
                     "there is no setting \"" + name + "\"; the settings are " + String.join(", ", names));
         }
+    }
+
+    /** How soon silence is to be noticed. Zero means never. */
+    public Duration failureLimit() {
+        return Duration.ofSeconds(get(Setting.FAILURE_SECONDS).orElse(DEFAULT_FAILURE_SECONDS));
     }
 }

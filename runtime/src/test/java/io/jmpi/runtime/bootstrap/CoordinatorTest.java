@@ -1,5 +1,6 @@
 package io.jmpi.runtime.bootstrap;
 
+import static io.jmpi.runtime.bootstrap.MembershipContract.join;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -7,7 +8,6 @@ import io.jmpi.PeerFailedException;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.SocketException;
@@ -88,7 +88,7 @@ class CoordinatorTest {
         try (Socket socket = authenticate()) {
             socket.getOutputStream().write(Wire.encode(new Report.Hello(Version.current(), 1)));
         }
-        Membership survivor = Memberships.join(coordinator.ticket(), 0);
+        Membership survivor = join(coordinator.ticket(), 0);
 
         assertThatThrownBy(() -> survivor.exchange(new byte[0]))
                 .isInstanceOf(PeerFailedException.class)
@@ -99,8 +99,8 @@ class CoordinatorTest {
     @Test
     void aRankSendsNothingToACoordinatorThatEchoesItsProof() throws IOException {
         try (ServerSocket mock = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            InetSocketAddress address = (InetSocketAddress) mock.getLocalSocketAddress();
-            Membership member = Memberships.join(new Ticket(address, 1, 1, ticket.secret()).reveal(), 0);
+            Membership member =
+                    join(new Ticket(ticket.addresses(), mock.getLocalPort(), 1, 1, ticket.secret()).reveal(), 0);
             try (Socket socket = mock.accept()) {
                 socket.getOutputStream().write(Secret.nonce());
                 socket.getInputStream().readNBytes(Secret.NONCE_BYTES);
@@ -126,8 +126,7 @@ class CoordinatorTest {
     }
 
     private Socket connect() throws IOException {
-        return new Socket(
-                ticket.coordinator().getAddress(), ticket.coordinator().getPort());
+        return new Socket(ticket.addresses().getFirst(), ticket.port());
     }
 
     private Socket authenticate() throws IOException {
@@ -157,8 +156,7 @@ class CoordinatorTest {
     }
 
     private void assertThatTheJobForms() {
-        List<Membership> job =
-                List.of(Memberships.join(coordinator.ticket(), 0), Memberships.join(coordinator.ticket(), 1));
+        List<Membership> job = List.of(join(coordinator.ticket(), 0), join(coordinator.ticket(), 1));
         assertThat(MembershipContract.exchangeAll(job)).allMatch(cards -> cards.size() == 2);
         job.forEach(Membership::leave);
     }

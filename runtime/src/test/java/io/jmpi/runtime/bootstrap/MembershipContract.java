@@ -8,9 +8,11 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import io.jmpi.MpiException;
 import io.jmpi.PeerFailedException;
+import io.jmpi.runtime.settings.Settings;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.locks.ReentrantLock;
@@ -227,5 +229,9 @@ abstract class MembershipContract {
         }
 
         assertThat(List.of(events.next(), events.next())).containsExactly("left 1", "left 0");
+    }
+
+    static Membership join(String ticket, int rank) {
+        return Memberships.join(ticket, rank, Settings.resolve(Map.of()));
     }
 }

@@ -1,5 +1,6 @@
 package io.jmpi.runtime.bootstrap;
 
+import static io.jmpi.runtime.bootstrap.MembershipContract.join;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -37,7 +38,7 @@ class RendezvousTest extends MembershipContract {
 
     private static List<Membership> joinAll(Rendezvous rendezvous) {
         return IntStream.range(0, rendezvous.size())
-                .mapToObj(rank -> Memberships.join(rendezvous.ticket(), rank))
+                .mapToObj(rank -> join(rendezvous.ticket(), rank))
                 .toList();
     }
 
@@ -46,7 +47,7 @@ class RendezvousTest extends MembershipContract {
         try (Rendezvous rendezvous = Rendezvous.open(2)) {
             Ticket ticket = Ticket.parse(rendezvous.ticket());
 
-            assertThat(ticket.coordinator().getAddress().isLoopbackAddress()).isTrue();
+            assertThat(ticket.addresses().getFirst().isLoopbackAddress()).isTrue();
             assertThat(rendezvous + " " + ticket).doesNotContain(ticket.secret().reveal());
         }
     }
@@ -56,7 +57,7 @@ class RendezvousTest extends MembershipContract {
         try (Rendezvous rendezvous = Rendezvous.builder(1)
                 .address(InetAddress.ofLiteral("127.0.0.2"))
                 .open()) {
-            Membership member = Memberships.join(rendezvous.ticket(), 0);
+            Membership member = join(rendezvous.ticket(), 0);
 
             assertThat(rendezvous.toString()).contains("127.0.0.2");
             assertThat(member.exchange(new byte[1])).hasSize(1);
@@ -83,14 +84,14 @@ class RendezvousTest extends MembershipContract {
             for (String bad :
                     List.of("", secret, good + "0", good + "/", good.substring(1), good.replace("/2/", "/0/"))) {
                 assertThatIllegalArgumentException()
-                        .isThrownBy(() -> Memberships.join(bad, 0))
+                        .isThrownBy(() -> join(bad, 0))
                         .withMessageContaining("not a jmpi ticket")
                         .withMessageNotContaining(secret)
                         .withNoCause();
             }
             for (int rank : new int[] {-1, 2}) {
                 assertThatIllegalArgumentException()
-                        .isThrownBy(() -> Memberships.join(good, rank))
+                        .isThrownBy(() -> join(good, rank))
                         .withMessage("rank " + rank + " is outside this job, whose ranks are 0 to 1");
             }
         }
@@ -101,7 +102,7 @@ class RendezvousTest extends MembershipContract {
         try (Rendezvous rendezvous =
                 Rendezvous.builder(3).deadline(Duration.ofSeconds(1)).open()) {
             for (int rank : new int[] {1, 2}) {
-                Membership member = Memberships.join(rendezvous.ticket(), rank);
+                Membership member = join(rendezvous.ticket(), rank);
 
                 assertThatThrownBy(() -> member.exchange(new byte[0]))
                         .isInstanceOf(MpiTimeoutException.class)
@@ -116,7 +117,7 @@ class RendezvousTest extends MembershipContract {
         List<Membership> job = open(2);
         exchangeAll(job);
         Events events = Events.of(job.get(0));
-        Membership twin = Memberships.join(opened.getFirst().ticket(), 1);
+        Membership twin = join(opened.getFirst().ticket(), 1);
 
         assertThatThrownBy(() -> twin.exchange(new byte[0])).hasMessageContaining("rank 1 has already joined");
         twin.fail("it was refused");
@@ -143,7 +144,7 @@ class RendezvousTest extends MembershipContract {
     void aPortThatAnotherJobHoldsIsNotJoined() {
         try (Rendezvous other = Rendezvous.open(1)) {
             Ticket real = Ticket.parse(other.ticket());
-            Membership stale = Memberships.join(new Ticket(real.coordinator(), 1, 1, Secret.random()).reveal(), 0);
+            Membership stale = join(new Ticket(real.addresses(), real.port(), 1, 1, Secret.random()).reveal(), 0);
 
             assertThatThrownBy(() -> stale.exchange(new byte[0]))
                     .isInstanceOf(MpiException.class)

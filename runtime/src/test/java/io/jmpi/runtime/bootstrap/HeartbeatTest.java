@@ -1,0 +1,88 @@
+package io.jmpi.runtime.bootstrap;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.jmpi.runtime.settings.Settings;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class HeartbeatTest {
+    private final Coordinator coordinator = Coordinator.bind(InetAddress.getLoopbackAddress(), 2);
+    private final Ticket ticket = Ticket.parse(coordinator.ticket());
+
+    @BeforeEach
+    void serve() {
+        coordinator.serve(Duration.ofMinutes(1));
+    }
+
+    @AfterEach
+    void close() {
+        coordinator.close();
+    }
+
+    /** The survivor's own limit is the shorter, so it would be the first to go if its beats did not count. */
+    @Test
+    void aSilentRankIsDeclaredDeadAndReadsThatOnWaking() throws Exception {
+        Membership survivor = Memberships.join(ticket.reveal(), 0, Settings.resolve(Map.of("failure.seconds", "3")));
+        try (Dialer dialer = new Dialer(ticket)) {
+            Socket frozen = dialer.dial();
+            for (Report report : List.of(
+                    new Report.Hello(Version.current(), 1),
+                    new Report.Card(new byte[0]),
+                    new Report.Beat(Duration.ofSeconds(4)))) {
+                frozen.getOutputStream().write(Wire.encode(report));
+            }
+            survivor.exchange(new byte[0]);
+
+            assertThat(Events.of(survivor).next())
+                    .startsWith("failed 1: it has given no sign of life")
+                    .endsWith("raise jmpi.failure.seconds from 4");
+            assertThat(awaitEnding(frozen)).startsWith("rank 1 was declared dead");
+        }
+        survivor.leave();
+    }
+
+    @Test
+    void onlyUnbrokenSilenceIsFatal() {
+        Vigil vigil = new Vigil(Duration.ofSeconds(30));
+        for (int round = 0; round < 3; round++) {
+            vigil.heard();
+            for (long silent = 0; silent <= 21; silent += vigil.period().toSeconds()) {
+                assertThat(vigil.tick()).isTrue();
+            }
+        }
+        assertThat(vigil.tick()).isFalse();
+    }
+
+    @Test
+    void addressesThatRefuseOrStaySilentArePassedOver() throws IOException {
+        InetAddress refusing = InetAddress.ofLiteral("127.0.0.2");
+        try (ServerSocket silent = new ServerSocket(ticket.port(), 1, InetAddress.ofLiteral("127.0.0.3"))) {
+            List<InetAddress> addresses = List.of(
+                    refusing, silent.getInetAddress(), ticket.addresses().getFirst());
+            Membership member =
+                    MembershipContract.join(new Ticket(addresses, ticket.port(), 1, 2, ticket.secret()).reveal(), 0);
+
+            assertThat(member.route().coordinator()).isEqualTo(addresses.getLast());
+            member.leave();
+        }
+    }
+
+    private static String awaitEnding(Socket socket) throws IOException {
+        DataInputStream in = new DataInputStream(socket.getInputStream());
+        while (true) {
+            if (Wire.readNotice(in, 2) instanceof Notice.Ended(String cause)) {
+                return cause;
+            }
+        }
+    }
+}
