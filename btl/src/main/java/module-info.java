@@ -18,4 +18,7 @@ module io.jmpi.btl {
     exports io.jmpi.btl.sm to
             io.jmpi.mtl,
             io.jmpi;
+    exports io.jmpi.btl.tcp to
+            io.jmpi.mtl,
+            io.jmpi;
 }

@@ -21,6 +21,9 @@ public interface Btl extends AutoCloseable {
     /** How long a thread that waits for this transport may go without polling it. */
     long longestSleepNanos();
 
+    /** Learns that a thread is about to sleep on the rank's doorbell, for a transport whose peers cannot ring it. */
+    default void beforeSleep() {}
+
     /** Disconnects every channel and frees what the transport holds. */
     @Override
     void close();

@@ -4,6 +4,7 @@ import io.jmpi.btl.Btl;
 import io.jmpi.btl.sm.Doorbell;
 import io.jmpi.btl.sm.SelfBtl;
 import io.jmpi.btl.sm.SmBtl;
+import io.jmpi.btl.tcp.TcpBtl;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -51,6 +52,8 @@ final class Progress {
         for (Btl btl : btls) {
             if (btl instanceof SmBtl sm) {
                 doorbell = sm.doorbell();
+            } else if (btl instanceof TcpBtl tcp) {
+                doorbell = tcp.doorbell();
             }
         }
     }
@@ -128,9 +131,8 @@ final class Progress {
         Btl[] open = btls;
         btls = new Btl[0];
         doorbell = null;
-        for (Btl btl : open) {
-            btl.close();
-        }
+        // Last first, since one may ring a bell that lies in an earlier one's memory.
+        Arrays.asList(open).reversed().forEach(Btl::close);
     }
 
     Wait await(Awaitable awaited, long timeoutNanos) {
@@ -221,6 +223,11 @@ final class Progress {
             int work = spin(awaited, 1);
             if (work != 0) {
                 return work;
+            }
+            if (bell != null) {
+                for (Btl btl : btls) {
+                    btl.beforeSleep();
+                }
             }
             boolean relieved = bell == null && awaited instanceof Operation op && blindSleepers.relieve(op);
             nanos = Math.min(limitNanos, relieved ? limitNanos : longestSleep(bell != null, wantedNanos));

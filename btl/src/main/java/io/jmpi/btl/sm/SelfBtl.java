@@ -13,6 +13,11 @@ public final class SelfBtl implements Btl {
     private final Arena arena = Arena.ofShared();
     private @Nullable RingReader reader;
 
+    /** Makes a bell for a rank that has no mailbox to hold one. It lasts until this transport closes. */
+    public Doorbell newDoorbell() {
+        return new Doorbell(arena.allocate(Ring.LINE, Ring.LINE).address());
+    }
+
     @Override
     public String name() {
         return "self";

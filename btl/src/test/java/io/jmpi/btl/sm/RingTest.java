@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jmpi.btl.Channel;
 import io.jmpi.btl.FrameHandler;
+import io.jmpi.btl.Inbox;
 import io.jmpi.btl.Raw;
 import java.lang.foreign.Arena;
 import java.util.ArrayList;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jmpi.btl.Channel;
+import io.jmpi.btl.Inbox;
 import io.jmpi.btl.Raw;
 import io.jmpi.btl.TransportException;
 import java.util.concurrent.CompletableFuture;

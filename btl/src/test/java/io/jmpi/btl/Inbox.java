@@ -1,16 +1,14 @@
-package io.jmpi.btl.sm;
+package io.jmpi.btl;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
-import io.jmpi.btl.FrameHandler;
-import io.jmpi.btl.Raw;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Keeps what a channel delivers. */
-final class Inbox implements FrameHandler {
-    final List<byte[]> frames = new ArrayList<>();
-    final List<String> breaks = new ArrayList<>();
+public final class Inbox implements FrameHandler {
+    public final List<byte[]> frames = new ArrayList<>();
+    public final List<String> breaks = new ArrayList<>();
 
     @Override
     public void onFrame(long address, int length) {

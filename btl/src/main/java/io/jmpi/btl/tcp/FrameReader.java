@@ -1,0 +1,67 @@
+package io.jmpi.btl.tcp;
+
+import io.jmpi.btl.FrameHandler;
+import io.jmpi.btl.Raw;
+
+/** Cuts a stream into {@link Frames}, in a buffer whose size no peer has a say in. */
+final class FrameReader {
+    static final int CAPACITY = 256 << 10;
+
+    /** What a stream has come to. Nothing may be read after any but the first. */
+    enum Stream {
+        OPEN,
+        FAREWELL,
+        MALFORMED
+    }
+
+    private final long buffer;
+    private final FrameHandler handler;
+    private int head;
+    private int tail;
+
+    FrameReader(long buffer, FrameHandler handler) {
+        this.buffer = buffer;
+        this.handler = handler;
+    }
+
+    long roomAddress() {
+        return buffer + tail;
+    }
+
+    /** Never zero. */
+    int roomLength() {
+        return CAPACITY - tail;
+    }
+
+    /** Learns that the room has taken {@code count} bytes, and delivers the frames that are now whole. */
+    Stream onReceived(int count) {
+        tail += count;
+        while (tail - head >= Frames.HEADER) {
+            long length = Raw.getLong(buffer + head);
+            if (length < 0 || length > Frames.MAX_LENGTH) {
+                return length == Frames.FAREWELL ? Stream.FAREWELL : Stream.MALFORMED;
+            }
+            int footprint = Frames.footprint((int) length);
+            if (footprint > tail - head) {
+                break;
+            }
+            long frame = buffer + head + Frames.HEADER;
+            head += footprint;
+            handler.onFrame(frame, (int) length);
+        }
+        makeRoom();
+        return Stream.OPEN;
+    }
+
+    /** Moves an unfinished frame only if it might not fit where it is. */
+    private void makeRoom() {
+        if (head == tail) {
+            head = 0;
+            tail = 0;
+        } else if (CAPACITY - head < Frames.footprint(Frames.MAX_LENGTH)) {
+            Raw.copy(buffer + head, buffer, tail - head);
+            tail -= head;
+            head = 0;
+        }
+    }
+}

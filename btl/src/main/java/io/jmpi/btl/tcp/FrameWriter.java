@@ -1,0 +1,50 @@
+package io.jmpi.btl.tcp;
+
+import io.jmpi.btl.Channel;
+import io.jmpi.btl.Raw;
+
+/** Holds {@link Frames} until a socket takes them. The socket's own buffer is the real queue, so this never wraps. */
+final class FrameWriter {
+    static final int CAPACITY = 128 << 10;
+
+    private final long buffer;
+    private int head;
+    private int tail;
+
+    FrameWriter(long buffer) {
+        this.buffer = buffer;
+    }
+
+    long claim(int length) {
+        return Frames.footprint(length) > CAPACITY - tail ? Channel.NO_ROOM : buffer + tail + Frames.HEADER;
+    }
+
+    void commit(int length) {
+        Raw.putLong(buffer + tail, length);
+        tail += Frames.footprint(length);
+    }
+
+    /** Ends the stream, if there is room to. */
+    void farewell() {
+        if (claim(0) != Channel.NO_ROOM) {
+            Raw.putLong(buffer + tail, Frames.FAREWELL);
+            tail += Frames.HEADER;
+        }
+    }
+
+    long unsentAddress() {
+        return buffer + head;
+    }
+
+    int unsentLength() {
+        return tail - head;
+    }
+
+    void onSent(int count) {
+        head += count;
+        if (head == tail) {
+            head = 0;
+            tail = 0;
+        }
+    }
+}

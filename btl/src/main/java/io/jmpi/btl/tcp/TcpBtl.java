@@ -1,0 +1,153 @@
+package io.jmpi.btl.tcp;
+
+import io.jmpi.btl.Btl;
+import io.jmpi.btl.Channel;
+import io.jmpi.btl.FrameHandler;
+import io.jmpi.btl.Nonce;
+import io.jmpi.btl.TransportException;
+import io.jmpi.btl.sm.Doorbell;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Frames over plain sockets, through a connection for each pair that talks. It needs no library. */
+public final class TcpBtl implements Btl {
+    public static final String NAME = "tcp";
+
+    /** How often time limits are looked at, while there are any. */
+    private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
+
+    final TcpConfig config;
+    final Handshake handshake;
+    final Poller poller;
+    final AwakeClock clock = new AwakeClock();
+    final Set<Dial> dials = new LinkedHashSet<>();
+
+    private final Doorbell doorbell;
+    private final TcpCard card;
+    private final Lobby lobby;
+    private final Watcher watcher;
+    private final Map<Long, TcpChannel> channelsById = new HashMap<>();
+    private long lastTick;
+    private boolean hadSlowCall;
+
+    /** Starts to listen. The doorbell must outlast this transport. */
+    public TcpBtl(TcpConfig config, Doorbell doorbell) {
+        this.config = config;
+        this.doorbell = doorbell;
+        this.handshake = new Handshake(config.secret(), Nonce.next());
+        Deque<Runnable> undo = new ArrayDeque<>();
+        try {
+            poller = new Poller();
+            undo.push(poller::close);
+            TcpSocket listener = TcpSocket.listen(config.address(), config.limit());
+            undo.push(listener::close);
+            card = new TcpCard(handshake.ownId(), listener.port(), config.address());
+            lobby = new Lobby(this, listener);
+            watcher = new Watcher(config.threadName(), poller, doorbell);
+        } catch (TransportException e) {
+            undo.forEach(Runnable::run);
+            throw new TransportException(
+                    "transport tcp cannot listen on " + config.address().getHostAddress()
+                            + ", which the setting address can replace: " + e.getMessage(),
+                    e);
+        }
+        watcher.start();
+    }
+
+    @Override
+    public String name() {
+        return NAME;
+    }
+
+    @Override
+    public byte[] card() {
+        return card.encode();
+    }
+
+    /** The bell that rings after an arrival, for a thread that has called {@link #beforeSleep}. */
+    public Doorbell doorbell() {
+        return doorbell;
+    }
+
+    @Override
+    public Channel connect(byte[] peerCard, FrameHandler handler) {
+        TcpCard peer = TcpCard.decode(peerCard);
+        TcpChannel channel = new TcpChannel(this, peer, handler);
+        channelsById.put(peer.id(), channel);
+        return channel;
+    }
+
+    @Override
+    public int poll() {
+        int work = poller.poll();
+        if (work > 0) {
+            // This may have taken what a sleeper waits for before the watcher could see it.
+            doorbell.ring();
+        }
+        if (needsTicks()) {
+            tick();
+        }
+        return work;
+    }
+
+    @Override
+    public long longestSleepNanos() {
+        return needsTicks() ? TICK_NANOS : Long.MAX_VALUE;
+    }
+
+    @Override
+    public void beforeSleep() {
+        watcher.watch();
+    }
+
+    @Override
+    public void close() {
+        watcher.dismiss();
+        channelsById.values().forEach(TcpChannel::close);
+        lobby.close();
+        poller.close();
+    }
+
+    int peerCount() {
+        return channelsById.size();
+    }
+
+    /** The channel to the peer that sent this greeting, or null if none did. */
+    @Nullable
+    TcpChannel callerOf(byte[] greeting) {
+        OptionalLong caller = handshake.callerOf(greeting);
+        return caller.isPresent() ? channelsById.get(caller.getAsLong()) : null;
+    }
+
+    /** True only once, since one warning says it for all the peers behind a firewall. */
+    boolean isFirstSlowCall() {
+        boolean first = !hadSlowCall;
+        hadSlowCall = true;
+        return first;
+    }
+
+    static void warn(String message) {
+        System.getLogger("io.jmpi.tcp").log(System.Logger.Level.WARNING, message);
+    }
+
+    private boolean needsTicks() {
+        return !dials.isEmpty() || lobby.needsTicks();
+    }
+
+    private void tick() {
+        long now = clock.now();
+        if (now - lastTick >= TICK_NANOS) {
+            lastTick = now;
+            lobby.onTick(now);
+            List.copyOf(dials).forEach(dial -> dial.onTick(now));
+        }
+    }
+}
