@@ -1,5 +1,6 @@
 package io.jmpi.ofi;
 
+import java.net.InetAddress;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -7,6 +8,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param provider a provider's name, or null for the best one
  * @param loopbackOnly whether providers that use IP sockets bind and listen on 127.0.0.1 alone
+ * @param address what they bind otherwise, unless a variable such as {@code FI_TCP_IFACE} names an interface. Null
+ *     leaves it to them
  * @param jobId the job whose ranks are the peers. The shm provider's files in {@code /dev/shm} start with {@code
  *     jmpi-}, this id in 16 hexadecimal digits and a dash, so that those of a killed job can be found
  * @param deviceMemory whether to ask for {@code FI_HMEM}. This never changes which provider is chosen, so ranks may
@@ -16,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 public record EndpointConfig(
         @Nullable String provider,
         boolean loopbackOnly,
+        @Nullable InetAddress address,
         long jobId,
         Purpose purpose,
         boolean deviceMemory,
@@ -32,26 +36,30 @@ public record EndpointConfig(
 
     /** For messages in host memory. */
     public EndpointConfig(@Nullable String provider, boolean loopbackOnly, long jobId) {
-        this(provider, loopbackOnly, jobId, Purpose.MESSAGES, false, Seat.ALONE, CacheBounds.DEFAULT);
+        this(provider, loopbackOnly, null, jobId, Purpose.MESSAGES, false, Seat.ALONE, CacheBounds.DEFAULT);
     }
 
     public EndpointConfig withProvider(@Nullable String provider) {
-        return new EndpointConfig(provider, loopbackOnly, jobId, purpose, deviceMemory, seat, cacheBounds);
+        return new EndpointConfig(provider, loopbackOnly, address, jobId, purpose, deviceMemory, seat, cacheBounds);
+    }
+
+    public EndpointConfig withAddress(InetAddress address) {
+        return new EndpointConfig(provider, loopbackOnly, address, jobId, purpose, deviceMemory, seat, cacheBounds);
     }
 
     public EndpointConfig withPurpose(Purpose purpose) {
-        return new EndpointConfig(provider, loopbackOnly, jobId, purpose, deviceMemory, seat, cacheBounds);
+        return new EndpointConfig(provider, loopbackOnly, address, jobId, purpose, deviceMemory, seat, cacheBounds);
     }
 
     public EndpointConfig withDeviceMemory(boolean deviceMemory) {
-        return new EndpointConfig(provider, loopbackOnly, jobId, purpose, deviceMemory, seat, cacheBounds);
+        return new EndpointConfig(provider, loopbackOnly, address, jobId, purpose, deviceMemory, seat, cacheBounds);
     }
 
     public EndpointConfig withSeat(Seat seat) {
-        return new EndpointConfig(provider, loopbackOnly, jobId, purpose, deviceMemory, seat, cacheBounds);
+        return new EndpointConfig(provider, loopbackOnly, address, jobId, purpose, deviceMemory, seat, cacheBounds);
     }
 
     public EndpointConfig withCacheBounds(CacheBounds cacheBounds) {
-        return new EndpointConfig(provider, loopbackOnly, jobId, purpose, deviceMemory, seat, cacheBounds);
+        return new EndpointConfig(provider, loopbackOnly, address, jobId, purpose, deviceMemory, seat, cacheBounds);
     }
 }

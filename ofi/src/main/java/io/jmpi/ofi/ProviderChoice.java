@@ -5,6 +5,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -36,18 +37,33 @@ final class ProviderChoice {
     /** The card is the one that messages would take, whatever else is asked of it. */
     static Offer choose(Library library, EndpointConfig config) {
         Offer forMessages = chooseForMessages(library, config);
-        boolean onLoopback = config.loopbackOnly() && ON_IP_SOCKETS.contains(forMessages.name());
-        return new Refinement(library, config, onLoopback ? LOOPBACK : null).refine(forMessages);
+        return new Refinement(library, config, localAddress(forMessages, config)).refine(forMessages);
     }
 
     private static Offer chooseForMessages(Library library, EndpointConfig config) {
         Offer best = best(library, config.provider(), null, config.seat());
-        if (!config.loopbackOnly() || !ON_IP_SOCKETS.contains(best.name())) {
+        String localAddress = localAddress(best, config);
+        if (localAddress == null) {
             return best;
         }
         try (best) {
-            return best(library, best.stack(), LOOPBACK, config.seat());
+            return best(library, best.stack(), localAddress, config.seat());
         }
+    }
+
+    /** The IP address that this offer's provider must bind, or null if it has no use for one or may choose. */
+    private static @Nullable String localAddress(Offer offer, EndpointConfig config) {
+        if (!ON_IP_SOCKETS.contains(offer.name())) {
+            return null;
+        }
+        if (config.loopbackOnly()) {
+            return LOOPBACK;
+        }
+        boolean userChose = System.getenv("FI_" + offer.name().toUpperCase(Locale.ROOT) + "_IFACE") != null;
+        // The JDK appends the interface to an address of IPv6, and getaddrinfo takes that only for a link-local one.
+        return userChose || config.address() == null
+                ? null
+                : config.address().getHostAddress().replaceFirst("%.*", "");
     }
 
     private static Offer best(Library library, @Nullable String provider, @Nullable String localAddress, Seat seat) {

@@ -103,6 +103,20 @@ class ProcessTest {
 
     @ParameterizedTest
     @MethodSource(Fabric.LIBRARIES)
+    void tcpListensOnTheAddressGivenUnlessTheUserNamesACard(Libfabrics.Installed installed) throws Exception {
+        Fabric tcp = new Fabric(installed, "tcp");
+        String twoCards = NETWORK_CARD + "; ip address add 10.6.5.4/24 dev switch";
+
+        assertThat(isolated(twoCards, "listenOnSecondCard", tcp, Map.of()))
+                .hasSize(2)
+                .allMatch(socket -> socket.startsWith("10.6.5.4:"));
+        assertThat(isolated(twoCards, "listenOnSecondCard", tcp, Map.of("FI_TCP_IFACE", "card")))
+                .hasSize(2)
+                .allMatch(socket -> socket.startsWith("10.9.8.7:"));
+    }
+
+    @ParameterizedTest
+    @MethodSource(Fabric.LIBRARIES)
     void providerHiddenByTheUsersFilterSaysSo(Libfabrics.Installed installed) throws Exception {
         List<String> command = scenario("tryToOpen", new Fabric(installed, "tcp"));
 

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.foreign.MemorySegment;
 import java.lang.management.ManagementFactory;
+import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HexFormat;
@@ -68,15 +69,22 @@ final class Scenarios {
     }
 
     void listenOnLoopback() throws Exception {
-        showSockets(true);
+        showSockets(new EndpointConfig(provider, true, jobId));
     }
 
     void listenForOtherHosts() throws Exception {
-        showSockets(false);
+        showSockets(new EndpointConfig(provider, false, jobId));
     }
 
-    private void showSockets(boolean loopbackOnly) throws Exception {
-        Endpoint endpoint = Libfabric.load(library).open(new EndpointConfig(provider, loopbackOnly, jobId));
+    void listenOnSecondCard() throws Exception {
+        EndpointConfig config =
+                new EndpointConfig(provider, false, jobId).withAddress(InetAddress.ofLiteral("10.6.5.4"));
+        showSockets(config);
+        showSockets(config.withPurpose(EndpointConfig.Purpose.RMA));
+    }
+
+    private void showSockets(EndpointConfig config) throws Exception {
+        Endpoint endpoint = Libfabric.load(library).open(config);
         new ProcessBuilder("sh", "-c", "ss -Htuna | awk '{print $5}'")
                 .inheritIO()
                 .start()
