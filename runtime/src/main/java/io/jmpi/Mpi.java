@@ -131,7 +131,8 @@ public final class Mpi implements AutoCloseable {
     }
 
     /**
-     * Names the transport that carries messages to a rank: {@code self}, {@code sm}, or {@code ofi/} and a provider.
+     * Names the transport that carries messages to a rank: {@code self}, {@code sm}, {@code tcp}, or {@code ofi/} and a
+     * provider.
      */
     public String transportTo(int worldRank) {
         world.checkRank("rank", worldRank);

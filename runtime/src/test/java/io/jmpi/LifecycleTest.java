@@ -16,6 +16,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** How jobs begin and end inside a JVM. */
 class LifecycleTest {
@@ -117,10 +119,11 @@ class LifecycleTest {
         });
     }
 
-    @Test
-    void aJobLeavesNoThreadFileOrMapping() throws IOException {
+    @ParameterizedTest
+    @ValueSource(strings = {"sm", "tcp"})
+    void aJobLeavesNoThreadFileOrMapping(String transport) throws IOException {
         List<String> before = leftovers();
-        Mpi.runThreads(3, mpi -> {
+        Mpi.builder().transport(transport).runThreads(3, mpi -> {
             mpi.world().allReduce(mpi.allocate(Datatype.FLOAT, 1 << 20), Op.SUM);
             assertThat(leftovers()).hasSizeGreaterThan(before.size());
         });
@@ -131,10 +134,10 @@ class LifecycleTest {
         try (Stream<Path> fds = Files.list(Path.of("/proc/self/fd"))) {
             return Stream.of(
                             Thread.getAllStackTraces().keySet().stream().map(Thread::getName),
-                            fds.map(LifecycleTest::target),
+                            fds.map(fd -> target(fd) + " at " + fd),
                             Files.readAllLines(Path.of("/proc/self/maps")).stream())
                     .flatMap(names -> names)
-                    .filter(name -> name.startsWith("jmpi-") || name.contains("memfd:jmpi-"))
+                    .filter(name -> name.matches("(jmpi-|socket:|anon_inode:|.*memfd:jmpi-).*"))
                     .toList();
         }
     }

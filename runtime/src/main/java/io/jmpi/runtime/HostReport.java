@@ -1,5 +1,6 @@
 package io.jmpi.runtime;
 
+import io.jmpi.MpiException;
 import io.jmpi.accelerator.Accelerators;
 import io.jmpi.accelerator.Device;
 import io.jmpi.accelerator.DriverStatus;
@@ -11,6 +12,7 @@ import io.jmpi.ofi.EndpointConfig;
 import io.jmpi.ofi.Libfabric;
 import io.jmpi.ofi.OfiException;
 import io.jmpi.ofi.Provider;
+import io.jmpi.runtime.rank.Addresses;
 import io.jmpi.runtime.reduce.Kernels;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
@@ -19,6 +21,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** What this host offers jmpi and what is wrong with it, for {@code jmpi info}. */
@@ -39,6 +42,7 @@ public final class HostReport {
         report.fact("cores", Integer.toString(Runtime.getRuntime().availableProcessors()));
         report.fact("reductions", Kernels.description());
         report.describeSharedMemory();
+        report.describeTcp();
         report.describeDevices(report.describeLibfabric());
         report.describeSettings();
         report.describeProblems();
@@ -56,6 +60,18 @@ public final class HostReport {
         } catch (TransportException e) {
             fact("sm", "unavailable");
             problems.add("Shared memory does not work: " + e.getMessage());
+        }
+    }
+
+    private void describeTcp() {
+        try {
+            List<Addresses.Assigned> assigned = Addresses.ofThisHost();
+            fact("tcp", "available on " + assigned.stream().map(String::valueOf).collect(Collectors.joining(", ")));
+            if (settings.get(Setting.ADDRESS).isPresent()) {
+                fact("address", Addresses.bySetting(settings, assigned).getHostAddress());
+            }
+        } catch (MpiException e) {
+            problems.add("Ranks cannot listen here: " + e.getMessage());
         }
     }
 
@@ -82,7 +98,7 @@ public final class HostReport {
             return library;
         } catch (OfiException e) {
             fact("libfabric", "unavailable");
-            problems.add("Transport ofi does not work, which a job on one host can do without: " + e.getMessage());
+            problems.add("Transport ofi does not work, so jobs on several hosts use tcp: " + e.getMessage());
             return null;
         }
     }

@@ -1,12 +1,14 @@
 package io.jmpi.runtime.rank;
 
 import io.jmpi.MpiException;
+import io.jmpi.runtime.bootstrap.Membership.Route;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
 
 /** What ranks tell each other as a job forms. An empty address means that the rank does not have that transport. */
 final class Cards {
@@ -14,14 +16,16 @@ final class Cards {
 
     private Cards() {}
 
-    /** The first round, after which each rank knows whether it needs libfabric. */
+    /** The first round, after which each rank knows whether it needs a network. */
     @SuppressWarnings("ArrayRecordComponent") // never compared
-    record Local(Host host, int cores, long credit, String commonSettings, byte[] smAddress) {
+    record Local(Host host, Route route, int cores, long credit, String commonSettings, byte[] smAddress) {
         byte[] encode() {
             return write(out -> {
                 out.writeUTF(host.kernel());
                 out.writeUTF(host.network());
                 out.writeUTF(host.processes());
+                writeAddress(out, route.own());
+                writeAddress(out, route.coordinator());
                 out.writeInt(cores);
                 out.writeLong(credit);
                 out.writeUTF(commonSettings);
@@ -33,6 +37,7 @@ final class Cards {
             try (DataInputStream in = reader(card)) {
                 return new Local(
                         new Host(in.readUTF(), in.readUTF(), in.readUTF()),
+                        new Route(readAddress(in), readAddress(in)),
                         in.readInt(),
                         in.readLong(),
                         in.readUTF(),
@@ -43,9 +48,9 @@ final class Cards {
         }
     }
 
-    /** The second round. */
+    /** The later rounds. */
     @SuppressWarnings("ArrayRecordComponent") // never compared
-    record Fabric(String transport, byte[] address) {
+    record Network(String transport, byte[] address) {
         byte[] encode() {
             return write(out -> {
                 out.writeUTF(transport);
@@ -53,9 +58,9 @@ final class Cards {
             });
         }
 
-        static Fabric decode(byte[] card) {
+        static Network decode(byte[] card) {
             try (DataInputStream in = reader(card)) {
-                return new Fabric(in.readUTF(), in.readAllBytes());
+                return new Network(in.readUTF(), in.readAllBytes());
             } catch (IOException e) {
                 throw malformed(e);
             }
@@ -74,6 +79,15 @@ final class Cards {
             throw new UncheckedIOException(e);
         }
         return bytes.toByteArray();
+    }
+
+    private static void writeAddress(DataOutputStream out, InetAddress address) throws IOException {
+        out.writeByte(address.getAddress().length);
+        out.write(address.getAddress());
+    }
+
+    private static InetAddress readAddress(DataInputStream in) throws IOException {
+        return InetAddress.getByAddress(in.readNBytes(in.readUnsignedByte()));
     }
 
     private static DataInputStream reader(byte[] card) {

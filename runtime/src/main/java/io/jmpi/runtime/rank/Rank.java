@@ -137,7 +137,7 @@ public final class Rank {
     }
 
     public boolean sharesMemoryWith(int rank) {
-        return !rmaTransports.isOverFabric(rank);
+        return !rmaTransports.isRemote(rank);
     }
 
     public Placement placement() {

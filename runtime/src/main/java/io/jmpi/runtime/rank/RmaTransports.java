@@ -12,19 +12,20 @@ import org.jspecify.annotations.Nullable;
 public final class RmaTransports {
     private final Tuning tuning;
     private final SharedHeap heap;
-    private final Fabrics fabrics;
-    private final BitSet fabricPeers;
+    private final @Nullable Fabrics fabrics;
+    private final BitSet remotePeers;
 
-    RmaTransports(Tuning tuning, SharedHeap heap, Fabrics fabrics, BitSet fabricPeers) {
+    /** Takes null for {@code fabrics} unless messages go over libfabric. */
+    RmaTransports(Tuning tuning, SharedHeap heap, @Nullable Fabrics fabrics, BitSet remotePeers) {
         this.tuning = tuning;
         this.heap = heap;
         this.fabrics = fabrics;
-        this.fabricPeers = fabricPeers;
+        this.remotePeers = remotePeers;
     }
 
-    /** Whether messages to that rank go over libfabric, and so its windows should. */
-    public boolean isOverFabric(int rank) {
-        return fabricPeers.get(rank);
+    /** Whether messages to that rank go over a network, and so its windows should. */
+    public boolean isRemote(int rank) {
+        return remotePeers.get(rank);
     }
 
     public RmaBtl openSharedMemory() {
@@ -34,7 +35,7 @@ public final class RmaTransports {
     /** Returns null if no peer needs it, or the provider has no RMA. */
     public @Nullable RmaBtl tryOpenFabric() {
         try {
-            return fabricPeers.isEmpty() ? null : new OfiRma(fabrics.openForRma(), tuning.connectLimit());
+            return fabrics == null ? null : new OfiRma(fabrics.openForRma(), tuning.connectLimit());
         } catch (OfiException e) {
             System.getLogger("io.jmpi.ofi")
                     .log(System.Logger.Level.WARNING, "Windows are served by messages: " + e.getMessage());

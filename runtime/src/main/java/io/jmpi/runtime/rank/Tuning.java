@@ -20,6 +20,17 @@ record Tuning(Settings settings, int jobSize) {
     private static final long KIB = 1 << 10;
     private static final long MIB = 1 << 20;
 
+    boolean allows(String transport) {
+        return settings.get(Setting.TRANSPORT).orElse(Set.of(transport)).contains(transport);
+    }
+
+    /** Whether the user asked for libfabric, which must then not be replaced. */
+    boolean namesFabric() {
+        return allows("ofi")
+                && (settings.get(Setting.TRANSPORT).isPresent()
+                        || settings.get(Setting.PROVIDER).isPresent());
+    }
+
     long creditPerPeer() {
         return settings.get(Setting.EAGER_CREDIT).orElse(Math.clamp(32 * MIB / jobSize, 128 * KIB, 16 * MIB));
     }

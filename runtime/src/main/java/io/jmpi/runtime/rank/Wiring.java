@@ -3,9 +3,13 @@ package io.jmpi.runtime.rank;
 import io.jmpi.MpiException;
 import io.jmpi.accelerator.Accelerators;
 import io.jmpi.btl.Btl;
+import io.jmpi.btl.Hmac;
+import io.jmpi.btl.sm.Doorbell;
 import io.jmpi.btl.sm.SelfBtl;
 import io.jmpi.btl.sm.SharedHeap;
 import io.jmpi.btl.sm.SmBtl;
+import io.jmpi.btl.tcp.TcpBtl;
+import io.jmpi.btl.tcp.TcpConfig;
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.PeerKey;
 import io.jmpi.mtl.SignalListener;
@@ -16,16 +20,16 @@ import io.jmpi.ofi.Seat;
 import io.jmpi.runtime.bootstrap.Membership;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
+import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Opens a rank's transports and picks one for each peer. Addresses go round twice, so that libfabric, which is slow to
- * load, is opened only if shared memory leaves a peer out of reach or the user asked for it.
+ * Opens a rank's transports and picks one for each peer. Addresses go round twice, so that a network, and above all
+ * libfabric, which is slow to load, is opened only if shared memory leaves a peer out of reach.
  */
 final class Wiring {
     private final Membership membership;
@@ -49,40 +53,45 @@ final class Wiring {
 
     Result connect(SignalListener signals) {
         try {
-            Btl self = open(new SelfBtl());
-            SmBtl sm = allows("sm") ? open(new SmBtl(tuning.sharedMemory(), heap)) : null;
+            SelfBtl self = open(new SelfBtl());
+            SmBtl sm = tuning.allows("sm") ? open(new SmBtl(tuning.sharedMemory(), heap)) : null;
             Placement placement = meetLocally(sm);
-            Fabrics fabrics = fabrics();
-            OfiBtl ofi = openFabric(fabrics);
+            BitSet remotePeers = remotePeers();
 
-            Cards.Fabric own = ofi == null
-                    ? new Cards.Fabric("no libfabric", Cards.NO_ADDRESS)
-                    : new Cards.Fabric(ofi.name(), ofi.card());
-            List<byte[]> fabricCards = membership.exchange(own.encode());
+            boolean oneHost = cards.stream().allMatch(card -> card.host().sharesLoopbackWith(host));
+            InetAddress address = Addresses.choose(
+                    settings, cards.stream().map(Cards.Local::route).toList(), membership.rank(), oneHost);
+            Fabrics fabrics = fabrics(address, oneHost);
+            Supplier<TcpBtl> tcp = () -> openTcp(address, sm == null ? self.newDoorbell() : sm.doorbell());
+            Networks.Agreed network = new Networks(membership, tuning, fabrics, tcp).agree(!remotePeers.isEmpty());
+            Btl remote = network.btl() == null ? null : open(network.btl());
 
-            Supplier<Endpoint> ipc = allows("ofi") && fabrics.config().deviceMemory() ? fabrics::openForIpc : null;
+            Supplier<Endpoint> ipc =
+                    tuning.allows("ofi") && fabrics.config().deviceMemory() ? fabrics::openForIpc : null;
             Engine engine = new Engine(
                     tuning.engine(heap, ranksOnHost(cards.size()), placement.isSwamped(membership.rank()), ipc),
                     opened,
                     signals);
             List<String> transports = new ArrayList<>();
-            BitSet fabricPeers = new BitSet();
             for (int rank = 0; rank < membership.size(); rank++) {
-                Btl btl = rank == membership.rank() ? self : smPeers.get(rank) ? sm : ofi;
-                if (btl == null) {
+                Btl btl = remotePeers.get(rank) ? remote : smPeers.get(rank) ? sm : self;
+                byte[] card = remotePeers.get(rank)
+                        ? network.cards().get(rank).address()
+                        : cards.get(rank).smAddress();
+                if (btl == null || (remotePeers.get(rank) && card.length == 0)) {
                     throw unreachable(rank);
                 }
-                Cards.Local local = cards.get(rank);
-                byte[] address = btl instanceof OfiBtl
-                        ? fabricAddress(rank, Cards.Fabric.decode(fabricCards.get(rank)), own)
-                        : local.smAddress();
-                engine.addPeer(new PeerKey(membership.jobId(), rank), btl, address, local.credit());
+                engine.addPeer(
+                        new PeerKey(membership.jobId(), rank),
+                        btl,
+                        card,
+                        cards.get(rank).credit());
                 transports.add(btl.name());
-                fabricPeers.set(rank, btl instanceof OfiBtl);
             }
-            return new Result(engine, transports, new RmaTransports(tuning, heap, fabrics, fabricPeers), placement);
+            RmaTransports rma = new RmaTransports(tuning, heap, remote instanceof OfiBtl ? fabrics : null, remotePeers);
+            return new Result(engine, transports, rma, placement);
         } catch (RuntimeException | Error e) {
-            opened.forEach(Btl::close);
+            opened.reversed().forEach(Btl::close);
             throw e;
         }
     }
@@ -90,6 +99,7 @@ final class Wiring {
     private Placement meetLocally(@Nullable SmBtl sm) {
         Cards.Local own = new Cards.Local(
                 host,
+                membership.route(),
                 Runtime.getRuntime().availableProcessors(),
                 tuning.creditPerPeer(),
                 tuning.commonSettings(),
@@ -110,44 +120,35 @@ final class Wiring {
         return new Placement(cards, tuning.simulatedHosts());
     }
 
-    /** Returns null if no peer needs the fabric. One that was asked for by name must still open without error. */
-    private @Nullable OfiBtl openFabric(Fabrics fabrics) {
-        boolean needed = smPeers.cardinality() < membership.size() - 1;
-        boolean named = settings.get(Setting.TRANSPORT).isPresent()
-                || settings.get(Setting.PROVIDER).isPresent();
-        if (!allows("ofi") || !(needed || named)) {
-            return null;
-        }
-        OfiBtl ofi = OfiBtl.forFrames(fabrics.openForMessages(), tuning.connectLimit());
-        if (needed) {
-            return open(ofi);
-        }
-        ofi.close();
-        return null;
+    private BitSet remotePeers() {
+        BitSet remote = new BitSet();
+        remote.set(0, membership.size());
+        remote.andNot(smPeers);
+        remote.clear(membership.rank());
+        return remote;
     }
 
-    private Fabrics fabrics() {
-        boolean oneHost = cards.stream().allMatch(card -> card.host().sharesLoopbackWith(host));
+    private Fabrics fabrics(InetAddress address, boolean oneHost) {
         return new Fabrics(
                 settings,
                 new EndpointConfig(settings.get(Setting.PROVIDER).orElse(null), oneHost, membership.jobId())
+                        .withAddress(address)
                         .withDeviceMemory(Accelerators.ofProcess().hasDriver())
                         .withSeat(new Seat(ranksOnHost(membership.rank()), ranksOnHost(cards.size())))
                         .withCacheBounds(tuning.cacheBounds()));
     }
 
-    private byte[] fabricAddress(int rank, Cards.Fabric theirs, Cards.Fabric own) {
-        if (!theirs.transport().equals(own.transport())) {
-            throw new MpiException("rank " + membership.rank() + " uses " + own.transport() + " but rank " + rank
-                    + " uses " + theirs.transport() + "; give all ranks the same transport and provider");
-        }
-        return theirs.address();
+    private TcpBtl openTcp(InetAddress address, Doorbell doorbell) {
+        return new TcpBtl(
+                new TcpConfig(
+                        address, new Hmac(membership.key()), settings.failureLimit(), "jmpi-tcp-" + membership.rank()),
+                doorbell);
     }
 
     private MpiException unreachable(int rank) {
         return new MpiException("transport sm does not reach rank " + rank + " from rank " + membership.rank()
                 + ": it needs both to use it, on one host, as one user, in one process namespace."
-                + " Add ofi to the transports, or leave the choice to jmpi");
+                + " Add ofi or tcp to the transports, or leave the choice to jmpi");
     }
 
     /** How many of the ranks before {@code end} are on this host. */
@@ -157,10 +158,6 @@ final class Wiring {
             count += card.host().kernel().equals(host.kernel()) ? 1 : 0;
         }
         return count;
-    }
-
-    private boolean allows(String transport) {
-        return settings.get(Setting.TRANSPORT).orElse(Set.of(transport)).contains(transport);
     }
 
     private <T extends Btl> T open(T btl) {

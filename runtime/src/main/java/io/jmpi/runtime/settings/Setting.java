@@ -21,14 +21,20 @@ public final class Setting<T> {
 
     public static final Setting<Set<String>> TRANSPORT = new Setting<>(
             "transport",
-            text -> Values.someOf(text, List.of("sm", "ofi")),
-            "The transports that may be used, from sm and ofi. By default, the fastest that reaches each peer.");
+            text -> Values.someOf(text, List.of("sm", "ofi", "tcp")),
+            "The transports that may be used, from sm, ofi and tcp. By default, the fastest that reaches each peer.");
 
     public static final Setting<String> PROVIDER = new Setting<>(
             "provider", text -> text, "The libfabric provider. By default efa where there is one, or else the best.");
 
     public static final Setting<String> LIBFABRIC = new Setting<>(
             "libfabric", text -> text, "The path of the libfabric to load. By default, the system's libfabric.so.1.");
+
+    public static final Setting<AddressRule> ADDRESS = new Setting<>(
+            "address",
+            AddressRule::parse,
+            "The interface, IP address or subnet on which ranks listen for other hosts. By default, the address"
+                    + " that reached the coordinator.");
 
     public static final Setting<Long> FAILURE_SECONDS = new Setting<>(
             "failure.seconds",
@@ -130,6 +136,7 @@ public final class Setting<T> {
                 TRANSPORT,
                 PROVIDER,
                 LIBFABRIC,
+                ADDRESS,
                 FAILURE_SECONDS,
                 EAGER_LIMIT,
                 EAGER_CREDIT,

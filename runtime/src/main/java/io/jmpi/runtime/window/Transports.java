@@ -38,7 +38,7 @@ final class Transports {
     void meet(int rank, WindowCard card) {
         sharedMemoryPeers.computeIfAbsent(rank, _ -> sharedMemory.connect(card.sharedMemory()));
         RmaBtl open = fabric;
-        if (open != null && choice.isOverFabric(rank) && card.fabric().length > 0) {
+        if (open != null && choice.isRemote(rank) && card.fabric().length > 0) {
             fabricPeers.computeIfAbsent(rank, _ -> open.connect(card.fabric()));
         }
     }
@@ -53,18 +53,18 @@ final class Transports {
     }
 
     /**
-     * Finds the way to a peer's region.
+     * Finds the way to a peer's region. Over {@code tcp} there is none, which leaves every access to the agent.
      *
      * <p>All updates of a region must be atomic against each other. A provider's are made while the target polls, as
      * are its agent's and its own, but another process's can fall in between. So where a region is open to the fabric,
      * the other ranks of its host leave their updates to the agent.
      */
     RemoteRegion attach(int rank, RegionCard card, boolean shared, boolean own) {
-        boolean overFabric = choice.isOverFabric(rank) && !shared;
-        RmaPeer peer = (overFabric ? fabricPeers : sharedMemoryPeers).get(rank);
-        byte[] descriptor = overFabric ? card.fabric() : card.sharedMemory();
+        boolean remote = choice.isRemote(rank) && !shared;
+        RmaPeer peer = (remote ? fabricPeers : sharedMemoryPeers).get(rank);
+        byte[] descriptor = remote ? card.fabric() : card.sharedMemory();
         RemoteMemory memory = peer == null || descriptor.length == 0 ? null : peer.attach(descriptor);
-        return new RemoteRegion(card, memory, overFabric || own || card.fabric().length == 0);
+        return new RemoteRegion(card, memory, remote || own || card.fabric().length == 0);
     }
 
     int poll() {
