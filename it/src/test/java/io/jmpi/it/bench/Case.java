@@ -22,12 +22,14 @@ record Case(String name, Route route, String benchmark, int size, String memory,
             new Case("sm-allreduce-1m-allocate", Route.SM, "allreduce", MIB, "allocate", 1_500),
             new Case("sm-allreduce-1m-heap", Route.SM, "allreduce", MIB, "heap", 1_200),
             new Case("ofi-tcp-latency-8", Route.OFI_TCP, "latency", 8, "native", 15_000),
-            new Case("ofi-tcp-latency-1m", Route.OFI_TCP, "latency", MIB, "native", 500));
+            new Case("ofi-tcp-latency-1m", Route.OFI_TCP, "latency", MIB, "native", 500),
+            new Case("tcp-latency-8", Route.TCP, "latency", 8, "native", 15_000));
 
     /** How messages travel. */
     enum Route {
         SM,
-        OFI_TCP
+        OFI_TCP,
+        TCP
     }
 
     /** What {@code jmpi bench} and its C twin are both given. */

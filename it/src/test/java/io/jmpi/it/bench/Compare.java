@@ -136,12 +136,19 @@ final class Compare {
                 "| %s | %s | %s | %s | %.2f | %.2f to %.2f | %s |",
                 race.name(),
                 figure(standings.ourMedian()),
-                figure(standings.median(standings.best(Lineup.OPEN_MPI))),
-                figure(standings.median(standings.best(Lineup.MPICH))),
+                cell(standings, Lineup.OPEN_MPI),
+                cell(standings, Lineup.MPICH),
                 Standings.median(ratios),
                 ratios.getFirst(),
                 ratios.getLast(),
                 standings.ranking().getFirst());
+    }
+
+    private static String cell(Standings standings, String library) {
+        return standings
+                .best(library)
+                .map(best -> figure(standings.median(best)))
+                .orElse("");
     }
 
     /** Three significant digits. */

@@ -40,6 +40,7 @@ record Lineup(Path root, Path cache, Path twins, List<Integer> cpus) {
                                 "JMPI_LIBFABRIC",
                                         cache.resolve("mpich/lib/libfabric.so.1")
                                                 .toString()));
+            case TCP -> new Contender("jmpi", "tcp", command, Map.of("JMPI_TRANSPORT", "tcp"));
         };
     }
 
@@ -73,6 +74,9 @@ record Lineup(Path root, Path cache, Path twins, List<Integer> cpus) {
                                 "OMPI_MCA_pml=cm OMPI_MCA_mtl=ofi OMPI_MCA_btl=self FI_PROVIDER=tcp;ofi_rxm"
                                         + " OMPI_MCA_opal_common_ofi_provider_include=tcp;ofi_rxm"),
                         mpich(race, "tcp", "MPIR_CVAR_CH4_NETMOD=ofi MPIR_CVAR_NOLOCAL=1 FI_PROVIDER=tcp"));
+            // MPICH has no sockets of its own.
+            case TCP ->
+                List.of(openMpi(race, "tcp", "OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo"));
         };
     }
 

@@ -5,6 +5,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** The times of one case so far, round by round, in microseconds. */
@@ -31,17 +32,17 @@ final class Standings {
                 .toList();
     }
 
-    Contender best(String library) {
+    /** Empty if the library is not in this race. */
+    Optional<Contender> best(String library) {
         return ranking().stream()
                 .filter(rival -> rival.library().equals(library))
-                .findFirst()
-                .orElseThrow();
+                .findFirst();
     }
 
     void keepEachLibrarysBest() {
         theirs.keySet()
                 .retainAll(theirs.keySet().stream()
-                        .map(rival -> best(rival.library()))
+                        .flatMap(rival -> best(rival.library()).stream())
                         .toList());
     }
 
