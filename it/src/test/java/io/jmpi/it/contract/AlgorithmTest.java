@@ -30,7 +30,7 @@ class AlgorithmTest {
     private static final int LARGER_PRIME = 100_003;
 
     static Stream<Arguments> cases() {
-        List<Network> networks = Network.FULL ? Network.plain() : List.of(Network.sm(), Network.tcp());
+        List<Network> networks = Network.FULL ? Network.plain() : List.of(Network.sm(), Network.ofiTcp());
         return networks.stream()
                 .flatMap(network -> Stream.of(Algorithm.values())
                         .filter(algorithm -> !(isLayered(algorithm) && network.equals(Network.sm())))
@@ -50,7 +50,7 @@ class AlgorithmTest {
                 "coll.algorithms",
                 collectives.stream().map(each -> each + ":" + algorithm).collect(Collectors.joining(",")));
         if (isLayered(algorithm)) {
-            builder.transport("sm,ofi").set("simulated.hosts", "3");
+            builder.transport("sm," + network.settings().get("transport")).set("simulated.hosts", "3");
         }
         // One job serves all sizes, and each takes its ranks in an order of its own.
         builder.runThreads(SIZES[SIZES.length - 1], mpi -> {

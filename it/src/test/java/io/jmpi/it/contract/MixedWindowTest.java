@@ -26,11 +26,13 @@ class MixedWindowTest {
     @ParameterizedTest
     @MethodSource("fabrics")
     void updatesByAllWaysAtOnceLoseNothing(Network fabric) throws Exception {
+        String remote = fabric.settings().get("transport");
         try (Rendezvous rendezvous = Rendezvous.open(4)) {
             Threads.onEach(Thread.ofPlatform().daemon(), 4, rank -> {
                 Mpi.Builder builder = Mpi.builder();
                 fabric.settings().forEach(builder::set);
-                try (Mpi mpi = builder.transport(rank < 2 ? "sm,ofi" : "ofi").join(rendezvous.ticket(), rank);
+                try (Mpi mpi = builder.transport(rank < 2 ? "sm," + remote : remote)
+                                .join(rendezvous.ticket(), rank);
                         Window window = Window.allocate(mpi.world(), Datatype.LONG, 32)) {
                     assertThat(mpi.transportTo(0))
                             .isEqualTo(List.of("self", "sm", fabric.transport(), fabric.transport())

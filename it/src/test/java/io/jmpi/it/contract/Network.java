@@ -35,6 +35,7 @@ public record Network(String name, String transport, Map<String, String> setting
         networks.add(sm().with("cramped", CRAMPED));
         if (FULL) {
             networks.add(sm().with("cramped ring", CRAMPED).with("only", Map.of("sm.paths", "ring")));
+            networks.add(tcp().with("cramped", CRAMPED));
             fabrics().forEach(fabric -> networks.add(fabric.with("cramped", CRAMPED)));
         }
         return networks;
@@ -42,7 +43,7 @@ public record Network(String name, String transport, Map<String, String> setting
 
     /** Each transport and library version, with default settings. */
     public static List<Network> plain() {
-        List<Network> networks = new ArrayList<>(List.of(sm()));
+        List<Network> networks = new ArrayList<>(List.of(sm(), tcp()));
         networks.addAll(fabrics());
         return networks;
     }
@@ -63,8 +64,12 @@ public record Network(String name, String transport, Map<String, String> setting
         return new Network("sm", "sm", Map.of("transport", "sm"));
     }
 
-    /** libfabric's tcp provider, of the newest library. */
     public static Network tcp() {
+        return new Network("tcp", "tcp", Map.of("transport", "tcp"));
+    }
+
+    /** libfabric's tcp provider, of the newest library. */
+    public static Network ofiTcp() {
         return fabrics().stream()
                 .filter(network -> network.transport.equals("ofi/tcp"))
                 .toList()

@@ -106,7 +106,7 @@ class PlacementTest {
 
     private static Mpi.Builder onHosts(int hosts) {
         Mpi.Builder builder = Mpi.builder();
-        Network.tcp().settings().forEach(builder::set);
+        Network.ofiTcp().settings().forEach(builder::set);
         return builder.transport("sm,ofi").set("simulated.hosts", Integer.toString(hosts));
     }
 
