@@ -131,7 +131,8 @@ public final class Mpi implements AutoCloseable {
     }
 
     /**
-     * Names the transport that carries messages to a rank: {@code self}, {@code sm}, or {@code ofi/} and a provider.
+     * Names the transport that carries messages to a rank: {@code self}, {@code sm}, {@code tcp}, or {@code ofi/} and a
+     * provider.
      */
     public String transportTo(int worldRank) {
         world.checkRank("rank", worldRank);
@@ -210,13 +211,13 @@ public final class Mpi implements AutoCloseable {
         /** As {@link Mpi#init}. */
         public Mpi init() {
             Settings settings = Settings.resolve(options);
-            return new Mpi(Memberships.fromEnvironment(), settings);
+            return new Mpi(Memberships.fromEnvironment(settings), settings);
         }
 
         /** As {@link Mpi#join}. */
         public Mpi join(String ticket, int rank) {
             Settings settings = Settings.resolve(options);
-            return new Mpi(Memberships.join(ticket, rank), settings);
+            return new Mpi(Memberships.join(ticket, rank, settings), settings);
         }
 
         /** As {@link Mpi#runThreads}. */

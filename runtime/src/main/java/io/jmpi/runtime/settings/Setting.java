@@ -21,14 +21,26 @@ public final class Setting<T> {
 
     public static final Setting<Set<String>> TRANSPORT = new Setting<>(
             "transport",
-            text -> Values.someOf(text, List.of("sm", "ofi")),
-            "The transports that may be used, from sm and ofi. By default, the fastest that reaches each peer.");
+            text -> Values.someOf(text, List.of("sm", "ofi", "tcp")),
+            "The transports that may be used, from sm, ofi and tcp. By default, the fastest that reaches each peer.");
 
     public static final Setting<String> PROVIDER = new Setting<>(
             "provider", text -> text, "The libfabric provider. By default efa where there is one, or else the best.");
 
     public static final Setting<String> LIBFABRIC = new Setting<>(
             "libfabric", text -> text, "The path of the libfabric to load. By default, the system's libfabric.so.1.");
+
+    public static final Setting<AddressRule> ADDRESS = new Setting<>(
+            "address",
+            AddressRule::parse,
+            "The interface, IP address or subnet on which ranks listen for other hosts. By default, the address"
+                    + " that reached the coordinator.");
+
+    public static final Setting<Long> FAILURE_SECONDS = new Setting<>(
+            "failure.seconds",
+            text -> Values.number(text, 0, 1_000_000),
+            "How soon a frozen rank, a lost host or a cut link is noticed. A pause of up to two thirds of this is"
+                    + " survived. By default 30; 0 waits for good.");
 
     public static final Setting<Long> EAGER_LIMIT = new Setting<>(
             "eager.limit",
@@ -124,6 +136,8 @@ public final class Setting<T> {
                 TRANSPORT,
                 PROVIDER,
                 LIBFABRIC,
+                ADDRESS,
+                FAILURE_SECONDS,
                 EAGER_LIMIT,
                 EAGER_CREDIT,
                 SPIN_MICROS,
