@@ -1,7 +1,7 @@
 package io.jmpi.btl.sm;
 
 import io.jmpi.btl.Raw;
-import java.util.concurrent.locks.LockSupport;
+import java.time.Duration;
 
 /**
  * A word beside each ring that its writer must hold while it reads or writes the reader's buffers. By shutting it, a
@@ -11,7 +11,6 @@ final class Gate {
     private static final int OPEN = 0;
     private static final int HELD = 1;
     private static final int SHUT = 2;
-    private static final long RETRY_NANOS = 100_000;
 
     private Gate() {}
 
@@ -24,10 +23,14 @@ final class Gate {
     }
 
     /** Waits for a copy in progress to end, or for the process that makes it to end. */
-    static void shut(long ring, MemoryFile writersFile) {
+    static void shut(long ring, MemoryFile writersFile, Duration limit) {
         long gate = ring + Ring.GATE_OFFSET;
-        while (!Raw.compareAndSetInt(gate, OPEN, SHUT) && Raw.getIntAcquire(gate) != SHUT && writersFile.isVisible()) {
-            LockSupport.parkNanos(RETRY_NANOS);
+        if (!tryShut(gate)) {
+            Eviction.await(writersFile, limit, () -> tryShut(gate));
         }
+    }
+
+    private static boolean tryShut(long gate) {
+        return Raw.compareAndSetInt(gate, OPEN, SHUT) || Raw.getIntAcquire(gate) == SHUT;
     }
 }

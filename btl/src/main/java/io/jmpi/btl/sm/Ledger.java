@@ -2,7 +2,7 @@ package io.jmpi.btl.sm;
 
 import io.jmpi.btl.Raw;
 import io.jmpi.btl.TransportException;
-import java.util.concurrent.locks.LockSupport;
+import java.time.Duration;
 
 /**
  * A mapping of the sparse file in which a rank records what it exposes, and each visitor what it is accessing. A
@@ -34,7 +34,6 @@ final class Ledger {
 
     private static final long IDLE = 0;
     private static final long BARRED = -1;
-    private static final long RETRY_NANOS = 100_000;
 
     private final long address;
 
@@ -85,12 +84,12 @@ final class Ledger {
     }
 
     /** Returns once no visitor is using the grant, or will. */
-    void withdraw(Grant grant) {
+    void withdraw(Grant grant, Duration limit) {
         Raw.putLongVolatile(slot(grant), 0);
         for (int index = 0; index < SEATS && Raw.getLongVolatile(seat(index)) != 0; index++) {
             long seat = seat(index);
-            while (Raw.getLongVolatile(seat + SEAT_STATE) == grant.serial() && isAlive(seat)) {
-                LockSupport.parkNanos(RETRY_NANOS);
+            if (Raw.getLongVolatile(seat + SEAT_STATE) == grant.serial()) {
+                Eviction.await(visitorOf(seat), limit, () -> Raw.getLongVolatile(seat + SEAT_STATE) != grant.serial());
             }
         }
     }
@@ -105,15 +104,16 @@ final class Ledger {
     }
 
     /** Waits for an access in progress to end, or for the process that makes it to end, and refuses all later ones. */
-    static void bar(long seat) {
+    static void bar(long seat, Duration limit) {
         long state = seat + SEAT_STATE;
-        while (!Raw.compareAndSetLong(state, IDLE, BARRED) && Raw.getLongAcquire(state) != BARRED && isAlive(seat)) {
-            LockSupport.parkNanos(RETRY_NANOS);
-        }
+        Eviction.await(
+                visitorOf(seat),
+                limit,
+                () -> Raw.compareAndSetLong(state, IDLE, BARRED) || Raw.getLongAcquire(state) == BARRED);
     }
 
-    private static boolean isAlive(long seat) {
-        return new MemoryFile(Raw.getInt(seat + SEAT_PID), Raw.getInt(seat + SEAT_FD), Raw.getLong(seat)).isVisible();
+    private static MemoryFile visitorOf(long seat) {
+        return new MemoryFile(Raw.getInt(seat + SEAT_PID), Raw.getInt(seat + SEAT_FD), Raw.getLong(seat));
     }
 
     private long seat(int index) {

@@ -73,7 +73,7 @@ public final class SmChannel implements Channel {
         if (reader != null) {
             btl.stopPolling(reader);
             reader = null;
-            Gate.shut(inboundRing, peer.mailbox());
+            Gate.shut(inboundRing, peer.mailbox(), config.failureLimit());
         }
         if (memory != null) {
             memory.close();
@@ -88,7 +88,7 @@ public final class SmChannel implements Channel {
     /** Takes charge of the ring that the peer has taken in this rank's mailbox. */
     void adopt(long ring) {
         if (disconnected) {
-            Gate.shut(ring, peer.mailbox());
+            Gate.shut(ring, peer.mailbox(), config.failureLimit());
         } else if (reader == null) {
             inboundRing = ring;
             reader = new RingReader(ring, config.ringCapacity(), handler);

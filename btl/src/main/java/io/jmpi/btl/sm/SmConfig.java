@@ -1,6 +1,7 @@
 package io.jmpi.btl.sm;
 
 import io.jmpi.btl.TransportException;
+import java.time.Duration;
 
 /**
  * Settings of the shared-memory transport.
@@ -8,13 +9,18 @@ import io.jmpi.btl.TransportException;
  * @param ringCapacity bytes in each ring that this rank reads: a power of two
  * @param mapPeers whether to copy through mappings of peers' shared heaps
  * @param crossProcessCopy whether to try {@code process_vm_readv} and {@code process_vm_writev}
+ * @param failureLimit how long a peer may stand still in the middle of a copy, or zero for good
  */
-public record SmConfig(int ringCapacity, boolean mapPeers, boolean crossProcessCopy) {
+public record SmConfig(int ringCapacity, boolean mapPeers, boolean crossProcessCopy, Duration failureLimit) {
     public static final int MIN_RING_CAPACITY = 4 << 10;
     public static final int MAX_RING_CAPACITY = 16 << 20;
 
     public SmConfig {
         checkRingCapacity(ringCapacity);
+    }
+
+    public SmConfig(int ringCapacity, boolean mapPeers, boolean crossProcessCopy) {
+        this(ringCapacity, mapPeers, crossProcessCopy, Duration.ZERO);
     }
 
     static void checkRingCapacity(int capacity) {

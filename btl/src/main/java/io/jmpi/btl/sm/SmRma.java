@@ -104,7 +104,7 @@ public final class SmRma implements RmaBtl {
     /** Keeps a peer out of all that this rank exposes, now and later. */
     void bar(SmRmaCard peer) {
         if (reaches(peer)) {
-            Ledger.bar(ledger.seatOf(peer.ledger()));
+            Ledger.bar(ledger.seatOf(peer.ledger()), config.failureLimit());
         }
     }
 
@@ -133,7 +133,7 @@ public final class SmRma implements RmaBtl {
         @Override
         public void close() {
             if (exposures.remove(this)) {
-                ledger.withdraw(grant);
+                ledger.withdraw(grant, config.failureLimit());
                 slotsInUse.clear(grant.slot());
             }
         }

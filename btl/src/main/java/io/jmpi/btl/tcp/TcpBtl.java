@@ -1,5 +1,6 @@
 package io.jmpi.btl.tcp;
 
+import io.jmpi.btl.AwakeClock;
 import io.jmpi.btl.Btl;
 import io.jmpi.btl.Channel;
 import io.jmpi.btl.FrameHandler;

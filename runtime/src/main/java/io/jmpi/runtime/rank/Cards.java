@@ -9,6 +9,7 @@ import java.io.DataOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
+import java.util.BitSet;
 
 /** What ranks tell each other as a job forms. An empty address means that the rank does not have that transport. */
 final class Cards {
@@ -18,7 +19,7 @@ final class Cards {
 
     /** The first round, after which each rank knows whether it needs a network. */
     @SuppressWarnings("ArrayRecordComponent") // never compared
-    record Local(Host host, Route route, int cores, long credit, String commonSettings, byte[] smAddress) {
+    record Local(Host host, Route route, int cores, BitSet cpus, long credit, String commonSettings, byte[] smAddress) {
         byte[] encode() {
             return write(out -> {
                 out.writeUTF(host.kernel());
@@ -27,6 +28,8 @@ final class Cards {
                 writeAddress(out, route.own());
                 writeAddress(out, route.coordinator());
                 out.writeInt(cores);
+                out.writeShort(cpus.toByteArray().length);
+                out.write(cpus.toByteArray());
                 out.writeLong(credit);
                 out.writeUTF(commonSettings);
                 out.write(smAddress);
@@ -39,6 +42,7 @@ final class Cards {
                         new Host(in.readUTF(), in.readUTF(), in.readUTF()),
                         new Route(readAddress(in), readAddress(in)),
                         in.readInt(),
+                        BitSet.valueOf(in.readNBytes(in.readUnsignedShort())),
                         in.readLong(),
                         in.readUTF(),
                         in.readAllBytes());

@@ -4,6 +4,7 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /** Where the job's ranks run, as all of them see it alike. A host or an island goes by the number of its first rank. */
 public final class Placement {
@@ -13,6 +14,7 @@ public final class Placement {
     private static final int MAX_RANKS_PER_CORE = 2;
 
     private final int[] hosts;
+    private final BitSet crowded = new BitSet();
     private final BitSet swamped = new BitSet();
     private final int[] islands;
 
@@ -21,18 +23,16 @@ public final class Placement {
         islands = new int[cards.size()];
         Map<String, Integer> hostsByName = new HashMap<>();
         Map<String, Integer> islandsByName = new HashMap<>();
-        Map<String, Integer> ranksByKernel = new HashMap<>();
+        Map<String, Machine> machines = new HashMap<>();
         for (Cards.Local card : cards) {
-            ranksByKernel.put(
-                    card.host().kernel(), ranksByKernel.getOrDefault(card.host().kernel(), 0) + 1);
+            machines.putIfAbsent(card.host().kernel(), new Machine());
+            Objects.requireNonNull(machines.get(card.host().kernel())).add(card);
         }
         for (int rank = 0; rank < cards.size(); rank++) {
             Cards.Local card = cards.get(rank);
-            // A process that sees one core has probably been given one of its own.
-            swamped.set(
-                    rank,
-                    card.cores() > 1
-                            && ranksByKernel.getOrDefault(card.host().kernel(), 0) > MAX_RANKS_PER_CORE * card.cores());
+            Machine machine = Objects.requireNonNull(machines.get(card.host().kernel()));
+            crowded.set(rank, machine.ranks > machine.coresFor(card));
+            swamped.set(rank, machine.ranks > MAX_RANKS_PER_CORE * machine.coresFor(card));
             String name = String.join(
                     " ", card.host().kernel(), card.host().processes(), Integer.toString(rank % simulatedHosts));
             hosts[rank] = firstOf(hostsByName, name, rank);
@@ -50,6 +50,11 @@ public final class Placement {
         return islands[rank];
     }
 
+    /** Whether a rank's host has more ranks than cores for them. */
+    public boolean isCrowded(int rank) {
+        return crowded.get(rank);
+    }
+
     /**
      * Whether so many ranks compete for a rank's cores that the work of all of them counts, and not the longest path.
      */
@@ -60,5 +65,21 @@ public final class Placement {
     private static int firstOf(Map<String, Integer> firsts, String name, int rank) {
         Integer first = firsts.putIfAbsent(name, rank);
         return first == null ? rank : first;
+    }
+
+    /** The ranks under one kernel. Each may be pinned to a core of its own, so their cores count together. */
+    private static final class Machine {
+        private final BitSet cpus = new BitSet();
+        private int ranks;
+
+        void add(Cards.Local card) {
+            cpus.or(card.cpus());
+            ranks++;
+        }
+
+        /** A JVM that counts fewer cores than it may run on is under a quota. */
+        int coresFor(Cards.Local card) {
+            return card.cores() < card.cpus().cardinality() ? card.cores() : Math.max(card.cores(), cpus.cardinality());
+        }
     }
 }

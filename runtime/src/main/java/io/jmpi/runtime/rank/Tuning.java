@@ -38,7 +38,7 @@ record Tuning(Settings settings, int jobSize) {
     SmConfig sharedMemory() {
         long ring = settings.get(Setting.SM_RING_SIZE).orElse(jobSize > 64 ? 128 * KIB : 256 * KIB);
         Set<String> paths = settings.get(Setting.SM_PATHS).orElse(Set.of("mapped", "cma"));
-        return new SmConfig((int) ring, paths.contains("mapped"), paths.contains("cma"));
+        return new SmConfig((int) ring, paths.contains("mapped"), paths.contains("cma"), settings.failureLimit());
     }
 
     PlanConfig collectives() {
@@ -68,8 +68,8 @@ record Tuning(Settings settings, int jobSize) {
                 (int) entries, settings.get(Setting.OFI_CACHE_SIZE).orElse(CacheBounds.DEFAULT.bytes()));
     }
 
-    EngineConfig engine(SharedHeap heap, int ranksOnHost, boolean swamped, @Nullable Supplier<Endpoint> ipc) {
-        boolean crowded = ranksOnHost > Runtime.getRuntime().availableProcessors();
+    EngineConfig engine(SharedHeap heap, boolean crowded, boolean swamped, @Nullable Supplier<Endpoint> ipc) {
+
         long spinMicros = settings.get(Setting.SPIN_MICROS).orElse(crowded ? 0L : 50L);
         long eagerLimit = settings.get(Setting.EAGER_LIMIT).orElse(16 * KIB);
         return new EngineConfig(

@@ -17,6 +17,7 @@ import io.jmpi.mtl.ofi.OfiBtl;
 import io.jmpi.ofi.Endpoint;
 import io.jmpi.ofi.EndpointConfig;
 import io.jmpi.ofi.Seat;
+import io.jmpi.runtime.Cpus;
 import io.jmpi.runtime.bootstrap.Membership;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
@@ -69,7 +70,8 @@ final class Wiring {
             Supplier<Endpoint> ipc =
                     tuning.allows("ofi") && fabrics.config().deviceMemory() ? fabrics::openForIpc : null;
             Engine engine = new Engine(
-                    tuning.engine(heap, ranksOnHost(cards.size()), placement.isSwamped(membership.rank()), ipc),
+                    tuning.engine(
+                            heap, placement.isCrowded(membership.rank()), placement.isSwamped(membership.rank()), ipc),
                     opened,
                     signals);
             List<String> transports = new ArrayList<>();
@@ -101,6 +103,7 @@ final class Wiring {
                 host,
                 membership.route(),
                 Runtime.getRuntime().availableProcessors(),
+                Cpus.allowed(),
                 tuning.creditPerPeer(),
                 tuning.commonSettings(),
                 sm == null ? Cards.NO_ADDRESS : sm.card());

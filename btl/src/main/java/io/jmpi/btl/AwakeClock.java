@@ -1,15 +1,15 @@
-package io.jmpi.btl.tcp;
+package io.jmpi.btl;
 
 import java.util.concurrent.TimeUnit;
 
 /** A clock that all but stops while nobody reads it, so that a pause of this process is not blamed on a peer. */
-final class AwakeClock {
+public final class AwakeClock {
     private static final long LONGEST_STEP_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
     private long lastRead = System.nanoTime();
     private long nanos;
 
-    long now() {
+    public long now() {
         long read = System.nanoTime();
         nanos += Math.min(read - lastRead, LONGEST_STEP_NANOS);
         lastRead = read;

@@ -1,0 +1,57 @@
+package io.jmpi.btl.sm;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.jmpi.btl.Nonce;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** The peer is a child that holds a file of ours open, and never does anything. */
+class EvictionTest {
+    private final MemoryFile own = MemoryFile.create(Nonce.next());
+    private Process peer;
+    private MemoryFile peers;
+
+    @BeforeEach
+    void startPeer() throws IOException {
+        peer = new ProcessBuilder("sleep", "100")
+                .redirectInput(Path.of("/proc/self/fd/" + own.fd()).toFile())
+                .start();
+        peers = new MemoryFile((int) peer.pid(), 0, own.nonce());
+        assertThat(peers.isVisible()).isTrue();
+    }
+
+    @AfterEach
+    void endPeer() {
+        peer.destroyForcibly();
+        Linux.close(own.fd());
+    }
+
+    @Test
+    void aPeerThatStaysPastTheLimitIsKilled() throws InterruptedException {
+        Eviction.await(peers, Duration.ofMillis(50), () -> false);
+
+        assertThat(peer.waitFor()).isEqualTo(137);
+    }
+
+    @Test
+    void aPeerThatLeavesOrHasNoLimitIsSpared() {
+        for (Duration limit : new Duration[] {Duration.ZERO, Duration.ofMinutes(1)}) {
+            int[] looks = {0};
+            Eviction.await(peers, limit, () -> ++looks[0] == 500);
+
+            assertThat(looks[0]).isEqualTo(500);
+        }
+    }
+
+    @Test
+    void aProcessThatHasOnlyThePeersIdIsSpared() {
+        Eviction.await(new MemoryFile(peers.pid(), 0, own.nonce() + 1), Duration.ofNanos(1), () -> false);
+
+        assertThat(peers.isVisible()).isTrue();
+    }
+}
