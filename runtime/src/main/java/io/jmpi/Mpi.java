@@ -47,8 +47,8 @@ public final class Mpi implements AutoCloseable {
     }
 
     /**
-     * Joins the job that {@code jmpirun} started this process for. A process that was started alone is a job of one
-     * rank.
+     * Joins the job that {@code jmpirun}, {@code srun}, {@code mpiexec}, {@code mpirun} or {@code torchrun} started
+     * this process for. A process that was started alone is a job of one rank.
      *
      * @throws IllegalArgumentException if a setting is wrong
      * @throws MpiException if the job cannot form, or a transport that was asked for is unavailable
@@ -145,7 +145,7 @@ public final class Mpi implements AutoCloseable {
     }
 
     /**
-     * Ends the whole job, and never returns normally. Under {@code jmpirun} every process ends, and the launcher exits
+     * Ends the whole job, and never returns normally. Under a launcher every process ends, and {@code jmpirun} exits
      * with {@code exitCode}. Otherwise this throws {@link MpiException}, as do the other ranks' calls.
      */
     public void abort(int exitCode, String reason) {

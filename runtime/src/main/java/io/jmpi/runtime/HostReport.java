@@ -12,6 +12,7 @@ import io.jmpi.ofi.EndpointConfig;
 import io.jmpi.ofi.Libfabric;
 import io.jmpi.ofi.OfiException;
 import io.jmpi.ofi.Provider;
+import io.jmpi.runtime.bootstrap.Interfaces;
 import io.jmpi.runtime.rank.Addresses;
 import io.jmpi.runtime.reduce.Kernels;
 import io.jmpi.runtime.settings.Setting;
@@ -65,7 +66,7 @@ public final class HostReport {
 
     private void describeTcp() {
         try {
-            List<Addresses.Assigned> assigned = Addresses.ofThisHost();
+            List<Interfaces.Assigned> assigned = Interfaces.ofThisHost();
             fact("tcp", "available on " + assigned.stream().map(String::valueOf).collect(Collectors.joining(", ")));
             if (settings.get(Setting.ADDRESS).isPresent()) {
                 fact("address", Addresses.bySetting(settings, assigned).getHostAddress());

@@ -43,22 +43,30 @@ public final class Coordinator implements AutoCloseable {
     }
 
     private static Coordinator bind(InetAddress address, List<InetAddress> advertised, int size) {
-        Job.checkSize(size);
+        long jobId = ThreadLocalRandom.current().nextLong();
+        try {
+            return bind(address, new Ticket(advertised, 0, jobId, Job.checkSize(size), Secret.random()));
+        } catch (IOException e) {
+            throw new MpiException(
+                    e.getMessage() + "; it must be the address of an interface of this host that is up", e);
+        }
+    }
+
+    /** Takes the port that {@code wanted} names, or a free one if that is 0. */
+    static Coordinator bind(InetAddress address, Ticket wanted) throws IOException {
         ServerSocketChannel socket = null;
         try {
             socket = address instanceof Inet4Address && !address.isAnyLocalAddress()
                     ? ServerSocketChannel.open(StandardProtocolFamily.INET)
                     : ServerSocketChannel.open();
-            socket.bind(new InetSocketAddress(address, 0), BACKLOG);
+            socket.bind(new InetSocketAddress(address, wanted.port()), BACKLOG);
             int port = ((InetSocketAddress) socket.getLocalAddress()).getPort();
-            long jobId = ThreadLocalRandom.current().nextLong();
-            return new Coordinator(socket, new Ticket(advertised, port, jobId, size, Secret.random()));
+            return new Coordinator(
+                    socket, new Ticket(wanted.addresses(), port, wanted.jobId(), wanted.size(), wanted.secret()));
         } catch (IOException | UnsupportedOperationException e) {
             closeQuietly(socket);
-            throw new MpiException(
-                    "cannot listen on " + address.getHostAddress() + " (" + e.getMessage()
-                            + "); it must be the address of an interface of this host that is up",
-                    e);
+            String place = address.getHostAddress() + (wanted.port() == 0 ? "" : " port " + wanted.port());
+            throw new IOException("cannot listen on " + place + " (" + e.getMessage() + ")", e);
         }
     }
 
@@ -70,6 +78,11 @@ public final class Coordinator implements AutoCloseable {
     /** Serves a launcher's ranks, which may take any time to join. */
     public void serve(Supervisor supervisor) {
         serve(null, supervisor, HANDSHAKE_LIMIT);
+    }
+
+    /** Serves a supervisor's ranks, which must all join within a deadline of the first. */
+    void serve(Duration joinDeadline, Supervisor supervisor) {
+        serve(joinDeadline, supervisor, HANDSHAKE_LIMIT);
     }
 
     synchronized void serve(@Nullable Duration joinDeadline, @Nullable Supervisor supervisor, Duration handshakeLimit) {
@@ -87,6 +100,10 @@ public final class Coordinator implements AutoCloseable {
         return ticket.size();
     }
 
+    int port() {
+        return ticket.port();
+    }
+
     /** What {@link Memberships#join} needs. It holds the secret. */
     public String ticket() {
         return ticket.reveal();
@@ -99,9 +116,13 @@ public final class Coordinator implements AutoCloseable {
 
     /** Ends the job for any rank still in it, and returns once the thread and all sockets are gone. */
     @Override
-    public synchronized void close() {
+    public void close() {
+        close("the job's Rendezvous was closed; keep it open until every rank has closed its Mpi");
+    }
+
+    synchronized void close(String why) {
         if (server != null) {
-            server.stop("the job's Rendezvous was closed; keep it open until every rank has closed its Mpi");
+            server.stop(why);
             server = null;
         }
         closeQuietly(socket);

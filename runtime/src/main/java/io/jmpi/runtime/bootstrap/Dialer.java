@@ -17,8 +17,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Connects to a coordinator and proves the secret. Some of a ticket's addresses may lead nowhere, or to another host, so
- * each gets a head start before the next joins the race, and the first to give proof wins.
+ * Connects to a coordinator and proves the secret. Some of a ticket's addresses may lead nowhere, or to another host,
+ * so each gets a head start before the next joins the race, and the first to give proof wins.
  */
 final class Dialer implements AutoCloseable {
     private static final int CONNECT_MILLIS = 60_000;

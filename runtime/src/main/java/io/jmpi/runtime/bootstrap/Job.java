@@ -99,7 +99,8 @@ final class Job {
             int absent = size - published.cardinality();
             end(new Notice.TimedOut((absent == 1 ? "rank " : "ranks ") + nameAbsent(absent) + " of a job of " + size
                     + " did not join within " + deadline.toMillis() / 1000.0 + " s of the first;"
-                    + " start every rank, or give the Rendezvous a longer deadline"));
+                    + " start every rank, or give the Rendezvous a longer deadline"
+                    + " (under a scheduler, jmpi.join.seconds)"));
         }
     }
 

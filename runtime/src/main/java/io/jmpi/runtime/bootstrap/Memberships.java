@@ -5,7 +5,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** The ways into a job. None of them waits: a failure to connect is thrown by {@link Membership#exchange}. */
+/**
+ * The ways into a job. None waits for the coordinator: a failure to connect is thrown by {@link Membership#exchange}.
+ * Under a scheduler, {@link #fromEnvironment} waits for the ticket.
+ */
 public final class Memberships {
     /** A launched process is one rank, and a rank joins once. */
     private static final AtomicBoolean LAUNCHED_RANK_TAKEN = new AtomicBoolean();
@@ -16,7 +19,7 @@ public final class Memberships {
      * Joins the job of the launcher that started this process. Without a launcher, forms a job of one rank.
      *
      * @throws IllegalStateException if this process has joined its launcher's job before
-     * @throws io.jmpi.MpiException if this process is one of several tasks of a launcher that jmpi does not know
+     * @throws io.jmpi.MpiException if this process is one of several tasks that cannot find each other
      */
     public static Membership fromEnvironment(Settings settings) {
         return fromEnvironment(System.getenv(), settings);
@@ -24,16 +27,17 @@ public final class Memberships {
 
     static Membership fromEnvironment(Map<String, String> environment, Settings settings) {
         String ticket = environment.get(LaunchEnvironment.TICKET);
-        if (ticket == null) {
-            LaunchEnvironment.refuseForeignLauncher(environment);
+        if (ticket != null) {
+            int rank = LaunchEnvironment.rank(environment);
+            takeLaunchedRank();
+            return connect(Ticket.parse(ticket), rank, settings, true);
+        }
+        Launch launch = LaunchEnvironment.foreignLaunch(environment, settings);
+        if (launch == null) {
             return forThreads(1).getFirst();
         }
-        int rank = LaunchEnvironment.rank(environment);
-        if (LAUNCHED_RANK_TAKEN.getAndSet(true)) {
-            throw new IllegalStateException(
-                    "a process started by jmpirun can call Mpi.init() only once; keep the first Mpi and pass it on");
-        }
-        return connect(Ticket.parse(ticket), rank, settings, true);
+        takeLaunchedRank();
+        return ScheduledMember.join(launch, settings);
     }
 
     /** Joins the job of a {@link io.jmpi.Rendezvous}. */
@@ -49,6 +53,13 @@ public final class Memberships {
      */
     public static List<Membership> forThreads(int size) {
         return ThreadJob.form(size);
+    }
+
+    private static void takeLaunchedRank() {
+        if (LAUNCHED_RANK_TAKEN.getAndSet(true)) {
+            throw new IllegalStateException("a process started by jmpirun or a scheduler can call Mpi.init() only once;"
+                    + " keep the first Mpi and pass it on");
+        }
     }
 
     private static Membership connect(Ticket ticket, int rank, Settings settings, boolean launched) {

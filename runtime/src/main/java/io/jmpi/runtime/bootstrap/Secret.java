@@ -1,7 +1,7 @@
 package io.jmpi.runtime.bootstrap;
 
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
+import io.jmpi.btl.Hmac;
+import java.nio.charset.StandardCharsets;
 import java.security.SecureRandom;
 import java.util.HexFormat;
 
@@ -22,7 +22,6 @@ final class Secret {
     static final int PROOF_BYTES = 32;
 
     private static final int KEY_BYTES = 32;
-    private static final int SHA256_BLOCK_BYTES = 64;
 
     private final byte[] key;
 
@@ -32,6 +31,11 @@ final class Secret {
 
     static Secret random() {
         return new Secret(randomBytes(KEY_BYTES));
+    }
+
+    /** The secret is only as hard to guess as {@code text}. */
+    static Secret derive(String text) {
+        return new Secret(new Hmac(text.getBytes(StandardCharsets.UTF_8)).of());
     }
 
     static Secret parse(String hex) {
@@ -62,32 +66,13 @@ final class Secret {
         return hmac(new byte[] {'T'});
     }
 
-    /** HMAC-SHA256 (RFC 2104), spelt out because javax.crypto.Mac would load the JCE in every rank. */
+    /** Tells secrets apart, and gives none away. */
+    byte[] fingerprint() {
+        return hmac(new byte[] {'F'});
+    }
+
     private byte[] hmac(byte[]... message) {
-        MessageDigest sha256 = sha256();
-        sha256.update(paddedKey(0x36));
-        for (byte[] part : message) {
-            sha256.update(part);
-        }
-        byte[] inner = sha256.digest();
-        sha256.update(paddedKey(0x5c));
-        return sha256.digest(inner);
-    }
-
-    private byte[] paddedKey(int pad) {
-        byte[] block = new byte[SHA256_BLOCK_BYTES];
-        for (int i = 0; i < block.length; i++) {
-            block[i] = (byte) (i < key.length ? key[i] ^ pad : pad);
-        }
-        return block;
-    }
-
-    private static MessageDigest sha256() {
-        try {
-            return MessageDigest.getInstance("SHA-256");
-        } catch (NoSuchAlgorithmException e) {
-            throw new AssertionError("every Java platform has SHA-256", e);
-        }
+        return new Hmac(key).of(message);
     }
 
     private static byte[] randomBytes(int count) {

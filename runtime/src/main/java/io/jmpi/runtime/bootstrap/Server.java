@@ -13,7 +13,6 @@ import io.netty.channel.ServerChannel;
 import io.netty.channel.SingleThreadIoEventLoop;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.SocketChannel;
-import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.handler.codec.LengthFieldBasedFrameDecoder;
 import io.netty.util.concurrent.FastThreadLocalThread;
 import java.nio.channels.ServerSocketChannel;
@@ -42,7 +41,7 @@ final class Server {
         loop = new SingleThreadIoEventLoop(null, this::newThread, NioIoHandler.newFactory());
         Roster ranks = new Roster(ticket.size(), loop, joinDeadline, supervisor);
         roster = ranks;
-        ChannelFactory<ServerChannel> alreadyBound = () -> new NioServerSocketChannel(socket);
+        ChannelFactory<ServerChannel> alreadyBound = () -> new AcceptingChannel(socket);
         new ServerBootstrap()
                 .group(loop)
                 .channelFactory(alreadyBound)

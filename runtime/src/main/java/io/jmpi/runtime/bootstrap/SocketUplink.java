@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A rank's connection to a {@link Coordinator}, with one thread that connects and then reads notices, and one for the
- * {@link Heartbeat}. It is a plain socket because one connection gains nothing from Netty, which every rank would have to
- * load.
+ * {@link Heartbeat}. It is a plain socket because one connection gains nothing from Netty, which every rank would have
+ * to load.
  */
 final class SocketUplink implements Uplink, Runnable {
     private static final Duration FAREWELL = Duration.ofSeconds(10);
@@ -22,6 +22,7 @@ final class SocketUplink implements Uplink, Runnable {
 
     private final Ticket ticket;
     private final int rank;
+    private final boolean hostedByRank;
     private final Inbox inbox;
     private final Dialer dialer;
     private final Heartbeat heartbeat;
@@ -33,9 +34,10 @@ final class SocketUplink implements Uplink, Runnable {
     private boolean readerInListener;
     private boolean ending;
 
-    private SocketUplink(Ticket ticket, int rank, Duration failureLimit, Inbox inbox) {
+    private SocketUplink(Ticket ticket, int rank, Duration failureLimit, boolean hostedByRank, Inbox inbox) {
         this.ticket = ticket;
         this.rank = rank;
+        this.hostedByRank = hostedByRank;
         this.inbox = inbox;
         this.dialer = new Dialer(ticket);
         this.heartbeat = new Heartbeat("jmpi-heartbeat-" + rank, failureLimit, this, dialer);
@@ -45,7 +47,12 @@ final class SocketUplink implements Uplink, Runnable {
 
     /** Starts to connect. The route, or a failure to find one, arrives in the inbox. */
     static SocketUplink open(Ticket ticket, int rank, Duration failureLimit, Inbox inbox) {
-        SocketUplink uplink = new SocketUplink(ticket, rank, failureLimit, inbox);
+        return open(ticket, rank, failureLimit, false, inbox);
+    }
+
+    /** A coordinator that is {@code hostedByRank} freezes with that rank, so it is watched even on this host. */
+    static SocketUplink open(Ticket ticket, int rank, Duration failureLimit, boolean hostedByRank, Inbox inbox) {
+        SocketUplink uplink = new SocketUplink(ticket, rank, failureLimit, hostedByRank, inbox);
         uplink.reader.start();
         return uplink;
     }
@@ -115,7 +122,7 @@ final class SocketUplink implements Uplink, Runnable {
             socket = connected;
         }
         // On one host the kernel reports a coordinator's death, so a launcher that is only suspended does no harm.
-        heartbeat.start(!connected.getInetAddress().isLoopbackAddress());
+        heartbeat.start(hostedByRank || !connected.getInetAddress().isLoopbackAddress());
         inbox.connected(new Membership.Route(connected.getLocalAddress(), connected.getInetAddress()));
         return connected.getInputStream();
     }

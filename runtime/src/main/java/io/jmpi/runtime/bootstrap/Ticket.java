@@ -13,10 +13,10 @@ import java.util.StringJoiner;
  */
 record Ticket(List<InetAddress> addresses, int port, long jobId, int size, Secret secret) {
     static final int MAX_ADDRESSES = 16;
+    static final int MAX_PORT = 65_535;
 
     private static final String PREFIX = "jmpi";
     private static final int FIELDS = 6;
-    private static final int MAX_PORT = 65_535;
 
     /** Reads a ticket. Errors do not quote {@code text}, since a damaged ticket may still hold the secret. */
     static Ticket parse(String text) {

@@ -1,16 +1,13 @@
 package io.jmpi.runtime.rank;
 
 import io.jmpi.MpiException;
+import io.jmpi.runtime.bootstrap.Interfaces;
+import io.jmpi.runtime.bootstrap.Interfaces.Assigned;
 import io.jmpi.runtime.bootstrap.Membership.Route;
 import io.jmpi.runtime.settings.AddressRule;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
-import java.net.Inet6Address;
 import java.net.InetAddress;
-import java.net.NetworkInterface;
-import java.net.SocketException;
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 
 /**
@@ -20,33 +17,6 @@ import java.util.List;
  */
 public final class Addresses {
     private Addresses() {}
-
-    /** An address of one of this host's interfaces. */
-    public record Assigned(String interfaceName, InetAddress address) {
-        @Override
-        public String toString() {
-            return address.getHostAddress().replaceFirst("%.*", "") + " (" + interfaceName + ")";
-        }
-    }
-
-    /** The addresses that a peer could use, IPv4 first. A link-local one of IPv6 means nothing on another host. */
-    public static List<Assigned> ofThisHost() {
-        try {
-            List<Assigned> assigned = new ArrayList<>();
-            for (NetworkInterface card : NetworkInterface.networkInterfaces().toList()) {
-                // The JDK lists an interface's primary address last.
-                for (InetAddress address : card.inetAddresses().toList().reversed()) {
-                    if (card.isUp() && !(address instanceof Inet6Address && address.isLinkLocalAddress())) {
-                        assigned.add(new Assigned(card.getName(), address));
-                    }
-                }
-            }
-            assigned.sort(Comparator.comparing(each -> each.address() instanceof Inet6Address));
-            return assigned;
-        } catch (SocketException e) {
-            throw new MpiException("cannot list this host's addresses: " + e.getMessage(), e);
-        }
-    }
 
     /** The first address that fits the setting {@code address}, which must have been given. */
     public static InetAddress bySetting(Settings settings, List<Assigned> assigned) {
@@ -69,7 +39,7 @@ public final class Addresses {
     static InetAddress choose(Settings settings, List<Route> routes, int rank, boolean oneHost) {
         // A setting that fits nothing is refused even where it is not needed, as a named transport is.
         InetAddress address = settings.get(Setting.ADDRESS).isPresent()
-                ? bySetting(settings, ofThisHost())
+                ? bySetting(settings, Interfaces.ofThisHost())
                 : byRoutes(routes, routes.get(rank));
         return oneHost && !address.isLoopbackAddress() ? InetAddress.getLoopbackAddress() : address;
     }

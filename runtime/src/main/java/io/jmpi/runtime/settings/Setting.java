@@ -42,6 +42,16 @@ public final class Setting<T> {
             "How soon a frozen rank, a lost host or a cut link is noticed. A pause of up to two thirds of this is"
                     + " survived. By default 30; 0 waits for good.");
 
+    public static final Setting<Long> JOIN_SECONDS = new Setting<>(
+            "join.seconds",
+            text -> Values.number(text, 1, 1_000_000),
+            "How long Mpi.init() waits for the other ranks under a scheduler or torchrun. By default 600.");
+
+    public static final Setting<String> LIBPMIX = new Setting<>(
+            "libpmix",
+            text -> text,
+            "The path of the libpmix to load. By default the launcher's own, or else the system's libpmix.so.2.");
+
     public static final Setting<Long> EAGER_LIMIT = new Setting<>(
             "eager.limit",
             text -> Values.bytes(text, 0, EngineConfig.MAX_EAGER_LIMIT),
@@ -138,6 +148,8 @@ public final class Setting<T> {
                 LIBFABRIC,
                 ADDRESS,
                 FAILURE_SECONDS,
+                JOIN_SECONDS,
+                LIBPMIX,
                 EAGER_LIMIT,
                 EAGER_CREDIT,
                 SPIN_MICROS,

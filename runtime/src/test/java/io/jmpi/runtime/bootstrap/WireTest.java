@@ -7,8 +7,11 @@ import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.ProtocolException;
+import java.time.Duration;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Random;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
@@ -43,5 +46,37 @@ class WireTest {
     void lengthsAndRanksOutOfRangeAreRefused(String hex) {
         assertThatThrownBy(() -> Wire.readNotice(stream(HexFormat.of().parseHex(hex)), 2))
                 .isInstanceOf(ProtocolException.class);
+    }
+
+    @Test
+    void damagedMessagesAreReadOrRefused() {
+        List<byte[]> samples = List.of(
+                Wire.encode(new Report.Hello("1.0", 1)),
+                Wire.encode(new Report.Card(new byte[9])),
+                Wire.encode(new Report.Beat(Duration.ofSeconds(1))),
+                Wire.encode(new Report.Abort(1, "why")),
+                Wire.encode(new Notice.Cards(List.of(new byte[3], new byte[0]))),
+                Wire.encode(new Notice.Left(List.of(0, 1))),
+                Wire.encode(new Notice.Failed(1, "why")));
+        Random random = new Random(1);
+        int rounds = 50_000;
+        int refused = 0;
+        for (int round = 0; round < rounds; round++) {
+            int sample = round % samples.size();
+            byte[] bytes = Arrays.copyOf(samples.get(sample), 5 + random.nextInt(30));
+            for (int damage = 1 + random.nextInt(3); damage > 0; damage--) {
+                bytes[random.nextInt(bytes.length)] = (byte) (random.nextInt() >> random.nextInt(Integer.SIZE));
+            }
+            try {
+                DataInputStream in = stream(bytes);
+                boolean isReport = sample < 4;
+                in.skipNBytes(isReport ? Wire.LENGTH_BYTES : 0);
+                byte[] again = isReport ? Wire.encode(Wire.readReport(in)) : Wire.encode(Wire.readNotice(in, 2));
+                assertThat(again.length).as("nothing is made up").isLessThanOrEqualTo(2 * bytes.length);
+            } catch (IOException expected) {
+                refused++;
+            }
+        }
+        assertThat(refused).isStrictlyBetween(0, rounds);
     }
 }

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jmpi.MpiException;
+import io.jmpi.runtime.bootstrap.Interfaces.Assigned;
 import io.jmpi.runtime.bootstrap.Membership.Route;
-import io.jmpi.runtime.rank.Addresses.Assigned;
 import io.jmpi.runtime.settings.Settings;
 import java.net.InetAddress;
 import java.util.List;

@@ -1,0 +1,48 @@
+package io.jmpi.runtime.bootstrap;
+
+import java.util.concurrent.Semaphore;
+
+/** Rank 0's watch over another launcher's job, which the first failure ends. Thread-safe. */
+final class Overseer implements Supervisor {
+    private final int size;
+    private final Ending ending;
+    private final Semaphore departures = new Semaphore(0);
+
+    Overseer(int size, Ending ending) {
+        this.size = size;
+        this.ending = ending;
+    }
+
+    static String describeAbort(int rank, int exitCode, String reason) {
+        return "rank " + rank + " aborted the job with code " + exitCode + (reason.isEmpty() ? "" : ": " + reason);
+    }
+
+    /** Waits until every rank has left. If one fails instead, the process ends meanwhile. Called once. */
+    void awaitDepartures() {
+        departures.acquireUninterruptibly(size);
+    }
+
+    @Override
+    public void joined(int rank) {}
+
+    @Override
+    public void left(int rank) {
+        departures.release();
+    }
+
+    @Override
+    public void failed(int rank, String cause) {
+        ending.now(Ending.FAILURE, "rank " + rank + " failed: " + cause);
+    }
+
+    @Override
+    public void disconnected(int rank) {
+        failed(rank, "its process ended or lost its connection before it closed Mpi");
+    }
+
+    /** That rank is about to tell the launcher itself. */
+    @Override
+    public void aborted(int rank, int exitCode, String reason) {
+        ending.soon(exitCode, describeAbort(rank, exitCode, reason));
+    }
+}

@@ -1,0 +1,157 @@
+package io.jmpi.runtime.bootstrap;
+
+import io.jmpi.MpiException;
+import io.jmpi.runtime.settings.Setting;
+import io.jmpi.runtime.settings.Settings;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A membership in another launcher's job. It does from inside the process what {@code jmpirun} does from outside: rank
+ * 0 hosts the coordinator, and a failure ends every rank. The coordinator and the tie to the launcher belong to the
+ * process, and so outlast the membership.
+ */
+final class ScheduledMember implements Membership {
+    private static final long DEFAULT_JOIN_SECONDS = 600;
+
+    private final Launch launch;
+    private final Ending ending;
+    private final @Nullable Overseer overseer;
+    private final Membership member;
+    private final AtomicBoolean ended = new AtomicBoolean();
+
+    private ScheduledMember(Launch launch, Ending ending, @Nullable Overseer overseer, Membership member) {
+        this.launch = launch;
+        this.ending = ending;
+        this.overseer = overseer;
+        this.member = member;
+    }
+
+    /** Waits for the ticket, and starts to connect. */
+    static Membership join(Launch launch, Settings settings) {
+        Duration limit = Duration.ofSeconds(settings.get(Setting.JOIN_SECONDS).orElse(DEFAULT_JOIN_SECONDS));
+        Ending ending = new Ending(launch);
+        Arrival arrival;
+        try {
+            arrival = Arrival.await(launch, limit);
+        } catch (MpiException e) {
+            // The others may be waiting for this rank where only the launcher can reach them.
+            ending.soon(Ending.FAILURE, String.valueOf(e.getMessage()));
+            throw e;
+        }
+        ending.guard(Thread.currentThread(), arrival.rank());
+        Ticket ticket = arrival.ticket();
+        Coordinator coordinator = arrival.hosted();
+        Overseer overseer = null;
+        if (coordinator != null) {
+            overseer = new Overseer(ticket.size(), ending);
+            ending.include(coordinator);
+            coordinator.serve(limit, overseer);
+        }
+        Inbox inbox = new Inbox();
+        Uplink uplink = SocketUplink.open(ticket, arrival.rank(), settings.failureLimit(), true, inbox);
+        return new ScheduledMember(launch, ending, overseer, new Member(ticket, arrival.rank(), uplink, inbox, false));
+    }
+
+    @Override
+    public long jobId() {
+        return member.jobId();
+    }
+
+    @Override
+    public int rank() {
+        return member.rank();
+    }
+
+    @Override
+    public int size() {
+        return member.size();
+    }
+
+    @Override
+    public byte[] key() {
+        return member.key();
+    }
+
+    @Override
+    public Route route() {
+        return member.route();
+    }
+
+    @Override
+    public List<byte[]> exchange(byte[] card) {
+        return member.exchange(card);
+    }
+
+    @Override
+    public void watch(Listener listener) {
+        member.watch(new Listener() {
+            @Override
+            public void rankLeft(int rank) {
+                listener.rankLeft(rank);
+            }
+
+            @Override
+            public void rankFailed(int rank, String cause) {
+                listener.rankFailed(rank, cause);
+            }
+
+            // The program is not told: a stack trace from every rank would bury the cause.
+            @Override
+            public void jobEnded(String cause) {
+                ending.soon(Ending.FAILURE, "rank " + rank() + " ends with its job, which rank 0 hosts: " + cause);
+            }
+        });
+    }
+
+    /**
+     * The rest waits for the process to exit: an exception may be on its way out, and then the job is to be aborted.
+     */
+    @Override
+    public void leave() {
+        if (!ended.getAndSet(true)) {
+            member.leave();
+            try {
+                Runtime.getRuntime().addShutdownHook(new Thread(this::exit, "jmpi-exit"));
+            } catch (IllegalStateException exitingAlready) {
+                exit();
+            }
+        }
+    }
+
+    @Override
+    public void fail(String cause) {
+        if (!ended.getAndSet(true)) {
+            member.fail(cause);
+            // Rank 0 acts first, unless it has refused this rank or is out of reach.
+            ending.soon(Ending.FAILURE, "rank " + rank() + " failed: " + cause);
+        }
+    }
+
+    @Override
+    public void abort(int exitCode, String reason) {
+        ended.set(true);
+        // Rank 0 must hear of it before it sees this process go. If this is rank 0, it needs no telling.
+        if (overseer == null) {
+            member.abort(exitCode, reason);
+        }
+        ending.now(exitCode, Overseer.describeAbort(rank(), exitCode, reason));
+        ending.awaitIfBegun();
+    }
+
+    private void exit() {
+        if (overseer != null) {
+            overseer.awaitDepartures();
+        }
+        ending.awaitIfBegun();
+        try {
+            launch.finish();
+        } catch (IOException e) {
+            // Loggers may have been shut down by now.
+            System.err.println("jmpi: rank " + rank() + " could not take leave of its launcher: " + e.getMessage());
+        }
+    }
+}
