@@ -49,9 +49,12 @@ build_once() {
 run_command() {
     find_jdk || exit 2
     [ -n "${JMPI_NO_BUILD:-}" ] || is_built || build_once || exit 2
+    # In a locale that is ASCII or not installed, a JVM garbles arguments that are not ASCII.
+    case "$* $PWD" in *[!\ -~]*)
+        case $(locale charmap 2>&1) in *ANSI_X3* | *:*) export LC_ALL=C.UTF-8 ;; esac ;;
+    esac
     # The launcher lives briefly or idly, so it needs neither the optimising compiler nor a file of counters.
-    # Given an id, Netty does not search the network interfaces for one.
     exec "$JAVA_HOME/bin/java" -XX:TieredStopAtLevel=1 -XX:-UsePerfData --enable-native-access=ALL-UNNAMED \
-        -Dio.netty.machineId=00:00:00:00:00:00 -Dio.netty.jfr.enabled=false -Dio.netty.allocator.type=unpooled \
+        -Dio.netty.jfr.enabled=false -Dio.netty.allocator.type=unpooled \
         -cp "$jmpi_jar" "$@"
 }

@@ -8,14 +8,17 @@ import picocli.CommandLine.Model.CommandSpec;
 
 /** The arguments of {@code jmpi bench}, which may come in any order, sorted by whose they are. */
 record BenchArguments(List<String> launchOptions, List<String> jvmOptions, List<String> benchmarkArguments) {
-    static BenchArguments split(List<String> args, CommandSpec launcher) {
+    static BenchArguments split(List<String> args, CommandSpec launcher, CommandSpec benchmark) {
         BenchArguments split = new BenchArguments(new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
         Deque<String> rest = new ArrayDeque<>(args);
         while (!rest.isEmpty()) {
             String arg = rest.remove();
-            if (isWarmUpCount(arg, rest.isEmpty() ? "" : rest.element())) {
+            if (arg.startsWith("-x")
+                    ? isWarmUpCount(arg, rest.isEmpty() ? "" : rest.element())
+                    : RunArguments.isOption(arg, benchmark)) {
                 split.benchmarkArguments.add(arg);
-            } else if (launcher.optionsMap().containsKey(arg.split("=", 2)[0]) || arg.matches("-n\\d+|-x.+")) {
+            } else if (RunArguments.isOption(RunArguments.respell(arg, launcher), launcher)
+                    || arg.matches("-n\\d+|-x.+")) {
                 split.launchOptions.addAll(RunArguments.takeOption(arg, rest, launcher));
             } else if (JvmOptions.isOne(arg)) {
                 split.jvmOptions.add(RunArguments.takeJvmOption(arg, rest));

@@ -17,10 +17,10 @@ final class BenchCommand {
     static int run(List<String> args) {
         LaunchOptions options = new LaunchOptions(DEFAULT_RANKS);
         CommandLine launcher = Commands.parser(options);
-        BenchArguments split = BenchArguments.split(args, launcher.getCommandSpec());
+        CommandLine benchmark = Bench.commandLine().setUsageHelpWidth(launcher.getUsageHelpWidth());
+        BenchArguments split = BenchArguments.split(args, launcher.getCommandSpec(), benchmark.getCommandSpec());
         launcher.parseArgs(split.launchOptions().toArray(new String[0]));
 
-        CommandLine benchmark = Bench.commandLine().setUsageHelpWidth(launcher.getUsageHelpWidth());
         benchmark.parseArgs(split.benchmarkArguments().toArray(new String[0]));
         if (benchmark.isUsageHelpRequested()) {
             benchmark.usage(System.out);
@@ -28,8 +28,9 @@ final class BenchCommand {
             System.out.print(launcher.getHelp().optionList());
             return 0;
         }
-        Bench.check(benchmark, options.placement().size());
-        return Launch.run(
-                options, Program.builtIn(Bench.class.getName(), split.jvmOptions(), split.benchmarkArguments()));
+        Program program = Program.builtIn(Bench.class.getName(), split.jvmOptions(), split.benchmarkArguments());
+        JobPlan plan = JobPlan.of(options, List.of(new JobPlan.Part(options.first, program)));
+        Bench.check(benchmark, plan.size());
+        return Launch.run(plan);
     }
 }

@@ -22,6 +22,10 @@ final class Commands {
         return "jmpi " + Version.current();
     }
 
+    static void warn(String text) {
+        System.err.println("jmpirun: warning: " + text);
+    }
+
     /** Prints a mistake as one line and returns the exit code for it. Any other exception is a bug, and is thrown. */
     static int report(String command, RuntimeException e) {
         if (e instanceof ParameterException) {

@@ -43,7 +43,7 @@ final class InfoCommand implements IntSupplier {
     private static int checkOver(String transport) {
         LaunchOptions options = new LaunchOptions(2);
         Commands.parser(options).parseArgs("--transport", transport, "--timeout", "300");
-        return Launch.run(options, Program.builtIn(CHECK, List.of(), List.of()));
+        return Launch.run(JobPlan.onThisHost(options, Program.builtIn(CHECK, List.of(), List.of())));
     }
 
     /** The rank's part. */

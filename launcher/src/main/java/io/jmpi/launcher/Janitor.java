@@ -25,11 +25,12 @@ final class Janitor implements AutoCloseable {
         this.scratch = scratch;
     }
 
-    static Janitor start(long jobId) {
+    /** The first rank is part of the scratch folder's name, since hosts may share their TMPDIR. */
+    static Janitor start(long jobId, int firstRank) {
         String job = HexFormat.of().toHexDigits(jobId);
         String temporary = System.getenv().getOrDefault("TMPDIR", "");
-        Path scratch =
-                Path.of(temporary.isEmpty() ? "/tmp" : temporary, "jmpi-" + job).toAbsolutePath();
+        Path scratch = Path.of(temporary.isEmpty() ? "/tmp" : temporary, "jmpi-" + job + "-" + firstRank)
+                .toAbsolutePath();
         Janitor janitor;
         try (InputStream script = Objects.requireNonNull(Janitor.class.getResourceAsStream("janitor.sh"))) {
             Process shell = new ProcessBuilder("setsid", "/bin/sh", "-s", job, scratch.toString())

@@ -1,9 +1,12 @@
 package io.jmpi.launcher;
 
+import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 
 /** The command {@code jmpirun}. */
@@ -14,19 +17,21 @@ import picocli.CommandLine.Option;
             "jmpirun [OPTIONS] [JVM OPTIONS] [-cp PATH] CLASS [ARGS]",
             "       jmpirun [OPTIONS] [JVM OPTIONS] -jar FILE [ARGS]",
             "       jmpirun [OPTIONS] [JVM OPTIONS] FILE.java [ARGS]",
-            "       jmpirun [OPTIONS] java JAVA'S ARGUMENTS"
+            "       jmpirun [OPTIONS] java JAVA'S ARGUMENTS",
+            "       jmpirun [OPTIONS] -n N PROGRAM : -n N PROGRAM ..."
         },
         description = {
             "%nStarts a Java program as the ranks of one job, each in a JVM of its own with jmpi on its class path."
                     + " If one rank fails, the job ends.%n"
         },
         footer = {
-            "%nWithout -n there is one rank per slot, or else per core.",
+            "%nWithout -n there is one rank per slot, or else per core. Options may have one dash or two.",
             "JVM options (-D, -X, -XX:, -ea, --enable-preview, --add-opens and so on) go to every rank.",
             "%nExamples:",
             "  jmpirun -n 4 Hello.java",
             "  jmpirun -n 4 -cp app.jar com.acme.Main input.txt",
             "  jmpirun -n 8 -Xmx2g -x OMP_NUM_THREADS=1 -jar app.jar",
+            "  jmpirun --hostfile hosts -N 8 -jar app.jar",
             "  jmpirun -n 2 --transport ofi --provider tcp java -ea -cp app.jar com.acme.Main"
         })
 public final class Jmpirun {
@@ -57,8 +62,8 @@ public final class Jmpirun {
 
     private int run(List<String> args) {
         CommandLine parser = Commands.parser(this);
-        RunArguments split = RunArguments.split(args, parser.getCommandSpec());
-        parser.parseArgs(split.options().toArray(new String[0]));
+        List<List<String>> segments = RunArguments.segments(args);
+        Program program = parse(segments.getFirst(), parser);
         if (help) {
             parser.usage(System.out);
             return 0;
@@ -67,10 +72,34 @@ public final class Jmpirun {
             System.out.println(Commands.version());
             return 0;
         }
-        Program program = split.program();
+        List<JobPlan.Part> parts = new ArrayList<>(List.of(part(options.first, program)));
+        for (List<String> segment : segments.subList(1, segments.size())) {
+            ProgramOptions own = new ProgramOptions();
+            refuseJobOptions(segment, parser.getCommandSpec());
+            parts.add(part(own, parse(segment, Commands.parser(own))));
+        }
+        return Launch.run(JobPlan.of(options, parts));
+    }
+
+    private static @Nullable Program parse(List<String> segment, CommandLine parser) {
+        RunArguments split = RunArguments.split(segment, parser.getCommandSpec());
+        parser.parseArgs(split.options().toArray(new String[0]));
+        return split.program();
+    }
+
+    private static void refuseJobOptions(List<String> segment, CommandSpec launcher) {
+        CommandSpec own = Commands.parser(new ProgramOptions()).getCommandSpec();
+        for (String word : RunArguments.split(segment, launcher).options()) {
+            if (RunArguments.isOption(word, launcher) && !RunArguments.isOption(word, own)) {
+                throw new LaunchException(word + " holds for the whole job; put it before the first program");
+            }
+        }
+    }
+
+    private static JobPlan.Part part(ProgramOptions options, @Nullable Program program) {
         if (program == null) {
             throw new LaunchException("name a program: CLASS, -jar FILE or FILE.java; see jmpirun --help");
         }
-        return Launch.run(options, program);
+        return new JobPlan.Part(options, program);
     }
 }

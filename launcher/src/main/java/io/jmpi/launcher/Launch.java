@@ -1,76 +1,97 @@
 package io.jmpi.launcher;
 
+import io.jmpi.launcher.hosts.Host;
 import io.jmpi.runtime.bootstrap.Coordinator;
-import io.jmpi.runtime.settings.Settings;
-import java.io.File;
-import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
 import java.net.InetAddress;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** One job on this host, from the first rank's start to the last line of output. */
-final class Launch {
+/** One job, from the first rank's start to the last line of output. */
+final class Launch implements Site.Observer {
     /** Longer than a rank that has thrown may spend in shutdown hooks. */
     private static final Duration PATIENCE = Duration.ofMillis(1500);
 
-    /** After a signal, we wait this long for a stalled reader of our output. The janitor needs no waiting for. */
+    /** After a signal, we wait this long for a stalled reader of our output. The janitors need no waiting for. */
     private static final Duration SIGNAL_GRACE = Duration.ofSeconds(4);
 
-    private final int size;
-    private final Map<String, String> variables;
+    private final CheckedJob job;
     private final Referee referee;
     private final Output output;
-    private final List<RankProcess> ranks = new ArrayList<>();
+    private final Map<Stream, List<Lines>> linesByRank = new EnumMap<>(Stream.class);
+    private final List<Site> sites = new ArrayList<>();
     private final CountDownLatch finished = new CountDownLatch(1);
 
-    private Launch(int size, Map<String, String> variables) {
-        this.size = size;
-        this.variables = variables;
-        this.referee = new Referee(size, PATIENCE);
-        this.output = new Output(referee);
+    /** A host can still be lost, and with it some output, after its last rank has exited. */
+    private volatile @Nullable Verdict siteFailure;
+
+    private Launch(CheckedJob job) {
+        LaunchOptions options = job.plan().options();
+        this.job = job;
+        this.referee = new Referee(job.plan().size(), PATIENCE, job::nameOf);
+        this.output = new Output(referee, options.tagOutput, options.outputFolder);
+        for (Stream stream : Stream.values()) {
+            List<Lines> lines = new ArrayList<>();
+            while (lines.size() < job.plan().size()) {
+                lines.add(output.open(lines.size(), stream));
+            }
+            linesByRank.put(stream, lines);
+        }
     }
 
     /** Checks all that can be checked, runs the job and returns the launcher's exit code. */
-    static int run(LaunchOptions options, Program given) {
-        List<String> hosts = options.placement();
-        Duration timeout = options.timeout();
-        Map<String, String> variables = options.variables();
-        Program program = RankSettings.apply(options.settings(), given);
-        Settings settings = RankSettings.resolve(program.jvmOptions(), variables);
-        if (options.dryRun()) {
-            for (int rank = 0; rank < hosts.size(); rank++) {
-                System.out.println(rank + " " + hosts.get(rank));
+    static int run(JobPlan plan) {
+        CheckedJob job = CheckedJob.of(plan);
+        if (plan.options().dryRun) {
+            StringBuilder map = new StringBuilder();
+            for (int rank = 0; rank < plan.size(); rank++) {
+                map.append(rank + " " + plan.spots().get(rank).host() + "\n");
             }
+            System.out.print(map);
             return 0;
         }
-        ProgramCheck.check(program);
-        RankSettings.checkFabric(settings, variables);
-        return new Launch(hosts.size(), variables).run(program, timeout);
+        return new Launch(job.readyToRun()).run();
     }
 
-    /** Runs one rank, and checks nothing first. */
+    /** Runs one rank on this host, whatever this host lacks. */
     static int runAlone(Program program) {
-        return new Launch(1, Map.of()).run(program, null);
+        return new Launch(CheckedJob.of(JobPlan.onThisHost(new LaunchOptions(1), program))).run();
     }
 
-    private int run(Program program, @Nullable Duration timeout) {
+    @Override
+    public Lines linesOf(int rank, Stream stream) {
+        return Objects.requireNonNull(linesByRank.get(stream)).get(rank);
+    }
+
+    @Override
+    public void exited(int rank, int status, @Nullable Crash crash) {
+        referee.exited(rank, status, crash);
+    }
+
+    @Override
+    public void failed(Verdict verdict) {
+        siteFailure = verdict;
+        referee.decide(verdict);
+    }
+
+    private int run() {
         Runtime.getRuntime().addShutdownHook(new Thread(this::onShutdown, "signal"));
         try {
-            Verdict verdict = supervise(program, timeout);
-            for (RankProcess rank : ranks) {
-                rank.awaitOutput();
+            Verdict verdict = supervise();
+            for (Site site : sites) {
+                site.awaitOutput();
             }
             if (verdict.exitCode() == 0) {
-                verdict = output.outcome();
+                verdict = Objects.requireNonNullElse(siteFailure, output.outcome());
             }
             output.printError(verdict.message().isEmpty() ? "" : "jmpirun: " + verdict.message() + "\n");
             return verdict.exitCode();
@@ -82,49 +103,46 @@ final class Launch {
     }
 
     /** Returns once the ranks and their files are gone. The coordinator closes last, so that no rank is alarmed. */
-    private Verdict supervise(Program program, @Nullable Duration timeout)
-            throws InterruptedException, ExecutionException {
-        try (Coordinator coordinator = Coordinator.bind(InetAddress.getLoopbackAddress(), size)) {
+    private Verdict supervise() throws InterruptedException, ExecutionException {
+        int size = job.plan().size();
+        try (Coordinator coordinator = job.remoteHosts().isEmpty()
+                ? Coordinator.bind(InetAddress.getLoopbackAddress(), size)
+                : Coordinator.bindForCluster(size)) {
             // Netty loads while the ranks start.
             FutureTask<?> serving = new FutureTask<>(() -> coordinator.serve(referee), null);
             Thread.ofPlatform().name("serve").daemon().start(serving);
-            try (Janitor janitor = Janitor.start(coordinator.jobId())) {
-                Program runnable = program.form() == Program.Form.SOURCE
-                        ? SourceCompiler.compile(program, janitor.scratch().resolve("classes"))
-                        : program;
-                startRanks(runnable, coordinator, janitor);
+            try {
+                job.assign(coordinator).forEach(this::startSite);
                 serving.get();
-                Verdict verdict = referee.await(timeout);
-                janitor.endJob();
+                Verdict verdict = referee.await(job.timeout());
+                sites.forEach(Site::end);
                 output.printError(verdict.trace());
                 return verdict;
             } finally {
-                for (RankProcess rank : ranks) {
-                    rank.kill();
-                }
+                closeSites();
             }
         }
     }
 
-    private void startRanks(Program program, Coordinator coordinator, Janitor janitor) {
-        ProcessBuilder builder = new ProcessBuilder();
-        builder.environment().putAll(variables);
-        List<String> arguments = RankCommand.arguments(program, size, builder.environment());
-        try {
-            Path agentJar = RankCommand.agentJar(janitor.scratch());
-            for (int rank = 0; rank < size && !referee.hasDecided(); rank++) {
-                Path crashFile = janitor.scratch().resolve("crash-" + rank);
-                // In a session of its own, a rank and its children can be ended together, and by nobody's Ctrl-C.
-                List<String> command =
-                        new ArrayList<>(List.of("setsid", program.java(), RankAgent.option(agentJar, crashFile)));
-                command.addAll(arguments);
-                builder.command(command).environment().putAll(coordinator.environment(rank));
-                builder.redirectInput(rank == 0 ? Redirect.INHERIT : Redirect.from(new File("/dev/null")));
-                ranks.add(RankProcess.watch(rank, builder.start(), crashFile, janitor, referee, output));
-            }
-        } catch (IOException e) {
-            referee.decide(Verdict.failure("cannot start rank " + ranks.size() + " (" + e.getMessage()
-                    + "); check the limits on processes and open files (ulimit -u -n), or lower -n"));
+    private void startSite(Host host, Assignment assignment) {
+        if (!referee.hasDecided()) {
+            sites.add(
+                    job.remoteHosts().contains(host)
+                            ? new RemoteSite(
+                                    host, job.shell(), assignment, this, line -> output.printError(line + "\n"))
+                            : new LocalSite(assignment, Redirect.INHERIT, this, referee::hasDecided));
+            sites.getLast().start();
+        }
+    }
+
+    /** All at once, so that the waits for hosts that are out of reach do not add up. */
+    private void closeSites() throws InterruptedException {
+        List<Thread> closers = new ArrayList<>();
+        for (Site site : sites) {
+            closers.add(Daemons.start("close", site::close));
+        }
+        for (Thread closer : closers) {
+            closer.join();
         }
     }
 

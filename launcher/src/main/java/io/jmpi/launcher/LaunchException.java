@@ -1,16 +1,16 @@
 package io.jmpi.launcher;
 
 /** A problem that the user can mend. It is shown as one line, with the cure and without a stack trace. */
-final class LaunchException extends RuntimeException {
+public final class LaunchException extends RuntimeException {
     static final int EXIT_CODE = 2;
 
     private static final long serialVersionUID = 1L;
 
-    LaunchException(String message) {
+    public LaunchException(String message) {
         super(message);
     }
 
-    LaunchException(String message, Throwable cause) {
+    public LaunchException(String message, Throwable cause) {
         super(message, cause);
     }
 }

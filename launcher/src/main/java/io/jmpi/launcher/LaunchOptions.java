@@ -1,65 +1,122 @@
 package io.jmpi.launcher;
 
+import io.jmpi.launcher.hosts.Placement;
 import io.jmpi.runtime.settings.Setting;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** The options that say how to run a job, whatever its program. */
+/** The options that say how to run a job, whatever its programs. */
 @Command(sortOptions = false)
 final class LaunchOptions {
-    @Option(
-            names = {"-n", "-np"},
-            paramLabel = "N",
-            description = "The number of ranks, which may exceed the number of cores.")
-    private @Nullable Integer ranks;
+    @Mixin
+    final ProgramOptions first = new ProgramOptions();
 
     @Option(
-            names = "--host",
-            paramLabel = "HOST[:SLOTS],...",
-            description = "Where to run. Only this host can be named.")
-    private @Nullable String hosts;
+            names = {"--hostfile", "--machinefile", "-f"},
+            paramLabel = "FILE",
+            description = "Where to run: a line such as \"node1 slots=4\" for each host.")
+    @Nullable
+    Path hostFile;
+
+    @Option(
+            names = {"-N", "--ppn", "--npernode"},
+            paramLabel = "N",
+            description = "The number of ranks on each host.")
+    private @Nullable Integer perHost;
+
+    @Option(
+            names = "--map-by",
+            paramLabel = "slot|node",
+            description = "Fill one host after the other (the default), or deal ranks out in turn.")
+    private String mapping = "slot";
+
+    @Option(names = "--bind-to", paramLabel = "none|core", description = "Pin each rank to a core. Default: none.")
+    private String binding = "none";
+
+    @Option(names = "--genv", paramLabel = "NAME VALUE", description = "Set a variable for all ranks.")
+    List<String> exports = new ArrayList<>();
+
+    @Option(names = "--oversubscribe", description = "Allow more ranks than slots.")
+    private boolean oversubscribe;
+
+    @Option(
+            names = "--rsh",
+            paramLabel = "COMMAND",
+            description = "The remote shell, with its options. Default: ssh, or srun in a Slurm allocation.")
+    @Nullable
+    String remoteShell;
 
     @Option(
             names = "--transport",
             paramLabel = "LIST",
-            description = "The transports to use, such as sm or sm,ofi. Default: the fastest that reaches each peer.")
+            description = "The transports to use, from sm, ofi and tcp. Default: the fastest that reaches each peer.")
     private @Nullable String transport;
 
-    @Option(names = "--provider", paramLabel = "NAME", description = "The libfabric provider, such as tcp or shm.")
+    @Option(names = "--provider", paramLabel = "NAME", description = "The libfabric provider, such as efa or tcp.")
     private @Nullable String provider;
 
+    @Option(names = "--tag-output", description = "Begin each line of output with its rank and stream.")
+    boolean tagOutput;
+
     @Option(
-            names = "-x",
-            paramLabel = "NAME[=VALUE]",
-            description = "Set a variable for the ranks, which also inherit this environment. May be repeated.")
-    private List<String> exports = new ArrayList<>();
+            names = "--output-filename",
+            paramLabel = "FOLDER",
+            description = "Also write each rank's output to FOLDER/rank.N/stdout and stderr.")
+    @Nullable
+    Path outputFolder;
 
     @Option(names = "--timeout", paramLabel = "SECONDS", description = "End the job after this long, with code 124.")
     private @Nullable Double timeoutSeconds;
 
     @Option(names = "--dry-run", description = "Print a line \"RANK HOST\" for each rank, and start none.")
-    private boolean dryRun;
+    boolean dryRun;
 
-    private final int defaultRanks;
+    @Option(names = "--allow-run-as-root", hidden = true)
+    @SuppressWarnings("UnusedVariable") // Root needs no permission.
+    private boolean allowRoot;
 
-    /** A job gets {@code defaultRanks} if neither {@code -n} nor {@code --host} says how many. */
+    @Option(
+            names = {"--mca", "--gmca", "--prtemca"},
+            arity = "2",
+            hidden = true)
+    List<String> mcaNamesAndValues = new ArrayList<>();
+
+    /** For a job on this host, if no option says how many. */
+    final int defaultRanks;
+
     LaunchOptions(int defaultRanks) {
         this.defaultRanks = defaultRanks;
     }
 
-    /** Each rank's host. */
-    List<String> placement() {
-        return Placement.of(hosts, ranks, defaultRanks);
+    Placement placement() {
+        Matcher parts = Pattern.compile("(?:slot|core|(node)|ppr:(\\d{1,9}):node)(:oversubscribe)?")
+                .matcher(mapping.toLowerCase(Locale.ROOT));
+        if (!parts.matches()) {
+            throw new LaunchException("--map-by takes slot, node or ppr:N:node, not '" + mapping + "'");
+        }
+        return new Placement(
+                parts.group(2) == null ? perHost : Integer.valueOf(parts.group(2)),
+                parts.group(1) != null,
+                oversubscribe || parts.group(3) != null);
     }
 
-    boolean dryRun() {
-        return dryRun;
+    boolean bindsToCores() {
+        return switch (binding.toLowerCase(Locale.ROOT)) {
+            case "core" -> true;
+            case "none" -> false;
+            default -> throw new LaunchException("--bind-to takes none or core, not '" + binding + "'");
+        };
     }
 
     @Nullable
@@ -83,23 +140,5 @@ final class LaunchOptions {
             settings.put(Setting.PROVIDER, provider);
         }
         return settings;
-    }
-
-    /** The variables that {@code -x} sets. A bare name needs no action, since ranks inherit every variable. */
-    Map<String, String> variables() {
-        Map<String, String> variables = new LinkedHashMap<>();
-        for (String export : exports) {
-            int equals = export.indexOf('=');
-            String name = equals < 0 ? export : export.substring(0, equals);
-            if (!name.matches("[A-Za-z_][\\w.]*")) {
-                throw new LaunchException("-x takes NAME or NAME=VALUE, and '" + name + "' is no variable's name");
-            }
-            if (equals >= 0) {
-                variables.put(name, export.substring(equals + 1));
-            } else if (System.getenv(name) == null) {
-                System.err.println("jmpirun: warning: -x " + name + " has no effect, since that variable is not set");
-            }
-        }
-        return variables;
     }
 }

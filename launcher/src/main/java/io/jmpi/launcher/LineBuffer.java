@@ -9,13 +9,13 @@ final class LineBuffer {
     /** A longer line is passed on in parts, which bounds the launcher's memory. */
     static final int MAX_LINE_BYTES = 16 << 20;
 
-    private final LineSink sink;
+    private final Lines sink;
     private byte[] hiddenLine;
     private byte[] bytes = new byte[0];
     private int length;
 
     /** The first occurrence of {@code hiddenLine}, which includes its newline, is dropped. Empty hides nothing. */
-    LineBuffer(LineSink sink, String hiddenLine) {
+    LineBuffer(Lines sink, String hiddenLine) {
         this.sink = sink;
         this.hiddenLine = hiddenLine.getBytes(UTF_8);
     }
@@ -48,8 +48,10 @@ final class LineBuffer {
     }
 
     private void passOn(int count) {
-        sink.write(this, bytes, count);
-        remove(0, count);
+        if (count > 0) {
+            sink.write(bytes, count);
+            remove(0, count);
+        }
     }
 
     private void hideLine() {

@@ -20,8 +20,14 @@ final class LineSink {
         this.onFailure = onFailure;
     }
 
+    /** For one more writer. */
+    Lines open() {
+        Object writer = new Object();
+        return (bytes, length) -> write(writer, bytes, length);
+    }
+
     /** Adds a newline only where another writer's line is unfinished, so a sole writer's bytes pass unchanged. */
-    synchronized void write(Object writer, byte[] bytes, int length) {
+    private synchronized void write(Object writer, byte[] bytes, int length) {
         if (broken || length == 0) {
             return;
         }

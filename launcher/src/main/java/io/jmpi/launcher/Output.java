@@ -3,9 +3,15 @@ package io.jmpi.launcher;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.EnumSet;
+import java.util.Objects;
+import java.util.Set;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** The launcher's stdout and stderr, as the ranks share them. */
 final class Output implements Consumer<IOException> {
@@ -15,24 +21,43 @@ final class Output implements Consumer<IOException> {
     private final Referee referee;
     private final LineSink out;
     private final LineSink err;
-    private final boolean outIsTerminal = isTerminal(STDOUT);
-    private final boolean errIsTerminal = isTerminal(STDERR);
+    private final boolean tagged;
+    private final @Nullable Path folder;
     private volatile Verdict outcome = Verdict.SUCCESS;
 
-    Output(Referee referee) {
+    /** With a {@code folder}, each rank's output goes into files of its own too. */
+    Output(Referee referee, boolean tagged, @Nullable Path folder) {
+        this.tagged = tagged;
+        this.folder = folder;
         this.referee = referee;
         out = new LineSink(new FileOutputStream(FileDescriptor.out), this);
         // After 2>&1, a line of one stream must not land inside a line of the other either.
         err = isOneFile() ? out : new LineSink(new FileOutputStream(FileDescriptor.err), this);
     }
 
-    LinePump pumpStdout(int rank, Process process) {
-        return LinePump.start("stdout-" + rank, process.getInputStream(), new LineBuffer(out, ""), outIsTerminal);
+    /** Called once for each rank and stream. */
+    Lines open(int rank, Stream stream) {
+        Lines plain = (stream == Stream.STDOUT ? out : err).open();
+        Lines shown = tagged ? new TaggedLines(plain, rank, stream) : plain;
+        if (folder == null) {
+            return shown;
+        }
+        Path file = createFile(folder.resolve("rank." + rank).resolve(stream.toString()));
+        return (bytes, length) -> {
+            append(file, bytes, length);
+            shown.write(bytes, length);
+        };
     }
 
-    LinePump pumpStderr(int rank, Process process) {
-        LineBuffer lines = new LineBuffer(err, RankCommand.VECTOR_WARNING);
-        return LinePump.start("stderr-" + rank, process.getErrorStream(), lines, errIsTerminal);
+    /** The streams that somebody may be watching for a prompt. */
+    static Set<Stream> terminals() {
+        Set<Stream> terminals = EnumSet.noneOf(Stream.class);
+        for (Stream stream : Stream.values()) {
+            if (isTerminal(stream == Stream.STDOUT ? STDOUT : STDERR)) {
+                terminals.add(stream);
+            }
+        }
+        return terminals;
     }
 
     void printError(String text) {
@@ -55,6 +80,24 @@ final class Output implements Consumer<IOException> {
         referee.decide(outcome);
     }
 
+    private static Path createFile(Path file) {
+        try {
+            Files.createDirectories(Objects.requireNonNull(file.getParent()));
+            return Files.write(file, new byte[0]);
+        } catch (IOException e) {
+            throw new LaunchException("cannot write " + file + " (" + e + "); change --output-filename", e);
+        }
+    }
+
+    /** The file is not kept open, since a large job has more of them than a process may hold. */
+    private void append(Path file, byte[] bytes, int length) {
+        try (OutputStream stream = Files.newOutputStream(file, StandardOpenOption.APPEND)) {
+            stream.write(bytes, 0, length);
+        } catch (IOException e) {
+            accept(e);
+        }
+    }
+
     private static boolean isOneFile() {
         try {
             return Files.isSameFile(STDOUT, STDERR);
@@ -63,7 +106,7 @@ final class Output implements Consumer<IOException> {
         }
     }
 
-    private static boolean isTerminal(Path descriptor) {
+    static boolean isTerminal(Path descriptor) {
         try {
             String file = Files.readSymbolicLink(descriptor).toString();
             return file.startsWith("/dev/pts/") || file.startsWith("/dev/tty");

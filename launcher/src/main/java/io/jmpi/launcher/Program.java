@@ -1,5 +1,7 @@
 package io.jmpi.launcher;
 
+import java.io.File;
+import java.nio.file.Path;
 import java.util.List;
 
 /**
@@ -15,6 +17,11 @@ record Program(
     static Program builtIn(String main, List<String> jvmOptions, List<String> arguments) {
         String classPath = Installation.launcherJar().toString();
         return new Program(Installation.java(), jvmOptions, classPath, Form.CLASS, main, arguments);
+    }
+
+    /** With a folder in front of its class path. */
+    Program withClasses(Path folder) {
+        return new Program(java, jvmOptions, folder + File.pathSeparator + classPath, form, target, arguments);
     }
 
     /** What the target is. */

@@ -17,16 +17,24 @@ import java.util.jar.Manifest;
 final class ProgramCheck {
     private ProgramCheck() {}
 
-    static void check(Program program) {
-        if (!Files.isExecutable(Path.of(program.java()))) {
+    static void check(Task task) {
+        Program program = task.program();
+        Path directory = task.directory();
+        if (!Files.isDirectory(directory)) {
+            throw new LaunchException("there is no folder " + directory + "; create it, or change --wdir");
+        }
+        if (!Files.isExecutable(directory.resolve(program.java()))) {
             throw new LaunchException("cannot run " + program.java() + "; write just java to use jmpirun's own");
         }
         try {
             switch (program.form()) {
-                case JAR -> checkJar(program.target());
-                case SOURCE -> checkFile(program.target());
-                case CLASS -> checkClass(program);
-                case MODULE, VERBATIM -> {}
+                case JAR -> checkJar(directory, program.target());
+                case CLASS -> {
+                    if (task.classes().isEmpty()) {
+                        checkClass(program, directory);
+                    }
+                }
+                case SOURCE, MODULE, VERBATIM -> {}
             }
         } catch (IOException e) {
             throw new LaunchException("cannot read " + program.target() + " (" + e.getMessage() + ")", e);
@@ -34,10 +42,10 @@ final class ProgramCheck {
     }
 
     /** The entries of a class path, with {@code folder/*} expanded as {@code java} does it. */
-    static List<Path> expand(String classPath) throws IOException {
+    static List<Path> expand(String classPath, Path directory) throws IOException {
         List<Path> entries = new ArrayList<>();
         for (String text : classPath.split(File.pathSeparator, -1)) {
-            Path entry = Path.of(text);
+            Path entry = directory.resolve(text);
             Path folder = entry.resolveSibling("");
             if (entry.endsWith("*") && Files.isDirectory(folder) && Files.isReadable(folder)) {
                 try (DirectoryStream<Path> jars = Files.newDirectoryStream(folder, "*.{jar,JAR}")) {
@@ -50,15 +58,15 @@ final class ProgramCheck {
         return entries;
     }
 
-    private static void checkFile(String file) {
-        if (!Files.isRegularFile(Path.of(file))) {
-            throw new LaunchException("there is no file " + Path.of(file).toAbsolutePath());
+    static void checkFile(Path file) {
+        if (!Files.isRegularFile(file)) {
+            throw new LaunchException("there is no file " + file);
         }
     }
 
-    private static void checkJar(String file) throws IOException {
-        checkFile(file);
-        try (JarFile jar = new JarFile(file)) {
+    private static void checkJar(Path directory, String file) throws IOException {
+        checkFile(directory.resolve(file));
+        try (JarFile jar = new JarFile(directory.resolve(file).toFile())) {
             Manifest manifest = jar.getManifest();
             if (manifest == null || !manifest.getMainAttributes().containsKey(Attributes.Name.MAIN_CLASS)) {
                 throw new LaunchException(file + " has no Main-Class in its manifest; use -cp " + file + " CLASS");
@@ -66,11 +74,11 @@ final class ProgramCheck {
         }
     }
 
-    private static void checkClass(Program program) throws IOException {
+    private static void checkClass(Program program, Path directory) throws IOException {
         if (JvmOptions.extendClassSearch(program.jvmOptions())) {
             return;
         }
-        List<Path> entries = expand(program.classPath());
+        List<Path> entries = expand(program.classPath(), directory);
         URL[] urls = new URL[entries.size()];
         for (int i = 0; i < urls.length; i++) {
             urls[i] = entries.get(i).toUri().toURL();

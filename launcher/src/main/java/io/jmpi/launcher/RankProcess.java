@@ -1,6 +1,8 @@
 package io.jmpi.launcher;
 
+import java.io.InputStream;
 import java.nio.file.Path;
+import java.util.Set;
 
 /** A running rank, with the threads that carry its output and its exit to the launcher. */
 final class RankProcess implements Runnable {
@@ -8,24 +10,25 @@ final class RankProcess implements Runnable {
     private final Process process;
     private final Path crashFile;
     private final Janitor janitor;
-    private final Referee referee;
+    private final Site.Observer observer;
     private final LinePump stdout;
     private final LinePump stderr;
 
-    private RankProcess(int rank, Process process, Path crashFile, Janitor janitor, Referee referee, Output output) {
+    private RankProcess(
+            int rank, Process process, Path crashFile, Janitor janitor, Site.Observer observer, Set<Stream> terminals) {
         this.rank = rank;
         this.process = process;
         this.crashFile = crashFile;
         this.janitor = janitor;
-        this.referee = referee;
-        this.stdout = output.pumpStdout(rank, process);
-        this.stderr = output.pumpStderr(rank, process);
+        this.observer = observer;
+        this.stdout = pump(Stream.STDOUT, process.getInputStream(), "", terminals);
+        this.stderr = pump(Stream.STDERR, process.getErrorStream(), RankCommand.VECTOR_WARNING, terminals);
     }
 
     static RankProcess watch(
-            int rank, Process process, Path crashFile, Janitor janitor, Referee referee, Output output) {
+            int rank, Process process, Path crashFile, Janitor janitor, Site.Observer observer, Set<Stream> terminals) {
         janitor.started(process);
-        RankProcess watched = new RankProcess(rank, process, crashFile, janitor, referee, output);
+        RankProcess watched = new RankProcess(rank, process, crashFile, janitor, observer, terminals);
         Thread.ofPlatform().name("exit-" + rank).daemon().start(watched);
         return watched;
     }
@@ -37,7 +40,7 @@ final class RankProcess implements Runnable {
             janitor.exited(process);
             // What a rank printed before it threw belongs before its stack trace.
             stderr.awaitBriefly();
-            referee.exited(rank, status, Crash.read(crashFile));
+            observer.exited(rank, status, Crash.read(crashFile));
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
@@ -51,5 +54,10 @@ final class RankProcess implements Runnable {
     void awaitOutput() throws InterruptedException {
         stdout.awaitEnd();
         stderr.awaitEnd();
+    }
+
+    private LinePump pump(Stream stream, InputStream from, String hiddenLine, Set<Stream> terminals) {
+        LineBuffer lines = new LineBuffer(observer.linesOf(rank, stream), hiddenLine);
+        return LinePump.start(stream + "-" + rank, from, lines, terminals.contains(stream));
     }
 }

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 
 /** Works out the settings that the ranks will have, so that a bad one is refused once and before they start. */
@@ -18,7 +19,7 @@ final class RankSettings {
     private RankSettings() {}
 
     /** Turns the launcher's options into system properties. They come last, and so outrank any others. */
-    static Program apply(Map<Setting<?>, String> options, Program program) {
+    static Program apply(Map<Setting<?>, String> options, Program program, Map<String, String> variables) {
         List<String> jvmOptions = new ArrayList<>(program.jvmOptions());
         for (Map.Entry<Setting<?>, String> option : options.entrySet()) {
             String name = option.getKey().name();
@@ -26,6 +27,11 @@ final class RankSettings {
                 throw new LaunchException("--" + name + " is empty; give it a value, or auto to let jmpi choose");
             }
             jvmOptions.add(DEFINITION + name + "=" + option.getValue());
+        }
+        // A rank that stands at a breakpoint is not dead.
+        if (jvmOptions.stream().anyMatch(option -> option.startsWith("-agentlib:jdwp"))
+                && !variables.containsKey(Setting.FAILURE_SECONDS.variable())) {
+            jvmOptions.addFirst(DEFINITION + Setting.FAILURE_SECONDS.name() + "=0");
         }
         return new Program(
                 program.java(), jvmOptions, program.classPath(), program.form(), program.target(), program.arguments());
@@ -71,7 +77,9 @@ final class RankSettings {
 
     /** With such a variable the ranks may find a libfabric, or a provider, that this process cannot. */
     private static boolean changeLibfabric(Map<String, String> variables) {
-        return variables.keySet().stream().anyMatch(name -> name.startsWith("FI_") || name.startsWith("LD_"));
+        return variables.keySet().stream()
+                .anyMatch(name -> (name.startsWith("FI_") || name.startsWith("LD_"))
+                        && !Objects.equals(variables.get(name), System.getenv(name)));
     }
 
     private static void findProvider(Settings settings) {

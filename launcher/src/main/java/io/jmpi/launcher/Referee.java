@@ -4,6 +4,7 @@ import io.jmpi.runtime.bootstrap.Supervisor;
 import java.time.Duration;
 import java.util.BitSet;
 import java.util.concurrent.TimeUnit;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class Referee implements Supervisor {
     private final int size;
     private final Duration patience;
+    private final IntFunction<String> names;
     private final BitSet joined = new BitSet();
     private final BitSet left = new BitSet();
     private final BitSet failed = new BitSet();
@@ -22,10 +24,11 @@ final class Referee implements Supervisor {
     private @Nullable Verdict verdict;
     private @Nullable Suspicion suspicion;
 
-    private record Suspicion(int rank, Verdict verdict, long sinceNanos) {}
+    private record Suspicion(int rank, Verdict verdict, boolean isEcho, long sinceNanos) {}
 
-    /** A suspicion becomes the verdict after {@code patience}. */
-    Referee(int size, Duration patience) {
+    /** A suspicion becomes the verdict after {@code patience}. {@code names} says what to call each rank. */
+    Referee(int size, Duration patience, IntFunction<String> names) {
+        this.names = names;
         this.size = size;
         this.patience = patience;
     }
@@ -44,31 +47,31 @@ final class Referee implements Supervisor {
     @Override
     public synchronized void failed(int rank, String cause) {
         failed.set(rank);
-        suspect(rank, Verdict.failure("rank " + rank + " failed: " + cause));
+        suspect(rank, Verdict.failure(names.apply(rank) + " failed: " + cause), false);
     }
 
     @Override
     public synchronized void disconnected(int rank) {
         if (!exited.get(rank)) {
-            suspect(rank, Verdict.failure("rank " + rank + " lost its connection to jmpirun"));
+            suspect(rank, Verdict.failure(names.apply(rank) + " lost its connection to jmpirun"), false);
         }
     }
 
     @Override
     public void aborted(int rank, int exitCode, String reason) {
-        decide(Verdict.aborted(rank, exitCode, reason));
+        decide(Verdict.aborted(names.apply(rank), exitCode, reason));
     }
 
     synchronized void exited(int rank, int status, @Nullable Crash crash) {
         exited.set(rank);
         if (crash != null && crash.blamesPeer()) {
-            suspect(rank, Verdict.threw(rank, crash));
+            suspect(rank, Verdict.threw(names.apply(rank), crash), true);
         } else if (crash != null) {
-            decide(Verdict.threw(rank, crash));
+            decide(Verdict.threw(names.apply(rank), crash));
         } else if (status != 0) {
-            decide(Verdict.exited(rank, status));
+            decide(Verdict.exited(names.apply(rank), status));
         } else if (joined.get(rank) && !left.get(rank) && !failed.get(rank)) {
-            decide(Verdict.failure("rank " + rank + " exited without closing Mpi; open it in try-with-resources"));
+            decide(Verdict.failure(names.apply(rank) + " exited without closing Mpi; open it in try-with-resources"));
         }
         checkForDeserter();
         if (exited.cardinality() == size) {
@@ -105,13 +108,13 @@ final class Referee implements Supervisor {
         return verdict;
     }
 
-    /** The first suspect stays the suspect, but what is known about it may improve. */
-    private void suspect(int rank, Verdict reason) {
+    /** The first suspect stays the suspect, unless it has only blamed a peer. What is known about it may improve. */
+    private void suspect(int rank, Verdict reason, boolean isEcho) {
         if (suspicion == null) {
-            suspicion = new Suspicion(rank, reason, System.nanoTime());
+            suspicion = new Suspicion(rank, reason, isEcho, System.nanoTime());
             notifyAll();
-        } else if (suspicion.rank() == rank) {
-            suspicion = new Suspicion(rank, reason, suspicion.sinceNanos());
+        } else if (suspicion.rank() == rank || (suspicion.isEcho() && !isEcho)) {
+            suspicion = new Suspicion(rank, reason, isEcho, suspicion.sinceNanos());
         }
     }
 
@@ -120,8 +123,8 @@ final class Referee implements Supervisor {
         BitSet deserters = (BitSet) exited.clone();
         deserters.andNot(joined);
         if (!joined.isEmpty() && !deserters.isEmpty()) {
-            decide(Verdict.failure("rank " + deserters.nextSetBit(0) + " exited without calling Mpi.init(), where rank "
-                    + joined.nextSetBit(0) + " waits for it"));
+            decide(Verdict.failure(names.apply(deserters.nextSetBit(0))
+                    + " exited without calling Mpi.init(), where rank " + joined.nextSetBit(0) + " waits for it"));
         }
     }
 }

@@ -44,11 +44,42 @@ record RunArguments(List<String> options, @Nullable Program program) {
         return new RunArguments(options, null);
     }
 
-    /** Returns {@code option} with its value, if it takes one, which is removed from {@code rest}. */
-    static List<String> takeOption(String option, Deque<String> rest, CommandSpec launcher) {
+    /** Cuts the arguments at each lone colon, which begins another program. */
+    static List<List<String>> segments(List<String> args) {
+        List<List<String>> segments = new ArrayList<>(List.of(new ArrayList<>()));
+        for (String arg : args) {
+            if (arg.equals(":")) {
+                segments.add(new ArrayList<>());
+            } else {
+                segments.getLast().add(arg);
+            }
+        }
+        return segments;
+    }
+
+    /** Returns {@code arg} as the parser spells it, with its values, which are removed from {@code rest}. */
+    static List<String> takeOption(String arg, Deque<String> rest, CommandSpec launcher) {
+        String option = respell(arg, launcher);
         OptionSpec spec = launcher.optionsMap().get(option);
-        boolean takesValue = spec != null && spec.arity().min() > 0;
-        return takesValue && !rest.isEmpty() ? List.of(option, rest.remove()) : List.of(option);
+        List<String> taken = new ArrayList<>(List.of(option));
+        while (spec != null && taken.size() <= spec.arity().min() && !rest.isEmpty()) {
+            taken.add(rest.remove());
+        }
+        // MPICH's form is -genv NAME VALUE.
+        if (option.endsWith("env") && taken.size() == 2 && !taken.getLast().contains("=") && !rest.isEmpty()) {
+            return List.of(option, taken.getLast() + "=" + rest.remove());
+        }
+        return taken;
+    }
+
+    /** Any option may have one dash or two. */
+    static String respell(String arg, CommandSpec launcher) {
+        String other = arg.startsWith("--") ? arg.substring(1) : "-" + arg;
+        return arg.startsWith("-") && !isOption(arg, launcher) && isOption(other, launcher) ? other : arg;
+    }
+
+    static boolean isOption(String arg, CommandSpec command) {
+        return command.optionsMap().containsKey(arg.split("=", 2)[0]);
     }
 
     /** Returns {@code option} joined with its value, if it takes one, which is removed from {@code rest}. */

@@ -15,10 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import javax.tools.ForwardingJavaFileManager;
 import javax.tools.JavaCompiler;
-import javax.tools.JavaFileManager;
-import javax.tools.JavaFileObject;
 import javax.tools.SimpleJavaFileObject;
 import javax.tools.StandardJavaFileManager;
 import javax.tools.StandardLocation;
@@ -31,24 +28,27 @@ import org.jspecify.annotations.Nullable;
  */
 final class SourceCompiler {
     private final JavaCompiler javac = ToolProvider.getSystemJavaCompiler();
+    private final Task task;
     private final Program program;
     private final Path path;
 
-    private SourceCompiler(Program program) {
-        this.program = program;
-        this.path = Path.of(program.target()).toAbsolutePath().normalize();
+    private SourceCompiler(Task task) {
+        this.task = task;
+        this.program = task.program();
+        this.path = task.directory().resolve(program.target()).normalize();
     }
 
-    /** Returns a program that runs the classes written to {@code output}. */
-    static Program compile(Program program, Path output) {
+    /** Returns a task that carries its classes, so that other hosts need no copy of the source. */
+    static Task compile(Task task) {
         try {
-            return new SourceCompiler(program).compileTo(Files.createDirectory(output));
+            return new SourceCompiler(task).compile();
         } catch (IOException | IllegalArgumentException e) {
-            throw new LaunchException("cannot compile " + program.target() + ": " + e.getMessage(), e);
+            throw new LaunchException("cannot compile " + task.program().target() + ": " + e.getMessage(), e);
         }
     }
 
-    private Program compileTo(Path output) throws IOException {
+    private Task compile() throws IOException {
+        ProgramCheck.checkFile(path);
         List<Source> source = List.of(new Source(path, program.target()));
         try (StandardJavaFileManager files = javac.getStandardFileManager(null, null, UTF_8)) {
             JavacTask parser = (JavacTask) javac.getTask(Writer.nullWriter(), files, null, options(), null, source);
@@ -57,29 +57,31 @@ final class SourceCompiler {
                     unit.getPackageName() == null ? "" : unit.getPackageName().toString();
             Path root = sourceRoot(packageName);
 
-            files.setLocationFromPaths(StandardLocation.CLASS_OUTPUT, List.of(output));
             files.setLocationFromPaths(StandardLocation.SOURCE_PATH, root == null ? List.of() : List.of(root));
             files.setLocationFromPaths(
                     StandardLocation.CLASS_PATH,
-                    ProgramCheck.expand(program.classPath() + File.pathSeparator + Installation.classPath()));
+                    ProgramCheck.expand(
+                            program.classPath() + File.pathSeparator + Installation.classPath(), task.directory()));
+            ClassCollector collector = new ClassCollector(files);
             StringWriter messages = new StringWriter();
-            if (!javac.getTask(messages, new WithoutModuleInfo(files), null, options(), null, source)
+            if (!javac.getTask(messages, collector, null, options(), null, source)
                     .call()) {
                 System.err.print(messages);
                 throw new LaunchException(program.target() + " does not compile");
             }
 
             // The source root is there for its resources.
-            String classPath =
-                    output + File.pathSeparator + program.classPath() + (root == null ? "" : File.pathSeparator + root);
+            String classPath = program.classPath() + (root == null ? "" : File.pathSeparator + root);
             String mainClass = (packageName.isEmpty() ? "" : packageName + ".") + mainClass(unit);
-            return new Program(
-                    program.java(),
-                    program.jvmOptions(),
-                    classPath,
-                    Program.Form.CLASS,
-                    mainClass,
-                    program.arguments());
+            return task.compiled(
+                    new Program(
+                            program.java(),
+                            program.jvmOptions(),
+                            classPath,
+                            Program.Form.CLASS,
+                            mainClass,
+                            program.arguments()),
+                    collector.classes());
         }
     }
 
@@ -144,20 +146,6 @@ final class SourceCompiler {
         @Override
         public boolean isNameCompatible(String simpleName, Kind kind) {
             return kind == Kind.SOURCE && !simpleName.equals("module-info") && !simpleName.equals("package-info");
-        }
-    }
-
-    /** Ranks run on the class path, also when their source lies in a module's tree. */
-    private static final class WithoutModuleInfo extends ForwardingJavaFileManager<JavaFileManager> {
-        WithoutModuleInfo(JavaFileManager files) {
-            super(files);
-        }
-
-        @Override
-        public @Nullable JavaFileObject getJavaFileForInput(Location location, String name, JavaFileObject.Kind kind)
-                throws IOException {
-            boolean hidden = location == StandardLocation.SOURCE_PATH && name.equals("module-info");
-            return hidden ? null : super.getJavaFileForInput(location, name, kind);
         }
     }
 }

@@ -44,21 +44,21 @@ record Verdict(int exitCode, String message, String trace) {
         return new Verdict(TIMEOUT_CODE, "the job timed out after " + seconds + " s (--timeout)", "");
     }
 
-    static Verdict threw(int rank, Crash crash) {
-        return new Verdict(1, "rank " + rank + " threw " + crash.summary(), crash.trace());
+    static Verdict threw(String rank, Crash crash) {
+        return new Verdict(1, rank + " threw " + crash.summary(), crash.trace());
     }
 
     /** An exit code keeps 8 bits, and an aborted job must not pass for a success. */
-    static Verdict aborted(int rank, int code, String reason) {
-        String message = "rank " + rank + " aborted the job with code " + code;
+    static Verdict aborted(String rank, int code, String reason) {
+        String message = rank + " aborted the job with code " + code;
         return new Verdict(
                 (code & 0xff) == 0 ? 1 : code & 0xff, reason.isEmpty() ? message : message + ": " + reason, "");
     }
 
     /** Java reports death by a signal as 128 plus its number, which a program could also pass to exit. */
-    static Verdict exited(int rank, int status) {
+    static Verdict exited(String rank, int status) {
         String signal = SIGNALS.get(status - SIGNAL_BASE);
-        String message = "rank " + rank + " exited with code " + status;
+        String message = rank + " exited with code " + status;
         return new Verdict(status, signal == null ? message : message + ", as if killed by signal " + signal, "");
     }
 }

@@ -2,6 +2,7 @@ package io.jmpi.launcher;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.jmpi.examples.bench.Bench;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -17,7 +18,9 @@ class BenchArgumentsTest {
             """)
     void sortsArgumentsByOwner(String line, String launcher, String jvm, String benchmark) {
         BenchArguments split = BenchArguments.split(
-                List.of(line.split(" ")), Commands.parser(new LaunchOptions(2)).getCommandSpec());
+                List.of(line.split(" ")),
+                Commands.parser(new LaunchOptions(2)).getCommandSpec(),
+                Bench.commandLine().getCommandSpec());
 
         assertThat(String.join(" ", split.launchOptions())).isEqualTo(launcher);
         assertThat(String.join(" ", split.jvmOptions())).isEqualTo(jvm);

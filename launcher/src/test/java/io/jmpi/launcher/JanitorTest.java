@@ -18,7 +18,7 @@ class JanitorTest {
         Path counters = Files.createFile(own.resolve(Long.toString(rank.pid())));
         Path bystander = Files.createFile(elsewhere.resolve(counters.getFileName()));
         try {
-            try (Janitor janitor = Janitor.start(ThreadLocalRandom.current().nextLong())) {
+            try (Janitor janitor = Janitor.start(ThreadLocalRandom.current().nextLong(), 0)) {
                 janitor.started(rank);
             }
 

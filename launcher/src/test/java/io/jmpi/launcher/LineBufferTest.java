@@ -25,7 +25,7 @@ class LineBufferTest {
     void aSoleWritersBytesPassUnchangedHoweverTheyAreCut(
             @ForAll List<@Chars({'a', '\n', '\r', 0, 0xff}) String> parts) {
         out.reset();
-        LineBuffer buffer = new LineBuffer(new LineSink(out, _ -> {}), "");
+        LineBuffer buffer = new LineBuffer(new LineSink(out, _ -> {}).open(), "");
         String all = String.join("", parts);
 
         parts.forEach(part -> append(buffer, part));
@@ -37,8 +37,8 @@ class LineBufferTest {
 
     @Test
     void writersNeverShareALine() {
-        LineBuffer first = new LineBuffer(sink, "");
-        LineBuffer second = new LineBuffer(sink, "");
+        LineBuffer first = new LineBuffer(sink.open(), "");
+        LineBuffer second = new LineBuffer(sink.open(), "");
 
         append(first, "one ");
         append(second, "two\nunfinished");
@@ -51,7 +51,7 @@ class LineBufferTest {
 
     @Test
     void theHiddenLineIsDroppedOnceAndOnlyAsAWholeLine() {
-        LineBuffer buffer = new LineBuffer(sink, "noise\n");
+        LineBuffer buffer = new LineBuffer(sink.open(), "noise\n");
 
         append(buffer, "no noise\nnoi");
         append(buffer, "se\nafter\nnoise\nrest");
@@ -61,7 +61,7 @@ class LineBufferTest {
 
     @Test
     void anEndlessLineIsNotHoarded() {
-        LineBuffer buffer = new LineBuffer(sink, "");
+        LineBuffer buffer = new LineBuffer(sink.open(), "");
 
         append(buffer, "x".repeat(LineBuffer.MAX_LINE_BYTES - 1));
         assertThat(out.size()).isZero();
@@ -75,7 +75,7 @@ class LineBufferTest {
         OutputStream closed = OutputStream.nullOutputStream();
         closed.close();
         List<IOException> failures = new ArrayList<>();
-        LineBuffer buffer = new LineBuffer(new LineSink(closed, failures::add), "");
+        LineBuffer buffer = new LineBuffer(new LineSink(closed, failures::add).open(), "");
 
         append(buffer, "a\n");
         append(buffer, "b\n");

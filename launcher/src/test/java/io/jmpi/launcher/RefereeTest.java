@@ -13,7 +13,7 @@ class RefereeTest {
     private static final Crash ECHO =
             Crash.of(Thread.currentThread(), new RuntimeException(new PeerFailedException(1, "gone")));
 
-    private final Referee referee = new Referee(3, Duration.ofMillis(50));
+    private final Referee referee = new Referee(3, Duration.ofMillis(50), rank -> "rank " + rank);
 
     private Verdict verdict() throws InterruptedException {
         return referee.await(null);
@@ -47,6 +47,15 @@ class RefereeTest {
 
         assertThat(verdict().exitCode()).isEqualTo(137);
         assertThat(verdict().message()).contains("rank 1", "KILL");
+    }
+
+    @Test
+    void aSilentRankOutranksTheEchoThatCameFirst() throws InterruptedException {
+        referee.exited(0, 1, ECHO);
+        referee.failed(2, "silence");
+        referee.failed(1, "silence too");
+
+        assertThat(verdict()).isEqualTo(Verdict.failure("rank 2 failed: silence"));
     }
 
     @Test

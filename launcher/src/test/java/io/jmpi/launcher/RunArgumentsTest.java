@@ -62,7 +62,7 @@ class RunArgumentsTest {
 
     @Test
     void anUnknownOptionIsLeftForTheParserToRefuse() {
-        assertThat(split("-dry-run Main").options()).containsExactly("-dry-run");
+        assertThat(split("-wet-run Main").options()).containsExactly("-wet-run");
     }
 
     @Test

@@ -1,0 +1,32 @@
+package io.jmpi.launcher.hosts;
+
+import io.jmpi.launcher.LaunchException;
+import java.util.Objects;
+
+/**
+ * A host with its slots.
+ *
+ * @param counted whether the slots were stated. A host that is only named has one
+ * @param origin where the user wrote it, for messages
+ */
+record HostEntry(Host host, int slots, boolean counted, int maxSlots, String origin) {
+    static final int UNLIMITED = Integer.MAX_VALUE;
+
+    /** Adds a later mention of the same host. */
+    HostEntry plus(HostEntry later) {
+        if (!Objects.equals(host.user(), later.host.user())) {
+            throw new LaunchException(later.origin + ": " + later.host.login() + " is " + host.login() + " in " + origin
+                    + "; give a host one user");
+        }
+        return new HostEntry(
+                host, add(slots, later.slots), counted || later.counted, add(maxSlots, later.maxSlots), origin);
+    }
+
+    HostEntry lessOne() {
+        return new HostEntry(host, add(slots, -1), counted, add(maxSlots, -1), origin);
+    }
+
+    private static int add(int one, int other) {
+        return Math.clamp((long) one + other, 0, UNLIMITED);
+    }
+}

@@ -1,0 +1,105 @@
+package io.jmpi.launcher.hosts;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Expands Slurm's short forms. What is malformed or too long gets an {@link IllegalArgumentException}. */
+final class NodeList {
+    private static final Pattern RANGE = Pattern.compile("(\\d{1,9})(?:-(\\d{1,9}))?");
+    private static final Pattern REPEATED = Pattern.compile("(\\d{1,9})(?:\\(x(\\d{1,9})\\))?");
+    private static final int MAX_NAME_CHARS = 253;
+
+    private NodeList() {}
+
+    /** Expands a list such as {@code a,b[001,003-005],rack[0-1]_blade[0-1]}. */
+    static List<String> names(String list) {
+        List<String> names = new ArrayList<>();
+        List<String> stems = List.of("");
+        int at = 0;
+        while (at < list.length()) {
+            char next = list.charAt(at);
+            int end = next == '[' ? list.indexOf(']', at) + 1 : next == ',' ? at + 1 : endOfText(list, at);
+            if (end == 0) {
+                throw new IllegalArgumentException("a bracket is not closed");
+            }
+            if (next == ',') {
+                names.addAll(stems);
+                stems = List.of("");
+            } else {
+                List<String> endings =
+                        next == '[' ? numbers(list.substring(at + 1, end - 1)) : List.of(list.substring(at, end));
+                checkCount(names.size() + (long) stems.size() * endings.size());
+                stems = product(stems, endings);
+            }
+            at = end;
+        }
+        names.addAll(stems);
+        return names;
+    }
+
+    /** Expands a list such as {@code 2(x3),1}. */
+    static List<Integer> counts(String list) {
+        List<Integer> counts = new ArrayList<>();
+        for (String item : list.split(",", -1)) {
+            Matcher parts = match(REPEATED, item, "2 or 2(x3)");
+            int times = parts.group(2) == null ? 1 : Integer.parseInt(parts.group(2));
+            checkCount((long) counts.size() + times);
+            for (int i = 0; i < times; i++) {
+                counts.add(Integer.parseInt(parts.group(1)));
+            }
+        }
+        return counts;
+    }
+
+    private static int endOfText(String list, int start) {
+        int end = start;
+        while (end < list.length() && list.charAt(end) != '[' && list.charAt(end) != ',') {
+            end++;
+        }
+        return end;
+    }
+
+    /** A range's numbers are as wide as its first, with leading zeros. */
+    private static List<String> numbers(String ranges) {
+        List<String> numbers = new ArrayList<>();
+        for (String range : ranges.split(",", -1)) {
+            Matcher parts = match(RANGE, range, "7 or 01-12");
+            int first = Integer.parseInt(parts.group(1));
+            int last = parts.group(2) == null ? first : Integer.parseInt(parts.group(2));
+            if (last < first) {
+                throw new IllegalArgumentException("the range " + range + " runs backwards");
+            }
+            checkCount(numbers.size() + 1L + last - first);
+            for (int number = first; number <= last; number++) {
+                String digits = Integer.toString(number);
+                numbers.add("0".repeat(Math.max(0, parts.group(1).length() - digits.length())) + digits);
+            }
+        }
+        return numbers;
+    }
+
+    private static List<String> product(List<String> stems, List<String> endings) {
+        if (stems.getFirst().length() + endings.getFirst().length() > MAX_NAME_CHARS) {
+            throw new IllegalArgumentException("a name is over " + MAX_NAME_CHARS + " characters long");
+        }
+        return stems.stream()
+                .flatMap(stem -> endings.stream().map(stem::concat))
+                .toList();
+    }
+
+    private static Matcher match(Pattern form, String text, String examples) {
+        Matcher parts = form.matcher(text);
+        if (!parts.matches()) {
+            throw new IllegalArgumentException(Names.quote(text) + " is not of the form " + examples);
+        }
+        return parts;
+    }
+
+    private static void checkCount(long nodes) {
+        if (nodes > HostPool.MAX_HOSTS) {
+            throw new IllegalArgumentException("it stands for more than " + HostPool.MAX_HOSTS + " nodes");
+        }
+    }
+}

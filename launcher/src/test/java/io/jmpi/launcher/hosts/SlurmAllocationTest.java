@@ -1,0 +1,44 @@
+package io.jmpi.launcher.hosts;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.jmpi.launcher.LaunchException;
+import java.util.Map;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class SlurmAllocationTest {
+    private static HostPool read(String nodes, String tasks) {
+        return SlurmAllocation.read(Map.of("SLURM_JOB_NODELIST", nodes, "SLURM_TASKS_PER_NODE", tasks));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            b04-[09-10]          | 4(x2)       | b04-09:4 b04-10:4
+            a,b[001,003-005],c   | 1,2(x3),3,1 | a:1 b001:2 b003:2 b004:2 b005:3 c:1
+            rack[0-1]_blade[0-1] | 2(x3),1     | rack0_blade0:2 rack0_blade1:2 rack1_blade0:2 rack1_blade1:1
+            n[9-10]              | 1,1         | n9:1 n10:1
+            """)
+    void expandsAsSlurmDoes(String nodes, String tasks, String expected) {
+        assertThat(read(nodes, tasks).entries())
+                .map(entry -> entry.host() + ":" + entry.slots())
+                .containsExactly(expected.split(" "));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            n[1-999999999]          | 1             | more than 16384 nodes
+            n[1-999][1-999][1-999]  | 1             | more than 16384 nodes
+            n1                      | 1(x999999999) | more than 16384 nodes
+            n[1-2                   | 1             | not closed
+            n[2-1]                  | 1             | runs backwards
+            n[1-2]                  | 1             | has 2 nodes but
+            -n                      | 1             | is no host name
+            """)
+    void refusesWithTheReason(String nodes, String tasks, String reason) {
+        assertThatThrownBy(() -> read(nodes, tasks))
+                .isInstanceOf(LaunchException.class)
+                .hasMessageContainingAll(reason, "SLURM_", "--host");
+    }
+}
