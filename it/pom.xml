@@ -15,12 +15,26 @@
     <doubles>${project.build.directory}/doubles</doubles>
     <!-- Each execution takes its own packages from this, so -Dtest finds a class in whichever JVM it needs. -->
     <test>*Test</test>
+    <waiting>cluster|launch|scheduler|tcp</waiting>
   </properties>
 
   <dependencies>
     <dependency>
       <groupId>io.jmpi</groupId>
       <artifactId>jmpi-launcher</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.testcontainers</groupId>
+      <artifactId>testcontainers</artifactId>
+      <version>2.0.5</version>
+      <scope>test</scope>
+    </dependency>
+    <!-- Testcontainers brings SLF4J, which would complain in every rank that it has nowhere to log. -->
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-nop</artifactId>
+      <version>1.7.36</version>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 
@@ -52,7 +66,19 @@
           <execution>
             <id>default-test</id>
             <configuration>
-              <test>${test},!%regex[io.jmpi.it.device.*]</test>
+              <test>${test},!%regex[io.jmpi.it.(device|${waiting}).*]</test>
+            </configuration>
+          </execution>
+          <!-- These mostly wait for a process or a timeout, so two run at once. The others need both cores. -->
+          <execution>
+            <id>waiting</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <test>${test},!%regex[(?!io.jmpi.it.(${waiting})).*]</test>
+              <forkCount>2</forkCount>
+              <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             </configuration>
           </execution>
           <!-- A JVM of its own, since a process finds its drivers and cards once. -->

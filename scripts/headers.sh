@@ -27,10 +27,15 @@ install_driver_headers() {
         unpack_debian_headers "$JMPI_CACHE/level-zero-headers" libze-dev
 }
 
-# unpack_debian_headers FOLDER PACKAGE
+# Debian 12 has PMIx 4, and conda-forge's PMIx 5 has no headers.
+install_pmix_5_headers() {
+    unpack_debian_headers "$JMPI_CACHE/pmix-5-headers" libpmix-dev 'usr/lib/*/pmix2/include'
+}
+
+# unpack_debian_headers FOLDER PACKAGE [PATTERN OF ITS INCLUDE FOLDER]
 # Takes the package from Debian 13. apt works on private lists, so the system stays as it is.
 unpack_debian_headers() (
-    local folder=$1 package=$2 work mirror
+    local folder=$1 package=$2 inside=${3:-usr/include} work mirror
     [[ -f $folder/debian-version ]] && return 0
     work=$(mktemp -d "$folder.XXXXXX") && cd "$work" || return 1
     trap 'rm -rf "$work"' EXIT
@@ -50,7 +55,8 @@ unpack_debian_headers() (
         echo "jmpi: Debian did not supply $package. Check the network, then run this again." >&2
         return 1
     fi
-    mkdir headers && mv package/usr/include headers && dpkg -f ./*.deb Version >headers/debian-version &&
+    # shellcheck disable=SC2086
+    mkdir headers && mv package/$inside headers && dpkg -f ./*.deb Version >headers/debian-version &&
         mv -T headers "$folder"
 )
 

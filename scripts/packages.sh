@@ -12,8 +12,7 @@ apt_install() {
     fi
     local package missing=()
     for package; do
-        [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) =~ (^|$'\n')installed ]] ||
-            missing+=("$package")
+        is_installed "$package" || missing+=("$package")
     done
     ((${#missing[@]})) || return 0
 
@@ -23,16 +22,44 @@ apt_install() {
     apt_get_as_root install -y --no-install-recommends "${missing[@]}"
 }
 
-apt_get_as_root() {
-    local as_root=()
-    if ((EUID != 0)); then
-        if ! command -v sudo >/dev/null; then
-            echo "jmpi: there is no sudo. As root, run: apt-get $*" >&2
-            return 1
-        fi
-        as_root=(sudo)
+# apt_install_daemons PACKAGE...
+# For servers that the tests start in their own namespaces. Debian would start them on every interface, now and at boot.
+apt_install_daemons() (
+    local package new=()
+    for package; do
+        is_installed "$package" || new+=("$package")
+    done
+    ((${#new[@]})) || return 0
+
+    local policy=/usr/sbin/policy-rc.d
+    if [[ ! -e $policy ]]; then
+        trap 'as_root rm -f "$policy"' EXIT
+        printf '#!/bin/sh\nexit 101\n' | as_root install -m 755 /dev/stdin "$policy" || return 1
     fi
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@" >&2
+    apt_install "${new[@]}" || return 1
+    local unit
+    for unit in $(dpkg-query -L "${new[@]}" | sed -n 's,.*/systemd/system/\([^@/]*\.service\)$,\1,p'); do
+        ! command -v systemctl >/dev/null || as_root systemctl --quiet disable "$unit" || return 1
+    done
+)
+
+is_installed() {
+    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
+}
+
+apt_get_as_root() {
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@" >&2
+}
+
+as_root() {
+    if ((EUID == 0)); then
+        "$@"
+    elif command -v sudo >/dev/null; then
+        sudo "$@"
+    else
+        echo "jmpi: there is no sudo. As root, run: $*" >&2
+        return 1
+    fi
 }
 
 # conda_env NAME SPEC...

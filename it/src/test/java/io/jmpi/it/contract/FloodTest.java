@@ -28,7 +28,7 @@ class FloodTest {
     /** Two million messages are slow over a socket, so the short run leaves tcp out. */
     static List<Network> networks() {
         return Network.sampled().stream()
-                .filter(network -> Network.FULL || !network.transport().equals("ofi/tcp"))
+                .filter(network -> Network.FULL || !network.transport().endsWith("tcp"))
                 .toList();
     }
 

@@ -9,6 +9,7 @@ import io.jmpi.PeerFailedException;
 import io.jmpi.Rendezvous;
 import io.jmpi.it.Jmpirun;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -36,6 +37,39 @@ class KilledPeerTest {
                 assertThat(survivor.await().assertSuccess().lines()).endsWith("lost rank 1", "went on");
             }
         }
+    }
+
+    /**
+     * Over sm the victim may be frozen in the middle of a copy into a survivor's buffer, and is then killed. Most
+     * providers cannot be made to drop a message that has begun to arrive, and then its receiver stops.
+     */
+    @ParameterizedTest
+    @MethodSource("networksToFreeze")
+    void aFrozenRankIsGivenUpAndRefusedOnWaking(Network plain) {
+        Network network = plain.with("impatient", Map.of("failure.seconds", "5"));
+        try (Rendezvous rendezvous = Rendezvous.open(3);
+                Jmpirun.Running first = start(rendezvous, 0, network);
+                Jmpirun.Running victim = start(rendezvous, 1, network);
+                Jmpirun.Running last = start(rendezvous, 2, network)) {
+            victim.awaitLines("under way", 1);
+            victim.signal("STOP");
+
+            String warnings = first.await().stderr() + last.await().stderr();
+            if (!warnings.contains(network.transport() + " will not give up a receive")) {
+                assertThat(first.await().assertSuccess().lines()).endsWith("lost rank 1", "went on");
+                assertThat(last.await().assertSuccess().lines()).endsWith("lost rank 1", "went on");
+            }
+            if (warnings.contains("Killing process " + victim.process().pid())) {
+                victim.await().assertExitCode(137);
+            } else {
+                victim.signal("CONT");
+                assertThat(victim.await().assertExitCode(1).stderr()).contains("MpiException");
+            }
+        }
+    }
+
+    static List<Network> networksToFreeze() {
+        return Network.FULL ? networks() : List.of(Network.sm(), Network.tcp());
     }
 
     private static Jmpirun.Running start(Rendezvous rendezvous, int rank, Network network) {

@@ -48,11 +48,14 @@ public record Network(String name, String transport, Map<String, String> setting
         return networks;
     }
 
-    /** As {@link #plain}, for slow tests: the short run has just one of the simulated cards. */
+    /** As {@link #plain}, for slow tests: the short run has just one library, and one of the simulated cards. */
     public static List<Network> sampled() {
+        String oldest = Libfabrics.all().getFirst().library().toString();
         Network card = of(SimulatedEfa.all().getLast());
         return plain().stream()
-                .filter(network -> FULL || !network.transport.equals(card.transport) || network.equals(card))
+                .filter(network -> FULL
+                        || network.equals(card)
+                        || !(network.transport.equals(card.transport) || network.settings.containsValue(oldest)))
                 .toList();
     }
 

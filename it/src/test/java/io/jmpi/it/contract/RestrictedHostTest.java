@@ -10,6 +10,7 @@ import io.jmpi.Window;
 import io.jmpi.it.Jmpirun;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -17,8 +18,16 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** Ranks as real processes, on ordinary hosts and on hosts as containers restrict them. */
 class RestrictedHostTest {
+    /** The paths of sm differ most between threads and processes, so the short run keeps them all. */
+    static Stream<Network> networks() {
+        return Network.all().stream()
+                .filter(network -> Network.FULL
+                        || network.transport().equals("sm")
+                        || Network.sampled().contains(network));
+    }
+
     @ParameterizedTest
-    @MethodSource("io.jmpi.it.contract.Network#all")
+    @MethodSource("networks")
     void processesExchangeEveryKindOfMemory(Network network) {
         Jmpirun job = Jmpirun.of("-n", "3").args(network.options()).program(RestrictedHostTest.class);
         assertThat(job.run().assertSuccess().lines()).hasSize(3).containsOnly(network.transport());

@@ -76,7 +76,7 @@ class JobTest {
                 .env("TMPDIR", folder.toString())
                 .start()) {
             job.awaitLines("ready", 2);
-            String prefix = folder.toFile().list()[0];
+            String prefix = folder.toFile().list()[0].replaceFirst("-0$", "");
             List<Long> processes =
                     job.process().descendants().map(ProcessHandle::pid).toList();
             assertThat(regions(prefix)).hasSize(2);

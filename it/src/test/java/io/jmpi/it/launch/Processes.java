@@ -9,7 +9,7 @@ import java.time.Duration;
 import java.util.function.BooleanSupplier;
 
 /** Looks at processes that a test has caused to start. */
-final class Processes {
+public final class Processes {
     static final String JAVA =
             Path.of(System.getProperty("java.home"), "bin", "java").toString();
 
@@ -25,7 +25,7 @@ final class Processes {
         }
     }
 
-    static void assertEventually(String what, BooleanSupplier condition) throws InterruptedException {
+    public static void assertEventually(String what, BooleanSupplier condition) throws InterruptedException {
         long start = System.nanoTime();
         while (!condition.getAsBoolean()
                 && System.nanoTime() - start < Duration.ofSeconds(30).toNanos()) {

@@ -1,0 +1,163 @@
+package io.jmpi.it.launch;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.jmpi.it.Jmpirun;
+import io.jmpi.it.Jmpirun.Result;
+import io.jmpi.runtime.Cpus;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Command lines as people paste them from Open MPI and MPICH. */
+class OptionsTest {
+
+    private static final String[] ISOLATED = {
+        "unshare", "-rn", "sh", "-c", "PATH=$PATH:/usr/sbin:/sbin; ip link set lo up; exec \"$@\"", "sh"
+    };
+
+    private final String jmpirun = Jmpirun.ROOT.resolve("bin/jmpirun").toString();
+
+    @TempDir
+    Path folder;
+
+    /** A remote shell that runs the command here, after a greeting such as login scripts print. */
+    @BeforeEach
+    void writeRemoteShell() throws IOException {
+        Files.writeString(folder.resolve("rsh"), "printf \"hello from $1\"; shift; exec \"$@\"\n");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            --np 3 -hostfile hosts -map-by node --allow-run-as-root Main  | a b a
+            -machinefile hosts -ppn 1 -genv A 1 -bind-to none Main        | a b
+            -f hosts -hosts b -n 3 -oversubscribe Main                    | b b b
+            -H a:2,b:2 -n 1 Main : -n 2 Other : -host c Third             | a a b c
+            -H a,b -n 1 Main : -H a,b -n 1 Other                          | a b
+            -f hosts -n 2 Main : -n 2 -H a Other                          | b b a a
+            -f hosts -H b,b Main                                          | b b
+            """)
+    void placesRanks(String line, String hosts) throws IOException {
+        Files.writeString(folder.resolve("hosts"), "a slots=2\nb slots=2\n");
+
+        Result result =
+                Jmpirun.of("-dry-run").args(line.split(" ")).directory(folder).run();
+
+        assertThat(result.assertSuccess().lines())
+                .map(text -> text.split(" ")[1])
+                .containsExactly(hosts.split(" "));
+        assertThat(result.stderr()).isEmpty();
+    }
+
+    @Test
+    void mcaGetsOneWarningThatNamesOurOption() {
+        Result result = Jmpirun.of("--dry-run", "--mca", "btl", "self,tcp", "-mca", "plm_rsh_args", "-p 22", "Main")
+                .run();
+
+        assertThat(result.assertSuccess().stderr()).hasLineCount(1).contains("for btl, use --transport", "use --rsh");
+    }
+
+    @Test
+    void ranksArePinnedOnRequestAndTheirOutputIsTaggedAndSaved() throws IOException {
+        Result result = Jmpirun.of("-n", "2", "--bind-to", "core", "--tag-output", "--output-filename", "logs")
+                .program(OptionsTest.class)
+                .directory(folder)
+                .run();
+
+        String first = Files.readString(folder.resolve("logs/rank.0/stdout")).strip();
+        String second = Files.readString(folder.resolve("logs/rank.1/stdout")).strip();
+        assertThat(result.assertSuccess().lines())
+                .containsExactlyInAnyOrder("[1,0]<stdout>: " + first, "[1,1]<stdout>: " + second);
+        assertThat(first.equals(second)).isEqualTo(coresOfThisHost() == 1);
+    }
+
+    @Test
+    void anyCommandServesAsTheRemoteShellAndASourceFileNeedsNoCopy() throws IOException {
+        Files.writeString(
+                folder.resolve("Where.java"), "void main() { IO.println(new java.io.File(\"\").getAbsolutePath()); }");
+
+        Result result = Jmpirun.of("--rsh", "sh 'rsh'", "-H", "far", "--wdir", "/usr")
+                .args(folder + "/Where.java")
+                .prefix(ISOLATED)
+                .directory(folder)
+                .run();
+
+        assertThat(result).isEqualTo(new Result(0, "/usr\n", "far: hello from far\n"));
+    }
+
+    /** The shell makes the argument, since this JVM may be in such a locale itself. */
+    @Test
+    void wordsSurviveAnAsciiLocaleAndEnvIsForOneProgram() throws IOException {
+        String line = """
+        word=$(printf 'gr\\303\\274n')
+        LC_ALL=C "$0" --rsh 'sh rsh' -H far -env SHAPE round -cp "$1" $2 describe $word \\
+            : -H localhost -cp "$1" $2 describe $word
+        """;
+
+        Result result = Jmpirun.command(
+                        "sh", "-c", line, jmpirun, System.getProperty("java.class.path"), Plain.class.getName())
+                .prefix(ISOLATED)
+                .directory(folder)
+                .run();
+
+        assertThat(result.assertSuccess().lines())
+                .containsExactlyInAnyOrder(
+                        "rank 0 of 2 args=[grün] property=null variable=round assertions=false",
+                        "rank 1 of 2 args=[grün] property=null variable=null assertions=false");
+    }
+
+    /** The reader waits until the flooding rank is gone, and so until the job has been judged. */
+    @Test
+    void aStalledReaderDoesNotHoldUpTheNewsOfAFailure() {
+        String line = """
+        "$0" --rsh 'sh rsh' -H far -n 1 -cp "$1" $2 flood : -n 1 -cp "$1" $3 late-exit | {
+            until [ -s flooder ]; do sleep 0.1; done
+            while kill -0 $(cat flooder) 2>/dev/null; do sleep 0.1; done
+            cat >/dev/null
+        }
+        """;
+
+        Result result = Jmpirun.command(
+                        "sh",
+                        "-c",
+                        line,
+                        jmpirun,
+                        System.getProperty("java.class.path"),
+                        Plain.class.getName(),
+                        getClass().getName())
+                .prefix(ISOLATED)
+                .directory(folder)
+                .run();
+
+        assertThat(result.stderr()).endsWith("jmpirun: rank 1 on far exited with code 7\n");
+    }
+
+    private static long coresOfThisHost() {
+        return Jmpirun.command("lscpu", "--parse=core").run().assertSuccess().lines().stream()
+                .filter(line -> !line.startsWith("#"))
+                .distinct()
+                .count();
+    }
+
+    public static void main(String[] args) throws IOException, InterruptedException {
+        if (args.length > 0) {
+            Thread.sleep(2000);
+            ProcessHandle flooder = ProcessHandle.current()
+                    .parent()
+                    .orElseThrow()
+                    .children()
+                    .filter(child -> child.info().command().orElse("").endsWith("/java")
+                            && !child.equals(ProcessHandle.current()))
+                    .findFirst()
+                    .orElseThrow();
+            Files.writeString(Path.of("flooder"), Long.toString(flooder.pid()));
+            System.exit(7);
+        }
+        System.out.println(Cpus.allowed());
+    }
+}

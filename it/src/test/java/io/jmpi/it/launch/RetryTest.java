@@ -1,0 +1,67 @@
+package io.jmpi.it.launch;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.jmpi.Mpi;
+import io.jmpi.MpiBuffer;
+import io.jmpi.MpiException;
+import io.jmpi.Op;
+import io.jmpi.Rendezvous;
+import java.io.File;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
+import org.junit.jupiter.api.Test;
+
+/** Tasks in a long-lived JVM, as Spark's executors run them: a stage fails, and is tried again. */
+class RetryTest {
+    @Test
+    @SuppressWarnings("unchecked")
+    void aFailedJobCanBeFormedAgainAlsoFromASecondClassLoader() throws Exception {
+        List<URL> classPath = new ArrayList<>();
+        for (String entry : System.getProperty("java.class.path").split(File.pathSeparator)) {
+            classPath.add(Path.of(entry).toUri().toURL());
+        }
+        try (URLClassLoader loader =
+                new URLClassLoader(classPath.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
+            BiFunction<String, Integer, String> foreign =
+                    (BiFunction<String, Integer, String>) loader.loadClass(Task.class.getName())
+                            .getConstructor(boolean.class)
+                            .newInstance(false);
+            assertThat(foreign).isNotInstanceOf(Task.class);
+
+            assertThat(stage(new Task(false), new Task(true))).containsExactly("PeerFailedException", "gave up");
+            assertThat(stage(new Task(false), new Task(false))).containsOnly("2 over sm");
+            assertThat(stage(new Task(false), foreign)).containsOnly("2 over sm");
+        }
+    }
+
+    private static List<String> stage(Task first, BiFunction<String, Integer, String> second) {
+        try (Rendezvous rendezvous = Rendezvous.open(2)) {
+            CompletableFuture<String> other = CompletableFuture.supplyAsync(
+                    () -> second.apply(rendezvous.ticket(), 1), task -> new Thread(task).start());
+            return List.of(first.apply(rendezvous.ticket(), 0), other.join());
+        }
+    }
+
+    /** Takes a ticket and a rank, and says how it went. */
+    public record Task(boolean fails) implements BiFunction<String, Integer, String> {
+        @Override
+        public String apply(String ticket, Integer rank) {
+            try (Mpi mpi = Mpi.join(ticket, rank)) {
+                if (fails) {
+                    return "gave up";
+                }
+                int[] count = {1};
+                mpi.world().allReduce(MpiBuffer.of(count), Op.SUM);
+                return count[0] + " over " + mpi.transportTo(1 - rank);
+            } catch (MpiException e) {
+                return e.getClass().getSimpleName();
+            }
+        }
+    }
+}

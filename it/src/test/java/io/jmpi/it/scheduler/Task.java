@@ -1,0 +1,82 @@
+package io.jmpi.it.scheduler;
+
+import io.jmpi.Communicator;
+import io.jmpi.Mpi;
+import io.jmpi.MpiBuffer;
+import io.jmpi.Op;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+
+/** The program that the schedulers start. Its arguments are a scenario, and the rank that the scenario befalls. */
+final class Task {
+    static final String JAVA =
+            Path.of(System.getProperty("java.home"), "bin", "java").toString();
+
+    private Task() {}
+
+    /** What follows a launcher's own options. */
+    static String[] command(String scenario, int chosen) {
+        return new String[] {
+            JAVA,
+            "--enable-native-access=ALL-UNNAMED",
+            "-Xmx128m",
+            "-XX:TieredStopAtLevel=1",
+            "-XX:-UsePerfData",
+            "-cp",
+            System.getProperty("java.class.path"),
+            Task.class.getName(),
+            scenario,
+            Integer.toString(chosen)
+        };
+    }
+
+    public static void main(String[] args) throws Exception {
+        String scenario = args[0];
+        int chosen = Integer.parseInt(args[1]);
+        try (Mpi mpi = Mpi.init()) {
+            Communicator world = mpi.world();
+            int[] sum = {world.rank()};
+            world.allReduce(MpiBuffer.of(sum), Op.SUM);
+            if (scenario.equals("sum")) {
+                outlast(world, chosen);
+                System.out.println("rank " + world.rank() + " of " + world.size() + " has " + sum[0]);
+            } else {
+                world.barrier();
+                if (world.rank() == chosen) {
+                    misbehave(mpi, scenario);
+                }
+                // No call of jmpi's can throw here, so only the end of the job ends this rank.
+                Thread.sleep(Duration.ofDays(1));
+            }
+        }
+        try {
+            Mpi.init().close();
+            throw new AssertionError("joined twice");
+        } catch (IllegalStateException expected) {
+            System.exit(0);
+        }
+    }
+
+    /** Lets {@code first} close and exit, and then stays long enough to be ended if that has ended the job. */
+    private static void outlast(Communicator world, int first) throws InterruptedException {
+        if (first >= 0 && world.rank() != first) {
+            Thread.sleep(Duration.ofSeconds(2));
+        }
+    }
+
+    private static void misbehave(Mpi mpi, String scenario) throws IOException {
+        switch (scenario) {
+            case "abort" -> mpi.abort(7, "out of luck");
+            case "throw" -> throw new IllegalStateException("out of luck");
+            case "exit" -> System.exit(0);
+            default ->
+                new ProcessBuilder(
+                                "sh",
+                                "-c",
+                                "kill -s " + scenario + " "
+                                        + ProcessHandle.current().pid())
+                        .start();
+        }
+    }
+}
