@@ -68,8 +68,11 @@ class KilledPeerTest {
         }
     }
 
+    /** Not the simulated cards, whose processes share locks: to freeze one can stop its peers' cards too. */
     static List<Network> networksToFreeze() {
-        return Network.FULL ? networks() : List.of(Network.sm(), Network.tcp());
+        return networks().stream()
+                .filter(network -> !network.transport().startsWith(Network.FULL ? "ofi/efa" : "ofi/"))
+                .toList();
     }
 
     private static Jmpirun.Running start(Rendezvous rendezvous, int rank, Network network) {
