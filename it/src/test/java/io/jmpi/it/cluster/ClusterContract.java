@@ -282,7 +282,9 @@ abstract class ClusterContract {
         Jmpirun command = Jmpirun.of(options)
                 .args("-H", "node1,node2")
                 .program(Plain.class, "linger")
-                .prefix("env", "--default-signal", "sh", "-c", "echo launcher $$; exec \"$@\"", "sh");
+                .prefix("env", "--default-signal", "sh", "-c", "echo launcher $$; exec \"$@\"", "sh")
+                // Between the launcher and nsenter, which would stop when its child does.
+                .prefix("sh", "-c", "\"$@\"; exit", "sh");
         return cluster.on(Cluster.HEAD, command).start();
     }
 
