@@ -7,6 +7,7 @@ import io.jmpi.Mpi;
 import io.jmpi.MpiBuffer;
 import io.jmpi.Rendezvous;
 import io.jmpi.Request;
+import io.jmpi.it.Full;
 import io.jmpi.it.Jmpirun;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -39,6 +40,7 @@ class FloodTest {
     }
 
     @Test
+    @Full
     void twoMillionIsendsThatAllArriveBeforeTheFirstIsReceived() {
         assertThat(peakMebibytes(Network.sm(), "isend", 2_000_000)).isLessThan(LIMIT_MIB);
     }

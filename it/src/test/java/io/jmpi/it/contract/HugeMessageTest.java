@@ -7,6 +7,7 @@ import io.jmpi.Communicator;
 import io.jmpi.Datatype;
 import io.jmpi.MpiBuffer;
 import io.jmpi.Op;
+import io.jmpi.it.Full;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -33,6 +34,7 @@ class HugeMessageTest {
     }
 
     @Test
+    @Full
     void theyArriveThroughAMappingAndThroughTheRing() {
         send(Network.sm().with("mapped", Map.of("sm.paths", "mapped")), Kind.ALLOCATED, Kind.ALLOCATED);
         send(Network.sm().with("ring", Map.of("sm.paths", "ring")), Kind.SHARED, Kind.CONFINED);
@@ -54,6 +56,7 @@ class HugeMessageTest {
     }
 
     @Test
+    @Full
     void threeGibibytesAreGatheredAtOffsetsPastTwo() {
         long part = 1L << 30;
         Network.sm().run(2, mpi -> {

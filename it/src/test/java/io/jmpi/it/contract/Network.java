@@ -48,14 +48,11 @@ public record Network(String name, String transport, Map<String, String> setting
         return networks;
     }
 
-    /** As {@link #plain}, for slow tests: the short run has just one library, and one of the simulated cards. */
+    /** As {@link #plain}, for slow tests: the short run has just the newest library. */
     public static List<Network> sampled() {
-        String oldest = Libfabrics.all().getFirst().library().toString();
-        Network card = of(SimulatedEfa.all().getLast());
+        String oldest = Libfabrics.all().getFirst().toString();
         return plain().stream()
-                .filter(network -> FULL
-                        || network.equals(card)
-                        || !(network.transport.equals(card.transport) || network.settings.containsValue(oldest)))
+                .filter(network -> FULL || !network.name.contains(oldest))
                 .toList();
     }
 
@@ -91,7 +88,10 @@ public record Network(String name, String transport, Map<String, String> setting
             }
         }
         for (SimulatedEfa efa : SimulatedEfa.all()) {
-            fabrics.add(of(efa));
+            // The short run has the old library on an old card, and the new on a new.
+            if (FULL || efa.rdma() != efa.version().startsWith("1.")) {
+                fabrics.add(of(efa));
+            }
         }
         return fabrics;
     }
