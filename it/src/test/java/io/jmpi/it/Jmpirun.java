@@ -71,6 +71,12 @@ public final class Jmpirun {
         return this;
     }
 
+    /** Runs it in a network namespace of its own, which holds only loopback. */
+    public Jmpirun isolated() {
+        return prefix(
+                "unshare", "-rn", "sh", "-ec", "PATH=$PATH:/usr/sbin:/sbin; ip link set lo up; exec \"$@\"", "sh");
+    }
+
     /** Sets a variable, or with a null value removes it. */
     public Jmpirun env(String name, String value) {
         builder.environment().compute(name, (_, _) -> value);

@@ -42,8 +42,9 @@ final class LocalSite implements Site {
     public void start() {
         try {
             List<String> cores = assignment.bindsToCores() ? Cores.allowed() : List.of();
+            Path agentJar = RankCommand.agentJar(janitor.scratch());
             for (Share share : assignment.shares()) {
-                start(share, cores);
+                start(share, cores, agentJar);
             }
         } catch (IOException e) {
             observer.failed(Verdict.failure("cannot start rank "
@@ -77,12 +78,12 @@ final class LocalSite implements Site {
         }
     }
 
-    private void start(Share share, List<String> cores) throws IOException {
+    private void start(Share share, List<String> cores, Path agentJar) throws IOException {
         Task task = share.task();
         ProcessBuilder builder = new ProcessBuilder().directory(task.directory().toFile());
         builder.environment().putAll(task.variables());
         List<String> arguments = RankCommand.arguments(unpack(task), size, builder.environment());
-        Path agentJar = RankCommand.agentJar(janitor.scratch());
+
         for (Seat seat : share.seats()) {
             if (jobIsOver.getAsBoolean()) {
                 return;

@@ -5,7 +5,7 @@ import java.nio.file.Path;
 import java.util.Set;
 
 /** A running rank, with the threads that carry its output and its exit to the launcher. */
-final class RankProcess implements Runnable {
+final class RankProcess {
     private final int rank;
     private final Process process;
     private final Path crashFile;
@@ -29,21 +29,16 @@ final class RankProcess implements Runnable {
             int rank, Process process, Path crashFile, Janitor janitor, Site.Observer observer, Set<Stream> terminals) {
         janitor.started(process);
         RankProcess watched = new RankProcess(rank, process, crashFile, janitor, observer, terminals);
-        Thread.ofPlatform().name("exit-" + rank).daemon().start(watched);
+        Daemons.start("exit-" + rank, watched::reportExit);
         return watched;
     }
 
-    @Override
-    public void run() {
-        try {
-            int status = process.waitFor();
-            janitor.exited(process);
-            // What a rank printed before it threw belongs before its stack trace.
-            stderr.awaitBriefly();
-            observer.exited(rank, status, Crash.read(crashFile));
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        }
+    private void reportExit() throws InterruptedException {
+        int status = process.waitFor();
+        janitor.exited(process);
+        // What a rank printed before it threw belongs before its stack trace.
+        stderr.awaitBriefly();
+        observer.exited(rank, status, Crash.read(crashFile));
     }
 
     /** Makes sure that the process is gone, should the janitor have been killed. Its output stays readable. */

@@ -1,5 +1,6 @@
 package io.jmpi.launcher;
 
+import io.jmpi.runtime.bootstrap.Aborts;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Map;
@@ -48,11 +49,8 @@ record Verdict(int exitCode, String message, String trace) {
         return new Verdict(1, rank + " threw " + crash.summary(), crash.trace());
     }
 
-    /** An exit code keeps 8 bits, and an aborted job must not pass for a success. */
     static Verdict aborted(String rank, int code, String reason) {
-        String message = rank + " aborted the job with code " + code;
-        return new Verdict(
-                (code & 0xff) == 0 ? 1 : code & 0xff, reason.isEmpty() ? message : message + ": " + reason, "");
+        return new Verdict(Aborts.exitCodeOf(code), Aborts.describe(rank, code, reason), "");
     }
 
     /** Java reports death by a signal as 128 plus its number, which a program could also pass to exit. */

@@ -17,10 +17,6 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Command lines as people paste them from Open MPI and MPICH. */
 class OptionsTest {
 
-    private static final String[] ISOLATED = {
-        "unshare", "-rn", "sh", "-c", "PATH=$PATH:/usr/sbin:/sbin; ip link set lo up; exec \"$@\"", "sh"
-    };
-
     private final String jmpirun = Jmpirun.ROOT.resolve("bin/jmpirun").toString();
 
     @TempDir
@@ -83,7 +79,7 @@ class OptionsTest {
 
         Result result = Jmpirun.of("--rsh", "sh 'rsh'", "-H", "far", "--wdir", "/usr")
                 .args(folder + "/Where.java")
-                .prefix(ISOLATED)
+                .isolated()
                 .directory(folder)
                 .run();
 
@@ -101,7 +97,7 @@ class OptionsTest {
 
         Result result = Jmpirun.command(
                         "sh", "-c", line, jmpirun, System.getProperty("java.class.path"), Plain.class.getName())
-                .prefix(ISOLATED)
+                .isolated()
                 .directory(folder)
                 .run();
 
@@ -130,7 +126,7 @@ class OptionsTest {
                         System.getProperty("java.class.path"),
                         Plain.class.getName(),
                         getClass().getName())
-                .prefix(ISOLATED)
+                .isolated()
                 .directory(folder)
                 .run();
 

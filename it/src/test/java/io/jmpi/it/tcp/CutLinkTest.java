@@ -18,14 +18,12 @@ import org.junit.jupiter.api.Test;
  * failures, so only the data path is cut, and nothing but the transport can notice.
  */
 class CutLinkTest {
-    private static final String ISOLATED = "PATH=$PATH:/usr/sbin:/sbin; ip link set lo up; exec \"$@\"";
-
     @Test
     void bothEndsGiveUpWhetherTheyWereSendingWaitingOrYetToConnect() {
         String java = Path.of(System.getProperty("java.home"), "bin/java").toString();
         List<String> lines = Jmpirun.command(java, "--enable-native-access=ALL-UNNAMED")
                 .program(CutLinkTest.class)
-                .prefix("unshare", "-rn", "sh", "-ec", ISOLATED, "sh")
+                .isolated()
                 .run()
                 .assertSuccess()
                 .lines();

@@ -63,8 +63,7 @@ final class Ending {
 
     private void begin(Duration delay, int exitCode, String cause) {
         if (!begun.getAndSet(true)) {
-            // An exit code has 8 bits, and must not read as success.
-            int status = (exitCode & 0xff) == 0 ? FAILURE : exitCode & 0xff;
+            int status = Aborts.exitCodeOf(exitCode);
             Thread.ofPlatform().name("jmpi-ending").daemon(false).start(() -> end(delay, status, cause));
         }
     }

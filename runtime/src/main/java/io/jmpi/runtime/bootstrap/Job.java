@@ -74,8 +74,7 @@ final class Job {
         }
         present.clear(rank);
         if (report instanceof Report.Abort abort) {
-            String reason = abort.reason().isEmpty() ? "" : ": " + abort.reason();
-            end(new Notice.Ended("rank " + rank + " aborted the job with code " + abort.exitCode() + reason));
+            end(new Notice.Ended(Aborts.describe("rank " + rank, abort.exitCode(), abort.reason())));
         } else if (report instanceof Report.Fail fail) {
             fail(rank, fail.cause());
         } else if (formed) {

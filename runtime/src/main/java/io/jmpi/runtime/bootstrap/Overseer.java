@@ -13,10 +13,6 @@ final class Overseer implements Supervisor {
         this.ending = ending;
     }
 
-    static String describeAbort(int rank, int exitCode, String reason) {
-        return "rank " + rank + " aborted the job with code " + exitCode + (reason.isEmpty() ? "" : ": " + reason);
-    }
-
     /** Waits until every rank has left. If one fails instead, the process ends meanwhile. Called once. */
     void awaitDepartures() {
         departures.acquireUninterruptibly(size);
@@ -43,6 +39,6 @@ final class Overseer implements Supervisor {
     /** That rank is about to tell the launcher itself. */
     @Override
     public void aborted(int rank, int exitCode, String reason) {
-        ending.soon(exitCode, describeAbort(rank, exitCode, reason));
+        ending.soon(exitCode, Aborts.describe("rank " + rank, exitCode, reason));
     }
 }

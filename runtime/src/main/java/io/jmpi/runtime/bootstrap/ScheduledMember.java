@@ -138,7 +138,7 @@ final class ScheduledMember implements Membership {
         if (overseer == null) {
             member.abort(exitCode, reason);
         }
-        ending.now(exitCode, Overseer.describeAbort(rank(), exitCode, reason));
+        ending.now(exitCode, Aborts.describe("rank " + rank(), exitCode, reason));
         ending.awaitIfBegun();
     }
 
