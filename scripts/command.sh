@@ -55,6 +55,6 @@ run_command() {
     esac
     # The launcher lives briefly or idly, so it needs neither the optimising compiler nor a file of counters.
     exec "$JAVA_HOME/bin/java" -XX:TieredStopAtLevel=1 -XX:-UsePerfData --enable-native-access=ALL-UNNAMED \
-        -Dio.netty.jfr.enabled=false -Dio.netty.allocator.type=unpooled \
+        -Dio.jmpi.runtime.netty.jfr.enabled=false -Dio.jmpi.runtime.netty.allocator.type=unpooled \
         -cp "$jmpi_jar" "$@"
 }

@@ -1,17 +1,20 @@
 import org.jspecify.annotations.NullMarked;
 
-/** MPI-style messaging for the JVM. Only the package {@code io.jmpi} is public. */
+/** MPI-style messaging for the JVM. Only the packages {@code io.jmpi} and {@code io.jmpi.train} are public. */
 @NullMarked
 module io.jmpi {
     requires static transitive org.jspecify;
     requires static jdk.incubator.vector;
     requires io.jmpi.mtl;
-    requires io.netty.buffer;
-    requires io.netty.codec;
-    requires io.netty.common;
-    requires io.netty.transport;
+    // The jar holds its own copy of Netty, which needs this.
+    requires java.logging;
+    requires static io.netty.buffer;
+    requires static io.netty.codec;
+    requires static io.netty.common;
+    requires static io.netty.transport;
 
     exports io.jmpi;
+    exports io.jmpi.train;
     exports io.jmpi.runtime to
             io.jmpi.launcher;
     exports io.jmpi.runtime.settings to

@@ -33,8 +33,8 @@ public abstract sealed class Collectives permits Communicator {
     private final BlockLists uneven;
 
     Collectives(Rank owner, Scope scope) {
-        this.calls = new PointToPoint(owner, scope);
         this.conductor = new Conductor(owner, scope);
+this.calls = new PointToPoint(owner, scope, conductor.revocation());
         this.even = new Invocations(calls, conductor);
         this.uneven = new BlockLists(calls, conductor);
     }

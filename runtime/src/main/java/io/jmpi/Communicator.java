@@ -1,4 +1,5 @@
 package io.jmpi;
+import io.jmpi.runtime.rank.Recovery;
 
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.Envelope;
@@ -36,11 +37,13 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
     public static final int PROC_NULL = -2;
 
     final Rank owner;
-    private final boolean predefined;
+    private final Recovery recovery;
+private final boolean predefined;
 
     Communicator(Rank owner, Scope scope, boolean predefined) {
         super(owner, scope);
         this.owner = owner;
+this.recovery = new Recovery(owner, scope, conductor.revocation());
         this.predefined = predefined;
     }
 
@@ -216,8 +219,86 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
         return new CartesianCommunicator(owner, scopes().same(Occasion.CARTESIAN, grid.toString()), grid);
     }
 
+    /** The ranks that this one knows to have failed. Others may know of more, or of fewer: see {@link #shrink}. */
+    public Group failed() {
+        calls.checkNotClosed();
+        return new Group(owner, calls.members.failed(owner.engine()));
+    }
+
     /**
-     * Frees the communicator at this rank, without waiting for the others. Its pending requests and its windows go on.
+     * Ends the use of this communicator on all of its ranks, so that none goes on waiting for one that has turned to
+     * recovery. Any one rank may call it, and it does not wait. Unmatched messages, pending collectives and later calls
+     * throw {@link RevokedException}, except {@link #agree}, {@link #shrink}, {@link #admit} and the queries.
+     * Communicators that were made from this one are not affected.
+     */
+    public void revoke() {
+        calls.checkNotClosed();
+        recovery.revoke();
+    }
+
+    /** Whether this rank has revoked the communicator, or has heard that another has. */
+    public boolean isRevoked() {
+        return conductor.revocation().isRevoked();
+    }
+
+    /**
+     * Returns whether every rank that is still in the job said yes. All get the same answer, whoever fails before or
+     * during the call. A rank that has called {@link #shrink} instead counts as a no.
+     *
+     * <p>It takes a round trip to the job's coordinator. If it times out or is interrupted, its vote still counts.
+     */
+    public boolean agree(boolean yes) {
+        return agree(yes ? 1 : 0) != 0;
+    }
+
+    /** As {@link #agree(boolean)}, or throws {@link MpiTimeoutException}. */
+    public boolean agree(boolean yes, Duration timeout) {
+        return agree(yes ? 1 : 0, timeout) != 0;
+    }
+
+    /** As {@link #agree(boolean)}, for each of 32 bits. */
+    public int agree(int flags) {
+        calls.checkNotClosed();
+        return recovery.agree(flags, Waiter.FOREVER);
+    }
+
+    /** As {@link #agree(int)}, or throws {@link MpiTimeoutException}. */
+    public int agree(int flags, Duration timeout) {
+        calls.checkNotClosed();
+        return recovery.agree(flags, Waiter.nanosOf(timeout));
+    }
+
+    /**
+     * A new communicator of the ranks that have neither failed nor closed their {@link Mpi}, in their order. All of
+     * them call it and get the same ranks, whoever fails meanwhile. One that fails at the last moment may be among
+     * them, and the next call that needs it then throws.
+     */
+    public Communicator shrink() {
+        calls.checkNotClosed();
+        return new Communicator(owner, recovery.shrink(Waiter.FOREVER), false);
+    }
+
+    /** As {@link #shrink()}, or throws {@link MpiTimeoutException}. */
+    public Communicator shrink(Duration timeout) {
+        calls.checkNotClosed();
+        return new Communicator(owner, recovery.shrink(Waiter.nanosOf(timeout)), false);
+    }
+
+    /**
+     * Forms a new job of this communicator's survivors and of workers that wait in {@link Mpi#join(String)}, as many as
+     * the job lacks of its {@link Rendezvous#size}. The survivors come first, in the order of the world. All of them
+     * call it, and either all get their new {@link Mpi} or none does, whoever fails meanwhile.
+     *
+     * <p>The old {@code Mpi} stays open, with its buffers and communicators, until the caller closes it.
+     *
+     * @return empty if no worker is waiting, or a rank failed while the new job was forming
+     */
+    public Optional<Mpi> admit() {
+        calls.checkNotClosed();
+        return Admission.attempt(recovery, owner.settings());
+    }
+
+    /** Frees the communicator at this rank, without waiting for the others. Its pending requests and its windows go on.
      * Closing it again, or closing {@link Mpi#world} or {@link Mpi#self}, does nothing.
      */
     @Override

@@ -63,7 +63,15 @@ public final class Mpi implements AutoCloseable {
     }
 
     /**
-     * Runs a job whose ranks are threads of this JVM, and returns when all have ended. A body that throws fails its
+     * Joins the job of a {@link Rendezvous}, and waits for the other ranks to do so. Ranks that no worker has asked for
+     * are given out in the order of arrival. A worker that finds none left waits until the job {@linkplain
+     * Communicator#admit admits} it as a replacement, or the rendezvous's deadline passes.
+     */
+    public static Mpi join(String ticket) {
+        return builder().join(ticket);
+    }
+
+    /** Runs a job whose ranks are threads of this JVM, and returns when all have ended. A body that throws fails its
      * rank, so calls that need that rank throw too. The first exception is then rethrown here, inside an {@link
      * MpiException} if it is a checked one.
      */
@@ -156,7 +164,7 @@ public final class Mpi implements AutoCloseable {
 
     /**
      * Leaves the job and frees everything that this rank holds. Waits until the messages that it has sent have reached
-     * their ranks, but not for those ranks to receive them or to close; after a failure it waits a moment at most.
+     * their ranks, but not for those ranks to receive them or to close; after a failure it waits a moment at most, unless a {@link Communicator#shrink} has left the failed rank out.
      * Requests that are still unmatched are withdrawn. A second call does nothing.
      */
     @Override
@@ -214,7 +222,12 @@ public final class Mpi implements AutoCloseable {
             return new Mpi(Memberships.fromEnvironment(settings), settings);
         }
 
-        /** As {@link Mpi#join}. */
+        /** As {@link Mpi#join(String)}. */
+        public Mpi join(String ticket) {
+            return Admission.await(ticket, Settings.resolve(options));
+        }
+
+        /** As {@link Mpi#join(String, int)}. */
         public Mpi join(String ticket, int rank) {
             Settings settings = Settings.resolve(options);
             return new Mpi(Memberships.join(ticket, rank, settings), settings);

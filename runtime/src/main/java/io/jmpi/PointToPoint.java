@@ -1,4 +1,5 @@
 package io.jmpi;
+import io.jmpi.runtime.rank.Revocation;
 
 import io.jmpi.mtl.Absence;
 import io.jmpi.mtl.Awaitable;
@@ -27,6 +28,7 @@ final class PointToPoint {
     final Rank rank;
     final Members members;
     private final Scope scope;
+private final Revocation revocation;
 
     private final int size;
     private final long context;
@@ -36,11 +38,12 @@ final class PointToPoint {
 
     private volatile boolean closed;
 
-    PointToPoint(Rank rank, Scope scope) {
+    PointToPoint(Rank rank, Scope scope, Revocation revocation) {
         this.engine = rank.engine();
         this.waiter = new Waiter(rank);
         this.rank = rank;
         this.scope = scope;
+this.revocation = revocation;
         this.members = scope.members();
         this.size = members.size();
         this.context = scope.messageContext(members.rank());
@@ -48,7 +51,13 @@ final class PointToPoint {
 
     /** Begins every call of the communicator. */
     void checkOpen() {
-        rank.checkOpen();
+checkNotClosed();
+revocation.check();
+}
+
+/** Begins a call that a revoked communicator still takes. */
+void checkNotClosed() {
+rank.checkOpen();
         if (closed) {
             throw new IllegalStateException("this communicator is closed; use it only inside its try block");
         }
@@ -121,15 +130,14 @@ final class PointToPoint {
         if (!mode.isBlocking()) {
             checkNonblocking(buffer.isConfined());
         }
-        return engine.send(
+        return started(engine.send(
                 members.peer(dest),
                 scope.messageContext(dest),
                 tag,
                 buffer.datatype().id,
                 buffer.memory,
                 buffer.offset,
-                buffer.byteSize(),
-                mode);
+                buffer.byteSize(), mode));
     }
 
     /** Returns null for {@link Communicator#PROC_NULL}. */
@@ -232,7 +240,10 @@ final class PointToPoint {
                     timeoutNanos,
                     start,
                     () -> describe("probe for", probe.source, tag),
-                    () -> absenceOf(probe.source));
+                    () -> {
+revocation.check();
+return absenceOf(probe.source);
+});
         }
         return Objects.requireNonNull(probe.found);
     }
@@ -279,8 +290,15 @@ final class PointToPoint {
     private @Nullable Receive post(MpiBuffer buffer, int source, int tag, boolean blocking) {
         return source == Communicator.PROC_NULL
                 ? null
-                : engine.receive(
-                        members.peer(source), context, tag, buffer.memory, buffer.offset, buffer.byteSize(), blocking);
+                : started(engine.receive(members.peer(source), context, tag, buffer.memory, buffer.offset, buffer.byteSize(), blocking));
+    }
+
+    /** A revocation may have come since the call was checked. */
+    private <T extends Operation> @Nullable T started(@Nullable T operation) {
+        if (operation != null) {
+            revocation.enforce();
+        }
+        return operation;
     }
 
     private Status status(int source, int tag, long byteSize, Datatype datatype) {

@@ -1,4 +1,5 @@
 package io.jmpi.mtl;
+import java.util.BitSet;
 
 import java.util.HashMap;
 import java.util.List;
@@ -17,7 +18,9 @@ final class Departures {
     private final Progress progress;
     private final Peer.Shared shared;
     private final Map<Long, IntPredicate> sendersByContext = new HashMap<>();
-    private volatile @Nullable Peer firstFailed;
+    private final BitSet unacknowledged = new BitSet();
+private volatile int losses;
+private volatile @Nullable Peer firstFailed;
     private volatile @Nullable String stopCause;
 
     Departures(PeerTable peers, Progress progress, Peer.Shared shared) {
@@ -53,7 +56,9 @@ final class Departures {
         if (how == Peer.State.FAILED) {
             if (firstFailed == null) {
                 firstFailed = peer;
-            }
+}
+unacknowledged.set(peer.id);
+countLoss();
             for (Receive receive : matcher.withdrawAll(posted -> mayNeed(posted, peer))) {
                 receive.fail(Outcome.PEER_FAILED, peer.id, cause);
             }
@@ -67,6 +72,7 @@ final class Departures {
             return;
         }
         stopCause = cause;
+countLoss();
         // First, so that neither a peer nor a provider touches a buffer after its operation has ended.
         progress.closeTransports();
         shared.ipc().close();
@@ -84,6 +90,30 @@ final class Departures {
     /** Needs no lock. */
     boolean isHealthy() {
         return firstFailed == null && stopCause == null;
+    }
+
+    /** Needs no lock. */
+    int losses() {
+        return losses;
+    }
+
+    void acknowledge(int peer) {
+        unacknowledged.clear(peer);
+    }
+
+    /** Whether the engine runs, and the program has recovered from every failure. */
+    boolean isRecovered() {
+        return unacknowledged.isEmpty() && stopCause == null;
+    }
+
+    void revoke(Peer peer, long context, String cause) {
+        peer.revoke(context, cause);
+        if (peer.isSelf) {
+            for (Receive receive : matcher.withdrawAll(posted -> posted.context == context)) {
+                receive.fail(Outcome.REVOKED, receive.peer, cause);
+            }
+            progress.wakeSleepers();
+        }
     }
 
     boolean isStopped() {
@@ -120,6 +150,11 @@ final class Departures {
         }
         return new Absence(
                 peer.state() == Peer.State.LEFT ? Absence.Kind.LEFT : Absence.Kind.FAILED, peer.id, peer.cause());
+    }
+
+    @SuppressWarnings("NonAtomicVolatileUpdate") // under the lock
+    private void countLoss() {
+        losses++;
     }
 
     private void failIfNeeded(Receive receive, Peer source) {

@@ -16,21 +16,23 @@ final class Drain {
     /** How long a peer may be paused before this rank gives up on it. */
     private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(30);
 
-    /** Once a rank has failed, the survivors' last messages get only this long. */
+    /** Until a failure is acknowledged, the survivors' last messages get only this long. */
     private static final long AFTER_FAILURE_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
     private final Engine engine;
     private final EngineLock lock;
     private final PeerTable peers;
     private final Matcher matcher;
+private final Departures departures;
     private boolean interrupted;
     private boolean recalledAny;
 
-    Drain(Engine engine, EngineLock lock, PeerTable peers, Matcher matcher) {
+    Drain(Engine engine, EngineLock lock, PeerTable peers, Matcher matcher, Departures departures) {
         this.engine = engine;
         this.lock = lock;
         this.peers = peers;
         this.matcher = matcher;
+this.departures = departures;
     }
 
     /** Returns whether every message that was sent has arrived. */
@@ -72,7 +74,8 @@ final class Drain {
     }
 
     private boolean awaitWhileHealthy(Predicate<Peer> condition, long nanos) {
-        return await(() -> !engine.isHealthy() || allPeers(condition), nanos) && engine.isHealthy();
+        return await(() -> !departures.isRecovered() || allPeers(condition), nanos)
+ && await(departures::isRecovered, 0);
     }
 
     /** Closing is how an interrupted program cleans up, so an interrupt must not cut it short. */

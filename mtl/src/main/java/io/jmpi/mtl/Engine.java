@@ -150,6 +150,7 @@ public final class Engine {
             send.begin(peer, context, tag, memory, offset, length, mode.blocking);
             send.note = note;
             send.synchronous = mode.synchronous;
+send.revocation = null;
             send.stage = Send.Stage.QUEUED;
             start(send, Held.NONE, mode.blocking);
             return send;
@@ -258,8 +259,27 @@ public final class Engine {
         }
     }
 
-    /**
-     * Sends up to {@link #MAX_SIGNAL_BYTES} to a peer's {@link SignalListener}. It overtakes only sends that are not
+    /** Fails the unmatched sends to a peer in one of its contexts, and if that is this rank, the receives too. */
+    public void revoke(int peer, long context, String cause) {
+        lock.lock();
+        try {
+            departures.revoke(peers.get(peer), context, cause);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Has waiting threads look again at what they wait for. */
+    public void wake() {
+        lock.lock();
+        try {
+            progress.wakeSleepers();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Sends up to {@link #MAX_SIGNAL_BYTES} to a peer's {@link SignalListener}. It overtakes only sends that are not
      * done.
      */
     public void signal(int peer, long context, byte[] bytes) {
@@ -301,6 +321,21 @@ public final class Engine {
         return departures.isHealthy();
     }
 
+    /** Starts at 0, and grows whenever a peer fails or the engine stops. */
+    public int losses() {
+        return departures.losses();
+    }
+
+    /** Learns that the program has recovered from a peer's failure, which so no longer cuts {@link #drain} short. */
+    public void acknowledge(int peer) {
+        lock.lock();
+        try {
+            departures.acknowledge(peer);
+        } finally {
+            lock.unlock();
+        }
+    }
+
     /** What has become of a peer, or for {@link #ANY_SOURCE} of the first to fail. Null if all is well. */
     public @Nullable Absence absenceOf(int peer) {
         lock.lock();
@@ -328,7 +363,7 @@ public final class Engine {
      * @return whether everything that was sent has arrived
      */
     public boolean drain() {
-        return new Drain(this, lock, peers, matcher).run();
+        return new Drain(this, lock, peers, matcher, departures).run();
     }
 
     /** Closes the transports and fails every operation, present and future. */

@@ -17,6 +17,9 @@ public enum Outcome {
     ACCESS_FAILED,
     /** See {@link Operation#peer} and {@link Operation#cause}. */
     PEER_FAILED,
-    /** The engine has stopped: see {@link Operation#cause}. */
+    /** Its context was revoked before it was matched: see {@link Operation#cause}. */
+ REVOKED,
+
+ /** The engine has stopped: see {@link Operation#cause}. */
     STOPPED
 }

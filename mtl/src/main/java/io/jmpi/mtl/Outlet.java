@@ -124,9 +124,14 @@ final class Outlet {
         return written;
     }
 
-    /** Empties the backlog, and returns the sends that were in it. */
+    /** The sends that wait for room. */
+ List<Send> queued() {
+ return envelopes.stream().filter(send -> !send.isDone()).toList();
+}
+
+ /** Empties the backlog, and returns the sends that were in it. */
     List<Send> clear() {
-        List<Send> unsent = envelopes.stream().filter(send -> !send.isDone()).toList();
+        List<Send> unsent = queued();
         envelopes.clear();
         frames.clear();
         backlogged = false;

@@ -144,6 +144,18 @@ final class Peer implements FrameHandler {
         }
     }
 
+    /** Recalls the unmatched sends in one of the peer's contexts, which then fail. */
+    void revoke(long context, String why) {
+        for (List<Send> some : List.of(outlet.queued(), offers())) {
+            for (Send send : some) {
+                if (send.context == context && !send.isDone() && send.stage != Send.Stage.MATCHED) {
+                    send.revocation = why;
+                    recall(send);
+                }
+            }
+        }
+    }
+
     /** Fills a matched receive from an eager payload. */
     void deliver(Receive receive, long payload) {
         returnCredit(receive.messageLength());

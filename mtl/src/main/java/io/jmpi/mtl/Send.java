@@ -1,4 +1,5 @@
 package io.jmpi.mtl;
+import org.jspecify.annotations.Nullable;
 
 /** A message on its way out. */
 public final class Send extends Operation {
@@ -22,7 +23,10 @@ public final class Send extends Operation {
      */
     boolean recalledByClose;
 
-    /** On a direct route, whether the receiver has yet to hear that the payload is good. */
+    /** Why it was recalled, if its context was revoked. */
+ @Nullable String revocation;
+
+ /** On a direct route, whether the receiver has yet to hear that the payload is good. */
     boolean owesVerdict;
 
     Send() {}
@@ -38,8 +42,10 @@ public final class Send extends Operation {
     void withdrawn() {
         if (recalledByClose) {
             fail(Outcome.STOPPED, peer, Drain.CLOSED);
-        } else {
-            complete(Outcome.CANCELLED);
+        } else if (revocation != null) {
+ fail(Outcome.REVOKED, peer, revocation);
+} else {
+ complete(Outcome.CANCELLED);
         }
     }
 }

@@ -96,6 +96,6 @@ class RendezvousTest {
         Result result =
                 java().args("-verbose:class").program(Ranks.class, "sum").run().assertSuccess();
 
-        assertThat(result.lines()).contains("sum 0 over self").noneMatch(line -> line.contains(" io.netty."));
+        assertThat(result.lines()).contains("sum 0 over self").noneMatch(line -> line.contains(".netty."));
     }
 }

@@ -50,17 +50,24 @@ final class Inbox {
         return route;
     }
 
+    synchronized Notice.Seat awaitSeat() {
+        return awaitNext(Notice.Seat.class);
+    }
+
     /** Any notice that comes before the cards means that the round cannot complete, nor any later one. */
     synchronized List<byte[]> awaitCards() {
         if (listener != null) {
             throw new IllegalStateException("cards cannot be exchanged once a listener watches");
         }
+        return awaitNext(Notice.Cards.class).byRank();
+    }
+
+    private <T extends Notice> T awaitNext(Class<T> expected) {
         while (backlog.isEmpty() && !closed) {
             awaitChange();
         }
-        if (next() instanceof Notice.Cards cards) {
-            backlog.remove();
-            return cards.byRank();
+        if (expected.isInstance(next())) {
+            return expected.cast(backlog.remove());
         }
         throw refusal(next());
     }
@@ -85,7 +92,7 @@ final class Inbox {
             case Notice.Left(List<Integer> ranks) -> peerFailed(ranks.getFirst(), Job.LEFT_EARLY);
             case Notice.TimedOut(String cause) -> new MpiTimeoutException(cause);
             case Notice.Ended(String cause) -> new MpiException("could not join the job: " + cause);
-            case Notice.Cards _, Notice.Beat _ -> throw new AssertionError(notice);
+            case Notice.Seat _, Notice.Cards _, Notice.Beat _, Notice.Decided _, Notice.Revoked _ -> throw new AssertionError(notice);
         };
     }
 
@@ -133,7 +140,11 @@ final class Inbox {
             }
         } else if (notice instanceof Notice.Failed failed) {
             listener.rankFailed(failed.rank(), failed.cause());
-        } else if (notice instanceof Notice.Ended ended) {
+        } else if (notice instanceof Notice.Decided decided) {
+listener.decided(decided.verdict());
+} else if (notice instanceof Notice.Revoked revoked) {
+listener.revoked(revoked.communicator(), revoked.byRank());
+} else if (notice instanceof Notice.Ended ended) {
             listener.jobEnded(ended.cause());
         }
     }

@@ -1,4 +1,7 @@
 package io.jmpi.runtime.bootstrap;
+import java.util.stream.IntStream;
+import java.util.HashSet;
+import java.util.Set;
 
 import java.time.Duration;
 import java.util.ArrayList;
@@ -17,6 +20,11 @@ final class Job {
     /** Carries notices to ranks, in order. It neither calls back into the job nor keeps {@code ranks}. */
     interface Courier {
         void deliver(Notice notice, BitSet ranks);
+
+        /** Starts a job of these ranks and of workers that wait for a place. Returns null if there is none. */
+        default Verdict.@Nullable Successor succeed(BitSet survivors) {
+            return null;
+        }
     }
 
     private final int size;
@@ -26,6 +34,8 @@ final class Job {
     private final BitSet present = new BitSet();
     private final BitSet published = new BitSet();
     private final List<Integer> unannouncedDepartures = new ArrayList<>();
+    private final Polls polls = new Polls();
+    private final Set<CommunicatorId> revoked = new HashSet<>();
 
     /** Whether the first round of cards is complete. */
     private boolean formed;
@@ -63,6 +73,33 @@ final class Job {
         return null;
     }
 
+    /** The ranks that nobody has claimed, while the job can still form. */
+    int[] freeRanks() {
+        return ending != null
+                ? new int[0]
+                : IntStream.range(0, size).filter(rank -> !admitted.get(rank)).toArray();
+    }
+
+    int freeCount() {
+        return ending != null ? 0 : size - admitted.cardinality();
+    }
+
+    boolean isPresent(int rank) {
+        return present.get(rank);
+    }
+
+    int presentCount() {
+        return present.cardinality();
+    }
+
+    boolean isForming() {
+        return !formed && ending == null;
+    }
+
+    boolean isOver() {
+        return !isForming() && present.isEmpty();
+    }
+
     /** Takes a report from an admitted rank. Those of a rank that has gone are ignored. */
     void accept(int rank, Report report) {
         if (!present.get(rank)) {
@@ -70,8 +107,17 @@ final class Job {
         }
         if (report instanceof Report.Card card) {
             publish(rank, card.bytes());
-            return;
+        } else if (report instanceof Report.Cast cast) {
+            count(rank, cast.vote());
+        } else if (report instanceof Report.Revoke revoke) {
+            revoke(rank, revoke);
+        } else {
+            depart(rank, report);
         }
+        polls.close(present).forEach(this::proclaim);
+    }
+
+    private void depart(int rank, Report report) {
         present.clear(rank);
         if (report instanceof Report.Abort abort) {
             end(new Notice.Ended(Aborts.describe("rank " + rank, abort.exitCode(), abort.reason())));
@@ -95,8 +141,9 @@ final class Job {
     /** Ends the job if it still lacks a rank. */
     void deadlinePassed(Duration deadline) {
         if (!formed) {
-            int absent = size - published.cardinality();
-            end(new Notice.TimedOut((absent == 1 ? "rank " : "ranks ") + nameAbsent(absent) + " of a job of " + size
+            BitSet come = admitted.cardinality() < size ? admitted : published;
+ int absent = size - come.cardinality();
+            end(new Notice.TimedOut((absent == 1 ? "rank " : "ranks ") + nameAbsent(come, absent) + " of a job of " + size
                     + " did not join within " + deadline.toMillis() / 1000.0 + " s of the first;"
                     + " start every rank, or give the Rendezvous a longer deadline"
                     + " (under a scheduler, jmpi.join.seconds)"));
@@ -122,6 +169,40 @@ final class Job {
         }
     }
 
+    /** Two ranks that cannot reach each other cannot both stay. The first to say so does. */
+    private void count(int rank, Vote vote) {
+        for (int lost : vote.lost().stream().toArray()) {
+            if (present.get(lost)) {
+                String cause = "rank " + rank + " could not reach it";
+                BitSet alone = new BitSet();
+                alone.set(lost);
+                courier.deliver(new Notice.Ended("rank " + lost + " was declared dead: " + cause), alone);
+                depart(lost, new Report.Fail(cause));
+            }
+        }
+        polls.cast(rank, vote);
+    }
+
+    /** Comes after the news of every rank that the verdict leaves out. */
+    private void proclaim(Verdict verdict) {
+        BitSet voters = new BitSet();
+        verdict.ballots().forEach(ballot -> voters.set(ballot.rank()));
+        boolean admits = !voters.isEmpty()
+                && verdict.ballots().stream().allMatch(ballot -> ballot.motion() == Vote.Motion.ADMIT);
+        Verdict.Successor successor = admits ? courier.succeed(voters) : null;
+        announceDepartures();
+        courier.deliver(new Notice.Decided(new Verdict(verdict.poll(), verdict.ballots(), successor)), voters);
+    }
+
+    private void revoke(int rank, Report.Revoke revoke) {
+        if (revoked.add(revoke.communicator())) {
+            BitSet others = (BitSet) revoke.ranks().clone();
+            others.and(present);
+            others.clear(rank);
+            courier.deliver(new Notice.Revoked(revoke.communicator(), rank), others);
+        }
+    }
+
     private void fail(int rank, String cause) {
         Notice failure = new Notice.Failed(rank, cause);
         if (formed) {
@@ -132,11 +213,11 @@ final class Job {
         }
     }
 
-    private String nameAbsent(int absent) {
+    private String nameAbsent(BitSet come, int absent) {
         StringJoiner names = new StringJoiner(", ");
         int rank = -1;
         for (int named = 0; named < Math.min(absent, MAX_RANKS_NAMED); named++) {
-            rank = published.nextClearBit(rank + 1);
+            rank = come.nextClearBit(rank + 1);
             names.add(Integer.toString(rank));
         }
         return absent > MAX_RANKS_NAMED ? names + " and " + (absent - MAX_RANKS_NAMED) + " more" : names.toString();

@@ -1,4 +1,6 @@
 package io.jmpi.runtime.bootstrap;
+import io.jmpi.runtime.settings.Settings;
+import java.util.BitSet;
 
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -62,7 +64,21 @@ final class Member implements Membership {
     }
 
     @Override
-    public void leave() {
+    public void vote(Vote vote) {
+        uplink.send(new Report.Cast(vote));
+    }
+
+    @Override
+    public void revoke(CommunicatorId communicator, BitSet ranks) {
+        uplink.send(new Report.Revoke(communicator, ranks));
+    }
+
+    @Override
+    public Membership follow(Verdict.Successor successor, int rank, Settings settings) {
+        return Memberships.connect(ticket.forJob(successor.jobId(), successor.size()), rank, settings, false);
+    }
+
+    @Override public void leave() {
         end(new Report.Leave());
     }
 

@@ -1,4 +1,6 @@
 package io.jmpi.runtime.bootstrap;
+import io.jmpi.runtime.settings.Settings;
+import java.util.BitSet;
 
 import java.net.InetAddress;
 import java.util.List;
@@ -40,6 +42,15 @@ public interface Membership {
     /** Starts reporting to {@code listener}, beginning with whatever has happened since the exchange. Called once. */
     void watch(Listener listener);
 
+    /** Votes, and returns at once. The listener gets the verdict. The caller must hold no lock. */
+    void vote(Vote vote);
+
+    /** Tells the listeners of the other {@code ranks}. The caller must hold no lock. */
+    void revoke(CommunicatorId communicator, BitSet ranks);
+
+    /** Starts to join the job that a verdict has announced, beside this one. */
+    Membership follow(Verdict.Successor successor, int rank, Settings settings);
+
     /** Ends this rank's part in good order. Waits for no other rank. */
     void leave();
 
@@ -58,6 +69,11 @@ public interface Membership {
 
         /** Reports a failure, with a {@code cause} that completes the sentence "rank 3 failed: ...". */
         void rankFailed(int rank, String cause);
+
+        /** Comes after the reports of all ranks that the verdict leaves out. */
+        void decided(Verdict verdict);
+
+        void revoked(CommunicatorId communicator, int byRank);
 
         /** Reports that the job was aborted or lost its coordinator. Nothing is reported afterwards. */
         void jobEnded(String cause);

@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
- * The ways into a job. None waits for the coordinator: a failure to connect is thrown by {@link Membership#exchange}.
+ * The ways into a job. Only {@link #joinAnywhere} waits for the coordinator. Otherwise a failure to connect is thrown by {@link Membership#exchange}.
  * Under a scheduler, {@link #fromEnvironment} waits for the ticket.
  */
 public final class Memberships {
@@ -45,8 +45,26 @@ public final class Memberships {
         return connect(Ticket.parse(ticket), rank, settings, false);
     }
 
-    /**
-     * Forms a job inside this JVM, with no socket or thread. A rank that ends its membership calls the listeners of the
+    /** Joins the job of a {@link io.jmpi.Rendezvous}, or one that follows it, once there is a rank to be had. */
+    public static Membership joinAnywhere(String text, Settings settings) {
+        Ticket ticket = Ticket.parse(text);
+        Inbox inbox = new Inbox();
+        Uplink uplink = SocketUplink.open(ticket, Report.ANY_RANK, settings.failureLimit(), inbox);
+        try {
+            Notice.Seat seat = inbox.awaitSeat();
+            return new Member(ticket.forJob(seat.jobId(), seat.size()), seat.rank(), uplink, inbox, false);
+        } catch (RuntimeException e) {
+            uplink.sendLast(new Report.Leave());
+            throw e;
+        }
+    }
+
+    /** Tells a job that follows another from the one that {@code ticket} was made for. */
+    public static boolean isReplacement(Membership membership, String ticket) {
+        return membership.jobId() != Ticket.parse(ticket).jobId();
+    }
+
+    /** Forms a job inside this JVM, with no socket or thread. A rank that ends its membership calls the listeners of the
      * others, so it must hold no lock that their listeners may be waiting for.
      *
      * @return the memberships, by rank
@@ -62,7 +80,7 @@ public final class Memberships {
         }
     }
 
-    private static Membership connect(Ticket ticket, int rank, Settings settings, boolean launched) {
+    static Membership connect(Ticket ticket, int rank, Settings settings, boolean launched) {
         if (rank < 0 || rank >= ticket.size()) {
             throw new IllegalArgumentException(
                     "rank " + rank + " is outside this job, whose ranks are 0 to " + (ticket.size() - 1));

@@ -4,6 +4,9 @@ import java.util.List;
 
 /** What a coordinator tells a rank. */
 sealed interface Notice {
+    /** The answer to a hello for any rank. */
+    record Seat(long jobId, int rank, int size) implements Notice {}
+
     record Cards(List<byte[]> byRank) implements Notice {}
 
     record Beat() implements Notice {}
@@ -11,6 +14,10 @@ sealed interface Notice {
     record Left(List<Integer> ranks) implements Notice {}
 
     record Failed(int rank, String cause) implements Notice {}
+
+    record Decided(Verdict verdict) implements Notice {}
+
+    record Revoked(CommunicatorId communicator, int byRank) implements Notice {}
 
     /** The job is over, or this rank was refused. */
     record Ended(String cause) implements Notice {}

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufInputStream;
 import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
@@ -16,27 +17,59 @@ import java.time.Duration;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
-/** The coordinator's end of one connection: a hello, cards and beats, then a last report that closing confirms. */
+/** The coordinator's end of one connection: a hello, other reports, then a last one that closing confirms. */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the channel.
 final class RankConnection extends SimpleChannelInboundHandler<ByteBuf> {
     private enum State {
         STRANGER,
-        MEMBER,
+        KNOWN,
         DONE
     }
 
-    private final Roster roster;
+    private final Lobby lobby;
+    private final Channel channel;
+    private final int maxRanks;
     private final Duration handshakeLimit;
     private State state = State.STRANGER;
+
+    /** Null until it is seated. */
+    private @Nullable Roster roster;
+
     private int rank;
     private @Nullable Vigil vigil;
 
     /** Evicts a stranger, and later drives the vigil. */
     private @Nullable Future<?> timer;
 
-    RankConnection(Roster roster, Duration handshakeLimit) {
-        this.roster = roster;
+    RankConnection(Lobby lobby, Channel channel, int maxRanks, Duration handshakeLimit) {
+        this.lobby = lobby;
+        this.channel = channel;
+        this.maxRanks = maxRanks;
         this.handshakeLimit = handshakeLimit;
+    }
+
+    /** Makes it that rank of that job, or refuses it and returns false. */
+    boolean seat(Roster ofJob, int asRank) {
+        Notice refusal = ofJob.admit(asRank, channel);
+        if (refusal != null) {
+            refuse(refusal);
+            return false;
+        }
+        roster = ofJob;
+        rank = asRank;
+        return true;
+    }
+
+    /** As {@link #seat}, for a worker that has to be told. */
+    void assign(Roster ofJob, int asRank) {
+        if (seat(ofJob, asRank)) {
+            send(new Notice.Seat(ofJob.jobId, asRank, ofJob.size()));
+        }
+    }
+
+    void refuse(Notice why) {
+        state = State.DONE;
+        send(why).addListener(ChannelFutureListener.CLOSE);
     }
 
     @Override
@@ -49,20 +82,21 @@ final class RankConnection extends SimpleChannelInboundHandler<ByteBuf> {
         if (state == State.DONE) {
             return;
         }
-        Report report = Wire.readReport(new ByteBufInputStream(frame));
+        Report report = Wire.readReport(new ByteBufInputStream(frame), roster == null ? maxRanks : roster.size());
         if ((report instanceof Report.Hello) != (state == State.STRANGER)) {
             throw new ProtocolException("a connection must say hello first, and once");
         }
         if (report instanceof Report.Hello hello) {
-            greet(context, hello);
+            state = State.KNOWN;
+            cancelTimer();
+            lobby.greet(hello, this);
         } else if (report instanceof Report.Beat beat) {
-            answer(context, beat);
-        } else if (report instanceof Report.Card) {
-            roster.accept(rank, report);
-        } else {
-            state = State.DONE;
-            roster.accept(rank, report);
+            answer(beat);
+        } else if (report instanceof Report.Last) {
+            end(report);
             context.close();
+        } else if (roster != null) {
+            roster.accept(rank, report);
         }
     }
 
@@ -75,59 +109,51 @@ final class RankConnection extends SimpleChannelInboundHandler<ByteBuf> {
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
         System.getLogger(RankConnection.class.getName())
-                .log(
-                        Level.DEBUG,
-                        "dropping the connection from " + context.channel().remoteAddress(),
-                        cause);
+                .log(Level.DEBUG, "dropping the connection from " + channel.remoteAddress(), cause);
         lose("its connection broke before it closed Mpi (" + cause.getMessage() + ")");
         context.close();
     }
 
-    private void greet(ChannelHandlerContext context, Report.Hello hello) {
-        Notice refusal = roster.admit(hello, context.channel());
-        if (refusal == null) {
-            state = State.MEMBER;
-            rank = hello.rank();
-            cancelTimer();
-        } else {
-            state = State.DONE;
-            send(context, refusal).addListener(ChannelFutureListener.CLOSE);
-        }
-    }
-
-    private void answer(ChannelHandlerContext context, Report.Beat beat) {
+    private void answer(Report.Beat beat) {
         if (vigil == null) {
             Vigil started = new Vigil(beat.limit());
             long period = started.period().toNanos();
             vigil = started;
-            timer = context.executor()
-                    .scheduleWithFixedDelay(() -> tick(context, started), period, period, NANOSECONDS);
+            timer = channel.eventLoop().scheduleWithFixedDelay(() -> tick(started), period, period, NANOSECONDS);
         }
         vigil.heard();
-        if (context.channel().isWritable()) {
-            send(context, new Notice.Beat());
+        if (channel.isWritable()) {
+            send(new Notice.Beat());
         }
     }
 
     /** The rank reads its sentence if it ever wakes. */
-    private void tick(ChannelHandlerContext context, Vigil watching) {
-        if (state == State.MEMBER && !watching.tick()) {
+    private void tick(Vigil watching) {
+        if (state == State.KNOWN && !watching.tick()) {
             String cause = "it " + watching.describeSilence();
-            state = State.DONE;
-            roster.accept(rank, new Report.Fail(cause));
-            send(context, new Notice.Ended("rank " + rank + " was declared dead: " + cause));
-            context.close();
+            end(new Report.Fail(cause));
+            send(new Notice.Ended((roster == null ? "this worker" : "rank " + rank) + " was declared dead: " + cause));
+            channel.close();
         }
     }
 
-    private static ChannelFuture send(ChannelHandlerContext context, Notice notice) {
-        return context.writeAndFlush(Unpooled.wrappedBuffer(Wire.encode(notice)));
+    private ChannelFuture send(Notice notice) {
+        return channel.writeAndFlush(Unpooled.wrappedBuffer(Wire.encode(notice)));
+    }
+
+    private void end(Report last) {
+        state = State.DONE;
+        lobby.forget(this);
+        if (roster != null) {
+            roster.accept(rank, last);
+        }
     }
 
     private void lose(String cause) {
-        boolean wasMember = state == State.MEMBER;
+        boolean wasKnown = state == State.KNOWN;
         state = State.DONE;
-        if (wasMember) {
+        lobby.forget(this);
+        if (wasKnown && roster != null) {
             roster.lose(rank, cause);
         }
     }

@@ -1,4 +1,5 @@
 package io.jmpi.runtime.bootstrap;
+import java.util.BitSet;
 
 import java.time.Duration;
 
@@ -6,8 +7,11 @@ import java.time.Duration;
 sealed interface Report {
     int MAX_CARD_BYTES = 4096;
 
+    /** In a hello, asks the coordinator to choose. */
+    int ANY_RANK = -1;
+
     /** The first report on a connection. */
-    record Hello(String version, int rank) implements Report {}
+    record Hello(String version, int rank, long jobId) implements Report {}
 
     @SuppressWarnings("ArrayRecordComponent") // Never compared, and nobody else holds the array.
     record Card(byte[] bytes) implements Report {}
@@ -15,9 +19,16 @@ sealed interface Report {
     /** A sign of life. The coordinator answers it, and is to notice within {@code limit} if no more come. */
     record Beat(Duration limit) implements Report {}
 
-    record Leave() implements Report {}
+    record Cast(Vote vote) implements Report {}
 
-    record Fail(String cause) implements Report {}
+    record Revoke(CommunicatorId communicator, BitSet ranks) implements Report {}
 
-    record Abort(int exitCode, String reason) implements Report {}
+    /** Nothing follows one of these. */
+ sealed interface Last extends Report {}
+
+ record Leave() implements Last {}
+
+    record Fail(String cause) implements Last {}
+
+    record Abort(int exitCode, String reason) implements Last {}
 }

@@ -5,43 +5,42 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.EventLoop;
-import java.time.Duration;
 import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 
-/** Ties a {@link Job} to its ranks' connections, its timers and its supervisor. Used by the event loop alone. */
+/** Ties a {@link Job} to its ranks' connections and its supervisor. Used by the event loop alone. */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the channel, and timers end with the loop.
 final class Roster implements Job.Courier {
-    private final String version = Version.current();
-    private final Job job;
+    final long jobId;
+    final Job job;
+
+    private final Lobby lobby;
     private final Channel[] channels;
     private final EventLoop loop;
-    private final @Nullable Duration joinDeadline;
     private final @Nullable Supervisor supervisor;
-    private boolean deadlineRunning;
     private boolean announcementDue;
 
-    Roster(int size, EventLoop loop, @Nullable Duration joinDeadline, @Nullable Supervisor supervisor) {
+    Roster(long jobId, int size, Lobby lobby, EventLoop loop, @Nullable Supervisor supervisor) {
+        this.jobId = jobId;
         this.job = new Job(size, this);
+        this.lobby = lobby;
         this.channels = new Channel[size];
         this.loop = loop;
-        this.joinDeadline = joinDeadline;
         this.supervisor = supervisor;
+    }
+
+    int size() {
+        return channels.length;
     }
 
     /** Lets a rank in and returns null, or returns why it may not come in. */
     @Nullable
-    Notice admit(Report.Hello hello, Channel channel) {
-        if (!hello.version().equals(version)) {
-            return new Notice.Ended("rank " + hello.rank() + " runs jmpi " + hello.version()
-                    + " but its coordinator runs jmpi " + version + "; use one version everywhere");
-        }
-        Notice refusal = job.admit(hello.rank());
+    Notice admit(int rank, Channel channel) {
+        Notice refusal = job.admit(rank);
         if (refusal == null) {
-            channels[hello.rank()] = channel;
-            startDeadline();
+            channels[rank] = channel;
             if (supervisor != null) {
-                supervisor.joined(hello.rank());
+                supervisor.joined(rank);
             }
         }
         return refusal;
@@ -61,18 +60,15 @@ final class Roster implements Job.Courier {
                 supervisor.left(rank);
             }
         }
+        lobby.review();
     }
 
     void lose(int rank, String cause) {
         if (supervisor != null) {
             supervisor.disconnected(rank);
         } else {
-            job.accept(rank, new Report.Fail(cause));
+            accept(rank, new Report.Fail(cause));
         }
-    }
-
-    void end(String why) {
-        job.end(new Notice.Ended(why));
     }
 
     @Override
@@ -84,12 +80,9 @@ final class Roster implements Job.Courier {
         }
     }
 
-    private void startDeadline() {
-        Duration deadline = joinDeadline;
-        if (deadline != null && !deadlineRunning) {
-            deadlineRunning = true;
-            loop.schedule(() -> job.deadlinePassed(deadline), MILLISECONDS.convert(deadline), MILLISECONDS);
-        }
+    @Override
+    public Verdict.@Nullable Successor succeed(BitSet survivors) {
+        return lobby.succeed(job, survivors.stream().toArray());
     }
 
     /** An announcement goes to every rank, so a larger job gathers departures for longer: 0.5 s at 4,096 ranks. */

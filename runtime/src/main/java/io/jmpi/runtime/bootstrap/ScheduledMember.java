@@ -1,4 +1,5 @@
 package io.jmpi.runtime.bootstrap;
+import java.util.BitSet;
 
 import io.jmpi.MpiException;
 import io.jmpi.runtime.settings.Setting;
@@ -99,6 +100,16 @@ final class ScheduledMember implements Membership {
                 listener.rankFailed(rank, cause);
             }
 
+            @Override
+            public void decided(Verdict verdict) {
+                listener.decided(verdict);
+            }
+
+            @Override
+            public void revoked(CommunicatorId communicator, int byRank) {
+                listener.revoked(communicator, byRank);
+            }
+
             // The program is not told: a stack trace from every rank would bury the cause.
             @Override
             public void jobEnded(String cause) {
@@ -107,8 +118,22 @@ final class ScheduledMember implements Membership {
         });
     }
 
-    /**
-     * The rest waits for the process to exit: an exception may be on its way out, and then the job is to be aborted.
+    @Override
+    public void vote(Vote vote) {
+        member.vote(vote);
+    }
+
+    @Override
+    public void revoke(CommunicatorId communicator, BitSet ranks) {
+        member.revoke(communicator, ranks);
+    }
+
+    @Override
+    public Membership follow(Verdict.Successor successor, int rank, Settings settings) {
+        return member.follow(successor, rank, settings);
+    }
+
+    /** The rest waits for the process to exit: an exception may be on its way out, and then the job is to be aborted.
      */
     @Override
     public void leave() {

@@ -28,7 +28,7 @@ final class Server {
     private static final ByteBufAllocator ALLOCATOR = new UnpooledByteBufAllocator(false, true);
 
     private final EventLoop loop;
-    private final Roster roster;
+    private final Lobby lobby;
     private volatile @Nullable Thread thread;
 
     Server(
@@ -39,8 +39,7 @@ final class Server {
             Duration handshakeLimit) {
         // A lone loop: a group reports its end through Netty's global executor, whose thread lingers for a second.
         loop = new SingleThreadIoEventLoop(null, this::newThread, NioIoHandler.newFactory());
-        Roster ranks = new Roster(ticket.size(), loop, joinDeadline, supervisor);
-        roster = ranks;
+        lobby = new Lobby(ticket, loop, joinDeadline, supervisor);
         ChannelFactory<ServerChannel> alreadyBound = () -> new AcceptingChannel(socket);
         new ServerBootstrap()
                 .group(loop)
@@ -53,8 +52,8 @@ final class Server {
                         channel.pipeline()
                                 .addLast(new Gate(ticket.secret()))
                                 .addLast(new LengthFieldBasedFrameDecoder(
-                                        Wire.MAX_REPORT_BYTES, 0, Wire.LENGTH_BYTES, 0, Wire.LENGTH_BYTES))
-                                .addLast(new RankConnection(ranks, handshakeLimit));
+                                        Wire.maxReportBytes(ticket.size()), 0, Wire.LENGTH_BYTES, 0, Wire.LENGTH_BYTES))
+                                .addLast(new RankConnection(lobby, channel, ticket.size(), handshakeLimit));
                     }
                 })
                 .register()
@@ -63,7 +62,7 @@ final class Server {
 
     /** Tells the remaining ranks {@code why}, closes every connection and waits for the thread to end. */
     void stop(String why) {
-        loop.submit(() -> roster.end(why)).awaitUninterruptibly();
+        loop.submit(() -> lobby.end(why)).awaitUninterruptibly();
         loop.shutdownGracefully(0, STOP_LIMIT.toNanos(), NANOSECONDS);
         Thread started = thread;
         if (started != null) {

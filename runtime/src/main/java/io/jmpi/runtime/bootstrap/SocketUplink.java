@@ -40,9 +40,10 @@ final class SocketUplink implements Uplink, Runnable {
         this.hostedByRank = hostedByRank;
         this.inbox = inbox;
         this.dialer = new Dialer(ticket);
-        this.heartbeat = new Heartbeat("jmpi-heartbeat-" + rank, failureLimit, this, dialer);
+        String name = rank == Report.ANY_RANK ? "any" : Integer.toString(rank);
+this.heartbeat = new Heartbeat("jmpi-heartbeat-" + name, failureLimit, this, dialer);
         this.reader =
-                Thread.ofPlatform().name("jmpi-bootstrap-" + rank).daemon().unstarted(this);
+                Thread.ofPlatform().name("jmpi-bootstrap-" + name).daemon().unstarted(this);
     }
 
     /** Starts to connect. The route, or a failure to find one, arrives in the inbox. */
@@ -113,7 +114,7 @@ final class SocketUplink implements Uplink, Runnable {
     }
 
     private InputStream connect() throws IOException {
-        byte[] hello = Wire.encode(new Report.Hello(Version.current(), rank));
+        byte[] hello = Wire.encode(new Report.Hello(Version.current(), rank, ticket.jobId()));
         Socket connected = dialer.dial();
         OutputStream out = connected.getOutputStream();
         synchronized (this) {

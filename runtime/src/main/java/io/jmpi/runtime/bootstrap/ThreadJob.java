@@ -50,15 +50,15 @@ final class ThreadJob implements Job.Courier {
             synchronized (job) {
                 job.accept(rank, report);
                 job.announceDepartures();
-            }
-        }
+}
+if (!(report instanceof Report.Card)) {
+inboxes.forEach(Inbox::dispatch);
+}
+}
 
         @Override
         public void sendLast(Report report) {
             send(report);
-            for (Inbox inbox : inboxes) {
-                inbox.dispatch();
-            }
         }
     }
 }

@@ -2,12 +2,12 @@ package io.jmpi.runtime.bootstrap;
 
 import java.time.Duration;
 
-/** Waits for the threads that this package starts. */
-final class Threads {
+/** Waits for the threads that jmpi starts. */
+public final class Threads {
     private Threads() {}
 
     /** Clean-up must finish on an interrupted thread too. Keeps the interrupt status; never waits for itself. */
-    static void joinUninterruptibly(Thread thread, Duration limit) {
+    public static void joinUninterruptibly(Thread thread, Duration limit) {
         if (thread.equals(Thread.currentThread())) {
             return;
         }

@@ -49,6 +49,11 @@ record Ticket(List<InetAddress> addresses, int port, long jobId, int size, Secre
                 "this is not a jmpi ticket; pass the string from Rendezvous.ticket() whole and unchanged");
     }
 
+    /** The ticket of a job that follows this one. */
+    Ticket forJob(long otherJobId, int otherSize) {
+        return new Ticket(addresses, port, otherJobId, otherSize, secret);
+    }
+
     /** The text that {@link #parse} reads, secret included. */
     String reveal() {
         return String.join(

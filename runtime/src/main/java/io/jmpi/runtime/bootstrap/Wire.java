@@ -20,7 +20,7 @@ import java.util.List;
 @SuppressWarnings("IfChainToSwitch") // Linking a pattern switch would slow every rank's start.
 final class Wire {
     static final int LENGTH_BYTES = Integer.BYTES;
-    static final int MAX_REPORT_BYTES = 8192;
+    private static final int MAX_FIXED_BYTES = 8192;
 
     /** At three bytes a character, this much text still fits a report. */
     private static final int MAX_TEXT_CHARS = 2000;
@@ -31,14 +31,24 @@ final class Wire {
     private static final byte FAIL = 4;
     private static final byte ABORT = 5;
     private static final byte BEAT = 6;
+private static final byte CAST = 7;
+private static final byte REVOKE = 8;
 
     private static final byte ENDED = 11;
     private static final byte CARDS = 12;
     private static final byte LEFT = 13;
     private static final byte FAILED = 14;
     private static final byte TIMED_OUT = 15;
+private static final byte SEAT = 16;
+private static final byte DECIDED = 17;
+private static final byte REVOKED = 18;
 
     private Wire() {}
+
+    /** A vote has two sets of ranks, of a bit each. */
+    static int maxReportBytes(int jobSize) {
+        return MAX_FIXED_BYTES + 2 * (jobSize / Byte.SIZE);
+    }
 
     static byte[] encode(Report report) {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
@@ -64,13 +74,15 @@ final class Wire {
     }
 
     /** Reads a report whose length has been taken off. */
-    static Report readReport(DataInput in) throws IOException {
+    static Report readReport(DataInput in, int jobSize) throws IOException {
         byte type = in.readByte();
         return switch (type) {
-            case HELLO -> new Report.Hello(in.readUTF(), in.readInt());
+            case HELLO -> new Report.Hello(in.readUTF(), in.readInt(), in.readLong());
             case CARD -> new Report.Card(readCard(in));
             case BEAT -> new Report.Beat(Duration.ofMillis(Math.max(1, readUpTo(Integer.MAX_VALUE, in))));
-            case LEAVE -> new Report.Leave();
+            case CAST -> new Report.Cast(PollWire.readVote(in, jobSize));
+case REVOKE -> new Report.Revoke(PollWire.readId(in), PollWire.readRanks(in, jobSize));
+case LEAVE -> new Report.Leave();
             case FAIL -> new Report.Fail(in.readUTF());
             case ABORT -> new Report.Abort(in.readInt(), in.readUTF());
             default -> throw new ProtocolException("unknown report " + type);
@@ -84,7 +96,10 @@ final class Wire {
             case BEAT -> new Notice.Beat();
             case LEFT -> new Notice.Left(readRanks(in, jobSize));
             case FAILED -> new Notice.Failed(readUpTo(jobSize - 1, in), in.readUTF());
-            case ENDED -> new Notice.Ended(in.readUTF());
+            case SEAT -> new Notice.Seat(in.readLong(), readUpTo(jobSize - 1, in), readUpTo(jobSize, in));
+case DECIDED -> new Notice.Decided(PollWire.readVerdict(in, jobSize));
+case REVOKED -> new Notice.Revoked(PollWire.readId(in), readUpTo(jobSize - 1, in));
+case ENDED -> new Notice.Ended(in.readUTF());
             case TIMED_OUT -> new Notice.TimedOut(in.readUTF());
             default -> throw new ProtocolException("unknown notice " + type);
         };
@@ -95,13 +110,21 @@ final class Wire {
             out.writeByte(HELLO);
             writeText(hello.version(), out);
             out.writeInt(hello.rank());
+out.writeLong(hello.jobId());
         } else if (report instanceof Report.Card card) {
             out.writeByte(CARD);
             writeCard(card.bytes(), out);
         } else if (report instanceof Report.Beat beat) {
             out.writeByte(BEAT);
             out.writeInt(Math.toIntExact(beat.limit().toMillis()));
-        } else if (report instanceof Report.Fail fail) {
+        } else if (report instanceof Report.Cast cast) {
+out.writeByte(CAST);
+PollWire.write(cast.vote(), out);
+} else if (report instanceof Report.Revoke revoke) {
+out.writeByte(REVOKE);
+PollWire.write(revoke.communicator(), out);
+PollWire.write(revoke.ranks(), out);
+} else if (report instanceof Report.Fail fail) {
             out.writeByte(FAIL);
             writeText(fail.cause(), out);
         } else if (report instanceof Report.Abort abort) {
@@ -116,6 +139,7 @@ final class Wire {
     private static void write(Notice notice, DataOutput out) throws IOException {
         if (notice instanceof Notice.Cards cards) {
             out.writeByte(CARDS);
+out.writeInt(cards.byRank().size());
             for (byte[] card : cards.byRank()) {
                 writeCard(card, out);
             }
@@ -131,7 +155,19 @@ final class Wire {
             out.writeByte(FAILED);
             out.writeInt(failed.rank());
             writeText(failed.cause(), out);
-        } else if (notice instanceof Notice.TimedOut timedOut) {
+        } else if (notice instanceof Notice.Seat seat) {
+out.writeByte(SEAT);
+out.writeLong(seat.jobId());
+out.writeInt(seat.rank());
+out.writeInt(seat.size());
+} else if (notice instanceof Notice.Decided decided) {
+out.writeByte(DECIDED);
+PollWire.write(decided.verdict(), out);
+} else if (notice instanceof Notice.Revoked revoked) {
+out.writeByte(REVOKED);
+PollWire.write(revoked.communicator(), out);
+out.writeInt(revoked.byRank());
+} else if (notice instanceof Notice.TimedOut timedOut) {
             out.writeByte(TIMED_OUT);
             writeText(timedOut.cause(), out);
         } else {
@@ -157,7 +193,7 @@ final class Wire {
 
     private static List<byte[]> readCards(DataInput in, int jobSize) throws IOException {
         List<byte[]> cards = new ArrayList<>();
-        while (cards.size() < jobSize) {
+        for (int count = readUpTo(jobSize, in); count > 0; count--) {
             cards.add(readCard(in));
         }
         return List.copyOf(cards);
@@ -171,7 +207,7 @@ final class Wire {
         return ranks;
     }
 
-    private static int readUpTo(int limit, DataInput in) throws IOException {
+    static int readUpTo(int limit, DataInput in) throws IOException {
         int value = in.readInt();
         if (value < 0 || value > limit) {
             throw new ProtocolException("read " + value + " where 0 to " + limit + " is allowed");

@@ -1,4 +1,5 @@
 package io.jmpi.runtime.coll;
+import io.jmpi.runtime.rank.Revocation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -34,6 +35,7 @@ public final class Agreement implements SignalListener {
     private final Engine engine;
     private final Scope scope;
     private final Members members;
+private final Revocation revocation;
     private final AtomicReference<@Nullable Breach> breach = new AtomicReference<>();
     private final Map<Integer, Farewell> farewells = new ConcurrentHashMap<>(0);
 
@@ -42,7 +44,8 @@ public final class Agreement implements SignalListener {
     /** A peer will take no more part in that collective. */
     private record Farewell(long sequence, boolean closed) {}
 
-    Agreement(Engine engine, Scope scope) {
+    Agreement(Engine engine, Scope scope, Revocation revocation) {
+this.revocation = revocation;
         this.engine = engine;
         this.scope = scope;
         this.members = scope.members();
@@ -100,8 +103,8 @@ public final class Agreement implements SignalListener {
     }
 
     void abandon(long sequence, String reason) {
-        // After a failure the others have the news already, and a better explanation.
-        if (record(new Breach(sequence, reason)) && members.failure(engine) == null) {
+        // After a failure or a revocation the others have the news already, and a better explanation.
+        if (record(new Breach(sequence, reason)) && members.failure(engine) == null && !revocation.isRevoked()) {
             byte[] text = reason.getBytes(UTF_8);
             int length = Math.min(text.length, Engine.MAX_SIGNAL_BYTES - PREFIX_BYTES);
             ByteBuffer signal = message(ABANDONED, sequence, length).put(text, 0, length);

@@ -1,4 +1,5 @@
 package io.jmpi.runtime.coll;
+import io.jmpi.RevokedException;
 
 import io.jmpi.MpiException;
 import io.jmpi.PeerFailedException;
@@ -152,8 +153,7 @@ public final class CollectiveService implements Service {
         if (failure == null) {
             job.request.end();
         } else {
-            job.request.end(
-                    failure instanceof PeerFailedException ? Outcome.PEER_FAILED : Outcome.TRANSFER_FAILED, failure);
+            job.request.end(outcomeOf(failure), failure);
         }
         Job successor = job.conductor.queued.poll();
         if (successor == null) {
@@ -162,5 +162,13 @@ public final class CollectiveService implements Service {
             running.add(successor);
         }
         job.conductor.release();
+    }
+
+    private static Outcome outcomeOf(RuntimeException failure) {
+        return switch (failure) {
+            case PeerFailedException _ -> Outcome.PEER_FAILED;
+            case RevokedException _ -> Outcome.REVOKED;
+            default -> Outcome.TRANSFER_FAILED;
+        };
     }
 }

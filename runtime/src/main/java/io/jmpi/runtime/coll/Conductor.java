@@ -1,4 +1,5 @@
 package io.jmpi.runtime.coll;
+import io.jmpi.runtime.rank.Revocation;
 
 import io.jmpi.MpiException;
 import io.jmpi.mtl.Absence;
@@ -41,6 +42,7 @@ public final class Conductor {
     final Waiter waiter;
     final long context;
     final Agreement agreement;
+private final Revocation revocation;
 
     /** Nonblocking collectives that await their turn, and how many have it. Guarded by the engine's lock. */
     final ArrayDeque<CollectiveService.Job> queued = new ArrayDeque<>(0);
@@ -56,7 +58,10 @@ public final class Conductor {
     /** Guarded by {@link #floor}. */
     private @Nullable Memory smallScratch;
 
-    /** Not synchronised, so blocking and nonblocking collectives that overlap may lose counts. */
+    /** How many of the engine's losses are known to have spared the members. Any value that it has had is true. */
+ private int lossesRuledOut;
+
+ /** Not synchronised, so blocking and nonblocking collectives that overlap may lose counts. */
     private long messagesSent;
 
     private long bytesSent;
@@ -73,7 +78,8 @@ public final class Conductor {
         this.engine = rank.engine();
         this.waiter = new Waiter(rank);
         this.context = scope.collectiveContext(members.rank());
-        this.agreement = new Agreement(engine, scope);
+        this.revocation = rank.council().open(scope);
+this.agreement = new Agreement(engine, scope, revocation);
         this.schedules = new Schedules(rank, members);
         rank.contexts().open(scope, agreement);
     }
@@ -82,7 +88,11 @@ public final class Conductor {
         return members;
     }
 
-    public Schedules schedules() {
+    public Revocation revocation() {
+ return revocation;
+}
+
+public Schedules schedules() {
         return schedules;
     }
 
@@ -195,12 +205,17 @@ public final class Conductor {
         bytesReceived += bytes;
     }
 
-    /** Throws if a rank has failed, or this collective or an earlier one has been abandoned. */
+    /** Throws if a rank has failed, the communicator is revoked, or this collective or an earlier one has been abandoned. */
     void checkPossible(long sequence, Call call) {
-        Absence failure = members.failure(engine);
-        if (failure != null) {
-            throw waiter.explain(failure, call.describe());
+        int losses = engine.losses();
+        if (losses != lossesRuledOut) {
+            Absence failure = members.failure(engine);
+            if (failure != null) {
+                throw waiter.explain(failure, call.describe());
+            }
+            lossesRuledOut = losses;
         }
+        revocation.check();
         String breach = agreement.breachAt(sequence);
         if (breach != null) {
             throw new MpiException(waiter.subject(call.describe())
@@ -243,6 +258,7 @@ public final class Conductor {
     private void closeIfUnused() {
         if (users.get() == 0 && !floor.isLocked()) {
             rank.contexts().close(scope);
+rank.council().close(scope);
         }
     }
 }

@@ -1,4 +1,5 @@
 package io.jmpi.runtime.rank;
+import java.util.BitSet;
 
 import io.jmpi.mtl.Absence;
 import io.jmpi.mtl.Engine;
@@ -53,6 +54,19 @@ public final class Members {
 
     public IntStream peers() {
         return IntStream.of(peers);
+    }
+
+    public BitSet peerSet() {
+        BitSet set = new BitSet();
+        peers().forEach(set::set);
+        return set;
+    }
+
+    /** The members that this rank knows to have failed, in order. */
+    public Members failed(Engine engine) {
+        return with(peers().filter(peer -> engine.absenceOf(peer) instanceof Absence absence
+                        && absence.kind() == Absence.Kind.FAILED)
+                .toArray());
     }
 
     public int rankOf(int peer) {

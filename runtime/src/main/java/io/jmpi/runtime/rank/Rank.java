@@ -1,4 +1,6 @@
 package io.jmpi.runtime.rank;
+import io.jmpi.runtime.bootstrap.CommunicatorId;
+import io.jmpi.runtime.bootstrap.Verdict;
 
 import io.jmpi.MpiException;
 import io.jmpi.btl.TransportException;
@@ -23,7 +25,9 @@ import org.jspecify.annotations.Nullable;
 /** One rank of a job, from joining to leaving: its engine, its memory and its membership. */
 public final class Rank {
     private final Membership membership;
-    private final Allocations allocations;
+    private final Settings settings;
+private final Council council;
+private final Allocations allocations;
     private final Engine engine;
     private final List<String> transports;
     private final RmaTransports rmaTransports;
@@ -45,6 +49,7 @@ public final class Rank {
     private Rank(Membership membership, Settings settings) {
         SharedHeap heap = new SharedHeap();
         this.membership = membership;
+this.settings = settings;
         this.allocations = new Allocations(heap);
         this.scratch = new ScratchPool(heap);
         this.planConfig = new Tuning(settings, membership.size()).collectives();
@@ -52,7 +57,8 @@ public final class Rank {
         try {
             Wiring.Result wired = new Wiring(membership, settings, heap).connect(contexts);
             this.engine = wired.engine();
-            this.transports = wired.transports();
+            this.council = new Council(membership, engine);
+this.transports = wired.transports();
             this.rmaTransports = wired.rma();
             this.placement = wired.placement();
             contexts.serve(engine, Agreement.ofClosed(engine));
@@ -92,6 +98,16 @@ public final class Rank {
             }
 
             @Override
+            public void decided(Verdict verdict) {
+                council.onVerdict(verdict);
+            }
+
+            @Override
+            public void revoked(CommunicatorId communicator, int byRank) {
+                council.onRevoked(communicator, byRank);
+            }
+
+            @Override
             public void jobEnded(String cause) {
                 engine.stop(cause);
             }
@@ -109,6 +125,14 @@ public final class Rank {
     /** The engine, whose peer ids are the ranks of the job. */
     public Engine engine() {
         return engine;
+    }
+
+    public Settings settings() {
+        return settings;
+    }
+
+    public Council council() {
+        return council;
     }
 
     public Allocations allocations() {
@@ -225,6 +249,10 @@ public final class Rank {
             release("this rank aborted the job");
         }
         membership.abort(exitCode, reason);
+    }
+
+    Membership follow(Verdict.Successor successor, int asRank) {
+        return membership.follow(successor, asRank, settings);
     }
 
     private void release(String cause) {

@@ -1,4 +1,5 @@
 package io.jmpi.runtime.rank;
+import io.jmpi.runtime.bootstrap.CommunicatorId;
 
 import java.util.Arrays;
 
@@ -15,6 +16,10 @@ public record Scope(Members members, long[] contexts) {
         long[] contexts = new long[members.size()];
         Arrays.fill(contexts, context);
         return new Scope(members, contexts);
+    }
+
+    public CommunicatorId id() {
+        return new CommunicatorId(members.peer(0), contexts[0]);
     }
 
     public long messageContext(int member) {

@@ -1,4 +1,5 @@
 package io.jmpi.runtime.rank;
+import io.jmpi.RevokedException;
 
 import io.jmpi.MpiException;
 import io.jmpi.MpiTimeoutException;
@@ -131,7 +132,8 @@ public final class Waiter {
             case TRANSFER_FAILED ->
                 new MpiException(subject(call) + " failed: the payload could not be moved, because rank "
                         + operation.peer() + " freed its buffer, could not read it or gave the call up");
-            case PEER_FAILED -> explain(new Absence(Absence.Kind.FAILED, operation.peer(), operation.cause()), call);
+            case REVOKED -> new RevokedException(subject(call) + " cannot finish: " + operation.cause());
+case PEER_FAILED -> explain(new Absence(Absence.Kind.FAILED, operation.peer(), operation.cause()), call);
             case STOPPED -> explain(new Absence(Absence.Kind.STOPPED, operation.peer(), operation.cause()), call);
         };
     }

@@ -47,7 +47,7 @@ class CoordinatorTest {
 
     @Test
     void aReportAfterAWrongProofIsNotRead() throws IOException {
-        byte[] hello = Wire.encode(new Report.Hello(Version.current(), 0));
+        byte[] hello = Wire.encode(new Report.Hello(Version.current(), 0, ticket.jobId()));
         byte[] wrongProof = new byte[Secret.NONCE_BYTES + Secret.PROOF_BYTES];
         new Random(1).nextBytes(wrongProof);
         try (Socket socket = connect()) {
@@ -73,20 +73,20 @@ class CoordinatorTest {
     @Test
     void anotherVersionIsRefusedNamingBoth() throws IOException {
         assertThat(Version.current()).matches("\\d+\\.\\d+.*");
-        assertThat(answerTo(new Report.Hello("0.0.7", 0))).contains("jmpi 0.0.7", "jmpi " + Version.current());
+        assertThat(answerTo(new Report.Hello("0.0.7", 0, ticket.jobId()))).contains("jmpi 0.0.7", "jmpi " + Version.current());
         assertThatTheJobForms();
     }
 
     @Test
     void aRankOutsideTheJobIsRefused() throws IOException {
-        assertThat(answerTo(new Report.Hello(Version.current(), 2))).contains("rank 2 is outside");
+        assertThat(answerTo(new Report.Hello(Version.current(), 2, ticket.jobId()))).contains("rank 2 is outside");
         assertThatTheJobForms();
     }
 
     @Test
     void aLostConnectionIsAFailure() throws IOException {
         try (Socket socket = authenticate()) {
-            socket.getOutputStream().write(Wire.encode(new Report.Hello(Version.current(), 1)));
+            socket.getOutputStream().write(Wire.encode(new Report.Hello(Version.current(), 1, ticket.jobId())));
         }
         Membership survivor = join(coordinator.ticket(), 0);
 

@@ -37,7 +37,16 @@ class Events implements Membership.Listener {
     }
 
     @Override
-    public void jobEnded(String cause) {
+    public void decided(Verdict verdict) {
+        heard.add("decided " + verdict.ballots());
+    }
+
+    @Override
+    public void revoked(CommunicatorId communicator, int byRank) {
+        heard.add("revoked by " + byRank);
+    }
+
+    @Override public void jobEnded(String cause) {
         heard.add("ended: " + cause);
     }
 }

@@ -36,7 +36,7 @@ class HeartbeatTest {
         try (Dialer dialer = new Dialer(ticket)) {
             Socket frozen = dialer.dial();
             for (Report report : List.of(
-                    new Report.Hello(Version.current(), 1),
+                    new Report.Hello(Version.current(), 1, ticket.jobId()),
                     new Report.Card(new byte[0]),
                     new Report.Beat(Duration.ofSeconds(4)))) {
                 frozen.getOutputStream().write(Wire.encode(report));

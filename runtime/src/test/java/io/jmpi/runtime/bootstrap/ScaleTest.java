@@ -67,14 +67,15 @@ class ScaleTest {
         try (Dialer dialer = new Dialer(ticket)) {
             Socket socket = dialer.dial();
             DataInputStream in = new DataInputStream(new BufferedInputStream(socket.getInputStream(), 32 << 10));
-            socket.getOutputStream().write(Wire.encode(new Report.Hello(Version.current(), rank)));
+            socket.getOutputStream().write(Wire.encode(new Report.Hello(Version.current(), rank, ticket.jobId())));
             int inPlace = 0;
             for (int bytes : CARD_BYTES) {
                 socket.getOutputStream()
                         .write(Wire.encode(new Report.Card(
                                 ByteBuffer.allocate(bytes).putInt(rank).array())));
                 assertThat(in.readByte()).isEqualTo(Wire.encode(new Notice.Cards(List.of()))[0]);
-                ByteBuffer entry = ByteBuffer.allocate(Integer.BYTES + bytes);
+                assertThat(in.readInt()).isEqualTo(ticket.size());
+ByteBuffer entry = ByteBuffer.allocate(Integer.BYTES + bytes);
                 for (int owner = 0; owner < ticket.size(); owner++) {
                     in.readFully(entry.array());
                     inPlace += entry.getInt(0) == bytes && entry.getInt(Integer.BYTES) == owner ? 1 : 0;

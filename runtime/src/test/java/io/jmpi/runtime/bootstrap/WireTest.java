@@ -1,4 +1,5 @@
 package io.jmpi.runtime.bootstrap;
+import java.util.BitSet;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -26,10 +27,10 @@ class WireTest {
     @Property(seed = "1", tries = 200)
     void messagesSurviveTheTrip(@ForAll String text, @ForAll int number) throws IOException {
         for (Report report :
-                List.of(new Report.Hello(text, number), new Report.Fail(text), new Report.Abort(number, text))) {
+                List.of(new Report.Hello(text, number, 7), new Report.Fail(text), new Report.Abort(number, text))) {
             DataInputStream in = stream(Wire.encode(report));
             assertThat(in.readInt()).isEqualTo(in.available());
-            assertThat(Wire.readReport(in)).isEqualTo(report);
+            assertThat(Wire.readReport(in, 2)).isEqualTo(report);
         }
         for (Notice notice : List.of(new Notice.Failed(1, text), new Notice.Ended(text), new Notice.TimedOut(text))) {
             assertThat(Wire.readNotice(stream(Wire.encode(notice)), 2)).isEqualTo(notice);
@@ -37,8 +38,22 @@ class WireTest {
     }
 
     @Test
-    void anyTextFitsAReport() {
-        assertThat(Wire.encode(new Report.Abort(1, "€".repeat(100_000)))).hasSizeLessThan(Wire.MAX_REPORT_BYTES);
+    void votesAndVerdictsSurviveTheTripInTheLargestJob() throws IOException {
+        BitSet all = new BitSet();
+        all.set(0, Job.MAX_SIZE);
+        Vote.Poll poll = new Vote.Poll(new CommunicatorId(3, 1L << 40), 9);
+        Report vote = new Report.Cast(new Vote(poll, all, all, Vote.Motion.SHRINK, -1));
+        Notice verdict = new Notice.Decided(new Verdict(
+                poll, List.of(new Verdict.Ballot(1, Vote.Motion.ADMIT, 5)), new Verdict.Successor(-8, 3)));
+        DataInputStream in = stream(Wire.encode(vote));
+
+        assertThat(in.readInt()).isLessThan(Wire.maxReportBytes(Job.MAX_SIZE));
+        assertThat(Wire.readReport(in, Job.MAX_SIZE)).isEqualTo(vote);
+        assertThat(Wire.readNotice(stream(Wire.encode(verdict)), 2)).isEqualTo(verdict);
+    }
+
+    @Test void anyTextFitsAReport() {
+        assertThat(Wire.encode(new Report.Abort(1, "€".repeat(100_000)))).hasSizeLessThan(Wire.maxReportBytes(1));
     }
 
     @ParameterizedTest
@@ -51,7 +66,7 @@ class WireTest {
     @Test
     void damagedMessagesAreReadOrRefused() {
         List<byte[]> samples = List.of(
-                Wire.encode(new Report.Hello("1.0", 1)),
+                Wire.encode(new Report.Hello("1.0", 1, 7)),
                 Wire.encode(new Report.Card(new byte[9])),
                 Wire.encode(new Report.Beat(Duration.ofSeconds(1))),
                 Wire.encode(new Report.Abort(1, "why")),
@@ -71,7 +86,7 @@ class WireTest {
                 DataInputStream in = stream(bytes);
                 boolean isReport = sample < 4;
                 in.skipNBytes(isReport ? Wire.LENGTH_BYTES : 0);
-                byte[] again = isReport ? Wire.encode(Wire.readReport(in)) : Wire.encode(Wire.readNotice(in, 2));
+                byte[] again = isReport ? Wire.encode(Wire.readReport(in, 2)) : Wire.encode(Wire.readNotice(in, 2));
                 assertThat(again.length).as("nothing is made up").isLessThanOrEqualTo(2 * bytes.length);
             } catch (IOException expected) {
                 refused++;

@@ -1,0 +1,151 @@
+package io.jmpi.runtime.bootstrap;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.netty.channel.EventLoop;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.SequencedSet;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Shows a coordinator's connections to their jobs: the ticket's own, and those that follow it when survivors admit
+ * replacements. A worker without a rank waits here for one. Used by the event loop alone.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // Timers end with the loop.
+final class Lobby {
+    private final String version = Version.current();
+    private final EventLoop loop;
+    private final @Nullable Duration deadline;
+    private final Roster first;
+    private final Map<Long, Roster> successors = new HashMap<>();
+    private final List<Succession> forming = new ArrayList<>();
+    private final SequencedSet<RankConnection> waiting = new LinkedHashSet<>();
+    private boolean deadlineRunning;
+
+    /** The ranks of {@code old} that are to be the first ranks of {@code next}. */
+    @SuppressWarnings("ArrayRecordComponent") // never compared
+    private record Succession(Job old, int[] survivors, Job next) {}
+
+    Lobby(Ticket ticket, EventLoop loop, @Nullable Duration deadline, @Nullable Supervisor supervisor) {
+        this.loop = loop;
+        this.deadline = deadline;
+        this.first = new Roster(ticket.jobId(), ticket.size(), this, loop, supervisor);
+    }
+
+    /** Has the connection seated or refused, now or later. */
+    void greet(Report.Hello hello, RankConnection connection) {
+        Roster roster = hello.jobId() == first.jobId ? first : successors.get(hello.jobId());
+        if (!hello.version().equals(version)) {
+            String who = hello.rank() == Report.ANY_RANK ? "this worker" : "rank " + hello.rank();
+            connection.refuse(new Notice.Ended(who + " runs jmpi " + hello.version() + " but its coordinator runs jmpi "
+                    + version + "; use one version everywhere"));
+        } else if (roster == null) {
+            connection.refuse(new Notice.Ended("it is over"));
+        } else if (hello.rank() == Report.ANY_RANK) {
+            waiting.add(connection);
+ startDeadline();
+ afterDeadline(() -> dismiss(connection));
+        } else if (connection.seat(roster, hello.rank())) {
+            startDeadline();
+        }
+        review();
+    }
+
+    void forget(RankConnection connection) {
+        waiting.remove(connection);
+    }
+
+    /** Starts a job of the survivors and of as many waiting workers as {@code old} lacks. Null if that is none. */
+    Verdict.@Nullable Successor succeed(Job old, int[] survivors) {
+        int newcomers = Math.min(waiting.size(), first.size() - old.presentCount());
+        if (newcomers == 0) {
+            return null;
+        }
+        Roster next = new Roster(ThreadLocalRandom.current().nextLong(), survivors.length + newcomers, this, loop, null);
+        successors.put(next.jobId, next);
+        forming.add(new Succession(old, survivors, next.job));
+        for (int rank = survivors.length; rank < next.size(); rank++) {
+            waiting.removeFirst().assign(next, rank);
+        }
+        afterDeadline(() -> expire(next));
+        return new Verdict.Successor(next.jobId, next.size());
+    }
+
+    /** Acts on whatever has changed in a job. */
+    void review() {
+        // Ranks are given out only when all have come, so that a worker who brings its own does not find it taken.
+        if (first.job.isForming() && !waiting.isEmpty() && waiting.size() >= first.job.freeCount()) {
+            fillFirstJob();
+        }
+        forming.removeIf(Lobby::isSettled);
+        successors.values().removeIf(roster -> roster.job.isOver());
+        if (first.job.isOver() && successors.isEmpty()) {
+            refuseWaiting("it is over: all of its ranks have left or failed");
+        }
+    }
+
+    void end(String why) {
+        first.job.end(new Notice.Ended(why));
+        successors.values().forEach(roster -> roster.job.end(new Notice.Ended(why)));
+        refuseWaiting(why);
+    }
+
+    /** A survivor that dies before it has connected again would otherwise be waited for. */
+    private static boolean isSettled(Succession succession) {
+        for (int seat = 0; seat < succession.survivors.length && succession.next.isForming(); seat++) {
+            if (!succession.old.isPresent(succession.survivors[seat])) {
+                succession.next.end(new Notice.Failed(seat, Job.LEFT_EARLY));
+            }
+        }
+        return !succession.next.isForming();
+    }
+
+    private void fillFirstJob() {
+        int[] free = first.job.freeRanks();
+        for (int i = 0; i < free.length && !waiting.isEmpty(); i++) {
+            waiting.removeFirst().assign(first, free[i]);
+        }
+    }
+
+    private void startDeadline() {
+        if (!deadlineRunning) {
+            deadlineRunning = true;
+            afterDeadline(() -> expire(first));
+        }
+    }
+
+    private void expire(Roster roster) {
+        // Seated, those who did come are not named among the absent.
+        fillFirstJob();
+        if (deadline != null) {
+            roster.job.deadlinePassed(deadline);
+        }
+        review();
+    }
+
+    private void dismiss(RankConnection connection) {
+        if (waiting.remove(connection)) {
+            connection.refuse(new Notice.TimedOut("the job had formed without this worker, and did not admit it within"
+                    + " the Rendezvous's deadline; start only " + first.size() + " workers, have the survivors of a"
+                    + " failure call admit, or give the Rendezvous a longer deadline"));
+        }
+    }
+
+    private void refuseWaiting(String why) {
+        while (!waiting.isEmpty()) {
+            waiting.removeFirst().refuse(new Notice.Ended(why));
+        }
+    }
+
+    private void afterDeadline(Runnable task) {
+        if (deadline != null) {
+            loop.schedule(task, MILLISECONDS.convert(deadline), MILLISECONDS);
+        }
+    }
+}

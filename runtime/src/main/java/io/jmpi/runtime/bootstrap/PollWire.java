@@ -1,0 +1,94 @@
+package io.jmpi.runtime.bootstrap;
+
+import java.io.DataInput;
+import java.io.DataOutput;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+
+/** The part of {@link Wire} that carries votes and verdicts. */
+@SuppressWarnings("EnumOrdinal") // Both ends run one version.
+final class PollWire {
+    private PollWire() {}
+
+    static void write(Vote vote, DataOutput out) throws IOException {
+        write(vote.poll(), out);
+        write(vote.electorate(), out);
+        write(vote.lost(), out);
+        out.writeInt(vote.motion().ordinal());
+        out.writeLong(vote.value());
+    }
+
+    static Vote readVote(DataInput in, int jobSize) throws IOException {
+        return new Vote(readPoll(in), readRanks(in, jobSize), readRanks(in, jobSize), readMotion(in), in.readLong());
+    }
+
+    static void write(Verdict verdict, DataOutput out) throws IOException {
+        write(verdict.poll(), out);
+        out.writeInt(verdict.ballots().size());
+        for (Verdict.Ballot ballot : verdict.ballots()) {
+            out.writeInt(ballot.rank());
+            out.writeInt(ballot.motion().ordinal());
+            out.writeLong(ballot.value());
+        }
+        Verdict.Successor successor = verdict.successor();
+        out.writeBoolean(successor != null);
+        if (successor != null) {
+            out.writeLong(successor.jobId());
+            out.writeInt(successor.size());
+        }
+    }
+
+    static Verdict readVerdict(DataInput in, int jobSize) throws IOException {
+        Vote.Poll poll = readPoll(in);
+        List<Verdict.Ballot> ballots = new ArrayList<>();
+        for (int count = Wire.readUpTo(jobSize, in); count > 0; count--) {
+            ballots.add(new Verdict.Ballot(Wire.readUpTo(jobSize - 1, in), readMotion(in), in.readLong()));
+        }
+        return new Verdict(
+                poll,
+                ballots,
+                in.readBoolean() ? new Verdict.Successor(in.readLong(), Wire.readUpTo(Job.MAX_SIZE, in)) : null);
+    }
+
+    static void write(CommunicatorId id, DataOutput out) throws IOException {
+        out.writeInt(id.leader());
+        out.writeLong(id.context());
+    }
+
+    static CommunicatorId readId(DataInput in) throws IOException {
+        return new CommunicatorId(in.readInt(), in.readLong());
+    }
+
+    static void write(BitSet ranks, DataOutput out) throws IOException {
+        byte[] bits = ranks.toByteArray();
+        out.writeInt(bits.length);
+        out.write(bits);
+    }
+
+    static BitSet readRanks(DataInput in, int jobSize) throws IOException {
+        byte[] bits = new byte[Wire.readUpTo(Math.ceilDiv(jobSize, Byte.SIZE), in)];
+        in.readFully(bits);
+        BitSet ranks = BitSet.valueOf(bits);
+        if (ranks.length() > jobSize) {
+            throw new ProtocolException("read rank " + (ranks.length() - 1) + " in a job of " + jobSize);
+        }
+        return ranks;
+    }
+
+    private static void write(Vote.Poll poll, DataOutput out) throws IOException {
+        write(poll.communicator(), out);
+        out.writeLong(poll.round());
+    }
+
+    private static Vote.Poll readPoll(DataInput in) throws IOException {
+        return new Vote.Poll(readId(in), in.readLong());
+    }
+
+    private static Vote.Motion readMotion(DataInput in) throws IOException {
+        Vote.Motion[] motions = Vote.Motion.values();
+        return motions[Wire.readUpTo(motions.length - 1, in)];
+    }
+}

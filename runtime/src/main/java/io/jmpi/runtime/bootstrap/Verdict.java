@@ -1,0 +1,18 @@
+package io.jmpi.runtime.bootstrap;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The result of a poll, which is the same for all who get it.
+ *
+ * @param ballots of the ranks that were in the job at the decision, in the job's order
+ * @param successor a new job that has those ranks first, if they all asked for one and a worker was waiting
+ */
+public record Verdict(Vote.Poll poll, List<Ballot> ballots, @Nullable Successor successor) {
+    /** What one rank voted. */
+    public record Ballot(int rank, Vote.Motion motion, long value) {}
+
+    /** A job of the same coordinator and secret. */
+    public record Successor(long jobId, int size) {}
+}

@@ -1,0 +1,76 @@
+package io.jmpi.runtime.rank;
+
+import io.jmpi.mtl.Awaitable;
+import io.jmpi.mtl.Engine;
+import io.jmpi.runtime.bootstrap.CommunicatorId;
+import io.jmpi.runtime.bootstrap.Membership;
+import io.jmpi.runtime.bootstrap.Verdict;
+import io.jmpi.runtime.bootstrap.Vote;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * A rank's dealings with its coordinator over revocations and polls. They go that way because the coordinator is the
+ * job's failure detector, and the one process whose loss ends the job anyway. Thread-safe.
+ */
+public final class Council {
+    private final Membership membership;
+    private final Engine engine;
+    private final Map<CommunicatorId, Revocation> revocations = new ConcurrentHashMap<>();
+    private final Map<Vote.Poll, CompletableFuture<Verdict>> awaited = new ConcurrentHashMap<>();
+
+    Council(Membership membership, Engine engine) {
+        this.membership = membership;
+        this.engine = engine;
+    }
+
+    public Revocation open(Scope scope) {
+        Revocation revocation = revocationOf(scope.id());
+        revocation.attach(scope);
+        return revocation;
+    }
+
+    public void close(Scope scope) {
+        revocations.remove(scope.id());
+    }
+
+    void revoke(Scope scope, Revocation revocation) {
+        if (revocation.revoke(membership.rank())) {
+            membership.revoke(scope.id(), scope.members().peerSet());
+        }
+    }
+
+    /** Votes, and waits for the verdict. If this throws, the vote still counts. */
+    Verdict poll(Vote vote, Waiter waiter, String call, long timeoutNanos) {
+        long start = Waiter.startOf(timeoutNanos);
+        CompletableFuture<Verdict> verdict = new CompletableFuture<>();
+        awaited.put(vote.poll(), verdict);
+        try {
+            membership.vote(vote);
+            Awaitable decided = verdict::isDone;
+            if (!waiter.awaitBriefly(decided, timeoutNanos, start)) {
+                waiter.awaitRest(decided, timeoutNanos, start, () -> call, () -> engine.absenceOf(membership.rank()));
+            }
+            return verdict.join();
+        } finally {
+            awaited.remove(vote.poll());
+        }
+    }
+
+    void onVerdict(Verdict verdict) {
+        CompletableFuture<Verdict> waiting = awaited.get(verdict.poll());
+        if (waiting != null) {
+            waiting.complete(verdict);
+            engine.wake();
+        }
+    }
+
+    void onRevoked(CommunicatorId communicator, int byRank) {
+        revocationOf(communicator).revoke(byRank);
+    }
+
+    private Revocation revocationOf(CommunicatorId communicator) {
+        return revocations.computeIfAbsent(communicator, _ -> new Revocation(engine, membership.rank()));
+    }
+}

@@ -1,0 +1,290 @@
+package io.jmpi.train;
+
+import io.jmpi.Communicator;
+import io.jmpi.Datatype;
+import io.jmpi.MemoryKind;
+import io.jmpi.Mpi;
+import io.jmpi.MpiBuffer;
+import io.jmpi.runtime.rank.Waiter;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Replaces each rank's gradients by their average over all ranks, in the background while the backward pass goes on.
+ * All ranks get the same bits. Thread-safe.
+ *
+ * {@snippet :
+ * try (GradientSynchronizer synchronizer = GradientSynchronizer.builder(mpi, world).build(parameters)) {
+ *     for (long step = 0; step < steps; step++) {
+ *         for (int tensor = parameters.size() - 1; tensor >= 0; tensor--) {
+ *             synchronizer.ready(tensor, backward(tensor));
+ *         }
+ *         synchronizer.await();
+ *         update();
+ *     }
+ * }
+ * }
+ *
+ * <p>Small tensors are fused into buckets. Buckets go in the order of a backward pass, from the last tensor to the
+ * first, each as soon as it and those before it are ready. Tensors may become ready in any order, and in a different
+ * one on each rank.
+ *
+ * <p>After a failure some gradients are averages and some are not, and the step may have succeeded on other ranks.
+ * Close the synchronizer, shrink the communicator, and build another.
+ */
+public final class GradientSynchronizer implements AutoCloseable {
+    private static final Set<Datatype> TYPES =
+            Set.of(Datatype.FLOAT, Datatype.DOUBLE, Datatype.FLOAT16, Datatype.BFLOAT16);
+
+    /** Stands for the background thread when asking who may touch a segment. */
+    private static final Thread ANOTHER_THREAD = Thread.ofVirtual().unstarted(() -> {});
+
+    private final List<Shape> shapes;
+    private final List<Bucket> buckets;
+    private final Communicator communicator;
+    private final Averager averager;
+    private final Pipeline pipeline = new Pipeline();
+    private final ReentrantLock lock = new ReentrantLock();
+
+    // The step under way. Guarded by the lock.
+    private final @Nullable MpiBuffer[] gradients;
+    private int started;
+    private boolean closed;
+
+    private record Shape(Datatype datatype, long count) {
+        static Shape of(MpiBuffer tensor) {
+            return new Shape(tensor.datatype(), tensor.count());
+        }
+
+        @Override
+        public String toString() {
+            return count + " " + datatype;
+        }
+    }
+
+    private GradientSynchronizer(Builder builder, List<MpiBuffer> parameters) {
+        shapes = parameters.stream().map(Shape::of).toList();
+        buckets = Bucket.plan(parameters, builder.bucketBytes);
+        gradients = new MpiBuffer[shapes.size()];
+        communicator = builder.communicator.dup();
+        try {
+            averager = new Averager(builder.mpi, communicator, buckets, builder.bucketBytes, builder.wire);
+        } catch (RuntimeException | Error e) {
+            communicator.close();
+            throw e;
+        }
+    }
+
+    /** Starts to describe a synchronizer for the ranks of a communicator of that {@code mpi}. */
+    public static Builder builder(Mpi mpi, Communicator communicator) {
+        return new Builder(Objects.requireNonNull(mpi, "mpi"), Objects.requireNonNull(communicator, "communicator"));
+    }
+
+    /**
+     * Hands over one tensor's gradient for this step, and returns at once. The buffer is jmpi's until {@link #await}
+     * has returned, or {@link #close} has. It may be another in each step, and of any memory but a confined arena's.
+     *
+     * @param tensor its index in the list that the synchronizer was built from
+     * @throws IllegalStateException if that tensor is ready already in this step
+     */
+    public void ready(int tensor, MpiBuffer gradient) {
+        check(tensor, gradient);
+        lock.lock();
+        try {
+            checkOpen();
+            if (gradients[tensor] != null) {
+                throw new IllegalStateException(
+                        "tensor " + tensor + " is ready already; end each step with await before starting the next");
+            }
+            gradients[tensor] = gradient;
+            while (started < buckets.size() && tryStart(buckets.get(started))) {
+                started++;
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /**
+     * Ends the step: waits until every gradient holds the average. If the wait is interrupted, the step stays pending.
+     *
+     * @throws IllegalStateException if a tensor is not ready. Give zeros for one that a step did not use
+     * @throws io.jmpi.MpiException if a rank has failed or has given the step up
+     */
+    public void await() {
+        await(Waiter.FOREVER);
+    }
+
+    /** As {@link #await()}, or throws {@link io.jmpi.MpiTimeoutException} and leaves the step pending. */
+    public void await(Duration timeout) {
+        await(Waiter.nanosOf(timeout));
+    }
+
+    /** A whole step, for a backward pass that yields all gradients at once. */
+    public void average(List<MpiBuffer> all) {
+        if (all.size() != shapes.size()) {
+            throw new IllegalArgumentException(
+                    "there are " + all.size() + " gradients for " + shapes.size() + " tensors; give one for each");
+        }
+        for (int tensor = 0; tensor < all.size(); tensor++) {
+            check(tensor, all.get(tensor));
+        }
+        for (int tensor = all.size() - 1; tensor >= 0; tensor--) {
+            ready(tensor, all.get(tensor));
+        }
+        await();
+    }
+
+    /**
+     * Frees the thread and the memory. A step that is under way is given up, and fails on the other ranks too. Nothing
+     * touches its gradients afterwards. A second call does nothing.
+     */
+    @Override
+    public void close() {
+        boolean midStep;
+        lock.lock();
+        try {
+            if (closed) {
+                return;
+            }
+            closed = true;
+            midStep = started > 0;
+        } finally {
+            lock.unlock();
+        }
+        if (midStep) {
+            revoke();
+        }
+        pipeline.close();
+        averager.close();
+        communicator.close();
+    }
+
+    private void await(long timeoutNanos) {
+        lock.lock();
+        try {
+            checkOpen();
+            int missing = Arrays.asList(gradients).indexOf(null);
+            if (missing >= 0) {
+                throw new IllegalStateException("tensor " + missing + " is not ready, so the step cannot end; call ready"
+                        + " for every tensor first, with zeros for one that the step did not use");
+            }
+        } finally {
+            lock.unlock();
+        }
+        pipeline.await(timeoutNanos);
+        lock.lock();
+        try {
+            Arrays.fill(gradients, null);
+            started = 0;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private boolean tryStart(Bucket bucket) {
+        // The tensor that a backward pass completes last is the likeliest to be missing.
+        if (bucket.tensors().reversed().stream().anyMatch(tensor -> gradients[tensor] == null)) {
+            return false;
+        }
+        List<MpiBuffer> members = bucket.tensors().stream()
+                .map(tensor -> Objects.requireNonNull(gradients[tensor]))
+                .toList();
+        pipeline.submit(() -> averager.average(bucket, members));
+        return true;
+    }
+
+    private void revoke() {
+        try {
+            communicator.revoke();
+        } catch (IllegalStateException ignored) {
+            // The Mpi is closed, which has ended the step.
+        }
+    }
+
+    private void checkOpen() {
+        if (closed) {
+            throw new IllegalStateException("this synchronizer is closed; use it only inside its try block");
+        }
+    }
+
+    private void check(int tensor, MpiBuffer gradient) {
+        if (tensor < 0 || tensor >= shapes.size()) {
+            throw new IndexOutOfBoundsException("there is no tensor " + tensor + "; give 0 to " + (shapes.size() - 1));
+        }
+        if (!Shape.of(gradient).equals(shapes.get(tensor))) {
+            throw new IllegalArgumentException("tensor " + tensor + " has " + shapes.get(tensor) + ", but its gradient has "
+                    + Shape.of(gradient) + "; number the tensors as in the list that was given to build");
+        }
+        MemorySegment segment = gradient.kind() == MemoryKind.DEVICE ? null : gradient.segment();
+        if (segment != null && (segment.isReadOnly() || !segment.isAccessibleBy(ANOTHER_THREAD))) {
+            throw new IllegalArgumentException("the gradient of tensor " + tensor + " is "
+                    + (segment.isReadOnly()
+                            ? "read-only; give the buffer that the average is to be written to"
+                            : "in a confined arena, which the background cannot touch; use Arena.ofShared"));
+        }
+    }
+
+    /** The options of a synchronizer, which all ranks must give alike. Not thread-safe. */
+    public static final class Builder {
+        private final Mpi mpi;
+        private final Communicator communicator;
+        private long bucketBytes = 1 << 20;
+        private @Nullable Datatype wire;
+
+        private Builder(Mpi mpi, Communicator communicator) {
+            this.mpi = mpi;
+            this.communicator = communicator;
+        }
+
+        /**
+         * Sets the most bytes that are fused into one collective. A tensor of over a quarter of that is averaged where
+         * it lies. Default: 1 MiB.
+         */
+        public Builder bucketBytes(long bytes) {
+            if (bytes < 1) {
+                throw new IllegalArgumentException("a bucket cannot have " + bytes + " bytes; give 1 or more");
+            }
+            bucketBytes = bytes;
+            return this;
+        }
+
+        /**
+         * Sends {@link Datatype#FLOAT} gradients as {@link Datatype#BFLOAT16} or {@link Datatype#FLOAT16}, which halves
+         * the bytes. Sums are still taken in floats. In FLOAT16, values beyond 65,504 become infinite.
+         */
+        public Builder compress(Datatype onTheWire) {
+            if (!onTheWire.equals(Datatype.BFLOAT16) && !onTheWire.equals(Datatype.FLOAT16)) {
+                throw new IllegalArgumentException("cannot compress to " + onTheWire + "; give BFLOAT16 or FLOAT16");
+            }
+            wire = onTheWire;
+            return this;
+        }
+
+        /**
+         * Makes the synchronizer, with a communicator of its own. Collective.
+         *
+         * @param parameters the model's tensors, from the first layer to the last. Only their counts and types matter,
+         *     which may be FLOAT, DOUBLE, FLOAT16 and BFLOAT16
+         * @throws io.jmpi.MpiException if the ranks' tensors or options differ
+         */
+        public GradientSynchronizer build(List<MpiBuffer> parameters) {
+            for (int tensor = 0; tensor < parameters.size(); tensor++) {
+                Datatype type = parameters.get(tensor).datatype();
+                if (!TYPES.contains(type)) {
+                    throw new IllegalArgumentException("tensor " + tensor + " is of " + type
+                            + ", which has no average; give FLOAT, DOUBLE, FLOAT16 or BFLOAT16, by MpiBuffer.as");
+                }
+            }
+            String options = "buckets of " + bucketBytes + " bytes, " + (wire == null ? "uncompressed" : "as " + wire);
+            Tensors.checkAlike(communicator, parameters, options);
+            return new GradientSynchronizer(this, parameters);
+        }
+    }
+}

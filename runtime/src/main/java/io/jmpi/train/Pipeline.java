@@ -1,0 +1,130 @@
+package io.jmpi.train;
+import java.time.temporal.ChronoUnit;
+import io.jmpi.runtime.bootstrap.Threads;
+
+import io.jmpi.MpiException;
+import io.jmpi.MpiTimeoutException;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs tasks in order on a background thread, until one fails. The thread ends when it has been idle for a while, so a
+ * pipeline that nobody closes leaves none behind. Thread-safe.
+ */
+final class Pipeline {
+    private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+    private final ReentrantLock lock = new ReentrantLock();
+    private final Condition changed = lock.newCondition();
+
+    /** The running task is the first. */
+    private final Queue<Runnable> tasks = new ArrayDeque<>();
+
+    private @Nullable Thread thread;
+    private @Nullable Throwable failure;
+    private boolean closed;
+
+    void submit(Runnable task) {
+        lock.lock();
+        try {
+            if (failure == null) {
+                tasks.add(task);
+                changed.signalAll();
+                if (thread == null) {
+                    thread = Thread.ofPlatform().name("jmpi-gradients").daemon().start(this::work);
+                }
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Waits until no task is left, and throws what the failed one threw. */
+    void await(long timeoutNanos) {
+        lock.lock();
+        try {
+            for (long left = timeoutNanos; !tasks.isEmpty(); left = changed.awaitNanos(left)) {
+                if (left <= 0) {
+                    throw new MpiTimeoutException("the gradients were not averaged within "
+                            + TimeUnit.NANOSECONDS.toMillis(timeoutNanos) + " ms; " + tasks.size() + " buckets remain");
+                }
+            }
+            if (failure instanceof Error error) {
+                throw error;
+            }
+            if (failure instanceof RuntimeException exception) {
+                // Its own trace ends in the background thread.
+                exception.fillInStackTrace();
+                throw exception;
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new MpiException("interrupted while waiting for gradients", e);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Waits for the tasks that are left, and for the thread to end. */
+    void close() {
+        Thread last;
+        lock.lock();
+        try {
+            closed = true;
+            changed.signalAll();
+            last = thread;
+        } finally {
+            lock.unlock();
+        }
+        if (last != null) {
+            Threads.joinUninterruptibly(last, ChronoUnit.CENTURIES.getDuration());
+        }
+    }
+
+    private void work() {
+        for (Runnable task = next(false, null); task != null; ) {
+            Throwable thrown = null;
+            try {
+                task.run();
+            } catch (RuntimeException | Error e) {
+                thrown = e;
+            }
+            task = next(true, thrown);
+        }
+    }
+
+    /** Returns null once the thread is to end. */
+    private @Nullable Runnable next(boolean afterTask, @Nullable Throwable thrown) {
+        lock.lock();
+        try {
+            if (thrown != null) {
+                failure = thrown;
+                tasks.clear();
+            } else if (afterTask) {
+                tasks.remove();
+            }
+            if (tasks.isEmpty()) {
+                changed.signalAll();
+                linger();
+            }
+            thread = tasks.isEmpty() ? null : thread;
+            return tasks.peek();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void linger() {
+        try {
+            for (long left = LINGER_NANOS; tasks.isEmpty() && !closed && left > 0; ) {
+                left = changed.awaitNanos(left);
+            }
+        } catch (InterruptedException ignored) {
+            // The next task starts another thread.
+        }
+    }
+}

@@ -1,0 +1,164 @@
+package io.jmpi;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Revoke, agree and shrink, on ranks that are threads. */
+class RecoveryTest {
+    private static final int LARGE = 1 << 20;
+
+    @ParameterizedTest
+    @ValueSource(strings = {"sm", "tcp"})
+    void aRevocationEndsEveryKindOfWait(String transport) {
+        CountDownLatch ready = new CountDownLatch(6);
+        Mpi.builder().transport(transport).runThreads(7, mpi -> {
+            Communicator world = mpi.world();
+            Communicator spared = world.dup();
+            MpiBuffer large = MpiBuffer.of(new byte[LARGE]);
+            if (world.rank() == 0) {
+                ready.await();
+                Thread.sleep(50);
+                world.revoke();
+            } else {
+                ready.countDown();
+                assertThatThrownBy(() -> waitForRankZero(world, large))
+                        .isInstanceOf(RevokedException.class)
+                        .hasMessageContainingAll("rank 0 has revoked", "shrink");
+            }
+
+            assertThat(world.isRevoked()).isTrue();
+            assertThatThrownBy(() -> world.send(large, 0, 0)).isInstanceOf(RevokedException.class);
+            assertThatThrownBy(world::dup).isInstanceOf(RevokedException.class);
+            assertThat(spared.isRevoked()).isFalse();
+            assertThat(count(spared)).isEqualTo(7);
+            assertThat(count(world.shrink())).isEqualTo(7);
+        });
+    }
+
+    private static void waitForRankZero(Communicator world, MpiBuffer large) {
+        switch (world.rank()) {
+            case 1 -> world.recv(large, 0, 0);
+            case 2 -> world.send(large, 0, 0);
+            case 3 -> world.probe(Communicator.ANY_SOURCE, 0);
+            case 4 -> world.barrier();
+            case 5 -> world.ibarrier().await();
+            default -> {
+                Request request = world.issend(large.slice(0, 1), 0, 0);
+                while (!request.test()) {
+                    Thread.yield();
+                }
+            }
+        }
+    }
+
+    @Test
+    void aRevocationCountsEvenIfItComesBeforeTheCommunicatorIsMade() {
+        Mpi.runThreads(4, mpi -> {
+            for (int round = 0; round < 300; round++) {
+                try (Communicator copy = mpi.world().dup()) {
+                    if (copy.rank() == round % 4) {
+                        copy.revoke();
+                    }
+                    assertThatThrownBy(() -> copy.recv(MpiBuffer.of(new int[1]), Communicator.ANY_SOURCE, 0))
+                            .isInstanceOf(RevokedException.class);
+                }
+            }
+        });
+    }
+
+    @Test
+    void survivorsAgreeAndShrinkInTheirOwnOrder() {
+        Mpi.runThreads(5, mpi -> {
+            int rank = mpi.world().rank();
+            Communicator reversed = mpi.world().split(0, -rank);
+            assertThat(reversed.agree(true)).isTrue();
+            if (rank == 1) {
+                mpi.fail(new IllegalStateException("gone"));
+                return;
+            }
+            if (rank == 3) {
+                return;
+            }
+
+            assertThat(reversed.agree(~(1 << rank))).isEqualTo(~0b10101);
+            assertThat(reversed.agree(rank != 2)).isFalse();
+            assertThat(reversed.failed().size()).isEqualTo(1);
+            assertThatThrownBy(reversed::barrier).isInstanceOf(PeerFailedException.class);
+            Communicator survivors = reversed.shrink();
+            int[] ranks = new int[3];
+            survivors.allGather(MpiBuffer.of(new int[] {rank}), MpiBuffer.of(ranks));
+            assertThat(ranks).containsExactly(4, 2, 0);
+            assertThat(survivors.failed().size()).isZero();
+        });
+    }
+
+    @Test
+    void aRankThatShrinksIsANoToThoseWhoHaveNotNoticedYet() {
+        Mpi.runThreads(3, mpi -> {
+            Communicator world = mpi.world();
+            if (world.rank() > 0) {
+                assertThat(world.agree(true)).isFalse();
+                assertThat(world.admit()).isEmpty();
+            }
+            assertThat(count(world.shrink())).isEqualTo(3);
+        });
+    }
+
+    @Test
+    void ranksThatMakeDifferentCallsAreTold() {
+        Mpi.runThreads(2, mpi -> {
+            Communicator world = mpi.world();
+            List<Runnable> calls = List.of(() -> world.agree(true), world::admit);
+            assertThatThrownBy(calls.get(world.rank())::run).hasMessageContainingAll("agree", "admit", "one order");
+        });
+    }
+
+    @Test
+    void aVoteThatTimesOutStillCounts() {
+        CountDownLatch timedOut = new CountDownLatch(1);
+        Mpi.runThreads(2, mpi -> {
+            Communicator world = mpi.world();
+            if (world.rank() == 0) {
+                assertThatThrownBy(() -> world.agree(false, Duration.ofMillis(10)))
+                        .isInstanceOf(MpiTimeoutException.class);
+                timedOut.countDown();
+            } else {
+                timedOut.await();
+                assertThat(world.agree(true)).isFalse();
+            }
+            assertThat(world.agree(true)).isTrue();
+        });
+    }
+
+    @Test
+    void afterAShrinkClosingDeliversWhatWasSent() {
+        Mpi.builder().transport("tcp").runThreads(3, mpi -> {
+            if (mpi.world().rank() == 2) {
+                mpi.fail(new IllegalStateException("gone"));
+                return;
+            }
+            Communicator survivors = mpi.world().shrink();
+            MpiBuffer large = MpiBuffer.of(new byte[LARGE]);
+            if (survivors.rank() == 0) {
+                var _ = survivors.isend(large, 1, 0);
+            } else {
+                // Longer than a close waits while a failure stands.
+                Thread.sleep(300);
+                assertThat(survivors.recv(large, 0, 0).count()).isEqualTo(LARGE);
+            }
+        });
+    }
+
+    private static int count(Communicator communicator) {
+        int[] count = {1};
+        communicator.allReduce(MpiBuffer.of(count), Op.SUM);
+        return count[0];
+    }
+}

@@ -1,0 +1,92 @@
+package io.jmpi.runtime.bootstrap;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.IntStream;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import org.junit.jupiter.api.Test;
+
+class PollTest {
+    private static final int SIZE = 6;
+    private static final Vote.Poll POLL = new Vote.Poll(new CommunicatorId(0, 0), 0);
+
+    /** A job that has formed, and what each of its ranks has heard since. */
+    private record Fixture(Job job, List<List<Notice>> heard) {
+        static Fixture form() {
+            List<List<Notice>> heard = new ArrayList<>();
+            Job job = new Job(SIZE, (notice, ranks) -> ranks.stream().forEach(rank -> heard.get(rank).add(notice)));
+            for (int rank = 0; rank < SIZE; rank++) {
+                heard.add(new ArrayList<>());
+                job.admit(rank);
+                job.accept(rank, new Report.Card(new byte[0]));
+            }
+            heard.forEach(List::clear);
+            return new Fixture(job, heard);
+        }
+
+        void vote(int rank, int... lost) {
+            BitSet all = new BitSet();
+            all.set(0, SIZE);
+            BitSet unreachable = new BitSet();
+            IntStream.of(lost).forEach(unreachable::set);
+            job.accept(rank, new Report.Cast(new Vote(POLL, all, unreachable, Vote.Motion.AGREE, rank)));
+        }
+
+        List<Verdict> verdictsOf(int rank) {
+            return heard.get(rank).stream()
+                    .filter(Notice.Decided.class::isInstance)
+                    .map(notice -> ((Notice.Decided) notice).verdict())
+                    .toList();
+        }
+    }
+
+    @Property(seed = "1", tries = 500)
+    void inAnyOrderOfVotesAndFailuresSurvivorsHearOneVerdictAfterTheFailuresThatItCounts(@ForAll long seed) {
+        Random random = new Random(seed);
+        Fixture fixture = Fixture.form();
+        List<Runnable> events = new ArrayList<>();
+        List<Integer> survivors = new ArrayList<>();
+        for (int rank : IntStream.range(0, SIZE).toArray()) {
+            events.add(() -> fixture.vote(rank));
+            if (rank > 0 && random.nextInt(3) == 0) {
+                events.add(() -> fixture.job.accept(rank, new Report.Fail("killed")));
+            } else {
+                survivors.add(rank);
+            }
+        }
+        Collections.shuffle(events, random);
+
+        events.forEach(Runnable::run);
+
+        Verdict verdict = fixture.verdictsOf(0).getFirst();
+        List<Integer> counted =
+                verdict.ballots().stream().map(Verdict.Ballot::rank).toList();
+        assertThat(counted).containsAll(survivors).isSorted();
+        for (int survivor : survivors) {
+            List<Notice> heard = fixture.heard.get(survivor);
+            assertThat(fixture.verdictsOf(survivor)).containsExactly(verdict);
+            assertThat(heard.indexOf(new Notice.Decided(verdict))).isEqualTo(SIZE - counted.size());
+        }
+    }
+
+    @Test
+    void ofTwoRanksThatCannotReachEachOtherTheFirstToSaySoStays() {
+        Fixture fixture = Fixture.form();
+
+        fixture.vote(4, 1);
+        fixture.vote(1, 4);
+        IntStream.of(0, 2, 3, 5).forEach(fixture::vote);
+
+        assertThat(fixture.heard.get(1))
+                .containsExactly(new Notice.Ended("rank 1 was declared dead: rank 4 could not reach it"));
+        assertThat(fixture.verdictsOf(0).getFirst().ballots())
+                .extracting(Verdict.Ballot::rank)
+                .containsExactly(0, 2, 3, 4, 5);
+    }
+}
