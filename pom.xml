@@ -17,6 +17,8 @@
     <module>mtl</module>
     <module>runtime</module>
     <module>examples</module>
+    <module>examples/djl</module>
+    <module>examples/spark</module>
     <module>launcher</module>
     <module>it</module>
   </modules>
@@ -24,7 +26,6 @@
   <properties>
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <netty.version>4.2.21.Final</netty.version>
     <!-- True runs the cross product of transports, library versions and sizes. -->
     <jmpi.test.full>false</jmpi.test.full>
     <test.jvm.options/>
@@ -66,16 +67,6 @@
         <groupId>io.jmpi</groupId>
         <artifactId>jmpi-launcher</artifactId>
         <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>io.netty</groupId>
-        <artifactId>netty-transport</artifactId>
-        <version>${netty.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>io.netty</groupId>
-        <artifactId>netty-codec-base</artifactId>
-        <version>${netty.version}</version>
       </dependency>
       <dependency>
         <groupId>info.picocli</groupId>

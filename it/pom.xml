@@ -36,6 +36,40 @@
       <version>1.7.36</version>
       <scope>test</scope>
     </dependency>
+    <!-- Only so that they are built first: they run from their own jars. -->
+    <dependency>
+      <groupId>io.jmpi</groupId>
+      <artifactId>jmpi-examples-djl</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.jmpi</groupId>
+      <artifactId>jmpi-examples-spark</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <!-- Another version than jmpi's own, as an embedding program may have. -->
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-transport</artifactId>
+      <version>4.1.118.Final</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

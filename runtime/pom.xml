@@ -11,6 +11,10 @@
   <artifactId>jmpi-runtime</artifactId>
   <description>The public API: communicators, collectives, settings and bootstrap.</description>
 
+  <properties>
+    <netty.version>4.2.21.Final</netty.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.jmpi</groupId>
@@ -19,11 +23,13 @@
     <dependency>
       <groupId>io.netty</groupId>
       <artifactId>netty-transport</artifactId>
+      <version>${netty.version}</version>
       <optional>true</optional>
     </dependency>
     <dependency>
       <groupId>io.netty</groupId>
       <artifactId>netty-codec-base</artifactId>
+      <version>${netty.version}</version>
       <optional>true</optional>
     </dependency>
   </dependencies>

@@ -26,7 +26,9 @@ public final class Jmpirun {
     /** The checkout. */
     public static final Path ROOT = Path.of(System.getProperty("jmpi.test.root"));
 
-    private final List<String> command;
+    public static final String JAVA = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+
+private final List<String> command;
     private final ProcessBuilder builder = new ProcessBuilder();
     private byte[] stdin = new byte[0];
     private Duration deadline = Duration.ofSeconds(100);
@@ -46,6 +48,11 @@ public final class Jmpirun {
     /** {@code bin/jmpi} with these arguments. */
     public static Jmpirun jmpi(String... args) {
         return new Jmpirun(ROOT.resolve("bin/jmpi").toString(), args);
+    }
+
+    /** A plain JVM with native access and these arguments. */
+    public static Jmpirun java(String... args) {
+        return new Jmpirun(JAVA, "--enable-native-access=ALL-UNNAMED").args(args);
     }
 
     /** Any other command, such as a plain {@code java}. */

@@ -120,8 +120,7 @@ public record Network(String name, String transport, Map<String, String> setting
 
     /** Starts a plain JVM that can join the job by the ticket in {@link #TICKET}. */
     public Jmpirun.Running worker(Rendezvous rendezvous, String heap, Class<?> main, String... args) {
-        String java = Path.of(System.getProperty("java.home"), "bin/java").toString();
-        return Jmpirun.command(java, "-Xmx" + heap, "--enable-native-access=ALL-UNNAMED")
+        return Jmpirun.java("-Xmx" + heap)
                 .args(options())
                 .program(main, args)
                 .env(TICKET, rendezvous.ticket())

@@ -1,4 +1,8 @@
 package io.jmpi.it.launch;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.ParameterizedTest;
+import io.jmpi.it.contract.Network;
+import java.util.Map;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -19,9 +23,16 @@ import org.junit.jupiter.api.Test;
 
 /** Tasks in a long-lived JVM, as Spark's executors run them: a stage fails, and is tried again. */
 class RetryTest {
-    @Test
+    static List<Network> networks() {
+        return List.of(Network.sm(), Network.ofiTcp());
+    }
+
+    @ParameterizedTest
+    @MethodSource("networks")
     @SuppressWarnings("unchecked")
-    void aFailedJobCanBeFormedAgainAlsoFromASecondClassLoader() throws Exception {
+    void aFailedJobCanBeFormedAgainAlsoFromASecondClassLoader(Network network) throws Exception {
+        Task good = new Task(network.settings(), false);
+        String success = "2 over " + network.transport();
         List<URL> classPath = new ArrayList<>();
         for (String entry : System.getProperty("java.class.path").split(File.pathSeparator)) {
             classPath.add(Path.of(entry).toUri().toURL());
@@ -30,13 +41,12 @@ class RetryTest {
                 new URLClassLoader(classPath.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
             BiFunction<String, Integer, String> foreign =
                     (BiFunction<String, Integer, String>) loader.loadClass(Task.class.getName())
-                            .getConstructor(boolean.class)
-                            .newInstance(false);
+                            .getConstructor(Map.class, boolean.class).newInstance(network.settings(), false);
             assertThat(foreign).isNotInstanceOf(Task.class);
 
-            assertThat(stage(new Task(false), new Task(true))).containsExactly("PeerFailedException", "gave up");
-            assertThat(stage(new Task(false), new Task(false))).containsOnly("2 over sm");
-            assertThat(stage(new Task(false), foreign)).containsOnly("2 over sm");
+            assertThat(stage(good, new Task(network.settings(), true))).containsExactly("PeerFailedException", "gave up");
+            assertThat(stage(good, good)).containsOnly(success);
+            assertThat(stage(good, foreign)).containsOnly(success);
         }
     }
 
@@ -49,10 +59,12 @@ class RetryTest {
     }
 
     /** Takes a ticket and a rank, and says how it went. */
-    public record Task(boolean fails) implements BiFunction<String, Integer, String> {
+    public record Task(Map<String, String> settings, boolean fails) implements BiFunction<String, Integer, String> {
         @Override
         public String apply(String ticket, Integer rank) {
-            try (Mpi mpi = Mpi.join(ticket, rank)) {
+            Mpi.Builder builder = Mpi.builder();
+settings.forEach(builder::set);
+try (Mpi mpi = builder.join(ticket, rank)) {
                 if (fails) {
                     return "gave up";
                 }

@@ -1,0 +1,96 @@
+package io.jmpi.examples.train;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.jmpi.Rendezvous;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+
+/**
+ * A driver that trains a model on four worker processes, kills one in the middle of the first epoch, and starts a
+ * replacement. With the argument {@code --undisturbed} it kills none.
+ */
+public final class Elastic {
+    private final Rendezvous rendezvous;
+    private final List<Process> workers = new ArrayList<>();
+    private final BlockingQueue<Output> outputs = new LinkedBlockingQueue<>();
+
+    /** A worker's line, or its end. */
+    private record Output(Process worker, String line, boolean ended) {}
+
+    private Elastic(Rendezvous rendezvous) {
+        this.rendezvous = rendezvous;
+    }
+
+    public static void main(String[] args) throws IOException, InterruptedException {
+        boolean undisturbed = List.of(args).equals(List.of("--undisturbed"));
+        if (args.length > 0 && !undisturbed) {
+            throw new IllegalArgumentException("the only option is --undisturbed");
+        }
+        // The workers end by themselves when the rendezvous closes, or this process dies.
+        try (Rendezvous rendezvous = Rendezvous.open(ElasticWorker.WORKERS)) {
+            new Elastic(rendezvous).drive(undisturbed);
+        }
+    }
+
+    private void drive(boolean undisturbed) throws IOException, InterruptedException {
+        while (workers.size() < rendezvous.size()) {
+            startWorker();
+        }
+        Process victim = null;
+        long killedAt = 0;
+        for (int ended = 0; ended < workers.size(); ) {
+            Output output = outputs.take();
+            if (output.ended) {
+                ended++;
+                if (output.worker.waitFor() != 0 && !output.worker.equals(victim)) {
+                    throw new IllegalStateException("a worker failed, and has said why");
+                }
+                continue;
+            }
+            System.out.println(output.line);
+            if (!undisturbed && victim == null && output.line.startsWith("step 100 ")) {
+                victim = workers.get(1);
+                victim.toHandle().destroyForcibly();
+                killedAt = System.nanoTime();
+                System.out.println("driver: killed a worker");
+                startWorker();
+            } else if (killedAt != 0 && output.line.endsWith(" on 3 workers")) {
+                long millis = Duration.ofNanos(System.nanoTime() - killedAt).toMillis();
+                System.out.println("driver: the survivors finished a step " + millis + " ms after the kill");
+                killedAt = 0;
+            }
+        }
+    }
+
+    private void startWorker() throws IOException {
+        List<String> command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "--enable-native-access=ALL-UNNAMED",
+                "-cp",
+                System.getProperty("java.class.path")));
+        System.getProperties().forEach((name, value) -> {
+            if (name.toString().matches("(jmpi|fashion)\\..*")) {
+                command.add("-D" + name + "=" + value);
+            }
+        });
+        command.add(ElasticWorker.class.getName());
+        ProcessBuilder builder = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT);
+        // Not an argument, which other users could read.
+        builder.environment().put(ElasticWorker.TICKET, rendezvous.ticket());
+        Process worker = builder.start();
+        workers.add(worker);
+        Thread.ofPlatform().daemon().start(() -> {
+            try {
+                worker.inputReader(UTF_8).lines().forEach(line -> outputs.add(new Output(worker, line, false)));
+            } finally {
+                outputs.add(new Output(worker, "", true));
+            }
+        });
+    }
+}
