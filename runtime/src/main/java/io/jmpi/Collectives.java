@@ -34,7 +34,7 @@ public abstract sealed class Collectives permits Communicator {
 
     Collectives(Rank owner, Scope scope) {
         this.conductor = new Conductor(owner, scope);
-this.calls = new PointToPoint(owner, scope, conductor.revocation());
+        this.calls = new PointToPoint(owner, scope, conductor.revocation());
         this.even = new Invocations(calls, conductor);
         this.uneven = new BlockLists(calls, conductor);
     }

@@ -1,5 +1,4 @@
 package io.jmpi;
-import io.jmpi.runtime.rank.Recovery;
 
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.Envelope;
@@ -7,6 +6,7 @@ import io.jmpi.mtl.SendMode;
 import io.jmpi.runtime.coll.Occasion;
 import io.jmpi.runtime.coll.Scopes;
 import io.jmpi.runtime.rank.Rank;
+import io.jmpi.runtime.rank.Recovery;
 import io.jmpi.runtime.rank.Scope;
 import io.jmpi.runtime.rank.Waiter;
 import java.time.Duration;
@@ -38,12 +38,12 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
 
     final Rank owner;
     private final Recovery recovery;
-private final boolean predefined;
+    private final boolean predefined;
 
     Communicator(Rank owner, Scope scope, boolean predefined) {
         super(owner, scope);
         this.owner = owner;
-this.recovery = new Recovery(owner, scope, conductor.revocation());
+        this.recovery = new Recovery(owner, scope, conductor.revocation());
         this.predefined = predefined;
     }
 

@@ -164,8 +164,9 @@ public final class Mpi implements AutoCloseable {
 
     /**
      * Leaves the job and frees everything that this rank holds. Waits until the messages that it has sent have reached
-     * their ranks, but not for those ranks to receive them or to close; after a failure it waits a moment at most, unless a {@link Communicator#shrink} has left the failed rank out.
-     * Requests that are still unmatched are withdrawn. A second call does nothing.
+     * their ranks, but not for those ranks to receive them or to close; after a failure it waits a moment at most,
+     * unless a {@link Communicator#shrink} has left the failed rank out. Requests that are still unmatched are
+     * withdrawn. A second call does nothing.
      */
     @Override
     public void close() {

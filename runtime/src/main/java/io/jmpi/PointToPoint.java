@@ -1,5 +1,4 @@
 package io.jmpi;
-import io.jmpi.runtime.rank.Revocation;
 
 import io.jmpi.mtl.Absence;
 import io.jmpi.mtl.Awaitable;
@@ -14,6 +13,7 @@ import io.jmpi.mtl.Send;
 import io.jmpi.mtl.SendMode;
 import io.jmpi.runtime.rank.Members;
 import io.jmpi.runtime.rank.Rank;
+import io.jmpi.runtime.rank.Revocation;
 import io.jmpi.runtime.rank.Scope;
 import io.jmpi.runtime.rank.Waiter;
 import java.util.Objects;
@@ -28,7 +28,7 @@ final class PointToPoint {
     final Rank rank;
     final Members members;
     private final Scope scope;
-private final Revocation revocation;
+    private final Revocation revocation;
 
     private final int size;
     private final long context;
@@ -43,7 +43,7 @@ private final Revocation revocation;
         this.waiter = new Waiter(rank);
         this.rank = rank;
         this.scope = scope;
-this.revocation = revocation;
+        this.revocation = revocation;
         this.members = scope.members();
         this.size = members.size();
         this.context = scope.messageContext(members.rank());
@@ -51,13 +51,13 @@ this.revocation = revocation;
 
     /** Begins every call of the communicator. */
     void checkOpen() {
-checkNotClosed();
-revocation.check();
-}
+        checkNotClosed();
+        revocation.check();
+    }
 
-/** Begins a call that a revoked communicator still takes. */
-void checkNotClosed() {
-rank.checkOpen();
+    /** Begins a call that a revoked communicator still takes. */
+    void checkNotClosed() {
+        rank.checkOpen();
         if (closed) {
             throw new IllegalStateException("this communicator is closed; use it only inside its try block");
         }
@@ -137,7 +137,8 @@ rank.checkOpen();
                 buffer.datatype().id,
                 buffer.memory,
                 buffer.offset,
-                buffer.byteSize(), mode));
+                buffer.byteSize(),
+                mode));
     }
 
     /** Returns null for {@link Communicator#PROC_NULL}. */
@@ -235,15 +236,10 @@ rank.checkOpen();
         long start = Waiter.startOf(timeoutNanos);
         Probe probe = new Probe(members.peer(source), tag, claim);
         if (!waiter.awaitBriefly(probe, timeoutNanos, start)) {
-            waiter.awaitRest(
-                    probe,
-                    timeoutNanos,
-                    start,
-                    () -> describe("probe for", probe.source, tag),
-                    () -> {
-revocation.check();
-return absenceOf(probe.source);
-});
+            waiter.awaitRest(probe, timeoutNanos, start, () -> describe("probe for", probe.source, tag), () -> {
+                revocation.check();
+                return absenceOf(probe.source);
+            });
         }
         return Objects.requireNonNull(probe.found);
     }
@@ -290,7 +286,8 @@ return absenceOf(probe.source);
     private @Nullable Receive post(MpiBuffer buffer, int source, int tag, boolean blocking) {
         return source == Communicator.PROC_NULL
                 ? null
-                : started(engine.receive(members.peer(source), context, tag, buffer.memory, buffer.offset, buffer.byteSize(), blocking));
+                : started(engine.receive(
+                        members.peer(source), context, tag, buffer.memory, buffer.offset, buffer.byteSize(), blocking));
     }
 
     /** A revocation may have come since the call was checked. */

@@ -6,7 +6,8 @@ import java.time.Duration;
 
 /**
  * The meeting point of a job that has no launcher. A driver opens one and hands its {@link #ticket} to the workers,
- * each of which calls {@link Mpi#join(String)}, or {@link Mpi#join(String, int)} if it knows its rank. The driver need not be a rank itself.
+ * each of which calls {@link Mpi#join(String)}, or {@link Mpi#join(String, int)} if it knows its rank. The driver need
+ * not be a rank itself.
  *
  * <p>Ranks learn of each other's failures through the rendezvous, so keep it open until they have all closed their
  * {@code Mpi}. It serves one job, and those that {@link Communicator#admit} makes of it. All methods are thread-safe.
@@ -72,7 +73,8 @@ public final class Rendezvous implements AutoCloseable {
 
         /**
          * Sets how long after the first worker the last may join. Once that has passed, {@code Mpi.join} throws an
-         * {@link MpiTimeoutException} that names the absent ranks. A replacement waits as long to be admitted. Default: 5 minutes.
+         * {@link MpiTimeoutException} that names the absent ranks. A replacement waits as long to be admitted. Default:
+         * 5 minutes.
          */
         public Builder deadline(Duration deadline) {
             if (!deadline.isPositive()) {

@@ -212,7 +212,10 @@ public sealed class Request permits PersistentRequest {
     /** Whether the request ended because a rank, its communicator or the job is gone. */
     final boolean isLost() {
         Operation current = operation;
-        return current != null && (current.outcome() == Outcome.PEER_FAILED || current.outcome() == Outcome.REVOKED || current.outcome() == Outcome.STOPPED);
+        return current != null
+                && (current.outcome() == Outcome.PEER_FAILED
+                        || current.outcome() == Outcome.REVOKED
+                        || current.outcome() == Outcome.STOPPED);
     }
 
     final @Nullable Absence absence() {

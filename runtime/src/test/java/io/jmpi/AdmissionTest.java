@@ -100,7 +100,12 @@ class AdmissionTest {
 
             assertThat(all(workers))
                     .containsExactlyInAnyOrder(
-                            "lost in job 0", "lost in job 1", "lost in job 2", "rank 0 of 3", "rank 1 of 3", "rank 2 of 3");
+                            "lost in job 0",
+                            "lost in job 1",
+                            "lost in job 2",
+                            "rank 0 of 3",
+                            "rank 1 of 3",
+                            "rank 2 of 3");
         }
     }
 

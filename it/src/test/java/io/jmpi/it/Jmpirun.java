@@ -26,9 +26,10 @@ public final class Jmpirun {
     /** The checkout. */
     public static final Path ROOT = Path.of(System.getProperty("jmpi.test.root"));
 
-    public static final String JAVA = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    public static final String JAVA =
+            Path.of(System.getProperty("java.home"), "bin", "java").toString();
 
-private final List<String> command;
+    private final List<String> command;
     private final ProcessBuilder builder = new ProcessBuilder();
     private byte[] stdin = new byte[0];
     private Duration deadline = Duration.ofSeconds(100);

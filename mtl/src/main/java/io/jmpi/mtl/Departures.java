@@ -1,6 +1,6 @@
 package io.jmpi.mtl;
-import java.util.BitSet;
 
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,8 +19,8 @@ final class Departures {
     private final Peer.Shared shared;
     private final Map<Long, IntPredicate> sendersByContext = new HashMap<>();
     private final BitSet unacknowledged = new BitSet();
-private volatile int losses;
-private volatile @Nullable Peer firstFailed;
+    private volatile int losses;
+    private volatile @Nullable Peer firstFailed;
     private volatile @Nullable String stopCause;
 
     Departures(PeerTable peers, Progress progress, Peer.Shared shared) {
@@ -56,9 +56,9 @@ private volatile @Nullable Peer firstFailed;
         if (how == Peer.State.FAILED) {
             if (firstFailed == null) {
                 firstFailed = peer;
-}
-unacknowledged.set(peer.id);
-countLoss();
+            }
+            unacknowledged.set(peer.id);
+            countLoss();
             for (Receive receive : matcher.withdrawAll(posted -> mayNeed(posted, peer))) {
                 receive.fail(Outcome.PEER_FAILED, peer.id, cause);
             }
@@ -72,7 +72,7 @@ countLoss();
             return;
         }
         stopCause = cause;
-countLoss();
+        countLoss();
         // First, so that neither a peer nor a provider touches a buffer after its operation has ended.
         progress.closeTransports();
         shared.ipc().close();

@@ -23,7 +23,7 @@ final class Drain {
     private final EngineLock lock;
     private final PeerTable peers;
     private final Matcher matcher;
-private final Departures departures;
+    private final Departures departures;
     private boolean interrupted;
     private boolean recalledAny;
 
@@ -32,7 +32,7 @@ private final Departures departures;
         this.lock = lock;
         this.peers = peers;
         this.matcher = matcher;
-this.departures = departures;
+        this.departures = departures;
     }
 
     /** Returns whether every message that was sent has arrived. */
@@ -75,7 +75,7 @@ this.departures = departures;
 
     private boolean awaitWhileHealthy(Predicate<Peer> condition, long nanos) {
         return await(() -> !departures.isRecovered() || allPeers(condition), nanos)
- && await(departures::isRecovered, 0);
+                && await(departures::isRecovered, 0);
     }
 
     /** Closing is how an interrupted program cleans up, so an interrupt must not cut it short. */

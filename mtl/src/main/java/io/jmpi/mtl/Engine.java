@@ -150,7 +150,7 @@ public final class Engine {
             send.begin(peer, context, tag, memory, offset, length, mode.blocking);
             send.note = note;
             send.synchronous = mode.synchronous;
-send.revocation = null;
+            send.revocation = null;
             send.stage = Send.Stage.QUEUED;
             start(send, Held.NONE, mode.blocking);
             return send;

@@ -18,8 +18,8 @@ public enum Outcome {
     /** See {@link Operation#peer} and {@link Operation#cause}. */
     PEER_FAILED,
     /** Its context was revoked before it was matched: see {@link Operation#cause}. */
- REVOKED,
+    REVOKED,
 
- /** The engine has stopped: see {@link Operation#cause}. */
+    /** The engine has stopped: see {@link Operation#cause}. */
     STOPPED
 }

@@ -125,11 +125,11 @@ final class Outlet {
     }
 
     /** The sends that wait for room. */
- List<Send> queued() {
- return envelopes.stream().filter(send -> !send.isDone()).toList();
-}
+    List<Send> queued() {
+        return envelopes.stream().filter(send -> !send.isDone()).toList();
+    }
 
- /** Empties the backlog, and returns the sends that were in it. */
+    /** Empties the backlog, and returns the sends that were in it. */
     List<Send> clear() {
         List<Send> unsent = queued();
         envelopes.clear();

@@ -1,4 +1,5 @@
 package io.jmpi.mtl;
+
 import org.jspecify.annotations.Nullable;
 
 /** A message on its way out. */
@@ -24,9 +25,10 @@ public final class Send extends Operation {
     boolean recalledByClose;
 
     /** Why it was recalled, if its context was revoked. */
- @Nullable String revocation;
+    @Nullable
+    String revocation;
 
- /** On a direct route, whether the receiver has yet to hear that the payload is good. */
+    /** On a direct route, whether the receiver has yet to hear that the payload is good. */
     boolean owesVerdict;
 
     Send() {}
@@ -43,9 +45,9 @@ public final class Send extends Operation {
         if (recalledByClose) {
             fail(Outcome.STOPPED, peer, Drain.CLOSED);
         } else if (revocation != null) {
- fail(Outcome.REVOKED, peer, revocation);
-} else {
- complete(Outcome.CANCELLED);
+            fail(Outcome.REVOKED, peer, revocation);
+        } else {
+            complete(Outcome.CANCELLED);
         }
     }
 }

@@ -172,8 +172,9 @@ public final class GradientSynchronizer implements AutoCloseable {
             checkOpen();
             int missing = Arrays.asList(gradients).indexOf(null);
             if (missing >= 0) {
-                throw new IllegalStateException("tensor " + missing + " is not ready, so the step cannot end; call ready"
-                        + " for every tensor first, with zeros for one that the step did not use");
+                throw new IllegalStateException(
+                        "tensor " + missing + " is not ready, so the step cannot end; call ready"
+                                + " for every tensor first, with zeros for one that the step did not use");
             }
         } finally {
             lock.unlock();
@@ -219,8 +220,9 @@ public final class GradientSynchronizer implements AutoCloseable {
             throw new IndexOutOfBoundsException("there is no tensor " + tensor + "; give 0 to " + (shapes.size() - 1));
         }
         if (!Shape.of(gradient).equals(shapes.get(tensor))) {
-            throw new IllegalArgumentException("tensor " + tensor + " has " + shapes.get(tensor) + ", but its gradient has "
-                    + Shape.of(gradient) + "; number the tensors as in the list that was given to build");
+            throw new IllegalArgumentException(
+                    "tensor " + tensor + " has " + shapes.get(tensor) + ", but its gradient has " + Shape.of(gradient)
+                            + "; number the tensors as in the list that was given to build");
         }
         MemorySegment segment = gradient.kind() == MemoryKind.DEVICE ? null : gradient.segment();
         if (segment != null && (segment.isReadOnly() || !segment.isAccessibleBy(ANOTHER_THREAD))) {

@@ -11,7 +11,8 @@ public final class Parameters {
     /**
      * Overwrites every rank's tensors with the root's. Collective.
      *
-     * @throws io.jmpi.MpiException before anything is overwritten, if the ranks' tensors differ in number, type or count
+     * @throws io.jmpi.MpiException before anything is overwritten, if the ranks' tensors differ in number, type or
+     *     count
      */
     public static void broadcast(Communicator communicator, List<MpiBuffer> tensors, int root) {
         Tensors.checkAlike(communicator, tensors, "");

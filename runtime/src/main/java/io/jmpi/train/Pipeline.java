@@ -1,9 +1,9 @@
 package io.jmpi.train;
-import java.time.temporal.ChronoUnit;
-import io.jmpi.runtime.bootstrap.Threads;
 
 import io.jmpi.MpiException;
 import io.jmpi.MpiTimeoutException;
+import io.jmpi.runtime.bootstrap.Threads;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.concurrent.TimeUnit;

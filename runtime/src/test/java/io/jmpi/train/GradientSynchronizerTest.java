@@ -91,7 +91,8 @@ class GradientSynchronizerTest {
         Mpi.runThreads(2, mpi -> {
             MpiBuffer early = mpi.allocate(Datatype.FLOAT, 1000);
             MpiBuffer late = mpi.allocate(Datatype.FLOAT, 1000);
-            early.segment().setAtIndex(ValueLayout.JAVA_FLOAT, 999, 2 * mpi.world().rank());
+            early.segment()
+                    .setAtIndex(ValueLayout.JAVA_FLOAT, 999, 2 * mpi.world().rank());
             try (GradientSynchronizer synchronizer = GradientSynchronizer.builder(mpi, mpi.world())
                     .bucketBytes(4000)
                     .build(List.of(late, early))) {
@@ -213,8 +214,9 @@ class GradientSynchronizerTest {
     }
 
     private static double largestError(float[][] averages, int ranks, int step) {
-        List<float[][]> inputs =
-                IntStream.range(0, ranks).mapToObj(rank -> gradients(rank, step)).toList();
+        List<float[][]> inputs = IntStream.range(0, ranks)
+                .mapToObj(rank -> gradients(rank, step))
+                .toList();
         double largest = 0;
         for (int tensor = 0; tensor < averages.length; tensor++) {
             for (int i = 0; i < averages[tensor].length; i++) {

@@ -52,7 +52,8 @@ class ShardingTest {
     @Test
     void theOrderNeverChanges() {
         assertThat(new Sharding(60_000, 4, 42).samples(15_001, 0, 1)).containsExactly(57728L, 35610L, 4491L, 47128L);
-        assertThat(new Sharding(1L << 62, 2, -1).samples(7, 0, 1)).containsExactly(4387289705818696740L, 2217000375973876535L);
+        assertThat(new Sharding(1L << 62, 2, -1).samples(7, 0, 1))
+                .containsExactly(4387289705818696740L, 2217000375973876535L);
     }
 
     @Test
@@ -65,8 +66,8 @@ class ShardingTest {
     private static long[] epoch(Sharding sharding, int epoch, int ranks) {
         long steps = sharding.stepsPerEpoch();
         return LongStream.range(epoch * steps, (epoch + 1) * steps)
-                .flatMap(step ->
-                        LongStream.range(0, ranks).flatMap(rank -> LongStream.of(sharding.samples(step, (int) rank, ranks))))
+                .flatMap(step -> LongStream.range(0, ranks)
+                        .flatMap(rank -> LongStream.of(sharding.samples(step, (int) rank, ranks))))
                 .toArray();
     }
 }

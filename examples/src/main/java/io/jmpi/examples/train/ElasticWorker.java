@@ -35,7 +35,8 @@ public final class ElasticWorker implements AutoCloseable {
     public static void main(String[] args) throws InterruptedException {
         try (ElasticWorker worker = new ElasticWorker()) {
             worker.train();
-            System.out.println("rank " + worker.team.rank() + " of " + worker.team.size() + ": " + worker.model.summary());
+            System.out.println(
+                    "rank " + worker.team.rank() + " of " + worker.team.size() + ": " + worker.model.summary());
         }
     }
 

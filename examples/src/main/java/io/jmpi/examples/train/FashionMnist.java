@@ -59,7 +59,8 @@ public final class FashionMnist {
             return data;
         } catch (IOException e) {
             throw new UncheckedIOException(
-                    "cannot read " + file + "; run apt install dataset-fashion-mnist, or give -Dfashion.mnist=FOLDER", e);
+                    "cannot read " + file + "; run apt install dataset-fashion-mnist, or give -Dfashion.mnist=FOLDER",
+                    e);
         }
     }
 }

@@ -29,7 +29,6 @@ public final class GradientBench {
 
     private static final int WARM_UP_ROUNDS = 3;
     private static final Duration BACKWARD_PASS = Duration.ofMillis(150);
-    
 
     private final Communicator world;
     private final List<MpiBuffer> gradients = new ArrayList<>();
@@ -101,12 +100,16 @@ public final class GradientBench {
                 Duration.ZERO,
                 tensor -> compressed.ready(tensor, gradients.get(tensor)),
                 compressed::await);
-        time("synchroniser, beyond a backward pass of " + BACKWARD_PASS.toMillis() + " ms", BACKWARD_PASS, handOver, plain::await);
+        time(
+                "synchroniser, beyond a backward pass of " + BACKWARD_PASS.toMillis() + " ms",
+                BACKWARD_PASS,
+                handOver,
+                plain::await);
     }
 
     /**
-     * Notes what a step takes beyond its backward pass. That pass is a sleep, as it is to a CPU whose GPU does the work,
-     * and yields the tensors at an even pace.
+     * Notes what a step takes beyond its backward pass. That pass is a sleep, as it is to a CPU whose GPU does the
+     * work, and yields the tensors at an even pace.
      */
     private void time(String way, Duration backward, IntConsumer onReady, Runnable end) {
         gradients.forEach(gradient -> fill(gradient.segment(), world.rank() % 2));
@@ -136,7 +139,8 @@ public final class GradientBench {
     private static void check(String way, MemorySegment floats, float expected) {
         for (long i = 0; i < floats.byteSize() / Float.BYTES; i++) {
             if (!(Math.abs(floats.getAtIndex(JAVA_FLOAT, i) - expected) < 0.004f)) {
-                throw new IllegalStateException(way + " gave " + floats.getAtIndex(JAVA_FLOAT, i) + ", not " + expected);
+                throw new IllegalStateException(
+                        way + " gave " + floats.getAtIndex(JAVA_FLOAT, i) + ", not " + expected);
             }
         }
     }

@@ -7,7 +7,6 @@ import io.jmpi.Rendezvous;
 import io.jmpi.it.Jmpirun;
 import io.jmpi.it.Libfabrics;
 import io.jmpi.it.efa.SimulatedEfa;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;

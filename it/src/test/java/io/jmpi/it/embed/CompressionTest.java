@@ -17,7 +17,12 @@ import org.junit.jupiter.api.Test;
 class CompressionTest {
     @Test
     void compressionHalvesTheBytesOnTheWire() {
-        String ratio = Jmpirun.java().program(CompressionTest.class).isolated().run().assertSuccess().stdout();
+        String ratio = Jmpirun.java()
+                .program(CompressionTest.class)
+                .isolated()
+                .run()
+                .assertSuccess()
+                .stdout();
 
         assertThat(Double.parseDouble(ratio)).isBetween(0.45, 0.55);
     }

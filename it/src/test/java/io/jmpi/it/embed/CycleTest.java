@@ -1,5 +1,4 @@
 package io.jmpi.it.embed;
-import java.util.Arrays;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -19,12 +18,17 @@ import java.lang.foreign.Linker;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SegmentAllocator;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.FutureTask;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import javax.management.ObjectName;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -32,8 +36,11 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** One JVM that forms a job and closes it, again and again, as a long-lived executor does. */
 class CycleTest {
     private static final int CYCLES = 500;
-    private static final int WARM_UP = 50;
-private static final int WINDOW = 180;
+    private static final int WARM_UP = 20;
+    private static final int LOOKS = 9;
+
+    /** What glibc adds on average, as a header and for alignment. */
+    private static final int BYTES_AROUND_A_BLOCK = 16;
 
     static List<Network> networks() {
         return Network.FULL ? Network.plain() : List.of(Network.sm());
@@ -43,8 +50,8 @@ private static final int WINDOW = 180;
     @MethodSource("networks")
     @Timeout(600)
     void threadsFilesAndNativeMemoryStayFlatAndNothingIsPrinted(Network network) {
-        // The optimising compiler's own memory would hide a leak.
-        Jmpirun.Result result = Jmpirun.java("-Xmx64m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
+        Jmpirun.Result result = Jmpirun.java(
+                        "-Xmx64m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:NativeMemoryTracking=summary")
                 .args(network.options())
                 .program(CycleTest.class)
                 .deadline(Duration.ofMinutes(9))
@@ -55,31 +62,32 @@ private static final int WINDOW = 180;
         assertThat(result.lines()).hasSize(4).startsWith("threads 0", "files 0", "shared mappings 0");
         assertThat(Long.parseLong(result.lines().getLast()))
                 .as("bytes of malloc for each cycle")
-                .isLessThan(2048);
+                .isLessThan(1024);
     }
 
     public static void main(String[] args) throws Throwable {
-        leastUsageIn(WARM_UP);
-        long[] before = leastUsageIn(WINDOW);
-        leastUsageIn(CYCLES - WARM_UP - 2 * WINDOW);
-        long[] after = leastUsageIn(WINDOW);
+        long[] before = usageAfter(WARM_UP);
+        long[] after = usageAfter(CYCLES);
         System.out.println("threads " + (after[0] - before[0]));
         System.out.println("files " + (after[1] - before[1]));
         System.out.println("shared mappings " + (after[2] - before[2]));
-        System.out.println((after[3] - before[3]) / (CYCLES - WARM_UP - WINDOW));
+        System.out.println((after[3] - before[3]) / CYCLES);
     }
 
-    /** The least, since the JVM's own use comes and goes: it frees its compiler's idle memory every five seconds. */
-    private static long[] leastUsageIn(int cycles) throws Throwable {
-        long[] least = usage();
-        for (int cycle = 1; cycle <= cycles; cycle++) {
+    /** The median of several looks, since a look may catch the compiler at work or a thread that is still ending. */
+    private static long[] usageAfter(int cycles) throws Throwable {
+        for (int cycle = 0; cycle < cycles; cycle++) {
             cycle();
-            if (cycle % 10 == 0) {
-                long[] now = usage();
-                Arrays.setAll(least, i -> Math.min(least[i], now[i]));
-            }
         }
-        return least;
+        List<long[]> looks = new ArrayList<>();
+        while (looks.size() < LOOKS) {
+            Thread.sleep(20);
+            looks.add(usage());
+        }
+        long[] median = new long[looks.getFirst().length];
+        Arrays.setAll(
+                median, i -> looks.stream().mapToLong(look -> look[i]).sorted().toArray()[LOOKS / 2]);
+        return median;
     }
 
     private static void cycle() throws Exception {
@@ -109,13 +117,29 @@ private static final int WINDOW = 180;
         long shared = Files.readAllLines(Path.of("/proc/self/maps")).stream()
                 .filter(line -> line.split(" ")[1].endsWith("s"))
                 .count();
-        return new long[] {count("/proc/self/task"), count("/proc/self/fd"), shared, mallocBytes()};
+        return new long[] {count("/proc/self/task"), count("/proc/self/fd"), shared, bytesBeyondTheJvms()};
     }
 
     private static long count(String folder) throws IOException {
         try (Stream<Path> entries = Files.list(Path.of(folder))) {
             return entries.count();
         }
+    }
+
+    /** What libraries and arenas hold. The JVM's own share grows for thousands of cycles, as it compiles. */
+    private static long bytesBeyondTheJvms() throws Throwable {
+        String summary = (String) ManagementFactory.getPlatformMBeanServer()
+                .invoke(
+                        new ObjectName("com.sun.management:type=DiagnosticCommand"),
+                        "vmNativeMemory",
+                        new Object[] {new String[] {"summary", "scale=1"}},
+                        new String[] {String[].class.getName()});
+        long jvms = numberAfter("malloc: ", summary) + BYTES_AROUND_A_BLOCK * numberAfter("#", summary);
+        return mallocBytes() - jvms + numberAfter("Other (reserved=", summary);
+    }
+
+    private static long numberAfter(String label, String text) {
+        return Long.parseLong(text.split(Pattern.quote(label), 2)[1].split("\\D", 2)[0]);
     }
 
     /** The fifth and eighth of mallinfo2's ten fields are the bytes in use, mapped and on the heap. */
@@ -125,7 +149,8 @@ private static final int WINDOW = 180;
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment info = (MemorySegment) linker.downcallHandle(
                             linker.defaultLookup().findOrThrow("mallinfo2"),
-                            FunctionDescriptor.of(MemoryLayout.structLayout(MemoryLayout.sequenceLayout(10, JAVA_LONG))))
+                            FunctionDescriptor.of(
+                                    MemoryLayout.structLayout(MemoryLayout.sequenceLayout(10, JAVA_LONG))))
                     .invokeExact((SegmentAllocator) arena);
             return info.getAtIndex(JAVA_LONG, 4) + info.getAtIndex(JAVA_LONG, 7);
         }

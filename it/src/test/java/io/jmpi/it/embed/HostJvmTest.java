@@ -2,19 +2,14 @@ package io.jmpi.it.embed;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.jmpi.Datatype;
 import io.jmpi.Mpi;
-import io.jmpi.MpiBuffer;
-import io.jmpi.Op;
 import io.jmpi.Rendezvous;
 import io.jmpi.it.Jmpirun;
-import io.jmpi.train.GradientSynchronizer;
 import io.netty.channel.nio.NioEventLoopGroup;
 import io.netty.util.Version;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -26,8 +21,13 @@ class HostJvmTest {
         NioEventLoopGroup hosts = new NioEventLoopGroup(1);
         try (Rendezvous rendezvous = Rendezvous.open(1);
                 Mpi mpi = Mpi.join(rendezvous.ticket())) {
-            assertThat(Version.identify().values()).isNotEmpty().allMatch(part -> part.artifactVersion().startsWith("4.1."));
-            assertThat(hosts.submit(() -> mpi.world().agree(true)).syncUninterruptibly().getNow()).isTrue();
+            assertThat(Version.identify().values())
+                    .isNotEmpty()
+                    .allMatch(part -> part.artifactVersion().startsWith("4.1."));
+            assertThat(hosts.submit(() -> mpi.world().agree(true))
+                            .syncUninterruptibly()
+                            .getNow())
+                    .isTrue();
         } finally {
             hosts.shutdownGracefully(0, 1, TimeUnit.SECONDS).syncUninterruptibly();
         }

@@ -15,16 +15,18 @@ import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.invoke.MethodHandle;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
-import java.util.Arrays;
 import java.util.Map;
 import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 
-/** A worker of {@link RandomKillTest}. It reads a seed and a ticket, and prints all that the survivors must agree on. */
+/**
+ * A worker of {@link RandomKillTest}. It reads a seed and a ticket, and prints all that the survivors must agree on.
+ */
 final class Mortal {
     static final int RANKS = 5;
 
@@ -49,7 +51,8 @@ final class Mortal {
                     Network.ofiTcp(),
                     new Network("two hosts", "", Map.of("transport", "sm,tcp", "simulated.hosts", "2")));
             SplittableRandom random = new SplittableRandom(seed);
-            List<Integer> ranks = new ArrayList<>(IntStream.range(0, RANKS).boxed().toList());
+            List<Integer> ranks =
+                    new ArrayList<>(IntStream.range(0, RANKS).boxed().toList());
             Collections.shuffle(ranks, random);
             return new Fate(
                     networks.get((int) (seed / 2 % networks.size())),
@@ -100,7 +103,8 @@ final class Mortal {
             } catch (MpiException e) {
                 dieIfVictim(1, fate.recoveryNanos);
                 team.revoke();
-                history.add("votes " + Integer.toBinaryString(~team.agree(~(1 << mpi.world().rank()))));
+                history.add("votes "
+                        + Integer.toBinaryString(~team.agree(~(1 << mpi.world().rank()))));
                 Communicator smaller = team.shrink();
                 if (smaller.size() == team.size()) {
                     throw e;
@@ -131,7 +135,8 @@ final class Mortal {
                 case 2 -> team.broadcast(buffer, count % 7 % team.size());
                 case 3 -> team.allToAll(MpiBuffer.of(values), buffer);
                 case 4 -> team.barrier();
-                case 5 -> team.sendRecv(MpiBuffer.of(values), next, 0, buffer, (next + 2 * team.size() - 2) % team.size(), 0);
+                case 5 ->
+                    team.sendRecv(MpiBuffer.of(values), next, 0, buffer, (next + 2 * team.size() - 2) % team.size(), 0);
                 default -> average(team, buffer);
             }
             buffer.copyTo(MpiBuffer.of(values));
@@ -152,7 +157,8 @@ final class Mortal {
 
     private List<Integer> ranksOf(Communicator team) {
         return IntStream.range(0, team.size())
-                .mapToObj(rank -> team.group().translate(rank, mpi.world().group()).orElseThrow())
+                .mapToObj(rank ->
+                        team.group().translate(rank, mpi.world().group()).orElseThrow())
                 .toList();
     }
 

@@ -53,11 +53,16 @@ class RandomKillTest {
                 if (WORKERS[rank] == null || !WORKERS[rank].isAlive()) {
                     WORKERS[rank] = start(rank);
                 }
-                WORKERS[rank].outputWriter(UTF_8).append(seed + " " + rendezvous.ticket() + "\n").flush();
+                WORKERS[rank]
+                        .outputWriter(UTF_8)
+                        .append(seed + " " + rendezvous.ticket() + "\n")
+                        .flush();
             }
             for (int rank = 0; rank < Mortal.RANKS; rank++) {
                 if (fate.victims().contains(rank)) {
-                    assertThat(WORKERS[rank].waitFor()).as("rank %d of %s", rank, fate).isEqualTo(137);
+                    assertThat(WORKERS[rank].waitFor())
+                            .as("rank %d of %s", rank, fate)
+                            .isEqualTo(137);
                 } else {
                     survivors.add(rank);
                     histories.add(WORKERS[rank].inputReader(UTF_8).readLine());
@@ -71,7 +76,7 @@ class RandomKillTest {
         return new ProcessBuilder(
                         Jmpirun.JAVA,
                         "-Xmx256m",
-"-Djmpi.test.root=" + Jmpirun.ROOT,
+                        "-Djmpi.test.root=" + Jmpirun.ROOT,
                         "-XX:TieredStopAtLevel=1",
                         "--enable-native-access=ALL-UNNAMED",
                         "-cp",

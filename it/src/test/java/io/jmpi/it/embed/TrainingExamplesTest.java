@@ -8,8 +8,12 @@ import io.jmpi.examples.train.GradientBench;
 import io.jmpi.examples.train.ResNet50;
 import io.jmpi.it.Full;
 import io.jmpi.it.Jmpirun;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** The examples as their users run them, each with no network but loopback. */
 class TrainingExamplesTest {
@@ -43,6 +47,14 @@ class TrainingExamplesTest {
     }
 
     @Test
+    void theGuidesProgramFitsItsLine(@TempDir Path folder) throws IOException {
+        String guide = Files.readString(Jmpirun.ROOT.resolve("docs/training.md"));
+        Path source = Files.writeString(folder.resolve("Fit.java"), guide.split("```(java)?\n")[2]);
+
+        assertThat(linesOf(Jmpirun.of("-n", "2", source.toString()))).containsExactly("y = 3 x + 1", "y = 3 x + 1");
+    }
+
+    @Test
     void theBenchmarkHasTheShapeOfResNet50() {
         assertThat(ResNet50.counts()).hasSize(161);
         assertThat(ResNet50.counts().stream().mapToInt(Integer::intValue).sum()).isEqualTo(25_557_032);
@@ -61,8 +73,8 @@ class TrainingExamplesTest {
     }
 
     private static List<String> djl(String ranks) {
-        return linesOf(Jmpirun.of("-n", ranks, "-jar", DJL)
-                .env("DJL_CACHE_DIR", Jmpirun.ROOT + "/examples/djl/target/cache"));
+        return linesOf(
+                Jmpirun.of("-n", ranks, "-jar", DJL).env("DJL_CACHE_DIR", Jmpirun.ROOT + "/examples/djl/target/cache"));
     }
 
     private static Jmpirun spark(String... args) {

@@ -1,8 +1,4 @@
 package io.jmpi.it.launch;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.jmpi.it.contract.Network;
-import java.util.Map;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -11,15 +7,18 @@ import io.jmpi.MpiBuffer;
 import io.jmpi.MpiException;
 import io.jmpi.Op;
 import io.jmpi.Rendezvous;
+import io.jmpi.it.contract.Network;
 import java.io.File;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
-import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Tasks in a long-lived JVM, as Spark's executors run them: a stage fails, and is tried again. */
 class RetryTest {
@@ -41,10 +40,12 @@ class RetryTest {
                 new URLClassLoader(classPath.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
             BiFunction<String, Integer, String> foreign =
                     (BiFunction<String, Integer, String>) loader.loadClass(Task.class.getName())
-                            .getConstructor(Map.class, boolean.class).newInstance(network.settings(), false);
+                            .getConstructor(Map.class, boolean.class)
+                            .newInstance(network.settings(), false);
             assertThat(foreign).isNotInstanceOf(Task.class);
 
-            assertThat(stage(good, new Task(network.settings(), true))).containsExactly("PeerFailedException", "gave up");
+            assertThat(stage(good, new Task(network.settings(), true)))
+                    .containsExactly("PeerFailedException", "gave up");
             assertThat(stage(good, good)).containsOnly(success);
             assertThat(stage(good, foreign)).containsOnly(success);
         }
@@ -63,8 +64,8 @@ class RetryTest {
         @Override
         public String apply(String ticket, Integer rank) {
             Mpi.Builder builder = Mpi.builder();
-settings.forEach(builder::set);
-try (Mpi mpi = builder.join(ticket, rank)) {
+            settings.forEach(builder::set);
+            try (Mpi mpi = builder.join(ticket, rank)) {
                 if (fails) {
                     return "gave up";
                 }

@@ -92,7 +92,8 @@ final class Inbox {
             case Notice.Left(List<Integer> ranks) -> peerFailed(ranks.getFirst(), Job.LEFT_EARLY);
             case Notice.TimedOut(String cause) -> new MpiTimeoutException(cause);
             case Notice.Ended(String cause) -> new MpiException("could not join the job: " + cause);
-            case Notice.Seat _, Notice.Cards _, Notice.Beat _, Notice.Decided _, Notice.Revoked _ -> throw new AssertionError(notice);
+            case Notice.Seat _, Notice.Cards _, Notice.Beat _, Notice.Decided _, Notice.Revoked _ ->
+                throw new AssertionError(notice);
         };
     }
 
@@ -141,10 +142,10 @@ final class Inbox {
         } else if (notice instanceof Notice.Failed failed) {
             listener.rankFailed(failed.rank(), failed.cause());
         } else if (notice instanceof Notice.Decided decided) {
-listener.decided(decided.verdict());
-} else if (notice instanceof Notice.Revoked revoked) {
-listener.revoked(revoked.communicator(), revoked.byRank());
-} else if (notice instanceof Notice.Ended ended) {
+            listener.decided(decided.verdict());
+        } else if (notice instanceof Notice.Revoked revoked) {
+            listener.revoked(revoked.communicator(), revoked.byRank());
+        } else if (notice instanceof Notice.Ended ended) {
             listener.jobEnded(ended.cause());
         }
     }

@@ -1,13 +1,13 @@
 package io.jmpi.runtime.bootstrap;
-import java.util.stream.IntStream;
-import java.util.HashSet;
-import java.util.Set;
 
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.StringJoiner;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A coordinator's record of who is in a job, and its rules for who is told what. Does no I/O; not thread-safe. */
@@ -142,11 +142,12 @@ final class Job {
     void deadlinePassed(Duration deadline) {
         if (!formed) {
             BitSet come = admitted.cardinality() < size ? admitted : published;
- int absent = size - come.cardinality();
-            end(new Notice.TimedOut((absent == 1 ? "rank " : "ranks ") + nameAbsent(come, absent) + " of a job of " + size
-                    + " did not join within " + deadline.toMillis() / 1000.0 + " s of the first;"
-                    + " start every rank, or give the Rendezvous a longer deadline"
-                    + " (under a scheduler, jmpi.join.seconds)"));
+            int absent = size - come.cardinality();
+            end(new Notice.TimedOut(
+                    (absent == 1 ? "rank " : "ranks ") + nameAbsent(come, absent) + " of a job of " + size
+                            + " did not join within " + deadline.toMillis() / 1000.0 + " s of the first;"
+                            + " start every rank, or give the Rendezvous a longer deadline"
+                            + " (under a scheduler, jmpi.join.seconds)"));
         }
     }
 

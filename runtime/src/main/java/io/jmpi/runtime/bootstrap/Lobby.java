@@ -49,8 +49,8 @@ final class Lobby {
             connection.refuse(new Notice.Ended("it is over"));
         } else if (hello.rank() == Report.ANY_RANK) {
             waiting.add(connection);
- startDeadline();
- afterDeadline(() -> dismiss(connection));
+            startDeadline();
+            afterDeadline(() -> dismiss(connection));
         } else if (connection.seat(roster, hello.rank())) {
             startDeadline();
         }
@@ -67,7 +67,8 @@ final class Lobby {
         if (newcomers == 0) {
             return null;
         }
-        Roster next = new Roster(ThreadLocalRandom.current().nextLong(), survivors.length + newcomers, this, loop, null);
+        Roster next =
+                new Roster(ThreadLocalRandom.current().nextLong(), survivors.length + newcomers, this, loop, null);
         successors.put(next.jobId, next);
         forming.add(new Succession(old, survivors, next.job));
         for (int rank = survivors.length; rank < next.size(); rank++) {

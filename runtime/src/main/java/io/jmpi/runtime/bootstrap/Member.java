@@ -1,7 +1,7 @@
 package io.jmpi.runtime.bootstrap;
+
 import io.jmpi.runtime.settings.Settings;
 import java.util.BitSet;
-
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 
@@ -78,7 +78,8 @@ final class Member implements Membership {
         return Memberships.connect(ticket.forJob(successor.jobId(), successor.size()), rank, settings, false);
     }
 
-    @Override public void leave() {
+    @Override
+    public void leave() {
         end(new Report.Leave());
     }
 

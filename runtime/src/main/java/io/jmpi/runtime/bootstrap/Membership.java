@@ -1,8 +1,8 @@
 package io.jmpi.runtime.bootstrap;
-import io.jmpi.runtime.settings.Settings;
-import java.util.BitSet;
 
+import io.jmpi.runtime.settings.Settings;
 import java.net.InetAddress;
+import java.util.BitSet;
 import java.util.List;
 
 /**

@@ -6,8 +6,8 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
- * The ways into a job. Only {@link #joinAnywhere} waits for the coordinator. Otherwise a failure to connect is thrown by {@link Membership#exchange}.
- * Under a scheduler, {@link #fromEnvironment} waits for the ticket.
+ * The ways into a job. Only {@link #joinAnywhere} waits for the coordinator. Otherwise a failure to connect is thrown
+ * by {@link Membership#exchange}. Under a scheduler, {@link #fromEnvironment} waits for the ticket.
  */
 public final class Memberships {
     /** A launched process is one rank, and a rank joins once. */
@@ -64,7 +64,8 @@ public final class Memberships {
         return membership.jobId() != Ticket.parse(ticket).jobId();
     }
 
-    /** Forms a job inside this JVM, with no socket or thread. A rank that ends its membership calls the listeners of the
+    /**
+     * Forms a job inside this JVM, with no socket or thread. A rank that ends its membership calls the listeners of the
      * others, so it must hold no lock that their listeners may be waiting for.
      *
      * @return the memberships, by rank

@@ -1,7 +1,7 @@
 package io.jmpi.runtime.bootstrap;
-import java.util.BitSet;
 
 import java.time.Duration;
+import java.util.BitSet;
 
 /** What a rank tells its coordinator. */
 sealed interface Report {
@@ -24,9 +24,9 @@ sealed interface Report {
     record Revoke(CommunicatorId communicator, BitSet ranks) implements Report {}
 
     /** Nothing follows one of these. */
- sealed interface Last extends Report {}
+    sealed interface Last extends Report {}
 
- record Leave() implements Last {}
+    record Leave() implements Last {}
 
     record Fail(String cause) implements Last {}
 

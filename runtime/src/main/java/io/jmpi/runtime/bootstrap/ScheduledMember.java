@@ -1,11 +1,11 @@
 package io.jmpi.runtime.bootstrap;
-import java.util.BitSet;
 
 import io.jmpi.MpiException;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;

@@ -41,7 +41,7 @@ final class SocketUplink implements Uplink, Runnable {
         this.inbox = inbox;
         this.dialer = new Dialer(ticket);
         String name = rank == Report.ANY_RANK ? "any" : Integer.toString(rank);
-this.heartbeat = new Heartbeat("jmpi-heartbeat-" + name, failureLimit, this, dialer);
+        this.heartbeat = new Heartbeat("jmpi-heartbeat-" + name, failureLimit, this, dialer);
         this.reader =
                 Thread.ofPlatform().name("jmpi-bootstrap-" + name).daemon().unstarted(this);
     }

@@ -50,11 +50,11 @@ final class ThreadJob implements Job.Courier {
             synchronized (job) {
                 job.accept(rank, report);
                 job.announceDepartures();
-}
-if (!(report instanceof Report.Card)) {
-inboxes.forEach(Inbox::dispatch);
-}
-}
+            }
+            if (!(report instanceof Report.Card)) {
+                inboxes.forEach(Inbox::dispatch);
+            }
+        }
 
         @Override
         public void sendLast(Report report) {

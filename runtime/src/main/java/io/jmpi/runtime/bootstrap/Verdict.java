@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
  * @param ballots of the ranks that were in the job at the decision, in the job's order
  * @param successor a new job that has those ranks first, if they all asked for one and a worker was waiting
  */
-public record Verdict(Vote.Poll poll, List<Ballot> ballots, @Nullable Successor successor) {
+public record Verdict(
+        Vote.Poll poll, List<Ballot> ballots, @Nullable Successor successor) {
     /** What one rank voted. */
     public record Ballot(int rank, Vote.Motion motion, long value) {}
 

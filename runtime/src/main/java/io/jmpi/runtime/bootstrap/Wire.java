@@ -31,17 +31,17 @@ final class Wire {
     private static final byte FAIL = 4;
     private static final byte ABORT = 5;
     private static final byte BEAT = 6;
-private static final byte CAST = 7;
-private static final byte REVOKE = 8;
+    private static final byte CAST = 7;
+    private static final byte REVOKE = 8;
 
     private static final byte ENDED = 11;
     private static final byte CARDS = 12;
     private static final byte LEFT = 13;
     private static final byte FAILED = 14;
     private static final byte TIMED_OUT = 15;
-private static final byte SEAT = 16;
-private static final byte DECIDED = 17;
-private static final byte REVOKED = 18;
+    private static final byte SEAT = 16;
+    private static final byte DECIDED = 17;
+    private static final byte REVOKED = 18;
 
     private Wire() {}
 
@@ -81,8 +81,8 @@ private static final byte REVOKED = 18;
             case CARD -> new Report.Card(readCard(in));
             case BEAT -> new Report.Beat(Duration.ofMillis(Math.max(1, readUpTo(Integer.MAX_VALUE, in))));
             case CAST -> new Report.Cast(PollWire.readVote(in, jobSize));
-case REVOKE -> new Report.Revoke(PollWire.readId(in), PollWire.readRanks(in, jobSize));
-case LEAVE -> new Report.Leave();
+            case REVOKE -> new Report.Revoke(PollWire.readId(in), PollWire.readRanks(in, jobSize));
+            case LEAVE -> new Report.Leave();
             case FAIL -> new Report.Fail(in.readUTF());
             case ABORT -> new Report.Abort(in.readInt(), in.readUTF());
             default -> throw new ProtocolException("unknown report " + type);
@@ -97,9 +97,9 @@ case LEAVE -> new Report.Leave();
             case LEFT -> new Notice.Left(readRanks(in, jobSize));
             case FAILED -> new Notice.Failed(readUpTo(jobSize - 1, in), in.readUTF());
             case SEAT -> new Notice.Seat(in.readLong(), readUpTo(jobSize - 1, in), readUpTo(jobSize, in));
-case DECIDED -> new Notice.Decided(PollWire.readVerdict(in, jobSize));
-case REVOKED -> new Notice.Revoked(PollWire.readId(in), readUpTo(jobSize - 1, in));
-case ENDED -> new Notice.Ended(in.readUTF());
+            case DECIDED -> new Notice.Decided(PollWire.readVerdict(in, jobSize));
+            case REVOKED -> new Notice.Revoked(PollWire.readId(in), readUpTo(jobSize - 1, in));
+            case ENDED -> new Notice.Ended(in.readUTF());
             case TIMED_OUT -> new Notice.TimedOut(in.readUTF());
             default -> throw new ProtocolException("unknown notice " + type);
         };
@@ -110,7 +110,7 @@ case ENDED -> new Notice.Ended(in.readUTF());
             out.writeByte(HELLO);
             writeText(hello.version(), out);
             out.writeInt(hello.rank());
-out.writeLong(hello.jobId());
+            out.writeLong(hello.jobId());
         } else if (report instanceof Report.Card card) {
             out.writeByte(CARD);
             writeCard(card.bytes(), out);
@@ -118,13 +118,13 @@ out.writeLong(hello.jobId());
             out.writeByte(BEAT);
             out.writeInt(Math.toIntExact(beat.limit().toMillis()));
         } else if (report instanceof Report.Cast cast) {
-out.writeByte(CAST);
-PollWire.write(cast.vote(), out);
-} else if (report instanceof Report.Revoke revoke) {
-out.writeByte(REVOKE);
-PollWire.write(revoke.communicator(), out);
-PollWire.write(revoke.ranks(), out);
-} else if (report instanceof Report.Fail fail) {
+            out.writeByte(CAST);
+            PollWire.write(cast.vote(), out);
+        } else if (report instanceof Report.Revoke revoke) {
+            out.writeByte(REVOKE);
+            PollWire.write(revoke.communicator(), out);
+            PollWire.write(revoke.ranks(), out);
+        } else if (report instanceof Report.Fail fail) {
             out.writeByte(FAIL);
             writeText(fail.cause(), out);
         } else if (report instanceof Report.Abort abort) {
@@ -139,7 +139,7 @@ PollWire.write(revoke.ranks(), out);
     private static void write(Notice notice, DataOutput out) throws IOException {
         if (notice instanceof Notice.Cards cards) {
             out.writeByte(CARDS);
-out.writeInt(cards.byRank().size());
+            out.writeInt(cards.byRank().size());
             for (byte[] card : cards.byRank()) {
                 writeCard(card, out);
             }
@@ -156,18 +156,18 @@ out.writeInt(cards.byRank().size());
             out.writeInt(failed.rank());
             writeText(failed.cause(), out);
         } else if (notice instanceof Notice.Seat seat) {
-out.writeByte(SEAT);
-out.writeLong(seat.jobId());
-out.writeInt(seat.rank());
-out.writeInt(seat.size());
-} else if (notice instanceof Notice.Decided decided) {
-out.writeByte(DECIDED);
-PollWire.write(decided.verdict(), out);
-} else if (notice instanceof Notice.Revoked revoked) {
-out.writeByte(REVOKED);
-PollWire.write(revoked.communicator(), out);
-out.writeInt(revoked.byRank());
-} else if (notice instanceof Notice.TimedOut timedOut) {
+            out.writeByte(SEAT);
+            out.writeLong(seat.jobId());
+            out.writeInt(seat.rank());
+            out.writeInt(seat.size());
+        } else if (notice instanceof Notice.Decided decided) {
+            out.writeByte(DECIDED);
+            PollWire.write(decided.verdict(), out);
+        } else if (notice instanceof Notice.Revoked revoked) {
+            out.writeByte(REVOKED);
+            PollWire.write(revoked.communicator(), out);
+            out.writeInt(revoked.byRank());
+        } else if (notice instanceof Notice.TimedOut timedOut) {
             out.writeByte(TIMED_OUT);
             writeText(timedOut.cause(), out);
         } else {

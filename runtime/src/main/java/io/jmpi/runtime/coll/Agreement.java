@@ -1,11 +1,11 @@
 package io.jmpi.runtime.coll;
-import io.jmpi.runtime.rank.Revocation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.SignalListener;
 import io.jmpi.runtime.rank.Members;
+import io.jmpi.runtime.rank.Revocation;
 import io.jmpi.runtime.rank.Scope;
 import java.nio.ByteBuffer;
 import java.util.Map;
@@ -35,7 +35,7 @@ public final class Agreement implements SignalListener {
     private final Engine engine;
     private final Scope scope;
     private final Members members;
-private final Revocation revocation;
+    private final Revocation revocation;
     private final AtomicReference<@Nullable Breach> breach = new AtomicReference<>();
     private final Map<Integer, Farewell> farewells = new ConcurrentHashMap<>(0);
 
@@ -45,7 +45,7 @@ private final Revocation revocation;
     private record Farewell(long sequence, boolean closed) {}
 
     Agreement(Engine engine, Scope scope, Revocation revocation) {
-this.revocation = revocation;
+        this.revocation = revocation;
         this.engine = engine;
         this.scope = scope;
         this.members = scope.members();

@@ -1,8 +1,8 @@
 package io.jmpi.runtime.coll;
-import io.jmpi.RevokedException;
 
 import io.jmpi.MpiException;
 import io.jmpi.PeerFailedException;
+import io.jmpi.RevokedException;
 import io.jmpi.mtl.Absence;
 import io.jmpi.mtl.Composite;
 import io.jmpi.mtl.Engine;

@@ -1,5 +1,4 @@
 package io.jmpi.runtime.coll;
-import io.jmpi.runtime.rank.Revocation;
 
 import io.jmpi.MpiException;
 import io.jmpi.mtl.Absence;
@@ -13,6 +12,7 @@ import io.jmpi.runtime.coll.plan.Place;
 import io.jmpi.runtime.coll.plan.Shape;
 import io.jmpi.runtime.rank.Members;
 import io.jmpi.runtime.rank.Rank;
+import io.jmpi.runtime.rank.Revocation;
 import io.jmpi.runtime.rank.Scope;
 import io.jmpi.runtime.rank.Waiter;
 import io.jmpi.runtime.type.Primitive;
@@ -42,7 +42,7 @@ public final class Conductor {
     final Waiter waiter;
     final long context;
     final Agreement agreement;
-private final Revocation revocation;
+    private final Revocation revocation;
 
     /** Nonblocking collectives that await their turn, and how many have it. Guarded by the engine's lock. */
     final ArrayDeque<CollectiveService.Job> queued = new ArrayDeque<>(0);
@@ -59,9 +59,9 @@ private final Revocation revocation;
     private @Nullable Memory smallScratch;
 
     /** How many of the engine's losses are known to have spared the members. Any value that it has had is true. */
- private int lossesRuledOut;
+    private int lossesRuledOut;
 
- /** Not synchronised, so blocking and nonblocking collectives that overlap may lose counts. */
+    /** Not synchronised, so blocking and nonblocking collectives that overlap may lose counts. */
     private long messagesSent;
 
     private long bytesSent;
@@ -79,7 +79,7 @@ private final Revocation revocation;
         this.waiter = new Waiter(rank);
         this.context = scope.collectiveContext(members.rank());
         this.revocation = rank.council().open(scope);
-this.agreement = new Agreement(engine, scope, revocation);
+        this.agreement = new Agreement(engine, scope, revocation);
         this.schedules = new Schedules(rank, members);
         rank.contexts().open(scope, agreement);
     }
@@ -89,10 +89,10 @@ this.agreement = new Agreement(engine, scope, revocation);
     }
 
     public Revocation revocation() {
- return revocation;
-}
+        return revocation;
+    }
 
-public Schedules schedules() {
+    public Schedules schedules() {
         return schedules;
     }
 
@@ -205,7 +205,10 @@ public Schedules schedules() {
         bytesReceived += bytes;
     }
 
-    /** Throws if a rank has failed, the communicator is revoked, or this collective or an earlier one has been abandoned. */
+    /**
+     * Throws if a rank has failed, the communicator is revoked, or this collective or an earlier one has been
+     * abandoned.
+     */
     void checkPossible(long sequence, Call call) {
         int losses = engine.losses();
         if (losses != lossesRuledOut) {
@@ -258,7 +261,7 @@ public Schedules schedules() {
     private void closeIfUnused() {
         if (users.get() == 0 && !floor.isLocked()) {
             rank.contexts().close(scope);
-rank.council().close(scope);
+            rank.council().close(scope);
         }
     }
 }

@@ -1,9 +1,10 @@
 package io.jmpi.runtime.rank;
-import java.util.BitSet;
 
 import io.jmpi.mtl.Absence;
 import io.jmpi.mtl.Engine;
 import java.util.Arrays;
+import java.util.BitSet;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -64,9 +65,11 @@ public final class Members {
 
     /** The members that this rank knows to have failed, in order. */
     public Members failed(Engine engine) {
-        return with(peers().filter(peer -> engine.absenceOf(peer) instanceof Absence absence
-                        && absence.kind() == Absence.Kind.FAILED)
-                .toArray());
+        IntPredicate hasFailed = peer -> {
+            Absence absence = engine.absenceOf(peer);
+            return absence != null && absence.kind() == Absence.Kind.FAILED;
+        };
+        return with(peers().filter(hasFailed).toArray());
     }
 
     public int rankOf(int peer) {

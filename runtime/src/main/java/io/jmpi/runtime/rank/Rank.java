@@ -1,6 +1,4 @@
 package io.jmpi.runtime.rank;
-import io.jmpi.runtime.bootstrap.CommunicatorId;
-import io.jmpi.runtime.bootstrap.Verdict;
 
 import io.jmpi.MpiException;
 import io.jmpi.btl.TransportException;
@@ -8,7 +6,9 @@ import io.jmpi.btl.sm.SharedHeap;
 import io.jmpi.mtl.Absence;
 import io.jmpi.mtl.Engine;
 import io.jmpi.ofi.OfiException;
+import io.jmpi.runtime.bootstrap.CommunicatorId;
 import io.jmpi.runtime.bootstrap.Membership;
+import io.jmpi.runtime.bootstrap.Verdict;
 import io.jmpi.runtime.coll.Agreement;
 import io.jmpi.runtime.coll.CollectiveService;
 import io.jmpi.runtime.coll.ScratchPool;
@@ -26,8 +26,8 @@ import org.jspecify.annotations.Nullable;
 public final class Rank {
     private final Membership membership;
     private final Settings settings;
-private final Council council;
-private final Allocations allocations;
+    private final Council council;
+    private final Allocations allocations;
     private final Engine engine;
     private final List<String> transports;
     private final RmaTransports rmaTransports;
@@ -49,7 +49,7 @@ private final Allocations allocations;
     private Rank(Membership membership, Settings settings) {
         SharedHeap heap = new SharedHeap();
         this.membership = membership;
-this.settings = settings;
+        this.settings = settings;
         this.allocations = new Allocations(heap);
         this.scratch = new ScratchPool(heap);
         this.planConfig = new Tuning(settings, membership.size()).collectives();
@@ -58,7 +58,7 @@ this.settings = settings;
             Wiring.Result wired = new Wiring(membership, settings, heap).connect(contexts);
             this.engine = wired.engine();
             this.council = new Council(membership, engine);
-this.transports = wired.transports();
+            this.transports = wired.transports();
             this.rmaTransports = wired.rma();
             this.placement = wired.placement();
             contexts.serve(engine, Agreement.ofClosed(engine));

@@ -93,7 +93,10 @@ public final class Recovery {
         Members survivors = old.with(old.peers().filter(contexts::containsKey).toArray());
         return new Scope(
                 survivors,
-                survivors.peers().mapToLong(peer -> contexts.getOrDefault(peer, 0L)).toArray());
+                survivors
+                        .peers()
+                        .mapToLong(peer -> contexts.getOrDefault(peer, 0L))
+                        .toArray());
     }
 
     private static String nameOf(Motion motion) {

@@ -1,6 +1,6 @@
 package io.jmpi.runtime.rank;
-import io.jmpi.runtime.bootstrap.CommunicatorId;
 
+import io.jmpi.runtime.bootstrap.CommunicatorId;
 import java.util.Arrays;
 
 /**

@@ -1,9 +1,9 @@
 package io.jmpi.runtime.rank;
-import io.jmpi.RevokedException;
 
 import io.jmpi.MpiException;
 import io.jmpi.MpiTimeoutException;
 import io.jmpi.PeerFailedException;
+import io.jmpi.RevokedException;
 import io.jmpi.mtl.Absence;
 import io.jmpi.mtl.Awaitable;
 import io.jmpi.mtl.Engine;
@@ -133,7 +133,7 @@ public final class Waiter {
                 new MpiException(subject(call) + " failed: the payload could not be moved, because rank "
                         + operation.peer() + " freed its buffer, could not read it or gave the call up");
             case REVOKED -> new RevokedException(subject(call) + " cannot finish: " + operation.cause());
-case PEER_FAILED -> explain(new Absence(Absence.Kind.FAILED, operation.peer(), operation.cause()), call);
+            case PEER_FAILED -> explain(new Absence(Absence.Kind.FAILED, operation.peer(), operation.cause()), call);
             case STOPPED -> explain(new Absence(Absence.Kind.STOPPED, operation.peer(), operation.cause()), call);
         };
     }

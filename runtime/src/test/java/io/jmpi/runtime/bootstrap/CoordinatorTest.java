@@ -73,13 +73,15 @@ class CoordinatorTest {
     @Test
     void anotherVersionIsRefusedNamingBoth() throws IOException {
         assertThat(Version.current()).matches("\\d+\\.\\d+.*");
-        assertThat(answerTo(new Report.Hello("0.0.7", 0, ticket.jobId()))).contains("jmpi 0.0.7", "jmpi " + Version.current());
+        assertThat(answerTo(new Report.Hello("0.0.7", 0, ticket.jobId())))
+                .contains("jmpi 0.0.7", "jmpi " + Version.current());
         assertThatTheJobForms();
     }
 
     @Test
     void aRankOutsideTheJobIsRefused() throws IOException {
-        assertThat(answerTo(new Report.Hello(Version.current(), 2, ticket.jobId()))).contains("rank 2 is outside");
+        assertThat(answerTo(new Report.Hello(Version.current(), 2, ticket.jobId())))
+                .contains("rank 2 is outside");
         assertThatTheJobForms();
     }
 

@@ -46,7 +46,8 @@ class Events implements Membership.Listener {
         heard.add("revoked by " + byRank);
     }
 
-    @Override public void jobEnded(String cause) {
+    @Override
+    public void jobEnded(String cause) {
         heard.add("ended: " + cause);
     }
 }

@@ -20,7 +20,10 @@ class PollTest {
     private record Fixture(Job job, List<List<Notice>> heard) {
         static Fixture form() {
             List<List<Notice>> heard = new ArrayList<>();
-            Job job = new Job(SIZE, (notice, ranks) -> ranks.stream().forEach(rank -> heard.get(rank).add(notice)));
+            Job job = new Job(
+                    SIZE,
+                    (notice, ranks) ->
+                            ranks.stream().forEach(rank -> heard.get(rank).add(notice)));
             for (int rank = 0; rank < SIZE; rank++) {
                 heard.add(new ArrayList<>());
                 job.admit(rank);

@@ -75,7 +75,7 @@ class ScaleTest {
                                 ByteBuffer.allocate(bytes).putInt(rank).array())));
                 assertThat(in.readByte()).isEqualTo(Wire.encode(new Notice.Cards(List.of()))[0]);
                 assertThat(in.readInt()).isEqualTo(ticket.size());
-ByteBuffer entry = ByteBuffer.allocate(Integer.BYTES + bytes);
+                ByteBuffer entry = ByteBuffer.allocate(Integer.BYTES + bytes);
                 for (int owner = 0; owner < ticket.size(); owner++) {
                     in.readFully(entry.array());
                     inPlace += entry.getInt(0) == bytes && entry.getInt(Integer.BYTES) == owner ? 1 : 0;

@@ -1,5 +1,4 @@
 package io.jmpi.runtime.bootstrap;
-import java.util.BitSet;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -10,6 +9,7 @@ import java.io.IOException;
 import java.net.ProtocolException;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
@@ -43,8 +43,8 @@ class WireTest {
         all.set(0, Job.MAX_SIZE);
         Vote.Poll poll = new Vote.Poll(new CommunicatorId(3, 1L << 40), 9);
         Report vote = new Report.Cast(new Vote(poll, all, all, Vote.Motion.SHRINK, -1));
-        Notice verdict = new Notice.Decided(new Verdict(
-                poll, List.of(new Verdict.Ballot(1, Vote.Motion.ADMIT, 5)), new Verdict.Successor(-8, 3)));
+        Notice verdict = new Notice.Decided(
+                new Verdict(poll, List.of(new Verdict.Ballot(1, Vote.Motion.ADMIT, 5)), new Verdict.Successor(-8, 3)));
         DataInputStream in = stream(Wire.encode(vote));
 
         assertThat(in.readInt()).isLessThan(Wire.maxReportBytes(Job.MAX_SIZE));
@@ -52,7 +52,8 @@ class WireTest {
         assertThat(Wire.readNotice(stream(Wire.encode(verdict)), 2)).isEqualTo(verdict);
     }
 
-    @Test void anyTextFitsAReport() {
+    @Test
+    void anyTextFitsAReport() {
         assertThat(Wire.encode(new Report.Abort(1, "€".repeat(100_000)))).hasSizeLessThan(Wire.maxReportBytes(1));
     }
 

@@ -28,7 +28,6 @@ import io.jmpi.train.GradientSynchronizer;
 import io.jmpi.train.Parameters;
 import io.jmpi.train.Sharding;
 import java.lang.foreign.MemorySegment;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.LongStream;
@@ -111,18 +110,15 @@ public final class Train {
 
     /** PyTorch's backward pass is one native call, so all gradients come at once. */
     private static void average(List<NDArray> weights, GradientSynchronizer synchronizer) {
-        try (NDList gradients = new NDList()) {
-            List<MpiBuffer> views = new ArrayList<>();
-            for (NDArray weight : weights) {
-                NDArray gradient = weight.getGradient();
-                gradients.add(gradient);
-                views.add(view(gradient));
-            }
-            synchronizer.average(views);
+        try (NDList gradients =
+                new NDList(weights.stream().map(NDArray::getGradient).toList())) {
+            synchronizer.average(gradients.stream().map(Train::view).toList());
         }
     }
 
-    /** The tensor's own memory, if it is contiguous, as parameters and their gradients are. Of another DJL gives a copy. */
+    /**
+     * The tensor's own memory, if it is contiguous, as parameters and their gradients are. Of another DJL gives a copy.
+     */
     private static MpiBuffer view(NDArray tensor) {
         return MpiBuffer.of(MemorySegment.ofBuffer(tensor.toByteBuffer(true)), Datatype.FLOAT);
     }
@@ -131,8 +127,14 @@ public final class Train {
         FashionMnist test = FashionMnist.test();
         long[] all = LongStream.range(0, test.size()).toArray();
         try (NDManager batch = trainer.getManager().newSubManager()) {
-            NDArray scores = trainer.evaluate(new NDList(pictures(batch, test, all))).singletonOrThrow();
-            return 100.0 * scores.argMax(1).eq(labels(batch, test, all)).countNonzero().getLong() / all.length;
+            NDArray scores =
+                    trainer.evaluate(new NDList(pictures(batch, test, all))).singletonOrThrow();
+            return 100.0
+                    * scores.argMax(1)
+                            .eq(labels(batch, test, all))
+                            .countNonzero()
+                            .getLong()
+                    / all.length;
         }
     }
 

@@ -27,7 +27,8 @@ public final class AggregateBench {
             Map<String, List<Double>> millis = Barriers.run(tasks, (mpi, _) -> GradientBench.measure(mpi, rounds))
                     .getFirst();
 
-            JavaRDD<float[]> gradients = tasks.map(task -> gradientOf(task, count)).cache();
+            JavaRDD<float[]> gradients =
+                    tasks.map(task -> gradientOf(task, count)).cache();
             List<Double> times = new ArrayList<>();
             for (int round = -1; round < rounds; round++) {
                 long start = System.nanoTime();

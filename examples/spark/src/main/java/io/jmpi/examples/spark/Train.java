@@ -33,8 +33,9 @@ public final class Train {
     public static void main(String[] args) {
         boolean failOnce = List.of(args).contains("--fail-once");
         try (JavaSparkContext spark = Barriers.local(TASKS)) {
-            JavaRDD<Sample> samples =
-                    spark.parallelize(IntStream.range(0, TASKS).boxed().toList(), TASKS).flatMap(Train::load);
+            JavaRDD<Sample> samples = spark.parallelize(
+                            IntStream.range(0, TASKS).boxed().toList(), TASKS)
+                    .flatMap(Train::load);
             for (int attempt = 1; ; attempt++) {
                 boolean doomed = failOnce && attempt == 1;
                 try {
@@ -46,7 +47,8 @@ public final class Train {
                     if (attempt == ATTEMPTS) {
                         throw e;
                     }
-                    System.out.println("attempt " + attempt + " failed: " + e.getClass().getSimpleName());
+                    System.out.println(
+                            "attempt " + attempt + " failed: " + e.getClass().getSimpleName());
                 }
             }
         }
