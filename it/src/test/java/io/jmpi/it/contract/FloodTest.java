@@ -26,11 +26,8 @@ class FloodTest {
     private static final long LIMIT_MIB = 350;
     private static final int OTHER_TAG = 1;
 
-    /** Two million messages are slow over a socket, so the short run leaves tcp out. */
     static List<Network> networks() {
-        return Network.sampled().stream()
-                .filter(network -> Network.FULL || !network.transport().endsWith("tcp"))
-                .toList();
+        return Network.FULL ? Network.plain() : List.of(Network.sm());
     }
 
     @ParameterizedTest

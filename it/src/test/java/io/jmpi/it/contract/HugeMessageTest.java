@@ -21,7 +21,7 @@ class HugeMessageTest {
     private static final long BYTES = (2L << 30) + 8;
 
     static List<Network> networks() {
-        return Network.sampled();
+        return Network.FULL ? Network.plain() : List.of(Network.sm(), Network.ofiTcp());
     }
 
     @ParameterizedTest

@@ -227,12 +227,12 @@ record PayloadTest(Network network) {
         });
     }
 
-    /** The short run deals the largest sizes out among the pairs of kinds. */
+    /** The short run deals the larger sizes out among the pairs of kinds. */
     private static void transferSizes(Mpi mpi, Kind kind, int pair, Transfer transfer) {
         int[] sizes = sizes();
         try (Kind.Owned owned = kind.allocate(mpi, sizes[sizes.length - 1] + 2 * GUARD)) {
             for (int i = 0; i < sizes.length; i++) {
-                if (sizes[i] > LARGE && !Network.FULL && (pair + i) % 5 != 0) {
+                if (sizes[i] > 64 << 10 && !Network.FULL && (pair + i) % 5 != 0) {
                     continue;
                 }
                 int seed = pair * sizes.length + i;
