@@ -3,7 +3,6 @@ package io.jmpi;
 import io.jmpi.runtime.bootstrap.Membership;
 import io.jmpi.runtime.bootstrap.Memberships;
 import io.jmpi.runtime.rank.Recovery;
-import io.jmpi.runtime.rank.Waiter;
 import io.jmpi.runtime.settings.Settings;
 import java.util.Optional;
 
@@ -15,6 +14,10 @@ final class Admission {
     /** The failure that stops a new job from forming may be the newcomer's own fault. */
     private static final int MAX_ATTEMPTS = 3;
 
+    // Flags of the new job's first vote. A newcomer's change nothing, so the result says whether a survivor voted.
+    private static final int SURVIVOR = 1;
+    private static final int NEWCOMER = -1;
+
     private Admission() {}
 
     /** The survivors' side. */
@@ -24,15 +27,17 @@ final class Admission {
             return Optional.empty();
         }
         Optional<Mpi> joined = tryJoin(membership, settings);
-        boolean allJoined = false;
         try {
-            allJoined = recovery.agree(joined.isPresent() ? 1 : 0, Waiter.FOREVER) != 0;
-        } finally {
-            if (!allJoined) {
-                joined.ifPresent(Mpi::close);
+            if (recovery.agreeOnce(joined.isPresent() ? 1 : 0) != 0) {
+                joined.orElseThrow().world().agree(SURVIVOR);
+                return joined;
             }
+        } catch (RuntimeException | Error e) {
+            joined.ifPresent(Mpi::close);
+            throw e;
         }
-        return allJoined ? joined : Optional.empty();
+        joined.ifPresent(Mpi::close);
+        return Optional.empty();
     }
 
     /** The worker's side. */
@@ -41,12 +46,27 @@ final class Admission {
             Membership membership = Memberships.joinAnywhere(ticket, settings);
             boolean replacement = Memberships.isReplacement(membership, ticket);
             try {
-                return new Mpi(membership, settings);
+                Mpi mpi = new Mpi(membership, settings);
+                return replacement ? confirmed(mpi) : mpi;
             } catch (PeerFailedException e) {
                 if (!replacement || attempt == MAX_ATTEMPTS) {
                     throw e;
                 }
             }
+        }
+    }
+
+    /** A job may have formed for the newcomer, and yet be given up by the survivors. */
+    private static Mpi confirmed(Mpi mpi) {
+        try {
+            if (mpi.world().agree(NEWCOMER) == NEWCOMER) {
+                throw new PeerFailedException(
+                        0, "the job's survivors failed, or gave up, while they admitted this worker");
+            }
+            return mpi;
+        } catch (RuntimeException | Error e) {
+            mpi.close();
+            throw e;
         }
     }
 

@@ -242,10 +242,12 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
     }
 
     /**
-     * Returns whether every rank that is still in the job said yes. All get the same answer, whoever fails before or
-     * during the call. A rank that has called {@link #shrink} instead counts as a no.
+     * Returns whether every rank that is still in the job said yes, which does not mean that none was lost. All get the
+     * same answer, whoever fails before or during the call. A rank that has called {@link #shrink} instead counts as a
+     * no.
      *
-     * <p>It takes a round trip to the job's coordinator. If it times out or is interrupted, its vote still counts.
+     * <p>It takes a round trip to the job's coordinator. If it times out or is interrupted, its vote still counts, and
+     * the next call waits for that result instead of voting. So it is with {@link #shrink} and {@link #admit}.
      */
     public boolean agree(boolean yes) {
         return agree(yes ? 1 : 0) != 0;
@@ -292,6 +294,7 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
      * <p>The old {@code Mpi} stays open, with its buffers and communicators, until the caller closes it.
      *
      * @return empty if no worker is waiting, or a rank failed while the new job was forming
+     * @throws IllegalStateException if this communicator lacks one of the job's survivors
      */
     public Optional<Mpi> admit() {
         calls.checkNotClosed();

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -121,19 +122,36 @@ class RecoveryTest {
     }
 
     @Test
-    void aVoteThatTimesOutStillCounts() {
-        CountDownLatch timedOut = new CountDownLatch(1);
+    void aCallThatTimesOutIsResumedByTheNext() {
+        Semaphore timedOut = new Semaphore(0);
+        Duration brief = Duration.ofMillis(10);
         Mpi.runThreads(2, mpi -> {
             Communicator world = mpi.world();
             if (world.rank() == 0) {
-                assertThatThrownBy(() -> world.agree(false, Duration.ofMillis(10)))
-                        .isInstanceOf(MpiTimeoutException.class);
-                timedOut.countDown();
+                assertThatThrownBy(() -> world.agree(false, brief)).isInstanceOf(MpiTimeoutException.class);
+                timedOut.release();
             } else {
-                timedOut.await();
-                assertThat(world.agree(true)).isFalse();
+                timedOut.acquire();
             }
+            assertThat(world.agree(true)).isFalse();
             assertThat(world.agree(true)).isTrue();
+
+            if (world.rank() == 0) {
+                assertThatThrownBy(() -> world.shrink(brief)).isInstanceOf(MpiTimeoutException.class);
+                assertThatThrownBy(() -> world.agree(true)).hasMessageContaining("an earlier shrink");
+                timedOut.release();
+            } else {
+                timedOut.acquire();
+            }
+            assertThat(count(world.shrink())).isEqualTo(2);
+        });
+    }
+
+    @Test
+    void onlyAllSurvivorsTogetherCanAdmit() {
+        Mpi.runThreads(2, mpi -> {
+            assertThatThrownBy(mpi.self()::admit).hasMessageContaining("call it on the world");
+            mpi.world().barrier();
         });
     }
 

@@ -5,6 +5,7 @@ import io.jmpi.Datatype;
 import io.jmpi.MemoryKind;
 import io.jmpi.Mpi;
 import io.jmpi.MpiBuffer;
+import io.jmpi.MpiException;
 import io.jmpi.runtime.rank.Waiter;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -47,14 +48,16 @@ public final class GradientSynchronizer implements AutoCloseable {
 
     private final List<Shape> shapes;
     private final List<Bucket> buckets;
+    private final Communicator parent;
     private final Communicator communicator;
     private final Averager averager;
-    private final Pipeline pipeline = new Pipeline();
+    private final Pipeline pipeline = new Pipeline(this::revoke);
     private final ReentrantLock lock = new ReentrantLock();
 
     // The step under way. Guarded by the lock.
     private final @Nullable MpiBuffer[] gradients;
     private int started;
+    private long stepsEnded;
     private boolean closed;
 
     private record Shape(Datatype datatype, long count) {
@@ -72,7 +75,8 @@ public final class GradientSynchronizer implements AutoCloseable {
         shapes = parameters.stream().map(Shape::of).toList();
         buckets = Bucket.plan(parameters, builder.bucketBytes);
         gradients = new MpiBuffer[shapes.size()];
-        communicator = builder.communicator.dup();
+        parent = builder.communicator;
+        communicator = parent.dup();
         try {
             averager = new Averager(builder.mpi, communicator, buckets, builder.bucketBytes, builder.wire);
         } catch (RuntimeException | Error e) {
@@ -115,7 +119,7 @@ public final class GradientSynchronizer implements AutoCloseable {
      * Ends the step: waits until every gradient holds the average. If the wait is interrupted, the step stays pending.
      *
      * @throws IllegalStateException if a tensor is not ready. Give zeros for one that a step did not use
-     * @throws io.jmpi.MpiException if a rank has failed or has given the step up
+     * @throws MpiException if a rank has failed, has given the step up or has revoked the communicator
      */
     public void await() {
         await(Waiter.FOREVER);
@@ -126,7 +130,10 @@ public final class GradientSynchronizer implements AutoCloseable {
         await(Waiter.nanosOf(timeout));
     }
 
-    /** A whole step, for a backward pass that yields all gradients at once. */
+    /**
+     * A whole step, for a backward pass that yields all gradients at once. If it fails or is interrupted, it closes the
+     * synchronizer, so nothing touches the gradients afterwards.
+     */
     public void average(List<MpiBuffer> all) {
         if (all.size() != shapes.size()) {
             throw new IllegalArgumentException(
@@ -138,7 +145,12 @@ public final class GradientSynchronizer implements AutoCloseable {
         for (int tensor = all.size() - 1; tensor >= 0; tensor--) {
             ready(tensor, all.get(tensor));
         }
-        await();
+        try {
+            await();
+        } catch (MpiException e) {
+            close();
+            throw e;
+        }
     }
 
     /**
@@ -167,9 +179,11 @@ public final class GradientSynchronizer implements AutoCloseable {
     }
 
     private void await(long timeoutNanos) {
+        long step;
         lock.lock();
         try {
             checkOpen();
+            step = stepsEnded;
             int missing = Arrays.asList(gradients).indexOf(null);
             if (missing >= 0) {
                 throw new IllegalStateException(
@@ -179,11 +193,19 @@ public final class GradientSynchronizer implements AutoCloseable {
         } finally {
             lock.unlock();
         }
-        pipeline.await(timeoutNanos);
+        pipeline.await(timeoutNanos, () -> {
+            if (parent.isRevoked()) {
+                revoke();
+            }
+        });
         lock.lock();
         try {
-            Arrays.fill(gradients, null);
-            started = 0;
+            // Another thread may have awaited this step too, and begun the next.
+            if (step == stepsEnded) {
+                stepsEnded++;
+                Arrays.fill(gradients, null);
+                started = 0;
+            }
         } finally {
             lock.unlock();
         }
@@ -274,7 +296,7 @@ public final class GradientSynchronizer implements AutoCloseable {
          *
          * @param parameters the model's tensors, from the first layer to the last. Only their counts and types matter,
          *     which may be FLOAT, DOUBLE, FLOAT16 and BFLOAT16
-         * @throws io.jmpi.MpiException if the ranks' tensors or options differ
+         * @throws MpiException if the ranks' tensors or options differ
          */
         public GradientSynchronizer build(List<MpiBuffer> parameters) {
             for (int tensor = 0; tensor < parameters.size(); tensor++) {

@@ -3,6 +3,7 @@ package io.jmpi.train;
 import io.jmpi.MpiException;
 import io.jmpi.MpiTimeoutException;
 import io.jmpi.runtime.bootstrap.Threads;
+import io.jmpi.runtime.rank.Waiter;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayDeque;
 import java.util.Queue;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class Pipeline {
     private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(2);
 
+    private final Runnable onFailure;
     private final ReentrantLock lock = new ReentrantLock();
     private final Condition changed = lock.newCondition();
 
@@ -27,6 +29,10 @@ final class Pipeline {
     private @Nullable Thread thread;
     private @Nullable Throwable failure;
     private boolean closed;
+
+    Pipeline(Runnable onFailure) {
+        this.onFailure = onFailure;
+    }
 
     void submit(Runnable task) {
         lock.lock();
@@ -43,14 +49,19 @@ final class Pipeline {
         }
     }
 
-    /** Waits until no task is left, and throws what the failed one threw. */
-    void await(long timeoutNanos) {
+    /** Waits until no task is left, and throws what the failed one threw. Runs {@code watch} now and then. */
+    void await(long timeoutNanos, Runnable watch) {
+        long start = Waiter.startOf(timeoutNanos);
         lock.lock();
         try {
-            for (long left = timeoutNanos; !tasks.isEmpty(); left = changed.awaitNanos(left)) {
-                if (left <= 0) {
+            while (!tasks.isEmpty()) {
+                long left = Waiter.remaining(timeoutNanos, start);
+                if (left == 0) {
                     throw new MpiTimeoutException("the gradients were not averaged within "
                             + TimeUnit.NANOSECONDS.toMillis(timeoutNanos) + " ms; " + tasks.size() + " buckets remain");
+                }
+                if (!changed.await(Math.min(left, Waiter.SLICE_NANOS), TimeUnit.NANOSECONDS)) {
+                    watch.run();
                 }
             }
             if (failure instanceof Error error) {
@@ -58,7 +69,7 @@ final class Pipeline {
             }
             if (failure instanceof RuntimeException exception) {
                 // Its own trace ends in the background thread.
-                exception.fillInStackTrace();
+                exception.addSuppressed(new MpiException("the step was awaited here"));
                 throw exception;
             }
         } catch (InterruptedException e) {
@@ -92,6 +103,7 @@ final class Pipeline {
                 task.run();
             } catch (RuntimeException | Error e) {
                 thrown = e;
+                onFailure.run();
             }
             task = next(true, thrown);
         }

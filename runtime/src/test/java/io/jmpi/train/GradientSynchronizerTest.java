@@ -23,6 +23,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class GradientSynchronizerTest {
     private static final int[] COUNTS = {7, 0, 3000, 1, 200, 255, 256, 257, 20_011, 64, 64, 250, 250, 250, 2};
@@ -147,6 +148,36 @@ class GradientSynchronizerTest {
             }
             synchronizer.close();
             mpi.world().barrier();
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"revoked", "interrupted", "freed"})
+    void troubleAtOneRankEndsTheStepOnTheOthersBeforeItCloses(String trouble) {
+        Mpi.runThreads(3, mpi -> {
+            Communicator aside = mpi.world().dup();
+            Arena arena = Arena.ofShared();
+            List<MpiBuffer> gradients =
+                    List.of(MpiBuffer.of(arena.allocate(4), Datatype.FLOAT), MpiBuffer.of(new float[1]));
+            try (GradientSynchronizer synchronizer =
+                    GradientSynchronizer.builder(mpi, mpi.world()).build(gradients)) {
+                aside.barrier();
+                if (aside.rank() == 1) {
+                    assertThatThrownBy(() -> synchronizer.average(gradients)).isInstanceOf(RevokedException.class);
+                } else if (aside.rank() == 0 && trouble.equals("revoked")) {
+                    mpi.world().revoke();
+                } else if (aside.rank() == 0 && trouble.equals("interrupted")) {
+                    Thread.currentThread().interrupt();
+                    assertThatThrownBy(() -> synchronizer.average(gradients)).hasMessageContaining("interrupted");
+                    assertThat(Thread.interrupted()).isTrue();
+                } else if (aside.rank() == 0) {
+                    synchronizer.ready(0, gradients.getFirst());
+                    arena.close();
+                    synchronizer.ready(1, gradients.getLast());
+                    assertThatThrownBy(synchronizer::await).hasMessageContaining("closed");
+                }
+                aside.barrier();
+            }
         });
     }
 

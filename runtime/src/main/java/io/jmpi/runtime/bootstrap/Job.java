@@ -66,7 +66,9 @@ final class Job {
             return ending;
         }
         if (admitted.get(rank)) {
-            return new Notice.Ended("rank " + rank + " has already joined this job; each rank can join only once");
+            return new Notice.Ended("rank " + rank
+                    + " has already joined this job; each rank can join only once,"
+                    + " and a replacement joins without one");
         }
         admitted.set(rank);
         present.set(rank);

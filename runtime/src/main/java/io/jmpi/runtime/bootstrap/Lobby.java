@@ -80,7 +80,7 @@ final class Lobby {
 
     /** Acts on whatever has changed in a job. */
     void review() {
-        // Ranks are given out only when all have come, so that a worker who brings its own does not find it taken.
+        // Ranks are given out only when enough have come, so that a worker may bring its own and still come last.
         if (first.job.isForming() && !waiting.isEmpty() && waiting.size() >= first.job.freeCount()) {
             fillFirstJob();
         }

@@ -1,6 +1,5 @@
 package io.jmpi.runtime.rank;
 
-import io.jmpi.mtl.Awaitable;
 import io.jmpi.mtl.Engine;
 import io.jmpi.runtime.bootstrap.CommunicatorId;
 import io.jmpi.runtime.bootstrap.Membership;
@@ -41,25 +40,15 @@ public final class Council {
         }
     }
 
-    /** Votes, and waits for the verdict. If this throws, the vote still counts. */
-    Verdict poll(Vote vote, Waiter waiter, String call, long timeoutNanos) {
-        long start = Waiter.startOf(timeoutNanos);
+    CompletableFuture<Verdict> cast(Vote vote) {
         CompletableFuture<Verdict> verdict = new CompletableFuture<>();
         awaited.put(vote.poll(), verdict);
-        try {
-            membership.vote(vote);
-            Awaitable decided = verdict::isDone;
-            if (!waiter.awaitBriefly(decided, timeoutNanos, start)) {
-                waiter.awaitRest(decided, timeoutNanos, start, () -> call, () -> engine.absenceOf(membership.rank()));
-            }
-            return verdict.join();
-        } finally {
-            awaited.remove(vote.poll());
-        }
+        membership.vote(vote);
+        return verdict;
     }
 
     void onVerdict(Verdict verdict) {
-        CompletableFuture<Verdict> waiting = awaited.get(verdict.poll());
+        CompletableFuture<Verdict> waiting = awaited.remove(verdict.poll());
         if (waiting != null) {
             waiting.complete(verdict);
             engine.wake();

@@ -1,6 +1,7 @@
 package io.jmpi.runtime.rank;
 
 import io.jmpi.MpiException;
+import io.jmpi.mtl.Awaitable;
 import io.jmpi.runtime.bootstrap.Membership;
 import io.jmpi.runtime.bootstrap.Verdict;
 import io.jmpi.runtime.bootstrap.Vote;
@@ -10,7 +11,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +28,11 @@ public final class Recovery {
     private final Revocation revocation;
     private final AtomicLong rounds = new AtomicLong();
 
+    /** A round whose wait timed out or was interrupted. The other ranks count its vote, so the next call resumes it. */
+    private final AtomicReference<@Nullable Round> unfinished = new AtomicReference<>();
+
+    private record Round(Vote vote, CompletableFuture<Verdict> verdict) {}
+
     public Recovery(Rank rank, Scope scope, Revocation revocation) {
         this.rank = rank;
         this.scope = scope;
@@ -36,46 +45,86 @@ public final class Recovery {
 
     /** Returns the bitwise and of the survivors' flags. */
     public int agree(int flags, long timeoutNanos) {
-        int result = flags;
-        for (Verdict.Ballot ballot : vote(Motion.AGREE, flags, timeoutNanos).ballots()) {
-            result &= ballot.motion() == Motion.AGREE ? (int) ballot.value() : 0;
+        return and(finish(begin(Motion.AGREE, () -> flags), timeoutNanos));
+    }
+
+    /** As {@link #agree}, for a caller who will not come back to a round that it has given up. */
+    public int agreeOnce(int flags) {
+        try {
+            return agree(flags, Waiter.FOREVER);
+        } finally {
+            unfinished.set(null);
         }
-        return result;
     }
 
     /** Returns a scope of the survivors, in their order. */
     public Scope shrink(long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
-        long context = rank.contexts().reserve();
-        try {
-            List<Verdict.Ballot> ballots;
-            do {
-                ballots = vote(Motion.SHRINK, context, Waiter.remaining(timeoutNanos, start))
-                        .ballots();
-            } while (!ballots.stream().allMatch(ballot -> ballot.motion() == Motion.SHRINK));
-            return scopeOf(ballots);
-        } catch (RuntimeException | Error e) {
-            rank.contexts().giveUp(context);
-            throw e;
+        Round round = begin(Motion.SHRINK, rank.contexts()::reserve);
+        while (true) {
+            List<Verdict.Ballot> ballots =
+                    finish(round, Waiter.remaining(timeoutNanos, start)).ballots();
+            if (ballots.stream().allMatch(ballot -> ballot.motion() == Motion.SHRINK)) {
+                return scopeOf(ballots);
+            }
+            round = cast(Motion.SHRINK, round.vote.value());
         }
     }
 
     /** Starts to join a job of the survivors and their replacements, or returns null if no worker waits. */
     public @Nullable Membership admit() {
-        Verdict verdict = vote(Motion.ADMIT, 0, Waiter.FOREVER);
+        for (int peer = 0; peer < rank.size(); peer++) {
+            if (!scope.members().contains(peer) && rank.engine().absenceOf(peer) == null) {
+                throw new IllegalStateException(
+                        "admit needs all of the job's survivors, but this communicator lacks rank " + peer
+                                + "; call it on the world, or on what shrink has made of the world");
+            }
+        }
+        Verdict verdict = finish(begin(Motion.ADMIT, () -> 0), Waiter.FOREVER);
         Verdict.Successor successor = verdict.successor();
         List<Integer> survivors =
                 verdict.ballots().stream().map(Verdict.Ballot::rank).toList();
         return successor == null ? null : rank.follow(successor, survivors.indexOf(rank.rank()));
     }
 
-    private Verdict vote(Motion motion, long value, long timeoutNanos) {
+    /** The result of an unfinished agree can be done without, but the others act on that of a shrink or an admit. */
+    private Round begin(Motion motion, LongSupplier value) {
+        Round earlier = unfinished.getAndSet(null);
+        if (earlier == null || (earlier.vote.motion() == Motion.AGREE && motion != Motion.AGREE)) {
+            return cast(motion, value.getAsLong());
+        }
+        if (earlier.vote.motion() != motion) {
+            unfinished.set(earlier);
+            throw new IllegalStateException("an earlier " + nameOf(earlier.vote.motion())
+                    + " timed out or was interrupted; call it again to finish it, or close the Mpi");
+        }
+        return earlier;
+    }
+
+    private Round cast(Motion motion, long value) {
         Members members = scope.members();
         BitSet lost = members.failed(rank.engine()).peerSet();
-        Vote.Poll poll = new Vote.Poll(scope.id(), rounds.getAndIncrement());
+        Vote vote =
+                new Vote(new Vote.Poll(scope.id(), rounds.getAndIncrement()), members.peerSet(), lost, motion, value);
+        return new Round(vote, rank.council().cast(vote));
+    }
+
+    private Verdict finish(Round round, long timeoutNanos) {
+        long start = Waiter.startOf(timeoutNanos);
+        Motion motion = round.vote.motion();
         Waiter waiter = new Waiter(rank);
-        Verdict verdict = rank.council()
-                .poll(new Vote(poll, members.peerSet(), lost, motion, value), waiter, nameOf(motion), timeoutNanos);
+        Awaitable decided = round.verdict::isDone;
+        unfinished.set(round);
+        if (!waiter.awaitBriefly(decided, timeoutNanos, start)) {
+            waiter.awaitRest(
+                    decided,
+                    timeoutNanos,
+                    start,
+                    () -> nameOf(motion),
+                    () -> rank.engine().absenceOf(rank.rank()));
+        }
+        unfinished.set(null);
+        Verdict verdict = round.verdict.join();
         for (Verdict.Ballot ballot : verdict.ballots()) {
             if (ballot.motion() != motion && ballot.motion() != Motion.SHRINK && motion != Motion.SHRINK) {
                 throw new MpiException(waiter.subject(nameOf(motion)) + " failed: rank " + ballot.rank() + " called "
@@ -83,6 +132,14 @@ public final class Recovery {
             }
         }
         return verdict;
+    }
+
+    private static int and(Verdict verdict) {
+        int flags = -1;
+        for (Verdict.Ballot ballot : verdict.ballots()) {
+            flags &= ballot.motion() == Motion.AGREE ? (int) ballot.value() : 0;
+        }
+        return flags;
     }
 
     private Scope scopeOf(List<Verdict.Ballot> ballots) {
