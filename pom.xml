@@ -16,6 +16,7 @@
     <module>btl</module>
     <module>mtl</module>
     <module>runtime</module>
+    <module>compat</module>
     <module>examples</module>
     <module>examples/djl</module>
     <module>examples/spark</module>
@@ -56,6 +57,11 @@
       <dependency>
         <groupId>io.jmpi</groupId>
         <artifactId>jmpi-runtime</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.jmpi</groupId>
+        <artifactId>jmpi-compat</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -233,7 +239,7 @@
                     <arg>-Werror</arg>
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
-                    <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.jmpi -XepOpt:NullAway:JSpecifyMode=true</arg>
+                    <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.jmpi,mpi -XepOpt:NullAway:JSpecifyMode=true</arg>
                   </compilerArgs>
                   <annotationProcessorPaths>
                     <path>

@@ -22,6 +22,10 @@
     </dependency>
     <dependency>
       <groupId>io.jmpi</groupId>
+      <artifactId>jmpi-compat</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.jmpi</groupId>
       <artifactId>jmpi-examples</artifactId>
     </dependency>
     <dependency>

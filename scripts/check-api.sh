@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$(readlink -f "$0")")/.."
 
 # Separated by commas. The profile "api" in pom.xml names the public packages in them.
-PUBLIC_MODULES=runtime
+PUBLIC_MODULES=runtime,compat
 
 baseline=$(tr -d '[:space:]' <config/api-baseline)
 if [[ -z $baseline ]]; then

@@ -20,5 +20,12 @@ module io.jmpi {
     exports io.jmpi.runtime.settings to
             io.jmpi.launcher;
     exports io.jmpi.runtime.bootstrap to
+            io.jmpi.compat,
             io.jmpi.launcher;
+    exports io.jmpi.runtime.compat to
+            io.jmpi.compat;
+    exports io.jmpi.runtime.type to
+            io.jmpi.compat;
+    exports io.jmpi.runtime.window to
+            io.jmpi.compat;
 }

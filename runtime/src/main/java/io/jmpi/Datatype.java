@@ -259,7 +259,7 @@ public final class Datatype {
         return map.primitive() == null;
     }
 
-    private static Datatype derive(String name, Supplier<TypeMap> map) {
+    static Datatype derive(String name, Supplier<TypeMap> map) {
         try {
             TypeMap made = map.get();
             var _ = made.extent();

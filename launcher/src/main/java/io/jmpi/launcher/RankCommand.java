@@ -62,7 +62,7 @@ final class RankCommand {
         }
         return List.of(
                 modulePath + Installation.classPath(),
-                "--add-modules=io.jmpi",
+                "--add-modules=io.jmpi,io.jmpi.compat",
                 "--enable-native-access=io.jmpi.accelerator,io.jmpi.btl,io.jmpi.mtl,io.jmpi.ofi");
     }
 

@@ -1,0 +1,24 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.jmpi</groupId>
+    <artifactId>jmpi-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>jmpi-compat</artifactId>
+  <description>Open MPI's Java API, the package mpi, on jmpi.</description>
+
+  <properties>
+    <checkstyle.suppressions.location>${project.basedir}/checkstyle-suppressions.xml</checkstyle.suppressions.location>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.jmpi</groupId>
+      <artifactId>jmpi-runtime</artifactId>
+    </dependency>
+  </dependencies>
+</project>

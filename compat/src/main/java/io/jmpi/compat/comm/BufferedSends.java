@@ -1,0 +1,74 @@
+package io.jmpi.compat.comm;
+
+import static java.util.Objects.requireNonNull;
+import static mpi.MPI.ERR_BUFFER;
+
+import io.jmpi.Communicator;
+import io.jmpi.MpiBuffer;
+import io.jmpi.compat.Fault;
+import io.jmpi.compat.data.Views;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * MPI's buffered mode. The attached array only sets how much may be outstanding: each message is copied to the heap, so
+ * the space never fragments. Thread-safe.
+ */
+public final class BufferedSends {
+    /** Open MPI sends this much without the buffer, so programs that attach too little work there. */
+    private static final long EXEMPT_BYTES = 4 << 10;
+
+    private final List<Held> held = new ArrayList<>();
+    private byte @Nullable [] attached;
+
+    private record Held(Pending send, long bytes) {}
+
+    public synchronized void attach(byte[] buffer) {
+        if (attached != null) {
+            throw new Fault(ERR_BUFFER, "a buffer is attached already; call detachBuffer first");
+        }
+        attached = requireNonNull(buffer, "the buffer to attach is null");
+    }
+
+    /** Waits until the messages have gone. Returns null if no buffer was attached. */
+    public byte @Nullable [] detach() {
+        List<Held> outstanding;
+        byte[] buffer;
+        synchronized (this) {
+            outstanding = List.copyOf(held);
+            buffer = attached;
+            held.clear();
+            attached = null;
+        }
+        outstanding.forEach(each -> each.send.await());
+        return buffer;
+    }
+
+    /** Takes the runtime's rank. */
+    public synchronized void send(Link link, MpiBuffer message, int destination, int tag) {
+        if (destination == Communicator.PROC_NULL) {
+            return;
+        }
+        long bytes = message.byteSize();
+        if (bytes > EXEMPT_BYTES) {
+            checkRoom(bytes);
+        }
+        Pending send = Pending.of(link.communicator().isend(Views.copyOf(message), destination, tag));
+        link.job().adopt(send);
+        if (bytes > EXEMPT_BYTES) {
+            held.add(new Held(send, bytes));
+        }
+    }
+
+    private void checkRoom(long bytes) {
+        Pending.advance(held.stream().map(Held::send).toList());
+        held.removeIf(each -> each.send.isDone());
+        long used = held.stream().mapToLong(Held::bytes).sum();
+        long capacity = attached == null ? 0 : attached.length;
+        if (bytes > capacity - used) {
+            throw new Fault(ERR_BUFFER, "a buffered send of " + bytes + " bytes does not fit the attached buffer of " + capacity
+                    + ", of which " + used + " are in use; give MPI.attachBuffer a larger one");
+        }
+    }
+}

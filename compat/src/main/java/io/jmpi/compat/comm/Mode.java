@@ -1,0 +1,27 @@
+package io.jmpi.compat.comm;
+
+import io.jmpi.Request;
+import java.util.function.Supplier;
+
+/** Whether a collective has ended when its call returns. */
+public enum Mode {
+    BLOCKING,
+    NONBLOCKING;
+
+    /** Calls whichever form of the runtime's collective this is. */
+    Pending pick(Runnable blocking, Supplier<Request> nonblocking) {
+        if (this == NONBLOCKING) {
+            return Pending.of(nonblocking.get());
+        }
+        blocking.run();
+        return Pending.DONE;
+    }
+
+    Pending settle(Pending started) {
+        if (this == NONBLOCKING) {
+            return started;
+        }
+        started.await();
+        return Pending.DONE;
+    }
+}

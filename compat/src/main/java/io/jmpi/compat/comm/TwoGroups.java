@@ -1,0 +1,131 @@
+package io.jmpi.compat.comm;
+
+import static mpi.MPI.ERR_ARG;
+import static mpi.MPI.ERR_COMM;
+
+import io.jmpi.Communicator;
+import io.jmpi.Datatype;
+import io.jmpi.MpiBuffer;
+import io.jmpi.compat.Fault;
+import io.jmpi.compat.data.Blocks;
+import io.jmpi.compat.data.Operands;
+import io.jmpi.compat.data.Region;
+import io.jmpi.compat.data.Views;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import mpi.MPI;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The collectives of an intercommunicator. Each is one allToAllv over both groups, whose blocks within a group are
+ * empty. So one that is nonblocking needs no call to go on. A reduction gathers its operands and folds them locally.
+ */
+record TwoGroups(Communicator both, Link.Ranks local, Link.Ranks remote) implements Team {
+    private static final Blocks NOTHING = _ -> Views.EMPTY;
+
+    @Override
+    public Pending barrier(Mode mode) {
+        return mode.pick(both::barrier, both::ibarrier);
+    }
+
+    @Override
+    public Pending broadcast(Region data, int root, Mode mode) {
+        return scatter(data.repeated(), data, root, mode);
+    }
+
+    @Override
+    public Pending gather(@Nullable Region in, Blocks out, int root, Mode mode) {
+        return root == MPI.ROOT ? allToAll(NOTHING, out, mode) : allToAll(onlyFor(root, () -> given(in).bytes()), NOTHING, mode);
+    }
+
+    @Override
+    public Pending scatter(Blocks in, @Nullable Region out, int root, Mode mode) {
+        return root == MPI.ROOT ? allToAll(in, NOTHING, mode) : allToAll(NOTHING, onlyFor(root, () -> given(out).bytes()), mode);
+    }
+
+    @Override
+    public Pending allGather(@Nullable Region in, Blocks out, Mode mode) {
+        return allToAll(given(in).repeated(), out, mode);
+    }
+
+    @Override
+    public Pending allToAll(Blocks in, Blocks out, Mode mode) {
+        List<MpiBuffer> outgoing = spread(in);
+        List<MpiBuffer> incoming = spread(out);
+        return mode.pick(() -> both.allToAllv(outgoing, incoming), () -> both.iallToAllv(outgoing, incoming));
+    }
+
+    @Override
+    public Pending reduce(Operands operands, int count, int root, Mode mode) {
+        return root == MPI.ROOT
+                ? collect(NOTHING, operands, Fault.checkCount(count), 0, count, mode)
+                : allToAll(onlyFor(root, () -> operands.input(Fault.checkCount(count))), NOTHING, mode);
+    }
+
+    @Override
+    public Pending allReduce(Operands operands, int count, Mode mode) {
+        return collect(_ -> operands.input(count), operands, Fault.checkCount(count), 0, count, mode);
+    }
+
+    @Override
+    public Pending reduceScatter(Operands operands, int[] counts, Mode mode) {
+        long[] shares = IntStream.range(0, local.size()).mapToLong(rank -> Blocks.countAt(counts, rank)).toArray();
+        int rank = both.rank() - local.first();
+        long total = LongStream.of(shares).sum();
+        return collect(_ -> operands.input(total), operands, total, Arrays.stream(shares, 0, rank).sum(), shares[rank], mode);
+    }
+
+    @Override
+    public Pending reduceScatterBlock(Operands operands, int count, Mode mode) {
+        int[] counts = new int[local.size()];
+        Arrays.fill(counts, count);
+        return reduceScatter(operands, counts, mode);
+    }
+
+    @Override
+    public Pending scan(Operands operands, int count, Mode mode) {
+        throw new Fault(ERR_COMM, "an intercommunicator has no scan; merge it first");
+    }
+
+    @Override
+    public Pending exclusiveScan(Operands operands, int count, Mode mode) {
+        return scan(operands, count, mode);
+    }
+
+    /** Receives {@code total} elements from each remote rank, and reduces {@code count} of them from {@code first} on. */
+    private Pending collect(Blocks outgoing, Operands operands, long total, long first, long count, Mode mode) {
+        long width = operands.type().byteSize();
+        MpiBuffer result = operands.output(count);
+        Arena arena = Arena.ofAuto();
+        List<MemorySegment> vectors = Stream.generate(() -> Operands.allocate(total * width, arena)).limit(remote.size()).toList();
+        List<MemorySegment> shares = vectors.stream().map(vector -> vector.asSlice(first * width, count * width)).toList();
+        Pending exchange = allToAll(outgoing, rank -> MpiBuffer.of(vectors.get(rank), Datatype.BYTE), mode);
+        return mode.settle(exchange.then(() -> operands.fold(shares, result)));
+    }
+
+    private Blocks onlyFor(int root, Supplier<MpiBuffer> block) {
+        if (root != Communicator.PROC_NULL) {
+            Link.checkRoot(root, remote.size());
+        }
+        return rank -> rank == root ? block.get() : Views.EMPTY;
+    }
+
+    private List<MpiBuffer> spread(Blocks byRemoteRank) {
+        return IntStream.range(0, both.size())
+                .mapToObj(rank -> remote.contains(rank) ? byRemoteRank.get(rank - remote.first()) : Views.EMPTY)
+                .toList();
+    }
+
+    private static Region given(@Nullable Region region) {
+        if (region == null) {
+            throw new Fault(ERR_ARG, "an intercommunicator's collectives cannot work in place; call the form with two buffers");
+        }
+        return region;
+    }
+}

@@ -1,0 +1,106 @@
+package io.jmpi.compat.data;
+
+import static mpi.MPI.ERR_BUFFER;
+
+import io.jmpi.Datatype;
+import io.jmpi.MpiBuffer;
+import io.jmpi.compat.Backstage;
+import io.jmpi.compat.Fault;
+import io.jmpi.runtime.type.TypeMap;
+import java.lang.ref.WeakReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns buffer arguments into the runtime's buffers. Making one costs as much as a short message, so the recent ones
+ * are remembered, weakly, which keeps no array alive. Thread-safe.
+ */
+public final class Views {
+    public static final MpiBuffer EMPTY = MpiBuffer.of(new byte[0]);
+
+    private static final int SLOTS = 1 << 10;
+
+    /** Threads race on the slots, and at worst miss. */
+    private static final @Nullable Slot[] RECENT = new Slot[SLOTS];
+
+    private record View(Object buffer, long offset, long count, Datatype type, boolean atMost, MpiBuffer result) {}
+
+    private static final class Slot extends WeakReference<View> {
+        Slot(View view) {
+            super(view);
+        }
+    }
+
+    private Views() {}
+
+    /** That many elements, to be moved. */
+    public static MpiBuffer bytes(@Nullable Object buffer, int count, Shape type) {
+        return bytes(buffer, 0, Fault.checkCount(count), type);
+    }
+
+    /** Room for a message. The count may overstate the buffer, which matters only if the message is that long. */
+    public static MpiBuffer room(@Nullable Object buffer, int count, Shape type) {
+        return find(buffer, 0, type.carriersIn(Fault.checkCount(count)), type.carrier(), true);
+    }
+
+    static MpiBuffer bytes(@Nullable Object buffer, long offsetBytes, long count, Shape type) {
+        return find(buffer, offsetBytes, type.carriersIn(count), type.carrier(), false);
+    }
+
+    /** That many elements, to be computed with. */
+    public static MpiBuffer values(@Nullable Object buffer, long count, Datatype type) {
+        return find(buffer, 0, count, type, false);
+    }
+
+    /** All bytes of a buffer that is not worth remembering. */
+    public static MpiBuffer once(Object buffer) {
+        return Storage.of(buffer).bytes();
+    }
+
+    /** A packed copy, which later changes to the original do not reach. */
+    public static MpiBuffer copyOf(MpiBuffer original) {
+        long length = original.byteSize();
+        MpiBuffer copy = MpiBuffer.of(new long[Math.toIntExact(Math.ceilDiv(length, Long.BYTES))]).as(Datatype.BYTE, 0, length);
+        original.copyTo(copy);
+        return copy;
+    }
+
+    /** An input, or a copy of it if the call's output would overwrite it. Open MPI lets programs get away with that. */
+    public static MpiBuffer apartFrom(MpiBuffer input, @Nullable MpiBuffer output) {
+        return output != null && Backstage.RUNTIME.overlap(input, output) ? copyOf(input) : input;
+    }
+
+    @SuppressWarnings("ReferenceEquality") // NIO buffers are equal if their contents are.
+    private static MpiBuffer find(@Nullable Object buffer, long offset, long count, Datatype type, boolean atMost) {
+        int index = (System.identityHashCode(buffer) + 2 * (int) (count + offset) + (atMost ? 1 : 0)) & (SLOTS - 1);
+        Slot slot = RECENT[index];
+        View view = slot == null ? null : slot.get();
+        if (view != null && view.buffer == buffer && view.count == count && view.offset == offset && view.type == type && view.atMost == atMost) {
+            return view.result;
+        }
+        return remember(index, buffer, offset, count, type, atMost);
+    }
+
+    private static MpiBuffer remember(int index, @Nullable Object buffer, long offset, long count, Datatype type, boolean atMost) {
+        MpiBuffer result = count == 0 || type.byteSize() == 0 ? EMPTY.as(type, 0, 0) : make(buffer, offset, count, type, atMost);
+        if (buffer != null) {
+            RECENT[index] = new Slot(new View(buffer, offset, count, type, atMost, result));
+        }
+        return result;
+    }
+
+    private static MpiBuffer make(@Nullable Object buffer, long offset, long count, Datatype type, boolean atMost) {
+        TypeMap.Range reach = Backstage.RUNTIME.mapOf(type).times(count).reach();
+        Storage storage = offset + Math.min(0, reach.start()) < 0 ? Storage.withFront(buffer) : Storage.of(buffer);
+        long excess = offset + reach.end() - storage.length();
+        if (atMost && excess > 0 && type.extent() > 0) {
+            long fitting = Math.max(0, count - Math.ceilDiv(excess, type.extent()));
+            return storage.bytes().as(type, storage.origin(), fitting);
+        }
+        if (excess > 0 || offset + reach.start() < -storage.origin()) {
+            throw new Fault(ERR_BUFFER, "the call reaches from byte " + (offset + reach.start()) + " to byte " + (offset + reach.end())
+                    + " of a buffer of " + storage.length() + " bytes; "
+                    + (excess > 0 ? "give a larger buffer or a smaller count" : "give a later MPI.slice of an array, or of a buffer that MPI allocated"));
+        }
+        return storage.bytes().as(type, storage.origin() + offset, count);
+    }
+}

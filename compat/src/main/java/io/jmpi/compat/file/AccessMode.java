@@ -1,0 +1,61 @@
+package io.jmpi.compat.file;
+
+import static mpi.MPI.ERR_ACCESS;
+import static mpi.MPI.ERR_AMODE;
+import static mpi.MPI.ERR_READ_ONLY;
+import static mpi.MPI.MODE_CREATE;
+import static mpi.MPI.MODE_EXCL;
+import static mpi.MPI.MODE_RDONLY;
+import static mpi.MPI.MODE_RDWR;
+import static mpi.MPI.MODE_SEQUENTIAL;
+import static mpi.MPI.MODE_WRONLY;
+
+import io.jmpi.compat.Fault;
+import java.nio.file.StandardOpenOption;
+import java.util.EnumSet;
+import java.util.Set;
+
+/** The bits that a file is opened with. */
+record AccessMode(int bits) {
+    private static final int DIRECTIONS = MODE_RDONLY | MODE_WRONLY | MODE_RDWR;
+
+    AccessMode {
+        if (Integer.bitCount(bits & DIRECTIONS) != 1) {
+            throw new Fault(ERR_AMODE, "access mode " + bits + " needs exactly one of MODE_RDONLY, MODE_WRONLY and MODE_RDWR");
+        }
+        if ((bits & MODE_RDONLY) != 0 && (bits & (MODE_CREATE | MODE_EXCL)) != 0) {
+            throw new Fault(ERR_AMODE, "MODE_RDONLY cannot create a file; use MODE_RDWR");
+        }
+        if ((bits & MODE_RDWR) != 0 && (bits & MODE_SEQUENTIAL) != 0) {
+            throw new Fault(ERR_AMODE, "MODE_SEQUENTIAL goes one way; use MODE_RDONLY or MODE_WRONLY");
+        }
+    }
+
+    boolean has(int bit) {
+        return (bits & bit) != 0;
+    }
+
+    /** Only the rank that opens the file first can insist that it is new. */
+    Set<StandardOpenOption> options(boolean first) {
+        Set<StandardOpenOption> options = EnumSet.noneOf(StandardOpenOption.class);
+        if (!has(MODE_WRONLY)) {
+            options.add(StandardOpenOption.READ);
+        }
+        if (!has(MODE_RDONLY)) {
+            options.add(StandardOpenOption.WRITE);
+        }
+        if (has(MODE_CREATE) && first) {
+            options.add(has(MODE_EXCL) ? StandardOpenOption.CREATE_NEW : StandardOpenOption.CREATE);
+        }
+        return options;
+    }
+
+    void check(Direction direction) {
+        if (direction == Direction.READ && has(MODE_WRONLY)) {
+            throw new Fault(ERR_ACCESS, "the file was opened with MODE_WRONLY; use MODE_RDWR to read it");
+        }
+        if (direction == Direction.WRITE && has(MODE_RDONLY)) {
+            throw new Fault(ERR_READ_ONLY, "the file was opened with MODE_RDONLY; use MODE_RDWR to change it");
+        }
+    }
+}

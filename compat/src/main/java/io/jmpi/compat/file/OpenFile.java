@@ -1,0 +1,245 @@
+package io.jmpi.compat.file;
+
+import static mpi.MPI.ERR_ARG;
+import static mpi.MPI.ERR_BAD_FILE;
+import static mpi.MPI.MODE_APPEND;
+import static mpi.MPI.MODE_DELETE_ON_CLOSE;
+import static mpi.MPI.SEEK_CUR;
+import static mpi.MPI.SEEK_END;
+import static mpi.MPI.SEEK_SET;
+
+import io.jmpi.Communicator;
+import io.jmpi.MpiBuffer;
+import io.jmpi.compat.Fault;
+import io.jmpi.compat.comm.Consensus;
+import io.jmpi.compat.comm.Link;
+import io.jmpi.compat.data.Region;
+import io.jmpi.compat.data.Shape;
+import io.jmpi.runtime.type.Primitive;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
+import java.util.function.LongUnaryOperator;
+import java.util.function.Supplier;
+import java.util.stream.LongStream;
+
+/**
+ * A file that the ranks of a communicator have open, each through a channel of its own. Offsets are in units of the
+ * view, and accesses return how many bytes they moved. Thread-safe.
+ */
+public final class OpenFile {
+    private final Link link;
+    private final Communicator ranks;
+    private final Path path;
+    private final AccessMode mode;
+    private final Disk disk;
+    private final SharedPointer shared;
+    private final AtomicLong own = new AtomicLong();
+    private volatile View view = View.WHOLE;
+    private volatile boolean atomic;
+
+    private OpenFile(Link link, Path path, AccessMode mode, Disk disk) {
+        this.link = link;
+        this.ranks = link.communicator();
+        this.path = path;
+        this.mode = mode;
+        this.disk = disk;
+        this.shared = new SharedPointer(ranks);
+    }
+
+    /** Collective. */
+    public static OpenFile open(Link parent, String name, int bits) {
+        AccessMode mode = new AccessMode(bits);
+        Path path = pathOf(name);
+        Communicator ranks = parent.communicator();
+        List<Disk> opened = new ArrayList<>();
+        try {
+            Consensus.once(ranks, () -> opened.add(Disk.open(path, mode.options(true))));
+            Consensus.everywhere(ranks, () -> {
+                if (opened.isEmpty()) {
+                    opened.add(Disk.open(path, mode.options(false)));
+                }
+            });
+            OpenFile file = new OpenFile(parent.sibling(ranks.dup()), path, mode, opened.getFirst());
+            if (mode.has(MODE_APPEND)) {
+                file.seek(0, SEEK_END);
+                file.seekShared(0, SEEK_END);
+            }
+            return file;
+        } catch (RuntimeException e) {
+            opened.forEach(Disk::close);
+            throw e;
+        }
+    }
+
+    public static void delete(String name) {
+        Disk.delete(pathOf(name));
+    }
+
+    public Link link() {
+        return link;
+    }
+
+    public int mode() {
+        return mode.bits();
+    }
+
+    public View view() {
+        return view;
+    }
+
+    public long size() {
+        return disk.size();
+    }
+
+    public boolean isAtomic() {
+        return atomic;
+    }
+
+    /** Collective. */
+    public void setAtomic(boolean wanted) {
+        atomic = wanted;
+        ranks.barrier();
+    }
+
+    /** Collective. */
+    public void resize(long size) {
+        mode.check(Direction.WRITE);
+        Consensus.once(ranks, () -> disk.resize(checkSize(size)));
+    }
+
+    /** Collective. */
+    public void reserve(long size) {
+        mode.check(Direction.WRITE);
+        Consensus.once(ranks, () -> disk.reserve(checkSize(size)));
+    }
+
+    /** Collective. */
+    public void sync() {
+        Consensus.everywhere(ranks, disk::force);
+    }
+
+    /** Where in the file the shared pointer lies, once all ranks have arrived. Collective. */
+    public long currentDisplacement() {
+        ranks.barrier();
+        return view.positionOf(sharedPosition());
+    }
+
+    /** Collective. Both pointers start again. */
+    public void setView(Supplier<View> wanted) {
+        List<View> checked = new ArrayList<>();
+        Consensus.everywhere(ranks, () -> checked.add(wanted.get()));
+        view = checked.getFirst();
+        own.set(0);
+        seekShared(0, SEEK_SET);
+    }
+
+    public long position() {
+        return own.get();
+    }
+
+    public long sharedPosition() {
+        return shared.getAndAdd(0);
+    }
+
+    public void seek(long offset, int whence) {
+        own.set(resolve(offset, whence, own::get));
+    }
+
+    /** Collective. */
+    public void seekShared(long offset, int whence) {
+        Consensus.once(ranks, () -> shared.set(resolve(offset, whence, this::sharedPosition)));
+    }
+
+    public long accessAt(Direction direction, long offset, Region data) {
+        return access(direction, data, _ -> View.checkOffset(offset));
+    }
+
+    /** At this rank's pointer. A read leaves it at the end of the file, if that comes first. */
+    public long accessNext(Direction direction, Region data) {
+        long bytes = access(direction, data, own::getAndAdd);
+        own.addAndGet(-(data.length() - bytes) / view.unit());
+        return bytes;
+    }
+
+    public long accessShared(Direction direction, Region data) {
+        return access(direction, data, shared::getAndAdd);
+    }
+
+    /** At the shared pointer, in the order of the ranks. Collective. */
+    public long accessInOrder(Direction direction, Region data) {
+        return access(direction, data, units -> {
+            long[] lengths = new long[ranks.size()];
+            ranks.allGather(MpiBuffer.of(new long[] {units}), MpiBuffer.of(lengths));
+            long[] start = {ranks.rank() == 0 ? shared.getAndAdd(LongStream.of(lengths).sum()) : 0};
+            ranks.broadcast(MpiBuffer.of(start), 0);
+            return start[0] + Arrays.stream(lengths, 0, ranks.rank()).sum();
+        });
+    }
+
+    /** Collective. */
+    public void close() {
+        try {
+            Consensus.everywhere(ranks, disk::close);
+            if (mode.has(MODE_DELETE_ON_CLOSE)) {
+                Consensus.once(ranks, () -> Disk.delete(path));
+            }
+        } finally {
+            shared.close();
+            link.free();
+        }
+    }
+
+    /** {@code claim} is told how many units are needed, and returns the offset of the first. */
+    private long access(Direction direction, Region data, LongUnaryOperator claim) {
+        mode.check(direction);
+        View current = view;
+        MpiBuffer buffer = data.bytes();
+        int swapWidth = current.bigEndian() ? widthOf(data.type()) : 1;
+        long offset = claim.applyAsLong(current.unitsIn(buffer.byteSize()));
+        LongSupplier transfer = () -> {
+            if (direction == Direction.READ) {
+                return disk.read(current, offset, buffer, swapWidth);
+            }
+            disk.write(current, offset, buffer, swapWidth);
+            return buffer.byteSize();
+        };
+        return atomic ? shared.exclusively(transfer) : transfer.getAsLong();
+    }
+
+    private long resolve(long offset, int whence, LongSupplier current) {
+        return View.checkOffset(offset + switch (whence) {
+            case SEEK_SET -> 0;
+            case SEEK_CUR -> current.getAsLong();
+            case SEEK_END -> view.endOf(disk.size());
+            default -> throw new Fault(ERR_ARG, "cannot seek from " + whence + "; give SEEK_SET, SEEK_CUR or SEEK_END");
+        });
+    }
+
+    private static int widthOf(Shape type) {
+        Primitive primitive = type.map().primitive();
+        if (primitive == null) {
+            throw Fault.unsupported("external32 for a datatype that mixes basic types", "use native, or access each type by itself");
+        }
+        return primitive.partBytes;
+    }
+
+    private static long checkSize(long size) {
+        if (size < 0) {
+            throw new Fault(ERR_ARG, "a file cannot have " + size + " bytes; give 0 or more");
+        }
+        return size;
+    }
+
+    private static Path pathOf(String name) {
+        try {
+            return Path.of(name);
+        } catch (InvalidPathException e) {
+            throw Fault.as(ERR_BAD_FILE, e);
+        }
+    }
+}

@@ -1,0 +1,84 @@
+package io.jmpi.compat.job;
+
+import io.jmpi.Rendezvous;
+import java.net.InetAddress;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.jspecify.annotations.Nullable;
+
+/** The rendezvous of a joint job, and the processes that were spawned for it, at the rank that holds both. */
+final class Hosting {
+    private final Universe universe;
+    private final Rendezvous rendezvous;
+    private final List<Process> children = new CopyOnWriteArrayList<>();
+    private volatile boolean formed;
+    private volatile @Nullable String earlyExit;
+    private volatile @Nullable Thread closer;
+
+    Hosting(Universe universe, InetAddress address, int size) {
+        this.universe = universe;
+        this.rendezvous = Rendezvous.builder(size).address(address).open();
+    }
+
+    String ticket() {
+        return rendezvous.ticket();
+    }
+
+    void watch(Process child, String command) {
+        children.add(child);
+        var _ = child.onExit().thenRun(() -> onExit(child, command));
+    }
+
+    /** Every rank has joined. */
+    void formed() {
+        formed = true;
+    }
+
+    /** Why the job could not form, if a child is the reason. */
+    @Nullable
+    String earlyExit() {
+        return earlyExit;
+    }
+
+    void closeAfter(Runnable wait) {
+        closer = Thread.ofPlatform().name("jmpi-host").daemon().start(() -> {
+            try (rendezvous) {
+                wait.run();
+                children.forEach(child -> child.onExit().join());
+            }
+        });
+    }
+
+    boolean isOver() {
+        Thread thread = closer;
+        return thread != null && !thread.isAlive() && children.stream().allMatch(child -> child.exitValue() == 0);
+    }
+
+    /** Waits for {@link #closeAfter}. A child that has failed ends the job before this returns. */
+    void awaitEnd() throws InterruptedException {
+        Thread thread = closer;
+        if (thread != null) {
+            thread.join();
+            children.forEach(child -> onExit(child, "a spawned process"));
+        }
+    }
+
+    /** Gives up a job that has not formed, or is being aborted. */
+    void kill() {
+        formed = false;
+        children.forEach(Process::destroyForcibly);
+        rendezvous.close();
+    }
+
+    private void onExit(Process child, String command) {
+        String event = command + " (process " + child.pid() + ") exited with code " + child.exitValue();
+        if (!formed) {
+            if (earlyExit == null) {
+                earlyExit = event + " before all had called MPI.Init";
+            }
+            rendezvous.close();
+        } else if (child.exitValue() != 0) {
+            universe.abort(child.exitValue(), event);
+        }
+    }
+}

@@ -1,0 +1,68 @@
+package io.jmpi.compat.job;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static mpi.MPI.ERR_SPAWN;
+
+import io.jmpi.Communicator;
+import io.jmpi.compat.Fault;
+import io.jmpi.compat.comm.Consensus;
+import io.jmpi.compat.comm.Link;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** One collective spawn. The root starts the processes on its host, and all form a joint job with them. */
+public final class Spawning {
+    private final Universe universe;
+    private final Link parents;
+    private final int root;
+    private @Nullable Hosting hosting;
+
+    private Spawning(Universe universe, Link parents, int root) {
+        this.universe = universe;
+        this.parents = parents;
+        this.root = root;
+    }
+
+    /** Only the root's commands are asked for. */
+    public static Link spawn(Universe universe, Link parents, int root, Supplier<List<Command>> commands) {
+        return new Spawning(universe, parents, root).run(commands);
+    }
+
+    private Link run(Supplier<List<Command>> commands) {
+        try {
+            byte[] ticket = Consensus.fromRoot(parents.communicator(), root, () -> start(commands.get()));
+            Job job = universe.join(new String(ticket, UTF_8), parents.rank(), root, hosting);
+            Communicator both = job.mpi().world();
+            // The other half is the children's world.
+            both.split(0, 0).close();
+            return Link.inter(job, both, parents.size());
+        } catch (RuntimeException e) {
+            String earlyExit = hosting == null ? null : hosting.earlyExit();
+            universe.abandon(hosting);
+            if (e instanceof Fault) {
+                throw e;
+            }
+            throw new Fault(ERR_SPAWN, "spawn failed: " + Objects.requireNonNullElse(earlyExit, Fault.messageOf(e)), e);
+        }
+    }
+
+    private byte[] start(List<Command> commands) {
+        int children = commands.stream().mapToInt(Command::copies).sum();
+        Hosting host = universe.host(parents.job(), parents.size() + children);
+        hosting = host;
+        long world = ThreadLocalRandom.current().nextLong();
+        long pid = ProcessHandle.current().pid();
+        int rank = 0;
+        for (int number = 0; number < commands.size(); number++) {
+            Command command = commands.get(number);
+            for (int copy = 0; copy < command.copies(); copy++) {
+                Birth birth = new Birth(host.ticket(), parents.size(), root, pid, new ProcessId(world, rank++), number);
+                host.watch(command.start(birth), "the spawned " + command.program());
+            }
+        }
+        return host.ticket().getBytes(UTF_8);
+    }
+}

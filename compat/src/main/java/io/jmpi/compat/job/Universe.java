@@ -1,0 +1,148 @@
+package io.jmpi.compat.job;
+
+import static mpi.MPI.ERR_OTHER;
+
+import io.jmpi.Communicator;
+import io.jmpi.Mpi;
+import io.jmpi.MpiException;
+import io.jmpi.compat.Backstage;
+import io.jmpi.compat.Fault;
+import io.jmpi.compat.comm.BufferedSends;
+import io.jmpi.compat.comm.Link;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.jspecify.annotations.Nullable;
+
+/** This process's part in MPI, from Init to Finalize: its world, and the jobs that join it to others. Thread-safe. */
+public final class Universe {
+    private final Job home;
+    private final Link world;
+    private final Link self;
+    private final @Nullable Link parent;
+    private final int applicationNumber;
+    private final boolean crowded;
+
+    private final List<Job> jobs = new CopyOnWriteArrayList<>();
+    private final List<Hosting> hosted = new CopyOnWriteArrayList<>();
+    private final BufferedSends bufferedSends = new BufferedSends();
+    private final Names names = new Names(jobs);
+    private final Ports ports = new Ports();
+
+    private Universe(Job home, Communicator world, @Nullable Link parent, int applicationNumber) {
+        this.home = home;
+        this.world = Link.intra(home, world);
+        this.self = Link.intra(home, home.mpi().self());
+        this.parent = parent;
+        this.applicationNumber = applicationNumber;
+        this.crowded = home.control().size() > Runtime.getRuntime().availableProcessors();
+        jobs.add(home);
+    }
+
+    /** Joins the job of the launcher, or of the process that spawned this one. */
+    public static Universe start() {
+        Birth birth = Birth.ofThisProcess();
+        if (birth == null) {
+            Job job = Job.launched(Mpi.init());
+            return new Universe(job, job.mpi().world(), null, 0);
+        }
+        birth.dieWithParent();
+        // A spawned world is no job of its own, but the upper ranks of the one that it shares with its parents.
+        Job job = Job.joint(birth.ticket(), birth.parents() + birth.self().rank(), birth.self(), birth.root(), null);
+        Communicator both = job.mpi().world();
+        return new Universe(job, both.split(1, 0), Link.inter(job, both, birth.parents()), birth.applicationNumber());
+    }
+
+    public Job home() {
+        return home;
+    }
+
+    public Link world() {
+        return world;
+    }
+
+    public Link self() {
+        return self;
+    }
+
+    /** The intercommunicator to those who spawned this process, if any did. */
+    public @Nullable Link parent() {
+        return parent;
+    }
+
+    public int applicationNumber() {
+        return applicationNumber;
+    }
+
+    public BufferedSends bufferedSends() {
+        return bufferedSends;
+    }
+
+    public Names names() {
+        return names;
+    }
+
+    public Ports ports() {
+        return ports;
+    }
+
+    /** Called when a test or a probe has found nothing. Its caller is likely to spin, on a core that others may need. */
+    public void idle() {
+        if (crowded) {
+            Thread.yield();
+        }
+    }
+
+    /** Waits for the world, leaves every job, and waits for the processes that need this one to stay. */
+    public void finish() {
+        try {
+            world.communicator().barrier();
+        } finally {
+            ports.closeAll();
+            jobs.reversed().forEach(Job::leave);
+        }
+        try {
+            for (Hosting hosting : hosted) {
+                hosting.awaitEnd();
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new Fault(ERR_OTHER, "Finalize was interrupted while it waited for connected processes", e);
+        }
+    }
+
+    /** Ends this process, its world and those that it spawned. Never returns. */
+    public void abort(int exitCode, String reason) {
+        try {
+            hosted.forEach(Hosting::kill);
+            home.mpi().abort(exitCode, reason);
+        } catch (MpiException withoutLauncher) {
+            System.err.println(withoutLauncher.getMessage());
+        } finally {
+            System.out.flush();
+            Runtime.getRuntime().halt(exitCode);
+        }
+    }
+
+    Hosting host(Job among, int size) {
+        Hosting hosting = new Hosting(this, Backstage.RUNTIME.listeningAddress(among.mpi()), size);
+        hosted.removeIf(Hosting::isOver);
+        hosted.add(hosting);
+        return hosting;
+    }
+
+    /** Joins a joint job, or gives it up. */
+    Job join(String ticket, int rank, int host, @Nullable Hosting hosting) {
+        Job job = Job.joint(ticket, rank, home.self(), host, hosting);
+        jobs.removeIf(Job::hasLeft);
+        jobs.add(job);
+        names.introduce(job);
+        return job;
+    }
+
+    void abandon(@Nullable Hosting hosting) {
+        if (hosting != null) {
+            hosting.kill();
+            hosted.remove(hosting);
+        }
+    }
+}

@@ -1,0 +1,133 @@
+package mpi;
+
+import static java.util.Objects.requireNonNull;
+import static mpi.MPI.ERR_ARG;
+import static mpi.MPI.ERR_DIMS;
+
+import io.jmpi.CartesianCommunicator;
+import io.jmpi.Communicator;
+import io.jmpi.compat.Fault;
+import io.jmpi.compat.comm.Neighborhood;
+import java.util.Arrays;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** A communicator whose ranks form a grid, numbered with the last dimension varying fastest. */
+public final class CartComm extends Intracomm {
+    /** Only does the arithmetic, which it goes on with once it is closed. Null in a null communicator. */
+    private final @Nullable CartesianCommunicator grid;
+
+    CartComm(Errors errors, @Nullable CartesianCommunicator grid) {
+        super(errors);
+        this.grid = grid;
+    }
+
+    /** Collective over the grid. */
+    static CartComm of(Comm parent, CartesianCommunicator grid) {
+        CartComm comm = new CartComm(parent.errors.inherited(), grid);
+        comm.link = parent.link().sibling(grid, Neighborhood.Edges.around(grid));
+        return comm;
+    }
+
+    static int sizeOf(int[] dims, int available) {
+        long size = 1;
+        for (int length : dims) {
+            size *= length;
+            if (size < 1 || size > available) {
+                throw new Fault(length < 1 ? ERR_DIMS : ERR_ARG, "a grid of " + Arrays.toString(dims) + " cannot be made of " + available + " ranks; let createDims choose");
+            }
+        }
+        return (int) size;
+    }
+
+    /** {@code MPI_Dims_create}: fills in the zeros, as evenly as can be. */
+    public static void createDims(int nnodes, int[] dims) throws MPIException {
+        try {
+            System.arraycopy(CartesianCommunicator.balance(nnodes, dims), 0, dims, 0, dims.length);
+        } catch (RuntimeException e) {
+            throw Errors.WORLD.raise(Fault.as(ERR_DIMS, e));
+        }
+    }
+
+    /** {@code MPI_Cart_get}. */
+    public CartParms getTopo() throws MPIException {
+        return query(_ -> new CartParms(grid()));
+    }
+
+    /** {@code MPI_Cart_rank}. */
+    public int getRank(int[] coords) throws MPIException {
+        return query(_ -> {
+            int rank = grid().rankAt(Arrays.copyOf(coords, Math.min(coords.length, grid().dimensions().length)));
+            if (rank == MPI.PROC_NULL) {
+                throw new Fault(ERR_ARG, Arrays.toString(coords) + " lies outside a grid of " + Arrays.toString(grid().dimensions()) + "; only periodic dimensions wrap round");
+            }
+            return rank;
+        });
+    }
+
+    /** {@code MPI_Cart_coords}. */
+    public int[] getCoords(int rank) throws MPIException {
+        return query(link -> grid().coordinates(link.destination(rank)));
+    }
+
+    /** {@code MPI_Cart_shift}. */
+    public ShiftParms shift(int direction, int disp) throws MPIException {
+        return query(_ -> new ShiftParms(grid().neighbor(direction, -disp), grid().neighbor(direction, disp)));
+    }
+
+    /** {@code MPI_Cart_sub}. */
+    public CartComm sub(boolean[] remainDims) throws MPIException {
+        return query(link -> {
+            CartParms shape = new CartParms(grid());
+            boolean[] kept = Arrays.copyOf(remainDims, shape.getDimCount());
+            int[] dimensions = IntStream.range(0, kept.length).filter(d -> kept[d]).toArray();
+            boolean[] periods = new boolean[dimensions.length];
+            for (int i = 0; i < periods.length; i++) {
+                periods[i] = shape.getPeriod(dimensions[i]);
+            }
+            int corner = grid().rankAt(IntStream.range(0, kept.length).map(d -> kept[d] ? 0 : shape.getCoord(d)).toArray());
+            try (Communicator part = link.communicator().split(corner, 0)) {
+                return of(this, part.cartesian(IntStream.of(dimensions).map(shape::getDim).toArray(), periods));
+            }
+        });
+    }
+
+    /** {@code MPI_Cart_map}: the caller's rank, or {@link MPI#UNDEFINED} beyond the grid. */
+    public int map(int[] dims, boolean[] periods) throws MPIException {
+        return query(link -> link.rank() < sizeOf(dims, link.size()) ? link.rank() : MPI.UNDEFINED);
+    }
+
+    @Override
+    public CartComm dup() throws MPIException {
+        return (CartComm) super.dup();
+    }
+
+    @Override
+    public CartComm iDup() throws MPIException {
+        return (CartComm) super.iDup();
+    }
+
+    @Override
+    public CartComm dupWithInfo(@Nullable Info info) throws MPIException {
+        return (CartComm) super.dupWithInfo(info);
+    }
+
+    @Override
+    public CartComm clone() {
+        return (CartComm) super.clone();
+    }
+
+    @Override
+    Comm blank(Errors itsErrors) {
+        return new CartComm(itsErrors, grid);
+    }
+
+    @Override
+    int topology() {
+        return MPI.CART;
+    }
+
+    private CartesianCommunicator grid() {
+        return requireNonNull(grid);
+    }
+}

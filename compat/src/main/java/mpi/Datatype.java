@@ -1,0 +1,201 @@
+package mpi;
+
+import static mpi.MPI.ERR_TYPE;
+
+import io.jmpi.compat.Fault;
+import io.jmpi.compat.data.Region;
+import io.jmpi.compat.data.Shape;
+import io.jmpi.runtime.type.TypeMap;
+import java.util.Objects;
+import java.util.function.ToLongFunction;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An MPI datatype. Sizes, extents and bounds are in elements of the Java array that goes with it, which for a struct or
+ * a pair is a byte. A type can be used whether or not it has been committed.
+ */
+public final class Datatype implements Freeable, Cloneable {
+    private static final Attributes.Keys KEYS = new Attributes.Keys();
+
+    final ArrayKind kind;
+
+    private final Attributes attributes = new Attributes(KEYS);
+    private final boolean predefined;
+
+    /** Outlasts {@link #free}, as the {@link Struct} and the views that are made of this type do. */
+    private final Shape original;
+
+    private Shape shape;
+
+    private Datatype(Shape shape, ArrayKind kind, @Nullable String predefinedName) {
+        this.original = shape;
+        this.shape = shape;
+        this.kind = kind;
+        this.predefined = predefinedName != null;
+        attributes.rename(Objects.requireNonNullElse(predefinedName, ""));
+    }
+
+    static Datatype none() {
+        return new Datatype(Shape.INVALID, ArrayKind.BYTE, "MPI_DATATYPE_NULL");
+    }
+
+    static Datatype basic(String name, io.jmpi.Datatype type, ArrayKind kind) {
+        return new Datatype(Shape.basic(type), kind, name);
+    }
+
+    static Datatype pair(String name, io.jmpi.Datatype pair, io.jmpi.Datatype value) {
+        return new Datatype(Shape.pair(pair, value), ArrayKind.BYTE, name);
+    }
+
+    static Datatype struct(Shape shape) {
+        return new Datatype(shape, ArrayKind.BYTE, null);
+    }
+
+    static Shape shapeOf(@Nullable Datatype type) {
+        return type == null ? Shape.INVALID : type.shape;
+    }
+
+    static Region region(@Nullable Object buffer, int count, @Nullable Datatype type) {
+        return new Region(buffer, count, shapeOf(type));
+    }
+
+    /** {@code MPI_Type_contiguous}. */
+    public static Datatype createContiguous(int count, Datatype oldType) throws MPIException {
+        return derive(oldType, old -> old.vector(1, count, 0));
+    }
+
+    /** {@code MPI_Type_vector}. The stride is in elements of the old type. */
+    public static Datatype createVector(int count, int blockLength, int stride, Datatype oldType) throws MPIException {
+        return derive(oldType, old -> old.vector(count, blockLength, stride * old.extent()));
+    }
+
+    /** {@code MPI_Type_create_hvector}. The stride is in bytes. */
+    public static Datatype createHVector(int count, int blockLength, int stride, Datatype oldType) throws MPIException {
+        return derive(oldType, old -> old.vector(count, blockLength, stride));
+    }
+
+    /** {@code MPI_Type_indexed}. The displacements are in elements of the old type. */
+    public static Datatype createIndexed(int[] blockLengths, int[] displacements, Datatype oldType) throws MPIException {
+        return derive(oldType, old -> old.indexed(blockLengths, displacements, old.extent()));
+    }
+
+    /** {@code MPI_Type_create_hindexed}. The displacements are in bytes. */
+    public static Datatype createHIndexed(int[] blockLengths, int[] displacements, Datatype oldType) throws MPIException {
+        return derive(oldType, old -> old.indexed(blockLengths, displacements, 1));
+    }
+
+    /** {@code MPI_Type_create_struct}. The displacements are in bytes. */
+    public static Datatype createStruct(int[] blockLengths, int[] displacements, Datatype[] types) throws MPIException {
+        return Errors.WORLD.call(() -> struct(Shape.struct(blockLengths, displacements, Stream.of(types).map(Datatype::shapeOf).toList())));
+    }
+
+    /** {@code MPI_Type_create_resized}, in the units of {@link #getExtent}. */
+    public static Datatype createResized(Datatype oldType, int lb, int extent) throws MPIException {
+        return derive(oldType, old -> old.resized((long) lb * oldType.kind.bytes, (long) extent * oldType.kind.bytes));
+    }
+
+    public int getLb() throws MPIException {
+        return measure(map -> map.bounds().start());
+    }
+
+    public int getExtent() throws MPIException {
+        return measure(TypeMap::extent);
+    }
+
+    public int getTrueLb() throws MPIException {
+        return measure(map -> map.reach().start());
+    }
+
+    public int getTrueExtent() throws MPIException {
+        return measure(map -> map.reach().length());
+    }
+
+    public int getSize() throws MPIException {
+        return measure(map -> map.layout().size());
+    }
+
+    /** Only checks that the type has not been freed. */
+    public void commit() throws MPIException {
+        Errors.WORLD.run(shape::checked);
+    }
+
+    /** Operations that use the type, and types that were made of it, go on. */
+    @Override
+    public void free() throws MPIException {
+        commit();
+        if (predefined) {
+            throw Errors.WORLD.raise(new Fault(ERR_TYPE, attributes.name() + " is predefined; free only derived types"));
+        }
+        shape = Shape.INVALID;
+    }
+
+    public boolean isNull() {
+        return shape.equals(Shape.INVALID);
+    }
+
+    /** {@code MPI_Type_dup}, with the attributes. */
+    public Datatype dup() throws MPIException {
+        Datatype duplicate = derive(this, Shape::checked);
+        attributes.copyTo(duplicate.attributes);
+        return duplicate;
+    }
+
+    @Override
+    public Datatype clone() {
+        return Clones.of(this::dup);
+    }
+
+    public void setName(String name) throws MPIException {
+        Errors.WORLD.run(() -> attributes().rename(name));
+    }
+
+    public String getName() throws MPIException {
+        return attributes.name();
+    }
+
+    public static int createKeyval() throws MPIException {
+        return KEYS.create();
+    }
+
+    public static void freeKeyval(int keyval) throws MPIException {
+        KEYS.free(keyval);
+    }
+
+    public void setAttr(int keyval, @Nullable Object value) throws MPIException {
+        Errors.WORLD.run(() -> attributes().set(keyval, value));
+    }
+
+    /** Returns null if the key has no value here. */
+    public @Nullable Object getAttr(int keyval) throws MPIException {
+        return Errors.WORLD.<@Nullable Object>call(() -> attributes().get(keyval));
+    }
+
+    public void deleteAttr(int keyval) throws MPIException {
+        Errors.WORLD.run(() -> attributes().delete(keyval));
+    }
+
+    long extentInBytes() {
+        return original.extent();
+    }
+
+    /** This type, or if it has been freed, one like it. */
+    Datatype revived() {
+        return isNull() ? new Datatype(original, kind, null) : this;
+    }
+
+    private Attributes attributes() {
+        shape.checked();
+        return attributes;
+    }
+
+    private int measure(ToLongFunction<TypeMap> bytes) throws MPIException {
+        long units = Errors.WORLD.call(() -> bytes.applyAsLong(shape.map())) / kind.bytes;
+        return units == (int) units ? (int) units : MPI.UNDEFINED;
+    }
+
+    private static Datatype derive(Datatype old, UnaryOperator<Shape> arrange) throws MPIException {
+        return Errors.WORLD.call(() -> new Datatype(arrange.apply(shapeOf(old).checked()), old.kind, null));
+    }
+}

@@ -1,0 +1,101 @@
+package mpi;
+
+import static mpi.MPI.ERR_ARG;
+
+import io.jmpi.Communicator;
+import io.jmpi.compat.Fault;
+import io.jmpi.compat.comm.Consensus;
+import io.jmpi.compat.comm.Neighborhood;
+import java.util.Arrays;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The edges that lead to and from one rank of a distributed graph. Without weights, each weighs 0. */
+public final class DistGraphNeighbors {
+    /** An edge travels as its source, its destination and its weight. */
+    private static final int SOURCE = 0;
+
+    private static final int DESTINATION = 1;
+    private static final int WEIGHT = 2;
+    private static final int EDGE_INTS = 3;
+
+    private final int[] sources;
+    private final int[] sourceWeights;
+    private final int[] destinations;
+    private final int[] destinationWeights;
+    private final boolean weighted;
+
+    DistGraphNeighbors(int ranks, int[] sources, int @Nullable [] sourceWeights, int[] destinations, int @Nullable [] destinationWeights) {
+        this.sources = GraphComm.checkNodes(sources.clone(), ranks);
+        this.destinations = GraphComm.checkNodes(destinations.clone(), ranks);
+        this.sourceWeights = weightsOf(sources.length, sourceWeights);
+        this.destinationWeights = weightsOf(destinations.length, destinationWeights);
+        this.weighted = sourceWeights != null;
+    }
+
+    /** Picks this rank's edges out of those that all ranks name. Collective. */
+    static DistGraphNeighbors gather(Communicator ranks, int[] sources, int[] degrees, int[] destinations, int @Nullable [] weights) {
+        IntStream.Builder named = IntStream.builder();
+        for (int i = 0, edge = 0; i < sources.length; i++) {
+            for (int end = edge + Fault.checkCount(degrees[i]); edge < end; edge++) {
+                GraphComm.checkNodes(new int[] {sources[i], destinations[edge]}, ranks.size());
+                named.add(sources[i]).add(destinations[edge]).add(weights == null ? 0 : weights[edge]);
+            }
+        }
+        int[] all = Consensus.concatenate(ranks, named.build().toArray());
+        int rank = ranks.rank();
+        return new DistGraphNeighbors(
+                ranks.size(),
+                select(all, SOURCE, DESTINATION, rank),
+                weights == null ? null : select(all, WEIGHT, DESTINATION, rank),
+                select(all, DESTINATION, SOURCE, rank),
+                weights == null ? null : select(all, WEIGHT, SOURCE, rank));
+    }
+
+    public int getInDegree() {
+        return sources.length;
+    }
+
+    public int getOutDegree() {
+        return destinations.length;
+    }
+
+    public boolean isWeighted() {
+        return weighted;
+    }
+
+    public int getSource(int i) {
+        return sources[i];
+    }
+
+    public int getSourceWeight(int i) {
+        return sourceWeights[i];
+    }
+
+    public int getDestination(int i) {
+        return destinations[i];
+    }
+
+    public int getDestinationWeight(int i) {
+        return destinationWeights[i];
+    }
+
+    Neighborhood.Edges edges() {
+        return Neighborhood.Edges.between(sources, destinations);
+    }
+
+    /** One field of each edge whose {@code end} is that rank. */
+    private static int[] select(int[] edges, int field, int end, int rank) {
+        return IntStream.iterate(0, at -> at < edges.length, at -> at + EDGE_INTS)
+                .filter(at -> edges[at + end] == rank)
+                .map(at -> edges[at + field])
+                .toArray();
+    }
+
+    private static int[] weightsOf(int count, int @Nullable [] weights) {
+        if (weights != null && weights.length < count) {
+            throw new Fault(ERR_ARG, "there are " + weights.length + " weights for " + count + " edges; give one for each");
+        }
+        return weights == null ? new int[count] : Arrays.copyOf(weights, count);
+    }
+}

@@ -1,0 +1,263 @@
+package mpi;
+
+import static mpi.MPI.ERR_REQUEST;
+
+import io.jmpi.compat.Fault;
+import io.jmpi.compat.file.Direction;
+import io.jmpi.compat.file.OpenFile;
+import java.nio.Buffer;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The reads and writes of {@link File}. Each has ended when its call returns, nonblocking or not. Only the ordered ones
+ * involve other ranks, which MPI allows of the rest.
+ */
+abstract class FileAccessCalls {
+    final Errors errors = new Errors(Errhandler.RETURN);
+
+    private @Nullable Split begun;
+
+    /** A split collective between its two calls. */
+    private record Split(String call, Status status) {}
+
+    abstract OpenFile file();
+
+    /** {@code MPI_File_read_at}. */
+    public Status readAt(long offset, @Nullable Object buf, int count, Datatype type) throws MPIException {
+        return access(file -> file.accessAt(Direction.READ, offset, Datatype.region(buf, count, type)));
+    }
+
+    /** {@code MPI_File_iread_at}. */
+    public Request iReadAt(long offset, @Nullable Object buf, int count, Datatype type) throws MPIException {
+        return Request.finished(readAt(offset, buf, count, type));
+    }
+
+    /** {@code MPI_File_read_at_all}. */
+    public Status readAtAll(long offset, @Nullable Object buf, int count, Datatype type) throws MPIException {
+        return readAt(offset, buf, count, type);
+    }
+
+    /** {@code MPI_File_iread_at_all}. */
+    public Request iReadAtAll(long offset, @Nullable Object buf, int count, Datatype type) throws MPIException {
+        return Request.finished(readAtAll(offset, buf, count, type));
+    }
+
+    /** {@code MPI_File_read_at_all_begin}. */
+    public void readAtAllBegin(long offset, @Nullable Object buf, int count, Datatype type) throws MPIException {
+        checkNoneBegun();
+        begun = new Split("readAtAll", readAtAll(offset, buf, count, type));
+    }
+
+    /** {@code MPI_File_read_at_all_end}. */
+    public Status readAtAllEnd(@Nullable Object buf) throws MPIException {
+        return end("readAtAll");
+    }
+
+    /** {@code MPI_File_read}. */
+    public Status read(@Nullable Object buf, int count, Datatype type) throws MPIException {
+        return access(file -> file.accessNext(Direction.READ, Datatype.region(buf, count, type)));
+    }
+
+    /** {@code MPI_File_iread}. */
+    public Request iRead(@Nullable Object buf, int count, Datatype type) throws MPIException {
+        return Request.finished(read(buf, count, type));
+    }
+
+    /** {@code MPI_File_read_all}. */
+    public Status readAll(@Nullable Object buf, int count, Datatype type) throws MPIException {
+        return read(buf, count, type);
+    }
+
+    /** {@code MPI_File_iread_all}. */
+    public Request iReadAll(@Nullable Object buf, int count, Datatype type) throws MPIException {
+        return Request.finished(readAll(buf, count, type));
+    }
+
+    /** {@code MPI_File_read_all_begin}. */
+    public void readAllBegin(@Nullable Object buf, int count, Datatype type) throws MPIException {
+        checkNoneBegun();
+        begun = new Split("readAll", readAll(buf, count, type));
+    }
+
+    /** {@code MPI_File_read_all_end}. */
+    public Status readAllEnd(@Nullable Object buf) throws MPIException {
+        return end("readAll");
+    }
+
+    /** {@code MPI_File_read_shared}. */
+    public Status readShared(@Nullable Object buf, int count, Datatype type) throws MPIException {
+        return access(file -> file.accessShared(Direction.READ, Datatype.region(buf, count, type)));
+    }
+
+    /** {@code MPI_File_iread_shared}. */
+    public Request iReadShared(@Nullable Object buf, int count, Datatype type) throws MPIException {
+        return Request.finished(readShared(buf, count, type));
+    }
+
+    /** {@code MPI_File_read_ordered}. */
+    public Status readOrdered(@Nullable Object buf, int count, Datatype type) throws MPIException {
+        return access(file -> file.accessInOrder(Direction.READ, Datatype.region(buf, count, type)));
+    }
+
+    /** {@code MPI_File_read_ordered_begin}. */
+    public void readOrderedBegin(@Nullable Object buf, int count, Datatype type) throws MPIException {
+        checkNoneBegun();
+        begun = new Split("readOrdered", readOrdered(buf, count, type));
+    }
+
+    /** {@code MPI_File_read_ordered_end}. */
+    public Status readOrderedEnd(@Nullable Object buf) throws MPIException {
+        return end("readOrdered");
+    }
+
+    /** {@code MPI_File_write_at}. */
+    public Status writeAt(long offset, @Nullable Object buf, int count, Datatype type) throws MPIException {
+        return access(file -> file.accessAt(Direction.WRITE, offset, Datatype.region(buf, count, type)));
+    }
+
+    /** {@code MPI_File_iwrite_at}. */
+    public Request iWriteAt(long offset, @Nullable Object buf, int count, Datatype type) throws MPIException {
+        return Request.finished(writeAt(offset, buf, count, type));
+    }
+
+    /** {@code MPI_File_write_at_all}. */
+    public Status writeAtAll(long offset, @Nullable Object buf, int count, Datatype type) throws MPIException {
+        return writeAt(offset, buf, count, type);
+    }
+
+    /** {@code MPI_File_iwrite_at_all}. */
+    public Request iWriteAtAll(long offset, @Nullable Object buf, int count, Datatype type) throws MPIException {
+        return Request.finished(writeAtAll(offset, buf, count, type));
+    }
+
+    /** {@code MPI_File_write_at_all_begin}. */
+    public void writeAtAllBegin(long offset, @Nullable Object buf, int count, Datatype type) throws MPIException {
+        checkNoneBegun();
+        begun = new Split("writeAtAll", writeAtAll(offset, buf, count, type));
+    }
+
+    /** {@code MPI_File_write_at_all_end}. */
+    public Status writeAtAllEnd(@Nullable Object buf) throws MPIException {
+        return end("writeAtAll");
+    }
+
+    /** {@code MPI_File_write}. */
+    public Status write(@Nullable Object buf, int count, Datatype type) throws MPIException {
+        return access(file -> file.accessNext(Direction.WRITE, Datatype.region(buf, count, type)));
+    }
+
+    /** {@code MPI_File_iwrite}. */
+    public Request iWrite(@Nullable Object buf, int count, Datatype type) throws MPIException {
+        return Request.finished(write(buf, count, type));
+    }
+
+    /** {@code MPI_File_write_all}. */
+    public Status writeAll(@Nullable Object buf, int count, Datatype type) throws MPIException {
+        return write(buf, count, type);
+    }
+
+    /** {@code MPI_File_iwrite_all}. */
+    public Request iWriteAll(@Nullable Object buf, int count, Datatype type) throws MPIException {
+        return Request.finished(writeAll(buf, count, type));
+    }
+
+    /** {@code MPI_File_write_all_begin}. */
+    public void writeAllBegin(@Nullable Object buf, int count, Datatype type) throws MPIException {
+        checkNoneBegun();
+        begun = new Split("writeAll", writeAll(buf, count, type));
+    }
+
+    /** {@code MPI_File_write_all_end}. */
+    public Status writeAllEnd(@Nullable Object buf) throws MPIException {
+        return end("writeAll");
+    }
+
+    /** {@code MPI_File_write_shared}. */
+    public Status writeShared(@Nullable Object buf, int count, Datatype type) throws MPIException {
+        return access(file -> file.accessShared(Direction.WRITE, Datatype.region(buf, count, type)));
+    }
+
+    /** {@code MPI_File_iwrite_shared}. */
+    public Request iWriteShared(@Nullable Object buf, int count, Datatype type) throws MPIException {
+        return Request.finished(writeShared(buf, count, type));
+    }
+
+    /** {@code MPI_File_write_ordered}. */
+    public Status writeOrdered(@Nullable Object buf, int count, Datatype type) throws MPIException {
+        return access(file -> file.accessInOrder(Direction.WRITE, Datatype.region(buf, count, type)));
+    }
+
+    /** {@code MPI_File_write_ordered_begin}. */
+    public void writeOrderedBegin(@Nullable Object buf, int count, Datatype type) throws MPIException {
+        checkNoneBegun();
+        begun = new Split("writeOrdered", writeOrdered(buf, count, type));
+    }
+
+    /** {@code MPI_File_write_ordered_end}. */
+    public Status writeOrderedEnd(@Nullable Object buf) throws MPIException {
+        return end("writeOrdered");
+    }
+
+    // The signatures that compiled programs name. See BufferForms.
+
+    public Request iReadAt(long offset, @Nullable Buffer buf, int count, Datatype type) throws MPIException {
+        return iReadAt(offset, (Object) buf, count, type);
+    }
+
+    public Request iReadAtAll(long offset, @Nullable Buffer buf, int count, Datatype type) throws MPIException {
+        return iReadAtAll(offset, (Object) buf, count, type);
+    }
+
+    public Request iRead(@Nullable Buffer buf, int count, Datatype type) throws MPIException {
+        return iRead((Object) buf, count, type);
+    }
+
+    public Request iReadAll(@Nullable Buffer buf, int count, Datatype type) throws MPIException {
+        return iReadAll((Object) buf, count, type);
+    }
+
+    public Request iReadShared(@Nullable Buffer buf, int count, Datatype type) throws MPIException {
+        return iReadShared((Object) buf, count, type);
+    }
+
+    public Request iWriteAt(long offset, @Nullable Buffer buf, int count, Datatype type) throws MPIException {
+        return iWriteAt(offset, (Object) buf, count, type);
+    }
+
+    public Request iWriteAtAll(long offset, @Nullable Buffer buf, int count, Datatype type) throws MPIException {
+        return iWriteAtAll(offset, (Object) buf, count, type);
+    }
+
+    public Request iWrite(@Nullable Buffer buf, int count, Datatype type) throws MPIException {
+        return iWrite((Object) buf, count, type);
+    }
+
+    public Request iWriteAll(@Nullable Buffer buf, int count, Datatype type) throws MPIException {
+        return iWriteAll((Object) buf, count, type);
+    }
+
+    public Request iWriteShared(@Nullable Buffer buf, int count, Datatype type) throws MPIException {
+        return iWriteShared((Object) buf, count, type);
+    }
+
+
+    private Status access(ToLongFunction<OpenFile> transfer) throws MPIException {
+        return errors.call(() -> Status.ofBytes(transfer.applyAsLong(file())));
+    }
+
+    private void checkNoneBegun() throws MPIException {
+        if (begun != null) {
+            throw errors.raise(new Fault(ERR_REQUEST, "a file has one split collective at a time; call " + begun.call + "End first"));
+        }
+    }
+
+    private Status end(String call) throws MPIException {
+        Split split = begun;
+        if (split == null || !split.call.equals(call)) {
+            throw errors.raise(new Fault(ERR_REQUEST, call + "End needs " + call + "Begin before it"));
+        }
+        begun = null;
+        return split.status;
+    }
+}

@@ -1,0 +1,200 @@
+package mpi;
+
+import static mpi.MPI.ERR_TRUNCATE;
+
+import io.jmpi.MpiBuffer;
+import io.jmpi.compat.Fault;
+import io.jmpi.compat.comm.Link;
+import io.jmpi.compat.comm.Pending;
+import io.jmpi.compat.data.Views;
+import org.jspecify.annotations.Nullable;
+
+/** The point-to-point calls of {@link Comm}. Ready mode is standard mode, as MPI allows. */
+abstract class MessageCalls extends CommState {
+    MessageCalls(Errors errors) {
+        super(errors);
+    }
+
+    /** {@code MPI_Send}. */
+    public void send(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
+        // This call and recv set the latency, and so do without the lambda of the others.
+        try {
+            Link link = link();
+            link.communicator().send(bytes(buf, count, type), link.destination(dest), Link.sendTag(tag));
+        } catch (RuntimeException e) {
+            throw errors.raise(e);
+        }
+    }
+
+    /** {@code MPI_Recv}. */
+    public Status recv(@Nullable Object buf, int count, Datatype type, int source, int tag) throws MPIException {
+        try {
+            Link link = link();
+            return Status.ofReceive(link.communicator().recv(room(buf, count, type), link.source(source), Link.receiveTag(tag)), link);
+        } catch (RuntimeException e) {
+            throw errors.raise(e);
+        }
+    }
+
+    /** {@code MPI_Bsend}. */
+    public void bSend(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
+        run(link -> sendBuffered(link, bytes(buf, count, type), link.destination(dest), Link.sendTag(tag)));
+    }
+
+    /** {@code MPI_Ssend}. */
+    public void sSend(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
+        run(link -> link.communicator().ssend(bytes(buf, count, type), link.destination(dest), Link.sendTag(tag)));
+    }
+
+    /** {@code MPI_Rsend}. */
+    public void rSend(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
+        send(buf, count, type, dest, tag);
+    }
+
+    /** {@code MPI_Sendrecv}. */
+    public Status sendRecv(@Nullable Object sendbuf, int sendcount, Datatype sendtype, int dest, int sendtag, @Nullable Object recvbuf, int recvcount, Datatype recvtype, int source, int recvtag) throws MPIException {
+        return query(link -> {
+            MpiBuffer incoming = source == MPI.PROC_NULL ? Views.EMPTY : room(recvbuf, recvcount, recvtype);
+            MpiBuffer outgoing = dest == MPI.PROC_NULL ? Views.EMPTY : Views.apartFrom(bytes(sendbuf, sendcount, sendtype), incoming);
+            return Status.ofReceive(link.communicator().sendRecv(outgoing, link.destination(dest), Link.sendTag(sendtag), incoming, link.source(source), Link.receiveTag(recvtag)), link);
+        });
+    }
+
+    /** {@code MPI_Sendrecv_replace}. */
+    public Status sendRecvReplace(@Nullable Object buf, int count, Datatype type, int dest, int sendtag, int source, int recvtag) throws MPIException {
+        return sendRecv(buf, count, type, dest, sendtag, buf, count, type, source, recvtag);
+    }
+
+    /** {@code MPI_Isend}. */
+    public Request iSend(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
+        return startSend(MessageCalls::sendStandard, buf, count, type, dest, tag);
+    }
+
+    /** {@code MPI_Ibsend}. */
+    public Request ibSend(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
+        return startSend(MessageCalls::sendBuffered, buf, count, type, dest, tag);
+    }
+
+    /** {@code MPI_Issend}. */
+    public Request isSend(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
+        return startSend(MessageCalls::sendSynchronous, buf, count, type, dest, tag);
+    }
+
+    /** {@code MPI_Irsend}. */
+    public Request irSend(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
+        return iSend(buf, count, type, dest, tag);
+    }
+
+    /** {@code MPI_Irecv}. */
+    public Request iRecv(@Nullable Object buf, int count, Datatype type, int source, int tag) throws MPIException {
+        return query(link -> new Request(errors, new Request.Receiving(link),
+                Pending.of(link.communicator().irecv(room(buf, count, type), link.source(source), Link.receiveTag(tag)))));
+    }
+
+    /** {@code MPI_Send_init}. */
+    public Prequest sendInit(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
+        return prepareSend(MessageCalls::sendStandard, buf, count, type, dest, tag);
+    }
+
+    /** {@code MPI_Bsend_init}. */
+    public Prequest bSendInit(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
+        return prepareSend(MessageCalls::sendBuffered, buf, count, type, dest, tag);
+    }
+
+    /** {@code MPI_Ssend_init}. */
+    public Prequest sSendInit(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
+        return prepareSend(MessageCalls::sendSynchronous, buf, count, type, dest, tag);
+    }
+
+    /** {@code MPI_Rsend_init}. */
+    public Prequest rSendInit(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
+        return sendInit(buf, count, type, dest, tag);
+    }
+
+    /** {@code MPI_Recv_init}. */
+    public Prequest recvInit(@Nullable Object buf, int count, Datatype type, int source, int tag) throws MPIException {
+        return query(link -> {
+            MpiBuffer room = room(buf, count, type);
+            int from = link.source(source);
+            int checkedTag = Link.receiveTag(tag);
+            return new Prequest(errors, new Request.Receiving(link), () -> Pending.of(link.communicator().irecv(room, from, checkedTag)));
+        });
+    }
+
+    /** {@code MPI_Probe}. */
+    public Status probe(int source, int tag) throws MPIException {
+        return query(link -> Status.ofReceive(link.communicator().probe(link.source(source), Link.receiveTag(tag)), link));
+    }
+
+    /** {@code MPI_Iprobe}. Returns null if there is no such message. */
+    public @Nullable Status iProbe(int source, int tag) throws MPIException {
+        return poll(link -> link.communicator().iprobe(link.source(source), Link.receiveTag(tag)).map(status -> Status.ofReceive(status, link)));
+    }
+
+    /** {@code MPI_Pack}. Returns the position after the packed bytes. */
+    public int pack(@Nullable Object inbuf, int incount, Datatype type, byte[] outbuf, int position) throws MPIException {
+        return query(_ -> {
+            MpiBuffer values = bytes(inbuf, incount, type);
+            return (int) values.packInto(packed(outbuf, position, values), position);
+        });
+    }
+
+    /** {@code MPI_Unpack}. Returns the position after the packed bytes. */
+    public int unpack(byte[] inbuf, int position, @Nullable Object outbuf, int outcount, Datatype type) throws MPIException {
+        return query(_ -> {
+            MpiBuffer values = bytes(outbuf, outcount, type);
+            return (int) values.unpackFrom(packed(inbuf, position, values), position);
+        });
+    }
+
+    /** {@code MPI_Pack_size}, in bytes. */
+    public int packSize(int incount, Datatype type) throws MPIException {
+        return query(_ -> Math.toIntExact(region(null, incount, type).length()));
+    }
+
+    /** Starts a send in one of the modes, to the runtime's rank. */
+    private interface SendMode {
+        Pending start(Link link, MpiBuffer message, int to, int tag);
+    }
+
+    private Request startSend(SendMode mode, @Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
+        return query(link -> new Request(errors, new Request.Sending(link), mode.start(link, bytes(buf, count, type), link.destination(dest), Link.sendTag(tag))));
+    }
+
+    private Prequest prepareSend(SendMode mode, @Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
+        return query(link -> {
+            MpiBuffer message = bytes(buf, count, type);
+            int to = link.destination(dest);
+            int checkedTag = Link.sendTag(tag);
+            return new Prequest(errors, new Request.Sending(link), () -> mode.start(link, message, to, checkedTag));
+        });
+    }
+
+    private static Pending sendStandard(Link link, MpiBuffer message, int to, int tag) {
+        return Pending.of(link.communicator().isend(message, to, tag));
+    }
+
+    private static Pending sendSynchronous(Link link, MpiBuffer message, int to, int tag) {
+        return Pending.of(link.communicator().issend(message, to, tag));
+    }
+
+    private static Pending sendBuffered(Link link, MpiBuffer message, int to, int tag) {
+        Session.universe().bufferedSends().send(link, message, to, tag);
+        return Pending.DONE;
+    }
+
+    private static MpiBuffer bytes(@Nullable Object buf, int count, Datatype type) {
+        return Views.bytes(buf, count, Datatype.shapeOf(type));
+    }
+
+    private static MpiBuffer room(@Nullable Object buf, int count, Datatype type) {
+        return Views.room(buf, count, Datatype.shapeOf(type));
+    }
+
+    private static MpiBuffer packed(byte[] array, int position, MpiBuffer values) {
+        if (position >= 0 && values.byteSize() > array.length - position) {
+            throw new Fault(ERR_TRUNCATE, values.byteSize() + " packed bytes at position " + position + " do not fit an array of " + array.length + "; size it by packSize");
+        }
+        return MpiBuffer.of(array);
+    }
+}

@@ -1,0 +1,121 @@
+package mpi;
+
+import static java.util.Objects.requireNonNull;
+import static mpi.MPI.ERR_OP;
+
+import io.jmpi.compat.Fault;
+import io.jmpi.compat.data.Operands;
+import io.jmpi.compat.data.Shape;
+import io.jmpi.runtime.type.Primitive;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import org.jspecify.annotations.Nullable;
+
+/** How a reduction, or an accumulation into a window, combines elements. The predefined ones are in {@link MPI}. */
+public final class Op implements Freeable {
+    private final boolean commutative;
+    private Definition definition;
+
+    /** The values that a predefined operator reduces. */
+    enum Domain {
+        INTEGERS,
+        REALS,
+        NUMBERS,
+        PAIRS,
+        /** None: it only updates windows. */
+        WINDOWS;
+
+        boolean holds(Primitive type) {
+            return switch (type.form) {
+                case LOCATED -> this == PAIRS;
+                case COMPLEX -> this == NUMBERS;
+                case SCALAR -> this == REALS || this == NUMBERS || (this == INTEGERS && type != Primitive.FLOAT && type != Primitive.DOUBLE);
+            };
+        }
+    }
+
+    private sealed interface Definition {}
+
+    private record Predefined(io.jmpi.Op op, Domain domain) implements Definition {}
+
+    private record Custom(UserFunction function) implements Definition {}
+
+    private record Freed() implements Definition {}
+
+    /** {@code MPI_Op_create}. */
+    public Op(UserFunction function, boolean commute) {
+        this.commutative = commute;
+        this.definition = new Custom(requireNonNull(function, "function"));
+    }
+
+    Op(io.jmpi.Op op, Domain domain) {
+        this.commutative = domain != Domain.WINDOWS;
+        this.definition = new Predefined(op, domain);
+    }
+
+    static Operands operands(@Nullable Object in, @Nullable Object out, Datatype type, @Nullable Op op) {
+        Shape shape = Datatype.shapeOf(type);
+        return new Operands(in, out, shape.values(), switch (definitionOf(op)) {
+            case Predefined predefined -> check(predefined, shape);
+            case Custom custom -> bind(custom.function, type, requireNonNull(op).commutative);
+            case Freed _ -> throw freed();
+        });
+    }
+
+    /** The operator of an accumulation. */
+    static io.jmpi.Op update(@Nullable Op op, Shape shape) {
+        return switch (definitionOf(op)) {
+            case Predefined predefined -> predefined.domain == Domain.WINDOWS ? predefined.op : check(predefined, shape);
+            case Custom _ -> throw new Fault(ERR_OP, "a window takes only predefined operators; use a lock, get and put");
+            case Freed _ -> throw freed();
+        };
+    }
+
+    public boolean isCommutative() {
+        return commutative;
+    }
+
+    @Override
+    public void free() throws MPIException {
+        if (!(definition instanceof Custom)) {
+            throw Errors.WORLD.raise(new Fault(ERR_OP, "this operator is predefined or has been freed; free only your own, once"));
+        }
+        definition = new Freed();
+    }
+
+    public boolean isNull() {
+        return definition instanceof Freed;
+    }
+
+    private static Definition definitionOf(@Nullable Op op) {
+        return op == null ? new Freed() : op.definition;
+    }
+
+    private static Fault freed() {
+        return new Fault(ERR_OP, "the operator is null or has been freed; give one that is in use");
+    }
+
+    private static io.jmpi.Op check(Predefined predefined, Shape shape) {
+        Primitive type = shape.primitive();
+        if (type == null || !predefined.domain.holds(type)) {
+            throw new Fault(ERR_OP, predefined.op + " does not reduce " + (type == null ? "a mixture of types" : type) + "; give it a type that MPI defines it on, or use a UserFunction");
+        }
+        return predefined.op;
+    }
+
+    private static io.jmpi.Op bind(UserFunction function, Datatype type, boolean commutative) {
+        io.jmpi.Op.Combiner combiner = (left, right, count, _) -> {
+            try {
+                function.call(nativeOrder(left), nativeOrder(right), Math.toIntExact(count), type);
+            } catch (MPIException e) {
+                throw new Fault(ERR_OP, String.valueOf(e.getMessage()), e);
+            }
+        };
+        return commutative ? io.jmpi.Op.commutative(combiner) : io.jmpi.Op.nonCommutative(combiner);
+    }
+
+    private static ByteBuffer nativeOrder(MemorySegment segment) {
+        return segment.asByteBuffer().order(ByteOrder.nativeOrder());
+    }
+}

@@ -1,0 +1,204 @@
+package mpi;
+
+import static java.util.Objects.requireNonNull;
+
+import io.jmpi.compat.comm.Link;
+import io.jmpi.compat.comm.Pending;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An operation in progress, which keeps its buffers alive even if it is freed. The call that reports it done makes it
+ * null, or a {@link Prequest} inactive. Calls on an array pass over such requests, and over null elements. One thread
+ * at a time may use a request.
+ */
+public sealed class Request implements Freeable permits Prequest {
+    final Errors errors;
+
+    /** Null while there is nothing to report. */
+    @Nullable
+    Pending pending;
+
+    private final Kind kind;
+
+    /** What depends on the operation. */
+    interface Kind {
+        Kind OTHER = status -> status == null ? Status.empty() : Status.ofOther(status);
+
+        Status statusOf(io.jmpi.@Nullable Status status);
+
+        /** The request was freed while it was active. */
+        default void abandon(Pending pending) {}
+    }
+
+    record Sending(Link link) implements Kind {
+        @Override
+        public Status statusOf(io.jmpi.@Nullable Status status) {
+            return OTHER.statusOf(status);
+        }
+
+        @Override
+        public void abandon(Pending pending) {
+            link.job().adopt(pending);
+        }
+    }
+
+    record Receiving(Link link) implements Kind {
+        @Override
+        public Status statusOf(io.jmpi.@Nullable Status status) {
+            return Status.ofReceive(requireNonNull(status), link);
+        }
+    }
+
+    Request(Errors errors, Kind kind, @Nullable Pending pending) {
+        this.errors = errors;
+        this.kind = kind;
+        this.pending = pending;
+    }
+
+    static Request none() {
+        return new Request(Errors.WORLD, Kind.OTHER, null);
+    }
+
+    static Request finished(Status status) {
+        return new Request(Errors.WORLD, _ -> status, Pending.DONE);
+    }
+
+    /** The operation goes on. Freeing a null request does nothing. */
+    @Override
+    public void free() throws MPIException {
+        if (pending != null) {
+            kind.abandon(pending);
+            pending = null;
+        }
+    }
+
+    /** Tries to withdraw a send or a receive. It must still be completed, and its status says whether that worked. */
+    public final void cancel() throws MPIException {
+        if (pending != null) {
+            errors.run(pending::cancel);
+        }
+    }
+
+    public final boolean isNull() {
+        return pending == null && !isReusable();
+    }
+
+    public final Status waitStatus() throws MPIException {
+        try {
+            return finish();
+        } catch (RuntimeException e) {
+            throw errors.raise(e);
+        }
+    }
+
+    public final void waitFor() throws MPIException {
+        waitStatus();
+    }
+
+    /** Returns null if the request is not done. */
+    public final @Nullable Status testStatus() throws MPIException {
+        return Requests.areDone(this) ? waitStatus() : null;
+    }
+
+    public final boolean test() throws MPIException {
+        return testStatus() != null;
+    }
+
+    /** As {@link #testStatus}, but leaves the request active. */
+    public final @Nullable Status getStatus() throws MPIException {
+        Pending current = pending;
+        try {
+            return testStatus();
+        } finally {
+            pending = current;
+        }
+    }
+
+    /** The status has the index, which is {@link MPI#UNDEFINED} if no request is active. */
+    public static Status waitAnyStatus(@Nullable Request[] requests) throws MPIException {
+        Requests.awaitAny(requests);
+        return requireNonNull(Requests.reportFirst(requests));
+    }
+
+    /** Returns {@link MPI#UNDEFINED} if no request is active. */
+    public static int waitAny(@Nullable Request[] requests) throws MPIException {
+        return waitAnyStatus(requests).getIndex();
+    }
+
+    /** As {@link #waitAnyStatus}, but returns null rather than wait. */
+    public static @Nullable Status testAnyStatus(@Nullable Request[] requests) throws MPIException {
+        Requests.advance(requests);
+        return Requests.reportFirst(requests);
+    }
+
+    /** Returns {@link MPI#UNDEFINED} if no active request is done. */
+    public static int testAny(@Nullable Request[] requests) throws MPIException {
+        Status status = testAnyStatus(requests);
+        return status == null ? MPI.UNDEFINED : status.getIndex();
+    }
+
+    public static Status[] waitAllStatus(@Nullable Request[] requests) throws MPIException {
+        return Requests.report(requests, IntStream.range(0, requests.length).toArray());
+    }
+
+    public static void waitAll(@Nullable Request[] requests) throws MPIException {
+        waitAllStatus(requests);
+    }
+
+    /** Returns null unless all are done. */
+    public static Status @Nullable [] testAllStatus(@Nullable Request[] requests) throws MPIException {
+        return Requests.areDone(requests) ? waitAllStatus(requests) : null;
+    }
+
+    public static boolean testAll(@Nullable Request[] requests) throws MPIException {
+        return testAllStatus(requests) != null;
+    }
+
+    /** Returns null if no request is active. */
+    public static Status @Nullable [] waitSomeStatus(@Nullable Request[] requests) throws MPIException {
+        Requests.awaitAny(requests);
+        return Requests.reportDone(requests);
+    }
+
+    /** Returns null if no request is active. */
+    public static int @Nullable [] waitSome(@Nullable Request[] requests) throws MPIException {
+        return indexesOf(waitSomeStatus(requests));
+    }
+
+    /** Returns null if no request is active, and an empty array if none of them is done. */
+    public static Status @Nullable [] testSomeStatus(@Nullable Request[] requests) throws MPIException {
+        Requests.advance(requests);
+        return Requests.reportDone(requests);
+    }
+
+    /** As {@link #testSomeStatus}. */
+    public static int @Nullable [] testSome(@Nullable Request[] requests) throws MPIException {
+        return indexesOf(testSomeStatus(requests));
+    }
+
+    boolean isReusable() {
+        return false;
+    }
+
+    /** A wait that is interrupted leaves the request active, and a failure ends it. */
+    final Status finish() {
+        Pending current = pending;
+        if (current == null) {
+            return Status.empty();
+        }
+        try {
+            Status status = kind.statusOf(current.await());
+            pending = null;
+            return status;
+        } catch (RuntimeException e) {
+            pending = current.isDone() ? null : current;
+            throw e;
+        }
+    }
+
+    private static int @Nullable [] indexesOf(Status @Nullable [] statuses) {
+        return statuses == null ? null : Stream.of(statuses).mapToInt(Status::getIndex).toArray();
+    }
+}

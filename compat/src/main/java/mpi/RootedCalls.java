@@ -1,0 +1,133 @@
+package mpi;
+
+import io.jmpi.compat.comm.Mode;
+import io.jmpi.compat.data.Blocks;
+import org.jspecify.annotations.Nullable;
+
+/** The collectives of {@link Comm} that move data to or from a root, and its barrier. */
+abstract class RootedCalls extends MessageCalls {
+    RootedCalls(Errors errors) {
+        super(errors);
+    }
+
+    /** {@code MPI_Barrier}. */
+    public void barrier() throws MPIException {
+        run(link -> link.team().barrier(Mode.BLOCKING));
+    }
+
+    /** The same, without blocking. */
+    public Request iBarrier() throws MPIException {
+        return start(link -> link.team().barrier(Mode.NONBLOCKING));
+    }
+
+    /** {@code MPI_Bcast}. */
+    public void bcast(@Nullable Object buf, int count, @Nullable Datatype type, int root) throws MPIException {
+        run(link -> link.team().broadcast(region(buf, count, type), root, Mode.BLOCKING));
+    }
+
+    /** The same, without blocking. */
+    public Request iBcast(@Nullable Object buf, int count, @Nullable Datatype type, int root) throws MPIException {
+        return start(link -> link.team().broadcast(region(buf, count, type), root, Mode.NONBLOCKING));
+    }
+
+    /** {@code MPI_Gather}. */
+    public void gather(@Nullable Object sendbuf, int sendcount, @Nullable Datatype sendtype, @Nullable Object recvbuf, int recvcount, @Nullable Datatype recvtype, int root) throws MPIException {
+        run(link -> link.team().gather(region(sendbuf, sendcount, sendtype), region(recvbuf, recvcount, recvtype), root, Mode.BLOCKING));
+    }
+
+    /** The same, without blocking. */
+    public Request iGather(@Nullable Object sendbuf, int sendcount, @Nullable Datatype sendtype, @Nullable Object recvbuf, int recvcount, @Nullable Datatype recvtype, int root) throws MPIException {
+        return start(link -> link.team().gather(region(sendbuf, sendcount, sendtype), region(recvbuf, recvcount, recvtype), root, Mode.NONBLOCKING));
+    }
+
+    /** {@code MPI_Gather}, in place at the root. Every other rank sends from the start of its buffer. */
+    public void gather(@Nullable Object buf, int count, Datatype type, int root) throws MPIException {
+        run(link -> link.team().gather(null, region(buf, count, type), root, Mode.BLOCKING));
+    }
+
+    /** The same, without blocking. */
+    public Request iGather(@Nullable Object buf, int count, Datatype type, int root) throws MPIException {
+        return start(link -> link.team().gather(null, region(buf, count, type), root, Mode.NONBLOCKING));
+    }
+
+    /** {@code MPI_Gatherv}. */
+    public void gatherv(@Nullable Object sendbuf, int sendcount, @Nullable Datatype sendtype, @Nullable Object recvbuf, int @Nullable [] recvcounts, int @Nullable [] rdispls, @Nullable Datatype recvtype, int root) throws MPIException {
+        run(link -> link.team().gather(region(sendbuf, sendcount, sendtype), varying(recvbuf, recvcounts, rdispls, recvtype), root, Mode.BLOCKING));
+    }
+
+    /** The same, without blocking. */
+    public Request iGatherv(@Nullable Object sendbuf, int sendcount, @Nullable Datatype sendtype, @Nullable Object recvbuf, int @Nullable [] recvcounts, int @Nullable [] rdispls, @Nullable Datatype recvtype, int root) throws MPIException {
+        return start(link -> link.team().gather(region(sendbuf, sendcount, sendtype), varying(recvbuf, recvcounts, rdispls, recvtype), root, Mode.NONBLOCKING));
+    }
+
+    /** {@code MPI_Gatherv} at the root, in place. */
+    public void gatherv(@Nullable Object recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype, int root) throws MPIException {
+        run(link -> link.team().gather(null, varying(recvbuf, recvcounts, rdispls, recvtype), root, Mode.BLOCKING));
+    }
+
+    /** The same, without blocking. */
+    public Request iGatherv(@Nullable Object recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype, int root) throws MPIException {
+        return start(link -> link.team().gather(null, varying(recvbuf, recvcounts, rdispls, recvtype), root, Mode.NONBLOCKING));
+    }
+
+    /** {@code MPI_Gatherv} at any rank but the root. */
+    public void gatherv(@Nullable Object sendbuf, int sendcount, Datatype sendtype, int root) throws MPIException {
+        run(link -> link.team().gather(region(sendbuf, sendcount, sendtype), Blocks.ABSENT, root, Mode.BLOCKING));
+    }
+
+    /** The same, without blocking. */
+    public Request iGatherv(@Nullable Object sendbuf, int sendcount, Datatype sendtype, int root) throws MPIException {
+        return start(link -> link.team().gather(region(sendbuf, sendcount, sendtype), Blocks.ABSENT, root, Mode.NONBLOCKING));
+    }
+
+    /** {@code MPI_Scatter}. */
+    public void scatter(@Nullable Object sendbuf, int sendcount, @Nullable Datatype sendtype, @Nullable Object recvbuf, int recvcount, @Nullable Datatype recvtype, int root) throws MPIException {
+        run(link -> link.team().scatter(region(sendbuf, sendcount, sendtype), region(recvbuf, recvcount, recvtype), root, Mode.BLOCKING));
+    }
+
+    /** The same, without blocking. */
+    public Request iScatter(@Nullable Object sendbuf, int sendcount, @Nullable Datatype sendtype, @Nullable Object recvbuf, int recvcount, @Nullable Datatype recvtype, int root) throws MPIException {
+        return start(link -> link.team().scatter(region(sendbuf, sendcount, sendtype), region(recvbuf, recvcount, recvtype), root, Mode.NONBLOCKING));
+    }
+
+    /** {@code MPI_Scatter}, in place at the root. Every other rank receives into the start of its buffer. */
+    public void scatter(@Nullable Object buf, int count, Datatype type, int root) throws MPIException {
+        run(link -> link.team().scatter(region(buf, count, type), null, root, Mode.BLOCKING));
+    }
+
+    /** The same, without blocking. */
+    public Request iScatter(@Nullable Object buf, int count, Datatype type, int root) throws MPIException {
+        return start(link -> link.team().scatter(region(buf, count, type), null, root, Mode.NONBLOCKING));
+    }
+
+    /** {@code MPI_Scatterv}. */
+    public void scatterv(@Nullable Object sendbuf, int @Nullable [] sendcounts, int @Nullable [] sdispls, @Nullable Datatype sendtype, @Nullable Object recvbuf, int recvcount, @Nullable Datatype recvtype, int root) throws MPIException {
+        run(link -> link.team().scatter(varying(sendbuf, sendcounts, sdispls, sendtype), region(recvbuf, recvcount, recvtype), root, Mode.BLOCKING));
+    }
+
+    /** The same, without blocking. */
+    public Request iScatterv(@Nullable Object sendbuf, int @Nullable [] sendcounts, int @Nullable [] sdispls, @Nullable Datatype sendtype, @Nullable Object recvbuf, int recvcount, @Nullable Datatype recvtype, int root) throws MPIException {
+        return start(link -> link.team().scatter(varying(sendbuf, sendcounts, sdispls, sendtype), region(recvbuf, recvcount, recvtype), root, Mode.NONBLOCKING));
+    }
+
+    /** {@code MPI_Scatterv} at the root, in place. */
+    public void scatterv(@Nullable Object sendbuf, int[] sendcounts, int[] sdispls, Datatype sendtype, int root) throws MPIException {
+        run(link -> link.team().scatter(varying(sendbuf, sendcounts, sdispls, sendtype), null, root, Mode.BLOCKING));
+    }
+
+    /** The same, without blocking. */
+    public Request iScatterv(@Nullable Object sendbuf, int[] sendcounts, int[] sdispls, Datatype sendtype, int root) throws MPIException {
+        return start(link -> link.team().scatter(varying(sendbuf, sendcounts, sdispls, sendtype), null, root, Mode.NONBLOCKING));
+    }
+
+    /** {@code MPI_Scatterv} at any rank but the root. */
+    public void scatterv(@Nullable Object recvbuf, int recvcount, Datatype recvtype, int root) throws MPIException {
+        run(link -> link.team().scatter(Blocks.ABSENT, region(recvbuf, recvcount, recvtype), root, Mode.BLOCKING));
+    }
+
+    /** The same, without blocking. */
+    public Request iScatterv(@Nullable Object recvbuf, int recvcount, Datatype recvtype, int root) throws MPIException {
+        return start(link -> link.team().scatter(Blocks.ABSENT, region(recvbuf, recvcount, recvtype), root, Mode.NONBLOCKING));
+    }
+
+}

@@ -1,0 +1,123 @@
+package io.jmpi;
+
+import io.jmpi.runtime.bootstrap.Interfaces;
+import io.jmpi.runtime.compat.Internals;
+import io.jmpi.runtime.rank.Addresses;
+import io.jmpi.runtime.rank.Placement;
+import io.jmpi.runtime.rank.Scope;
+import io.jmpi.runtime.reduce.Arithmetic;
+import io.jmpi.runtime.reduce.BuiltInArithmetic;
+import io.jmpi.runtime.reduce.UserArithmetic;
+import io.jmpi.runtime.settings.Setting;
+import io.jmpi.runtime.settings.Settings;
+import io.jmpi.runtime.type.TypeMap;
+import java.lang.foreign.MemorySegment;
+import java.lang.ref.Reference;
+import java.net.InetAddress;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.IntStream;
+
+/** Opens this package's private parts to the package {@code mpi}. */
+final class CompatAccess extends Internals {
+    static {
+        install(new CompatAccess());
+    }
+
+    private CompatAccess() {}
+
+    @Override
+    public TypeMap mapOf(Datatype type) {
+        return type.map;
+    }
+
+    @Override
+    public Datatype derive(String name, TypeMap map) {
+        return Datatype.derive(name, () -> map);
+    }
+
+    @Override
+    public boolean overlap(MpiBuffer one, MpiBuffer other) {
+        return Aliasing.overlap(one, other);
+    }
+
+    @Override
+    public void pack(MpiBuffer buffer, long position, MemorySegment packed) {
+        Objects.checkFromIndexSize(position, packed.byteSize(), buffer.byteSize());
+        buffer.checkReadable();
+        buffer.memory.copyTo(buffer.offset + position, packed.address(), packed.byteSize());
+        Reference.reachabilityFence(packed);
+    }
+
+    @Override
+    public void unpack(MemorySegment packed, MpiBuffer buffer, long position) {
+        Objects.checkFromIndexSize(position, packed.byteSize(), buffer.byteSize());
+        buffer.checkWritable();
+        buffer.memory.copyFrom(packed.address(), buffer.offset + position, packed.byteSize());
+        Reference.reachabilityFence(packed);
+    }
+
+    @Override
+    public void combine(Op op, Datatype type, MemorySegment left, MemorySegment right) {
+        Arithmetic arithmetic = op.arithmetic(type);
+        long count = right.byteSize() / arithmetic.elementBytes();
+        switch (arithmetic) {
+            case BuiltInArithmetic builtIn -> builtIn.combine(left, 0, right, 0, right, 0, count);
+            case UserArithmetic function -> function.combine(left, right, count);
+        }
+    }
+
+    @Override
+    public boolean isDone(Request request) {
+        return request.isDone();
+    }
+
+    @Override
+    public void poll(Request request) {
+        request.checkThread();
+        request.calls.engine.poll();
+    }
+
+    @Override
+    public boolean areOfOneJob(Request one, Request other) {
+        return one.calls.engine.equals(other.calls.engine);
+    }
+
+    @Override
+    public int[] peersOf(Communicator communicator) {
+        return communicator.calls.members.peers().toArray();
+    }
+
+    @Override
+    public long reserveContext(Mpi job) {
+        return job.world().owner.contexts().reserve();
+    }
+
+    @Override
+    public void giveUpContext(Mpi job, long context) {
+        job.world().owner.contexts().giveUp(context);
+    }
+
+    @Override
+    public Communicator assemble(Mpi job, int[] peers, long[] contexts) {
+        Communicator world = job.world();
+        return new Communicator(world.owner, new Scope(world.calls.members.with(peers), contexts), false);
+    }
+
+    @Override
+    public InetAddress listeningAddress(Mpi job) {
+        Settings settings = Settings.resolve(Map.of());
+        if (settings.get(Setting.ADDRESS).isPresent()) {
+            return Addresses.bySetting(settings, Interfaces.ofThisHost());
+        }
+        Placement placement = job.world().owner.placement();
+        if (IntStream.range(0, job.world().size()).allMatch(rank -> placement.hostOf(rank) == placement.hostOf(0))) {
+            return InetAddress.getLoopbackAddress();
+        }
+        return Interfaces.ofThisHost().stream()
+                .map(Interfaces.Assigned::address)
+                .filter(address -> !address.isLoopbackAddress())
+                .findFirst()
+                .orElseGet(InetAddress::getLoopbackAddress);
+    }
+}
