@@ -20,7 +20,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A communicator within one group. No topology ever reorders its ranks. */
-public sealed class Intracomm extends ScanCalls permits CartComm, GraphComm {
+public class Intracomm extends ScanCalls {
     Intracomm(Errors errors) {
         super(errors);
     }

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * null, or a {@link Prequest} inactive. Calls on an array pass over such requests, and over null elements. One thread
  * at a time may use a request.
  */
-public sealed class Request implements Freeable permits Prequest {
+public class Request implements Freeable {
     final Errors errors;
 
     /** Null while there is nothing to report. */

@@ -44,6 +44,7 @@ final class Hosting {
         closer = Thread.ofPlatform().name("jmpi-host").daemon().start(() -> {
             try (rendezvous) {
                 wait.run();
+            } finally {
                 children.forEach(child -> child.onExit().join());
             }
         });

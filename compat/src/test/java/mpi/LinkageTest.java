@@ -1,0 +1,40 @@
+package mpi;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.nio.Buffer;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** What compiled programs and reflection rely on, and the compiler would not miss. */
+class LinkageTest {
+    private static final List<Class<?>> TYPES = List.of(Comm.class, Intracomm.class, File.class, Message.class);
+
+    @Test
+    void everyNonblockingCallHasTheSignatureWithNioBuffers() throws NoSuchMethodException {
+        List<Method> nonblocking = methods().filter(method -> Request.class.isAssignableFrom(method.getReturnType())).toList();
+        assertThat(nonblocking).hasSizeGreaterThan(100);
+        for (Method method : nonblocking) {
+            Class<?>[] parameters = Stream.of(method.getParameterTypes()).map(type -> type == Object.class ? Buffer.class : type).toArray(Class<?>[]::new);
+            assertThat(method.getDeclaringClass().getMethod(method.getName(), parameters).getReturnType()).isEqualTo(method.getReturnType());
+        }
+    }
+
+    @Test
+    void everyCallIsDeclaredInAPublicClass() {
+        assertThat(methods()).isNotEmpty().allMatch(method -> Modifier.isPublic(method.getDeclaringClass().getModifiers()));
+    }
+
+    @Test
+    void aCallBeforeInitThrowsInsteadOfAborting() {
+        assertThatThrownBy(MPI.COMM_WORLD::getRank).isInstanceOf(MPIException.class).hasMessageContaining("call MPI.Init first");
+    }
+
+    private static Stream<Method> methods() {
+        return TYPES.stream().flatMap(type -> Stream.of(type.getMethods()));
+    }
+}

@@ -1,0 +1,93 @@
+package io.jmpi.it.compat;
+
+import static io.jmpi.it.compat.Scenarios.WORLD;
+import static io.jmpi.it.compat.Scenarios.assertFails;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.lang.foreign.ValueLayout;
+import java.nio.DoubleBuffer;
+import java.nio.IntBuffer;
+import java.nio.LongBuffer;
+import mpi.Datatype;
+import mpi.Interop;
+import mpi.MPI;
+import mpi.MPIException;
+import mpi.Win;
+
+final class WindowScenarios {
+    private WindowScenarios() {}
+
+    static void displacementsCountInTheTargetsUnit() throws MPIException {
+        int rank = WORLD.getRank();
+        int[] memory = new int[6];
+        Win win = new Win(IntBuffer.wrap(memory), 6, rank + 1, MPI.INFO_NULL, WORLD);
+        win.fence(0);
+        win.put(IntBuffer.wrap(new int[] {7, 8}), 2, MPI.INT, (rank + 1) % 3, 1, 1, Datatype.createVector(2, 1, 2, MPI.INT));
+        win.fence(0);
+        int[] expected = new int[6];
+        expected[rank + 1] = 7;
+        expected[rank + 3] = 8;
+        assertThat(memory).isEqualTo(expected);
+        assertThat(win.getAttr(MPI.WIN_DISP_UNIT)).isEqualTo(4 * (rank + 1));
+        win.free();
+    }
+
+    static void postAndStartPairRanks() throws MPIException {
+        int rank = WORLD.getRank();
+        DoubleBuffer sum = MPI.newDoubleBuffer(2);
+        Win win = new Win(sum, 2, 1, MPI.INFO_NULL, WORLD);
+        if (rank == 0) {
+            win.post(WORLD.getGroup().excl(new int[] {0}), 0);
+            win.waitFor();
+            assertThat(new double[] {sum.get(0), sum.get(1)}).containsExactly(3, 2);
+        } else {
+            win.start(WORLD.getGroup().incl(new int[] {0}), 0);
+            win.accumulate(DoubleBuffer.wrap(new double[] {rank, 1}), 1, MPI.DOUBLE_COMPLEX, 0, 0, 1, MPI.DOUBLE_COMPLEX, MPI.SUM);
+            win.complete();
+        }
+        win.free();
+    }
+
+    static void anAllocatedWindowCountsAtomically() throws MPIException {
+        LongBuffer before = MPI.newLongBuffer(1);
+        Win win = new Win(1, 1, MPI.INFO_NULL, WORLD, before, Win.FLAVOR_SHARED);
+        win.lockAll(0);
+        win.fetchAndOp(LongBuffer.wrap(new long[] {1}), before, MPI.LONG, 0, 0, MPI.SUM);
+        win.unlockAll();
+        long[] all = new long[3];
+        WORLD.allGather(before, 1, MPI.LONG, all, 1, MPI.LONG);
+        assertThat(all).containsExactlyInAnyOrder(0, 1, 2);
+        assertThat(Interop.window(win).buffer().segment().get(ValueLayout.JAVA_LONG, 0)).isEqualTo(WORLD.getRank() == 0 ? 3 : 0);
+        win.free();
+    }
+
+    static void attachedMemoryHasADisplacement() throws MPIException {
+        Win win = new Win(MPI.INFO_NULL, WORLD);
+        IntBuffer own = MPI.newIntBuffer(1).put(0, 40 + WORLD.getRank());
+        win.attach(own, 1);
+        int[] displacement = {Interop.displacement(win, own)};
+        WORLD.bcast(displacement, 1, MPI.INT, 2);
+        IntBuffer seen = MPI.newIntBuffer(2);
+        win.lock(MPI.LOCK_SHARED, 2, 0);
+        win.rGet(seen, 2, MPI.INT, 2, displacement[0], 1, MPI.INT).waitFor();
+        win.unlock(2);
+        assertThat(seen.get(0)).isEqualTo(42);
+        WORLD.barrier();
+        win.detach(own);
+        win.free();
+    }
+
+    static void misuseOfAWindowIsNamed() throws MPIException {
+        IntBuffer two = MPI.newIntBuffer(2);
+        Win win = new Win(MPI.newIntBuffer(2), 100, 1, MPI.INFO_NULL, WORLD);
+        win.setErrhandler(MPI.ERRORS_RETURN);
+        assertFails(MPI.ERR_RMA_SYNC, "epoch", () -> win.put(two, 1, MPI.INT, 0, 0, 1, MPI.INT));
+        win.fence(0);
+        assertThatThrownBy(() -> win.put(two, 1, MPI.INT, 0, 2, 1, MPI.INT)).hasMessageContaining("does not fit");
+        assertFails(MPI.ERR_TRUNCATE, "target", () -> win.put(two, 2, MPI.INT, 0, 0, 1, MPI.INT));
+        assertFails(MPI.ERR_UNSUPPORTED_OPERATION, "MAXLOC", () -> win.accumulate(two, 1, MPI.INT2, 0, 0, 1, MPI.INT2, MPI.MAXLOC));
+        win.free();
+        assertFails(MPI.ERR_WIN, "freed", () -> win.fence(0));
+    }
+}
