@@ -37,7 +37,9 @@ final class Attributes {
 
         private int check(int key) {
             if (!live.contains(key)) {
-                throw new Fault(ERR_KEYVAL, "key " + key + " is predefined, freed or unknown; give one from this class's createKeyval");
+                throw new Fault(
+                        ERR_KEYVAL,
+                        "key " + key + " is predefined, freed or unknown; give one from this class's createKeyval");
             }
             return key;
         }

@@ -56,7 +56,15 @@ abstract class BufferForms extends ReductionCalls {
         return iBcast((Object) buf, count, type, root);
     }
 
-    public Request iGather(@Nullable Buffer sendbuf, int sendcount, @Nullable Datatype sendtype, @Nullable Buffer recvbuf, int recvcount, @Nullable Datatype recvtype, int root) throws MPIException {
+    public Request iGather(
+            @Nullable Buffer sendbuf,
+            int sendcount,
+            @Nullable Datatype sendtype,
+            @Nullable Buffer recvbuf,
+            int recvcount,
+            @Nullable Datatype recvtype,
+            int root)
+            throws MPIException {
         return iGather((Object) sendbuf, sendcount, sendtype, (Object) recvbuf, recvcount, recvtype, root);
     }
 
@@ -64,11 +72,21 @@ abstract class BufferForms extends ReductionCalls {
         return iGather((Object) buf, count, type, root);
     }
 
-    public Request iGatherv(@Nullable Buffer sendbuf, int sendcount, @Nullable Datatype sendtype, @Nullable Buffer recvbuf, int @Nullable [] recvcounts, int @Nullable [] rdispls, @Nullable Datatype recvtype, int root) throws MPIException {
+    public Request iGatherv(
+            @Nullable Buffer sendbuf,
+            int sendcount,
+            @Nullable Datatype sendtype,
+            @Nullable Buffer recvbuf,
+            int @Nullable [] recvcounts,
+            int @Nullable [] rdispls,
+            @Nullable Datatype recvtype,
+            int root)
+            throws MPIException {
         return iGatherv((Object) sendbuf, sendcount, sendtype, (Object) recvbuf, recvcounts, rdispls, recvtype, root);
     }
 
-    public Request iGatherv(@Nullable Buffer recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype, int root) throws MPIException {
+    public Request iGatherv(@Nullable Buffer recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype, int root)
+            throws MPIException {
         return iGatherv((Object) recvbuf, recvcounts, rdispls, recvtype, root);
     }
 
@@ -76,7 +94,15 @@ abstract class BufferForms extends ReductionCalls {
         return iGatherv((Object) sendbuf, sendcount, sendtype, root);
     }
 
-    public Request iScatter(@Nullable Buffer sendbuf, int sendcount, @Nullable Datatype sendtype, @Nullable Buffer recvbuf, int recvcount, @Nullable Datatype recvtype, int root) throws MPIException {
+    public Request iScatter(
+            @Nullable Buffer sendbuf,
+            int sendcount,
+            @Nullable Datatype sendtype,
+            @Nullable Buffer recvbuf,
+            int recvcount,
+            @Nullable Datatype recvtype,
+            int root)
+            throws MPIException {
         return iScatter((Object) sendbuf, sendcount, sendtype, (Object) recvbuf, recvcount, recvtype, root);
     }
 
@@ -84,11 +110,21 @@ abstract class BufferForms extends ReductionCalls {
         return iScatter((Object) buf, count, type, root);
     }
 
-    public Request iScatterv(@Nullable Buffer sendbuf, int @Nullable [] sendcounts, int @Nullable [] sdispls, @Nullable Datatype sendtype, @Nullable Buffer recvbuf, int recvcount, @Nullable Datatype recvtype, int root) throws MPIException {
+    public Request iScatterv(
+            @Nullable Buffer sendbuf,
+            int @Nullable [] sendcounts,
+            int @Nullable [] sdispls,
+            @Nullable Datatype sendtype,
+            @Nullable Buffer recvbuf,
+            int recvcount,
+            @Nullable Datatype recvtype,
+            int root)
+            throws MPIException {
         return iScatterv((Object) sendbuf, sendcounts, sdispls, sendtype, (Object) recvbuf, recvcount, recvtype, root);
     }
 
-    public Request iScatterv(@Nullable Buffer sendbuf, int[] sendcounts, int[] sdispls, Datatype sendtype, int root) throws MPIException {
+    public Request iScatterv(@Nullable Buffer sendbuf, int[] sendcounts, int[] sdispls, Datatype sendtype, int root)
+            throws MPIException {
         return iScatterv((Object) sendbuf, sendcounts, sdispls, sendtype, root);
     }
 
@@ -96,7 +132,14 @@ abstract class BufferForms extends ReductionCalls {
         return iScatterv((Object) recvbuf, recvcount, recvtype, root);
     }
 
-    public Request iAllGather(@Nullable Buffer sendbuf, int sendcount, Datatype sendtype, @Nullable Buffer recvbuf, int recvcount, Datatype recvtype) throws MPIException {
+    public Request iAllGather(
+            @Nullable Buffer sendbuf,
+            int sendcount,
+            Datatype sendtype,
+            @Nullable Buffer recvbuf,
+            int recvcount,
+            Datatype recvtype)
+            throws MPIException {
         return iAllGather((Object) sendbuf, sendcount, sendtype, (Object) recvbuf, recvcount, recvtype);
     }
 
@@ -104,47 +147,127 @@ abstract class BufferForms extends ReductionCalls {
         return iAllGather((Object) buf, count, type);
     }
 
-    public Request iAllGatherv(@Nullable Buffer sendbuf, int sendcount, Datatype sendtype, @Nullable Buffer recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype) throws MPIException {
+    public Request iAllGatherv(
+            @Nullable Buffer sendbuf,
+            int sendcount,
+            Datatype sendtype,
+            @Nullable Buffer recvbuf,
+            int[] recvcounts,
+            int[] rdispls,
+            Datatype recvtype)
+            throws MPIException {
         return iAllGatherv((Object) sendbuf, sendcount, sendtype, (Object) recvbuf, recvcounts, rdispls, recvtype);
     }
 
-    public Request iAllGatherv(@Nullable Buffer recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype) throws MPIException {
+    public Request iAllGatherv(@Nullable Buffer recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype)
+            throws MPIException {
         return iAllGatherv((Object) recvbuf, recvcounts, rdispls, recvtype);
     }
 
-    public Request iAllToAll(@Nullable Buffer sendbuf, int sendcount, Datatype sendtype, @Nullable Buffer recvbuf, int recvcount, Datatype recvtype) throws MPIException {
+    public Request iAllToAll(
+            @Nullable Buffer sendbuf,
+            int sendcount,
+            Datatype sendtype,
+            @Nullable Buffer recvbuf,
+            int recvcount,
+            Datatype recvtype)
+            throws MPIException {
         return iAllToAll((Object) sendbuf, sendcount, sendtype, (Object) recvbuf, recvcount, recvtype);
     }
 
-    public Request iAllToAllv(@Nullable Buffer sendbuf, int[] sendcounts, int[] sdispls, Datatype sendtype, @Nullable Buffer recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype) throws MPIException {
-        return iAllToAllv((Object) sendbuf, sendcounts, sdispls, sendtype, (Object) recvbuf, recvcounts, rdispls, recvtype);
+    public Request iAllToAllv(
+            @Nullable Buffer sendbuf,
+            int[] sendcounts,
+            int[] sdispls,
+            Datatype sendtype,
+            @Nullable Buffer recvbuf,
+            int[] recvcounts,
+            int[] rdispls,
+            Datatype recvtype)
+            throws MPIException {
+        return iAllToAllv(
+                (Object) sendbuf, sendcounts, sdispls, sendtype, (Object) recvbuf, recvcounts, rdispls, recvtype);
     }
 
-    public Request iAllToAllw(@Nullable Buffer sendbuf, int[] sendcounts, int[] sdispls, Datatype[] sendtypes, @Nullable Buffer recvbuf, int[] recvcounts, int[] rdispls, Datatype[] recvtypes) throws MPIException {
-        return iAllToAllw((Object) sendbuf, sendcounts, sdispls, sendtypes, (Object) recvbuf, recvcounts, rdispls, recvtypes);
+    public Request iAllToAllw(
+            @Nullable Buffer sendbuf,
+            int[] sendcounts,
+            int[] sdispls,
+            Datatype[] sendtypes,
+            @Nullable Buffer recvbuf,
+            int[] recvcounts,
+            int[] rdispls,
+            Datatype[] recvtypes)
+            throws MPIException {
+        return iAllToAllw(
+                (Object) sendbuf, sendcounts, sdispls, sendtypes, (Object) recvbuf, recvcounts, rdispls, recvtypes);
     }
 
-    public Request iNeighborAllGather(@Nullable Buffer sendbuf, int sendcount, Datatype sendtype, @Nullable Buffer recvbuf, int recvcount, Datatype recvtype) throws MPIException {
+    public Request iNeighborAllGather(
+            @Nullable Buffer sendbuf,
+            int sendcount,
+            Datatype sendtype,
+            @Nullable Buffer recvbuf,
+            int recvcount,
+            Datatype recvtype)
+            throws MPIException {
         return iNeighborAllGather((Object) sendbuf, sendcount, sendtype, (Object) recvbuf, recvcount, recvtype);
     }
 
-    public Request iNeighborAllGatherv(@Nullable Buffer sendbuf, int sendcount, Datatype sendtype, @Nullable Buffer recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype) throws MPIException {
-        return iNeighborAllGatherv((Object) sendbuf, sendcount, sendtype, (Object) recvbuf, recvcounts, rdispls, recvtype);
+    public Request iNeighborAllGatherv(
+            @Nullable Buffer sendbuf,
+            int sendcount,
+            Datatype sendtype,
+            @Nullable Buffer recvbuf,
+            int[] recvcounts,
+            int[] rdispls,
+            Datatype recvtype)
+            throws MPIException {
+        return iNeighborAllGatherv(
+                (Object) sendbuf, sendcount, sendtype, (Object) recvbuf, recvcounts, rdispls, recvtype);
     }
 
-    public Request iNeighborAllToAll(@Nullable Buffer sendbuf, int sendcount, Datatype sendtype, @Nullable Buffer recvbuf, int recvcount, Datatype recvtype) throws MPIException {
+    public Request iNeighborAllToAll(
+            @Nullable Buffer sendbuf,
+            int sendcount,
+            Datatype sendtype,
+            @Nullable Buffer recvbuf,
+            int recvcount,
+            Datatype recvtype)
+            throws MPIException {
         return iNeighborAllToAll((Object) sendbuf, sendcount, sendtype, (Object) recvbuf, recvcount, recvtype);
     }
 
-    public Request iNeighborAllToAllv(@Nullable Buffer sendbuf, int[] sendcounts, int[] sdispls, Datatype sendtype, @Nullable Buffer recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype) throws MPIException {
-        return iNeighborAllToAllv((Object) sendbuf, sendcounts, sdispls, sendtype, (Object) recvbuf, recvcounts, rdispls, recvtype);
+    public Request iNeighborAllToAllv(
+            @Nullable Buffer sendbuf,
+            int[] sendcounts,
+            int[] sdispls,
+            Datatype sendtype,
+            @Nullable Buffer recvbuf,
+            int[] recvcounts,
+            int[] rdispls,
+            Datatype recvtype)
+            throws MPIException {
+        return iNeighborAllToAllv(
+                (Object) sendbuf, sendcounts, sdispls, sendtype, (Object) recvbuf, recvcounts, rdispls, recvtype);
     }
 
-    public void allToAllw(@Nullable Buffer sendbuf, int[] sendcounts, int[] sdispls, Datatype[] sendtypes, @Nullable Buffer recvbuf, int[] recvcounts, int[] rdispls, Datatype[] recvtypes) throws MPIException {
+    public void allToAllw(
+            @Nullable Buffer sendbuf,
+            int[] sendcounts,
+            int[] sdispls,
+            Datatype[] sendtypes,
+            @Nullable Buffer recvbuf,
+            int[] recvcounts,
+            int[] rdispls,
+            Datatype[] recvtypes)
+            throws MPIException {
         allToAllw((Object) sendbuf, sendcounts, sdispls, sendtypes, (Object) recvbuf, recvcounts, rdispls, recvtypes);
     }
 
-    public Request iReduce(@Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int count, Datatype type, Op op, int root) throws MPIException {
+    public Request iReduce(
+            @Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int count, Datatype type, Op op, int root)
+            throws MPIException {
         return iReduce((Object) sendbuf, (Object) recvbuf, count, type, op, root);
     }
 
@@ -152,7 +275,8 @@ abstract class BufferForms extends ReductionCalls {
         return iReduce((Object) buf, count, type, op, root);
     }
 
-    public Request iAllReduce(@Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int count, Datatype type, Op op) throws MPIException {
+    public Request iAllReduce(@Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int count, Datatype type, Op op)
+            throws MPIException {
         return iAllReduce((Object) sendbuf, (Object) recvbuf, count, type, op);
     }
 
@@ -160,7 +284,9 @@ abstract class BufferForms extends ReductionCalls {
         return iAllReduce((Object) buf, count, type, op);
     }
 
-    public Request iReduceScatter(@Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int[] counts, Datatype type, Op op) throws MPIException {
+    public Request iReduceScatter(
+            @Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int[] counts, Datatype type, Op op)
+            throws MPIException {
         return iReduceScatter((Object) sendbuf, (Object) recvbuf, counts, type, op);
     }
 
@@ -168,12 +294,12 @@ abstract class BufferForms extends ReductionCalls {
         return iReduceScatter((Object) buf, counts, type, op);
     }
 
-    public Request iReduceScatterBlock(@Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int count, Datatype type, Op op) throws MPIException {
+    public Request iReduceScatterBlock(
+            @Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int count, Datatype type, Op op) throws MPIException {
         return iReduceScatterBlock((Object) sendbuf, (Object) recvbuf, count, type, op);
     }
 
     public Request iReduceScatterBlock(@Nullable Buffer buf, int count, Datatype type, Op op) throws MPIException {
         return iReduceScatterBlock((Object) buf, count, type, op);
     }
-
 }

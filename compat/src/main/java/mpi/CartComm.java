@@ -34,7 +34,10 @@ public final class CartComm extends Intracomm {
         for (int length : dims) {
             size *= length;
             if (size < 1 || size > available) {
-                throw new Fault(length < 1 ? ERR_DIMS : ERR_ARG, "a grid of " + Arrays.toString(dims) + " cannot be made of " + available + " ranks; let createDims choose");
+                throw new Fault(
+                        length < 1 ? ERR_DIMS : ERR_ARG,
+                        "a grid of " + Arrays.toString(dims) + " cannot be made of " + available
+                                + " ranks; let createDims choose");
             }
         }
         return (int) size;
@@ -59,7 +62,10 @@ public final class CartComm extends Intracomm {
         return query(_ -> {
             int rank = grid().rankAt(Arrays.copyOf(coords, Math.min(coords.length, grid().dimensions().length)));
             if (rank == MPI.PROC_NULL) {
-                throw new Fault(ERR_ARG, Arrays.toString(coords) + " lies outside a grid of " + Arrays.toString(grid().dimensions()) + "; only periodic dimensions wrap round");
+                throw new Fault(
+                        ERR_ARG,
+                        Arrays.toString(coords) + " lies outside a grid of " + Arrays.toString(grid().dimensions())
+                                + "; only periodic dimensions wrap round");
             }
             return rank;
         });
@@ -80,14 +86,20 @@ public final class CartComm extends Intracomm {
         return query(link -> {
             CartParms shape = new CartParms(grid());
             boolean[] kept = Arrays.copyOf(remainDims, shape.getDimCount());
-            int[] dimensions = IntStream.range(0, kept.length).filter(d -> kept[d]).toArray();
+            int[] dimensions =
+                    IntStream.range(0, kept.length).filter(d -> kept[d]).toArray();
             boolean[] periods = new boolean[dimensions.length];
             for (int i = 0; i < periods.length; i++) {
                 periods[i] = shape.getPeriod(dimensions[i]);
             }
-            int corner = grid().rankAt(IntStream.range(0, kept.length).map(d -> kept[d] ? 0 : shape.getCoord(d)).toArray());
+            int corner = grid().rankAt(IntStream.range(0, kept.length)
+                    .map(d -> kept[d] ? 0 : shape.getCoord(d))
+                    .toArray());
             try (Communicator part = link.communicator().split(corner, 0)) {
-                return of(this, part.cartesian(IntStream.of(dimensions).map(shape::getDim).toArray(), periods));
+                return of(
+                        this,
+                        part.cartesian(
+                                IntStream.of(dimensions).map(shape::getDim).toArray(), periods));
             }
         });
     }

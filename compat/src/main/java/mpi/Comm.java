@@ -63,7 +63,8 @@ public abstract class Comm extends BufferForms implements Freeable, Cloneable {
                 return MPI.IDENT;
             }
             // The four results are numbered from most alike to least.
-            int groups = Math.max(Group.likeness(one.group(), other.group()), Group.likeness(one.remoteGroup(), other.remoteGroup()));
+            int groups = Math.max(
+                    Group.likeness(one.group(), other.group()), Group.likeness(one.remoteGroup(), other.remoteGroup()));
             return Math.max(MPI.CONGRUENT, groups);
         });
     }
@@ -75,7 +76,9 @@ public abstract class Comm extends BufferForms implements Freeable, Cloneable {
         return duplicate;
     }
 
-    /** {@code MPI_Comm_idup}. The result's {@link #getRequest} says when it is ready, and any call on it waits for that. */
+    /**
+     * {@code MPI_Comm_idup}. The result's {@link #getRequest} says when it is ready, and any call on it waits for that.
+     */
     public Comm iDup() throws MPIException {
         Comm duplicate = blankDuplicate();
         duplicate.duplication = start(link -> link.startDup(made -> duplicate.link = made));
@@ -116,10 +119,14 @@ public abstract class Comm extends BufferForms implements Freeable, Cloneable {
      *
      * @param remoteLeader a rank of this communicator
      */
-    public final Intercomm createIntercomm(Comm localComm, int localLeader, int remoteLeader, int tag) throws MPIException {
+    public final Intercomm createIntercomm(Comm localComm, int localLeader, int remoteLeader, int tag)
+            throws MPIException {
         Comm local = Objects.requireNonNullElse(localComm, this);
         return local.errors.call(() -> local.intercomm(Bridging.join(
-                Session.universe(), linkOf(localComm).intraFor("createIntercomm"), localLeader, () -> Liaison.through(link(), remoteLeader, tag))));
+                Session.universe(),
+                linkOf(localComm).intraFor("createIntercomm"),
+                localLeader,
+                () -> Liaison.through(link(), remoteLeader, tag))));
     }
 
     /** Ends the whole job, with that exit code. */
@@ -172,7 +179,9 @@ public abstract class Comm extends BufferForms implements Freeable, Cloneable {
         run(_ -> attributes.set(keyval, value));
     }
 
-    /** Returns null if the key has no value here. Predefined keys such as {@link MPI#TAG_UB} have an {@code Integer}. */
+    /**
+     * Returns null if the key has no value here. Predefined keys such as {@link MPI#TAG_UB} have an {@code Integer}.
+     */
     public final @Nullable Object getAttr(int keyval) throws MPIException {
         return this.<@Nullable Object>query(_ -> switch (keyval) {
             case MPI.TAG_UB -> Integer.MAX_VALUE;
@@ -181,7 +190,8 @@ public abstract class Comm extends BufferForms implements Freeable, Cloneable {
             case MPI.WTIME_IS_GLOBAL -> 0;
             case MPI.APPNUM -> Session.universe().applicationNumber();
             case MPI.LASTUSEDCODE -> MPI.ERR_LASTCODE;
-            case MPI.UNIVERSE_SIZE -> Math.max(Session.universe().world().size(), Runtime.getRuntime().availableProcessors());
+            case MPI.UNIVERSE_SIZE ->
+                Math.max(Session.universe().world().size(), Runtime.getRuntime().availableProcessors());
             default -> attributes.get(keyval);
         });
     }
@@ -191,7 +201,8 @@ public abstract class Comm extends BufferForms implements Freeable, Cloneable {
     }
 
     /** {@code MPI_Reduce_local}. */
-    public static void reduceLocal(@Nullable Object inBuf, @Nullable Object inOutBuf, int count, Datatype type, Op op) throws MPIException {
+    public static void reduceLocal(@Nullable Object inBuf, @Nullable Object inOutBuf, int count, Datatype type, Op op)
+            throws MPIException {
         Errors.WORLD.run(() -> Op.operands(inBuf, inOutBuf, type, op).combine(Fault.checkCount(count)));
     }
 

@@ -38,7 +38,8 @@ abstract class CommState {
         return Datatype.region(buffer, count, type);
     }
 
-    static Blocks varying(@Nullable Object buffer, int @Nullable [] counts, int @Nullable [] displacements, @Nullable Datatype type) {
+    static Blocks varying(
+            @Nullable Object buffer, int @Nullable [] counts, int @Nullable [] displacements, @Nullable Datatype type) {
         return Blocks.varying(buffer, counts, displacements, Datatype.shapeOf(type));
     }
 

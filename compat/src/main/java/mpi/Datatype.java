@@ -77,18 +77,23 @@ public final class Datatype implements Freeable, Cloneable {
     }
 
     /** {@code MPI_Type_indexed}. The displacements are in elements of the old type. */
-    public static Datatype createIndexed(int[] blockLengths, int[] displacements, Datatype oldType) throws MPIException {
+    public static Datatype createIndexed(int[] blockLengths, int[] displacements, Datatype oldType)
+            throws MPIException {
         return derive(oldType, old -> old.indexed(blockLengths, displacements, old.extent()));
     }
 
     /** {@code MPI_Type_create_hindexed}. The displacements are in bytes. */
-    public static Datatype createHIndexed(int[] blockLengths, int[] displacements, Datatype oldType) throws MPIException {
+    public static Datatype createHIndexed(int[] blockLengths, int[] displacements, Datatype oldType)
+            throws MPIException {
         return derive(oldType, old -> old.indexed(blockLengths, displacements, 1));
     }
 
     /** {@code MPI_Type_create_struct}. The displacements are in bytes. */
     public static Datatype createStruct(int[] blockLengths, int[] displacements, Datatype[] types) throws MPIException {
-        return Errors.WORLD.call(() -> struct(Shape.struct(blockLengths, displacements, Stream.of(types).map(Datatype::shapeOf).toList())));
+        return Errors.WORLD.call(() -> struct(Shape.struct(
+                blockLengths,
+                displacements,
+                Stream.of(types).map(Datatype::shapeOf).toList())));
     }
 
     /** {@code MPI_Type_create_resized}, in the units of {@link #getExtent}. */
@@ -126,7 +131,8 @@ public final class Datatype implements Freeable, Cloneable {
     public void free() throws MPIException {
         commit();
         if (predefined) {
-            throw Errors.WORLD.raise(new Fault(ERR_TYPE, attributes.name() + " is predefined; free only derived types"));
+            throw Errors.WORLD.raise(
+                    new Fault(ERR_TYPE, attributes.name() + " is predefined; free only derived types"));
         }
         shape = Shape.INVALID;
     }

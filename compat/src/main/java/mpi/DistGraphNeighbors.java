@@ -25,7 +25,12 @@ public final class DistGraphNeighbors {
     private final int[] destinationWeights;
     private final boolean weighted;
 
-    DistGraphNeighbors(int ranks, int[] sources, int @Nullable [] sourceWeights, int[] destinations, int @Nullable [] destinationWeights) {
+    DistGraphNeighbors(
+            int ranks,
+            int[] sources,
+            int @Nullable [] sourceWeights,
+            int[] destinations,
+            int @Nullable [] destinationWeights) {
         this.sources = GraphComm.checkNodes(sources.clone(), ranks);
         this.destinations = GraphComm.checkNodes(destinations.clone(), ranks);
         this.sourceWeights = weightsOf(sources.length, sourceWeights);
@@ -34,7 +39,8 @@ public final class DistGraphNeighbors {
     }
 
     /** Picks this rank's edges out of those that all ranks name. Collective. */
-    static DistGraphNeighbors gather(Communicator ranks, int[] sources, int[] degrees, int[] destinations, int @Nullable [] weights) {
+    static DistGraphNeighbors gather(
+            Communicator ranks, int[] sources, int[] degrees, int[] destinations, int @Nullable [] weights) {
         IntStream.Builder named = IntStream.builder();
         for (int i = 0, edge = 0; i < sources.length; i++) {
             for (int end = edge + Fault.checkCount(degrees[i]); edge < end; edge++) {
@@ -94,7 +100,8 @@ public final class DistGraphNeighbors {
 
     private static int[] weightsOf(int count, int @Nullable [] weights) {
         if (weights != null && weights.length < count) {
-            throw new Fault(ERR_ARG, "there are " + weights.length + " weights for " + count + " edges; give one for each");
+            throw new Fault(
+                    ERR_ARG, "there are " + weights.length + " weights for " + count + " edges; give one for each");
         }
         return weights == null ? new int[count] : Arrays.copyOf(weights, count);
     }

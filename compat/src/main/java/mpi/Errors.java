@@ -60,7 +60,8 @@ final class Errors {
     /** Ends the job, or returns the exception to throw. Outside of Init and Finalize there is no job to end. */
     MPIException raise(RuntimeException trouble) {
         int errorClass = Fault.classOf(trouble);
-        MPIException exception = new MPIException(errorClass, nameOf(errorClass) + ": " + Fault.messageOf(trouble), trouble);
+        MPIException exception =
+                new MPIException(errorClass, nameOf(errorClass) + ": " + Fault.messageOf(trouble), trouble);
         if (isFatal()) {
             if (trouble instanceof MpiException && !(trouble instanceof TruncatedException)) {
                 LockSupport.parkNanos(CULPRIT_FIRST_NANOS);
@@ -88,7 +89,8 @@ final class Errors {
                         .findFirst())
                 .map(frame -> ", at " + frame)
                 .orElse("");
-        Session.universe().abort(errorClass, message + place + " (" + handler + " ends the job; ERRORS_RETURN would throw)");
+        Session.universe()
+                .abort(errorClass, message + place + " (" + handler + " ends the job; ERRORS_RETURN would throw)");
     }
 
     private static String nameOf(int errorClass) {

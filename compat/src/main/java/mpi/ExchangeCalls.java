@@ -11,13 +11,30 @@ abstract class ExchangeCalls extends RootedCalls {
     }
 
     /** {@code MPI_Allgather}. */
-    public void allGather(@Nullable Object sendbuf, int sendcount, Datatype sendtype, @Nullable Object recvbuf, int recvcount, Datatype recvtype) throws MPIException {
-        run(link -> link.team().allGather(region(sendbuf, sendcount, sendtype), region(recvbuf, recvcount, recvtype), Mode.BLOCKING));
+    public void allGather(
+            @Nullable Object sendbuf,
+            int sendcount,
+            Datatype sendtype,
+            @Nullable Object recvbuf,
+            int recvcount,
+            Datatype recvtype)
+            throws MPIException {
+        run(link -> link.team()
+                .allGather(region(sendbuf, sendcount, sendtype), region(recvbuf, recvcount, recvtype), Mode.BLOCKING));
     }
 
     /** The same, without blocking. */
-    public Request iAllGather(@Nullable Object sendbuf, int sendcount, Datatype sendtype, @Nullable Object recvbuf, int recvcount, Datatype recvtype) throws MPIException {
-        return start(link -> link.team().allGather(region(sendbuf, sendcount, sendtype), region(recvbuf, recvcount, recvtype), Mode.NONBLOCKING));
+    public Request iAllGather(
+            @Nullable Object sendbuf,
+            int sendcount,
+            Datatype sendtype,
+            @Nullable Object recvbuf,
+            int recvcount,
+            Datatype recvtype)
+            throws MPIException {
+        return start(link -> link.team()
+                .allGather(
+                        region(sendbuf, sendcount, sendtype), region(recvbuf, recvcount, recvtype), Mode.NONBLOCKING));
     }
 
     /** {@code MPI_Allgather} in place. */
@@ -31,93 +48,278 @@ abstract class ExchangeCalls extends RootedCalls {
     }
 
     /** {@code MPI_Allgatherv}. */
-    public void allGatherv(@Nullable Object sendbuf, int sendcount, Datatype sendtype, @Nullable Object recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype) throws MPIException {
-        run(link -> link.team().allGather(region(sendbuf, sendcount, sendtype), varying(recvbuf, recvcounts, rdispls, recvtype), Mode.BLOCKING));
+    public void allGatherv(
+            @Nullable Object sendbuf,
+            int sendcount,
+            Datatype sendtype,
+            @Nullable Object recvbuf,
+            int[] recvcounts,
+            int[] rdispls,
+            Datatype recvtype)
+            throws MPIException {
+        run(link -> link.team()
+                .allGather(
+                        region(sendbuf, sendcount, sendtype),
+                        varying(recvbuf, recvcounts, rdispls, recvtype),
+                        Mode.BLOCKING));
     }
 
     /** The same, without blocking. */
-    public Request iAllGatherv(@Nullable Object sendbuf, int sendcount, Datatype sendtype, @Nullable Object recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype) throws MPIException {
-        return start(link -> link.team().allGather(region(sendbuf, sendcount, sendtype), varying(recvbuf, recvcounts, rdispls, recvtype), Mode.NONBLOCKING));
+    public Request iAllGatherv(
+            @Nullable Object sendbuf,
+            int sendcount,
+            Datatype sendtype,
+            @Nullable Object recvbuf,
+            int[] recvcounts,
+            int[] rdispls,
+            Datatype recvtype)
+            throws MPIException {
+        return start(link -> link.team()
+                .allGather(
+                        region(sendbuf, sendcount, sendtype),
+                        varying(recvbuf, recvcounts, rdispls, recvtype),
+                        Mode.NONBLOCKING));
     }
 
     /** {@code MPI_Allgatherv} in place. */
-    public void allGatherv(@Nullable Object recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype) throws MPIException {
+    public void allGatherv(@Nullable Object recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype)
+            throws MPIException {
         run(link -> link.team().allGather(null, varying(recvbuf, recvcounts, rdispls, recvtype), Mode.BLOCKING));
     }
 
     /** The same, without blocking. */
-    public Request iAllGatherv(@Nullable Object recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype) throws MPIException {
-        return start(link -> link.team().allGather(null, varying(recvbuf, recvcounts, rdispls, recvtype), Mode.NONBLOCKING));
+    public Request iAllGatherv(@Nullable Object recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype)
+            throws MPIException {
+        return start(
+                link -> link.team().allGather(null, varying(recvbuf, recvcounts, rdispls, recvtype), Mode.NONBLOCKING));
     }
 
     /** {@code MPI_Alltoall}. */
-    public void allToAll(@Nullable Object sendbuf, int sendcount, Datatype sendtype, @Nullable Object recvbuf, int recvcount, Datatype recvtype) throws MPIException {
-        run(link -> link.team().allToAll(region(sendbuf, sendcount, sendtype), region(recvbuf, recvcount, recvtype), Mode.BLOCKING));
+    public void allToAll(
+            @Nullable Object sendbuf,
+            int sendcount,
+            Datatype sendtype,
+            @Nullable Object recvbuf,
+            int recvcount,
+            Datatype recvtype)
+            throws MPIException {
+        run(link -> link.team()
+                .allToAll(region(sendbuf, sendcount, sendtype), region(recvbuf, recvcount, recvtype), Mode.BLOCKING));
     }
 
     /** The same, without blocking. */
-    public Request iAllToAll(@Nullable Object sendbuf, int sendcount, Datatype sendtype, @Nullable Object recvbuf, int recvcount, Datatype recvtype) throws MPIException {
-        return start(link -> link.team().allToAll(region(sendbuf, sendcount, sendtype), region(recvbuf, recvcount, recvtype), Mode.NONBLOCKING));
+    public Request iAllToAll(
+            @Nullable Object sendbuf,
+            int sendcount,
+            Datatype sendtype,
+            @Nullable Object recvbuf,
+            int recvcount,
+            Datatype recvtype)
+            throws MPIException {
+        return start(link -> link.team()
+                .allToAll(
+                        region(sendbuf, sendcount, sendtype), region(recvbuf, recvcount, recvtype), Mode.NONBLOCKING));
     }
 
     /** {@code MPI_Alltoallv}. */
-    public void allToAllv(@Nullable Object sendbuf, int[] sendcounts, int[] sdispls, Datatype sendtype, @Nullable Object recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype) throws MPIException {
-        run(link -> link.team().allToAll(varying(sendbuf, sendcounts, sdispls, sendtype), varying(recvbuf, recvcounts, rdispls, recvtype), Mode.BLOCKING));
+    public void allToAllv(
+            @Nullable Object sendbuf,
+            int[] sendcounts,
+            int[] sdispls,
+            Datatype sendtype,
+            @Nullable Object recvbuf,
+            int[] recvcounts,
+            int[] rdispls,
+            Datatype recvtype)
+            throws MPIException {
+        run(link -> link.team()
+                .allToAll(
+                        varying(sendbuf, sendcounts, sdispls, sendtype),
+                        varying(recvbuf, recvcounts, rdispls, recvtype),
+                        Mode.BLOCKING));
     }
 
     /** The same, without blocking. */
-    public Request iAllToAllv(@Nullable Object sendbuf, int[] sendcounts, int[] sdispls, Datatype sendtype, @Nullable Object recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype) throws MPIException {
-        return start(link -> link.team().allToAll(varying(sendbuf, sendcounts, sdispls, sendtype), varying(recvbuf, recvcounts, rdispls, recvtype), Mode.NONBLOCKING));
+    public Request iAllToAllv(
+            @Nullable Object sendbuf,
+            int[] sendcounts,
+            int[] sdispls,
+            Datatype sendtype,
+            @Nullable Object recvbuf,
+            int[] recvcounts,
+            int[] rdispls,
+            Datatype recvtype)
+            throws MPIException {
+        return start(link -> link.team()
+                .allToAll(
+                        varying(sendbuf, sendcounts, sdispls, sendtype),
+                        varying(recvbuf, recvcounts, rdispls, recvtype),
+                        Mode.NONBLOCKING));
     }
 
     /** {@code MPI_Alltoallw}, whose displacements are in bytes. */
-    public void allToAllw(@Nullable Object sendbuf, int[] sendcounts, int[] sdispls, Datatype[] sendtypes, @Nullable Object recvbuf, int[] recvcounts, int[] rdispls, Datatype[] recvtypes) throws MPIException {
-        run(link -> link.team().allToAll(mixed(sendbuf, sendcounts, sdispls, sendtypes), mixed(recvbuf, recvcounts, rdispls, recvtypes), Mode.BLOCKING));
+    public void allToAllw(
+            @Nullable Object sendbuf,
+            int[] sendcounts,
+            int[] sdispls,
+            Datatype[] sendtypes,
+            @Nullable Object recvbuf,
+            int[] recvcounts,
+            int[] rdispls,
+            Datatype[] recvtypes)
+            throws MPIException {
+        run(link -> link.team()
+                .allToAll(
+                        mixed(sendbuf, sendcounts, sdispls, sendtypes),
+                        mixed(recvbuf, recvcounts, rdispls, recvtypes),
+                        Mode.BLOCKING));
     }
 
     /** The same, without blocking. */
-    public Request iAllToAllw(@Nullable Object sendbuf, int[] sendcounts, int[] sdispls, Datatype[] sendtypes, @Nullable Object recvbuf, int[] recvcounts, int[] rdispls, Datatype[] recvtypes) throws MPIException {
-        return start(link -> link.team().allToAll(mixed(sendbuf, sendcounts, sdispls, sendtypes), mixed(recvbuf, recvcounts, rdispls, recvtypes), Mode.NONBLOCKING));
+    public Request iAllToAllw(
+            @Nullable Object sendbuf,
+            int[] sendcounts,
+            int[] sdispls,
+            Datatype[] sendtypes,
+            @Nullable Object recvbuf,
+            int[] recvcounts,
+            int[] rdispls,
+            Datatype[] recvtypes)
+            throws MPIException {
+        return start(link -> link.team()
+                .allToAll(
+                        mixed(sendbuf, sendcounts, sdispls, sendtypes),
+                        mixed(recvbuf, recvcounts, rdispls, recvtypes),
+                        Mode.NONBLOCKING));
     }
 
     /** {@code MPI_Neighbor_allgather}. */
-    public void neighborAllGather(@Nullable Object sendbuf, int sendcount, Datatype sendtype, @Nullable Object recvbuf, int recvcount, Datatype recvtype) throws MPIException {
-        run(link -> link.neighborhood().exchange(region(sendbuf, sendcount, sendtype).repeated(), region(recvbuf, recvcount, recvtype), Mode.BLOCKING));
+    public void neighborAllGather(
+            @Nullable Object sendbuf,
+            int sendcount,
+            Datatype sendtype,
+            @Nullable Object recvbuf,
+            int recvcount,
+            Datatype recvtype)
+            throws MPIException {
+        run(link -> link.neighborhood()
+                .exchange(
+                        region(sendbuf, sendcount, sendtype).repeated(),
+                        region(recvbuf, recvcount, recvtype),
+                        Mode.BLOCKING));
     }
 
     /** The same, without blocking. */
-    public Request iNeighborAllGather(@Nullable Object sendbuf, int sendcount, Datatype sendtype, @Nullable Object recvbuf, int recvcount, Datatype recvtype) throws MPIException {
-        return start(link -> link.neighborhood().exchange(region(sendbuf, sendcount, sendtype).repeated(), region(recvbuf, recvcount, recvtype), Mode.NONBLOCKING));
+    public Request iNeighborAllGather(
+            @Nullable Object sendbuf,
+            int sendcount,
+            Datatype sendtype,
+            @Nullable Object recvbuf,
+            int recvcount,
+            Datatype recvtype)
+            throws MPIException {
+        return start(link -> link.neighborhood()
+                .exchange(
+                        region(sendbuf, sendcount, sendtype).repeated(),
+                        region(recvbuf, recvcount, recvtype),
+                        Mode.NONBLOCKING));
     }
 
     /** {@code MPI_Neighbor_allgatherv}. */
-    public void neighborAllGatherv(@Nullable Object sendbuf, int sendcount, Datatype sendtype, @Nullable Object recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype) throws MPIException {
-        run(link -> link.neighborhood().exchange(region(sendbuf, sendcount, sendtype).repeated(), varying(recvbuf, recvcounts, rdispls, recvtype), Mode.BLOCKING));
+    public void neighborAllGatherv(
+            @Nullable Object sendbuf,
+            int sendcount,
+            Datatype sendtype,
+            @Nullable Object recvbuf,
+            int[] recvcounts,
+            int[] rdispls,
+            Datatype recvtype)
+            throws MPIException {
+        run(link -> link.neighborhood()
+                .exchange(
+                        region(sendbuf, sendcount, sendtype).repeated(),
+                        varying(recvbuf, recvcounts, rdispls, recvtype),
+                        Mode.BLOCKING));
     }
 
     /** The same, without blocking. */
-    public Request iNeighborAllGatherv(@Nullable Object sendbuf, int sendcount, Datatype sendtype, @Nullable Object recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype) throws MPIException {
-        return start(link -> link.neighborhood().exchange(region(sendbuf, sendcount, sendtype).repeated(), varying(recvbuf, recvcounts, rdispls, recvtype), Mode.NONBLOCKING));
+    public Request iNeighborAllGatherv(
+            @Nullable Object sendbuf,
+            int sendcount,
+            Datatype sendtype,
+            @Nullable Object recvbuf,
+            int[] recvcounts,
+            int[] rdispls,
+            Datatype recvtype)
+            throws MPIException {
+        return start(link -> link.neighborhood()
+                .exchange(
+                        region(sendbuf, sendcount, sendtype).repeated(),
+                        varying(recvbuf, recvcounts, rdispls, recvtype),
+                        Mode.NONBLOCKING));
     }
 
     /** {@code MPI_Neighbor_alltoall}. */
-    public void neighborAllToAll(@Nullable Object sendbuf, int sendcount, Datatype sendtype, @Nullable Object recvbuf, int recvcount, Datatype recvtype) throws MPIException {
-        run(link -> link.neighborhood().exchange(region(sendbuf, sendcount, sendtype), region(recvbuf, recvcount, recvtype), Mode.BLOCKING));
+    public void neighborAllToAll(
+            @Nullable Object sendbuf,
+            int sendcount,
+            Datatype sendtype,
+            @Nullable Object recvbuf,
+            int recvcount,
+            Datatype recvtype)
+            throws MPIException {
+        run(link -> link.neighborhood()
+                .exchange(region(sendbuf, sendcount, sendtype), region(recvbuf, recvcount, recvtype), Mode.BLOCKING));
     }
 
     /** The same, without blocking. */
-    public Request iNeighborAllToAll(@Nullable Object sendbuf, int sendcount, Datatype sendtype, @Nullable Object recvbuf, int recvcount, Datatype recvtype) throws MPIException {
-        return start(link -> link.neighborhood().exchange(region(sendbuf, sendcount, sendtype), region(recvbuf, recvcount, recvtype), Mode.NONBLOCKING));
+    public Request iNeighborAllToAll(
+            @Nullable Object sendbuf,
+            int sendcount,
+            Datatype sendtype,
+            @Nullable Object recvbuf,
+            int recvcount,
+            Datatype recvtype)
+            throws MPIException {
+        return start(link -> link.neighborhood()
+                .exchange(
+                        region(sendbuf, sendcount, sendtype), region(recvbuf, recvcount, recvtype), Mode.NONBLOCKING));
     }
 
     /** {@code MPI_Neighbor_alltoallv}. */
-    public void neighborAllToAllv(@Nullable Object sendbuf, int[] sendcounts, int[] sdispls, Datatype sendtype, @Nullable Object recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype) throws MPIException {
-        run(link -> link.neighborhood().exchange(varying(sendbuf, sendcounts, sdispls, sendtype), varying(recvbuf, recvcounts, rdispls, recvtype), Mode.BLOCKING));
+    public void neighborAllToAllv(
+            @Nullable Object sendbuf,
+            int[] sendcounts,
+            int[] sdispls,
+            Datatype sendtype,
+            @Nullable Object recvbuf,
+            int[] recvcounts,
+            int[] rdispls,
+            Datatype recvtype)
+            throws MPIException {
+        run(link -> link.neighborhood()
+                .exchange(
+                        varying(sendbuf, sendcounts, sdispls, sendtype),
+                        varying(recvbuf, recvcounts, rdispls, recvtype),
+                        Mode.BLOCKING));
     }
 
     /** The same, without blocking. */
-    public Request iNeighborAllToAllv(@Nullable Object sendbuf, int[] sendcounts, int[] sdispls, Datatype sendtype, @Nullable Object recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype) throws MPIException {
-        return start(link -> link.neighborhood().exchange(varying(sendbuf, sendcounts, sdispls, sendtype), varying(recvbuf, recvcounts, rdispls, recvtype), Mode.NONBLOCKING));
+    public Request iNeighborAllToAllv(
+            @Nullable Object sendbuf,
+            int[] sendcounts,
+            int[] sdispls,
+            Datatype sendtype,
+            @Nullable Object recvbuf,
+            int[] recvcounts,
+            int[] rdispls,
+            Datatype recvtype)
+            throws MPIException {
+        return start(link -> link.neighborhood()
+                .exchange(
+                        varying(sendbuf, sendcounts, sdispls, sendtype),
+                        varying(recvbuf, recvcounts, rdispls, recvtype),
+                        Mode.NONBLOCKING));
     }
 
     private static Blocks mixed(@Nullable Object buffer, int[] counts, int[] displacements, Datatype[] types) {

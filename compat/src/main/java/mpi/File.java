@@ -93,14 +93,19 @@ public final class File extends FileAccessCalls {
         });
     }
 
-    public void setView(long disp, Datatype etype, Datatype filetype, String datarep, @Nullable Info info) throws MPIException {
+    public void setView(long disp, Datatype etype, Datatype filetype, String datarep, @Nullable Info info)
+            throws MPIException {
         setView(disp, etype, filetype, datarep);
         setInfo(info);
     }
 
     public FileView getView() {
         FileView current = view;
-        return new FileView(current.getDisp(), current.getEType().revived(), current.getFileType().revived(), current.getDataRep());
+        return new FileView(
+                current.getDisp(),
+                current.getEType().revived(),
+                current.getFileType().revived(),
+                current.getDataRep());
     }
 
     /** Moves this rank's pointer, from {@link MPI#SEEK_SET}, {@link MPI#SEEK_CUR} or {@link MPI#SEEK_END}. */

@@ -241,14 +241,14 @@ abstract class FileAccessCalls {
         return iWriteShared((Object) buf, count, type);
     }
 
-
     private Status access(ToLongFunction<OpenFile> transfer) throws MPIException {
         return errors.call(() -> Status.ofBytes(transfer.applyAsLong(file())));
     }
 
     private void checkNoneBegun() throws MPIException {
         if (begun != null) {
-            throw errors.raise(new Fault(ERR_REQUEST, "a file has one split collective at a time; call " + begun.call + "End first"));
+            throw errors.raise(new Fault(
+                    ERR_REQUEST, "a file has one split collective at a time; call " + begun.call + "End first"));
         }
     }
 

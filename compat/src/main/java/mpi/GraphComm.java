@@ -9,7 +9,9 @@ import io.jmpi.compat.comm.Link;
 import io.jmpi.compat.comm.Neighborhood;
 import org.jspecify.annotations.Nullable;
 
-/** A communicator whose ranks form a graph. Each rank knows either all of it or, if it is distributed, its own edges. */
+/**
+ * A communicator whose ranks form a graph. Each rank knows either all of it or, if it is distributed, its own edges.
+ */
 public final class GraphComm extends Intracomm {
     private final @Nullable GraphParms whole;
     private final @Nullable DistGraphNeighbors own;
@@ -68,7 +70,8 @@ public final class GraphComm extends Intracomm {
 
     /** {@code MPI_Graph_map}: the caller's rank, or {@link MPI#UNDEFINED} beyond the graph. */
     public int map(int[] index, int[] edges) throws MPIException {
-        return query(link -> link.rank() < GraphParms.of(index, edges, link.size()).getIndexCount() ? link.rank() : MPI.UNDEFINED);
+        return query(link ->
+                link.rank() < GraphParms.of(index, edges, link.size()).getIndexCount() ? link.rank() : MPI.UNDEFINED);
     }
 
     @Override

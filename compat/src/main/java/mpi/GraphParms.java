@@ -17,12 +17,17 @@ public final class GraphParms {
 
     static GraphParms of(int[] index, int[] edges, int ranks) {
         if (index.length > ranks) {
-            throw new Fault(ERR_ARG, "a graph of " + index.length + " nodes needs more than the " + ranks + " ranks that there are");
+            throw new Fault(
+                    ERR_ARG,
+                    "a graph of " + index.length + " nodes needs more than the " + ranks + " ranks that there are");
         }
         int count = 0;
         for (int end : index) {
             if (end < count || end > edges.length) {
-                throw new Fault(ERR_ARG, Arrays.toString(index) + " is no index of " + edges.length + " edges; give the running total of the degrees");
+                throw new Fault(
+                        ERR_ARG,
+                        Arrays.toString(index) + " is no index of " + edges.length
+                                + " edges; give the running total of the degrees");
             }
             count = end;
         }

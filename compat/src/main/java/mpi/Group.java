@@ -37,7 +37,9 @@ public final class Group implements Freeable {
     static int[] ranksOf(List<ProcessId> sought, List<ProcessId> among) {
         Map<ProcessId, Integer> ranks = new HashMap<>();
         among.forEach(process -> ranks.put(process, ranks.size()));
-        return sought.stream().mapToInt(process -> ranks.getOrDefault(process, MPI.UNDEFINED)).toArray();
+        return sought.stream()
+                .mapToInt(process -> ranks.getOrDefault(process, MPI.UNDEFINED))
+                .toArray();
     }
 
     /** The ranks of a group's members in a communicator that must have them all. */
@@ -62,7 +64,8 @@ public final class Group implements Freeable {
 
     /** The caller's rank, or {@link MPI#UNDEFINED}. */
     public int getRank() throws MPIException {
-        int rank = Errors.WORLD.call(() -> membersOf(this).indexOf(Session.universe().home().self()));
+        int rank = Errors.WORLD.call(
+                () -> membersOf(this).indexOf(Session.universe().home().self()));
         return rank < 0 ? MPI.UNDEFINED : rank;
     }
 
@@ -83,7 +86,9 @@ public final class Group implements Freeable {
     public static int[] translateRanks(Group group1, int[] ranks1, Group group2) throws MPIException {
         return Errors.WORLD.call(() -> {
             int[] all = ranksOf(membersOf(group1), membersOf(group2));
-            return IntStream.of(ranks1).map(rank -> rank == MPI.PROC_NULL ? rank : all[checkRank(rank, all.length)]).toArray();
+            return IntStream.of(ranks1)
+                    .map(rank -> rank == MPI.PROC_NULL ? rank : all[checkRank(rank, all.length)])
+                    .toArray();
         });
     }
 
@@ -93,7 +98,8 @@ public final class Group implements Freeable {
     }
 
     public static Group union(Group group1, Group group2) throws MPIException {
-        return of(() -> Stream.concat(membersOf(group1).stream(), membersOf(group2).stream()).distinct());
+        return of(() -> Stream.concat(membersOf(group1).stream(), membersOf(group2).stream())
+                .distinct());
     }
 
     public static Group intersection(Group group1, Group group2) throws MPIException {
@@ -124,7 +130,8 @@ public final class Group implements Freeable {
 
     private List<ProcessId> pick(IntStream ranks) {
         List<ProcessId> all = membersOf(this);
-        List<ProcessId> picked = ranks.mapToObj(rank -> all.get(checkRank(rank, all.size()))).toList();
+        List<ProcessId> picked =
+                ranks.mapToObj(rank -> all.get(checkRank(rank, all.size()))).toList();
         if (Set.copyOf(picked).size() < picked.size()) {
             throw new Fault(ERR_RANK, "a rank is listed twice; give each once");
         }
@@ -133,7 +140,10 @@ public final class Group implements Freeable {
 
     private static IntStream expand(int[] range) {
         if (range.length != 3 || range[2] == 0 || ((long) range[1] - range[0]) * range[2] < 0) {
-            throw new Fault(ERR_RANK, Arrays.toString(range) + " is no range; give a first rank, a last rank and a stride that leads there");
+            throw new Fault(
+                    ERR_RANK,
+                    Arrays.toString(range)
+                            + " is no range; give a first rank, a last rank and a stride that leads there");
         }
         return IntStream.rangeClosed(0, (range[1] - range[0]) / range[2]).map(step -> range[0] + step * range[2]);
     }

@@ -36,9 +36,10 @@ public final class Info implements Freeable, Cloneable {
     }
 
     public void set(String key, String value) throws MPIException {
-        Errors.WORLD.run(() -> entries().put(
-                checkLength(key, "key", MPI.MAX_INFO_KEY, ERR_INFO_KEY),
-                checkLength(value, "value", MPI.MAX_INFO_VAL, ERR_INFO_VALUE)));
+        Errors.WORLD.run(() -> entries()
+                .put(
+                        checkLength(key, "key", MPI.MAX_INFO_KEY, ERR_INFO_KEY),
+                        checkLength(value, "value", MPI.MAX_INFO_VAL, ERR_INFO_VALUE)));
     }
 
     /** Returns null if the key has no value. */
@@ -49,7 +50,8 @@ public final class Info implements Freeable, Cloneable {
     public void delete(String key) throws MPIException {
         Errors.WORLD.run(() -> {
             if (entries().remove(key) == null) {
-                throw new Fault(ERR_INFO_NOKEY, "there is no key " + key + " to delete; see whether get finds it first");
+                throw new Fault(
+                        ERR_INFO_NOKEY, "there is no key " + key + " to delete; see whether get finds it first");
             }
         });
     }
@@ -93,7 +95,8 @@ public final class Info implements Freeable, Cloneable {
 
     private static String checkLength(@Nullable String text, String role, int limit, int errorClass) {
         if (text == null || text.isEmpty() || text.length() >= limit) {
-            throw new Fault(errorClass, "\"" + text + "\" cannot be a " + role + "; give 1 to " + (limit - 1) + " characters");
+            throw new Fault(
+                    errorClass, "\"" + text + "\" cannot be a " + role + "; give 1 to " + (limit - 1) + " characters");
         }
         return text;
     }

@@ -71,7 +71,9 @@ public class Intracomm extends ScanCalls {
     public final Intracomm create(Group group) throws MPIException {
         return query(link -> {
             Communicator all = link.communicator();
-            return subset(link, all.create(all.group().include(Group.ranksIn(link, group))).orElse(null));
+            return subset(
+                    link,
+                    all.create(all.group().include(Group.ranksIn(link, group))).orElse(null));
         });
     }
 
@@ -105,28 +107,48 @@ public class Intracomm extends ScanCalls {
     }
 
     /** {@code MPI_Dist_graph_create}. */
-    public final GraphComm createDistGraph(int[] sources, int[] degrees, int[] destinations, int @Nullable [] weights, @Nullable Info info, boolean reorder) throws MPIException {
-        return query(link -> GraphComm.of(this, DistGraphNeighbors.gather(link.communicator(), sources, degrees, destinations, weights)));
+    public final GraphComm createDistGraph(
+            int[] sources,
+            int[] degrees,
+            int[] destinations,
+            int @Nullable [] weights,
+            @Nullable Info info,
+            boolean reorder)
+            throws MPIException {
+        return query(link -> GraphComm.of(
+                this, DistGraphNeighbors.gather(link.communicator(), sources, degrees, destinations, weights)));
     }
 
     /** {@code MPI_Dist_graph_create}, without weights. */
-    public final GraphComm createDistGraph(int[] sources, int[] degrees, int[] destinations, @Nullable Info info, boolean reorder) throws MPIException {
+    public final GraphComm createDistGraph(
+            int[] sources, int[] degrees, int[] destinations, @Nullable Info info, boolean reorder)
+            throws MPIException {
         return createDistGraph(sources, degrees, destinations, null, info, reorder);
     }
 
     /** {@code MPI_Dist_graph_create_adjacent}. */
-    public final GraphComm createDistGraphAdjacent(int[] sources, int @Nullable [] sourceWeights, int[] destinations, int @Nullable [] destWeights, @Nullable Info info, boolean reorder) throws MPIException {
-        return query(link -> GraphComm.of(this, new DistGraphNeighbors(link.size(), sources, sourceWeights, destinations, destWeights)));
+    public final GraphComm createDistGraphAdjacent(
+            int[] sources,
+            int @Nullable [] sourceWeights,
+            int[] destinations,
+            int @Nullable [] destWeights,
+            @Nullable Info info,
+            boolean reorder)
+            throws MPIException {
+        return query(link -> GraphComm.of(
+                this, new DistGraphNeighbors(link.size(), sources, sourceWeights, destinations, destWeights)));
     }
 
     /** {@code MPI_Dist_graph_create_adjacent}, without weights. */
-    public final GraphComm createDistGraphAdjacent(int[] sources, int[] destinations, @Nullable Info info, boolean reorder) throws MPIException {
+    public final GraphComm createDistGraphAdjacent(
+            int[] sources, int[] destinations, @Nullable Info info, boolean reorder) throws MPIException {
         return createDistGraphAdjacent(sources, null, destinations, null, info, reorder);
     }
 
     /** {@code MPI_Open_port}. Whoever has the name can connect, so keep it out of logs. */
     public static String openPort() throws MPIException {
-        return Errors.WORLD.call(() -> Session.universe().ports().open(Session.universe().home()));
+        return Errors.WORLD.call(
+                () -> Session.universe().ports().open(Session.universe().home()));
     }
 
     public static String openPort(@Nullable Info info) throws MPIException {
@@ -182,18 +204,36 @@ public class Intracomm extends ScanCalls {
     }
 
     /**
-     * {@code MPI_Comm_spawn}, on the root's host. The command {@code "java"} is this JVM's, with its class path. The key
-     * {@code wdir} sets the working directory.
+     * {@code MPI_Comm_spawn}, on the root's host. The command {@code "java"} is this JVM's, with its class path. The
+     * key {@code wdir} sets the working directory.
      */
-    public final Intercomm spawn(@Nullable String command, String @Nullable [] argv, int maxprocs, @Nullable Info info, int root, int @Nullable [] errcodes) throws MPIException {
+    public final Intercomm spawn(
+            @Nullable String command,
+            String @Nullable [] argv,
+            int maxprocs,
+            @Nullable Info info,
+            int root,
+            int @Nullable [] errcodes)
+            throws MPIException {
         return spawn(root, errcodes, () -> List.of(command(command, argv, maxprocs, info)));
     }
 
     /** {@code MPI_Comm_spawn_multiple}, on the terms of {@code spawn}. */
-    public final Intercomm spawnMultiple(String[] commands, String @Nullable [][] argv, int[] maxprocs, Info @Nullable [] info, int root, int @Nullable [] errcodes) throws MPIException {
-        return spawn(root, errcodes, () -> IntStream.range(0, commands.length)
-                .mapToObj(i -> command(commands[i], argv == null ? null : argv[i], maxprocs[i], info == null ? null : info[i]))
-                .toList());
+    public final Intercomm spawnMultiple(
+            String[] commands,
+            String @Nullable [][] argv,
+            int[] maxprocs,
+            Info @Nullable [] info,
+            int root,
+            int @Nullable [] errcodes)
+            throws MPIException {
+        return spawn(
+                root,
+                errcodes,
+                () -> IntStream.range(0, commands.length)
+                        .mapToObj(i -> command(
+                                commands[i], argv == null ? null : argv[i], maxprocs[i], info == null ? null : info[i]))
+                        .toList());
     }
 
     @Override
@@ -218,8 +258,13 @@ public class Intracomm extends ScanCalls {
         }
     }
 
-    private static Command command(@Nullable String program, String @Nullable [] arguments, int copies, @Nullable Info info) {
-        return new Command(requireNonNull(program, "the root's command is null"), arguments == null ? List.of() : List.of(arguments), copies, Info.hintsOf(info));
+    private static Command command(
+            @Nullable String program, String @Nullable [] arguments, int copies, @Nullable Info info) {
+        return new Command(
+                requireNonNull(program, "the root's command is null"),
+                arguments == null ? List.of() : List.of(arguments),
+                copies,
+                Info.hintsOf(info));
     }
 
     private Intracomm subset(Link link, @Nullable Communicator ranks) {

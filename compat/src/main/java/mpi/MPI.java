@@ -178,13 +178,19 @@ public final class MPI {
     public static final Datatype FLOAT = Datatype.basic("MPI_FLOAT", io.jmpi.Datatype.FLOAT, ArrayKind.FLOAT);
     public static final Datatype DOUBLE = Datatype.basic("MPI_DOUBLE", io.jmpi.Datatype.DOUBLE, ArrayKind.DOUBLE);
     public static final Datatype PACKED = Datatype.basic("MPI_PACKED", io.jmpi.Datatype.BYTE, ArrayKind.BYTE);
-    public static final Datatype FLOAT_COMPLEX = Datatype.basic("MPI_C_FLOAT_COMPLEX", io.jmpi.Datatype.FLOAT_COMPLEX, ArrayKind.FLOAT);
-    public static final Datatype DOUBLE_COMPLEX = Datatype.basic("MPI_C_DOUBLE_COMPLEX", io.jmpi.Datatype.DOUBLE_COMPLEX, ArrayKind.DOUBLE);
+    public static final Datatype FLOAT_COMPLEX =
+            Datatype.basic("MPI_C_FLOAT_COMPLEX", io.jmpi.Datatype.FLOAT_COMPLEX, ArrayKind.FLOAT);
+    public static final Datatype DOUBLE_COMPLEX =
+            Datatype.basic("MPI_C_DOUBLE_COMPLEX", io.jmpi.Datatype.DOUBLE_COMPLEX, ArrayKind.DOUBLE);
     public static final Datatype INT2 = Datatype.pair("MPI_2INT", io.jmpi.Datatype.INT_INT, io.jmpi.Datatype.INT);
-    public static final Datatype SHORT_INT = Datatype.pair("MPI_SHORT_INT", io.jmpi.Datatype.SHORT_INT, io.jmpi.Datatype.SHORT);
-    public static final Datatype LONG_INT = Datatype.pair("MPI_LONG_INT", io.jmpi.Datatype.LONG_INT, io.jmpi.Datatype.LONG);
-    public static final Datatype FLOAT_INT = Datatype.pair("MPI_FLOAT_INT", io.jmpi.Datatype.FLOAT_INT, io.jmpi.Datatype.FLOAT);
-    public static final Datatype DOUBLE_INT = Datatype.pair("MPI_DOUBLE_INT", io.jmpi.Datatype.DOUBLE_INT, io.jmpi.Datatype.DOUBLE);
+    public static final Datatype SHORT_INT =
+            Datatype.pair("MPI_SHORT_INT", io.jmpi.Datatype.SHORT_INT, io.jmpi.Datatype.SHORT);
+    public static final Datatype LONG_INT =
+            Datatype.pair("MPI_LONG_INT", io.jmpi.Datatype.LONG_INT, io.jmpi.Datatype.LONG);
+    public static final Datatype FLOAT_INT =
+            Datatype.pair("MPI_FLOAT_INT", io.jmpi.Datatype.FLOAT_INT, io.jmpi.Datatype.FLOAT);
+    public static final Datatype DOUBLE_INT =
+            Datatype.pair("MPI_DOUBLE_INT", io.jmpi.Datatype.DOUBLE_INT, io.jmpi.Datatype.DOUBLE);
 
     public static final Int2 int2 = new Int2();
     public static final ShortInt shortInt = new ShortInt();
@@ -274,7 +280,8 @@ public final class MPI {
 
     /** {@code MPI_Buffer_detach}. Returns null if no buffer was attached. */
     public static byte @Nullable [] detachBuffer() throws MPIException {
-        return Errors.WORLD.<byte @Nullable []>call(() -> Session.universe().bufferedSends().detach());
+        return Errors.WORLD.<byte @Nullable []>call(
+                () -> Session.universe().bufferedSends().detach());
     }
 
     /** {@code MPI_Pcontrol}, which is for profilers to intercept, and which MPI defines to do nothing. */
@@ -309,9 +316,14 @@ public final class MPI {
         return DirectBuffers.allocate(capacity, Double.BYTES).asDoubleBuffer();
     }
 
-    /** The buffer from an offset to its capacity. As in Open MPI, it is left at that position with its limit cleared. */
+    /**
+     * The buffer from an offset to its capacity. As in Open MPI, it is left at that position with its limit cleared.
+     */
     public static ByteBuffer slice(ByteBuffer buf, int offset) {
-        return buf.clear().position(offset).slice(offset, buf.capacity() - offset).order(ByteOrder.nativeOrder());
+        return buf.clear()
+                .position(offset)
+                .slice(offset, buf.capacity() - offset)
+                .order(ByteOrder.nativeOrder());
     }
 
     public static ByteBuffer slice(byte[] buf, int offset) {
@@ -365,5 +377,4 @@ public final class MPI {
     public static DoubleBuffer slice(double[] buf, int offset) {
         return slice(DoubleBuffer.wrap(buf), offset);
     }
-
 }

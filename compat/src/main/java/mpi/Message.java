@@ -11,7 +11,9 @@ import java.nio.Buffer;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Holds a message that has been taken out of matching, so that no other thread can receive it. It can be used again. */
+/**
+ * Holds a message that has been taken out of matching, so that no other thread can receive it. It can be used again.
+ */
 public final class Message {
     private @Nullable Claim claim;
 
@@ -30,12 +32,15 @@ public final class Message {
 
     /** {@code MPI_Mprobe}. */
     public Status mProbe(int source, int tag, Comm comm) throws MPIException {
-        return comm.query(link -> hold(link.communicator().mprobe(link.source(source), Link.receiveTag(tag)), link, comm));
+        return comm.query(
+                link -> hold(link.communicator().mprobe(link.source(source), Link.receiveTag(tag)), link, comm));
     }
 
     /** {@code MPI_Improbe}. Returns null if there is no such message. */
     public @Nullable Status imProbe(int source, int tag, Comm comm) throws MPIException {
-        return comm.poll(link -> link.communicator().improbe(link.source(source), Link.receiveTag(tag)).map(found -> hold(found, link, comm)));
+        return comm.poll(link -> link.communicator()
+                .improbe(link.source(source), Link.receiveTag(tag))
+                .map(found -> hold(found, link, comm)));
     }
 
     /** {@code MPI_Mrecv}. */
@@ -45,7 +50,12 @@ public final class Message {
 
     /** {@code MPI_Imrecv}. */
     public Request imRecv(@Nullable Object buf, int count, Datatype type) throws MPIException {
-        return receive(buf, count, type, (held, room) -> new Request(held.errors, new Request.Receiving(held.link), Pending.of(held.message.irecv(room))));
+        return receive(
+                buf,
+                count,
+                type,
+                (held, room) -> new Request(
+                        held.errors, new Request.Receiving(held.link), Pending.of(held.message.irecv(room))));
     }
 
     /** The signature that compiled programs name. */
@@ -58,7 +68,8 @@ public final class Message {
         return Status.ofReceive(message.status(), link);
     }
 
-    private <T> T receive(@Nullable Object buf, int count, Datatype type, BiFunction<Claim, MpiBuffer, T> call) throws MPIException {
+    private <T> T receive(@Nullable Object buf, int count, Datatype type, BiFunction<Claim, MpiBuffer, T> call)
+            throws MPIException {
         Claim held = claim;
         if (held == null) {
             throw Errors.WORLD.raise(new Fault(ERR_REQUEST, "this Message holds none; call mProbe or imProbe first"));

@@ -30,7 +30,8 @@ abstract class MessageCalls extends CommState {
     public Status recv(@Nullable Object buf, int count, Datatype type, int source, int tag) throws MPIException {
         try {
             Link link = link();
-            return Status.ofReceive(link.communicator().recv(room(buf, count, type), link.source(source), Link.receiveTag(tag)), link);
+            return Status.ofReceive(
+                    link.communicator().recv(room(buf, count, type), link.source(source), Link.receiveTag(tag)), link);
         } catch (RuntimeException e) {
             throw errors.raise(e);
         }
@@ -52,16 +53,40 @@ abstract class MessageCalls extends CommState {
     }
 
     /** {@code MPI_Sendrecv}. */
-    public Status sendRecv(@Nullable Object sendbuf, int sendcount, Datatype sendtype, int dest, int sendtag, @Nullable Object recvbuf, int recvcount, Datatype recvtype, int source, int recvtag) throws MPIException {
+    public Status sendRecv(
+            @Nullable Object sendbuf,
+            int sendcount,
+            Datatype sendtype,
+            int dest,
+            int sendtag,
+            @Nullable Object recvbuf,
+            int recvcount,
+            Datatype recvtype,
+            int source,
+            int recvtag)
+            throws MPIException {
         return query(link -> {
             MpiBuffer incoming = source == MPI.PROC_NULL ? Views.EMPTY : room(recvbuf, recvcount, recvtype);
-            MpiBuffer outgoing = dest == MPI.PROC_NULL ? Views.EMPTY : Views.apartFrom(bytes(sendbuf, sendcount, sendtype), incoming);
-            return Status.ofReceive(link.communicator().sendRecv(outgoing, link.destination(dest), Link.sendTag(sendtag), incoming, link.source(source), Link.receiveTag(recvtag)), link);
+            MpiBuffer outgoing = dest == MPI.PROC_NULL
+                    ? Views.EMPTY
+                    : Views.apartFrom(bytes(sendbuf, sendcount, sendtype), incoming);
+            return Status.ofReceive(
+                    link.communicator()
+                            .sendRecv(
+                                    outgoing,
+                                    link.destination(dest),
+                                    Link.sendTag(sendtag),
+                                    incoming,
+                                    link.source(source),
+                                    Link.receiveTag(recvtag)),
+                    link);
         });
     }
 
     /** {@code MPI_Sendrecv_replace}. */
-    public Status sendRecvReplace(@Nullable Object buf, int count, Datatype type, int dest, int sendtag, int source, int recvtag) throws MPIException {
+    public Status sendRecvReplace(
+            @Nullable Object buf, int count, Datatype type, int dest, int sendtag, int source, int recvtag)
+            throws MPIException {
         return sendRecv(buf, count, type, dest, sendtag, buf, count, type, source, recvtag);
     }
 
@@ -87,8 +112,11 @@ abstract class MessageCalls extends CommState {
 
     /** {@code MPI_Irecv}. */
     public Request iRecv(@Nullable Object buf, int count, Datatype type, int source, int tag) throws MPIException {
-        return query(link -> new Request(errors, new Request.Receiving(link),
-                Pending.of(link.communicator().irecv(room(buf, count, type), link.source(source), Link.receiveTag(tag)))));
+        return query(link -> new Request(
+                errors,
+                new Request.Receiving(link),
+                Pending.of(
+                        link.communicator().irecv(room(buf, count, type), link.source(source), Link.receiveTag(tag)))));
     }
 
     /** {@code MPI_Send_init}. */
@@ -117,22 +145,29 @@ abstract class MessageCalls extends CommState {
             MpiBuffer room = room(buf, count, type);
             int from = link.source(source);
             int checkedTag = Link.receiveTag(tag);
-            return new Prequest(errors, new Request.Receiving(link), () -> Pending.of(link.communicator().irecv(room, from, checkedTag)));
+            return new Prequest(
+                    errors,
+                    new Request.Receiving(link),
+                    () -> Pending.of(link.communicator().irecv(room, from, checkedTag)));
         });
     }
 
     /** {@code MPI_Probe}. */
     public Status probe(int source, int tag) throws MPIException {
-        return query(link -> Status.ofReceive(link.communicator().probe(link.source(source), Link.receiveTag(tag)), link));
+        return query(
+                link -> Status.ofReceive(link.communicator().probe(link.source(source), Link.receiveTag(tag)), link));
     }
 
     /** {@code MPI_Iprobe}. Returns null if there is no such message. */
     public @Nullable Status iProbe(int source, int tag) throws MPIException {
-        return poll(link -> link.communicator().iprobe(link.source(source), Link.receiveTag(tag)).map(status -> Status.ofReceive(status, link)));
+        return poll(link -> link.communicator()
+                .iprobe(link.source(source), Link.receiveTag(tag))
+                .map(status -> Status.ofReceive(status, link)));
     }
 
     /** {@code MPI_Pack}. Returns the position after the packed bytes. */
-    public int pack(@Nullable Object inbuf, int incount, Datatype type, byte[] outbuf, int position) throws MPIException {
+    public int pack(@Nullable Object inbuf, int incount, Datatype type, byte[] outbuf, int position)
+            throws MPIException {
         return query(_ -> {
             MpiBuffer values = bytes(inbuf, incount, type);
             return (int) values.packInto(packed(outbuf, position, values), position);
@@ -140,7 +175,8 @@ abstract class MessageCalls extends CommState {
     }
 
     /** {@code MPI_Unpack}. Returns the position after the packed bytes. */
-    public int unpack(byte[] inbuf, int position, @Nullable Object outbuf, int outcount, Datatype type) throws MPIException {
+    public int unpack(byte[] inbuf, int position, @Nullable Object outbuf, int outcount, Datatype type)
+            throws MPIException {
         return query(_ -> {
             MpiBuffer values = bytes(outbuf, outcount, type);
             return (int) values.unpackFrom(packed(inbuf, position, values), position);
@@ -157,11 +193,16 @@ abstract class MessageCalls extends CommState {
         Pending start(Link link, MpiBuffer message, int to, int tag);
     }
 
-    private Request startSend(SendMode mode, @Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
-        return query(link -> new Request(errors, new Request.Sending(link), mode.start(link, bytes(buf, count, type), link.destination(dest), Link.sendTag(tag))));
+    private Request startSend(SendMode mode, @Nullable Object buf, int count, Datatype type, int dest, int tag)
+            throws MPIException {
+        return query(link -> new Request(
+                errors,
+                new Request.Sending(link),
+                mode.start(link, bytes(buf, count, type), link.destination(dest), Link.sendTag(tag))));
     }
 
-    private Prequest prepareSend(SendMode mode, @Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
+    private Prequest prepareSend(SendMode mode, @Nullable Object buf, int count, Datatype type, int dest, int tag)
+            throws MPIException {
         return query(link -> {
             MpiBuffer message = bytes(buf, count, type);
             int to = link.destination(dest);
@@ -193,7 +234,10 @@ abstract class MessageCalls extends CommState {
 
     private static MpiBuffer packed(byte[] array, int position, MpiBuffer values) {
         if (position >= 0 && values.byteSize() > array.length - position) {
-            throw new Fault(ERR_TRUNCATE, values.byteSize() + " packed bytes at position " + position + " do not fit an array of " + array.length + "; size it by packSize");
+            throw new Fault(
+                    ERR_TRUNCATE,
+                    values.byteSize() + " packed bytes at position " + position + " do not fit an array of "
+                            + array.length + "; size it by packSize");
         }
         return MpiBuffer.of(array);
     }

@@ -30,7 +30,10 @@ public final class Op implements Freeable {
             return switch (type.form) {
                 case LOCATED -> this == PAIRS;
                 case COMPLEX -> this == NUMBERS;
-                case SCALAR -> this == REALS || this == NUMBERS || (this == INTEGERS && type != Primitive.FLOAT && type != Primitive.DOUBLE);
+                case SCALAR ->
+                    this == REALS
+                            || this == NUMBERS
+                            || (this == INTEGERS && type != Primitive.FLOAT && type != Primitive.DOUBLE);
             };
         }
     }
@@ -56,18 +59,24 @@ public final class Op implements Freeable {
 
     static Operands operands(@Nullable Object in, @Nullable Object out, Datatype type, @Nullable Op op) {
         Shape shape = Datatype.shapeOf(type);
-        return new Operands(in, out, shape.values(), switch (definitionOf(op)) {
-            case Predefined predefined -> check(predefined, shape);
-            case Custom custom -> bind(custom.function, type, requireNonNull(op).commutative);
-            case Freed _ -> throw freed();
-        });
+        return new Operands(
+                in,
+                out,
+                shape.values(),
+                switch (definitionOf(op)) {
+                    case Predefined predefined -> check(predefined, shape);
+                    case Custom custom -> bind(custom.function, type, requireNonNull(op).commutative);
+                    case Freed _ -> throw freed();
+                });
     }
 
     /** The operator of an accumulation. */
     static io.jmpi.Op update(@Nullable Op op, Shape shape) {
         return switch (definitionOf(op)) {
-            case Predefined predefined -> predefined.domain == Domain.WINDOWS ? predefined.op : check(predefined, shape);
-            case Custom _ -> throw new Fault(ERR_OP, "a window takes only predefined operators; use a lock, get and put");
+            case Predefined predefined ->
+                predefined.domain == Domain.WINDOWS ? predefined.op : check(predefined, shape);
+            case Custom _ ->
+                throw new Fault(ERR_OP, "a window takes only predefined operators; use a lock, get and put");
             case Freed _ -> throw freed();
         };
     }
@@ -79,7 +88,8 @@ public final class Op implements Freeable {
     @Override
     public void free() throws MPIException {
         if (!(definition instanceof Custom)) {
-            throw Errors.WORLD.raise(new Fault(ERR_OP, "this operator is predefined or has been freed; free only your own, once"));
+            throw Errors.WORLD.raise(
+                    new Fault(ERR_OP, "this operator is predefined or has been freed; free only your own, once"));
         }
         definition = new Freed();
     }
@@ -99,7 +109,10 @@ public final class Op implements Freeable {
     private static io.jmpi.Op check(Predefined predefined, Shape shape) {
         Primitive type = shape.primitive();
         if (type == null || !predefined.domain.holds(type)) {
-            throw new Fault(ERR_OP, predefined.op + " does not reduce " + (type == null ? "a mixture of types" : type) + "; give it a type that MPI defines it on, or use a UserFunction");
+            throw new Fault(
+                    ERR_OP,
+                    predefined.op + " does not reduce " + (type == null ? "a mixture of types" : type)
+                            + "; give it a type that MPI defines it on, or use a UserFunction");
         }
         return predefined.op;
     }

@@ -20,7 +20,11 @@ public final class Prequest extends Request {
     public void start() throws MPIException {
         try {
             if (starter == null || (pending != null && !pending.isDone())) {
-                throw new Fault(ERR_REQUEST, starter == null ? "this request has been freed; make another" : "this request is still active; wait for it before starting it again");
+                throw new Fault(
+                        ERR_REQUEST,
+                        starter == null
+                                ? "this request has been freed; make another"
+                                : "this request is still active; wait for it before starting it again");
             }
             pending = starter.get();
         } catch (RuntimeException e) {

@@ -199,6 +199,8 @@ public class Request implements Freeable {
     }
 
     private static int @Nullable [] indexesOf(Status @Nullable [] statuses) {
-        return statuses == null ? null : Stream.of(statuses).mapToInt(Status::getIndex).toArray();
+        return statuses == null
+                ? null
+                : Stream.of(statuses).mapToInt(Status::getIndex).toArray();
     }
 }

@@ -64,7 +64,11 @@ final class Requests {
         if (activeOf(requests).isEmpty()) {
             return null;
         }
-        return report(requests, IntStream.range(0, requests.length).filter(i -> isActiveAndDone(requests[i])).toArray());
+        return report(
+                requests,
+                IntStream.range(0, requests.length)
+                        .filter(i -> isActiveAndDone(requests[i]))
+                        .toArray());
     }
 
     /** Waits for the requests at those indexes. A message that was too long keeps none of the others from ending. */
@@ -78,7 +82,8 @@ final class Requests {
             } catch (RuntimeException e) {
                 MPIException own = request.errors.raise(e);
                 if (failure == null) {
-                    failure = new MPIException(ERR_IN_STATUS, "request " + indexes[i] + " failed with " + own.getMessage(), own);
+                    failure = new MPIException(
+                            ERR_IN_STATUS, "request " + indexes[i] + " failed with " + own.getMessage(), own);
                 }
                 if (!(e instanceof TruncatedException)) {
                     break;

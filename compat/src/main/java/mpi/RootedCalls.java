@@ -31,13 +31,39 @@ abstract class RootedCalls extends MessageCalls {
     }
 
     /** {@code MPI_Gather}. */
-    public void gather(@Nullable Object sendbuf, int sendcount, @Nullable Datatype sendtype, @Nullable Object recvbuf, int recvcount, @Nullable Datatype recvtype, int root) throws MPIException {
-        run(link -> link.team().gather(region(sendbuf, sendcount, sendtype), region(recvbuf, recvcount, recvtype), root, Mode.BLOCKING));
+    public void gather(
+            @Nullable Object sendbuf,
+            int sendcount,
+            @Nullable Datatype sendtype,
+            @Nullable Object recvbuf,
+            int recvcount,
+            @Nullable Datatype recvtype,
+            int root)
+            throws MPIException {
+        run(link -> link.team()
+                .gather(
+                        region(sendbuf, sendcount, sendtype),
+                        region(recvbuf, recvcount, recvtype),
+                        root,
+                        Mode.BLOCKING));
     }
 
     /** The same, without blocking. */
-    public Request iGather(@Nullable Object sendbuf, int sendcount, @Nullable Datatype sendtype, @Nullable Object recvbuf, int recvcount, @Nullable Datatype recvtype, int root) throws MPIException {
-        return start(link -> link.team().gather(region(sendbuf, sendcount, sendtype), region(recvbuf, recvcount, recvtype), root, Mode.NONBLOCKING));
+    public Request iGather(
+            @Nullable Object sendbuf,
+            int sendcount,
+            @Nullable Datatype sendtype,
+            @Nullable Object recvbuf,
+            int recvcount,
+            @Nullable Datatype recvtype,
+            int root)
+            throws MPIException {
+        return start(link -> link.team()
+                .gather(
+                        region(sendbuf, sendcount, sendtype),
+                        region(recvbuf, recvcount, recvtype),
+                        root,
+                        Mode.NONBLOCKING));
     }
 
     /** {@code MPI_Gather}, in place at the root. Every other rank sends from the start of its buffer. */
@@ -51,23 +77,54 @@ abstract class RootedCalls extends MessageCalls {
     }
 
     /** {@code MPI_Gatherv}. */
-    public void gatherv(@Nullable Object sendbuf, int sendcount, @Nullable Datatype sendtype, @Nullable Object recvbuf, int @Nullable [] recvcounts, int @Nullable [] rdispls, @Nullable Datatype recvtype, int root) throws MPIException {
-        run(link -> link.team().gather(region(sendbuf, sendcount, sendtype), varying(recvbuf, recvcounts, rdispls, recvtype), root, Mode.BLOCKING));
+    public void gatherv(
+            @Nullable Object sendbuf,
+            int sendcount,
+            @Nullable Datatype sendtype,
+            @Nullable Object recvbuf,
+            int @Nullable [] recvcounts,
+            int @Nullable [] rdispls,
+            @Nullable Datatype recvtype,
+            int root)
+            throws MPIException {
+        run(link -> link.team()
+                .gather(
+                        region(sendbuf, sendcount, sendtype),
+                        varying(recvbuf, recvcounts, rdispls, recvtype),
+                        root,
+                        Mode.BLOCKING));
     }
 
     /** The same, without blocking. */
-    public Request iGatherv(@Nullable Object sendbuf, int sendcount, @Nullable Datatype sendtype, @Nullable Object recvbuf, int @Nullable [] recvcounts, int @Nullable [] rdispls, @Nullable Datatype recvtype, int root) throws MPIException {
-        return start(link -> link.team().gather(region(sendbuf, sendcount, sendtype), varying(recvbuf, recvcounts, rdispls, recvtype), root, Mode.NONBLOCKING));
+    public Request iGatherv(
+            @Nullable Object sendbuf,
+            int sendcount,
+            @Nullable Datatype sendtype,
+            @Nullable Object recvbuf,
+            int @Nullable [] recvcounts,
+            int @Nullable [] rdispls,
+            @Nullable Datatype recvtype,
+            int root)
+            throws MPIException {
+        return start(link -> link.team()
+                .gather(
+                        region(sendbuf, sendcount, sendtype),
+                        varying(recvbuf, recvcounts, rdispls, recvtype),
+                        root,
+                        Mode.NONBLOCKING));
     }
 
     /** {@code MPI_Gatherv} at the root, in place. */
-    public void gatherv(@Nullable Object recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype, int root) throws MPIException {
+    public void gatherv(@Nullable Object recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype, int root)
+            throws MPIException {
         run(link -> link.team().gather(null, varying(recvbuf, recvcounts, rdispls, recvtype), root, Mode.BLOCKING));
     }
 
     /** The same, without blocking. */
-    public Request iGatherv(@Nullable Object recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype, int root) throws MPIException {
-        return start(link -> link.team().gather(null, varying(recvbuf, recvcounts, rdispls, recvtype), root, Mode.NONBLOCKING));
+    public Request iGatherv(@Nullable Object recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype, int root)
+            throws MPIException {
+        return start(link ->
+                link.team().gather(null, varying(recvbuf, recvcounts, rdispls, recvtype), root, Mode.NONBLOCKING));
     }
 
     /** {@code MPI_Gatherv} at any rank but the root. */
@@ -77,17 +134,44 @@ abstract class RootedCalls extends MessageCalls {
 
     /** The same, without blocking. */
     public Request iGatherv(@Nullable Object sendbuf, int sendcount, Datatype sendtype, int root) throws MPIException {
-        return start(link -> link.team().gather(region(sendbuf, sendcount, sendtype), Blocks.ABSENT, root, Mode.NONBLOCKING));
+        return start(link ->
+                link.team().gather(region(sendbuf, sendcount, sendtype), Blocks.ABSENT, root, Mode.NONBLOCKING));
     }
 
     /** {@code MPI_Scatter}. */
-    public void scatter(@Nullable Object sendbuf, int sendcount, @Nullable Datatype sendtype, @Nullable Object recvbuf, int recvcount, @Nullable Datatype recvtype, int root) throws MPIException {
-        run(link -> link.team().scatter(region(sendbuf, sendcount, sendtype), region(recvbuf, recvcount, recvtype), root, Mode.BLOCKING));
+    public void scatter(
+            @Nullable Object sendbuf,
+            int sendcount,
+            @Nullable Datatype sendtype,
+            @Nullable Object recvbuf,
+            int recvcount,
+            @Nullable Datatype recvtype,
+            int root)
+            throws MPIException {
+        run(link -> link.team()
+                .scatter(
+                        region(sendbuf, sendcount, sendtype),
+                        region(recvbuf, recvcount, recvtype),
+                        root,
+                        Mode.BLOCKING));
     }
 
     /** The same, without blocking. */
-    public Request iScatter(@Nullable Object sendbuf, int sendcount, @Nullable Datatype sendtype, @Nullable Object recvbuf, int recvcount, @Nullable Datatype recvtype, int root) throws MPIException {
-        return start(link -> link.team().scatter(region(sendbuf, sendcount, sendtype), region(recvbuf, recvcount, recvtype), root, Mode.NONBLOCKING));
+    public Request iScatter(
+            @Nullable Object sendbuf,
+            int sendcount,
+            @Nullable Datatype sendtype,
+            @Nullable Object recvbuf,
+            int recvcount,
+            @Nullable Datatype recvtype,
+            int root)
+            throws MPIException {
+        return start(link -> link.team()
+                .scatter(
+                        region(sendbuf, sendcount, sendtype),
+                        region(recvbuf, recvcount, recvtype),
+                        root,
+                        Mode.NONBLOCKING));
     }
 
     /** {@code MPI_Scatter}, in place at the root. Every other rank receives into the start of its buffer. */
@@ -101,23 +185,54 @@ abstract class RootedCalls extends MessageCalls {
     }
 
     /** {@code MPI_Scatterv}. */
-    public void scatterv(@Nullable Object sendbuf, int @Nullable [] sendcounts, int @Nullable [] sdispls, @Nullable Datatype sendtype, @Nullable Object recvbuf, int recvcount, @Nullable Datatype recvtype, int root) throws MPIException {
-        run(link -> link.team().scatter(varying(sendbuf, sendcounts, sdispls, sendtype), region(recvbuf, recvcount, recvtype), root, Mode.BLOCKING));
+    public void scatterv(
+            @Nullable Object sendbuf,
+            int @Nullable [] sendcounts,
+            int @Nullable [] sdispls,
+            @Nullable Datatype sendtype,
+            @Nullable Object recvbuf,
+            int recvcount,
+            @Nullable Datatype recvtype,
+            int root)
+            throws MPIException {
+        run(link -> link.team()
+                .scatter(
+                        varying(sendbuf, sendcounts, sdispls, sendtype),
+                        region(recvbuf, recvcount, recvtype),
+                        root,
+                        Mode.BLOCKING));
     }
 
     /** The same, without blocking. */
-    public Request iScatterv(@Nullable Object sendbuf, int @Nullable [] sendcounts, int @Nullable [] sdispls, @Nullable Datatype sendtype, @Nullable Object recvbuf, int recvcount, @Nullable Datatype recvtype, int root) throws MPIException {
-        return start(link -> link.team().scatter(varying(sendbuf, sendcounts, sdispls, sendtype), region(recvbuf, recvcount, recvtype), root, Mode.NONBLOCKING));
+    public Request iScatterv(
+            @Nullable Object sendbuf,
+            int @Nullable [] sendcounts,
+            int @Nullable [] sdispls,
+            @Nullable Datatype sendtype,
+            @Nullable Object recvbuf,
+            int recvcount,
+            @Nullable Datatype recvtype,
+            int root)
+            throws MPIException {
+        return start(link -> link.team()
+                .scatter(
+                        varying(sendbuf, sendcounts, sdispls, sendtype),
+                        region(recvbuf, recvcount, recvtype),
+                        root,
+                        Mode.NONBLOCKING));
     }
 
     /** {@code MPI_Scatterv} at the root, in place. */
-    public void scatterv(@Nullable Object sendbuf, int[] sendcounts, int[] sdispls, Datatype sendtype, int root) throws MPIException {
+    public void scatterv(@Nullable Object sendbuf, int[] sendcounts, int[] sdispls, Datatype sendtype, int root)
+            throws MPIException {
         run(link -> link.team().scatter(varying(sendbuf, sendcounts, sdispls, sendtype), null, root, Mode.BLOCKING));
     }
 
     /** The same, without blocking. */
-    public Request iScatterv(@Nullable Object sendbuf, int[] sendcounts, int[] sdispls, Datatype sendtype, int root) throws MPIException {
-        return start(link -> link.team().scatter(varying(sendbuf, sendcounts, sdispls, sendtype), null, root, Mode.NONBLOCKING));
+    public Request iScatterv(@Nullable Object sendbuf, int[] sendcounts, int[] sdispls, Datatype sendtype, int root)
+            throws MPIException {
+        return start(link ->
+                link.team().scatter(varying(sendbuf, sendcounts, sdispls, sendtype), null, root, Mode.NONBLOCKING));
     }
 
     /** {@code MPI_Scatterv} at any rank but the root. */
@@ -127,7 +242,7 @@ abstract class RootedCalls extends MessageCalls {
 
     /** The same, without blocking. */
     public Request iScatterv(@Nullable Object recvbuf, int recvcount, Datatype recvtype, int root) throws MPIException {
-        return start(link -> link.team().scatter(Blocks.ABSENT, region(recvbuf, recvcount, recvtype), root, Mode.NONBLOCKING));
+        return start(link ->
+                link.team().scatter(Blocks.ABSENT, region(recvbuf, recvcount, recvtype), root, Mode.NONBLOCKING));
     }
-
 }

@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The time from Init to Finalize. MPI's API is static, so there is one for each class loader of this package. */
 record Session(Universe process, int threadLevel, Thread mainThread, Intercomm parent) {
-    private static final List<String> LEVEL_NAMES = List.of("MPI_THREAD_SINGLE", "MPI_THREAD_FUNNELED", "MPI_THREAD_SERIALIZED", "MPI_THREAD_MULTIPLE");
+    private static final List<String> LEVEL_NAMES =
+            List.of("MPI_THREAD_SINGLE", "MPI_THREAD_FUNNELED", "MPI_THREAD_SERIALIZED", "MPI_THREAD_MULTIPLE");
 
     private static volatile @Nullable Session running;
     private static volatile boolean ended;
@@ -22,7 +23,10 @@ record Session(Universe process, int threadLevel, Thread mainThread, Intercomm p
             throw new MPIException(ERR_OTHER, "MPI has been initialized before; call Init once in a process", null);
         }
         if (threadLevel < 0 || threadLevel >= LEVEL_NAMES.size()) {
-            throw new MPIException(ERR_ARG, "there is no thread level " + threadLevel + "; give one of THREAD_SINGLE to THREAD_MULTIPLE", null);
+            throw new MPIException(
+                    ERR_ARG,
+                    "there is no thread level " + threadLevel + "; give one of THREAD_SINGLE to THREAD_MULTIPLE",
+                    null);
         }
         Universe universe;
         try {
@@ -68,7 +72,11 @@ record Session(Universe process, int threadLevel, Thread mainThread, Intercomm p
     static Session current() {
         Session session = running;
         if (session == null) {
-            throw new Fault(ERR_OTHER, ended ? "MPI is finalized; make every call before MPI.Finalize" : "MPI is not initialized; call MPI.Init first");
+            throw new Fault(
+                    ERR_OTHER,
+                    ended
+                            ? "MPI is finalized; make every call before MPI.Finalize"
+                            : "MPI is not initialized; call MPI.Init first");
         }
         return session;
     }

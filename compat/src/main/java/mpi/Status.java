@@ -76,7 +76,8 @@ public final class Status {
     }
 
     public Count getElementsX(Datatype datatype) throws MPIException {
-        long elements = Errors.WORLD.call(() -> Datatype.shapeOf(datatype).signature().elementsIn(bytes));
+        long elements =
+                Errors.WORLD.call(() -> Datatype.shapeOf(datatype).signature().elementsIn(bytes));
         return new Count(elements == Signature.BROKEN ? MPI.UNDEFINED : elements);
     }
 

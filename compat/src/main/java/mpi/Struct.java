@@ -58,7 +58,8 @@ public abstract class Struct {
     public final synchronized Struct setOffset(int offset) {
         checkUnused();
         if (offset < end) {
-            throw new IllegalArgumentException("offset " + offset + " lies within earlier fields; give " + end + " or more");
+            throw new IllegalArgumentException(
+                    "offset " + offset + " lies within earlier fields; give " + end + " or more");
         }
         end = offset;
         return this;
@@ -173,7 +174,8 @@ public abstract class Struct {
     }
 
     /** One struct in a buffer. A subclass names its fields, by the offsets that its {@link Struct} has kept. */
-    public abstract static class Data {
+    @SuppressWarnings("ClassCanBeStatic") // Compiled subclasses pass their Struct to the constructor.
+    public abstract class Data {
         private static final ByteBuffer NOWHERE = ByteBuffer.allocate(0);
 
         private ByteBuffer buffer = NOWHERE;

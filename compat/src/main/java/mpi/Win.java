@@ -51,14 +51,20 @@ public final class Win implements Freeable {
 
     /** {@code MPI_Win_create}. The window ends with its buffer, should {@code size} be larger. */
     public Win(@Nullable Buffer base, int size, int dispUnit, @Nullable Info info, Comm comm) throws MPIException {
-        this(comm, info, false, (long) dispUnit * ArrayKind.of(base).bytes, ranks -> Window.create(ranks, memoryOf(base, size)));
+        this(
+                comm,
+                info,
+                false,
+                (long) dispUnit * ArrayKind.of(base).bytes,
+                ranks -> Window.create(ranks, memoryOf(base, size)));
     }
 
     /**
-     * {@code MPI_Win_allocate} or {@code MPI_Win_allocate_shared}. As in Open MPI, {@code base} only sets the size of an
-     * element, and is not the window's memory. {@link Interop#window} leads to that.
+     * {@code MPI_Win_allocate} or {@code MPI_Win_allocate_shared}. As in Open MPI, {@code base} only sets the size of
+     * an element, and is not the window's memory. {@link Interop#window} leads to that.
      */
-    public Win(int size, int dispUnit, @Nullable Info info, Comm comm, @Nullable Buffer base, int flavor) throws MPIException {
+    public Win(int size, int dispUnit, @Nullable Info info, Comm comm, @Nullable Buffer base, int flavor)
+            throws MPIException {
         this(comm, info, false, (long) dispUnit * ArrayKind.of(base).bytes, ranks -> {
             if (flavor != FLAVOR_PRIVATE && flavor != FLAVOR_SHARED) {
                 throw new Fault(ERR_ARG, "there is no flavor " + flavor + "; give FLAVOR_PRIVATE or FLAVOR_SHARED");
@@ -72,16 +78,23 @@ public final class Win implements Freeable {
         this(comm, info, true, 1, Window::createDynamic);
     }
 
-    private Win(Comm comm, @Nullable Info info, boolean dynamic, long unit, Function<Communicator, Window> making) throws MPIException {
+    private Win(Comm comm, @Nullable Info info, boolean dynamic, long unit, Function<Communicator, Window> making)
+            throws MPIException {
         this.dynamic = dynamic;
-        this.exposure = Objects.requireNonNullElse(comm, MPI.COMM_WORLD).errors.call(() -> new Exposure(Comm.linkOf(comm).intraFor("a Win"), unit, making));
+        this.exposure = Objects.requireNonNullElse(comm, MPI.COMM_WORLD)
+                .errors
+                .call(() -> new Exposure(Comm.linkOf(comm).intraFor("a Win"), unit, making));
         attributes.addHints(info);
     }
 
     public void attach(Buffer base, int size) throws MPIException {
         errors.run(() -> {
             if (!dynamic || attached.containsKey(base)) {
-                throw new Fault(NOT_ATTACHABLE, dynamic ? "this buffer is attached already; detach it first" : "this window's memory is fixed; make a dynamic one with new Win(info, comm)");
+                throw new Fault(
+                        NOT_ATTACHABLE,
+                        dynamic
+                                ? "this buffer is attached already; detach it first"
+                                : "this window's memory is fixed; make a dynamic one with new Win(info, comm)");
             }
             attached.put(base, window().attach(memoryOf(base, size)));
         });
@@ -93,53 +106,165 @@ public final class Win implements Freeable {
     }
 
     /** {@code MPI_Put}. */
-    public void put(@Nullable Buffer origin, int orgCount, Datatype orgType, int targetRank, int targetDisp, int targetCount, Datatype targetType) throws MPIException {
-        run(open -> open.put(Datatype.region(origin, orgCount, orgType), target(targetRank, targetDisp, targetCount, targetType), false));
+    public void put(
+            @Nullable Buffer origin,
+            int orgCount,
+            Datatype orgType,
+            int targetRank,
+            int targetDisp,
+            int targetCount,
+            Datatype targetType)
+            throws MPIException {
+        run(open -> open.put(
+                Datatype.region(origin, orgCount, orgType),
+                target(targetRank, targetDisp, targetCount, targetType),
+                false));
     }
 
     /** {@code MPI_Rput}. */
-    public Request rPut(@Nullable Buffer origin, int orgCount, Datatype orgType, int targetRank, int targetDisp, int targetCount, Datatype targetType) throws MPIException {
-        return request(open -> open.put(Datatype.region(origin, orgCount, orgType), target(targetRank, targetDisp, targetCount, targetType), true));
+    public Request rPut(
+            @Nullable Buffer origin,
+            int orgCount,
+            Datatype orgType,
+            int targetRank,
+            int targetDisp,
+            int targetCount,
+            Datatype targetType)
+            throws MPIException {
+        return request(open -> open.put(
+                Datatype.region(origin, orgCount, orgType),
+                target(targetRank, targetDisp, targetCount, targetType),
+                true));
     }
 
     /** {@code MPI_Get}. */
-    public void get(@Nullable Buffer origin, int orgCount, Datatype orgType, int targetRank, int targetDisp, int targetCount, Datatype targetType) throws MPIException {
-        run(open -> open.get(Datatype.region(origin, orgCount, orgType), target(targetRank, targetDisp, targetCount, targetType), false));
+    public void get(
+            @Nullable Buffer origin,
+            int orgCount,
+            Datatype orgType,
+            int targetRank,
+            int targetDisp,
+            int targetCount,
+            Datatype targetType)
+            throws MPIException {
+        run(open -> open.get(
+                Datatype.region(origin, orgCount, orgType),
+                target(targetRank, targetDisp, targetCount, targetType),
+                false));
     }
 
     /** {@code MPI_Rget}. */
-    public Request rGet(@Nullable Buffer origin, int orgCount, Datatype orgType, int targetRank, int targetDisp, int targetCount, Datatype targetType) throws MPIException {
-        return request(open -> open.get(Datatype.region(origin, orgCount, orgType), target(targetRank, targetDisp, targetCount, targetType), true));
+    public Request rGet(
+            @Nullable Buffer origin,
+            int orgCount,
+            Datatype orgType,
+            int targetRank,
+            int targetDisp,
+            int targetCount,
+            Datatype targetType)
+            throws MPIException {
+        return request(open -> open.get(
+                Datatype.region(origin, orgCount, orgType),
+                target(targetRank, targetDisp, targetCount, targetType),
+                true));
     }
 
     /** {@code MPI_Accumulate}. */
-    public void accumulate(@Nullable Buffer origin, int orgCount, Datatype orgType, int targetRank, int targetDisp, int targetCount, Datatype targetType, Op op) throws MPIException {
-        run(open -> open.accumulate(Datatype.region(origin, orgCount, orgType), target(targetRank, targetDisp, targetCount, targetType), Op.update(op, Datatype.shapeOf(targetType)), false));
+    public void accumulate(
+            @Nullable Buffer origin,
+            int orgCount,
+            Datatype orgType,
+            int targetRank,
+            int targetDisp,
+            int targetCount,
+            Datatype targetType,
+            Op op)
+            throws MPIException {
+        run(open -> open.accumulate(
+                Datatype.region(origin, orgCount, orgType),
+                target(targetRank, targetDisp, targetCount, targetType),
+                Op.update(op, Datatype.shapeOf(targetType)),
+                false));
     }
 
     /** {@code MPI_Raccumulate}. */
-    public Request rAccumulate(@Nullable Buffer origin, int orgCount, Datatype orgType, int targetRank, int targetDisp, int targetCount, Datatype targetType, Op op) throws MPIException {
-        return request(open -> open.accumulate(Datatype.region(origin, orgCount, orgType), target(targetRank, targetDisp, targetCount, targetType), Op.update(op, Datatype.shapeOf(targetType)), true));
+    public Request rAccumulate(
+            @Nullable Buffer origin,
+            int orgCount,
+            Datatype orgType,
+            int targetRank,
+            int targetDisp,
+            int targetCount,
+            Datatype targetType,
+            Op op)
+            throws MPIException {
+        return request(open -> open.accumulate(
+                Datatype.region(origin, orgCount, orgType),
+                target(targetRank, targetDisp, targetCount, targetType),
+                Op.update(op, Datatype.shapeOf(targetType)),
+                true));
     }
 
     /** {@code MPI_Get_accumulate}. */
-    public void getAccumulate(@Nullable Buffer origin, int orgCount, Datatype orgType, Buffer resultAddr, int resultCount, Datatype resultType, int targetRank, int targetDisp, int targetCount, Datatype targetType, Op op) throws MPIException {
-        run(open -> open.getAccumulate(Datatype.region(origin, orgCount, orgType), Datatype.region(resultAddr, resultCount, resultType), target(targetRank, targetDisp, targetCount, targetType), Op.update(op, Datatype.shapeOf(targetType)), false));
+    public void getAccumulate(
+            @Nullable Buffer origin,
+            int orgCount,
+            Datatype orgType,
+            Buffer resultAddr,
+            int resultCount,
+            Datatype resultType,
+            int targetRank,
+            int targetDisp,
+            int targetCount,
+            Datatype targetType,
+            Op op)
+            throws MPIException {
+        run(open -> open.getAccumulate(
+                Datatype.region(origin, orgCount, orgType),
+                Datatype.region(resultAddr, resultCount, resultType),
+                target(targetRank, targetDisp, targetCount, targetType),
+                Op.update(op, Datatype.shapeOf(targetType)),
+                false));
     }
 
     /** {@code MPI_Rget_accumulate}. */
-    public Request rGetAccumulate(@Nullable Buffer origin, int orgCount, Datatype orgType, Buffer resultAddr, int resultCount, Datatype resultType, int targetRank, int targetDisp, int targetCount, Datatype targetType, Op op) throws MPIException {
-        return request(open -> open.getAccumulate(Datatype.region(origin, orgCount, orgType), Datatype.region(resultAddr, resultCount, resultType), target(targetRank, targetDisp, targetCount, targetType), Op.update(op, Datatype.shapeOf(targetType)), true));
+    public Request rGetAccumulate(
+            @Nullable Buffer origin,
+            int orgCount,
+            Datatype orgType,
+            Buffer resultAddr,
+            int resultCount,
+            Datatype resultType,
+            int targetRank,
+            int targetDisp,
+            int targetCount,
+            Datatype targetType,
+            Op op)
+            throws MPIException {
+        return request(open -> open.getAccumulate(
+                Datatype.region(origin, orgCount, orgType),
+                Datatype.region(resultAddr, resultCount, resultType),
+                target(targetRank, targetDisp, targetCount, targetType),
+                Op.update(op, Datatype.shapeOf(targetType)),
+                true));
     }
 
     /** {@code MPI_Fetch_and_op}. */
-    public void fetchAndOp(@Nullable Buffer origin, Buffer resultAddr, Datatype dataType, int targetRank, int targetDisp, Op op) throws MPIException {
+    public void fetchAndOp(
+            @Nullable Buffer origin, Buffer resultAddr, Datatype dataType, int targetRank, int targetDisp, Op op)
+            throws MPIException {
         getAccumulate(origin, 1, dataType, resultAddr, 1, dataType, targetRank, targetDisp, 1, dataType, op);
     }
 
     /** {@code MPI_Compare_and_swap}. */
-    public void compareAndSwap(Buffer origin, Buffer compareAddr, Buffer resultAddr, Datatype targetType, int targetRank, int targetDisp) throws MPIException {
-        run(open -> open.compareAndSwap(Datatype.region(origin, 1, targetType), Datatype.region(compareAddr, 1, targetType), Datatype.region(resultAddr, 1, targetType), target(targetRank, targetDisp, 1, targetType)));
+    public void compareAndSwap(
+            Buffer origin, Buffer compareAddr, Buffer resultAddr, Datatype targetType, int targetRank, int targetDisp)
+            throws MPIException {
+        run(open -> open.compareAndSwap(
+                Datatype.region(origin, 1, targetType),
+                Datatype.region(compareAddr, 1, targetType),
+                Datatype.region(resultAddr, 1, targetType),
+                target(targetRank, targetDisp, 1, targetType)));
     }
 
     public void fence(int assertion) throws MPIException {
@@ -178,7 +303,9 @@ public final class Win implements Freeable {
             switch (lockType) {
                 case MPI.LOCK_SHARED -> lockable().lockShared(target);
                 case MPI.LOCK_EXCLUSIVE -> lockable().lock(target);
-                default -> throw new Fault(ERR_LOCKTYPE, "there is no lock type " + lockType + "; give LOCK_SHARED or LOCK_EXCLUSIVE");
+                default ->
+                    throw new Fault(
+                            ERR_LOCKTYPE, "there is no lock type " + lockType + "; give LOCK_SHARED or LOCK_EXCLUSIVE");
             }
         });
     }
@@ -261,7 +388,10 @@ public final class Win implements Freeable {
      */
     public @Nullable Object getAttr(int keyval) throws MPIException {
         return this.<@Nullable Object>query(open -> switch (keyval) {
-            case MPI.WIN_BASE -> dynamic || !open.window().buffer().segment().isNative() ? 0 : open.window().buffer().address();
+            case MPI.WIN_BASE ->
+                dynamic || !open.window().buffer().segment().isNative()
+                        ? 0
+                        : open.window().buffer().address();
             case MPI.WIN_SIZE -> Math.toIntExact(open.window().count(open.link().rank()));
             case MPI.WIN_DISP_UNIT -> Math.toIntExact(open.unit());
             default -> attributes.get(keyval);

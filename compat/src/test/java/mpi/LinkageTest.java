@@ -16,22 +16,41 @@ class LinkageTest {
 
     @Test
     void everyNonblockingCallHasTheSignatureWithNioBuffers() throws NoSuchMethodException {
-        List<Method> nonblocking = methods().filter(method -> Request.class.isAssignableFrom(method.getReturnType())).toList();
+        List<Method> nonblocking = methods()
+                .filter(method -> Request.class.isAssignableFrom(method.getReturnType()))
+                .toList();
         assertThat(nonblocking).hasSizeGreaterThan(100);
         for (Method method : nonblocking) {
-            Class<?>[] parameters = Stream.of(method.getParameterTypes()).map(type -> type == Object.class ? Buffer.class : type).toArray(Class<?>[]::new);
-            assertThat(method.getDeclaringClass().getMethod(method.getName(), parameters).getReturnType()).isEqualTo(method.getReturnType());
+            Class<?>[] parameters = Stream.of(method.getParameterTypes())
+                    .map(type -> type == Object.class ? Buffer.class : type)
+                    .toArray(Class<?>[]::new);
+            assertThat(method.getDeclaringClass()
+                            .getMethod(method.getName(), parameters)
+                            .getReturnType())
+                    .isEqualTo(method.getReturnType());
         }
     }
 
     @Test
     void everyCallIsDeclaredInAPublicClass() {
-        assertThat(methods()).isNotEmpty().allMatch(method -> Modifier.isPublic(method.getDeclaringClass().getModifiers()));
+        assertThat(methods())
+                .isNotEmpty()
+                .allMatch(method -> Modifier.isPublic(method.getDeclaringClass().getModifiers()));
+    }
+
+    @Test
+    void theDataOfAStructIsAnInnerClass() {
+        assertThat(Struct.Data.class.getConstructors())
+                .singleElement()
+                .satisfies(constructor ->
+                        assertThat(constructor.getParameterTypes()).containsExactly(Struct.class));
     }
 
     @Test
     void aCallBeforeInitThrowsInsteadOfAborting() {
-        assertThatThrownBy(MPI.COMM_WORLD::getRank).isInstanceOf(MPIException.class).hasMessageContaining("call MPI.Init first");
+        assertThatThrownBy(MPI.COMM_WORLD::getRank)
+                .isInstanceOf(MPIException.class)
+                .hasMessageContaining("call MPI.Init first");
     }
 
     private static Stream<Method> methods() {

@@ -65,7 +65,10 @@ public final class Exposure {
         checkFit(source.byteSize(), lengthOf(target), "target");
         Datatype layout = target.type.carrier();
         long offset = offsetOf(target);
-        return start(tracked, () -> window.put(source, target.rank, offset, layout), () -> window.rput(source, target.rank, offset, layout));
+        return start(
+                tracked,
+                () -> window.put(source, target.rank, offset, layout),
+                () -> window.rput(source, target.rank, offset, layout));
     }
 
     public Pending get(Region origin, Target target, boolean tracked) {
@@ -75,7 +78,10 @@ public final class Exposure {
         MpiBuffer result = trimmed(origin, lengthOf(target)).bytes();
         Datatype layout = target.type.carrier();
         long offset = offsetOf(target);
-        return start(tracked, () -> window.get(result, target.rank, offset, layout), () -> window.rget(result, target.rank, offset, layout));
+        return start(
+                tracked,
+                () -> window.get(result, target.rank, offset, layout),
+                () -> window.rget(result, target.rank, offset, layout));
     }
 
     public Pending accumulate(Region origin, Target target, Op op, boolean tracked) {
@@ -86,7 +92,10 @@ public final class Exposure {
         MpiBuffer operands = numbers(origin, op);
         Datatype layout = numbersOf(target.type, op);
         long offset = offsetOf(target);
-        return start(tracked, () -> window.accumulate(operands, target.rank, offset, layout, op), () -> window.raccumulate(operands, target.rank, offset, layout, op));
+        return start(
+                tracked,
+                () -> window.accumulate(operands, target.rank, offset, layout, op),
+                () -> window.raccumulate(operands, target.rank, offset, layout, op));
     }
 
     public Pending getAccumulate(Region origin, Region result, Target target, Op op, boolean tracked) {
@@ -97,12 +106,20 @@ public final class Exposure {
         MpiBuffer operands = op.equals(Op.NO_OP) ? before : numbers(origin, op);
         Datatype layout = numbersOf(target.type, op);
         long offset = offsetOf(target);
-        return start(tracked, () -> window.getAccumulate(operands, before, target.rank, offset, layout, op), () -> window.rgetAccumulate(operands, before, target.rank, offset, layout, op));
+        return start(
+                tracked,
+                () -> window.getAccumulate(operands, before, target.rank, offset, layout, op),
+                () -> window.rgetAccumulate(operands, before, target.rank, offset, layout, op));
     }
 
     public void compareAndSwap(Region replacement, Region expected, Region result, Target target) {
         if (!isNobody(target)) {
-            window.compareAndSwap(numbers(replacement, Op.REPLACE), numbers(expected, Op.REPLACE), numbers(result, Op.REPLACE), target.rank, offsetOf(target));
+            window.compareAndSwap(
+                    numbers(replacement, Op.REPLACE),
+                    numbers(expected, Op.REPLACE),
+                    numbers(result, Op.REPLACE),
+                    target.rank,
+                    offsetOf(target));
         }
     }
 
@@ -121,7 +138,8 @@ public final class Exposure {
 
     private long offsetOf(Target target) {
         if (target.displacement < 0) {
-            throw new Fault(ERR_DISP, "displacement " + target.displacement + " lies before the window; give 0 or more");
+            throw new Fault(
+                    ERR_DISP, "displacement " + target.displacement + " lies before the window; give 0 or more");
         }
         return target.displacement * units[target.rank];
     }
@@ -142,14 +160,19 @@ public final class Exposure {
     private static Region trimmed(Region room, long length) {
         checkFit(length, room.length(), "buffer");
         if (length % room.type().size() != 0) {
-            throw Fault.unsupported("an access that ends inside an element of its buffer's datatype", "give both sides the same length");
+            throw Fault.unsupported(
+                    "an access that ends inside an element of its buffer's datatype",
+                    "give both sides the same length");
         }
         return new Region(room.buffer(), (int) (length / room.type().size()), room.type());
     }
 
     private static void checkFit(long length, long room, String where) {
         if (length > room) {
-            throw new Fault(ERR_TRUNCATE, "an access of " + length + " bytes has room for " + room + " at its " + where + "; give both sides the same length");
+            throw new Fault(
+                    ERR_TRUNCATE,
+                    "an access of " + length + " bytes has room for " + room + " at its " + where
+                            + "; give both sides the same length");
         }
     }
 

@@ -34,7 +34,10 @@ public final class Fault extends RuntimeException {
         return switch (trouble) {
             case Fault fault -> fault.errorClass;
             case TruncatedException _ -> ERR_TRUNCATE;
-            case IllegalArgumentException _, IndexOutOfBoundsException _, NullPointerException _, ArithmeticException _ -> ERR_ARG;
+            case IllegalArgumentException _,
+                    IndexOutOfBoundsException _,
+                    NullPointerException _,
+                    ArithmeticException _ -> ERR_ARG;
             default -> ERR_OTHER;
         };
     }

@@ -67,8 +67,10 @@ public final class BufferedSends {
         long used = held.stream().mapToLong(Held::bytes).sum();
         long capacity = attached == null ? 0 : attached.length;
         if (bytes > capacity - used) {
-            throw new Fault(ERR_BUFFER, "a buffered send of " + bytes + " bytes does not fit the attached buffer of " + capacity
-                    + ", of which " + used + " are in use; give MPI.attachBuffer a larger one");
+            throw new Fault(
+                    ERR_BUFFER,
+                    "a buffered send of " + bytes + " bytes does not fit the attached buffer of " + capacity
+                            + ", of which " + used + " are in use; give MPI.attachBuffer a larger one");
         }
     }
 }

@@ -78,7 +78,9 @@ public final class Link {
 
     public Neighborhood neighborhood() {
         if (neighborhood == null) {
-            throw new Fault(ERR_TOPOLOGY, "this communicator has no neighbours; use one from createCart, createGraph or createDistGraph");
+            throw new Fault(
+                    ERR_TOPOLOGY,
+                    "this communicator has no neighbours; use one from createCart, createGraph or createDistGraph");
         }
         return neighborhood;
     }
@@ -147,7 +149,8 @@ public final class Link {
     }
 
     public static Fault badRank(int errorClass, String role, int rank, int size) {
-        return new Fault(errorClass, role + " " + rank + " is not in this group of " + size + "; give 0 to " + (size - 1));
+        return new Fault(
+                errorClass, role + " " + rank + " is not in this group of " + size + "; give 0 to " + (size - 1));
     }
 
     /** Throws unless this is an intracommunicator, which the named call needs. */
@@ -169,14 +172,20 @@ public final class Link {
     }
 
     public Link dup() {
-        return new Link(job, communicator.dup(), local, remote, neighborhood == null ? null : neighborhood.on(communicator.dup()));
+        return new Link(
+                job,
+                communicator.dup(),
+                local,
+                remote,
+                neighborhood == null ? null : neighborhood.on(communicator.dup()));
     }
 
     /** Starts a {@link #dup}, whose result the last step hands over. */
     public Pending startDup(Consumer<Link> result) {
         Assembly main = new Assembly(job, communicator);
         if (neighborhood == null) {
-            return Pending.of(main.exchange()).then(() -> result.accept(new Link(job, main.finish(), local, remote, null)));
+            return Pending.of(main.exchange())
+                    .then(() -> result.accept(new Link(job, main.finish(), local, remote, null)));
         }
         Assembly side = new Assembly(job, communicator);
         return Pending.of(List.of(main.exchange(), side.exchange()))

@@ -24,7 +24,10 @@ public record Neighborhood(Communicator channel, Edges edges) {
      */
     public record Edges(List<Integer> sources, List<Integer> destinations, boolean opposed) {
         public static Edges between(int[] sources, int[] destinations) {
-            return new Edges(IntStream.of(sources).boxed().toList(), IntStream.of(destinations).boxed().toList(), false);
+            return new Edges(
+                    IntStream.of(sources).boxed().toList(),
+                    IntStream.of(destinations).boxed().toList(),
+                    false);
         }
 
         public static Edges around(CartesianCommunicator grid) {

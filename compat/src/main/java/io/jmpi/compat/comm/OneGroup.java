@@ -13,8 +13,12 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
-/** The collectives of an intracommunicator, each of which is one of the runtime's. */
-record OneGroup(Communicator ranks) implements Team {
+/** The collectives of an intracommunicator, which are the runtime's. */
+record OneGroup(Communicator ranks, Forewarning warned) implements Team {
+    OneGroup(Communicator ranks) {
+        this(ranks, new Forewarning(ranks));
+    }
+
     @Override
     public Pending barrier(Mode mode) {
         return mode.pick(ranks::barrier, ranks::ibarrier);
@@ -24,7 +28,7 @@ record OneGroup(Communicator ranks) implements Team {
     public Pending broadcast(Region data, int root, Mode mode) {
         Link.checkRoot(root, ranks.size());
         MpiBuffer bytes = data.bytes();
-        return mode.pick(() -> ranks.broadcast(bytes, root), () -> ranks.ibroadcast(bytes, root));
+        return mode.pick(() -> warned.broadcast(bytes, root), () -> ranks.ibroadcast(bytes, root));
     }
 
     @Override
@@ -37,7 +41,7 @@ record OneGroup(Communicator ranks) implements Team {
         }
         List<MpiBuffer> all = atRoot ? out.first(ranks.size()) : null;
         MpiBuffer own = in == null ? out.get(ranks.rank()) : in.bytes();
-        return mode.pick(() -> ranks.gatherv(own, all, root), () -> ranks.igatherv(own, all, root));
+        return mode.pick(() -> warned.gather(own, all, root), () -> ranks.igatherv(own, all, root));
     }
 
     @Override
@@ -50,7 +54,7 @@ record OneGroup(Communicator ranks) implements Team {
         }
         List<MpiBuffer> all = atRoot ? in.first(ranks.size()) : null;
         MpiBuffer own = out == null ? in.get(ranks.rank()) : out.bytes();
-        return mode.pick(() -> ranks.scatterv(all, own, root), () -> ranks.iscatterv(all, own, root));
+        return mode.pick(() -> warned.scatter(all, own, root), () -> ranks.iscatterv(all, own, root));
     }
 
     @Override
@@ -95,11 +99,14 @@ record OneGroup(Communicator ranks) implements Team {
 
     @Override
     public Pending reduceScatter(Operands operands, int[] counts, Mode mode) {
-        long[] shares = IntStream.range(0, ranks.size()).mapToLong(rank -> Blocks.countAt(counts, rank)).toArray();
+        long[] shares = IntStream.range(0, ranks.size())
+                .mapToLong(rank -> Blocks.countAt(counts, rank))
+                .toArray();
         MpiBuffer in = operands.input(LongStream.of(shares).sum());
         MpiBuffer out = operands.output(shares[ranks.rank()]);
         Op op = operands.op();
-        return mode.pick(() -> ranks.reduceScatter(in, out, shares, op), () -> ranks.ireduceScatter(in, out, shares, op));
+        return mode.pick(
+                () -> ranks.reduceScatter(in, out, shares, op), () -> ranks.ireduceScatter(in, out, shares, op));
     }
 
     @Override

@@ -41,12 +41,16 @@ record TwoGroups(Communicator both, Link.Ranks local, Link.Ranks remote) impleme
 
     @Override
     public Pending gather(@Nullable Region in, Blocks out, int root, Mode mode) {
-        return root == MPI.ROOT ? allToAll(NOTHING, out, mode) : allToAll(onlyFor(root, () -> given(in).bytes()), NOTHING, mode);
+        return root == MPI.ROOT
+                ? allToAll(NOTHING, out, mode)
+                : allToAll(onlyFor(root, () -> given(in).bytes()), NOTHING, mode);
     }
 
     @Override
     public Pending scatter(Blocks in, @Nullable Region out, int root, Mode mode) {
-        return root == MPI.ROOT ? allToAll(in, NOTHING, mode) : allToAll(NOTHING, onlyFor(root, () -> given(out).bytes()), mode);
+        return root == MPI.ROOT
+                ? allToAll(in, NOTHING, mode)
+                : allToAll(NOTHING, onlyFor(root, () -> given(out).bytes()), mode);
     }
 
     @Override
@@ -75,10 +79,18 @@ record TwoGroups(Communicator both, Link.Ranks local, Link.Ranks remote) impleme
 
     @Override
     public Pending reduceScatter(Operands operands, int[] counts, Mode mode) {
-        long[] shares = IntStream.range(0, local.size()).mapToLong(rank -> Blocks.countAt(counts, rank)).toArray();
+        long[] shares = IntStream.range(0, local.size())
+                .mapToLong(rank -> Blocks.countAt(counts, rank))
+                .toArray();
         int rank = both.rank() - local.first();
         long total = LongStream.of(shares).sum();
-        return collect(_ -> operands.input(total), operands, total, Arrays.stream(shares, 0, rank).sum(), shares[rank], mode);
+        return collect(
+                _ -> operands.input(total),
+                operands,
+                total,
+                Arrays.stream(shares, 0, rank).sum(),
+                shares[rank],
+                mode);
     }
 
     @Override
@@ -98,13 +110,19 @@ record TwoGroups(Communicator both, Link.Ranks local, Link.Ranks remote) impleme
         return scan(operands, count, mode);
     }
 
-    /** Receives {@code total} elements from each remote rank, and reduces {@code count} of them from {@code first} on. */
+    /**
+     * Receives {@code total} elements from each remote rank, and reduces {@code count} of them from {@code first} on.
+     */
     private Pending collect(Blocks outgoing, Operands operands, long total, long first, long count, Mode mode) {
         long width = operands.type().byteSize();
         MpiBuffer result = operands.output(count);
         Arena arena = Arena.ofAuto();
-        List<MemorySegment> vectors = Stream.generate(() -> Operands.allocate(total * width, arena)).limit(remote.size()).toList();
-        List<MemorySegment> shares = vectors.stream().map(vector -> vector.asSlice(first * width, count * width)).toList();
+        List<MemorySegment> vectors = Stream.generate(() -> Operands.allocate(total * width, arena))
+                .limit(remote.size())
+                .toList();
+        List<MemorySegment> shares = vectors.stream()
+                .map(vector -> vector.asSlice(first * width, count * width))
+                .toList();
         Pending exchange = allToAll(outgoing, rank -> MpiBuffer.of(vectors.get(rank), Datatype.BYTE), mode);
         return mode.settle(exchange.then(() -> operands.fold(shares, result)));
     }
@@ -124,7 +142,8 @@ record TwoGroups(Communicator both, Link.Ranks local, Link.Ranks remote) impleme
 
     private static Region given(@Nullable Region region) {
         if (region == null) {
-            throw new Fault(ERR_ARG, "an intercommunicator's collectives cannot work in place; call the form with two buffers");
+            throw new Fault(
+                    ERR_ARG, "an intercommunicator's collectives cannot work in place; call the form with two buffers");
         }
         return region;
     }

@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
 public interface Blocks {
     /** For the form of a call that only ranks other than the root may use. */
     Blocks ABSENT = _ -> {
-        throw new Fault(ERR_ARG, "the root needs a count and a displacement for each rank; call the form that takes them");
+        throw new Fault(
+                ERR_ARG, "the root needs a count and a displacement for each rank; call the form that takes them");
     };
 
     MpiBuffer get(int index);
@@ -24,7 +25,8 @@ public interface Blocks {
     }
 
     /** The blocks of a v form, whose displacements are in elements. */
-    static Blocks varying(@Nullable Object buffer, int @Nullable [] counts, int @Nullable [] displacements, Shape type) {
+    static Blocks varying(
+            @Nullable Object buffer, int @Nullable [] counts, int @Nullable [] displacements, Shape type) {
         return index -> Views.bytes(buffer, entry(displacements, index) * type.extent(), countAt(counts, index), type);
     }
 
@@ -41,7 +43,8 @@ public interface Blocks {
 
     private static int entry(int @Nullable [] array, int index) {
         if (array == null || index >= array.length) {
-            throw new Fault(ERR_ARG, "there is no count or displacement for block " + index + "; give one for each rank");
+            throw new Fault(
+                    ERR_ARG, "there is no count or displacement for block " + index + "; give one for each rank");
         }
         return array[index];
     }

@@ -30,7 +30,8 @@ public final class DirectBuffers {
     public static ByteBuffer allocate(int capacity, int elementBytes) {
         long bytes = (long) capacity * elementBytes;
         if (bytes < 0 || bytes > Integer.MAX_VALUE) {
-            throw new IllegalArgumentException("a buffer cannot hold " + capacity + " elements; give 0 to " + Integer.MAX_VALUE / elementBytes);
+            throw new IllegalArgumentException(
+                    "a buffer cannot hold " + capacity + " elements; give 0 to " + Integer.MAX_VALUE / elementBytes);
         }
         while (COLLECTED.poll() instanceof Allocation gone) {
             BY_ADDRESS.remove(gone.address, gone);

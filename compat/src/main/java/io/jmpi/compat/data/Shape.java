@@ -51,15 +51,16 @@ public final class Shape {
     /** A value and its index, laid out as C's struct. */
     public static Shape pair(Datatype pair, Datatype value) {
         Shape parts = struct(
-                new int[] {1, 1},
-                new int[] {0, (int) pair.extent() / 2},
-                List.of(basic(value), basic(Datatype.INT)));
+                new int[] {1, 1}, new int[] {0, (int) pair.extent() / 2}, List.of(basic(value), basic(Datatype.INT)));
         return new Shape(parts.map, parts.signature, pair);
     }
 
     public static Shape struct(int[] lengths, int[] displacements, List<Shape> members) {
         if (displacements.length < lengths.length || members.size() < lengths.length) {
-            throw new Fault(ERR_ARG, "a datatype of " + lengths.length + " blocks lacks a displacement or a type; give one for each block");
+            throw new Fault(
+                    ERR_ARG,
+                    "a datatype of " + lengths.length
+                            + " blocks lacks a displacement or a type; give one for each block");
         }
         List<TypeMap> maps = new ArrayList<>();
         List<TypeMap> values = new ArrayList<>();
@@ -71,18 +72,26 @@ public final class Shape {
             values.add(member.valueMap().times(length).shifted(displacements[i]));
             runs.add(new Signature.Run(length, member.signature));
         }
-        return derived(TypeMap.concatenate(maps).padded(), Signature.of(runs), TypeMap.concatenate(values).padded());
+        return derived(
+                TypeMap.concatenate(maps).padded(),
+                Signature.of(runs),
+                TypeMap.concatenate(values).padded());
     }
 
     public Shape vector(int count, int length, long strideBytes) {
         long blocks = Fault.checkCount(length) == 0 ? 0 : Fault.checkCount(count);
-        return derive(blocks * length, old -> old.times(length).repeated(blocks, strideBytes).padded());
+        return derive(
+                blocks * length,
+                old -> old.times(length).repeated(blocks, strideBytes).padded());
     }
 
     /** Each displacement is in units of that many bytes. */
     public Shape indexed(int[] lengths, int[] displacements, long unit) {
         if (displacements.length < lengths.length) {
-            throw new Fault(ERR_ARG, "there are " + lengths.length + " block lengths but " + displacements.length + " displacements; give one for each block");
+            throw new Fault(
+                    ERR_ARG,
+                    "there are " + lengths.length + " block lengths but " + displacements.length
+                            + " displacements; give one for each block");
         }
         return derive(
                 IntStream.of(lengths).mapToLong(Fault::checkCount).sum(),
@@ -140,7 +149,8 @@ public final class Shape {
 
     /** The same bytes, as values of another kind. */
     public Datatype relabelled(Primitive primitive) {
-        return describe(new TypeMap(map.layout(), primitive, map.bounds(), map.reach(), primitive.partBytes, map.resized()));
+        return describe(
+                new TypeMap(map.layout(), primitive, map.bounds(), map.reach(), primitive.partBytes, map.resized()));
     }
 
     private TypeMap valueMap() {
@@ -156,6 +166,7 @@ public final class Shape {
     }
 
     private static Datatype describe(TypeMap map) {
-        return Backstage.RUNTIME.derive("of a type with size " + map.layout().size() + " and extent " + map.extent(), map);
+        return Backstage.RUNTIME.derive(
+                "of a type with size " + map.layout().size() + " and extent " + map.extent(), map);
     }
 }

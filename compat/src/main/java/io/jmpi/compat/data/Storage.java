@@ -29,7 +29,11 @@ record Storage(MpiBuffer bytes, long origin) {
             case Buffer nio -> MpiBuffer.of(segmentOf(nio), Datatype.BYTE);
             case MpiBuffer own -> own;
             case null -> throw new Fault(ERR_BUFFER, "the buffer is null; only a count of 0 can do without one");
-            default -> throw new Fault(ERR_BUFFER, "a " + buffer.getClass().getSimpleName() + " is no buffer; give a one-dimensional array of a primitive type, or a NIO buffer");
+            default ->
+                throw new Fault(
+                        ERR_BUFFER,
+                        "a " + buffer.getClass().getSimpleName()
+                                + " is no buffer; give a one-dimensional array of a primitive type, or a NIO buffer");
         };
         return new Storage(typed.as(Datatype.BYTE), 0);
     }

@@ -59,7 +59,8 @@ public final class Views {
     /** A packed copy, which later changes to the original do not reach. */
     public static MpiBuffer copyOf(MpiBuffer original) {
         long length = original.byteSize();
-        MpiBuffer copy = MpiBuffer.of(new long[Math.toIntExact(Math.ceilDiv(length, Long.BYTES))]).as(Datatype.BYTE, 0, length);
+        MpiBuffer copy = MpiBuffer.of(new long[Math.toIntExact(Math.ceilDiv(length, Long.BYTES))])
+                .as(Datatype.BYTE, 0, length);
         original.copyTo(copy);
         return copy;
     }
@@ -74,14 +75,21 @@ public final class Views {
         int index = (System.identityHashCode(buffer) + 2 * (int) (count + offset) + (atMost ? 1 : 0)) & (SLOTS - 1);
         Slot slot = RECENT[index];
         View view = slot == null ? null : slot.get();
-        if (view != null && view.buffer == buffer && view.count == count && view.offset == offset && view.type == type && view.atMost == atMost) {
+        if (view != null
+                && view.buffer == buffer
+                && view.count == count
+                && view.offset == offset
+                && view.type == type
+                && view.atMost == atMost) {
             return view.result;
         }
         return remember(index, buffer, offset, count, type, atMost);
     }
 
-    private static MpiBuffer remember(int index, @Nullable Object buffer, long offset, long count, Datatype type, boolean atMost) {
-        MpiBuffer result = count == 0 || type.byteSize() == 0 ? EMPTY.as(type, 0, 0) : make(buffer, offset, count, type, atMost);
+    private static MpiBuffer remember(
+            int index, @Nullable Object buffer, long offset, long count, Datatype type, boolean atMost) {
+        MpiBuffer result =
+                count == 0 || type.byteSize() == 0 ? EMPTY.as(type, 0, 0) : make(buffer, offset, count, type, atMost);
         if (buffer != null) {
             RECENT[index] = new Slot(new View(buffer, offset, count, type, atMost, result));
         }
@@ -97,9 +105,13 @@ public final class Views {
             return storage.bytes().as(type, storage.origin(), fitting);
         }
         if (excess > 0 || offset + reach.start() < -storage.origin()) {
-            throw new Fault(ERR_BUFFER, "the call reaches from byte " + (offset + reach.start()) + " to byte " + (offset + reach.end())
-                    + " of a buffer of " + storage.length() + " bytes; "
-                    + (excess > 0 ? "give a larger buffer or a smaller count" : "give a later MPI.slice of an array, or of a buffer that MPI allocated"));
+            throw new Fault(
+                    ERR_BUFFER,
+                    "the call reaches from byte " + (offset + reach.start()) + " to byte " + (offset + reach.end())
+                            + " of a buffer of " + storage.length() + " bytes; "
+                            + (excess > 0
+                                    ? "give a larger buffer or a smaller count"
+                                    : "give a later MPI.slice of an array, or of a buffer that MPI allocated"));
         }
         return storage.bytes().as(type, storage.origin() + offset, count);
     }

@@ -21,7 +21,8 @@ record AccessMode(int bits) {
 
     AccessMode {
         if (Integer.bitCount(bits & DIRECTIONS) != 1) {
-            throw new Fault(ERR_AMODE, "access mode " + bits + " needs exactly one of MODE_RDONLY, MODE_WRONLY and MODE_RDWR");
+            throw new Fault(
+                    ERR_AMODE, "access mode " + bits + " needs exactly one of MODE_RDONLY, MODE_WRONLY and MODE_RDWR");
         }
         if ((bits & MODE_RDONLY) != 0 && (bits & (MODE_CREATE | MODE_EXCL)) != 0) {
             throw new Fault(ERR_AMODE, "MODE_RDONLY cannot create a file; use MODE_RDWR");

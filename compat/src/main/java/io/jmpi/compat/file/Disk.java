@@ -116,7 +116,11 @@ final class Disk {
                 MemorySegment chunk = room.asSlice(0, Math.min(CHUNK_BYTES, buffer.byteSize() - done));
                 Backstage.RUNTIME.pack(buffer, done, chunk);
                 swap(chunk, swapWidth);
-                view.walk(offset * view.unit() + done, chunk.byteSize(), (at, packed, length) -> writeFully(chunk.asSlice(packed, length).asByteBuffer(), at));
+                view.walk(
+                        offset * view.unit() + done,
+                        chunk.byteSize(),
+                        (at, packed, length) ->
+                                writeFully(chunk.asSlice(packed, length).asByteBuffer(), at));
             }
         }
     }
@@ -143,7 +147,8 @@ final class Disk {
                 case Integer.BYTES -> ValueLayout.JAVA_INT_UNALIGNED;
                 default -> ValueLayout.JAVA_LONG_UNALIGNED;
             };
-            MemorySegment.copy(numbers, layout, 0, numbers, layout.withOrder(ByteOrder.BIG_ENDIAN), 0, numbers.byteSize() / width);
+            MemorySegment.copy(
+                    numbers, layout, 0, numbers, layout.withOrder(ByteOrder.BIG_ENDIAN), 0, numbers.byteSize() / width);
         }
     }
 
@@ -153,10 +158,16 @@ final class Disk {
         } catch (IOException e) {
             String failure = "cannot " + verb + " " + path + ": ";
             throw switch (e) {
-                case NoSuchFileException _ -> new Fault(ERR_NO_SUCH_FILE, failure + "it, or its folder, does not exist", e);
-                case FileAlreadyExistsException _ -> new Fault(ERR_FILE_EXISTS, failure + "it exists, and MODE_EXCL was given", e);
+                case NoSuchFileException _ ->
+                    new Fault(ERR_NO_SUCH_FILE, failure + "it, or its folder, does not exist", e);
+                case FileAlreadyExistsException _ ->
+                    new Fault(ERR_FILE_EXISTS, failure + "it exists, and MODE_EXCL was given", e);
                 case AccessDeniedException _ -> new Fault(ERR_ACCESS, failure + "permission was denied", e);
-                default -> new Fault(String.valueOf(e.getMessage()).contains("No space") ? ERR_NO_SPACE : ERR_IO, failure + e, e);
+                default ->
+                    new Fault(
+                            String.valueOf(e.getMessage()).contains("No space") ? ERR_NO_SPACE : ERR_IO,
+                            failure + e,
+                            e);
             };
         }
     }

@@ -175,7 +175,9 @@ public final class OpenFile {
         return access(direction, data, units -> {
             long[] lengths = new long[ranks.size()];
             ranks.allGather(MpiBuffer.of(new long[] {units}), MpiBuffer.of(lengths));
-            long[] start = {ranks.rank() == 0 ? shared.getAndAdd(LongStream.of(lengths).sum()) : 0};
+            long[] start = {
+                ranks.rank() == 0 ? shared.getAndAdd(LongStream.of(lengths).sum()) : 0
+            };
             ranks.broadcast(MpiBuffer.of(start), 0);
             return start[0] + Arrays.stream(lengths, 0, ranks.rank()).sum();
         });
@@ -212,18 +214,22 @@ public final class OpenFile {
     }
 
     private long resolve(long offset, int whence, LongSupplier current) {
-        return View.checkOffset(offset + switch (whence) {
-            case SEEK_SET -> 0;
-            case SEEK_CUR -> current.getAsLong();
-            case SEEK_END -> view.endOf(disk.size());
-            default -> throw new Fault(ERR_ARG, "cannot seek from " + whence + "; give SEEK_SET, SEEK_CUR or SEEK_END");
-        });
+        return View.checkOffset(offset
+                + switch (whence) {
+                    case SEEK_SET -> 0;
+                    case SEEK_CUR -> current.getAsLong();
+                    case SEEK_END -> view.endOf(disk.size());
+                    default ->
+                        throw new Fault(
+                                ERR_ARG, "cannot seek from " + whence + "; give SEEK_SET, SEEK_CUR or SEEK_END");
+                });
     }
 
     private static int widthOf(Shape type) {
         Primitive primitive = type.map().primitive();
         if (primitive == null) {
-            throw Fault.unsupported("external32 for a datatype that mixes basic types", "use native, or access each type by itself");
+            throw Fault.unsupported(
+                    "external32 for a datatype that mixes basic types", "use native, or access each type by itself");
         }
         return primitive.partBytes;
     }

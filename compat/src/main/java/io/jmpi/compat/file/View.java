@@ -23,14 +23,19 @@ public record View(long displacement, long unit, TypeMap tile, boolean bigEndian
 
     public static View of(long displacement, Shape elementary, Shape tile, String representation) {
         if (!Set.of("native", "internal", "external32").contains(representation.toLowerCase(Locale.ROOT))) {
-            throw new Fault(ERR_UNSUPPORTED_DATAREP, "there is no data representation " + representation + "; give native, internal or external32");
+            throw new Fault(
+                    ERR_UNSUPPORTED_DATAREP,
+                    "there is no data representation " + representation + "; give native, internal or external32");
         }
         if (displacement < 0 || tile.map().reach().start() < 0) {
             throw new Fault(ERR_ARG, "a view cannot start before its file; give displacements of 0 or more");
         }
         if (elementary.size() == 0 || tile.size() % elementary.size() != 0 || (tile.size() > 0 && tile.extent() <= 0)) {
-            throw new Fault(ERR_TYPE, "a file type of size " + tile.size() + " and extent " + tile.extent()
-                    + " is not made of elementary types of size " + elementary.size() + "; derive it from the elementary type");
+            throw new Fault(
+                    ERR_TYPE,
+                    "a file type of size " + tile.size() + " and extent " + tile.extent()
+                            + " is not made of elementary types of size " + elementary.size()
+                            + "; derive it from the elementary type");
         }
         return new View(displacement, elementary.size(), tile.map(), representation.equalsIgnoreCase("external32"));
     }
@@ -38,7 +43,10 @@ public record View(long displacement, long unit, TypeMap tile, boolean bigEndian
     /** How many units so many bytes are. */
     public long unitsIn(long bytes) {
         if (bytes % unit != 0) {
-            throw new Fault(ERR_TYPE, bytes + " bytes are not a whole number of the view's elementary type of " + unit + "; access whole ones");
+            throw new Fault(
+                    ERR_TYPE,
+                    bytes + " bytes are not a whole number of the view's elementary type of " + unit
+                            + "; access whole ones");
         }
         return bytes / unit;
     }
@@ -55,7 +63,10 @@ public record View(long displacement, long unit, TypeMap tile, boolean bigEndian
     /** The first offset that lies at or beyond the end of a file. */
     long endOf(long fileSize) {
         long low = 0;
-        long high = tile.layout().size() == 0 ? 0 : (Math.max(0, fileSize - displacement) / tile.extent() + 1) * (tile.layout().size() / unit);
+        long high = tile.layout().size() == 0
+                ? 0
+                : (Math.max(0, fileSize - displacement) / tile.extent() + 1)
+                        * (tile.layout().size() / unit);
         while (low < high) {
             long middle = (low + high) >>> 1;
             if (positionOf(middle) < fileSize) {
@@ -73,7 +84,9 @@ public record View(long displacement, long unit, TypeMap tile, boolean bigEndian
         if (size == 0) {
             throw new Fault(ERR_TYPE, "this rank's view is empty; access a count of 0, or set another view");
         }
-        tile.layout().repeated(Math.ceilDiv(skip + length, size), tile.extent()).walk(displacement, skip, length, 0, visitor);
+        tile.layout()
+                .repeated(Math.ceilDiv(skip + length, size), tile.extent())
+                .walk(displacement, skip, length, 0, visitor);
     }
 
     static long checkOffset(long offset) {

@@ -42,7 +42,8 @@ record Birth(String ticket, int parents, int root, long rootPid, ProcessId self,
 
     /** Holds the job's secret. */
     String encode() {
-        return ticket + " " + parents + " " + root + " " + rootPid + " " + self.world() + " " + self.rank() + " " + applicationNumber;
+        return ticket + " " + parents + " " + root + " " + rootPid + " " + self.world() + " " + self.rank() + " "
+                + applicationNumber;
     }
 
     /** The root outlives its children unless it is killed, and then there may be no launcher to end them. */
@@ -50,7 +51,9 @@ record Birth(String ticket, int parents, int root, long rootPid, ProcessId self,
         Optional<ProcessHandle> parent = ProcessHandle.of(rootPid);
         Thread.ofPlatform().name("jmpi-parent-watch").daemon().start(() -> {
             // A parent that nobody has reaped is still alive, but no longer has a command line.
-            while (parent.filter(ProcessHandle::isAlive).flatMap(process -> process.info().command()).isPresent()) {
+            while (parent.filter(ProcessHandle::isAlive)
+                    .flatMap(process -> process.info().command())
+                    .isPresent()) {
                 LockSupport.parkNanos(WATCH_NANOS);
                 var _ = Thread.interrupted();
             }

@@ -71,7 +71,8 @@ public final class Bridging {
             byte[] theirCards = new byte[news.getInt()];
             List<Card> theirs = decode(fill(news, theirCards));
             List<Card> low = comesFirst(theirs) ? ours : theirs;
-            List<Card> both = Stream.concat(low.stream(), (comesFirst(theirs) ? theirs : ours).stream()).toList();
+            List<Card> both = Stream.concat(low.stream(), (comesFirst(theirs) ? theirs : ours).stream())
+                    .toList();
             if (areOfOneWorld(theirs)) {
                 return Link.inter(universe.home(), assemble(both), low.size());
             }
@@ -91,7 +92,8 @@ public final class Bridging {
         List<Card> theirs = decode(theirCards);
         Set<ProcessId> known = ours.stream().map(Card::process).collect(Collectors.toSet());
         if (theirs.isEmpty() || theirs.stream().map(Card::process).anyMatch(known::contains)) {
-            throw new Fault(ERR_COMM, "the two groups of an intercommunicator overlap; check the remote leader and the tag");
+            throw new Fault(
+                    ERR_COMM, "the two groups of an intercommunicator overlap; check the remote leader and the tag");
         }
         byte[] invitation = {};
         if (!areOfOneWorld(theirs) && comesFirst(theirs)) {
@@ -111,7 +113,10 @@ public final class Bridging {
         Hosting host = universe.host(local.job(), size);
         hosting = host;
         byte[] ticket = host.ticket().getBytes(UTF_8);
-        return ByteBuffer.allocate(Integer.BYTES + ticket.length).putInt(leader).put(ticket).array();
+        return ByteBuffer.allocate(Integer.BYTES + ticket.length)
+                .putInt(leader)
+                .put(ticket)
+                .array();
     }
 
     private Communicator assemble(List<Card> both) {

@@ -29,7 +29,14 @@ public record Command(String program, List<String> arguments, int copies, Map<St
 
     private static final Set<String> LAUNCHER_VARIABLES = Set.of(LAUNCHER_TICKET, "JMPI_RANK", "JMPI_SIZE");
     private static final Set<String> CLASS_PATH_OPTIONS = Set.of("-cp", "-classpath", "--class-path");
-    private static final Set<String> OPTIONS_WITH_VALUE = Set.of("-p", "--module-path", "--add-modules", "--add-opens", "--add-exports", "--add-reads", "--enable-native-access");
+    private static final Set<String> OPTIONS_WITH_VALUE = Set.of(
+            "-p",
+            "--module-path",
+            "--add-modules",
+            "--add-opens",
+            "--add-exports",
+            "--add-reads",
+            "--enable-native-access");
     private static final Set<String> PLACEMENT_HINTS = Set.of("host", "hostfile", "add-host", "add-hostfile");
 
     /** Checks the arguments. */
@@ -39,7 +46,9 @@ public record Command(String program, List<String> arguments, int copies, Map<St
         }
         hints.forEach((key, value) -> {
             if (PLACEMENT_HINTS.contains(key) && !(key.equals("host") && Host.isThisOne(value))) {
-                throw Fault.unsupported("spawning on other hosts, which the key " + key + " asks for", "spawn from a rank of that host");
+                throw Fault.unsupported(
+                        "spawning on other hosts, which the key " + key + " asks for",
+                        "spawn from a rank of that host");
             }
         });
     }
@@ -67,7 +76,11 @@ public record Command(String program, List<String> arguments, int copies, Map<St
     /** A bare {@code java} is this one, since the one on the path may be too old. Any gets jmpi and its settings. */
     private List<String> commandLine() throws IOException {
         List<String> line = new ArrayList<>();
-        line.add(program.equals("java") ? Path.of(System.getProperty("java.home"), "bin", "java").toString() : program);
+        line.add(
+                program.equals("java")
+                        ? Path.of(System.getProperty("java.home"), "bin", "java")
+                                .toString()
+                        : program);
         if (!line.getFirst().endsWith("/java")) {
             line.addAll(arguments);
             return line;
@@ -100,7 +113,8 @@ public record Command(String program, List<String> arguments, int copies, Map<St
 
     /** The option {@code -jar} would shut out the class path. */
     private String mainClassOf(String jar) throws IOException {
-        try (JarFile file = new JarFile(Path.of(hints.getOrDefault("wdir", "")).resolve(jar).toFile())) {
+        try (JarFile file =
+                new JarFile(Path.of(hints.getOrDefault("wdir", "")).resolve(jar).toFile())) {
             Manifest manifest = file.getManifest();
             String main = manifest == null ? null : manifest.getMainAttributes().getValue("Main-Class");
             if (main == null) {
@@ -126,7 +140,9 @@ public record Command(String program, List<String> arguments, int copies, Map<St
     private static @Nullable Path ownJar() {
         CodeSource source = Command.class.getProtectionDomain().getCodeSource();
         try {
-            return source == null || !source.getLocation().getProtocol().equals("file") ? null : Path.of(source.getLocation().toURI());
+            return source == null || !source.getLocation().getProtocol().equals("file")
+                    ? null
+                    : Path.of(source.getLocation().toURI());
         } catch (URISyntaxException unusable) {
             return null;
         }

@@ -51,7 +51,9 @@ public final class Names {
 
     public synchronized void unpublish(String service) {
         if (own.remove(service) == null) {
-            throw new Fault(ERR_SERVICE, "this process has not published the service " + service + "; unpublish it where it was published");
+            throw new Fault(
+                    ERR_SERVICE,
+                    "this process has not published the service " + service + "; unpublish it where it was published");
         }
         jobs.forEach(job -> announce(job, service, ""));
     }
@@ -65,7 +67,10 @@ public final class Names {
             }
             Naps.take(NAP_NANOS, "lookupName");
         } while (System.nanoTime() - start < PATIENCE_NANOS);
-        throw new Fault(ERR_NAME, "no connected process has published the service " + service + "; pass the port itself between jobs that were launched apart");
+        throw new Fault(
+                ERR_NAME,
+                "no connected process has published the service " + service
+                        + "; pass the port itself between jobs that were launched apart");
     }
 
     /** Tells a new job what this process has published. */
@@ -84,7 +89,8 @@ public final class Names {
             next.get().recv(MpiBuffer.of(bytes));
             String text = new String(bytes, UTF_8);
             int separator = text.indexOf(SEPARATOR);
-            heard.compute(text.substring(separator + 1), (_, _) -> separator == 0 ? null : text.substring(0, separator));
+            heard.compute(
+                    text.substring(separator + 1), (_, _) -> separator == 0 ? null : text.substring(0, separator));
         }
     }
 

@@ -39,14 +39,20 @@ public final class Ports {
         byte[] secret = new byte[SECRET_BYTES];
         new SecureRandom().nextBytes(secret);
         try {
-            ServerSocketChannel listener = ServerSocketChannel.open(address instanceof Inet4Address ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6);
+            ServerSocketChannel listener = ServerSocketChannel.open(
+                    address instanceof Inet4Address ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6);
             try {
                 listener.bind(new InetSocketAddress(address, 0));
             } catch (IOException e) {
                 listener.close();
                 throw e;
             }
-            String name = String.join("/", PREFIX, address.getHostAddress(), Integer.toString(listener.socket().getLocalPort()), HexFormat.of().formatHex(secret));
+            String name = String.join(
+                    "/",
+                    PREFIX,
+                    address.getHostAddress(),
+                    Integer.toString(listener.socket().getLocalPort()),
+                    HexFormat.of().formatHex(secret));
             open.put(name, listener);
             return name;
         } catch (IOException e) {
@@ -94,8 +100,11 @@ public final class Ports {
             }
             return new SocketLiaison(socket);
         } catch (IOException e) {
-            throw new Fault(ERR_PORT, "cannot connect to the port at " + place.address + " (" + e.getMessage()
-                    + "); it must be open, and for another host to reach it its job needs the setting address", e);
+            throw new Fault(
+                    ERR_PORT,
+                    "cannot connect to the port at " + place.address + " (" + e.getMessage()
+                            + "); it must be open, and for another host to reach it its job needs the setting address",
+                    e);
         }
     }
 
@@ -127,8 +136,12 @@ public final class Ports {
         static Place of(@Nullable String name) {
             String[] fields = String.valueOf(name).trim().split("/", -1);
             try {
-                if (fields.length == 4 && fields[0].equals(PREFIX) && HexFormat.of().parseHex(fields[3]).length == SECRET_BYTES) {
-                    return new Place(new InetSocketAddress(InetAddress.ofLiteral(fields[1]), Integer.parseInt(fields[2])), fields[3]);
+                if (fields.length == 4
+                        && fields[0].equals(PREFIX)
+                        && HexFormat.of().parseHex(fields[3]).length == SECRET_BYTES) {
+                    return new Place(
+                            new InetSocketAddress(InetAddress.ofLiteral(fields[1]), Integer.parseInt(fields[2])),
+                            fields[3]);
                 }
             } catch (IllegalArgumentException mayQuoteTheSecret) {
                 throw malformed();
@@ -141,7 +154,8 @@ public final class Ports {
         }
 
         private static Fault malformed() {
-            return new Fault(ERR_PORT, "this is not the name of a port; pass what openPort returned, whole and unchanged");
+            return new Fault(
+                    ERR_PORT, "this is not the name of a port; pass what openPort returned, whole and unchanged");
         }
     }
 }

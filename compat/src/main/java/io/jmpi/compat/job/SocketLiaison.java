@@ -16,7 +16,11 @@ record SocketLiaison(Socket socket) implements Liaison {
     @Override
     public byte[] swap(byte[] own) {
         try {
-            socket.getOutputStream().write(ByteBuffer.allocate(Integer.BYTES + own.length).putInt(own.length).put(own).array());
+            socket.getOutputStream()
+                    .write(ByteBuffer.allocate(Integer.BYTES + own.length)
+                            .putInt(own.length)
+                            .put(own)
+                            .array());
             DataInputStream in = new DataInputStream(socket.getInputStream());
             int length = in.readInt();
             if (length < 0 || length > MAX_BYTES) {
@@ -26,7 +30,11 @@ record SocketLiaison(Socket socket) implements Liaison {
             in.readFully(theirs);
             return theirs;
         } catch (IOException e) {
-            throw new Fault(ERR_PORT, "the other side of the port hung up (" + e + "); keep a port open until its callers have been accepted", e);
+            throw new Fault(
+                    ERR_PORT,
+                    "the other side of the port hung up (" + e
+                            + "); keep a port open until its callers have been accepted",
+                    e);
         }
     }
 

@@ -17,7 +17,10 @@ final class BufferScenarios {
     private BufferScenarios() {}
 
     static void noCallReachesBeyondItsBuffer() {
-        assertFails(MPI.ERR_BUFFER, "to byte 12 of a buffer of 8", () -> copy(new int[2], 3, MPI.INT, new int[3], 3, MPI.INT));
+        assertFails(
+                MPI.ERR_BUFFER,
+                "to byte 12 of a buffer of 8",
+                () -> copy(new int[2], 3, MPI.INT, new int[3], 3, MPI.INT));
         assertFails(MPI.ERR_BUFFER, "int[][]", () -> copy(new int[1][1], 1, MPI.INT, new int[1], 1, MPI.INT));
         assertFails(MPI.ERR_BUFFER, "null", () -> copy(null, 1, MPI.INT, new int[1], 1, MPI.INT));
         assertFails(MPI.ERR_TRUNCATE, "room", () -> copy(new int[3], 3, MPI.INT, MPI.newIntBuffer(2), 100, MPI.INT));
@@ -26,7 +29,8 @@ final class BufferScenarios {
 
     static void aReceiveMayOverstateItsBuffer() throws MPIException {
         int[] in = new int[2];
-        assertThat(copy(new int[] {1, 2}, 2, MPI.INT, in, 100, MPI.INT).getCount(MPI.INT)).isEqualTo(2);
+        assertThat(copy(new int[] {1, 2}, 2, MPI.INT, in, 100, MPI.INT).getCount(MPI.INT))
+                .isEqualTo(2);
         assertThat(in).containsExactly(1, 2);
     }
 
@@ -41,7 +45,8 @@ final class BufferScenarios {
     static void negativeStridesReachInFrontOfASlice() throws MPIException {
         Datatype backwards = Datatype.createVector(3, 1, -1, MPI.INT);
         int[] values = {1, 2, 3};
-        for (IntBuffer buffer : List.of(IntBuffer.wrap(values), MPI.newIntBuffer(3).put(values))) {
+        for (IntBuffer buffer :
+                List.of(IntBuffer.wrap(values), MPI.newIntBuffer(3).put(values))) {
             int[] in = new int[3];
             copy(MPI.slice(buffer, 2), 1, backwards, in, 3, MPI.INT);
             assertThat(in).containsExactly(3, 2, 1);
@@ -50,9 +55,12 @@ final class BufferScenarios {
     }
 
     static void sizesAreInElementsOfTheArray() throws MPIException {
-        Datatype type = Datatype.createResized(Datatype.createHIndexed(new int[] {1, 2}, new int[] {8, 32}, MPI.DOUBLE), -1, 9);
-        assertThat(new int[] {type.getSize(), type.getLb(), type.getExtent(), type.getTrueLb(), type.getTrueExtent()}).containsExactly(3, -1, 9, 1, 5);
-        assertThat(new int[] {MPI.DOUBLE_INT.getSize(), MPI.DOUBLE_INT.getExtent(), MPI.FLOAT_COMPLEX.getExtent()}).containsExactly(12, 16, 2);
+        Datatype type =
+                Datatype.createResized(Datatype.createHIndexed(new int[] {1, 2}, new int[] {8, 32}, MPI.DOUBLE), -1, 9);
+        assertThat(new int[] {type.getSize(), type.getLb(), type.getExtent(), type.getTrueLb(), type.getTrueExtent()})
+                .containsExactly(3, -1, 9, 1, 5);
+        assertThat(new int[] {MPI.DOUBLE_INT.getSize(), MPI.DOUBLE_INT.getExtent(), MPI.FLOAT_COMPLEX.getExtent()})
+                .containsExactly(12, 16, 2);
         type.free();
         assertFails(MPI.ERR_TYPE, "freed", type::getSize);
         assertFails(MPI.ERR_TYPE, "predefined", MPI.INT::free);
@@ -65,9 +73,11 @@ final class BufferScenarios {
         ByteBuffer in = MPI.newByteBuffer(out.length);
         Status status = copy(out, 2, particle.getType(), in, 2, particle.getType());
         assertThat(particle.<Particle.Fields>getData(in, 1).sum()).isEqualTo(9.5);
-        assertThat(new int[] {particle.getExtent(), status.getCount(MPI.BYTE), status.getElements(particle.getType())}).containsExactly(24, 36, 6);
+        assertThat(new int[] {particle.getExtent(), status.getCount(MPI.BYTE), status.getElements(particle.getType())})
+                .containsExactly(24, 36, 6);
         status.setElements(particle.getType(), 5);
-        assertThat(new int[] {status.getCount(MPI.BYTE), status.getCount(particle.getType())}).containsExactly(28, MPI.UNDEFINED);
+        assertThat(new int[] {status.getCount(MPI.BYTE), status.getCount(particle.getType())})
+                .containsExactly(28, MPI.UNDEFINED);
     }
 
     static void packedDataIsReceivedAsItsTypes() throws MPIException {
@@ -79,7 +89,8 @@ final class BufferScenarios {
         assertThat(in).containsExactly(1, 2, 3);
     }
 
-    private static Status copy(Object out, int outCount, Datatype outType, Object in, int inCount, Datatype inType) throws MPIException {
+    private static Status copy(Object out, int outCount, Datatype outType, Object in, int inCount, Datatype inType)
+            throws MPIException {
         return MPI.COMM_SELF.sendRecv(out, outCount, outType, 0, 0, in, inCount, inType, 0, 0);
     }
 

@@ -1,9 +1,11 @@
 package io.jmpi.it.compat;
 
 import static io.jmpi.it.compat.Scenarios.WORLD;
+import static io.jmpi.it.compat.Scenarios.assertFails;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.Arrays;
+import java.util.stream.IntStream;
 import mpi.Comm;
 import mpi.Datatype;
 import mpi.DoubleComplex;
@@ -33,11 +35,45 @@ final class CollectiveScenarios {
         boolean root = rank == 2;
         int[] all = root ? new int[4] : null;
         Datatype type = root ? MPI.INT : null;
-        WORLD.gatherv(new int[] {rank + 1, rank + 2}, COUNTS[rank], MPI.INT, all, root ? COUNTS : null, root ? BACKWARDS : null, type, 2);
+        WORLD.gatherv(
+                new int[] {rank + 1, rank + 2},
+                COUNTS[rank],
+                MPI.INT,
+                all,
+                root ? COUNTS : null,
+                root ? BACKWARDS : null,
+                type,
+                2);
         assertThat(all).isEqualTo(root ? new int[] {3, 4, 0, 1} : null);
         int[] own = new int[1];
         WORLD.iScatter(all, 1, type, own, 1, MPI.INT, 2).waitFor();
         assertThat(own[0]).isEqualTo(new int[] {3, 4, 0}[rank]);
+    }
+
+    static void receiversMayGiveTooLargeACount() throws MPIException {
+        int rank = WORLD.getRank();
+        for (int count : new int[] {0, 6, 7, 50_000}) {
+            int[] expected = Arrays.copyOf(IntStream.rangeClosed(1, count).toArray(), count + 9);
+            int[] buffer = rank == 1 ? expected.clone() : new int[count + 9];
+            WORLD.bcast(buffer, rank == 1 ? count : count + 9, MPI.INT, 1);
+            assertThat(Arrays.mismatch(buffer, expected)).isEqualTo(-1);
+        }
+        int[] twos = {2, 2, 2};
+        int[] offsets = {0, 2, 4};
+        int[] all = new int[6];
+        WORLD.gatherv(new int[] {rank + 1}, 1, MPI.INT, all, twos, offsets, MPI.INT, 0);
+        assertThat(all).isEqualTo(rank == 0 ? new int[] {1, 0, 2, 0, 3, 0} : new int[6]);
+        int[] own = {-1, -1, -1};
+        WORLD.scatterv(all, twos, offsets, MPI.INT, own, 3, MPI.INT, 0);
+        assertThat(own).containsExactly(rank + 1, 0, -1);
+    }
+
+    static void aBroadcastThatDoesNotFitIsTruncated() throws MPIException {
+        if (WORLD.getRank() == 0) {
+            WORLD.bcast(new int[2], 2, MPI.INT, 0);
+        } else {
+            assertFails(MPI.ERR_TRUNCATE, "8 bytes", () -> WORLD.bcast(new int[2], 1, MPI.INT, 0));
+        }
     }
 
     static void rootedCollectivesWorkInPlace() throws MPIException {
@@ -71,7 +107,16 @@ final class CollectiveScenarios {
         int[] ones = {1, 1, 1};
         Datatype[] ints = {MPI.INT, MPI.INT, MPI.INT};
         int[] in = new int[3];
-        WORLD.iAllToAllw(new int[] {rank, 10 + rank, 20 + rank}, ones, new int[] {0, 4, 8}, ints, in, ones, new int[] {8, 4, 0}, ints).waitFor();
+        WORLD.iAllToAllw(
+                        new int[] {rank, 10 + rank, 20 + rank},
+                        ones,
+                        new int[] {0, 4, 8},
+                        ints,
+                        in,
+                        ones,
+                        new int[] {8, 4, 0},
+                        ints)
+                .waitFor();
         assertThat(in).containsExactly(10 * rank + 2, 10 * rank + 1, 10 * rank);
     }
 
@@ -114,6 +159,7 @@ final class CollectiveScenarios {
     static void reduceScatterInPlaceLeavesItsResultAtTheStart() throws MPIException {
         int[] buffer = {1, 2, 3};
         WORLD.reduceScatter(buffer, COUNTS, MPI.INT, MPI.SUM);
-        assertThat(Arrays.copyOf(buffer, COUNTS[WORLD.getRank()])).isEqualTo(new int[][] {{3}, {}, {6, 9}}[WORLD.getRank()]);
+        assertThat(Arrays.copyOf(buffer, COUNTS[WORLD.getRank()]))
+                .isEqualTo(new int[][] {{3}, {}, {6, 9}}[WORLD.getRank()]);
     }
 }

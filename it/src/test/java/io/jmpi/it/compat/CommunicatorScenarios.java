@@ -18,9 +18,11 @@ final class CommunicatorScenarios {
     static void groupsFollowTheRulesOfSets() throws MPIException {
         Group all = WORLD.getGroup();
         Group ends = all.rangeIncl(new int[][] {{2, 0, -2}});
-        assertThat(Group.translateRanks(all, new int[] {0, 1, 2, MPI.PROC_NULL}, ends)).containsExactly(1, MPI.UNDEFINED, 0, MPI.PROC_NULL);
+        assertThat(Group.translateRanks(all, new int[] {0, 1, 2, MPI.PROC_NULL}, ends))
+                .containsExactly(1, MPI.UNDEFINED, 0, MPI.PROC_NULL);
         assertThat(Group.compare(Group.union(ends, all), all)).isEqualTo(MPI.SIMILAR);
-        assertThat(Group.compare(Group.intersection(all, ends), all.excl(new int[] {1}))).isEqualTo(MPI.IDENT);
+        assertThat(Group.compare(Group.intersection(all, ends), all.excl(new int[] {1})))
+                .isEqualTo(MPI.IDENT);
         assertThat(Group.compare(Group.difference(ends, all), MPI.GROUP_EMPTY)).isEqualTo(MPI.IDENT);
         assertFails(MPI.ERR_RANK, "twice", () -> all.incl(new int[] {1, 1}));
     }
@@ -44,7 +46,8 @@ final class CommunicatorScenarios {
         } else {
             assertThat(part.getRank()).isEqualTo(2 - rank);
         }
-        assertThat(Comm.compare(WORLD, WORLD.splitType(Comm.TYPE_SHARED, -rank, MPI.INFO_NULL))).isEqualTo(MPI.SIMILAR);
+        assertThat(Comm.compare(WORLD, WORLD.splitType(Comm.TYPE_SHARED, -rank, MPI.INFO_NULL)))
+                .isEqualTo(MPI.SIMILAR);
     }
 
     static void iDupDoesNotWaitForOtherRanks() throws MPIException {

@@ -21,7 +21,10 @@ public final class Family {
         switch (args[0]) {
             case "parents" -> parents();
             case "child" -> child(parent);
-            case "parentOf" -> MPI.COMM_WORLD.spawn("java", arguments(args[1]), 1, MPI.INFO_NULL, 0, null).barrier();
+            case "parentOf" ->
+                MPI.COMM_WORLD
+                        .spawn("java", arguments(args[1]), 1, MPI.INFO_NULL, 0, null)
+                        .barrier();
             case "aborter" -> MPI.COMM_WORLD.abort(CHILDS_EXIT_CODE);
             case "sleeper" -> {
                 System.out.println("sleeping " + ProcessHandle.current().pid());
@@ -40,15 +43,19 @@ public final class Family {
             Intracomm.publishName("family", port);
         }
         String[][] arguments = {arguments("child"), arguments("child")};
-        Intercomm children = world.spawnMultiple(new String[] {"java", "java"}, arguments, new int[] {1, 1}, null, 1, null);
+        Intercomm children =
+                world.spawnMultiple(new String[] {"java", "java"}, arguments, new int[] {1, 1}, null, 1, null);
         report("parent", children);
         if (port != null) {
             Intercomm callers = MPI.COMM_SELF.accept(port, 0);
             int[] numbers = new int[2];
-            Request[] requests = {children.iRecv(numbers, 1, MPI.INT, 0, 0), callers.iRecv(MPI.slice(numbers, 1), 1, MPI.INT, 1, 0)};
+            Request[] requests = {
+                children.iRecv(numbers, 1, MPI.INT, 0, 0), callers.iRecv(MPI.slice(numbers, 1), 1, MPI.INT, 1, 0)
+            };
             Request.waitAny(requests);
             Request.waitAny(requests);
-            System.out.println("applications " + Arrays.toString(numbers) + ", the same processes " + (Group.compare(callers.getRemoteGroup(), children.getRemoteGroup()) == MPI.IDENT));
+            System.out.println("applications " + Arrays.toString(numbers) + ", the same processes "
+                    + (Group.compare(callers.getRemoteGroup(), children.getRemoteGroup()) == MPI.IDENT));
             callers.disconnect();
         }
     }
@@ -63,7 +70,8 @@ public final class Family {
 
     private static void report(String part, Intercomm others) throws MPIException {
         Intracomm all = others.merge(part.equals("parent"));
-        System.out.println(part + " " + MPI.COMM_WORLD.getRank() + " of " + MPI.COMM_WORLD.getSize() + " is " + all.getRank() + " of " + all.getSize());
+        System.out.println(part + " " + MPI.COMM_WORLD.getRank() + " of " + MPI.COMM_WORLD.getSize() + " is "
+                + all.getRank() + " of " + all.getSize());
         all.free();
     }
 

@@ -48,7 +48,8 @@ final class FileScenarios {
         file.write(IntStream.range(0, 2 * count).toArray(), count, everyOther);
         int[] in = new int[count];
         file.readAt(0, in, count, MPI.INT);
-        assertThat(Arrays.mismatch(in, IntStream.range(0, count).map(i -> 2 * i).toArray())).isEqualTo(-1);
+        assertThat(Arrays.mismatch(in, IntStream.range(0, count).map(i -> 2 * i).toArray()))
+                .isEqualTo(-1);
         file.close();
     }
 
@@ -89,7 +90,8 @@ final class FileScenarios {
         file.setSize(10);
         file.preallocate(20);
         File appending = new File(WORLD, NAME, MPI.MODE_WRONLY | MPI.MODE_APPEND);
-        assertThat(new long[] {appending.getPosition(), appending.getPositionShared()}).containsExactly(20, 20);
+        assertThat(new long[] {appending.getPosition(), appending.getPositionShared()})
+                .containsExactly(20, 20);
         assertFails(MPI.ERR_ACCESS, "MODE_WRONLY", () -> appending.read(new byte[1], 1, MPI.BYTE));
         appending.close();
         assertFails(MPI.ERR_FILE_EXISTS, "MODE_EXCL", () -> new File(WORLD, NAME, SCRATCH));

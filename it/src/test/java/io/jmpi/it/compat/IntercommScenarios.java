@@ -37,7 +37,9 @@ final class IntercommScenarios {
         int[] own = {WORLD.getRank() + 1, 10 * (WORLD.getRank() + 1)};
         int[] gathered = new int[inter.getRemoteSize()];
         int[] sum = new int[2];
-        Request[] requests = {inter.iAllGather(own, 1, MPI.INT, gathered, 1, MPI.INT), inter.iAllReduce(own, sum, 2, MPI.INT, MPI.SUM)};
+        Request[] requests = {
+            inter.iAllGather(own, 1, MPI.INT, gathered, 1, MPI.INT), inter.iAllReduce(own, sum, 2, MPI.INT, MPI.SUM)
+        };
         Request.waitAll(requests);
         assertThat(gathered).isEqualTo(isAlone() ? new int[] {3, 1} : new int[] {2});
         assertThat(sum).isEqualTo(isAlone() ? new int[] {4, 40} : new int[] {2, 20});
@@ -105,7 +107,10 @@ final class IntercommScenarios {
 
     static void theRootsFailureIsEveryRanks() throws MPIException {
         assertFails(MPI.ERR_PORT, "not the name of a port", () -> WORLD.connect("nonsense", 1));
-        assertFails(MPI.ERR_SPAWN, "no-such-program", () -> WORLD.spawn("./no-such-program", null, 1, MPI.INFO_NULL, 1, null));
+        assertFails(
+                MPI.ERR_SPAWN,
+                "no-such-program",
+                () -> WORLD.spawn("./no-such-program", null, 1, MPI.INFO_NULL, 1, null));
         int[] codes = new int[1];
         assertFails(MPI.ERR_SPAWN, "spawn failed", () -> WORLD.spawn("true", null, 1, MPI.INFO_NULL, 1, codes));
         assertThat(codes).containsExactly(MPI.ERR_SPAWN);

@@ -8,7 +8,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import mpi.MPI;
-import mpi.MPIException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -26,14 +25,19 @@ class LaunchTest {
                     }
                 }
                 """);
-        Jmpirun.Result result = Jmpirun.of("-n", "2", "--transport", "sm", source.toString()).run().assertExitCode(MPI.ERR_RANK);
+        Jmpirun.Result result = Jmpirun.of("-n", "2", "--transport", "sm", source.toString())
+                .run()
+                .assertExitCode(MPI.ERR_RANK);
         assertThat(result.stderr()).contains("MPI_ERR_RANK: rank 5", "Careless.java:6", "ERRORS_RETURN");
     }
 
     @Full
     @Test
     void theOverheadIsMeasured() {
-        Jmpirun.Result result = Jmpirun.of("-n", "2").program(LayerOverhead.class, "3", "1000").run().assertSuccess();
+        Jmpirun.Result result = Jmpirun.of("-n", "2")
+                .program(LayerOverhead.class, "3", "1000")
+                .run()
+                .assertSuccess();
         assertThat(result.lines()).hasSize(2).allMatch(line -> line.matches(".* ratio \\d+\\.\\d+ .*"));
     }
 }

@@ -10,9 +10,9 @@ import mpi.MPI;
 import mpi.MPIException;
 
 /**
- * Measures the 8-byte latency of the package {@code mpi} over that of {@code io.jmpi}, on the same buffers. The two take
- * turns, since a machine's speed drifts, and each ratio is of neighbouring turns. The arguments, both optional, are the
- * number of turns and the round trips in each.
+ * Measures the 8-byte latency of the package {@code mpi} over that of {@code io.jmpi}, on the same buffers. The two
+ * take turns, since a machine's speed drifts, and each ratio is of neighbouring turns. The arguments, both optional,
+ * are the number of turns and the round trips in each.
  */
 public final class LayerOverhead {
     private static final int BYTES = 8;
@@ -62,8 +62,15 @@ public final class LayerOverhead {
             ratios[turn] = layeredMicros[turn] / bareMicros[turn];
         }
         if (rank == 0) {
-            System.out.printf(Locale.ROOT, "%-13s  mpi %.3f us  io.jmpi %.3f us  ratio %.3f (quartiles %.3f to %.3f)%n",
-                    name, quantile(layeredMicros, 0.5), quantile(bareMicros, 0.5), quantile(ratios, 0.5), quantile(ratios, 0.25), quantile(ratios, 0.75));
+            System.out.printf(
+                    Locale.ROOT,
+                    "%-13s  mpi %.3f us  io.jmpi %.3f us  ratio %.3f (quartiles %.3f to %.3f)%n",
+                    name,
+                    quantile(layeredMicros, 0.5),
+                    quantile(bareMicros, 0.5),
+                    quantile(ratios, 0.5),
+                    quantile(ratios, 0.25),
+                    quantile(ratios, 0.75));
         }
     }
 

@@ -43,7 +43,8 @@ final class MessageScenarios {
     }
 
     static void aFreedRequestKeepsItsBufferAlive() throws MPIException {
-        WORLD.iSend(MPI.newIntBuffer(LARGE).put(LARGE - 1, 7), LARGE, MPI.INT, next(), 0).free();
+        WORLD.iSend(MPI.newIntBuffer(LARGE).put(LARGE - 1, 7), LARGE, MPI.INT, next(), 0)
+                .free();
         System.gc();
         WORLD.barrier();
         int[] in = new int[LARGE];
@@ -70,7 +71,9 @@ final class MessageScenarios {
     static void persistentRequestsSendWhatTheBufferHoldsAtEachStart() throws MPIException {
         int[] out = new int[1];
         int[] in = new int[1];
-        Prequest[] requests = {WORLD.recvInit(in, 1, MPI.INT, previous(), 0), WORLD.bSendInit(out, 1, MPI.INT, next(), 0)};
+        Prequest[] requests = {
+            WORLD.recvInit(in, 1, MPI.INT, previous(), 0), WORLD.bSendInit(out, 1, MPI.INT, next(), 0)
+        };
         assertThat(Request.waitAny(requests)).isEqualTo(MPI.UNDEFINED);
         for (out[0] = 1; out[0] <= 3; out[0]++) {
             Prequest.startAll(requests);
@@ -85,7 +88,9 @@ final class MessageScenarios {
 
     static void waitsOnArraysPassOverWhatIsNotActive() throws MPIException {
         Comm self = MPI.COMM_SELF;
-        Request[] requests = {null, self.iRecv(new int[1], 1, MPI.INT, 0, 1), MPI.REQUEST_NULL, self.iRecv(new int[1], 1, MPI.INT, 0, 3)};
+        Request[] requests = {
+            null, self.iRecv(new int[1], 1, MPI.INT, 0, 1), MPI.REQUEST_NULL, self.iRecv(new int[1], 1, MPI.INT, 0, 3)
+        };
         assertThat(Request.testAnyStatus(requests)).isNull();
         assertThat(Request.testSome(requests)).isEmpty();
         self.send(new int[1], 1, MPI.INT, 0, 3);
@@ -99,7 +104,9 @@ final class MessageScenarios {
 
     static void aTruncatedMessageFailsOnlyItsOwnRequest() throws MPIException {
         int[] second = new int[1];
-        Request[] requests = {WORLD.iRecv(new int[1], 1, MPI.INT, previous(), 0), WORLD.iRecv(second, 1, MPI.INT, previous(), 0)};
+        Request[] requests = {
+            WORLD.iRecv(new int[1], 1, MPI.INT, previous(), 0), WORLD.iRecv(second, 1, MPI.INT, previous(), 0)
+        };
         WORLD.send(new int[2], 2, MPI.INT, next(), 0);
         WORLD.send(new int[] {5}, 1, MPI.INT, next(), 0);
         assertFails(MPI.ERR_IN_STATUS, "request 0 failed with MPI_ERR_TRUNCATE", () -> Request.waitAll(requests));

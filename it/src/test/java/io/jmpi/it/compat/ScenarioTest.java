@@ -30,9 +30,19 @@ class ScenarioTest {
     }
 
     private static Stream<DynamicTest> run(Path folder, String... transport) {
-        Jmpirun.Result result = Jmpirun.of("-n", Integer.toString(Scenarios.SIZE)).args(transport).program(Scenarios.class).directory(folder).run();
+        Jmpirun.Result result = Jmpirun.of("-n", Integer.toString(Scenarios.SIZE))
+                .args(transport)
+                .program(Scenarios.class)
+                .directory(folder)
+                .run();
         return Stream.concat(
-                Scenarios.all().stream().map(Method::getName).map(name -> DynamicTest.dynamicTest(name, () -> assertThat(result.lines()).as("%s", result).contains("passed " + name))),
+                Scenarios.all().stream()
+                        .map(Method::getName)
+                        .map(name -> DynamicTest.dynamicTest(
+                                name,
+                                () -> assertThat(result.lines())
+                                        .as("%s", result)
+                                        .contains("passed " + name))),
                 Stream.of(DynamicTest.dynamicTest("finalizes", result::assertSuccess)));
     }
 }

@@ -61,6 +61,8 @@ public final class Scenarios {
     static void assertFails(int errorClass, String text, Call call) {
         assertThatThrownBy(call::run)
                 .hasMessageContaining(text)
-                .isInstanceOfSatisfying(MPIException.class, e -> assertThat(e.getErrorClass()).as(e.getMessage()).isEqualTo(errorClass));
+                .isInstanceOfSatisfying(
+                        MPIException.class,
+                        e -> assertThat(e.getErrorClass()).as(e.getMessage()).isEqualTo(errorClass));
     }
 }

@@ -22,16 +22,23 @@ class SpawnTest {
 
     @Test
     void aChildsAbortEndsTheJobWithItsCode() {
-        Jmpirun.of("-n", "1", "--transport", "sm").program(Family.class, "parentOf", "aborter").run().assertExitCode(Family.CHILDS_EXIT_CODE);
+        Jmpirun.of("-n", "1", "--transport", "sm")
+                .program(Family.class, "parentOf", "aborter")
+                .run()
+                .assertExitCode(Family.CHILDS_EXIT_CODE);
     }
 
     @Test
     void aChildDiesWithAParentThatHasNoLauncher() throws InterruptedException {
         String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-        Jmpirun parent = Jmpirun.command(java, "-XX:-UsePerfData", "--enable-native-access=ALL-UNNAMED", "-Djmpi.transport=sm").program(Family.class, "parentOf", "sleeper");
+        Jmpirun parent = Jmpirun.command(
+                        java, "-XX:-UsePerfData", "--enable-native-access=ALL-UNNAMED", "-Djmpi.transport=sm")
+                .program(Family.class, "parentOf", "sleeper");
         ProcessHandle child;
         try (Jmpirun.Running running = parent.start()) {
-            child = ProcessHandle.of(Long.parseLong(running.awaitLines("sleeping ", 1).getFirst().split(" ")[1])).orElseThrow();
+            child = ProcessHandle.of(Long.parseLong(
+                            running.awaitLines("sleeping ", 1).getFirst().split(" ")[1]))
+                    .orElseThrow();
         }
         try {
             // An orphan may stay unreaped, but then has no command.
@@ -46,7 +53,11 @@ class SpawnTest {
     }
 
     private static void assertFamilyMeets(String... transport) {
-        Jmpirun.Result result = Jmpirun.of("-n", "2").args(transport).program(Family.class, "parents").run().assertSuccess();
+        Jmpirun.Result result = Jmpirun.of("-n", "2")
+                .args(transport)
+                .program(Family.class, "parents")
+                .run()
+                .assertSuccess();
         assertThat(result.lines())
                 .containsExactlyInAnyOrder(
                         "child 0 of 2 is 0 of 4",

@@ -20,7 +20,8 @@ final class TopologyScenarios {
             CartComm grid = made.iDup();
             int own = 10 * grid.getRank();
             int[] in = {-1, -1, -1, -1};
-            grid.iNeighborAllToAll(new int[] {own, own + 1, own + 2, own + 3}, 1, MPI.INT, in, 1, MPI.INT).waitFor();
+            grid.iNeighborAllToAll(new int[] {own, own + 1, own + 2, own + 3}, 1, MPI.INT, in, 1, MPI.INT)
+                    .waitFor();
             assertThat(in).containsExactly(11 - own, 10 - own, -1, -1);
         }
     }
@@ -41,17 +42,22 @@ final class TopologyScenarios {
         GraphComm star = WORLD.createGraph(new int[] {2, 3, 4}, new int[] {2, 1, 0, 0}, false);
         int[] in = new int[star.getRank() == 0 ? 2 : 1];
         star.neighborAllGather(new int[] {star.getRank()}, 1, MPI.INT, in, 1, MPI.INT);
-        assertThat(in).isEqualTo(star.getRank() == 0 ? new int[] {2, 1} : new int[] {0}).isEqualTo(star.getNeighbors(star.getRank()));
+        assertThat(in)
+                .isEqualTo(star.getRank() == 0 ? new int[] {2, 1} : new int[] {0})
+                .isEqualTo(star.getNeighbors(star.getRank()));
         assertThat(star.dup().getTopology()).isEqualTo(MPI.GRAPH);
     }
 
     static void oneRankMayNameAllEdgesOfADistributedGraph() throws MPIException {
         int rank = WORLD.getRank();
         int[] sources = rank == 1 ? new int[] {0, 1, 2} : new int[0];
-        GraphComm ring = WORLD.createDistGraph(sources, new int[] {1, 1, 1}, new int[] {1, 2, 0}, new int[] {5, 6, 7}, MPI.INFO_NULL, false);
+        GraphComm ring = WORLD.createDistGraph(
+                sources, new int[] {1, 1, 1}, new int[] {1, 2, 0}, new int[] {5, 6, 7}, MPI.INFO_NULL, false);
         DistGraphNeighbors own = ring.getDistGraphNeighbors();
         int[] in = new int[2];
-        ring.neighborAllToAllv(new int[] {rank}, new int[] {1}, new int[] {0}, MPI.INT, in, new int[] {1}, new int[] {1}, MPI.INT);
-        assertThat(new int[] {own.getSource(0), in[1], own.getDestinationWeight(0)}).containsExactly((rank + 2) % 3, (rank + 2) % 3, 5 + rank);
+        ring.neighborAllToAllv(
+                new int[] {rank}, new int[] {1}, new int[] {0}, MPI.INT, in, new int[] {1}, new int[] {1}, MPI.INT);
+        assertThat(new int[] {own.getSource(0), in[1], own.getDestinationWeight(0)})
+                .containsExactly((rank + 2) % 3, (rank + 2) % 3, 5 + rank);
     }
 }

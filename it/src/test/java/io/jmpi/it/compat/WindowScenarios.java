@@ -23,7 +23,14 @@ final class WindowScenarios {
         int[] memory = new int[6];
         Win win = new Win(IntBuffer.wrap(memory), 6, rank + 1, MPI.INFO_NULL, WORLD);
         win.fence(0);
-        win.put(IntBuffer.wrap(new int[] {7, 8}), 2, MPI.INT, (rank + 1) % 3, 1, 1, Datatype.createVector(2, 1, 2, MPI.INT));
+        win.put(
+                IntBuffer.wrap(new int[] {7, 8}),
+                2,
+                MPI.INT,
+                (rank + 1) % 3,
+                1,
+                1,
+                Datatype.createVector(2, 1, 2, MPI.INT));
         win.fence(0);
         int[] expected = new int[6];
         expected[rank + 1] = 7;
@@ -43,7 +50,15 @@ final class WindowScenarios {
             assertThat(new double[] {sum.get(0), sum.get(1)}).containsExactly(3, 2);
         } else {
             win.start(WORLD.getGroup().incl(new int[] {0}), 0);
-            win.accumulate(DoubleBuffer.wrap(new double[] {rank, 1}), 1, MPI.DOUBLE_COMPLEX, 0, 0, 1, MPI.DOUBLE_COMPLEX, MPI.SUM);
+            win.accumulate(
+                    DoubleBuffer.wrap(new double[] {rank, 1}),
+                    1,
+                    MPI.DOUBLE_COMPLEX,
+                    0,
+                    0,
+                    1,
+                    MPI.DOUBLE_COMPLEX,
+                    MPI.SUM);
             win.complete();
         }
         win.free();
@@ -58,7 +73,8 @@ final class WindowScenarios {
         long[] all = new long[3];
         WORLD.allGather(before, 1, MPI.LONG, all, 1, MPI.LONG);
         assertThat(all).containsExactlyInAnyOrder(0, 1, 2);
-        assertThat(Interop.window(win).buffer().segment().get(ValueLayout.JAVA_LONG, 0)).isEqualTo(WORLD.getRank() == 0 ? 3 : 0);
+        assertThat(Interop.window(win).buffer().segment().get(ValueLayout.JAVA_LONG, 0))
+                .isEqualTo(WORLD.getRank() == 0 ? 3 : 0);
         win.free();
     }
 
@@ -86,7 +102,10 @@ final class WindowScenarios {
         win.fence(0);
         assertThatThrownBy(() -> win.put(two, 1, MPI.INT, 0, 2, 1, MPI.INT)).hasMessageContaining("does not fit");
         assertFails(MPI.ERR_TRUNCATE, "target", () -> win.put(two, 2, MPI.INT, 0, 0, 1, MPI.INT));
-        assertFails(MPI.ERR_UNSUPPORTED_OPERATION, "MAXLOC", () -> win.accumulate(two, 1, MPI.INT2, 0, 0, 1, MPI.INT2, MPI.MAXLOC));
+        assertFails(
+                MPI.ERR_UNSUPPORTED_OPERATION,
+                "MAXLOC",
+                () -> win.accumulate(two, 1, MPI.INT2, 0, 0, 1, MPI.INT2, MPI.MAXLOC));
         win.free();
         assertFails(MPI.ERR_WIN, "freed", () -> win.fence(0));
     }

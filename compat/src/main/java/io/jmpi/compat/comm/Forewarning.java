@@ -1,0 +1,85 @@
+package io.jmpi.compat.comm;
+
+import static mpi.MPI.ERR_TRUNCATE;
+
+import io.jmpi.Communicator;
+import io.jmpi.Datatype;
+import io.jmpi.MpiBuffer;
+import io.jmpi.compat.Fault;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells the receivers of a blocking bcast, gatherv or scatterv how much is coming. Open MPI lets them give too large a
+ * count, as a receive may, and programs do. The runtime insists on equal lengths. Serves one call at a time.
+ */
+final class Forewarning {
+    /** With its length, this much of a broadcast crosses shared memory in one cache line, and needs no second step. */
+    private static final int INLINE_BYTES = 24;
+
+    private final Communicator ranks;
+    private final long[] words = new long[1 + INLINE_BYTES / Long.BYTES];
+    private final MpiBuffer frame = MpiBuffer.of(words);
+    private final MpiBuffer length = frame.slice(0, 1);
+    private final MpiBuffer inline = frame.as(Datatype.BYTE, 1, INLINE_BYTES);
+
+    Forewarning(Communicator ranks) {
+        this.ranks = ranks;
+    }
+
+    void broadcast(MpiBuffer data, int root) {
+        boolean atRoot = ranks.rank() == root;
+        words[0] = data.byteSize();
+        if (atRoot && data.byteSize() <= INLINE_BYTES) {
+            data.copyTo(inline);
+        }
+        ranks.broadcast(frame, root);
+        long coming = words[0];
+        if (coming > INLINE_BYTES) {
+            ranks.broadcast(trim(data, coming), root);
+        } else if (coming > data.byteSize()) {
+            throw new Fault(
+                    ERR_TRUNCATE,
+                    "the root broadcast " + coming + " bytes, but this rank has room for " + data.byteSize()
+                            + "; give all ranks the same count");
+        } else if (!atRoot) {
+            inline.slice(0, coming).copyTo(data);
+        }
+    }
+
+    /** The blocks are null except at the root, as they are for {@link #scatter}. */
+    void gather(MpiBuffer own, @Nullable List<MpiBuffer> blocks, int root) {
+        words[0] = own.byteSize();
+        if (blocks == null) {
+            ranks.gather(length, null, root);
+            ranks.gatherv(own, null, root);
+            return;
+        }
+        long[] coming = new long[blocks.size()];
+        ranks.gather(length, MpiBuffer.of(coming), root);
+        ranks.gatherv(
+                own,
+                IntStream.range(0, coming.length)
+                        .mapToObj(rank -> trim(blocks.get(rank), coming[rank]))
+                        .toList(),
+                root);
+    }
+
+    void scatter(@Nullable List<MpiBuffer> blocks, MpiBuffer own, int root) {
+        ranks.scatter(
+                blocks == null
+                        ? null
+                        : MpiBuffer.of(
+                                blocks.stream().mapToLong(MpiBuffer::byteSize).toArray()),
+                length,
+                root);
+        ranks.scatterv(blocks, trim(own, words[0]), root);
+    }
+
+    /** Room that is too short, or would have to end inside an element, is left for the runtime to refuse. */
+    private static MpiBuffer trim(MpiBuffer room, long bytes) {
+        long element = room.datatype().byteSize();
+        return bytes < room.byteSize() && bytes % element == 0 ? room.slice(0, bytes / element) : room;
+    }
+}
