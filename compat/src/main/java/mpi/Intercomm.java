@@ -9,7 +9,9 @@ public final class Intercomm extends Comm {
         super(errors);
     }
 
-    /** {@code MPI_Comm_get_parent}. It is a null communicator unless this process was spawned and is still connected. */
+    /**
+     * {@code MPI_Comm_get_parent}. It is a null communicator unless this process was spawned and is still connected.
+     */
     public static Intercomm getParent() throws MPIException {
         return Errors.WORLD.call(() -> Session.current().parent());
     }

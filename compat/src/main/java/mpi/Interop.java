@@ -28,7 +28,10 @@ public final class Interop {
         return comm.query(link -> link.intraFor("Interop.communicator").communicator());
     }
 
-    /** A window of bytes. Its {@link Window#buffer()} is the only way to load and store memory that a {@code Win} has allocated. */
+    /**
+     * A window of bytes. Its {@link Window#buffer()} is the only way to load and store memory that a {@code Win} has
+     * allocated.
+     */
     public static Window window(Win win) throws MPIException {
         return win.errors.call(win::window);
     }

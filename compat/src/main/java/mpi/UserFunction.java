@@ -9,7 +9,9 @@ import java.nio.ByteBuffer;
 public abstract class UserFunction {
     public UserFunction() {}
 
-    /** Sets each {@code inOutVec[i]} to {@code inVec[i] op inOutVec[i]}. Both are arrays of the datatype's base type. */
+    /**
+     * Sets each {@code inOutVec[i]} to {@code inVec[i] op inOutVec[i]}. Both are arrays of the datatype's base type.
+     */
     public void call(Object inVec, Object inOutVec, int count, Datatype datatype) throws MPIException {
         throw new UnsupportedOperationException(getClass().getName() + " overrides neither call of UserFunction");
     }

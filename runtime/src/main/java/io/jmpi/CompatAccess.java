@@ -45,16 +45,22 @@ final class CompatAccess extends Internals {
     public void pack(MpiBuffer buffer, long position, MemorySegment packed) {
         Objects.checkFromIndexSize(position, packed.byteSize(), buffer.byteSize());
         buffer.checkReadable();
-        buffer.memory.copyTo(buffer.offset + position, packed.address(), packed.byteSize());
-        Reference.reachabilityFence(packed);
+        try {
+            buffer.memory.copyTo(buffer.offset + position, packed.address(), packed.byteSize());
+        } finally {
+            Reference.reachabilityFence(packed);
+        }
     }
 
     @Override
     public void unpack(MemorySegment packed, MpiBuffer buffer, long position) {
         Objects.checkFromIndexSize(position, packed.byteSize(), buffer.byteSize());
         buffer.checkWritable();
-        buffer.memory.copyFrom(packed.address(), buffer.offset + position, packed.byteSize());
-        Reference.reachabilityFence(packed);
+        try {
+            buffer.memory.copyFrom(packed.address(), buffer.offset + position, packed.byteSize());
+        } finally {
+            Reference.reachabilityFence(packed);
+        }
     }
 
     @Override

@@ -8,7 +8,9 @@ import io.jmpi.compat.job.Job;
 import io.jmpi.compat.job.ProcessId;
 import java.util.List;
 
-/** Makes a communicator where the runtime has no call for it: without blocking, or without the ranks that are left out. */
+/**
+ * Makes a communicator where the runtime has no call for it: without blocking, or without the ranks that are left out.
+ */
 public final class Assembly {
     private final Job job;
     private final Communicator parent;

@@ -13,7 +13,6 @@ import io.jmpi.compat.Naps;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -84,9 +83,9 @@ public final class Names {
     }
 
     private void listen(Communicator control) {
-        for (Optional<Message> next; (next = control.improbe(Communicator.ANY_SOURCE, Job.NAME_TAG)).isPresent(); ) {
-            byte[] bytes = new byte[Math.toIntExact(next.get().status().byteSize())];
-            next.get().recv(MpiBuffer.of(bytes));
+        while (control.improbe(Communicator.ANY_SOURCE, Job.NAME_TAG).orElse(null) instanceof Message next) {
+            byte[] bytes = new byte[Math.toIntExact(next.status().byteSize())];
+            next.recv(MpiBuffer.of(bytes));
             String text = new String(bytes, UTF_8);
             int separator = text.indexOf(SEPARATOR);
             heard.compute(

@@ -85,7 +85,10 @@ public final class Universe {
         return ports;
     }
 
-    /** Called when a test or a probe has found nothing. Its caller is likely to spin, on a core that others may need. */
+    /**
+     * Called when a test or a probe has found nothing. Its caller is likely to spin, on a core that others may need.
+     */
+    @SuppressWarnings("ThreadPriorityCheck") // for speed alone
     public void idle() {
         if (crowded) {
             Thread.yield();

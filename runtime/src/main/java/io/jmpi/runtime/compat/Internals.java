@@ -66,6 +66,6 @@ public abstract class Internals {
     /** Makes a communicator of those world ranks, out of the context that each has reserved. Involves no other rank. */
     public abstract Communicator assemble(Mpi job, int[] peers, long[] contexts);
 
-    /** Where to listen for other jobs: on loopback, unless this one has several hosts or the setting {@code address}. */
+    /** Where to listen for other jobs: loopback, unless this one has several hosts or the setting {@code address}. */
     public abstract InetAddress listeningAddress(Mpi job);
 }
