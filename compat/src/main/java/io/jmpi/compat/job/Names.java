@@ -13,7 +13,9 @@ import io.jmpi.compat.Naps;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -83,14 +85,17 @@ public final class Names {
     }
 
     private void listen(Communicator control) {
-        while (control.improbe(Communicator.ANY_SOURCE, Job.NAME_TAG).orElse(null) instanceof Message next) {
-            byte[] bytes = new byte[Math.toIntExact(next.status().byteSize())];
-            next.recv(MpiBuffer.of(bytes));
-            String text = new String(bytes, UTF_8);
-            int separator = text.indexOf(SEPARATOR);
-            heard.compute(
-                    text.substring(separator + 1), (_, _) -> separator == 0 ? null : text.substring(0, separator));
-        }
+        Stream.generate(() -> control.improbe(Communicator.ANY_SOURCE, Job.NAME_TAG))
+                .takeWhile(Optional::isPresent)
+                .forEach(announcement -> note(announcement.orElseThrow()));
+    }
+
+    private void note(Message announcement) {
+        byte[] bytes = new byte[Math.toIntExact(announcement.status().byteSize())];
+        announcement.recv(MpiBuffer.of(bytes));
+        String text = new String(bytes, UTF_8);
+        int separator = text.indexOf(SEPARATOR);
+        heard.compute(text.substring(separator + 1), (_, _) -> separator == 0 ? null : text.substring(0, separator));
     }
 
     private static void announce(Job job, String service, String port) {
