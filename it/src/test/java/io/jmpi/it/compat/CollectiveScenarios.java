@@ -4,6 +4,7 @@ import static io.jmpi.it.compat.Scenarios.WORLD;
 import static io.jmpi.it.compat.Scenarios.assertFails;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 import mpi.Comm;
