@@ -10,7 +10,9 @@ import io.jmpi.runtime.window.GroupSync;
 import io.jmpi.runtime.window.Origin;
 import io.jmpi.runtime.window.WindowCore;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -53,6 +55,9 @@ public final class Window implements AutoCloseable {
     private final WindowAccess accesses;
     private final @Nullable MpiBuffer owner;
     private final @Nullable MpiBuffer buffer;
+
+    /** By offset. Each stays open while it is attached, since jmpi copies to and from no buffer that is closed. */
+    private final Map<Long, MpiBuffer> attached = new ConcurrentHashMap<>();
 
     private Window(Communicator communicator, Occasion making, @Nullable MpiBuffer owner) {
         this.communicator = communicator;
@@ -152,8 +157,14 @@ public final class Window implements AutoCloseable {
      */
     public long attach(MpiBuffer memory) {
         checkDynamic();
-        try (MpiBuffer held = hold(communicator, memory)) {
-            return attachments.attach(WindowAccess.bytesOf(held), held.byteSize());
+        MpiBuffer held = hold(communicator, memory);
+        try {
+            long offset = attachments.attach(WindowAccess.bytesOf(held), held.byteSize());
+            attached.put(offset, held);
+            return offset;
+        } catch (RuntimeException | Error e) {
+            held.close();
+            throw e;
         }
     }
 
@@ -161,6 +172,10 @@ public final class Window implements AutoCloseable {
     public void detach(long offset) {
         checkDynamic();
         attachments.detach(offset);
+        MpiBuffer held = attached.remove(offset);
+        if (held != null) {
+            held.close();
+        }
     }
 
     /** Writes a whole buffer into a rank's memory. */
@@ -402,6 +417,8 @@ public final class Window implements AutoCloseable {
             if (owner != null) {
                 owner.close();
             }
+            attached.values().forEach(MpiBuffer::close);
+            attached.clear();
         }
     }
 
