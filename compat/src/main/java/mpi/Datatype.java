@@ -13,8 +13,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An MPI datatype. Sizes, extents and bounds are in elements of the Java array that goes with it, which for a struct or
- * a pair is a byte. A type can be used whether or not it has been committed.
+ * An MPI datatype. Sizes, extents and bounds are reported in elements of the Java array that goes with it, which for a
+ * struct or a pair is a byte. A type can be used whether or not it has been committed.
  */
 public final class Datatype implements Freeable, Cloneable {
     private static final Attributes.Keys KEYS = new Attributes.Keys();
@@ -96,9 +96,9 @@ public final class Datatype implements Freeable, Cloneable {
                 Stream.of(types).map(Datatype::shapeOf).toList())));
     }
 
-    /** {@code MPI_Type_create_resized}, in the units of {@link #getExtent}. */
+    /** {@code MPI_Type_create_resized}. The bounds are in bytes, though {@link #getExtent} reports elements. */
     public static Datatype createResized(Datatype oldType, int lb, int extent) throws MPIException {
-        return derive(oldType, old -> old.resized((long) lb * oldType.kind.bytes, (long) extent * oldType.kind.bytes));
+        return derive(oldType, old -> old.resized(lb, extent));
     }
 
     public int getLb() throws MPIException {
@@ -126,10 +126,9 @@ public final class Datatype implements Freeable, Cloneable {
         Errors.WORLD.run(shape::checked);
     }
 
-    /** Operations that use the type, and types that were made of it, go on. */
+    /** Operations that use the type, and types that were made of it, go on. A second call does nothing. */
     @Override
     public void free() throws MPIException {
-        commit();
         if (predefined) {
             throw Errors.WORLD.raise(
                     new Fault(ERR_TYPE, attributes.name() + " is predefined; free only derived types"));

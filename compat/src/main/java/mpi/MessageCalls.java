@@ -20,7 +20,7 @@ abstract class MessageCalls extends CommState {
         // This call and recv set the latency, and so do without the lambda of the others.
         try {
             Link link = link();
-            link.communicator().send(bytes(buf, count, type), link.destination(dest), Link.sendTag(tag));
+            link.communicator().send(message(dest, buf, count, type), link.destination(dest), Link.sendTag(tag));
         } catch (RuntimeException e) {
             throw errors.raise(e);
         }
@@ -31,7 +31,8 @@ abstract class MessageCalls extends CommState {
         try {
             Link link = link();
             return Status.ofReceive(
-                    link.communicator().recv(room(buf, count, type), link.source(source), Link.receiveTag(tag)), link);
+                    link.communicator().recv(room(source, buf, count, type), link.source(source), Link.receiveTag(tag)),
+                    link);
         } catch (RuntimeException e) {
             throw errors.raise(e);
         }
@@ -39,12 +40,13 @@ abstract class MessageCalls extends CommState {
 
     /** {@code MPI_Bsend}. */
     public void bSend(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
-        run(link -> sendBuffered(link, bytes(buf, count, type), link.destination(dest), Link.sendTag(tag)));
+        run(link -> sendBuffered(link, message(dest, buf, count, type), link.destination(dest), Link.sendTag(tag)));
     }
 
     /** {@code MPI_Ssend}. */
     public void sSend(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
-        run(link -> link.communicator().ssend(bytes(buf, count, type), link.destination(dest), Link.sendTag(tag)));
+        run(link ->
+                link.communicator().ssend(message(dest, buf, count, type), link.destination(dest), Link.sendTag(tag)));
     }
 
     /** {@code MPI_Rsend}. */
@@ -66,10 +68,8 @@ abstract class MessageCalls extends CommState {
             int recvtag)
             throws MPIException {
         return query(link -> {
-            MpiBuffer incoming = source == MPI.PROC_NULL ? Views.EMPTY : room(recvbuf, recvcount, recvtype);
-            MpiBuffer outgoing = dest == MPI.PROC_NULL
-                    ? Views.EMPTY
-                    : Views.apartFrom(bytes(sendbuf, sendcount, sendtype), incoming);
+            MpiBuffer incoming = room(source, recvbuf, recvcount, recvtype);
+            MpiBuffer outgoing = Views.apartFrom(message(dest, sendbuf, sendcount, sendtype), incoming);
             return Status.ofReceive(
                     link.communicator()
                             .sendRecv(
@@ -115,8 +115,8 @@ abstract class MessageCalls extends CommState {
         return query(link -> new Request(
                 errors,
                 new Request.Receiving(link),
-                Pending.of(
-                        link.communicator().irecv(room(buf, count, type), link.source(source), Link.receiveTag(tag)))));
+                Pending.of(link.communicator()
+                        .irecv(room(source, buf, count, type), link.source(source), Link.receiveTag(tag)))));
     }
 
     /** {@code MPI_Send_init}. */
@@ -142,11 +142,12 @@ abstract class MessageCalls extends CommState {
     /** {@code MPI_Recv_init}. */
     public Prequest recvInit(@Nullable Object buf, int count, Datatype type, int source, int tag) throws MPIException {
         return query(link -> {
-            MpiBuffer room = room(buf, count, type);
+            MpiBuffer room = room(source, buf, count, type);
             int from = link.source(source);
             int checkedTag = Link.receiveTag(tag);
             return new Prequest(
                     errors,
+                    link,
                     new Request.Receiving(link),
                     () -> Pending.of(link.communicator().irecv(room, from, checkedTag)));
         });
@@ -198,16 +199,17 @@ abstract class MessageCalls extends CommState {
         return query(link -> new Request(
                 errors,
                 new Request.Sending(link),
-                mode.start(link, bytes(buf, count, type), link.destination(dest), Link.sendTag(tag))));
+                mode.start(link, message(dest, buf, count, type), link.destination(dest), Link.sendTag(tag))));
     }
 
     private Prequest prepareSend(SendMode mode, @Nullable Object buf, int count, Datatype type, int dest, int tag)
             throws MPIException {
         return query(link -> {
-            MpiBuffer message = bytes(buf, count, type);
+            MpiBuffer message = message(dest, buf, count, type);
             int to = link.destination(dest);
             int checkedTag = Link.sendTag(tag);
-            return new Prequest(errors, new Request.Sending(link), () -> mode.start(link, message, to, checkedTag));
+            return new Prequest(
+                    errors, link, new Request.Sending(link), () -> mode.start(link, message, to, checkedTag));
         });
     }
 
@@ -228,8 +230,13 @@ abstract class MessageCalls extends CommState {
         return Views.bytes(buf, count, Datatype.shapeOf(type));
     }
 
-    private static MpiBuffer room(@Nullable Object buf, int count, Datatype type) {
-        return Views.room(buf, count, Datatype.shapeOf(type));
+    /** The buffer of a rank at the edge of a grid may well end before the halo that it sends to nobody. */
+    private static MpiBuffer message(int dest, @Nullable Object buf, int count, Datatype type) {
+        return dest == MPI.PROC_NULL ? Views.EMPTY : bytes(buf, count, type);
+    }
+
+    private static MpiBuffer room(int source, @Nullable Object buf, int count, Datatype type) {
+        return source == MPI.PROC_NULL ? Views.EMPTY : Views.room(buf, count, Datatype.shapeOf(type));
     }
 
     private static MpiBuffer packed(byte[] array, int position, MpiBuffer values) {

@@ -87,9 +87,8 @@ public final class Op implements Freeable {
 
     @Override
     public void free() throws MPIException {
-        if (!(definition instanceof Custom)) {
-            throw Errors.WORLD.raise(
-                    new Fault(ERR_OP, "this operator is predefined or has been freed; free only your own, once"));
+        if (definition instanceof Predefined) {
+            throw Errors.WORLD.raise(new Fault(ERR_OP, "this operator is predefined; free only your own"));
         }
         definition = new Freed();
     }

@@ -3,16 +3,20 @@ package mpi;
 import static mpi.MPI.ERR_REQUEST;
 
 import io.jmpi.compat.Fault;
+import io.jmpi.compat.comm.Link;
 import io.jmpi.compat.comm.Pending;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A send or a receive that can be started again each time it has been reported done. */
 public final class Prequest extends Request {
+    private final Link link;
     private @Nullable Supplier<Pending> starter;
 
-    Prequest(Errors errors, Kind kind, Supplier<Pending> starter) {
+    Prequest(Errors errors, Link link, Kind kind, Supplier<Pending> starter) {
         super(errors, kind, null);
+        link.retain();
+        this.link = link;
         this.starter = starter;
     }
 
@@ -42,7 +46,10 @@ public final class Prequest extends Request {
     @Override
     public void free() throws MPIException {
         super.free();
-        starter = null;
+        if (starter != null) {
+            starter = null;
+            link.release();
+        }
     }
 
     @Override

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class Aliasing {
     private Aliasing() {}
 
-    /** Bytes that a buffer is known to have. */
+    /** Bytes of a buffer. */
     private record Stretch(Memory memory, long start, long length) {
         static Stretch of(MpiBuffer buffer) {
             if (!(buffer.memory instanceof ScatteredMemory scattered)) {
@@ -25,6 +25,12 @@ final class Aliasing {
             long[] first = {0};
             scattered.layout().walk(scattered.origin(), buffer.offset, 1, 0, (at, _, _) -> first[0] = at);
             return new Stretch(scattered.whole(), Footprint.positionOf(scattered.whole()) + first[0], 1);
+        }
+
+        /** With its gaps. */
+        static Stretch around(MpiBuffer buffer) {
+            Footprint room = buffer.footprint();
+            return new Stretch(room.memory(), Footprint.positionOf(room.memory()) + room.start(), room.length());
         }
 
         /** Which array it lies in. All native memory is one space. */
@@ -69,8 +75,15 @@ final class Aliasing {
         return distance < other.byteSize() && -distance < one.byteSize() && areComparable(one.memory, other.memory);
     }
 
-    /**
-     * Whether a buffer that is not empty starts with the very bytes that come after the first {@code skipped} of
+    /** As {@link #overlap}, but buffers with gaps count as overlapping if they so much as interleave. */
+    static boolean mayOverlap(MpiBuffer one, MpiBuffer other) {
+        if ((!isScattered(one) && !isScattered(other)) || one.byteSize() == 0 || other.byteSize() == 0) {
+            return overlap(one, other);
+        }
+        return Stretch.around(one).overlaps(Stretch.around(other));
+    }
+
+    /** Whether a buffer that is not empty starts with the very bytes that come after the first {@code skipped} of
      * another's message.
      */
     static boolean liesIn(MpiBuffer part, MpiBuffer whole, long skipped) {

@@ -37,8 +37,8 @@ final class CompatAccess extends Internals {
     }
 
     @Override
-    public boolean overlap(MpiBuffer one, MpiBuffer other) {
-        return Aliasing.overlap(one, other);
+    public boolean mayOverlap(MpiBuffer one, MpiBuffer other) {
+        return Aliasing.mayOverlap(one, other);
     }
 
     @Override

@@ -13,6 +13,7 @@ import io.jmpi.compat.job.Job;
 import io.jmpi.compat.job.ProcessId;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +30,7 @@ public final class Link {
     private final Ranks remote;
 
     private final Team team;
+    private final AtomicInteger users = new AtomicInteger(1);
     private final @Nullable Neighborhood neighborhood;
 
     /** Consecutive ranks of the runtime's communicator. */
@@ -197,9 +199,20 @@ public final class Link {
         return sibling(communicator.split(0, high ? 1 : 0));
     }
 
+    /** Keeps messages possible after {@link #free}, until {@link #release}, as a persistent request needs. */
+    public void retain() {
+        users.incrementAndGet();
+    }
+
+    public void release() {
+        if (users.decrementAndGet() == 0) {
+            communicator.close();
+        }
+    }
+
     /** Pending operations go on. */
     public void free() {
-        communicator.close();
+        release();
         if (neighborhood != null) {
             neighborhood.channel().close();
         }

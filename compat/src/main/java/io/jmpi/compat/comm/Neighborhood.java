@@ -44,8 +44,10 @@ public record Neighborhood(Communicator channel, Edges edges) {
 
     /** Messages never overtake each other, which keeps both repeated edges and consecutive calls apart. */
     public Pending exchange(Blocks in, Blocks out, Mode mode) {
-        List<MpiBuffer> outgoing = blocksFor(edges.destinations, in);
         List<MpiBuffer> incoming = blocksFor(edges.sources, out);
+        List<MpiBuffer> outgoing = blocksFor(edges.destinations, in).stream()
+                .map(block -> Views.apartFromAll(block, incoming))
+                .toList();
         List<Request> requests = new ArrayList<>();
         for (int slot = 0; slot < incoming.size(); slot++) {
             requests.add(channel.irecv(incoming.get(slot), edges.sources.get(slot), edges.opposed ? slot ^ 1 : 0));

@@ -40,7 +40,7 @@ record OneGroup(Communicator ranks, Forewarning warned) implements Team {
             return mode.pick(() -> ranks.gather(own, all, root), () -> ranks.igather(own, all, root));
         }
         List<MpiBuffer> all = atRoot ? out.first(ranks.size()) : null;
-        MpiBuffer own = in == null ? out.get(ranks.rank()) : in.bytes();
+        MpiBuffer own = in == null ? out.get(ranks.rank()) : Views.apartFromAll(in.bytes(), all);
         return mode.pick(() -> warned.gather(own, all, root), () -> ranks.igatherv(own, all, root));
     }
 
@@ -52,8 +52,12 @@ record OneGroup(Communicator ranks, Forewarning warned) implements Team {
             MpiBuffer all = atRoot ? Views.apartFrom(even.bytes(ranks.size()), out == null ? null : own) : null;
             return mode.pick(() -> ranks.scatter(all, own, root), () -> ranks.iscatter(all, own, root));
         }
-        List<MpiBuffer> all = atRoot ? in.first(ranks.size()) : null;
         MpiBuffer own = out == null ? in.get(ranks.rank()) : out.bytes();
+        List<MpiBuffer> all = atRoot
+                ? in.first(ranks.size()).stream()
+                        .map(block -> Views.apartFrom(block, out == null ? null : own))
+                        .toList()
+                : null;
         return mode.pick(() -> warned.scatter(all, own, root), () -> ranks.iscatterv(all, own, root));
     }
 
@@ -65,7 +69,7 @@ record OneGroup(Communicator ranks, Forewarning warned) implements Team {
             return mode.pick(() -> ranks.allGather(own, all), () -> ranks.iallGather(own, all));
         }
         List<MpiBuffer> all = out.first(ranks.size());
-        MpiBuffer own = in == null ? all.get(ranks.rank()) : in.bytes();
+        MpiBuffer own = in == null ? all.get(ranks.rank()) : Views.apartFromAll(in.bytes(), all);
         return mode.pick(() -> ranks.allGatherv(own, all), () -> ranks.iallGatherv(own, all));
     }
 

@@ -8,6 +8,7 @@ import io.jmpi.compat.Backstage;
 import io.jmpi.compat.Fault;
 import io.jmpi.runtime.type.TypeMap;
 import java.lang.ref.WeakReference;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -67,7 +68,14 @@ public final class Views {
 
     /** An input, or a copy of it if the call's output would overwrite it. Open MPI lets programs get away with that. */
     public static MpiBuffer apartFrom(MpiBuffer input, @Nullable MpiBuffer output) {
-        return output != null && Backstage.RUNTIME.overlap(input, output) ? copyOf(input) : input;
+        return output != null && Backstage.RUNTIME.mayOverlap(input, output) ? copyOf(input) : input;
+    }
+
+    /** As {@link #apartFrom}, for several outputs. */
+    public static MpiBuffer apartFromAll(MpiBuffer input, @Nullable List<MpiBuffer> outputs) {
+        return outputs != null && outputs.stream().anyMatch(output -> Backstage.RUNTIME.mayOverlap(input, output))
+                ? copyOf(input)
+                : input;
     }
 
     @SuppressWarnings("ReferenceEquality") // NIO buffers are equal if their contents are.

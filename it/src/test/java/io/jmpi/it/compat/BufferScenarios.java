@@ -55,8 +55,8 @@ final class BufferScenarios {
     }
 
     static void sizesAreInElementsOfTheArray() throws MPIException {
-        Datatype type =
-                Datatype.createResized(Datatype.createHIndexed(new int[] {1, 2}, new int[] {8, 32}, MPI.DOUBLE), -1, 9);
+        Datatype type = Datatype.createResized(
+                Datatype.createHIndexed(new int[] {1, 2}, new int[] {8, 32}, MPI.DOUBLE), -8, 72);
         assertThat(new int[] {type.getSize(), type.getLb(), type.getExtent(), type.getTrueLb(), type.getTrueExtent()})
                 .containsExactly(3, -1, 9, 1, 5);
         assertThat(new int[] {MPI.DOUBLE_INT.getSize(), MPI.DOUBLE_INT.getExtent(), MPI.FLOAT_COMPLEX.getExtent()})

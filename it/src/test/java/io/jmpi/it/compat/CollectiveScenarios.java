@@ -14,6 +14,8 @@ import mpi.DoubleInt;
 import mpi.MPI;
 import mpi.MPIException;
 import mpi.Op;
+import mpi.Prequest;
+import mpi.Request;
 import mpi.UserFunction;
 
 final class CollectiveScenarios {
@@ -93,8 +95,41 @@ final class CollectiveScenarios {
         assertThat(buffer).containsExactly(1, 2, 3);
     }
 
+    static void oneArrayServesAsBothBuffers() throws MPIException {
+        int rank = WORLD.getRank();
+        int[] ones = {1, 1, 1};
+        int[] places = {0, 1, 2};
+        int[] both = {rank, -1, -1};
+        WORLD.allGatherv(both, 1, MPI.INT, both, ones, places, MPI.INT);
+        assertThat(both).containsExactly(0, 1, 2);
+        WORLD.scatterv(both, ones, places, MPI.INT, both, 1, MPI.INT, 1);
+        WORLD.gatherv(both, 1, MPI.INT, both, ones, new int[] {2, 1, 0}, MPI.INT, 1);
+        assertThat(both).containsExactly(rank == 1 ? new int[] {2, 1, 0} : new int[] {rank, 1, 2});
+
+        int count = 100_000;
+        Datatype evens = Datatype.createVector(count, 1, 2, MPI.INT);
+        int[] shifted = IntStream.rangeClosed(0, 2 * count).toArray();
+        WORLD.sendRecv(shifted, 1, evens, (rank + 1) % 3, 0, MPI.slice(shifted, 2), 1, evens, (rank + 2) % 3, 0);
+        assertThat(IntStream.range(0, count).filter(i -> shifted[2 * i + 2] != 2 * i))
+                .isEmpty();
+    }
+
+    static void aPersistentRequestOutlivesItsCommunicatorAndNobodyNeedsNoBuffer() throws MPIException {
+        Comm copy = WORLD.dup();
+        int[] received = {-1};
+        Prequest[] pair = {
+            copy.sendInit(new int[] {7}, 1, MPI.INT, copy.getRank(), 0),
+            copy.recvInit(received, 1, MPI.INT, copy.getRank(), 0),
+            copy.sendInit((Object) null, 5, MPI.INT, MPI.PROC_NULL, 0)
+        };
+        copy.free();
+        Prequest.startAll(pair);
+        Request.waitAll(pair);
+        assertThat(received).containsExactly(7);
+    }
+
     static void aResizedColumnTransposes() throws MPIException {
-        Datatype column = Datatype.createResized(Datatype.createVector(2, 1, 3, MPI.INT), 0, 1);
+        Datatype column = Datatype.createResized(Datatype.createVector(2, 1, 3, MPI.INT), 0, 4);
         int[] matrix = new int[6];
         WORLD.allGather(new int[] {WORLD.getRank(), 10 + WORLD.getRank()}, 2, MPI.INT, matrix, 1, column);
         assertThat(matrix).containsExactly(0, 1, 2, 10, 11, 12);

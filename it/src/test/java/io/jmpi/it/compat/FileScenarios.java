@@ -23,7 +23,7 @@ final class FileScenarios {
     static void viewsInterleaveTheRanks() throws MPIException {
         int rank = WORLD.getRank();
         File file = new File(WORLD, NAME, SCRATCH);
-        file.setView(4L * rank, MPI.INT, Datatype.createResized(MPI.INT, 0, 3), "native");
+        file.setView(4L * rank, MPI.INT, Datatype.createResized(MPI.INT, 0, 12), "native");
         file.writeAllBegin(new int[] {rank, 10 + rank}, 2, MPI.INT);
         assertThat(file.writeAllEnd(null).getCount(MPI.INT)).isEqualTo(2);
         assertThat(file.getByteOffset(file.getPosition())).isEqualTo(24 + 4 * rank);
@@ -42,7 +42,7 @@ final class FileScenarios {
 
     static void accessesSpanManyChunksWithGapsOnBothSides() throws MPIException {
         int count = 300_001;
-        Datatype everyOther = Datatype.createResized(MPI.INT, 0, 2);
+        Datatype everyOther = Datatype.createResized(MPI.INT, 0, 8);
         File file = new File(MPI.COMM_SELF, NAME + WORLD.getRank(), SCRATCH);
         file.setView(1, MPI.INT, Datatype.createVector(2, 1000, 1001, MPI.INT), "native");
         file.write(IntStream.range(0, 2 * count).toArray(), count, everyOther);
