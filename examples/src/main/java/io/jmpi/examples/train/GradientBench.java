@@ -12,10 +12,13 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Random;
+import java.util.TreeMap;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntConsumer;
 
@@ -32,7 +35,7 @@ public final class GradientBench {
 
     private final Communicator world;
     private final List<MpiBuffer> gradients = new ArrayList<>();
-    private final Map<String, List<Double>> millis = new LinkedHashMap<>();
+    private final Map<String, List<Double>> millis = new TreeMap<>();
 
     private GradientBench(Communicator world, Arena arena) {
         this.world = world;
@@ -62,7 +65,7 @@ public final class GradientBench {
                     if (round == 0) {
                         bench.millis.clear();
                     }
-                    bench.runRound(plain, compressed);
+                    bench.runRound(round, plain, compressed);
                 }
             }
             return bench.millis;
@@ -90,21 +93,25 @@ public final class GradientBench {
         });
     }
 
-    private void runRound(GradientSynchronizer plain, GradientSynchronizer compressed) {
+    private void runRound(int round, GradientSynchronizer plain, GradientSynchronizer compressed) {
         IntConsumer reduce = tensor -> world.allReduce(gradients.get(tensor), Op.AVG);
         IntConsumer handOver = tensor -> plain.ready(tensor, gradients.get(tensor));
-        time(BASELINE, Duration.ZERO, reduce, () -> {});
-        time("synchroniser", Duration.ZERO, handOver, plain::await);
-        time(
-                "synchroniser in bfloat16",
-                Duration.ZERO,
-                tensor -> compressed.ready(tensor, gradients.get(tensor)),
-                compressed::await);
-        time(
-                "synchroniser, beyond a backward pass of " + BACKWARD_PASS.toMillis() + " ms",
-                BACKWARD_PASS,
-                handOver,
-                plain::await);
+        List<Runnable> ways = Arrays.asList(
+                () -> time(BASELINE, Duration.ZERO, reduce, () -> {}),
+                () -> time("synchroniser", Duration.ZERO, handOver, plain::await),
+                () -> time(
+                        "synchroniser in bfloat16",
+                        Duration.ZERO,
+                        tensor -> compressed.ready(tensor, gradients.get(tensor)),
+                        compressed::await),
+                () -> time(
+                        "synchroniser, beyond a backward pass of " + BACKWARD_PASS.toMillis() + " ms",
+                        BACKWARD_PASS,
+                        handOver,
+                        plain::await));
+        // The same order on all ranks, and none always comes after the same other.
+        Collections.shuffle(ways, new Random(round));
+        ways.forEach(Runnable::run);
     }
 
     /**

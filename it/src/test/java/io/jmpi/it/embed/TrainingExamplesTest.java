@@ -67,7 +67,7 @@ class TrainingExamplesTest {
                 .hasSize(5);
         assertThat(linesOf(spark("-Xmx4g", "-cp", SPARK, "io.jmpi.examples.spark.AggregateBench", "1")))
                 .hasSize(6)
-                .last()
+                .element(1)
                 .asString()
                 .matches("Spark's treeAggregate and broadcast +[0-9.]+ +[0-9.]+ .*");
     }
