@@ -60,9 +60,11 @@ class CycleTest {
 
         assertThat(result.stderr()).isEmpty();
         assertThat(result.lines()).hasSize(4).startsWith("threads 0", "files 0", "shared mappings 0");
+        // With this provider alone, each cycle loses about 1.3 KB. See docs/embedding.md.
+        boolean oldEfa = network.name().startsWith("efa of libfabric 1.17");
         assertThat(Long.parseLong(result.lines().getLast()))
                 .as("bytes of malloc for each cycle")
-                .isLessThan(1024);
+                .isLessThan(oldEfa ? 2048 : 1024);
     }
 
     public static void main(String[] args) throws Throwable {
