@@ -1,10 +1,14 @@
 package io.jmpi.examples.bench;
 
+import io.jmpi.Communicator;
 import io.jmpi.Mpi;
+import io.jmpi.MpiBuffer;
+import io.jmpi.Request;
 import java.io.PrintWriter;
 import java.io.Writer;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.stream.IntStream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -52,6 +56,9 @@ public final class Bench implements Callable<Integer> {
 
     @Override
     public Integer call() throws InterruptedException {
+        if (options.medley()) {
+            Medley.play();
+        }
         try (Mpi mpi = Mpi.init()) {
             return run(mpi);
         }
@@ -70,11 +77,26 @@ public final class Bench implements Callable<Integer> {
         PrintWriter err = speaks ? spec.commandLine().getErr() : silence;
         try (Buffers buffers = new Buffers(mpi, options)) {
             List<Trial> trials = options.sizes().stream()
-                    .map(size -> new Trial(size, options.benchmark().pattern(mpi.world(), buffers.slots(size))))
+                    .map(size -> new Trial(size, pattern(mpi.world(), buffers.slots(size))))
                     .toList();
+            List<Request> pending = postPending(mpi.world());
             boolean valid = new Sweep(mpi, options, trials).run(out, err);
+            pending.forEach(Request::cancel);
             return speaks && !valid ? fail("Validation failed: wrong data arrived", ExitCode.SOFTWARE) : ExitCode.OK;
         }
+    }
+
+    private Pattern pattern(Communicator world, Slots slots) {
+        Pattern pattern = options.benchmark().pattern(world, slots);
+        return options.rewriting() || options.reading() ? new Touching(pattern, slots, options) : pattern;
+    }
+
+    /** Receives from this rank's counterpart, with tags that nobody sends. */
+    private List<Request> postPending(Communicator world) {
+        int peer = (world.rank() + world.size() / 2) % world.size();
+        return IntStream.range(0, options.pending())
+                .mapToObj(index -> world.irecv(MpiBuffer.of(new long[1]), peer, Integer.MAX_VALUE - index))
+                .toList();
     }
 
     private int fail(String message, int code) {

@@ -1,6 +1,7 @@
 package io.jmpi.examples.bench;
 
 import io.jmpi.Device;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -18,7 +19,7 @@ final class Options {
     private static final int MAX_WINDOW = 1 << 20;
 
     /** Percentiles keep a sample of every iteration. */
-    private static final int MAX_SAMPLES = 10_000_000;
+    static final int MAX_SAMPLES = 10_000_000;
 
     @Parameters(
             paramLabel = "NAME",
@@ -64,7 +65,7 @@ final class Options {
 
     @Option(
             names = {"-z", "--tail-lat"},
-            description = "Add the 50th, 90th and 99th percentiles.")
+            description = "Add the 50th, 90th, 99th and 99.9th percentiles.")
     private boolean percentiles;
 
     @Option(names = "--csv", description = "Print comma-separated values instead of a table.")
@@ -90,6 +91,30 @@ final class Options {
     private boolean sleeping;
 
     @Option(
+            names = "--millis",
+            paramLabel = "N",
+            description = "Time each size for about this long, instead of for a number of iterations.")
+    private @Nullable Integer millis;
+
+    @Option(names = "--rewrite", description = "Write to every cache line of what is sent, in each timed iteration.")
+    private boolean rewriting;
+
+    @Option(names = "--read", description = "Read every cache line of what is received, in each timed iteration.")
+    private boolean reading;
+
+    @Option(names = "--pending", paramLabel = "N", description = "Keep this many other receives posted.")
+    private int pending;
+
+    @Option(
+            names = "--medley",
+            description = "First use many types, kinds of memory and transports, which spoils the JIT's profiles.")
+    private boolean medley;
+
+    /** For bin/compare, which has several jobs take turns. Each rank reads sizes from the pipe of its number. */
+    @Option(names = "--turns", hidden = true)
+    private @Nullable Path turns;
+
+    @Option(
             names = "--jit-warmup",
             paramLabel = "SECONDS",
             description = "How long to go on warming up if the JIT stays busy (default: ${DEFAULT-VALUE}). 0 skips it.")
@@ -110,6 +135,9 @@ final class Options {
                 .or(() -> outside("--warmup", skipped, 0, Integer.MAX_VALUE))
                 .or(() -> outside("--window-size", window, 1, MAX_WINDOW))
                 .or(() -> outside("--jit-warmup", jitSeconds, 0, Integer.MAX_VALUE))
+                .or(() -> outside("--millis", millis, 1, Integer.MAX_VALUE))
+                .or(() -> outside("--pending", pending, 0, MAX_WINDOW))
+                .or(this::touchProblem)
                 .or(this::windowProblem)
                 .or(this::acceleratorProblem)
                 .or(this::choiceProblem)
@@ -153,8 +181,35 @@ final class Options {
         return full;
     }
 
+    /** In thousandths. */
     List<Integer> percentiles() {
-        return percentiles ? List.of(50, 90, 99) : List.of();
+        return percentiles ? List.of(500, 900, 990, 999) : List.of();
+    }
+
+    @Nullable
+    Duration duration() {
+        return millis == null ? null : Duration.ofMillis(millis);
+    }
+
+    boolean rewriting() {
+        return rewriting;
+    }
+
+    boolean reading() {
+        return reading;
+    }
+
+    int pending() {
+        return pending;
+    }
+
+    boolean medley() {
+        return medley;
+    }
+
+    @Nullable
+    Path turns() {
+        return turns;
     }
 
     boolean csv() {
@@ -191,6 +246,15 @@ final class Options {
         return Duration.ofSeconds(jitSeconds);
     }
 
+    private Optional<String> touchProblem() {
+        boolean unsuitable =
+                validating || memory().needsDevice() || benchmark.isOneSided() || benchmark == Benchmark.OVERLAP;
+        return (rewriting || reading) && unsuitable
+                ? Optional.of("--rewrite and --read apply to messages and blocking collectives in host memory,"
+                        + " without --validation")
+                : Optional.empty();
+    }
+
     private Optional<String> windowProblem() {
         return window != null && benchmark.style() != Benchmark.Style.WINDOWED
                 ? Optional.of(benchmark + " has one message in flight, so --window-size does not apply")
@@ -207,6 +271,9 @@ final class Options {
     private Optional<String> choiceProblem() {
         if (benchmark == Benchmark.BARRIER && (validating || !range.equals(SizeRange.DEFAULT))) {
             return Optional.of("barrier moves no data, so neither --validation nor --message-size applies");
+        }
+        if (millis != null && (iterations != null || skipped != null)) {
+            return Optional.of("--millis chooses the iterations, so leave out --iterations and --warmup");
         }
         return sleeping && benchmark != Benchmark.OVERLAP
                 ? Optional.of("--sleep applies only to overlap")

@@ -68,10 +68,10 @@ final class Report {
                     "Max", main, (size, it) -> Math.max(main.of(it.fastest(), size), main.of(it.slowest(), size))));
             columns.add(new Column("Iterations", "iterations", (_, timing) -> timing.iterations()));
         }
-        for (int percent : options.percentiles()) {
-            int index = options.percentiles().indexOf(percent);
+        for (int thousandths : options.percentiles()) {
+            int index = options.percentiles().indexOf(thousandths);
             columns.add(variant(
-                    "P" + percent,
+                    "P" + thousandths / 10 + (thousandths % 10 == 0 ? "" : "." + thousandths % 10),
                     main,
                     (size, timing) -> main.of(timing.percentiles().get(index), size)));
         }

@@ -1,6 +1,7 @@
 package io.jmpi.examples.bench;
 
 import io.jmpi.Communicator;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -47,16 +48,28 @@ final class Stopwatch {
                 null);
     }
 
+    /** Collective. Finds how many iterations take about that long, by runs that also serve as the untimed ones. */
+    int iterationsIn(Duration duration, Pattern pattern) {
+        for (int iterations = 1; ; iterations *= 4) {
+            world.barrier();
+            double part = consensus.max((double) repeat(pattern, iterations) / duration.toNanos());
+            if (part > 1.0 / 8 || iterations > Options.MAX_SAMPLES) {
+                return (int) Math.clamp(iterations / part, 1, Options.MAX_SAMPLES);
+            }
+        }
+    }
+
     /** The nearest-rank percentile. */
-    static long percentile(long[] sorted, int percent) {
-        return sorted[(int) Math.ceilDiv((long) sorted.length * percent, 100) - 1];
+    static long percentile(long[] sorted, int thousandths) {
+        return sorted[(int) Math.ceilDiv((long) sorted.length * thousandths, 1000) - 1];
     }
 
     private List<Double> percentiles(long[] samples, Pattern pattern) {
         Arrays.sort(samples);
         List<Double> times = new ArrayList<>();
-        for (int percent : percentiles) {
-            times.add(consensus.mean((double) percentile(samples, percent) / pattern.messages(), pattern.isTimed()));
+        for (int thousandths : percentiles) {
+            times.add(
+                    consensus.mean((double) percentile(samples, thousandths) / pattern.messages(), pattern.isTimed()));
         }
         return times;
     }

@@ -1,12 +1,17 @@
 package io.jmpi.examples.bench;
 
 import io.jmpi.Mpi;
+import java.io.IOException;
 import java.io.PrintWriter;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.function.Supplier;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Warms up, then measures and prints one size after another. */
 record Sweep(Mpi mpi, Options options, List<Trial> trials) {
@@ -28,6 +33,13 @@ record Sweep(Mpi mpi, Options options, List<Trial> trials) {
 
             Report report = new Report(options, mpi.world().size(), transports());
             report.header(warmUp.took()).forEach(out::println);
+            Path turns = options.turns();
+            if (turns != null) {
+                takeTurns(
+                        turns,
+                        trial -> out.println(report.row(trial.size(), measureOnce(trial, stopwatch, consensus))));
+                return warmUp.valid();
+            }
             boolean valid = warmUp.valid();
             for (Trial trial : trials) {
                 Timing timing = measure(trial, stopwatch, consensus);
@@ -44,9 +56,7 @@ record Sweep(Mpi mpi, Options options, List<Trial> trials) {
         for (int attempt = 1; ; attempt++) {
             long start = System.nanoTime();
             long compiled = Jit.millis();
-            Supplier<Timing> once = () ->
-                    stopwatch.time(trial.pattern(), options.skipped(trial.size()), options.iterations(trial.size()));
-            Timing timing = trial.pattern().measure(once, consensus, options);
+            Timing timing = measureOnce(trial, stopwatch, consensus);
             long took = System.nanoTime() - start;
             if (attempt == MAX_ATTEMPTS
                     || !timing.valid()
@@ -58,6 +68,26 @@ record Sweep(Mpi mpi, Options options, List<Trial> trials) {
             if (!consensus.any(compiling > took * TOLERATED_COMPILATION)) {
                 return timing;
             }
+        }
+    }
+
+    private Timing measureOnce(Trial trial, Stopwatch stopwatch, Consensus consensus) {
+        Duration duration = options.duration();
+        int skipped = duration == null ? options.skipped(trial.size()) : 0;
+        int iterations =
+                duration == null ? options.iterations(trial.size()) : stopwatch.iterationsIn(duration, trial.pattern());
+        return trial.pattern().measure(() -> stopwatch.time(trial.pattern(), skipped, iterations), consensus, options);
+    }
+
+    /** Sleeps on this rank's pipe, and measures each size that comes through it. */
+    private void takeTurns(Path pipes, Consumer<Trial> measure) {
+        try (Stream<String> sizes =
+                Files.lines(pipes.resolve(Integer.toString(mpi.world().rank())))) {
+            sizes.forEach(size -> trials.stream()
+                    .filter(trial -> trial.size() == Long.parseLong(size))
+                    .forEach(measure));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 

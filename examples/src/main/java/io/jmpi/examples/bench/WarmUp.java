@@ -43,6 +43,9 @@ final class WarmUp {
     /** Collective. */
     Outcome run(List<Trial> trials, Duration limit) throws InterruptedException {
         long start = System.nanoTime();
+        if (limit.isPositive()) {
+            Heap.cycle();
+        }
         long[] iterations = new long[trials.size()];
         int quietRounds = 0;
         for (int round = 0; quietRounds < QUIET_ROUNDS; round++) {

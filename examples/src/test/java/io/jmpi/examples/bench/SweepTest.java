@@ -87,9 +87,9 @@ class SweepTest {
     @Test
     void percentilesAreByNearestRank() {
         long[] samples = LongStream.rangeClosed(1, 200).toArray();
-        assertThat(Stopwatch.percentile(samples, 50)).isEqualTo(100);
-        assertThat(Stopwatch.percentile(samples, 99)).isEqualTo(198);
-        assertThat(Stopwatch.percentile(new long[] {7}, 99)).isEqualTo(7);
+        assertThat(Stopwatch.percentile(samples, 500)).isEqualTo(100);
+        assertThat(Stopwatch.percentile(samples, 990)).isEqualTo(198);
+        assertThat(Stopwatch.percentile(new long[] {7}, 990)).isEqualTo(7);
     }
 
     @Test

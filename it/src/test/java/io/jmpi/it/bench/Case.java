@@ -1,44 +1,94 @@
 package io.jmpi.it.bench;
 
+import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /**
- * One row of the comparison.
+ * One row of the comparison, or one sweep.
  *
- * @param memory jmpi's kind of memory
- * @param iterations enough for some tenths of a second
+ * @param target the highest ratio that jmpi aims for
+ * @param benchmark its name and options, for {@code jmpi bench} and the C twin alike
  */
-record Case(String name, Route route, String benchmark, int size, String memory, int iterations) {
+record Case(String name, Route route, double target, int ranks, int smallest, int largest, String benchmark) {
     private static final int MIB = 1 << 20;
 
     static final List<Case> ALL = List.of(
-            new Case("sm-latency-8", Route.SM, "latency", 8, "native", 400_000),
-            new Case("sm-latency-8k", Route.SM, "latency", 8192, "native", 40_000),
-            new Case("sm-latency-1m", Route.SM, "latency", MIB, "native", 1_000),
-            new Case("sm-latency-1m-allocate", Route.SM, "latency", MIB, "allocate", 1_500),
-            new Case("sm-stream-8", Route.SM, "message-rate", 8, "native", 30_000),
-            new Case("sm-allreduce-8", Route.SM, "allreduce", 8, "native", 500_000),
-            new Case("sm-allreduce-1m", Route.SM, "allreduce", MIB, "native", 1_200),
-            new Case("sm-allreduce-1m-allocate", Route.SM, "allreduce", MIB, "allocate", 1_500),
-            new Case("sm-allreduce-1m-heap", Route.SM, "allreduce", MIB, "heap", 1_200),
-            new Case("ofi-tcp-latency-8", Route.OFI_TCP, "latency", 8, "native", 15_000),
-            new Case("ofi-tcp-latency-1m", Route.OFI_TCP, "latency", MIB, "native", 500),
-            new Case("tcp-latency-8", Route.TCP, "latency", 8, "native", 15_000));
+            row("sm-latency-8", Route.SM, 0.8, 8, "latency"),
+            row("sm-latency-8k", Route.SM, 0.8, 8192, "latency"),
+            row("sm-stream-8", Route.SM, 0.8, 8, "message-rate"),
+            row("sm-latency-1m", Route.SM, 0.75, MIB, "latency"),
+            row("sm-latency-1m-allocate", Route.SM, 0.33, MIB, "latency --memory allocate"),
+            row("sm-allreduce-8", Route.SM, 0.8, 8, "allreduce"),
+            row("sm-allreduce-1m", Route.SM, 1.0, MIB, "allreduce"),
+            row("sm-allreduce-1m-allocate", Route.SM, 0.4, MIB, "allreduce --memory allocate"),
+            row("sm-allreduce-1m-heap", Route.SM, 1.2, MIB, "allreduce --memory heap"),
+            row("sm-fill-allreduce-16m-allocate", Route.SM, 0.6, 16 * MIB, "allreduce --memory allocate --rewrite"),
+            row("ofi-tcp-latency-8", Route.OFI_TCP, 1.0, 8, "latency"),
+            row("ofi-tcp-latency-1m", Route.OFI_TCP, 1.0, MIB, "latency"),
+            row("tcp-latency-8", Route.TCP, 0.9, 8, "latency"),
+            row("launch", Route.LAUNCH, 2.0, 0, ""),
+            row("real-touched-8k", Route.SM, 1.0, 8192, "latency --rewrite --read"),
+            row("real-touched-1m", Route.SM, 1.0, MIB, "latency --rewrite --read"),
+            row("real-touched-allreduce-1m", Route.SM, 1.0, MIB, "allreduce --rewrite --read"),
+            row("real-pending-1000", Route.SM, 1.0, 8, "latency --pending 1000"),
+            row("real-tail-8", Route.SM, 1.0, 8, "latency -z"),
+            new Case("real-4-ranks-allreduce-8", Route.SM, 1.0, 4, 8, 8, "allreduce"),
+            new Case("real-8-ranks-allreduce-8", Route.SM, 1.0, 8, 8, 8, "allreduce"),
+            new Case("real-4-ranks-allreduce-1m", Route.SM, 1.0, 4, MIB, MIB, "allreduce"),
+            new Case("real-8-ranks-allreduce-1m", Route.SM, 1.0, 8, MIB, MIB, "allreduce"),
+            row("real-medley-latency-8", Route.SM_AFTER_MEDLEY, 1.2, 8, "latency"),
+            row("real-medley-allreduce-8", Route.SM_AFTER_MEDLEY, 1.2, 8, "allreduce"),
+            row("ofi-shm-latency-8", Route.OFI_SHM, Double.NaN, 8, "latency"),
+            sweep("sweep-latency", 1, "latency"),
+            sweep("sweep-bandwidth", 1, "bandwidth -W 16"),
+            sweep("sweep-broadcast", 1, "broadcast"),
+            sweep("sweep-allreduce", Float.BYTES, "allreduce"),
+            sweep("sweep-alltoall", 1, "alltoall"));
 
-    /** How messages travel. */
+    /** How messages travel, and so who the rivals are. */
     enum Route {
         SM,
+        /** Against jmpi itself, with clean profiles. */
+        SM_AFTER_MEDLEY,
         OFI_TCP,
-        TCP
+        /** Against a bare loop in C. */
+        OFI_SHM,
+        TCP,
+        /** From the command to its exit, for a job that does next to nothing. */
+        LAUNCH
     }
 
-    /** What {@code jmpi bench} and its C twin are both given. */
-    List<String> arguments(String memoryKind) {
-        return List.of(benchmark, "-m", size + ":" + size, "-i", Integer.toString(iterations), "--memory", memoryKind);
+    boolean isSweep() {
+        return smallest < largest;
     }
 
-    /** C has {@code MPI_Alloc_mem} to set against {@code allocate}, and ordinary memory for the rest. */
-    String memoryInC() {
-        return memory.equals("allocate") ? memory : "native";
+    List<Integer> sizes() {
+        return isSweep()
+                ? IntStream.iterate(smallest, size -> size <= largest, size -> 2 * size)
+                        .boxed()
+                        .toList()
+                : List.of(smallest);
+    }
+
+    List<String> arguments() {
+        List<String> arguments = new ArrayList<>(List.of(benchmark.split(" ")));
+        arguments.addAll(List.of("-m", smallest + ":" + largest, "--millis", isSweep() ? "15" : "40"));
+        return arguments;
+    }
+
+    /** C has {@code MPI_Alloc_mem} to set against {@code allocate}, and ordinary memory against an array. */
+    List<String> argumentsInC() {
+        return arguments().stream()
+                .map(word -> word.equals("heap") ? "native" : word)
+                .toList();
+    }
+
+    private static Case row(String name, Route route, double target, int size, String benchmark) {
+        return new Case(name, route, target, 2, size, size, benchmark);
+    }
+
+    private static Case sweep(String name, int smallest, String benchmark) {
+        return new Case(name, Route.SM, 1.1, 2, smallest, 64 * MIB, benchmark);
     }
 }

@@ -3,51 +3,61 @@ package io.jmpi.it.bench;
 import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
-import java.math.BigDecimal;
-import java.math.MathContext;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
+import java.util.Map;
+import java.util.SortedMap;
 
-/**
- * The program behind {@code bin/compare}, which starts it from source. A host's speed drifts within seconds, so the
- * contenders take turns and only times from the same round are divided.
- */
+/** The program behind {@code bin/compare}, which starts it from source. */
 final class Compare {
+    private static final int DEFAULT_HEATS = 3;
     private static final int DEFAULT_ROUNDS = 7;
 
-    /** After this many rounds each C library goes on with its fastest setting alone. */
-    private static final int QUALIFYING_ROUNDS = 3;
+    private static final String USAGE = """
+            Usage: bin/compare [--heats N] [--rounds N] [--plots FOLDER] [CASE...]
+            Times jmpi against Open MPI and MPICH, and prints Markdown tables. Progress goes to standard error.
+              --heats   how often each contender is started afresh (default: %d)
+              --rounds  how many turns each gets in a heat (default: %d)
+              --plots   where to draw the sweeps
+            By default every case runs. A CASE that ends in * selects all that start so. The cases:
+              %s""".formatted(
+            DEFAULT_HEATS, DEFAULT_ROUNDS, Case.ALL.stream().map(Case::name).collect(joining("\n  ")));
 
-    private static final String USAGE =
-            """
-            Usage: bin/compare [--rounds N] [CASE...]
-            Times jmpi against Open MPI and MPICH, and prints a Markdown table. Progress goes to standard error.
-            By default every case runs, for %d rounds. A CASE that ends in * selects all that start so. The cases:
-              %s""".formatted(DEFAULT_ROUNDS, Case.ALL.stream().map(Case::name).collect(joining("\n  ")));
-
-    /** What the command line asks for. */
-    record Plan(List<Case> cases, int rounds) {
+    /** What the command line asks for. {@code plots} is null if there are to be none. */
+    record Plan(List<Case> cases, int heats, int rounds, Path plots) {
         static Plan parse(List<String> arguments) {
             List<Case> cases = new ArrayList<>();
+            int heats = DEFAULT_HEATS;
             int rounds = DEFAULT_ROUNDS;
+            Path plots = null;
             for (Iterator<String> rest = arguments.iterator(); rest.hasNext(); ) {
                 String argument = rest.next();
-                if (argument.equals("--rounds")) {
-                    rounds = rounds(rest.hasNext() ? rest.next() : "");
-                } else {
-                    cases.addAll(select(argument));
+                switch (argument) {
+                    case "--heats" -> heats = count(argument, rest);
+                    case "--rounds" -> rounds = count(argument, rest);
+                    case "--plots" -> plots = Path.of(value(argument, rest));
+                    default -> cases.addAll(select(argument));
                 }
             }
             return new Plan(
-                    cases.isEmpty() ? Case.ALL : cases.stream().distinct().toList(), rounds);
+                    cases.isEmpty() ? Case.ALL : cases.stream().distinct().toList(), heats, rounds, plots);
         }
 
-        private static int rounds(String text) {
+        private static String value(String option, Iterator<String> rest) {
+            if (!rest.hasNext()) {
+                throw new IllegalArgumentException(option + " needs a value");
+            }
+            return rest.next();
+        }
+
+        private static int count(String option, Iterator<String> rest) {
+            String text = value(option, rest);
             if (!text.matches("[1-9][0-9]{0,3}")) {
-                throw new IllegalArgumentException("--rounds takes a number from 1 to 9999, not '" + text + "'");
+                throw new IllegalArgumentException(option + " takes a number from 1 to 9999, not '" + text + "'");
             }
             return Integer.parseInt(text);
         }
@@ -86,74 +96,57 @@ final class Compare {
     private static void run(Plan plan) throws IOException, InterruptedException {
         Lineup lineup = new Lineup(path("jmpi.root"), path("jmpi.cache"), path("jmpi.twins"), Machine.twoCores());
         List<String> rows = new ArrayList<>();
-        for (Case race : plan.cases()) {
-            rows.add(row(race, race(race, lineup, plan.rounds())));
-            System.err.println(rows.getLast());
+        Map<Case, SortedMap<Integer, Standings>> sweeps = new LinkedHashMap<>();
+        for (Case course : plan.cases()) {
+            Race race = new Race(course, lineup.jmpi(course), lineup.rivals(course));
+            for (int heat = 0; heat < plan.heats(); heat++) {
+                race.heat(plan.rounds());
+            }
+            race.standings()
+                    .forEach((size, standings) -> System.err.println(Tables.row(
+                            course.name() + (course.isSweep() ? " " + Tables.bytes(size) : ""),
+                            course.target(),
+                            standings)));
+            if (course.isSweep()) {
+                sweeps.put(course, race.standings());
+            } else {
+                rows.add(Tables.row(
+                        "`" + course.name() + "`",
+                        course.target(),
+                        race.standings().get(course.smallest())));
+            }
         }
-        System.out.println("| Case | jmpi | Open MPI | MPICH | Ratio | Range | Better C setting |");
-        System.out.println("|---|--:|--:|--:|--:|---|---|");
-        rows.forEach(System.out::println);
+        if (!rows.isEmpty()) {
+            System.out.println(Tables.HEADER + "\n" + String.join("\n", rows) + "\n");
+        }
+        if (!sweeps.isEmpty()) {
+            System.out.println(Tables.sweeps(sweeps) + "\n");
+        }
+        if (plan.plots() != null) {
+            draw(sweeps, Files.createDirectories(plan.plots()));
+        }
+        describe(plan, lineup);
+    }
+
+    private static void draw(Map<Case, SortedMap<Integer, Standings>> sweeps, Path folder) throws IOException {
+        for (Case sweep : sweeps.keySet()) {
+            Files.writeString(folder.resolve(sweep.name() + ".svg"), Plot.of(sweep, sweeps.get(sweep)));
+        }
+    }
+
+    private static void describe(Plan plan, Lineup lineup) throws IOException {
         System.out.printf(
-                "%nMicroseconds for each message, median of %d rounds. The ratio is the median of jmpi's time over the"
-                        + " better C library's%nin the same round. 2 ranks on CPUs %d and %d of: %s.%n"
+                "Microseconds for each message, median of %d rounds in %d heats, on CPUs %s of: %s.%n"
                         + "%s %s, Open MPI %s, MPICH %s, libfabric %s.%n",
-                plan.rounds(),
-                lineup.cpus().get(0),
-                lineup.cpus().get(1),
+                plan.rounds() * plan.heats(),
+                plan.heats(),
+                lineup.cpus(),
                 Machine.describe(),
                 System.getProperty("java.vm.name"),
                 Runtime.version(),
                 Machine.version(lineup.cache().resolve("openmpi"), "openmpi"),
                 Machine.version(lineup.cache().resolve("mpich"), "mpich"),
                 Machine.version(lineup.cache().resolve("mpich"), "libfabric"));
-    }
-
-    /** jmpi measures at the end of its run, after warming up, so the leading rival goes straight after it. */
-    private static Standings race(Case race, Lineup lineup, int rounds) throws IOException, InterruptedException {
-        Standings standings = new Standings(lineup.rivals(race));
-        for (int round = 1; round <= rounds; round++) {
-            double ours = lineup.jmpi(race).run();
-            standings.addOurs(ours);
-            StringBuilder progress =
-                    new StringBuilder(race.name() + " " + round + "/" + rounds + ": jmpi " + figure(ours));
-            for (Contender rival : standings.ranking()) {
-                double time = rival.run();
-                standings.add(rival, time);
-                progress.append("; ").append(rival).append(' ').append(figure(time));
-            }
-            System.err.println(progress);
-            if (round == QUALIFYING_ROUNDS) {
-                standings.keepEachLibrarysBest();
-            }
-        }
-        return standings;
-    }
-
-    static String row(Case race, Standings standings) {
-        List<Double> ratios = standings.ratios();
-        return String.format(
-                Locale.ROOT,
-                "| %s | %s | %s | %s | %.2f | %.2f to %.2f | %s |",
-                race.name(),
-                figure(standings.ourMedian()),
-                cell(standings, Lineup.OPEN_MPI),
-                cell(standings, Lineup.MPICH),
-                Standings.median(ratios),
-                ratios.getFirst(),
-                ratios.getLast(),
-                standings.ranking().getFirst());
-    }
-
-    private static String cell(Standings standings, String library) {
-        return standings
-                .best(library)
-                .map(best -> figure(standings.median(best)))
-                .orElse("");
-    }
-
-    /** Three significant digits. */
-    private static String figure(double value) {
-        return BigDecimal.valueOf(value).round(new MathContext(3)).toPlainString();
     }
 
     private static Path path(String property) {

@@ -4,10 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
-import java.io.IOException;
+import io.jmpi.it.Jmpirun;
+import java.io.StringReader;
 import java.util.List;
 import java.util.Map;
+import javax.xml.parsers.DocumentBuilderFactory;
 import org.junit.jupiter.api.Test;
+import org.w3c.dom.Document;
+import org.xml.sax.InputSource;
 
 /** The comparison's arithmetic, on made-up times. */
 class CompareTest {
@@ -28,32 +32,53 @@ class CompareTest {
         standings.keepEachLibrarysBest();
 
         assertThat(standings.ranking()).containsExactly(STEADY, SLOW);
-        assertThat(Compare.row(Case.ALL.getFirst(), standings))
-                .isEqualTo("| sm-latency-8 | 4.0 | 4.0 | 40.0 | 0.50 | 0.25 to 2.00 | Open MPI (steady) |");
+        assertThat(Tables.row("sm-latency-8", 0.4, standings))
+                .isEqualTo("| sm-latency-8 | 4.0 | 4.0 | 40.0 | **0.50** | 0.25 to 2.00 | 0.4 | Open MPI (steady) |");
         assertThat(Standings.median(List.of(9.0, 1.0, 2.0, 4.0))).isEqualTo(3.0);
     }
 
     @Test
-    void latenciesAndRatesBothBecomeMicroseconds() throws IOException {
-        assertThat(Contender.microseconds("noise\nbenchmark,size,latency_us\nlatency,8,0.25\n"))
+    void latenciesAndRatesAllBecomeMicroseconds() {
+        assertThat(Resident.microseconds("benchmark,size,latency_us", "latency,8,0.25", 8))
                 .isEqualTo(0.25);
-        assertThat(Contender.microseconds("benchmark,mb_per_s,messages_per_s\nmessage-rate,32,4000000\n"))
+        assertThat(Resident.microseconds("benchmark,messages_per_s", "message-rate,4000000", 8))
                 .isEqualTo(0.25);
-        assertThatIOException()
-                .isThrownBy(() -> Contender.microseconds("noise"))
-                .withMessageContaining("noise");
+        assertThat(Resident.microseconds("benchmark,mb_per_s", "bandwidth,32", 8))
+                .isEqualTo(0.25);
+    }
+
+    @Test
+    void aResidentBenchmarkMeasuresTheSizesThatItIsGivenAndASweepIsDrawn() throws Exception {
+        Case sweep =
+                new Case("sweep", Case.Route.SM, 1.1, 2, 8, 64, "latency --rewrite --read --pending 9 --jit-warmup 0");
+        Contender ours = new Lineup(Jmpirun.ROOT, null, null, List.of(0, 0)).jmpi(sweep);
+        Contender unbound = new Contender(
+                Lineup.MPICH, "", ours.command().subList(3, ours.command().size()), Map.of("JMPI_NO_BUILD", "1"));
+        Race race = new Race(sweep, unbound, List.of(unbound));
+
+        race.heat(2);
+
+        assertThat(race.standings()).containsOnlyKeys(8, 16, 32, 64);
+        assertThat(race.standings().get(64).ratios()).hasSize(2).allMatch(ratio -> ratio > 0);
+        assertThat(Tables.sweeps(Map.of(sweep, race.standings())).lines()).hasSize(6);
+        Document plot = DocumentBuilderFactory.newInstance()
+                .newDocumentBuilder()
+                .parse(new InputSource(new StringReader(Plot.of(sweep, race.standings()))));
+        assertThat(plot.getElementsByTagName("polyline").getLength()).isEqualTo(2);
     }
 
     @Test
     void aFailedRunIsAnErrorWithItsOutput() {
         Contender broken =
                 new Contender("MPICH", "broken", List.of("sh", "-c", "echo $WHY; exit 3"), Map.of("WHY", "no shm"));
-        assertThatIOException().isThrownBy(broken::run).withMessageContainingAll("MPICH (broken) failed", "no shm");
+        assertThatIOException()
+                .isThrownBy(() -> Job.launches(broken).time(0))
+                .withMessageContainingAll("MPICH (broken) failed", "no shm");
     }
 
     @Test
     void casesAreSelectedByNameOrPrefix() {
-        Compare.Plan plan = Compare.Plan.parse(List.of("sm-latency-8", "--rounds", "5", "ofi-*"));
+        Compare.Plan plan = Compare.Plan.parse(List.of("sm-latency-8", "--rounds", "5", "ofi-tcp-*"));
         assertThat(plan.rounds()).isEqualTo(5);
         assertThat(plan.cases())
                 .extracting(Case::name)

@@ -23,24 +23,15 @@ record Lineup(Path root, Path cache, Path twins, List<Integer> cpus) {
      * collect garbage on the core where it spins.
      */
     Contender jmpi(Case race) {
-        List<String> command = new ArrayList<>(List.of("taskset", "-c", cpus.get(0) + "," + cpus.get(1)));
-        command.addAll(List.of(root.resolve("bin/jmpi").toString(), "bench"));
-        command.addAll(race.arguments(race.memory()));
-        command.add("--csv");
         return switch (race.route()) {
-            case SM -> new Contender("jmpi", "sm", command, Map.of("JMPI_TRANSPORT", "sm"));
-            case OFI_TCP ->
+            case SM -> bench(race, "sm", "JMPI_TRANSPORT=sm");
+            case SM_AFTER_MEDLEY -> bench(race, "after a medley", "JMPI_TRANSPORT=sm", "--medley");
+            case OFI_TCP -> onFabric(race, "tcp");
+            case OFI_SHM -> onFabric(race, "shm");
+            case TCP -> bench(race, "tcp", "JMPI_TRANSPORT=tcp");
+            case LAUNCH ->
                 new Contender(
-                        "jmpi",
-                        "ofi/tcp",
-                        command,
-                        Map.of(
-                                "JMPI_TRANSPORT", "ofi",
-                                "JMPI_PROVIDER", "tcp",
-                                "JMPI_LIBFABRIC",
-                                        cache.resolve("mpich/lib/libfabric.so.1")
-                                                .toString()));
-            case TCP -> new Contender("jmpi", "tcp", command, Map.of("JMPI_TRANSPORT", "tcp"));
+                        "jmpi", "default", confined("bin/jmpirun", "-n", "2", "io.jmpi.examples.Hello"), Map.of());
         };
     }
 
@@ -74,15 +65,56 @@ record Lineup(Path root, Path cache, Path twins, List<Integer> cpus) {
                                 "OMPI_MCA_pml=cm OMPI_MCA_mtl=ofi OMPI_MCA_btl=self FI_PROVIDER=tcp;ofi_rxm"
                                         + " OMPI_MCA_opal_common_ofi_provider_include=tcp;ofi_rxm"),
                         mpich(race, "tcp", "MPIR_CVAR_CH4_NETMOD=ofi MPIR_CVAR_NOLOCAL=1 FI_PROVIDER=tcp"));
+            case OFI_SHM ->
+                List.of(new Contender(
+                        "C",
+                        "a bare loop",
+                        List.of(
+                                twins.resolve("fabric").toString(),
+                                "shm",
+                                cpus.get(0).toString(),
+                                cpus.get(1).toString()),
+                        Map.of()));
+            case SM_AFTER_MEDLEY -> List.of(bench(race, "clean", "JMPI_TRANSPORT=sm"));
+            case LAUNCH ->
+                List.of(
+                        openMpi(race, "sm", "OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,sm"),
+                        mpich(race, "shm", "MPIR_CVAR_CH4_NETMOD=ucx UCX_TLS=self,sm"));
             // MPICH has no sockets of its own.
             case TCP ->
                 List.of(openMpi(race, "tcp", "OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo"));
         };
     }
 
+    private Contender onFabric(Case race, String provider) {
+        Contender contender = bench(race, "ofi/" + provider, "JMPI_TRANSPORT=ofi JMPI_PROVIDER=" + provider);
+        contender
+                .environment()
+                .put("JMPI_LIBFABRIC", cache.resolve("mpich/lib/libfabric.so.1").toString());
+        return contender;
+    }
+
+    private Contender bench(Case race, String setting, String variables, String... options) {
+        List<String> command = confined("bin/jmpi", "bench", "--csv", "-n", Integer.toString(race.ranks()));
+        command.addAll(race.arguments());
+        command.addAll(List.of(options));
+        return new Contender("jmpi", setting, command, environment(variables));
+    }
+
+    private List<String> confined(String script, String... arguments) {
+        List<String> command = new ArrayList<>(List.of(
+                "taskset",
+                "-c",
+                cpus.get(0) + "," + cpus.get(1),
+                root.resolve(script).toString()));
+        command.addAll(List.of(arguments));
+        return command;
+    }
+
     private Contender openMpi(Case race, String setting, String variables) {
-        List<String> command = mpiexec("openmpi", race, "--allow-run-as-root", "--bind-to", "none");
-        return new Contender(OPEN_MPI, setting, command, environment(variables));
+        List<String> command = mpiexec("openmpi", race, "--allow-run-as-root", "--oversubscribe", "--bind-to", "none");
+        String yields = " OMPI_MCA_mpi_yield_when_idle=" + (race.ranks() > cpus.size() ? 1 : 0);
+        return new Contender(OPEN_MPI, setting, command, environment(variables + yields));
     }
 
     private Contender mpich(Case race, String setting, String variables) {
@@ -90,15 +122,16 @@ record Lineup(Path root, Path cache, Path twins, List<Integer> cpus) {
         return new Contender(MPICH, setting, command, environment(variables));
     }
 
-    /** Binds each rank to its own processor, in a way that both launchers understand. */
+    /** Binds the ranks to the processors in turn, in a way that both launchers understand. */
     private List<String> mpiexec(String library, Case race, String... options) {
         List<String> command = new ArrayList<>();
         command.add(cache.resolve(library).resolve("bin/mpiexec").toString());
         command.addAll(List.of(options));
-        for (int cpu : cpus) {
+        for (int rank = 0; rank < race.ranks(); rank++) {
+            int cpu = cpus.get(rank % cpus.size());
             command.addAll(List.of("-n", "1", "taskset", "-c", Integer.toString(cpu)));
             command.add(twins.resolve(library).toString());
-            command.addAll(race.arguments(race.memoryInC()));
+            command.addAll(race.route() == Case.Route.LAUNCH ? List.of() : race.argumentsInC());
             command.add(":");
         }
         command.removeLast();
