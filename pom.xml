@@ -30,6 +30,8 @@
     <!-- True runs the cross product of transports, library versions and sizes. -->
     <jmpi.test.full>false</jmpi.test.full>
     <test.jvm.options/>
+    <!-- False in the modules that have public packages. -->
+    <javadoc.skip>true</javadoc.skip>
   </properties>
 
   <dependencyManagement>
@@ -162,6 +164,7 @@
             </environmentVariables>
             <systemPropertyVariables>
               <jmpi.test.full>${jmpi.test.full}</jmpi.test.full>
+              <jmpi.test.version>${project.version}</jmpi.test.version>
               <jmpi.test.root>${maven.multiModuleProjectDirectory}</jmpi.test.root>
               <junit.jupiter.execution.timeout.default>120s</junit.jupiter.execution.timeout.default>
               <junit.jupiter.execution.timeout.thread.mode.default>separate_thread</junit.jupiter.execution.timeout.thread.mode.default>
@@ -254,6 +257,44 @@
                     </path>
                   </annotationProcessorPaths>
                 </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- Adds the jars of sources and Javadoc, and has the launcher make the distribution archive. -->
+    <profile>
+      <id>dist</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.3.1</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <skip>${javadoc.skip}</skip>
+              <doclint>all,-missing</doclint>
+              <quiet>true</quiet>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <excludePackageNames>io.jmpi.runtime,io.jmpi.runtime.*,io.jmpi.compat,io.jmpi.compat.*</excludePackageNames>
+              <additionalOptions>--add-modules=jdk.incubator.vector</additionalOptions>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
               </execution>
             </executions>
           </plugin>

@@ -13,6 +13,7 @@
 
   <properties>
     <checkstyle.suppressions.location>${project.basedir}/checkstyle-suppressions.xml</checkstyle.suppressions.location>
+    <javadoc.skip>false</javadoc.skip>
   </properties>
 
   <dependencies>

@@ -15,7 +15,7 @@
     <doubles>${project.build.directory}/doubles</doubles>
     <!-- Each execution takes its own packages from this, so -Dtest finds a class in whichever JVM it needs. -->
     <test>*Test</test>
-    <waiting>cluster|launch|scheduler|tcp</waiting>
+    <waiting>cluster|install|launch|scheduler|tcp</waiting>
   </properties>
 
   <dependencies>
@@ -27,6 +27,12 @@
       <groupId>org.testcontainers</groupId>
       <artifactId>testcontainers</artifactId>
       <version>2.0.5</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+      <version>2.20.1</version>
       <scope>test</scope>
     </dependency>
     <!-- Testcontainers brings SLF4J, which would complain in every rank that it has nowhere to log. -->

@@ -13,6 +13,7 @@
 
   <properties>
     <netty.version>4.2.21.Final</netty.version>
+    <javadoc.skip>false</javadoc.skip>
   </properties>
 
   <dependencies>

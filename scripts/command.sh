@@ -1,8 +1,14 @@
 # shellcheck shell=sh
-# What bin/jmpirun and bin/jmpi share. They set $jmpi_root to the checkout before they source this file.
+# What bin/jmpirun and bin/jmpi share. They set $jmpi_root, a checkout or an installation, and source this file.
 # Ranks inherit the environment, and assigning to an inherited name would change it: hence the prefix on our names.
 
 . "$jmpi_root/scripts/jdk.sh"
+. "$jmpi_root/scripts/archives.sh"
+
+# The launcher lives briefly or idly, so it needs neither the optimising compiler, nor G1, nor a file of counters.
+jmpi_options='-XX:+NeverActAsServerClassMachine -XX:TieredStopAtLevel=1 -XX:-UsePerfData
+    --enable-native-access=ALL-UNNAMED
+    -Dio.jmpi.runtime.netty.jfr.enabled=false -Dio.jmpi.runtime.netty.allocator.type=unpooled'
 
 # Maven writes this jar last, and anew in every build, so its age is that of the build.
 jmpi_jar=$jmpi_root/launcher/target/lib/jmpi-launcher.jar
@@ -48,13 +54,20 @@ build_once() {
 # Replaces this shell with the main class $1, so that signals reach it.
 run_command() {
     find_jdk || exit 2
-    [ -n "${JMPI_NO_BUILD:-}" ] || is_built || build_once || exit 2
+    if [ -f "$jmpi_root/pom.xml" ]; then
+        [ -n "${JMPI_NO_BUILD:-}" ] || is_built || build_once || exit 2
+        find_archives "$jmpi_root/launcher/target/archives"
+    else
+        jmpi_jar=$jmpi_root/lib/jmpi-launcher.jar
+        find_archives "${XDG_CACHE_HOME:-${HOME:-/dev/null}/.cache}/jmpi/archives"
+    fi
     # In a locale that is ASCII or not installed, a JVM garbles arguments that are not ASCII.
     case "$* $PWD" in *[!\ -~]*)
         case $(locale charmap 2>&1) in *ANSI_X3* | *:*) export LC_ALL=C.UTF-8 ;; esac ;;
     esac
-    # The launcher lives briefly or idly, so it needs neither the optimising compiler nor a file of counters.
-    exec "$JAVA_HOME/bin/java" -XX:TieredStopAtLevel=1 -XX:-UsePerfData --enable-native-access=ALL-UNNAMED \
-        -Dio.jmpi.runtime.netty.jfr.enabled=false -Dio.jmpi.runtime.netty.allocator.type=unpooled \
-        -cp "$jmpi_jar" "$@"
+    set -- -cp "$jmpi_jar" "$@"
+    [ -z "$jmpi_archives" ] || set -- -XX:SharedArchiveFile="$jmpi_archives/launcher.jsa" '-Xlog:cds*=off,aot*=off' \
+        -Dio.jmpi.archive="$jmpi_archives/rank.jsa" "$@"
+    # shellcheck disable=SC2086
+    exec "$JAVA_HOME/bin/java" $jmpi_options "$@"
 }

@@ -8,6 +8,7 @@ module io.jmpi.launcher {
     requires io.jmpi.examples;
     requires io.jmpi.ofi;
     requires jdk.compiler;
+    requires jdk.unsupported;
 
     opens io.jmpi.launcher to
             info.picocli;

@@ -5,6 +5,7 @@ import org.jspecify.annotations.NullMarked;
 module io.jmpi {
     requires static transitive org.jspecify;
     requires static jdk.incubator.vector;
+    requires static jdk.jfr;
     requires io.jmpi.mtl;
     // The jar holds its own copy of Netty, which needs this.
     requires java.logging;
@@ -16,6 +17,9 @@ module io.jmpi {
     exports io.jmpi;
     exports io.jmpi.train;
     exports io.jmpi.runtime to
+            io.jmpi.compat,
+            io.jmpi.launcher;
+    exports io.jmpi.runtime.trace to
             io.jmpi.launcher;
     exports io.jmpi.runtime.settings to
             io.jmpi.launcher;

@@ -1,5 +1,6 @@
 package io.jmpi;
 
+import io.jmpi.mtl.Operation;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -82,6 +83,7 @@ final class HostCheck {
                     MpiBuffer in = allocator.apply(size)) {
                 out.copyFrom(MpiBuffer.of(pattern(size, world.rank())));
                 Request receive = world.irecv(in, peer, 0);
+                Operation transfer = Objects.requireNonNull(receive.operation());
                 world.send(out, peer, 0);
                 receive.await();
                 right &= takeAndCompare(in, peer);
@@ -93,7 +95,7 @@ final class HostCheck {
                     window.get(out, peer, 0);
                     window.fence();
                     routes = "messages "
-                            + Objects.requireNonNull(receive.operation).path().description() + "; windows "
+                            + transfer.path().description() + "; windows "
                             + (window.core.reachesDirectly(peer) ? "one-sided" : "by messages");
                 }
                 right &= takeAndCompare(in, peer);

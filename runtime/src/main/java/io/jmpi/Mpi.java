@@ -147,6 +147,18 @@ public final class Mpi implements AutoCloseable {
         return rank.transportTo(worldRank);
     }
 
+    /**
+     * Asks every rank what it waits for, and returns an explanation for people to read: where each rank stands, which
+     * are missing from a collective, and any wait cycle. Any thread may call it, and the job goes on. It takes up to
+     * two seconds if a rank does not answer.
+     *
+     * @throws MpiException if the job's coordinator does not answer, or the thread is interrupted
+     */
+    public String hangReport() {
+        rank.checkRunning();
+        return rank.inquiries().awaitReport();
+    }
+
     /** As {@link #abort(int, String)}, without a reason. */
     public void abort(int exitCode) {
         abort(exitCode, "");

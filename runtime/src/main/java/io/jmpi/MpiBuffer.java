@@ -89,11 +89,11 @@ public final class MpiBuffer implements AutoCloseable {
     }
 
     public static MpiBuffer of(byte[] array) {
-        return wrap(MemorySegment.ofArray(array), Datatype.BYTE, false);
+        return wrap(MemorySegment.ofArray(array), Datatype.BYTE);
     }
 
     public static MpiBuffer of(short[] array) {
-        return wrap(MemorySegment.ofArray(array), Datatype.SHORT, false);
+        return wrap(MemorySegment.ofArray(array), Datatype.SHORT);
     }
 
     /** Views shorts as another 16-bit type, such as {@link Datatype#BFLOAT16}. */
@@ -102,23 +102,23 @@ public final class MpiBuffer implements AutoCloseable {
     }
 
     public static MpiBuffer of(char[] array) {
-        return wrap(MemorySegment.ofArray(array), Datatype.CHAR, false);
+        return wrap(MemorySegment.ofArray(array), Datatype.CHAR);
     }
 
     public static MpiBuffer of(int[] array) {
-        return wrap(MemorySegment.ofArray(array), Datatype.INT, false);
+        return wrap(MemorySegment.ofArray(array), Datatype.INT);
     }
 
     public static MpiBuffer of(long[] array) {
-        return wrap(MemorySegment.ofArray(array), Datatype.LONG, false);
+        return wrap(MemorySegment.ofArray(array), Datatype.LONG);
     }
 
     public static MpiBuffer of(float[] array) {
-        return wrap(MemorySegment.ofArray(array), Datatype.FLOAT, false);
+        return wrap(MemorySegment.ofArray(array), Datatype.FLOAT);
     }
 
     public static MpiBuffer of(double[] array) {
-        return wrap(MemorySegment.ofArray(array), Datatype.DOUBLE, false);
+        return wrap(MemorySegment.ofArray(array), Datatype.DOUBLE);
     }
 
     /** The result has no {@link #segment}, since FFM does not view a {@code boolean[]} as one. */
@@ -156,7 +156,7 @@ public final class MpiBuffer implements AutoCloseable {
      */
     public static MpiBuffer of(MemorySegment segment, Datatype datatype) {
         TypeChecks.checkSegment(segment, datatype);
-        return wrap(segment, datatype, false);
+        return wrap(segment, datatype);
     }
 
     /**
@@ -166,7 +166,7 @@ public final class MpiBuffer implements AutoCloseable {
      */
     public static MpiBuffer of(MemorySegment segment, Datatype datatype, Device device) {
         TypeChecks.checkSegment(segment, datatype);
-        return wrap(segment, device.declare(segment), datatype, false);
+        return wrap(segment, device.declare(segment), datatype);
     }
 
     static MpiBuffer allocate(Allocations allocations, Datatype datatype, long count) {
@@ -517,16 +517,26 @@ public final class MpiBuffer implements AutoCloseable {
     }
 
     private static MpiBuffer wrap(Buffer buffer, Datatype datatype, ByteOrder order) {
-        return wrap(MemorySegment.ofBuffer(buffer), datatype, !order.equals(ByteOrder.nativeOrder()));
+        MemorySegment segment = MemorySegment.ofBuffer(buffer);
+        boolean mayBeFile = buffer instanceof ByteBuffer ? segment.isMapped() : buffer.isDirect();
+        return new MpiBuffer(
+                Memory.of(segment, Device.locate(segment), mayBeFile),
+                0,
+                buffer.remaining(),
+                datatype,
+                null,
+                !order.equals(ByteOrder.nativeOrder()),
+                null,
+                null);
     }
 
-    private static MpiBuffer wrap(MemorySegment segment, Datatype datatype, boolean foreignOrder) {
-        return wrap(segment, Device.locate(segment), datatype, foreignOrder);
+    private static MpiBuffer wrap(MemorySegment segment, Datatype datatype) {
+        return wrap(segment, Device.locate(segment), datatype);
     }
 
-    private static MpiBuffer wrap(MemorySegment segment, Location location, Datatype datatype, boolean foreignOrder) {
+    private static MpiBuffer wrap(MemorySegment segment, Location location, Datatype datatype) {
         if (datatype.derived) {
-            return wrap(segment, location, Datatype.BYTE, foreignOrder).as(datatype);
+            return wrap(segment, location, Datatype.BYTE).as(datatype);
         }
         return new MpiBuffer(
                 Memory.of(segment, location),
@@ -534,7 +544,7 @@ public final class MpiBuffer implements AutoCloseable {
                 TypeChecks.countIn(segment.byteSize(), datatype),
                 datatype,
                 null,
-                foreignOrder,
+                false,
                 null,
                 null);
     }

@@ -35,7 +35,7 @@ public final class PersistentRequest extends Request {
         if (!isDone()) {
             throw new IllegalStateException(describe() + " is still pending; await it before starting it again");
         }
-        operation = starter.get();
+        restart(starter.get());
         started = true;
         active = true;
         return this;

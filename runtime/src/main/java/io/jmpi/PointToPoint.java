@@ -1,7 +1,6 @@
 package io.jmpi;
 
 import io.jmpi.mtl.Absence;
-import io.jmpi.mtl.Awaitable;
 import io.jmpi.mtl.Composite;
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.Envelope;
@@ -16,6 +15,8 @@ import io.jmpi.runtime.rank.Rank;
 import io.jmpi.runtime.rank.Revocation;
 import io.jmpi.runtime.rank.Scope;
 import io.jmpi.runtime.rank.Waiter;
+import io.jmpi.runtime.trace.Activity;
+import io.jmpi.runtime.trace.Recorder;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +28,7 @@ final class PointToPoint {
     final Waiter waiter;
     final Rank rank;
     final Members members;
+    final @Nullable Recorder recorder;
     private final Scope scope;
     private final Revocation revocation;
 
@@ -40,7 +42,8 @@ final class PointToPoint {
 
     PointToPoint(Rank rank, Scope scope, Revocation revocation) {
         this.engine = rank.engine();
-        this.waiter = new Waiter(rank);
+        this.waiter = new Waiter(rank, scope);
+        this.recorder = rank.recorder();
         this.rank = rank;
         this.scope = scope;
         this.revocation = revocation;
@@ -123,6 +126,13 @@ final class PointToPoint {
     /** Returns null if the send has succeeded already. */
     @Nullable
     Send startSend(MpiBuffer buffer, int dest, int tag, SendMode mode) {
+        return recorder == null
+                ? beginSend(buffer, dest, tag, mode)
+                : recorder.<@Nullable Send>record(
+                        activity("isend", buffer, "to", dest, tag), () -> beginSend(buffer, dest, tag, mode));
+    }
+
+    private @Nullable Send beginSend(MpiBuffer buffer, int dest, int tag, SendMode mode) {
         checkSend(buffer, dest, tag);
         if (dest == Communicator.PROC_NULL) {
             return null;
@@ -146,7 +156,10 @@ final class PointToPoint {
     Receive startReceive(MpiBuffer buffer, int source, int tag) {
         checkReceive(buffer, source, tag);
         checkNonblocking(buffer.isConfined());
-        return post(buffer, source, tag, false);
+        return recorder == null
+                ? post(buffer, source, tag, false)
+                : recorder.<@Nullable Receive>record(
+                        activity("irecv", buffer, "from", source, tag), () -> post(buffer, source, tag, false));
     }
 
     @Nullable
@@ -161,22 +174,41 @@ final class PointToPoint {
 
     void send(MpiBuffer buffer, int dest, int tag, SendMode mode, long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
-        finishSend(startSend(buffer, dest, tag, mode), timeoutNanos, start);
+        if (recorder == null) {
+            finishSend(beginSend(buffer, dest, tag, mode), timeoutNanos, start);
+        } else {
+            recorder.run(
+                    activity("send", buffer, "to", dest, tag),
+                    () -> finishSend(beginSend(buffer, dest, tag, mode), timeoutNanos, start));
+        }
     }
 
     Status receive(MpiBuffer buffer, int source, int tag, long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
         checkReceive(buffer, source, tag);
-        return receive(buffer, source, tag, timeoutNanos, start);
+        return recorder == null
+                ? receive(buffer, source, tag, timeoutNanos, start)
+                : recorder.record(
+                        activity("recv", buffer, "from", source, tag),
+                        () -> receive(buffer, source, tag, timeoutNanos, start));
     }
 
     Status sendReceive(MpiBuffer out, int dest, int outTag, MpiBuffer in, int source, int inTag, long timeoutNanos) {
+        return recorder == null
+                ? exchange(out, dest, outTag, in, source, inTag, timeoutNanos)
+                : recorder.record(
+                        activity("sendRecv", out, "to", dest, outTag),
+                        () -> exchange(out, dest, outTag, in, source, inTag, timeoutNanos));
+    }
+
+    private Status exchange(
+            MpiBuffer out, int dest, int outTag, MpiBuffer in, int source, int inTag, long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
         checkReceive(in, source, inTag);
         if (dest != Communicator.PROC_NULL && source != Communicator.PROC_NULL && Aliasing.overlap(out, in)) {
             throw new IllegalArgumentException("the two buffers of sendRecv overlap; receive into another buffer");
         }
-        Send send = startSend(out, dest, outTag, SendMode.BLOCKING);
+        Send send = beginSend(out, dest, outTag, SendMode.BLOCKING);
         Status status;
         try {
             status = receive(in, source, inTag, timeoutNanos, start);
@@ -233,6 +265,14 @@ final class PointToPoint {
 
     /** Waits for a message that matches. */
     Envelope probe(int source, int tag, boolean claim, long timeoutNanos) {
+        return recorder == null
+                ? search(source, tag, claim, timeoutNanos)
+                : recorder.record(
+                        activity("probe", describe("probe for", source, tag)),
+                        () -> search(source, tag, claim, timeoutNanos));
+    }
+
+    private Envelope search(int source, int tag, boolean claim, long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
         Probe probe = new Probe(members.peer(source), tag, claim);
         if (!waiter.awaitBriefly(probe, timeoutNanos, start)) {
@@ -254,6 +294,14 @@ final class PointToPoint {
             throw waiter.explain(absence, describe("probe for", peer, tag));
         }
         return found;
+    }
+
+    Activity activity(String name, String detail) {
+        return new Activity(name, detail, scope.name());
+    }
+
+    private Activity activity(String name, MpiBuffer buffer, String direction, int peer, int tag) {
+        return activity(name, describe(Invocations.amountOf(buffer) + " " + direction, peer, tag));
     }
 
     static String describe(Operation operation) {
@@ -378,7 +426,7 @@ final class PointToPoint {
                 "tag " + tag + " is negative; give 0 to " + Integer.MAX_VALUE + alternative);
     }
 
-    private final class Probe implements Awaitable {
+    private final class Probe implements Waiter.Search {
         private final int source;
         private final int tag;
         private final boolean claim;
@@ -388,6 +436,16 @@ final class PointToPoint {
             this.source = source;
             this.tag = tag;
             this.claim = claim;
+        }
+
+        @Override
+        public int source() {
+            return source;
+        }
+
+        @Override
+        public int tag() {
+            return tag;
         }
 
         @Override

@@ -39,6 +39,15 @@ public final class Rendezvous implements AutoCloseable {
         return coordinator.size();
     }
 
+    /**
+     * As {@link Mpi#hangReport}, for the newest job of this rendezvous.
+     *
+     * @throws IllegalStateException if it is closed
+     */
+    public String hangReport() {
+        return coordinator.hangReport();
+    }
+
     /** Releases the port and the thread. Ranks that are still in the job get an {@link MpiException}. */
     @Override
     public void close() {

@@ -7,9 +7,11 @@ import io.jmpi.mtl.Operation;
 import io.jmpi.mtl.Outcome;
 import io.jmpi.mtl.Receive;
 import io.jmpi.runtime.rank.Waiter;
+import io.jmpi.runtime.trace.Recorder;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -36,9 +38,13 @@ public sealed class Request permits PersistentRequest {
     final boolean sending;
     final int tag;
 
-    /** Null if there was nothing to wait for. */
-    @Nullable
-    Operation operation;
+    /** Null if there was nothing to wait for, or if the receive has been {@linkplain #collect collected}. */
+    private @Nullable Operation operation;
+
+    private @Nullable Status received;
+
+    /** Set once the operation has been looked at without the engine's lock, after which it cannot be reused. */
+    private volatile boolean kept;
 
     boolean active = true;
 
@@ -88,7 +94,7 @@ public sealed class Request permits PersistentRequest {
      * @return true if the request is now cancelled. Otherwise await it, and see {@link Status#isCancelled}
      */
     public final boolean cancel() {
-        Operation current = operation;
+        Operation current = operation();
         if (current == null) {
             return false;
         }
@@ -104,13 +110,15 @@ public sealed class Request permits PersistentRequest {
      * @throws IllegalStateException if a buffer of a pending request is in a confined arena
      */
     public final CompletableFuture<Status> toFuture() {
-        Operation current = operation;
+        Operation current = operation();
         if (current != null && current.isConfined()) {
             throw new IllegalStateException("a future cannot finish " + describe()
                     + ", whose buffer is in a confined arena; use Arena.ofShared or Mpi.allocate, or await it");
         }
         // A persistent request may be started again before the thread has looked at it.
         Request snapshot = new Request(calls, hasBegun() ? buffer : null, sending, tag, current);
+        snapshot.received = received;
+        snapshot.kept = true;
         return CompletableFuture.supplyAsync(snapshot::await, Thread.ofVirtual().name("jmpi-future")::start);
     }
 
@@ -199,19 +207,59 @@ public sealed class Request permits PersistentRequest {
         return "Request[" + describe() + (isDone() ? ", done]" : ", pending]");
     }
 
-    final boolean isDone() {
+    final @Nullable Operation operation() {
+        if (!sending && !kept) {
+            calls.engine.lock();
+            kept = true;
+            calls.engine.unlock();
+        }
+        return operation;
+    }
+
+    final void restart(@Nullable Operation next) {
+        kept = true;
+        operation = next;
+    }
+
+    /** Whether the calling thread has only to wait for it. Needs the engine's lock. */
+    final boolean isUnderWay() {
         Operation current = operation;
+        return current != null && !current.isDone() && current.canTouchMemory();
+    }
+
+    /**
+     * The result of a message that has simply succeeded, and otherwise null. A receive goes back to the engine here,
+     * since allocating one for each message would double the time of a stream. Needs the engine's lock.
+     */
+    final @Nullable Status collect() {
+        Operation current = operation;
+        if (buffer == null || !hasBegun() || (current != null && current.outcome() != Outcome.DONE)) {
+            return null;
+        }
+        if (sending) {
+            return calls.statusOf(current, buffer, tag);
+        }
+        if (!kept && current instanceof Receive receive && receive.note() == buffer.datatype().id) {
+            received = calls.statusOf(receive, buffer);
+            operation = null;
+            calls.engine.reuse(receive);
+        }
+        return received;
+    }
+
+    final boolean isDone() {
+        Operation current = operation();
         return current == null || current.isDone();
     }
 
     final Awaitable awaitable() {
-        Operation current = operation;
+        Operation current = operation();
         return current == null ? () -> true : current;
     }
 
     /** Whether the request ended because a rank, its communicator or the job is gone. */
     final boolean isLost() {
-        Operation current = operation;
+        Operation current = operation();
         return current != null
                 && (current.outcome() == Outcome.PEER_FAILED
                         || current.outcome() == Outcome.REVOKED
@@ -219,12 +267,12 @@ public sealed class Request permits PersistentRequest {
     }
 
     final @Nullable Absence absence() {
-        Operation current = operation;
+        Operation current = operation();
         return current == null || current.isDone() ? null : calls.absenceOf(current.peer());
     }
 
     final String describe() {
-        Operation current = operation;
+        Operation current = operation();
         return current == null
                 ? (buffer == null ? "collective" : sending ? "send" : "recv")
                 : PointToPoint.describe(current);
@@ -241,7 +289,7 @@ public sealed class Request permits PersistentRequest {
     }
 
     final Status result() {
-        Operation current = operation;
+        Operation current = operation();
         RuntimeException failure = current instanceof Composite collective ? collective.failure() : null;
         if (failure != null) {
             // It was made wherever the collective happened to be advanced.
@@ -254,11 +302,13 @@ public sealed class Request permits PersistentRequest {
         if (sending) {
             return calls.statusOf(current, buffer, tag);
         }
-        return current == null ? Status.FROM_NOBODY : calls.statusOf((Receive) current, buffer);
+        return current == null
+                ? Objects.requireNonNullElse(received, Status.FROM_NOBODY)
+                : calls.statusOf((Receive) current, buffer);
     }
 
     final void checkThread() {
-        Operation current = operation;
+        Operation current = operation();
         if (current != null && !current.canTouchMemory()) {
             throw new WrongThreadException("the buffer of " + describe() + " is confined to another thread;"
                     + " await it on that thread, or use Arena.ofShared or Mpi.allocate");
@@ -267,7 +317,7 @@ public sealed class Request permits PersistentRequest {
 
     /** Returns false if the request is still pending after a short wait. */
     final boolean awaitBriefly(long timeoutNanos, long start) {
-        Operation current = operation;
+        Operation current = operation();
         if (current == null || current.isDone()) {
             return true;
         }
@@ -276,10 +326,33 @@ public sealed class Request permits PersistentRequest {
     }
 
     private Status await(long timeoutNanos) {
+        Recorder recorder = calls.recorder;
+        return recorder == null
+                ? finish(timeoutNanos)
+                : recorder.record(calls.activity("await", describe()), () -> finish(timeoutNanos));
+    }
+
+    private Status finish(long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
+        if (!sending
+                && !kept
+                && buffer != null
+                && calls.waiter.awaitBriefly(this::tryCollect, timeoutNanos, start)
+                && received != null) {
+            active = false;
+            return received;
+        }
         if (!awaitBriefly(timeoutNanos, start)) {
             calls.waiter.awaitRest(awaitable(), timeoutNanos, start, this::describe, this::absence);
         }
         return report();
+    }
+
+    private boolean tryCollect() {
+        if (isUnderWay()) {
+            return false;
+        }
+        var _ = collect();
+        return true;
     }
 }

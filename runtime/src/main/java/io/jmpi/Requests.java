@@ -3,6 +3,8 @@ package io.jmpi;
 import io.jmpi.mtl.Absence;
 import io.jmpi.mtl.Awaitable;
 import io.jmpi.runtime.rank.Waiter;
+import io.jmpi.runtime.trace.Activity;
+import io.jmpi.runtime.trace.Recorder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -14,7 +16,18 @@ final class Requests {
     private Requests() {}
 
     static List<Status> awaitAll(List<? extends Request> requests, long timeoutNanos) {
+        Recorder recorder = recorderOf(requests);
+        return recorder == null
+                ? finishAll(requests, timeoutNanos)
+                : recorder.record(activity("awaitAll", requests), () -> finishAll(requests, timeoutNanos));
+    }
+
+    private static List<Status> finishAll(List<? extends Request> requests, long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
+        List<Status> results = Harvest.tryAwait(requests, timeoutNanos, start);
+        if (results != null) {
+            return results;
+        }
         for (Request request : requests) {
             if (!request.awaitBriefly(timeoutNanos, start)) {
                 request.calls.waiter.awaitRest(request.awaitable(), timeoutNanos, start, request::describe, () -> {
@@ -60,7 +73,24 @@ final class Requests {
         return reportDone(requests);
     }
 
+    private static @Nullable Recorder recorderOf(List<? extends Request> requests) {
+        return requests.isEmpty() ? null : requests.getFirst().calls.recorder;
+    }
+
+    private static Activity activity(String name, List<? extends Request> requests) {
+        return requests.getFirst().calls.activity(name, requests.size() + " requests");
+    }
+
     private static void awaitOne(List<? extends Request> requests, long timeoutNanos) {
+        Recorder recorder = recorderOf(requests);
+        if (recorder == null) {
+            finishOne(requests, timeoutNanos);
+        } else {
+            recorder.run(activity("awaitAny", requests), () -> finishOne(requests, timeoutNanos));
+        }
+    }
+
+    private static void finishOne(List<? extends Request> requests, long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
         List<Request> pending = new ArrayList<>();
         for (Request request : requests) {

@@ -3,6 +3,7 @@ package io.jmpi;
 import io.jmpi.accelerator.AcceleratorException;
 import io.jmpi.btl.rma.AtomicType;
 import io.jmpi.mtl.OneSided;
+import io.jmpi.runtime.trace.Recorder;
 import io.jmpi.runtime.type.Layout;
 import io.jmpi.runtime.type.Primitive;
 import io.jmpi.runtime.type.TypeMap;
@@ -159,10 +160,22 @@ final class WindowAccess {
                             ? "; use an address from its attach"
                             : ", which holds " + length / width + " " + theirs));
         }
-        if (runs == null || order.length() == 0) {
-            origin.access(call, target, offset * width, order, request);
+        Recorder recorder = communicator.calls.recorder;
+        if (recorder == null) {
+            access(call, target, offset * width, runs, order, request);
         } else {
-            startRuns(call, target, offset * width, runs.layout(), order, request);
+            recorder.run(
+                    communicator.calls.activity(call, Invocations.amountOf(local) + " at rank " + target),
+                    () -> access(call, target, offset * width, runs, order, request));
+        }
+    }
+
+    private void access(
+            String call, int target, long address, @Nullable TypeMap runs, Order order, @Nullable OneSided request) {
+        if (runs == null || order.length() == 0) {
+            origin.access(call, target, address, order, request);
+        } else {
+            startRuns(call, target, address, runs.layout(), order, request);
         }
     }
 

@@ -3,15 +3,23 @@ package io.jmpi.btl;
 import java.io.DataInputStream;
 import java.io.FileInputStream;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 
 /** Random numbers that tell ranks apart, whatever their hosts and process ids. */
 public final class Nonce {
     private Nonce() {}
 
-    /** A number other than zero, straight from the kernel: {@code SecureRandom} is slow to start. */
+    /** A number other than zero. */
     public static long next() {
+        return ByteBuffer.wrap(bytes(Long.BYTES)).getLong() | Long.MIN_VALUE;
+    }
+
+    /** Straight from the kernel, since {@code SecureRandom} is slow to start. */
+    public static byte[] bytes(int count) {
         try (DataInputStream random = new DataInputStream(new FileInputStream("/dev/urandom"))) {
-            return random.readLong() | Long.MIN_VALUE;
+            byte[] bytes = new byte[count];
+            random.readFully(bytes);
+            return bytes;
         } catch (IOException e) {
             throw new TransportException("cannot read /dev/urandom; jmpi needs Linux with /dev mounted", e);
         }

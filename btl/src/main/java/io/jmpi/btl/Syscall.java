@@ -23,6 +23,7 @@ public enum Syscall {
     FALLOCATE(285, 47),
     FTRUNCATE(77, 46),
     FUTEX(202, 98),
+    GETCPU(309, 168),
     GETEUID(107, 175),
     GETPID(39, 172),
     GETSOCKNAME(51, 204),
@@ -37,6 +38,8 @@ public enum Syscall {
     PROCESS_VM_READV(310, 270),
     PROCESS_VM_WRITEV(311, 271),
     RECVFROM(45, 207),
+    SCHED_GETAFFINITY(204, 123),
+    SCHED_SETAFFINITY(203, 122),
     SENDTO(44, 206),
     SETSOCKOPT(54, 208),
     SOCKET(41, 198),
@@ -119,7 +122,7 @@ public enum Syscall {
     }
 
     /** A downcall throws nothing checked, whatever its handle declares. */
-    private static RuntimeException unchecked(Throwable thrown) {
+    static RuntimeException unchecked(Throwable thrown) {
         if (thrown instanceof Error error) {
             throw error;
         }

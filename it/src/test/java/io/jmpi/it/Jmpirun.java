@@ -192,6 +192,17 @@ public final class Jmpirun {
             }
         }
 
+        /** Waits until stderr has {@code text} after its first {@code skipped} characters, and returns all of it. */
+        public String awaitError(int skipped, String text) {
+            while (stderr.toString(UTF_8).indexOf(text, skipped) < 0) {
+                if (isOver()) {
+                    throw new AssertionError("expected '" + text + "' but got " + await());
+                }
+                pause();
+            }
+            return stderr.toString(UTF_8);
+        }
+
         /** Sends a signal such as {@code TERM}. */
         public void signal(String name) {
             command("sh", "-c", "kill -s " + name + " " + process.pid()).run().assertSuccess();

@@ -1,5 +1,6 @@
 package io.jmpi.launcher;
 
+import io.jmpi.launcher.program.JvmOptions;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

@@ -1,6 +1,7 @@
 package io.jmpi.launcher;
 
 import io.jmpi.examples.bench.Bench;
+import io.jmpi.launcher.program.Program;
 import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;

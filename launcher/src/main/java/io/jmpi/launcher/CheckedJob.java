@@ -1,9 +1,16 @@
 package io.jmpi.launcher;
 
-import io.jmpi.launcher.Assignment.Seat;
-import io.jmpi.launcher.Assignment.Share;
 import io.jmpi.launcher.JobPlan.Spot;
 import io.jmpi.launcher.hosts.Host;
+import io.jmpi.launcher.output.Output;
+import io.jmpi.launcher.program.Program;
+import io.jmpi.launcher.program.ProgramCheck;
+import io.jmpi.launcher.program.SourceCompiler;
+import io.jmpi.launcher.program.Task;
+import io.jmpi.launcher.remote.RemoteShell;
+import io.jmpi.launcher.site.Assignment;
+import io.jmpi.launcher.site.Assignment.Seat;
+import io.jmpi.launcher.site.Assignment.Share;
 import io.jmpi.runtime.bootstrap.Coordinator;
 import io.jmpi.runtime.settings.Settings;
 import java.time.Duration;

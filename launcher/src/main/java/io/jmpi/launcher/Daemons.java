@@ -1,15 +1,16 @@
 package io.jmpi.launcher;
 
 /** Starts the threads that last as long as a launcher or an agent does. */
-final class Daemons {
+public final class Daemons {
     private Daemons() {}
 
+    /** Ends its thread if it is interrupted. */
     @FunctionalInterface
-    interface Work {
+    public interface Work {
         void run() throws InterruptedException;
     }
 
-    static Thread start(String name, Work work) {
+    public static Thread start(String name, Work work) {
         return Thread.ofPlatform().name(name).daemon().start(() -> {
             try {
                 work.run();

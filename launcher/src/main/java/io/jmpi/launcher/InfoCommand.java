@@ -1,5 +1,6 @@
 package io.jmpi.launcher;
 
+import io.jmpi.launcher.program.Program;
 import io.jmpi.runtime.HostReport;
 import io.jmpi.runtime.settings.Settings;
 import java.util.List;

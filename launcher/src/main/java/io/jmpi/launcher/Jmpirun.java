@@ -1,5 +1,6 @@
 package io.jmpi.launcher;
 
+import io.jmpi.launcher.program.Program;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -27,10 +28,12 @@ import picocli.CommandLine.Option;
         footer = {
             "%nWithout -n there is one rank per slot, or else per core. Options may have one dash or two.",
             "JVM options (-D, -X, -XX:, -ea, --enable-preview, --add-opens and so on) go to every rank.",
+            "To see what the ranks of a running job wait for, send jmpirun SIGUSR1.",
             "%nExamples:",
             "  jmpirun -n 4 Hello.java",
             "  jmpirun -n 4 -cp app.jar com.acme.Main input.txt",
             "  jmpirun -n 8 -Xmx2g -x OMP_NUM_THREADS=1 -jar app.jar",
+            "  jmpirun -n 4 --timeout 60 --stats --trace job.json -jar app.jar",
             "  jmpirun --hostfile hosts -N 8 -jar app.jar",
             "  jmpirun -n 2 --transport ofi --provider tcp java -ea -cp app.jar com.acme.Main"
         })
@@ -53,11 +56,15 @@ public final class Jmpirun {
     public static void main(String[] args) {
         int exitCode;
         try {
-            exitCode = new Jmpirun().run(List.of(args));
+            exitCode = launch(args);
         } catch (RuntimeException e) {
             exitCode = Commands.report("jmpirun", e);
         }
         System.exit(exitCode);
+    }
+
+    static int launch(String... args) {
+        return new Jmpirun().run(List.of(args));
     }
 
     private int run(List<String> args) {

@@ -1,6 +1,8 @@
 package io.jmpi.launcher;
 
 import io.jmpi.launcher.hosts.Host;
+import io.jmpi.launcher.program.Program;
+import io.jmpi.launcher.program.Task;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -51,7 +53,7 @@ record JobPlan(LaunchOptions options, List<Task> tasks, List<Spot> spots) {
         variables.putAll(part.options.ownVariables());
         Path directory = part.options.directory == null ? options.first.directory : part.options.directory;
         return new Task(
-                RankSettings.apply(options.settings(), part.program, variables),
+                RankSettings.apply(options, part.program, variables),
                 (directory == null ? Path.of("") : directory).toAbsolutePath(),
                 directory == null,
                 variables,

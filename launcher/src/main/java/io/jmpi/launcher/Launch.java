@@ -1,6 +1,17 @@
 package io.jmpi.launcher;
 
+import io.jmpi.MpiException;
 import io.jmpi.launcher.hosts.Host;
+import io.jmpi.launcher.output.Lines;
+import io.jmpi.launcher.output.Output;
+import io.jmpi.launcher.output.Stream;
+import io.jmpi.launcher.output.TraceFile;
+import io.jmpi.launcher.program.Program;
+import io.jmpi.launcher.remote.RemoteSite;
+import io.jmpi.launcher.site.Assignment;
+import io.jmpi.launcher.site.Crash;
+import io.jmpi.launcher.site.LocalSite;
+import io.jmpi.launcher.site.Site;
 import io.jmpi.runtime.bootstrap.Coordinator;
 import java.lang.ProcessBuilder.Redirect;
 import java.net.InetAddress;
@@ -27,6 +38,7 @@ final class Launch implements Site.Observer {
     private final CheckedJob job;
     private final Referee referee;
     private final Output output;
+    private final @Nullable TraceFile trace;
     private final Map<Stream, List<Lines>> linesByRank = new EnumMap<>(Stream.class);
     private final List<Site> sites = new ArrayList<>();
     private final CountDownLatch finished = new CountDownLatch(1);
@@ -37,8 +49,9 @@ final class Launch implements Site.Observer {
     private Launch(CheckedJob job) {
         LaunchOptions options = job.plan().options();
         this.job = job;
-        this.referee = new Referee(job.plan().size(), PATIENCE, job::nameOf);
-        this.output = new Output(referee, options.tagOutput, options.outputFolder);
+        this.trace = options.traceFile == null ? null : new TraceFile(options.traceFile);
+        this.referee = new Referee(job.plan().size(), PATIENCE, job::nameOf, trace == null ? _ -> {} : trace::append);
+        this.output = new Output(referee::decide, options.tagOutput, options.outputFolder);
         for (Stream stream : Stream.values()) {
             List<Lines> lines = new ArrayList<>();
             while (lines.size() < job.plan().size()) {
@@ -90,8 +103,9 @@ final class Launch implements Site.Observer {
             for (Site site : sites) {
                 site.awaitOutput();
             }
+            Verdict traced = trace == null ? Verdict.SUCCESS : trace.finish();
             if (verdict.exitCode() == 0) {
-                verdict = Objects.requireNonNullElse(siteFailure, output.outcome());
+                verdict = Objects.requireNonNullElse(siteFailure, traced.exitCode() == 0 ? output.outcome() : traced);
             }
             output.printError(verdict.message().isEmpty() ? "" : "jmpirun: " + verdict.message() + "\n");
             return verdict.exitCode();
@@ -114,13 +128,27 @@ final class Launch implements Site.Observer {
             try {
                 job.assign(coordinator).forEach(this::startSite);
                 serving.get();
+                UserSignal.handle(() -> output.printError(hangReport(coordinator)));
                 Verdict verdict = referee.await(job.timeout());
+                // Ranks also send what they hold of the trace when they are asked.
+                String report = verdict.isTimeout() || (trace != null && verdict.exitCode() != 0)
+                        ? hangReport(coordinator)
+                        : "";
                 sites.forEach(Site::end);
+                output.printError(verdict.isTimeout() ? report : "");
                 output.printError(verdict.trace());
                 return verdict;
             } finally {
                 closeSites();
             }
+        }
+    }
+
+    private static String hangReport(Coordinator coordinator) {
+        try {
+            return coordinator.hangReport() + "\n";
+        } catch (IllegalStateException | MpiException e) {
+            return "jmpirun: no hang report: " + e.getMessage() + "\n";
         }
     }
 

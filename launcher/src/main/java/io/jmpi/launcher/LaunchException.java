@@ -2,7 +2,7 @@ package io.jmpi.launcher;
 
 /** A problem that the user can mend. It is shown as one line, with the cure and without a stack trace. */
 public final class LaunchException extends RuntimeException {
-    static final int EXIT_CODE = 2;
+    public static final int EXIT_CODE = 2;
 
     private static final long serialVersionUID = 1L;
 

@@ -76,8 +76,18 @@ final class LaunchOptions {
     @Nullable
     Path outputFolder;
 
-    @Option(names = "--timeout", paramLabel = "SECONDS", description = "End the job after this long, with code 124.")
+    @Option(
+            names = "--timeout",
+            paramLabel = "SECONDS",
+            description = "After this long, print what each rank waits for and end the job with code 124.")
     private @Nullable Double timeoutSeconds;
+
+    @Option(names = "--trace", paramLabel = "FILE", description = "Write a timeline of all ranks' calls, for Perfetto.")
+    @Nullable
+    Path traceFile;
+
+    @Option(names = "--stats", description = "Have each rank print its time in calls, and its bytes by peer and route.")
+    private boolean stats;
 
     @Option(names = "--dry-run", description = "Print a line \"RANK HOST\" for each rank, and start none.")
     boolean dryRun;
@@ -138,6 +148,9 @@ final class LaunchOptions {
         }
         if (provider != null) {
             settings.put(Setting.PROVIDER, provider);
+        }
+        if (stats) {
+            settings.put(Setting.STATS, "true");
         }
         return settings;
     }

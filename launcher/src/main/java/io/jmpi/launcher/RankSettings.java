@@ -1,10 +1,12 @@
 package io.jmpi.launcher;
 
+import io.jmpi.launcher.program.Program;
 import io.jmpi.ofi.EndpointConfig;
 import io.jmpi.ofi.Libfabric;
 import io.jmpi.ofi.OfiException;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
+import io.jmpi.runtime.trace.Recorder;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -19,14 +21,17 @@ final class RankSettings {
     private RankSettings() {}
 
     /** Turns the launcher's options into system properties. They come last, and so outrank any others. */
-    static Program apply(Map<Setting<?>, String> options, Program program, Map<String, String> variables) {
+    static Program apply(LaunchOptions options, Program program, Map<String, String> variables) {
         List<String> jvmOptions = new ArrayList<>(program.jvmOptions());
-        for (Map.Entry<Setting<?>, String> option : options.entrySet()) {
+        for (Map.Entry<Setting<?>, String> option : options.settings().entrySet()) {
             String name = option.getKey().name();
             if (option.getValue().isBlank()) {
                 throw new LaunchException("--" + name + " is empty; give it a value, or auto to let jmpi choose");
             }
             jvmOptions.add(DEFINITION + name + "=" + option.getValue());
+        }
+        if (options.traceFile != null) {
+            jvmOptions.add("-D" + Recorder.TRACE_PROPERTY + "=true");
         }
         // A rank that stands at a breakpoint is not dead.
         if (jvmOptions.stream().anyMatch(option -> option.startsWith("-agentlib:jdwp"))

@@ -1,9 +1,11 @@
 package io.jmpi.launcher;
 
+import io.jmpi.launcher.site.Crash;
 import io.jmpi.runtime.bootstrap.Supervisor;
 import java.time.Duration;
 import java.util.BitSet;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +19,7 @@ final class Referee implements Supervisor {
     private final int size;
     private final Duration patience;
     private final IntFunction<String> names;
+    private final Consumer<String> trace;
     private final BitSet joined = new BitSet();
     private final BitSet left = new BitSet();
     private final BitSet failed = new BitSet();
@@ -27,7 +30,8 @@ final class Referee implements Supervisor {
     private record Suspicion(int rank, Verdict verdict, boolean isEcho, long sinceNanos) {}
 
     /** A suspicion becomes the verdict after {@code patience}. {@code names} says what to call each rank. */
-    Referee(int size, Duration patience, IntFunction<String> names) {
+    Referee(int size, Duration patience, IntFunction<String> names, Consumer<String> trace) {
+        this.trace = trace;
         this.names = names;
         this.size = size;
         this.patience = patience;
@@ -60,6 +64,11 @@ final class Referee implements Supervisor {
     @Override
     public void aborted(int rank, int exitCode, String reason) {
         decide(Verdict.aborted(names.apply(rank), exitCode, reason));
+    }
+
+    @Override
+    public void traced(String events) {
+        trace.accept(events);
     }
 
     synchronized void exited(int rank, int status, @Nullable Crash crash) {

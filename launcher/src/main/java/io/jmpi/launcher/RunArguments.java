@@ -1,6 +1,9 @@
 package io.jmpi.launcher;
 
-import io.jmpi.launcher.Program.Form;
+import io.jmpi.launcher.program.Installation;
+import io.jmpi.launcher.program.JvmOptions;
+import io.jmpi.launcher.program.Program;
+import io.jmpi.launcher.program.Program.Form;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

@@ -1,5 +1,6 @@
 package io.jmpi.launcher;
 
+import io.jmpi.launcher.site.Crash;
 import io.jmpi.runtime.bootstrap.Aborts;
 import java.math.BigDecimal;
 import java.time.Duration;
@@ -11,14 +12,14 @@ import java.util.Map;
  * @param message one line for the user, or empty
  * @param trace the guilty stack trace, or empty
  */
-record Verdict(int exitCode, String message, String trace) {
-    static final Verdict SUCCESS = new Verdict(0, "", "");
+public record Verdict(int exitCode, String message, String trace) {
+    public static final Verdict SUCCESS = new Verdict(0, "", "");
 
     /** The JVM exits with the signal's own code instead of this one. */
     static final Verdict SIGNALLED = new Verdict(1, "got a signal, and ended all ranks", "");
 
     /** As quiet as a program that SIGPIPE ends, and with the same code. */
-    static final Verdict BROKEN_PIPE = new Verdict(141, "", "");
+    public static final Verdict BROKEN_PIPE = new Verdict(141, "", "");
 
     /** That of the command {@code timeout}. */
     private static final int TIMEOUT_CODE = 124;
@@ -35,7 +36,7 @@ record Verdict(int exitCode, String message, String trace) {
             11, "SEGV",
             15, "TERM");
 
-    static Verdict failure(String message) {
+    public static Verdict failure(String message) {
         return new Verdict(1, message, "");
     }
 
@@ -43,6 +44,10 @@ record Verdict(int exitCode, String message, String trace) {
         String seconds =
                 BigDecimal.valueOf(timeout.toMillis(), 3).stripTrailingZeros().toPlainString();
         return new Verdict(TIMEOUT_CODE, "the job timed out after " + seconds + " s (--timeout)", "");
+    }
+
+    boolean isTimeout() {
+        return exitCode == TIMEOUT_CODE && message.endsWith("(--timeout)");
     }
 
     static Verdict threw(String rank, Crash crash) {

@@ -3,6 +3,7 @@ package io.jmpi.launcher;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jmpi.PeerFailedException;
+import io.jmpi.launcher.site.Crash;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -13,7 +14,7 @@ class RefereeTest {
     private static final Crash ECHO =
             Crash.of(Thread.currentThread(), new RuntimeException(new PeerFailedException(1, "gone")));
 
-    private final Referee referee = new Referee(3, Duration.ofMillis(50), rank -> "rank " + rank);
+    private final Referee referee = new Referee(3, Duration.ofMillis(50), rank -> "rank " + rank, _ -> {});
 
     private Verdict verdict() throws InterruptedException {
         return referee.await(null);

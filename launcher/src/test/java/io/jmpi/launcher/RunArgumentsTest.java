@@ -3,7 +3,9 @@ package io.jmpi.launcher;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.jmpi.launcher.Program.Form;
+import io.jmpi.launcher.program.Installation;
+import io.jmpi.launcher.program.Program;
+import io.jmpi.launcher.program.Program.Form;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

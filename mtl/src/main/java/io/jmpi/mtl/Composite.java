@@ -5,6 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Work of many messages, such as a collective, which a {@link Service} carries out and ends. */
 public final class Composite extends Operation {
+    private final long number;
     private final Supplier<String> description;
     private @Nullable RuntimeException failure;
 
@@ -12,14 +13,20 @@ public final class Composite extends Operation {
      * Begins the work.
      *
      * @param self this rank's peer id
+     * @param number its place in its service's order
      * @param confined whether only the calling thread can advance it
      */
-    public Composite(int self, boolean confined, Supplier<String> description) {
+    public Composite(int self, long number, boolean confined, Supplier<String> description) {
+        this.number = number;
         this.description = description;
         begin(self, 0, Engine.ANY_TAG, NO_MEMORY, 0, 0, false);
         if (confined) {
             confineToCurrentThread();
         }
+    }
+
+    public long number() {
+        return number;
     }
 
     public String describe() {

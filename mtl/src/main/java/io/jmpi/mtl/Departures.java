@@ -89,7 +89,7 @@ final class Departures {
 
     /** Needs no lock. */
     boolean isHealthy() {
-        return firstFailed == null && stopCause == null;
+        return losses == 0;
     }
 
     /** Needs no lock. */

@@ -39,6 +39,7 @@ final class DirectRoute implements Route {
     private final Peer peer;
     private final SmChannel channel;
     private final SharedHeap heap;
+    private final RouteTimes times = new RouteTimes();
     private final ArrayDeque<Operation> copies = new ArrayDeque<>(0);
 
     DirectRoute(Peer peer, SmChannel channel, SharedHeap heap) {
@@ -80,7 +81,21 @@ final class DirectRoute implements Route {
         if (!pulls && !pushes) {
             return false;
         }
-        long pulled = !pulls ? 0 : pushes && length >= MIN_SHARED_LENGTH ? (length / 2) & -CACHE_LINE : length;
+        boolean pullsMapped = pulls && Exposure.has(source, Exposure.MAPPED);
+        boolean pushesMapped = pushes && Exposure.has(target, Exposure.MAPPED);
+        if (!pullsMapped
+                && !pushesMapped
+                && remote.ringCompetes()
+                && Exposure.has(source, Exposure.PUSHES_ADDRESSED)
+                && receive.owner() == null) {
+            receive.timed = true;
+            if (!times.begin(length, System.nanoTime())) {
+                return false;
+            }
+        }
+        // The kernel takes longer over half than a mapping takes over the whole.
+        boolean shared = pulls && pushes && pullsMapped == pushesMapped && length >= MIN_SHARED_LENGTH;
+        long pulled = shared ? (length / 2) & -CACHE_LINE : pullsMapped || (pulls && !pushesMapped) ? length : 0;
         peer.reply(Wire.SHARE, receive, length, pulled, target);
         startShare(receive, 0, pulled);
         return true;
@@ -107,6 +122,11 @@ final class DirectRoute implements Route {
             peer.retryLater();
         }
         return 1;
+    }
+
+    /** Learns that a receive that is {@link Receive#timed} has ended, by this route or as a stream. */
+    void onTimedEnd(Receive receive) {
+        times.end(receive.transferLength, System.nanoTime());
     }
 
     private void onShare(Send send, long pulled, long target) {

@@ -4,6 +4,7 @@ import io.jmpi.accelerator.Span;
 import io.jmpi.btl.Btl;
 import io.jmpi.mtl.memory.Memory;
 import io.jmpi.mtl.ofi.OfiBtl;
+import java.util.ArrayDeque;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.IntPredicate;
@@ -30,11 +31,14 @@ public final class Engine {
     /** Within a host, a payload lands in pieces that each start at a multiple of this. */
     public static final int PIECE_ALIGNMENT = 16;
 
+    private static final int MAX_RETURNED_RECEIVES = 1024;
+
     private final EngineLock lock = new EngineLock();
     private final PeerTable peers = new PeerTable();
     private final Matcher matcher = new Matcher(peers);
     private final Spares<Send> spareSends = new Spares<>(Send::new);
     private final Spares<Receive> spareReceives = new Spares<>(Receive::new);
+    private final ArrayDeque<Receive> returnedReceives = new ArrayDeque<>();
     private final Peer.Shared shared;
     private final Progress progress;
     private final Departures departures;
@@ -179,7 +183,7 @@ public final class Engine {
             int source, long context, int tag, Memory memory, long offset, long length, boolean blocking) {
         lock.lock();
         try {
-            Receive receive = blocking ? spareReceives.take() : new Receive();
+            Receive receive = takeReceive(blocking);
             receive.begin(source, context, tag, memory, offset, length, blocking);
             start(receive, Held.NONE, blocking);
             return receive;
@@ -196,13 +200,21 @@ public final class Engine {
             if (held == Held.NONE) {
                 throw new IllegalStateException("this message has been received already");
             }
-            Receive receive = blocking ? spareReceives.take() : new Receive();
+            Receive receive = takeReceive(blocking);
             receive.begin(envelope.peer(), 0, envelope.tag(), memory, offset, length, blocking);
             envelope.claimed = Held.NONE;
             start(receive, held, blocking);
             return receive;
         } finally {
             lock.unlock();
+        }
+    }
+
+    /** Takes back a nonblocking receive that has succeeded, and that nobody will look at again. Needs the lock. */
+    public void reuse(Receive receive) {
+        if (returnedReceives.size() < MAX_RETURNED_RECEIVES) {
+            receive.path = Path.EAGER;
+            returnedReceives.push(receive);
         }
     }
 
@@ -316,6 +328,10 @@ public final class Engine {
         return progress.awaitFurther(awaited, timeoutNanos);
     }
 
+    public Inspection inspect() {
+        return new Inspection(peers, matcher, departures, btls);
+    }
+
     /** Whether the engine runs and no peer has failed. */
     public boolean isHealthy() {
         return departures.isHealthy();
@@ -394,6 +410,10 @@ public final class Engine {
         } finally {
             lock.unlock();
         }
+    }
+
+    private Receive takeReceive(boolean blocking) {
+        return blocking ? spareReceives.take() : returnedReceives.isEmpty() ? new Receive() : returnedReceives.pop();
     }
 
     private void start(Operation operation, long claimed, boolean blocking) {

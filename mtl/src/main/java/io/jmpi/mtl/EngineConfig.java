@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param eagerLimit the longest payload that is sent without waiting for its receive
  * @param creditPerPeer how many bytes of eager messages this rank will hold for each peer
  * @param spinNanos how long a waiting thread polls before it starts to give up its core
- * @param swamped whether each core has so many ranks that a thread which can be woken should sleep at once
+ * @param swamped whether each core has so many ranks that a thread which can be woken should soon sleep
  * @param ipc opens an endpoint of the shm provider for payloads between devices, or is null if they are all staged
  */
 public record EngineConfig(

@@ -23,12 +23,11 @@ final class EngineLock {
 
     void lock() {
         long self = Thread.currentThread().threadId();
-        if (!OWNER.compareAndSet(this, FREE, self)) {
-            if (owner == self) {
-                reentries++;
-            } else {
-                contend();
-            }
+        // Even a failed exchange would wait for the stores of a frame that has just been written.
+        if (owner == self) {
+            reentries++;
+        } else if (!OWNER.compareAndSet(this, FREE, self)) {
+            contend();
         }
     }
 

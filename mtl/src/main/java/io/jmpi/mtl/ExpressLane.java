@@ -11,7 +11,7 @@ import io.jmpi.mtl.memory.Memory;
  */
 final class ExpressLane {
     /** A few microseconds: longer than a round trip, and short enough for other peers and threads to wait. */
-    private static final int LOOKS = 4096;
+    private static final int LOOKS = 256;
 
     /** So that a steady flow from one peer cannot starve the others. A power of two. */
     private static final int RECEIVES_PER_POLL = 32;
@@ -31,9 +31,7 @@ final class ExpressLane {
 
     /** As {@link Engine#tryReceiveNext}. */
     long tryReceive(Peer from, long context, int tag, long note, Memory memory, long offset, long length) {
-        if ((++receives & (RECEIVES_PER_POLL - 1)) == 0) {
-            progress.poll();
-        }
+
         RingReader ring = from.ring();
         if (ring == null || agenda.hasStalledPeers() || matcher.hasRival(context, from.id, tag)) {
             return Engine.NOT_RECEIVED;
@@ -51,6 +49,16 @@ final class ExpressLane {
         }
         ring.consume(frameLength);
         from.returnCredit(payloadLength);
+        if ((++receives & (RECEIVES_PER_POLL - 1)) == 0) {
+            pollOthers(ring);
+        }
         return payloadLength;
+    }
+
+    /** The ring's own frames would only be set aside, and reach the receives that follow by a longer way. */
+    private void pollOthers(RingReader ring) {
+        ring.withhold(true);
+        progress.poll();
+        ring.withhold(false);
     }
 }

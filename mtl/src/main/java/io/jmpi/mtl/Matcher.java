@@ -2,6 +2,7 @@ package io.jmpi.mtl;
 
 import io.jmpi.btl.Raw;
 import java.util.List;
+import java.util.function.LongConsumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -72,6 +73,14 @@ final class Matcher {
     /** Whether a new receive for this source and tag would have to give way to an older message or receive. */
     boolean hasRival(long context, int source, int tag) {
         return unexpected.find(context, source, tag) != Held.NONE || posted.find(context, source, tag) != null;
+    }
+
+    void forOldestHeld(int mostPerSender, LongConsumer visitor) {
+        unexpected.forOldest(mostPerSender, visitor);
+    }
+
+    List<Receive> posted() {
+        return posted.select(_ -> true);
     }
 
     boolean hasPosted() {

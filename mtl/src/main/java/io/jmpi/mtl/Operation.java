@@ -1,6 +1,7 @@
 package io.jmpi.mtl;
 
 import io.jmpi.accelerator.AcceleratorException;
+import io.jmpi.btl.Bulk;
 import io.jmpi.btl.Raw;
 import io.jmpi.mtl.memory.Memory;
 import io.jmpi.mtl.memory.OwnedMemory;
@@ -89,6 +90,10 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
     /** The other side, or the peer that failed. For a receive from any source, known once it is done. */
     public final int peer() {
         return peer;
+    }
+
+    public final long context() {
+        return context;
     }
 
     /** For a receive with any tag, known once it is done. */
@@ -198,7 +203,7 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
             return;
         }
         if (stable) {
-            Raw.copy(addressAt(at), to, count);
+            copyStable(addressAt(at), to, count);
             return;
         }
         boolean interrupted = Thread.currentThread().isInterrupted();
@@ -217,7 +222,7 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
             return;
         }
         if (stable) {
-            Raw.copy(from, addressAt(at), count);
+            copyStable(from, addressAt(at), count);
             return;
         }
         boolean interrupted = Thread.currentThread().isInterrupted();
@@ -272,6 +277,14 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
                 LockSupport.unpark(sleeper);
                 sleeper = null;
             }
+        }
+    }
+
+    private void copyStable(long from, long to, long count) {
+        if (count >= Bulk.MIN_LENGTH && memory.suitsBulk(count)) {
+            Bulk.copy(from, to, count);
+        } else {
+            Raw.copy(from, to, count);
         }
     }
 

@@ -188,6 +188,7 @@ final class Outlet {
         Wire.putEnvelope(frame, Wire.EAGER, context, tag, note);
         channel.commit(Wire.EAGER_HEADER + (int) length);
         credits.spend(length);
+        peer.traffic.countEager(length);
     }
 
     private boolean tryOffer(Send send) {

@@ -27,6 +27,7 @@ final class Peer implements FrameHandler {
     final boolean isSelf;
     final Credits credits;
     final Outlet outlet;
+    final Traffic traffic = new Traffic();
     boolean onAgenda;
 
     private final Shared shared;
@@ -34,6 +35,7 @@ final class Peer implements FrameHandler {
     private final Channel channel;
 
     private final StreamRoute stream;
+    private final @Nullable DirectRoute direct;
     private final @Nullable Route route;
     private final Handles<Send> sends = new Handles<>();
     private final Handles<Receive> receives = new Handles<>();
@@ -61,14 +63,13 @@ final class Peer implements FrameHandler {
         this.credits = new Credits(shared.config.creditPerPeer(), credit);
         this.outlet = new Outlet(this, channel, credits, shared.config.eagerLimit());
         this.stream = new StreamRoute(this, channel, shared.agenda, shared.bounces);
-        this.route = switch (channel) {
-            case SmChannel sm -> {
-                DirectRoute direct = new DirectRoute(this, sm, shared.config.heap());
-                yield shared.ipc.isAllowed() ? new IpcRoute(this, direct, stream, shared.ipc) : direct;
-            }
-            case OfiChannel ofi -> new FabricRoute(this, ofi, shared.agenda);
-            default -> null;
-        };
+        this.direct = channel instanceof SmChannel sm ? new DirectRoute(this, sm, shared.config.heap()) : null;
+        if (channel instanceof OfiChannel ofi) {
+            this.route = new FabricRoute(this, ofi, shared.agenda);
+        } else {
+            this.route =
+                    direct != null && shared.ipc.isAllowed() ? new IpcRoute(this, direct, stream, shared.ipc) : direct;
+        }
     }
 
     State state() {
@@ -180,6 +181,7 @@ final class Peer implements FrameHandler {
         receives.add(receive);
         receive.remoteHandle = sendersHandle;
         receive.exposure = exposure;
+        receive.timed = false;
         if (route == null || !route.tryAccept(receive)) {
             stream.accept(receive);
         }
@@ -210,11 +212,15 @@ final class Peer implements FrameHandler {
     }
 
     void finish(Send send) {
+        traffic.count(send.path, send.transferLength);
         sends.remove(send);
         send.complete(Outcome.DONE);
     }
 
     void finish(Receive receive) {
+        if (receive.timed && direct != null) {
+            direct.onTimedEnd(receive);
+        }
         receives.remove(receive);
         receive.finish(shared.agenda);
     }

@@ -47,7 +47,7 @@ final class PostedReceives {
     }
 
     boolean contains(Receive receive) {
-        return receive.previousPosted != null || receive.equals(heads[bucketOf(receive)]);
+        return receive.previousPosted != null || receive.equals(heads[receive.bucket]);
     }
 
     /** Returns false if the receive is not here. */
@@ -55,7 +55,7 @@ final class PostedReceives {
         if (!contains(receive)) {
             return false;
         }
-        int bucket = bucketOf(receive);
+        int bucket = receive.bucket;
         Receive previous = receive.previousPosted;
         Receive next = receive.nextPosted;
         if (previous == null) {
@@ -75,16 +75,21 @@ final class PostedReceives {
     }
 
     List<Receive> removeAll(Predicate<Receive> doomed) {
-        List<Receive> removed = new ArrayList<>();
+        List<Receive> removed = select(doomed);
+        removed.forEach(this::remove);
+        return removed;
+    }
+
+    List<Receive> select(Predicate<Receive> wanted) {
+        List<Receive> selected = new ArrayList<>();
         for (Receive head : heads) {
             for (Receive receive = head; receive != null; receive = receive.nextPosted) {
-                if (doomed.test(receive)) {
-                    removed.add(receive);
+                if (wanted.test(receive)) {
+                    selected.add(receive);
                 }
             }
         }
-        removed.forEach(this::remove);
-        return removed;
+        return selected;
     }
 
     private @Nullable Receive first(long context, int source, int tag) {
@@ -100,7 +105,8 @@ final class PostedReceives {
     }
 
     private void append(Receive receive) {
-        int bucket = bucketOf(receive);
+        int bucket = MatchKey.bucket(receive.context, receive.peer, receive.tag, heads.length);
+        receive.bucket = bucket;
         Receive tail = tails[bucket];
         if (tail == null) {
             heads[bucket] = receive;
@@ -116,10 +122,6 @@ final class PostedReceives {
         if (receive.peer == Engine.ANY_SOURCE || receive.tag == Engine.ANY_TAG) {
             wildcards += change;
         }
-    }
-
-    private int bucketOf(Receive receive) {
-        return MatchKey.bucket(receive.context, receive.peer, receive.tag, heads.length);
     }
 
     private void grow() {

@@ -21,6 +21,7 @@ final class Progress {
     private static final int POLLS_PER_SPIN = 128;
     private static final long YIELD_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
     private static final long VIRTUAL_YIELD_NANOS = TimeUnit.MICROSECONDS.toNanos(50);
+    private static final long SWAMPED_YIELD_NANOS = TimeUnit.MICROSECONDS.toNanos(200);
     private static final long BRIEF_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
     private static final long LONG_IDLE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
     private static final int WORK_PER_SPIN = 4;
@@ -33,9 +34,10 @@ final class Progress {
     private final EngineLock lock;
     private final Agenda agenda;
     private final long spinNanos;
-    private final boolean sleepsAtOnce;
+    private final boolean sleepsEarly;
     private final Consumer<Throwable> onCrash;
     private final BlindSleepers blindSleepers = new BlindSleepers();
+    private final CoreSharing coreSharing;
     private Btl[] btls;
     private @Nullable Doorbell doorbell;
     private volatile Service[] services = {};
@@ -46,9 +48,10 @@ final class Progress {
         this.btls = btls.toArray(new Btl[0]);
         this.agenda = agenda;
         this.spinNanos = config.spinNanos();
-        this.sleepsAtOnce =
+        this.sleepsEarly =
                 config.swamped() && btls.stream().allMatch(btl -> btl instanceof SmBtl || btl instanceof SelfBtl);
         this.onCrash = onCrash;
+        this.coreSharing = new CoreSharing(spinNanos);
         for (Btl btl : btls) {
             if (btl instanceof SmBtl sm) {
                 doorbell = sm.doorbell();
@@ -167,10 +170,13 @@ final class Progress {
             int work;
             if (idle < spinNanos && !thread.isVirtual() && !lock.isContended()) {
                 work = spin(awaited, POLLS_PER_SPIN);
-            } else if (sleepsAtOnce && !thread.isVirtual() && !agenda.hasStalledPeers()) {
+            } else if (sleepsEarly
+                    && (idle > SWAMPED_YIELD_NANOS || coreSharing.hasBusyNeighbour(now))
+                    && !thread.isVirtual()
+                    && !agenda.hasStalledPeers()) {
                 work = sleep(awaited, LONG_IDLE_NANOS / IDLE_TIME_PER_SLEEP, timeoutNanos - (now - start));
             } else if (idle < yieldNanos) {
-                Thread.yield();
+                coreSharing.yieldCore(now);
                 work = spin(awaited, 1);
             } else {
                 work = sleep(awaited, idle / IDLE_TIME_PER_SLEEP, timeoutNanos - (now - start));
@@ -203,6 +209,9 @@ final class Progress {
                     return -1;
                 }
                 total += work;
+                if (work == 0 && polls > 1) {
+                    Thread.onSpinWait();
+                }
             }
             return total;
         } finally {

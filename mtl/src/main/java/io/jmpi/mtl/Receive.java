@@ -12,6 +12,10 @@ public final class Receive extends Operation {
     Receive previousPosted;
 
     long postOrder;
+    int bucket;
+
+    /** Whether {@link RouteTimes} is to hear of its end. */
+    boolean timed;
 
     private long messageLength;
     private @Nullable Spill spill;

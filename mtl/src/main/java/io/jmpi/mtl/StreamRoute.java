@@ -11,6 +11,8 @@ import org.jspecify.annotations.Nullable;
 final class StreamRoute {
     private static final int MAX_FRAGMENT = 32 << 10;
 
+    private static final int SHORT_PAYLOAD = 4 * MAX_FRAGMENT;
+
     private final Peer peer;
     private final Channel channel;
     private final Agenda agenda;
@@ -100,7 +102,10 @@ final class StreamRoute {
     }
 
     private boolean tryWriteFragment(Send send) {
-        int length = (int) Math.min(fragmentLength, send.transferLength - send.position);
+        // The receiver is idle until the first fragment has been written, which counts in a short payload.
+        int longest =
+                send.transferLength <= SHORT_PAYLOAD ? Math.min(fragmentLength, MAX_FRAGMENT / 2) : fragmentLength;
+        int length = (int) Math.min(longest, send.transferLength - send.position);
         long frame = channel.claim(Wire.FRAGMENT_HEADER + length);
         if (frame == Channel.NO_ROOM) {
             return false;

@@ -3,6 +3,7 @@ package io.jmpi.mtl;
 import io.jmpi.btl.Raw;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.function.LongConsumer;
 
 /**
  * An index of {@link Held} messages. Each is in a list of its sender's messages, oldest first, which serves receives
@@ -68,6 +69,16 @@ final class UnexpectedMessages {
             }
         }
         return Held.NONE;
+    }
+
+    void forOldest(int mostPerSender, LongConsumer visitor) {
+        for (long oldest : oldestBySource) {
+            long held = oldest;
+            for (int seen = 0; held != Held.NONE && seen < mostPerSender; seen++) {
+                visitor.accept(held);
+                held = Raw.getLong(held + Held.NEWER);
+            }
+        }
     }
 
     void remove(long held) {

@@ -9,7 +9,7 @@ import io.jmpi.btl.Raw;
  *           0      4        8         16     24        32         40       44
  * EAGER     type | tag    | context | note | payload ...
  * OFFER     type | tag    | context | note | length  | exposure | handle |
- * FRAGMENT  type | handle | payload ...
+ * FRAGMENT  type | handle | padding to 56 | payload ...
  * SIGNAL    type |        | context | bytes ...
  * control   type | handle | reply   | x    | y       | z        |
  * </pre>
@@ -55,7 +55,10 @@ final class Wire {
     static final int EAGER_HEADER = 24;
     static final int MAX_EAGER_FRAME = EAGER_HEADER + EngineConfig.MAX_EAGER_LIMIT;
     static final int OFFER_LENGTH = 44;
-    static final int FRAGMENT_HEADER = 8;
+
+    /** Padded so that in a ring the payload starts on a cache line, where the fastest copies need it. */
+    static final int FRAGMENT_HEADER = 56;
+
     static final int SIGNAL_HEADER = 16;
     static final int CONTROL_LENGTH = 40;
 

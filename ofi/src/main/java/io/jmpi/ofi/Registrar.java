@@ -65,6 +65,8 @@ public final class Registrar {
     private final EndedSpans ended = new EndedSpans();
     private final Map<Span, Region> pinned = new HashMap<>();
     private final Map<Span, List<Region>> exposed = new HashMap<>();
+    private long hits;
+    private long misses;
     private boolean closed;
 
     Registrar(Domain domain, RoutePolicy policy, CacheBounds bounds, FallbackLog log) {
@@ -100,15 +102,30 @@ public final class Registrar {
         }
         Region region = pinned.get(span);
         if (region != null) {
+            hits++;
             return region.retain();
         }
         // Memory that is bound to be staged is spared the driver's look-up.
         Object key = policy.objectionToAll(span.location()) == null ? cache.keyOf(span) : null;
-        if (key == null) {
-            return ladder.register(span, offset, length, Access.LOCAL);
+        region = key == null ? null : cache.get(key);
+        if (region != null) {
+            hits++;
+            return region.retain();
         }
-        region = cache.get(key);
-        return region != null ? region.retain() : registerAndKeep(span, offset, length, key);
+        misses++;
+        return key == null
+                ? ladder.register(span, offset, length, Access.LOCAL)
+                : registerAndKeep(span, offset, length, key);
+    }
+
+    /** How many transfers have found their registration kept. */
+    public long hits() {
+        return hits;
+    }
+
+    /** How many transfers have had to try for a new registration. */
+    public long misses() {
+        return misses;
     }
 
     private @Nullable Region registerAndKeep(Span span, long offset, long length, Object key) {

@@ -31,6 +31,10 @@ public final class PeerMemory {
         return config.crossProcessCopy() && process.isAccessible();
     }
 
+    public boolean ringCompetes() {
+        return config.ringCompetes();
+    }
+
     /** Whether an access has failed because the peer is gone, and not because of a buffer. */
     public boolean hasEnded() {
         return process.hasEnded();

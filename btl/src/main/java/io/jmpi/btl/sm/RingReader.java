@@ -6,15 +6,18 @@ import io.jmpi.btl.Raw;
 /** The reading end of a {@link Ring}. Frames are either polled into a handler, or looked at and consumed one by one. */
 public final class RingReader {
     /** What {@link #peek} returns when there is no frame to look at. */
-    public static final int NO_FRAME = -1;
+    static final int NO_FRAME = -1;
 
     private static final int MAX_FRAMES_PER_POLL = 64;
+    private static final int REPORTS_PER_LAP = 16;
 
     private final long consumedAddress;
     private final long frames;
     private final int capacity;
     private final FrameHandler handler;
     private long position;
+    private long reported;
+    private boolean withheld;
     private boolean busy;
 
     RingReader(long address, int capacity, FrameHandler handler) {
@@ -38,11 +41,18 @@ public final class RingReader {
             if (Ring.isHeaderOf(expected, header)) {
                 return fits(Ring.length(header)) ? Ring.length(header) : NO_FRAME;
             }
+            // Without a pause, the looks that are in flight delay the writer's store and then have to be undone.
+            Thread.onSpinWait();
         }
         return NO_FRAME;
     }
 
-    /** Gives the next frame's room back to the writer, which looks only when it has run out. */
+    /** Has polls pass this ring by, or look at it again. */
+    public void withhold(boolean on) {
+        withheld = on;
+    }
+
+    /** Moves on from the next frame. */
     public void consume(int length) {
         advance(Ring.span(length));
     }
@@ -52,6 +62,9 @@ public final class RingReader {
      * someone is likely waiting for it, and a look at the next line is a cache miss as slow as the frame's own journey.
      */
     int poll() {
+        if (withheld) {
+            return 0;
+        }
         int limit = busy ? MAX_FRAMES_PER_POLL : 1;
         int count = 0;
         while (count < limit && readFrame()) {
@@ -85,7 +98,11 @@ public final class RingReader {
 
     private void advance(int bytes) {
         position += bytes;
-        Raw.putLongRelease(consumedAddress, position);
+        // In batches, or a writer that has run out of room would take that line away after every frame.
+        if (position - reported >= capacity / REPORTS_PER_LAP) {
+            reported = position;
+            Raw.putLongRelease(consumedAddress, position);
+        }
     }
 
     private int offset() {

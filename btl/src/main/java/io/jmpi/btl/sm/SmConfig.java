@@ -9,9 +9,11 @@ import java.time.Duration;
  * @param ringCapacity bytes in each ring that this rank reads: a power of two
  * @param mapPeers whether to copy through mappings of peers' shared heaps
  * @param crossProcessCopy whether to try {@code process_vm_readv} and {@code process_vm_writev}
+ * @param ringCompetes whether the ring may take over from those where it is found to be faster
  * @param failureLimit how long a peer may stand still in the middle of a copy, or zero for good
  */
-public record SmConfig(int ringCapacity, boolean mapPeers, boolean crossProcessCopy, Duration failureLimit) {
+public record SmConfig(
+        int ringCapacity, boolean mapPeers, boolean crossProcessCopy, boolean ringCompetes, Duration failureLimit) {
     public static final int MIN_RING_CAPACITY = 4 << 10;
     public static final int MAX_RING_CAPACITY = 16 << 20;
 
@@ -20,7 +22,7 @@ public record SmConfig(int ringCapacity, boolean mapPeers, boolean crossProcessC
     }
 
     public SmConfig(int ringCapacity, boolean mapPeers, boolean crossProcessCopy) {
-        this(ringCapacity, mapPeers, crossProcessCopy, Duration.ZERO);
+        this(ringCapacity, mapPeers, crossProcessCopy, false, Duration.ZERO);
     }
 
     static void checkRingCapacity(int capacity) {

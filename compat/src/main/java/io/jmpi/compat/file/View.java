@@ -19,7 +19,7 @@ import java.util.Set;
  * @param bigEndian whether numbers are stored so, as {@code external32} has it, and not as in memory
  */
 public record View(long displacement, long unit, TypeMap tile, boolean bigEndian) {
-    public static final View WHOLE = new View(0, 1, TypeMap.of(Primitive.BYTE), false);
+    static final View WHOLE = new View(0, 1, TypeMap.of(Primitive.BYTE), false);
 
     public static View of(long displacement, Shape elementary, Shape tile, String representation) {
         if (!Set.of("native", "internal", "external32").contains(representation.toLowerCase(Locale.ROOT))) {
@@ -41,7 +41,7 @@ public record View(long displacement, long unit, TypeMap tile, boolean bigEndian
     }
 
     /** How many units so many bytes are. */
-    public long unitsIn(long bytes) {
+    long unitsIn(long bytes) {
         if (bytes % unit != 0) {
             throw new Fault(
                     ERR_TYPE,

@@ -4,6 +4,7 @@ import static mpi.MPI.ERR_ARG;
 import static mpi.MPI.ERR_SPAWN;
 
 import io.jmpi.compat.Fault;
+import io.jmpi.runtime.ClassArchive;
 import java.io.File;
 import java.io.IOException;
 import java.net.URISyntaxException;
@@ -87,6 +88,9 @@ public record Command(String program, List<String> arguments, int copies, Map<St
         }
         // A JVM that is killed would leave the file of its counters behind.
         line.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-XX:-UsePerfData"));
+        if (program.equals("java")) {
+            line.addAll(ClassArchive.options(arguments));
+        }
         for (String name : System.getProperties().stringPropertyNames()) {
             if (name.startsWith("jmpi.")) {
                 line.add("-D" + name + "=" + System.getProperty(name));

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jmpi.it.Full;
 import io.jmpi.it.Jmpirun;
-import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 
@@ -30,7 +29,7 @@ class SpawnTest {
 
     @Test
     void aChildDiesWithAParentThatHasNoLauncher() throws InterruptedException {
-        String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+        String java = Jmpirun.JAVA;
         Jmpirun parent = Jmpirun.command(
                         java, "-XX:-UsePerfData", "--enable-native-access=ALL-UNNAMED", "-Djmpi.transport=sm")
                 .program(Family.class, "parentOf", "sleeper");

@@ -34,11 +34,12 @@ record PayloadTest(Network network) {
         88, // the inject limit of tcp 2.6
         256, // the cramped eager limit
         1008, // one fragment of a cramped ring
+        2 << 10, // the least that the C library copies
         4056, // the inject limit of shm
         4 << 10, // the least that is copied directly
-        16 << 10, // the eager limit
+        16 << 10, // a fragment of a short stream
         16424, // one fragment on a fabric
-        32 << 10, // one fragment of a ring, and the least that both sides copy
+        32 << 10, // the eager limit, a fragment of a long stream, and the least that both sides copy
         256 << 10, // a ring, and one staged chunk
         1 << 20, // all the chunks that one receive may have under way
         4 << 20, // one step of a direct copy

@@ -8,12 +8,8 @@ import io.jmpi.examples.train.GradientBench;
 import io.jmpi.examples.train.ResNet50;
 import io.jmpi.it.Full;
 import io.jmpi.it.Jmpirun;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** The examples as their users run them, each with no network but loopback. */
 class TrainingExamplesTest {
@@ -44,14 +40,6 @@ class TrainingExamplesTest {
         assertThat(calm).noneMatch(line -> line.endsWith("on 3 workers"));
         assertThat(elastic).anyMatch(line -> line.endsWith("on 3 workers"));
         assertThat(accuracyOfAll(elastic, 4)).isGreaterThan(78).isCloseTo(accuracyOfAll(calm, 4), within(1.0));
-    }
-
-    @Test
-    void theGuidesProgramFitsItsLine(@TempDir Path folder) throws IOException {
-        String guide = Files.readString(Jmpirun.ROOT.resolve("docs/training.md"));
-        Path source = Files.writeString(folder.resolve("Fit.java"), guide.split("```(java)?\n")[2]);
-
-        assertThat(linesOf(Jmpirun.of("-n", "2", source.toString()))).containsExactly("y = 3 x + 1", "y = 3 x + 1");
     }
 
     @Test

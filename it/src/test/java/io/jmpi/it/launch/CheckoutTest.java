@@ -53,6 +53,7 @@ class CheckoutTest {
     private Jmpirun jmpirun(String... args) {
         return Jmpirun.command(folder.resolve("tools/link").toString(), args)
                 .env("JMPI_NO_BUILD", null)
+                .env("JMPI_NO_ARCHIVES", "1")
                 .env("PATH", folder.resolve("tools") + ":" + System.getenv("PATH"))
                 .env("REAL_JARS", Jmpirun.ROOT.resolve("launcher/target/lib").toString())
                 .directory(folder);
@@ -111,7 +112,7 @@ class CheckoutTest {
 
         Result result = Jmpirun.of("--version")
                 .env("JAVA_HOME", old.toString())
-                .env("PATH", Path.of(Processes.JAVA).getParent() + ":" + System.getenv("PATH"))
+                .env("PATH", Path.of(Jmpirun.JAVA).getParent() + ":" + System.getenv("PATH"))
                 .run();
 
         assertThat(result.assertSuccess().stdout()).startsWith("jmpi ");

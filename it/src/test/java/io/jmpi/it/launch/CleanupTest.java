@@ -105,7 +105,8 @@ class CleanupTest {
                 .run();
 
         assertThat(result.assertExitCode(124).stderr())
-                .isEqualTo("jmpirun: the job timed out after 0.5 s (--timeout)\n");
+                .startsWith("Hang report for a job of 2:")
+                .endsWith("jmpirun: the job timed out after 0.5 s (--timeout)\n");
     }
 
     @Test

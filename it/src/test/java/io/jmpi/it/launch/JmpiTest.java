@@ -35,7 +35,7 @@ class JmpiTest {
                         .run(System.out, System.err, "-cp", classPath, "-d", classes.toString(), source))
                 .isZero();
         Result alone = Jmpirun.command(
-                        Processes.JAVA, "-cp", classes + File.pathSeparator + classPath, "io.jmpi.examples.Hello")
+                        Jmpirun.JAVA, "-cp", classes + File.pathSeparator + classPath, "io.jmpi.examples.Hello")
                 .run();
         assertThat(alone.assertSuccess().stdout()).contains("rank 0 of 1");
     }

@@ -10,8 +10,6 @@ import java.util.function.BooleanSupplier;
 
 /** Looks at processes that a test has caused to start. */
 public final class Processes {
-    static final String JAVA =
-            Path.of(System.getProperty("java.home"), "bin", "java").toString();
 
     private Processes() {}
 

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** Jobs without a launcher: this JVM is the driver, and plain JVMs are its workers. */
 class RendezvousTest {
     private static Jmpirun java() {
-        return Jmpirun.command(Processes.JAVA, "--enable-native-access=ALL-UNNAMED");
+        return Jmpirun.command(Jmpirun.JAVA, "--enable-native-access=ALL-UNNAMED");
     }
 
     private static Running worker(Rendezvous rendezvous, int rank, String task) {

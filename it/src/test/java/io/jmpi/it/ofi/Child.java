@@ -2,6 +2,7 @@ package io.jmpi.it.ofi;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.jmpi.it.Jmpirun;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -40,7 +41,7 @@ final class Child implements AutoCloseable {
     /** The command for a JVM that has the tests' class path. */
     static List<String> java(List<String> options, Class<?> main, Object... arguments) {
         List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                Jmpirun.JAVA,
                 "--enable-native-access=ALL-UNNAMED",
                 "-XX:+UseSerialGC",
                 "-cp",

@@ -4,21 +4,19 @@ import io.jmpi.Communicator;
 import io.jmpi.Mpi;
 import io.jmpi.MpiBuffer;
 import io.jmpi.Op;
+import io.jmpi.it.Jmpirun;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
 
 /** The program that the schedulers start. Its arguments are a scenario, and the rank that the scenario befalls. */
 final class Task {
-    static final String JAVA =
-            Path.of(System.getProperty("java.home"), "bin", "java").toString();
 
     private Task() {}
 
     /** What follows a launcher's own options. */
     static String[] command(String scenario, int chosen) {
         return new String[] {
-            JAVA,
+            Jmpirun.JAVA,
             "--enable-native-access=ALL-UNNAMED",
             "-Xmx128m",
             "-XX:TieredStopAtLevel=1",

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param oversubscribe whether a host may have more ranks than slots
  */
 public record Placement(@Nullable Integer perHost, boolean byNode, boolean oversubscribe) {
-    public static final int MAX_RANKS = 65_536;
+    static final int MAX_RANKS = 65_536;
 
     /** Each rank is a JVM, so a count beyond this is a slip that would bring the host down. */
     public static final int MAX_RANKS_PER_HOST = 1024;

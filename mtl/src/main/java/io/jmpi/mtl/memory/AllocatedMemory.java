@@ -2,9 +2,11 @@ package io.jmpi.mtl.memory;
 
 import io.jmpi.accelerator.Location;
 import io.jmpi.accelerator.Span;
+import io.jmpi.btl.Bulk;
 import io.jmpi.btl.Raw;
 import io.jmpi.btl.sm.SharedHeap;
 import java.lang.foreign.MemorySegment;
+import java.util.Objects;
 
 /** A block of a {@link SharedHeap}. */
 public final class AllocatedMemory extends OwnedMemory {
@@ -39,18 +41,44 @@ public final class AllocatedMemory extends OwnedMemory {
 
     @Override
     public void copyTo(long offset, long to, long length) {
-        Raw.copy(segment, offset, to, length);
+        if (suitsBulk(length)) {
+            copyRetained(addressAt(offset, length), to, length);
+        } else {
+            Raw.copy(segment, offset, to, length);
+        }
     }
 
     @Override
     public void copyFrom(long from, long offset, long length) {
-        Raw.copy(from, segment, offset, length);
+        if (suitsBulk(length)) {
+            copyRetained(from, addressAt(offset, length), length);
+        } else {
+            Raw.copy(from, segment, offset, length);
+        }
+    }
+
+    @Override
+    public boolean suitsBulk(long length) {
+        return length >= Bulk.MIN_LENGTH;
     }
 
     @Override
     void free() {
         if (view.tryRevoke()) {
             heap.free(block);
+        }
+    }
+
+    private long addressAt(long offset, long length) {
+        return address() + Objects.checkFromIndexSize(offset, length, segment.byteSize());
+    }
+
+    private void copyRetained(long from, long to, long length) {
+        retain();
+        try {
+            Bulk.copy(from, to, length);
+        } finally {
+            release();
         }
     }
 }

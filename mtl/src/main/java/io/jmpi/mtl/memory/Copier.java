@@ -2,6 +2,7 @@ package io.jmpi.mtl.memory;
 
 import io.jmpi.accelerator.Device;
 import io.jmpi.accelerator.Span;
+import io.jmpi.btl.Bulk;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
@@ -33,7 +34,9 @@ public final class Copier {
         }
         MemorySegment source = from.isOnDevice() ? null : from.segment();
         MemorySegment target = to.isOnDevice() ? null : to.segment();
-        if (source != null && target != null) {
+        if (source != null && target != null && from.suitsBulk(length) && to.suitsBulk(length)) {
+            Bulk.copy(source, fromOffset, target, toOffset, length);
+        } else if (source != null && target != null) {
             MemorySegment.copy(source, fromOffset, target, toOffset, length);
         } else if (holdsStill(to)) {
             from.copyTo(fromOffset, to.address() + toOffset, length);

@@ -10,12 +10,12 @@ import org.jspecify.annotations.Nullable;
  * The user's own device-only or unified memory. Only its driver copies it: the CPU would fault on the one and pull the
  * other's pages off the device, and the kernel's copy between processes can pin neither. So it has no {@link #address}.
  */
-public final class DeviceMemory implements Memory {
+final class DeviceMemory implements Memory {
     private final MemorySegment segment;
     private final Span span;
     private final Device device;
 
-    public DeviceMemory(MemorySegment segment, Location location) {
+    DeviceMemory(MemorySegment segment, Location location) {
         this.segment = segment;
         this.span = Span.borrowed(segment.address(), segment.byteSize(), location);
         this.device = location.requireDevice();

@@ -1,6 +1,7 @@
 package io.jmpi.mtl.memory;
 
 import io.jmpi.accelerator.Location;
+import io.jmpi.btl.Bulk;
 import io.jmpi.btl.rma.LocalMemory;
 import io.jmpi.btl.sm.SharedHeap;
 import java.lang.foreign.MemorySegment;
@@ -28,7 +29,14 @@ public interface Memory extends LocalMemory {
 
     /** The user's own memory. */
     static Memory of(MemorySegment segment, Location location) {
-        return location.isOnDevice() ? new DeviceMemory(segment, location) : new SegmentMemory(segment, location);
+        return of(segment, location, SegmentMemory.mayBeFile(segment));
+    }
+
+    /** For a caller that knows better than the segment whether a mapped file may lie behind it. */
+    static Memory of(MemorySegment segment, Location location, boolean mayBeFile) {
+        return location.isOnDevice()
+                ? new DeviceMemory(segment, location)
+                : new SegmentMemory(segment, location, mayBeFile);
     }
 
     Lifetime lifetime();
@@ -42,6 +50,11 @@ public interface Memory extends LocalMemory {
     }
 
     default boolean isReadOnly() {
+        return false;
+    }
+
+    /** Whether a copy of this length should be a {@link Bulk} one. */
+    default boolean suitsBulk(long length) {
         return false;
     }
 

@@ -25,6 +25,11 @@ abstract class RangeMemory extends OwnedMemory {
     }
 
     @Override
+    public final boolean suitsBulk(long length) {
+        return whole.suitsBulk(length);
+    }
+
+    @Override
     public final @Nullable MemorySegment segment() {
         return segment;
     }

@@ -2,9 +2,11 @@ package io.jmpi.mtl.memory;
 
 import io.jmpi.accelerator.Location;
 import io.jmpi.accelerator.Span;
+import io.jmpi.btl.Bulk;
 import io.jmpi.btl.Raw;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** The user's own host memory, on or off the Java heap. FFM offers no way to hold its arena open across calls. */
@@ -12,19 +14,24 @@ public final class SegmentMemory implements Memory {
     /** A thread that never runs, and so owns nothing: FFM tells a confined segment only by who may not touch it. */
     private static final Thread STRANGER = stranger();
 
+    private static final Class<?> SCOPE_OF_BUFFERS =
+            MemorySegment.ofBuffer(ByteBuffer.allocateDirect(0)).scope().getClass();
+
     private final MemorySegment segment;
     private final Lifetime lifetime;
     private final long address;
     private final Location location;
+    private final boolean mayBeFile;
 
     /** Native memory that no arena can free, so a copy has nothing to check. */
     private final boolean permanent;
 
     public SegmentMemory(MemorySegment segment) {
-        this(segment, Location.HOST);
+        this(segment, Location.HOST, mayBeFile(segment));
     }
 
-    SegmentMemory(MemorySegment segment, Location location) {
+    SegmentMemory(MemorySegment segment, Location location, boolean mayBeFile) {
+        this.mayBeFile = mayBeFile;
         this.segment = segment;
         this.location = location;
         this.lifetime = lifetimeOf(segment);
@@ -69,7 +76,9 @@ public final class SegmentMemory implements Memory {
 
     @Override
     public void copyTo(long offset, long to, long length) {
-        if (permanent) {
+        if (suitsBulk(length)) {
+            Bulk.copy(segment, offset, to, length);
+        } else if (permanent) {
             Raw.copy(address + offset, to, length);
         } else {
             Raw.copy(segment, offset, to, length);
@@ -78,11 +87,23 @@ public final class SegmentMemory implements Memory {
 
     @Override
     public void copyFrom(long from, long offset, long length) {
-        if (permanent) {
+        if (suitsBulk(length)) {
+            Bulk.copy(from, segment, offset, length);
+        } else if (permanent) {
             Raw.copy(from, address + offset, length);
         } else {
             Raw.copy(from, segment, offset, length);
         }
+    }
+
+    @Override
+    public boolean suitsBulk(long length) {
+        return length >= Bulk.MIN_LENGTH && !mayBeFile;
+    }
+
+    /** The segment of a view such as a {@code FloatBuffer} does not say that it is mapped. */
+    static boolean mayBeFile(MemorySegment segment) {
+        return segment.isMapped() || (segment.isNative() && SCOPE_OF_BUFFERS.isInstance(segment.scope()));
     }
 
     private static Lifetime lifetimeOf(MemorySegment segment) {

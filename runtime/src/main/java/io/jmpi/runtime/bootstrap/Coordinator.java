@@ -10,6 +10,7 @@ import java.nio.channels.ServerSocketChannel;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
@@ -90,6 +91,18 @@ public final class Coordinator implements AutoCloseable {
             throw new IllegalStateException(this + " is closed or serves already");
         }
         server = new Server(socket, ticket, joinDeadline, supervisor, handshakeLimit);
+    }
+
+    /** Asks the ranks what they wait for, and explains it. */
+    public String hangReport() {
+        return Inquest.await(inquire());
+    }
+
+    private synchronized CompletableFuture<String> inquire() {
+        if (server == null) {
+            throw new IllegalStateException("the coordinator of " + this + " is closed; ask while the job runs");
+        }
+        return server.inquire();
     }
 
     public long jobId() {

@@ -5,6 +5,7 @@ import io.jmpi.MpiTimeoutException;
 import io.jmpi.PeerFailedException;
 import java.util.ArrayDeque;
 import java.util.List;
+import java.util.Objects;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
@@ -14,14 +15,21 @@ import org.jspecify.annotations.Nullable;
  */
 final class Inbox {
     private final Queue<Notice> backlog = new ArrayDeque<>();
+
+    /** Those that come while the rank exchanges cards, which any other notice would put an end to. */
+    private final Queue<Notice> earlyInquiries = new ArrayDeque<>();
+
     private Membership.@Nullable Listener listener;
+    private @Nullable Uplink uplink;
     private Membership.@Nullable Route route;
     private boolean dispatching;
     private boolean jobOver;
     private boolean closed;
 
     synchronized void post(Notice notice) {
-        if (!jobOver && !closed) {
+        if (listener == null && notice instanceof Notice.Inquiry) {
+            earlyInquiries.add(notice);
+        } else if (!jobOver && !closed) {
             backlog.add(notice);
             jobOver = notice instanceof Notice.Ended;
             notifyAll();
@@ -92,8 +100,13 @@ final class Inbox {
             case Notice.Left(List<Integer> ranks) -> peerFailed(ranks.getFirst(), Job.LEFT_EARLY);
             case Notice.TimedOut(String cause) -> new MpiTimeoutException(cause);
             case Notice.Ended(String cause) -> new MpiException("could not join the job: " + cause);
-            case Notice.Seat _, Notice.Cards _, Notice.Beat _, Notice.Decided _, Notice.Revoked _ ->
-                throw new AssertionError(notice);
+            case Notice.Seat _,
+                    Notice.Cards _,
+                    Notice.Beat _,
+                    Notice.Decided _,
+                    Notice.Revoked _,
+                    Notice.Inquiry _,
+                    Notice.Findings _ -> throw new AssertionError(notice);
         };
     }
 
@@ -101,12 +114,14 @@ final class Inbox {
         return new PeerFailedException(rank, "rank " + rank + " failed: " + cause);
     }
 
-    void watch(Membership.Listener newListener) {
+    void watch(Membership.Listener newListener, Uplink forAnswers) {
         synchronized (this) {
             if (listener != null) {
                 throw new IllegalStateException("this membership has a listener already");
             }
             listener = newListener;
+            uplink = forAnswers;
+            earlyInquiries.forEach(this::post);
         }
         dispatch();
     }
@@ -134,19 +149,23 @@ final class Inbox {
         }
     }
 
-    private static void tell(Membership.Listener listener, Notice notice) {
+    private void tell(Membership.Listener target, Notice notice) {
         if (notice instanceof Notice.Left left) {
             for (int rank : left.ranks()) {
-                listener.rankLeft(rank);
+                target.rankLeft(rank);
             }
         } else if (notice instanceof Notice.Failed failed) {
-            listener.rankFailed(failed.rank(), failed.cause());
+            target.rankFailed(failed.rank(), failed.cause());
         } else if (notice instanceof Notice.Decided decided) {
-            listener.decided(decided.verdict());
+            target.decided(decided.verdict());
         } else if (notice instanceof Notice.Revoked revoked) {
-            listener.revoked(revoked.communicator(), revoked.byRank());
+            target.revoked(revoked.communicator(), revoked.byRank());
+        } else if (notice instanceof Notice.Inquiry inquiry) {
+            Objects.requireNonNull(uplink).send(new Report.Answer(inquiry.number(), target.statement()));
+        } else if (notice instanceof Notice.Findings findings) {
+            target.reported(findings.number(), findings.report());
         } else if (notice instanceof Notice.Ended ended) {
-            listener.jobEnded(ended.cause());
+            target.jobEnded(ended.cause());
         }
     }
 }

@@ -7,6 +7,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +22,9 @@ final class Job {
     interface Courier {
         void deliver(Notice notice, BitSet ranks);
 
+        /** Runs a task later, as one of the job's calls. Ranks that share a JVM always answer, and need no timer. */
+        default void schedule(Runnable task, Duration delay) {}
+
         /** Starts a job of these ranks and of workers that wait for a place. Returns null if there is none. */
         default Verdict.@Nullable Successor succeed(BitSet survivors) {
             return null;
@@ -34,6 +38,8 @@ final class Job {
     private final BitSet present = new BitSet();
     private final BitSet published = new BitSet();
     private final List<Integer> unannouncedDepartures = new ArrayList<>();
+    private final BitSet failed = new BitSet();
+    private final Inquests inquests;
     private final Polls polls = new Polls();
     private final Set<CommunicatorId> revoked = new HashSet<>();
 
@@ -47,6 +53,7 @@ final class Job {
         this.size = checkSize(size);
         this.courier = courier;
         this.cards = new byte[size][];
+        this.inquests = new Inquests(size, courier, this::describeSilence);
     }
 
     static int checkSize(int size) {
@@ -77,9 +84,10 @@ final class Job {
 
     /** The ranks that nobody has claimed, while the job can still form. */
     int[] freeRanks() {
-        return ending != null
-                ? new int[0]
-                : IntStream.range(0, size).filter(rank -> !admitted.get(rank)).toArray();
+        return IntStream.range(0, size)
+                .filter(rank -> !admitted.get(rank))
+                .limit(freeCount())
+                .toArray();
     }
 
     int freeCount() {
@@ -113,10 +121,41 @@ final class Job {
             count(rank, cast.vote());
         } else if (report instanceof Report.Revoke revoke) {
             revoke(rank, revoke);
-        } else {
+        } else if (report instanceof Report.Answer answer) {
+            inquests.add(answer.inquiry(), rank, answer.statement());
+        } else if (report instanceof Report.Ask ask) {
+            answer(rank, ask);
+        } else if (report instanceof Report.Last) {
             depart(rank, report);
         }
         polls.close(present).forEach(this::proclaim);
+        inquests.review(present);
+    }
+
+    /** Has a hang report made. Ranks that wait for the first cards have nothing to add to it. */
+    CompletableFuture<String> inquire() {
+        return inquests.open(formed ? present : new BitSet());
+    }
+
+    private void answer(int rank, Report.Ask ask) {
+        boolean wanted = ask.unlessWithin().isZero() || inquests.admitsStall(ask.unlessWithin());
+        var _ = (wanted ? inquire() : CompletableFuture.completedFuture("")).thenAccept(report -> {
+            BitSet asker = new BitSet();
+            asker.set(rank, present.get(rank));
+            courier.deliver(new Notice.Findings(ask.number(), report), asker);
+        });
+    }
+
+    private String describeSilence(int rank) {
+        if (!admitted.get(rank)) {
+            return "not in the job yet, before Mpi.init or Mpi.join";
+        }
+        if (!present.get(rank)) {
+            return failed.get(rank) ? "failed" : ending != null ? "ended with the job" : "gone, having closed Mpi";
+        }
+        return formed
+                ? "NO ANSWER: frozen, cut off, stuck in native code, or still connecting"
+                : "waiting in Mpi.init or Mpi.join for the others";
     }
 
     private void depart(int rank, Report report) {
@@ -159,6 +198,7 @@ final class Job {
             announceDepartures();
             courier.deliver(why, present);
             present.clear();
+            inquests.review(present);
         }
     }
 
@@ -207,6 +247,7 @@ final class Job {
     }
 
     private void fail(int rank, String cause) {
+        failed.set(rank);
         Notice failure = new Notice.Failed(rank, cause);
         if (formed) {
             announceDepartures();

@@ -5,11 +5,12 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.netty.channel.EventLoop;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
+import java.util.SequencedMap;
 import java.util.SequencedSet;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
@@ -23,7 +24,7 @@ final class Lobby {
     private final EventLoop loop;
     private final @Nullable Duration deadline;
     private final Roster first;
-    private final Map<Long, Roster> successors = new HashMap<>();
+    private final SequencedMap<Long, Roster> successors = new LinkedHashMap<>();
     private final List<Succession> forming = new ArrayList<>();
     private final SequencedSet<RankConnection> waiting = new LinkedHashSet<>();
     private boolean deadlineRunning;
@@ -89,6 +90,11 @@ final class Lobby {
         if (first.job.isOver() && successors.isEmpty()) {
             refuseWaiting("it is over: all of its ranks have left or failed");
         }
+    }
+
+    /** Has a hang report made of the newest job. */
+    CompletableFuture<String> inquire() {
+        return (successors.isEmpty() ? first : successors.lastEntry().getValue()).job.inquire();
     }
 
     void end(String why) {

@@ -1,6 +1,7 @@
 package io.jmpi.runtime.bootstrap;
 
 import io.jmpi.runtime.settings.Settings;
+import java.time.Duration;
 import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -60,7 +61,7 @@ final class Member implements Membership {
 
     @Override
     public void watch(Listener listener) {
-        inbox.watch(listener);
+        inbox.watch(listener, uplink);
     }
 
     @Override
@@ -71,6 +72,18 @@ final class Member implements Membership {
     @Override
     public void revoke(CommunicatorId communicator, BitSet ranks) {
         uplink.send(new Report.Revoke(communicator, ranks));
+    }
+
+    @Override
+    public void askForReport(int number, Duration unlessWithin) {
+        uplink.send(new Report.Ask(number, unlessWithin));
+    }
+
+    @Override
+    public void trace(String events) {
+        if (launched) {
+            uplink.send(new Report.Trace(events));
+        }
     }
 
     @Override

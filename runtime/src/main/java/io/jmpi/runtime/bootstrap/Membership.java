@@ -1,7 +1,9 @@
 package io.jmpi.runtime.bootstrap;
 
+import io.jmpi.runtime.diagnosis.Statement;
 import io.jmpi.runtime.settings.Settings;
 import java.net.InetAddress;
+import java.time.Duration;
 import java.util.BitSet;
 import java.util.List;
 
@@ -48,6 +50,16 @@ public interface Membership {
     /** Tells the listeners of the other {@code ranks}. The caller must hold no lock. */
     void revoke(CommunicatorId communicator, BitSet ranks);
 
+    /**
+     * Asks for a hang report, which the listener gets under this number. The caller must hold no lock.
+     *
+     * @param unlessWithin for a stall, how recent a report of another makes this one needless. Otherwise zero
+     */
+    void askForReport(int number, Duration unlessWithin);
+
+    /** Hands up to 32,000 characters of ASCII to the launcher's trace. */
+    void trace(String events);
+
     /** Starts to join the job that a verdict has announced, beside this one. */
     Membership follow(Verdict.Successor successor, int rank, Settings settings);
 
@@ -74,6 +86,12 @@ public interface Membership {
         void decided(Verdict verdict);
 
         void revoked(CommunicatorId communicator, int byRank);
+
+        /** What this rank has to say for a hang report. */
+        Statement statement();
+
+        /** Answers {@link #askForReport}, with nothing if the report was needless. */
+        void reported(int number, String report);
 
         /** Reports that the job was aborted or lost its coordinator. Nothing is reported afterwards. */
         void jobEnded(String cause);

@@ -19,6 +19,12 @@ sealed interface Notice {
 
     record Revoked(CommunicatorId communicator, int byRank) implements Notice {}
 
+    /** Asks for the rank's statement. */
+    record Inquiry(int number) implements Notice {}
+
+    /** The hang report that the rank has asked for, or nothing if it was not needed. */
+    record Findings(int number, String report) implements Notice {}
+
     /** The job is over, or this rank was refused. */
     record Ended(String cause) implements Notice {}
 

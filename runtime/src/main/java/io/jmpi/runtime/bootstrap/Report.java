@@ -1,5 +1,6 @@
 package io.jmpi.runtime.bootstrap;
 
+import io.jmpi.runtime.diagnosis.Statement;
 import java.time.Duration;
 import java.util.BitSet;
 
@@ -22,6 +23,14 @@ sealed interface Report {
     record Cast(Vote vote) implements Report {}
 
     record Revoke(CommunicatorId communicator, BitSet ranks) implements Report {}
+
+    /** Asks for a hang report, unless a stall has had one made within that time. */
+    record Ask(int number, Duration unlessWithin) implements Report {}
+
+    record Answer(int inquiry, Statement statement) implements Report {}
+
+    /** Events for the supervisor's trace. */
+    record Trace(String events) implements Report {}
 
     /** Nothing follows one of these. */
     sealed interface Last extends Report {}

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.EventLoop;
+import java.time.Duration;
 import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 
@@ -51,6 +52,8 @@ final class Roster implements Job.Courier {
             supervisor.failed(rank, fail.cause());
         } else if (supervisor != null && report instanceof Report.Abort abort) {
             supervisor.aborted(rank, abort.exitCode(), abort.reason());
+        } else if (supervisor != null && report instanceof Report.Trace trace) {
+            supervisor.traced(trace.events());
         } else {
             job.accept(rank, report);
         }
@@ -78,6 +81,11 @@ final class Roster implements Job.Courier {
             // Netty reports a channel that this closes in a later task, so the job is not re-entered.
             channels[rank].writeAndFlush(Unpooled.wrappedBuffer(bytes));
         }
+    }
+
+    @Override
+    public void schedule(Runnable task, Duration delay) {
+        loop.schedule(task, delay.toMillis(), MILLISECONDS);
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.jmpi.runtime.bootstrap;
 
 import io.jmpi.MpiException;
+import io.jmpi.runtime.diagnosis.Statement;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
 import java.io.IOException;
@@ -110,6 +111,16 @@ final class ScheduledMember implements Membership {
                 listener.revoked(communicator, byRank);
             }
 
+            @Override
+            public Statement statement() {
+                return listener.statement();
+            }
+
+            @Override
+            public void reported(int number, String report) {
+                listener.reported(number, report);
+            }
+
             // The program is not told: a stack trace from every rank would bury the cause.
             @Override
             public void jobEnded(String cause) {
@@ -126,6 +137,16 @@ final class ScheduledMember implements Membership {
     @Override
     public void revoke(CommunicatorId communicator, BitSet ranks) {
         member.revoke(communicator, ranks);
+    }
+
+    @Override
+    public void askForReport(int number, Duration unlessWithin) {
+        member.askForReport(number, unlessWithin);
+    }
+
+    @Override
+    public void trace(String events) {
+        member.trace(events);
     }
 
     @Override

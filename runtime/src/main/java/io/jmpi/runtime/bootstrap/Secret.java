@@ -1,8 +1,8 @@
 package io.jmpi.runtime.bootstrap;
 
 import io.jmpi.btl.Hmac;
+import io.jmpi.btl.Nonce;
 import java.nio.charset.StandardCharsets;
-import java.security.SecureRandom;
 import java.util.HexFormat;
 
 /**
@@ -30,7 +30,7 @@ final class Secret {
     }
 
     static Secret random() {
-        return new Secret(randomBytes(KEY_BYTES));
+        return new Secret(Nonce.bytes(KEY_BYTES));
     }
 
     /** The secret is only as hard to guess as {@code text}. */
@@ -46,7 +46,7 @@ final class Secret {
     }
 
     static byte[] nonce() {
-        return randomBytes(NONCE_BYTES);
+        return Nonce.bytes(NONCE_BYTES);
     }
 
     String reveal() {
@@ -73,12 +73,6 @@ final class Secret {
 
     private byte[] hmac(byte[]... message) {
         return new Hmac(key).of(message);
-    }
-
-    private static byte[] randomBytes(int count) {
-        byte[] bytes = new byte[count];
-        new SecureRandom().nextBytes(bytes);
-        return bytes;
     }
 
     @Override

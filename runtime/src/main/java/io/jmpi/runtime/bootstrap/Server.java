@@ -17,6 +17,7 @@ import io.netty.handler.codec.LengthFieldBasedFrameDecoder;
 import io.netty.util.concurrent.FastThreadLocalThread;
 import java.nio.channels.ServerSocketChannel;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** The thread that serves a coordinator's socket, and the pipeline of each connection. */
@@ -58,6 +59,10 @@ final class Server {
                 })
                 .register()
                 .syncUninterruptibly();
+    }
+
+    CompletableFuture<String> inquire() {
+        return CompletableFuture.supplyAsync(lobby::inquire, loop).thenCompose(report -> report);
     }
 
     /** Tells the remaining ranks {@code why}, closes every connection and waits for the thread to end. */

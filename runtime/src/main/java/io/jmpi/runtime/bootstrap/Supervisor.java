@@ -15,4 +15,7 @@ public interface Supervisor {
     void disconnected(int rank);
 
     void aborted(int rank, int exitCode, String reason);
+
+    /** Takes some of a rank's events, if it was asked for a trace. */
+    default void traced(String events) {}
 }

@@ -1,5 +1,8 @@
 package io.jmpi.runtime.bootstrap;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.jmpi.runtime.diagnosis.StatementWire;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInput;
 import java.io.DataOutput;
@@ -20,7 +23,8 @@ import java.util.List;
 @SuppressWarnings("IfChainToSwitch") // Linking a pattern switch would slow every rank's start.
 final class Wire {
     static final int LENGTH_BYTES = Integer.BYTES;
-    private static final int MAX_FIXED_BYTES = 8192;
+    private static final int MAX_FIXED_BYTES = 48 << 10;
+    private static final int MAX_FINDINGS_BYTES = 1 << 20;
 
     /** At three bytes a character, this much text still fits a report. */
     private static final int MAX_TEXT_CHARS = 2000;
@@ -33,6 +37,9 @@ final class Wire {
     private static final byte BEAT = 6;
     private static final byte CAST = 7;
     private static final byte REVOKE = 8;
+    private static final byte ASK = 21;
+    private static final byte ANSWER = 22;
+    private static final byte TRACE = 23;
 
     private static final byte ENDED = 11;
     private static final byte CARDS = 12;
@@ -42,6 +49,8 @@ final class Wire {
     private static final byte SEAT = 16;
     private static final byte DECIDED = 17;
     private static final byte REVOKED = 18;
+    private static final byte INQUIRY = 19;
+    private static final byte FINDINGS = 20;
 
     private Wire() {}
 
@@ -78,10 +87,13 @@ final class Wire {
         byte type = in.readByte();
         return switch (type) {
             case HELLO -> new Report.Hello(in.readUTF(), in.readInt(), in.readLong());
-            case CARD -> new Report.Card(readCard(in));
+            case CARD -> new Report.Card(readBytes(Report.MAX_CARD_BYTES, in));
             case BEAT -> new Report.Beat(Duration.ofMillis(Math.max(1, readUpTo(Integer.MAX_VALUE, in))));
             case CAST -> new Report.Cast(PollWire.readVote(in, jobSize));
             case REVOKE -> new Report.Revoke(PollWire.readId(in), PollWire.readRanks(in, jobSize));
+            case ASK -> new Report.Ask(in.readInt(), Duration.ofMillis(readUpTo(Integer.MAX_VALUE, in)));
+            case ANSWER -> new Report.Answer(in.readInt(), StatementWire.read(in, jobSize));
+            case TRACE -> new Report.Trace(in.readUTF());
             case LEAVE -> new Report.Leave();
             case FAIL -> new Report.Fail(in.readUTF());
             case ABORT -> new Report.Abort(in.readInt(), in.readUTF());
@@ -99,6 +111,8 @@ final class Wire {
             case SEAT -> new Notice.Seat(in.readLong(), readUpTo(jobSize - 1, in), readUpTo(jobSize, in));
             case DECIDED -> new Notice.Decided(PollWire.readVerdict(in, jobSize));
             case REVOKED -> new Notice.Revoked(PollWire.readId(in), readUpTo(jobSize - 1, in));
+            case INQUIRY -> new Notice.Inquiry(in.readInt());
+            case FINDINGS -> new Notice.Findings(in.readInt(), new String(readBytes(MAX_FINDINGS_BYTES, in), UTF_8));
             case ENDED -> new Notice.Ended(in.readUTF());
             case TIMED_OUT -> new Notice.TimedOut(in.readUTF());
             default -> throw new ProtocolException("unknown notice " + type);
@@ -113,7 +127,7 @@ final class Wire {
             out.writeLong(hello.jobId());
         } else if (report instanceof Report.Card card) {
             out.writeByte(CARD);
-            writeCard(card.bytes(), out);
+            writeBytes(card.bytes(), out);
         } else if (report instanceof Report.Beat beat) {
             out.writeByte(BEAT);
             out.writeInt(Math.toIntExact(beat.limit().toMillis()));
@@ -124,6 +138,17 @@ final class Wire {
             out.writeByte(REVOKE);
             PollWire.write(revoke.communicator(), out);
             PollWire.write(revoke.ranks(), out);
+        } else if (report instanceof Report.Ask ask) {
+            out.writeByte(ASK);
+            out.writeInt(ask.number());
+            out.writeInt(Math.clamp(ask.unlessWithin().toMillis(), 0, Integer.MAX_VALUE));
+        } else if (report instanceof Report.Answer answer) {
+            out.writeByte(ANSWER);
+            out.writeInt(answer.inquiry());
+            StatementWire.write(answer.statement(), out);
+        } else if (report instanceof Report.Trace trace) {
+            out.writeByte(TRACE);
+            out.writeUTF(trace.events());
         } else if (report instanceof Report.Fail fail) {
             out.writeByte(FAIL);
             writeText(fail.cause(), out);
@@ -141,7 +166,7 @@ final class Wire {
             out.writeByte(CARDS);
             out.writeInt(cards.byRank().size());
             for (byte[] card : cards.byRank()) {
-                writeCard(card, out);
+                writeBytes(card, out);
             }
         } else if (notice instanceof Notice.Beat) {
             out.writeByte(BEAT);
@@ -167,6 +192,13 @@ final class Wire {
             out.writeByte(REVOKED);
             PollWire.write(revoked.communicator(), out);
             out.writeInt(revoked.byRank());
+        } else if (notice instanceof Notice.Inquiry inquiry) {
+            out.writeByte(INQUIRY);
+            out.writeInt(inquiry.number());
+        } else if (notice instanceof Notice.Findings findings) {
+            out.writeByte(FINDINGS);
+            out.writeInt(findings.number());
+            writeBytes(findings.report().getBytes(UTF_8), out);
         } else if (notice instanceof Notice.TimedOut timedOut) {
             out.writeByte(TIMED_OUT);
             writeText(timedOut.cause(), out);
@@ -180,21 +212,21 @@ final class Wire {
         out.writeUTF(text.length() <= MAX_TEXT_CHARS ? text : text.substring(0, MAX_TEXT_CHARS) + "...");
     }
 
-    private static void writeCard(byte[] card, DataOutput out) throws IOException {
-        out.writeInt(card.length);
-        out.write(card);
+    private static void writeBytes(byte[] bytes, DataOutput out) throws IOException {
+        out.writeInt(bytes.length);
+        out.write(bytes);
     }
 
-    private static byte[] readCard(DataInput in) throws IOException {
-        byte[] card = new byte[readUpTo(Report.MAX_CARD_BYTES, in)];
-        in.readFully(card);
-        return card;
+    private static byte[] readBytes(int most, DataInput in) throws IOException {
+        byte[] bytes = new byte[readUpTo(most, in)];
+        in.readFully(bytes);
+        return bytes;
     }
 
     private static List<byte[]> readCards(DataInput in, int jobSize) throws IOException {
         List<byte[]> cards = new ArrayList<>();
         for (int count = readUpTo(jobSize, in); count > 0; count--) {
-            cards.add(readCard(in));
+            cards.add(readBytes(Report.MAX_CARD_BYTES, in));
         }
         return List.copyOf(cards);
     }

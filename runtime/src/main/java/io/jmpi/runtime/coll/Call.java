@@ -3,16 +3,22 @@ package io.jmpi.runtime.coll;
 import io.jmpi.mtl.memory.Memory;
 import io.jmpi.runtime.coll.plan.Schedule;
 import io.jmpi.runtime.reduce.Arithmetic;
+import io.jmpi.runtime.reduce.UserArithmetic;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** A collective of one communicator with checked arguments, ready to be run any number of times. */
 public final class Call {
     private static final int MAX_BLOCKS_DESCRIBED = 64;
+    private static final int MAX_SHORT_COUNT = 4096;
+    private static final int MAX_SHORT_STEPS = 32;
 
     final Schedule schedule;
     final long signature;
     final long scratchBytes;
+
+    /** Whether its steps are so quick that other threads can wait for the engine meanwhile. */
+    final boolean isShort;
 
     /** What the schedule's places point into. */
     final Area[] areas;
@@ -33,6 +39,9 @@ public final class Call {
         this.signature = signature;
         this.areas = areas;
         this.arithmetic = arithmetic;
+        this.isShort = schedule.longestStep() <= MAX_SHORT_COUNT
+                && schedule.steps().length <= MAX_SHORT_STEPS
+                && !(arithmetic instanceof UserArithmetic);
         this.scratchBytes = Workspace.scratchBytes(schedule, arithmetic);
     }
 

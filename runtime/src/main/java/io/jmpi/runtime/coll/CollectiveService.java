@@ -38,7 +38,10 @@ public final class CollectiveService implements Service {
             this.conductor = conductor;
             this.execution = execution;
             this.request = new Composite(
-                    conductor.rank.rank(), execution.call.isConfined(), Signature.describer(execution.call.signature));
+                    conductor.rank.rank(),
+                    execution.sequence(),
+                    execution.call.isConfined(),
+                    Signature.describer(execution.call.signature));
         }
     }
 

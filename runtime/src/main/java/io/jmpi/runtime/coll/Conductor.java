@@ -15,6 +15,8 @@ import io.jmpi.runtime.rank.Rank;
 import io.jmpi.runtime.rank.Revocation;
 import io.jmpi.runtime.rank.Scope;
 import io.jmpi.runtime.rank.Waiter;
+import io.jmpi.runtime.trace.Activity;
+import io.jmpi.runtime.trace.Recorder;
 import io.jmpi.runtime.type.Primitive;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -50,6 +52,7 @@ public final class Conductor {
     int running;
 
     private final Scope scope;
+    private final @Nullable Recorder recorder;
     private final Schedules schedules;
     private final ReentrantLock floor = new ReentrantLock();
     private final AtomicInteger users = new AtomicInteger(1);
@@ -76,16 +79,26 @@ public final class Conductor {
         this.scope = scope;
         this.members = scope.members();
         this.engine = rank.engine();
-        this.waiter = new Waiter(rank);
+        this.waiter = new Waiter(rank, scope);
         this.context = scope.collectiveContext(members.rank());
         this.revocation = rank.council().open(scope);
         this.agreement = new Agreement(engine, scope, revocation);
         this.schedules = new Schedules(rank, members);
+        this.recorder = rank.recorder();
         rank.contexts().open(scope, agreement);
+        rank.witness().open(scope, agreement.history::begun);
     }
 
     public Members members() {
         return members;
+    }
+
+    public Waiter waiter() {
+        return waiter;
+    }
+
+    public Scope scope() {
+        return scope;
     }
 
     public Revocation revocation() {
@@ -102,6 +115,14 @@ public final class Conductor {
 
     /** Runs a collective to its end, on the calling thread. */
     public void run(Call call, long timeoutNanos) {
+        if (recorder == null) {
+            conduct(call, timeoutNanos);
+        } else {
+            recorder.run(activity("", call), () -> conduct(call, timeoutNanos));
+        }
+    }
+
+    private void conduct(Call call, long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
         takeFloor(call, timeoutNanos);
         try {
@@ -111,7 +132,7 @@ public final class Conductor {
             Execution execution = call.blocking;
             execution.begin();
             try {
-                while (!execution.advance()) {
+                while (!(call.isShort ? advanceLocked(execution) : execution.advance())) {
                     await(execution, timeoutNanos, start);
                 }
             } finally {
@@ -137,6 +158,12 @@ public final class Conductor {
      * @param preparation from {@link #prepare}, or 0
      */
     public Composite start(Call call, int preparation) {
+        return recorder == null
+                ? launch(call, preparation)
+                : recorder.record(activity("i", call), () -> launch(call, preparation));
+    }
+
+    private Composite launch(Call call, int preparation) {
         takeFloor(call, Waiter.FOREVER);
         try {
             Execution execution = new Execution(this, call, false, preparation);
@@ -226,6 +253,16 @@ public final class Conductor {
         }
     }
 
+    /** Taking the lock between a send and its receive would wait for the frame to reach the peer. */
+    private boolean advanceLocked(Execution execution) {
+        engine.lock();
+        try {
+            return execution.advance();
+        } finally {
+            engine.unlock();
+        }
+    }
+
     private void await(Execution execution, long timeoutNanos, long start) {
         Operation awaited = Objects.requireNonNull(execution.awaited());
         if (execution.failure() != null) {
@@ -239,6 +276,11 @@ public final class Conductor {
         } catch (RuntimeException | Error e) {
             execution.abandon(e);
         }
+    }
+
+    private Activity activity(String prefix, Call call) {
+        String detail = call.describe();
+        return new Activity(prefix + detail.split(" ", 2)[0], detail, scope.name());
     }
 
     private void takeFloor(Call call, long timeoutNanos) {
@@ -262,6 +304,7 @@ public final class Conductor {
         if (users.get() == 0 && !floor.isLocked()) {
             rank.contexts().close(scope);
             rank.council().close(scope);
+            rank.witness().close(scope);
         }
     }
 }

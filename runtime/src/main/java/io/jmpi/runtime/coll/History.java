@@ -52,7 +52,7 @@ final class History {
         return begun() - sequence < RECENT ? turn : nonblocking.get(sequence);
     }
 
-    private long begun() {
+    long begun() {
         return (long) LONGS.getAcquire(signatures, RECENT);
     }
 }

@@ -57,7 +57,7 @@ public final class Members {
         return IntStream.of(peers);
     }
 
-    public BitSet peerSet() {
+    BitSet peerSet() {
         BitSet set = new BitSet();
         peers().forEach(set::set);
         return set;

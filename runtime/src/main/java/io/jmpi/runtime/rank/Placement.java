@@ -51,7 +51,7 @@ public final class Placement {
     }
 
     /** Whether a rank's host has more ranks than cores for them. */
-    public boolean isCrowded(int rank) {
+    boolean isCrowded(int rank) {
         return crowded.get(rank);
     }
 

@@ -13,9 +13,11 @@ import io.jmpi.runtime.coll.Agreement;
 import io.jmpi.runtime.coll.CollectiveService;
 import io.jmpi.runtime.coll.ScratchPool;
 import io.jmpi.runtime.coll.plan.PlanConfig;
+import io.jmpi.runtime.diagnosis.Statement;
 import io.jmpi.runtime.reduce.UserArithmetic;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
+import io.jmpi.runtime.trace.Recorder;
 import io.jmpi.runtime.window.WindowService;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -27,6 +29,9 @@ public final class Rank {
     private final Membership membership;
     private final Settings settings;
     private final Council council;
+    private final Witness witness;
+    private final Inquiries inquiries;
+    private final @Nullable Recorder recorder;
     private final Allocations allocations;
     private final Engine engine;
     private final List<String> transports;
@@ -58,6 +63,9 @@ public final class Rank {
             Wiring.Result wired = new Wiring(membership, settings, heap).connect(contexts);
             this.engine = wired.engine();
             this.council = new Council(membership, engine);
+            this.witness = new Witness(engine);
+            this.inquiries = new Inquiries(membership);
+            this.recorder = newRecorder(membership, settings);
             this.transports = wired.transports();
             this.rmaTransports = wired.rma();
             this.placement = wired.placement();
@@ -108,6 +116,19 @@ public final class Rank {
             }
 
             @Override
+            public Statement statement() {
+                if (recorder != null) {
+                    recorder.flush();
+                }
+                return witness.statement();
+            }
+
+            @Override
+            public void reported(int number, String report) {
+                inquiries.onReport(number, report);
+            }
+
+            @Override
             public void jobEnded(String cause) {
                 engine.stop(cause);
             }
@@ -133,6 +154,18 @@ public final class Rank {
 
     public Council council() {
         return council;
+    }
+
+    public Witness witness() {
+        return witness;
+    }
+
+    public Inquiries inquiries() {
+        return inquiries;
+    }
+
+    public @Nullable Recorder recorder() {
+        return recorder;
     }
 
     public Allocations allocations() {
@@ -215,6 +248,10 @@ public final class Rank {
         if (hasOperators && UserArithmetic.isRunning()) {
             throw new IllegalStateException("a reduction's function must not call jmpi; let it only compute");
         }
+        checkRunning();
+    }
+
+    public void checkRunning() {
         if (ended.get()) {
             throw new IllegalStateException("this Mpi is closed; use it only inside its try block");
         }
@@ -255,8 +292,17 @@ public final class Rank {
         return membership.follow(successor, asRank, settings);
     }
 
+    private static @Nullable Recorder newRecorder(Membership membership, Settings settings) {
+        boolean traces = Boolean.getBoolean(Recorder.TRACE_PROPERTY);
+        boolean counts = settings.get(Setting.STATS).orElse(false);
+        return traces || counts ? new Recorder(membership.rank(), traces ? membership::trace : null, counts) : null;
+    }
+
     private void release(String cause) {
         engine.close(cause);
+        if (recorder != null) {
+            recorder.finish(engine, transports);
+        }
         scratch.close();
         allocations.closeAll();
     }

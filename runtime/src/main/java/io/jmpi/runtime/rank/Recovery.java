@@ -112,7 +112,7 @@ public final class Recovery {
     private Verdict finish(Round round, long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
         Motion motion = round.vote.motion();
-        Waiter waiter = new Waiter(rank);
+        Waiter waiter = new Waiter(rank, scope);
         Awaitable decided = round.verdict::isDone;
         unfinished.set(round);
         if (!waiter.awaitBriefly(decided, timeoutNanos, start)) {

@@ -22,6 +22,22 @@ public record Scope(Members members, long[] contexts) {
         return new CommunicatorId(members.peer(0), contexts[0]);
     }
 
+    /** For reports. It is the same at all ranks. */
+    public String name() {
+        return contexts[0] == 0
+                ? "the world"
+                : "communicator " + members.peer(0) + "." + contexts[0] / 2 + " of size " + members.size();
+    }
+
+    static boolean isCollective(long context) {
+        return context % 2 == 1;
+    }
+
+    /** In which this rank receives messages. */
+    long ownContext() {
+        return contexts[members.rank()];
+    }
+
     public long messageContext(int member) {
         return contexts[member];
     }

@@ -37,8 +37,13 @@ record Tuning(Settings settings, int jobSize) {
 
     SmConfig sharedMemory() {
         long ring = settings.get(Setting.SM_RING_SIZE).orElse(jobSize > 64 ? 128 * KIB : 256 * KIB);
-        Set<String> paths = settings.get(Setting.SM_PATHS).orElse(Set.of("mapped", "cma"));
-        return new SmConfig((int) ring, paths.contains("mapped"), paths.contains("cma"), settings.failureLimit());
+        Set<String> paths = settings.get(Setting.SM_PATHS).orElse(Set.of("mapped", "cma", "ring"));
+        return new SmConfig(
+                (int) ring,
+                paths.contains("mapped"),
+                paths.contains("cma"),
+                paths.contains("ring"),
+                settings.failureLimit());
     }
 
     PlanConfig collectives() {
@@ -71,7 +76,7 @@ record Tuning(Settings settings, int jobSize) {
     EngineConfig engine(SharedHeap heap, boolean crowded, boolean swamped, @Nullable Supplier<Endpoint> ipc) {
 
         long spinMicros = settings.get(Setting.SPIN_MICROS).orElse(crowded ? 0L : 50L);
-        long eagerLimit = settings.get(Setting.EAGER_LIMIT).orElse(16 * KIB);
+        long eagerLimit = settings.get(Setting.EAGER_LIMIT).orElse(32 * KIB);
         return new EngineConfig(
                 heap,
                 (int) eagerLimit,

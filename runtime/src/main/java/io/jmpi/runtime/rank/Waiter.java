@@ -32,7 +32,9 @@ public final class Waiter {
     private static final long RECALL_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final Engine engine;
+    private final Rank owner;
     private final int rank;
+    private final Scope scope;
 
     /** Looks for a reason to give a long wait up. */
     @FunctionalInterface
@@ -42,7 +44,16 @@ public final class Waiter {
         Absence look();
     }
 
-    public Waiter(Rank rank) {
+    /** A wait for a message that has no receive. */
+    public interface Search extends Awaitable {
+        int source();
+
+        int tag();
+    }
+
+    public Waiter(Rank rank, Scope scope) {
+        this.owner = rank;
+        this.scope = scope;
         this.engine = rank.engine();
         this.rank = rank.rank();
     }
@@ -70,6 +81,13 @@ public final class Waiter {
      * @param call names what is waiting, as in "recv from rank 1 with tag 5"
      */
     public void awaitRest(Awaitable awaited, long timeoutNanos, long start, Supplier<String> call, Watch watch) {
+        try (LongWait wait = LongWait.begin(owner, scope, awaited, call.get())) {
+            awaitRest(awaited, timeoutNanos, start, call, watch, wait);
+        }
+    }
+
+    private void awaitRest(
+            Awaitable awaited, long timeoutNanos, long start, Supplier<String> call, Watch watch, LongWait known) {
         for (long doomedFor = 0; ; ) {
             Absence absence = watch.look();
             long remaining = remaining(timeoutNanos, start);
@@ -87,6 +105,7 @@ public final class Waiter {
             if (remaining <= SLICE_NANOS) {
                 throw timedOut(call.get(), timeoutNanos);
             }
+            known.checkForStall();
             doomedFor = absence == null ? 0 : doomedFor + SLICE_NANOS;
         }
     }

@@ -34,7 +34,7 @@ public enum Element {
     }
 
     /** Whether this is a 16-bit float, which is widened to {@link #FLOAT32} to be reduced. */
-    public boolean isHalf() {
+    boolean isHalf() {
         return this == FLOAT16 || this == BFLOAT16;
     }
 

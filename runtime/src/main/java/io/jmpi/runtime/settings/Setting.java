@@ -17,7 +17,7 @@ import java.util.stream.Stream;
  * @param <T> the type of its values
  */
 public final class Setting<T> {
-    public static final String AUTO = "auto";
+    static final String AUTO = "auto";
 
     public static final Setting<Set<String>> TRANSPORT = new Setting<>(
             "transport",
@@ -25,7 +25,9 @@ public final class Setting<T> {
             "The transports that may be used, from sm, ofi and tcp. By default, the fastest that reaches each peer.");
 
     public static final Setting<String> PROVIDER = new Setting<>(
-            "provider", text -> text, "The libfabric provider. By default efa where there is one, or else the best.");
+            "provider",
+            text -> text,
+            "The libfabric provider. By default efa where there is one, then other hardware, then tcp.");
 
     public static final Setting<String> LIBFABRIC = new Setting<>(
             "libfabric", text -> text, "The path of the libfabric to load. By default, the system's libfabric.so.1.");
@@ -42,6 +44,18 @@ public final class Setting<T> {
             "How soon a frozen rank, a lost host or a cut link is noticed. A pause of up to two thirds of this is"
                     + " survived. By default 30; 0 waits for good.");
 
+    public static final Setting<Long> STALL_SECONDS = new Setting<>(
+            "stall.seconds",
+            text -> Values.number(text, 0, 1_000_000),
+            "How long a call may wait before its rank logs a hang report, and again whenever the wait has doubled."
+                    + " By default 300; 0 never does.");
+
+    public static final Setting<Boolean> STATS = new Setting<>(
+            "stats",
+            Values::truth,
+            "Whether each rank prints its time in calls and its bytes by peer and route as it closes."
+                    + " By default false.");
+
     public static final Setting<Long> JOIN_SECONDS = new Setting<>(
             "join.seconds",
             text -> Values.number(text, 1, 1_000_000),
@@ -55,7 +69,8 @@ public final class Setting<T> {
     public static final Setting<Long> EAGER_LIMIT = new Setting<>(
             "eager.limit",
             text -> Values.bytes(text, 0, EngineConfig.MAX_EAGER_LIMIT),
-            "The longest message that is sent without waiting for its receive. By default 16k.");
+            "The longest message that is sent without waiting for its receive, up to 64k. By default 32k. A frame caps"
+                    + " it too: a quarter of a ring, or just over 16k on libfabric.");
 
     public static final Setting<Long> EAGER_CREDIT = new Setting<>(
             "eager.credit",
@@ -80,7 +95,7 @@ public final class Setting<T> {
     public static final Setting<Long> COLL_SEGMENT = new Setting<>(
             "coll.segment",
             text -> Values.bytes(text, 64, 64 << 20),
-            "The unit in which collectives pipeline long vectors. By default 512k.");
+            "The unit in which collectives pipeline long vectors, from 64 to 64m. By default 512k.");
     public static final Setting<Boolean> COLL_REPRODUCIBLE = new Setting<>(
             "coll.reproducible",
             Values::truth,
@@ -98,13 +113,15 @@ public final class Setting<T> {
     public static final Setting<Long> SM_RING_SIZE = new Setting<>(
             "sm.ring.size",
             text -> Values.powerOfTwo(Values.bytes(text, SmConfig.MIN_RING_CAPACITY, SmConfig.MAX_RING_CAPACITY)),
-            "The size of each shared-memory ring, a power of two. By default 256k, or 128k above 64 ranks.");
+            "The size of each shared-memory ring, a power of two from 4k to 16m. By default 256k, or"
+                    + " 128k above 64 ranks.");
 
     public static final Setting<Set<String>> SM_PATHS = new Setting<>(
             "sm.paths",
             text -> Values.someOf(text, List.of("mapped", "cma", "ring")),
             "How large messages may move within a host, from mapped, cma and ring. By default all three;"
-                    + " ring serves whatever the others cannot.");
+                    + " ring serves whatever the others cannot, and if it is named, whatever it is measured to move"
+                    + " faster than cma.");
 
     public static final Setting<Long> OFI_CONNECT_SECONDS = new Setting<>(
             "ofi.connect.seconds",
@@ -148,6 +165,8 @@ public final class Setting<T> {
                 LIBFABRIC,
                 ADDRESS,
                 FAILURE_SECONDS,
+                STALL_SECONDS,
+                STATS,
                 JOIN_SECONDS,
                 LIBPMIX,
                 EAGER_LIMIT,

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** The values in force for one rank: a builder's options, then system properties, then the environment. */
 public final class Settings {
     private static final long DEFAULT_FAILURE_SECONDS = 30;
+    private static final long DEFAULT_STALL_SECONDS = 300;
 
     private final Map<String, String> textByName = new HashMap<>();
 
@@ -74,5 +75,10 @@ public final class Settings {
     /** How soon silence is to be noticed. Zero means never. */
     public Duration failureLimit() {
         return Duration.ofSeconds(get(Setting.FAILURE_SECONDS).orElse(DEFAULT_FAILURE_SECONDS));
+    }
+
+    /** How long a call may wait before it has a hang report made. Zero means for ever. */
+    public Duration stallLimit() {
+        return Duration.ofSeconds(get(Setting.STALL_SECONDS).orElse(DEFAULT_STALL_SECONDS));
     }
 }

@@ -10,6 +10,8 @@ import io.jmpi.runtime.coll.Conductor;
 import io.jmpi.runtime.coll.Occasion;
 import io.jmpi.runtime.rank.Rank;
 import io.jmpi.runtime.rank.Waiter;
+import io.jmpi.runtime.trace.Activity;
+import io.jmpi.runtime.trace.Recorder;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -46,7 +48,7 @@ public final class WindowCore {
     private WindowCore(Rank rank, Conductor collectives, Occasion making) {
         this.service = rank.windows();
         this.engine = rank.engine();
-        this.waiter = new Waiter(rank);
+        this.waiter = collectives.waiter();
         this.collectives = collectives;
         this.making = making;
         collectives.retain();
@@ -144,6 +146,18 @@ public final class WindowCore {
 
     /** Waits for something that ends, if only by failing, when its target departs or the engine stops. */
     void await(Awaitable awaited, String call, Target target, long timeoutNanos, long start) {
+        Recorder recorder = service.rank.recorder();
+        if (recorder == null) {
+            finish(awaited, call, target, timeoutNanos, start);
+        } else {
+            recorder.run(
+                    new Activity(
+                            call, describe(call, target), collectives.scope().name()),
+                    () -> finish(awaited, call, target, timeoutNanos, start));
+        }
+    }
+
+    private void finish(Awaitable awaited, String call, Target target, long timeoutNanos, long start) {
         if (!waiter.awaitBriefly(awaited, timeoutNanos, start)) {
             waiter.awaitRest(awaited, timeoutNanos, start, () -> describe(call, target), () -> null);
         }

@@ -2,6 +2,9 @@ package io.jmpi.runtime.bootstrap;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.jmpi.runtime.diagnosis.Statement;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
@@ -45,6 +48,14 @@ class Events implements Membership.Listener {
     public void revoked(CommunicatorId communicator, int byRank) {
         heard.add("revoked by " + byRank);
     }
+
+    @Override
+    public Statement statement() {
+        return new Statement(List.of(), "in a test", List.of(), List.of(), Map.of());
+    }
+
+    @Override
+    public void reported(int number, String report) {}
 
     @Override
     public void jobEnded(String cause) {

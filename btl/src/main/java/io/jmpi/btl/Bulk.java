@@ -1,0 +1,87 @@
+package io.jmpi.btl;
+
+import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+import java.util.Objects;
+
+/**
+ * Long copies, by the C library. It writes whole cache lines without fetching them first, which the JVM's copy does
+ * not, and that is up to three times as fast where another core has just read them. Unlike the JVM's, it would crash
+ * on a mapped file that has been cut short, so none may be given to it. Ranges must not overlap.
+ */
+public final class Bulk {
+    /** Below this the call costs more than it saves. */
+    public static final long MIN_LENGTH = 2 << 10;
+
+    /** Holds up the collector only briefly, and stays below the length at which glibc changes its method. */
+    private static final long STEP = 256 << 10;
+
+    /** The last argument is for FFM alone, which checks its arena and keeps it open. */
+    private static final MethodHandle BY_ADDRESS =
+            link(FunctionDescriptor.ofVoid(JAVA_LONG, JAVA_LONG, JAVA_LONG, ADDRESS), false);
+
+    private static final MethodHandle BY_SEGMENT = link(FunctionDescriptor.ofVoid(ADDRESS, ADDRESS, JAVA_LONG), true);
+
+    private Bulk() {}
+
+    public static void copy(long from, long to, long length) {
+        copy(from, to, length, MemorySegment.NULL);
+    }
+
+    /** As {@link Raw#copy(MemorySegment, long, long, long)}. */
+    public static void copy(MemorySegment from, long offset, long to, long length) {
+        if (from.isNative()) {
+            copy(addressIn(from, offset, length), to, length, from);
+        } else {
+            copy(from, offset, Raw.view(to, length), 0, length);
+        }
+    }
+
+    /** As {@link Raw#copy(long, MemorySegment, long, long)}, into a segment that is not read-only. */
+    public static void copy(long from, MemorySegment to, long offset, long length) {
+        if (to.isNative()) {
+            copy(from, addressIn(to, offset, length), length, to);
+        } else {
+            copy(Raw.view(from, length), 0, to, offset, length);
+        }
+    }
+
+    /** As {@link MemorySegment#copy}, into a segment that is not read-only. */
+    public static void copy(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long length) {
+        try {
+            for (long done = 0; done < length; done += STEP) {
+                long count = Math.min(STEP, length - done);
+                BY_SEGMENT.invokeExact(
+                        to.asSlice(toOffset + done, count), from.asSlice(fromOffset + done, count), count);
+            }
+        } catch (Throwable thrown) {
+            throw Syscall.unchecked(thrown);
+        }
+    }
+
+    private static void copy(long from, long to, long length, MemorySegment held) {
+        try {
+            for (long done = 0; done < length; done += STEP) {
+                BY_ADDRESS.invokeExact(to + done, from + done, Math.min(STEP, length - done), held);
+            }
+        } catch (Throwable thrown) {
+            throw Syscall.unchecked(thrown);
+        }
+    }
+
+    private static long addressIn(MemorySegment segment, long offset, long length) {
+        return segment.address() + Objects.checkFromIndexSize(offset, length, segment.byteSize());
+    }
+
+    @SuppressWarnings("restricted")
+    private static MethodHandle link(FunctionDescriptor descriptor, boolean takesArrays) {
+        Linker linker = Linker.nativeLinker();
+        return linker.downcallHandle(
+                linker.defaultLookup().findOrThrow("memcpy"), descriptor, Linker.Option.critical(takesArrays));
+    }
+}

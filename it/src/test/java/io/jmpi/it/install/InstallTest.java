@@ -1,0 +1,191 @@
+package io.jmpi.it.install;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.jmpi.it.Full;
+import io.jmpi.it.Jmpirun;
+import io.jmpi.it.Jmpirun.Result;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** A newcomer's first hour. Needs the profile {@code dist}, which {@code bin/test} gives. */
+class InstallTest {
+    private static final String VERSION = System.getProperty("jmpi.test.version");
+    private static final List<String> LIBRARY_MODULES = List.of("accelerator", "ofi", "btl", "mtl", "runtime");
+
+    /** A user other than root, with none of its privileges, to whom our files belong. */
+    private static final String[] AS_USER = {"unshare", "--map-user=1000", "--map-group=1000"};
+
+    @TempDir
+    Path folder;
+
+    @Test
+    void theArchiveRunsReadOnlyThroughALinkFromAPathWithSpaces() throws IOException {
+        Path home = Files.createDirectory(folder.resolve("home"));
+        Path place = Files.createDirectory(folder.resolve("my programs"));
+        Path root = place.resolve("jmpi-" + VERSION);
+        run(
+                "tar",
+                "-xzf",
+                Jmpirun.ROOT
+                        .resolve("launcher/target/jmpi-" + VERSION + ".tar.gz")
+                        .toString(),
+                "-C",
+                place.toString());
+        run("chmod", "-R", "a-w", place.toString());
+        Path link = Files.createSymbolicLink(home.resolve("jmpirun"), root.resolve("bin/jmpirun"));
+        String hello = root.resolve("examples/src/main/java/io/jmpi/examples/Hello.java")
+                .toString();
+
+        Result first = installed(link, home, "-n", "2", "-Xlog:class+load:file=classes-%p.log", hello)
+                .run();
+        Result homeless =
+                installed(link, place, "-n", "2", "io.jmpi.examples.Hello").run();
+
+        assertThat(first.assertSuccess().lines()).hasSize(2);
+        assertThat(first.stderr()).isEmpty();
+        assertThat(run("sh", "-c", "grep -h 'io.jmpi.Mpi source' \"$0\"/classes-*.log", home.toString())
+                        .lines())
+                .hasSize(2)
+                .allMatch(line -> line.contains("shared objects file"));
+        assertThat(homeless.assertSuccess().lines()).hasSize(2);
+        assertThat(homeless.stderr()).isEmpty();
+        assertThat(installed(root.resolve("bin/jmpi"), home, "--version").run().stdout())
+                .isEqualTo("jmpi " + VERSION + "\n");
+        assertThat(run(
+                                "sh",
+                                "-c",
+                                "for jar in \"$0\"/api/*; do \"$1/bin/jar\" -tf \"$jar\"; done",
+                                root.toString(),
+                                System.getProperty("java.home"))
+                        .lines())
+                .contains(
+                        "io/jmpi/Mpi.java",
+                        "io.jmpi/io/jmpi/Mpi.html",
+                        "mpi/Comm.java",
+                        "io.jmpi.compat/mpi/Comm.html");
+        run("chmod", "-R", "u+w", place.toString());
+    }
+
+    @Test
+    void theGuidesMavenProjectBuildsAndRunsWithItsOneDependency() throws IOException {
+        Path project = folder.resolve("ring");
+        Files.writeString(
+                Files.createDirectories(project.resolve("src/main/java")).resolve("Ring.java"),
+                Manual.blocks("docs/guide.md", "java").getFirst());
+        Files.writeString(
+                project.resolve("pom.xml"),
+                Manual.blocks("docs/guide.md", "xml").getFirst());
+
+        Jmpirun.command(
+                        "mvn",
+                        "-B",
+                        "-q",
+                        "--offline",
+                        "-Dmaven.repo.local=" + repositoryWithJmpi(),
+                        "compiler:compile",
+                        "org.apache.maven.plugins:maven-dependency-plugin:3.11.0:build-classpath",
+                        "-Dmdep.outputFile=jars")
+                .directory(project)
+                .run()
+                .assertSuccess();
+
+        assertThat(Jmpirun.of("-n", "3", "-cp", "target/classes", "Ring")
+                        .directory(project)
+                        .run()
+                        .assertSuccess()
+                        .lines())
+                .containsExactlyInAnyOrder("Rank 0 got 2", "Rank 1 got 0", "Rank 2 got 1");
+        assertThat(Jmpirun.java("-cp", "target/classes:" + Files.readString(project.resolve("jars")), "Ring")
+                        .directory(project)
+                        .run()
+                        .assertSuccess()
+                        .lines())
+                .containsExactly("Rank 0 got 0");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            --trnsport sm io.jmpi.examples.Hello   | did you mean --transport
+            io.jmpi.examples.Helo                  | there is no class io.jmpi.examples.Helo
+            --provider tpc io.jmpi.examples.Hello  | tcp
+            """)
+    void aTypingMistakeGetsOneLineWithTheCure(String arguments, String cure) {
+        assertThat(Jmpirun.of(arguments.split(" ")).run().assertExitCode(2).stderr())
+                .hasLineCount(1)
+                .contains(cure);
+    }
+
+    @Full
+    @ParameterizedTest
+    @CsvSource({"true", "false"})
+    @Timeout(600)
+    void aCloneRunsTheReadmesFirstCommand(boolean asRoot) {
+        Path clone = folder.resolve("jmpi");
+        run("git", "clone", "--quiet", Jmpirun.ROOT.toUri().toString(), clone.toString());
+
+        Result result = Jmpirun.command(
+                        "sh", "-ec", Manual.blocks("README.md", "sh").getFirst())
+                .prefix(asRoot ? new String[] {"unshare", "--map-root-user"} : AS_USER)
+                .env("JMPI_NO_BUILD", null)
+                .env("MAVEN_OPTS", "-Dmaven.repo.local=" + System.getProperty("localRepository"))
+                .directory(clone)
+                .deadline(Duration.ofMinutes(9))
+                .run();
+
+        assertThat(result.assertSuccess().lines()).hasSize(4).allMatch(line -> line.startsWith("Hello from rank"));
+    }
+
+    private static Jmpirun installed(Path command, Path home, String... arguments) {
+        return Jmpirun.command(command.toString(), arguments)
+                .prefix(AS_USER)
+                .env("HOME", home.toString())
+                .env("XDG_CACHE_HOME", null)
+                .env("JMPI_NO_BUILD", null)
+                .directory(home);
+    }
+
+    /** What {@code mvn install} would make of the user's repository, which itself stays as it is. */
+    private Path repositoryWithJmpi() throws IOException {
+        Path real = Path.of(System.getProperty("localRepository"));
+        Path repository = folder.resolve("repository");
+        linkAllBut("io", real, repository);
+        linkAllBut("jmpi", real.resolve("io"), repository.resolve("io"));
+        install(Jmpirun.ROOT.resolve("pom.xml"), "jmpi-parent", "pom", repository);
+        for (String module : LIBRARY_MODULES) {
+            String name = "jmpi-" + module;
+            install(Jmpirun.ROOT.resolve(module + "/pom.xml"), name, "pom", repository);
+            install(Jmpirun.ROOT.resolve(module + "/target/" + name + "-" + VERSION + ".jar"), name, "jar", repository);
+        }
+        return repository;
+    }
+
+    private static void install(Path file, String artifact, String type, Path repository) throws IOException {
+        Files.copy(
+                file,
+                Files.createDirectories(repository.resolve("io/jmpi", artifact, VERSION))
+                        .resolve(artifact + "-" + VERSION + "." + type));
+    }
+
+    private static void linkAllBut(String name, Path from, Path to) throws IOException {
+        Files.createDirectories(to);
+        try (Stream<Path> entries = Files.list(from)) {
+            for (Path entry : entries.filter(entry -> !entry.endsWith(name)).toList()) {
+                Files.createSymbolicLink(to.resolve(entry.getFileName()), entry);
+            }
+        }
+    }
+
+    private static Result run(String executable, String... arguments) {
+        return Jmpirun.command(executable, arguments).run().assertSuccess();
+    }
+}

@@ -1,7 +1,0 @@
-package io.jmpi.launcher;
-
-/** Takes what one rank prints on one stream: whole lines, unless the rank pauses or ends within one. */
-@FunctionalInterface
-interface Lines {
-    void write(byte[] bytes, int length);
-}

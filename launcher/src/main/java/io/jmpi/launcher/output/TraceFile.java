@@ -1,0 +1,56 @@
+package io.jmpi.launcher.output;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.jmpi.launcher.LaunchException;
+import io.jmpi.launcher.Verdict;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import org.jspecify.annotations.Nullable;
+
+/** The file of {@code --trace}: a JSON array of the ranks' events, as they come. Thread-safe. */
+public final class TraceFile {
+    private static final String OPENING = "[{\"ph\":\"M\",\"name\":\"jmpi\",\"pid\":1,\"tid\":0,\"args\":{}}";
+
+    private final Path path;
+    private final FileChannel file;
+    private @Nullable IOException failure;
+
+    /** Opens it now, so that a bad path is refused before the job runs. */
+    public TraceFile(Path path) {
+        this.path = path;
+        try {
+            file = FileChannel.open(
+                    path, StandardOpenOption.CREATE, StandardOpenOption.WRITE, StandardOpenOption.TRUNCATE_EXISTING);
+        } catch (IOException e) {
+            throw new LaunchException("cannot write " + path + " (" + e + "); change --trace", e);
+        }
+        append(OPENING);
+    }
+
+    public synchronized void append(String events) {
+        try {
+            for (ByteBuffer rest = US_ASCII.encode(events); rest.hasRemaining() && failure == null; ) {
+                var _ = file.write(rest);
+            }
+        } catch (IOException e) {
+            failure = e;
+        }
+    }
+
+    /** Says whether all of it could be written. */
+    public synchronized Verdict finish() {
+        append("]\n");
+        try {
+            file.close();
+        } catch (IOException e) {
+            failure = e;
+        }
+        return failure == null
+                ? Verdict.SUCCESS
+                : Verdict.failure("cannot write " + path + ": " + failure.getMessage());
+    }
+}

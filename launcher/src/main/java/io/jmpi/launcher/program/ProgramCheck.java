@@ -1,0 +1,110 @@
+package io.jmpi.launcher.program;
+
+import io.jmpi.launcher.LaunchException;
+import java.io.File;
+import java.io.IOException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.jar.Attributes;
+import java.util.jar.JarFile;
+import java.util.jar.Manifest;
+
+/** Finds out that a program is missing before every rank would. */
+public final class ProgramCheck {
+    private ProgramCheck() {}
+
+    public static void check(Task task) {
+        Program program = task.program();
+        Path directory = task.directory();
+        if (!Files.isDirectory(directory)) {
+            throw new LaunchException("there is no folder " + directory + "; create it, or change --wdir");
+        }
+        if (!Files.isExecutable(directory.resolve(program.java()))) {
+            throw new LaunchException("cannot run " + program.java() + "; write just java to use jmpirun's own");
+        }
+        try {
+            switch (program.form()) {
+                case JAR -> checkJar(directory, program.target());
+                case CLASS -> {
+                    if (task.classes().isEmpty()) {
+                        checkClass(program, directory);
+                    }
+                }
+                case SOURCE, MODULE, VERBATIM -> {}
+            }
+        } catch (IOException e) {
+            throw new LaunchException("cannot read " + program.target() + " (" + e.getMessage() + ")", e);
+        }
+    }
+
+    /** The entries of a class path, with {@code folder/*} expanded as {@code java} does it. */
+    static List<Path> expand(String classPath, Path directory) throws IOException {
+        List<Path> entries = new ArrayList<>();
+        for (String text : classPath.split(File.pathSeparator, -1)) {
+            Path entry = directory.resolve(text);
+            Path folder = entry.resolveSibling("");
+            if (entry.endsWith("*") && Files.isDirectory(folder) && Files.isReadable(folder)) {
+                try (DirectoryStream<Path> jars = Files.newDirectoryStream(folder, "*.{jar,JAR}")) {
+                    jars.forEach(entries::add);
+                }
+            } else {
+                entries.add(entry);
+            }
+        }
+        return entries;
+    }
+
+    static void checkFile(Path file) {
+        if (!Files.isRegularFile(file)) {
+            throw new LaunchException("there is no file " + file);
+        }
+    }
+
+    private static void checkJar(Path directory, String file) throws IOException {
+        checkFile(directory.resolve(file));
+        try (JarFile jar = new JarFile(directory.resolve(file).toFile())) {
+            Manifest manifest = jar.getManifest();
+            if (manifest == null || !manifest.getMainAttributes().containsKey(Attributes.Name.MAIN_CLASS)) {
+                throw new LaunchException(file + " has no Main-Class in its manifest; use -cp " + file + " CLASS");
+            }
+        }
+    }
+
+    private static void checkClass(Program program, Path directory) throws IOException {
+        if (JvmOptions.extendClassSearch(program.jvmOptions())) {
+            return;
+        }
+        List<Path> entries = expand(program.classPath(), directory);
+        URL[] urls = new URL[entries.size()];
+        for (int i = 0; i < urls.length; i++) {
+            urls[i] = entries.get(i).toUri().toURL();
+        }
+        String file = program.target().replace('.', '/') + ".class";
+        try (URLClassLoader loader = new URLClassLoader(urls, ProgramCheck.class.getClassLoader())) {
+            if (loader.findResource(file) == null && loader.getResource(file) == null) {
+                throw new LaunchException("there is no class " + program.target() + " on the class path '"
+                        + program.classPath() + "'; " + cure(program.target(), entries));
+            }
+        }
+    }
+
+    private static String cure(String target, List<Path> classPath) {
+        if (target.endsWith(".jar")) {
+            return "to run a jar, write -jar " + target;
+        }
+        if (target.endsWith(".class")) {
+            return "name the class without .class";
+        }
+        for (Path entry : classPath) {
+            if (!Files.exists(entry)) {
+                return entry.toAbsolutePath() + " does not exist";
+            }
+        }
+        return "give the class's full name, and its jar or folder with -cp";
+    }
+}

@@ -1,0 +1,161 @@
+package io.jmpi.launcher.remote;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.jmpi.launcher.Daemons;
+import io.jmpi.launcher.output.LineBuffer;
+import io.jmpi.runtime.bootstrap.Vigil;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.ProtocolException;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One end of the conversation between the launcher and an agent, over the remote shell's stdin and stdout. Each message
+ * is a marked line of Base64, since login scripts print there too, and srun passes on only whole lines. One thread
+ * receives, and any may send.
+ */
+final class AgentLink {
+    /** A job that is over does not wait for a silent host for good, even if it would have while it ran. */
+    static final Duration ENDING_LIMIT = Duration.ofSeconds(30);
+
+    private static final String MARK = "jmpi>";
+    private static final int MAX_LINE_BYTES = 4 * LineBuffer.MAX_LINE_BYTES;
+
+    private final InputStream in;
+    private final OutputStream out;
+    private final Consumer<String> otherLines;
+    private final BlockingQueue<AgentMessage> posted = new LinkedBlockingQueue<>();
+    private final byte[] chunk = new byte[64 << 10];
+    private int start;
+    private int end;
+
+    private volatile Vigil vigil = new Vigil(Duration.ZERO);
+
+    /** While the receiver is busy, as with a stalled reader of stderr, silence says nothing of the other end. */
+    private volatile boolean listening;
+
+    AgentLink(InputStream in, OutputStream out, Consumer<String> otherLines) {
+        this.in = in;
+        this.out = out;
+        this.otherLines = otherLines;
+    }
+
+    /**
+     * Starts to send what is posted, and beats for an end that watches with {@code limit}, or {@link #ENDING_LIMIT}.
+     */
+    void startSending(Duration limit) {
+        long periodNanos =
+                new Vigil(limit.isZero() ? ENDING_LIMIT : limit).period().toNanos();
+        Daemons.start("beat", () -> beat(periodNanos));
+    }
+
+    /**
+     * Unless {@code limit} is zero, {@code onSilence} gets the end of a sentence about the other end if that falls
+     * silent.
+     */
+    void watch(Duration limit, Consumer<String> onSilence) {
+        if (!limit.isZero()) {
+            vigil = new Vigil(limit);
+            Daemons.start("vigil", () -> onSilence.accept(awaitSilence()));
+        }
+    }
+
+    /** Sends without waiting. */
+    void post(AgentMessage message) {
+        posted.add(message);
+    }
+
+    /** Waits while the other end is behind. */
+    void send(AgentMessage message) {
+        byte[] line = (MARK + Base64.getEncoder().encodeToString(AgentCodec.encode(message)) + "\n").getBytes(US_ASCII);
+        synchronized (out) {
+            try {
+                out.write(line);
+                out.flush();
+            } catch (IOException ignored) {
+                // The receiver finds the link broken too, after any message that says why.
+            }
+        }
+    }
+
+    /** The next message other than a beat, or null once the other end has gone. */
+    @Nullable
+    AgentMessage receive() throws IOException {
+        for (String line = readLine(); line != null; line = readLine()) {
+            int mark = line.indexOf(MARK);
+            if (mark != 0) {
+                otherLines.accept(mark < 0 ? line : line.substring(0, mark));
+            }
+            AgentMessage message = mark < 0 ? null : decode(line.substring(mark + MARK.length()));
+            if (message != null && !(message instanceof AgentMessage.Beat)) {
+                return message;
+            }
+        }
+        return null;
+    }
+
+    private static AgentMessage decode(String text) throws ProtocolException {
+        try {
+            return AgentCodec.decode(Base64.getDecoder().decode(text.strip()));
+        } catch (IllegalArgumentException e) {
+            throw new ProtocolException("a message was damaged: " + e.getMessage());
+        }
+    }
+
+    /** An unfinished last line is dropped. */
+    private @Nullable String readLine() throws IOException {
+        ByteArrayOutputStream line = new ByteArrayOutputStream();
+        while (start < end || fill()) {
+            int stop = start;
+            while (stop < end && chunk[stop] != '\n') {
+                stop++;
+            }
+            line.write(chunk, start, stop - start);
+            start = stop + 1;
+            if (stop < end) {
+                return line.toString(UTF_8);
+            }
+            if (line.size() > MAX_LINE_BYTES) {
+                throw new ProtocolException("a message is over " + (MAX_LINE_BYTES >> 20) + " MiB long");
+            }
+        }
+        return null;
+    }
+
+    private boolean fill() throws IOException {
+        listening = true;
+        try {
+            start = 0;
+            end = in.read(chunk);
+            return end >= 0;
+        } finally {
+            vigil.heard();
+            listening = false;
+        }
+    }
+
+    private void beat(long periodNanos) throws InterruptedException {
+        while (true) {
+            AgentMessage next = posted.poll(periodNanos, NANOSECONDS);
+            send(next == null ? new AgentMessage.Beat() : next);
+        }
+    }
+
+    /** On a thread of its own, since a cut link blocks the one that sends. */
+    private String awaitSilence() throws InterruptedException {
+        do {
+            Thread.sleep(vigil.period());
+        } while (!listening || vigil.tick());
+        return vigil.describeSilence();
+    }
+}

@@ -1,0 +1,41 @@
+package io.jmpi.launcher.remote;
+
+import io.jmpi.launcher.output.Stream;
+import io.jmpi.launcher.site.Assignment;
+import io.jmpi.launcher.site.Crash;
+import org.jspecify.annotations.Nullable;
+
+/** What the launcher and a host's agent say to each other. */
+@SuppressWarnings("ArrayRecordComponent") // never compared
+sealed interface AgentMessage {
+    /** A sign of life, from either end. */
+    record Beat() implements AgentMessage {}
+
+    // From the launcher.
+
+    record Start(Assignment assignment) implements AgentMessage {}
+
+    /** For rank 0's stdin, which no bytes close. The next waits for {@link InputTaken}. */
+    record Input(byte[] bytes) implements AgentMessage {}
+
+    /** A {@link Printed} of this many bytes has been passed on. */
+    record OutputTaken(int bytes) implements AgentMessage {}
+
+    record End() implements AgentMessage {}
+
+    // From the agent.
+
+    /** Its first message, which must keep its form in every version. */
+    record Hello(String version) implements AgentMessage {}
+
+    record Printed(int rank, Stream stream, byte[] bytes) implements AgentMessage {}
+
+    record InputTaken() implements AgentMessage {}
+
+    record Exited(int rank, int status, @Nullable Crash crash) implements AgentMessage {}
+
+    record Failed(int exitCode, String cause) implements AgentMessage {}
+
+    /** Its last message: the ranks and their files are gone. */
+    record Done() implements AgentMessage {}
+}

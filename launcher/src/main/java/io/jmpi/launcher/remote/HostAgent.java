@@ -1,0 +1,169 @@
+package io.jmpi.launcher.remote;
+
+import io.jmpi.launcher.Daemons;
+import io.jmpi.launcher.LaunchException;
+import io.jmpi.launcher.Verdict;
+import io.jmpi.launcher.output.Lines;
+import io.jmpi.launcher.output.Stream;
+import io.jmpi.launcher.program.ProgramCheck;
+import io.jmpi.launcher.program.Task;
+import io.jmpi.launcher.remote.AgentMessage.Done;
+import io.jmpi.launcher.remote.AgentMessage.End;
+import io.jmpi.launcher.remote.AgentMessage.Exited;
+import io.jmpi.launcher.remote.AgentMessage.Failed;
+import io.jmpi.launcher.remote.AgentMessage.Hello;
+import io.jmpi.launcher.remote.AgentMessage.Input;
+import io.jmpi.launcher.remote.AgentMessage.InputTaken;
+import io.jmpi.launcher.remote.AgentMessage.OutputTaken;
+import io.jmpi.launcher.remote.AgentMessage.Printed;
+import io.jmpi.launcher.remote.AgentMessage.Start;
+import io.jmpi.launcher.site.Assignment;
+import io.jmpi.launcher.site.Assignment.Share;
+import io.jmpi.launcher.site.Crash;
+import io.jmpi.launcher.site.LocalSite;
+import io.jmpi.launcher.site.Site;
+import io.jmpi.runtime.bootstrap.Version;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.lang.ProcessBuilder.Redirect;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a host's ranks for a launcher on another host, and ends them when told to or when that is lost. */
+public final class HostAgent {
+    /**
+     * How much output may be on its way. Held to this, it never blocks the link, so that news of a failure can pass it.
+     */
+    private static final int OUTPUT_WINDOW_BYTES = 1 << 20;
+
+    private final AgentLink link = new AgentLink(System.in, new FileOutputStream(FileDescriptor.out), _ -> {});
+    private final BlockingQueue<byte[]> input = new LinkedBlockingQueue<>();
+    private final CountDownLatch ended = new CountDownLatch(1);
+    private final Semaphore outputRoom = new Semaphore(OUTPUT_WINDOW_BYTES, true);
+    private volatile @Nullable LocalSite site;
+    private volatile boolean abandoned;
+
+    private HostAgent() {}
+
+    public static void main(String[] args) throws IOException, InterruptedException {
+        new HostAgent().run();
+    }
+
+    private void run() throws IOException, InterruptedException {
+        link.send(new Hello(Version.current()));
+        if (link.receive() instanceof Start(Assignment assignment)) {
+            link.startSending(assignment.failureLimit());
+            link.watch(
+                    assignment.failureLimit(), silence -> abandon("the ranks were ended because jmpirun " + silence));
+            Daemons.start("listen", this::listen);
+            try {
+                serve(checked(assignment));
+            } catch (LaunchException e) {
+                link.send(new Failed(LaunchException.EXIT_CODE, String.valueOf(e.getMessage())));
+            }
+            link.send(new Done());
+        }
+    }
+
+    private void serve(Assignment assignment) throws InterruptedException {
+        LocalSite ranks = new LocalSite(assignment, Redirect.PIPE, new Reporter(), () -> ended.getCount() == 0);
+        site = ranks;
+        ranks.start();
+        Daemons.start("stdin", () -> feed(ranks.stdin()));
+        ended.await();
+        ranks.close();
+        ranks.awaitOutput();
+    }
+
+    private static Assignment checked(Assignment assignment) {
+        List<Share> shares = assignment.shares().stream()
+                .map(share -> new Share(checked(share.task()), share.seats()))
+                .toList();
+        return assignment.with(shares);
+    }
+
+    private static Task checked(Task given) {
+        boolean moves = given.directoryIsDefault() && !Files.isDirectory(given.directory());
+        Task task = moves ? given.in(Path.of("").toAbsolutePath()) : given;
+        try {
+            ProgramCheck.check(task);
+        } catch (LaunchException e) {
+            throw moves
+                    ? new LaunchException("which has no folder " + given.directory() + ", " + e.getMessage(), e)
+                    : e;
+        }
+        return task;
+    }
+
+    private void listen() {
+        try {
+            for (AgentMessage message = link.receive(); message != null; message = link.receive()) {
+                if (message instanceof Input(byte[] bytes)) {
+                    input.add(bytes);
+                } else if (message instanceof OutputTaken(int bytes)) {
+                    outputRoom.release(Math.clamp(bytes, 0, OUTPUT_WINDOW_BYTES));
+                } else if (message instanceof End) {
+                    ended.countDown();
+                }
+            }
+        } catch (IOException e) {
+            abandon("the agent cannot understand jmpirun: " + e.getMessage());
+        }
+        abandon("the agent's input was closed; the remote shell must keep it open");
+    }
+
+    private void feed(OutputStream stdin) throws InterruptedException {
+        try (stdin) {
+            for (byte[] bytes = input.take(); bytes.length > 0; bytes = input.take()) {
+                stdin.write(bytes);
+                stdin.flush();
+                link.send(new InputTaken());
+            }
+        } catch (IOException ignored) {
+            // Rank 0 has closed its stdin or exited, and wants no more.
+        }
+    }
+
+    /** Other threads may be stuck sending. A site that is made after this look is cleared up by its janitor. */
+    private void abandon(String cause) {
+        abandoned = true;
+        link.post(new Failed(1, cause));
+        LocalSite ranks = site;
+        if (ranks != null) {
+            ranks.close();
+        }
+        Runtime.getRuntime().halt(1);
+    }
+
+    private final class Reporter implements Site.Observer {
+        @Override
+        public Lines linesOf(int rank, Stream stream) {
+            return (bytes, length) -> {
+                outputRoom.acquireUninterruptibly(Math.min(length, OUTPUT_WINDOW_BYTES));
+                link.send(new Printed(rank, stream, Arrays.copyOf(bytes, length)));
+            };
+        }
+
+        @Override
+        public void exited(int rank, int status, @Nullable Crash crash) {
+            // A rank that this agent has ended unasked is not to blame.
+            if (!abandoned) {
+                link.send(new Exited(rank, status, crash));
+            }
+        }
+
+        @Override
+        public void failed(Verdict verdict) {
+            link.send(new Failed(verdict.exitCode(), verdict.message()));
+        }
+    }
+}

@@ -1,0 +1,102 @@
+package io.jmpi.launcher.remote;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.jmpi.launcher.output.Stream;
+import io.jmpi.launcher.program.Program;
+import io.jmpi.launcher.program.Task;
+import io.jmpi.launcher.remote.AgentMessage.Beat;
+import io.jmpi.launcher.remote.AgentMessage.Exited;
+import io.jmpi.launcher.remote.AgentMessage.Printed;
+import io.jmpi.launcher.remote.AgentMessage.Start;
+import io.jmpi.launcher.site.Assignment;
+import io.jmpi.launcher.site.Assignment.Seat;
+import io.jmpi.launcher.site.Assignment.Share;
+import io.jmpi.launcher.site.Crash;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.ProtocolException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+
+class AgentLinkTest {
+    private static final Task TASK = new Task(
+            new Program("java", List.of("-Da=b c"), "a:b", Program.Form.CLASS, "Main", List.of("", "\n", "größe")),
+            Path.of("/a b"),
+            true,
+            Map.of("X", "1"),
+            Map.of("Main.class", new byte[] {1, 2}));
+
+    private static final List<AgentMessage> MESSAGES = List.of(
+            new Start(new Assignment(
+                    -7,
+                    true,
+                    Set.of(Stream.STDERR),
+                    Duration.ofSeconds(3),
+                    List.of(new Share(TASK, List.of(new Seat(4, Map.of("JMPI_RANK", "4"))))))),
+            new Printed(4, Stream.STDOUT, new byte[200_000]),
+            new Exited(4, 1, new Crash("summary", "trace")),
+            new Exited(5, 0, null));
+
+    private final List<String> otherLines = new ArrayList<>();
+
+    private AgentLink reading(byte[] bytes) {
+        return new AgentLink(new ByteArrayInputStream(bytes), OutputStream.nullOutputStream(), otherLines::add);
+    }
+
+    @Test
+    void messagesPassBetweenWhateverALoginScriptPrints() throws IOException {
+        ByteArrayOutputStream wire = new ByteArrayOutputStream();
+        AgentLink sender = new AgentLink(InputStream.nullInputStream(), wire, _ -> {});
+        wire.writeBytes("Welcome\nunfinished".getBytes(UTF_8));
+        for (AgentMessage message : MESSAGES) {
+            sender.send(new Beat());
+            sender.send(message);
+        }
+
+        AgentLink receiver = reading(wire.toByteArray());
+
+        for (AgentMessage message : MESSAGES) {
+            assertThat(receiver.receive()).usingRecursiveComparison().isEqualTo(message);
+        }
+        assertThat(receiver.receive()).isNull();
+        assertThat(otherLines).containsExactly("Welcome", "unfinished");
+    }
+
+    @Test
+    void aDamagedOrEndlessLineIsRefused() {
+        assertThatThrownBy(reading("jmpi>not Base64!\n".getBytes(UTF_8))::receive)
+                .isInstanceOf(ProtocolException.class);
+        assertThatThrownBy(reading(new byte[65 << 20])::receive).hasMessageContaining("over 64 MiB");
+    }
+
+    @Test
+    void damagedMessagesAreReadOrRefused() {
+        byte[] good = AgentCodec.encode(MESSAGES.getFirst());
+        Random random = new Random(1);
+        int rounds = 20_000;
+        int refused = 0;
+        for (int round = 0; round < rounds; round++) {
+            byte[] bytes = Arrays.copyOf(good, round % 5 == 0 ? 1 + random.nextInt(good.length) : good.length);
+            bytes[random.nextInt(bytes.length)] = (byte) random.nextInt();
+            try {
+                assertThat(AgentCodec.decode(bytes)).isInstanceOf(Start.class);
+            } catch (IllegalArgumentException expected) {
+                refused++;
+            }
+        }
+        assertThat(refused).isStrictlyBetween(0, rounds);
+    }
+}

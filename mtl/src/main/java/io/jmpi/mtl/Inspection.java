@@ -1,0 +1,54 @@
+package io.jmpi.mtl;
+
+import io.jmpi.btl.Btl;
+import io.jmpi.mtl.ofi.OfiBtl;
+import io.jmpi.ofi.Registrar;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A look into an engine, for reports. Every method needs the engine's lock. */
+public final class Inspection {
+    private final PeerTable peers;
+    private final Matcher matcher;
+    private final Departures departures;
+    private final List<Btl> btls;
+
+    /** Messages, or receives, that have no counterpart. */
+    public record Unmatched(long context, int source, int tag) {}
+
+    Inspection(PeerTable peers, Matcher matcher, Departures departures, List<Btl> btls) {
+        this.peers = peers;
+        this.matcher = matcher;
+        this.departures = departures;
+        this.btls = btls;
+    }
+
+    /** The oldest of each sender's messages that no receive has taken. */
+    public List<Unmatched> held(int mostPerSender) {
+        List<Unmatched> found = new ArrayList<>();
+        if (!departures.isStopped()) {
+            matcher.forOldestHeld(
+                    mostPerSender,
+                    held -> found.add(new Unmatched(Held.context(held), Held.source(held), Held.tag(held))));
+        }
+        return found;
+    }
+
+    public List<Unmatched> posted() {
+        return matcher.posted().stream()
+                .map(receive -> new Unmatched(receive.context, receive.peer, receive.tag))
+                .toList();
+    }
+
+    public Traffic trafficTo(int peer) {
+        return peers.get(peer).traffic;
+    }
+
+    /** Those of the fabrics that carry messages. */
+    public List<Registrar> registrars() {
+        return btls.stream()
+                .filter(OfiBtl.class::isInstance)
+                .map(btl -> ((OfiBtl) btl).registrar())
+                .toList();
+    }
+}

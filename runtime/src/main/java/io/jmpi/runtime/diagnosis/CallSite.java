@@ -1,0 +1,26 @@
+package io.jmpi.runtime.diagnosis;
+
+import java.util.regex.Pattern;
+
+/** Finds the line of the user's program on a thread's stack. */
+public final class CallSite {
+    private static final Pattern LIBRARY = Pattern.compile(
+            "(java|jdk|sun|mpi)\\..*|io\\.jmpi\\.([^.]*|(accelerator|ofi|btl|mtl|runtime|compat|train)\\..*)");
+
+    private CallSite() {}
+
+    /** As in {@code at com.acme.Main.step(Main.java:12)}, which an IDE turns into a link. */
+    public static String of(Thread thread) {
+        for (StackTraceElement frame : thread.getStackTrace()) {
+            if (!LIBRARY.matcher(frame.getClassName()).matches()) {
+                return "at "
+                        + new StackTraceElement(
+                                frame.getClassName(),
+                                frame.getMethodName(),
+                                frame.getFileName(),
+                                frame.getLineNumber());
+            }
+        }
+        return "on the thread \"" + thread.getName() + (thread.isAlive() ? "\"" : "\", which has ended");
+    }
+}

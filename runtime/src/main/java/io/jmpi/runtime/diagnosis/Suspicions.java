@@ -1,0 +1,141 @@
+package io.jmpi.runtime.diagnosis;
+
+import io.jmpi.runtime.diagnosis.Statement.Kind;
+import io.jmpi.runtime.diagnosis.Statement.Unmatched;
+import io.jmpi.runtime.diagnosis.Statement.Wait;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.stream.Collectors;
+
+/** Draws conclusions from the ranks' statements, each as a sentence. */
+final class Suspicions {
+    private static final int MAX_CYCLE_NAMED = 12;
+
+    private final SortedMap<Integer, Statement> statements;
+    private final Map<Meeting, BitSet> absentees = new LinkedHashMap<>();
+    private final Map<Meeting, String> calls = new HashMap<>();
+
+    /** One collective of one communicator. */
+    private record Meeting(String communicator, long number) {}
+
+    Suspicions(SortedMap<Integer, Statement> statements) {
+        this.statements = statements;
+        for (Statement statement : statements.values()) {
+            for (Wait wait : statement.waits()) {
+                if (wait.kind() == Kind.COLLECTIVE) {
+                    absentees.computeIfAbsent(meetingOf(wait), this::absenteesOf);
+                    calls.putIfAbsent(meetingOf(wait), wait.call());
+                }
+            }
+        }
+    }
+
+    List<String> missingRanks() {
+        List<String> sentences = new ArrayList<>();
+        absentees.forEach((meeting, ranks) -> {
+            if (!ranks.isEmpty()) {
+                sentences.add("Missing from " + calls.get(meeting) + " on " + meeting.communicator + ": "
+                        + RankNames.of(ranks) + ".");
+            }
+        });
+        return sentences;
+    }
+
+    /** Receives that a message misses only by its tag, or only by its communicator. */
+    List<String> nearMisses() {
+        List<String> sentences = new ArrayList<>();
+        statements.forEach((rank, statement) -> {
+            for (Wait wait : statement.waits()) {
+                statement.held().stream()
+                        .filter(held -> isNearMiss(wait, held))
+                        .findFirst()
+                        .ifPresent(held -> sentences.add(describeNearMiss(rank, wait, held)));
+            }
+        });
+        return sentences;
+    }
+
+    /** A depth-first search with a stack of its own, since a cycle may be as long as the job. */
+    List<String> cycles() {
+        List<String> sentences = new ArrayList<>();
+        BitSet seen = new BitSet();
+        BitSet onPath = new BitSet();
+        Deque<Integer> path = new ArrayDeque<>();
+        for (int start : statements.keySet()) {
+            for (int next = seen.get(start) ? -1 : start; next >= 0 || !path.isEmpty(); ) {
+                if (next >= 0) {
+                    seen.set(next);
+                    onPath.set(next);
+                    path.addLast(next);
+                    BitSet back = awaitedBy(next);
+                    back.and(onPath);
+                    back.stream().findFirst().ifPresent(first -> sentences.add(describeCycle(path, first)));
+                } else {
+                    onPath.clear(path.removeLast());
+                }
+                BitSet onward = path.isEmpty() ? new BitSet() : awaitedBy(path.getLast());
+                onward.andNot(seen);
+                next = onward.nextSetBit(0);
+            }
+        }
+        return sentences;
+    }
+
+    private BitSet awaitedBy(int rank) {
+        BitSet awaited = new BitSet();
+        Statement statement = statements.get(rank);
+        for (Wait wait : statement == null ? List.<Wait>of() : statement.waits()) {
+            if (wait.kind() == Kind.COLLECTIVE) {
+                awaited.or(absentees.getOrDefault(meetingOf(wait), new BitSet()));
+            } else if (wait.peer() != Statement.ANY) {
+                awaited.set(wait.peer());
+            }
+        }
+        return awaited;
+    }
+
+    private BitSet absenteesOf(Meeting meeting) {
+        BitSet absent = new BitSet();
+        statements.forEach((rank, statement) -> absent.set(
+                rank,
+                statement.collectivesBegun().getOrDefault(meeting.communicator, Long.MAX_VALUE) <= meeting.number));
+        return absent;
+    }
+
+    private static Meeting meetingOf(Wait wait) {
+        return new Meeting(wait.communicator(), wait.number());
+    }
+
+    private static boolean isNearMiss(Wait wait, Unmatched held) {
+        boolean sameTag = wait.tag() == Statement.ANY || wait.tag() == held.tag();
+        return wait.kind() == Kind.RECEIVE
+                && (wait.peer() == Statement.ANY || wait.peer() == held.source())
+                && sameTag != wait.communicator().equals(held.communicator());
+    }
+
+    private static String describeNearMiss(int rank, Wait wait, Unmatched held) {
+        String sent = ", but rank " + held.source() + " has sent it ";
+        return wait.communicator().equals(held.communicator())
+                ? "Wrong tag? Rank " + rank + " waits for tag " + wait.tag() + " " + wait.line() + sent + "tag "
+                        + held.tag() + "."
+                : "Wrong communicator? Rank " + rank + " waits on " + wait.communicator() + " " + wait.line() + sent
+                        + "that tag on " + held.communicator() + ".";
+    }
+
+    private static String describeCycle(Deque<Integer> path, int first) {
+        List<Integer> cycle = path.stream().dropWhile(rank -> rank != first).toList();
+        return "Wait cycle, in which each rank waits for the next: "
+                + cycle.stream()
+                        .limit(MAX_CYCLE_NAMED)
+                        .map(rank -> rank + " -> ")
+                        .collect(Collectors.joining())
+                + (cycle.size() > MAX_CYCLE_NAMED ? (cycle.size() - MAX_CYCLE_NAMED) + " more -> " : "") + first + ".";
+    }
+}

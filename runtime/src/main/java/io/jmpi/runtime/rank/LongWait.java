@@ -1,0 +1,92 @@
+package io.jmpi.runtime.rank;
+
+import io.jmpi.mtl.Awaitable;
+import io.jmpi.mtl.Composite;
+import io.jmpi.mtl.Inspection;
+import io.jmpi.mtl.Operation;
+import io.jmpi.mtl.Receive;
+import io.jmpi.runtime.diagnosis.CallSite;
+import io.jmpi.runtime.diagnosis.Statement;
+import io.jmpi.runtime.diagnosis.Statement.Kind;
+import io.jmpi.runtime.trace.SlowCalls;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** A wait that has outlasted its first slice. Until it is closed it is in hang reports, and in time it asks for one. */
+final class LongWait implements AutoCloseable {
+    final long start = System.nanoTime() - Waiter.SLICE_NANOS;
+
+    private final Rank rank;
+    private final Scope scope;
+    private final Thread thread = Thread.currentThread();
+    private final String call;
+    private final Subject subject;
+    private final SlowCalls.Pending event;
+    private long stallNanos;
+
+    private record Subject(Kind kind, int peer, int tag, long number) {}
+
+    private LongWait(Rank rank, Scope scope, Awaitable awaited, String call) {
+        this.rank = rank;
+        this.scope = scope;
+        this.call = call;
+        this.subject = subjectOf(awaited, rank.witness().latestCollective(scope));
+        this.event = SlowCalls.begin(rank.rank(), call, scope.name());
+        this.stallNanos = rank.settings().stallLimit().toNanos();
+    }
+
+    static LongWait begin(Rank rank, Scope scope, Awaitable awaited, String call) {
+        LongWait wait = new LongWait(rank, scope, awaited, call);
+        rank.witness().add(wait);
+        return wait;
+    }
+
+    /** Asks for a report at the limit, and again each time that the wait has doubled. */
+    void checkForStall() {
+        long waited = System.nanoTime() - start;
+        if (stallNanos > 0 && waited >= stallNanos) {
+            rank.inquiries().reportStall(call, Duration.ofNanos(stallNanos));
+            stallNanos = 2 * Math.max(stallNanos, waited / 2);
+        }
+    }
+
+    Statement.Wait describe() {
+        long millis = Duration.ofNanos(System.nanoTime() - start).toMillis();
+        return new Statement.Wait(
+                subject.kind,
+                call,
+                scope.name(),
+                subject.peer,
+                subject.tag,
+                subject.number,
+                millis,
+                CallSite.of(thread));
+    }
+
+    /** The posted receive that it waits for, if that is what it does. */
+    Inspection.@Nullable Unmatched receive() {
+        return subject.kind == Kind.RECEIVE
+                ? new Inspection.Unmatched(scope.ownContext(), subject.peer, subject.tag)
+                : null;
+    }
+
+    @Override
+    public void close() {
+        rank.witness().remove(this);
+        event.end(System.nanoTime() - start);
+    }
+
+    private static Subject subjectOf(Awaitable awaited, long latestCollective) {
+        return switch (awaited) {
+            case Composite collective ->
+                new Subject(Kind.COLLECTIVE, Statement.ANY, Statement.ANY, collective.number());
+            case Operation part
+            when Scope.isCollective(part.context()) ->
+                new Subject(Kind.COLLECTIVE, Statement.ANY, Statement.ANY, latestCollective);
+            case Operation message ->
+                new Subject(message instanceof Receive ? Kind.RECEIVE : Kind.OTHER, message.peer(), message.tag(), 0);
+            case Waiter.Search probe -> new Subject(Kind.RECEIVE, probe.source(), probe.tag(), 0);
+            default -> new Subject(Kind.OTHER, Statement.ANY, Statement.ANY, 0);
+        };
+    }
+}

@@ -1,0 +1,102 @@
+package io.jmpi.runtime.rank;
+
+import io.jmpi.mtl.Engine;
+import io.jmpi.mtl.Inspection;
+import io.jmpi.runtime.diagnosis.CallSite;
+import io.jmpi.runtime.diagnosis.Statement;
+import io.jmpi.runtime.diagnosis.Statement.Unmatched;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.LongSupplier;
+
+/** Knows what a rank waits for, and says so for a hang report. Short waits never come here. Thread-safe. */
+public final class Witness {
+    private static final int MAX_HELD_PER_SENDER = 10_000;
+
+    private final Engine engine;
+    private final Thread firstThread = Thread.currentThread();
+    private final Set<LongWait> waits = ConcurrentHashMap.newKeySet();
+    private final Map<Long, Open> byContext = new ConcurrentHashMap<>();
+
+    private record Open(Scope scope, LongSupplier collectivesBegun) {}
+
+    Witness(Engine engine) {
+        this.engine = engine;
+    }
+
+    public void open(Scope scope, LongSupplier collectivesBegun) {
+        byContext.put(scope.ownContext(), new Open(scope, collectivesBegun));
+    }
+
+    public void close(Scope scope) {
+        byContext.remove(scope.ownContext());
+    }
+
+    void add(LongWait wait) {
+        waits.add(wait);
+    }
+
+    void remove(LongWait wait) {
+        waits.remove(wait);
+    }
+
+    /** The number of the latest, which a blocking collective always is. */
+    long latestCollective(Scope scope) {
+        Open open = byContext.get(scope.ownContext());
+        return open == null ? -1 : open.collectivesBegun.getAsLong() - 1;
+    }
+
+    Statement statement() {
+        List<LongWait> longest = waits.stream()
+                .sorted(Comparator.comparingLong(wait -> wait.start))
+                .limit(Statement.MAX_ENTRIES)
+                .toList();
+        List<Inspection.Unmatched> held;
+        List<Inspection.Unmatched> posted;
+        engine.lock();
+        try {
+            held = engine.inspect().held(MAX_HELD_PER_SENDER);
+            posted = new ArrayList<>(engine.inspect().posted());
+        } finally {
+            engine.unlock();
+        }
+        longest.forEach(wait -> posted.remove(wait.receive()));
+        return new Statement(
+                longest.stream().map(LongWait::describe).toList(),
+                longest.isEmpty() ? CallSite.of(firstThread) : "",
+                tally(held),
+                tally(posted),
+                collectivesBegun());
+    }
+
+    /** Leaves out the messages of collectives and windows, which the program did not send. */
+    private List<Unmatched> tally(List<Inspection.Unmatched> entries) {
+        Map<Inspection.Unmatched, Long> counts = new LinkedHashMap<>();
+        entries.forEach(entry -> counts.merge(entry, 1L, Long::sum));
+        List<Unmatched> tallies = new ArrayList<>();
+        counts.forEach((entry, count) -> {
+            Open open = byContext.get(entry.context());
+            if (open != null && tallies.size() < Statement.MAX_ENTRIES) {
+                tallies.add(new Unmatched(open.scope.name(), entry.source(), entry.tag(), count));
+            }
+        });
+        return tallies;
+    }
+
+    /** Of the oldest communicators, if there are too many. */
+    private Map<String, Long> collectivesBegun() {
+        Map<String, Long> begun = new HashMap<>();
+        byContext.entrySet().stream()
+                .sorted(Map.Entry.comparingByKey())
+                .limit(Statement.MAX_COMMUNICATORS)
+                .map(Map.Entry::getValue)
+                .forEach(open -> begun.put(open.scope.name(), open.collectivesBegun.getAsLong()));
+        return begun;
+    }
+}

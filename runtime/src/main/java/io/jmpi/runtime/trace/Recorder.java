@@ -1,0 +1,80 @@
+package io.jmpi.runtime.trace;
+
+import io.jmpi.mtl.Engine;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Times a rank's calls for its trace and its statistics. A rank that needs neither has none. Thread-safe. */
+public final class Recorder {
+    /** The system property by which {@code jmpirun} asks its ranks for a trace. */
+    public static final String TRACE_PROPERTY = "io.jmpi.trace";
+
+    private final int rank;
+    private final @Nullable Timeline timeline;
+    private final @Nullable Statistics statistics;
+    private final Map<Thread, Begun> underWay = new HashMap<>();
+
+    /** The trace has the call as far as {@code tracedUntil}. */
+    private record Begun(Activity call, long nanos, long tracedUntil) {}
+
+    /** {@code traceSink} is null unless there is to be a trace. */
+    public Recorder(int rank, @Nullable Consumer<String> traceSink, boolean counts) {
+        this.rank = rank;
+        this.timeline = traceSink == null ? null : new Timeline(rank, traceSink);
+        this.statistics = counts ? new Statistics() : null;
+    }
+
+    public <T extends @Nullable Object> T record(Activity call, Supplier<T> body) {
+        synchronized (this) {
+            long now = System.nanoTime();
+            underWay.put(Thread.currentThread(), new Begun(call, now, now));
+        }
+        try {
+            return body.get();
+        } finally {
+            end(System.nanoTime());
+        }
+    }
+
+    public void run(Activity call, Runnable body) {
+        var _ = record(call, () -> {
+            body.run();
+            return call;
+        });
+    }
+
+    /** Sends the trace so far, in case the job is about to be ended. A call that is under way is cut in two here. */
+    public synchronized void flush() {
+        Timeline open = timeline;
+        if (open != null) {
+            long now = System.nanoTime();
+            underWay.replaceAll((thread, begun) -> {
+                open.add(begun.call, thread, begun.tracedUntil, now);
+                return new Begun(begun.call, begun.nanos, now);
+            });
+            open.flush();
+        }
+    }
+
+    /** Sends the rest of the trace, and prints the statistics. */
+    public synchronized void finish(Engine engine, List<String> transports) {
+        flush();
+        if (statistics != null) {
+            System.err.print(statistics.describe(rank, engine, transports));
+        }
+    }
+
+    private synchronized void end(long now) {
+        Begun begun = underWay.remove(Thread.currentThread());
+        if (begun != null && timeline != null) {
+            timeline.add(begun.call, Thread.currentThread(), begun.tracedUntil, Math.max(begun.tracedUntil, now));
+        }
+        if (begun != null && statistics != null) {
+            statistics.add(begun.call, now - begun.nanos);
+        }
+    }
+}

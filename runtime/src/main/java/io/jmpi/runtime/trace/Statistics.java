@@ -1,0 +1,80 @@
+package io.jmpi.runtime.trace;
+
+import io.jmpi.mtl.Engine;
+import io.jmpi.mtl.Path;
+import io.jmpi.mtl.Traffic;
+import io.jmpi.ofi.Registrar;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.LongSummaryStatistics;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/** Where one rank's time and bytes have gone. Not thread-safe. */
+final class Statistics {
+    private final long start = System.nanoTime();
+    private final Map<String, LongSummaryStatistics> nanosByCall = new TreeMap<>();
+
+    void add(Activity call, long nanos) {
+        nanosByCall
+                .computeIfAbsent(call.name(), _ -> new LongSummaryStatistics())
+                .accept(nanos);
+    }
+
+    /** Each line starts with the rank, since other ranks' may come between. */
+    String describe(int rank, Engine engine, List<String> transports) {
+        long total = System.nanoTime() - start;
+        long inCalls = nanosByCall.values().stream()
+                .mapToLong(LongSummaryStatistics::getSum)
+                .sum();
+        List<String> lines = new ArrayList<>();
+        lines.add(String.format(
+                Locale.ROOT,
+                "%.3f s of %.3f s in communication (%.0f%%)",
+                inCalls / 1e9,
+                total / 1e9,
+                100.0 * inCalls / total));
+        nanosByCall.forEach((name, nanos) -> lines.add(String.format(
+                Locale.ROOT,
+                "  %s: %s in %.6f s, the longest %.6f s",
+                name,
+                count(nanos.getCount(), "call"),
+                nanos.getSum() / 1e9,
+                nanos.getMax() / 1e9)));
+        engine.lock();
+        try {
+            for (int peer = 0; peer < transports.size(); peer++) {
+                addTraffic(
+                        "  to rank " + peer + " over " + transports.get(peer),
+                        engine.inspect().trafficTo(peer),
+                        lines);
+            }
+            List<Registrar> registrars = engine.inspect().registrars();
+            lines.add(String.format(
+                    Locale.ROOT,
+                    "  registration cache: %,d hits, %,d misses",
+                    registrars.stream().mapToLong(Registrar::hits).sum(),
+                    registrars.stream().mapToLong(Registrar::misses).sum()));
+        } finally {
+            engine.unlock();
+        }
+        return lines.stream()
+                .map(line -> "jmpi: rank " + rank + ": " + line + "\n")
+                .collect(Collectors.joining());
+    }
+
+    private static void addTraffic(String heading, Traffic traffic, List<String> lines) {
+        for (Path path : Path.values()) {
+            if (traffic.messages(path) > 0) {
+                lines.add(heading + ": " + count(traffic.bytes(path), "byte") + " in "
+                        + count(traffic.messages(path), "message") + ", " + path.description());
+            }
+        }
+    }
+
+    private static String count(long number, String noun) {
+        return String.format(Locale.ROOT, "%,d %s%s", number, noun, number == 1 ? "" : "s");
+    }
+}

@@ -1,0 +1,91 @@
+package io.jmpi.runtime.diagnosis;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.jmpi.runtime.diagnosis.Statement.Kind;
+import io.jmpi.runtime.diagnosis.Statement.Unmatched;
+import io.jmpi.runtime.diagnosis.Statement.Wait;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.IntFunction;
+import org.junit.jupiter.api.Test;
+
+/** Reports of jobs that are too large, or too odd, to start. */
+class HangReportTest {
+    @Test
+    void aRingOfThousandsFitsAFewLines() {
+        String report = report(5000, rank -> receives((rank + 1) % 5000, 0));
+
+        assertThat(report).hasLineCount(3).contains("ranks 0-4999: waiting", "11 -> 4988 more -> 0.");
+    }
+
+    @Test
+    void aChainIsNoCycleAndATailIsNoPartOfOne() {
+        assertThat(report(4, rank -> rank == 3 ? null : receives(rank + 1, 0)))
+                .doesNotContain("cycle")
+                .contains("rank 3: silent");
+        assertThat(report(4, rank -> receives(rank == 3 ? 2 : rank + 1, 0))).endsWith("next: 2 -> 3 -> 2.");
+        assertThat(report(1, _ -> receives(0, 0))).endsWith("next: 0 -> 0.");
+    }
+
+    @Test
+    void statesThatAllDifferAreCutShort() {
+        assertThat(report(1000, rank -> receives(Statement.ANY, rank)))
+                .hasLineCount(42)
+                .endsWith("(and 960 more like these)");
+    }
+
+    @Test
+    void theLongestStatementSurvivesTheTripWithinItsBound() throws IOException {
+        String text = "\u20ac".repeat(300);
+        String name = "communicator 1048575.4611686018427387903 of size 1048576";
+        Map<String, Long> begun = new HashMap<>();
+        while (begun.size() < Statement.MAX_COMMUNICATORS) {
+            begun.put(name + begun.size(), 1L);
+        }
+        List<Unmatched> unmatched = Collections.nCopies(Statement.MAX_ENTRIES, new Unmatched(name, 1, 2, 3));
+        Statement statement = new Statement(
+                Collections.nCopies(Statement.MAX_ENTRIES, new Wait(Kind.OTHER, text, name, 1, 2, 3, 4, text)),
+                text,
+                unmatched,
+                unmatched,
+                begun);
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+
+        StatementWire.write(statement, new DataOutputStream(bytes));
+
+        assertThat(bytes.size()).isLessThan(47 << 10);
+        assertThat(StatementWire.read(new DataInputStream(new ByteArrayInputStream(bytes.toByteArray())), 2))
+                .isEqualTo(statement);
+    }
+
+    private static Statement receives(int source, int tag) {
+        Wait wait = new Wait(
+                Kind.RECEIVE,
+                "recv from rank " + source + " with tag " + tag,
+                "the world",
+                source,
+                tag,
+                0,
+                1000,
+                "at Main");
+        return new Statement(List.of(wait), "", List.of(), List.of(), Map.of());
+    }
+
+    private static String report(int size, IntFunction<Statement> byRank) {
+        SortedMap<Integer, Statement> statements = new TreeMap<>();
+        for (int rank = 0; rank < size; rank++) {
+            statements.computeIfAbsent(rank, byRank::apply);
+        }
+        return HangReport.of(size, statements, _ -> "silent");
+    }
+}

@@ -1,0 +1,31 @@
+# shellcheck shell=sh
+# Keeps the class archives (the JDK's CDS) that halve the time a job takes to start. Sourced by command.sh.
+
+# Sets $jmpi_archives to the folder of the archives for this JDK and these jars, which it first makes under $1 if there
+# is none. Leaves it empty if the user's options for the JVM might clash with them, or if they cannot be made.
+find_archives() {
+    jmpi_archives=
+    case "${JMPI_NO_ARCHIVES:+AOT} ${JAVA_TOOL_OPTIONS:-} ${JDK_JAVA_OPTIONS:-} ${_JAVA_OPTIONS:-}" in
+        *AOT* | *Archive* | *-Xshare* | *@*) return ;;
+    esac
+    jmpi_key=$(stat -L -c '%n %s %y' "$JAVA_HOME/lib/modules" "${jmpi_jar%/*}"/*.jar 2>&1 | cksum)
+    jmpi_archives=$1/${jmpi_key%% *}
+    # A JVM would take a colon for the end of a path.
+    case $jmpi_archives in *:*) jmpi_archives= && return ;; esac
+    [ -d "$jmpi_archives" ] || { (umask 022 && mkdir -p "$1") && make_archives "$1"; } >/dev/null 2>&1 </dev/null
+    [ -r "$jmpi_archives/rank.jsa" ] || jmpi_archives=
+}
+
+# The folder appears whole or not at all. It stays empty if the rehearsal fails, so that no later command tries again.
+make_archives() {
+    flock 9
+    [ -w "$1" ] && [ ! -d "$jmpi_archives" ] || return
+    find "$1" -mindepth 1 -maxdepth 1 \( ! -newer "$jmpi_jar" -o -name draft \) -exec rm -rf {} +
+    mkdir "$1/draft" || return
+    # The caller's variables might make the rehearsal part of a real job, or send it to other hosts.
+    # shellcheck disable=SC2086
+    env -i PATH="$PATH" LC_ALL=C.UTF-8 TMPDIR="$1/draft" timeout 120 "$JAVA_HOME/bin/java" $jmpi_options \
+        -XX:ArchiveClassesAtExit="$1/draft/launcher.jsa" -cp "$jmpi_jar" io.jmpi.launcher.Rehearsal "$1/draft" 9<&- ||
+        rm -rf "${1:?}/draft"/*
+    mv -T "$1/draft" "$jmpi_archives"
+} 9<"$1"
