@@ -53,6 +53,8 @@ build_once() {
 
 # Replaces this shell with the main class $1, so that signals reach it.
 run_command() {
+    # It asks for a hang report, and must not end a launcher that has yet to listen for it.
+    trap '' USR1
     find_jdk || exit 2
     if [ -f "$jmpi_root/pom.xml" ]; then
         [ -n "${JMPI_NO_BUILD:-}" ] || is_built || build_once || exit 2

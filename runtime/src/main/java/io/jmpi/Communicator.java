@@ -37,6 +37,7 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
     public static final int PROC_NULL = -2;
 
     final Rank owner;
+    private final Probes probes;
     private final Recovery recovery;
     private final boolean predefined;
 
@@ -44,6 +45,7 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
         super(owner, scope);
         this.owner = owner;
         this.recovery = new Recovery(owner, scope, conductor.revocation());
+        this.probes = new Probes(calls, scope, conductor.revocation());
         this.predefined = predefined;
     }
 
@@ -327,7 +329,7 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
 
     private Message find(int source, int tag, boolean claim, long timeoutNanos) {
         calls.checkPattern(source, tag);
-        return new Message(calls, source == PROC_NULL ? null : calls.probe(source, tag, claim, timeoutNanos));
+        return new Message(calls, source == PROC_NULL ? null : probes.probe(source, tag, claim, timeoutNanos));
     }
 
     private Optional<Message> tryFind(int source, int tag, boolean claim) {
@@ -335,7 +337,7 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
         if (source == PROC_NULL) {
             return Optional.of(new Message(calls, null));
         }
-        Envelope found = calls.tryProbe(source, tag, claim);
+        Envelope found = probes.tryProbe(source, tag, claim);
         return found == null ? Optional.empty() : Optional.of(new Message(calls, found));
     }
 }

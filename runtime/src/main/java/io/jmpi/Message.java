@@ -2,6 +2,7 @@ package io.jmpi;
 
 import io.jmpi.mtl.Envelope;
 import io.jmpi.runtime.rank.Waiter;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,7 +33,11 @@ public final class Message {
 
     /** Receives the message, as {@link Communicator#recv} would. */
     public Status recv(MpiBuffer buffer) {
-        return calls.finishReceive(calls.startReceive(buffer, envelope, true), buffer, Waiter.FOREVER, 0);
+        Supplier<Status> receive =
+                () -> calls.finishReceive(calls.startReceive(buffer, envelope, true), buffer, Waiter.FOREVER, 0);
+        return calls.recorder == null
+                ? receive.get()
+                : calls.recorder.record(calls.activity("recv", "a probed message"), receive);
     }
 
     /** Starts to receive the message, as {@link Communicator#irecv} would. */

@@ -89,11 +89,11 @@ public final class MpiBuffer implements AutoCloseable {
     }
 
     public static MpiBuffer of(byte[] array) {
-        return wrap(MemorySegment.ofArray(array), Datatype.BYTE);
+        return wrap(MemorySegment.ofArray(array), Datatype.BYTE, false);
     }
 
     public static MpiBuffer of(short[] array) {
-        return wrap(MemorySegment.ofArray(array), Datatype.SHORT);
+        return wrap(MemorySegment.ofArray(array), Datatype.SHORT, false);
     }
 
     /** Views shorts as another 16-bit type, such as {@link Datatype#BFLOAT16}. */
@@ -102,23 +102,23 @@ public final class MpiBuffer implements AutoCloseable {
     }
 
     public static MpiBuffer of(char[] array) {
-        return wrap(MemorySegment.ofArray(array), Datatype.CHAR);
+        return wrap(MemorySegment.ofArray(array), Datatype.CHAR, false);
     }
 
     public static MpiBuffer of(int[] array) {
-        return wrap(MemorySegment.ofArray(array), Datatype.INT);
+        return wrap(MemorySegment.ofArray(array), Datatype.INT, false);
     }
 
     public static MpiBuffer of(long[] array) {
-        return wrap(MemorySegment.ofArray(array), Datatype.LONG);
+        return wrap(MemorySegment.ofArray(array), Datatype.LONG, false);
     }
 
     public static MpiBuffer of(float[] array) {
-        return wrap(MemorySegment.ofArray(array), Datatype.FLOAT);
+        return wrap(MemorySegment.ofArray(array), Datatype.FLOAT, false);
     }
 
     public static MpiBuffer of(double[] array) {
-        return wrap(MemorySegment.ofArray(array), Datatype.DOUBLE);
+        return wrap(MemorySegment.ofArray(array), Datatype.DOUBLE, false);
     }
 
     /** The result has no {@link #segment}, since FFM does not view a {@code boolean[]} as one. */
@@ -156,7 +156,7 @@ public final class MpiBuffer implements AutoCloseable {
      */
     public static MpiBuffer of(MemorySegment segment, Datatype datatype) {
         TypeChecks.checkSegment(segment, datatype);
-        return wrap(segment, datatype);
+        return wrap(segment, datatype, false);
     }
 
     /**
@@ -166,7 +166,7 @@ public final class MpiBuffer implements AutoCloseable {
      */
     public static MpiBuffer of(MemorySegment segment, Datatype datatype, Device device) {
         TypeChecks.checkSegment(segment, datatype);
-        return wrap(segment, device.declare(segment), datatype);
+        return wrap(segment, device.declare(segment), datatype, false);
     }
 
     static MpiBuffer allocate(Allocations allocations, Datatype datatype, long count) {
@@ -517,26 +517,16 @@ public final class MpiBuffer implements AutoCloseable {
     }
 
     private static MpiBuffer wrap(Buffer buffer, Datatype datatype, ByteOrder order) {
-        MemorySegment segment = MemorySegment.ofBuffer(buffer);
-        boolean mayBeFile = buffer instanceof ByteBuffer ? segment.isMapped() : buffer.isDirect();
-        return new MpiBuffer(
-                Memory.of(segment, Device.locate(segment), mayBeFile),
-                0,
-                buffer.remaining(),
-                datatype,
-                null,
-                !order.equals(ByteOrder.nativeOrder()),
-                null,
-                null);
+        return wrap(MemorySegment.ofBuffer(buffer), datatype, !order.equals(ByteOrder.nativeOrder()));
     }
 
-    private static MpiBuffer wrap(MemorySegment segment, Datatype datatype) {
-        return wrap(segment, Device.locate(segment), datatype);
+    private static MpiBuffer wrap(MemorySegment segment, Datatype datatype, boolean foreignOrder) {
+        return wrap(segment, Device.locate(segment), datatype, foreignOrder);
     }
 
-    private static MpiBuffer wrap(MemorySegment segment, Location location, Datatype datatype) {
+    private static MpiBuffer wrap(MemorySegment segment, Location location, Datatype datatype, boolean foreignOrder) {
         if (datatype.derived) {
-            return wrap(segment, location, Datatype.BYTE).as(datatype);
+            return wrap(segment, location, Datatype.BYTE, foreignOrder).as(datatype);
         }
         return new MpiBuffer(
                 Memory.of(segment, location),
@@ -544,7 +534,7 @@ public final class MpiBuffer implements AutoCloseable {
                 TypeChecks.countIn(segment.byteSize(), datatype),
                 datatype,
                 null,
-                false,
+                foreignOrder,
                 null,
                 null);
     }

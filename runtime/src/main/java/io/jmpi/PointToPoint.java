@@ -17,26 +17,23 @@ import io.jmpi.runtime.rank.Scope;
 import io.jmpi.runtime.rank.Waiter;
 import io.jmpi.runtime.trace.Activity;
 import io.jmpi.runtime.trace.Recorder;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Carries out one communicator's sends, receives and probes, and turns what the engine reports into the API's terms.
+ * Carries out one communicator's sends and receives.
  */
 final class PointToPoint {
     final Engine engine;
     final Waiter waiter;
     final Rank rank;
     final Members members;
+    final Results results;
     final @Nullable Recorder recorder;
     private final Scope scope;
     private final Revocation revocation;
 
     private final int size;
     private final long context;
-
-    /** Handed out again while messages look alike, since fresh heap is cold. Immutable, so threads may race on it. */
-    private Status lastStatus = Status.EMPTY;
 
     private volatile boolean closed;
 
@@ -48,6 +45,7 @@ final class PointToPoint {
         this.scope = scope;
         this.revocation = revocation;
         this.members = scope.members();
+        this.results = new Results(waiter, members);
         this.size = members.size();
         this.context = scope.messageContext(members.rank());
     }
@@ -230,70 +228,9 @@ final class PointToPoint {
             return Status.FROM_NOBODY;
         }
         await(receive, timeoutNanos, start);
-        Status status = statusOf(receive, buffer);
+        Status status = results.statusOf(receive, buffer);
         receive.recycle();
         return status;
-    }
-
-    /** The result of a receive that is done. */
-    Status statusOf(Receive receive, MpiBuffer buffer) {
-        Datatype type = buffer.datatype();
-        if (receive.outcome() != Outcome.DONE || receive.note() != type.id) {
-            if (receive.outcome() == Outcome.CANCELLED) {
-                return Status.CANCELLED;
-            }
-            checkFailure(receive);
-            checkFit(receive, buffer);
-        }
-        return status(members.rankOf(receive.peer()), receive.tag(), receive.messageLength(), type);
-    }
-
-    /** The result of a send or an access that is done, or that needed no operation. */
-    Status statusOf(@Nullable Operation send, MpiBuffer buffer, int tag) {
-        if (send != null && send.outcome() == Outcome.CANCELLED) {
-            return Status.CANCELLED;
-        }
-        if (send != null) {
-            checkFailure(send);
-        }
-        return status(
-                send instanceof OneSided ? members.rankOf(send.peer()) : members.rank(),
-                tag,
-                buffer.byteSize(),
-                buffer.datatype());
-    }
-
-    /** Waits for a message that matches. */
-    Envelope probe(int source, int tag, boolean claim, long timeoutNanos) {
-        return recorder == null
-                ? search(source, tag, claim, timeoutNanos)
-                : recorder.record(
-                        activity("probe", describe("probe for", source, tag)),
-                        () -> search(source, tag, claim, timeoutNanos));
-    }
-
-    private Envelope search(int source, int tag, boolean claim, long timeoutNanos) {
-        long start = Waiter.startOf(timeoutNanos);
-        Probe probe = new Probe(members.peer(source), tag, claim);
-        if (!waiter.awaitBriefly(probe, timeoutNanos, start)) {
-            waiter.awaitRest(probe, timeoutNanos, start, () -> describe("probe for", probe.source, tag), () -> {
-                revocation.check();
-                return absenceOf(probe.source);
-            });
-        }
-        return Objects.requireNonNull(probe.found);
-    }
-
-    @Nullable
-    Envelope tryProbe(int source, int tag, boolean claim) {
-        int peer = members.peer(source);
-        engine.poll();
-        Envelope found = engine.probe(peer, context, tag, claim);
-        Absence absence = found != null || engine.isHealthy() ? null : absenceOf(peer);
-        if (absence != null && absence.kind() != Absence.Kind.LEFT) {
-            throw waiter.explain(absence, describe("probe for", peer, tag));
-        }
-        return found;
     }
 
     Activity activity(String name, String detail) {
@@ -314,7 +251,7 @@ final class PointToPoint {
         return describe(operation instanceof Send ? "send to" : "recv from", operation.peer(), operation.tag());
     }
 
-    private static String describe(String verb, int peer, int tag) {
+    static String describe(String verb, int peer, int tag) {
         return verb
                 + (peer == Communicator.ANY_SOURCE ? " any rank" : " rank " + peer)
                 + (tag == Communicator.ANY_TAG ? " with any tag" : " with tag " + tag);
@@ -328,7 +265,7 @@ final class PointToPoint {
                         members.peer(source), context, tag, type.id, buffer.memory, buffer.offset, buffer.byteSize());
         return length == Engine.NOT_RECEIVED
                 ? finishReceive(post(buffer, source, tag, true), buffer, timeoutNanos, start)
-                : status(source, tag, length, type);
+                : results.status(source, tag, length, type);
     }
 
     private @Nullable Receive post(MpiBuffer buffer, int source, int tag, boolean blocking) {
@@ -346,19 +283,10 @@ final class PointToPoint {
         return operation;
     }
 
-    private Status status(int source, int tag, long byteSize, Datatype datatype) {
-        Status status = lastStatus;
-        if (!status.describes(source, tag, byteSize, datatype)) {
-            status = new Status(source, tag, byteSize, datatype, false);
-            lastStatus = status;
-        }
-        return status;
-    }
-
     private void finishSend(@Nullable Send send, long timeoutNanos, long start) {
         if (send != null) {
             await(send, timeoutNanos, start);
-            checkFailure(send);
+            results.checkFailure(send);
             send.recycle();
         }
     }
@@ -396,64 +324,8 @@ final class PointToPoint {
         }
     }
 
-    private void checkFailure(Operation operation) {
-        MpiException failure =
-                operation.outcome() == Outcome.DONE ? null : waiter.failureOf(operation, describe(operation));
-        if (failure != null) {
-            throw failure;
-        }
-    }
-
-    private void checkFit(Receive receive, MpiBuffer buffer) {
-        Datatype sent = Datatype.withId(receive.note());
-        Datatype wanted = buffer.datatype();
-        long bytes = receive.messageLength();
-        boolean raw = sent.primitive.matches(wanted.primitive);
-        boolean truncated = receive.outcome() == Outcome.TRUNCATED;
-        if (!truncated && (bytes == 0 || (raw && bytes % wanted.primitive.bytes == 0))) {
-            return;
-        }
-        String got = waiter.subject(describe(receive)) + " got " + bytes / sent.byteSize() + " " + sent + " (" + bytes
-                + " bytes), but its buffer ";
-        throw truncated
-                ? new TruncatedException(got + "has room for " + buffer.count() + " " + wanted + " ("
-                        + buffer.byteSize() + " bytes); receive into a larger buffer, or probe for the size first")
-                : new MpiException(got + "holds " + wanted + "; use the sender's type, or BYTE");
-    }
-
     private static IllegalArgumentException badTag(int tag, String alternative) {
         return new IllegalArgumentException(
                 "tag " + tag + " is negative; give 0 to " + Integer.MAX_VALUE + alternative);
-    }
-
-    private final class Probe implements Waiter.Search {
-        private final int source;
-        private final int tag;
-        private final boolean claim;
-        private @Nullable Envelope found;
-
-        Probe(int source, int tag, boolean claim) {
-            this.source = source;
-            this.tag = tag;
-            this.claim = claim;
-        }
-
-        @Override
-        public int source() {
-            return source;
-        }
-
-        @Override
-        public int tag() {
-            return tag;
-        }
-
-        @Override
-        public boolean isDone() {
-            if (found == null) {
-                found = engine.probe(source, context, tag, claim);
-            }
-            return found != null;
-        }
     }
 }

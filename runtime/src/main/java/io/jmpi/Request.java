@@ -237,10 +237,10 @@ public sealed class Request permits PersistentRequest {
             return null;
         }
         if (sending) {
-            return calls.statusOf(current, buffer, tag);
+            return calls.results.statusOf(current, buffer, tag);
         }
         if (!kept && current instanceof Receive receive && receive.note() == buffer.datatype().id) {
-            received = calls.statusOf(receive, buffer);
+            received = calls.results.statusOf(receive, buffer);
             operation = null;
             calls.engine.reuse(receive);
         }
@@ -300,11 +300,11 @@ public sealed class Request permits PersistentRequest {
             return Status.EMPTY;
         }
         if (sending) {
-            return calls.statusOf(current, buffer, tag);
+            return calls.results.statusOf(current, buffer, tag);
         }
         return current == null
                 ? Objects.requireNonNullElse(received, Status.FROM_NOBODY)
-                : calls.statusOf((Receive) current, buffer);
+                : calls.results.statusOf((Receive) current, buffer);
     }
 
     final void checkThread() {

@@ -112,8 +112,15 @@ final class Requests {
         Awaitable anyDone = () -> anyDone(pending);
         Waiter waiter = first.calls.waiter;
         if (!waiter.awaitBriefly(anyDone, timeoutNanos, start)) {
-            String call = "a wait for any of " + pending.size() + " requests, such as " + first.describe() + ",";
-            waiter.awaitRest(anyDone, timeoutNanos, start, () -> call, () -> commonAbsence(pending));
+            String call = pending.size() == 1
+                    ? first.describe()
+                    : first.describe() + " (one of " + pending.size() + " requests that may end the wait)";
+            waiter.awaitRest(
+                    pending.size() == 1 ? first.awaitable() : anyDone,
+                    timeoutNanos,
+                    start,
+                    () -> call,
+                    () -> commonAbsence(pending));
         }
     }
 

@@ -20,6 +20,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** The C library's copy would crash the JVM on a mapped file that has been cut short. */
 class MappedFileTest {
     private static final int BYTES = 1 << 16;
+    private static final long MUCH = 1L << 30;
 
     @Test
     void noViewOfAMappedFileIsCopiedByTheCLibrary(@TempDir Path folder) throws IOException {
@@ -35,15 +36,22 @@ class MappedFileTest {
                             MpiBuffer.of(MemorySegment.ofBuffer(bytes.asFloatBuffer()), Datatype.FLOAT),
                             MpiBuffer.of(segment.asSlice(8), Datatype.BYTE),
                             MpiBuffer.of(segment.asByteBuffer()),
+                            MpiBuffer.of(
+                                    MemorySegment.ofBuffer(
+                                            segment.asByteBuffer().asFloatBuffer()),
+                                    Datatype.FLOAT),
+                            MpiBuffer.of(MemorySegment.ofBuffer(bytes.asFloatBuffer())
+                                    .asByteBuffer()),
+                            MpiBuffer.of(file.map(MapMode.PRIVATE, 0, BYTES)),
                             MpiBuffer.of(segment.asByteBuffer()
                                     .order(ByteOrder.nativeOrder())
                                     .asFloatBuffer())))
-                    .noneMatch(buffer -> buffer.memory.suitsBulk(BYTES));
+                    .noneMatch(buffer -> buffer.memory.suitsBulk(MUCH));
             assertThat(List.of(
                             MpiBuffer.of(new float[BYTES]),
                             MpiBuffer.of(ByteBuffer.allocateDirect(BYTES)),
                             MpiBuffer.of(arena.allocate(BYTES), Datatype.BYTE)))
-                    .allMatch(buffer -> buffer.memory.suitsBulk(BYTES));
+                    .allMatch(buffer -> buffer.memory.suitsBulk(MUCH));
         }
     }
 }

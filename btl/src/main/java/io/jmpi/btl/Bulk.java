@@ -25,7 +25,12 @@ public final class Bulk {
     private static final MethodHandle BY_ADDRESS =
             link(FunctionDescriptor.ofVoid(JAVA_LONG, JAVA_LONG, JAVA_LONG, ADDRESS), false);
 
-    private static final MethodHandle BY_SEGMENT = link(FunctionDescriptor.ofVoid(ADDRESS, ADDRESS, JAVA_LONG), true);
+    /** Linked only if they are needed. */
+    private static final class Arrays {
+        static final MethodHandle READ = link(FunctionDescriptor.ofVoid(JAVA_LONG, ADDRESS, JAVA_LONG), true);
+        static final MethodHandle WRITE = link(FunctionDescriptor.ofVoid(ADDRESS, JAVA_LONG, JAVA_LONG), true);
+        static final MethodHandle COPY = link(FunctionDescriptor.ofVoid(ADDRESS, ADDRESS, JAVA_LONG), true);
+    }
 
     private Bulk() {}
 
@@ -38,7 +43,9 @@ public final class Bulk {
         if (from.isNative()) {
             copy(addressIn(from, offset, length), to, length, from);
         } else {
-            copy(from, offset, Raw.view(to, length), 0, length);
+            for (long done = 0; done < length; done += STEP) {
+                read(from, offset + done, to + done, Math.min(STEP, length - done));
+            }
         }
     }
 
@@ -47,7 +54,9 @@ public final class Bulk {
         if (to.isNative()) {
             copy(from, addressIn(to, offset, length), length, to);
         } else {
-            copy(Raw.view(from, length), 0, to, offset, length);
+            for (long done = 0; done < length; done += STEP) {
+                write(from + done, to, offset + done, Math.min(STEP, length - done));
+            }
         }
     }
 
@@ -56,7 +65,7 @@ public final class Bulk {
         try {
             for (long done = 0; done < length; done += STEP) {
                 long count = Math.min(STEP, length - done);
-                BY_SEGMENT.invokeExact(
+                Arrays.COPY.invokeExact(
                         to.asSlice(toOffset + done, count), from.asSlice(fromOffset + done, count), count);
             }
         } catch (Throwable thrown) {
@@ -69,6 +78,23 @@ public final class Bulk {
             for (long done = 0; done < length; done += STEP) {
                 BY_ADDRESS.invokeExact(to + done, from + done, Math.min(STEP, length - done), held);
             }
+        } catch (Throwable thrown) {
+            throw Syscall.unchecked(thrown);
+        }
+    }
+
+    /** Free of loops and of other segments, as is {@link #write}, so that the compiler does away with the slice. */
+    private static void read(MemorySegment array, long offset, long to, long length) {
+        try {
+            Arrays.READ.invokeExact(to, array.asSlice(offset, length), length);
+        } catch (Throwable thrown) {
+            throw Syscall.unchecked(thrown);
+        }
+    }
+
+    private static void write(long from, MemorySegment array, long offset, long length) {
+        try {
+            Arrays.WRITE.invokeExact(array.asSlice(offset, length), from, length);
         } catch (Throwable thrown) {
             throw Syscall.unchecked(thrown);
         }

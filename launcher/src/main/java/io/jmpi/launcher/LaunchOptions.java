@@ -80,7 +80,7 @@ final class LaunchOptions {
             names = "--timeout",
             paramLabel = "SECONDS",
             description = "After this long, print what each rank waits for and end the job with code 124.")
-    private @Nullable Double timeoutSeconds;
+    private @Nullable String timeoutSeconds;
 
     @Option(names = "--trace", paramLabel = "FILE", description = "Write a timeline of all ranks' calls, for Perfetto.")
     @Nullable
@@ -134,10 +134,12 @@ final class LaunchOptions {
         if (timeoutSeconds == null) {
             return null;
         }
-        if (!(timeoutSeconds > 0)) {
+        double seconds =
+                timeoutSeconds.matches("[0-9]*\\.?[0-9]+([eE][0-9]+)?") ? Double.parseDouble(timeoutSeconds) : 0;
+        if (seconds == 0) {
             throw new LaunchException("--timeout takes a number of seconds above 0, not " + timeoutSeconds);
         }
-        return Duration.ofNanos((long) (timeoutSeconds * 1e9));
+        return Duration.ofNanos((long) (seconds * 1e9));
     }
 
     /** The settings that options give. */

@@ -4,6 +4,7 @@ import io.jmpi.accelerator.Span;
 import io.jmpi.btl.Btl;
 import io.jmpi.mtl.memory.Memory;
 import io.jmpi.mtl.ofi.OfiBtl;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.function.Consumer;
@@ -114,6 +115,10 @@ public final class Engine {
     /** Takes the engine's lock, which also guards the state of each {@link Service}. Never wait while holding it. */
     public void lock() {
         lock.lock();
+    }
+
+    public boolean tryLock(Duration limit) {
+        return lock.tryLock(limit.toNanos());
     }
 
     public void unlock() {

@@ -37,6 +37,23 @@ final class EngineLock {
                 && OWNER.compareAndSet(this, FREE, Thread.currentThread().threadId());
     }
 
+    /** Gives up after about that long, as a thread must that reports on a rank which may be stuck inside. */
+    boolean tryLock(long nanos) {
+        long start = System.nanoTime();
+        contenders.incrementAndGet();
+        try {
+            while (!tryLock()) {
+                if (System.nanoTime() - start > nanos) {
+                    return false;
+                }
+                LockSupport.parkNanos(PARK_NANOS);
+            }
+            return true;
+        } finally {
+            contenders.decrementAndGet();
+        }
+    }
+
     void unlock() {
         if (reentries > 0) {
             reentries--;

@@ -1,5 +1,6 @@
 package io.jmpi.runtime;
 
+import io.jmpi.runtime.rank.Host;
 import java.util.List;
 import java.util.regex.Pattern;
 
@@ -14,10 +15,16 @@ public final class ClassArchive {
     private static final Pattern UNSUITABLE = Pattern.compile(
             "-XX:.*|-Xshare.*|@.*|-Xm[sx](\\d+[tT]|(3[2-9]|[4-9]\\d|\\d{3,})[gG]|\\d{5,}[mM]|\\d{8,}[kK]?)");
 
+    private static final long MAX_HEAP_BYTES = 30L << 30;
+
     private ClassArchive() {}
 
-    /**
-     * What has this JDK start from the archive. None if this process knows of none, or the user's options forbid it.
+    /** Whether a heap of this share of the host's memory has the narrow pointers that the archive was made with. */
+    public static boolean suitsHeap(double percent) {
+        return Host.memoryBytes() * percent / 100 < MAX_HEAP_BYTES;
+    }
+
+    /** What has this JDK start from the archive. None if this process knows of none, or the user's options forbid it.
      */
     public static List<String> options(List<String> usersOptions) {
         String file = System.getProperty(PROPERTY);
@@ -28,10 +35,6 @@ public final class ClassArchive {
         }
         return file == null
                 ? List.of()
-                : List.of(
-                        "-XX:SharedArchiveFile=" + file,
-                        "-XX:+UseCompressedOops",
-                        "-Xlog:cds*=off,aot*=off",
-                        "-D" + PROPERTY + "=" + file);
+                : List.of("-XX:SharedArchiveFile=" + file, "-Xlog:cds*=off,aot*=off", "-D" + PROPERTY + "=" + file);
     }
 }

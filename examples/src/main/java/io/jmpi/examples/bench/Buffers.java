@@ -4,6 +4,7 @@ import io.jmpi.Datatype;
 import io.jmpi.Mpi;
 import io.jmpi.MpiBuffer;
 import io.jmpi.Window;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -49,9 +50,11 @@ final class Buffers implements AutoCloseable {
     }
 
     private List<MpiBuffer> slices(MpiBuffer buffer, long size) {
-        return IntStream.range(0, width)
-                .mapToObj(slot -> buffer.slice(
-                        slot * stride, size * blocks / buffer.datatype().byteSize()))
-                .toList();
+        long count = size * blocks / buffer.datatype().byteSize();
+        return stride == 0
+                ? Collections.nCopies(width, buffer.slice(0, count))
+                : IntStream.range(0, width)
+                        .mapToObj(slot -> buffer.slice(slot * stride, count))
+                        .toList();
     }
 }

@@ -17,6 +17,11 @@ interface Pattern {
         return stopwatch.get();
     }
 
+    /** The pattern without any use of its buffers that would spoil a check. */
+    default Pattern checkable() {
+        return this;
+    }
+
     /** The timed work. */
     void iterate();
 

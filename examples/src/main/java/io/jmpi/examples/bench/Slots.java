@@ -36,19 +36,24 @@ record Slots(
      */
     void prepare(int rank, int peer, int round) {
         for (int slot = 0; slot < width(); slot++) {
-            fill(outgoing.get(slot), seed(rank, round, slot), 0);
-            fill(incoming.get(slot), seed(peer, round, slot), -1);
+            fill(outgoing.get(slot), seed(rank, round, firstUserOf(slot)), 0);
+            fill(incoming.get(slot), seed(peer, round, firstUserOf(slot)), -1);
         }
     }
 
     boolean arrivedFrom(int peer, int round) {
         for (int slot = 0; slot < width(); slot++) {
-            long seed = seed(peer, round, slot);
+            long seed = seed(peer, round, firstUserOf(slot));
             if (!Contents.test(incoming.get(slot), memory -> holds(memory, seed))) {
                 return false;
             }
         }
         return true;
+    }
+
+    /** The messages of a window may all share one buffer. */
+    private int firstUserOf(int slot) {
+        return outgoing.get(slot).equals(outgoing.getFirst()) ? 0 : slot;
     }
 
     private static void fill(MpiBuffer buffer, long seed, long flip) {

@@ -59,6 +59,13 @@ final class Stopwatch {
         }
     }
 
+    /** Collective. Runs one untimed iteration, and returns whether all its data arrived. */
+    boolean validate(Pattern pattern) {
+        corrupted = false;
+        timeValidated(pattern.checkable());
+        return !consensus.any(corrupted);
+    }
+
     /** The nearest-rank percentile. */
     static long percentile(long[] sorted, int thousandths) {
         return sorted[(int) Math.ceilDiv((long) sorted.length * thousandths, 1000) - 1];

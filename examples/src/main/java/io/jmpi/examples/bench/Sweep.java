@@ -38,7 +38,7 @@ record Sweep(Mpi mpi, Options options, List<Trial> trials) {
                 takeTurns(
                         turns,
                         trial -> out.println(report.row(trial.size(), measureOnce(trial, stopwatch, consensus))));
-                return warmUp.valid();
+                return warmUp.valid() && trials.stream().allMatch(trial -> stopwatch.validate(trial.pattern()));
             }
             boolean valid = warmUp.valid();
             for (Trial trial : trials) {

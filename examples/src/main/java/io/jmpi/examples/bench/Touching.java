@@ -25,6 +25,11 @@ final class Touching implements Pattern {
     }
 
     @Override
+    public Pattern checkable() {
+        return pattern;
+    }
+
+    @Override
     public void iterate() {
         write(written, digest);
         pattern.iterate();

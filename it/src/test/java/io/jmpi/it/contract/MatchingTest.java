@@ -23,7 +23,7 @@ import org.junit.jupiter.api.Test;
 record MatchingTest(Network network) {
     @Test
     void messagesOfMixedSizesKeepEachSendersOrder() {
-        int[] sizes = {8, 70_000, 0, 5_000, 16_384, 300, 20_000};
+        int[] sizes = {8, 70_000, 0, 5_000, 32_768, 300, 40_000};
         int messages = 350;
         network.run(3, mpi -> {
             Communicator world = mpi.world();

@@ -59,7 +59,7 @@ class RestrictedHostTest {
                 for (Kind to : Kind.values()) {
                     // Eight ranks' allocated buffers add up to more than the restricted /dev/shm.
                     int large = from == Kind.ALLOCATED && to == Kind.ALLOCATED ? 16 << 20 : Payloads.LARGE;
-                    for (int size : new int[] {Payloads.SMALL, 20_000, large}) {
+                    for (int size : new int[] {Payloads.SMALL, 40_000, large}) {
                         try (Kind.Owned out = from.allocate(mpi, size);
                                 Kind.Owned in = to.allocate(mpi, size)) {
                             world.sendRecv(Payloads.fill(out.buffer(), world.rank()), right, 0, in.buffer(), left, 0);

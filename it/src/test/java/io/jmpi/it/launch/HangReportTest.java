@@ -4,12 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import io.jmpi.Mpi;
+import io.jmpi.MpiBuffer;
 import io.jmpi.MpiException;
+import io.jmpi.Op;
 import io.jmpi.Rendezvous;
 import io.jmpi.it.Jmpirun;
 import io.jmpi.it.Jmpirun.Running;
 import java.io.IOException;
 import java.util.List;
+import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -146,5 +149,22 @@ class HangReportTest {
                         || Stream.of(parts).allMatch(report::contains))
                 .findFirst()
                 .orElseThrow();
+    }
+
+    @Test
+    void aRankThatIsStuckInsideAReductionStillAnswers() {
+        Semaphore release = new Semaphore(0);
+        Op stuck = Op.commutative((_, _, _, _) -> release.acquireUninterruptibly());
+        Mpi.runThreads(2, mpi -> {
+            Thread worker = Thread.ofPlatform()
+                    .start(() -> mpi.world()
+                            .iallReduce(MpiBuffer.of(new int[1]), stuck)
+                            .await());
+            if (mpi.world().rank() == 0) {
+                assertThat(askUntil(mpi::hangReport, "stuck inside")).contains("a reduction's function");
+                release.release(2);
+            }
+            worker.join();
+        });
     }
 }

@@ -22,6 +22,9 @@ public final class TraceFile {
     /** Opens it now, so that a bad path is refused before the job runs. */
     public TraceFile(Path path) {
         this.path = path;
+        if (path.toString().matches("-.*|.*\\.(java|jar)")) {
+            throw new LaunchException("--trace needs a file to write, such as job.json, before " + path);
+        }
         try {
             file = FileChannel.open(
                     path, StandardOpenOption.CREATE, StandardOpenOption.WRITE, StandardOpenOption.TRUNCATE_EXISTING);

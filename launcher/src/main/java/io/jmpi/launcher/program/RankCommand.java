@@ -32,10 +32,14 @@ public final class RankCommand {
         List<String> arguments = new ArrayList<>(List.of(NATIVE_ACCESS, VECTOR_MODULE));
         double heapPercent = ALL_HEAPS_PERCENT / ranks;
         // The command line would override a percentage in the environment, though not an -Xmx.
-        if (heapPercent < JVM_DEFAULT_HEAP_PERCENT && !optionsIn(environment).contains("MaxRAMPercentage")) {
+        boolean sharesHeap = heapPercent < JVM_DEFAULT_HEAP_PERCENT
+                && !optionsIn(environment).contains("MaxRAMPercentage");
+        if (sharesHeap) {
             arguments.add("-XX:MaxRAMPercentage=" + Math.floor(heapPercent * 1000) / 1000);
         }
-        if (program.form() == Program.Form.CLASS && program.java().equals(Installation.java())) {
+        if (program.form() == Program.Form.CLASS
+                && program.java().equals(Installation.java())
+                && (!sharesHeap || ClassArchive.suitsHeap(heapPercent))) {
             arguments.addAll(ClassArchive.options(allOptions(program, environment)));
         }
         arguments.addAll(program.jvmOptions());

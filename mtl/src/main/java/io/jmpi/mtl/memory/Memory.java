@@ -29,14 +29,7 @@ public interface Memory extends LocalMemory {
 
     /** The user's own memory. */
     static Memory of(MemorySegment segment, Location location) {
-        return of(segment, location, SegmentMemory.mayBeFile(segment));
-    }
-
-    /** For a caller that knows better than the segment whether a mapped file may lie behind it. */
-    static Memory of(MemorySegment segment, Location location, boolean mayBeFile) {
-        return location.isOnDevice()
-                ? new DeviceMemory(segment, location)
-                : new SegmentMemory(segment, location, mayBeFile);
+        return location.isOnDevice() ? new DeviceMemory(segment, location) : new SegmentMemory(segment, location);
     }
 
     Lifetime lifetime();
@@ -53,7 +46,7 @@ public interface Memory extends LocalMemory {
         return false;
     }
 
-    /** Whether a copy of this length should be a {@link Bulk} one. */
+    /** Whether the copy that is about to be made should be a {@link Bulk} one. */
     default boolean suitsBulk(long length) {
         return false;
     }

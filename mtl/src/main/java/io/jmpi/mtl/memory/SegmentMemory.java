@@ -6,7 +6,6 @@ import io.jmpi.btl.Bulk;
 import io.jmpi.btl.Raw;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** The user's own host memory, on or off the Java heap. FFM offers no way to hold its arena open across calls. */
@@ -14,24 +13,22 @@ public final class SegmentMemory implements Memory {
     /** A thread that never runs, and so owns nothing: FFM tells a confined segment only by who may not touch it. */
     private static final Thread STRANGER = stranger();
 
-    private static final Class<?> SCOPE_OF_BUFFERS =
-            MemorySegment.ofBuffer(ByteBuffer.allocateDirect(0)).scope().getClass();
-
     private final MemorySegment segment;
     private final Lifetime lifetime;
     private final long address;
     private final Location location;
-    private final boolean mayBeFile;
+
+    /** Made at the first long copy. */
+    private @Nullable Backing backing;
 
     /** Native memory that no arena can free, so a copy has nothing to check. */
     private final boolean permanent;
 
     public SegmentMemory(MemorySegment segment) {
-        this(segment, Location.HOST, mayBeFile(segment));
+        this(segment, Location.HOST);
     }
 
-    SegmentMemory(MemorySegment segment, Location location, boolean mayBeFile) {
-        this.mayBeFile = mayBeFile;
+    SegmentMemory(MemorySegment segment, Location location) {
         this.segment = segment;
         this.location = location;
         this.lifetime = lifetimeOf(segment);
@@ -98,12 +95,16 @@ public final class SegmentMemory implements Memory {
 
     @Override
     public boolean suitsBulk(long length) {
-        return length >= Bulk.MIN_LENGTH && !mayBeFile;
+        return length >= Bulk.MIN_LENGTH && (!segment.isNative() || backing().isAnonymous(length));
     }
 
-    /** The segment of a view such as a {@code FloatBuffer} does not say that it is mapped. */
-    static boolean mayBeFile(MemorySegment segment) {
-        return segment.isMapped() || (segment.isNative() && SCOPE_OF_BUFFERS.isInstance(segment.scope()));
+    private Backing backing() {
+        Backing known = backing;
+        if (known == null) {
+            known = new Backing(address, segment.byteSize());
+            backing = known;
+        }
+        return known;
     }
 
     private static Lifetime lifetimeOf(MemorySegment segment) {

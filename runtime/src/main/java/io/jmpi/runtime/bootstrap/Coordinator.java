@@ -95,7 +95,7 @@ public final class Coordinator implements AutoCloseable {
 
     /** Asks the ranks what they wait for, and explains it. */
     public String hangReport() {
-        return Inquest.await(inquire());
+        return HangReports.await(inquire());
     }
 
     private synchronized CompletableFuture<String> inquire() {

@@ -1,7 +1,5 @@
 package io.jmpi.runtime.bootstrap;
 
-import io.jmpi.MpiException;
-import io.jmpi.MpiTimeoutException;
 import io.jmpi.runtime.diagnosis.HangReport;
 import io.jmpi.runtime.diagnosis.Statement;
 import java.time.Duration;
@@ -9,17 +7,12 @@ import java.util.BitSet;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.function.IntFunction;
 
 /** A coordinator's collection of statements for one hang report. Not thread-safe. */
-public final class Inquest {
+final class Inquest {
     /** How long ranks have to answer. */
     static final Duration PATIENCE = Duration.ofSeconds(2);
-
-    private static final Duration COORDINATORS_LIMIT = Duration.ofSeconds(20);
 
     final int number;
     final CompletableFuture<String> report = new CompletableFuture<>();
@@ -30,21 +23,6 @@ public final class Inquest {
     Inquest(int number, BitSet asked) {
         this.number = number;
         this.awaited = (BitSet) asked.clone();
-    }
-
-    /** Waits for a report that has been asked for, on any thread but the coordinator's. */
-    public static String await(CompletableFuture<String> report) {
-        try {
-            return report.get(COORDINATORS_LIMIT.toSeconds(), TimeUnit.SECONDS);
-        } catch (TimeoutException e) {
-            throw new MpiTimeoutException("the job's coordinator gave no hang report within "
-                    + COORDINATORS_LIMIT.toSeconds() + " s; it is frozen, or the job is over");
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new MpiException("the wait for a hang report was interrupted", e);
-        } catch (ExecutionException e) {
-            throw new MpiException("the hang report failed: " + e.getCause(), e);
-        }
     }
 
     void add(int rank, Statement statement) {

@@ -61,9 +61,7 @@ public final class HangReport {
     }
 
     private void addCalls(int rank, Statement statement) {
-        if (statement.waits().isEmpty()) {
-            add(rank, "not waiting in jmpi, " + statement.whereabouts(), Statement.ANY);
-        }
+        statement.remarks().forEach(remark -> add(rank, remark, Statement.ANY));
         for (Wait wait : statement.waits()) {
             String call = wait.kind() == Kind.COLLECTIVE
                     ? wait.call() + ", collective number " + (wait.number() + 1)

@@ -7,14 +7,14 @@ import java.util.Map;
  * What one rank has to say about a job that seems stuck. Peers are ranks of the world.
  *
  * @param waits its calls that have waited for a while
- * @param whereabouts if there are none, the line at which its first thread stands
+ * @param remarks any other states that it is in, such as where its first thread stands
  * @param held the messages that it has not received
  * @param posted its receives that have no message
  * @param collectivesBegun by the name of the communicator
  */
 public record Statement(
         List<Wait> waits,
-        String whereabouts,
+        List<String> remarks,
         List<Unmatched> held,
         List<Unmatched> posted,
         Map<String, Long> collectivesBegun) {

@@ -24,7 +24,10 @@ public final class StatementWire {
         for (Wait wait : statement.waits()) {
             write(wait, out);
         }
-        write(statement.whereabouts(), out);
+        out.writeInt(statement.remarks().size());
+        for (String remark : statement.remarks()) {
+            write(remark, out);
+        }
         write(statement.held(), out);
         write(statement.posted(), out);
         out.writeInt(statement.collectivesBegun().size());
@@ -48,14 +51,17 @@ public final class StatementWire {
                     in.readLong(),
                     in.readUTF()));
         }
-        String whereabouts = in.readUTF();
+        List<String> remarks = new ArrayList<>();
+        for (int left = readIn(0, Statement.MAX_ENTRIES, in); left > 0; left--) {
+            remarks.add(in.readUTF());
+        }
         List<Unmatched> held = readUnmatched(in, jobSize);
         List<Unmatched> posted = readUnmatched(in, jobSize);
         Map<String, Long> begun = new HashMap<>();
         for (int left = readIn(0, Statement.MAX_COMMUNICATORS, in); left > 0; left--) {
             begun.put(in.readUTF(), in.readLong());
         }
-        return new Statement(waits, whereabouts, held, posted, begun);
+        return new Statement(waits, remarks, held, posted, begun);
     }
 
     private static void write(Wait wait, DataOutput out) throws IOException {

@@ -11,8 +11,10 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.SortedMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Draws conclusions from the ranks' statements, each as a sentence. */
 final class Suspicions {
@@ -24,6 +26,8 @@ final class Suspicions {
 
     /** One collective of one communicator. */
     private record Meeting(String communicator, long number) {}
+
+    private record Wanted(String communicator, int source, int tag, String place) {}
 
     Suspicions(SortedMap<Integer, Statement> statements) {
         this.statements = statements;
@@ -48,17 +52,23 @@ final class Suspicions {
         return sentences;
     }
 
-    /** Receives that a message misses only by its tag, or only by its communicator. */
+    /** For each rank, the first receive that a held message misses in just one respect. */
     List<String> nearMisses() {
         List<String> sentences = new ArrayList<>();
-        statements.forEach((rank, statement) -> {
-            for (Wait wait : statement.waits()) {
-                statement.held().stream()
-                        .filter(held -> isNearMiss(wait, held))
-                        .findFirst()
-                        .ifPresent(held -> sentences.add(describeNearMiss(rank, wait, held)));
-            }
-        });
+        statements.forEach((rank, statement) -> Stream.concat(
+                        statement.waits().stream()
+                                .filter(wait -> wait.kind() == Kind.RECEIVE)
+                                .map(wait -> new Wanted(wait.communicator(), wait.peer(), wait.tag(), wait.line())),
+                        statement.posted().stream()
+                                .map(posted -> new Wanted(
+                                        posted.communicator(),
+                                        posted.source(),
+                                        posted.tag(),
+                                        "with a pending receive")))
+                .flatMap(wanted ->
+                        statement.held().stream().flatMap(held -> describeNearMiss(rank, wanted, held).stream()))
+                .findFirst()
+                .ifPresent(sentences::add));
         return sentences;
     }
 
@@ -113,20 +123,22 @@ final class Suspicions {
         return new Meeting(wait.communicator(), wait.number());
     }
 
-    private static boolean isNearMiss(Wait wait, Unmatched held) {
-        boolean sameTag = wait.tag() == Statement.ANY || wait.tag() == held.tag();
-        return wait.kind() == Kind.RECEIVE
-                && (wait.peer() == Statement.ANY || wait.peer() == held.source())
-                && sameTag != wait.communicator().equals(held.communicator());
-    }
-
-    private static String describeNearMiss(int rank, Wait wait, Unmatched held) {
-        String sent = ", but rank " + held.source() + " has sent it ";
-        return wait.communicator().equals(held.communicator())
-                ? "Wrong tag? Rank " + rank + " waits for tag " + wait.tag() + " " + wait.line() + sent + "tag "
-                        + held.tag() + "."
-                : "Wrong communicator? Rank " + rank + " waits on " + wait.communicator() + " " + wait.line() + sent
-                        + "that tag on " + held.communicator() + ".";
+    private static Optional<String> describeNearMiss(int rank, Wanted wanted, Unmatched held) {
+        boolean source = wanted.source == Statement.ANY || wanted.source == held.source();
+        boolean tag = wanted.tag == Statement.ANY || wanted.tag == held.tag();
+        boolean communicator = wanted.communicator.equals(held.communicator());
+        String sent = " " + wanted.place + ", but rank " + held.source() + " has sent it ";
+        if (source && communicator && !tag) {
+            return Optional.of(
+                    "Wrong tag? Rank " + rank + " waits for tag " + wanted.tag + sent + "tag " + held.tag() + ".");
+        }
+        if (source && tag && !communicator) {
+            return Optional.of("Wrong communicator? Rank " + rank + " waits on " + wanted.communicator + sent
+                    + "that tag on " + held.communicator() + ".");
+        }
+        return tag && communicator && !source
+                ? Optional.of("Wrong source? Rank " + rank + " waits for rank " + wanted.source + sent + "that tag.")
+                : Optional.empty();
     }
 
     private static String describeCycle(Deque<Integer> path, int first) {

@@ -12,7 +12,7 @@ import java.nio.file.Path;
  * @param network equal, on one kernel, for ranks that share a loopback interface
  * @param processes equal, on one kernel, for ranks that see each other's processes
  */
-record Host(String kernel, String network, String processes) {
+public record Host(String kernel, String network, String processes) {
     static Host current() {
         try {
             return new Host(
@@ -30,7 +30,7 @@ record Host(String kernel, String network, String processes) {
     }
 
     /** The host's memory in bytes, or {@link Long#MAX_VALUE} if it will not say. */
-    static long memoryBytes() {
+    public static long memoryBytes() {
         try {
             for (String line : Files.readAllLines(Path.of("/proc/meminfo"))) {
                 if (line.startsWith("MemTotal:")) {

@@ -1,6 +1,6 @@
 package io.jmpi.runtime.rank;
 
-import io.jmpi.runtime.bootstrap.Inquest;
+import io.jmpi.runtime.bootstrap.HangReports;
 import io.jmpi.runtime.bootstrap.Membership;
 import java.time.Duration;
 import java.util.Map;
@@ -19,12 +19,12 @@ public final class Inquiries {
     }
 
     public String awaitReport() {
-        return Inquest.await(ask(Duration.ZERO));
+        return HangReports.await(ask(Duration.ZERO));
     }
 
     /** Logs a report, unless another rank's wait has just had one made. Does not wait for it. */
     void reportStall(String call, Duration waited) {
-        var _ = ask(waited.dividedBy(2)).thenAccept(report -> {
+        var _ = ask(waited.dividedBy(4)).thenAccept(report -> {
             if (!report.isEmpty()) {
                 System.getLogger("io.jmpi")
                         .log(

@@ -14,11 +14,12 @@ import org.jspecify.annotations.Nullable;
 
 /** A wait that has outlasted its first slice. Until it is closed it is in hang reports, and in time it asks for one. */
 final class LongWait implements AutoCloseable {
+    final Thread thread = Thread.currentThread();
     final long start = System.nanoTime() - Waiter.SLICE_NANOS;
 
     private final Rank rank;
     private final Scope scope;
-    private final Thread thread = Thread.currentThread();
+
     private final String call;
     private final Subject subject;
     private final SlowCalls.Pending event;
@@ -86,6 +87,7 @@ final class LongWait implements AutoCloseable {
             case Operation message ->
                 new Subject(message instanceof Receive ? Kind.RECEIVE : Kind.OTHER, message.peer(), message.tag(), 0);
             case Waiter.Search probe -> new Subject(Kind.RECEIVE, probe.source(), probe.tag(), 0);
+            case Waiter.OnPeer need -> new Subject(Kind.OTHER, need.peer(), Statement.ANY, 0);
             default -> new Subject(Kind.OTHER, Statement.ANY, Statement.ANY, 0);
         };
     }

@@ -6,6 +6,8 @@ import io.jmpi.runtime.bootstrap.Membership;
 import io.jmpi.runtime.bootstrap.Verdict;
 import io.jmpi.runtime.bootstrap.Vote;
 import io.jmpi.runtime.bootstrap.Vote.Motion;
+import io.jmpi.runtime.trace.Activity;
+import io.jmpi.runtime.trace.Recorder;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
@@ -110,6 +112,14 @@ public final class Recovery {
     }
 
     private Verdict finish(Round round, long timeoutNanos) {
+        Recorder recorder = rank.recorder();
+        String name = nameOf(round.vote.motion());
+        return recorder == null
+                ? awaitVerdict(round, timeoutNanos)
+                : recorder.record(new Activity(name, name, scope.name()), () -> awaitVerdict(round, timeoutNanos));
+    }
+
+    private Verdict awaitVerdict(Round round, long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
         Motion motion = round.vote.motion();
         Waiter waiter = new Waiter(rank, scope);

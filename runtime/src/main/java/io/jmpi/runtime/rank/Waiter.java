@@ -44,6 +44,14 @@ public final class Waiter {
         Absence look();
     }
 
+    /** A wait that only this peer can end. */
+    public record OnPeer(Awaitable awaited, int peer) implements Awaitable {
+        @Override
+        public boolean isDone() {
+            return awaited.isDone();
+        }
+    }
+
     /** A wait for a message that has no receive. */
     public interface Search extends Awaitable {
         int source();
@@ -145,8 +153,8 @@ public final class Waiter {
             case PENDING, DONE, CANCELLED, TRUNCATED -> null;
             case BUFFER_FREED ->
                 new MpiException(subject(call)
-                        + " failed: its buffer's arena was closed first. Keep the arena open until the request is"
-                        + " done, or use Mpi.allocate");
+                        + " failed: its buffer's arena was closed first, or its mapped file cut short. Keep the memory"
+                        + " until the request is done, or use Mpi.allocate");
             case DEVICE_FAILED, ACCESS_FAILED -> new MpiException(subject(call) + " failed: " + operation.cause());
             case TRANSFER_FAILED ->
                 new MpiException(subject(call) + " failed: the payload could not be moved, because rank "

@@ -5,6 +5,7 @@ import io.jmpi.mtl.Inspection;
 import io.jmpi.runtime.diagnosis.CallSite;
 import io.jmpi.runtime.diagnosis.Statement;
 import io.jmpi.runtime.diagnosis.Statement.Unmatched;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -14,10 +15,12 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongSupplier;
+import java.util.stream.Collectors;
 
 /** Knows what a rank waits for, and says so for a hang report. Short waits never come here. Thread-safe. */
 public final class Witness {
     private static final int MAX_HELD_PER_SENDER = 10_000;
+    private static final Duration ENGINE_PATIENCE = Duration.ofMillis(300);
 
     private final Engine engine;
     private final Thread firstThread = Thread.currentThread();
@@ -57,22 +60,41 @@ public final class Witness {
                 .sorted(Comparator.comparingLong(wait -> wait.start))
                 .limit(Statement.MAX_ENTRIES)
                 .toList();
-        List<Inspection.Unmatched> held;
-        List<Inspection.Unmatched> posted;
-        engine.lock();
-        try {
-            held = engine.inspect().held(MAX_HELD_PER_SENDER);
-            posted = new ArrayList<>(engine.inspect().posted());
-        } finally {
-            engine.unlock();
+        List<String> remarks = new ArrayList<>();
+        if (longest.isEmpty()
+                || (firstThread.isAlive() && waits.stream().noneMatch(wait -> wait.thread.equals(firstThread)))) {
+            remarks.add((longest.isEmpty() ? "not waiting in jmpi, " : "with its first thread ")
+                    + CallSite.of(firstThread));
         }
+        List<Inspection.Unmatched> held = new ArrayList<>();
+        List<Inspection.Unmatched> posted = new ArrayList<>();
+        if (engine.tryLock(ENGINE_PATIENCE)) {
+            try {
+                held.addAll(engine.inspect().held(MAX_HELD_PER_SENDER));
+                posted.addAll(engine.inspect().posted());
+            } finally {
+                engine.unlock();
+            }
+        } else {
+            remarks.add("with a thread stuck inside jmpi, as in a reduction's function, a driver or libfabric");
+        }
+        // The messages of awaited peers are the likeliest to explain a hang, and must not be the ones left out.
+        Set<Integer> awaited = posted.stream().map(Inspection.Unmatched::source).collect(Collectors.toSet());
+        held.sort(Comparator.comparing(message -> !awaited.contains(message.source())));
         longest.forEach(wait -> posted.remove(wait.receive()));
         return new Statement(
                 longest.stream().map(LongWait::describe).toList(),
-                longest.isEmpty() ? CallSite.of(firstThread) : "",
-                tally(held),
-                tally(posted),
+                remarks,
+                first(tally(held), "unreceived messages", remarks),
+                first(tally(posted), "pending receives", remarks),
                 collectivesBegun());
+    }
+
+    private static List<Unmatched> first(List<Unmatched> all, String noun, List<String> remarks) {
+        if (all.size() > Statement.MAX_ENTRIES) {
+            remarks.add("with more " + noun + " than are listed");
+        }
+        return all.stream().limit(Statement.MAX_ENTRIES).toList();
     }
 
     /** Leaves out the messages of collectives and windows, which the program did not send. */
@@ -82,7 +104,7 @@ public final class Witness {
         List<Unmatched> tallies = new ArrayList<>();
         counts.forEach((entry, count) -> {
             Open open = byContext.get(entry.context());
-            if (open != null && tallies.size() < Statement.MAX_ENTRIES) {
+            if (open != null) {
                 tallies.add(new Unmatched(open.scope.name(), entry.source(), entry.tag(), count));
             }
         });

@@ -2,8 +2,8 @@ package io.jmpi.runtime.trace;
 
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
-import java.util.HashSet;
-import java.util.Set;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.function.Consumer;
 
 /** One rank's part of a trace, as events of the Trace Event Format, each with a comma in front. Not thread-safe. */
@@ -11,13 +11,14 @@ final class Timeline {
     /** Perfetto's viewer runs out of memory at a few times this. */
     private static final int MAX_EVENTS = 1_000_000;
 
+    private static final int TRACKS_PER_RANK = 2000;
     private static final int BATCH_CHARS = 12_000;
     private static final int MAX_TEXT_CHARS = 300;
 
     private final int rank;
     private final Consumer<String> sink;
     private final StringBuilder batch = new StringBuilder();
-    private final Set<Long> namedThreads = new HashSet<>();
+    private final Map<Long, Long> tracksByThread = new HashMap<>();
 
     /** The wall clock lines ranks up, and the monotonic one keeps each rank's events in order. */
     private final long epochNanos = Instant.EPOCH.until(Instant.now(), ChronoUnit.NANOS) - System.nanoTime();
@@ -37,11 +38,14 @@ final class Timeline {
         if (++events > MAX_EVENTS + 1) {
             return;
         }
-        if (namedThreads.add(thread.threadId())) {
-            open("M", "thread_name", thread.threadId()).append(",\"args\":{\"name\":");
+        Long track = tracksByThread.get(thread.threadId());
+        if (track == null) { // Viewers expect the threads of different processes to have different ids.
+            track = (rank + 1L) * TRACKS_PER_RANK + tracksByThread.size();
+            tracksByThread.put(thread.threadId(), track);
+            open("M", "thread_name", track).append(",\"args\":{\"name\":");
             quote(thread.getName()).append("}}");
         }
-        open("X", events > MAX_EVENTS ? "later calls are left out" : call.name(), thread.threadId());
+        open("X", events > MAX_EVENTS ? "later calls are left out" : call.name(), track);
         micros("ts", epochNanos + start);
         micros("dur", end - start);
         batch.append(",\"args\":{\"call\":");

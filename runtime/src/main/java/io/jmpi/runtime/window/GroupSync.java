@@ -103,9 +103,13 @@ public final class GroupSync {
     }
 
     private void await(Awaitable news, String call, Target from) {
+        window.record(call, from, () -> finish(news, call, from));
+    }
+
+    private void finish(Awaitable news, String call, Target from) {
         if (!window.waiter.awaitBriefly(news, Waiter.FOREVER, 0)) {
             window.waiter.awaitRest(
-                    news,
+                    new Waiter.OnPeer(news, from.rank),
                     Waiter.FOREVER,
                     0,
                     () -> call + " for rank " + from.rank,

@@ -146,14 +146,23 @@ public final class WindowCore {
 
     /** Waits for something that ends, if only by failing, when its target departs or the engine stops. */
     void await(Awaitable awaited, String call, Target target, long timeoutNanos, long start) {
+        if (service.rank.recorder() == null) {
+            finish(awaited, call, target, timeoutNanos, start);
+        } else {
+            record(call, target, () -> finish(awaited, call, target, timeoutNanos, start));
+        }
+    }
+
+    /** Runs a wait, as part of the trace and the statistics if there are any. */
+    void record(String call, Target target, Runnable wait) {
         Recorder recorder = service.rank.recorder();
         if (recorder == null) {
-            finish(awaited, call, target, timeoutNanos, start);
+            wait.run();
         } else {
             recorder.run(
                     new Activity(
                             call, describe(call, target), collectives.scope().name()),
-                    () -> finish(awaited, call, target, timeoutNanos, start));
+                    wait);
         }
     }
 

@@ -55,7 +55,7 @@ class HangReportTest {
         List<Unmatched> unmatched = Collections.nCopies(Statement.MAX_ENTRIES, new Unmatched(name, 1, 2, 3));
         Statement statement = new Statement(
                 Collections.nCopies(Statement.MAX_ENTRIES, new Wait(Kind.OTHER, text, name, 1, 2, 3, 4, text)),
-                text,
+                List.of(text, text, text),
                 unmatched,
                 unmatched,
                 begun);
@@ -78,7 +78,7 @@ class HangReportTest {
                 0,
                 1000,
                 "at Main");
-        return new Statement(List.of(wait), "", List.of(), List.of(), Map.of());
+        return new Statement(List.of(wait), List.of(), List.of(), List.of(), Map.of());
     }
 
     private static String report(int size, IntFunction<Statement> byRank) {
@@ -87,5 +87,21 @@ class HangReportTest {
             statements.computeIfAbsent(rank, byRank::apply);
         }
         return HangReport.of(size, statements, _ -> "silent");
+    }
+
+    @Test
+    void aPendingReceiveThatNobodyWaitsForCanMissAMessageToo() {
+        List<Unmatched> posted = List.of(new Unmatched("the world", 1, 17, 1));
+        IntFunction<Statement> holdingFrom = source -> new Statement(
+                List.of(),
+                List.of(),
+                List.of(new Unmatched("the world", source, source == 1 ? 71 : 17, 1)),
+                posted,
+                Map.of());
+
+        assertThat(report(3, holdingFrom))
+                .contains(
+                        "Wrong tag? Rank 1 waits for tag 17 with a pending receive, but rank 1 has sent it tag 71.",
+                        "Wrong source? Rank 2 waits for rank 1");
     }
 }

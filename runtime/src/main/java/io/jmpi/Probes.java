@@ -1,0 +1,92 @@
+package io.jmpi;
+
+import io.jmpi.mtl.Absence;
+import io.jmpi.mtl.Engine;
+import io.jmpi.mtl.Envelope;
+import io.jmpi.runtime.rank.Revocation;
+import io.jmpi.runtime.rank.Scope;
+import io.jmpi.runtime.rank.Waiter;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Looks for one communicator's messages without receiving them. */
+final class Probes {
+    private final PointToPoint calls;
+    private final Engine engine;
+    private final Waiter waiter;
+    private final Revocation revocation;
+    private final long context;
+
+    Probes(PointToPoint calls, Scope scope, Revocation revocation) {
+        this.calls = calls;
+        this.engine = calls.engine;
+        this.waiter = calls.waiter;
+        this.revocation = revocation;
+        this.context = scope.messageContext(scope.members().rank());
+    }
+
+    /** Waits for a message that matches. */
+    Envelope probe(int source, int tag, boolean claim, long timeoutNanos) {
+        return calls.recorder == null
+                ? search(source, tag, claim, timeoutNanos)
+                : calls.recorder.record(
+                        calls.activity("probe", PointToPoint.describe("probe for", source, tag)),
+                        () -> search(source, tag, claim, timeoutNanos));
+    }
+
+    @Nullable
+    Envelope tryProbe(int source, int tag, boolean claim) {
+        int peer = calls.members.peer(source);
+        engine.poll();
+        Envelope found = engine.probe(peer, context, tag, claim);
+        Absence absence = found != null || engine.isHealthy() ? null : calls.absenceOf(peer);
+        if (absence != null && absence.kind() != Absence.Kind.LEFT) {
+            throw waiter.explain(absence, PointToPoint.describe("probe for", peer, tag));
+        }
+        return found;
+    }
+
+    private Envelope search(int source, int tag, boolean claim, long timeoutNanos) {
+        long start = Waiter.startOf(timeoutNanos);
+        Probe probe = new Probe(calls.members.peer(source), tag, claim);
+        if (!waiter.awaitBriefly(probe, timeoutNanos, start)) {
+            waiter.awaitRest(
+                    probe, timeoutNanos, start, () -> PointToPoint.describe("probe for", probe.source, tag), () -> {
+                        revocation.check();
+                        return calls.absenceOf(probe.source);
+                    });
+        }
+        return Objects.requireNonNull(probe.found);
+    }
+
+    private final class Probe implements Waiter.Search {
+        private final int source;
+        private final int tag;
+        private final boolean claim;
+        private @Nullable Envelope found;
+
+        Probe(int source, int tag, boolean claim) {
+            this.source = source;
+            this.tag = tag;
+            this.claim = claim;
+        }
+
+        @Override
+        public int source() {
+            return source;
+        }
+
+        @Override
+        public int tag() {
+            return tag;
+        }
+
+        @Override
+        public boolean isDone() {
+            if (found == null) {
+                found = engine.probe(source, context, tag, claim);
+            }
+            return found != null;
+        }
+    }
+}
