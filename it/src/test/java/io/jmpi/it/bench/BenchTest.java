@@ -54,10 +54,11 @@ class BenchTest {
                         "Iterations",
                         "P50 Latency(us)",
                         "P90 Latency(us)",
-                        "P99 Latency(us)");
+                        "P99 Latency(us)",
+                        "P99.9 Latency(us)");
         for (int size = 0; size <= 2; size++) {
             assertThat(table.get(4 + size))
-                    .matches(size + "( +[0-9]+[.][0-9]{2}){3} +50( +[0-9]+[.][0-9]{2}){3}")
+                    .matches(size + "( +[0-9]+[.][0-9]{2}){3} +50( +[0-9]+[.][0-9]{2}){4}")
                     .hasSameSizeAs(table.get(3));
         }
     }
