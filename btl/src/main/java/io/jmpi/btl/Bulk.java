@@ -2,11 +2,13 @@ package io.jmpi.btl;
 
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.invoke.MethodType.methodType;
 
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
 import java.util.Objects;
 
 /**
@@ -32,6 +34,23 @@ public final class Bulk {
         static final MethodHandle COPY = link(FunctionDescriptor.ofVoid(ADDRESS, ADDRESS, JAVA_LONG), true);
     }
 
+    /**
+     * {@link #read} and {@link #write}. Inlined into a long chain of callers they would meet the compiler's limit on
+     * depth, and allocate their slices. It does not inline through a handle that is not final.
+     */
+    private static final class Apart {
+        static MethodHandle read = find("read", MemorySegment.class, long.class, long.class, long.class);
+        static MethodHandle write = find("write", long.class, MemorySegment.class, long.class, long.class);
+
+        private static MethodHandle find(String name, Class<?> first, Class<?>... others) {
+            try {
+                return MethodHandles.lookup().findStatic(Bulk.class, name, methodType(void.class, first, others));
+            } catch (ReflectiveOperationException e) {
+                throw new LinkageError(name, e);
+            }
+        }
+    }
+
     private Bulk() {}
 
     public static void copy(long from, long to, long length) {
@@ -43,8 +62,12 @@ public final class Bulk {
         if (from.isNative()) {
             copy(addressIn(from, offset, length), to, length, from);
         } else {
-            for (long done = 0; done < length; done += STEP) {
-                read(from, offset + done, to + done, Math.min(STEP, length - done));
+            try {
+                for (long done = 0; done < length; done += STEP) {
+                    Apart.read.invokeExact(from, offset + done, to + done, Math.min(STEP, length - done));
+                }
+            } catch (Throwable thrown) {
+                throw Syscall.unchecked(thrown);
             }
         }
     }
@@ -54,8 +77,12 @@ public final class Bulk {
         if (to.isNative()) {
             copy(from, addressIn(to, offset, length), length, to);
         } else {
-            for (long done = 0; done < length; done += STEP) {
-                write(from + done, to, offset + done, Math.min(STEP, length - done));
+            try {
+                for (long done = 0; done < length; done += STEP) {
+                    Apart.write.invokeExact(from + done, to, offset + done, Math.min(STEP, length - done));
+                }
+            } catch (Throwable thrown) {
+                throw Syscall.unchecked(thrown);
             }
         }
     }
@@ -84,20 +111,12 @@ public final class Bulk {
     }
 
     /** Free of loops and of other segments, as is {@link #write}, so that the compiler does away with the slice. */
-    private static void read(MemorySegment array, long offset, long to, long length) {
-        try {
-            Arrays.READ.invokeExact(to, array.asSlice(offset, length), length);
-        } catch (Throwable thrown) {
-            throw Syscall.unchecked(thrown);
-        }
+    static void read(MemorySegment array, long offset, long to, long length) throws Throwable {
+        Arrays.READ.invokeExact(to, array.asSlice(offset, length), length);
     }
 
-    private static void write(long from, MemorySegment array, long offset, long length) {
-        try {
-            Arrays.WRITE.invokeExact(array.asSlice(offset, length), from, length);
-        } catch (Throwable thrown) {
-            throw Syscall.unchecked(thrown);
-        }
+    static void write(long from, MemorySegment array, long offset, long length) throws Throwable {
+        Arrays.WRITE.invokeExact(array.asSlice(offset, length), from, length);
     }
 
     private static long addressIn(MemorySegment segment, long offset, long length) {

@@ -32,7 +32,8 @@ class ManualTest {
             }
         }
         assertThat(program).doesNotContainPattern("// \\S+\\.md");
-        Path source = Files.writeString(folder.resolve("Scaffold.java"), program);
+        Path source = Files.writeString(
+                Files.createDirectory(folder.resolve("manual")).resolve("Scaffold.java"), program);
 
         Jmpirun.Result result = Jmpirun.java("-ea", "-cp", System.getProperty("java.class.path"), source.toString())
                 .env(

@@ -116,6 +116,7 @@ class JobTest {
                         "cp",
                         "-R",
                         "--parents",
+                        "pom.xml",
                         "bin",
                         "scripts",
                         "launcher/target/lib",
