@@ -21,7 +21,10 @@ final class ProcessState {
             // EFA's inner shm endpoint would escape the care that ShmRegion and ShmSiblings take.
             "FI_EFA_ENABLE_SHM_TRANSFER", "0",
             // By default rxm, which 1.17 needs for tcp, fills 64 MiB with receive buffers for each endpoint.
-            "FI_OFI_RXM_MSG_RX_SIZE", "128");
+            "FI_OFI_RXM_MSG_RX_SIZE", "128",
+            // Above this limit rxm fetches a message with a read, and the tcp provider of 1.17 crashes if it is closed
+            // in the middle of one. The limit is 1 GiB, the most that jmpi sends at once, and only tcp heeds it.
+            "FI_OFI_RXM_EAGER_LIMIT", "1073741824");
 
     private static final int[] SIGNALS = {
         Abi.SIGSEGV, Abi.SIGBUS, Abi.SIGILL, Abi.SIGFPE, Abi.SIGABRT, Abi.SIGINT, Abi.SIGTERM

@@ -189,6 +189,28 @@ class EndpointTest {
     }
 
     @ParameterizedTest
+    @MethodSource(Fabric.LIBRARIES)
+    void tcpEndpointClosesInTheMiddleOfAReceive(Libfabrics.Installed installed) {
+        Fabric fabric = new Fabric(installed, "tcp");
+        try (Station sender = fabric.open();
+                Station receiver = fabric.open()) {
+            long peer = sender.meet(receiver);
+            // More than the sockets hold, so that one poll cannot move it all.
+            MemorySegment message = sender.allocate(64 << 20).fill((byte) 1);
+            MemorySegment buffer = receiver.allocate(message.byteSize());
+            long receive = receiver.receive(buffer);
+            long send = sender.newContext();
+            post(() -> sender.endpoint.send(message.address(), message.byteSize(), 0, peer, send), sender, receiver);
+            pollUntil(() -> buffer.get(JAVA_INT, 0) != 0, sender, receiver);
+            assertThat(receiver.ended(receive)).isFalse();
+
+            receiver.endpoint.closeUnfinished();
+
+            assertThat(receiver.endpoint.poll(receiver)).isZero();
+        }
+    }
+
+    @ParameterizedTest
     @MethodSource(Fabric.ALL)
     void softwareProvidersNeedNoRegistration(Fabric fabric) {
         try (Station station = fabric.open()) {
