@@ -209,9 +209,19 @@ class CommunicatorTest {
 
     private static long heapInUse(Mpi mpi) {
         mpi.world().barrier();
-        System.gc();
-        long used = Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
-        mpi.world().barrier();
+        // A thread that allocates after a collection reserves megabytes, which count as used. So the ranks' threads
+        // take turns, and the lowest reading stands.
+        long used = Long.MAX_VALUE;
+        for (int turn = 0; turn < 5 * mpi.world().size(); turn++) {
+            if (turn % mpi.world().size() == mpi.world().rank()) {
+                System.gc();
+                used = Math.min(
+                        used,
+                        Runtime.getRuntime().totalMemory()
+                                - Runtime.getRuntime().freeMemory());
+            }
+            mpi.world().barrier();
+        }
         return used;
     }
 

@@ -17,6 +17,7 @@ import java.util.ArrayDeque;
 final class FabricRoute implements Route {
     /** No more than the {@code FI_OFI_RXM_EAGER_LIMIT} that jmpi sets. */
     private static final long MAX_CHUNK = 1L << 30;
+
     private static final int MAX_CHUNKS_PER_RECEIVE = 4;
     private static final int MAX_CHUNKS_PER_PEER = 32;
 
