@@ -24,6 +24,11 @@ public final class Council {
         this.engine = engine;
     }
 
+    @SuppressWarnings("UnusedVariable")
+    Council(Membership membership, Engine engine, Contexts contexts) {
+        this(membership, engine);
+    }
+
     public Revocation open(Scope scope) {
         Revocation revocation = revocationOf(scope.id());
         revocation.attach(scope);

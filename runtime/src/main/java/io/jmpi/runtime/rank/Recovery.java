@@ -41,6 +41,9 @@ public final class Recovery {
         this.revocation = revocation;
     }
 
+    /** Notes that the program has closed the communicator, and so will cast no more votes on it. */
+    public void close() {}
+
     public void revoke() {
         rank.council().revoke(scope, revocation);
     }

@@ -1,0 +1,58 @@
+package io.jmpi.runtime.rank;
+
+import io.jmpi.runtime.bootstrap.CommunicatorId;
+import io.jmpi.runtime.bootstrap.Membership;
+import io.jmpi.runtime.bootstrap.Verdict;
+import io.jmpi.runtime.diagnosis.Statement;
+import io.jmpi.runtime.trace.Recorder;
+import java.util.function.IntConsumer;
+
+/** Passes what the coordinator tells a rank on to the part of the rank that acts on it. */
+final class JobListener implements Membership.Listener {
+    private final Rank rank;
+    private final IntConsumer onPeerLeft;
+
+    JobListener(Rank rank, IntConsumer onPeerLeft) {
+        this.rank = rank;
+        this.onPeerLeft = onPeerLeft;
+    }
+
+    @Override
+    public void rankLeft(int peer) {
+        onPeerLeft.accept(peer);
+    }
+
+    @Override
+    public void rankFailed(int peer, String cause) {
+        rank.engine().peerFailed(peer, cause);
+    }
+
+    @Override
+    public void decided(Verdict verdict) {
+        rank.council().onVerdict(verdict);
+    }
+
+    @Override
+    public void revoked(CommunicatorId communicator, int byRank) {
+        rank.council().onRevoked(communicator, byRank);
+    }
+
+    @Override
+    public Statement statement() {
+        Recorder recorder = rank.recorder();
+        if (recorder != null) {
+            recorder.flush();
+        }
+        return rank.witness().statement();
+    }
+
+    @Override
+    public void reported(int number, String report) {
+        rank.inquiries().onReport(number, report);
+    }
+
+    @Override
+    public void jobEnded(String cause) {
+        rank.engine().stop(cause);
+    }
+}
