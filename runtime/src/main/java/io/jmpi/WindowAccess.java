@@ -13,6 +13,7 @@ import io.jmpi.runtime.window.Origin;
 import io.jmpi.runtime.window.WindowCore;
 import java.util.EnumMap;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Checks the arguments of a window's accesses, and turns them into orders in bytes. */
@@ -48,12 +49,11 @@ final class WindowAccess {
     }
 
     static AtomicType atomicOf(Datatype type) {
-        AtomicType atomic = type.isMixed() ? null : ATOMIC_TYPES.get(type.primitive);
-        if (atomic == null) {
-            throw new IllegalArgumentException("a window updates single numbers, not " + type
-                    + "; view the buffer as its parts, or use a lock, get and put");
+        if (type.isMixed()) {
+            throw new IllegalArgumentException("a window cannot update " + type
+                    + ", which mixes types; update the values of each type separately, or use a lock, get and put");
         }
-        return atomic;
+        return Objects.requireNonNull(ATOMIC_TYPES.get(type.primitive));
     }
 
     Datatype datatypeOf(int rank) {
@@ -114,6 +114,10 @@ final class WindowAccess {
     void swap(MpiBuffer replacement, MpiBuffer expected, MpiBuffer result, int target, long offset) {
         String call = "compareAndSwap";
         checkSingle(call, result);
+        if (result.datatype().primitive.form != Primitive.Form.SCALAR) {
+            throw new IllegalArgumentException(
+                    call + " takes single numbers, not " + result.datatype() + "; use a lock, get and put");
+        }
         checkAlike(call, replacement, result);
         checkAlike(call, expected, result);
         replacement.checkReadable();
@@ -226,9 +230,8 @@ final class WindowAccess {
     private static Map<Primitive, AtomicType> atomicTypes() {
         Map<Primitive, AtomicType> types = new EnumMap<>(Primitive.class);
         for (Primitive primitive : Primitive.values()) {
-            if (primitive.form == Primitive.Form.SCALAR) {
-                types.put(primitive, AtomicType.valueOf(primitive.first.name()));
-            }
+            boolean single = primitive.form == Primitive.Form.SCALAR;
+            types.put(primitive, AtomicType.valueOf(single ? primitive.first.name() : primitive.name()));
         }
         return types;
     }

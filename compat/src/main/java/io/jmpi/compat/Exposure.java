@@ -15,7 +15,10 @@ import io.jmpi.compat.comm.Pending;
 import io.jmpi.compat.data.Region;
 import io.jmpi.compat.data.Shape;
 import io.jmpi.compat.data.Views;
-import io.jmpi.runtime.type.Primitive;
+import io.jmpi.runtime.type.Layout;
+import io.jmpi.runtime.type.TypeMap;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
@@ -63,7 +66,10 @@ public final class Exposure {
         }
         MpiBuffer source = origin.bytes();
         checkFit(source.byteSize(), lengthOf(target), "target");
-        Datatype layout = target.type.carrier();
+        if (source.byteSize() == 0) {
+            return Pending.DONE;
+        }
+        Datatype layout = leading(target.type.carrier(), source.byteSize());
         long offset = offsetOf(target);
         return start(
                 tracked,
@@ -75,7 +81,7 @@ public final class Exposure {
         if (isNobody(target)) {
             return Pending.DONE;
         }
-        MpiBuffer result = trimmed(origin, lengthOf(target)).bytes();
+        MpiBuffer result = roomFor(target, origin, origin.type().carrier(), lengthOf(target));
         Datatype layout = target.type.carrier();
         long offset = offsetOf(target);
         return start(
@@ -89,8 +95,11 @@ public final class Exposure {
             return Pending.DONE;
         }
         checkFit(origin.length(), lengthOf(target), "target");
-        MpiBuffer operands = numbers(origin, op);
-        Datatype layout = numbersOf(target.type, op);
+        MpiBuffer operands = numbers(origin);
+        if (operands.byteSize() == 0) {
+            return Pending.DONE;
+        }
+        Datatype layout = leading(numbersOf(target.type), operands.byteSize());
         long offset = offsetOf(target);
         return start(
                 tracked,
@@ -102,9 +111,10 @@ public final class Exposure {
         if (isNobody(target)) {
             return Pending.DONE;
         }
-        MpiBuffer before = numbers(trimmed(result, lengthOf(target)), op);
-        MpiBuffer operands = op.equals(Op.NO_OP) ? before : numbers(origin, op);
-        Datatype layout = numbersOf(target.type, op);
+        MpiBuffer before = roomFor(
+                target, result, numbersOf(result.type()), numbersOf(target.type).byteSize() * target.count);
+        MpiBuffer operands = op.equals(Op.NO_OP) ? before : numbers(origin);
+        Datatype layout = numbersOf(target.type);
         long offset = offsetOf(target);
         return start(
                 tracked,
@@ -115,11 +125,7 @@ public final class Exposure {
     public void compareAndSwap(Region replacement, Region expected, Region result, Target target) {
         if (!isNobody(target)) {
             window.compareAndSwap(
-                    numbers(replacement, Op.REPLACE),
-                    numbers(expected, Op.REPLACE),
-                    numbers(result, Op.REPLACE),
-                    target.rank,
-                    offsetOf(target));
+                    numbers(replacement), numbers(expected), numbers(result), target.rank, offsetOf(target));
         }
     }
 
@@ -156,15 +162,30 @@ public final class Exposure {
         return Math.multiplyExact(target.type.size(), Fault.checkCount(target.count));
     }
 
-    /** As with a receive, there may be more room than data. */
-    private static Region trimmed(Region room, long length) {
-        checkFit(length, room.length(), "buffer");
-        if (length % room.type().size() != 0) {
-            throw Fault.unsupported(
-                    "an access that ends inside an element of its buffer's datatype",
-                    "give both sides the same length");
+    /**
+     * The part of a buffer that the target's elements fill. As with a receive, there may be more room than data, and
+     * the data may end inside an element.
+     */
+    private static MpiBuffer roomFor(Target target, Region room, Datatype type, long length) {
+        checkFit(lengthOf(target), room.length(), "buffer");
+        Datatype filled = leading(type, length);
+        return Views.values(room.buffer(), length / filled.byteSize(), filled);
+    }
+
+    /** A type whose whole elements are the first {@code length} bytes of consecutive elements of {@code type}. */
+    private static Datatype leading(Datatype type, long length) {
+        long whole = length / type.byteSize();
+        long rest = length % type.byteSize();
+        if (rest == 0) {
+            return type;
         }
-        return new Region(room.buffer(), (int) (length / room.type().size()), room.type());
+        TypeMap map = Backstage.RUNTIME.mapOf(type);
+        List<TypeMap> parts = new ArrayList<>(List.of(map.times(whole)));
+        map.layout().walk(whole * map.extent(), 0, rest, 0, (start, _, count) -> {
+            TypeMap.Range range = new TypeMap.Range(start, start + count);
+            parts.add(new TypeMap(new Layout.Run(start, count), map.primitive(), range, range, map.alignment(), false));
+        });
+        return Backstage.RUNTIME.derive("of the first " + length + " bytes of " + type, TypeMap.concatenate(parts));
     }
 
     private static void checkFit(long length, long room, String where) {
@@ -176,22 +197,14 @@ public final class Exposure {
         }
     }
 
-    private static MpiBuffer numbers(Region region, Op op) {
-        return Views.values(region.buffer(), Fault.checkCount(region.count()), numbersOf(region.type(), op));
+    private static MpiBuffer numbers(Region region) {
+        return Views.values(region.buffer(), Fault.checkCount(region.count()), numbersOf(region.type()));
     }
 
-    /** The runtime updates single numbers. Only a product mixes the two parts of a complex one. */
-    private static Datatype numbersOf(Shape type, Op op) {
-        Primitive primitive = type.primitive();
-        if (primitive == null) {
+    private static Datatype numbersOf(Shape type) {
+        if (type.primitive() == null) {
             throw new Fault(ERR_TYPE, "an accumulation cannot mix basic types; update each by itself");
         }
-        if (primitive.form == Primitive.Form.SCALAR) {
-            return type.values();
-        }
-        if (primitive.form == Primitive.Form.COMPLEX && !op.equals(Op.PROD)) {
-            return type.relabelled(primitive == Primitive.FLOAT_COMPLEX ? Primitive.FLOAT : Primitive.DOUBLE);
-        }
-        throw Fault.unsupported(op + " on " + primitive + " in a window", "use a lock, get and put");
+        return type.values();
     }
 }

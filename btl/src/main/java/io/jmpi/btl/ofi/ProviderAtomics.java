@@ -44,11 +44,15 @@ final class ProviderAtomics {
             case BXOR -> FabricOp.BXOR;
             case REPLACE -> FabricOp.WRITE;
             case NO_OP -> FabricOp.READ;
+            case MINLOC, MAXLOC -> throw new IllegalArgumentException("no provider has " + op);
         };
     }
 
-    /** Null for the 16-bit floats, which providers lack, and for comparisons of floats, where C's NaN is not ours. */
+    /** Null for pairs and 16-bit floats, and for comparisons of floats, where C treats NaN differently. */
     static @Nullable FabricType typeOf(AtomicOp op, AtomicType type) {
+        if (type.isPair()) {
+            return null;
+        }
         if (op == AtomicOp.REPLACE || op == AtomicOp.NO_OP) {
             return bitsOf(type);
         }
@@ -61,7 +65,7 @@ final class ProviderAtomics {
             case BOOLEAN, UINT8, UINT16, UINT32, UINT64 -> bitsOf(type);
             case FLOAT32 -> arithmetic ? FabricType.FLOAT32 : null;
             case FLOAT64 -> arithmetic ? FabricType.FLOAT64 : null;
-            case FLOAT16, BFLOAT16 -> null;
+            default -> null;
         };
     }
 

@@ -15,6 +15,8 @@ public enum AtomicOp {
     BAND,
     BOR,
     BXOR,
+    MINLOC,
+    MAXLOC,
     /** The element becomes the operand. */
     REPLACE,
     /** The element stays as it is, and so is only fetched. */
@@ -23,14 +25,16 @@ public enum AtomicOp {
     /** Whether MPI defines this operator on {@code type}. */
     public boolean accepts(AtomicType type) {
         return switch (this) {
-            case SUM, PROD, MIN, MAX -> type != AtomicType.BOOLEAN;
-            case LAND, LOR, LXOR -> !type.isFloatingPoint();
-            case BAND, BOR, BXOR -> !type.isFloatingPoint() && type != AtomicType.BOOLEAN;
+            case SUM, PROD -> type.isComplex() || MIN.accepts(type);
+            case MIN, MAX -> !type.isPair() && type != AtomicType.BOOLEAN;
+            case LAND, LOR, LXOR -> !type.isPair() && !type.isFloatingPoint();
+            case BAND, BOR, BXOR -> LAND.accepts(type) && type != AtomicType.BOOLEAN;
+            case MINLOC, MAXLOC -> type.isPair() && !type.isComplex();
             case REPLACE, NO_OP -> true;
         };
     }
 
-    /** Combines two elements, each given as its sign-extended bits. Only the low bits of the result count. */
+    /** Combines two single numbers, each given as its sign-extended bits. Only the low bits of the result count. */
     long apply(AtomicType type, long element, long operand) {
         if (this == REPLACE || this == NO_OP) {
             return this == REPLACE ? operand : element;
@@ -54,7 +58,7 @@ public enum AtomicOp {
             case BAND -> a & b;
             case BOR -> a | b;
             case BXOR -> a ^ b;
-            case REPLACE, NO_OP -> throw new AssertionError(this);
+            case MINLOC, MAXLOC, REPLACE, NO_OP -> throw new AssertionError(this);
         };
     }
 

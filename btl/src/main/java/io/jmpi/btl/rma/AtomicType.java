@@ -2,7 +2,10 @@ package io.jmpi.btl.rma;
 
 import io.jmpi.btl.Raw;
 
-/** The elements that updates work on, in the machine's byte order. */
+/**
+ * The elements that updates work on, in the machine's byte order. No transport updates a {@linkplain #isPair pair}, and
+ * the methods that take or return an element's bits are only for the other types.
+ */
 public enum AtomicType {
     INT8(1),
     UINT8(1),
@@ -16,7 +19,15 @@ public enum AtomicType {
     FLOAT64(8),
     BOOLEAN(1),
     FLOAT16(2),
-    BFLOAT16(2);
+    BFLOAT16(2),
+    FLOAT_COMPLEX(8),
+    DOUBLE_COMPLEX(16),
+    SHORT_INT(8),
+    INT_INT(8),
+    LONG_INT(16),
+    FLOAT_INT(8),
+    DOUBLE_INT(16),
+    DOUBLE_DOUBLE(16);
 
     private final int bytes;
 
@@ -31,6 +42,15 @@ public enum AtomicType {
 
     public boolean isFloatingPoint() {
         return this == FLOAT32 || this == FLOAT64 || this == FLOAT16 || this == BFLOAT16;
+    }
+
+    /** Whether an element has two parts: it is a complex number, or a value with its index. */
+    public boolean isPair() {
+        return switch (this) {
+            case FLOAT_COMPLEX, DOUBLE_COMPLEX, SHORT_INT, INT_INT, LONG_INT, FLOAT_INT, DOUBLE_INT, DOUBLE_DOUBLE ->
+                true;
+            default -> false;
+        };
     }
 
     public boolean isAligned(long address) {
@@ -55,6 +75,10 @@ public enum AtomicType {
             case Integer.BYTES -> Raw.putInt(address, (int) bits);
             default -> Raw.putLong(address, bits);
         }
+    }
+
+    boolean isComplex() {
+        return this == FLOAT_COMPLEX || this == DOUBLE_COMPLEX;
     }
 
     boolean isUnsigned() {

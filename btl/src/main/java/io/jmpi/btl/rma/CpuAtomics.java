@@ -14,7 +14,7 @@ public final class CpuAtomics {
 
     private CpuAtomics() {}
 
-    /** Updates {@code count} elements in turn. The operator must {@linkplain AtomicOp#accepts accept} the type. */
+    /** Updates {@code count} elements in turn. The type must be no pair, and one that the operator accepts. */
     public static void update(AtomicOp op, AtomicType type, long address, long operands, long results, long count) {
         for (long at = 0; at < count * type.bytes(); at += type.bytes()) {
             long before = getAndUpdate(op, type, address + at, operands == NONE ? 0 : type.get(operands + at));

@@ -32,12 +32,12 @@ final class MappedMemory extends GrantedMemory {
 
     @Override
     public boolean supports(AtomicOp op, AtomicType type, long offset) {
-        return op.accepts(type) && type.isAligned(address + offset);
+        return !type.isPair() && op.accepts(type) && type.isAligned(address + offset);
     }
 
     @Override
     public boolean supportsCompareAndSwap(AtomicType type, long offset) {
-        return type.isAligned(address + offset);
+        return !type.isPair() && type.isAligned(address + offset);
     }
 
     @Override

@@ -94,6 +94,38 @@ final class WindowScenarios {
         win.free();
     }
 
+    static void anAccessMayEndInsideAnElement() throws MPIException {
+        Datatype everyOther = Datatype.createVector(3, 1, 2, MPI.INT);
+        everyOther.commit();
+        int[] memory = {1, 2, 3, 4, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+        int[] got = new int[10];
+        int[] fetched = new int[10];
+        int next = (WORLD.getRank() + 1) % 3;
+        IntBuffer four = IntBuffer.wrap(new int[] {5, 6, 7, 8});
+        Win win = new Win(IntBuffer.wrap(memory), memory.length, 1, MPI.INFO_NULL, WORLD);
+        win.fence(0);
+        win.get(IntBuffer.wrap(got), 2, everyOther, next, 0, 4, MPI.INT);
+        win.put(four, 4, MPI.INT, next, 4, 2, everyOther);
+        win.fence(0);
+        win.getAccumulate(four, 4, MPI.INT, IntBuffer.wrap(fetched), 2, everyOther, next, 0, 4, MPI.INT, MPI.SUM);
+        win.accumulate(four, 4, MPI.INT, next, 4, 2, everyOther, MPI.SUM);
+        win.free();
+        assertThat(got).containsExactly(1, 0, 2, 0, 3, 4, 0, 0, 0, 0);
+        assertThat(fetched).isEqualTo(got);
+        assertThat(memory).containsExactly(6, 8, 10, 12, 10, 0, 12, 0, 14, 16, 0, 0, 0, 0);
+    }
+
+    static void complexNumbersAreMultiplied() throws MPIException {
+        double[] product = {1, 0};
+        Win win = new Win(DoubleBuffer.wrap(product), 2, 1, MPI.INFO_NULL, WORLD);
+        DoubleBuffer factor = DoubleBuffer.wrap(new double[] {0, 2});
+        win.fence(0);
+        win.accumulate(factor, 1, MPI.DOUBLE_COMPLEX, 0, 0, 1, MPI.DOUBLE_COMPLEX, MPI.PROD);
+        win.free();
+        assertThat(new double[] {product[0] + 0.0, product[1]})
+                .isEqualTo(WORLD.getRank() == 0 ? new double[] {0, -8} : new double[] {1, 0});
+    }
+
     static void misuseOfAWindowIsNamed() throws MPIException {
         IntBuffer two = MPI.newIntBuffer(2);
         Win win = new Win(MPI.newIntBuffer(2), 100, 1, MPI.INFO_NULL, WORLD);
@@ -102,10 +134,6 @@ final class WindowScenarios {
         win.fence(0);
         assertThatThrownBy(() -> win.put(two, 1, MPI.INT, 0, 2, 1, MPI.INT)).hasMessageContaining("does not fit");
         assertFails(MPI.ERR_TRUNCATE, "target", () -> win.put(two, 2, MPI.INT, 0, 0, 1, MPI.INT));
-        assertFails(
-                MPI.ERR_UNSUPPORTED_OPERATION,
-                "MAXLOC",
-                () -> win.accumulate(two, 1, MPI.INT2, 0, 0, 1, MPI.INT2, MPI.MAXLOC));
         win.free();
         assertFails(MPI.ERR_WIN, "freed", () -> win.fence(0));
     }

@@ -111,7 +111,10 @@ final class Agent {
                 length <= Errands.MAX_UPDATE_BYTES
                         && length % request.element().bytes() == 0
                         && request.op().accepts(request.element());
-            case SWAP -> length == request.element().bytes() && request.data().length == 2 * Long.BYTES;
+            case SWAP ->
+                !request.element().isPair()
+                        && length == request.element().bytes()
+                        && request.data().length == 2 * Long.BYTES;
             default -> true;
         };
     }

@@ -12,7 +12,8 @@ import java.nio.ByteBuffer;
 
 /**
  * An agent's arithmetic. Host memory with an address is updated in place by the processor's atomics, since ranks of
- * this host may be doing the same. Any other is copied out and back, and only the agent ever updates it.
+ * this host may be doing the same. Other memory is copied out and back, and only the agent ever updates it. The same
+ * goes for pairs, which are too wide for the processor's atomics.
  */
 final class Updater {
     private static final int ROOM = Errands.MAX_UPDATE_BYTES;
@@ -27,7 +28,7 @@ final class Updater {
         Memory memory = place.memory();
         AtomicType element = request.element();
         long length = request.length();
-        boolean inPlace = memory.address() != Memory.NOWHERE;
+        boolean inPlace = memory.address() != Memory.NOWHERE && !element.isPair();
         long elements = inPlace ? memory.address() + place.offset() : copy;
         if (!inPlace) {
             memory.copyTo(place.offset(), copy, length);
@@ -35,6 +36,14 @@ final class Updater {
         if (request.type() == Note.Type.SWAP) {
             ByteBuffer pair = ByteBuffer.wrap(data);
             element.put(results, CpuAtomics.compareAndSwap(element, elements, pair.getLong(), pair.getLong()));
+        } else if (element.isPair()) {
+            scratch.copyFrom(MemorySegment.ofArray(data));
+            PairUpdates.apply(
+                    request.op(),
+                    element,
+                    scratch.asSlice(2L * ROOM, length),
+                    scratch.asSlice(0, length),
+                    scratch.asSlice(ROOM, length));
         } else {
             scratch.copyFrom(MemorySegment.ofArray(data));
             CpuAtomics.update(request.op(), element, elements, operands, results, length / element.bytes());
