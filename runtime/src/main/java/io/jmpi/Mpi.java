@@ -199,7 +199,9 @@ public final class Mpi implements AutoCloseable {
     private MpiBuffer register(MpiBuffer buffer, UnaryOperator<Span> adorn) {
         rank.checkOpen();
         MpiBuffer registered = buffer.register(rank.allocations(), adorn);
-        rank.engine().pin(registered.registeredSpan());
+        if (!registered.footprint().memory().isMappedFile()) {
+            rank.engine().pin(registered.registeredSpan());
+        }
         return registered;
     }
 

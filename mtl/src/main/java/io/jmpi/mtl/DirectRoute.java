@@ -105,7 +105,7 @@ final class DirectRoute implements Route {
     public void onControl(int type, long frame) {
         switch (type) {
             case Wire.SHARE -> onShare(peer.matched(frame), Wire.y(frame), Wire.z(frame));
-            case Wire.PULLED -> endPart(peer.sendOf(frame));
+            case Wire.PULLED -> onPulled(peer.sendOf(frame), Wire.x(frame) == 1);
             case Wire.PUSHED -> onPushed(peer.receiveOf(frame), Wire.x(frame) == 1);
             default -> throw new ProtocolException("it sent a frame of unknown type " + type);
         }
@@ -140,8 +140,17 @@ final class DirectRoute implements Route {
         startShare(send, pulled, send.transferLength);
     }
 
+    /** If the pull failed for want of the sender's buffer, the send fails too. */
+    private void onPulled(Send send, boolean succeeded) {
+        if (!succeeded) {
+            send.checkOwnBuffer();
+        }
+        endPart(send);
+    }
+
     private void onPushed(Receive receive, boolean succeeded) {
         if (!succeeded) {
+            receive.checkOwnBuffer();
             receive.fault(Outcome.TRANSFER_FAILED);
         }
         endPart(receive);
@@ -170,7 +179,7 @@ final class DirectRoute implements Route {
             }
         }
         if (operation instanceof Receive) {
-            peer.reply(Wire.PULLED, operation, 0, 0, 0);
+            peer.reply(Wire.PULLED, operation, operation.hasFault() ? 0 : 1, 0, 0);
         } else if (!((Send) operation).owesVerdict) {
             giveVerdict(operation);
         }
@@ -240,6 +249,7 @@ final class DirectRoute implements Route {
                     ? MemorySegment.NULL
                     : Objects.requireNonNull(operation.memory().segment());
             if (!remote.copyAcross(pushing, operation.addressAt(at), location, count, pinned)) {
+                operation.checkOwnBuffer();
                 operation.fault(Outcome.TRANSFER_FAILED);
             }
         } else if (pushing) {

@@ -145,11 +145,15 @@ public final class Engine {
         lock.lock();
         try {
             Peer to = peers.get(peer);
-            if (!mode.synchronous
-                    && to.state() == Peer.State.PRESENT
-                    && to.outlet.trySendEagerly(context, tag, note, memory, offset, length)) {
-                wakeIfSelf(to);
-                return null;
+            try {
+                if (!mode.synchronous
+                        && to.state() == Peer.State.PRESENT
+                        && to.outlet.trySendEagerly(context, tag, note, memory, offset, length)) {
+                    wakeIfSelf(to);
+                    return null;
+                }
+            } catch (IllegalStateException gone) {
+                return Send.withoutBuffer(peer, context, tag);
             }
             if (!to.credits.covers(length) && to.outlet.isEagerSize(length)) {
                 // A rank that only sends has not read the credit that came back.

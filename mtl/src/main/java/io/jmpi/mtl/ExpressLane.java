@@ -44,7 +44,7 @@ final class ExpressLane {
         }
         try {
             memory.copyFrom(frame + Wire.EAGER_HEADER, offset, payloadLength);
-        } catch (AcceleratorException reportedByTheGeneralPath) {
+        } catch (AcceleratorException | IllegalStateException reportedByTheGeneralPath) {
             return Engine.NOT_RECEIVED;
         }
         ring.consume(frameLength);

@@ -8,6 +8,7 @@ import io.jmpi.mtl.memory.OwnedMemory;
 import io.jmpi.mtl.memory.SegmentMemory;
 import io.jmpi.ofi.Registrar;
 import io.jmpi.ofi.Registration;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -182,6 +183,9 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
 
     /** Registers the first {@code count} bytes with a fabric, and returns false if they have to be staged. */
     final boolean tryRegister(Registrar registrar, long count) {
+        if (stable && memory.isMappedFile()) {
+            return false;
+        }
         if (memory.isOnDevice() || memory instanceof OwnedMemory) {
             registration = registrar.acquire(Objects.requireNonNull(memory.span()), offset, count);
         } else if (stable) {
@@ -202,15 +206,14 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
         if (fault != null) {
             return;
         }
-        if (stable) {
-            copyStable(addressAt(at), to, count);
-            return;
-        }
-        boolean interrupted = Thread.currentThread().isInterrupted();
         try {
-            memory.copyTo(offset + at, to, count);
+            if (stable) {
+                copyStable(addressAt(at), to, count);
+            } else {
+                memory.copyTo(offset + at, to, count);
+            }
         } catch (IllegalStateException | InternalError gone) {
-            loseMemory(interrupted);
+            fault(Outcome.BUFFER_FREED);
         } catch (AcceleratorException refusal) {
             fault(refusal);
         }
@@ -221,17 +224,30 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
         if (fault != null) {
             return;
         }
-        if (stable) {
-            copyStable(from, addressAt(at), count);
-            return;
-        }
-        boolean interrupted = Thread.currentThread().isInterrupted();
         try {
-            memory.copyFrom(from, offset + at, count);
+            if (stable) {
+                copyStable(from, addressAt(at), count);
+            } else {
+                memory.copyFrom(from, offset + at, count);
+            }
         } catch (IllegalStateException | InternalError gone) {
-            loseMemory(interrupted);
+            fault(Outcome.BUFFER_FREED);
         } catch (AcceleratorException refusal) {
             fault(refusal);
+        }
+    }
+
+    /**
+     * After a kernel's copy has failed, dooms the operation if its own buffer was the cause. A file is cut short from
+     * its end, so the last byte tells.
+     */
+    final void checkOwnBuffer() {
+        if (!memory.isAlive()) {
+            fault(Outcome.BUFFER_FREED);
+        } else if (hasAddress() && transferLength > 0 && canTouchMemory()) {
+            try (Arena arena = Arena.ofConfined()) {
+                read(transferLength - 1, arena.allocate(1).address(), 1);
+            }
         }
     }
 
@@ -285,6 +301,7 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
             Bulk.copy(from, to, count);
         } else {
             Raw.copy(from, to, count);
+            memory.checkFaults(count);
         }
     }
 
@@ -296,14 +313,6 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
         if (bounce != null) {
             bounce.release();
             bounce = null;
-        }
-    }
-
-    /** The arena was closed, or the mapped file cut short. The JVM stops a copy for the former by an interrupt. */
-    private void loseMemory(boolean wasInterrupted) {
-        fault(Outcome.BUFFER_FREED);
-        if (!wasInterrupted) {
-            var _ = Thread.interrupted();
         }
     }
 

@@ -65,7 +65,11 @@ final class Outlet {
         return backlogged;
     }
 
-    /** Sends a whole message at once if nothing stands in its way. This is the path of most small messages. */
+    /**
+     * Sends a whole message at once if nothing stands in its way. This is the path of most small messages.
+     *
+     * @throws IllegalStateException if the memory is gone, in which case nothing was sent
+     */
     boolean trySendEagerly(long context, int tag, long note, Memory memory, long offset, long length) {
         if (backlogged || length > eagerLimit || !credits.covers(length)) {
             return false;
@@ -198,6 +202,10 @@ final class Outlet {
         }
         Wire.putOffer(frame, send, peer.offer(send));
         channel.commit(Wire.OFFER_LENGTH);
+        if (send.hasFault()) {
+            // It has failed already, so its caller need not wait for the receive. It keeps its handle until then.
+            send.complete(Outcome.DONE);
+        }
         return true;
     }
 }

@@ -310,7 +310,7 @@ final class Peer implements FrameHandler {
             case Wire.OFFER -> shared.matcher.onOffer(this, frame);
             case Wire.FRAGMENT -> stream.onFragment(frame, length - Wire.FRAGMENT_HEADER);
             case Wire.STREAM -> stream.onAccepted(frame);
-            case Wire.STREAM_FAILED -> stream.onFailed(frame);
+            case Wire.STREAM_ENDED -> stream.onEnded(frame);
             case Wire.CREDIT -> credits.refund(Wire.x(frame));
             case Wire.RECALL -> onRecall(Wire.reply(frame), Wire.x(frame), (int) Wire.y(frame));
             case Wire.RECALLED -> onRecalled(sendOf(frame));

@@ -33,6 +33,14 @@ public final class Send extends Operation {
 
     Send() {}
 
+    /** A send that has failed before anything was sent, because its buffer is gone. */
+    static Send withoutBuffer(int peer, long context, int tag) {
+        Send send = new Send();
+        send.begin(peer, context, tag, NO_MEMORY, 0, 0, false);
+        send.complete(Outcome.BUFFER_FREED);
+        return send;
+    }
+
     /** Ends a recalled send without waiting for the answer. A receive that matches it after all fails. */
     void disown() {
         if (stage == Stage.RECALLED) {

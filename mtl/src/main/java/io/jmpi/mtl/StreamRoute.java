@@ -29,12 +29,10 @@ final class StreamRoute {
                 Math.min(MAX_FRAGMENT, channel.maxFrameLength() - Wire.FRAGMENT_HEADER) & -Engine.PIECE_ALIGNMENT;
     }
 
+    /** Even an empty receive waits for the sender, which may have reported its send as withdrawn. */
     void accept(Receive receive) {
         receive.path = pathOf(receive);
         peer.reply(Wire.STREAM, receive, receive.transferLength, 0, 0);
-        if (receive.transferLength == 0) {
-            peer.finish(receive);
-        }
     }
 
     void onAccepted(long frame) {
@@ -59,19 +57,21 @@ final class StreamRoute {
         }
     }
 
-    void onFailed(long frame) {
+    void onEnded(long frame) {
         Receive receive = peer.receiveOf(frame);
-        receive.fault(Outcome.TRANSFER_FAILED);
+        if (Wire.x(frame) != 1 || receive.transferLength > 0) {
+            receive.fault(Outcome.TRANSFER_FAILED);
+        }
         peer.finish(receive);
     }
 
     int resume() {
         int work = 0;
         for (Send send = streams.peek(); send != null; send = streams.peek()) {
-            if (send.position == send.transferLength) {
+            if (send.hasFault() || send.transferLength == 0) {
+                peer.reply(Wire.STREAM_ENDED, send, send.hasFault() ? 0 : 1, 0, 0);
                 peer.finish(streams.remove());
-            } else if (send.hasFault()) {
-                peer.reply(Wire.STREAM_FAILED, send, 0, 0, 0);
+            } else if (send.position == send.transferLength) {
                 peer.finish(streams.remove());
             } else if (!send.canTouchMemory()) {
                 leaveToOwner(streams.remove());

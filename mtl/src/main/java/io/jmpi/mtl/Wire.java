@@ -35,11 +35,11 @@ final class Wire {
     static final int FENCED = 9;
     /** Accepts x bytes of an offer, as fragments. */
     static final int STREAM = 10;
-    /** Ends a stream early, because the sender's buffer is gone. */
-    static final int STREAM_FAILED = 11;
+    /** Ends a stream that is empty if x is 1. Otherwise ends it early, since its send has failed or been withdrawn. */
+    static final int STREAM_ENDED = 11;
     /** Accepts x bytes of an offer. The receiver copies the first y, and the sender the rest, to exposure z. */
     static final int SHARE = 12;
-    /** The receiver's share is over. */
+    /** The receiver's share is over, and has succeeded if x is 1. */
     static final int PULLED = 13;
     /** The sender's share is over, and it vouches for the whole payload if x is 1. */
     static final int PUSHED = 14;

@@ -44,7 +44,12 @@ public final class AllocatedMemory extends OwnedMemory {
         if (suitsBulk(length)) {
             copyRetained(addressAt(offset, length), to, length);
         } else {
-            Raw.copy(segment, offset, to, length);
+            boolean interrupted = Thread.currentThread().isInterrupted();
+            try {
+                Raw.copy(segment, offset, to, length);
+            } catch (IllegalStateException freed) {
+                throw AccessFaults.translate(freed, interrupted);
+            }
         }
     }
 
@@ -53,7 +58,12 @@ public final class AllocatedMemory extends OwnedMemory {
         if (suitsBulk(length)) {
             copyRetained(from, addressAt(offset, length), length);
         } else {
-            Raw.copy(from, segment, offset, length);
+            boolean interrupted = Thread.currentThread().isInterrupted();
+            try {
+                Raw.copy(from, segment, offset, length);
+            } catch (IllegalStateException freed) {
+                throw AccessFaults.translate(freed, interrupted);
+            }
         }
     }
 

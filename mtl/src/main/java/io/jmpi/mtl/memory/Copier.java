@@ -37,7 +37,14 @@ public final class Copier {
         if (source != null && target != null && from.suitsBulk(length) && to.suitsBulk(length)) {
             Bulk.copy(source, fromOffset, target, toOffset, length);
         } else if (source != null && target != null) {
-            MemorySegment.copy(source, fromOffset, target, toOffset, length);
+            boolean interrupted = Thread.currentThread().isInterrupted();
+            try {
+                MemorySegment.copy(source, fromOffset, target, toOffset, length);
+                from.checkFaults(length);
+                to.checkFaults(length);
+            } catch (IllegalStateException | InternalError stopped) {
+                throw AccessFaults.translate(stopped, interrupted);
+            }
         } else if (holdsStill(to)) {
             from.copyTo(fromOffset, to.address() + toOffset, length);
         } else if (holdsStill(from)) {
@@ -49,7 +56,9 @@ public final class Copier {
 
     /** Whether a driver may be given its address for the length of this call. */
     private static boolean holdsStill(Memory memory) {
-        return memory.address() != Memory.NOWHERE && memory.lifetime() != Memory.Lifetime.CLOSABLE;
+        return memory.address() != Memory.NOWHERE
+                && memory.lifetime() != Memory.Lifetime.CLOSABLE
+                && !memory.isMappedFile();
     }
 
     private static boolean tryCopyOnDevices(Memory from, long fromOffset, Memory to, long toOffset, long length) {

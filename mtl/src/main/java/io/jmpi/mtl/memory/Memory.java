@@ -1,5 +1,6 @@
 package io.jmpi.mtl.memory;
 
+import io.jmpi.accelerator.Kind;
 import io.jmpi.accelerator.Location;
 import io.jmpi.btl.Bulk;
 import io.jmpi.btl.rma.LocalMemory;
@@ -11,7 +12,8 @@ import org.jspecify.annotations.Nullable;
  * Bytes that can be sent or received. The engine needs only the two copies, so the bytes may lie anywhere and need not
  * be contiguous. An {@link #address} is a shortcut, which it takes as far as the {@link Lifetime} makes that safe.
  *
- * <p>A copy that a driver refuses throws {@link io.jmpi.accelerator.AcceleratorException}.
+ * <p>A copy throws {@link IllegalStateException} if the memory has been freed, or its mapped file has been cut short.
+ * A copy that a driver refuses throws {@link io.jmpi.accelerator.AcceleratorException}.
  */
 public interface Memory extends LocalMemory {
     /** What {@link #address} and {@link #offsetIn} return when there is none. */
@@ -29,7 +31,9 @@ public interface Memory extends LocalMemory {
 
     /** The user's own memory. */
     static Memory of(MemorySegment segment, Location location) {
-        return location.isOnDevice() ? new DeviceMemory(segment, location) : new SegmentMemory(segment, location);
+        return location.isOnDevice()
+                ? new DeviceMemory(segment, location)
+                : new SegmentMemory(segment, location, segment.isNative() && location.kind() == Kind.HOST);
     }
 
     Lifetime lifetime();
@@ -50,6 +54,23 @@ public interface Memory extends LocalMemory {
     default boolean suitsBulk(long length) {
         return false;
     }
+
+    /**
+     * Whether a file lies behind the memory. The file can be cut short at any time, and C code that then touches the
+     * memory crashes the process. So such memory is only ever touched by the JVM's own accesses, or by the kernel. The
+     * first call may take a millisecond.
+     */
+    default boolean isMappedFile() {
+        return false;
+    }
+
+    /**
+     * Must follow any access to the {@link #segment} or the {@link #address}, as {@link AccessFaults} shows. The two
+     * copies need no such call.
+     *
+     * @throws InternalError if the access went beyond the end of a mapped file
+     */
+    default void checkFaults(long length) {}
 
     /** Whether the memory's owner has yet to free it. Any thread may ask. */
     default boolean isAlive() {

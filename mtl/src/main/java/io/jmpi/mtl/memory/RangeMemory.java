@@ -30,6 +30,16 @@ abstract class RangeMemory extends OwnedMemory {
     }
 
     @Override
+    public final boolean isMappedFile() {
+        return whole.isMappedFile();
+    }
+
+    @Override
+    public final void checkFaults(long length) {
+        whole.checkFaults(length);
+    }
+
+    @Override
     public final @Nullable MemorySegment segment() {
         return segment;
     }

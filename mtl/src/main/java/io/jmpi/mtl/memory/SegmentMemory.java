@@ -18,17 +18,19 @@ public final class SegmentMemory implements Memory {
     private final long address;
     private final Location location;
 
-    /** Made at the first long copy. */
-    private @Nullable Backing backing;
+    /** Null if no file can lie behind the memory. */
+    private final @Nullable Backing backing;
 
     /** Native memory that no arena can free, so a copy has nothing to check. */
     private final boolean permanent;
 
+    /** Memory that jmpi made itself, and that is therefore not a mapped file. */
     public SegmentMemory(MemorySegment segment) {
-        this(segment, Location.HOST);
+        this(segment, Location.HOST, false);
     }
 
-    SegmentMemory(MemorySegment segment, Location location) {
+    SegmentMemory(MemorySegment segment, Location location, boolean mayBeFile) {
+        this.backing = mayBeFile ? new Backing(segment) : null;
         this.segment = segment;
         this.location = location;
         this.lifetime = lifetimeOf(segment);
@@ -58,7 +60,7 @@ public final class SegmentMemory implements Memory {
 
     @Override
     public @Nullable Span span() {
-        return permanent ? Span.borrowed(address, segment.byteSize(), location) : null;
+        return permanent && !isMappedFile() ? Span.borrowed(address, segment.byteSize(), location) : null;
     }
 
     @Override
@@ -73,38 +75,63 @@ public final class SegmentMemory implements Memory {
 
     @Override
     public void copyTo(long offset, long to, long length) {
-        if (suitsBulk(length)) {
-            Bulk.copy(segment, offset, to, length);
-        } else if (permanent) {
-            Raw.copy(address + offset, to, length);
-        } else {
-            Raw.copy(segment, offset, to, length);
+        boolean anonymous = isAnonymous(length);
+        boolean interrupted = Thread.currentThread().isInterrupted();
+        try {
+            if (anonymous && length >= Bulk.MIN_LENGTH) {
+                Bulk.copy(segment, offset, to, length);
+            } else if (permanent) {
+                Raw.copy(address + offset, to, length);
+            } else {
+                Raw.copy(segment, offset, to, length);
+            }
+            if (!anonymous) {
+                AccessFaults.deliverPending();
+            }
+        } catch (IllegalStateException | InternalError stopped) {
+            throw AccessFaults.translate(stopped, interrupted);
         }
     }
 
     @Override
     public void copyFrom(long from, long offset, long length) {
-        if (suitsBulk(length)) {
-            Bulk.copy(from, segment, offset, length);
-        } else if (permanent) {
-            Raw.copy(from, address + offset, length);
-        } else {
-            Raw.copy(from, segment, offset, length);
+        boolean anonymous = isAnonymous(length);
+        boolean interrupted = Thread.currentThread().isInterrupted();
+        try {
+            if (anonymous && length >= Bulk.MIN_LENGTH) {
+                Bulk.copy(from, segment, offset, length);
+            } else if (permanent) {
+                Raw.copy(from, address + offset, length);
+            } else {
+                Raw.copy(from, segment, offset, length);
+            }
+            if (!anonymous) {
+                AccessFaults.deliverPending();
+            }
+        } catch (IllegalStateException | InternalError stopped) {
+            throw AccessFaults.translate(stopped, interrupted);
         }
     }
 
     @Override
     public boolean suitsBulk(long length) {
-        return length >= Bulk.MIN_LENGTH && (!segment.isNative() || backing().isAnonymous(length));
+        return length >= Bulk.MIN_LENGTH && isAnonymous(length);
     }
 
-    private Backing backing() {
-        Backing known = backing;
-        if (known == null) {
-            known = new Backing(address, segment.byteSize());
-            backing = known;
+    @Override
+    public boolean isMappedFile() {
+        return backing != null && backing.isFile();
+    }
+
+    @Override
+    public void checkFaults(long length) {
+        if (!isAnonymous(length)) {
+            AccessFaults.deliverPending();
         }
-        return known;
+    }
+
+    private boolean isAnonymous(long copyLength) {
+        return backing == null || backing.isAnonymous(copyLength);
     }
 
     private static Lifetime lifetimeOf(MemorySegment segment) {
