@@ -249,7 +249,10 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
      * no.
      *
      * <p>It takes a round trip to the job's coordinator. If it times out or is interrupted, its vote still counts, and
-     * the next call waits for that result instead of voting. So it is with {@link #shrink} and {@link #admit}.
+     * the next call waits for that result instead of voting. So it is with {@link #shrink} and {@link #admit}. None of
+     * the three waits for a rank that has closed this communicator, which is left out like one that has left the job.
+     *
+     * @throws IllegalStateException if it would resume an earlier call whose vote was different
      */
     public boolean agree(boolean yes) {
         return agree(yes ? 1 : 0) != 0;
@@ -273,9 +276,9 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
     }
 
     /**
-     * A new communicator of the ranks that have neither failed nor closed their {@link Mpi}, in their order. All of
-     * them call it and get the same ranks, whoever fails meanwhile. One that fails at the last moment may be among
-     * them, and the next call that needs it then throws.
+     * A new communicator of the ranks that have not failed, and have closed neither this communicator nor their {@link
+     * Mpi}, in their order. All of them call it and get the same ranks, whoever fails meanwhile. One that fails at the
+     * last moment may be among them, and the next call that needs it then throws.
      */
     public Communicator shrink() {
         calls.checkNotClosed();
@@ -309,6 +312,7 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
     @Override
     public void close() {
         if (!predefined && calls.close()) {
+            recovery.close();
             conductor.release();
         }
     }

@@ -37,7 +37,7 @@ public final class Mpi implements AutoCloseable {
         }
         this.world = predefined(everyone);
         this.self = predefined(new int[] {rank.rank()});
-        rank.start();
+        rank.start(this);
     }
 
     /** What each rank of {@link #runThreads} does. */

@@ -130,6 +130,26 @@ final class PointToPoint {
                         activity("isend", buffer, "to", dest, tag), () -> beginSend(buffer, dest, tag, mode));
     }
 
+    /** Sends a message if that needs no waiting at all. Returns false if it does, and then nothing has been sent. */
+    boolean trySend(MpiBuffer buffer, int dest, int tag) {
+        return recorder == null
+                ? sendEagerly(buffer, dest, tag)
+                : recorder.record(activity("send", buffer, "to", dest, tag), () -> sendEagerly(buffer, dest, tag));
+    }
+
+    private boolean sendEagerly(MpiBuffer buffer, int dest, int tag) {
+        checkSend(buffer, dest, tag);
+        return dest == Communicator.PROC_NULL
+                || engine.trySend(
+                        members.peer(dest),
+                        scope.messageContext(dest),
+                        tag,
+                        buffer.datatype().id,
+                        buffer.memory,
+                        buffer.offset,
+                        buffer.byteSize());
+    }
+
     private @Nullable Send beginSend(MpiBuffer buffer, int dest, int tag, SendMode mode) {
         checkSend(buffer, dest, tag);
         if (dest == Communicator.PROC_NULL) {

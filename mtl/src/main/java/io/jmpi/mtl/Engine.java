@@ -139,6 +139,24 @@ public final class Engine {
         }
     }
 
+    /** Sends a message if that needs no waiting at all. Returns false if it does, and then nothing has been sent. */
+    public boolean trySend(int peer, long context, int tag, long note, Memory memory, long offset, long length) {
+        lock.lock();
+        try {
+            Peer to = peers.get(peer);
+            if (to.state() != Peer.State.PRESENT
+                    || !to.outlet.trySendEagerly(context, tag, note, memory, offset, length)) {
+                return false;
+            }
+            wakeIfSelf(to);
+            return true;
+        } catch (IllegalStateException reportedByTheGeneralPath) {
+            return false;
+        } finally {
+            lock.unlock();
+        }
+    }
+
     /** Starts a send, and returns null if it has already succeeded. */
     public @Nullable Send send(
             int peer, long context, int tag, long note, Memory memory, long offset, long length, SendMode mode) {

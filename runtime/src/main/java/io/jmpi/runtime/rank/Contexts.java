@@ -43,6 +43,11 @@ public final class Contexts implements SignalListener {
         return context;
     }
 
+    /** Whether a context has been reserved, and has been neither given up nor closed since. */
+    boolean isInUse(long context) {
+        return listeners.containsKey(context + 1);
+    }
+
     public void giveUp(long reserved) {
         listeners.remove(reserved + 1);
     }

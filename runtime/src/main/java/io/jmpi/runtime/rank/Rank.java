@@ -6,14 +6,12 @@ import io.jmpi.btl.sm.SharedHeap;
 import io.jmpi.mtl.Absence;
 import io.jmpi.mtl.Engine;
 import io.jmpi.ofi.OfiException;
-import io.jmpi.runtime.bootstrap.CommunicatorId;
 import io.jmpi.runtime.bootstrap.Membership;
 import io.jmpi.runtime.bootstrap.Verdict;
 import io.jmpi.runtime.coll.Agreement;
 import io.jmpi.runtime.coll.CollectiveService;
 import io.jmpi.runtime.coll.ScratchPool;
 import io.jmpi.runtime.coll.plan.PlanConfig;
-import io.jmpi.runtime.diagnosis.Statement;
 import io.jmpi.runtime.reduce.UserArithmetic;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
@@ -31,6 +29,7 @@ public final class Rank {
     private final Council council;
     private final Witness witness;
     private final Inquiries inquiries;
+    private final Watchdog watchdog;
     private final @Nullable Recorder recorder;
     private final Allocations allocations;
     private final Engine engine;
@@ -62,9 +61,10 @@ public final class Rank {
         try {
             Wiring.Result wired = new Wiring(membership, settings, heap).connect(contexts);
             this.engine = wired.engine();
-            this.council = new Council(membership, engine);
+            this.council = new Council(membership, engine, contexts);
             this.witness = new Witness(engine);
             this.inquiries = new Inquiries(membership);
+            this.watchdog = new Watchdog(this, membership);
             this.recorder = newRecorder(membership, settings);
             this.transports = wired.transports();
             this.rmaTransports = wired.rma();
@@ -90,49 +90,24 @@ public final class Rank {
         }
     }
 
-    /** Starts to act on what other ranks do. Called once the world's signal listener is in place. */
-    public void start() {
+    /**
+     * Starts to act on what other ranks do. Called once the world's signal listener is in place.
+     *
+     * @param mpi the object that the program has to close, which is held only weakly
+     */
+    public void start(Object mpi) {
         engine.startJanitor("jmpi-janitor-" + rank(), backgroundProgress, membership::fail);
-        membership.watch(new Membership.Listener() {
-            @Override
-            public void rankLeft(int rank) {
-                engine.peerLeft(rank);
-                ranksLeft.incrementAndGet();
-            }
+        membership.watch(new JobListener(this, this::onPeerLeft));
+        watchdog.start(mpi);
+    }
 
-            @Override
-            public void rankFailed(int rank, String cause) {
-                engine.peerFailed(rank, cause);
-            }
+    private void onPeerLeft(int peer) {
+        engine.peerLeft(peer);
+        ranksLeft.incrementAndGet();
+    }
 
-            @Override
-            public void decided(Verdict verdict) {
-                council.onVerdict(verdict);
-            }
-
-            @Override
-            public void revoked(CommunicatorId communicator, int byRank) {
-                council.onRevoked(communicator, byRank);
-            }
-
-            @Override
-            public Statement statement() {
-                if (recorder != null) {
-                    recorder.flush();
-                }
-                return witness.statement();
-            }
-
-            @Override
-            public void reported(int number, String report) {
-                inquiries.onReport(number, report);
-            }
-
-            @Override
-            public void jobEnded(String cause) {
-                engine.stop(cause);
-            }
-        });
+    Watchdog watchdog() {
+        return watchdog;
     }
 
     public int rank() {
@@ -242,8 +217,11 @@ public final class Rank {
     /** Begins every call of the API. */
     public void checkOpen() {
         long thread = Thread.currentThread().threadId();
-        if (thread != firstThread && !multithreaded) {
-            multithreaded = true;
+        if (thread != firstThread) {
+            watchdog.noteCaller();
+            if (!multithreaded) {
+                multithreaded = true;
+            }
         }
         if (hasOperators && UserArithmetic.isRunning()) {
             throw new IllegalStateException("a reduction's function must not call jmpi; let it only compute");
@@ -299,6 +277,7 @@ public final class Rank {
     }
 
     private void release(String cause) {
+        watchdog.stop();
         engine.close(cause);
         if (recorder != null) {
             recorder.finish(engine, transports);
