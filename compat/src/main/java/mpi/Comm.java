@@ -95,7 +95,7 @@ public abstract class Comm extends BufferForms implements Freeable, Cloneable {
     /** The same as {@link #dup}. */
     @Override
     public Comm clone() {
-        return Clones.of(this::dup);
+        return dup();
     }
 
     /** The request of the {@link #iDup} that made this communicator, or else null. */

@@ -45,6 +45,10 @@ public final class Datatype implements Freeable, Cloneable {
         return new Datatype(Shape.basic(type), kind, name);
     }
 
+    static Datatype bool() {
+        return new Datatype(Shape.bool(), ArrayKind.BOOLEAN, "MPI_UINT8_T");
+    }
+
     static Datatype pair(String name, io.jmpi.Datatype pair, io.jmpi.Datatype value) {
         return new Datatype(Shape.pair(pair, value), ArrayKind.BYTE, name);
     }
@@ -149,7 +153,7 @@ public final class Datatype implements Freeable, Cloneable {
 
     @Override
     public Datatype clone() {
-        return Clones.of(this::dup);
+        return dup();
     }
 
     public void setName(String name) throws MPIException {

@@ -70,7 +70,7 @@ public final class Info implements Freeable, Cloneable {
 
     @Override
     public Info clone() {
-        return Clones.of(this::dup);
+        return dup();
     }
 
     @Override

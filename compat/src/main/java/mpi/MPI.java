@@ -172,7 +172,7 @@ public final class MPI {
     public static final Datatype BYTE = Datatype.basic("MPI_UINT8_T", io.jmpi.Datatype.UINT8, ArrayKind.BYTE);
     public static final Datatype CHAR = Datatype.basic("MPI_UINT16_T", io.jmpi.Datatype.CHAR, ArrayKind.CHAR);
     public static final Datatype SHORT = Datatype.basic("MPI_INT16_T", io.jmpi.Datatype.SHORT, ArrayKind.SHORT);
-    public static final Datatype BOOLEAN = Datatype.basic("MPI_UINT8_T", io.jmpi.Datatype.UINT8, ArrayKind.BOOLEAN);
+    public static final Datatype BOOLEAN = Datatype.bool();
     public static final Datatype INT = Datatype.basic("MPI_INT32_T", io.jmpi.Datatype.INT, ArrayKind.INT);
     public static final Datatype LONG = Datatype.basic("MPI_INT64_T", io.jmpi.Datatype.LONG, ArrayKind.LONG);
     public static final Datatype FLOAT = Datatype.basic("MPI_FLOAT", io.jmpi.Datatype.FLOAT, ArrayKind.FLOAT);

@@ -2,8 +2,11 @@ package mpi;
 
 import org.jspecify.annotations.Nullable;
 
-/** An error that a call returns, under {@link MPI#ERRORS_RETURN}. Its cause is what jmpi threw. */
-public final class MPIException extends Exception {
+/**
+ * An error that a call returns, under {@link MPI#ERRORS_RETURN}. Its cause is what jmpi threw. It is unchecked, so a
+ * program may declare it, as those for Open MPI do, or leave it out, as those for MVAPICH2-J do.
+ */
+public final class MPIException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
     private final int errorClass;

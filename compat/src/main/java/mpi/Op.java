@@ -67,7 +67,8 @@ public final class Op implements Freeable {
                     case Predefined predefined -> check(predefined, shape);
                     case Custom custom -> bind(custom.function, type, requireNonNull(op).commutative);
                     case Freed _ -> throw freed();
-                });
+                },
+                definitionOf(op) instanceof Predefined);
     }
 
     /** The operator of an accumulation. */

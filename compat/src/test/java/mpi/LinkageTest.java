@@ -53,6 +53,11 @@ class LinkageTest {
                 .hasMessageContaining("call MPI.Init first");
     }
 
+    @Test
+    void aProgramNeedNotDeclareTheException() {
+        assertThat(new MPIException("any")).isInstanceOf(RuntimeException.class);
+    }
+
     private static Stream<Method> methods() {
         return TYPES.stream().flatMap(type -> Stream.of(type.getMethods()));
     }

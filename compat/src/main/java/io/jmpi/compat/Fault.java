@@ -5,9 +5,11 @@ import static mpi.MPI.ERR_COUNT;
 import static mpi.MPI.ERR_OTHER;
 import static mpi.MPI.ERR_TRUNCATE;
 import static mpi.MPI.ERR_UNSUPPORTED_OPERATION;
+import static mpi.MPI.SUCCESS;
 
 import io.jmpi.TruncatedException;
 import java.util.Objects;
+import mpi.MPIException;
 import org.jspecify.annotations.Nullable;
 
 /** An error with its MPI class, on its way to the error handler of the call that it ends. */
@@ -33,6 +35,7 @@ public final class Fault extends RuntimeException {
     public static int classOf(RuntimeException trouble) {
         return switch (trouble) {
             case Fault fault -> fault.errorClass;
+            case MPIException raised when raised.getErrorClass() != SUCCESS -> raised.getErrorClass();
             case TruncatedException _ -> ERR_TRUNCATE;
             case IllegalArgumentException _,
                     IndexOutOfBoundsException _,

@@ -6,6 +6,7 @@ import io.jmpi.Communicator;
 import io.jmpi.Datatype;
 import io.jmpi.MpiBuffer;
 import io.jmpi.compat.Fault;
+import io.jmpi.compat.data.Views;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -37,7 +38,7 @@ final class Forewarning {
         ranks.broadcast(frame, root);
         long coming = words[0];
         if (coming > INLINE_BYTES) {
-            ranks.broadcast(trim(data, coming), root);
+            ranks.broadcast(Views.firstBytes(data, coming), root);
         } else if (coming > data.byteSize()) {
             throw new Fault(
                     ERR_TRUNCATE,
@@ -61,7 +62,7 @@ final class Forewarning {
         ranks.gatherv(
                 own,
                 IntStream.range(0, coming.length)
-                        .mapToObj(rank -> trim(blocks.get(rank), coming[rank]))
+                        .mapToObj(rank -> Views.firstBytes(blocks.get(rank), coming[rank]))
                         .toList(),
                 root);
     }
@@ -74,12 +75,6 @@ final class Forewarning {
                                 blocks.stream().mapToLong(MpiBuffer::byteSize).toArray()),
                 length,
                 root);
-        ranks.scatterv(blocks, trim(own, words[0]), root);
-    }
-
-    /** Room that is too short, or would have to end inside an element, is left for the runtime to refuse. */
-    private static MpiBuffer trim(MpiBuffer room, long bytes) {
-        long element = room.datatype().byteSize();
-        return bytes < room.byteSize() && bytes % element == 0 ? room.slice(0, bytes / element) : room;
+        ranks.scatterv(blocks, Views.firstBytes(own, words[0]), root);
     }
 }

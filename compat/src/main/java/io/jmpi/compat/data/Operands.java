@@ -13,16 +13,17 @@ import org.jspecify.annotations.Nullable;
  * The buffers of a reduction, with its operator. In place, both buffers are the same.
  *
  * @param type in which the operator sees them
+ * @param predefined whether the operator is one of MPI's own
  */
-public record Operands(@Nullable Object in, @Nullable Object out, Datatype type, Op op) {
+public record Operands(@Nullable Object in, @Nullable Object out, Datatype type, Op op, boolean predefined) {
     private static final long ALIGNMENT = 64;
 
     public MpiBuffer input(long count) {
-        return Views.values(in, count, type);
+        return view(in, count);
     }
 
     public MpiBuffer output(long count) {
-        return Views.values(out, count, type);
+        return view(out, count);
     }
 
     /** Combines the input into the output, at this rank alone. */
@@ -47,6 +48,19 @@ public record Operands(@Nullable Object in, @Nullable Object out, Datatype type,
     /** Room for a packed vector. */
     public static MemorySegment allocate(long bytes, Arena arena) {
         return arena.allocate(bytes, ALIGNMENT);
+    }
+
+    /** A bitwise operator gives the right result in any byte order, provided that both buffers share it. */
+    private MpiBuffer view(@Nullable Object buffer, long count) {
+        if (op.equals(Op.BAND) || op.equals(Op.BOR) || op.equals(Op.BXOR)) {
+            return out == null || BufferChecks.isInNativeOrder(in) == BufferChecks.isInNativeOrder(out)
+                    ? Views.bits(buffer, count, type)
+                    : Views.values(buffer, count, type);
+        }
+        if (count > 0 && type.equals(Datatype.UINT8) && predefined) {
+            BufferChecks.checkHoldsBytes(buffer);
+        }
+        return Views.values(buffer, count, type);
     }
 
     private static MemorySegment packed(MpiBuffer buffer, Arena arena) {

@@ -35,7 +35,11 @@ public final class Shape {
 
     private final long carriersPerElement;
 
-    private Shape(TypeMap map, Signature signature, Datatype values) {
+    /** What the elements of a buffer must be, or null if the type mixes basic types. */
+    private final @Nullable Primitive element;
+
+    private Shape(TypeMap map, Signature signature, Datatype values, @Nullable Primitive element) {
+        this.element = element;
         this.map = map;
         this.signature = signature;
         this.values = values;
@@ -45,14 +49,22 @@ public final class Shape {
 
     /** A number, real or complex. */
     public static Shape basic(Datatype type) {
-        return new Shape(Backstage.RUNTIME.mapOf(type), Signature.basic((int) type.byteSize()), type);
+        TypeMap map = Backstage.RUNTIME.mapOf(type);
+        return new Shape(map, Signature.basic((int) type.byteSize(), map.alignment()), type, map.primitive());
+    }
+
+    /** A boolean, which reductions see as an unsigned byte, as they do in Open MPI. */
+    public static Shape bool() {
+        Shape number = basic(Datatype.UINT8);
+        return new Shape(number.map, number.signature, number.values, Primitive.BOOLEAN);
     }
 
     /** A value and its index, laid out as C's struct. */
     public static Shape pair(Datatype pair, Datatype value) {
         Shape parts = struct(
                 new int[] {1, 1}, new int[] {0, (int) pair.extent() / 2}, List.of(basic(value), basic(Datatype.INT)));
-        return new Shape(parts.map, parts.signature, pair);
+        return new Shape(
+                parts.map, parts.signature, pair, Backstage.RUNTIME.mapOf(pair).primitive());
     }
 
     public static Shape struct(int[] lengths, int[] displacements, List<Shape> members) {
@@ -72,10 +84,8 @@ public final class Shape {
             values.add(member.valueMap().times(length).shifted(displacements[i]));
             runs.add(new Signature.Run(length, member.signature));
         }
-        return derived(
-                TypeMap.concatenate(maps).padded(),
-                Signature.of(runs),
-                TypeMap.concatenate(values).padded());
+        TypeMap all = TypeMap.concatenate(values).padded();
+        return new Shape(TypeMap.concatenate(maps).padded(), Signature.of(runs), describe(all), all.primitive());
     }
 
     public Shape vector(int count, int length, long strideBytes) {
@@ -143,6 +153,11 @@ public final class Shape {
         return checked().carrier;
     }
 
+    @Nullable
+    Primitive element() {
+        return element;
+    }
+
     long carriersIn(long count) {
         return count * carriersPerElement;
     }
@@ -158,11 +173,7 @@ public final class Shape {
     }
 
     private Shape derive(long copies, UnaryOperator<TypeMap> arrange) {
-        return derived(arrange.apply(map()), signature.times(copies), arrange.apply(valueMap()));
-    }
-
-    private static Shape derived(TypeMap map, Signature signature, TypeMap values) {
-        return new Shape(map, signature, describe(values));
+        return new Shape(arrange.apply(map()), signature.times(copies), describe(arrange.apply(valueMap())), element);
     }
 
     private static Datatype describe(TypeMap map) {

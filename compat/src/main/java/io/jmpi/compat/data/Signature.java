@@ -1,35 +1,55 @@
 package io.jmpi.compat.data;
 
+import java.util.ArrayDeque;
 import java.util.List;
 
 /**
- * The basic elements of a datatype, in the order in which they travel.
+ * The basic elements of a datatype, in the order in which they travel. No method recurses, since a program may nest
+ * thousands of structs whose bytes are still one run.
  *
+ * @param width the size of each number, of which a complex element has two, or {@link #MIXED}
  * @param runs empty for a single basic element, or for none
  */
-public record Signature(long bytes, long elements, List<Run> runs) {
+public record Signature(long bytes, long elements, int width, List<Run> runs) {
     /** What {@link #elementsIn} returns for bytes that end inside an element. */
     public static final long BROKEN = -1;
 
-    /** Copies of one signature. */
-    record Run(long count, Signature item) {}
+    /** The width of a signature whose numbers differ in size. */
+    public static final int MIXED = 0;
 
-    static Signature basic(int bytes) {
-        return new Signature(bytes, 1, List.of());
+    /** Copies of one signature. */
+    record Run(long count, Signature item) {
+        long bytes() {
+            return count * item.bytes;
+        }
+
+        long elements() {
+            return count * item.elements;
+        }
+    }
+
+    /** Is shown consecutive numbers of one size. */
+    @FunctionalInterface
+    public interface NumberVisitor {
+        void visit(long position, long length, int width);
+    }
+
+    static Signature basic(int bytes, int width) {
+        return new Signature(bytes, 1, width, List.of());
     }
 
     static Signature of(List<Run> runs) {
-        long bytes = 0;
-        long elements = 0;
-        for (Run run : runs) {
-            bytes += run.count * run.item.bytes;
-            elements += run.count * run.item.elements;
-        }
-        return new Signature(bytes, elements, runs);
+        List<Run> filled = runs.stream().filter(run -> run.bytes() > 0).toList();
+        int width = filled.isEmpty() ? 1 : filled.getFirst().item.width;
+        return new Signature(
+                filled.stream().mapToLong(Run::bytes).sum(),
+                filled.stream().mapToLong(Run::elements).sum(),
+                filled.stream().allMatch(run -> run.item.width == width) ? width : MIXED,
+                filled);
     }
 
     Signature times(long count) {
-        return of(List.of(new Run(count, this)));
+        return count == 1 ? this : of(List.of(new Run(count, this)));
     }
 
     /** How many basic elements a message of that length holds. */
@@ -37,17 +57,21 @@ public record Signature(long bytes, long elements, List<Run> runs) {
         if (bytes == 0) {
             return 0;
         }
-        long found = length / bytes * elements;
-        long rest = length % bytes;
-        for (Run run : runs) {
-            if (rest < run.count * run.item.bytes) {
-                long within = run.item.elementsIn(rest);
-                return within == BROKEN ? BROKEN : found + within;
+        long found = 0;
+        long rest = length;
+        for (Signature level = this; ; ) {
+            found += rest / level.bytes * level.elements;
+            rest %= level.bytes;
+            if (rest == 0 || level.runs.isEmpty()) {
+                return rest == 0 ? found : BROKEN;
             }
-            rest -= run.count * run.item.bytes;
-            found += run.count * run.item.elements;
+            int index = 0;
+            for (; rest >= level.runs.get(index).bytes(); index++) {
+                rest -= level.runs.get(index).bytes();
+                found += level.runs.get(index).elements();
+            }
+            level = level.runs.get(index).item;
         }
-        return rest == 0 ? found : BROKEN;
     }
 
     /** The length of a message of that many basic elements. */
@@ -55,15 +79,38 @@ public record Signature(long bytes, long elements, List<Run> runs) {
         if (elements == 0) {
             return 0;
         }
-        long length = count / elements * bytes;
-        long rest = count % elements;
-        for (Run run : runs) {
-            if (rest < run.count * run.item.elements) {
-                return length + run.item.lengthOf(rest);
+        long length = 0;
+        long rest = count;
+        for (Signature level = this; ; ) {
+            length += rest / level.elements * level.bytes;
+            rest %= level.elements;
+            if (rest == 0) {
+                return length;
             }
-            rest -= run.count * run.item.elements;
-            length += run.count * run.item.bytes;
+            int index = 0;
+            for (; rest >= level.runs.get(index).elements(); index++) {
+                rest -= level.runs.get(index).elements();
+                length += level.runs.get(index).bytes();
+            }
+            level = level.runs.get(index).item;
         }
-        return length;
+    }
+
+    /** Visits the first {@code length} bytes of a message of this signature, in order. */
+    public void forEachRun(long length, NumberVisitor visitor) {
+        ArrayDeque<Run> rest = new ArrayDeque<>();
+        rest.push(new Run(Math.ceilDiv(length, Math.max(1, bytes)), this));
+        for (long position = 0; position < length; ) {
+            Run run = rest.pop();
+            if (run.item.width != MIXED) {
+                visitor.visit(position, Math.min(run.bytes(), length - position), run.item.width);
+                position += run.bytes();
+            } else {
+                if (run.count > 1) {
+                    rest.push(new Run(run.count - 1, run.item));
+                }
+                run.item.runs.reversed().forEach(rest::push);
+            }
+        }
     }
 }

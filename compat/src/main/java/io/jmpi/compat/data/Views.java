@@ -6,6 +6,7 @@ import io.jmpi.Datatype;
 import io.jmpi.MpiBuffer;
 import io.jmpi.compat.Backstage;
 import io.jmpi.compat.Fault;
+import io.jmpi.runtime.type.Primitive;
 import io.jmpi.runtime.type.TypeMap;
 import java.lang.ref.WeakReference;
 import java.util.List;
@@ -23,7 +24,14 @@ public final class Views {
     /** Threads race on the slots, and at worst miss. */
     private static final @Nullable Slot[] RECENT = new Slot[SLOTS];
 
-    private record View(Object buffer, long offset, long count, Datatype type, boolean atMost, MpiBuffer result) {}
+    private record View(
+            Object buffer,
+            long offset,
+            long count,
+            Datatype type,
+            @Nullable Primitive element,
+            boolean atMost,
+            MpiBuffer result) {}
 
     private static final class Slot extends WeakReference<View> {
         Slot(View view) {
@@ -40,16 +48,37 @@ public final class Views {
 
     /** Room for a message. The count may overstate the buffer, which matters only if the message is that long. */
     public static MpiBuffer room(@Nullable Object buffer, int count, Shape type) {
-        return find(buffer, 0, type.carriersIn(Fault.checkCount(count)), type.carrier(), true);
+        return find(buffer, 0, type.carriersIn(Fault.checkCount(count)), type.carrier(), type.element(), true);
     }
 
     static MpiBuffer bytes(@Nullable Object buffer, long offsetBytes, long count, Shape type) {
-        return find(buffer, offsetBytes, type.carriersIn(count), type.carrier(), false);
+        return find(buffer, offsetBytes, type.carriersIn(count), type.carrier(), type.element(), false);
     }
 
-    /** That many elements, to be computed with. */
+    /** That many elements, to be computed with. A NIO buffer must be in native byte order. */
     public static MpiBuffer values(@Nullable Object buffer, long count, Datatype type) {
-        return find(buffer, 0, count, type, false);
+        MpiBuffer values = bits(buffer, count, type);
+        // A ByteBuffer's order can change at any time, so the result of this check is not remembered.
+        if (values.byteSize() > 0 && Backstage.RUNTIME.mapOf(type).alignment() > 1) {
+            BufferChecks.checkNativeOrder(buffer);
+        }
+        return values;
+    }
+
+    /** As {@link #values}, in any byte order, for an operator that only copies or combines bits. */
+    public static MpiBuffer bits(@Nullable Object buffer, long count, Datatype type) {
+        return find(buffer, 0, count, type, Backstage.RUNTIME.mapOf(type).primitive(), false);
+    }
+
+    /** The first bytes of a buffer that is to be moved. They may end inside an element of its datatype. */
+    public static MpiBuffer firstBytes(MpiBuffer buffer, long length) {
+        if (length >= buffer.byteSize()) {
+            return buffer;
+        }
+        Datatype type = buffer.datatype();
+        return length % type.byteSize() == 0
+                ? buffer.slice(0, length / type.byteSize())
+                : buffer.as(Prefixes.firstBytes(Backstage.RUNTIME.mapOf(type), length), 0, 1);
     }
 
     /** All bytes of a buffer that is not worth remembering. */
@@ -79,7 +108,13 @@ public final class Views {
     }
 
     @SuppressWarnings("ReferenceEquality") // NIO buffers are equal if their contents are.
-    private static MpiBuffer find(@Nullable Object buffer, long offset, long count, Datatype type, boolean atMost) {
+    private static MpiBuffer find(
+            @Nullable Object buffer,
+            long offset,
+            long count,
+            Datatype type,
+            @Nullable Primitive element,
+            boolean atMost) {
         int index = (System.identityHashCode(buffer) + 2 * (int) (count + offset) + (atMost ? 1 : 0)) & (SLOTS - 1);
         Slot slot = RECENT[index];
         View view = slot == null ? null : slot.get();
@@ -88,18 +123,19 @@ public final class Views {
                 && view.count == count
                 && view.offset == offset
                 && view.type == type
+                && view.element == element
                 && view.atMost == atMost) {
             return view.result;
         }
-        return remember(index, buffer, offset, count, type, atMost);
-    }
-
-    private static MpiBuffer remember(
-            int index, @Nullable Object buffer, long offset, long count, Datatype type, boolean atMost) {
-        MpiBuffer result =
-                count == 0 || type.byteSize() == 0 ? EMPTY.as(type, 0, 0) : make(buffer, offset, count, type, atMost);
+        MpiBuffer result;
+        if (count == 0 || type.byteSize() == 0) {
+            result = EMPTY.as(type, 0, 0);
+        } else {
+            BufferChecks.checkType(buffer, element);
+            result = make(buffer, offset, count, type, atMost);
+        }
         if (buffer != null) {
-            RECENT[index] = new Slot(new View(buffer, offset, count, type, atMost, result));
+            RECENT[index] = new Slot(new View(buffer, offset, count, type, element, atMost, result));
         }
         return result;
     }
@@ -110,7 +146,12 @@ public final class Views {
         long excess = offset + reach.end() - storage.length();
         if (atMost && excess > 0 && type.extent() > 0) {
             long fitting = Math.max(0, count - Math.ceilDiv(excess, type.extent()));
-            return storage.bytes().as(type, storage.origin(), fitting);
+            TypeMap map = Backstage.RUNTIME.mapOf(type);
+            long rest = Prefixes.bytesBefore(map, storage.length() - fitting * type.extent());
+            return rest == 0
+                    ? storage.bytes().as(type, storage.origin(), fitting)
+                    : storage.bytes()
+                            .as(Prefixes.firstBytes(map, fitting * type.byteSize() + rest), storage.origin(), 1);
         }
         if (excess > 0 || offset + reach.start() < -storage.origin()) {
             throw new Fault(

@@ -23,6 +23,7 @@ public final class Scenarios {
     private static final List<Class<?>> CLASSES = List.of(
             MessageScenarios.class,
             BufferScenarios.class,
+            TypeScenarios.class,
             CollectiveScenarios.class,
             CommunicatorScenarios.class,
             IntercommScenarios.class,
