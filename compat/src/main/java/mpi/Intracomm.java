@@ -81,7 +81,7 @@ public class Intracomm extends ScanCalls {
     public final Intracomm createGroup(Group group, int tag) throws MPIException {
         return query(link -> {
             boolean inside = IntStream.of(Group.ranksIn(link, group)).anyMatch(rank -> rank == link.rank());
-            return subset(link, inside ? Assembly.among(link.job(), Group.membersOf(group), Link.sendTag(tag)) : null);
+            return subset(link, inside ? Assembly.among(link, Group.membersOf(group), Link.sendTag(tag)) : null);
         });
     }
 

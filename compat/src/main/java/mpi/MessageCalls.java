@@ -6,6 +6,7 @@ import io.jmpi.MpiBuffer;
 import io.jmpi.compat.Fault;
 import io.jmpi.compat.comm.Link;
 import io.jmpi.compat.comm.Pending;
+import io.jmpi.compat.comm.StandardSends;
 import io.jmpi.compat.data.Views;
 import org.jspecify.annotations.Nullable;
 
@@ -15,12 +16,12 @@ abstract class MessageCalls extends CommState {
         super(errors);
     }
 
-    /** {@code MPI_Send}. */
+    /** {@code MPI_Send}. A message of up to 64 KiB is copied if need be, so its send does not wait for the receive. */
     public void send(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
         // This call and recv set the latency, and so do without the lambda of the others.
         try {
             Link link = link();
-            link.communicator().send(message(dest, buf, count, type), link.destination(dest), Link.sendTag(tag));
+            StandardSends.send(link, message(dest, buf, count, type), link.destination(dest), Link.sendTag(tag));
         } catch (RuntimeException e) {
             throw errors.raise(e);
         }
@@ -67,20 +68,16 @@ abstract class MessageCalls extends CommState {
             int source,
             int recvtag)
             throws MPIException {
-        return query(link -> {
-            MpiBuffer incoming = room(source, recvbuf, recvcount, recvtype);
-            MpiBuffer outgoing = Views.apartFrom(message(dest, sendbuf, sendcount, sendtype), incoming);
-            return Status.ofReceive(
-                    link.communicator()
-                            .sendRecv(
-                                    outgoing,
-                                    link.destination(dest),
-                                    Link.sendTag(sendtag),
-                                    incoming,
-                                    link.source(source),
-                                    Link.receiveTag(recvtag)),
-                    link);
-        });
+        return query(link -> Status.ofReceive(
+                StandardSends.sendAndReceive(
+                        link,
+                        message(dest, sendbuf, sendcount, sendtype),
+                        link.destination(dest),
+                        Link.sendTag(sendtag),
+                        room(source, recvbuf, recvcount, recvtype),
+                        link.source(source),
+                        Link.receiveTag(recvtag)),
+                link));
     }
 
     /** {@code MPI_Sendrecv_replace}. */
@@ -92,7 +89,7 @@ abstract class MessageCalls extends CommState {
 
     /** {@code MPI_Isend}. */
     public Request iSend(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
-        return startSend(MessageCalls::sendStandard, buf, count, type, dest, tag);
+        return startSend(StandardSends::start, buf, count, type, dest, tag);
     }
 
     /** {@code MPI_Ibsend}. */
@@ -121,7 +118,7 @@ abstract class MessageCalls extends CommState {
 
     /** {@code MPI_Send_init}. */
     public Prequest sendInit(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
-        return prepareSend(MessageCalls::sendStandard, buf, count, type, dest, tag);
+        return prepareSend(StandardSends::start, buf, count, type, dest, tag);
     }
 
     /** {@code MPI_Bsend_init}. */
@@ -198,7 +195,7 @@ abstract class MessageCalls extends CommState {
             throws MPIException {
         return query(link -> new Request(
                 errors,
-                new Request.Sending(link),
+                Request.Kind.OTHER,
                 mode.start(link, message(dest, buf, count, type), link.destination(dest), Link.sendTag(tag))));
     }
 
@@ -208,13 +205,8 @@ abstract class MessageCalls extends CommState {
             MpiBuffer message = message(dest, buf, count, type);
             int to = link.destination(dest);
             int checkedTag = Link.sendTag(tag);
-            return new Prequest(
-                    errors, link, new Request.Sending(link), () -> mode.start(link, message, to, checkedTag));
+            return new Prequest(errors, link, Request.Kind.OTHER, () -> mode.start(link, message, to, checkedTag));
         });
-    }
-
-    private static Pending sendStandard(Link link, MpiBuffer message, int to, int tag) {
-        return Pending.of(link.communicator().isend(message, to, tag));
     }
 
     private static Pending sendSynchronous(Link link, MpiBuffer message, int to, int tag) {
@@ -232,7 +224,7 @@ abstract class MessageCalls extends CommState {
 
     /** The buffer of a rank at the edge of a grid may well end before the halo that it sends to nobody. */
     private static MpiBuffer message(int dest, @Nullable Object buf, int count, Datatype type) {
-        return dest == MPI.PROC_NULL ? Views.EMPTY : bytes(buf, count, type);
+        return dest == MPI.PROC_NULL ? Views.EMPTY : Views.message(buf, count, Datatype.shapeOf(type));
     }
 
     private static MpiBuffer room(int source, @Nullable Object buf, int count, Datatype type) {

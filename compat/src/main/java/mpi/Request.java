@@ -27,21 +27,6 @@ public class Request implements Freeable {
         Kind OTHER = status -> status == null ? Status.empty() : Status.ofOther(status);
 
         Status statusOf(io.jmpi.@Nullable Status status);
-
-        /** The request was freed while it was active. */
-        default void abandon(Pending pending) {}
-    }
-
-    record Sending(Link link) implements Kind {
-        @Override
-        public Status statusOf(io.jmpi.@Nullable Status status) {
-            return OTHER.statusOf(status);
-        }
-
-        @Override
-        public void abandon(Pending pending) {
-            link.job().adopt(pending);
-        }
     }
 
     record Receiving(Link link) implements Kind {
@@ -69,7 +54,7 @@ public class Request implements Freeable {
     @Override
     public void free() throws MPIException {
         if (pending != null) {
-            kind.abandon(pending);
+            pending.detach();
             pending = null;
         }
     }

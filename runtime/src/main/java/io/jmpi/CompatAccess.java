@@ -1,5 +1,7 @@
 package io.jmpi;
 
+import io.jmpi.mtl.Operation;
+import io.jmpi.runtime.bootstrap.CommunicatorId;
 import io.jmpi.runtime.bootstrap.Interfaces;
 import io.jmpi.runtime.compat.Internals;
 import io.jmpi.runtime.rank.Addresses;
@@ -71,6 +73,53 @@ final class CompatAccess extends Internals {
             case BuiltInArithmetic builtIn -> builtIn.combine(left, 0, right, 0, right, 0, count);
             case UserArithmetic function -> function.combine(left, right, count);
         }
+    }
+
+    @Override
+    public boolean isCopyable(MpiBuffer buffer) {
+        return buffer.memory.isCopyable();
+    }
+
+    @Override
+    public boolean trySend(Communicator ranks, MpiBuffer message, int destination, int tag) {
+        return ranks.calls.trySend(message, destination, tag);
+    }
+
+    @Override
+    public Request requestOfSent(Communicator ranks, MpiBuffer message, int tag) {
+        return new Request(ranks.calls, message, true, tag, null);
+    }
+
+    @Override
+    public void checkReceive(Communicator ranks, MpiBuffer room, int source, int tag) {
+        ranks.calls.checkReceive(room, source, tag);
+    }
+
+    @Override
+    public boolean awaitBriefly(Request request, long nanos) {
+        return request.awaitBriefly(nanos, System.nanoTime());
+    }
+
+    @Override
+    public void detach(Request request) {
+        request.active = false;
+    }
+
+    @Override
+    public void settle(Request request) {
+        Operation operation = request.operation();
+        if (operation != null && !operation.isDone()) {
+            request.calls.waiter.settle(operation);
+        }
+        detach(request);
+    }
+
+    @Override
+    public void markInternal(Communicator communicator) {}
+
+    @Override
+    public CommunicatorId idOf(Communicator communicator) {
+        return communicator.conductor.scope().id();
     }
 
     @Override

@@ -1,11 +1,17 @@
 package io.jmpi.compat.comm;
 
+import static mpi.MPI.ERR_GROUP;
+
 import io.jmpi.Communicator;
 import io.jmpi.MpiBuffer;
 import io.jmpi.Request;
 import io.jmpi.compat.Backstage;
+import io.jmpi.compat.Fault;
 import io.jmpi.compat.job.Job;
+import io.jmpi.compat.job.Mailbox;
 import io.jmpi.compat.job.ProcessId;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -33,26 +39,65 @@ public final class Assembly {
         return Backstage.RUNTIME.assemble(job.mpi(), Backstage.RUNTIME.peersOf(parent), contexts);
     }
 
+    void giveUp() {
+        Backstage.RUNTIME.giveUpContext(job.mpi(), contexts[parent.rank()]);
+    }
+
     /** Makes a communicator of a group that has the caller in it. The contexts go through its first member. */
-    public static Communicator among(Job job, List<ProcessId> group, int tag) {
+    public static Communicator among(Link parent, List<ProcessId> group, int tag) {
+        Job job = parent.job();
         int[] peers = group.stream().mapToInt(job::peerOf).toArray();
-        int controlTag = Job.controlTagFor(31 * group.hashCode() + tag);
-        Communicator control = job.control();
-        int rank = group.indexOf(job.self());
-        long[] contexts = new long[peers.length];
-        contexts[rank] = Backstage.RUNTIME.reserveContext(job.mpi());
-        MpiBuffer all = MpiBuffer.of(contexts);
-        if (rank == 0) {
-            for (int each = 1; each < peers.length; each++) {
-                control.recv(all.slice(each, 1), peers[each], controlTag);
+        Mailbox.Topic topic = Mailbox.Topic.ofCreateGroup(parent.communicator(), tag);
+        long context = Backstage.RUNTIME.reserveContext(job.mpi());
+        try {
+            long[] contexts = group.getFirst().equals(job.self())
+                    ? lead(job.mailbox(), topic, peers, context)
+                    : follow(job.mailbox(), topic, peers, context);
+            if (contexts.length == 0) {
+                throw new Fault(
+                        ERR_GROUP,
+                        "the ranks of createGroup with tag " + tag + " gave different groups; give all the same group,"
+                                + " and give calls that run at the same time different tags");
             }
-            for (int each = 1; each < peers.length; each++) {
-                control.send(all, peers[each], controlTag);
-            }
-        } else {
-            control.send(all.slice(rank, 1), peers[0], controlTag);
-            control.recv(all, peers[0], controlTag);
+            return Backstage.RUNTIME.assemble(job.mpi(), peers, contexts);
+        } catch (RuntimeException e) {
+            Backstage.RUNTIME.giveUpContext(job.mpi(), context);
+            throw e;
         }
-        return Backstage.RUNTIME.assemble(job.mpi(), peers, contexts);
+    }
+
+    /** Returns the contexts of all members, or none if they disagree on the group. So does {@link #follow}. */
+    private static long[] lead(Mailbox mailbox, Mailbox.Topic topic, int[] peers, long context) {
+        long[] contexts = new long[peers.length];
+        contexts[0] = context;
+        boolean agreed = true;
+        for (int member = 1; member < peers.length; member++) {
+            long[] offer = decode(mailbox.receive(peers[member], topic));
+            contexts[member] = offer[0];
+            agreed &= offer[1] == Arrays.hashCode(peers);
+        }
+        long[] answer = agreed ? contexts : new long[0];
+        byte[] encoded = encode(answer);
+        for (int member = 1; member < peers.length; member++) {
+            mailbox.send(peers[member], topic, encoded);
+        }
+        return answer;
+    }
+
+    private static long[] follow(Mailbox mailbox, Mailbox.Topic topic, int[] peers, long context) {
+        mailbox.send(peers[0], topic, encode(context, Arrays.hashCode(peers)));
+        return decode(mailbox.receive(peers[0], topic));
+    }
+
+    private static byte[] encode(long... numbers) {
+        ByteBuffer bytes = ByteBuffer.allocate(numbers.length * Long.BYTES);
+        bytes.asLongBuffer().put(numbers);
+        return bytes.array();
+    }
+
+    private static long[] decode(byte[] bytes) {
+        long[] numbers = new long[bytes.length / Long.BYTES];
+        ByteBuffer.wrap(bytes).asLongBuffer().get(numbers);
+        return numbers;
     }
 }

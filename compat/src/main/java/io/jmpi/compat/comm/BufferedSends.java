@@ -21,6 +21,10 @@ public final class BufferedSends {
 
     private final List<Held> held = new ArrayList<>();
     private byte @Nullable [] attached;
+    private long used;
+
+    /** How many sends were still pending when they were last looked at. */
+    private int survivors;
 
     private record Held(Pending send, long bytes) {}
 
@@ -39,6 +43,7 @@ public final class BufferedSends {
             outstanding = List.copyOf(held);
             buffer = attached;
             held.clear();
+            used = 0;
             attached = null;
         }
         outstanding.forEach(each -> each.send.await());
@@ -51,21 +56,25 @@ public final class BufferedSends {
             return;
         }
         long bytes = message.byteSize();
-        if (bytes > EXEMPT_BYTES) {
+        Pending send = bytes <= EXEMPT_BYTES ? StandardSends.tryBuffered(link, message, destination, tag) : null;
+        if (send == null) {
             checkRoom(bytes);
-        }
-        Pending send = Pending.of(link.communicator().isend(Views.copyOf(message), destination, tag));
-        link.job().adopt(send);
-        if (bytes > EXEMPT_BYTES) {
+            send = Pending.of(link.communicator().isend(Views.copyOf(message), destination, tag));
             held.add(new Held(send, bytes));
+            used += bytes;
         }
+        send.detach();
     }
 
+    /** Looks for sends that have ended when their room is needed, or when the list has doubled. */
     private void checkRoom(long bytes) {
-        Pending.advance(held.stream().map(Held::send).toList());
-        held.removeIf(each -> each.send.isDone());
-        long used = held.stream().mapToLong(Held::bytes).sum();
         long capacity = attached == null ? 0 : attached.length;
+        if (bytes > capacity - used || held.size() > 2 * survivors) {
+            Pending.advance(held.stream().map(Held::send).toList());
+            held.removeIf(each -> each.send.isDone());
+            used = held.stream().mapToLong(Held::bytes).sum();
+            survivors = held.size();
+        }
         if (bytes > capacity - used) {
             throw new Fault(
                     ERR_BUFFER,

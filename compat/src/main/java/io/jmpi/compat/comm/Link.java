@@ -187,10 +187,12 @@ public final class Link {
         Assembly main = new Assembly(job, communicator);
         if (neighborhood == null) {
             return Pending.of(main.exchange())
+                    .orElse(main::giveUp)
                     .then(() -> result.accept(new Link(job, main.finish(), local, remote, null)));
         }
         Assembly side = new Assembly(job, communicator);
         return Pending.of(List.of(main.exchange(), side.exchange()))
+                .orElse(() -> List.of(main, side).forEach(Assembly::giveUp))
                 .then(() -> result.accept(new Link(job, main.finish(), local, remote, neighborhood.on(side.finish()))));
     }
 

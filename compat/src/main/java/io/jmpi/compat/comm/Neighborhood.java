@@ -1,9 +1,13 @@
 package io.jmpi.compat.comm;
 
+import static mpi.MPI.ERR_TRUNCATE;
+
 import io.jmpi.CartesianCommunicator;
 import io.jmpi.Communicator;
 import io.jmpi.MpiBuffer;
 import io.jmpi.Request;
+import io.jmpi.compat.Backstage;
+import io.jmpi.compat.Fault;
 import io.jmpi.compat.data.Blocks;
 import io.jmpi.compat.data.Views;
 import java.util.ArrayList;
@@ -49,13 +53,49 @@ public record Neighborhood(Communicator channel, Edges edges) {
                 .map(block -> Views.apartFromAll(block, incoming))
                 .toList();
         List<Request> requests = new ArrayList<>();
+        try {
+            for (int slot = 0; slot < incoming.size(); slot++) {
+                requests.add(channel.irecv(incoming.get(slot), edges.sources.get(slot), edges.opposed ? slot ^ 1 : 0));
+            }
+            for (int slot = 0; slot < outgoing.size(); slot++) {
+                requests.add(channel.isend(outgoing.get(slot), edges.destinations.get(slot), edges.opposed ? slot : 0));
+            }
+            return mode.settle(
+                    Pending.of(requests).orElse(() -> abandon(requests)).then(() -> checkLengths(requests, incoming)));
+        } catch (RuntimeException e) {
+            abandon(requests);
+            throw e;
+        }
+    }
+
+    /**
+     * Ends a call that has failed, so that nothing touches its buffers again. If part of it is withdrawn, the blocks of
+     * later calls would match the wrong receives, and so those calls fail at all ranks.
+     */
+    private void abandon(List<Request> requests) {
+        boolean complete = requests.size() == edges.sources.size() + edges.destinations.size()
+                && requests.stream().allMatch(Backstage.RUNTIME::isDone);
+        try {
+            if (!complete && !requests.isEmpty() && !channel.isRevoked()) {
+                channel.revoke();
+            }
+        } catch (IllegalStateException freedMeanwhile) {
+            // No later call can follow on a communicator that has been freed.
+        } finally {
+            requests.forEach(Backstage.RUNTIME::settle);
+        }
+    }
+
+    private void checkLengths(List<Request> requests, List<MpiBuffer> incoming) {
         for (int slot = 0; slot < incoming.size(); slot++) {
-            requests.add(channel.irecv(incoming.get(slot), edges.sources.get(slot), edges.opposed ? slot ^ 1 : 0));
+            long sent = requests.get(slot).await().byteSize();
+            if (sent != incoming.get(slot).byteSize()) {
+                throw new Fault(
+                        ERR_TRUNCATE,
+                        "neighbour " + edges.sources.get(slot) + " sent " + sent + " bytes, but this rank expected "
+                                + incoming.get(slot).byteSize() + "; give both ends of an edge the same length");
+            }
         }
-        for (int slot = 0; slot < outgoing.size(); slot++) {
-            requests.add(channel.isend(outgoing.get(slot), edges.destinations.get(slot), edges.opposed ? slot : 0));
-        }
-        return mode.settle(Pending.of(requests));
     }
 
     private static List<MpiBuffer> blocksFor(List<Integer> ranks, Blocks blocks) {

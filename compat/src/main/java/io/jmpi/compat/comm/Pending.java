@@ -11,30 +11,52 @@ import org.jspecify.annotations.Nullable;
 
 /** What a nonblocking call has started: any number of the runtime's requests, and then a local last step. */
 public final class Pending {
-    public static final Pending DONE = new Pending(List.of(), null);
+    public static final Pending DONE = new Pending(List.of());
 
     /** How long to leave a job unpolled while waiting for several. */
     private static final long NAP_NANOS = 50_000;
 
-    private final List<Request> parts;
+    private List<Request> parts;
     private @Nullable Runnable lastStep;
 
-    private Pending(List<Request> parts, @Nullable Runnable lastStep) {
+    /** Ends the parts that are left when a wait has failed. */
+    private @Nullable Runnable onFailure;
+
+    /** A send that counts as done from its start, since it no longer needs the program's buffer. */
+    private SendBuffers.@Nullable Copy copy;
+
+    private Pending(List<Request> parts) {
         this.parts = parts;
-        this.lastStep = lastStep;
     }
 
     public static Pending of(Request request) {
-        return new Pending(List.of(request), null);
+        return new Pending(List.of(request));
     }
 
     static Pending of(List<Request> requests) {
-        return new Pending(requests, null);
+        return new Pending(requests);
+    }
+
+    static Pending of(SendBuffers.Copy copy) {
+        Pending pending = new Pending(List.of());
+        pending.copy = copy;
+        return pending;
     }
 
     /** With a step for the thread that finds it done. */
     public Pending then(Runnable step) {
-        return new Pending(parts, step);
+        Pending longer = new Pending(parts);
+        longer.lastStep = step;
+        longer.onFailure = onFailure;
+        return longer;
+    }
+
+    /** With a step for when it has failed. A wait that is merely interrupted is no failure. */
+    Pending orElse(Runnable step) {
+        Pending guarded = new Pending(parts);
+        guarded.lastStep = lastStep;
+        guarded.onFailure = step;
+        return guarded;
     }
 
     /** Makes no progress. */
@@ -44,12 +66,11 @@ public final class Pending {
 
     /** Waits, and returns the status of the one request if that is all there is. */
     public @Nullable Status await() {
-        Status status = null;
-        if (parts.size() == 1) {
-            status = parts.getFirst().await();
-        } else {
-            Request.awaitAll(parts);
+        if (copy != null) {
+            Backstage.RUNTIME.detach(copy.request);
+            return copy.linger() ? copy.request.await() : null;
         }
+        Status status = awaitParts();
         Runnable step = lastStep;
         if (step != null) {
             lastStep = null;
@@ -60,8 +81,23 @@ public final class Pending {
 
     /** Withdraws a message if it can. Parts of a collective are never withdrawn. */
     public void cancel() {
-        if (parts.size() == 1) {
+        if (copy != null) {
+            // From now on its result matters, and is known only once the receiver has answered.
+            parts = List.of(copy.request);
+            copy = null;
+        }
+        if (parts.size() == 1 && onFailure == null) {
             parts.getFirst().cancel();
+        }
+    }
+
+    /** Declares that nobody will wait for it. It goes on, and is not reported as a mistake at Finalize. */
+    public void detach() {
+        if (copy != null) {
+            Backstage.RUNTIME.detach(copy.request);
+        }
+        for (int i = 0; i < parts.size(); i++) {
+            Backstage.RUNTIME.detach(parts.get(i));
         }
     }
 
@@ -94,6 +130,25 @@ public final class Pending {
                 advance(all);
                 Naps.take(NAP_NANOS, "a wait for any of " + all.size() + " requests");
             }
+        }
+    }
+
+    private @Nullable Status awaitParts() {
+        try {
+            if (parts.size() == 1) {
+                return parts.getFirst().await();
+            }
+            if (!parts.isEmpty()) {
+                Request.awaitAll(parts);
+            }
+            return null;
+        } catch (RuntimeException e) {
+            Runnable step = onFailure;
+            if (step != null && !(e.getCause() instanceof InterruptedException)) {
+                onFailure = null;
+                step.run();
+            }
+            throw e;
         }
     }
 

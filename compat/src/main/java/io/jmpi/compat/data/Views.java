@@ -46,9 +46,21 @@ public final class Views {
         return bytes(buffer, 0, Fault.checkCount(count), type);
     }
 
+    /** That many elements, to be sent point to point. */
+    public static MpiBuffer message(@Nullable Object buffer, int count, Shape type) {
+        long carriers = type.carriersIn(Fault.checkCount(count));
+        return find(buffer, 0, carriers, type.carrier(), elementOfMessage(buffer, type), false);
+    }
+
     /** Room for a message. The count may overstate the buffer, which matters only if the message is that long. */
     public static MpiBuffer room(@Nullable Object buffer, int count, Shape type) {
-        return find(buffer, 0, type.carriersIn(Fault.checkCount(count)), type.carrier(), type.element(), true);
+        return find(
+                buffer,
+                0,
+                type.carriersIn(Fault.checkCount(count)),
+                type.carrier(),
+                elementOfMessage(buffer, type),
+                true);
     }
 
     static MpiBuffer bytes(@Nullable Object buffer, long offsetBytes, long count, Shape type) {
@@ -105,6 +117,14 @@ public final class Views {
         return outputs != null && outputs.stream().anyMatch(output -> Backstage.RUNTIME.mayOverlap(input, output))
                 ? copyOf(input)
                 : input;
+    }
+
+    /**
+     * Programs that were ported from C, Open MPI's own tests among them, send and receive every basic type in an {@code
+     * int[]}. Such an array is taken for plain memory.
+     */
+    private static @Nullable Primitive elementOfMessage(@Nullable Object buffer, Shape type) {
+        return buffer instanceof int[] && type.signature().elements() == 1 ? null : type.element();
     }
 
     @SuppressWarnings("ReferenceEquality") // NIO buffers are equal if their contents are.

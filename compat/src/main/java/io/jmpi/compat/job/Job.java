@@ -6,9 +6,9 @@ import io.jmpi.Communicator;
 import io.jmpi.Mpi;
 import io.jmpi.MpiBuffer;
 import io.jmpi.MpiException;
-import io.jmpi.compat.comm.Pending;
+import io.jmpi.compat.Backstage;
+import io.jmpi.compat.comm.SendBuffers;
 import io.jmpi.compat.data.Views;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 public final class Job {
     static final int NAME_TAG = 0;
     private static final int GOODBYE_TAG = 1;
-    private static final int FREE_TAGS = 2;
+    static final int MAILBOX_TAG = 2;
 
     private static final int NO_HOST = -1;
 
@@ -36,8 +36,8 @@ public final class Job {
     private final int host;
     private final @Nullable Hosting hosting;
 
-    /** Sends that no request stands for any longer. Guarded by this. */
-    private final ArrayDeque<Pending> orphans = new ArrayDeque<>();
+    private final SendBuffers sendBuffers;
+    private final Mailbox mailbox;
 
     private int links;
     private boolean disconnected;
@@ -49,6 +49,9 @@ public final class Job {
         this.processes = processes;
         this.host = host;
         this.hosting = hosting;
+        this.sendBuffers = new SendBuffers(mpi);
+        this.mailbox = new Mailbox(control);
+        Backstage.RUNTIME.markInternal(control);
         processes.forEach(process -> peers.put(process, peers.size()));
     }
 
@@ -84,17 +87,20 @@ public final class Job {
         }
     }
 
-    /** A tag for {@link #control} that the job itself does not use. */
-    public static int controlTagFor(int hash) {
-        return FREE_TAGS + Math.floorMod(hash, Integer.MAX_VALUE - FREE_TAGS);
-    }
-
     public Mpi mpi() {
         return mpi;
     }
 
+    public SendBuffers sendBuffers() {
+        return sendBuffers;
+    }
+
+    public Mailbox mailbox() {
+        return mailbox;
+    }
+
     /** All ranks, for messages that the program cannot receive. */
-    public Communicator control() {
+    Communicator control() {
         return control;
     }
 
@@ -109,17 +115,6 @@ public final class Job {
     /** The rank in this job of one of its processes. */
     public int peerOf(ProcessId process) {
         return requireNonNull(peers.get(process));
-    }
-
-    /** Sees a send through that nobody will wait for. */
-    public synchronized void adopt(Pending send) {
-        while (!orphans.isEmpty() && orphans.getFirst().isDone()) {
-            orphans.removeFirst();
-        }
-        // The barrier in Finalize does that for a world, but nothing spans a joint job.
-        if (host != NO_HOST && !send.isDone()) {
-            orphans.add(send);
-        }
     }
 
     /** Counts a communicator. */
@@ -148,15 +143,12 @@ public final class Job {
 
     /** The others may still need the rendezvous, so a host leaves in the background, once they have. */
     void leave() {
-        List<Pending> unfinished;
         synchronized (this) {
             if (left) {
                 return;
             }
             left = true;
-            unfinished = List.copyOf(orphans);
         }
-        unfinished.forEach(send -> unlessGone(send::await));
         if (hosting != null) {
             hosting.closeAfter(this::outlastOthers);
             return;

@@ -3,9 +3,7 @@ package io.jmpi.compat.job;
 import static mpi.MPI.ERR_RANK;
 
 import io.jmpi.Communicator;
-import io.jmpi.Message;
-import io.jmpi.MpiBuffer;
-import io.jmpi.Request;
+import io.jmpi.compat.Backstage;
 import io.jmpi.compat.comm.Link;
 
 /** The line between the leaders of two groups that are about to be joined. */
@@ -16,20 +14,18 @@ public interface Liaison extends AutoCloseable {
     @Override
     default void close() {}
 
-    /** Through a communicator that has both leaders. */
+    /** For a communicator that has both leaders. No receive of the program on it can match their messages. */
     static Liaison through(Link link, int leader, int tag) {
         Communicator ranks = link.communicator();
         if (leader == Communicator.PROC_NULL) {
             throw Link.badRank(ERR_RANK, "the remote leader", leader, link.remoteSize());
         }
-        int peer = link.destination(leader);
+        int peer = Backstage.RUNTIME.peersOf(ranks)[link.destination(leader)];
+        Mailbox mailbox = link.job().mailbox();
+        Mailbox.Topic topic = Mailbox.Topic.ofCreateIntercomm(ranks, Link.sendTag(tag));
         return own -> {
-            Request send = ranks.isend(MpiBuffer.of(own), peer, Link.sendTag(tag));
-            Message message = ranks.mprobe(peer, tag);
-            byte[] theirs = new byte[Math.toIntExact(message.status().byteSize())];
-            message.recv(MpiBuffer.of(theirs));
-            send.await();
-            return theirs;
+            mailbox.send(peer, topic, own);
+            return mailbox.receive(peer, topic);
         };
     }
 }

@@ -8,6 +8,7 @@ import static mpi.MPI.ERR_SERVICE;
 import io.jmpi.Communicator;
 import io.jmpi.Message;
 import io.jmpi.MpiBuffer;
+import io.jmpi.compat.Backstage;
 import io.jmpi.compat.Fault;
 import io.jmpi.compat.Naps;
 import java.util.HashMap;
@@ -104,7 +105,7 @@ public final class Names {
         for (int peer = 0; peer < control.size() && !job.hasLeft(); peer++) {
             int other = peer;
             if (other != control.rank()) {
-                Job.unlessGone(() -> control.isend(text, other, Job.NAME_TAG));
+                Job.unlessGone(() -> Backstage.RUNTIME.detach(control.isend(text, other, Job.NAME_TAG)));
             }
         }
     }

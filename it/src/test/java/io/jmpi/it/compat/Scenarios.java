@@ -22,6 +22,8 @@ public final class Scenarios {
 
     private static final List<Class<?>> CLASSES = List.of(
             MessageScenarios.class,
+            SendScenarios.class,
+            IsolationScenarios.class,
             BufferScenarios.class,
             TypeScenarios.class,
             CollectiveScenarios.class,

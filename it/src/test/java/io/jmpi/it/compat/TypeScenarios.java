@@ -24,12 +24,14 @@ final class TypeScenarios {
                 List.of(new double[9], new int[9], new boolean[99], MPI.newLongBuffer(9), MpiBuffer.of(new int[9]))) {
             // The same bytes under a valid type must not be mistaken for this call's.
             copy(buffer, 4, MPI.BYTE, new byte[4], 4, MPI.BYTE);
-            assertFails(MPI.ERR_TYPE, "made of FLOAT", () -> WORLD.send(buffer, 1, MPI.FLOAT, 0, 0));
+            assertFails(MPI.ERR_TYPE, "made of FLOAT", () -> WORLD.send(buffer, 1, floats, 0, 0));
             assertFails(MPI.ERR_TYPE, "made of FLOAT", () -> WORLD.iRecv(buffer, 1, floats, 0, 0));
             assertFails(MPI.ERR_TYPE, "made of FLOAT", () -> WORLD.bcast(buffer, 1, MPI.FLOAT, 0));
             assertFails(MPI.ERR_TYPE, "made of FLOAT", () -> WORLD.allReduce(buffer, 2, MPI.FLOAT, MPI.SUM));
             assertFails(MPI.ERR_TYPE, "made of FLOAT", () -> WORLD.pack(buffer, 1, floats, new byte[8], 0));
         }
+        assertFails(MPI.ERR_TYPE, "made of FLOAT", () -> WORLD.send(new double[1], 1, MPI.FLOAT, 0, 0));
+        assertFails(MPI.ERR_TYPE, "made of DOUBLE", () -> WORLD.recv(new long[1], 1, MPI.DOUBLE, 0, 0));
         assertFails(MPI.ERR_TYPE, "BOOLEAN", () -> WORLD.bcast(new int[1], 1, MPI.BOOLEAN, 0));
         assertFails(MPI.ERR_TYPE, "DOUBLE_INT", () -> WORLD.allReduce(new int[4], 1, MPI.DOUBLE_INT, MPI.MAXLOC));
         assertFails(MPI.ERR_TYPE, "each of their bytes", () -> WORLD.allReduce(new int[1], 4, MPI.BYTE, MPI.SUM));
@@ -46,6 +48,10 @@ final class TypeScenarios {
         int[] fields = new int[2];
         copy(new int[] {1, 2}, 1, mixed, fields, 1, mixed);
         assertThat(fields).containsExactly(1, 2);
+
+        int[] memory = new int[2];
+        copy(new int[] {3, 4}, 4, MPI.CHAR, memory, 4, MPI.CHAR);
+        assertThat(memory).containsExactly(3, 4);
 
         long[] best = {WORLD.getRank(), WORLD.getRank()};
         WORLD.allReduce(best, 1, MPI.LONG_INT, MPI.MAXLOC);

@@ -8,6 +8,7 @@ import io.jmpi.Mpi;
 import io.jmpi.MpiBuffer;
 import io.jmpi.Op;
 import io.jmpi.Request;
+import io.jmpi.runtime.bootstrap.CommunicatorId;
 import io.jmpi.runtime.type.TypeMap;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
@@ -46,6 +47,33 @@ public abstract class Internals {
 
     /** Sets {@code right} to {@code left op right}. Both are packed elements in native memory. */
     public abstract void combine(Op op, Datatype type, MemorySegment left, MemorySegment right);
+
+    /** Whether jmpi is able to copy the buffer's memory, which it is not for some devices. */
+    public abstract boolean isCopyable(MpiBuffer buffer);
+
+    /** Sends a message if that needs no waiting at all. Returns false if it does, and then nothing has been sent. */
+    public abstract boolean trySend(Communicator ranks, MpiBuffer message, int destination, int tag);
+
+    /** A request for a message that {@link #trySend} has sent. */
+    public abstract Request requestOfSent(Communicator ranks, MpiBuffer message, int tag);
+
+    /** Throws what a receive with these arguments would throw at its start. */
+    public abstract void checkReceive(Communicator ranks, MpiBuffer room, int source, int tag);
+
+    /** Waits for a request for at most that long, or until an interrupt, and returns whether it is done. */
+    public abstract boolean awaitBriefly(Request request, long nanos);
+
+    /** Declares that nobody will await a request. It goes on, and is not reported when its job closes. */
+    public abstract void detach(Request request);
+
+    /** Withdraws a message's request if it is unmatched, and otherwise finishes it. It is detached either way. */
+    public abstract void settle(Request request);
+
+    /** Declares that messages which are never received on a communicator are no mistake of the program's. */
+    public abstract void markInternal(Communicator communicator);
+
+    /** Names a communicator within its job, alike at all of its ranks. */
+    public abstract CommunicatorId idOf(Communicator communicator);
 
     /** Unlike {@link Request#test}, neither makes progress nor reports the request. */
     public abstract boolean isDone(Request request);

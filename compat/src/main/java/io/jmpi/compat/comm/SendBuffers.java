@@ -1,0 +1,158 @@
+package io.jmpi.compat.comm;
+
+import io.jmpi.Communicator;
+import io.jmpi.Datatype;
+import io.jmpi.Mpi;
+import io.jmpi.MpiBuffer;
+import io.jmpi.Request;
+import io.jmpi.compat.Backstage;
+import io.jmpi.compat.data.Views;
+import java.util.ArrayDeque;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Holds copies of one job's short messages until their receivers take them, so that their sends need not wait. Open
+ * MPI's tcp transport returns from any send of up to 64 KiB, and programs have come to rely on that. Thread-safe.
+ */
+public final class SendBuffers {
+    static final int MAX_MESSAGE_BYTES = 64 << 10;
+
+    /** Once the copies take this much, a send waits for its receive as a long one does. */
+    private static final long CAPACITY_BYTES =
+            Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 4);
+
+    /** Roughly what the objects of one pending send take on the heap. */
+    private static final int OVERHEAD_BYTES = 512;
+
+    /** Longer messages are copied to memory from {@link Mpi#allocate}, which travels fastest, while some is free. */
+    private static final int MIN_POOLED_BYTES = 4 << 10;
+
+    private static final int POOL_SIZE = 64;
+
+    /** Long enough for a receive that is posted to answer, and too short to hold up two ranks that both send first. */
+    private static final long LINGER_NANOS = TimeUnit.MICROSECONDS.toNanos(500);
+
+    private final Mpi mpi;
+    private final ArrayDeque<Copy> outstanding = new ArrayDeque<>();
+    private final ArrayDeque<MpiBuffer> pool = new ArrayDeque<>();
+    private int allocated;
+    private long usedBytes;
+
+    /** How many more copies may be made before all outstanding ones are looked at again. */
+    private int untilSweep;
+
+    /** The last copy whose receiver did not answer in time. */
+    private volatile @Nullable Copy late;
+
+    /** A message that is on its way out of a copy. */
+    final class Copy {
+        final Request request;
+        private final Communicator ranks;
+        private final int destination;
+        private final long cost;
+        private final @Nullable MpiBuffer pooled;
+
+        private Copy(Request request, Communicator ranks, int destination, long cost, @Nullable MpiBuffer pooled) {
+            this.request = request;
+            this.ranks = ranks;
+            this.destination = destination;
+            this.cost = cost;
+            this.pooled = pooled;
+        }
+
+        /**
+         * Gives the message a moment to leave, and returns whether it has. Otherwise a receiver that is waiting already
+         * would depend on the sender's next call, or on the slow background thread.
+         */
+        boolean linger() {
+            Copy before = late;
+            if (before != null && before.ranks.equals(ranks) && before.destination == destination && !before.isDone()) {
+                Backstage.RUNTIME.poll(request);
+                return isDone();
+            }
+            if (Backstage.RUNTIME.awaitBriefly(request, LINGER_NANOS)) {
+                return true;
+            }
+            late = this;
+            return false;
+        }
+
+        private boolean isDone() {
+            return Backstage.RUNTIME.isDone(request);
+        }
+    }
+
+    public SendBuffers(Mpi mpi) {
+        this.mpi = mpi;
+    }
+
+    /**
+     * Starts to send a copy of a message. Returns null, and sends nothing, if the message is too long or there is no
+     * room.
+     *
+     * @param blocking whether the caller would otherwise wait, which is worth a search of all copies for room
+     */
+    @Nullable
+    Copy trySend(Communicator ranks, MpiBuffer message, int destination, int tag, boolean blocking) {
+        return message.byteSize() <= MAX_MESSAGE_BYTES && Backstage.RUNTIME.isCopyable(message)
+                ? sendIfRoom(ranks, message, destination, tag, blocking)
+                : null;
+    }
+
+    private synchronized @Nullable Copy sendIfRoom(
+            Communicator ranks, MpiBuffer message, int destination, int tag, boolean blocking) {
+        long length = message.byteSize();
+        long cost = length + OVERHEAD_BYTES;
+        if (!makeRoom(cost, blocking)) {
+            return null;
+        }
+        MpiBuffer pooled = length < MIN_POOLED_BYTES ? null : peekPool();
+        MpiBuffer bytes = pooled == null ? Views.copyOf(message) : pooled.slice(0, length);
+        if (pooled != null) {
+            message.copyTo(bytes);
+        }
+        Copy copy = new Copy(ranks.isend(bytes, destination, tag), ranks, destination, cost, pooled);
+        if (pooled != null) {
+            pool.pop();
+        }
+        outstanding.add(copy);
+        usedBytes += cost;
+        return copy;
+    }
+
+    private boolean makeRoom(long cost, boolean blocking) {
+        while (!outstanding.isEmpty() && releaseIfDone(outstanding.getFirst())) {
+            outstanding.removeFirst();
+        }
+        if (--untilSweep < 0 || (blocking && usedBytes + cost > CAPACITY_BYTES)) {
+            for (int left = outstanding.size(); left > 0; left--) {
+                Copy copy = outstanding.removeFirst();
+                if (!releaseIfDone(copy)) {
+                    outstanding.add(copy);
+                }
+            }
+            untilSweep = outstanding.size();
+        }
+        return usedBytes + cost <= CAPACITY_BYTES;
+    }
+
+    private boolean releaseIfDone(Copy copy) {
+        if (!copy.isDone()) {
+            return false;
+        }
+        usedBytes -= copy.cost;
+        if (copy.pooled != null) {
+            pool.push(copy.pooled);
+        }
+        return true;
+    }
+
+    private @Nullable MpiBuffer peekPool() {
+        if (pool.isEmpty() && allocated < POOL_SIZE) {
+            pool.push(mpi.allocate(Datatype.BYTE, MAX_MESSAGE_BYTES));
+            allocated++;
+        }
+        return pool.peek();
+    }
+}

@@ -1,0 +1,71 @@
+package io.jmpi.compat.comm;
+
+import io.jmpi.Communicator;
+import io.jmpi.MpiBuffer;
+import io.jmpi.MpiException;
+import io.jmpi.Status;
+import io.jmpi.compat.Backstage;
+import io.jmpi.compat.data.Views;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * MPI's standard mode. A message goes out at once if the runtime can send it eagerly, and otherwise from one of the
+ * {@link SendBuffers} if it is short. Only a long one waits for its receive. Ranks are the runtime's.
+ */
+public final class StandardSends {
+    private StandardSends() {}
+
+    public static void send(Link link, MpiBuffer message, int to, int tag) {
+        Pending sent = tryBuffered(link, message, to, tag);
+        if (sent == null) {
+            link.communicator().send(message, to, tag);
+        } else if (!sent.equals(Pending.DONE)) {
+            sent.await();
+        }
+    }
+
+    public static Pending start(Link link, MpiBuffer message, int to, int tag) {
+        Communicator ranks = link.communicator();
+        if (trySendEagerly(ranks, message, to, tag)) {
+            return Pending.of(Backstage.RUNTIME.requestOfSent(ranks, message, tag));
+        }
+        SendBuffers.Copy copy = link.job().sendBuffers().trySend(ranks, message, to, tag, false);
+        return copy == null ? Pending.of(ranks.isend(message, to, tag)) : Pending.of(copy);
+    }
+
+    /** The two buffers may overlap. */
+    public static Status sendAndReceive(
+            Link link, MpiBuffer message, int to, int sendTag, MpiBuffer room, int from, int receiveTag) {
+        Communicator ranks = link.communicator();
+        Backstage.RUNTIME.checkReceive(ranks, room, from, receiveTag);
+        Pending sent = tryBuffered(link, message, to, sendTag);
+        if (sent == null) {
+            return ranks.sendRecv(Views.apartFrom(message, room), to, sendTag, room, from, receiveTag);
+        }
+        sent.detach();
+        Status status;
+        try {
+            status = ranks.recv(room, from, receiveTag);
+        } catch (RuntimeException e) {
+            e.addSuppressed(new MpiException("the send of this sendRecv did finish"));
+            throw e;
+        }
+        sent.await();
+        return status;
+    }
+
+    /** Sends a message without waiting for its receive, or else returns null and sends nothing. */
+    static @Nullable Pending tryBuffered(Link link, MpiBuffer message, int to, int tag) {
+        Communicator ranks = link.communicator();
+        if (trySendEagerly(ranks, message, to, tag)) {
+            return Pending.DONE;
+        }
+        SendBuffers.Copy copy = link.job().sendBuffers().trySend(ranks, message, to, tag, true);
+        return copy == null ? null : Pending.of(copy);
+    }
+
+    private static boolean trySendEagerly(Communicator ranks, MpiBuffer message, int to, int tag) {
+        return message.byteSize() <= SendBuffers.MAX_MESSAGE_BYTES
+                && Backstage.RUNTIME.trySend(ranks, message, to, tag);
+    }
+}
