@@ -3,6 +3,10 @@ DRIVERS := $(OUT)/drivers
 STAND_IN := $(DRIVERS)/libstand-in.so
 STAND_INS := $(addprefix $(DRIVERS)/,\
 	libcuda.so.1 libhsa-runtime64.so.1 libamdhip64.so libze_loader.so.1 libnrt.so.1 libSynapse.so)
+
+# The copies of HIP and of the runtime below it that a framework brings, in a folder that is on no library path.
+FRAMEWORK := $(DRIVERS)/framework
+STAND_INS += $(FRAMEWORK)/libamdhip64-f00d.so $(FRAMEWORK)/libhsa-runtime64-f00d.so
 DOUBLES += $(STAND_INS)
 
 $(STAND_IN): private LDLIBS += $(SIMULATED_MEMORY_LIBS)
@@ -15,6 +19,10 @@ $(DRIVERS)/libamdhip64.so: drivers/hip.c $(DRIVERS)/libhsa-runtime64.so.1
 $(DRIVERS)/libze_loader.so.1: drivers/level_zero.c
 $(DRIVERS)/libnrt.so.1: drivers/neuron.c
 $(DRIVERS)/libSynapse.so: drivers/synapse.c
+$(FRAMEWORK)/libhsa-runtime64-f00d.so: drivers/hsa.c
+$(FRAMEWORK)/libamdhip64-f00d.so: drivers/hip.c $(FRAMEWORK)/libhsa-runtime64-f00d.so
+$(FRAMEWORK)/libamdhip64-f00d.so: private CPPFLAGS += -DFRAMEWORK
+$(FRAMEWORK)/libamdhip64-f00d.so: private LDLIBS += -Wl,-rpath,$(FRAMEWORK)
 
 $(STAND_INS): private CPPFLAGS += $(addprefix -isystem ,$(wildcard $(CACHE)/cuda-headers/targets/*/include) \
 	$(CACHE)/rocr-headers/include $(CACHE)/hip-headers/include $(CACHE)/level-zero-headers/include)

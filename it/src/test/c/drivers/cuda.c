@@ -1,6 +1,7 @@
 /* libcuda.so.1. A context is its device's number plus one, and a VMM or pool handle is the allocation's address. */
 #include <cuda.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "stand_in.h"
@@ -163,7 +164,27 @@ CUresult cuPointerSetAttribute(const void *value, CUpointer_attribute attribute,
     if (attribute != CU_POINTER_ATTRIBUTE_SYNC_MEMOPS || *(const int *)value != 1) {
         return CUDA_ERROR_INVALID_VALUE;
     }
-    return allocation.flavour == PLAIN ? CUDA_SUCCESS : CUDA_ERROR_NOT_SUPPORTED;
+    if (allocation.flavour != PLAIN) {
+        return CUDA_ERROR_NOT_SUPPORTED;
+    }
+    stand_in_sync_allocation(&allocation);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetFlags(unsigned *flags) {
+    BEGIN_IN_CONTEXT();
+    *flags = CU_CTX_SCHED_YIELD;
+    return CUDA_SUCCESS;
+}
+
+/* This overwrites all flags, so a caller must keep those that the program has set. */
+CUresult cuCtxSetFlags(unsigned flags) {
+    BEGIN_IN_CONTEXT();
+    if (flags != (CU_CTX_SCHED_YIELD | CU_CTX_SYNC_MEMOPS)) {
+        abort();
+    }
+    stand_in_sync_context(current_device());
+    return CUDA_SUCCESS;
 }
 
 CUresult cuMemRetainAllocationHandle(CUmemGenericAllocationHandle *handle, void *address) {
@@ -263,7 +284,11 @@ CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t length, CUstream
     return CUDA_SUCCESS;
 }
 
-CUresult cuStreamSynchronize(CUstream) {
+CUresult cuStreamSynchronize(CUstream stream) {
     BEGIN_IN_CONTEXT();
+    if (!stream) {
+        stand_in_drain_default_stream(CUDA, current_device());
+        return CUDA_SUCCESS;
+    }
     return stand_in_copy(CUDA, (void *)queued.to, (void *)queued.from, queued.length) ? 0 : CUDA_ERROR_ILLEGAL_ADDRESS;
 }

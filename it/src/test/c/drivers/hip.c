@@ -2,6 +2,7 @@
 #define __HIP_PLATFORM_AMD__
 #include <hip/hip_runtime_api.h>
 #include <hsa/hsa.h>
+#include <sys/param.h>
 
 #include "stand_in.h"
 
@@ -20,9 +21,30 @@ static hipError_t fail(hipError_t status) {
     hsa_init();                                                                                                        \
     if (stand_in_ordered(__func__)) return fail(stand_in_ordered(__func__))
 
+/* The build makes a second copy of this library, as a framework would bring it. Each knows only its own memory. */
+#ifdef FRAMEWORK
+static const enum flavour own_flavour = OF_FRAMEWORK;
+#else
+static const enum flavour own_flavour = PLAIN;
+#endif
+
+/* Of VMM memory, this finds only the one mapping that holds the address. */
+static bool find(const void *address, struct simulated_allocation *found) {
+    if (!stand_in_find(ROCM, address, found) || (found->flavour == OF_FRAMEWORK) != (own_flavour == OF_FRAMEWORK)) {
+        return false;
+    }
+    if (found->flavour == VMM_ON_DEVICE) {
+        size_t mapping = (size_t)((const char *)address - found->base) / VMM_MAPPING_BYTES;
+        found->base += mapping * VMM_MAPPING_BYTES;
+        found->length = MIN(found->length - mapping * VMM_MAPPING_BYTES, (size_t)VMM_MAPPING_BYTES);
+        found->id += mapping << 24;
+    }
+    return true;
+}
+
 #define FIND(address)                                                                                                  \
     struct simulated_allocation allocation;                                                                            \
-    if (!stand_in_find(ROCM, address, &allocation)) return fail(hipErrorInvalidValue)
+    if (!find(address, &allocation)) return fail(hipErrorInvalidValue)
 
 hipError_t hipGetLastError(void) {
     hipError_t status = last_error;
@@ -59,7 +81,7 @@ hipError_t hipSetDevice(int device) {
 }
 
 static hipError_t allocate(void **result, size_t length, enum simulated_kind kind) {
-    *result = stand_in_allocate(ROCM, current_device, kind, PLAIN, length);
+    *result = stand_in_allocate(ROCM, current_device, kind, own_flavour, length);
     return *result ? hipSuccess : fail(hipErrorOutOfMemory);
 }
 
@@ -95,7 +117,7 @@ hipError_t hipPointerGetAttributes(hipPointerAttribute_t *attributes, const void
     BEGIN();
     bool old = stand_in_ordered("rocm-5");
     struct simulated_allocation allocation;
-    if (!stand_in_find(ROCM, address, &allocation)) {
+    if (!find(address, &allocation)) {
         *attributes = (hipPointerAttribute_t){.type = (hipMemoryType)UNREGISTERED_6, .device = -2};
         return old ? fail(hipErrorInvalidValue) : hipSuccess;
     }
@@ -128,8 +150,8 @@ hipError_t hipMemGetAddressRange(hipDeviceptr_t *base, size_t *size, hipDevicept
 
 hipError_t hipStreamCreateWithFlags(hipStream_t *stream, unsigned flags) {
     BEGIN();
-    *stream = (hipStream_t)stand_in_stream(current_device);
-    return flags == hipStreamNonBlocking ? hipSuccess : fail(hipErrorInvalidValue);
+    *stream = (hipStream_t)(flags == hipStreamNonBlocking ? stand_in_stream : stand_in_blocking_stream)(current_device);
+    return flags <= hipStreamNonBlocking ? hipSuccess : fail(hipErrorInvalidValue);
 }
 
 hipError_t hipStreamQuery(hipStream_t stream) {
@@ -144,16 +166,32 @@ static _Thread_local struct {
     size_t length;
 } queued;
 
+/* A copy must stay within one mapping, and cannot reach the device memory of another copy of HIP. */
+static bool can_copy(const char *address, size_t length) {
+    struct simulated_allocation allocation;
+    if (find(address, &allocation)) {
+        return address + length <= allocation.base + allocation.length;
+    }
+    return !stand_in_find(ROCM, address, &allocation) || allocation.kind != SIMULATED_DEVICE_ONLY;
+}
+
 hipError_t hipMemcpyAsync(void *to, const void *from, size_t length, hipMemcpyKind kind, hipStream_t stream) {
     BEGIN();
-    if (kind != hipMemcpyDefault || stand_in_device_of((struct stream *)stream) != current_device) {
+    if (kind != hipMemcpyDefault || stand_in_device_of((struct stream *)stream) != current_device
+        || !can_copy(to, length) || !can_copy(from, length)) {
         return fail(hipErrorInvalidValue);
     }
     queued = (typeof(queued)){to, from, length};
     return hipSuccess;
 }
 
-hipError_t hipStreamSynchronize(hipStream_t) {
+hipError_t hipStreamSynchronize(hipStream_t stream) {
     BEGIN();
+    if (!stream || stand_in_is_blocking((struct stream *)stream)) {
+        stand_in_drain_default_stream(ROCM, current_device);
+    }
+    if (!stream) {
+        return hipSuccess;
+    }
     return stand_in_copy(ROCM, queued.to, queued.from, queued.length) ? hipSuccess : fail(hipErrorIllegalAddress);
 }

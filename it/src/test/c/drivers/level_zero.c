@@ -1,11 +1,16 @@
 /* libze_loader.so.1, with one driver. A device's handle is its number plus one. */
 #include <level_zero/ze_api.h>
 #include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "stand_in.h"
 
 #define DRIVER ((ze_driver_handle_t)0xd1)
 #define CONTEXT ((ze_context_handle_t)0xc0)
+
+enum { POOL_BYTES = 2 << 20 };
 
 static atomic_bool started;
 
@@ -93,6 +98,15 @@ ze_result_t zeMemFree(ze_context_handle_t context, void *address) {
     return ZE_RESULT_SUCCESS;
 }
 
+/* Intel's driver serves small allocations from a pool. It exports the whole pool, and does not say where in it they lie. */
+static int pool_descriptor(void) {
+    static int fd = -1;
+    if (fd < 0 && ftruncate(fd = memfd_create("simulated-pool", MFD_CLOEXEC), POOL_BYTES) != 0) {
+        abort();
+    }
+    return fd;
+}
+
 /* The descriptor that it exports is its own, so a caller that closed it would break the allocation. */
 ze_result_t zeMemGetAllocProperties(ze_context_handle_t context, const void *address,
                                     ze_memory_allocation_properties_t *properties, ze_device_handle_t *device) {
@@ -115,7 +129,7 @@ ze_result_t zeMemGetAllocProperties(ze_context_handle_t context, const void *add
     if (export) {
         REQUIRE(export->stype == ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD);
         REQUIRE(export->flags == ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF && !stand_in_ordered("level-zero-export"));
-        export->fd = allocation.fd;
+        export->fd = allocation.flavour == POOLED ? pool_descriptor() : allocation.fd;
     }
     return ZE_RESULT_SUCCESS;
 }

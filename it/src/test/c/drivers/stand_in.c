@@ -8,10 +8,11 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_ORDERS = 64 };
+enum { MAX_ORDERS = 64, SYNCED_SLOTS = 4096 };
 
 struct stream {
     int device;
+    bool blocking;
     atomic_bool busy;
     atomic_long polls;
     void *address;
@@ -25,6 +26,9 @@ static struct {
     int status;
 } orders[MAX_ORDERS];
 static atomic_long tallies[TALLIES];
+static struct stream default_streams[ROCM + 1][DEVICES];
+static _Atomic uint64_t synced_allocations[SYNCED_SLOTS]; /* ids, each in the slot of its remainder */
+static atomic_bool synced_contexts[DEVICES];
 
 static int slot_of(const char *name) {
     int slot = 0;
@@ -149,4 +153,46 @@ void stand_in_queue_fill(struct stream *stream, void *address, size_t length, lo
 void stand_in_run(struct stream *stream) {
     memset(simulated_alias(stream->address), stream->byte, stream->length);
     stream->busy = false;
+}
+
+struct stream *stand_in_blocking_stream(long device) {
+    struct stream *stream = stand_in_stream(device);
+    stream->blocking = true;
+    return stream;
+}
+
+bool stand_in_is_blocking(const struct stream *stream) {
+    return stream->blocking;
+}
+
+void stand_in_drain_default_stream(enum vendor vendor, int device) {
+    pthread_mutex_lock(&lock);
+    if (default_streams[vendor][device].busy) {
+        stand_in_run(&default_streams[vendor][device]);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void stand_in_default_copy(void *address, size_t length, long byte) {
+    struct simulated_allocation to;
+    if (!simulated_find(address, &to) || to.iface > ROCM) {
+        abort();
+    }
+    stand_in_drain_default_stream(to.iface, to.device);
+    stand_in_queue_fill(&default_streams[to.iface][to.device], address, length, byte);
+    if (to.iface == CUDA && (synced_contexts[to.device] || synced_allocations[to.id % SYNCED_SLOTS] == to.id)) {
+        stand_in_drain_default_stream(CUDA, to.device);
+    }
+}
+
+void stand_in_sync_allocation(const struct simulated_allocation *allocation) {
+    synced_allocations[allocation->id % SYNCED_SLOTS] = allocation->id;
+    const char *target = default_streams[CUDA][allocation->device].address;
+    if (target >= allocation->base && target < allocation->base + allocation->length) {
+        stand_in_drain_default_stream(CUDA, allocation->device);
+    }
+}
+
+void stand_in_sync_context(int device) {
+    synced_contexts[device] = true;
 }

@@ -11,8 +11,14 @@ enum { DEVICES = 2 };
 /* As libfabric's enum fi_hmem_iface numbers them. */
 enum vendor { CUDA = 1, ROCM, LEVEL_ZERO, NEURON, SYNAPSE_AI };
 
-/* How memory came to be. All but the first claim to CUDA's first question to be the host's. */
-enum flavour { PLAIN, VMM_ON_DEVICE, VMM_ON_HOST_NUMA, POOLED };
+/*
+ * How memory came to be. All but the first claim to CUDA's first question to be the host's. The last belongs to the
+ * copy of HIP that a framework brings, and no other copy knows it.
+ */
+enum flavour { PLAIN, VMM_ON_DEVICE, VMM_ON_HOST_NUMA, POOLED, OF_FRAMEWORK };
+
+/* ROCm's VMM memory consists of adjacent mappings of this size, each of which HIP takes for an allocation. */
+enum { VMM_MAPPING_BYTES = 100 * 1024 };
 
 struct stream;
 
@@ -44,6 +50,23 @@ void stand_in_run(struct stream *stream);
 
 /* How often a stream has been found busy. */
 long stand_in_polls(const struct stream *stream);
+
+/*
+ * Fills memory with a byte, as cudaMemcpy or hipMemcpy would. The call returns while the bytes are still under way on
+ * the device's default stream, unless CUDA has been told to synchronize such copies. Each device has room for one.
+ */
+void stand_in_default_copy(void *address, size_t length, long byte);
+
+/* Lets the copy end that is under way on a device's default stream. */
+void stand_in_drain_default_stream(enum vendor vendor, int device);
+
+/* Turns SYNC_MEMOPS on for an allocation, which also waits for its copy, or for a whole context, which does not. */
+void stand_in_sync_allocation(const struct simulated_allocation *allocation);
+void stand_in_sync_context(int device);
+
+/* A stream that waits for the default stream. Those of stand_in_stream do not. */
+struct stream *stand_in_blocking_stream(long device);
+bool stand_in_is_blocking(const struct stream *stream);
 
 enum tally { ALLOCATIONS, HANDLES, COPIES, PAGEABLE_COPIES, TALLIES };
 

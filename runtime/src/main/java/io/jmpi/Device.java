@@ -64,12 +64,12 @@ public final class Device {
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Device that && driver.equals(that.driver);
+        return other instanceof Device that && isSameAs(that.driver);
     }
 
     @Override
     public int hashCode() {
-        return driver.hashCode();
+        return 31 * driver.vendor().iface() + driver.ordinal();
     }
 
     /** Such as {@code CUDA device 1}. */
@@ -97,11 +97,16 @@ public final class Device {
         if (takenOnTrust && segment.isNative() && found.kind() == Kind.HOST) {
             return new Location(Kind.DEVICE_ONLY, driver);
         }
-        if (!driver.equals(found.device())) {
+        if (!isSameAs(found.device())) {
             throw new IllegalArgumentException("the segment is " + found + ", not memory of " + this
                     + "; leave the device out, and jmpi asks the driver");
         }
         return found;
+    }
+
+    /** A process may hold several copies of a driver, each with its own object for one device. */
+    private boolean isSameAs(io.jmpi.accelerator.@Nullable Device other) {
+        return other != null && other.vendor() == driver.vendor() && other.ordinal() == driver.ordinal();
     }
 
     /** A driver's refusal, in the API's terms. */

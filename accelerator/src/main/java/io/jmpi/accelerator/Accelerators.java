@@ -1,9 +1,8 @@
 package io.jmpi.accelerator;
 
-import java.util.EnumMap;
+import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -18,8 +17,14 @@ public final class Accelerators {
 
     private final Set<Vendor> allowed;
 
-    /** Replaced as a whole, so that {@link #locate} takes no lock. */
-    private volatile Map<Vendor, Driver> drivers = Map.of();
+    /**
+     * Every copy of a driver's library, in the order found. A framework may bring a copy of its own, whose memory the
+     * system's copy takes for the host's. The array is replaced as a whole, so that {@link #locate} takes no lock.
+     */
+    private volatile Driver[] drivers = {};
+
+    /** Made on first use, which a program that has only arrays is spared. */
+    private volatile @Nullable LoadedLibraries libraries;
 
     private Accelerators(Set<Vendor> allowed) {
         this.allowed = allowed;
@@ -38,7 +43,7 @@ public final class Accelerators {
 
     /** Whether any driver's library is on this host. This starts none of them. */
     public boolean hasDriver() {
-        return !drivers.isEmpty();
+        return drivers.length > 0;
     }
 
     /**
@@ -48,7 +53,8 @@ public final class Accelerators {
      * @throws IllegalArgumentException if the range runs past the end of its device allocation
      */
     public Location locate(long address, long length) {
-        for (Driver driver : drivers.values()) {
+        findLoadedDrivers();
+        for (Driver driver : drivers) {
             Location location = driver.locate(address, length);
             if (location != null) {
                 return location;
@@ -61,7 +67,7 @@ public final class Accelerators {
     public List<Device> devices() {
         return drivers().stream()
                 .filter(status -> status.state() == DriverStatus.State.READY)
-                .flatMap(status -> Objects.requireNonNull(drivers.get(status.vendor())).devices().stream())
+                .flatMap(status -> Objects.requireNonNull(preferred(status.vendor())).devices().stream())
                 .toList();
     }
 
@@ -75,7 +81,7 @@ public final class Accelerators {
         if (status.state() != DriverStatus.State.READY) {
             throw new AcceleratorException("there is no " + vendor.title() + " device: " + status.detail());
         }
-        return Objects.requireNonNull(drivers.get(vendor)).device(ordinal);
+        return Objects.requireNonNull(preferred(vendor)).device(ordinal);
     }
 
     /** Starts the drivers, and says how each vendor's fared. */
@@ -120,23 +126,63 @@ public final class Accelerators {
                 + Stream.of(Vendor.values()).map(Vendor::keyword).toList());
     }
 
-    /** Looks again for one that was absent, since a framework may have loaded its own copy meanwhile. */
-    private synchronized @Nullable Driver search(Vendor vendor) {
-        Driver driver = drivers.get(vendor);
-        if (driver == null && (driver = Driver.find(vendor)) != null) {
-            Map<Vendor, Driver> more = new EnumMap<>(Vendor.class);
-            more.putAll(drivers);
-            more.put(vendor, driver);
+    /** Loads a vendor's library from the linker's path, unless some copy of it is known. */
+    private synchronized void search(Vendor vendor) {
+        if (Stream.of(drivers).noneMatch(driver -> driver.vendor == vendor)) {
+            add(Driver.find(vendor));
+        }
+    }
+
+    private void findLoadedDrivers() {
+        LoadedLibraries known = libraries;
+        if (known == null ? !allowed.isEmpty() : known.hasNew()) {
+            addLoadedDrivers();
+        }
+    }
+
+    private synchronized void addLoadedDrivers() {
+        LoadedLibraries known = libraries;
+        if (known == null) {
+            known = new LoadedLibraries();
+            libraries = known;
+        }
+        known.forEachNew(file -> {
+            for (Vendor vendor : allowed) {
+                add(Driver.ofLoaded(vendor, file));
+            }
+        });
+    }
+
+    private synchronized void add(@Nullable Driver driver) {
+        if (driver != null && Stream.of(drivers).noneMatch(driver::isSameAs)) {
+            Driver[] more = Arrays.copyOf(drivers, drivers.length + 1);
+            more[more.length - 1] = driver;
             drivers = more;
         }
-        return driver;
+    }
+
+    /**
+     * The copy whose devices a program gets when it asks by number: the last one found that is running, or else the
+     * last one found. That is the framework's if there is one, so jmpi does not start a second runtime beside it.
+     */
+    private @Nullable Driver preferred(Vendor vendor) {
+        List<Driver> copies = Stream.of(drivers)
+                .filter(driver -> driver.vendor == vendor)
+                .toList()
+                .reversed();
+        if (copies.size() <= 1) {
+            return copies.isEmpty() ? null : copies.getFirst();
+        }
+        return copies.stream().filter(Driver::isRunning).findFirst().orElse(copies.getFirst());
     }
 
     private DriverStatus statusOf(Vendor vendor) {
         if (!allowed.contains(vendor)) {
             return new DriverStatus(vendor, DriverStatus.State.DISABLED, "the setting accelerators leaves it out");
         }
-        Driver driver = search(vendor);
+        findLoadedDrivers();
+        search(vendor);
+        Driver driver = preferred(vendor);
         if (driver == null) {
             String name = Driver.libraryNames(vendor).getFirst();
             return new DriverStatus(

@@ -89,9 +89,15 @@ abstract class BasicDevice implements Device {
     }
 
     @Override
-    public boolean prepareForFabric(long address) {
-        return true;
+    public boolean sharesDriverWith(Device other) {
+        return other.vendor() == vendor;
     }
+
+    @Override
+    public void awaitProgramsCopies() {}
+
+    @Override
+    public void checkForFabric(long address, long length, boolean ipc) {}
 
     @Override
     public void enterContext() {}

@@ -2,8 +2,16 @@ package io.jmpi.accelerator;
 
 /** A GPU. It shares one address space with the host, so one call of its driver copies in any direction. */
 abstract class CopyingDevice extends BasicDevice {
-    CopyingDevice(Vendor vendor, int ordinal) {
-        super(vendor, ordinal);
+    private final Driver owner;
+
+    CopyingDevice(Driver owner, int ordinal) {
+        super(owner.vendor, ordinal);
+        this.owner = owner;
+    }
+
+    @Override
+    public final boolean sharesDriverWith(Device other) {
+        return other instanceof CopyingDevice that && that.owner.equals(owner);
     }
 
     @Override
@@ -18,9 +26,15 @@ abstract class CopyingDevice extends BasicDevice {
         }
         try (Scratch result = new Scratch()) {
             allocate(kind, Math.max(bytes, 1), result.address(0));
+            if (kind != Kind.PINNED) {
+                synchronizeProgramsCopies(result.get(0));
+            }
             return result.get(0);
         }
     }
+
+    /** Where the driver can, has calls such as {@code cudaMemcpy} on this memory end before they return. */
+    void synchronizeProgramsCopies(long address) {}
 
     @Override
     public final boolean canCopy() {

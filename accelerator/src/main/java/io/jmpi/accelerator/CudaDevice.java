@@ -6,10 +6,16 @@ import org.jspecify.annotations.Nullable;
  * One CUDA device. A context belongs to a thread of the system, and the thread that polls may have none or another
  * device's. So each call runs with the device's primary context pushed, and nothing between the push and the pop can
  * park, which would move a virtual thread. With unified addressing that context reaches the memory of any other.
+ *
+ * <p>{@code cudaMemcpy} may return while its bytes are still under way on the default stream. The flag
+ * {@code SYNC_MEMOPS} prevents that, so it is set for all memory that jmpi sees. A blocking stream would not order a
+ * network card's access, and would make each of jmpi's copies wait for the program's kernels.
  */
 final class CudaDevice extends CopyingDevice {
     private static final int CU_POINTER_ATTRIBUTE_SYNC_MEMOPS = 6;
     private static final int CU_DEVICE_ATTRIBUTE_DMA_BUF_SUPPORTED = 124;
+    private static final int CU_CTX_SYNC_MEMOPS = 0x80;
+    private static final long DEFAULT_STREAM = 0;
     private static final int CU_MEM_ATTACH_GLOBAL = 1;
     private static final int CU_MEMHOSTALLOC_PORTABLE = 1;
     private static final int CU_STREAM_NON_BLOCKING = 1;
@@ -19,6 +25,12 @@ final class CudaDevice extends CopyingDevice {
     private final CudaDriver driver;
     private volatile @Nullable Handles handles;
 
+    /** Whether {@code SYNC_MEMOPS} has been set for the whole context. */
+    private volatile boolean contextSynchronized;
+
+    /** Whether the device has memory for which {@code SYNC_MEMOPS} could not be set in either way. */
+    private volatile boolean followsDefaultStream;
+
     /**
      * Made on first use, since a context takes hundreds of megabytes of the device.
      *
@@ -27,7 +39,7 @@ final class CudaDevice extends CopyingDevice {
     private record Handles(int device, long context, long copies) {}
 
     CudaDevice(CudaDriver driver, int ordinal) {
-        super(Vendor.CUDA, ordinal);
+        super(driver, ordinal);
         this.driver = driver;
     }
 
@@ -47,6 +59,7 @@ final class CudaDevice extends CopyingDevice {
 
     @Override
     public void copyWithin(long to, long from, long bytes) {
+        awaitProgramsCopies();
         long stream = handles().copies;
         require("cuMemcpyAsync", to, from, bytes, stream);
         require("cuStreamSynchronize", stream);
@@ -70,14 +83,45 @@ final class CudaDevice extends CopyingDevice {
     }
 
     @Override
-    public boolean prepareForFabric(long address) {
-        try (Scratch scratch = new Scratch()) {
-            int status = call("cuPointerSetAttribute", scratch.set(0, 1, 0), CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, address);
-            // Memory of the VMM calls has no such attribute.
-            if (status != CudaDriver.CUDA_ERROR_NOT_SUPPORTED) {
-                driver.check("cuPointerSetAttribute", status);
+    void synchronizeProgramsCopies(long address) {
+        if (setSyncMemops(address) == 0 || contextSynchronized || followsDefaultStream) {
+            return;
+        }
+        // Memory of the VMM calls has no such attribute. From CUDA 12.1 a context has one.
+        try (Scratch flags = new Scratch()) {
+            boolean set = driver.library.has("cuCtxSetFlags")
+                    && call("cuCtxGetFlags", flags.address(0)) == 0
+                    && call("cuCtxSetFlags", flags.first(0) | CU_CTX_SYNC_MEMOPS) == 0
+                    && call("cuStreamSynchronize", DEFAULT_STREAM) == 0;
+            if (set) {
+                contextSynchronized = true;
+            } else {
+                followsDefaultStream = true;
             }
-            return status == 0;
+        }
+    }
+
+    @Override
+    public void awaitProgramsCopies() {
+        if (followsDefaultStream) {
+            require("cuStreamSynchronize", DEFAULT_STREAM);
+        }
+    }
+
+    @Override
+    public void checkForFabric(long address, long length, boolean ipc) {
+        int status = setSyncMemops(address);
+        if (status != CudaDriver.CUDA_ERROR_NOT_SUPPORTED) {
+            driver.check("cuPointerSetAttribute", status);
+        } else if (ipc) {
+            throw new AcceleratorException("the driver's copies of such memory may return before they have ended");
+        }
+    }
+
+    /** This also waits for the copies of that allocation which are under way. */
+    private int setSyncMemops(long address) {
+        try (Scratch value = new Scratch()) {
+            return call("cuPointerSetAttribute", value.set(0, 1, 0), CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, address);
         }
     }
 

@@ -34,7 +34,7 @@ final class CudaDriver extends Driver {
     }
 
     CudaDriver(NativeLibrary library) {
-        super(library);
+        super(Vendor.CUDA, library);
     }
 
     @Override
@@ -93,6 +93,9 @@ final class CudaDriver extends Driver {
                 Device holder = facts.get(3) == 0 ? holderOfContextless(address) : null;
                 location = holder == null ? new Location(Kind.PINNED, device) : new Location(Kind.DEVICE_ONLY, holder);
             }
+            if (location.isOnDevice()) {
+                ((CudaDevice) location.requireDevice()).synchronizeProgramsCopies(address);
+            }
             return ifInside(location, address, length, facts.get(4), facts.get(5));
         }
     }
@@ -111,7 +114,8 @@ final class CudaDriver extends Driver {
                 "cuPointerGetAttributes", attributes.length, facts.address(codes), facts.address(pointers), address);
     }
 
-    private boolean isRunning() {
+    @Override
+    boolean isRunning() {
         try (Scratch count = new Scratch()) {
             return library.call("cuDeviceGetCount", count.address(0)) == 0;
         }

@@ -1,7 +1,8 @@
 package io.jmpi.accelerator;
 
 /**
- * One accelerator. There is one object for each, so identity tells them apart, and its text names it in messages.
+ * One accelerator. There is one object for each device and each copy of its driver's library that is loaded. Its text
+ * names it in messages.
  *
  * <p>Any thread may call any method, a virtual one too, whatever context of the driver it has; that context is the same
  * afterwards. A refusal of the driver is an {@link AcceleratorException}.
@@ -37,10 +38,20 @@ public interface Device {
     void copyToDevice(long device, long host, long bytes);
 
     /**
-     * Copies between two ranges that do not overlap, one of this device and the other of any device of its vendor. The
-     * copy is complete on return.
+     * Copies between two ranges that do not overlap, one of this device and the other of a device that
+     * {@linkplain #sharesDriverWith shares its driver}. The copy is complete on return.
      */
     void copyWithin(long to, long from, long bytes);
+
+    /** Whether one copy of a vendor's library serves both devices. Another copy would not know their memory. */
+    boolean sharesDriverWith(Device other);
+
+    /**
+     * Waits for the copies that the program has made with calls such as {@code cudaMemcpy}, which may return before
+     * their bytes have arrived. It returns at once where the driver has been told to finish them first. The copies of
+     * this interface follow them in any case, so this is needed only before a network card is given the memory.
+     */
+    void awaitProgramsCopies();
 
     /**
      * Waits for the work that has been queued on a stream of this device, given by the vendor's handle. An interrupt
@@ -56,11 +67,12 @@ public interface Device {
     long bufferId(long address);
 
     /**
-     * Has the driver's synchronous copies of this memory end before they return, as a card or another process needs.
+     * Checks that libfabric can be given a range of this device's memory.
      *
-     * @return false if the memory has no such setting
+     * @param ipc whether another process would open the memory through the driver, instead of a card reaching it
+     * @throws AcceleratorException with the reason, if the range must be staged
      */
-    boolean prepareForFabric(long address);
+    void checkForFabric(long address, long length, boolean ipc);
 
     /**
      * Makes this device the calling thread's, for a library that calls the driver itself. The thread must not park

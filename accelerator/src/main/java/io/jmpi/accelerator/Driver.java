@@ -3,22 +3,46 @@ package io.jmpi.accelerator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One vendor's library, once it has been found. Thread-safe. */
+/** One copy of a vendor's library, once it has been found. Thread-safe. */
 abstract class Driver {
+    final Vendor vendor;
     final NativeLibrary library;
 
     private volatile @Nullable List<Device> devices;
 
-    Driver(NativeLibrary library) {
+    Driver(Vendor vendor, NativeLibrary library) {
+        this.vendor = vendor;
         this.library = library;
     }
 
     /** Loads a vendor's library, or returns null if this host has none. */
     static @Nullable Driver find(Vendor vendor) {
         NativeLibrary library = NativeLibrary.find(libraryNames(vendor));
-        if (library == null) {
-            return null;
-        }
+        return library == null ? null : of(vendor, library);
+    }
+
+    /** The driver in a library that the process has loaded, or null if that is no copy of this vendor's. */
+    static @Nullable Driver ofLoaded(Vendor vendor, String file) {
+        // Packagers add a hash or a version to the name, as in libamdhip64-1a2b3c4d.so.6.
+        String usual = libraryNames(vendor).getFirst();
+        String stem = usual.substring(0, usual.indexOf('.'));
+        String name = file.substring(file.lastIndexOf('/') + 1);
+        NativeLibrary library = name.contains(stem) ? NativeLibrary.find(List.of(file)) : null;
+        // A library such as libcudart has a similar name, and may seem to have the functions of those that it needs.
+        return library != null && library.defines(typicalFunction(vendor)) ? of(vendor, library) : null;
+    }
+
+    private static String typicalFunction(Vendor vendor) {
+        return switch (vendor) {
+            case CUDA -> "cuPointerGetAttributes";
+            case ROCM -> "hipPointerGetAttributes";
+            case LEVEL_ZERO -> "zeMemGetAllocProperties";
+            case NEURON -> "nrt_get_total_nc_count";
+            case SYNAPSE_AI -> "synDeviceGetCount";
+        };
+    }
+
+    private static Driver of(Vendor vendor, NativeLibrary library) {
         return switch (vendor) {
             case CUDA -> new CudaDriver(library);
             case ROCM -> new RocmDriver(library);
@@ -36,6 +60,16 @@ abstract class Driver {
             case NEURON -> List.of("libnrt.so.1");
             case SYNAPSE_AI -> List.of("libSynapse.so");
         };
+    }
+
+    /** Whether both were loaded from one file, perhaps under different names. */
+    final boolean isSameAs(Driver other) {
+        return library.sharesFunction(typicalFunction(vendor), other.library);
+    }
+
+    /** Whether the program has started this driver. Asking does not start it. */
+    boolean isRunning() {
+        return devices != null;
     }
 
     /** Starts the driver at the first call that succeeds. */

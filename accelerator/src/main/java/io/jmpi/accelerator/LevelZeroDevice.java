@@ -1,6 +1,7 @@
 package io.jmpi.accelerator;
 
 import java.util.List;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** One Level Zero device. Each struct of that API starts with a word for its type and one for the next in a chain. */
@@ -15,6 +16,12 @@ final class LevelZeroDevice extends CopyingDevice {
     private static final int ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF = 2;
     private static final int ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS = 1;
     private static final int ALIGNMENT = 64;
+    private static final int SEEK_SET = 0;
+    private static final int SEEK_END = 2;
+    private static final int NO_FD = -1;
+    private static final long SMALL_PAGE = 4 << 10;
+    private static final long DEVICE_PAGE = 64 << 10;
+    private static final long HUGE_PAGE = 2 << 20;
 
     /** By {@code ze_memory_type_t}. */
     private static final List<Kind> KINDS = List.of(Kind.HOST, Kind.PINNED, Kind.DEVICE_ONLY, Kind.UNIFIED);
@@ -29,7 +36,7 @@ final class LevelZeroDevice extends CopyingDevice {
     record Allocation(Kind kind, long device, long id, long base, long size) {}
 
     LevelZeroDevice(LevelZeroDriver driver, int ordinal, long fabricDevice, long context, long handle) {
-        super(Vendor.LEVEL_ZERO, ordinal);
+        super(driver, ordinal);
         this.driver = driver;
         this.fabricDevice = fabricDevice;
         this.context = context;
@@ -93,22 +100,53 @@ final class LevelZeroDevice extends CopyingDevice {
         return allocation == null ? NO_BUFFER_ID : allocation.id;
     }
 
+    /**
+     * Intel's driver serves small allocations from a pool. It exports the whole pool, and does not say where in it an
+     * allocation lies. Given an address, libfabric makes the same export, so such memory can only be staged.
+     */
+    @Override
+    public void checkForFabric(long address, long length, boolean ipc) {
+        Allocation allocation = allocationAt(address);
+        int fd = allocation == null || allocation.kind != Kind.DEVICE_ONLY ? NO_FD : descriptorAt(address);
+        if (allocation != null && fd >= 0 && !holdsOnly(fd, allocation)) {
+            throw new AcceleratorException("the driver took the memory from a pool, and exports only the whole pool");
+        }
+    }
+
     @Override
     public Dmabuf exportDmabuf(long address, long length) {
         Allocation allocation = allocationAt(address);
         if (allocation == null) {
             throw new AcceleratorException(this + " has no memory at 0x" + Long.toHexString(address));
         }
+        int fd = descriptorAt(address);
+        if (fd < 0) {
+            throw new AcceleratorException(this + " gives no dmabuf for memory that was not allocated for export");
+        }
+        return ExportedDmabuf.lent(fd, address - allocation.base);
+    }
+
+    /** The driver's own descriptor of the dmabuf that holds an address, or a negative number. */
+    private int descriptorAt(long address) {
         try (Scratch structs = new Scratch()) {
             long properties = structs.set(0, ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES);
             structs.set(1, structs.set(5, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD));
-            structs.set(7, ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF, /* fd */ -1);
-            driver.require("zeMemGetAllocProperties", context, address, properties, structs.address(8));
-            if (structs.second(7) < 0) {
-                throw new AcceleratorException(this + " gives no dmabuf for memory that was not allocated for export");
-            }
-            return ExportedDmabuf.lent(structs.second(7), address - allocation.base);
+            structs.set(7, ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF, NO_FD);
+            int status =
+                    driver.library.call("zeMemGetAllocProperties", context, address, properties, structs.address(8));
+            return status == 0 ? structs.second(7) : NO_FD;
         }
+    }
+
+    /** Whether a dmabuf has the size of an allocation, rounded up to whole pages, and so must start where that does. */
+    private static boolean holdsOnly(int fd, Allocation allocation) {
+        // A dmabuf tells its size in this way, and allows only these two seeks.
+        NativeLibrary libc = NativeLibrary.libc();
+        long size = libc.callForWord("lseek", fd, 0, SEEK_END);
+        libc.callForWord("lseek", fd, 0, SEEK_SET);
+        // A pool may be one huge page, so a smaller allocation proves nothing by rounding up to that.
+        return LongStream.of(SMALL_PAGE, DEVICE_PAGE, allocation.size < HUGE_PAGE ? DEVICE_PAGE : HUGE_PAGE)
+                .anyMatch(page -> allocation.base % page == 0 && size == Math.ceilDiv(allocation.size, page) * page);
     }
 
     /** Null if the driver of this device does not know the address. */

@@ -16,7 +16,7 @@ final class LevelZeroDriver extends Driver {
     private static final int MOST = Scratch.WORDS - 1;
 
     LevelZeroDriver(NativeLibrary library) {
-        super(library);
+        super(Vendor.LEVEL_ZERO, library);
     }
 
     @Override
@@ -78,7 +78,8 @@ final class LevelZeroDriver extends Driver {
                 .orElse(otherwise);
     }
 
-    private boolean isRunning() {
+    @Override
+    boolean isRunning() {
         try (Scratch count = new Scratch()) {
             return library.call("zeDriverGet", count.address(0), 0) == 0 && count.first(0) > 0;
         }

@@ -62,6 +62,20 @@ final class NativeLibrary {
         return functions.containsKey(function) || symbols.find(function).isPresent();
     }
 
+    /** Whether a look-up in either library finds the very same function. */
+    boolean sharesFunction(String function, NativeLibrary other) {
+        return has(function) && other.has(function) && bind(function).equals(other.bind(function));
+    }
+
+    /** Whether the function is in the file that this library is named after, and not in one that it depends on. */
+    boolean defines(String function) {
+        try (Scratch info = new Scratch()) {
+            return has(function)
+                    && libc().call("dladdr", bind(function).address(), info.address(0)) != 0
+                    && string(/* dli_fname */ info.get(0)).equals(name);
+        }
+    }
+
     /** Calls a function that returns an {@code int}, as a driver's status is. */
     int call(String function, long... arguments) {
         return (int) callForWord(function, arguments);

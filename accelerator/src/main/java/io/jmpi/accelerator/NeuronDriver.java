@@ -6,7 +6,7 @@ import java.util.stream.IntStream;
 /** AWS Neuron's runtime, which cannot be asked about an address, and copies only towards the device. */
 final class NeuronDriver extends Driver {
     NeuronDriver(NativeLibrary library) {
-        super(library);
+        super(Vendor.NEURON, library);
     }
 
     /** The runtime itself is the user's to start. The count is one of the few things that it tells before. */

@@ -6,14 +6,15 @@ final class RocmDevice extends CopyingDevice {
     private static final int HIP_POINTER_ATTRIBUTE_BUFFER_ID = 7;
     private static final int HIP_MEM_ATTACH_GLOBAL = 1;
     private static final int HIP_HOST_MALLOC_PORTABLE = 1;
-    private static final int HIP_STREAM_NON_BLOCKING = 1;
+    private static final int HIP_STREAM_DEFAULT = 0;
+    private static final long NULL_STREAM = 0;
     private static final int HIP_MEMCPY_DEFAULT = 4;
 
     private final RocmDriver driver;
     private long copies;
 
     RocmDevice(RocmDriver driver, int ordinal) {
-        super(Vendor.ROCM, ordinal);
+        super(driver, ordinal);
         this.driver = driver;
     }
 
@@ -31,11 +32,33 @@ final class RocmDevice extends CopyingDevice {
         require(kind == Kind.PINNED ? "hipHostFree" : "hipFree", address);
     }
 
+    /** HIP may refuse a copy that leaves a mapping of its VMM calls, so each mapping gets a copy of its own. */
     @Override
     public void copyWithin(long to, long from, long bytes) {
         long stream = copies();
-        require("hipMemcpyAsync", to, from, bytes, HIP_MEMCPY_DEFAULT, stream);
-        require("hipStreamSynchronize", stream);
+        long done = 0;
+        while (done < bytes) {
+            long part = driver.withinMapping(to + done, driver.withinMapping(from + done, bytes - done));
+            require("hipMemcpyAsync", to + done, from + done, part, HIP_MEMCPY_DEFAULT, stream);
+            require("hipStreamSynchronize", stream);
+            done += part;
+        }
+    }
+
+    @Override
+    public void awaitProgramsCopies() {
+        require("hipStreamSynchronize", NULL_STREAM);
+    }
+
+    @Override
+    public void checkForFabric(long address, long length, boolean ipc) {
+        if (!driver.isSharedWithLibfabric()) {
+            throw new AcceleratorException("the memory belongs to " + driver.library.name()
+                    + ", which has its own HSA runtime. libfabric uses the system's, which does not know that memory");
+        }
+        if (driver.withinMapping(address, length) < length) {
+            throw new AcceleratorException("the buffer spans several mappings, which ROCm cannot export as one");
+        }
     }
 
     @Override
@@ -60,11 +83,11 @@ final class RocmDevice extends CopyingDevice {
         return driver.exportDmabuf(address, length);
     }
 
-    /** A stream of our own, so that a copy neither waits for the user's kernels nor holds them up. */
+    /** A stream that waits for the null stream, where the bytes of a {@code hipMemcpy} may still be under way. */
     private synchronized long copies() {
         if (copies == 0) {
             try (Scratch stream = new Scratch()) {
-                require("hipStreamCreateWithFlags", stream.address(0), HIP_STREAM_NON_BLOCKING);
+                require("hipStreamCreateWithFlags", stream.address(0), HIP_STREAM_DEFAULT);
                 copies = stream.get(0);
             }
         }

@@ -16,11 +16,16 @@ final class RocmDriver extends Driver {
 
     private static final int MINOR = 100_000;
 
-    private final @Nullable NativeLibrary hsa =
-            NativeLibrary.find(List.of("libhsa-runtime64.so.1", "libhsa-runtime64.so"));
+    private static final String HSA_FUNCTION = "hsa_system_get_info";
+    private static final List<String> HSA_NAMES = List.of("libhsa-runtime64.so.1", "libhsa-runtime64.so");
+
+    private final @Nullable NativeLibrary hsa;
+    private volatile @Nullable Boolean sharedWithLibfabric;
 
     RocmDriver(NativeLibrary library) {
-        super(library);
+        super(Vendor.ROCM, library);
+        // A look-up in HIP also searches the runtime that this copy was linked with, which may not be the system's.
+        hsa = library.has(HSA_FUNCTION) ? library : NativeLibrary.find(HSA_NAMES);
     }
 
     @Override
@@ -63,8 +68,48 @@ final class RocmDriver extends Driver {
                 return null;
             }
             Location location = new Location(kind, device(Math.max(facts.second(0), 0)));
-            boolean bounded = call("hipMemGetAddressRange", facts.address(4), facts.address(5), address) == 0;
-            return bounded ? ifInside(location, address, length, facts.get(4), facts.get(5)) : location;
+            return ifInside(location, address, length, address, reachFrom(address, length, location));
+        }
+    }
+
+    /** How many of {@code length} bytes lie in the allocation or mapping of the first. All do if HIP knows of none. */
+    long withinMapping(long address, long length) {
+        long room = roomAt(address);
+        return room == 0 ? length : Math.min(room, length);
+    }
+
+    /** Whether this copy of HIP runs on the HSA runtime that libfabric finds by its name. */
+    boolean isSharedWithLibfabric() {
+        Boolean known = sharedWithLibfabric;
+        if (known == null) {
+            NativeLibrary systems = NativeLibrary.find(HSA_NAMES);
+            known = hsa == null || (systems != null && systems.sharesFunction(HSA_FUNCTION, hsa));
+            sharedWithLibfabric = known;
+        }
+        return known;
+    }
+
+    /**
+     * How far the memory at an address goes on, up to about {@code length}, or 0 if HIP does not tell. HIP reports each
+     * mapping of its VMM calls as an allocation, and PyTorch's expandable segments put one tensor across several.
+     */
+    private long reachFrom(long address, long length, Location location) {
+        long reach = roomAt(address);
+        while (reach > 0 && reach < length && location.kind() == Kind.DEVICE_ONLY) {
+            long more = roomAt(address + reach);
+            if (more == 0 || !location.equals(locate(address + reach, 1))) {
+                break;
+            }
+            reach += more;
+        }
+        return reach;
+    }
+
+    /** The bytes from an address to the end of its allocation or mapping, or 0 if HIP knows of none. */
+    private long roomAt(long address) {
+        try (Scratch range = new Scratch()) {
+            int status = call("hipMemGetAddressRange", range.address(0), range.address(1), address);
+            return status == 0 ? Math.max(range.get(0) + range.get(1) - address, 0) : 0;
         }
     }
 
@@ -99,7 +144,8 @@ final class RocmDriver extends Driver {
     }
 
     /** Any call of HIP would start it, so the runtime below is asked. */
-    private boolean isRunning() {
+    @Override
+    boolean isRunning() {
         try (Scratch version = new Scratch()) {
             return hsa == null
                     || hsa.call("hsa_system_get_info", HSA_SYSTEM_INFO_VERSION_MAJOR, version.address(0))

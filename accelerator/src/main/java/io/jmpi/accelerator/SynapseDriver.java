@@ -6,7 +6,7 @@ import java.util.stream.IntStream;
 /** Intel Gaudi's SynapseAI, which cannot be asked about an address, and offers no copy without the user's stream. */
 final class SynapseDriver extends Driver {
     SynapseDriver(NativeLibrary library) {
-        super(library);
+        super(Vendor.SYNAPSE_AI, library);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.jmpi.ofi;
 
+import io.jmpi.accelerator.AcceleratorException;
 import io.jmpi.accelerator.Device;
 import io.jmpi.accelerator.Kind;
 import io.jmpi.accelerator.Location;
@@ -93,6 +94,21 @@ public final class Registrar {
      * @return null if the memory is to be staged
      */
     public @Nullable Registration acquire(Span span, long offset, long length) {
+        Registration registration = findOrRegister(span, offset, length);
+        if (registration == null || !span.location().isOnDevice()) {
+            return registration;
+        }
+        try {
+            span.location().requireDevice().awaitProgramsCopies();
+            return registration;
+        } catch (AcceleratorException e) {
+            // The staged copy meets the same failure, and reports it to the call that owns the buffer.
+            registration.release();
+            return null;
+        }
+    }
+
+    private @Nullable Registration findOrRegister(Span span, long offset, long length) {
         enter(span, offset, length);
         if (length == 0 || needsNoDescriptor(span)) {
             return UNNEEDED;
@@ -197,7 +213,7 @@ public final class Registrar {
      * The route that such memory really takes, found by allocating a little and registering it. Where its device cannot
      * allocate it, this is the first route that would be tried.
      *
-     * @throws io.jmpi.accelerator.AcceleratorException if the allocation fails
+     * @throws AcceleratorException if the allocation fails
      */
     public Route probe(Location location) {
         checkOpen();

@@ -51,6 +51,10 @@ final class RouteLadder {
             report(Level.INFO, location, Route.STAGED, objection, objection);
             return null;
         }
+        // What is kept is the whole span, so all of it must be fit.
+        if (!isFit(span, toKeep ? 0 : offset, toKeep ? span.length() : length)) {
+            return null;
+        }
         for (Route route : policy.candidates(location, span.hasDmabuf())) {
             boolean whole = toKeep && policy.mayKeep(route, span);
             Region region = policy.isRuledOut(route, location)
@@ -61,6 +65,21 @@ final class RouteLadder {
             }
         }
         return null;
+    }
+
+    /** Whether the driver lets libfabric have this memory at all. A program answers for its own dmabuf. */
+    private boolean isFit(Span span, long offset, long length) {
+        Location location = span.location();
+        if (!location.isOnDevice() || (span.hasDmabuf() && !policy.copiesByDriver())) {
+            return true;
+        }
+        try {
+            location.requireDevice().checkForFabric(span.address() + offset, length, policy.copiesByDriver());
+            return true;
+        } catch (AcceleratorException e) {
+            report(Level.WARNING, location, Route.STAGED, "the driver", String.valueOf(e.getMessage()));
+            return false;
+        }
     }
 
     /** Registers memory for which there is no other route. */
@@ -92,9 +111,6 @@ final class RouteLadder {
         Location location = span.location();
         long address = span.address() + offset;
         Device device = location.isOnDevice() ? location.requireDevice() : null;
-        if (device != null && !device.prepareForFabric(address) && policy.copiesByDriver()) {
-            throw new AcceleratorException("the driver's copies of such memory may return before they have ended");
-        }
         HmemAttributes attributes = route == Route.HOST ? HmemAttributes.HOST : policy.attributes(location);
         if (route != Route.DMABUF) {
             return submit(new Request(route, address, length, attributes, device, access));

@@ -128,7 +128,7 @@ final class RoutePolicy {
         return null;
     }
 
-    /** Whether a copy by the provider may be reported as done too early, unless the memory was prepared for it. */
+    /** Whether the provider moves device memory with the driver's copies, and not with a card. */
     boolean copiesByDriver() {
         return shm;
     }

@@ -29,7 +29,8 @@ public final class StandIn {
         PLAIN,
         VMM_ON_DEVICE,
         VMM_ON_HOST_NUMA,
-        POOLED
+        POOLED,
+        OF_FRAMEWORK
     }
 
     /** As {@code enum tally}. */

@@ -1,0 +1,106 @@
+package io.jmpi.accelerator;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the shared libraries that the process has loaded since the last look. Thread-safe.
+ *
+ * <p>The dynamic linker keeps a list of {@code struct link_map}, and appends each new library to it. So there is a new
+ * library exactly if the last known one has a successor, which takes one read to find out. {@code dl_iterate_phdr}
+ * would take the linker's lock and an upcall for each buffer.
+ *
+ * <p>The last known library is held open, because the linker frees the entry of a library that it unloads.
+ */
+@SuppressWarnings("restricted")
+final class LoadedLibraries {
+    private static final int RTLD_LAZY = 1;
+    private static final int RTLD_NOLOAD = 4;
+    private static final int RTLD_DI_LINKMAP = 2;
+
+    // The offsets of l_name, l_ld and l_next in a struct link_map.
+    private static final int NAME = 8;
+    private static final int DYNAMIC_SECTION = 16;
+    private static final int NEXT = 24;
+
+    private static final MemorySegment MEMORY = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
+
+    private final NativeLibrary libc = NativeLibrary.libc();
+    private volatile OpenLibrary last = withEntry(libc.callForWord("dlopen", /* the program */ 0, RTLD_LAZY));
+
+    /** A handle from {@code dlopen}, and the address of that library's {@code link_map}. */
+    private record OpenLibrary(long handle, long entry) {}
+
+    /** Whether {@link #forEachNew} has anything to report. This takes no lock and makes no call. */
+    boolean hasNew() {
+        OpenLibrary known = last;
+        long next = read(known.entry, NEXT);
+        // Another thread may have let that library go before the read.
+        VarHandle.acquireFence();
+        return next != 0 || known.entry != last.entry;
+    }
+
+    /** Gives {@code action} the file name of each new library, in the order of loading. */
+    synchronized void forEachNew(Consumer<String> action) {
+        long next = read(last.entry, NEXT);
+        while (next != 0) {
+            OpenLibrary library = tryOpen(next);
+            if (library != null) {
+                OpenLibrary previous = last;
+                action.accept(NativeLibrary.string(read(library.entry, NAME)));
+                last = library;
+                libc.call("dlclose", previous.handle);
+                next = read(library.entry, NEXT);
+            } else if (isListed(next)) {
+                next = read(next, NEXT); // its name does not open it
+            } else {
+                next = read(last.entry, NEXT); // it has just been unloaded
+            }
+        }
+    }
+
+    /** Another thread may free the entry meanwhile, so the pointers in it are left to the linker to check. */
+    private @Nullable OpenLibrary tryOpen(long entry) {
+        try (Scratch info = new Scratch()) {
+            if (libc.call("dladdr", read(entry, DYNAMIC_SECTION), info.address(0)) == 0) {
+                return null;
+            }
+            long handle = libc.callForWord("dlopen", /* dli_fname */ info.get(0), RTLD_LAZY | RTLD_NOLOAD);
+            if (handle == 0) {
+                return null;
+            }
+            OpenLibrary library = withEntry(handle);
+            if (library.entry != entry) {
+                libc.call("dlclose", handle);
+                return null;
+            }
+            return library;
+        }
+    }
+
+    private boolean isListed(long entry) {
+        long each = last.entry;
+        while (each != 0 && each != entry) {
+            each = read(each, NEXT);
+        }
+        return each != 0;
+    }
+
+    private OpenLibrary withEntry(long handle) {
+        try (Scratch entry = new Scratch()) {
+            if (libc.call("dlinfo", handle, RTLD_DI_LINKMAP, entry.address(0)) != 0) {
+                throw new AcceleratorException("the dynamic linker does not list the loaded libraries, so jmpi cannot"
+                        + " tell device memory from the host's. Set accelerators=none if there is no device");
+            }
+            return new OpenLibrary(handle, entry.get(0));
+        }
+    }
+
+    private static long read(long entry, int field) {
+        return MEMORY.get(JAVA_LONG, entry + field);
+    }
+}
