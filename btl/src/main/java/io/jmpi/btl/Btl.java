@@ -24,7 +24,18 @@ public interface Btl extends AutoCloseable {
     /** Learns that a thread is about to sleep on the rank's doorbell, for a transport whose peers cannot ring it. */
     default void beforeSleep() {}
 
-    /** Disconnects every channel and frees what the transport holds. */
+    /**
+     * Takes this rank's memory back from every peer: on return, none is copying from it or to it, and none will start
+     * to. This works when the Java heap is full, and may be repeated. Only {@link #close} may follow it.
+     *
+     * <p>There is nothing to do for a transport that touches the program's buffers only within its own calls.
+     */
+    default void cutOff() {}
+
+    /**
+     * Does {@link #cutOff} first, then disconnects every channel and frees what the transport holds. It may be
+     * repeated, and a call that follows one that threw does what that one left undone.
+     */
     @Override
     void close();
 }

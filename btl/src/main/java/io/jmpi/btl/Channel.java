@@ -21,7 +21,8 @@ public interface Channel {
     boolean hasSent();
 
     /**
-     * Stops delivering the peer's frames. On return the peer can no longer write to this rank's memory.
+     * Stops delivering the peer's frames. On return the peer can no longer write to this rank's memory. That is
+     * ensured first, in a way that works when the Java heap is full. The call may be repeated, also after it threw.
      *
      * @throws TransportException if only closing the whole transport can make that so
      */

@@ -1,7 +1,6 @@
 package io.jmpi.btl.sm;
 
 import io.jmpi.btl.Raw;
-import java.time.Duration;
 
 /**
  * A word beside each ring that its writer must hold while it reads or writes the reader's buffers. By shutting it, a
@@ -22,12 +21,20 @@ final class Gate {
         Raw.putIntRelease(ring + Ring.GATE_OFFSET, OPEN);
     }
 
-    /** Waits for a copy in progress to end, or for the process that makes it to end. */
-    static void shut(long ring, MemoryFile writersFile, Duration limit) {
+    /** Waits for a copy in progress to end, or for the process that makes it to end. Needs no room in the heap. */
+    static void shut(long ring, Eviction writer) {
         long gate = ring + Ring.GATE_OFFSET;
-        if (!tryShut(gate)) {
-            Eviction.await(writersFile, limit, () -> tryShut(gate));
+        writer.begin();
+        boolean writerIsThere = true;
+        while (writerIsThere && !tryShut(gate)) {
+            writerIsThere = writer.pause();
         }
+    }
+
+    /** Has the JVM link what {@link #shut} runs, which allocates. The word must hold zero, and be of no other use. */
+    static void link(long spareWord) {
+        tryShut(spareWord);
+        tryShut(spareWord);
     }
 
     private static boolean tryShut(long gate) {

@@ -2,7 +2,6 @@ package io.jmpi.btl.sm;
 
 import io.jmpi.btl.Raw;
 import io.jmpi.btl.TransportException;
-import java.time.Duration;
 
 /**
  * A mapping of the sparse file in which a rank records what it exposes, and each visitor what it is accessing. A
@@ -37,6 +36,11 @@ final class Ledger {
 
     private final long address;
 
+    /** How the owner gets each seat's visitor out. It makes these in advance for the ranks that it knows. */
+    interface Evictions {
+        Eviction of(int pid, int fd, long nonce);
+    }
+
     private Ledger(long address) {
         this.address = address;
     }
@@ -44,11 +48,14 @@ final class Ledger {
     static Ledger create(MemoryFile file) {
         Linux.resize(file.fd(), LENGTH);
         Ledger ledger = new Ledger(Linux.map(file.fd(), 0, LENGTH));
-        Raw.putLong(ledger.address + NONCE_OFFSET, file.nonce());
+        // Withdrawing uses the same operations, so this has them linked while the heap has room for that.
+        Raw.putLongVolatile(ledger.address + NONCE_OFFSET, file.nonce());
+        Raw.getLongVolatile(ledger.address + NONCE_OFFSET);
+        Raw.getInt(ledger.address + NONCE_OFFSET);
         return ledger;
     }
 
-    static Ledger visit(MemoryFile file) {
+    static Ledger visit(PeerFile file) {
         return new Ledger(file.map(0, LENGTH));
     }
 
@@ -83,13 +90,19 @@ final class Ledger {
         return Raw.getLongVolatile(slot(grant)) == grant.serial();
     }
 
-    /** Returns once no visitor is using the grant, or will. */
-    void withdraw(Grant grant, Duration limit) {
+    /** Returns once no visitor is using the grant, or will. Needs no room in the heap. */
+    void withdraw(Grant grant, Evictions evictions) {
         Raw.putLongVolatile(slot(grant), 0);
         for (int index = 0; index < SEATS && Raw.getLongVolatile(seat(index)) != 0; index++) {
             long seat = seat(index);
             if (Raw.getLongVolatile(seat + SEAT_STATE) == grant.serial()) {
-                Eviction.await(visitorOf(seat), limit, () -> Raw.getLongVolatile(seat + SEAT_STATE) != grant.serial());
+                Eviction visitor = evictions.of(
+                        Raw.getInt(seat + SEAT_PID), Raw.getInt(seat + SEAT_FD), Raw.getLongVolatile(seat));
+                visitor.begin();
+                boolean isThere = true;
+                while (isThere && Raw.getLongVolatile(seat + SEAT_STATE) == grant.serial()) {
+                    isThere = visitor.pause();
+                }
             }
         }
     }
@@ -104,16 +117,13 @@ final class Ledger {
     }
 
     /** Waits for an access in progress to end, or for the process that makes it to end, and refuses all later ones. */
-    static void bar(long seat, Duration limit) {
+    static void bar(long seat, Eviction visitor) {
         long state = seat + SEAT_STATE;
-        Eviction.await(
-                visitorOf(seat),
-                limit,
-                () -> Raw.compareAndSetLong(state, IDLE, BARRED) || Raw.getLongAcquire(state) == BARRED);
-    }
-
-    private static MemoryFile visitorOf(long seat) {
-        return new MemoryFile(Raw.getInt(seat + SEAT_PID), Raw.getInt(seat + SEAT_FD), Raw.getLong(seat));
+        visitor.begin();
+        boolean isThere = true;
+        while (isThere && !Raw.compareAndSetLong(state, IDLE, BARRED) && Raw.getLongAcquire(state) != BARRED) {
+            isThere = visitor.pause();
+        }
     }
 
     private long seat(int index) {

@@ -40,7 +40,7 @@ final class Linux {
     }
 
     static void close(int fd) {
-        Syscall.CLOSE.checked(fd, 0, 0, 0, 0, 0);
+        Syscall.CLOSE.call(fd, 0, 0, 0, 0, 0);
     }
 
     static long size(int fd) {
@@ -61,7 +61,7 @@ final class Linux {
     }
 
     static void unmap(long address, long length) {
-        Syscall.MUNMAP.checked(address, length, 0, 0, 0, 0);
+        Syscall.MUNMAP.call(address, length, 0, 0, 0, 0);
     }
 
     static void futexWait(long address, int expected, long timespec) {

@@ -9,10 +9,10 @@ final class PeerHeap {
     /** A multiple of any page size. Regions start and end on it. */
     private static final long ALIGNMENT = 64 << 10;
 
-    private final MemoryFile file;
+    private final PeerFile file;
     private final long[] regions = new long[Long.SIZE];
 
-    PeerHeap(MemoryFile file) {
+    PeerHeap(PeerFile file) {
         this.file = file;
     }
 
@@ -50,8 +50,9 @@ final class PeerHeap {
     void close() {
         for (int index = 0; index < regions.length; index++) {
             if (regions[index] != 0) {
-                Linux.unmap(regions[index], 1L << index);
+                long region = regions[index];
                 regions[index] = 0;
+                Linux.unmap(region, 1L << index);
             }
         }
     }

@@ -15,11 +15,11 @@ public final class PeerMemory {
     private final PeerHeap heap;
     private final PeerProcess process;
 
-    PeerMemory(SmConfig config, SmCard peer, long ring) {
+    PeerMemory(SmConfig config, SmCard peer, PeerFile mailbox, PeerFile heap, long ring) {
         this.config = config;
         this.ring = ring;
-        this.heap = new PeerHeap(peer.heap());
-        this.process = new PeerProcess(peer.mailbox(), peer.mailboxAddress() + Mailbox.NONCE_OFFSET);
+        this.heap = new PeerHeap(heap);
+        this.process = new PeerProcess(mailbox, peer.mailboxAddress() + Mailbox.NONCE_OFFSET);
     }
 
     public boolean canMap() {

@@ -10,7 +10,7 @@ import java.lang.foreign.MemorySegment;
 final class PeerProcess {
     private static final int IOVEC_BYTES = 16;
 
-    private final MemoryFile file;
+    private final PeerFile file;
     private final long nonceAddress;
 
     /** A local and a remote {@code iovec}, and a word for probes to read into. */
@@ -20,7 +20,7 @@ final class PeerProcess {
     private boolean accessible;
 
     /** The owner of {@code file}, in whose process that file's nonce lies at {@code nonceAddress}. */
-    PeerProcess(MemoryFile file, long nonceAddress) {
+    PeerProcess(PeerFile file, long nonceAddress) {
         this.file = file;
         this.nonceAddress = nonceAddress;
     }
@@ -36,7 +36,7 @@ final class PeerProcess {
 
     /** A process that is being killed loses its memory before its files. */
     boolean hasEnded() {
-        return !file.isVisible() || (accessible && !canRead(nonceAddress));
+        return !file.isHeld() || (accessible && !canRead(nonceAddress));
     }
 
     /** Whether the kernel copies the byte at this address. It does not from some mappings that drivers make. */
@@ -56,7 +56,7 @@ final class PeerProcess {
         Raw.putLong(vectors + Long.BYTES, length);
         Raw.putLong(vectors + IOVEC_BYTES, remote);
         Raw.putLong(vectors + IOVEC_BYTES + Long.BYTES, length);
-        return Linux.copyAcross(write, file.pid(), vectors, vectors + IOVEC_BYTES, pinned) == length;
+        return Linux.copyAcross(write, file.name.pid(), vectors, vectors + IOVEC_BYTES, pinned) == length;
     }
 
     private long probeWord() {
@@ -66,13 +66,13 @@ final class PeerProcess {
     /** Writes only once reading has shown that the process id is the peer's. */
     private boolean probe() {
         boolean allowed = copy(false, probeWord(), nonceAddress, Long.BYTES, MemorySegment.NULL)
-                && Raw.getLong(probeWord()) == file.nonce()
+                && Raw.getLong(probeWord()) == file.name.nonce()
                 && copy(true, probeWord(), nonceAddress, Long.BYTES, MemorySegment.NULL);
         if (!allowed) {
             System.getLogger("io.jmpi.sm")
                     .log(
                             System.Logger.Level.DEBUG,
-                            "process_vm_readv or process_vm_writev to process " + file.pid()
+                            "process_vm_readv or process_vm_writev to process " + file.name.pid()
                                     + " is refused, so large transfers outside Mpi.allocate are copied twice;"
                                     + " check kernel.yama.ptrace_scope and the container's security profile");
         }

@@ -47,7 +47,9 @@ public final class SelfBtl implements Btl {
     @Override
     public void close() {
         reader = null;
-        arena.close();
+        if (arena.scope().isAlive()) {
+            arena.close();
+        }
     }
 
     private final class Loop implements Channel {

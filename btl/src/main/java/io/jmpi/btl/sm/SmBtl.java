@@ -4,20 +4,26 @@ import io.jmpi.btl.Btl;
 import io.jmpi.btl.FrameHandler;
 import io.jmpi.btl.Nonce;
 import io.jmpi.btl.Raw;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /** Frames between the ranks of one host, through a ring for each pair that talks. */
 public final class SmBtl implements Btl {
+    private static final RingReader[] NO_READERS = {};
+
     private final SmConfig config;
     private final SmCard card;
     private final long mailbox;
     private final Doorbell doorbell;
     private final Map<Long, SmChannel> channelsByNonce = new HashMap<>();
-    private RingReader[] readers = {};
+    private final List<SmChannel> channels = new ArrayList<>();
+    private RingReader[] readers = NO_READERS;
     private int ringsAnnounced;
     private int ringsAdopted;
+    private boolean closed;
 
     /** Opens a mailbox. Peers will be able to map {@code heap}, which stays the caller's to close. */
     public SmBtl(SmConfig config, SharedHeap heap) {
@@ -27,11 +33,14 @@ public final class SmBtl implements Btl {
         try {
             Linux.resize(file.fd(), length);
             mailbox = Linux.map(file.fd(), 0, length);
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             Linux.close(file.fd());
             throw e;
         }
-        Raw.putLong(mailbox + Mailbox.NONCE_OFFSET, file.nonce());
+        // Taking a ring uses the same operations, so this has them linked while the heap has room for that.
+        Raw.compareAndSetLong(mailbox + Mailbox.NONCE_OFFSET, 0, file.nonce());
+        Raw.getAndAddInt(mailbox + Mailbox.RINGS_TAKEN_OFFSET, 0);
+        Gate.link(mailbox + Mailbox.SPARE_OFFSET);
         doorbell = new Doorbell(mailbox + Mailbox.DOORBELL_OFFSET);
         card = new SmCard(Linux.userId(), file, heap.file(), mailbox, config.ringCapacity());
     }
@@ -41,7 +50,7 @@ public final class SmBtl implements Btl {
         SmConfig config = new SmConfig(SmConfig.MIN_RING_CAPACITY, true, true);
         try (SharedHeap heap = new SharedHeap();
                 SmBtl btl = new SmBtl(config, heap)) {
-            return new PeerMemory(config, btl.card, 0).canCopyAcross();
+            return new PeerProcess(new PeerFile(btl.card.mailbox()), btl.mailbox + Mailbox.NONCE_OFFSET).isAccessible();
         }
     }
 
@@ -71,6 +80,7 @@ public final class SmBtl implements Btl {
     public SmChannel connect(byte[] peerCard, FrameHandler handler) {
         SmCard peer = SmCard.decode(peerCard);
         SmChannel channel = new SmChannel(this, config, card.mailbox().nonce(), peer, handler);
+        channels.add(channel);
         channelsByNonce.put(peer.mailbox().nonce(), channel);
         adoptNewRings();
         return channel;
@@ -95,16 +105,42 @@ public final class SmBtl implements Btl {
     }
 
     @Override
+    @SuppressWarnings("ForEachIterable") // an iterator would be allocated
+    public void cutOff() {
+        for (int index = 0; index < channels.size(); index++) {
+            channels.get(index).cutOff();
+        }
+    }
+
+    @Override
     public void close() {
-        for (SmChannel channel : channelsByNonce.values()) {
+        cutOff();
+        readers = NO_READERS;
+        for (SmChannel channel : channels) {
             channel.disconnect();
         }
-        Linux.unmap(mailbox, Mailbox.length(config.ringCapacity()));
-        Linux.close(card.mailbox().fd());
+        if (!closed) {
+            closed = true;
+            Linux.unmap(mailbox, Mailbox.length(config.ringCapacity()));
+            Linux.close(card.mailbox().fd());
+        }
+    }
+
+    /**
+     * Shuts the gate of a sender's ring.
+     *
+     * @param knowsBuffers whether the sender may have learnt of a buffer of this rank. If it has no ring yet, one is
+     *     then taken in its name, since it could otherwise take one later and find that gate open
+     */
+    void shutGateOf(long sender, boolean knowsBuffers, Eviction eviction) {
+        int ring = knowsBuffers ? Mailbox.ringOf(mailbox, sender) : Mailbox.findRing(mailbox, sender);
+        if (ring != Mailbox.NO_RING) {
+            Gate.shut(mailbox + Mailbox.ringOffset(ring, config.ringCapacity()), eviction);
+        }
     }
 
     /** Starts polling the rings that senders have taken, in order, as far as their senders are known. */
-    void adoptNewRings() {
+    private void adoptNewRings() {
         ringsAnnounced = Raw.getIntAcquire(mailbox + Mailbox.RINGS_TAKEN_OFFSET);
         while (ringsAdopted < Mailbox.MAX_RINGS) {
             SmChannel sender = channelsByNonce.get(Raw.getLongAcquire(mailbox + Mailbox.senderOffset(ringsAdopted)));
@@ -121,8 +157,13 @@ public final class SmBtl implements Btl {
     }
 
     void stopPolling(RingReader reader) {
-        int last = readers.length - 1;
-        readers[Arrays.asList(readers).indexOf(reader)] = readers[last];
-        readers = Arrays.copyOf(readers, last);
+        int index = Arrays.asList(readers).indexOf(reader);
+        if (index >= 0) {
+            RingReader[] others = Arrays.copyOf(readers, readers.length - 1);
+            if (index < others.length) {
+                others[index] = readers[others.length];
+            }
+            readers = others;
+        }
     }
 }

@@ -12,19 +12,24 @@ public final class SmChannel implements Channel {
     private final SmConfig config;
     private final long ownNonce;
     private final SmCard peer;
+    private final PeerFile mailbox;
+    private final PeerFile heap;
+    private final Eviction eviction;
     private final FrameHandler handler;
     private @Nullable Outbox outbox;
     private @Nullable PeerMemory memory;
     private @Nullable RingReader reader;
-    private long inboundRing;
     private boolean unusable;
-    private boolean disconnected;
+    private boolean cutOff;
 
     SmChannel(SmBtl btl, SmConfig config, long ownNonce, SmCard peer, FrameHandler handler) {
         this.btl = btl;
         this.config = config;
         this.ownNonce = ownNonce;
         this.peer = peer;
+        this.mailbox = new PeerFile(peer.mailbox());
+        this.heap = new PeerFile(peer.heap());
+        this.eviction = new Eviction(mailbox, config.failureLimit());
         this.handler = handler;
     }
 
@@ -60,39 +65,44 @@ public final class SmChannel implements Channel {
     public @Nullable PeerMemory memory() {
         Outbox out = outbox();
         if (memory == null && out != null) {
-            memory = new PeerMemory(config, peer, out.ring);
+            memory = new PeerMemory(config, peer, mailbox, heap, out.ring);
         }
         return memory;
     }
 
     @Override
     public void disconnect() {
-        btl.adoptNewRings();
-        disconnected = true;
-        unusable = true;
+        cutOff();
         if (reader != null) {
             btl.stopPolling(reader);
             reader = null;
-            Gate.shut(inboundRing, peer.mailbox(), config.failureLimit());
         }
         if (memory != null) {
             memory.close();
             memory = null;
         }
-        if (outbox != null) {
-            outbox.close();
+        Outbox out = outbox;
+        if (out != null) {
             outbox = null;
+            out.close();
         }
+    }
+
+    /** Keeps the peer out of this rank's memory from now on. Needs no room in the heap. */
+    void cutOff() {
+        unusable = true;
+        if (!cutOff) {
+            btl.shutGateOf(peer.mailbox().nonce(), outbox != null, eviction);
+        }
+        cutOff = true;
     }
 
     /** Takes charge of the ring that the peer has taken in this rank's mailbox. */
     void adopt(long ring) {
-        if (disconnected) {
-            Gate.shut(ring, peer.mailbox(), config.failureLimit());
-        } else if (reader == null) {
-            inboundRing = ring;
-            reader = new RingReader(ring, config.ringCapacity(), handler);
-            btl.startPolling(reader);
+        if (!cutOff && reader == null) {
+            RingReader adopted = new RingReader(ring, config.ringCapacity(), handler);
+            btl.startPolling(adopted);
+            reader = adopted;
         }
     }
 
@@ -105,7 +115,7 @@ public final class SmChannel implements Channel {
 
     private void attach() {
         try {
-            outbox = new Outbox(peer, ownNonce);
+            outbox = new Outbox(peer, mailbox, ownNonce);
         } catch (TransportException e) {
             unusable = true;
             handler.onBroken(String.valueOf(e.getMessage()));

@@ -9,10 +9,8 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,10 +29,15 @@ public final class SmRma implements RmaBtl {
     private final Ledger ledger;
     private final MemorySegment scratch = Arena.ofAuto().allocate(SCRATCH_BYTES, Ring.LINE);
     private final BitSet slotsInUse = new BitSet();
-    private final Set<Exposure> exposures = new HashSet<>();
+
+    /** By slot, with null where none stands. */
+    private final List<@Nullable Exposure> exposures = new ArrayList<>();
+
     private final List<SmRmaPeer> peers = new ArrayList<>();
+    private final Ledger.Evictions evictions = this::evictionOf;
     private long lastSerial;
     private boolean closed;
+    private boolean released;
 
     /** Peers will be able to map what is exposed of {@code heap}, which stays the caller's to close. */
     public SmRma(SmConfig config, SharedHeap heap) {
@@ -43,7 +46,7 @@ public final class SmRma implements RmaBtl {
         MemoryFile file = MemoryFile.create(Nonce.next());
         try {
             ledger = Ledger.create(file);
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             Linux.close(file.fd());
             throw e;
         }
@@ -78,22 +81,34 @@ public final class SmRma implements RmaBtl {
         Grant grant =
                 new Grant(card.ledger().nonce(), slot, ++lastSerial, address, heap.offsetOf(address, length), length);
         Exposure exposure = new Exposure(grant);
+        if (slot == exposures.size()) {
+            exposures.add(null);
+        }
         slotsInUse.set(slot);
-        exposures.add(exposure);
+        exposures.set(slot, exposure);
         ledger.publish(grant);
         return exposure;
     }
 
+    /** First takes back all that is exposed, which works when the Java heap is full. It may be repeated. */
     @Override
+    @SuppressWarnings("ForEachIterable") // an iterator would be allocated
     public void close() {
-        if (closed) {
-            return;
-        }
         closed = true;
-        List.copyOf(exposures).forEach(Exposure::close);
-        peers.forEach(peer -> peer.abandon("this rank has closed its transport"));
-        ledger.unmap();
-        Linux.close(card.ledger().fd());
+        for (int slot = 0; slot < exposures.size(); slot++) {
+            Exposure exposure = exposures.get(slot);
+            if (exposure != null) {
+                exposure.close();
+            }
+        }
+        for (SmRmaPeer peer : peers) {
+            peer.abandon("this rank has closed its transport");
+        }
+        if (!released) {
+            released = true;
+            ledger.unmap();
+            Linux.close(card.ledger().fd());
+        }
     }
 
     /** The address of {@link #SCRATCH_BYTES} that the operation in progress may use. */
@@ -102,14 +117,21 @@ public final class SmRma implements RmaBtl {
     }
 
     /** Keeps a peer out of all that this rank exposes, now and later. */
-    void bar(SmRmaCard peer) {
-        if (reaches(peer)) {
-            Ledger.bar(ledger.seatOf(peer.ledger()), config.failureLimit());
+    void bar(SmRmaPeer peer) {
+        if (!released && peer.isReachable()) {
+            Ledger.bar(ledger.seatOf(peer.ledgerFile.name), peer.eviction);
         }
     }
 
-    boolean reaches(SmRmaCard peer) {
-        return peer.userId() == card.userId() && peer.ledger().isVisible();
+    /** A visitor may be unknown, since it can finish making its first window with this rank before this rank does. */
+    @SuppressWarnings("ForEachIterable") // an iterator would be allocated
+    private Eviction evictionOf(int pid, int fd, long nonce) {
+        for (int index = 0; index < peers.size(); index++) {
+            if (peers.get(index).ledgerFile.name.nonce() == nonce) {
+                return peers.get(index).eviction;
+            }
+        }
+        return new Eviction(new PeerFile(new MemoryFile(pid, fd, nonce)), config.failureLimit());
     }
 
     private void checkOpen() {
@@ -120,6 +142,7 @@ public final class SmRma implements RmaBtl {
 
     private final class Exposure implements Exposed {
         private final Grant grant;
+        private boolean withdrawn;
 
         Exposure(Grant grant) {
             this.grant = grant;
@@ -132,8 +155,10 @@ public final class SmRma implements RmaBtl {
 
         @Override
         public void close() {
-            if (exposures.remove(this)) {
-                ledger.withdraw(grant, config.failureLimit());
+            if (!withdrawn) {
+                ledger.withdraw(grant, evictions);
+                withdrawn = true;
+                exposures.set(grant.slot(), null);
                 slotsInUse.clear(grant.slot());
             }
         }

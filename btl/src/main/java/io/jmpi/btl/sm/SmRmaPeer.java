@@ -12,6 +12,8 @@ final class SmRmaPeer implements RmaPeer {
     final SmRma btl;
     final PeerHeap heap;
     final PeerProcess process;
+    final PeerFile ledgerFile;
+    final Eviction eviction;
 
     private final SmRmaCard card;
     private @Nullable Ledger ledger;
@@ -22,14 +24,16 @@ final class SmRmaPeer implements RmaPeer {
     SmRmaPeer(SmRma btl, SmRmaCard card) {
         this.btl = btl;
         this.card = card;
-        this.heap = new PeerHeap(card.heap());
-        this.process = new PeerProcess(card.ledger(), card.ledgerAddress() + Ledger.NONCE_OFFSET);
+        this.heap = new PeerHeap(new PeerFile(card.heap()));
+        this.ledgerFile = new PeerFile(card.ledger());
+        this.eviction = new Eviction(ledgerFile, btl.config.failureLimit());
+        this.process = new PeerProcess(ledgerFile, card.ledgerAddress() + Ledger.NONCE_OFFSET);
     }
 
     @Override
     public @Nullable RemoteMemory attach(byte[] descriptor) {
         Grant grant = Grant.decode(descriptor, card.ledger().nonce());
-        if (abandoned || !btl.reaches(card)) {
+        if (abandoned || !isReachable()) {
             return null;
         }
         try {
@@ -45,23 +49,28 @@ final class SmRmaPeer implements RmaPeer {
     @Override
     public void disconnect(String why, boolean hasClosed) {
         if (!abandoned) {
-            abandon(why);
-            btl.bar(card);
+            btl.bar(this);
         }
+        abandon(why);
+    }
+
+    /** Whether this rank can map the peer's memory. */
+    boolean isReachable() {
+        return card.userId() == btl.card.userId() && ledgerFile.isHeld();
     }
 
     /** Unmaps the peer's memory, and has every later operation fail. */
     void abandon(String why) {
-        if (abandoned) {
-            return;
+        if (!abandoned) {
+            abandoned = true;
+            cause = why;
         }
-        abandoned = true;
-        cause = why;
-        heap.close();
-        if (ledger != null) {
-            ledger.unmap();
+        Ledger visited = ledger;
+        if (visited != null) {
             ledger = null;
+            visited.unmap();
         }
+        heap.close();
     }
 
     /** Keeps the memory from being taken back until {@link #leave}, or else fails the operation and returns false. */
@@ -88,7 +97,7 @@ final class SmRmaPeer implements RmaPeer {
 
     private void takeSeat() {
         if (ledger == null) {
-            Ledger visited = Ledger.visit(card.ledger());
+            Ledger visited = Ledger.visit(ledgerFile);
             try {
                 seat = visited.seatOf(btl.card.ledger());
             } catch (TransportException full) {

@@ -20,6 +20,6 @@ final class Buffers {
     }
 
     void free() {
-        Syscall.MUNMAP.checked(address, LENGTH, 0, 0, 0, 0);
+        Syscall.MUNMAP.call(address, LENGTH, 0, 0, 0, 0);
     }
 }

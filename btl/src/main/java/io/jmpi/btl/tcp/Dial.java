@@ -121,9 +121,10 @@ final class Dial implements Poller.Handler {
     }
 
     private void hangUp() {
-        if (socket != null) {
-            btl.poller.close(socket);
+        TcpSocket open = socket;
+        if (open != null) {
             socket = null;
+            btl.poller.close(open);
         }
         greeted = false;
         answer.clear();

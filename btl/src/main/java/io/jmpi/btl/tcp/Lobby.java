@@ -3,7 +3,6 @@ package io.jmpi.btl.tcp;
 import io.jmpi.btl.TransportException;
 import java.nio.ByteBuffer;
 import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.SequencedSet;
 import java.util.concurrent.TimeUnit;
 
@@ -23,6 +22,7 @@ final class Lobby implements Poller.Handler {
     private final SequencedSet<Visitor> visitors = new LinkedHashSet<>();
     private boolean resting;
     private boolean warned;
+    private boolean closed;
 
     /** Takes over the listener. */
     Lobby(TcpBtl btl, TcpSocket listener) {
@@ -61,8 +61,13 @@ final class Lobby implements Poller.Handler {
     }
 
     void close() {
-        List.copyOf(visitors).forEach(Visitor::showOut);
-        btl.poller.close(listener);
+        while (!visitors.isEmpty()) {
+            visitors.getFirst().showOut();
+        }
+        if (!closed) {
+            closed = true;
+            btl.poller.close(listener);
+        }
     }
 
     /** Out of descriptors, most likely. The listener stays ready all the while, and would be polled without pause. */

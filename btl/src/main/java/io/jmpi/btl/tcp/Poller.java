@@ -36,6 +36,7 @@ final class Poller {
 
     private final int fd = (int) Syscall.EPOLL_CREATE1.checked(EPOLL_CLOEXEC, 0, 0, 0, 0, 0);
     private @Nullable Handler[] handlers = {};
+    private boolean closed;
 
     /** Readable whenever {@link #poll} would find something. */
     int fd() {
@@ -81,7 +82,10 @@ final class Poller {
     }
 
     void close() {
-        Syscall.CLOSE.call(fd, 0, 0, 0, 0, 0);
+        if (!closed) {
+            closed = true;
+            Syscall.CLOSE.call(fd, 0, 0, 0, 0, 0);
+        }
     }
 
     private void control(int operation, TcpSocket socket, int wanted) {

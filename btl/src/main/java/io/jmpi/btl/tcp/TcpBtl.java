@@ -53,14 +53,18 @@ public final class TcpBtl implements Btl {
             card = new TcpCard(handshake.ownId(), listener.port(), config.address());
             lobby = new Lobby(this, listener);
             watcher = new Watcher(config.threadName(), poller, doorbell);
+            undo.push(watcher::dismiss);
+            watcher.start();
         } catch (TransportException e) {
             undo.forEach(Runnable::run);
             throw new TransportException(
                     "transport tcp cannot listen on " + config.address().getHostAddress()
                             + ", which the setting address can replace: " + e.getMessage(),
                     e);
+        } catch (RuntimeException | Error e) {
+            undo.forEach(Runnable::run);
+            throw e;
         }
-        watcher.start();
     }
 
     @Override
@@ -88,6 +92,7 @@ public final class TcpBtl implements Btl {
 
     @Override
     public int poll() {
+        watcher.checkAlive();
         int work = poller.poll();
         if (work > 0) {
             // This may have taken what a sleeper waits for before the watcher could see it.
@@ -112,7 +117,9 @@ public final class TcpBtl implements Btl {
     @Override
     public void close() {
         watcher.dismiss();
-        channelsById.values().forEach(TcpChannel::close);
+        for (TcpChannel channel : channelsById.values()) {
+            channel.close();
+        }
         lobby.close();
         poller.close();
     }

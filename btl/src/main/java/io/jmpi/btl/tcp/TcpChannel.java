@@ -56,19 +56,23 @@ final class TcpChannel implements Channel {
     public void disconnect() {
         ended = true;
         stopDialling();
-        if (link != null) {
-            link.close();
+        // Each is forgotten before it is freed, so that a repeated call never frees what has found another use.
+        Link open = link;
+        if (open != null) {
             link = null;
+            open.close();
         }
-        if (buffers != null) {
-            buffers.free();
+        Buffers mapped = buffers;
+        if (mapped != null) {
             buffers = null;
+            mapped.free();
         }
     }
 
     /** Disconnects because this rank is closing. */
     void close() {
-        if (link != null) {
+        if (link != null && !ended) {
+            ended = true;
             link.bidFarewell();
         }
         disconnect();

@@ -1,12 +1,14 @@
 package io.jmpi.btl.tcp;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.jmpi.btl.Syscall;
+import io.jmpi.btl.TransportException;
 import io.jmpi.btl.sm.Doorbell;
 import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Rings the rank's doorbell when a socket becomes ready, since no thread can sleep on a futex and on sockets at once.
@@ -16,17 +18,27 @@ final class Watcher extends Thread {
     private static final int EFD_CLOEXEC = 0x80000;
     private static final int POLLIN = 0x1;
 
-    private final int sockets;
-    private final int dismissal = (int) Syscall.EVENTFD2.checked(0, EFD_CLOEXEC, 0, 0, 0, 0);
+    private static final int POLLFDS_BYTES = 16;
+
+    /** Two of {@code struct pollfd}, and the number that {@link #dismiss} writes, so that neither use allocates. */
+    private final MemorySegment arguments = Arena.ofAuto().allocate(POLLFDS_BYTES + Long.BYTES, Long.BYTES);
+
+    private final Object ringing = new Object();
+    private final int dismissal;
     private final Doorbell doorbell;
     private volatile boolean wanted;
     private volatile boolean dismissed;
+    private volatile @Nullable Throwable failure;
+    private boolean closed;
 
     Watcher(String name, Poller poller, Doorbell doorbell) {
         super(null, null, name, 0, false);
-        this.sockets = poller.fd();
         this.doorbell = doorbell;
         setDaemon(true);
+        dismissal = (int) Syscall.EVENTFD2.checked(0, EFD_CLOEXEC, 0, 0, 0, 0);
+        // The events of a pollfd are a short, which an int covers on a little-endian machine.
+        arguments.copyFrom(MemorySegment.ofArray(new int[] {poller.fd(), POLLIN, dismissal, POLLIN}));
+        arguments.set(JAVA_LONG, POLLFDS_BYTES, 1);
     }
 
     /** Asks for one ring. The caller must have armed the bell. */
@@ -37,34 +49,58 @@ final class Watcher extends Thread {
         }
     }
 
+    /** Throws if the thread has died, so that its rank fails with the cause. */
+    void checkAlive() {
+        Throwable cause = failure;
+        if (cause != null) {
+            throw new TransportException("the thread " + getName() + " died of " + cause, cause);
+        }
+    }
+
     @Override
     public void run() {
-        try (Arena arena = Arena.ofConfined()) {
-            // Two of struct pollfd, on a little-endian machine.
-            long fds = arena.allocateFrom(JAVA_INT, sockets, POLLIN, dismissal, POLLIN)
-                    .address();
+        try {
             while (!dismissed) {
                 if (wanted) {
-                    Syscall.PPOLL.call(fds, 2, /* no time limit */ 0, 0, 0, 0);
+                    Syscall.PPOLL.call(arguments.address(), 2, /* no time limit */ 0, 0, 0, 0);
                     // In this order, a thread that found its wish still standing is woken by this ring.
                     wanted = false;
-                    doorbell.ring();
+                    ring();
                 } else {
                     // A stray interrupt would turn the pause into a spin.
                     var _ = Thread.interrupted();
                     LockSupport.park(this);
                 }
             }
+        } catch (Throwable thrown) {
+            // Every sleep on the doorbell has a time limit, so the next poll comes soon and finds this.
+            failure = thrown;
         }
     }
 
-    /** Ends the thread and waits for that. */
+    /** Ends the thread and waits for that. Even if this throws, the doorbell is not touched again. */
     void dismiss() {
-        dismissed = true;
-        try (Arena arena = Arena.ofConfined()) {
-            Syscall.WRITE.checked(dismissal, arena.allocateFrom(JAVA_LONG, 1).address(), Long.BYTES, 0, 0, 0);
+        synchronized (ringing) {
+            dismissed = true;
         }
-        LockSupport.unpark(this);
+        if (!closed) {
+            Syscall.WRITE.call(dismissal, arguments.address() + POLLFDS_BYTES, Long.BYTES, 0, 0, 0);
+            LockSupport.unpark(this);
+            joinUninterruptibly();
+            closed = true;
+            Syscall.CLOSE.call(dismissal, 0, 0, 0, 0, 0);
+        }
+    }
+
+    private void ring() {
+        synchronized (ringing) {
+            if (!dismissed) {
+                doorbell.ring();
+            }
+        }
+    }
+
+    private void joinUninterruptibly() {
         boolean interrupted = false;
         while (isAlive()) {
             try {
@@ -76,6 +112,5 @@ final class Watcher extends Thread {
         if (interrupted) {
             Thread.currentThread().interrupt();
         }
-        Syscall.CLOSE.call(dismissal, 0, 0, 0, 0, 0);
     }
 }

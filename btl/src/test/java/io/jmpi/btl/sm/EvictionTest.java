@@ -6,6 +6,7 @@ import io.jmpi.btl.Nonce;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -33,7 +34,7 @@ class EvictionTest {
 
     @Test
     void aPeerThatStaysPastTheLimitIsKilled() throws InterruptedException {
-        Eviction.await(peers, Duration.ofMillis(50), () -> false);
+        await(peers, Duration.ofMillis(50), () -> false);
 
         assertThat(peer.waitFor()).isEqualTo(137);
     }
@@ -42,7 +43,7 @@ class EvictionTest {
     void aPeerThatLeavesOrHasNoLimitIsSpared() {
         for (Duration limit : new Duration[] {Duration.ZERO, Duration.ofMinutes(1)}) {
             int[] looks = {0};
-            Eviction.await(peers, limit, () -> ++looks[0] == 500);
+            await(peers, limit, () -> ++looks[0] == 500);
 
             assertThat(looks[0]).isEqualTo(500);
         }
@@ -50,8 +51,26 @@ class EvictionTest {
 
     @Test
     void aProcessThatHasOnlyThePeersIdIsSpared() {
-        Eviction.await(new MemoryFile(peers.pid(), 0, own.nonce() + 1), Duration.ofNanos(1), () -> false);
+        await(new MemoryFile(peers.pid(), 0, own.nonce() + 1), Duration.ofNanos(1), () -> false);
 
         assertThat(peers.isVisible()).isTrue();
+    }
+
+    @Test
+    void anInterruptNeitherEndsTheWaitNorIsLost() {
+        int[] looks = {0};
+        Thread.currentThread().interrupt();
+        await(peers, Duration.ZERO, () -> ++looks[0] == 5);
+        assertThat(Thread.interrupted()).isTrue();
+        assertThat(looks[0]).isEqualTo(5);
+    }
+
+    private static void await(MemoryFile file, Duration limit, BooleanSupplier isOut) {
+        Eviction eviction = new Eviction(new PeerFile(file), limit);
+        eviction.begin();
+        boolean isThere = true;
+        while (isThere && !isOut.getAsBoolean()) {
+            isThere = eviction.pause();
+        }
     }
 }
