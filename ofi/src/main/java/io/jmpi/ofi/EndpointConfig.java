@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param deviceMemory whether to ask for {@code FI_HMEM}. This never changes which provider is chosen, so ranks may
  *     differ in it, and a provider without it is opened all the same
  * @param seat decides which of the host's cards is taken
+ * @param outlivesPeers whether the rank must go on after a peer has been killed or frozen in the middle of a transfer
  */
 public record EndpointConfig(
         @Nullable String provider,
@@ -24,7 +25,8 @@ public record EndpointConfig(
         Purpose purpose,
         boolean deviceMemory,
         Seat seat,
-        CacheBounds cacheBounds) {
+        CacheBounds cacheBounds,
+        boolean outlivesPeers) {
     /** Each has endpoints of its own, because asking for atomics can put a slower layer under all traffic. */
     public enum Purpose {
         /** Sends and receives. */
@@ -36,30 +38,41 @@ public record EndpointConfig(
 
     /** For messages in host memory. */
     public EndpointConfig(@Nullable String provider, boolean loopbackOnly, long jobId) {
-        this(provider, loopbackOnly, null, jobId, Purpose.MESSAGES, false, Seat.ALONE, CacheBounds.DEFAULT);
+        this(provider, loopbackOnly, null, jobId, Purpose.MESSAGES, false, Seat.ALONE, CacheBounds.DEFAULT, false);
     }
 
     public EndpointConfig withProvider(@Nullable String provider) {
-        return new EndpointConfig(provider, loopbackOnly, address, jobId, purpose, deviceMemory, seat, cacheBounds);
+        return new EndpointConfig(
+                provider, loopbackOnly, address, jobId, purpose, deviceMemory, seat, cacheBounds, outlivesPeers);
     }
 
     public EndpointConfig withAddress(InetAddress address) {
-        return new EndpointConfig(provider, loopbackOnly, address, jobId, purpose, deviceMemory, seat, cacheBounds);
+        return new EndpointConfig(
+                provider, loopbackOnly, address, jobId, purpose, deviceMemory, seat, cacheBounds, outlivesPeers);
     }
 
     public EndpointConfig withPurpose(Purpose purpose) {
-        return new EndpointConfig(provider, loopbackOnly, address, jobId, purpose, deviceMemory, seat, cacheBounds);
+        return new EndpointConfig(
+                provider, loopbackOnly, address, jobId, purpose, deviceMemory, seat, cacheBounds, outlivesPeers);
     }
 
     public EndpointConfig withDeviceMemory(boolean deviceMemory) {
-        return new EndpointConfig(provider, loopbackOnly, address, jobId, purpose, deviceMemory, seat, cacheBounds);
+        return new EndpointConfig(
+                provider, loopbackOnly, address, jobId, purpose, deviceMemory, seat, cacheBounds, outlivesPeers);
     }
 
     public EndpointConfig withSeat(Seat seat) {
-        return new EndpointConfig(provider, loopbackOnly, address, jobId, purpose, deviceMemory, seat, cacheBounds);
+        return new EndpointConfig(
+                provider, loopbackOnly, address, jobId, purpose, deviceMemory, seat, cacheBounds, outlivesPeers);
+    }
+
+    public EndpointConfig withOutlivesPeers(boolean outlivesPeers) {
+        return new EndpointConfig(
+                provider, loopbackOnly, address, jobId, purpose, deviceMemory, seat, cacheBounds, outlivesPeers);
     }
 
     public EndpointConfig withCacheBounds(CacheBounds cacheBounds) {
-        return new EndpointConfig(provider, loopbackOnly, address, jobId, purpose, deviceMemory, seat, cacheBounds);
+        return new EndpointConfig(
+                provider, loopbackOnly, address, jobId, purpose, deviceMemory, seat, cacheBounds, outlivesPeers);
     }
 }

@@ -22,6 +22,17 @@ record Fabrics(Settings settings, EndpointConfig config) {
         return library().open(config.withPurpose(EndpointConfig.Purpose.RMA));
     }
 
+    /**
+     * Whether payloads between the devices of one host may take the shm provider. A peer that is killed while it holds
+     * one of that provider's locks hangs the others, so a rank that must outlive its peers takes it only on request.
+     */
+    boolean allowsIpc() {
+        return config.deviceMemory()
+                && settings.get(Setting.TRANSPORT)
+                        .map(named -> named.contains("ofi"))
+                        .orElse(!config.outlivesPeers());
+    }
+
     Endpoint openForIpc() {
         return library().open(config.withProvider(IPC_PROVIDER));
     }
