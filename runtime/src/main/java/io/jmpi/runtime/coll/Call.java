@@ -30,6 +30,9 @@ public final class Call {
     @Nullable
     Execution blocking;
 
+    /** Runs now and then during a long blocking wait, and may throw to abandon the call. */
+    Runnable watch = () -> {};
+
     /** The lengths of its blocks in bytes, if the signature has only their checksum. */
     private final long[] blockBytes;
 

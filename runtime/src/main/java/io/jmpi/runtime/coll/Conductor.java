@@ -183,6 +183,18 @@ public final class Conductor {
         run(new Call(schedules.of(BARRIER), Signature.of(occasion, window), NO_AREAS, null), timeoutNanos);
     }
 
+    /** A barrier that runs {@code watch} on this thread while it waits long, and is abandoned if that throws. */
+    public void barrier(Occasion occasion, long window, Runnable watch) {
+        Call call = new Call(schedules.of(BARRIER), Signature.of(occasion, window), NO_AREAS, null);
+        call.watch = watch;
+        run(call, Waiter.FOREVER);
+    }
+
+    /** Whether this rank knows that a collective was abandoned or disagreed on, so that no later one can finish. */
+    public boolean isBroken() {
+        return agreement.breachAt(Long.MAX_VALUE) != null;
+    }
+
     /** Returns every rank's card, by rank. All are of one length. */
     public List<byte[]> allGather(Occasion occasion, byte[] card) {
         int length = card.length;

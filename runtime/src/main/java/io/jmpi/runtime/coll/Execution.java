@@ -129,6 +129,7 @@ final class Execution {
     @Nullable
     Absence look() {
         conductor.checkPossible(sequence, call);
+        call.watch.run();
         Operation awaited = awaited();
         if (awaited == null || awaited.isDone()) {
             return null;
