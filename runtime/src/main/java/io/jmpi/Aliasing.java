@@ -2,64 +2,26 @@ package io.jmpi;
 
 import io.jmpi.mtl.memory.Memory;
 import io.jmpi.runtime.coll.plan.Collective;
+import io.jmpi.runtime.type.Layout;
+import io.jmpi.runtime.type.Overlaps;
 import io.jmpi.runtime.type.ScatteredMemory;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
-import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Finds buffers that share bytes. Derived types with gaps may interleave without doing so, so of those only the first
- * byte is looked at.
- */
+/** Finds buffers that share bytes. The answers are exact, so views with gaps may interleave. */
 final class Aliasing {
+    private static final Object NATIVE_MEMORY = new Object();
+
     private Aliasing() {}
 
-    /** Bytes of a buffer. */
-    private record Stretch(Memory memory, long start, long length) {
-        static Stretch of(MpiBuffer buffer) {
-            if (!(buffer.memory instanceof ScatteredMemory scattered)) {
-                return new Stretch(buffer.memory, positionOf(buffer), buffer.byteSize());
-            }
-            long[] first = {0};
-            scattered.layout().walk(scattered.origin(), buffer.offset, 1, 0, (at, _, _) -> first[0] = at);
-            return new Stretch(scattered.whole(), Footprint.positionOf(scattered.whole()) + first[0], 1);
-        }
-
-        /** With its gaps. */
-        static Stretch around(MpiBuffer buffer) {
-            Footprint room = buffer.footprint();
-            return new Stretch(room.memory(), Footprint.positionOf(room.memory()) + room.start(), room.length());
-        }
-
-        /** Which array it lies in. All native memory is one space. */
-        int space() {
-            MemorySegment segment = memory.segment();
-            if (Footprint.isNative(memory)) {
-                return 0;
-            }
-            return segment == null
-                    ? memory.hashCode()
-                    : System.identityHashCode(segment.heapBase().orElse(segment));
-        }
-
-        boolean overlaps(Stretch other) {
-            long distance = start - other.start;
-            return distance < other.length && -distance < length && areComparable(memory, other.memory);
-        }
-    }
-
-    private record Use(MpiBuffer buffer, boolean written, Stretch bytes, int space) {
-        static Use of(MpiBuffer buffer, boolean written) {
-            Stretch bytes = Stretch.of(buffer);
-            return new Use(buffer, written, bytes, bytes.space());
-        }
-
-        boolean outreaches(@Nullable Use other) {
-            return other == null
-                    || other.space != space
-                    || bytes.start + bytes.length > other.bytes.start + other.bytes.length;
+    /** What a call reads and writes in one array, or in native memory. */
+    private record Accesses(List<Layout> read, List<Layout> written) {
+        Accesses() {
+            this(new ArrayList<>(), new ArrayList<>());
         }
     }
 
@@ -68,19 +30,21 @@ final class Aliasing {
             return false;
         }
         if (isScattered(one) || isScattered(other)) {
-            return Stretch.of(one).overlaps(Stretch.of(other));
+            return areComparable(wholeOf(one), wholeOf(other)) && Overlaps.between(bytesOf(one), bytesOf(other));
         }
         // The same without allocating, for sendRecv.
         long distance = positionOf(one) - positionOf(other);
         return distance < other.byteSize() && -distance < one.byteSize() && areComparable(one.memory, other.memory);
     }
 
-    /** As {@link #overlap}, but buffers with gaps count as overlapping if they so much as interleave. */
+    /** The same as {@link #overlap}. */
     static boolean mayOverlap(MpiBuffer one, MpiBuffer other) {
-        if ((!isScattered(one) && !isScattered(other)) || one.byteSize() == 0 || other.byteSize() == 0) {
-            return overlap(one, other);
-        }
-        return Stretch.around(one).overlaps(Stretch.around(other));
+        return overlap(one, other);
+    }
+
+    /** Whether the buffer's type picks some byte more than once. Such a buffer can be read, but not written. */
+    static boolean overlapsItself(MpiBuffer buffer) {
+        return buffer.memory instanceof ScatteredMemory scattered && Overlaps.within(scattered.layout());
     }
 
     /** Whether a buffer that is not empty starts with the very bytes that come after the first {@code skipped} of
@@ -103,32 +67,61 @@ final class Aliasing {
                 && type.map.equals(whole.datatype().map);
     }
 
-    /** Throws unless the only buffers that overlap are ones that are just read. */
-    static void checkApart(Collective collective, List<MpiBuffer> read, List<MpiBuffer> written) {
-        List<Use> uses = new ArrayList<>();
-        addUses(uses, read, false);
-        addUses(uses, written, true);
-        uses.sort(Comparator.comparingInt(Use::space).thenComparingLong(use -> use.bytes.start));
-        Use farthest = null;
-        Use lastWritten = null;
-        for (Use use : uses) {
-            Use rival = use.written ? farthest : lastWritten;
-            if (rival != null && rival.bytes.overlaps(use.bytes)) {
-                throw new IllegalArgumentException("a block of " + Invocations.amountOf(rival.buffer)
-                        + " overlaps one of " + Invocations.amountOf(use.buffer) + ", and " + collective
-                        + " would write there; check the offsets and counts");
-            }
-            farthest = use.outreaches(farthest) ? use : farthest;
-            lastWritten = use.written ? use : lastWritten;
+    static void checkWrittenOnce(Collective collective, MpiBuffer written) {
+        if (overlapsItself(written)) {
+            throw new IllegalArgumentException(collective + " cannot write to " + Invocations.amountOf(written)
+                    + ", whose values overlap each other; check the type's strides, displacements and extent");
         }
     }
 
-    private static void addUses(List<Use> uses, List<MpiBuffer> buffers, boolean written) {
-        for (MpiBuffer buffer : buffers) {
-            if (buffer.byteSize() > 0) {
-                uses.add(Use.of(buffer, written));
+    /** Throws unless the only bytes that are used twice are ones that are just read. */
+    static void checkApart(Collective collective, List<MpiBuffer> read, List<MpiBuffer> written) {
+        Map<Object, Accesses> bySpace = new HashMap<>();
+        for (MpiBuffer buffer : written) {
+            checkWrittenOnce(collective, buffer);
+            Object space = spaceOf(buffer);
+            // A buffer whose array is unknown is read-only, and is refused for that.
+            if (space != null && buffer.byteSize() > 0) {
+                bySpace.computeIfAbsent(space, _ -> new Accesses()).written.add(bytesOf(buffer));
             }
         }
+        boolean overlaps = false;
+        for (MpiBuffer buffer : read) {
+            Object space = spaceOf(buffer);
+            if (space == null) {
+                overlaps |= written.stream().anyMatch(target -> overlap(buffer, target));
+            } else if (buffer.byteSize() > 0) {
+                bySpace.computeIfAbsent(space, _ -> new Accesses()).read.add(bytesOf(buffer));
+            }
+        }
+        for (Accesses accesses : bySpace.values()) {
+            overlaps |= Overlaps.among(accesses.read, accesses.written);
+        }
+        if (overlaps) {
+            throw new IllegalArgumentException(
+                    "a block that " + collective + " would write to overlaps another; check the offsets and counts");
+        }
+    }
+
+    /** A key for the array that a buffer lies in, or for native memory. Null if a read-only segment hides its array. */
+    private static @Nullable Object spaceOf(MpiBuffer buffer) {
+        Memory whole = wholeOf(buffer);
+        if (Footprint.isNative(whole)) {
+            return NATIVE_MEMORY;
+        }
+        MemorySegment segment = whole.segment();
+        return segment == null ? whole : segment.heapBase().orElse(null);
+    }
+
+    /** The buffer's bytes, by their addresses or by their offsets in their array. */
+    private static Layout bytesOf(MpiBuffer buffer) {
+        return buffer.memory instanceof ScatteredMemory scattered
+                ? scattered.layout().shifted(Footprint.positionOf(scattered.whole()) + scattered.origin())
+                : new Layout.Run(positionOf(buffer), buffer.byteSize());
+    }
+
+    private static Memory wholeOf(MpiBuffer buffer) {
+        return buffer.memory instanceof ScatteredMemory scattered ? scattered.whole() : buffer.memory;
     }
 
     private static boolean isScattered(MpiBuffer buffer) {

@@ -110,7 +110,7 @@ final class BlockLists {
 
     Invocation reduceScatter(MpiBuffer in, MpiBuffer out, long[] counts, Op op) {
         calls.checkOpen();
-        Arithmetic arithmetic = op.arithmetic(in.datatype());
+        Arithmetic arithmetic = Invocations.arithmeticOf(op, in);
         long[] lengths = lengthsOf(counts.clone(), in);
         long width = arithmetic.elementBytes();
         Invocations.checkReducible(Collective.REDUCE_SCATTER, in.slice(0, counts[rank]), out, 1, arithmetic);

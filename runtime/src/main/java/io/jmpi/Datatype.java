@@ -18,6 +18,9 @@ import org.jspecify.annotations.Nullable;
  * MpiBuffer#as} lays one over a buffer. Only the picked values travel, so the other side may have any layout of the
  * same values.
  *
+ * <p>Types may be nested 1,000 levels deep. A call that would make a deeper one throws {@link
+ * IllegalArgumentException}.
+ *
  * {@snippet :
  * Datatype column = Datatype.vector(rows, 1, columns, Datatype.DOUBLE);
  * world.send(MpiBuffer.of(matrix).as(column, j, 1), dest, tag);
@@ -99,6 +102,8 @@ public final class Datatype {
             DOUBLE_INT,
             DOUBLE_DOUBLE);
 
+    private static final int MAX_QUOTED_NAME_LENGTH = 160;
+
     final TypeMap map;
 
     /**
@@ -127,7 +132,7 @@ public final class Datatype {
     /** {@code count} consecutive elements. */
     public static Datatype contiguous(long count, Datatype element) {
         checkCount("count", count);
-        return derive("contiguous(" + count + ", " + element + ")", () -> element.map.times(count));
+        return derive("contiguous(" + count + ", " + element.shortName() + ")", () -> element.map.times(count));
     }
 
     /**
@@ -138,7 +143,7 @@ public final class Datatype {
         checkCount("count", count);
         checkCount("block length", blockLength);
         return derive(
-                "vector(" + count + ", " + blockLength + ", " + stride + ", " + element + ")",
+                "vector(" + count + ", " + blockLength + ", " + stride + ", " + element.shortName() + ")",
                 () -> element.map
                         .times(blockLength)
                         .repeated(blockLength == 0 ? 0 : count, Math.multiplyExact(stride, element.extent())));
@@ -148,7 +153,7 @@ public final class Datatype {
     public static Datatype indexed(long[] blockLengths, long[] displacements, Datatype element) {
         checkBlocks(blockLengths, displacements.length, "displacements");
         return derive(
-                "indexed(" + blockLengths.length + " blocks of " + element + ")",
+                "indexed(" + blockLengths.length + " blocks of " + element.shortName() + ")",
                 () -> TypeMap.concatenate(IntStream.range(0, blockLengths.length)
                         .mapToObj(i -> element.map
                                 .times(blockLengths[i])
@@ -188,7 +193,7 @@ public final class Datatype {
             throw new IllegalArgumentException(
                     "there is no subarray " + box + "; give each dimension a start and a subsize that fit its size");
         }
-        return derive("subarray(" + box + " " + element + ")", () -> {
+        return derive("subarray(" + box + " " + element.shortName() + ")", () -> {
             TypeMap map = element.map;
             for (int d = sizes.length - 1; d >= 0; d--) {
                 map = map.times(subsizes[d])
@@ -202,7 +207,8 @@ public final class Datatype {
     /**
      * The values of a layout, without its padding, and with its size as the extent. An address is a {@link #LONG}.
      *
-     * @throws IllegalArgumentException for a union, or a value that is not in native byte order
+     * @throws IllegalArgumentException for a union, a value that is not in native byte order, or a layout that is
+     *     nested more than 1,000 levels deep
      */
     public static Datatype of(MemoryLayout layout) {
         return derive(
@@ -220,7 +226,8 @@ public final class Datatype {
      */
     public Datatype resized(long lowerBound, long extent) {
         checkCount("extent", extent);
-        return derive(name + ".resized(" + lowerBound + ", " + extent + ")", () -> map.withBounds(lowerBound, extent));
+        return derive(
+                shortName() + ".resized(" + lowerBound + ", " + extent + ")", () -> map.withBounds(lowerBound, extent));
     }
 
     /** How many bytes one element takes in a message. Gaps do not count. */
@@ -268,6 +275,11 @@ public final class Datatype {
             throw new IllegalArgumentException(
                     name + " would span more than 2^63 bytes; check its counts and strides", e);
         }
+    }
+
+    /** How the name of another type quotes this one. Full names would grow with every level of nesting. */
+    private String shortName() {
+        return name.length() <= MAX_QUOTED_NAME_LENGTH ? name : "derived(" + byteSize + " bytes)";
     }
 
     private static void checkBlocks(long[] blockLengths, int others, String what) {

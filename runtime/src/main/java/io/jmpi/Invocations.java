@@ -11,6 +11,7 @@ import io.jmpi.runtime.coll.plan.Place;
 import io.jmpi.runtime.coll.plan.Shape;
 import io.jmpi.runtime.reduce.Arithmetic;
 import io.jmpi.runtime.reduce.Reduction;
+import io.jmpi.runtime.reduce.UserArithmetic;
 import io.jmpi.runtime.type.Primitive;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -90,6 +91,16 @@ final class Invocations {
         }
     }
 
+    /** A function is given elements as the input lays them out, and writes its results there. */
+    static Arithmetic arithmeticOf(Op op, MpiBuffer in) {
+        Arithmetic arithmetic = op.arithmetic(in.datatype());
+        if (arithmetic instanceof UserArithmetic && Aliasing.overlapsItself(in)) {
+            throw new IllegalArgumentException("an operator's function cannot work on " + amountOf(in)
+                    + ", whose values overlap each other; copy them into a buffer in which they do not");
+        }
+        return arithmetic;
+    }
+
     static Area areaOf(MpiBuffer buffer) {
         return new Area(buffer.memory, buffer.offset, buffer.datatype().primitive);
     }
@@ -136,7 +147,7 @@ final class Invocations {
     }
 
     private Invocation reduce(Collective collective, MpiBuffer in, @Nullable MpiBuffer out, Op op, int root) {
-        Arithmetic arithmetic = op.arithmetic(in.datatype());
+        Arithmetic arithmetic = arithmeticOf(op, in);
         if (out != null) {
             checkReducible(collective, in, out, 1, arithmetic);
         }
@@ -151,7 +162,7 @@ final class Invocations {
     }
 
     private Invocation reduceScatter(MpiBuffer in, MpiBuffer out, Op op) {
-        Arithmetic arithmetic = op.arithmetic(in.datatype());
+        Arithmetic arithmetic = arithmeticOf(op, in);
         checkReducible(Collective.REDUCE_SCATTER, in, out, size, arithmetic);
         long at = offsetOfResult(in, out, rank * out.byteSize());
         return invoke(Collective.REDUCE_SCATTER, out.byteSize(), 0, in, out, at, arithmetic);
@@ -227,6 +238,9 @@ final class Invocations {
         long signature = Signature.of(collective, type, blockBytes, root);
         // The root of a scatter in place writes nothing, so its buffer may be read-only.
         boolean writes = out != null && (separate || in == null || collective != Collective.SCATTER);
+        if (writes) {
+            Aliasing.checkWrittenOnce(collective, separate ? target : longer);
+        }
         return new Invocation(
                 new Call(
                         conductor.schedules().of(shape),

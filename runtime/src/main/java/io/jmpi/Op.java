@@ -41,11 +41,14 @@ public final class Op {
     /** The sum divided by the number of ranks that went into it, on floating-point and complex numbers. */
     public static final Op AVG = new Op(null, Reduction.AVG);
 
-    /** Of pairs such as {@link Datatype#DOUBLE_INT}, the one with the least value, and of those the lowest index. */
-    public static final Op MINLOC = new Op(null, Reduction.MINLOC);
+    /**
+     * Of pairs such as {@link Datatype#DOUBLE_INT}, the one with the least value. Among equal values, such as 0.0 and
+     * -0.0, the lowest index wins.
+     */
+    public static final Op MINLOC = new Op(AtomicOp.MINLOC, Reduction.MINLOC);
 
     /** As {@link #MINLOC}, for the greatest value. */
-    public static final Op MAXLOC = new Op(null, Reduction.MAXLOC);
+    public static final Op MAXLOC = new Op(AtomicOp.MAXLOC, Reduction.MAXLOC);
 
     /** For windows alone: the element becomes the operand. */
     public static final Op REPLACE = new Op(AtomicOp.REPLACE, null);
@@ -103,14 +106,18 @@ public final class Op {
             throw new IllegalArgumentException(
                     this + " updates a window, and is no reduction; use SUM, MAX or the like");
         }
+        if (type.byteSize() == 0) {
+            // There is nothing to combine, but the ranks still compare their calls.
+            return new UserArithmetic(reduction, Datatype.BYTE.map, (_, _, _) -> {});
+        }
         Combiner body = function;
         if (body == null) {
             checkDefined(!type.isMixed() && reduction.accepts(type.primitive), type);
             return new BuiltInArithmetic(reduction, type.primitive);
         }
-        if (type.byteSize() == 0 || type.map.reach().start() < 0) {
-            throw new IllegalArgumentException("a function cannot be shown " + type
-                    + "; give a type that has values, all at displacements of 0 or more");
+        if (type.map.reach().start() < 0) {
+            throw new IllegalArgumentException("an operator's function cannot work on the datatype " + type
+                    + ", which has values before its origin; give a type whose displacements are all 0 or more");
         }
         return new UserArithmetic(reduction, type.map, (left, right, count) -> body.combine(left, right, count, type));
     }

@@ -161,6 +161,37 @@ class ReductionTest {
         });
     }
 
+    @Test
+    void zerosOfEitherSignAreATieForMinlocAndMaxloc() {
+        Mpi.runThreads(2, mpi -> {
+            int rank = mpi.world().rank();
+            for (Op op : new Op[] {Op.MINLOC, Op.MAXLOC}) {
+                double[] pairs = {rank == 0 ? 0.0 : -0.0, rank, rank == 0 ? -0.0 : 0.0, rank};
+                mpi.world().allReduce(MpiBuffer.of(pairs).as(Datatype.DOUBLE_DOUBLE), op);
+                assertThat(new double[] {pairs[1], pairs[3]}).containsExactly(0, 0);
+            }
+        });
+    }
+
+    @Test
+    void aTypeWithoutValuesIsReducedByDoingNothing() {
+        Op failing = Op.nonCommutative((_, _, _, _) -> {
+            throw new AssertionError("there is nothing to combine");
+        });
+        Mpi.runThreads(3, mpi -> {
+            int[] untouched = {7};
+            MpiBuffer empty = MpiBuffer.of(untouched).as(Datatype.contiguous(0, Datatype.INT), 0, 3);
+            for (Op op : new Op[] {failing, Op.SUM, Op.MAXLOC}) {
+                mpi.world().allReduce(empty, op);
+                mpi.world().ireduce(empty, empty, op, 1).await();
+                mpi.world().scan(empty, empty, op);
+                mpi.world().reduceScatter(empty, empty.slice(0, 1), op);
+                mpi.world().reduceScatter(empty, empty.slice(0, 1), new long[] {1, 1, 1}, op);
+            }
+            assertThat(untouched).containsExactly(7);
+        });
+    }
+
     private static double[] reducePairs(Mpi mpi, int count, double first, double second, Datatype type, Op op) {
         double[] pairs = new double[2 * count];
         Arrays.setAll(pairs, i -> i % 2 == 0 ? first : second);

@@ -64,7 +64,8 @@ final class Pairs {
             if (Double.isNaN(x) || Double.isNaN(y)) {
                 return Boolean.compare(Double.isNaN(y), Double.isNaN(x));
             }
-            order = Double.compare(x, y);
+            // Double.compare would put -0.0 below 0.0, but equal values are a tie, which the index decides.
+            order = x == y ? 0 : Double.compare(x, y);
         } else {
             order = Long.compare(Scalars.getInteger(element, left, a), Scalars.getInteger(element, right, b));
         }

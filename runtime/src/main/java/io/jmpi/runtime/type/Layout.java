@@ -1,15 +1,16 @@
 package io.jmpi.runtime.type;
 
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Where the bytes of a datatype lie, in the order in which they travel. It is a tree, so a regular pattern takes no
- * more room however long it is, and any range of the packed bytes is found without walking those before it.
+ * more room however long it is, and any range of the packed bytes is found without walking those before it. One
+ * layout may be a part of others many times over, so nothing but {@link #walk} may visit it once for each use.
  */
-public sealed interface Layout {
+public sealed interface Layout permits Layout.Run, Repeat, Series {
+    /** How deep the tree may be. Walking it is recursive, and must fit the stack of any thread that polls. */
+    int MAX_DEPTH = 1000;
 
     /** Is shown the contiguous runs of a layout. */
     @FunctionalInterface
@@ -20,6 +21,24 @@ public sealed interface Layout {
 
     /** How many bytes it has. */
     long size();
+
+    /** The offset that the offsets of its parts count from. */
+    long start();
+
+    /** The offset of its lowest byte. */
+    long low();
+
+    /** The offset that follows its highest byte. */
+    long high();
+
+    /** How many levels lie above its contiguous runs. */
+    int depth();
+
+    /** How many runs a walk of all of it visits. */
+    long runs();
+
+    /** True if no two of its runs can share a byte, because none of its parts reaches into another's range. */
+    boolean hasSeparateParts();
 
     /** The same bytes, further on in memory. */
     Layout shifted(long distance);
@@ -41,7 +60,7 @@ public sealed interface Layout {
         }
         return this instanceof Run run && stride == run.size
                 ? new Run(run.start, size)
-                : new Repeat(this, count, stride, size);
+                : Repeat.of(this, count, stride);
     }
 
     static Layout concatenate(List<Layout> parts) {
@@ -59,15 +78,46 @@ public sealed interface Layout {
         if (merged.size() <= 1) {
             return merged.isEmpty() ? new Run(0, 0) : merged.getFirst();
         }
-        long[] ends = merged.stream().mapToLong(Layout::size).toArray();
-        for (int i = 1; i < ends.length; i++) {
-            ends[i] = Math.addExact(ends[i - 1], ends[i]);
+        return Series.of(merged);
+    }
+
+    /** Returns {@code depth}, or throws {@link IllegalArgumentException} if that is beyond the limit. */
+    static int checkDepth(int depth) {
+        if (depth > MAX_DEPTH) {
+            throw new IllegalArgumentException("a datatype cannot be nested more than " + MAX_DEPTH
+                    + " levels deep; give all of its blocks to one struct or indexed type, rather than adding them one"
+                    + " at a time");
         }
-        return new Series(0, List.copyOf(merged), ends);
+        return depth;
     }
 
     /** Contiguous bytes. */
     record Run(long start, long size) implements Layout {
+        @Override
+        public long low() {
+            return start;
+        }
+
+        @Override
+        public long high() {
+            return Math.addExact(start, size);
+        }
+
+        @Override
+        public int depth() {
+            return 0;
+        }
+
+        @Override
+        public long runs() {
+            return 1;
+        }
+
+        @Override
+        public boolean hasSeparateParts() {
+            return true;
+        }
+
         @Override
         public Layout shifted(long distance) {
             return new Run(start + distance, size);
@@ -76,66 +126,6 @@ public sealed interface Layout {
         @Override
         public void walk(long origin, long skip, long length, long packed, Visitor visitor) {
             visitor.visit(origin + start + skip, packed, length);
-        }
-    }
-
-    /** Evenly spaced copies of a layout that is not empty. */
-    record Repeat(Layout item, long count, long stride, long size) implements Layout {
-        @Override
-        public Layout shifted(long distance) {
-            return new Repeat(item.shifted(distance), count, stride, size);
-        }
-
-        @Override
-        public void walk(long origin, long skip, long length, long packed, Visitor visitor) {
-            long itemSize = item.size();
-            long at = origin + skip / itemSize * stride;
-            long within = skip % itemSize;
-            for (long done = 0; done < length; at += stride, within = 0) {
-                long part = Math.min(itemSize - within, length - done);
-                item.walk(at, within, part, packed + done, visitor);
-                done += part;
-            }
-        }
-    }
-
-    /**
-     * One layout after another.
-     *
-     * @param ends how many bytes there are up to the end of each
-     */
-    @SuppressWarnings("ArrayRecordComponent") // It follows from the items.
-    record Series(long start, List<Layout> items, long[] ends) implements Layout {
-        @Override
-        public boolean equals(@Nullable Object other) {
-            return other instanceof Series that && start == that.start && items.equals(that.items);
-        }
-
-        @Override
-        public int hashCode() {
-            return 31 * items.hashCode() + Long.hashCode(start);
-        }
-
-        @Override
-        public long size() {
-            return ends[ends.length - 1];
-        }
-
-        @Override
-        public Layout shifted(long distance) {
-            return new Series(start + distance, items, ends);
-        }
-
-        @Override
-        public void walk(long origin, long skip, long length, long packed, Visitor visitor) {
-            int index = Math.abs(Arrays.binarySearch(ends, skip) + 1);
-            for (long done = 0; done < length; index++) {
-                Layout item = items.get(index);
-                long left = ends[index] - skip - done;
-                long part = Math.min(left, length - done);
-                item.walk(origin + start, item.size() - left, part, packed + done, visitor);
-                done += part;
-            }
         }
     }
 }

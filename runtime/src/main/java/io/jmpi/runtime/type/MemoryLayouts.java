@@ -9,6 +9,7 @@ import java.lang.foreign.UnionLayout;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -35,27 +36,44 @@ public final class MemoryLayouts {
             MemorySegment.class,
             Primitive.LONG);
 
+    /** A layout may be a member of others many times over, and is read only once. */
+    private final IdentityHashMap<MemoryLayout, TypeMap> known = new IdentityHashMap<>();
+
     private MemoryLayouts() {}
 
     /** Padding is skipped, but counts towards the extent. */
     public static TypeMap typeMapOf(MemoryLayout layout) {
+        return new MemoryLayouts().read(layout, 0);
+    }
+
+    /** {@code depth} is the number of layouts that enclose this one. */
+    private TypeMap read(MemoryLayout layout, int depth) {
+        TypeMap map = known.get(layout);
+        if (map != null) {
+            return map;
+        }
+        Layout.checkDepth(depth);
         TypeMap contents = switch (layout) {
             case ValueLayout value -> TypeMap.of(primitiveOf(value));
             case PaddingLayout _ -> TypeMap.concatenate(List.of());
-            case SequenceLayout sequence -> typeMapOf(sequence.elementLayout()).times(sequence.elementCount());
-            case StructLayout struct -> membersOf(struct);
+            case SequenceLayout sequence ->
+                read(sequence.elementLayout(), depth + 1).times(sequence.elementCount());
+            case StructLayout struct -> membersOf(struct, depth);
             case UnionLayout _ ->
-                throw new IllegalArgumentException("the union " + layout
-                        + " does not say which member it holds; put that member in its place, with padding");
+                throw new IllegalArgumentException(
+                        "the union " + layout.name().orElse("of " + layout.byteSize() + " bytes")
+                                + " does not say which member it holds; put that member in its place, with padding");
         };
-        return contents.spanning(layout.byteSize());
+        map = contents.spanning(layout.byteSize());
+        known.put(layout, map);
+        return map;
     }
 
-    private static TypeMap membersOf(StructLayout struct) {
+    private TypeMap membersOf(StructLayout struct, int depth) {
         List<TypeMap> members = new ArrayList<>();
         long offset = 0;
         for (MemoryLayout member : struct.memberLayouts()) {
-            members.add(typeMapOf(member).shifted(offset));
+            members.add(read(member, depth + 1).shifted(offset));
             offset += member.byteSize();
         }
         return TypeMap.concatenate(members);
