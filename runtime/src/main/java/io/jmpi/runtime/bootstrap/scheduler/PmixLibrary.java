@@ -24,6 +24,11 @@ final class PmixLibrary {
     private static final String SYSTEM_LIBRARY = "libpmix.so.2";
     private static final String CURE = "; set JMPI_LIBPMIX to the libpmix that the launcher uses";
 
+    /** Open MPI 4 builds its own PMIx into this component, and then has no libpmix. */
+    private static final String OPEN_MPI_COMPONENT = "mca_pmix_pmix3x.so";
+
+    private static final int RTLD_LAZY_GLOBAL = 0x1 | 0x100;
+
     private final String name;
     private final SymbolLookup symbols;
 
@@ -36,6 +41,9 @@ final class PmixLibrary {
     static PmixLibrary load(@Nullable String chosen) throws IOException {
         String name = chosen != null ? chosen : Objects.requireNonNullElse(launchersOwn(), SYSTEM_LIBRARY);
         try {
+            if (isComponent(name)) {
+                loadGlobally(name);
+            }
             // Never unloaded: it has a thread of its own.
             return new PmixLibrary(name, SymbolLookup.libraryLookup(name, Arena.global()));
         } catch (IllegalArgumentException e) {
@@ -61,24 +69,43 @@ final class PmixLibrary {
     }
 
     private Object invoke(String function, MemoryLayout result, Object... arguments) throws IOException {
+        Optional<MemorySegment> symbol = symbols.find(function);
+        if (symbol.isEmpty()) {
+            throw new IOException(name + " has no " + function + CURE);
+        }
+        return invoke(symbol.get(), result, arguments);
+    }
+
+    private static Object invoke(MemorySegment function, MemoryLayout result, Object... arguments) {
         MemoryLayout[] layouts = new MemoryLayout[arguments.length];
         for (int i = 0; i < layouts.length; i++) {
             layouts[i] = arguments[i] instanceof MemorySegment
                     ? ADDRESS
                     : arguments[i] instanceof Long ? JAVA_LONG : JAVA_INT;
         }
-        Optional<MemorySegment> symbol = symbols.find(function);
-        if (symbol.isEmpty()) {
-            throw new IOException(name + " has no " + function + CURE);
-        }
         try {
             return Linker.nativeLinker()
-                    .downcallHandle(symbol.get(), FunctionDescriptor.of(result, layouts))
+                    .downcallHandle(function, FunctionDescriptor.of(result, layouts))
                     .invokeWithArguments(arguments);
         } catch (RuntimeException | Error e) {
             throw e;
         } catch (Throwable e) {
             throw new AssertionError("a downcall throws nothing checked", e);
+        }
+    }
+
+    private static boolean isComponent(String path) {
+        return path.contains(OPEN_MPI_COMPONENT);
+    }
+
+    /**
+     * The component's own plugins name no library, and expect to find its symbols among the global ones. If this fails,
+     * so does the ordinary load that follows, which reports it.
+     */
+    private static void loadGlobally(String name) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment dlopen = Linker.nativeLinker().defaultLookup().findOrThrow("dlopen");
+            invoke(dlopen, ADDRESS, arena.allocateFrom(name), RTLD_LAZY_GLOBAL);
         }
     }
 
@@ -90,7 +117,7 @@ final class PmixLibrary {
                 byte[] maps =
                         Files.readAllBytes(Path.of("/proc/" + ancestor.get().pid() + "/maps"));
                 for (String line : new String(maps, UTF_8).split("\n", -1)) {
-                    if (line.contains("/libpmix.so")) {
+                    if (line.contains("/libpmix.so") || isComponent(line)) {
                         String path = line.substring(line.indexOf('/'));
                         // It may have been upgraded since, or lie outside this container.
                         return Files.isReadable(Path.of(path)) ? path : null;
