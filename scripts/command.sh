@@ -6,9 +6,13 @@
 . "$jmpi_root/scripts/archives.sh"
 
 # The launcher lives briefly or idly, so it needs neither the optimising compiler, nor G1, nor a file of counters.
-jmpi_options='-XX:+NeverActAsServerClassMachine -XX:TieredStopAtLevel=1 -XX:-UsePerfData
-    --enable-native-access=ALL-UNNAMED
+jmpi_options='-XX:TieredStopAtLevel=1 -XX:-UsePerfData --enable-native-access=ALL-UNNAMED
     -Dio.jmpi.runtime.netty.jfr.enabled=false -Dio.jmpi.runtime.netty.allocator.type=unpooled'
+# A JVM refuses to start with two collectors, so one that the user's options choose, or may choose in a file, stands.
+case "${JAVA_TOOL_OPTIONS:-} ${JDK_JAVA_OPTIONS:-} ${_JAVA_OPTIONS:-}" in
+    *-XX:+Use*GC* | *@* | *-XX:Flags=* | *-XX:VMOptionsFile=*) ;;
+    *) jmpi_options="$jmpi_options -XX:+UseSerialGC" ;;
+esac
 
 # Maven writes this jar last, and anew in every build, so its age is that of the build.
 jmpi_jar=$jmpi_root/launcher/target/lib/jmpi-launcher.jar

@@ -6,6 +6,7 @@ module io.jmpi {
     requires static transitive org.jspecify;
     requires static jdk.incubator.vector;
     requires static jdk.jfr;
+    requires static jdk.management;
     requires io.jmpi.mtl;
     // The jar holds its own copy of Netty, which needs this.
     requires java.logging;

@@ -52,11 +52,14 @@ public record RemoteShell(List<String> words, String hostPrefix, String cure) {
     /** The line that makes {@code sh} an agent. Nothing may follow until that answers, since {@code sh} reads ahead. */
     static String script() {
         // Ranks format numbers alike only in one locale. In one that is ASCII or not installed, a JVM garbles
-        // arguments.
+        // arguments. A JVM refuses to start with two collectors, so one that the login chooses stands.
         return """
                 for file in %1$s %2$s; do [ -e "$file" ] || { echo "there is no file $file" >&2; exit %3$d; }; done; \
                 %5$s case $(locale charmap 2>&1) in *ANSI_X3* | *:*) export LC_ALL=C.UTF-8 ;; esac; \
-                exec %1$s -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -cp %2$s %4$s
+                case "$JAVA_TOOL_OPTIONS $JDK_JAVA_OPTIONS $_JAVA_OPTIONS" in \
+                *-XX:+Use*GC* | *@* | *-XX:Flags=* | *-XX:VMOptionsFile=*) set -- ;; \
+                *) set -- -XX:+UseSerialGC ;; esac; \
+                exec %1$s -XX:TieredStopAtLevel=1 "$@" -XX:-UsePerfData -cp %2$s %4$s
                 """.formatted(
                         quote(Installation.java()),
                         quote(Installation.launcherJar().toString()),

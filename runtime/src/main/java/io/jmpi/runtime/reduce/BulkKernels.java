@@ -61,9 +61,9 @@ final class BulkKernels {
             return Optional.of("for the faster Vector API, start java with --add-modules=" + VECTOR_MODULE);
         }
         // Only C2 turns the Vector API into instructions. Elsewhere each vector is an object on the heap.
-        String mode = System.getProperty("java.vm.info", "");
-        if (mode.contains("emulated-client") || mode.contains("interpreted mode")) {
-            return Optional.of("the faster Vector API needs C2: remove -Xint or -XX:TieredStopAtLevel");
+        if (!Compilers.hasC2()) {
+            return Optional.of(
+                    "the faster Vector API needs C2: remove -Xint, -XX:TieredStopAtLevel or -XX:CompilationMode");
         }
         return vectorBits() < 128 ? Optional.of("this processor has no 128-bit vectors") : Optional.empty();
     }

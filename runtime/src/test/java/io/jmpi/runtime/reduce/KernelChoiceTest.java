@@ -11,6 +11,8 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The choice is made once for a JVM, so each test starts one. */
 class KernelChoiceTest {
@@ -39,9 +41,16 @@ class KernelChoiceTest {
         assertThat(sum(1000)).contains("sum 2", "array loops", ADD_VECTORS);
     }
 
+    /** Only the JVM's flags show level 3, as they alone show level 1 from JDK 27 on. */
+    @ParameterizedTest
+    @ValueSource(strings = {"-XX:TieredStopAtLevel=1", "-XX:TieredStopAtLevel=3"})
+    void withoutC2ArrayLoopsAreUsed(String option) throws Exception {
+        assertThat(sum(1000, ADD_VECTORS, option)).contains("sum 2", "array loops", "needs C2");
+    }
+
     @Test
-    void withoutC2ArrayLoopsAreUsed() throws Exception {
-        assertThat(sum(1000, ADD_VECTORS, "-XX:TieredStopAtLevel=1")).contains("sum 2", "array loops", "needs C2");
+    void aRuntimeWithoutManagementUsesVectors() throws Exception {
+        assertThat(sum(1000, ADD_VECTORS, "--limit-modules=java.base")).contains("sum 2", "Vector API, ");
     }
 
     @Test
