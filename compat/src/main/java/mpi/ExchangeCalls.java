@@ -204,6 +204,7 @@ abstract class ExchangeCalls extends RootedCalls {
             throws MPIException {
         run(link -> link.neighborhood()
                 .exchange(
+                        "neighborAllGather",
                         region(sendbuf, sendcount, sendtype).repeated(),
                         region(recvbuf, recvcount, recvtype),
                         Mode.BLOCKING));
@@ -220,6 +221,7 @@ abstract class ExchangeCalls extends RootedCalls {
             throws MPIException {
         return start(link -> link.neighborhood()
                 .exchange(
+                        "neighborAllGather",
                         region(sendbuf, sendcount, sendtype).repeated(),
                         region(recvbuf, recvcount, recvtype),
                         Mode.NONBLOCKING));
@@ -237,6 +239,7 @@ abstract class ExchangeCalls extends RootedCalls {
             throws MPIException {
         run(link -> link.neighborhood()
                 .exchange(
+                        "neighborAllGatherv",
                         region(sendbuf, sendcount, sendtype).repeated(),
                         varying(recvbuf, recvcounts, rdispls, recvtype),
                         Mode.BLOCKING));
@@ -254,6 +257,7 @@ abstract class ExchangeCalls extends RootedCalls {
             throws MPIException {
         return start(link -> link.neighborhood()
                 .exchange(
+                        "neighborAllGatherv",
                         region(sendbuf, sendcount, sendtype).repeated(),
                         varying(recvbuf, recvcounts, rdispls, recvtype),
                         Mode.NONBLOCKING));
@@ -269,7 +273,11 @@ abstract class ExchangeCalls extends RootedCalls {
             Datatype recvtype)
             throws MPIException {
         run(link -> link.neighborhood()
-                .exchange(region(sendbuf, sendcount, sendtype), region(recvbuf, recvcount, recvtype), Mode.BLOCKING));
+                .exchange(
+                        "neighborAllToAll",
+                        region(sendbuf, sendcount, sendtype),
+                        region(recvbuf, recvcount, recvtype),
+                        Mode.BLOCKING));
     }
 
     /** The same, without blocking. */
@@ -283,7 +291,10 @@ abstract class ExchangeCalls extends RootedCalls {
             throws MPIException {
         return start(link -> link.neighborhood()
                 .exchange(
-                        region(sendbuf, sendcount, sendtype), region(recvbuf, recvcount, recvtype), Mode.NONBLOCKING));
+                        "neighborAllToAll",
+                        region(sendbuf, sendcount, sendtype),
+                        region(recvbuf, recvcount, recvtype),
+                        Mode.NONBLOCKING));
     }
 
     /** {@code MPI_Neighbor_alltoallv}. */
@@ -299,6 +310,7 @@ abstract class ExchangeCalls extends RootedCalls {
             throws MPIException {
         run(link -> link.neighborhood()
                 .exchange(
+                        "neighborAllToAllv",
                         varying(sendbuf, sendcounts, sdispls, sendtype),
                         varying(recvbuf, recvcounts, rdispls, recvtype),
                         Mode.BLOCKING));
@@ -317,6 +329,7 @@ abstract class ExchangeCalls extends RootedCalls {
             throws MPIException {
         return start(link -> link.neighborhood()
                 .exchange(
+                        "neighborAllToAllv",
                         varying(sendbuf, sendcounts, sdispls, sendtype),
                         varying(recvbuf, recvcounts, rdispls, recvtype),
                         Mode.NONBLOCKING));

@@ -32,7 +32,7 @@ public final class File extends FileAccessCalls {
     /** Collective. */
     public void close() throws MPIException {
         errors.run(() -> {
-            OpenFile open = file();
+            OpenFile open = collective("close");
             file = null;
             open.close();
         });
@@ -48,12 +48,12 @@ public final class File extends FileAccessCalls {
 
     /** In bytes. Collective. */
     public void setSize(long size) throws MPIException {
-        errors.run(() -> file().resize(size));
+        errors.run(() -> collective("setSize(" + size + ")").resize(size));
     }
 
     /** Lengthens a shorter file with zeros. Collective. */
     public void preallocate(long size) throws MPIException {
-        errors.run(() -> file().reserve(size));
+        errors.run(() -> collective("preallocate(" + size + ")").reserve(size));
     }
 
     /** In bytes. */
@@ -87,8 +87,9 @@ public final class File extends FileAccessCalls {
      */
     public void setView(long disp, Datatype etype, Datatype filetype, String datarep) throws MPIException {
         errors.run(() -> {
-            long start = disp == MPI.DISPLACEMENT_CURRENT ? file().currentDisplacement() : disp;
-            file().setView(() -> View.of(start, Datatype.shapeOf(etype), Datatype.shapeOf(filetype), datarep));
+            OpenFile open = collective("setView");
+            long start = disp == MPI.DISPLACEMENT_CURRENT ? open.currentDisplacement() : disp;
+            open.setView(() -> View.of(start, Datatype.shapeOf(etype), Datatype.shapeOf(filetype), datarep));
             view = new FileView(start, etype, filetype, datarep);
         });
     }
@@ -124,7 +125,8 @@ public final class File extends FileAccessCalls {
 
     /** As {@link #seek}, for the pointer that all ranks share. Collective. */
     public void seekShared(long offset, int whence) throws MPIException {
-        errors.run(() -> file().seekShared(offset, whence));
+        errors.run(
+                () -> collective("seekShared(" + offset + ", " + whence + ")").seekShared(offset, whence));
     }
 
     public long getPositionShared() throws MPIException {
@@ -139,7 +141,7 @@ public final class File extends FileAccessCalls {
 
     /** In atomic mode, the ranks take turns at the file. Collective. */
     public void setAtomicity(boolean atomicity) throws MPIException {
-        errors.run(() -> file().setAtomic(atomicity));
+        errors.run(() -> collective("setAtomicity(" + atomicity + ")").setAtomic(atomicity));
     }
 
     public boolean getAtomicity() throws MPIException {
@@ -148,7 +150,7 @@ public final class File extends FileAccessCalls {
 
     /** Forces what has been written to the device. Collective. */
     public void sync() throws MPIException {
-        errors.run(() -> file().sync());
+        errors.run(() -> collective("sync").sync());
     }
 
     public void setErrhandler(Errhandler errhandler) throws MPIException {

@@ -6,12 +6,13 @@ import io.jmpi.compat.Fault;
 import io.jmpi.compat.file.Direction;
 import io.jmpi.compat.file.OpenFile;
 import java.nio.Buffer;
+import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The reads and writes of {@link File}. Each has ended when its call returns, nonblocking or not. Only the ordered ones
- * involve other ranks, which MPI allows of the rest.
+ * The reads and writes of {@link File}. Each has moved its data when its call returns, nonblocking or not. A collective
+ * one is complete once all ranks have moved theirs.
  */
 abstract class FileAccessCalls {
     final Errors errors = new Errors(Errhandler.RETURN);
@@ -19,7 +20,7 @@ abstract class FileAccessCalls {
     private @Nullable Split begun;
 
     /** A split collective between its two calls. */
-    private record Split(String call, Status status) {}
+    private record Split(String call, Request request) {}
 
     abstract OpenFile file();
 
@@ -35,18 +36,18 @@ abstract class FileAccessCalls {
 
     /** {@code MPI_File_read_at_all}. */
     public Status readAtAll(long offset, @Nullable Object buf, int count, Datatype type) throws MPIException {
-        return readAt(offset, buf, count, type);
+        return awaitAll(startAll("readAtAll", () -> readAt(offset, buf, count, type)));
     }
 
     /** {@code MPI_File_iread_at_all}. */
     public Request iReadAtAll(long offset, @Nullable Object buf, int count, Datatype type) throws MPIException {
-        return Request.finished(readAtAll(offset, buf, count, type));
+        return startAll("readAtAll", () -> readAt(offset, buf, count, type));
     }
 
     /** {@code MPI_File_read_at_all_begin}. */
     public void readAtAllBegin(long offset, @Nullable Object buf, int count, Datatype type) throws MPIException {
         checkNoneBegun();
-        begun = new Split("readAtAll", readAtAll(offset, buf, count, type));
+        begun = new Split("readAtAll", startAll("readAtAll", () -> readAt(offset, buf, count, type)));
     }
 
     /** {@code MPI_File_read_at_all_end}. */
@@ -66,18 +67,18 @@ abstract class FileAccessCalls {
 
     /** {@code MPI_File_read_all}. */
     public Status readAll(@Nullable Object buf, int count, Datatype type) throws MPIException {
-        return read(buf, count, type);
+        return awaitAll(startAll("readAll", () -> read(buf, count, type)));
     }
 
     /** {@code MPI_File_iread_all}. */
     public Request iReadAll(@Nullable Object buf, int count, Datatype type) throws MPIException {
-        return Request.finished(readAll(buf, count, type));
+        return startAll("readAll", () -> read(buf, count, type));
     }
 
     /** {@code MPI_File_read_all_begin}. */
     public void readAllBegin(@Nullable Object buf, int count, Datatype type) throws MPIException {
         checkNoneBegun();
-        begun = new Split("readAll", readAll(buf, count, type));
+        begun = new Split("readAll", startAll("readAll", () -> read(buf, count, type)));
     }
 
     /** {@code MPI_File_read_all_end}. */
@@ -97,13 +98,13 @@ abstract class FileAccessCalls {
 
     /** {@code MPI_File_read_ordered}. */
     public Status readOrdered(@Nullable Object buf, int count, Datatype type) throws MPIException {
-        return access(file -> file.accessInOrder(Direction.READ, Datatype.region(buf, count, type)));
+        return access(_ -> collective("readOrdered").accessInOrder(Direction.READ, Datatype.region(buf, count, type)));
     }
 
     /** {@code MPI_File_read_ordered_begin}. */
     public void readOrderedBegin(@Nullable Object buf, int count, Datatype type) throws MPIException {
         checkNoneBegun();
-        begun = new Split("readOrdered", readOrdered(buf, count, type));
+        begun = new Split("readOrdered", Request.finished(readOrdered(buf, count, type)));
     }
 
     /** {@code MPI_File_read_ordered_end}. */
@@ -123,18 +124,18 @@ abstract class FileAccessCalls {
 
     /** {@code MPI_File_write_at_all}. */
     public Status writeAtAll(long offset, @Nullable Object buf, int count, Datatype type) throws MPIException {
-        return writeAt(offset, buf, count, type);
+        return awaitAll(startAll("writeAtAll", () -> writeAt(offset, buf, count, type)));
     }
 
     /** {@code MPI_File_iwrite_at_all}. */
     public Request iWriteAtAll(long offset, @Nullable Object buf, int count, Datatype type) throws MPIException {
-        return Request.finished(writeAtAll(offset, buf, count, type));
+        return startAll("writeAtAll", () -> writeAt(offset, buf, count, type));
     }
 
     /** {@code MPI_File_write_at_all_begin}. */
     public void writeAtAllBegin(long offset, @Nullable Object buf, int count, Datatype type) throws MPIException {
         checkNoneBegun();
-        begun = new Split("writeAtAll", writeAtAll(offset, buf, count, type));
+        begun = new Split("writeAtAll", startAll("writeAtAll", () -> writeAt(offset, buf, count, type)));
     }
 
     /** {@code MPI_File_write_at_all_end}. */
@@ -154,18 +155,18 @@ abstract class FileAccessCalls {
 
     /** {@code MPI_File_write_all}. */
     public Status writeAll(@Nullable Object buf, int count, Datatype type) throws MPIException {
-        return write(buf, count, type);
+        return awaitAll(startAll("writeAll", () -> write(buf, count, type)));
     }
 
     /** {@code MPI_File_iwrite_all}. */
     public Request iWriteAll(@Nullable Object buf, int count, Datatype type) throws MPIException {
-        return Request.finished(writeAll(buf, count, type));
+        return startAll("writeAll", () -> write(buf, count, type));
     }
 
     /** {@code MPI_File_write_all_begin}. */
     public void writeAllBegin(@Nullable Object buf, int count, Datatype type) throws MPIException {
         checkNoneBegun();
-        begun = new Split("writeAll", writeAll(buf, count, type));
+        begun = new Split("writeAll", startAll("writeAll", () -> write(buf, count, type)));
     }
 
     /** {@code MPI_File_write_all_end}. */
@@ -185,13 +186,14 @@ abstract class FileAccessCalls {
 
     /** {@code MPI_File_write_ordered}. */
     public Status writeOrdered(@Nullable Object buf, int count, Datatype type) throws MPIException {
-        return access(file -> file.accessInOrder(Direction.WRITE, Datatype.region(buf, count, type)));
+        return access(
+                _ -> collective("writeOrdered").accessInOrder(Direction.WRITE, Datatype.region(buf, count, type)));
     }
 
     /** {@code MPI_File_write_ordered_begin}. */
     public void writeOrderedBegin(@Nullable Object buf, int count, Datatype type) throws MPIException {
         checkNoneBegun();
-        begun = new Split("writeOrdered", writeOrdered(buf, count, type));
+        begun = new Split("writeOrdered", Request.finished(writeOrdered(buf, count, type)));
     }
 
     /** {@code MPI_File_write_ordered_end}. */
@@ -245,6 +247,35 @@ abstract class FileAccessCalls {
         return errors.call(() -> Status.ofBytes(transfer.applyAsLong(file())));
     }
 
+    /** The file, once all ranks have described their collective call on it alike. */
+    final OpenFile collective(String call) {
+        OpenFile open = file();
+        open.checkCall(call);
+        return open;
+    }
+
+    /** Makes this rank's access, and starts to compare the call with the other ranks'. */
+    private Request startAll(String call, Supplier<Status> access) throws MPIException {
+        OpenFile open = errors.call(this::file);
+        Status status;
+        try {
+            status = access.get();
+        } catch (MPIException e) {
+            // The other ranks' calls go on.
+            errors.run(() -> open.startCheck(call).detach());
+            throw e;
+        }
+        return new Request(errors, _ -> status, errors.call(() -> open.startCheck(call)));
+    }
+
+    private static Status awaitAll(Request access) throws MPIException {
+        try {
+            return access.waitStatus();
+        } finally {
+            access.free();
+        }
+    }
+
     private void checkNoneBegun() throws MPIException {
         if (begun != null) {
             throw errors.raise(new Fault(
@@ -258,6 +289,6 @@ abstract class FileAccessCalls {
             throw errors.raise(new Fault(ERR_REQUEST, call + "End needs " + call + "Begin before it"));
         }
         begun = null;
-        return split.status;
+        return awaitAll(split.request);
     }
 }

@@ -62,7 +62,7 @@ public final class Op implements Freeable {
         return new Operands(
                 in,
                 out,
-                shape.values(),
+                shape.checked(),
                 switch (definitionOf(op)) {
                     case Predefined predefined -> check(predefined, shape);
                     case Custom custom -> bind(custom.function, type, requireNonNull(op).commutative);

@@ -30,9 +30,18 @@ public final class Consensus {
             }
         }
         int[] header = {trouble == null ? MPI.SUCCESS : Fault.classOf(trouble), result.length};
-        ranks.broadcast(MpiBuffer.of(header), root);
-        byte[] shared = Arrays.copyOf(result, header[1]);
-        ranks.broadcast(MpiBuffer.of(shared), root);
+        // An interrupt that has ended the step must not also end the broadcasts that tell the other ranks so.
+        boolean interrupted = trouble != null && Thread.interrupted();
+        byte[] shared;
+        try {
+            ranks.broadcast(MpiBuffer.of(header), root);
+            shared = Arrays.copyOf(result, header[1]);
+            ranks.broadcast(MpiBuffer.of(shared), root);
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
         if (header[0] != MPI.SUCCESS) {
             throw new Fault(header[0], new String(shared, UTF_8), trouble);
         }

@@ -48,6 +48,12 @@ public final class Link {
         this.team = isInter() ? new TwoGroups(communicator, local, remote) : new OneGroup(communicator);
         this.neighborhood = neighborhood;
         job.retain();
+        // Finalize waits for no other world, so a topology that spans several is not checked.
+        if (neighborhood != null
+                && group().stream()
+                        .allMatch(member -> member.world() == job.self().world())) {
+            job.neighborChecks().add(neighborhood);
+        }
     }
 
     public static Link intra(Job job, Communicator communicator) {
@@ -216,6 +222,7 @@ public final class Link {
     public void free() {
         release();
         if (neighborhood != null) {
+            job.neighborChecks().start(neighborhood);
             neighborhood.channel().close();
         }
         job.release();

@@ -21,7 +21,12 @@ public enum Mode {
         if (this == NONBLOCKING) {
             return started;
         }
-        started.await();
+        try {
+            started.await();
+        } catch (RuntimeException e) {
+            started.detach();
+            throw e;
+        }
         return Pending.DONE;
     }
 }

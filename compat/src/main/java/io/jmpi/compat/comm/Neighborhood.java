@@ -14,12 +14,20 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/**
- * The neighbour collectives of a topology.
- *
- * @param channel a communicator of the same ranks, which the program cannot receive from
- */
-public record Neighborhood(Communicator channel, Edges edges) {
+/** The neighbour collectives of a topology. As with any collectives, one thread at a time may call them. */
+public final class Neighborhood {
+    /** A communicator of the same ranks, which the program cannot receive from. */
+    private final Communicator channel;
+
+    private final Edges edges;
+    private long calls;
+    private long digest;
+
+    Neighborhood(Communicator channel, Edges edges) {
+        this.channel = channel;
+        this.edges = edges;
+    }
+
     /**
      * The ranks that one receives from and sends to, in the order of their blocks.
      *
@@ -42,17 +50,28 @@ public record Neighborhood(Communicator channel, Edges edges) {
         }
     }
 
+    Communicator channel() {
+        return channel;
+    }
+
+    /** Starts to find out whether all ranks have made the same calls. A rank that only sends cannot tell otherwise. */
+    Pending compareCalls() {
+        return CallCheck.start(channel, calls + " neighbour collectives on a communicator", digest);
+    }
+
     Neighborhood on(Communicator otherChannel) {
         return new Neighborhood(otherChannel, edges);
     }
 
     /** Messages never overtake each other, which keeps both repeated edges and consecutive calls apart. */
-    public Pending exchange(Blocks in, Blocks out, Mode mode) {
+    public Pending exchange(String call, Blocks in, Blocks out, Mode mode) {
         List<MpiBuffer> incoming = blocksFor(edges.sources, out);
         List<MpiBuffer> outgoing = blocksFor(edges.destinations, in).stream()
                 .map(block -> Views.apartFromAll(block, incoming))
                 .toList();
         List<Request> requests = new ArrayList<>();
+        calls++;
+        digest = CallCheck.digest(digest, call);
         try {
             for (int slot = 0; slot < incoming.size(); slot++) {
                 requests.add(channel.irecv(incoming.get(slot), edges.sources.get(slot), edges.opposed ? slot ^ 1 : 0));

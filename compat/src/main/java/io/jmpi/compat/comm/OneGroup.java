@@ -90,7 +90,10 @@ record OneGroup(Communicator ranks, Forewarning warned) implements Team {
         MpiBuffer in = operands.input(Fault.checkCount(count));
         MpiBuffer out = isRoot(root) ? operands.output(count) : null;
         Op op = operands.op();
-        return mode.pick(() -> ranks.reduce(in, out, op, root), () -> ranks.ireduce(in, out, op, root));
+        return finish(
+                operands,
+                mode,
+                mode.pick(() -> ranks.reduce(in, out, op, root), () -> ranks.ireduce(in, out, op, root)));
     }
 
     @Override
@@ -98,7 +101,8 @@ record OneGroup(Communicator ranks, Forewarning warned) implements Team {
         MpiBuffer in = operands.input(Fault.checkCount(count));
         MpiBuffer out = operands.output(count);
         Op op = operands.op();
-        return mode.pick(() -> ranks.allReduce(in, out, op), () -> ranks.iallReduce(in, out, op));
+        return finish(
+                operands, mode, mode.pick(() -> ranks.allReduce(in, out, op), () -> ranks.iallReduce(in, out, op)));
     }
 
     @Override
@@ -109,8 +113,12 @@ record OneGroup(Communicator ranks, Forewarning warned) implements Team {
         MpiBuffer in = operands.input(LongStream.of(shares).sum());
         MpiBuffer out = operands.output(shares[ranks.rank()]);
         Op op = operands.op();
-        return mode.pick(
-                () -> ranks.reduceScatter(in, out, shares, op), () -> ranks.ireduceScatter(in, out, shares, op));
+        return finish(
+                operands,
+                mode,
+                mode.pick(
+                        () -> ranks.reduceScatter(in, out, shares, op),
+                        () -> ranks.ireduceScatter(in, out, shares, op)));
     }
 
     @Override
@@ -118,7 +126,10 @@ record OneGroup(Communicator ranks, Forewarning warned) implements Team {
         MpiBuffer in = operands.input((long) Fault.checkCount(count) * ranks.size());
         MpiBuffer out = operands.output(count);
         Op op = operands.op();
-        return mode.pick(() -> ranks.reduceScatter(in, out, op), () -> ranks.ireduceScatter(in, out, op));
+        return finish(
+                operands,
+                mode,
+                mode.pick(() -> ranks.reduceScatter(in, out, op), () -> ranks.ireduceScatter(in, out, op)));
     }
 
     @Override
@@ -126,7 +137,7 @@ record OneGroup(Communicator ranks, Forewarning warned) implements Team {
         MpiBuffer in = operands.input(Fault.checkCount(count));
         MpiBuffer out = operands.output(count);
         Op op = operands.op();
-        return mode.pick(() -> ranks.scan(in, out, op), () -> ranks.iscan(in, out, op));
+        return finish(operands, mode, mode.pick(() -> ranks.scan(in, out, op), () -> ranks.iscan(in, out, op)));
     }
 
     @Override
@@ -135,7 +146,15 @@ record OneGroup(Communicator ranks, Forewarning warned) implements Team {
         // Rank 0 gets no result, and so needs no buffer for one.
         MpiBuffer out = ranks.rank() == 0 ? in : operands.output(count);
         Op op = operands.op();
-        return mode.pick(() -> ranks.exclusiveScan(in, out, op), () -> ranks.iexclusiveScan(in, out, op));
+        return finish(
+                operands,
+                mode,
+                mode.pick(() -> ranks.exclusiveScan(in, out, op), () -> ranks.iexclusiveScan(in, out, op)));
+    }
+
+    private static Pending finish(Operands operands, Mode mode, Pending reduction) {
+        Runnable copyBack = operands.copyBack();
+        return copyBack == null ? reduction : mode.settle(reduction.then(copyBack));
     }
 
     private boolean isRoot(int root) {

@@ -7,6 +7,7 @@ import io.jmpi.compat.Backstage;
 import io.jmpi.compat.Naps;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What a nonblocking call has started: any number of the runtime's requests, and then a local last step. */
@@ -46,9 +47,23 @@ public final class Pending {
     /** With a step for the thread that finds it done. */
     public Pending then(Runnable step) {
         Pending longer = new Pending(parts);
-        longer.lastStep = step;
+        Runnable earlier = lastStep;
+        longer.lastStep = earlier == null
+                ? step
+                : () -> {
+                    earlier.run();
+                    step.run();
+                };
         longer.onFailure = onFailure;
         return longer;
+    }
+
+    /** This and another, whose last step comes after this one's. */
+    Pending and(Pending other) {
+        Pending both =
+                new Pending(Stream.concat(parts.stream(), other.parts.stream()).toList());
+        both.lastStep = lastStep;
+        return other.lastStep == null ? both : both.then(other.lastStep);
     }
 
     /** With a step for when it has failed. A wait that is merely interrupted is no failure. */

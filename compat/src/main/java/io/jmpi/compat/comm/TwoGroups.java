@@ -36,45 +36,46 @@ record TwoGroups(Communicator both, Link.Ranks local, Link.Ranks remote) impleme
 
     @Override
     public Pending broadcast(Region data, int root, Mode mode) {
-        return scatter(data.repeated(), data, root, mode);
+        return checked(distribute(data.repeated(), data, root, mode), "bcast", mode);
     }
 
     @Override
     public Pending gather(@Nullable Region in, Blocks out, int root, Mode mode) {
-        return root == MPI.ROOT
-                ? allToAll(NOTHING, out, mode)
-                : allToAll(onlyFor(root, () -> given(in).bytes()), NOTHING, mode);
+        Pending exchange = root == MPI.ROOT
+                ? exchange(NOTHING, out, mode)
+                : exchange(onlyFor(root, () -> given(in).bytes()), NOTHING, mode);
+        return checked(exchange, "gather", mode);
     }
 
     @Override
     public Pending scatter(Blocks in, @Nullable Region out, int root, Mode mode) {
-        return root == MPI.ROOT
-                ? allToAll(in, NOTHING, mode)
-                : allToAll(NOTHING, onlyFor(root, () -> given(out).bytes()), mode);
+        return checked(distribute(in, out, root, mode), "scatter", mode);
     }
 
     @Override
     public Pending allGather(@Nullable Region in, Blocks out, Mode mode) {
-        return allToAll(given(in).repeated(), out, mode);
+        return checked(exchange(given(in).repeated(), out, mode), "allGather", mode);
     }
 
     @Override
     public Pending allToAll(Blocks in, Blocks out, Mode mode) {
-        List<MpiBuffer> outgoing = spread(in);
-        List<MpiBuffer> incoming = spread(out);
-        return mode.pick(() -> both.allToAllv(outgoing, incoming), () -> both.iallToAllv(outgoing, incoming));
+        return checked(exchange(in, out, mode), "allToAll", mode);
     }
 
     @Override
     public Pending reduce(Operands operands, int count, int root, Mode mode) {
-        return root == MPI.ROOT
+        Pending exchange = root == MPI.ROOT
                 ? collect(NOTHING, operands, Fault.checkCount(count), 0, count, mode)
-                : allToAll(onlyFor(root, () -> operands.input(Fault.checkCount(count))), NOTHING, mode);
+                : exchange(onlyFor(root, () -> operands.input(Fault.checkCount(count))), NOTHING, mode);
+        return root == Communicator.PROC_NULL
+                ? mode.settle(CallCheck.abstain(both).and(exchange))
+                : checked(exchange, "reduce " + operands, mode);
     }
 
     @Override
     public Pending allReduce(Operands operands, int count, Mode mode) {
-        return collect(_ -> operands.input(count), operands, Fault.checkCount(count), 0, count, mode);
+        Pending exchange = collect(_ -> operands.input(count), operands, Fault.checkCount(count), 0, count, mode);
+        return checked(exchange, "allReduce " + operands, mode);
     }
 
     @Override
@@ -84,13 +85,9 @@ record TwoGroups(Communicator both, Link.Ranks local, Link.Ranks remote) impleme
                 .toArray();
         int rank = both.rank() - local.first();
         long total = LongStream.of(shares).sum();
-        return collect(
-                _ -> operands.input(total),
-                operands,
-                total,
-                Arrays.stream(shares, 0, rank).sum(),
-                shares[rank],
-                mode);
+        long first = Arrays.stream(shares, 0, rank).sum();
+        Pending exchange = collect(_ -> operands.input(total), operands, total, first, shares[rank], mode);
+        return checked(exchange, "reduceScatter " + operands, mode);
     }
 
     @Override
@@ -123,8 +120,25 @@ record TwoGroups(Communicator both, Link.Ranks local, Link.Ranks remote) impleme
         List<MemorySegment> shares = vectors.stream()
                 .map(vector -> vector.asSlice(first * width, count * width))
                 .toList();
-        Pending exchange = allToAll(outgoing, rank -> MpiBuffer.of(vectors.get(rank), Datatype.BYTE), mode);
-        return mode.settle(exchange.then(() -> operands.fold(shares, result)));
+        return exchange(outgoing, rank -> MpiBuffer.of(vectors.get(rank), Datatype.BYTE), mode)
+                .then(() -> operands.fold(shares, result));
+    }
+
+    private Pending distribute(Blocks in, @Nullable Region out, int root, Mode mode) {
+        return root == MPI.ROOT
+                ? exchange(in, NOTHING, mode)
+                : exchange(NOTHING, onlyFor(root, () -> given(out).bytes()), mode);
+    }
+
+    private Pending exchange(Blocks in, Blocks out, Mode mode) {
+        List<MpiBuffer> outgoing = spread(in);
+        List<MpiBuffer> incoming = spread(out);
+        return mode.pick(() -> both.allToAllv(outgoing, incoming), () -> both.iallToAllv(outgoing, incoming));
+    }
+
+    /** The runtime compares only the lengths of an exchange, so the ranks also compare what it stands for. */
+    private Pending checked(Pending exchange, String call, Mode mode) {
+        return mode.settle(CallCheck.start(both, call).and(exchange));
     }
 
     private Blocks onlyFor(int root, Supplier<MpiBuffer> block) {

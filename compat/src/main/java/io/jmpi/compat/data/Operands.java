@@ -9,21 +9,63 @@ import java.lang.foreign.MemorySegment;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The buffers of a reduction, with its operator. In place, both buffers are the same.
- *
- * @param type in which the operator sees them
- * @param predefined whether the operator is one of MPI's own
- */
-public record Operands(@Nullable Object in, @Nullable Object out, Datatype type, Op op, boolean predefined) {
+/** The buffers of one reduction, with its operator. In place, both buffers are the same. */
+public final class Operands {
     private static final long ALIGNMENT = 64;
 
-    public MpiBuffer input(long count) {
-        return view(in, count);
+    private final @Nullable Object in;
+    private final @Nullable Object out;
+    private final Shape shape;
+    private final Datatype type;
+    private final Op op;
+
+    /** Whether the operator is one of MPI's own. */
+    private final boolean predefined;
+
+    private @Nullable Runnable copyBack;
+
+    public Operands(@Nullable Object in, @Nullable Object out, Shape shape, Op op, boolean predefined) {
+        this.in = in;
+        this.out = out;
+        this.shape = shape;
+        this.type = shape.values();
+        this.op = op;
+        this.predefined = predefined;
     }
 
+    /** The type in which the operator sees the buffers. */
+    public Datatype type() {
+        return type;
+    }
+
+    public Op op() {
+        return op;
+    }
+
+    public MpiBuffer input(long count) {
+        return isPadded(count) ? Views.values(copyOf(in, count), count, type) : view(in, count);
+    }
+
+    /** The result is in the program's buffer only once {@link #copyBack} has run. */
     public MpiBuffer output(long count) {
-        return view(out, count);
+        if (!isPadded(count)) {
+            return view(out, count);
+        }
+        byte[] copy = copyOf(out, count);
+        MpiBuffer result = Views.bytes(out, 0, count, shape);
+        copyBack = () -> Views.bytes(copy, 0, count, shape).copyTo(result);
+        return Views.values(copy, count, type);
+    }
+
+    /** The step that must follow the reduction, if there is one. */
+    public @Nullable Runnable copyBack() {
+        return copyBack;
+    }
+
+    /** What the ranks must agree on. */
+    @Override
+    public String toString() {
+        return predefined ? "of " + shape.primitive() + " with " + op : "with a UserFunction";
     }
 
     /** Combines the input into the output, at this rank alone. */
@@ -43,11 +85,34 @@ public record Operands(@Nullable Object in, @Nullable Object out, Datatype type,
             }
             Backstage.RUNTIME.unpack(vectors.getLast(), result, 0);
         }
+        if (copyBack != null) {
+            copyBack.run();
+        }
     }
 
     /** Room for a packed vector. */
     public static MemorySegment allocate(long bytes, Arena arena) {
         return arena.allocate(bytes, ALIGNMENT);
+    }
+
+    /**
+     * The runtime takes the padding of a pair such as DOUBLE_INT for part of it. MPI does not, so a buffer may end
+     * before its last padding, or keep other data there. Such a type is reduced in a copy.
+     */
+    private boolean isPadded(long count) {
+        return type.byteSize() != shape.size()
+                && count > 0
+                && shape.map().reach().start() >= 0;
+    }
+
+    private byte[] copyOf(@Nullable Object buffer, long count) {
+        MpiBuffer original = Views.bytes(buffer, 0, count, shape);
+        BufferChecks.checkNativeOrder(buffer);
+        byte[] copy = new byte
+                [Math.toIntExact(
+                        Backstage.RUNTIME.mapOf(type).times(count).reach().end())];
+        original.copyTo(Views.bytes(copy, 0, count, shape));
+        return copy;
     }
 
     /** A bitwise operator gives the right result in any byte order, provided that both buffers share it. */

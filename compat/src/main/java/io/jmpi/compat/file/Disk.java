@@ -9,13 +9,14 @@ import static mpi.MPI.ERR_NO_SUCH_FILE;
 import io.jmpi.MpiBuffer;
 import io.jmpi.compat.Backstage;
 import io.jmpi.compat.Fault;
+import io.jmpi.compat.data.Signature;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.channels.FileChannel;
+import java.nio.channels.AsynchronousFileChannel;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
@@ -23,26 +24,34 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Set;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
 
-/** One rank's channel to a file, which moves buffers through a view. Thread-safe. */
+/**
+ * One rank's channel to a file, which moves buffers through a view. Thread-safe.
+ *
+ * <p>An interrupt closes a {@code FileChannel} for all threads. It leaves an asynchronous channel alone, so this class
+ * uses one of those, and has each access run on the calling thread.
+ */
 final class Disk {
     /** Bounds the memory in which data is packed. A multiple of every number's size. */
     private static final long CHUNK_BYTES = 1 << 20;
 
     private final Path path;
-    private final FileChannel channel;
+    private final AsynchronousFileChannel channel;
 
     private interface Step<T> {
         T run() throws IOException;
     }
 
-    private Disk(Path path, FileChannel channel) {
+    private Disk(Path path, AsynchronousFileChannel channel) {
         this.path = path;
         this.channel = channel;
     }
 
     static Disk open(Path path, Set<StandardOpenOption> options) {
-        return new Disk(path, attempt("open", path, () -> FileChannel.open(path, options)));
+        return new Disk(
+                path, attempt("open", path, () -> AsynchronousFileChannel.open(path, options, new CallerRuns())));
     }
 
     static void delete(Path path) {
@@ -86,13 +95,18 @@ final class Disk {
         });
     }
 
-    /** Returns how many bytes there were before the end of the file. */
-    long read(View view, long offset, MpiBuffer buffer, int swapWidth) {
+    /**
+     * Returns how many bytes there were before the end of the file.
+     *
+     * @param swapped the numbers of one element if the file has them in the other byte order, and otherwise null
+     */
+    long read(View view, long offset, MpiBuffer buffer, @Nullable Signature swapped) {
         long done = 0;
+        long step = chunkBytes(swapped);
         try (Arena arena = Arena.ofConfined()) {
-            MemorySegment chunk = arena.allocate(Math.min(CHUNK_BYTES, buffer.byteSize()));
+            MemorySegment chunk = arena.allocate(Math.min(step, buffer.byteSize()));
             for (boolean more = true; more && done < buffer.byteSize(); ) {
-                long wanted = Math.min(CHUNK_BYTES, buffer.byteSize() - done);
+                long wanted = Math.min(step, buffer.byteSize() - done);
                 long[] got = {0};
                 view.walk(offset * view.unit() + done, wanted, (at, packed, length) -> {
                     if (got[0] == packed) {
@@ -100,7 +114,7 @@ final class Disk {
                     }
                 });
                 MemorySegment filled = chunk.asSlice(0, got[0]);
-                swap(filled, swapWidth);
+                swap(filled, swapped);
                 Backstage.RUNTIME.unpack(filled, buffer, done);
                 done += got[0];
                 more = got[0] == wanted;
@@ -109,13 +123,14 @@ final class Disk {
         return done;
     }
 
-    void write(View view, long offset, MpiBuffer buffer, int swapWidth) {
+    void write(View view, long offset, MpiBuffer buffer, @Nullable Signature swapped) {
+        long step = chunkBytes(swapped);
         try (Arena arena = Arena.ofConfined()) {
-            MemorySegment room = arena.allocate(Math.min(CHUNK_BYTES, buffer.byteSize()));
-            for (long done = 0; done < buffer.byteSize(); done += CHUNK_BYTES) {
-                MemorySegment chunk = room.asSlice(0, Math.min(CHUNK_BYTES, buffer.byteSize() - done));
+            MemorySegment room = arena.allocate(Math.min(step, buffer.byteSize()));
+            for (long done = 0; done < buffer.byteSize(); done += step) {
+                MemorySegment chunk = room.asSlice(0, Math.min(step, buffer.byteSize() - done));
                 Backstage.RUNTIME.pack(buffer, done, chunk);
-                swap(chunk, swapWidth);
+                swap(chunk, swapped);
                 view.walk(
                         offset * view.unit() + done,
                         chunk.byteSize(),
@@ -128,14 +143,34 @@ final class Disk {
     private int readFully(ByteBuffer bytes, long position) {
         boolean ended = false;
         while (bytes.hasRemaining() && !ended) {
-            ended = attempt("read", path, () -> channel.read(bytes, position + bytes.position())) < 0;
+            ended = attempt("read", path, () -> resultOf(channel.read(bytes, position + bytes.position()))) < 0;
         }
         return bytes.position();
     }
 
     private void writeFully(ByteBuffer bytes, long position) {
         while (bytes.hasRemaining()) {
-            attempt("write", path, () -> channel.write(bytes, position + bytes.position()));
+            attempt("write", path, () -> resultOf(channel.write(bytes, position + bytes.position())));
+        }
+    }
+
+    private static int resultOf(Future<Integer> access) throws IOException {
+        if (access.state() == Future.State.FAILED && access.exceptionNow() instanceof IOException failure) {
+            throw failure;
+        }
+        return access.resultNow();
+    }
+
+    /** A chunk of mixed numbers holds whole elements, so that it splits none of the numbers. */
+    private static long chunkBytes(@Nullable Signature swapped) {
+        return swapped == null || swapped.width() != Signature.MIXED
+                ? CHUNK_BYTES
+                : Math.max(1, CHUNK_BYTES / swapped.bytes()) * swapped.bytes();
+    }
+
+    private static void swap(MemorySegment chunk, @Nullable Signature swapped) {
+        if (swapped != null) {
+            swapped.forEachRun(chunk.byteSize(), (at, length, width) -> swap(chunk.asSlice(at, length), width));
         }
     }
 

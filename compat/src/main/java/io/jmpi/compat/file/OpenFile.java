@@ -11,11 +11,12 @@ import static mpi.MPI.SEEK_SET;
 import io.jmpi.Communicator;
 import io.jmpi.MpiBuffer;
 import io.jmpi.compat.Fault;
+import io.jmpi.compat.comm.CallCheck;
 import io.jmpi.compat.comm.Consensus;
 import io.jmpi.compat.comm.Link;
+import io.jmpi.compat.comm.Pending;
 import io.jmpi.compat.data.Region;
-import io.jmpi.compat.data.Shape;
-import io.jmpi.runtime.type.Primitive;
+import io.jmpi.compat.data.Signature;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -56,6 +57,7 @@ public final class OpenFile {
         AccessMode mode = new AccessMode(bits);
         Path path = pathOf(name);
         Communicator ranks = parent.communicator();
+        CallCheck.run(ranks, "File with the access mode " + bits);
         List<Disk> opened = new ArrayList<>();
         try {
             Consensus.once(ranks, () -> opened.add(Disk.open(path, mode.options(true))));
@@ -82,6 +84,16 @@ public final class OpenFile {
 
     public Link link() {
         return link;
+    }
+
+    /** Throws unless all ranks describe a collective call alike. Every collective call on the file begins so. */
+    public void checkCall(String call) {
+        CallCheck.run(ranks, call);
+    }
+
+    /** As {@link #checkCall}, without blocking. */
+    public Pending startCheck(String call) {
+        return CallCheck.start(ranks, call);
     }
 
     public int mode() {
@@ -159,11 +171,19 @@ public final class OpenFile {
         return access(direction, data, _ -> View.checkOffset(offset));
     }
 
-    /** At this rank's pointer. A read leaves it at the end of the file, if that comes first. */
+    /** At this rank's pointer. A read stops it at the end of the file, and an access that fails leaves it as it was. */
     public long accessNext(Direction direction, Region data) {
-        long bytes = access(direction, data, own::getAndAdd);
-        own.addAndGet(-(data.length() - bytes) / view.unit());
-        return bytes;
+        long[] claimed = {0};
+        long bytes = 0;
+        try {
+            bytes = access(direction, data, units -> {
+                claimed[0] = units;
+                return own.getAndAdd(units);
+            });
+            return bytes;
+        } finally {
+            own.addAndGet(Math.ceilDiv(bytes, view.unit()) - claimed[0]);
+        }
     }
 
     public long accessShared(Direction direction, Region data) {
@@ -201,13 +221,13 @@ public final class OpenFile {
         mode.check(direction);
         View current = view;
         MpiBuffer buffer = data.bytes();
-        int swapWidth = current.bigEndian() ? widthOf(data.type()) : 1;
+        Signature swapped = current.bigEndian() ? data.type().signature() : null;
         long offset = claim.applyAsLong(current.unitsIn(buffer.byteSize()));
         LongSupplier transfer = () -> {
             if (direction == Direction.READ) {
-                return disk.read(current, offset, buffer, swapWidth);
+                return disk.read(current, offset, buffer, swapped);
             }
-            disk.write(current, offset, buffer, swapWidth);
+            disk.write(current, offset, buffer, swapped);
             return buffer.byteSize();
         };
         return atomic ? shared.exclusively(transfer) : transfer.getAsLong();
@@ -223,15 +243,6 @@ public final class OpenFile {
                         throw new Fault(
                                 ERR_ARG, "cannot seek from " + whence + "; give SEEK_SET, SEEK_CUR or SEEK_END");
                 });
-    }
-
-    private static int widthOf(Shape type) {
-        Primitive primitive = type.map().primitive();
-        if (primitive == null) {
-            throw Fault.unsupported(
-                    "external32 for a datatype that mixes basic types", "use native, or access each type by itself");
-        }
-        return primitive.partBytes;
     }
 
     private static long checkSize(long size) {

@@ -50,15 +50,23 @@ record Birth(String ticket, int parents, int root, long rootPid, ProcessId self,
     void dieWithParent() {
         Optional<ProcessHandle> parent = ProcessHandle.of(rootPid);
         Thread.ofPlatform().name("jmpi-parent-watch").daemon().start(() -> {
-            // A parent that nobody has reaped is still alive, but no longer has a command line.
-            while (parent.filter(ProcessHandle::isAlive)
-                    .flatMap(process -> process.info().command())
-                    .isPresent()) {
+            while (isRunning(parent)) {
                 LockSupport.parkNanos(WATCH_NANOS);
                 var _ = Thread.interrupted();
             }
             Runtime.getRuntime().halt(1);
         });
+    }
+
+    private static boolean isRunning(Optional<ProcessHandle> parent) {
+        try {
+            // A parent that nobody has reaped is still alive, but no longer has a command line.
+            return parent.filter(ProcessHandle::isAlive)
+                    .flatMap(process -> process.info().command())
+                    .isPresent();
+        } catch (OutOfMemoryError askedAgainLater) {
+            return true;
+        }
     }
 
     @Override

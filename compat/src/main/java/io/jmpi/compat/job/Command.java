@@ -71,6 +71,9 @@ public record Command(String program, List<String> arguments, int copies, Map<St
             return builder.command(commandLine()).start();
         } catch (IOException e) {
             throw new Fault(ERR_SPAWN, e.getMessage() + "; give \"java\" or the path of a program", e);
+        } catch (OutOfMemoryError e) {
+            // The JVM needs a thread for each child. The other parents must hear of this, or they would wait.
+            throw new Fault(ERR_SPAWN, "cannot start " + program + ": " + e, e);
         }
     }
 

@@ -1,5 +1,7 @@
 package io.jmpi.compat.job;
 
+import static mpi.MPI.ERR_OTHER;
+
 import io.jmpi.Rendezvous;
 import java.net.InetAddress;
 import java.util.List;
@@ -41,13 +43,19 @@ final class Hosting {
     }
 
     void closeAfter(Runnable wait) {
-        closer = Thread.ofPlatform().name("jmpi-host").daemon().start(() -> {
+        Thread thread = Thread.ofPlatform().name("jmpi-host").daemon().unstarted(() -> {
             try (rendezvous) {
-                wait.run();
+                universe.abortOnFailure(wait);
             } finally {
                 children.forEach(child -> child.onExit().join());
             }
         });
+        try {
+            thread.start();
+        } catch (OutOfMemoryError e) {
+            universe.abort(ERR_OTHER, "the thread that waits for connected processes cannot start: " + e);
+        }
+        closer = thread;
     }
 
     boolean isOver() {

@@ -7,6 +7,7 @@ import io.jmpi.Mpi;
 import io.jmpi.MpiBuffer;
 import io.jmpi.MpiException;
 import io.jmpi.compat.Backstage;
+import io.jmpi.compat.comm.NeighborChecks;
 import io.jmpi.compat.comm.SendBuffers;
 import io.jmpi.compat.data.Views;
 import java.util.ArrayList;
@@ -38,6 +39,7 @@ public final class Job {
 
     private final SendBuffers sendBuffers;
     private final Mailbox mailbox;
+    private final NeighborChecks neighborChecks = new NeighborChecks();
 
     private int links;
     private boolean disconnected;
@@ -93,6 +95,10 @@ public final class Job {
 
     public SendBuffers sendBuffers() {
         return sendBuffers;
+    }
+
+    public NeighborChecks neighborChecks() {
+        return neighborChecks;
     }
 
     public Mailbox mailbox() {

@@ -1,5 +1,6 @@
 package io.jmpi.compat.job;
 
+import static mpi.MPI.ERR_OTHER;
 import static mpi.MPI.ERR_PORT;
 
 import io.jmpi.compat.Backstage;
@@ -10,6 +11,8 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.StandardProtocolFamily;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.security.MessageDigest;
@@ -32,6 +35,9 @@ public final class Ports {
 
     private static final int CONNECT_MILLIS = 30_000;
 
+    /** How soon an accept notices that another thread has closed its port. */
+    private static final int RECHECK_MILLIS = 100;
+
     private final Map<String, ServerSocketChannel> open = new ConcurrentHashMap<>();
 
     public String open(Job home) {
@@ -43,6 +49,8 @@ public final class Ports {
                     address instanceof Inet4Address ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6);
             try {
                 listener.bind(new InetSocketAddress(address, 0));
+                // An interrupt would close a channel that blocks.
+                listener.configureBlocking(false);
             } catch (IOException e) {
                 listener.close();
                 throw e;
@@ -74,17 +82,22 @@ public final class Ports {
     public Liaison accept(@Nullable String name) {
         ServerSocketChannel listener = find(name);
         byte[] secret = Place.of(name).secret();
-        try {
-            while (true) {
-                Socket caller = listener.accept().socket();
-                if (knows(caller, secret)) {
-                    return new SocketLiaison(caller);
+        try (Selector selector = Selector.open()) {
+            listener.register(selector, SelectionKey.OP_ACCEPT);
+            while (!Thread.currentThread().isInterrupted()) {
+                SocketChannel caller = listener.accept();
+                if (caller == null) {
+                    selector.select(_ -> {}, RECHECK_MILLIS);
+                } else if (knows(caller.socket(), secret)) {
+                    return new SocketLiaison(caller.socket());
+                } else {
+                    caller.close();
                 }
-                caller.close();
             }
         } catch (IOException e) {
-            throw new Fault(ERR_PORT, "the port was closed, or the thread interrupted, during accept", e);
+            throw new Fault(ERR_PORT, "the port was closed, or failed, during accept: " + e, e);
         }
+        throw new Fault(ERR_OTHER, "accept was interrupted", new InterruptedException());
     }
 
     public static Liaison connect(@Nullable String name) {

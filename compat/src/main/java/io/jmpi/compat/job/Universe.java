@@ -99,9 +99,10 @@ public final class Universe {
     public void finish() {
         try {
             world.communicator().barrier();
+            abortOnFailure(home.neighborChecks()::finish);
         } finally {
             ports.closeAll();
-            jobs.reversed().forEach(Job::leave);
+            jobs.reversed().forEach(job -> abortOnFailure(job::leave));
         }
         try {
             for (Hosting hosting : hosted) {
@@ -120,9 +121,20 @@ public final class Universe {
             home.mpi().abort(exitCode, reason);
         } catch (MpiException withoutLauncher) {
             System.err.println(withoutLauncher.getMessage());
+        } catch (IllegalStateException closedAlready) {
+            System.err.println("rank " + world.rank() + " aborted the job with code " + exitCode + ": " + reason);
         } finally {
             System.out.flush();
             Runtime.getRuntime().halt(exitCode);
+        }
+    }
+
+    /** For a step that finds mistakes too late for any call to report them, whatever the error handler is. */
+    void abortOnFailure(Runnable step) {
+        try {
+            step.run();
+        } catch (RuntimeException e) {
+            abort(Fault.classOf(e), Fault.messageOf(e));
         }
     }
 

@@ -2,13 +2,22 @@ package io.jmpi.it.compat;
 
 import static io.jmpi.it.compat.Scenarios.WORLD;
 import static io.jmpi.it.compat.Scenarios.assertFails;
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import java.util.stream.IntStream;
+import mpi.Comm;
 import mpi.Datatype;
 import mpi.File;
 import mpi.MPI;
@@ -78,7 +87,80 @@ final class FileScenarios {
         assertThat(Files.readAllBytes(Path.of(NAME))).containsExactly(1, 0, 1, 1, 1, 2);
         file.readAt(2, value, 1, MPI.SHORT);
         assertThat(value[0]).isEqualTo((short) 0x102);
-        assertFails(MPI.ERR_UNSUPPORTED_OPERATION, "external32", () -> file.read(new byte[8], 1, MPI.SHORT_INT));
+        file.close();
+    }
+
+    /** Elements of six bytes do not divide a chunk. */
+    static void external32SwapsEachNumberOfAMixedType() throws IOException {
+        int count = 200_000;
+        ByteBuffer pairs = MPI.newByteBuffer(8 * count);
+        ByteBuffer expected = ByteBuffer.allocate(6 * count);
+        for (int i = 0; i < count; i++) {
+            pairs.putShort(8 * i, (short) i).putInt(8 * i + 4, -i);
+            expected.putShort((short) i).putInt(-i);
+        }
+        String name = NAME + WORLD.getRank();
+        File file = new File(MPI.COMM_SELF, name, SCRATCH);
+        file.setView(0, MPI.BYTE, MPI.BYTE, "external32");
+        file.write(pairs, count, MPI.SHORT_INT);
+        assertThat(Arrays.mismatch(Files.readAllBytes(Path.of(name)), expected.array()))
+                .isEqualTo(-1);
+        ByteBuffer back = MPI.newByteBuffer(8 * count);
+        file.readAt(0, back, count, MPI.SHORT_INT);
+        assertThat(back.mismatch(pairs)).isEqualTo(-1);
+        file.close();
+    }
+
+    static void anInterruptLeavesTheFileOpen() {
+        int rank = WORLD.getRank();
+        File file = new File(WORLD, NAME, SCRATCH);
+        Thread.currentThread().interrupt();
+        file.writeAt(rank, new byte[] {(byte) rank}, 1, MPI.BYTE);
+        assertThat(file.getSize()).isGreaterThan(rank);
+        assertThat(Thread.interrupted()).isTrue();
+        file.sync();
+        byte[] in = new byte[3];
+        file.readAtAll(0, in, 3, MPI.BYTE);
+        assertThat(in).containsExactly(0, 1, 2);
+        file.close();
+    }
+
+    static void ranksThatDisagreeOnAFilesCollectiveHearOfIt() {
+        boolean odd = WORLD.getRank() == 1;
+        File file = new File(WORLD, NAME, SCRATCH);
+        assertFails(MPI.ERR_NOT_SAME, "setSize", () -> file.setSize(odd ? 1 : 2));
+        assertFails(MPI.ERR_NOT_SAME, "disagree", odd ? file::close : () -> file.writeAll(new byte[1], 1, MPI.BYTE));
+        assertFails(MPI.ERR_NOT_SAME, "disagree", odd ? file::sync : file::close);
+        file.close();
+    }
+
+    static void aMappedBufferWhoseFileIsCutShortFailsItsCall() throws IOException {
+        int bytes = 1 << 16;
+        Datatype everyOther = Datatype.createResized(MPI.INT, 0, 8);
+        File file = new File(MPI.COMM_SELF, NAME + WORLD.getRank(), SCRATCH);
+        file.writeAt(0, new byte[bytes], bytes, MPI.BYTE);
+        Path path = Path.of("mapped" + WORLD.getRank());
+        try (FileChannel channel = FileChannel.open(path, CREATE, READ, WRITE, DELETE_ON_CLOSE)) {
+            ByteBuffer mapped =
+                    channel.map(FileChannel.MapMode.READ_WRITE, 0, bytes).order(ByteOrder.nativeOrder());
+            channel.truncate(0);
+            for (Datatype type : List.of(MPI.INT, everyOther)) {
+                int count = bytes / 8;
+                List<Scenarios.Call> calls = List.of(
+                        () -> file.write(mapped, count, type),
+                        () -> file.read(mapped, count, type),
+                        () -> WORLD.pack(mapped, count, type, new byte[bytes], 0),
+                        () -> WORLD.unpack(new byte[bytes], 0, mapped, count, type),
+                        () -> WORLD.bSend(mapped, 1, type, 0, 0),
+                        () -> WORLD.send(mapped, 1, type, 0, 0),
+                        () -> WORLD.send(mapped, count, type, 0, 0),
+                        () -> Comm.reduceLocal(mapped, new int[bytes], count, type, MPI.SUM));
+                calls.forEach(call -> assertFails(MPI.ERR_OTHER, "cut short", call));
+            }
+        }
+        assertThat(file.getPosition()).isZero();
+        WORLD.barrier();
+        assertThat(WORLD.iProbe(MPI.ANY_SOURCE, MPI.ANY_TAG)).isNull();
         file.close();
     }
 

@@ -91,6 +91,42 @@ final class IsolationScenarios {
         ring.free();
     }
 
+    static void groupsThatDisagreeOnACollectiveHearOfIt() {
+        boolean alone = WORLD.getRank() == 0;
+        Intracomm side = WORLD.split(alone ? 0 : 1, 0);
+        Intercomm both = WORLD.createIntercomm(side, 0, alone ? 1 : 0, 0);
+        int[] in = {1};
+        int[] out = new int[2];
+        assertFails(
+                MPI.ERR_NOT_SAME, "allReduce", () -> both.allReduce(in, out, 1, MPI.INT, alone ? MPI.SUM : MPI.MAX));
+        assertFails(
+                MPI.ERR_NOT_SAME,
+                "disagree",
+                alone
+                        ? () -> both.bcast(in, 1, MPI.INT, MPI.ROOT)
+                        : () -> both.scatter(null, 0, MPI.INT, out, 1, MPI.INT, 0));
+        both.free();
+        side.free();
+    }
+
+    static void anInterruptedAcceptLeavesItsPortOpen() {
+        if (WORLD.getRank() == 0) {
+            String port = Intracomm.openPort();
+            Thread.currentThread().interrupt();
+            assertFails(MPI.ERR_OTHER, "interrupted", () -> MPI.COMM_SELF.accept(port, 0));
+            assertThat(Thread.interrupted()).isTrue();
+            WORLD.send(port.toCharArray(), port.length(), MPI.CHAR, 1, 0);
+            Intercomm caller = MPI.COMM_SELF.accept(port, 0);
+            assertThat(caller.getRemoteSize()).isOne();
+            caller.disconnect();
+            Intracomm.closePort(port);
+        } else if (WORLD.getRank() == 1) {
+            char[] port = new char[MPI.MAX_PORT_NAME];
+            WORLD.recv(port, port.length, MPI.CHAR, 0, 0);
+            MPI.COMM_SELF.connect(new String(port), 0).disconnect();
+        }
+    }
+
     private static int sumInNewGroup(Intracomm parent, int value) {
         int[] sum = {value};
         Intracomm made = parent.createGroup(parent.getGroup(), 0);

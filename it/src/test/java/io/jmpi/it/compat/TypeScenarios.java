@@ -89,6 +89,19 @@ final class TypeScenarios {
         assertThat(one.get(0)).isEqualTo((byte) SIZE);
     }
 
+    static void aReductionLeavesThePaddingOfPairsAlone() {
+        int rank = WORLD.getRank();
+        ByteBuffer pairs = MPI.newByteBuffer(16 + 12);
+        pairs.putDouble(0, rank)
+                .putInt(8, rank)
+                .putInt(12, 100 + rank)
+                .putDouble(16, -rank)
+                .putInt(24, rank);
+        WORLD.iAllReduce(pairs, 2, MPI.DOUBLE_INT, MPI.MAXLOC).waitFor();
+        assertThat(new double[] {pairs.getDouble(0), pairs.getInt(8), pairs.getInt(12), pairs.getInt(24)})
+                .containsExactly(SIZE - 1, SIZE - 1, 100 + rank, 0);
+    }
+
     static void aMessageMayEndInsideAnElement() {
         Datatype everyOther = Datatype.createVector(3, 1, 2, MPI.INT);
         int[] in = new int[6];
