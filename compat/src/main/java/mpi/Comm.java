@@ -18,6 +18,9 @@ import org.jspecify.annotations.Nullable;
  * counts from its start to its capacity, whatever its position and limit are: use {@code MPI.slice} for an offset. No
  * call reaches beyond its buffer.
  *
+ * <p>The datatype must be made of the buffer's elements, unless either of the two is made of bytes. A reduction needs a
+ * NIO buffer to be in native byte order.
+ *
  * <p>An error ends the job, unless the communicator's handler is {@link MPI#ERRORS_RETURN}.
  */
 public abstract class Comm extends BufferForms implements Freeable, Cloneable {

@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * An MPI datatype. Sizes, extents and bounds are reported in elements of the Java array that goes with it, which for a
- * struct or a pair is a byte. A type can be used whether or not it has been committed.
+ * struct or a pair is a byte. A type can be used whether or not it has been committed. One that would be
+ * nested more than 1,000 levels deep is refused with {@link MPI#ERR_TYPE}.
  */
 public final class Datatype implements Freeable, Cloneable {
     private static final Attributes.Keys KEYS = new Attributes.Keys();

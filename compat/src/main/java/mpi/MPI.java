@@ -238,7 +238,11 @@ public final class MPI {
         return Errors.WORLD.call(() -> Session.current().mainThread().equals(Thread.currentThread()));
     }
 
-    /** {@code MPI_Finalize}. Waits for all of {@link #COMM_WORLD}, and for the processes that this one has spawned. */
+    /**
+     * {@code MPI_Finalize}. Waits for all of {@link #COMM_WORLD}, and for the processes that this one has spawned. It
+     * logs a warning if a request was neither completed nor freed, or a message was never received. A disagreement over
+     * collectives that it finds while it closes the job ends the job, whatever the error handler is.
+     */
     public static void Finalize() throws MPIException {
         Session.end();
     }

@@ -134,6 +134,11 @@ final class CompatAccess extends Internals {
     }
 
     @Override
+    public boolean hasLostItsPeer(Request request) {
+        return request.absence() != null;
+    }
+
+    @Override
     public boolean areOfOneJob(Request one, Request other) {
         return one.calls.engine.equals(other.calls.engine);
     }

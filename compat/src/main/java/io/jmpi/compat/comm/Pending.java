@@ -141,6 +141,9 @@ public final class Pending {
             }
             if (parts.stream().allMatch(part -> Backstage.RUNTIME.areOfOneJob(part, parts.getFirst()))) {
                 awaitOne(parts);
+            } else if (parts.stream().allMatch(Backstage.RUNTIME::hasLostItsPeer)) {
+                // The runtime's own wait throws, unless a last message is still on its way.
+                awaitOne(List.of(parts.getFirst()));
             } else {
                 advance(all);
                 Naps.take(NAP_NANOS, "a wait for any of " + all.size() + " requests");

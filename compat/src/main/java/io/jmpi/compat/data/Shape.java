@@ -10,6 +10,7 @@ import io.jmpi.runtime.type.Primitive;
 import io.jmpi.runtime.type.TypeMap;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -80,12 +81,15 @@ public final class Shape {
         for (int i = 0; i < lengths.length; i++) {
             Shape member = members.get(i).checked();
             int length = Fault.checkCount(lengths[i]);
-            maps.add(member.map.times(length).shifted(displacements[i]));
-            values.add(member.valueMap().times(length).shifted(displacements[i]));
+            int displacement = displacements[i];
+            maps.add(nested(() -> member.map.times(length).shifted(displacement)));
+            values.add(nested(() -> member.valueMap().times(length).shifted(displacement)));
             runs.add(new Signature.Run(length, member.signature));
         }
-        TypeMap all = TypeMap.concatenate(values).padded();
-        return new Shape(TypeMap.concatenate(maps).padded(), Signature.of(runs), describe(all), all.primitive());
+        return nested(() -> {
+            TypeMap all = TypeMap.concatenate(values).padded();
+            return new Shape(TypeMap.concatenate(maps).padded(), Signature.of(runs), describe(all), all.primitive());
+        });
     }
 
     public Shape vector(int count, int length, long strideBytes) {
@@ -173,7 +177,17 @@ public final class Shape {
     }
 
     private Shape derive(long copies, UnaryOperator<TypeMap> arrange) {
-        return new Shape(arrange.apply(map()), signature.times(copies), describe(arrange.apply(valueMap())), element);
+        return nested(() ->
+                new Shape(arrange.apply(map()), signature.times(copies), describe(arrange.apply(valueMap())), element));
+    }
+
+    /** The runtime refuses a type that is nested too deeply. */
+    private static <T> T nested(Supplier<T> making) {
+        try {
+            return making.get();
+        } catch (IllegalArgumentException e) {
+            throw Fault.as(ERR_TYPE, e);
+        }
     }
 
     private static Datatype describe(TypeMap map) {

@@ -10,10 +10,15 @@ final class Threads {
 
     /** Returns once the thread waits in jmpi's engine, or has ended. */
     static void awaitBlocked(Thread thread) {
+        awaitIn(thread, "io.jmpi.mtl.Engine", "await");
+    }
+
+    /** Returns once the thread is in a method whose name starts so, or has ended. */
+    static void awaitIn(Thread thread, String className, String method) {
         while (thread.isAlive()
                 && Stream.of(thread.getStackTrace())
-                        .noneMatch(frame -> frame.getClassName().startsWith("io.jmpi.")
-                                && frame.getMethodName().startsWith("await"))) {
+                        .noneMatch(frame -> frame.getClassName().equals(className)
+                                && frame.getMethodName().startsWith(method))) {
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(1));
         }
     }

@@ -12,7 +12,9 @@ import java.nio.IntBuffer;
 import java.util.List;
 import mpi.Datatype;
 import mpi.MPI;
+import mpi.Op;
 import mpi.Status;
+import mpi.UserFunction;
 
 /** Which buffers and datatypes go together. */
 final class TypeScenarios {
@@ -102,6 +104,19 @@ final class TypeScenarios {
                 .containsExactly(SIZE - 1, SIZE - 1, 100 + rank, 0);
     }
 
+    static void deepNestingIsRefusedUnlessTheBytesStayInOneRun() {
+        assertFails(MPI.ERR_TYPE, "nested", () -> nest(30_000, 8));
+        Datatype dense = nest(30_000, 4);
+        Status status = copy(new int[2], 2, MPI.INT, new int[30_001], 1, dense);
+        assertThat(status.getElements(dense)).isEqualTo(2);
+    }
+
+    static void aReductionOfATypeWithoutValuesDoesNothing() {
+        int[] out = {7};
+        WORLD.allReduce(new int[1], out, 1, Datatype.createContiguous(0, MPI.INT), new Op(new UserFunction() {}, true));
+        assertThat(out).containsExactly(7);
+    }
+
     static void aMessageMayEndInsideAnElement() {
         Datatype everyOther = Datatype.createVector(3, 1, 2, MPI.INT);
         int[] in = new int[6];
@@ -124,6 +139,16 @@ final class TypeScenarios {
             WORLD.bcast(values, 4, Datatype.createVector(2, 1, 2, MPI.INT), 0);
             assertThat(values).containsExactly(1, 0, 2, 3, 0, 4, 5, 0, 6, 7, 0, 0);
         }
+    }
+
+    /** Adds one int at a time, each so many bytes after the last. */
+    private static Datatype nest(int depth, int stride) {
+        Datatype type = MPI.INT;
+        for (int level = 1; level <= depth; level++) {
+            type = Datatype.createStruct(
+                    new int[] {1, 1}, new int[] {0, stride * level}, new Datatype[] {type, MPI.INT});
+        }
+        return type;
     }
 
     private static Status copy(Object out, int outCount, Datatype outType, Object in, int inCount, Datatype inType) {

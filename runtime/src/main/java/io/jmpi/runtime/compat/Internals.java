@@ -81,6 +81,9 @@ public abstract class Internals {
     /** Makes some progress in the job of a request. */
     public abstract void poll(Request request);
 
+    /** Whether a request is pending, and waits for a rank that has closed or failed. */
+    public abstract boolean hasLostItsPeer(Request request);
+
     public abstract boolean areOfOneJob(Request one, Request other);
 
     /** The world rank of each rank. */
