@@ -28,8 +28,8 @@ final class Admission {
         }
         Optional<Mpi> joined = tryJoin(membership, settings);
         try {
-            if (recovery.agreeOnce(joined.isPresent() ? 1 : 0) != 0) {
-                joined.orElseThrow().world().agree(SURVIVOR);
+            if (recovery.agreeUninterruptibly(joined.isPresent() ? 1 : 0) != 0) {
+                confirm(joined.orElseThrow());
                 return joined;
             }
         } catch (RuntimeException | Error e) {
@@ -52,6 +52,29 @@ final class Admission {
                 if (!replacement || attempt == MAX_ATTEMPTS) {
                     throw e;
                 }
+            }
+        }
+    }
+
+    /** The other survivors are moving to the new job, so an interrupt must not keep this one from following. */
+    private static void confirm(Mpi joined) {
+        Communicator world = joined.world();
+        boolean interrupted = Thread.interrupted();
+        try {
+            while (true) {
+                try {
+                    world.agree(SURVIVOR);
+                    return;
+                } catch (MpiException e) {
+                    if (!Thread.interrupted()) {
+                        throw e;
+                    }
+                    interrupted = true;
+                }
+            }
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
             }
         }
     }

@@ -1,6 +1,7 @@
 package io.jmpi;
 
 import io.jmpi.runtime.bootstrap.Coordinator;
+import io.jmpi.runtime.bootstrap.SignalReport;
 import java.net.InetAddress;
 import java.time.Duration;
 
@@ -14,9 +15,12 @@ import java.time.Duration;
  */
 public final class Rendezvous implements AutoCloseable {
     private final Coordinator coordinator;
+    private final SignalReport signalReport;
 
     private Rendezvous(Coordinator coordinator) {
         this.coordinator = coordinator;
+        this.signalReport = new SignalReport(coordinator::inquireAfterSignal);
+        signalReport.install();
     }
 
     /** Opens a rendezvous for {@code size} ranks on this host, with the {@linkplain Builder builder's} defaults. */
@@ -51,6 +55,7 @@ public final class Rendezvous implements AutoCloseable {
     /** Releases the port and the thread. Ranks that are still in the job get an {@link MpiException}. */
     @Override
     public void close() {
+        signalReport.remove();
         coordinator.close();
     }
 

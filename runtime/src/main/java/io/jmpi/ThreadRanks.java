@@ -1,20 +1,71 @@
 package io.jmpi;
 
+import io.jmpi.runtime.bootstrap.HangReports;
 import io.jmpi.runtime.bootstrap.Membership;
 import io.jmpi.runtime.bootstrap.Memberships;
+import io.jmpi.runtime.rank.Inquiries;
 import io.jmpi.runtime.settings.Settings;
-import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
 /** One run of {@link Mpi#runThreads}. */
 final class ThreadRanks {
     private final Settings settings;
     private final Mpi.RankBody body;
-    private final Queue<Failure> failures = new ConcurrentLinkedQueue<>();
+    private final Queue<Inquiries> joined = new ConcurrentLinkedQueue<>();
+    private final AtomicInteger failureCount = new AtomicInteger();
 
-    private record Failure(int rank, Throwable thrown) {}
+    /** One rank's thread, and what it threw. Recording that allocates nothing, since the heap may be full. */
+    private final class RankRun implements Runnable {
+        final Membership membership;
+        final Thread thread;
+
+        @Nullable
+        Throwable thrown;
+
+        /** How many ranks had failed before this one. */
+        int order;
+
+        RankRun(Membership membership) {
+            this.membership = membership;
+            this.thread = Thread.ofPlatform()
+                    .name("jmpi-rank-" + membership.rank())
+                    .daemon()
+                    .unstarted(this);
+        }
+
+        @Override
+        public void run() {
+            Mpi mpi = null;
+            try {
+                mpi = new Mpi(membership, settings);
+                joined.add(mpi.world().owner.inquiries());
+                body.run(mpi);
+                mpi.close();
+            } catch (Throwable e) {
+                fail(mpi, e);
+            }
+        }
+
+        void fail(@Nullable Mpi mpi, Throwable cause) {
+            // Recorded before the others hear of it, so that the cause comes before its consequences.
+            thrown = cause;
+            order = failureCount.getAndIncrement();
+            try {
+                if (mpi != null) {
+                    mpi.fail(cause);
+                }
+            } finally {
+                // This does nothing if the Mpi has told the others, which it cannot have if it failed in turn.
+                membership.fail("it threw " + cause);
+            }
+        }
+    }
 
     ThreadRanks(Settings settings, Mpi.RankBody body) {
         this.settings = settings;
@@ -25,61 +76,71 @@ final class ThreadRanks {
         if (size < 1) {
             throw new IllegalArgumentException("a job cannot have " + size + " ranks; give 1 or more");
         }
-        List<Thread> threads = new ArrayList<>();
-        for (Membership membership : Memberships.forThreads(size)) {
-            threads.add(Thread.ofPlatform()
-                    .name("jmpi-rank-" + membership.rank())
-                    .daemon()
-                    .start(() -> runRank(membership)));
+        List<RankRun> ranks =
+                Memberships.forThreads(size).stream().map(RankRun::new).toList();
+        for (RankRun rank : ranks) {
+            try {
+                rank.thread.start();
+            } catch (OutOfMemoryError noThread) {
+                // The job cannot form now, and this releases the ranks that wait for it to.
+                rank.fail(null, noThread);
+                break;
+            }
         }
-        boolean interrupted = joinAll(threads);
-        if (interrupted) {
-            Thread.currentThread().interrupt();
-            throw new MpiException("runThreads was interrupted", new InterruptedException());
+
+        if (!tryJoinAll(ranks)) {
+            throw interrupt(ranks);
         }
-        if (!failures.isEmpty()) {
-            rethrow();
+        if (failureCount.get() > 0) {
+            rethrow(ranks.stream()
+                    .filter(rank -> rank.thrown != null)
+                    .sorted(Comparator.comparingInt(rank -> rank.order))
+                    .toList());
         }
     }
 
-    private void runRank(Membership membership) {
-        Mpi mpi = null;
+    /** Returns false if the caller is interrupted first. */
+    private static boolean tryJoinAll(List<RankRun> ranks) {
         try {
-            mpi = new Mpi(membership, settings);
-            body.run(mpi);
-            mpi.close();
-        } catch (Throwable thrown) {
-            // Recorded before the others hear of it, so that the cause comes before its consequences.
-            failures.add(new Failure(membership.rank(), thrown));
-            if (mpi != null) {
-                mpi.fail(thrown);
+            for (RankRun rank : ranks) {
+                rank.thread.join();
             }
+            return true;
+        } catch (InterruptedException e) {
+            return false;
         }
     }
 
-    /** Passes an interrupt on to the ranks, and returns whether there was one. */
-    private static boolean joinAll(List<Thread> threads) {
-        boolean interrupted = false;
-        for (Thread thread : threads) {
-            while (thread.isAlive()) {
-                try {
-                    thread.join();
-                } catch (InterruptedException e) {
-                    interrupted = true;
-                    threads.forEach(Thread::interrupt);
-                }
+    /** Shows what the ranks wait for, passes the caller's interrupt on to them, and waits until they have ended. */
+    private MpiException interrupt(List<RankRun> ranks) {
+        String message = "runThreads was interrupted";
+        try {
+            String report = joined.stream()
+                    .filter(Inquiries::isOpen)
+                    .findFirst()
+                    .map(inquiries -> HangReports.awaitBriefly(inquiries.askAfterSignal()))
+                    .orElse("");
+            if (!report.isEmpty()) {
+                // Logged as well, since a test framework that interrupts a test discards its exception.
+                message += " while ranks were waiting.\n" + report;
+                System.getLogger("io.jmpi").log(System.Logger.Level.WARNING, message);
             }
+        } finally {
+            do {
+                ranks.forEach(rank -> rank.thread.interrupt());
+            } while (!tryJoinAll(ranks));
+            Thread.currentThread().interrupt();
         }
-        return interrupted;
+        return new MpiException(message, new InterruptedException());
     }
 
-    private void rethrow() {
-        Failure first = failures.remove();
-        Throwable result = first.thrown instanceof RuntimeException || first.thrown instanceof Error
-                ? first.thrown
-                : new MpiException("rank " + first.rank + " threw " + first.thrown, first.thrown);
-        for (Failure later : failures) {
-            if (!later.thrown.equals(result)) {
+    private static void rethrow(List<RankRun> failed) {
+        Throwable first = Objects.requireNonNull(failed.getFirst().thrown);
+        Throwable result = first instanceof RuntimeException || first instanceof Error
+                ? first
+                : new MpiException("rank " + failed.getFirst().membership.rank() + " threw " + first, first);
+        for (RankRun later : failed.subList(1, failed.size())) {
+            if (!result.equals(later.thrown)) {
                 result.addSuppressed(later.thrown);
             }
         }

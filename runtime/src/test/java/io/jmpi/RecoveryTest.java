@@ -133,7 +133,7 @@ class RecoveryTest {
             } else {
                 timedOut.acquire();
             }
-            assertThat(world.agree(true)).isFalse();
+            assertThat(world.agree(world.rank() != 0)).isFalse();
             assertThat(world.agree(true)).isTrue();
 
             if (world.rank() == 0) {

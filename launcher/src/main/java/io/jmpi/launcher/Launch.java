@@ -13,6 +13,7 @@ import io.jmpi.launcher.site.Crash;
 import io.jmpi.launcher.site.LocalSite;
 import io.jmpi.launcher.site.Site;
 import io.jmpi.runtime.bootstrap.Coordinator;
+import io.jmpi.runtime.bootstrap.HangReports;
 import java.lang.ProcessBuilder.Redirect;
 import java.net.InetAddress;
 import java.time.Duration;
@@ -32,8 +33,11 @@ final class Launch implements Site.Observer {
     /** Longer than a rank that has thrown may spend in shutdown hooks. */
     private static final Duration PATIENCE = Duration.ofMillis(1500);
 
-    /** After a signal, we wait this long for a stalled reader of our output. The janitors need no waiting for. */
-    private static final Duration SIGNAL_GRACE = Duration.ofSeconds(4);
+    /**
+     * After a signal, we wait this long for a hang report and for the reader of our output. The janitors need no
+     * waiting for.
+     */
+    private static final Duration SIGNAL_GRACE = Duration.ofSeconds(7);
 
     private final CheckedJob job;
     private final Referee referee;
@@ -98,6 +102,8 @@ final class Launch implements Site.Observer {
 
     private int run() {
         Runtime.getRuntime().addShutdownHook(new Thread(this::onShutdown, "signal"));
+        // A rank would wait for ever for a thread that has died, such as the one that reads its output.
+        Thread.setDefaultUncaughtExceptionHandler(this::onThreadDeath);
         try {
             Verdict verdict = supervise();
             for (Site site : sites) {
@@ -134,7 +140,11 @@ final class Launch implements Site.Observer {
                 String report = verdict.isTimeout() || (trace != null && verdict.exitCode() != 0)
                         ? hangReport(coordinator)
                         : "";
+                String waits = verdict.equals(Verdict.SIGNALLED)
+                        ? HangReports.awaitBriefly(coordinator.inquireAfterSignal())
+                        : "";
                 sites.forEach(Site::end);
+                output.printError(waits.isEmpty() ? "" : waits + "\n");
                 output.printError(verdict.isTimeout() ? report : "");
                 output.printError(verdict.trace());
                 return verdict;
@@ -167,10 +177,23 @@ final class Launch implements Site.Observer {
     private void closeSites() throws InterruptedException {
         List<Thread> closers = new ArrayList<>();
         for (Site site : sites) {
-            closers.add(Daemons.start("close", site::close));
+            try {
+                closers.add(Daemons.start("close", site::close));
+            } catch (OutOfMemoryError noThread) {
+                site.close();
+            }
         }
         for (Thread closer : closers) {
             closer.join();
+        }
+    }
+
+    private void onThreadDeath(Thread thread, Throwable cause) {
+        Verdict verdict = Verdict.LAUNCHER_OUT_OF_MEMORY;
+        try {
+            verdict = Verdict.failure("the launcher's thread \"" + thread.getName() + "\" died of " + cause);
+        } finally {
+            failed(verdict);
         }
     }
 

@@ -67,6 +67,11 @@ final class Referee implements Supervisor {
     }
 
     @Override
+    public void coordinatorFailed(String cause) {
+        decide(Verdict.failure(cause));
+    }
+
+    @Override
     public void traced(String events) {
         trace.accept(events);
     }

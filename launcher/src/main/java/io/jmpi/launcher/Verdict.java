@@ -18,6 +18,9 @@ public record Verdict(int exitCode, String message, String trace) {
     /** The JVM exits with the signal's own code instead of this one. */
     static final Verdict SIGNALLED = new Verdict(1, "got a signal, and ended all ranks", "");
 
+    /** Made in advance, for when the heap has no room for a better one. */
+    static final Verdict LAUNCHER_OUT_OF_MEMORY = new Verdict(1, "the launcher ran out of memory", "");
+
     /** As quiet as a program that SIGPIPE ends, and with the same code. */
     public static final Verdict BROKEN_PIPE = new Verdict(141, "", "");
 

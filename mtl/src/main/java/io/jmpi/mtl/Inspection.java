@@ -40,6 +40,25 @@ public final class Inspection {
                 .toList();
     }
 
+    /** Whether a payload is moving to or from this rank, or frames wait for room in a channel. */
+    public boolean hasTransferInFlight() {
+        return peers.all().stream()
+                .anyMatch(peer -> peer.outlet.isBacklogged()
+                        || peer.offers().stream().anyMatch(send -> send.stage == Send.Stage.MATCHED));
+    }
+
+    /** How many messages this rank has sent in all. */
+    public long messagesSent() {
+        Path[] paths = Path.values();
+        long count = 0;
+        for (Peer peer : peers.all()) {
+            for (Path path : paths) {
+                count += peer.traffic.messages(path);
+            }
+        }
+        return count;
+    }
+
     public Traffic trafficTo(int peer) {
         return peers.get(peer).traffic;
     }

@@ -102,7 +102,12 @@ public final class Coordinator implements AutoCloseable {
         if (server == null) {
             throw new IllegalStateException("the coordinator of " + this + " is closed; ask while the job runs");
         }
-        return server.inquire();
+        return server.inquire(false);
+    }
+
+    /** Asks for a hang report before a signal ends the job. It is empty unless ranks are waiting. */
+    public synchronized CompletableFuture<String> inquireAfterSignal() {
+        return server == null ? CompletableFuture.completedFuture("") : server.inquire(true);
     }
 
     public long jobId() {

@@ -47,9 +47,6 @@ final class Dialer implements AutoCloseable {
         List<Thread> racers = new ArrayList<>();
         try {
             return race(racers);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new SocketException("interrupted", e);
         } finally {
             for (Thread racer : racers) {
                 Threads.joinUninterruptibly(racer, LOSER_GRACE);
@@ -63,17 +60,26 @@ final class Dialer implements AutoCloseable {
         closeAllBut(null);
     }
 
-    private synchronized Socket race(List<Thread> racers) throws IOException, InterruptedException {
+    private synchronized Socket race(List<Thread> racers) throws IOException {
         List<InetAddress> addresses = ticket.addresses();
+        boolean interrupted = false;
         try {
             while (winner == null && failures.size() < addresses.size()) {
                 if (racers.size() < addresses.size()) {
                     InetAddress address = addresses.get(racers.size());
                     racers.add(Thread.ofPlatform().name("jmpi-dial").daemon().start(() -> compete(address)));
                 }
-                wait(HEAD_START.toMillis());
+                try {
+                    wait(HEAD_START.toMillis());
+                } catch (InterruptedException e) {
+                    // An interrupt does not end a single attempt either. Closing this does.
+                    interrupted = true;
+                }
             }
         } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
             closeAllBut(winner);
         }
         if (winner == null) {
@@ -89,9 +95,9 @@ final class Dialer implements AutoCloseable {
                 winner = Objects.requireNonNullElse(winner, socket);
                 notifyAll();
             }
-        } catch (IOException e) {
+        } catch (IOException | RuntimeException | Error e) {
             synchronized (this) {
-                failures.add(e);
+                failures.add(e instanceof IOException refusal ? refusal : new IOException(e));
                 notifyAll();
             }
         }

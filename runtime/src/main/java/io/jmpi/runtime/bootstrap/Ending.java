@@ -21,6 +21,7 @@ final class Ending {
     private final Launch launch;
     private final AtomicBoolean begun = new AtomicBoolean();
     private volatile @Nullable Coordinator hosted;
+    private volatile @Nullable Thread guarded;
 
     Ending(Launch launch) {
         this.launch = launch;
@@ -33,6 +34,10 @@ final class Ending {
 
     /** Ends the job if {@code thread} dies of an exception, even one that closed its Mpi in good order on the way. */
     void guard(Thread thread, int rank) {
+        if (thread.equals(guarded)) {
+            return;
+        }
+        guarded = thread;
         Thread.UncaughtExceptionHandler previous = thread.getUncaughtExceptionHandler();
         thread.setUncaughtExceptionHandler((dying, exception) -> {
             try {
@@ -40,11 +45,13 @@ final class Ending {
             } finally {
                 Duration delay = exception instanceof PeerFailedException ? GRACE : Duration.ZERO;
                 begin(delay, FAILURE, "rank " + rank + " failed: it threw " + exception);
+                // If this thread is a shutdown hook, the JVM would otherwise exit with 0 meanwhile.
+                awaitIfBegun();
             }
         });
     }
 
-    /** Returns at once, as does {@link #soon}. Only the first call of either counts. */
+    /** Returns at once if a thread can be started, as does {@link #soon}. Only the first call of either counts. */
     void now(int exitCode, String cause) {
         begin(Duration.ZERO, exitCode, cause);
     }
@@ -64,7 +71,11 @@ final class Ending {
     private void begin(Duration delay, int exitCode, String cause) {
         if (!begun.getAndSet(true)) {
             int status = Aborts.exitCodeOf(exitCode);
-            Thread.ofPlatform().name("jmpi-ending").daemon(false).start(() -> end(delay, status, cause));
+            try {
+                Thread.ofPlatform().name("jmpi-ending").daemon(false).start(() -> end(delay, status, cause));
+            } catch (OutOfMemoryError noThread) {
+                end(delay, status, cause);
+            }
         }
     }
 
@@ -96,8 +107,7 @@ final class Ending {
 
     /** Neither a full pipe nor a launcher that is stuck may keep the process alive. */
     private static void attempt(Runnable step) {
-        Threads.joinUninterruptibly(
-                Thread.ofPlatform().name("jmpi-ending-step").daemon().start(step), STEP_LIMIT);
+        Threads.runOnPlatformThread("jmpi-ending-step", step, STEP_LIMIT);
     }
 
     private static void pause(Duration delay) {

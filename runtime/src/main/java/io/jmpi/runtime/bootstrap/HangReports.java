@@ -12,7 +12,22 @@ import java.util.concurrent.TimeoutException;
 public final class HangReports {
     private static final Duration COORDINATORS_LIMIT = Duration.ofSeconds(20);
 
+    /** A little longer than ranks have to answer. */
+    private static final Duration BRIEF_LIMIT = Inquest.PATIENCE.plusSeconds(1);
+
     private HangReports() {}
+
+    /** For a caller that is about to end the job, and can do without the report. It is empty if it does not come. */
+    public static String awaitBriefly(CompletableFuture<String> report) {
+        try {
+            return report.get(BRIEF_LIMIT.toMillis(), TimeUnit.MILLISECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return "";
+        } catch (TimeoutException | ExecutionException e) {
+            return "";
+        }
+    }
 
     /** Waits for a report that has been asked for, on any thread but the coordinator's. */
     public static String await(CompletableFuture<String> report) {

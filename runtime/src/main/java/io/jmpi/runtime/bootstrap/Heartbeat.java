@@ -1,30 +1,32 @@
 package io.jmpi.runtime.bootstrap;
 
 import java.time.Duration;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The thread that tells a coordinator that its rank lives, and hangs up on one that has stopped answering. It takes no
- * lock of the engine's, so only a pause of the whole JVM silences it. Thread-safe.
+ * lock of the engine's and allocates nothing for a beat, so only a pause of the whole JVM silences it. Thread-safe.
  */
 final class Heartbeat implements Runnable {
     private static final Duration STOP_LIMIT = Duration.ofSeconds(1);
 
     private final Vigil vigil;
-    private final Uplink uplink;
+    private final long periodNanos;
+    private final byte[] beat;
+    private final SocketUplink uplink;
     private final Dialer connection;
     private final Thread thread;
-    private final CountDownLatch stopped = new CountDownLatch(1);
-
+    private volatile boolean stopped;
     private volatile boolean expectsAnswers;
     private volatile boolean deaf;
     private volatile @Nullable String silence;
 
     /** With a {@code limit} of zero it never beats, and the coordinator never misses it. */
-    Heartbeat(String threadName, Duration limit, Uplink uplink, Dialer connection) {
+    Heartbeat(String threadName, Duration limit, SocketUplink uplink, Dialer connection) {
         this.vigil = new Vigil(limit);
+        this.periodNanos = vigil.period().toNanos();
+        this.beat = Wire.encode(new Report.Beat(limit));
         this.uplink = uplink;
         this.connection = connection;
         this.thread = Thread.ofPlatform().name(threadName).daemon().unstarted(this);
@@ -32,16 +34,17 @@ final class Heartbeat implements Runnable {
 
     synchronized void start(boolean watchCoordinator) {
         expectsAnswers = watchCoordinator;
-        if (!vigil.limit().isZero() && stopped.getCount() > 0) {
-            uplink.send(new Report.Beat(vigil.limit()));
+        if (!vigil.limit().isZero() && !stopped) {
+            uplink.write(beat);
             thread.start();
         }
     }
 
     void stop() {
         synchronized (this) {
-            stopped.countDown();
+            stopped = true;
         }
+        LockSupport.unpark(thread);
         Threads.joinUninterruptibly(thread, STOP_LIMIT);
     }
 
@@ -62,23 +65,32 @@ final class Heartbeat implements Runnable {
 
     @Override
     public void run() {
-        while (awaitTick()) {
-            if (expectsAnswers && !deaf && !vigil.tick()) {
-                silence = vigil.describeSilence();
-                connection.close();
-                return;
+        try {
+            while (awaitTick() && isAnswered()) {
+                uplink.write(beat);
             }
-            uplink.send(new Report.Beat(vigil.limit()));
+        } catch (RuntimeException | Error e) {
+            uplink.fail(e);
         }
     }
 
-    private boolean awaitTick() {
-        while (true) {
-            try {
-                return !stopped.await(vigil.period().toNanos(), TimeUnit.NANOSECONDS);
-            } catch (InterruptedException ignored) {
-                // A program that interrupts all its threads does not mean to be taken for dead.
-            }
+    private boolean isAnswered() {
+        if (!expectsAnswers || deaf || vigil.tick()) {
+            return true;
         }
+        silence = vigil.describeSilence();
+        connection.close();
+        return false;
+    }
+
+    /** Parks by hand, because the JDK's latches and locks ignore their timeouts while the heap is full. */
+    private boolean awaitTick() {
+        long start = System.nanoTime();
+        for (long left = periodNanos; left > 0 && !stopped; left = periodNanos - (System.nanoTime() - start)) {
+            // A program that interrupts all its threads does not mean to be taken for dead.
+            var _ = Thread.interrupted();
+            LockSupport.parkNanos(left);
+        }
+        return !stopped;
     }
 }

@@ -104,7 +104,9 @@ final class Inbox {
                     Notice.Cards _,
                     Notice.Beat _,
                     Notice.Decided _,
+                    Notice.Reminder _,
                     Notice.Revoked _,
+                    Notice.Deadlocked _,
                     Notice.Inquiry _,
                     Notice.Findings _ -> throw new AssertionError(notice);
         };
@@ -139,9 +141,14 @@ final class Inbox {
                 target = listener;
                 notice = backlog.remove();
             }
+            // Among ranks that are threads, the caller may be another rank, whose interrupt must not reach this one.
+            boolean interrupted = Thread.interrupted();
             try {
                 tell(target, notice);
             } finally {
+                if (interrupted) {
+                    Thread.currentThread().interrupt();
+                }
                 synchronized (this) {
                     dispatching = false;
                 }
@@ -159,7 +166,11 @@ final class Inbox {
         } else if (notice instanceof Notice.Decided decided) {
             target.decided(decided.verdict());
         } else if (notice instanceof Notice.Revoked revoked) {
-            target.revoked(revoked.communicator(), revoked.byRank());
+            target.revoked(revoked.members(), revoked.byRank());
+        } else if (notice instanceof Notice.Reminder reminder) {
+            target.reminded(reminder.poll(), reminder.context());
+        } else if (notice instanceof Notice.Deadlocked deadlocked) {
+            target.deadlocked(deadlocked.now());
         } else if (notice instanceof Notice.Inquiry inquiry) {
             Objects.requireNonNull(uplink).send(new Report.Answer(inquiry.number(), target.statement()));
         } else if (notice instanceof Notice.Findings findings) {

@@ -1,13 +1,12 @@
 package io.jmpi.runtime.bootstrap;
 
-import io.jmpi.runtime.diagnosis.HangReport;
 import io.jmpi.runtime.diagnosis.Statement;
 import java.time.Duration;
 import java.util.BitSet;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.IntFunction;
+import java.util.function.Function;
 
 /** A coordinator's collection of statements for one hang report. Not thread-safe. */
 final class Inquest {
@@ -18,9 +17,11 @@ final class Inquest {
     final CompletableFuture<String> report = new CompletableFuture<>();
 
     private final BitSet awaited;
+    private final boolean onlyIfWaiting;
     private final SortedMap<Integer, Statement> statements = new TreeMap<>();
 
-    Inquest(int number, BitSet asked) {
+    Inquest(int number, BitSet asked, boolean onlyIfWaiting) {
+        this.onlyIfWaiting = onlyIfWaiting;
         this.number = number;
         this.awaited = (BitSet) asked.clone();
     }
@@ -34,7 +35,10 @@ final class Inquest {
         return awaited.intersects(present);
     }
 
-    void conclude(int size, IntFunction<String> silence) {
-        report.complete(HangReport.of(size, statements, silence));
+    void conclude(Function<SortedMap<Integer, Statement>, String> explanation) {
+        boolean needless = onlyIfWaiting
+                && statements.values().stream()
+                        .allMatch(statement -> statement.waits().isEmpty());
+        report.complete(needless ? "" : explanation.apply(statements));
     }
 }

@@ -1,11 +1,14 @@
 package io.jmpi.runtime.bootstrap;
 
+import io.jmpi.runtime.diagnosis.HangReport;
+import io.jmpi.runtime.diagnosis.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Set;
+import java.util.SequencedSet;
+import java.util.SortedMap;
 import java.util.StringJoiner;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
@@ -17,6 +20,7 @@ final class Job {
     static final String LEFT_EARLY = "it left before all ranks had joined";
 
     private static final int MAX_RANKS_NAMED = 16;
+    private static final int MAX_REVOCATIONS_KEPT = 1024;
 
     /** Carries notices to ranks, in order. It neither calls back into the job nor keeps {@code ranks}. */
     interface Courier {
@@ -40,8 +44,14 @@ final class Job {
     private final List<Integer> unannouncedDepartures = new ArrayList<>();
     private final BitSet failed = new BitSet();
     private final Inquests inquests;
-    private final Polls polls = new Polls();
-    private final Set<CommunicatorId> revoked = new HashSet<>();
+    private final Polls polls;
+    private final Deadlocks deadlocks;
+
+    /** The latest revocations. Many ranks may revoke a communicator at once, and passing on the first is enough. */
+    private final SequencedSet<CommunicatorId> revoked = new LinkedHashSet<>();
+
+    /** Whether a supervisor is ending the job over a failure, which a hang report would only bury. */
+    private boolean doomed;
 
     /** Whether the first round of cards is complete. */
     private boolean formed;
@@ -53,7 +63,9 @@ final class Job {
         this.size = checkSize(size);
         this.courier = courier;
         this.cards = new byte[size][];
-        this.inquests = new Inquests(size, courier, this::describeSilence);
+        this.inquests = new Inquests(courier, this::explain);
+        this.polls = new Polls(courier, present);
+        this.deadlocks = new Deadlocks(size, courier);
     }
 
     static int checkSize(int size) {
@@ -119,6 +131,14 @@ final class Job {
             publish(rank, card.bytes());
         } else if (report instanceof Report.Cast cast) {
             count(rank, cast.vote());
+        } else if (report instanceof Report.Remind remind) {
+            polls.remind(remind.poll());
+        } else if (report instanceof Report.Abstain abstain) {
+            polls.abstain(rank, abstain.poll());
+        } else if (report instanceof Report.Idle idle) {
+            noteIdleness(rank, idle.state());
+        } else if (report instanceof Report.Signalled signalled) {
+            sendWhenMade(inquireAfterSignal(), signalled.number(), rank);
         } else if (report instanceof Report.Revoke revoke) {
             revoke(rank, revoke);
         } else if (report instanceof Report.Answer answer) {
@@ -128,22 +148,48 @@ final class Job {
         } else if (report instanceof Report.Last) {
             depart(rank, report);
         }
-        polls.close(present).forEach(this::proclaim);
+        polls.close().forEach(this::proclaim);
         inquests.review(present);
     }
 
     /** Has a hang report made. Ranks that wait for the first cards have nothing to add to it. */
     CompletableFuture<String> inquire() {
-        return inquests.open(formed ? present : new BitSet());
+        return inquests.open(formed ? present : new BitSet(), false);
+    }
+
+    /** As {@link #inquire}, but the report is empty if no rank is waiting, or if it has just gone to somebody else. */
+    CompletableFuture<String> inquireAfterSignal() {
+        return doomed || present.isEmpty()
+                ? CompletableFuture.completedFuture("")
+                : inquests.openForSignal(formed ? present : new BitSet(), formed);
+    }
+
+    /** Learns that a rank has failed, and that the supervisor will end the others. */
+    void doom() {
+        doomed = true;
     }
 
     private void answer(int rank, Report.Ask ask) {
         boolean wanted = ask.unlessWithin().isZero() || inquests.admitsStall(ask.unlessWithin());
-        var _ = (wanted ? inquire() : CompletableFuture.completedFuture("")).thenAccept(report -> {
-            BitSet asker = new BitSet();
-            asker.set(rank, present.get(rank));
-            courier.deliver(new Notice.Findings(ask.number(), report), asker);
+        sendWhenMade(wanted ? inquire() : CompletableFuture.completedFuture(""), ask.number(), rank);
+    }
+
+    private void noteIdleness(int rank, @Nullable Idleness state) {
+        if (deadlocks.update(rank, state, presentCount()) && !doomed) {
+            sendWhenMade(inquire(), Membership.DEADLOCK_REPORT, rank);
+        }
+    }
+
+    private void sendWhenMade(CompletableFuture<String> report, int number, int rank) {
+        var _ = report.thenAccept(text -> {
+            BitSet recipient = new BitSet();
+            recipient.set(rank, present.get(rank));
+            courier.deliver(new Notice.Findings(number, text), recipient);
         });
+    }
+
+    private String explain(SortedMap<Integer, Statement> statements) {
+        return HangReport.of(size, statements, this::describeSilence, polls.missingByVoter());
     }
 
     private String describeSilence(int rank) {
@@ -160,6 +206,7 @@ final class Job {
 
     private void depart(int rank, Report report) {
         present.clear(rank);
+        deadlocks.onDeparture(rank);
         if (report instanceof Report.Abort abort) {
             end(new Notice.Ended(Aborts.describe("rank " + rank, abort.exitCode(), abort.reason())));
         } else if (report instanceof Report.Fail fail) {
@@ -231,18 +278,24 @@ final class Job {
         BitSet voters = new BitSet();
         verdict.ballots().forEach(ballot -> voters.set(ballot.rank()));
         boolean admits = !voters.isEmpty()
+                && verdict.spansJob()
                 && verdict.ballots().stream().allMatch(ballot -> ballot.motion() == Vote.Motion.ADMIT);
         Verdict.Successor successor = admits ? courier.succeed(voters) : null;
         announceDepartures();
-        courier.deliver(new Notice.Decided(new Verdict(verdict.poll(), verdict.ballots(), successor)), voters);
+        courier.deliver(
+                new Notice.Decided(new Verdict(verdict.poll(), verdict.ballots(), verdict.outsider(), successor)),
+                voters);
     }
 
     private void revoke(int rank, Report.Revoke revoke) {
         if (revoked.add(revoke.communicator())) {
-            BitSet others = (BitSet) revoke.ranks().clone();
+            if (revoked.size() > MAX_REVOCATIONS_KEPT) {
+                revoked.removeFirst();
+            }
+            BitSet others = (BitSet) revoke.members().ranks().clone();
             others.and(present);
             others.clear(rank);
-            courier.deliver(new Notice.Revoked(revoke.communicator(), rank), others);
+            courier.deliver(new Notice.Revoked(revoke.members(), rank), others);
         }
     }
 

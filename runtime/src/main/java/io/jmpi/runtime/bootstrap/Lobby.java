@@ -2,14 +2,17 @@ package io.jmpi.runtime.bootstrap;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.EventLoop;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.SequencedMap;
 import java.util.SequencedSet;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +23,16 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Timers end with the loop.
 final class Lobby {
+    /**
+     * Notices a write that has failed for want of memory, which would otherwise leave a rank waiting for the notice.
+     */
+    final ChannelFutureListener writeCheck = write -> {
+        if (write.cause() instanceof Error error) {
+            // Not at once, since this may run inside a call of the job's.
+            Threads.retryWhileHeapIsFull(() -> write.channel().eventLoop().execute(() -> crash(error)));
+        }
+    };
+
     private final String version = Version.current();
     private final EventLoop loop;
     private final @Nullable Duration deadline;
@@ -27,7 +40,13 @@ final class Lobby {
     private final SequencedMap<Long, Roster> successors = new LinkedHashMap<>();
     private final List<Succession> forming = new ArrayList<>();
     private final SequencedSet<RankConnection> waiting = new LinkedHashSet<>();
+    private final Set<RankConnection> connections = new HashSet<>();
+    private final @Nullable Supervisor supervisor;
     private boolean deadlineRunning;
+    private @Nullable Error crash;
+
+    /** Linked in advance, since it runs when the heap may be full. */
+    private final Runnable crashReport = this::reportCrash;
 
     /** The ranks of {@code old} that are to be the first ranks of {@code next}. */
     @SuppressWarnings("ArrayRecordComponent") // never compared
@@ -36,13 +55,17 @@ final class Lobby {
     Lobby(Ticket ticket, EventLoop loop, @Nullable Duration deadline, @Nullable Supervisor supervisor) {
         this.loop = loop;
         this.deadline = deadline;
+        this.supervisor = supervisor;
         this.first = new Roster(ticket.jobId(), ticket.size(), this, loop, supervisor);
     }
 
     /** Has the connection seated or refused, now or later. */
     void greet(Report.Hello hello, RankConnection connection) {
         Roster roster = hello.jobId() == first.jobId ? first : successors.get(hello.jobId());
-        if (!hello.version().equals(version)) {
+        connections.add(connection);
+        if (crash != null) {
+            reportCrash();
+        } else if (!hello.version().equals(version)) {
             String who = hello.rank() == Report.ANY_RANK ? "this worker" : "rank " + hello.rank();
             connection.refuse(new Notice.Ended(who + " runs jmpi " + hello.version() + " but its coordinator runs jmpi "
                     + version + "; use one version everywhere"));
@@ -60,6 +83,37 @@ final class Lobby {
 
     void forget(RankConnection connection) {
         waiting.remove(connection);
+        connections.remove(connection);
+    }
+
+    /**
+     * Ends every job with the cause. An error may have struck half way through a change, so no record can be trusted.
+     */
+    void crash(Error cause) {
+        if (crash == null) {
+            crash = cause;
+            Threads.retryWhileHeapIsFull(crashReport);
+        }
+    }
+
+    /** Wraps a task for the event loop, which would only log its error. */
+    Runnable guard(Runnable task) {
+        return () -> {
+            try {
+                task.run();
+            } catch (Error e) {
+                crash(e);
+            }
+        };
+    }
+
+    private void reportCrash() {
+        String why = "the job's coordinator failed: " + crash;
+        if (supervisor != null) {
+            supervisor.coordinatorFailed(why);
+        } else {
+            List.copyOf(connections).forEach(connection -> connection.refuse(new Notice.Ended(why)));
+        }
     }
 
     /** Starts a job of the survivors and of as many waiting workers as {@code old} lacks. Null if that is none. */
@@ -93,8 +147,9 @@ final class Lobby {
     }
 
     /** Has a hang report made of the newest job. */
-    CompletableFuture<String> inquire() {
-        return (successors.isEmpty() ? first : successors.lastEntry().getValue()).job.inquire();
+    CompletableFuture<String> inquire(boolean afterSignal) {
+        Job newest = (successors.isEmpty() ? first : successors.lastEntry().getValue()).job;
+        return afterSignal ? newest.inquireAfterSignal() : newest.inquire();
     }
 
     void end(String why) {
@@ -152,7 +207,7 @@ final class Lobby {
 
     private void afterDeadline(Runnable task) {
         if (deadline != null) {
-            loop.schedule(task, MILLISECONDS.convert(deadline), MILLISECONDS);
+            loop.schedule(guard(task), MILLISECONDS.convert(deadline), MILLISECONDS);
         }
     }
 }

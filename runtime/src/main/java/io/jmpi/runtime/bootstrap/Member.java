@@ -2,9 +2,9 @@ package io.jmpi.runtime.bootstrap;
 
 import io.jmpi.runtime.settings.Settings;
 import java.time.Duration;
-import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /** A membership over any uplink. */
 final class Member implements Membership {
@@ -12,16 +12,25 @@ final class Member implements Membership {
     private final int rank;
     private final Uplink uplink;
     private final Inbox inbox;
+    private final Origin origin;
+
+    /** Only a rank of jmpirun's may halt its process here. */
     private final boolean launched;
+
     private final AtomicBoolean ended = new AtomicBoolean();
 
-    /** Only a {@code launched} rank owns its process, and so may halt it. */
-    Member(Ticket ticket, int rank, Uplink uplink, Inbox inbox, boolean launched) {
+    Member(Ticket ticket, int rank, Uplink uplink, Inbox inbox, Origin origin) {
         this.ticket = ticket;
         this.rank = rank;
         this.uplink = uplink;
         this.inbox = inbox;
-        this.launched = launched;
+        this.origin = origin;
+        this.launched = origin == Origin.JMPIRUN;
+    }
+
+    @Override
+    public Origin origin() {
+        return origin;
     }
 
     @Override
@@ -70,8 +79,28 @@ final class Member implements Membership {
     }
 
     @Override
-    public void revoke(CommunicatorId communicator, BitSet ranks) {
-        uplink.send(new Report.Revoke(communicator, ranks));
+    public void remind(Vote.Poll poll) {
+        uplink.send(new Report.Remind(poll));
+    }
+
+    @Override
+    public void abstain(Vote.Poll poll) {
+        uplink.send(new Report.Abstain(poll));
+    }
+
+    @Override
+    public void revoke(CommunicatorId communicator, ContextMap members) {
+        uplink.send(new Report.Revoke(communicator, members));
+    }
+
+    @Override
+    public void setIdle(@Nullable Idleness state) {
+        uplink.send(new Report.Idle(state));
+    }
+
+    @Override
+    public void askAfterSignal(int number) {
+        uplink.send(new Report.Signalled(number));
     }
 
     @Override
@@ -88,7 +117,8 @@ final class Member implements Membership {
 
     @Override
     public Membership follow(Verdict.Successor successor, int rank, Settings settings) {
-        return Memberships.connect(ticket.forJob(successor.jobId(), successor.size()), rank, settings, false);
+        return Memberships.connect(
+                ticket.forJob(successor.jobId(), successor.size()), rank, settings, Origin.RENDEZVOUS);
     }
 
     @Override

@@ -4,8 +4,8 @@ import io.jmpi.runtime.diagnosis.Statement;
 import io.jmpi.runtime.settings.Settings;
 import java.net.InetAddress;
 import java.time.Duration;
-import java.util.BitSet;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One rank's place in a job: how it finds its peers and hears what becomes of them. No message data passes here.
@@ -14,6 +14,22 @@ import java.util.List;
  * it holds, and only the first has any effect. All methods are thread-safe.
  */
 public interface Membership {
+    /** The number of a report that nobody has asked for, because it explains a deadlock. */
+    int DEADLOCK_REPORT = 0;
+
+    /** What has started a rank. */
+    enum Origin {
+        JMPIRUN,
+        /** Another launcher, such as {@code srun}, {@code mpiexec} or {@code torchrun}. */
+        SCHEDULER,
+        /** The program itself, with the ticket of a {@link io.jmpi.Rendezvous}. */
+        RENDEZVOUS,
+        /** The program itself, for a job that lies wholly within its JVM. */
+        THREADS
+    }
+
+    Origin origin();
+
     /** A random number that all ranks of the job share. It is no secret. */
     long jobId();
 
@@ -47,8 +63,22 @@ public interface Membership {
     /** Votes, and returns at once. The listener gets the verdict. The caller must hold no lock. */
     void vote(Vote vote);
 
-    /** Tells the listeners of the other {@code ranks}. The caller must hold no lock. */
-    void revoke(CommunicatorId communicator, BitSet ranks);
+    /** Has the listeners of the ranks that have not voted reminded. The caller must hold no lock. */
+    void remind(Vote.Poll poll);
+
+    /** Answers a reminder: this rank has closed the communicator, and the poll need not wait for it. */
+    void abstain(Vote.Poll poll);
+
+    /** Tells the listeners of the other {@code members}. The caller must hold no lock. */
+    void revoke(CommunicatorId communicator, ContextMap members);
+
+    /**
+     * Says that this rank is idle, or with null that it is at work again. The caller must not hold the engine's lock.
+     */
+    void setIdle(@Nullable Idleness state);
+
+    /** As {@link #askForReport}, before a signal ends the job. The report is empty unless ranks are waiting. */
+    void askAfterSignal(int number);
 
     /**
      * Asks for a hang report, which the listener gets under this number. The caller must hold no lock.
@@ -85,12 +115,20 @@ public interface Membership {
         /** Comes after the reports of all ranks that the verdict leaves out. */
         void decided(Verdict verdict);
 
-        void revoked(CommunicatorId communicator, int byRank);
+        /** A poll waits for this rank's vote, on the communicator for which it has this context. */
+        void reminded(Vote.Poll poll, long context);
+
+        void revoked(ContextMap members, int byRank);
+
+        /** Whether every rank now waits for good. Only a rank that has {@linkplain Idleness subscribed} is told. */
+        void deadlocked(boolean now);
 
         /** What this rank has to say for a hang report. */
         Statement statement();
 
-        /** Answers {@link #askForReport}, with nothing if the report was needless. */
+        /**
+         * Answers {@link #askForReport}, with nothing if the report was needless, or brings a {@link #DEADLOCK_REPORT}.
+         */
         void reported(int number, String report);
 
         /** Reports that the job was aborted or lost its coordinator. Nothing is reported afterwards. */

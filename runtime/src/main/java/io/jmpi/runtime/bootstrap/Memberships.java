@@ -30,7 +30,7 @@ public final class Memberships {
         if (ticket != null) {
             int rank = LaunchEnvironment.rank(environment);
             takeLaunchedRank();
-            return connect(Ticket.parse(ticket), rank, settings, true);
+            return connect(Ticket.parse(ticket), rank, settings, Membership.Origin.JMPIRUN);
         }
         Launch launch = LaunchEnvironment.foreignLaunch(environment, settings);
         if (launch == null) {
@@ -42,7 +42,7 @@ public final class Memberships {
 
     /** Joins the job of a {@link io.jmpi.Rendezvous}. */
     public static Membership join(String ticket, int rank, Settings settings) {
-        return connect(Ticket.parse(ticket), rank, settings, false);
+        return connect(Ticket.parse(ticket), rank, settings, Membership.Origin.RENDEZVOUS);
     }
 
     /** Joins the job of a {@link io.jmpi.Rendezvous}, or one that follows it, once there is a rank to be had. */
@@ -52,8 +52,9 @@ public final class Memberships {
         Uplink uplink = SocketUplink.open(ticket, Report.ANY_RANK, settings.failureLimit(), inbox);
         try {
             Notice.Seat seat = inbox.awaitSeat();
-            return new Member(ticket.forJob(seat.jobId(), seat.size()), seat.rank(), uplink, inbox, false);
-        } catch (RuntimeException e) {
+            return new Member(
+                    ticket.forJob(seat.jobId(), seat.size()), seat.rank(), uplink, inbox, Membership.Origin.RENDEZVOUS);
+        } catch (RuntimeException | Error e) {
             uplink.sendLast(new Report.Leave());
             throw e;
         }
@@ -81,13 +82,13 @@ public final class Memberships {
         }
     }
 
-    static Membership connect(Ticket ticket, int rank, Settings settings, boolean launched) {
+    static Membership connect(Ticket ticket, int rank, Settings settings, Membership.Origin origin) {
         if (rank < 0 || rank >= ticket.size()) {
             throw new IllegalArgumentException(
                     "rank " + rank + " is outside this job, whose ranks are 0 to " + (ticket.size() - 1));
         }
         Inbox inbox = new Inbox();
         Uplink uplink = SocketUplink.open(ticket, rank, settings.failureLimit(), inbox);
-        return new Member(ticket, rank, uplink, inbox, launched);
+        return new Member(ticket, rank, uplink, inbox, origin);
     }
 }

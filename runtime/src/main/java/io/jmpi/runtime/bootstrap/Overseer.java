@@ -36,6 +36,11 @@ final class Overseer implements Supervisor {
         failed(rank, "its process ended or lost its connection before it closed Mpi");
     }
 
+    @Override
+    public void coordinatorFailed(String cause) {
+        ending.now(Ending.FAILURE, "rank 0 failed: " + cause);
+    }
+
     /** That rank is about to tell the launcher itself. */
     @Override
     public void aborted(int rank, int exitCode, String reason) {

@@ -5,6 +5,7 @@ import java.io.DataOutput;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 
@@ -22,7 +23,7 @@ final class PollWire {
     }
 
     static Vote readVote(DataInput in, int jobSize) throws IOException {
-        return new Vote(readPoll(in), readRanks(in, jobSize), readRanks(in, jobSize), readMotion(in), in.readLong());
+        return new Vote(readPoll(in), readContexts(in, jobSize), readRanks(in, jobSize), readMotion(in), in.readLong());
     }
 
     static void write(Verdict verdict, DataOutput out) throws IOException {
@@ -33,6 +34,7 @@ final class PollWire {
             out.writeInt(ballot.motion().ordinal());
             out.writeLong(ballot.value());
         }
+        out.writeInt(verdict.outsider());
         Verdict.Successor successor = verdict.successor();
         out.writeBoolean(successor != null);
         if (successor != null) {
@@ -50,6 +52,7 @@ final class PollWire {
         return new Verdict(
                 poll,
                 ballots,
+                in.readInt(),
                 in.readBoolean() ? new Verdict.Successor(in.readLong(), Wire.readUpTo(Job.MAX_SIZE, in)) : null);
     }
 
@@ -62,13 +65,37 @@ final class PollWire {
         return new CommunicatorId(in.readInt(), in.readLong());
     }
 
-    static void write(BitSet ranks, DataOutput out) throws IOException {
+    /** Contexts travel as runs of equal ones, since most communicators have the same context at all of their ranks. */
+    static void write(ContextMap members, DataOutput out) throws IOException {
+        write(members.ranks(), out);
+        long[] contexts = members.contexts();
+        for (int start = 0, end = 0; start < contexts.length; start = end) {
+            while (end < contexts.length && contexts[end] == contexts[start]) {
+                end++;
+            }
+            out.writeInt(end - start);
+            out.writeLong(contexts[start]);
+        }
+    }
+
+    static ContextMap readContexts(DataInput in, int jobSize) throws IOException {
+        BitSet ranks = readRanks(in, jobSize);
+        long[] contexts = new long[ranks.cardinality()];
+        for (int start = 0; start < contexts.length; ) {
+            int end = start + Wire.readUpTo(contexts.length - start, in);
+            Arrays.fill(contexts, start, end, in.readLong());
+            start = end;
+        }
+        return new ContextMap(ranks, contexts);
+    }
+
+    private static void write(BitSet ranks, DataOutput out) throws IOException {
         byte[] bits = ranks.toByteArray();
         out.writeInt(bits.length);
         out.write(bits);
     }
 
-    static BitSet readRanks(DataInput in, int jobSize) throws IOException {
+    private static BitSet readRanks(DataInput in, int jobSize) throws IOException {
         byte[] bits = new byte[Wire.readUpTo(Math.ceilDiv(jobSize, Byte.SIZE), in)];
         in.readFully(bits);
         BitSet ranks = BitSet.valueOf(bits);
@@ -78,12 +105,12 @@ final class PollWire {
         return ranks;
     }
 
-    private static void write(Vote.Poll poll, DataOutput out) throws IOException {
+    static void write(Vote.Poll poll, DataOutput out) throws IOException {
         write(poll.communicator(), out);
         out.writeLong(poll.round());
     }
 
-    private static Vote.Poll readPoll(DataInput in) throws IOException {
+    static Vote.Poll readPoll(DataInput in) throws IOException {
         return new Vote.Poll(readId(in), in.readLong());
     }
 

@@ -108,6 +108,10 @@ final class RankConnection extends SimpleChannelInboundHandler<ByteBuf> {
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+        if (cause instanceof Error error) {
+            lobby.crash(error);
+            return;
+        }
         System.getLogger(RankConnection.class.getName())
                 .log(Level.DEBUG, "dropping the connection from " + channel.remoteAddress(), cause);
         lose("its connection broke before it closed Mpi (" + cause.getMessage() + ")");
@@ -119,7 +123,8 @@ final class RankConnection extends SimpleChannelInboundHandler<ByteBuf> {
             Vigil started = new Vigil(beat.limit());
             long period = started.period().toNanos();
             vigil = started;
-            timer = channel.eventLoop().scheduleWithFixedDelay(() -> tick(started), period, period, NANOSECONDS);
+            timer = channel.eventLoop()
+                    .scheduleWithFixedDelay(lobby.guard(() -> tick(started)), period, period, NANOSECONDS);
         }
         vigil.heard();
         if (channel.isWritable()) {
@@ -138,7 +143,8 @@ final class RankConnection extends SimpleChannelInboundHandler<ByteBuf> {
     }
 
     private ChannelFuture send(Notice notice) {
-        return channel.writeAndFlush(Unpooled.wrappedBuffer(Wire.encode(notice)));
+        return channel.writeAndFlush(Unpooled.wrappedBuffer(Wire.encode(notice)))
+                .addListener(lobby.writeCheck);
     }
 
     private void end(Report last) {

@@ -2,7 +2,7 @@ package io.jmpi.runtime.bootstrap;
 
 import io.jmpi.runtime.diagnosis.Statement;
 import java.time.Duration;
-import java.util.BitSet;
+import org.jspecify.annotations.Nullable;
 
 /** What a rank tells its coordinator. */
 sealed interface Report {
@@ -22,7 +22,19 @@ sealed interface Report {
 
     record Cast(Vote vote) implements Report {}
 
-    record Revoke(CommunicatorId communicator, BitSet ranks) implements Report {}
+    /** Asks for the ranks that have not voted to be reminded. */
+    record Remind(Vote.Poll poll) implements Report {}
+
+    /** Answers a reminder, for a rank that has closed the communicator. */
+    record Abstain(Vote.Poll poll) implements Report {}
+
+    record Revoke(CommunicatorId communicator, ContextMap members) implements Report {}
+
+    /** Says that the rank is idle, or with null that it is at work again. */
+    record Idle(@Nullable Idleness state) implements Report {}
+
+    /** Asks for a hang report if ranks are waiting, because a signal or an interrupt is about to end the job. */
+    record Signalled(int number) implements Report {}
 
     /** Asks for a hang report, unless a stall has had one made within that time. */
     record Ask(int number, Duration unlessWithin) implements Report {}

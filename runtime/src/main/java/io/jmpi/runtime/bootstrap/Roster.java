@@ -49,8 +49,10 @@ final class Roster implements Job.Courier {
 
     void accept(int rank, Report report) {
         if (supervisor != null && report instanceof Report.Fail fail) {
+            job.doom();
             supervisor.failed(rank, fail.cause());
         } else if (supervisor != null && report instanceof Report.Abort abort) {
+            job.doom();
             supervisor.aborted(rank, abort.exitCode(), abort.reason());
         } else if (supervisor != null && report instanceof Report.Trace trace) {
             supervisor.traced(trace.events());
@@ -68,6 +70,7 @@ final class Roster implements Job.Courier {
 
     void lose(int rank, String cause) {
         if (supervisor != null) {
+            job.doom();
             supervisor.disconnected(rank);
         } else {
             accept(rank, new Report.Fail(cause));
@@ -79,13 +82,13 @@ final class Roster implements Job.Courier {
         byte[] bytes = Wire.encode(notice);
         for (int rank = ranks.nextSetBit(0); rank >= 0; rank = ranks.nextSetBit(rank + 1)) {
             // Netty reports a channel that this closes in a later task, so the job is not re-entered.
-            channels[rank].writeAndFlush(Unpooled.wrappedBuffer(bytes));
+            channels[rank].writeAndFlush(Unpooled.wrappedBuffer(bytes)).addListener(lobby.writeCheck);
         }
     }
 
     @Override
     public void schedule(Runnable task, Duration delay) {
-        loop.schedule(task, delay.toMillis(), MILLISECONDS);
+        loop.schedule(lobby.guard(task), delay.toMillis(), MILLISECONDS);
     }
 
     @Override
@@ -97,7 +100,7 @@ final class Roster implements Job.Courier {
     private void scheduleAnnouncement() {
         if (!announcementDue) {
             announcementDue = true;
-            loop.schedule(this::announce, 10 + channels.length / 8, MILLISECONDS);
+            schedule(this::announce, Duration.ofMillis(10 + channels.length / 8));
         }
     }
 

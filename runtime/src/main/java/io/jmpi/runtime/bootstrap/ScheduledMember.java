@@ -1,12 +1,12 @@
 package io.jmpi.runtime.bootstrap;
 
 import io.jmpi.MpiException;
+import io.jmpi.runtime.diagnosis.JvmThreads;
 import io.jmpi.runtime.diagnosis.Statement;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +25,12 @@ final class ScheduledMember implements Membership {
     private final Membership member;
     private final AtomicBoolean ended = new AtomicBoolean();
 
+    /** Whether the membership is over, and not merely ending. Guarded by this, as is the next. */
+    private boolean left;
+
+    /** Whether the JVM is exiting with no shutdown hook that would take leave of the launcher. */
+    private boolean withoutHook;
+
     private ScheduledMember(Launch launch, Ending ending, @Nullable Overseer overseer, Membership member) {
         this.launch = launch;
         this.ending = ending;
@@ -36,14 +42,19 @@ final class ScheduledMember implements Membership {
     static Membership join(Launch launch, Settings settings) {
         Duration limit = Duration.ofSeconds(settings.get(Setting.JOIN_SECONDS).orElse(DEFAULT_JOIN_SECONDS));
         Ending ending = new Ending(launch);
-        Arrival arrival;
         try {
-            arrival = Arrival.await(launch, limit);
-        } catch (MpiException e) {
+            return join(launch, settings, limit, ending);
+        } catch (RuntimeException | Error e) {
             // The others may be waiting for this rank where only the launcher can reach them.
-            ending.soon(Ending.FAILURE, String.valueOf(e.getMessage()));
+            ending.soon(
+                    Ending.FAILURE,
+                    e instanceof MpiException ? String.valueOf(e.getMessage()) : "could not join the job: " + e);
             throw e;
         }
+    }
+
+    private static Membership join(Launch launch, Settings settings, Duration limit, Ending ending) {
+        Arrival arrival = Arrival.await(launch, limit);
         ending.guard(Thread.currentThread(), arrival.rank());
         Ticket ticket = arrival.ticket();
         Coordinator coordinator = arrival.hosted();
@@ -55,7 +66,15 @@ final class ScheduledMember implements Membership {
         }
         Inbox inbox = new Inbox();
         Uplink uplink = SocketUplink.open(ticket, arrival.rank(), settings.failureLimit(), true, inbox);
-        return new ScheduledMember(launch, ending, overseer, new Member(ticket, arrival.rank(), uplink, inbox, false));
+        ScheduledMember joined = new ScheduledMember(
+                launch, ending, overseer, new Member(ticket, arrival.rank(), uplink, inbox, Origin.SCHEDULER));
+        joined.addShutdownHook();
+        return joined;
+    }
+
+    @Override
+    public Origin origin() {
+        return member.origin();
     }
 
     @Override
@@ -107,8 +126,18 @@ final class ScheduledMember implements Membership {
             }
 
             @Override
-            public void revoked(CommunicatorId communicator, int byRank) {
-                listener.revoked(communicator, byRank);
+            public void reminded(Vote.Poll poll, long context) {
+                listener.reminded(poll, context);
+            }
+
+            @Override
+            public void revoked(ContextMap members, int byRank) {
+                listener.revoked(members, byRank);
+            }
+
+            @Override
+            public void deadlocked(boolean now) {
+                listener.deadlocked(now);
             }
 
             @Override
@@ -135,8 +164,28 @@ final class ScheduledMember implements Membership {
     }
 
     @Override
-    public void revoke(CommunicatorId communicator, BitSet ranks) {
-        member.revoke(communicator, ranks);
+    public void remind(Vote.Poll poll) {
+        member.remind(poll);
+    }
+
+    @Override
+    public void abstain(Vote.Poll poll) {
+        member.abstain(poll);
+    }
+
+    @Override
+    public void revoke(CommunicatorId communicator, ContextMap members) {
+        member.revoke(communicator, members);
+    }
+
+    @Override
+    public void setIdle(@Nullable Idleness state) {
+        member.setIdle(state);
+    }
+
+    @Override
+    public void askAfterSignal(int number) {
+        member.askAfterSignal(number);
     }
 
     @Override
@@ -154,15 +203,21 @@ final class ScheduledMember implements Membership {
         return member.follow(successor, rank, settings);
     }
 
-    /** The rest waits for the process to exit: an exception may be on its way out, and then the job is to be aborted.
+    /**
+     * The rest waits for the process to exit. An exception may be on its way out, or be thrown by the close itself, and
+     * then the job is to be aborted.
      */
     @Override
     public void leave() {
         if (!ended.getAndSet(true)) {
+            ending.guard(Thread.currentThread(), rank());
             member.leave();
-            try {
-                Runtime.getRuntime().addShutdownHook(new Thread(this::exit, "jmpi-exit"));
-            } catch (IllegalStateException exitingAlready) {
+            boolean exitsHere;
+            synchronized (this) {
+                left = true;
+                exitsHere = withoutHook;
+            }
+            if (exitsHere) {
                 exit();
             }
         }
@@ -186,6 +241,38 @@ final class ScheduledMember implements Membership {
         }
         ending.now(exitCode, Aborts.describe("rank " + rank(), exitCode, reason));
         ending.awaitIfBegun();
+    }
+
+    private synchronized void addShutdownHook() {
+        try {
+            Runtime.getRuntime().addShutdownHook(new Thread(this::onShutdown, "jmpi-exit"));
+        } catch (IllegalStateException exitingAlready) {
+            withoutHook = true;
+        }
+    }
+
+    /** Left to itself, a launcher may take a rank that exits with 0 for a success, and still kill the others. */
+    private void onShutdown() {
+        boolean signalled = JvmThreads.isExitingOnSignal();
+        synchronized (this) {
+            if (signalled && !left) {
+                withoutHook = true;
+                return;
+            }
+        }
+        ExitCheck.awaitClose(this::hasLeft);
+        if (!hasLeft()) {
+            ending.now(
+                    Ending.FAILURE,
+                    "rank " + rank()
+                            + " exited without closing Mpi; open it in try-with-resources, or call MPI.Finalize");
+            ending.awaitIfBegun();
+        }
+        exit();
+    }
+
+    private synchronized boolean hasLeft() {
+        return left;
     }
 
     private void exit() {

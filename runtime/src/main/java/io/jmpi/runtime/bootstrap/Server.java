@@ -9,14 +9,17 @@ import io.netty.channel.ChannelFactory;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoop;
+import io.netty.channel.IoHandler;
 import io.netty.channel.ServerChannel;
 import io.netty.channel.SingleThreadIoEventLoop;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.handler.codec.LengthFieldBasedFrameDecoder;
 import io.netty.util.concurrent.FastThreadLocalThread;
+import io.netty.util.concurrent.ThreadAwareExecutor;
 import java.nio.channels.ServerSocketChannel;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +34,7 @@ final class Server {
     private final EventLoop loop;
     private final Lobby lobby;
     private volatile @Nullable Thread thread;
+    private @Nullable IoHandler handler;
 
     Server(
             ServerSocketChannel socket,
@@ -39,8 +43,23 @@ final class Server {
             @Nullable Supervisor supervisor,
             Duration handshakeLimit) {
         // A lone loop: a group reports its end through Netty's global executor, whose thread lingers for a second.
-        loop = new SingleThreadIoEventLoop(null, this::newThread, NioIoHandler.newFactory());
+        loop = new SingleThreadIoEventLoop(null, this::newThread, this::newHandler) {
+            @Override
+            protected void run() {
+                runLoop(super::run);
+            }
+        };
         lobby = new Lobby(ticket, loop, joinDeadline, supervisor);
+        try {
+            listen(socket, ticket, handshakeLimit);
+        } catch (RuntimeException | Error e) {
+            // The thread could not be started, and so will not close the selector either.
+            Objects.requireNonNull(handler).destroy();
+            throw e;
+        }
+    }
+
+    private void listen(ServerSocketChannel socket, Ticket ticket, Duration handshakeLimit) {
         ChannelFactory<ServerChannel> alreadyBound = () -> new AcceptingChannel(socket);
         new ServerBootstrap()
                 .group(loop)
@@ -61,8 +80,9 @@ final class Server {
                 .syncUninterruptibly();
     }
 
-    CompletableFuture<String> inquire() {
-        return CompletableFuture.supplyAsync(lobby::inquire, loop).thenCompose(report -> report);
+    CompletableFuture<String> inquire(boolean afterSignal) {
+        return CompletableFuture.supplyAsync(() -> lobby.inquire(afterSignal), loop)
+                .thenCompose(report -> report);
     }
 
     /** Tells the remaining ranks {@code why}, closes every connection and waits for the thread to end. */
@@ -73,6 +93,23 @@ final class Server {
         if (started != null) {
             Threads.joinUninterruptibly(started, STOP_LIMIT);
         }
+    }
+
+    /** Netty would end its thread over an error, and leave the ranks connected to nobody. */
+    private void runLoop(Runnable nettysLoop) {
+        while (true) {
+            try {
+                nettysLoop.run();
+                return;
+            } catch (Error e) {
+                lobby.crash(e);
+            }
+        }
+    }
+
+    private IoHandler newHandler(ThreadAwareExecutor executor) {
+        handler = NioIoHandler.newFactory().newHandler(executor);
+        return handler;
     }
 
     private Thread newThread(Runnable task) {

@@ -9,6 +9,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.Socket;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 final class SocketUplink implements Uplink, Runnable {
     private static final Duration FAREWELL = Duration.ofSeconds(10);
     private static final Duration LISTENER_GRACE = Duration.ofMillis(200);
+    private static final String HEAP_IS_FULL = "a thread of jmpi's died of java.lang.OutOfMemoryError; raise -Xmx";
 
     private final Ticket ticket;
     private final int rank;
@@ -28,8 +30,16 @@ final class SocketUplink implements Uplink, Runnable {
     private final Heartbeat heartbeat;
     private final Thread reader;
 
+    // Made in advance, for when the heap has no room for them.
+    private final byte[] heapIsFull = Wire.encode(new Report.Fail(HEAP_IS_FULL));
+    private final Runnable tellOfFailure = new TellOfFailure();
+
+    /** Why this rank has failed, if one of the two threads has died. */
+    private volatile @Nullable String failure;
+
     // Guarded by this.
     private final ByteArrayOutputStream heldUntilConnected = new ByteArrayOutputStream();
+    private OutputStream out = heldUntilConnected;
     private @Nullable Socket socket;
     private boolean readerInListener;
     private boolean ending;
@@ -54,29 +64,74 @@ final class SocketUplink implements Uplink, Runnable {
     /** A coordinator that is {@code hostedByRank} freezes with that rank, so it is watched even on this host. */
     static SocketUplink open(Ticket ticket, int rank, Duration failureLimit, boolean hostedByRank, Inbox inbox) {
         SocketUplink uplink = new SocketUplink(ticket, rank, failureLimit, hostedByRank, inbox);
-        uplink.reader.start();
+        try {
+            uplink.reader.start();
+        } catch (OutOfMemoryError noThread) {
+            uplink.failWithoutThreads(noThread);
+            throw noThread;
+        }
         return uplink;
     }
 
     @Override
-    public synchronized void send(Report report) {
+    public void send(Report report) {
+        byte[] bytes = Wire.encode(report);
+        if (Thread.currentThread().isVirtual()) {
+            // The JDK closes a socket if a virtual thread is interrupted while it waits for it.
+            Threads.runOnPlatformThread("jmpi-bootstrap-send", () -> write(bytes), ChronoUnit.CENTURIES.getDuration());
+        } else {
+            write(bytes);
+        }
+    }
+
+    /** For platform threads only. */
+    synchronized void write(byte[] report) {
         try {
-            (socket == null ? heldUntilConnected : socket.getOutputStream()).write(Wire.encode(report));
+            out.write(report);
         } catch (IOException ignored) {
             // The reader finds the connection broken too, after any notice that says why.
+        }
+    }
+
+    /** Reports this rank as failed because the calling thread is dying, and hangs up. Works with a full heap. */
+    void fail(Throwable cause) {
+        byte[] report = heapIsFull;
+        String text = HEAP_IS_FULL;
+        try {
+            String described = "its thread " + Thread.currentThread().getName() + " died of " + cause;
+            report = Wire.encode(new Report.Fail(described));
+            text = described;
+        } catch (OutOfMemoryError noRoomForDetails) {
+            // The report that was made in advance will do.
+        }
+        failure = text;
+        try {
+            write(report);
+        } finally {
+            Threads.retryWhileHeapIsFull(tellOfFailure);
         }
     }
 
     /** The coordinator confirms a last report by closing the connection. */
     @Override
     public void sendLast(Report report) {
+        if (Thread.currentThread().isVirtual()) {
+            Threads.runOnPlatformThread(
+                    "jmpi-bootstrap-send", () -> finish(report), ChronoUnit.CENTURIES.getDuration());
+        } else {
+            finish(report);
+        }
+    }
+
+    private void finish(Report report) {
+        byte[] bytes = Wire.encode(report);
         heartbeat.stop();
         Socket unread;
         synchronized (this) {
             ending = true;
             // The listener may be this very thread, or be waiting for a lock that this thread holds.
             unread = readerInListener ? socket : null;
-            send(report);
+            write(bytes);
         }
         if (unread == null) {
             Threads.joinUninterruptibly(reader, FAREWELL);
@@ -89,6 +144,30 @@ final class SocketUplink implements Uplink, Runnable {
 
     @Override
     public void run() {
+        try {
+            connectAndRead();
+        } catch (RuntimeException | Error e) {
+            fail(e);
+        }
+    }
+
+    /** Tells the other ranks, which would otherwise wait for this one until their deadline. */
+    private void failWithoutThreads(Error cause) {
+        try (Dialer direct = dialer) {
+            Socket connected = direct.dial();
+            connected.getOutputStream().write(hello());
+            connected.getOutputStream().write(Wire.encode(new Report.Fail("it could not start a thread: " + cause)));
+            awaitEndOfStream(connected);
+        } catch (IOException | OutOfMemoryError e) {
+            // The caller throws the first error, which is the cause.
+        }
+    }
+
+    private byte[] hello() {
+        return Wire.encode(new Report.Hello(Version.current(), rank, ticket.jobId()));
+    }
+
+    private void connectAndRead() {
         InputStream connection;
         try {
             connection = connect();
@@ -114,12 +193,13 @@ final class SocketUplink implements Uplink, Runnable {
     }
 
     private InputStream connect() throws IOException {
-        byte[] hello = Wire.encode(new Report.Hello(Version.current(), rank, ticket.jobId()));
+        byte[] hello = hello();
         Socket connected = dialer.dial();
-        OutputStream out = connected.getOutputStream();
+        OutputStream stream = connected.getOutputStream();
         synchronized (this) {
-            out.write(hello);
-            heldUntilConnected.writeTo(out);
+            stream.write(hello);
+            heldUntilConnected.writeTo(stream);
+            out = stream;
             socket = connected;
         }
         // On one host the kernel reports a coordinator's death, so a launcher that is only suspended does no harm.
@@ -137,6 +217,8 @@ final class SocketUplink implements Uplink, Runnable {
             readerInListener = true;
         }
         heartbeat.setDeaf(true);
+        // This thread is jmpi's own, so an interrupt that a program has sent to all threads means nothing to it.
+        var _ = Thread.interrupted();
         inbox.post(notice);
         inbox.dispatch();
         heartbeat.setDeaf(false);
@@ -149,7 +231,19 @@ final class SocketUplink implements Uplink, Runnable {
     private void end(String cause) {
         dialer.close();
         heartbeat.stop();
-        deliver(new Notice.Ended(cause));
+        deliver(new Notice.Ended(failure == null ? cause : "this rank failed: " + failure));
+    }
+
+    /** Has the reader end this rank's part. It is a class, since a lambda would slow every rank's start. */
+    private final class TellOfFailure implements Runnable {
+        @Override
+        public void run() {
+            if (Thread.currentThread().equals(reader)) {
+                end("");
+            } else {
+                dialer.close();
+            }
+        }
     }
 
     private static void awaitEndOfStream(Socket socket) {

@@ -16,6 +16,9 @@ public interface Supervisor {
 
     void aborted(int rank, int exitCode, String reason);
 
+    /** The coordinator itself cannot go on. It may say so more than once. */
+    void coordinatorFailed(String cause);
+
     /** Takes some of a rank's events, if it was asked for a trace. */
     default void traced(String events) {}
 }

@@ -26,7 +26,7 @@ final class ThreadJob implements Job.Courier {
             inbox.connected(new Membership.Route(loopback, loopback));
             coordinator.inboxes.add(inbox);
             coordinator.job.admit(rank);
-            members.add(new Member(ticket, rank, coordinator.new DirectUplink(rank), inbox, false));
+            members.add(new Member(ticket, rank, coordinator.new DirectUplink(rank), inbox, Membership.Origin.THREADS));
         }
         return List.copyOf(members);
     }
@@ -35,6 +35,24 @@ final class ThreadJob implements Job.Courier {
     public void deliver(Notice notice, BitSet ranks) {
         for (int rank = ranks.nextSetBit(0); rank >= 0; rank = ranks.nextSetBit(rank + 1)) {
             inboxes.get(rank).post(notice);
+        }
+    }
+
+    /** Each rank gets its notices, even if another's listener throws, or it would wait for them for ever. */
+    private void dispatchAll() {
+        Throwable failure = null;
+        for (int rank = 0; rank < inboxes.size(); rank++) {
+            try {
+                inboxes.get(rank).dispatch();
+            } catch (RuntimeException | Error e) {
+                failure = failure == null ? e : failure;
+            }
+        }
+        if (failure instanceof Error error) {
+            throw error;
+        }
+        if (failure instanceof RuntimeException exception) {
+            throw exception;
         }
     }
 
@@ -52,7 +70,7 @@ final class ThreadJob implements Job.Courier {
                 job.announceDepartures();
             }
             if (!(report instanceof Report.Card)) {
-                inboxes.forEach(Inbox::dispatch);
+                dispatchAll();
             }
         }
 

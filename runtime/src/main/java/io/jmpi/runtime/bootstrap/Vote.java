@@ -6,9 +6,9 @@ import java.util.BitSet;
  * One rank's part in a decision that the coordinator takes for a communicator. Ranks are those of the job.
  *
  * @param electorate the communicator's ranks
- * @param lost those of them that this rank can no longer reach, whatever the coordinator thinks of them
+ * @param lost the ranks that this rank can no longer reach, whatever the coordinator thinks of them
  */
-public record Vote(Poll poll, BitSet electorate, BitSet lost, Motion motion, long value) {
+public record Vote(Poll poll, ContextMap electorate, BitSet lost, Motion motion, long value) {
     /** A communicator's decisions are numbered from 0. */
     public record Poll(CommunicatorId communicator, long round) {}
 

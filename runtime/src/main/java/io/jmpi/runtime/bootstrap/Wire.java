@@ -14,6 +14,7 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The bytes of reports and notices: a type byte, then the fields as {@link DataOutput} writes them. A report has its
@@ -40,6 +41,10 @@ final class Wire {
     private static final byte ASK = 21;
     private static final byte ANSWER = 22;
     private static final byte TRACE = 23;
+    private static final byte REMIND = 24;
+    private static final byte ABSTAIN = 25;
+    private static final byte IDLE = 26;
+    private static final byte SIGNALLED = 27;
 
     private static final byte ENDED = 11;
     private static final byte CARDS = 12;
@@ -51,12 +56,17 @@ final class Wire {
     private static final byte REVOKED = 18;
     private static final byte INQUIRY = 19;
     private static final byte FINDINGS = 20;
+    private static final byte REMINDER = 28;
+    private static final byte DEADLOCKED = 29;
+
+    /** Reading one allocates nothing, so that a rank whose heap is full for a while stays in its job. */
+    private static final Notice BEAT_NOTICE = new Notice.Beat();
 
     private Wire() {}
 
-    /** A vote has two sets of ranks, of a bit each. */
+    /** A vote has two sets of ranks, of a bit each, and at worst a run of contexts for each rank. */
     static int maxReportBytes(int jobSize) {
-        return MAX_FIXED_BYTES + 2 * (jobSize / Byte.SIZE);
+        return MAX_FIXED_BYTES + 2 * (jobSize / Byte.SIZE) + jobSize * (Integer.BYTES + Long.BYTES);
     }
 
     static byte[] encode(Report report) {
@@ -90,7 +100,11 @@ final class Wire {
             case CARD -> new Report.Card(readBytes(Report.MAX_CARD_BYTES, in));
             case BEAT -> new Report.Beat(Duration.ofMillis(Math.max(1, readUpTo(Integer.MAX_VALUE, in))));
             case CAST -> new Report.Cast(PollWire.readVote(in, jobSize));
-            case REVOKE -> new Report.Revoke(PollWire.readId(in), PollWire.readRanks(in, jobSize));
+            case REVOKE -> new Report.Revoke(PollWire.readId(in), PollWire.readContexts(in, jobSize));
+            case REMIND -> new Report.Remind(PollWire.readPoll(in));
+            case ABSTAIN -> new Report.Abstain(PollWire.readPoll(in));
+            case IDLE -> new Report.Idle(readIdleness(in));
+            case SIGNALLED -> new Report.Signalled(in.readInt());
             case ASK -> new Report.Ask(in.readInt(), Duration.ofMillis(readUpTo(Integer.MAX_VALUE, in)));
             case ANSWER -> new Report.Answer(in.readInt(), StatementWire.read(in, jobSize));
             case TRACE -> new Report.Trace(in.readUTF());
@@ -105,12 +119,14 @@ final class Wire {
         byte type = in.readByte();
         return switch (type) {
             case CARDS -> new Notice.Cards(readCards(in, jobSize));
-            case BEAT -> new Notice.Beat();
+            case BEAT -> BEAT_NOTICE;
             case LEFT -> new Notice.Left(readRanks(in, jobSize));
             case FAILED -> new Notice.Failed(readUpTo(jobSize - 1, in), in.readUTF());
             case SEAT -> new Notice.Seat(in.readLong(), readUpTo(jobSize - 1, in), readUpTo(jobSize, in));
             case DECIDED -> new Notice.Decided(PollWire.readVerdict(in, jobSize));
-            case REVOKED -> new Notice.Revoked(PollWire.readId(in), readUpTo(jobSize - 1, in));
+            case REVOKED -> new Notice.Revoked(PollWire.readContexts(in, jobSize), readUpTo(jobSize - 1, in));
+            case REMINDER -> new Notice.Reminder(PollWire.readPoll(in), in.readLong());
+            case DEADLOCKED -> new Notice.Deadlocked(in.readBoolean());
             case INQUIRY -> new Notice.Inquiry(in.readInt());
             case FINDINGS -> new Notice.Findings(in.readInt(), new String(readBytes(MAX_FINDINGS_BYTES, in), UTF_8));
             case ENDED -> new Notice.Ended(in.readUTF());
@@ -137,7 +153,19 @@ final class Wire {
         } else if (report instanceof Report.Revoke revoke) {
             out.writeByte(REVOKE);
             PollWire.write(revoke.communicator(), out);
-            PollWire.write(revoke.ranks(), out);
+            PollWire.write(revoke.members(), out);
+        } else if (report instanceof Report.Remind remind) {
+            out.writeByte(REMIND);
+            PollWire.write(remind.poll(), out);
+        } else if (report instanceof Report.Abstain abstain) {
+            out.writeByte(ABSTAIN);
+            PollWire.write(abstain.poll(), out);
+        } else if (report instanceof Report.Idle idle) {
+            out.writeByte(IDLE);
+            writeIdleness(idle.state(), out);
+        } else if (report instanceof Report.Signalled signalled) {
+            out.writeByte(SIGNALLED);
+            out.writeInt(signalled.number());
         } else if (report instanceof Report.Ask ask) {
             out.writeByte(ASK);
             out.writeInt(ask.number());
@@ -190,8 +218,15 @@ final class Wire {
             PollWire.write(decided.verdict(), out);
         } else if (notice instanceof Notice.Revoked revoked) {
             out.writeByte(REVOKED);
-            PollWire.write(revoked.communicator(), out);
+            PollWire.write(revoked.members(), out);
             out.writeInt(revoked.byRank());
+        } else if (notice instanceof Notice.Reminder reminder) {
+            out.writeByte(REMINDER);
+            PollWire.write(reminder.poll(), out);
+            out.writeLong(reminder.context());
+        } else if (notice instanceof Notice.Deadlocked deadlocked) {
+            out.writeByte(DEADLOCKED);
+            out.writeBoolean(deadlocked.now());
         } else if (notice instanceof Notice.Inquiry inquiry) {
             out.writeByte(INQUIRY);
             out.writeInt(inquiry.number());
@@ -206,6 +241,23 @@ final class Wire {
             out.writeByte(ENDED);
             writeText(((Notice.Ended) notice).cause(), out);
         }
+    }
+
+    private static void writeIdleness(@Nullable Idleness state, DataOutput out) throws IOException {
+        out.writeBoolean(state != null);
+        if (state != null) {
+            out.writeInt(state.departuresKnown());
+            out.writeLong(state.activity());
+            out.writeBoolean(state.endless());
+            out.writeBoolean(state.overdue());
+            out.writeBoolean(state.subscribed());
+        }
+    }
+
+    private static @Nullable Idleness readIdleness(DataInput in) throws IOException {
+        return in.readBoolean()
+                ? new Idleness(in.readInt(), in.readLong(), in.readBoolean(), in.readBoolean(), in.readBoolean())
+                : null;
     }
 
     private static void writeText(String text, DataOutput out) throws IOException {

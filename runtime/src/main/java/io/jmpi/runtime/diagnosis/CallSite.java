@@ -9,6 +9,12 @@ public final class CallSite {
 
     private CallSite() {}
 
+    /** Whether a frame is of the JDK's own code. */
+    public static boolean isJdk(StackTraceElement frame) {
+        String name = frame.getClassName();
+        return name.startsWith("java.") || name.startsWith("jdk.") || name.startsWith("sun.");
+    }
+
     /** As in {@code at com.acme.Main.step(Main.java:12)}, which an IDE turns into a link. */
     public static String of(Thread thread) {
         for (StackTraceElement frame : thread.getStackTrace()) {

@@ -35,8 +35,17 @@ public final class HangReport {
 
     private HangReport() {}
 
-    /** {@code silence} gives the state of a rank that has made no statement. */
-    public static String of(int size, SortedMap<Integer, Statement> statements, IntFunction<String> silence) {
+    /**
+     * Makes the report.
+     *
+     * @param silence gives the state of a rank that has made no statement
+     * @param missingVotes for each rank that has voted in an open poll, the ranks that have not
+     */
+    public static String of(
+            int size,
+            SortedMap<Integer, Statement> statements,
+            IntFunction<String> silence,
+            Map<Integer, BitSet> missingVotes) {
         HangReport report = new HangReport();
         for (int rank = 0; rank < size; rank++) {
             Statement statement = statements.get(rank);
@@ -52,7 +61,7 @@ public final class HangReport {
         List<String> states = new ArrayList<>();
         report.byState.forEach((state, group) -> states.add("  " + describe(state, group)));
         addSome(states, MAX_STATES, lines);
-        Suspicions suspicions = new Suspicions(statements);
+        Suspicions suspicions = new Suspicions(statements, missingVotes);
         for (List<String> sentences :
                 List.of(suspicions.missingRanks(), suspicions.nearMisses(), suspicions.cycles())) {
             addSome(sentences, MAX_SUSPICIONS, lines);

@@ -30,6 +30,8 @@ public record Statement(
     public enum Kind {
         RECEIVE,
         COLLECTIVE,
+        /** The other ranks' votes, in agree, shrink or admit. */
+        VOTE,
         OTHER
     }
 

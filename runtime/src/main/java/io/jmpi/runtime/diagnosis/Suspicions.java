@@ -8,10 +8,12 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -21,6 +23,7 @@ final class Suspicions {
     private static final int MAX_CYCLE_NAMED = 12;
 
     private final SortedMap<Integer, Statement> statements;
+    private final Map<Integer, BitSet> missingVotes;
     private final Map<Meeting, BitSet> absentees = new LinkedHashMap<>();
     private final Map<Meeting, String> calls = new HashMap<>();
 
@@ -29,7 +32,8 @@ final class Suspicions {
 
     private record Wanted(String communicator, int source, int tag, String place) {}
 
-    Suspicions(SortedMap<Integer, Statement> statements) {
+    Suspicions(SortedMap<Integer, Statement> statements, Map<Integer, BitSet> missingVotes) {
+        this.missingVotes = missingVotes;
         this.statements = statements;
         for (Statement statement : statements.values()) {
             for (Wait wait : statement.waits()) {
@@ -47,6 +51,16 @@ final class Suspicions {
             if (!ranks.isEmpty()) {
                 sentences.add("Missing from " + calls.get(meeting) + " on " + meeting.communicator + ": "
                         + RankNames.of(ranks) + ".");
+            }
+        });
+        Set<String> votes = new HashSet<>();
+        statements.forEach((rank, statement) -> {
+            BitSet missing = missingVotes.getOrDefault(rank, new BitSet());
+            for (Wait wait : statement.waits()) {
+                String vote = wait.call() + " on " + wait.communicator();
+                if (wait.kind() == Kind.VOTE && !missing.isEmpty() && votes.add(vote)) {
+                    sentences.add("Missing from " + vote + ": " + RankNames.of(missing) + ".");
+                }
             }
         });
         return sentences;
@@ -104,6 +118,8 @@ final class Suspicions {
         for (Wait wait : statement == null ? List.<Wait>of() : statement.waits()) {
             if (wait.kind() == Kind.COLLECTIVE) {
                 awaited.or(absentees.getOrDefault(meetingOf(wait), new BitSet()));
+            } else if (wait.kind() == Kind.VOTE) {
+                awaited.or(missingVotes.getOrDefault(rank, new BitSet()));
             } else if (wait.peer() != Statement.ANY) {
                 awaited.set(wait.peer());
             }

@@ -1,8 +1,9 @@
 package io.jmpi.runtime.rank;
 
-import io.jmpi.runtime.bootstrap.CommunicatorId;
+import io.jmpi.runtime.bootstrap.ContextMap;
 import io.jmpi.runtime.bootstrap.Membership;
 import io.jmpi.runtime.bootstrap.Verdict;
+import io.jmpi.runtime.bootstrap.Vote;
 import io.jmpi.runtime.diagnosis.Statement;
 import io.jmpi.runtime.trace.Recorder;
 import java.util.function.IntConsumer;
@@ -20,11 +21,13 @@ final class JobListener implements Membership.Listener {
     @Override
     public void rankLeft(int peer) {
         onPeerLeft.accept(peer);
+        rank.watchdog().idleDetector.onDeparture();
     }
 
     @Override
     public void rankFailed(int peer, String cause) {
         rank.engine().peerFailed(peer, cause);
+        rank.watchdog().idleDetector.onDeparture();
     }
 
     @Override
@@ -33,8 +36,18 @@ final class JobListener implements Membership.Listener {
     }
 
     @Override
-    public void revoked(CommunicatorId communicator, int byRank) {
-        rank.council().onRevoked(communicator, byRank);
+    public void reminded(Vote.Poll poll, long context) {
+        rank.council().onReminder(poll, context);
+    }
+
+    @Override
+    public void revoked(ContextMap members, int byRank) {
+        rank.council().onRevoked(members, byRank);
+    }
+
+    @Override
+    public void deadlocked(boolean now) {
+        rank.watchdog().idleDetector.onDeadlocked(now);
     }
 
     @Override
@@ -54,5 +67,6 @@ final class JobListener implements Membership.Listener {
     @Override
     public void jobEnded(String cause) {
         rank.engine().stop(cause);
+        rank.inquiries().close();
     }
 }

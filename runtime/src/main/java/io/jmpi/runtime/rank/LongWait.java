@@ -3,6 +3,7 @@ package io.jmpi.runtime.rank;
 import io.jmpi.mtl.Awaitable;
 import io.jmpi.mtl.Composite;
 import io.jmpi.mtl.Inspection;
+import io.jmpi.mtl.OneSided;
 import io.jmpi.mtl.Operation;
 import io.jmpi.mtl.Receive;
 import io.jmpi.runtime.diagnosis.CallSite;
@@ -23,7 +24,9 @@ final class LongWait implements AutoCloseable {
     private final String call;
     private final Subject subject;
     private final SlowCalls.Pending event;
+    private final boolean isTransfer;
     private long stallNanos;
+    private volatile boolean endsByItself = true;
 
     private record Subject(Kind kind, int peer, int tag, long number) {}
 
@@ -32,23 +35,45 @@ final class LongWait implements AutoCloseable {
         this.scope = scope;
         this.call = call;
         this.subject = subjectOf(awaited, rank.witness().latestCollective(scope));
+        this.isTransfer = awaited instanceof OneSided || awaited instanceof Transfer;
         this.event = SlowCalls.begin(rank.rank(), call, scope.name());
         this.stallNanos = rank.settings().stallLimit().toNanos();
     }
 
     static LongWait begin(Rank rank, Scope scope, Awaitable awaited, String call) {
         LongWait wait = new LongWait(rank, scope, awaited, call);
+        rank.watchdog().idleDetector.onWaitChanged();
+        RankThreads.enterWait();
         rank.witness().add(wait);
         return wait;
     }
 
-    /** Asks for a report at the limit, and again each time that the wait has doubled. */
     void checkForStall() {
+        checkForStall(false);
+    }
+
+    /**
+     * Called in each slice. Looks for a deadlock, and asks for a report at the stall limit and again each time that the
+     * wait has doubled.
+     *
+     * @param willEnd whether the wait has a timeout, or is about to be given up
+     */
+    void checkForStall(boolean willEnd) {
+        endsByItself = willEnd;
+        rank.watchdog().idleDetector.sample();
+
         long waited = System.nanoTime() - start;
         if (stallNanos > 0 && waited >= stallNanos) {
             rank.inquiries().reportStall(call, Duration.ofNanos(stallNanos));
             stallNanos = 2 * Math.max(stallNanos, waited / 2);
         }
+    }
+
+    RankThreads.State state() {
+        if (isTransfer) {
+            return RankThreads.State.BUSY;
+        }
+        return endsByItself ? RankThreads.State.BLOCKED_FOR_A_TIME : RankThreads.State.BLOCKED;
     }
 
     Statement.Wait describe() {
@@ -74,6 +99,8 @@ final class LongWait implements AutoCloseable {
     @Override
     public void close() {
         rank.witness().remove(this);
+        RankThreads.leaveWait();
+        rank.watchdog().idleDetector.onWaitChanged();
         event.end(System.nanoTime() - start);
     }
 
@@ -87,6 +114,7 @@ final class LongWait implements AutoCloseable {
             case Operation message ->
                 new Subject(message instanceof Receive ? Kind.RECEIVE : Kind.OTHER, message.peer(), message.tag(), 0);
             case Waiter.Search probe -> new Subject(Kind.RECEIVE, probe.source(), probe.tag(), 0);
+            case Recovery.Round _ -> new Subject(Kind.VOTE, Statement.ANY, Statement.ANY, 0);
             case Waiter.OnPeer need -> new Subject(Kind.OTHER, need.peer(), Statement.ANY, 0);
             default -> new Subject(Kind.OTHER, Statement.ANY, Statement.ANY, 0);
         };

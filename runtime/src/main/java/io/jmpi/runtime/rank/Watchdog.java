@@ -1,18 +1,65 @@
 package io.jmpi.runtime.rank;
 
 import io.jmpi.runtime.bootstrap.Membership;
+import io.jmpi.runtime.bootstrap.SignalReport;
+import org.jspecify.annotations.Nullable;
 
-/** Looks out for the ways in which a rank could hang in silence. Thread-safe. */
-@SuppressWarnings("UnusedVariable")
+/** Starts and stops the parts that keep a rank from hanging in silence. Thread-safe. */
 final class Watchdog {
-    Watchdog(Rank rank, Membership membership) {}
+    final IdleDetector idleDetector;
+
+    private final Rank rank;
+    private final Membership.Origin origin;
+    private final RankThreads threads = new RankThreads();
+
+    // Guarded by this.
+    private @Nullable SignalReport signalReport;
+    private @Nullable MainThreadWatch mainWatch;
+    private boolean stopped;
+
+    Watchdog(Rank rank, Membership membership) {
+        this.rank = rank;
+        this.origin = membership.origin();
+        this.idleDetector = new IdleDetector(rank, membership, threads);
+        rank.inquiries().use(idleDetector);
+    }
 
     /** Begins to watch. {@code mpi} is the object that the program has to close. */
-    void start(Object mpi) {}
+    synchronized void start(Object mpi) {
+        if (stopped) {
+            return;
+        }
+        // Under jmpirun it is the launcher that gets the signal, and prints the report.
+        if (origin != Membership.Origin.JMPIRUN) {
+            signalReport = new SignalReport(rank.inquiries()::askAfterSignal);
+            signalReport.install();
+        }
+        // A job that lies within one JVM has no other process that could be left waiting.
+        if (origin != Membership.Origin.THREADS) {
+            mainWatch = new MainThreadWatch(rank, threads, mpi);
+            mainWatch.start();
+        }
+    }
+
+    /** Whether there is no launcher that would tell the user why this rank has failed. */
+    boolean isEmbedded() {
+        return origin == Membership.Origin.RENDEZVOUS;
+    }
 
     /** Notes that a thread other than the rank's first has called jmpi. */
-    void noteCaller() {}
+    void noteCaller() {
+        threads.noteCaller();
+    }
 
     /** Releases all that it holds. The caller must not hold the engine's lock. */
-    void stop() {}
+    synchronized void stop() {
+        stopped = true;
+        rank.inquiries().close();
+        if (signalReport != null) {
+            signalReport.remove();
+        }
+        if (mainWatch != null) {
+            mainWatch.stop();
+        }
+    }
 }

@@ -7,6 +7,7 @@ import io.jmpi.runtime.diagnosis.Statement;
 import io.jmpi.runtime.diagnosis.Statement.Unmatched;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -47,6 +48,11 @@ public final class Witness {
 
     void remove(LongWait wait) {
         waits.remove(wait);
+    }
+
+    /** A live view. */
+    Collection<LongWait> waits() {
+        return waits;
     }
 
     /** The number of the latest, which a blocking collective always is. */

@@ -45,7 +45,13 @@ class Events implements Membership.Listener {
     }
 
     @Override
-    public void revoked(CommunicatorId communicator, int byRank) {
+    public void reminded(Vote.Poll poll, long context) {}
+
+    @Override
+    public void deadlocked(boolean now) {}
+
+    @Override
+    public void revoked(ContextMap members, int byRank) {
         heard.add("revoked by " + byRank);
     }
 

@@ -38,7 +38,10 @@ class PollTest {
             all.set(0, SIZE);
             BitSet unreachable = new BitSet();
             IntStream.of(lost).forEach(unreachable::set);
-            job.accept(rank, new Report.Cast(new Vote(POLL, all, unreachable, Vote.Motion.AGREE, rank)));
+            job.accept(
+                    rank,
+                    new Report.Cast(
+                            new Vote(POLL, new ContextMap(all, new long[SIZE]), unreachable, Vote.Motion.AGREE, rank)));
         }
 
         List<Verdict> verdictsOf(int rank) {

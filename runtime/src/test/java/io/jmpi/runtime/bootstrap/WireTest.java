@@ -13,6 +13,7 @@ import java.util.BitSet;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.LongStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
@@ -42,9 +43,10 @@ class WireTest {
         BitSet all = new BitSet();
         all.set(0, Job.MAX_SIZE);
         Vote.Poll poll = new Vote.Poll(new CommunicatorId(3, 1L << 40), 9);
-        Report vote = new Report.Cast(new Vote(poll, all, all, Vote.Motion.SHRINK, -1));
-        Notice verdict = new Notice.Decided(
-                new Verdict(poll, List.of(new Verdict.Ballot(1, Vote.Motion.ADMIT, 5)), new Verdict.Successor(-8, 3)));
+        Report vote = new Report.Cast(new Vote(
+                poll, new ContextMap(all, LongStream.range(0, Job.MAX_SIZE).toArray()), all, Vote.Motion.SHRINK, -1));
+        Notice verdict = new Notice.Decided(new Verdict(
+                poll, List.of(new Verdict.Ballot(1, Vote.Motion.ADMIT, 5)), 0, new Verdict.Successor(-8, 3)));
         DataInputStream in = stream(Wire.encode(vote));
 
         assertThat(in.readInt()).isLessThan(Wire.maxReportBytes(Job.MAX_SIZE));

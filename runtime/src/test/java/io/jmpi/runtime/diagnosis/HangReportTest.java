@@ -86,7 +86,7 @@ class HangReportTest {
         for (int rank = 0; rank < size; rank++) {
             statements.computeIfAbsent(rank, byRank::apply);
         }
-        return HangReport.of(size, statements, _ -> "silent");
+        return HangReport.of(size, statements, _ -> "silent", Map.of());
     }
 
     @Test

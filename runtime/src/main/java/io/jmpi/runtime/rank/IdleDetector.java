@@ -1,0 +1,148 @@
+package io.jmpi.runtime.rank;
+
+import io.jmpi.mtl.Engine;
+import io.jmpi.runtime.bootstrap.Idleness;
+import io.jmpi.runtime.bootstrap.Membership;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A rank's half of deadlock detection. It tells the coordinator when the rank has been idle for a while, which means
+ * that all of its threads wait and none of its messages is in flight, and again when that is over. The coordinator
+ * knows a deadlock when every rank is idle. The threads that wait do this work, so it has no thread of its own.
+ * Thread-safe.
+ */
+final class IdleDetector {
+    private static final long SAMPLE_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+
+    /** A longer gap between two samples means that the JVM was paused, which says nothing about the job. */
+    private static final long LONGEST_GAP_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    /** By then, whatever the rank sent last has arrived. */
+    private static final long IDLE_NANOS = TimeUnit.MILLISECONDS.toNanos(1500);
+
+    private static final long OVERDUE_NANOS = TimeUnit.SECONDS.toNanos(8);
+
+    /** A busy moment undoes this many idle ones, so that a timer that runs now and then does not hide a deadlock. */
+    private static final int BUSY_WEIGHT = 4;
+
+    private final Rank rank;
+    private final Membership membership;
+    private final RankThreads threads;
+    private final AtomicInteger departures = new AtomicInteger();
+
+    /** Counts what may have ended a wait or started another. */
+    private final AtomicLong events = new AtomicLong();
+
+    private volatile long lastSample = System.nanoTime();
+    private volatile boolean subscribed;
+    private volatile boolean deadlocked;
+
+    /** Keeps the reports in order, and guards what follows. */
+    private final ReentrantLock lock = new ReentrantLock();
+
+    private volatile @Nullable Idleness reported;
+    private long lastActivity;
+    private long idleNanos;
+
+    IdleDetector(Rank rank, Membership membership, RankThreads threads) {
+        this.rank = rank;
+        this.membership = membership;
+        this.threads = threads;
+    }
+
+    /** Called when a long wait begins or ends. */
+    void onWaitChanged() {
+        events.incrementAndGet();
+        if (reported != null) {
+            lock.lock();
+            try {
+                report(null);
+            } finally {
+                lock.unlock();
+            }
+        }
+    }
+
+    /** Called once the engine has learnt that a rank has left or failed. */
+    void onDeparture() {
+        events.incrementAndGet();
+        departures.incrementAndGet();
+    }
+
+    void onDeadlocked(boolean now) {
+        deadlocked = now;
+    }
+
+    /** Whether every rank waits for good. From the first call on, the coordinator keeps this rank informed. */
+    boolean isJobDeadlocked() {
+        subscribed = true;
+        return deadlocked && reported != null;
+    }
+
+    /** Called in each slice of a long wait. */
+    void sample() {
+        long now = System.nanoTime();
+        if (now - lastSample >= SAMPLE_NANOS && lock.tryLock()) {
+            try {
+                long gap = Math.clamp(now - lastSample, 0, LONGEST_GAP_NANOS);
+                lastSample = now;
+                report(measure(gap));
+            } finally {
+                lock.unlock();
+            }
+        }
+    }
+
+    /** A number that changes whenever the rank sends or waits anew. It is negative while a message is in flight. */
+    long activity() {
+        Engine engine = rank.engine();
+        if (!engine.tryLock(Duration.ofNanos(SAMPLE_NANOS))) {
+            return -1;
+        }
+        try {
+            return engine.inspect().hasTransferInFlight()
+                    ? -1
+                    : events.get() + engine.inspect().messagesSent();
+        } finally {
+            engine.unlock();
+        }
+    }
+
+    private @Nullable Idleness measure(long gap) {
+        int departuresKnown = departures.get();
+        Set<Thread> waiters = new HashSet<>();
+        RankThreads.State state = RankThreads.State.BLOCKED;
+        for (LongWait wait : rank.witness().waits()) {
+            waiters.add(wait.thread);
+            state = state.or(wait.state());
+        }
+        state = state.or(threads.stateApartFrom(waiters));
+
+        boolean busy = state == RankThreads.State.BUSY;
+        long activity = activity();
+        long change = busy ? -BUSY_WEIGHT * gap : gap;
+        idleNanos = activity >= 0 && activity == lastActivity ? Math.clamp(idleNanos + change, 0, OVERDUE_NANOS) : 0;
+        lastActivity = activity;
+        if (busy || idleNanos < IDLE_NANOS) {
+            return null;
+        }
+        boolean overdue =
+                idleNanos >= OVERDUE_NANOS && !rank.settings().stallLimit().isZero();
+        return new Idleness(departuresKnown, activity, state == RankThreads.State.BLOCKED, overdue, subscribed);
+    }
+
+    private void report(@Nullable Idleness state) {
+        if (!Objects.equals(state, reported)) {
+            reported = state;
+            membership.setIdle(state);
+        }
+    }
+}

@@ -1,0 +1,131 @@
+package io.jmpi.runtime.rank;
+
+import io.jmpi.runtime.bootstrap.Threads;
+import io.jmpi.runtime.diagnosis.JvmThreads;
+import java.lang.ref.WeakReference;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * Notices a rank whose {@code main} has ended without closing its Mpi, while other threads keep the JVM alive. One of
+ * those may have taken the Mpi over, so the rank is failed only if it is certain that none will close it: either
+ * nothing is left but idle pools, or no thread can reach the Mpi any more. If that is merely likely, it logs a warning.
+ */
+final class MainThreadWatch implements Runnable {
+    private static final Duration PERIOD = Duration.ofMillis(500);
+    private static final Duration STOP_LIMIT = Duration.ofSeconds(1);
+
+    // These count the periods in which the rank has not been used.
+    private static final int PERIODS_TO_FAIL = 4;
+    private static final int PERIODS_TO_WARN = 16;
+    private static final int PERIODS_BETWEEN_LOOKS = 4;
+
+    /** A full collection of a larger heap could pause the rank for long enough to have it declared dead. */
+    private static final long MOST_BYTES_TO_COLLECT = 1L << 30;
+
+    private static final String CAUSE =
+            "its main thread has ended without closing Mpi, while other threads keep the JVM"
+                    + " alive; open Mpi in try-with-resources, or call MPI.Finalize";
+
+    private final Rank rank;
+    private final RankThreads threads;
+    private final WeakReference<Object> mpi;
+    private final Thread main;
+    private final Thread thread;
+    private volatile boolean stopped;
+
+    // Only the watching thread uses these.
+    private boolean seemedFinished;
+    private boolean collected;
+    private boolean warned;
+
+    /** If {@code main} has ended already, it watches the calling thread instead. */
+    MainThreadWatch(Rank rank, RankThreads threads, Object mpi) {
+        this.rank = rank;
+        this.threads = threads;
+        this.mpi = new WeakReference<>(mpi);
+        this.main = Objects.requireNonNullElse(JvmThreads.main(), Thread.currentThread());
+        this.thread = Thread.ofPlatform()
+                .name("jmpi-main-watch-" + rank.rank())
+                .daemon()
+                .inheritInheritableThreadLocals(false)
+                .unstarted(this);
+    }
+
+    void start() {
+        thread.start();
+    }
+
+    void stop() {
+        stopped = true;
+        LockSupport.unpark(thread);
+        Threads.joinUninterruptibly(thread, STOP_LIMIT);
+    }
+
+    @Override
+    public void run() {
+        long lastActivity = -1;
+        for (long unused = 0; pause(); ) {
+            try {
+                long activity = main.isAlive() || !rank.witness().waits().isEmpty()
+                        ? -1
+                        : rank.watchdog().idleDetector.activity();
+                unused = activity >= 0 && activity == lastActivity ? unused + 1 : 0;
+                lastActivity = activity;
+                if (unused == 0) {
+                    seemedFinished = false;
+                } else if (unused <= PERIODS_TO_FAIL || unused % PERIODS_BETWEEN_LOOKS == 0) {
+                    look(unused);
+                }
+            } catch (OutOfMemoryError heapIsFull) {
+                // Nothing is lost by looking again later.
+            }
+        }
+    }
+
+    private void look(long unusedPeriods) {
+        JvmThreads jvm = JvmThreads.snapshot();
+        // A pool's thread that has just been handed a task still looks idle, so one look is not enough.
+        boolean finished = seemedFinished && jvm.isFinished();
+        seemedFinished = jvm.isFinished();
+        if (unusedPeriods < PERIODS_TO_FAIL || jvm.isExiting()) {
+            return;
+        }
+
+        boolean takenOver = threads.hasOtherCallers() && jvm.hasWorkingNonDaemon();
+        if (finished || (!takenOver && isUnreachable())) {
+            if (rank.watchdog().isEmbedded()) {
+                log(System.Logger.Level.ERROR, "Rank " + rank.rank() + " has failed: " + CAUSE + ".");
+            }
+            rank.fail(CAUSE);
+        } else if (!warned && !takenOver && unusedPeriods >= PERIODS_TO_WARN && !jvm.hasRunningThread()) {
+            warned = true;
+            log(
+                    System.Logger.Level.WARNING,
+                    "The main thread of rank " + rank.rank() + " has ended without closing Mpi, and no other thread is"
+                            + " using it. The job cannot end until one of them closes it.");
+        }
+    }
+
+    private boolean isUnreachable() {
+        Runtime runtime = Runtime.getRuntime();
+        if (!collected && runtime.totalMemory() - runtime.freeMemory() < MOST_BYTES_TO_COLLECT) {
+            collected = true;
+            System.gc();
+        }
+        return mpi.refersTo(null);
+    }
+
+    private boolean pause() {
+        var _ = Thread.interrupted();
+        if (!stopped) {
+            LockSupport.parkNanos(PERIOD.toNanos());
+        }
+        return !stopped;
+    }
+
+    private static void log(System.Logger.Level level, String text) {
+        System.getLogger("io.jmpi").log(level, text);
+    }
+}

@@ -1,0 +1,176 @@
+package io.jmpi;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.logging.Handler;
+import java.util.logging.LogRecord;
+import java.util.logging.Logger;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** When a job in which every rank waits is reported, and when it is not. */
+@Timeout(100)
+class DeadlockTest {
+    private final Logger logger = Logger.getLogger("io.jmpi");
+    private final BlockingQueue<String> reports = new LinkedBlockingQueue<>();
+    private final Handler handler = new Handler() {
+        @Override
+        public void publish(LogRecord record) {
+            if (record.getMessage().contains("Hang report")) {
+                reports.add(record.getMessage());
+            }
+        }
+
+        @Override
+        public void flush() {}
+
+        @Override
+        public void close() {}
+    };
+
+    @BeforeEach
+    void listen() {
+        logger.addHandler(handler);
+    }
+
+    @AfterEach
+    void stopListening() {
+        logger.removeHandler(handler);
+    }
+
+    /**
+     * The jobs run side by side, since each takes seconds. The slow ones start first, so they would be reported first.
+     */
+    @Test
+    void aDeadlockIsReportedOnceAndJobsThatAreOnlySlowAreNot() throws Exception {
+        CountDownLatch over = new CountDownLatch(1);
+        CountDownLatch slowJobsBegun = new CountDownLatch(6);
+        List<FutureTask<Void>> slow = Stream.<Mpi.RankBody>of(
+                        mpi -> workOnOneRank(mpi, over),
+                        mpi -> workBesideAListener(mpi, over),
+                        mpi -> workOnAHelperThread(mpi, over))
+                .map(body -> start(2, mpi -> {
+                    slowJobsBegun.countDown();
+                    body.run(mpi);
+                }))
+                .toList();
+        slowJobsBegun.await();
+
+        CompletableFuture<Communicator> stuckWorld = new CompletableFuture<>();
+        FutureTask<Void> stuck = start(4, mpi -> {
+            Communicator world = mpi.world();
+            if (world.rank() == 0) {
+                stuckWorld.complete(world);
+            }
+            if (world.rank() < 3) {
+                assertThatThrownBy(() -> deadlock(world)).isInstanceOf(RevokedException.class);
+            }
+        });
+
+        assertThat(reports.take()).contains("Every rank is waiting", "job of 4", "rank 3: gone", "0 -> 1 -> 2 -> 0");
+        assertThat(reports.poll(1500, TimeUnit.MILLISECONDS)).isNull();
+        stuckWorld.get().revoke();
+        over.countDown();
+        stuck.get();
+        for (FutureTask<Void> job : slow) {
+            job.get();
+        }
+    }
+
+    @Test
+    void anInterruptOfRunThreadsShowsWhatTheRanksWaitFor() throws Exception {
+        CompletableFuture<Mpi> rank = new CompletableFuture<>();
+        FutureTask<Void> job = new FutureTask<>(
+                () -> Mpi.runThreads(3, mpi -> {
+                    rank.complete(mpi);
+                    deadlock(mpi.world());
+                }),
+                null);
+        Thread runner = Thread.ofPlatform().start(job);
+        while (!rank.get().hangReport().contains("Wait cycle")) {
+            Thread.sleep(10);
+        }
+        runner.interrupt();
+
+        assertThatThrownBy(job::get).hasMessageContainingAll("interrupted", "0 -> 1 -> 2 -> 0");
+        assertThat(reports).singleElement().asString().contains("0 -> 1 -> 2 -> 0");
+    }
+
+    @Test
+    void anInterruptOfRanksThatDoNotWaitShowsNothing() throws Exception {
+        CountDownLatch running = new CountDownLatch(2);
+        FutureTask<Void> job = new FutureTask<>(
+                () -> Mpi.runThreads(2, _ -> {
+                    running.countDown();
+                    new CountDownLatch(1).await();
+                }),
+                null);
+        Thread runner = Thread.ofPlatform().start(job);
+        running.await();
+        runner.interrupt();
+
+        assertThatThrownBy(job::get).isInstanceOf(ExecutionException.class).hasMessageEndingWith("was interrupted");
+        assertThat(reports).isEmpty();
+    }
+
+    private static FutureTask<Void> start(int size, Mpi.RankBody body) {
+        FutureTask<Void> job = new FutureTask<>(() -> Mpi.runThreads(size, body), null);
+        Thread.ofPlatform().daemon().start(job);
+        return job;
+    }
+
+    private static void deadlock(Communicator world) {
+        switch (world.rank()) {
+            case 0 -> world.recv(MpiBuffer.of(new int[1]), 1, 0);
+            case 1 -> world.send(MpiBuffer.of(new byte[1 << 22]), 2, 0);
+            default -> world.probe(0, 0);
+        }
+    }
+
+    /** Stands in for a long computation, without taking a core from the other tests. */
+    private static void work(CountDownLatch over) throws InterruptedException {
+        while (over.getCount() > 0) {
+            Thread.sleep(50);
+        }
+    }
+
+    private static void workOnOneRank(Mpi mpi, CountDownLatch over) throws InterruptedException {
+        if (mpi.world().rank() == 0) {
+            work(over);
+        }
+        mpi.world().barrier();
+    }
+
+    private static void workBesideAListener(Mpi mpi, CountDownLatch over) throws InterruptedException {
+        Communicator world = mpi.world();
+        Thread listener = Thread.ofVirtual().start(() -> world.recv(MpiBuffer.of(new int[1]), 1 - world.rank(), 0));
+        work(over);
+        world.send(MpiBuffer.of(new int[1]), 1 - world.rank(), 0);
+        listener.join();
+    }
+
+    private static void workOnAHelperThread(Mpi mpi, CountDownLatch over) throws Exception {
+        Communicator world = mpi.world();
+        FutureTask<Void> helper = new FutureTask<>(() -> {
+            world.iprobe(0, 1);
+            work(over);
+            world.send(MpiBuffer.of(new int[1]), 1 - world.rank(), 0);
+            return null;
+        });
+        Thread.ofVirtual().start(helper);
+        world.recv(MpiBuffer.of(new int[1]), 1 - world.rank(), 0);
+        helper.get();
+    }
+}
