@@ -30,6 +30,11 @@ public interface Membership {
 
     Origin origin();
 
+    /** Whether this rank is to go on after the process of another has been killed or frozen, as in an embedded job. */
+    default boolean outlivesPeers() {
+        return origin() == Origin.RENDEZVOUS;
+    }
+
     /** A random number that all ranks of the job share. It is no secret. */
     long jobId();
 
