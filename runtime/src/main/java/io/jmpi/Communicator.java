@@ -20,7 +20,8 @@ import java.util.Optional;
  * unless either is {@link Datatype#BYTE}.
  *
  * <p>A blocking call that times out or is interrupted withdraws its operation and throws; if the operation has been
- * matched by then, the call finishes it instead. Either way nothing touches the buffer afterwards. A call that needs a
+ * matched by then, the call finishes it instead. Either way nothing touches the buffer afterwards. That also holds
+ * if a call throws an {@link Error}, such as {@link OutOfMemoryError}, which fails the rank. A call that needs a
  * rank that has failed, or that waits without a timeout for one that has closed, throws {@link PeerFailedException}.
  *
  * <p>Ranks in arguments and results are this communicator's. Exceptions name a rank that took part by its rank in the
@@ -58,7 +59,10 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
         return calls.members.size();
     }
 
-    /** Sends the whole buffer, and returns once it may be reused. That may be only when a receive has matched it. */
+    /**
+     * Sends the whole buffer, and returns once it may be reused. That may be only when a receive has matched it, except
+     * that a send to this rank itself never waits for its receive to be posted.
+     */
     public void send(MpiBuffer buffer, int dest, int tag) {
         calls.send(buffer, dest, tag, SendMode.BLOCKING, Waiter.FOREVER);
     }
@@ -109,18 +113,17 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
 
     /** Starts a {@link #send}. */
     public Request isend(MpiBuffer buffer, int dest, int tag) {
-        return new Request(calls, buffer, true, tag, calls.startSend(buffer, dest, tag, SendMode.NONBLOCKING));
+        return calls.isend(buffer, dest, tag, SendMode.NONBLOCKING);
     }
 
     /** Starts an {@link #ssend}. */
     public Request issend(MpiBuffer buffer, int dest, int tag) {
-        SendMode mode = SendMode.NONBLOCKING_SYNCHRONOUS;
-        return new Request(calls, buffer, true, tag, calls.startSend(buffer, dest, tag, mode));
+        return calls.isend(buffer, dest, tag, SendMode.NONBLOCKING_SYNCHRONOUS);
     }
 
     /** Starts a {@link #recv}. */
     public Request irecv(MpiBuffer buffer, int source, int tag) {
-        return new Request(calls, buffer, false, tag, calls.startReceive(buffer, source, tag));
+        return calls.ireceive(buffer, source, tag);
     }
 
     /** Prepares a {@link #send} to be started many times. */
@@ -306,12 +309,15 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
         return Admission.attempt(recovery, owner.settings());
     }
 
-    /** Frees the communicator at this rank, without waiting for the others. Its pending requests and its windows go on.
-     * Closing it again, or closing {@link Mpi#world} or {@link Mpi#self}, does nothing.
+    /**
+     * Frees the communicator at this rank, without waiting for the others. Its pending requests and its windows go on.
+     * Messages that none of those requests takes are discarded, and {@link Mpi#close} reports them. Closing it again,
+     * or closing {@link Mpi#world} or {@link Mpi#self}, does nothing.
      */
     @Override
     public void close() {
         if (!predefined && calls.close()) {
+            owner.engine().closeContext(conductor.scope().ownContext());
             recovery.close();
             conductor.release();
         }

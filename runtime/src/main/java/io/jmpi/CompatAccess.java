@@ -102,7 +102,7 @@ final class CompatAccess extends Internals {
 
     @Override
     public void detach(Request request) {
-        request.active = false;
+        request.detach();
     }
 
     @Override
@@ -115,7 +115,9 @@ final class CompatAccess extends Internals {
     }
 
     @Override
-    public void markInternal(Communicator communicator) {}
+    public void markInternal(Communicator communicator) {
+        communicator.calls.markInternal();
+    }
 
     @Override
     public CommunicatorId idOf(Communicator communicator) {

@@ -32,7 +32,7 @@ final class Harvest implements Awaitable {
             return null;
         }
         for (int i = 0; i < harvest.collected; i++) {
-            requests.get(i).active = false;
+            requests.get(i).deactivate();
         }
         return Collections.unmodifiableList(Arrays.asList(harvest.results));
     }

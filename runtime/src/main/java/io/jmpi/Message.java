@@ -35,13 +35,21 @@ public final class Message {
     public Status recv(MpiBuffer buffer) {
         Supplier<Status> receive =
                 () -> calls.finishReceive(calls.startReceive(buffer, envelope, true), buffer, Waiter.FOREVER, 0);
-        return calls.recorder == null
-                ? receive.get()
-                : calls.recorder.record(calls.activity("recv", "a probed message"), receive);
+        try {
+            return calls.recorder == null
+                    ? receive.get()
+                    : calls.recorder.record(calls.activity("recv", "a probed message"), receive);
+        } catch (Error e) {
+            throw calls.engine.stopAfter(e);
+        }
     }
 
     /** Starts to receive the message, as {@link Communicator#irecv} would. */
     public Request irecv(MpiBuffer buffer) {
-        return new Request(calls, buffer, false, 0, calls.startReceive(buffer, envelope, false));
+        try {
+            return new Request(calls, buffer, false, 0, calls.startReceive(buffer, envelope, false));
+        } catch (Error e) {
+            throw calls.engine.stopAfter(e);
+        }
     }
 }

@@ -31,13 +31,18 @@ public final class Mpi implements AutoCloseable {
 
     Mpi(Membership membership, Settings settings) {
         this.rank = Rank.join(membership, settings);
-        int[] everyone = new int[rank.size()];
-        for (int each = 0; each < everyone.length; each++) {
-            everyone[each] = each;
+        try {
+            int[] everyone = new int[rank.size()];
+            for (int each = 0; each < everyone.length; each++) {
+                everyone[each] = each;
+            }
+            this.world = predefined(everyone);
+            this.self = predefined(new int[] {rank.rank()});
+            rank.start(this);
+        } catch (RuntimeException | Error e) {
+            rank.fail("it could not start: " + e);
+            throw e;
         }
-        this.world = predefined(everyone);
-        this.self = predefined(new int[] {rank.rank()});
-        rank.start(this);
     }
 
     /** What each rank of {@link #runThreads} does. */
@@ -175,14 +180,19 @@ public final class Mpi implements AutoCloseable {
     }
 
     /**
-     * Leaves the job and frees everything that this rank holds. Waits until the messages that it has sent have reached
-     * their ranks, but not for those ranks to receive them or to close; after a failure it waits a moment at most,
-     * unless a {@link Communicator#shrink} has left the failed rank out. Requests that are still unmatched are
-     * withdrawn. A second call does nothing.
+     * Leaves the job and frees everything that this rank holds. A second call does nothing.
+     *
+     * <p>It waits until this rank's messages have reached their ranks. A send that is still pending is delivered if its
+     * receiver comes for it, so the call also waits for that, unless the receiver closes, the job is deadlocked or the
+     * thread is interrupted. After a failure it waits a moment at most, unless a {@link Communicator#shrink} has left
+     * the failed rank out. Pending receives are withdrawn. Requests that were never awaited, and messages that were
+     * never received, are logged in one warning.
+     *
+     * @throws MpiException after it has freed everything, if the ranks disagreed on a collective and no call said so
      */
     @Override
     public void close() {
-        rank.leave();
+        rank.leave(world.conductor.scope());
     }
 
     void fail(Throwable cause) {

@@ -21,7 +21,7 @@ public final class PersistentRequest extends Request {
             Supplier<@Nullable Operation> starter) {
         super(calls, buffer, sending, tag, null);
         this.starter = starter;
-        this.active = false;
+        deactivate();
     }
 
     /**
@@ -35,9 +35,12 @@ public final class PersistentRequest extends Request {
         if (!isDone()) {
             throw new IllegalStateException(describe() + " is still pending; await it before starting it again");
         }
-        restart(starter.get());
+        try {
+            restart(starter.get());
+        } catch (Error e) {
+            throw calls.engine.stopAfter(e);
+        }
         started = true;
-        active = true;
         return this;
     }
 

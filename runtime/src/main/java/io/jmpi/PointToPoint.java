@@ -20,7 +20,8 @@ import io.jmpi.runtime.trace.Recorder;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Carries out one communicator's sends and receives.
+ * Carries out one communicator's sends and receives. An exception leaves a call only after its operations are settled,
+ * and an {@link Error} only through {@link Engine#stopAfter}.
  */
 final class PointToPoint {
     final Engine engine;
@@ -90,6 +91,13 @@ final class PointToPoint {
         return rank.absenceOf(peer, members);
     }
 
+    /** Why an operation that is pending will never end, or null. */
+    @Nullable
+    Absence absenceOf(Operation operation) {
+        Absence absence = absenceOf(operation.peer());
+        return absence == null && operation instanceof Send send ? send.refusal() : absence;
+    }
+
     void checkSend(MpiBuffer buffer, int dest, int tag) {
         checkOpen();
         if ((dest < 0 || dest >= size) && dest != Communicator.PROC_NULL) {
@@ -121,6 +129,29 @@ final class PointToPoint {
                 + "; give 0 to " + (size - 1));
     }
 
+    Request isend(MpiBuffer buffer, int dest, int tag, SendMode mode) {
+        try {
+            return new Request(this, buffer, true, tag, startSend(buffer, dest, tag, mode));
+        } catch (Error e) {
+            throw engine.stopAfter(e);
+        }
+    }
+
+    Request ireceive(MpiBuffer buffer, int source, int tag) {
+        try {
+            return new Request(this, buffer, false, tag, startReceive(buffer, source, tag));
+        } catch (Error e) {
+            throw engine.stopAfter(e);
+        }
+    }
+
+    /**
+     * Leaves this communicator's unreceived messages out of the report at close, since the program did not send them.
+     */
+    void markInternal() {
+        rank.leftovers().ignore(scope);
+    }
+
     /** Returns null if the send has succeeded already. */
     @Nullable
     Send startSend(MpiBuffer buffer, int dest, int tag, SendMode mode) {
@@ -132,9 +163,13 @@ final class PointToPoint {
 
     /** Sends a message if that needs no waiting at all. Returns false if it does, and then nothing has been sent. */
     boolean trySend(MpiBuffer buffer, int dest, int tag) {
-        return recorder == null
-                ? sendEagerly(buffer, dest, tag)
-                : recorder.record(activity("send", buffer, "to", dest, tag), () -> sendEagerly(buffer, dest, tag));
+        try {
+            return recorder == null
+                    ? sendEagerly(buffer, dest, tag)
+                    : recorder.record(activity("send", buffer, "to", dest, tag), () -> sendEagerly(buffer, dest, tag));
+        } catch (Error e) {
+            throw engine.stopAfter(e);
+        }
     }
 
     private boolean sendEagerly(MpiBuffer buffer, int dest, int tag) {
@@ -152,9 +187,14 @@ final class PointToPoint {
 
     private @Nullable Send beginSend(MpiBuffer buffer, int dest, int tag, SendMode mode) {
         checkSend(buffer, dest, tag);
-        if (dest == Communicator.PROC_NULL) {
+        if (dest == Communicator.PROC_NULL
+                || (dest == members.rank() && mode == SendMode.BLOCKING && trySendToSelf(buffer, tag))) {
             return null;
         }
+        return submit(buffer, dest, tag, mode);
+    }
+
+    private @Nullable Send submit(MpiBuffer buffer, int dest, int tag, SendMode mode) {
         if (!mode.isBlocking()) {
             checkNonblocking(buffer.isConfined());
         }
@@ -167,6 +207,19 @@ final class PointToPoint {
                 buffer.offset,
                 buffer.byteSize(),
                 mode));
+    }
+
+    /** Returns false if a receive is posted, so that the ordinary way ends at once and saves a copy. */
+    private boolean trySendToSelf(MpiBuffer buffer, int tag) {
+        int self = rank.rank();
+        if (engine.trySend(self, context, tag, buffer.datatype().id, buffer.memory, buffer.offset, buffer.byteSize())) {
+            return true;
+        }
+        if (engine.expectsFromSelf(self, context, tag) || engine.absenceOf(self) != null) {
+            return false;
+        }
+        SelfSends.sendCopy(rank, context, tag, buffer);
+        return true;
     }
 
     /** Returns null for {@link Communicator#PROC_NULL}. */
@@ -192,31 +245,43 @@ final class PointToPoint {
 
     void send(MpiBuffer buffer, int dest, int tag, SendMode mode, long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
-        if (recorder == null) {
-            finishSend(beginSend(buffer, dest, tag, mode), timeoutNanos, start);
-        } else {
-            recorder.run(
-                    activity("send", buffer, "to", dest, tag),
-                    () -> finishSend(beginSend(buffer, dest, tag, mode), timeoutNanos, start));
+        try {
+            if (recorder == null) {
+                finishSend(beginSend(buffer, dest, tag, mode), timeoutNanos, start);
+            } else {
+                recorder.run(
+                        activity("send", buffer, "to", dest, tag),
+                        () -> finishSend(beginSend(buffer, dest, tag, mode), timeoutNanos, start));
+            }
+        } catch (Error e) {
+            throw engine.stopAfter(e);
         }
     }
 
     Status receive(MpiBuffer buffer, int source, int tag, long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
         checkReceive(buffer, source, tag);
-        return recorder == null
-                ? receive(buffer, source, tag, timeoutNanos, start)
-                : recorder.record(
-                        activity("recv", buffer, "from", source, tag),
-                        () -> receive(buffer, source, tag, timeoutNanos, start));
+        try {
+            return recorder == null
+                    ? receive(buffer, source, tag, timeoutNanos, start)
+                    : recorder.record(
+                            activity("recv", buffer, "from", source, tag),
+                            () -> receive(buffer, source, tag, timeoutNanos, start));
+        } catch (Error e) {
+            throw engine.stopAfter(e);
+        }
     }
 
     Status sendReceive(MpiBuffer out, int dest, int outTag, MpiBuffer in, int source, int inTag, long timeoutNanos) {
-        return recorder == null
-                ? exchange(out, dest, outTag, in, source, inTag, timeoutNanos)
-                : recorder.record(
-                        activity("sendRecv", out, "to", dest, outTag),
-                        () -> exchange(out, dest, outTag, in, source, inTag, timeoutNanos));
+        try {
+            return recorder == null
+                    ? exchange(out, dest, outTag, in, source, inTag, timeoutNanos)
+                    : recorder.record(
+                            activity("sendRecv", out, "to", dest, outTag),
+                            () -> exchange(out, dest, outTag, in, source, inTag, timeoutNanos));
+        } catch (Error e) {
+            throw engine.stopAfter(e);
+        }
     }
 
     private Status exchange(
@@ -226,11 +291,21 @@ final class PointToPoint {
         if (dest != Communicator.PROC_NULL && source != Communicator.PROC_NULL && Aliasing.overlap(out, in)) {
             throw new IllegalArgumentException("the two buffers of sendRecv overlap; receive into another buffer");
         }
-        Send send = beginSend(out, dest, outTag, SendMode.BLOCKING);
+        Send send;
+        if (dest == members.rank()
+                && source == dest
+                && inTag == outTag
+                && !engine.mayHoldFromSelf(rank.rank(), context, inTag)) {
+            // The receive that follows takes this very message, so it needs no copy.
+            checkSend(out, dest, outTag);
+            send = submit(out, dest, outTag, SendMode.BLOCKING);
+        } else {
+            send = beginSend(out, dest, outTag, SendMode.BLOCKING);
+        }
         Status status;
         try {
             status = receive(in, source, inTag, timeoutNanos, start);
-        } catch (RuntimeException | Error e) {
+        } catch (RuntimeException e) {
             giveUp(send, e, timeoutNanos, start);
             throw e;
         }
@@ -333,9 +408,8 @@ final class PointToPoint {
 
     private void awaitRest(Operation operation, long timeoutNanos, long start) {
         try {
-            waiter.awaitRest(
-                    operation, timeoutNanos, start, () -> describe(operation), () -> absenceOf(operation.peer()));
-        } catch (RuntimeException | Error e) {
+            waiter.awaitRest(operation, timeoutNanos, start, () -> describe(operation), () -> absenceOf(operation));
+        } catch (RuntimeException e) {
             waiter.settle(operation);
             // One that was matched in the meantime has run its course, and its message must not be lost.
             if (operation.outcome() == Outcome.CANCELLED) {

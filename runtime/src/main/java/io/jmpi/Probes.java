@@ -27,18 +27,27 @@ final class Probes {
 
     /** Waits for a message that matches. */
     Envelope probe(int source, int tag, boolean claim, long timeoutNanos) {
-        return calls.recorder == null
-                ? search(source, tag, claim, timeoutNanos)
-                : calls.recorder.record(
-                        calls.activity("probe", PointToPoint.describe("probe for", source, tag)),
-                        () -> search(source, tag, claim, timeoutNanos));
+        try {
+            return calls.recorder == null
+                    ? search(source, tag, claim, timeoutNanos)
+                    : calls.recorder.record(
+                            calls.activity("probe", PointToPoint.describe("probe for", source, tag)),
+                            () -> search(source, tag, claim, timeoutNanos));
+        } catch (Error e) {
+            throw calls.engine.stopAfter(e);
+        }
     }
 
     @Nullable
     Envelope tryProbe(int source, int tag, boolean claim) {
         int peer = calls.members.peer(source);
-        engine.poll();
-        Envelope found = engine.probe(peer, context, tag, claim);
+        Envelope found;
+        try {
+            engine.poll();
+            found = engine.probe(peer, context, tag, claim);
+        } catch (Error e) {
+            throw calls.engine.stopAfter(e);
+        }
         Absence absence = found != null || engine.isHealthy() ? null : calls.absenceOf(peer);
         if (absence != null && absence.kind() != Absence.Kind.LEFT) {
             throw waiter.explain(absence, PointToPoint.describe("probe for", peer, tag));

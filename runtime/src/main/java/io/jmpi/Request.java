@@ -48,12 +48,16 @@ public sealed class Request permits PersistentRequest {
 
     boolean active = true;
 
+    /** Whether it is among the requests that its rank reports at close as never awaited. */
+    private boolean counted;
+
     Request(PointToPoint calls, @Nullable MpiBuffer buffer, boolean sending, int tag, @Nullable Operation operation) {
         this.calls = calls;
         this.buffer = buffer;
         this.sending = sending;
         this.tag = tag;
         this.operation = operation;
+        count();
     }
 
     /**
@@ -98,8 +102,16 @@ public sealed class Request permits PersistentRequest {
         if (current == null) {
             return false;
         }
-        calls.waiter.cancel(current);
-        return current.outcome() == Outcome.CANCELLED;
+        try {
+            calls.waiter.cancel(current);
+        } catch (Error e) {
+            throw calls.engine.stopAfter(e);
+        }
+        boolean cancelled = current.outcome() == Outcome.CANCELLED;
+        if (cancelled) {
+            detach();
+        }
+        return cancelled;
     }
 
     /**
@@ -119,6 +131,8 @@ public sealed class Request permits PersistentRequest {
         Request snapshot = new Request(calls, hasBegun() ? buffer : null, sending, tag, current);
         snapshot.received = received;
         snapshot.kept = true;
+        snapshot.detach();
+        detach();
         return CompletableFuture.supplyAsync(snapshot::await, Thread.ofVirtual().name("jmpi-future")::start);
     }
 
@@ -219,6 +233,22 @@ public sealed class Request permits PersistentRequest {
     final void restart(@Nullable Operation next) {
         kept = true;
         operation = next;
+        active = true;
+        count();
+    }
+
+    /** Lets the request go on unawaited, without a report at close. */
+    final void detach() {
+        if (counted) {
+            counted = false;
+            calls.rank.leftovers().countRequest(-1);
+        }
+    }
+
+    /** Notes that the program has learned of the request's end. */
+    final void deactivate() {
+        active = false;
+        detach();
     }
 
     /** Whether the calling thread has only to wait for it. Needs the engine's lock. */
@@ -268,7 +298,7 @@ public sealed class Request permits PersistentRequest {
 
     final @Nullable Absence absence() {
         Operation current = operation();
-        return current == null || current.isDone() ? null : calls.absenceOf(current.peer());
+        return current == null || current.isDone() ? null : calls.absenceOf(current);
     }
 
     final String describe() {
@@ -280,7 +310,7 @@ public sealed class Request permits PersistentRequest {
 
     /** Makes a request that is done inactive, and returns or throws its result. */
     final Status report() {
-        active = false;
+        deactivate();
         return result();
     }
 
@@ -327,9 +357,20 @@ public sealed class Request permits PersistentRequest {
 
     private Status await(long timeoutNanos) {
         Recorder recorder = calls.recorder;
-        return recorder == null
-                ? finish(timeoutNanos)
-                : recorder.record(calls.activity("await", describe()), () -> finish(timeoutNanos));
+        try {
+            return recorder == null
+                    ? finish(timeoutNanos)
+                    : recorder.record(calls.activity("await", describe()), () -> finish(timeoutNanos));
+        } catch (Error e) {
+            throw calls.engine.stopAfter(e);
+        }
+    }
+
+    private void count() {
+        if (!counted) {
+            counted = true;
+            calls.rank.leftovers().countRequest(1);
+        }
     }
 
     private Status finish(long timeoutNanos) {
@@ -339,7 +380,7 @@ public sealed class Request permits PersistentRequest {
                 && buffer != null
                 && calls.waiter.awaitBriefly(this::tryCollect, timeoutNanos, start)
                 && received != null) {
-            active = false;
+            deactivate();
             return received;
         }
         if (!awaitBriefly(timeoutNanos, start)) {

@@ -17,9 +17,13 @@ final class Requests {
 
     static List<Status> awaitAll(List<? extends Request> requests, long timeoutNanos) {
         Recorder recorder = recorderOf(requests);
-        return recorder == null
-                ? finishAll(requests, timeoutNanos)
-                : recorder.record(activity("awaitAll", requests), () -> finishAll(requests, timeoutNanos));
+        try {
+            return recorder == null
+                    ? finishAll(requests, timeoutNanos)
+                    : recorder.record(activity("awaitAll", requests), () -> finishAll(requests, timeoutNanos));
+        } catch (Error e) {
+            throw stopAfter(e, requests);
+        }
     }
 
     private static List<Status> finishAll(List<? extends Request> requests, long timeoutNanos) {
@@ -83,11 +87,26 @@ final class Requests {
 
     private static void awaitOne(List<? extends Request> requests, long timeoutNanos) {
         Recorder recorder = recorderOf(requests);
-        if (recorder == null) {
-            finishOne(requests, timeoutNanos);
-        } else {
-            recorder.run(activity("awaitAny", requests), () -> finishOne(requests, timeoutNanos));
+        try {
+            if (recorder == null) {
+                finishOne(requests, timeoutNanos);
+            } else {
+                recorder.run(activity("awaitAny", requests), () -> finishOne(requests, timeoutNanos));
+            }
+        } catch (Error e) {
+            throw stopAfter(e, requests);
         }
+    }
+
+    /** The first stop frees some heap, without which even an iterator might not be made. */
+    private static Error stopAfter(Error error, List<? extends Request> requests) {
+        if (!requests.isEmpty()) {
+            var _ = requests.getFirst().calls.engine.stopAfter(error);
+        }
+        for (Request request : requests) {
+            var _ = request.calls.engine.stopAfter(error);
+        }
+        return error;
     }
 
     private static void finishOne(List<? extends Request> requests, long timeoutNanos) {
@@ -167,7 +186,7 @@ final class Requests {
     private static List<Status> reportAll(List<? extends Request> requests) {
         List<Status> results = new ArrayList<>(requests.size());
         for (Request request : requests) {
-            request.active = false;
+            request.deactivate();
         }
         for (Request request : requests) {
             results.add(request.result());

@@ -15,7 +15,6 @@ import java.util.concurrent.Executors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -85,37 +84,19 @@ class LifecycleTest {
     }
 
     @Test
-    @Timeout(20)
-    void closingDoesNotWaitForAClaimedMessageToBeReceived() {
-        CountDownLatch claimed = new CountDownLatch(1);
-        CountDownLatch closed = new CountDownLatch(1);
-        Mpi.runThreads(2, mpi -> {
-            MpiBuffer large = MpiBuffer.of(new byte[1 << 20]);
-            if (mpi.world().rank() == 0) {
-                Request forgotten = mpi.world().isend(large, 1, 0);
-                claimed.await();
-                mpi.close();
-                closed.countDown();
-                assertThatThrownBy(forgotten::await).hasMessageContaining("closed");
-            } else {
-                Message message = mpi.world().mprobe(0, 0);
-                claimed.countDown();
-                closed.await();
-                assertThatThrownBy(() -> message.recv(large)).isInstanceOf(MpiException.class);
-            }
-        });
-    }
-
-    @Test
     void aSendRecvThatTimesOutSaysWhichHalfFinished() {
-        Mpi.runThreads(1, mpi -> {
+        Mpi.runThreads(2, mpi -> {
             Communicator world = mpi.world();
             MpiBuffer in = MpiBuffer.of(new int[1]);
             Duration brief = Duration.ofMillis(20);
-            assertThatThrownBy(() -> world.sendRecv(MpiBuffer.of(new int[1]), 0, 1, in, 0, 2, brief))
-                    .satisfies(e -> assertThat(e.getSuppressed()[0]).hasMessageContaining("the send"));
-            assertThatThrownBy(() -> world.sendRecv(MpiBuffer.of(new int[1 << 20]), 0, 2, in, 0, 1, brief))
-                    .satisfies(e -> assertThat(e.getSuppressed()[0]).hasMessageContainingAll("the receive", "tag=1"));
+            if (world.rank() == 0) {
+                assertThatThrownBy(() -> world.sendRecv(MpiBuffer.of(new int[1]), 0, 1, in, 0, 2, brief))
+                        .satisfies(e -> assertThat(e.getSuppressed()[0]).hasMessageContaining("the send"));
+                assertThatThrownBy(() -> world.sendRecv(MpiBuffer.of(new int[1 << 20]), 1, 2, in, 0, 1, brief))
+                        .satisfies(
+                                e -> assertThat(e.getSuppressed()[0]).hasMessageContainingAll("the receive", "tag=1"));
+            }
+            world.barrier();
         });
     }
 

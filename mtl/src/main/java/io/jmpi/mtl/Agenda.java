@@ -33,6 +33,11 @@ final class Agenda {
                 });
     }
 
+    void clear() {
+        stalled.clear();
+        byOwner.clear();
+    }
+
     boolean hasStalledPeers() {
         return !stalled.isEmpty();
     }

@@ -2,63 +2,71 @@ package io.jmpi.mtl;
 
 import io.jmpi.btl.Raw;
 import java.lang.foreign.Arena;
-import java.util.Arrays;
 
-/** Small blocks of native memory, cut from slabs and reused through a free list for each size class. */
+/**
+ * Native memory for {@link Held} messages. The first megabyte is cut from slabs and reused through a free list for each
+ * size class, which is quick. A block on such a list can never serve another class, so all further blocks come from the
+ * {@link NativeHeap}, and the memory in use stays near what is held, whatever the sizes are.
+ */
 final class BlockPool {
-    private static final int MAX_BLOCK = 256 << 10;
+    private static final int SLAB_BYTES = 256 << 10;
+    private static final int MAX_SLABS = 4;
     private static final int MIN_BLOCK = 64;
     private static final int CLASS_BITS = 3;
 
-    /** An empty pool that has grown past this gives everything back, so that a flood leaves no mark. */
-    private static final long KEPT_BYTES = 32 << 20;
-
-    private final long[] freeLists = new long[classOf(MAX_BLOCK) + 1];
-    private Arena slabs = Arena.ofShared();
-    private long slabBytes;
+    private final long[] freeLists = new long[classOf(SLAB_BYTES) + 1];
+    private final long[] slabs = new long[MAX_SLABS];
+    private final Arena arena = Arena.ofShared();
+    private final NativeHeap heap = new NativeHeap();
+    private int slabCount;
     private long next;
     private long end;
-    private long liveBlocks;
 
     long allocate(int bytes) {
         int size = roundUp(bytes);
         int sizeClass = classOf(size);
         long block = freeLists[sizeClass];
-        if (block == 0) {
-            block = cut(size);
-        } else {
+        if (block != 0) {
             freeLists[sizeClass] = Raw.getLong(block);
+            return block;
         }
-        liveBlocks++;
-        return block;
-    }
-
-    @SuppressWarnings("MustBeClosedChecker") // by close
-    void free(long block, int bytes) {
-        int sizeClass = classOf(roundUp(bytes));
-        Raw.putLong(block, freeLists[sizeClass]);
-        freeLists[sizeClass] = block;
-        if (--liveBlocks == 0 && slabBytes > KEPT_BYTES) {
-            slabs.close();
-            slabs = Arena.ofShared();
-            Arrays.fill(freeLists, 0);
-            slabBytes = 0;
-            end = next;
-        }
-    }
-
-    void close() {
-        slabs.close();
-    }
-
-    private long cut(int size) {
         if (end - next < size) {
-            next = slabs.allocate(MAX_BLOCK, Long.BYTES).address();
-            end = next + MAX_BLOCK;
-            slabBytes += MAX_BLOCK;
+            if (slabCount == MAX_SLABS) {
+                return heap.allocate(bytes);
+            }
+            next = arena.allocate(SLAB_BYTES, Long.BYTES).address();
+            end = next + SLAB_BYTES;
+            slabs[slabCount++] = next;
         }
         next += size;
         return next - size;
+    }
+
+    void free(long block, int bytes) {
+        if (liesInSlab(block)) {
+            int sizeClass = classOf(roundUp(bytes));
+            Raw.putLong(block, freeLists[sizeClass]);
+            freeLists[sizeClass] = block;
+        } else {
+            heap.free(block, bytes);
+        }
+    }
+
+    /** A second call does nothing. */
+    void close() {
+        heap.close();
+        if (arena.scope().isAlive()) {
+            arena.close();
+        }
+    }
+
+    private boolean liesInSlab(long block) {
+        for (int i = 0; i < slabCount; i++) {
+            if (block >= slabs[i] && block < slabs[i] + SLAB_BYTES) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Eight sizes between each power of two and the next, so at most an eighth is wasted. */

@@ -8,6 +8,7 @@ public final class Composite extends Operation {
     private final long number;
     private final Supplier<String> description;
     private @Nullable RuntimeException failure;
+    private @Nullable Runnable onFailureRead;
 
     /**
      * Begins the work.
@@ -35,7 +36,15 @@ public final class Composite extends Operation {
 
     /** What to throw for work that is done, or null if it succeeded. */
     public @Nullable RuntimeException failure() {
+        if (failure != null && onFailureRead != null) {
+            onFailureRead.run();
+        }
         return failure;
+    }
+
+    /** Has {@code action} run whenever {@link #failure} hands out a failure. Call this before the work ends. */
+    public void whenFailureIsRead(Runnable action) {
+        onFailureRead = action;
     }
 
     /** Needs the engine's lock, as does {@link #end(Outcome, RuntimeException)}. */

@@ -9,6 +9,7 @@ final class Credits {
     private static final int ENVELOPE_COST = 64;
 
     private final long returnThreshold;
+    private final long received;
     private long available;
     private long owed;
 
@@ -20,6 +21,7 @@ final class Credits {
      */
     Credits(long granted, long received) {
         this.returnThreshold = granted / 4;
+        this.received = received;
         this.available = received;
     }
 
@@ -38,9 +40,16 @@ final class Credits {
     /** Notes that one of the peer's messages was consumed. Returns the credit to send back now, usually none. */
     long consumed(long payloadLength) {
         owed += payloadLength + ENVELOPE_COST;
-        if (owed < returnThreshold) {
-            return 0;
-        }
+        return owed < returnThreshold ? 0 : settle();
+    }
+
+    /** Whether the peer has yet to return some credit. After it has closed, that means that it never saw a message. */
+    boolean isOutstanding() {
+        return available < received;
+    }
+
+    /** Returns all the credit that is owed to the peer, which the caller must send. */
+    long settle() {
         long due = owed;
         owed = 0;
         return due;

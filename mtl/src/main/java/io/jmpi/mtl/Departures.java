@@ -1,11 +1,12 @@
 package io.jmpi.mtl;
 
+import io.jmpi.btl.Btl;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntPredicate;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Decides what becomes of operations when a peer, or the engine itself, goes away. Used under the engine's lock. */
@@ -18,12 +19,17 @@ final class Departures {
     private final Progress progress;
     private final Peer.Shared shared;
     private final Map<Long, IntPredicate> sendersByContext = new HashMap<>();
+    private final List<Service> services = new ArrayList<>();
+    private final List<Btl> openTransports;
     private final BitSet unacknowledged = new BitSet();
+    private boolean ipcClosed;
+    private boolean bouncesClosed;
     private volatile int losses;
     private volatile @Nullable Peer firstFailed;
     private volatile @Nullable String stopCause;
 
-    Departures(PeerTable peers, Progress progress, Peer.Shared shared) {
+    Departures(PeerTable peers, Progress progress, Peer.Shared shared, List<Btl> btls) {
+        this.openTransports = new ArrayList<>(btls);
         this.shared = shared;
         this.peers = peers;
         this.matcher = shared.matcher();
@@ -32,8 +38,8 @@ final class Departures {
 
     void attach(Service service) {
         if (stopCause == null) {
-            progress.setServices(Stream.concat(progress.services().stream(), Stream.of(service))
-                    .toList());
+            services.add(service);
+            progress.setServices(services);
         } else {
             service.onStop(stopCause);
         }
@@ -63,28 +69,63 @@ final class Departures {
                 receive.fail(Outcome.PEER_FAILED, peer.id, cause);
             }
         }
-        progress.services().forEach(service -> service.onDeparture(peer.id, cause));
+        List.copyOf(services).forEach(service -> service.onDeparture(peer.id, cause));
         progress.wakeSleepers();
     }
 
+    /**
+     * Keeps the first cause. If this throws for want of heap, no thread of this rank touches a buffer any more, and
+     * another call goes on from where this one ended.
+     */
     void stop(String cause) {
-        if (stopCause != null) {
-            return;
+        String first = stopCause == null ? cause : stopCause;
+        if (stopCause == null) {
+            stopCause = first;
+            countLoss();
         }
-        stopCause = cause;
-        countLoss();
-        // First, so that neither a peer nor a provider touches a buffer after its operation has ended.
-        progress.closeTransports();
-        shared.ipc().close();
+        for (int id = 0; id < peers.nextId(); id++) {
+            peers.get(id).stop();
+        }
+        progress.stopPolling();
+        // Before the operations end, so that neither a peer nor a provider touches a buffer afterwards. The last
+        // transport is closed first, since it may ring a bell that lies in an earlier one's memory.
+        for (int i = 0; i < openTransports.size(); i++) {
+            openTransports.get(i).cutOff();
+        }
+        while (!openTransports.isEmpty()) {
+            close(openTransports.getLast());
+            openTransports.removeLast();
+        }
+        if (!ipcClosed) {
+            shared.ipc().close();
+            ipcClosed = true;
+        }
         for (Peer peer : peers.all()) {
-            peer.stop().forEach(this::failIfStopped);
+            peer.takeOperations().forEach(this::failIfStopped);
         }
         matcher.withdrawAll(_ -> true).forEach(this::failIfStopped);
         matcher.close();
-        shared.bounces().close();
-        List<Service> services = progress.services();
-        progress.setServices(List.of());
-        services.forEach(service -> service.onStop(cause));
+        if (!bouncesClosed) {
+            bouncesClosed = true;
+            shared.bounces().close();
+        }
+        while (!services.isEmpty()) {
+            Service service = services.getFirst();
+            service.onStop(first);
+            services.remove(service);
+        }
+    }
+
+    private static void close(Btl transport) {
+        try {
+            transport.close();
+        } catch (RuntimeException e) {
+            System.getLogger("io.jmpi.mtl")
+                    .log(
+                            System.Logger.Level.WARNING,
+                            "The transport " + transport.name() + " did not close cleanly",
+                            e);
+        }
     }
 
     /** Needs no lock. */
@@ -107,8 +148,12 @@ final class Departures {
     }
 
     void revoke(Peer peer, long context, String cause) {
+        if (isStopped()) {
+            return;
+        }
         peer.revoke(context, cause);
         if (peer.isSelf) {
+            matcher.revokeContext(context);
             for (Receive receive : matcher.withdrawAll(posted -> posted.context == context)) {
                 receive.fail(Outcome.REVOKED, receive.peer, cause);
             }

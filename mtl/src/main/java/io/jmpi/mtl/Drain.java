@@ -2,16 +2,16 @@ package io.jmpi.mtl;
 
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The orderly end of an engine. It waits for its peers' engines, which always answer, but never for their programs:
- * a rank may be closing because an exception is on its way out, and that must not wait for the others to finish.
+ * The orderly end of an engine. It waits for its peers' engines, which always answer, but never for their programs.
  */
-final class Drain {
+public final class Drain {
     static final String CLOSED = "this Mpi was closed";
 
-    /** How long sends that nobody awaited get to find their receives. */
-    private static final long OFFER_GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
+    /** How long a receiver gets to answer a recall. */
+    private static final long RECALL_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     /** How long a peer may be paused before this rank gives up on it. */
     private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(30);
@@ -25,7 +25,15 @@ final class Drain {
     private final Matcher matcher;
     private final Departures departures;
     private boolean interrupted;
-    private boolean recalledAny;
+    private boolean lostAny;
+
+    /** What became of the messages that the rank has sent. */
+    public enum Result {
+        DELIVERED,
+        UNDELIVERED,
+        /** A failure that the program has not recovered from has cut the wait short. */
+        AFTER_FAILURE
+    }
 
     Drain(Engine engine, EngineLock lock, PeerTable peers, Matcher matcher, Departures departures) {
         this.engine = engine;
@@ -35,37 +43,62 @@ final class Drain {
         this.departures = departures;
     }
 
-    /** Returns whether every message that was sent has arrived. */
-    boolean run() {
-        locked(this::withdrawReceives);
-        if (!awaitWhileHealthy(Peer::isQuiet, OFFER_GRACE_NANOS)) {
-            awaitWhileHealthy(peer -> !peer.outlet.isBacklogged(), LINGER_NANOS);
-            locked(this::recallOffers);
-            // An offer that a matched probe has claimed gets no answer.
-            awaitWhileHealthy(Peer::isQuiet, OFFER_GRACE_NANOS);
-            locked(() -> peers.all().forEach(peer -> peer.offers().forEach(Send::disown)));
-            awaitWhileHealthy(Peer::isQuiet, LINGER_NANOS);
+    /** The first step: fails the posted receives, and discards every message from now on. Sends go on. */
+    public void stopReceiving() {
+        locked(() -> {
+            if (!departures.isStopped()) {
+                for (Receive receive : matcher.withdrawAll(_ -> true)) {
+                    receive.fail(Outcome.STOPPED, receive.peer, CLOSED);
+                }
+                matcher.closeAllContexts();
+            }
+        });
+        engine.wake();
+    }
+
+    /** Any send whose receiver may still come for it. Null if there is none, or while a failure is unacknowledged. */
+    public @Nullable Send pendingSend() {
+        lock.lock();
+        try {
+            for (int id = 0; id < peers.nextId() && departures.isRecovered(); id++) {
+                Send pending = peers.get(id).pendingSend();
+                if (pending != null) {
+                    return pending;
+                }
+            }
+            return null;
+        } finally {
+            lock.unlock();
         }
+    }
+
+    /**
+     * The last step: withdraws the sends that are unmatched, and waits until all else has been delivered. It waits only
+     * for a moment if a peer has failed.
+     */
+    public Result finish() {
+        awaitWhileHealthy(peer -> !peer.outlet.isBacklogged(), LINGER_NANOS);
+        locked(this::recallOffers);
+        // An offer that a matched probe has claimed gets no answer.
+        awaitWhileHealthy(Peer::isQuiet, RECALL_NANOS);
+        locked(() -> peers.all().forEach(peer -> peer.offers().forEach(Send::disown)));
+        awaitWhileHealthy(Peer::isQuiet, LINGER_NANOS);
         locked(() -> peers.all().forEach(Peer::fence));
         boolean delivered = awaitWhileHealthy(Peer::isQuiet, LINGER_NANOS)
                 || await(() -> allPeers(Peer::isQuiet), AFTER_FAILURE_NANOS);
+        locked(() -> lostAny |= peers.all().stream().anyMatch(Peer::hasMissedMessages));
+        boolean recovered = await(departures::isRecovered, 0);
         if (interrupted) {
             Thread.currentThread().interrupt();
         }
-        return delivered && !recalledAny;
-    }
-
-    private void withdrawReceives() {
-        for (Receive receive : matcher.withdrawAll(_ -> true)) {
-            receive.fail(Outcome.STOPPED, receive.peer, CLOSED);
-        }
+        return !recovered ? Result.AFTER_FAILURE : delivered && !lostAny ? Result.DELIVERED : Result.UNDELIVERED;
     }
 
     private void recallOffers() {
         for (Peer peer : peers.all()) {
             for (Send send : peer.offers()) {
-                if (send.stage == Send.Stage.OFFERED) {
-                    recalledAny = true;
+                if (!send.isDone() && send.stage != Send.Stage.MATCHED && send.stage != Send.Stage.RECALLED) {
+                    lostAny = true;
                     send.recalledByClose = true;
                     peer.recall(send);
                 }

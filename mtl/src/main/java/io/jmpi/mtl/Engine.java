@@ -33,6 +33,7 @@ public final class Engine {
     public static final int PIECE_ALIGNMENT = 16;
 
     private static final int MAX_RETURNED_RECEIVES = 1024;
+    private static final int POLLS_TO_SETTLE = 4;
 
     private final EngineLock lock = new EngineLock();
     private final PeerTable peers = new PeerTable();
@@ -43,6 +44,8 @@ public final class Engine {
     private final Peer.Shared shared;
     private final Progress progress;
     private final Departures departures;
+    private final FailStop failStop;
+    private final Drain drain;
     private final ExpressLane expressLane;
     private final List<Btl> btls;
     private volatile @Nullable Janitor janitor;
@@ -54,7 +57,9 @@ public final class Engine {
         this.shared = new Peer.Shared(
                 config, matcher, agenda, new Bounces(), new IpcPort(config.ipc()), new Suspects(), signals);
         this.progress = new Progress(lock, btls, agenda, config, this::crash);
-        this.departures = new Departures(peers, progress, shared);
+        this.departures = new Departures(peers, progress, shared, btls);
+        this.failStop = new FailStop(lock, departures);
+        this.drain = new Drain(this, lock, peers, matcher, departures);
         this.expressLane = new ExpressLane(matcher, agenda, progress, config.spinNanos() > 0);
     }
 
@@ -84,9 +89,10 @@ public final class Engine {
      * @param onCrash told on that thread, without the lock, if the engine has had to stop itself
      */
     public void startJanitor(String threadName, boolean overlaps, Consumer<String> onCrash) {
-        Janitor thread = new Janitor(threadName, this, progress, shared.suspects(), overlaps, onCrash);
-        janitor = thread;
+        Janitor thread = new Janitor(threadName, this, lock, progress, shared.suspects(), failStop, overlaps, onCrash);
         thread.start();
+        janitor = thread;
+        failStop.delegateTo(thread);
     }
 
     /** Has a service run with every poll from now on, or tells it at once that the engine has stopped. */
@@ -107,6 +113,33 @@ public final class Engine {
         lock.lock();
         try {
             departures.setSenders(context, senders);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Says who hears of the messages that {@link #closeContext} and {@link Drain#stopReceiving} discard. */
+    public void setDiscardListener(DiscardListener listener) {
+        lock.lock();
+        try {
+            matcher.setListener(listener);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /**
+     * Learns that no further receive will be posted in a context. Its unmatched messages are discarded, now and as they
+     * arrive, which returns their credit. The sender of a long one hears of that by {@link Send#refusal}.
+     */
+    public void closeContext(long context) {
+        lock.lock();
+        try {
+            if (!departures.isStopped()) {
+                matcher.closeContext(context);
+            }
+        } catch (RuntimeException | Error e) {
+            crash(e);
         } finally {
             lock.unlock();
         }
@@ -223,14 +256,12 @@ public final class Engine {
     public Receive receive(Envelope envelope, Memory memory, long offset, long length, boolean blocking) {
         lock.lock();
         try {
-            long held = envelope.claimed;
-            if (held == Held.NONE) {
+            if (envelope.claimed == Held.NONE) {
                 throw new IllegalStateException("this message has been received already");
             }
             Receive receive = takeReceive(blocking);
             receive.begin(envelope.peer(), 0, envelope.tag(), memory, offset, length, blocking);
-            envelope.claimed = Held.NONE;
-            start(receive, held, blocking);
+            start(receive, matcher.take(envelope), blocking);
             return receive;
         } finally {
             lock.unlock();
@@ -250,6 +281,28 @@ public final class Engine {
         lock.lock();
         try {
             return departures.isStopped() ? null : matcher.probe(context, source, tag, claim);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Whether a posted receive is sure to take a message that this rank now sent to itself. */
+    public boolean expectsFromSelf(int self, long context, int tag) {
+        lock.lock();
+        try {
+            return matcher.hasPosted(context, self, tag)
+                    && takeInOwnMessages()
+                    && matcher.hasPosted(context, self, tag);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Whether an earlier message from this rank to itself might match a receive that it now posted. */
+    public boolean mayHoldFromSelf(int self, long context, int tag) {
+        lock.lock();
+        try {
+            return !takeInOwnMessages() || matcher.probe(context, self, tag, false) != null;
         } finally {
             lock.unlock();
         }
@@ -275,7 +328,10 @@ public final class Engine {
             if (operation.isDone()) {
                 return;
             }
-            if (operation instanceof Send send) {
+            if (departures.isStopped() && (operation instanceof Send || operation instanceof Receive)) {
+                // An Error may have struck while it was between two of the engine's lists, where stopping missed it.
+                departures.failIfStopped(operation);
+            } else if (operation instanceof Send send) {
                 peers.get(send.peer).recall(send);
             } else if (operation instanceof Receive receive && matcher.withdraw(receive)) {
                 operation.complete(Outcome.CANCELLED);
@@ -298,7 +354,9 @@ public final class Engine {
         }
     }
 
-    /** Fails the unmatched sends to a peer in one of its contexts, and if that is this rank, the receives too. */
+    /** Fails the unmatched sends to a peer in one of its contexts, and if that is this rank, the receives too. The
+     * context is then closed, as by {@link #closeContext}, but without a word to the listener.
+     */
     public void revoke(int peer, long context, String cause) {
         lock.lock();
         try {
@@ -328,6 +386,16 @@ public final class Engine {
             if (to.state() == Peer.State.PRESENT) {
                 to.outlet.signal(context, bytes);
             }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Whether frames for a peer are queued because its channel is full. */
+    public boolean isBacklogged(int peer) {
+        lock.lock();
+        try {
+            return peers.get(peer).outlet.isBacklogged();
         } finally {
             lock.unlock();
         }
@@ -391,7 +459,7 @@ public final class Engine {
 
     /** Learns that a peer has closed. Receives that wait for it stay pending, since they may yet be cancelled. */
     public void peerLeft(int peer) {
-        depart(peer, Peer.State.LEFT, "it closed its Mpi");
+        depart(peer, Peer.State.LEFT, Absence.CLOSED_RANK);
     }
 
     /** Learns that a peer has failed, and fails every operation that might need it. */
@@ -399,14 +467,9 @@ public final class Engine {
         depart(peer, Peer.State.FAILED, cause);
     }
 
-    /**
-     * Prepares to close in good order: withdraws what is unmatched, and waits until all else has been delivered. Waits
-     * only for a moment if a peer has failed.
-     *
-     * @return whether everything that was sent has arrived
-     */
-    public boolean drain() {
-        return new Drain(this, lock, peers, matcher, departures).run();
+    /** The steps by which the engine closes in good order, before {@link #close}. */
+    public Drain drain() {
+        return drain;
     }
 
     /** Closes the transports and fails every operation, present and future. */
@@ -414,9 +477,22 @@ public final class Engine {
         lock.lock();
         try {
             departures.stop(cause);
+            failStop.onStopped();
+        } catch (RuntimeException | Error e) {
+            crash(e);
         } finally {
             lock.unlock();
         }
+    }
+
+    /**
+     * Stops the engine because an error has struck a call at an unknown point, and returns that error for the call to
+     * throw. Nothing touches any buffer afterwards. Every call that starts or awaits an operation must catch {@link
+     * Error} and come here, without the lock. This works with a full heap and at the end of the stack.
+     */
+    public Error stopAfter(Error error) {
+        failStop.stopAndWait(error, false);
+        return error;
     }
 
     /** As {@link #stop}, and also ends the janitor. */
@@ -427,16 +503,19 @@ public final class Engine {
         }
     }
 
-    /** Lets the janitor rest if no operation is under way. */
-    void restIfIdle(Janitor resting) {
-        lock.lock();
-        try {
-            if (!matcher.hasPosted() && peers.all().stream().allMatch(Peer::isQuiet)) {
-                resting.rest();
+    /** Whether no operation is under way. Needs the lock. */
+    boolean isIdle() {
+        return !matcher.hasPosted() && peers.all().stream().allMatch(Peer::isQuiet);
+    }
+
+    /** Returns false if some may still be on their way, which only a poll without any work rules out. */
+    private boolean takeInOwnMessages() {
+        for (int polls = 0; polls < POLLS_TO_SETTLE; polls++) {
+            if (progress.poll() == 0) {
+                return !departures.isStopped();
             }
-        } finally {
-            lock.unlock();
         }
+        return false;
     }
 
     private Receive takeReceive(boolean blocking) {
@@ -481,7 +560,7 @@ public final class Engine {
         lock.lock();
         try {
             departures.depart(peers.get(peer), how, cause);
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             crash(e);
         } finally {
             lock.unlock();
@@ -494,11 +573,8 @@ public final class Engine {
         }
     }
 
+    /** Needs the lock. */
     private void crash(Throwable cause) {
-        System.getLogger("io.jmpi.mtl").log(System.Logger.Level.ERROR, "The engine cannot go on", cause);
-        departures.stop("the engine stopped after " + cause);
-        if (janitor != null) {
-            janitor.report("its engine stopped after " + cause);
-        }
+        failStop.stopAndWait(cause, true);
     }
 }

@@ -18,7 +18,7 @@ final class EngineLock {
     private static final VarHandle OWNER = ownerHandle();
 
     private final AtomicInteger contenders = new AtomicInteger();
-    private long owner = FREE;
+    private volatile long owner = FREE;
     private int reentries;
 
     void lock() {
@@ -58,8 +58,29 @@ final class EngineLock {
         if (reentries > 0) {
             reentries--;
         } else {
-            OWNER.setRelease(this, FREE);
+            try {
+                OWNER.setRelease(this, FREE);
+            } catch (StackOverflowError | OutOfMemoryError e) {
+                // The handle takes a few frames, and a lock that stays held would stop every thread for good.
+                owner = FREE;
+                throw e;
+            }
         }
+    }
+
+    boolean isHeldByCurrentThread() {
+        return owner == Thread.currentThread().threadId();
+    }
+
+    /** Takes the lock from its owner, which must stand still until {@link #giveBack}. Returns that owner. */
+    long borrow() {
+        long lender = owner;
+        owner = Thread.currentThread().threadId();
+        return lender;
+    }
+
+    void giveBack(long lender) {
+        owner = lender;
     }
 
     /** Whether another thread wants the lock, so that a thread that is only polling should step aside. */

@@ -3,6 +3,7 @@ package io.jmpi.mtl;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The small numbers by which one peer names this rank's side of each rendezvous. */
@@ -10,6 +11,7 @@ final class Handles<T extends Operation> {
     private final List<@Nullable T> operations = new ArrayList<>();
     private int[] free = {};
     private int freeCount;
+    private int cursor;
 
     void add(T operation) {
         if (freeCount > 0) {
@@ -40,7 +42,20 @@ final class Handles<T extends Operation> {
 
     /** A send that was disowned is done, though it keeps its handle until the peer answers. */
     boolean allDone() {
-        return freeCount == operations.size() || operations.stream().allMatch(op -> op == null || op.isDone());
+        return freeCount == operations.size() || find(operation -> !operation.isDone()) == null;
+    }
+
+    /** Any operation that passes the test, or null. It goes on from its last find, so repeated calls stay quick. */
+    @Nullable
+    T find(Predicate<T> wanted) {
+        for (int left = operations.size(); left > 0; left--) {
+            T operation = operations.get(cursor);
+            if (operation != null && wanted.test(operation)) {
+                return operation;
+            }
+            cursor = (cursor + 1) % operations.size();
+        }
+        return null;
     }
 
     /** Removes every operation, and returns them. */

@@ -7,7 +7,7 @@ import io.jmpi.btl.Raw;
  * that millions of them neither exhaust a small heap nor slow the collector.
  *
  * <pre>
- * 0   older    8   newer    in its sender's list
+ * 0   older    8   newer    in the queue of its sender and context
  * 16  next     in its hash bucket
  * 24  context  32  note     40  length
  * 48  source   52  tag      56  arrival   60  the sender's handle, if it is an offer
@@ -52,6 +52,10 @@ final class Held {
         Raw.putInt(held + SOURCE, source);
         Raw.putInt(held + TAG, Wire.tag(frame));
         Raw.putInt(held + HANDLE, handle);
+    }
+
+    static long newer(long held) {
+        return Raw.getLong(held + NEWER);
     }
 
     static long context(long held) {

@@ -3,7 +3,6 @@ package io.jmpi.mtl;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Polls now and then while the rank's own threads do not. Without it, a rank that is busy computing would hold up its
@@ -18,25 +17,30 @@ final class Janitor extends Thread {
     private static final long LONGEST_SERVING_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
     private final Engine engine;
+    private final EngineLock lock;
     private final Progress progress;
     private final Suspects suspects;
+    private final FailStop failStop;
     private final boolean overlaps;
     private final Consumer<String> onCrash;
-    private volatile @Nullable String crash;
     private volatile boolean dismissed;
     private volatile boolean roused;
 
     Janitor(
             String name,
             Engine engine,
+            EngineLock lock,
             Progress progress,
             Suspects suspects,
+            FailStop failStop,
             boolean overlaps,
             Consumer<String> onCrash) {
         super(null, null, name, 0, false);
         this.engine = engine;
+        this.lock = lock;
         this.progress = progress;
         this.suspects = suspects;
+        this.failStop = failStop;
         this.overlaps = overlaps;
         this.onCrash = onCrash;
         setDaemon(true);
@@ -48,43 +52,79 @@ final class Janitor extends Thread {
 
     @Override
     public void run() {
+        try {
+            pollNowAndThen();
+        } catch (RuntimeException | Error e) {
+            failStop.stopAndWait(e, false);
+        }
+        Throwable crash = failStop.cause();
+        if (crash != null) {
+            failStop.stop();
+            report(crash);
+        }
+    }
+
+    private void pollNowAndThen() {
         long pollsSeen = 0;
         long servingNanos = LONGEST_SERVING_NANOS;
-        while (!dismissed && crash == null) {
+        while (!dismissed && failStop.cause() == null) {
             // A stray interrupt would turn the pause into a spin.
             var _ = Thread.interrupted();
             boolean resting = !roused && !progress.hasServiceInDemand();
             LockSupport.parkNanos(resting ? PERIOD_NANOS : servingNanos);
             boolean worked = progress.pollCount() == pollsSeen && progress.pollBriefly();
             if (roused && !worked && !resting && servingNanos == LONGEST_SERVING_NANOS) {
-                engine.restIfIdle(this);
+                whileLocked(() -> roused = !engine.isIdle());
             }
             servingNanos =
                     worked || resting ? SHORTEST_SERVING_NANOS : Math.min(2 * servingNanos, LONGEST_SERVING_NANOS);
             pollsSeen = progress.pollCount();
-            for (Suspects.Suspect overdue; (overdue = suspects.takeOverdue()) != null; ) {
-                engine.peerFailed(overdue.peer(), overdue.cause());
+            for (Suspects.Suspect next; (next = suspects.takeOverdue()) != null; ) {
+                Suspects.Suspect overdue = next;
+                whileLocked(() -> engine.peerFailed(overdue.peer(), overdue.cause()));
             }
-        }
-        if (crash != null) {
-            onCrash.accept(crash);
         }
     }
 
-    /** Learns that a nonblocking operation has begun. Needs the engine's lock, as does {@link #rest}. */
+    /** Skips the step if the engine must stop, since the lock's owner may then be waiting for this thread. */
+    private void whileLocked(Runnable step) {
+        while (!lock.tryLock(LONGEST_SERVING_NANOS)) {
+            if (failStop.cause() != null) {
+                return;
+            }
+        }
+        try {
+            step.run();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** The other ranks must hear of the failure, so this keeps trying for as long as the heap is full. */
+    private void report(Throwable crash) {
+        while (true) {
+            try {
+                onCrash.accept("its engine stopped after " + crash);
+                break;
+            } catch (OutOfMemoryError stillFull) {
+                if (dismissed) {
+                    return;
+                }
+                LockSupport.parkNanos(PERIOD_NANOS);
+            }
+        }
+        // Loading the logger on a full heap could break it for the program too.
+        if (!(crash instanceof OutOfMemoryError)) {
+            System.getLogger("io.jmpi.mtl").log(System.Logger.Level.ERROR, "The engine cannot go on", crash);
+        }
+    }
+
+    /** Learns that a nonblocking operation has begun. Needs the engine's lock. */
     void rouse() {
         if (overlaps && !roused) {
             roused = true;
             LockSupport.unpark(this);
         }
-    }
-
-    void rest() {
-        roused = false;
-    }
-
-    void report(String cause) {
-        crash = cause;
     }
 
     /** Ends the thread and waits for that. The caller must not hold the engine's lock. */

@@ -1,7 +1,9 @@
 package io.jmpi.mtl;
 
 import io.jmpi.btl.Raw;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.LongConsumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +17,12 @@ final class Matcher {
     private final UnexpectedMessages unexpected = new UnexpectedMessages();
     private final BlockPool pool = new BlockPool();
     private final PeerTable peers;
+
+    private final ContextSet closedContexts = new ContextSet();
+    private final ContextSet revokedContexts = new ContextSet();
+    private final Set<Envelope> claimed = new LinkedHashSet<>();
+    private DiscardListener listener = (_, _, _) -> {};
+    private boolean closing;
 
     Matcher(PeerTable peers) {
         this.peers = peers;
@@ -30,7 +38,7 @@ final class Matcher {
         long held = pool.allocate(Held.sizeOfEager(payloadLength));
         Held.putEnvelope(held, from.id, frame, payloadLength, Operation.NO_HANDLE);
         Raw.copy(payload, Held.body(held), payloadLength);
-        unexpected.add(held);
+        hold(held);
     }
 
     void onOffer(Peer from, long frame) {
@@ -45,7 +53,7 @@ final class Matcher {
         long held = pool.allocate(Held.sizeOfOffer());
         Held.putEnvelope(held, from.id, frame, length, handle);
         Raw.putLong(Held.body(held), Wire.offeredExposure(frame));
-        unexpected.add(held);
+        hold(held);
     }
 
     /** Drops an offer, and returns false if it has been matched already. */
@@ -72,7 +80,7 @@ final class Matcher {
 
     /** Whether a new receive for this source and tag would have to give way to an older message or receive. */
     boolean hasRival(long context, int source, int tag) {
-        return unexpected.find(context, source, tag) != Held.NONE || posted.find(context, source, tag) != null;
+        return unexpected.find(context, source, tag) != Held.NONE || hasPosted(context, source, tag);
     }
 
     void forOldestHeld(int mostPerSender, LongConsumer visitor) {
@@ -81,6 +89,10 @@ final class Matcher {
 
     List<Receive> posted() {
         return posted.select(_ -> true);
+    }
+
+    boolean hasPosted(long context, int source, int tag) {
+        return posted.find(context, source, tag) != null;
     }
 
     boolean hasPosted() {
@@ -110,10 +122,43 @@ final class Matcher {
         if (held == Held.NONE) {
             return null;
         }
+        Envelope envelope = new Envelope(held, claim);
         if (claim) {
+            claimed.add(envelope);
             unexpected.remove(held);
         }
-        return new Envelope(held, claim);
+        return envelope;
+    }
+
+    /** Returns the message that a probe has claimed, for {@link #consume}. */
+    long take(Envelope envelope) {
+        long held = envelope.claimed;
+        envelope.claimed = Held.NONE;
+        claimed.remove(envelope);
+        return held;
+    }
+
+    void setListener(DiscardListener told) {
+        listener = told;
+    }
+
+    /** Discards the held messages of a context, and from now on those that no posted receive takes as they arrive. */
+    void closeContext(long context) {
+        closedContexts.add(context);
+        unexpected.forEachIn(context, this::removeAndDiscard);
+    }
+
+    /** As {@link #closeContext}, but the listener is not told, since leaving messages behind is the purpose. */
+    void revokeContext(long context) {
+        revokedContexts.add(context);
+        closeContext(context);
+    }
+
+    /** As {@link #closeContext}, for all contexts, and for claimed messages too. */
+    void closeAllContexts() {
+        closing = true;
+        unexpected.forOldest(Integer.MAX_VALUE, this::removeAndDiscard);
+        List.copyOf(claimed).forEach(envelope -> discard(take(envelope)));
     }
 
     /** Gives the receive a message that is no longer in the index. */
@@ -130,6 +175,32 @@ final class Matcher {
 
     void close() {
         pool.close();
+    }
+
+    private void hold(long held) {
+        if (closing || closedContexts.contains(Held.context(held))) {
+            discard(held);
+        } else {
+            unexpected.add(held);
+        }
+    }
+
+    private void removeAndDiscard(long held) {
+        unexpected.remove(held);
+        discard(held);
+    }
+
+    private void discard(long held) {
+        Peer from = peers.get(Held.source(held));
+        if (Held.isEager(held)) {
+            from.returnCredit(Held.length(held));
+        } else {
+            from.refuse(Held.handle(held), closing);
+        }
+        if (!revokedContexts.contains(Held.context(held))) {
+            listener.onDiscarded(Held.context(held), from.id, Held.tag(held));
+        }
+        pool.free(held, Held.size(held));
     }
 
     private @Nullable Receive takeReceive(Peer from, long frame, long length) {

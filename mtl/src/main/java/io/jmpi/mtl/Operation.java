@@ -74,6 +74,7 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
     private @Nullable Thread owner;
     private @Nullable Outcome fault;
     private @Nullable String cause;
+    private @Nullable Runnable onDone;
 
     /** An ordinal, since storing a reference costs a barrier for the collector on the way to the caller. */
     @SuppressWarnings("UnusedVariable") // through STATE
@@ -120,6 +121,14 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
     /** Whether it is pending, and only one thread is able to finish it. */
     public final boolean isConfined() {
         return owner != null;
+    }
+
+    /**
+     * Has {@code action} run once when this pending operation ends, in place of any earlier action. Both this call and
+     * the action hold the engine's lock. The action must only take note, and not call the engine.
+     */
+    public final void whenDone(Runnable action) {
+        onDone = action;
     }
 
     /** Lets the engine reuse a blocking call's operation, which its caller must not look at again. */
@@ -292,6 +301,11 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
             if (sleeper != null) {
                 LockSupport.unpark(sleeper);
                 sleeper = null;
+            }
+            Runnable action = onDone;
+            if (action != null) {
+                onDone = null;
+                action.run();
             }
         }
     }

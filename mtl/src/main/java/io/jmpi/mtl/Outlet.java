@@ -7,6 +7,7 @@ import io.jmpi.mtl.memory.Memory;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Writes envelopes and control frames to one peer, and queues those that find the channel full. */
 final class Outlet {
@@ -131,6 +132,11 @@ final class Outlet {
     /** The sends that wait for room. */
     List<Send> queued() {
         return envelopes.stream().filter(send -> !send.isDone()).toList();
+    }
+
+    @Nullable
+    Send firstQueued() {
+        return envelopes.stream().filter(send -> !send.isDone()).findFirst().orElse(null);
     }
 
     /** Empties the backlog, and returns the sends that were in it. */

@@ -43,6 +43,7 @@ final class Peer implements FrameHandler {
     private String cause = "";
     private boolean broken;
     private boolean fencing;
+    private boolean droppedSends;
 
     /** The parts of the engine that all peers use. */
     record Shared(
@@ -134,7 +135,7 @@ final class Peer implements FrameHandler {
 
     /** Withdraws a send if it is unmatched: at once if the peer does not know of it, and otherwise by asking. */
     void recall(Send send) {
-        if (state != State.PRESENT) {
+        if (state != State.PRESENT || send.stage == Send.Stage.REFUSED) {
             sends.remove(send);
             send.withdrawn();
         } else if (send.stage == Send.Stage.QUEUED) {
@@ -169,6 +170,13 @@ final class Peer implements FrameHandler {
         long due = credits.consumed(payloadLength);
         if (due > 0) {
             notify(Wire.CREDIT, due);
+        }
+    }
+
+    /** Tells the peer that no receive will match one of its offers. */
+    void refuse(int sendersHandle, boolean rankIsClosing) {
+        if (state == State.PRESENT) {
+            outlet.control(Wire.REFUSED, sendersHandle, Operation.NO_HANDLE, rankIsClosing ? 1 : 0, 0, 0);
         }
     }
 
@@ -243,8 +251,30 @@ final class Peer implements FrameHandler {
         return state != State.PRESENT || (!fencing && !outlet.isBacklogged() && sends.allDone() && receives.allDone());
     }
 
-    /** Keeps the peer from being {@linkplain #isQuiet quiet} until every frame sent so far has arrived. */
+    /** A send that the peer has yet to receive and may still come for, or null. */
+    @Nullable
+    Send pendingSend() {
+        if (state != State.PRESENT) {
+            return null;
+        }
+        Send offered = sends.find(send -> !send.isDone() && send.stage != Send.Stage.REFUSED);
+        return offered != null ? offered : outlet.firstQueued();
+    }
+
+    /** Whether the peer has left without having seen all that it was sent. */
+    boolean hasMissedMessages() {
+        return state == State.LEFT && (droppedSends || credits.isOutstanding());
+    }
+
+    /**
+     * Keeps the peer from being {@linkplain #isQuiet quiet} until every frame sent so far has arrived. The peer first
+     * gets all of its credit back, so that it can tell whether this rank has seen all of its messages.
+     */
     void fence() {
+        long due = credits.settle();
+        if (due > 0) {
+            notify(Wire.CREDIT, due);
+        }
         if (channel.hasSent()) {
             fencing = true;
             notify(Wire.FENCE, 0);
@@ -268,13 +298,13 @@ final class Peer implements FrameHandler {
         }
     }
 
-    /** Learns that the transports are closed, and returns the operations that were under way. */
-    List<Operation> stop() {
+    /** Ends all dealings with the peer, because the engine stops. Allocates nothing. */
+    void stop() {
         state = State.FAILED;
-        return takeOperations();
     }
 
-    private List<Operation> takeOperations() {
+    /** Forgets the operations that are under way, and returns them. */
+    List<Operation> takeOperations() {
         List<Operation> operations = new ArrayList<>(outlet.clear());
         operations.addAll(sends.clear());
         operations.addAll(receives.clear());
@@ -292,6 +322,7 @@ final class Peer implements FrameHandler {
         } else if (send.stage == Send.Stage.RECALLED) {
             send.withdrawn();
         } else if (matched || (!send.synchronous && outlet.isEagerSize(send.length))) {
+            droppedSends |= !matched;
             send.complete(Outcome.DONE);
         } else {
             sends.add(send);
@@ -314,6 +345,7 @@ final class Peer implements FrameHandler {
             case Wire.CREDIT -> credits.refund(Wire.x(frame));
             case Wire.RECALL -> onRecall(Wire.reply(frame), Wire.x(frame), (int) Wire.y(frame));
             case Wire.RECALLED -> onRecalled(sendOf(frame));
+            case Wire.REFUSED -> onRefused(sendOf(frame), Wire.x(frame) == 1);
             case Wire.FENCE -> notify(Wire.FENCED, 0);
             case Wire.FENCED -> fencing = false;
             case Wire.SIGNAL -> shared.signals.onSignal(id, Wire.context(frame), bytesOf(frame, length));
@@ -337,6 +369,23 @@ final class Peer implements FrameHandler {
         ProtocolException.check(send.stage == Send.Stage.RECALLED, "it confirmed a recall that nobody asked for");
         sends.remove(send);
         send.withdrawn();
+    }
+
+    /** A small send succeeds, as it would have if there had been credit for it. */
+    private void onRefused(Send send, boolean rankIsClosing) {
+        ProtocolException.check(
+                send.stage == Send.Stage.OFFERED || send.stage == Send.Stage.RECALLED,
+                "it refused an offer that it had answered");
+        if (send.stage == Send.Stage.RECALLED) {
+            onRecalled(send);
+        } else if (send.isDone() || (!send.synchronous && outlet.isEagerSize(send.length))) {
+            sends.remove(send);
+            send.complete(Outcome.DONE);
+        } else {
+            send.stage = Send.Stage.REFUSED;
+            send.refusal = new Absence(
+                    Absence.Kind.LEFT, id, rankIsClosing ? Absence.CLOSED_RANK : Absence.CLOSED_COMMUNICATOR);
+        }
     }
 
     private void onIpcAddress(byte[] address) {

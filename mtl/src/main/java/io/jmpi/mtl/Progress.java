@@ -5,7 +5,6 @@ import io.jmpi.btl.sm.Doorbell;
 import io.jmpi.btl.sm.SelfBtl;
 import io.jmpi.btl.sm.SmBtl;
 import io.jmpi.btl.tcp.TcpBtl;
-import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -31,6 +30,9 @@ final class Progress {
     /** The longest sleep of a thread that nobody will wake. */
     private static final long BLIND_SLEEP_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
+    private static final Btl[] NO_BTLS = {};
+    private static final Service[] NO_SERVICES = {};
+
     private final EngineLock lock;
     private final Agenda agenda;
     private final long spinNanos;
@@ -40,7 +42,7 @@ final class Progress {
     private final CoreSharing coreSharing;
     private Btl[] btls;
     private @Nullable Doorbell doorbell;
-    private volatile Service[] services = {};
+    private volatile Service[] services = NO_SERVICES;
     private long pollCount;
 
     Progress(EngineLock lock, List<Btl> btls, Agenda agenda, EngineConfig config, Consumer<Throwable> onCrash) {
@@ -79,10 +81,6 @@ final class Progress {
             onCrash.accept(e);
             return 1;
         }
-    }
-
-    List<Service> services() {
-        return Arrays.asList(services);
     }
 
     /** Needs the lock. */
@@ -128,14 +126,13 @@ final class Progress {
         }
     }
 
-    /** Closes the transports, after which polls find nothing. Needs the lock. */
-    void closeTransports() {
+    /** Makes polls do nothing from now on. Allocates nothing, and needs the lock. */
+    void stopPolling() {
+        btls = NO_BTLS;
+        services = NO_SERVICES;
+        agenda.clear();
         wakeSleepers();
-        Btl[] open = btls;
-        btls = new Btl[0];
         doorbell = null;
-        // Last first, since one may ring a bell that lies in an earlier one's memory.
-        Arrays.asList(open).reversed().forEach(Btl::close);
     }
 
     Wait await(Awaitable awaited, long timeoutNanos) {

@@ -11,6 +11,8 @@ public final class Send extends Operation {
         OFFERED,
         /** The receiver has been asked to forget the envelope. */
         RECALLED,
+        /** The receiver has dropped the envelope. The send stays pending, since it may yet be cancelled. */
+        REFUSED,
         MATCHED
     }
 
@@ -31,7 +33,15 @@ public final class Send extends Operation {
     /** On a direct route, whether the receiver has yet to hear that the payload is good. */
     boolean owesVerdict;
 
+    /** Why its stage is {@link Stage#REFUSED}. */
+    volatile @Nullable Absence refusal;
+
     Send() {}
+
+    /** Why no receive will ever match it, or null. Needs no lock. */
+    public @Nullable Absence refusal() {
+        return refusal;
+    }
 
     /** A send that has failed before anything was sent, because its buffer is gone. */
     static Send withoutBuffer(int peer, long context, int tag) {

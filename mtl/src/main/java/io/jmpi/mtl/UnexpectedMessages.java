@@ -6,9 +6,9 @@ import java.util.BitSet;
 import java.util.function.LongConsumer;
 
 /**
- * An index of {@link Held} messages. Each is in a list of its sender's messages, oldest first, which serves receives
- * with any tag, and in a hash bucket, which serves the rest. So a receive or a probe does not slow down with the number
- * of messages that it does not want.
+ * An index of {@link Held} messages. Each is in the queue of its sender and context, which serves receives with any
+ * tag, and in a hash bucket, which serves the rest. So a receive or a probe does not slow down with the number of
+ * messages that it does not want.
  */
 final class UnexpectedMessages {
     private static final int INITIAL_BUCKETS = 64;
@@ -17,8 +17,8 @@ final class UnexpectedMessages {
     /** The newest message of each bucket, whose link leads round to the oldest. */
     private long[] buckets = new long[INITIAL_BUCKETS];
 
-    private long[] oldestBySource = {};
-    private long[] newestBySource = {};
+    private final SenderQueues queues = new SenderQueues();
+    private int[] countBySource = {};
     private final BitSet sources = new BitSet();
     private int size;
 
@@ -30,13 +30,12 @@ final class UnexpectedMessages {
             grow();
         }
         int source = Held.source(held);
-        if (source >= oldestBySource.length) {
-            oldestBySource = Arrays.copyOf(oldestBySource, 2 * source + 1);
-            newestBySource = Arrays.copyOf(newestBySource, 2 * source + 1);
+        if (source >= countBySource.length) {
+            countBySource = Arrays.copyOf(countBySource, 2 * source + 1);
         }
         Raw.putInt(held + Held.ARRIVAL, arrivals++);
-        join(source, newestBySource[source], held);
-        join(source, held, Held.NONE);
+        queues.add(held);
+        countBySource[source]++;
         sources.set(source);
         appendToBucket(held);
         size++;
@@ -71,20 +70,24 @@ final class UnexpectedMessages {
         return Held.NONE;
     }
 
-    void forOldest(int mostPerSender, LongConsumer visitor) {
-        for (long oldest : oldestBySource) {
-            long held = oldest;
-            for (int seen = 0; held != Held.NONE && seen < mostPerSender; seen++) {
-                visitor.accept(held);
-                held = Raw.getLong(held + Held.NEWER);
-            }
+    /** Visits the oldest messages of each sender in each context. The visitor may remove the one that it is given. */
+    void forOldest(int mostPerQueue, LongConsumer visitor) {
+        for (long oldest : queues.heads()) {
+            visit(oldest, mostPerQueue, visitor);
+        }
+    }
+
+    /** As {@link #forOldest}, for all messages of one context. */
+    void forEachIn(long context, LongConsumer visitor) {
+        for (int sender = sources.nextSetBit(0); sender >= 0; sender = sources.nextSetBit(sender + 1)) {
+            visit(queues.oldest(context, sender), Integer.MAX_VALUE, visitor);
         }
     }
 
     void remove(long held) {
         int source = Held.source(held);
-        join(source, Raw.getLong(held + Held.OLDER), Raw.getLong(held + Held.NEWER));
-        if (oldestBySource[source] == Held.NONE) {
+        queues.remove(held);
+        if (--countBySource[source] == 0) {
             sources.clear(source);
         }
         removeFromBucket(held);
@@ -95,11 +98,7 @@ final class UnexpectedMessages {
 
     private long findFrom(long context, int source, int tag) {
         if (tag == Engine.ANY_TAG) {
-            long held = oldestBySource[source];
-            while (held != Held.NONE && Held.context(held) != context) {
-                held = Raw.getLong(held + Held.NEWER);
-            }
-            return held;
+            return queues.oldest(context, source);
         }
         long newest = buckets[MatchKey.bucket(context, source, tag, buckets.length)];
         for (long held = oldestIn(newest); held != Held.NONE; held = after(held, newest)) {
@@ -110,17 +109,12 @@ final class UnexpectedMessages {
         return Held.NONE;
     }
 
-    /** Makes two messages neighbours in their sender's list. {@link Held#NONE} stands for either end. */
-    private void join(int source, long older, long newer) {
-        if (older == Held.NONE) {
-            oldestBySource[source] = newer;
-        } else {
-            Raw.putLong(older + Held.NEWER, newer);
-        }
-        if (newer == Held.NONE) {
-            newestBySource[source] = older;
-        } else {
-            Raw.putLong(newer + Held.OLDER, older);
+    private static void visit(long oldest, int most, LongConsumer visitor) {
+        long held = oldest;
+        for (int seen = 0; held != Held.NONE && seen < most; seen++) {
+            long newer = Held.newer(held);
+            visitor.accept(held);
+            held = newer;
         }
     }
 
@@ -150,11 +144,7 @@ final class UnexpectedMessages {
 
     private void grow() {
         buckets = new long[2 * buckets.length];
-        for (long oldest : oldestBySource) {
-            for (long held = oldest; held != Held.NONE; held = Raw.getLong(held + Held.NEWER)) {
-                appendToBucket(held);
-            }
-        }
+        forOldest(Integer.MAX_VALUE, this::appendToBucket);
     }
 
     private int bucketOf(long held) {

@@ -68,7 +68,7 @@ public final class Copier {
             return false;
         }
         Device device = target.location().requireDevice();
-        if (device.vendor() != source.location().requireDevice().vendor()) {
+        if (!device.sharesDriverWith(source.location().requireDevice())) {
             return false;
         }
         device.copyWithin(target.address() + toOffset, source.address() + fromOffset, length);

@@ -50,6 +50,9 @@ public final class Contexts implements SignalListener {
 
     public void giveUp(long reserved) {
         listeners.remove(reserved + 1);
+        Engine served = Objects.requireNonNull(engine);
+        served.closeContext(reserved);
+        served.closeContext(reserved + 1);
     }
 
     public void open(Scope scope, SignalListener listener) {

@@ -4,11 +4,12 @@ import io.jmpi.MpiException;
 import io.jmpi.btl.TransportException;
 import io.jmpi.btl.sm.SharedHeap;
 import io.jmpi.mtl.Absence;
+import io.jmpi.mtl.Drain;
 import io.jmpi.mtl.Engine;
 import io.jmpi.ofi.OfiException;
 import io.jmpi.runtime.bootstrap.Membership;
 import io.jmpi.runtime.bootstrap.Verdict;
-import io.jmpi.runtime.coll.Agreement;
+import io.jmpi.runtime.coll.ClosingCheck;
 import io.jmpi.runtime.coll.CollectiveService;
 import io.jmpi.runtime.coll.ScratchPool;
 import io.jmpi.runtime.coll.plan.PlanConfig;
@@ -35,7 +36,9 @@ public final class Rank {
     private final Engine engine;
     private final List<String> transports;
     private final RmaTransports rmaTransports;
+    private final Leftovers leftovers = new Leftovers();
     private final Contexts contexts = new Contexts();
+    private final ClosingCheck closingCheck;
     private final ScratchPool scratch;
     private final Placement placement;
     private final PlanConfig planConfig;
@@ -69,7 +72,9 @@ public final class Rank {
             this.transports = wired.transports();
             this.rmaTransports = wired.rma();
             this.placement = wired.placement();
-            contexts.serve(engine, Agreement.ofClosed(engine));
+            engine.setDiscardListener(leftovers);
+            this.closingCheck = new ClosingCheck(engine);
+            contexts.serve(engine, closingCheck);
         } catch (RuntimeException | Error e) {
             heap.close();
             throw e;
@@ -176,8 +181,16 @@ public final class Rank {
         return placement;
     }
 
+    public Leftovers leftovers() {
+        return leftovers;
+    }
+
     public Contexts contexts() {
         return contexts;
+    }
+
+    public ClosingCheck closingCheck() {
+        return closingCheck;
     }
 
     public ScratchPool scratch() {
@@ -235,26 +248,37 @@ public final class Rank {
         }
     }
 
-    /** Leaves in good order. */
-    public void leave() {
-        if (ended.compareAndSet(false, true)) {
-            if (!engine.drain() && engine.isHealthy()) {
-                System.getLogger("io.jmpi")
-                        .log(
-                                System.Logger.Level.WARNING,
-                                "Rank " + rank() + " closed with messages that were not delivered."
-                                        + " Await every request before closing.");
-            }
-            release("this Mpi was closed");
-            membership.leave();
+    /** Leaves in good order. If that throws, the rank fails instead, so that the others do not wait for it. */
+    public void leave(Scope world) {
+        if (!ended.compareAndSet(false, true)) {
+            return;
         }
+        try {
+            closingCheck.beforeDrain();
+            engine.drain().stopReceiving();
+            new PendingSends(this, world).await();
+            Drain.Result result = engine.drain().finish();
+            closingCheck.afterDrain();
+
+            release("this Mpi was closed");
+            if (result != Drain.Result.AFTER_FAILURE) {
+                leftovers.report(rank(), result == Drain.Result.DELIVERED);
+            }
+        } catch (RuntimeException | Error e) {
+            if (e instanceof Error error) {
+                var _ = engine.stopAfter(error);
+            }
+            releaseAsFailed("its close threw " + e);
+            throw e;
+        }
+        membership.leave();
+        closingCheck.throwIfRanksDisagreed();
     }
 
     /** Leaves at once, as a failed rank. */
     public void fail(String cause) {
         if (ended.compareAndSet(false, true)) {
-            release("this rank failed: " + cause);
-            membership.fail(cause);
+            releaseAsFailed(cause);
         }
     }
 
@@ -274,6 +298,14 @@ public final class Rank {
         boolean traces = Boolean.getBoolean(Recorder.TRACE_PROPERTY);
         boolean counts = settings.get(Setting.STATS).orElse(false);
         return traces || counts ? new Recorder(membership.rank(), traces ? membership::trace : null, counts) : null;
+    }
+
+    private void releaseAsFailed(String cause) {
+        try {
+            release("this rank failed: " + cause);
+        } finally {
+            membership.fail(cause);
+        }
     }
 
     private void release(String cause) {

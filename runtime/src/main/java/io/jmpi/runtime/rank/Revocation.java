@@ -58,5 +58,8 @@ public final class Revocation {
         for (int member = 0; known != null && member < known.members().size(); member++) {
             engine.revoke(known.members().peer(member), known.messageContext(member), why);
         }
+        if (known != null) {
+            engine.closeContext(known.collectiveContext(known.members().rank()));
+        }
     }
 }

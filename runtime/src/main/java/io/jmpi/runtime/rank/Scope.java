@@ -34,7 +34,7 @@ public record Scope(Members members, long[] contexts) {
     }
 
     /** In which this rank receives messages. */
-    long ownContext() {
+    public long ownContext() {
         return contexts[members.rank()];
     }
 

@@ -143,7 +143,11 @@ public final class Waiter {
             case LEFT ->
                 new PeerFailedException(
                         absence.peer(),
-                        prefix + "rank " + absence.peer() + " closed its Mpi without making the matching call");
+                        prefix + "rank " + absence.peer()
+                                + (absence.cause().equals(Absence.CLOSED_COMMUNICATOR)
+                                        ? " closed the communicator"
+                                        : " closed its Mpi")
+                                + " without making the matching call");
         };
     }
 

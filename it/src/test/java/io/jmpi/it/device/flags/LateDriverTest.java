@@ -60,7 +60,9 @@ class LateDriverTest {
                     .filteredOn(device -> device.vendor() == Vendor.ROCM)
                     .hasSize(2);
 
-            // libfabric knows only the system's runtime.
+            // Neither copy of HIP can reach the other's memory, and libfabric knows only the system's.
+            tensor.copyFrom(StandIn.fill(other, 3));
+            StandIn.check(tensor, 3);
             Journal journal = Rig.efa().move(Rig.Layer.MTL, tensor, other);
             assertThat(journal.registrationsOf(tensor.address(), Rig.BYTES)).isEmpty();
             assertThat(journal.registrationsOf(other.address(), Rig.BYTES)).isNotEmpty();

@@ -1,0 +1,157 @@
+package io.jmpi.mtl;
+
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Stops the engine after an unexpected throwable, before that throwable may reach the program. This is what guarantees
+ * that nothing touches the buffer of a call that has thrown an {@link Error}.
+ *
+ * <p>Such a call may have left its operation in any state, and its thread may have neither stack nor heap to clean up
+ * with. So that thread only stores the cause and waits. The {@link Janitor} does the work on its own stack, after it
+ * has let go of some heap that was set aside for this purpose. If the waiting thread holds the engine's lock, the
+ * janitor borrows it, so that no other thread sees the engine in between.
+ */
+final class FailStop {
+    private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+    /** How long to go on trying while other threads keep the heap full. */
+    private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(10);
+
+    private static final String UNEXPLAINED = "the engine stopped because the Java heap is full";
+
+    /** Shared by the engines of a JVM. */
+    private static volatile byte @Nullable [] heapReserve;
+
+    private final EngineLock lock;
+    private final Departures departures;
+
+    private volatile @Nullable Thread janitor;
+    private volatile @Nullable Throwable cause;
+    private volatile boolean lockIsLent;
+    private volatile boolean stopped;
+    /** Guarded by the lock. A service may fail again while it is being stopped. */
+    private boolean stopping;
+
+    FailStop(EngineLock lock, Departures departures) {
+        this.lock = lock;
+        this.departures = departures;
+        reserveHeap();
+    }
+
+    /** Until there is a janitor, a thread stops the engine itself. */
+    void delegateTo(Thread running) {
+        janitor = running;
+    }
+
+    /** Learns that the engine has stopped in the ordinary way, so that nobody waits for a janitor that has gone. */
+    void onStopped() {
+        stopped = true;
+    }
+
+    /** Why the engine must stop, or null. */
+    @Nullable
+    Throwable cause() {
+        return cause;
+    }
+
+    /** Returns once the engine has stopped. It allocates nothing, and needs no stack beyond its own frame. */
+    void stopAndWait(Throwable thrown, boolean holdsLock) {
+        if (stopped) {
+            return;
+        }
+        if (cause == null) {
+            cause = thrown;
+        }
+        Thread helper = janitor;
+        if (helper == null) {
+            stop();
+            return;
+        }
+        if (holdsLock) {
+            lockIsLent = true;
+        }
+        try {
+            if (helper.equals(Thread.currentThread())) {
+                stop();
+                return;
+            }
+            LockSupport.unpark(helper);
+            while (!stopped) {
+                // Parking a virtual thread runs much code that does not expect the stack or the heap to end.
+                if (!Thread.currentThread().isVirtual()) {
+                    LockSupport.parkNanos(PAUSE_NANOS);
+                }
+            }
+        } catch (StackOverflowError | OutOfMemoryError cannotPark) {
+            while (!stopped) {
+                // No call is possible here. The janitor looks at the cause each time that it wakes.
+                heapReserve = null;
+            }
+        }
+    }
+
+    /** Does what {@link #stopAndWait} waits for. */
+    void stop() {
+        heapReserve = null;
+        boolean held = lock.isHeldByCurrentThread();
+        boolean taken = false;
+        while (!stopped && !held && !lockIsLent && !taken) {
+            taken = lock.tryLock(PAUSE_NANOS);
+        }
+        try {
+            if (held || taken) {
+                stopLocked();
+            } else if (!stopped) {
+                stopWithBorrowedLock();
+            }
+        } finally {
+            stopped = true;
+            if (taken) {
+                lock.unlock();
+            }
+        }
+    }
+
+    private static void reserveHeap() {
+        if (heapReserve == null) {
+            // G1 allocates only in free regions. An array of this size has a whole region to itself.
+            heapReserve = new byte[Math.clamp(Runtime.getRuntime().maxMemory() / 2048, 1 << 19, 1 << 24)];
+        }
+    }
+
+    private void stopWithBorrowedLock() {
+        long lender = lock.borrow();
+        try {
+            stopLocked();
+        } finally {
+            lock.giveBack(lender);
+        }
+    }
+
+    private void stopLocked() {
+        if (stopping) {
+            return;
+        }
+        stopping = true;
+        for (long start = System.nanoTime(); System.nanoTime() - start < PATIENCE_NANOS; ) {
+            try {
+                departures.stop(explanation());
+                return;
+            } catch (OutOfMemoryError stillFull) {
+                LockSupport.parkNanos(PAUSE_NANOS);
+            } catch (RuntimeException | Error damaged) {
+                // The transports are closed first, so only the bookkeeping that the cause has damaged is left undone.
+                return;
+            }
+        }
+    }
+
+    private String explanation() {
+        try {
+            return "the engine stopped after " + cause;
+        } catch (OutOfMemoryError stillFull) {
+            return UNEXPLAINED;
+        }
+    }
+}
