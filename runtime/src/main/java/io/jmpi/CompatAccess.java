@@ -18,6 +18,7 @@ import java.lang.ref.Reference;
 import java.net.InetAddress;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 
 /** Opens this package's private parts to the package {@code mpi}. */
@@ -127,6 +128,11 @@ final class CompatAccess extends Internals {
     @Override
     public boolean isDone(Request request) {
         return request.isDone();
+    }
+
+    @Override
+    public BooleanSupplier completionOf(Request send) {
+        return send.awaitable()::isDone;
     }
 
     @Override

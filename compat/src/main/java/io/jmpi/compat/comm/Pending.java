@@ -161,12 +161,29 @@ public final class Pending {
             }
             return null;
         } catch (RuntimeException e) {
-            Runnable step = onFailure;
-            if (step != null && !(e.getCause() instanceof InterruptedException)) {
-                onFailure = null;
-                step.run();
+            if (!(e.getCause() instanceof InterruptedException)) {
+                fail(e);
             }
             throw e;
+        }
+    }
+
+    /** The loss of a rank is thrown at once, but no part may touch its buffer after the failure has been reported. */
+    private void fail(RuntimeException failure) {
+        Runnable step = onFailure;
+        if (step != null) {
+            onFailure = null;
+            step.run();
+        } else if (parts.size() > 1) {
+            for (Request part : parts) {
+                try {
+                    part.await();
+                } catch (MpiException alsoFailed) {
+                    if (!alsoFailed.equals(failure)) {
+                        failure.addSuppressed(alsoFailed);
+                    }
+                }
+            }
         }
     }
 

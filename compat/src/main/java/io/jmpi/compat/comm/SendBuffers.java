@@ -9,6 +9,7 @@ import io.jmpi.compat.Backstage;
 import io.jmpi.compat.data.Views;
 import java.util.ArrayDeque;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,7 +35,7 @@ public final class SendBuffers {
     private static final long LINGER_NANOS = TimeUnit.MICROSECONDS.toNanos(500);
 
     private final Mpi mpi;
-    private final ArrayDeque<Copy> outstanding = new ArrayDeque<>();
+    private final ArrayDeque<Claim> outstanding = new ArrayDeque<>();
     private final ArrayDeque<MpiBuffer> pool = new ArrayDeque<>();
     private int allocated;
     private long usedBytes;
@@ -45,20 +46,20 @@ public final class SendBuffers {
     /** The last copy whose receiver did not answer in time. */
     private volatile @Nullable Copy late;
 
+    /** The room that a copy takes. It does not refer to a copy on the heap, which is garbage once it has been sent. */
+    private record Claim(
+            BooleanSupplier sent, long cost, @Nullable MpiBuffer pooled) {}
+
     /** A message that is on its way out of a copy. */
     final class Copy {
         final Request request;
         private final Communicator ranks;
         private final int destination;
-        private final long cost;
-        private final @Nullable MpiBuffer pooled;
 
-        private Copy(Request request, Communicator ranks, int destination, long cost, @Nullable MpiBuffer pooled) {
+        private Copy(Request request, Communicator ranks, int destination) {
             this.request = request;
             this.ranks = ranks;
             this.destination = destination;
-            this.cost = cost;
-            this.pooled = pooled;
         }
 
         /**
@@ -112,11 +113,11 @@ public final class SendBuffers {
         if (pooled != null) {
             message.copyTo(bytes);
         }
-        Copy copy = new Copy(ranks.isend(bytes, destination, tag), ranks, destination, cost, pooled);
+        Copy copy = new Copy(ranks.isend(bytes, destination, tag), ranks, destination);
         if (pooled != null) {
             pool.pop();
         }
-        outstanding.add(copy);
+        outstanding.add(new Claim(Backstage.RUNTIME.completionOf(copy.request), cost, pooled));
         usedBytes += cost;
         return copy;
     }
@@ -127,9 +128,9 @@ public final class SendBuffers {
         }
         if (--untilSweep < 0 || (blocking && usedBytes + cost > CAPACITY_BYTES)) {
             for (int left = outstanding.size(); left > 0; left--) {
-                Copy copy = outstanding.removeFirst();
-                if (!releaseIfDone(copy)) {
-                    outstanding.add(copy);
+                Claim claim = outstanding.removeFirst();
+                if (!releaseIfDone(claim)) {
+                    outstanding.add(claim);
                 }
             }
             untilSweep = outstanding.size();
@@ -137,13 +138,13 @@ public final class SendBuffers {
         return usedBytes + cost <= CAPACITY_BYTES;
     }
 
-    private boolean releaseIfDone(Copy copy) {
-        if (!copy.isDone()) {
+    private boolean releaseIfDone(Claim claim) {
+        if (!claim.sent.getAsBoolean()) {
             return false;
         }
-        usedBytes -= copy.cost;
-        if (copy.pooled != null) {
-            pool.push(copy.pooled);
+        usedBytes -= claim.cost;
+        if (claim.pooled != null) {
+            pool.push(claim.pooled);
         }
         return true;
     }

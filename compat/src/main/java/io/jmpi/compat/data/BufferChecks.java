@@ -7,6 +7,7 @@ import io.jmpi.MpiBuffer;
 import io.jmpi.compat.Backstage;
 import io.jmpi.compat.Fault;
 import io.jmpi.runtime.type.Primitive;
+import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.CharBuffer;
@@ -51,7 +52,7 @@ final class BufferChecks {
 
     /** Throws if a NIO buffer is not in the byte order in which the processor computes. */
     static void checkNativeOrder(@Nullable Object buffer) {
-        if (!isInNativeOrder(buffer)) {
+        if (buffer instanceof Buffer && !isInNativeOrder(buffer)) {
             throw new Fault(
                     ERR_BUFFER,
                     "a reduction needs its buffers in native byte order, " + ByteOrder.nativeOrder()

@@ -12,6 +12,7 @@ import io.jmpi.runtime.bootstrap.CommunicatorId;
 import io.jmpi.runtime.type.TypeMap;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** What the package {@code mpi} needs of the runtime beyond its API. */
@@ -77,6 +78,9 @@ public abstract class Internals {
 
     /** Unlike {@link Request#test}, neither makes progress nor reports the request. */
     public abstract boolean isDone(Request request);
+
+    /** Tells whether a send is done. Unlike the request, it then no longer keeps the buffer alive. */
+    public abstract BooleanSupplier completionOf(Request send);
 
     /** Makes some progress in the job of a request. */
     public abstract void poll(Request request);
