@@ -14,6 +14,7 @@ import io.jmpi.compat.Exposure;
 import io.jmpi.compat.Fault;
 import io.jmpi.compat.comm.Pending;
 import io.jmpi.compat.data.Views;
+import io.jmpi.compat.data.WindowContents;
 import io.jmpi.runtime.window.GroupSync;
 import java.nio.Buffer;
 import java.util.Collections;
@@ -27,6 +28,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Memory that the ranks of a communicator access one-sidedly. Its size and its displacement unit are in elements of the
  * buffer that it was made with. Heap buffers will do. Assertions are hints, and change nothing.
+ *
+ * <p>An access's datatypes must suit its own buffers and the buffer that the target's window was made with. For an
+ * accumulation that computes with numbers, all of these must be in native byte order.
  *
  * <p>An error ends the job, unless the window's handler is {@link MPI#ERRORS_RETURN}.
  */
@@ -55,6 +59,7 @@ public final class Win implements Freeable {
                 comm,
                 info,
                 false,
+                base,
                 (long) dispUnit * ArrayKind.of(base).bytes,
                 ranks -> Window.create(ranks, memoryOf(base, size)));
     }
@@ -65,7 +70,7 @@ public final class Win implements Freeable {
      */
     public Win(int size, int dispUnit, @Nullable Info info, Comm comm, @Nullable Buffer base, int flavor)
             throws MPIException {
-        this(comm, info, false, (long) dispUnit * ArrayKind.of(base).bytes, ranks -> {
+        this(comm, info, false, null, (long) dispUnit * ArrayKind.of(base).bytes, ranks -> {
             if (flavor != FLAVOR_PRIVATE && flavor != FLAVOR_SHARED) {
                 throw new Fault(ERR_ARG, "there is no flavor " + flavor + "; give FLAVOR_PRIVATE or FLAVOR_SHARED");
             }
@@ -75,15 +80,21 @@ public final class Win implements Freeable {
 
     /** {@code MPI_Win_create_dynamic}. {@link Interop#displacement} says where attached memory lies. */
     public Win(@Nullable Info info, Comm comm) throws MPIException {
-        this(comm, info, true, 1, Window::createDynamic);
+        this(comm, info, true, null, 1, Window::createDynamic);
     }
 
-    private Win(Comm comm, @Nullable Info info, boolean dynamic, long unit, Function<Communicator, Window> making)
+    private Win(
+            Comm comm,
+            @Nullable Info info,
+            boolean dynamic,
+            @Nullable Buffer memory,
+            long unit,
+            Function<Communicator, Window> making)
             throws MPIException {
         this.dynamic = dynamic;
         this.exposure = Objects.requireNonNullElse(comm, MPI.COMM_WORLD)
                 .errors
-                .call(() -> new Exposure(Comm.linkOf(comm).intraFor("a Win"), unit, making));
+                .call(() -> new Exposure(Comm.linkOf(comm).intraFor("a Win"), unit, WindowContents.of(memory), making));
         attributes.addHints(info);
     }
 

@@ -5,6 +5,7 @@ import io.jmpi.mtl.OneSided;
 import io.jmpi.runtime.coll.Occasion;
 import io.jmpi.runtime.rank.Waiter;
 import io.jmpi.runtime.window.Attachments;
+import io.jmpi.runtime.window.Closing;
 import io.jmpi.runtime.window.Epochs;
 import io.jmpi.runtime.window.GroupSync;
 import io.jmpi.runtime.window.Origin;
@@ -168,7 +169,8 @@ public final class Window implements AutoCloseable {
         }
     }
 
-    /** Takes back what {@link #attach} put at this offset, after the accesses to it that are under way. */
+    /** Takes back what {@link #attach} put at this offset, after the accesses to it that are under way.
+     * It waits for those even if the thread is interrupted. */
     public void detach(long offset) {
         checkDynamic();
         attachments.detach(offset);
@@ -406,13 +408,19 @@ public final class Window implements AutoCloseable {
 
     /**
      * Ends this rank's accesses and locks, even if the thread is interrupted, waits for all ranks to do the same, and
-     * frees the window. If that throws, the window is closed all the same, but other ranks may still reach its memory,
-     * which therefore stays held, arena and all, until the {@link Mpi} is closed. A second call does nothing.
+     * frees the window. A second call does nothing.
+     *
+     * <p>If an exception is leaving the window's {@code try} block, or the thread is interrupted, the other ranks get 5
+     * seconds to close the window too. After that this rank abandons it, so that the exception is shown, and their
+     * calls on the window throw. While an exception is propagating, this method throws no {@link MpiException} that
+     * would hide it.
+     *
+     * <p>Whether it returns or throws, the window is closed, and the other ranks' accesses to its memory have ended.
      */
     @Override
     public void close() {
         try {
-            epochs.close();
+            Closing.run(core, epochs);
         } finally {
             if (owner != null) {
                 owner.close();

@@ -128,6 +128,8 @@ final class WindowAccess {
             order = Order.swap(bytesOf(expected), bytesOf(replacement), bytesOf(result), atomicOf(result.datatype()));
         } catch (AcceleratorException e) {
             throw Device.failure(e);
+        } catch (IllegalStateException gone) {
+            throw new MpiException(call + " failed: " + gone.getMessage(), gone);
         }
         start(call, result, target, offset, null, order, null);
     }

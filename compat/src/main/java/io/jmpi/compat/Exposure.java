@@ -15,31 +15,43 @@ import io.jmpi.compat.comm.Pending;
 import io.jmpi.compat.data.Region;
 import io.jmpi.compat.data.Shape;
 import io.jmpi.compat.data.Views;
+import io.jmpi.compat.data.WindowContents;
 import io.jmpi.runtime.type.Layout;
 import io.jmpi.runtime.type.TypeMap;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** A window of bytes, with the unit in which each rank's displacements count. Thread-safe. */
 public final class Exposure {
+    /** These only copy or combine bits, and so work in any byte order, as a put does. */
+    private static final Set<Op> BIT_OPERATORS = Set.of(Op.REPLACE, Op.NO_OP, Op.BAND, Op.BOR, Op.BXOR);
+
     private final Link link;
     private final Window window;
     private final long[] units;
+    private final WindowContents[] contents;
 
     /** Elements at a target. */
     public record Target(int rank, int displacement, int count, Shape type) {}
 
     /** Collective. The window gets a communicator of its own, since MPI does not order its calls among another's. */
-    public Exposure(Link parent, long unit, Function<Communicator, Window> making) {
+    public Exposure(Link parent, long unit, WindowContents own, Function<Communicator, Window> making) {
         if (unit < 1) {
             throw new Fault(ERR_DISP, "a displacement unit of " + unit + " bytes is not positive; give 1 or more");
         }
         this.link = parent.sibling(parent.communicator().dup());
         try {
+            long[] all = new long[2 * link.size()];
+            link.communicator().allGather(MpiBuffer.of(new long[] {unit, own.encode()}), MpiBuffer.of(all));
             this.units = new long[link.size()];
-            link.communicator().allGather(MpiBuffer.of(new long[] {unit}), MpiBuffer.of(units));
+            this.contents = new WindowContents[link.size()];
+            Arrays.setAll(units, rank -> all[2 * rank]);
+            Arrays.setAll(contents, rank -> WindowContents.decode(all[2 * rank + 1]));
             this.window = making.apply(link.communicator());
         } catch (RuntimeException e) {
             link.free();
@@ -81,7 +93,11 @@ public final class Exposure {
         if (isNobody(target)) {
             return Pending.DONE;
         }
-        MpiBuffer result = roomFor(target, origin, origin.type().carrier(), lengthOf(target));
+        long length = lengthOf(target);
+        checkFit(length, origin.length(), "buffer");
+        // As with a receive, the count may overstate the buffer, and the data may end inside an element.
+        MpiBuffer room = Views.room(origin.buffer(), origin.count(), origin.type());
+        MpiBuffer result = Views.firstBytes(room.byteSize() < length ? origin.bytes() : room, length);
         Datatype layout = target.type.carrier();
         long offset = offsetOf(target);
         return start(
@@ -95,11 +111,11 @@ public final class Exposure {
             return Pending.DONE;
         }
         checkFit(origin.length(), lengthOf(target), "target");
-        MpiBuffer operands = numbers(origin);
+        MpiBuffer operands = numbers(origin, op);
         if (operands.byteSize() == 0) {
             return Pending.DONE;
         }
-        Datatype layout = leading(numbersOf(target.type), operands.byteSize());
+        Datatype layout = leading(numbersAt(target, op), operands.byteSize());
         long offset = offsetOf(target);
         return start(
                 tracked,
@@ -111,10 +127,12 @@ public final class Exposure {
         if (isNobody(target)) {
             return Pending.DONE;
         }
-        MpiBuffer before = roomFor(
-                target, result, numbersOf(result.type()), numbersOf(target.type).byteSize() * target.count);
-        MpiBuffer operands = op.equals(Op.NO_OP) ? before : numbers(origin);
-        Datatype layout = numbersOf(target.type);
+        checkFit(lengthOf(target), result.length(), "buffer");
+        Datatype layout = numbersAt(target, op);
+        long length = layout.byteSize() * target.count;
+        Datatype filled = leading(numbersOf(result.type()), length);
+        MpiBuffer before = view(result.buffer(), length / filled.byteSize(), filled, op);
+        MpiBuffer operands = op.equals(Op.NO_OP) ? before : numbers(origin, op);
         long offset = offsetOf(target);
         return start(
                 tracked,
@@ -125,7 +143,11 @@ public final class Exposure {
     public void compareAndSwap(Region replacement, Region expected, Region result, Target target) {
         if (!isNobody(target)) {
             window.compareAndSwap(
-                    numbers(replacement), numbers(expected), numbers(result), target.rank, offsetOf(target));
+                    numbers(replacement, Op.REPLACE),
+                    numbers(expected, Op.REPLACE),
+                    numbers(result, Op.REPLACE),
+                    target.rank,
+                    offsetOf(target));
         }
     }
 
@@ -142,11 +164,13 @@ public final class Exposure {
         return link.destination(target.rank) == Communicator.PROC_NULL || lengthOf(target) == 0;
     }
 
+    /** Checks that the target takes the access, and returns where it starts, in bytes. */
     private long offsetOf(Target target) {
         if (target.displacement < 0) {
             throw new Fault(
                     ERR_DISP, "displacement " + target.displacement + " lies before the window; give 0 or more");
         }
+        contents[target.rank].checkType(target.rank, target.type);
         return target.displacement * units[target.rank];
     }
 
@@ -160,16 +184,6 @@ public final class Exposure {
 
     private static long lengthOf(Target target) {
         return Math.multiplyExact(target.type.size(), Fault.checkCount(target.count));
-    }
-
-    /**
-     * The part of a buffer that the target's elements fill. As with a receive, there may be more room than data, and
-     * the data may end inside an element.
-     */
-    private static MpiBuffer roomFor(Target target, Region room, Datatype type, long length) {
-        checkFit(lengthOf(target), room.length(), "buffer");
-        Datatype filled = leading(type, length);
-        return Views.values(room.buffer(), length / filled.byteSize(), filled);
     }
 
     /** A type whose whole elements are the first {@code length} bytes of consecutive elements of {@code type}. */
@@ -197,8 +211,20 @@ public final class Exposure {
         }
     }
 
-    private static MpiBuffer numbers(Region region) {
-        return Views.values(region.buffer(), Fault.checkCount(region.count()), numbersOf(region.type()));
+    private static MpiBuffer numbers(Region region, Op op) {
+        return view(region.buffer(), Fault.checkCount(region.count()), numbersOf(region.type()), op);
+    }
+
+    private static MpiBuffer view(@Nullable Object buffer, long count, Datatype type, Op op) {
+        return BIT_OPERATORS.contains(op) ? Views.bits(buffer, count, type) : Views.values(buffer, count, type);
+    }
+
+    private Datatype numbersAt(Target target, Op op) {
+        Datatype numbers = numbersOf(target.type);
+        if (!BIT_OPERATORS.contains(op)) {
+            contents[target.rank].checkArithmetic(target.rank, target.type);
+        }
+        return numbers;
     }
 
     private static Datatype numbersOf(Shape type) {

@@ -14,6 +14,11 @@ public interface RmaPeer {
     @Nullable
     RemoteMemory attach(byte[] descriptor);
 
+    /** Whether the peer is known to have closed this transport, or its process to have ended. */
+    default boolean hasEnded() {
+        return false;
+    }
+
     /**
      * Gives up on the peer: its operations, pending and future, fail with {@code cause}. One whose memory a fabric is
      * still using ends in a later poll, within seconds. A second call does nothing.

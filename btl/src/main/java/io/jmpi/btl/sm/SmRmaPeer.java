@@ -16,6 +16,7 @@ final class SmRmaPeer implements RmaPeer {
     final Eviction eviction;
 
     private final SmRmaCard card;
+    private final boolean onThisHost;
     private @Nullable Ledger ledger;
     private long seat;
     private boolean abandoned;
@@ -28,6 +29,7 @@ final class SmRmaPeer implements RmaPeer {
         this.ledgerFile = new PeerFile(card.ledger());
         this.eviction = new Eviction(ledgerFile, btl.config.failureLimit());
         this.process = new PeerProcess(ledgerFile, card.ledgerAddress() + Ledger.NONCE_OFFSET);
+        this.onThisHost = isReachable();
     }
 
     @Override
@@ -44,6 +46,11 @@ final class SmRmaPeer implements RmaPeer {
                     .log(System.Logger.Level.DEBUG, "A peer's window cannot be mapped: " + unmappable.getMessage());
             return null;
         }
+    }
+
+    @Override
+    public boolean hasEnded() {
+        return onThisHost && process.hasEnded();
     }
 
     @Override

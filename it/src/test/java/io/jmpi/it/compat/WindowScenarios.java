@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.lang.foreign.ValueLayout;
+import java.nio.ByteBuffer;
 import java.nio.DoubleBuffer;
 import java.nio.IntBuffer;
 import java.nio.LongBuffer;
@@ -124,6 +125,26 @@ final class WindowScenarios {
         win.free();
         assertThat(new double[] {product[0] + 0.0, product[1]})
                 .isEqualTo(WORLD.getRank() == 0 ? new double[] {0, -8} : new double[] {1, 0});
+    }
+
+    static void buffersThatAnAccessWouldMisreadAreRefused() throws MPIException {
+        IntBuffer foreign = ByteBuffer.allocateDirect(8).asIntBuffer().put(0, 6);
+        IntBuffer ints = MPI.newIntBuffer(2);
+        DoubleBuffer doubles = MPI.newDoubleBuffer(1);
+        IntBuffer memory = WORLD.getRank() == 1 ? ByteBuffer.allocateDirect(8).asIntBuffer() : MPI.newIntBuffer(2);
+        Win win = new Win(memory, 2, 1, MPI.INFO_NULL, WORLD);
+        win.setErrhandler(MPI.ERRORS_RETURN);
+        win.fence(0);
+        assertFails(MPI.ERR_TYPE, "holds DOUBLE", () -> win.put(doubles, 1, MPI.INT, 0, 0, 1, MPI.INT));
+        assertFails(MPI.ERR_TYPE, "holds DOUBLE", () -> win.get(doubles, 1, MPI.INT, 0, 0, 1, MPI.INT));
+        assertFails(MPI.ERR_TYPE, "holds DOUBLE", () -> win.fetchAndOp(ints, doubles, MPI.INT, 0, 0, MPI.SUM));
+        assertFails(MPI.ERR_TYPE, "window of rank 0", () -> win.put(doubles, 1, MPI.DOUBLE, 0, 0, 1, MPI.DOUBLE));
+        assertFails(MPI.ERR_BUFFER, "byte order", () -> win.accumulate(foreign, 1, MPI.INT, 0, 0, 1, MPI.INT, MPI.SUM));
+        assertFails(
+                MPI.ERR_BUFFER, "window of rank 1", () -> win.accumulate(ints, 1, MPI.INT, 1, 0, 1, MPI.INT, MPI.SUM));
+        win.accumulate(foreign, 1, MPI.INT, 1, 0, 1, MPI.INT, MPI.BXOR);
+        win.free();
+        assertThat(memory.get(0)).isEqualTo(WORLD.getRank() == 1 ? 6 : 0);
     }
 
     static void misuseOfAWindowIsNamed() throws MPIException {

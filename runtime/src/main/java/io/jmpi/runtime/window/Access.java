@@ -3,23 +3,34 @@ package io.jmpi.runtime.window;
 import io.jmpi.btl.rma.Completion;
 import io.jmpi.btl.rma.RemoteMemory;
 import io.jmpi.mtl.Absence;
-import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.OneSided;
 import io.jmpi.mtl.Outcome;
 import org.jspecify.annotations.Nullable;
 
 /** An access that may outlast its call. It holds on to its local memory, and keeps its target's counts. */
 final class Access implements Completion {
-    private final Engine engine;
+    private final WindowCore window;
     private final Target target;
     private final RemoteRegion region;
     private final Order order;
+    private final long copied;
     private final @Nullable OneSided request;
     private long number;
 
-    /** A failure goes to the request if there is one, and otherwise to the next flush. */
-    Access(Engine engine, Target target, RemoteRegion region, Order order, @Nullable OneSided request) {
-        this.engine = engine;
+    /**
+     * A failure goes to the request if there is one, and otherwise to the next flush.
+     *
+     * @param copied the length of its source, if that is a copy
+     */
+    Access(
+            WindowCore window,
+            Target target,
+            RemoteRegion region,
+            Order order,
+            long copied,
+            @Nullable OneSided request) {
+        this.window = window;
+        this.copied = copied;
         this.target = target;
         this.region = region;
         this.order = order;
@@ -33,6 +44,7 @@ final class Access implements Completion {
     /** Starts on a transport, or with null at the target's agent. */
     void start(@Nullable RemoteMemory way, Errands errands, long address) {
         order.retain();
+        window.copiedBytes += copied;
         region.count(1);
         number = target.begin(this, order.isUpdate(), way == null);
         if (way == null) {
@@ -53,7 +65,7 @@ final class Access implements Completion {
     @Override
     public void failed(Failure failure, String cause) {
         end();
-        Absence absence = engine.absenceOf(target.rank);
+        Absence absence = window.engine.absenceOf(target.rank);
         if (request == null) {
             target.failed(failure, cause);
         } else if (absence == null) {
@@ -66,6 +78,7 @@ final class Access implements Completion {
 
     private void end() {
         order.release();
+        window.copiedBytes -= copied;
         target.end(this, order.isUpdate());
         region.count(-1);
     }

@@ -19,13 +19,17 @@ import org.jspecify.annotations.Nullable;
  * needs only the copies that messages need. Used under the engine's lock.
  */
 final class Agent {
-    static final String ARENA_CLOSED = "its buffer's arena was closed first";
+    static final String ARENA_CLOSED = "its buffer's arena was closed first, or its mapped file was cut short";
+    private static final String CUT_SHORT = "the mapped file that holds the target's window was cut short";
 
     private final Engine engine;
     private final Updater updater = new Updater();
 
     /** Each origin's accesses, in the order made. Only one whose data has yet to arrive makes them wait. */
     private final Map<Integer, ArrayDeque<Job>> backlogs = new HashMap<>();
+
+    /** Each origin's accesses that are answered once the message with their result has been sent. */
+    private final Map<Integer, ArrayDeque<Job>> replies = new HashMap<>();
 
     private static final class Job {
         final int origin;
@@ -38,6 +42,12 @@ final class Agent {
 
         @Nullable
         Receive receive;
+
+        @Nullable
+        Operation reply;
+
+        /** Whether the origin could not send its data. */
+        boolean cancelled;
 
         Job(int origin, Note request, @Nullable Bytes place) {
             this.origin = origin;
@@ -66,7 +76,7 @@ final class Agent {
             job.place.memory().retain();
             if (request.type() == Note.Type.PUT && request.hasMessage()) {
                 // It needs no room of ours, so it need not wait for its turn.
-                job.receive = receive(job, job.place);
+                job.receive = receive(job, job.place, request.length());
             }
         }
         ArrayDeque<Job> backlog = backlogs.get(origin);
@@ -75,22 +85,37 @@ final class Agent {
         }
     }
 
+    /** Stops waiting for the data of a request, which its origin could not send. */
+    void onCancel(int origin, int errand) {
+        for (Job job : backlogs.getOrDefault(origin, new ArrayDeque<>(0))) {
+            if (job.request.errand() == errand) {
+                job.cancelled = true;
+                return;
+            }
+        }
+    }
+
     int poll() {
-        if (backlogs.isEmpty()) {
+        return advance(backlogs, false) + advance(replies, true);
+    }
+
+    private int advance(Map<Integer, ArrayDeque<Job>> queues, boolean replying) {
+        if (queues.isEmpty()) {
             return 0;
         }
         int ended = 0;
-        for (ArrayDeque<Job> backlog : List.copyOf(backlogs.values())) {
-            for (; !backlog.isEmpty() && tryRun(backlog.element()); ended++) {
-                backlog.poll();
+        for (ArrayDeque<Job> queue : List.copyOf(queues.values())) {
+            for (; !queue.isEmpty() && (replying ? tryAnswer(queue.element()) : tryRun(queue.element())); ended++) {
+                queue.poll();
             }
         }
-        backlogs.values().removeIf(ArrayDeque::isEmpty);
+        queues.values().removeIf(ArrayDeque::isEmpty);
         return ended;
     }
 
     /** Forgets what ranks that are gone have asked for. */
     void dropAll(IntPredicate isGone) {
+        replies.keySet().removeIf(isGone::test);
         backlogs.forEach((origin, backlog) -> {
             while (isGone.test(origin) && !backlog.isEmpty()) {
                 Job job = backlog.remove();
@@ -122,37 +147,51 @@ final class Agent {
     private boolean tryRun(Job job) {
         Note request = job.request;
         Bytes place = job.place;
+        if (request.hasMessage() && job.receive == null) {
+            // The data of a request that will be refused is taken too, or it would be held for ever.
+            job.data = place == null ? Note.NO_DATA : new byte[(int) request.length()];
+            job.receive = receive(job, Bytes.of(job.data), job.data.length);
+        }
+        Receive receive = job.receive;
+        if (receive != null && job.cancelled) {
+            engine.cancel(receive);
+        }
+        if (receive != null && !receive.isDone()) {
+            return false;
+        }
         if (place == null) {
-            if (request.hasMessage()) {
-                // The message may have been sent in full, and would be held for ever.
-                engine.receive(
-                        job.origin,
-                        Note.DATA_TO_TARGET,
-                        tagOf(job),
-                        Bytes.of(Note.NO_DATA).memory(),
-                        0,
-                        0,
-                        false);
-            }
             answer(job, request.refused("the target has closed the window, or detached that memory"));
             return true;
         }
-        if (request.hasMessage() && job.receive == null) {
-            job.data = new byte[(int) request.length()];
-            job.receive = receive(job, Bytes.of(job.data));
-        }
-        if (job.receive != null && !job.receive.isDone()) {
-            return false;
-        }
         try {
-            boolean arrived = job.receive == null || job.receive.outcome() == Outcome.DONE;
-            answer(job, arrived ? run(job, place) : request.refused(troubleOf(Objects.requireNonNull(job.receive))));
-        } catch (AcceleratorException | IllegalStateException e) {
+            Note answer =
+                    receive == null || receive.outcome() == Outcome.DONE ? run(job, place) : refusal(job, receive);
+            if (job.reply == null) {
+                answer(job, answer);
+            } else {
+                replies.computeIfAbsent(job.origin, _ -> new ArrayDeque<>()).add(job);
+            }
+        } catch (IllegalStateException e) {
+            answer(job, request.refused(place.memory().isMappedFile() ? CUT_SHORT : String.valueOf(e.getMessage())));
+        } catch (AcceleratorException e) {
             answer(job, request.refused(String.valueOf(e.getMessage())));
         } finally {
             place.memory().release();
         }
         return true;
+    }
+
+    private boolean tryAnswer(Job job) {
+        Operation reply = Objects.requireNonNull(job.reply);
+        if (reply.isDone()) {
+            answer(job, reply.outcome() == Outcome.DONE ? job.request.done(Note.NO_DATA) : refusal(job, reply));
+        }
+        return reply.isDone();
+    }
+
+    /** A window holds its arena open, so its memory can only disappear with the end of a file. */
+    private static Note refusal(Job job, Operation failed) {
+        return job.request.refused(failed.outcome() == Outcome.BUFFER_FREED ? CUT_SHORT : troubleOf(failed));
     }
 
     private Note run(Job job, Bytes place) {
@@ -178,8 +217,7 @@ final class Agent {
         if (request.length() <= Note.ROOM) {
             return request.done(fetched.read(request.length()));
         }
-        // If this fails, so does the origin's receive.
-        engine.send(
+        job.reply = engine.send(
                 job.origin,
                 Note.DATA_TO_ORIGIN,
                 tagOf(job),
@@ -191,9 +229,8 @@ final class Agent {
         return request.done(Note.NO_DATA);
     }
 
-    private Receive receive(Job job, Bytes into) {
-        return engine.receive(
-                job.origin, Note.DATA_TO_TARGET, tagOf(job), into.memory(), into.offset(), job.request.length(), false);
+    private Receive receive(Job job, Bytes into, long length) {
+        return engine.receive(job.origin, Note.DATA_TO_TARGET, tagOf(job), into.memory(), into.offset(), length, false);
     }
 
     private void answer(Job job, Note answer) {

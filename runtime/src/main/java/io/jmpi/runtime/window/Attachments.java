@@ -1,7 +1,5 @@
 package io.jmpi.runtime.window;
 
-import io.jmpi.runtime.rank.Waiter;
-
 /** Adds memory to a dynamic window, and takes it out again. */
 public final class Attachments {
     private final WindowCore window;
@@ -12,6 +10,7 @@ public final class Attachments {
 
     /** Returns the address of memory that no thread can free, and holds on to it until it is detached. */
     public long attach(Bytes bytes, long length) {
+        window.prepare(bytes);
         window.enter("attach");
         try {
             window.checkNotClosing();
@@ -23,7 +22,7 @@ public final class Attachments {
         }
     }
 
-    /** Waits until each rank that knows of the memory has ended its accesses, and will refuse further ones. */
+    /** Waits, even if interrupted, until each rank that knows of the memory has ended its accesses to it. */
     public void detach(long address) {
         LocalRegion region;
         Tally answers;
@@ -34,17 +33,17 @@ public final class Attachments {
                 throw new IllegalArgumentException(
                         "nothing is attached at address " + address + "; give what attach returned, once");
             }
-            // A call that was interrupted, or another thread's, has asked already.
+            // Another thread may have asked already.
             answers = region.detached != null ? region.detached : tellAll(region);
         } finally {
             window.leave();
         }
-        if (!window.waiter.awaitBriefly(answers, Waiter.FOREVER, 0)) {
-            window.waiter.awaitRest(answers, Waiter.FOREVER, 0, () -> "detach", () -> null);
-        }
+        window.awaitUninterruptibly(answers, "detach", window.targetOf(window.service.rank.rank()));
+        boolean quiet = answers.trouble() == null
+                || window.abandonment.awaitSilence(region.knownTo.stream().toArray());
         window.locked(() -> {
             if (window.regions.remove(region)) {
-                window.service.retire(region, answers.trouble() == null);
+                window.service.retire(region, quiet);
             }
         });
     }

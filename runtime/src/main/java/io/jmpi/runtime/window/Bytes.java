@@ -1,14 +1,25 @@
 package io.jmpi.runtime.window;
 
+import io.jmpi.btl.rma.LocalMemory;
 import io.jmpi.mtl.memory.Copier;
 import io.jmpi.mtl.memory.Memory;
+import io.jmpi.mtl.memory.RegisteredMemory;
 import io.jmpi.mtl.memory.SegmentMemory;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /** A place in some memory of this rank. */
 public record Bytes(Memory memory, long offset) {
-    private static final int LONGEST_ARRAY = 1 << 30;
+    private record OnlyCopied(Memory memory) implements LocalMemory {
+        @Override
+        public void copyTo(long offset, long address, long length) {
+            memory.copyTo(offset, address, length);
+        }
+
+        @Override
+        public void copyFrom(long address, long offset, long length) {
+            memory.copyFrom(address, offset, length);
+        }
+    }
 
     static Bytes of(byte[] array) {
         return new Bytes(new SegmentMemory(MemorySegment.ofArray(array)), 0);
@@ -16,9 +27,13 @@ public record Bytes(Memory memory, long offset) {
 
     /** Room that any thread may touch, and that the collector frees. */
     static Bytes temporary(long length) {
-        return length <= LONGEST_ARRAY
-                ? of(new byte[(int) length])
-                : new Bytes(new SegmentMemory(Arena.ofAuto().allocate(length)), 0);
+        return of(new byte[Math.toIntExact(length)]);
+    }
+
+    /** The memory as a transport may see it. A mapped file has no span there, so that only the JVM touches it. */
+    LocalMemory forTransport() {
+        // Of all memory with a span, only what has been registered can be a file.
+        return memory instanceof RegisteredMemory && memory.isMappedFile() ? new OnlyCopied(memory) : memory;
     }
 
     Bytes plus(long bytes) {

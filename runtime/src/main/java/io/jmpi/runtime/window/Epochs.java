@@ -19,9 +19,18 @@ public final class Epochs {
 
     public void fence(long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
+        window.awaitDeviceCopies();
         // The other ranks are not left waiting over a failed access of this one.
         MpiException failure = settle(window.targets, "fence", timeoutNanos, start);
-        window.barrier(Occasion.FENCE, Waiter.remaining(timeoutNanos, start));
+        try {
+            window.collectives.barrier(
+                    Occasion.FENCE, window.targets.getFirst().window, Waiter.remaining(timeoutNanos, start));
+        } catch (MpiException e) {
+            if (timeoutNanos == Waiter.FOREVER) {
+                window.abandonment.awaitCause(e);
+            }
+            throw withSuppressed(e, failure);
+        }
         window.locked(() -> fenced = true);
         throwIf(failure);
     }
@@ -62,37 +71,17 @@ public final class Epochs {
 
     /** Orders this thread's loads and stores with the accesses of others, and serves those that need this rank. */
     public void sync() {
+        window.abandonment.check("sync");
         window.enter("sync");
         window.leave();
+        window.awaitDeviceCopies();
         window.engine.poll();
         VarHandle.fullFence();
     }
 
-    /** Ends the window together with the other ranks. It is over here even if this throws. */
-    public void close() {
-        window.engine.lock();
-        try {
-            if (!window.beginClosing()) {
-                return;
-            }
-            window.service.timeClose(true);
-        } finally {
-            window.engine.unlock();
-        }
-        boolean quiet = false;
-        try {
-            MpiException failure = finish(window.targets, "close");
-            // A rank that waits for one of our locks would never come.
-            window.targets.forEach(this::release);
-            window.locked(window::unmap);
-            window.barrier(Occasion.CLOSE_WINDOW, Waiter.FOREVER);
-            quiet = true;
-            throwIf(failure);
-        } finally {
-            window.targets.forEach(this::release);
-            window.locked(() -> window.service.timeClose(false));
-            window.end(quiet);
-        }
+    /** Gives up every lock that this rank holds or waits for. */
+    void releaseAll() {
+        window.targets.forEach(this::release);
     }
 
     /** Needs the lock. */
@@ -116,12 +105,29 @@ public final class Epochs {
         }
         if (flushed != null) {
             window.await(flushed, call, target, timeoutNanos, start);
-            window.engine.lock();
-            try {
-                trouble = target.takeTrouble();
-            } finally {
-                window.engine.unlock();
-            }
+            return takeFailure(target, call);
+        }
+        VarHandle.fullFence();
+        return window.failureOf(trouble, call, target);
+    }
+
+    /** What is done once the accesses to a rank so far have ended, or null if they have. */
+    private @Nullable Awaitable flushed(Target target, String call) {
+        window.enter(call);
+        try {
+            return target.pending() == 0 ? null : target.flushed();
+        } finally {
+            window.leave();
+        }
+    }
+
+    private @Nullable MpiException takeFailure(Target target, String call) {
+        Trouble trouble;
+        window.engine.lock();
+        try {
+            trouble = target.takeTrouble();
+        } finally {
+            window.engine.unlock();
         }
         VarHandle.fullFence();
         return window.failureOf(trouble, call, target);
@@ -130,38 +136,41 @@ public final class Epochs {
     /** Flushes each rank, and returns the first failure of an access. Only a wait that is cut short throws. */
     @Nullable
     MpiException settle(List<Target> targets, String call, long timeoutNanos, long start) {
+        // No failure is taken before the last wait, so that a wait that is cut short loses none.
+        for (Target target : targets) {
+            Awaitable flushed = flushed(target, call);
+            if (flushed != null) {
+                window.await(flushed, call, target, timeoutNanos, start);
+            }
+        }
+        return takeFailures(targets, call);
+    }
+
+    /** As {@link #settle}, for a call that cleans up, and so must not be cut short by an interrupt. */
+    @Nullable
+    MpiException finish(List<Target> targets, String call) {
+        for (Target target : targets) {
+            Awaitable flushed = flushed(target, call);
+            if (flushed != null) {
+                window.awaitUninterruptibly(flushed, call, target);
+            }
+        }
+        return takeFailures(targets, call);
+    }
+
+    private @Nullable MpiException takeFailures(List<Target> targets, String call) {
         MpiException first = null;
         for (Target target : targets) {
-            MpiException failure = settle(target, call, timeoutNanos, start);
+            MpiException failure = takeFailure(target, call);
             first = first == null ? failure : first;
         }
         return first;
     }
 
-    /**
-     * As {@link #settle}, for a call that cleans up, perhaps after an interrupt, and so must not be cut short by one.
-     */
-    private @Nullable MpiException finish(List<Target> targets, String call) {
-        boolean interrupted = Thread.interrupted();
-        try {
-            for (Target target : targets) {
-                window.enter(call);
-                Awaitable flushed = target.flushed();
-                window.leave();
-                window.waiter.awaitUninterruptibly(flushed, Waiter.FOREVER);
-            }
-            interrupted |= Thread.interrupted();
-            return settle(targets, call, Waiter.FOREVER, 0);
-        } finally {
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
-        }
-    }
-
     private void lock(Target target, boolean exclusive, long timeoutNanos, long start) {
         String call = exclusive ? "lock" : "lockShared";
         Tally grant = new Tally(1);
+        window.abandonment.check(call);
         window.enter(call);
         try {
             window.checkNotClosing();
@@ -177,6 +186,8 @@ public final class Epochs {
         }
         try {
             window.await(grant, call, target, timeoutNanos, start);
+            // The lock may have come from a rank that an exception stopped in the middle of its work.
+            window.abandonment.check(call);
             throwIf(window.failureOf(grant.trouble(), call, target));
         } catch (RuntimeException | Error e) {
             release(target);
@@ -198,7 +209,11 @@ public final class Epochs {
             window.leave();
         }
         MpiException failure = finish(targets, call);
-        targets.forEach(this::release);
+        try {
+            window.awaitDeviceCopies();
+        } finally {
+            targets.forEach(this::release);
+        }
         throwIf(failure);
     }
 
@@ -209,6 +224,13 @@ public final class Epochs {
                 window.service.errands.tell(target.rank, Note.of(Note.Type.UNLOCK, target.window, 0, 0));
             }
         });
+    }
+
+    static MpiException withSuppressed(MpiException thrown, @Nullable MpiException other) {
+        if (other != null) {
+            thrown.addSuppressed(other);
+        }
+        return thrown;
     }
 
     static void throwIf(@Nullable MpiException failure) {

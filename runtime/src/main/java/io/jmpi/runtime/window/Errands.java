@@ -15,6 +15,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
@@ -33,11 +34,15 @@ final class Errands {
     /** Answered, but with a message still under way. */
     private final ArrayDeque<Errand> ending = new ArrayDeque<>();
 
+    /** For each peer, oldest first, the requests whose data may yet fail to leave. Its agent would wait for that. */
+    private final Map<Integer, ArrayDeque<Errand>> sending = new HashMap<>();
+
     private int nextNumber;
 
     private static final class Errand {
         final int peer;
         final Completion completion;
+        int number;
         Consumer<byte[]> reader = _ -> {};
 
         @Nullable
@@ -125,12 +130,15 @@ final class Errands {
         try {
             errand.reader.accept(answer.data());
         } catch (RuntimeException e) {
-            errand.fail(Completion.Failure.LOCAL_MEMORY, String.valueOf(e.getMessage()));
+            errand.fail(Completion.Failure.LOCAL_MEMORY, causeOf(e));
         }
         end(errand);
     }
 
     int poll() {
+        if (!sending.isEmpty()) {
+            sending.values().removeIf(this::cancelUnsent);
+        }
         int ended = 0;
         for (int remaining = ending.size(); remaining > 0; remaining--) {
             Errand errand = ending.remove();
@@ -153,16 +161,29 @@ final class Errands {
         doomed.forEach(errand -> abandon(errand, Completion.Failure.PEER, cause));
     }
 
+    /** Tells a peer of the sends that have failed, and returns whether all of them have ended. */
+    private boolean cancelUnsent(ArrayDeque<Errand> errands) {
+        for (Errand oldest = errands.peek(); oldest != null; oldest = errands.peek()) {
+            Operation send = Objects.requireNonNull(oldest.send);
+            if (!send.isDone()) {
+                return false;
+            }
+            errands.remove();
+            if (send.outcome() != Outcome.DONE && open.containsKey(oldest.number)) {
+                Note news = Note.of(Note.Type.CANCEL, 0, 0, 0).with(oldest.number, Note.NO_DATA);
+                engine.signal(oldest.peer, Note.SIGNALS, news.encode());
+            }
+        }
+        return true;
+    }
+
     private void accessPart(Errand errand, Note request, Order order, long at) {
         int number = nextNumber();
         byte[] data;
         try {
             data = startMessages(errand, number, order, at, request.length());
         } catch (RuntimeException e) {
-            abandon(
-                    errand,
-                    Completion.Failure.LOCAL_MEMORY,
-                    e instanceof IllegalStateException ? Agent.ARENA_CLOSED : String.valueOf(e.getMessage()));
+            abandon(errand, Completion.Failure.LOCAL_MEMORY, causeOf(e));
             return;
         }
         send(errand, request.with(number, data));
@@ -203,7 +224,11 @@ final class Errands {
     private void send(Errand errand, Note request) {
         Absence absence = engine.absenceOf(errand.peer);
         if (absence == null) {
-            open.put(request.errand(), errand);
+            errand.number = request.errand();
+            open.put(errand.number, errand);
+            if (errand.send != null) {
+                sending.computeIfAbsent(errand.peer, _ -> new ArrayDeque<>()).add(errand);
+            }
             engine.signal(errand.peer, Note.SIGNALS, request.encode());
         } else {
             abandon(errand, Completion.Failure.PEER, absence.cause());
@@ -233,6 +258,10 @@ final class Errands {
             nextNumber = (nextNumber + 1) & Integer.MAX_VALUE;
         } while (open.containsKey(nextNumber));
         return nextNumber;
+    }
+
+    private static String causeOf(RuntimeException thrown) {
+        return thrown instanceof IllegalStateException ? Agent.ARENA_CLOSED : String.valueOf(thrown.getMessage());
     }
 
     private static Note.Type typeOf(Order order) {

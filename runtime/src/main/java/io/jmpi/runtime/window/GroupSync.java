@@ -39,6 +39,7 @@ public final class GroupSync {
     /** Opens this rank's memory to those ranks. */
     public void post(int... ranks) {
         checkState(origins == null, "post has been called already; wait first");
+        window.awaitDeviceCopies();
         origins = tellAll("post", group(ranks), Note.Type.POSTED);
     }
 
@@ -113,7 +114,10 @@ public final class GroupSync {
                     Waiter.FOREVER,
                     0,
                     () -> call + " for rank " + from.rank,
-                    () -> window.engine.absenceOf(from.rank));
+                    () -> {
+                        window.abandonment.check(call);
+                        return window.engine.absenceOf(from.rank);
+                    });
         }
     }
 

@@ -37,7 +37,7 @@ record Note(
     private static final List<AtomicOp> OPS = List.of(AtomicOp.values());
     private static final List<AtomicType> ELEMENTS = List.of(AtomicType.values());
 
-    /** Each but the last two is a request, and gets one of those as its answer. */
+    /** Each but the last three is a request, and gets one of the last two as its answer. */
     enum Type {
         PUT,
         GET,
@@ -54,8 +54,12 @@ record Note(
         LOOK_UP,
         /** Tells that the sender detaches that memory. Answered once the accesses to it have ended. */
         FORGET,
+        /** Tells that the sender ends the window without waiting. Answered once the accesses to it have ended. */
+        ABANDON,
         POSTED,
         COMPLETED,
+        /** Tells that the data for an earlier request, whose number it repeats, could not be sent. */
+        CANCEL,
         /** Has what was fetched, if that fits. */
         DONE,
         /** Has the reason, as text. */

@@ -79,6 +79,11 @@ public record Order(
                 replacement);
     }
 
+    /** Whether only the calling thread may touch one of its buffers. */
+    boolean isConfined() {
+        return (source != null && source.isConfined()) || (result != null && result.isConfined());
+    }
+
     Order with(@Nullable Bytes otherSource, @Nullable Bytes otherResult) {
         return new Order(verb, length, otherSource, otherResult, op, element, expected, replacement);
     }
@@ -97,22 +102,23 @@ public record Order(
         Bytes to = result == null ? from : result;
         long count = length / element.bytes();
         switch (verb) {
-            case PUT -> memory.put(from.memory(), from.offset(), offset, length, completion);
-            case GET -> memory.get(to.memory(), to.offset(), offset, length, completion);
-            case UPDATE -> memory.update(op, element, from.memory(), from.offset(), offset, count, completion);
+            case PUT -> memory.put(from.forTransport(), from.offset(), offset, length, completion);
+            case GET -> memory.get(to.forTransport(), to.offset(), offset, length, completion);
+            case UPDATE -> memory.update(op, element, from.forTransport(), from.offset(), offset, count, completion);
             case FETCH ->
                 memory.fetchAndUpdate(
                         op,
                         element,
-                        source == null ? null : from.memory(),
+                        source == null ? null : from.forTransport(),
                         from.offset(),
-                        to.memory(),
+                        to.forTransport(),
                         to.offset(),
                         offset,
                         count,
                         completion);
             case SWAP ->
-                memory.compareAndSwap(element, expected, replacement, to.memory(), to.offset(), offset, completion);
+                memory.compareAndSwap(
+                        element, expected, replacement, to.forTransport(), to.offset(), offset, completion);
         }
     }
 

@@ -1,5 +1,6 @@
 package io.jmpi.runtime.window;
 
+import io.jmpi.MpiException;
 import io.jmpi.btl.rma.RemoteMemory;
 import io.jmpi.mtl.Awaitable;
 import io.jmpi.mtl.OneSided;
@@ -12,6 +13,14 @@ import org.jspecify.annotations.Nullable;
 public final class Origin {
     /** Beyond this many accesses to one rank, a call waits, since each holds memory at both ends. */
     private static final int MAX_PENDING = 512;
+
+    /** A confined buffer travels as a copy. A long one is cut into parts, and only so many bytes of copies exist. */
+    private static final long COPIED_PART_BYTES = 2 << 20;
+
+    private static final long MAX_COPIED_BYTES = 4 * COPIED_PART_BYTES;
+
+    /** What {@link #tryAccess} returns for an access that must be cut into parts. */
+    private static final Awaitable TOO_LONG = () -> true;
 
     private final WindowCore window;
     private final Epochs epochs;
@@ -29,11 +38,17 @@ public final class Origin {
     public void access(String call, int rank, long address, Order order, @Nullable OneSided request) {
         Target target = window.targets.get(rank);
         for (Awaitable obstacle; (obstacle = tryAccess(call, target, address, order, request)) != null; ) {
-            window.await(obstacle, call, target, Waiter.FOREVER, 0);
+            if (obstacle.equals(TOO_LONG)) {
+                accessInParts(call, rank, address, order, request);
+                return;
+            }
             if (obstacle instanceof Last last) {
+                window.awaitUninterruptibly(last, call, target);
                 last.finish();
                 return;
             }
+            window.abandonment.check(call);
+            window.await(obstacle, call, target, Waiter.FOREVER, 0);
             if (obstacle instanceof LookUp lookUp) {
                 lookUp.check(call);
             }
@@ -52,12 +67,31 @@ public final class Origin {
         window.waiter.awaitUninterruptibly(flushed, Waiter.FOREVER);
     }
 
+    private void accessInParts(String call, int rank, long address, Order order, @Nullable OneSided request) {
+        if (request != null) {
+            request.divide(Math.ceilDiv(order.length(), COPIED_PART_BYTES));
+        }
+        try {
+            for (long at = 0; at < order.length(); at += COPIED_PART_BYTES) {
+                Order part = order.part(at, Math.min(COPIED_PART_BYTES, order.length() - at));
+                access(call, rank, address + at, part, request == null ? null : request.part());
+            }
+        } catch (RuntimeException e) {
+            settle(rank);
+            throw e;
+        }
+    }
+
     /** Returns null if the call may return, and otherwise what it has to wait for. */
     private @Nullable Awaitable tryAccess(
             String call, Target target, long address, Order order, @Nullable OneSided request) {
         window.enter(call);
         try {
             epochs.checkOpenTo(call, target);
+            if (window.abandonment.hasHappened()) {
+                // The caller throws, once it has given up the lock.
+                return () -> true;
+            }
             if (!window.engine.isHealthy()) {
                 window.checkPresent(call, target);
             }
@@ -78,6 +112,14 @@ public final class Origin {
             if (way != null && way.isImmediate() && request == null) {
                 runAtOnce(order, way, address - region.card.address(), target);
                 return null;
+            }
+            if ((way == null || !way.isImmediate()) && order.isConfined()) {
+                if (order.length() > COPIED_PART_BYTES) {
+                    return TOO_LONG;
+                }
+                if (window.copiedBytes >= MAX_COPIED_BYTES) {
+                    return () -> window.copiedBytes < MAX_COPIED_BYTES;
+                }
             }
             return start(call, target, region, way, address, order, request);
         } finally {
@@ -106,9 +148,11 @@ public final class Origin {
         boolean lasts = way == null || !way.isImmediate();
         Bytes source = order.source();
         Bytes result = order.result();
+        long copied = 0;
         if (lasts && source != null && source.isConfined()) {
+            copied = order.length();
             Bytes copy = Bytes.temporary(order.length());
-            source.copyTo(copy, order.length());
+            copyConfined(call, target.rank, source, copy, order.length());
             source = copy;
         }
         Bytes landing = lasts && result != null && result.isConfined() ? Bytes.temporary(order.length()) : null;
@@ -117,9 +161,18 @@ public final class Origin {
                 && order.length() <= RemoteMemory.REUSABLE_LENGTH
                 && !source.memory().isCopyable();
         OneSided awaited = request == null && (landing != null || lent) ? new OneSided(target.rank) : request;
-        new Access(window.engine, target, region, order.with(source, landing == null ? result : landing), awaited)
+        new Access(window, target, region, order.with(source, landing == null ? result : landing), copied, awaited)
                 .start(way, window.service.errands, address);
         return landing != null || lent ? new Last(call, Objects.requireNonNull(awaited), order, landing) : null;
+    }
+
+    private void copyConfined(String call, int rank, Bytes from, Bytes to, long length) {
+        try {
+            from.copyTo(to, length);
+        } catch (IllegalStateException cutShort) {
+            throw new MpiException(
+                    window.waiter.subject(call + " on rank " + rank) + " failed: " + cutShort.getMessage(), cutShort);
+        }
     }
 
     /** An access that has to end before its call returns. */
@@ -144,7 +197,7 @@ public final class Origin {
         void finish() {
             Epochs.throwIf(window.waiter.failureOf(access, call + " on rank " + access.peer()));
             if (landing != null) {
-                landing.copyTo(Objects.requireNonNull(order.result()), order.length());
+                copyConfined(call, access.peer(), landing, Objects.requireNonNull(order.result()), order.length());
             }
         }
     }

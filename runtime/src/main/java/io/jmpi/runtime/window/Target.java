@@ -45,6 +45,7 @@ final class Target implements Completion {
     /** The accesses under way, oldest first, so that a flush need not wait for those that start after it. */
     private final LinkedHashSet<Access> accesses = new LinkedHashSet<>();
 
+    private @Nullable Runnable whenIdle;
     private long begun;
     private int updates;
     private boolean updatesGoByAgent;
@@ -99,6 +100,17 @@ final class Target implements Completion {
     void end(Access access, boolean update) {
         accesses.remove(access);
         updates -= update ? 1 : 0;
+        if (whenIdle != null) {
+            whenIdle(whenIdle);
+        }
+    }
+
+    /** Runs an action once no access is under way. */
+    void whenIdle(Runnable action) {
+        whenIdle = accesses.isEmpty() ? null : action;
+        if (whenIdle == null) {
+            action.run();
+        }
     }
 
     /** What is done once the accesses that have begun so far have ended. */

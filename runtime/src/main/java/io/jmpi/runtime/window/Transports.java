@@ -43,9 +43,14 @@ final class Transports {
         }
     }
 
-    /** Opens memory to the peers. That of a shared window is for this host alone. */
+    /**
+     * Opens memory to the peers. That of a shared window is for this host alone. A mapped file is left to the agent,
+     * since a transport would crash if the file were cut short.
+     */
     LocalRegion expose(long address, Bytes bytes, long length, boolean shared) {
-        Span span = length == 0 ? null : bytes.memory().span();
+        Span span = length == 0 || bytes.memory().isMappedFile()
+                ? null
+                : bytes.memory().span();
         Exposed inHost = span == null ? null : sharedMemory.expose(span, bytes.offset(), length);
         Exposed onFabric =
                 span == null || fabric == null || shared ? null : fabric.expose(span, bytes.offset(), length);
@@ -69,6 +74,12 @@ final class Transports {
 
     int poll() {
         return fabric == null ? 0 : fabric.poll();
+    }
+
+    /** Whether a rank that has failed is known to run no more. That can only be told on its own host. */
+    boolean hasEnded(int rank) {
+        RmaPeer peer = sharedMemoryPeers.get(rank);
+        return peer != null && peer.hasEnded();
     }
 
     void disconnect(int rank, String cause, boolean hasClosed) {

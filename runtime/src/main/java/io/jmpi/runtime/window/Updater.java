@@ -13,7 +13,7 @@ import java.nio.ByteBuffer;
 /**
  * An agent's arithmetic. Host memory with an address is updated in place by the processor's atomics, since ranks of
  * this host may be doing the same. Other memory is copied out and back, and only the agent ever updates it. The same
- * goes for pairs, which are too wide for the processor's atomics.
+ * goes for a mapped file, which may be cut short, and for pairs, which are too wide for the processor's atomics.
  */
 final class Updater {
     private static final int ROOM = Errands.MAX_UPDATE_BYTES;
@@ -28,7 +28,7 @@ final class Updater {
         Memory memory = place.memory();
         AtomicType element = request.element();
         long length = request.length();
-        boolean inPlace = memory.address() != Memory.NOWHERE && !element.isPair();
+        boolean inPlace = memory.address() != Memory.NOWHERE && !element.isPair() && !memory.isMappedFile();
         long elements = inPlace ? memory.address() + place.offset() : copy;
         if (!inPlace) {
             memory.copyTo(place.offset(), copy, length);

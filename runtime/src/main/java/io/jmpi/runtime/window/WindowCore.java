@@ -1,6 +1,8 @@
 package io.jmpi.runtime.window;
 
 import io.jmpi.MpiException;
+import io.jmpi.accelerator.AcceleratorException;
+import io.jmpi.accelerator.Device;
 import io.jmpi.btl.TransportException;
 import io.jmpi.mtl.Absence;
 import io.jmpi.mtl.Awaitable;
@@ -18,6 +20,8 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -36,8 +40,13 @@ public final class WindowCore {
     final LockQueue locks = new LockQueue();
     final LocalRegions regions = new LocalRegions();
     final List<Target> targets = new ArrayList<>();
+    final Conductor collectives;
+    final Abandonment abandonment;
 
-    private final Conductor collectives;
+    /** How many bytes the accesses under way hold in copies of confined buffers. */
+    long copiedBytes;
+
+    private final Set<Device> devices = new CopyOnWriteArraySet<>();
     private final Occasion making;
     private final List<MemorySegment> mapped = new ArrayList<>();
     private @Nullable Arena mappings;
@@ -51,6 +60,7 @@ public final class WindowCore {
         this.waiter = collectives.waiter();
         this.collectives = collectives;
         this.making = making;
+        this.abandonment = new Abandonment(this, engine, collectives.members());
         collectives.retain();
     }
 
@@ -65,6 +75,9 @@ public final class WindowCore {
         WindowCore window = new WindowCore(rank, collectives, making);
         boolean quiet = true;
         try {
+            if (bytes != null) {
+                window.prepare(bytes);
+            }
             List<byte[]> cards = collectives.allGather(
                     making, window.open(bytes, length, datatype).encode());
             String failure = window.meet(cards);
@@ -112,6 +125,27 @@ public final class WindowCore {
         }
     }
 
+    /** Does what may be slow before memory joins the window, and so must not be done under the lock. */
+    void prepare(Bytes bytes) {
+        // The memory keeps the answer.
+        var _ = bytes.memory().isMappedFile();
+        if (bytes.memory().isOnDevice()) {
+            devices.add(bytes.memory().location().requireDevice());
+            awaitDeviceCopies();
+        }
+    }
+
+    /** Waits for the program's copies into this rank's device memory, since a network card does not follow them. */
+    void awaitDeviceCopies() {
+        if (!devices.isEmpty()) {
+            try {
+                devices.forEach(Device::awaitProgramsCopies);
+            } catch (AcceleratorException e) {
+                throw new MpiException(waiter.subject("a window's device failed: " + e.getMessage()), e);
+            }
+        }
+    }
+
     /** Takes the engine's lock, or throws if the window is of no more use. */
     void enter(String call) {
         service.rank.checkOpen();
@@ -140,16 +174,21 @@ public final class WindowCore {
         return targets.get(collectives.members().rankOf(peer));
     }
 
-    void barrier(Occasion call, long timeoutNanos) {
-        collectives.barrier(call, targets.getFirst().window, timeoutNanos);
-    }
-
     /** Waits for something that ends, if only by failing, when its target departs or the engine stops. */
     void await(Awaitable awaited, String call, Target target, long timeoutNanos, long start) {
         if (service.rank.recorder() == null) {
             finish(awaited, call, target, timeoutNanos, start);
         } else {
             record(call, target, () -> finish(awaited, call, target, timeoutNanos, start));
+        }
+    }
+
+    /** As {@link #await}, for a wait that must not be cut short, since memory is in use until it ends. */
+    void awaitUninterruptibly(Awaitable awaited, String call, Target target) {
+        try {
+            await(awaited, call, target, Waiter.FOREVER, 0);
+        } catch (MpiException interrupted) {
+            waiter.awaitUninterruptibly(awaited, Waiter.FOREVER);
         }
     }
 
@@ -178,7 +217,7 @@ public final class WindowCore {
             return null;
         }
         if (trouble.pointsToPeer()) {
-            engine.await(() -> engine.absenceOf(target.rank) != null, OBITUARY_NANOS);
+            waiter.awaitUninterruptibly(() -> engine.absenceOf(target.rank) != null, OBITUARY_NANOS);
         }
         Absence absence = engine.absenceOf(target.rank);
         return absence != null
@@ -200,6 +239,10 @@ public final class WindowCore {
     /** Acts on a request that is no access, and answers it now or later. */
     void onRequest(int sender, Note request, Consumer<Note> answer) {
         Runnable done = () -> answer.accept(request.done(Note.NO_DATA));
+        if (request.type() == Note.Type.ABANDON) {
+            abandonment.onNews(sender, done);
+            return;
+        }
         Target from = targetOf(sender);
         switch (request.type()) {
             case LOCK, LOCK_SHARED ->
@@ -238,6 +281,7 @@ public final class WindowCore {
             if (arena != null) {
                 arena.close();
             }
+            abandonment.onUnmapped();
         } catch (IllegalStateException inUse) {
             System.getLogger("io.jmpi")
                     .log(
@@ -246,8 +290,13 @@ public final class WindowCore {
         }
     }
 
+    /** Ends the window here. {@code quiet} says whether the other ranks are known to have ended their accesses. */
     void end(boolean quiet) {
-        locked(() -> dismantle(quiet));
+        if (quiet) {
+            locked(() -> dismantle(true));
+        } else {
+            abandonment.abandon();
+        }
     }
 
     /**
@@ -258,7 +307,7 @@ public final class WindowCore {
     void dismantle(boolean quiet) {
         if (!closed) {
             closed = true;
-            service.remove(number, quiet);
+            service.remove(number);
             collectives.release();
             locks.dismiss();
             unmap();
@@ -266,11 +315,16 @@ public final class WindowCore {
         }
     }
 
-    /** Returns false if the window is closed, or being closed. From here on no access starts. Needs the lock. */
+    /** Returns false if the window is closed, or being closed. From here on no access starts. */
     boolean beginClosing() {
-        boolean first = !closed && !closing;
-        closing = true;
-        return first;
+        engine.lock();
+        try {
+            boolean first = !closed && !closing;
+            closing = true;
+            return first;
+        } finally {
+            engine.unlock();
+        }
     }
 
     /** Needs the lock. */

@@ -18,7 +18,9 @@ import java.util.function.Consumer;
 /** Runs a rank's windows inside its engine's progress: polls their transports, and acts on other ranks' notes. */
 public final class WindowService implements Service {
     private static final int NOTES_PER_POLL = 64;
-    private static final long SLOW_CLOSE_NANOS = TimeUnit.SECONDS.toNanos(30);
+
+    /** Windows that are abandoned within this time of each other are taken to have the same cause. */
+    private static final long SAME_CAUSE_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     final Rank rank;
     final Engine engine;
@@ -29,16 +31,15 @@ public final class WindowService implements Service {
     private final Map<Long, WindowCore> windows = new HashMap<>();
     private final ArrayDeque<Letter> inbox = new ArrayDeque<>();
 
-    /** Memory that a peer may still reach, and so is kept for as long as the rank lives. */
+    /** Memory that a frozen peer could still reach, and that is therefore kept for as long as the rank lives. */
     private final List<LocalRegion> quarantined = new ArrayList<>();
 
     private volatile boolean inDemand;
     private long lastWindow;
     private boolean polling;
     private boolean stopped;
-    private boolean unsettled;
-    private boolean timingClose;
-    private long closeStart;
+    private volatile long lastAbandonment = System.nanoTime() - SAME_CAUSE_NANOS;
+    private volatile long lastConsequence = lastAbandonment;
 
     private record Letter(int sender, Note note) {}
 
@@ -73,9 +74,6 @@ public final class WindowService implements Service {
             for (int notes = 0; notes < NOTES_PER_POLL && !inbox.isEmpty(); notes++, work++) {
                 Letter letter = inbox.remove();
                 act(letter.sender, letter.note);
-            }
-            if (timingClose) {
-                warnOfSlowClose();
             }
             return work + agent.poll() + errands.poll();
         } finally {
@@ -125,11 +123,9 @@ public final class WindowService implements Service {
         inDemand = true;
     }
 
-    /** Once a window has ended badly, accesses may be under way for as long as the rank lives. */
-    void remove(long number, boolean quiet) {
+    void remove(long number) {
         windows.remove(number);
-        unsettled |= !quiet;
-        inDemand = unsettled || !windows.isEmpty();
+        inDemand = !windows.isEmpty();
     }
 
     /**
@@ -145,22 +141,23 @@ public final class WindowService implements Service {
         }
     }
 
-    void timeClose(boolean underWay) {
-        timingClose = underWay;
-        closeStart = System.nanoTime();
+    /** Records that a window was abandoned, here or by another rank. Needs no lock. */
+    void noteAbandonment() {
+        lastAbandonment = System.nanoTime();
     }
 
-    private void warnOfSlowClose() {
-        if (System.nanoTime() - closeStart > SLOW_CLOSE_NANOS) {
-            timingClose = false;
-            System.getLogger("io.jmpi")
-                    .log(
-                            System.Logger.Level.WARNING,
-                            "Rank " + rank.rank()
-                                    + " is still waiting for the other ranks to close a window. If an"
-                                    + " exception is what closes it here,"
-                                    + " catch that inside the window's try block and call Mpi.abort.");
-        }
+    /** Records that this rank's exception follows from another rank's. */
+    void noteConsequence() {
+        noteAbandonment();
+        lastConsequence = lastAbandonment;
+    }
+
+    boolean isAwaitingCause() {
+        return System.nanoTime() - lastConsequence < SAME_CAUSE_NANOS;
+    }
+
+    boolean hasJustAbandoned() {
+        return System.nanoTime() - lastAbandonment < SAME_CAUSE_NANOS;
     }
 
     /** Acting on a note may send a message, which a listener must not. */
@@ -175,6 +172,7 @@ public final class WindowService implements Service {
         WindowCore window = windows.get(note.window());
         switch (note.type()) {
             case DONE, REFUSED -> errands.onAnswer(sender, note);
+            case CANCEL -> agent.onCancel(sender, note.errand());
             case PUT, GET, UPDATE, FETCH, SWAP -> {
                 Bytes place = window == null ? null : window.regions.bytesAt(note.address(), note.length());
                 agent.onAccess(sender, note, place);

@@ -1,0 +1,174 @@
+package io.jmpi.runtime.window;
+
+import io.jmpi.MpiException;
+import io.jmpi.btl.rma.Completion;
+import io.jmpi.mtl.Absence;
+import io.jmpi.mtl.Engine;
+import io.jmpi.runtime.rank.Members;
+import io.jmpi.runtime.rank.Waiter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Ends a window at one rank without the other ranks closing it, and hears of other ranks that do so.
+ *
+ * <p>The rank that abandons the window tells all ranks. Each refuses its program's further accesses, and answers once
+ * those under way to that rank have ended. The answers come from the ranks' progress threads if need be, so they do
+ * not depend on what the programs do. After the last one, nothing touches the rank's memory.
+ */
+final class Abandonment {
+    /** How long a provider is polled for what a rank sent just before it ended. */
+    private static final long DRAIN_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+
+    private final WindowCore window;
+    private final Engine engine;
+    private final Members members;
+
+    /** The answers that must wait until this rank has unmapped the parts of a shared window. */
+    private final List<Runnable> afterUnmapping = new ArrayList<>();
+
+    private boolean unmapped;
+
+    /** The first rank that is known to have abandoned the window. */
+    private volatile int firstRank = Members.NONE;
+
+    Abandonment(WindowCore window, Engine engine, Members members) {
+        this.window = window;
+        this.engine = engine;
+        this.members = members;
+    }
+
+    boolean hasHappened() {
+        return firstRank != Members.NONE;
+    }
+
+    /** Throws if a rank has abandoned the window. It may wait first, so the lock must not be held. */
+    void check(String call) {
+        if (!hasHappened()) {
+            return;
+        }
+        MpiException abandoned = new MpiException(window.waiter.subject(call) + " cannot finish: rank " + firstRank
+                + " has abandoned the window after an exception, which that rank reports");
+        awaitCause(abandoned);
+        Absence failure = members.failure(engine);
+        if (failure != null) {
+            throw window.waiter.explain(failure, call);
+        }
+        window.collectives.revocation().check();
+        throw abandoned;
+    }
+
+    /**
+     * Delays an exception that may only follow from another rank's, until a rank has failed or a moment has passed. The
+     * first exception to be reported ends the job, and that should be the cause.
+     */
+    void awaitCause(MpiException consequence) {
+        boolean explainsItself = consequence.getClass() != MpiException.class;
+        if (!explainsItself
+                && !window.service.hasJustAbandoned()
+                && !window.collectives.revocation().isRevoked()) {
+            awaitFailure();
+        }
+    }
+
+    void awaitFailure() {
+        engine.await(() -> members.failure(engine) != null, Waiter.LEFT_GRACE_NANOS);
+        window.service.noteConsequence();
+    }
+
+    /** Takes this rank's memory back from the other ranks, and ends the window. An interrupt does not cut it short. */
+    void abandon() {
+        if (window.isShared()) {
+            window.locked(this::abandonShared);
+            return;
+        }
+        boolean quiet = false;
+        try {
+            Tally answers = new Tally(window.targets.size());
+            window.locked(() -> tellAll(answers));
+            window.waiter.awaitUninterruptibly(answers, Waiter.FOREVER);
+            quiet = awaitSilence(members.peers().toArray());
+        } finally {
+            boolean known = quiet;
+            window.locked(() -> window.dismantle(known));
+        }
+    }
+
+    /**
+     * Waits for the last accesses of those ranks that have gone instead of answering, and returns whether no more can
+     * come. Only a fabric delivers any, and it cannot be told to drop them.
+     */
+    boolean awaitSilence(int[] ranks) {
+        if (window.service.transports.hasFabric() && engine.absenceOf(window.service.rank.rank()) == null) {
+            for (int rank : ranks) {
+                if (engine.absenceOf(rank) != null) {
+                    window.waiter.awaitUninterruptibly(() -> false, DRAIN_NANOS);
+                    break;
+                }
+            }
+        }
+        engine.lock();
+        try {
+            return areSilent(ranks);
+        } finally {
+            engine.unlock();
+        }
+    }
+
+    /** Acts on the news that a rank abandons the window. Needs the lock. */
+    void onNews(int sender, Runnable answer) {
+        if (!hasHappened()) {
+            firstRank = sender;
+        }
+        if (window.isShared() && !unmapped) {
+            afterUnmapping.add(answer);
+        } else if (members.rankOf(sender) < window.targets.size()) {
+            window.targetOf(sender).whenIdle(answer);
+        } else {
+            answer.run();
+        }
+    }
+
+    /** Needs the lock. */
+    void onUnmapped() {
+        unmapped = true;
+        afterUnmapping.forEach(Runnable::run);
+        afterUnmapping.clear();
+    }
+
+    /** Loads and stores cannot be refused, so the memory, which is jmpi's own, is freed once all have closed. */
+    private void abandonShared() {
+        List<LocalRegion> regions = window.regions.removeAll();
+        tellAll(new Tally(window.targets.size(), new Completion() {
+            @Override
+            public void completed() {
+                boolean quiet = areSilent(members.peers().toArray());
+                regions.forEach(region -> window.service.retire(region, quiet));
+            }
+
+            @Override
+            public void failed(Failure failure, String cause) {
+                completed();
+            }
+        }));
+        window.dismantle(true);
+    }
+
+    private void tellAll(Tally answers) {
+        for (Target target : window.targets) {
+            window.service.errands.ask(target.rank, Note.of(Note.Type.ABANDON, target.window, 0, 0), _ -> {}, answers);
+        }
+    }
+
+    /** A rank that counts as failed may only be frozen, and could go on with an access if it woke. */
+    private boolean areSilent(int[] ranks) {
+        for (int rank : ranks) {
+            Absence absence = engine.absenceOf(rank);
+            if (absence != null && absence.kind() == Absence.Kind.FAILED && !window.service.transports.hasEnded(rank)) {
+                return false;
+            }
+        }
+        return true;
+    }
+}
