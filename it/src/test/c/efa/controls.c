@@ -7,6 +7,7 @@
  *   REORDER     0: work is done as it is posted. By default it is done later, and shuffled
  *   TRAFFIC     1: what this host sends vanishes without a completion. 2: it fails as unreachable
  *   MEMLOCK     1: registrations count against RLIMIT_MEMLOCK, as for a process without CAP_IPC_LOCK
+ *   ERROR_MILLIS  how long a card tries a peer that does not answer, before it reports the error; default 0
  */
 #include "device.h"
 
@@ -21,6 +22,7 @@ atomic_long counters[COUNTERS];
 static const char *const control_names[CONTROLS] = {
     [CARDS] = "CARDS",     [CARDS_DOWN] = "CARDS_DOWN", [OLD_KERNEL] = "OLD_KERNEL",
     [REORDER] = "REORDER", [TRAFFIC] = "TRAFFIC",       [MEMLOCK] = "MEMLOCK",
+    [ERROR_MILLIS] = "ERROR_MILLIS",
 };
 
 static const char *const counter_names[COUNTERS] = {

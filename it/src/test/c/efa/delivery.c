@@ -159,6 +159,9 @@ bool deliver(const struct work *work) {
     if (status == RECEIVER_NOT_READY && sender->rnr_retry == RETRY_FOREVER) {
         return false;
     }
+    if ((status == UNRESPONSIVE || status == UNREACHABLE) && wire_millis() - work->posted_at < controls[ERROR_MILLIS]) {
+        return false;
+    }
     if (work->sequence < sender->newest_delivered) {
         counters[OVERTAKEN]++;
     } else {

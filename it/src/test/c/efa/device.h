@@ -54,7 +54,7 @@ enum status {
 };
 
 /* What a test can change. See controls.c. */
-enum control { CARDS, REORDER, TRAFFIC, MEMLOCK, OLD_KERNEL, CARDS_DOWN, CONTROLS };
+enum control { CARDS, REORDER, TRAFFIC, MEMLOCK, OLD_KERNEL, CARDS_DOWN, ERROR_MILLIS, CONTROLS };
 
 enum traffic { PASSES, VANISHES, BOUNCES };
 
@@ -163,6 +163,7 @@ struct work {
     struct sender *sender;
     uint64_t id;
     uint64_t sequence;
+    long posted_at; /* in milliseconds */
     enum ibv_wr_opcode opcode;
     struct destination to;
     int count; /* of sges; with none, the payload is inline */
@@ -200,6 +201,7 @@ void purge_completions(uint32_t cq, uint32_t qp);
 /* wire.c */
 extern pthread_mutex_t wire_lock;
 void wire_submit(const struct work *batch, int size);
+long wire_millis(void);
 void wire_progress(void);
 void wire_forget(const struct sender *sender);
 

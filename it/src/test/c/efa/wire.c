@@ -6,6 +6,7 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { HOLD_ONE_IN = 4, IDLE_MICROS = 1000 };
@@ -68,12 +69,19 @@ static void start_card(void) {
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
+long wire_millis(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
 void wire_submit(const struct work *batch, int size) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_card);
     pthread_mutex_lock(&wire_lock);
     for (int i = 0; i < size && controls[TRAFFIC] != VANISHES; i++) {
-        in_flight[count++] = batch[i];
+        in_flight[count] = batch[i];
+        in_flight[count++].posted_at = wire_millis();
     }
     if (!controls[REORDER]) {
         advance(false);

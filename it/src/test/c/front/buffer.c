@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include <rdma/fi_ext.h>
+
 #include "front.h"
 
 /* A pending operation's hold on a registration. */
@@ -76,12 +78,21 @@ bool is_by_ipc(const struct domain *domain, const void *context) {
     return false;
 }
 
+static bool emulates_reads(const struct endpoint *endpoint) {
+    bool emulated = false;
+    size_t size = sizeof emulated;
+    return fi_getopt(&endpoint->real->fid, FI_OPT_ENDPOINT, FI_OPT_EFA_EMULATED_READ, &emulated, &size) == 0 && emulated;
+}
+
 /* Memory that is not of CUDA's plain allocations lacks SYNC_MEMOPS, which efa sets unless told not to, and shm needs. */
 static int check_cuda_buffer(const struct endpoint *endpoint, const char *call, bool plain) {
     bool efa_calls_cuda =
         is_provider(endpoint->domain, "efa") && fi_version() >= FI_VERSION(1, 18) && !endpoint->avoids_cuda_calls;
     if (!plain && (efa_calls_cuda || is_provider(endpoint->domain, "shm"))) {
         return violation("a %s of CUDA memory that cannot be given SYNC_MEMOPS", call);
+    }
+    if (endpoint->avoids_cuda_calls && emulates_reads(endpoint)) {
+        return violation("a %s of CUDA memory, which efa can copy neither by a read nor by a call of CUDA", call);
     }
     return check_cuda_context(call);
 }

@@ -74,6 +74,9 @@ final class Abi {
     @Since(major = 1, minor = 18)
     static final int FI_OPT_CUDA_API_PERMITTED = 10;
 
+    @Since(major = 1, minor = 18)
+    static final int FI_OPT_EFA_EMULATED_READ = -(0xefa << 16) + 1;
+
     @Since(major = 1, minor = 22)
     static final int FI_OPT_MAX_RMA_SIZE = 14;
 

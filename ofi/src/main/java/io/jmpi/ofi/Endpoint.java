@@ -1,5 +1,6 @@
 package io.jmpi.ofi;
 
+import static java.lang.foreign.ValueLayout.JAVA_BOOLEAN;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.jmpi.accelerator.Vendor;
@@ -33,6 +34,9 @@ public final class Endpoint implements AutoCloseable {
     static final long CLOSED = -Abi.FI_EOPBADSTATE;
 
     static final String EFA = "efa";
+
+    /** Their cards fetch a long message without its sender's help, and fail the transfer if its host is lost. */
+    private static final Set<String> MOVED_BY_THE_CARD = Set.of("verbs", "cxi");
 
     private static final long EFA_PACKET_BYTES = 8 << 10;
 
@@ -121,7 +125,15 @@ public final class Endpoint implements AutoCloseable {
         siblings = shm ? ShmSiblings.join(jobId) : null;
 
         RoutePolicy policy = new RoutePolicy(new RoutePolicy.Traits(
-                provider, library.version(), hasHmem, reachesCuda, library.isAtLeast(1, 20), dmabufDisabled));
+                provider,
+                library.version(),
+                hasHmem,
+                reachesCuda,
+                hasHmem && emulatesReads(),
+                library.isAtLeast(1, 20),
+                library.isAtLeast(2, 5),
+                dmabufDisabled,
+                config.outlivesPeers() && mayStrandTransfers()));
         registrar = new Registrar(regions, policy, config.cacheBounds(), FallbackLog.join(jobId));
         rma = config.purpose() == Purpose.RMA
                 ? new Rma(library, fid, deviceContext, offer, refine(maxMessageSize, Abi.FI_OPT_MAX_RMA_SIZE))
@@ -145,6 +157,31 @@ public final class Endpoint implements AutoCloseable {
         }
     }
 
+    /** Whether EFA works without the card's RDMA. Before 1.18 it cannot be asked, and then offers no device memory. */
+    private boolean emulatesReads() {
+        if (!provider.equals(EFA) || !library.isAtLeast(1, 18)) {
+            return false;
+        }
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment emulated = arena.allocate(JAVA_BOOLEAN);
+            return tryGetOption(Abi.FI_OPT_EFA_EMULATED_READ, emulated, arena) && emulated.get(JAVA_BOOLEAN, 0);
+        }
+    }
+
+    /**
+     * Whether a transfer with a peer that is dead or frozen may keep its buffer for ever. The shm provider may too, but
+     * it does not outlive such a peer in any case.
+     */
+    private boolean mayStrandTransfers() {
+        return !canEvict() && !MOVED_BY_THE_CARD.contains(provider) && !provider.equals(ShmRegion.PROVIDER);
+    }
+
+    private boolean tryGetOption(int option, MemorySegment value, Arena arena) {
+        MemorySegment size = arena.allocateFrom(JAVA_LONG, value.byteSize());
+        MemorySegment get = Abi.OPS_EP_GETOPT.function(Abi.EP_OPS.get(fid));
+        return Native.callInt(get, fid, Abi.FI_OPT_ENDPOINT, option, value.address(), size.address()) == 0;
+    }
+
     /** From 1.22 a provider may have a lower limit for one kind of call than it offered for all. */
     private long refine(long offered, int option) {
         if (!library.isAtLeast(1, 22)) {
@@ -152,11 +189,8 @@ public final class Endpoint implements AutoCloseable {
         }
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment value = arena.allocate(JAVA_LONG);
-            MemorySegment size = arena.allocateFrom(JAVA_LONG, Long.BYTES);
-            MemorySegment get = Abi.OPS_EP_GETOPT.function(Abi.EP_OPS.get(fid));
-            int result = Native.callInt(get, fid, Abi.FI_OPT_ENDPOINT, option, value.address(), size.address());
-            long limit = value.get(JAVA_LONG, 0);
-            return result == 0 && limit >= 0 ? Math.min(offered, limit) : offered;
+            long limit = tryGetOption(option, value, arena) ? value.get(JAVA_LONG, 0) : -1;
+            return limit >= 0 ? Math.min(offered, limit) : offered;
         }
     }
 
@@ -203,14 +237,18 @@ public final class Endpoint implements AutoCloseable {
     }
 
     /**
-     * Drops every operation with a peer, unreported, and ignores whatever still comes from it. Only EFA can, and only
-     * EFA needs to: it has no connection whose loss would end a transfer that has begun. Before 2.3 it would crash over
-     * a send that is half done.
+     * Drops every operation with a peer, unreported, and ignores whatever still comes from it. Only EFA can, from 2.3.
+     * Before that it would crash over a send that is half done.
      *
      * @return whether that was done
      */
     public boolean tryEvict(long peer) {
-        return !closed && provider.equals(EFA) && library.isAtLeast(2, 3) && addresses.remove(peer);
+        return !closed && canEvict() && addresses.remove(peer);
+    }
+
+    /** Whether {@link #tryEvict} works with this provider. */
+    public boolean canEvict() {
+        return provider.equals(EFA) && library.isAtLeast(2, 3);
     }
 
     /** The most bytes that {@link #inject} takes. */

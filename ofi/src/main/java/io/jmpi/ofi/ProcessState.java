@@ -1,6 +1,7 @@
 package io.jmpi.ofi;
 
 import java.lang.foreign.Arena;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -32,13 +33,24 @@ final class ProcessState {
 
     private ProcessState() {}
 
-    /** Sets the variables that the user has not. This must precede the loading of the library. */
-    static void setDefaultVariables() {
+    /** The variables that suit a host whose device files are in this folder. */
+    static Map<String, String> defaultVariables(Path devices) {
         Map<String, String> defaults = new HashMap<>(DEFAULT_VARIABLES);
         // Before Linux 5.13 EFA aborts a process that forks. The JVM's other ways to start a child are safe.
         if ("FORK".equalsIgnoreCase(System.getProperty("jdk.lang.Process.launchMechanism"))) {
             defaults.put("FI_EFA_FORK_SAFE", "1");
         }
+        // Without the cache, cxi maps the buffer of each operation anew. This monitor patches nothing.
+        String[] cards = devices.toFile().list((_, name) -> name.matches("cxi\\d+"));
+        if (cards != null && cards.length > 0) {
+            defaults.put("FI_MR_CACHE_MONITOR", "userfaultfd");
+        }
+        return defaults;
+    }
+
+    /** Sets the variables that the user has not. This must precede the loading of the library. */
+    static void setDefaultVariables() {
+        Map<String, String> defaults = defaultVariables(Path.of("/dev"));
         try (Arena arena = Arena.ofConfined()) {
             for (Map.Entry<String, String> variable : defaults.entrySet()) {
                 long name = Libc.string(arena, variable.getKey());

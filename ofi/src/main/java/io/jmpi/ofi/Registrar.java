@@ -80,6 +80,9 @@ public final class Registrar {
 
     /** Does as {@link #acquire(Span, long, long)} for borrowed memory, and spares the span where it can. */
     public @Nullable Registration acquire(long address, long length, Location location) {
+        if (policy.stagesTransfers(location)) {
+            return null;
+        }
         if (policy.isPlainHost(location, false) && (!domain.needsDescriptors() || length <= CHEAPER_TO_COPY)) {
             return domain.needsDescriptors() ? null : UNNEEDED;
         }
@@ -110,6 +113,9 @@ public final class Registrar {
 
     private @Nullable Registration findOrRegister(Span span, long offset, long length) {
         enter(span, offset, length);
+        if (length > 0 && policy.stagesTransfers(span.location())) {
+            return null;
+        }
         if (length == 0 || needsNoDescriptor(span)) {
             return UNNEEDED;
         }

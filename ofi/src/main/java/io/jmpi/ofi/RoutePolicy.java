@@ -27,16 +27,22 @@ final class RoutePolicy {
      * @param version libfabric's, for messages
      * @param hasHmem whether it was opened with {@code FI_HMEM}. Otherwise it would take any memory for the host's
      * @param reachesCuda false if the card is known to have no direct access to CUDA's memory
+     * @param emulatesReads whether EFA works without the card's RDMA, which it needs to fill device memory
      * @param hasDmabuf whether the library knows {@code FI_MR_DMABUF}. An older one would read its argument as an iovec
+     * @param cxiHasDmabuf whether the library's cxi provider knows that flag too
      * @param dmabufDisabled the vendors for which the user has turned dmabuf off
+     * @param stagesTransfers whether a lost peer could leave the program's buffer in the provider's hands for ever
      */
     record Traits(
             String provider,
             String version,
             boolean hasHmem,
             boolean reachesCuda,
+            boolean emulatesReads,
             boolean hasDmabuf,
-            Set<Vendor> dmabufDisabled) {}
+            boolean cxiHasDmabuf,
+            Set<Vendor> dmabufDisabled,
+            boolean stagesTransfers) {}
 
     private record VendorRoute(Vendor vendor, Route route) {}
 
@@ -79,6 +85,11 @@ final class RoutePolicy {
         return !location.isOnDevice() && (efa || !traits.hasHmem()) ? HmemAttributes.HOST : HmemAttributes.of(location);
     }
 
+    /** Whether a transfer must use jmpi's own buffers, which can be left to the provider if the peer is lost. */
+    boolean stagesTransfers(Location location) {
+        return traits.stagesTransfers() && location.isCopyable();
+    }
+
     /** Why such memory must be staged whatever the route, or null. */
     @Nullable
     String objectionToAll(Location location) {
@@ -95,6 +106,10 @@ final class RoutePolicy {
         }
         if (!traits.reachesCuda() && location.requireDevice().vendor() == Vendor.CUDA) {
             return "the card has no direct access to the GPU";
+        }
+        // Memory that cannot be staged is left for the provider to take or refuse.
+        if (traits.emulatesReads() && location.isCopyable()) {
+            return "the card's RDMA is absent or off (FI_EFA_USE_DEVICE_RDMA)";
         }
         if (efa && location.kind() == Kind.UNIFIED) {
             return "it would treat unified memory as device-only";
@@ -113,6 +128,9 @@ final class RoutePolicy {
     String objection(Route route, Location location, boolean usersDmabuf) {
         if (route == Route.DMABUF && !traits.hasDmabuf()) {
             return "libfabric " + traits.version() + " has no FI_MR_DMABUF, which came with 1.20";
+        }
+        if (route == Route.DMABUF && traits.provider().equals("cxi") && !traits.cxiHasDmabuf()) {
+            return "before libfabric 2.5 it would read a dmabuf as an address, and this is " + traits.version();
         }
         if (route == Route.HOST || location.kind() == Kind.HOST) {
             return null;

@@ -31,7 +31,8 @@ public record SimulatedEfa(String version, boolean rdma) {
         OLD_KERNEL,
         REORDER,
         TRAFFIC,
-        MEMLOCK;
+        MEMLOCK,
+        ERROR_MILLIS;
 
         /** The variable that sets this in a new process. */
         public String variable() {

@@ -98,7 +98,11 @@ public final class OfiChannel implements Channel {
         return fabricAddress != UNRESOLVED;
     }
 
-    /** Tagged sends are left to themselves: they cannot be cancelled, and to a dead peer they may never complete. */
+    /**
+     * Makes sure that the provider writes no more to the program's memory. A transfer that uses a staging buffer is
+     * left to itself, together with that buffer. A rank that must outlive its peers has only such transfers, unless its
+     * provider is able to end the others.
+     */
     @Override
     public void disconnect() {
         disconnected = true;
@@ -111,7 +115,7 @@ public final class OfiChannel implements Channel {
                 btl.endpoint.cancel(transfer.context);
             }
         }
-        if (transfers.stream().allMatch(TaggedTransfer::isSending)) {
+        if (transfers.stream().noneMatch(this::mustEnd)) {
             return;
         }
         if (btl.carriesFrames) {
@@ -119,7 +123,7 @@ public final class OfiChannel implements Channel {
         }
         for (long start = System.nanoTime(); System.nanoTime() - start < CANCEL_NANOS; ) {
             btl.poll();
-            if (transfers.stream().allMatch(TaggedTransfer::isSending)) {
+            if (transfers.stream().noneMatch(this::mustEnd)) {
                 return;
             }
         }
@@ -128,7 +132,12 @@ public final class OfiChannel implements Channel {
             // Only closing the endpoint now keeps the provider from writing to a buffer that is about to be freed.
             throw new TransportException(btl.name() + " will not give up a receive from a rank that is gone");
         }
-        transfers.stream().filter(transfer -> !transfer.isSending()).forEach(TaggedTransfer::onDropped);
+        transfers.stream().filter(this::mustEnd).forEach(TaggedTransfer::onDropped);
+    }
+
+    /** A send cannot be cancelled, so only a provider that can evict the peer is able to end one. */
+    private boolean mustEnd(TaggedTransfer transfer) {
+        return btl.endpoint.canEvict() || (!transfer.isSending() && transfer.usesProgramsMemory());
     }
 
     /** Hands a send to the provider, now or once it has taken those before it. */

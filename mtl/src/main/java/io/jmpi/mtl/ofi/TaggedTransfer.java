@@ -99,6 +99,11 @@ public abstract class TaggedTransfer extends Posting {
         releaseBuffers();
     }
 
+    /** Whether the provider has the program's own memory, and not a staging buffer. */
+    final boolean usesProgramsMemory() {
+        return registration != null;
+    }
+
     final boolean isSending() {
         return sending;
     }

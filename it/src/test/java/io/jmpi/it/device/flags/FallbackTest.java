@@ -132,6 +132,22 @@ record FallbackTest(Rig.Layer layer) {
         assertThat(outcome.log).singleElement().asString().contains("no direct access");
     }
 
+    @Test
+    void deviceMemoryIsStagedWhenTheCardsRdmaIsTurnedOff() {
+        try (Arena arena = Arena.ofConfined()) {
+            long name = arena.allocateFrom("FI_EFA_USE_DEVICE_RDMA").address();
+            StandIn.callIn("libc.so.6", "setenv", name, arena.allocateFrom("0").address(), 1);
+            try {
+                Outcome outcome = moveTwice(Rig.efa(), Vendor.CUDA);
+
+                assertThat(outcome.attempts).isEmpty();
+                assertThat(outcome.log).singleElement().asString().contains("FI_EFA_USE_DEVICE_RDMA");
+            } finally {
+                StandIn.callIn("libc.so.6", "unsetenv", name);
+            }
+        }
+    }
+
     /** Also checks that no descriptor of the memory is left open, however its registrations went. */
     private Outcome moveTwice(Rig rig, Vendor vendor) {
         List<String> attempts = new ArrayList<>();

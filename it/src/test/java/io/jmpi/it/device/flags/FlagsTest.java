@@ -51,9 +51,10 @@ class FlagsTest {
         long flags = kind == MemoryKind.PINNED
                 ? AS_HOST
                 : kind == MemoryKind.UNIFIED || vendor == Vendor.LEVEL_ZERO ? STAGED : DEVICE_ONLY | DMABUF;
-        for (boolean rdma : new boolean[] {true, false}) {
-            check(Rig.efa(new SimulatedEfa("2.6", rdma)), layer, vendor, kind, flags);
-        }
+        check(Rig.efa(new SimulatedEfa("2.6", true)), layer, vendor, kind, flags);
+        // Without RDMA it cannot fill device memory, so a GPU's is staged.
+        boolean staged = flags != AS_HOST && StandIn.GPUS.contains(vendor);
+        check(Rig.efa(new SimulatedEfa("2.6", false)), layer, vendor, kind, staged ? STAGED : flags);
     }
 
     /** It has no dmabuf, and so no ROCm. Its RMA comes with atomics, which it does not offer for device memory. */
