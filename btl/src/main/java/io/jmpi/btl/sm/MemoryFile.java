@@ -8,7 +8,8 @@ import java.nio.file.Path;
 
 /**
  * Names an anonymous file ({@code memfd}) that some process holds open. Such a file needs no room in {@code /dev/shm},
- * vanishes with its last user, and can be opened through {@code /proc} only by its owner's user.
+ * vanishes with its last user, and can be opened through {@code /proc} only by its owner's user, from its
+ * owner's user namespace or one above that.
  *
  * @param nonce a random number in the file's name, because process ids repeat across hosts and containers
  */
@@ -30,7 +31,7 @@ record MemoryFile(int pid, int fd, long nonce) {
         return pid == Linux.processId() && isLinkedFrom("/proc/self/fd/" + fd);
     }
 
-    /** Whether the file is on this host and its owner still holds it. */
+    /** Whether the file is on this host, its owner still holds it, and this process may open it. */
     boolean isVisible() {
         return isLinkedFrom(path());
     }
@@ -46,13 +47,18 @@ record MemoryFile(int pid, int fd, long nonce) {
             if (!isLinkedFrom("/proc/self/fd/" + opened)) {
                 throw gone();
             }
-            if (offset + length > Linux.size(opened)) {
-                throw new TransportException("process " + pid + " named shared memory that it does not have");
-            }
-            return Linux.map(opened, offset, length);
+            return mapThrough(opened, offset, length);
         } finally {
             Linux.close(opened);
         }
+    }
+
+    /** Maps part of the file through a descriptor of this process. */
+    long mapThrough(int opened, long offset, long length) {
+        if (offset + length > Linux.size(opened)) {
+            throw new TransportException("process " + pid + " named shared memory that it does not have");
+        }
+        return Linux.map(opened, offset, length);
     }
 
     private boolean isLinkedFrom(String link) {
@@ -67,7 +73,7 @@ record MemoryFile(int pid, int fd, long nonce) {
         return "/proc/" + pid + "/fd/" + fd;
     }
 
-    private TransportException gone() {
+    TransportException gone() {
         return new TransportException("the shared memory of process " + pid + " is gone");
     }
 

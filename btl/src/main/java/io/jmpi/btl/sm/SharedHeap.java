@@ -11,6 +11,9 @@ import java.util.TreeMap;
 public final class SharedHeap implements AutoCloseable {
     private static final long GRANULE = 4096;
 
+    /** Kept here because the heap is the one thing that both transports of shared memory use, and it outlasts them. */
+    final PeerFiles peerFiles = new PeerFiles();
+
     private final MemoryFile file = MemoryFile.create(Nonce.next());
     private final long[] regions = new long[Long.SIZE];
     private final TreeMap<Long, Long> freeLengths = new TreeMap<>();
@@ -60,13 +63,14 @@ public final class SharedHeap implements AutoCloseable {
         releaseIfUnused();
     }
 
-    /** Refuses further allocations, and unmaps the heap once its last block is freed. */
+    /** Refuses further allocations, and unmaps the heap once its last block is freed. Close its transports first. */
     @Override
     public synchronized void close() {
         if (!closed) {
             closed = true;
             releaseIfUnused();
         }
+        peerFiles.close();
     }
 
     MemoryFile file() {

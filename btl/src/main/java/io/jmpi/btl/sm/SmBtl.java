@@ -14,8 +14,9 @@ import java.util.Map;
 public final class SmBtl implements Btl {
     private static final RingReader[] NO_READERS = {};
 
+    final SmCard card;
+    final PeerFiles files;
     private final SmConfig config;
-    private final SmCard card;
     private final long mailbox;
     private final Doorbell doorbell;
     private final Map<Long, SmChannel> channelsByNonce = new HashMap<>();
@@ -28,6 +29,7 @@ public final class SmBtl implements Btl {
     /** Opens a mailbox. Peers will be able to map {@code heap}, which stays the caller's to close. */
     public SmBtl(SmConfig config, SharedHeap heap) {
         this.config = config;
+        this.files = heap.peerFiles;
         long length = Mailbox.length(config.ringCapacity());
         MemoryFile file = MemoryFile.create(Nonce.next());
         try {
@@ -69,7 +71,7 @@ public final class SmBtl implements Btl {
         return doorbell;
     }
 
-    /** Whether the owner of {@code peerCard} and this rank can map each other's memory. */
+    /** Whether this rank can map the memory of the owner of {@code peerCard} without a {@link DescriptorExchange}. */
     public boolean reaches(byte[] peerCard) {
         SmCard peer = SmCard.decode(peerCard);
         // Root sees another user's files, but not the other way round, and a pair must agree on its route.

@@ -27,8 +27,8 @@ public final class SmChannel implements Channel {
         this.config = config;
         this.ownNonce = ownNonce;
         this.peer = peer;
-        this.mailbox = new PeerFile(peer.mailbox());
-        this.heap = new PeerFile(peer.heap());
+        this.mailbox = btl.files.find(peer.mailbox());
+        this.heap = btl.files.find(peer.heap());
         this.eviction = new Eviction(mailbox, config.failureLimit());
         this.handler = handler;
     }
@@ -86,6 +86,8 @@ public final class SmChannel implements Channel {
             outbox = null;
             out.close();
         }
+        mailbox.release();
+        heap.release();
     }
 
     /** Keeps the peer out of this rank's memory from now on. Needs no room in the heap. */

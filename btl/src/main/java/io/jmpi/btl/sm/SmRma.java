@@ -1,7 +1,6 @@
 package io.jmpi.btl.sm;
 
 import io.jmpi.accelerator.Span;
-import io.jmpi.btl.Nonce;
 import io.jmpi.btl.rma.Exposed;
 import io.jmpi.btl.rma.RmaBtl;
 import io.jmpi.btl.rma.RmaPeer;
@@ -24,6 +23,7 @@ public final class SmRma implements RmaBtl {
 
     final SmConfig config;
     final SmRmaCard card;
+    final PeerFiles files;
 
     private final SharedHeap heap;
     private final Ledger ledger;
@@ -43,7 +43,8 @@ public final class SmRma implements RmaBtl {
     public SmRma(SmConfig config, SharedHeap heap) {
         this.config = config;
         this.heap = heap;
-        MemoryFile file = MemoryFile.create(Nonce.next());
+        this.files = heap.peerFiles;
+        MemoryFile file = files.takeLedger();
         try {
             ledger = Ledger.create(file);
         } catch (RuntimeException | Error e) {
@@ -131,7 +132,7 @@ public final class SmRma implements RmaBtl {
                 return peers.get(index).eviction;
             }
         }
-        return new Eviction(new PeerFile(new MemoryFile(pid, fd, nonce)), config.failureLimit());
+        return new Eviction(files.find(new MemoryFile(pid, fd, nonce)), config.failureLimit());
     }
 
     private void checkOpen() {

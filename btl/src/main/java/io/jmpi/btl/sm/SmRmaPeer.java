@@ -25,8 +25,8 @@ final class SmRmaPeer implements RmaPeer {
     SmRmaPeer(SmRma btl, SmRmaCard card) {
         this.btl = btl;
         this.card = card;
-        this.heap = new PeerHeap(new PeerFile(card.heap()));
-        this.ledgerFile = new PeerFile(card.ledger());
+        this.heap = new PeerHeap(btl.files.find(card.heap()));
+        this.ledgerFile = btl.files.find(card.ledger());
         this.eviction = new Eviction(ledgerFile, btl.config.failureLimit());
         this.process = new PeerProcess(ledgerFile, card.ledgerAddress() + Ledger.NONCE_OFFSET);
         this.onThisHost = isReachable();
@@ -63,7 +63,7 @@ final class SmRmaPeer implements RmaPeer {
 
     /** Whether this rank can map the peer's memory. */
     boolean isReachable() {
-        return card.userId() == btl.card.userId() && ledgerFile.isHeld();
+        return (ledgerFile.wasPassed() || card.userId() == btl.card.userId()) && ledgerFile.isHeld();
     }
 
     /** Unmaps the peer's memory, and has every later operation fail. */

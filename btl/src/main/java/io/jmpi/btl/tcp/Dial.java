@@ -1,5 +1,6 @@
 package io.jmpi.btl.tcp;
 
+import io.jmpi.btl.Handshake;
 import io.jmpi.btl.Syscall;
 import io.jmpi.btl.TransportException;
 import java.nio.ByteBuffer;

@@ -4,6 +4,7 @@ import io.jmpi.btl.AwakeClock;
 import io.jmpi.btl.Btl;
 import io.jmpi.btl.Channel;
 import io.jmpi.btl.FrameHandler;
+import io.jmpi.btl.Handshake;
 import io.jmpi.btl.Nonce;
 import io.jmpi.btl.TransportException;
 import io.jmpi.btl.sm.Doorbell;

@@ -3,6 +3,7 @@ package io.jmpi.btl.tcp;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.jmpi.btl.Handshake;
 import io.jmpi.btl.Hmac;
 import io.jmpi.btl.Inbox;
 import io.jmpi.btl.Raw;

@@ -3,6 +3,7 @@ package io.jmpi.btl.tcp;
 import static io.jmpi.btl.tcp.Station.pollUntil;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.jmpi.btl.Handshake;
 import io.jmpi.btl.Hmac;
 import java.io.IOException;
 import java.net.InetAddress;

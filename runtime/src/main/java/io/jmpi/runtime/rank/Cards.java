@@ -28,8 +28,7 @@ final class Cards {
                 writeAddress(out, route.own());
                 writeAddress(out, route.coordinator());
                 out.writeInt(cores);
-                out.writeShort(cpus.toByteArray().length);
-                out.write(cpus.toByteArray());
+                writeBits(out, cpus);
                 out.writeLong(credit);
                 out.writeUTF(commonSettings);
                 out.write(smAddress);
@@ -42,7 +41,7 @@ final class Cards {
                         new Host(in.readUTF(), in.readUTF(), in.readUTF()),
                         new Route(readAddress(in), readAddress(in)),
                         in.readInt(),
-                        BitSet.valueOf(in.readNBytes(in.readUnsignedShort())),
+                        readBits(in),
                         in.readLong(),
                         in.readUTF(),
                         in.readAllBytes());
@@ -52,19 +51,49 @@ final class Cards {
         }
     }
 
-    /** The later rounds. */
+    /**
+     * The second round, and any later one that is about the network.
+     *
+     * @param listens whether a neighbour is hidden from the rank, which therefore listens for descriptors
+     */
     @SuppressWarnings("ArrayRecordComponent") // never compared
-    record Network(String transport, byte[] address) {
+    record Network(String transport, boolean listens, byte[] address) {
         byte[] encode() {
             return write(out -> {
                 out.writeUTF(transport);
+                out.writeBoolean(listens);
                 out.write(address);
             });
         }
 
         static Network decode(byte[] card) {
             try (DataInputStream in = reader(card)) {
-                return new Network(in.readUTF(), in.readAllBytes());
+                return new Network(in.readUTF(), in.readBoolean(), in.readAllBytes());
+            } catch (IOException e) {
+                throw malformed(e);
+            }
+        }
+    }
+
+    /**
+     * The rounds in which {@link Neighbours} pass descriptors. Each neighbour has the bit of its place in its island.
+     *
+     * @param advanced whether the rank has got any further in this round
+     * @param visible those whose files the rank can open through {@code /proc}
+     * @param passed those with which it has exchanged descriptors
+     */
+    record Reach(boolean advanced, BitSet visible, BitSet passed) {
+        byte[] encode() {
+            return write(out -> {
+                out.writeBoolean(advanced);
+                writeBits(out, visible);
+                writeBits(out, passed);
+            });
+        }
+
+        static Reach decode(byte[] card) {
+            try (DataInputStream in = reader(card)) {
+                return new Reach(in.readBoolean(), readBits(in), readBits(in));
             } catch (IOException e) {
                 throw malformed(e);
             }
@@ -83,6 +112,15 @@ final class Cards {
             throw new UncheckedIOException(e);
         }
         return bytes.toByteArray();
+    }
+
+    private static void writeBits(DataOutputStream out, BitSet bits) throws IOException {
+        out.writeShort(bits.toByteArray().length);
+        out.write(bits.toByteArray());
+    }
+
+    private static BitSet readBits(DataInputStream in) throws IOException {
+        return BitSet.valueOf(in.readNBytes(in.readUnsignedShort()));
     }
 
     private static void writeAddress(DataOutputStream out, InetAddress address) throws IOException {

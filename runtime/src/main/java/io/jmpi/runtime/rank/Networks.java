@@ -7,6 +7,7 @@ import io.jmpi.mtl.ofi.OfiBtl;
 import io.jmpi.ofi.OfiException;
 import io.jmpi.runtime.bootstrap.Membership;
 import io.jmpi.runtime.settings.Setting;
+import java.util.BitSet;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -40,20 +41,30 @@ final class Networks {
         this.tcp = tcp;
     }
 
-    /** All ranks call this, whether or not they have a peer that {@code needs} it. */
-    Agreed agree(boolean needs) {
+    /** All ranks call this, whether or not they need a network. It settles their {@code neighbours} too. */
+    Agreed agree(Neighbours neighbours) {
         try {
-            if (needs) {
+            // A rank from which a neighbour is hidden does not know yet whether it needs a network.
+            boolean listens = neighbours.listenIfAnyIsHidden();
+            if (!listens && !neighbours.remotePeers().isEmpty()) {
                 open = openBest();
             } else if (tuning.namesFabric()) {
                 // What was asked for by name must open without error all the same.
                 fabrics.openForMessages().close();
             }
-            List<Cards.Network> cards = exchange();
+            List<Cards.Network> cards = exchange(listens);
+            BitSet listeners = listenersIn(cards);
+            if (!listeners.isEmpty()) {
+                neighbours.passDescriptors(listeners);
+                if (open == null && !neighbours.remotePeers().isEmpty()) {
+                    open = openBest();
+                }
+                cards = exchange(false);
+            }
             explainFallback(cards);
             if (namesIn(cards).size() > 1) {
                 turnToTcp(cards);
-                cards = exchange();
+                cards = exchange(false);
             }
             return new Agreed(open, cards);
         } catch (RuntimeException | Error e) {
@@ -86,9 +97,10 @@ final class Networks {
         return null;
     }
 
-    private List<Cards.Network> exchange() {
-        Cards.Network own =
-                open == null ? new Cards.Network(NONE, Cards.NO_ADDRESS) : new Cards.Network(open.name(), open.card());
+    private List<Cards.Network> exchange(boolean listens) {
+        Cards.Network own = open == null
+                ? new Cards.Network(NONE, listens, Cards.NO_ADDRESS)
+                : new Cards.Network(open.name(), listens, open.card());
         return membership.exchange(own.encode()).stream()
                 .map(Cards.Network::decode)
                 .toList();
@@ -136,6 +148,14 @@ final class Networks {
                         System.Logger.Level.WARNING,
                         "This job uses plain tcp (set " + Setting.TRANSPORT.name()
                                 + " to sm,tcp if that is meant), because " + reason);
+    }
+
+    private static BitSet listenersIn(List<Cards.Network> cards) {
+        BitSet listeners = new BitSet();
+        for (int rank = 0; rank < cards.size(); rank++) {
+            listeners.set(rank, cards.get(rank).listens());
+        }
+        return listeners;
     }
 
     private static List<String> namesIn(List<Cards.Network> cards) {

@@ -1,10 +1,12 @@
 package io.jmpi.runtime.rank;
 
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.BiPredicate;
 
 /** Where the job's ranks run, as all of them see it alike. A host or an island goes by the number of its first rank. */
 public final class Placement {
@@ -45,7 +47,7 @@ public final class Placement {
         return hosts[rank];
     }
 
-    /** The ranks of a host that use {@code sm} are an island, and every other rank is one by itself. */
+    /** The ranks of a host that talk through {@code sm} are an island, and every other rank is one by itself. */
     public int islandOf(int rank) {
         return islands[rank];
     }
@@ -60,6 +62,42 @@ public final class Placement {
      */
     public boolean isSwamped(int rank) {
         return swamped.get(rank);
+    }
+
+    /** For each rank, how many ranks of its island come before it. */
+    int[] placesInIslands() {
+        int[] sizes = new int[islands.length];
+        int[] places = new int[islands.length];
+        for (int rank = 0; rank < islands.length; rank++) {
+            places[rank] = sizes[islands[rank]]++;
+        }
+        return places;
+    }
+
+    /**
+     * Splits the islands in which some ranks cannot share memory, while the job forms.
+     *
+     * @return the first two ranks that were separated, or an empty array
+     */
+    int[] splitIslands(BiPredicate<Integer, Integer> shareMemory) {
+        Map<Integer, List<Integer>> partsByIsland = new HashMap<>();
+        int[] separated = {};
+        for (int rank = 0; rank < islands.length; rank++) {
+            int member = rank;
+            List<Integer> parts = partsByIsland.computeIfAbsent(islands[rank], _ -> new ArrayList<>());
+            int part = parts.stream()
+                    .filter(first -> shareMemory.test(first, member))
+                    .findFirst()
+                    .orElse(rank);
+            if (part == rank) {
+                parts.add(rank);
+            }
+            if (part != islands[rank] && separated.length == 0) {
+                separated = new int[] {islands[rank], rank};
+            }
+            islands[rank] = part;
+        }
+        return separated;
     }
 
     private static int firstOf(Map<String, Integer> firsts, String name, int rank) {

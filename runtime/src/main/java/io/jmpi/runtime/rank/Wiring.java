@@ -40,7 +40,6 @@ final class Wiring {
     private final Host host = Host.current();
     private final List<Btl> opened = new ArrayList<>();
     private final List<Cards.Local> cards = new ArrayList<>();
-    private final BitSet smPeers = new BitSet();
 
     /** An engine whose peer ids are the job's ranks, and the name of the transport to each. */
     record Result(Engine engine, List<String> transports, RmaTransports rma, Placement placement) {}
@@ -57,14 +56,18 @@ final class Wiring {
             SelfBtl self = open(new SelfBtl());
             SmBtl sm = tuning.allows("sm") ? open(new SmBtl(tuning.sharedMemory(), heap)) : null;
             Placement placement = meetLocally(sm);
-            BitSet remotePeers = remotePeers();
 
             boolean oneHost = cards.stream().allMatch(card -> card.host().sharesLoopbackWith(host));
             InetAddress address = Addresses.choose(
                     settings, cards.stream().map(Cards.Local::route).toList(), membership.rank(), oneHost);
             Fabrics fabrics = fabrics(address, oneHost);
             Supplier<TcpBtl> tcp = () -> openTcp(address, sm == null ? self.newDoorbell() : sm.doorbell());
-            Networks.Agreed network = new Networks(membership, tuning, fabrics, tcp).agree(!remotePeers.isEmpty());
+            Networks.Agreed network;
+            BitSet remotePeers;
+            try (Neighbours neighbours = new Neighbours(membership, cards, placement, tuning.simulatedHosts(), sm)) {
+                network = new Networks(membership, tuning, fabrics, tcp).agree(neighbours);
+                remotePeers = neighbours.remotePeers();
+            }
             Btl remote = network.btl() == null ? null : open(network.btl());
 
             Supplier<Endpoint> ipc =
@@ -76,7 +79,7 @@ final class Wiring {
                     signals);
             List<String> transports = new ArrayList<>();
             for (int rank = 0; rank < membership.size(); rank++) {
-                Btl btl = remotePeers.get(rank) ? remote : smPeers.get(rank) ? sm : self;
+                Btl btl = remotePeers.get(rank) ? remote : rank == membership.rank() ? self : sm;
                 byte[] card = remotePeers.get(rank)
                         ? network.cards().get(rank).address()
                         : cards.get(rank).smAddress();
@@ -113,22 +116,9 @@ final class Wiring {
                 throw new MpiException("rank " + membership.rank() + " has " + own.commonSettings() + ", but rank "
                         + cards.size() + " has " + card.commonSettings() + "; give all ranks the same");
             }
-            boolean sameSimulatedHost = (cards.size() - membership.rank()) % tuning.simulatedHosts() == 0;
-            if (sm != null && sameSimulatedHost && card.smAddress().length > 0 && sm.reaches(card.smAddress())) {
-                smPeers.set(cards.size());
-            }
             cards.add(card);
         }
-        smPeers.clear(membership.rank());
         return new Placement(cards, tuning.simulatedHosts());
-    }
-
-    private BitSet remotePeers() {
-        BitSet remote = new BitSet();
-        remote.set(0, membership.size());
-        remote.andNot(smPeers);
-        remote.clear(membership.rank());
-        return remote;
     }
 
     private Fabrics fabrics(InetAddress address, boolean oneHost) {
@@ -150,7 +140,8 @@ final class Wiring {
 
     private MpiException unreachable(int rank) {
         return new MpiException("transport sm does not reach rank " + rank + " from rank " + membership.rank()
-                + ": it needs both to use it, on one host, as one user, in one process namespace."
+                + ": it needs both to use it, on one host, as one user, in one process namespace,"
+                + " and in either one user namespace or one network namespace."
                 + " Add ofi or tcp to the transports, or leave the choice to jmpi");
     }
 

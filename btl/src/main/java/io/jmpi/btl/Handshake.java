@@ -1,12 +1,11 @@
-package io.jmpi.btl.tcp;
+package io.jmpi.btl;
 
-import io.jmpi.btl.Hmac;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.util.OptionalLong;
 
 /**
- * How the two ends of a connection prove that they hold the job's secret, before either sends a frame:
+ * How the two ends of a connection prove that they hold the job's secret, before either sends anything else:
  *
  * <pre>
  * greeting   the caller's id, HMAC('G', the caller's id, the callee's id)
@@ -16,27 +15,27 @@ import java.util.OptionalLong;
  * The ids serve as the nonces: they are random, end with the job, and a pair of them is connected only once, so a
  * greeting that has been answered opens nothing again. A callee sends a stranger nothing at all.
  */
-record Handshake(Hmac secret, long ownId) {
-    static final int GREETING_BYTES = Long.BYTES + Hmac.BYTES;
-    static final int ANSWER_BYTES = Hmac.BYTES;
+public record Handshake(Hmac secret, long ownId) {
+    public static final int GREETING_BYTES = Long.BYTES + Hmac.BYTES;
+    public static final int ANSWER_BYTES = Hmac.BYTES;
 
-    byte[] greetingFor(long callee) {
+    public byte[] greetingFor(long callee) {
         return greeting(ownId, callee);
     }
 
     /** The id of the rank that sent this greeting, or empty if it is no rank's greeting for this one. */
-    OptionalLong callerOf(byte[] greeting) {
+    public OptionalLong callerOf(byte[] greeting) {
         long caller = ByteBuffer.wrap(greeting).getLong();
         return MessageDigest.isEqual(greeting(caller, ownId), greeting)
                 ? OptionalLong.of(caller)
                 : OptionalLong.empty();
     }
 
-    byte[] answerFor(long caller) {
+    public byte[] answerFor(long caller) {
         return proof('A', caller, ownId);
     }
 
-    boolean isAnswerOf(long callee, byte[] answer) {
+    public boolean isAnswerOf(long callee, byte[] answer) {
         return MessageDigest.isEqual(proof('A', ownId, callee), answer);
     }
 
