@@ -1,6 +1,7 @@
 package io.jmpi;
 
 import io.jmpi.mtl.Composite;
+import io.jmpi.runtime.coll.Call;
 import io.jmpi.runtime.coll.Conductor;
 import io.jmpi.runtime.coll.plan.Collective;
 import io.jmpi.runtime.rank.Rank;
@@ -17,7 +18,11 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>All ranks must start the same collectives in the same order. One may block where another does not, but a
  * persistent request matches only those that the other ranks prepared at the same point. Ranks that disagree get an
- * exception that says how. Once a collective has been abandoned for any reason, later ones on the communicator throw.
+ * exception that says how: from that collective, from a later one, or at the latest from {@link Mpi#close}.
+ *
+ * <p>A collective that fails, times out or is interrupted while it runs is abandoned. Nothing touches its buffers once
+ * it has thrown, and later collectives on the communicator throw too. If the thread is interrupted before the call,
+ * the call throws without beginning, and can be made again.
  *
  * <p>A buffer with a <em>block</em> for each rank holds them back to back. The calls that end in {@code v} take a list
  * instead, whose blocks may have any lengths and types and lie anywhere: see {@link MpiBuffer#slices}. A buffer that
@@ -387,7 +392,12 @@ public abstract sealed class Collectives permits Communicator {
     }
 
     private Request start(Invocation invocation) {
-        return new Request(calls, null, false, 0, launch(invocation, 0));
+        Composite started = launch(invocation, 0);
+        try {
+            return new Request(calls, null, false, 0, started);
+        } catch (Error e) {
+            throw calls.engine.stopAfter(e);
+        }
     }
 
     private PersistentRequest prepare(Invocation invocation) {
@@ -401,6 +411,11 @@ public abstract sealed class Collectives permits Communicator {
 
     private Composite launch(Invocation invocation, int preparation) {
         calls.checkNonblocking(invocation.call().isConfined());
-        return conductor.start(invocation.begin(), preparation);
+        Call call = invocation.begin();
+        try {
+            return conductor.start(call, preparation);
+        } catch (Error e) {
+            throw calls.engine.stopAfter(e);
+        }
     }
 }

@@ -58,6 +58,20 @@ class DisagreementTest {
     }
 
     @Test
+    void typesOnEitherSideOfARankThatRelaysBytes() {
+        Mpi.builder().set("coll.algorithms", "broadcast:chain").runThreads(3, mpi -> {
+            Communicator world = mpi.world();
+            MpiBuffer value = MpiBuffer.of(new int[1])
+                    .as(List.of(Datatype.INT, Datatype.BYTE, Datatype.FLOAT).get(world.rank()));
+            assertThatThrownBy(() -> {
+                        world.broadcast(value, 0);
+                        world.barrier();
+                    })
+                    .hasMessageContainingAll("of 1 FLOAT", "of 1 INT");
+        });
+    }
+
+    @Test
     void nonblockingCallsInWhichNobodySends() {
         MpiBuffer buffer = MpiBuffer.of(new int[1]);
         check(
@@ -123,6 +137,9 @@ class DisagreementTest {
                 }
             }
             mpi.world().barrier();
+            if (mpi.world().rank() == 1) {
+                assertThatThrownBy(mpi::close).hasMessageContaining("rank 1 has closed this communicator");
+            }
         });
     }
 
@@ -140,6 +157,9 @@ class DisagreementTest {
                         .hasMessageContaining("rank 1 has gone on to later");
             }
             mpi.world().barrier();
+            if (copy.rank() == 1) {
+                assertThatThrownBy(mpi::close).hasMessageContaining("rank 1 has gone on to later");
+            }
         });
     }
 

@@ -152,9 +152,10 @@ class NonblockingTest {
                         .isInstanceOf(PeerFailedException.class)
                         .hasMessageContaining("rank 1 closed");
                 orphan.set(copy.ibarrier());
+                assertThatThrownBy(mpi::close).hasMessageContaining("rank 1 called none");
             }
         });
-        assertThatThrownBy(orphan.get()::await).hasMessageContaining("Mpi was closed");
+        assertThatThrownBy(orphan.get()::await).hasMessageContaining("barrier cannot finish");
     }
 
     /** The copy is long enough to be put off until after the call has returned. */

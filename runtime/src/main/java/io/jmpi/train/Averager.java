@@ -4,6 +4,7 @@ import io.jmpi.Communicator;
 import io.jmpi.Datatype;
 import io.jmpi.Mpi;
 import io.jmpi.MpiBuffer;
+import io.jmpi.MpiException;
 import io.jmpi.Op;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +29,17 @@ final class Averager implements AutoCloseable {
 
     /** {@code gradients} are the bucket's, in its order. */
     void average(Bucket bucket, List<MpiBuffer> gradients) {
+        try {
+            averageBucket(bucket, gradients);
+        } catch (IllegalStateException gone) {
+            throw new MpiException(
+                    "the gradients of tensors " + bucket.tensors().reversed() + " could not be averaged: "
+                            + gone.getMessage(),
+                    gone);
+        }
+    }
+
+    private void averageBucket(Bucket bucket, List<MpiBuffer> gradients) {
         if (!bucket.isFused()) {
             average(gradients.getFirst());
             return;

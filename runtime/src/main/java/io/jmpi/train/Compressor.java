@@ -54,7 +54,8 @@ final class Compressor implements AutoCloseable {
         long block = blockOf(count);
         MpiBuffer all = outgoing.slice(0, block * communicator.size());
         MpiBuffer own = all.slice(block * communicator.rank(), block);
-        boolean staged = values.kind() != MemoryKind.HOST;
+        // Native memory may be a mapped file, on which a kernel would crash the JVM if the file were cut short.
+        boolean staged = values.kind() != MemoryKind.HOST || values.segment().isNative();
         MpiBuffer reachable = staged ? floats.slice(0, count) : values;
 
         if (staged) {

@@ -99,6 +99,15 @@ public final class GradientSynchronizer implements AutoCloseable {
      */
     public void ready(int tensor, MpiBuffer gradient) {
         check(tensor, gradient);
+        try {
+            handOver(tensor, gradient);
+        } catch (Error e) {
+            close();
+            throw e;
+        }
+    }
+
+    private void handOver(int tensor, MpiBuffer gradient) {
         lock.lock();
         try {
             checkOpen();
@@ -119,7 +128,8 @@ public final class GradientSynchronizer implements AutoCloseable {
      * Ends the step: waits until every gradient holds the average. If the wait is interrupted, the step stays pending.
      *
      * @throws IllegalStateException if a tensor is not ready. Give zeros for one that a step did not use
-     * @throws MpiException if a rank has failed, has given the step up or has revoked the communicator
+     * @throws MpiException if a rank has failed, has given the step up or has revoked the communicator, or if a
+     *     gradient's memory was freed or its mapped file cut short
      */
     public void await() {
         await(Waiter.FOREVER);
@@ -142,12 +152,12 @@ public final class GradientSynchronizer implements AutoCloseable {
         for (int tensor = 0; tensor < all.size(); tensor++) {
             check(tensor, all.get(tensor));
         }
-        for (int tensor = all.size() - 1; tensor >= 0; tensor--) {
-            ready(tensor, all.get(tensor));
-        }
         try {
-            await();
-        } catch (MpiException e) {
+            for (int tensor = all.size() - 1; tensor >= 0; tensor--) {
+                handOver(tensor, all.get(tensor));
+            }
+            await(Waiter.FOREVER);
+        } catch (RuntimeException | Error e) {
             close();
             throw e;
         }
@@ -170,15 +180,27 @@ public final class GradientSynchronizer implements AutoCloseable {
         } finally {
             lock.unlock();
         }
-        if (midStep) {
-            revoke();
+        try {
+            if (midStep) {
+                revoke();
+            }
+        } finally {
+            pipeline.close();
         }
-        pipeline.close();
         averager.close();
         communicator.close();
     }
 
     private void await(long timeoutNanos) {
+        try {
+            awaitStep(timeoutNanos);
+        } catch (Error e) {
+            close();
+            throw e;
+        }
+    }
+
+    private void awaitStep(long timeoutNanos) {
         long step;
         lock.lock();
         try {

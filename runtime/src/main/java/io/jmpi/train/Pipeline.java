@@ -38,11 +38,12 @@ final class Pipeline {
         lock.lock();
         try {
             if (failure == null) {
-                tasks.add(task);
-                changed.signalAll();
+                // The thread comes first, so that no task is left without one if it cannot start.
                 if (thread == null) {
                     thread = Thread.ofPlatform().name("jmpi-gradients").daemon().start(this::work);
                 }
+                tasks.add(task);
+                changed.signalAll();
             }
         } finally {
             lock.unlock();
@@ -97,26 +98,37 @@ final class Pipeline {
     }
 
     private void work() {
-        for (Runnable task = next(false, null); task != null; ) {
-            Throwable thrown = null;
-            try {
+        try {
+            for (Runnable task = next(false); task != null; task = next(true)) {
                 task.run();
-            } catch (RuntimeException | Error e) {
-                thrown = e;
-                onFailure.run();
             }
-            task = next(true, thrown);
+        } catch (RuntimeException | Error e) {
+            // The JVM interrupts a thread whose access is stopped by the closing of an arena.
+            var _ = Thread.interrupted();
+            try {
+                onFailure.run();
+            } finally {
+                fail(e);
+            }
+        }
+    }
+
+    private void fail(Throwable thrown) {
+        lock.lock();
+        try {
+            failure = thrown;
+            tasks.clear();
+            changed.signalAll();
+        } finally {
+            lock.unlock();
         }
     }
 
     /** Returns null once the thread is to end. */
-    private @Nullable Runnable next(boolean afterTask, @Nullable Throwable thrown) {
+    private @Nullable Runnable next(boolean afterTask) {
         lock.lock();
         try {
-            if (thrown != null) {
-                failure = thrown;
-                tasks.clear();
-            } else if (afterTask) {
+            if (afterTask) {
                 tasks.remove();
             }
             if (tasks.isEmpty()) {

@@ -16,10 +16,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * Turns a disagreement between the ranks of a communicator into an error on all of them, where it would be a hang.
  *
- * <p>Most disagreements show in the {@link Signature} of a message. Where nobody sends, a rank that has waited long
- * tells its peer what it is in. The peer compares that with its own history, or says that it is past that collective.
- * Whoever finds a disagreement, or abandons a collective, tells every rank, and the communicator's collectives are over
- * from that one on.
+ * <p>Most disagreements show in the {@link Signature} of a message, which also covers all earlier collectives. Where
+ * nobody sends, a rank that has waited long tells its peer what it is in. The peer compares that with its own history,
+ * or says that it is past that collective. What is left shows in the {@link HistoryComparison} at close. Whoever finds
+ * a disagreement, or abandons a collective, tells every rank, and the communicator's collectives are over from that one
+ * on.
  */
 public final class Agreement implements SignalListener {
     // A signal is one of these and a collective's number. WAITING adds the context for an answer, and a turn.
@@ -27,10 +28,13 @@ public final class Agreement implements SignalListener {
     private static final byte ABANDONED = 2;
     private static final byte FINISHED = 3;
     private static final byte CLOSED = 4;
+    private static final byte DISAGREED = 5;
+    private static final byte SUMMARY = 6;
     private static final int PREFIX_BYTES = 1 + Long.BYTES;
     private static final int WAITING_BYTES = 2 * Long.BYTES + Integer.BYTES;
 
     final History history = new History();
+    final HistoryComparison comparison;
 
     private final Engine engine;
     private final Scope scope;
@@ -39,29 +43,63 @@ public final class Agreement implements SignalListener {
     private final AtomicReference<@Nullable Breach> breach = new AtomicReference<>();
     private final Map<Integer, Farewell> farewells = new ConcurrentHashMap<>(0);
 
+    private final Runnable onNews;
+
+    /** Kept apart from the breach, which may be an earlier collective that was abandoned. */
+    private volatile @Nullable String disagreement;
+
+    private volatile boolean errorReported;
+
+    /** How many collectives had begun when one last threw without beginning. */
+    private volatile long refusedAt = -1;
+
     private record Breach(long sequence, String reason) {}
 
     /** A peer will take no more part in that collective. */
     private record Farewell(long sequence, boolean closed) {}
 
-    Agreement(Engine engine, Scope scope, Revocation revocation) {
+    /** {@code onNews} runs under the engine's lock whenever a signal may have doomed a pending collective. */
+    Agreement(Engine engine, Scope scope, Revocation revocation, Runnable onNews) {
         this.revocation = revocation;
         this.engine = engine;
         this.scope = scope;
         this.members = scope.members();
+        this.onNews = onNews;
+        this.comparison = new HistoryComparison(this, engine, scope, revocation);
     }
 
-    /** Speaks for all the communicators that a rank has closed. */
-    public static SignalListener ofClosed(Engine engine) {
-        return (peer, _, bytes) -> {
-            if (bytes.length == PREFIX_BYTES + WAITING_BYTES && bytes[0] == WAITING) {
-                ByteBuffer signal = ByteBuffer.wrap(bytes);
-                engine.signal(
-                        peer,
-                        signal.getLong(PREFIX_BYTES),
-                        message(CLOSED, signal.getLong(1), 0).array());
-            }
-        };
+    /** Tells a peer that waits on a communicator that this rank has closed it. Returns false for other signals. */
+    static boolean answerForClosed(Engine engine, int peer, byte[] bytes) {
+        if (bytes.length != PREFIX_BYTES + WAITING_BYTES || bytes[0] != WAITING) {
+            return false;
+        }
+        ByteBuffer signal = ByteBuffer.wrap(bytes);
+        engine.signal(
+                peer,
+                signal.getLong(PREFIX_BYTES),
+                message(CLOSED, signal.getLong(1), 0).array());
+        return true;
+    }
+
+    /** Learns that a collective has thrown its failure to the program. */
+    void noteReportedError() {
+        errorReported = true;
+    }
+
+    /** Learns that a collective was interrupted or timed out before it began. The program may call it again. */
+    void noteRefusedCall() {
+        refusedAt = history.begun();
+    }
+
+    /** Whether the program knows that this rank's collectives did not all take place. */
+    boolean hasReportedError() {
+        return errorReported || refusedAt == history.begun();
+    }
+
+    /** The first disagreement that this rank has found or heard of, or null. */
+    @Nullable
+    String disagreement() {
+        return disagreement;
     }
 
     /** Why that collective cannot be carried out, or null. */
@@ -81,13 +119,21 @@ public final class Agreement implements SignalListener {
         return farewell.closed ? "closed this communicator" : "gone on to later collectives";
     }
 
+    /** This is repeated for as long as the wait lasts, so it is left out while the peer's channel is full. */
     void tellWaiting(int peer, long sequence, Turn turn) {
+        if (engine.isBacklogged(peer)) {
+            return;
+        }
         tell(
                 peer,
                 message(WAITING, sequence, WAITING_BYTES)
                         .putLong(scope.collectiveContext(members.rank()))
                         .putLong(turn.signature())
                         .putInt(turn.preparation()));
+    }
+
+    void tellSummary(int peer, HistoryComparison.Summary summary) {
+        tell(peer, summary.write(message(SUMMARY, 0, HistoryComparison.Summary.BYTES)));
     }
 
     /** Ends the communicator's collectives over a disagreement. */
@@ -99,17 +145,30 @@ public final class Agreement implements SignalListener {
     }
 
     void disagree(long sequence, String how) {
-        abandon(sequence, "the ranks disagree on collective number " + (sequence + 1) + ": " + how);
+        disagreeFrom(sequence, "the ranks disagree on collective number " + (sequence + 1) + ": " + how);
+    }
+
+    /** For a peer whose digest of the earlier collectives differs. Which one differed, a digest does not tell. */
+    void disagreeOnHistory(long sequence, int peer) {
+        int self = members.peer(members.rank());
+        Turn previous = sequence == 0 ? null : history.recall(sequence - 1);
+        disagreeFrom(
+                sequence,
+                "the ranks disagree on a collective up to number " + (sequence + 1) + ": rank " + self + " and rank "
+                        + peer + " have made different calls, as when both act as the root of a broadcast"
+                        + (previous == null
+                                ? ""
+                                : ". As number " + sequence + ", rank " + self + " called " + previous.describe())
+                        + ". Set jmpi.coll.check to true to get the error in the call that differs");
+    }
+
+    void disagreeFrom(long sequence, String reason) {
+        noteDisagreement(reason);
+        announce(DISAGREED, sequence, reason);
     }
 
     void abandon(long sequence, String reason) {
-        // After a failure or a revocation the others have the news already, and a better explanation.
-        if (record(new Breach(sequence, reason)) && members.failure(engine) == null && !revocation.isRevoked()) {
-            byte[] text = reason.getBytes(UTF_8);
-            int length = Math.min(text.length, Engine.MAX_SIGNAL_BYTES - PREFIX_BYTES);
-            ByteBuffer signal = message(ABANDONED, sequence, length).put(text, 0, length);
-            members.peers().forEach(peer -> tell(peer, signal));
-        }
+        announce(ABANDONED, sequence, reason);
     }
 
     @Override
@@ -120,10 +179,18 @@ public final class Agreement implements SignalListener {
         ByteBuffer signal = ByteBuffer.wrap(bytes);
         byte type = signal.get();
         long sequence = signal.getLong();
-        if (type == ABANDONED) {
-            record(new Breach(sequence, UTF_8.decode(signal).toString()));
+        if (type == ABANDONED || type == DISAGREED) {
+            String reason = UTF_8.decode(signal).toString();
+            if (type == DISAGREED) {
+                noteDisagreement(reason);
+            }
+            record(new Breach(sequence, reason));
+            onNews.run();
         } else if (type == FINISHED || type == CLOSED) {
             farewells.put(peer, new Farewell(sequence, type == CLOSED));
+            onNews.run();
+        } else if (type == SUMMARY && signal.remaining() == HistoryComparison.Summary.BYTES) {
+            comparison.onSummary(peer, HistoryComparison.Summary.read(signal));
         } else if (type == WAITING && sequence >= 0 && signal.remaining() == WAITING_BYTES) {
             signal.position(PREFIX_BYTES + Long.BYTES);
             compare(sequence, peer, new Turn(signal.getLong(), signal.getInt()));
@@ -138,6 +205,22 @@ public final class Agreement implements SignalListener {
             } else if (!own.agreesWith(theirs)) {
                 disagree(sequence, own, peer, theirs);
             }
+        }
+    }
+
+    private void noteDisagreement(String reason) {
+        if (disagreement == null) {
+            disagreement = reason;
+        }
+    }
+
+    private void announce(byte type, long sequence, String reason) {
+        // After a failure or a revocation the others have the news already, and a better explanation.
+        if (record(new Breach(sequence, reason)) && members.failure(engine) == null && !revocation.isRevoked()) {
+            byte[] text = reason.getBytes(UTF_8);
+            int length = Math.min(text.length, Engine.MAX_SIGNAL_BYTES - PREFIX_BYTES);
+            ByteBuffer signal = message(type, sequence, length).put(text, 0, length);
+            members.peers().forEach(peer -> tell(peer, signal));
         }
     }
 

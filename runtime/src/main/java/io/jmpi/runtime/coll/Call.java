@@ -15,6 +15,10 @@ public final class Call {
 
     final Schedule schedule;
     final long signature;
+
+    /** The part of the signature that must be equal at all ranks. */
+    final long sharedSignature;
+
     final long scratchBytes;
 
     /** Whether its steps are so quick that other threads can wait for the engine meanwhile. */
@@ -40,6 +44,7 @@ public final class Call {
         this.blockBytes = blockBytes;
         this.schedule = schedule;
         this.signature = signature;
+        this.sharedSignature = Signature.sharedPart(signature, arithmetic != null);
         this.areas = areas;
         this.arithmetic = arithmetic;
         this.isShort = schedule.longestStep() <= MAX_SHORT_COUNT

@@ -6,35 +6,57 @@ import io.jmpi.RevokedException;
 import io.jmpi.mtl.Absence;
 import io.jmpi.mtl.Composite;
 import io.jmpi.mtl.Engine;
+import io.jmpi.mtl.Operation;
 import io.jmpi.mtl.Outcome;
 import io.jmpi.mtl.Service;
 import io.jmpi.runtime.rank.Rank;
 import io.jmpi.runtime.rank.Waiter;
 import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Advances a rank's nonblocking collectives inside its engine's progress. Only so many of one communicator run at once,
- * which bounds their scratch memory and the cost of a poll. That cannot deadlock, because all ranks start them in one
- * order.
+ * which bounds their scratch memory. That cannot deadlock, because all ranks start them in one order.
+ *
+ * <p>A poll touches only the collectives whose awaited message has ended. Besides that, a fixed number of them are
+ * inspected in turn every 100 ms, to find those that can never finish.
  */
 public final class CollectiveService implements Service {
     private static final int MAX_RUNNING = 16;
+    private static final int INSPECTIONS_PER_SLICE = 512;
 
     private final Engine engine;
-    private final ArrayDeque<Job> running = new ArrayDeque<>();
+
+    /** In the order in which they will be inspected. */
+    private final LinkedHashSet<Job> running = new LinkedHashSet<>();
+
+    private final ArrayDeque<Job> ready = new ArrayDeque<>();
+
+    /** Jobs that are ready, but whose buffers are confined to a thread other than the one that found them so. */
+    private final Map<Thread, Set<Job>> readyForOwner = new HashMap<>();
+
     private boolean polling;
     private boolean stopped;
-    private long lastLook;
+    private long lastInspection;
 
-    /** A collective and its request. */
-    static final class Job {
-        final Conductor conductor;
-        final Execution execution;
-        final Composite request;
-        long positionAtLastLook = -1;
-        long doomedNanos;
+    /** A collective and its request. Used under the engine's lock. */
+    final class Job {
+        private final Conductor conductor;
+        private final Execution execution;
+        private final Composite request;
+        private final Thread starter = Thread.currentThread();
+        private boolean enqueued;
+        private boolean needsCheck;
+        private long positionAtLastInspection = -1;
 
-        Job(Conductor conductor, Execution execution) {
+        /** When it was first seen to wait for a rank that has left, by {@link System#nanoTime}. */
+        private @Nullable Long doomedSince;
+
+        private Job(Conductor conductor, Execution execution) {
             this.conductor = conductor;
             this.execution = execution;
             this.request = new Composite(
@@ -42,6 +64,19 @@ public final class CollectiveService implements Service {
                     execution.sequence(),
                     execution.call.isConfined(),
                     Signature.describer(execution.call.signature));
+        }
+
+        /** Has the next poll check whether the collective can still finish. */
+        void checkSoon() {
+            needsCheck = true;
+            makeReady();
+        }
+
+        private void makeReady() {
+            if (!enqueued && !request.isDone()) {
+                ready.add(this);
+                enqueued = true;
+            }
         }
     }
 
@@ -55,12 +90,11 @@ public final class CollectiveService implements Service {
         engine.lock();
         try {
             conductor.agreement.history.keep(execution.sequence(), execution.turn());
-            if (conductor.running == MAX_RUNNING) {
+            if (conductor.running.size() == MAX_RUNNING) {
                 conductor.queued.add(job);
             } else {
-                conductor.running++;
-                running.addFirst(job);
-                serve(1, false);
+                admit(job);
+                serveAtOnce(job);
             }
             return job.request;
         } finally {
@@ -73,15 +107,28 @@ public final class CollectiveService implements Service {
         if (polling || running.isEmpty()) {
             return 0;
         }
-        long now = System.nanoTime();
-        boolean look = now - lastLook >= Waiter.SLICE_NANOS;
-        lastLook = look ? now : lastLook;
-        return serve(running.size(), look);
+        polling = true;
+        try {
+            inspectIfDue();
+            Set<Job> own = readyForOwner.isEmpty() ? null : readyForOwner.remove(Thread.currentThread());
+            if (own != null) {
+                own.forEach(Job::makeReady);
+            }
+            int work = 0;
+            for (int left = ready.size(); left > 0 && !ready.isEmpty(); left--) {
+                Job job = ready.remove();
+                job.enqueued = false;
+                work += serve(job) ? 1 : 0;
+            }
+            return work;
+        } finally {
+            endPolling();
+        }
     }
 
     @Override
     public long longestSleepNanos() {
-        return Long.MAX_VALUE;
+        return ready.isEmpty() ? Long.MAX_VALUE : 0;
     }
 
     /** Its messages are nonblocking operations, for which the engine sees to background progress. */
@@ -92,79 +139,143 @@ public final class CollectiveService implements Service {
 
     @Override
     public void onDeparture(int peer, String cause) {
-        lastLook = System.nanoTime() - Waiter.SLICE_NANOS;
+        Absence absence = engine.absenceOf(peer);
+        if (absence != null && absence.kind() == Absence.Kind.FAILED) {
+            running.forEach(Job::checkSoon);
+        }
     }
 
     @Override
     public void onStop(String cause) {
         stopped = true;
         if (!polling) {
-            serve(0, true);
+            endPolling();
         }
     }
 
-    /** Serves the first jobs. If the engine has stopped, as it may within a job's own step, this ends them all. */
-    private int serve(int count, boolean look) {
+    private void admit(Job job) {
+        running.add(job);
+        job.conductor.running.add(job);
+    }
+
+    private void serveAtOnce(Job job) {
         polling = true;
         try {
-            int work = 0;
-            for (int left = count; (left > 0 || stopped) && !running.isEmpty(); left--) {
-                work += serve(running.remove(), look || stopped) ? 1 : 0;
-            }
-            return work;
+            serve(job);
         } finally {
-            polling = false;
+            endPolling();
         }
     }
 
-    /** Advances a job, puts it back unless it is over, and returns whether it got further. */
-    private boolean serve(Job job, boolean look) {
-        Execution execution = job.execution;
-        long before = execution.position();
-        if (look) {
-            look(job);
+    /** If the engine has stopped, as it may within a job's own step, this ends all jobs. */
+    private void endPolling() {
+        polling = false;
+        while (stopped && !running.isEmpty()) {
+            Job job = running.getFirst();
+            check(job, false);
+            end(job);
         }
+    }
+
+    /** Advances a job, arranges for its next turn unless it is over, and returns whether it got further. */
+    private boolean serve(Job job) {
+        if (job.request.isDone()) {
+            return false;
+        }
+        if (job.needsCheck) {
+            job.needsCheck = false;
+            check(job, false);
+        }
+        Execution execution = job.execution;
         // Giving up touches no buffer, so any thread can do that.
-        if ((job.request.canTouchMemory() || execution.failure() != null) && execution.advance()) {
+        if (!job.request.canTouchMemory() && execution.failure() == null) {
+            readyForOwner
+                    .computeIfAbsent(job.starter, _ -> new LinkedHashSet<>())
+                    .add(job);
+            return false;
+        }
+        long before = execution.position();
+        if (execution.advance()) {
             end(job);
             return true;
         }
-        running.add(job);
+        Operation blocker = execution.blocker();
+        if (blocker == null) {
+            job.makeReady();
+        } else {
+            blocker.whenDone(job::makeReady);
+        }
         return execution.position() != before;
     }
 
-    /** Does for a job that stands still what a blocking call does in a long wait. */
-    private static void look(Job job) {
-        Execution execution = job.execution;
-        boolean stuck = execution.position() == job.positionAtLastLook || !job.conductor.engine.isHealthy();
-        job.positionAtLastLook = execution.position();
-        try {
-            Absence absence = stuck && execution.failure() == null ? execution.look() : null;
-            job.doomedNanos = absence == null ? 0 : job.doomedNanos + Waiter.SLICE_NANOS;
-            if (absence != null && job.doomedNanos > Waiter.LEFT_GRACE_NANOS) {
-                execution.abandon(job.conductor.waiter.explain(absence, execution.call.describe()));
+    private void inspectIfDue() {
+        long now = System.nanoTime();
+        if (now - lastInspection < Waiter.SLICE_NANOS) {
+            return;
+        }
+        lastInspection = now;
+        for (int left = Math.min(running.size(), INSPECTIONS_PER_SLICE); left > 0; left--) {
+            Job job = running.getFirst();
+            running.addLast(job);
+            long position = job.execution.position();
+            if (position == job.positionAtLastInspection) {
+                check(job, true);
             }
-        } catch (MpiException impossible) {
-            execution.abandon(impossible);
+            job.positionAtLastInspection = position;
         }
     }
 
+    /** Does for a job what a blocking call does in a long wait, and abandons the job if it cannot finish. */
+    private static void check(Job job, boolean tellsPeer) {
+        Execution execution = job.execution;
+        if (execution.failure() != null) {
+            return;
+        }
+        try {
+            Absence absence = tellsPeer ? execution.look() : execution.checkPossible();
+            if (absence == null) {
+                job.doomedSince = null;
+            } else if (job.doomedSince == null) {
+                job.doomedSince = System.nanoTime();
+            } else if (System.nanoTime() - job.doomedSince > Waiter.LEFT_GRACE_NANOS) {
+                throw job.conductor.waiter.explain(absence, execution.call.describe());
+            }
+        } catch (MpiException impossible) {
+            execution.abandon(impossible);
+            job.makeReady();
+        }
+    }
+
+    /** Whatever allocates comes first, so that {@link #onStop} can be repeated if the heap was full. */
     private void end(Job job) {
+        Conductor conductor = job.conductor;
         RuntimeException failure = job.execution.failure();
+        Outcome outcome = failure == null ? Outcome.DONE : outcomeOf(failure);
+        if (failure != null) {
+            job.request.whenFailureIsRead(conductor.agreement::noteReportedError);
+        }
+        readyForOwner.computeIfPresent(job.starter, (_, jobs) -> jobs.remove(job) && jobs.isEmpty() ? null : jobs);
+        conductor.agreement.history.forget(job.execution.sequence());
+        Job successor = conductor.queued.peek();
+        if (successor != null) {
+            admit(successor);
+            successor.makeReady();
+            conductor.queued.remove();
+        }
+
+        running.remove(job);
+        conductor.running.remove(job);
+        if (running.isEmpty()) {
+            // Jobs that have ended may be left in it, with their buffers.
+            ready.clear();
+        }
         job.execution.release();
-        job.conductor.agreement.history.forget(job.execution.sequence());
         if (failure == null) {
             job.request.end();
         } else {
-            job.request.end(outcomeOf(failure), failure);
+            job.request.end(outcome, failure);
         }
-        Job successor = job.conductor.queued.poll();
-        if (successor == null) {
-            job.conductor.running--;
-        } else {
-            running.add(successor);
-        }
-        job.conductor.release();
+        conductor.release();
     }
 
     private static Outcome outcomeOf(RuntimeException failure) {

@@ -46,10 +46,10 @@ public final class Conductor {
     final Agreement agreement;
     private final Revocation revocation;
 
-    /** Nonblocking collectives that await their turn, and how many have it. Guarded by the engine's lock. */
+    /** Nonblocking collectives that await their turn, and those that have it. Guarded by the engine's lock. */
     final ArrayDeque<CollectiveService.Job> queued = new ArrayDeque<>(0);
 
-    int running;
+    final List<CollectiveService.Job> running = new ArrayList<>(0);
 
     private final Scope scope;
     private final @Nullable Recorder recorder;
@@ -82,9 +82,11 @@ public final class Conductor {
         this.waiter = new Waiter(rank, scope);
         this.context = scope.collectiveContext(members.rank());
         this.revocation = rank.council().open(scope);
-        this.agreement = new Agreement(engine, scope, revocation);
+        this.agreement =
+                new Agreement(engine, scope, revocation, () -> running.forEach(CollectiveService.Job::checkSoon));
         this.schedules = new Schedules(rank, members);
         this.recorder = rank.recorder();
+        rank.closingCheck().open(context, agreement);
         rank.contexts().open(scope, agreement);
         rank.witness().open(scope, agreement.history::begun);
     }
@@ -113,8 +115,19 @@ public final class Conductor {
         return new Traffic(messagesSent, bytesSent, messagesReceived, bytesReceived);
     }
 
-    /** Runs a collective to its end, on the calling thread. */
+    /**
+     * Runs a collective to its end, on the calling thread. If the thread is interrupted already, the collective does
+     * not begin. So the communicator stays usable, and the program can make the call again.
+     */
     public void run(Call call, long timeoutNanos) {
+        if (Thread.currentThread().isInterrupted() && members.size() > 1) {
+            agreement.noteRefusedCall();
+            throw waiter.interrupted(call.describe());
+        }
+        runRecorded(call, timeoutNanos);
+    }
+
+    private void runRecorded(Call call, long timeoutNanos) {
         if (recorder == null) {
             conduct(call, timeoutNanos);
         } else {
@@ -135,11 +148,14 @@ public final class Conductor {
                 while (!(call.isShort ? advanceLocked(execution) : execution.advance())) {
                     await(execution, timeoutNanos, start);
                 }
+            } catch (Error e) {
+                throw engine.stopAfter(e);
             } finally {
                 execution.release();
             }
             RuntimeException failure = execution.failure();
             if (failure != null) {
+                agreement.noteReportedError();
                 throw failure;
             }
         } finally {
@@ -187,7 +203,7 @@ public final class Conductor {
     public void barrier(Occasion occasion, long window, Runnable watch) {
         Call call = new Call(schedules.of(BARRIER), Signature.of(occasion, window), NO_AREAS, null);
         call.watch = watch;
-        run(call, Waiter.FOREVER);
+        runRecorded(call, Waiter.FOREVER);
     }
 
     /** Whether this rank knows that a collective was abandoned or disagreed on, so that no later one can finish. */
@@ -285,7 +301,7 @@ public final class Conductor {
             if (!waiter.awaitBriefly(awaited, timeoutNanos, start)) {
                 waiter.awaitRest(awaited, timeoutNanos, start, execution.call::describe, execution::look);
             }
-        } catch (RuntimeException | Error e) {
+        } catch (RuntimeException e) {
             execution.abandon(e);
         }
     }
@@ -298,9 +314,11 @@ public final class Conductor {
     private void takeFloor(Call call, long timeoutNanos) {
         try {
             if (!floor.tryLock() && !floor.tryLock(timeoutNanos, TimeUnit.NANOSECONDS)) {
+                agreement.noteRefusedCall();
                 throw waiter.timedOut(call.describe(), timeoutNanos);
             }
         } catch (InterruptedException e) {
+            agreement.noteRefusedCall();
             Thread.currentThread().interrupt();
             throw waiter.interrupted(call.describe());
         }
@@ -314,6 +332,7 @@ public final class Conductor {
     /** Another thread may close the communicator during a blocking call, which must go on hearing signals. */
     private void closeIfUnused() {
         if (users.get() == 0 && !floor.isLocked()) {
+            rank.closingCheck().close(context);
             rank.contexts().close(scope);
             rank.council().close(scope);
             rank.witness().close(scope);

@@ -11,6 +11,11 @@ public final class Digest {
                 >>> Integer.SIZE);
     }
 
+    /** Adds a value to a running digest. Two digests that differ still do after the same value is added to both. */
+    static long extend(long digest, long value) {
+        return mix(mix(digest + 1) + value);
+    }
+
     private static long mix(long value) {
         long product = value * 0x9E37_79B9_7F4A_7C15L;
         return product ^ (product >>> 29);

@@ -10,6 +10,7 @@ import io.jmpi.mtl.Outcome;
 import io.jmpi.mtl.Receive;
 import io.jmpi.mtl.Send;
 import io.jmpi.mtl.SendMode;
+import io.jmpi.mtl.memory.AccessFaults;
 import io.jmpi.mtl.memory.AllocatedMemory;
 import io.jmpi.mtl.memory.Memory;
 import io.jmpi.mtl.memory.SegmentMemory;
@@ -44,6 +45,12 @@ final class Execution {
     private final int preparation;
     private long sequence;
 
+    /** Makes the notes of this run depend on the communicator's earlier collectives. */
+    private long noteMask;
+
+    /** The call's signature. If the call gave BYTE, it takes on the type that the data was received with. */
+    private long sentSignature;
+
     /** Its scratch memory is this run's only while {@link #equipped}. The next run is likely to be given the same. */
     private @Nullable Workspace workspace;
 
@@ -71,24 +78,27 @@ final class Execution {
     /** Takes the communicator's next number. The call's buffers are held until {@link #release}. */
     void begin() {
         call.retain();
-        sequence = conductor.agreement.history.begin(call.signature, preparation);
+        noteMask = Signature.maskOf(conductor.agreement.history.digest());
+        sequence = conductor.agreement.history.begin(call, preparation);
+        sentSignature = call.signature;
         next = 0;
         if (failure != null) {
             failure = null;
         }
     }
 
-    /** Returns true once it is over, well or badly, and nothing uses its memory any more. */
+    /**
+     * Returns true once it is over, well or badly, and nothing uses its memory any more. After an {@link Error} it may
+     * have lost track of a message, so the caller must stop the engine.
+     */
     boolean advance() {
         if (failure == null) {
             boolean interrupted = Thread.currentThread().isInterrupted();
             try {
                 return runSteps();
-            } catch (RuntimeException | Error e) {
-                // The JVM stops a copy by an interrupt if its arena is closed.
-                if (e instanceof IllegalStateException && !interrupted) {
-                    var _ = Thread.interrupted();
-                }
+            } catch (IllegalStateException | InternalError stopped) {
+                abandon(AccessFaults.translate(stopped, interrupted));
+            } catch (RuntimeException e) {
                 abandon(e);
             }
         }
@@ -105,6 +115,14 @@ final class Execution {
     Operation awaited() {
         Pending oldest = pending == null ? null : pending.peek();
         return oldest == null ? null : oldest.operation;
+    }
+
+    /** After an {@link #advance} that returned false, the pending message that it stopped for. Null if it paused. */
+    @Nullable
+    Operation blocker() {
+        Operation oldest = awaited();
+        boolean waits = failure != null || call.schedule.steps()[next].kind() == Step.Kind.AWAIT;
+        return waits && oldest != null && !oldest.isDone() ? oldest : null;
     }
 
     long sequence() {
@@ -128,8 +146,19 @@ final class Execution {
     /** What a long wait does now and then, as a {@link Waiter.Watch}. */
     @Nullable
     Absence look() {
-        conductor.checkPossible(sequence, call);
+        Absence absence = checkPossible();
         call.watch.run();
+        Operation awaited = awaited();
+        if (awaited != null && !awaited.isDone()) {
+            conductor.agreement.tellWaiting(awaited.peer(), sequence, turn());
+        }
+        return absence;
+    }
+
+    /** Throws if the collective cannot finish. Otherwise returns what has become of the awaited peer, or null. */
+    @Nullable
+    Absence checkPossible() {
+        conductor.checkPossible(sequence, call);
         Operation awaited = awaited();
         if (awaited == null || awaited.isDone()) {
             return null;
@@ -139,18 +168,24 @@ final class Execution {
             disagree("rank " + conductor.rank.rank() + " called " + turn().describe() + ", but rank " + awaited.peer()
                     + " has " + farewell + " without making the matching call");
         }
-        conductor.agreement.tellWaiting(awaited.peer(), sequence, turn());
         return engine.absenceOf(awaited.peer());
     }
 
     /** Gives up, tells the other ranks, and withdraws what it can. It is over once the rest has run its course. */
-    void abandon(Throwable cause) {
+    void abandon(RuntimeException cause) {
         if (failure != null) {
             return;
         }
         failure = explain(cause);
-        conductor.agreement.abandon(
-                sequence, "rank " + conductor.rank.rank() + " abandoned " + call.describe() + " (" + failure + ")");
+        try {
+            conductor.agreement.abandon(
+                    sequence, "rank " + conductor.rank.rank() + " abandoned " + call.describe() + " (" + failure + ")");
+        } finally {
+            withdrawMessages();
+        }
+    }
+
+    private void withdrawMessages() {
         if (pending != null) {
             for (Pending message : pending) {
                 engine.cancel(message.operation);
@@ -220,7 +255,7 @@ final class Execution {
                 conductor.members.peer(step.peer()),
                 conductor.contextOf(step.peer()),
                 tag(),
-                noteFor(from, length),
+                signatureFor(sentSignature, from, length) ^ noteMask,
                 memory.memory(from),
                 memory.offset(from),
                 length,
@@ -250,7 +285,7 @@ final class Execution {
                         peer,
                         conductor.context,
                         tag(),
-                        noteFor(into, length),
+                        signatureFor(call.signature, into, length) ^ noteMask,
                         memory.memory(into),
                         memory.offset(into),
                         length)
@@ -300,14 +335,31 @@ final class Execution {
             throw trouble;
         }
         if (message instanceof Receive receive) {
-            long own = noteFor(step.landing(), step.count());
-            if (!Signature.agree(own, receive.note())) {
-                conductor.agreement.disagree(
-                        sequence, new Turn(own, preparation), receive.peer(), new Turn(receive.note(), preparation));
-                conductor.checkPossible(sequence, call);
+            long own = signatureFor(call.signature, step.landing(), step.count());
+            long theirs = receive.note() ^ noteMask;
+            if (theirs != own) {
+                checkSignature(own, receive.peer(), theirs);
+                sentSignature = Signature.relaying(sentSignature, theirs);
             }
             checkLength(step, receive.messageLength());
         }
+    }
+
+    private void checkSignature(long own, int peer, long theirs) {
+        if (Signature.agree(own, theirs)) {
+            return;
+        }
+        if (Signature.isGarbled(theirs, own, conductor.members.size())) {
+            engine.lock();
+            try {
+                conductor.agreement.disagreeOnHistory(sequence, peer);
+            } finally {
+                engine.unlock();
+            }
+        } else {
+            conductor.agreement.disagree(sequence, new Turn(own, preparation), peer, new Turn(theirs, preparation));
+        }
+        conductor.checkPossible(sequence, call);
     }
 
     private void checkLength(Step step, long received) {
@@ -324,7 +376,7 @@ final class Execution {
         conductor.checkPossible(sequence, call);
     }
 
-    private RuntimeException explain(Throwable cause) {
+    private RuntimeException explain(RuntimeException cause) {
         String failed = conductor.waiter.subject(call.describe()) + " failed: ";
         return switch (cause) {
             case MpiException explained -> explained;
@@ -343,10 +395,10 @@ final class Execution {
     }
 
     /** An empty block has no type. */
-    private long noteFor(Place place, long length) {
+    private long signatureFor(long signature, Place place, long length) {
         return place.area() < 0 || length == 0
-                ? call.signature
-                : Signature.forBlock(call.signature, call.areas[place.area()].type());
+                ? signature
+                : Signature.forBlock(signature, call.areas[place.area()].type());
     }
 
     /** Different persistent requests never match, so their ranks wait, and then compare their turns. */

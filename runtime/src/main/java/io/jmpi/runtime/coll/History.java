@@ -23,13 +23,23 @@ final class History {
     /** A blocking collective is always the latest, so only the others can outlast their slots. */
     private final Map<Long, Turn> nonblocking = new HashMap<>(0);
 
+    /** Of all collectives so far. It is published with their number. */
+    private long digest;
+
     /** Returns the collective's number. */
-    long begin(long signature, int preparation) {
+    long begin(Call call, int preparation) {
+        long signature = call.signature;
         long sequence = signatures[RECENT];
+        digest = Digest.extend(digest + preparation, call.sharedSignature);
         LONGS.setRelease(signatures, (int) (sequence % RECENT), signature);
         INTS.setRelease(preparations, (int) (sequence % RECENT), preparation);
         LONGS.setRelease(signatures, RECENT, sequence + 1);
         return sequence;
+    }
+
+    /** The same at all ranks that have begun the same collectives. */
+    long digest() {
+        return digest;
     }
 
     void keep(long sequence, Turn turn) {

@@ -14,6 +14,9 @@ import org.jspecify.annotations.Nullable;
  * <pre>
  * | collective:4 | uneven:1 | type:5 | reduction:4 | root, occasion or digest of the blocks:16 | bytes or window:34 |
  * </pre>
+ *
+ * <p>In a note, the last three fields are combined by exclusive or with a digest of the communicator's earlier
+ * collectives. A receiver with the same history recovers the signature. Any other gets one that agrees with nothing.
  */
 @SuppressWarnings("EnumOrdinal") // all ranks run the same version
 public final class Signature {
@@ -23,7 +26,11 @@ public final class Signature {
     private static final Field TYPE = new Field(54, 5);
     private static final Field UNEVEN = new Field(59, 1);
     private static final Field KIND = new Field(60, 4);
+    private static final Field MASKED = new Field(0, 54);
     private static final int OCCASION = 15;
+
+    /** Lengths of ranks that disagree are unlikely to be further apart than this, and garbled ones very likely are. */
+    private static final long PLAUSIBLE_DIFFERENCE_BYTES = 1 << 24;
 
     private Signature() {}
 
@@ -69,6 +76,34 @@ public final class Signature {
         return UNEVEN.in(signature) == 1 && TYPE.in(signature) == Primitive.BYTE.id()
                 ? signature | TYPE.of(type.id())
                 : signature;
+    }
+
+    /** Leaves out the type of data that is only moved, since some ranks may give that as BYTE. */
+    static long sharedPart(long signature, boolean reduces) {
+        return reduces ? signature : signature & ~TYPE.of(-1);
+    }
+
+    /** What a signature is combined with to make a note, and a note to get the signature back. */
+    static long maskOf(long historyDigest) {
+        return MASKED.of(historyDigest);
+    }
+
+    /**
+     * Whether a peer's signature, which does not agree with {@code own}, seems to have been garbled by another history.
+     * The answer decides only how the disagreement is described.
+     */
+    static boolean isGarbled(long theirs, long own, int ranks) {
+        Collective collective = collectiveOf(theirs);
+        if (UNEVEN.in(theirs) == 1
+                && (collective == Collective.ALL_GATHER || collective == Collective.REDUCE_SCATTER)) {
+            return Math.abs(AMOUNT.in(theirs) - AMOUNT.in(own)) > PLAUSIBLE_DIFFERENCE_BYTES;
+        }
+        return DETAIL.in(theirs) >= (collective == null ? Occasion.values().length : ranks);
+    }
+
+    /** For a rank that passes on, as BYTE, what it has received: its signature with the type that the sender gave. */
+    static long relaying(long own, long received) {
+        return typeOf(own) == Primitive.BYTE && UNEVEN.in(own) == 0 ? own | TYPE.of(TYPE.in(received)) : own;
     }
 
     /** Data that is only moved may be of any type where another rank says BYTE. */

@@ -1,6 +1,8 @@
 package io.jmpi.runtime.coll;
 
+import io.jmpi.btl.Bulk;
 import io.jmpi.btl.Raw;
+import io.jmpi.mtl.memory.AccessFaults;
 import io.jmpi.mtl.memory.AllocatedMemory;
 import io.jmpi.mtl.memory.Copier;
 import io.jmpi.mtl.memory.Memory;
@@ -20,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The memory of one run of a collective, and the steps that need no peer. Kernels work on the user's buffers where they
  * can. Anything else passes through stages at the end of the scratch memory: device memory, derived types, 16-bit
- * floats, and the operands of a user's function.
+ * floats, mapped files, and the operands of a user's function.
  */
 final class Workspace {
     /** Three of these stay in a core's cache. */
@@ -28,6 +30,9 @@ final class Workspace {
 
     private static final int STAGES = 3;
     static final long CACHE_LINE = 64;
+
+    /** For a step of this many elements, it pays to ask the operating system whether a buffer is a mapped file. */
+    private static final long COUNT_WORTH_ASKING = 64 << 10;
 
     /** An area whose offsets are addresses. */
     private static final int RAW = -2;
@@ -108,7 +113,12 @@ final class Workspace {
                 long skipped = offset / width;
                 Place own = step.kind() == Step.Kind.RECEIVE_LEFT ? step.right() : step.left();
                 Place incoming = new Place(RAW, address, width, step.landing().partial());
-                combine(own.plus(skipped), incoming, step.result().plus(skipped), length / width);
+                boolean interrupted = Thread.currentThread().isInterrupted();
+                try {
+                    combine(own.plus(skipped), incoming, step.result().plus(skipped), length / width);
+                } catch (IllegalStateException closed) {
+                    throw AccessFaults.translate(closed, interrupted);
+                }
             }
 
             @Override
@@ -205,9 +215,16 @@ final class Workspace {
         return place.width() == Objects.requireNonNull(call.arithmetic).workingBytes() && isInHost(place);
     }
 
+    /**
+     * Whether a kernel may touch the memory. It may not touch a mapped file, since compiled vector code crashes the JVM
+     * if the file has been cut short. Short steps take the stages until the memory is known to be no such file.
+     */
     private boolean isInHost(Place place) {
         Memory memory = memory(place);
-        return memory.segment() != null && !memory.isOnDevice();
+        return memory.segment() != null
+                && !memory.isOnDevice()
+                && (memory.suitsBulk(Bulk.MIN_LENGTH)
+                        || (call.schedule.longestStep() >= COUNT_WORTH_ASKING && !memory.isMappedFile()));
     }
 
     private MemorySegment segment(Place place) {

@@ -1,0 +1,181 @@
+package io.jmpi.runtime.coll;
+
+import io.jmpi.mtl.Absence;
+import io.jmpi.mtl.Engine;
+import io.jmpi.runtime.rank.Members;
+import io.jmpi.runtime.rank.Revocation;
+import io.jmpi.runtime.rank.Scope;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Compares all the collectives that a rank has called on one communicator with those of the ranks before and after it.
+ * That finds a disagreement which no later collective could show. Used under the engine's lock.
+ *
+ * <p>A rank that closes the communicator sends both neighbours a summary, and does not wait. Of two neighbours, at
+ * least one has both summaries before it leaves the job, because leaving ends with a fence on each channel.
+ *
+ * <p>A rank that called no collective on the world sends nothing for it, so that a program without collectives opens no
+ * connections when it closes. Its neighbours take its leaving for that summary.
+ */
+final class HistoryComparison {
+    private final Agreement agreement;
+    private final Engine engine;
+    private final Scope scope;
+    private final Members members;
+    private final Revocation revocation;
+    private final int lossesAtStart;
+    private final List<Neighbour> neighbours;
+    private @Nullable Summary own;
+
+    /** Whether a failure or a revocation explains why the ranks stopped at different calls. */
+    private boolean disrupted;
+
+    /**
+     * What a rank has called on a communicator.
+     *
+     * @param last meaningless if the count is 0
+     * @param comparable false if an error, which the program knows of, may have changed the rank's calls
+     */
+    record Summary(long count, long digest, Turn last, boolean comparable) {
+        static final int BYTES = 3 * Long.BYTES + Integer.BYTES + 1;
+        static final Summary NO_CALLS = new Summary(0, 0, new Turn(0, 0), true);
+
+        static Summary read(ByteBuffer from) {
+            return new Summary(
+                    from.getLong(), from.getLong(), new Turn(from.getLong(), from.getInt()), from.get() != 0);
+        }
+
+        ByteBuffer write(ByteBuffer to) {
+            return to.putLong(count)
+                    .putLong(digest)
+                    .putLong(last.signature())
+                    .putInt(last.preparation())
+                    .put((byte) (comparable ? 1 : 0));
+        }
+
+        String describe() {
+            return count == 0 ? "none" : count + ", the last being " + last.describe();
+        }
+    }
+
+    private static final class Neighbour {
+        final int peer;
+
+        @Nullable
+        Summary summary;
+
+        boolean departed;
+
+        Neighbour(int peer) {
+            this.peer = peer;
+        }
+    }
+
+    HistoryComparison(Agreement agreement, Engine engine, Scope scope, Revocation revocation) {
+        this.agreement = agreement;
+        this.engine = engine;
+        this.scope = scope;
+        this.members = scope.members();
+        this.revocation = revocation;
+        this.lossesAtStart = engine.losses();
+        this.neighbours = IntStream.of(-1, 1)
+                .map(step -> Math.floorMod(members.rank() + step, members.size()))
+                .filter(member -> member != members.rank())
+                .distinct()
+                .mapToObj(member -> new Neighbour(members.peer(member)))
+                .toList();
+    }
+
+    /** Sends this rank's summary, once. */
+    void close() {
+        if (own != null) {
+            return;
+        }
+        noteDepartures();
+        History history = agreement.history;
+        long count = history.begun();
+        Turn last = count == 0 ? null : history.recall(count - 1);
+        Summary summary = new Summary(
+                count,
+                history.digest(),
+                last == null ? Summary.NO_CALLS.last : last,
+                !disrupted && !agreement.hasReportedError());
+        own = summary;
+        compare();
+        if (!isWorld() || count > 0 || agreement.hasReportedError() || revocation.isRevoked()) {
+            neighbours.forEach(neighbour -> agreement.tellSummary(neighbour.peer, summary));
+        }
+    }
+
+    void onSummary(int peer, Summary summary) {
+        for (Neighbour neighbour : neighbours) {
+            if (neighbour.peer == peer) {
+                neighbour.summary = summary;
+            }
+        }
+        noteDepartures();
+        compare();
+    }
+
+    /** Looks for ranks that have left or failed. The failure of any rank may have changed the program's course. */
+    void noteDepartures() {
+        disrupted |= engine.losses() != lossesAtStart || members.failure(engine) != null || revocation.isRevoked();
+        for (Neighbour neighbour : neighbours) {
+            Absence absence = neighbour.summary == null ? engine.absenceOf(neighbour.peer) : null;
+            neighbour.departed |= absence != null;
+            if (absence != null && absence.kind() == Absence.Kind.LEFT && isWorld()) {
+                neighbour.summary = Summary.NO_CALLS;
+            }
+        }
+    }
+
+    /** Whether nothing more is to come from the neighbours. */
+    boolean isComplete() {
+        return neighbours.stream().allMatch(neighbour -> neighbour.summary != null || neighbour.departed);
+    }
+
+    /** The disagreement that the program has yet to hear of, or null. */
+    @Nullable
+    String finding() {
+        compare();
+        String disagreement = agreement.disagreement();
+        return disagreement == null || disrupted || agreement.hasReportedError()
+                ? null
+                : "rank " + members.peer(members.rank()) + ": the collectives on " + scope.name()
+                        + " may have given wrong results: " + disagreement;
+    }
+
+    private void compare() {
+        Summary mine = own;
+        if (mine == null || !mine.comparable || disrupted) {
+            return;
+        }
+        for (Neighbour neighbour : neighbours) {
+            Summary theirs = neighbour.summary;
+            if (theirs != null && theirs.comparable && (mine.count != theirs.count || mine.digest != theirs.digest)) {
+                report(mine, neighbour.peer, theirs);
+            }
+        }
+    }
+
+    private void report(Summary mine, int peer, Summary theirs) {
+        int self = members.peer(members.rank());
+        if (mine.count != theirs.count) {
+            agreement.disagreeFrom(
+                    Math.min(mine.count, theirs.count),
+                    "the ranks disagree on the number of collectives: rank " + self + " called " + mine.describe()
+                            + ", but rank " + peer + " called " + theirs.describe());
+        } else if (mine.last.agreesWith(theirs.last)) {
+            agreement.disagreeOnHistory(mine.count - 1, peer);
+        } else {
+            agreement.disagree(mine.count - 1, mine.last, peer, theirs.last);
+        }
+    }
+
+    private boolean isWorld() {
+        return scope.messageContext(0) == 0;
+    }
+}
