@@ -56,7 +56,8 @@ public final class HostReport {
             fact("sm", "available; large messages by " + (copiesAcross ? "mapped, cma, ring" : "mapped, ring"));
             if (!copiesAcross) {
                 problems.add("process_vm_readv between ranks is refused, so large messages outside Mpi.allocate are"
-                        + " copied twice. Set kernel.yama.ptrace_scope to 0, or allow the call in the container.");
+                        + " copied twice. Set kernel.yama.ptrace_scope to 0 or 1,"
+                        + " or allow the call in the container.");
             }
         } catch (TransportException e) {
             fact("sm", "unavailable");
@@ -161,11 +162,14 @@ public final class HostReport {
         lines.add(String.format("%-12s%s", name, value));
     }
 
-    /** Under Yama a process may reach only its descendants, and ranks are siblings. */
+    /** At Yama's scope 1, ranks admit their launcher's other descendants. Scope 2 admits only root, and 3 nobody. */
     private static boolean restrictsPtrace() {
         try {
-            return !Files.readString(PTRACE_SCOPE).strip().equals("0")
-                    && !System.getProperty("user.name").equals("root");
+            return switch (Files.readString(PTRACE_SCOPE).strip()) {
+                case "0", "1" -> false;
+                case "2" -> !System.getProperty("user.name").equals("root");
+                default -> true;
+            };
         } catch (IOException noYama) {
             return false;
         }

@@ -50,6 +50,10 @@ final class Neighbours implements AutoCloseable {
         }
     }
 
+    boolean exist() {
+        return !neighbours.isEmpty();
+    }
+
     /** Starts to listen for neighbours if any is hidden from this rank, and returns whether one is. */
     boolean listenIfAnyIsHidden() {
         if (hasHidden) {

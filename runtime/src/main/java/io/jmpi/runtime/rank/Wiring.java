@@ -65,6 +65,10 @@ final class Wiring {
             Networks.Agreed network;
             BitSet remotePeers;
             try (Neighbours neighbours = new Neighbours(membership, cards, placement, tuning.simulatedHosts(), sm)) {
+                // Before the last round of cards, after which a peer may try its first copy.
+                if (neighbours.exist() && tuning.sharedMemory().crossProcessCopy()) {
+                    Ptracer.nameLauncher();
+                }
                 network = new Networks(membership, tuning, fabrics, tcp).agree(neighbours);
                 remotePeers = neighbours.remotePeers();
             }
