@@ -74,8 +74,7 @@ final class Wiring {
             }
             Btl remote = network.btl() == null ? null : open(network.btl());
 
-            Supplier<Endpoint> ipc =
-                    tuning.allows("ofi") && fabrics.config().deviceMemory() ? fabrics::openForIpc : null;
+            Supplier<Endpoint> ipc = fabrics.allowsIpc() ? fabrics::openForIpc : null;
             Engine engine = new Engine(
                     tuning.engine(
                             heap, placement.isCrowded(membership.rank()), placement.isSwamped(membership.rank()), ipc),
@@ -132,6 +131,7 @@ final class Wiring {
                         .withAddress(address)
                         .withDeviceMemory(Accelerators.ofProcess().hasDriver())
                         .withSeat(new Seat(ranksOnHost(membership.rank()), ranksOnHost(cards.size())))
+                        .withOutlivesPeers(membership.outlivesPeers())
                         .withCacheBounds(tuning.cacheBounds()));
     }
 
