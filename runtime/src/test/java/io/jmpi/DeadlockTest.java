@@ -3,6 +3,8 @@ package io.jmpi;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.jmpi.runtime.rank.Inquiries;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
@@ -87,6 +89,38 @@ class DeadlockTest {
         for (FutureTask<Void> job : slow) {
             job.get();
         }
+    }
+
+    @Test
+    void aWaitWithATimeoutKeepsTheJobFromCountingAsDeadlocked() {
+        Mpi.runThreads(2, mpi -> {
+            Communicator world = mpi.world();
+            MpiBuffer buffer = MpiBuffer.of(new int[1]);
+            CountDownLatch done = new CountDownLatch(1);
+            if (world.rank() == 0) {
+                assertThatThrownBy(() -> world.recv(buffer, 1, 0, Duration.ofMillis(2500)))
+                        .isInstanceOf(MpiTimeoutException.class);
+                world.send(buffer, 1, 1);
+                world.recv(buffer, 1, 0);
+                return;
+            }
+            Request timeoutPassed = world.irecv(MpiBuffer.of(new int[1]), 0, 1);
+            Inquiries inquiries = world.owner.inquiries();
+            FutureTask<Boolean> asker = new FutureTask<>(() -> {
+                while (!inquiries.isJobDeadlocked()) {
+                    assertThat(done.await(20, TimeUnit.MILLISECONDS)).isFalse();
+                }
+                boolean afterTimeout = timeoutPassed.test();
+                world.send(buffer, 1, 2);
+                return afterTimeout;
+            });
+            Thread.ofPlatform().start(asker);
+            world.recv(MpiBuffer.of(new int[1]), 1, 2);
+            assertThat(inquiries.isJobDeadlocked()).isFalse();
+            world.send(buffer, 0, 0);
+            assertThat(asker.get()).isTrue();
+        });
+        assertThat(reports).isEmpty();
     }
 
     @Test

@@ -42,9 +42,7 @@ public final class Inspection {
 
     /** Whether a payload is moving to or from this rank, or frames wait for room in a channel. */
     public boolean hasTransferInFlight() {
-        return peers.all().stream()
-                .anyMatch(peer -> peer.outlet.isBacklogged()
-                        || peer.offers().stream().anyMatch(send -> send.stage == Send.Stage.MATCHED));
+        return peers.all().stream().anyMatch(Peer::isTransferring);
     }
 
     /** How many messages this rank has sent in all. */

@@ -251,6 +251,14 @@ final class Peer implements FrameHandler {
         return state != State.PRESENT || (!fencing && !outlet.isBacklogged() && sends.allDone() && receives.allDone());
     }
 
+    /** Whether a payload is moving to or from the peer, or frames wait for room in the channel. */
+    boolean isTransferring() {
+        return state == State.PRESENT
+                && (outlet.isBacklogged()
+                        || !receives.allDone()
+                        || offers().stream().anyMatch(send -> send.stage == Send.Stage.MATCHED && !send.isDone()));
+    }
+
     /** A send that the peer has yet to receive and may still come for, or null. */
     @Nullable
     Send pendingSend() {

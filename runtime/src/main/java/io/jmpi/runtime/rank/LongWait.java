@@ -48,10 +48,6 @@ final class LongWait implements AutoCloseable {
         return wait;
     }
 
-    void checkForStall() {
-        checkForStall(false);
-    }
-
     /**
      * Called in each slice. Looks for a deadlock, and asks for a report at the stall limit and again each time that the
      * wait has doubled.

@@ -3,6 +3,7 @@ package io.jmpi.runtime.rank;
 import io.jmpi.mtl.Awaitable;
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.Send;
+import io.jmpi.mtl.Wait;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -18,7 +19,6 @@ final class PendingSends implements Awaitable {
     private final Rank rank;
     private final Engine engine;
     private final Scope world;
-    private final long start = System.nanoTime();
 
     PendingSends(Rank rank, Scope world) {
         this.rank = rank;
@@ -33,20 +33,22 @@ final class PendingSends implements Awaitable {
 
     void await() {
         new Waiter(rank, world).awaitUninterruptibly(this, UNINTERRUPTIBLE_NANOS);
-        for (Send send; !givesWay() && (send = engine.drain().pendingSend()) != null; ) {
-            Send awaited = send;
-            String call = "close, which delivers a send to rank " + send.peer() + " with tag " + send.tag();
-            try (LongWait wait = LongWait.begin(rank, world, new Waiter.OnPeer(send, send.peer()), call)) {
-                while (awaited.equals(engine.drain().pendingSend()) && !givesWay()) {
-                    var _ = engine.awaitFurther(
-                            () -> !awaited.equals(engine.drain().pendingSend()), Waiter.SLICE_NANOS);
-                    wait.checkForStall();
-                }
+        for (Send send; (send = engine.drain().pendingSend()) != null && !givesWay(); ) {
+            await(send);
+        }
+    }
+
+    private void await(Send send) {
+        Awaitable over = () -> !send.equals(engine.drain().pendingSend());
+        String call = "close, to deliver a send to rank " + send.peer() + " with tag " + send.tag();
+        try (LongWait wait = LongWait.begin(rank, world, send, call)) {
+            while (engine.awaitFurther(over, Waiter.SLICE_NANOS) != Wait.DONE && !givesWay()) {
+                wait.checkForStall(false);
             }
         }
     }
 
     private boolean givesWay() {
-        return Thread.currentThread().isInterrupted() || System.nanoTime() - start > 10 * UNINTERRUPTIBLE_NANOS;
+        return Thread.currentThread().isInterrupted() || rank.inquiries().isJobDeadlocked();
     }
 }

@@ -113,7 +113,7 @@ public final class Waiter {
             if (remaining <= SLICE_NANOS) {
                 throw timedOut(call.get(), timeoutNanos);
             }
-            known.checkForStall();
+            known.checkForStall(timeoutNanos != FOREVER || absence != null);
             doomedFor = absence == null ? 0 : doomedFor + SLICE_NANOS;
         }
     }
