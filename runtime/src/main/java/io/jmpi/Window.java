@@ -163,9 +163,11 @@ public final class Window implements AutoCloseable {
             long offset = attachments.attach(WindowAccess.bytesOf(held), held.byteSize());
             attached.put(offset, held);
             return offset;
-        } catch (RuntimeException | Error e) {
+        } catch (RuntimeException e) {
             held.close();
             throw e;
+        } catch (Error e) {
+            throw communicator.owner.engine().stopAfter(e);
         }
     }
 
@@ -173,7 +175,11 @@ public final class Window implements AutoCloseable {
      * It waits for those even if the thread is interrupted. */
     public void detach(long offset) {
         checkDynamic();
-        attachments.detach(offset);
+        try {
+            attachments.detach(offset);
+        } catch (Error e) {
+            throw communicator.owner.engine().stopAfter(e);
+        }
         MpiBuffer held = attached.remove(offset);
         if (held != null) {
             held.close();
@@ -421,6 +427,8 @@ public final class Window implements AutoCloseable {
     public void close() {
         try {
             Closing.run(core, epochs);
+        } catch (Error e) {
+            throw communicator.owner.engine().stopAfter(e);
         } finally {
             if (owner != null) {
                 owner.close();
@@ -439,9 +447,13 @@ public final class Window implements AutoCloseable {
     private static Window over(Communicator communicator, Occasion making, MpiBuffer owner) {
         try {
             return new Window(communicator, making, owner);
-        } catch (RuntimeException | Error e) {
+        } catch (RuntimeException e) {
             owner.close();
             throw e;
+        } catch (Error e) {
+            Error thrown = communicator.owner.engine().stopAfter(e);
+            owner.close();
+            throw thrown;
         }
     }
 
@@ -462,8 +474,12 @@ public final class Window implements AutoCloseable {
     private Request request(MpiBuffer local, int target, Consumer<OneSided> start) {
         boolean real = isRank(target);
         OneSided access = new OneSided(communicator.calls.members.peer(target));
-        start.accept(access);
-        return new Request(communicator.calls, local, real, Communicator.ANY_TAG, real ? access : null);
+        try {
+            start.accept(access);
+            return new Request(communicator.calls, local, real, Communicator.ANY_TAG, real ? access : null);
+        } catch (Error e) {
+            throw communicator.owner.engine().stopAfter(e);
+        }
     }
 
     private void lock(int target, boolean exclusive, long timeoutNanos) {

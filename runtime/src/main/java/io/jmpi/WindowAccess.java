@@ -166,13 +166,17 @@ final class WindowAccess {
                             ? "; use an address from its attach"
                             : ", which holds " + length / width + " " + theirs));
         }
-        Recorder recorder = communicator.calls.recorder;
-        if (recorder == null) {
-            access(call, target, offset * width, runs, order, request);
-        } else {
-            recorder.run(
-                    communicator.calls.activity(call, Invocations.amountOf(local) + " at rank " + target),
-                    () -> access(call, target, offset * width, runs, order, request));
+        try {
+            Recorder recorder = communicator.calls.recorder;
+            if (recorder == null) {
+                access(call, target, offset * width, runs, order, request);
+            } else {
+                recorder.run(
+                        communicator.calls.activity(call, Invocations.amountOf(local) + " at rank " + target),
+                        () -> access(call, target, offset * width, runs, order, request));
+            }
+        } catch (Error e) {
+            throw communicator.owner.engine().stopAfter(e);
         }
     }
 
@@ -201,7 +205,7 @@ final class WindowAccess {
                     0,
                     (at, packed, length) -> origin.access(
                             call, target, at, order.part(packed, length), request == null ? null : request.part()));
-        } catch (RuntimeException | Error e) {
+        } catch (RuntimeException e) {
             origin.settle(target);
             throw e;
         }

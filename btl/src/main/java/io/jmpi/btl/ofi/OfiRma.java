@@ -113,17 +113,28 @@ public final class OfiRma implements RmaBtl {
         if (closed) {
             return;
         }
-        closed = true;
-        // While memory is exposed, a peer may be in the middle of an access.
-        if (exposures > 0 || peers.stream().anyMatch(OfiRmaPeer::hasUnfinished)) {
+        // Each step can be repeated, should the heap be full. Those that cut the peers off come first.
+        if (mayBeInUse()) {
             endpoint.closeUnfinished();
         } else {
             endpoint.close();
         }
         busyPeers.clear();
         peers.forEach(OfiRmaPeer::onClosed);
-        arena.close();
+        if (arena.scope().isAlive()) {
+            arena.close();
+        }
         pools.close();
+        closed = true;
+    }
+
+    /** While memory is exposed, a peer may be in the middle of an access. This allocates nothing. */
+    private boolean mayBeInUse() {
+        boolean inUse = exposures > 0;
+        for (int i = 0; i < peers.size(); i++) {
+            inUse |= peers.get(i).hasUnfinished();
+        }
+        return inUse;
     }
 
     /** Has {@link OfiRmaPeer#resume} called after the next poll. */

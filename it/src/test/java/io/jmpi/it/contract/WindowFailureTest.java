@@ -195,7 +195,9 @@ record WindowFailureTest(Network network) {
                                 }
                             })
                             .hasMessageContaining("closed");
-                    Thread.interrupted(); // the JVM's way to stop a copy
+                    assertThat(Thread.interrupted())
+                            .as("the JVM's interrupt that stops a copy")
+                            .isFalse();
                     Throwable thrown = catchThrowable(() -> window.flush(0));
                     assertThat(thrown == null || thrown.getMessage().contains("arena was closed"))
                             .as("%s", thrown)

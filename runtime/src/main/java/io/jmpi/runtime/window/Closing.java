@@ -54,6 +54,8 @@ public final class Closing {
             together = true;
         } catch (MpiException e) {
             failedBarrier = e;
+        } catch (Error e) {
+            throw window.engine.stopAfter(e);
         } finally {
             epochs.releaseAll();
             window.end(together);

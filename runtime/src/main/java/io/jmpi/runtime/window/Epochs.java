@@ -36,7 +36,11 @@ public final class Epochs {
     }
 
     public void lock(int rank, boolean exclusive, long timeoutNanos) {
-        lock(window.targets.get(rank), exclusive, timeoutNanos, Waiter.startOf(timeoutNanos));
+        try {
+            lock(window.targets.get(rank), exclusive, timeoutNanos, Waiter.startOf(timeoutNanos));
+        } catch (Error e) {
+            throw window.engine.stopAfter(e);
+        }
     }
 
     /** In the order of the ranks: asking all at once could deadlock with those who wait for exclusive locks. */
@@ -47,9 +51,11 @@ public final class Epochs {
             for (; held < window.targets.size(); held++) {
                 lock(window.targets.get(held), false, timeoutNanos, start);
             }
-        } catch (RuntimeException | Error e) {
+        } catch (RuntimeException e) {
             window.targets.subList(0, held).forEach(this::release);
             throw e;
+        } catch (Error e) {
+            throw window.engine.stopAfter(e);
         }
     }
 
@@ -72,10 +78,14 @@ public final class Epochs {
     /** Orders this thread's loads and stores with the accesses of others, and serves those that need this rank. */
     public void sync() {
         window.abandonment.check("sync");
-        window.enter("sync");
-        window.leave();
-        window.awaitDeviceCopies();
-        window.engine.poll();
+        try {
+            window.enter("sync");
+            window.leave();
+            window.awaitDeviceCopies();
+            window.engine.poll();
+        } catch (Error e) {
+            throw window.engine.stopAfter(e);
+        }
         VarHandle.fullFence();
     }
 
@@ -185,11 +195,11 @@ public final class Epochs {
             window.leave();
         }
         try {
-            window.await(grant, call, target, timeoutNanos, start);
+            window.awaitGrant(grant, call, target, timeoutNanos, start);
             // The lock may have come from a rank that an exception stopped in the middle of its work.
             window.abandonment.check(call);
             throwIf(window.failureOf(grant.trouble(), call, target));
-        } catch (RuntimeException | Error e) {
+        } catch (RuntimeException e) {
             release(target);
             throw e;
         }
@@ -218,12 +228,16 @@ public final class Epochs {
     }
 
     private void release(Target target) {
-        window.locked(() -> {
-            if (target.lock != Target.Lock.NONE) {
-                target.lock = Target.Lock.NONE;
-                window.service.errands.tell(target.rank, Note.of(Note.Type.UNLOCK, target.window, 0, 0));
-            }
-        });
+        try {
+            window.locked(() -> {
+                if (target.lock != Target.Lock.NONE) {
+                    target.lock = Target.Lock.NONE;
+                    window.service.errands.tell(target.rank, Note.of(Note.Type.UNLOCK, target.window, 0, 0));
+                }
+            });
+        } catch (Error e) {
+            throw window.engine.stopAfter(e);
+        }
     }
 
     static MpiException withSuppressed(MpiException thrown, @Nullable MpiException other) {

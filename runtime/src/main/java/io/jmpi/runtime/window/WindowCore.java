@@ -11,6 +11,7 @@ import io.jmpi.ofi.OfiException;
 import io.jmpi.runtime.coll.Conductor;
 import io.jmpi.runtime.coll.Occasion;
 import io.jmpi.runtime.rank.Rank;
+import io.jmpi.runtime.rank.Transfer;
 import io.jmpi.runtime.rank.Waiter;
 import io.jmpi.runtime.trace.Activity;
 import io.jmpi.runtime.trace.Recorder;
@@ -87,9 +88,11 @@ public final class WindowCore {
             quiet = true;
             window.agree(verdicts, failure);
             return window;
-        } catch (RuntimeException | Error e) {
+        } catch (RuntimeException e) {
             window.end(quiet);
             throw e;
+        } catch (Error e) {
+            throw window.engine.stopAfter(e);
         }
     }
 
@@ -174,12 +177,26 @@ public final class WindowCore {
         return targets.get(collectives.members().rankOf(peer));
     }
 
-    /** Waits for something that ends, if only by failing, when its target departs or the engine stops. */
+    /** Waits for accesses, or for something else that ends whatever the target's program does. */
     void await(Awaitable awaited, String call, Target target, long timeoutNanos, long start) {
-        if (service.rank.recorder() == null) {
-            finish(awaited, call, target, timeoutNanos, start);
-        } else {
-            record(call, target, () -> finish(awaited, call, target, timeoutNanos, start));
+        await(awaited, true, call, target, timeoutNanos, start);
+    }
+
+    /** Waits for the answer to a lock request, which depends on the program that holds the lock. */
+    void awaitGrant(Awaitable grant, String call, Target target, long timeoutNanos, long start) {
+        await(grant, false, call, target, timeoutNanos, start);
+    }
+
+    private void await(
+            Awaitable awaited, boolean endsByItself, String call, Target target, long timeoutNanos, long start) {
+        try {
+            if (service.rank.recorder() == null) {
+                finish(awaited, endsByItself, call, target, timeoutNanos, start);
+            } else {
+                record(call, target, () -> finish(awaited, endsByItself, call, target, timeoutNanos, start));
+            }
+        } catch (Error e) {
+            throw engine.stopAfter(e);
         }
     }
 
@@ -205,9 +222,15 @@ public final class WindowCore {
         }
     }
 
-    private void finish(Awaitable awaited, String call, Target target, long timeoutNanos, long start) {
+    private void finish(
+            Awaitable awaited, boolean endsByItself, String call, Target target, long timeoutNanos, long start) {
         if (!waiter.awaitBriefly(awaited, timeoutNanos, start)) {
-            waiter.awaitRest(awaited, timeoutNanos, start, () -> describe(call, target), () -> null);
+            waiter.awaitRest(
+                    endsByItself ? new Transfer(awaited) : awaited,
+                    timeoutNanos,
+                    start,
+                    () -> describe(call, target),
+                    () -> null);
         }
     }
 
