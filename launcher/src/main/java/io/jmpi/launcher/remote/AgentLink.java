@@ -144,10 +144,15 @@ final class AgentLink {
         }
     }
 
+    /** If this thread dies, nothing that is posted would be sent any more, so the other end is shown a closed link. */
     private void beat(long periodNanos) throws InterruptedException {
-        while (true) {
-            AgentMessage next = posted.poll(periodNanos, NANOSECONDS);
-            send(next == null ? new AgentMessage.Beat() : next);
+        try (out) {
+            while (true) {
+                AgentMessage next = posted.poll(periodNanos, NANOSECONDS);
+                send(next == null ? new AgentMessage.Beat() : next);
+            }
+        } catch (IOException ignored) {
+            // The other end has gone already.
         }
     }
 

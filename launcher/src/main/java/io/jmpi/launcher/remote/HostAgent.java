@@ -55,7 +55,10 @@ public final class HostAgent {
     private HostAgent() {}
 
     public static void main(String[] args) throws IOException, InterruptedException {
-        new HostAgent().run();
+        HostAgent agent = new HostAgent();
+        // Without the thread that died, output would be lost, or the order to end would never be heard.
+        Thread.setDefaultUncaughtExceptionHandler(agent::onThreadDeath);
+        agent.run();
     }
 
     private void run() throws IOException, InterruptedException {
@@ -130,6 +133,18 @@ public final class HostAgent {
             }
         } catch (IOException ignored) {
             // Rank 0 has closed its stdin or exited, and wants no more.
+        }
+    }
+
+    /** The launcher shows the agent's stderr, which unlike the link needs no other thread. */
+    private void onThreadDeath(Thread thread, Throwable cause) {
+        try {
+            String death = "the agent's thread \"" + thread.getName() + "\" died of " + cause;
+            System.err.println(death);
+            abandon(death);
+        } finally {
+            // The heap may have had no room even for that. The site's janitor then ends the ranks.
+            Runtime.getRuntime().halt(1);
         }
     }
 

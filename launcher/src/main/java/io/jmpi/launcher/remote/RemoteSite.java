@@ -142,6 +142,9 @@ public final class RemoteSite implements Site {
         } catch (RuntimeException | Error e) {
             lose("jmpirun itself has failed: " + e);
             throw e;
+        } finally {
+            // Nobody listens to the host any more, so it is not waited for, even if reporting that has failed too.
+            over.countDown();
         }
     }
 
