@@ -27,6 +27,14 @@ is_built() {
     )" ]
 }
 
+# Maven overwrites jars in place, which would crash the jobs that have them open. So it is given copies to overwrite.
+detach_jars() {
+    for jmpi_file in "${jmpi_jar%/*}"/*.jar; do
+        [ ! -f "$jmpi_file" ] || { cp -p "$jmpi_file" "$jmpi_file.copy" && mv -f "$jmpi_file.copy" "$jmpi_file"; } ||
+            return
+    done
+}
+
 # A user who cannot build is warned, and gets the build that there is.
 build() {
     if [ ! -w "$jmpi_root" ]; then
@@ -41,6 +49,7 @@ build() {
     fi
     mkdir -p "$jmpi_root/launcher/target" && touch "$jmpi_unfinished" || return
     echo "Building jmpi in $jmpi_root ..." >&2
+    detach_jars || return
     if ! jmpi_log=$(cd "$jmpi_root" && mvn -B -q -Dmaven.test.skip=true -pl launcher -am package 2>&1); then
         printf '%s\n' "$jmpi_log" "The build of jmpi failed." >&2
         return 1

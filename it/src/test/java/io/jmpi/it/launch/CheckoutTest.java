@@ -6,8 +6,10 @@ import io.jmpi.it.Jmpirun;
 import io.jmpi.it.Jmpirun.Result;
 import io.jmpi.it.Jmpirun.Running;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
@@ -90,6 +92,19 @@ class CheckoutTest {
         Files.delete(source);
         jmpirun("--version").run().assertSuccess();
         assertThat(builds()).hasSize(3);
+    }
+
+    @Test
+    void aBuildDoesNotWriteToTheJarsThatARunningJobHasOpen() throws IOException {
+        Path jar =
+                Files.createDirectories(checkout.resolve("launcher/target/lib")).resolve("jmpi-launcher.jar");
+        Files.setLastModifiedTime(Files.writeString(jar, "the old build"), FileTime.fromMillis(0));
+
+        try (InputStream open = Files.newInputStream(jar)) {
+            jmpirun("--version").run().assertSuccess();
+
+            assertThat(open).hasContent("the old build");
+        }
     }
 
     @Test
