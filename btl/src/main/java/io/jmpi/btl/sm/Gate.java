@@ -31,8 +31,9 @@ final class Gate {
         }
     }
 
-    /** Has the JVM link what {@link #shut} runs, which allocates. The word must hold zero, and be of no other use. */
+    /** Has the JVM link what {@link #leave} and {@link #shut} run, which allocates, on a word of no other use. */
     static void link(long spareWord) {
+        Raw.putIntRelease(spareWord, OPEN);
         tryShut(spareWord);
         tryShut(spareWord);
     }

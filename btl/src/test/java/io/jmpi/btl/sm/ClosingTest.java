@@ -19,6 +19,7 @@ import java.net.InetAddress;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -113,6 +114,39 @@ class ClosingTest {
                     .isInstanceOf(TransportException.class)
                     .hasMessageContaining("the thread jmpi-tcp-closing died of")
                     .hasCauseInstanceOf(IllegalArgumentException.class);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void anInterruptedThreadCanOpenUseAndCloseTransports(boolean virtual) throws Exception {
+        FutureTask<Boolean> staysInterrupted = new FutureTask<>(() -> {
+            Thread.currentThread().interrupt();
+            try (SharedHeap heap = new SharedHeap();
+                    SmBtl first = new SmBtl(CONFIG, heap);
+                    SmBtl second = new SmBtl(CONFIG, heap);
+                    TcpBtl third = tcp(first.doorbell());
+                    TcpBtl fourth = tcp(second.doorbell())) {
+                passFrame(first, second);
+                passFrame(third, fourth);
+            }
+            return Thread.interrupted();
+        });
+        (virtual ? Thread.ofVirtual() : Thread.ofPlatform().daemon()).start(staysInterrupted);
+
+        assertThat(staysInterrupted.get()).isTrue();
+    }
+
+    private static void passFrame(Btl from, Btl to) {
+        Inbox inbox = new Inbox();
+        to.connect(from.card(), inbox);
+        Channel channel = from.connect(to.card(), inbox);
+        channel.claim(0);
+        channel.commit(0);
+        while (inbox.frames.isEmpty()) {
+            from.poll();
+            to.poll();
+            assertThat(inbox.breaks).isEmpty();
         }
     }
 

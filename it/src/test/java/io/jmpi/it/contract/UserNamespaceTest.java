@@ -59,6 +59,16 @@ class UserNamespaceTest {
         assertThat(ranks.getFirst().stderr()).contains("Ranks 0 and 1 are on one host but cannot share memory");
     }
 
+    @Test
+    @Full
+    void aRankThatSeesItsPeersButIsNotSeenTakesTheNetworkInBothDirections() {
+        assumeTrue(Sandbox.ROOT, "only root can make a process namespace without a user namespace");
+
+        assertThat(run("apart", PLAIN, "unshare --pid --fork --kill-child", PLAIN))
+                .extracting(Jmpirun.Result::stdout)
+                .containsExactly("self tcp sm\n", "tcp self tcp\n", "sm tcp self\n");
+    }
+
     private static List<Jmpirun.Result> run(String expectation, String... wrappers) {
         List<Jmpirun.Running> ranks = new ArrayList<>();
         try (Rendezvous rendezvous = Rendezvous.open(wrappers.length)) {

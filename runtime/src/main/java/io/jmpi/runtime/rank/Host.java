@@ -25,6 +25,11 @@ public record Host(String kernel, String network, String processes) {
         }
     }
 
+    /** Whether the kernel has said where the rank runs. */
+    boolean isKnown() {
+        return !processes.isEmpty();
+    }
+
     boolean sharesLoopbackWith(Host other) {
         return kernel.equals(other.kernel) && network.equals(other.network);
     }

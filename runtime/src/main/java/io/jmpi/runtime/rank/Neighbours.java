@@ -40,12 +40,16 @@ final class Neighbours implements AutoCloseable {
         this.sm = sm;
         int own = membership.rank();
         for (int rank = 0; sm != null && rank < cards.size(); rank++) {
-            if (rank != own && (rank - own) % simulatedHosts == 0 && addressOf(rank).length > 0) {
+            if (rank == own || (rank - own) % simulatedHosts != 0 || addressOf(rank).length == 0) {
+                continue;
+            }
+            if (placement.islandOf(rank) == placement.islandOf(own)) {
+                neighbours.add(rank);
                 smPeers.set(rank, sm.reaches(addressOf(rank)));
-                if (placement.islandOf(rank) == placement.islandOf(own)) {
-                    neighbours.add(rank);
-                    hasHidden |= !smPeers.get(rank);
-                }
+                hasHidden |= !smPeers.get(rank);
+            } else if (!cards.get(rank).host().isKnown()
+                    || !cards.get(own).host().isKnown()) {
+                smPeers.set(rank, sm.reaches(addressOf(rank)));
             }
         }
     }
