@@ -39,10 +39,7 @@ class KilledPeerTest {
         }
     }
 
-    /**
-     * Over sm the victim may be frozen in the middle of a copy into a survivor's buffer, and is then killed. Most
-     * providers cannot be made to drop a message that has begun to arrive, and then its receiver stops.
-     */
+    /** Over sm the victim may be frozen in the middle of a copy into a survivor's buffer, and is then killed. */
     @ParameterizedTest
     @MethodSource("networksToFreeze")
     void aFrozenRankIsGivenUpAndRefusedOnWaking(Network plain) {
@@ -55,10 +52,8 @@ class KilledPeerTest {
             victim.signal("STOP");
 
             String warnings = first.await().stderr() + last.await().stderr();
-            if (!warnings.contains(network.transport() + " will not give up a receive")) {
-                assertThat(first.await().assertSuccess().lines()).endsWith("lost rank 1", "went on");
-                assertThat(last.await().assertSuccess().lines()).endsWith("lost rank 1", "went on");
-            }
+            assertThat(first.await().assertSuccess().lines()).endsWith("lost rank 1", "went on");
+            assertThat(last.await().assertSuccess().lines()).endsWith("lost rank 1", "went on");
             if (warnings.contains("Killing process " + victim.process().pid())) {
                 victim.await().assertExitCode(137);
             } else {

@@ -10,7 +10,6 @@ import io.jmpi.PeerFailedException;
 import io.jmpi.Rendezvous;
 import io.jmpi.Window;
 import io.jmpi.it.Jmpirun;
-import io.jmpi.it.efa.SimulatedEfa;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -27,17 +26,7 @@ class KilledTargetTest {
             origin.awaitLines("under way", 1);
             victim.signal("KILL");
 
-            Jmpirun.Result result = origin.await();
-            // The old provider cannot be made to drop a get, and the kill may have come in the middle of one.
-            if (SimulatedEfa.all().stream()
-                    .filter(efa -> efa.version().startsWith("1."))
-                    .map(Network::of)
-                    .anyMatch(network::equals)) {
-                assertThat(result.stdout() + result.stderr())
-                        .containsAnyOf("lost rank 1", "efa will not give up a get from a rank that is gone");
-            } else {
-                assertThat(result.assertSuccess().lines()).endsWith("lost rank 1");
-            }
+            assertThat(origin.await().assertSuccess().lines()).endsWith("lost rank 1");
         }
     }
 
