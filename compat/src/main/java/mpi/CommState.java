@@ -73,15 +73,32 @@ abstract class CommState {
     }
 
     final void run(Consumer<Link> body) throws MPIException {
+        Link current = null;
         try {
-            body.accept(link());
+            current = link();
+            body.accept(current);
         } catch (RuntimeException e) {
             throw errors.raise(e);
+        } catch (Error e) {
+            throw current == null ? e : current.stopAfter(e);
         }
     }
 
+    /** Starts an operation whose status says nothing. */
     final Request start(Function<Link, Pending> body) throws MPIException {
-        return new Request(errors, Request.Kind.OTHER, query(body));
+        return start(_ -> Request.Kind.OTHER, body);
+    }
+
+    final Request start(Function<Link, Request.Kind> kind, Function<Link, Pending> body) throws MPIException {
+        Link current = null;
+        try {
+            current = link();
+            return new Request(errors, kind.apply(current), body.apply(current));
+        } catch (RuntimeException e) {
+            throw errors.raise(e);
+        } catch (Error e) {
+            throw current == null ? e : current.stopAfter(e);
+        }
     }
 
     /** Returns null if a probe has found nothing. */

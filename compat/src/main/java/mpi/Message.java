@@ -77,7 +77,11 @@ public final class Message {
         return held.errors.call(() -> {
             MpiBuffer room = Views.room(buf, count, Datatype.shapeOf(type));
             claim = null;
-            return call.apply(held, room);
+            try {
+                return call.apply(held, room);
+            } catch (Error e) {
+                throw held.link.stopAfter(e);
+            }
         });
     }
 }

@@ -109,11 +109,10 @@ abstract class MessageCalls extends CommState {
 
     /** {@code MPI_Irecv}. */
     public Request iRecv(@Nullable Object buf, int count, Datatype type, int source, int tag) throws MPIException {
-        return query(link -> new Request(
-                errors,
-                new Request.Receiving(link),
-                Pending.of(link.communicator()
-                        .irecv(room(source, buf, count, type), link.source(source), Link.receiveTag(tag)))));
+        return start(
+                Request.Receiving::new,
+                link -> Pending.of(link.communicator()
+                        .irecv(room(source, buf, count, type), link.source(source), Link.receiveTag(tag))));
     }
 
     /** {@code MPI_Send_init}. */
@@ -193,10 +192,8 @@ abstract class MessageCalls extends CommState {
 
     private Request startSend(SendMode mode, @Nullable Object buf, int count, Datatype type, int dest, int tag)
             throws MPIException {
-        return query(link -> new Request(
-                errors,
-                Request.Kind.OTHER,
-                mode.start(link, message(dest, buf, count, type), link.destination(dest), Link.sendTag(tag))));
+        return start(
+                link -> mode.start(link, message(dest, buf, count, type), link.destination(dest), Link.sendTag(tag)));
     }
 
     private Prequest prepareSend(SendMode mode, @Nullable Object buf, int count, Datatype type, int dest, int tag)

@@ -33,6 +33,8 @@ public final class Prequest extends Request {
             pending = starter.get();
         } catch (RuntimeException e) {
             throw errors.raise(e);
+        } catch (Error e) {
+            throw link.stopAfter(e);
         }
     }
 

@@ -102,6 +102,11 @@ final class CompatAccess extends Internals {
     }
 
     @Override
+    public Error stopAfter(Communicator ranks, Error error) {
+        return ranks.calls.engine.stopAfter(error);
+    }
+
+    @Override
     public void detach(Request request) {
         request.detach();
     }

@@ -169,6 +169,14 @@ public final class Link {
         return this;
     }
 
+    /**
+     * For a call that may have started an operation when an error such as a full heap struck it. Stops the job, so that
+     * nothing touches the call's buffers again, and returns the error to throw.
+     */
+    public Error stopAfter(Error error) {
+        return Backstage.RUNTIME.stopAfter(communicator, error);
+    }
+
     /** An intracommunicator of the same job. */
     public Link sibling(Communicator other) {
         return intra(job, other);

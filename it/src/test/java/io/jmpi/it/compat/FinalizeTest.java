@@ -22,9 +22,22 @@ class FinalizeTest {
     }
 
     @Test
+    void forgottenRequestsAndMessagesAreReported() {
+        Jmpirun.Result result = job(2, "careless").run().assertSuccess();
+        assertThat(result.stderr()).contains("never awaited", "never received");
+    }
+
+    @Test
     void aSkippedNeighborCollectiveEndsTheJob() {
         Jmpirun.Result result = job(2, "neighbor").run().assertExitCode(MPI.ERR_NOT_SAME);
         assertThat(result.stderr()).contains("disagree", "neighbour collectives");
+    }
+
+    @Test
+    void aDisagreementThatNoCallHasReportedEndsTheJob() {
+        Jmpirun.Result result = job(2, "roots").run();
+        assertThat(result.exitCode()).as("%s", result).isNotZero();
+        assertThat(result.stderr()).contains("broadcast");
     }
 
     @Test

@@ -64,6 +64,9 @@ public abstract class Internals {
     /** Waits for a request for at most that long, or until an interrupt, and returns whether it is done. */
     public abstract boolean awaitBriefly(Request request, long nanos);
 
+    /** Stops a communicator's job after an error at an unknown point of a call, and returns the error to throw. */
+    public abstract Error stopAfter(Communicator ranks, Error error);
+
     /** Declares that nobody will await a request. It goes on, and is not reported when its job closes. */
     public abstract void detach(Request request);
 
