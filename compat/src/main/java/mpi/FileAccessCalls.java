@@ -36,7 +36,7 @@ abstract class FileAccessCalls {
 
     /** {@code MPI_File_read_at_all}. */
     public Status readAtAll(long offset, @Nullable Object buf, int count, Datatype type) throws MPIException {
-        return awaitAll(startAll("readAtAll", () -> readAt(offset, buf, count, type)));
+        return accessAll("readAtAll", () -> readAt(offset, buf, count, type));
     }
 
     /** {@code MPI_File_iread_at_all}. */
@@ -67,7 +67,7 @@ abstract class FileAccessCalls {
 
     /** {@code MPI_File_read_all}. */
     public Status readAll(@Nullable Object buf, int count, Datatype type) throws MPIException {
-        return awaitAll(startAll("readAll", () -> read(buf, count, type)));
+        return accessAll("readAll", () -> read(buf, count, type));
     }
 
     /** {@code MPI_File_iread_all}. */
@@ -124,7 +124,7 @@ abstract class FileAccessCalls {
 
     /** {@code MPI_File_write_at_all}. */
     public Status writeAtAll(long offset, @Nullable Object buf, int count, Datatype type) throws MPIException {
-        return awaitAll(startAll("writeAtAll", () -> writeAt(offset, buf, count, type)));
+        return accessAll("writeAtAll", () -> writeAt(offset, buf, count, type));
     }
 
     /** {@code MPI_File_iwrite_at_all}. */
@@ -155,7 +155,7 @@ abstract class FileAccessCalls {
 
     /** {@code MPI_File_write_all}. */
     public Status writeAll(@Nullable Object buf, int count, Datatype type) throws MPIException {
-        return awaitAll(startAll("writeAll", () -> write(buf, count, type)));
+        return accessAll("writeAll", () -> write(buf, count, type));
     }
 
     /** {@code MPI_File_iwrite_all}. */
@@ -266,6 +266,11 @@ abstract class FileAccessCalls {
             throw e;
         }
         return new Request(errors, _ -> status, errors.call(() -> open.startCheck(call)));
+    }
+
+    private Status accessAll(String call, Supplier<Status> access) throws MPIException {
+        errors.run(() -> Fault.checkNotInterrupted(call));
+        return awaitAll(startAll(call, access));
     }
 
     private static Status awaitAll(Request access) throws MPIException {

@@ -54,6 +54,13 @@ public final class Fault extends RuntimeException {
         return new Fault(errorClass, messageOf(trouble), trouble);
     }
 
+    /** Throws if the thread is interrupted. A collective that throws here has not begun, and can be made again. */
+    public static void checkNotInterrupted(String call) {
+        if (Thread.currentThread().isInterrupted()) {
+            throw new Fault(ERR_OTHER, call + " was interrupted", new InterruptedException());
+        }
+    }
+
     public static int checkCount(int count) {
         if (count < 0) {
             throw new Fault(ERR_COUNT, "a count of " + count + " is negative; give 0 or more");

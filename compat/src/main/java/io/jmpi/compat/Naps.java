@@ -1,6 +1,5 @@
 package io.jmpi.compat;
 
-import static mpi.MPI.ERR_OTHER;
 
 import java.util.concurrent.locks.LockSupport;
 
@@ -11,8 +10,6 @@ public final class Naps {
     /** Throws if the thread is interrupted, naming what was waiting. */
     public static void take(long nanos, String call) {
         LockSupport.parkNanos(nanos);
-        if (Thread.currentThread().isInterrupted()) {
-            throw new Fault(ERR_OTHER, call + " was interrupted", new InterruptedException());
-        }
+        Fault.checkNotInterrupted(call);
     }
 }

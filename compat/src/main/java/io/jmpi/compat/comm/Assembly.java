@@ -45,6 +45,7 @@ public final class Assembly {
 
     /** Makes a communicator of a group that has the caller in it. The contexts go through its first member. */
     public static Communicator among(Link parent, List<ProcessId> group, int tag) {
+        Fault.checkNotInterrupted("createGroup");
         Job job = parent.job();
         int[] peers = group.stream().mapToInt(job::peerOf).toArray();
         Mailbox.Topic topic = Mailbox.Topic.ofCreateGroup(parent.communicator(), tag);

@@ -18,6 +18,7 @@ public final class CallCheck {
 
     /** Returns once all ranks have made a call, and throws unless all describe it alike. */
     public static void run(Communicator ranks, String call) {
+        Fault.checkNotInterrupted(call);
         Mode.BLOCKING.settle(start(ranks, call));
     }
 

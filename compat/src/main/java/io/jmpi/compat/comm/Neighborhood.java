@@ -65,6 +65,9 @@ public final class Neighborhood {
 
     /** Messages never overtake each other, which keeps both repeated edges and consecutive calls apart. */
     public Pending exchange(String call, Blocks in, Blocks out, Mode mode) {
+        if (mode == Mode.BLOCKING) {
+            Fault.checkNotInterrupted(call);
+        }
         List<MpiBuffer> incoming = blocksFor(edges.sources, out);
         List<MpiBuffer> outgoing = blocksFor(edges.destinations, in).stream()
                 .map(block -> Views.apartFromAll(block, incoming))

@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,6 +33,9 @@ public final class Mailbox {
 
     /** The ranks that a thread is receiving from, on behalf of all threads. Guarded by this. */
     private final Set<Integer> beingRead = new HashSet<>();
+
+    /** Topics whose call gave up halfway. A later call could take a message that was meant for that one. */
+    private final Set<Topic> abandoned = ConcurrentHashMap.newKeySet();
 
     /** Which call a message belongs to: its kind, and the communicator and the tag that the program gave it. */
     public record Topic(int call, CommunicatorId communicator, int tag) {
@@ -52,6 +56,7 @@ public final class Mailbox {
 
     /** Does not wait for the receiver. */
     public void send(int destination, Topic topic, byte[] body) {
+        checkNotAbandoned(topic);
         byte[] message = ByteBuffer.allocate(HEADER_BYTES + body.length)
                 .putInt(topic.call)
                 .putInt(topic.communicator.leader())
@@ -63,16 +68,34 @@ public final class Mailbox {
     }
 
     public byte[] receive(int source, Topic topic) {
-        Key key = new Key(source, topic);
+        checkNotAbandoned(topic);
+        try {
+            return await(new Key(source, topic));
+        } catch (RuntimeException e) {
+            abandoned.add(topic);
+            throw e;
+        }
+    }
+
+    private void checkNotAbandoned(Topic topic) {
+        if (abandoned.contains(topic)) {
+            throw new Fault(
+                    ERR_OTHER,
+                    "an earlier call with this communicator and the tag " + topic.tag
+                            + " failed halfway; give another tag");
+        }
+    }
+
+    private byte[] await(Key key) {
         while (true) {
             byte[] body = takeOrBecomeReader(key);
             if (body != null) {
                 return body;
             }
             try {
-                read(source);
+                read(key.source);
             } finally {
-                stopReading(source);
+                stopReading(key.source);
             }
         }
     }

@@ -118,11 +118,13 @@ public final class Universe {
     public void abort(int exitCode, String reason) {
         try {
             hosted.forEach(Hosting::kill);
-            home.mpi().abort(exitCode, reason);
+            if (home.hasLeft()) {
+                System.err.println("rank " + world.rank() + " ends the job with code " + exitCode + ": " + reason);
+            } else {
+                home.mpi().abort(exitCode, reason);
+            }
         } catch (MpiException withoutLauncher) {
             System.err.println(withoutLauncher.getMessage());
-        } catch (IllegalStateException closedAlready) {
-            System.err.println("rank " + world.rank() + " aborted the job with code " + exitCode + ": " + reason);
         } finally {
             System.out.flush();
             Runtime.getRuntime().halt(exitCode);

@@ -5,8 +5,10 @@ import static io.jmpi.it.compat.Scenarios.WORLD;
 import static io.jmpi.it.compat.Scenarios.assertFails;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
 import java.util.concurrent.FutureTask;
 import mpi.CartComm;
+import mpi.File;
 import mpi.Intercomm;
 import mpi.Intracomm;
 import mpi.MPI;
@@ -67,7 +69,7 @@ final class IsolationScenarios {
         out[0] = 1;
         Scenarios.Call exchange = () -> ring.neighborAllGather(out, LARGE, MPI.INT, in, LARGE, MPI.INT);
         if (WORLD.getRank() == 0) {
-            Thread.currentThread().interrupt();
+            Threads.interruptWhenIn("io.jmpi.Request", "awaitAll");
             assertFails(MPI.ERR_OTHER, "interrupted", exchange);
             assertThat(Thread.interrupted()).isTrue();
         }
@@ -80,6 +82,38 @@ final class IsolationScenarios {
             assertThat(new int[] {in[0], in[LARGE]}).containsOnly(0);
         }
         ring.free();
+    }
+
+    static void aCollectiveThatWasInterruptedBeforeItBeganCanBeMadeAgain() {
+        CartComm ring = WORLD.createCart(new int[] {SIZE}, new boolean[] {true}, false);
+        File file = new File(WORLD, "/dev/null", MPI.MODE_RDWR);
+        List<Scenarios.Call> calls = List.of(
+                () -> ring.neighborAllGather(new int[1], 1, MPI.INT, new int[2], 1, MPI.INT),
+                () -> WORLD.createGroup(WORLD.getGroup(), 0).free(),
+                () -> file.writeAll(new int[1], 1, MPI.INT),
+                file::close);
+        for (Scenarios.Call call : calls) {
+            if (WORLD.getRank() == 1) {
+                Thread.currentThread().interrupt();
+                assertFails(MPI.ERR_OTHER, "interrupted", call);
+                assertThat(Thread.interrupted()).isTrue();
+            }
+            call.run();
+        }
+        ring.free();
+    }
+
+    static void aCreateGroupThatWasInterruptedHalfwaySpoilsOnlyItsTag() {
+        Intracomm parent = WORLD.dup();
+        if (WORLD.getRank() == 1) {
+            Threads.interruptWhenIn("io.jmpi.Communicator", "mprobe");
+            assertFails(MPI.ERR_OTHER, "interrupted", () -> parent.createGroup(parent.getGroup(), 5));
+            assertThat(Thread.interrupted()).isTrue();
+            assertFails(MPI.ERR_OTHER, "another tag", () -> parent.createGroup(parent.getGroup(), 5));
+        }
+        WORLD.barrier();
+        assertThat(sumInNewGroup(parent, 1)).isEqualTo(SIZE);
+        parent.free();
     }
 
     static void neighborsThatDisagreeOnALengthHearOfIt() {
@@ -112,7 +146,7 @@ final class IsolationScenarios {
     static void anInterruptedAcceptLeavesItsPortOpen() {
         if (WORLD.getRank() == 0) {
             String port = Intracomm.openPort();
-            Thread.currentThread().interrupt();
+            Threads.interruptWhenIn("io.jmpi.compat.job.Ports", "accept");
             assertFails(MPI.ERR_OTHER, "interrupted", () -> MPI.COMM_SELF.accept(port, 0));
             assertThat(Thread.interrupted()).isTrue();
             WORLD.send(port.toCharArray(), port.length(), MPI.CHAR, 1, 0);

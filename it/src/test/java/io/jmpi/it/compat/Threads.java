@@ -22,4 +22,13 @@ final class Threads {
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(1));
         }
     }
+
+    /** Interrupts the calling thread once it is in a method whose name starts so. */
+    static void interruptWhenIn(String className, String method) {
+        Thread caller = Thread.currentThread();
+        Thread.ofPlatform().daemon().start(() -> {
+            awaitIn(caller, className, method);
+            caller.interrupt();
+        });
+    }
 }
