@@ -1,7 +1,6 @@
 package io.jmpi.it.random;
 
 import io.jmpi.Mpi;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -43,7 +42,7 @@ final class Checker implements AutoCloseable {
     }
 
     /** A buffer with its initial contents, for a call that is about to start. */
-    synchronized Storage acquire(BufferSpec spec) throws IOException {
+    synchronized Storage acquire(BufferSpec spec) {
         Storage storage = storages.get(spec);
         if (storage == null) {
             storage = new Storage(mpi, spec);
@@ -65,6 +64,7 @@ final class Checker implements AutoCloseable {
 
     /** The buffer must hold what the oracle says of {@code like}, except in the cells that are unknown. */
     synchronized void release(Storage storage, BufferSpec like, int[] unknown) {
+        require(!Thread.interrupted(), "a call left an interrupt behind");
         if (storage.state() == Storage.State.INTACT) {
             compare(storage, like, unknown);
             storage.reuse();
@@ -106,7 +106,7 @@ final class Checker implements AutoCloseable {
     }
 
     @Override
-    public synchronized void close() throws IOException {
+    public synchronized void close() {
         for (Storage storage : storages.values()) {
             storage.close();
         }

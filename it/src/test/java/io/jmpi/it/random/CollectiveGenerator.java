@@ -18,6 +18,14 @@ final class CollectiveGenerator {
             List.of(Pattern.BROADCAST, Pattern.GATHER, Pattern.SCATTER, Pattern.REDUCE);
     private static final List<Pattern> WITH_V_FORM =
             List.of(Pattern.GATHER, Pattern.SCATTER, Pattern.ALL_GATHER, Pattern.ALL_TO_ALL, Pattern.REDUCE_SCATTER);
+    private static final List<Fault.Kind> FAULTS = List.of(
+            Fault.Kind.BAD_ARGUMENT,
+            Fault.Kind.TIMEOUT,
+            Fault.Kind.INTERRUPT,
+            Fault.Kind.THROWING_OPERATOR,
+            Fault.Kind.CLOSED_ARENA,
+            Fault.Kind.SHORTENED_FILE,
+            Fault.Kind.REVOCATION);
 
     private final Choices choose;
     private final int ranks;
@@ -35,8 +43,7 @@ final class CollectiveGenerator {
     }
 
     Step faulty() {
-        Fault.Kind kind =
-                choose.of(Fault.Kind.values(), each -> each != Fault.Kind.TRUNCATION && each != Fault.Kind.CANCEL);
+        Fault.Kind kind = choose.of(FAULTS);
         Fault fault = choose.fault(kind, choose.below(ranks), choose.oneIn(2));
         Pattern pattern = switch (kind) {
             case BAD_ARGUMENT -> choose.of(ROOTED);

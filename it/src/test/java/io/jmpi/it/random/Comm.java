@@ -16,31 +16,32 @@ import org.jspecify.annotations.Nullable;
  * {@code mpi} ignores timeouts, for example. A timeout that is null means none.
  */
 interface Comm {
-    Comm dup() throws Exception;
+    Comm dup();
 
-    Comm split(int color, int key) throws Exception;
+    Comm split(int color, int key);
 
-    void free() throws Exception;
+    void free();
 
-    Pending send(Send send, Storage buffer, @Nullable Duration timeout) throws Exception;
+    void revoke();
 
-    Pending receive(Receive receive, Storage buffer, @Nullable Duration timeout) throws Exception;
+    Pending send(Send send, Storage buffer, @Nullable Duration timeout);
 
-    Envelope sendReceive(Send send, Storage out, Receive receive, Storage in) throws Exception;
+    Pending receive(Receive receive, Storage buffer, @Nullable Duration timeout);
+
+    Envelope sendReceive(Send send, Storage out, Receive receive, Storage in);
 
     /** Looks for a message in the way that the receive's {@link Probe} says. Returns null if there is none yet. */
     @Nullable
-    Found probe(Receive receive) throws Exception;
+    Found probe(Receive receive);
 
     /** If {@code throwing} is set, a function of the program's throws whenever it is called. */
-    Pending collective(Collective call, Storage in, Storage out, boolean throwing, @Nullable Duration timeout)
-            throws Exception;
+    Pending collective(Collective call, Storage in, Storage out, boolean throwing, @Nullable Duration timeout);
 
     /** Waits for one of the requests, and returns its index and its result. */
-    Done awaitAny(List<Pending> requests) throws Exception;
+    Done awaitAny(List<Pending> requests);
 
     /** Makes a window that starts with the contents of {@code memory}, and leaves its contents there when freed. */
-    Win window(Flavor flavor, Storage memory) throws Exception;
+    Win window(Flavor flavor, Storage memory);
 
     /** The source, tag and length of a message. */
     record Envelope(int source, int tag, long bytes, boolean cancelled) {
@@ -53,19 +54,19 @@ interface Comm {
     record Found(Envelope envelope, Receiver receiver) {}
 
     interface Receiver {
-        Pending receiveInto(Storage buffer) throws Exception;
+        Pending receiveInto(Storage buffer);
     }
 
     /** A call that has been started. */
     interface Pending {
-        Envelope await(@Nullable Duration timeout) throws Exception;
+        Envelope await(@Nullable Duration timeout);
 
         /** Returns null if the call has not ended. */
-        default @Nullable Envelope test() throws Exception {
+        default @Nullable Envelope test() {
             return await(null);
         }
 
-        default void cancel() throws Exception {}
+        default void cancel() {}
     }
 
     /** A blocking call, which had ended when it returned. */
@@ -81,13 +82,13 @@ interface Comm {
     /** A window of either API. */
     interface Win {
         /** Opens an epoch. Only {@link Sync#LOCK} and {@link Sync#LOCK_SHARED} need the target. */
-        void begin(Sync sync, int target) throws Exception;
+        void begin(Sync sync, int target);
 
-        void end(Sync sync, int target) throws Exception;
+        void end(Sync sync, int target);
 
         /** Awaiting the result waits for the access's request, or flushes its target if it has none. */
-        Pending access(Access access, Storage data, Storage expected, Storage result) throws Exception;
+        Pending access(Access access, Storage data, Storage expected, Storage result);
 
-        void free() throws Exception;
+        void free();
     }
 }

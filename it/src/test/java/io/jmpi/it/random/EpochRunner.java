@@ -6,6 +6,7 @@ import io.jmpi.it.random.Step.Access;
 import io.jmpi.it.random.Step.Sync;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Carries out one rank's part in a step on a window. */
 final class EpochRunner {
@@ -21,13 +22,13 @@ final class EpochRunner {
         this.step = step;
     }
 
-    void run() throws Exception {
+    void run() {
         Storage memory = checker.acquire(step.windows().get(rank));
         Comm.Win window = comm.window(step.flavor(), memory);
         List<Access> accesses = step.accesses();
         int[] unknown = new int[0];
         if (step.fault() != null) {
-            unknown = runFaulty(window, accesses.getFirst(), step.fault());
+            unknown = runFaulty(window, memory, accesses.getFirst(), step.fault());
             accesses = accesses.subList(1, accesses.size());
         }
         List<Access> own =
@@ -43,7 +44,7 @@ final class EpochRunner {
         checker.release(memory, memory.spec, unknown);
     }
 
-    private void runEpoch(Comm.Win window, int target, List<Access> accesses) throws Exception {
+    private void runEpoch(Comm.Win window, int target, List<Access> accesses) {
         List<Storage> inUse = new ArrayList<>();
         window.begin(step.sync(), target);
         for (Access access : accesses) {
@@ -61,30 +62,42 @@ final class EpochRunner {
     }
 
     /** Returns the cells of this rank's window that an access may have left half written when it failed. */
-    private int[] runFaulty(Comm.Win window, Access access, Fault fault) throws Exception {
+    private int[] runFaulty(Comm.Win window, Storage memory, Access access, Fault fault) {
         Reports reports = new Reports(comm, checker, access.rank(), access.target());
         Outcome outcome = Outcome.DONE;
         if (rank == access.rank()) {
-            outcome = strike(window, access, fault);
-        }
-        if (access.rank() != access.target() && rank == access.rank()) {
-            reports.send(outcome);
-        } else if (access.rank() != access.target() && rank == access.target()) {
+            outcome = makeFaultyAccess(window, memory, access, fault);
+            if (rank != access.target()) {
+                reports.send(outcome);
+            }
+        } else if (rank == access.target()) {
+            if (rank == fault.rank()) {
+                new Injector(fault, comm, memory).strike(_ -> Comm.Ended.PLAINLY);
+            }
             outcome = reports.receive();
         }
         return rank == access.target() && outcome != Outcome.DONE
-                ? Oracle.cellsAtTarget(access, step.windows().get(rank))
+                ? Oracle.cellsAtTarget(access, memory.spec)
                 : new int[0];
     }
 
-    private Outcome strike(Comm.Win window, Access access, Fault fault) throws Exception {
+    /** The lock is exclusive, so the later accesses hang if a fault leaves it held. */
+    private Outcome makeFaultyAccess(Comm.Win window, Storage memory, Access access, Fault fault) {
         List<Storage> buffers = acquire(access);
         Access made = fault.kind() == Fault.Kind.BAD_ARGUMENT ? beyondTheWindow(access) : access;
-        window.begin(Sync.LOCK_SHARED, access.target());
-        Result result = new Injector(fault, buffers.get(fault.atSource() ? 0 : 2))
-                .strike(_ -> window.access(made, buffers.get(0), buffers.get(1), buffers.get(2)));
+        AtomicBoolean locked = new AtomicBoolean();
+        Injector.Call call = _ -> {
+            window.begin(Sync.LOCK, access.target());
+            locked.set(true);
+            return window.access(made, buffers.get(0), buffers.get(1), buffers.get(2));
+        };
+        Storage exposed = fault.kind() == Fault.Kind.SHORTENED_WINDOW ? memory : buffers.get(fault.atSource() ? 0 : 2);
+        Result result =
+                rank == fault.rank() ? new Injector(fault, comm, exposed).strike(call) : Injector.asPeer(fault, call);
         buffers.forEach(result.isDone() ? checker::release : checker::releaseUnknown);
-        window.end(Sync.LOCK_SHARED, access.target());
+        if (locked.get()) {
+            window.end(Sync.LOCK, access.target());
+        }
         return result.outcome();
     }
 
@@ -102,7 +115,7 @@ final class EpochRunner {
                 access.result());
     }
 
-    private List<Storage> acquire(Access access) throws Exception {
+    private List<Storage> acquire(Access access) {
         return List.of(
                 checker.acquire(access.data()), checker.acquire(access.expected()), checker.acquire(access.result()));
     }

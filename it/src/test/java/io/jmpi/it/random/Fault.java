@@ -18,7 +18,16 @@ record Fault(Kind kind, int rank, boolean atSource, int micros, int peerMicros) 
         INTERRUPT,
         THROWING_OPERATOR,
         CLOSED_ARENA,
-        SHORTENED_FILE;
+        /** The file that the call's buffer maps is cut to nothing. */
+        SHORTENED_FILE,
+        /** The same happens to the file that the rank's window maps. */
+        SHORTENED_WINDOW,
+        REVOCATION;
+
+        /** Whether it happens at some moment, rather than being part of how the program makes the call. */
+        boolean isEvent() {
+            return this == INTERRUPT || this == SHORTENED_WINDOW || this == REVOCATION || destroysMemory();
+        }
 
         boolean destroysMemory() {
             return this == CLOSED_ARENA || this == SHORTENED_FILE;

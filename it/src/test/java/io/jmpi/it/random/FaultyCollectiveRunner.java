@@ -10,33 +10,36 @@ import io.jmpi.it.random.Step.Collective;
 record FaultyCollectiveRunner(Comm comm, int rank, Checker checker, Collective call, Fault fault) {
     private static final int NO_RANK = 1000;
 
-    void run() throws Exception {
+    void run() {
         Storage in = checker.acquire(call.in().get(rank).buffer());
         Storage out = checker.acquire(call.out().get(rank).buffer());
         Result result = rank == fault.rank()
                 ? strike(in, out)
                 : Injector.asPeer(fault, _ -> comm.collective(call, in, out, false, null));
         release(result, in, in.spec, out, out.spec);
-        if (result.outcome() == Outcome.REFUSED) {
+        if (result.outcome() == Outcome.REFUSED || result.outcome() == Outcome.INTERRUPTED) {
             result = repeat(in.spec, out.spec);
         }
-        result.requireThat(
-                result.isDone() || fault.kind() != Fault.Kind.BAD_ARGUMENT,
-                "a call that was refused has harmed the next");
+        boolean neverBegan = fault.kind() == Fault.Kind.BAD_ARGUMENT
+                || (fault.kind() == Fault.Kind.INTERRUPT && fault.micros() == 0);
+        result.requireThat(result.isDone() || !neverBegan, "a call that never began has harmed the next");
     }
 
-    private Result strike(Storage in, Storage out) throws Exception {
+    private Result strike(Storage in, Storage out) {
         Collective made = fault.kind() == Fault.Kind.BAD_ARGUMENT
                 ? new Collective(
                         call.pattern(), call.varying(), call.form(), call.operator(), NO_RANK, call.in(), call.out())
                 : call;
         boolean throwing = fault.kind() == Fault.Kind.THROWING_OPERATOR;
-        return new Injector(fault, fault.atSource() ? in : out)
+        return new Injector(fault, comm, fault.atSource() ? in : out)
                 .strike(timeout -> comm.collective(made, in, out, throwing, timeout));
     }
 
-    /** A call that is refused has sent nothing, so the other ranks still wait. It is made again with sound buffers. */
-    private Result repeat(BufferSpec inSpec, BufferSpec outSpec) throws Exception {
+    /**
+     * If a call was refused or interrupted before it began, the other ranks still wait for it. So it is made again,
+     * with sound buffers. That fails if the first call had begun after all.
+     */
+    private Result repeat(BufferSpec inSpec, BufferSpec outSpec) {
         Storage in = checker.acquire(inSpec.replacement());
         Storage out = checker.acquire(outSpec.replacement());
         Result result = Injector.asPeer(fault, _ -> comm.collective(call, in, out, false, null));

@@ -46,7 +46,7 @@ final class FaultyMessageRunner {
         return parts;
     }
 
-    private void send() throws Exception {
+    private void send() {
         Storage out = checker.acquire(send.buffer());
         Send made = fault.atSource() && fault.kind() == Fault.Kind.BAD_ARGUMENT
                 ? new Send(send.rank(), NO_RANK, send.tag(), send.mode(), send.form(), send.buffer())
@@ -60,7 +60,7 @@ final class FaultyMessageRunner {
         reports.send(result.outcome());
     }
 
-    private void receive() throws Exception {
+    private void receive() {
         Storage in = checker.acquire(receive.buffer());
         Receive made = !fault.atSource() && fault.kind() == Fault.Kind.BAD_ARGUMENT
                 ? new Receive(receive.rank(), NO_RANK, receive.tag(), receive.probe(), receive.form(), receive.buffer())
@@ -99,7 +99,7 @@ final class FaultyMessageRunner {
         return 1;
     }
 
-    private Result call(boolean struck, Storage buffer, Injector.Call call) throws Exception {
-        return struck ? new Injector(fault, buffer).strike(call) : Injector.asPeer(fault, call);
+    private Result call(boolean struck, Storage buffer, Injector.Call call) {
+        return struck ? new Injector(fault, comm, buffer).strike(call) : Injector.asPeer(fault, call);
     }
 }

@@ -21,9 +21,9 @@ final class Generator {
         this.faults = faults;
     }
 
-    /** The programs of negative seeds have faults. */
+    /** The programs of odd seeds have faults. */
     static Program generate(long seed, int ranks) {
-        Generator generator = new Generator(seed, ranks, seed < 0);
+        Generator generator = new Generator(seed, ranks, seed % 2 != 0);
         return new Program(
                 seed,
                 ranks,

@@ -6,11 +6,13 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Makes one call while a fault strikes it, and checks how the call ends and what becomes of the thread's interrupt. */
 final class Injector {
     private final Fault fault;
+    private final Comm comm;
 
     /** The memory that a fault may destroy. */
     private final Storage exposed;
@@ -18,7 +20,7 @@ final class Injector {
     private final Thread caller = Thread.currentThread();
 
     interface Call {
-        Pending start(@Nullable Duration timeout) throws Exception;
+        Pending start(@Nullable Duration timeout);
     }
 
     /** How a call ended. The envelope is {@link Envelope#NONE} if it threw. */
@@ -35,42 +37,39 @@ final class Injector {
         }
     }
 
-    interface Body {
-        Envelope run() throws Exception;
-    }
-
-    Injector(Fault fault, Storage exposed) {
+    Injector(Fault fault, Comm comm, Storage exposed) {
+        this.comm = comm;
         this.fault = fault;
         this.exposed = exposed;
     }
 
     /** Makes a call of a rank that the fault does not strike. It may fail only because the other rank's call has. */
-    static Result asPeer(Fault fault, Call call) throws Exception {
+    static Result asPeer(Fault fault, Call call) {
         pause(fault.peerMicros());
         Result result = observe(() -> call.start(null).await(null));
         result.requireThat(result.isDone() || result.outcome == Outcome.FAILED, "another rank's fault caused this");
         return result;
     }
 
-    static Result observe(Body body) throws Exception {
+    static Result observe(Supplier<Envelope> body) {
         try {
-            Envelope envelope = body.run();
+            Envelope envelope = body.get();
             return new Result(envelope.cancelled() ? Outcome.CANCELLED : Outcome.DONE, envelope, null);
-        } catch (Exception e) {
+        } catch (RuntimeException e) {
             return new Result(Outcome.of(e), Envelope.NONE, e);
         }
     }
 
     /** Makes the call that the fault strikes. On return the call has ended, and its buffers are the program's. */
-    Result strike(Call call) throws Exception {
+    Result strike(Call call) {
         Duration timeout = fault.kind() == Fault.Kind.TIMEOUT ? Duration.ofNanos(1000L * fault.micros()) : null;
         // Only the thread that makes a call can cancel it or close its confined arena.
         boolean ownThread = fault.kind() == Fault.Kind.CANCEL
                 || (fault.kind() == Fault.Kind.CLOSED_ARENA && exposed.spec.kind() == BufferSpec.Kind.CONFINED);
         CompletableFuture<Void> racing = CompletableFuture.completedFuture(null);
-        if (fault.micros() == 0) {
+        if (fault.micros() == 0 && fault.kind().isEvent()) {
             inject();
-        } else if (!ownThread) {
+        } else if (!ownThread && fault.kind().isEvent()) {
             racing = CompletableFuture.runAsync(
                     this::injectLater, Thread.ofPlatform().daemon()::start);
         }
@@ -113,11 +112,10 @@ final class Injector {
     private void inject() {
         switch (fault.kind()) {
             case INTERRUPT -> caller.interrupt();
-            case SHORTENED_FILE -> exposed.shortenFile();
+            case REVOCATION -> comm.revoke();
+            case SHORTENED_FILE, SHORTENED_WINDOW -> exposed.shortenFile();
             case CLOSED_ARENA -> exposed.closeArena();
-            case BAD_ARGUMENT, TRUNCATION, TIMEOUT, CANCEL, THROWING_OPERATOR -> {
-                // These are in the call's arguments, or follow the call.
-            }
+            default -> throw new IllegalStateException(fault + " is no event");
         }
     }
 

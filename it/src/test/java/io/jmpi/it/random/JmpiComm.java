@@ -51,12 +51,17 @@ record JmpiComm(Communicator comm) implements Comm {
     }
 
     @Override
-    public Pending send(Send send, Storage buffer, @Nullable Duration timeout) throws Exception {
+    public void revoke() {
+        comm.revoke();
+    }
+
+    @Override
+    public Pending send(Send send, Storage buffer, @Nullable Duration timeout) {
         return start(JmpiForms.of(comm, send, buffer), send.form(), buffer, timeout);
     }
 
     @Override
-    public Pending receive(Receive receive, Storage buffer, @Nullable Duration timeout) throws Exception {
+    public Pending receive(Receive receive, Storage buffer, @Nullable Duration timeout) {
         MpiBuffer in = JmpiTypes.view(buffer);
         int from = sourceOf(receive);
         int tag = tagOf(receive);
@@ -93,13 +98,12 @@ record JmpiComm(Communicator comm) implements Comm {
     }
 
     @Override
-    public Pending collective(Collective call, Storage in, Storage out, boolean throwing, @Nullable Duration timeout)
-            throws Exception {
+    public Pending collective(Collective call, Storage in, Storage out, boolean throwing, @Nullable Duration timeout) {
         return start(JmpiForms.of(comm, call, in, out, throwing), call.form(), out, timeout);
     }
 
     @Override
-    public Done awaitAny(List<Pending> requests) throws Exception {
+    public Done awaitAny(List<Pending> requests) {
         int index = Request.awaitAny(
                 requests.stream().map(each -> ((Started) each).request).toList());
         return new Done(index, requests.get(index).await(null));
@@ -110,8 +114,7 @@ record JmpiComm(Communicator comm) implements Comm {
         return new JmpiWin(comm, flavor, memory);
     }
 
-    private static Pending start(JmpiForms forms, Form form, Storage buffer, @Nullable Duration timeout)
-            throws Exception {
+    private static Pending start(JmpiForms forms, Form form, Storage buffer, @Nullable Duration timeout) {
         return switch (form) {
             case BLOCKING -> {
                 if (timeout == null) {
@@ -123,7 +126,7 @@ record JmpiComm(Communicator comm) implements Comm {
             }
             case NONBLOCKING -> new Started(forms.nonblocking().get());
             case PERSISTENT ->
-                new Started(buffer.persistentRequest(PersistentRequest.class, forms.persistent()::get)
+                new Started(buffer.persistentRequest(PersistentRequest.class, forms.persistent())
                         .start());
         };
     }

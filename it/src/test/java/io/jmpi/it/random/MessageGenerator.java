@@ -18,6 +18,14 @@ import java.util.List;
  */
 final class MessageGenerator {
     private static final int TAGS_FOR_EACH_SENDER = 3;
+    private static final List<Fault.Kind> FAULTS = List.of(
+            Fault.Kind.BAD_ARGUMENT,
+            Fault.Kind.TRUNCATION,
+            Fault.Kind.TIMEOUT,
+            Fault.Kind.CANCEL,
+            Fault.Kind.INTERRUPT,
+            Fault.Kind.CLOSED_ARENA,
+            Fault.Kind.SHORTENED_FILE);
 
     private final Choices choose;
     private final int ranks;
@@ -42,7 +50,9 @@ final class MessageGenerator {
                 exchange(from, to, anyTag);
             } else {
                 Mode mode = choose.of(Mode.values(), each -> each != Mode.SEND_RECV);
-                Form form = choose.of(Form.values(), each -> from != to || each != Form.BLOCKING);
+                // A rank cannot wait for its own receive, but its other sends to itself return at once.
+                boolean mayBlock = from != to || mode != Mode.SYNCHRONOUS;
+                Form form = choose.of(Form.values(), each -> mayBlock || each != Form.BLOCKING);
                 if (form == Form.BLOCKING) {
                     receiveAll(to, anyTag, ring);
                 }
@@ -57,7 +67,7 @@ final class MessageGenerator {
     }
 
     Step faulty() {
-        Fault.Kind kind = choose.of(Fault.Kind.values(), each -> each != Fault.Kind.THROWING_OPERATOR);
+        Fault.Kind kind = choose.of(FAULTS);
         boolean atSource = kind != Fault.Kind.TRUNCATION && choose.oneIn(2);
         int from = choose.below(ranks);
         int to = choose.oneIn(8) ? from : (from + 1) % ranks;

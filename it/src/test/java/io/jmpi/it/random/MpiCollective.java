@@ -3,10 +3,9 @@ package io.jmpi.it.random;
 import io.jmpi.it.random.Step.Blocks;
 import io.jmpi.it.random.Step.Collective;
 import java.util.List;
-import java.util.concurrent.Callable;
+import java.util.function.Supplier;
 import mpi.Datatype;
 import mpi.Intracomm;
-import mpi.MPIException;
 import mpi.Op;
 import mpi.Request;
 
@@ -28,14 +27,9 @@ final class MpiCollective {
     private final Op op;
     private final int root;
 
-    interface Blocking {
-        void run() throws MPIException;
-    }
+    record Forms(Runnable blocking, Supplier<Request> nonblocking) {}
 
-    record Forms(Blocking blocking, Callable<Request> nonblocking) {}
-
-    MpiCollective(Intracomm comm, Collective call, Storage input, Storage output, boolean throwing)
-            throws MPIException {
+    MpiCollective(Intracomm comm, Collective call, Storage input, Storage output, boolean throwing) {
         Blocks inBlocks = call.in().get(comm.getRank());
         Blocks outBlocks = call.out().get(comm.getRank());
         this.comm = comm;

@@ -8,11 +8,11 @@ import io.jmpi.it.random.Step.Receive;
 import io.jmpi.it.random.Step.Send;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.Callable;
+import java.util.function.Supplier;
 import mpi.Datatype;
+import mpi.Interop;
 import mpi.Intracomm;
 import mpi.MPI;
-import mpi.MPIException;
 import mpi.Message;
 import mpi.Prequest;
 import mpi.Request;
@@ -24,39 +24,44 @@ record MpiComm(Intracomm comm) implements Comm {
     /** A request of the package {@code mpi}. */
     record Started(Request request) implements Pending {
         @Override
-        public Envelope await(@Nullable Duration timeout) throws MPIException {
+        public Envelope await(@Nullable Duration timeout) {
             return envelopeOf(request.waitStatus());
         }
 
         @Override
-        public @Nullable Envelope test() throws MPIException {
+        public @Nullable Envelope test() {
             Status status = request.testStatus();
             return status == null ? null : envelopeOf(status);
         }
 
         @Override
-        public void cancel() throws MPIException {
+        public void cancel() {
             request.cancel();
         }
     }
 
     @Override
-    public Comm dup() throws MPIException {
+    public Comm dup() {
         return new MpiComm(comm.dup());
     }
 
     @Override
-    public Comm split(int color, int key) throws MPIException {
+    public Comm split(int color, int key) {
         return new MpiComm(comm.split(color, key));
     }
 
     @Override
-    public void free() throws MPIException {
+    public void free() {
         comm.free();
     }
 
     @Override
-    public Pending send(Send send, Storage buffer, @Nullable Duration timeout) throws Exception {
+    public void revoke() {
+        Interop.communicator(comm).revoke();
+    }
+
+    @Override
+    public Pending send(Send send, Storage buffer, @Nullable Duration timeout) {
         Object out = buffer.argument();
         int count = MpiTypes.countOf(buffer);
         Datatype type = MpiTypes.of(buffer);
@@ -91,7 +96,7 @@ record MpiComm(Intracomm comm) implements Comm {
     }
 
     @Override
-    public Pending receive(Receive receive, Storage buffer, @Nullable Duration timeout) throws Exception {
+    public Pending receive(Receive receive, Storage buffer, @Nullable Duration timeout) {
         Object in = buffer.argument();
         int count = MpiTypes.countOf(buffer);
         Datatype type = MpiTypes.of(buffer);
@@ -105,7 +110,7 @@ record MpiComm(Intracomm comm) implements Comm {
     }
 
     @Override
-    public Envelope sendReceive(Send send, Storage out, Receive receive, Storage in) throws MPIException {
+    public Envelope sendReceive(Send send, Storage out, Receive receive, Storage in) {
         return envelopeOf(comm.sendRecv(
                 out.argument(),
                 MpiTypes.countOf(out),
@@ -120,7 +125,7 @@ record MpiComm(Intracomm comm) implements Comm {
     }
 
     @Override
-    public @Nullable Found probe(Receive receive) throws MPIException {
+    public @Nullable Found probe(Receive receive) {
         int from = sourceOf(receive);
         int tag = tagOf(receive);
         Message message = new Message();
@@ -146,29 +151,28 @@ record MpiComm(Intracomm comm) implements Comm {
     }
 
     @Override
-    public Pending collective(Collective call, Storage in, Storage out, boolean throwing, @Nullable Duration timeout)
-            throws Exception {
+    public Pending collective(Collective call, Storage in, Storage out, boolean throwing, @Nullable Duration timeout) {
         MpiCollective.Forms forms = new MpiCollective(comm, call, in, out, throwing).forms();
         if (call.form() != Form.BLOCKING) {
-            return new Started(forms.nonblocking().call());
+            return new Started(forms.nonblocking().get());
         }
         forms.blocking().run();
         return Ended.PLAINLY;
     }
 
     @Override
-    public Done awaitAny(List<Pending> requests) throws MPIException {
+    public Done awaitAny(List<Pending> requests) {
         Status status = Request.waitAnyStatus(
                 requests.stream().map(each -> ((Started) each).request).toArray(Request[]::new));
         return new Done(status.getIndex(), envelopeOf(status));
     }
 
     @Override
-    public Win window(Flavor flavor, Storage memory) throws MPIException {
+    public Win window(Flavor flavor, Storage memory) {
         return new MpiWin(comm, flavor, memory);
     }
 
-    private static Pending start(Storage buffer, Callable<Prequest> maker) throws Exception {
+    private static Pending start(Storage buffer, Supplier<Prequest> maker) {
         Prequest request = buffer.persistentRequest(Prequest.class, maker);
         request.start();
         return new Started(request);
@@ -182,7 +186,7 @@ record MpiComm(Intracomm comm) implements Comm {
         return receive.tag() == Step.ANY ? MPI.ANY_TAG : receive.tag();
     }
 
-    private static Envelope envelopeOf(Status status) throws MPIException {
+    private static Envelope envelopeOf(Status status) {
         return new Envelope(status.getSource(), status.getTag(), status.getCount(MPI.BYTE), status.isCancelled());
     }
 }

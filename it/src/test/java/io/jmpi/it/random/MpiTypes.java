@@ -5,7 +5,6 @@ import java.nio.ByteBuffer;
 import java.util.Collections;
 import mpi.Datatype;
 import mpi.MPI;
-import mpi.MPIException;
 import mpi.Op;
 import mpi.UserFunction;
 
@@ -24,7 +23,7 @@ final class MpiTypes {
         };
     }
 
-    static Datatype of(Element element, Layout layout) throws MPIException {
+    static Datatype of(Element element, Layout layout) {
         Datatype value = of(element);
         if (layout.shape() == Layout.Shape.PLAIN) {
             return value;
@@ -47,7 +46,7 @@ final class MpiTypes {
         return type;
     }
 
-    static Datatype of(Storage storage) throws MPIException {
+    static Datatype of(Storage storage) {
         return of(storage.spec.element(), storage.spec.layout());
     }
 

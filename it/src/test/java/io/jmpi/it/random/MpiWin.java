@@ -11,7 +11,6 @@ import mpi.Datatype;
 import mpi.Interop;
 import mpi.Intracomm;
 import mpi.MPI;
-import mpi.MPIException;
 import mpi.Op;
 import mpi.Win;
 
@@ -25,7 +24,7 @@ final class MpiWin implements Comm.Win {
     /** Where each rank's memory starts in a dynamic window. */
     private final int[] bases;
 
-    MpiWin(Intracomm comm, Flavor flavor, Storage storage) throws MPIException {
+    MpiWin(Intracomm comm, Flavor flavor, Storage storage) {
         this.flavor = flavor;
         this.element = storage.spec.element();
         this.memory = JmpiTypes.view(storage);
@@ -48,7 +47,7 @@ final class MpiWin implements Comm.Win {
     }
 
     @Override
-    public void begin(Sync sync, int target) throws MPIException {
+    public void begin(Sync sync, int target) {
         switch (sync) {
             case FENCE -> win.fence(0);
             case LOCK -> win.lock(MPI.LOCK_EXCLUSIVE, target, 0);
@@ -58,7 +57,7 @@ final class MpiWin implements Comm.Win {
     }
 
     @Override
-    public void end(Sync sync, int target) throws MPIException {
+    public void end(Sync sync, int target) {
         switch (sync) {
             case FENCE -> win.fence(0);
             case LOCK, LOCK_SHARED -> win.unlock(target);
@@ -67,7 +66,7 @@ final class MpiWin implements Comm.Win {
     }
 
     @Override
-    public Pending access(Access access, Storage data, Storage expected, Storage result) throws MPIException {
+    public Pending access(Access access, Storage data, Storage expected, Storage result) {
         Buffer out = data.nio();
         Buffer in = result.nio();
         int outCount = MpiTypes.countOf(data);
@@ -106,7 +105,7 @@ final class MpiWin implements Comm.Win {
     }
 
     @Override
-    public void free() throws MPIException {
+    public void free() {
         if (flavor == Flavor.ALLOCATE) {
             win.fence(0);
             Interop.window(win).buffer().copyTo(memory);

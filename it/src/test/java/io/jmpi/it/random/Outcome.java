@@ -19,7 +19,7 @@ enum Outcome {
     FAILED;
 
     /** Classifies an exception of either API, or throws it again if no fault may cause one like it. */
-    static Outcome of(Exception thrown) throws Exception {
+    static Outcome of(RuntimeException thrown) {
         return switch (thrown instanceof MPIException ? thrown.getCause() : thrown) {
             case TruncatedException _ -> TRUNCATED;
             case MpiTimeoutException _ -> TIMED_OUT;
@@ -39,8 +39,8 @@ enum Outcome {
             case TIMEOUT -> EnumSet.of(DONE, TIMED_OUT);
             case CANCEL -> EnumSet.of(DONE, CANCELLED);
             case INTERRUPT -> EnumSet.of(DONE, INTERRUPTED);
-            case THROWING_OPERATOR -> EnumSet.of(DONE, FAILED);
-            case CLOSED_ARENA, SHORTENED_FILE -> EnumSet.of(DONE, REFUSED, FAILED);
+            case THROWING_OPERATOR, REVOCATION -> EnumSet.of(DONE, FAILED);
+            case CLOSED_ARENA, SHORTENED_FILE, SHORTENED_WINDOW -> EnumSet.of(DONE, REFUSED, FAILED);
         };
     }
 }

@@ -3,7 +3,6 @@ package io.jmpi.it.random;
 import io.jmpi.it.contract.Network;
 import java.time.Duration;
 import java.util.List;
-import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -22,7 +21,7 @@ class RandomProgramTest {
     @MethodSource("io.jmpi.it.contract.Network#all")
     void threadRanksAgreeWithTheOracle(Network network) {
         for (int ranks : ranks(List.of(2, 3, 4, 5), network)) {
-            campaign(network, ranks, 6).runAsThreads(network, ranks, UnaryOperator.identity());
+            campaign(network, ranks, 6).runAsThreads(network);
         }
     }
 
@@ -30,7 +29,7 @@ class RandomProgramTest {
     @MethodSource("networksOfProcesses")
     void processesAgreeWithTheOracleThroughBothApis(Network network) {
         for (int ranks : ranks(List.of(2, 3), network)) {
-            campaign(network, ranks, 6).runAsProcesses(network, ranks, Duration.ofSeconds(DEADLINE_SECONDS));
+            campaign(network, ranks, 6).runAsProcesses(network, Duration.ofSeconds(DEADLINE_SECONDS));
         }
     }
 
@@ -54,7 +53,7 @@ class RandomProgramTest {
     private static Campaign campaign(Network network, int ranks, int programs) {
         long firstSeed = 10_000L * Math.floorMod(network.name().hashCode(), 10_000) + 1000L * ranks;
         return ONLY_SEED != null
-                ? new Campaign(network.name(), ONLY_SEED, 1)
-                : new Campaign(network.name(), firstSeed, Network.FULL ? 10 * programs : programs);
+                ? new Campaign(ranks, ONLY_SEED, 1)
+                : new Campaign(ranks, firstSeed, Network.FULL ? 10 * programs : programs);
     }
 }

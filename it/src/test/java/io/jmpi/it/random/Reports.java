@@ -12,21 +12,21 @@ record Reports(Comm comm, Checker checker, int from, int to) {
     /** No program has a tag as large as this. */
     private static final int FIRST_TAG = 1000;
 
-    void send(Outcome outcome) throws Exception {
+    void send(Outcome outcome) {
         sendEmpty(FIRST_TAG + outcome.ordinal());
     }
 
-    void sendEmpty(int tag) throws Exception {
+    void sendEmpty(int tag) {
         BufferSpec empty = empty(-1);
         comm.send(new Send(from, to, tag, Mode.STANDARD, Form.BLOCKING, empty), checker.acquire(empty), null);
     }
 
-    Outcome receive() throws Exception {
+    Outcome receive() {
         return outcomeIn(receiveNext(checker.acquire(empty(-2))));
     }
 
     /** Receives the sender's next message, which may or may not be its report. */
-    Envelope receiveNext(Storage buffer) throws Exception {
+    Envelope receiveNext(Storage buffer) {
         return comm.receive(new Receive(to, from, Step.ANY, Probe.NONE, Form.BLOCKING, buffer.spec), buffer, null)
                 .await(null);
     }

@@ -24,7 +24,7 @@ final class Runner implements AutoCloseable {
 
     /** Some of a rank's work. */
     interface Part {
-        void run() throws Exception;
+        void run() throws InterruptedException;
     }
 
     Runner(Mpi mpi, Comm world, Supervisor supervisor) {
@@ -48,7 +48,7 @@ final class Runner implements AutoCloseable {
         control.close();
     }
 
-    private void run(Round round) throws Exception {
+    private void run(Round round) throws InterruptedException {
         List<Comm> comms = new ArrayList<>();
         for (Task task : round.tasks()) {
             int position = task.members().indexOf(rank);
@@ -82,7 +82,7 @@ final class Runner implements AutoCloseable {
         }
     }
 
-    private void run(Task task, Comm comm, Checker checker) throws Exception {
+    private void run(Task task, Comm comm, Checker checker) throws InterruptedException {
         int position = task.members().indexOf(rank);
         for (int pass = 0; pass < task.passes(); pass++) {
             checker.beginPass(task.step(), pass);

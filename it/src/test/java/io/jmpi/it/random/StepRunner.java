@@ -32,7 +32,7 @@ final class StepRunner {
         this.checker = checker;
     }
 
-    void run(Step.Messages step) throws Exception {
+    void run(Step.Messages step) {
         List<Action> own =
                 step.actions().stream().filter(action -> action.rank() == rank).toList();
         for (int i = 0; i < own.size(); i++) {
@@ -48,7 +48,7 @@ final class StepRunner {
         complete(step.completion());
     }
 
-    void run(Step.Collectives step) throws Exception {
+    void run(Step.Collectives step) {
         for (Collective call : step.calls()) {
             Storage in = checker.acquire(call.in().get(rank).buffer());
             Storage out = checker.acquire(call.out().get(rank).buffer());
@@ -66,7 +66,7 @@ final class StepRunner {
         require(actual.equals(expected), "the status is %s in place of %s", actual, expected);
     }
 
-    private void exchange(Send send, Receive receive) throws Exception {
+    private void exchange(Send send, Receive receive) {
         Storage out = checker.acquire(send.buffer());
         Storage in = checker.acquire(receive.buffer());
         checkEnvelope(checker.oracle().matchOf(receive), comm.sendReceive(send, out, receive, in));
@@ -74,7 +74,7 @@ final class StepRunner {
         checker.release(in);
     }
 
-    private void receive(Receive receive) throws Exception {
+    private void receive(Receive receive) {
         Send match = checker.oracle().matchOf(receive);
         Storage in = checker.acquire(receive.buffer());
         Comm.Receiver receiver = buffer -> comm.receive(receive, buffer, null);
@@ -100,7 +100,7 @@ final class StepRunner {
         }
     }
 
-    private void complete(Completion completion) throws Exception {
+    private void complete(Completion completion) {
         while (!outstanding.isEmpty()) {
             List<Pending> requests =
                     outstanding.stream().map(Outstanding::pending).toList();
@@ -114,7 +114,7 @@ final class StepRunner {
         }
     }
 
-    private static Comm.Done testUntilOneIsDone(List<Pending> requests) throws Exception {
+    private static Comm.Done testUntilOneIsDone(List<Pending> requests) {
         for (int index = 0; ; index = (index + 1) % requests.size()) {
             Envelope envelope = requests.get(index).test();
             if (envelope != null) {

@@ -23,7 +23,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
-import java.util.concurrent.Callable;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,7 +59,7 @@ final class Storage implements AutoCloseable {
     }
 
     @SuppressWarnings("restricted")
-    Storage(Mpi mpi, BufferSpec spec) throws IOException {
+    Storage(Mpi mpi, BufferSpec spec) {
         this.spec = spec;
         int bytes = spec.cellCount() * spec.element().bytes;
         Buffer own = switch (spec.kind()) {
@@ -107,9 +107,9 @@ final class Storage implements AutoCloseable {
     }
 
     /** The persistent request on this buffer. The first pass makes it, and later passes start it again. */
-    <T> T persistentRequest(Class<T> type, Callable<T> maker) throws Exception {
+    <T> T persistentRequest(Class<T> type, Supplier<T> maker) {
         if (persistentRequest == null) {
-            persistentRequest = maker.call();
+            persistentRequest = maker.get();
         }
         return type.cast(persistentRequest);
     }
@@ -159,12 +159,16 @@ final class Storage implements AutoCloseable {
     }
 
     @Override
-    public void close() throws IOException {
+    public void close() {
         if (owned != null) {
             owned.close();
         }
         if (file != null) {
-            file.close();
+            try {
+                file.close();
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
         }
     }
 
@@ -174,13 +178,14 @@ final class Storage implements AutoCloseable {
         return cells.reinterpret(lifetime, null);
     }
 
-    private MemorySegment map(int bytes) throws IOException {
-        Path path = Files.createTempFile("jmpi-random", null);
+    private MemorySegment map(int bytes) {
         try {
+            Path path = Files.createTempFile("jmpi-random", null);
             file = new RandomAccessFile(path.toFile(), "rw");
-            return file.getChannel().map(FileChannel.MapMode.READ_WRITE, 0, bytes, Arena.ofAuto());
-        } finally {
             Files.delete(path);
+            return file.getChannel().map(FileChannel.MapMode.READ_WRITE, 0, bytes, Arena.ofAuto());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 

@@ -1,15 +1,21 @@
 package io.jmpi.it.random;
 
+import com.sun.management.HotSpotDiagnosticMXBean;
+import com.sun.management.HotSpotDiagnosticMXBean.ThreadDumpFormat;
 import io.jmpi.Mpi;
 import io.jmpi.MpiException;
+import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,8 +27,8 @@ final class Supervisor implements AutoCloseable {
     private static final Duration DEADLINE = Duration.ofSeconds(Long.getLong("random.deadline", 60));
 
     private final Mpi mpi;
-    private final Campaign campaign;
-    private final AtomicReference<@Nullable String> firstReport;
+    private final String setting;
+    private final CompletableFuture<String> firstReport;
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(
             Thread.ofPlatform().daemon().factory());
     private @Nullable Future<?> alarm;
@@ -30,15 +36,15 @@ final class Supervisor implements AutoCloseable {
     private volatile int round;
 
     /** The ranks of one process share {@code firstReport}, since all later failures follow from the first. */
-    Supervisor(Mpi mpi, Campaign campaign, AtomicReference<@Nullable String> firstReport) {
+    Supervisor(Mpi mpi, String setting, CompletableFuture<String> firstReport) {
         this.mpi = mpi;
-        this.campaign = campaign;
+        this.setting = setting;
         this.firstReport = firstReport;
     }
 
     /** Starts the deadline of a round, unless the job has failed. */
     void enter(Program program, int index) {
-        Checker.require(firstReport.get() == null, "an earlier round has failed");
+        Checker.require(!firstReport.isDone(), "an earlier round has failed");
         seed = program.seed();
         round = index;
         if (alarm != null) {
@@ -65,10 +71,14 @@ final class Supervisor implements AutoCloseable {
         timer.shutdownNow();
     }
 
+    /** What the ranks wait for, and where to find the stacks of this process's threads, virtual ones included. */
     private String hangReport() {
         try {
-            return mpi.hangReport();
-        } catch (MpiException e) {
+            Path stacks = Files.createTempDirectory("jmpi-random").resolve("threads.txt");
+            ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class)
+                    .dumpThreads(stacks.toString(), ThreadDumpFormat.TEXT_PLAIN);
+            return mpi.hangReport() + "\nThe threads' stacks are in " + stacks;
+        } catch (IOException | RuntimeException e) {
             return e.toString();
         }
     }
@@ -80,12 +90,12 @@ final class Supervisor implements AutoCloseable {
                         round,
                         mpi.world().rank(),
                         mpi.world().size(),
-                        campaign,
+                        setting,
                         what,
                         details,
                         step,
                         Campaign.commandFor(seed, mpi.world().size()));
-        if (firstReport.compareAndSet(null, report)) {
+        if (firstReport.complete(report)) {
             try {
                 mpi.abort(1, report);
             } catch (MpiException expected) {

@@ -23,7 +23,8 @@ final class WindowGenerator {
             Fault.Kind.TIMEOUT,
             Fault.Kind.INTERRUPT,
             Fault.Kind.CLOSED_ARENA,
-            Fault.Kind.SHORTENED_FILE);
+            Fault.Kind.SHORTENED_FILE,
+            Fault.Kind.SHORTENED_WINDOW);
 
     private final Choices choose;
     private final int ranks;
@@ -45,7 +46,8 @@ final class WindowGenerator {
 
     Step epoch(boolean faulty) {
         Fault fault = faulty ? addFaultyAccess() : null;
-        for (int left = 1 + choose.below(6); left > 0; left--) {
+        boolean lost = fault != null && fault.kind() == Fault.Kind.SHORTENED_WINDOW;
+        for (int left = lost ? 0 : 1 + choose.below(6); left > 0; left--) {
             switch (choose.below(5)) {
                 case 0 -> addUpdatesOfOneRank();
                 case 1 -> addUpdatesOfManyRanks();
@@ -61,18 +63,21 @@ final class WindowGenerator {
         List<BufferSpec> windows = IntStream.of(used)
                 .mapToObj(cells -> choose.buffer(element, Layout.SINGLE, cells))
                 .map(window -> window.kind() == Kind.CONFINED ? window.in(Kind.SHARED) : window)
+                .map(window -> lost ? window.in(Kind.MAPPED_FILE) : window)
                 .toList();
-        // A fence that is interrupted fails like any collective, so faults strike under a lock.
-        Sync sync = faulty ? Sync.LOCK_ALL : choose.of(Sync.values());
-        return new Step.Epoch(choose.of(Flavor.values()), sync, windows, List.copyOf(accesses), fault);
+        Flavor flavor = choose.of(Flavor.values(), each -> !lost || each != Flavor.ALLOCATE);
+        return new Step.Epoch(flavor, choose.of(Sync.values()), windows, List.copyOf(accesses), fault);
     }
 
     private Fault addFaultyAccess() {
         AccessKind kind =
                 choose.of(List.of(AccessKind.PUT, AccessKind.GET, AccessKind.ACCUMULATE, AccessKind.GET_ACCUMULATE));
         boolean atSource = kind == AccessKind.GET_ACCUMULATE ? choose.oneIn(2) : kind != AccessKind.GET;
-        Fault fault = choose.fault(choose.of(FAULTS), choose.below(ranks), atSource);
-        accesses.add(access(fault.rank(), place(1), kind, Operator.SUM, null, fault));
+        int origin = choose.below(ranks);
+        Place place = place(1);
+        Fault.Kind what = choose.of(FAULTS);
+        Fault fault = choose.fault(what, what == Fault.Kind.SHORTENED_WINDOW ? place.target() : origin, atSource);
+        accesses.add(access(origin, place, kind, Operator.SUM, null, fault));
         return fault;
     }
 
