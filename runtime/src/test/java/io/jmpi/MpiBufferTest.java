@@ -76,4 +76,20 @@ class MpiBufferTest {
             assertThatIllegalStateException().isThrownBy(() -> segment.get(JAVA_FLOAT, 0));
         });
     }
+
+    @Test
+    void aBufferThatIsClosedDuringANativeCallIsFreedAfterIt() {
+        Mpi.runThreads(1, mpi -> {
+            MpiBuffer allocated = mpi.allocate(Datatype.BYTE, 64);
+            MemorySegment segment = allocated.segment();
+            // A registration holds its segment open by means of a native call.
+            try (var _ = mpi.register(MpiBuffer.of(segment, Datatype.BYTE))) {
+                allocated.close();
+                assertThat(segment.scope().isAlive()).isTrue();
+            }
+            while (segment.scope().isAlive()) {
+                Thread.sleep(10);
+            }
+        });
+    }
 }

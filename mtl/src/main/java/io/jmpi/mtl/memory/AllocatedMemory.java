@@ -74,9 +74,7 @@ public final class AllocatedMemory extends OwnedMemory {
 
     @Override
     void free() {
-        if (view.tryRevoke()) {
-            heap.free(block);
-        }
+        view.revokeAnd(() -> heap.free(block));
     }
 
     private long addressAt(long offset, long length) {

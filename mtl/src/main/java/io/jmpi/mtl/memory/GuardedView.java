@@ -2,9 +2,13 @@ package io.jmpi.mtl.memory;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 
 /** The user's segment over allocated memory, which throws, rather than crashes, once that memory is freed. */
 final class GuardedView {
+    private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+
     final MemorySegment segment;
 
     private final Arena arena = Arena.ofShared();
@@ -14,18 +18,31 @@ final class GuardedView {
         this.segment = MemorySegment.ofAddress(address).reinterpret(bytes, arena, null);
     }
 
-    /** Returns whether the memory may now be freed. */
+    /**
+     * Makes the segment unusable, and then runs {@code free}. While a native call or an I/O operation is using the
+     * segment, that cannot be done, so a virtual thread then waits for its end.
+     */
+    void revokeAnd(Runnable free) {
+        if (tryRevoke()) {
+            free.run();
+            return;
+        }
+        Thread.ofVirtual()
+                .name("jmpi-free")
+                .inheritInheritableThreadLocals(false)
+                .start(() -> {
+                    while (!tryRevoke()) {
+                        LockSupport.parkNanos(RETRY_NANOS);
+                    }
+                    free.run();
+                });
+    }
+
     boolean tryRevoke() {
         try {
             arena.close();
             return true;
         } catch (IllegalStateException inUse) {
-            System.getLogger("io.jmpi.memory")
-                    .log(
-                            System.Logger.Level.WARNING,
-                            "A buffer of " + segment.byteSize() + " bytes was closed while a native call or an I/O"
-                                    + " operation used its segment, so its memory cannot be freed."
-                                    + " Close buffers after such calls return.");
             return false;
         }
     }

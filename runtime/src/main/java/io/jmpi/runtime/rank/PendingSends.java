@@ -33,22 +33,24 @@ final class PendingSends implements Awaitable {
 
     void await() {
         new Waiter(rank, world).awaitUninterruptibly(this, UNINTERRUPTIBLE_NANOS);
-        for (Send send; (send = engine.drain().pendingSend()) != null && !givesWay(); ) {
-            await(send);
+        Send send = engine.drain().pendingSend();
+        while (send != null && await(send)) {
+            send = engine.drain().pendingSend();
         }
     }
 
-    private void await(Send send) {
+    /** Returns false if it has given way. */
+    private boolean await(Send send) {
         Awaitable over = () -> !send.equals(engine.drain().pendingSend());
         String call = "close, to deliver a send to rank " + send.peer() + " with tag " + send.tag();
         try (LongWait wait = LongWait.begin(rank, world, send, call)) {
-            while (engine.awaitFurther(over, Waiter.SLICE_NANOS) != Wait.DONE && !givesWay()) {
+            while (engine.awaitFurther(over, Waiter.SLICE_NANOS) != Wait.DONE) {
+                if (Thread.currentThread().isInterrupted() || rank.inquiries().isJobDeadlocked()) {
+                    return false;
+                }
                 wait.checkForStall(false);
             }
+            return true;
         }
-    }
-
-    private boolean givesWay() {
-        return Thread.currentThread().isInterrupted() || rank.inquiries().isJobDeadlocked();
     }
 }
