@@ -36,8 +36,24 @@ class HangReportTest {
             Jmpirun.command("sh", "-c", "kill -s STOP " + frozen).run().assertSuccess();
             assertThat(askUntil(() -> ask(job), "NO ANSWER"))
                     .contains("rank 1: NO ANSWER", "ranks 0, 2: waiting in recv");
+            int beforeTerm = job.awaitError(0, "").length();
             job.signal("TERM");
-            job.await().assertExitCode(143);
+            String errors = job.await().assertExitCode(143).stderr();
+            assertThat(errors.substring(beforeTerm))
+                    .contains("Hang report", "ranks 0, 2: waiting in recv")
+                    .endsWith("jmpirun: got a signal, and ended all ranks\n");
+        }
+    }
+
+    @Test
+    void aSignalToAPlainJvmShowsItsWaitingRanks() {
+        try (Running job = Jmpirun.java().program(Stuck.class, "watched").start()) {
+            job.awaitLines("waiting", 1);
+            job.signal("TERM");
+
+            assertThat(job.await().assertExitCode(143).stderr())
+                    .containsOnlyOnce("Hang report")
+                    .contains("a signal is ending the job", "rank 0: waiting in recv");
         }
     }
 

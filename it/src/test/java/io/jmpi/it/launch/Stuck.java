@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 
 /** Programs with planted bugs. A comment marks each line that a report has to name. */
@@ -21,8 +22,24 @@ public final class Stuck {
             mpi.world().barrier();
             System.out.println(
                     "pid " + mpi.world().rank() + " " + ProcessHandle.current().pid());
+            if (args[0].equals("watched")) {
+                waitAndSaySo(mpi);
+            }
             play(args[0], mpi.world());
         }
+    }
+
+    /** Waits in a cycle of all ranks. Rank 0 prints "waiting" once a hang report would show that. */
+    public static void waitAndSaySo(Mpi mpi) throws InterruptedException {
+        if (mpi.world().rank() == 0) {
+            Thread.ofPlatform().daemon().start(() -> {
+                while (!mpi.hangReport().contains("Wait cycle")) {
+                    LockSupport.parkNanos(50_000_000);
+                }
+                System.out.println("waiting");
+            });
+        }
+        play("cycle", mpi.world());
     }
 
     static void play(String bug, Communicator world) throws InterruptedException {

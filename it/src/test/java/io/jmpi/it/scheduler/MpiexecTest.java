@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.jmpi.it.Full;
 import io.jmpi.it.Jmpirun;
 import io.jmpi.it.Jmpirun.Result;
+import io.jmpi.it.Jmpirun.Running;
 import org.junit.jupiter.api.Test;
 
 /** Jobs under MPICH's launcher. */
@@ -18,6 +19,17 @@ class MpiexecTest extends OneHostContract {
     void aPortServesAsWellAsADescriptor() {
         assertOneJobOfFour(
                 launcher().args("-pmi-port").args(Task.command("sum", -1)).run());
+    }
+
+    @Test
+    void aSignalToTheLauncherShowsWhatTheRanksWaitFor() {
+        try (Running job = job("stuck", -1).start()) {
+            job.awaitLines("waiting", 1);
+            // The launcher is a child of the command that enters the sandbox.
+            job.process().children().forEach(ProcessHandle::destroy);
+
+            assertThat(job.await().stderr()).containsOnlyOnce("Hang report").contains("0 -> 1 -> 2 -> 3 -> 0");
+        }
     }
 
     @Test

@@ -62,6 +62,29 @@ abstract class SchedulerContract {
     }
 
     @Test
+    void aRankThatExitsWithoutClosingFailsTheJob() {
+        assertThat(failureOf(job("unclosed", 2).run())).contains("jmpi: rank 2 exited without closing Mpi");
+    }
+
+    @Test
+    @Full
+    void theJobFailsEvenIfAllRanksExitWithoutClosing() {
+        assertThat(failureOf(job("unclosed", -1).run())).contains("exited without closing Mpi");
+    }
+
+    @Test
+    @Full
+    void aShutdownHookMayCloseTheMpi() {
+        assertOneJobOfFour(job("hook", -1).run());
+    }
+
+    @Test
+    @Full
+    void anExceptionOnTheThreadThatClosesFailsTheJob() {
+        assertThat(failureOf(job("throw-at-close", 2).run())).contains("jmpi: rank 2 failed: it threw");
+    }
+
+    @Test
     @Full
     void aKilledRankZeroEndsTheJob() {
         Result result = job("KILL", 0).run();

@@ -5,8 +5,10 @@ import io.jmpi.Mpi;
 import io.jmpi.MpiBuffer;
 import io.jmpi.Op;
 import io.jmpi.it.Jmpirun;
+import io.jmpi.it.launch.Stuck;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
 
 /** The program that the schedulers start. Its arguments are a scenario, and the rank that the scenario befalls. */
 final class Task {
@@ -32,6 +34,49 @@ final class Task {
     public static void main(String[] args) throws Exception {
         String scenario = args[0];
         int chosen = Integer.parseInt(args[1]);
+        switch (scenario) {
+            case "unclosed" -> leaveUnclosed(chosen);
+            case "hook" -> closeInAShutdownHook();
+            case "throw-at-close" -> throwOnTheClosingThread(chosen);
+            case "stuck" -> Stuck.waitAndSaySo(Mpi.init());
+            default -> sumOrMisbehave(scenario, chosen);
+        }
+    }
+
+    /** The chosen rank returns from main at once, while the others have work left. With -1, all do. */
+    private static void leaveUnclosed(int chosen) throws InterruptedException {
+        Communicator world = Mpi.init().world();
+        world.barrier();
+        if (chosen >= 0 && world.rank() != chosen) {
+            Thread.sleep(Duration.ofDays(1));
+        }
+    }
+
+    private static void closeInAShutdownHook() {
+        Mpi mpi = Mpi.init();
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            try (mpi) {
+                LockSupport.parkNanos(Duration.ofMillis(500).toNanos());
+                int[] sum = {mpi.world().rank()};
+                mpi.world().allReduce(MpiBuffer.of(sum), Op.SUM);
+                System.out.println("rank " + mpi.world().rank() + " of 4 has " + sum[0]);
+            }
+        }));
+    }
+
+    /** All ranks leave in good order, so the exception alone can make the job fail. */
+    private static void throwOnTheClosingThread(int chosen) {
+        Mpi mpi = Mpi.init();
+        Thread.ofPlatform().start(() -> {
+            int rank = mpi.world().rank();
+            mpi.close();
+            if (rank == chosen) {
+                throw new IllegalStateException("out of luck");
+            }
+        });
+    }
+
+    private static void sumOrMisbehave(String scenario, int chosen) throws Exception {
         try (Mpi mpi = Mpi.init()) {
             Communicator world = mpi.world();
             int[] sum = {world.rank()};

@@ -65,6 +65,18 @@ class VariablesTest {
     }
 
     @Test
+    void aShutdownHookMayCloseTheMpi() {
+        assertThat(runAll("hook", -1))
+                .allSatisfy(
+                        result -> assertThat(result.assertSuccess().stdout()).contains("has 6"));
+    }
+
+    @Test
+    void anExceptionOnTheThreadThatClosesFailsThatRank() {
+        assertThat(failureOf(runAll("throw-at-close", 2).get(2))).contains("jmpi: rank 2 failed: it threw");
+    }
+
+    @Test
     void anExceptionThatClosesRankZeroEndsAllRanks() {
         assertThat(runAll("throw", 0))
                 .allSatisfy(result -> assertThat(result.assertExitCode(1).stderr())
@@ -86,7 +98,7 @@ class VariablesTest {
     @Full
     void rankZeroExitingWithoutClosingEndsTheOthers() {
         assertThat(runAll("exit", 0).subList(1, 4))
-                .allSatisfy(result -> assertThat(failureOf(result)).contains("lost the job's coordinator"));
+                .allSatisfy(result -> assertThat(failureOf(result)).contains("rank 0 exited without closing Mpi"));
     }
 
     @Test

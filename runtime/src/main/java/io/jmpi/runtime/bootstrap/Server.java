@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.UnpooledByteBufAllocator;
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelFactory;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
@@ -33,6 +34,7 @@ final class Server {
 
     private final EventLoop loop;
     private final Lobby lobby;
+    private final Channel listener;
     private volatile @Nullable Thread thread;
     private @Nullable IoHandler handler;
 
@@ -51,7 +53,7 @@ final class Server {
         };
         lobby = new Lobby(ticket, loop, joinDeadline, supervisor);
         try {
-            listen(socket, ticket, handshakeLimit);
+            listener = listen(socket, ticket, handshakeLimit);
         } catch (RuntimeException | Error e) {
             // The thread could not be started, and so will not close the selector either.
             Objects.requireNonNull(handler).destroy();
@@ -59,9 +61,9 @@ final class Server {
         }
     }
 
-    private void listen(ServerSocketChannel socket, Ticket ticket, Duration handshakeLimit) {
+    private Channel listen(ServerSocketChannel socket, Ticket ticket, Duration handshakeLimit) {
         ChannelFactory<ServerChannel> alreadyBound = () -> new AcceptingChannel(socket);
-        new ServerBootstrap()
+        return new ServerBootstrap()
                 .group(loop)
                 .channelFactory(alreadyBound)
                 .childOption(ChannelOption.ALLOCATOR, ALLOCATOR)
@@ -77,7 +79,8 @@ final class Server {
                     }
                 })
                 .register()
-                .syncUninterruptibly();
+                .syncUninterruptibly()
+                .channel();
     }
 
     CompletableFuture<String> inquire(boolean afterSignal) {
@@ -87,6 +90,8 @@ final class Server {
 
     /** Tells the remaining ranks {@code why}, closes every connection and waits for the thread to end. */
     void stop(String why) {
+        // First, since Netty warns of each connection that it accepts while it shuts down.
+        listener.close().awaitUninterruptibly();
         loop.submit(() -> lobby.end(why)).awaitUninterruptibly();
         loop.shutdownGracefully(0, STOP_LIMIT.toNanos(), NANOSECONDS);
         Thread started = thread;

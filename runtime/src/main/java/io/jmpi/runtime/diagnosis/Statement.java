@@ -10,6 +10,7 @@ import java.util.Map;
  * @param remarks any other states that it is in, such as where its first thread stands
  * @param held the messages that it has not received
  * @param posted its receives that have no message
+ * @param dependencies what else it knows of who waits for whom
  * @param collectivesBegun by the name of the communicator
  */
 public record Statement(
@@ -17,9 +18,12 @@ public record Statement(
         List<String> remarks,
         List<Unmatched> held,
         List<Unmatched> posted,
+        List<Dependency> dependencies,
         Map<String, Long> collectivesBegun) {
     /** How many waits, and how many kinds of unmatched message and receive, a rank lists. */
     public static final int MAX_ENTRIES = 12;
+
+    public static final int MAX_DEPENDENCIES = 64;
 
     public static final int MAX_COMMUNICATORS = 256;
 
@@ -43,6 +47,13 @@ public record Statement(
      */
     public record Wait(
             Kind kind, String call, String communicator, int peer, int tag, long number, long millis, String line) {}
+
+    /**
+     * One rank's wait for another that a {@link Wait} cannot name, such as for the holder of a lock.
+     *
+     * @param alternative whether it is one of several, any of which would end the wait
+     */
+    public record Dependency(int waiter, int awaited, boolean alternative) {}
 
     /** That many messages, or receives, with one source and tag. */
     public record Unmatched(String communicator, int source, int tag, long count) {}

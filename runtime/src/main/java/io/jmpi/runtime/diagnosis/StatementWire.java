@@ -1,5 +1,6 @@
 package io.jmpi.runtime.diagnosis;
 
+import io.jmpi.runtime.diagnosis.Statement.Dependency;
 import io.jmpi.runtime.diagnosis.Statement.Kind;
 import io.jmpi.runtime.diagnosis.Statement.Unmatched;
 import io.jmpi.runtime.diagnosis.Statement.Wait;
@@ -30,6 +31,12 @@ public final class StatementWire {
         }
         write(statement.held(), out);
         write(statement.posted(), out);
+        out.writeInt(statement.dependencies().size());
+        for (Dependency dependency : statement.dependencies()) {
+            out.writeInt(dependency.waiter());
+            out.writeInt(dependency.awaited());
+            out.writeBoolean(dependency.alternative());
+        }
         out.writeInt(statement.collectivesBegun().size());
         for (Map.Entry<String, Long> begun : statement.collectivesBegun().entrySet()) {
             write(begun.getKey(), out);
@@ -57,11 +64,15 @@ public final class StatementWire {
         }
         List<Unmatched> held = readUnmatched(in, jobSize);
         List<Unmatched> posted = readUnmatched(in, jobSize);
+        List<Dependency> dependencies = new ArrayList<>();
+        for (int left = readIn(0, Statement.MAX_DEPENDENCIES, in); left > 0; left--) {
+            dependencies.add(new Dependency(readIn(0, jobSize - 1, in), readIn(0, jobSize - 1, in), in.readBoolean()));
+        }
         Map<String, Long> begun = new HashMap<>();
         for (int left = readIn(0, Statement.MAX_COMMUNICATORS, in); left > 0; left--) {
             begun.put(in.readUTF(), in.readLong());
         }
-        return new Statement(waits, remarks, held, posted, begun);
+        return new Statement(waits, remarks, held, posted, dependencies, begun);
     }
 
     private static void write(Wait wait, DataOutput out) throws IOException {

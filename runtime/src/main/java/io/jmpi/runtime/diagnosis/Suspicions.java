@@ -1,5 +1,6 @@
 package io.jmpi.runtime.diagnosis;
 
+import io.jmpi.runtime.diagnosis.Statement.Dependency;
 import io.jmpi.runtime.diagnosis.Statement.Kind;
 import io.jmpi.runtime.diagnosis.Statement.Unmatched;
 import io.jmpi.runtime.diagnosis.Statement.Wait;
@@ -24,6 +25,7 @@ final class Suspicions {
 
     private final SortedMap<Integer, Statement> statements;
     private final Map<Integer, BitSet> missingVotes;
+    private final Map<Integer, BitSet> dependencies = new HashMap<>();
     private final Map<Meeting, BitSet> absentees = new LinkedHashMap<>();
     private final Map<Meeting, String> calls = new HashMap<>();
 
@@ -36,6 +38,7 @@ final class Suspicions {
         this.missingVotes = missingVotes;
         this.statements = statements;
         for (Statement statement : statements.values()) {
+            addDependencies(statement.dependencies());
             for (Wait wait : statement.waits()) {
                 if (wait.kind() == Kind.COLLECTIVE) {
                     absentees.computeIfAbsent(meetingOf(wait), this::absenteesOf);
@@ -112,8 +115,25 @@ final class Suspicions {
         return sentences;
     }
 
+    /** A wait with alternatives is stuck only if all of them are. */
+    private void addDependencies(List<Dependency> known) {
+        boolean noWayOut = known.stream().filter(Dependency::alternative).allMatch(each -> isWaiting(each.awaited()));
+        for (Dependency dependency : known) {
+            if (noWayOut || !dependency.alternative()) {
+                dependencies
+                        .computeIfAbsent(dependency.waiter(), _ -> new BitSet())
+                        .set(dependency.awaited());
+            }
+        }
+    }
+
+    private boolean isWaiting(int rank) {
+        Statement statement = statements.get(rank);
+        return statement != null && !statement.waits().isEmpty();
+    }
+
     private BitSet awaitedBy(int rank) {
-        BitSet awaited = new BitSet();
+        BitSet awaited = (BitSet) dependencies.getOrDefault(rank, new BitSet()).clone();
         Statement statement = statements.get(rank);
         for (Wait wait : statement == null ? List.<Wait>of() : statement.waits()) {
             if (wait.kind() == Kind.COLLECTIVE) {

@@ -11,6 +11,7 @@ import io.jmpi.runtime.diagnosis.Statement;
 import io.jmpi.runtime.diagnosis.Statement.Kind;
 import io.jmpi.runtime.trace.SlowCalls;
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A wait that has outlasted its first slice. Until it is closed it is in hang reports, and in time it asks for one. */
@@ -25,6 +26,7 @@ final class LongWait implements AutoCloseable {
     private final Subject subject;
     private final SlowCalls.Pending event;
     private final boolean isTransfer;
+    private final List<Integer> alternatives;
     private long stallNanos;
     private volatile boolean endsByItself = true;
 
@@ -36,6 +38,7 @@ final class LongWait implements AutoCloseable {
         this.call = call;
         this.subject = subjectOf(awaited, rank.witness().latestCollective(scope));
         this.isTransfer = awaited instanceof OneSided || awaited instanceof Transfer;
+        this.alternatives = awaited instanceof AnyOf any ? any.peers() : List.of();
         this.event = SlowCalls.begin(rank.rank(), call, scope.name());
         this.stallNanos = rank.settings().stallLimit().toNanos();
     }
@@ -83,6 +86,16 @@ final class LongWait implements AutoCloseable {
                 subject.number,
                 millis,
                 CallSite.of(thread));
+    }
+
+    /** The peers of a wait that any of them can end. It names none unless it can name all. */
+    List<Statement.Dependency> dependencies() {
+        List<Integer> peers = alternatives.stream().distinct().toList();
+        return peers.size() > Statement.MAX_ENTRIES || peers.stream().anyMatch(peer -> peer < 0)
+                ? List.of()
+                : peers.stream()
+                        .map(peer -> new Statement.Dependency(rank.rank(), peer, true))
+                        .toList();
     }
 
     /** The posted receive that it waits for, if that is what it does. */

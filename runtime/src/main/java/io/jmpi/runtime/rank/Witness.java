@@ -15,6 +15,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
 
@@ -28,6 +30,8 @@ public final class Witness {
     private final Set<LongWait> waits = ConcurrentHashMap.newKeySet();
     private final Map<Long, Open> byContext = new ConcurrentHashMap<>();
 
+    private volatile Consumer<BiConsumer<Integer, Integer>> lockWaits = _ -> {};
+
     private record Open(Scope scope, LongSupplier collectivesBegun) {}
 
     Witness(Engine engine) {
@@ -40,6 +44,14 @@ public final class Witness {
 
     public void close(Scope scope) {
         byContext.remove(scope.ownContext());
+    }
+
+    /**
+     * Takes the source of the waits for this rank's window locks. It is called under the engine's lock, and reports
+     * each waiting rank together with each rank that holds what it waits for.
+     */
+    public void setLockWaits(Consumer<BiConsumer<Integer, Integer>> source) {
+        lockWaits = source;
     }
 
     void add(LongWait wait) {
@@ -74,10 +86,13 @@ public final class Witness {
         }
         List<Inspection.Unmatched> held = new ArrayList<>();
         List<Inspection.Unmatched> posted = new ArrayList<>();
+        List<Statement.Dependency> dependencies = new ArrayList<>();
+        longest.forEach(wait -> dependencies.addAll(wait.dependencies()));
         if (engine.tryLock(ENGINE_PATIENCE)) {
             try {
                 held.addAll(engine.inspect().held(MAX_HELD_PER_SENDER));
                 posted.addAll(engine.inspect().posted());
+                lockWaits.accept((waiter, holder) -> dependencies.add(new Statement.Dependency(waiter, holder, false)));
             } finally {
                 engine.unlock();
             }
@@ -93,6 +108,7 @@ public final class Witness {
                 remarks,
                 first(tally(held), "unreceived messages", remarks),
                 first(tally(posted), "pending receives", remarks),
+                dependencies.stream().limit(Statement.MAX_DEPENDENCIES).toList(),
                 collectivesBegun());
     }
 

@@ -57,7 +57,7 @@ class Events implements Membership.Listener {
 
     @Override
     public Statement statement() {
-        return new Statement(List.of(), List.of(), List.of(), List.of(), Map.of());
+        return new Statement(List.of(), List.of(), List.of(), List.of(), List.of(), Map.of());
     }
 
     @Override

@@ -58,6 +58,7 @@ class HangReportTest {
                 List.of(text, text, text),
                 unmatched,
                 unmatched,
+                Collections.nCopies(Statement.MAX_DEPENDENCIES, new Statement.Dependency(0, 1, true)),
                 begun);
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
 
@@ -78,7 +79,7 @@ class HangReportTest {
                 0,
                 1000,
                 "at Main");
-        return new Statement(List.of(wait), List.of(), List.of(), List.of(), Map.of());
+        return new Statement(List.of(wait), List.of(), List.of(), List.of(), List.of(), Map.of());
     }
 
     private static String report(int size, IntFunction<Statement> byRank) {
@@ -97,6 +98,7 @@ class HangReportTest {
                 List.of(),
                 List.of(new Unmatched("the world", source, source == 1 ? 71 : 17, 1)),
                 posted,
+                List.of(),
                 Map.of());
 
         assertThat(report(3, holdingFrom))
