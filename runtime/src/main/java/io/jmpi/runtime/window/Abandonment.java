@@ -4,6 +4,7 @@ import io.jmpi.MpiException;
 import io.jmpi.btl.rma.Completion;
 import io.jmpi.mtl.Absence;
 import io.jmpi.mtl.Engine;
+import io.jmpi.mtl.Wait;
 import io.jmpi.runtime.rank.Members;
 import io.jmpi.runtime.rank.Waiter;
 import java.util.ArrayList;
@@ -20,6 +21,9 @@ import java.util.concurrent.TimeUnit;
 final class Abandonment {
     /** How long a provider is polled for what a rank sent just before it ended. */
     private static final long DRAIN_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+
+    /** How long another rank gets to report the exception that has caused this rank's. */
+    private static final long CAUSE_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     private final WindowCore window;
     private final Engine engine;
@@ -72,8 +76,14 @@ final class Abandonment {
         }
     }
 
+    /** The wait starts again whenever a rank abandons another window, since the cause is then still on its way out. */
     void awaitFailure() {
-        engine.await(() -> members.failure(engine) != null, Waiter.LEFT_GRACE_NANOS);
+        Wait outcome;
+        long news;
+        do {
+            news = window.service.abandonmentsHeard();
+            outcome = engine.await(() -> members.failure(engine) != null, CAUSE_NANOS);
+        } while (outcome == Wait.TIMED_OUT && news != window.service.abandonmentsHeard());
         window.service.noteConsequence();
     }
 

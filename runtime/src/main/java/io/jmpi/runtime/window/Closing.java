@@ -41,6 +41,8 @@ public final class Closing {
 
     private void close() {
         boolean brokenBefore = window.abandonment.hasHappened() || window.collectives.isBroken();
+        // The windows that one exception closes in turn share one grace period.
+        nested = window.service.hasJustAbandoned();
         boolean followsAnother = window.service.isAwaitingCause();
         MpiException failedAccess = null;
         MpiException failedBarrier = null;
@@ -61,8 +63,11 @@ public final class Closing {
             window.end(together);
         }
         if (failedBarrier != null) {
-            if (brokenBefore || !isUnwinding()) {
+            if ((!isUnwinding() || brokenBefore) && !nested) {
                 window.abandonment.awaitCause(failedBarrier);
+            }
+            if (followsAnother) {
+                window.service.noteConsequence();
             }
             window.service.noteAbandonment();
         } else if (followsAnother && isUnwinding()) {
@@ -73,8 +78,6 @@ public final class Closing {
     }
 
     private void awaitOthers() {
-        // The windows that one exception closes in turn share one grace period.
-        nested = window.service.hasJustAbandoned();
         deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(nested ? 0 : GRACE_SECONDS);
         interrupted = Thread.interrupted();
         try {

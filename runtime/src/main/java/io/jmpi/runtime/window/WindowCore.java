@@ -84,7 +84,7 @@ public final class WindowCore {
             String failure = window.meet(cards);
             // Nobody accesses a rank before that rank knows the others.
             quiet = failure != null;
-            List<byte[]> verdicts = collectives.allGather(making, new byte[] {(byte) (failure == null ? 0 : 1)});
+            List<byte[]> verdicts = window.shareVerdict(failure == null);
             quiet = true;
             window.agree(verdicts, failure);
             return window;
@@ -422,6 +422,18 @@ public final class WindowCore {
         MemorySegment segment =
                 region.card.length() == 0 ? arena.allocate(0) : region.memory == null ? null : region.memory.map(arena);
         return segment != null && mapped.add(segment);
+    }
+
+    /** The other ranks are in the middle of the call, so an interrupt that has come meanwhile must not skip this. */
+    private List<byte[]> shareVerdict(boolean succeeded) {
+        boolean interrupted = Thread.interrupted();
+        try {
+            return collectives.allGather(making, new byte[] {(byte) (succeeded ? 0 : 1)});
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
     }
 
     private void agree(List<byte[]> verdicts, @Nullable String own) {

@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
 /** Runs a rank's windows inside its engine's progress: polls their transports, and acts on other ranks' notes. */
@@ -33,6 +34,8 @@ public final class WindowService implements Service {
 
     /** Memory that a frozen peer could still reach, and that is therefore kept for as long as the rank lives. */
     private final List<LocalRegion> quarantined = new ArrayList<>();
+
+    private final AtomicLong abandonmentsHeard = new AtomicLong();
 
     private volatile boolean inDemand;
     private long lastWindow;
@@ -152,6 +155,11 @@ public final class WindowService implements Service {
         lastConsequence = lastAbandonment;
     }
 
+    /** Counts the notes by which ranks have abandoned windows. */
+    long abandonmentsHeard() {
+        return abandonmentsHeard.get();
+    }
+
     boolean isAwaitingCause() {
         return System.nanoTime() - lastConsequence < SAME_CAUSE_NANOS;
     }
@@ -178,6 +186,9 @@ public final class WindowService implements Service {
                 agent.onAccess(sender, note, place);
             }
             default -> {
+                if (note.type() == Note.Type.ABANDON) {
+                    abandonmentsHeard.incrementAndGet();
+                }
                 Consumer<Note> answer = reply -> engine.signal(sender, Note.SIGNALS, reply.encode());
                 if (window == null) {
                     answer.accept(note.refused("the target has closed the window"));
