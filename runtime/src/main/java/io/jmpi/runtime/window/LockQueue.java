@@ -3,6 +3,7 @@ package io.jmpi.runtime.window;
 import java.util.ArrayDeque;
 import java.util.BitSet;
 import java.util.Iterator;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 
 /** The lock on one rank's part of a window. It is granted in the order asked for, so no kind of request starves. */
@@ -30,6 +31,11 @@ final class LockQueue {
             }
         }
         grant();
+    }
+
+    /** Passes on each rank that waits, together with each rank that holds the lock. */
+    void forEachWait(BiConsumer<Integer, Integer> action) {
+        waiting.forEach(claim -> holders.stream().forEach(holder -> action.accept(claim.rank, holder)));
     }
 
     /** Turns away those who wait, since the window is ending. */

@@ -62,6 +62,8 @@ public final class WindowService implements Service {
             throw new MpiException("rank " + rank.rank() + " cannot make windows: " + e.getMessage(), e);
         }
         rank.contexts().listen(Note.SIGNALS, (sender, _, bytes) -> service.onSignal(sender, bytes));
+        rank.witness()
+                .setLockWaits(action -> service.windows.values().forEach(window -> window.locks.forEachWait(action)));
         rank.engine().attach(service);
         return service;
     }
