@@ -2,6 +2,10 @@ package io.jmpi;
 
 import io.jmpi.mtl.Absence;
 import io.jmpi.mtl.Awaitable;
+import io.jmpi.mtl.Composite;
+import io.jmpi.mtl.Engine;
+import io.jmpi.mtl.Operation;
+import io.jmpi.runtime.rank.AnyOf;
 import io.jmpi.runtime.rank.Waiter;
 import io.jmpi.runtime.trace.Activity;
 import io.jmpi.runtime.trace.Recorder;
@@ -135,12 +139,22 @@ final class Requests {
                     ? first.describe()
                     : first.describe() + " (one of " + pending.size() + " requests that may end the wait)";
             waiter.awaitRest(
-                    pending.size() == 1 ? first.awaitable() : anyDone,
+                    pending.size() == 1
+                            ? first.awaitable()
+                            : new AnyOf(
+                                    anyDone,
+                                    pending.stream().map(Requests::peerOf).toList()),
                     timeoutNanos,
                     start,
                     () -> call,
                     () -> commonAbsence(pending));
         }
+    }
+
+    /** The one peer that can end a request, or a negative number if it has none. */
+    private static int peerOf(Request request) {
+        Operation operation = request.operation();
+        return operation == null || operation instanceof Composite ? Engine.ANY_SOURCE : operation.peer();
     }
 
     private static boolean anyDone(List<Request> requests) {

@@ -3,6 +3,7 @@ package io.jmpi.mtl;
 import io.jmpi.btl.Raw;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.SequencedSet;
 import java.util.Set;
 import java.util.function.LongConsumer;
 import java.util.function.Predicate;
@@ -13,13 +14,17 @@ import org.jspecify.annotations.Nullable;
  * the oldest message that it accepts.
  */
 final class Matcher {
+    private static final int MAX_REVOKED_CONTEXTS = 1024;
+
     private final PostedReceives posted = new PostedReceives();
     private final UnexpectedMessages unexpected = new UnexpectedMessages();
     private final BlockPool pool = new BlockPool();
     private final PeerTable peers;
 
     private final ContextSet closedContexts = new ContextSet();
-    private final ContextSet revokedContexts = new ContextSet();
+    /** Only the latest, since messages come late only by moments. */
+    private final SequencedSet<Long> revokedContexts = new LinkedHashSet<>();
+
     private final Set<Envelope> claimed = new LinkedHashSet<>();
     private DiscardListener listener = (_, _, _) -> {};
     private boolean closing;
@@ -150,7 +155,9 @@ final class Matcher {
 
     /** As {@link #closeContext}, but the listener is not told, since leaving messages behind is the purpose. */
     void revokeContext(long context) {
-        revokedContexts.add(context);
+        if (revokedContexts.add(context) && revokedContexts.size() > MAX_REVOKED_CONTEXTS) {
+            revokedContexts.removeFirst();
+        }
         closeContext(context);
     }
 

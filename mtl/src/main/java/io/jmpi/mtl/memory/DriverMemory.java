@@ -34,9 +34,10 @@ public final class DriverMemory extends RangeMemory {
 
     @Override
     void free() {
-        if (!view.tryRevoke()) {
-            return;
-        }
+        view.revokeAnd(this::returnToDriver);
+    }
+
+    private void returnToDriver() {
         try {
             location().requireDevice().free(location().kind(), span().address());
         } catch (AcceleratorException e) {

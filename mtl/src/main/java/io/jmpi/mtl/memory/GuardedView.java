@@ -38,7 +38,7 @@ final class GuardedView {
                 });
     }
 
-    boolean tryRevoke() {
+    private boolean tryRevoke() {
         try {
             arena.close();
             return true;
