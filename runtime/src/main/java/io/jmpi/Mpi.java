@@ -183,10 +183,10 @@ public final class Mpi implements AutoCloseable {
      * Leaves the job and frees everything that this rank holds. A second call does nothing.
      *
      * <p>It waits until this rank's messages have reached their ranks. A send that is still pending is delivered if its
-     * receiver comes for it, so the call also waits for that, unless the receiver closes, the job is deadlocked or the
-     * thread is interrupted. After a failure it waits a moment at most, unless a {@link Communicator#shrink} has left
-     * the failed rank out. Pending receives are withdrawn. Requests that were never awaited, and messages that were
-     * never received, are logged in one warning.
+     * receiver comes for it, so the call also waits for that, unless the receiver closes, the job is deadlocked, the
+     * thread is interrupted or an exception is leaving the {@code try} block. After a failure it waits a moment at
+     * most, unless a {@link Communicator#shrink} has left the failed rank out. Pending receives are withdrawn. Requests
+     * that were never awaited, and messages that were never received, are logged in one warning.
      *
      * @throws MpiException after it has freed everything, if the ranks disagreed on a collective and no call said so
      */

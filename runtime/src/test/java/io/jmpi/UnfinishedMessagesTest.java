@@ -8,6 +8,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import java.util.logging.Handler;
 import java.util.logging.LogRecord;
 import java.util.logging.Logger;
@@ -85,16 +86,35 @@ class UnfinishedMessagesTest {
 
     @Test
     void anExceptionGetsPastAPendingSendThatNobodyWillReceive() {
+        CountDownLatch thrown = new CountDownLatch(1);
         assertThatThrownBy(() -> Mpi.runThreads(2, mpi -> {
                     try (mpi) {
                         if (mpi.world().rank() == 0) {
                             mpi.world().isend(MpiBuffer.of(new byte[LARGE]), 1, 0);
                             throw new ArithmeticException("an ordinary bug");
                         }
-                        mpi.world().barrier();
+                        // A rank that polls never counts as deadlocked.
+                        while (!thrown.await(10, TimeUnit.MILLISECONDS)) {
+                            assertThat(mpi.world().iprobe(0, 1)).isEmpty();
+                        }
+                    } finally {
+                        thrown.countDown();
                     }
                 }))
                 .isInstanceOf(ArithmeticException.class);
+    }
+
+    @Test
+    void aPendingSendGivesWayInADeadlock() {
+        assertThatThrownBy(() -> Mpi.runThreads(2, mpi -> {
+                    if (mpi.world().rank() == 0) {
+                        mpi.world().isend(MpiBuffer.of(new byte[LARGE]), 1, 0);
+                    } else {
+                        mpi.world().recv(MpiBuffer.of(new byte[LARGE]), 0, 1);
+                    }
+                }))
+                .isInstanceOf(PeerFailedException.class)
+                .hasMessageContaining("rank 0 closed its Mpi");
     }
 
     @Test

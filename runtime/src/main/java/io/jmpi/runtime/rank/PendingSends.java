@@ -10,7 +10,8 @@ import java.util.concurrent.TimeUnit;
  * Keeps a closing rank in its job until the receivers of its pending sends have come for them, or have closed too.
  *
  * <p>The rank may be closing because an exception is on its way out, and then the others may be waiting for something
- * that it will never do. So this wait gives way as soon as the job turns out to be deadlocked.
+ * that it will never do. So the wait is brief if the stack shows such an exception, and it also gives way as soon as
+ * the job turns out to be deadlocked.
  */
 final class PendingSends implements Awaitable {
     /** An interrupted program closes in order to clean up, so an interrupt ends the wait only after this long. */
@@ -33,6 +34,9 @@ final class PendingSends implements Awaitable {
 
     void await() {
         new Waiter(rank, world).awaitUninterruptibly(this, UNINTERRUPTIBLE_NANOS);
+        if (isDone() || Unwinding.isUnderWay(Rank.class)) {
+            return;
+        }
         Send send = engine.drain().pendingSend();
         while (send != null && await(send)) {
             send = engine.drain().pendingSend();

@@ -1,7 +1,9 @@
 package io.jmpi.runtime.window;
 
 import io.jmpi.MpiException;
+import io.jmpi.Window;
 import io.jmpi.runtime.coll.Occasion;
+import io.jmpi.runtime.rank.Unwinding;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -119,7 +121,7 @@ public final class Closing {
 
     private boolean isUnwinding() {
         if (unwinding == null) {
-            unwinding = Unwinding.isUnderWay();
+            unwinding = Unwinding.isUnderWay(Window.class);
         }
         return unwinding;
     }

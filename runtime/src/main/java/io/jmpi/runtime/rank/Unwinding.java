@@ -1,6 +1,5 @@
-package io.jmpi.runtime.window;
+package io.jmpi.runtime.rank;
 
-import io.jmpi.Window;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.StackWalker.StackFrame;
@@ -27,15 +26,15 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Finds out whether the calling thread closes a window because an exception is propagating.
+ * Finds out whether the calling thread closes something because an exception is propagating.
  *
  * <p>Java does not tell {@code close} why it is called. But a compiler emits two calls for a try-with-resources or a
  * {@code finally} block: one on the normal path, and one in an exception handler that then rethrows. The stack says
  * which instruction each caller is at, and the caller's class file says which of the two that is. This takes many
  * milliseconds, so it is only done for a close that is slow or has failed.
  */
-final class Unwinding {
-    /** Enough for the wrappers that may lie between a window and the block that closes it. */
+public final class Unwinding {
+    /** Enough for the wrappers that may lie between a resource and the block that closes it. */
     private static final int CALLERS = 16;
 
     private final CodeAttribute code;
@@ -52,10 +51,12 @@ final class Unwinding {
         }
     }
 
-    /** Whether a caller of {@link Window#close} is in a handler that will rethrow. False if that cannot be told. */
-    static boolean isUnderWay() {
+    /**
+     * Whether a caller of that class's {@code close} is in a handler that will rethrow. False if that cannot be told.
+     */
+    public static boolean isUnderWay(Class<?> closing) {
         return StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE)
-                .walk(frames -> frames.dropWhile(frame -> frame.getDeclaringClass() != Window.class)
+                .walk(frames -> frames.dropWhile(frame -> frame.getDeclaringClass() != closing)
                         .skip(1)
                         .limit(CALLERS)
                         .anyMatch(frame -> codeOf(frame)
