@@ -37,11 +37,6 @@ final class Aliasing {
         return distance < other.byteSize() && -distance < one.byteSize() && areComparable(one.memory, other.memory);
     }
 
-    /** The same as {@link #overlap}. */
-    static boolean mayOverlap(MpiBuffer one, MpiBuffer other) {
-        return overlap(one, other);
-    }
-
     /** Whether the buffer's type picks some byte more than once. Such a buffer can be read, but not written. */
     static boolean overlapsItself(MpiBuffer buffer) {
         return buffer.memory instanceof ScatteredMemory scattered && Overlaps.within(scattered.layout());

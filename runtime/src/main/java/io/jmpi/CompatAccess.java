@@ -40,8 +40,8 @@ final class CompatAccess extends Internals {
     }
 
     @Override
-    public boolean mayOverlap(MpiBuffer one, MpiBuffer other) {
-        return Aliasing.mayOverlap(one, other);
+    public boolean overlap(MpiBuffer one, MpiBuffer other) {
+        return Aliasing.overlap(one, other);
     }
 
     @Override

@@ -109,12 +109,12 @@ public final class Views {
 
     /** An input, or a copy of it if the call's output would overwrite it. Open MPI lets programs get away with that. */
     public static MpiBuffer apartFrom(MpiBuffer input, @Nullable MpiBuffer output) {
-        return output != null && Backstage.RUNTIME.mayOverlap(input, output) ? copyOf(input) : input;
+        return output != null && Backstage.RUNTIME.overlap(input, output) ? copyOf(input) : input;
     }
 
     /** As {@link #apartFrom}, for several outputs. */
     public static MpiBuffer apartFromAll(MpiBuffer input, @Nullable List<MpiBuffer> outputs) {
-        return outputs != null && outputs.stream().anyMatch(output -> Backstage.RUNTIME.mayOverlap(input, output))
+        return outputs != null && outputs.stream().anyMatch(output -> Backstage.RUNTIME.overlap(input, output))
                 ? copyOf(input)
                 : input;
     }

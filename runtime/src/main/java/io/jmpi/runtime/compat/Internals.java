@@ -38,7 +38,7 @@ public abstract class Internals {
 
     public abstract Datatype derive(String name, TypeMap map);
 
-    public abstract boolean mayOverlap(MpiBuffer one, MpiBuffer other);
+    public abstract boolean overlap(MpiBuffer one, MpiBuffer other);
 
     /** Fills native memory with a buffer's packed bytes, from {@code position} on. */
     public abstract void pack(MpiBuffer buffer, long position, MemorySegment packed);
