@@ -33,11 +33,9 @@ class RandomProgramTest {
         }
     }
 
-    /** Processes are slow to start, so the short run has each transport once. */
+    /** Processes are slow to start, so the short run has each transport once, with the newest libfabric. */
     static List<Network> networksOfProcesses() {
-        return Network.FULL || ONLY_SEED != null
-                ? Network.plain()
-                : List.of(Network.sm(), Network.tcp(), Network.ofiTcp());
+        return ONLY_SEED == null ? Network.sampled() : Network.plain();
     }
 
     /** The short run has one size of job for each network. */
