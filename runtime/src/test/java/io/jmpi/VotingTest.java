@@ -110,6 +110,7 @@ class VotingTest {
     }
 
     @Test
+    @SuppressWarnings("try") // rank 0 closes early
     void aVoteCountsEvenIfItsRankHasSinceClosedTheCommunicator() {
         Mpi.runThreads(2, mpi -> {
             try (Communicator team = mpi.world().dup()) {

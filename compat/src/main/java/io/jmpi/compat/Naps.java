@@ -1,6 +1,5 @@
 package io.jmpi.compat;
 
-
 import java.util.concurrent.locks.LockSupport;
 
 /** Pauses in a loop that has nothing to block on. */

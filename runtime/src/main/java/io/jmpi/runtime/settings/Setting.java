@@ -48,7 +48,7 @@ public final class Setting<T> {
             "stall.seconds",
             text -> Values.number(text, 0, 1_000_000),
             "How long a call may wait before its rank logs a hang report, and again whenever the wait has doubled."
-                    + " By default 300; 0 never does.");
+                    + " By default 300; 0 turns off the report of a deadlock too.");
 
     public static final Setting<Boolean> STATS = new Setting<>(
             "stats",
