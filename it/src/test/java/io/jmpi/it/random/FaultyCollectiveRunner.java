@@ -17,7 +17,10 @@ record FaultyCollectiveRunner(Comm comm, int rank, Checker checker, Collective c
                 ? strike(in, out)
                 : Injector.asPeer(fault, _ -> comm.collective(call, in, out, false, null));
         release(result, in, in.spec, out, out.spec);
-        if (result.outcome() == Outcome.REFUSED || result.outcome() == Outcome.INTERRUPTED) {
+        if (result.outcome() == Outcome.REFUSED && out.hasPersistentRequest()) {
+            // The request cannot be started, and a new one would not match the request that the others have prepared.
+            comm.revoke();
+        } else if (result.outcome() == Outcome.REFUSED || result.outcome() == Outcome.INTERRUPTED) {
             result = repeat(in.spec, out.spec);
         }
         boolean neverBegan = fault.kind() == Fault.Kind.BAD_ARGUMENT

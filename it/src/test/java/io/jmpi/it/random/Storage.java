@@ -114,6 +114,10 @@ final class Storage implements AutoCloseable {
         return type.cast(persistentRequest);
     }
 
+    boolean hasPersistentRequest() {
+        return persistentRequest != null;
+    }
+
     void write(long[] values) {
         spec.element().write(values, cells);
     }
