@@ -215,6 +215,7 @@ public final class Engine {
             send.note = note;
             send.synchronous = mode.synchronous;
             send.revocation = null;
+            send.refusal = null;
             send.stage = Send.Stage.QUEUED;
             start(send, Held.NONE, mode.blocking);
             return send;

@@ -34,11 +34,12 @@ public final class Send extends Operation {
     boolean owesVerdict;
 
     /** Why its stage is {@link Stage#REFUSED}. */
-    volatile @Nullable Absence refusal;
+    @Nullable
+    Absence refusal;
 
     Send() {}
 
-    /** Why no receive will ever match it, or null. Needs no lock. */
+    /** Why no receive will ever match it, or null. It needs no lock: a waiter takes that between two looks. */
     public @Nullable Absence refusal() {
         return refusal;
     }
