@@ -388,7 +388,11 @@ public abstract sealed class Collectives permits Communicator {
     }
 
     private void run(Invocation invocation, long timeoutNanos) {
-        conductor.run(invocation.begin(), timeoutNanos);
+        try {
+            conductor.run(invocation.begin(), timeoutNanos);
+        } catch (Error e) {
+            throw calls.engine.stopAfter(e);
+        }
     }
 
     private Request start(Invocation invocation) {

@@ -46,7 +46,7 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
         super(owner, scope);
         this.owner = owner;
         this.recovery = new Recovery(owner, scope, conductor.revocation());
-        this.probes = new Probes(calls, scope, conductor.revocation());
+        this.probes = new Probes(calls, scope);
         this.predefined = predefined;
     }
 

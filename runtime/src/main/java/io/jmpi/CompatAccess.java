@@ -1,6 +1,8 @@
 package io.jmpi;
 
+import io.jmpi.mtl.Awaitable;
 import io.jmpi.mtl.Operation;
+import io.jmpi.mtl.Send;
 import io.jmpi.runtime.bootstrap.CommunicatorId;
 import io.jmpi.runtime.bootstrap.Interfaces;
 import io.jmpi.runtime.compat.Internals;
@@ -137,7 +139,8 @@ final class CompatAccess extends Internals {
 
     @Override
     public BooleanSupplier completionOf(Request send) {
-        return send.awaitable()::isDone;
+        Awaitable operation = send.awaitable();
+        return () -> operation.isDone() || (operation instanceof Send refusable && refusable.refusal() != null);
     }
 
     @Override

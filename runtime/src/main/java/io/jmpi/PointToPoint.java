@@ -60,6 +60,16 @@ final class PointToPoint {
     /** Begins a call that a revoked communicator still takes. */
     void checkNotClosed() {
         rank.checkOpen();
+        checkUnclosed();
+    }
+
+    /** For a wait that another thread's close of the communicator, or its revocation, has made pointless. */
+    void checkCommunicatorOpen() {
+        revocation.check();
+        checkUnclosed();
+    }
+
+    private void checkUnclosed() {
         if (closed) {
             throw new IllegalStateException("this communicator is closed; use it only inside its try block");
         }

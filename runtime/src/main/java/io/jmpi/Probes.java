@@ -3,7 +3,6 @@ package io.jmpi;
 import io.jmpi.mtl.Absence;
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.Envelope;
-import io.jmpi.runtime.rank.Revocation;
 import io.jmpi.runtime.rank.Scope;
 import io.jmpi.runtime.rank.Waiter;
 import java.util.Objects;
@@ -14,14 +13,14 @@ final class Probes {
     private final PointToPoint calls;
     private final Engine engine;
     private final Waiter waiter;
-    private final Revocation revocation;
+
     private final long context;
 
-    Probes(PointToPoint calls, Scope scope, Revocation revocation) {
+    Probes(PointToPoint calls, Scope scope) {
         this.calls = calls;
         this.engine = calls.engine;
         this.waiter = calls.waiter;
-        this.revocation = revocation;
+
         this.context = scope.messageContext(scope.members().rank());
     }
 
@@ -61,7 +60,7 @@ final class Probes {
         if (!waiter.awaitBriefly(probe, timeoutNanos, start)) {
             waiter.awaitRest(
                     probe, timeoutNanos, start, () -> PointToPoint.describe("probe for", probe.source, tag), () -> {
-                        revocation.check();
+                        calls.checkCommunicatorOpen();
                         return calls.absenceOf(probe.source);
                     });
         }

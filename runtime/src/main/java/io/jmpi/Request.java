@@ -82,7 +82,11 @@ public sealed class Request permits PersistentRequest {
     public final boolean test() {
         if (!isDone()) {
             checkThread();
-            calls.engine.poll();
+            try {
+                calls.engine.poll();
+            } catch (Error e) {
+                throw calls.engine.stopAfter(e);
+            }
             if (!isDone()) {
                 return false;
             }

@@ -185,7 +185,11 @@ final class Requests {
                 request.checkThread();
                 if (!request.calls.equals(polled)) {
                     polled = request.calls;
-                    polled.engine.poll();
+                    try {
+                        polled.engine.poll();
+                    } catch (Error e) {
+                        throw polled.engine.stopAfter(e);
+                    }
                 }
             }
         }

@@ -421,7 +421,7 @@ public final class Window implements AutoCloseable {
      * calls on the window throw. While an exception is propagating, this method throws no {@link MpiException} that
      * would hide it.
      *
-     * <p>Whether it returns or throws, the window is closed, and the other ranks' accesses to its memory have ended.
+     * <p>Whether it returns or throws, the window is closed, and the live ranks' accesses to its memory have ended.
      */
     @Override
     public void close() {

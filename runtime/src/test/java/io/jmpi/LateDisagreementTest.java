@@ -111,6 +111,21 @@ class LateDisagreementTest {
         });
     }
 
+    @Test
+    void aCallThatWasRefusedForAnInterruptIsNotMatchedWithTheNext() {
+        Mpi.runThreads(2, mpi -> {
+            Communicator world = mpi.world();
+            if (world.rank() == 0) {
+                Thread.currentThread().interrupt();
+                assertThatThrownBy(() -> world.allReduce(MpiBuffer.of(new int[] {1}), Op.SUM))
+                        .hasMessageContaining("has not begun");
+                assertThat(Thread.interrupted()).isTrue();
+            }
+            assertThatThrownBy(() -> world.allReduce(MpiBuffer.of(new int[] {100}), Op.SUM))
+                    .hasMessageContaining("did not call it again");
+        });
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"timeout", "interrupt", "revocation"})
     void ranksMayStopAtDifferentCallsAfterAnErrorThatTheProgramKnowsOf(String error) {

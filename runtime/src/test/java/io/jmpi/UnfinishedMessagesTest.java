@@ -3,12 +3,15 @@ package io.jmpi;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.logging.Handler;
 import java.util.logging.LogRecord;
 import java.util.logging.Logger;
@@ -193,6 +196,56 @@ class UnfinishedMessagesTest {
                 }
             }
             mpi.world().barrier();
+        });
+    }
+
+    @Test
+    void aRefusedSendLetsGoOfItsBuffer() {
+        Mpi.runThreads(1, mpi -> {
+            MpiBuffer large = mpi.allocate(Datatype.BYTE, LARGE);
+            MemorySegment segment = large.segment();
+            try (Communicator team = mpi.world().dup();
+                    large) {
+                team.isend(large, 0, 0);
+            }
+            while (segment.scope().isAlive()) {
+                assertThat(mpi.world().iprobe(0, 0)).isEmpty();
+            }
+        });
+    }
+
+    @Test
+    void aProbeThrowsIfAnotherThreadClosesItsCommunicator() {
+        Mpi.runThreads(1, mpi -> {
+            Communicator team = mpi.world().dup();
+            CompletableFuture<Status> probe = CompletableFuture.supplyAsync(() -> team.probe(0, 0));
+            while (!mpi.hangReport().contains("waiting in probe")) {
+                Thread.sleep(10);
+            }
+            team.close();
+            assertThatThrownBy(probe::join).hasMessageContaining("this communicator is closed");
+        });
+    }
+
+    /**
+     * The receiver's only call of jmpi is a listener's, while its first thread waits for a thread that cannot be seen.
+     */
+    @Test
+    void aReceiverThatWaitsOutsideJmpiIsNoDeadlock() {
+        Mpi.runThreads(2, mpi -> {
+            Communicator world = mpi.world();
+            MpiBuffer large = MpiBuffer.of(new byte[LARGE]);
+            if (world.rank() == 0) {
+                world.isend(large, 1, 0);
+                return;
+            }
+            Thread listener = Thread.ofPlatform().start(() -> world.recv(MpiBuffer.of(new int[1]), 1, 1));
+            Thread.ofVirtual()
+                    .start(() -> LockSupport.parkNanos(Duration.ofSeconds(5).toNanos()))
+                    .join();
+            assertThat(world.recv(large, 0, 0).count()).isEqualTo(LARGE);
+            world.send(MpiBuffer.of(new int[1]), 1, 1);
+            listener.join();
         });
     }
 

@@ -215,7 +215,9 @@ public final class Engine {
             send.note = note;
             send.synchronous = mode.synchronous;
             send.revocation = null;
-            send.refusal = null;
+            if (send.stage == Send.Stage.REFUSED) {
+                send.refusal = null;
+            }
             send.stage = Send.Stage.QUEUED;
             start(send, Held.NONE, mode.blocking);
             return send;

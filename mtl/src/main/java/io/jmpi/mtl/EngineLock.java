@@ -2,8 +2,10 @@ package io.jmpi.mtl;
 
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A reentrant lock whose release is a plain store. The JDK's locks fence on release in order to wake a queued thread,
@@ -15,11 +17,14 @@ final class EngineLock {
     private static final int SPINS = 64;
     private static final int YIELDS = 64;
     private static final long PARK_NANOS = 50_000;
+    private static final long ABANDONED_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final VarHandle OWNER = ownerHandle();
 
     private final AtomicInteger contenders = new AtomicInteger();
     private volatile long owner = FREE;
     private int reentries;
+    private volatile boolean mayBeAbandoned;
+    private long lastTakeOver = System.nanoTime() - ABANDONED_NANOS;
 
     void lock() {
         long self = Thread.currentThread().threadId();
@@ -68,8 +73,16 @@ final class EngineLock {
         }
     }
 
-    boolean isHeldByCurrentThread() {
-        return owner == Thread.currentThread().threadId();
+    boolean isHeldBy(@Nullable Thread thread) {
+        return thread != null && owner == thread.threadId();
+    }
+
+    /**
+     * Learns that the engine has stopped after an error. A stack can overflow on the very way to {@link #unlock}, and
+     * nothing holds the lock of a stopped engine for long. So from now on, a thread that has waited long takes it over.
+     */
+    void expectAbandonment() {
+        mayBeAbandoned = true;
     }
 
     /** Takes the lock from its owner, which must stand still until {@link #giveBack}. Returns that owner. */
@@ -102,16 +115,31 @@ final class EngineLock {
     @SuppressWarnings("ThreadPriorityCheck") // yielding is for speed alone
     private void contend() {
         contenders.incrementAndGet();
-        for (long attempt = 0; !tryLock(); attempt++) {
+        long patience = ABANDONED_NANOS;
+        for (long attempt = 0; !tryLock() && !(patience < 0 && takeOver()); attempt++) {
             if (attempt < SPINS) {
                 Thread.onSpinWait();
             } else if (attempt < SPINS + YIELDS) {
                 Thread.yield();
             } else {
+                long start = System.nanoTime();
                 LockSupport.parkNanos(PARK_NANOS);
+                patience -= mayBeAbandoned ? System.nanoTime() - start : 0;
             }
         }
         contenders.decrementAndGet();
+    }
+
+    /** Of several threads that have waited long, only one may do this. */
+    private synchronized boolean takeOver() {
+        long now = System.nanoTime();
+        if (now - lastTakeOver < ABANDONED_NANOS) {
+            return false;
+        }
+        lastTakeOver = now;
+        reentries = 0;
+        owner = Thread.currentThread().threadId();
+        return true;
     }
 
     private static VarHandle ownerHandle() {

@@ -28,6 +28,9 @@ final class FailStop {
 
     private volatile @Nullable Thread janitor;
     private volatile @Nullable Throwable cause;
+    /** A thread that waits, and that may hold the lock without knowing it. */
+    private volatile @Nullable Thread waiter;
+
     private volatile boolean lockIsLent;
     private volatile boolean stopped;
     /** Guarded by the lock. A service may fail again while it is being stopped. */
@@ -58,6 +61,7 @@ final class FailStop {
     /** Returns once the engine has stopped. It allocates nothing, and needs no stack beyond its own frame. */
     void stopAndWait(Throwable thrown, boolean holdsLock) {
         if (stopped) {
+            lock.expectAbandonment();
             return;
         }
         if (cause == null) {
@@ -78,6 +82,7 @@ final class FailStop {
             }
             LockSupport.unpark(helper);
             while (!stopped) {
+                waiter = Thread.currentThread();
                 // Parking a virtual thread runs much code that does not expect the stack or the heap to end.
                 if (!Thread.currentThread().isVirtual()) {
                     LockSupport.parkNanos(PAUSE_NANOS);
@@ -85,8 +90,8 @@ final class FailStop {
             }
         } catch (StackOverflowError | OutOfMemoryError cannotPark) {
             while (!stopped) {
-                // No call is possible here. The janitor looks at the cause each time that it wakes.
-                heapReserve = null;
+                // The JVM needs no frame for this call. The janitor looks at the cause each time that it wakes.
+                waiter = Thread.currentThread();
             }
         }
     }
@@ -94,9 +99,9 @@ final class FailStop {
     /** Does what {@link #stopAndWait} waits for. */
     void stop() {
         heapReserve = null;
-        boolean held = lock.isHeldByCurrentThread();
+        boolean held = lock.isHeldBy(Thread.currentThread());
         boolean taken = false;
-        while (!stopped && !held && !lockIsLent && !taken) {
+        while (!stopped && !held && !lockIsLent && !lock.isHeldBy(waiter) && !taken) {
             taken = lock.tryLock(PAUSE_NANOS);
         }
         try {
@@ -106,6 +111,7 @@ final class FailStop {
                 stopWithBorrowedLock();
             }
         } finally {
+            lock.expectAbandonment();
             stopped = true;
             if (taken) {
                 lock.unlock();

@@ -199,12 +199,15 @@ final class Matcher {
 
     private void discard(long held) {
         Peer from = peers.get(Held.source(held));
+        boolean revoked = revokedContexts.contains(Held.context(held));
         if (Held.isEager(held)) {
             from.returnCredit(Held.length(held));
         } else {
-            from.refuse(Held.handle(held), closing);
+            from.refuse(
+                    Held.handle(held),
+                    closing ? Wire.RANK_CLOSING : revoked ? Wire.CONTEXT_REVOKED : Wire.CONTEXT_CLOSED);
         }
-        if (!revokedContexts.contains(Held.context(held))) {
+        if (!revoked) {
             listener.onDiscarded(Held.context(held), from.id, Held.tag(held));
         }
         pool.free(held, Held.size(held));

@@ -291,12 +291,7 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
     @SuppressWarnings("EnumOrdinal")
     void complete(Outcome outcome) {
         if (!isDone()) {
-            Memory used = memory;
-            memory = NO_MEMORY;
-            stable = false;
-            owner = null;
-            releaseHoldings();
-            used.release();
+            releaseMemory();
             STATE.setRelease(this, (byte) (fault == null ? outcome : fault).ordinal());
             if (sleeper != null) {
                 LockSupport.unpark(sleeper);
@@ -308,6 +303,16 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
                 action.run();
             }
         }
+    }
+
+    /** Lets go of the buffer, which the operation will never touch again. */
+    final void releaseMemory() {
+        Memory used = memory;
+        memory = NO_MEMORY;
+        stable = false;
+        owner = null;
+        releaseHoldings();
+        used.release();
     }
 
     private void copyStable(long from, long to, long count) {

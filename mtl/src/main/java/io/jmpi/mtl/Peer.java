@@ -136,7 +136,9 @@ final class Peer implements FrameHandler {
     /** Withdraws a send if it is unmatched: at once if the peer does not know of it, and otherwise by asking. */
     void recall(Send send) {
         if (state != State.PRESENT || send.stage == Send.Stage.REFUSED) {
-            sends.remove(send);
+            if (send.handle != Operation.NO_HANDLE) {
+                sends.remove(send);
+            }
             send.withdrawn();
         } else if (send.stage == Send.Stage.QUEUED) {
             send.withdrawn();
@@ -174,9 +176,9 @@ final class Peer implements FrameHandler {
     }
 
     /** Tells the peer that no receive will match one of its offers. */
-    void refuse(int sendersHandle, boolean rankIsClosing) {
+    void refuse(int sendersHandle, int reason) {
         if (state == State.PRESENT) {
-            outlet.control(Wire.REFUSED, sendersHandle, Operation.NO_HANDLE, rankIsClosing ? 1 : 0, 0, 0);
+            outlet.control(Wire.REFUSED, sendersHandle, Operation.NO_HANDLE, reason, 0, 0);
         }
     }
 
@@ -353,7 +355,7 @@ final class Peer implements FrameHandler {
             case Wire.CREDIT -> credits.refund(Wire.x(frame));
             case Wire.RECALL -> onRecall(Wire.reply(frame), Wire.x(frame), (int) Wire.y(frame));
             case Wire.RECALLED -> onRecalled(sendOf(frame));
-            case Wire.REFUSED -> onRefused(sendOf(frame), Wire.x(frame) == 1);
+            case Wire.REFUSED -> onRefused(sendOf(frame), Wire.x(frame));
             case Wire.FENCE -> notify(Wire.FENCED, 0);
             case Wire.FENCED -> fencing = false;
             case Wire.SIGNAL -> shared.signals.onSignal(id, Wire.context(frame), bytesOf(frame, length));
@@ -380,7 +382,7 @@ final class Peer implements FrameHandler {
     }
 
     /** A small send succeeds, as it would have if there had been credit for it. */
-    private void onRefused(Send send, boolean rankIsClosing) {
+    private void onRefused(Send send, long reason) {
         ProtocolException.check(
                 send.stage == Send.Stage.OFFERED || send.stage == Send.Stage.RECALLED,
                 "it refused an offer that it had answered");
@@ -392,7 +394,14 @@ final class Peer implements FrameHandler {
         } else {
             send.stage = Send.Stage.REFUSED;
             send.refusal = new Absence(
-                    Absence.Kind.LEFT, id, rankIsClosing ? Absence.CLOSED_RANK : Absence.CLOSED_COMMUNICATOR);
+                    Absence.Kind.LEFT,
+                    id,
+                    reason == Wire.RANK_CLOSING ? Absence.CLOSED_RANK : Absence.CLOSED_COMMUNICATOR);
+            send.releaseMemory();
+            // The news of a revocation or a departure is about to come, and must find the send. Otherwise none will.
+            if (reason == Wire.CONTEXT_CLOSED) {
+                sends.remove(send);
+            }
         }
     }
 

@@ -34,12 +34,11 @@ public final class Send extends Operation {
     boolean owesVerdict;
 
     /** Why its stage is {@link Stage#REFUSED}. */
-    @Nullable
-    Absence refusal;
+    volatile @Nullable Absence refusal;
 
     Send() {}
 
-    /** Why no receive will ever match it, or null. It needs no lock: a waiter takes that between two looks. */
+    /** Why no receive will ever match it, or null. Such a send no longer uses its buffer. Needs no lock. */
     public @Nullable Absence refusal() {
         return refusal;
     }

@@ -51,8 +51,12 @@ final class Wire {
 
     /** Laid out as a SIGNAL, whose bytes are the sender's address for payloads by IPC. */
     static final int IPC_ADDRESS = 17;
-    /** No receive will match an offer, since the receiver has closed its context, or if x is 1 the whole rank. */
+    /** No receive will match an offer, for the reason x, which is one of the next three. */
     static final int REFUSED = 18;
+
+    static final int CONTEXT_CLOSED = 0;
+    static final int CONTEXT_REVOKED = 1;
+    static final int RANK_CLOSING = 2;
 
     static final int EAGER_HEADER = 24;
     static final int MAX_EAGER_FRAME = EAGER_HEADER + EngineConfig.MAX_EAGER_LIMIT;

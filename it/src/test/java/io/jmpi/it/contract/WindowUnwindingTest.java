@@ -62,7 +62,8 @@ class WindowUnwindingTest {
         jobs.add(() -> throwInNestedWindows(Network.tcp(), others.getFirst()));
         jobs.add(WindowUnwindingTest::throwThroughFinally);
         jobs.add(WindowUnwindingTest::throwWhileTheOtherRankMakesNoCall);
-        jobs.add(WindowUnwindingTest::accessLongAfterTheTargetHasReachedClose);
+        jobs.add(() -> Mpi.runThreads(2, WindowUnwindingTest::accessLongAfterTheTargetHasReachedClose));
+        jobs.add(WindowUnwindingTest::closeNormallyInsideAHandler);
         try (ExecutorService threads = Executors.newCachedThreadPool()) {
             for (Future<?> job : jobs.stream().map(threads::submit).toList()) {
                 job.get();
@@ -195,20 +196,31 @@ class WindowUnwindingTest {
         });
     }
 
-    private static void accessLongAfterTheTargetHasReachedClose() {
-        Mpi.runThreads(2, mpi -> {
-            long[] memory = new long[1];
-            try (Window window = Window.create(mpi.world(), MpiBuffer.of(memory))) {
-                if (mpi.world().rank() == 1) {
-                    assertThatThrownBy(() -> mpi.world().recv(MpiBuffer.of(memory), 0, 0, Duration.ofSeconds(6)))
-                            .isInstanceOf(MpiTimeoutException.class);
-                    window.lock(0);
-                    window.accumulate(MpiBuffer.of(new long[] {42}), 0, 0, Op.SUM);
-                    window.unlock(0);
-                }
+    private static void closeNormallyInsideAHandler() {
+        assertThatThrownBy(() -> Mpi.runThreads(2, mpi -> {
+                    try {
+                        throw new ArithmeticException("an ordinary bug");
+                    } catch (ArithmeticException e) {
+                        accessLongAfterTheTargetHasReachedClose(mpi);
+                        throw e;
+                    }
+                }))
+                .isInstanceOf(ArithmeticException.class)
+                .satisfies(e -> assertThat(e.getSuppressed()).allMatch(ArithmeticException.class::isInstance));
+    }
+
+    private static void accessLongAfterTheTargetHasReachedClose(Mpi mpi) {
+        long[] memory = new long[1];
+        try (Window window = Window.create(mpi.world(), MpiBuffer.of(memory))) {
+            if (mpi.world().rank() == 1) {
+                assertThatThrownBy(() -> mpi.world().recv(MpiBuffer.of(memory), 0, 0, Duration.ofSeconds(6)))
+                        .isInstanceOf(MpiTimeoutException.class);
+                window.lock(0);
+                window.accumulate(MpiBuffer.of(new long[] {42}), 0, 0, Op.SUM);
+                window.unlock(0);
             }
-            assertThat(memory[0]).isEqualTo(mpi.world().rank() == 0 ? 42 : 0);
-        });
+        }
+        assertThat(memory[0]).isEqualTo(mpi.world().rank() == 0 ? 42 : 0);
     }
 
     /** Keeps a loop that polls from taking a core. */

@@ -18,6 +18,11 @@ public final class Unclosed {
     public static void main(String[] args) throws Exception {
         switch (args[0]) {
             case "idle-pool" -> forgetToFinalize();
+            case "sleeping-daemon" -> {
+                Thread.ofPlatform().daemon().start(Plain::sleepForGood);
+                forgetToFinalize();
+            }
+            case "opened-in-pool" -> forgetToCloseInAPool();
             case "busy-pool" -> forgetToClose();
             case "hand-over" -> handOver();
             default -> throw new IllegalArgumentException(args[0]);
@@ -40,6 +45,15 @@ public final class Unclosed {
         }
     }
 
+    private static void forgetToCloseInAPool() {
+        Thread main = Thread.currentThread();
+        var _ = Executors.newFixedThreadPool(1).submit(() -> {
+            main.join();
+            forgetToFinalize();
+            return null;
+        });
+    }
+
     /** Each rank hands its Mpi to another kind of thread, which leaves it alone for a while. */
     private static void handOver() throws Exception {
         Mpi mpi = Mpi.init();
@@ -50,7 +64,8 @@ public final class Unclosed {
                     () -> finish(mpi, Duration.ZERO, timer), QUIET_TIME.toMillis(), TimeUnit.MILLISECONDS);
             return;
         }
-        ExecutorService pool = Executors.newFixedThreadPool(1);
+        ExecutorService pool = Executors.newFixedThreadPool(
+                1, Thread.ofPlatform().name("jmpi-worker").factory());
         pool.submit(() -> {}).get();
         Runnable rest = () -> finish(mpi, QUIET_TIME, pool);
         if (rank == 1) {

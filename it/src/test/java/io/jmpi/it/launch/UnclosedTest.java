@@ -11,7 +11,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** A rank's {@code main} ends while its Mpi is open, and other threads keep its JVM alive. */
 class UnclosedTest {
     @ParameterizedTest
-    @ValueSource(strings = {"idle-pool", "busy-pool"})
+    @ValueSource(strings = {"idle-pool", "busy-pool", "sleeping-daemon", "opened-in-pool"})
     void aRankThatNobodyWillCloseEndsTheJob(String how) {
         Result result = Jmpirun.of("-n", "2").program(Unclosed.class, how).run();
 

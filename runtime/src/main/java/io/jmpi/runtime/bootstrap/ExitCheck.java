@@ -9,8 +9,8 @@ import java.util.function.BooleanSupplier;
 final class ExitCheck {
     private static final Duration PAUSE = Duration.ofMillis(50);
 
-    /** After {@code System.exit}, a thread that is at work may be a hook, or may be one that never ends. */
-    private static final Duration LIMIT_AFTER_EXIT_CALL = Duration.ofSeconds(5);
+    /** A daemon that is at work, or after {@code System.exit} any thread, may be a hook or may never end. */
+    private static final Duration LIMIT = Duration.ofSeconds(5);
 
     private ExitCheck() {}
 
@@ -22,8 +22,9 @@ final class ExitCheck {
             var _ = Thread.interrupted();
             LockSupport.parkNanos(PAUSE.toNanos());
             JvmThreads threads = JvmThreads.snapshot();
-            boolean overdue = threads.hasCalledExit() && System.nanoTime() - start > LIMIT_AFTER_EXIT_CALL.toNanos();
-            if (!threads.isClosingMpi() && (overdue || !threads.hasWorkingNonDaemon())) {
+            boolean isHookAtWork = threads.hasWorkingNonDaemon() && !threads.hasCalledExit();
+            boolean overdue = !isHookAtWork && System.nanoTime() - start > LIMIT.toNanos();
+            if (!threads.isClosingMpi() && (overdue || threads.isFinished())) {
                 return;
             }
         }

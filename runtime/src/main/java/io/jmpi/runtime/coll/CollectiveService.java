@@ -90,7 +90,7 @@ public final class CollectiveService implements Service {
         engine.lock();
         try {
             conductor.agreement.history.keep(execution.sequence(), execution.turn());
-            if (conductor.running.size() == MAX_RUNNING) {
+            if (conductor.running.size() == MAX_RUNNING && !stopped) {
                 conductor.queued.add(job);
             } else {
                 admit(job);

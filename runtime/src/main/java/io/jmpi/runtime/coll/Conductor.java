@@ -61,6 +61,9 @@ public final class Conductor {
     /** Guarded by {@link #floor}. */
     private @Nullable Memory smallScratch;
 
+    /** The last call, if it threw before it began. */
+    private volatile @Nullable Call refused;
+
     /** How many of the engine's losses are known to have spared the members. Any value that it has had is true. */
     private int lossesRuledOut;
 
@@ -117,12 +120,11 @@ public final class Conductor {
 
     /**
      * Runs a collective to its end, on the calling thread. If the thread is interrupted already, the collective does
-     * not begin. So the communicator stays usable, and the program can make the call again.
+     * not begin, and the program can make the same call again.
      */
     public void run(Call call, long timeoutNanos) {
         if (Thread.currentThread().isInterrupted() && members.size() > 1) {
-            agreement.noteRefusedCall();
-            throw waiter.interrupted(call.describe());
+            throw refuse(call, waiter.interrupted(call.describe() + ", which has not begun and must be called again,"));
         }
         runRecorded(call, timeoutNanos);
     }
@@ -139,6 +141,7 @@ public final class Conductor {
         long start = Waiter.startOf(timeoutNanos);
         takeFloor(call, timeoutNanos);
         try {
+            checkRepeatsRefused(call);
             if (call.blocking == null) {
                 call.blocking = new Execution(this, call, true, 0);
             }
@@ -182,6 +185,7 @@ public final class Conductor {
     private Composite launch(Call call, int preparation) {
         takeFloor(call, Waiter.FOREVER);
         try {
+            checkRepeatsRefused(call);
             Execution execution = new Execution(this, call, false, preparation);
             execution.begin();
             return rank.collectives().start(this, execution);
@@ -219,7 +223,9 @@ public final class Conductor {
         Shape shape =
                 new Shape(Collective.ALL_GATHER, length, 0, BYTES.plus((long) members.rank() * length), BYTES, 1, true);
         Area[] areas = {new Area(new SegmentMemory(MemorySegment.ofArray(all)), 0, Primitive.BYTE)};
-        run(new Call(schedules.of(shape), Signature.of(occasion, 0), areas, null), Waiter.FOREVER);
+        Call call = new Call(schedules.of(shape), Signature.of(occasion, 0), areas, null);
+        call.isInternal = true;
+        run(call, Waiter.FOREVER);
         List<byte[]> cards = new ArrayList<>();
         for (int each = 0; each < members.size(); each++) {
             cards.add(Arrays.copyOfRange(all, each * length, (each + 1) * length));
@@ -311,16 +317,44 @@ public final class Conductor {
         return new Activity(prefix + detail.split(" ", 2)[0], detail, scope.name());
     }
 
+    /** It waits in slices, since a thread whose stack overflows in {@code tryLock} may keep the lock for good. */
     private void takeFloor(Call call, long timeoutNanos) {
         try {
-            if (!floor.tryLock() && !floor.tryLock(timeoutNanos, TimeUnit.NANOSECONDS)) {
-                agreement.noteRefusedCall();
-                throw waiter.timedOut(call.describe(), timeoutNanos);
+            for (long left = timeoutNanos;
+                    !floor.tryLock() && !floor.tryLock(Math.min(left, Waiter.SLICE_NANOS), TimeUnit.NANOSECONDS);
+                    left -= Waiter.SLICE_NANOS) {
+                Absence stop = engine.absenceOf(rank.rank());
+                if (stop != null) {
+                    throw waiter.explain(stop, call.describe());
+                }
+                if (left <= Waiter.SLICE_NANOS) {
+                    throw refuse(call, waiter.timedOut(call.describe(), timeoutNanos));
+                }
             }
         } catch (InterruptedException e) {
-            agreement.noteRefusedCall();
             Thread.currentThread().interrupt();
-            throw waiter.interrupted(call.describe());
+            throw refuse(call, waiter.interrupted(call.describe()));
+        }
+    }
+
+    private MpiException refuse(Call call, MpiException reason) {
+        agreement.noteRefusedCall();
+        refused = call;
+        return reason;
+    }
+
+    /** The other ranks are still in the call that was refused here, so any other call would be matched with that. */
+    private void checkRepeatsRefused(Call call) {
+        Call earlier = refused;
+        if (earlier == null) {
+            return;
+        }
+        refused = null;
+        if (!call.repeats(earlier)) {
+            agreement.abandon(
+                    agreement.history.begun(),
+                    "rank " + rank.rank() + " gave up " + earlier.describe()
+                            + " before it began, and did not call it again with the same buffers");
         }
     }
 

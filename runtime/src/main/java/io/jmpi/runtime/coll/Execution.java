@@ -105,7 +105,11 @@ final class Execution {
         while (pending != null
                 && !pending.isEmpty()
                 && pending.element().operation.isDone()) {
-            pending.remove();
+            Operation message = pending.remove().operation;
+            // A peer may have reported the consequence of this rank's lost buffer first.
+            if (message.outcome() == Outcome.BUFFER_FREED) {
+                failure = conductor.waiter.failureOf(message, call.describe());
+            }
         }
         return awaited() == null;
     }

@@ -32,6 +32,15 @@ public final class JvmThreads {
                             || isIn("java.util.TimerThread", "mainLoop"));
         }
 
+        boolean hasDelayedTask() {
+            return thread.getName().endsWith("-delayScheduler") && thread.getState() != Thread.State.WAITING;
+        }
+
+        /** Whether it keeps an RMI object exported, or waits for the events of asynchronous channels. */
+        boolean servesOutside() {
+            return thread.getName().equals("RMI Reaper") || isIn("sun.nio.ch.EPollPort$EventHandlerTask", "run");
+        }
+
         boolean isWorking() {
             return !stack.isEmpty() && !isBetweenTasks() && !isExiting() && isProgram(thread);
         }
@@ -79,7 +88,12 @@ public final class JvmThreads {
                 && group.getParent() != null
                 && !group.getName().equals("InnocuousThreadGroup")
                 && !group.getName().equals("CarrierThreads")
-                && !thread.getName().startsWith("jmpi-");
+                && !isOwn(thread);
+    }
+
+    /** Whether a thread belongs to a pool or a timer, and has no task to run now. */
+    public static boolean isBetweenTasks(Thread thread) {
+        return new Sample(thread, List.of(thread.getStackTrace())).isBetweenTasks();
     }
 
     /** Whether the JVM is shutting down because of INT, TERM or HUP. */
@@ -113,15 +127,30 @@ public final class JvmThreads {
 
     /**
      * Whether only idle pools and timers are left, so that none of the program's code will ever run again. Virtual
-     * threads cannot be listed, so this is never true of a JVM that has used one. Nor is it while a child process runs,
-     * whose exit may start a task.
+     * threads cannot be listed, so this is never true of a JVM that has used one.
      */
     public boolean isFinished() {
-        return !any(sample -> sample.isWorking()
-                || (sample.hasScheduledTask() && isProgram(sample.thread))
-                || sample.thread.getName().equals("VirtualThread-unblocker")
-                || sample.thread.getName().endsWith("-delayScheduler")
+        return !expectsTask()
+                && !any(sample -> sample.isWorking() || sample.thread.getName().equals("VirtualThread-unblocker"));
+    }
+
+    /**
+     * Whether a timer, the exit of a child process or a request from outside may yet start some of the program's code.
+     */
+    public boolean expectsTask() {
+        return any(sample -> (sample.hasScheduledTask() && isProgram(sample.thread))
+                || sample.hasDelayedTask()
+                || sample.servesOutside()
                 || sample.isIn("java.lang.ProcessHandleImpl", "waitForProcessExit0"));
+    }
+
+    /** Of jmpi's threads only the shutdown hooks are not daemons, and a program may choose such a name too. */
+    private static boolean isOwn(Thread thread) {
+        return thread.getName().startsWith("jmpi-")
+                && (thread.isDaemon()
+                        || Arrays.stream(thread.getStackTrace())
+                                .allMatch(frame -> CallSite.isJdk(frame)
+                                        || frame.getClassName().startsWith("io.jmpi.runtime.")));
     }
 
     private boolean any(Predicate<Sample> condition) {

@@ -9,8 +9,9 @@ import java.util.concurrent.locks.LockSupport;
 
 /**
  * Notices a rank whose {@code main} has ended without closing its Mpi, while other threads keep the JVM alive. One of
- * those may have taken the Mpi over, so the rank is failed only if it is certain that none will close it: either
- * nothing is left but idle pools, or no thread can reach the Mpi any more. If that is merely likely, it logs a warning.
+ * those may have taken the Mpi over, so the rank is failed only if none will close it: nothing is left but idle pools,
+ * no thread can reach the Mpi any more, or for ten seconds there have only been sleeping daemons that never used it. If
+ * that is merely likely, it logs a warning.
  */
 final class MainThreadWatch implements Runnable {
     private static final Duration PERIOD = Duration.ofMillis(500);
@@ -19,6 +20,7 @@ final class MainThreadWatch implements Runnable {
     // These count the periods in which the rank has not been used.
     private static final int PERIODS_TO_FAIL = 4;
     private static final int PERIODS_TO_WARN = 16;
+    private static final int PERIODS_TO_GIVE_UP = 20;
     private static final int PERIODS_BETWEEN_LOOKS = 4;
 
     /** A full collection of a larger heap could pause the rank for long enough to have it declared dead. */
@@ -32,6 +34,7 @@ final class MainThreadWatch implements Runnable {
     private final RankThreads threads;
     private final WeakReference<Object> mpi;
     private final Thread main;
+    private final boolean isSubstitute;
     private final Thread thread;
     private volatile boolean stopped;
 
@@ -45,7 +48,9 @@ final class MainThreadWatch implements Runnable {
         this.rank = rank;
         this.threads = threads;
         this.mpi = new WeakReference<>(mpi);
-        this.main = Objects.requireNonNullElse(JvmThreads.main(), Thread.currentThread());
+        Thread realMain = JvmThreads.main();
+        this.main = Objects.requireNonNullElse(realMain, Thread.currentThread());
+        this.isSubstitute = realMain == null;
         this.thread = Thread.ofPlatform()
                 .name("jmpi-main-watch-" + rank.rank())
                 .daemon()
@@ -68,7 +73,7 @@ final class MainThreadWatch implements Runnable {
         long lastActivity = -1;
         for (long unused = 0; pause(); ) {
             try {
-                long activity = main.isAlive() || !rank.witness().waits().isEmpty()
+                long activity = isMainRunning() || !rank.witness().waits().isEmpty()
                         ? -1
                         : rank.watchdog().idleDetector.activity();
                 unused = activity >= 0 && activity == lastActivity ? unused + 1 : 0;
@@ -94,7 +99,12 @@ final class MainThreadWatch implements Runnable {
         }
 
         boolean takenOver = threads.hasOtherCallers() && jvm.hasWorkingNonDaemon();
-        if (finished || (!takenOver && isUnreachable())) {
+        boolean onlySleepersLeft = unusedPeriods >= PERIODS_TO_GIVE_UP
+                && !threads.hasOtherCallers()
+                && !jvm.hasWorkingNonDaemon()
+                && !jvm.hasRunningThread()
+                && !jvm.expectsTask();
+        if (finished || onlySleepersLeft || (!takenOver && isUnreachable())) {
             if (rank.watchdog().isEmbedded()) {
                 log(System.Logger.Level.ERROR, "Rank " + rank.rank() + " has failed: " + CAUSE + ".");
             }
@@ -106,6 +116,11 @@ final class MainThreadWatch implements Runnable {
                     "The main thread of rank " + rank.rank() + " has ended without closing Mpi, and no other thread is"
                             + " using it. The job cannot end until one of them closes it.");
         }
+    }
+
+    /** A pool's thread never ends, so as a substitute for {@code main} it counts only while it has a task. */
+    private boolean isMainRunning() {
+        return main.isAlive() && !(isSubstitute && JvmThreads.isBetweenTasks(main));
     }
 
     private boolean isUnreachable() {

@@ -33,7 +33,7 @@ final class RankThreads {
     enum State {
         /** They wait until another thread or rank acts. */
         BLOCKED,
-        /** One of them waits with a timeout. */
+        /** One of them waits with a timeout, or outside jmpi for something that may yet happen. */
         BLOCKED_FOR_A_TIME,
         /** One of them computes, sleeps or does I/O. */
         BUSY;
@@ -114,7 +114,8 @@ final class RankThreads {
             StackTraceElement[] stack = thread.getStackTrace();
             if (running && stack.length > 0 && !stack[0].isNativeMethod()) {
                 computing = Math.max(computing, thread.threadId());
-            } else if (stack.length > 0 && (running || isAsleep(stack))) {
+            } else if (stack.length > 0
+                    && (running ? !stack[0].getMethodName().startsWith("accept") : isAsleep(stack))) {
                 paused = Math.max(paused, thread.threadId());
                 if (!running && !thread.isDaemon()) {
                     pausedNonDaemon = Math.max(pausedNonDaemon, thread.threadId());
@@ -131,9 +132,15 @@ final class RankThreads {
         }
         return switch (thread.getState()) {
             case NEW, RUNNABLE -> State.BUSY;
-            case WAITING, BLOCKED, TERMINATED -> State.BLOCKED;
+            case TERMINATED -> State.BLOCKED;
+            // What it waits for may be out of sight, as a virtual thread or a scheduled task is.
+            case WAITING, BLOCKED -> awaitsProcess(thread.getStackTrace()) ? State.BUSY : State.BLOCKED_FOR_A_TIME;
             case TIMED_WAITING -> stateInTimedWait(thread.getStackTrace());
         };
+    }
+
+    private static boolean awaitsProcess(StackTraceElement[] stack) {
+        return Arrays.stream(stack).anyMatch(frame -> frame.getClassName().equals("java.lang.ProcessImpl"));
     }
 
     /** An idle pool and a gradient synchronizer wait in timed steps, though the program has given no timeout. */

@@ -40,6 +40,18 @@ public final class Unwinding {
     private final CodeAttribute code;
     private final Map<Integer, Instruction> instructions = new HashMap<>();
 
+    /** Where in its method a call lies. */
+    private enum CodePath {
+        /** In a handler that will rethrow. */
+        EXCEPTIONAL,
+        /**
+         * At the normal end of a block whose handler makes the same call. What its own callers are doing is immaterial.
+         */
+        NORMAL,
+        /** Anywhere else, as in a wrapper whose caller decides. */
+        PLAIN
+    }
+
     private Unwinding(CodeAttribute code) {
         this.code = code;
         int index = 0;
@@ -59,9 +71,13 @@ public final class Unwinding {
                 .walk(frames -> frames.dropWhile(frame -> frame.getDeclaringClass() != closing)
                         .skip(1)
                         .limit(CALLERS)
-                        .anyMatch(frame -> codeOf(frame)
-                                .filter(code -> new Unwinding(code).rethrowsAfter(frame.getByteCodeIndex()))
-                                .isPresent()));
+                        .flatMap(frame ->
+                                codeOf(frame)
+                                        .map(code -> new Unwinding(code).pathOf(frame.getByteCodeIndex()))
+                                        .stream())
+                        .filter(path -> path != CodePath.PLAIN)
+                        .findFirst()
+                        .equals(Optional.of(CodePath.EXCEPTIONAL)));
     }
 
     private static Optional<CodeAttribute> codeOf(StackFrame frame) {
@@ -79,12 +95,23 @@ public final class Unwinding {
         }
     }
 
+    private CodePath pathOf(int call) {
+        // An agent may have rewritten the class as it was loaded, so that the index means nothing in the file.
+        if (!(instructions.get(call) instanceof InvokeInstruction invoke)) {
+            return CodePath.PLAIN;
+        }
+        if (rethrowsAfter(call)) {
+            return CodePath.EXCEPTIONAL;
+        }
+        boolean hasTwin = instructions.entrySet().stream()
+                .anyMatch(other -> other.getValue() instanceof InvokeInstruction twin
+                        && twin.method().equals(invoke.method())
+                        && rethrowsAfter(other.getKey()));
+        return hasTwin ? CodePath.NORMAL : CodePath.PLAIN;
+    }
+
     /** Whether only an exception leads to this call, and every path from it ends by throwing. */
     private boolean rethrowsAfter(int call) {
-        // An agent may have rewritten the class as it was loaded, so that the index means nothing in the file.
-        if (!(instructions.get(call) instanceof InvokeInstruction)) {
-            return false;
-        }
         BitSet later = reachableFrom(call);
         List<Instruction> rest = later.stream().mapToObj(instructions::get).toList();
         return !later.intersects(reachableFrom(0))

@@ -4,11 +4,6 @@ import jdk.jfr.FlightRecorder;
 
 /** Tells the flight recorder of long waits, and loads none of it unless somebody else has. */
 public final class SlowCalls {
-    private static final boolean AVAILABLE = ModuleLayer.boot()
-            .findModule("jdk.jfr")
-            .filter(SlowCalls.class.getModule()::canRead)
-            .isPresent();
-
     /** A wait that has begun. */
     @FunctionalInterface
     public interface Pending {
@@ -18,6 +13,10 @@ public final class SlowCalls {
     private SlowCalls() {}
 
     public static Pending begin(int rank, String call, String communicator) {
-        return AVAILABLE && FlightRecorder.isInitialized() ? SlowCall.begin(rank, call, communicator) : _ -> {};
+        // This is no constant, since a class whose initialiser overflows the stack is unusable from then on.
+        Module recorder = ModuleLayer.boot().findModule("jdk.jfr").orElse(null);
+        return recorder != null && SlowCalls.class.getModule().canRead(recorder) && FlightRecorder.isInitialized()
+                ? SlowCall.begin(rank, call, communicator)
+                : _ -> {};
     }
 }

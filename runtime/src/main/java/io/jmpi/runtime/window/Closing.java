@@ -103,6 +103,11 @@ public final class Closing {
             throw new MpiException("an exception closed a window at rank " + window.service.rank.rank()
                     + ", and the other ranks did not close it within " + GRACE_SECONDS + " s");
         }
+        // This also frees an exception that could not be seen, as in a class that an agent has rewritten.
+        if (window.service.rank.inquiries().isJobDeadlocked()) {
+            throw new MpiException("rank " + window.service.rank.rank()
+                    + " closed a window while the other ranks were waiting for it; close it on all ranks together");
+        }
     }
 
     /** An exception from a {@code finally} block would replace the one that is propagating, so none is thrown then. */
