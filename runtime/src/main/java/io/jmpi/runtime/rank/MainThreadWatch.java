@@ -19,7 +19,7 @@ final class MainThreadWatch implements Runnable {
 
     // These count the periods in which the rank has not been used.
     private static final int PERIODS_TO_FAIL = 4;
-    private static final int PERIODS_TO_WARN = 16;
+
     private static final int PERIODS_TO_GIVE_UP = 20;
     private static final int PERIODS_BETWEEN_LOOKS = 4;
 
@@ -109,7 +109,7 @@ final class MainThreadWatch implements Runnable {
                 log(System.Logger.Level.ERROR, "Rank " + rank.rank() + " has failed: " + CAUSE + ".");
             }
             rank.fail(CAUSE);
-        } else if (!warned && !takenOver && unusedPeriods >= PERIODS_TO_WARN && !jvm.hasRunningThread()) {
+        } else if (!warned && !takenOver && unusedPeriods >= PERIODS_TO_GIVE_UP && !jvm.hasRunningThread()) {
             warned = true;
             log(
                     System.Logger.Level.WARNING,
