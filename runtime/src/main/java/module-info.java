@@ -29,6 +29,8 @@ module io.jmpi {
             io.jmpi.launcher;
     exports io.jmpi.runtime.compat to
             io.jmpi.compat;
+    exports io.jmpi.runtime.rank to
+            io.jmpi.compat;
     exports io.jmpi.runtime.type to
             io.jmpi.compat;
     exports io.jmpi.runtime.window to

@@ -3,6 +3,7 @@ package mpi;
 import static mpi.MPI.ERR_FILE;
 
 import io.jmpi.compat.Fault;
+import io.jmpi.compat.comm.ClosingWait;
 import io.jmpi.compat.file.OpenFile;
 import io.jmpi.compat.file.View;
 import java.util.Map;
@@ -29,12 +30,17 @@ public final class File extends FileAccessCalls {
         hints.putAll(Info.hintsOf(info));
     }
 
-    /** Collective. */
+    /** Collective. While an exception is propagating, it waits 5 s at most for the other ranks, and throws nothing. */
     public void close() throws MPIException {
         errors.run(() -> {
-            OpenFile open = collective("close");
+            OpenFile open = file();
+            ClosingWait wait = new ClosingWait(File.class, "File.close");
+            wait.run(() -> {
+                Fault.checkNotInterrupted("close");
+                wait.await(open.startCheck("close"));
+            });
             file = null;
-            open.close();
+            wait.run(wait.hasGivenUp() ? open::closeAlone : open::close);
         });
     }
 

@@ -242,6 +242,9 @@ public final class MPI {
      * {@code MPI_Finalize}. Waits for all of {@link #COMM_WORLD}, and for the processes that this one has spawned. It
      * logs a warning if a request was neither completed nor freed, or a message was never received. A disagreement over
      * collectives that it finds while it closes the job ends the job, whatever the error handler is.
+     *
+     * <p>In a {@code finally} block that an exception is passing through, it waits 5 s at most for the other ranks, and
+     * lets that exception go on.
      */
     public static void Finalize() throws MPIException {
         Session.end();

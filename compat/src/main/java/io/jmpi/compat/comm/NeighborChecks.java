@@ -36,10 +36,11 @@ public final class NeighborChecks {
     }
 
     /** Waits for all comparisons, and throws the first disagreement. Every rank of the world must call it. */
-    public synchronized void finish() {
+    public synchronized void finish(ClosingWait wait) {
         List.copyOf(open).forEach(this::start);
         while (!running.isEmpty()) {
-            keepFailure(running.removeFirst()::await);
+            Pending check = running.removeFirst();
+            keepFailure(() -> wait.await(check));
         }
         if (disagreement != null) {
             throw disagreement;

@@ -1,10 +1,12 @@
 package io.jmpi.compat.comm;
 
 import io.jmpi.MpiException;
+import io.jmpi.MpiTimeoutException;
 import io.jmpi.Request;
 import io.jmpi.Status;
 import io.jmpi.compat.Backstage;
 import io.jmpi.compat.Naps;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -92,6 +94,16 @@ public final class Pending {
             step.run();
         }
         return status;
+    }
+
+    /** Waits for at most that long for each part, and returns whether all are done. Runs no last step. */
+    boolean awaitAtMost(Duration timeout) {
+        try {
+            parts.forEach(part -> part.await(timeout));
+            return true;
+        } catch (MpiTimeoutException notYet) {
+            return false;
+        }
     }
 
     /** Withdraws a message if it can. Parts of a collective are never withdrawn. */

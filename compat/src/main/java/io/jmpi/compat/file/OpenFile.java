@@ -216,6 +216,15 @@ public final class OpenFile {
         }
     }
 
+    /** Closes it at this rank only. The other ranks may still use the shared pointer, so that stays until Finalize. */
+    public void closeAlone() {
+        try {
+            disk.close();
+        } finally {
+            link.free();
+        }
+    }
+
     /** {@code claim} is told how many units are needed, and returns the offset of the first. */
     private long access(Direction direction, Region data, LongUnaryOperator claim) {
         mode.check(direction);

@@ -3,7 +3,11 @@ package io.jmpi.compat.job;
 import static mpi.MPI.ERR_OTHER;
 
 import io.jmpi.Rendezvous;
+import io.jmpi.compat.Fault;
+import io.jmpi.compat.comm.ClosingWait;
 import java.net.InetAddress;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
@@ -64,10 +68,10 @@ final class Hosting {
     }
 
     /** Waits for {@link #closeAfter}. A child that has failed ends the job before this returns. */
-    void awaitEnd() throws InterruptedException {
+    void awaitEnd(ClosingWait wait) {
         Thread thread = closer;
-        if (thread != null) {
-            thread.join();
+        if (thread != null && wait.mayGoOn(timeout -> join(thread, timeout))) {
+            join(thread, ChronoUnit.FOREVER.getDuration());
             children.forEach(child -> onExit(child, "a spawned process"));
         }
     }
@@ -77,6 +81,15 @@ final class Hosting {
         formed = false;
         children.forEach(Process::destroyForcibly);
         rendezvous.close();
+    }
+
+    private static boolean join(Thread thread, Duration timeout) {
+        try {
+            return thread.join(timeout);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new Fault(ERR_OTHER, "Finalize was interrupted while it waited for connected processes", e);
+        }
     }
 
     private void onExit(Process child, String command) {

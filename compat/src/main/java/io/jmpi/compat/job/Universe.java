@@ -1,16 +1,17 @@
 package io.jmpi.compat.job;
 
-import static mpi.MPI.ERR_OTHER;
-
 import io.jmpi.Communicator;
 import io.jmpi.Mpi;
 import io.jmpi.MpiException;
 import io.jmpi.compat.Backstage;
 import io.jmpi.compat.Fault;
 import io.jmpi.compat.comm.BufferedSends;
+import io.jmpi.compat.comm.ClosingWait;
 import io.jmpi.compat.comm.Link;
+import io.jmpi.compat.comm.Pending;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import mpi.MPI;
 import org.jspecify.annotations.Nullable;
 
 /** This process's part in MPI, from Init to Finalize: its world, and the jobs that join it to others. Thread-safe. */
@@ -97,20 +98,20 @@ public final class Universe {
 
     /** Waits for the world, leaves every job, and waits for the processes that need this one to stay. */
     public void finish() {
+        ClosingWait wait = new ClosingWait(MPI.class, "MPI.Finalize");
         try {
-            world.communicator().barrier();
-            abortOnFailure(home.neighborChecks()::finish);
+            wait.run(() -> wait.await(Pending.of(world.communicator().ibarrier())));
+            if (!wait.hasGivenUp()) {
+                abortOnFailure(() -> wait.run(() -> home.neighborChecks().finish(wait)));
+            }
         } finally {
             ports.closeAll();
-            jobs.reversed().forEach(job -> abortOnFailure(job::leave));
-        }
-        try {
-            for (Hosting hosting : hosted) {
-                hosting.awaitEnd();
+            for (Job job : jobs.reversed()) {
+                abortOnFailure(() -> wait.run(job::leave));
             }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new Fault(ERR_OTHER, "Finalize was interrupted while it waited for connected processes", e);
+        }
+        for (Hosting hosting : hosted) {
+            wait.run(() -> hosting.awaitEnd(wait));
         }
     }
 
