@@ -20,7 +20,7 @@ abstract class ExchangeCalls extends RootedCalls {
             Datatype recvtype)
             throws MPIException {
         run(link -> link.team()
-                .allGather(region(sendbuf, sendcount, sendtype), region(recvbuf, recvcount, recvtype), Mode.BLOCKING));
+                .allGather(typed(sendbuf, sendcount, sendtype), typed(recvbuf, recvcount, recvtype), Mode.BLOCKING));
     }
 
     /** The same, without blocking. */
@@ -33,18 +33,17 @@ abstract class ExchangeCalls extends RootedCalls {
             Datatype recvtype)
             throws MPIException {
         return start(link -> link.team()
-                .allGather(
-                        region(sendbuf, sendcount, sendtype), region(recvbuf, recvcount, recvtype), Mode.NONBLOCKING));
+                .allGather(typed(sendbuf, sendcount, sendtype), typed(recvbuf, recvcount, recvtype), Mode.NONBLOCKING));
     }
 
     /** {@code MPI_Allgather} in place. */
     public void allGather(@Nullable Object buf, int count, Datatype type) throws MPIException {
-        run(link -> link.team().allGather(null, region(buf, count, type), Mode.BLOCKING));
+        run(link -> link.team().allGather(null, typed(buf, count, type), Mode.BLOCKING));
     }
 
     /** The same, without blocking. */
     public Request iAllGather(@Nullable Object buf, int count, Datatype type) throws MPIException {
-        return start(link -> link.team().allGather(null, region(buf, count, type), Mode.NONBLOCKING));
+        return start(link -> link.team().allGather(null, typed(buf, count, type), Mode.NONBLOCKING));
     }
 
     /** {@code MPI_Allgatherv}. */
@@ -59,7 +58,7 @@ abstract class ExchangeCalls extends RootedCalls {
             throws MPIException {
         run(link -> link.team()
                 .allGather(
-                        region(sendbuf, sendcount, sendtype),
+                        typed(sendbuf, sendcount, sendtype),
                         varying(recvbuf, recvcounts, rdispls, recvtype),
                         Mode.BLOCKING));
     }
@@ -76,7 +75,7 @@ abstract class ExchangeCalls extends RootedCalls {
             throws MPIException {
         return start(link -> link.team()
                 .allGather(
-                        region(sendbuf, sendcount, sendtype),
+                        typed(sendbuf, sendcount, sendtype),
                         varying(recvbuf, recvcounts, rdispls, recvtype),
                         Mode.NONBLOCKING));
     }
@@ -104,7 +103,7 @@ abstract class ExchangeCalls extends RootedCalls {
             Datatype recvtype)
             throws MPIException {
         run(link -> link.team()
-                .allToAll(region(sendbuf, sendcount, sendtype), region(recvbuf, recvcount, recvtype), Mode.BLOCKING));
+                .allToAll(typed(sendbuf, sendcount, sendtype), typed(recvbuf, recvcount, recvtype), Mode.BLOCKING));
     }
 
     /** The same, without blocking. */
@@ -117,8 +116,7 @@ abstract class ExchangeCalls extends RootedCalls {
             Datatype recvtype)
             throws MPIException {
         return start(link -> link.team()
-                .allToAll(
-                        region(sendbuf, sendcount, sendtype), region(recvbuf, recvcount, recvtype), Mode.NONBLOCKING));
+                .allToAll(typed(sendbuf, sendcount, sendtype), typed(recvbuf, recvcount, recvtype), Mode.NONBLOCKING));
     }
 
     /** {@code MPI_Alltoallv}. */
@@ -205,8 +203,8 @@ abstract class ExchangeCalls extends RootedCalls {
         run(link -> link.neighborhood()
                 .exchange(
                         "neighborAllGather",
-                        region(sendbuf, sendcount, sendtype).repeated(),
-                        region(recvbuf, recvcount, recvtype),
+                        typed(sendbuf, sendcount, sendtype).repeated(),
+                        typed(recvbuf, recvcount, recvtype),
                         Mode.BLOCKING));
     }
 
@@ -222,8 +220,8 @@ abstract class ExchangeCalls extends RootedCalls {
         return start(link -> link.neighborhood()
                 .exchange(
                         "neighborAllGather",
-                        region(sendbuf, sendcount, sendtype).repeated(),
-                        region(recvbuf, recvcount, recvtype),
+                        typed(sendbuf, sendcount, sendtype).repeated(),
+                        typed(recvbuf, recvcount, recvtype),
                         Mode.NONBLOCKING));
     }
 
@@ -240,7 +238,7 @@ abstract class ExchangeCalls extends RootedCalls {
         run(link -> link.neighborhood()
                 .exchange(
                         "neighborAllGatherv",
-                        region(sendbuf, sendcount, sendtype).repeated(),
+                        typed(sendbuf, sendcount, sendtype).repeated(),
                         varying(recvbuf, recvcounts, rdispls, recvtype),
                         Mode.BLOCKING));
     }
@@ -258,7 +256,7 @@ abstract class ExchangeCalls extends RootedCalls {
         return start(link -> link.neighborhood()
                 .exchange(
                         "neighborAllGatherv",
-                        region(sendbuf, sendcount, sendtype).repeated(),
+                        typed(sendbuf, sendcount, sendtype).repeated(),
                         varying(recvbuf, recvcounts, rdispls, recvtype),
                         Mode.NONBLOCKING));
     }
@@ -275,8 +273,8 @@ abstract class ExchangeCalls extends RootedCalls {
         run(link -> link.neighborhood()
                 .exchange(
                         "neighborAllToAll",
-                        region(sendbuf, sendcount, sendtype),
-                        region(recvbuf, recvcount, recvtype),
+                        typed(sendbuf, sendcount, sendtype),
+                        typed(recvbuf, recvcount, recvtype),
                         Mode.BLOCKING));
     }
 
@@ -292,8 +290,8 @@ abstract class ExchangeCalls extends RootedCalls {
         return start(link -> link.neighborhood()
                 .exchange(
                         "neighborAllToAll",
-                        region(sendbuf, sendcount, sendtype),
-                        region(recvbuf, recvcount, recvtype),
+                        typed(sendbuf, sendcount, sendtype),
+                        typed(recvbuf, recvcount, recvtype),
                         Mode.NONBLOCKING));
     }
 

@@ -7,7 +7,9 @@ import io.jmpi.compat.Fault;
 import io.jmpi.compat.comm.Link;
 import io.jmpi.compat.comm.Pending;
 import io.jmpi.compat.comm.StandardSends;
+import io.jmpi.compat.data.Shape;
 import io.jmpi.compat.data.Views;
+import io.jmpi.compat.data.ZeroMessages;
 import org.jspecify.annotations.Nullable;
 
 /** The point-to-point calls of {@link Comm}. Ready mode is standard mode, as MPI allows. */
@@ -21,7 +23,11 @@ abstract class MessageCalls extends CommState {
         // This call and recv set the latency, and so do without the lambda of the others.
         try {
             Link link = link();
-            StandardSends.send(link, message(dest, buf, count, type), link.destination(dest), Link.sendTag(tag));
+            Shape shape = Datatype.shapeOf(type);
+            MpiBuffer message = dest != MPI.PROC_NULL && ZeroMessages.applyTo(buf, shape)
+                    ? ZeroMessages.message(buf, count, shape)
+                    : message(dest, buf, count, type);
+            StandardSends.send(link, message, link.destination(dest), Link.sendTag(tag));
         } catch (RuntimeException e) {
             throw errors.raise(e);
         }
@@ -31,9 +37,14 @@ abstract class MessageCalls extends CommState {
     public Status recv(@Nullable Object buf, int count, Datatype type, int source, int tag) throws MPIException {
         try {
             Link link = link();
-            return Status.ofReceive(
-                    link.communicator().recv(room(source, buf, count, type), link.source(source), Link.receiveTag(tag)),
-                    link);
+            Shape shape = Datatype.shapeOf(type);
+            boolean onlyZeros = source != MPI.PROC_NULL && ZeroMessages.applyTo(buf, shape);
+            MpiBuffer room = onlyZeros ? ZeroMessages.room(buf, count, shape) : room(source, buf, count, type);
+            io.jmpi.Status status = link.communicator().recv(room, link.source(source), Link.receiveTag(tag));
+            if (onlyZeros) {
+                ZeroMessages.check(buf, status.byteSize(), shape);
+            }
+            return Status.ofReceive(status, link);
         } catch (RuntimeException e) {
             throw errors.raise(e);
         }
@@ -221,7 +232,7 @@ abstract class MessageCalls extends CommState {
 
     /** The buffer of a rank at the edge of a grid may well end before the halo that it sends to nobody. */
     private static MpiBuffer message(int dest, @Nullable Object buf, int count, Datatype type) {
-        return dest == MPI.PROC_NULL ? Views.EMPTY : Views.message(buf, count, Datatype.shapeOf(type));
+        return dest == MPI.PROC_NULL ? Views.EMPTY : Views.bytes(buf, count, Datatype.shapeOf(type));
     }
 
     private static MpiBuffer room(int source, @Nullable Object buf, int count, Datatype type) {

@@ -2,6 +2,7 @@ package mpi;
 
 import io.jmpi.compat.comm.Mode;
 import io.jmpi.compat.data.Blocks;
+import io.jmpi.compat.data.Region;
 import org.jspecify.annotations.Nullable;
 
 /** The collectives of {@link Comm} that move data to or from a root, and its barrier. */
@@ -22,12 +23,12 @@ abstract class RootedCalls extends MessageCalls {
 
     /** {@code MPI_Bcast}. */
     public void bcast(@Nullable Object buf, int count, @Nullable Datatype type, int root) throws MPIException {
-        run(link -> link.team().broadcast(region(buf, count, type), root, Mode.BLOCKING));
+        run(link -> link.team().broadcast(typed(buf, count, type), root, Mode.BLOCKING));
     }
 
     /** The same, without blocking. */
     public Request iBcast(@Nullable Object buf, int count, @Nullable Datatype type, int root) throws MPIException {
-        return start(link -> link.team().broadcast(region(buf, count, type), root, Mode.NONBLOCKING));
+        return start(link -> link.team().broadcast(typed(buf, count, type), root, Mode.NONBLOCKING));
     }
 
     /** {@code MPI_Gather}. */
@@ -41,11 +42,7 @@ abstract class RootedCalls extends MessageCalls {
             int root)
             throws MPIException {
         run(link -> link.team()
-                .gather(
-                        region(sendbuf, sendcount, sendtype),
-                        region(recvbuf, recvcount, recvtype),
-                        root,
-                        Mode.BLOCKING));
+                .gather(typed(sendbuf, sendcount, sendtype), typed(recvbuf, recvcount, recvtype), root, Mode.BLOCKING));
     }
 
     /** The same, without blocking. */
@@ -60,20 +57,20 @@ abstract class RootedCalls extends MessageCalls {
             throws MPIException {
         return start(link -> link.team()
                 .gather(
-                        region(sendbuf, sendcount, sendtype),
-                        region(recvbuf, recvcount, recvtype),
+                        typed(sendbuf, sendcount, sendtype),
+                        typed(recvbuf, recvcount, recvtype),
                         root,
                         Mode.NONBLOCKING));
     }
 
     /** {@code MPI_Gather}, in place at the root. Every other rank sends from the start of its buffer. */
     public void gather(@Nullable Object buf, int count, Datatype type, int root) throws MPIException {
-        run(link -> link.team().gather(null, region(buf, count, type), root, Mode.BLOCKING));
+        run(link -> link.team().gather(null, typed(buf, count, type), root, Mode.BLOCKING));
     }
 
     /** The same, without blocking. */
     public Request iGather(@Nullable Object buf, int count, Datatype type, int root) throws MPIException {
-        return start(link -> link.team().gather(null, region(buf, count, type), root, Mode.NONBLOCKING));
+        return start(link -> link.team().gather(null, typed(buf, count, type), root, Mode.NONBLOCKING));
     }
 
     /** {@code MPI_Gatherv}. */
@@ -89,7 +86,7 @@ abstract class RootedCalls extends MessageCalls {
             throws MPIException {
         run(link -> link.team()
                 .gather(
-                        region(sendbuf, sendcount, sendtype),
+                        typed(sendbuf, sendcount, sendtype),
                         varying(recvbuf, recvcounts, rdispls, recvtype),
                         root,
                         Mode.BLOCKING));
@@ -108,7 +105,7 @@ abstract class RootedCalls extends MessageCalls {
             throws MPIException {
         return start(link -> link.team()
                 .gather(
-                        region(sendbuf, sendcount, sendtype),
+                        typed(sendbuf, sendcount, sendtype),
                         varying(recvbuf, recvcounts, rdispls, recvtype),
                         root,
                         Mode.NONBLOCKING));
@@ -129,13 +126,13 @@ abstract class RootedCalls extends MessageCalls {
 
     /** {@code MPI_Gatherv} at any rank but the root. */
     public void gatherv(@Nullable Object sendbuf, int sendcount, Datatype sendtype, int root) throws MPIException {
-        run(link -> link.team().gather(region(sendbuf, sendcount, sendtype), Blocks.ABSENT, root, Mode.BLOCKING));
+        run(link -> link.team().gather(typed(sendbuf, sendcount, sendtype), Blocks.ABSENT, root, Mode.BLOCKING));
     }
 
     /** The same, without blocking. */
     public Request iGatherv(@Nullable Object sendbuf, int sendcount, Datatype sendtype, int root) throws MPIException {
-        return start(link ->
-                link.team().gather(region(sendbuf, sendcount, sendtype), Blocks.ABSENT, root, Mode.NONBLOCKING));
+        return start(
+                link -> link.team().gather(typed(sendbuf, sendcount, sendtype), Blocks.ABSENT, root, Mode.NONBLOCKING));
     }
 
     /** {@code MPI_Scatter}. */
@@ -150,10 +147,7 @@ abstract class RootedCalls extends MessageCalls {
             throws MPIException {
         run(link -> link.team()
                 .scatter(
-                        region(sendbuf, sendcount, sendtype),
-                        region(recvbuf, recvcount, recvtype),
-                        root,
-                        Mode.BLOCKING));
+                        typed(sendbuf, sendcount, sendtype), typed(recvbuf, recvcount, recvtype), root, Mode.BLOCKING));
     }
 
     /** The same, without blocking. */
@@ -168,20 +162,20 @@ abstract class RootedCalls extends MessageCalls {
             throws MPIException {
         return start(link -> link.team()
                 .scatter(
-                        region(sendbuf, sendcount, sendtype),
-                        region(recvbuf, recvcount, recvtype),
+                        typed(sendbuf, sendcount, sendtype),
+                        typed(recvbuf, recvcount, recvtype),
                         root,
                         Mode.NONBLOCKING));
     }
 
     /** {@code MPI_Scatter}, in place at the root. Every other rank receives into the start of its buffer. */
     public void scatter(@Nullable Object buf, int count, Datatype type, int root) throws MPIException {
-        run(link -> link.team().scatter(region(buf, count, type), null, root, Mode.BLOCKING));
+        run(link -> link.team().scatter(typed(buf, count, type), null, root, Mode.BLOCKING));
     }
 
     /** The same, without blocking. */
     public Request iScatter(@Nullable Object buf, int count, Datatype type, int root) throws MPIException {
-        return start(link -> link.team().scatter(region(buf, count, type), null, root, Mode.NONBLOCKING));
+        return start(link -> link.team().scatter(typed(buf, count, type), null, root, Mode.NONBLOCKING));
     }
 
     /** {@code MPI_Scatterv}. */
@@ -198,7 +192,7 @@ abstract class RootedCalls extends MessageCalls {
         run(link -> link.team()
                 .scatter(
                         varying(sendbuf, sendcounts, sdispls, sendtype),
-                        region(recvbuf, recvcount, recvtype),
+                        typed(recvbuf, recvcount, recvtype),
                         root,
                         Mode.BLOCKING));
     }
@@ -217,7 +211,7 @@ abstract class RootedCalls extends MessageCalls {
         return start(link -> link.team()
                 .scatter(
                         varying(sendbuf, sendcounts, sdispls, sendtype),
-                        region(recvbuf, recvcount, recvtype),
+                        typed(recvbuf, recvcount, recvtype),
                         root,
                         Mode.NONBLOCKING));
     }
@@ -237,12 +231,17 @@ abstract class RootedCalls extends MessageCalls {
 
     /** {@code MPI_Scatterv} at any rank but the root. */
     public void scatterv(@Nullable Object recvbuf, int recvcount, Datatype recvtype, int root) throws MPIException {
-        run(link -> link.team().scatter(Blocks.ABSENT, region(recvbuf, recvcount, recvtype), root, Mode.BLOCKING));
+        run(link -> link.team().scatter(Blocks.ABSENT, typed(recvbuf, recvcount, recvtype), root, Mode.BLOCKING));
     }
 
     /** The same, without blocking. */
     public Request iScatterv(@Nullable Object recvbuf, int recvcount, Datatype recvtype, int root) throws MPIException {
         return start(link ->
-                link.team().scatter(Blocks.ABSENT, region(recvbuf, recvcount, recvtype), root, Mode.NONBLOCKING));
+                link.team().scatter(Blocks.ABSENT, typed(recvbuf, recvcount, recvtype), root, Mode.NONBLOCKING));
+    }
+
+    /** A buffer argument whose basic type the ranks must agree on. */
+    static Region typed(@Nullable Object buffer, int count, @Nullable Datatype type) {
+        return new Region(buffer, count, Datatype.shapeOf(type).typed());
     }
 }

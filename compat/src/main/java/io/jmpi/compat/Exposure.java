@@ -28,8 +28,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A window of bytes, with the unit in which each rank's displacements count. Thread-safe. */
 public final class Exposure {
-    /** These only copy or combine bits, and so work in any byte order, as a put does. */
-    private static final Set<Op> BIT_OPERATORS = Set.of(Op.REPLACE, Op.NO_OP, Op.BAND, Op.BOR, Op.BXOR);
+    /** These only copy bits, and so work in any byte order, as a put does. */
+    private static final Set<Op> COPYING_OPERATORS = Set.of(Op.REPLACE, Op.NO_OP);
 
     private final Link link;
     private final Window window;
@@ -216,13 +216,13 @@ public final class Exposure {
     }
 
     private static MpiBuffer view(@Nullable Object buffer, long count, Datatype type, Op op) {
-        return BIT_OPERATORS.contains(op) ? Views.bits(buffer, count, type) : Views.values(buffer, count, type);
+        return COPYING_OPERATORS.contains(op) ? Views.bits(buffer, count, type) : Views.values(buffer, count, type);
     }
 
     private Datatype numbersAt(Target target, Op op) {
         Datatype numbers = numbersOf(target.type);
-        if (!BIT_OPERATORS.contains(op)) {
-            contents[target.rank].checkArithmetic(target.rank, target.type);
+        if (!COPYING_OPERATORS.contains(op)) {
+            contents[target.rank].checkArithmetic(target.rank, target.type, op);
         }
         return numbers;
     }

@@ -1,13 +1,20 @@
 package io.jmpi.compat.comm;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 import static mpi.MPI.ERR_TRUNCATE;
 
 import io.jmpi.Communicator;
 import io.jmpi.Datatype;
 import io.jmpi.MpiBuffer;
+import io.jmpi.compat.Backstage;
 import io.jmpi.compat.Fault;
+import io.jmpi.compat.data.Shape;
 import io.jmpi.compat.data.Views;
+import io.jmpi.runtime.type.Primitive;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -19,11 +26,17 @@ final class Forewarning {
     /** With its length, this much of a broadcast crosses shared memory in one cache line, and needs no second step. */
     private static final int INLINE_BYTES = 24;
 
+    /** In a gatherv or scatterv, the bits of a length from here on hold the id of the block's basic type. */
+    private static final int TYPE_SHIFT = 56;
+
     private final Communicator ranks;
     private final long[] words = new long[1 + INLINE_BYTES / Long.BYTES];
     private final MpiBuffer frame = MpiBuffer.of(words);
     private final MpiBuffer length = frame.slice(0, 1);
     private final MpiBuffer inline = frame.as(Datatype.BYTE, 1, INLINE_BYTES);
+
+    /** The frame as each basic type. A broadcast sends it as the type of its data, which the runtime then compares. */
+    private final Map<Datatype, MpiBuffer> typedFrames = new HashMap<>();
 
     Forewarning(Communicator ranks) {
         this.ranks = ranks;
@@ -35,7 +48,11 @@ final class Forewarning {
         if (atRoot && data.byteSize() <= INLINE_BYTES) {
             data.copyTo(inline);
         }
-        ranks.broadcast(frame, root);
+        Datatype unit = Shape.unitOf(data.datatype());
+        if (!typedFrames.containsKey(unit)) {
+            typedFrames.put(unit, frame.as(Datatype.BYTE).as(unit));
+        }
+        ranks.broadcast(requireNonNull(typedFrames.get(unit)), root);
         long coming = words[0];
         if (coming > INLINE_BYTES) {
             ranks.broadcast(Views.firstBytes(data, coming), root);
@@ -51,7 +68,7 @@ final class Forewarning {
 
     /** The blocks are null except at the root, as they are for {@link #scatter}. */
     void gather(MpiBuffer own, @Nullable List<MpiBuffer> blocks, int root) {
-        words[0] = own.byteSize();
+        words[0] = describe(own);
         if (blocks == null) {
             ranks.gather(length, null, root);
             ranks.gatherv(own, null, root);
@@ -62,7 +79,7 @@ final class Forewarning {
         ranks.gatherv(
                 own,
                 IntStream.range(0, coming.length)
-                        .mapToObj(rank -> Views.firstBytes(blocks.get(rank), coming[rank]))
+                        .mapToObj(rank -> roomFor(coming[rank], blocks.get(rank)))
                         .toList(),
                 root);
     }
@@ -72,9 +89,24 @@ final class Forewarning {
                 blocks == null
                         ? null
                         : MpiBuffer.of(
-                                blocks.stream().mapToLong(MpiBuffer::byteSize).toArray()),
+                                blocks.stream().mapToLong(Forewarning::describe).toArray()),
                 length,
                 root);
-        ranks.scatterv(blocks, Views.firstBytes(own, words[0]), root);
+        ranks.scatterv(blocks, roomFor(words[0], own), root);
+    }
+
+    private static long describe(MpiBuffer block) {
+        return (long) primitiveOf(block).id() << TYPE_SHIFT | block.byteSize();
+    }
+
+    /** Room of another type is left whole for the runtime to refuse, since a part of it might count as plain bytes. */
+    private static MpiBuffer roomFor(long description, MpiBuffer room) {
+        return Primitive.withId(description >>> TYPE_SHIFT).matches(primitiveOf(room))
+                ? Views.firstBytes(room, description & ((1L << TYPE_SHIFT) - 1))
+                : room;
+    }
+
+    private static Primitive primitiveOf(MpiBuffer block) {
+        return requireNonNullElse(Backstage.RUNTIME.mapOf(block.datatype()).primitive(), Primitive.BYTE);
     }
 }

@@ -36,7 +36,9 @@ record OneGroup(Communicator ranks, Forewarning warned) implements Team {
         boolean atRoot = isRoot(root);
         if (out instanceof Region even) {
             MpiBuffer all = atRoot ? even.bytes(ranks.size()) : null;
-            MpiBuffer own = in == null ? even.get(atRoot ? root : 0) : Views.apartFrom(in.bytes(), all);
+            MpiBuffer own = in == null
+                    ? even.get(atRoot ? root : 0)
+                    : Views.apartFrom(in.alongside(atRoot ? even : null).bytes(), all);
             return mode.pick(() -> ranks.gather(own, all, root), () -> ranks.igather(own, all, root));
         }
         List<MpiBuffer> all = atRoot ? out.first(ranks.size()) : null;
@@ -48,7 +50,9 @@ record OneGroup(Communicator ranks, Forewarning warned) implements Team {
     public Pending scatter(Blocks in, @Nullable Region out, int root, Mode mode) {
         boolean atRoot = isRoot(root);
         if (in instanceof Region even) {
-            MpiBuffer own = out == null ? even.get(atRoot ? root : 0) : out.bytes();
+            MpiBuffer own = out == null
+                    ? even.get(atRoot ? root : 0)
+                    : out.alongside(atRoot ? even : null).bytes();
             MpiBuffer all = atRoot ? Views.apartFrom(even.bytes(ranks.size()), out == null ? null : own) : null;
             return mode.pick(() -> ranks.scatter(all, own, root), () -> ranks.iscatter(all, own, root));
         }
@@ -64,8 +68,10 @@ record OneGroup(Communicator ranks, Forewarning warned) implements Team {
     @Override
     public Pending allGather(@Nullable Region in, Blocks out, Mode mode) {
         if (out instanceof Region even) {
-            MpiBuffer all = even.bytes(ranks.size());
-            MpiBuffer own = in == null ? even.get(ranks.rank()) : Views.apartFrom(in.bytes(), all);
+            MpiBuffer all = even.alongside(in).bytes(ranks.size());
+            MpiBuffer own = in == null
+                    ? even.get(ranks.rank())
+                    : Views.apartFrom(in.alongside(even).bytes(), all);
             return mode.pick(() -> ranks.allGather(own, all), () -> ranks.iallGather(own, all));
         }
         List<MpiBuffer> all = out.first(ranks.size());
@@ -76,8 +82,8 @@ record OneGroup(Communicator ranks, Forewarning warned) implements Team {
     @Override
     public Pending allToAll(Blocks in, Blocks out, Mode mode) {
         if (in instanceof Region evenIn && out instanceof Region evenOut) {
-            MpiBuffer incoming = evenOut.bytes(ranks.size());
-            MpiBuffer outgoing = Views.apartFrom(evenIn.bytes(ranks.size()), incoming);
+            MpiBuffer incoming = evenOut.alongside(evenIn).bytes(ranks.size());
+            MpiBuffer outgoing = Views.apartFrom(evenIn.alongside(evenOut).bytes(ranks.size()), incoming);
             return mode.pick(() -> ranks.allToAll(outgoing, incoming), () -> ranks.iallToAll(outgoing, incoming));
         }
         List<MpiBuffer> outgoing = in.first(ranks.size());

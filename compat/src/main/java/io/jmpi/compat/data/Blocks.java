@@ -27,14 +27,19 @@ public interface Blocks {
     /** The blocks of a v form, whose displacements are in elements. */
     static Blocks varying(
             @Nullable Object buffer, int @Nullable [] counts, int @Nullable [] displacements, Shape type) {
-        return index -> Views.bytes(buffer, entry(displacements, index) * type.extent(), countAt(counts, index), type);
+        return index ->
+                Views.bytes(buffer, entry(displacements, index) * type.extent(), countAt(counts, index), type.typed());
     }
 
     /** The blocks of a w form, whose displacements are in bytes. */
     static Blocks mixed(@Nullable Object buffer, int[] counts, int[] displacements, IntFunction<Shape> types) {
         return index -> countAt(counts, index) == 0
                 ? Views.EMPTY
-                : Views.bytes(buffer, entry(displacements, index), counts[index], types.apply(index));
+                : Views.bytes(
+                        buffer,
+                        entry(displacements, index),
+                        counts[index],
+                        types.apply(index).typed());
     }
 
     static int countAt(int @Nullable [] counts, int index) {

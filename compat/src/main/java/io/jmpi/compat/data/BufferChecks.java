@@ -4,6 +4,7 @@ import static mpi.MPI.ERR_BUFFER;
 import static mpi.MPI.ERR_TYPE;
 
 import io.jmpi.MpiBuffer;
+import io.jmpi.Op;
 import io.jmpi.compat.Backstage;
 import io.jmpi.compat.Fault;
 import io.jmpi.runtime.type.Primitive;
@@ -39,10 +40,10 @@ final class BufferChecks {
         }
     }
 
-    /** Throws if an operator would take the single bytes of wider elements for numbers. */
-    static void checkHoldsBytes(@Nullable Object buffer) {
+    /** Throws unless an operator may combine the single bytes of a buffer. Only a bitwise one suits wider elements. */
+    static void checkBytesSuit(Op op, @Nullable Object buffer) {
         Primitive held = elementOf(buffer);
-        if (held.bytes > 1) {
+        if (held.bytes > 1 && !isBitwise(op)) {
             throw new Fault(
                     ERR_TYPE,
                     "the buffer holds " + held + " values, but the operator would compute with each of their bytes;"
@@ -73,6 +74,10 @@ final class BufferChecks {
             case null, default -> ByteOrder.nativeOrder();
         };
         return order.equals(ByteOrder.nativeOrder());
+    }
+
+    private static boolean isBitwise(Op op) {
+        return op.equals(Op.BAND) || op.equals(Op.BOR) || op.equals(Op.BXOR);
     }
 
     private static boolean isByte(Primitive type) {

@@ -115,15 +115,9 @@ public final class Operands {
         return copy;
     }
 
-    /** A bitwise operator gives the right result in any byte order, provided that both buffers share it. */
     private MpiBuffer view(@Nullable Object buffer, long count) {
-        if (op.equals(Op.BAND) || op.equals(Op.BOR) || op.equals(Op.BXOR)) {
-            return out == null || BufferChecks.isInNativeOrder(in) == BufferChecks.isInNativeOrder(out)
-                    ? Views.bits(buffer, count, type)
-                    : Views.values(buffer, count, type);
-        }
         if (count > 0 && type.equals(Datatype.UINT8) && predefined) {
-            BufferChecks.checkHoldsBytes(buffer);
+            BufferChecks.checkBytesSuit(op, buffer);
         }
         return Views.values(buffer, count, type);
     }

@@ -25,6 +25,11 @@ public record Region(@Nullable Object buffer, int count, Shape type) implements 
         return _ -> bytes();
     }
 
+    /** This region, moved as bytes if the other buffer of its call is. PACKED data may match blocks of any types. */
+    public Region alongside(@Nullable Region other) {
+        return other == null || other.type.isTyped() ? this : new Region(buffer, count, type.untyped());
+    }
+
     /** The length of a block in a message. */
     public long length() {
         return Math.multiplyExact(type.size(), Fault.checkCount(count));

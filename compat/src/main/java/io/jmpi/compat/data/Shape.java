@@ -1,5 +1,6 @@
 package io.jmpi.compat.data;
 
+import static java.util.Objects.requireNonNull;
 import static mpi.MPI.ERR_ARG;
 import static mpi.MPI.ERR_TYPE;
 
@@ -19,7 +20,8 @@ import org.jspecify.annotations.Nullable;
  * The geometry of an MPI datatype, in bytes. Immutable.
  *
  * <p>Data is moved as untyped bytes, since MPI matches types by rules that are looser than the runtime's. Only
- * reductions and accumulations see it as values.
+ * reductions and accumulations see it as values. Other collectives use the {@link #typed} form, so that the runtime
+ * finds ranks that disagree on the basic type.
  */
 public final class Shape {
     /** Stands for a datatype that is null or freed, which is an error only in an argument that matters. */
@@ -31,7 +33,7 @@ public final class Shape {
     /** Differs from the map for pairs such as SHORT_INT, whose padding the runtime takes along. */
     private final Datatype values;
 
-    /** One element is so many of the carrier: plain bytes, or one of a type that skips the gaps. */
+    /** One element is so many of the carrier: consecutive units, or one of a type that skips the gaps. */
     private final Datatype carrier;
 
     private final long carriersPerElement;
@@ -39,13 +41,32 @@ public final class Shape {
     /** What the elements of a buffer must be, or null if the type mixes basic types. */
     private final @Nullable Primitive element;
 
+    /** This shape with a carrier of bytes. */
+    private final Shape untyped;
+
+    /** Made when it is first needed. Threads that race make equivalent ones. */
+    private @Nullable Shape typed;
+
     private Shape(TypeMap map, Signature signature, Datatype values, @Nullable Primitive element) {
+        this.untyped = this;
         this.element = element;
         this.map = map;
         this.signature = signature;
         this.values = values;
         this.carrier = map.isDense() ? Datatype.BYTE : relabelled(Primitive.BYTE);
         this.carriersPerElement = map.isDense() ? map.extent() : 1;
+    }
+
+    private Shape(Shape untyped, Datatype unit) {
+        this.untyped = untyped;
+        this.element = untyped.element;
+        this.map = untyped.map;
+        this.signature = untyped.signature;
+        this.values = untyped.values;
+        this.carrier = map.isDense()
+                ? unit
+                : relabelled(requireNonNull(Backstage.RUNTIME.mapOf(unit).primitive()));
+        this.carriersPerElement = map.isDense() ? map.extent() / unit.byteSize() : 1;
     }
 
     /** A number, real or complex. */
@@ -157,6 +178,35 @@ public final class Shape {
         return checked().carrier;
     }
 
+    /**
+     * The same type, moved as values of its basic type. A complex number counts as two real ones. BYTE, PACKED and a
+     * type that mixes basic types stay bytes, which match every type.
+     */
+    public Shape typed() {
+        Shape known = typed;
+        if (known == null) {
+            Datatype basic = element == Primitive.BOOLEAN ? Datatype.UINT8 : numberOf(map.primitive());
+            known = basic.equals(Datatype.BYTE) || size() == 0 ? untyped : new Shape(untyped, basic);
+            typed = known;
+        }
+        return known;
+    }
+
+    /** The reverse of {@link #typed}. */
+    Shape untyped() {
+        return untyped;
+    }
+
+    boolean isTyped() {
+        return !equals(untyped);
+    }
+
+    /** The predefined type as which a buffer of a {@link #carrier} is moved. */
+    public static Datatype unitOf(Datatype carrier) {
+        Primitive primitive = Backstage.RUNTIME.mapOf(carrier).primitive();
+        return primitive == Primitive.UINT8 ? Datatype.UINT8 : numberOf(primitive);
+    }
+
     @Nullable
     Primitive element() {
         return element;
@@ -170,6 +220,18 @@ public final class Shape {
     public Datatype relabelled(Primitive primitive) {
         return describe(
                 new TypeMap(map.layout(), primitive, map.bounds(), map.reach(), primitive.partBytes, map.resized()));
+    }
+
+    private static Datatype numberOf(@Nullable Primitive primitive) {
+        return switch (primitive) {
+            case CHAR -> Datatype.CHAR;
+            case SHORT -> Datatype.SHORT;
+            case INT -> Datatype.INT;
+            case LONG -> Datatype.LONG;
+            case FLOAT, FLOAT_COMPLEX -> Datatype.FLOAT;
+            case DOUBLE, DOUBLE_COMPLEX -> Datatype.DOUBLE;
+            case null, default -> Datatype.BYTE;
+        };
     }
 
     private TypeMap valueMap() {

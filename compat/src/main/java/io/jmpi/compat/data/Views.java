@@ -9,6 +9,7 @@ import io.jmpi.compat.Fault;
 import io.jmpi.runtime.type.Primitive;
 import io.jmpi.runtime.type.TypeMap;
 import java.lang.ref.WeakReference;
+import java.nio.ByteBuffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -46,38 +47,29 @@ public final class Views {
         return bytes(buffer, 0, Fault.checkCount(count), type);
     }
 
-    /** That many elements, to be sent point to point. */
-    public static MpiBuffer message(@Nullable Object buffer, int count, Shape type) {
-        long carriers = type.carriersIn(Fault.checkCount(count));
-        return find(buffer, 0, carriers, type.carrier(), elementOfMessage(buffer, type), false);
-    }
-
     /** Room for a message. The count may overstate the buffer, which matters only if the message is that long. */
     public static MpiBuffer room(@Nullable Object buffer, int count, Shape type) {
-        return find(
-                buffer,
-                0,
-                type.carriersIn(Fault.checkCount(count)),
-                type.carrier(),
-                elementOfMessage(buffer, type),
-                true);
+        return find(buffer, 0, type.carriersIn(Fault.checkCount(count)), type.carrier(), type.element(), true);
     }
 
     static MpiBuffer bytes(@Nullable Object buffer, long offsetBytes, long count, Shape type) {
-        return find(buffer, offsetBytes, type.carriersIn(count), type.carrier(), type.element(), false);
+        // An empty block matches one of any type.
+        Datatype carrier = (count == 0 ? type.untyped() : type).carrier();
+        return find(buffer, offsetBytes, type.carriersIn(count), carrier, type.element(), false);
     }
 
     /** That many elements, to be computed with. A NIO buffer must be in native byte order. */
     public static MpiBuffer values(@Nullable Object buffer, long count, Datatype type) {
         MpiBuffer values = bits(buffer, count, type);
         // A ByteBuffer's order can change at any time, so the result of this check is not remembered.
-        if (values.byteSize() > 0 && Backstage.RUNTIME.mapOf(type).alignment() > 1) {
+        if (values.byteSize() > 0
+                && (Backstage.RUNTIME.mapOf(type).alignment() > 1 || !(buffer instanceof ByteBuffer))) {
             BufferChecks.checkNativeOrder(buffer);
         }
         return values;
     }
 
-    /** As {@link #values}, in any byte order, for an operator that only copies or combines bits. */
+    /** As {@link #values}, in any byte order, for an operator that only copies bits. */
     public static MpiBuffer bits(@Nullable Object buffer, long count, Datatype type) {
         return find(buffer, 0, count, type, Backstage.RUNTIME.mapOf(type).primitive(), false);
     }
@@ -109,22 +101,18 @@ public final class Views {
 
     /** An input, or a copy of it if the call's output would overwrite it. Open MPI lets programs get away with that. */
     public static MpiBuffer apartFrom(MpiBuffer input, @Nullable MpiBuffer output) {
-        return output != null && Backstage.RUNTIME.overlap(input, output) ? copyOf(input) : input;
+        return output != null && Backstage.RUNTIME.overlap(input, output) ? typedCopyOf(input) : input;
     }
 
     /** As {@link #apartFrom}, for several outputs. */
     public static MpiBuffer apartFromAll(MpiBuffer input, @Nullable List<MpiBuffer> outputs) {
         return outputs != null && outputs.stream().anyMatch(output -> Backstage.RUNTIME.overlap(input, output))
-                ? copyOf(input)
+                ? typedCopyOf(input)
                 : input;
     }
 
-    /**
-     * Programs that were ported from C, Open MPI's own tests among them, send and receive every basic type in an {@code
-     * int[]}. Such an array is taken for plain memory.
-     */
-    private static @Nullable Primitive elementOfMessage(@Nullable Object buffer, Shape type) {
-        return buffer instanceof int[] && type.signature().elements() == 1 ? null : type.element();
+    private static MpiBuffer typedCopyOf(MpiBuffer original) {
+        return copyOf(original).as(Shape.unitOf(original.datatype()));
     }
 
     @SuppressWarnings("ReferenceEquality") // NIO buffers are equal if their contents are.

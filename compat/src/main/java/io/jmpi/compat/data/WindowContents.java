@@ -1,5 +1,6 @@
 package io.jmpi.compat.data;
 
+import io.jmpi.Op;
 import io.jmpi.compat.Fault;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
@@ -52,10 +53,12 @@ public record WindowContents(int kind, boolean nativeOrder) {
     }
 
     /** Throws unless an operator may compute with values of this datatype in the window of that rank. */
-    public void checkArithmetic(int rank, Shape type) {
-        if (type.map().alignment() == 1) {
-            BufferChecks.checkHoldsBytes(SAMPLES.get(kind));
-        } else if (!nativeOrder) {
+    public void checkArithmetic(int rank, Shape type, Op op) {
+        boolean singleBytes = type.map().alignment() == 1;
+        if (singleBytes) {
+            BufferChecks.checkBytesSuit(op, SAMPLES.get(kind));
+        }
+        if (!nativeOrder && !(singleBytes && SAMPLES.get(kind) instanceof byte[])) {
             throw new Fault(
                     MPI.ERR_BUFFER,
                     "an accumulation needs the window of rank " + rank + " in native byte order; make it of"

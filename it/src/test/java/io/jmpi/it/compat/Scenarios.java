@@ -27,6 +27,7 @@ public final class Scenarios {
             BufferScenarios.class,
             TypeScenarios.class,
             CollectiveScenarios.class,
+            CollectiveTypeScenarios.class,
             CommunicatorScenarios.class,
             IntercommScenarios.class,
             TopologyScenarios.class,

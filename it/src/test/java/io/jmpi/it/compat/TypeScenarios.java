@@ -11,6 +11,7 @@ import java.nio.ByteOrder;
 import java.nio.IntBuffer;
 import java.util.List;
 import mpi.Datatype;
+import mpi.Intracomm;
 import mpi.MPI;
 import mpi.Op;
 import mpi.Status;
@@ -51,10 +52,6 @@ final class TypeScenarios {
         copy(new int[] {1, 2}, 1, mixed, fields, 1, mixed);
         assertThat(fields).containsExactly(1, 2);
 
-        int[] memory = new int[2];
-        copy(new int[] {3, 4}, 4, MPI.CHAR, memory, 4, MPI.CHAR);
-        assertThat(memory).containsExactly(3, 4);
-
         long[] best = {WORLD.getRank(), WORLD.getRank()};
         WORLD.allReduce(best, 1, MPI.LONG_INT, MPI.MAXLOC);
         assertThat(best).containsExactly(SIZE - 1, SIZE - 1);
@@ -66,6 +63,20 @@ final class TypeScenarios {
         boolean[] any = {WORLD.getRank() == 1};
         WORLD.allReduce(any, 1, MPI.BOOLEAN, MPI.LOR);
         assertThat(any).containsExactly(true);
+    }
+
+    static void anIntArrayPassesForAnotherTypeOnlyWithZeros() {
+        Intracomm self = MPI.COMM_SELF;
+        int[] in = {7, 7, 7};
+        self.send(new int[] {0, 0, 1}, 1, MPI.DOUBLE, 0, 0);
+        assertThat(self.recv(in, 9, MPI.DOUBLE, 0, 0).getCount(MPI.DOUBLE)).isEqualTo(1);
+        assertThat(in).containsExactly(0, 0, 7);
+
+        assertFails(MPI.ERR_TYPE, "made of DOUBLE", () -> self.send(new int[] {0, 2}, 1, MPI.DOUBLE, 0, 0));
+        assertFails(MPI.ERR_TYPE, "made of CHAR", () -> self.iSend(new int[1], 1, MPI.CHAR, 0, 0));
+        assertFails(MPI.ERR_TYPE, "made of FLOAT", () -> self.iRecv(in, 1, MPI.FLOAT, 0, 0));
+        self.send(new float[] {2}, 1, MPI.FLOAT, 0, 0);
+        assertFails(MPI.ERR_TYPE, "made of FLOAT", () -> self.recv(in, 1, MPI.FLOAT, 0, 0));
     }
 
     static void aReductionNeedsNativeByteOrder() {
@@ -80,11 +91,17 @@ final class TypeScenarios {
                 () -> WORLD.iScan(bytes.asDoubleBuffer(), new double[1], 1, MPI.DOUBLE, MPI.MAX));
     }
 
-    static void bitsAndSingleBytesAreReducedInAnyByteOrder() {
-        IntBuffer flags = ByteBuffer.allocateDirect(4).asIntBuffer().put(0, 1 << WORLD.getRank());
-        WORLD.allReduce(flags, 1, MPI.INT, MPI.BOR);
-        assertThat(flags.get(0)).isEqualTo(0b111);
-        assertFails(MPI.ERR_BUFFER, "byte order", () -> WORLD.allReduce(flags, new int[1], 1, MPI.INT, MPI.BOR));
+    static void onlySingleBytesAreReducedInAnyByteOrder() {
+        ByteBuffer bytes = ByteBuffer.allocateDirect(4);
+        IntBuffer flags = bytes.asIntBuffer();
+        for (Op op : List.of(MPI.BAND, MPI.BOR, MPI.BXOR)) {
+            assertFails(MPI.ERR_BUFFER, "byte order", () -> WORLD.allReduce(bytes, 1, MPI.INT, op));
+            assertFails(MPI.ERR_BUFFER, "byte order", () -> WORLD.allReduce(flags, 1, MPI.INT, op));
+            assertFails(MPI.ERR_BUFFER, "byte order", () -> WORLD.allReduce(flags, 4, MPI.BYTE, op));
+        }
+        int[] bits = {1 << WORLD.getRank()};
+        WORLD.allReduce(bits, 4, MPI.BYTE, MPI.BOR);
+        assertThat(bits).containsExactly(0b111);
 
         ByteBuffer one = ByteBuffer.wrap(new byte[] {1});
         WORLD.allReduce(one, 1, MPI.BYTE, MPI.SUM);

@@ -142,7 +142,15 @@ final class WindowScenarios {
         assertFails(MPI.ERR_BUFFER, "byte order", () -> win.accumulate(foreign, 1, MPI.INT, 0, 0, 1, MPI.INT, MPI.SUM));
         assertFails(
                 MPI.ERR_BUFFER, "window of rank 1", () -> win.accumulate(ints, 1, MPI.INT, 1, 0, 1, MPI.INT, MPI.SUM));
-        win.accumulate(foreign, 1, MPI.INT, 1, 0, 1, MPI.INT, MPI.BXOR);
+        assertFails(
+                MPI.ERR_BUFFER, "byte order", () -> win.accumulate(foreign, 1, MPI.INT, 0, 0, 1, MPI.INT, MPI.BXOR));
+        assertFails(
+                MPI.ERR_BUFFER, "window of rank 1", () -> win.accumulate(ints, 1, MPI.INT, 1, 0, 1, MPI.INT, MPI.BOR));
+        assertFails(
+                MPI.ERR_BUFFER,
+                "window of rank 1",
+                () -> win.accumulate(ints, 4, MPI.BYTE, 1, 0, 4, MPI.BYTE, MPI.BOR));
+        win.accumulate(foreign, 1, MPI.INT, 1, 0, 1, MPI.INT, MPI.REPLACE);
         win.free();
         assertThat(memory.get(0)).isEqualTo(WORLD.getRank() == 1 ? 6 : 0);
     }
