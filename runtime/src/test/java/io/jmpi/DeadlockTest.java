@@ -13,44 +13,23 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
-import java.util.logging.Handler;
-import java.util.logging.LogRecord;
-import java.util.logging.Logger;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** When a job in which every rank waits is reported, and when it is not. */
 @Timeout(100)
 class DeadlockTest {
-    private final Logger logger = Logger.getLogger("io.jmpi");
+
     private final BlockingQueue<String> reports = new LinkedBlockingQueue<>();
-    private final Handler handler = new Handler() {
-        @Override
-        public void publish(LogRecord record) {
-            if (record.getMessage().contains("Hang report")) {
-                reports.add(record.getMessage());
-            }
+
+    @RegisterExtension
+    final LoggedWarnings log = new LoggedWarnings(message -> {
+        if (message.contains("Hang report")) {
+            reports.add(message);
         }
-
-        @Override
-        public void flush() {}
-
-        @Override
-        public void close() {}
-    };
-
-    @BeforeEach
-    void listen() {
-        logger.addHandler(handler);
-    }
-
-    @AfterEach
-    void stopListening() {
-        logger.removeHandler(handler);
-    }
+    });
 
     /**
      * The jobs run side by side, since each takes seconds. The slow ones start first, so they would be reported first.

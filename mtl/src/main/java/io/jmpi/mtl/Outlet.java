@@ -206,12 +206,14 @@ final class Outlet {
         if (frame == Channel.NO_ROOM) {
             return false;
         }
-        Wire.putOffer(frame, send, peer.offer(send));
-        channel.commit(Wire.OFFER_LENGTH);
         if (send.hasFault()) {
-            // It has failed already, so its caller need not wait for the receive. It keeps its handle until then.
+            Wire.putOffer(frame, send, Exposure.NONE, Wire.FAILED_SEND);
             send.complete(Outcome.DONE);
+        } else {
+            long exposure = peer.offer(send);
+            Wire.putOffer(frame, send, exposure, send.handle);
         }
+        channel.commit(Wire.OFFER_LENGTH);
         return true;
     }
 }

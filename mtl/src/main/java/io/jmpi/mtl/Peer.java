@@ -130,7 +130,7 @@ final class Peer implements FrameHandler {
     long offer(Send send) {
         sends.add(send);
         send.stage = Send.Stage.OFFERED;
-        return route == null || send.hasFault() ? Exposure.NONE : route.expose(send);
+        return route == null ? Exposure.NONE : route.expose(send);
     }
 
     /** Withdraws a send if it is unmatched: at once if the peer does not know of it, and otherwise by asking. */
@@ -177,13 +177,18 @@ final class Peer implements FrameHandler {
 
     /** Tells the peer that no receive will match one of its offers. */
     void refuse(int sendersHandle, int reason) {
-        if (state == State.PRESENT) {
+        if (state == State.PRESENT && sendersHandle != Wire.FAILED_SEND) {
             outlet.control(Wire.REFUSED, sendersHandle, Operation.NO_HANDLE, reason, 0, 0);
         }
     }
 
     /** Starts to fill a matched receive from an offer. */
     void accept(Receive receive, int sendersHandle, long exposure) {
+        if (sendersHandle == Wire.FAILED_SEND) {
+            receive.fault(Outcome.TRANSFER_FAILED);
+            receive.finish(shared.agenda);
+            return;
+        }
         if (state != State.PRESENT) {
             receive.fail(Outcome.PEER_FAILED, id, cause);
             return;
@@ -388,7 +393,7 @@ final class Peer implements FrameHandler {
                 "it refused an offer that it had answered");
         if (send.stage == Send.Stage.RECALLED) {
             onRecalled(send);
-        } else if (send.isDone() || (!send.synchronous && outlet.isEagerSize(send.length))) {
+        } else if (!send.synchronous && outlet.isEagerSize(send.length)) {
             sends.remove(send);
             send.complete(Outcome.DONE);
         } else {

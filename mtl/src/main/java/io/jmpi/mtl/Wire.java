@@ -58,6 +58,9 @@ final class Wire {
     static final int CONTEXT_REVOKED = 1;
     static final int RANK_CLOSING = 2;
 
+    /** The handle in the offer of a send that has failed. Its receive fails too, and nothing is answered. */
+    static final int FAILED_SEND = Integer.MAX_VALUE;
+
     static final int EAGER_HEADER = 24;
     static final int MAX_EAGER_FRAME = EAGER_HEADER + EngineConfig.MAX_EAGER_LIMIT;
     static final int OFFER_LENGTH = 44;
@@ -86,11 +89,11 @@ final class Wire {
         Raw.putLong(frame + 16, note);
     }
 
-    static void putOffer(long frame, Send send, long exposure) {
+    static void putOffer(long frame, Send send, long exposure, int handle) {
         putEnvelope(frame, OFFER, send.context, send.tag, send.note);
         Raw.putLong(frame + 24, send.length);
         Raw.putLong(frame + 32, exposure);
-        Raw.putInt(frame + 40, send.handle);
+        Raw.putInt(frame + 40, handle);
     }
 
     static void putFragment(long frame, int handle) {

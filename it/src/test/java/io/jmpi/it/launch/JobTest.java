@@ -41,8 +41,8 @@ class JobTest {
 
             first.signal("TERM");
             assertThat(first.await().assertExitCode(143).stderr())
-                    .hasLineCount(1)
-                    .contains("got a signal");
+                    .containsOnlyOnce("jmpirun:")
+                    .endsWith("jmpirun: got a signal, and ended all ranks\n");
         }
     }
 
