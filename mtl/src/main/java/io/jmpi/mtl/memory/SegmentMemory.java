@@ -76,7 +76,7 @@ public final class SegmentMemory implements Memory {
     @Override
     public void copyTo(long offset, long to, long length) {
         boolean anonymous = isAnonymous(length);
-        boolean interrupted = Thread.currentThread().isInterrupted();
+        boolean keepInterrupt = mustKeepInterrupt();
         try {
             if (anonymous && length >= Bulk.MIN_LENGTH) {
                 Bulk.copy(segment, offset, to, length);
@@ -89,14 +89,14 @@ public final class SegmentMemory implements Memory {
                 AccessFaults.deliverPending();
             }
         } catch (IllegalStateException | InternalError stopped) {
-            throw AccessFaults.translate(stopped, interrupted);
+            throw AccessFaults.translate(stopped, keepInterrupt);
         }
     }
 
     @Override
     public void copyFrom(long from, long offset, long length) {
         boolean anonymous = isAnonymous(length);
-        boolean interrupted = Thread.currentThread().isInterrupted();
+        boolean keepInterrupt = mustKeepInterrupt();
         try {
             if (anonymous && length >= Bulk.MIN_LENGTH) {
                 Bulk.copy(from, segment, offset, length);
@@ -109,7 +109,7 @@ public final class SegmentMemory implements Memory {
                 AccessFaults.deliverPending();
             }
         } catch (IllegalStateException | InternalError stopped) {
-            throw AccessFaults.translate(stopped, interrupted);
+            throw AccessFaults.translate(stopped, keepInterrupt);
         }
     }
 
@@ -128,6 +128,11 @@ public final class SegmentMemory implements Memory {
         if (!isAnonymous(length)) {
             AccessFaults.deliverPending();
         }
+    }
+
+    /** The JVM interrupts a copy only if another thread closes its arena, so any other interrupt is the program's. */
+    private boolean mustKeepInterrupt() {
+        return lifetime != Lifetime.CLOSABLE || Thread.currentThread().isInterrupted();
     }
 
     private boolean isAnonymous(long copyLength) {

@@ -42,11 +42,15 @@ final class Workspace {
     final Memory scratch;
     private final Call call;
 
+    /** By area, from {@link #RAW} on. An answer never changes from true, so threads may race on these. */
+    private final boolean[] knownInHost;
+
     /** How many elements a stage holds. */
     private final long stageCount;
 
     Workspace(Call call, Memory scratch) {
         this.call = call;
+        this.knownInHost = new boolean[call.areas.length - RAW];
         this.scratch = scratch;
         this.stageCount = stageCount(call.schedule, call.arithmetic);
     }
@@ -220,7 +224,14 @@ final class Workspace {
      * if the file has been cut short. Short steps take the stages until the memory is known to be no such file.
      */
     private boolean isInHost(Place place) {
-        Memory memory = memory(place);
+        int index = place.area() - RAW;
+        if (!knownInHost[index]) {
+            knownInHost[index] = isInHost(memory(place));
+        }
+        return knownInHost[index];
+    }
+
+    private boolean isInHost(Memory memory) {
         return memory.segment() != null
                 && !memory.isOnDevice()
                 && (memory.suitsBulk(Bulk.MIN_LENGTH)
