@@ -45,6 +45,9 @@ public final class Call {
     /** Whether its buffers are made anew by jmpi in each call. */
     boolean isInternal;
 
+    /** Whether it cannot be called again, as a close cannot. */
+    boolean beginsIfInterrupted;
+
     public Call(Schedule schedule, long signature, Area[] areas, @Nullable Arithmetic arithmetic, long... blockBytes) {
         this.blockBytes = blockBytes;
         this.schedule = schedule;

@@ -61,8 +61,8 @@ public final class Conductor {
     /** Guarded by {@link #floor}. */
     private @Nullable Memory smallScratch;
 
-    /** The last call, if it threw before it began. */
-    private volatile @Nullable Call refused;
+    /** The last call, if it threw before it began. A program orders its collectives, and so the uses of this. */
+    private @Nullable Call refused;
 
     /** How many of the engine's losses are known to have spared the members. Any value that it has had is true. */
     private int lossesRuledOut;
@@ -123,13 +123,9 @@ public final class Conductor {
      * not begin, and the program can make the same call again.
      */
     public void run(Call call, long timeoutNanos) {
-        if (Thread.currentThread().isInterrupted() && members.size() > 1) {
-            throw refuse(call, waiter.interrupted(call.describe() + ", which has not begun and must be called again,"));
+        if (Thread.currentThread().isInterrupted()) {
+            refuseForInterrupt(call);
         }
-        runRecorded(call, timeoutNanos);
-    }
-
-    private void runRecorded(Call call, long timeoutNanos) {
         if (recorder == null) {
             conduct(call, timeoutNanos);
         } else {
@@ -141,7 +137,9 @@ public final class Conductor {
         long start = Waiter.startOf(timeoutNanos);
         takeFloor(call, timeoutNanos);
         try {
-            checkRepeatsRefused(call);
+            if (refused != null) {
+                checkRepeatsRefused(call);
+            }
             if (call.blocking == null) {
                 call.blocking = new Execution(this, call, true, 0);
             }
@@ -185,7 +183,9 @@ public final class Conductor {
     private Composite launch(Call call, int preparation) {
         takeFloor(call, Waiter.FOREVER);
         try {
-            checkRepeatsRefused(call);
+            if (refused != null) {
+                checkRepeatsRefused(call);
+            }
             Execution execution = new Execution(this, call, false, preparation);
             execution.begin();
             return rank.collectives().start(this, execution);
@@ -207,7 +207,8 @@ public final class Conductor {
     public void barrier(Occasion occasion, long window, Runnable watch) {
         Call call = new Call(schedules.of(BARRIER), Signature.of(occasion, window), NO_AREAS, null);
         call.watch = watch;
-        runRecorded(call, Waiter.FOREVER);
+        call.beginsIfInterrupted = true;
+        run(call, Waiter.FOREVER);
     }
 
     /** Whether this rank knows that a collective was abandoned or disagreed on, so that no later one can finish. */
@@ -337,6 +338,12 @@ public final class Conductor {
         }
     }
 
+    private void refuseForInterrupt(Call call) {
+        if (members.size() > 1 && !call.beginsIfInterrupted) {
+            throw refuse(call, waiter.interrupted(call.describe() + ", which has not begun and must be called again,"));
+        }
+    }
+
     private MpiException refuse(Call call, MpiException reason) {
         agreement.noteRefusedCall();
         refused = call;
@@ -345,10 +352,7 @@ public final class Conductor {
 
     /** The other ranks are still in the call that was refused here, so any other call would be matched with that. */
     private void checkRepeatsRefused(Call call) {
-        Call earlier = refused;
-        if (earlier == null) {
-            return;
-        }
+        Call earlier = Objects.requireNonNull(refused);
         refused = null;
         if (!call.repeats(earlier)) {
             agreement.abandon(
