@@ -25,15 +25,16 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.locks.ReentrantLock;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the collectives of one communicator at one rank, and numbers them in the order of their calls. Thread-safe. */
 public final class Conductor {
     static final long SMALL_SCRATCH_BYTES = 2 << 10;
 
+    private static final int WAITED_PER_PAUSE = 8;
     private static final Area[] NO_AREAS = {};
     private static final Place BYTES = Place.of(0, 1);
     private static final Shape BARRIER = new Shape(Collective.BARRIER, 0, 0, BYTES, BYTES, 1, true);
@@ -54,7 +55,9 @@ public final class Conductor {
     private final Scope scope;
     private final @Nullable Recorder recorder;
     private final Schedules schedules;
-    private final ReentrantLock floor = new ReentrantLock();
+    /** Set while a thread is in a call. Threads rarely compete for it, and a lock would add a fence to every call. */
+    private final AtomicBoolean floor = new AtomicBoolean();
+
     private final AtomicInteger users = new AtomicInteger(1);
     private final AtomicInteger preparations = new AtomicInteger();
 
@@ -318,23 +321,28 @@ public final class Conductor {
         return new Activity(prefix + detail.split(" ", 2)[0], detail, scope.name());
     }
 
-    /** It waits in slices, since a thread whose stack overflows in {@code tryLock} may keep the lock for good. */
     private void takeFloor(Call call, long timeoutNanos) {
-        try {
-            for (long left = timeoutNanos;
-                    !floor.tryLock() && !floor.tryLock(Math.min(left, Waiter.SLICE_NANOS), TimeUnit.NANOSECONDS);
-                    left -= Waiter.SLICE_NANOS) {
-                Absence stop = engine.absenceOf(rank.rank());
-                if (stop != null) {
-                    throw waiter.explain(stop, call.describe());
-                }
-                if (left <= Waiter.SLICE_NANOS) {
-                    throw refuse(call, waiter.timedOut(call.describe(), timeoutNanos));
-                }
+        if (!floor.compareAndSet(false, true)) {
+            awaitFloor(call, timeoutNanos);
+        }
+    }
+
+    private void awaitFloor(Call call, long timeoutNanos) {
+        long start = System.nanoTime();
+        while (!floor.compareAndSet(false, true)) {
+            // A thread whose stack has overflowed may never give it back, but it has stopped the engine.
+            Absence stop = engine.isHealthy() ? null : engine.absenceOf(rank.rank());
+            long waited = System.nanoTime() - start;
+            if (stop != null) {
+                throw waiter.explain(stop, call.describe());
             }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw refuse(call, waiter.interrupted(call.describe()));
+            if (Thread.currentThread().isInterrupted()) {
+                throw refuse(call, waiter.interrupted(call.describe()));
+            }
+            if (waited >= timeoutNanos) {
+                throw refuse(call, waiter.timedOut(call.describe(), timeoutNanos));
+            }
+            LockSupport.parkNanos(Math.min(waited / WAITED_PER_PAUSE, Waiter.SLICE_NANOS));
         }
     }
 
@@ -363,13 +371,16 @@ public final class Conductor {
     }
 
     private void yieldFloor() {
-        floor.unlock();
+        floor.setRelease(false);
         closeIfUnused();
     }
 
-    /** Another thread may close the communicator during a blocking call, which must go on hearing signals. */
+    /**
+     * Another thread may close the communicator during a blocking call, which must go on hearing signals. If the two
+     * end at the same instant, both may leave the rest to the close of the rank.
+     */
     private void closeIfUnused() {
-        if (users.get() == 0 && !floor.isLocked()) {
+        if (users.get() == 0 && !floor.get()) {
             rank.closingCheck().close(context);
             rank.contexts().close(scope);
             rank.council().close(scope);
