@@ -1,6 +1,7 @@
 package io.jmpi.runtime.coll;
 
 import io.jmpi.MpiException;
+import io.jmpi.btl.Raw;
 import io.jmpi.mtl.Absence;
 import io.jmpi.mtl.Composite;
 import io.jmpi.mtl.Engine;
@@ -63,6 +64,10 @@ public final class Conductor {
 
     /** Guarded by {@link #floor}. */
     private @Nullable Memory smallScratch;
+
+    /** Keeps that memory allocated. */
+    @SuppressWarnings("FieldCanBeLocal")
+    private @Nullable MemorySegment smallScratchBlock;
 
     /** The last call, if it threw before it began. A program orders its collectives, and so the uses of this. */
     private @Nullable Call refused;
@@ -255,7 +260,9 @@ public final class Conductor {
     /** For the collective whose turn it is. A visit to the rank's pool would be much of a short one's time. */
     Memory smallScratch() {
         if (smallScratch == null) {
-            smallScratch = new SegmentMemory(Arena.ofAuto().allocate(SMALL_SCRATCH_BYTES, Workspace.CACHE_LINE));
+            smallScratchBlock = Arena.ofAuto().allocate(SMALL_SCRATCH_BYTES, Workspace.CACHE_LINE);
+            // A view without an arena spares each access a check. Only blocking calls of this conductor use it.
+            smallScratch = new SegmentMemory(Raw.view(smallScratchBlock.address(), SMALL_SCRATCH_BYTES));
         }
         return smallScratch;
     }

@@ -42,15 +42,19 @@ final class Workspace {
     final Memory scratch;
     private final Call call;
 
-    /** By area, from {@link #RAW} on. An answer never changes from true, so threads may race on these. */
-    private final boolean[] knownInHost;
+    /** The segments that kernels may touch, by area from {@link #RAW} on. Once set, one stays, so threads may race. */
+    private final @Nullable MemorySegment[] hostSegments;
+
+    /** The width of an element as the arithmetic wants it. */
+    private final long workingBytes;
 
     /** How many elements a stage holds. */
     private final long stageCount;
 
     Workspace(Call call, Memory scratch) {
         this.call = call;
-        this.knownInHost = new boolean[call.areas.length - RAW];
+        this.hostSegments = new MemorySegment[call.areas.length - RAW];
+        this.workingBytes = call.arithmetic == null ? 0 : call.arithmetic.workingBytes();
         this.scratch = scratch;
         this.stageCount = stageCount(call.schedule, call.arithmetic);
     }
@@ -216,7 +220,7 @@ final class Workspace {
     }
 
     private boolean isReady(Place place) {
-        return place.width() == Objects.requireNonNull(call.arithmetic).workingBytes() && isInHost(place);
+        return place.width() == workingBytes && isInHost(place);
     }
 
     /**
@@ -225,10 +229,10 @@ final class Workspace {
      */
     private boolean isInHost(Place place) {
         int index = place.area() - RAW;
-        if (!knownInHost[index]) {
-            knownInHost[index] = isInHost(memory(place));
+        if (hostSegments[index] == null && isInHost(memory(place))) {
+            hostSegments[index] = memory(place).segment();
         }
-        return knownInHost[index];
+        return hostSegments[index] != null;
     }
 
     private boolean isInHost(Memory memory) {
@@ -239,7 +243,8 @@ final class Workspace {
     }
 
     private MemorySegment segment(Place place) {
-        return Objects.requireNonNull(memory(place).segment());
+        MemorySegment known = hostSegments[place.area() - RAW];
+        return known != null ? known : Objects.requireNonNull(memory(place).segment());
     }
 
     private MemorySegment slice(Place place, long count) {
