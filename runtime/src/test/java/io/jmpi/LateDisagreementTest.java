@@ -112,18 +112,20 @@ class LateDisagreementTest {
     }
 
     @Test
-    void aCallThatWasRefusedForAnInterruptIsNotMatchedWithTheNext() {
-        Mpi.runThreads(2, mpi -> {
-            Communicator world = mpi.world();
-            if (world.rank() == 0) {
-                Thread.currentThread().interrupt();
-                assertThatThrownBy(() -> world.allReduce(MpiBuffer.of(new int[] {1}), Op.SUM))
-                        .hasMessageContaining("has not begun");
-                assertThat(Thread.interrupted()).isTrue();
-            }
-            assertThatThrownBy(() -> world.allReduce(MpiBuffer.of(new int[] {100}), Op.SUM))
-                    .hasMessageContaining("did not call it again");
-        });
+    void aCallThatWasRefusedForAnInterruptAndNotRepeatedCountsAsSkipped() {
+        assertThatThrownBy(() -> Mpi.runThreads(2, mpi -> {
+                    Communicator world = mpi.world();
+                    if (world.rank() == 0) {
+                        Thread.currentThread().interrupt();
+                        assertThatThrownBy(() -> world.allReduce(MpiBuffer.of(new int[1]), Op.SUM))
+                                .hasMessageContaining("has not begun and must be called again");
+                        assertThat(Thread.interrupted()).isTrue();
+                    } else {
+                        world.allReduce(MpiBuffer.of(new int[1]), Op.SUM);
+                    }
+                    world.allReduce(MpiBuffer.of(new int[1]), Op.SUM);
+                }))
+                .isInstanceOf(MpiException.class);
     }
 
     @ParameterizedTest

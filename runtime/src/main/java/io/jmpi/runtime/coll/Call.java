@@ -4,9 +4,7 @@ import io.jmpi.mtl.memory.Memory;
 import io.jmpi.runtime.coll.plan.Schedule;
 import io.jmpi.runtime.reduce.Arithmetic;
 import io.jmpi.runtime.reduce.UserArithmetic;
-import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A collective of one communicator with checked arguments, ready to be run any number of times. */
@@ -41,9 +39,6 @@ public final class Call {
 
     /** The lengths of its blocks in bytes, if the signature has only their checksum. */
     private final long[] blockBytes;
-
-    /** Whether its buffers are made anew by jmpi in each call. */
-    boolean isInternal;
 
     /** Whether it cannot be called again, as a close cannot. */
     boolean beginsIfInterrupted;
@@ -98,19 +93,5 @@ public final class Call {
         for (int i = 0; i < count; i++) {
             areas[i].memory().release();
         }
-    }
-
-    /** Whether it is the same call as another, on the same memory. */
-    boolean repeats(Call other) {
-        return signature == other.signature
-                && areas.length == other.areas.length
-                && (isInternal || IntStream.range(0, areas.length).allMatch(i -> areSame(areas[i], other.areas[i])));
-    }
-
-    private static boolean areSame(Area one, Area other) {
-        MemorySegment segment = one.memory().segment();
-        return one.offset() == other.offset()
-                && (one.memory().equals(other.memory())
-                        || (segment != null && segment.equals(other.memory().segment())));
     }
 }

@@ -69,9 +69,6 @@ public final class Conductor {
     @SuppressWarnings("FieldCanBeLocal")
     private @Nullable MemorySegment smallScratchBlock;
 
-    /** The last call, if it threw before it began. A program orders its collectives, and so the uses of this. */
-    private @Nullable Call refused;
-
     /** How many of the engine's losses are known to have spared the members. Any value that it has had is true. */
     private int lossesRuledOut;
 
@@ -145,9 +142,7 @@ public final class Conductor {
         long start = Waiter.startOf(timeoutNanos);
         takeFloor(call, timeoutNanos);
         try {
-            if (refused != null) {
-                checkRepeatsRefused(call);
-            }
+
             if (call.blocking == null) {
                 call.blocking = new Execution(this, call, true, 0);
             }
@@ -191,9 +186,7 @@ public final class Conductor {
     private Composite launch(Call call, int preparation) {
         takeFloor(call, Waiter.FOREVER);
         try {
-            if (refused != null) {
-                checkRepeatsRefused(call);
-            }
+
             Execution execution = new Execution(this, call, false, preparation);
             execution.begin();
             return rank.collectives().start(this, execution);
@@ -232,9 +225,7 @@ public final class Conductor {
         Shape shape =
                 new Shape(Collective.ALL_GATHER, length, 0, BYTES.plus((long) members.rank() * length), BYTES, 1, true);
         Area[] areas = {new Area(new SegmentMemory(MemorySegment.ofArray(all)), 0, Primitive.BYTE)};
-        Call call = new Call(schedules.of(shape), Signature.of(occasion, 0), areas, null);
-        call.isInternal = true;
-        run(call, Waiter.FOREVER);
+        run(new Call(schedules.of(shape), Signature.of(occasion, 0), areas, null), Waiter.FOREVER);
         List<byte[]> cards = new ArrayList<>();
         for (int each = 0; each < members.size(); each++) {
             cards.add(Arrays.copyOfRange(all, each * length, (each + 1) * length));
@@ -344,10 +335,10 @@ public final class Conductor {
                 throw waiter.explain(stop, call.describe());
             }
             if (Thread.currentThread().isInterrupted()) {
-                throw refuse(call, waiter.interrupted(call.describe()));
+                throw refuse(waiter.interrupted(call.describe()));
             }
             if (waited >= timeoutNanos) {
-                throw refuse(call, waiter.timedOut(call.describe(), timeoutNanos));
+                throw refuse(waiter.timedOut(call.describe(), timeoutNanos));
             }
             LockSupport.parkNanos(Math.min(waited / WAITED_PER_PAUSE, Waiter.SLICE_NANOS));
         }
@@ -355,26 +346,14 @@ public final class Conductor {
 
     private void refuseForInterrupt(Call call) {
         if (members.size() > 1 && !call.beginsIfInterrupted) {
-            throw refuse(call, waiter.interrupted(call.describe() + ", which has not begun and must be called again,"));
+            throw refuse(waiter.interrupted(call.describe() + ", which has not begun and must be called again,"));
         }
     }
 
-    private MpiException refuse(Call call, MpiException reason) {
+    private MpiException refuse(MpiException reason) {
         agreement.noteRefusedCall();
-        refused = call;
-        return reason;
-    }
 
-    /** The other ranks are still in the call that was refused here, so any other call would be matched with that. */
-    private void checkRepeatsRefused(Call call) {
-        Call earlier = Objects.requireNonNull(refused);
-        refused = null;
-        if (!call.repeats(earlier)) {
-            agreement.abandon(
-                    agreement.history.begun(),
-                    "rank " + rank.rank() + " gave up " + earlier.describe()
-                            + " before it began, and did not call it again with the same buffers");
-        }
+        return reason;
     }
 
     private void yieldFloor() {
