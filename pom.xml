@@ -11,6 +11,7 @@
   <description>MPI-style messaging for the JVM, over shared memory and libfabric.</description>
 
   <modules>
+    <module>sys</module>
     <module>accelerator</module>
     <module>ofi</module>
     <module>btl</module>
@@ -36,6 +37,11 @@
 
   <dependencyManagement>
     <dependencies>
+      <dependency>
+        <groupId>io.jmpi</groupId>
+        <artifactId>jmpi-sys</artifactId>
+        <version>${project.version}</version>
+      </dependency>
       <dependency>
         <groupId>io.jmpi</groupId>
         <artifactId>jmpi-accelerator</artifactId>

@@ -10,4 +10,11 @@
 
   <artifactId>jmpi-accelerator</artifactId>
   <description>Device memory: finds the drivers, classifies addresses, allocates, copies and exports dmabufs.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.jmpi</groupId>
+      <artifactId>jmpi-sys</artifactId>
+    </dependency>
+  </dependencies>
 </project>

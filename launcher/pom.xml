@@ -64,7 +64,7 @@
               <addClasspath>true</addClasspath>
             </manifest>
             <manifestEntries>
-              <Premain-Class>io.jmpi.launcher.site.RankAgent</Premain-Class>
+              <Premain-Class>io.jmpi.launcher.base.RankAgent</Premain-Class>
             </manifestEntries>
           </archive>
         </configuration>

@@ -25,7 +25,7 @@ make_archives() {
     # The caller's variables might make the rehearsal part of a real job, or send it to other hosts.
     # shellcheck disable=SC2086
     env -i PATH="$PATH" LC_ALL=C.UTF-8 TMPDIR="$1/draft" timeout 120 "$JAVA_HOME/bin/java" $jmpi_options \
-        -XX:ArchiveClassesAtExit="$1/draft/launcher.jsa" -cp "$jmpi_jar" io.jmpi.launcher.Rehearsal "$1/draft" 9<&- ||
+        -XX:ArchiveClassesAtExit="$1/draft/launcher.jsa" -cp "$jmpi_jar" io.jmpi.launcher.CdsTraining "$1/draft" 9<&- ||
         rm -rf "${1:?}/draft"/*
     mv -T "$1/draft" "$jmpi_archives"
 } 9<"$1"

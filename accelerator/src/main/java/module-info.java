@@ -4,11 +4,13 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module io.jmpi.accelerator {
     requires static transitive org.jspecify;
+    requires transitive io.jmpi.sys;
 
     exports io.jmpi.accelerator to
-            io.jmpi,
+            io.jmpi.ofi,
             io.jmpi.btl,
-            io.jmpi.launcher,
             io.jmpi.mtl,
-            io.jmpi.ofi;
+            io.jmpi;
+    exports io.jmpi.accelerator.select to
+            io.jmpi;
 }

@@ -9,14 +9,20 @@ module io.jmpi.btl {
     exports io.jmpi.btl to
             io.jmpi.mtl,
             io.jmpi;
+    exports io.jmpi.btl.memory to
+            io.jmpi.mtl,
+            io.jmpi;
     exports io.jmpi.btl.ofi to
             io.jmpi.mtl,
             io.jmpi;
     exports io.jmpi.btl.rma to
-            io.jmpi.mtl,
             io.jmpi;
     exports io.jmpi.btl.sm to
             io.jmpi.mtl,
+            io.jmpi;
+    exports io.jmpi.btl.sm.copy to
+            io.jmpi;
+    exports io.jmpi.btl.sm.rma to
             io.jmpi;
     exports io.jmpi.btl.tcp to
             io.jmpi.mtl,

@@ -9,8 +9,6 @@ module io.jmpi.mtl {
 
     exports io.jmpi.mtl to
             io.jmpi;
-    exports io.jmpi.mtl.memory to
-            io.jmpi;
-    exports io.jmpi.mtl.ofi to
+    exports io.jmpi.mtl.progress to
             io.jmpi;
 }

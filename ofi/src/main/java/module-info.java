@@ -7,8 +7,19 @@ module io.jmpi.ofi {
     requires transitive io.jmpi.accelerator;
 
     exports io.jmpi.ofi to
-            io.jmpi,
             io.jmpi.btl,
-            io.jmpi.launcher,
-            io.jmpi.mtl;
+            io.jmpi.mtl,
+            io.jmpi,
+            io.jmpi.launcher;
+    exports io.jmpi.ofi.abi to
+            io.jmpi.btl,
+            io.jmpi,
+            io.jmpi.launcher;
+    exports io.jmpi.ofi.mr to
+            io.jmpi.btl,
+            io.jmpi.mtl,
+            io.jmpi;
+    exports io.jmpi.ofi.provider to
+            io.jmpi,
+            io.jmpi.launcher;
 }

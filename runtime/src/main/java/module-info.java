@@ -17,22 +17,26 @@ module io.jmpi {
 
     exports io.jmpi;
     exports io.jmpi.train;
-    exports io.jmpi.runtime to
+    exports io.jmpi.runtime.bootstrap.client to
+            io.jmpi.launcher;
+    exports io.jmpi.runtime.bootstrap.protocol to
             io.jmpi.compat,
             io.jmpi.launcher;
-    exports io.jmpi.runtime.trace to
+    exports io.jmpi.runtime.bootstrap.server to
+            io.jmpi.launcher;
+    exports io.jmpi.runtime.comm to
+            io.jmpi.compat;
+    exports io.jmpi.runtime.datatype to
+            io.jmpi.compat;
+    exports io.jmpi.runtime.info to
+            io.jmpi.compat,
             io.jmpi.launcher;
     exports io.jmpi.runtime.settings to
             io.jmpi.launcher;
-    exports io.jmpi.runtime.bootstrap to
-            io.jmpi.compat,
+    exports io.jmpi.runtime.spi to
+            io.jmpi.compat;
+    exports io.jmpi.runtime.trace to
             io.jmpi.launcher;
-    exports io.jmpi.runtime.compat to
-            io.jmpi.compat;
-    exports io.jmpi.runtime.rank to
-            io.jmpi.compat;
-    exports io.jmpi.runtime.type to
-            io.jmpi.compat;
     exports io.jmpi.runtime.window to
             io.jmpi.compat;
 }

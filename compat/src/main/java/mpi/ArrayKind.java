@@ -1,7 +1,7 @@
 package mpi;
 
 import io.jmpi.MpiBuffer;
-import io.jmpi.compat.data.Views;
+import io.jmpi.compat.data.BufferViewCache;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
@@ -69,6 +69,6 @@ enum ArrayKind {
     }
 
     private MpiBuffer wholeElements(Object buffer, int length) {
-        return Views.once(buffer).slice(0, (long) length * bytes);
+        return BufferViewCache.once(buffer).slice(0, (long) length * bytes);
     }
 }

@@ -2,7 +2,7 @@ package mpi;
 
 import static mpi.MPI.ERR_KEYVAL;
 
-import io.jmpi.compat.Fault;
+import io.jmpi.compat.base.MpiError;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -37,7 +37,7 @@ final class Attributes {
 
         private int check(int key) {
             if (!live.contains(key)) {
-                throw new Fault(
+                throw new MpiError(
                         ERR_KEYVAL,
                         "key " + key + " is predefined, freed or unknown; give one from this class's createKeyval");
             }

@@ -6,7 +6,7 @@ import static mpi.MPI.ERR_DIMS;
 
 import io.jmpi.CartesianCommunicator;
 import io.jmpi.Communicator;
-import io.jmpi.compat.Fault;
+import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.comm.Neighborhood;
 import java.util.Arrays;
 import java.util.stream.IntStream;
@@ -34,7 +34,7 @@ public final class CartComm extends Intracomm {
         for (int length : dims) {
             size *= length;
             if (size < 1 || size > available) {
-                throw new Fault(
+                throw new MpiError(
                         length < 1 ? ERR_DIMS : ERR_ARG,
                         "a grid of " + Arrays.toString(dims) + " cannot be made of " + available
                                 + " ranks; let createDims choose");
@@ -48,7 +48,7 @@ public final class CartComm extends Intracomm {
         try {
             System.arraycopy(CartesianCommunicator.balance(nnodes, dims), 0, dims, 0, dims.length);
         } catch (RuntimeException e) {
-            throw Errors.WORLD.raise(Fault.as(ERR_DIMS, e));
+            throw Errors.WORLD.raise(MpiError.as(ERR_DIMS, e));
         }
     }
 
@@ -62,7 +62,7 @@ public final class CartComm extends Intracomm {
         return query(_ -> {
             int rank = grid().rankAt(Arrays.copyOf(coords, Math.min(coords.length, grid().dimensions().length)));
             if (rank == MPI.PROC_NULL) {
-                throw new Fault(
+                throw new MpiError(
                         ERR_ARG,
                         Arrays.toString(coords) + " lies outside a grid of " + Arrays.toString(grid().dimensions())
                                 + "; only periodic dimensions wrap round");

@@ -3,10 +3,10 @@ package mpi;
 import static mpi.MPI.ERR_COMM;
 
 import io.jmpi.MpiBuffer;
-import io.jmpi.compat.Fault;
-import io.jmpi.compat.comm.Link;
-import io.jmpi.compat.job.Bridging;
-import io.jmpi.compat.job.Liaison;
+import io.jmpi.compat.base.MpiError;
+import io.jmpi.compat.comm.CommHandle;
+import io.jmpi.compat.dpm.IntercommCreate;
+import io.jmpi.compat.dpm.LeaderChannel;
 import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -32,11 +32,11 @@ public abstract class Comm extends BufferForms implements Freeable, Cloneable {
     }
 
     public final int getSize() throws MPIException {
-        return query(Link::size);
+        return query(CommHandle::size);
     }
 
     public final int getRank() throws MPIException {
-        return query(Link::rank);
+        return query(CommHandle::rank);
     }
 
     public final Group getGroup() throws MPIException {
@@ -44,7 +44,7 @@ public abstract class Comm extends BufferForms implements Freeable, Cloneable {
     }
 
     public final boolean isInter() throws MPIException {
-        return query(Link::isInter);
+        return query(CommHandle::isInter);
     }
 
     /** Whether this is {@code MPI_COMM_NULL}, as it is once it has been freed. */
@@ -60,8 +60,8 @@ public abstract class Comm extends BufferForms implements Freeable, Cloneable {
     /** Returns {@link MPI#IDENT}, {@link MPI#CONGRUENT}, {@link MPI#SIMILAR} or {@link MPI#UNEQUAL}. */
     public static int compare(Comm comm1, Comm comm2) throws MPIException {
         return Errors.WORLD.call(() -> {
-            Link one = linkOf(comm1);
-            Link other = linkOf(comm2);
+            CommHandle one = linkOf(comm1);
+            CommHandle other = linkOf(comm2);
             if (one.equals(other)) {
                 return MPI.IDENT;
             }
@@ -75,7 +75,7 @@ public abstract class Comm extends BufferForms implements Freeable, Cloneable {
     /** {@code MPI_Comm_dup}, with the attributes, the topology and the error handler. */
     public Comm dup() throws MPIException {
         Comm duplicate = blankDuplicate();
-        duplicate.link = query(Link::dup);
+        duplicate.link = query(CommHandle::dup);
         return duplicate;
     }
 
@@ -109,12 +109,12 @@ public abstract class Comm extends BufferForms implements Freeable, Cloneable {
     /** Pending operations go on. */
     @Override
     public final void free() throws MPIException {
-        end(Link::free);
+        end(CommHandle::free);
     }
 
     /** {@code MPI_Comm_disconnect}. With the last communicator between two worlds, it ends their connection. */
     public final void disconnect() throws MPIException {
-        end(Link::disconnect);
+        end(CommHandle::disconnect);
     }
 
     /**
@@ -125,11 +125,11 @@ public abstract class Comm extends BufferForms implements Freeable, Cloneable {
     public final Intercomm createIntercomm(Comm localComm, int localLeader, int remoteLeader, int tag)
             throws MPIException {
         Comm local = Objects.requireNonNullElse(localComm, this);
-        return local.errors.call(() -> local.intercomm(Bridging.join(
+        return local.errors.call(() -> local.intercomm(IntercommCreate.join(
                 Session.universe(),
                 linkOf(localComm).intraFor("createIntercomm"),
                 localLeader,
-                () -> Liaison.through(link(), remoteLeader, tag))));
+                () -> LeaderChannel.through(link(), remoteLeader, tag))));
     }
 
     /** Ends the whole job, with that exit code. */
@@ -206,7 +206,7 @@ public abstract class Comm extends BufferForms implements Freeable, Cloneable {
     /** {@code MPI_Reduce_local}. */
     public static void reduceLocal(@Nullable Object inBuf, @Nullable Object inOutBuf, int count, Datatype type, Op op)
             throws MPIException {
-        Errors.WORLD.run(() -> Op.operands(inBuf, inOutBuf, type, op).combine(Fault.checkCount(count)));
+        Errors.WORLD.run(() -> Op.operands(inBuf, inOutBuf, type, op).combine(MpiError.checkCount(count)));
     }
 
     /** A null communicator of this one's class and topology. */
@@ -217,13 +217,13 @@ public abstract class Comm extends BufferForms implements Freeable, Cloneable {
     }
 
     /** Makes an intracommunicator that inherits this one's handler. It is null if the link is. */
-    final Intracomm intracomm(@Nullable Link made) {
+    final Intracomm intracomm(@Nullable CommHandle made) {
         Intracomm comm = new Intracomm(errors.inherited());
         comm.link = made;
         return comm;
     }
 
-    final Intercomm intercomm(Link made) {
+    final Intercomm intercomm(CommHandle made) {
         Intercomm comm = new Intercomm(errors.inherited());
         comm.link = made;
         return comm;
@@ -239,10 +239,10 @@ public abstract class Comm extends BufferForms implements Freeable, Cloneable {
         errors.run(this::link);
     }
 
-    private void end(Consumer<Link> ending) throws MPIException {
+    private void end(Consumer<CommHandle> ending) throws MPIException {
         run(current -> {
             if (equals(MPI.COMM_WORLD) || equals(MPI.COMM_SELF)) {
-                throw new Fault(ERR_COMM, attributes.name() + " is predefined; leave it to MPI.Finalize");
+                throw new MpiError(ERR_COMM, attributes.name() + " is predefined; leave it to MPI.Finalize");
             }
             forget();
             ending.accept(current);

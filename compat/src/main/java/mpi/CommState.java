@@ -2,11 +2,11 @@ package mpi;
 
 import static mpi.MPI.ERR_COMM;
 
-import io.jmpi.compat.Fault;
-import io.jmpi.compat.comm.Link;
+import io.jmpi.compat.base.MpiError;
+import io.jmpi.compat.comm.CommHandle;
 import io.jmpi.compat.comm.Pending;
-import io.jmpi.compat.data.Blocks;
-import io.jmpi.compat.data.Region;
+import io.jmpi.compat.data.BlockedBuffer;
+import io.jmpi.compat.data.TypedBuffer;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -24,7 +24,7 @@ abstract class CommState {
 
     /** Null in a null communicator, and until {@link #duplication} is done. */
     @Nullable
-    Link link;
+    CommHandle link;
 
     /** Of the {@code iDup} that made this communicator. */
     @Nullable
@@ -34,28 +34,28 @@ abstract class CommState {
         this.errors = errors;
     }
 
-    static Region region(@Nullable Object buffer, int count, @Nullable Datatype type) {
+    static TypedBuffer region(@Nullable Object buffer, int count, @Nullable Datatype type) {
         return Datatype.region(buffer, count, type);
     }
 
-    static Blocks varying(
+    static BlockedBuffer varying(
             @Nullable Object buffer, int @Nullable [] counts, int @Nullable [] displacements, @Nullable Datatype type) {
-        return Blocks.varying(buffer, counts, displacements, Datatype.shapeOf(type));
+        return BlockedBuffer.varying(buffer, counts, displacements, Datatype.shapeOf(type));
     }
 
-    static Link linkOf(@Nullable Comm comm) {
+    static CommHandle linkOf(@Nullable Comm comm) {
         if (comm == null) {
             throw unusable();
         }
         return comm.link();
     }
 
-    final Link link() {
-        Link current = link;
+    final CommHandle link() {
+        CommHandle current = link;
         return current != null ? current : awaitLink();
     }
 
-    final void predefine(@Nullable Link predefined, String name) {
+    final void predefine(@Nullable CommHandle predefined, String name) {
         link = predefined;
         attributes.rename(name);
     }
@@ -64,7 +64,7 @@ abstract class CommState {
         link = null;
     }
 
-    final <T extends @Nullable Object> T query(Function<Link, T> body) throws MPIException {
+    final <T extends @Nullable Object> T query(Function<CommHandle, T> body) throws MPIException {
         try {
             return body.apply(link());
         } catch (RuntimeException e) {
@@ -72,8 +72,8 @@ abstract class CommState {
         }
     }
 
-    final void run(Consumer<Link> body) throws MPIException {
-        Link current = null;
+    final void run(Consumer<CommHandle> body) throws MPIException {
+        CommHandle current = null;
         try {
             current = link();
             body.accept(current);
@@ -85,12 +85,13 @@ abstract class CommState {
     }
 
     /** Starts an operation whose status says nothing. */
-    final Request start(Function<Link, Pending> body) throws MPIException {
+    final Request start(Function<CommHandle, Pending> body) throws MPIException {
         return start(_ -> Request.Kind.OTHER, body);
     }
 
-    final Request start(Function<Link, Request.Kind> kind, Function<Link, Pending> body) throws MPIException {
-        Link current = null;
+    final Request start(Function<CommHandle, Request.Kind> kind, Function<CommHandle, Pending> body)
+            throws MPIException {
+        CommHandle current = null;
         try {
             current = link();
             return new Request(errors, kind.apply(current), body.apply(current));
@@ -102,7 +103,7 @@ abstract class CommState {
     }
 
     /** Returns null if a probe has found nothing. */
-    final @Nullable Status poll(Function<Link, Optional<Status>> probe) throws MPIException {
+    final @Nullable Status poll(Function<CommHandle, Optional<Status>> probe) throws MPIException {
         Optional<Status> found = query(probe);
         if (found.isEmpty()) {
             errors.run(() -> Session.universe().idle());
@@ -110,7 +111,7 @@ abstract class CommState {
         return found.orElse(null);
     }
 
-    private Link awaitLink() {
+    private CommHandle awaitLink() {
         var _ = Session.current();
         if (duplication != null) {
             duplication.finish();
@@ -121,7 +122,7 @@ abstract class CommState {
         return link;
     }
 
-    private static Fault unusable() {
-        return new Fault(ERR_COMM, "the communicator is null or has been freed; ask isNull first");
+    private static MpiError unusable() {
+        return new MpiError(ERR_COMM, "the communicator is null or has been freed; ask isNull first");
     }
 }

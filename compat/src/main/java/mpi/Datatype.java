@@ -2,10 +2,10 @@ package mpi;
 
 import static mpi.MPI.ERR_TYPE;
 
-import io.jmpi.compat.Fault;
-import io.jmpi.compat.data.Region;
-import io.jmpi.compat.data.Shape;
-import io.jmpi.runtime.type.TypeMap;
+import io.jmpi.compat.base.MpiError;
+import io.jmpi.compat.data.TypeGeometry;
+import io.jmpi.compat.data.TypedBuffer;
+import io.jmpi.runtime.datatype.TypeMap;
 import java.util.Objects;
 import java.util.function.ToLongFunction;
 import java.util.function.UnaryOperator;
@@ -26,11 +26,11 @@ public final class Datatype implements Freeable, Cloneable {
     private final boolean predefined;
 
     /** Outlasts {@link #free}, as the {@link Struct} and the views that are made of this type do. */
-    private final Shape original;
+    private final TypeGeometry original;
 
-    private Shape shape;
+    private TypeGeometry shape;
 
-    private Datatype(Shape shape, ArrayKind kind, @Nullable String predefinedName) {
+    private Datatype(TypeGeometry shape, ArrayKind kind, @Nullable String predefinedName) {
         this.original = shape;
         this.shape = shape;
         this.kind = kind;
@@ -39,31 +39,31 @@ public final class Datatype implements Freeable, Cloneable {
     }
 
     static Datatype none() {
-        return new Datatype(Shape.INVALID, ArrayKind.BYTE, "MPI_DATATYPE_NULL");
+        return new Datatype(TypeGeometry.INVALID, ArrayKind.BYTE, "MPI_DATATYPE_NULL");
     }
 
     static Datatype basic(String name, io.jmpi.Datatype type, ArrayKind kind) {
-        return new Datatype(Shape.basic(type), kind, name);
+        return new Datatype(TypeGeometry.basic(type), kind, name);
     }
 
     static Datatype bool() {
-        return new Datatype(Shape.bool(), ArrayKind.BOOLEAN, "MPI_UINT8_T");
+        return new Datatype(TypeGeometry.bool(), ArrayKind.BOOLEAN, "MPI_UINT8_T");
     }
 
     static Datatype pair(String name, io.jmpi.Datatype pair, io.jmpi.Datatype value) {
-        return new Datatype(Shape.pair(pair, value), ArrayKind.BYTE, name);
+        return new Datatype(TypeGeometry.pair(pair, value), ArrayKind.BYTE, name);
     }
 
-    static Datatype struct(Shape shape) {
+    static Datatype struct(TypeGeometry shape) {
         return new Datatype(shape, ArrayKind.BYTE, null);
     }
 
-    static Shape shapeOf(@Nullable Datatype type) {
-        return type == null ? Shape.INVALID : type.shape;
+    static TypeGeometry shapeOf(@Nullable Datatype type) {
+        return type == null ? TypeGeometry.INVALID : type.shape;
     }
 
-    static Region region(@Nullable Object buffer, int count, @Nullable Datatype type) {
-        return new Region(buffer, count, shapeOf(type));
+    static TypedBuffer region(@Nullable Object buffer, int count, @Nullable Datatype type) {
+        return new TypedBuffer(buffer, count, shapeOf(type));
     }
 
     /** {@code MPI_Type_contiguous}. */
@@ -95,7 +95,7 @@ public final class Datatype implements Freeable, Cloneable {
 
     /** {@code MPI_Type_create_struct}. The displacements are in bytes. */
     public static Datatype createStruct(int[] blockLengths, int[] displacements, Datatype[] types) throws MPIException {
-        return Errors.WORLD.call(() -> struct(Shape.struct(
+        return Errors.WORLD.call(() -> struct(TypeGeometry.struct(
                 blockLengths,
                 displacements,
                 Stream.of(types).map(Datatype::shapeOf).toList())));
@@ -136,18 +136,18 @@ public final class Datatype implements Freeable, Cloneable {
     public void free() throws MPIException {
         if (predefined) {
             throw Errors.WORLD.raise(
-                    new Fault(ERR_TYPE, attributes.name() + " is predefined; free only derived types"));
+                    new MpiError(ERR_TYPE, attributes.name() + " is predefined; free only derived types"));
         }
-        shape = Shape.INVALID;
+        shape = TypeGeometry.INVALID;
     }
 
     public boolean isNull() {
-        return shape.equals(Shape.INVALID);
+        return shape.equals(TypeGeometry.INVALID);
     }
 
     /** {@code MPI_Type_dup}, with the attributes. */
     public Datatype dup() throws MPIException {
-        Datatype duplicate = derive(this, Shape::checked);
+        Datatype duplicate = derive(this, TypeGeometry::checked);
         attributes.copyTo(duplicate.attributes);
         return duplicate;
     }
@@ -205,7 +205,7 @@ public final class Datatype implements Freeable, Cloneable {
         return units == (int) units ? (int) units : MPI.UNDEFINED;
     }
 
-    private static Datatype derive(Datatype old, UnaryOperator<Shape> arrange) throws MPIException {
+    private static Datatype derive(Datatype old, UnaryOperator<TypeGeometry> arrange) throws MPIException {
         return Errors.WORLD.call(() -> new Datatype(arrange.apply(shapeOf(old).checked()), old.kind, null));
     }
 }

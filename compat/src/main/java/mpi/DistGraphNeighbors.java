@@ -3,8 +3,8 @@ package mpi;
 import static mpi.MPI.ERR_ARG;
 
 import io.jmpi.Communicator;
-import io.jmpi.compat.Fault;
-import io.jmpi.compat.comm.Consensus;
+import io.jmpi.compat.base.MpiError;
+import io.jmpi.compat.comm.CollectiveErrorCheck;
 import io.jmpi.compat.comm.Neighborhood;
 import java.util.Arrays;
 import java.util.stream.IntStream;
@@ -43,12 +43,12 @@ public final class DistGraphNeighbors {
             Communicator ranks, int[] sources, int[] degrees, int[] destinations, int @Nullable [] weights) {
         IntStream.Builder named = IntStream.builder();
         for (int i = 0, edge = 0; i < sources.length; i++) {
-            for (int end = edge + Fault.checkCount(degrees[i]); edge < end; edge++) {
+            for (int end = edge + MpiError.checkCount(degrees[i]); edge < end; edge++) {
                 GraphComm.checkNodes(new int[] {sources[i], destinations[edge]}, ranks.size());
                 named.add(sources[i]).add(destinations[edge]).add(weights == null ? 0 : weights[edge]);
             }
         }
-        int[] all = Consensus.concatenate(ranks, named.build().toArray());
+        int[] all = CollectiveErrorCheck.concatenate(ranks, named.build().toArray());
         int rank = ranks.rank();
         return new DistGraphNeighbors(
                 ranks.size(),
@@ -100,7 +100,7 @@ public final class DistGraphNeighbors {
 
     private static int[] weightsOf(int count, int @Nullable [] weights) {
         if (weights != null && weights.length < count) {
-            throw new Fault(
+            throw new MpiError(
                     ERR_ARG, "there are " + weights.length + " weights for " + count + " edges; give one for each");
         }
         return weights == null ? new int[count] : Arrays.copyOf(weights, count);

@@ -4,7 +4,7 @@ import static mpi.MPI.ERR_ARG;
 
 import io.jmpi.MpiException;
 import io.jmpi.TruncatedException;
-import io.jmpi.compat.Fault;
+import io.jmpi.compat.base.MpiError;
 import java.lang.reflect.Field;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -36,7 +36,7 @@ final class Errors {
 
     void setHandler(@Nullable Errhandler other) throws MPIException {
         if (other == null) {
-            throw raise(new Fault(ERR_ARG, "the error handler is null; give ERRORS_RETURN or ERRORS_ARE_FATAL"));
+            throw raise(new MpiError(ERR_ARG, "the error handler is null; give ERRORS_RETURN or ERRORS_ARE_FATAL"));
         }
         handler = other;
     }
@@ -59,9 +59,9 @@ final class Errors {
 
     /** Ends the job, or returns the exception to throw. Outside of Init and Finalize there is no job to end. */
     MPIException raise(RuntimeException trouble) {
-        int errorClass = Fault.classOf(trouble);
+        int errorClass = MpiError.classOf(trouble);
         MPIException exception =
-                new MPIException(errorClass, nameOf(errorClass) + ": " + Fault.messageOf(trouble), trouble);
+                new MPIException(errorClass, nameOf(errorClass) + ": " + MpiError.messageOf(trouble), trouble);
         if (isFatal()) {
             if (trouble instanceof MpiException && !(trouble instanceof TruncatedException)) {
                 LockSupport.parkNanos(CULPRIT_FIRST_NANOS);

@@ -1,11 +1,11 @@
 package mpi;
 
 import io.jmpi.compat.comm.Mode;
-import io.jmpi.compat.data.Blocks;
+import io.jmpi.compat.data.BlockedBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** The collectives of {@link Comm} in which every rank both sends and receives data. */
-abstract class ExchangeCalls extends RootedCalls {
+public abstract class ExchangeCalls extends RootedCalls {
     ExchangeCalls(Errors errors) {
         super(errors);
     }
@@ -333,7 +333,7 @@ abstract class ExchangeCalls extends RootedCalls {
                         Mode.NONBLOCKING));
     }
 
-    private static Blocks mixed(@Nullable Object buffer, int[] counts, int[] displacements, Datatype[] types) {
-        return Blocks.mixed(buffer, counts, displacements, rank -> Datatype.shapeOf(types[rank]));
+    private static BlockedBuffer mixed(@Nullable Object buffer, int[] counts, int[] displacements, Datatype[] types) {
+        return BlockedBuffer.mixed(buffer, counts, displacements, rank -> Datatype.shapeOf(types[rank]));
     }
 }

@@ -2,7 +2,7 @@ package mpi;
 
 import static mpi.MPI.ERR_FILE;
 
-import io.jmpi.compat.Fault;
+import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.comm.ClosingWait;
 import io.jmpi.compat.file.OpenFile;
 import io.jmpi.compat.file.View;
@@ -36,7 +36,7 @@ public final class File extends FileAccessCalls {
             OpenFile open = file();
             ClosingWait wait = new ClosingWait(File.class, "File.close");
             wait.run(() -> {
-                Fault.checkNotInterrupted("close");
+                MpiError.checkNotInterrupted("close");
                 wait.await(open.startCheck("close"));
             });
             file = null;
@@ -176,7 +176,7 @@ public final class File extends FileAccessCalls {
     OpenFile file() {
         OpenFile open = file;
         if (open == null) {
-            throw new Fault(ERR_FILE, "this file is closed; open it again");
+            throw new MpiError(ERR_FILE, "this file is closed; open it again");
         }
         return open;
     }

@@ -2,7 +2,7 @@ package mpi;
 
 import static mpi.MPI.ERR_REQUEST;
 
-import io.jmpi.compat.Fault;
+import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.file.Direction;
 import io.jmpi.compat.file.OpenFile;
 import java.nio.Buffer;
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * The reads and writes of {@link File}. Each has moved its data when its call returns, nonblocking or not. A collective
  * one is complete once all ranks have moved theirs.
  */
-abstract class FileAccessCalls {
+public abstract class FileAccessCalls {
     final Errors errors = new Errors(Errhandler.RETURN);
 
     private @Nullable Split begun;
@@ -269,7 +269,7 @@ abstract class FileAccessCalls {
     }
 
     private Status accessAll(String call, Supplier<Status> access) throws MPIException {
-        errors.run(() -> Fault.checkNotInterrupted(call));
+        errors.run(() -> MpiError.checkNotInterrupted(call));
         return awaitAll(startAll(call, access));
     }
 
@@ -283,7 +283,7 @@ abstract class FileAccessCalls {
 
     private void checkNoneBegun() throws MPIException {
         if (begun != null) {
-            throw errors.raise(new Fault(
+            throw errors.raise(new MpiError(
                     ERR_REQUEST, "a file has one split collective at a time; call " + begun.call + "End first"));
         }
     }
@@ -291,7 +291,7 @@ abstract class FileAccessCalls {
     private Status end(String call) throws MPIException {
         Split split = begun;
         if (split == null || !split.call.equals(call)) {
-            throw errors.raise(new Fault(ERR_REQUEST, call + "End needs " + call + "Begin before it"));
+            throw errors.raise(new MpiError(ERR_REQUEST, call + "End needs " + call + "Begin before it"));
         }
         begun = null;
         return awaitAll(split.request);

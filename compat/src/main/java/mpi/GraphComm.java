@@ -4,8 +4,8 @@ import static mpi.MPI.ERR_RANK;
 import static mpi.MPI.ERR_TOPOLOGY;
 
 import io.jmpi.Communicator;
-import io.jmpi.compat.Fault;
-import io.jmpi.compat.comm.Link;
+import io.jmpi.compat.base.MpiError;
+import io.jmpi.compat.comm.CommHandle;
 import io.jmpi.compat.comm.Neighborhood;
 import org.jspecify.annotations.Nullable;
 
@@ -42,7 +42,7 @@ public final class GraphComm extends Intracomm {
     static int[] checkNodes(int[] nodes, int count) {
         for (int node : nodes) {
             if (node < 0 || node >= count) {
-                throw Link.badRank(ERR_RANK, "node", node, count);
+                throw CommHandle.badRank(ERR_RANK, "node", node, count);
             }
         }
         return nodes;
@@ -62,7 +62,7 @@ public final class GraphComm extends Intracomm {
     public DistGraphNeighbors getDistGraphNeighbors() throws MPIException {
         return query(_ -> {
             if (own == null) {
-                throw new Fault(ERR_TOPOLOGY, "this graph is not distributed; use getNeighbors");
+                throw new MpiError(ERR_TOPOLOGY, "this graph is not distributed; use getNeighbors");
             }
             return own;
         });
@@ -106,7 +106,7 @@ public final class GraphComm extends Intracomm {
 
     private GraphParms whole() {
         if (whole == null) {
-            throw new Fault(ERR_TOPOLOGY, "this graph is distributed; use getDistGraphNeighbors");
+            throw new MpiError(ERR_TOPOLOGY, "this graph is distributed; use getDistGraphNeighbors");
         }
         return whole;
     }

@@ -2,7 +2,7 @@ package mpi;
 
 import static mpi.MPI.ERR_ARG;
 
-import io.jmpi.compat.Fault;
+import io.jmpi.compat.base.MpiError;
 import java.util.Arrays;
 
 /** A whole graph: the edges of one node after another, and for each node the index at which its edges end. */
@@ -17,14 +17,14 @@ public final class GraphParms {
 
     static GraphParms of(int[] index, int[] edges, int ranks) {
         if (index.length > ranks) {
-            throw new Fault(
+            throw new MpiError(
                     ERR_ARG,
                     "a graph of " + index.length + " nodes needs more than the " + ranks + " ranks that there are");
         }
         int count = 0;
         for (int end : index) {
             if (end < count || end > edges.length) {
-                throw new Fault(
+                throw new MpiError(
                         ERR_ARG,
                         Arrays.toString(index) + " is no index of " + edges.length
                                 + " edges; give the running total of the degrees");

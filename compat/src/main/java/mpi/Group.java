@@ -3,9 +3,9 @@ package mpi;
 import static mpi.MPI.ERR_GROUP;
 import static mpi.MPI.ERR_RANK;
 
-import io.jmpi.compat.Fault;
-import io.jmpi.compat.comm.Link;
-import io.jmpi.compat.job.ProcessId;
+import io.jmpi.compat.base.MpiError;
+import io.jmpi.compat.comm.CommHandle;
+import io.jmpi.compat.comm.ProcessId;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -28,7 +28,7 @@ public final class Group implements Freeable {
     static List<ProcessId> membersOf(@Nullable Group group) {
         List<ProcessId> members = group == null ? null : group.members;
         if (members == null) {
-            throw new Fault(ERR_GROUP, "the group is null or has been freed; give one that is in use");
+            throw new MpiError(ERR_GROUP, "the group is null or has been freed; give one that is in use");
         }
         return members;
     }
@@ -43,10 +43,11 @@ public final class Group implements Freeable {
     }
 
     /** The ranks of a group's members in a communicator that must have them all. */
-    static int[] ranksIn(Link link, @Nullable Group group) {
+    static int[] ranksIn(CommHandle link, @Nullable Group group) {
         int[] ranks = ranksOf(membersOf(group), link.group());
         if (IntStream.of(ranks).anyMatch(rank -> rank == MPI.UNDEFINED)) {
-            throw new Fault(ERR_GROUP, "the group has processes from elsewhere; make it from this object's getGroup");
+            throw new MpiError(
+                    ERR_GROUP, "the group has processes from elsewhere; make it from this object's getGroup");
         }
         return ranks;
     }
@@ -133,14 +134,14 @@ public final class Group implements Freeable {
         List<ProcessId> picked =
                 ranks.mapToObj(rank -> all.get(checkRank(rank, all.size()))).toList();
         if (Set.copyOf(picked).size() < picked.size()) {
-            throw new Fault(ERR_RANK, "a rank is listed twice; give each once");
+            throw new MpiError(ERR_RANK, "a rank is listed twice; give each once");
         }
         return picked;
     }
 
     private static IntStream expand(int[] range) {
         if (range.length != 3 || range[2] == 0 || ((long) range[1] - range[0]) * range[2] < 0) {
-            throw new Fault(
+            throw new MpiError(
                     ERR_RANK,
                     Arrays.toString(range)
                             + " is no range; give a first rank, a last rank and a stride that leads there");
@@ -154,7 +155,7 @@ public final class Group implements Freeable {
 
     private static int checkRank(int rank, int size) {
         if (rank < 0 || rank >= size) {
-            throw Link.badRank(ERR_RANK, "rank", rank, size);
+            throw CommHandle.badRank(ERR_RANK, "rank", rank, size);
         }
         return rank;
     }

@@ -5,7 +5,7 @@ import static mpi.MPI.ERR_INFO_KEY;
 import static mpi.MPI.ERR_INFO_NOKEY;
 import static mpi.MPI.ERR_INFO_VALUE;
 
-import io.jmpi.compat.Fault;
+import io.jmpi.compat.base.MpiError;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -50,7 +50,7 @@ public final class Info implements Freeable, Cloneable {
     public void delete(String key) throws MPIException {
         Errors.WORLD.run(() -> {
             if (entries().remove(key) == null) {
-                throw new Fault(
+                throw new MpiError(
                         ERR_INFO_NOKEY, "there is no key " + key + " to delete; see whether get finds it first");
             }
         });
@@ -88,14 +88,14 @@ public final class Info implements Freeable, Cloneable {
     Map<String, String> entries() {
         Map<String, String> current = entries;
         if (current == null) {
-            throw new Fault(ERR_INFO, "this Info is null or has been freed; make one with new Info()");
+            throw new MpiError(ERR_INFO, "this Info is null or has been freed; make one with new Info()");
         }
         return current;
     }
 
     private static String checkLength(@Nullable String text, String role, int limit, int errorClass) {
         if (text == null || text.isEmpty() || text.length() >= limit) {
-            throw new Fault(
+            throw new MpiError(
                     errorClass, "\"" + text + "\" cannot be a " + role + "; give 1 to " + (limit - 1) + " characters");
         }
         return text;

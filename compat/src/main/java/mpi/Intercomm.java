@@ -1,6 +1,6 @@
 package mpi;
 
-import io.jmpi.compat.comm.Link;
+import io.jmpi.compat.comm.CommHandle;
 import org.jspecify.annotations.Nullable;
 
 /** A communicator between two groups. Ranks in arguments and in statuses are those of the remote group. */
@@ -17,7 +17,7 @@ public final class Intercomm extends Comm {
     }
 
     public int getRemoteSize() throws MPIException {
-        return query(Link::remoteSize);
+        return query(CommHandle::remoteSize);
     }
 
     public Group getRemoteGroup() throws MPIException {

@@ -5,14 +5,14 @@ import static mpi.MPI.ERR_ARG;
 import static mpi.MPI.ERR_SPAWN;
 
 import io.jmpi.Communicator;
-import io.jmpi.compat.Fault;
-import io.jmpi.compat.comm.Assembly;
-import io.jmpi.compat.comm.Link;
-import io.jmpi.compat.job.Bridging;
-import io.jmpi.compat.job.Command;
-import io.jmpi.compat.job.Liaison;
-import io.jmpi.compat.job.Ports;
-import io.jmpi.compat.job.Spawning;
+import io.jmpi.compat.base.MpiError;
+import io.jmpi.compat.comm.CommCreate;
+import io.jmpi.compat.comm.CommHandle;
+import io.jmpi.compat.dpm.IntercommCreate;
+import io.jmpi.compat.dpm.LeaderChannel;
+import io.jmpi.compat.dpm.Ports;
+import io.jmpi.compat.dpm.SpawnCommand;
+import io.jmpi.compat.dpm.Spawning;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Supplier;
@@ -49,7 +49,7 @@ public class Intracomm extends ScanCalls {
     public final Intracomm split(int colour, int key) throws MPIException {
         return query(link -> {
             if (colour < 0 && colour != MPI.UNDEFINED) {
-                throw new Fault(ERR_ARG, "colour " + colour + " is negative; give 0 or more, or MPI.UNDEFINED");
+                throw new MpiError(ERR_ARG, "colour " + colour + " is negative; give 0 or more, or MPI.UNDEFINED");
             }
             return subset(link, divide(link.communicator(), colour, key));
         });
@@ -59,7 +59,7 @@ public class Intracomm extends ScanCalls {
     public final Intracomm splitType(int splitType, int key, @Nullable Info info) throws MPIException {
         return query(link -> {
             if (splitType != TYPE_SHARED && splitType != MPI.UNDEFINED) {
-                throw Fault.unsupported("split type " + splitType, "give Comm.TYPE_SHARED or MPI.UNDEFINED");
+                throw MpiError.unsupported("split type " + splitType, "give Comm.TYPE_SHARED or MPI.UNDEFINED");
             }
             try (Communicator host = link.communicator().splitByHost()) {
                 return subset(link, divide(host, splitType, key));
@@ -81,7 +81,8 @@ public class Intracomm extends ScanCalls {
     public final Intracomm createGroup(Group group, int tag) throws MPIException {
         return query(link -> {
             boolean inside = IntStream.of(Group.ranksIn(link, group)).anyMatch(rank -> rank == link.rank());
-            return subset(link, inside ? Assembly.among(link, Group.membersOf(group), Link.sendTag(tag)) : null);
+            return subset(
+                    link, inside ? CommCreate.among(link, Group.membersOf(group), CommHandle.sendTag(tag)) : null);
         });
     }
 
@@ -241,15 +242,16 @@ public class Intracomm extends ScanCalls {
         return new Intracomm(itsErrors);
     }
 
-    private Intercomm bridge(int root, Supplier<Liaison> liaison) throws MPIException {
-        return query(link -> intercomm(Bridging.join(Session.universe(), link, root, liaison)));
+    private Intercomm bridge(int root, Supplier<LeaderChannel> liaison) throws MPIException {
+        return query(link -> intercomm(IntercommCreate.join(Session.universe(), link, root, liaison)));
     }
 
     /** Either all processes start or none does. */
-    private Intercomm spawn(int root, int @Nullable [] errcodes, Supplier<List<Command>> commands) throws MPIException {
+    private Intercomm spawn(int root, int @Nullable [] errcodes, Supplier<List<SpawnCommand>> commands)
+            throws MPIException {
         int[] codes = errcodes == null ? new int[0] : errcodes;
         try {
-            Link children = Spawning.spawn(Session.universe(), link(), root, commands);
+            CommHandle children = Spawning.spawn(Session.universe(), link(), root, commands);
             Arrays.fill(codes, 0, Math.min(codes.length, children.remoteSize()), MPI.SUCCESS);
             return intercomm(children);
         } catch (RuntimeException e) {
@@ -258,20 +260,20 @@ public class Intracomm extends ScanCalls {
         }
     }
 
-    private static Command command(
+    private static SpawnCommand command(
             @Nullable String program, String @Nullable [] arguments, int copies, @Nullable Info info) {
-        return new Command(
+        return new SpawnCommand(
                 requireNonNull(program, "the root's command is null"),
                 arguments == null ? List.of() : List.of(arguments),
                 copies,
                 Info.hintsOf(info));
     }
 
-    private Intracomm subset(Link link, @Nullable Communicator ranks) {
+    private Intracomm subset(CommHandle link, @Nullable Communicator ranks) {
         return intracomm(ranks == null ? null : link.sibling(ranks));
     }
 
-    private static @Nullable Communicator firstRanks(Link link, int count) {
+    private static @Nullable Communicator firstRanks(CommHandle link, int count) {
         return divide(link.communicator(), link.rank() < count ? 0 : MPI.UNDEFINED, 0);
     }
 

@@ -1,7 +1,7 @@
 package mpi;
 
 import io.jmpi.compat.data.DirectBuffers;
-import io.jmpi.compat.job.Host;
+import io.jmpi.compat.dpm.LocalHost;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.CharBuffer;
@@ -273,11 +273,11 @@ public final class MPI {
     }
 
     public static String getLibVersion() {
-        return "jmpi " + io.jmpi.runtime.bootstrap.Version.current();
+        return "jmpi " + io.jmpi.runtime.bootstrap.protocol.Version.current();
     }
 
     public static String getProcessorName() throws MPIException {
-        return Errors.WORLD.call(Host::name);
+        return Errors.WORLD.call(LocalHost::name);
     }
 
     /** {@code MPI_Buffer_attach}. The array's length limits the buffered sends that may be outstanding. */

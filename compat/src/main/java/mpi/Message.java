@@ -3,10 +3,10 @@ package mpi;
 import static mpi.MPI.ERR_REQUEST;
 
 import io.jmpi.MpiBuffer;
-import io.jmpi.compat.Fault;
-import io.jmpi.compat.comm.Link;
+import io.jmpi.compat.base.MpiError;
+import io.jmpi.compat.comm.CommHandle;
 import io.jmpi.compat.comm.Pending;
-import io.jmpi.compat.data.Views;
+import io.jmpi.compat.data.BufferViewCache;
 import java.nio.Buffer;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 public final class Message {
     private @Nullable Claim claim;
 
-    private record Claim(io.jmpi.Message message, Link link, Errors errors) {}
+    private record Claim(io.jmpi.Message message, CommHandle link, Errors errors) {}
 
     public Message() {}
 
@@ -33,13 +33,13 @@ public final class Message {
     /** {@code MPI_Mprobe}. */
     public Status mProbe(int source, int tag, Comm comm) throws MPIException {
         return comm.query(
-                link -> hold(link.communicator().mprobe(link.source(source), Link.receiveTag(tag)), link, comm));
+                link -> hold(link.communicator().mprobe(link.source(source), CommHandle.receiveTag(tag)), link, comm));
     }
 
     /** {@code MPI_Improbe}. Returns null if there is no such message. */
     public @Nullable Status imProbe(int source, int tag, Comm comm) throws MPIException {
         return comm.poll(link -> link.communicator()
-                .improbe(link.source(source), Link.receiveTag(tag))
+                .improbe(link.source(source), CommHandle.receiveTag(tag))
                 .map(found -> hold(found, link, comm)));
     }
 
@@ -63,7 +63,7 @@ public final class Message {
         return imRecv((Object) buf, count, type);
     }
 
-    private Status hold(io.jmpi.Message message, Link link, Comm comm) {
+    private Status hold(io.jmpi.Message message, CommHandle link, Comm comm) {
         claim = new Claim(message, link, comm.errors);
         return Status.ofReceive(message.status(), link);
     }
@@ -72,10 +72,11 @@ public final class Message {
             throws MPIException {
         Claim held = claim;
         if (held == null) {
-            throw Errors.WORLD.raise(new Fault(ERR_REQUEST, "this Message holds none; call mProbe or imProbe first"));
+            throw Errors.WORLD.raise(
+                    new MpiError(ERR_REQUEST, "this Message holds none; call mProbe or imProbe first"));
         }
         return held.errors.call(() -> {
-            MpiBuffer room = Views.room(buf, count, Datatype.shapeOf(type));
+            MpiBuffer room = BufferViewCache.room(buf, count, Datatype.shapeOf(type));
             claim = null;
             try {
                 return call.apply(held, room);

@@ -3,17 +3,17 @@ package mpi;
 import static mpi.MPI.ERR_TRUNCATE;
 
 import io.jmpi.MpiBuffer;
-import io.jmpi.compat.Fault;
-import io.jmpi.compat.comm.Link;
+import io.jmpi.compat.base.MpiError;
+import io.jmpi.compat.comm.CommHandle;
 import io.jmpi.compat.comm.Pending;
 import io.jmpi.compat.comm.StandardSends;
-import io.jmpi.compat.data.Shape;
-import io.jmpi.compat.data.Views;
+import io.jmpi.compat.data.BufferViewCache;
+import io.jmpi.compat.data.TypeGeometry;
 import io.jmpi.compat.data.ZeroMessages;
 import org.jspecify.annotations.Nullable;
 
 /** The point-to-point calls of {@link Comm}. Ready mode is standard mode, as MPI allows. */
-abstract class MessageCalls extends CommState {
+public abstract class MessageCalls extends CommState {
     MessageCalls(Errors errors) {
         super(errors);
     }
@@ -22,12 +22,12 @@ abstract class MessageCalls extends CommState {
     public void send(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
         // This call and recv set the latency, and so do without the lambda of the others.
         try {
-            Link link = link();
-            Shape shape = Datatype.shapeOf(type);
+            CommHandle link = link();
+            TypeGeometry shape = Datatype.shapeOf(type);
             MpiBuffer message = dest != MPI.PROC_NULL && ZeroMessages.applyTo(buf, shape)
                     ? ZeroMessages.message(buf, count, shape)
                     : message(dest, buf, count, type);
-            StandardSends.send(link, message, link.destination(dest), Link.sendTag(tag));
+            StandardSends.send(link, message, link.destination(dest), CommHandle.sendTag(tag));
         } catch (RuntimeException e) {
             throw errors.raise(e);
         }
@@ -36,11 +36,11 @@ abstract class MessageCalls extends CommState {
     /** {@code MPI_Recv}. */
     public Status recv(@Nullable Object buf, int count, Datatype type, int source, int tag) throws MPIException {
         try {
-            Link link = link();
-            Shape shape = Datatype.shapeOf(type);
+            CommHandle link = link();
+            TypeGeometry shape = Datatype.shapeOf(type);
             boolean onlyZeros = source != MPI.PROC_NULL && ZeroMessages.applyTo(buf, shape);
             MpiBuffer room = onlyZeros ? ZeroMessages.room(buf, count, shape) : room(source, buf, count, type);
-            io.jmpi.Status status = link.communicator().recv(room, link.source(source), Link.receiveTag(tag));
+            io.jmpi.Status status = link.communicator().recv(room, link.source(source), CommHandle.receiveTag(tag));
             if (onlyZeros) {
                 ZeroMessages.check(buf, status.byteSize(), shape);
             }
@@ -52,13 +52,14 @@ abstract class MessageCalls extends CommState {
 
     /** {@code MPI_Bsend}. */
     public void bSend(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
-        run(link -> sendBuffered(link, message(dest, buf, count, type), link.destination(dest), Link.sendTag(tag)));
+        run(link ->
+                sendBuffered(link, message(dest, buf, count, type), link.destination(dest), CommHandle.sendTag(tag)));
     }
 
     /** {@code MPI_Ssend}. */
     public void sSend(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
-        run(link ->
-                link.communicator().ssend(message(dest, buf, count, type), link.destination(dest), Link.sendTag(tag)));
+        run(link -> link.communicator()
+                .ssend(message(dest, buf, count, type), link.destination(dest), CommHandle.sendTag(tag)));
     }
 
     /** {@code MPI_Rsend}. */
@@ -84,10 +85,10 @@ abstract class MessageCalls extends CommState {
                         link,
                         message(dest, sendbuf, sendcount, sendtype),
                         link.destination(dest),
-                        Link.sendTag(sendtag),
+                        CommHandle.sendTag(sendtag),
                         room(source, recvbuf, recvcount, recvtype),
                         link.source(source),
-                        Link.receiveTag(recvtag)),
+                        CommHandle.receiveTag(recvtag)),
                 link));
     }
 
@@ -123,7 +124,7 @@ abstract class MessageCalls extends CommState {
         return start(
                 Request.Receiving::new,
                 link -> Pending.of(link.communicator()
-                        .irecv(room(source, buf, count, type), link.source(source), Link.receiveTag(tag))));
+                        .irecv(room(source, buf, count, type), link.source(source), CommHandle.receiveTag(tag))));
     }
 
     /** {@code MPI_Send_init}. */
@@ -151,7 +152,7 @@ abstract class MessageCalls extends CommState {
         return query(link -> {
             MpiBuffer room = room(source, buf, count, type);
             int from = link.source(source);
-            int checkedTag = Link.receiveTag(tag);
+            int checkedTag = CommHandle.receiveTag(tag);
             return new Prequest(
                     errors,
                     link,
@@ -162,14 +163,14 @@ abstract class MessageCalls extends CommState {
 
     /** {@code MPI_Probe}. */
     public Status probe(int source, int tag) throws MPIException {
-        return query(
-                link -> Status.ofReceive(link.communicator().probe(link.source(source), Link.receiveTag(tag)), link));
+        return query(link ->
+                Status.ofReceive(link.communicator().probe(link.source(source), CommHandle.receiveTag(tag)), link));
     }
 
     /** {@code MPI_Iprobe}. Returns null if there is no such message. */
     public @Nullable Status iProbe(int source, int tag) throws MPIException {
         return poll(link -> link.communicator()
-                .iprobe(link.source(source), Link.receiveTag(tag))
+                .iprobe(link.source(source), CommHandle.receiveTag(tag))
                 .map(status -> Status.ofReceive(status, link)));
     }
 
@@ -198,13 +199,13 @@ abstract class MessageCalls extends CommState {
 
     /** Starts a send in one of the modes, to the runtime's rank. */
     private interface SendMode {
-        Pending start(Link link, MpiBuffer message, int to, int tag);
+        Pending start(CommHandle link, MpiBuffer message, int to, int tag);
     }
 
     private Request startSend(SendMode mode, @Nullable Object buf, int count, Datatype type, int dest, int tag)
             throws MPIException {
-        return start(
-                link -> mode.start(link, message(dest, buf, count, type), link.destination(dest), Link.sendTag(tag)));
+        return start(link ->
+                mode.start(link, message(dest, buf, count, type), link.destination(dest), CommHandle.sendTag(tag)));
     }
 
     private Prequest prepareSend(SendMode mode, @Nullable Object buf, int count, Datatype type, int dest, int tag)
@@ -212,36 +213,40 @@ abstract class MessageCalls extends CommState {
         return query(link -> {
             MpiBuffer message = message(dest, buf, count, type);
             int to = link.destination(dest);
-            int checkedTag = Link.sendTag(tag);
+            int checkedTag = CommHandle.sendTag(tag);
             return new Prequest(errors, link, Request.Kind.OTHER, () -> mode.start(link, message, to, checkedTag));
         });
     }
 
-    private static Pending sendSynchronous(Link link, MpiBuffer message, int to, int tag) {
+    private static Pending sendSynchronous(CommHandle link, MpiBuffer message, int to, int tag) {
         return Pending.of(link.communicator().issend(message, to, tag));
     }
 
-    private static Pending sendBuffered(Link link, MpiBuffer message, int to, int tag) {
+    private static Pending sendBuffered(CommHandle link, MpiBuffer message, int to, int tag) {
         Session.universe().bufferedSends().send(link, message, to, tag);
         return Pending.DONE;
     }
 
     private static MpiBuffer bytes(@Nullable Object buf, int count, Datatype type) {
-        return Views.bytes(buf, count, Datatype.shapeOf(type));
+        return BufferViewCache.bytes(buf, count, Datatype.shapeOf(type));
     }
 
     /** The buffer of a rank at the edge of a grid may well end before the halo that it sends to nobody. */
     private static MpiBuffer message(int dest, @Nullable Object buf, int count, Datatype type) {
-        return dest == MPI.PROC_NULL ? Views.EMPTY : Views.bytes(buf, count, Datatype.shapeOf(type));
+        return dest == MPI.PROC_NULL
+                ? BufferViewCache.EMPTY
+                : BufferViewCache.bytes(buf, count, Datatype.shapeOf(type));
     }
 
     private static MpiBuffer room(int source, @Nullable Object buf, int count, Datatype type) {
-        return source == MPI.PROC_NULL ? Views.EMPTY : Views.room(buf, count, Datatype.shapeOf(type));
+        return source == MPI.PROC_NULL
+                ? BufferViewCache.EMPTY
+                : BufferViewCache.room(buf, count, Datatype.shapeOf(type));
     }
 
     private static MpiBuffer packed(byte[] array, int position, MpiBuffer values) {
         if (position >= 0 && values.byteSize() > array.length - position) {
-            throw new Fault(
+            throw new MpiError(
                     ERR_TRUNCATE,
                     values.byteSize() + " packed bytes at position " + position + " do not fit an array of "
                             + array.length + "; size it by packSize");

@@ -3,10 +3,10 @@ package mpi;
 import static java.util.Objects.requireNonNull;
 import static mpi.MPI.ERR_OP;
 
-import io.jmpi.compat.Fault;
+import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.data.Operands;
-import io.jmpi.compat.data.Shape;
-import io.jmpi.runtime.type.Primitive;
+import io.jmpi.compat.data.TypeGeometry;
+import io.jmpi.runtime.datatype.Primitive;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -58,7 +58,7 @@ public final class Op implements Freeable {
     }
 
     static Operands operands(@Nullable Object in, @Nullable Object out, Datatype type, @Nullable Op op) {
-        Shape shape = Datatype.shapeOf(type);
+        TypeGeometry shape = Datatype.shapeOf(type);
         return new Operands(
                 in,
                 out,
@@ -72,12 +72,12 @@ public final class Op implements Freeable {
     }
 
     /** The operator of an accumulation. */
-    static io.jmpi.Op update(@Nullable Op op, Shape shape) {
+    static io.jmpi.Op update(@Nullable Op op, TypeGeometry shape) {
         return switch (definitionOf(op)) {
             case Predefined predefined ->
                 predefined.domain == Domain.WINDOWS ? predefined.op : check(predefined, shape);
             case Custom _ ->
-                throw new Fault(ERR_OP, "a window takes only predefined operators; use a lock, get and put");
+                throw new MpiError(ERR_OP, "a window takes only predefined operators; use a lock, get and put");
             case Freed _ -> throw freed();
         };
     }
@@ -89,7 +89,7 @@ public final class Op implements Freeable {
     @Override
     public void free() throws MPIException {
         if (definition instanceof Predefined) {
-            throw Errors.WORLD.raise(new Fault(ERR_OP, "this operator is predefined; free only your own"));
+            throw Errors.WORLD.raise(new MpiError(ERR_OP, "this operator is predefined; free only your own"));
         }
         definition = new Freed();
     }
@@ -102,14 +102,14 @@ public final class Op implements Freeable {
         return op == null ? new Freed() : op.definition;
     }
 
-    private static Fault freed() {
-        return new Fault(ERR_OP, "the operator is null or has been freed; give one that is in use");
+    private static MpiError freed() {
+        return new MpiError(ERR_OP, "the operator is null or has been freed; give one that is in use");
     }
 
-    private static io.jmpi.Op check(Predefined predefined, Shape shape) {
+    private static io.jmpi.Op check(Predefined predefined, TypeGeometry shape) {
         Primitive type = shape.primitive();
         if (type == null || !predefined.domain.holds(type)) {
-            throw new Fault(
+            throw new MpiError(
                     ERR_OP,
                     predefined.op + " does not reduce " + (type == null ? "a mixture of types" : type)
                             + "; give it a type that MPI defines it on, or use a UserFunction");
@@ -122,7 +122,7 @@ public final class Op implements Freeable {
             try {
                 function.call(nativeOrder(left), nativeOrder(right), Math.toIntExact(count), type);
             } catch (MPIException e) {
-                throw new Fault(ERR_OP, String.valueOf(e.getMessage()), e);
+                throw new MpiError(ERR_OP, String.valueOf(e.getMessage()), e);
             }
         };
         return commutative ? io.jmpi.Op.commutative(combiner) : io.jmpi.Op.nonCommutative(combiner);

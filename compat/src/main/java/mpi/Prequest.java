@@ -2,18 +2,18 @@ package mpi;
 
 import static mpi.MPI.ERR_REQUEST;
 
-import io.jmpi.compat.Fault;
-import io.jmpi.compat.comm.Link;
+import io.jmpi.compat.base.MpiError;
+import io.jmpi.compat.comm.CommHandle;
 import io.jmpi.compat.comm.Pending;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A send or a receive that can be started again each time it has been reported done. */
 public final class Prequest extends Request {
-    private final Link link;
+    private final CommHandle link;
     private @Nullable Supplier<Pending> starter;
 
-    Prequest(Errors errors, Link link, Kind kind, Supplier<Pending> starter) {
+    Prequest(Errors errors, CommHandle link, Kind kind, Supplier<Pending> starter) {
         super(errors, kind, null);
         link.retain();
         this.link = link;
@@ -24,7 +24,7 @@ public final class Prequest extends Request {
     public void start() throws MPIException {
         try {
             if (starter == null || (pending != null && !pending.isDone())) {
-                throw new Fault(
+                throw new MpiError(
                         ERR_REQUEST,
                         starter == null
                                 ? "this request has been freed; make another"

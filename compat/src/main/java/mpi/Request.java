@@ -2,7 +2,7 @@ package mpi;
 
 import static java.util.Objects.requireNonNull;
 
-import io.jmpi.compat.comm.Link;
+import io.jmpi.compat.comm.CommHandle;
 import io.jmpi.compat.comm.Pending;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -29,7 +29,7 @@ public class Request implements Freeable {
         Status statusOf(io.jmpi.@Nullable Status status);
     }
 
-    record Receiving(Link link) implements Kind {
+    record Receiving(CommHandle link) implements Kind {
         @Override
         public Status statusOf(io.jmpi.@Nullable Status status) {
             return Status.ofReceive(requireNonNull(status), link);

@@ -1,12 +1,12 @@
 package mpi;
 
 import io.jmpi.compat.comm.Mode;
-import io.jmpi.compat.data.Blocks;
-import io.jmpi.compat.data.Region;
+import io.jmpi.compat.data.BlockedBuffer;
+import io.jmpi.compat.data.TypedBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** The collectives of {@link Comm} that move data to or from a root, and its barrier. */
-abstract class RootedCalls extends MessageCalls {
+public abstract class RootedCalls extends MessageCalls {
     RootedCalls(Errors errors) {
         super(errors);
     }
@@ -126,13 +126,13 @@ abstract class RootedCalls extends MessageCalls {
 
     /** {@code MPI_Gatherv} at any rank but the root. */
     public void gatherv(@Nullable Object sendbuf, int sendcount, Datatype sendtype, int root) throws MPIException {
-        run(link -> link.team().gather(typed(sendbuf, sendcount, sendtype), Blocks.ABSENT, root, Mode.BLOCKING));
+        run(link -> link.team().gather(typed(sendbuf, sendcount, sendtype), BlockedBuffer.ABSENT, root, Mode.BLOCKING));
     }
 
     /** The same, without blocking. */
     public Request iGatherv(@Nullable Object sendbuf, int sendcount, Datatype sendtype, int root) throws MPIException {
-        return start(
-                link -> link.team().gather(typed(sendbuf, sendcount, sendtype), Blocks.ABSENT, root, Mode.NONBLOCKING));
+        return start(link ->
+                link.team().gather(typed(sendbuf, sendcount, sendtype), BlockedBuffer.ABSENT, root, Mode.NONBLOCKING));
     }
 
     /** {@code MPI_Scatter}. */
@@ -231,17 +231,18 @@ abstract class RootedCalls extends MessageCalls {
 
     /** {@code MPI_Scatterv} at any rank but the root. */
     public void scatterv(@Nullable Object recvbuf, int recvcount, Datatype recvtype, int root) throws MPIException {
-        run(link -> link.team().scatter(Blocks.ABSENT, typed(recvbuf, recvcount, recvtype), root, Mode.BLOCKING));
+        run(link ->
+                link.team().scatter(BlockedBuffer.ABSENT, typed(recvbuf, recvcount, recvtype), root, Mode.BLOCKING));
     }
 
     /** The same, without blocking. */
     public Request iScatterv(@Nullable Object recvbuf, int recvcount, Datatype recvtype, int root) throws MPIException {
         return start(link ->
-                link.team().scatter(Blocks.ABSENT, typed(recvbuf, recvcount, recvtype), root, Mode.NONBLOCKING));
+                link.team().scatter(BlockedBuffer.ABSENT, typed(recvbuf, recvcount, recvtype), root, Mode.NONBLOCKING));
     }
 
     /** A buffer argument whose basic type the ranks must agree on. */
-    static Region typed(@Nullable Object buffer, int count, @Nullable Datatype type) {
-        return new Region(buffer, count, Datatype.shapeOf(type).typed());
+    static TypedBuffer typed(@Nullable Object buffer, int count, @Nullable Datatype type) {
+        return new TypedBuffer(buffer, count, Datatype.shapeOf(type).typed());
     }
 }

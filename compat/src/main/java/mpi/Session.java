@@ -3,9 +3,9 @@ package mpi;
 import static mpi.MPI.ERR_ARG;
 import static mpi.MPI.ERR_OTHER;
 
-import io.jmpi.compat.Fault;
-import io.jmpi.compat.job.Host;
-import io.jmpi.compat.job.Universe;
+import io.jmpi.compat.base.MpiError;
+import io.jmpi.compat.dpm.LocalHost;
+import io.jmpi.compat.dpm.Universe;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -72,7 +72,7 @@ record Session(Universe process, int threadLevel, Thread mainThread, Intercomm p
     static Session current() {
         Session session = running;
         if (session == null) {
-            throw new Fault(
+            throw new MpiError(
                     ERR_OTHER,
                     ended
                             ? "MPI is finalized; make every call before MPI.Finalize"
@@ -93,7 +93,7 @@ record Session(Universe process, int threadLevel, Thread mainThread, Intercomm p
         }
         facts.put("maxprocs", Integer.toString(size));
         facts.put("soft", Integer.toString(size));
-        facts.put("host", Host.name());
+        facts.put("host", LocalHost.name());
         facts.put("arch", System.getProperty("os.arch").replace("amd64", "x86_64"));
         facts.put("wdir", System.getProperty("user.dir"));
         facts.put("thread_level", LEVEL_NAMES.get(threadLevel));

@@ -2,9 +2,9 @@ package mpi;
 
 import static mpi.MPI.ERR_COUNT;
 
-import io.jmpi.compat.Fault;
-import io.jmpi.compat.comm.Link;
-import io.jmpi.compat.data.Signature;
+import io.jmpi.compat.base.MpiError;
+import io.jmpi.compat.comm.CommHandle;
+import io.jmpi.compat.data.TypeSignature;
 
 /** Describes a message that was received or probed, or an access to a file. */
 public final class Status {
@@ -30,7 +30,7 @@ public final class Status {
         return new Status(MPI.ANY_SOURCE, MPI.ANY_TAG, bytes, false);
     }
 
-    static Status ofReceive(io.jmpi.Status status, Link link) {
+    static Status ofReceive(io.jmpi.Status status, CommHandle link) {
         return new Status(link.rankOfSource(status.source()), status.tag(), status.byteSize(), status.isCancelled());
     }
 
@@ -61,7 +61,7 @@ public final class Status {
         long size;
         try {
             size = Datatype.shapeOf(datatype).size();
-        } catch (Fault e) {
+        } catch (MpiError e) {
             throw Errors.WORLD.raise(e);
         }
         if (size == 0) {
@@ -78,7 +78,7 @@ public final class Status {
     public Count getElementsX(Datatype datatype) throws MPIException {
         long elements =
                 Errors.WORLD.call(() -> Datatype.shapeOf(datatype).signature().elementsIn(bytes));
-        return new Count(elements == Signature.BROKEN ? MPI.UNDEFINED : elements);
+        return new Count(elements == TypeSignature.BROKEN ? MPI.UNDEFINED : elements);
     }
 
     public void setElements(Datatype datatype, int count) throws MPIException {
@@ -88,7 +88,7 @@ public final class Status {
     public void setElementsX(Datatype datatype, Count count) throws MPIException {
         bytes = Errors.WORLD.call(() -> {
             if (count.getCount() < 0) {
-                throw new Fault(ERR_COUNT, "a count of " + count.getCount() + " is negative; give 0 or more");
+                throw new MpiError(ERR_COUNT, "a count of " + count.getCount() + " is negative; give 0 or more");
             }
             return Datatype.shapeOf(datatype).signature().lengthOf(count.getCount());
         });

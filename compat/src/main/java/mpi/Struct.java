@@ -1,6 +1,6 @@
 package mpi;
 
-import io.jmpi.compat.data.Shape;
+import io.jmpi.compat.data.TypeGeometry;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -17,7 +17,7 @@ public abstract class Struct {
     private int end;
     private @Nullable Datatype type;
 
-    private record Field(int offset, int length, Shape shape) {}
+    private record Field(int offset, int length, TypeGeometry shape) {}
 
     public Struct() {}
 
@@ -142,7 +142,7 @@ public abstract class Struct {
         if (length < 0) {
             throw new IllegalArgumentException("a field cannot have " + length + " elements; give 0 or more");
         }
-        Shape shape = Datatype.shapeOf(member);
+        TypeGeometry shape = Datatype.shapeOf(member);
         int offset = end;
         end = Math.toIntExact(offset + length * shape.extent());
         fields.add(new Field(offset, length, shape));
@@ -157,7 +157,7 @@ public abstract class Struct {
 
     private synchronized Datatype type() {
         if (type == null) {
-            type = Datatype.struct(Shape.struct(
+            type = Datatype.struct(TypeGeometry.struct(
                     fields.stream().mapToInt(Field::length).toArray(),
                     fields.stream().mapToInt(Field::offset).toArray(),
                     fields.stream().map(Field::shape).toList()));

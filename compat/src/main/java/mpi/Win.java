@@ -10,12 +10,12 @@ import static mpi.MPI.ERR_WIN;
 import io.jmpi.Communicator;
 import io.jmpi.MpiBuffer;
 import io.jmpi.Window;
-import io.jmpi.compat.Exposure;
-import io.jmpi.compat.Fault;
+import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.comm.Pending;
-import io.jmpi.compat.data.Views;
+import io.jmpi.compat.comm.WinHandle;
+import io.jmpi.compat.data.BufferViewCache;
 import io.jmpi.compat.data.WindowContents;
-import io.jmpi.runtime.window.GroupSync;
+import io.jmpi.runtime.window.Pscw;
 import java.nio.Buffer;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -51,7 +51,7 @@ public final class Win implements Freeable {
     private final Attributes attributes = new Attributes(KEYS);
     private final Map<Buffer, Long> attached = Collections.synchronizedMap(new IdentityHashMap<>());
     private final boolean dynamic;
-    private volatile @Nullable Exposure exposure;
+    private volatile @Nullable WinHandle exposure;
 
     /** {@code MPI_Win_create}. The window ends with its buffer, should {@code size} be larger. */
     public Win(@Nullable Buffer base, int size, int dispUnit, @Nullable Info info, Comm comm) throws MPIException {
@@ -72,7 +72,7 @@ public final class Win implements Freeable {
             throws MPIException {
         this(comm, info, false, null, (long) dispUnit * ArrayKind.of(base).bytes, ranks -> {
             if (flavor != FLAVOR_PRIVATE && flavor != FLAVOR_SHARED) {
-                throw new Fault(ERR_ARG, "there is no flavor " + flavor + "; give FLAVOR_PRIVATE or FLAVOR_SHARED");
+                throw new MpiError(ERR_ARG, "there is no flavor " + flavor + "; give FLAVOR_PRIVATE or FLAVOR_SHARED");
             }
             return Window.allocate(ranks, io.jmpi.Datatype.BYTE, bytesOf(base, size));
         });
@@ -94,14 +94,15 @@ public final class Win implements Freeable {
         this.dynamic = dynamic;
         this.exposure = Objects.requireNonNullElse(comm, MPI.COMM_WORLD)
                 .errors
-                .call(() -> new Exposure(Comm.linkOf(comm).intraFor("a Win"), unit, WindowContents.of(memory), making));
+                .call(() ->
+                        new WinHandle(Comm.linkOf(comm).intraFor("a Win"), unit, WindowContents.of(memory), making));
         attributes.addHints(info);
     }
 
     public void attach(Buffer base, int size) throws MPIException {
         errors.run(() -> {
             if (!dynamic || attached.containsKey(base)) {
-                throw new Fault(
+                throw new MpiError(
                         NOT_ATTACHABLE,
                         dynamic
                                 ? "this buffer is attached already; detach it first"
@@ -284,27 +285,27 @@ public final class Win implements Freeable {
 
     /** {@code MPI_Win_post}. */
     public void post(Group group, int assertion) throws MPIException {
-        run(open -> GroupSync.of(open.window()).post(Group.ranksIn(open.link(), group)));
+        run(open -> Pscw.of(open.window()).post(Group.ranksIn(open.link(), group)));
     }
 
     /** {@code MPI_Win_start}, which waits until the group has posted. */
     public void start(Group group, int assertion) throws MPIException {
-        run(open -> GroupSync.of(open.window()).start(Group.ranksIn(open.link(), group)));
+        run(open -> Pscw.of(open.window()).start(Group.ranksIn(open.link(), group)));
     }
 
     /** {@code MPI_Win_complete}. */
     public void complete() throws MPIException {
-        run(open -> GroupSync.of(open.window()).complete());
+        run(open -> Pscw.of(open.window()).complete());
     }
 
     /** {@code MPI_Win_wait}. */
     public void waitFor() throws MPIException {
-        run(open -> GroupSync.of(open.window()).await());
+        run(open -> Pscw.of(open.window()).await());
     }
 
     /** {@code MPI_Win_test}. */
     public boolean test() throws MPIException {
-        return query(open -> GroupSync.of(open.window()).test());
+        return query(open -> Pscw.of(open.window()).test());
     }
 
     /** Waits for {@link MPI#LOCK_SHARED} or {@link MPI#LOCK_EXCLUSIVE}. */
@@ -315,7 +316,7 @@ public final class Win implements Freeable {
                 case MPI.LOCK_SHARED -> lockable().lockShared(target);
                 case MPI.LOCK_EXCLUSIVE -> lockable().lock(target);
                 default ->
-                    throw new Fault(
+                    throw new MpiError(
                             ERR_LOCKTYPE, "there is no lock type " + lockType + "; give LOCK_SHARED or LOCK_EXCLUSIVE");
             }
         });
@@ -437,65 +438,65 @@ public final class Win implements Freeable {
     long displacementOf(Buffer base) {
         Long displacement = attached.get(base);
         if (displacement == null) {
-            throw new Fault(ERR_BASE, "this buffer is not attached; give the very object that attach was given");
+            throw new MpiError(ERR_BASE, "this buffer is not attached; give the very object that attach was given");
         }
         return displacement;
     }
 
-    private Exposure exposure() {
-        Exposure open = exposure;
+    private WinHandle exposure() {
+        WinHandle open = exposure;
         if (open == null) {
-            throw new Fault(ERR_WIN, "this window has been freed; make another");
+            throw new MpiError(ERR_WIN, "this window has been freed; make another");
         }
         return open;
     }
 
     private Window lockable() {
         if (attributes.hasHint("no_locks", "true")) {
-            throw new Fault(ERR_RMA_SYNC, "this window was promised no_locks; drop that hint, or use fence");
+            throw new MpiError(ERR_RMA_SYNC, "this window was promised no_locks; drop that hint, or use fence");
         }
         return window();
     }
 
-    private void run(Consumer<Exposure> body) throws MPIException {
+    private void run(Consumer<WinHandle> body) throws MPIException {
         query(open -> {
             body.accept(open);
             return open;
         });
     }
 
-    private Request request(Function<Exposure, Pending> access) throws MPIException {
+    private Request request(Function<WinHandle, Pending> access) throws MPIException {
         return new Request(errors, Request.Kind.OTHER, query(access));
     }
 
-    private <T extends @Nullable Object> T query(Function<Exposure, T> body) throws MPIException {
+    private <T extends @Nullable Object> T query(Function<WinHandle, T> body) throws MPIException {
         try {
             return body.apply(exposure());
         } catch (IllegalStateException e) {
-            throw errors.raise(Fault.as(ERR_RMA_SYNC, e));
+            throw errors.raise(MpiError.as(ERR_RMA_SYNC, e));
         } catch (IndexOutOfBoundsException e) {
-            throw errors.raise(Fault.as(OUT_OF_RANGE, e));
+            throw errors.raise(MpiError.as(OUT_OF_RANGE, e));
         } catch (RuntimeException e) {
             throw errors.raise(e);
         }
     }
 
-    private static Exposure.Target target(int rank, int displacement, int count, Datatype type) {
-        return new Exposure.Target(rank, displacement, count, Datatype.shapeOf(type));
+    private static WinHandle.Target target(int rank, int displacement, int count, Datatype type) {
+        return new WinHandle.Target(rank, displacement, count, Datatype.shapeOf(type));
     }
 
     private static MpiBuffer memoryOf(@Nullable Buffer base, int size) {
         long bytes = bytesOf(base, size);
         if (base == null) {
-            return Views.EMPTY;
+            return BufferViewCache.EMPTY;
         }
-        MpiBuffer whole = Views.once(base);
+        MpiBuffer whole = BufferViewCache.once(base);
         return whole.slice(0, Math.min(bytes, whole.count()));
     }
 
     private static long bytesOf(@Nullable Buffer base, int size) {
         if (size < 0) {
-            throw new Fault(ERR_SIZE, "a window cannot have " + size + " elements; give 0 or more");
+            throw new MpiError(ERR_SIZE, "a window cannot have " + size + " elements; give 0 or more");
         }
         return (long) size * ArrayKind.of(base).bytes;
     }

@@ -1,10 +1,10 @@
 package io.jmpi;
 
-import io.jmpi.mtl.memory.Memory;
+import io.jmpi.btl.memory.Memory;
 import io.jmpi.runtime.coll.plan.Collective;
-import io.jmpi.runtime.type.Layout;
-import io.jmpi.runtime.type.Overlaps;
-import io.jmpi.runtime.type.ScatteredMemory;
+import io.jmpi.runtime.datatype.Layout;
+import io.jmpi.runtime.datatype.Overlaps;
+import io.jmpi.runtime.datatype.PackedView;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -39,7 +39,7 @@ final class Aliasing {
 
     /** Whether the buffer's type picks some byte more than once. Such a buffer can be read, but not written. */
     static boolean overlapsItself(MpiBuffer buffer) {
-        return buffer.memory instanceof ScatteredMemory scattered && Overlaps.within(scattered.layout());
+        return buffer.memory instanceof PackedView scattered && Overlaps.within(scattered.layout());
     }
 
     /** Whether a buffer that is not empty starts with the very bytes that come after the first {@code skipped} of
@@ -50,11 +50,11 @@ final class Aliasing {
             return positionOf(part) == positionOf(whole) + skipped && areComparable(part.memory, whole.memory);
         }
         Datatype type = part.datatype();
-        Footprint inner = part.footprint();
-        Footprint outer = whole.footprint();
-        long distance = Footprint.positionOf(inner.memory())
+        TrueExtent inner = part.footprint();
+        TrueExtent outer = whole.footprint();
+        long distance = TrueExtent.positionOf(inner.memory())
                 + inner.origin()
-                - Footprint.positionOf(outer.memory())
+                - TrueExtent.positionOf(outer.memory())
                 - outer.origin();
         return skipped % type.byteSize() == 0
                 && distance == skipped / type.byteSize() * type.extent()
@@ -64,7 +64,7 @@ final class Aliasing {
 
     static void checkWrittenOnce(Collective collective, MpiBuffer written) {
         if (overlapsItself(written)) {
-            throw new IllegalArgumentException(collective + " cannot write to " + Invocations.amountOf(written)
+            throw new IllegalArgumentException(collective + " cannot write to " + CollArgs.amountOf(written)
                     + ", whose values overlap each other; check the type's strides, displacements and extent");
         }
     }
@@ -101,7 +101,7 @@ final class Aliasing {
     /** A key for the array that a buffer lies in, or for native memory. Null if a read-only segment hides its array. */
     private static @Nullable Object spaceOf(MpiBuffer buffer) {
         Memory whole = wholeOf(buffer);
-        if (Footprint.isNative(whole)) {
+        if (TrueExtent.isNative(whole)) {
             return NATIVE_MEMORY;
         }
         MemorySegment segment = whole.segment();
@@ -110,21 +110,21 @@ final class Aliasing {
 
     /** The buffer's bytes, by their addresses or by their offsets in their array. */
     private static Layout bytesOf(MpiBuffer buffer) {
-        return buffer.memory instanceof ScatteredMemory scattered
-                ? scattered.layout().shifted(Footprint.positionOf(scattered.whole()) + scattered.origin())
+        return buffer.memory instanceof PackedView scattered
+                ? scattered.layout().shifted(TrueExtent.positionOf(scattered.whole()) + scattered.origin())
                 : new Layout.Run(positionOf(buffer), buffer.byteSize());
     }
 
     private static Memory wholeOf(MpiBuffer buffer) {
-        return buffer.memory instanceof ScatteredMemory scattered ? scattered.whole() : buffer.memory;
+        return buffer.memory instanceof PackedView scattered ? scattered.whole() : buffer.memory;
     }
 
     private static boolean isScattered(MpiBuffer buffer) {
-        return buffer.memory instanceof ScatteredMemory;
+        return buffer.memory instanceof PackedView;
     }
 
     private static long positionOf(MpiBuffer buffer) {
-        return Footprint.positionOf(buffer.memory) + buffer.offset;
+        return TrueExtent.positionOf(buffer.memory) + buffer.offset;
     }
 
     /** Whether positions that are equal in the two are the same byte. */
@@ -132,7 +132,7 @@ final class Aliasing {
         MemorySegment mine = one.segment();
         MemorySegment theirs = other.segment();
         return one.equals(other)
-                || (Footprint.isNative(one) && Footprint.isNative(other))
+                || (TrueExtent.isNative(one) && TrueExtent.isNative(other))
                 || (mine != null
                         && theirs != null
                         && mine.asOverlappingSlice(theirs).isPresent());

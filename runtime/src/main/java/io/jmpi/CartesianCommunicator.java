@@ -1,8 +1,9 @@
 package io.jmpi;
 
-import io.jmpi.runtime.coll.Occasion;
+import io.jmpi.runtime.coll.InternalCollective;
+import io.jmpi.runtime.comm.CartTopology;
+import io.jmpi.runtime.comm.CommContext;
 import io.jmpi.runtime.rank.Rank;
-import io.jmpi.runtime.rank.Scope;
 import java.util.Arrays;
 
 /**
@@ -15,9 +16,9 @@ import java.util.Arrays;
  * }
  */
 public final class CartesianCommunicator extends Communicator {
-    private final Grid grid;
+    private final CartTopology grid;
 
-    CartesianCommunicator(Rank owner, Scope scope, Grid grid) {
+    CartesianCommunicator(Rank owner, CommContext scope, CartTopology grid) {
         super(owner, scope, false);
         this.grid = grid;
     }
@@ -27,7 +28,7 @@ public final class CartesianCommunicator extends Communicator {
      * {@code size}.
      */
     public static int[] balance(int size, int... dimensions) {
-        return Grid.balance(size, dimensions);
+        return CartTopology.balance(size, dimensions);
     }
 
     public int[] dimensions() {
@@ -60,15 +61,15 @@ public final class CartesianCommunicator extends Communicator {
 
     /** The grid through the caller that has only the dimensions that are kept, such as its row. Collective. */
     public CartesianCommunicator subgrid(boolean... kept) {
-        Grid smaller = grid.keeping(kept);
+        CartTopology smaller = grid.keeping(kept);
         return new CartesianCommunicator(
                 owner,
-                scopes().split(Occasion.SUBGRID, grid.cornerOf(rank(), kept), 0, Arrays.toString(kept)),
+                scopes().split(InternalCollective.SUBGRID, grid.cornerOf(rank(), kept), 0, Arrays.toString(kept)),
                 smaller);
     }
 
     @Override
     public CartesianCommunicator dup() {
-        return new CartesianCommunicator(owner, scopes().same(Occasion.DUP, ""), grid);
+        return new CartesianCommunicator(owner, scopes().same(InternalCollective.DUP, ""), grid);
     }
 }

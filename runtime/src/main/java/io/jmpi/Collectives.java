@@ -1,12 +1,12 @@
 package io.jmpi;
 
-import io.jmpi.mtl.Composite;
 import io.jmpi.runtime.coll.Call;
-import io.jmpi.runtime.coll.Conductor;
+import io.jmpi.runtime.coll.CollModule;
+import io.jmpi.runtime.coll.CollRequest;
 import io.jmpi.runtime.coll.plan.Collective;
+import io.jmpi.runtime.comm.CommContext;
+import io.jmpi.runtime.comm.Waiter;
 import io.jmpi.runtime.rank.Rank;
-import io.jmpi.runtime.rank.Scope;
-import io.jmpi.runtime.rank.Waiter;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -33,15 +33,15 @@ import org.jspecify.annotations.Nullable;
  */
 public abstract sealed class Collectives permits Communicator {
     final PointToPoint calls;
-    final Conductor conductor;
-    private final Invocations even;
-    private final BlockLists uneven;
+    final CollModule conductor;
+    private final CollArgs even;
+    private final CollVArgs uneven;
 
-    Collectives(Rank owner, Scope scope) {
-        this.conductor = new Conductor(owner, scope);
+    Collectives(Rank owner, CommContext scope) {
+        this.conductor = new CollModule(owner, scope);
         this.calls = new PointToPoint(owner, scope, conductor.revocation());
-        this.even = new Invocations(calls, conductor);
-        this.uneven = new BlockLists(calls, conductor);
+        this.even = new CollArgs(calls, conductor);
+        this.uneven = new CollVArgs(calls, conductor);
     }
 
     /** Returns once every rank has called it. */
@@ -387,7 +387,7 @@ public abstract sealed class Collectives permits Communicator {
         return prepare(even.of(Collective.EXCLUSIVE_SCAN, in, out, op, 0));
     }
 
-    private void run(Invocation invocation, long timeoutNanos) {
+    private void run(CheckedCall invocation, long timeoutNanos) {
         try {
             conductor.run(invocation.begin(), timeoutNanos);
         } catch (Error e) {
@@ -395,8 +395,8 @@ public abstract sealed class Collectives permits Communicator {
         }
     }
 
-    private Request start(Invocation invocation) {
-        Composite started = launch(invocation, 0);
+    private Request start(CheckedCall invocation) {
+        CollRequest started = launch(invocation, 0);
         try {
             return new Request(calls, null, false, 0, started);
         } catch (Error e) {
@@ -404,7 +404,7 @@ public abstract sealed class Collectives permits Communicator {
         }
     }
 
-    private PersistentRequest prepare(Invocation invocation) {
+    private PersistentRequest prepare(CheckedCall invocation) {
         calls.checkNonblocking(invocation.begin().isConfined());
         int preparation = conductor.prepare();
         return new PersistentRequest(calls, null, false, 0, () -> {
@@ -413,7 +413,7 @@ public abstract sealed class Collectives permits Communicator {
         });
     }
 
-    private Composite launch(Invocation invocation, int preparation) {
+    private CollRequest launch(CheckedCall invocation, int preparation) {
         calls.checkNonblocking(invocation.call().isConfined());
         Call call = invocation.begin();
         try {

@@ -1,14 +1,15 @@
 package io.jmpi;
 
 import io.jmpi.mtl.Engine;
-import io.jmpi.mtl.Envelope;
+import io.jmpi.mtl.ProbeResult;
 import io.jmpi.mtl.SendMode;
-import io.jmpi.runtime.coll.Occasion;
-import io.jmpi.runtime.coll.Scopes;
+import io.jmpi.runtime.coll.CommCreation;
+import io.jmpi.runtime.coll.InternalCollective;
+import io.jmpi.runtime.comm.CartTopology;
+import io.jmpi.runtime.comm.CommContext;
+import io.jmpi.runtime.comm.FaultTolerance;
+import io.jmpi.runtime.comm.Waiter;
 import io.jmpi.runtime.rank.Rank;
-import io.jmpi.runtime.rank.Recovery;
-import io.jmpi.runtime.rank.Scope;
-import io.jmpi.runtime.rank.Waiter;
 import java.time.Duration;
 import java.util.Optional;
 
@@ -39,13 +40,13 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
 
     final Rank owner;
     private final Probes probes;
-    private final Recovery recovery;
+    private final FaultTolerance recovery;
     private final boolean predefined;
 
-    Communicator(Rank owner, Scope scope, boolean predefined) {
+    Communicator(Rank owner, CommContext scope, boolean predefined) {
         super(owner, scope);
         this.owner = owner;
-        this.recovery = new Recovery(owner, scope, conductor.revocation());
+        this.recovery = new FaultTolerance(owner, scope, conductor.revocation());
         this.probes = new Probes(calls, scope);
         this.predefined = predefined;
     }
@@ -186,12 +187,12 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
      * that make one, this is collective.
      */
     public Communicator dup() {
-        return new Communicator(owner, scopes().same(Occasion.DUP, ""), false);
+        return new Communicator(owner, scopes().same(InternalCollective.DUP, ""), false);
     }
 
     /** A communicator of the ranks that give the same color, in the order of their keys and then of their ranks. */
     public Communicator split(int color, int key) {
-        return new Communicator(owner, scopes().split(Occasion.SPLIT, color, key, ""), false);
+        return new Communicator(owner, scopes().split(InternalCollective.SPLIT, color, key, ""), false);
     }
 
     /**
@@ -200,7 +201,13 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
      */
     public Communicator splitByHost() {
         return new Communicator(
-                owner, scopes().split(Occasion.SPLIT_BY_HOST, owner.placement().hostOf(owner.rank()), 0, ""), false);
+                owner,
+                scopes().split(
+                                InternalCollective.SPLIT_BY_HOST,
+                                owner.placement().hostOf(owner.rank()),
+                                0,
+                                ""),
+                false);
     }
 
     /**
@@ -220,8 +227,8 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
      * @param periodic for each dimension, whether it wraps round
      */
     public CartesianCommunicator cartesian(int[] dimensions, boolean[] periodic) {
-        Grid grid = new Grid(Grid.balance(size(), dimensions), periodic);
-        return new CartesianCommunicator(owner, scopes().same(Occasion.CARTESIAN, grid.toString()), grid);
+        CartTopology grid = new CartTopology(CartTopology.balance(size(), dimensions), periodic);
+        return new CartesianCommunicator(owner, scopes().same(InternalCollective.CARTESIAN, grid.toString()), grid);
     }
 
     /** The ranks that this one knows to have failed. Others may know of more, or of fewer: see {@link #shrink}. */
@@ -306,7 +313,7 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
      */
     public Optional<Mpi> admit() {
         calls.checkNotClosed();
-        return Admission.attempt(recovery, owner.settings());
+        return ElasticJoin.attempt(recovery, owner.settings());
     }
 
     /**
@@ -332,9 +339,9 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
         calls.checkRank(role, rank);
     }
 
-    final Scopes scopes() {
+    final CommCreation scopes() {
         calls.checkOpen();
-        return new Scopes(owner, conductor);
+        return new CommCreation(owner, conductor);
     }
 
     private Message find(int source, int tag, boolean claim, long timeoutNanos) {
@@ -347,7 +354,7 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
         if (source == PROC_NULL) {
             return Optional.of(new Message(calls, null));
         }
-        Envelope found = probes.tryProbe(source, tag, claim);
+        ProbeResult found = probes.tryProbe(source, tag, claim);
         return found == null ? Optional.empty() : Optional.of(new Message(calls, found));
     }
 }

@@ -1,20 +1,20 @@
 package io.jmpi;
 
-import io.jmpi.mtl.Awaitable;
 import io.jmpi.mtl.Operation;
 import io.jmpi.mtl.Send;
-import io.jmpi.runtime.bootstrap.CommunicatorId;
-import io.jmpi.runtime.bootstrap.Interfaces;
-import io.jmpi.runtime.compat.Internals;
-import io.jmpi.runtime.rank.Addresses;
-import io.jmpi.runtime.rank.Placement;
-import io.jmpi.runtime.rank.Scope;
-import io.jmpi.runtime.reduce.Arithmetic;
-import io.jmpi.runtime.reduce.BuiltInArithmetic;
-import io.jmpi.runtime.reduce.UserArithmetic;
+import io.jmpi.mtl.progress.Awaitable;
+import io.jmpi.runtime.bootstrap.protocol.CommunicatorId;
+import io.jmpi.runtime.bootstrap.protocol.Interfaces;
+import io.jmpi.runtime.comm.CommContext;
+import io.jmpi.runtime.datatype.TypeMap;
+import io.jmpi.runtime.op.BuiltInOp;
+import io.jmpi.runtime.op.TypedOp;
+import io.jmpi.runtime.op.UserOp;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
-import io.jmpi.runtime.type.TypeMap;
+import io.jmpi.runtime.spi.Internals;
+import io.jmpi.runtime.wireup.Addresses;
+import io.jmpi.runtime.wireup.Locality;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
 import java.net.InetAddress;
@@ -70,11 +70,11 @@ final class CompatAccess extends Internals {
 
     @Override
     public void combine(Op op, Datatype type, MemorySegment left, MemorySegment right) {
-        Arithmetic arithmetic = op.arithmetic(type);
+        TypedOp arithmetic = op.arithmetic(type);
         long count = right.byteSize() / arithmetic.elementBytes();
         switch (arithmetic) {
-            case BuiltInArithmetic builtIn -> builtIn.combine(left, 0, right, 0, right, 0, count);
-            case UserArithmetic function -> function.combine(left, right, count);
+            case BuiltInOp builtIn -> builtIn.combine(left, 0, right, 0, right, 0, count);
+            case UserOp function -> function.combine(left, right, count);
         }
     }
 
@@ -177,7 +177,7 @@ final class CompatAccess extends Internals {
     @Override
     public Communicator assemble(Mpi job, int[] peers, long[] contexts) {
         Communicator world = job.world();
-        return new Communicator(world.owner, new Scope(world.calls.members.with(peers), contexts), false);
+        return new Communicator(world.owner, new CommContext(world.calls.members.with(peers), contexts), false);
     }
 
     @Override
@@ -186,7 +186,7 @@ final class CompatAccess extends Internals {
         if (settings.get(Setting.ADDRESS).isPresent()) {
             return Addresses.bySetting(settings, Interfaces.ofThisHost());
         }
-        Placement placement = job.world().owner.placement();
+        Locality placement = job.world().owner.placement();
         if (IntStream.range(0, job.world().size()).allMatch(rank -> placement.hostOf(rank) == placement.hostOf(0))) {
             return InetAddress.getLoopbackAddress();
         }

@@ -1,8 +1,8 @@
 package io.jmpi;
 
-import io.jmpi.runtime.type.MemoryLayouts;
-import io.jmpi.runtime.type.Primitive;
-import io.jmpi.runtime.type.TypeMap;
+import io.jmpi.runtime.datatype.MemoryLayouts;
+import io.jmpi.runtime.datatype.Primitive;
+import io.jmpi.runtime.datatype.TypeMap;
 import java.lang.foreign.MemoryLayout;
 import java.util.Arrays;
 import java.util.List;

@@ -1,16 +1,16 @@
 package io.jmpi;
 
 import io.jmpi.accelerator.AcceleratorException;
-import io.jmpi.accelerator.Accelerators;
-import io.jmpi.accelerator.Kind;
-import io.jmpi.accelerator.Location;
+import io.jmpi.accelerator.MemoryLocation;
+import io.jmpi.accelerator.MemoryType;
+import io.jmpi.accelerator.select.Accelerators;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One accelerator of this host. Devices belong to the process, so all of its ranks see the same ones. Immutable. */
 public final class Device {
-    final io.jmpi.accelerator.Device driver;
+    public final io.jmpi.accelerator.Accelerator driver;
 
     /** A family of accelerators with one driver. */
     public enum Vendor {
@@ -21,7 +21,7 @@ public final class Device {
         SYNAPSE_AI
     }
 
-    Device(io.jmpi.accelerator.Device driver) {
+    Device(io.jmpi.accelerator.Accelerator driver) {
         this.driver = driver;
     }
 
@@ -79,9 +79,9 @@ public final class Device {
     }
 
     /** Asks the drivers where a segment lies. */
-    static Location locate(MemorySegment segment) {
+    static MemoryLocation locate(MemorySegment segment) {
         if (!segment.isNative() || segment.address() == 0) {
-            return Location.HOST;
+            return MemoryLocation.HOST;
         }
         try {
             return Accelerators.ofProcess().locate(segment.address(), segment.byteSize());
@@ -91,11 +91,11 @@ public final class Device {
     }
 
     /** Where a segment lies that is said to be this device's. The word counts only where no driver can be asked. */
-    Location declare(MemorySegment segment) {
-        Location found = locate(segment);
+    MemoryLocation declare(MemorySegment segment) {
+        MemoryLocation found = locate(segment);
         boolean takenOnTrust = vendor() == Vendor.NEURON || vendor() == Vendor.SYNAPSE_AI;
-        if (takenOnTrust && segment.isNative() && found.kind() == Kind.HOST) {
-            return new Location(Kind.DEVICE_ONLY, driver);
+        if (takenOnTrust && segment.isNative() && found.kind() == MemoryType.HOST) {
+            return new MemoryLocation(MemoryType.DEVICE_ONLY, driver);
         }
         if (!isSameAs(found.device())) {
             throw new IllegalArgumentException("the segment is " + found + ", not memory of " + this
@@ -105,7 +105,7 @@ public final class Device {
     }
 
     /** A process may hold several copies of a driver, each with its own object for one device. */
-    private boolean isSameAs(io.jmpi.accelerator.@Nullable Device other) {
+    private boolean isSameAs(io.jmpi.accelerator.Accelerator other) {
         return other != null && other.vendor() == driver.vendor() && other.ordinal() == driver.ordinal();
     }
 

@@ -1,6 +1,6 @@
 package io.jmpi;
 
-import io.jmpi.runtime.rank.Members;
+import io.jmpi.runtime.comm.RankMap;
 import io.jmpi.runtime.rank.Rank;
 import java.util.BitSet;
 import java.util.OptionalInt;
@@ -11,10 +11,10 @@ import java.util.stream.IntStream;
  * the same ranks in the same order.
  */
 public final class Group {
-    final Members members;
+    final RankMap members;
     private final Rank owner;
 
-    Group(Rank owner, Members members) {
+    Group(Rank owner, RankMap members) {
         this.owner = owner;
         this.members = members;
     }
@@ -51,7 +51,7 @@ public final class Group {
 
     /** The ranks that are not in the other group. */
     public Group difference(Group other) {
-        Members excluded = membersOf(other);
+        RankMap excluded = membersOf(other);
         return of(members.peers().filter(peer -> !excluded.contains(peer)));
     }
 
@@ -87,7 +87,7 @@ public final class Group {
         return new Group(owner, members.with(peers.toArray()));
     }
 
-    private Members membersOf(Group other) {
+    private RankMap membersOf(Group other) {
         if (!owner.equals(other.owner)) {
             throw new IllegalArgumentException(
                     "the groups belong to two Mpis; make each from a communicator of the same one");
@@ -114,6 +114,6 @@ public final class Group {
     }
 
     private static OptionalInt present(int rank) {
-        return rank == Members.NONE ? OptionalInt.empty() : OptionalInt.of(rank);
+        return rank == RankMap.NONE ? OptionalInt.empty() : OptionalInt.of(rank);
     }
 }

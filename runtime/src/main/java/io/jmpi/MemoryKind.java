@@ -1,33 +1,33 @@
 package io.jmpi;
 
-import io.jmpi.accelerator.Kind;
-import io.jmpi.accelerator.Location;
+import io.jmpi.accelerator.MemoryLocation;
+import io.jmpi.accelerator.MemoryType;
 
 /** Who can reach a buffer's memory. */
 public enum MemoryKind {
     /** Ordinary memory, on or off the Java heap. */
-    HOST(Kind.HOST),
+    HOST(MemoryType.HOST),
 
     /** Host memory that a driver has locked, so that its devices copy it at full speed. */
-    PINNED(Kind.PINNED),
+    PINNED(MemoryType.PINNED),
 
     /** Device-only memory. The CPU cannot touch it, so it has no {@link MpiBuffer#segment}. */
-    DEVICE(Kind.DEVICE_ONLY),
+    DEVICE(MemoryType.DEVICE_ONLY),
 
     /** Memory that the driver moves to whoever touches it: managed in CUDA and ROCm, shared in Level Zero. */
-    UNIFIED(Kind.UNIFIED);
+    UNIFIED(MemoryType.UNIFIED);
 
-    final Kind kind;
+    final MemoryType kind;
 
-    MemoryKind(Kind kind) {
+    MemoryKind(MemoryType kind) {
         this.kind = kind;
     }
 
-    Location on(Device device) {
-        return this == HOST ? Location.HOST : new Location(kind, device.driver);
+    MemoryLocation on(Device device) {
+        return this == HOST ? MemoryLocation.HOST : new MemoryLocation(kind, device.driver);
     }
 
-    static MemoryKind of(Kind kind) {
+    static MemoryKind of(MemoryType kind) {
         return switch (kind) {
             case HOST -> HOST;
             case PINNED -> PINNED;

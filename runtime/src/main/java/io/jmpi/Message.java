@@ -1,7 +1,7 @@
 package io.jmpi;
 
-import io.jmpi.mtl.Envelope;
-import io.jmpi.runtime.rank.Waiter;
+import io.jmpi.mtl.ProbeResult;
+import io.jmpi.runtime.comm.Waiter;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -11,10 +11,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Message {
     private final PointToPoint calls;
-    private final @Nullable Envelope envelope;
+    private final @Nullable ProbeResult envelope;
 
     /** A null envelope stands for a message from {@link Communicator#PROC_NULL}. */
-    Message(PointToPoint calls, @Nullable Envelope envelope) {
+    Message(PointToPoint calls, @Nullable ProbeResult envelope) {
         this.calls = calls;
         this.envelope = envelope;
     }
@@ -27,7 +27,7 @@ public final class Message {
                         calls.members.rankOf(envelope.peer()),
                         envelope.tag(),
                         envelope.length(),
-                        Datatype.withId(envelope.note()),
+                        Datatype.withId(envelope.headerData()),
                         false);
     }
 

@@ -1,11 +1,11 @@
 package io.jmpi;
 
-import io.jmpi.accelerator.Span;
-import io.jmpi.runtime.bootstrap.Membership;
+import io.jmpi.accelerator.BufferRange;
 import io.jmpi.runtime.bootstrap.Memberships;
-import io.jmpi.runtime.rank.Members;
+import io.jmpi.runtime.bootstrap.client.Membership;
+import io.jmpi.runtime.comm.CommContext;
+import io.jmpi.runtime.comm.RankMap;
 import io.jmpi.runtime.rank.Rank;
-import io.jmpi.runtime.rank.Scope;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
 import java.util.HashMap;
@@ -202,11 +202,12 @@ public final class Mpi implements AutoCloseable {
     private Communicator predefined(int[] peers) {
         return new Communicator(
                 rank,
-                Scope.uniform(new Members(peers, rank.rank()), rank.contexts().reserve()),
+                CommContext.uniform(
+                        new RankMap(peers, rank.rank()), rank.contexts().reserve()),
                 true);
     }
 
-    private MpiBuffer register(MpiBuffer buffer, UnaryOperator<Span> adorn) {
+    private MpiBuffer register(MpiBuffer buffer, UnaryOperator<BufferRange> adorn) {
         rank.checkOpen();
         MpiBuffer registered = buffer.register(rank.allocations(), adorn);
         if (!registered.footprint().memory().isMappedFile()) {
@@ -249,7 +250,7 @@ public final class Mpi implements AutoCloseable {
 
         /** As {@link Mpi#join(String)}. */
         public Mpi join(String ticket) {
-            return Admission.await(ticket, Settings.resolve(options));
+            return ElasticJoin.await(ticket, Settings.resolve(options));
         }
 
         /** As {@link Mpi#join(String, int)}. */

@@ -1,17 +1,17 @@
 package io.jmpi;
 
 import io.jmpi.accelerator.AcceleratorException;
-import io.jmpi.accelerator.Location;
-import io.jmpi.accelerator.Span;
-import io.jmpi.mtl.memory.BooleanArrayMemory;
-import io.jmpi.mtl.memory.Copier;
-import io.jmpi.mtl.memory.Memory;
-import io.jmpi.mtl.memory.OwnedMemory;
-import io.jmpi.mtl.memory.RegisteredMemory;
+import io.jmpi.accelerator.BufferRange;
+import io.jmpi.accelerator.MemoryLocation;
+import io.jmpi.btl.memory.BooleanArrayMemory;
+import io.jmpi.btl.memory.Copier;
+import io.jmpi.btl.memory.Memory;
+import io.jmpi.btl.memory.OwnedMemory;
+import io.jmpi.btl.memory.RegisteredMemory;
+import io.jmpi.runtime.datatype.Layout;
+import io.jmpi.runtime.datatype.PackedView;
+import io.jmpi.runtime.datatype.TypeMap;
 import io.jmpi.runtime.rank.Allocations;
-import io.jmpi.runtime.type.Layout;
-import io.jmpi.runtime.type.ScatteredMemory;
-import io.jmpi.runtime.type.TypeMap;
 import java.lang.foreign.MemorySegment;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
@@ -48,7 +48,7 @@ public final class MpiBuffer implements AutoCloseable {
     private final Datatype datatype;
 
     /** Null unless the type is derived. */
-    private final @Nullable Footprint footprint;
+    private final @Nullable TrueExtent footprint;
 
     private final boolean readOnly;
     private final boolean foreignOrder;
@@ -59,14 +59,14 @@ public final class MpiBuffer implements AutoCloseable {
     private final @Nullable Allocations allocations;
 
     /** Work on a device that has to end before the buffer is touched. */
-    private record Stream(io.jmpi.accelerator.Device device, long handle) {}
+    private record Stream(io.jmpi.accelerator.Accelerator device, long handle) {}
 
     private MpiBuffer(
             Memory memory,
             long offset,
             long count,
             Datatype datatype,
-            @Nullable Footprint footprint,
+            @Nullable TrueExtent footprint,
             boolean foreignOrder,
             @Nullable Stream stream,
             @Nullable Allocations allocations) {
@@ -170,10 +170,10 @@ public final class MpiBuffer implements AutoCloseable {
     }
 
     static MpiBuffer allocate(Allocations allocations, Datatype datatype, long count) {
-        return allocate(allocations, datatype, count, Location.HOST);
+        return allocate(allocations, datatype, count, MemoryLocation.HOST);
     }
 
-    static MpiBuffer allocate(Allocations allocations, Datatype datatype, long count, Location location) {
+    static MpiBuffer allocate(Allocations allocations, Datatype datatype, long count, MemoryLocation location) {
         long limit = Long.MAX_VALUE / Math.max(1, Math.max(datatype.byteSize(), datatype.extent()));
         if (count < 0 || count > limit) {
             throw new IllegalArgumentException("cannot allocate a count of " + count + "; give 0 to " + limit);
@@ -250,7 +250,7 @@ public final class MpiBuffer implements AutoCloseable {
      */
     public MpiBuffer as(Datatype other) {
         checkViewAs(other);
-        Footprint room = footprint();
+        TrueExtent room = footprint();
         return view(
                 other,
                 room.start(),
@@ -283,7 +283,7 @@ public final class MpiBuffer implements AutoCloseable {
      * @throws IllegalArgumentException for {@link MemoryKind#HOST}
      */
     public MpiBuffer withStream(long handle) {
-        io.jmpi.accelerator.Device device = footprint().memory().location().device();
+        io.jmpi.accelerator.Accelerator device = footprint().memory().location().device();
         if (device == null) {
             throw new IllegalArgumentException(
                     "host memory has no device, and so no stream; wait for the stream yourself, or use pinned memory");
@@ -308,12 +308,12 @@ public final class MpiBuffer implements AutoCloseable {
      * @throws UnsupportedOperationException for memory on the Java heap
      */
     public long address() {
-        Footprint room = footprint();
-        if (!Footprint.isNative(room.memory())) {
+        TrueExtent room = footprint();
+        if (!TrueExtent.isNative(room.memory())) {
             throw new UnsupportedOperationException("memory on the Java heap has no address; use Mpi.allocate");
         }
         checkAlive();
-        return Footprint.positionOf(room.memory()) + room.start();
+        return TrueExtent.positionOf(room.memory()) + room.start();
     }
 
     /**
@@ -382,22 +382,22 @@ public final class MpiBuffer implements AutoCloseable {
     }
 
     /** A view that owns a registration of these bytes, under the span that {@code adorn} makes of theirs. */
-    MpiBuffer register(Allocations owner, UnaryOperator<Span> adorn) {
-        Footprint room = footprint();
-        if (!Footprint.isNative(room.memory()) || confined) {
+    MpiBuffer register(Allocations owner, UnaryOperator<BufferRange> adorn) {
+        TrueExtent room = footprint();
+        if (!TrueExtent.isNative(room.memory()) || confined) {
             throw new IllegalArgumentException("cannot register memory "
                     + (confined ? "of a confined arena, which nothing can hold open" : "on the Java heap, which moves")
                     + "; use Arena.ofShared, a direct buffer or Mpi.allocate");
         }
-        Span span =
-                adorn.apply(Span.owned(address(), room.length(), room.memory().location()));
+        BufferRange span = adorn.apply(
+                BufferRange.owned(address(), room.length(), room.memory().location()));
         Memory registered = owner.adopt(new RegisteredMemory(room.memory(), room.start(), span));
         return new MpiBuffer(registered, 0, room.length(), Datatype.BYTE, null, foreignOrder, stream, null)
                 .view(datatype, room.origin() - room.start(), count, owner);
     }
 
     /** The memory of a buffer that has been registered. */
-    Span registeredSpan() {
+    BufferRange registeredSpan() {
         return Objects.requireNonNull(footprint().memory().span());
     }
 
@@ -407,10 +407,10 @@ public final class MpiBuffer implements AutoCloseable {
             throw new IllegalArgumentException("a window cannot lie in a confined arena, which nothing can hold open;"
                     + " use Arena.ofShared or Window.allocate");
         }
-        if (!Footprint.isNative(memory)) {
+        if (!TrueExtent.isNative(memory)) {
             return slice(0, count());
         }
-        Span whole = memory.span();
+        BufferRange whole = memory.span();
         if (whole == null || !whole.hasDmabuf()) {
             return register(owner, UnaryOperator.identity());
         }
@@ -442,13 +442,13 @@ public final class MpiBuffer implements AutoCloseable {
         return confined;
     }
 
-    Footprint footprint() {
-        return footprint == null ? new Footprint(memory, offset, byteSize, offset) : footprint;
+    TrueExtent footprint() {
+        return footprint == null ? new TrueExtent(memory, offset, byteSize, offset) : footprint;
     }
 
     /** Lays elements out from {@code origin}, in the bytes of this buffer. */
     private MpiBuffer view(Datatype type, long origin, long elements, @Nullable Allocations owner) {
-        Footprint room = footprint();
+        TrueExtent room = footprint();
         TypeMap all = TypeChecks.elementsOf(type, elements);
         if (!room.holds(origin, all)) {
             throw new IndexOutOfBoundsException(
@@ -456,7 +456,7 @@ public final class MpiBuffer implements AutoCloseable {
                             + all.reach().start() + " to " + all.reach().end()
                             + " bytes beyond that, which does not fit a buffer of " + room.length() + " bytes");
         }
-        Footprint own = room.narrowed(origin, all);
+        TrueExtent own = room.narrowed(origin, all);
         if (all.layout() instanceof Layout.Run(long start, long size)) {
             return new MpiBuffer(
                     room.memory(),
@@ -473,7 +473,7 @@ public final class MpiBuffer implements AutoCloseable {
                     + room.memory().location() + ", and so cannot pick " + type + " out of it; use contiguous slices");
         }
         return new MpiBuffer(
-                new ScatteredMemory(room.memory(), origin, all.layout()),
+                new PackedView(room.memory(), origin, all.layout()),
                 0,
                 elements,
                 type,
@@ -524,7 +524,8 @@ public final class MpiBuffer implements AutoCloseable {
         return wrap(segment, Device.locate(segment), datatype, foreignOrder);
     }
 
-    private static MpiBuffer wrap(MemorySegment segment, Location location, Datatype datatype, boolean foreignOrder) {
+    private static MpiBuffer wrap(
+            MemorySegment segment, MemoryLocation location, Datatype datatype, boolean foreignOrder) {
         if (datatype.derived) {
             return wrap(segment, location, Datatype.BYTE, foreignOrder).as(datatype);
         }

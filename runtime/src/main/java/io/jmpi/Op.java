@@ -1,10 +1,10 @@
 package io.jmpi;
 
 import io.jmpi.btl.rma.AtomicOp;
-import io.jmpi.runtime.reduce.Arithmetic;
-import io.jmpi.runtime.reduce.BuiltInArithmetic;
-import io.jmpi.runtime.reduce.Reduction;
-import io.jmpi.runtime.reduce.UserArithmetic;
+import io.jmpi.runtime.op.BuiltInOp;
+import io.jmpi.runtime.op.Reduction;
+import io.jmpi.runtime.op.TypedOp;
+import io.jmpi.runtime.op.UserOp;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -101,25 +101,25 @@ public final class Op {
     }
 
     /** How it reduces that type. A predefined operator works on each value of a derived type. */
-    Arithmetic arithmetic(Datatype type) {
+    TypedOp arithmetic(Datatype type) {
         if (reduction == null) {
             throw new IllegalArgumentException(
                     this + " updates a window, and is no reduction; use SUM, MAX or the like");
         }
         if (type.byteSize() == 0) {
             // There is nothing to combine, but the ranks still compare their calls.
-            return new UserArithmetic(reduction, Datatype.BYTE.map, (_, _, _) -> {});
+            return new UserOp(reduction, Datatype.BYTE.map, (_, _, _) -> {});
         }
         Combiner body = function;
         if (body == null) {
             checkDefined(!type.isMixed() && reduction.accepts(type.primitive), type);
-            return new BuiltInArithmetic(reduction, type.primitive);
+            return new BuiltInOp(reduction, type.primitive);
         }
         if (type.map.reach().start() < 0) {
             throw new IllegalArgumentException("an operator's function cannot work on the datatype " + type
                     + ", which has values before its origin; give a type whose displacements are all 0 or more");
         }
-        return new UserArithmetic(reduction, type.map, (left, right, count) -> body.combine(left, right, count, type));
+        return new UserOp(reduction, type.map, (left, right, count) -> body.combine(left, right, count, type));
     }
 
     /** How it updates a window's elements of that type. */

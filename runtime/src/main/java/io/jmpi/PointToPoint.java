@@ -1,22 +1,22 @@
 package io.jmpi;
 
-import io.jmpi.mtl.Absence;
-import io.jmpi.mtl.Composite;
+import io.jmpi.btl.CompletionStatus;
+import io.jmpi.btl.Failure;
 import io.jmpi.mtl.Engine;
-import io.jmpi.mtl.Envelope;
-import io.jmpi.mtl.OneSided;
 import io.jmpi.mtl.Operation;
-import io.jmpi.mtl.Outcome;
+import io.jmpi.mtl.ProbeResult;
 import io.jmpi.mtl.Receive;
 import io.jmpi.mtl.Send;
 import io.jmpi.mtl.SendMode;
-import io.jmpi.runtime.rank.Members;
+import io.jmpi.runtime.coll.CollRequest;
+import io.jmpi.runtime.comm.CommContext;
+import io.jmpi.runtime.comm.RankMap;
+import io.jmpi.runtime.comm.Revocation;
+import io.jmpi.runtime.comm.Waiter;
 import io.jmpi.runtime.rank.Rank;
-import io.jmpi.runtime.rank.Revocation;
-import io.jmpi.runtime.rank.Scope;
-import io.jmpi.runtime.rank.Waiter;
 import io.jmpi.runtime.trace.Activity;
 import io.jmpi.runtime.trace.Recorder;
+import io.jmpi.runtime.window.WindowRequest;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,10 +27,10 @@ final class PointToPoint {
     final Engine engine;
     final Waiter waiter;
     final Rank rank;
-    final Members members;
-    final Results results;
+    final RankMap members;
+    final StatusFactory results;
     final @Nullable Recorder recorder;
-    private final Scope scope;
+    private final CommContext scope;
     private final Revocation revocation;
 
     private final int size;
@@ -38,7 +38,7 @@ final class PointToPoint {
 
     private volatile boolean closed;
 
-    PointToPoint(Rank rank, Scope scope, Revocation revocation) {
+    PointToPoint(Rank rank, CommContext scope, Revocation revocation) {
         this.engine = rank.engine();
         this.waiter = new Waiter(rank, scope);
         this.recorder = rank.recorder();
@@ -46,7 +46,7 @@ final class PointToPoint {
         this.scope = scope;
         this.revocation = revocation;
         this.members = scope.members();
-        this.results = new Results(waiter, members);
+        this.results = new StatusFactory(waiter, members);
         this.size = members.size();
         this.context = scope.messageContext(members.rank());
     }
@@ -97,14 +97,14 @@ final class PointToPoint {
     }
 
     @Nullable
-    Absence absenceOf(int peer) {
+    Failure absenceOf(int peer) {
         return rank.absenceOf(peer, members);
     }
 
     /** Why an operation that is pending will never end, or null. */
     @Nullable
-    Absence absenceOf(Operation operation) {
-        Absence absence = absenceOf(operation.peer());
+    Failure absenceOf(Operation operation) {
+        Failure absence = absenceOf(operation.peer());
         return absence == null && operation instanceof Send send ? send.refusal() : absence;
     }
 
@@ -225,7 +225,7 @@ final class PointToPoint {
         if (engine.trySend(self, context, tag, buffer.datatype().id, buffer.memory, buffer.offset, buffer.byteSize())) {
             return true;
         }
-        if (engine.expectsFromSelf(self, context, tag) || engine.absenceOf(self) != null) {
+        if (engine.expectsFromSelf(self, context, tag) || engine.failureOf(self) != null) {
             return false;
         }
         SelfSends.sendCopy(rank, context, tag, buffer);
@@ -244,7 +244,7 @@ final class PointToPoint {
     }
 
     @Nullable
-    Receive startReceive(MpiBuffer buffer, @Nullable Envelope claimed, boolean blocking) {
+    Receive startReceive(MpiBuffer buffer, @Nullable ProbeResult claimed, boolean blocking) {
         rank.checkOpen();
         buffer.checkWritable();
         checkNonblocking(!blocking && buffer.isConfined());
@@ -343,14 +343,14 @@ final class PointToPoint {
     }
 
     private Activity activity(String name, MpiBuffer buffer, String direction, int peer, int tag) {
-        return activity(name, describe(Invocations.amountOf(buffer) + " " + direction, peer, tag));
+        return activity(name, describe(CollArgs.amountOf(buffer) + " " + direction, peer, tag));
     }
 
     static String describe(Operation operation) {
-        if (operation instanceof Composite collective) {
+        if (operation instanceof CollRequest collective) {
             return collective.describe();
         }
-        if (operation instanceof OneSided) {
+        if (operation instanceof WindowRequest) {
             return "an access to the window of rank " + operation.peer();
         }
         return describe(operation instanceof Send ? "send to" : "recv from", operation.peer(), operation.tag());
@@ -405,7 +405,7 @@ final class PointToPoint {
         } else if (send != null) {
             waiter.settle(send);
         }
-        if (badMessage || send == null || send.outcome() == Outcome.DONE) {
+        if (badMessage || send == null || send.outcome() == CompletionStatus.DONE) {
             trouble.addSuppressed(new MpiException("the send of this sendRecv did finish"));
         }
     }
@@ -422,7 +422,7 @@ final class PointToPoint {
         } catch (RuntimeException e) {
             waiter.settle(operation);
             // One that was matched in the meantime has run its course, and its message must not be lost.
-            if (operation.outcome() == Outcome.CANCELLED) {
+            if (operation.outcome() == CompletionStatus.CANCELLED) {
                 throw e;
             }
         }

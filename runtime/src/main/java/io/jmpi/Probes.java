@@ -1,10 +1,11 @@
 package io.jmpi;
 
-import io.jmpi.mtl.Absence;
+import io.jmpi.btl.CompletionStatus;
+import io.jmpi.btl.Failure;
 import io.jmpi.mtl.Engine;
-import io.jmpi.mtl.Envelope;
-import io.jmpi.runtime.rank.Scope;
-import io.jmpi.runtime.rank.Waiter;
+import io.jmpi.mtl.ProbeResult;
+import io.jmpi.runtime.comm.CommContext;
+import io.jmpi.runtime.comm.Waiter;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -16,7 +17,7 @@ final class Probes {
 
     private final long context;
 
-    Probes(PointToPoint calls, Scope scope) {
+    Probes(PointToPoint calls, CommContext scope) {
         this.calls = calls;
         this.engine = calls.engine;
         this.waiter = calls.waiter;
@@ -25,7 +26,7 @@ final class Probes {
     }
 
     /** Waits for a message that matches. */
-    Envelope probe(int source, int tag, boolean claim, long timeoutNanos) {
+    ProbeResult probe(int source, int tag, boolean claim, long timeoutNanos) {
         try {
             return calls.recorder == null
                     ? search(source, tag, claim, timeoutNanos)
@@ -38,23 +39,23 @@ final class Probes {
     }
 
     @Nullable
-    Envelope tryProbe(int source, int tag, boolean claim) {
+    ProbeResult tryProbe(int source, int tag, boolean claim) {
         int peer = calls.members.peer(source);
-        Envelope found;
+        ProbeResult found;
         try {
             engine.poll();
             found = engine.probe(peer, context, tag, claim);
         } catch (Error e) {
             throw calls.engine.stopAfter(e);
         }
-        Absence absence = found != null || engine.isHealthy() ? null : calls.absenceOf(peer);
-        if (absence != null && absence.kind() != Absence.Kind.LEFT) {
+        Failure absence = found != null || engine.isHealthy() ? null : calls.absenceOf(peer);
+        if (absence != null && absence.status() != CompletionStatus.PEER_LEFT) {
             throw waiter.explain(absence, PointToPoint.describe("probe for", peer, tag));
         }
         return found;
     }
 
-    private Envelope search(int source, int tag, boolean claim, long timeoutNanos) {
+    private ProbeResult search(int source, int tag, boolean claim, long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
         Probe probe = new Probe(calls.members.peer(source), tag, claim);
         if (!waiter.awaitBriefly(probe, timeoutNanos, start)) {
@@ -71,7 +72,7 @@ final class Probes {
         private final int source;
         private final int tag;
         private final boolean claim;
-        private @Nullable Envelope found;
+        private @Nullable ProbeResult found;
 
         Probe(int source, int tag, boolean claim) {
             this.source = source;

@@ -1,7 +1,7 @@
 package io.jmpi;
 
-import io.jmpi.runtime.bootstrap.Coordinator;
-import io.jmpi.runtime.bootstrap.SignalReport;
+import io.jmpi.runtime.bootstrap.client.SignalReport;
+import io.jmpi.runtime.bootstrap.server.Coordinator;
 import java.net.InetAddress;
 import java.time.Duration;
 

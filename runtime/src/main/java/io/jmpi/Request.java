@@ -1,12 +1,12 @@
 package io.jmpi;
 
-import io.jmpi.mtl.Absence;
-import io.jmpi.mtl.Awaitable;
-import io.jmpi.mtl.Composite;
+import io.jmpi.btl.CompletionStatus;
+import io.jmpi.btl.Failure;
 import io.jmpi.mtl.Operation;
-import io.jmpi.mtl.Outcome;
 import io.jmpi.mtl.Receive;
-import io.jmpi.runtime.rank.Waiter;
+import io.jmpi.mtl.progress.Awaitable;
+import io.jmpi.runtime.coll.CollRequest;
+import io.jmpi.runtime.comm.Waiter;
 import io.jmpi.runtime.trace.Recorder;
 import java.time.Duration;
 import java.util.Arrays;
@@ -111,7 +111,7 @@ public sealed class Request permits PersistentRequest {
         } catch (Error e) {
             throw calls.engine.stopAfter(e);
         }
-        boolean cancelled = current.outcome() == Outcome.CANCELLED;
+        boolean cancelled = current.outcome() == CompletionStatus.CANCELLED;
         if (cancelled) {
             detach();
         }
@@ -225,7 +225,7 @@ public sealed class Request permits PersistentRequest {
         return "Request[" + describe() + (isDone() ? ", done]" : ", pending]");
     }
 
-    final @Nullable Operation operation() {
+    public final @Nullable Operation operation() {
         if (!sending && !kept) {
             calls.engine.lock();
             kept = true;
@@ -267,13 +267,13 @@ public sealed class Request permits PersistentRequest {
      */
     final @Nullable Status collect() {
         Operation current = operation;
-        if (buffer == null || !hasBegun() || (current != null && current.outcome() != Outcome.DONE)) {
+        if (buffer == null || !hasBegun() || (current != null && current.outcome() != CompletionStatus.DONE)) {
             return null;
         }
         if (sending) {
             return calls.results.statusOf(current, buffer, tag);
         }
-        if (!kept && current instanceof Receive receive && receive.note() == buffer.datatype().id) {
+        if (!kept && current instanceof Receive receive && receive.headerData() == buffer.datatype().id) {
             received = calls.results.statusOf(receive, buffer);
             operation = null;
             calls.engine.reuse(receive);
@@ -295,12 +295,12 @@ public sealed class Request permits PersistentRequest {
     final boolean isLost() {
         Operation current = operation();
         return current != null
-                && (current.outcome() == Outcome.PEER_FAILED
-                        || current.outcome() == Outcome.REVOKED
-                        || current.outcome() == Outcome.STOPPED);
+                && (current.outcome() == CompletionStatus.PEER_FAILED
+                        || current.outcome() == CompletionStatus.REVOKED
+                        || current.outcome() == CompletionStatus.STOPPED);
     }
 
-    final @Nullable Absence absence() {
+    final @Nullable Failure absence() {
         Operation current = operation();
         return current == null || current.isDone() ? null : calls.absenceOf(current);
     }
@@ -324,7 +324,7 @@ public sealed class Request permits PersistentRequest {
 
     final Status result() {
         Operation current = operation();
-        RuntimeException failure = current instanceof Composite collective ? collective.failure() : null;
+        RuntimeException failure = current instanceof CollRequest collective ? collective.failure() : null;
         if (failure != null) {
             // It was made wherever the collective happened to be advanced.
             failure.fillInStackTrace();

@@ -1,12 +1,12 @@
 package io.jmpi;
 
-import io.jmpi.mtl.Absence;
-import io.jmpi.mtl.Awaitable;
-import io.jmpi.mtl.Composite;
+import io.jmpi.btl.Failure;
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.Operation;
-import io.jmpi.runtime.rank.AnyOf;
-import io.jmpi.runtime.rank.Waiter;
+import io.jmpi.mtl.progress.Awaitable;
+import io.jmpi.runtime.coll.CollRequest;
+import io.jmpi.runtime.comm.AnyOf;
+import io.jmpi.runtime.comm.Waiter;
 import io.jmpi.runtime.trace.Activity;
 import io.jmpi.runtime.trace.Recorder;
 import java.util.ArrayList;
@@ -32,7 +32,7 @@ final class Requests {
 
     private static List<Status> finishAll(List<? extends Request> requests, long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
-        List<Status> results = Harvest.tryAwait(requests, timeoutNanos, start);
+        List<Status> results = WaitAllFastPath.tryAwait(requests, timeoutNanos, start);
         if (results != null) {
             return results;
         }
@@ -154,7 +154,7 @@ final class Requests {
     /** The one peer that can end a request, or a negative number if it has none. */
     private static int peerOf(Request request) {
         Operation operation = request.operation();
-        return operation == null || operation instanceof Composite ? Engine.ANY_SOURCE : operation.peer();
+        return operation == null || operation instanceof CollRequest ? Engine.ANY_SOURCE : operation.peer();
     }
 
     private static boolean anyDone(List<Request> requests) {
@@ -167,8 +167,8 @@ final class Requests {
     }
 
     /** The wait is doomed only if every request is. */
-    private static @Nullable Absence commonAbsence(List<Request> requests) {
-        Absence absence = null;
+    private static @Nullable Failure commonAbsence(List<Request> requests) {
+        Failure absence = null;
         for (Request request : requests) {
             absence = request.absence();
             if (absence == null) {

@@ -1,12 +1,12 @@
 package io.jmpi;
 
 import io.jmpi.accelerator.AcceleratorException;
+import io.jmpi.btl.memory.Copier;
+import io.jmpi.btl.memory.Memory;
+import io.jmpi.btl.memory.OwnedMemory;
+import io.jmpi.btl.memory.SegmentMemory;
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.SendMode;
-import io.jmpi.mtl.memory.Copier;
-import io.jmpi.mtl.memory.Memory;
-import io.jmpi.mtl.memory.OwnedMemory;
-import io.jmpi.mtl.memory.SegmentMemory;
 import io.jmpi.runtime.rank.Rank;
 import java.lang.foreign.MemorySegment;
 

@@ -1,9 +1,9 @@
 package io.jmpi;
 
-import io.jmpi.runtime.bootstrap.HangReports;
-import io.jmpi.runtime.bootstrap.Membership;
 import io.jmpi.runtime.bootstrap.Memberships;
-import io.jmpi.runtime.rank.Inquiries;
+import io.jmpi.runtime.bootstrap.client.HangReports;
+import io.jmpi.runtime.bootstrap.client.Membership;
+import io.jmpi.runtime.comm.HangReportClient;
 import io.jmpi.runtime.settings.Settings;
 import java.util.Comparator;
 import java.util.List;
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 final class ThreadRanks {
     private final Settings settings;
     private final Mpi.RankBody body;
-    private final Queue<Inquiries> joined = new ConcurrentLinkedQueue<>();
+    private final Queue<HangReportClient> joined = new ConcurrentLinkedQueue<>();
     private final AtomicInteger failureCount = new AtomicInteger();
 
     /** One rank's thread, and what it threw. Recording that allocates nothing, since the heap may be full. */
@@ -116,7 +116,7 @@ final class ThreadRanks {
         String message = "runThreads was interrupted";
         try {
             String report = joined.stream()
-                    .filter(Inquiries::isOpen)
+                    .filter(HangReportClient::isOpen)
                     .findFirst()
                     .map(inquiries -> HangReports.awaitBriefly(inquiries.askAfterSignal()))
                     .orElse("");

@@ -1,7 +1,7 @@
 package io.jmpi;
 
-import io.jmpi.runtime.type.Primitive;
-import io.jmpi.runtime.type.TypeMap;
+import io.jmpi.runtime.datatype.Primitive;
+import io.jmpi.runtime.datatype.TypeMap;
 import java.lang.foreign.MemorySegment;
 
 /** Refuses to view memory as a type that it cannot be meant as. */

@@ -1,15 +1,15 @@
 package io.jmpi;
 
-import io.jmpi.accelerator.Location;
-import io.jmpi.mtl.OneSided;
-import io.jmpi.runtime.coll.Occasion;
-import io.jmpi.runtime.rank.Waiter;
+import io.jmpi.accelerator.MemoryLocation;
+import io.jmpi.runtime.coll.InternalCollective;
+import io.jmpi.runtime.comm.Waiter;
 import io.jmpi.runtime.window.Attachments;
 import io.jmpi.runtime.window.Closing;
 import io.jmpi.runtime.window.Epochs;
-import io.jmpi.runtime.window.GroupSync;
 import io.jmpi.runtime.window.Origin;
+import io.jmpi.runtime.window.Pscw;
 import io.jmpi.runtime.window.WindowCore;
+import io.jmpi.runtime.window.WindowRequest;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
@@ -44,15 +44,15 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Window implements AutoCloseable {
     static {
-        GroupSync.findWith(window -> window.groups);
+        Pscw.findWith(window -> window.groups);
     }
 
-    final WindowCore core;
+    public final WindowCore core;
 
     private final Communicator communicator;
     private final Epochs epochs;
     private final Attachments attachments;
-    private final GroupSync groups;
+    private final Pscw groups;
     private final WindowAccess accesses;
     private final @Nullable MpiBuffer owner;
     private final @Nullable MpiBuffer buffer;
@@ -60,7 +60,7 @@ public final class Window implements AutoCloseable {
     /** By offset. Each stays open while it is attached, since jmpi copies to and from no buffer that is closed. */
     private final Map<Long, MpiBuffer> attached = new ConcurrentHashMap<>();
 
-    private Window(Communicator communicator, Occasion making, @Nullable MpiBuffer owner) {
+    private Window(Communicator communicator, InternalCollective making, @Nullable MpiBuffer owner) {
         this.communicator = communicator;
         this.owner = owner;
         this.buffer = owner == null ? null : owner.slice(0, owner.count());
@@ -75,7 +75,7 @@ public final class Window implements AutoCloseable {
                         buffer.datatype().id);
         this.epochs = new Epochs(core);
         this.attachments = new Attachments(core);
-        this.groups = new GroupSync(core, epochs);
+        this.groups = new Pscw(core, epochs);
         this.accesses = new WindowAccess(communicator, core, new Origin(core, epochs));
     }
 
@@ -86,18 +86,24 @@ public final class Window implements AutoCloseable {
      * @throws IllegalArgumentException for a read-only buffer, or one in a confined arena
      */
     public static Window create(Communicator communicator, MpiBuffer buffer) {
-        return over(communicator, Occasion.CREATE_WINDOW, hold(communicator, buffer));
+        return over(communicator, InternalCollective.CREATE_WINDOW, hold(communicator, buffer));
     }
 
     /** Makes a window of zeroed memory of the fastest kind, which closing it frees. */
     public static Window allocate(Communicator communicator, Datatype datatype, long count) {
-        return over(communicator, Occasion.CREATE_WINDOW, allocate(communicator, datatype, count, Location.HOST));
+        return over(
+                communicator,
+                InternalCollective.CREATE_WINDOW,
+                allocate(communicator, datatype, count, MemoryLocation.HOST));
     }
 
     /** As {@link #allocate(Communicator, Datatype, long)}, in any kind of memory. */
     public static Window allocate(
             Communicator communicator, Datatype datatype, long count, MemoryKind kind, Device device) {
-        return over(communicator, Occasion.CREATE_WINDOW, allocate(communicator, datatype, count, kind.on(device)));
+        return over(
+                communicator,
+                InternalCollective.CREATE_WINDOW,
+                allocate(communicator, datatype, count, kind.on(device)));
     }
 
     /**
@@ -107,7 +113,10 @@ public final class Window implements AutoCloseable {
      * @throws MpiException unless all ranks are on one host
      */
     public static Window allocateShared(Communicator communicator, Datatype datatype, long count) {
-        return over(communicator, Occasion.ALLOCATE_SHARED, allocate(communicator, datatype, count, Location.HOST));
+        return over(
+                communicator,
+                InternalCollective.ALLOCATE_SHARED,
+                allocate(communicator, datatype, count, MemoryLocation.HOST));
     }
 
     /**
@@ -115,7 +124,7 @@ public final class Window implements AutoCloseable {
      */
     public static Window createDynamic(Communicator communicator) {
         communicator.calls.checkOpen();
-        return new Window(communicator, Occasion.CREATE_DYNAMIC, null);
+        return new Window(communicator, InternalCollective.CREATE_DYNAMIC, null);
     }
 
     /**
@@ -444,7 +453,7 @@ public final class Window implements AutoCloseable {
     }
 
     /** Takes over a buffer, and closes it with the window. */
-    private static Window over(Communicator communicator, Occasion making, MpiBuffer owner) {
+    private static Window over(Communicator communicator, InternalCollective making, MpiBuffer owner) {
         try {
             return new Window(communicator, making, owner);
         } catch (RuntimeException e) {
@@ -465,15 +474,16 @@ public final class Window implements AutoCloseable {
         return buffer.hold(communicator.owner.allocations());
     }
 
-    private static MpiBuffer allocate(Communicator communicator, Datatype datatype, long count, Location location) {
+    private static MpiBuffer allocate(
+            Communicator communicator, Datatype datatype, long count, MemoryLocation location) {
         communicator.calls.checkOpen();
         WindowAccess.checkHoldable(datatype);
         return MpiBuffer.allocate(communicator.owner.allocations(), datatype, count, location);
     }
 
-    private Request request(MpiBuffer local, int target, Consumer<OneSided> start) {
+    private Request request(MpiBuffer local, int target, Consumer<WindowRequest> start) {
         boolean real = isRank(target);
-        OneSided access = new OneSided(communicator.calls.members.peer(target));
+        WindowRequest access = new WindowRequest(communicator.calls.members.peer(target));
         try {
             start.accept(access);
             return new Request(communicator.calls, local, real, Communicator.ANY_TAG, real ? access : null);

@@ -2,15 +2,15 @@ package io.jmpi;
 
 import io.jmpi.accelerator.AcceleratorException;
 import io.jmpi.btl.rma.AtomicType;
-import io.jmpi.mtl.OneSided;
+import io.jmpi.runtime.datatype.Layout;
+import io.jmpi.runtime.datatype.Primitive;
+import io.jmpi.runtime.datatype.TypeMap;
 import io.jmpi.runtime.trace.Recorder;
-import io.jmpi.runtime.type.Layout;
-import io.jmpi.runtime.type.Primitive;
-import io.jmpi.runtime.type.TypeMap;
 import io.jmpi.runtime.window.Bytes;
-import io.jmpi.runtime.window.Order;
 import io.jmpi.runtime.window.Origin;
+import io.jmpi.runtime.window.RmaOp;
 import io.jmpi.runtime.window.WindowCore;
+import io.jmpi.runtime.window.WindowRequest;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Objects;
@@ -68,14 +68,14 @@ final class WindowAccess {
         return target != Communicator.PROC_NULL;
     }
 
-    void put(MpiBuffer source, int target, long offset, @Nullable Datatype layout, @Nullable OneSided request) {
+    void put(MpiBuffer source, int target, long offset, @Nullable Datatype layout, @Nullable WindowRequest request) {
         source.checkReadable();
-        start("put", source, target, offset, layout, Order.put(bytesOf(source), source.byteSize()), request);
+        start("put", source, target, offset, layout, RmaOp.put(bytesOf(source), source.byteSize()), request);
     }
 
-    void get(MpiBuffer result, int target, long offset, @Nullable Datatype layout, @Nullable OneSided request) {
+    void get(MpiBuffer result, int target, long offset, @Nullable Datatype layout, @Nullable WindowRequest request) {
         result.checkWritable();
-        start("get", result, target, offset, layout, Order.get(bytesOf(result), result.byteSize()), request);
+        start("get", result, target, offset, layout, RmaOp.get(bytesOf(result), result.byteSize()), request);
     }
 
     void update(
@@ -86,7 +86,7 @@ final class WindowAccess {
             long offset,
             @Nullable Datatype layout,
             Op op,
-            @Nullable OneSided request) {
+            @Nullable WindowRequest request) {
         boolean onlyFetches = op.equals(Op.NO_OP);
         if (onlyFetches && result == null) {
             throw new IllegalArgumentException("accumulate with NO_OP would do nothing; use getAccumulate to fetch");
@@ -102,7 +102,7 @@ final class WindowAccess {
         }
         MpiBuffer shape = result == null ? operands : result;
 
-        Order order = Order.update(
+        RmaOp order = RmaOp.update(
                 onlyFetches ? null : bytesOf(operands),
                 result == null ? null : bytesOf(result),
                 shape.byteSize(),
@@ -123,9 +123,9 @@ final class WindowAccess {
         replacement.checkReadable();
         expected.checkReadable();
         result.checkWritable();
-        Order order;
+        RmaOp order;
         try {
-            order = Order.swap(bytesOf(expected), bytesOf(replacement), bytesOf(result), atomicOf(result.datatype()));
+            order = RmaOp.swap(bytesOf(expected), bytesOf(replacement), bytesOf(result), atomicOf(result.datatype()));
         } catch (AcceleratorException e) {
             throw Device.failure(e);
         } catch (IllegalStateException gone) {
@@ -140,8 +140,8 @@ final class WindowAccess {
             int target,
             long offset,
             @Nullable Datatype layout,
-            Order order,
-            @Nullable OneSided request) {
+            RmaOp order,
+            @Nullable WindowRequest request) {
         if (!isRank(target)) {
             return;
         }
@@ -172,7 +172,7 @@ final class WindowAccess {
                 access(call, target, offset * width, runs, order, request);
             } else {
                 recorder.run(
-                        communicator.calls.activity(call, Invocations.amountOf(local) + " at rank " + target),
+                        communicator.calls.activity(call, CollArgs.amountOf(local) + " at rank " + target),
                         () -> access(call, target, offset * width, runs, order, request));
             }
         } catch (Error e) {
@@ -181,7 +181,12 @@ final class WindowAccess {
     }
 
     private void access(
-            String call, int target, long address, @Nullable TypeMap runs, Order order, @Nullable OneSided request) {
+            String call,
+            int target,
+            long address,
+            @Nullable TypeMap runs,
+            RmaOp order,
+            @Nullable WindowRequest request) {
         if (runs == null || order.length() == 0) {
             origin.access(call, target, address, order, request);
         } else {
@@ -191,7 +196,7 @@ final class WindowAccess {
 
     /** Each contiguous run at the target is an access of its own. */
     private void startRuns(
-            String call, int target, long address, Layout runs, Order order, @Nullable OneSided request) {
+            String call, int target, long address, Layout runs, RmaOp order, @Nullable WindowRequest request) {
         if (request != null) {
             long[] count = {0};
             runs.walk(0, 0, runs.size(), 0, (_, _, _) -> count[0]++);
@@ -211,7 +216,7 @@ final class WindowAccess {
         }
     }
 
-    private static TypeMap runsOf(String call, MpiBuffer local, Datatype layout, Datatype theirs, Order order) {
+    private static TypeMap runsOf(String call, MpiBuffer local, Datatype layout, Datatype theirs, RmaOp order) {
         boolean sameValues = order.isUpdate()
                 ? layout.map.primitive() == local.datatype().primitive
                 : layout.primitive.matches(local.datatype().primitive);
@@ -227,7 +232,7 @@ final class WindowAccess {
     }
 
     /** Bytes added to the halves of a float would be garbage, so only a window of bytes takes any update. */
-    private static boolean suits(Datatype ours, Datatype theirs, Order order) {
+    private static boolean suits(Datatype ours, Datatype theirs, RmaOp order) {
         return ours.primitive == theirs.primitive
                 || theirs.primitive == Primitive.BYTE
                 || (ours.primitive == Primitive.BYTE && !order.isUpdate());

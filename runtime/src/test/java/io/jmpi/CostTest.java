@@ -2,7 +2,7 @@ package io.jmpi;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.jmpi.runtime.coll.Conductor;
+import io.jmpi.runtime.coll.CollModule;
 import io.jmpi.runtime.coll.plan.Algorithm;
 import io.jmpi.runtime.coll.plan.Collective;
 import java.util.List;
@@ -112,9 +112,9 @@ class CostTest {
 
         Mpi.builder().set("coll.algorithms", rules).set("sm.ring.size", "16k").runThreads(size, mpi -> {
             for (Cost cost : costs) {
-                Conductor.Traffic before = mpi.world().conductor.traffic();
+                CollModule.Traffic before = mpi.world().conductor.traffic();
                 run(mpi.world(), cost);
-                Conductor.Traffic after = mpi.world().conductor.traffic();
+                CollModule.Traffic after = mpi.world().conductor.traffic();
                 messages.merge(
                         cost,
                         Math.max(

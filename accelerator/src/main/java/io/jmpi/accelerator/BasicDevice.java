@@ -4,7 +4,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
 /** A device that can do nothing but what its subclass adds. */
-abstract class BasicDevice implements Device {
+public abstract class BasicDevice implements Accelerator {
     private static final long SPIN_NANOS = TimeUnit.MICROSECONDS.toNanos(100);
     private static final long LONGEST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
     private static final int WAIT_PER_PAUSE = 8;
@@ -12,7 +12,7 @@ abstract class BasicDevice implements Device {
     private final Vendor vendor;
     private final int ordinal;
 
-    BasicDevice(Vendor vendor, int ordinal) {
+    public BasicDevice(Vendor vendor, int ordinal) {
         this.vendor = vendor;
         this.ordinal = ordinal;
     }
@@ -33,17 +33,17 @@ abstract class BasicDevice implements Device {
     }
 
     @Override
-    public boolean canAllocate(Kind kind) {
+    public boolean canAllocate(MemoryType kind) {
         return false;
     }
 
     @Override
-    public long allocate(Kind kind, long bytes) {
+    public long allocate(MemoryType kind, long bytes) {
         throw notOurs();
     }
 
     @Override
-    public void free(Kind kind, long address) {
+    public void free(MemoryType kind, long address) {
         throw notOurs();
     }
 
@@ -89,7 +89,7 @@ abstract class BasicDevice implements Device {
     }
 
     @Override
-    public boolean sharesDriverWith(Device other) {
+    public boolean sharesDriverWith(Accelerator other) {
         return other.vendor() == vendor;
     }
 
@@ -111,7 +111,7 @@ abstract class BasicDevice implements Device {
     }
 
     /** Whether all the work that is queued on a stream has ended. */
-    boolean isIdle(long stream) {
+    public boolean isIdle(long stream) {
         throw new AcceleratorException("jmpi cannot wait for a stream of " + this + ". Wait for it before the call");
     }
 

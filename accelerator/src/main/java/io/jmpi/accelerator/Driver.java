@@ -1,28 +1,33 @@
 package io.jmpi.accelerator;
 
+import io.jmpi.accelerator.cuda.CudaDriver;
+import io.jmpi.accelerator.npu.NeuronDriver;
+import io.jmpi.accelerator.npu.SynapseDriver;
+import io.jmpi.accelerator.rocm.RocmDriver;
+import io.jmpi.accelerator.ze.LevelZeroDriver;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One copy of a vendor's library, once it has been found. Thread-safe. */
-abstract class Driver {
-    final Vendor vendor;
-    final NativeLibrary library;
+public abstract class Driver {
+    public final Vendor vendor;
+    public final NativeLibrary library;
 
-    private volatile @Nullable List<Device> devices;
+    private volatile @Nullable List<Accelerator> devices;
 
-    Driver(Vendor vendor, NativeLibrary library) {
+    public Driver(Vendor vendor, NativeLibrary library) {
         this.vendor = vendor;
         this.library = library;
     }
 
     /** Loads a vendor's library, or returns null if this host has none. */
-    static @Nullable Driver find(Vendor vendor) {
+    public static @Nullable Driver find(Vendor vendor) {
         NativeLibrary library = NativeLibrary.find(libraryNames(vendor));
         return library == null ? null : of(vendor, library);
     }
 
     /** The driver in a library that the process has loaded, or null if that is no copy of this vendor's. */
-    static @Nullable Driver ofLoaded(Vendor vendor, String file) {
+    public static @Nullable Driver ofLoaded(Vendor vendor, String file) {
         // Packagers add a hash or a version to the name, as in libamdhip64-1a2b3c4d.so.6.
         String usual = libraryNames(vendor).getFirst();
         String stem = usual.substring(0, usual.indexOf('.'));
@@ -52,7 +57,7 @@ abstract class Driver {
         };
     }
 
-    static List<String> libraryNames(Vendor vendor) {
+    public static List<String> libraryNames(Vendor vendor) {
         return switch (vendor) {
             case CUDA -> List.of("libcuda.so.1");
             case ROCM -> List.of("libamdhip64.so", "libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5");
@@ -63,23 +68,23 @@ abstract class Driver {
     }
 
     /** Whether both were loaded from one file, perhaps under different names. */
-    final boolean isSameAs(Driver other) {
+    public final boolean isSameAs(Driver other) {
         return library.sharesFunction(typicalFunction(vendor), other.library);
     }
 
     /** Whether the program has started this driver. Asking does not start it. */
-    boolean isRunning() {
+    public boolean isRunning() {
         return devices != null;
     }
 
     /** Starts the driver at the first call that succeeds. */
-    final List<Device> devices() {
-        List<Device> known = devices;
+    public final List<Accelerator> devices() {
+        List<Accelerator> known = devices;
         return known != null ? known : startOnce();
     }
 
-    final Device device(int ordinal) {
-        List<Device> all = devices();
+    public final Accelerator device(int ordinal) {
+        List<Accelerator> all = devices();
         if (ordinal < 0 || ordinal >= all.size()) {
             throw new AcceleratorException(
                     library.name() + " has no device " + ordinal + ": it finds " + all.size() + ", numbered from 0");
@@ -88,30 +93,29 @@ abstract class Driver {
     }
 
     /** Where the range lies, or null if this driver does not know it. A driver that has not started knows none. */
-    @Nullable
-    Location locate(long address, long length) {
+    public @Nullable MemoryLocation locate(long address, long length) {
         return null;
     }
 
     /** The library and, where it tells, its version. Asked once the driver has started. */
-    String description() {
+    public String description() {
         return library.name();
     }
 
-    abstract List<Device> start();
+    public abstract List<Accelerator> start();
 
     /** The name of a status that is not success. */
-    String describe(int status) {
+    public String describe(int status) {
         return "status " + status;
     }
 
     /** Makes a call that must succeed. */
-    final void require(String function, long... arguments) {
+    public final void require(String function, long... arguments) {
         check(function, library.call(function, arguments));
     }
 
     /** Every vendor's success is 0. */
-    final void check(String function, int status) {
+    public final void check(String function, int status) {
         if (status != 0) {
             throw new AcceleratorException(function + " failed with " + describe(status));
         }
@@ -120,7 +124,7 @@ abstract class Driver {
     /**
      * Refuses a range that leaves the allocation in which it starts, unless it is host memory that is pinned in part.
      */
-    static Location ifInside(Location location, long address, long length, long base, long size) {
+    public static MemoryLocation ifInside(MemoryLocation location, long address, long length, long base, long size) {
         long room = base + size - address;
         if (size == 0 || length <= room) {
             return location;
@@ -130,11 +134,11 @@ abstract class Driver {
                     "a buffer of " + length + " bytes runs past the end of its allocation in " + location
                             + ", which leaves " + room + " from that address; give the segment its true size");
         }
-        return Location.HOST;
+        return MemoryLocation.HOST;
     }
 
-    private synchronized List<Device> startOnce() {
-        List<Device> known = devices;
+    private synchronized List<Accelerator> startOnce() {
+        List<Accelerator> known = devices;
         if (known == null) {
             known = List.copyOf(start());
             devices = known;

@@ -3,25 +3,25 @@ package io.jmpi.accelerator;
 import java.util.function.IntConsumer;
 
 /** A dmabuf, with its vendor's way to give the descriptor up. */
-final class ExportedDmabuf implements Dmabuf {
+public final class ExportedDmabuf implements Dmabuf {
     private final int fd;
     private final long offset;
     private final IntConsumer release;
     private boolean closed;
 
-    ExportedDmabuf(int fd, long offset, IntConsumer release) {
+    public ExportedDmabuf(int fd, long offset, IntConsumer release) {
         this.fd = fd;
         this.offset = offset;
         this.release = release;
     }
 
     /** One whose descriptor was made for the caller. */
-    static Dmabuf owned(int fd, long offset) {
+    public static Dmabuf owned(int fd, long offset) {
         return new ExportedDmabuf(fd, offset, open -> NativeLibrary.libc().call("close", open));
     }
 
     /** One whose descriptor the driver keeps, and closes with the allocation. */
-    static Dmabuf lent(int fd, long offset) {
+    public static Dmabuf lent(int fd, long offset) {
         return new ExportedDmabuf(fd, offset, _ -> {});
     }
 

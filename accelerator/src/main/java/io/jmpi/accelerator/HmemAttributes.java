@@ -19,8 +19,8 @@ public record HmemAttributes(int iface, long device, long flags) {
      * {@code FI_HMEM_DEVICE_ONLY} lets a provider hand the memory to another process by the driver's IPC, which is
      * fastest within a host but undefined for unified memory.
      */
-    public static HmemAttributes of(Location location) {
-        Device device = location.device();
+    public static HmemAttributes of(MemoryLocation location) {
+        Accelerator device = location.device();
         if (device == null) {
             return HOST;
         }
@@ -31,7 +31,7 @@ public record HmemAttributes(int iface, long device, long flags) {
         };
     }
 
-    private static HmemAttributes on(Device device, long flags) {
+    private static HmemAttributes on(Accelerator device, long flags) {
         return new HmemAttributes(device.vendor().iface(), device.fabricDevice(), flags);
     }
 }

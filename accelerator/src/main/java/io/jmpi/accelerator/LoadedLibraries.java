@@ -2,6 +2,7 @@ package io.jmpi.accelerator;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.jmpi.sys.CallArgs;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 import java.util.function.Consumer;
@@ -17,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * <p>The last known library is held open, because the linker frees the entry of a library that it unloads.
  */
 @SuppressWarnings("restricted")
-final class LoadedLibraries {
+public final class LoadedLibraries {
     private static final int RTLD_LAZY = 1;
     private static final int RTLD_NOLOAD = 4;
     private static final int RTLD_DI_LINKMAP = 2;
@@ -36,7 +37,7 @@ final class LoadedLibraries {
     private record OpenLibrary(long handle, long entry) {}
 
     /** Whether {@link #forEachNew} has anything to report. This takes no lock and makes no call. */
-    boolean hasNew() {
+    public boolean hasNew() {
         OpenLibrary known = last;
         long next = read(known.entry, NEXT);
         // Another thread may have let that library go before the read.
@@ -45,7 +46,7 @@ final class LoadedLibraries {
     }
 
     /** Gives {@code action} the file name of each new library, in the order of loading. */
-    synchronized void forEachNew(Consumer<String> action) {
+    public synchronized void forEachNew(Consumer<String> action) {
         long next = read(last.entry, NEXT);
         while (next != 0) {
             OpenLibrary library = tryOpen(next);
@@ -65,7 +66,7 @@ final class LoadedLibraries {
 
     /** Another thread may free the entry meanwhile, so the pointers in it are left to the linker to check. */
     private @Nullable OpenLibrary tryOpen(long entry) {
-        try (Scratch info = new Scratch()) {
+        try (CallArgs info = new CallArgs()) {
             if (libc.call("dladdr", read(entry, DYNAMIC_SECTION), info.address(0)) == 0) {
                 return null;
             }
@@ -91,7 +92,7 @@ final class LoadedLibraries {
     }
 
     private OpenLibrary withEntry(long handle) {
-        try (Scratch entry = new Scratch()) {
+        try (CallArgs entry = new CallArgs()) {
             if (libc.call("dlinfo", handle, RTLD_DI_LINKMAP, entry.address(0)) != 0) {
                 throw new AcceleratorException("the dynamic linker does not list the loaded libraries, so jmpi cannot"
                         + " tell device memory from the host's. Set accelerators=none if there is no device");

@@ -2,6 +2,7 @@ package io.jmpi.accelerator;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.jmpi.sys.CallArgs;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
@@ -21,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * signature serves them all: a function ignores the words that it does not declare.
  */
 @SuppressWarnings("restricted")
-final class NativeLibrary {
+public final class NativeLibrary {
     private static final int WORDS = 8;
 
     private final String name;
@@ -34,7 +35,7 @@ final class NativeLibrary {
     }
 
     /** Loads the first of these that the dynamic linker finds, or returns null. */
-    static @Nullable NativeLibrary find(List<String> names) {
+    public static @Nullable NativeLibrary find(List<String> names) {
         for (String name : names) {
             try {
                 return new NativeLibrary(name, SymbolLookup.libraryLookup(name, Arena.global()));
@@ -45,31 +46,31 @@ final class NativeLibrary {
         return null;
     }
 
-    static NativeLibrary libc() {
+    public static NativeLibrary libc() {
         return new NativeLibrary("the C library", Linker.nativeLinker().defaultLookup());
     }
 
     /** Reads a C string that the library owns. */
-    static String string(long pointer) {
+    public static String string(long pointer) {
         return MemorySegment.ofAddress(pointer).reinterpret(Long.MAX_VALUE).getString(0);
     }
 
-    String name() {
+    public String name() {
         return name;
     }
 
-    boolean has(String function) {
+    public boolean has(String function) {
         return functions.containsKey(function) || symbols.find(function).isPresent();
     }
 
     /** Whether a look-up in either library finds the very same function. */
-    boolean sharesFunction(String function, NativeLibrary other) {
+    public boolean sharesFunction(String function, NativeLibrary other) {
         return has(function) && other.has(function) && bind(function).equals(other.bind(function));
     }
 
     /** Whether the function is in the file that this library is named after, and not in one that it depends on. */
     boolean defines(String function) {
-        try (Scratch info = new Scratch()) {
+        try (CallArgs info = new CallArgs()) {
             return has(function)
                     && libc().call("dladdr", bind(function).address(), info.address(0)) != 0
                     && string(/* dli_fname */ info.get(0)).equals(name);
@@ -77,12 +78,12 @@ final class NativeLibrary {
     }
 
     /** Calls a function that returns an {@code int}, as a driver's status is. */
-    int call(String function, long... arguments) {
+    public int call(String function, long... arguments) {
         return (int) callForWord(function, arguments);
     }
 
     /** Finds a function. Once it has been found, calling it takes no lock. */
-    MemorySegment bind(String function) {
+    public MemorySegment bind(String function) {
         MemorySegment target = functions.get(function);
         if (target == null) {
             target = symbols.find(function)
@@ -92,7 +93,7 @@ final class NativeLibrary {
         return target;
     }
 
-    long callForWord(String function, long... arguments) {
+    public long callForWord(String function, long... arguments) {
         MemorySegment target = bind(function);
         long[] w = Arrays.copyOf(arguments, WORDS);
         try {

@@ -13,11 +13,11 @@ public final class PinnedSlabs implements AutoCloseable {
 
     /** Returns memory that the device's driver has pinned, or ordinary memory if it will not, which is only slower. */
     @SuppressWarnings("MustBeClosedChecker") // by close
-    public long allocate(Device device, long bytes) {
-        if (device.canAllocate(Kind.PINNED)) {
+    public long allocate(Accelerator device, long bytes) {
+        if (device.canAllocate(MemoryType.PINNED)) {
             try {
-                long address = device.allocate(Kind.PINNED, bytes);
-                frees.add(() -> device.free(Kind.PINNED, address));
+                long address = device.allocate(MemoryType.PINNED, bytes);
+                frees.add(() -> device.free(MemoryType.PINNED, address));
                 return address;
             } catch (AcceleratorException e) {
                 warnOnce("Payloads of " + device + " are staged through pageable memory: " + e.getMessage());

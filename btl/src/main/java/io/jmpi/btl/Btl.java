@@ -10,7 +10,7 @@ public interface Btl extends AutoCloseable {
     String name();
 
     /** What a peer needs in order to {@link #connect} to this rank. */
-    byte[] card();
+    byte[] address();
 
     /** Introduces the owner of {@code card}. This is cheap: rings and connections are made on first use. */
     Channel connect(byte[] card, FrameHandler handler);

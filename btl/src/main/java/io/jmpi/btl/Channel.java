@@ -1,5 +1,7 @@
 package io.jmpi.btl;
 
+import io.jmpi.sys.SystemException;
+
 /** The way to one peer. A frame is written in place, between {@link #claim} and {@link #commit}. */
 public interface Channel {
     /** What {@link #claim} returns when the frame has to wait. */
@@ -24,7 +26,7 @@ public interface Channel {
      * Stops delivering the peer's frames. On return the peer can no longer write to this rank's memory. That is
      * ensured first, in a way that works when the Java heap is full. The call may be repeated, also after it threw.
      *
-     * @throws TransportException if only closing the whole transport can make that so
+     * @throws SystemException if only closing the whole transport can make that so
      */
     void disconnect();
 }

@@ -2,6 +2,7 @@ package io.jmpi.btl;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
+import io.jmpi.sys.NativeMemory;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -12,7 +13,7 @@ public final class Inbox implements FrameHandler {
 
     @Override
     public void onFrame(long address, int length) {
-        frames.add(Raw.view(address, length).toArray(JAVA_BYTE));
+        frames.add(NativeMemory.view(address, length).toArray(JAVA_BYTE));
     }
 
     @Override

@@ -2,16 +2,16 @@ package io.jmpi.launcher;
 
 import io.jmpi.launcher.JobPlan.Spot;
 import io.jmpi.launcher.hosts.Host;
+import io.jmpi.launcher.node.Assignment;
+import io.jmpi.launcher.node.Assignment.Seat;
+import io.jmpi.launcher.node.Assignment.Share;
 import io.jmpi.launcher.output.Output;
+import io.jmpi.launcher.program.AppContext;
 import io.jmpi.launcher.program.Program;
 import io.jmpi.launcher.program.ProgramCheck;
 import io.jmpi.launcher.program.SourceCompiler;
-import io.jmpi.launcher.program.Task;
 import io.jmpi.launcher.remote.RemoteShell;
-import io.jmpi.launcher.site.Assignment;
-import io.jmpi.launcher.site.Assignment.Seat;
-import io.jmpi.launcher.site.Assignment.Share;
-import io.jmpi.runtime.bootstrap.Coordinator;
+import io.jmpi.runtime.bootstrap.server.Coordinator;
 import io.jmpi.runtime.settings.Settings;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -40,7 +40,7 @@ record CheckedJob(
     static CheckedJob of(JobPlan plan) {
         LaunchOptions options = plan.options();
         List<Settings> settings = new ArrayList<>();
-        for (Task task : plan.tasks()) {
+        for (AppContext task : plan.tasks()) {
             settings.add(RankSettings.resolve(task.program().jvmOptions(), task.variables()));
         }
         Set<Host> remoteHosts = new HashSet<>();
@@ -60,8 +60,8 @@ record CheckedJob(
                 runHere.set(spot.task());
             }
         }
-        List<Task> tasks = new ArrayList<>();
-        for (Task task : plan.tasks()) {
+        List<AppContext> tasks = new ArrayList<>();
+        for (AppContext task : plan.tasks()) {
             if (runHere.get(tasks.size())) {
                 ProgramCheck.check(task);
                 RankSettings.checkFabric(settings.get(tasks.size()), task.variables());

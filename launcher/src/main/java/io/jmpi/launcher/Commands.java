@@ -1,7 +1,8 @@
 package io.jmpi.launcher;
 
 import io.jmpi.MpiException;
-import io.jmpi.runtime.bootstrap.Version;
+import io.jmpi.launcher.base.LaunchException;
+import io.jmpi.runtime.bootstrap.protocol.Version;
 import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.ParameterException;

@@ -1,7 +1,8 @@
 package io.jmpi.launcher;
 
+import io.jmpi.launcher.base.LaunchException;
 import io.jmpi.launcher.program.Program;
-import io.jmpi.runtime.HostReport;
+import io.jmpi.runtime.info.HostReport;
 import io.jmpi.runtime.settings.Settings;
 import java.util.List;
 import java.util.Map;
@@ -14,7 +15,7 @@ import picocli.CommandLine.Option;
         name = "info",
         description = "Show the JDK, libfabric, devices, the settings, and what is wrong with this host.")
 final class InfoCommand implements IntSupplier {
-    private static final String CHECK = "io.jmpi.HostCheck";
+    private static final String CHECK = "io.jmpi.runtime.info.HostCheck";
 
     @Option(
             names = "--check",

@@ -1,5 +1,6 @@
 package io.jmpi.launcher;
 
+import io.jmpi.launcher.base.LaunchException;
 import io.jmpi.launcher.program.Installation;
 import java.util.List;
 import java.util.function.IntSupplier;

@@ -1,8 +1,8 @@
 package io.jmpi.launcher;
 
 import io.jmpi.launcher.hosts.Host;
+import io.jmpi.launcher.program.AppContext;
 import io.jmpi.launcher.program.Program;
-import io.jmpi.launcher.program.Task;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -15,7 +15,7 @@ import java.util.Map;
  *
  * @param spots by rank
  */
-record JobPlan(LaunchOptions options, List<Task> tasks, List<Spot> spots) {
+record JobPlan(LaunchOptions options, List<AppContext> tasks, List<Spot> spots) {
     /** One program of the command line. */
     record Part(ProgramOptions options, Program program) {}
 
@@ -29,16 +29,16 @@ record JobPlan(LaunchOptions options, List<Task> tasks, List<Spot> spots) {
         Map<String, String> variables = forwardedVariables();
         variables.putAll(ProgramOptions.parse(options.exports));
         variables.putAll(options.first.variables());
-        List<Task> tasks = new ArrayList<>();
+        List<AppContext> tasks = new ArrayList<>();
         for (Part part : parts) {
             tasks.add(task(options, part, tasks.isEmpty() ? Map.of() : part.options.variables(), variables));
         }
-        return new JobPlan(options, tasks, new RankMap(options).of(parts));
+        return new JobPlan(options, tasks, new JobMapper(options).of(parts));
     }
 
     /** With the options' default number of ranks, even in a Slurm allocation. */
     static JobPlan onThisHost(LaunchOptions options, Program program) {
-        Task task = task(options, new Part(options.first, program), Map.of(), Map.of());
+        AppContext task = task(options, new Part(options.first, program), Map.of(), Map.of());
         return new JobPlan(
                 options, List.of(task), Collections.nCopies(options.defaultRanks, new Spot(Host.LOCALHOST, 0)));
     }
@@ -47,12 +47,13 @@ record JobPlan(LaunchOptions options, List<Task> tasks, List<Spot> spots) {
         return spots.size();
     }
 
-    private static Task task(LaunchOptions options, Part part, Map<String, String> own, Map<String, String> common) {
+    private static AppContext task(
+            LaunchOptions options, Part part, Map<String, String> own, Map<String, String> common) {
         Map<String, String> variables = new HashMap<>(common);
         variables.putAll(own);
         variables.putAll(part.options.ownVariables());
         Path directory = part.options.directory == null ? options.first.directory : part.options.directory;
-        return new Task(
+        return new AppContext(
                 RankSettings.apply(options, part.program, variables),
                 (directory == null ? Path.of("") : directory).toAbsolutePath(),
                 directory == null,

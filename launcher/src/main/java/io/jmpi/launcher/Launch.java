@@ -1,19 +1,21 @@
 package io.jmpi.launcher;
 
 import io.jmpi.MpiException;
+import io.jmpi.launcher.base.Crash;
+import io.jmpi.launcher.base.Daemons;
+import io.jmpi.launcher.base.JobResult;
 import io.jmpi.launcher.hosts.Host;
+import io.jmpi.launcher.node.Assignment;
+import io.jmpi.launcher.node.LocalNode;
+import io.jmpi.launcher.node.Node;
 import io.jmpi.launcher.output.Lines;
 import io.jmpi.launcher.output.Output;
 import io.jmpi.launcher.output.Stream;
 import io.jmpi.launcher.output.TraceFile;
 import io.jmpi.launcher.program.Program;
-import io.jmpi.launcher.remote.RemoteSite;
-import io.jmpi.launcher.site.Assignment;
-import io.jmpi.launcher.site.Crash;
-import io.jmpi.launcher.site.LocalSite;
-import io.jmpi.launcher.site.Site;
-import io.jmpi.runtime.bootstrap.Coordinator;
-import io.jmpi.runtime.bootstrap.HangReports;
+import io.jmpi.launcher.remote.RemoteNode;
+import io.jmpi.runtime.bootstrap.client.HangReports;
+import io.jmpi.runtime.bootstrap.server.Coordinator;
 import java.lang.ProcessBuilder.Redirect;
 import java.net.InetAddress;
 import java.time.Duration;
@@ -29,7 +31,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** One job, from the first rank's start to the last line of output. */
-final class Launch implements Site.Observer {
+final class Launch implements Node.Observer {
     /** Longer than a rank that has thrown may spend in shutdown hooks. */
     private static final Duration PATIENCE = Duration.ofMillis(1500);
 
@@ -40,21 +42,22 @@ final class Launch implements Site.Observer {
     private static final Duration SIGNAL_GRACE = Duration.ofSeconds(7);
 
     private final CheckedJob job;
-    private final Referee referee;
+    private final JobMonitor referee;
     private final Output output;
     private final @Nullable TraceFile trace;
     private final Map<Stream, List<Lines>> linesByRank = new EnumMap<>(Stream.class);
-    private final List<Site> sites = new ArrayList<>();
+    private final List<Node> sites = new ArrayList<>();
     private final CountDownLatch finished = new CountDownLatch(1);
 
     /** A host can still be lost, and with it some output, after its last rank has exited. */
-    private volatile @Nullable Verdict siteFailure;
+    private volatile @Nullable JobResult siteFailure;
 
     private Launch(CheckedJob job) {
         LaunchOptions options = job.plan().options();
         this.job = job;
         this.trace = options.traceFile == null ? null : new TraceFile(options.traceFile);
-        this.referee = new Referee(job.plan().size(), PATIENCE, job::nameOf, trace == null ? _ -> {} : trace::append);
+        this.referee =
+                new JobMonitor(job.plan().size(), PATIENCE, job::nameOf, trace == null ? _ -> {} : trace::append);
         this.output = new Output(referee::decide, options.tagOutput, options.outputFolder);
         for (Stream stream : Stream.values()) {
             List<Lines> lines = new ArrayList<>();
@@ -95,7 +98,7 @@ final class Launch implements Site.Observer {
     }
 
     @Override
-    public void failed(Verdict verdict) {
+    public void failed(JobResult verdict) {
         siteFailure = verdict;
         referee.decide(verdict);
     }
@@ -105,11 +108,11 @@ final class Launch implements Site.Observer {
         // A rank would wait for ever for a thread that has died, such as the one that reads its output.
         Thread.setDefaultUncaughtExceptionHandler(this::onThreadDeath);
         try {
-            Verdict verdict = supervise();
-            for (Site site : sites) {
+            JobResult verdict = supervise();
+            for (Node site : sites) {
                 site.awaitOutput();
             }
-            Verdict traced = trace == null ? Verdict.SUCCESS : trace.finish();
+            JobResult traced = trace == null ? JobResult.SUCCESS : trace.finish();
             if (verdict.exitCode() == 0) {
                 verdict = Objects.requireNonNullElse(siteFailure, traced.exitCode() == 0 ? output.outcome() : traced);
             }
@@ -123,7 +126,7 @@ final class Launch implements Site.Observer {
     }
 
     /** Returns once the ranks and their files are gone. The coordinator closes last, so that no rank is alarmed. */
-    private Verdict supervise() throws InterruptedException, ExecutionException {
+    private JobResult supervise() throws InterruptedException, ExecutionException {
         int size = job.plan().size();
         try (Coordinator coordinator = job.remoteHosts().isEmpty()
                 ? Coordinator.bind(InetAddress.getLoopbackAddress(), size)
@@ -135,15 +138,15 @@ final class Launch implements Site.Observer {
                 job.assign(coordinator).forEach(this::startSite);
                 serving.get();
                 UserSignal.handle(() -> output.printError(hangReport(coordinator)));
-                Verdict verdict = referee.await(job.timeout());
+                JobResult verdict = referee.await(job.timeout());
                 // Ranks also send what they hold of the trace when they are asked.
                 String report = verdict.isTimeout() || (trace != null && verdict.exitCode() != 0)
                         ? hangReport(coordinator)
                         : "";
-                String waits = verdict.equals(Verdict.SIGNALLED)
+                String waits = verdict.equals(JobResult.SIGNALLED)
                         ? HangReports.awaitBriefly(coordinator.inquireAfterSignal())
                         : "";
-                sites.forEach(Site::end);
+                sites.forEach(Node::end);
                 output.printError(waits.isEmpty() ? "" : waits + "\n");
                 output.printError(verdict.isTimeout() ? report : "");
                 output.printError(verdict.trace());
@@ -166,9 +169,9 @@ final class Launch implements Site.Observer {
         if (!referee.hasDecided()) {
             sites.add(
                     job.remoteHosts().contains(host)
-                            ? new RemoteSite(
+                            ? new RemoteNode(
                                     host, job.shell(), assignment, this, line -> output.printError(line + "\n"))
-                            : new LocalSite(assignment, Redirect.INHERIT, this, referee::hasDecided));
+                            : new LocalNode(assignment, Redirect.INHERIT, this, referee::hasDecided));
             sites.getLast().start();
         }
     }
@@ -176,7 +179,7 @@ final class Launch implements Site.Observer {
     /** All at once, so that the waits for hosts that are out of reach do not add up. */
     private void closeSites() throws InterruptedException {
         List<Thread> closers = new ArrayList<>();
-        for (Site site : sites) {
+        for (Node site : sites) {
             try {
                 closers.add(Daemons.start("close", site::close));
             } catch (OutOfMemoryError noThread) {
@@ -189,16 +192,16 @@ final class Launch implements Site.Observer {
     }
 
     private void onThreadDeath(Thread thread, Throwable cause) {
-        Verdict verdict = Verdict.LAUNCHER_OUT_OF_MEMORY;
+        JobResult verdict = JobResult.LAUNCHER_OUT_OF_MEMORY;
         try {
-            verdict = Verdict.failure("the launcher's thread \"" + thread.getName() + "\" died of " + cause);
+            verdict = JobResult.failure("the launcher's thread \"" + thread.getName() + "\" died of " + cause);
         } finally {
             failed(verdict);
         }
     }
 
     private void onShutdown() {
-        referee.decide(Verdict.SIGNALLED);
+        referee.decide(JobResult.SIGNALLED);
         try {
             boolean _ = finished.await(SIGNAL_GRACE.toMillis(), TimeUnit.MILLISECONDS);
         } catch (InterruptedException e) {

@@ -1,6 +1,7 @@
 package io.jmpi.launcher;
 
-import io.jmpi.launcher.hosts.Placement;
+import io.jmpi.launcher.base.LaunchException;
+import io.jmpi.launcher.hosts.Mapper;
 import io.jmpi.runtime.settings.Setting;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -109,13 +110,13 @@ final class LaunchOptions {
         this.defaultRanks = defaultRanks;
     }
 
-    Placement placement() {
+    Mapper placement() {
         Matcher parts = Pattern.compile("(?:slot|core|(node)|ppr:(\\d{1,9}):node)(:oversubscribe)?")
                 .matcher(mapping.toLowerCase(Locale.ROOT));
         if (!parts.matches()) {
             throw new LaunchException("--map-by takes slot, node or ppr:N:node, not '" + mapping + "'");
         }
-        return new Placement(
+        return new Mapper(
                 parts.group(2) == null ? perHost : Integer.valueOf(parts.group(2)),
                 parts.group(1) != null,
                 oversubscribe || parts.group(3) != null);

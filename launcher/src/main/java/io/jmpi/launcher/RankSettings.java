@@ -1,9 +1,10 @@
 package io.jmpi.launcher;
 
+import io.jmpi.launcher.base.LaunchException;
 import io.jmpi.launcher.program.Program;
-import io.jmpi.ofi.EndpointConfig;
 import io.jmpi.ofi.Libfabric;
-import io.jmpi.ofi.OfiException;
+import io.jmpi.ofi.abi.OfiException;
+import io.jmpi.ofi.provider.EndpointConfig;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
 import io.jmpi.runtime.trace.Recorder;

@@ -1,5 +1,6 @@
 package io.jmpi.launcher;
 
+import io.jmpi.launcher.base.LaunchException;
 import io.jmpi.launcher.program.Installation;
 import io.jmpi.launcher.program.JvmOptions;
 import io.jmpi.launcher.program.Program;

@@ -1,9 +1,20 @@
 package io.jmpi.mtl;
 
-import io.jmpi.accelerator.Span;
+import io.jmpi.accelerator.BufferRange;
 import io.jmpi.btl.Btl;
-import io.jmpi.mtl.memory.Memory;
-import io.jmpi.mtl.ofi.OfiBtl;
+import io.jmpi.btl.CompletionStatus;
+import io.jmpi.btl.Failure;
+import io.jmpi.btl.memory.Memory;
+import io.jmpi.btl.ofi.OfiBtl;
+import io.jmpi.mtl.ofi.IpcEndpoint;
+import io.jmpi.mtl.progress.Awaitable;
+import io.jmpi.mtl.progress.EngineLock;
+import io.jmpi.mtl.progress.Progress;
+import io.jmpi.mtl.progress.ProgressCallback;
+import io.jmpi.mtl.progress.ProgressThread;
+import io.jmpi.mtl.progress.WaitResult;
+import io.jmpi.mtl.rndv.BounceBuffers;
+import io.jmpi.mtl.unexpected.UnexpectedHeader;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;
@@ -14,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One rank's matching engine, over all of its transports. Thread-safe, by one lock that is never held while waiting.
  *
- * <p>Callers check their arguments. Failures are not thrown: they end operations with an {@link Outcome}. Peers are
+ * <p>Callers check their arguments. Failures are not thrown: they end operations with an {@link CompletionStatus}. Peers are
  * named by the ids that {@link #addPeer} returns. A message is matched by its context, source and tag, and also carries
  * a note: a number that the engine passes on without looking at it.
  *
@@ -27,7 +38,7 @@ public final class Engine {
     public static final long NOT_RECEIVED = -1;
 
     /** Fits the smallest frame of any transport. */
-    public static final int MAX_SIGNAL_BYTES = 960;
+    public static final int MAX_ACTIVE_MESSAGE_BYTES = 960;
 
     /** Within a host, a payload lands in pieces that each start at a multiple of this. */
     public static final int PIECE_ALIGNMENT = 16;
@@ -38,29 +49,35 @@ public final class Engine {
     private final EngineLock lock = new EngineLock();
     private final PeerTable peers = new PeerTable();
     private final Matcher matcher = new Matcher(peers);
-    private final Spares<Send> spareSends = new Spares<>(Send::new);
-    private final Spares<Receive> spareReceives = new Spares<>(Receive::new);
+    private final FreeList<Send> spareSends = new FreeList<>(Send::new);
+    private final FreeList<Receive> spareReceives = new FreeList<>(Receive::new);
     private final ArrayDeque<Receive> returnedReceives = new ArrayDeque<>();
     private final Peer.Shared shared;
     private final Progress progress;
-    private final Departures departures;
+    private final PeerFailureHandler departures;
     private final FailStop failStop;
-    private final Drain drain;
-    private final ExpressLane expressLane;
+    private final Quiesce quiesce;
+    private final RecvFastPath expressLane;
     private final List<Btl> btls;
-    private volatile @Nullable Janitor janitor;
+    private volatile @Nullable ProgressThread janitor;
 
     /** Makes an engine that owns {@code btls} from now on. */
-    public Engine(EngineConfig config, List<Btl> btls, SignalListener signals) {
-        Agenda agenda = new Agenda();
+    public Engine(EngineConfig config, List<Btl> btls, ActiveMessageHandler signals) {
+        PendingWork agenda = new PendingWork();
         this.btls = List.copyOf(btls);
         this.shared = new Peer.Shared(
-                config, matcher, agenda, new Bounces(), new IpcPort(config.ipc()), new Suspects(), signals);
+                config,
+                matcher,
+                agenda,
+                new BounceBuffers(),
+                new IpcEndpoint(config.ipc()),
+                new SuspectedPeers(),
+                signals);
         this.progress = new Progress(lock, btls, agenda, config, this::crash);
-        this.departures = new Departures(peers, progress, shared, btls);
+        this.departures = new PeerFailureHandler(peers, progress, shared, btls);
         this.failStop = new FailStop(lock, departures);
-        this.drain = new Drain(this, lock, peers, matcher, departures);
-        this.expressLane = new ExpressLane(matcher, agenda, progress, config.spinNanos() > 0);
+        this.quiesce = new Quiesce(this, lock, peers, matcher, departures);
+        this.expressLane = new RecvFastPath(matcher, agenda, progress, config.spinNanos() > 0);
     }
 
     /**
@@ -88,15 +105,16 @@ public final class Engine {
      * @param overlaps whether it also drives nonblocking operations at full speed
      * @param onCrash told on that thread, without the lock, if the engine has had to stop itself
      */
-    public void startJanitor(String threadName, boolean overlaps, Consumer<String> onCrash) {
-        Janitor thread = new Janitor(threadName, this, lock, progress, shared.suspects(), failStop, overlaps, onCrash);
+    public void startProgressThread(String threadName, boolean overlaps, Consumer<String> onCrash) {
+        ProgressThread thread =
+                new ProgressThread(threadName, this, lock, progress, shared.suspects(), failStop, overlaps, onCrash);
         thread.start();
         janitor = thread;
         failStop.delegateTo(thread);
     }
 
     /** Has a service run with every poll from now on, or tells it at once that the engine has stopped. */
-    public void attach(Service service) {
+    public void attach(ProgressCallback service) {
         lock.lock();
         try {
             departures.attach(service);
@@ -118,7 +136,7 @@ public final class Engine {
         }
     }
 
-    /** Says who hears of the messages that {@link #closeContext} and {@link Drain#stopReceiving} discard. */
+    /** Says who hears of the messages that {@link #closeContext} and {@link Quiesce#stopReceiving} discard. */
     public void setDiscardListener(DiscardListener listener) {
         lock.lock();
         try {
@@ -145,7 +163,7 @@ public final class Engine {
         }
     }
 
-    /** Takes the engine's lock, which also guards the state of each {@link Service}. Never wait while holding it. */
+    /** Takes the engine's lock, which also guards the state of each {@link ProgressCallback}. Never wait while holding it. */
     public void lock() {
         lock.lock();
     }
@@ -159,7 +177,7 @@ public final class Engine {
     }
 
     /** Registers memory with the fabrics that will carry it, until its span ends. */
-    public void pin(Span span) {
+    public void pin(BufferRange span) {
         lock.lock();
         try {
             for (Btl btl : btls) {
@@ -212,14 +230,14 @@ public final class Engine {
             }
             Send send = mode.blocking ? spareSends.take() : new Send();
             send.begin(peer, context, tag, memory, offset, length, mode.blocking);
-            send.note = note;
+            send.headerData = note;
             send.synchronous = mode.synchronous;
             send.revocation = null;
             if (send.stage == Send.Stage.REFUSED) {
                 send.refusal = null;
             }
             send.stage = Send.Stage.QUEUED;
-            start(send, Held.NONE, mode.blocking);
+            start(send, UnexpectedHeader.NONE, mode.blocking);
             return send;
         } finally {
             lock.unlock();
@@ -248,7 +266,7 @@ public final class Engine {
         try {
             Receive receive = takeReceive(blocking);
             receive.begin(source, context, tag, memory, offset, length, blocking);
-            start(receive, Held.NONE, blocking);
+            start(receive, UnexpectedHeader.NONE, blocking);
             return receive;
         } finally {
             lock.unlock();
@@ -256,10 +274,10 @@ public final class Engine {
     }
 
     /** Starts to receive a message that {@link #probe} claimed. */
-    public Receive receive(Envelope envelope, Memory memory, long offset, long length, boolean blocking) {
+    public Receive receive(ProbeResult envelope, Memory memory, long offset, long length, boolean blocking) {
         lock.lock();
         try {
-            if (envelope.claimed == Held.NONE) {
+            if (envelope.claimed == UnexpectedHeader.NONE) {
                 throw new IllegalStateException("this message has been received already");
             }
             Receive receive = takeReceive(blocking);
@@ -274,13 +292,13 @@ public final class Engine {
     /** Takes back a nonblocking receive that has succeeded, and that nobody will look at again. Needs the lock. */
     public void reuse(Receive receive) {
         if (returnedReceives.size() < MAX_RETURNED_RECEIVES) {
-            receive.path = Path.EAGER;
+            receive.path = TransferMethod.EAGER;
             returnedReceives.push(receive);
         }
     }
 
     /** Finds the message that a receive would match now, without polling, and claims it if asked to. */
-    public @Nullable Envelope probe(int source, long context, int tag, boolean claim) {
+    public @Nullable ProbeResult probe(int source, long context, int tag, boolean claim) {
         lock.lock();
         try {
             return departures.isStopped() ? null : matcher.probe(context, source, tag, claim);
@@ -337,7 +355,7 @@ public final class Engine {
             } else if (operation instanceof Send send) {
                 peers.get(send.peer).recall(send);
             } else if (operation instanceof Receive receive && matcher.withdraw(receive)) {
-                operation.complete(Outcome.CANCELLED);
+                operation.complete(CompletionStatus.CANCELLED);
             }
             progress.wakeSleepers();
         } finally {
@@ -346,7 +364,7 @@ public final class Engine {
     }
 
     /** Ends a cancelled send whose peer has not answered. Should a receive match it after all, that receive fails. */
-    public void disown(Operation operation) {
+    public void detach(Operation operation) {
         lock.lock();
         try {
             if (operation instanceof Send send && !send.isDone()) {
@@ -379,10 +397,10 @@ public final class Engine {
         }
     }
 
-    /** Sends up to {@link #MAX_SIGNAL_BYTES} to a peer's {@link SignalListener}. It overtakes only sends that are not
+    /** Sends up to {@link #MAX_ACTIVE_MESSAGE_BYTES} to a peer's {@link ActiveMessageHandler}. It overtakes only sends that are not
      * done.
      */
-    public void signal(int peer, long context, byte[] bytes) {
+    public void sendActiveMessage(int peer, long context, byte[] bytes) {
         lock.lock();
         try {
             Peer to = peers.get(peer);
@@ -417,17 +435,17 @@ public final class Engine {
     }
 
     /** Makes progress until {@code awaited} is done. */
-    public Wait await(Awaitable awaited, long timeoutNanos) {
+    public WaitResult await(Awaitable awaited, long timeoutNanos) {
         return progress.await(awaited, timeoutNanos);
     }
 
     /** As {@link #await}, for a caller whose last wait timed out, and who need not start by spinning again. */
-    public Wait awaitFurther(Awaitable awaited, long timeoutNanos) {
+    public WaitResult awaitFurther(Awaitable awaited, long timeoutNanos) {
         return progress.awaitFurther(awaited, timeoutNanos);
     }
 
-    public Inspection inspect() {
-        return new Inspection(peers, matcher, departures, btls);
+    public EngineDump dump() {
+        return new EngineDump(peers, matcher, departures, btls);
     }
 
     /** Whether the engine runs and no peer has failed. */
@@ -440,7 +458,7 @@ public final class Engine {
         return departures.losses();
     }
 
-    /** Learns that the program has recovered from a peer's failure, which so no longer cuts {@link #drain} short. */
+    /** Learns that the program has recovered from a peer's failure, which so no longer cuts {@link #quiesce} short. */
     public void acknowledge(int peer) {
         lock.lock();
         try {
@@ -451,7 +469,7 @@ public final class Engine {
     }
 
     /** What has become of a peer, or for {@link #ANY_SOURCE} of the first to fail. Null if all is well. */
-    public @Nullable Absence absenceOf(int peer) {
+    public @Nullable Failure failureOf(int peer) {
         lock.lock();
         try {
             return departures.absenceOf(peer);
@@ -462,7 +480,7 @@ public final class Engine {
 
     /** Learns that a peer has closed. Receives that wait for it stay pending, since they may yet be cancelled. */
     public void peerLeft(int peer) {
-        depart(peer, Peer.State.LEFT, Absence.CLOSED_RANK);
+        depart(peer, Peer.State.LEFT, Failure.CLOSED_RANK);
     }
 
     /** Learns that a peer has failed, and fails every operation that might need it. */
@@ -471,8 +489,8 @@ public final class Engine {
     }
 
     /** The steps by which the engine closes in good order, before {@link #close}. */
-    public Drain drain() {
-        return drain;
+    public Quiesce quiesce() {
+        return quiesce;
     }
 
     /** Closes the transports and fails every operation, present and future. */
@@ -507,7 +525,7 @@ public final class Engine {
     }
 
     /** Whether no operation is under way. Needs the lock. */
-    boolean isIdle() {
+    public boolean isIdle() {
         return !matcher.hasPosted() && peers.all().stream().allMatch(Peer::isQuiet);
     }
 
@@ -548,7 +566,7 @@ public final class Engine {
 
     /** Returns false if the receive has no message yet. */
     private boolean match(Receive receive, long claimed) {
-        if (claimed != Held.NONE) {
+        if (claimed != UnexpectedHeader.NONE) {
             matcher.consume(claimed, receive);
         } else if (!matcher.tryMatch(receive)) {
             if (!departures.failIfSourceFailed(receive)) {

@@ -1,6 +1,6 @@
 package io.jmpi.mtl;
 
-import io.jmpi.btl.sm.SharedHeap;
+import io.jmpi.btl.memory.SharedHeap;
 import io.jmpi.ofi.Endpoint;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;

@@ -1,5 +1,6 @@
 package io.jmpi.mtl;
 
+import io.jmpi.mtl.progress.EngineLock;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -9,11 +10,11 @@ import org.jspecify.annotations.Nullable;
  * that nothing touches the buffer of a call that has thrown an {@link Error}.
  *
  * <p>Such a call may have left its operation in any state, and its thread may have neither stack nor heap to clean up
- * with. So that thread only stores the cause and waits. The {@link Janitor} does the work on its own stack, after it
+ * with. So that thread only stores the cause and waits. The {@code ProgressThread} does the work on its own stack, after it
  * has let go of some heap that was set aside for this purpose. If the waiting thread holds the engine's lock, the
  * janitor borrows it, so that no other thread sees the engine in between.
  */
-final class FailStop {
+public final class FailStop {
     private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
     /** How long to go on trying while other threads keep the heap full. */
     private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(10);
@@ -24,7 +25,7 @@ final class FailStop {
     private static volatile byte @Nullable [] heapReserve;
 
     private final EngineLock lock;
-    private final Departures departures;
+    private final PeerFailureHandler departures;
 
     private volatile @Nullable Thread janitor;
     private volatile @Nullable Throwable cause;
@@ -36,7 +37,7 @@ final class FailStop {
     /** Guarded by the lock. A service may fail again while it is being stopped. */
     private boolean stopping;
 
-    FailStop(EngineLock lock, Departures departures) {
+    FailStop(EngineLock lock, PeerFailureHandler departures) {
         this.lock = lock;
         this.departures = departures;
         reserveHeap();
@@ -53,13 +54,12 @@ final class FailStop {
     }
 
     /** Why the engine must stop, or null. */
-    @Nullable
-    Throwable cause() {
+    public @Nullable Throwable cause() {
         return cause;
     }
 
     /** Returns once the engine has stopped. It allocates nothing, and needs no stack beyond its own frame. */
-    void stopAndWait(Throwable thrown, boolean holdsLock) {
+    public void stopAndWait(Throwable thrown, boolean holdsLock) {
         if (stopped) {
             lock.expectAbandonment();
             return;
@@ -97,7 +97,7 @@ final class FailStop {
     }
 
     /** Does what {@link #stopAndWait} waits for. */
-    void stop() {
+    public void stop() {
         heapReserve = null;
         boolean held = lock.isHeldBy(Thread.currentThread());
         boolean taken = false;

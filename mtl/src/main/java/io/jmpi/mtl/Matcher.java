@@ -1,6 +1,9 @@
 package io.jmpi.mtl;
 
-import io.jmpi.btl.Raw;
+import io.jmpi.mtl.unexpected.BlockPool;
+import io.jmpi.mtl.unexpected.UnexpectedHeader;
+import io.jmpi.mtl.unexpected.UnexpectedMessages;
+import io.jmpi.sys.NativeMemory;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.SequencedSet;
@@ -25,7 +28,7 @@ final class Matcher {
     /** Only the latest, since messages come late only by moments. */
     private final SequencedSet<Long> revokedContexts = new LinkedHashSet<>();
 
-    private final Set<Envelope> claimed = new LinkedHashSet<>();
+    private final Set<ProbeResult> claimed = new LinkedHashSet<>();
     private DiscardListener listener = (_, _, _) -> {};
     private boolean closing;
 
@@ -34,48 +37,48 @@ final class Matcher {
     }
 
     void onEager(Peer from, long frame, int payloadLength) {
-        long payload = frame + Wire.EAGER_HEADER;
+        long payload = frame + FrameLayout.EAGER_HEADER;
         Receive receive = takeReceive(from, frame, payloadLength);
         if (receive != null) {
             from.deliver(receive, payload);
             return;
         }
-        long held = pool.allocate(Held.sizeOfEager(payloadLength));
-        Held.putEnvelope(held, from.id, frame, payloadLength, Operation.NO_HANDLE);
-        Raw.copy(payload, Held.body(held), payloadLength);
+        long held = pool.allocate(UnexpectedHeader.sizeOfEager(payloadLength));
+        UnexpectedHeader.putEnvelope(held, from.id, frame, payloadLength, Operation.NO_HANDLE);
+        NativeMemory.copy(payload, UnexpectedHeader.body(held), payloadLength);
         hold(held);
     }
 
     void onOffer(Peer from, long frame) {
-        long length = Wire.offeredLength(frame);
-        int handle = Wire.offeredHandle(frame);
+        long length = FrameLayout.offeredLength(frame);
+        int handle = FrameLayout.offeredHandle(frame);
         ProtocolException.check(length >= 0 && handle >= 0, "it offered a negative length or handle");
         Receive receive = takeReceive(from, frame, length);
         if (receive != null) {
-            from.accept(receive, handle, Wire.offeredExposure(frame));
+            from.accept(receive, handle, FrameLayout.offeredExposure(frame));
             return;
         }
-        long held = pool.allocate(Held.sizeOfOffer());
-        Held.putEnvelope(held, from.id, frame, length, handle);
-        Raw.putLong(Held.body(held), Wire.offeredExposure(frame));
+        long held = pool.allocate(UnexpectedHeader.sizeOfOffer());
+        UnexpectedHeader.putEnvelope(held, from.id, frame, length, handle);
+        NativeMemory.putLong(UnexpectedHeader.body(held), FrameLayout.offeredExposure(frame));
         hold(held);
     }
 
     /** Drops an offer, and returns false if it has been matched already. */
     boolean forgetOffer(Peer from, long context, int tag, int handle) {
-        long held = handle < 0 ? Held.NONE : unexpected.findOffer(context, from.id, tag, handle);
-        if (held == Held.NONE) {
+        long held = handle < 0 ? UnexpectedHeader.NONE : unexpected.findOffer(context, from.id, tag, handle);
+        if (held == UnexpectedHeader.NONE) {
             return false;
         }
         unexpected.remove(held);
-        pool.free(held, Held.size(held));
+        pool.free(held, UnexpectedHeader.size(held));
         return true;
     }
 
     /** Gives the receive a message that has already arrived, if there is one for it. */
     boolean tryMatch(Receive receive) {
         long held = unexpected.find(receive.context, receive.peer, receive.tag);
-        if (held == Held.NONE) {
+        if (held == UnexpectedHeader.NONE) {
             return false;
         }
         unexpected.remove(held);
@@ -85,7 +88,7 @@ final class Matcher {
 
     /** Whether a new receive for this source and tag would have to give way to an older message or receive. */
     boolean hasRival(long context, int source, int tag) {
-        return unexpected.find(context, source, tag) != Held.NONE || hasPosted(context, source, tag);
+        return unexpected.find(context, source, tag) != UnexpectedHeader.NONE || hasPosted(context, source, tag);
     }
 
     void forOldestHeld(int mostPerSender, LongConsumer visitor) {
@@ -122,12 +125,12 @@ final class Matcher {
     }
 
     @Nullable
-    Envelope probe(long context, int source, int tag, boolean claim) {
+    ProbeResult probe(long context, int source, int tag, boolean claim) {
         long held = unexpected.find(context, source, tag);
-        if (held == Held.NONE) {
+        if (held == UnexpectedHeader.NONE) {
             return null;
         }
-        Envelope envelope = new Envelope(held, claim);
+        ProbeResult envelope = new ProbeResult(held, claim);
         if (claim) {
             claimed.add(envelope);
             unexpected.remove(held);
@@ -136,9 +139,9 @@ final class Matcher {
     }
 
     /** Returns the message that a probe has claimed, for {@link #consume}. */
-    long take(Envelope envelope) {
+    long take(ProbeResult envelope) {
         long held = envelope.claimed;
-        envelope.claimed = Held.NONE;
+        envelope.claimed = UnexpectedHeader.NONE;
         claimed.remove(envelope);
         return held;
     }
@@ -170,14 +173,14 @@ final class Matcher {
 
     /** Gives the receive a message that is no longer in the index. */
     void consume(long held, Receive receive) {
-        Peer from = peers.get(Held.source(held));
-        receive.match(from.id, Held.tag(held), Held.note(held), Held.length(held));
-        if (Held.isEager(held)) {
-            from.deliver(receive, Held.body(held));
+        Peer from = peers.get(UnexpectedHeader.source(held));
+        receive.match(from.id, UnexpectedHeader.tag(held), UnexpectedHeader.note(held), UnexpectedHeader.length(held));
+        if (UnexpectedHeader.isEager(held)) {
+            from.deliver(receive, UnexpectedHeader.body(held));
         } else {
-            from.accept(receive, Held.handle(held), Raw.getLong(Held.body(held)));
+            from.accept(receive, UnexpectedHeader.handle(held), NativeMemory.getLong(UnexpectedHeader.body(held)));
         }
-        pool.free(held, Held.size(held));
+        pool.free(held, UnexpectedHeader.size(held));
     }
 
     void close() {
@@ -185,7 +188,7 @@ final class Matcher {
     }
 
     private void hold(long held) {
-        if (closing || closedContexts.contains(Held.context(held))) {
+        if (closing || closedContexts.contains(UnexpectedHeader.context(held))) {
             discard(held);
         } else {
             unexpected.add(held);
@@ -198,28 +201,30 @@ final class Matcher {
     }
 
     private void discard(long held) {
-        Peer from = peers.get(Held.source(held));
-        boolean revoked = revokedContexts.contains(Held.context(held));
-        if (Held.isEager(held)) {
-            from.returnCredit(Held.length(held));
+        Peer from = peers.get(UnexpectedHeader.source(held));
+        boolean revoked = revokedContexts.contains(UnexpectedHeader.context(held));
+        if (UnexpectedHeader.isEager(held)) {
+            from.returnCredit(UnexpectedHeader.length(held));
         } else {
             from.refuse(
-                    Held.handle(held),
-                    closing ? Wire.RANK_CLOSING : revoked ? Wire.CONTEXT_REVOKED : Wire.CONTEXT_CLOSED);
+                    UnexpectedHeader.handle(held),
+                    closing
+                            ? FrameLayout.RANK_CLOSING
+                            : revoked ? FrameLayout.CONTEXT_REVOKED : FrameLayout.CONTEXT_CLOSED);
         }
         if (!revoked) {
-            listener.onDiscarded(Held.context(held), from.id, Held.tag(held));
+            listener.onDiscarded(UnexpectedHeader.context(held), from.id, UnexpectedHeader.tag(held));
         }
-        pool.free(held, Held.size(held));
+        pool.free(held, UnexpectedHeader.size(held));
     }
 
     private @Nullable Receive takeReceive(Peer from, long frame, long length) {
-        int tag = Wire.tag(frame);
+        int tag = FrameLayout.tag(frame);
         ProtocolException.check(tag >= 0, "it sent a negative tag");
-        Receive receive = posted.find(Wire.context(frame), from.id, tag);
+        Receive receive = posted.find(FrameLayout.context(frame), from.id, tag);
         if (receive != null) {
             posted.remove(receive);
-            receive.match(from.id, tag, Wire.note(frame), length);
+            receive.match(from.id, tag, FrameLayout.note(frame), length);
         }
         return receive;
     }

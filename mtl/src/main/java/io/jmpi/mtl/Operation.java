@@ -1,13 +1,16 @@
 package io.jmpi.mtl;
 
 import io.jmpi.accelerator.AcceleratorException;
-import io.jmpi.btl.Bulk;
-import io.jmpi.btl.Raw;
-import io.jmpi.mtl.memory.Memory;
-import io.jmpi.mtl.memory.OwnedMemory;
-import io.jmpi.mtl.memory.SegmentMemory;
-import io.jmpi.ofi.Registrar;
-import io.jmpi.ofi.Registration;
+import io.jmpi.btl.CompletionStatus;
+import io.jmpi.btl.memory.Memory;
+import io.jmpi.btl.memory.OwnedMemory;
+import io.jmpi.btl.memory.SegmentMemory;
+import io.jmpi.mtl.progress.Awaitable;
+import io.jmpi.mtl.rndv.BounceBuffer;
+import io.jmpi.ofi.mr.Registrar;
+import io.jmpi.ofi.mr.Registration;
+import io.jmpi.sys.Memcpy;
+import io.jmpi.sys.NativeMemory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandles;
@@ -17,14 +20,14 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A send, a receive, or work that a {@link Service} does with those. Any thread may read one that {@link #isDone}; all
+ * A send, a receive, or work that a {@code ProgressCallback} does with those. Any thread may read one that {@link #isDone}; all
  * else happens under the engine's lock. Once an operation is done, nothing touches its memory again.
  */
-public abstract sealed class Operation implements Awaitable permits Send, Receive, OneSided, Composite {
-    static final int NO_HANDLE = -1;
+public abstract sealed class Operation implements Awaitable permits Send, Receive, ServiceRequest {
+    public static final int NO_HANDLE = -1;
 
     static final Memory NO_MEMORY = new SegmentMemory(MemorySegment.ofArray(new byte[0]));
-    private static final Outcome[] OUTCOMES = Outcome.values();
+    private static final CompletionStatus[] OUTCOMES = CompletionStatus.values();
     private static final byte PENDING = 0;
     private static final byte RECYCLED = -1;
     private static final VarHandle STATE = stateHandle();
@@ -32,47 +35,44 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
     int peer;
     long context;
     int tag;
-    long note;
+    long headerData;
 
     /** The size of the buffer. */
-    long length;
+    public long length;
 
     /** This side's and the other side's name for a rendezvous. */
-    int handle = NO_HANDLE;
+    public int handle = NO_HANDLE;
 
-    int remoteHandle;
+    public int remoteHandle;
 
     /** How many bytes a rendezvous moves, and how many of them are under way or done. */
-    long transferLength;
+    public long transferLength;
 
-    long position;
+    public long position;
 
     /** Parts of a rendezvous that have yet to end. */
-    int openParts;
+    public int openParts;
 
-    /** The other side's {@link Exposure}, and on a direct route where this side's share of the copy ends. */
-    long exposure;
+    /** The other side's {@link RndvDescriptor}, and on a direct route where this side's share of the copy ends. */
+    public long exposure;
 
-    long shareEnd;
+    public long shareEnd;
 
     /** A thread to wake when the operation is done. */
-    @Nullable
-    Thread sleeper;
+    public @Nullable Thread sleeper;
 
     /** What a rendezvous holds until the operation is done. */
-    @Nullable
-    Registration registration;
+    public @Nullable Registration registration;
 
-    @Nullable
-    Bounce bounce;
+    public @Nullable BounceBuffer bounce;
 
-    Path path = Path.EAGER;
+    public TransferMethod path = TransferMethod.EAGER;
 
     private Memory memory = NO_MEMORY;
     private long offset;
     private boolean stable;
     private @Nullable Thread owner;
-    private @Nullable Outcome fault;
+    private @Nullable CompletionStatus fault;
     private @Nullable String cause;
     private @Nullable Runnable onDone;
 
@@ -85,7 +85,7 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
         return (byte) STATE.getAcquire(this) != PENDING;
     }
 
-    public final Outcome outcome() {
+    public final CompletionStatus outcome() {
         return OUTCOMES[(byte) STATE.getAcquire(this)];
     }
 
@@ -104,7 +104,7 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
     }
 
     /** The way that this side's payload took. Known once the operation is done, unless it is a blocking call's. */
-    public final Path path() {
+    public final TransferMethod path() {
         return path;
     }
 
@@ -165,33 +165,33 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
         owner = Thread.currentThread();
     }
 
-    final Memory memory() {
+    public final Memory memory() {
         return memory;
     }
 
-    final long offset() {
+    public final long offset() {
         return offset;
     }
 
-    final @Nullable Thread owner() {
+    public final @Nullable Thread owner() {
         return owner;
     }
 
     /** Whether the buffer has an address that stays valid until the operation is done. */
-    final boolean isStable() {
+    public final boolean isStable() {
         return stable;
     }
 
-    final boolean hasAddress() {
+    public final boolean hasAddress() {
         return memory.address() != Memory.NOWHERE;
     }
 
-    final long addressAt(long at) {
+    public final long addressAt(long at) {
         return memory.address() + offset + at;
     }
 
     /** Registers the first {@code count} bytes with a fabric, and returns false if they have to be staged. */
-    final boolean tryRegister(Registrar registrar, long count) {
+    public final boolean tryRegister(Registrar registrar, long count) {
         if (stable && memory.isMappedFile()) {
             return false;
         }
@@ -204,14 +204,14 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
     }
 
     /** Where a fabric finds a byte of a registered buffer. */
-    final long registeredAddressAt(long at) {
+    public final long registeredAddressAt(long at) {
         return hasAddress()
                 ? addressAt(at)
                 : Objects.requireNonNull(memory.span()).address() + offset + at;
     }
 
     /** Copies out of the buffer, unless the operation has a fault or gets one here. */
-    final void read(long at, long to, long count) {
+    public final void read(long at, long to, long count) {
         if (fault != null) {
             return;
         }
@@ -222,14 +222,14 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
                 memory.copyTo(offset + at, to, count);
             }
         } catch (IllegalStateException | InternalError gone) {
-            fault(Outcome.BUFFER_FREED);
+            fault(CompletionStatus.BUFFER_FREED);
         } catch (AcceleratorException refusal) {
             fault(refusal);
         }
     }
 
     /** Copies into the buffer, unless the operation has a fault or gets one here. */
-    final void write(long from, long at, long count) {
+    public final void write(long from, long at, long count) {
         if (fault != null) {
             return;
         }
@@ -240,7 +240,7 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
                 memory.copyFrom(from, offset + at, count);
             }
         } catch (IllegalStateException | InternalError gone) {
-            fault(Outcome.BUFFER_FREED);
+            fault(CompletionStatus.BUFFER_FREED);
         } catch (AcceleratorException refusal) {
             fault(refusal);
         }
@@ -250,9 +250,9 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
      * After a kernel's copy has failed, dooms the operation if its own buffer was the cause. A file is cut short from
      * its end, so the last byte tells.
      */
-    final void checkOwnBuffer() {
+    public final void checkOwnBuffer() {
         if (!memory.isAlive()) {
-            fault(Outcome.BUFFER_FREED);
+            fault(CompletionStatus.BUFFER_FREED);
         } else if (hasAddress() && transferLength > 0 && canTouchMemory()) {
             try (Arena arena = Arena.ofConfined()) {
                 read(transferLength - 1, arena.allocate(1).address(), 1);
@@ -261,7 +261,7 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
     }
 
     /** Dooms the operation. Its protocol still runs to the end, without payload, so that both sides stay in step. */
-    final void fault(Outcome outcome) {
+    public final void fault(CompletionStatus outcome) {
         if (fault == null) {
             fault = outcome;
         }
@@ -269,16 +269,16 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
 
     final void fault(AcceleratorException refusal) {
         if (fault == null) {
-            fault = Outcome.DEVICE_FAILED;
+            fault = CompletionStatus.DEVICE_FAILED;
             cause = refusal.getMessage();
         }
     }
 
-    final boolean hasFault() {
+    public final boolean hasFault() {
         return fault != null;
     }
 
-    final void fail(Outcome outcome, int culprit, String why) {
+    final void fail(CompletionStatus outcome, int culprit, String why) {
         if (!isDone()) {
             peer = culprit;
             cause = why;
@@ -289,7 +289,7 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
 
     /** Ends the operation as {@code outcome}, or with its fault if it has one. Does nothing the second time. */
     @SuppressWarnings("EnumOrdinal")
-    void complete(Outcome outcome) {
+    void complete(CompletionStatus outcome) {
         if (!isDone()) {
             releaseMemory();
             STATE.setRelease(this, (byte) (fault == null ? outcome : fault).ordinal());
@@ -316,10 +316,10 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
     }
 
     private void copyStable(long from, long to, long count) {
-        if (count >= Bulk.MIN_LENGTH && memory.suitsBulk(count)) {
-            Bulk.copy(from, to, count);
+        if (count >= Memcpy.MIN_LENGTH && memory.suitsBulk(count)) {
+            Memcpy.copy(from, to, count);
         } else {
-            Raw.copy(from, to, count);
+            NativeMemory.copy(from, to, count);
             memory.checkFaults(count);
         }
     }

@@ -4,18 +4,26 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.jmpi.btl.Btl;
 import io.jmpi.btl.Channel;
+import io.jmpi.btl.CompletionStatus;
+import io.jmpi.btl.Failure;
 import io.jmpi.btl.FrameHandler;
-import io.jmpi.btl.Raw;
+import io.jmpi.btl.ofi.OfiChannel;
 import io.jmpi.btl.sm.RingReader;
 import io.jmpi.btl.sm.SelfBtl;
 import io.jmpi.btl.sm.SmChannel;
-import io.jmpi.mtl.ofi.OfiChannel;
+import io.jmpi.mtl.ofi.DeviceIpcRndv;
+import io.jmpi.mtl.ofi.IpcEndpoint;
+import io.jmpi.mtl.ofi.TaggedRndv;
+import io.jmpi.mtl.rndv.BounceBuffers;
+import io.jmpi.mtl.rndv.PipelineRndv;
+import io.jmpi.mtl.rndv.SingleCopyRndv;
+import io.jmpi.sys.NativeMemory;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The protocol with one other rank: acts on its frames, and tracks each rendezvous with it. */
-final class Peer implements FrameHandler {
+public final class Peer implements FrameHandler {
     enum State {
         PRESENT,
         /** It closed in good order, after everything that it sent had arrived. */
@@ -26,19 +34,19 @@ final class Peer implements FrameHandler {
     final int id;
     final boolean isSelf;
     final Credits credits;
-    final Outlet outlet;
-    final Traffic traffic = new Traffic();
+    public final SendQueue outlet;
+    final PeerCounters traffic = new PeerCounters();
     boolean onAgenda;
 
     private final Shared shared;
     private final String transport;
     private final Channel channel;
 
-    private final StreamRoute stream;
-    private final @Nullable DirectRoute direct;
-    private final @Nullable Route route;
-    private final Handles<Send> sends = new Handles<>();
-    private final Handles<Receive> receives = new Handles<>();
+    private final PipelineRndv stream;
+    private final @Nullable SingleCopyRndv direct;
+    private final @Nullable RendezvousProtocol route;
+    private final RequestIdTable<Send> sends = new RequestIdTable<>();
+    private final RequestIdTable<Receive> receives = new RequestIdTable<>();
     private State state = State.PRESENT;
     private String cause = "";
     private boolean broken;
@@ -49,11 +57,11 @@ final class Peer implements FrameHandler {
     record Shared(
             EngineConfig config,
             Matcher matcher,
-            Agenda agenda,
-            Bounces bounces,
-            IpcPort ipc,
-            Suspects suspects,
-            SignalListener signals) {}
+            PendingWork agenda,
+            BounceBuffers bounces,
+            IpcEndpoint ipc,
+            SuspectedPeers suspects,
+            ActiveMessageHandler signals) {}
 
     Peer(int id, Shared shared, Btl btl, byte[] card, long credit) {
         this.id = id;
@@ -62,14 +70,15 @@ final class Peer implements FrameHandler {
         this.isSelf = btl instanceof SelfBtl;
         this.channel = btl.connect(card, this);
         this.credits = new Credits(shared.config.creditPerPeer(), credit);
-        this.outlet = new Outlet(this, channel, credits, shared.config.eagerLimit());
-        this.stream = new StreamRoute(this, channel, shared.agenda, shared.bounces);
-        this.direct = channel instanceof SmChannel sm ? new DirectRoute(this, sm, shared.config.heap()) : null;
+        this.outlet = new SendQueue(this, channel, credits, shared.config.eagerLimit());
+        this.stream = new PipelineRndv(this, channel, shared.agenda, shared.bounces);
+        this.direct = channel instanceof SmChannel sm ? new SingleCopyRndv(this, sm, shared.config.heap()) : null;
         if (channel instanceof OfiChannel ofi) {
-            this.route = new FabricRoute(this, ofi, shared.agenda);
+            this.route = new TaggedRndv(this, ofi, shared.agenda);
         } else {
-            this.route =
-                    direct != null && shared.ipc.isAllowed() ? new IpcRoute(this, direct, stream, shared.ipc) : direct;
+            this.route = direct != null && shared.ipc.isAllowed()
+                    ? new DeviceIpcRndv(this, direct, stream, shared.ipc)
+                    : direct;
         }
     }
 
@@ -94,9 +103,11 @@ final class Peer implements FrameHandler {
             return;
         }
         try {
-            int type = length < Integer.BYTES ? 0 : Wire.type(frame);
-            if (type == Wire.EAGER && length >= Wire.EAGER_HEADER && length <= Wire.MAX_EAGER_FRAME) {
-                shared.matcher.onEager(this, frame, length - Wire.EAGER_HEADER);
+            int type = length < Integer.BYTES ? 0 : FrameLayout.type(frame);
+            if (type == FrameLayout.EAGER
+                    && length >= FrameLayout.EAGER_HEADER
+                    && length <= FrameLayout.MAX_EAGER_FRAME) {
+                shared.matcher.onEager(this, frame, length - FrameLayout.EAGER_HEADER);
             } else {
                 dispatch(type, frame, length);
             }
@@ -130,7 +141,7 @@ final class Peer implements FrameHandler {
     long offer(Send send) {
         sends.add(send);
         send.stage = Send.Stage.OFFERED;
-        return route == null ? Exposure.NONE : route.expose(send);
+        return route == null ? RndvDescriptor.NONE : route.expose(send);
     }
 
     /** Withdraws a send if it is unmatched: at once if the peer does not know of it, and otherwise by asking. */
@@ -144,7 +155,7 @@ final class Peer implements FrameHandler {
             send.withdrawn();
         } else if (send.stage == Send.Stage.OFFERED) {
             send.stage = Send.Stage.RECALLED;
-            outlet.control(Wire.RECALL, Operation.NO_HANDLE, send.handle, send.context, send.tag, 0);
+            outlet.control(FrameLayout.RECALL, Operation.NO_HANDLE, send.handle, send.context, send.tag, 0);
         }
     }
 
@@ -171,26 +182,26 @@ final class Peer implements FrameHandler {
     void returnCredit(long payloadLength) {
         long due = credits.consumed(payloadLength);
         if (due > 0) {
-            notify(Wire.CREDIT, due);
+            notify(FrameLayout.CREDIT, due);
         }
     }
 
     /** Tells the peer that no receive will match one of its offers. */
     void refuse(int sendersHandle, int reason) {
-        if (state == State.PRESENT && sendersHandle != Wire.FAILED_SEND) {
-            outlet.control(Wire.REFUSED, sendersHandle, Operation.NO_HANDLE, reason, 0, 0);
+        if (state == State.PRESENT && sendersHandle != FrameLayout.FAILED_SEND) {
+            outlet.control(FrameLayout.REFUSED, sendersHandle, Operation.NO_HANDLE, reason, 0, 0);
         }
     }
 
     /** Starts to fill a matched receive from an offer. */
     void accept(Receive receive, int sendersHandle, long exposure) {
-        if (sendersHandle == Wire.FAILED_SEND) {
-            receive.fault(Outcome.TRANSFER_FAILED);
+        if (sendersHandle == FrameLayout.FAILED_SEND) {
+            receive.fault(CompletionStatus.TRANSFER_FAILED);
             receive.finish(shared.agenda);
             return;
         }
         if (state != State.PRESENT) {
-            receive.fail(Outcome.PEER_FAILED, id, cause);
+            receive.fail(CompletionStatus.PEER_FAILED, id, cause);
             return;
         }
         receives.add(receive);
@@ -202,37 +213,37 @@ final class Peer implements FrameHandler {
         }
     }
 
-    Send sendOf(long frame) {
-        return sends.get(Wire.handle(frame));
+    public Send sendOf(long frame) {
+        return sends.get(FrameLayout.handle(frame));
     }
 
-    Receive receiveOf(long frame) {
-        return receives.get(Wire.handle(frame));
+    public Receive receiveOf(long frame) {
+        return receives.get(FrameLayout.handle(frame));
     }
 
     /** Returns the send that a frame accepts, having noted how much of it is wanted. */
-    Send matched(long frame) {
+    public Send matched(long frame) {
         Send send = sendOf(frame);
-        long wanted = Wire.x(frame);
+        long wanted = FrameLayout.x(frame);
         ProtocolException.check(wanted >= 0 && wanted <= send.length, "it asked for more than was offered");
         send.stage = Send.Stage.MATCHED;
-        send.remoteHandle = Wire.reply(frame);
+        send.remoteHandle = FrameLayout.reply(frame);
         send.transferLength = wanted;
         return send;
     }
 
     /** Sends a control frame to the other side of a rendezvous. */
-    void reply(int type, Operation operation, long x, long y, long z) {
+    public void reply(int type, Operation operation, long x, long y, long z) {
         outlet.control(type, operation.remoteHandle, operation.handle, x, y, z);
     }
 
-    void finish(Send send) {
+    public void finish(Send send) {
         traffic.count(send.path, send.transferLength);
         sends.remove(send);
-        send.complete(Outcome.DONE);
+        send.complete(CompletionStatus.DONE);
     }
 
-    void finish(Receive receive) {
+    public void finish(Receive receive) {
         if (receive.timed && direct != null) {
             direct.onTimedEnd(receive);
         }
@@ -240,7 +251,7 @@ final class Peer implements FrameHandler {
         receive.finish(shared.agenda);
     }
 
-    void retryLater() {
+    public void retryLater() {
         shared.agenda.retry(this);
     }
 
@@ -288,11 +299,11 @@ final class Peer implements FrameHandler {
     void fence() {
         long due = credits.settle();
         if (due > 0) {
-            notify(Wire.CREDIT, due);
+            notify(FrameLayout.CREDIT, due);
         }
         if (channel.hasSent()) {
             fencing = true;
-            notify(Wire.FENCE, 0);
+            notify(FrameLayout.FENCE, 0);
         }
     }
 
@@ -301,14 +312,14 @@ final class Peer implements FrameHandler {
         state = how;
         cause = why;
         channel.disconnect();
-        if (route instanceof IpcRoute ipc) {
+        if (route instanceof DeviceIpcRndv ipc) {
             ipc.disconnect();
         }
         for (Operation operation : takeOperations()) {
             if (operation instanceof Send send) {
                 abandon(send);
             } else {
-                operation.fail(Outcome.PEER_FAILED, id, why);
+                operation.fail(CompletionStatus.PEER_FAILED, id, why);
             }
         }
     }
@@ -333,12 +344,12 @@ final class Peer implements FrameHandler {
     private void abandon(Send send) {
         boolean matched = send.stage == Send.Stage.MATCHED;
         if (state == State.FAILED || (matched && send.position < send.transferLength)) {
-            send.fail(Outcome.PEER_FAILED, id, cause);
+            send.fail(CompletionStatus.PEER_FAILED, id, cause);
         } else if (send.stage == Send.Stage.RECALLED) {
             send.withdrawn();
         } else if (matched || (!send.synchronous && outlet.isEagerSize(send.length))) {
             droppedSends |= !matched;
-            send.complete(Outcome.DONE);
+            send.complete(CompletionStatus.DONE);
         } else {
             sends.add(send);
         }
@@ -351,20 +362,23 @@ final class Peer implements FrameHandler {
     }
 
     private void dispatch(int type, long frame, int length) {
-        ProtocolException.check(type != Wire.EAGER && length >= Wire.minimumLength(type), "a frame has a wrong length");
+        ProtocolException.check(
+                type != FrameLayout.EAGER && length >= FrameLayout.minimumLength(type), "a frame has a wrong length");
         switch (type) {
-            case Wire.OFFER -> shared.matcher.onOffer(this, frame);
-            case Wire.FRAGMENT -> stream.onFragment(frame, length - Wire.FRAGMENT_HEADER);
-            case Wire.STREAM -> stream.onAccepted(frame);
-            case Wire.STREAM_ENDED -> stream.onEnded(frame);
-            case Wire.CREDIT -> credits.refund(Wire.x(frame));
-            case Wire.RECALL -> onRecall(Wire.reply(frame), Wire.x(frame), (int) Wire.y(frame));
-            case Wire.RECALLED -> onRecalled(sendOf(frame));
-            case Wire.REFUSED -> onRefused(sendOf(frame), Wire.x(frame));
-            case Wire.FENCE -> notify(Wire.FENCED, 0);
-            case Wire.FENCED -> fencing = false;
-            case Wire.SIGNAL -> shared.signals.onSignal(id, Wire.context(frame), bytesOf(frame, length));
-            case Wire.IPC_ADDRESS -> onIpcAddress(bytesOf(frame, length));
+            case FrameLayout.OFFER -> shared.matcher.onOffer(this, frame);
+            case FrameLayout.FRAGMENT -> stream.onFragment(frame, length - FrameLayout.FRAGMENT_HEADER);
+            case FrameLayout.STREAM -> stream.onAccepted(frame);
+            case FrameLayout.STREAM_ENDED -> stream.onEnded(frame);
+            case FrameLayout.CREDIT -> credits.refund(FrameLayout.x(frame));
+            case FrameLayout.RECALL ->
+                onRecall(FrameLayout.reply(frame), FrameLayout.x(frame), (int) FrameLayout.y(frame));
+            case FrameLayout.RECALLED -> onRecalled(sendOf(frame));
+            case FrameLayout.REFUSED -> onRefused(sendOf(frame), FrameLayout.x(frame));
+            case FrameLayout.FENCE -> notify(FrameLayout.FENCED, 0);
+            case FrameLayout.FENCED -> fencing = false;
+            case FrameLayout.SIGNAL ->
+                shared.signals.onActiveMessage(id, FrameLayout.context(frame), bytesOf(frame, length));
+            case FrameLayout.IPC_ADDRESS -> onIpcAddress(bytesOf(frame, length));
             default -> {
                 if (route == null) {
                     throw new ProtocolException("it sent a frame of unknown type " + type);
@@ -376,7 +390,7 @@ final class Peer implements FrameHandler {
 
     private void onRecall(int sendersHandle, long context, int tag) {
         if (shared.matcher.forgetOffer(this, context, tag, sendersHandle)) {
-            outlet.control(Wire.RECALLED, sendersHandle, Operation.NO_HANDLE, 0, 0, 0);
+            outlet.control(FrameLayout.RECALLED, sendersHandle, Operation.NO_HANDLE, 0, 0, 0);
         }
     }
 
@@ -395,30 +409,30 @@ final class Peer implements FrameHandler {
             onRecalled(send);
         } else if (!send.synchronous && outlet.isEagerSize(send.length)) {
             sends.remove(send);
-            send.complete(Outcome.DONE);
+            send.complete(CompletionStatus.DONE);
         } else {
             send.stage = Send.Stage.REFUSED;
-            send.refusal = new Absence(
-                    Absence.Kind.LEFT,
+            send.refusal = new Failure(
+                    CompletionStatus.PEER_LEFT,
                     id,
-                    reason == Wire.RANK_CLOSING ? Absence.CLOSED_RANK : Absence.CLOSED_COMMUNICATOR);
+                    reason == FrameLayout.RANK_CLOSING ? Failure.CLOSED_RANK : Failure.CLOSED_COMMUNICATOR);
             send.releaseMemory();
             // The news of a revocation or a departure is about to come, and must find the send. Otherwise none will.
-            if (reason == Wire.CONTEXT_CLOSED) {
+            if (reason == FrameLayout.CONTEXT_CLOSED) {
                 sends.remove(send);
             }
         }
     }
 
     private void onIpcAddress(byte[] address) {
-        if (!(route instanceof IpcRoute ipc)) {
+        if (!(route instanceof DeviceIpcRndv ipc)) {
             throw new ProtocolException("it sent an address that nobody needs");
         }
         ipc.onAddress(address);
     }
 
     private static byte[] bytesOf(long signal, int length) {
-        return Raw.view(signal + Wire.SIGNAL_HEADER, length - Wire.SIGNAL_HEADER)
+        return NativeMemory.view(signal + FrameLayout.SIGNAL_HEADER, length - FrameLayout.SIGNAL_HEADER)
                 .toArray(JAVA_BYTE);
     }
 }

@@ -1,5 +1,6 @@
 package io.jmpi.mtl;
 
+import io.jmpi.mtl.unexpected.MatchKey;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;

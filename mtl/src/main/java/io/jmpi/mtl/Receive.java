@@ -1,5 +1,6 @@
 package io.jmpi.mtl;
 
+import io.jmpi.btl.CompletionStatus;
 import org.jspecify.annotations.Nullable;
 
 /** A buffer that waits for a message, or is being filled with one. */
@@ -14,11 +15,11 @@ public final class Receive extends Operation {
     long postOrder;
     int bucket;
 
-    /** Whether {@link RouteTimes} is to hear of its end. */
-    boolean timed;
+    /** Whether {@code CopyMethodTuner} is to hear of its end. */
+    public boolean timed;
 
     private long messageLength;
-    private @Nullable Spill spill;
+    private @Nullable DeferredPayload spill;
 
     Receive() {}
 
@@ -28,32 +29,32 @@ public final class Receive extends Operation {
     }
 
     /** The number that the sender attached to the message. */
-    public long note() {
-        return note;
+    public long headerData() {
+        return headerData;
     }
 
     void match(int source, int messageTag, long messageNote, long bytes) {
         peer = source;
         tag = messageTag;
-        note = messageNote;
+        headerData = messageNote;
         messageLength = bytes;
         transferLength = Math.min(bytes, length);
     }
 
     /** Stores part of the payload: in the buffer if this thread may touch it, and otherwise aside for its owner. */
-    void land(long from, long at, long count) {
+    public void land(long from, long at, long count) {
         if (canTouchMemory()) {
             write(from, at, count);
             return;
         }
         if (spill == null) {
-            spill = new Spill(transferLength);
+            spill = new DeferredPayload(transferLength);
         }
         spill.add(from, at, count);
     }
 
     /** Ends a receive whose whole payload has landed, as soon as a thread can move what was set aside. */
-    void finish(Agenda agenda) {
+    void finish(PendingWork agenda) {
         if (spill != null) {
             if (!canTouchMemory()) {
                 agenda.leaveToOwner(this, () -> finish(agenda));
@@ -61,11 +62,11 @@ public final class Receive extends Operation {
             }
             spill.writeTo(this);
         }
-        complete(messageLength > length ? Outcome.TRUNCATED : Outcome.DONE);
+        complete(messageLength > length ? CompletionStatus.TRUNCATED : CompletionStatus.DONE);
     }
 
     @Override
-    void complete(Outcome outcome) {
+    void complete(CompletionStatus outcome) {
         if (spill != null) {
             spill.close();
             spill = null;

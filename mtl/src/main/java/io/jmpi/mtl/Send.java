@@ -1,5 +1,7 @@
 package io.jmpi.mtl;
 
+import io.jmpi.btl.CompletionStatus;
+import io.jmpi.btl.Failure;
 import org.jspecify.annotations.Nullable;
 
 /** A message on its way out. */
@@ -31,15 +33,15 @@ public final class Send extends Operation {
     String revocation;
 
     /** On a direct route, whether the receiver has yet to hear that the payload is good. */
-    boolean owesVerdict;
+    public boolean owesVerdict;
 
     /** Why its stage is {@link Stage#REFUSED}. */
-    volatile @Nullable Absence refusal;
+    volatile @Nullable Failure refusal;
 
     Send() {}
 
     /** Why no receive will ever match it, or null. Such a send no longer uses its buffer. Needs no lock. */
-    public @Nullable Absence refusal() {
+    public @Nullable Failure refusal() {
         return refusal;
     }
 
@@ -47,7 +49,7 @@ public final class Send extends Operation {
     static Send withoutBuffer(int peer, long context, int tag) {
         Send send = new Send();
         send.begin(peer, context, tag, NO_MEMORY, 0, 0, false);
-        send.complete(Outcome.BUFFER_FREED);
+        send.complete(CompletionStatus.BUFFER_FREED);
         return send;
     }
 
@@ -55,17 +57,17 @@ public final class Send extends Operation {
     void disown() {
         if (stage == Stage.RECALLED) {
             withdrawn();
-            fault(Outcome.CANCELLED);
+            fault(CompletionStatus.CANCELLED);
         }
     }
 
     void withdrawn() {
         if (recalledByClose) {
-            fail(Outcome.STOPPED, peer, Drain.CLOSED);
+            fail(CompletionStatus.STOPPED, peer, Quiesce.CLOSED);
         } else if (revocation != null) {
-            fail(Outcome.REVOKED, peer, revocation);
+            fail(CompletionStatus.REVOKED, peer, revocation);
         } else {
-            complete(Outcome.CANCELLED);
+            complete(CompletionStatus.CANCELLED);
         }
     }
 }

@@ -1,12 +1,12 @@
 package io.jmpi.mtl;
 
 import io.jmpi.btl.Btl;
+import io.jmpi.btl.memory.Memory;
+import io.jmpi.btl.memory.SegmentMemory;
+import io.jmpi.btl.memory.SharedHeap;
 import io.jmpi.btl.sm.SelfBtl;
-import io.jmpi.btl.sm.SharedHeap;
 import io.jmpi.btl.sm.SmBtl;
 import io.jmpi.btl.sm.SmConfig;
-import io.jmpi.mtl.memory.Memory;
-import io.jmpi.mtl.memory.SegmentMemory;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,7 +29,7 @@ final class Cluster implements AutoCloseable {
             for (int peer = 0; peer < size; peer++) {
                 Btl btl = peer == rank ? self : btls.get(rank);
                 engines.getLast()
-                        .addPeer(new PeerKey(0, peer), btl, btls.get(peer).card(), credit);
+                        .addPeer(new PeerKey(0, peer), btl, btls.get(peer).address(), credit);
             }
         }
     }

@@ -2,6 +2,7 @@ package io.jmpi.mtl;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.jmpi.btl.CompletionStatus;
 import io.jmpi.btl.sm.SmConfig;
 import io.jmpi.mtl.MatchingModel.Entry;
 import java.util.ArrayList;
@@ -156,23 +157,24 @@ class MatchingPropertiesTest {
         void compare(List<Step> script) {
             receives.forEach((id, receive) -> {
                 Entry message = model.messageByReceive.get(id);
-                assertThat(receive.outcome()).isEqualTo(message == null ? Outcome.PENDING : Outcome.DONE);
+                assertThat(receive.outcome())
+                        .isEqualTo(message == null ? CompletionStatus.PENDING : CompletionStatus.DONE);
                 if (message != null) {
                     int[] expected = new int[MAX_INTS];
                     Arrays.fill(expected, 0, script.get(message.id()).ints, ~message.id());
-                    assertThat(new Entry((int) receive.note(), message.context(), receive.peer(), receive.tag()))
+                    assertThat(new Entry((int) receive.headerData(), message.context(), receive.peer(), receive.tag()))
                             .isEqualTo(message);
                     assertThat(buffers.get(id)).isEqualTo(expected);
                 }
             });
             offers.forEach((message, send) -> {
                 if (!model.unexpected.contains(message)) {
-                    assertThat(send.outcome()).isEqualTo(Outcome.DONE);
+                    assertThat(send.outcome()).isEqualTo(CompletionStatus.DONE);
                 } else if (send.synchronous) {
-                    assertThat(send.outcome()).isEqualTo(Outcome.PENDING);
+                    assertThat(send.outcome()).isEqualTo(CompletionStatus.PENDING);
                 }
             });
-            assertThat(cancelled).allMatch(operation -> operation.outcome() == Outcome.CANCELLED);
+            assertThat(cancelled).allMatch(operation -> operation.outcome() == CompletionStatus.CANCELLED);
         }
 
         private void send(int id, Step step, SendMode mode) {
@@ -203,8 +205,8 @@ class MatchingPropertiesTest {
         }
 
         private void probe(Entry pattern, boolean claim) {
-            Envelope found = receiver.probe(pattern.source(), pattern.context(), pattern.tag(), claim);
-            assertThat(Optional.ofNullable(found).map(envelope -> (int) envelope.note()))
+            ProbeResult found = receiver.probe(pattern.source(), pattern.context(), pattern.tag(), claim);
+            assertThat(Optional.ofNullable(found).map(envelope -> (int) envelope.headerData()))
                     .isEqualTo(model.probe(pattern).map(Entry::id));
             if (claim && found != null) {
                 int[] buffer = new int[MAX_INTS];

@@ -3,14 +3,15 @@ package io.jmpi.mtl;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jmpi.btl.Channel;
+import io.jmpi.btl.CompletionStatus;
 import io.jmpi.btl.FrameHandler;
-import io.jmpi.btl.Raw;
-import io.jmpi.btl.sm.SharedHeap;
+import io.jmpi.btl.memory.AllocatedMemory;
+import io.jmpi.btl.memory.Memory;
+import io.jmpi.btl.memory.SegmentMemory;
+import io.jmpi.btl.memory.SharedHeap;
 import io.jmpi.btl.sm.SmBtl;
 import io.jmpi.btl.sm.SmConfig;
-import io.jmpi.mtl.memory.AllocatedMemory;
-import io.jmpi.mtl.memory.Memory;
-import io.jmpi.mtl.memory.SegmentMemory;
+import io.jmpi.sys.NativeMemory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -47,7 +48,7 @@ class ProtocolTest {
             Receive receive = cluster.engine(1).receive(0, 0, 0, in, 0, LENGTH, false);
             cluster.engine(0).send(1, 0, 0, 0, out, 0, LENGTH, SendMode.NONBLOCKING);
             int work = cluster.settle();
-            assertThat(receive.outcome()).isEqualTo(Outcome.DONE);
+            assertThat(receive.outcome()).isEqualTo(CompletionStatus.DONE);
             assertThat(in.segment().mismatch(out.segment())).isEqualTo(-1);
             assertThat(work == 4).as("%d frames", work).isEqualTo(direct);
         }
@@ -70,7 +71,7 @@ class ProtocolTest {
                     cluster.engine(1).receive(0, 0, 0, payload, 0, 1024, false);
                 }
                 cluster.settle();
-                assertThat(waiting).allMatch(send -> send.outcome() == Outcome.DONE);
+                assertThat(waiting).allMatch(send -> send.outcome() == CompletionStatus.DONE);
             }
         }
     }
@@ -81,10 +82,10 @@ class ProtocolTest {
             Receive receive = cluster.engine(1).receive(0, 0, 0, memory("native", null), 0, LENGTH, false);
             Send send = cluster.engine(0).send(1, 0, 0, 0, memory("native", null), 0, LENGTH, SendMode.BLOCKING);
             cluster.engine(0).cancel(send);
-            cluster.engine(0).disown(send);
-            assertThat(send.outcome()).isEqualTo(Outcome.CANCELLED);
+            cluster.engine(0).detach(send);
+            assertThat(send.outcome()).isEqualTo(CompletionStatus.CANCELLED);
             cluster.settle();
-            assertThat(receive.outcome()).isEqualTo(Outcome.TRANSFER_FAILED);
+            assertThat(receive.outcome()).isEqualTo(CompletionStatus.TRANSFER_FAILED);
         }
     }
 
@@ -97,12 +98,12 @@ class ProtocolTest {
                 SmBtl btl = new SmBtl(SM, heap);
                 Engine engine =
                         new Engine(new EngineConfig(heap, 16, 1 << 20, 0, false, null), List.of(btl), (_, _, _) -> {});
-                engine.addPeer(new PeerKey(0, 0), btl, rogue.card(), 1 << 20);
+                engine.addPeer(new PeerKey(0, 0), btl, rogue.address(), 1 << 20);
                 int[] guarded = new int[48];
                 engine.receive(0, 0, Engine.ANY_TAG, Cluster.memoryOf(guarded), 64, 64, false);
                 engine.send(0, 0, 0, 0, Cluster.memoryOf(new int[16]), 0, 64, SendMode.NONBLOCKING);
 
-                Channel channel = rogue.connect(btl.card(), new Deaf());
+                Channel channel = rogue.connect(btl.address(), new Deaf());
                 for (int i = 0; i < 6; i++) {
                     sendNonsense(channel, random);
                     engine.poll();
@@ -121,7 +122,8 @@ class ProtocolTest {
         long frame = channel.claim(200);
         for (int at = 0; at < 200; at += 4) {
             int[] words = {0, 0, 0, 0, 0, 0, random.nextInt(100), random.nextInt()};
-            Raw.putInt(frame + at, at == 0 ? random.nextInt(Wire.GRANT + 2) : words[random.nextInt(words.length)]);
+            NativeMemory.putInt(
+                    frame + at, at == 0 ? random.nextInt(FrameLayout.GRANT + 2) : words[random.nextInt(words.length)]);
         }
         channel.commit(length);
     }

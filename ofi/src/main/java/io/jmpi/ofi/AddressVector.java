@@ -3,6 +3,12 @@ package io.jmpi.ofi;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.jmpi.ofi.abi.Abi;
+import io.jmpi.ofi.abi.Fids;
+import io.jmpi.ofi.abi.Libc;
+import io.jmpi.ofi.abi.Library;
+import io.jmpi.ofi.abi.OfiException;
+import io.jmpi.sys.Native;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 

@@ -1,5 +1,10 @@
 package io.jmpi.ofi;
 
+import io.jmpi.ofi.abi.Abi;
+import io.jmpi.ofi.abi.Fids;
+import io.jmpi.ofi.abi.Libc;
+import io.jmpi.ofi.mr.DeviceContext;
+import io.jmpi.sys.Native;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;

@@ -4,7 +4,28 @@ import static java.lang.foreign.ValueLayout.JAVA_BOOLEAN;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.jmpi.accelerator.Vendor;
-import io.jmpi.ofi.EndpointConfig.Purpose;
+import io.jmpi.ofi.abi.Abi;
+import io.jmpi.ofi.abi.Fids;
+import io.jmpi.ofi.abi.Library;
+import io.jmpi.ofi.abi.OfiException;
+import io.jmpi.ofi.abi.SignalAndEnvGuard;
+import io.jmpi.ofi.mr.DeviceContext;
+import io.jmpi.ofi.mr.DmabufSwitches;
+import io.jmpi.ofi.mr.Domain;
+import io.jmpi.ofi.mr.FallbackLog;
+import io.jmpi.ofi.mr.LockedMemory;
+import io.jmpi.ofi.mr.OfiDomain;
+import io.jmpi.ofi.mr.Registrar;
+import io.jmpi.ofi.mr.Registration;
+import io.jmpi.ofi.mr.RegistrationPolicy;
+import io.jmpi.ofi.provider.EndpointConfig;
+import io.jmpi.ofi.provider.EndpointConfig.Purpose;
+import io.jmpi.ofi.provider.FiInfo;
+import io.jmpi.ofi.provider.InProcessShmEndpoints;
+import io.jmpi.ofi.provider.Provider;
+import io.jmpi.ofi.provider.ShmNames;
+import io.jmpi.ofi.provider.ShmRegion;
+import io.jmpi.sys.Native;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Set;
@@ -33,7 +54,7 @@ public final class Endpoint implements AutoCloseable {
 
     static final long CLOSED = -Abi.FI_EOPBADSTATE;
 
-    static final String EFA = "efa";
+    public static final String EFA = "efa";
 
     /** Their cards fetch a long message without its sender's help, and fail the transfer if its host is lost. */
     private static final Set<String> MOVED_BY_THE_CARD = Set.of("verbs", "cxi");
@@ -41,17 +62,17 @@ public final class Endpoint implements AutoCloseable {
     private static final long EFA_PACKET_BYTES = 8 << 10;
 
     private final Library library;
-    private final Provider card;
+    private final Provider nic;
     private final Fids fids;
     private final DeviceContext deviceContext = new DeviceContext();
     private final long fid;
     private final CompletionQueue completions;
     private final @Nullable EventQueue events;
     private final AddressVector addresses;
-    private final MemoryRegions regions;
+    private final OfiDomain regions;
     private final Registrar registrar;
     private final @Nullable Rma rma;
-    private final @Nullable ShmSiblings siblings;
+    private final @Nullable InProcessShmEndpoints siblings;
 
     private final String provider;
 
@@ -71,11 +92,11 @@ public final class Endpoint implements AutoCloseable {
     private boolean closed;
     private boolean leftOpen;
 
-    private Endpoint(Library library, Fids fids, Offer offer, EndpointConfig config) {
+    private Endpoint(Library library, Fids fids, FiInfo offer, EndpointConfig config) {
         long jobId = config.jobId();
         this.library = library;
         this.fids = fids;
-        card = offer.provider();
+        nic = offer.provider();
         provider = offer.name();
 
         maxMessageSize = offer.maxMessageSize();
@@ -86,18 +107,19 @@ public final class Endpoint implements AutoCloseable {
         long fabric = fids.openFabric(offer.fabricAttributes());
         MemorySegment openDomain = Abi.OPS_FABRIC_DOMAIN.function(Abi.FABRIC_OPS.get(fabric));
         long domain =
-                ProcessState.keepingSignalHandlers(() -> fids.open("fi_domain", openDomain, fabric, offer.info()));
+                SignalAndEnvGuard.keepingSignalHandlers(() -> fids.open("fi_domain", openDomain, fabric, offer.info()));
         if (provider.equals(EFA)) {
             // EFA binds no registration to an endpoint, and opening one already locks memory.
-            Domain bare = new MemoryRegions(library, fids, deviceContext, offer, config.purpose(), domain, 0);
+            Domain bare = new OfiDomain(library, fids, deviceContext, offer, config.purpose(), domain, 0);
             LockedMemory.require(((long) sendQueueSize + receiveQueueSize) * EFA_PACKET_BYTES, provider, bare);
         }
         completions = new CompletionQueue(fids, deviceContext, domain, (long) sendQueueSize + receiveQueueSize);
         events = provider.equals(EFA) ? new EventQueue(library, fids, fabric) : null;
         addresses = new AddressVector(library, fids, domain, offer.hasTextAddresses());
         MemorySegment openEndpoint = Abi.OPS_DOMAIN_ENDPOINT.function(Abi.DOMAIN_OPS.get(domain));
-        fid = ProcessState.keepingSignalHandlers(() -> fids.open("fi_endpoint", openEndpoint, domain, offer.info()));
-        regions = new MemoryRegions(library, fids, deviceContext, offer, config.purpose(), domain, fid);
+        fid = SignalAndEnvGuard.keepingSignalHandlers(
+                () -> fids.open("fi_endpoint", openEndpoint, domain, offer.info()));
+        regions = new OfiDomain(library, fids, deviceContext, offer, config.purpose(), domain, fid);
 
         fids.bind(fid, completions.fid(), Abi.FI_SEND | Abi.FI_RECV);
         fids.bind(fid, addresses.fid(), 0);
@@ -122,9 +144,9 @@ public final class Endpoint implements AutoCloseable {
         receiveTagged = Abi.OPS_TAGGED_RECV.function(Abi.EP_TAGGED.get(fid));
         cancel = Abi.OPS_EP_CANCEL.function(Abi.EP_OPS.get(fid));
         injectLimit = (int) refine(offer.injectLimit(), Abi.FI_OPT_INJECT_MSG_SIZE);
-        siblings = shm ? ShmSiblings.join(jobId) : null;
+        siblings = shm ? InProcessShmEndpoints.join(jobId) : null;
 
-        RoutePolicy policy = new RoutePolicy(new RoutePolicy.Traits(
+        RegistrationPolicy policy = new RegistrationPolicy(new RegistrationPolicy.Traits(
                 provider,
                 library.version(),
                 hasHmem,
@@ -194,7 +216,7 @@ public final class Endpoint implements AutoCloseable {
         }
     }
 
-    static Endpoint open(Library library, Offer offer, EndpointConfig config) {
+    static Endpoint open(Library library, FiInfo offer, EndpointConfig config) {
         Fids fids = new Fids(library);
         try {
             return new Endpoint(library, fids, offer, config);
@@ -210,8 +232,8 @@ public final class Endpoint implements AutoCloseable {
     }
 
     /** The provider with the card that it runs on. */
-    public Provider card() {
-        return card;
+    public Provider nic() {
+        return nic;
     }
 
     /** What to check when a peer never answers. */

@@ -1,5 +1,9 @@
 package io.jmpi.ofi;
 
+import io.jmpi.ofi.abi.Abi;
+import io.jmpi.ofi.abi.Fids;
+import io.jmpi.ofi.abi.Library;
+import io.jmpi.sys.Native;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 

@@ -1,5 +1,7 @@
 package io.jmpi.ofi;
 
+import io.jmpi.ofi.abi.Abi;
+
 /**
  * How a provider combines an operand into an element. On floating-point numbers {@link #MIN} and {@link #MAX} are C's
  * comparisons, which differ from {@link Math#min} on NaN and on signed zeros.

@@ -1,5 +1,7 @@
 package io.jmpi.ofi;
 
+import io.jmpi.ofi.abi.Abi;
+
 /** The elements that a provider may be able to update atomically. */
 public enum FabricType {
     INT8(Abi.FI_INT8),

@@ -1,5 +1,12 @@
 package io.jmpi.ofi;
 
+import io.jmpi.ofi.abi.Library;
+import io.jmpi.ofi.abi.OfiException;
+import io.jmpi.ofi.abi.SignalAndEnvGuard;
+import io.jmpi.ofi.provider.EndpointConfig;
+import io.jmpi.ofi.provider.FiInfo;
+import io.jmpi.ofi.provider.Provider;
+import io.jmpi.ofi.provider.ProviderChoice;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -52,8 +59,8 @@ public final class Libfabric {
      */
     public Endpoint open(EndpointConfig config) {
         // In 1.17 a query that EFA cannot meet frees what an endpoint that is being opened still needs.
-        synchronized (ProcessState.LOCK) {
-            try (Offer offer = ProviderChoice.choose(library, config)) {
+        synchronized (SignalAndEnvGuard.LOCK) {
+            try (FiInfo offer = ProviderChoice.choose(library, config)) {
                 return Endpoint.open(library, offer, config);
             }
         }

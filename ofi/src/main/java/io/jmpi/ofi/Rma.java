@@ -2,6 +2,15 @@ package io.jmpi.ofi;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.jmpi.ofi.abi.Abi;
+import io.jmpi.ofi.abi.Field;
+import io.jmpi.ofi.abi.Libc;
+import io.jmpi.ofi.abi.Library;
+import io.jmpi.ofi.mr.DeviceContext;
+import io.jmpi.ofi.provider.FiInfo;
+import io.jmpi.ofi.provider.Hints;
+import io.jmpi.ofi.provider.ShmRegion;
+import io.jmpi.sys.Native;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Set;
@@ -10,7 +19,7 @@ import java.util.Set;
  * The one-sided calls of an endpoint. They follow the rules of its other data calls, and each one that returns 0 ends
  * in {@link Endpoint#poll}: a write or an update only once it has taken effect at the peer, who must poll as well.
  *
- * <p>A remote address is the peer's {@link Registration#remoteAddress} plus an offset in bytes. Check it against the
+ * <p>A remote address is the peer's {@code Registration.remoteAddress} plus an offset in bytes. Check it against the
  * exposed range first, since providers answer a bad one with a lost connection or by aborting the peer. Reads and
  * writes are in no order. Atomics work on host memory, at both ends, and counts are in elements.
  */
@@ -53,7 +62,7 @@ public final class Rma {
 
     private boolean closed;
 
-    Rma(Library library, long fid, DeviceContext deviceContext, Offer offer, long maxSize) {
+    Rma(Library library, long fid, DeviceContext deviceContext, FiInfo offer, long maxSize) {
         this.deviceContext = deviceContext;
         this.fid = fid;
         this.maxSize = maxSize;
@@ -61,7 +70,7 @@ public final class Rma {
         hasAtomics = offer.hasCapability(Abi.FI_ATOMIC);
         mustFetch = offer.name().equals(ShmRegion.PROVIDER);
         // rxm sends each atomic as a message, and so keeps an order that tcp below it cannot promise.
-        ordersAtomics = hasAtomics && (offer.hasOrder(Needs.ATOMIC_ORDER) || offer.isUnderRxm());
+        ordersAtomics = hasAtomics && (offer.hasOrder(Hints.ATOMIC_ORDER) || offer.isUnderRxm());
         updatesInPoll = IN_SOFTWARE.contains(offer.name()) || offer.isUnderRxm();
 
         write = Abi.OPS_RMA_WRITEMSG.function(Abi.EP_RMA.get(fid));

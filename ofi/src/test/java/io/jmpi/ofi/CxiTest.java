@@ -2,7 +2,10 @@ package io.jmpi.ofi;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.jmpi.accelerator.Location;
+import io.jmpi.accelerator.MemoryLocation;
+import io.jmpi.ofi.abi.SignalAndEnvGuard;
+import io.jmpi.ofi.mr.RegistrationMethod;
+import io.jmpi.ofi.mr.RegistrationPolicy;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,25 +17,25 @@ import org.junit.jupiter.api.io.TempDir;
 class CxiTest {
     @Test
     void itGetsNoDmabufUntilItCanReadOne() {
-        assertThat(policy("cxi", "2.4", false).objection(Route.DMABUF, Location.HOST, true))
+        assertThat(policy("cxi", "2.4", false).objection(RegistrationMethod.DMABUF, MemoryLocation.HOST, true))
                 .contains("before libfabric 2.5");
-        assertThat(policy("cxi", "2.5", true).objection(Route.DMABUF, Location.HOST, true))
+        assertThat(policy("cxi", "2.5", true).objection(RegistrationMethod.DMABUF, MemoryLocation.HOST, true))
                 .isNull();
-        assertThat(policy("verbs", "2.4", false).objection(Route.DMABUF, Location.HOST, true))
+        assertThat(policy("verbs", "2.4", false).objection(RegistrationMethod.DMABUF, MemoryLocation.HOST, true))
                 .isNull();
     }
 
     @Test
     void onlyAHostWithSuchACardGetsTheRegistrationCache(@TempDir Path devices) throws IOException {
-        assertThat(ProcessState.defaultVariables(devices)).containsEntry("FI_MR_CACHE_MONITOR", "disabled");
+        assertThat(SignalAndEnvGuard.defaultVariables(devices)).containsEntry("FI_MR_CACHE_MONITOR", "disabled");
 
         Files.createFile(devices.resolve("cxi2"));
 
-        assertThat(ProcessState.defaultVariables(devices)).containsEntry("FI_MR_CACHE_MONITOR", "userfaultfd");
+        assertThat(SignalAndEnvGuard.defaultVariables(devices)).containsEntry("FI_MR_CACHE_MONITOR", "userfaultfd");
     }
 
-    private static RoutePolicy policy(String provider, String version, boolean cxiHasDmabuf) {
-        return new RoutePolicy(
-                new RoutePolicy.Traits(provider, version, true, true, false, true, cxiHasDmabuf, Set.of(), false));
+    private static RegistrationPolicy policy(String provider, String version, boolean cxiHasDmabuf) {
+        return new RegistrationPolicy(new RegistrationPolicy.Traits(
+                provider, version, true, true, false, true, cxiHasDmabuf, Set.of(), false));
     }
 }

@@ -7,9 +7,9 @@ import io.jmpi.Datatype;
 import io.jmpi.MemoryKind;
 import io.jmpi.Mpi;
 import io.jmpi.MpiBuffer;
-import io.jmpi.runtime.reduce.Element;
-import io.jmpi.runtime.reduce.Kernels;
-import io.jmpi.runtime.reduce.Operator;
+import io.jmpi.accelerator.ElementType;
+import io.jmpi.accelerator.ReduceOp;
+import io.jmpi.runtime.op.Kernels;
 import java.lang.foreign.MemorySegment;
 
 /**
@@ -19,7 +19,7 @@ import java.lang.foreign.MemorySegment;
  */
 final class Compressor implements AutoCloseable {
     private final Communicator communicator;
-    private final Element half;
+    private final ElementType half;
     private final long maxCount;
     private final MpiBuffer floats;
     private final MpiBuffer outgoing;
@@ -28,7 +28,7 @@ final class Compressor implements AutoCloseable {
     /** Works on {@code count} floats at a time. */
     Compressor(Mpi mpi, Communicator communicator, Datatype wire, long count) {
         this.communicator = communicator;
-        this.half = wire.equals(Datatype.FLOAT16) ? Element.FLOAT16 : Element.BFLOAT16;
+        this.half = wire.equals(Datatype.FLOAT16) ? ElementType.FLOAT16 : ElementType.BFLOAT16;
         this.maxCount = blockOf(Math.max(1, count)) * communicator.size();
         this.floats = mpi.allocate(Datatype.FLOAT, Math.max(maxCount, 2 * blockOf(maxCount)));
         this.outgoing = mpi.allocate(wire, maxCount);
@@ -78,7 +78,7 @@ final class Compressor implements AutoCloseable {
         Kernels.widen(half, incoming.segment(), 0, sum, 0, block);
         for (int rank = 1; rank < ranks; rank++) {
             Kernels.widen(half, incoming.segment(), rank * block * half.bytes(), term, 0, block);
-            Kernels.combine(Operator.SUM, Element.FLOAT32, sum, 0, term, 0, sum, 0, block);
+            Kernels.combine(ReduceOp.SUM, ElementType.FLOAT32, sum, 0, term, 0, sum, 0, block);
         }
         for (long i = 0; i < block; i++) {
             sum.setAtIndex(JAVA_FLOAT, i, sum.getAtIndex(JAVA_FLOAT, i) / ranks);

@@ -6,7 +6,7 @@ import io.jmpi.MemoryKind;
 import io.jmpi.Mpi;
 import io.jmpi.MpiBuffer;
 import io.jmpi.MpiException;
-import io.jmpi.runtime.rank.Waiter;
+import io.jmpi.runtime.comm.Waiter;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.Arrays;

@@ -2,8 +2,8 @@ package io.jmpi.train;
 
 import io.jmpi.MpiException;
 import io.jmpi.MpiTimeoutException;
-import io.jmpi.runtime.bootstrap.Threads;
-import io.jmpi.runtime.rank.Waiter;
+import io.jmpi.runtime.comm.Waiter;
+import io.jmpi.sys.Threads;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayDeque;
 import java.util.Queue;

@@ -1,9 +1,9 @@
 package io.jmpi.btl.ofi;
 
+import io.jmpi.btl.memory.LocalMemory;
 import io.jmpi.btl.rma.AtomicOp;
 import io.jmpi.btl.rma.AtomicType;
 import io.jmpi.btl.rma.Completion;
-import io.jmpi.btl.rma.LocalMemory;
 import io.jmpi.btl.rma.RemoteMemory;
 import io.jmpi.btl.rma.UpdateChecks;
 import java.util.Objects;
@@ -23,12 +23,12 @@ record FabricMemory(OfiRmaPeer peer, RemoteKey key) implements RemoteMemory {
 
     @Override
     public void put(LocalMemory source, long sourceOffset, long offset, long length, Completion completion) {
-        peer.start(transfer(Transfer.Verb.PUT, offset, length, completion).from(source, sourceOffset));
+        peer.start(transfer(RmaOperation.Verb.PUT, offset, length, completion).from(source, sourceOffset));
     }
 
     @Override
     public void get(LocalMemory destination, long destinationOffset, long offset, long length, Completion completion) {
-        peer.start(transfer(Transfer.Verb.GET, offset, length, completion).into(destination, destinationOffset));
+        peer.start(transfer(RmaOperation.Verb.GET, offset, length, completion).into(destination, destinationOffset));
     }
 
     @Override
@@ -56,7 +56,7 @@ record FabricMemory(OfiRmaPeer peer, RemoteKey key) implements RemoteMemory {
             long count,
             Completion completion) {
         long length = UpdateChecks.checkUpdate(this, op, type, operands, offset, count);
-        peer.start(transfer(Transfer.Verb.UPDATE, offset, op == AtomicOp.NO_OP ? 0 : length, completion)
+        peer.start(transfer(RmaOperation.Verb.UPDATE, offset, op == AtomicOp.NO_OP ? 0 : length, completion)
                 .by(op, type)
                 .from(operands, operandOffset));
     }
@@ -73,7 +73,7 @@ record FabricMemory(OfiRmaPeer peer, RemoteKey key) implements RemoteMemory {
             long count,
             Completion completion) {
         long length = UpdateChecks.checkUpdate(this, op, type, operands, offset, count);
-        peer.start(transfer(Transfer.Verb.FETCH, offset, length, completion)
+        peer.start(transfer(RmaOperation.Verb.FETCH, offset, length, completion)
                 .by(op, type)
                 .from(op == AtomicOp.NO_OP ? null : operands, operandOffset)
                 .into(results, resultOffset));
@@ -89,7 +89,7 @@ record FabricMemory(OfiRmaPeer peer, RemoteKey key) implements RemoteMemory {
             long offset,
             Completion completion) {
         UpdateChecks.checkCompareAndSwap(this, type, offset);
-        peer.start(transfer(Transfer.Verb.SWAP, offset, type.bytes(), completion)
+        peer.start(transfer(RmaOperation.Verb.SWAP, offset, type.bytes(), completion)
                 .by(AtomicOp.REPLACE, type)
                 .swapping(expected, replacement)
                 .into(result, resultOffset));
@@ -99,8 +99,8 @@ record FabricMemory(OfiRmaPeer peer, RemoteKey key) implements RemoteMemory {
         return key.inHost() && type.isAligned(key.address() + offset);
     }
 
-    private Transfer transfer(Transfer.Verb verb, long offset, long length, Completion completion) {
+    private RmaOperation transfer(RmaOperation.Verb verb, long offset, long length, Completion completion) {
         Objects.checkFromIndexSize(offset, length, key.length());
-        return new Transfer(verb, key.base() + offset, key.key(), length, completion);
+        return new RmaOperation(verb, key.base() + offset, key.key(), length, completion);
     }
 }

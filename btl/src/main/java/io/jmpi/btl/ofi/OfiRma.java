@@ -1,12 +1,12 @@
 package io.jmpi.btl.ofi;
 
-import io.jmpi.accelerator.Span;
-import io.jmpi.btl.rma.Exposed;
+import io.jmpi.accelerator.BufferRange;
 import io.jmpi.btl.rma.RmaBtl;
 import io.jmpi.btl.rma.RmaPeer;
+import io.jmpi.btl.rma.RmaRegistration;
 import io.jmpi.ofi.Endpoint;
-import io.jmpi.ofi.Registration;
 import io.jmpi.ofi.Rma;
+import io.jmpi.ofi.mr.Registration;
 import java.lang.foreign.Arena;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -21,16 +21,16 @@ import org.jspecify.annotations.Nullable;
 public final class OfiRma implements RmaBtl {
     final Endpoint endpoint;
     final Rma rma;
-    final RegionPools pools;
-    final RegionPool slots;
-    final Postings postings;
+    final BufferPools pools;
+    final BufferPool slots;
+    final OpContextTable postings;
     final ProviderAtomics atomics;
     final Duration connectLimit;
 
     private final Arena arena = Arena.ofShared();
     private final List<OfiRmaPeer> peers = new ArrayList<>();
     private final ArrayDeque<OfiRmaPeer> busyPeers = new ArrayDeque<>();
-    private final ArrayDeque<Chunk> spareChunks = new ArrayDeque<>();
+    private final ArrayDeque<RmaFragment> spareChunks = new ArrayDeque<>();
 
     /** Providers do not guard their completion queue against more operations than it holds. */
     private int room;
@@ -48,15 +48,15 @@ public final class OfiRma implements RmaBtl {
         this.endpoint = endpoint;
         this.rma = endpoint.rma();
         this.connectLimit = connectLimit;
-        this.pools = new RegionPools(endpoint, arena);
-        this.slots = pools.newPool(Chunk.SLOT_BYTES);
-        this.postings = new Postings(arena);
+        this.pools = new BufferPools(endpoint, arena);
+        this.slots = pools.newPool(RmaFragment.SLOT_BYTES);
+        this.postings = new OpContextTable(arena);
         this.atomics = new ProviderAtomics(rma);
         this.room = endpoint.sendQueueSize();
     }
 
     @Override
-    public byte[] card() {
+    public byte[] address() {
         return endpoint.name();
     }
 
@@ -69,7 +69,7 @@ public final class OfiRma implements RmaBtl {
     }
 
     @Override
-    public @Nullable Exposed expose(Span span, long offset, long length) {
+    public @Nullable RmaRegistration expose(BufferRange span, long offset, long length) {
         Registration registration = endpoint.registrar().expose(span, offset, length);
         if (registration == null) {
             return null;
@@ -78,7 +78,7 @@ public final class OfiRma implements RmaBtl {
         RemoteKey key = new RemoteKey(
                 registration.key(), registration.remoteAddress(), span.address() + offset, length, inHost);
         exposures++;
-        return new Exposed() {
+        return new RmaRegistration() {
             private boolean open = true;
 
             @Override
@@ -153,11 +153,11 @@ public final class OfiRma implements RmaBtl {
         room += change;
     }
 
-    Chunk takeChunk() {
-        return spareChunks.isEmpty() ? new Chunk(this) : spareChunks.pop();
+    RmaFragment takeChunk() {
+        return spareChunks.isEmpty() ? new RmaFragment(this) : spareChunks.pop();
     }
 
-    void recycle(Chunk chunk) {
+    void recycle(RmaFragment chunk) {
         spareChunks.push(chunk);
     }
 }

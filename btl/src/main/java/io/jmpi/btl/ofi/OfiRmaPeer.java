@@ -1,10 +1,10 @@
 package io.jmpi.btl.ofi;
 
-import io.jmpi.btl.TransportException;
-import io.jmpi.btl.rma.Completion;
+import io.jmpi.btl.CompletionStatus;
 import io.jmpi.btl.rma.RemoteMemory;
 import io.jmpi.btl.rma.RmaPeer;
 import io.jmpi.ofi.Endpoint;
+import io.jmpi.sys.SystemException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,8 +23,8 @@ final class OfiRmaPeer implements RmaPeer {
     final long address;
     boolean onAgenda;
 
-    private final ArrayDeque<Transfer> queue = new ArrayDeque<>(0);
-    private final List<Chunk> inFlight = new ArrayList<>(0);
+    private final ArrayDeque<RmaOperation> queue = new ArrayDeque<>(0);
+    private final List<RmaFragment> inFlight = new ArrayList<>(0);
     private int updatesInFlight;
     private int stagedInFlight;
     private boolean answered;
@@ -50,12 +50,12 @@ final class OfiRmaPeer implements RmaPeer {
     @Override
     public void disconnect(String cause, boolean hasClosed) {
         this.hasClosed |= hasClosed;
-        giveUp(Completion.Failure.PEER, cause);
+        giveUp(CompletionStatus.PEER_FAILED, cause);
     }
 
-    void start(Transfer transfer) {
+    void start(RmaOperation transfer) {
         if (goneBecause != null) {
-            transfer.fail(Completion.Failure.PEER, goneBecause);
+            transfer.fail(CompletionStatus.PEER_FAILED, goneBecause);
             transfer.release();
             return;
         }
@@ -80,7 +80,7 @@ final class OfiRmaPeer implements RmaPeer {
             checkDeadlines();
         }
         int posted = 0;
-        for (Transfer head = queue.peek(); head != null; head = queue.peek()) {
+        for (RmaOperation head = queue.peek(); head != null; head = queue.peek()) {
             if (head.hasFailed() || (head.waiting == null && head.position == head.length)) {
                 dequeue();
             } else if (mayPost(head) && tryPost(head)) {
@@ -95,7 +95,7 @@ final class OfiRmaPeer implements RmaPeer {
         return posted;
     }
 
-    void onEnded(Chunk chunk) {
+    void onEnded(RmaFragment chunk) {
         cutShort |= chunk.transfer().hasFailed();
         answered = true;
         inFlight.remove(chunk);
@@ -108,46 +108,46 @@ final class OfiRmaPeer implements RmaPeer {
 
     /** Learns that the endpoint has dropped all that it had. */
     void onClosed() {
-        giveUp(Completion.Failure.PEER, "this rank has closed its transport");
+        giveUp(CompletionStatus.PEER_FAILED, "this rank has closed its transport");
         inFlight.forEach(chunk -> chunk.transfer().report());
         inFlight.clear();
     }
 
-    private boolean mayPost(Transfer head) {
+    private boolean mayPost(RmaOperation head) {
         return inFlight.size() < MAX_IN_FLIGHT
                 && stagedInFlight < MAX_STAGED
                 && btl.hasRoom()
                 && (!head.isUpdate() || updatesInFlight == 0 || btl.rma.ordersAtomics());
     }
 
-    private boolean tryPost(Transfer head) {
-        Chunk chunk = head.waiting != null ? head.waiting : cut(head);
+    private boolean tryPost(RmaOperation head) {
+        RmaFragment chunk = head.waiting != null ? head.waiting : cut(head);
         long result = head.hasFailed() ? Endpoint.AGAIN : chunk.postSend();
         if (result == 0) {
             head.waiting = null;
             inFlight.add(chunk);
             count(chunk, 1);
         } else if (result != Endpoint.AGAIN) {
-            head.fail(Completion.Failure.TRANSPORT, btl.endpoint.describe(result));
+            head.fail(CompletionStatus.TRANSFER_FAILED, btl.endpoint.describe(result));
         }
         return result == 0;
     }
 
-    private Chunk cut(Transfer transfer) {
-        Chunk chunk = btl.takeChunk();
+    private RmaFragment cut(RmaOperation transfer) {
+        RmaFragment chunk = btl.takeChunk();
         chunk.cut(this, transfer);
         transfer.waiting = chunk;
         return chunk;
     }
 
-    private void count(Chunk chunk, int change) {
+    private void count(RmaFragment chunk, int change) {
         updatesInFlight += chunk.transfer().isUpdate() ? change : 0;
         stagedInFlight += chunk.isStaged() ? change : 0;
         btl.changeRoom(-change);
     }
 
     private void dequeue() {
-        Transfer transfer = queue.remove();
+        RmaOperation transfer = queue.remove();
         if (transfer.waiting != null) {
             transfer.waiting.recycle();
         }
@@ -155,7 +155,7 @@ final class OfiRmaPeer implements RmaPeer {
     }
 
     /** A provider cannot be made to drop an operation, so what it has keeps its copies and registrations. */
-    private void giveUp(Completion.Failure failure, String cause) {
+    private void giveUp(CompletionStatus failure, String cause) {
         if (goneBecause != null) {
             return;
         }
@@ -165,7 +165,7 @@ final class OfiRmaPeer implements RmaPeer {
             queue.element().fail(failure, cause);
             dequeue();
         }
-        for (Chunk chunk : inFlight) {
+        for (RmaFragment chunk : inFlight) {
             chunk.transfer().fail(failure, cause);
             if (!chunk.transfer().isDirectGet()) {
                 chunk.transfer().report();
@@ -182,7 +182,7 @@ final class OfiRmaPeer implements RmaPeer {
         long waited = System.nanoTime() - since;
         if (goneBecause == null && waited > btl.connectLimit.toNanos()) {
             giveUp(
-                    Completion.Failure.TRANSPORT,
+                    CompletionStatus.TRANSFER_FAILED,
                     "no answer within " + btl.connectLimit.toSeconds() + " s; " + btl.endpoint.adviceOnSilence());
         } else if (goneBecause != null && waited > GIVE_UP_NANOS) {
             forget();
@@ -195,11 +195,11 @@ final class OfiRmaPeer implements RmaPeer {
         cutShort = true;
         if (btl.endpoint.tryEvict(address) || hasClosed) {
             btl.changeRoom(inFlight.size());
-            inFlight.forEach(Chunk::discard);
+            inFlight.forEach(RmaFragment::discard);
             inFlight.clear();
         } else if (inFlight.stream().anyMatch(chunk -> chunk.transfer().isDirectGet())) {
             // Only closing the endpoint now keeps the provider from writing to a buffer that is about to be freed.
-            throw new TransportException(btl.endpoint.provider() + " will not give up a get from a rank that is gone");
+            throw new SystemException(btl.endpoint.provider() + " will not give up a get from a rank that is gone");
         }
     }
 }

@@ -1,6 +1,6 @@
 package io.jmpi.btl.ofi;
 
-import io.jmpi.btl.TransportException;
+import io.jmpi.sys.SystemException;
 import java.nio.ByteBuffer;
 
 /**
@@ -14,7 +14,7 @@ record RemoteKey(long key, long base, long address, long length, boolean inHost)
 
     static RemoteKey decode(byte[] descriptor) {
         if (descriptor.length != BYTES) {
-            throw new TransportException("a remote key has " + descriptor.length + " bytes, not " + BYTES);
+            throw new SystemException("a remote key has " + descriptor.length + " bytes, not " + BYTES);
         }
         ByteBuffer in = ByteBuffer.wrap(descriptor);
         return new RemoteKey(in.getLong(), in.getLong(), in.getLong(), in.getLong(), in.get() != 0);

@@ -1,6 +1,6 @@
 package io.jmpi.btl.rma;
 
-import io.jmpi.btl.Raw;
+import io.jmpi.sys.NativeMemory;
 
 /**
  * The elements that updates work on, in the machine's byte order. No transport updates a {@linkplain #isPair pair}, and
@@ -60,20 +60,20 @@ public enum AtomicType {
     /** Reads an element's bits, at any alignment, and extends their sign. */
     public long get(long address) {
         return switch (bytes) {
-            case Byte.BYTES -> Raw.getByte(address);
-            case Short.BYTES -> Raw.getShort(address);
-            case Integer.BYTES -> Raw.getInt(address);
-            default -> Raw.getLong(address);
+            case Byte.BYTES -> NativeMemory.getByte(address);
+            case Short.BYTES -> NativeMemory.getShort(address);
+            case Integer.BYTES -> NativeMemory.getInt(address);
+            default -> NativeMemory.getLong(address);
         };
     }
 
     /** Writes the low bits of {@code bits} as an element, at any alignment. */
     public void put(long address, long bits) {
         switch (bytes) {
-            case Byte.BYTES -> Raw.putByte(address, (byte) bits);
-            case Short.BYTES -> Raw.putShort(address, (short) bits);
-            case Integer.BYTES -> Raw.putInt(address, (int) bits);
-            default -> Raw.putLong(address, bits);
+            case Byte.BYTES -> NativeMemory.putByte(address, (byte) bits);
+            case Short.BYTES -> NativeMemory.putShort(address, (short) bits);
+            case Integer.BYTES -> NativeMemory.putInt(address, (int) bits);
+            default -> NativeMemory.putLong(address, bits);
         }
     }
 

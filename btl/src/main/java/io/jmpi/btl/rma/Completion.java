@@ -1,5 +1,6 @@
 package io.jmpi.btl.rma;
 
+import io.jmpi.btl.CompletionStatus;
 import java.util.Objects;
 
 /**
@@ -10,28 +11,14 @@ import java.util.Objects;
  * {@link RmaBtl#close}. It must not throw, nor call the transport.
  */
 public interface Completion {
-    /** Why an operation failed. */
-    enum Failure {
-        /** Its local memory was freed, or could not be copied. */
-        LOCAL_MEMORY,
-        /** The target no longer exposes the memory. A fabric reports this as {@link #TRANSPORT}. */
-        REVOKED,
-        /** The target's own code would not, or could not, do it. */
-        REFUSED,
-        /** The target was disconnected, or has disconnected this rank. */
-        PEER,
-        /** The kernel or the fabric reported an error, or the target never answered. */
-        TRANSPORT
-    }
-
     /** The operation has taken effect at the target, and what it fetched is in place. */
     void completed();
 
     /** Any part of the operation may have taken effect. */
-    void failed(Failure failure, String cause);
+    void failed(CompletionStatus failure, String cause);
 
     /** Reports what a copy to or from the operation's local memory threw. */
     default void failedLocally(RuntimeException thrown) {
-        failed(Failure.LOCAL_MEMORY, Objects.requireNonNullElse(thrown.getMessage(), thrown.toString()));
+        failed(CompletionStatus.BUFFER_FREED, Objects.requireNonNullElse(thrown.getMessage(), thrown.toString()));
     }
 }

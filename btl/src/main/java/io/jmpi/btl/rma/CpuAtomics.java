@@ -1,6 +1,6 @@
 package io.jmpi.btl.rma;
 
-import io.jmpi.btl.Raw;
+import io.jmpi.sys.NativeMemory;
 import java.lang.invoke.VarHandle;
 
 /**
@@ -36,8 +36,8 @@ public final class CpuAtomics {
     private static long getAndUpdate(AtomicOp op, AtomicType type, long address, long operand) {
         if (op == AtomicOp.SUM && !type.isFloatingPoint() && type.bytes() >= Integer.BYTES && type.isAligned(address)) {
             return type.bytes() == Long.BYTES
-                    ? Raw.getAndAddLong(address, operand)
-                    : Raw.getAndAddInt(address, (int) operand);
+                    ? NativeMemory.getAndAddLong(address, operand)
+                    : NativeMemory.getAndAddInt(address, (int) operand);
         }
         long before;
         do {
@@ -52,8 +52,8 @@ public final class CpuAtomics {
             return type.get(address);
         }
         return type.bytes() == Long.BYTES
-                ? Raw.getLongAcquire(address)
-                : type.signExtend(Raw.getIntAcquire(wordOf(address)) >> shiftOf(address));
+                ? NativeMemory.getLongAcquire(address)
+                : type.signExtend(NativeMemory.getIntAcquire(wordOf(address)) >> shiftOf(address));
     }
 
     /** The JVM swaps nothing narrower than an int, so a narrow element is swapped along with its neighbours. */
@@ -63,12 +63,12 @@ public final class CpuAtomics {
             return true;
         }
         if (type.bytes() == Long.BYTES) {
-            return Raw.compareAndSetLong(address, expected, replacement);
+            return NativeMemory.compareAndSetLong(address, expected, replacement);
         }
         int shift = shiftOf(address);
         int mask = -1 >>> (Integer.SIZE - Byte.SIZE * type.bytes()) << shift;
-        int neighbours = Raw.getIntAcquire(wordOf(address)) & ~mask;
-        return Raw.compareAndSetInt(
+        int neighbours = NativeMemory.getIntAcquire(wordOf(address)) & ~mask;
+        return NativeMemory.compareAndSetInt(
                 wordOf(address),
                 neighbours | (((int) expected << shift) & mask),
                 neighbours | (((int) replacement << shift) & mask));

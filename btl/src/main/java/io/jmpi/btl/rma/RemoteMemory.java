@@ -1,5 +1,6 @@
 package io.jmpi.btl.rma;
 
+import io.jmpi.btl.memory.LocalMemory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,6 @@
 package io.jmpi.btl.rma;
 
-import io.jmpi.accelerator.Span;
+import io.jmpi.accelerator.BufferRange;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,14 +11,14 @@ import org.jspecify.annotations.Nullable;
  */
 public interface RmaBtl extends AutoCloseable {
     /** What a peer needs in order to {@link #connect} to this rank. */
-    byte[] card();
+    byte[] address();
 
     /** Introduces the owner of {@code card}, once for all the memory that it will expose. This is cheap. */
     RmaPeer connect(byte[] card);
 
     /** Lets peers access part of {@code span}, or returns null if this transport cannot reach such memory. */
     @Nullable
-    Exposed expose(Span span, long offset, long length);
+    RmaRegistration expose(BufferRange span, long offset, long length);
 
     /**
      * Advances this rank's operations, serves those of its peers, and returns how much work that was. A fabric needs it

@@ -7,7 +7,7 @@ public interface RmaPeer {
     /**
      * Finds memory that the peer has exposed. The result holds nothing that needs closing.
      *
-     * @param descriptor from the peer's {@link Exposed#descriptor}
+     * @param descriptor from the peer's {@link RmaRegistration#descriptor}
      * @return null if this rank cannot reach that memory, though others may
      * @throws io.jmpi.btl.TransportException if the descriptor is malformed
      */

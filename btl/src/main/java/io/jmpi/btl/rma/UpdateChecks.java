@@ -1,5 +1,6 @@
 package io.jmpi.btl.rma;
 
+import io.jmpi.btl.memory.LocalMemory;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 

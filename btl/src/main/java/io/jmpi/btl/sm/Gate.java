@@ -1,6 +1,7 @@
 package io.jmpi.btl.sm;
 
-import io.jmpi.btl.Raw;
+import io.jmpi.btl.sm.copy.StalledPeerKiller;
+import io.jmpi.sys.NativeMemory;
 
 /**
  * A word beside each ring that its writer must hold while it reads or writes the reader's buffers. By shutting it, a
@@ -14,16 +15,16 @@ final class Gate {
     private Gate() {}
 
     static boolean enter(long ring) {
-        return Raw.compareAndSetInt(ring + Ring.GATE_OFFSET, OPEN, HELD);
+        return NativeMemory.compareAndSetInt(ring + RingLayout.GATE_OFFSET, OPEN, HELD);
     }
 
     static void leave(long ring) {
-        Raw.putIntRelease(ring + Ring.GATE_OFFSET, OPEN);
+        NativeMemory.putIntRelease(ring + RingLayout.GATE_OFFSET, OPEN);
     }
 
     /** Waits for a copy in progress to end, or for the process that makes it to end. Needs no room in the heap. */
-    static void shut(long ring, Eviction writer) {
-        long gate = ring + Ring.GATE_OFFSET;
+    static void shut(long ring, StalledPeerKiller writer) {
+        long gate = ring + RingLayout.GATE_OFFSET;
         writer.begin();
         boolean writerIsThere = true;
         while (writerIsThere && !tryShut(gate)) {
@@ -33,12 +34,12 @@ final class Gate {
 
     /** Has the JVM link what {@link #leave} and {@link #shut} run, which allocates, on a word of no other use. */
     static void link(long spareWord) {
-        Raw.putIntRelease(spareWord, OPEN);
+        NativeMemory.putIntRelease(spareWord, OPEN);
         tryShut(spareWord);
         tryShut(spareWord);
     }
 
     private static boolean tryShut(long gate) {
-        return Raw.compareAndSetInt(gate, OPEN, SHUT) || Raw.getIntAcquire(gate) == SHUT;
+        return NativeMemory.compareAndSetInt(gate, OPEN, SHUT) || NativeMemory.getIntAcquire(gate) == SHUT;
     }
 }

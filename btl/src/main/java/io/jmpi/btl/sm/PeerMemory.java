@@ -1,11 +1,14 @@
 package io.jmpi.btl.sm;
 
-import io.jmpi.btl.TransportException;
+import io.jmpi.btl.sm.copy.CmaPeer;
+import io.jmpi.btl.sm.copy.PeerFile;
+import io.jmpi.btl.sm.copy.PeerHeap;
+import io.jmpi.sys.SystemException;
 import java.lang.foreign.MemorySegment;
 
 /**
  * Reads and writes the buffers of a peer on this host in a single copy: through a mapping if they lie in its
- * {@link SharedHeap}, and otherwise by {@code process_vm_readv} and {@code process_vm_writev}.
+ * {@code SharedHeap}, and otherwise by {@code process_vm_readv} and {@code process_vm_writev}.
  *
  * <p>Every access lies between {@link #enter} and {@link #leave}.
  */
@@ -13,13 +16,13 @@ public final class PeerMemory {
     private final SmConfig config;
     private final long ring;
     private final PeerHeap heap;
-    private final PeerProcess process;
+    private final CmaPeer process;
 
-    PeerMemory(SmConfig config, SmCard peer, PeerFile mailbox, PeerFile heap, long ring) {
+    PeerMemory(SmConfig config, SmAddress peer, PeerFile mailbox, PeerFile heap, long ring) {
         this.config = config;
         this.ring = ring;
         this.heap = new PeerHeap(heap);
-        this.process = new PeerProcess(mailbox, peer.mailboxAddress() + Mailbox.NONCE_OFFSET);
+        this.process = new CmaPeer(mailbox, peer.mailboxAddress() + SegmentLayout.NONCE_OFFSET);
     }
 
     public boolean canMap() {
@@ -52,7 +55,7 @@ public final class PeerMemory {
     /**
      * Returns the local address of a range of the peer's shared heap.
      *
-     * @throws TransportException if the peer has no such range, or it cannot be mapped
+     * @throws SystemException if the peer has no such range, or it cannot be mapped
      */
     public long map(long offset, long length) {
         return heap.addressOf(offset, length);

@@ -1,9 +1,9 @@
 package io.jmpi.btl.sm;
 
 import io.jmpi.btl.FrameHandler;
-import io.jmpi.btl.Raw;
+import io.jmpi.sys.NativeMemory;
 
-/** The reading end of a {@link Ring}. Frames are either polled into a handler, or looked at and consumed one by one. */
+/** The reading end of a {@link RingLayout}. Frames are either polled into a handler, or looked at and consumed one by one. */
 public final class RingReader {
     /** What {@link #peek} returns when there is no frame to look at. */
     static final int NO_FRAME = -1;
@@ -21,15 +21,15 @@ public final class RingReader {
     private boolean busy;
 
     RingReader(long address, int capacity, FrameHandler handler) {
-        this.consumedAddress = address + Ring.CONSUMED_OFFSET;
-        this.frames = address + Ring.FRAMES_OFFSET;
+        this.consumedAddress = address + RingLayout.CONSUMED_OFFSET;
+        this.frames = address + RingLayout.FRAMES_OFFSET;
         this.capacity = capacity;
         this.handler = handler;
     }
 
     /** Where the next frame lies, or will. Valid until the next {@link #consume} or poll. */
     public long nextFrame() {
-        return frames + offset() + Ring.HEADER_LENGTH;
+        return frames + offset() + RingLayout.HEADER_LENGTH;
     }
 
     /** Looks for the frame at {@link #nextFrame} up to {@code looks} times, and returns its length. */
@@ -37,9 +37,9 @@ public final class RingReader {
         long address = frames + offset();
         long expected = position;
         for (int look = 0; look < looks; look++) {
-            long header = Raw.getLongAcquire(address);
-            if (Ring.isHeaderOf(expected, header)) {
-                return fits(Ring.length(header)) ? Ring.length(header) : NO_FRAME;
+            long header = NativeMemory.getLongAcquire(address);
+            if (RingLayout.isHeaderOf(expected, header)) {
+                return fits(RingLayout.length(header)) ? RingLayout.length(header) : NO_FRAME;
             }
             // Without a pause, the looks that are in flight delay the writer's store and then have to be undone.
             Thread.onSpinWait();
@@ -54,7 +54,7 @@ public final class RingReader {
 
     /** Moves on from the next frame. */
     public void consume(int length) {
-        advance(Ring.span(length));
+        advance(RingLayout.span(length));
     }
 
     /**
@@ -75,15 +75,15 @@ public final class RingReader {
     }
 
     private boolean readFrame() {
-        long header = Raw.getLongAcquire(frames + offset());
-        if (!Ring.isHeaderOf(position, header)) {
+        long header = NativeMemory.getLongAcquire(frames + offset());
+        if (!RingLayout.isHeaderOf(position, header)) {
             return false;
         }
-        int length = Ring.length(header);
+        int length = RingLayout.length(header);
         if (fits(length)) {
             handler.onFrame(nextFrame(), length);
             consume(length);
-        } else if (length == Ring.PADDING) {
+        } else if (length == RingLayout.PADDING) {
             advance(capacity - offset());
         } else {
             handler.onBroken("its ring holds a frame of " + length + " bytes, which cannot fit there");
@@ -93,7 +93,7 @@ public final class RingReader {
     }
 
     private boolean fits(int length) {
-        return length >= 0 && length <= capacity - offset() - Ring.HEADER_LENGTH;
+        return length >= 0 && length <= capacity - offset() - RingLayout.HEADER_LENGTH;
     }
 
     private void advance(int bytes) {
@@ -101,7 +101,7 @@ public final class RingReader {
         // In batches, or a writer that has run out of room would take that line away after every frame.
         if (position - reported >= capacity / REPORTS_PER_LAP) {
             reported = position;
-            Raw.putLongRelease(consumedAddress, position);
+            NativeMemory.putLongRelease(consumedAddress, position);
         }
     }
 

@@ -1,10 +1,10 @@
 package io.jmpi.btl.sm;
 
 import io.jmpi.btl.Channel;
-import io.jmpi.btl.Raw;
+import io.jmpi.sys.NativeMemory;
 import java.util.Arrays;
 
-/** The writing end of a {@link Ring}. */
+/** The writing end of a {@link RingLayout}. */
 final class RingWriter {
     private final long consumedAddress;
     private final long frames;
@@ -17,58 +17,58 @@ final class RingWriter {
     private long limit;
 
     RingWriter(long address, int capacity) {
-        this.consumedAddress = address + Ring.CONSUMED_OFFSET;
-        this.frames = address + Ring.FRAMES_OFFSET;
+        this.consumedAddress = address + RingLayout.CONSUMED_OFFSET;
+        this.frames = address + RingLayout.FRAMES_OFFSET;
         this.capacity = capacity;
-        this.unclean = new boolean[capacity / Ring.LINE];
+        this.unclean = new boolean[capacity / RingLayout.LINE];
     }
 
     /** As {@link Channel#claim}. */
     long claim(int length) {
-        int span = Ring.span(length);
+        int span = RingLayout.span(length);
         int restOfLap = capacity - offset(position);
         if (span > restOfLap) {
             if (!hasRoom(restOfLap)) {
                 return Channel.NO_ROOM;
             }
             markInterior(restOfLap);
-            publish(Ring.PADDING, restOfLap);
+            publish(RingLayout.PADDING, restOfLap);
         }
         if (!hasRoom(span)) {
             return Channel.NO_ROOM;
         }
         // Marked now, since a claim may be written to and then never committed.
         markInterior(span);
-        return frames + offset(position) + Ring.HEADER_LENGTH;
+        return frames + offset(position) + RingLayout.HEADER_LENGTH;
     }
 
     /** As {@link Channel#commit}. */
     void commit(int length) {
-        publish(length, Ring.span(length));
+        publish(length, RingLayout.span(length));
     }
 
     private boolean hasRoom(int span) {
         if (position + span > limit) {
             // One line stays free, so that the line after a frame is always the writer's to clean.
-            limit = Raw.getLongAcquire(consumedAddress) + capacity - Ring.LINE;
+            limit = NativeMemory.getLongAcquire(consumedAddress) + capacity - RingLayout.LINE;
         }
         return position + span <= limit;
     }
 
     private void markInterior(int span) {
-        if (span > Ring.LINE) {
-            int first = offset(position) / Ring.LINE;
-            Arrays.fill(unclean, first + 1, first + span / Ring.LINE, true);
+        if (span > RingLayout.LINE) {
+            int first = offset(position) / RingLayout.LINE;
+            Arrays.fill(unclean, first + 1, first + span / RingLayout.LINE, true);
         }
     }
 
     private void publish(int length, int span) {
         int next = offset(position + span);
-        if (unclean[next / Ring.LINE]) {
-            unclean[next / Ring.LINE] = false;
-            Raw.putLong(frames + next, 0);
+        if (unclean[next / RingLayout.LINE]) {
+            unclean[next / RingLayout.LINE] = false;
+            NativeMemory.putLong(frames + next, 0);
         }
-        Raw.putLongRelease(frames + offset(position), Ring.header(position, length));
+        NativeMemory.putLongRelease(frames + offset(position), RingLayout.header(position, length));
         position += span;
     }
 

@@ -2,6 +2,7 @@ package io.jmpi.btl.sm;
 
 import io.jmpi.btl.Btl;
 import io.jmpi.btl.Channel;
+import io.jmpi.btl.Doorbell;
 import io.jmpi.btl.FrameHandler;
 import java.lang.foreign.Arena;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +16,7 @@ public final class SelfBtl implements Btl {
 
     /** Makes a bell for a rank that has no mailbox to hold one. It lasts until this transport closes. */
     public Doorbell newDoorbell() {
-        return new Doorbell(arena.allocate(Ring.LINE, Ring.LINE).address());
+        return new Doorbell(arena.allocate(RingLayout.LINE, RingLayout.LINE).address());
     }
 
     @Override
@@ -24,7 +25,7 @@ public final class SelfBtl implements Btl {
     }
 
     @Override
-    public byte[] card() {
+    public byte[] address() {
         return new byte[0];
     }
 
@@ -62,7 +63,7 @@ public final class SelfBtl implements Btl {
 
         @Override
         public int maxFrameLength() {
-            return Ring.maxFrameLength(CAPACITY);
+            return RingLayout.maxFrameLength(CAPACITY);
         }
 
         @Override
@@ -87,7 +88,8 @@ public final class SelfBtl implements Btl {
 
         private RingWriter writer() {
             if (writer == null) {
-                long ring = arena.allocate(Ring.footprint(CAPACITY), Ring.LINE).address();
+                long ring = arena.allocate(RingLayout.footprint(CAPACITY), RingLayout.LINE)
+                        .address();
                 writer = new RingWriter(ring, CAPACITY);
                 reader = new RingReader(ring, CAPACITY, handler);
             }

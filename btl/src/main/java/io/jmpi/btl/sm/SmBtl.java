@@ -1,9 +1,17 @@
 package io.jmpi.btl.sm;
 
 import io.jmpi.btl.Btl;
+import io.jmpi.btl.Doorbell;
 import io.jmpi.btl.FrameHandler;
-import io.jmpi.btl.Nonce;
-import io.jmpi.btl.Raw;
+import io.jmpi.btl.memory.MemoryFile;
+import io.jmpi.btl.memory.SharedHeap;
+import io.jmpi.btl.sm.copy.CmaPeer;
+import io.jmpi.btl.sm.copy.PeerFile;
+import io.jmpi.btl.sm.copy.PeerFiles;
+import io.jmpi.btl.sm.copy.StalledPeerKiller;
+import io.jmpi.sys.Linux;
+import io.jmpi.sys.NativeMemory;
+import io.jmpi.sys.Nonce;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -14,8 +22,8 @@ import java.util.Map;
 public final class SmBtl implements Btl {
     private static final RingReader[] NO_READERS = {};
 
-    final SmCard card;
-    final PeerFiles files;
+    public final SmAddress card;
+    public final PeerFiles files;
     private final SmConfig config;
     private final long mailbox;
     private final Doorbell doorbell;
@@ -30,7 +38,7 @@ public final class SmBtl implements Btl {
     public SmBtl(SmConfig config, SharedHeap heap) {
         this.config = config;
         this.files = heap.peerFiles;
-        long length = Mailbox.length(config.ringCapacity());
+        long length = SegmentLayout.length(config.ringCapacity());
         MemoryFile file = MemoryFile.create(Nonce.next());
         try {
             Linux.resize(file.fd(), length);
@@ -40,11 +48,11 @@ public final class SmBtl implements Btl {
             throw e;
         }
         // Taking a ring uses the same operations, so this has them linked while the heap has room for that.
-        Raw.compareAndSetLong(mailbox + Mailbox.NONCE_OFFSET, 0, file.nonce());
-        Raw.getAndAddInt(mailbox + Mailbox.RINGS_TAKEN_OFFSET, 0);
-        Gate.link(mailbox + Mailbox.SPARE_OFFSET);
-        doorbell = new Doorbell(mailbox + Mailbox.DOORBELL_OFFSET);
-        card = new SmCard(Linux.userId(), file, heap.file(), mailbox, config.ringCapacity());
+        NativeMemory.compareAndSetLong(mailbox + SegmentLayout.NONCE_OFFSET, 0, file.nonce());
+        NativeMemory.getAndAddInt(mailbox + SegmentLayout.RINGS_TAKEN_OFFSET, 0);
+        Gate.link(mailbox + SegmentLayout.SPARE_OFFSET);
+        doorbell = new Doorbell(mailbox + SegmentLayout.DOORBELL_OFFSET);
+        card = new SmAddress(Linux.userId(), file, heap.file(), mailbox, config.ringCapacity());
     }
 
     /** Whether this process may use {@code process_vm_readv} at all, found by trying it on itself. */
@@ -52,7 +60,8 @@ public final class SmBtl implements Btl {
         SmConfig config = new SmConfig(SmConfig.MIN_RING_CAPACITY, true, true);
         try (SharedHeap heap = new SharedHeap();
                 SmBtl btl = new SmBtl(config, heap)) {
-            return new PeerProcess(new PeerFile(btl.card.mailbox()), btl.mailbox + Mailbox.NONCE_OFFSET).isAccessible();
+            return new CmaPeer(new PeerFile(btl.card.mailbox()), btl.mailbox + SegmentLayout.NONCE_OFFSET)
+                    .isAccessible();
         }
     }
 
@@ -62,7 +71,7 @@ public final class SmBtl implements Btl {
     }
 
     @Override
-    public byte[] card() {
+    public byte[] address() {
         return card.encode();
     }
 
@@ -71,16 +80,16 @@ public final class SmBtl implements Btl {
         return doorbell;
     }
 
-    /** Whether this rank can map the memory of the owner of {@code peerCard} without a {@link DescriptorExchange}. */
+    /** Whether this rank can map the memory of the owner of {@code peerCard} without a {@code DescriptorExchange}. */
     public boolean reaches(byte[] peerCard) {
-        SmCard peer = SmCard.decode(peerCard);
+        SmAddress peer = SmAddress.decode(peerCard);
         // Root sees another user's files, but not the other way round, and a pair must agree on its route.
         return peer.userId() == card.userId() && peer.mailbox().isVisible();
     }
 
     @Override
     public SmChannel connect(byte[] peerCard, FrameHandler handler) {
-        SmCard peer = SmCard.decode(peerCard);
+        SmAddress peer = SmAddress.decode(peerCard);
         SmChannel channel = new SmChannel(this, config, card.mailbox().nonce(), peer, handler);
         channels.add(channel);
         channelsByNonce.put(peer.mailbox().nonce(), channel);
@@ -90,7 +99,7 @@ public final class SmBtl implements Btl {
 
     @Override
     public int poll() {
-        if (Raw.getIntAcquire(mailbox + Mailbox.RINGS_TAKEN_OFFSET) != ringsAnnounced) {
+        if (NativeMemory.getIntAcquire(mailbox + SegmentLayout.RINGS_TAKEN_OFFSET) != ringsAnnounced) {
             adoptNewRings();
         }
         int frames = 0;
@@ -123,7 +132,7 @@ public final class SmBtl implements Btl {
         }
         if (!closed) {
             closed = true;
-            Linux.unmap(mailbox, Mailbox.length(config.ringCapacity()));
+            Linux.unmap(mailbox, SegmentLayout.length(config.ringCapacity()));
             Linux.close(card.mailbox().fd());
         }
     }
@@ -134,22 +143,23 @@ public final class SmBtl implements Btl {
      * @param knowsBuffers whether the sender may have learnt of a buffer of this rank. If it has no ring yet, one is
      *     then taken in its name, since it could otherwise take one later and find that gate open
      */
-    void shutGateOf(long sender, boolean knowsBuffers, Eviction eviction) {
-        int ring = knowsBuffers ? Mailbox.ringOf(mailbox, sender) : Mailbox.findRing(mailbox, sender);
-        if (ring != Mailbox.NO_RING) {
-            Gate.shut(mailbox + Mailbox.ringOffset(ring, config.ringCapacity()), eviction);
+    void shutGateOf(long sender, boolean knowsBuffers, StalledPeerKiller eviction) {
+        int ring = knowsBuffers ? SegmentLayout.ringOf(mailbox, sender) : SegmentLayout.findRing(mailbox, sender);
+        if (ring != SegmentLayout.NO_RING) {
+            Gate.shut(mailbox + SegmentLayout.ringOffset(ring, config.ringCapacity()), eviction);
         }
     }
 
     /** Starts polling the rings that senders have taken, in order, as far as their senders are known. */
     private void adoptNewRings() {
-        ringsAnnounced = Raw.getIntAcquire(mailbox + Mailbox.RINGS_TAKEN_OFFSET);
-        while (ringsAdopted < Mailbox.MAX_RINGS) {
-            SmChannel sender = channelsByNonce.get(Raw.getLongAcquire(mailbox + Mailbox.senderOffset(ringsAdopted)));
+        ringsAnnounced = NativeMemory.getIntAcquire(mailbox + SegmentLayout.RINGS_TAKEN_OFFSET);
+        while (ringsAdopted < SegmentLayout.MAX_RINGS) {
+            SmChannel sender = channelsByNonce.get(
+                    NativeMemory.getLongAcquire(mailbox + SegmentLayout.senderOffset(ringsAdopted)));
             if (sender == null) {
                 return;
             }
-            sender.adopt(mailbox + Mailbox.ringOffset(ringsAdopted++, config.ringCapacity()));
+            sender.adopt(mailbox + SegmentLayout.ringOffset(ringsAdopted++, config.ringCapacity()));
         }
     }
 

@@ -2,7 +2,9 @@ package io.jmpi.btl.sm;
 
 import io.jmpi.btl.Channel;
 import io.jmpi.btl.FrameHandler;
-import io.jmpi.btl.TransportException;
+import io.jmpi.btl.sm.copy.PeerFile;
+import io.jmpi.btl.sm.copy.StalledPeerKiller;
+import io.jmpi.sys.SystemException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -11,42 +13,42 @@ public final class SmChannel implements Channel {
     private final SmBtl btl;
     private final SmConfig config;
     private final long ownNonce;
-    private final SmCard peer;
+    private final SmAddress peer;
     private final PeerFile mailbox;
     private final PeerFile heap;
-    private final Eviction eviction;
+    private final StalledPeerKiller eviction;
     private final FrameHandler handler;
-    private @Nullable Outbox outbox;
+    private @Nullable OutboundRing outbox;
     private @Nullable PeerMemory memory;
     private @Nullable RingReader reader;
     private boolean unusable;
     private boolean cutOff;
 
-    SmChannel(SmBtl btl, SmConfig config, long ownNonce, SmCard peer, FrameHandler handler) {
+    SmChannel(SmBtl btl, SmConfig config, long ownNonce, SmAddress peer, FrameHandler handler) {
         this.btl = btl;
         this.config = config;
         this.ownNonce = ownNonce;
         this.peer = peer;
         this.mailbox = btl.files.find(peer.mailbox());
         this.heap = btl.files.find(peer.heap());
-        this.eviction = new Eviction(mailbox, config.failureLimit());
+        this.eviction = new StalledPeerKiller(mailbox, config.failureLimit());
         this.handler = handler;
     }
 
     @Override
     public int maxFrameLength() {
-        return Ring.maxFrameLength(peer.ringCapacity());
+        return RingLayout.maxFrameLength(peer.ringCapacity());
     }
 
     @Override
     public long claim(int length) {
-        Outbox out = outbox();
+        OutboundRing out = outbox();
         return out == null ? NO_ROOM : out.writer.claim(length);
     }
 
     @Override
     public void commit(int length) {
-        Outbox out = Objects.requireNonNull(outbox);
+        OutboundRing out = Objects.requireNonNull(outbox);
         out.writer.commit(length);
         out.doorbell.ring();
     }
@@ -63,7 +65,7 @@ public final class SmChannel implements Channel {
 
     /** Direct access to the peer's buffers, or null if the peer is gone. */
     public @Nullable PeerMemory memory() {
-        Outbox out = outbox();
+        OutboundRing out = outbox();
         if (memory == null && out != null) {
             memory = new PeerMemory(config, peer, mailbox, heap, out.ring);
         }
@@ -81,7 +83,7 @@ public final class SmChannel implements Channel {
             memory.close();
             memory = null;
         }
-        Outbox out = outbox;
+        OutboundRing out = outbox;
         if (out != null) {
             outbox = null;
             out.close();
@@ -108,7 +110,7 @@ public final class SmChannel implements Channel {
         }
     }
 
-    private @Nullable Outbox outbox() {
+    private @Nullable OutboundRing outbox() {
         if (outbox == null && !unusable) {
             attach();
         }
@@ -117,8 +119,8 @@ public final class SmChannel implements Channel {
 
     private void attach() {
         try {
-            outbox = new Outbox(peer, mailbox, ownNonce);
-        } catch (TransportException e) {
+            outbox = new OutboundRing(peer, mailbox, ownNonce);
+        } catch (SystemException e) {
             unusable = true;
             handler.onBroken(String.valueOf(e.getMessage()));
         }

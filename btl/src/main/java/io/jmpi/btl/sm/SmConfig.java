@@ -1,6 +1,6 @@
 package io.jmpi.btl.sm;
 
-import io.jmpi.btl.TransportException;
+import io.jmpi.sys.SystemException;
 import java.time.Duration;
 
 /**
@@ -27,8 +27,8 @@ public record SmConfig(
 
     static void checkRingCapacity(int capacity) {
         if (Integer.bitCount(capacity) != 1 || capacity < MIN_RING_CAPACITY || capacity > MAX_RING_CAPACITY) {
-            throw new TransportException("a ring of " + capacity + " bytes is not a power of two from "
-                    + MIN_RING_CAPACITY + " to " + MAX_RING_CAPACITY);
+            throw new SystemException("a ring of " + capacity + " bytes is not a power of two from " + MIN_RING_CAPACITY
+                    + " to " + MAX_RING_CAPACITY);
         }
     }
 }

@@ -1,7 +1,7 @@
 package io.jmpi.btl.tcp;
 
 import io.jmpi.btl.FrameHandler;
-import io.jmpi.btl.Syscall;
+import io.jmpi.sys.Syscall;
 
 /** A channel's memory. It is mapped, since an arena would touch every page, and most peers need only the first. */
 final class Buffers {

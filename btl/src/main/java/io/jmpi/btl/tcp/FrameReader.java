@@ -1,7 +1,7 @@
 package io.jmpi.btl.tcp;
 
 import io.jmpi.btl.FrameHandler;
-import io.jmpi.btl.Raw;
+import io.jmpi.sys.NativeMemory;
 
 /** Cuts a stream into {@link Frames}, in a buffer whose size no peer has a say in. */
 final class FrameReader {
@@ -37,7 +37,7 @@ final class FrameReader {
     Stream onReceived(int count) {
         tail += count;
         while (tail - head >= Frames.HEADER) {
-            long length = Raw.getLong(buffer + head);
+            long length = NativeMemory.getLong(buffer + head);
             if (length < 0 || length > Frames.MAX_LENGTH) {
                 return length == Frames.FAREWELL ? Stream.FAREWELL : Stream.MALFORMED;
             }
@@ -59,7 +59,7 @@ final class FrameReader {
             head = 0;
             tail = 0;
         } else if (CAPACITY - head < Frames.footprint(Frames.MAX_LENGTH)) {
-            Raw.copy(buffer + head, buffer, tail - head);
+            NativeMemory.copy(buffer + head, buffer, tail - head);
             tail -= head;
             head = 0;
         }

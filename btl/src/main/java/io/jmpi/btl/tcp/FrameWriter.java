@@ -1,7 +1,7 @@
 package io.jmpi.btl.tcp;
 
 import io.jmpi.btl.Channel;
-import io.jmpi.btl.Raw;
+import io.jmpi.sys.NativeMemory;
 
 /** Holds {@link Frames} until a socket takes them. The socket's own buffer is the real queue, so this never wraps. */
 final class FrameWriter {
@@ -20,14 +20,14 @@ final class FrameWriter {
     }
 
     void commit(int length) {
-        Raw.putLong(buffer + tail, length);
+        NativeMemory.putLong(buffer + tail, length);
         tail += Frames.footprint(length);
     }
 
     /** Ends the stream, if there is room to. */
     void farewell() {
         if (claim(0) != Channel.NO_ROOM) {
-            Raw.putLong(buffer + tail, Frames.FAREWELL);
+            NativeMemory.putLong(buffer + tail, Frames.FAREWELL);
             tail += Frames.HEADER;
         }
     }

@@ -1,7 +1,7 @@
 package io.jmpi.btl.tcp;
 
-import io.jmpi.btl.Raw;
-import io.jmpi.btl.Syscall;
+import io.jmpi.sys.NativeMemory;
+import io.jmpi.sys.Syscall;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
@@ -60,8 +60,8 @@ final class Poller {
             control(DELETE, socket, 0);
             // A socket that is opened later in this batch may get the same descriptor, and must not get its events.
             for (int i = 0; i < BATCH; i++) {
-                if (Raw.getInt(event(i) + DATA_OFFSET) == socket.fd()) {
-                    Raw.putInt(event(i), 0);
+                if (NativeMemory.getInt(event(i) + DATA_OFFSET) == socket.fd()) {
+                    NativeMemory.putInt(event(i), 0);
                 }
             }
         }
@@ -72,8 +72,8 @@ final class Poller {
     int poll() {
         int count = (int) Math.max(0, Syscall.EPOLL_PWAIT.call(fd, event(0), BATCH, /* timeout */ 0, 0, 0));
         for (int i = 0; i < count; i++) {
-            int ready = Raw.getInt(event(i));
-            Handler handler = handlers[Raw.getInt(event(i) + DATA_OFFSET)];
+            int ready = NativeMemory.getInt(event(i));
+            Handler handler = handlers[NativeMemory.getInt(event(i) + DATA_OFFSET)];
             if (ready != 0 && handler != null) {
                 handler.onReady(ready);
             }
@@ -90,8 +90,8 @@ final class Poller {
 
     private void control(int operation, TcpSocket socket, int wanted) {
         long request = event(BATCH);
-        Raw.putInt(request, wanted);
-        Raw.putInt(request + DATA_OFFSET, socket.fd());
+        NativeMemory.putInt(request, wanted);
+        NativeMemory.putInt(request + DATA_OFFSET, socket.fd());
         if (Syscall.EPOLL_CTL.call(fd, operation, socket.fd(), request, 0, 0) < 0) {
             // Again, for the reason. A full socket comes this way, so the first try must not allocate.
             Syscall.EPOLL_CTL.checked(fd, operation, socket.fd(), request, 0, 0);

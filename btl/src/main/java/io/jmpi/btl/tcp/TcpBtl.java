@@ -1,13 +1,13 @@
 package io.jmpi.btl.tcp;
 
-import io.jmpi.btl.AwakeClock;
 import io.jmpi.btl.Btl;
 import io.jmpi.btl.Channel;
+import io.jmpi.btl.Doorbell;
 import io.jmpi.btl.FrameHandler;
-import io.jmpi.btl.Handshake;
-import io.jmpi.btl.Nonce;
-import io.jmpi.btl.TransportException;
-import io.jmpi.btl.sm.Doorbell;
+import io.jmpi.sys.Handshake;
+import io.jmpi.sys.Nonce;
+import io.jmpi.sys.PauseTolerantClock;
+import io.jmpi.sys.SystemException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
@@ -29,13 +29,13 @@ public final class TcpBtl implements Btl {
     final TcpConfig config;
     final Handshake handshake;
     final Poller poller;
-    final AwakeClock clock = new AwakeClock();
-    final Set<Dial> dials = new LinkedHashSet<>();
+    final PauseTolerantClock clock = new PauseTolerantClock();
+    final Set<Connector> dials = new LinkedHashSet<>();
 
     private final Doorbell doorbell;
-    private final TcpCard card;
-    private final Lobby lobby;
-    private final Watcher watcher;
+    private final TcpAddress card;
+    private final Acceptor lobby;
+    private final EpollWaker watcher;
     private final Map<Long, TcpChannel> channelsById = new HashMap<>();
     private long lastTick;
     private boolean hadSlowCall;
@@ -51,14 +51,14 @@ public final class TcpBtl implements Btl {
             undo.push(poller::close);
             TcpSocket listener = TcpSocket.listen(config.address(), config.limit());
             undo.push(listener::close);
-            card = new TcpCard(handshake.ownId(), listener.port(), config.address());
-            lobby = new Lobby(this, listener);
-            watcher = new Watcher(config.threadName(), poller, doorbell);
+            card = new TcpAddress(handshake.ownId(), listener.port(), config.address());
+            lobby = new Acceptor(this, listener);
+            watcher = new EpollWaker(config.threadName(), poller, doorbell);
             undo.push(watcher::dismiss);
             watcher.start();
-        } catch (TransportException e) {
+        } catch (SystemException e) {
             undo.forEach(Runnable::run);
-            throw new TransportException(
+            throw new SystemException(
                     "transport tcp cannot listen on " + config.address().getHostAddress()
                             + ", which the setting address can replace: " + e.getMessage(),
                     e);
@@ -74,7 +74,7 @@ public final class TcpBtl implements Btl {
     }
 
     @Override
-    public byte[] card() {
+    public byte[] address() {
         return card.encode();
     }
 
@@ -85,7 +85,7 @@ public final class TcpBtl implements Btl {
 
     @Override
     public Channel connect(byte[] peerCard, FrameHandler handler) {
-        TcpCard peer = TcpCard.decode(peerCard);
+        TcpAddress peer = TcpAddress.decode(peerCard);
         TcpChannel channel = new TcpChannel(this, peer, handler);
         channelsById.put(peer.id(), channel);
         return channel;

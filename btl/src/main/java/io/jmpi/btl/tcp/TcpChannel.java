@@ -11,15 +11,15 @@ import org.jspecify.annotations.Nullable;
  */
 final class TcpChannel implements Channel {
     private final TcpBtl btl;
-    private final TcpCard peer;
+    private final TcpAddress peer;
     private final FrameHandler handler;
     private @Nullable Buffers buffers;
-    private @Nullable Dial dial;
-    private @Nullable Link link;
+    private @Nullable Connector dial;
+    private @Nullable Connection link;
     private boolean hasSent;
     private boolean ended;
 
-    TcpChannel(TcpBtl btl, TcpCard peer, FrameHandler handler) {
+    TcpChannel(TcpBtl btl, TcpAddress peer, FrameHandler handler) {
         this.btl = btl;
         this.peer = peer;
         this.handler = handler;
@@ -42,7 +42,7 @@ final class TcpChannel implements Channel {
         if (link != null) {
             link.flush();
         } else if (dial == null) {
-            dial = new Dial(btl, this, peer);
+            dial = new Connector(btl, this, peer);
             dial.begin();
         }
     }
@@ -57,7 +57,7 @@ final class TcpChannel implements Channel {
         ended = true;
         stopDialling();
         // Each is forgotten before it is freed, so that a repeated call never frees what has found another use.
-        Link open = link;
+        Connection open = link;
         if (open != null) {
             link = null;
             open.close();
@@ -94,7 +94,7 @@ final class TcpChannel implements Channel {
     /** Takes over a connection whose handshake is done. */
     void open(TcpSocket socket) {
         stopDialling();
-        link = new Link(this, btl.poller, socket, buffers());
+        link = new Connection(this, btl.poller, socket, buffers());
         link.flush();
     }
 

@@ -1,6 +1,6 @@
 package io.jmpi.btl.tcp;
 
-import io.jmpi.btl.Hmac;
+import io.jmpi.sys.Hmac;
 import java.net.InetAddress;
 import java.time.Duration;
 

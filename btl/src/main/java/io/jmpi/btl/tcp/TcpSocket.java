@@ -3,8 +3,8 @@ package io.jmpi.btl.tcp;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
-import io.jmpi.btl.Syscall;
-import io.jmpi.btl.TransportException;
+import io.jmpi.sys.Syscall;
+import io.jmpi.sys.SystemException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.Inet6Address;
@@ -51,7 +51,7 @@ record TcpSocket(int fd) {
             // The kernel cuts this down to net.core.somaxconn.
             Syscall.LISTEN.checked(socket.fd, Integer.MAX_VALUE, 0, 0, 0, 0);
             return socket;
-        } catch (TransportException e) {
+        } catch (SystemException e) {
             socket.close();
             throw e;
         }
@@ -64,10 +64,10 @@ record TcpSocket(int fd) {
             socket.configure(silenceLimit);
             long result = Syscall.CONNECT.attempt(socket.fd, sockaddr(arena, address, port), SOCKADDR_BYTES, 0, 0, 0);
             if (result < 0 && result != -EINPROGRESS) {
-                throw new TransportException(Syscall.explain((int) -result));
+                throw new SystemException(Syscall.explain((int) -result));
             }
             return socket;
-        } catch (TransportException e) {
+        } catch (SystemException e) {
             socket.close();
             throw e;
         }

@@ -4,16 +4,24 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.jmpi.accelerator.Location;
-import io.jmpi.accelerator.Span;
+import io.jmpi.accelerator.BufferRange;
+import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.btl.Btl;
 import io.jmpi.btl.Channel;
-import io.jmpi.btl.Hmac;
+import io.jmpi.btl.Doorbell;
 import io.jmpi.btl.Inbox;
-import io.jmpi.btl.Nonce;
-import io.jmpi.btl.TransportException;
+import io.jmpi.btl.memory.MemoryFile;
+import io.jmpi.btl.memory.SharedHeap;
+import io.jmpi.btl.sm.copy.ExposureTable;
+import io.jmpi.btl.sm.copy.PeerFile;
+import io.jmpi.btl.sm.copy.SmRemoteKey;
+import io.jmpi.btl.sm.rma.SmRma;
 import io.jmpi.btl.tcp.TcpBtl;
 import io.jmpi.btl.tcp.TcpConfig;
+import io.jmpi.sys.Hmac;
+import io.jmpi.sys.Linux;
+import io.jmpi.sys.Nonce;
+import io.jmpi.sys.SystemException;
 import java.lang.foreign.Arena;
 import java.net.InetAddress;
 import java.nio.file.Path;
@@ -58,12 +66,13 @@ class ClosingTest {
         try (SharedHeap heap = new SharedHeap();
                 SmBtl owner = new SmBtl(CONFIG, heap);
                 SmBtl peer = new SmBtl(CONFIG, heap)) {
-            Channel channel = owner.connect(peer.card(), new Inbox());
+            Channel channel = owner.connect(peer.address(), new Inbox());
             channel.claim(0);
             channel.commit(0);
             channel.disconnect();
 
-            assertThat(peer.connect(owner.card(), new Inbox()).memory().enter()).isFalse();
+            assertThat(peer.connect(owner.address(), new Inbox()).memory().enter())
+                    .isFalse();
         }
     }
 
@@ -74,7 +83,7 @@ class ClosingTest {
             SmBtl sm = new SmBtl(CONFIG, heap);
             List<Btl> transports = List.of(tcp(sm.doorbell()), sm, self);
             List<Channel> channels = transports.stream()
-                    .map(btl -> btl.connect(btl.card(), new Inbox()))
+                    .map(btl -> btl.connect(btl.address(), new Inbox()))
                     .toList();
             for (Channel channel : channels) {
                 channel.claim(0);
@@ -104,14 +113,14 @@ class ClosingTest {
                     .filter(thread -> thread.getName().equals("jmpi-tcp-closing"))
                     .findFirst()
                     .orElseThrow();
-            Channel channel = tcp.connect(tcp.card(), new Inbox());
+            Channel channel = tcp.connect(tcp.address(), new Inbox());
             channel.claim(0);
             channel.commit(0);
             tcp.beforeSleep();
             watcher.join();
 
             assertThatThrownBy(tcp::poll)
-                    .isInstanceOf(TransportException.class)
+                    .isInstanceOf(SystemException.class)
                     .hasMessageContaining("the thread jmpi-tcp-closing died of")
                     .hasCauseInstanceOf(IllegalArgumentException.class);
         }
@@ -139,8 +148,8 @@ class ClosingTest {
 
     private static void passFrame(Btl from, Btl to) {
         Inbox inbox = new Inbox();
-        to.connect(from.card(), inbox);
-        Channel channel = from.connect(to.card(), inbox);
+        to.connect(from.address(), inbox);
+        Channel channel = from.connect(to.address(), inbox);
         channel.claim(0);
         channel.commit(0);
         while (inbox.frames.isEmpty()) {
@@ -174,10 +183,10 @@ class ClosingTest {
         private static boolean messages(SharedHeap heap, String how) {
             SmBtl owner = new SmBtl(CONFIG, heap);
             SmBtl peer = new SmBtl(CONFIG, heap);
-            Channel channel = owner.connect(peer.card(), new Inbox());
+            Channel channel = owner.connect(peer.address(), new Inbox());
             channel.claim(0);
             channel.commit(0);
-            PeerMemory memory = peer.connect(owner.card(), new Inbox()).memory();
+            PeerMemory memory = peer.connect(owner.address(), new Inbox()).memory();
             if (how.equals("close during a copy")) {
                 copyUntilAwaited(memory, Thread.currentThread());
             }
@@ -191,10 +200,10 @@ class ClosingTest {
 
         private static boolean windows(SharedHeap heap) {
             SmRma owner = new SmRma(CONFIG, heap);
-            Span span = Span.borrowed(heap.allocate(8).address(), 8, Location.HOST);
-            Grant grant = Grant.decode(
+            BufferRange span = BufferRange.borrowed(heap.allocate(8).address(), 8, MemoryLocation.HOST);
+            SmRemoteKey grant = SmRemoteKey.decode(
                     owner.expose(span, 0, 8).descriptor(), owner.card.ledger().nonce());
-            Ledger visited = Ledger.visit(new PeerFile(owner.card.ledger()));
+            ExposureTable visited = ExposureTable.visit(new PeerFile(owner.card.ledger()));
             withFullHeap(owner::close);
             boolean isOut = !visited.stands(grant);
             owner.close();

@@ -2,7 +2,11 @@ package io.jmpi.btl.sm;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.jmpi.btl.Nonce;
+import io.jmpi.btl.memory.MemoryFile;
+import io.jmpi.btl.sm.copy.PeerFile;
+import io.jmpi.btl.sm.copy.StalledPeerKiller;
+import io.jmpi.sys.Linux;
+import io.jmpi.sys.Nonce;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -66,7 +70,7 @@ class EvictionTest {
     }
 
     private static void await(MemoryFile file, Duration limit, BooleanSupplier isOut) {
-        Eviction eviction = new Eviction(new PeerFile(file), limit);
+        StalledPeerKiller eviction = new StalledPeerKiller(new PeerFile(file), limit);
         eviction.begin();
         boolean isThere = true;
         while (isThere && !isOut.getAsBoolean()) {

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.jmpi.btl.Channel;
 import io.jmpi.btl.FrameHandler;
 import io.jmpi.btl.Inbox;
-import io.jmpi.btl.Raw;
+import io.jmpi.sys.NativeMemory;
 import java.lang.foreign.Arena;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,14 +17,15 @@ import org.junit.jupiter.api.Test;
 
 class RingTest {
     private static final int CAPACITY = 4096;
-    private static final int MAX_LENGTH = CAPACITY / 4 - Ring.HEADER_LENGTH;
+    private static final int MAX_LENGTH = CAPACITY / 4 - RingLayout.HEADER_LENGTH;
 
     /** Every payload line holds the very header that the reader will expect there on the next lap. */
     @Property(seed = "20261225", tries = 300)
     void noPayloadPassesForAHeader(
             @ForAll @Size(min = 50, max = 300) List<@IntRange(max = MAX_LENGTH) Integer> lengths) {
         try (Arena arena = Arena.ofConfined()) {
-            long ring = arena.allocate(Ring.footprint(CAPACITY), Ring.LINE).address();
+            long ring = arena.allocate(RingLayout.footprint(CAPACITY), RingLayout.LINE)
+                    .address();
             Inbox inbox = new Inbox();
             RingWriter writer = new RingWriter(ring, CAPACITY);
             RingReader reader = new RingReader(ring, CAPACITY, inbox);
@@ -40,10 +41,11 @@ class RingTest {
                 }
                 lap += frame < previous ? 1 : 0;
                 previous = frame;
-                for (long line = frame - Ring.HEADER_LENGTH + Ring.LINE;
+                for (long line = frame - RingLayout.HEADER_LENGTH + RingLayout.LINE;
                         line + 8 <= frame + length;
-                        line += Ring.LINE) {
-                    Raw.putLong(line, Ring.header((lap + 1) * CAPACITY + line - ring - Ring.FRAMES_OFFSET, 1));
+                        line += RingLayout.LINE) {
+                    NativeMemory.putLong(
+                            line, RingLayout.header((lap + 1) * CAPACITY + line - ring - RingLayout.FRAMES_OFFSET, 1));
                 }
                 if (length % 7 != 1) {
                     writer.commit(length);
@@ -62,7 +64,8 @@ class RingTest {
     void aReaderOnAnotherThreadSeesEveryFrameWhole() throws InterruptedException {
         int frames = 1_000_000;
         try (Arena arena = Arena.ofShared()) {
-            long ring = arena.allocate(Ring.footprint(CAPACITY), Ring.LINE).address();
+            long ring = arena.allocate(RingLayout.footprint(CAPACITY), RingLayout.LINE)
+                    .address();
             Thread producer = Thread.ofPlatform().daemon().start(() -> produce(new RingWriter(ring, CAPACITY), frames));
             Checker checker = new Checker();
             RingReader reader = new RingReader(ring, CAPACITY, checker);
@@ -79,9 +82,10 @@ class RingTest {
     @Test
     void anImpossibleLengthBreaksTheChannel() {
         try (Arena arena = Arena.ofConfined()) {
-            long ring = arena.allocate(Ring.footprint(CAPACITY), Ring.LINE).address();
+            long ring = arena.allocate(RingLayout.footprint(CAPACITY), RingLayout.LINE)
+                    .address();
             Inbox inbox = new Inbox();
-            Raw.putLong(ring + Ring.FRAMES_OFFSET, Ring.header(0, CAPACITY));
+            NativeMemory.putLong(ring + RingLayout.FRAMES_OFFSET, RingLayout.header(0, CAPACITY));
             new RingReader(ring, CAPACITY, inbox).poll();
             assertThat(inbox.frames).isEmpty();
             assertThat(inbox.breaks).singleElement().asString().contains("4096 bytes");
@@ -105,7 +109,7 @@ class RingTest {
                 Thread.yield();
             }
             for (int at = 0; at < lengthOf(index); at += 8) {
-                Raw.putLong(frame + at, index);
+                NativeMemory.putLong(frame + at, index);
             }
             writer.commit(lengthOf(index));
         }
@@ -119,7 +123,7 @@ class RingTest {
         public void onFrame(long address, int length) {
             torn += length == lengthOf(seen) ? 0 : 1;
             for (int at = 0; at < length; at += 8) {
-                torn += Raw.getLong(address + at) == seen ? 0 : 1;
+                torn += NativeMemory.getLong(address + at) == seen ? 0 : 1;
             }
             seen++;
         }

@@ -3,7 +3,9 @@ package io.jmpi.btl.sm;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.jmpi.btl.Raw;
+import io.jmpi.btl.memory.HeapRegions;
+import io.jmpi.btl.memory.SharedHeap;
+import io.jmpi.sys.NativeMemory;
 import java.util.ArrayList;
 import java.util.List;
 import net.jqwik.api.ForAll;
@@ -25,8 +27,8 @@ class SharedHeapTest {
                 assertThat(live)
                         .noneMatch(other -> other.offset() < block.offset() + block.length()
                                 && block.offset() < other.offset() + other.length());
-                assertThat(Raw.getLong(block.address())).isZero();
-                Raw.putLong(block.address(), -1);
+                assertThat(NativeMemory.getLong(block.address())).isZero();
+                NativeMemory.putLong(block.address(), -1);
                 live.add(block);
                 if (size % 2 == 0) {
                     heap.free(live.remove(size % live.size()));

@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jmpi.btl.Channel;
 import io.jmpi.btl.Inbox;
-import io.jmpi.btl.Raw;
-import io.jmpi.btl.TransportException;
+import io.jmpi.btl.memory.MemoryFile;
+import io.jmpi.btl.memory.SharedHeap;
+import io.jmpi.sys.NativeMemory;
+import io.jmpi.sys.SystemException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -29,22 +31,22 @@ class SmBtlTest {
 
     @Test
     void framesSentBeforeAnIntroductionArriveAfterIt() {
-        Channel channel = first.connect(second.card(), new Inbox());
-        Raw.putByte(channel.claim(1), (byte) 7);
+        Channel channel = first.connect(second.address(), new Inbox());
+        NativeMemory.putByte(channel.claim(1), (byte) 7);
         channel.commit(1);
         assertThat(second.poll()).isZero();
-        second.connect(first.card(), inbox);
+        second.connect(first.address(), inbox);
         second.poll();
         assertThat(inbox.frames).containsExactly(new byte[] {7});
     }
 
     @Test
     void theSameProcessIdOnAnotherHostIsOutOfReach() {
-        SmCard real = SmCard.decode(second.card());
+        SmAddress real = SmAddress.decode(second.address());
         MemoryFile elsewhere = new MemoryFile(
                 real.mailbox().pid(), real.mailbox().fd(), real.mailbox().nonce() ^ 1);
-        assertThat(first.reaches(second.card())).isTrue();
-        assertThat(first.reaches(new SmCard(real.userId(), elsewhere, real.heap(), 0, 4096).encode()))
+        assertThat(first.reaches(second.address())).isTrue();
+        assertThat(first.reaches(new SmAddress(real.userId(), elsewhere, real.heap(), 0, 4096).encode()))
                 .isFalse();
     }
 
@@ -52,7 +54,7 @@ class SmBtlTest {
     void aPeerThatHasClosedBreaksItsChannel() {
         Channel channel;
         try (SmBtl third = new SmBtl(CONFIG, heap)) {
-            channel = first.connect(third.card(), inbox);
+            channel = first.connect(third.address(), inbox);
         }
         assertThat(channel.claim(1)).isEqualTo(Channel.NO_ROOM);
         assertThat(inbox.breaks).hasSize(1);
@@ -60,8 +62,8 @@ class SmBtlTest {
 
     @Test
     void disconnectingWaitsForACopyAndBarsTheNext() throws Exception {
-        PeerMemory memory = first.connect(second.card(), new Inbox()).memory();
-        Channel back = second.connect(first.card(), inbox);
+        PeerMemory memory = first.connect(second.address(), new Inbox()).memory();
+        Channel back = second.connect(first.address(), inbox);
         assertThat(memory.enter()).isTrue();
         CompletableFuture<Void> disconnected = CompletableFuture.runAsync(back::disconnect);
         assertThatThrownBy(() -> disconnected.get(50, TimeUnit.MILLISECONDS)).isInstanceOf(TimeoutException.class);
@@ -73,18 +75,18 @@ class SmBtlTest {
     @Test
     void onlyWhatAPeerHasCanBeMapped() {
         SharedHeap.Block block = heap.allocate(8);
-        Raw.putLong(block.address(), 42);
-        PeerMemory memory = first.connect(second.card(), inbox).memory();
-        assertThat(Raw.getLong(memory.map(block.offset(), 8))).isEqualTo(42);
-        assertThatThrownBy(() -> memory.map(0, 8)).isInstanceOf(TransportException.class);
-        assertThatThrownBy(() -> memory.map(block.offset(), 1L << 30)).isInstanceOf(TransportException.class);
-        assertThatThrownBy(() -> memory.map(1L << 30, 8)).isInstanceOf(TransportException.class);
+        NativeMemory.putLong(block.address(), 42);
+        PeerMemory memory = first.connect(second.address(), inbox).memory();
+        assertThat(NativeMemory.getLong(memory.map(block.offset(), 8))).isEqualTo(42);
+        assertThatThrownBy(() -> memory.map(0, 8)).isInstanceOf(SystemException.class);
+        assertThatThrownBy(() -> memory.map(block.offset(), 1L << 30)).isInstanceOf(SystemException.class);
+        assertThatThrownBy(() -> memory.map(1L << 30, 8)).isInstanceOf(SystemException.class);
         heap.free(block);
     }
 
     @Test
     void aFrameRingsAnArmedDoorbell() {
-        Channel channel = first.connect(second.card(), inbox);
+        Channel channel = first.connect(second.address(), inbox);
         int token = second.doorbell().arm();
         assertThat(second.doorbell().arm()).isEqualTo(token);
         channel.claim(0);

@@ -3,12 +3,12 @@ package io.jmpi.btl.tcp;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.jmpi.btl.Handshake;
-import io.jmpi.btl.Hmac;
 import io.jmpi.btl.Inbox;
-import io.jmpi.btl.Raw;
-import io.jmpi.btl.TransportException;
 import io.jmpi.btl.tcp.FrameReader.Stream;
+import io.jmpi.sys.Handshake;
+import io.jmpi.sys.Hmac;
+import io.jmpi.sys.NativeMemory;
+import io.jmpi.sys.SystemException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -75,9 +75,9 @@ class DecoderFuzzTest {
             byte[] card = new byte[length];
             random.nextBytes(card);
             if (length == 14 || length == 26) {
-                assertThat(TcpCard.decode(card).encode()).isEqualTo(card);
+                assertThat(TcpAddress.decode(card).encode()).isEqualTo(card);
             } else {
-                assertThatThrownBy(() -> TcpCard.decode(card)).isInstanceOf(TransportException.class);
+                assertThatThrownBy(() -> TcpAddress.decode(card)).isInstanceOf(SystemException.class);
             }
         }
     }
@@ -107,7 +107,7 @@ class DecoderFuzzTest {
                 assertThat(room.byteSize()).isPositive();
                 int piece = 1 + random.nextInt(1 << random.nextInt(20));
                 int count = Math.min(piece, Math.min(reader.roomLength(), stream.length - at));
-                Raw.copy(MemorySegment.ofArray(stream), at, room.address(), count);
+                NativeMemory.copy(MemorySegment.ofArray(stream), at, room.address(), count);
                 at += count;
                 state = reader.onReceived(count);
             }

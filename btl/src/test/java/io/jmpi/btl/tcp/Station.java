@@ -1,10 +1,10 @@
 package io.jmpi.btl.tcp;
 
 import io.jmpi.btl.Channel;
-import io.jmpi.btl.Hmac;
 import io.jmpi.btl.Inbox;
-import io.jmpi.btl.Raw;
 import io.jmpi.btl.sm.SelfBtl;
+import io.jmpi.sys.Hmac;
+import io.jmpi.sys.NativeMemory;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.time.Duration;
@@ -51,18 +51,18 @@ final class Station implements AutoCloseable {
         }
     }
 
-    TcpCard card() {
-        return TcpCard.decode(btl.card());
+    TcpAddress card() {
+        return TcpAddress.decode(btl.address());
     }
 
-    void meet(TcpCard peer) {
+    void meet(TcpAddress peer) {
         channel = btl.connect(peer.encode(), inbox);
     }
 
     boolean trySend(byte... frame) {
         long address = channel.claim(frame.length);
         if (address != Channel.NO_ROOM) {
-            Raw.copy(MemorySegment.ofArray(frame), 0, address, frame.length);
+            NativeMemory.copy(MemorySegment.ofArray(frame), 0, address, frame.length);
             channel.commit(frame.length);
         }
         return address != Channel.NO_ROOM;

@@ -3,8 +3,8 @@ package io.jmpi.btl.tcp;
 import static io.jmpi.btl.tcp.Station.pollUntil;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.jmpi.btl.Handshake;
-import io.jmpi.btl.Hmac;
+import io.jmpi.sys.Handshake;
+import io.jmpi.sys.Hmac;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -63,7 +63,7 @@ class StrangerTest {
 
     @Test
     void aCrowdIsKeptSmallAndKeepsNoPeerOut() throws Exception {
-        int places = Lobby.SPARE_PLACES + 1;
+        int places = Acceptor.SPARE_PLACES + 1;
         for (int i = 0; i < 3 * places; i++) {
             call(new byte[0]);
             pollUntil(() -> rank.btl.poll() == 0);
@@ -76,7 +76,7 @@ class StrangerTest {
     @Test
     void aPeerThatWasDroppedWithACrowdCallsAgain() throws Exception {
         peer.trySend(ONE);
-        for (int i = 0; i < 2 * Lobby.SPARE_PLACES; i++) {
+        for (int i = 0; i < 2 * Acceptor.SPARE_PLACES; i++) {
             call(new byte[0]);
             rank.btl.poll();
         }
@@ -108,12 +108,12 @@ class StrangerTest {
     void aListenerWithoutTheSecretGetsNoFrameAndDeliversNone() throws Exception {
         try (ServerSocket listener = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
                 Station caller = new Station()) {
-            caller.meet(new TcpCard(1, listener.getLocalPort(), listener.getInetAddress()));
+            caller.meet(new TcpAddress(1, listener.getLocalPort(), listener.getInetAddress()));
             caller.trySend(ONE);
             try (Socket impostor = listener.accept()) {
                 pollUntil(() -> impostor.getInputStream().available() > 0, caller);
                 impostor.getOutputStream().write(new byte[Handshake.ANSWER_BYTES]);
-                pollUntil(() -> caller.btl.dials.stream().noneMatch(Dial::hasGreeted), caller);
+                pollUntil(() -> caller.btl.dials.stream().noneMatch(Connector::hasGreeted), caller);
 
                 assertThat(impostor.getInputStream().readAllBytes()).hasSize(Handshake.GREETING_BYTES);
                 assertThat(caller.inbox.frames).isEmpty();

@@ -4,7 +4,7 @@ import static io.jmpi.btl.tcp.Station.pollUntil;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jmpi.btl.Channel;
-import io.jmpi.btl.sm.Doorbell;
+import io.jmpi.btl.Doorbell;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
@@ -67,7 +67,7 @@ class TcpBtlTest {
         try (Socket deaf = boundSocket();
                 Station caller = new Station();
                 Station shielded = new Station()) {
-            caller.meet(new TcpCard(shielded.card().id(), deaf.getLocalPort(), deaf.getLocalAddress()));
+            caller.meet(new TcpAddress(shielded.card().id(), deaf.getLocalPort(), deaf.getLocalAddress()));
             shielded.meet(caller.card());
             caller.trySend(ONE);
             shielded.trySend(TWO);
@@ -122,8 +122,8 @@ class TcpBtlTest {
                 ServerSocket mute = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
                 Station refused = new Station(Duration.ofSeconds(1));
                 Station ignored = new Station(Duration.ofSeconds(1))) {
-            refused.meet(new TcpCard(1, deaf.getLocalPort(), deaf.getLocalAddress()));
-            ignored.meet(new TcpCard(1, mute.getLocalPort(), mute.getInetAddress()));
+            refused.meet(new TcpAddress(1, deaf.getLocalPort(), deaf.getLocalAddress()));
+            ignored.meet(new TcpAddress(1, mute.getLocalPort(), mute.getInetAddress()));
             refused.trySend(ONE);
             ignored.trySend(ONE);
             pollUntil(() -> refused.isBroken() && ignored.isBroken(), refused, ignored);

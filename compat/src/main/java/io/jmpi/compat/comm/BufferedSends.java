@@ -5,8 +5,8 @@ import static mpi.MPI.ERR_BUFFER;
 
 import io.jmpi.Communicator;
 import io.jmpi.MpiBuffer;
-import io.jmpi.compat.Fault;
-import io.jmpi.compat.data.Views;
+import io.jmpi.compat.base.MpiError;
+import io.jmpi.compat.data.BufferViewCache;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +30,7 @@ public final class BufferedSends {
 
     public synchronized void attach(byte[] buffer) {
         if (attached != null) {
-            throw new Fault(ERR_BUFFER, "a buffer is attached already; call detachBuffer first");
+            throw new MpiError(ERR_BUFFER, "a buffer is attached already; call detachBuffer first");
         }
         attached = requireNonNull(buffer, "the buffer to attach is null");
     }
@@ -51,7 +51,7 @@ public final class BufferedSends {
     }
 
     /** Takes the runtime's rank. */
-    public synchronized void send(Link link, MpiBuffer message, int destination, int tag) {
+    public synchronized void send(CommHandle link, MpiBuffer message, int destination, int tag) {
         if (destination == Communicator.PROC_NULL) {
             return;
         }
@@ -59,7 +59,7 @@ public final class BufferedSends {
         Pending send = bytes <= EXEMPT_BYTES ? StandardSends.tryBuffered(link, message, destination, tag) : null;
         if (send == null) {
             checkRoom(bytes);
-            send = Pending.of(link.communicator().isend(Views.copyOf(message), destination, tag));
+            send = Pending.of(link.communicator().isend(BufferViewCache.copyOf(message), destination, tag));
             held.add(new Held(send, bytes));
             used += bytes;
         }
@@ -76,7 +76,7 @@ public final class BufferedSends {
             survivors = held.size();
         }
         if (bytes > capacity - used) {
-            throw new Fault(
+            throw new MpiError(
                     ERR_BUFFER,
                     "a buffered send of " + bytes + " bytes does not fit the attached buffer of " + capacity
                             + ", of which " + used + " are in use; give MPI.attachBuffer a larger one");

@@ -5,7 +5,7 @@ import static mpi.MPI.ERR_NOT_SAME;
 import io.jmpi.Communicator;
 import io.jmpi.MpiBuffer;
 import io.jmpi.Op;
-import io.jmpi.compat.Fault;
+import io.jmpi.compat.base.MpiError;
 
 /**
  * Finds ranks that disagree on a collective call which the runtime does not see as one of its own, such as a file's.
@@ -18,7 +18,7 @@ public final class CallCheck {
 
     /** Returns once all ranks have made a call, and throws unless all describe it alike. */
     public static void run(Communicator ranks, String call) {
-        Fault.checkNotInterrupted(call);
+        MpiError.checkNotInterrupted(call);
         Mode.BLOCKING.settle(start(ranks, call));
     }
 
@@ -37,7 +37,7 @@ public final class CallCheck {
         long[] extremes = {digest, ~digest};
         return Pending.of(ranks.iallReduce(MpiBuffer.of(extremes), Op.MAX)).then(() -> {
             if (extremes[0] != ~extremes[1]) {
-                throw new Fault(
+                throw new MpiError(
                         ERR_NOT_SAME,
                         "the ranks disagree on a collective: this rank called " + call + ", and another did not;"
                                 + " make the same collective calls at all ranks, in the same order");

@@ -1,6 +1,6 @@
 package io.jmpi.compat.comm;
 
-import io.jmpi.runtime.rank.Unwinding;
+import io.jmpi.runtime.comm.Unwinding;
 import java.time.Duration;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;

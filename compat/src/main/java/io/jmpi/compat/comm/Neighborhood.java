@@ -6,10 +6,10 @@ import io.jmpi.CartesianCommunicator;
 import io.jmpi.Communicator;
 import io.jmpi.MpiBuffer;
 import io.jmpi.Request;
-import io.jmpi.compat.Backstage;
-import io.jmpi.compat.Fault;
-import io.jmpi.compat.data.Blocks;
-import io.jmpi.compat.data.Views;
+import io.jmpi.compat.base.MpiError;
+import io.jmpi.compat.base.RuntimeAccess;
+import io.jmpi.compat.data.BlockedBuffer;
+import io.jmpi.compat.data.BufferViewCache;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -64,13 +64,13 @@ public final class Neighborhood {
     }
 
     /** Messages never overtake each other, which keeps both repeated edges and consecutive calls apart. */
-    public Pending exchange(String call, Blocks in, Blocks out, Mode mode) {
+    public Pending exchange(String call, BlockedBuffer in, BlockedBuffer out, Mode mode) {
         if (mode == Mode.BLOCKING) {
-            Fault.checkNotInterrupted(call);
+            MpiError.checkNotInterrupted(call);
         }
         List<MpiBuffer> incoming = blocksFor(edges.sources, out);
         List<MpiBuffer> outgoing = blocksFor(edges.destinations, in).stream()
-                .map(block -> Views.apartFromAll(block, incoming))
+                .map(block -> BufferViewCache.apartFromAll(block, incoming))
                 .toList();
         List<Request> requests = new ArrayList<>();
         calls++;
@@ -96,7 +96,7 @@ public final class Neighborhood {
      */
     private void abandon(List<Request> requests) {
         boolean complete = requests.size() == edges.sources.size() + edges.destinations.size()
-                && requests.stream().allMatch(Backstage.RUNTIME::isDone);
+                && requests.stream().allMatch(RuntimeAccess.RUNTIME::isDone);
         try {
             if (!complete && !requests.isEmpty() && !channel.isRevoked()) {
                 channel.revoke();
@@ -104,7 +104,7 @@ public final class Neighborhood {
         } catch (IllegalStateException freedMeanwhile) {
             // No later call can follow on a communicator that has been freed.
         } finally {
-            requests.forEach(Backstage.RUNTIME::settle);
+            requests.forEach(RuntimeAccess.RUNTIME::settle);
         }
     }
 
@@ -112,7 +112,7 @@ public final class Neighborhood {
         for (int slot = 0; slot < incoming.size(); slot++) {
             long sent = requests.get(slot).await().byteSize();
             if (sent != incoming.get(slot).byteSize()) {
-                throw new Fault(
+                throw new MpiError(
                         ERR_TRUNCATE,
                         "neighbour " + edges.sources.get(slot) + " sent " + sent + " bytes, but this rank expected "
                                 + incoming.get(slot).byteSize() + "; give both ends of an edge the same length");
@@ -120,9 +120,9 @@ public final class Neighborhood {
         }
     }
 
-    private static List<MpiBuffer> blocksFor(List<Integer> ranks, Blocks blocks) {
+    private static List<MpiBuffer> blocksFor(List<Integer> ranks, BlockedBuffer blocks) {
         return IntStream.range(0, ranks.size())
-                .mapToObj(slot -> ranks.get(slot) == Communicator.PROC_NULL ? Views.EMPTY : blocks.get(slot))
+                .mapToObj(slot -> ranks.get(slot) == Communicator.PROC_NULL ? BufferViewCache.EMPTY : blocks.get(slot))
                 .toList();
     }
 }

@@ -4,8 +4,8 @@ import io.jmpi.MpiException;
 import io.jmpi.MpiTimeoutException;
 import io.jmpi.Request;
 import io.jmpi.Status;
-import io.jmpi.compat.Backstage;
-import io.jmpi.compat.Naps;
+import io.jmpi.compat.base.Backoff;
+import io.jmpi.compat.base.RuntimeAccess;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -84,7 +84,7 @@ public final class Pending {
     /** Waits, and returns the status of the one request if that is all there is. */
     public @Nullable Status await() {
         if (copy != null) {
-            Backstage.RUNTIME.detach(copy.request);
+            RuntimeAccess.RUNTIME.detach(copy.request);
             return copy.linger() ? copy.request.await() : null;
         }
         Status status = awaitParts();
@@ -121,10 +121,10 @@ public final class Pending {
     /** Declares that nobody will wait for it. It goes on, and is not reported as a mistake at Finalize. */
     public void detach() {
         if (copy != null) {
-            Backstage.RUNTIME.detach(copy.request);
+            RuntimeAccess.RUNTIME.detach(copy.request);
         }
         for (int i = 0; i < parts.size(); i++) {
-            Backstage.RUNTIME.detach(parts.get(i));
+            RuntimeAccess.RUNTIME.detach(parts.get(i));
         }
     }
 
@@ -133,8 +133,8 @@ public final class Pending {
         Request polled = null;
         for (Pending pending : all) {
             Request part = pending.unfinishedPart();
-            if (part != null && (polled == null || !Backstage.RUNTIME.areOfOneJob(part, polled))) {
-                Backstage.RUNTIME.poll(part);
+            if (part != null && (polled == null || !RuntimeAccess.RUNTIME.areOfOneJob(part, polled))) {
+                RuntimeAccess.RUNTIME.poll(part);
                 polled = part;
             }
         }
@@ -151,14 +151,14 @@ public final class Pending {
                 }
                 parts.add(part);
             }
-            if (parts.stream().allMatch(part -> Backstage.RUNTIME.areOfOneJob(part, parts.getFirst()))) {
+            if (parts.stream().allMatch(part -> RuntimeAccess.RUNTIME.areOfOneJob(part, parts.getFirst()))) {
                 awaitOne(parts);
-            } else if (parts.stream().allMatch(Backstage.RUNTIME::hasLostItsPeer)) {
+            } else if (parts.stream().allMatch(RuntimeAccess.RUNTIME::hasLostItsPeer)) {
                 // The runtime's own wait throws, unless a last message is still on its way.
                 awaitOne(List.of(parts.getFirst()));
             } else {
                 advance(all);
-                Naps.take(NAP_NANOS, "a wait for any of " + all.size() + " requests");
+                Backoff.take(NAP_NANOS, "a wait for any of " + all.size() + " requests");
             }
         }
     }
@@ -204,7 +204,7 @@ public final class Pending {
             Request.awaitAny(parts);
         } catch (MpiException e) {
             // A request that has failed throws again when it is asked, which lets its own handler see that.
-            if (parts.stream().noneMatch(Backstage.RUNTIME::isDone)) {
+            if (parts.stream().noneMatch(RuntimeAccess.RUNTIME::isDone)) {
                 throw e;
             }
         }
@@ -212,7 +212,7 @@ public final class Pending {
 
     private @Nullable Request unfinishedPart() {
         for (int i = 0; i < parts.size(); i++) {
-            if (!Backstage.RUNTIME.isDone(parts.get(i))) {
+            if (!RuntimeAccess.RUNTIME.isDone(parts.get(i))) {
                 return parts.get(i);
             }
         }

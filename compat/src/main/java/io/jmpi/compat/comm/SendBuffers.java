@@ -5,8 +5,8 @@ import io.jmpi.Datatype;
 import io.jmpi.Mpi;
 import io.jmpi.MpiBuffer;
 import io.jmpi.Request;
-import io.jmpi.compat.Backstage;
-import io.jmpi.compat.data.Views;
+import io.jmpi.compat.base.RuntimeAccess;
+import io.jmpi.compat.data.BufferViewCache;
 import java.util.ArrayDeque;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
@@ -69,10 +69,10 @@ public final class SendBuffers {
         boolean linger() {
             Copy before = late;
             if (before != null && before.ranks.equals(ranks) && before.destination == destination && !before.isDone()) {
-                Backstage.RUNTIME.poll(request);
+                RuntimeAccess.RUNTIME.poll(request);
                 return isDone();
             }
-            if (Backstage.RUNTIME.awaitBriefly(request, LINGER_NANOS)) {
+            if (RuntimeAccess.RUNTIME.awaitBriefly(request, LINGER_NANOS)) {
                 return true;
             }
             late = this;
@@ -80,7 +80,7 @@ public final class SendBuffers {
         }
 
         private boolean isDone() {
-            return Backstage.RUNTIME.isDone(request);
+            return RuntimeAccess.RUNTIME.isDone(request);
         }
     }
 
@@ -96,7 +96,7 @@ public final class SendBuffers {
      */
     @Nullable
     Copy trySend(Communicator ranks, MpiBuffer message, int destination, int tag, boolean blocking) {
-        return message.byteSize() <= MAX_MESSAGE_BYTES && Backstage.RUNTIME.isCopyable(message)
+        return message.byteSize() <= MAX_MESSAGE_BYTES && RuntimeAccess.RUNTIME.isCopyable(message)
                 ? sendIfRoom(ranks, message, destination, tag, blocking)
                 : null;
     }
@@ -109,7 +109,7 @@ public final class SendBuffers {
             return null;
         }
         MpiBuffer pooled = length < MIN_POOLED_BYTES ? null : peekPool();
-        MpiBuffer bytes = pooled == null ? Views.copyOf(message) : pooled.slice(0, length);
+        MpiBuffer bytes = pooled == null ? BufferViewCache.copyOf(message) : pooled.slice(0, length);
         if (pooled != null) {
             message.copyTo(bytes);
         }
@@ -117,7 +117,7 @@ public final class SendBuffers {
         if (pooled != null) {
             pool.pop();
         }
-        outstanding.add(new Claim(Backstage.RUNTIME.completionOf(copy.request), cost, pooled));
+        outstanding.add(new Claim(RuntimeAccess.RUNTIME.completionOf(copy.request), cost, pooled));
         usedBytes += cost;
         return copy;
     }

@@ -4,8 +4,8 @@ import io.jmpi.Communicator;
 import io.jmpi.MpiBuffer;
 import io.jmpi.MpiException;
 import io.jmpi.Status;
-import io.jmpi.compat.Backstage;
-import io.jmpi.compat.data.Views;
+import io.jmpi.compat.base.RuntimeAccess;
+import io.jmpi.compat.data.BufferViewCache;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 public final class StandardSends {
     private StandardSends() {}
 
-    public static void send(Link link, MpiBuffer message, int to, int tag) {
+    public static void send(CommHandle link, MpiBuffer message, int to, int tag) {
         Pending sent = tryBuffered(link, message, to, tag);
         if (sent == null) {
             link.communicator().send(message, to, tag);
@@ -24,10 +24,10 @@ public final class StandardSends {
         }
     }
 
-    public static Pending start(Link link, MpiBuffer message, int to, int tag) {
+    public static Pending start(CommHandle link, MpiBuffer message, int to, int tag) {
         Communicator ranks = link.communicator();
         if (trySendEagerly(ranks, message, to, tag)) {
-            return Pending.of(Backstage.RUNTIME.requestOfSent(ranks, message, tag));
+            return Pending.of(RuntimeAccess.RUNTIME.requestOfSent(ranks, message, tag));
         }
         SendBuffers.Copy copy = link.job().sendBuffers().trySend(ranks, message, to, tag, false);
         return copy == null ? Pending.of(ranks.isend(message, to, tag)) : Pending.of(copy);
@@ -35,12 +35,12 @@ public final class StandardSends {
 
     /** The two buffers may overlap. */
     public static Status sendAndReceive(
-            Link link, MpiBuffer message, int to, int sendTag, MpiBuffer room, int from, int receiveTag) {
+            CommHandle link, MpiBuffer message, int to, int sendTag, MpiBuffer room, int from, int receiveTag) {
         Communicator ranks = link.communicator();
-        Backstage.RUNTIME.checkReceive(ranks, room, from, receiveTag);
+        RuntimeAccess.RUNTIME.checkReceive(ranks, room, from, receiveTag);
         Pending sent = tryBuffered(link, message, to, sendTag);
         if (sent == null) {
-            return ranks.sendRecv(Views.apartFrom(message, room), to, sendTag, room, from, receiveTag);
+            return ranks.sendRecv(BufferViewCache.apartFrom(message, room), to, sendTag, room, from, receiveTag);
         }
         sent.detach();
         Status status;
@@ -55,7 +55,7 @@ public final class StandardSends {
     }
 
     /** Sends a message without waiting for its receive, or else returns null and sends nothing. */
-    static @Nullable Pending tryBuffered(Link link, MpiBuffer message, int to, int tag) {
+    static @Nullable Pending tryBuffered(CommHandle link, MpiBuffer message, int to, int tag) {
         Communicator ranks = link.communicator();
         if (trySendEagerly(ranks, message, to, tag)) {
             return Pending.DONE;
@@ -66,6 +66,6 @@ public final class StandardSends {
 
     private static boolean trySendEagerly(Communicator ranks, MpiBuffer message, int to, int tag) {
         return message.byteSize() <= SendBuffers.MAX_MESSAGE_BYTES
-                && Backstage.RUNTIME.trySend(ranks, message, to, tag);
+                && RuntimeAccess.RUNTIME.trySend(ranks, message, to, tag);
     }
 }

@@ -5,9 +5,9 @@ import static mpi.MPI.ERR_TYPE;
 
 import io.jmpi.MpiBuffer;
 import io.jmpi.Op;
-import io.jmpi.compat.Backstage;
-import io.jmpi.compat.Fault;
-import io.jmpi.runtime.type.Primitive;
+import io.jmpi.compat.base.MpiError;
+import io.jmpi.compat.base.RuntimeAccess;
+import io.jmpi.runtime.datatype.Primitive;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -33,7 +33,7 @@ final class BufferChecks {
     static void checkType(@Nullable Object buffer, @Nullable Primitive wanted) {
         Primitive held = elementOf(buffer);
         if (wanted != null && !isByte(wanted) && !isByte(held) && !suits(held, wanted)) {
-            throw new Fault(
+            throw new MpiError(
                     ERR_TYPE,
                     "the buffer holds " + held + " values, but the datatype is made of " + wanted
                             + "; give the datatype of the buffer's elements, or MPI.BYTE to move its bytes");
@@ -44,7 +44,7 @@ final class BufferChecks {
     static void checkBytesSuit(Op op, @Nullable Object buffer) {
         Primitive held = elementOf(buffer);
         if (held.bytes > 1 && !isBitwise(op)) {
-            throw new Fault(
+            throw new MpiError(
                     ERR_TYPE,
                     "the buffer holds " + held + " values, but the operator would compute with each of their bytes;"
                             + " give the datatype of the buffer's elements");
@@ -54,7 +54,7 @@ final class BufferChecks {
     /** Throws if a NIO buffer is not in the byte order in which the processor computes. */
     static void checkNativeOrder(@Nullable Object buffer) {
         if (buffer instanceof Buffer && !isInNativeOrder(buffer)) {
-            throw new Fault(
+            throw new MpiError(
                     ERR_BUFFER,
                     "a reduction needs its buffers in native byte order, " + ByteOrder.nativeOrder()
                             + "; use MPI.newByteBuffer and the like, or call order(ByteOrder.nativeOrder()) on the"
@@ -110,7 +110,7 @@ final class BufferChecks {
             case double[] _, DoubleBuffer _ -> Primitive.DOUBLE;
             case MpiBuffer own ->
                 Objects.requireNonNullElse(
-                        Backstage.RUNTIME.mapOf(own.datatype()).primitive(), Primitive.BYTE);
+                        RuntimeAccess.RUNTIME.mapOf(own.datatype()).primitive(), Primitive.BYTE);
             case null, default -> Primitive.BYTE;
         };
     }

@@ -3,7 +3,7 @@ package io.jmpi.compat.data;
 import io.jmpi.Datatype;
 import io.jmpi.MpiBuffer;
 import io.jmpi.Op;
-import io.jmpi.compat.Backstage;
+import io.jmpi.compat.base.RuntimeAccess;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
@@ -15,7 +15,7 @@ public final class Operands {
 
     private final @Nullable Object in;
     private final @Nullable Object out;
-    private final Shape shape;
+    private final TypeGeometry shape;
     private final Datatype type;
     private final Op op;
 
@@ -24,7 +24,7 @@ public final class Operands {
 
     private @Nullable Runnable copyBack;
 
-    public Operands(@Nullable Object in, @Nullable Object out, Shape shape, Op op, boolean predefined) {
+    public Operands(@Nullable Object in, @Nullable Object out, TypeGeometry shape, Op op, boolean predefined) {
         this.in = in;
         this.out = out;
         this.shape = shape;
@@ -43,7 +43,7 @@ public final class Operands {
     }
 
     public MpiBuffer input(long count) {
-        return isPadded(count) ? Views.values(copyOf(in, count), count, type) : view(in, count);
+        return isPadded(count) ? BufferViewCache.values(copyOf(in, count), count, type) : view(in, count);
     }
 
     /** The result is in the program's buffer only once {@link #copyBack} has run. */
@@ -52,9 +52,9 @@ public final class Operands {
             return view(out, count);
         }
         byte[] copy = copyOf(out, count);
-        MpiBuffer result = Views.bytes(out, 0, count, shape);
-        copyBack = () -> Views.bytes(copy, 0, count, shape).copyTo(result);
-        return Views.values(copy, count, type);
+        MpiBuffer result = BufferViewCache.bytes(out, 0, count, shape);
+        copyBack = () -> BufferViewCache.bytes(copy, 0, count, shape).copyTo(result);
+        return BufferViewCache.values(copy, count, type);
     }
 
     /** The step that must follow the reduction, if there is one. */
@@ -81,9 +81,9 @@ public final class Operands {
     public void fold(List<MemorySegment> vectors, MpiBuffer result) {
         if (result.byteSize() > 0) {
             for (int i = vectors.size() - 2; i >= 0; i--) {
-                Backstage.RUNTIME.combine(op, type, vectors.get(i), vectors.getLast());
+                RuntimeAccess.RUNTIME.combine(op, type, vectors.get(i), vectors.getLast());
             }
-            Backstage.RUNTIME.unpack(vectors.getLast(), result, 0);
+            RuntimeAccess.RUNTIME.unpack(vectors.getLast(), result, 0);
         }
         if (copyBack != null) {
             copyBack.run();
@@ -106,12 +106,12 @@ public final class Operands {
     }
 
     private byte[] copyOf(@Nullable Object buffer, long count) {
-        MpiBuffer original = Views.bytes(buffer, 0, count, shape);
+        MpiBuffer original = BufferViewCache.bytes(buffer, 0, count, shape);
         BufferChecks.checkNativeOrder(buffer);
         byte[] copy = new byte
                 [Math.toIntExact(
-                        Backstage.RUNTIME.mapOf(type).times(count).reach().end())];
-        original.copyTo(Views.bytes(copy, 0, count, shape));
+                        RuntimeAccess.RUNTIME.mapOf(type).times(count).reach().end())];
+        original.copyTo(BufferViewCache.bytes(copy, 0, count, shape));
         return copy;
     }
 
@@ -119,12 +119,12 @@ public final class Operands {
         if (count > 0 && type.equals(Datatype.UINT8) && predefined) {
             BufferChecks.checkBytesSuit(op, buffer);
         }
-        return Views.values(buffer, count, type);
+        return BufferViewCache.values(buffer, count, type);
     }
 
     private static MemorySegment packed(MpiBuffer buffer, Arena arena) {
         MemorySegment packed = allocate(buffer.byteSize(), arena);
-        Backstage.RUNTIME.pack(buffer, 0, packed);
+        RuntimeAccess.RUNTIME.pack(buffer, 0, packed);
         return packed;
     }
 }

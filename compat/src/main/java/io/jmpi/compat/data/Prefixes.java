@@ -1,10 +1,10 @@
 package io.jmpi.compat.data;
 
 import io.jmpi.Datatype;
-import io.jmpi.compat.Backstage;
-import io.jmpi.runtime.type.Layout;
-import io.jmpi.runtime.type.Primitive;
-import io.jmpi.runtime.type.TypeMap;
+import io.jmpi.compat.base.RuntimeAccess;
+import io.jmpi.runtime.datatype.Layout;
+import io.jmpi.runtime.datatype.Primitive;
+import io.jmpi.runtime.datatype.TypeMap;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -27,7 +27,7 @@ final class Prefixes {
                             0,
                             (offset, _, bytes) -> parts.add(oneByte.times(bytes).shifted(offset)));
         }
-        return Backstage.RUNTIME.derive("of the first " + length + " bytes of a type", TypeMap.concatenate(parts));
+        return RuntimeAccess.RUNTIME.derive("of the first " + length + " bytes of a type", TypeMap.concatenate(parts));
     }
 
     /** How many bytes of a message of one element come before the first that lies at or beyond {@code end}. */

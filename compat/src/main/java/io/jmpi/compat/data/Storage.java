@@ -4,7 +4,7 @@ import static mpi.MPI.ERR_BUFFER;
 
 import io.jmpi.Datatype;
 import io.jmpi.MpiBuffer;
-import io.jmpi.compat.Fault;
+import io.jmpi.compat.base.MpiError;
 import java.lang.foreign.MemorySegment;
 import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
@@ -28,9 +28,9 @@ record Storage(MpiBuffer bytes, long origin) {
             case boolean[] array -> MpiBuffer.of(array);
             case Buffer nio -> MpiBuffer.of(segmentOf(nio), Datatype.BYTE);
             case MpiBuffer own -> own;
-            case null -> throw new Fault(ERR_BUFFER, "the buffer is null; only a count of 0 can do without one");
+            case null -> throw new MpiError(ERR_BUFFER, "the buffer is null; only a count of 0 can do without one");
             default ->
-                throw new Fault(
+                throw new MpiError(
                         ERR_BUFFER,
                         "a " + buffer.getClass().getSimpleName()
                                 + " is no buffer; give a one-dimensional array of a primitive type, or a NIO buffer");

@@ -1,7 +1,7 @@
 package io.jmpi.compat.data;
 
 import io.jmpi.Op;
-import io.jmpi.compat.Fault;
+import io.jmpi.compat.base.MpiError;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
@@ -44,22 +44,22 @@ public record WindowContents(int kind, boolean nativeOrder) {
     }
 
     /** Throws unless the window of that rank may be accessed with this datatype. */
-    public void checkType(int rank, Shape type) {
+    public void checkType(int rank, TypeGeometry type) {
         try {
             BufferChecks.checkType(SAMPLES.get(kind), type.element());
-        } catch (Fault wrong) {
-            throw new Fault(MPI.ERR_TYPE, "in the window of rank " + rank + ", " + wrong.getMessage());
+        } catch (MpiError wrong) {
+            throw new MpiError(MPI.ERR_TYPE, "in the window of rank " + rank + ", " + wrong.getMessage());
         }
     }
 
     /** Throws unless an operator may compute with values of this datatype in the window of that rank. */
-    public void checkArithmetic(int rank, Shape type, Op op) {
+    public void checkArithmetic(int rank, TypeGeometry type, Op op) {
         boolean singleBytes = type.map().alignment() == 1;
         if (singleBytes) {
             BufferChecks.checkBytesSuit(op, SAMPLES.get(kind));
         }
         if (!nativeOrder && !(singleBytes && SAMPLES.get(kind) instanceof byte[])) {
-            throw new Fault(
+            throw new MpiError(
                     MPI.ERR_BUFFER,
                     "an accumulation needs the window of rank " + rank + " in native byte order; make it of"
                             + " MPI.newByteBuffer or the like, or call order(ByteOrder.nativeOrder()) on the ByteBuffer"

@@ -2,7 +2,7 @@ package io.jmpi.compat.data;
 
 import io.jmpi.Datatype;
 import io.jmpi.MpiBuffer;
-import io.jmpi.runtime.type.Primitive;
+import io.jmpi.runtime.datatype.Primitive;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -15,7 +15,7 @@ public final class ZeroMessages {
     private ZeroMessages() {}
 
     /** Whether the buffer is an {@code int[]} and the datatype is one number of another type. */
-    public static boolean applyTo(@Nullable Object buffer, Shape type) {
+    public static boolean applyTo(@Nullable Object buffer, TypeGeometry type) {
         return buffer instanceof int[]
                 && type.element() != Primitive.INT
                 && type.signature().elements() == 1
@@ -24,19 +24,19 @@ public final class ZeroMessages {
     }
 
     /** The message to send. Throws unless it is all zeros. */
-    public static MpiBuffer message(@Nullable Object buffer, int count, Shape type) {
-        MpiBuffer message = Views.bits(buffer, new Region(buffer, count, type).length(), Datatype.BYTE);
+    public static MpiBuffer message(@Nullable Object buffer, int count, TypeGeometry type) {
+        MpiBuffer message = BufferViewCache.bits(buffer, new TypedBuffer(buffer, count, type).length(), Datatype.BYTE);
         check(buffer, message.byteSize(), type);
         return message;
     }
 
     /** Room for a message, which must be {@linkplain #check checked} once it has arrived. */
-    public static MpiBuffer room(@Nullable Object buffer, int count, Shape type) {
-        return Views.firstBytes(Storage.of(buffer).bytes(), new Region(buffer, count, type).length());
+    public static MpiBuffer room(@Nullable Object buffer, int count, TypeGeometry type) {
+        return BufferViewCache.firstBytes(Storage.of(buffer).bytes(), new TypedBuffer(buffer, count, type).length());
     }
 
     /** Throws the usual error for an array of the wrong type, unless that many of its first bytes are zero. */
-    public static void check(@Nullable Object buffer, long length, Shape type) {
+    public static void check(@Nullable Object buffer, long length, TypeGeometry type) {
         if (buffer instanceof int[] ints
                 && Arrays.stream(ints, 0, (int) Math.ceilDiv(length, Integer.BYTES))
                         .anyMatch(value -> value != 0)) {

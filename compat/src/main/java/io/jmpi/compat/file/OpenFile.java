@@ -10,13 +10,13 @@ import static mpi.MPI.SEEK_SET;
 
 import io.jmpi.Communicator;
 import io.jmpi.MpiBuffer;
-import io.jmpi.compat.Fault;
+import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.comm.CallCheck;
-import io.jmpi.compat.comm.Consensus;
-import io.jmpi.compat.comm.Link;
+import io.jmpi.compat.comm.CollectiveErrorCheck;
+import io.jmpi.compat.comm.CommHandle;
 import io.jmpi.compat.comm.Pending;
-import io.jmpi.compat.data.Region;
-import io.jmpi.compat.data.Signature;
+import io.jmpi.compat.data.TypeSignature;
+import io.jmpi.compat.data.TypedBuffer;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -33,17 +33,17 @@ import java.util.stream.LongStream;
  * view, and accesses return how many bytes they moved. Thread-safe.
  */
 public final class OpenFile {
-    private final Link link;
+    private final CommHandle link;
     private final Communicator ranks;
     private final Path path;
     private final AccessMode mode;
-    private final Disk disk;
+    private final FileIo disk;
     private final SharedPointer shared;
     private final AtomicLong own = new AtomicLong();
     private volatile View view = View.WHOLE;
     private volatile boolean atomic;
 
-    private OpenFile(Link link, Path path, AccessMode mode, Disk disk) {
+    private OpenFile(CommHandle link, Path path, AccessMode mode, FileIo disk) {
         this.link = link;
         this.ranks = link.communicator();
         this.path = path;
@@ -53,17 +53,17 @@ public final class OpenFile {
     }
 
     /** Collective. */
-    public static OpenFile open(Link parent, String name, int bits) {
+    public static OpenFile open(CommHandle parent, String name, int bits) {
         AccessMode mode = new AccessMode(bits);
         Path path = pathOf(name);
         Communicator ranks = parent.communicator();
         CallCheck.run(ranks, "File with the access mode " + bits);
-        List<Disk> opened = new ArrayList<>();
+        List<FileIo> opened = new ArrayList<>();
         try {
-            Consensus.once(ranks, () -> opened.add(Disk.open(path, mode.options(true))));
-            Consensus.everywhere(ranks, () -> {
+            CollectiveErrorCheck.once(ranks, () -> opened.add(FileIo.open(path, mode.options(true))));
+            CollectiveErrorCheck.everywhere(ranks, () -> {
                 if (opened.isEmpty()) {
-                    opened.add(Disk.open(path, mode.options(false)));
+                    opened.add(FileIo.open(path, mode.options(false)));
                 }
             });
             OpenFile file = new OpenFile(parent.sibling(ranks.dup()), path, mode, opened.getFirst());
@@ -73,16 +73,16 @@ public final class OpenFile {
             }
             return file;
         } catch (RuntimeException e) {
-            opened.forEach(Disk::close);
+            opened.forEach(FileIo::close);
             throw e;
         }
     }
 
     public static void delete(String name) {
-        Disk.delete(pathOf(name));
+        FileIo.delete(pathOf(name));
     }
 
-    public Link link() {
+    public CommHandle link() {
         return link;
     }
 
@@ -121,18 +121,18 @@ public final class OpenFile {
     /** Collective. */
     public void resize(long size) {
         mode.check(Direction.WRITE);
-        Consensus.once(ranks, () -> disk.resize(checkSize(size)));
+        CollectiveErrorCheck.once(ranks, () -> disk.resize(checkSize(size)));
     }
 
     /** Collective. */
     public void reserve(long size) {
         mode.check(Direction.WRITE);
-        Consensus.once(ranks, () -> disk.reserve(checkSize(size)));
+        CollectiveErrorCheck.once(ranks, () -> disk.reserve(checkSize(size)));
     }
 
     /** Collective. */
     public void sync() {
-        Consensus.everywhere(ranks, disk::force);
+        CollectiveErrorCheck.everywhere(ranks, disk::force);
     }
 
     /** Where in the file the shared pointer lies, once all ranks have arrived. Collective. */
@@ -144,7 +144,7 @@ public final class OpenFile {
     /** Collective. Both pointers start again. */
     public void setView(Supplier<View> wanted) {
         List<View> checked = new ArrayList<>();
-        Consensus.everywhere(ranks, () -> checked.add(wanted.get()));
+        CollectiveErrorCheck.everywhere(ranks, () -> checked.add(wanted.get()));
         view = checked.getFirst();
         own.set(0);
         seekShared(0, SEEK_SET);
@@ -164,15 +164,15 @@ public final class OpenFile {
 
     /** Collective. */
     public void seekShared(long offset, int whence) {
-        Consensus.once(ranks, () -> shared.set(resolve(offset, whence, this::sharedPosition)));
+        CollectiveErrorCheck.once(ranks, () -> shared.set(resolve(offset, whence, this::sharedPosition)));
     }
 
-    public long accessAt(Direction direction, long offset, Region data) {
+    public long accessAt(Direction direction, long offset, TypedBuffer data) {
         return access(direction, data, _ -> View.checkOffset(offset));
     }
 
     /** At this rank's pointer. A read stops it at the end of the file, and an access that fails leaves it as it was. */
-    public long accessNext(Direction direction, Region data) {
+    public long accessNext(Direction direction, TypedBuffer data) {
         long[] claimed = {0};
         long bytes = 0;
         try {
@@ -186,12 +186,12 @@ public final class OpenFile {
         }
     }
 
-    public long accessShared(Direction direction, Region data) {
+    public long accessShared(Direction direction, TypedBuffer data) {
         return access(direction, data, shared::getAndAdd);
     }
 
     /** At the shared pointer, in the order of the ranks. Collective. */
-    public long accessInOrder(Direction direction, Region data) {
+    public long accessInOrder(Direction direction, TypedBuffer data) {
         return access(direction, data, units -> {
             long[] lengths = new long[ranks.size()];
             ranks.allGather(MpiBuffer.of(new long[] {units}), MpiBuffer.of(lengths));
@@ -206,9 +206,9 @@ public final class OpenFile {
     /** Collective. */
     public void close() {
         try {
-            Consensus.everywhere(ranks, disk::close);
+            CollectiveErrorCheck.everywhere(ranks, disk::close);
             if (mode.has(MODE_DELETE_ON_CLOSE)) {
-                Consensus.once(ranks, () -> Disk.delete(path));
+                CollectiveErrorCheck.once(ranks, () -> FileIo.delete(path));
             }
         } finally {
             shared.close();
@@ -226,11 +226,11 @@ public final class OpenFile {
     }
 
     /** {@code claim} is told how many units are needed, and returns the offset of the first. */
-    private long access(Direction direction, Region data, LongUnaryOperator claim) {
+    private long access(Direction direction, TypedBuffer data, LongUnaryOperator claim) {
         mode.check(direction);
         View current = view;
         MpiBuffer buffer = data.bytes();
-        Signature swapped = current.bigEndian() ? data.type().signature() : null;
+        TypeSignature swapped = current.bigEndian() ? data.type().signature() : null;
         long offset = claim.applyAsLong(current.unitsIn(buffer.byteSize()));
         LongSupplier transfer = () -> {
             if (direction == Direction.READ) {
@@ -249,14 +249,14 @@ public final class OpenFile {
                     case SEEK_CUR -> current.getAsLong();
                     case SEEK_END -> view.endOf(disk.size());
                     default ->
-                        throw new Fault(
+                        throw new MpiError(
                                 ERR_ARG, "cannot seek from " + whence + "; give SEEK_SET, SEEK_CUR or SEEK_END");
                 });
     }
 
     private static long checkSize(long size) {
         if (size < 0) {
-            throw new Fault(ERR_ARG, "a file cannot have " + size + " bytes; give 0 or more");
+            throw new MpiError(ERR_ARG, "a file cannot have " + size + " bytes; give 0 or more");
         }
         return size;
     }
@@ -265,7 +265,7 @@ public final class OpenFile {
         try {
             return Path.of(name);
         } catch (InvalidPathException e) {
-            throw Fault.as(ERR_BAD_FILE, e);
+            throw MpiError.as(ERR_BAD_FILE, e);
         }
     }
 }

@@ -4,11 +4,11 @@ import static mpi.MPI.ERR_ARG;
 import static mpi.MPI.ERR_TYPE;
 import static mpi.MPI.ERR_UNSUPPORTED_DATAREP;
 
-import io.jmpi.compat.Fault;
-import io.jmpi.compat.data.Shape;
-import io.jmpi.runtime.type.Layout;
-import io.jmpi.runtime.type.Primitive;
-import io.jmpi.runtime.type.TypeMap;
+import io.jmpi.compat.base.MpiError;
+import io.jmpi.compat.data.TypeGeometry;
+import io.jmpi.runtime.datatype.Layout;
+import io.jmpi.runtime.datatype.Primitive;
+import io.jmpi.runtime.datatype.TypeMap;
 import java.util.Locale;
 import java.util.Set;
 
@@ -21,17 +21,17 @@ import java.util.Set;
 public record View(long displacement, long unit, TypeMap tile, boolean bigEndian) {
     static final View WHOLE = new View(0, 1, TypeMap.of(Primitive.BYTE), false);
 
-    public static View of(long displacement, Shape elementary, Shape tile, String representation) {
+    public static View of(long displacement, TypeGeometry elementary, TypeGeometry tile, String representation) {
         if (!Set.of("native", "internal", "external32").contains(representation.toLowerCase(Locale.ROOT))) {
-            throw new Fault(
+            throw new MpiError(
                     ERR_UNSUPPORTED_DATAREP,
                     "there is no data representation " + representation + "; give native, internal or external32");
         }
         if (displacement < 0 || tile.map().reach().start() < 0) {
-            throw new Fault(ERR_ARG, "a view cannot start before its file; give displacements of 0 or more");
+            throw new MpiError(ERR_ARG, "a view cannot start before its file; give displacements of 0 or more");
         }
         if (elementary.size() == 0 || tile.size() % elementary.size() != 0 || (tile.size() > 0 && tile.extent() <= 0)) {
-            throw new Fault(
+            throw new MpiError(
                     ERR_TYPE,
                     "a file type of size " + tile.size() + " and extent " + tile.extent()
                             + " is not made of elementary types of size " + elementary.size()
@@ -43,7 +43,7 @@ public record View(long displacement, long unit, TypeMap tile, boolean bigEndian
     /** How many units so many bytes are. */
     long unitsIn(long bytes) {
         if (bytes % unit != 0) {
-            throw new Fault(
+            throw new MpiError(
                     ERR_TYPE,
                     bytes + " bytes are not a whole number of the view's elementary type of " + unit
                             + "; access whole ones");
@@ -82,7 +82,7 @@ public record View(long displacement, long unit, TypeMap tile, boolean bigEndian
     void walk(long skip, long length, Layout.Visitor visitor) {
         long size = tile.layout().size();
         if (size == 0) {
-            throw new Fault(ERR_TYPE, "this rank's view is empty; access a count of 0, or set another view");
+            throw new MpiError(ERR_TYPE, "this rank's view is empty; access a count of 0, or set another view");
         }
         tile.layout()
                 .repeated(Math.ceilDiv(skip + length, size), tile.extent())
@@ -91,7 +91,7 @@ public record View(long displacement, long unit, TypeMap tile, boolean bigEndian
 
     static long checkOffset(long offset) {
         if (offset < 0) {
-            throw new Fault(ERR_ARG, "offset " + offset + " lies before the view; give 0 or more");
+            throw new MpiError(ERR_ARG, "offset " + offset + " lies before the view; give 0 or more");
         }
         return offset;
     }

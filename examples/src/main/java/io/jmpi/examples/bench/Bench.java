@@ -57,7 +57,7 @@ public final class Bench implements Callable<Integer> {
     @Override
     public Integer call() throws InterruptedException {
         if (options.medley()) {
-            Medley.play();
+            ProfilePollution.play();
         }
         try (Mpi mpi = Mpi.init()) {
             return run(mpi);

@@ -36,7 +36,7 @@ final class Overlap implements Pattern {
 
     /** Times the pattern without computation, and then with it. */
     @Override
-    public Timing measure(Supplier<Timing> stopwatch, Consensus consensus, Options options) {
+    public Timing measure(Supplier<Timing> stopwatch, AllRanks consensus, Options options) {
         computeNanos = 0;
         Timing alone = stopwatch.get();
         computeNanos = (long) alone.mean();

@@ -13,7 +13,7 @@ interface Pattern {
     }
 
     /** Collective. Takes the figures of one row from runs of the stopwatch, of which most patterns need one. */
-    default Timing measure(Supplier<Timing> stopwatch, Consensus consensus, Options options) {
+    default Timing measure(Supplier<Timing> stopwatch, AllRanks consensus, Options options) {
         return stopwatch.get();
     }
 

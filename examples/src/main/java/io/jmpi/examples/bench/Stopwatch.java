@@ -12,13 +12,13 @@ final class Stopwatch {
     private static final int BATCH = 16;
 
     private final Communicator world;
-    private final Consensus consensus;
+    private final AllRanks consensus;
     private final List<Integer> percentiles;
     private final boolean validating;
     private int round;
     private boolean corrupted;
 
-    Stopwatch(Communicator world, Consensus consensus, Options options) {
+    Stopwatch(Communicator world, AllRanks consensus, Options options) {
         this.world = world;
         this.consensus = consensus;
         this.percentiles = options.percentiles();

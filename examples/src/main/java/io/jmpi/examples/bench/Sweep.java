@@ -24,7 +24,7 @@ record Sweep(Mpi mpi, Options options, List<Trial> trials) {
     boolean run(PrintWriter out, PrintWriter err) throws InterruptedException {
         // Untouched pages would all be the kernel's one page of zeros, which never leaves the cache.
         trials.getLast().pattern().prepare(0);
-        try (Consensus consensus = new Consensus(mpi)) {
+        try (AllRanks consensus = new AllRanks(mpi)) {
             Stopwatch stopwatch = new Stopwatch(mpi.world(), consensus, options);
             WarmUp.Outcome warmUp = new WarmUp(stopwatch, consensus).run(trials, options.jitWarmUp());
             if (!warmUp.settled() && options.jitWarmUp().isPositive()) {
@@ -52,7 +52,7 @@ record Sweep(Mpi mpi, Options options, List<Trial> trials) {
     }
 
     /** Whether to try again depends on the compilers alone, never on the figure. */
-    private Timing measure(Trial trial, Stopwatch stopwatch, Consensus consensus) throws InterruptedException {
+    private Timing measure(Trial trial, Stopwatch stopwatch, AllRanks consensus) throws InterruptedException {
         for (int attempt = 1; ; attempt++) {
             long start = System.nanoTime();
             long compiled = Jit.millis();
@@ -71,7 +71,7 @@ record Sweep(Mpi mpi, Options options, List<Trial> trials) {
         }
     }
 
-    private Timing measureOnce(Trial trial, Stopwatch stopwatch, Consensus consensus) {
+    private Timing measureOnce(Trial trial, Stopwatch stopwatch, AllRanks consensus) {
         Duration duration = options.duration();
         int skipped = duration == null ? options.skipped(trial.size()) : 0;
         int iterations =

@@ -32,10 +32,10 @@ final class WarmUp {
     record Outcome(Duration took, boolean settled, boolean valid) {}
 
     private final Stopwatch stopwatch;
-    private final Consensus consensus;
+    private final AllRanks consensus;
     private boolean valid = true;
 
-    WarmUp(Stopwatch stopwatch, Consensus consensus) {
+    WarmUp(Stopwatch stopwatch, AllRanks consensus) {
         this.stopwatch = stopwatch;
         this.consensus = consensus;
     }

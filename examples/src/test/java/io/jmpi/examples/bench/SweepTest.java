@@ -29,7 +29,7 @@ class SweepTest {
         }
 
         @Override
-        public Timing measure(Supplier<Timing> stopwatch, Consensus consensus, Options options) {
+        public Timing measure(Supplier<Timing> stopwatch, AllRanks consensus, Options options) {
             return real.measure(stopwatch, consensus, options);
         }
 

@@ -146,7 +146,7 @@ final class IsolationScenarios {
     static void anInterruptedAcceptLeavesItsPortOpen() {
         if (WORLD.getRank() == 0) {
             String port = Intracomm.openPort();
-            Threads.interruptWhenIn("io.jmpi.compat.job.Ports", "accept");
+            Threads.interruptWhenIn("io.jmpi.compat.dpm.Ports", "accept");
             assertFails(MPI.ERR_OTHER, "interrupted", () -> MPI.COMM_SELF.accept(port, 0));
             assertThat(Thread.interrupted()).isTrue();
             WORLD.send(port.toCharArray(), port.length(), MPI.CHAR, 1, 0);

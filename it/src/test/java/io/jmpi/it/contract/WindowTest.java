@@ -14,7 +14,7 @@ import io.jmpi.MpiException;
 import io.jmpi.Op;
 import io.jmpi.Request;
 import io.jmpi.Window;
-import io.jmpi.runtime.window.GroupSync;
+import io.jmpi.runtime.window.Pscw;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
@@ -237,7 +237,7 @@ record WindowTest(Network network) {
             int right = (rank + 1) % RANKS;
             int left = (rank + RANKS - 1) % RANKS;
             try (Window window = Window.allocate(mpi.world(), Datatype.BYTE, 20_000)) {
-                GroupSync groups = GroupSync.of(window);
+                Pscw groups = Pscw.of(window);
                 for (int round = 0; round < 10; round++) {
                     groups.post(left);
                     groups.start(right);

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jmpi.it.Jmpirun;
 import io.jmpi.it.Jmpirun.Result;
-import io.jmpi.runtime.Cpus;
+import io.jmpi.sys.Cpus;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -6,7 +6,7 @@ import io.jmpi.Rendezvous;
 import io.jmpi.it.Jmpirun;
 import io.jmpi.it.Jmpirun.Result;
 import io.jmpi.it.Jmpirun.Running;
-import io.jmpi.runtime.bootstrap.Version;
+import io.jmpi.runtime.bootstrap.protocol.Version;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -76,7 +76,7 @@ class RendezvousTest {
     @Test
     void aWorkerOfAnotherVersionIsRefusedNamingBoth(@TempDir Path patch) throws IOException {
         Files.writeString(
-                Files.createDirectories(patch.resolve("io/jmpi/runtime/bootstrap"))
+                Files.createDirectories(patch.resolve("io/jmpi/runtime/bootstrap/protocol"))
                         .resolve("version.txt"),
                 "0.0.7");
         String classPath = patch + File.pathSeparator + System.getProperty("java.class.path");

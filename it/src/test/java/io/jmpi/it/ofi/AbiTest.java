@@ -117,7 +117,7 @@ class AbiTest {
 
     /** C expressions with the values that the binding relies on. Reflection finds them, so none can be left out. */
     private static Map<String, Long> beliefsOfBinding(int version) throws ReflectiveOperationException {
-        Class<?> abi = Class.forName("io.jmpi.ofi.Abi");
+        Class<?> abi = Class.forName("io.jmpi.ofi.abi.Abi");
         Object room = read(abi.getDeclaredField("STRUCT_ROOM"), null);
         Map<String, Long> beliefs = new LinkedHashMap<>();
         for (Field constant : abi.getDeclaredFields()) {

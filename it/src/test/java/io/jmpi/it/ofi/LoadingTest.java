@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jmpi.it.Libfabrics;
 import io.jmpi.ofi.Endpoint;
-import io.jmpi.ofi.EndpointConfig;
 import io.jmpi.ofi.Libfabric;
-import io.jmpi.ofi.OfiException;
-import io.jmpi.ofi.Provider;
+import io.jmpi.ofi.abi.OfiException;
+import io.jmpi.ofi.provider.EndpointConfig;
+import io.jmpi.ofi.provider.Provider;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -2,8 +2,8 @@ package io.jmpi.it.ofi;
 
 import io.jmpi.ofi.CompletionHandler;
 import io.jmpi.ofi.Endpoint;
-import io.jmpi.ofi.EndpointConfig;
 import io.jmpi.ofi.Libfabric;
+import io.jmpi.ofi.provider.EndpointConfig;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.HashMap;

@@ -26,7 +26,7 @@ enum Outcome {
             case MpiException e -> e.getCause() instanceof InterruptedException ? INTERRUPTED : FAILED;
             case Operator.Failure _ -> FAILED;
             case IllegalArgumentException _, IllegalStateException _, IndexOutOfBoundsException _ -> REFUSED;
-            case io.jmpi.compat.Fault _ -> REFUSED;
+            case io.jmpi.compat.base.MpiError _ -> REFUSED;
             case null, default -> throw thrown;
         };
     }

@@ -15,12 +15,13 @@ public record Host(String name, @Nullable String user) {
 
     /** Throws {@link IllegalArgumentException} with the cause and the cure. */
     public Host {
-        if (!Names.PLAIN.matcher(name).matches() && !isIpv6(name)) {
-            throw new IllegalArgumentException(Names.quote(name) + " is no host name or address; a name has letters,"
-                    + " digits, dots, dashes and underscores, and starts with neither a dot nor a dash");
+        if (!HostNames.PLAIN.matcher(name).matches() && !isIpv6(name)) {
+            throw new IllegalArgumentException(
+                    HostNames.quote(name) + " is no host name or address; a name has letters,"
+                            + " digits, dots, dashes and underscores, and starts with neither a dot nor a dash");
         }
-        if (user != null && !Names.USER.matcher(user).matches()) {
-            throw new IllegalArgumentException(Names.quote(user) + " is no user name; write USER@HOST");
+        if (user != null && !HostNames.USER.matcher(user).matches()) {
+            throw new IllegalArgumentException(HostNames.quote(user) + " is no user name; write USER@HOST");
         }
     }
 
@@ -46,7 +47,7 @@ public record Host(String name, @Nullable String user) {
 
     static boolean isIpv6(String text) {
         try {
-            return text.contains(":") && Names.IPV6.matcher(text).matches() && Inet6Address.ofLiteral(text) != null;
+            return text.contains(":") && HostNames.IPV6.matcher(text).matches() && Inet6Address.ofLiteral(text) != null;
         } catch (IllegalArgumentException notOne) {
             return false;
         }

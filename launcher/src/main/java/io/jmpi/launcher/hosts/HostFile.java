@@ -3,7 +3,7 @@ package io.jmpi.launcher.hosts;
 import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.jmpi.launcher.LaunchException;
+import io.jmpi.launcher.base.LaunchException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

@@ -1,6 +1,6 @@
 package io.jmpi.launcher.hosts;
 
-import io.jmpi.launcher.LaunchException;
+import io.jmpi.launcher.base.LaunchException;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
@@ -61,7 +61,7 @@ final class HostLine {
             default -> null;
         };
         if (key == null || parts.length == 1) {
-            throw new IllegalArgumentException("cannot tell what " + Names.quote(word)
+            throw new IllegalArgumentException("cannot tell what " + HostNames.quote(word)
                     + " means; write one host, and after it only slots=N, max_slots=N or user=NAME");
         }
         put(key, parts[1]);
@@ -101,8 +101,8 @@ final class HostLine {
     private void put(Key key, String value) {
         String earlier = values.put(key, value);
         if (earlier != null && !earlier.equals(value)) {
-            throw new IllegalArgumentException(nameOf(key) + " is given as both " + Names.quote(earlier) + " and "
-                    + Names.quote(value) + "; keep one");
+            throw new IllegalArgumentException(nameOf(key) + " is given as both " + HostNames.quote(earlier) + " and "
+                    + HostNames.quote(value) + "; keep one");
         }
     }
 
@@ -112,9 +112,9 @@ final class HostLine {
         }
         String text = Objects.requireNonNull(values.get(key));
         int count = text.matches("\\d{1,9}") ? Integer.parseInt(text) : 0;
-        if (count < 1 || count > Placement.MAX_RANKS) {
+        if (count < 1 || count > Mapper.MAX_RANKS) {
             throw new IllegalArgumentException(
-                    nameOf(key) + " must be a number from 1 to " + Placement.MAX_RANKS + ", not " + Names.quote(text));
+                    nameOf(key) + " must be a number from 1 to " + Mapper.MAX_RANKS + ", not " + HostNames.quote(text));
         }
         return count;
     }

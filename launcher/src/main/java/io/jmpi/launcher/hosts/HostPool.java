@@ -1,6 +1,6 @@
 package io.jmpi.launcher.hosts;
 
-import io.jmpi.launcher.LaunchException;
+import io.jmpi.launcher.base.LaunchException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

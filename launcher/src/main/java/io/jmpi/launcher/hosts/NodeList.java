@@ -92,7 +92,7 @@ final class NodeList {
     private static Matcher match(Pattern form, String text, String examples) {
         Matcher parts = form.matcher(text);
         if (!parts.matches()) {
-            throw new IllegalArgumentException(Names.quote(text) + " is not of the form " + examples);
+            throw new IllegalArgumentException(HostNames.quote(text) + " is not of the form " + examples);
         }
         return parts;
     }

@@ -1,7 +1,7 @@
 package io.jmpi.launcher.output;
 
-import io.jmpi.launcher.LaunchException;
-import io.jmpi.launcher.Verdict;
+import io.jmpi.launcher.base.JobResult;
+import io.jmpi.launcher.base.LaunchException;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -20,15 +20,15 @@ public final class Output implements Consumer<IOException> {
     private static final Path STDOUT = Path.of("/proc/self/fd/1");
     private static final Path STDERR = Path.of("/proc/self/fd/2");
 
-    private final Consumer<Verdict> onFailure;
+    private final Consumer<JobResult> onFailure;
     private final LineSink out;
     private final LineSink err;
     private final boolean tagged;
     private final @Nullable Path folder;
-    private volatile Verdict outcome = Verdict.SUCCESS;
+    private volatile JobResult outcome = JobResult.SUCCESS;
 
     /** With a {@code folder}, each rank's output goes into files of its own too. */
-    public Output(Consumer<Verdict> onFailure, boolean tagged, @Nullable Path folder) {
+    public Output(Consumer<JobResult> onFailure, boolean tagged, @Nullable Path folder) {
         this.tagged = tagged;
         this.folder = folder;
         this.onFailure = onFailure;
@@ -69,7 +69,7 @@ public final class Output implements Consumer<IOException> {
     }
 
     /** Whether all output could be written. It can still fail after the last rank has exited. */
-    public Verdict outcome() {
+    public JobResult outcome() {
         return outcome;
     }
 
@@ -77,8 +77,8 @@ public final class Output implements Consumer<IOException> {
     @Override
     public void accept(IOException failure) {
         outcome = "Broken pipe".equals(failure.getMessage())
-                ? Verdict.BROKEN_PIPE
-                : Verdict.failure("cannot write the ranks' output: " + failure.getMessage());
+                ? JobResult.BROKEN_PIPE
+                : JobResult.failure("cannot write the ranks' output: " + failure.getMessage());
         onFailure.accept(outcome);
     }
 

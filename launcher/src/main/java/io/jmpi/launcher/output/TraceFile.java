@@ -2,8 +2,8 @@ package io.jmpi.launcher.output;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.jmpi.launcher.LaunchException;
-import io.jmpi.launcher.Verdict;
+import io.jmpi.launcher.base.JobResult;
+import io.jmpi.launcher.base.LaunchException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -45,7 +45,7 @@ public final class TraceFile {
     }
 
     /** Says whether all of it could be written. */
-    public synchronized Verdict finish() {
+    public synchronized JobResult finish() {
         append("]\n");
         try {
             file.close();
@@ -53,7 +53,7 @@ public final class TraceFile {
             failure = e;
         }
         return failure == null
-                ? Verdict.SUCCESS
-                : Verdict.failure("cannot write " + path + ": " + failure.getMessage());
+                ? JobResult.SUCCESS
+                : JobResult.failure("cannot write " + path + ": " + failure.getMessage());
     }
 }

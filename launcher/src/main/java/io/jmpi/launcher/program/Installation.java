@@ -1,6 +1,6 @@
 package io.jmpi.launcher.program;
 
-import io.jmpi.launcher.LaunchException;
+import io.jmpi.launcher.base.LaunchException;
 import java.io.File;
 import java.io.IOException;
 import java.net.URISyntaxException;

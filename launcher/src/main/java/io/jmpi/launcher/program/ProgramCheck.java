@@ -1,6 +1,6 @@
 package io.jmpi.launcher.program;
 
-import io.jmpi.launcher.LaunchException;
+import io.jmpi.launcher.base.LaunchException;
 import java.io.File;
 import java.io.IOException;
 import java.net.URL;
@@ -18,7 +18,7 @@ import java.util.jar.Manifest;
 public final class ProgramCheck {
     private ProgramCheck() {}
 
-    public static void check(Task task) {
+    public static void check(AppContext task) {
         Program program = task.program();
         Path directory = task.directory();
         if (!Files.isDirectory(directory)) {

@@ -1,7 +1,7 @@
 package io.jmpi.launcher.program;
 
-import io.jmpi.launcher.site.RankAgent;
-import io.jmpi.runtime.ClassArchive;
+import io.jmpi.launcher.base.RankAgent;
+import io.jmpi.runtime.info.ClassArchive;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -79,7 +79,7 @@ public final class RankCommand {
         return List.of(
                 modulePath + Installation.classPath(),
                 "--add-modules=io.jmpi,io.jmpi.compat",
-                "--enable-native-access=io.jmpi.accelerator,io.jmpi.btl,io.jmpi.mtl,io.jmpi.ofi");
+                "--enable-native-access=io.jmpi.sys,io.jmpi.accelerator,io.jmpi.btl,io.jmpi.mtl,io.jmpi.ofi");
     }
 
     private static List<String> allOptions(Program program, Map<String, String> environment) {

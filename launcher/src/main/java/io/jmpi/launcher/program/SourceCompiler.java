@@ -7,7 +7,7 @@ import com.sun.source.tree.CompilationUnitTree;
 import com.sun.source.tree.MethodTree;
 import com.sun.source.tree.Tree;
 import com.sun.source.util.JavacTask;
-import io.jmpi.launcher.LaunchException;
+import io.jmpi.launcher.base.LaunchException;
 import java.io.File;
 import java.io.IOException;
 import java.io.StringWriter;
@@ -29,18 +29,18 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SourceCompiler {
     private final JavaCompiler javac = ToolProvider.getSystemJavaCompiler();
-    private final Task task;
+    private final AppContext task;
     private final Program program;
     private final Path path;
 
-    private SourceCompiler(Task task) {
+    private SourceCompiler(AppContext task) {
         this.task = task;
         this.program = task.program();
         this.path = task.directory().resolve(program.target()).normalize();
     }
 
     /** Returns a task that carries its classes, so that other hosts need no copy of the source. */
-    public static Task compile(Task task) {
+    public static AppContext compile(AppContext task) {
         try {
             return new SourceCompiler(task).compile();
         } catch (IOException | IllegalArgumentException e) {
@@ -48,7 +48,7 @@ public final class SourceCompiler {
         }
     }
 
-    private Task compile() throws IOException {
+    private AppContext compile() throws IOException {
         ProgramCheck.checkFile(path);
         List<Source> source = List.of(new Source(path, program.target()));
         try (StandardJavaFileManager files = javac.getStandardFileManager(null, null, UTF_8)) {

@@ -1,8 +1,12 @@
 package io.jmpi.launcher.remote;
 
+import io.jmpi.launcher.base.Crash;
+import io.jmpi.launcher.node.Assignment;
+import io.jmpi.launcher.node.Assignment.Seat;
+import io.jmpi.launcher.node.Assignment.Share;
 import io.jmpi.launcher.output.Stream;
+import io.jmpi.launcher.program.AppContext;
 import io.jmpi.launcher.program.Program;
-import io.jmpi.launcher.program.Task;
 import io.jmpi.launcher.remote.AgentMessage.Beat;
 import io.jmpi.launcher.remote.AgentMessage.Done;
 import io.jmpi.launcher.remote.AgentMessage.End;
@@ -14,10 +18,8 @@ import io.jmpi.launcher.remote.AgentMessage.InputTaken;
 import io.jmpi.launcher.remote.AgentMessage.OutputTaken;
 import io.jmpi.launcher.remote.AgentMessage.Printed;
 import io.jmpi.launcher.remote.AgentMessage.Start;
-import io.jmpi.launcher.site.Assignment;
-import io.jmpi.launcher.site.Assignment.Seat;
-import io.jmpi.launcher.site.Assignment.Share;
-import io.jmpi.launcher.site.Crash;
+import io.jmpi.sys.FieldReader;
+import io.jmpi.sys.FieldWriter;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Set;
@@ -103,7 +105,7 @@ final class AgentCodec {
                 in.list(() -> new Share(readTask(in), in.list(() -> new Seat(in.smallNumber(), in.map(in::text))))));
     }
 
-    private static void write(Task task, FieldWriter out) {
+    private static void write(AppContext task, FieldWriter out) {
         Program program = task.program();
         out.text(program.java());
         out.list(program.jvmOptions(), out::text);
@@ -117,9 +119,9 @@ final class AgentCodec {
         out.map(task.classes(), out::bytes);
     }
 
-    private static Task readTask(FieldReader in) {
+    private static AppContext readTask(FieldReader in) {
         Program program = new Program(
                 in.text(), in.list(in::text), in.text(), in.choice(Program.Form.class), in.text(), in.list(in::text));
-        return new Task(program, Path.of(in.text()), in.flag(), in.map(in::text), in.map(in::bytes));
+        return new AppContext(program, Path.of(in.text()), in.flag(), in.map(in::text), in.map(in::bytes));
     }
 }

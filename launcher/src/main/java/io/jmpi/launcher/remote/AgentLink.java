@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.jmpi.launcher.Daemons;
+import io.jmpi.launcher.base.Daemons;
 import io.jmpi.launcher.output.LineBuffer;
-import io.jmpi.runtime.bootstrap.Vigil;
+import io.jmpi.runtime.bootstrap.protocol.HeartbeatTimeout;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -39,7 +39,7 @@ final class AgentLink {
     private int start;
     private int end;
 
-    private volatile Vigil vigil = new Vigil(Duration.ZERO);
+    private volatile HeartbeatTimeout vigil = new HeartbeatTimeout(Duration.ZERO);
 
     /** While the receiver is busy, as with a stalled reader of stderr, silence says nothing of the other end. */
     private volatile boolean listening;
@@ -54,8 +54,9 @@ final class AgentLink {
      * Starts to send what is posted, and beats for an end that watches with {@code limit}, or {@link #ENDING_LIMIT}.
      */
     void startSending(Duration limit) {
-        long periodNanos =
-                new Vigil(limit.isZero() ? ENDING_LIMIT : limit).period().toNanos();
+        long periodNanos = new HeartbeatTimeout(limit.isZero() ? ENDING_LIMIT : limit)
+                .period()
+                .toNanos();
         Daemons.start("beat", () -> beat(periodNanos));
     }
 
@@ -65,7 +66,7 @@ final class AgentLink {
      */
     void watch(Duration limit, Consumer<String> onSilence) {
         if (!limit.isZero()) {
-            vigil = new Vigil(limit);
+            vigil = new HeartbeatTimeout(limit);
             Daemons.start("vigil", () -> onSilence.accept(awaitSilence()));
         }
     }

@@ -1,8 +1,8 @@
 package io.jmpi.launcher.remote;
 
+import io.jmpi.launcher.base.Crash;
+import io.jmpi.launcher.node.Assignment;
 import io.jmpi.launcher.output.Stream;
-import io.jmpi.launcher.site.Assignment;
-import io.jmpi.launcher.site.Crash;
 import org.jspecify.annotations.Nullable;
 
 /** What the launcher and a host's agent say to each other. */

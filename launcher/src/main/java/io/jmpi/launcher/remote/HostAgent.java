@@ -1,12 +1,17 @@
 package io.jmpi.launcher.remote;
 
-import io.jmpi.launcher.Daemons;
-import io.jmpi.launcher.LaunchException;
-import io.jmpi.launcher.Verdict;
+import io.jmpi.launcher.base.Crash;
+import io.jmpi.launcher.base.Daemons;
+import io.jmpi.launcher.base.JobResult;
+import io.jmpi.launcher.base.LaunchException;
+import io.jmpi.launcher.node.Assignment;
+import io.jmpi.launcher.node.Assignment.Share;
+import io.jmpi.launcher.node.LocalNode;
+import io.jmpi.launcher.node.Node;
 import io.jmpi.launcher.output.Lines;
 import io.jmpi.launcher.output.Stream;
+import io.jmpi.launcher.program.AppContext;
 import io.jmpi.launcher.program.ProgramCheck;
-import io.jmpi.launcher.program.Task;
 import io.jmpi.launcher.remote.AgentMessage.Done;
 import io.jmpi.launcher.remote.AgentMessage.End;
 import io.jmpi.launcher.remote.AgentMessage.Exited;
@@ -17,12 +22,7 @@ import io.jmpi.launcher.remote.AgentMessage.InputTaken;
 import io.jmpi.launcher.remote.AgentMessage.OutputTaken;
 import io.jmpi.launcher.remote.AgentMessage.Printed;
 import io.jmpi.launcher.remote.AgentMessage.Start;
-import io.jmpi.launcher.site.Assignment;
-import io.jmpi.launcher.site.Assignment.Share;
-import io.jmpi.launcher.site.Crash;
-import io.jmpi.launcher.site.LocalSite;
-import io.jmpi.launcher.site.Site;
-import io.jmpi.runtime.bootstrap.Version;
+import io.jmpi.runtime.bootstrap.protocol.Version;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -49,7 +49,7 @@ public final class HostAgent {
     private final BlockingQueue<byte[]> input = new LinkedBlockingQueue<>();
     private final CountDownLatch ended = new CountDownLatch(1);
     private final Semaphore outputRoom = new Semaphore(OUTPUT_WINDOW_BYTES, true);
-    private volatile @Nullable LocalSite site;
+    private volatile @Nullable LocalNode site;
     private volatile boolean abandoned;
 
     private HostAgent() {}
@@ -78,7 +78,7 @@ public final class HostAgent {
     }
 
     private void serve(Assignment assignment) throws InterruptedException {
-        LocalSite ranks = new LocalSite(assignment, Redirect.PIPE, new Reporter(), () -> ended.getCount() == 0);
+        LocalNode ranks = new LocalNode(assignment, Redirect.PIPE, new Reporter(), () -> ended.getCount() == 0);
         site = ranks;
         ranks.start();
         Daemons.start("stdin", () -> feed(ranks.stdin()));
@@ -94,9 +94,9 @@ public final class HostAgent {
         return assignment.with(shares);
     }
 
-    private static Task checked(Task given) {
+    private static AppContext checked(AppContext given) {
         boolean moves = given.directoryIsDefault() && !Files.isDirectory(given.directory());
-        Task task = moves ? given.in(Path.of("").toAbsolutePath()) : given;
+        AppContext task = moves ? given.in(Path.of("").toAbsolutePath()) : given;
         try {
             ProgramCheck.check(task);
         } catch (LaunchException e) {
@@ -152,14 +152,14 @@ public final class HostAgent {
     private void abandon(String cause) {
         abandoned = true;
         link.post(new Failed(1, cause));
-        LocalSite ranks = site;
+        LocalNode ranks = site;
         if (ranks != null) {
             ranks.close();
         }
         Runtime.getRuntime().halt(1);
     }
 
-    private final class Reporter implements Site.Observer {
+    private final class Reporter implements Node.Observer {
         @Override
         public Lines linesOf(int rank, Stream stream) {
             return (bytes, length) -> {
@@ -177,7 +177,7 @@ public final class HostAgent {
         }
 
         @Override
-        public void failed(Verdict verdict) {
+        public void failed(JobResult verdict) {
             link.send(new Failed(verdict.exitCode(), verdict.message()));
         }
     }

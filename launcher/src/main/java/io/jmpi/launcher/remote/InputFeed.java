@@ -1,6 +1,6 @@
 package io.jmpi.launcher.remote;
 
-import io.jmpi.launcher.Daemons;
+import io.jmpi.launcher.base.Daemons;
 import io.jmpi.launcher.output.Output;
 import java.io.IOException;
 import java.nio.file.Files;

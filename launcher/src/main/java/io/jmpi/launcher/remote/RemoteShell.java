@@ -1,6 +1,6 @@
 package io.jmpi.launcher.remote;
 
-import io.jmpi.launcher.LaunchException;
+import io.jmpi.launcher.base.LaunchException;
 import io.jmpi.launcher.hosts.Host;
 import io.jmpi.launcher.hosts.SlurmAllocation;
 import io.jmpi.launcher.program.Installation;

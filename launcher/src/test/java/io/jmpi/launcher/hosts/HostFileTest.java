@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.jmpi.launcher.LaunchException;
+import io.jmpi.launcher.base.LaunchException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Random;
@@ -89,7 +89,7 @@ class HostFileTest {
 
     @Test
     void tooFewSlotsAreTracedToTheirLines() {
-        assertThatThrownBy(() -> new Placement(null, false, false).place(parse("a:1\n\nb:1\na:1"), 4))
+        assertThatThrownBy(() -> new Mapper(null, false, false).place(parse("a:1\n\nb:1\na:1"), 4))
                 .hasMessageContaining("4 ranks need more than the 3 slots of hosts (a:2 at hosts:1, b:1 at hosts:3)");
     }
 

@@ -4,17 +4,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.jmpi.launcher.base.Crash;
+import io.jmpi.launcher.node.Assignment;
+import io.jmpi.launcher.node.Assignment.Seat;
+import io.jmpi.launcher.node.Assignment.Share;
 import io.jmpi.launcher.output.Stream;
+import io.jmpi.launcher.program.AppContext;
 import io.jmpi.launcher.program.Program;
-import io.jmpi.launcher.program.Task;
 import io.jmpi.launcher.remote.AgentMessage.Beat;
 import io.jmpi.launcher.remote.AgentMessage.Exited;
 import io.jmpi.launcher.remote.AgentMessage.Printed;
 import io.jmpi.launcher.remote.AgentMessage.Start;
-import io.jmpi.launcher.site.Assignment;
-import io.jmpi.launcher.site.Assignment.Seat;
-import io.jmpi.launcher.site.Assignment.Share;
-import io.jmpi.launcher.site.Crash;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -32,7 +32,7 @@ import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 class AgentLinkTest {
-    private static final Task TASK = new Task(
+    private static final AppContext TASK = new AppContext(
             new Program("java", List.of("-Da=b c"), "a:b", Program.Form.CLASS, "Main", List.of("", "\n", "größe")),
             Path.of("/a b"),
             true,

@@ -1,5 +1,16 @@
 package io.jmpi.runtime.bootstrap;
 
+import io.jmpi.runtime.bootstrap.client.BootstrapClient;
+import io.jmpi.runtime.bootstrap.client.Inbox;
+import io.jmpi.runtime.bootstrap.client.Membership;
+import io.jmpi.runtime.bootstrap.client.ServerConnection;
+import io.jmpi.runtime.bootstrap.client.SocketConnection;
+import io.jmpi.runtime.bootstrap.protocol.ClientMessage;
+import io.jmpi.runtime.bootstrap.protocol.JobUri;
+import io.jmpi.runtime.bootstrap.protocol.ServerMessage;
+import io.jmpi.runtime.bootstrap.scheduler.ExternalLauncher;
+import io.jmpi.runtime.bootstrap.scheduler.LaunchEnvironment;
+import io.jmpi.runtime.bootstrap.scheduler.ScheduledClient;
 import io.jmpi.runtime.settings.Settings;
 import java.util.List;
 import java.util.Map;
@@ -25,44 +36,44 @@ public final class Memberships {
         return fromEnvironment(System.getenv(), settings);
     }
 
-    static Membership fromEnvironment(Map<String, String> environment, Settings settings) {
+    public static Membership fromEnvironment(Map<String, String> environment, Settings settings) {
         String ticket = environment.get(LaunchEnvironment.TICKET);
         if (ticket != null) {
             int rank = LaunchEnvironment.rank(environment);
             takeLaunchedRank();
-            return connect(Ticket.parse(ticket), rank, settings, Membership.Origin.JMPIRUN);
+            return connect(JobUri.parse(ticket), rank, settings, Membership.Origin.JMPIRUN);
         }
-        Launch launch = LaunchEnvironment.foreignLaunch(environment, settings);
+        ExternalLauncher launch = LaunchEnvironment.foreignLaunch(environment, settings);
         if (launch == null) {
             return forThreads(1).getFirst();
         }
         takeLaunchedRank();
-        return ScheduledMember.join(launch, settings);
+        return ScheduledClient.join(launch, settings);
     }
 
     /** Joins the job of a {@link io.jmpi.Rendezvous}. */
     public static Membership join(String ticket, int rank, Settings settings) {
-        return connect(Ticket.parse(ticket), rank, settings, Membership.Origin.RENDEZVOUS);
+        return connect(JobUri.parse(ticket), rank, settings, Membership.Origin.RENDEZVOUS);
     }
 
     /** Joins the job of a {@link io.jmpi.Rendezvous}, or one that follows it, once there is a rank to be had. */
     public static Membership joinAnywhere(String text, Settings settings) {
-        Ticket ticket = Ticket.parse(text);
+        JobUri ticket = JobUri.parse(text);
         Inbox inbox = new Inbox();
-        Uplink uplink = SocketUplink.open(ticket, Report.ANY_RANK, settings.failureLimit(), inbox);
+        ServerConnection uplink = SocketConnection.open(ticket, ClientMessage.ANY_RANK, settings.failureLimit(), inbox);
         try {
-            Notice.Seat seat = inbox.awaitSeat();
-            return new Member(
+            ServerMessage.Seat seat = inbox.awaitSeat();
+            return new BootstrapClient(
                     ticket.forJob(seat.jobId(), seat.size()), seat.rank(), uplink, inbox, Membership.Origin.RENDEZVOUS);
         } catch (RuntimeException | Error e) {
-            uplink.sendLast(new Report.Leave());
+            uplink.sendLast(new ClientMessage.Leave());
             throw e;
         }
     }
 
     /** Tells a job that follows another from the one that {@code ticket} was made for. */
     public static boolean isReplacement(Membership membership, String ticket) {
-        return membership.jobId() != Ticket.parse(ticket).jobId();
+        return membership.jobId() != JobUri.parse(ticket).jobId();
     }
 
     /**
@@ -82,13 +93,13 @@ public final class Memberships {
         }
     }
 
-    static Membership connect(Ticket ticket, int rank, Settings settings, Membership.Origin origin) {
+    public static Membership connect(JobUri ticket, int rank, Settings settings, Membership.Origin origin) {
         if (rank < 0 || rank >= ticket.size()) {
             throw new IllegalArgumentException(
                     "rank " + rank + " is outside this job, whose ranks are 0 to " + (ticket.size() - 1));
         }
         Inbox inbox = new Inbox();
-        Uplink uplink = SocketUplink.open(ticket, rank, settings.failureLimit(), inbox);
-        return new Member(ticket, rank, uplink, inbox, origin);
+        ServerConnection uplink = SocketConnection.open(ticket, rank, settings.failureLimit(), inbox);
+        return new BootstrapClient(ticket, rank, uplink, inbox, origin);
     }
 }

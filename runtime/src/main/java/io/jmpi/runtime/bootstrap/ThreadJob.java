@@ -1,5 +1,14 @@
 package io.jmpi.runtime.bootstrap;
 
+import io.jmpi.runtime.bootstrap.client.BootstrapClient;
+import io.jmpi.runtime.bootstrap.client.Inbox;
+import io.jmpi.runtime.bootstrap.client.Membership;
+import io.jmpi.runtime.bootstrap.client.ServerConnection;
+import io.jmpi.runtime.bootstrap.protocol.ClientMessage;
+import io.jmpi.runtime.bootstrap.protocol.JobUri;
+import io.jmpi.runtime.bootstrap.protocol.Secret;
+import io.jmpi.runtime.bootstrap.protocol.ServerMessage;
+import io.jmpi.runtime.bootstrap.server.JobState;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -7,32 +16,33 @@ import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 
 /** The coordinator of ranks that share a JVM. It has no thread: whoever reports also delivers the notices. */
-final class ThreadJob implements Job.Courier {
+final class ThreadJob implements JobState.NoticeSink {
     private final List<Inbox> inboxes = new ArrayList<>();
-    private final Job job;
+    private final JobState job;
 
     private ThreadJob(int size) {
-        job = new Job(size, this);
+        job = new JobState(size, this);
     }
 
     static List<Membership> form(int size) {
         ThreadJob coordinator = new ThreadJob(size);
         InetAddress loopback = InetAddress.getLoopbackAddress();
-        Ticket ticket =
-                new Ticket(List.of(loopback), 0, ThreadLocalRandom.current().nextLong(), size, Secret.random());
+        JobUri ticket =
+                new JobUri(List.of(loopback), 0, ThreadLocalRandom.current().nextLong(), size, Secret.random());
         List<Membership> members = new ArrayList<>();
         for (int rank = 0; rank < size; rank++) {
             Inbox inbox = new Inbox();
             inbox.connected(new Membership.Route(loopback, loopback));
             coordinator.inboxes.add(inbox);
             coordinator.job.admit(rank);
-            members.add(new Member(ticket, rank, coordinator.new DirectUplink(rank), inbox, Membership.Origin.THREADS));
+            members.add(new BootstrapClient(
+                    ticket, rank, coordinator.new DirectUplink(rank), inbox, Membership.Origin.THREADS));
         }
         return List.copyOf(members);
     }
 
     @Override
-    public void deliver(Notice notice, BitSet ranks) {
+    public void deliver(ServerMessage notice, BitSet ranks) {
         for (int rank = ranks.nextSetBit(0); rank >= 0; rank = ranks.nextSetBit(rank + 1)) {
             inboxes.get(rank).post(notice);
         }
@@ -56,7 +66,7 @@ final class ThreadJob implements Job.Courier {
         }
     }
 
-    private final class DirectUplink implements Uplink {
+    private final class DirectUplink implements ServerConnection {
         private final int rank;
 
         DirectUplink(int rank) {
@@ -64,18 +74,18 @@ final class ThreadJob implements Job.Courier {
         }
 
         @Override
-        public void send(Report report) {
+        public void send(ClientMessage report) {
             synchronized (job) {
                 job.accept(rank, report);
                 job.announceDepartures();
             }
-            if (!(report instanceof Report.Card)) {
+            if (!(report instanceof ClientMessage.Card)) {
                 dispatchAll();
             }
         }
 
         @Override
-        public void sendLast(Report report) {
+        public void sendLast(ClientMessage report) {
             send(report);
         }
     }

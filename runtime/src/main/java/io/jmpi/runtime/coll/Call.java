@@ -1,9 +1,10 @@
 package io.jmpi.runtime.coll;
 
-import io.jmpi.mtl.memory.Memory;
+import io.jmpi.btl.memory.Memory;
 import io.jmpi.runtime.coll.plan.Schedule;
-import io.jmpi.runtime.reduce.Arithmetic;
-import io.jmpi.runtime.reduce.UserArithmetic;
+import io.jmpi.runtime.datatype.BufferRef;
+import io.jmpi.runtime.op.TypedOp;
+import io.jmpi.runtime.op.UserOp;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -25,14 +26,14 @@ public final class Call {
     final boolean isShort;
 
     /** What the schedule's places point into. */
-    final Area[] areas;
+    final BufferRef[] areas;
 
     /** Null unless it reduces. */
-    final @Nullable Arithmetic arithmetic;
+    final @Nullable TypedOp arithmetic;
 
     /** Serves all its blocking runs, which thus allocate nothing. Guarded by the communicator's turn. */
     @Nullable
-    Execution blocking;
+    ScheduleExecutor blocking;
 
     /** Runs now and then during a long blocking wait, and may throw to abandon the call. */
     Runnable watch = () -> {};
@@ -43,28 +44,29 @@ public final class Call {
     /** Whether it cannot be called again, as a close cannot. */
     boolean beginsIfInterrupted;
 
-    public Call(Schedule schedule, long signature, Area[] areas, @Nullable Arithmetic arithmetic, long... blockBytes) {
+    public Call(
+            Schedule schedule, long signature, BufferRef[] areas, @Nullable TypedOp arithmetic, long... blockBytes) {
         this.blockBytes = blockBytes;
         this.schedule = schedule;
         this.signature = signature;
-        this.sharedSignature = Signature.sharedPart(signature, arithmetic != null);
+        this.sharedSignature = CallSignature.sharedPart(signature, arithmetic != null);
         this.areas = areas;
         this.arithmetic = arithmetic;
         this.isShort = schedule.longestStep() <= MAX_SHORT_COUNT
                 && schedule.steps().length <= MAX_SHORT_STEPS
-                && !(arithmetic instanceof UserArithmetic);
-        this.scratchBytes = Workspace.scratchBytes(schedule, arithmetic);
+                && !(arithmetic instanceof UserOp);
+        this.scratchBytes = LocalSteps.scratchBytes(schedule, arithmetic);
     }
 
     public String describe() {
-        return Signature.describe(signature)
+        return CallSignature.describe(signature)
                 + (blockBytes.length == 0 || blockBytes.length > MAX_BLOCKS_DESCRIBED
                         ? ""
                         : " (of " + Arrays.toString(blockBytes) + " bytes)");
     }
 
     public boolean isConfined() {
-        for (Area area : areas) {
+        for (BufferRef area : areas) {
             if (area.memory().lifetime() == Memory.Lifetime.CONFINED) {
                 return true;
             }

@@ -1,8 +1,8 @@
 package io.jmpi.runtime.coll;
 
 import io.jmpi.MpiException;
+import io.jmpi.mtl.ActiveMessageHandler;
 import io.jmpi.mtl.Engine;
-import io.jmpi.mtl.SignalListener;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -13,11 +13,11 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A closed communicator is remembered only until its {@link HistoryComparison} is complete.
  */
-public final class ClosingCheck implements SignalListener {
+public final class ClosingCheck implements ActiveMessageHandler {
     private final Engine engine;
 
     /** The communicators that are open or wait for a neighbour's summary, by their collective context. */
-    private final Map<Long, Agreement> undecided = new LinkedHashMap<>();
+    private final Map<Long, MismatchDetector> undecided = new LinkedHashMap<>();
 
     private @Nullable String firstFinding;
     private long findings;
@@ -50,22 +50,22 @@ public final class ClosingCheck implements SignalListener {
     }
 
     @Override
-    public void onSignal(int peer, long context, byte[] bytes) {
-        Agreement agreement = undecided.get(context);
-        if (!Agreement.answerForClosed(engine, peer, bytes) && agreement != null) {
-            agreement.onSignal(peer, context, bytes);
+    public void onActiveMessage(int peer, long context, byte[] bytes) {
+        MismatchDetector agreement = undecided.get(context);
+        if (!MismatchDetector.answerForClosed(engine, peer, bytes) && agreement != null) {
+            agreement.onActiveMessage(peer, context, bytes);
             decideIfComplete(context, agreement);
         }
     }
 
-    void open(long context, Agreement agreement) {
+    void open(long context, MismatchDetector agreement) {
         locked(() -> undecided.put(context, agreement));
     }
 
     /** A second call does nothing. */
     void close(long context) {
         locked(() -> {
-            Agreement agreement = undecided.get(context);
+            MismatchDetector agreement = undecided.get(context);
             if (agreement != null) {
                 agreement.comparison.close();
                 decideIfComplete(context, agreement);
@@ -83,7 +83,7 @@ public final class ClosingCheck implements SignalListener {
         }
     }
 
-    private void decideIfComplete(long context, Agreement agreement) {
+    private void decideIfComplete(long context, MismatchDetector agreement) {
         agreement.comparison.noteDepartures();
         if (agreement.comparison.isComplete()) {
             undecided.remove(context);
@@ -91,7 +91,7 @@ public final class ClosingCheck implements SignalListener {
         }
     }
 
-    private void decide(Agreement agreement) {
+    private void decide(MismatchDetector agreement) {
         String finding = agreement.comparison.finding();
         if (finding != null && findings++ == 0) {
             firstFinding = finding;

@@ -3,14 +3,13 @@ package io.jmpi.runtime.coll;
 import io.jmpi.MpiException;
 import io.jmpi.PeerFailedException;
 import io.jmpi.RevokedException;
-import io.jmpi.mtl.Absence;
-import io.jmpi.mtl.Composite;
+import io.jmpi.btl.CompletionStatus;
+import io.jmpi.btl.Failure;
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.Operation;
-import io.jmpi.mtl.Outcome;
-import io.jmpi.mtl.Service;
+import io.jmpi.mtl.progress.ProgressCallback;
+import io.jmpi.runtime.comm.Waiter;
 import io.jmpi.runtime.rank.Rank;
-import io.jmpi.runtime.rank.Waiter;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -25,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A poll touches only the collectives whose awaited message has ended. Besides that, a fixed number of them are
  * inspected in turn every 100 ms, to find those that can never finish.
  */
-public final class CollectiveService implements Service {
+public final class CollectiveService implements ProgressCallback {
     private static final int MAX_RUNNING = 16;
     private static final int INSPECTIONS_PER_SLICE = 512;
 
@@ -45,9 +44,9 @@ public final class CollectiveService implements Service {
 
     /** A collective and its request. Used under the engine's lock. */
     final class Job {
-        private final Conductor conductor;
-        private final Execution execution;
-        private final Composite request;
+        private final CollModule conductor;
+        private final ScheduleExecutor execution;
+        private final CollRequest request;
         private final Thread starter = Thread.currentThread();
         private boolean enqueued;
         private boolean needsCheck;
@@ -56,14 +55,14 @@ public final class CollectiveService implements Service {
         /** When it was first seen to wait for a rank that has left, by {@link System#nanoTime}. */
         private @Nullable Long doomedSince;
 
-        private Job(Conductor conductor, Execution execution) {
+        private Job(CollModule conductor, ScheduleExecutor execution) {
             this.conductor = conductor;
             this.execution = execution;
-            this.request = new Composite(
+            this.request = new CollRequest(
                     conductor.rank.rank(),
                     execution.sequence(),
                     execution.call.isConfined(),
-                    Signature.describer(execution.call.signature));
+                    CallSignature.describer(execution.call.signature));
         }
 
         /** Has the next poll check whether the collective can still finish. */
@@ -84,7 +83,7 @@ public final class CollectiveService implements Service {
         this.engine = rank.engine();
     }
 
-    Composite start(Conductor conductor, Execution execution) {
+    CollRequest start(CollModule conductor, ScheduleExecutor execution) {
         Job job = new Job(conductor, execution);
         conductor.retain();
         engine.lock();
@@ -139,8 +138,8 @@ public final class CollectiveService implements Service {
 
     @Override
     public void onDeparture(int peer, String cause) {
-        Absence absence = engine.absenceOf(peer);
-        if (absence != null && absence.kind() == Absence.Kind.FAILED) {
+        Failure absence = engine.failureOf(peer);
+        if (absence != null && absence.status() == CompletionStatus.PEER_FAILED) {
             running.forEach(Job::checkSoon);
         }
     }
@@ -186,7 +185,7 @@ public final class CollectiveService implements Service {
             job.needsCheck = false;
             check(job, false);
         }
-        Execution execution = job.execution;
+        ScheduleExecutor execution = job.execution;
         // Giving up touches no buffer, so any thread can do that.
         if (!job.request.canTouchMemory() && execution.failure() == null) {
             readyForOwner
@@ -227,12 +226,12 @@ public final class CollectiveService implements Service {
 
     /** Does for a job what a blocking call does in a long wait, and abandons the job if it cannot finish. */
     private static void check(Job job, boolean tellsPeer) {
-        Execution execution = job.execution;
+        ScheduleExecutor execution = job.execution;
         if (execution.failure() != null) {
             return;
         }
         try {
-            Absence absence = tellsPeer ? execution.look() : execution.checkPossible();
+            Failure absence = tellsPeer ? execution.look() : execution.checkPossible();
             if (absence == null) {
                 job.doomedSince = null;
             } else if (job.doomedSince == null) {
@@ -248,9 +247,9 @@ public final class CollectiveService implements Service {
 
     /** Whatever allocates comes first, so that {@link #onStop} can be repeated if the heap was full. */
     private void end(Job job) {
-        Conductor conductor = job.conductor;
+        CollModule conductor = job.conductor;
         RuntimeException failure = job.execution.failure();
-        Outcome outcome = failure == null ? Outcome.DONE : outcomeOf(failure);
+        CompletionStatus outcome = failure == null ? CompletionStatus.DONE : outcomeOf(failure);
         if (failure != null) {
             job.request.whenFailureIsRead(conductor.agreement::noteReportedError);
         }
@@ -278,11 +277,11 @@ public final class CollectiveService implements Service {
         conductor.release();
     }
 
-    private static Outcome outcomeOf(RuntimeException failure) {
+    private static CompletionStatus outcomeOf(RuntimeException failure) {
         return switch (failure) {
-            case PeerFailedException _ -> Outcome.PEER_FAILED;
-            case RevokedException _ -> Outcome.REVOKED;
-            default -> Outcome.TRANSFER_FAILED;
+            case PeerFailedException _ -> CompletionStatus.PEER_FAILED;
+            case RevokedException _ -> CompletionStatus.REVOKED;
+            default -> CompletionStatus.TRANSFER_FAILED;
         };
     }
 }

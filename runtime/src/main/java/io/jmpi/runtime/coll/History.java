@@ -21,7 +21,7 @@ final class History {
     private final int[] preparations = new int[RECENT];
 
     /** A blocking collective is always the latest, so only the others can outlast their slots. */
-    private final Map<Long, Turn> nonblocking = new HashMap<>(0);
+    private final Map<Long, CallId> nonblocking = new HashMap<>(0);
 
     /** Of all collectives so far. It is published with their number. */
     private long digest;
@@ -42,7 +42,7 @@ final class History {
         return digest;
     }
 
-    void keep(long sequence, Turn turn) {
+    void keep(long sequence, CallId turn) {
         nonblocking.put(sequence, turn);
     }
 
@@ -56,9 +56,9 @@ final class History {
 
     /** For one that has begun. Null if it has also ended, and too long ago. */
     @Nullable
-    Turn recall(long sequence) {
+    CallId recall(long sequence) {
         int slot = (int) (sequence % RECENT);
-        Turn turn = new Turn((long) LONGS.getAcquire(signatures, slot), (int) INTS.getAcquire(preparations, slot));
+        CallId turn = new CallId((long) LONGS.getAcquire(signatures, slot), (int) INTS.getAcquire(preparations, slot));
         return begun() - sequence < RECENT ? turn : nonblocking.get(sequence);
     }
 

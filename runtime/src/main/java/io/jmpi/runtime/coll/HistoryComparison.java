@@ -1,10 +1,11 @@
 package io.jmpi.runtime.coll;
 
-import io.jmpi.mtl.Absence;
+import io.jmpi.btl.CompletionStatus;
+import io.jmpi.btl.Failure;
 import io.jmpi.mtl.Engine;
-import io.jmpi.runtime.rank.Members;
-import io.jmpi.runtime.rank.Revocation;
-import io.jmpi.runtime.rank.Scope;
+import io.jmpi.runtime.comm.CommContext;
+import io.jmpi.runtime.comm.RankMap;
+import io.jmpi.runtime.comm.Revocation;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -21,10 +22,10 @@ import org.jspecify.annotations.Nullable;
  * connections when it closes. Its neighbours take its leaving for that summary.
  */
 final class HistoryComparison {
-    private final Agreement agreement;
+    private final MismatchDetector agreement;
     private final Engine engine;
-    private final Scope scope;
-    private final Members members;
+    private final CommContext scope;
+    private final RankMap members;
     private final Revocation revocation;
     private final int lossesAtStart;
     private final List<Neighbour> neighbours;
@@ -39,13 +40,13 @@ final class HistoryComparison {
      * @param last meaningless if the count is 0
      * @param comparable false if an error, which the program knows of, may have changed the rank's calls
      */
-    record Summary(long count, long digest, Turn last, boolean comparable) {
+    record Summary(long count, long digest, CallId last, boolean comparable) {
         static final int BYTES = 3 * Long.BYTES + Integer.BYTES + 1;
-        static final Summary NO_CALLS = new Summary(0, 0, new Turn(0, 0), true);
+        static final Summary NO_CALLS = new Summary(0, 0, new CallId(0, 0), true);
 
         static Summary read(ByteBuffer from) {
             return new Summary(
-                    from.getLong(), from.getLong(), new Turn(from.getLong(), from.getInt()), from.get() != 0);
+                    from.getLong(), from.getLong(), new CallId(from.getLong(), from.getInt()), from.get() != 0);
         }
 
         ByteBuffer write(ByteBuffer to) {
@@ -74,7 +75,7 @@ final class HistoryComparison {
         }
     }
 
-    HistoryComparison(Agreement agreement, Engine engine, Scope scope, Revocation revocation) {
+    HistoryComparison(MismatchDetector agreement, Engine engine, CommContext scope, Revocation revocation) {
         this.agreement = agreement;
         this.engine = engine;
         this.scope = scope;
@@ -97,7 +98,7 @@ final class HistoryComparison {
         noteDepartures();
         History history = agreement.history;
         long count = history.begun();
-        Turn last = count == 0 ? null : history.recall(count - 1);
+        CallId last = count == 0 ? null : history.recall(count - 1);
         Summary summary = new Summary(
                 count,
                 history.digest(),
@@ -124,9 +125,9 @@ final class HistoryComparison {
     void noteDepartures() {
         disrupted |= engine.losses() != lossesAtStart || members.failure(engine) != null || revocation.isRevoked();
         for (Neighbour neighbour : neighbours) {
-            Absence absence = neighbour.summary == null ? engine.absenceOf(neighbour.peer) : null;
+            Failure absence = neighbour.summary == null ? engine.failureOf(neighbour.peer) : null;
             neighbour.departed |= absence != null;
-            if (absence != null && absence.kind() == Absence.Kind.LEFT && isWorld()) {
+            if (absence != null && absence.status() == CompletionStatus.PEER_LEFT && isWorld()) {
                 neighbour.summary = Summary.NO_CALLS;
             }
         }

@@ -1,7 +1,7 @@
 package io.jmpi.runtime.coll;
 
-import io.jmpi.btl.sm.SharedHeap;
-import io.jmpi.mtl.memory.AllocatedMemory;
+import io.jmpi.btl.memory.AllocatedMemory;
+import io.jmpi.btl.memory.SharedHeap;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;

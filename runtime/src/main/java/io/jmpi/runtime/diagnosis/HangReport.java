@@ -1,8 +1,8 @@
 package io.jmpi.runtime.diagnosis;
 
-import io.jmpi.runtime.diagnosis.Statement.Kind;
-import io.jmpi.runtime.diagnosis.Statement.Unmatched;
-import io.jmpi.runtime.diagnosis.Statement.Wait;
+import io.jmpi.runtime.diagnosis.RankSnapshot.Kind;
+import io.jmpi.runtime.diagnosis.RankSnapshot.Unmatched;
+import io.jmpi.runtime.diagnosis.RankSnapshot.Wait;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
@@ -43,14 +43,14 @@ public final class HangReport {
      */
     public static String of(
             int size,
-            SortedMap<Integer, Statement> statements,
+            SortedMap<Integer, RankSnapshot> statements,
             IntFunction<String> silence,
             Map<Integer, BitSet> missingVotes) {
         HangReport report = new HangReport();
         for (int rank = 0; rank < size; rank++) {
-            Statement statement = statements.get(rank);
+            RankSnapshot statement = statements.get(rank);
             if (statement == null) {
-                report.add(rank, silence.apply(rank), Statement.ANY);
+                report.add(rank, silence.apply(rank), RankSnapshot.ANY);
             } else {
                 report.addCalls(rank, statement);
             }
@@ -61,7 +61,7 @@ public final class HangReport {
         List<String> states = new ArrayList<>();
         report.byState.forEach((state, group) -> states.add("  " + describe(state, group)));
         addSome(states, MAX_STATES, lines);
-        Suspicions suspicions = new Suspicions(statements, missingVotes);
+        HangAnalyzer suspicions = new HangAnalyzer(statements, missingVotes);
         for (List<String> sentences :
                 List.of(suspicions.missingRanks(), suspicions.nearMisses(), suspicions.cycles())) {
             addSome(sentences, MAX_SUSPICIONS, lines);
@@ -69,8 +69,8 @@ public final class HangReport {
         return String.join("\n", lines);
     }
 
-    private void addCalls(int rank, Statement statement) {
-        statement.remarks().forEach(remark -> add(rank, remark, Statement.ANY));
+    private void addCalls(int rank, RankSnapshot statement) {
+        statement.remarks().forEach(remark -> add(rank, remark, RankSnapshot.ANY));
         for (Wait wait : statement.waits()) {
             String call = wait.kind() == Kind.COLLECTIVE
                     ? wait.call() + ", collective number " + (wait.number() + 1)
@@ -81,7 +81,7 @@ public final class HangReport {
         }
     }
 
-    private void addUnmatched(int rank, Statement statement) {
+    private void addUnmatched(int rank, RankSnapshot statement) {
         for (Unmatched held : statement.held()) {
             add(rank, "holding " + describe(held, "unreceived message"), held.source());
         }
@@ -93,12 +93,12 @@ public final class HangReport {
     private Group add(int rank, String state, int peer) {
         Group group = byState.get(state);
         // A rank that is in one state towards several peers gets a line for each of the others.
-        if (group != null && peer != Statement.ANY && group.peers.getOrDefault(rank, peer) != peer) {
-            return add(rank, state.replace(PEER, "rank " + peer), Statement.ANY);
+        if (group != null && peer != RankSnapshot.ANY && group.peers.getOrDefault(rank, peer) != peer) {
+            return add(rank, state.replace(PEER, "rank " + peer), RankSnapshot.ANY);
         }
         group = byState.computeIfAbsent(state, _ -> new Group());
         group.ranks.set(rank);
-        if (peer != Statement.ANY) {
+        if (peer != RankSnapshot.ANY) {
             group.peers.put(rank, peer);
         }
         return group;
@@ -106,8 +106,8 @@ public final class HangReport {
 
     private static String describe(Unmatched entry, String noun) {
         return entry.count() + " " + noun + (entry.count() == 1 ? "" : "s") + " from "
-                + (entry.source() == Statement.ANY ? "any rank" : PEER)
-                + (entry.tag() == Statement.ANY ? " with any tag" : " with tag " + entry.tag()) + " on "
+                + (entry.source() == RankSnapshot.ANY ? "any rank" : PEER)
+                + (entry.tag() == RankSnapshot.ANY ? " with any tag" : " with tag " + entry.tag()) + " on "
                 + entry.communicator();
     }
 

@@ -2,13 +2,14 @@ package io.jmpi.runtime.rank;
 
 import io.jmpi.MpiException;
 import io.jmpi.accelerator.AcceleratorException;
-import io.jmpi.accelerator.Kind;
-import io.jmpi.accelerator.Location;
-import io.jmpi.btl.TransportException;
-import io.jmpi.btl.sm.SharedHeap;
-import io.jmpi.mtl.memory.AllocatedMemory;
-import io.jmpi.mtl.memory.DriverMemory;
-import io.jmpi.mtl.memory.OwnedMemory;
+import io.jmpi.accelerator.MemoryLocation;
+import io.jmpi.accelerator.MemoryType;
+import io.jmpi.btl.memory.AllocatedMemory;
+import io.jmpi.btl.memory.DriverMemory;
+import io.jmpi.btl.memory.OwnedMemory;
+import io.jmpi.btl.memory.SharedHeap;
+import io.jmpi.runtime.wireup.HostId;
+import io.jmpi.sys.SystemException;
 import java.util.HashSet;
 import java.util.Set;
 
@@ -27,21 +28,21 @@ public final class Allocations {
 
     /** Pages are committed as they are touched, so what can never fit is refused here, before it kills the process. */
     public synchronized AllocatedMemory allocate(long bytes) {
-        if (bytes > MODEST_BYTES && bytes > Host.memoryBytes()) {
+        if (bytes > MODEST_BYTES && bytes > HostId.memoryBytes()) {
             throw new IllegalArgumentException(
-                    "cannot allocate " + bytes + " bytes: this host has only " + Host.memoryBytes());
+                    "cannot allocate " + bytes + " bytes: this host has only " + HostId.memoryBytes());
         }
         try {
             AllocatedMemory memory = new AllocatedMemory(heap, bytes);
             open.add(memory);
             return memory;
-        } catch (TransportException e) {
+        } catch (SystemException e) {
             throw new MpiException("cannot allocate " + bytes + " bytes: " + e.getMessage(), e);
         }
     }
 
-    public OwnedMemory allocate(long bytes, Location location) {
-        if (location.kind() == Kind.HOST) {
+    public OwnedMemory allocate(long bytes, MemoryLocation location) {
+        if (location.kind() == MemoryType.HOST) {
             return allocate(bytes);
         }
         try {

@@ -1,8 +1,9 @@
 package io.jmpi.runtime.rank;
 
 import io.jmpi.mtl.Engine;
-import io.jmpi.runtime.bootstrap.Idleness;
-import io.jmpi.runtime.bootstrap.Membership;
+import io.jmpi.runtime.bootstrap.client.Membership;
+import io.jmpi.runtime.bootstrap.protocol.Idleness;
+import io.jmpi.runtime.comm.LongWait;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Objects;
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * knows a deadlock when every rank is idle. The threads that wait do this work, so it has no thread of its own.
  * Thread-safe.
  */
-final class IdleDetector {
+public final class IdleDetector {
     private static final long SAMPLE_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
     /** A longer gap between two samples means that the JVM was paused, which says nothing about the job. */
@@ -59,7 +60,7 @@ final class IdleDetector {
     }
 
     /** Called when a long wait begins or ends. */
-    void onWaitChanged() {
+    public void onWaitChanged() {
         events.incrementAndGet();
         if (reported != null) {
             lock.lock();
@@ -82,13 +83,13 @@ final class IdleDetector {
     }
 
     /** Whether every rank waits for good. From the first call on, the coordinator keeps this rank informed. */
-    boolean isJobDeadlocked() {
+    public boolean isJobDeadlocked() {
         subscribed = true;
         return deadlocked && reported != null;
     }
 
     /** Called in each slice of a long wait. */
-    void sample() {
+    public void sample() {
         long now = System.nanoTime();
         if (now - lastSample >= SAMPLE_NANOS && lock.tryLock()) {
             try {
@@ -108,9 +109,9 @@ final class IdleDetector {
             return -1;
         }
         try {
-            return engine.inspect().hasTransferInFlight()
+            return engine.dump().hasTransferInFlight()
                     ? -1
-                    : events.get() + engine.inspect().messagesSent();
+                    : events.get() + engine.dump().messagesSent();
         } finally {
             engine.unlock();
         }

@@ -1,10 +1,10 @@
 package io.jmpi.runtime.rank;
 
-import io.jmpi.runtime.bootstrap.ContextMap;
-import io.jmpi.runtime.bootstrap.Membership;
-import io.jmpi.runtime.bootstrap.Verdict;
-import io.jmpi.runtime.bootstrap.Vote;
-import io.jmpi.runtime.diagnosis.Statement;
+import io.jmpi.runtime.bootstrap.client.Membership;
+import io.jmpi.runtime.bootstrap.protocol.ContextMap;
+import io.jmpi.runtime.bootstrap.protocol.Decision;
+import io.jmpi.runtime.bootstrap.protocol.Vote;
+import io.jmpi.runtime.diagnosis.RankSnapshot;
 import io.jmpi.runtime.trace.Recorder;
 import java.util.function.IntConsumer;
 
@@ -31,7 +31,7 @@ final class JobListener implements Membership.Listener {
     }
 
     @Override
-    public void decided(Verdict verdict) {
+    public void decided(Decision verdict) {
         rank.council().onVerdict(verdict);
     }
 
@@ -51,7 +51,7 @@ final class JobListener implements Membership.Listener {
     }
 
     @Override
-    public Statement statement() {
+    public RankSnapshot statement() {
         Recorder recorder = rank.recorder();
         if (recorder != null) {
             recorder.flush();

@@ -1,7 +1,7 @@
 package io.jmpi.runtime.rank;
 
-import io.jmpi.runtime.bootstrap.Threads;
 import io.jmpi.runtime.diagnosis.JvmThreads;
+import io.jmpi.sys.Threads;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.Objects;

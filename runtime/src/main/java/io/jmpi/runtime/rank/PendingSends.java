@@ -1,9 +1,13 @@
 package io.jmpi.runtime.rank;
 
-import io.jmpi.mtl.Awaitable;
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.Send;
-import io.jmpi.mtl.Wait;
+import io.jmpi.mtl.progress.Awaitable;
+import io.jmpi.mtl.progress.WaitResult;
+import io.jmpi.runtime.comm.CommContext;
+import io.jmpi.runtime.comm.LongWait;
+import io.jmpi.runtime.comm.Unwinding;
+import io.jmpi.runtime.comm.Waiter;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -19,9 +23,9 @@ final class PendingSends implements Awaitable {
 
     private final Rank rank;
     private final Engine engine;
-    private final Scope world;
+    private final CommContext world;
 
-    PendingSends(Rank rank, Scope world) {
+    PendingSends(Rank rank, CommContext world) {
         this.rank = rank;
         this.engine = rank.engine();
         this.world = world;
@@ -29,7 +33,7 @@ final class PendingSends implements Awaitable {
 
     @Override
     public boolean isDone() {
-        return engine.drain().pendingSend() == null;
+        return engine.quiesce().pendingSend() == null;
     }
 
     void await() {
@@ -37,18 +41,18 @@ final class PendingSends implements Awaitable {
         if (isDone() || Unwinding.isUnderWay(Rank.class)) {
             return;
         }
-        Send send = engine.drain().pendingSend();
+        Send send = engine.quiesce().pendingSend();
         while (send != null && await(send)) {
-            send = engine.drain().pendingSend();
+            send = engine.quiesce().pendingSend();
         }
     }
 
     /** Returns false if it has given way. */
     private boolean await(Send send) {
-        Awaitable over = () -> !send.equals(engine.drain().pendingSend());
+        Awaitable over = () -> !send.equals(engine.quiesce().pendingSend());
         String call = "close, to deliver a send to rank " + send.peer() + " with tag " + send.tag();
         try (LongWait wait = LongWait.begin(rank, world, send, call)) {
-            while (engine.awaitFurther(over, Waiter.SLICE_NANOS) != Wait.DONE) {
+            while (engine.awaitFurther(over, Waiter.SLICE_NANOS) != WaitResult.DONE) {
                 if (Thread.currentThread().isInterrupted() || rank.inquiries().isJobDeadlocked()) {
                     return false;
                 }

@@ -1,23 +1,34 @@
 package io.jmpi.runtime.rank;
 
 import io.jmpi.MpiException;
-import io.jmpi.btl.TransportException;
-import io.jmpi.btl.sm.SharedHeap;
-import io.jmpi.mtl.Absence;
-import io.jmpi.mtl.Drain;
+import io.jmpi.btl.Failure;
+import io.jmpi.btl.memory.SharedHeap;
 import io.jmpi.mtl.Engine;
-import io.jmpi.ofi.OfiException;
-import io.jmpi.runtime.bootstrap.Membership;
-import io.jmpi.runtime.bootstrap.Verdict;
+import io.jmpi.mtl.Quiesce;
+import io.jmpi.ofi.abi.OfiException;
+import io.jmpi.runtime.bootstrap.client.Membership;
+import io.jmpi.runtime.bootstrap.protocol.Decision;
 import io.jmpi.runtime.coll.ClosingCheck;
 import io.jmpi.runtime.coll.CollectiveService;
 import io.jmpi.runtime.coll.ScratchPool;
 import io.jmpi.runtime.coll.plan.PlanConfig;
-import io.jmpi.runtime.reduce.UserArithmetic;
+import io.jmpi.runtime.comm.CommContext;
+import io.jmpi.runtime.comm.ContextIdAllocator;
+import io.jmpi.runtime.comm.FtClient;
+import io.jmpi.runtime.comm.HangReportClient;
+import io.jmpi.runtime.comm.Leftovers;
+import io.jmpi.runtime.comm.RankMap;
+import io.jmpi.runtime.comm.WaitRegistry;
+import io.jmpi.runtime.op.UserOp;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
 import io.jmpi.runtime.trace.Recorder;
 import io.jmpi.runtime.window.WindowService;
+import io.jmpi.runtime.wireup.ConfigFactory;
+import io.jmpi.runtime.wireup.Locality;
+import io.jmpi.runtime.wireup.RmaTransports;
+import io.jmpi.runtime.wireup.Wireup;
+import io.jmpi.sys.SystemException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -27,9 +38,9 @@ import org.jspecify.annotations.Nullable;
 public final class Rank {
     private final Membership membership;
     private final Settings settings;
-    private final Council council;
-    private final Witness witness;
-    private final Inquiries inquiries;
+    private final FtClient council;
+    private final WaitRegistry witness;
+    private final HangReportClient inquiries;
     private final Watchdog watchdog;
     private final @Nullable Recorder recorder;
     private final Allocations allocations;
@@ -37,10 +48,10 @@ public final class Rank {
     private final List<String> transports;
     private final RmaTransports rmaTransports;
     private final Leftovers leftovers = new Leftovers();
-    private final Contexts contexts = new Contexts();
+    private final ContextIdAllocator contexts = new ContextIdAllocator();
     private final ClosingCheck closingCheck;
     private final ScratchPool scratch;
-    private final Placement placement;
+    private final Locality placement;
     private final PlanConfig planConfig;
     private final boolean backgroundProgress;
     private final AtomicBoolean ended = new AtomicBoolean();
@@ -59,14 +70,14 @@ public final class Rank {
         this.settings = settings;
         this.allocations = new Allocations(heap);
         this.scratch = new ScratchPool(heap);
-        this.planConfig = new Tuning(settings, membership.size()).collectives();
+        this.planConfig = new ConfigFactory(settings, membership.size()).collectives();
         this.backgroundProgress = settings.get(Setting.BACKGROUND_PROGRESS).orElse(false);
         try {
-            Wiring.Result wired = new Wiring(membership, settings, heap).connect(contexts);
+            Wireup.Result wired = new Wireup(membership, settings, heap).connect(contexts);
             this.engine = wired.engine();
-            this.council = new Council(membership, engine, contexts);
-            this.witness = new Witness(engine);
-            this.inquiries = new Inquiries(membership);
+            this.council = new FtClient(membership, engine, contexts);
+            this.witness = new WaitRegistry(engine);
+            this.inquiries = new HangReportClient(membership);
             this.watchdog = new Watchdog(this, membership);
             this.recorder = newRecorder(membership, settings);
             this.transports = wired.transports();
@@ -85,7 +96,7 @@ public final class Rank {
     public static Rank join(Membership membership, Settings settings) {
         try {
             return new Rank(membership, settings);
-        } catch (TransportException | OfiException e) {
+        } catch (SystemException | OfiException e) {
             String cause = String.valueOf(e.getMessage());
             membership.fail(cause);
             throw new MpiException(cause, e);
@@ -101,7 +112,7 @@ public final class Rank {
      * @param mpi the object that the program has to close, which is held only weakly
      */
     public void start(Object mpi) {
-        engine.startJanitor("jmpi-janitor-" + rank(), backgroundProgress, membership::fail);
+        engine.startProgressThread("jmpi-janitor-" + rank(), backgroundProgress, membership::fail);
         membership.watch(new JobListener(this, this::onPeerLeft));
         watchdog.start(mpi);
     }
@@ -111,7 +122,7 @@ public final class Rank {
         ranksLeft.incrementAndGet();
     }
 
-    Watchdog watchdog() {
+    public Watchdog watchdog() {
         return watchdog;
     }
 
@@ -132,15 +143,15 @@ public final class Rank {
         return settings;
     }
 
-    public Council council() {
+    public FtClient council() {
         return council;
     }
 
-    public Witness witness() {
+    public WaitRegistry witness() {
         return witness;
     }
 
-    public Inquiries inquiries() {
+    public HangReportClient inquiries() {
         return inquiries;
     }
 
@@ -177,7 +188,7 @@ public final class Rank {
         return !rmaTransports.isRemote(rank);
     }
 
-    public Placement placement() {
+    public Locality placement() {
         return placement;
     }
 
@@ -185,7 +196,7 @@ public final class Rank {
         return leftovers;
     }
 
-    public Contexts contexts() {
+    public ContextIdAllocator contexts() {
         return contexts;
     }
 
@@ -214,17 +225,17 @@ public final class Rank {
      * Why nothing more will come from {@code source}, or null. A wait for any source can be ended by another thread of
      * this rank, so it outlasts the other ranks unless no other thread has ever made a call.
      */
-    public @Nullable Absence absenceOf(int source, Members members) {
+    public @Nullable Failure absenceOf(int source, RankMap members) {
         if (source != Engine.ANY_SOURCE) {
-            return engine.absenceOf(source);
+            return engine.failureOf(source);
         }
-        Absence failure = members.failure(engine);
+        Failure failure = members.failure(engine);
         boolean alone = failure == null
                 && members.size() > 1
                 && !multithreaded
                 && ranksLeft.get() >= members.size() - 1
-                && members.peers().allMatch(peer -> peer == rank() || engine.absenceOf(peer) != null);
-        return alone ? engine.absenceOf(members.peer((members.rank() + 1) % members.size())) : failure;
+                && members.peers().allMatch(peer -> peer == rank() || engine.failureOf(peer) != null);
+        return alone ? engine.failureOf(members.peer((members.rank() + 1) % members.size())) : failure;
     }
 
     /** Begins every call of the API. */
@@ -236,7 +247,7 @@ public final class Rank {
                 multithreaded = true;
             }
         }
-        if (hasOperators && UserArithmetic.isRunning()) {
+        if (hasOperators && UserOp.isRunning()) {
             throw new IllegalStateException("a reduction's function must not call jmpi; let it only compute");
         }
         checkRunning();
@@ -249,20 +260,20 @@ public final class Rank {
     }
 
     /** Leaves in good order. If that throws, the rank fails instead, so that the others do not wait for it. */
-    public void leave(Scope world) {
+    public void leave(CommContext world) {
         if (!ended.compareAndSet(false, true)) {
             return;
         }
         try {
             closingCheck.beforeDrain();
-            engine.drain().stopReceiving();
+            engine.quiesce().stopReceiving();
             new PendingSends(this, world).await();
-            Drain.Result result = engine.drain().finish();
+            Quiesce.Result result = engine.quiesce().finish();
             closingCheck.afterDrain();
 
             release("this Mpi was closed");
-            if (result != Drain.Result.AFTER_FAILURE) {
-                leftovers.report(rank(), result == Drain.Result.DELIVERED);
+            if (result != Quiesce.Result.AFTER_FAILURE) {
+                leftovers.report(rank(), result == Quiesce.Result.DELIVERED);
             }
         } catch (RuntimeException | Error e) {
             if (e instanceof Error error) {
@@ -290,7 +301,7 @@ public final class Rank {
         membership.abort(exitCode, reason);
     }
 
-    Membership follow(Verdict.Successor successor, int asRank) {
+    public Membership follow(Decision.Successor successor, int asRank) {
         return membership.follow(successor, asRank, settings);
     }
 

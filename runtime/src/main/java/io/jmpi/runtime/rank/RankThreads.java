@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * Judges whether one of a rank's threads may yet end the waits of the others. The rank's own threads are its first and
  * those that have called jmpi. Any thread that was made after the first may be working for them. Thread-safe.
  */
-final class RankThreads {
+public final class RankThreads {
     private static final int CALLER_SLOTS = 256;
 
     /** The threads that are in a long wait, of any rank in this JVM. */
@@ -30,7 +30,7 @@ final class RankThreads {
     private final @Nullable Thread[] callers = new Thread[CALLER_SLOTS];
 
     /** What threads are doing, from the least hopeful to the most. */
-    enum State {
+    public enum State {
         /** They wait until another thread or rank acts. */
         BLOCKED,
         /** One of them waits with a timeout, or outside jmpi for something that may yet happen. */
@@ -52,11 +52,11 @@ final class RankThreads {
      */
     private record Survey(long takenAt, long computing, long pausedNonDaemon, long paused) {}
 
-    static void enterWait() {
+    public static void enterWait() {
         WAITING.add(Thread.currentThread());
     }
 
-    static void leaveWait() {
+    public static void leaveWait() {
         WAITING.remove(Thread.currentThread());
     }
 

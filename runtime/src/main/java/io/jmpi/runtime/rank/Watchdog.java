@@ -1,12 +1,12 @@
 package io.jmpi.runtime.rank;
 
-import io.jmpi.runtime.bootstrap.Membership;
-import io.jmpi.runtime.bootstrap.SignalReport;
+import io.jmpi.runtime.bootstrap.client.Membership;
+import io.jmpi.runtime.bootstrap.client.SignalReport;
 import org.jspecify.annotations.Nullable;
 
 /** Starts and stops the parts that keep a rank from hanging in silence. Thread-safe. */
-final class Watchdog {
-    final IdleDetector idleDetector;
+public final class Watchdog {
+    public final IdleDetector idleDetector;
 
     private final Rank rank;
     private final Membership.Origin origin;

@@ -1,9 +1,9 @@
 package io.jmpi.runtime.trace;
 
 import io.jmpi.mtl.Engine;
-import io.jmpi.mtl.Path;
-import io.jmpi.mtl.Traffic;
-import io.jmpi.ofi.Registrar;
+import io.jmpi.mtl.PeerCounters;
+import io.jmpi.mtl.TransferMethod;
+import io.jmpi.ofi.mr.Registrar;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -48,10 +48,10 @@ final class Statistics {
             for (int peer = 0; peer < transports.size(); peer++) {
                 addTraffic(
                         "  to rank " + peer + " over " + transports.get(peer),
-                        engine.inspect().trafficTo(peer),
+                        engine.dump().trafficTo(peer),
                         lines);
             }
-            List<Registrar> registrars = engine.inspect().registrars();
+            List<Registrar> registrars = engine.dump().registrars();
             lines.add(String.format(
                     Locale.ROOT,
                     "  registration cache: %,d hits, %,d misses",
@@ -65,8 +65,8 @@ final class Statistics {
                 .collect(Collectors.joining());
     }
 
-    private static void addTraffic(String heading, Traffic traffic, List<String> lines) {
-        for (Path path : Path.values()) {
+    private static void addTraffic(String heading, PeerCounters traffic, List<String> lines) {
+        for (TransferMethod path : TransferMethod.values()) {
             if (traffic.messages(path) > 0) {
                 lines.add(heading + ": " + count(traffic.bytes(path), "byte") + " in "
                         + count(traffic.messages(path), "message") + ", " + path.description());

@@ -1,12 +1,13 @@
 package io.jmpi.runtime.window;
 
 import io.jmpi.MpiException;
+import io.jmpi.btl.CompletionStatus;
+import io.jmpi.btl.Failure;
 import io.jmpi.btl.rma.Completion;
-import io.jmpi.mtl.Absence;
 import io.jmpi.mtl.Engine;
-import io.jmpi.mtl.Wait;
-import io.jmpi.runtime.rank.Members;
-import io.jmpi.runtime.rank.Waiter;
+import io.jmpi.mtl.progress.WaitResult;
+import io.jmpi.runtime.comm.RankMap;
+import io.jmpi.runtime.comm.Waiter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -27,7 +28,7 @@ final class Abandonment {
 
     private final WindowCore window;
     private final Engine engine;
-    private final Members members;
+    private final RankMap members;
 
     /** The answers that must wait until this rank has unmapped the parts of a shared window. */
     private final List<Runnable> afterUnmapping = new ArrayList<>();
@@ -35,16 +36,16 @@ final class Abandonment {
     private boolean unmapped;
 
     /** The first rank that is known to have abandoned the window. */
-    private volatile int firstRank = Members.NONE;
+    private volatile int firstRank = RankMap.NONE;
 
-    Abandonment(WindowCore window, Engine engine, Members members) {
+    Abandonment(WindowCore window, Engine engine, RankMap members) {
         this.window = window;
         this.engine = engine;
         this.members = members;
     }
 
     boolean hasHappened() {
-        return firstRank != Members.NONE;
+        return firstRank != RankMap.NONE;
     }
 
     /** Throws if a rank has abandoned the window. It may wait first, so the lock must not be held. */
@@ -55,7 +56,7 @@ final class Abandonment {
         MpiException abandoned = new MpiException(window.waiter.subject(call) + " cannot finish: rank " + firstRank
                 + " has abandoned the window after an exception, which that rank reports");
         awaitCause(abandoned);
-        Absence failure = members.failure(engine);
+        Failure failure = members.failure(engine);
         if (failure != null) {
             throw window.waiter.explain(failure, call);
         }
@@ -78,12 +79,12 @@ final class Abandonment {
 
     /** The wait starts again whenever a rank abandons another window, since the cause is then still on its way out. */
     void awaitFailure() {
-        Wait outcome;
+        WaitResult outcome;
         long news;
         do {
             news = window.service.abandonmentsHeard();
             outcome = engine.await(() -> members.failure(engine) != null, CAUSE_NANOS);
-        } while (outcome == Wait.TIMED_OUT && news != window.service.abandonmentsHeard());
+        } while (outcome == WaitResult.TIMED_OUT && news != window.service.abandonmentsHeard());
         window.service.noteConsequence();
     }
 
@@ -95,7 +96,7 @@ final class Abandonment {
         }
         boolean quiet = false;
         try {
-            Tally answers = new Tally(window.targets.size());
+            CompletionCounter answers = new CompletionCounter(window.targets.size());
             window.locked(() -> tellAll(answers));
             window.waiter.awaitUninterruptibly(answers, Waiter.FOREVER);
             quiet = awaitSilence(members.peers().toArray());
@@ -110,9 +111,9 @@ final class Abandonment {
      * come. Only a fabric delivers any, and it cannot be told to drop them.
      */
     boolean awaitSilence(int[] ranks) {
-        if (window.service.transports.hasFabric() && engine.absenceOf(window.service.rank.rank()) == null) {
+        if (window.service.transports.hasFabric() && engine.failureOf(window.service.rank.rank()) == null) {
             for (int rank : ranks) {
-                if (engine.absenceOf(rank) != null) {
+                if (engine.failureOf(rank) != null) {
                     window.waiter.awaitUninterruptibly(() -> false, DRAIN_NANOS);
                     break;
                 }
@@ -150,7 +151,7 @@ final class Abandonment {
     /** Loads and stores cannot be refused, so the memory, which is jmpi's own, is freed once all have closed. */
     private void abandonShared() {
         List<LocalRegion> regions = window.regions.removeAll();
-        tellAll(new Tally(window.targets.size(), new Completion() {
+        tellAll(new CompletionCounter(window.targets.size(), new Completion() {
             @Override
             public void completed() {
                 boolean quiet = areSilent(members.peers().toArray());
@@ -158,24 +159,27 @@ final class Abandonment {
             }
 
             @Override
-            public void failed(Failure failure, String cause) {
+            public void failed(CompletionStatus failure, String cause) {
                 completed();
             }
         }));
         window.dismantle(true);
     }
 
-    private void tellAll(Tally answers) {
+    private void tellAll(CompletionCounter answers) {
         for (Target target : window.targets) {
-            window.service.errands.ask(target.rank, Note.of(Note.Type.ABANDON, target.window, 0, 0), _ -> {}, answers);
+            window.service.errands.ask(
+                    target.rank, AmHeader.of(AmHeader.Type.ABANDON, target.window, 0, 0), _ -> {}, answers);
         }
     }
 
     /** A rank that counts as failed may only be frozen, and could go on with an access if it woke. */
     private boolean areSilent(int[] ranks) {
         for (int rank : ranks) {
-            Absence absence = engine.absenceOf(rank);
-            if (absence != null && absence.kind() == Absence.Kind.FAILED && !window.service.transports.hasEnded(rank)) {
+            Failure absence = engine.failureOf(rank);
+            if (absence != null
+                    && absence.status() == CompletionStatus.PEER_FAILED
+                    && !window.service.transports.hasEnded(rank)) {
                 return false;
             }
         }

@@ -25,7 +25,7 @@ public final class Attachments {
     /** Waits, even if interrupted, until each rank that knows of the memory has ended its accesses to it. */
     public void detach(long address) {
         LocalRegion region;
-        Tally answers;
+        CompletionCounter answers;
         window.enter("detach");
         try {
             region = window.regions.startingAt(address);
@@ -48,11 +48,11 @@ public final class Attachments {
         });
     }
 
-    private Tally tellAll(LocalRegion region) {
-        Tally answers = new Tally(region.knownTo.cardinality());
+    private CompletionCounter tellAll(LocalRegion region) {
+        CompletionCounter answers = new CompletionCounter(region.knownTo.cardinality());
         region.detached = answers;
         for (int rank : region.knownTo.stream().toArray()) {
-            Note news = Note.of(Note.Type.FORGET, window.targetOf(rank).window, region.card.address(), 0);
+            AmHeader news = AmHeader.of(AmHeader.Type.FORGET, window.targetOf(rank).window, region.card.address(), 0);
             window.service.errands.ask(rank, news, _ -> {}, answers);
         }
         return answers;

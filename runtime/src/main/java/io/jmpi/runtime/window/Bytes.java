@@ -1,10 +1,10 @@
 package io.jmpi.runtime.window;
 
-import io.jmpi.btl.rma.LocalMemory;
-import io.jmpi.mtl.memory.Copier;
-import io.jmpi.mtl.memory.Memory;
-import io.jmpi.mtl.memory.RegisteredMemory;
-import io.jmpi.mtl.memory.SegmentMemory;
+import io.jmpi.btl.memory.Copier;
+import io.jmpi.btl.memory.LocalMemory;
+import io.jmpi.btl.memory.Memory;
+import io.jmpi.btl.memory.RegisteredMemory;
+import io.jmpi.btl.memory.SegmentMemory;
 import java.lang.foreign.MemorySegment;
 
 /** A place in some memory of this rank. */

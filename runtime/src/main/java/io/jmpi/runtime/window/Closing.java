@@ -2,8 +2,8 @@ package io.jmpi.runtime.window;
 
 import io.jmpi.MpiException;
 import io.jmpi.Window;
-import io.jmpi.runtime.coll.Occasion;
-import io.jmpi.runtime.rank.Unwinding;
+import io.jmpi.runtime.coll.InternalCollective;
+import io.jmpi.runtime.comm.Unwinding;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -83,7 +83,8 @@ public final class Closing {
         deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(nested ? 0 : GRACE_SECONDS);
         interrupted = Thread.interrupted();
         try {
-            window.collectives.barrier(Occasion.CLOSE_WINDOW, window.targets.getFirst().window, this::checkDeadline);
+            window.collectives.barrier(
+                    InternalCollective.CLOSE_WINDOW, window.targets.getFirst().window, this::checkDeadline);
         } finally {
             if (interrupted) {
                 Thread.currentThread().interrupt();

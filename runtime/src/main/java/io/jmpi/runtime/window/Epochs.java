@@ -1,9 +1,9 @@
 package io.jmpi.runtime.window;
 
 import io.jmpi.MpiException;
-import io.jmpi.mtl.Awaitable;
-import io.jmpi.runtime.coll.Occasion;
-import io.jmpi.runtime.rank.Waiter;
+import io.jmpi.mtl.progress.Awaitable;
+import io.jmpi.runtime.coll.InternalCollective;
+import io.jmpi.runtime.comm.Waiter;
 import java.lang.invoke.VarHandle;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +24,7 @@ public final class Epochs {
         MpiException failure = settle(window.targets, "fence", timeoutNanos, start);
         try {
             window.collectives.barrier(
-                    Occasion.FENCE, window.targets.getFirst().window, Waiter.remaining(timeoutNanos, start));
+                    InternalCollective.FENCE, window.targets.getFirst().window, Waiter.remaining(timeoutNanos, start));
         } catch (MpiException e) {
             if (timeoutNanos == Waiter.FOREVER) {
                 window.abandonment.awaitCause(e);
@@ -105,7 +105,7 @@ public final class Epochs {
 
     private @Nullable MpiException settle(Target target, String call, long timeoutNanos, long start) {
         Awaitable flushed;
-        Trouble trouble;
+        RmaError trouble;
         window.enter(call);
         try {
             flushed = target.pending() == 0 ? null : target.flushed();
@@ -132,7 +132,7 @@ public final class Epochs {
     }
 
     private @Nullable MpiException takeFailure(Target target, String call) {
-        Trouble trouble;
+        RmaError trouble;
         window.engine.lock();
         try {
             trouble = target.takeTrouble();
@@ -179,7 +179,7 @@ public final class Epochs {
 
     private void lock(Target target, boolean exclusive, long timeoutNanos, long start) {
         String call = exclusive ? "lock" : "lockShared";
-        Tally grant = new Tally(1);
+        CompletionCounter grant = new CompletionCounter(1);
         window.abandonment.check(call);
         window.enter(call);
         try {
@@ -189,7 +189,8 @@ public final class Epochs {
                         + " already; locks belong to ranks, not threads, so unlock it first");
             }
             target.lock = Target.Lock.AWAITED;
-            Note claim = Note.of(exclusive ? Note.Type.LOCK : Note.Type.LOCK_SHARED, target.window, 0, 0);
+            AmHeader claim =
+                    AmHeader.of(exclusive ? AmHeader.Type.LOCK : AmHeader.Type.LOCK_SHARED, target.window, 0, 0);
             window.service.errands.ask(target.rank, claim, _ -> {}, grant);
         } finally {
             window.leave();
@@ -232,7 +233,7 @@ public final class Epochs {
             window.locked(() -> {
                 if (target.lock != Target.Lock.NONE) {
                     target.lock = Target.Lock.NONE;
-                    window.service.errands.tell(target.rank, Note.of(Note.Type.UNLOCK, target.window, 0, 0));
+                    window.service.errands.tell(target.rank, AmHeader.of(AmHeader.Type.UNLOCK, target.window, 0, 0));
                 }
             });
         } catch (Error e) {

@@ -1,12 +1,12 @@
 package io.jmpi.runtime.window;
 
-import io.jmpi.btl.rma.Exposed;
+import io.jmpi.btl.rma.RmaRegistration;
 import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 
 /** Memory of this rank that is part of a window. It holds on to that memory until it is closed. */
 final class LocalRegion {
-    final RegionCard card;
+    final RegionInfo card;
     final Bytes bytes;
 
     /** The ranks that have looked it up in a dynamic window, and must be told before it goes. */
@@ -14,22 +14,22 @@ final class LocalRegion {
 
     /** Those ranks' answers, once they have been told. */
     @Nullable
-    Tally detached;
+    CompletionCounter detached;
 
     private final boolean mappedByPeers;
 
-    private final @Nullable Exposed inHost;
-    private final @Nullable Exposed onFabric;
+    private final @Nullable RmaRegistration inHost;
+    private final @Nullable RmaRegistration onFabric;
 
     LocalRegion(
             long address,
             Bytes bytes,
             long length,
-            @Nullable Exposed inHost,
-            @Nullable Exposed onFabric,
+            @Nullable RmaRegistration inHost,
+            @Nullable RmaRegistration onFabric,
             boolean mappedByPeers) {
         this.mappedByPeers = mappedByPeers;
-        this.card = new RegionCard(address, length, descriptorOf(inHost), descriptorOf(onFabric));
+        this.card = new RegionInfo(address, length, descriptorOf(inHost), descriptorOf(onFabric));
         this.bytes = bytes;
         this.inHost = inHost;
         this.onFabric = onFabric;
@@ -51,7 +51,7 @@ final class LocalRegion {
         bytes.memory().release();
     }
 
-    private static byte[] descriptorOf(@Nullable Exposed exposed) {
-        return exposed == null ? Note.NO_DATA : exposed.descriptor();
+    private static byte[] descriptorOf(@Nullable RmaRegistration exposed) {
+        return exposed == null ? AmHeader.NO_DATA : exposed.descriptor();
     }
 }

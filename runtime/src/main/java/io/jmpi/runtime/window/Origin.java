@@ -2,9 +2,8 @@ package io.jmpi.runtime.window;
 
 import io.jmpi.MpiException;
 import io.jmpi.btl.rma.RemoteMemory;
-import io.jmpi.mtl.Awaitable;
-import io.jmpi.mtl.OneSided;
-import io.jmpi.runtime.rank.Waiter;
+import io.jmpi.mtl.progress.Awaitable;
+import io.jmpi.runtime.comm.Waiter;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +34,7 @@ public final class Origin {
      *
      * @throws IndexOutOfBoundsException if the target has no such bytes
      */
-    public void access(String call, int rank, long address, Order order, @Nullable OneSided request) {
+    public void access(String call, int rank, long address, RmaOp order, @Nullable WindowRequest request) {
         Target target = window.targets.get(rank);
         for (Awaitable obstacle; (obstacle = tryAccess(call, target, address, order, request)) != null; ) {
             if (obstacle.equals(TOO_LONG)) {
@@ -67,13 +66,13 @@ public final class Origin {
         window.waiter.awaitUninterruptibly(flushed, Waiter.FOREVER);
     }
 
-    private void accessInParts(String call, int rank, long address, Order order, @Nullable OneSided request) {
+    private void accessInParts(String call, int rank, long address, RmaOp order, @Nullable WindowRequest request) {
         if (request != null) {
             request.divide(Math.ceilDiv(order.length(), COPIED_PART_BYTES));
         }
         try {
             for (long at = 0; at < order.length(); at += COPIED_PART_BYTES) {
-                Order part = order.part(at, Math.min(COPIED_PART_BYTES, order.length() - at));
+                RmaOp part = order.part(at, Math.min(COPIED_PART_BYTES, order.length() - at));
                 access(call, rank, address + at, part, request == null ? null : request.part());
             }
         } catch (RuntimeException e) {
@@ -84,7 +83,7 @@ public final class Origin {
 
     /** Returns null if the call may return, and otherwise what it has to wait for. */
     private @Nullable Awaitable tryAccess(
-            String call, Target target, long address, Order order, @Nullable OneSided request) {
+            String call, Target target, long address, RmaOp order, @Nullable WindowRequest request) {
         window.enter(call);
         try {
             epochs.checkOpenTo(call, target);
@@ -127,7 +126,7 @@ public final class Origin {
         }
     }
 
-    private static void runAtOnce(Order order, RemoteMemory way, long offset, Target target) {
+    private static void runAtOnce(RmaOp order, RemoteMemory way, long offset, Target target) {
         order.retain();
         try {
             order.start(way, offset, target);
@@ -143,8 +142,8 @@ public final class Origin {
             RemoteRegion region,
             @Nullable RemoteMemory way,
             long address,
-            Order order,
-            @Nullable OneSided request) {
+            RmaOp order,
+            @Nullable WindowRequest request) {
         boolean lasts = way == null || !way.isImmediate();
         Bytes source = order.source();
         Bytes result = order.result();
@@ -160,8 +159,8 @@ public final class Origin {
         boolean lent = source != null
                 && order.length() <= RemoteMemory.REUSABLE_LENGTH
                 && !source.memory().isCopyable();
-        OneSided awaited = request == null && (landing != null || lent) ? new OneSided(target.rank) : request;
-        new Access(window, target, region, order.with(source, landing == null ? result : landing), copied, awaited)
+        WindowRequest awaited = request == null && (landing != null || lent) ? new WindowRequest(target.rank) : request;
+        new RmaRequest(window, target, region, order.with(source, landing == null ? result : landing), copied, awaited)
                 .start(way, window.service.errands, address);
         return landing != null || lent ? new Last(call, Objects.requireNonNull(awaited), order, landing) : null;
     }
@@ -178,11 +177,11 @@ public final class Origin {
     /** An access that has to end before its call returns. */
     private final class Last implements Awaitable {
         private final String call;
-        private final OneSided access;
-        private final Order order;
+        private final WindowRequest access;
+        private final RmaOp order;
         private final @Nullable Bytes landing;
 
-        Last(String call, OneSided access, Order order, @Nullable Bytes landing) {
+        Last(String call, WindowRequest access, RmaOp order, @Nullable Bytes landing) {
             this.call = call;
             this.access = access;
             this.order = order;
@@ -207,7 +206,7 @@ public final class Origin {
         private final Target target;
         private final long address;
         private final long length;
-        private final Tally answer = new Tally(1);
+        private final CompletionCounter answer = new CompletionCounter(1);
         private boolean found;
 
         LookUp(Target target, long address, long length) {
@@ -215,7 +214,10 @@ public final class Origin {
             this.address = address;
             this.length = length;
             window.service.errands.ask(
-                    target.rank, Note.of(Note.Type.LOOK_UP, target.window, address, length), this::learn, answer);
+                    target.rank,
+                    AmHeader.of(AmHeader.Type.LOOK_UP, target.window, address, length),
+                    this::learn,
+                    answer);
         }
 
         @Override
@@ -233,7 +235,7 @@ public final class Origin {
         }
 
         private void learn(byte[] card) {
-            RegionCard region = card.length == 0 ? RegionCard.NONE : RegionCard.readFrom(ByteBuffer.wrap(card));
+            RegionInfo region = card.length == 0 ? RegionInfo.NONE : RegionInfo.readFrom(ByteBuffer.wrap(card));
             found = region.holds(address, length);
             if (found) {
                 target.learn(window.attach(target.rank, region));

@@ -2,9 +2,9 @@ package io.jmpi.runtime.window;
 
 import io.jmpi.btl.rma.AtomicOp;
 import io.jmpi.btl.rma.AtomicType;
-import io.jmpi.runtime.reduce.BuiltInArithmetic;
-import io.jmpi.runtime.reduce.Reduction;
-import io.jmpi.runtime.type.Primitive;
+import io.jmpi.runtime.datatype.Primitive;
+import io.jmpi.runtime.op.BuiltInOp;
+import io.jmpi.runtime.op.Reduction;
 import java.lang.foreign.MemorySegment;
 
 /** Updates complex numbers, and values with an index, with the same arithmetic as a reduction. */
@@ -26,7 +26,7 @@ final class PairUpdates {
         }
         Primitive pair = Primitive.valueOf(type.name());
         if (op != AtomicOp.REPLACE) {
-            new BuiltInArithmetic(Reduction.valueOf(op.name()), pair)
+            new BuiltInOp(Reduction.valueOf(op.name()), pair)
                     .combine(elements, 0, operands, 0, operands, 0, elements.byteSize() / pair.bytes);
         }
         for (long at = 0; at < elements.byteSize(); at += pair.bytes) {

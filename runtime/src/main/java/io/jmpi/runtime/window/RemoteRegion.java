@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Memory of a window's rank as an origin knows it. Used under the engine's lock. */
 final class RemoteRegion {
-    final RegionCard card;
+    final RegionInfo card;
 
     /** Null if no transport reaches it. */
     final @Nullable RemoteMemory memory;
@@ -14,7 +14,7 @@ final class RemoteRegion {
     private int accesses;
     private @Nullable Runnable whenIdle;
 
-    RemoteRegion(RegionCard card, @Nullable RemoteMemory memory, boolean takesUpdates) {
+    RemoteRegion(RegionInfo card, @Nullable RemoteMemory memory, boolean takesUpdates) {
         this.card = card;
         this.memory = memory;
         this.takesUpdates = takesUpdates;
@@ -22,7 +22,7 @@ final class RemoteRegion {
 
     /** The transport that carries out this order, or null if the target's agent must. */
     @Nullable
-    RemoteMemory wayFor(Order order, long address) {
+    RemoteMemory wayFor(RmaOp order, long address) {
         boolean fit = memory != null
                 && (takesUpdates || !order.isUpdate())
                 && order.isSupportedBy(memory, address - card.address());

@@ -1,7 +1,8 @@
 package io.jmpi.runtime.window;
 
+import io.jmpi.btl.CompletionStatus;
 import io.jmpi.btl.rma.Completion;
-import io.jmpi.mtl.Awaitable;
+import io.jmpi.mtl.progress.Awaitable;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.TreeMap;
@@ -31,7 +32,7 @@ final class Target implements Completion {
 
     Lock lock = Lock.NONE;
 
-    /** Whether it is in the group of {@link GroupSync#start}. */
+    /** Whether it is in the group of {@link Pscw#start}. */
     boolean started;
 
     /** How often it has posted to this rank, and completed its accesses to it, without that being taken note of. */
@@ -43,15 +44,15 @@ final class Target implements Completion {
     private @Nullable RemoteRegion recent;
 
     /** The accesses under way, oldest first, so that a flush need not wait for those that start after it. */
-    private final LinkedHashSet<Access> accesses = new LinkedHashSet<>();
+    private final LinkedHashSet<RmaRequest> accesses = new LinkedHashSet<>();
 
     private @Nullable Runnable whenIdle;
     private long begun;
     private int updates;
     private boolean updatesGoByAgent;
-    private @Nullable Trouble trouble;
+    private @Nullable RmaError trouble;
 
-    Target(int rank, WindowCard card) {
+    Target(int rank, WindowInfo card) {
         this.rank = rank;
         this.window = card.window();
         this.datatype = card.datatype();
@@ -88,7 +89,7 @@ final class Target implements Completion {
     }
 
     /** Returns the access's number. */
-    long begin(Access access, boolean update, boolean byAgent) {
+    long begin(RmaRequest access, boolean update, boolean byAgent) {
         accesses.add(access);
         if (update) {
             updates++;
@@ -97,7 +98,7 @@ final class Target implements Completion {
         return begun++;
     }
 
-    void end(Access access, boolean update) {
+    void end(RmaRequest access, boolean update) {
         accesses.remove(access);
         updates -= update ? 1 : 0;
         if (whenIdle != null) {
@@ -121,8 +122,8 @@ final class Target implements Completion {
 
     /** The first failure since the last call. */
     @Nullable
-    Trouble takeTrouble() {
-        Trouble first = trouble;
+    RmaError takeTrouble() {
+        RmaError first = trouble;
         if (first != null) {
             trouble = null;
         }
@@ -133,9 +134,9 @@ final class Target implements Completion {
     public void completed() {}
 
     @Override
-    public void failed(Failure failure, String cause) {
+    public void failed(CompletionStatus failure, String cause) {
         if (trouble == null) {
-            trouble = new Trouble(failure, cause);
+            trouble = new RmaError(failure, cause);
         }
     }
 }

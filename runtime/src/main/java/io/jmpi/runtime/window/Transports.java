@@ -1,11 +1,11 @@
 package io.jmpi.runtime.window;
 
-import io.jmpi.accelerator.Span;
-import io.jmpi.btl.rma.Exposed;
+import io.jmpi.accelerator.BufferRange;
 import io.jmpi.btl.rma.RemoteMemory;
 import io.jmpi.btl.rma.RmaBtl;
 import io.jmpi.btl.rma.RmaPeer;
-import io.jmpi.runtime.rank.RmaTransports;
+import io.jmpi.btl.rma.RmaRegistration;
+import io.jmpi.runtime.wireup.RmaTransports;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,13 +29,13 @@ final class Transports {
         return fabric != null;
     }
 
-    WindowCard card(long window, int datatype, RegionCard region) {
-        return new WindowCard(
-                window, datatype, sharedMemory.card(), fabric == null ? Note.NO_DATA : fabric.card(), region);
+    WindowInfo card(long window, int datatype, RegionInfo region) {
+        return new WindowInfo(
+                window, datatype, sharedMemory.address(), fabric == null ? AmHeader.NO_DATA : fabric.address(), region);
     }
 
     /** Introduces a rank, unless an earlier window has. */
-    void meet(int rank, WindowCard card) {
+    void meet(int rank, WindowInfo card) {
         sharedMemoryPeers.computeIfAbsent(rank, _ -> sharedMemory.connect(card.sharedMemory()));
         RmaBtl open = fabric;
         if (open != null && choice.isRemote(rank) && card.fabric().length > 0) {
@@ -48,11 +48,11 @@ final class Transports {
      * since a transport would crash if the file were cut short.
      */
     LocalRegion expose(long address, Bytes bytes, long length, boolean shared) {
-        Span span = length == 0 || bytes.memory().isMappedFile()
+        BufferRange span = length == 0 || bytes.memory().isMappedFile()
                 ? null
                 : bytes.memory().span();
-        Exposed inHost = span == null ? null : sharedMemory.expose(span, bytes.offset(), length);
-        Exposed onFabric =
+        RmaRegistration inHost = span == null ? null : sharedMemory.expose(span, bytes.offset(), length);
+        RmaRegistration onFabric =
                 span == null || fabric == null || shared ? null : fabric.expose(span, bytes.offset(), length);
         return new LocalRegion(address, bytes, length, inHost, onFabric, shared);
     }
@@ -64,7 +64,7 @@ final class Transports {
      * are its agent's and its own, but another process's can fall in between. So where a region is open to the fabric,
      * the other ranks of its host leave their updates to the agent.
      */
-    RemoteRegion attach(int rank, RegionCard card, boolean shared, boolean own) {
+    RemoteRegion attach(int rank, RegionInfo card, boolean shared, boolean own) {
         boolean remote = choice.isRemote(rank) && !shared;
         RmaPeer peer = (remote ? fabricPeers : sharedMemoryPeers).get(rank);
         byte[] descriptor = remote ? card.fabric() : card.sharedMemory();

@@ -2,10 +2,10 @@ package io.jmpi.runtime.window;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
+import io.jmpi.btl.memory.Memory;
 import io.jmpi.btl.rma.AtomicOp;
 import io.jmpi.btl.rma.AtomicType;
 import io.jmpi.btl.rma.CpuAtomics;
-import io.jmpi.mtl.memory.Memory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -16,7 +16,7 @@ import java.nio.ByteBuffer;
  * goes for a mapped file, which may be cut short, and for pairs, which are too wide for the processor's atomics.
  */
 final class Updater {
-    private static final int ROOM = Errands.MAX_UPDATE_BYTES;
+    private static final int ROOM = AmOrigin.MAX_UPDATE_BYTES;
 
     private final MemorySegment scratch = Arena.ofAuto().allocate(3L * ROOM, Long.BYTES);
     private final long operands = scratch.address();
@@ -24,7 +24,7 @@ final class Updater {
     private final long copy = results + ROOM;
 
     /** Returns what the elements were, if the request fetches them. */
-    byte[] update(Note request, byte[] data, Bytes place) {
+    byte[] update(AmHeader request, byte[] data, Bytes place) {
         Memory memory = place.memory();
         AtomicType element = request.element();
         long length = request.length();
@@ -33,7 +33,7 @@ final class Updater {
         if (!inPlace) {
             memory.copyTo(place.offset(), copy, length);
         }
-        if (request.type() == Note.Type.SWAP) {
+        if (request.type() == AmHeader.Type.SWAP) {
             ByteBuffer pair = ByteBuffer.wrap(data);
             element.put(results, CpuAtomics.compareAndSwap(element, elements, pair.getLong(), pair.getLong()));
         } else if (element.isPair()) {
@@ -51,8 +51,8 @@ final class Updater {
         if (!inPlace && request.op() != AtomicOp.NO_OP) {
             memory.copyFrom(copy, place.offset(), length);
         }
-        return request.type() == Note.Type.UPDATE
-                ? Note.NO_DATA
+        return request.type() == AmHeader.Type.UPDATE
+                ? AmHeader.NO_DATA
                 : scratch.asSlice(ROOM, length).toArray(JAVA_BYTE);
     }
 }

@@ -1,20 +1,20 @@
 package io.jmpi.runtime.window;
 
 import io.jmpi.MpiException;
+import io.jmpi.accelerator.Accelerator;
 import io.jmpi.accelerator.AcceleratorException;
-import io.jmpi.accelerator.Device;
-import io.jmpi.btl.TransportException;
-import io.jmpi.mtl.Absence;
-import io.jmpi.mtl.Awaitable;
+import io.jmpi.btl.Failure;
 import io.jmpi.mtl.Engine;
-import io.jmpi.ofi.OfiException;
-import io.jmpi.runtime.coll.Conductor;
-import io.jmpi.runtime.coll.Occasion;
+import io.jmpi.mtl.progress.Awaitable;
+import io.jmpi.ofi.abi.OfiException;
+import io.jmpi.runtime.coll.CollModule;
+import io.jmpi.runtime.coll.InternalCollective;
+import io.jmpi.runtime.comm.ExternalTransfer;
+import io.jmpi.runtime.comm.Waiter;
 import io.jmpi.runtime.rank.Rank;
-import io.jmpi.runtime.rank.Transfer;
-import io.jmpi.runtime.rank.Waiter;
 import io.jmpi.runtime.trace.Activity;
 import io.jmpi.runtime.trace.Recorder;
+import io.jmpi.sys.SystemException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -41,21 +41,21 @@ public final class WindowCore {
     final LockQueue locks = new LockQueue();
     final LocalRegions regions = new LocalRegions();
     final List<Target> targets = new ArrayList<>();
-    final Conductor collectives;
+    final CollModule collectives;
     final Abandonment abandonment;
 
     /** How many bytes the accesses under way hold in copies of confined buffers. */
     long copiedBytes;
 
-    private final Set<Device> devices = new CopyOnWriteArraySet<>();
-    private final Occasion making;
+    private final Set<Accelerator> devices = new CopyOnWriteArraySet<>();
+    private final InternalCollective making;
     private final List<MemorySegment> mapped = new ArrayList<>();
     private @Nullable Arena mappings;
     private long number;
     private boolean closing;
     private boolean closed;
 
-    private WindowCore(Rank rank, Conductor collectives, Occasion making) {
+    private WindowCore(Rank rank, CollModule collectives, InternalCollective making) {
         this.service = rank.windows();
         this.engine = rank.engine();
         this.waiter = collectives.waiter();
@@ -72,7 +72,12 @@ public final class WindowCore {
      * @param datatype for {@link #datatypeOf}
      */
     public static WindowCore make(
-            Rank rank, Conductor collectives, Occasion making, @Nullable Bytes bytes, long length, int datatype) {
+            Rank rank,
+            CollModule collectives,
+            InternalCollective making,
+            @Nullable Bytes bytes,
+            long length,
+            int datatype) {
         WindowCore window = new WindowCore(rank, collectives, making);
         boolean quiet = true;
         try {
@@ -97,11 +102,11 @@ public final class WindowCore {
     }
 
     public boolean isDynamic() {
-        return making == Occasion.CREATE_DYNAMIC;
+        return making == InternalCollective.CREATE_DYNAMIC;
     }
 
     public boolean isShared() {
-        return making == Occasion.ALLOCATE_SHARED;
+        return making == InternalCollective.ALLOCATE_SHARED;
     }
 
     public long lengthOf(int rank) {
@@ -142,7 +147,7 @@ public final class WindowCore {
     void awaitDeviceCopies() {
         if (!devices.isEmpty()) {
             try {
-                devices.forEach(Device::awaitProgramsCopies);
+                devices.forEach(Accelerator::awaitProgramsCopies);
             } catch (AcceleratorException e) {
                 throw new MpiException(waiter.subject("a window's device failed: " + e.getMessage()), e);
             }
@@ -154,7 +159,7 @@ public final class WindowCore {
         service.rank.checkOpen();
         engine.lock();
         if (closed) {
-            Absence stop = engine.absenceOf(service.rank.rank());
+            Failure stop = engine.failureOf(service.rank.rank());
             engine.unlock();
             throw stop == null ? closedWindow() : waiter.explain(stop, call);
         }
@@ -226,7 +231,7 @@ public final class WindowCore {
             Awaitable awaited, boolean endsByItself, String call, Target target, long timeoutNanos, long start) {
         if (!waiter.awaitBriefly(awaited, timeoutNanos, start)) {
             waiter.awaitRest(
-                    endsByItself ? new Transfer(awaited) : awaited,
+                    endsByItself ? new ExternalTransfer(awaited) : awaited,
                     timeoutNanos,
                     start,
                     () -> describe(call, target),
@@ -235,34 +240,34 @@ public final class WindowCore {
     }
 
     @Nullable
-    MpiException failureOf(@Nullable Trouble trouble, String call, Target target) {
+    MpiException failureOf(@Nullable RmaError trouble, String call, Target target) {
         if (trouble == null) {
             return null;
         }
         if (trouble.pointsToPeer()) {
-            waiter.awaitUninterruptibly(() -> engine.absenceOf(target.rank) != null, OBITUARY_NANOS);
+            waiter.awaitUninterruptibly(() -> engine.failureOf(target.rank) != null, OBITUARY_NANOS);
         }
-        Absence absence = engine.absenceOf(target.rank);
+        Failure absence = engine.failureOf(target.rank);
         return absence != null
                 ? waiter.explain(absence, describe(call, target))
                 : new MpiException(waiter.subject(describe(call, target)) + " failed: " + trouble.cause());
     }
 
     void checkPresent(String call, Target target) {
-        Absence absence = engine.absenceOf(target.rank);
+        Failure absence = engine.failureOf(target.rank);
         if (absence != null) {
             throw waiter.explain(absence, describe(call, target));
         }
     }
 
-    RemoteRegion attach(int rank, RegionCard card) {
+    RemoteRegion attach(int rank, RegionInfo card) {
         return service.transports.attach(rank, card, isShared(), rank == service.rank.rank());
     }
 
     /** Acts on a request that is no access, and answers it now or later. */
-    void onRequest(int sender, Note request, Consumer<Note> answer) {
-        Runnable done = () -> answer.accept(request.done(Note.NO_DATA));
-        if (request.type() == Note.Type.ABANDON) {
+    void onRequest(int sender, AmHeader request, Consumer<AmHeader> answer) {
+        Runnable done = () -> answer.accept(request.done(AmHeader.NO_DATA));
+        if (request.type() == AmHeader.Type.ABANDON) {
             abandonment.onNews(sender, done);
             return;
         }
@@ -271,10 +276,10 @@ public final class WindowCore {
             case LOCK, LOCK_SHARED ->
                 locks.claim(
                         sender,
-                        request.type() == Note.Type.LOCK,
+                        request.type() == AmHeader.Type.LOCK,
                         granted -> answer.accept(
                                 granted
-                                        ? request.done(Note.NO_DATA)
+                                        ? request.done(AmHeader.NO_DATA)
                                         : request.refused("the target has closed the window")));
             case LOOK_UP -> answer.accept(request.done(lookUp(sender, request)));
             case FORGET -> {
@@ -286,11 +291,11 @@ public final class WindowCore {
                 }
             }
             default -> {
-                if (request.type() == Note.Type.UNLOCK) {
+                if (request.type() == AmHeader.Type.UNLOCK) {
                     locks.release(sender);
                 }
-                from.posts += request.type() == Note.Type.POSTED ? 1 : 0;
-                from.completions += request.type() == Note.Type.COMPLETED ? 1 : 0;
+                from.posts += request.type() == AmHeader.Type.POSTED ? 1 : 0;
+                from.completions += request.type() == AmHeader.Type.COMPLETED ? 1 : 0;
                 done.run();
             }
         }
@@ -365,13 +370,13 @@ public final class WindowCore {
         return call + " on rank " + target.rank;
     }
 
-    private WindowCard open(@Nullable Bytes bytes, long length, int datatype) {
+    private WindowInfo open(@Nullable Bytes bytes, long length, int datatype) {
         enter("the making of a window");
         try {
             checkRunning();
             number = service.nextWindow();
             service.add(number, this);
-            RegionCard card = RegionCard.NONE;
+            RegionInfo card = RegionInfo.NONE;
             if (bytes != null) {
                 LocalRegion region = service.transports.expose(0, bytes, length, isShared());
                 regions.add(region);
@@ -384,7 +389,7 @@ public final class WindowCore {
     }
 
     private void checkRunning() {
-        Absence stop = engine.absenceOf(service.rank.rank());
+        Failure stop = engine.failureOf(service.rank.rank());
         if (stop != null) {
             throw waiter.explain(stop, "the making of a window");
         }
@@ -397,7 +402,7 @@ public final class WindowCore {
         try {
             mappings = isShared() ? Arena.ofShared() : null;
             for (byte[] encoded : cards) {
-                WindowCard card = WindowCard.decode(encoded);
+                WindowInfo card = WindowInfo.decode(encoded);
                 Target target = new Target(collectives.members().peer(targets.size()), card);
                 targets.add(target);
                 service.transports.meet(target.rank, card);
@@ -411,7 +416,7 @@ public final class WindowCore {
                 }
             }
             return null;
-        } catch (TransportException | OfiException e) {
+        } catch (SystemException | OfiException e) {
             return String.valueOf(e.getMessage());
         } finally {
             leave();
@@ -448,13 +453,13 @@ public final class WindowCore {
     }
 
     /** The card of the attached memory that holds those bytes, or nothing. */
-    private byte[] lookUp(int sender, Note request) {
+    private byte[] lookUp(int sender, AmHeader request) {
         LocalRegion region = regions.holding(request.address(), request.length());
         if (region == null || region.detached != null) {
-            return Note.NO_DATA;
+            return AmHeader.NO_DATA;
         }
         region.knownTo.set(sender);
-        ByteBuffer card = region.card.writeTo(ByteBuffer.allocate(Note.ROOM));
+        ByteBuffer card = region.card.writeTo(ByteBuffer.allocate(AmHeader.ROOM));
         return Arrays.copyOf(card.array(), card.position());
     }
 }

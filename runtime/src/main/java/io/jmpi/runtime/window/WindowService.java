@@ -1,12 +1,13 @@
 package io.jmpi.runtime.window;
 
 import io.jmpi.MpiException;
-import io.jmpi.btl.TransportException;
-import io.jmpi.mtl.Absence;
+import io.jmpi.btl.CompletionStatus;
+import io.jmpi.btl.Failure;
 import io.jmpi.mtl.Engine;
-import io.jmpi.mtl.Service;
+import io.jmpi.mtl.progress.ProgressCallback;
 import io.jmpi.runtime.rank.Rank;
-import io.jmpi.runtime.rank.RmaTransports;
+import io.jmpi.runtime.wireup.RmaTransports;
+import io.jmpi.sys.SystemException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -17,7 +18,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
 /** Runs a rank's windows inside its engine's progress: polls their transports, and acts on other ranks' notes. */
-public final class WindowService implements Service {
+public final class WindowService implements ProgressCallback {
     private static final int NOTES_PER_POLL = 64;
 
     /** Windows that are abandoned within this time of each other are taken to have the same cause. */
@@ -26,9 +27,9 @@ public final class WindowService implements Service {
     final Rank rank;
     final Engine engine;
     final Transports transports;
-    final Errands errands;
+    final AmOrigin errands;
 
-    private final Agent agent;
+    private final AmTarget agent;
     private final Map<Long, WindowCore> windows = new HashMap<>();
     private final ArrayDeque<Letter> inbox = new ArrayDeque<>();
 
@@ -44,24 +45,24 @@ public final class WindowService implements Service {
     private volatile long lastAbandonment = System.nanoTime() - SAME_CAUSE_NANOS;
     private volatile long lastConsequence = lastAbandonment;
 
-    private record Letter(int sender, Note note) {}
+    private record Letter(int sender, AmHeader note) {}
 
     private WindowService(Rank rank, Transports transports) {
         this.rank = rank;
         this.engine = rank.engine();
         this.transports = transports;
-        this.errands = new Errands(engine);
-        this.agent = new Agent(engine);
+        this.errands = new AmOrigin(engine);
+        this.agent = new AmTarget(engine);
     }
 
     public static WindowService start(Rank rank, RmaTransports choice) {
         WindowService service;
         try {
             service = new WindowService(rank, new Transports(choice));
-        } catch (TransportException e) {
+        } catch (SystemException e) {
             throw new MpiException("rank " + rank.rank() + " cannot make windows: " + e.getMessage(), e);
         }
-        rank.contexts().listen(Note.SIGNALS, (sender, _, bytes) -> service.onSignal(sender, bytes));
+        rank.contexts().listen(AmHeader.SIGNALS, (sender, _, bytes) -> service.onSignal(sender, bytes));
         rank.witness()
                 .setLockWaits(action -> service.windows.values().forEach(window -> window.locks.forEachWait(action)));
         rank.engine().attach(service);
@@ -100,8 +101,8 @@ public final class WindowService implements Service {
     @Override
     public void onDeparture(int peer, String cause) {
         inbox.removeIf(letter -> letter.sender == peer);
-        Absence absence = engine.absenceOf(peer);
-        transports.disconnect(peer, cause, absence != null && absence.kind() == Absence.Kind.LEFT);
+        Failure absence = engine.failureOf(peer);
+        transports.disconnect(peer, cause, absence != null && absence.status() == CompletionStatus.PEER_LEFT);
         errands.failAll(each -> each == peer, cause);
         agent.dropAll(each -> each == peer);
         windows.values().forEach(window -> window.locks.release(peer));
@@ -172,13 +173,13 @@ public final class WindowService implements Service {
 
     /** Acting on a note may send a message, which a listener must not. */
     private void onSignal(int sender, byte[] bytes) {
-        Note note = Note.decode(bytes);
+        AmHeader note = AmHeader.decode(bytes);
         if (note != null) {
             inbox.add(new Letter(sender, note));
         }
     }
 
-    private void act(int sender, Note note) {
+    private void act(int sender, AmHeader note) {
         WindowCore window = windows.get(note.window());
         switch (note.type()) {
             case DONE, REFUSED -> errands.onAnswer(sender, note);
@@ -188,10 +189,10 @@ public final class WindowService implements Service {
                 agent.onAccess(sender, note, place);
             }
             default -> {
-                if (note.type() == Note.Type.ABANDON) {
+                if (note.type() == AmHeader.Type.ABANDON) {
                     abandonmentsHeard.incrementAndGet();
                 }
-                Consumer<Note> answer = reply -> engine.signal(sender, Note.SIGNALS, reply.encode());
+                Consumer<AmHeader> answer = reply -> engine.sendActiveMessage(sender, AmHeader.SIGNALS, reply.encode());
                 if (window == null) {
                     answer.accept(note.refused("the target has closed the window"));
                 } else {

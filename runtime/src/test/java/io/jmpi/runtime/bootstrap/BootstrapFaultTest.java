@@ -2,6 +2,16 @@ package io.jmpi.runtime.bootstrap;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.jmpi.runtime.bootstrap.client.Inbox;
+import io.jmpi.runtime.bootstrap.client.Membership;
+import io.jmpi.runtime.bootstrap.client.ServerConnection;
+import io.jmpi.runtime.bootstrap.client.SocketConnection;
+import io.jmpi.runtime.bootstrap.protocol.ClientMessage;
+import io.jmpi.runtime.bootstrap.protocol.CommunicatorId;
+import io.jmpi.runtime.bootstrap.protocol.ContextMap;
+import io.jmpi.runtime.bootstrap.protocol.JobUri;
+import io.jmpi.runtime.bootstrap.server.Coordinator;
+import io.jmpi.runtime.bootstrap.server.Supervisor;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.BitSet;
@@ -92,17 +102,17 @@ class BootstrapFaultTest {
             }
         });
         Inbox inbox = new Inbox();
-        Uplink uplink = SocketUplink.open(Ticket.parse(coordinator.ticket()), 0, Duration.ZERO, inbox);
+        ServerConnection uplink = SocketConnection.open(JobUri.parse(coordinator.ticket()), 0, Duration.ZERO, inbox);
         inbox.awaitRoute();
 
         CompletableFuture<Boolean> keptInterrupt = new CompletableFuture<>();
-        Report large = new Report.Trace("x".repeat(32_000));
+        ClientMessage large = new ClientMessage.Trace("x".repeat(32_000));
         Thread sender = Thread.ofVirtual().start(() -> {
             Thread.currentThread().interrupt();
             for (int count = 0; count < 500; count++) {
                 uplink.send(large);
             }
-            uplink.sendLast(new Report.Leave());
+            uplink.sendLast(new ClientMessage.Leave());
             keptInterrupt.complete(Thread.interrupted());
         });
         // It cannot finish while nothing is read, unless it has lost its connection.

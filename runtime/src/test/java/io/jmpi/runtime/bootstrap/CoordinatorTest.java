@@ -5,6 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jmpi.PeerFailedException;
+import io.jmpi.runtime.bootstrap.client.Membership;
+import io.jmpi.runtime.bootstrap.protocol.ClientMessage;
+import io.jmpi.runtime.bootstrap.protocol.JobUri;
+import io.jmpi.runtime.bootstrap.protocol.MessageCodec;
+import io.jmpi.runtime.bootstrap.protocol.Secret;
+import io.jmpi.runtime.bootstrap.protocol.ServerMessage;
+import io.jmpi.runtime.bootstrap.protocol.Version;
+import io.jmpi.runtime.bootstrap.server.Coordinator;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -25,7 +33,7 @@ import org.junit.jupiter.api.Test;
 /** Connections that break the protocol, made by hand. */
 class CoordinatorTest {
     private final Coordinator coordinator = Coordinator.bind(InetAddress.getLoopbackAddress(), 2);
-    private final Ticket ticket = Ticket.parse(coordinator.ticket());
+    private final JobUri ticket = JobUri.parse(coordinator.ticket());
 
     @BeforeEach
     void serve() {
@@ -47,7 +55,7 @@ class CoordinatorTest {
 
     @Test
     void aReportAfterAWrongProofIsNotRead() throws IOException {
-        byte[] hello = Wire.encode(new Report.Hello(Version.current(), 0, ticket.jobId()));
+        byte[] hello = MessageCodec.encode(new ClientMessage.Hello(Version.current(), 0, ticket.jobId()));
         byte[] wrongProof = new byte[Secret.NONCE_BYTES + Secret.PROOF_BYTES];
         new Random(1).nextBytes(wrongProof);
         try (Socket socket = connect()) {
@@ -73,14 +81,14 @@ class CoordinatorTest {
     @Test
     void anotherVersionIsRefusedNamingBoth() throws IOException {
         assertThat(Version.current()).matches("\\d+\\.\\d+.*");
-        assertThat(answerTo(new Report.Hello("0.0.7", 0, ticket.jobId())))
+        assertThat(answerTo(new ClientMessage.Hello("0.0.7", 0, ticket.jobId())))
                 .contains("jmpi 0.0.7", "jmpi " + Version.current());
         assertThatTheJobForms();
     }
 
     @Test
     void aRankOutsideTheJobIsRefused() throws IOException {
-        assertThat(answerTo(new Report.Hello(Version.current(), 2, ticket.jobId())))
+        assertThat(answerTo(new ClientMessage.Hello(Version.current(), 2, ticket.jobId())))
                 .contains("rank 2 is outside");
         assertThatTheJobForms();
     }
@@ -88,7 +96,8 @@ class CoordinatorTest {
     @Test
     void aLostConnectionIsAFailure() throws IOException {
         try (Socket socket = authenticate()) {
-            socket.getOutputStream().write(Wire.encode(new Report.Hello(Version.current(), 1, ticket.jobId())));
+            socket.getOutputStream()
+                    .write(MessageCodec.encode(new ClientMessage.Hello(Version.current(), 1, ticket.jobId())));
         }
         Membership survivor = join(coordinator.ticket(), 0);
 
@@ -102,7 +111,7 @@ class CoordinatorTest {
     void aRankSendsNothingToACoordinatorThatEchoesItsProof() throws IOException {
         try (ServerSocket mock = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             Membership member =
-                    join(new Ticket(ticket.addresses(), mock.getLocalPort(), 1, 1, ticket.secret()).reveal(), 0);
+                    join(new JobUri(ticket.addresses(), mock.getLocalPort(), 1, 1, ticket.secret()).reveal(), 0);
             try (Socket socket = mock.accept()) {
                 socket.getOutputStream().write(Secret.nonce());
                 socket.getInputStream().readNBytes(Secret.NONCE_BYTES);
@@ -142,10 +151,11 @@ class CoordinatorTest {
         return socket;
     }
 
-    private String answerTo(Report.Hello hello) throws IOException {
+    private String answerTo(ClientMessage.Hello hello) throws IOException {
         try (Socket socket = authenticate()) {
-            socket.getOutputStream().write(Wire.encode(hello));
-            return ((Notice.Ended) Wire.readNotice(new DataInputStream(socket.getInputStream()), 2)).cause();
+            socket.getOutputStream().write(MessageCodec.encode(hello));
+            return ((ServerMessage.Ended) MessageCodec.readNotice(new DataInputStream(socket.getInputStream()), 2))
+                    .cause();
         }
     }
 

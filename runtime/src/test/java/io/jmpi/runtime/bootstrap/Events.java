@@ -2,7 +2,11 @@ package io.jmpi.runtime.bootstrap;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.jmpi.runtime.diagnosis.Statement;
+import io.jmpi.runtime.bootstrap.client.Membership;
+import io.jmpi.runtime.bootstrap.protocol.ContextMap;
+import io.jmpi.runtime.bootstrap.protocol.Decision;
+import io.jmpi.runtime.bootstrap.protocol.Vote;
+import io.jmpi.runtime.diagnosis.RankSnapshot;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
@@ -40,7 +44,7 @@ class Events implements Membership.Listener {
     }
 
     @Override
-    public void decided(Verdict verdict) {
+    public void decided(Decision verdict) {
         heard.add("decided " + verdict.ballots());
     }
 
@@ -56,8 +60,8 @@ class Events implements Membership.Listener {
     }
 
     @Override
-    public Statement statement() {
-        return new Statement(List.of(), List.of(), List.of(), List.of(), List.of(), Map.of());
+    public RankSnapshot statement() {
+        return new RankSnapshot(List.of(), List.of(), List.of(), List.of(), List.of(), Map.of());
     }
 
     @Override

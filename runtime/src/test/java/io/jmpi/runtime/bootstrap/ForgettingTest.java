@@ -2,6 +2,12 @@ package io.jmpi.runtime.bootstrap;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.jmpi.runtime.bootstrap.protocol.ClientMessage;
+import io.jmpi.runtime.bootstrap.protocol.CommunicatorId;
+import io.jmpi.runtime.bootstrap.protocol.ContextMap;
+import io.jmpi.runtime.bootstrap.protocol.ServerMessage;
+import io.jmpi.runtime.bootstrap.protocol.Vote;
+import io.jmpi.runtime.bootstrap.server.JobState;
 import java.util.ArrayDeque;
 import java.util.BitSet;
 import java.util.Queue;
@@ -12,13 +18,13 @@ class ForgettingTest {
     private static final int COMMUNICATORS = 10_000;
     private static final ContextMap BOTH = new ContextMap(BitSet.valueOf(new long[] {0b11}), new long[2]);
 
-    private final Queue<Notice> sent = new ArrayDeque<>();
-    private final Job job = new Job(2, (notice, _) -> sent.add(notice));
+    private final Queue<ServerMessage> sent = new ArrayDeque<>();
+    private final JobState job = new JobState(2, (notice, _) -> sent.add(notice));
 
     ForgettingTest() {
         for (int rank = 0; rank < 2; rank++) {
             job.admit(rank);
-            job.accept(rank, new Report.Card(new byte[0]));
+            job.accept(rank, new ClientMessage.Card(new byte[0]));
         }
         sent.clear();
     }
@@ -29,11 +35,11 @@ class ForgettingTest {
         int decided = 0;
         for (int context = 0; context < COMMUNICATORS; context++) {
             Vote.Poll poll = new Vote.Poll(new CommunicatorId(0, context), 0);
-            job.accept(0, new Report.Cast(new Vote(poll, BOTH, new BitSet(), Vote.Motion.AGREE, 1)));
-            for (Notice notice; (notice = sent.poll()) != null; ) {
-                if (notice instanceof Notice.Reminder reminder) {
-                    job.accept(1, new Report.Abstain(reminder.poll()));
-                } else if (notice instanceof Notice.Decided) {
+            job.accept(0, new ClientMessage.Cast(new Vote(poll, BOTH, new BitSet(), Vote.Motion.AGREE, 1)));
+            for (ServerMessage notice; (notice = sent.poll()) != null; ) {
+                if (notice instanceof ServerMessage.Reminder reminder) {
+                    job.accept(1, new ClientMessage.Abstain(reminder.poll()));
+                } else if (notice instanceof ServerMessage.Decided) {
                     decided++;
                 }
             }
@@ -45,13 +51,13 @@ class ForgettingTest {
     @Test
     void onlyRecentRevocationsAreRemembered() {
         for (int context = 0; context < COMMUNICATORS; context++) {
-            job.accept(0, new Report.Revoke(new CommunicatorId(0, context), BOTH));
+            job.accept(0, new ClientMessage.Revoke(new CommunicatorId(0, context), BOTH));
         }
         sent.clear();
 
-        job.accept(1, new Report.Revoke(new CommunicatorId(0, COMMUNICATORS - 1), BOTH));
+        job.accept(1, new ClientMessage.Revoke(new CommunicatorId(0, COMMUNICATORS - 1), BOTH));
         assertThat(sent).isEmpty();
-        job.accept(1, new Report.Revoke(new CommunicatorId(0, 0), BOTH));
-        assertThat(sent).singleElement().isInstanceOf(Notice.Revoked.class);
+        job.accept(1, new ClientMessage.Revoke(new CommunicatorId(0, 0), BOTH));
+        assertThat(sent).singleElement().isInstanceOf(ServerMessage.Revoked.class);
     }
 }

@@ -2,6 +2,15 @@ package io.jmpi.runtime.bootstrap;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.jmpi.runtime.bootstrap.client.CoordinatorConnector;
+import io.jmpi.runtime.bootstrap.client.Membership;
+import io.jmpi.runtime.bootstrap.protocol.ClientMessage;
+import io.jmpi.runtime.bootstrap.protocol.HeartbeatTimeout;
+import io.jmpi.runtime.bootstrap.protocol.JobUri;
+import io.jmpi.runtime.bootstrap.protocol.MessageCodec;
+import io.jmpi.runtime.bootstrap.protocol.ServerMessage;
+import io.jmpi.runtime.bootstrap.protocol.Version;
+import io.jmpi.runtime.bootstrap.server.Coordinator;
 import io.jmpi.runtime.settings.Settings;
 import java.io.DataInputStream;
 import java.io.IOException;
@@ -17,7 +26,7 @@ import org.junit.jupiter.api.Test;
 
 class HeartbeatTest {
     private final Coordinator coordinator = Coordinator.bind(InetAddress.getLoopbackAddress(), 2);
-    private final Ticket ticket = Ticket.parse(coordinator.ticket());
+    private final JobUri ticket = JobUri.parse(coordinator.ticket());
 
     @BeforeEach
     void serve() {
@@ -33,13 +42,13 @@ class HeartbeatTest {
     @Test
     void aSilentRankIsDeclaredDeadAndReadsThatOnWaking() throws Exception {
         Membership survivor = Memberships.join(ticket.reveal(), 0, Settings.resolve(Map.of("failure.seconds", "3")));
-        try (Dialer dialer = new Dialer(ticket)) {
+        try (CoordinatorConnector dialer = new CoordinatorConnector(ticket)) {
             Socket frozen = dialer.dial();
-            for (Report report : List.of(
-                    new Report.Hello(Version.current(), 1, ticket.jobId()),
-                    new Report.Card(new byte[0]),
-                    new Report.Beat(Duration.ofSeconds(4)))) {
-                frozen.getOutputStream().write(Wire.encode(report));
+            for (ClientMessage report : List.of(
+                    new ClientMessage.Hello(Version.current(), 1, ticket.jobId()),
+                    new ClientMessage.Card(new byte[0]),
+                    new ClientMessage.Beat(Duration.ofSeconds(4)))) {
+                frozen.getOutputStream().write(MessageCodec.encode(report));
             }
             survivor.exchange(new byte[0]);
 
@@ -53,7 +62,7 @@ class HeartbeatTest {
 
     @Test
     void onlyUnbrokenSilenceIsFatal() {
-        Vigil vigil = new Vigil(Duration.ofSeconds(30));
+        HeartbeatTimeout vigil = new HeartbeatTimeout(Duration.ofSeconds(30));
         for (int round = 0; round < 3; round++) {
             vigil.heard();
             for (long silent = 0; silent <= 21; silent += vigil.period().toSeconds()) {
@@ -70,7 +79,7 @@ class HeartbeatTest {
             List<InetAddress> addresses = List.of(
                     refusing, silent.getInetAddress(), ticket.addresses().getFirst());
             Membership member =
-                    MembershipContract.join(new Ticket(addresses, ticket.port(), 1, 2, ticket.secret()).reveal(), 0);
+                    MembershipContract.join(new JobUri(addresses, ticket.port(), 1, 2, ticket.secret()).reveal(), 0);
 
             assertThat(member.route().coordinator()).isEqualTo(addresses.getLast());
             member.leave();
@@ -80,7 +89,7 @@ class HeartbeatTest {
     private static String awaitEnding(Socket socket) throws IOException {
         DataInputStream in = new DataInputStream(socket.getInputStream());
         while (true) {
-            if (Wire.readNotice(in, 2) instanceof Notice.Ended(String cause)) {
+            if (MessageCodec.readNotice(in, 2) instanceof ServerMessage.Ended(String cause)) {
                 return cause;
             }
         }

@@ -2,6 +2,9 @@ package io.jmpi.runtime.bootstrap;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.jmpi.runtime.bootstrap.protocol.ClientMessage;
+import io.jmpi.runtime.bootstrap.protocol.ServerMessage;
+import io.jmpi.runtime.bootstrap.server.JobState;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -11,13 +14,13 @@ import org.junit.jupiter.api.Test;
 class JobTest {
     private static final int SIZE = 4096;
 
-    private final List<Notice> sent = new ArrayList<>();
-    private final Job job = new Job(SIZE, (notice, _) -> sent.add(notice));
+    private final List<ServerMessage> sent = new ArrayList<>();
+    private final JobState job = new JobState(SIZE, (notice, _) -> sent.add(notice));
 
     private void arrive(int ranks) {
         for (int rank = 0; rank < ranks; rank++) {
             job.admit(rank);
-            job.accept(rank, new Report.Card(new byte[0]));
+            job.accept(rank, new ClientMessage.Card(new byte[0]));
         }
     }
 
@@ -26,13 +29,13 @@ class JobTest {
         arrive(SIZE);
         sent.clear();
 
-        IntStream.range(1, SIZE).forEach(rank -> job.accept(rank, new Report.Leave()));
+        IntStream.range(1, SIZE).forEach(rank -> job.accept(rank, new ClientMessage.Leave()));
         job.announceDepartures();
         job.announceDepartures();
 
         assertThat(sent)
                 .containsExactly(
-                        new Notice.Left(IntStream.range(1, SIZE).boxed().toList()));
+                        new ServerMessage.Left(IntStream.range(1, SIZE).boxed().toList()));
     }
 
     @Test
@@ -50,6 +53,6 @@ class JobTest {
 
         job.deadlinePassed(Duration.ofSeconds(1));
 
-        assertThat(sent).singleElement().isInstanceOf(Notice.Cards.class);
+        assertThat(sent).singleElement().isInstanceOf(ServerMessage.Cards.class);
     }
 }

@@ -8,6 +8,8 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import io.jmpi.MpiException;
 import io.jmpi.PeerFailedException;
+import io.jmpi.runtime.bootstrap.client.Membership;
+import io.jmpi.runtime.bootstrap.protocol.ClientMessage;
 import io.jmpi.runtime.settings.Settings;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -43,7 +45,7 @@ abstract class MembershipContract {
     }
 
     static byte[] cardOf(int rank) {
-        byte[] card = new byte[rank == 1 ? Report.MAX_CARD_BYTES : rank];
+        byte[] card = new byte[rank == 1 ? ClientMessage.MAX_CARD_BYTES : rank];
         Arrays.fill(card, (byte) rank);
         return card;
     }

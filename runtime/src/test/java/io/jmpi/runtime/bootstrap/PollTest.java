@@ -2,6 +2,13 @@ package io.jmpi.runtime.bootstrap;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.jmpi.runtime.bootstrap.protocol.ClientMessage;
+import io.jmpi.runtime.bootstrap.protocol.CommunicatorId;
+import io.jmpi.runtime.bootstrap.protocol.ContextMap;
+import io.jmpi.runtime.bootstrap.protocol.Decision;
+import io.jmpi.runtime.bootstrap.protocol.ServerMessage;
+import io.jmpi.runtime.bootstrap.protocol.Vote;
+import io.jmpi.runtime.bootstrap.server.JobState;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
@@ -17,17 +24,17 @@ class PollTest {
     private static final Vote.Poll POLL = new Vote.Poll(new CommunicatorId(0, 0), 0);
 
     /** A job that has formed, and what each of its ranks has heard since. */
-    private record Fixture(Job job, List<List<Notice>> heard) {
+    private record Fixture(JobState job, List<List<ServerMessage>> heard) {
         static Fixture form() {
-            List<List<Notice>> heard = new ArrayList<>();
-            Job job = new Job(
+            List<List<ServerMessage>> heard = new ArrayList<>();
+            JobState job = new JobState(
                     SIZE,
                     (notice, ranks) ->
                             ranks.stream().forEach(rank -> heard.get(rank).add(notice)));
             for (int rank = 0; rank < SIZE; rank++) {
                 heard.add(new ArrayList<>());
                 job.admit(rank);
-                job.accept(rank, new Report.Card(new byte[0]));
+                job.accept(rank, new ClientMessage.Card(new byte[0]));
             }
             heard.forEach(List::clear);
             return new Fixture(job, heard);
@@ -40,14 +47,14 @@ class PollTest {
             IntStream.of(lost).forEach(unreachable::set);
             job.accept(
                     rank,
-                    new Report.Cast(
+                    new ClientMessage.Cast(
                             new Vote(POLL, new ContextMap(all, new long[SIZE]), unreachable, Vote.Motion.AGREE, rank)));
         }
 
-        List<Verdict> verdictsOf(int rank) {
+        List<Decision> verdictsOf(int rank) {
             return heard.get(rank).stream()
-                    .filter(Notice.Decided.class::isInstance)
-                    .map(notice -> ((Notice.Decided) notice).verdict())
+                    .filter(ServerMessage.Decided.class::isInstance)
+                    .map(notice -> ((ServerMessage.Decided) notice).verdict())
                     .toList();
         }
     }
@@ -61,7 +68,7 @@ class PollTest {
         for (int rank : IntStream.range(0, SIZE).toArray()) {
             events.add(() -> fixture.vote(rank));
             if (rank > 0 && random.nextInt(3) == 0) {
-                events.add(() -> fixture.job.accept(rank, new Report.Fail("killed")));
+                events.add(() -> fixture.job.accept(rank, new ClientMessage.Fail("killed")));
             } else {
                 survivors.add(rank);
             }
@@ -70,14 +77,14 @@ class PollTest {
 
         events.forEach(Runnable::run);
 
-        Verdict verdict = fixture.verdictsOf(0).getFirst();
+        Decision verdict = fixture.verdictsOf(0).getFirst();
         List<Integer> counted =
-                verdict.ballots().stream().map(Verdict.Ballot::rank).toList();
+                verdict.ballots().stream().map(Decision.Ballot::rank).toList();
         assertThat(counted).containsAll(survivors).isSorted();
         for (int survivor : survivors) {
-            List<Notice> heard = fixture.heard.get(survivor);
+            List<ServerMessage> heard = fixture.heard.get(survivor);
             assertThat(fixture.verdictsOf(survivor)).containsExactly(verdict);
-            assertThat(heard.indexOf(new Notice.Decided(verdict))).isEqualTo(SIZE - counted.size());
+            assertThat(heard.indexOf(new ServerMessage.Decided(verdict))).isEqualTo(SIZE - counted.size());
         }
     }
 
@@ -90,9 +97,9 @@ class PollTest {
         IntStream.of(0, 2, 3, 5).forEach(fixture::vote);
 
         assertThat(fixture.heard.get(1))
-                .containsExactly(new Notice.Ended("rank 1 was declared dead: rank 4 could not reach it"));
+                .containsExactly(new ServerMessage.Ended("rank 1 was declared dead: rank 4 could not reach it"));
         assertThat(fixture.verdictsOf(0).getFirst().ballots())
-                .extracting(Verdict.Ballot::rank)
+                .extracting(Decision.Ballot::rank)
                 .containsExactly(0, 2, 3, 4, 5);
     }
 }

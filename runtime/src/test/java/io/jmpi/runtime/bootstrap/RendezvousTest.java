@@ -8,6 +8,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.jmpi.MpiException;
 import io.jmpi.MpiTimeoutException;
 import io.jmpi.Rendezvous;
+import io.jmpi.runtime.bootstrap.client.Membership;
+import io.jmpi.runtime.bootstrap.protocol.JobUri;
+import io.jmpi.runtime.bootstrap.protocol.Secret;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Files;
@@ -45,7 +48,7 @@ class RendezvousTest extends MembershipContract {
     @Test
     void listensOnLoopbackAndHidesItsSecret() {
         try (Rendezvous rendezvous = Rendezvous.open(2)) {
-            Ticket ticket = Ticket.parse(rendezvous.ticket());
+            JobUri ticket = JobUri.parse(rendezvous.ticket());
 
             assertThat(ticket.addresses().getFirst().isLoopbackAddress()).isTrue();
             assertThat(rendezvous + " " + ticket).doesNotContain(ticket.secret().reveal());
@@ -79,7 +82,7 @@ class RendezvousTest extends MembershipContract {
     void badTicketsAndRanksAreRefusedWithoutQuotingTheSecret() {
         try (Rendezvous rendezvous = Rendezvous.open(2)) {
             String good = rendezvous.ticket();
-            String secret = Ticket.parse(good).secret().reveal();
+            String secret = JobUri.parse(good).secret().reveal();
 
             for (String bad :
                     List.of("", secret, good + "0", good + "/", good.substring(1), good.replace("/2/", "/0/"))) {
@@ -143,8 +146,8 @@ class RendezvousTest extends MembershipContract {
     @Test
     void aPortThatAnotherJobHoldsIsNotJoined() {
         try (Rendezvous other = Rendezvous.open(1)) {
-            Ticket real = Ticket.parse(other.ticket());
-            Membership stale = join(new Ticket(real.addresses(), real.port(), 1, 1, Secret.random()).reveal(), 0);
+            JobUri real = JobUri.parse(other.ticket());
+            Membership stale = join(new JobUri(real.addresses(), real.port(), 1, 1, Secret.random()).reveal(), 0);
 
             assertThatThrownBy(() -> stale.exchange(new byte[0]))
                     .isInstanceOf(MpiException.class)

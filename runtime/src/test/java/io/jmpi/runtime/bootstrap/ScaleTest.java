@@ -4,6 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jmpi.Rendezvous;
+import io.jmpi.runtime.bootstrap.client.CoordinatorConnector;
+import io.jmpi.runtime.bootstrap.protocol.ClientMessage;
+import io.jmpi.runtime.bootstrap.protocol.JobUri;
+import io.jmpi.runtime.bootstrap.protocol.MessageCodec;
+import io.jmpi.runtime.bootstrap.protocol.ServerMessage;
+import io.jmpi.runtime.bootstrap.protocol.Version;
 import java.io.BufferedInputStream;
 import java.io.BufferedReader;
 import java.io.DataInputStream;
@@ -46,7 +52,7 @@ class ScaleTest {
                 .start();
         try (BufferedReader said = coordinator.inputReader(UTF_8);
                 ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
-            Ticket ticket = Ticket.parse(said.readLine());
+            JobUri ticket = JobUri.parse(said.readLine());
             List<Callable<Integer>> ranks = IntStream.range(0, size)
                     .<Callable<Integer>>mapToObj(rank -> () -> takePart(ticket, rank))
                     .toList();
@@ -63,17 +69,18 @@ class ScaleTest {
     }
 
     /** Returns how many cards came in the right place. They are not kept, since all ranks share one heap here. */
-    private static int takePart(Ticket ticket, int rank) throws IOException {
-        try (Dialer dialer = new Dialer(ticket)) {
+    private static int takePart(JobUri ticket, int rank) throws IOException {
+        try (CoordinatorConnector dialer = new CoordinatorConnector(ticket)) {
             Socket socket = dialer.dial();
             DataInputStream in = new DataInputStream(new BufferedInputStream(socket.getInputStream(), 32 << 10));
-            socket.getOutputStream().write(Wire.encode(new Report.Hello(Version.current(), rank, ticket.jobId())));
+            socket.getOutputStream()
+                    .write(MessageCodec.encode(new ClientMessage.Hello(Version.current(), rank, ticket.jobId())));
             int inPlace = 0;
             for (int bytes : CARD_BYTES) {
                 socket.getOutputStream()
-                        .write(Wire.encode(new Report.Card(
+                        .write(MessageCodec.encode(new ClientMessage.Card(
                                 ByteBuffer.allocate(bytes).putInt(rank).array())));
-                assertThat(in.readByte()).isEqualTo(Wire.encode(new Notice.Cards(List.of()))[0]);
+                assertThat(in.readByte()).isEqualTo(MessageCodec.encode(new ServerMessage.Cards(List.of()))[0]);
                 assertThat(in.readInt()).isEqualTo(ticket.size());
                 ByteBuffer entry = ByteBuffer.allocate(Integer.BYTES + bytes);
                 for (int owner = 0; owner < ticket.size(); owner++) {
@@ -81,7 +88,7 @@ class ScaleTest {
                     inPlace += entry.getInt(0) == bytes && entry.getInt(Integer.BYTES) == owner ? 1 : 0;
                 }
             }
-            socket.getOutputStream().write(Wire.encode(new Report.Leave()));
+            socket.getOutputStream().write(MessageCodec.encode(new ClientMessage.Leave()));
             in.readAllBytes();
             return inPlace;
         }

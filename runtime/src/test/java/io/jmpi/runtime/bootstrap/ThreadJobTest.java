@@ -2,6 +2,7 @@ package io.jmpi.runtime.bootstrap;
 
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import io.jmpi.runtime.bootstrap.client.Membership;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 

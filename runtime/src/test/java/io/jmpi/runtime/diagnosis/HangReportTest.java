@@ -2,9 +2,9 @@ package io.jmpi.runtime.diagnosis;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.jmpi.runtime.diagnosis.Statement.Kind;
-import io.jmpi.runtime.diagnosis.Statement.Unmatched;
-import io.jmpi.runtime.diagnosis.Statement.Wait;
+import io.jmpi.runtime.diagnosis.RankSnapshot.Kind;
+import io.jmpi.runtime.diagnosis.RankSnapshot.Unmatched;
+import io.jmpi.runtime.diagnosis.RankSnapshot.Wait;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
@@ -39,7 +39,7 @@ class HangReportTest {
 
     @Test
     void statesThatAllDifferAreCutShort() {
-        assertThat(report(1000, rank -> receives(Statement.ANY, rank)))
+        assertThat(report(1000, rank -> receives(RankSnapshot.ANY, rank)))
                 .hasLineCount(42)
                 .endsWith("(and 960 more like these)");
     }
@@ -49,27 +49,27 @@ class HangReportTest {
         String text = "\u20ac".repeat(300);
         String name = "communicator 1048575.4611686018427387903 of size 1048576";
         Map<String, Long> begun = new HashMap<>();
-        while (begun.size() < Statement.MAX_COMMUNICATORS) {
+        while (begun.size() < RankSnapshot.MAX_COMMUNICATORS) {
             begun.put(name + begun.size(), 1L);
         }
-        List<Unmatched> unmatched = Collections.nCopies(Statement.MAX_ENTRIES, new Unmatched(name, 1, 2, 3));
-        Statement statement = new Statement(
-                Collections.nCopies(Statement.MAX_ENTRIES, new Wait(Kind.OTHER, text, name, 1, 2, 3, 4, text)),
+        List<Unmatched> unmatched = Collections.nCopies(RankSnapshot.MAX_ENTRIES, new Unmatched(name, 1, 2, 3));
+        RankSnapshot statement = new RankSnapshot(
+                Collections.nCopies(RankSnapshot.MAX_ENTRIES, new Wait(Kind.OTHER, text, name, 1, 2, 3, 4, text)),
                 List.of(text, text, text),
                 unmatched,
                 unmatched,
-                Collections.nCopies(Statement.MAX_DEPENDENCIES, new Statement.Dependency(0, 1, true)),
+                Collections.nCopies(RankSnapshot.MAX_DEPENDENCIES, new RankSnapshot.Dependency(0, 1, true)),
                 begun);
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
 
-        StatementWire.write(statement, new DataOutputStream(bytes));
+        SnapshotCodec.write(statement, new DataOutputStream(bytes));
 
         assertThat(bytes.size()).isLessThan(47 << 10);
-        assertThat(StatementWire.read(new DataInputStream(new ByteArrayInputStream(bytes.toByteArray())), 2))
+        assertThat(SnapshotCodec.read(new DataInputStream(new ByteArrayInputStream(bytes.toByteArray())), 2))
                 .isEqualTo(statement);
     }
 
-    private static Statement receives(int source, int tag) {
+    private static RankSnapshot receives(int source, int tag) {
         Wait wait = new Wait(
                 Kind.RECEIVE,
                 "recv from rank " + source + " with tag " + tag,
@@ -79,11 +79,11 @@ class HangReportTest {
                 0,
                 1000,
                 "at Main");
-        return new Statement(List.of(wait), List.of(), List.of(), List.of(), List.of(), Map.of());
+        return new RankSnapshot(List.of(wait), List.of(), List.of(), List.of(), List.of(), Map.of());
     }
 
-    private static String report(int size, IntFunction<Statement> byRank) {
-        SortedMap<Integer, Statement> statements = new TreeMap<>();
+    private static String report(int size, IntFunction<RankSnapshot> byRank) {
+        SortedMap<Integer, RankSnapshot> statements = new TreeMap<>();
         for (int rank = 0; rank < size; rank++) {
             statements.computeIfAbsent(rank, byRank::apply);
         }
@@ -93,7 +93,7 @@ class HangReportTest {
     @Test
     void aPendingReceiveThatNobodyWaitsForCanMissAMessageToo() {
         List<Unmatched> posted = List.of(new Unmatched("the world", 1, 17, 1));
-        IntFunction<Statement> holdingFrom = source -> new Statement(
+        IntFunction<RankSnapshot> holdingFrom = source -> new RankSnapshot(
                 List.of(),
                 List.of(),
                 List.of(new Unmatched("the world", source, source == 1 ? 71 : 17, 1)),

@@ -4,24 +4,24 @@ import java.util.Locale;
 
 /** The patterns of messages, most of which serve several collectives. */
 public enum Algorithm {
-    DISSEMINATION(Order.ANY),
-    BINOMIAL(Order.TREE),
-    DOUBLING(Order.TREE),
-    HALVING(Order.TREE),
-    BRUCK(Order.ANY),
-    RING(Order.ANY),
-    CHAIN(Order.RANKS),
-    DIRECT(Order.ANY),
-    TWO_LEVEL(Order.ANY),
-    STRIPED(Order.ANY);
+    DISSEMINATION(ReductionOrder.ANY),
+    BINOMIAL(ReductionOrder.TREE),
+    DOUBLING(ReductionOrder.TREE),
+    HALVING(ReductionOrder.TREE),
+    BRUCK(ReductionOrder.ANY),
+    RING(ReductionOrder.ANY),
+    CHAIN(ReductionOrder.RANKS),
+    DIRECT(ReductionOrder.ANY),
+    TWO_LEVEL(ReductionOrder.ANY),
+    STRIPED(ReductionOrder.ANY);
 
-    private final Order keeps;
+    private final ReductionOrder keeps;
 
-    Algorithm(Order keeps) {
+    Algorithm(ReductionOrder keeps) {
         this.keeps = keeps;
     }
 
-    boolean suits(Team team, Order needed) {
+    boolean suits(Subgroup team, ReductionOrder needed) {
         return keeps.compareTo(needed) >= 0 && (team.isLayered() || (this != TWO_LEVEL && this != STRIPED));
     }
 

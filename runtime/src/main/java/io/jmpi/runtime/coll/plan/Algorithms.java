@@ -3,131 +3,132 @@ package io.jmpi.runtime.coll.plan;
 import java.util.stream.IntStream;
 
 /**
- * Each collective, by whichever algorithm {@link Selection} chooses. Ranks other than a root never touch its places.
+ * Each collective, by whichever algorithm {@link DecisionTable} chooses. Ranks other than a root never touch its places.
  */
 final class Algorithms {
     private Algorithms() {}
 
-    static void barrier(Plan plan) {
+    static void barrier(ScheduleBuilder plan) {
         switch (plan.choose(Collective.BARRIER, 0)) {
-            case TWO_LEVEL -> TwoLevel.barrier(plan);
+            case TWO_LEVEL -> Hierarchical.barrier(plan);
             case BINOMIAL -> Binomial.barrier(plan);
             default -> Dissemination.barrier(plan);
         }
     }
 
-    static void broadcast(Plan plan, Place data, long count, int root) {
+    static void broadcast(ScheduleBuilder plan, BufferOffset data, long count, int root) {
         switch (plan.choose(Collective.BROADCAST, count * data.width())) {
             case BINOMIAL -> Binomial.broadcast(plan, data, count, root);
             case RING -> Ring.broadcast(plan, data, count, root);
             case CHAIN -> Chain.broadcast(plan, data, count, root);
-            case TWO_LEVEL -> TwoLevel.broadcast(plan, data, count, root);
-            default -> Direct.broadcast(plan, data, count, root);
+            case TWO_LEVEL -> Hierarchical.broadcast(plan, data, count, root);
+            default -> Linear.broadcast(plan, data, count, root);
         }
     }
 
-    static void reduce(Plan plan, Place in, Place out, long count, int root) {
+    static void reduce(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count, int root) {
         if (plan.size == 1) {
             plan.copy(in, out, count);
             return;
         }
         switch (plan.choose(Collective.REDUCE, count * in.width())) {
             case BINOMIAL -> Binomial.reduce(plan, in, out, count, root);
-            case HALVING -> Halving.reduce(plan, in, out, count, root);
-            case TWO_LEVEL -> TwoLevel.reduce(plan, in, out, count, root);
-            default -> Direct.reduce(plan, in, out, count, root);
+            case HALVING -> Rabenseifner.reduce(plan, in, out, count, root);
+            case TWO_LEVEL -> Hierarchical.reduce(plan, in, out, count, root);
+            default -> Linear.reduce(plan, in, out, count, root);
         }
     }
 
-    static void allReduce(Plan plan, Place in, Place out, long count) {
+    static void allReduce(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count) {
         if (plan.size == 1) {
             plan.copy(in, out, count);
             return;
         }
         switch (plan.choose(Collective.ALL_REDUCE, count * in.width())) {
-            case DOUBLING -> Doubling.allReduce(plan, in, out, count);
+            case DOUBLING -> RecursiveDoubling.allReduce(plan, in, out, count);
             case BINOMIAL -> Binomial.allReduce(plan, in, out, count);
-            case HALVING -> Halving.allReduce(plan, in, out, count);
+            case HALVING -> Rabenseifner.allReduce(plan, in, out, count);
             case RING -> Ring.allReduce(plan, in, out, count);
-            case TWO_LEVEL -> TwoLevel.allReduce(plan, in, out, count);
-            case STRIPED -> TwoLevel.stripedAllReduce(plan, in, out, count);
-            default -> Direct.allReduce(plan, in, out, count);
+            case TWO_LEVEL -> Hierarchical.allReduce(plan, in, out, count);
+            case STRIPED -> Hierarchical.stripedAllReduce(plan, in, out, count);
+            default -> Linear.allReduce(plan, in, out, count);
         }
     }
 
-    static void reduceScatter(Plan plan, Blocks in, Place out) {
+    static void reduceScatter(ScheduleBuilder plan, Blocks in, BufferOffset out) {
         if (plan.size == 1) {
             plan.copy(in.place(0), out, in.count(0));
             return;
         }
         Algorithm algorithm = plan.choose(Collective.REDUCE_SCATTER, in.total(plan.size) / plan.size * out.width());
         if (algorithm == Algorithm.HALVING) {
-            Halving.reduceScatter(plan, in, out);
+            Rabenseifner.reduceScatter(plan, in, out);
             return;
         }
         plan.inPasses(in.longest(plan.size), plan.segment(), (skipped, limit) -> {
             Blocks part = in.part(skipped, limit);
             long count = part.count(plan.rank);
             // In place, the result may lie on another rank's block, which has gone by the end of this pass.
-            Place result = out.area() == in.place(0).area() || count == 0 ? plan.like(out, count) : out.plus(skipped);
+            BufferOffset result =
+                    out.area() == in.place(0).area() || count == 0 ? plan.like(out, count) : out.plus(skipped);
             if (algorithm == Algorithm.RING) {
                 Ring.reduceScatter(plan, part, result);
             } else {
-                Direct.reduceScatter(plan, part, result);
+                Linear.reduceScatter(plan, part, result);
             }
             plan.copy(result, out.plus(skipped), count);
         });
     }
 
-    static void gather(Plan plan, Place in, Place out, long count, int root) {
+    static void gather(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count, int root) {
         if (plan.choose(Collective.GATHER, count) == Algorithm.BINOMIAL) {
             Binomial.gather(plan, in, out, count, root);
         } else {
-            Direct.gather(plan, in, count, Blocks.even(out, count), root);
+            Linear.gather(plan, in, count, Blocks.even(out, count), root);
         }
     }
 
-    static void scatter(Plan plan, Place in, Place out, long count, int root) {
+    static void scatter(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count, int root) {
         if (plan.choose(Collective.SCATTER, count) == Algorithm.BINOMIAL) {
             Binomial.scatter(plan, in, out, count, root);
         } else {
-            Direct.scatter(plan, Blocks.even(in, count), out, count, root);
+            Linear.scatter(plan, Blocks.even(in, count), out, count, root);
         }
     }
 
     /** This rank's block is in its place already. */
-    static void allGather(Plan plan, Blocks all) {
+    static void allGather(ScheduleBuilder plan, Blocks all) {
         switch (plan.choose(Collective.ALL_GATHER, all.total(plan.size) / plan.size)) {
             case BRUCK -> Bruck.allGather(plan, all);
             case RING -> Ring.allGather(plan, all);
-            case TWO_LEVEL -> TwoLevel.allGather(plan, all);
-            default -> Direct.allGather(plan, all);
+            case TWO_LEVEL -> Hierarchical.allGather(plan, all);
+            default -> Linear.allGather(plan, all);
         }
     }
 
-    static void allToAll(Plan plan, Place in, Place out, long count) {
+    static void allToAll(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count) {
         if (plan.choose(Collective.ALL_TO_ALL, count) == Algorithm.BRUCK) {
             Bruck.allToAll(plan, in, out, count);
         } else {
-            Direct.allToAll(plan, Blocks.even(in, count), Blocks.even(out, count));
+            Linear.allToAll(plan, Blocks.even(in, count), Blocks.even(out, count));
         }
     }
 
-    static void scan(Plan plan, Place in, Place out, long count) {
+    static void scan(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count) {
         scan(plan.choose(Collective.SCAN, count * in.width()), plan, in, out, count);
     }
 
     /** Each rank hands its elements to the next, and all but the first then scan. */
-    static void exclusiveScan(Plan plan, Place in, Place out, long count) {
+    static void exclusiveScan(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count) {
         Algorithm algorithm = plan.choose(Collective.EXCLUSIVE_SCAN, count * in.width());
-        Plan later =
+        ScheduleBuilder later =
                 plan.rank == 0 ? null : plan.among(IntStream.range(1, plan.size).toArray());
         plan.inPasses(count, plan.segment(), (skipped, part) -> {
             if (plan.rank + 1 < plan.size) {
                 plan.send(plan.rank + 1, in.plus(skipped), part);
             }
             if (later != null) {
-                Place shifted = plan.like(in, part);
+                BufferOffset shifted = plan.like(in, part);
                 plan.receive(plan.rank - 1, shifted, part);
                 plan.await();
                 scan(algorithm, later, shifted, out.plus(skipped), part);
@@ -136,11 +137,11 @@ final class Algorithms {
         });
     }
 
-    private static void scan(Algorithm algorithm, Plan plan, Place in, Place out, long count) {
+    private static void scan(Algorithm algorithm, ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count) {
         if (algorithm == Algorithm.CHAIN) {
             Chain.scan(plan, in, out, count);
         } else {
-            Doubling.scan(plan, in, out, count);
+            RecursiveDoubling.scan(plan, in, out, count);
         }
     }
 }

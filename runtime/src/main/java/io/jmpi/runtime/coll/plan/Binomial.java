@@ -9,12 +9,12 @@ final class Binomial {
 
     /** A rank's position: how far after the root it is, and how many ranks its subtree has from there on. */
     private record Node(int place, int span) {
-        static Node of(Plan plan, int root) {
+        static Node of(ScheduleBuilder plan, int root) {
             int place = plan.after(-root);
             return new Node(place, place == 0 ? plan.size : Math.min(Integer.lowestOneBit(place), plan.size - place));
         }
 
-        int parent(Plan plan) {
+        int parent(ScheduleBuilder plan) {
             return plan.after(-Integer.lowestOneBit(place));
         }
 
@@ -30,17 +30,17 @@ final class Binomial {
     /**
      * Up the tree and down again, as is {@link #allReduce}: twice the rounds of other ways, but the fewest messages.
      */
-    static void barrier(Plan plan) {
-        gather(plan, Place.NOWHERE, Place.NOWHERE, 0, 0);
-        broadcast(plan, Place.NOWHERE, 0, 0);
+    static void barrier(ScheduleBuilder plan) {
+        gather(plan, BufferOffset.NOWHERE, BufferOffset.NOWHERE, 0, 0);
+        broadcast(plan, BufferOffset.NOWHERE, 0, 0);
     }
 
-    static void allReduce(Plan plan, Place in, Place out, long count) {
+    static void allReduce(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count) {
         reduce(plan, in, out, count, 0);
         broadcast(plan, out, count, 0);
     }
 
-    static void broadcast(Plan plan, Place data, long count, int root) {
+    static void broadcast(ScheduleBuilder plan, BufferOffset data, long count, int root) {
         Node node = Node.of(plan, root);
         if (plan.rank != root) {
             plan.receive(node.parent(plan), data, count);
@@ -52,10 +52,10 @@ final class Binomial {
         plan.await();
     }
 
-    static void gather(Plan plan, Place in, Place out, long count, int root) {
+    static void gather(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count, int root) {
         Node node = Node.of(plan, root);
         plan.inPasses(count, plan.passPerRank(), (skipped, part) -> {
-            Place subtree = plan.like(in, node.span * part);
+            BufferOffset subtree = plan.like(in, node.span * part);
             plan.copy(in.plus(skipped), subtree, part);
             for (int child = 1; child < node.span; child *= 2) {
                 plan.receive(plan.after(child), subtree.plus(child * part), node.spanOf(child) * part);
@@ -71,10 +71,10 @@ final class Binomial {
         });
     }
 
-    static void scatter(Plan plan, Place in, Place out, long count, int root) {
+    static void scatter(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count, int root) {
         Node node = Node.of(plan, root);
         plan.inPasses(count, plan.passPerRank(), (skipped, part) -> {
-            Place subtree = plan.like(in, node.span * part);
+            BufferOffset subtree = plan.like(in, node.span * part);
             for (int each = 0; plan.rank == root && each < plan.size; each++) {
                 plan.copy(in.plus(plan.after(each) * count + skipped), subtree.plus(each * part), part);
             }
@@ -92,14 +92,14 @@ final class Binomial {
         });
     }
 
-    /** Follows {@link Fold}'s tree whatever the root. Of two siblings, the one that is more like the root goes on. */
-    static void reduce(Plan plan, Place in, Place out, long count, int root) {
-        Fold fold = new Fold(plan, root);
+    /** Follows {@link PowerOfTwoFold}'s tree whatever the root. Of two siblings, the one that is more like the root goes on. */
+    static void reduce(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count, int root) {
+        PowerOfTwoFold fold = new PowerOfTwoFold(plan, root);
         int difference = fold.player ^ fold.playerOf(root);
         plan.inPasses(count, plan.segment(), (skipped, part) -> {
-            Place landing = plan.partials(part);
-            Place sum = plan.partials(part);
-            Place value = fold.enter(in.plus(skipped), landing, sum, part);
+            BufferOffset landing = plan.partials(part);
+            BufferOffset sum = plan.partials(part);
+            BufferOffset value = fold.enter(in.plus(skipped), landing, sum, part);
             for (int bit = 1; bit < fold.players && fold.plays(plan.rank) && (difference & (bit - 1)) == 0; bit *= 2) {
                 int sibling = fold.rankOf(fold.player ^ bit);
                 if ((difference & bit) != 0) {

@@ -6,14 +6,14 @@ import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 
 /** One run of elements for each rank. */
-public record Blocks(IntFunction<Place> places, IntToLongFunction counts) {
+public record Blocks(IntFunction<BufferOffset> places, IntToLongFunction counts) {
     /** Of one length, and back to back. */
-    public static Blocks even(Place start, long count) {
+    public static Blocks even(BufferOffset start, long count) {
         return new Blocks(rank -> start.plus(rank * count), _ -> count);
     }
 
     /** Back to back, in the order of the ranks. */
-    public static Blocks packed(Place start, int size, IntToLongFunction counts) {
+    public static Blocks packed(BufferOffset start, int size, IntToLongFunction counts) {
         long[] starts = new long[size];
         for (int rank = 1; rank < size; rank++) {
             starts[rank] = starts[rank - 1] + counts.applyAsLong(rank - 1);
@@ -22,14 +22,14 @@ public record Blocks(IntFunction<Place> places, IntToLongFunction counts) {
     }
 
     /** A vector, cut as evenly as can be among the first {@code owners} ranks. */
-    static Blocks split(Place start, long count, int owners) {
+    static Blocks split(BufferOffset start, long count, int owners) {
         IntToLongFunction starts = rank -> count * Math.min(rank, owners) / owners;
         return new Blocks(
                 rank -> start.plus(starts.applyAsLong(rank)),
                 rank -> starts.applyAsLong(rank + 1) - starts.applyAsLong(rank));
     }
 
-    Place place(int rank) {
+    BufferOffset place(int rank) {
         return places.apply(rank);
     }
 

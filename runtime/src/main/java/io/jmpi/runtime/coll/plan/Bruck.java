@@ -12,7 +12,7 @@ final class Bruck {
      * Each round doubles the run of blocks that starts with a rank's own. With 5 ranks, rank 0 gets block 1 from rank
      * 1, blocks 2 and 3 from rank 2, and block 4 from rank 4.
      */
-    static void allGather(Plan plan, Blocks all) {
+    static void allGather(ScheduleBuilder plan, Blocks all) {
         plan.inPasses(all.longest(plan.size), plan.passPerRank(), (skipped, limit) -> {
             Blocks rotated = all.part(skipped, limit).renumbered(plan::after);
             Blocks run =
@@ -33,7 +33,7 @@ final class Bruck {
     /**
      * A block hops once for each bit of its distance. With 5 ranks, that from rank 0 to rank 3 goes by way of rank 1.
      */
-    static void allToAll(Plan plan, Place in, Place out, long count) {
+    static void allToAll(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count) {
         plan.inPasses(count, plan.passPerRank(), (skipped, part) -> {
             Blocks byDistance = Blocks.even(plan.like(in, plan.size * part), part);
             Blocks outgoing = Blocks.even(plan.like(in, plan.size / 2 * part), part);
@@ -50,7 +50,7 @@ final class Bruck {
         });
     }
 
-    private static void hop(Plan plan, int bit, Blocks byDistance, Blocks outgoing, Blocks incoming) {
+    private static void hop(ScheduleBuilder plan, int bit, Blocks byDistance, Blocks outgoing, Blocks incoming) {
         int[] moving = IntStream.range(0, plan.size)
                 .filter(distance -> (distance & bit) != 0)
                 .toArray();

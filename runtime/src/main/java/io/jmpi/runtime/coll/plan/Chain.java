@@ -9,7 +9,7 @@ import java.util.function.IntUnaryOperator;
 final class Chain {
     private Chain() {}
 
-    static void broadcast(Plan plan, Place data, long count, int root) {
+    static void broadcast(ScheduleBuilder plan, BufferOffset data, long count, int root) {
         IntUnaryOperator behind = Ring.behind(plan);
         plan.inPasses(count, plan.segment(), (skipped, part) -> {
             if (plan.rank != root) {
@@ -23,9 +23,9 @@ final class Chain {
         plan.await();
     }
 
-    static void scan(Plan plan, Place in, Place out, long count) {
+    static void scan(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count) {
         plan.inPasses(count, plan.segment(), (skipped, part) -> {
-            Place value = plan.rank == 0 ? plan.working(in.plus(skipped), part) : plan.partials(part);
+            BufferOffset value = plan.rank == 0 ? plan.working(in.plus(skipped), part) : plan.partials(part);
             if (plan.rank > 0) {
                 plan.receiveAndCombine(plan.rank - 1, plan.partials(part), in.plus(skipped), value, part);
                 plan.await();

@@ -7,10 +7,10 @@ package io.jmpi.runtime.coll.plan;
 final class Dissemination {
     private Dissemination() {}
 
-    static void barrier(Plan plan) {
+    static void barrier(ScheduleBuilder plan) {
         for (int distance = 1; distance < plan.size; distance *= 2) {
-            plan.send(plan.after(distance), Place.NOWHERE, 0);
-            plan.receive(plan.after(-distance), Place.NOWHERE, 0);
+            plan.send(plan.after(distance), BufferOffset.NOWHERE, 0);
+            plan.receive(plan.after(-distance), BufferOffset.NOWHERE, 0);
             plan.await();
         }
     }

@@ -7,7 +7,7 @@ import java.util.StringJoiner;
  * The settings that shape schedules, which must be the same on all ranks.
  *
  * @param segmentBytes the unit in which long vectors are pipelined, and so the measure of scratch memory
- * @param reproducible whether reductions keep {@link Order#TREE}
+ * @param reproducible whether reductions keep {@link ReductionOrder#TREE}
  * @param checked whether each collective ends with a barrier, so that no rank can miss a disagreement
  */
 public record PlanConfig(List<Rule> overrides, long segmentBytes, boolean reproducible, boolean checked) {

@@ -1,12 +1,12 @@
 package io.jmpi.runtime.coll.plan;
 
 /** Writes one rank's schedules for one communicator. */
-public record Planner(Team team, PlanConfig config) {
+public record Planner(Subgroup team, PlanConfig config) {
     /** For blocks of one length. */
-    public Schedule plan(Shape shape) {
-        Plan plan = begin(shape);
-        Place in = shape.in();
-        Place out = shape.out();
+    public Schedule plan(ScheduleKey shape) {
+        ScheduleBuilder plan = begin(shape);
+        BufferOffset in = shape.in();
+        BufferOffset out = shape.out();
         long count = shape.count();
         switch (shape.collective()) {
             case BARRIER -> Algorithms.barrier(plan);
@@ -28,27 +28,27 @@ public record Planner(Team team, PlanConfig config) {
      * For blocks that differ, which stand in for the shape's input or output or both. Where some ranks do not know all
      * lengths, nobody can pass on another's block, so there is no choice of algorithm.
      */
-    public Schedule plan(Shape shape, Blocks sources, Blocks targets) {
-        Plan plan = begin(shape);
+    public Schedule plan(ScheduleKey shape, Blocks sources, Blocks targets) {
+        ScheduleBuilder plan = begin(shape);
         switch (shape.collective()) {
             case REDUCE_SCATTER -> Algorithms.reduceScatter(plan, sources, shape.out());
-            case GATHER -> Direct.gather(plan, shape.in(), shape.count(), targets, shape.root());
-            case SCATTER -> Direct.scatter(plan, sources, shape.out(), shape.count(), shape.root());
+            case GATHER -> Linear.gather(plan, shape.in(), shape.count(), targets, shape.root());
+            case SCATTER -> Linear.scatter(plan, sources, shape.out(), shape.count(), shape.root());
             case ALL_GATHER -> allGather(plan, shape.in(), targets);
-            case ALL_TO_ALL -> Direct.allToAll(plan, sources, targets);
+            case ALL_TO_ALL -> Linear.allToAll(plan, sources, targets);
             default -> throw new IllegalArgumentException(shape.collective() + " has no blocks");
         }
         return finish(plan, shape.collective());
     }
 
-    private Plan begin(Shape shape) {
-        Order order = config.reproducible() && shape.collective().reduces()
-                ? Order.TREE
-                : shape.commutative() ? Order.ANY : Order.RANKS;
-        return new Plan(team, config, shape.workingBytes(), order);
+    private ScheduleBuilder begin(ScheduleKey shape) {
+        ReductionOrder order = config.reproducible() && shape.collective().reduces()
+                ? ReductionOrder.TREE
+                : shape.commutative() ? ReductionOrder.ANY : ReductionOrder.RANKS;
+        return new ScheduleBuilder(team, config, shape.workingBytes(), order);
     }
 
-    private Schedule finish(Plan plan, Collective collective) {
+    private Schedule finish(ScheduleBuilder plan, Collective collective) {
         if (config.checked() && collective != Collective.BARRIER) {
             Dissemination.barrier(plan);
         }
@@ -58,7 +58,7 @@ public record Planner(Team team, PlanConfig config) {
                         : collective == Collective.EXCLUSIVE_SCAN ? team.rank : team.size);
     }
 
-    private static void allGather(Plan plan, Place in, Blocks all) {
+    private static void allGather(ScheduleBuilder plan, BufferOffset in, Blocks all) {
         plan.copy(in, all.place(plan.rank), all.count(plan.rank));
         Algorithms.allGather(plan, all);
     }

@@ -16,7 +16,7 @@ final class Ring {
 
     private Ring() {}
 
-    static void allReduce(Plan plan, Place in, Place out, long count) {
+    static void allReduce(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count) {
         plan.inPasses(count, plan.size * plan.segment(), (skipped, part) -> {
             Blocks results = Blocks.split(out.plus(skipped), part, plan.size);
             reduceScatter(plan, Blocks.split(in.plus(skipped), part, plan.size), results.place(plan.rank));
@@ -25,27 +25,27 @@ final class Ring {
     }
 
     /** The root deals the vector out, and the ring puts it together again. */
-    static void broadcast(Plan plan, Place data, long count, int root) {
+    static void broadcast(ScheduleBuilder plan, BufferOffset data, long count, int root) {
         plan.inPasses(count, plan.size * plan.segment(), (skipped, part) -> {
             Blocks blocks = Blocks.split(data.plus(skipped), part, plan.size);
-            Direct.scatter(plan, blocks, blocks.place(plan.rank), blocks.count(plan.rank), root);
+            Linear.scatter(plan, blocks, blocks.place(plan.rank), blocks.count(plan.rank), root);
             circulate(plan, blocks, root);
         });
     }
 
     /** No block may be longer than a segment. */
-    static void reduceScatter(Plan plan, Blocks in, Place result) {
+    static void reduceScatter(ScheduleBuilder plan, Blocks in, BufferOffset result) {
         IntUnaryOperator behind = behind(plan);
         long longest = in.longest(plan.size);
         long piece = Math.ceilDiv(plan.segment(), PIECES);
-        Place landing = plan.partials(longest);
-        Place[] sums = {plan.partials(longest), plan.partials(longest)};
+        BufferOffset landing = plan.partials(longest);
+        BufferOffset[] sums = {plan.partials(longest), plan.partials(longest)};
         int previous = behind.applyAsInt(1);
-        Place outgoing = plan.working(in.place(previous), in.count(previous));
+        BufferOffset outgoing = plan.working(in.place(previous), in.count(previous));
         for (int round = 1; round < plan.size; round++) {
             long sent = in.count(behind.applyAsInt(round));
             int block = behind.applyAsInt(round + 1);
-            Place sum = block == plan.rank ? result : sums[round % 2];
+            BufferOffset sum = block == plan.rank ? result : sums[round % 2];
             for (long at = 0; at == 0 || at < sent; at += piece) {
                 plan.send(behind.applyAsInt(-1), outgoing.plus(at), Math.min(piece, sent - at));
             }
@@ -62,7 +62,7 @@ final class Ring {
         }
     }
 
-    static void allGather(Plan plan, Blocks all) {
+    static void allGather(ScheduleBuilder plan, Blocks all) {
         plan.inPasses(
                 all.longest(plan.size),
                 plan.pass(),
@@ -70,7 +70,7 @@ final class Ring {
     }
 
     /** Nothing is sent to a rank that is {@code complete}, whose buffer may be read-only. */
-    private static void circulate(Plan plan, Blocks all, int complete) {
+    private static void circulate(ScheduleBuilder plan, Blocks all, int complete) {
         IntUnaryOperator behind = behind(plan);
         int next = behind.applyAsInt(-1);
         for (int round = 0; round < plan.size - 1; round++) {
@@ -87,9 +87,9 @@ final class Ring {
     }
 
     /** Finds the rank that many places before this one. */
-    static IntUnaryOperator behind(Plan plan) {
+    static IntUnaryOperator behind(ScheduleBuilder plan) {
         int[] order = plan.team.byHost();
-        int position = Team.indexOf(order, plan.rank);
+        int position = Subgroup.indexOf(order, plan.rank);
         return distance -> order[Math.floorMod(position - distance, plan.size)];
     }
 }

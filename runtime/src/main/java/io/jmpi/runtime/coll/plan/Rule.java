@@ -1,7 +1,7 @@
 package io.jmpi.runtime.coll.plan;
 
 /**
- * One row of the {@link Selection} table.
+ * One row of the {@link DecisionTable} table.
  *
  * @param maxBytes of the vector, or of the average rank's block if the collective has one for each
  */
@@ -33,7 +33,7 @@ public record Rule(Collective collective, Algorithm algorithm, long maxBytes, in
         return new Rule(collective, algorithm, maxBytes, maxRanks, Where.SWAMPED);
     }
 
-    boolean covers(Collective called, long bytes, Team team) {
+    boolean covers(Collective called, long bytes, Subgroup team) {
         boolean placed = where == Where.WITHIN_HOST ? team.hostCount() == 1 : where == Where.ANYWHERE || team.swamped;
         return called == collective && bytes <= maxBytes && team.size <= maxRanks && placed;
     }

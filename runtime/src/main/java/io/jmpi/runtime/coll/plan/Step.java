@@ -6,7 +6,7 @@ package io.jmpi.runtime.coll.plan;
  * @param peer a rank of the communicator
  * @param count in elements of the places
  */
-public record Step(Kind kind, int peer, Place left, Place right, Place result, long count) {
+public record Step(Kind kind, int peer, BufferOffset left, BufferOffset right, BufferOffset result, long count) {
     /** Messages between two ranks match in the order of their steps. */
     public enum Kind {
         /** Starts to send {@code left}. */
@@ -27,7 +27,7 @@ public record Step(Kind kind, int peer, Place left, Place right, Place result, l
     }
 
     /** Where a message is received. */
-    public Place landing() {
+    public BufferOffset landing() {
         return kind == Kind.RECEIVE_LEFT ? left : kind == Kind.RECEIVE_RIGHT ? right : result;
     }
 }

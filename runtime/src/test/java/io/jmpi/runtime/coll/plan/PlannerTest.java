@@ -69,12 +69,12 @@ class PlannerTest {
 
     private static Planner planner(int rank, int size, int hosts, List<Rule> rules) {
         return new Planner(
-                new Team(
+                new Subgroup(
                         rank, IntStream.range(0, size).map(each -> each % hosts).toArray(), false),
                 new PlanConfig(rules, SEGMENT, false, false));
     }
 
-    private static Shape shape(Collective collective, long count) {
-        return new Shape(collective, count, 0, Place.of(0, 1), Place.of(1, 1), 1, true);
+    private static ScheduleKey shape(Collective collective, long count) {
+        return new ScheduleKey(collective, count, 0, BufferOffset.of(0, 1), BufferOffset.of(1, 1), 1, true);
     }
 }

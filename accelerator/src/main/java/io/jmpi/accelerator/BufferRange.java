@@ -1,0 +1,134 @@
+package io.jmpi.accelerator;
+
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A whole contiguous buffer that a network card or a peer may be given, and what is known of how long it lives. That
+ * decides whether its registration may be kept. Thread-safe; equal only to itself.
+ */
+public final class BufferRange {
+    private static final int NO_FD = -1;
+
+    private final long address;
+    private final long length;
+    private final MemoryLocation location;
+    private final @Nullable Lifetime lifetime;
+    private final int dmabufFd;
+    private final long dmabufOffset;
+
+    private BufferRange(
+            long address,
+            long length,
+            MemoryLocation location,
+            @Nullable Lifetime lifetime,
+            int dmabufFd,
+            long dmabufOffset) {
+        this.address = address;
+        this.length = length;
+        this.location = location;
+        this.lifetime = lifetime;
+        this.dmabufFd = dmabufFd;
+        this.dmabufOffset = dmabufOffset;
+    }
+
+    /** Memory that someone else frees, unannounced. Its registration can be kept only under a buffer id. */
+    public static BufferRange borrowed(long address, long length, MemoryLocation location) {
+        return new BufferRange(address, length, location, null, NO_FD, 0);
+    }
+
+    /** Memory that was allocated here or explicitly registered, and so lives until {@link #end}. */
+    public static BufferRange owned(long address, long length, MemoryLocation location) {
+        return new BufferRange(address, length, location, new Lifetime(), NO_FD, 0);
+    }
+
+    /**
+     * The same memory, which ends together with this span, to be registered through the user's own dmabuf.
+     *
+     * @param fd stays the user's to close
+     * @param offset where in the dmabuf this span starts
+     */
+    public BufferRange withDmabuf(int fd, long offset) {
+        if (fd < 0 || offset < 0) {
+            throw new IllegalArgumentException(
+                    "A dmabuf needs a descriptor and an offset of at least 0, not " + fd + " and " + offset);
+        }
+        return new BufferRange(address, length, location, lifetime, fd, offset);
+    }
+
+    public long address() {
+        return address;
+    }
+
+    public long length() {
+        return length;
+    }
+
+    public MemoryLocation location() {
+        return location;
+    }
+
+    public boolean isOwned() {
+        return lifetime != null;
+    }
+
+    public boolean hasDmabuf() {
+        return dmabufFd != NO_FD;
+    }
+
+    public int dmabufFd() {
+        return dmabufFd;
+    }
+
+    public long dmabufOffset() {
+        return dmabufOffset;
+    }
+
+    /** The owner calls this before it frees the memory. It does nothing the second time, or to a borrowed span. */
+    public void end() {
+        if (lifetime != null) {
+            lifetime.end().forEach(Runnable::run);
+        }
+    }
+
+    public boolean hasEnded() {
+        return lifetime != null && lifetime.ended;
+    }
+
+    /**
+     * Has {@code action} run once, on the thread that ends this span, or at once if it has ended. Equal actions count
+     * as one. A borrowed span never ends, and drops the action.
+     */
+    public void onEnd(Runnable action) {
+        if (lifetime != null && !lifetime.defer(action)) {
+            action.run();
+        }
+    }
+
+    @Override
+    public String toString() {
+        return length + " bytes at 0x" + Long.toHexString(address) + " in " + location;
+    }
+
+    /** Hands the actions back instead of running them, so that none runs under its lock. */
+    private static final class Lifetime {
+        private final Set<Runnable> actions = new LinkedHashSet<>();
+        private volatile boolean ended;
+
+        synchronized boolean defer(Runnable action) {
+            if (!ended) {
+                actions.add(action);
+            }
+            return !ended;
+        }
+
+        synchronized List<Runnable> end() {
+            ended = true;
+            List<Runnable> due = List.copyOf(actions);
+            actions.clear();
+            return due;
+        }
+    }
+}

@@ -1,0 +1,188 @@
+package io.jmpi.accelerator.rocm;
+
+import io.jmpi.accelerator.Accelerator;
+import io.jmpi.accelerator.AcceleratorException;
+import io.jmpi.accelerator.Dmabuf;
+import io.jmpi.accelerator.Driver;
+import io.jmpi.accelerator.ExportedDmabuf;
+import io.jmpi.accelerator.MemoryLocation;
+import io.jmpi.accelerator.MemoryType;
+import io.jmpi.accelerator.NativeLibrary;
+import io.jmpi.accelerator.Vendor;
+import io.jmpi.sys.CallArgs;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** ROCm: HIP for memory and streams, and the HSA runtime below it for dmabufs. */
+public final class RocmDriver extends Driver {
+    private static final int HIP_ERROR_INVALID_VALUE = 1;
+    private static final int HSA_STATUS_ERROR_NOT_INITIALIZED = 0x100B;
+    private static final int HSA_SYSTEM_INFO_VERSION_MAJOR = 0;
+    private static final int HSA_AMD_SYSTEM_INFO_DMABUF_SUPPORTED = 0x204;
+
+    /** HIP's version is its major number times this, plus the rest. */
+    private static final int MAJOR = 10_000_000;
+
+    private static final int MINOR = 100_000;
+
+    private static final String HSA_FUNCTION = "hsa_system_get_info";
+    private static final List<String> HSA_NAMES = List.of("libhsa-runtime64.so.1", "libhsa-runtime64.so");
+
+    private final @Nullable NativeLibrary hsa;
+    private volatile @Nullable Boolean sharedWithLibfabric;
+
+    public RocmDriver(NativeLibrary library) {
+        super(Vendor.ROCM, library);
+        // A look-up in HIP also searches the runtime that this copy was linked with, which may not be the system's.
+        hsa = library.has(HSA_FUNCTION) ? library : NativeLibrary.find(HSA_NAMES);
+    }
+
+    @Override
+    public List<Accelerator> start() {
+        try (CallArgs count = new CallArgs()) {
+            check("hipGetDeviceCount", call("hipGetDeviceCount", count.address(0)));
+            return IntStream.range(0, count.first(0))
+                    .<Accelerator>mapToObj(i -> new RocmDevice(this, i))
+                    .toList();
+        }
+    }
+
+    @Override
+    public String description() {
+        int version = version();
+        return library.name() + " of HIP " + version / MAJOR + "." + version % MAJOR / MINOR;
+    }
+
+    @Override
+    public String describe(int status) {
+        return NativeLibrary.string(library.callForWord("hipGetErrorName", status)) + " (" + status + ")";
+    }
+
+    @Override
+    public @Nullable MemoryLocation locate(long address, long length) {
+        if (!isRunning()) {
+            return null;
+        }
+        // A hipPointerAttribute_t: type and device, two pointers, isManaged.
+        try (CallArgs facts = new CallArgs()) {
+            int status = call("hipPointerGetAttributes", facts.address(0), address);
+            if (status != 0
+                    && (status == HIP_ERROR_INVALID_VALUE || call("hipGetDeviceCount", facts.address(0)) != 0)) {
+                return null;
+            }
+            check("hipPointerGetAttributes", status);
+            MemoryType kind = facts.first(3) != 0 ? MemoryType.UNIFIED : kindOf(facts.first(0));
+            if (kind == MemoryType.HOST) {
+                return null;
+            }
+            MemoryLocation location = new MemoryLocation(kind, device(Math.max(facts.second(0), 0)));
+            return ifInside(location, address, length, address, reachFrom(address, length, location));
+        }
+    }
+
+    /** How many of {@code length} bytes lie in the allocation or mapping of the first. All do if HIP knows of none. */
+    long withinMapping(long address, long length) {
+        long room = roomAt(address);
+        return room == 0 ? length : Math.min(room, length);
+    }
+
+    /** Whether this copy of HIP runs on the HSA runtime that libfabric finds by its name. */
+    boolean isSharedWithLibfabric() {
+        Boolean known = sharedWithLibfabric;
+        if (known == null) {
+            NativeLibrary systems = NativeLibrary.find(HSA_NAMES);
+            known = hsa == null || (systems != null && systems.sharesFunction(HSA_FUNCTION, hsa));
+            sharedWithLibfabric = known;
+        }
+        return known;
+    }
+
+    /**
+     * How far the memory at an address goes on, up to about {@code length}, or 0 if HIP does not tell. HIP reports each
+     * mapping of its VMM calls as an allocation, and PyTorch's expandable segments put one tensor across several.
+     */
+    private long reachFrom(long address, long length, MemoryLocation location) {
+        long reach = roomAt(address);
+        while (reach > 0 && reach < length && location.kind() == MemoryType.DEVICE_ONLY) {
+            long more = roomAt(address + reach);
+            if (more == 0 || !location.equals(locate(address + reach, 1))) {
+                break;
+            }
+            reach += more;
+        }
+        return reach;
+    }
+
+    /** The bytes from an address to the end of its allocation or mapping, or 0 if HIP knows of none. */
+    private long roomAt(long address) {
+        try (CallArgs range = new CallArgs()) {
+            int status = call("hipMemGetAddressRange", range.address(0), range.address(1), address);
+            return status == 0 ? Math.max(range.get(0) + range.get(1) - address, 0) : 0;
+        }
+    }
+
+    /** HIP keeps a failure for the thread's next {@code hipGetLastError}, where it would be blamed on the user. */
+    int call(String function, long... arguments) {
+        int status = library.call(function, arguments);
+        if (status != 0) {
+            library.call("hipGetLastError");
+        }
+        return status;
+    }
+
+    Dmabuf exportDmabuf(long address, long length) {
+        NativeLibrary runtime = hsa;
+        try (CallArgs results = new CallArgs()) {
+            if (runtime == null
+                    || runtime.call("hsa_system_get_info", HSA_AMD_SYSTEM_INFO_DMABUF_SUPPORTED, results.address(0))
+                            != 0
+                    || results.get(0) == 0) {
+                throw new AcceleratorException("ROCm exports no dmabuf here. That takes ROCm 5.6 or later, and a kernel"
+                        + " with CONFIG_DMABUF_MOVE_NOTIFY and CONFIG_PCI_P2PDMA");
+            }
+            int status = runtime.call(
+                    "hsa_amd_portable_export_dmabuf", address, length, results.address(1), results.address(2));
+            if (status != 0) {
+                throw new AcceleratorException(
+                        "hsa_amd_portable_export_dmabuf failed with status 0x" + Integer.toHexString(status));
+            }
+            return new ExportedDmabuf(
+                    results.first(1), results.get(2), fd -> runtime.call("hsa_amd_portable_close_dmabuf", fd));
+        }
+    }
+
+    /** Any call of HIP would start it, so the runtime below is asked. */
+    @Override
+    public boolean isRunning() {
+        try (CallArgs version = new CallArgs()) {
+            return hsa == null
+                    || hsa.call("hsa_system_get_info", HSA_SYSTEM_INFO_VERSION_MAJOR, version.address(0))
+                            != HSA_STATUS_ERROR_NOT_INITIALIZED;
+        }
+    }
+
+    /** ROCm 6 gave {@code hipMemoryType} the numbers that CUDA has. */
+    private MemoryType kindOf(int type) {
+        if (version() < 6 * MAJOR) {
+            return switch (type) {
+                case 0 -> MemoryType.PINNED;
+                case 3, 4 -> MemoryType.UNIFIED;
+                default -> MemoryType.DEVICE_ONLY;
+            };
+        }
+        return switch (type) {
+            case 0 -> MemoryType.HOST;
+            case 1 -> MemoryType.PINNED;
+            case 3, 11 -> MemoryType.UNIFIED;
+            default -> MemoryType.DEVICE_ONLY;
+        };
+    }
+
+    private int version() {
+        try (CallArgs version = new CallArgs()) {
+            require("hipRuntimeGetVersion", version.address(0));
+            return version.first(0);
+        }
+    }
+}

@@ -1,0 +1,91 @@
+package io.jmpi.btl.memory;
+
+import io.jmpi.accelerator.BufferRange;
+import io.jmpi.accelerator.MemoryLocation;
+import io.jmpi.sys.Memcpy;
+import io.jmpi.sys.NativeMemory;
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+
+/** A block of a {@link SharedHeap}. */
+public final class AllocatedMemory extends OwnedMemory {
+    private final SharedHeap heap;
+    private final SharedHeap.Block block;
+    private final GuardedView view;
+    private final MemorySegment segment;
+
+    public AllocatedMemory(SharedHeap heap, long bytes) {
+        SharedHeap.Block fresh = heap.allocate(bytes);
+        super(BufferRange.owned(fresh.address(), bytes, MemoryLocation.HOST));
+        this.heap = heap;
+        this.block = fresh;
+        this.view = new GuardedView(fresh.address(), bytes);
+        this.segment = view.segment;
+    }
+
+    @Override
+    public MemorySegment segment() {
+        return segment;
+    }
+
+    @Override
+    public long address() {
+        return block.address();
+    }
+
+    @Override
+    public long offsetIn(SharedHeap other) {
+        return heap.equals(other) ? block.offset() : NOWHERE;
+    }
+
+    @Override
+    public void copyTo(long offset, long to, long length) {
+        if (suitsBulk(length)) {
+            copyRetained(addressAt(offset, length), to, length);
+        } else {
+            boolean interrupted = Thread.currentThread().isInterrupted();
+            try {
+                NativeMemory.copy(segment, offset, to, length);
+            } catch (IllegalStateException freed) {
+                throw AccessFaults.translate(freed, interrupted);
+            }
+        }
+    }
+
+    @Override
+    public void copyFrom(long from, long offset, long length) {
+        if (suitsBulk(length)) {
+            copyRetained(from, addressAt(offset, length), length);
+        } else {
+            boolean interrupted = Thread.currentThread().isInterrupted();
+            try {
+                NativeMemory.copy(from, segment, offset, length);
+            } catch (IllegalStateException freed) {
+                throw AccessFaults.translate(freed, interrupted);
+            }
+        }
+    }
+
+    @Override
+    public boolean suitsBulk(long length) {
+        return length >= Memcpy.MIN_LENGTH;
+    }
+
+    @Override
+    void free() {
+        view.revokeAnd(() -> heap.free(block));
+    }
+
+    private long addressAt(long offset, long length) {
+        return address() + Objects.checkFromIndexSize(offset, length, segment.byteSize());
+    }
+
+    private void copyRetained(long from, long to, long length) {
+        retain();
+        try {
+            Memcpy.copy(from, to, length);
+        } finally {
+            release();
+        }
+    }
+}

@@ -1,0 +1,75 @@
+package io.jmpi.btl.memory;
+
+import io.jmpi.accelerator.Accelerator;
+import io.jmpi.accelerator.BufferRange;
+import io.jmpi.accelerator.MemoryLocation;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The user's own device-only or unified memory. Only its driver copies it: the CPU would fault on the one and pull the
+ * other's pages off the device, and the kernel's copy between processes can pin neither. So it has no {@link #address}.
+ */
+final class DeviceMemory implements Memory {
+    private final MemorySegment segment;
+    private final BufferRange span;
+    private final Accelerator device;
+
+    DeviceMemory(MemorySegment segment, MemoryLocation location) {
+        this.segment = segment;
+        this.span = BufferRange.borrowed(segment.address(), segment.byteSize(), location);
+        this.device = location.requireDevice();
+    }
+
+    /** Whoever frees device memory must wait for its operations, even if an arena does it for them. */
+    @Override
+    public Lifetime lifetime() {
+        return Lifetime.STABLE;
+    }
+
+    @Override
+    public boolean isAlive() {
+        return segment.scope().isAlive();
+    }
+
+    @Override
+    public boolean isReadOnly() {
+        return segment.isReadOnly();
+    }
+
+    @Override
+    public MemoryLocation location() {
+        return span.location();
+    }
+
+    @Override
+    public BufferRange span() {
+        return span;
+    }
+
+    @Override
+    public @Nullable MemorySegment segment() {
+        return location().isCpuReadable() ? segment : null;
+    }
+
+    @Override
+    public void copyTo(long offset, long to, long length) {
+        if (length > 0) {
+            device.copyToHost(to, addressAt(offset), length);
+        }
+    }
+
+    @Override
+    public void copyFrom(long from, long offset, long length) {
+        if (length > 0) {
+            device.copyToDevice(addressAt(offset), from, length);
+        }
+    }
+
+    private long addressAt(long offset) {
+        if (!isAlive()) {
+            throw new IllegalStateException("the buffer's arena is closed");
+        }
+        return span.address() + offset;
+    }
+}

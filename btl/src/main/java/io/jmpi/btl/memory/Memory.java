@@ -1,0 +1,98 @@
+package io.jmpi.btl.memory;
+
+import io.jmpi.accelerator.MemoryLocation;
+import io.jmpi.accelerator.MemoryType;
+import io.jmpi.sys.Memcpy;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Bytes that can be sent or received. The engine needs only the two copies, so the bytes may lie anywhere and need not
+ * be contiguous. An {@link #address} is a shortcut, which it takes as far as the {@link Lifetime} makes that safe.
+ *
+ * <p>A copy throws {@link IllegalStateException} if the memory has been freed, or its mapped file has been cut short.
+ * A copy that a driver refuses throws {@link io.jmpi.accelerator.AcceleratorException}.
+ */
+public interface Memory extends LocalMemory {
+    /** What {@link #address} and {@link #offsetIn} return when there is none. */
+    long NOWHERE = 0;
+
+    /** How the memory can disappear under an operation. */
+    enum Lifetime {
+        /** It cannot, so a peer or a NIC may write to it. */
+        STABLE,
+        /** Only one thread can touch or free it, so it is stable while that thread is blocked in a call. */
+        CONFINED,
+        /** Any thread may free it at any time. */
+        CLOSABLE
+    }
+
+    /** The user's own memory. */
+    static Memory of(MemorySegment segment, MemoryLocation location) {
+        return location.isOnDevice()
+                ? new DeviceMemory(segment, location)
+                : new SegmentMemory(segment, location, segment.isNative() && location.kind() == MemoryType.HOST);
+    }
+
+    Lifetime lifetime();
+
+    default boolean isOnDevice() {
+        return location().isOnDevice();
+    }
+
+    default boolean isCopyable() {
+        return location().isCopyable();
+    }
+
+    default boolean isReadOnly() {
+        return false;
+    }
+
+    /** Whether the copy that is about to be made should be a {@link Memcpy} one. */
+    default boolean suitsBulk(long length) {
+        return false;
+    }
+
+    /**
+     * Whether a file lies behind the memory. The file can be cut short at any time, and C code that then touches the
+     * memory crashes the process. So such memory is only ever touched by the JVM's own accesses, or by the kernel. The
+     * first call may take a millisecond.
+     */
+    default boolean isMappedFile() {
+        return false;
+    }
+
+    /**
+     * Must follow any access to the {@link #segment} or the {@link #address}, as {@link AccessFaults} shows. The two
+     * copies need no such call.
+     *
+     * @throws InternalError if the access went beyond the end of a mapped file
+     */
+    default void checkFaults(long length) {}
+
+    /** Whether the memory's owner has yet to free it. Any thread may ask. */
+    default boolean isAlive() {
+        return true;
+    }
+
+    /** Where the bytes lie if they are contiguous host memory that cannot move, or else {@link #NOWHERE}. */
+    default long address() {
+        return NOWHERE;
+    }
+
+    /** Where the bytes lie in {@code heap}, or {@link #NOWHERE}. */
+    default long offsetIn(SharedHeap heap) {
+        return NOWHERE;
+    }
+
+    /** The bytes as a segment, or null. Memory with an address has one, which a native call can hold open. */
+    default @Nullable MemorySegment segment() {
+        return null;
+    }
+
+    /** Begins an operation's use of the memory, or throws {@link IllegalStateException} if it has been freed. */
+    default void retain() {}
+
+    /** Ends what {@link #retain} began. */
+    default void release() {}
+}

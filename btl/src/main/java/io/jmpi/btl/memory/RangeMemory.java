@@ -1,0 +1,76 @@
+package io.jmpi.btl.memory;
+
+import io.jmpi.accelerator.BufferRange;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/** Owned memory that is a range of some other memory, which its subclass keeps alive until it is freed. */
+abstract class RangeMemory extends OwnedMemory {
+    private final Memory whole;
+    private final long start;
+    private final @Nullable MemorySegment segment;
+
+    RangeMemory(Memory whole, long start, BufferRange span) {
+        super(span);
+        MemorySegment all = whole.segment();
+        this.whole = whole;
+        this.start = start;
+        this.segment = all == null ? null : all.asSlice(start, span.length());
+    }
+
+    @Override
+    public final boolean isReadOnly() {
+        return whole.isReadOnly();
+    }
+
+    @Override
+    public final boolean suitsBulk(long length) {
+        return whole.suitsBulk(length);
+    }
+
+    @Override
+    public final boolean isMappedFile() {
+        return whole.isMappedFile();
+    }
+
+    @Override
+    public final void checkFaults(long length) {
+        whole.checkFaults(length);
+    }
+
+    @Override
+    public final @Nullable MemorySegment segment() {
+        return segment;
+    }
+
+    @Override
+    public final long address() {
+        return whole.address() == NOWHERE ? NOWHERE : span().address();
+    }
+
+    @Override
+    public final long offsetIn(SharedHeap heap) {
+        long offset = whole.offsetIn(heap);
+        return offset == NOWHERE ? NOWHERE : offset + start;
+    }
+
+    @Override
+    public final void copyTo(long offset, long to, long length) {
+        retain();
+        try {
+            whole.copyTo(start + offset, to, length);
+        } finally {
+            release();
+        }
+    }
+
+    @Override
+    public final void copyFrom(long from, long offset, long length) {
+        retain();
+        try {
+            whole.copyFrom(from, start + offset, length);
+        } finally {
+            release();
+        }
+    }
+}

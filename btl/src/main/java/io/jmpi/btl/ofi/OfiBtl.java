@@ -1,0 +1,206 @@
+package io.jmpi.btl.ofi;
+
+import io.jmpi.btl.Btl;
+import io.jmpi.btl.FrameHandler;
+import io.jmpi.ofi.Endpoint;
+import io.jmpi.ofi.mr.Registrar;
+import io.jmpi.sys.Nonce;
+import io.jmpi.sys.SystemException;
+import java.lang.foreign.Arena;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Frames over one libfabric endpoint. They land in buffers that are always posted, so the provider's own matching,
+ * which blocks behind unexpected messages and buffers them without bound, has nothing to do.
+ */
+public final class OfiBtl implements Btl {
+    private static final int POSTED_PACKETS = 126;
+
+    /** Nothing wakes a thread that waits for the fabric. */
+    private static final long LONGEST_SLEEP_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
+    final long nonce = Nonce.next();
+    final Endpoint endpoint;
+    final int injectLimit;
+    final OpContextTable postings;
+    final BufferPools pools;
+    final ConnectTimeouts handshakes;
+    final boolean carriesFrames;
+    int transfersUnderWay;
+
+    private final Arena arena = Arena.ofShared();
+
+    private final BufferPool packetRegions;
+
+    private final ChannelTable channels = new ChannelTable();
+    private final ArrayDeque<Packet> freePackets = new ArrayDeque<>();
+    private final ArrayDeque<OfiChannel> stalledChannels = new ArrayDeque<>();
+    private int packetsToPost;
+    private long nextTag;
+
+    private OfiBtl(Endpoint endpoint, Duration connectLimit, boolean carriesFrames) {
+        this.carriesFrames = carriesFrames;
+        this.handshakes = new ConnectTimeouts(endpoint, connectLimit);
+        this.endpoint = endpoint;
+        this.injectLimit = endpoint.injectLimit();
+        this.postings = new OpContextTable(arena);
+        this.pools = new BufferPools(endpoint, arena);
+        this.packetRegions = pools.newPool(Packet.BYTES);
+        // Half of a small receive queue is kept for tagged transfers.
+        this.packetsToPost = carriesFrames ? Math.clamp(endpoint.receiveQueueSize() / 2, 1, POSTED_PACKETS) : 0;
+    }
+
+    /**
+     * Takes over an open endpoint.
+     *
+     * @param connectLimit how long a peer may take to answer the first frame
+     */
+    public static OfiBtl forFrames(Endpoint endpoint, Duration connectLimit) {
+        return new OfiBtl(endpoint, connectLimit, true);
+    }
+
+    /** Takes over an endpoint that moves only the payloads of peers whose frames come another way. */
+    public static OfiBtl forIpc(Endpoint endpoint) {
+        return new OfiBtl(endpoint, Duration.ZERO, false);
+    }
+
+    public Registrar registrar() {
+        return endpoint.registrar();
+    }
+
+    /**
+     * A channel for payloads alone. It can send once it has been {@linkplain OfiChannel#learnAddress told where to}.
+     */
+    public OfiChannel channelForIpc(FrameHandler handler) {
+        return new OfiChannel(this, 0, new byte[0], handler);
+    }
+
+    /** What a peer's {@link OfiChannel#learnAddress} takes. */
+    public byte[] endpointName() {
+        return endpoint.name();
+    }
+
+    @Override
+    public String name() {
+        return "ofi/" + endpoint.provider();
+    }
+
+    @Override
+    public byte[] address() {
+        byte[] name = endpoint.name();
+        return ByteBuffer.allocate(Long.BYTES + name.length)
+                .putLong(nonce)
+                .put(name)
+                .array();
+    }
+
+    @Override
+    public OfiChannel connect(byte[] card, FrameHandler handler) {
+        if (card.length <= Long.BYTES) {
+            throw new SystemException("a libfabric address of " + card.length + " bytes is too short");
+        }
+        byte[] name = Arrays.copyOfRange(card, Long.BYTES, card.length);
+        OfiChannel channel = new OfiChannel(this, ByteBuffer.wrap(card).getLong(), name, handler);
+        channels.add(channel);
+        return channel;
+    }
+
+    @Override
+    public int poll() {
+
+        // Buffers are replaced here, not as they fill, to keep that off the path from an arrival to its caller.
+        while (packetsToPost > 0 && tryPostReceive()) {
+            packetsToPost--;
+        }
+        int work = endpoint.poll(postings);
+        if (work == 0) {
+            handshakes.check();
+        }
+        for (int remaining = stalledChannels.size(); remaining > 0; remaining--) {
+            OfiChannel channel = stalledChannels.remove();
+            channel.stalled = false;
+            work += channel.retry();
+        }
+        return work;
+    }
+
+    /** A provider moves a large payload only while it is polled, and reports nothing until the end. */
+    @Override
+    public long longestSleepNanos() {
+        return transfersUnderWay > 0 ? 0 : LONGEST_SLEEP_NANOS;
+    }
+
+    @Override
+    public void close() {
+        if (channels.anyMatch(OfiChannel::hasUnfinished)) {
+            endpoint.closeUnfinished();
+        } else {
+            endpoint.close();
+        }
+        arena.close();
+        pools.close();
+    }
+
+    long nextTag() {
+        return nextTag++;
+    }
+
+    /** The packet that {@link #takePacket} will return next. */
+    Packet peekPacket() {
+        if (freePackets.isEmpty()) {
+            freePackets.push(new Packet(this, packetRegions.take()));
+        }
+        return freePackets.element();
+    }
+
+    Packet takePacket() {
+        peekPacket();
+        return freePackets.pop();
+    }
+
+    void recycle(Packet packet) {
+        freePackets.push(packet);
+    }
+
+    void retryLater(OfiChannel channel) {
+        if (!channel.stalled) {
+            channel.stalled = true;
+            stalledChannels.add(channel);
+        }
+    }
+
+    void onArrival(Packet packet) {
+        packetsToPost++;
+        // Providers do not authenticate, but a stranger does not know a nonce.
+        OfiChannel from = packet.length < LinkHeader.LENGTH ? null : channels.find(LinkHeader.nonce(packet.address));
+        if (from == null) {
+            recycle(packet);
+        } else {
+            from.onArrival(packet);
+        }
+    }
+
+    /** A receive fails if its sender dies in mid-frame, which the failure detector reports. */
+    void onReceiveFailed(Packet packet) {
+        packetsToPost++;
+        recycle(packet);
+    }
+
+    private boolean tryPostReceive() {
+        Packet packet = takePacket();
+        packet.destination = null;
+        long result = endpoint.receive(packet.address, Packet.BYTES, packet.descriptor, packet.context);
+        if (result == 0) {
+            return true;
+        }
+        recycle(packet);
+        if (result != Endpoint.AGAIN) {
+            throw new SystemException(name() + " cannot post a receive: " + endpoint.describe(result));
+        }
+        return false;
+    }
+}

@@ -1,0 +1,313 @@
+package io.jmpi.btl.ofi;
+
+import io.jmpi.btl.Channel;
+import io.jmpi.btl.FrameHandler;
+import io.jmpi.ofi.Endpoint;
+import io.jmpi.ofi.abi.OfiException;
+import io.jmpi.ofi.mr.Registrar;
+import io.jmpi.sys.SystemException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Frames to and from one peer over libfabric. Providers queue without bound and may complete out of order, so frames
+ * are numbered, and only a window of them may be unacknowledged.
+ */
+public final class OfiChannel implements Channel {
+    private static final int WINDOW = 128;
+    private static final int MAX_PACKETS_OUT = 32;
+
+    private static final long CANCEL_NANOS = TimeUnit.SECONDS.toNanos(1);
+    private static final long UNRESOLVED = -1;
+
+    final OfiBtl btl;
+    final long nonce;
+    boolean stalled;
+
+    private byte[] name;
+    private final FrameHandler handler;
+    private final ArrayDeque<OpContext> refused = new ArrayDeque<>(0);
+    private final List<TaggedTransfer> transfers = new ArrayList<>(0);
+    private @Nullable Packet @Nullable [] early;
+    private long fabricAddress = UNRESOLVED;
+    private boolean answered;
+    private boolean hasAcknowledged;
+    private boolean sendFailed;
+    private boolean cutShort;
+    private boolean unusable;
+    private boolean disconnected;
+    private int packetsOut;
+
+    // These count frames, and wrap.
+    private int sent;
+    private int acknowledgedByPeer;
+    private int taken;
+    private int acknowledgedToPeer;
+
+    OfiChannel(OfiBtl btl, long nonce, byte[] name, FrameHandler handler) {
+        this.btl = btl;
+        this.nonce = nonce;
+        this.name = name;
+        this.handler = handler;
+    }
+
+    public void learnAddress(byte[] address) {
+        name = address.clone();
+    }
+
+    public boolean hasTransfers() {
+        return !transfers.isEmpty();
+    }
+
+    public Registrar registrar() {
+        return btl.endpoint.registrar();
+    }
+
+    /** The longest {@link TaggedTransfer}. */
+    public long maxTransferLength() {
+        return btl.endpoint.maxMessageSize();
+    }
+
+    @Override
+    public int maxFrameLength() {
+        return Packet.BYTES - LinkHeader.LENGTH;
+    }
+
+    @Override
+    public long claim(int length) {
+        if (unusable || sent - acknowledgedByPeer >= WINDOW || packetsOut >= MAX_PACKETS_OUT) {
+            return NO_ROOM;
+        }
+        return btl.peekPacket().address + LinkHeader.LENGTH;
+    }
+
+    @Override
+    public void commit(int length) {
+        if (!answered && sent == 0) {
+            btl.handshakes.begin(this);
+        }
+        sendPacket(sent++, length);
+    }
+
+    @Override
+    public boolean hasSent() {
+        return fabricAddress != UNRESOLVED;
+    }
+
+    /**
+     * Makes sure that the provider writes no more to the program's memory. A transfer that uses a staging buffer is
+     * left to itself, together with that buffer. A rank that must outlive its peers has only such transfers, unless its
+     * provider is able to end the others.
+     */
+    @Override
+    public void disconnect() {
+        disconnected = true;
+        cutShort |= !transfers.isEmpty();
+        unusable = true;
+        refused.clear();
+        btl.transfersUnderWay -= transfers.size();
+        for (TaggedTransfer transfer : List.copyOf(transfers)) {
+            if (!transfer.isSending()) {
+                btl.endpoint.cancel(transfer.context);
+            }
+        }
+        if (transfers.stream().noneMatch(this::mustEnd)) {
+            return;
+        }
+        if (btl.carriesFrames) {
+            probe();
+        }
+        for (long start = System.nanoTime(); System.nanoTime() - start < CANCEL_NANOS; ) {
+            btl.poll();
+            if (transfers.stream().noneMatch(this::mustEnd)) {
+                return;
+            }
+        }
+        // All that a dead endpoint had sent has arrived by now.
+        if (!btl.endpoint.tryEvict(fabricAddress) && !sendFailed) {
+            // Only closing the endpoint now keeps the provider from writing to a buffer that is about to be freed.
+            throw new SystemException(btl.name() + " will not give up a receive from a rank that is gone");
+        }
+        transfers.stream().filter(this::mustEnd).forEach(TaggedTransfer::onDropped);
+    }
+
+    /** A send cannot be cancelled, so only a provider that can evict the peer is able to end one. */
+    private boolean mustEnd(TaggedTransfer transfer) {
+        return btl.endpoint.canEvict() || (!transfer.isSending() && transfer.usesProgramsMemory());
+    }
+
+    /** Hands a send to the provider, now or once it has taken those before it. */
+    void submit(OpContext posting) {
+        if (!refused.isEmpty() || !tryPost(posting)) {
+            refused.add(posting);
+            btl.retryLater(this);
+        }
+    }
+
+    /** Offers the provider what it refused before, and returns how many it took. */
+    int retry() {
+        int posted = 0;
+        while (!refused.isEmpty() && tryPost(refused.element())) {
+            refused.remove();
+            posted++;
+        }
+        if (!refused.isEmpty()) {
+            btl.retryLater(this);
+        }
+        return posted;
+    }
+
+    long post(Packet packet) {
+        if (packet.length > btl.injectLimit) {
+            return btl.endpoint.send(packet.address, packet.length, packet.descriptor, fabricAddress(), packet.context);
+        }
+        long result = btl.endpoint.inject(packet.address, packet.length, fabricAddress());
+        if (result == 0) {
+            onSent(packet);
+        }
+        return result;
+    }
+
+    void onSent(Packet packet) {
+        packetsOut--;
+        btl.recycle(packet);
+    }
+
+    /** Takes a packet from the peer, and recycles it once its frame has been handled. */
+    void onArrival(Packet packet) {
+        answered = true;
+        int acknowledged = LinkHeader.acknowledged(packet.address);
+        if (acknowledged - acknowledgedByPeer > 0) {
+            acknowledgedByPeer = acknowledged;
+        }
+        int ahead = LinkHeader.sequence(packet.address) - taken;
+        if (disconnected || packet.length == LinkHeader.LENGTH) {
+            btl.recycle(packet);
+        } else if (ahead == 0) {
+            takeInOrder(packet);
+        } else if (ahead > 0 && ahead < WINDOW) {
+            if (early == null) {
+                early = new Packet[WINDOW];
+            }
+            early[(taken + ahead) & (WINDOW - 1)] = packet;
+        } else {
+            btl.recycle(packet);
+            breakDown("it sent a frame " + ahead + " places out of order");
+        }
+    }
+
+    void onTransferStarted(TaggedTransfer transfer) {
+        transfers.add(transfer);
+        btl.transfersUnderWay++;
+    }
+
+    /** Returns whether anyone still cares for the result. */
+    boolean onTransferEnded(TaggedTransfer transfer) {
+        // EFA of 1.17 reports a failure once for each packet.
+        boolean matters = transfers.remove(transfer) && !disconnected;
+        if (matters) {
+            btl.transfersUnderWay--;
+        }
+        return matters;
+    }
+
+    void onSendFailed(long error) {
+        sendFailed = true;
+        onError(error);
+    }
+
+    void onError(long error) {
+        breakDown(btl.endpoint.describe(error));
+    }
+
+    void onTransferFailed() {
+        cutShort = true;
+    }
+
+    void breakDown(String cause) {
+        unusable = true;
+        handler.onBroken(answered || !btl.carriesFrames ? cause : cause + "; " + btl.endpoint.adviceOnSilence());
+    }
+
+    boolean awaitsFirstAnswer() {
+        return !answered && !unusable;
+    }
+
+    /** Whether a transfer has not run its course, or what was sent has met with neither an answer nor an error. */
+    boolean hasUnfinished() {
+        return cutShort || !transfers.isEmpty() || (sent != 0 && !answered && !sendFailed);
+    }
+
+    String peerName() {
+        return handler.toString();
+    }
+
+    long fabricAddress() {
+        if (fabricAddress == UNRESOLVED) {
+
+            fabricAddress = btl.endpoint.insert(name);
+        }
+        return fabricAddress;
+    }
+
+    /** Sends a bare acknowledgement whose failure, unlike an inject's, is reported. It shows that the peer is dead. */
+    private void probe() {
+        Packet packet = btl.takePacket();
+        LinkHeader.put(packet.address, btl.nonce, 0, taken);
+        packet.destination = this;
+        if (btl.endpoint.send(packet.address, LinkHeader.LENGTH, packet.descriptor, fabricAddress, packet.context)
+                != 0) {
+            btl.recycle(packet);
+        }
+    }
+
+    private void takeInOrder(Packet first) {
+        Packet packet = first;
+        while (packet != null) {
+            taken++;
+            handler.onFrame(packet.address + LinkHeader.LENGTH, packet.length - LinkHeader.LENGTH);
+            btl.recycle(packet);
+            packet = null;
+            if (early != null) {
+                packet = early[taken & (WINDOW - 1)];
+                early[taken & (WINDOW - 1)] = null;
+            }
+        }
+        // The first frame is acknowledged at once, for its sender's handshake.
+        if ((taken - acknowledgedToPeer >= WINDOW / 2 || !hasAcknowledged) && !unusable) {
+            sendPacket(0, 0);
+        }
+    }
+
+    private void sendPacket(int sequence, int frameLength) {
+        Packet packet = btl.takePacket();
+        LinkHeader.put(packet.address, btl.nonce, sequence, taken);
+        acknowledgedToPeer = taken;
+        hasAcknowledged |= taken != 0;
+        packet.length = LinkHeader.LENGTH + frameLength;
+        packet.destination = this;
+        packetsOut++;
+        submit(packet);
+    }
+
+    /** Returns false if the posting has to be offered again. */
+    private boolean tryPost(OpContext posting) {
+        if (unusable) {
+            return true;
+        }
+        long result;
+        try {
+            result = posting.postSend();
+        } catch (OfiException unresolvable) {
+            breakDown(String.valueOf(unresolvable.getMessage()));
+            return true;
+        }
+        if (result != 0 && result != Endpoint.AGAIN) {
+            onError(result);
+        }
+        return result != Endpoint.AGAIN;
+    }
+}

@@ -1,0 +1,138 @@
+package io.jmpi.btl.ofi;
+
+import io.jmpi.btl.memory.Memory;
+import io.jmpi.ofi.Endpoint;
+import io.jmpi.ofi.mr.Registration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One tagged message to or from a peer, in the caller's memory or in a staging buffer. Reusable once it has ended. If
+ * it fails, {@link #onFailed} is called in place of {@link #onReceivedOrSent}.
+ */
+public abstract class TaggedTransfer extends OpContext {
+    public static final int STAGING_BYTES = BufferPools.STAGING_BYTES;
+
+    private final OfiChannel channel;
+    private final OfiBtl btl;
+    private @Nullable RegisteredBuffer staging;
+    private @Nullable Registration registration;
+    private boolean sending;
+    private long address;
+    private long length;
+    private long descriptor;
+    private long tag;
+
+    protected TaggedTransfer(OfiChannel channel) {
+        super(channel.btl.postings);
+        this.channel = channel;
+        this.btl = channel.btl;
+    }
+
+    /** Learns that the provider is finished with the memory, and for a receive how many bytes it holds. */
+    protected abstract void onReceivedOrSent(long received);
+
+    /** Reports the channel as broken, unless a subclass has another way. */
+    protected void onFailed(String cause) {
+        channel.breakDown(cause);
+    }
+
+    /**
+     * The address of {@link #STAGING_BYTES} fit for {@code memory}, which are this transfer's until it releases them.
+     */
+    protected final long staging(Memory memory) {
+        if (staging == null) {
+            staging = btl.pools.takeStaging(memory.location());
+            descriptor = staging.descriptor();
+        }
+        return staging.address();
+    }
+
+    /** Keeps the caller's memory registered for as long as the provider may use it, which can outlast an operation. */
+    protected final void use(Registration users) {
+        registration = users.retain();
+        descriptor = users.descriptor();
+    }
+
+    /** Posts a receive under a fresh {@link #tag}, or returns false if the provider has no room for now. */
+    protected final boolean tryReceive(long buffer, long bytes) {
+        prepare(false, buffer, bytes, btl.nextTag());
+        long result = btl.endpoint.receiveTagged(address, length, descriptor, tag, context);
+        if (result == 0) {
+            channel.onTransferStarted(this);
+            return true;
+        }
+        releaseBuffers();
+        if (result != Endpoint.AGAIN) {
+            onFailed(btl.endpoint.describe(result));
+        }
+        return false;
+    }
+
+    protected final long tag() {
+        return tag;
+    }
+
+    /** Sends to a receive that the peer has posted under {@code peersTag}. */
+    protected final void send(long buffer, long bytes, long peersTag) {
+        prepare(true, buffer, bytes, peersTag);
+        channel.onTransferStarted(this);
+        channel.submit(this);
+    }
+
+    protected final void releaseBuffers() {
+        if (staging != null) {
+            staging.giveBack();
+            staging = null;
+        }
+        if (registration != null) {
+            registration.release();
+            registration = null;
+        }
+    }
+
+    /** Learns that it will never end. Its staging buffer, if any, is not used again. */
+    final void onDropped() {
+        staging = null;
+        releaseBuffers();
+    }
+
+    /** Whether the provider has the program's own memory, and not a staging buffer. */
+    final boolean usesProgramsMemory() {
+        return registration != null;
+    }
+
+    final boolean isSending() {
+        return sending;
+    }
+
+    @Override
+    public final long postSend() {
+        return btl.endpoint.sendTagged(address, length, descriptor, channel.fabricAddress(), tag, context);
+    }
+
+    @Override
+    protected final void completed(long received) {
+        if (channel.onTransferEnded(this)) {
+            onReceivedOrSent(received);
+        } else {
+            releaseBuffers();
+        }
+    }
+
+    @Override
+    protected final void failed(int error) {
+        channel.onTransferFailed();
+        boolean matters = channel.onTransferEnded(this);
+        releaseBuffers();
+        if (matters) {
+            onFailed(btl.endpoint.describe(error));
+        }
+    }
+
+    private void prepare(boolean send, long buffer, long bytes, long messageTag) {
+        sending = send;
+        address = buffer;
+        length = bytes;
+        tag = messageTag;
+    }
+}

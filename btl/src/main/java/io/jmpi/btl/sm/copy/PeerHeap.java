@@ -1,0 +1,67 @@
+package io.jmpi.btl.sm.copy;
+
+import io.jmpi.btl.memory.HeapRegions;
+import io.jmpi.sys.Linux;
+import io.jmpi.sys.SystemException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+
+/** Another rank's {@code SharedHeap}, whose regions are mapped as they are needed. */
+public final class PeerHeap {
+    /** A multiple of any page size. Regions start and end on it. */
+    private static final long ALIGNMENT = 64 << 10;
+
+    private final PeerFile file;
+    private final long[] regions = new long[Long.SIZE];
+
+    public PeerHeap(PeerFile file) {
+        this.file = file;
+    }
+
+    /**
+     * Returns the local address of a range, which is good until {@link #close}.
+     *
+     * @throws SystemException if the peer has no such range, or it cannot be mapped
+     */
+    public long addressOf(long offset, long length) {
+        checkRange(offset, length);
+        long start = HeapRegions.startOf(offset);
+        int index = HeapRegions.indexOf(offset);
+        if (regions[index] == 0) {
+            regions[index] = file.map(start, start);
+        }
+        return regions[index] + offset - start;
+    }
+
+    /** Gives a range a mapping of its own, which ends with {@code arena} and not with this heap. */
+    @SuppressWarnings("restricted")
+    public MemorySegment map(long offset, long length, Arena arena) {
+        checkRange(offset, length);
+        long skipped = offset % ALIGNMENT;
+        long mappedLength = Math.max(skipped + length, 1);
+        long mapping = file.map(offset - skipped, mappedLength);
+        try {
+            return MemorySegment.ofAddress(mapping + skipped)
+                    .reinterpret(length, arena, _ -> Linux.unmap(mapping, mappedLength));
+        } catch (RuntimeException unusableArena) {
+            Linux.unmap(mapping, mappedLength);
+            throw unusableArena;
+        }
+    }
+
+    public void close() {
+        for (int index = 0; index < regions.length; index++) {
+            if (regions[index] != 0) {
+                long region = regions[index];
+                regions[index] = 0;
+                Linux.unmap(region, 1L << index);
+            }
+        }
+    }
+
+    private static void checkRange(long offset, long length) {
+        if (!HeapRegions.holds(offset, length)) {
+            throw new SystemException(length + " bytes at " + offset + " are outside the peer's shared heap");
+        }
+    }
+}

@@ -1,0 +1,54 @@
+package io.jmpi.btl.sm.copy;
+
+import io.jmpi.btl.memory.HeapRegions;
+import io.jmpi.sys.SystemException;
+import java.nio.ByteBuffer;
+
+/**
+ * Leave to access a range of a rank's memory, for as long as that rank's {@link ExposureTable} has {@code serial} in
+ * {@code slot}. Slots are used again, and serial numbers are not.
+ *
+ * @param owner the nonce of that ledger
+ * @param address where the range lies in the owner's process
+ * @param heapOffset where it lies in the owner's {@code SharedHeap}, or {@link HeapRegions#NOWHERE}
+ */
+public record SmRemoteKey(long owner, int slot, long serial, long address, long heapOffset, long length) {
+    private static final int LENGTH = 5 * Long.BYTES + Integer.BYTES;
+
+    public static SmRemoteKey decode(byte[] descriptor, long expectedOwner) {
+        if (descriptor.length != LENGTH) {
+            throw new SystemException(
+                    "a descriptor of shared memory has " + descriptor.length + " bytes, not " + LENGTH);
+        }
+        ByteBuffer in = ByteBuffer.wrap(descriptor);
+        SmRemoteKey grant =
+                new SmRemoteKey(in.getLong(), in.getInt(), in.getLong(), in.getLong(), in.getLong(), in.getLong());
+        if (grant.owner != expectedOwner || !grant.isWellFormed()) {
+            throw new SystemException("a descriptor of shared memory is damaged, or is another rank's");
+        }
+        return grant;
+    }
+
+    public byte[] encode() {
+        return ByteBuffer.allocate(LENGTH)
+                .putLong(owner)
+                .putInt(slot)
+                .putLong(serial)
+                .putLong(address)
+                .putLong(heapOffset)
+                .putLong(length)
+                .array();
+    }
+
+    public boolean isInHeap() {
+        return heapOffset != HeapRegions.NOWHERE;
+    }
+
+    private boolean isWellFormed() {
+        return slot >= 0
+                && slot < ExposureTable.SLOTS
+                && serial > 0
+                && length >= 0
+                && (!isInHeap() || HeapRegions.holds(heapOffset, length));
+    }
+}

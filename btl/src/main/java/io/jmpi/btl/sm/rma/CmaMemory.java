@@ -1,0 +1,111 @@
+package io.jmpi.btl.sm.rma;
+
+import io.jmpi.accelerator.BufferRange;
+import io.jmpi.accelerator.MemoryType;
+import io.jmpi.btl.memory.LocalMemory;
+import io.jmpi.btl.rma.AtomicOp;
+import io.jmpi.btl.rma.AtomicType;
+import io.jmpi.btl.rma.Completion;
+import io.jmpi.btl.sm.copy.SmRemoteKey;
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Exposed memory that only the kernel can reach from here. Its copies are not atomic, so there are no updates. */
+final class CmaMemory extends KeyedMemory {
+    /** The kernel moves less than 2 GiB in a call. */
+    private static final long MAX_COPY = 1L << 30;
+
+    CmaMemory(SmRmaPeer peer, SmRemoteKey grant) {
+        super(peer, grant);
+    }
+
+    @Override
+    boolean copy(boolean write, LocalMemory local, long localOffset, long offset, long length) {
+        BufferRange span = local.span();
+        long remote = grant.address() + offset;
+        if (span == null || span.location().kind() != MemoryType.HOST) {
+            return copyThroughScratch(write, local, localOffset, remote, length);
+        }
+        long address = span.address() + Objects.checkFromIndexSize(localOffset, length, span.length());
+        for (long done = 0; done < length; done += MAX_COPY) {
+            if (!across(write, address + done, remote + done, Math.min(length - done, MAX_COPY))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    @Override
+    public boolean supports(AtomicOp op, AtomicType type, long offset) {
+        return false;
+    }
+
+    @Override
+    public boolean supportsCompareAndSwap(AtomicType type, long offset) {
+        return false;
+    }
+
+    @Override
+    public void update(
+            AtomicOp op,
+            AtomicType type,
+            LocalMemory operands,
+            long operandOffset,
+            long offset,
+            long count,
+            Completion completion) {
+        throw noUpdates();
+    }
+
+    @Override
+    public void fetchAndUpdate(
+            AtomicOp op,
+            AtomicType type,
+            @Nullable LocalMemory operands,
+            long operandOffset,
+            LocalMemory results,
+            long resultOffset,
+            long offset,
+            long count,
+            Completion completion) {
+        throw noUpdates();
+    }
+
+    @Override
+    public void compareAndSwap(
+            AtomicType type,
+            long expected,
+            long replacement,
+            LocalMemory result,
+            long resultOffset,
+            long offset,
+            Completion completion) {
+        throw noUpdates();
+    }
+
+    private boolean copyThroughScratch(boolean write, LocalMemory local, long localOffset, long remote, long length) {
+        long scratch = peer.btl.scratch();
+        for (long done = 0; done < length; done += SmRma.SCRATCH_BYTES) {
+            long bytes = Math.min(length - done, SmRma.SCRATCH_BYTES);
+            if (write) {
+                local.copyTo(localOffset + done, scratch, bytes);
+            }
+            if (!across(write, scratch, remote + done, bytes)) {
+                return false;
+            }
+            if (!write) {
+                local.copyFrom(scratch, localOffset + done, bytes);
+            }
+        }
+        return true;
+    }
+
+    private boolean across(boolean write, long local, long remote, long length) {
+        return peer.process.copy(write, local, remote, length, MemorySegment.NULL);
+    }
+
+    private static IllegalArgumentException noUpdates() {
+        return new IllegalArgumentException("memory that is not mapped into this process takes no atomic update");
+    }
+}

@@ -1,0 +1,131 @@
+package io.jmpi.btl.sm.rma;
+
+import io.jmpi.btl.memory.LocalMemory;
+import io.jmpi.btl.rma.AtomicOp;
+import io.jmpi.btl.rma.AtomicType;
+import io.jmpi.btl.rma.Completion;
+import io.jmpi.btl.rma.CpuAtomics;
+import io.jmpi.btl.rma.UpdateChecks;
+import io.jmpi.btl.sm.copy.SmRemoteKey;
+import org.jspecify.annotations.Nullable;
+
+/** Exposed memory that has an address in this process, and so takes plain copies and the processor's atomics. */
+final class MappedMemory extends KeyedMemory {
+    /** Operands pass through one half of the scratch memory, and results through the other. */
+    private static final int BATCH_BYTES = SmRma.SCRATCH_BYTES / 2;
+
+    private final long address;
+
+    MappedMemory(SmRmaPeer peer, SmRemoteKey grant, long address) {
+        super(peer, grant);
+        this.address = address;
+    }
+
+    @Override
+    boolean copy(boolean write, LocalMemory local, long localOffset, long offset, long length) {
+        if (write) {
+            local.copyTo(localOffset, address + offset, length);
+        } else {
+            local.copyFrom(address + offset, localOffset, length);
+        }
+        return true;
+    }
+
+    @Override
+    public boolean supports(AtomicOp op, AtomicType type, long offset) {
+        return !type.isPair() && op.accepts(type) && type.isAligned(address + offset);
+    }
+
+    @Override
+    public boolean supportsCompareAndSwap(AtomicType type, long offset) {
+        return !type.isPair() && type.isAligned(address + offset);
+    }
+
+    @Override
+    public void update(
+            AtomicOp op,
+            AtomicType type,
+            LocalMemory operands,
+            long operandOffset,
+            long offset,
+            long count,
+            Completion completion) {
+        apply(op, type, operands, operandOffset, null, 0, offset, count, completion);
+    }
+
+    @Override
+    public void fetchAndUpdate(
+            AtomicOp op,
+            AtomicType type,
+            @Nullable LocalMemory operands,
+            long operandOffset,
+            LocalMemory results,
+            long resultOffset,
+            long offset,
+            long count,
+            Completion completion) {
+        apply(op, type, operands, operandOffset, results, resultOffset, offset, count, completion);
+    }
+
+    @Override
+    public void compareAndSwap(
+            AtomicType type,
+            long expected,
+            long replacement,
+            LocalMemory result,
+            long resultOffset,
+            long offset,
+            Completion completion) {
+        UpdateChecks.checkCompareAndSwap(this, type, offset);
+        if (!peer.enter(grant, completion)) {
+            return;
+        }
+        long scratch = peer.btl.scratch();
+        try {
+            type.put(scratch, CpuAtomics.compareAndSwap(type, address + offset, expected, replacement));
+            result.copyFrom(scratch, resultOffset, type.bytes());
+        } catch (RuntimeException e) {
+            completion.failedLocally(e);
+            return;
+        } finally {
+            peer.leave();
+        }
+        completion.completed();
+    }
+
+    private void apply(
+            AtomicOp op,
+            AtomicType type,
+            @Nullable LocalMemory operands,
+            long operandOffset,
+            @Nullable LocalMemory results,
+            long resultOffset,
+            long offset,
+            long count,
+            Completion completion) {
+        long length = UpdateChecks.checkUpdate(this, op, type, operands, offset, count);
+        if (!peer.enter(grant, completion)) {
+            return;
+        }
+        long operandBatch = peer.btl.scratch();
+        long resultBatch = results == null ? CpuAtomics.NONE : operandBatch + BATCH_BYTES;
+        try {
+            for (long done = 0; done < length; done += BATCH_BYTES) {
+                long bytes = Math.min(length - done, BATCH_BYTES);
+                if (operands != null && op != AtomicOp.NO_OP) {
+                    operands.copyTo(operandOffset + done, operandBatch, bytes);
+                }
+                CpuAtomics.update(op, type, address + offset + done, operandBatch, resultBatch, bytes / type.bytes());
+                if (results != null) {
+                    results.copyFrom(resultBatch, resultOffset + done, bytes);
+                }
+            }
+        } catch (RuntimeException e) {
+            completion.failedLocally(e);
+            return;
+        } finally {
+            peer.leave();
+        }
+        completion.completed();
+    }
+}

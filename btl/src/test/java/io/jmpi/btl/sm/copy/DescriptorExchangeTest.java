@@ -1,0 +1,212 @@
+package io.jmpi.btl.sm.copy;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.jmpi.btl.Channel;
+import io.jmpi.btl.Inbox;
+import io.jmpi.btl.memory.MemoryFile;
+import io.jmpi.btl.memory.SharedHeap;
+import io.jmpi.btl.sm.SmAddress;
+import io.jmpi.btl.sm.SmBtl;
+import io.jmpi.btl.sm.SmChannel;
+import io.jmpi.btl.sm.SmConfig;
+import io.jmpi.sys.Handshake;
+import io.jmpi.sys.Hmac;
+import io.jmpi.sys.NativeMemory;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.Arrays;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+/** Two ranks in this process, stepped by one thread, and strangers that the tests play. */
+class DescriptorExchangeTest {
+    private static final Hmac SECRET = new Hmac(new byte[] {42});
+    private static final Hmac WRONG_SECRET = new Hmac(new byte[] {7});
+
+    @AutoClose
+    private final Rank caller = new Rank();
+
+    @AutoClose
+    private final Rank callee = new Rank();
+
+    @Test
+    void passedDescriptorsCarryFramesAndMapTheHeap() {
+        pass(caller, callee);
+        SharedHeap.Block block = callee.heap.allocate(8);
+        NativeMemory.putLong(block.address(), 42);
+        Inbox inbox = new Inbox();
+        callee.btl.connect(caller.btl.address(), inbox);
+
+        SmChannel channel = caller.btl.connect(callee.cardWithoutDescriptors(), new Inbox());
+        NativeMemory.putByte(channel.claim(1), (byte) 7);
+        channel.commit(1);
+        callee.btl.poll();
+
+        assertThat(inbox.frames).containsExactly(new byte[] {7});
+        assertThat(NativeMemory.getLong(channel.memory().map(block.offset(), 8)))
+                .isEqualTo(42);
+        callee.heap.free(block);
+    }
+
+    @Test
+    void aPeerThatEndsInTheMiddleOfACopyIsNotWaitedFor() {
+        pass(caller, callee);
+        Inbox inbox = new Inbox();
+        Channel channel = caller.btl.connect(callee.btl.address(), inbox);
+        PeerFile mailbox = caller.btl.files.find(callee.btl.card.mailbox());
+        assertThat(callee.btl
+                        .connect(caller.btl.address(), new Inbox())
+                        .memory()
+                        .enter())
+                .isTrue();
+        assertThat(mailbox.isHeld()).isTrue();
+
+        callee.close();
+
+        assertThat(mailbox.isHeld()).isFalse();
+        assertThat(channel.claim(1)).isEqualTo(Channel.NO_ROOM);
+        assertThat(inbox.breaks).hasSize(1);
+        channel.disconnect();
+    }
+
+    @Test
+    void aCallerWithoutTheSecretIsSentNothingAndKeepsNoPeerOut() {
+        introduce(caller, callee);
+        UnixSocket stranger = UnixSocket.connect(DescriptorExchange.socketName(callee.btl.card));
+        stranger.trySend(new Handshake(WRONG_SECRET, caller.id()).greetingFor(callee.id()));
+
+        advanceToTheEnd(callee, caller);
+
+        assertWasSentNoMore(stranger);
+        assertThat(callee.exchange.isComplete(caller.btl.address())).isTrue();
+    }
+
+    @Test
+    void aCallerThatIsNotThePeersProcessIsSentNothing() {
+        SmAddress real = caller.btl.card;
+        MemoryFile elsewhere =
+                new MemoryFile(real.mailbox().pid() + 1, real.mailbox().fd(), caller.id());
+        callee.exchange.listen();
+        callee.exchange.add(new SmAddress(real.userId(), elsewhere, real.heap(), 0, 4096).encode(), false);
+        UnixSocket stranger = UnixSocket.connect(DescriptorExchange.socketName(callee.btl.card));
+        stranger.trySend(new Handshake(SECRET, caller.id()).greetingFor(callee.id()));
+
+        advanceToTheEnd(callee);
+
+        assertWasSentNoMore(stranger);
+    }
+
+    @Test
+    void aListenerWithoutTheSecretIsSentOnlyTheGreeting() {
+        UnixSocket listener = UnixSocket.listen(DescriptorExchange.socketName(callee.btl.card));
+        caller.exchange.add(callee.btl.address(), true);
+        advanceToTheEnd(caller);
+        UnixSocket impostor = listener.accept();
+        listener.close();
+        assertThat(impostor.tryReceive(new byte[Handshake.GREETING_BYTES])).isTrue();
+        impostor.trySend(new Handshake(WRONG_SECRET, callee.id()).answerFor(caller.id()));
+
+        advanceToTheEnd(caller);
+
+        assertWasSentNoMore(impostor);
+        assertThat(caller.exchange.isComplete(callee.btl.address())).isFalse();
+    }
+
+    @Test
+    void aPeerThatDoesNotListenEndsTheRounds() {
+        caller.exchange.add(callee.btl.address(), true);
+
+        assertThat(caller.exchange.advance()).isFalse();
+        assertThat(caller.exchange.isComplete(callee.btl.address())).isFalse();
+    }
+
+    @Test
+    void closingLeavesNoDescriptorOpen() {
+        long before = openMemoryFiles();
+        try (Rank first = new Rank();
+                Rank second = new Rank();
+                Rank unkept = new Rank()) {
+            introduce(unkept, second);
+            first.exchange.add(second.btl.address(), true);
+            second.exchange.add(first.btl.address(), false);
+            advanceToTheEnd(first, second, unkept);
+            first.exchange.keep(second.btl.address());
+            second.exchange.keep(first.btl.address());
+            assertThat(openMemoryFiles()).isEqualTo(before + 3 * 3 + 4 * 3);
+        }
+        assertThat(openMemoryFiles()).isEqualTo(before);
+    }
+
+    private static long openMemoryFiles() {
+        return Arrays.stream(new File("/proc/self/fd").listFiles())
+                .filter(link -> {
+                    try {
+                        return Files.readSymbolicLink(link.toPath()).toString().startsWith("/memfd:jmpi-");
+                    } catch (IOException closedMeanwhile) {
+                        return false;
+                    }
+                })
+                .count();
+    }
+
+    private static void assertWasSentNoMore(UnixSocket socket) {
+        assertThatThrownBy(() -> socket.tryReceive(new byte[1])).hasMessageMatching(".*(hung up|reset)");
+        socket.close();
+    }
+
+    private static void introduce(Rank caller, Rank callee) {
+        callee.exchange.listen();
+        callee.exchange.add(caller.btl.address(), false);
+        caller.exchange.add(callee.btl.address(), true);
+    }
+
+    private static void pass(Rank caller, Rank callee) {
+        introduce(caller, callee);
+        advanceToTheEnd(caller, callee);
+        caller.exchange.keep(callee.btl.address());
+        callee.exchange.keep(caller.btl.address());
+    }
+
+    private static void advanceToTheEnd(Rank... ranks) {
+        boolean advanced = true;
+        while (advanced) {
+            advanced = false;
+            for (Rank rank : ranks) {
+                advanced |= rank.exchange.advance();
+            }
+        }
+    }
+
+    private static final class Rank implements AutoCloseable {
+        final SharedHeap heap = new SharedHeap();
+        final SmBtl btl = new SmBtl(new SmConfig(4096, true, true), heap);
+        final DescriptorExchange exchange = new DescriptorExchange(btl, SECRET);
+
+        long id() {
+            return btl.card.mailbox().nonce();
+        }
+
+        /** A card by which {@code /proc} leads nowhere. */
+        byte[] cardWithoutDescriptors() {
+            SmAddress real = btl.card;
+            int pid = real.mailbox().pid();
+            return new SmAddress(
+                            real.userId(),
+                            new MemoryFile(pid, -1, id()),
+                            new MemoryFile(pid, -1, real.heap().nonce()),
+                            real.mailboxAddress(),
+                            real.ringCapacity())
+                    .encode();
+        }
+
+        @Override
+        public void close() {
+            exchange.close();
+            btl.close();
+            heap.close();
+        }
+    }
+}

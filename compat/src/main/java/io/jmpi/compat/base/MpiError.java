@@ -1,0 +1,70 @@
+package io.jmpi.compat.base;
+
+import static mpi.MPI.ERR_ARG;
+import static mpi.MPI.ERR_COUNT;
+import static mpi.MPI.ERR_OTHER;
+import static mpi.MPI.ERR_TRUNCATE;
+import static mpi.MPI.ERR_UNSUPPORTED_OPERATION;
+import static mpi.MPI.SUCCESS;
+
+import io.jmpi.TruncatedException;
+import java.util.Objects;
+import mpi.MPIException;
+import org.jspecify.annotations.Nullable;
+
+/** An error with its MPI class, on its way to the error handler of the call that it ends. */
+public final class MpiError extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    private final int errorClass;
+
+    public MpiError(int errorClass, String message) {
+        this(errorClass, message, null);
+    }
+
+    public MpiError(int errorClass, String message, @Nullable Throwable cause) {
+        super(message, cause);
+        this.errorClass = errorClass;
+    }
+
+    public static MpiError unsupported(String what, String cure) {
+        return new MpiError(ERR_UNSUPPORTED_OPERATION, "jmpi does not support " + what + "; " + cure);
+    }
+
+    /** The class of anything that this layer or the runtime throws. */
+    public static int classOf(RuntimeException trouble) {
+        return switch (trouble) {
+            case MpiError fault -> fault.errorClass;
+            case MPIException raised when raised.getErrorClass() != SUCCESS -> raised.getErrorClass();
+            case TruncatedException _ -> ERR_TRUNCATE;
+            case IllegalArgumentException _,
+                    IndexOutOfBoundsException _,
+                    NullPointerException _,
+                    ArithmeticException _ -> ERR_ARG;
+            default -> ERR_OTHER;
+        };
+    }
+
+    public static String messageOf(RuntimeException trouble) {
+        return Objects.requireNonNullElseGet(trouble.getMessage(), trouble::toString);
+    }
+
+    /** The same trouble under another class. */
+    public static MpiError as(int errorClass, RuntimeException trouble) {
+        return new MpiError(errorClass, messageOf(trouble), trouble);
+    }
+
+    /** Throws if the thread is interrupted. A collective that throws here has not begun, and can be made again. */
+    public static void checkNotInterrupted(String call) {
+        if (Thread.currentThread().isInterrupted()) {
+            throw new MpiError(ERR_OTHER, call + " was interrupted", new InterruptedException());
+        }
+    }
+
+    public static int checkCount(int count) {
+        if (count < 0) {
+            throw new MpiError(ERR_COUNT, "a count of " + count + " is negative; give 0 or more");
+        }
+        return count;
+    }
+}

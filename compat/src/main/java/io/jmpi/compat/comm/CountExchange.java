@@ -1,0 +1,113 @@
+package io.jmpi.compat.comm;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static mpi.MPI.ERR_TRUNCATE;
+
+import io.jmpi.Communicator;
+import io.jmpi.Datatype;
+import io.jmpi.MpiBuffer;
+import io.jmpi.compat.base.MpiError;
+import io.jmpi.compat.base.RuntimeAccess;
+import io.jmpi.compat.data.BufferViewCache;
+import io.jmpi.compat.data.TypeGeometry;
+import io.jmpi.runtime.datatype.Primitive;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells the receivers of a blocking bcast, gatherv or scatterv how much is coming. Open MPI lets them give too large a
+ * count, as a receive may, and programs do. The runtime insists on equal lengths. Serves one call at a time.
+ */
+final class CountExchange {
+    /** With its length, this much of a broadcast crosses shared memory in one cache line, and needs no second step. */
+    private static final int INLINE_BYTES = 24;
+
+    /** In a gatherv or scatterv, the bits of a length from here on hold the id of the block's basic type. */
+    private static final int TYPE_SHIFT = 56;
+
+    private final Communicator ranks;
+    private final long[] words = new long[1 + INLINE_BYTES / Long.BYTES];
+    private final MpiBuffer frame = MpiBuffer.of(words);
+    private final MpiBuffer length = frame.slice(0, 1);
+    private final MpiBuffer inline = frame.as(Datatype.BYTE, 1, INLINE_BYTES);
+
+    /** The frame as each basic type. A broadcast sends it as the type of its data, which the runtime then compares. */
+    private final Map<Datatype, MpiBuffer> typedFrames = new HashMap<>();
+
+    CountExchange(Communicator ranks) {
+        this.ranks = ranks;
+    }
+
+    void broadcast(MpiBuffer data, int root) {
+        boolean atRoot = ranks.rank() == root;
+        words[0] = data.byteSize();
+        if (atRoot && data.byteSize() <= INLINE_BYTES) {
+            data.copyTo(inline);
+        }
+        Datatype unit = TypeGeometry.unitOf(data.datatype());
+        if (!typedFrames.containsKey(unit)) {
+            typedFrames.put(unit, frame.as(Datatype.BYTE).as(unit));
+        }
+        ranks.broadcast(requireNonNull(typedFrames.get(unit)), root);
+        long coming = words[0];
+        if (coming > INLINE_BYTES) {
+            ranks.broadcast(BufferViewCache.firstBytes(data, coming), root);
+        } else if (coming > data.byteSize()) {
+            throw new MpiError(
+                    ERR_TRUNCATE,
+                    "the root broadcast " + coming + " bytes, but this rank has room for " + data.byteSize()
+                            + "; give all ranks the same count");
+        } else if (!atRoot) {
+            inline.slice(0, coming).copyTo(data);
+        }
+    }
+
+    /** The blocks are null except at the root, as they are for {@link #scatter}. */
+    void gather(MpiBuffer own, @Nullable List<MpiBuffer> blocks, int root) {
+        words[0] = describe(own);
+        if (blocks == null) {
+            ranks.gather(length, null, root);
+            ranks.gatherv(own, null, root);
+            return;
+        }
+        long[] coming = new long[blocks.size()];
+        ranks.gather(length, MpiBuffer.of(coming), root);
+        ranks.gatherv(
+                own,
+                IntStream.range(0, coming.length)
+                        .mapToObj(rank -> roomFor(coming[rank], blocks.get(rank)))
+                        .toList(),
+                root);
+    }
+
+    void scatter(@Nullable List<MpiBuffer> blocks, MpiBuffer own, int root) {
+        ranks.scatter(
+                blocks == null
+                        ? null
+                        : MpiBuffer.of(blocks.stream()
+                                .mapToLong(CountExchange::describe)
+                                .toArray()),
+                length,
+                root);
+        ranks.scatterv(blocks, roomFor(words[0], own), root);
+    }
+
+    private static long describe(MpiBuffer block) {
+        return (long) primitiveOf(block).id() << TYPE_SHIFT | block.byteSize();
+    }
+
+    /** Room of another type is left whole for the runtime to refuse, since a part of it might count as plain bytes. */
+    private static MpiBuffer roomFor(long description, MpiBuffer room) {
+        return Primitive.withId(description >>> TYPE_SHIFT).matches(primitiveOf(room))
+                ? BufferViewCache.firstBytes(room, description & ((1L << TYPE_SHIFT) - 1))
+                : room;
+    }
+
+    private static Primitive primitiveOf(MpiBuffer block) {
+        return requireNonNullElse(RuntimeAccess.RUNTIME.mapOf(block.datatype()).primitive(), Primitive.BYTE);
+    }
+}

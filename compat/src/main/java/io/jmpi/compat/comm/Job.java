@@ -1,0 +1,186 @@
+package io.jmpi.compat.comm;
+
+import static java.util.Objects.requireNonNull;
+
+import io.jmpi.Communicator;
+import io.jmpi.Mpi;
+import io.jmpi.MpiBuffer;
+import io.jmpi.MpiException;
+import io.jmpi.compat.base.RuntimeAccess;
+import io.jmpi.compat.data.BufferViewCache;
+import io.jmpi.compat.dpm.SpawnServer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One of the runtime's jobs that this process is a rank of. The first holds {@code COMM_WORLD}. Each spawn, and each
+ * connection between two worlds, forms a further one, a <em>joint</em> job, of just the processes that take part. Its
+ * rank 0 hosts the rendezvous, or for a spawn the root does. Thread-safe.
+ */
+public final class Job {
+    public static final int NAME_TAG = 0;
+    private static final int GOODBYE_TAG = 1;
+    static final int MAILBOX_TAG = 2;
+
+    private static final int NO_HOST = -1;
+
+    private final Mpi mpi;
+    private final Communicator control;
+    private final List<ProcessId> processes;
+    private final Map<ProcessId, Integer> peers = new HashMap<>();
+    private final int host;
+    private final @Nullable SpawnServer hosting;
+
+    private final SendBuffers sendBuffers;
+    private final SubgroupChannel mailbox;
+    private final NeighborChecks neighborChecks = new NeighborChecks();
+
+    private int links;
+    private boolean disconnected;
+    private boolean left;
+
+    private Job(Mpi mpi, Communicator control, List<ProcessId> processes, int host, @Nullable SpawnServer hosting) {
+        this.mpi = mpi;
+        this.control = control;
+        this.processes = processes;
+        this.host = host;
+        this.hosting = hosting;
+        this.sendBuffers = new SendBuffers(mpi);
+        this.mailbox = new SubgroupChannel(control);
+        RuntimeAccess.RUNTIME.markInternal(control);
+        processes.forEach(process -> peers.put(process, peers.size()));
+    }
+
+    /** The job of a process that was not spawned. */
+    public static Job launched(Mpi mpi) {
+        Communicator control = mpi.world().dup();
+        long[] world = {ThreadLocalRandom.current().nextLong()};
+        control.broadcast(MpiBuffer.of(world), 0);
+        List<ProcessId> processes = new ArrayList<>();
+        for (int rank = 0; rank < control.size(); rank++) {
+            processes.add(new ProcessId(world[0], rank));
+        }
+        return new Job(mpi, control, processes, NO_HOST, null);
+    }
+
+    /** Joins a joint job. {@code hosting} is null except at its host. */
+    public static Job joint(String ticket, int rank, ProcessId self, int host, @Nullable SpawnServer hosting) {
+        Mpi mpi = Mpi.join(ticket, rank);
+        try {
+            if (hosting != null) {
+                hosting.formed();
+            }
+            Communicator control = mpi.world().dup();
+            long[] all = new long[2 * control.size()];
+            control.allGather(MpiBuffer.of(new long[] {self.world(), self.rank()}), MpiBuffer.of(all));
+            List<ProcessId> processes = IntStream.range(0, control.size())
+                    .mapToObj(each -> new ProcessId(all[2 * each], (int) all[2 * each + 1]))
+                    .toList();
+            return new Job(mpi, control, processes, host, hosting);
+        } catch (RuntimeException e) {
+            mpi.close();
+            throw e;
+        }
+    }
+
+    public Mpi mpi() {
+        return mpi;
+    }
+
+    public SendBuffers sendBuffers() {
+        return sendBuffers;
+    }
+
+    public NeighborChecks neighborChecks() {
+        return neighborChecks;
+    }
+
+    public SubgroupChannel mailbox() {
+        return mailbox;
+    }
+
+    /** All ranks, for messages that the program cannot receive. */
+    public Communicator control() {
+        return control;
+    }
+
+    public ProcessId self() {
+        return processes.get(control.rank());
+    }
+
+    public ProcessId processOf(int peer) {
+        return processes.get(peer);
+    }
+
+    /** The rank in this job of one of its processes. */
+    public int peerOf(ProcessId process) {
+        return requireNonNull(peers.get(process));
+    }
+
+    /** Counts a communicator. */
+    public synchronized void retain() {
+        links++;
+    }
+
+    public void release() {
+        boolean unused;
+        synchronized (this) {
+            unused = --links == 0 && disconnected;
+        }
+        if (unused) {
+            leave();
+        }
+    }
+
+    /** Freeing every communicator is not enough to leave, since their requests may be pending. */
+    public synchronized void leaveWhenUnused() {
+        disconnected = true;
+    }
+
+    public synchronized boolean hasLeft() {
+        return left;
+    }
+
+    /** The others may still need the rendezvous, so a host leaves in the background, once they have. */
+    public void leave() {
+        synchronized (this) {
+            if (left) {
+                return;
+            }
+            left = true;
+        }
+        if (hosting != null) {
+            hosting.closeAfter(this::outlastOthers);
+            return;
+        }
+        if (host != NO_HOST) {
+            unlessGone(() -> control.send(BufferViewCache.EMPTY, host, GOODBYE_TAG));
+        }
+        mpi.close();
+    }
+
+    /** Runs a step that is pointless if the rank at its other end has left or failed. */
+    public static void unlessGone(Runnable step) {
+        try {
+            step.run();
+        } catch (MpiException gone) {
+            System.getLogger("io.jmpi").log(System.Logger.Level.DEBUG, "A connected process is gone.", gone);
+        }
+    }
+
+    private void outlastOthers() {
+        try (mpi) {
+            for (int peer = 0; peer < processes.size(); peer++) {
+                int other = peer;
+                if (other != host) {
+                    unlessGone(() -> control.recv(BufferViewCache.EMPTY, other, GOODBYE_TAG));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,238 @@
+package io.jmpi.compat.comm;
+
+import static mpi.MPI.ERR_DISP;
+import static mpi.MPI.ERR_TRUNCATE;
+import static mpi.MPI.ERR_TYPE;
+
+import io.jmpi.Communicator;
+import io.jmpi.Datatype;
+import io.jmpi.MpiBuffer;
+import io.jmpi.Op;
+import io.jmpi.Request;
+import io.jmpi.Window;
+import io.jmpi.compat.base.MpiError;
+import io.jmpi.compat.base.RuntimeAccess;
+import io.jmpi.compat.data.BufferViewCache;
+import io.jmpi.compat.data.TypeGeometry;
+import io.jmpi.compat.data.TypedBuffer;
+import io.jmpi.compat.data.WindowContents;
+import io.jmpi.runtime.datatype.Layout;
+import io.jmpi.runtime.datatype.TypeMap;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A window of bytes, with the unit in which each rank's displacements count. Thread-safe. */
+public final class WinHandle {
+    /** These only copy bits, and so work in any byte order, as a put does. */
+    private static final Set<Op> COPYING_OPERATORS = Set.of(Op.REPLACE, Op.NO_OP);
+
+    private final CommHandle link;
+    private final Window window;
+    private final long[] units;
+    private final WindowContents[] contents;
+
+    /** Elements at a target. */
+    public record Target(int rank, int displacement, int count, TypeGeometry type) {}
+
+    /** Collective. The window gets a communicator of its own, since MPI does not order its calls among another's. */
+    public WinHandle(CommHandle parent, long unit, WindowContents own, Function<Communicator, Window> making) {
+        if (unit < 1) {
+            throw new MpiError(ERR_DISP, "a displacement unit of " + unit + " bytes is not positive; give 1 or more");
+        }
+        this.link = parent.sibling(parent.communicator().dup());
+        try {
+            long[] all = new long[2 * link.size()];
+            link.communicator().allGather(MpiBuffer.of(new long[] {unit, own.encode()}), MpiBuffer.of(all));
+            this.units = new long[link.size()];
+            this.contents = new WindowContents[link.size()];
+            Arrays.setAll(units, rank -> all[2 * rank]);
+            Arrays.setAll(contents, rank -> WindowContents.decode(all[2 * rank + 1]));
+            this.window = making.apply(link.communicator());
+        } catch (RuntimeException e) {
+            link.free();
+            throw e;
+        }
+    }
+
+    public CommHandle link() {
+        return link;
+    }
+
+    public Window window() {
+        return window;
+    }
+
+    public long unit() {
+        return units[link.rank()];
+    }
+
+    /** Each access returns a request to wait for only if it is to be {@code tracked}. */
+    public Pending put(TypedBuffer origin, Target target, boolean tracked) {
+        if (isNobody(target)) {
+            return Pending.DONE;
+        }
+        MpiBuffer source = origin.bytes();
+        checkFit(source.byteSize(), lengthOf(target), "target");
+        if (source.byteSize() == 0) {
+            return Pending.DONE;
+        }
+        Datatype layout = leading(target.type.carrier(), source.byteSize());
+        long offset = offsetOf(target);
+        return start(
+                tracked,
+                () -> window.put(source, target.rank, offset, layout),
+                () -> window.rput(source, target.rank, offset, layout));
+    }
+
+    public Pending get(TypedBuffer origin, Target target, boolean tracked) {
+        if (isNobody(target)) {
+            return Pending.DONE;
+        }
+        long length = lengthOf(target);
+        checkFit(length, origin.length(), "buffer");
+        // As with a receive, the count may overstate the buffer, and the data may end inside an element.
+        MpiBuffer room = BufferViewCache.room(origin.buffer(), origin.count(), origin.type());
+        MpiBuffer result = BufferViewCache.firstBytes(room.byteSize() < length ? origin.bytes() : room, length);
+        Datatype layout = target.type.carrier();
+        long offset = offsetOf(target);
+        return start(
+                tracked,
+                () -> window.get(result, target.rank, offset, layout),
+                () -> window.rget(result, target.rank, offset, layout));
+    }
+
+    public Pending accumulate(TypedBuffer origin, Target target, Op op, boolean tracked) {
+        if (isNobody(target) || op.equals(Op.NO_OP)) {
+            return Pending.DONE;
+        }
+        checkFit(origin.length(), lengthOf(target), "target");
+        MpiBuffer operands = numbers(origin, op);
+        if (operands.byteSize() == 0) {
+            return Pending.DONE;
+        }
+        Datatype layout = leading(numbersAt(target, op), operands.byteSize());
+        long offset = offsetOf(target);
+        return start(
+                tracked,
+                () -> window.accumulate(operands, target.rank, offset, layout, op),
+                () -> window.raccumulate(operands, target.rank, offset, layout, op));
+    }
+
+    public Pending getAccumulate(TypedBuffer origin, TypedBuffer result, Target target, Op op, boolean tracked) {
+        if (isNobody(target)) {
+            return Pending.DONE;
+        }
+        checkFit(lengthOf(target), result.length(), "buffer");
+        Datatype layout = numbersAt(target, op);
+        long length = layout.byteSize() * target.count;
+        Datatype filled = leading(numbersOf(result.type()), length);
+        MpiBuffer before = view(result.buffer(), length / filled.byteSize(), filled, op);
+        MpiBuffer operands = op.equals(Op.NO_OP) ? before : numbers(origin, op);
+        long offset = offsetOf(target);
+        return start(
+                tracked,
+                () -> window.getAccumulate(operands, before, target.rank, offset, layout, op),
+                () -> window.rgetAccumulate(operands, before, target.rank, offset, layout, op));
+    }
+
+    public void compareAndSwap(TypedBuffer replacement, TypedBuffer expected, TypedBuffer result, Target target) {
+        if (!isNobody(target)) {
+            window.compareAndSwap(
+                    numbers(replacement, Op.REPLACE),
+                    numbers(expected, Op.REPLACE),
+                    numbers(result, Op.REPLACE),
+                    target.rank,
+                    offsetOf(target));
+        }
+    }
+
+    /** Collective. */
+    public void free() {
+        try {
+            window.close();
+        } finally {
+            link.free();
+        }
+    }
+
+    private boolean isNobody(Target target) {
+        return link.destination(target.rank) == Communicator.PROC_NULL || lengthOf(target) == 0;
+    }
+
+    /** Checks that the target takes the access, and returns where it starts, in bytes. */
+    private long offsetOf(Target target) {
+        if (target.displacement < 0) {
+            throw new MpiError(
+                    ERR_DISP, "displacement " + target.displacement + " lies before the window; give 0 or more");
+        }
+        contents[target.rank].checkType(target.rank, target.type);
+        return target.displacement * units[target.rank];
+    }
+
+    private static Pending start(boolean tracked, Runnable plain, Supplier<Request> withRequest) {
+        if (tracked) {
+            return Pending.of(withRequest.get());
+        }
+        plain.run();
+        return Pending.DONE;
+    }
+
+    private static long lengthOf(Target target) {
+        return Math.multiplyExact(target.type.size(), MpiError.checkCount(target.count));
+    }
+
+    /** A type whose whole elements are the first {@code length} bytes of consecutive elements of {@code type}. */
+    private static Datatype leading(Datatype type, long length) {
+        long whole = length / type.byteSize();
+        long rest = length % type.byteSize();
+        if (rest == 0) {
+            return type;
+        }
+        TypeMap map = RuntimeAccess.RUNTIME.mapOf(type);
+        List<TypeMap> parts = new ArrayList<>(List.of(map.times(whole)));
+        map.layout().walk(whole * map.extent(), 0, rest, 0, (start, _, count) -> {
+            TypeMap.Range range = new TypeMap.Range(start, start + count);
+            parts.add(new TypeMap(new Layout.Run(start, count), map.primitive(), range, range, map.alignment(), false));
+        });
+        return RuntimeAccess.RUNTIME.derive("of the first " + length + " bytes of " + type, TypeMap.concatenate(parts));
+    }
+
+    private static void checkFit(long length, long room, String where) {
+        if (length > room) {
+            throw new MpiError(
+                    ERR_TRUNCATE,
+                    "an access of " + length + " bytes has room for " + room + " at its " + where
+                            + "; give both sides the same length");
+        }
+    }
+
+    private static MpiBuffer numbers(TypedBuffer region, Op op) {
+        return view(region.buffer(), MpiError.checkCount(region.count()), numbersOf(region.type()), op);
+    }
+
+    private static MpiBuffer view(@Nullable Object buffer, long count, Datatype type, Op op) {
+        return COPYING_OPERATORS.contains(op)
+                ? BufferViewCache.bits(buffer, count, type)
+                : BufferViewCache.values(buffer, count, type);
+    }
+
+    private Datatype numbersAt(Target target, Op op) {
+        Datatype numbers = numbersOf(target.type);
+        if (!COPYING_OPERATORS.contains(op)) {
+            contents[target.rank].checkArithmetic(target.rank, target.type, op);
+        }
+        return numbers;
+    }
+
+    private static Datatype numbersOf(TypeGeometry type) {
+        if (type.primitive() == null) {
+            throw new MpiError(ERR_TYPE, "an accumulation cannot mix basic types; update each by itself");
+        }
+        return type.values();
+    }
+}

@@ -1,0 +1,264 @@
+package io.jmpi.compat.data;
+
+import static java.util.Objects.requireNonNull;
+import static mpi.MPI.ERR_ARG;
+import static mpi.MPI.ERR_TYPE;
+
+import io.jmpi.Datatype;
+import io.jmpi.compat.base.MpiError;
+import io.jmpi.compat.base.RuntimeAccess;
+import io.jmpi.runtime.datatype.Primitive;
+import io.jmpi.runtime.datatype.TypeMap;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The geometry of an MPI datatype, in bytes. Immutable.
+ *
+ * <p>Data is moved as untyped bytes, since MPI matches types by rules that are looser than the runtime's. Only
+ * reductions and accumulations see it as values. Other collectives use the {@link #typed} form, so that the runtime
+ * finds ranks that disagree on the basic type.
+ */
+public final class TypeGeometry {
+    /** Stands for a datatype that is null or freed, which is an error only in an argument that matters. */
+    public static final TypeGeometry INVALID = basic(Datatype.BYTE);
+
+    private final TypeMap map;
+    private final TypeSignature signature;
+
+    /** Differs from the map for pairs such as SHORT_INT, whose padding the runtime takes along. */
+    private final Datatype values;
+
+    /** One element is so many of the carrier: consecutive units, or one of a type that skips the gaps. */
+    private final Datatype carrier;
+
+    private final long carriersPerElement;
+
+    /** What the elements of a buffer must be, or null if the type mixes basic types. */
+    private final @Nullable Primitive element;
+
+    /** This shape with a carrier of bytes. */
+    private final TypeGeometry untyped;
+
+    /** Made when it is first needed. Threads that race make equivalent ones. */
+    private @Nullable TypeGeometry typed;
+
+    private TypeGeometry(TypeMap map, TypeSignature signature, Datatype values, @Nullable Primitive element) {
+        this.untyped = this;
+        this.element = element;
+        this.map = map;
+        this.signature = signature;
+        this.values = values;
+        this.carrier = map.isDense() ? Datatype.BYTE : relabelled(Primitive.BYTE);
+        this.carriersPerElement = map.isDense() ? map.extent() : 1;
+    }
+
+    private TypeGeometry(TypeGeometry untyped, Datatype unit) {
+        this.untyped = untyped;
+        this.element = untyped.element;
+        this.map = untyped.map;
+        this.signature = untyped.signature;
+        this.values = untyped.values;
+        this.carrier = map.isDense()
+                ? unit
+                : relabelled(requireNonNull(RuntimeAccess.RUNTIME.mapOf(unit).primitive()));
+        this.carriersPerElement = map.isDense() ? map.extent() / unit.byteSize() : 1;
+    }
+
+    /** A number, real or complex. */
+    public static TypeGeometry basic(Datatype type) {
+        TypeMap map = RuntimeAccess.RUNTIME.mapOf(type);
+        return new TypeGeometry(
+                map, TypeSignature.basic((int) type.byteSize(), map.alignment()), type, map.primitive());
+    }
+
+    /** A boolean, which reductions see as an unsigned byte, as they do in Open MPI. */
+    public static TypeGeometry bool() {
+        TypeGeometry number = basic(Datatype.UINT8);
+        return new TypeGeometry(number.map, number.signature, number.values, Primitive.BOOLEAN);
+    }
+
+    /** A value and its index, laid out as C's struct. */
+    public static TypeGeometry pair(Datatype pair, Datatype value) {
+        TypeGeometry parts = struct(
+                new int[] {1, 1}, new int[] {0, (int) pair.extent() / 2}, List.of(basic(value), basic(Datatype.INT)));
+        return new TypeGeometry(
+                parts.map,
+                parts.signature,
+                pair,
+                RuntimeAccess.RUNTIME.mapOf(pair).primitive());
+    }
+
+    public static TypeGeometry struct(int[] lengths, int[] displacements, List<TypeGeometry> members) {
+        if (displacements.length < lengths.length || members.size() < lengths.length) {
+            throw new MpiError(
+                    ERR_ARG,
+                    "a datatype of " + lengths.length
+                            + " blocks lacks a displacement or a type; give one for each block");
+        }
+        List<TypeMap> maps = new ArrayList<>();
+        List<TypeMap> values = new ArrayList<>();
+        List<TypeSignature.Run> runs = new ArrayList<>();
+        for (int i = 0; i < lengths.length; i++) {
+            TypeGeometry member = members.get(i).checked();
+            int length = MpiError.checkCount(lengths[i]);
+            int displacement = displacements[i];
+            maps.add(nested(() -> member.map.times(length).shifted(displacement)));
+            values.add(nested(() -> member.valueMap().times(length).shifted(displacement)));
+            runs.add(new TypeSignature.Run(length, member.signature));
+        }
+        return nested(() -> {
+            TypeMap all = TypeMap.concatenate(values).padded();
+            return new TypeGeometry(
+                    TypeMap.concatenate(maps).padded(), TypeSignature.of(runs), describe(all), all.primitive());
+        });
+    }
+
+    public TypeGeometry vector(int count, int length, long strideBytes) {
+        long blocks = MpiError.checkCount(length) == 0 ? 0 : MpiError.checkCount(count);
+        return derive(
+                blocks * length,
+                old -> old.times(length).repeated(blocks, strideBytes).padded());
+    }
+
+    /** Each displacement is in units of that many bytes. */
+    public TypeGeometry indexed(int[] lengths, int[] displacements, long unit) {
+        if (displacements.length < lengths.length) {
+            throw new MpiError(
+                    ERR_ARG,
+                    "there are " + lengths.length + " block lengths but " + displacements.length
+                            + " displacements; give one for each block");
+        }
+        return derive(
+                IntStream.of(lengths).mapToLong(MpiError::checkCount).sum(),
+                old -> TypeMap.concatenate(IntStream.range(0, lengths.length)
+                                .mapToObj(i -> old.times(lengths[i]).shifted(displacements[i] * unit))
+                                .toList())
+                        .padded());
+    }
+
+    public TypeGeometry resized(long lowerBound, long extent) {
+        return derive(1, old -> old.withBounds(lowerBound, extent));
+    }
+
+    public TypeGeometry checked() {
+        if (equals(INVALID)) {
+            throw new MpiError(ERR_TYPE, "the datatype is null or has been freed; give one that is in use");
+        }
+        return this;
+    }
+
+    public TypeMap map() {
+        return checked().map;
+    }
+
+    public long size() {
+        return map().layout().size();
+    }
+
+    public long extent() {
+        return map().extent();
+    }
+
+    public TypeSignature signature() {
+        return checked().signature;
+    }
+
+    /** The type in which to reduce it. */
+    public Datatype values() {
+        return checked().values;
+    }
+
+    /** What all of its values are, or null if that varies. */
+    public @Nullable Primitive primitive() {
+        return valueMap().primitive();
+    }
+
+    /** The type in which to move it. */
+    public Datatype carrier() {
+        return checked().carrier;
+    }
+
+    /**
+     * The same type, moved as values of its basic type. A complex number counts as two real ones. BYTE, PACKED and a
+     * type that mixes basic types stay bytes, which match every type.
+     */
+    public TypeGeometry typed() {
+        TypeGeometry known = typed;
+        if (known == null) {
+            Datatype basic = element == Primitive.BOOLEAN ? Datatype.UINT8 : numberOf(map.primitive());
+            known = basic.equals(Datatype.BYTE) || size() == 0 ? untyped : new TypeGeometry(untyped, basic);
+            typed = known;
+        }
+        return known;
+    }
+
+    /** The reverse of {@link #typed}. */
+    TypeGeometry untyped() {
+        return untyped;
+    }
+
+    boolean isTyped() {
+        return !equals(untyped);
+    }
+
+    /** The predefined type as which a buffer of a {@link #carrier} is moved. */
+    public static Datatype unitOf(Datatype carrier) {
+        Primitive primitive = RuntimeAccess.RUNTIME.mapOf(carrier).primitive();
+        return primitive == Primitive.UINT8 ? Datatype.UINT8 : numberOf(primitive);
+    }
+
+    @Nullable
+    Primitive element() {
+        return element;
+    }
+
+    long carriersIn(long count) {
+        return count * carriersPerElement;
+    }
+
+    /** The same bytes, as values of another kind. */
+    public Datatype relabelled(Primitive primitive) {
+        return describe(
+                new TypeMap(map.layout(), primitive, map.bounds(), map.reach(), primitive.partBytes, map.resized()));
+    }
+
+    private static Datatype numberOf(@Nullable Primitive primitive) {
+        return switch (primitive) {
+            case CHAR -> Datatype.CHAR;
+            case SHORT -> Datatype.SHORT;
+            case INT -> Datatype.INT;
+            case LONG -> Datatype.LONG;
+            case FLOAT, FLOAT_COMPLEX -> Datatype.FLOAT;
+            case DOUBLE, DOUBLE_COMPLEX -> Datatype.DOUBLE;
+            case null, default -> Datatype.BYTE;
+        };
+    }
+
+    private TypeMap valueMap() {
+        return RuntimeAccess.RUNTIME.mapOf(values());
+    }
+
+    private TypeGeometry derive(long copies, UnaryOperator<TypeMap> arrange) {
+        return nested(() -> new TypeGeometry(
+                arrange.apply(map()), signature.times(copies), describe(arrange.apply(valueMap())), element));
+    }
+
+    /** The runtime refuses a type that is nested too deeply. */
+    private static <T> T nested(Supplier<T> making) {
+        try {
+            return making.get();
+        } catch (IllegalArgumentException e) {
+            throw MpiError.as(ERR_TYPE, e);
+        }
+    }
+
+    private static Datatype describe(TypeMap map) {
+        return RuntimeAccess.RUNTIME.derive(
+                "of a type with size " + map.layout().size() + " and extent " + map.extent(), map);
+    }
+}

@@ -1,0 +1,114 @@
+package io.jmpi.compat.dpm;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static mpi.MPI.ERR_NAME;
+import static mpi.MPI.ERR_PORT;
+import static mpi.MPI.ERR_SERVICE;
+
+import io.jmpi.Communicator;
+import io.jmpi.Message;
+import io.jmpi.MpiBuffer;
+import io.jmpi.compat.base.Backoff;
+import io.jmpi.compat.base.MpiError;
+import io.jmpi.compat.base.RuntimeAccess;
+import io.jmpi.compat.comm.Job;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The name service, which has no server. A process announces what it publishes to all that share a job with it, and
+ * each reads those announcements when it is asked for a name. Thread-safe.
+ */
+public final class NameService {
+    /** An announcement may still be on its way when a message that was sent after it has come by another route. */
+    private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    private static final long NAP_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
+    /** An announcement is a port, this, and a service. An empty port withdraws the service. */
+    private static final char SEPARATOR = '\0';
+
+    private final List<Job> jobs;
+    private final Map<String, String> own = new HashMap<>();
+    private final Map<String, String> heard = new HashMap<>();
+
+    NameService(List<Job> jobs) {
+        this.jobs = jobs;
+    }
+
+    public synchronized void publish(String service, String port) {
+        if (port.trim().isEmpty()) {
+            throw new MpiError(
+                    ERR_PORT, "cannot publish " + service + " with an empty port; give what openPort returned");
+        }
+        if (find(service) != null) {
+            throw new MpiError(ERR_SERVICE, "the service " + service + " is published already; unpublish it first");
+        }
+        own.put(service, port.trim());
+        jobs.forEach(job -> announce(job, service, port.trim()));
+    }
+
+    public synchronized void unpublish(String service) {
+        if (own.remove(service) == null) {
+            throw new MpiError(
+                    ERR_SERVICE,
+                    "this process has not published the service " + service + "; unpublish it where it was published");
+        }
+        jobs.forEach(job -> announce(job, service, ""));
+    }
+
+    public String lookUp(String service) {
+        long start = System.nanoTime();
+        do {
+            String port = find(service);
+            if (port != null) {
+                return port;
+            }
+            Backoff.take(NAP_NANOS, "lookupName");
+        } while (System.nanoTime() - start < PATIENCE_NANOS);
+        throw new MpiError(
+                ERR_NAME,
+                "no connected process has published the service " + service
+                        + "; pass the port itself between jobs that were launched apart");
+    }
+
+    /** Tells a new job what this process has published. */
+    synchronized void introduce(Job job) {
+        own.forEach((service, port) -> announce(job, service, port));
+    }
+
+    private synchronized @Nullable String find(String service) {
+        jobs.stream().filter(job -> !job.hasLeft()).forEach(job -> Job.unlessGone(() -> listen(job.control())));
+        return own.containsKey(service) ? own.get(service) : heard.get(service);
+    }
+
+    private void listen(Communicator control) {
+        Stream.generate(() -> control.improbe(Communicator.ANY_SOURCE, Job.NAME_TAG))
+                .takeWhile(Optional::isPresent)
+                .forEach(announcement -> note(announcement.orElseThrow()));
+    }
+
+    private void note(Message announcement) {
+        byte[] bytes = new byte[Math.toIntExact(announcement.status().byteSize())];
+        announcement.recv(MpiBuffer.of(bytes));
+        String text = new String(bytes, UTF_8);
+        int separator = text.indexOf(SEPARATOR);
+        heard.compute(text.substring(separator + 1), (_, _) -> separator == 0 ? null : text.substring(0, separator));
+    }
+
+    private static void announce(Job job, String service, String port) {
+        MpiBuffer text = MpiBuffer.of((port + SEPARATOR + service).getBytes(UTF_8));
+        Communicator control = job.control();
+        for (int peer = 0; peer < control.size() && !job.hasLeft(); peer++) {
+            int other = peer;
+            if (other != control.rank()) {
+                Job.unlessGone(() -> RuntimeAccess.RUNTIME.detach(control.isend(text, other, Job.NAME_TAG)));
+            }
+        }
+    }
+}

@@ -1,0 +1,106 @@
+package io.jmpi.compat.dpm;
+
+import static mpi.MPI.ERR_OTHER;
+
+import io.jmpi.Rendezvous;
+import io.jmpi.compat.base.MpiError;
+import io.jmpi.compat.comm.ClosingWait;
+import java.net.InetAddress;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.jspecify.annotations.Nullable;
+
+/** The rendezvous of a joint job, and the processes that were spawned for it, at the rank that holds both. */
+public final class SpawnServer {
+    private final Universe universe;
+    private final Rendezvous rendezvous;
+    private final List<Process> children = new CopyOnWriteArrayList<>();
+    private volatile boolean formed;
+    private volatile @Nullable String earlyExit;
+    private volatile @Nullable Thread closer;
+
+    SpawnServer(Universe universe, InetAddress address, int size) {
+        this.universe = universe;
+        this.rendezvous = Rendezvous.builder(size).address(address).open();
+    }
+
+    String ticket() {
+        return rendezvous.ticket();
+    }
+
+    void watch(Process child, String command) {
+        children.add(child);
+        var _ = child.onExit().thenRun(() -> onExit(child, command));
+    }
+
+    /** Every rank has joined. */
+    public void formed() {
+        formed = true;
+    }
+
+    /** Why the job could not form, if a child is the reason. */
+    @Nullable
+    String earlyExit() {
+        return earlyExit;
+    }
+
+    public void closeAfter(Runnable wait) {
+        Thread thread = Thread.ofPlatform().name("jmpi-host").daemon().unstarted(() -> {
+            try (rendezvous) {
+                universe.abortOnFailure(wait);
+            } finally {
+                children.forEach(child -> child.onExit().join());
+            }
+        });
+        try {
+            thread.start();
+        } catch (OutOfMemoryError e) {
+            universe.abort(ERR_OTHER, "the thread that waits for connected processes cannot start: " + e);
+        }
+        closer = thread;
+    }
+
+    boolean isOver() {
+        Thread thread = closer;
+        return thread != null && !thread.isAlive() && children.stream().allMatch(child -> child.exitValue() == 0);
+    }
+
+    /** Waits for {@link #closeAfter}. A child that has failed ends the job before this returns. */
+    void awaitEnd(ClosingWait wait) {
+        Thread thread = closer;
+        if (thread != null && wait.mayGoOn(timeout -> join(thread, timeout))) {
+            join(thread, ChronoUnit.FOREVER.getDuration());
+            children.forEach(child -> onExit(child, "a spawned process"));
+        }
+    }
+
+    /** Gives up a job that has not formed, or is being aborted. */
+    void kill() {
+        formed = false;
+        children.forEach(Process::destroyForcibly);
+        rendezvous.close();
+    }
+
+    private static boolean join(Thread thread, Duration timeout) {
+        try {
+            return thread.join(timeout);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new MpiError(ERR_OTHER, "Finalize was interrupted while it waited for connected processes", e);
+        }
+    }
+
+    private void onExit(Process child, String command) {
+        String event = command + " (process " + child.pid() + ") exited with code " + child.exitValue();
+        if (!formed) {
+            if (earlyExit == null) {
+                earlyExit = event + " before all had called MPI.Init";
+            }
+            rendezvous.close();
+        } else if (child.exitValue() != 0) {
+            universe.abort(child.exitValue(), event);
+        }
+    }
+}

@@ -1,0 +1,168 @@
+package io.jmpi.compat.dpm;
+
+import io.jmpi.Communicator;
+import io.jmpi.Mpi;
+import io.jmpi.MpiException;
+import io.jmpi.compat.base.MpiError;
+import io.jmpi.compat.base.RuntimeAccess;
+import io.jmpi.compat.comm.BufferedSends;
+import io.jmpi.compat.comm.ClosingWait;
+import io.jmpi.compat.comm.CommHandle;
+import io.jmpi.compat.comm.Job;
+import io.jmpi.compat.comm.Pending;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import mpi.MPI;
+import org.jspecify.annotations.Nullable;
+
+/** This process's part in MPI, from Init to Finalize: its world, and the jobs that join it to others. Thread-safe. */
+public final class Universe {
+    private final Job home;
+    private final CommHandle world;
+    private final CommHandle self;
+    private final @Nullable CommHandle parent;
+    private final int applicationNumber;
+    private final boolean crowded;
+
+    private final List<Job> jobs = new CopyOnWriteArrayList<>();
+    private final List<SpawnServer> hosted = new CopyOnWriteArrayList<>();
+    private final BufferedSends bufferedSends = new BufferedSends();
+    private final NameService names = new NameService(jobs);
+    private final Ports ports = new Ports();
+
+    private Universe(Job home, Communicator world, @Nullable CommHandle parent, int applicationNumber) {
+        this.home = home;
+        this.world = CommHandle.intra(home, world);
+        this.self = CommHandle.intra(home, home.mpi().self());
+        this.parent = parent;
+        this.applicationNumber = applicationNumber;
+        this.crowded = home.control().size() > Runtime.getRuntime().availableProcessors();
+        jobs.add(home);
+    }
+
+    /** Joins the job of the launcher, or of the process that spawned this one. */
+    public static Universe start() {
+        SpawnEnvironment birth = SpawnEnvironment.ofThisProcess();
+        if (birth == null) {
+            Job job = Job.launched(Mpi.init());
+            return new Universe(job, job.mpi().world(), null, 0);
+        }
+        birth.dieWithParent();
+        // A spawned world is no job of its own, but the upper ranks of the one that it shares with its parents.
+        Job job = Job.joint(birth.ticket(), birth.parents() + birth.self().rank(), birth.self(), birth.root(), null);
+        Communicator both = job.mpi().world();
+        return new Universe(
+                job, both.split(1, 0), CommHandle.inter(job, both, birth.parents()), birth.applicationNumber());
+    }
+
+    public Job home() {
+        return home;
+    }
+
+    public CommHandle world() {
+        return world;
+    }
+
+    public CommHandle self() {
+        return self;
+    }
+
+    /** The intercommunicator to those who spawned this process, if any did. */
+    public @Nullable CommHandle parent() {
+        return parent;
+    }
+
+    public int applicationNumber() {
+        return applicationNumber;
+    }
+
+    public BufferedSends bufferedSends() {
+        return bufferedSends;
+    }
+
+    public NameService names() {
+        return names;
+    }
+
+    public Ports ports() {
+        return ports;
+    }
+
+    /**
+     * Called when a test or a probe has found nothing. Its caller is likely to spin, on a core that others may need.
+     */
+    @SuppressWarnings("ThreadPriorityCheck") // for speed alone
+    public void idle() {
+        if (crowded) {
+            Thread.yield();
+        }
+    }
+
+    /** Waits for the world, leaves every job, and waits for the processes that need this one to stay. */
+    public void finish() {
+        ClosingWait wait = new ClosingWait(MPI.class, "MPI.Finalize");
+        try {
+            wait.run(() -> wait.await(Pending.of(world.communicator().ibarrier())));
+            if (!wait.hasGivenUp()) {
+                abortOnFailure(() -> wait.run(() -> home.neighborChecks().finish(wait)));
+            }
+        } finally {
+            ports.closeAll();
+            for (Job job : jobs.reversed()) {
+                abortOnFailure(() -> wait.run(job::leave));
+            }
+        }
+        for (SpawnServer hosting : hosted) {
+            wait.run(() -> hosting.awaitEnd(wait));
+        }
+    }
+
+    /** Ends this process, its world and those that it spawned. Never returns. */
+    public void abort(int exitCode, String reason) {
+        try {
+            hosted.forEach(SpawnServer::kill);
+            if (home.hasLeft()) {
+                System.err.println("rank " + world.rank() + " ends the job with code " + exitCode + ": " + reason);
+            } else {
+                home.mpi().abort(exitCode, reason);
+            }
+        } catch (MpiException withoutLauncher) {
+            System.err.println(withoutLauncher.getMessage());
+        } finally {
+            System.out.flush();
+            Runtime.getRuntime().halt(exitCode);
+        }
+    }
+
+    /** For a step that finds mistakes too late for any call to report them, whatever the error handler is. */
+    void abortOnFailure(Runnable step) {
+        try {
+            step.run();
+        } catch (RuntimeException e) {
+            abort(MpiError.classOf(e), MpiError.messageOf(e));
+        }
+    }
+
+    SpawnServer host(Job among, int size) {
+        SpawnServer hosting = new SpawnServer(this, RuntimeAccess.RUNTIME.listeningAddress(among.mpi()), size);
+        hosted.removeIf(SpawnServer::isOver);
+        hosted.add(hosting);
+        return hosting;
+    }
+
+    /** Joins a joint job, or gives it up. */
+    Job join(String ticket, int rank, int host, @Nullable SpawnServer hosting) {
+        Job job = Job.joint(ticket, rank, home.self(), host, hosting);
+        jobs.removeIf(Job::hasLeft);
+        jobs.add(job);
+        names.introduce(job);
+        return job;
+    }
+
+    void abandon(@Nullable SpawnServer hosting) {
+        if (hosting != null) {
+            hosting.kill();
+            hosted.remove(hosting);
+        }
+    }
+}

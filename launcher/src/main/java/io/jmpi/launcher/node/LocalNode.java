@@ -1,0 +1,127 @@
+package io.jmpi.launcher.node;
+
+import io.jmpi.launcher.base.JobResult;
+import io.jmpi.launcher.base.RankAgent;
+import io.jmpi.launcher.node.Assignment.Seat;
+import io.jmpi.launcher.node.Assignment.Share;
+import io.jmpi.launcher.program.AppContext;
+import io.jmpi.launcher.program.Program;
+import io.jmpi.launcher.program.RankCommand;
+import java.io.File;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.lang.ProcessBuilder.Redirect;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.BooleanSupplier;
+
+/** Ranks that are children of this process: the launcher's own, or an agent's. */
+public final class LocalNode implements Node {
+    private static final String LOCAL_RANK = "JMPI_LOCAL_RANK";
+
+    private final Assignment assignment;
+    private final int size;
+    private final Redirect input;
+    private final Observer observer;
+    private final BooleanSupplier jobIsOver;
+    private final Reaper janitor;
+    private final List<RankProcess> ranks = new CopyOnWriteArrayList<>();
+    private OutputStream stdinOfRankZero = OutputStream.nullOutputStream();
+
+    /** Rank 0, if it is here, reads {@code input}. No more ranks are started once {@code jobIsOver}. */
+    public LocalNode(Assignment assignment, Redirect input, Observer observer, BooleanSupplier jobIsOver) {
+        this.assignment = assignment;
+        this.size = assignment.ranks().size();
+        this.input = input;
+        this.observer = observer;
+        this.jobIsOver = jobIsOver;
+        this.janitor = Reaper.start(assignment.jobId(), assignment.ranks().getFirst());
+    }
+
+    @Override
+    public void start() {
+        try {
+            List<String> cores = assignment.bindsToCores() ? Cores.allowed() : List.of();
+            Path agentJar = RankCommand.agentJar(janitor.scratch());
+            for (Share share : assignment.shares()) {
+                start(share, cores, agentJar);
+            }
+        } catch (IOException e) {
+            observer.failed(JobResult.failure("cannot start rank "
+                    + assignment.ranks().get(ranks.size()) + " (" + e.getMessage()
+                    + "); check the limits on processes and open files (ulimit -u -n), or lower -n"));
+        }
+    }
+
+    /** Leads to rank 0, if that is here and reads a pipe. */
+    public OutputStream stdin() {
+        return stdinOfRankZero;
+    }
+
+    @Override
+    public void end() {
+        janitor.endJob();
+    }
+
+    @Override
+    public void close() {
+        janitor.close();
+        for (RankProcess rank : ranks) {
+            rank.kill();
+        }
+    }
+
+    @Override
+    public void awaitOutput() throws InterruptedException {
+        for (RankProcess rank : ranks) {
+            rank.awaitOutput();
+        }
+    }
+
+    private void start(Share share, List<String> cores, Path agentJar) throws IOException {
+        AppContext task = share.task();
+        ProcessBuilder builder = new ProcessBuilder().directory(task.directory().toFile());
+        builder.environment().putAll(task.variables());
+        List<String> arguments = RankCommand.arguments(unpack(task), size, builder.environment());
+
+        for (Seat seat : share.seats()) {
+            if (jobIsOver.getAsBoolean()) {
+                return;
+            }
+            Path crashFile = janitor.scratch().resolve("crash-" + seat.rank());
+            // In a session of its own, a rank and its children can be ended together, and by nobody's Ctrl-C.
+            List<String> command = new ArrayList<>(List.of("setsid"));
+            if (!cores.isEmpty()) {
+                command.addAll(List.of("taskset", "-c", cores.get(ranks.size() % cores.size())));
+            }
+            command.addAll(List.of(task.program().java(), RankAgent.option(agentJar, crashFile)));
+            command.addAll(arguments);
+            builder.command(command).environment().putAll(seat.variables());
+            builder.environment().put(LOCAL_RANK, Integer.toString(ranks.size()));
+            builder.redirectInput(seat.rank() == 0 ? input : Redirect.from(new File("/dev/null")));
+            Process process = builder.start();
+            ranks.add(RankProcess.watch(seat.rank(), process, crashFile, janitor, observer, assignment.terminals()));
+            if (seat.rank() == 0) {
+                stdinOfRankZero = process.getOutputStream();
+            }
+        }
+    }
+
+    private Program unpack(AppContext task) throws IOException {
+        if (task.classes().isEmpty()) {
+            return task.program();
+        }
+        Path folder = janitor.scratch().resolve("classes-" + ranks.size());
+        for (Map.Entry<String, byte[]> compiled : task.classes().entrySet()) {
+            Path file = folder.resolve(compiled.getKey());
+            Files.createDirectories(Objects.requireNonNull(file.getParent()));
+            Files.write(file, compiled.getValue());
+        }
+        return task.program().withClasses(folder);
+    }
+}

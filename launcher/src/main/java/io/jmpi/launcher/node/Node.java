@@ -1,0 +1,32 @@
+package io.jmpi.launcher.node;
+
+import io.jmpi.launcher.base.Crash;
+import io.jmpi.launcher.base.JobResult;
+import io.jmpi.launcher.output.Lines;
+import io.jmpi.launcher.output.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The ranks of a job that run on one host. */
+public interface Node {
+    /** Returns without waiting for the ranks. What goes wrong is reported to the observer. */
+    void start();
+
+    /** Starts to end the ranks. */
+    void end();
+
+    /** Ends the ranks, and waits until they and their files are gone or the host is out of reach. */
+    void close() throws InterruptedException;
+
+    /** Once closed, waits until all that the ranks have printed is passed on. */
+    void awaitOutput() throws InterruptedException;
+
+    /** Hears of a site's ranks, on any thread. */
+    interface Observer {
+        Lines linesOf(int rank, Stream stream);
+
+        void exited(int rank, int status, @Nullable Crash crash);
+
+        /** The site cannot go on. */
+        void failed(JobResult verdict);
+    }
+}

@@ -1,0 +1,38 @@
+package io.jmpi.mtl;
+
+import io.jmpi.mtl.unexpected.UnexpectedHeader;
+
+/** What a probe found. One that was claimed stands for its message, which no receive but its own can match. */
+public final class ProbeResult {
+    private final int peer;
+    private final int tag;
+    private final long headerData;
+    private final long length;
+
+    /** The claimed message until it is received, and otherwise {@link UnexpectedHeader#NONE}. */
+    long claimed;
+
+    ProbeResult(long held, boolean claim) {
+        this.peer = UnexpectedHeader.source(held);
+        this.tag = UnexpectedHeader.tag(held);
+        this.headerData = UnexpectedHeader.note(held);
+        this.length = UnexpectedHeader.length(held);
+        this.claimed = claim ? held : UnexpectedHeader.NONE;
+    }
+
+    public int peer() {
+        return peer;
+    }
+
+    public int tag() {
+        return tag;
+    }
+
+    public long headerData() {
+        return headerData;
+    }
+
+    public long length() {
+        return length;
+    }
+}

@@ -1,0 +1,139 @@
+package io.jmpi.mtl;
+
+import io.jmpi.btl.CompletionStatus;
+import io.jmpi.mtl.progress.Awaitable;
+import io.jmpi.mtl.progress.EngineLock;
+import io.jmpi.mtl.progress.WaitResult;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The orderly end of an engine. It waits for its peers' engines, which always answer, but never for their programs.
+ */
+public final class Quiesce {
+    static final String CLOSED = "this Mpi was closed";
+
+    /** How long a receiver gets to answer a recall. */
+    private static final long RECALL_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    /** How long a peer may be paused before this rank gives up on it. */
+    private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(30);
+
+    /** Until a failure is acknowledged, the survivors' last messages get only this long. */
+    private static final long AFTER_FAILURE_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
+
+    private final Engine engine;
+    private final EngineLock lock;
+    private final PeerTable peers;
+    private final Matcher matcher;
+    private final PeerFailureHandler departures;
+    private boolean interrupted;
+    private boolean lostAny;
+
+    /** What became of the messages that the rank has sent. */
+    public enum Result {
+        DELIVERED,
+        UNDELIVERED,
+        /** A failure that the program has not recovered from has cut the wait short. */
+        AFTER_FAILURE
+    }
+
+    Quiesce(Engine engine, EngineLock lock, PeerTable peers, Matcher matcher, PeerFailureHandler departures) {
+        this.engine = engine;
+        this.lock = lock;
+        this.peers = peers;
+        this.matcher = matcher;
+        this.departures = departures;
+    }
+
+    /** The first step: fails the posted receives, and discards every message from now on. Sends go on. */
+    public void stopReceiving() {
+        locked(() -> {
+            if (!departures.isStopped()) {
+                for (Receive receive : matcher.withdrawAll(_ -> true)) {
+                    receive.fail(CompletionStatus.STOPPED, receive.peer, CLOSED);
+                }
+                matcher.closeAllContexts();
+            }
+        });
+        engine.wake();
+    }
+
+    /** Any send whose receiver may still come for it. Null if there is none, or while a failure is unacknowledged. */
+    public @Nullable Send pendingSend() {
+        lock.lock();
+        try {
+            for (int id = 0; id < peers.nextId() && departures.isRecovered(); id++) {
+                Send pending = peers.get(id).pendingSend();
+                if (pending != null) {
+                    return pending;
+                }
+            }
+            return null;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /**
+     * The last step: withdraws the sends that are unmatched, and waits until all else has been delivered. It waits only
+     * for a moment if a peer has failed.
+     */
+    public Result finish() {
+        awaitWhileHealthy(peer -> !peer.outlet.isBacklogged(), LINGER_NANOS);
+        locked(this::recallOffers);
+        // An offer that a matched probe has claimed gets no answer.
+        awaitWhileHealthy(Peer::isQuiet, RECALL_NANOS);
+        locked(() -> peers.all().forEach(peer -> peer.offers().forEach(Send::disown)));
+        awaitWhileHealthy(Peer::isQuiet, LINGER_NANOS);
+        locked(() -> peers.all().forEach(Peer::fence));
+        boolean delivered = awaitWhileHealthy(Peer::isQuiet, LINGER_NANOS)
+                || await(() -> allPeers(Peer::isQuiet), AFTER_FAILURE_NANOS);
+        locked(() -> lostAny |= peers.all().stream().anyMatch(Peer::hasMissedMessages));
+        boolean recovered = await(departures::isRecovered, 0);
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+        return !recovered ? Result.AFTER_FAILURE : delivered && !lostAny ? Result.DELIVERED : Result.UNDELIVERED;
+    }
+
+    private void recallOffers() {
+        for (Peer peer : peers.all()) {
+            for (Send send : peer.offers()) {
+                if (!send.isDone() && send.stage != Send.Stage.MATCHED && send.stage != Send.Stage.RECALLED) {
+                    lostAny = true;
+                    send.recalledByClose = true;
+                    peer.recall(send);
+                }
+            }
+        }
+    }
+
+    private boolean awaitWhileHealthy(Predicate<Peer> condition, long nanos) {
+        return await(() -> !departures.isRecovered() || allPeers(condition), nanos)
+                && await(departures::isRecovered, 0);
+    }
+
+    /** Closing is how an interrupted program cleans up, so an interrupt must not cut it short. */
+    private boolean await(Awaitable awaited, long nanos) {
+        WaitResult wait;
+        while ((wait = engine.await(awaited, nanos)) == WaitResult.INTERRUPTED) {
+            interrupted |= Thread.interrupted();
+        }
+        return wait == WaitResult.DONE;
+    }
+
+    private boolean allPeers(Predicate<Peer> condition) {
+        return peers.all().stream().allMatch(condition);
+    }
+
+    private void locked(Runnable step) {
+        lock.lock();
+        try {
+            step.run();
+        } finally {
+            lock.unlock();
+        }
+    }
+}

@@ -1,0 +1,152 @@
+package io.jmpi.mtl.progress;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A reentrant lock whose release is a plain store. The JDK's locks fence on release in order to wake a queued thread,
+ * and store a reference to their owner, and both lie on the path of every message. Here nobody is woken: the lock is
+ * held briefly, so a contender tries again, and backs off if that takes long.
+ */
+public final class EngineLock {
+    private static final long FREE = 0;
+    private static final int SPINS = 64;
+    private static final int YIELDS = 64;
+    private static final long PARK_NANOS = 50_000;
+    private static final long ABANDONED_NANOS = TimeUnit.SECONDS.toNanos(1);
+    private static final VarHandle OWNER = ownerHandle();
+
+    private final AtomicInteger contenders = new AtomicInteger();
+    private volatile long owner = FREE;
+    private int reentries;
+    private volatile boolean mayBeAbandoned;
+    private long lastTakeOver = System.nanoTime() - ABANDONED_NANOS;
+
+    public void lock() {
+        long self = Thread.currentThread().threadId();
+        // Even a failed exchange would wait for the stores of a frame that has just been written.
+        if (owner == self) {
+            reentries++;
+        } else if (!OWNER.compareAndSet(this, FREE, self)) {
+            contend();
+        }
+    }
+
+    /** Takes the lock if nobody holds it, the caller included. */
+    boolean tryLock() {
+        return (long) OWNER.getOpaque(this) == FREE
+                && OWNER.compareAndSet(this, FREE, Thread.currentThread().threadId());
+    }
+
+    /** Gives up after about that long, as a thread must that reports on a rank which may be stuck inside. */
+    public boolean tryLock(long nanos) {
+        long start = System.nanoTime();
+        contenders.incrementAndGet();
+        try {
+            while (!tryLock()) {
+                if (System.nanoTime() - start > nanos) {
+                    return false;
+                }
+                LockSupport.parkNanos(PARK_NANOS);
+            }
+            return true;
+        } finally {
+            contenders.decrementAndGet();
+        }
+    }
+
+    public void unlock() {
+        if (reentries > 0) {
+            reentries--;
+        } else {
+            try {
+                OWNER.setRelease(this, FREE);
+            } catch (StackOverflowError | OutOfMemoryError e) {
+                // The handle takes a few frames, and a lock that stays held would stop every thread for good.
+                owner = FREE;
+                throw e;
+            }
+        }
+    }
+
+    public boolean isHeldBy(@Nullable Thread thread) {
+        return thread != null && owner == thread.threadId();
+    }
+
+    /**
+     * Learns that the engine has stopped after an error. A stack can overflow on the very way to {@link #unlock}, and
+     * nothing holds the lock of a stopped engine for long. So from now on, a thread that has waited long takes it over.
+     */
+    public void expectAbandonment() {
+        mayBeAbandoned = true;
+    }
+
+    /** Takes the lock from its owner, which must stand still until {@link #giveBack}. Returns that owner. */
+    public long borrow() {
+        long lender = owner;
+        owner = Thread.currentThread().threadId();
+        return lender;
+    }
+
+    public void giveBack(long lender) {
+        owner = lender;
+    }
+
+    /** Whether another thread wants the lock, so that a thread that is only polling should step aside. */
+    boolean isContended() {
+        return contenders.getOpaque() > 0;
+    }
+
+    /** Gives contenders up to {@code nanos} to take the lock, which a busy poller would otherwise win every time. */
+    @SuppressWarnings("ThreadPriorityCheck") // yielding is for speed alone
+    void stepAside(long nanos) {
+        if (isContended()) {
+            long start = System.nanoTime();
+            while (isContended() && System.nanoTime() - start < nanos) {
+                Thread.yield();
+            }
+        }
+    }
+
+    @SuppressWarnings("ThreadPriorityCheck") // yielding is for speed alone
+    private void contend() {
+        contenders.incrementAndGet();
+        long patience = ABANDONED_NANOS;
+        for (long attempt = 0; !tryLock() && !(patience < 0 && takeOver()); attempt++) {
+            if (attempt < SPINS) {
+                Thread.onSpinWait();
+            } else if (attempt < SPINS + YIELDS) {
+                Thread.yield();
+            } else {
+                long start = System.nanoTime();
+                LockSupport.parkNanos(PARK_NANOS);
+                patience -= mayBeAbandoned ? System.nanoTime() - start : 0;
+            }
+        }
+        contenders.decrementAndGet();
+    }
+
+    /** Of several threads that have waited long, only one may do this. */
+    private synchronized boolean takeOver() {
+        long now = System.nanoTime();
+        if (now - lastTakeOver < ABANDONED_NANOS) {
+            return false;
+        }
+        lastTakeOver = now;
+        reentries = 0;
+        owner = Thread.currentThread().threadId();
+        return true;
+    }
+
+    private static VarHandle ownerHandle() {
+        try {
+            return MethodHandles.lookup().findVarHandle(EngineLock.class, "owner", long.class);
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("EngineLock.owner", e);
+        }
+    }
+}

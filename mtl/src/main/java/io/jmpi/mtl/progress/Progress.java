@@ -1,0 +1,269 @@
+package io.jmpi.mtl.progress;
+
+import io.jmpi.btl.Btl;
+import io.jmpi.btl.Doorbell;
+import io.jmpi.btl.sm.SelfBtl;
+import io.jmpi.btl.sm.SmBtl;
+import io.jmpi.btl.tcp.TcpBtl;
+import io.jmpi.mtl.EngineConfig;
+import io.jmpi.mtl.Operation;
+import io.jmpi.mtl.PendingWork;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Drives the transports on behalf of whichever thread waits. A waiter that finds nothing to do spins, then yields, then
+ * sleeps for a fraction of the time that it has been idle, and holds the lock only while it polls.
+ */
+@SuppressWarnings("ThreadPriorityCheck")
+public // yielding is for speed alone
+final class Progress {
+    private static final int POLLS_PER_SPIN = 128;
+    private static final long YIELD_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
+    private static final long VIRTUAL_YIELD_NANOS = TimeUnit.MICROSECONDS.toNanos(50);
+    private static final long SWAMPED_YIELD_NANOS = TimeUnit.MICROSECONDS.toNanos(200);
+    private static final long BRIEF_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+    private static final long LONG_IDLE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+    private static final int WORK_PER_SPIN = 4;
+    private static final int IDLE_TIME_PER_SLEEP = 8;
+    private static final int BUSY_TIME_PER_PAUSE = 4;
+
+    /** The longest sleep of a thread that nobody will wake. */
+    private static final long BLIND_SLEEP_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
+    private static final Btl[] NO_BTLS = {};
+    private static final ProgressCallback[] NO_SERVICES = {};
+
+    private final EngineLock lock;
+    private final PendingWork agenda;
+    private final long spinNanos;
+    private final boolean sleepsEarly;
+    private final Consumer<Throwable> onCrash;
+    private final ParkedWaiters blindSleepers = new ParkedWaiters();
+    private final YieldPolicy coreSharing;
+    private Btl[] btls;
+    private @Nullable Doorbell doorbell;
+    private volatile ProgressCallback[] services = NO_SERVICES;
+    private long pollCount;
+
+    public Progress(
+            EngineLock lock, List<Btl> btls, PendingWork agenda, EngineConfig config, Consumer<Throwable> onCrash) {
+        this.lock = lock;
+        this.btls = btls.toArray(new Btl[0]);
+        this.agenda = agenda;
+        this.spinNanos = config.spinNanos();
+        this.sleepsEarly =
+                config.swamped() && btls.stream().allMatch(btl -> btl instanceof SmBtl || btl instanceof SelfBtl);
+        this.onCrash = onCrash;
+        this.coreSharing = new YieldPolicy(spinNanos);
+        for (Btl btl : btls) {
+            if (btl instanceof SmBtl sm) {
+                doorbell = sm.doorbell();
+            } else if (btl instanceof TcpBtl tcp) {
+                doorbell = tcp.doorbell();
+            }
+        }
+    }
+
+    /** Does a bounded amount of work and returns how much. Needs the lock. */
+    public int poll() {
+        pollCount++;
+        try {
+            int work = 0;
+            for (Btl btl : btls) {
+                work += btl.poll();
+            }
+            work += agenda.run();
+            for (ProgressCallback service : services) {
+                work += service.poll();
+            }
+            return work;
+        } catch (RuntimeException | Error e) {
+            // A frame may be half handled, and the thread that happened to poll is not the one to blame.
+            onCrash.accept(e);
+            return 1;
+        }
+    }
+
+    /** Needs the lock. */
+    public void setServices(List<ProgressCallback> attached) {
+        services = attached.toArray(new ProgressCallback[0]);
+    }
+
+    boolean hasServiceInDemand() {
+        for (ProgressCallback service : services) {
+            if (service.isInDemand()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Read without the lock, and only to see whether it has changed. */
+    long pollCount() {
+        return pollCount;
+    }
+
+    /** Polls briefly while there is work and no other thread wants to, and returns whether there was any. */
+    boolean pollBriefly() {
+        if (!lock.tryLock()) {
+            return false;
+        }
+        try {
+            long start = System.nanoTime();
+            boolean worked = poll() > 0;
+            while (worked && !lock.isContended() && System.nanoTime() - start < BRIEF_NANOS && poll() > 0) {
+                Thread.onSpinWait();
+            }
+            return worked;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Wakes sleepers after a change that came with no frame from a peer. Needs the lock. */
+    public void wakeSleepers() {
+        if (doorbell != null) {
+            doorbell.ring();
+        }
+    }
+
+    /** Makes polls do nothing from now on. Allocates nothing, and needs the lock. */
+    public void stopPolling() {
+        btls = NO_BTLS;
+        services = NO_SERVICES;
+        agenda.clear();
+        wakeSleepers();
+        doorbell = null;
+    }
+
+    public WaitResult await(Awaitable awaited, long timeoutNanos) {
+        // The clock is not read until a first spin has failed, since most waits for a small message end within it.
+        int work = spin(awaited, spinNanos > 0 ? POLLS_PER_SPIN : 1);
+        return work < 0 ? WaitResult.DONE : awaitSlowly(awaited, timeoutNanos, 0);
+    }
+
+    public WaitResult awaitFurther(Awaitable awaited, long timeoutNanos) {
+        int work = spin(awaited, 1);
+        return work < 0 ? WaitResult.DONE : awaitSlowly(awaited, timeoutNanos, work == 0 ? LONG_IDLE_NANOS : 0);
+    }
+
+    private WaitResult awaitSlowly(Awaitable awaited, long timeoutNanos, long idleNanos) {
+        try {
+            return backOff(awaited, timeoutNanos, idleNanos);
+        } finally {
+            blindSleepers.leave();
+        }
+    }
+
+    private WaitResult backOff(Awaitable awaited, long timeoutNanos, long idleNanos) {
+        Thread thread = Thread.currentThread();
+        long yieldNanos = thread.isVirtual() ? VIRTUAL_YIELD_NANOS : spinNanos + YIELD_NANOS;
+        long start = System.nanoTime();
+        long lastWork = start - idleNanos;
+        for (long now = start; now - start < timeoutNanos; now = System.nanoTime()) {
+            if (thread.isInterrupted()) {
+                return WaitResult.INTERRUPTED;
+            }
+            long idle = now - lastWork;
+            int work;
+            if (idle < spinNanos && !thread.isVirtual() && !lock.isContended()) {
+                work = spin(awaited, POLLS_PER_SPIN);
+            } else if (sleepsEarly
+                    && (idle > SWAMPED_YIELD_NANOS || coreSharing.hasBusyNeighbour(now))
+                    && !thread.isVirtual()
+                    && !agenda.hasStalledPeers()) {
+                work = sleep(awaited, LONG_IDLE_NANOS / IDLE_TIME_PER_SLEEP, timeoutNanos - (now - start));
+            } else if (idle < yieldNanos) {
+                coreSharing.yieldCore(now);
+                work = spin(awaited, 1);
+            } else {
+                work = sleep(awaited, idle / IDLE_TIME_PER_SLEEP, timeoutNanos - (now - start));
+            }
+            if (work < 0) {
+                return WaitResult.DONE;
+            }
+            if (work > 0) {
+                lastWork = System.nanoTime();
+                lock.stepAside((lastWork - now) / BUSY_TIME_PER_PAUSE);
+            }
+        }
+        return WaitResult.TIMED_OUT;
+    }
+
+    /**
+     * Polls up to {@code polls} times, or until it has done a little work. Returns -1 as soon as the wait is over, and
+     * otherwise the work done.
+     */
+    private int spin(Awaitable awaited, int polls) {
+        lock.lock();
+        try {
+            if (awaited.isDone()) {
+                return -1;
+            }
+            int total = 0;
+            for (int i = 0; i < polls && total < WORK_PER_SPIN; i++) {
+                int work = poll();
+                if (work > 0 && awaited.isDone()) {
+                    return -1;
+                }
+                total += work;
+                if (work == 0 && polls > 1) {
+                    Thread.onSpinWait();
+                }
+            }
+            return total;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Polls once and sleeps if that found nothing. Returns what {@link #spin} does. */
+    private int sleep(Awaitable awaited, long wantedNanos, long limitNanos) {
+        Doorbell bell;
+        int token;
+        long nanos;
+        lock.lock();
+        try {
+            // A futex would hold on to a virtual thread's carrier.
+            bell = Thread.currentThread().isVirtual() ? null : doorbell;
+            token = bell == null ? 0 : bell.arm();
+            int work = spin(awaited, 1);
+            if (work != 0) {
+                return work;
+            }
+            if (bell != null) {
+                for (Btl btl : btls) {
+                    btl.beforeSleep();
+                }
+            }
+            boolean relieved = bell == null && awaited instanceof Operation op && blindSleepers.relieve(op);
+            nanos = Math.min(limitNanos, relieved ? limitNanos : longestSleep(bell != null, wantedNanos));
+        } finally {
+            lock.unlock();
+        }
+        if (nanos == 0 && !Thread.currentThread().isVirtual()) {
+            Thread.yield();
+        } else if (bell == null) {
+            // Virtual threads that only ever yield can keep another of them queued for good.
+            LockSupport.parkNanos(Math.max(1, nanos));
+        } else {
+            bell.sleep(token, nanos);
+        }
+        return 0;
+    }
+
+    private long longestSleep(boolean wakeable, long wantedNanos) {
+        long nanos = wakeable && !agenda.hasStalledPeers() ? wantedNanos : Math.min(wantedNanos, BLIND_SLEEP_NANOS);
+        for (Btl btl : btls) {
+            nanos = Math.min(nanos, btl.longestSleepNanos());
+        }
+        for (ProgressCallback service : services) {
+            nanos = Math.min(nanos, service.longestSleepNanos());
+        }
+        return nanos;
+    }
+}

@@ -1,0 +1,14 @@
+package io.jmpi.mtl.unexpected;
+
+/** Hashes what a message is matched by. */
+public final class MatchKey {
+    private static final long GOLDEN_RATIO = 0x9E37_79B9_7F4A_7C15L;
+
+    private MatchKey() {}
+
+    /** Picks one of {@code buckets}, a power of two. */
+    public static int bucket(long context, int source, int tag, int buckets) {
+        long key = context * GOLDEN_RATIO + ((long) source << 32 | (tag & 0xFFFF_FFFFL));
+        return (int) ((key * GOLDEN_RATIO) >>> Long.numberOfLeadingZeros(buckets - 1L));
+    }
+}

@@ -1,0 +1,198 @@
+package io.jmpi.ofi.mr;
+
+import io.jmpi.accelerator.BufferRange;
+import io.jmpi.accelerator.HmemAttributes;
+import io.jmpi.accelerator.MemoryLocation;
+import io.jmpi.accelerator.MemoryType;
+import io.jmpi.accelerator.Vendor;
+import io.jmpi.ofi.Endpoint;
+import io.jmpi.ofi.provider.ShmRegion;
+import java.util.EnumSet;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Which routes are worth trying for which memory on one domain, and why not the others. It calls no library. */
+public final class RegistrationPolicy {
+    private static final List<RegistrationMethod> AS_HOST = List.of(RegistrationMethod.HOST);
+    private static final List<RegistrationMethod> DMABUF_THEN_HOST =
+            List.of(RegistrationMethod.DMABUF, RegistrationMethod.HOST);
+    private static final List<RegistrationMethod> ADDRESS_THEN_HOST =
+            List.of(RegistrationMethod.ADDRESS, RegistrationMethod.HOST);
+    private static final List<RegistrationMethod> BY_ADDRESS = List.of(RegistrationMethod.ADDRESS);
+    private static final List<RegistrationMethod> DMABUF_THEN_ADDRESS =
+            List.of(RegistrationMethod.DMABUF, RegistrationMethod.ADDRESS);
+
+    private static final Set<Vendor> WITH_IPC = EnumSet.of(Vendor.CUDA, Vendor.ROCM, Vendor.LEVEL_ZERO);
+
+    /**
+     * What is known of a domain before anything is registered.
+     *
+     * @param version libfabric's, for messages
+     * @param hasHmem whether it was opened with {@code FI_HMEM}. Otherwise it would take any memory for the host's
+     * @param reachesCuda false if the card is known to have no direct access to CUDA's memory
+     * @param emulatesReads whether EFA works without the card's RDMA, which it needs to fill device memory
+     * @param hasDmabuf whether the library knows {@code FI_MR_DMABUF}. An older one would read its argument as an iovec
+     * @param cxiHasDmabuf whether the library's cxi provider knows that flag too
+     * @param dmabufDisabled the vendors for which the user has turned dmabuf off
+     * @param stagesTransfers whether a lost peer could leave the program's buffer in the provider's hands for ever
+     */
+    public record Traits(
+            String provider,
+            String version,
+            boolean hasHmem,
+            boolean reachesCuda,
+            boolean emulatesReads,
+            boolean hasDmabuf,
+            boolean cxiHasDmabuf,
+            Set<Vendor> dmabufDisabled,
+            boolean stagesTransfers) {}
+
+    private record VendorRoute(Vendor vendor, RegistrationMethod route) {}
+
+    private final Traits traits;
+    private final boolean efa;
+    private final boolean shm;
+    private final Set<VendorRoute> ruledOut = new HashSet<>();
+
+    public RegistrationPolicy(Traits traits) {
+        this.traits = traits;
+        efa = traits.provider().equals(Endpoint.EFA);
+        shm = traits.provider().equals(ShmRegion.PROVIDER);
+    }
+
+    String provider() {
+        return traits.provider();
+    }
+
+    /** The routes that make sense for such memory, best first. Staging comes after them all. */
+    List<RegistrationMethod> candidates(MemoryLocation location, boolean usersDmabuf) {
+        // The shm provider has no card to give a dmabuf to.
+        boolean dmabuf = !shm && (usersDmabuf || location.kind() == MemoryType.DEVICE_ONLY);
+        if (location.isOnDevice()) {
+            return dmabuf ? DMABUF_THEN_ADDRESS : BY_ADDRESS;
+        }
+        if (dmabuf) {
+            return DMABUF_THEN_HOST;
+        }
+        return attributes(location).equals(HmemAttributes.HOST) ? AS_HOST : ADDRESS_THEN_HOST;
+    }
+
+    /** Whether such memory is to the provider like any other of the host. */
+    boolean isPlainHost(MemoryLocation location, boolean usersDmabuf) {
+        return candidates(location, usersDmabuf).getFirst() == RegistrationMethod.HOST;
+    }
+
+    /** How such memory is described on any route but {@link RegistrationMethod#HOST}. */
+    HmemAttributes attributes(MemoryLocation location) {
+        // EFA rejects FI_HMEM_HOST_ALLOC, and a card needs no driver's help with host memory.
+        return !location.isOnDevice() && (efa || !traits.hasHmem()) ? HmemAttributes.HOST : HmemAttributes.of(location);
+    }
+
+    /** Whether a transfer must use jmpi's own buffers, which can be left to the provider if the peer is lost. */
+    boolean stagesTransfers(MemoryLocation location) {
+        return traits.stagesTransfers() && location.isCopyable();
+    }
+
+    /** Why such memory must be staged whatever the route, or null. */
+    @Nullable
+    String objectionToAll(MemoryLocation location) {
+        if (!location.isOnDevice()) {
+            return null;
+        }
+        if (!traits.hasHmem()) {
+            return "it offers no FI_HMEM, as when libfabric " + traits.version()
+                    + " was built without support for accelerators"
+                    + (efa
+                            ? ", FI_HMEM_DISABLE_P2P is set, or the card's RDMA is absent"
+                                    + " or off (FI_EFA_USE_DEVICE_RDMA)"
+                            : "");
+        }
+        if (!traits.reachesCuda() && location.requireDevice().vendor() == Vendor.CUDA) {
+            return "the card has no direct access to the GPU";
+        }
+        // Memory that cannot be staged is left for the provider to take or refuse.
+        if (traits.emulatesReads() && location.isCopyable()) {
+            return "the card's RDMA is absent or off (FI_EFA_USE_DEVICE_RDMA)";
+        }
+        if (efa && location.kind() == MemoryType.UNIFIED) {
+            return "it would treat unified memory as device-only";
+        }
+        if (efa && location.requireDevice().vendor() == Vendor.LEVEL_ZERO) {
+            return "it does not serve Level Zero";
+        }
+        if (shm && !location.isCopyable()) {
+            return "it would have to copy it, and the driver cannot";
+        }
+        return null;
+    }
+
+    /** Why one of the candidates is not even tried, or null. */
+    public @Nullable String objection(RegistrationMethod route, MemoryLocation location, boolean usersDmabuf) {
+        if (route == RegistrationMethod.DMABUF && !traits.hasDmabuf()) {
+            return "libfabric " + traits.version() + " has no FI_MR_DMABUF, which came with 1.20";
+        }
+        if (route == RegistrationMethod.DMABUF && traits.provider().equals("cxi") && !traits.cxiHasDmabuf()) {
+            return "before libfabric 2.5 it would read a dmabuf as an address, and this is " + traits.version();
+        }
+        if (route == RegistrationMethod.HOST || location.kind() == MemoryType.HOST) {
+            return null;
+        }
+        Vendor vendor = location.requireDevice().vendor();
+        // As in libfabric, the variable governs exports, and not a dmabuf that the user has made on purpose.
+        if (route == RegistrationMethod.DMABUF
+                && !usersDmabuf
+                && traits.dmabufDisabled().contains(vendor)) {
+            return vendor.dmabufVariable() + " turns that off";
+        }
+        if (route == RegistrationMethod.ADDRESS && efa && vendor == Vendor.ROCM) {
+            return "EFA's kernel driver takes ROCm memory only as a dmabuf";
+        }
+        return null;
+    }
+
+    /** Whether the provider moves device memory with the driver's copies, and not with a card. */
+    boolean copiesByDriver() {
+        return shm;
+    }
+
+    /**
+     * Whether a registration may outlast its use although the memory may be freed unannounced. The kernel reuses the
+     * key of CUDA memory that is freed while registered by address, and EFA crashes over meeting that key again.
+     */
+    boolean mayKeep(RegistrationMethod route, BufferRange span) {
+        return span.isOwned() || !efa || route != RegistrationMethod.ADDRESS;
+    }
+
+    /** Learns that the library will never take a vendor's memory by this route. */
+    void ruleOut(RegistrationMethod route, MemoryLocation location) {
+        if (route != RegistrationMethod.HOST && location.kind() != MemoryType.HOST) {
+            ruledOut.add(new VendorRoute(location.requireDevice().vendor(), route));
+        }
+    }
+
+    boolean isRuledOut(RegistrationMethod route, MemoryLocation location) {
+        return location.kind() != MemoryType.HOST
+                && ruledOut.contains(new VendorRoute(location.requireDevice().vendor(), route));
+    }
+
+    /** The first route that would be tried. */
+    RegistrationMethod firstChoice(MemoryLocation location) {
+        if (objectionToAll(location) == null) {
+            for (RegistrationMethod route : candidates(location, false)) {
+                if (objection(route, location, false) == null && !isRuledOut(route, location)) {
+                    return route;
+                }
+            }
+        }
+        return RegistrationMethod.STAGED;
+    }
+
+    boolean usesIpc(MemoryLocation location) {
+        return shm
+                && (HmemAttributes.of(location).flags() & HmemAttributes.FI_HMEM_DEVICE_ONLY) != 0
+                && WITH_IPC.contains(location.requireDevice().vendor())
+                && firstChoice(location) != RegistrationMethod.STAGED;
+    }
+}

@@ -1,0 +1,119 @@
+package io.jmpi.ofi.provider;
+
+import io.jmpi.ofi.abi.Abi;
+import io.jmpi.ofi.abi.Field;
+import io.jmpi.ofi.abi.Library;
+import io.jmpi.sys.Native;
+
+/** One {@code fi_info}: a provider on one domain, with the limits that it promises. Closing frees it. */
+public final class FiInfo implements AutoCloseable {
+    private final Library library;
+    private final long info;
+
+    FiInfo(Library library, long info) {
+        this.library = library;
+        this.info = info;
+    }
+
+    public long info() {
+        return info;
+    }
+
+    /** The provider with the layers on top of it, such as {@code tcp;ofi_rxm}. */
+    String stack() {
+        return Abi.FABRIC_ATTR_PROV_NAME.string(fabricAttributes());
+    }
+
+    /** The provider without its layers. */
+    public String name() {
+        String stack = stack();
+        int layers = stack.indexOf(';');
+        return layers < 0 ? stack : stack.substring(0, layers);
+    }
+
+    public boolean isUnderRxm() {
+        return stack().endsWith(";ofi_rxm");
+    }
+
+    public Provider provider() {
+        return new Provider(
+                name(),
+                Abi.FABRIC_ATTR_NAME.string(fabricAttributes()),
+                Abi.DOMAIN_ATTR_NAME.string(Abi.INFO_DOMAIN_ATTR.get(info)));
+    }
+
+    public long fabricAttributes() {
+        return Abi.INFO_FABRIC_ATTR.get(info);
+    }
+
+    public boolean hasTextAddresses() {
+        return Abi.INFO_ADDR_FORMAT.get(info) == Abi.FI_ADDR_STR;
+    }
+
+    public boolean hasRegistrationMode(int mode) {
+        return (Abi.DOMAIN_ATTR_MR_MODE.get(Abi.INFO_DOMAIN_ATTR.get(info)) & mode) != 0;
+    }
+
+    public boolean hasCapability(long capability) {
+        return (Abi.INFO_CAPS.get(info) & capability) == capability;
+    }
+
+    public boolean hasOrder(long order) {
+        return (Abi.TX_ATTR_MSG_ORDER.get(Abi.INFO_TX_ATTR.get(info)) & order) == order;
+    }
+
+    boolean isLinkDown() {
+        long link = ofCard(Abi.NIC_LINK_ATTR);
+        return link != 0 && Abi.LINK_ATTR_STATE.get(link) == Abi.FI_LINK_DOWN;
+    }
+
+    /** A number that orders cards by their PCI addresses, or 0 if the provider does not tell. */
+    long busPosition() {
+        long bus = ofCard(Abi.NIC_BUS_ATTR);
+        if (bus == 0 || Abi.BUS_ATTR_TYPE.get(bus) != Abi.FI_BUS_PCI) {
+            return 0;
+        }
+        return Abi.BUS_ATTR_PCI_DOMAIN.get(bus) << 16
+                | Abi.BUS_ATTR_PCI_BUS.get(bus) << 8
+                | Abi.BUS_ATTR_PCI_DEVICE.get(bus);
+    }
+
+    private long ofCard(Field attributes) {
+        long card = Abi.INFO_NIC.get(info);
+        return card == 0 ? 0 : attributes.get(card);
+    }
+
+    public int keyBytes() {
+        return asInt(Abi.DOMAIN_ATTR_MR_KEY_SIZE.get(Abi.INFO_DOMAIN_ATTR.get(info)));
+    }
+
+    public int injectLimit() {
+        return asInt(Abi.TX_ATTR_INJECT_SIZE.get(Abi.INFO_TX_ATTR.get(info)));
+    }
+
+    public long maxMessageSize() {
+        return asLong(Abi.EP_ATTR_MAX_MSG_SIZE.get(Abi.INFO_EP_ATTR.get(info)));
+    }
+
+    public int sendQueueSize() {
+        return asInt(Abi.TX_ATTR_SIZE.get(Abi.INFO_TX_ATTR.get(info)));
+    }
+
+    public int receiveQueueSize() {
+        return asInt(Abi.RX_ATTR_SIZE.get(Abi.INFO_RX_ATTR.get(info)));
+    }
+
+    /** Providers write "no limit" as the largest {@code size_t}, which Java reads as negative. */
+    private static long asLong(long size) {
+        return size < 0 ? Long.MAX_VALUE : size;
+    }
+
+    private static int asInt(long size) {
+        return Math.clamp(asLong(size), 0, Integer.MAX_VALUE);
+    }
+
+    @Override
+    public void close() {
+        Native.call(library.function("fi_freeinfo"), info);
+    }
+}

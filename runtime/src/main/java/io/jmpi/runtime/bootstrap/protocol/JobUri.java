@@ -1,0 +1,82 @@
+package io.jmpi.runtime.bootstrap.protocol;
+
+import io.jmpi.runtime.bootstrap.server.JobState;
+import java.net.InetAddress;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.StringJoiner;
+
+/**
+ * All that a rank needs to join a job. Its text is {@code jmpi/ADDRESS,.../PORT/JOB/SIZE/SECRET}.
+ *
+ * @param addresses those of the coordinator's host, the likeliest first
+ */
+public record JobUri(List<InetAddress> addresses, int port, long jobId, int size, Secret secret) {
+    public static final int MAX_ADDRESSES = 16;
+    public static final int MAX_PORT = 65_535;
+
+    private static final String PREFIX = "jmpi";
+    private static final int FIELDS = 6;
+
+    /** Reads a ticket. Errors do not quote {@code text}, since a damaged ticket may still hold the secret. */
+    public static JobUri parse(String text) {
+        String[] fields = text.strip().split("/", FIELDS);
+        if (fields.length != FIELDS || !fields[0].equals(PREFIX)) {
+            throw malformed();
+        }
+        try {
+            List<InetAddress> addresses = new ArrayList<>();
+            for (String literal : fields[1].split(",", MAX_ADDRESSES)) {
+                addresses.add(InetAddress.ofLiteral(literal));
+            }
+            int port = Integer.parseInt(fields[2]);
+            if (port < 0 || port > MAX_PORT) {
+                throw malformed();
+            }
+            return new JobUri(
+                    addresses,
+                    port,
+                    HexFormat.fromHexDigitsToLong(fields[3]),
+                    JobState.checkSize(Integer.parseInt(fields[4])),
+                    Secret.parse(fields[5]));
+        } catch (IllegalArgumentException mayQuoteTheSecret) {
+            throw malformed();
+        }
+    }
+
+    private static IllegalArgumentException malformed() {
+        return new IllegalArgumentException(
+                "this is not a jmpi ticket; pass the string from Rendezvous.ticket() whole and unchanged");
+    }
+
+    /** The ticket of a job that follows this one. */
+    public JobUri forJob(long otherJobId, int otherSize) {
+        return new JobUri(addresses, port, otherJobId, otherSize, secret);
+    }
+
+    /** The text that {@link #parse} reads, secret included. */
+    public String reveal() {
+        return String.join(
+                "/",
+                PREFIX,
+                joinAddresses(","),
+                Integer.toString(port),
+                HexFormat.of().toHexDigits(jobId),
+                Integer.toString(size),
+                secret.reveal());
+    }
+
+    /** Where the coordinator listens, for messages. */
+    public String place() {
+        return joinAddresses(" or ") + " port " + port;
+    }
+
+    private String joinAddresses(String separator) {
+        StringJoiner text = new StringJoiner(separator);
+        for (InetAddress address : addresses) {
+            text.add(address.getHostAddress());
+        }
+        return text.toString();
+    }
+}

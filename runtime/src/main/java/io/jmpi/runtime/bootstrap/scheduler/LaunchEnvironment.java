@@ -1,0 +1,101 @@
+package io.jmpi.runtime.bootstrap.scheduler;
+
+import io.jmpi.MpiException;
+import io.jmpi.runtime.bootstrap.protocol.JobUri;
+import io.jmpi.runtime.settings.Setting;
+import io.jmpi.runtime.settings.Settings;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The variables by which a launcher tells a process its place in a job. */
+public final class LaunchEnvironment {
+    public static final String TICKET = "JMPI_TICKET";
+    static final String RANK = "JMPI_RANK";
+
+    /** For wrapper scripts and plain programs: ranks take the size from the ticket. */
+    private static final String SIZE = "JMPI_SIZE";
+
+    private static final String OPEN_MPI_TASKS = "OMPI_COMM_WORLD_SIZE";
+    private static final String PMI_TASKS = "PMI_SIZE";
+
+    /** The count for a step, since SLURM_NTASKS is also set in a batch script, which is one process. */
+    private static final String SLURM_TASKS = "SLURM_STEP_NUM_TASKS";
+
+    /** A variable, the launcher that sets it, and how to make that launcher offer what jmpi needs. */
+    private static final String[][] FOREIGN_TASK_COUNTS = {
+        {OPEN_MPI_TASKS, "Open MPI's mpirun", "let its PMIX_ variables reach the JVM"},
+        {SLURM_TASKS, "srun", "use srun --mpi=pmi2 or srun --mpi=pmix"},
+        {PMI_TASKS, "mpiexec", "let its PMI_FD or PMI_PORT reach the JVM"},
+    };
+
+    private LaunchEnvironment() {}
+
+    public static Map<String, String> of(JobUri ticket, int rank) {
+        return Map.of(TICKET, ticket.reveal(), RANK, Integer.toString(rank), SIZE, Integer.toString(ticket.size()));
+    }
+
+    public static int rank(Map<String, String> environment) {
+        String rank = environment.get(RANK);
+        try {
+            return Integer.parseInt(rank);
+        } catch (NumberFormatException e) {
+            throw new IllegalArgumentException(
+                    TICKET + " is set but " + RANK + " is " + rank + "; both are for jmpirun to set", e);
+        }
+    }
+
+    /**
+     * The launch that another launcher has made this process part of, or null if it is alone. Launchers nest, and each
+     * passes on the variables of those around it, so the ones that are usually innermost come first. A single task is
+     * left alone, since it may be an interactive shell that runs many programs.
+     */
+    public static @Nullable ExternalLauncher foreignLaunch(Map<String, String> environment, Settings settings) {
+        Variables variables = new Variables(environment);
+        boolean ranked = variables.has("RANK") && variables.has("WORLD_SIZE");
+        boolean pmix = variables.has("PMIX_NAMESPACE") && variables.has("PMIX_RANK");
+        if (ranked && variables.has("TORCHELASTIC_RUN_ID")) {
+            return variables.is("WORLD_SIZE", "1") ? null : new TorchrunLaunch(variables);
+        }
+        if (pmix && variables.has(OPEN_MPI_TASKS)) {
+            return variables.is(OPEN_MPI_TASKS, "1") ? null : pmix(settings);
+        }
+        if (variables.has("PMI_FD")) {
+            return variables.is(PMI_TASKS, "1") ? null : SchedulerLaunch.pmiDescriptor(variables);
+        }
+        if (variables.has("PMI_PORT")) {
+            return SchedulerLaunch.pmiPort(variables);
+        }
+        if (pmix) {
+            return variables.is(SLURM_TASKS, "1") ? null : pmix(settings);
+        }
+        if (ranked && !variables.is("WORLD_SIZE", "1")) {
+            return new TorchrunLaunch(variables);
+        }
+        refuseSeveralTasks(environment);
+        return null;
+    }
+
+    private static ExternalLauncher pmix(Settings settings) {
+        return SchedulerLaunch.pmix(settings.get(Setting.LIBPMIX).orElse(null));
+    }
+
+    /** Keeps the N tasks of another launcher from silently becoming N jobs of one rank. */
+    private static void refuseSeveralTasks(Map<String, String> environment) {
+        for (String[] launcher : FOREIGN_TASK_COUNTS) {
+            String tasks = environment.get(launcher[0]);
+            if (isSeveral(tasks)) {
+                throw new MpiException(launcher[1] + " started " + tasks + " tasks (" + launcher[0]
+                        + " says so) but gave them no way to find each other; " + launcher[2]
+                        + ", or start the program with jmpirun -n " + tasks);
+            }
+        }
+    }
+
+    private static boolean isSeveral(@Nullable String count) {
+        try {
+            return count != null && Integer.parseInt(count.strip()) > 1;
+        } catch (NumberFormatException notACount) {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,169 @@
+package io.jmpi.runtime.bootstrap.scheduler;
+
+import io.jmpi.MpiException;
+import io.jmpi.runtime.bootstrap.client.CoordinatorConnector;
+import io.jmpi.runtime.bootstrap.protocol.Interfaces;
+import io.jmpi.runtime.bootstrap.protocol.JobUri;
+import io.jmpi.runtime.bootstrap.protocol.Secret;
+import io.jmpi.runtime.bootstrap.server.Coordinator;
+import io.jmpi.runtime.bootstrap.server.JobState;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ProtocolException;
+import java.net.UnknownHostException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * A launch by torchrun's variables, from which each rank works the ticket out for itself. Rank 0 listens on
+ * {@code MASTER_PORT}. If torchrun's own store is there already, it takes any free port and leaves the number in that
+ * store.
+ */
+final class TorchrunLaunch implements ExternalLauncher {
+    private static final String SECRET = "JMPI_SECRET";
+    private static final int MIN_SECRET_CHARS = 32;
+    private static final int MIN_DISTINCT_CHARS = 8;
+
+    private static final String PORT_KEY = "/jmpi/port";
+    private static final Duration FIRST_PAUSE = Duration.ofMillis(20);
+    private static final Duration LONGEST_PAUSE = Duration.ofSeconds(1);
+
+    private final int size;
+    private final int rank;
+    private final String master;
+    private final int masterPort;
+    private final boolean storeHasMasterPort;
+    private final boolean oneHost;
+    private final Secret secret;
+    private volatile String lastAttempt = "no answer";
+
+    TorchrunLaunch(Variables variables) {
+        size = variables.number("WORLD_SIZE", 1, JobState.MAX_SIZE);
+        rank = variables.number("RANK", 0, size - 1);
+        master = variables.text("MASTER_ADDR");
+        masterPort = variables.number("MASTER_PORT", 1, JobUri.MAX_PORT);
+        storeHasMasterPort = variables.is("TORCHELASTIC_USE_AGENT_STORE", "True");
+        oneHost = variables.has("LOCAL_WORLD_SIZE")
+                ? variables.number("LOCAL_WORLD_SIZE", 1, JobState.MAX_SIZE) == size
+                : spellsLoopback(master);
+        // With the size in it, ranks that disagree about that cannot meet.
+        secret = Secret.derive(size + "/" + masterPort + "/" + passphrase(variables));
+    }
+
+    @Override
+    public int connect() {
+        return rank;
+    }
+
+    @Override
+    public Coordinator host() throws IOException {
+        InetAddress address = oneHost ? InetAddress.getLoopbackAddress() : new InetSocketAddress(0).getAddress();
+        JobUri wanted = ticket(oneHost ? List.of(address) : ownAddresses(), storeHasMasterPort ? 0 : masterPort);
+        Coordinator coordinator = Coordinator.bind(address, wanted);
+        if (storeHasMasterPort) {
+            try (TorchStore store = new TorchStore(master, masterPort)) {
+                store.set(PORT_KEY, Integer.toString(coordinator.port()));
+            }
+        }
+        return coordinator;
+    }
+
+    /** Rank 0 may not have started, nor its name be known yet, and the store may hold the port of an earlier try. */
+    @Override
+    public JobUri find() throws IOException, InterruptedException {
+        Duration pause = FIRST_PAUSE;
+        while (true) {
+            try {
+                JobUri ticket = ticket(masterAddresses(), storeHasMasterPort ? storedPort() : masterPort);
+                try (CoordinatorConnector trial = new CoordinatorConnector(ticket)) {
+                    trial.dial();
+                    return ticket;
+                }
+            } catch (ProtocolException stranger) {
+                throw stranger;
+            } catch (IOException e) {
+                lastAttempt = e.toString();
+            }
+            Thread.sleep(pause);
+            pause = pause.compareTo(LONGEST_PAUSE) < 0 ? pause.multipliedBy(5).dividedBy(4) : pause;
+        }
+    }
+
+    @Override
+    public String cure() {
+        return rank == 0
+                ? "MASTER_PORT must be free on rank 0's host, unless torchrun's own store answers there"
+                : "give every rank the same " + SECRET + " and WORLD_SIZE, and let no other job use " + place();
+    }
+
+    @Override
+    public String delay() {
+        return "rank 0 cannot be reached through " + place() + " (" + lastAttempt
+                + "); start it, and check MASTER_ADDR and MASTER_PORT";
+    }
+
+    private String place() {
+        return master + " port " + masterPort;
+    }
+
+    private JobUri ticket(List<InetAddress> addresses, int port) {
+        return new JobUri(addresses, port, ByteBuffer.wrap(secret.fingerprint()).getLong(), size, secret);
+    }
+
+    private int storedPort() throws IOException {
+        try (TorchStore store = new TorchStore(master, masterPort)) {
+            String port = store.get(PORT_KEY);
+            if (port == null) {
+                throw new IOException("it has not left its port in torchrun's store");
+            }
+            return Variables.number(PORT_KEY + " in torchrun's store", port, 1, JobUri.MAX_PORT);
+        }
+    }
+
+    /** On rank 0's own host its name often means 127.0.1.1, which would be of no use to this rank's remote peers. */
+    private List<InetAddress> masterAddresses() throws UnknownHostException {
+        if (oneHost) {
+            return List.of(InetAddress.getLoopbackAddress());
+        }
+        List<InetAddress> named = Stream.of(InetAddress.getAllByName(master))
+                .filter(address -> !address.isLoopbackAddress())
+                .limit(JobUri.MAX_ADDRESSES)
+                .toList();
+        return named.isEmpty() ? Interfaces.addresses() : named;
+    }
+
+    /** The master's name may stand for a proxy, or be unknown until this process listens. */
+    private List<InetAddress> ownAddresses() {
+        List<InetAddress> own = Interfaces.addresses();
+        try {
+            List<InetAddress> named =
+                    masterAddresses().stream().filter(own::contains).toList();
+            return named.isEmpty() ? own : named;
+        } catch (UnknownHostException e) {
+            return own;
+        }
+    }
+
+    private static boolean spellsLoopback(String host) {
+        try {
+            return host.equalsIgnoreCase("localhost")
+                    || InetAddress.ofLiteral(host).isLoopbackAddress();
+        } catch (IllegalArgumentException aName) {
+            return false;
+        }
+    }
+
+    private static String passphrase(Variables variables) {
+        String text = variables.has(SECRET) ? variables.text(SECRET) : "";
+        if (text.length() < MIN_SECRET_CHARS || text.chars().distinct().count() < MIN_DISTINCT_CHARS) {
+            throw new MpiException("RANK and WORLD_SIZE make this process part of a job, but " + SECRET
+                    + (text.isEmpty() ? " is not set" : " is too easy to guess") + "; give every rank the same "
+                    + MIN_SECRET_CHARS + " or more random characters, as in: export " + SECRET
+                    + "=$(openssl rand -hex 32)");
+        }
+        return text;
+    }
+}

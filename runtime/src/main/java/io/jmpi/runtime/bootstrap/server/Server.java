@@ -1,0 +1,133 @@
+package io.jmpi.runtime.bootstrap.server;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.jmpi.runtime.bootstrap.protocol.JobUri;
+import io.jmpi.runtime.bootstrap.protocol.MessageCodec;
+import io.jmpi.sys.Threads;
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.buffer.UnpooledByteBufAllocator;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFactory;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoop;
+import io.netty.channel.IoHandler;
+import io.netty.channel.ServerChannel;
+import io.netty.channel.SingleThreadIoEventLoop;
+import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.SocketChannel;
+import io.netty.handler.codec.LengthFieldBasedFrameDecoder;
+import io.netty.util.concurrent.FastThreadLocalThread;
+import io.netty.util.concurrent.ThreadAwareExecutor;
+import java.nio.channels.ServerSocketChannel;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** The thread that serves a coordinator's socket, and the pipeline of each connection. */
+@SuppressWarnings("FutureReturnValueIgnored")
+final class Server {
+    private static final Duration STOP_LIMIT = Duration.ofSeconds(10);
+
+    /** Pooled or direct buffers would outlive the job. */
+    private static final ByteBufAllocator ALLOCATOR = new UnpooledByteBufAllocator(false, true);
+
+    private final EventLoop loop;
+    private final JobRegistry lobby;
+    private final Channel listener;
+    private volatile @Nullable Thread thread;
+    private @Nullable IoHandler handler;
+
+    Server(
+            ServerSocketChannel socket,
+            JobUri ticket,
+            @Nullable Duration joinDeadline,
+            @Nullable Supervisor supervisor,
+            Duration handshakeLimit) {
+        // A lone loop: a group reports its end through Netty's global executor, whose thread lingers for a second.
+        loop = new SingleThreadIoEventLoop(null, this::newThread, this::newHandler) {
+            @Override
+            protected void run() {
+                runLoop(super::run);
+            }
+        };
+        lobby = new JobRegistry(ticket, loop, joinDeadline, supervisor);
+        try {
+            listener = listen(socket, ticket, handshakeLimit);
+        } catch (RuntimeException | Error e) {
+            // The thread could not be started, and so will not close the selector either.
+            Objects.requireNonNull(handler).destroy();
+            throw e;
+        }
+    }
+
+    private Channel listen(ServerSocketChannel socket, JobUri ticket, Duration handshakeLimit) {
+        ChannelFactory<ServerChannel> alreadyBound = () -> new AcceptingChannel(socket);
+        return new ServerBootstrap()
+                .group(loop)
+                .channelFactory(alreadyBound)
+                .childOption(ChannelOption.ALLOCATOR, ALLOCATOR)
+                .childOption(ChannelOption.SO_KEEPALIVE, true)
+                .childHandler(new ChannelInitializer<SocketChannel>() {
+                    @Override
+                    protected void initChannel(SocketChannel channel) {
+                        channel.pipeline()
+                                .addLast(new AuthHandler(ticket.secret()))
+                                .addLast(new LengthFieldBasedFrameDecoder(
+                                        MessageCodec.maxReportBytes(ticket.size()),
+                                        0,
+                                        MessageCodec.LENGTH_BYTES,
+                                        0,
+                                        MessageCodec.LENGTH_BYTES))
+                                .addLast(new RankConnection(lobby, channel, ticket.size(), handshakeLimit));
+                    }
+                })
+                .register()
+                .syncUninterruptibly()
+                .channel();
+    }
+
+    CompletableFuture<String> inquire(boolean afterSignal) {
+        return CompletableFuture.supplyAsync(() -> lobby.inquire(afterSignal), loop)
+                .thenCompose(report -> report);
+    }
+
+    /** Tells the remaining ranks {@code why}, closes every connection and waits for the thread to end. */
+    void stop(String why) {
+        // First, since Netty warns of each connection that it accepts while it shuts down.
+        listener.close().awaitUninterruptibly();
+        loop.submit(() -> lobby.end(why)).awaitUninterruptibly();
+        loop.shutdownGracefully(0, STOP_LIMIT.toNanos(), NANOSECONDS);
+        Thread started = thread;
+        if (started != null) {
+            Threads.joinUninterruptibly(started, STOP_LIMIT);
+        }
+    }
+
+    /** Netty would end its thread over an error, and leave the ranks connected to nobody. */
+    private void runLoop(Runnable nettysLoop) {
+        while (true) {
+            try {
+                nettysLoop.run();
+                return;
+            } catch (Error e) {
+                lobby.crash(e);
+            }
+        }
+    }
+
+    private IoHandler newHandler(ThreadAwareExecutor executor) {
+        handler = NioIoHandler.newFactory().newHandler(executor);
+        return handler;
+    }
+
+    private Thread newThread(Runnable task) {
+        Thread created = new FastThreadLocalThread(task, "jmpi-coordinator");
+        created.setDaemon(true);
+        thread = created;
+        return created;
+    }
+}

@@ -1,0 +1,18 @@
+package io.jmpi.runtime.coll;
+
+/**
+ * What a rank does as one collective of a communicator, which all ranks must agree on.
+ *
+ * @param signature see {@link CallSignature}
+ * @param preparation which of the communicator's persistent requests it is, counted from 1, or else 0
+ */
+record CallId(long signature, int preparation) {
+    boolean agreesWith(CallId other) {
+        return preparation == other.preparation && CallSignature.agree(signature, other.signature);
+    }
+
+    String describe() {
+        return CallSignature.describe(signature)
+                + (preparation == 0 ? "" : " as its persistent request " + preparation);
+    }
+}

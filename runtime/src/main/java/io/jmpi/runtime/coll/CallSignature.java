@@ -1,0 +1,170 @@
+package io.jmpi.runtime.coll;
+
+import io.jmpi.runtime.coll.plan.Collective;
+import io.jmpi.runtime.datatype.Primitive;
+import io.jmpi.runtime.op.Reduction;
+import java.util.function.Supplier;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What all ranks must agree on in a collective, packed into the note that each of its messages carries anyway. A root
+ * or a length too large for its field wraps round; the length of each message is checked besides.
+ *
+ * <pre>
+ * | collective:4 | uneven:1 | type:5 | reduction:4 | root, occasion or digest of the blocks:16 | bytes or window:34 |
+ * </pre>
+ *
+ * <p>In a note, the last three fields are combined by exclusive or with a digest of the communicator's earlier
+ * collectives. A receiver with the same history recovers the signature. Any other gets one that agrees with nothing.
+ */
+@SuppressWarnings("EnumOrdinal") // all ranks run the same version
+public final class CallSignature {
+    private static final Field AMOUNT = new Field(0, 34);
+    private static final Field DETAIL = new Field(34, 16);
+    private static final Field REDUCTION = new Field(50, 4);
+    private static final Field TYPE = new Field(54, 5);
+    private static final Field UNEVEN = new Field(59, 1);
+    private static final Field KIND = new Field(60, 4);
+    private static final Field MASKED = new Field(0, 54);
+    private static final int OCCASION = 15;
+
+    /** Lengths of ranks that disagree are unlikely to be further apart than this, and garbled ones very likely are. */
+    private static final long PLAUSIBLE_DIFFERENCE_BYTES = 1 << 24;
+
+    private CallSignature() {}
+
+    private record Field(int shift, int bits) {
+        long of(long value) {
+            return (value & ((1L << bits) - 1)) << shift;
+        }
+
+        long in(long signature) {
+            return (signature >>> shift) & ((1L << bits) - 1);
+        }
+    }
+
+    /** {@code bytes} is the length of the vector, or of one rank's block. Nothing at all has no type. */
+    public static long of(Collective collective, Primitive type, long bytes, int root) {
+        return KIND.of(collective.ordinal())
+                | TYPE.of(bytes == 0 ? Primitive.BYTE.id() : type.id())
+                | DETAIL.of(root)
+                | AMOUNT.of(bytes);
+    }
+
+    /** For blocks whose lengths all ranks know. Their types are needed only if those differ. */
+    public static long of(Collective collective, Primitive type, long[] blockBytes, LongStream blockTypes) {
+        int digest = Digest.of(LongStream.concat(LongStream.of(blockBytes), blockTypes));
+        return of(collective, type, LongStream.of(blockBytes).sum(), digest) | UNEVEN.of(1);
+    }
+
+    /** For blocks of which only their sender and their receiver know the length and the type. */
+    public static long ofPrivateBlocks(Collective collective, int root) {
+        return of(collective, Primitive.BYTE, 0, root) | UNEVEN.of(1);
+    }
+
+    public static long with(long signature, Reduction reduction) {
+        return signature | REDUCTION.of(reduction.ordinal());
+    }
+
+    static long of(InternalCollective occasion, long window) {
+        return KIND.of(OCCASION) | DETAIL.of(occasion.ordinal()) | AMOUNT.of(window);
+    }
+
+    /** The note of a message with a block of that type. */
+    static long forBlock(long signature, Primitive type) {
+        return UNEVEN.in(signature) == 1 && TYPE.in(signature) == Primitive.BYTE.id()
+                ? signature | TYPE.of(type.id())
+                : signature;
+    }
+
+    /** Leaves out the type of data that is only moved, since some ranks may give that as BYTE. */
+    static long sharedPart(long signature, boolean reduces) {
+        return reduces ? signature : signature & ~TYPE.of(-1);
+    }
+
+    /** What a signature is combined with to make a note, and a note to get the signature back. */
+    static long maskOf(long historyDigest) {
+        return MASKED.of(historyDigest);
+    }
+
+    /**
+     * Whether a peer's signature, which does not agree with {@code own}, seems to have been garbled by another history.
+     * The answer decides only how the disagreement is described.
+     */
+    static boolean isGarbled(long theirs, long own, int ranks) {
+        Collective collective = collectiveOf(theirs);
+        if (UNEVEN.in(theirs) == 1
+                && (collective == Collective.ALL_GATHER || collective == Collective.REDUCE_SCATTER)) {
+            return Math.abs(AMOUNT.in(theirs) - AMOUNT.in(own)) > PLAUSIBLE_DIFFERENCE_BYTES;
+        }
+        return DETAIL.in(theirs) >= (collective == null ? InternalCollective.values().length : ranks);
+    }
+
+    /** For a rank that passes on, as BYTE, what it has received: its signature with the type that the sender gave. */
+    static long relaying(long own, long received) {
+        return typeOf(own) == Primitive.BYTE && UNEVEN.in(own) == 0 ? own | TYPE.of(TYPE.in(received)) : own;
+    }
+
+    /** Data that is only moved may be of any type where another rank says BYTE. */
+    static boolean agree(long one, long other) {
+        if (one == other) {
+            return true;
+        }
+        Collective collective = collectiveOf(one);
+        return ((one ^ other) & ~TYPE.of(-1)) == 0
+                && collective != null
+                && !collective.reduces()
+                && typeOf(one).matches(typeOf(other));
+    }
+
+    /** Holds on to nothing but the signature. */
+    static Supplier<String> describer(long signature) {
+        return () -> describe(signature);
+    }
+
+    static String describe(long signature) {
+        Collective collective = collectiveOf(signature);
+        int detail = (int) DETAIL.in(signature);
+        if (collective == null) {
+            return KIND.in(signature) == OCCASION && detail < InternalCollective.values().length
+                    ? InternalCollective.values()[detail].describe(AMOUNT.in(signature))
+                    : "an unknown collective";
+        }
+        int reduction = (int) Math.min(REDUCTION.in(signature), Reduction.values().length - 1L);
+        String root = switch (collective) {
+            case BROADCAST, SCATTER -> " from root " + detail;
+            case REDUCE, GATHER -> " to root " + detail;
+            default -> "";
+        };
+        return collective
+                + (UNEVEN.in(signature) == 1 && !collective.reduces() ? "v" : "")
+                + describeData(collective, signature)
+                + (collective.reduces() ? " with " + Reduction.values()[reduction] : "")
+                + root;
+    }
+
+    private static String describeData(Collective collective, long signature) {
+        Primitive type = typeOf(signature);
+        String amount = AMOUNT.in(signature) / type.bytes + " " + (type == Primitive.BYTE ? "bytes" : type);
+        if (UNEVEN.in(signature) == 0) {
+            return switch (collective) {
+                case BARRIER -> "";
+                case REDUCE_SCATTER, GATHER, SCATTER, ALL_GATHER, ALL_TO_ALL -> " of " + amount + " per rank";
+                default -> " of " + amount;
+            };
+        }
+        return collective == Collective.ALL_GATHER || collective == Collective.REDUCE_SCATTER
+                ? " of " + amount + " in blocks with the checksum " + DETAIL.in(signature)
+                : type == Primitive.BYTE ? "" : " of " + type;
+    }
+
+    private static @Nullable Collective collectiveOf(long signature) {
+        int kind = (int) KIND.in(signature);
+        return kind < Collective.values().length ? Collective.values()[kind] : null;
+    }
+
+    private static Primitive typeOf(long signature) {
+        return Primitive.withId(TYPE.in(signature));
+    }
+}

@@ -1,0 +1,241 @@
+package io.jmpi.runtime.coll;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.jmpi.mtl.ActiveMessageHandler;
+import io.jmpi.mtl.Engine;
+import io.jmpi.runtime.comm.CommContext;
+import io.jmpi.runtime.comm.RankMap;
+import io.jmpi.runtime.comm.Revocation;
+import java.nio.ByteBuffer;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns a disagreement between the ranks of a communicator into an error on all of them, where it would be a hang.
+ *
+ * <p>Most disagreements show in the {@link CallSignature} of a message, which also covers all earlier collectives. Where
+ * nobody sends, a rank that has waited long tells its peer what it is in. The peer compares that with its own history,
+ * or says that it is past that collective. What is left shows in the {@link HistoryComparison} at close. Whoever finds
+ * a disagreement, or abandons a collective, tells every rank, and the communicator's collectives are over from that one
+ * on.
+ */
+public final class MismatchDetector implements ActiveMessageHandler {
+    // A signal is one of these and a collective's number. WAITING adds the context for an answer, and a turn.
+    private static final byte WAITING = 1;
+    private static final byte ABANDONED = 2;
+    private static final byte FINISHED = 3;
+    private static final byte CLOSED = 4;
+    private static final byte DISAGREED = 5;
+    private static final byte SUMMARY = 6;
+    private static final int PREFIX_BYTES = 1 + Long.BYTES;
+    private static final int WAITING_BYTES = 2 * Long.BYTES + Integer.BYTES;
+
+    final History history = new History();
+    final HistoryComparison comparison;
+
+    private final Engine engine;
+    private final CommContext scope;
+    private final RankMap members;
+    private final Revocation revocation;
+    private final AtomicReference<@Nullable Breach> breach = new AtomicReference<>();
+    private final Map<Integer, Farewell> farewells = new ConcurrentHashMap<>(0);
+
+    private final Runnable onNews;
+
+    /** Kept apart from the breach, which may be an earlier collective that was abandoned. */
+    private volatile @Nullable String disagreement;
+
+    private volatile boolean errorReported;
+
+    /** How many collectives had begun when one last threw without beginning. */
+    private volatile long refusedAt = -1;
+
+    private record Breach(long sequence, String reason) {}
+
+    /** A peer will take no more part in that collective. */
+    private record Farewell(long sequence, boolean closed) {}
+
+    /** {@code onNews} runs under the engine's lock whenever a signal may have doomed a pending collective. */
+    MismatchDetector(Engine engine, CommContext scope, Revocation revocation, Runnable onNews) {
+        this.revocation = revocation;
+        this.engine = engine;
+        this.scope = scope;
+        this.members = scope.members();
+        this.onNews = onNews;
+        this.comparison = new HistoryComparison(this, engine, scope, revocation);
+    }
+
+    /** Tells a peer that waits on a communicator that this rank has closed it. Returns false for other signals. */
+    static boolean answerForClosed(Engine engine, int peer, byte[] bytes) {
+        if (bytes.length != PREFIX_BYTES + WAITING_BYTES || bytes[0] != WAITING) {
+            return false;
+        }
+        ByteBuffer signal = ByteBuffer.wrap(bytes);
+        engine.sendActiveMessage(
+                peer,
+                signal.getLong(PREFIX_BYTES),
+                message(CLOSED, signal.getLong(1), 0).array());
+        return true;
+    }
+
+    /** Learns that a collective has thrown its failure to the program. */
+    void noteReportedError() {
+        errorReported = true;
+    }
+
+    /** Learns that a collective was interrupted or timed out before it began. The program may call it again. */
+    void noteRefusedCall() {
+        refusedAt = history.begun();
+    }
+
+    /** Whether the program knows that this rank's collectives did not all take place. */
+    boolean hasReportedError() {
+        return errorReported || refusedAt == history.begun();
+    }
+
+    /** The first disagreement that this rank has found or heard of, or null. */
+    @Nullable
+    String disagreement() {
+        return disagreement;
+    }
+
+    /** Why that collective cannot be carried out, or null. */
+    @Nullable
+    String breachAt(long sequence) {
+        Breach known = breach.get();
+        return known != null && known.sequence <= sequence ? known.reason : null;
+    }
+
+    /** What a peer has done instead of going on with that collective, or null. Its last messages came before this. */
+    @Nullable
+    String farewellOf(int peer, long sequence) {
+        Farewell farewell = farewells.get(peer);
+        if (farewell == null || (!farewell.closed && farewell.sequence != sequence)) {
+            return null;
+        }
+        return farewell.closed ? "closed this communicator" : "gone on to later collectives";
+    }
+
+    /** This is repeated for as long as the wait lasts, so it is left out while the peer's channel is full. */
+    void tellWaiting(int peer, long sequence, CallId turn) {
+        if (engine.isBacklogged(peer)) {
+            return;
+        }
+        tell(
+                peer,
+                message(WAITING, sequence, WAITING_BYTES)
+                        .putLong(scope.collectiveContext(members.rank()))
+                        .putLong(turn.signature())
+                        .putInt(turn.preparation()));
+    }
+
+    void tellSummary(int peer, HistoryComparison.Summary summary) {
+        tell(peer, summary.write(message(SUMMARY, 0, HistoryComparison.Summary.BYTES)));
+    }
+
+    /** Ends the communicator's collectives over a disagreement. */
+    void disagree(long sequence, CallId own, int peer, CallId theirs) {
+        disagree(
+                sequence,
+                "rank " + members.peer(members.rank()) + " called " + own.describe() + ", but rank " + peer + " called "
+                        + theirs.describe());
+    }
+
+    void disagree(long sequence, String how) {
+        disagreeFrom(sequence, "the ranks disagree on collective number " + (sequence + 1) + ": " + how);
+    }
+
+    /** For a peer whose digest of the earlier collectives differs. Which one differed, a digest does not tell. */
+    void disagreeOnHistory(long sequence, int peer) {
+        int self = members.peer(members.rank());
+        CallId previous = sequence == 0 ? null : history.recall(sequence - 1);
+        disagreeFrom(
+                sequence,
+                "the ranks disagree on a collective up to number " + (sequence + 1) + ": rank " + self + " and rank "
+                        + peer + " have made different calls, as when both act as the root of a broadcast"
+                        + (previous == null
+                                ? ""
+                                : ". As number " + sequence + ", rank " + self + " called " + previous.describe())
+                        + ". Set jmpi.coll.check to true to get the error in the call that differs");
+    }
+
+    void disagreeFrom(long sequence, String reason) {
+        noteDisagreement(reason);
+        announce(DISAGREED, sequence, reason);
+    }
+
+    void abandon(long sequence, String reason) {
+        announce(ABANDONED, sequence, reason);
+    }
+
+    @Override
+    public void onActiveMessage(int peer, long ignoredContext, byte[] bytes) {
+        if (bytes.length < PREFIX_BYTES || !members.contains(peer)) {
+            return;
+        }
+        ByteBuffer signal = ByteBuffer.wrap(bytes);
+        byte type = signal.get();
+        long sequence = signal.getLong();
+        if (type == ABANDONED || type == DISAGREED) {
+            String reason = UTF_8.decode(signal).toString();
+            if (type == DISAGREED) {
+                noteDisagreement(reason);
+            }
+            record(new Breach(sequence, reason));
+            onNews.run();
+        } else if (type == FINISHED || type == CLOSED) {
+            farewells.put(peer, new Farewell(sequence, type == CLOSED));
+            onNews.run();
+        } else if (type == SUMMARY && signal.remaining() == HistoryComparison.Summary.BYTES) {
+            comparison.onSummary(peer, HistoryComparison.Summary.read(signal));
+        } else if (type == WAITING && sequence >= 0 && signal.remaining() == WAITING_BYTES) {
+            signal.position(PREFIX_BYTES + Long.BYTES);
+            compare(sequence, peer, new CallId(signal.getLong(), signal.getInt()));
+        }
+    }
+
+    private void compare(long sequence, int peer, CallId theirs) {
+        if (history.hasBegun(sequence)) {
+            CallId own = history.recall(sequence);
+            if (own == null) {
+                tell(peer, message(FINISHED, sequence, 0));
+            } else if (!own.agreesWith(theirs)) {
+                disagree(sequence, own, peer, theirs);
+            }
+        }
+    }
+
+    private void noteDisagreement(String reason) {
+        if (disagreement == null) {
+            disagreement = reason;
+        }
+    }
+
+    private void announce(byte type, long sequence, String reason) {
+        // After a failure or a revocation the others have the news already, and a better explanation.
+        if (record(new Breach(sequence, reason)) && members.failure(engine) == null && !revocation.isRevoked()) {
+            byte[] text = reason.getBytes(UTF_8);
+            int length = Math.min(text.length, Engine.MAX_ACTIVE_MESSAGE_BYTES - PREFIX_BYTES);
+            ByteBuffer signal = message(type, sequence, length).put(text, 0, length);
+            members.peers().forEach(peer -> tell(peer, signal));
+        }
+    }
+
+    /** Keeps the earliest breach, and returns whether this is it. */
+    private boolean record(Breach found) {
+        Breach before = breach.getAndUpdate(known -> known == null || found.sequence < known.sequence ? found : known);
+        return before == null || found.sequence < before.sequence;
+    }
+
+    @SuppressWarnings("ByteBufferBackingArray") // It comes from message(), which allocates it.
+    private void tell(int peer, ByteBuffer signal) {
+        engine.sendActiveMessage(peer, scope.collectiveContext(members.rankOf(peer)), signal.array());
+    }
+
+    private static ByteBuffer message(byte type, long sequence, int bodyBytes) {
+        return ByteBuffer.allocate(PREFIX_BYTES + bodyBytes).put(type).putLong(sequence);
+    }
+}

@@ -1,0 +1,131 @@
+package io.jmpi.runtime.coll.plan;
+
+/**
+ * Each block goes straight from the rank that has it to the rank that needs it. Within a host that is one copy, and a
+ * block that is to be reduced is read where it lies. A 16-bit float travels as 16 bits.
+ *
+ * <p>With 3 ranks, an allReduce has rank 0 send blocks 1 and 2 to their owners, add up block 0 from ranks 0, 2 and 1,
+ * and then swap it for the other two results.
+ */
+final class Linear {
+    private static final int MESSAGES_AT_ONCE = 32;
+
+    private Linear() {}
+
+    static void broadcast(ScheduleBuilder plan, BufferOffset data, long count, int root) {
+        scatter(plan, new Blocks(_ -> data, _ -> count), data, count, root);
+    }
+
+    static void gather(ScheduleBuilder plan, BufferOffset in, long count, Blocks out, int root) {
+        if (plan.rank != root) {
+            plan.send(root, in, count);
+        } else {
+            for (int distance = 1; distance < plan.size; distance++) {
+                int peer = plan.after(distance);
+                plan.awaitAfter(MESSAGES_AT_ONCE);
+                plan.receive(peer, out.place(peer), out.count(peer));
+            }
+            plan.copy(in, out.place(root), count);
+        }
+        plan.await();
+    }
+
+    static void scatter(ScheduleBuilder plan, Blocks in, BufferOffset out, long count, int root) {
+        if (plan.rank != root) {
+            plan.receive(root, out, count);
+        } else {
+            for (int distance = 1; distance < plan.size; distance++) {
+                int peer = plan.after(distance);
+                plan.awaitAfter(MESSAGES_AT_ONCE);
+                plan.send(peer, in.place(peer), in.count(peer));
+            }
+            plan.copy(in.place(root), out, count);
+        }
+        plan.await();
+    }
+
+    static void allGather(ScheduleBuilder plan, Blocks all) {
+        for (int distance = 1; distance < plan.size; distance++) {
+            int from = plan.after(-distance);
+            plan.send(plan.after(distance), all.place(plan.rank), all.count(plan.rank));
+            plan.receive(from, all.place(from), all.count(from));
+            plan.awaitAfter(MESSAGES_AT_ONCE);
+        }
+        plan.await();
+    }
+
+    /** In each round the ranks pair up and swap, so a block can be replaced in place, a segment at a time. */
+    static void allToAll(ScheduleBuilder plan, Blocks in, Blocks out) {
+        long segment = plan.segment();
+        for (int round = 0; round < plan.size; round++) {
+            int peer = Math.floorMod(round - plan.rank, plan.size);
+            if (peer == plan.rank) {
+                plan.copy(in.place(peer), out.place(peer), in.count(peer));
+                continue;
+            }
+            // A block ends with a short segment, if only an empty one, so that a wrong length always shows.
+            plan.inPasses(
+                    Math.max(in.count(peer), out.count(peer)) + 1,
+                    segment,
+                    (skipped, _) -> swap(
+                            plan,
+                            peer,
+                            in.place(peer).plus(skipped),
+                            Math.min(segment, in.count(peer) - skipped),
+                            out.place(peer).plus(skipped),
+                            Math.min(segment, out.count(peer) - skipped)));
+        }
+        plan.await();
+    }
+
+    static void reduce(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count, int root) {
+        plan.inPasses(count, plan.size * plan.segment(), (skipped, part) -> {
+            Blocks results = Blocks.split(out.plus(skipped), part, plan.size);
+            BufferOffset share = plan.rank == root ? results.place(root) : plan.like(out, results.count(plan.rank));
+            reduceScatter(plan, Blocks.split(in.plus(skipped), part, plan.size), share);
+            gather(plan, share, results.count(plan.rank), results, root);
+        });
+    }
+
+    static void allReduce(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count) {
+        plan.inPasses(count, plan.size * plan.segment(), (skipped, part) -> {
+            Blocks results = Blocks.split(out.plus(skipped), part, plan.size);
+            reduceScatter(plan, Blocks.split(in.plus(skipped), part, plan.size), results.place(plan.rank));
+            allGather(plan, results);
+        });
+    }
+
+    /** No block may be longer than a segment. */
+    static void reduceScatter(ScheduleBuilder plan, Blocks in, BufferOffset result) {
+        long count = in.count(plan.rank);
+        BufferOffset value = in.place(plan.rank);
+        BufferOffset landing = plan.like(value, count);
+        BufferOffset sum = plan.size > 2 ? plan.partials(count) : result;
+        if (plan.size == 1) {
+            plan.copy(value, result, count);
+        }
+        for (int distance = 1; distance < plan.size; distance++) {
+            int to = plan.after(distance);
+            plan.send(to, in.place(to), in.count(to));
+            plan.receiveAndCombine(
+                    plan.after(-distance), landing, value, distance == plan.size - 1 ? result : sum, count);
+            plan.await();
+            value = sum;
+        }
+    }
+
+    /** A negative count means that the block has ended. */
+    private static void swap(
+            ScheduleBuilder plan, int peer, BufferOffset in, long inCount, BufferOffset out, long outCount) {
+        boolean inPlace = in.isAt(out);
+        BufferOffset outgoing = inPlace ? plan.like(in, inCount) : in;
+        plan.copy(in, outgoing, inCount);
+        if (inCount >= 0) {
+            plan.send(peer, outgoing, inCount);
+        }
+        if (outCount >= 0) {
+            plan.receive(peer, out, outCount);
+        }
+        plan.awaitAfter(inPlace ? 1 : MESSAGES_AT_ONCE);
+    }
+}

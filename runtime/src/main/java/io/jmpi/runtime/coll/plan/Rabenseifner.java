@@ -1,0 +1,138 @@
+package io.jmpi.runtime.coll.plan;
+
+import java.util.function.IntFunction;
+
+/**
+ * Recursive halving, after Rabenseifner: in each of log2(size) rounds a player gives half of what it has left to
+ * another, and combines the other half. That is both logarithmic and bandwidth-optimal, and it keeps {@link PowerOfTwoFold}'s
+ * tree.
+ *
+ * <p>With 5 ranks, 1 hands its vector to 0. Then 0 and 3 keep the first half and 2 and 4 the second, and in the end
+ * 0, 3, 2 and 4 have a quarter each.
+ */
+final class Rabenseifner {
+    private final ScheduleBuilder plan;
+    private final PowerOfTwoFold fold;
+    private final long count;
+
+    private record Range(long start, long count) {
+        Range overlap(Range other) {
+            long from = Math.max(start, other.start);
+            return new Range(from, Math.min(start + count, other.start + other.count) - from);
+        }
+    }
+
+    /** One pass, over that many elements. */
+    private Rabenseifner(ScheduleBuilder plan, long count) {
+        this.plan = plan;
+        this.fold = new PowerOfTwoFold(plan, 0);
+        this.count = count;
+    }
+
+    static void allReduce(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count) {
+        plan.inPasses(count, plan.pass(), (skipped, part) -> {
+            Rabenseifner pass = new Rabenseifner(plan, part);
+            pass.halve(in.plus(skipped), out.plus(skipped + pass.shareOf(plan.rank).start));
+            pass.rejoin(out.plus(skipped));
+        });
+    }
+
+    static void reduce(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count, int root) {
+        plan.inPasses(count, plan.pass(), (skipped, part) -> {
+            Rabenseifner pass = new Rabenseifner(plan, part);
+            Range own = pass.shareOf(plan.rank);
+            BufferOffset share = plan.rank == root ? out.plus(skipped + own.start) : plan.like(out, own.count);
+            pass.halve(in.plus(skipped), share);
+            pass.deliver(share, rank -> new Range(0, rank == root ? part : 0), out.plus(skipped));
+        });
+    }
+
+    /** The blocks must be back to back. The output may be the start of the input, since it never gets ahead of it. */
+    static void reduceScatter(ScheduleBuilder plan, Blocks in, BufferOffset out) {
+        BufferOffset start = in.place(0);
+        plan.inPasses(in.total(plan.size), plan.pass(), (skipped, part) -> {
+            Rabenseifner pass = new Rabenseifner(plan, part);
+            BufferOffset share = plan.like(out, pass.shareOf(plan.rank).count);
+            pass.halve(start.plus(skipped), share);
+            pass.deliver(
+                    share,
+                    rank -> new Range(
+                            (in.place(rank).offset() - start.offset()) / start.width() - skipped, in.count(rank)),
+                    out);
+        });
+    }
+
+    /** Leaves this rank's share of the result at {@code share}. */
+    private void halve(BufferOffset in, BufferOffset share) {
+        BufferOffset landing = plan.partials(count);
+        BufferOffset sum = plan.partials(count);
+        BufferOffset value = fold.enter(in, landing, sum, count);
+        for (int bit = 1; bit < fold.players && fold.plays(plan.rank); bit *= 2) {
+            int peer = fold.rankOf(fold.player ^ bit);
+            Range kept = keptBy(fold.player, bit);
+            Range given = keptBy(fold.player ^ bit, bit);
+            plan.send(peer, value.plus(given.start), given.count);
+            plan.receiveAndCombine(
+                    peer,
+                    landing,
+                    value.plus(kept.start),
+                    2 * bit == fold.players ? share : sum.plus(kept.start),
+                    kept.count);
+            plan.await();
+            value = sum;
+        }
+    }
+
+    /** Retraces the rounds, doubling what each player has. */
+    private void rejoin(BufferOffset out) {
+        for (int bit = fold.players / 2; bit > 0 && fold.plays(plan.rank); bit /= 2) {
+            int peer = fold.rankOf(fold.player ^ bit);
+            Range own = keptBy(fold.player, bit);
+            Range theirs = keptBy(fold.player ^ bit, bit);
+            plan.send(peer, out.plus(own.start), own.count);
+            plan.receive(peer, out.plus(theirs.start), theirs.count);
+            plan.await();
+        }
+        fold.leave(out, count);
+    }
+
+    /** Sends each share to the ranks that want part of it. The start of what this rank wants belongs at {@code out}. */
+    private void deliver(BufferOffset share, IntFunction<Range> wantedBy, BufferOffset out) {
+        Range own = shareOf(plan.rank);
+        Range wanted = wantedBy.apply(plan.rank);
+        for (int peer = 0; peer < plan.size; peer++) {
+            Range outgoing = own.overlap(wantedBy.apply(peer));
+            Range incoming = wanted.overlap(shareOf(peer));
+            if (peer == plan.rank) {
+                plan.copy(
+                        share.plus(outgoing.start - own.start),
+                        out.plus(incoming.start - wanted.start),
+                        incoming.count);
+                continue;
+            }
+            if (outgoing.count > 0) {
+                plan.send(peer, share.plus(outgoing.start - own.start), outgoing.count);
+            }
+            if (incoming.count > 0) {
+                plan.receive(peer, out.plus(incoming.start - wanted.start), incoming.count);
+            }
+        }
+        plan.await();
+    }
+
+    private Range shareOf(int rank) {
+        return fold.plays(rank) ? keptBy(fold.playerOf(rank), fold.players / 2) : new Range(0, 0);
+    }
+
+    /** What a player has left after the round of {@code lastBit}. */
+    private Range keptBy(int player, int lastBit) {
+        long start = 0;
+        long left = count;
+        for (int bit = 1; bit <= lastBit; bit *= 2) {
+            long lower = left / 2;
+            start += (player & bit) == 0 ? 0 : lower;
+            left = (player & bit) == 0 ? lower : left - lower;
+        }
+        return new Range(start, left);
+    }
+}

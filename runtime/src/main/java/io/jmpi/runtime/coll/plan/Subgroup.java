@@ -1,0 +1,95 @@
+package io.jmpi.runtime.coll.plan;
+
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Some ranks of a communicator, numbered from 0, and which of them share memory. Immutable. */
+public final class Subgroup {
+    final int size;
+
+    /** The caller's number. */
+    final int rank;
+
+    /** Whether its ranks far outnumber their cores. */
+    final boolean swamped;
+
+    private final int[] members;
+    private final int[] hostOf;
+
+    /** Each host's ranks, in order. Hosts are in the order of their first ranks. */
+    private final int[][] hosts;
+
+    private final int[] byHost;
+
+    /** A whole communicator, whose ranks share memory if their labels are equal. */
+    public Subgroup(int rank, int[] hostLabels, boolean swamped) {
+        this(rank, IntStream.range(0, hostLabels.length).toArray(), hostLabels, swamped);
+    }
+
+    private Subgroup(int rank, int[] members, int[] hostLabels, boolean swamped) {
+        this.swamped = swamped;
+        this.size = members.length;
+        this.rank = rank;
+        this.members = members;
+        this.hostOf = new int[size];
+        Map<Integer, Integer> numbers = new HashMap<>();
+        int[] population = new int[size];
+        for (int each = 0; each < size; each++) {
+            numbers.putIfAbsent(hostLabels[each], numbers.size());
+            hostOf[each] = numbers.getOrDefault(hostLabels[each], 0);
+            population[hostOf[each]]++;
+        }
+        this.hosts = new int[numbers.size()][];
+        Arrays.setAll(hosts, host -> new int[population[host]]);
+        for (int each = size - 1; each >= 0; each--) {
+            hosts[hostOf[each]][--population[hostOf[each]]] = each;
+        }
+        this.byHost = Stream.of(hosts).flatMapToInt(IntStream::of).toArray();
+    }
+
+    /** Those of its ranks, renumbered in that order. The caller must be among them. */
+    Subgroup subset(int[] ranks) {
+        return new Subgroup(
+                indexOf(ranks, rank),
+                IntStream.of(ranks).map(each -> members[each]).toArray(),
+                IntStream.of(ranks).map(each -> hostOf[each]).toArray(),
+                swamped);
+    }
+
+    /** A rank's number in the communicator. */
+    int member(int teamRank) {
+        return members[teamRank];
+    }
+
+    int hostCount() {
+        return hosts.length;
+    }
+
+    boolean isLayered() {
+        return hosts.length > 1 && hosts.length < size;
+    }
+
+    int hostOf(int teamRank) {
+        return hostOf[teamRank];
+    }
+
+    int[] ranksOn(int host) {
+        return hosts[host];
+    }
+
+    /** All ranks, host after host. A ring in this order enters each host once. */
+    int[] byHost() {
+        return byHost;
+    }
+
+    static int indexOf(int[] ranks, int wanted) {
+        int index = 0;
+        while (ranks[index] != wanted) {
+            index++;
+        }
+        return index;
+    }
+}

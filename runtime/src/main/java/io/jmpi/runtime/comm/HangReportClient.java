@@ -1,0 +1,104 @@
+package io.jmpi.runtime.comm;
+
+import io.jmpi.MpiException;
+import io.jmpi.runtime.bootstrap.client.HangReports;
+import io.jmpi.runtime.bootstrap.client.Membership;
+import io.jmpi.runtime.rank.IdleDetector;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** What this rank asks its coordinator about the waits of the whole job. Thread-safe. */
+public final class HangReportClient {
+    private final Membership membership;
+    private final AtomicInteger numbers = new AtomicInteger(Membership.DEADLOCK_REPORT);
+    private final Map<Integer, CompletableFuture<String>> awaited = new ConcurrentHashMap<>();
+    private volatile @Nullable IdleDetector idleDetector;
+    private volatile boolean closed;
+
+    public HangReportClient(Membership membership) {
+        this.membership = membership;
+    }
+
+    public String awaitReport() {
+        return HangReports.await(ask(number -> membership.askForReport(number, Duration.ZERO)));
+    }
+
+    /** Asks for a report before a signal or an interrupt ends the job. It is empty unless ranks are waiting. */
+    public CompletableFuture<String> askAfterSignal() {
+        return ask(membership::askAfterSignal);
+    }
+
+    /**
+     * Whether every rank has waited for a second or two, without a timeout and with nothing in flight. It never blocks
+     * and logs nothing. The answer comes in the background, so a caller asks again in each slice of its long wait.
+     */
+    public boolean isJobDeadlocked() {
+        IdleDetector detector = idleDetector;
+        return detector != null && detector.isJobDeadlocked();
+    }
+
+    /** Whether this rank can still get answers. */
+    public boolean isOpen() {
+        return !closed;
+    }
+
+    public void use(IdleDetector detector) {
+        idleDetector = detector;
+    }
+
+    /** Logs a report, unless another rank's wait has just had one made. Does not wait for it. */
+    void reportStall(String call, Duration waited) {
+        var _ = ask(number -> membership.askForReport(number, waited.dividedBy(4)))
+                .thenAccept(report -> {
+                    if (!report.isEmpty()) {
+                        warn("Rank " + membership.rank() + " has waited " + waited.toSeconds() + " s in " + call
+                                + ", and goes on waiting. The setting stall.seconds governs this warning.\n" + report);
+                    }
+                });
+    }
+
+    public void onReport(int number, String report) {
+        if (number == Membership.DEADLOCK_REPORT) {
+            warn("Every rank is waiting and no message is in flight, so the job seems to be deadlocked."
+                    + " It goes on waiting.\n" + report);
+            return;
+        }
+        CompletableFuture<String> asker = awaited.remove(number);
+        if (asker != null) {
+            asker.complete(report);
+        }
+    }
+
+    /** Releases the threads that wait for a report, since none will come. */
+    public void close() {
+        closed = true;
+        for (int number : List.copyOf(awaited.keySet())) {
+            CompletableFuture<String> asker = awaited.remove(number);
+            if (asker != null) {
+                asker.completeExceptionally(new MpiException("this rank is no longer in its job"));
+            }
+        }
+    }
+
+    private CompletableFuture<String> ask(IntConsumer request) {
+        int number = numbers.incrementAndGet();
+        CompletableFuture<String> report = new CompletableFuture<>();
+        awaited.put(number, report);
+        if (closed) {
+            close();
+        } else {
+            request.accept(number);
+        }
+        return report;
+    }
+
+    private static void warn(String text) {
+        System.getLogger("io.jmpi").log(System.Logger.Level.WARNING, text);
+    }
+}

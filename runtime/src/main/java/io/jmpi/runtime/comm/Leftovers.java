@@ -1,0 +1,78 @@
+package io.jmpi.runtime.comm;
+
+import io.jmpi.mtl.DiscardListener;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * Counts the requests that the program has not awaited and the messages that it will never receive, for a warning when
+ * the rank closes. Thread-safe.
+ */
+public final class Leftovers implements DiscardListener {
+    private final long firstThread = Thread.currentThread().threadId();
+    private final Set<Long> internalContexts = ConcurrentHashMap.newKeySet();
+
+    /** The first thread has a count of its own, which spares most programs two atomic updates for each request. */
+    private long firstThreadsRequests;
+
+    private final AtomicLong otherThreadsRequests = new AtomicLong();
+
+    /** Guarded by the engine's lock. */
+    private long messages;
+
+    private int firstSource;
+    private int firstTag;
+
+    /** Counts a request that has started, as 1, or whose end the program has learned, as -1. */
+    public void countRequest(int change) {
+        if (Thread.currentThread().threadId() == firstThread) {
+            firstThreadsRequests += change;
+        } else {
+            otherThreadsRequests.addAndGet(change);
+        }
+    }
+
+    /** Leaves out the messages of a communicator that the program does not know of. */
+    public void ignore(CommContext scope) {
+        internalContexts.add(scope.ownContext());
+    }
+
+    @Override
+    public void onDiscarded(long context, int source, int tag) {
+        if (context >= 0
+                && !CommContext.isCollective(context)
+                && !internalContexts.contains(context)
+                && messages++ == 0) {
+            firstSource = source;
+            firstTag = tag;
+        }
+    }
+
+    /** Logs the warning if there is anything to say. The engine must have stopped. */
+    public void report(int rank, boolean sendsDelivered) {
+        List<String> findings = new ArrayList<>();
+        long requests = firstThreadsRequests + otherThreadsRequests.get();
+        if (requests > 0) {
+            findings.add(requests + (requests == 1 ? " request that was" : " requests that were") + " never awaited");
+        }
+        if (messages > 0) {
+            findings.add((messages == 1
+                            ? "1 message that was never received, "
+                            : messages + " messages that were never received, the first ")
+                    + "from rank " + firstSource + " with tag " + firstTag);
+        }
+        if (!sendsDelivered) {
+            findings.add("sends that were not delivered, because their receivers never came for them");
+        }
+        if (!findings.isEmpty()) {
+            System.getLogger("io.jmpi")
+                    .log(
+                            System.Logger.Level.WARNING,
+                            "Rank " + rank + " closed with " + String.join(", and with ", findings)
+                                    + ". Await or cancel every request, and receive every message, before closing.");
+        }
+    }
+}

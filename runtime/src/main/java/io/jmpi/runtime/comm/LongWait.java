@@ -1,0 +1,133 @@
+package io.jmpi.runtime.comm;
+
+import io.jmpi.mtl.EngineDump;
+import io.jmpi.mtl.Operation;
+import io.jmpi.mtl.Receive;
+import io.jmpi.mtl.progress.Awaitable;
+import io.jmpi.runtime.coll.CollRequest;
+import io.jmpi.runtime.diagnosis.CallSite;
+import io.jmpi.runtime.diagnosis.RankSnapshot;
+import io.jmpi.runtime.diagnosis.RankSnapshot.Kind;
+import io.jmpi.runtime.rank.Rank;
+import io.jmpi.runtime.rank.RankThreads;
+import io.jmpi.runtime.trace.SlowCalls;
+import io.jmpi.runtime.window.WindowRequest;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A wait that has outlasted its first slice. Until it is closed it is in hang reports, and in time it asks for one. */
+public final class LongWait implements AutoCloseable {
+    public final Thread thread = Thread.currentThread();
+    final long start = System.nanoTime() - Waiter.SLICE_NANOS;
+
+    private final Rank rank;
+    private final CommContext scope;
+
+    private final String call;
+    private final Subject subject;
+    private final SlowCalls.Pending event;
+    private final boolean isTransfer;
+    private final List<Integer> alternatives;
+    private long stallNanos;
+    private volatile boolean endsByItself = true;
+
+    private record Subject(Kind kind, int peer, int tag, long number) {}
+
+    private LongWait(Rank rank, CommContext scope, Awaitable awaited, String call) {
+        this.rank = rank;
+        this.scope = scope;
+        this.call = call;
+        this.subject = subjectOf(awaited, rank.witness().latestCollective(scope));
+        this.isTransfer = awaited instanceof WindowRequest || awaited instanceof ExternalTransfer;
+        this.alternatives = awaited instanceof AnyOf any ? any.peers() : List.of();
+        this.event = SlowCalls.begin(rank.rank(), call, scope.name());
+        this.stallNanos = rank.settings().stallLimit().toNanos();
+    }
+
+    public static LongWait begin(Rank rank, CommContext scope, Awaitable awaited, String call) {
+        LongWait wait = new LongWait(rank, scope, awaited, call);
+        rank.watchdog().idleDetector.onWaitChanged();
+        RankThreads.enterWait();
+        rank.witness().add(wait);
+        return wait;
+    }
+
+    /**
+     * Called in each slice. Looks for a deadlock, and asks for a report at the stall limit and again each time that the
+     * wait has doubled.
+     *
+     * @param willEnd whether the wait has a timeout, or is about to be given up
+     */
+    public void checkForStall(boolean willEnd) {
+        endsByItself = willEnd;
+        rank.watchdog().idleDetector.sample();
+
+        long waited = System.nanoTime() - start;
+        if (stallNanos > 0 && waited >= stallNanos) {
+            rank.inquiries().reportStall(call, Duration.ofNanos(stallNanos));
+            stallNanos = 2 * Math.max(stallNanos, waited / 2);
+        }
+    }
+
+    public RankThreads.State state() {
+        if (isTransfer) {
+            return RankThreads.State.BUSY;
+        }
+        return endsByItself ? RankThreads.State.BLOCKED_FOR_A_TIME : RankThreads.State.BLOCKED;
+    }
+
+    RankSnapshot.Wait describe() {
+        long millis = Duration.ofNanos(System.nanoTime() - start).toMillis();
+        return new RankSnapshot.Wait(
+                subject.kind,
+                call,
+                scope.name(),
+                subject.peer,
+                subject.tag,
+                subject.number,
+                millis,
+                CallSite.of(thread));
+    }
+
+    /** The peers of a wait that any of them can end. It names none unless it can name all. */
+    List<RankSnapshot.Dependency> dependencies() {
+        List<Integer> peers = alternatives.stream().distinct().toList();
+        return peers.size() > RankSnapshot.MAX_ENTRIES || peers.stream().anyMatch(peer -> peer < 0)
+                ? List.of()
+                : peers.stream()
+                        .map(peer -> new RankSnapshot.Dependency(rank.rank(), peer, true))
+                        .toList();
+    }
+
+    /** The posted receive that it waits for, if that is what it does. */
+    EngineDump.@Nullable Unmatched receive() {
+        return subject.kind == Kind.RECEIVE
+                ? new EngineDump.Unmatched(scope.ownContext(), subject.peer, subject.tag)
+                : null;
+    }
+
+    @Override
+    public void close() {
+        rank.witness().remove(this);
+        RankThreads.leaveWait();
+        rank.watchdog().idleDetector.onWaitChanged();
+        event.end(System.nanoTime() - start);
+    }
+
+    private static Subject subjectOf(Awaitable awaited, long latestCollective) {
+        return switch (awaited) {
+            case CollRequest collective ->
+                new Subject(Kind.COLLECTIVE, RankSnapshot.ANY, RankSnapshot.ANY, collective.number());
+            case Operation part
+            when CommContext.isCollective(part.context()) ->
+                new Subject(Kind.COLLECTIVE, RankSnapshot.ANY, RankSnapshot.ANY, latestCollective);
+            case Operation message ->
+                new Subject(message instanceof Receive ? Kind.RECEIVE : Kind.OTHER, message.peer(), message.tag(), 0);
+            case Waiter.Search probe -> new Subject(Kind.RECEIVE, probe.source(), probe.tag(), 0);
+            case FaultTolerance.Round _ -> new Subject(Kind.VOTE, RankSnapshot.ANY, RankSnapshot.ANY, 0);
+            case Waiter.OnPeer need -> new Subject(Kind.OTHER, need.peer(), RankSnapshot.ANY, 0);
+            default -> new Subject(Kind.OTHER, RankSnapshot.ANY, RankSnapshot.ANY, 0);
+        };
+    }
+}

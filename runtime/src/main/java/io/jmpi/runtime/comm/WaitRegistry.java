@@ -1,0 +1,147 @@
+package io.jmpi.runtime.comm;
+
+import io.jmpi.mtl.Engine;
+import io.jmpi.mtl.EngineDump;
+import io.jmpi.runtime.diagnosis.CallSite;
+import io.jmpi.runtime.diagnosis.RankSnapshot;
+import io.jmpi.runtime.diagnosis.RankSnapshot.Unmatched;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import java.util.stream.Collectors;
+
+/** Knows what a rank waits for, and says so for a hang report. Short waits never come here. Thread-safe. */
+public final class WaitRegistry {
+    private static final int MAX_HELD_PER_SENDER = 10_000;
+    private static final Duration ENGINE_PATIENCE = Duration.ofMillis(300);
+
+    private final Engine engine;
+    private final Thread firstThread = Thread.currentThread();
+    private final Set<LongWait> waits = ConcurrentHashMap.newKeySet();
+    private final Map<Long, Open> byContext = new ConcurrentHashMap<>();
+
+    private volatile Consumer<BiConsumer<Integer, Integer>> lockWaits = _ -> {};
+
+    private record Open(CommContext scope, LongSupplier collectivesBegun) {}
+
+    public WaitRegistry(Engine engine) {
+        this.engine = engine;
+    }
+
+    public void open(CommContext scope, LongSupplier collectivesBegun) {
+        byContext.put(scope.ownContext(), new Open(scope, collectivesBegun));
+    }
+
+    public void close(CommContext scope) {
+        byContext.remove(scope.ownContext());
+    }
+
+    /**
+     * Takes the source of the waits for this rank's window locks. It is called under the engine's lock, and reports
+     * each waiting rank together with each rank that holds what it waits for.
+     */
+    public void setLockWaits(Consumer<BiConsumer<Integer, Integer>> source) {
+        lockWaits = source;
+    }
+
+    void add(LongWait wait) {
+        waits.add(wait);
+    }
+
+    void remove(LongWait wait) {
+        waits.remove(wait);
+    }
+
+    /** A live view. */
+    public Collection<LongWait> waits() {
+        return waits;
+    }
+
+    /** The number of the latest, which a blocking collective always is. */
+    long latestCollective(CommContext scope) {
+        Open open = byContext.get(scope.ownContext());
+        return open == null ? -1 : open.collectivesBegun.getAsLong() - 1;
+    }
+
+    public RankSnapshot statement() {
+        List<LongWait> longest = waits.stream()
+                .sorted(Comparator.comparingLong(wait -> wait.start))
+                .limit(RankSnapshot.MAX_ENTRIES)
+                .toList();
+        List<String> remarks = new ArrayList<>();
+        if (longest.isEmpty()
+                || (firstThread.isAlive() && waits.stream().noneMatch(wait -> wait.thread.equals(firstThread)))) {
+            remarks.add((longest.isEmpty() ? "not waiting in jmpi, " : "with its first thread ")
+                    + CallSite.of(firstThread));
+        }
+        List<EngineDump.Unmatched> held = new ArrayList<>();
+        List<EngineDump.Unmatched> posted = new ArrayList<>();
+        List<RankSnapshot.Dependency> dependencies = new ArrayList<>();
+        longest.forEach(wait -> dependencies.addAll(wait.dependencies()));
+        if (engine.tryLock(ENGINE_PATIENCE)) {
+            try {
+                held.addAll(engine.dump().held(MAX_HELD_PER_SENDER));
+                posted.addAll(engine.dump().posted());
+                lockWaits.accept(
+                        (waiter, holder) -> dependencies.add(new RankSnapshot.Dependency(waiter, holder, false)));
+            } finally {
+                engine.unlock();
+            }
+        } else {
+            remarks.add("with a thread stuck inside jmpi, as in a reduction's function, a driver or libfabric");
+        }
+        // The messages of awaited peers are the likeliest to explain a hang, and must not be the ones left out.
+        Set<Integer> awaited = posted.stream().map(EngineDump.Unmatched::source).collect(Collectors.toSet());
+        held.sort(Comparator.comparing(message -> !awaited.contains(message.source())));
+        longest.forEach(wait -> posted.remove(wait.receive()));
+        return new RankSnapshot(
+                longest.stream().map(LongWait::describe).toList(),
+                remarks,
+                first(tally(held), "unreceived messages", remarks),
+                first(tally(posted), "pending receives", remarks),
+                dependencies.stream().limit(RankSnapshot.MAX_DEPENDENCIES).toList(),
+                collectivesBegun());
+    }
+
+    private static List<Unmatched> first(List<Unmatched> all, String noun, List<String> remarks) {
+        if (all.size() > RankSnapshot.MAX_ENTRIES) {
+            remarks.add("with more " + noun + " than are listed");
+        }
+        return all.stream().limit(RankSnapshot.MAX_ENTRIES).toList();
+    }
+
+    /** Leaves out the messages of collectives and windows, which the program did not send. */
+    private List<Unmatched> tally(List<EngineDump.Unmatched> entries) {
+        Map<EngineDump.Unmatched, Long> counts = new LinkedHashMap<>();
+        entries.forEach(entry -> counts.merge(entry, 1L, Long::sum));
+        List<Unmatched> tallies = new ArrayList<>();
+        counts.forEach((entry, count) -> {
+            Open open = byContext.get(entry.context());
+            if (open != null) {
+                tallies.add(new Unmatched(open.scope.name(), entry.source(), entry.tag(), count));
+            }
+        });
+        return tallies;
+    }
+
+    /** Of the oldest communicators, if there are too many. */
+    private Map<String, Long> collectivesBegun() {
+        Map<String, Long> begun = new HashMap<>();
+        byContext.entrySet().stream()
+                .sorted(Map.Entry.comparingByKey())
+                .limit(RankSnapshot.MAX_COMMUNICATORS)
+                .map(Map.Entry::getValue)
+                .forEach(open -> begun.put(open.scope.name(), open.collectivesBegun.getAsLong()));
+        return begun;
+    }
+}

@@ -1,0 +1,114 @@
+package io.jmpi.runtime.datatype;
+
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a datatype is made of and where that lies, by MPI's rules. Arithmetic that overflows throws {@link
+ * ArithmeticException}.
+ *
+ * @param primitive what all of it is made of; null if that varies
+ * @param bounds from which the distance between consecutive elements follows
+ * @param reach the bytes that it really touches
+ * @param resized whether the bounds were set by hand, so that they outweigh those of anything that is put beside it
+ */
+public record TypeMap(
+        Layout layout, @Nullable Primitive primitive, Range bounds, Range reach, int alignment, boolean resized) {
+    private static final Range NOWHERE = new Range(0, 0);
+
+    /** Byte offsets, from {@code start} up to {@code end}. */
+    public record Range(long start, long end) {
+        public long length() {
+            return Math.subtractExact(end, start);
+        }
+
+        Range shifted(long distance) {
+            return new Range(Math.addExact(start, distance), Math.addExact(end, distance));
+        }
+
+        Range union(Range other) {
+            return new Range(Math.min(start, other.start), Math.max(end, other.end));
+        }
+
+        Range repeated(long count, long stride) {
+            return count == 0 ? NOWHERE : union(shifted(Math.multiplyExact(count - 1, stride)));
+        }
+    }
+
+    public static TypeMap of(Primitive primitive) {
+        Range range = new Range(0, primitive.bytes);
+        return new TypeMap(new Layout.Run(0, primitive.bytes), primitive, range, range, primitive.partBytes, false);
+    }
+
+    /** One after another in the message, wherever each lies in memory. */
+    public static TypeMap concatenate(List<TypeMap> parts) {
+        List<TypeMap> filled =
+                parts.stream().filter(part -> part.layout.size() > 0).toList();
+        List<TypeMap> resized = parts.stream().filter(TypeMap::resized).toList();
+        List<TypeMap> typed = filled.isEmpty() ? parts : filled;
+        Primitive first = typed.isEmpty() ? Primitive.BYTE : typed.getFirst().primitive;
+        return new TypeMap(
+                Layout.concatenate(filled.stream().map(TypeMap::layout).toList()),
+                typed.stream().allMatch(part -> part.primitive == first) ? first : null,
+                cover(resized.isEmpty() ? filled : resized, TypeMap::bounds),
+                cover(filled, TypeMap::reach),
+                filled.stream().mapToInt(TypeMap::alignment).max().orElse(1),
+                !resized.isEmpty());
+    }
+
+    public long extent() {
+        return bounds.length();
+    }
+
+    /** Whether consecutive elements are simply consecutive bytes. */
+    public boolean isDense() {
+        return layout instanceof Layout.Run(long start, long size) && start == 0 && size == extent();
+    }
+
+    /** Consecutive elements. */
+    public TypeMap times(long count) {
+        return repeated(count, extent());
+    }
+
+    public TypeMap repeated(long count, long strideBytes) {
+        return new TypeMap(
+                layout.repeated(count, strideBytes),
+                primitive,
+                bounds.repeated(count, strideBytes),
+                layout.size() == 0 ? NOWHERE : reach.repeated(count, strideBytes),
+                alignment,
+                resized && count > 0);
+    }
+
+    public TypeMap shifted(long bytes) {
+        return new TypeMap(
+                layout.shifted(bytes), primitive, bounds.shifted(bytes), reach.shifted(bytes), alignment, resized);
+    }
+
+    public TypeMap withBounds(long lowerBound, long extent) {
+        return new TypeMap(
+                layout, primitive, new Range(lowerBound, Math.addExact(lowerBound, extent)), reach, alignment, true);
+    }
+
+    /** With bounds that are its own nature, as a struct's are, and so do not outweigh any neighbour's. */
+    TypeMap spanning(long extent) {
+        return new TypeMap(layout, primitive, new Range(0, extent), reach, alignment, false);
+    }
+
+    /** With the padding that C puts at the end of a struct. */
+    public TypeMap padded() {
+        long padding = resized ? 0 : Math.floorMod(-extent(), alignment);
+        return new TypeMap(
+                layout,
+                primitive,
+                new Range(bounds.start, Math.addExact(bounds.end, padding)),
+                reach,
+                alignment,
+                resized);
+    }
+
+    private static Range cover(List<TypeMap> parts, Function<TypeMap, Range> range) {
+        return parts.stream().map(range).reduce(Range::union).orElse(NOWHERE);
+    }
+}

@@ -1,0 +1,177 @@
+package io.jmpi.runtime.info;
+
+import io.jmpi.MpiException;
+import io.jmpi.accelerator.Accelerator;
+import io.jmpi.accelerator.DriverStatus;
+import io.jmpi.accelerator.select.Accelerators;
+import io.jmpi.btl.sm.SmBtl;
+import io.jmpi.ofi.Endpoint;
+import io.jmpi.ofi.Libfabric;
+import io.jmpi.ofi.abi.OfiException;
+import io.jmpi.ofi.provider.EndpointConfig;
+import io.jmpi.ofi.provider.Provider;
+import io.jmpi.runtime.bootstrap.protocol.Interfaces;
+import io.jmpi.runtime.op.Kernels;
+import io.jmpi.runtime.settings.Setting;
+import io.jmpi.runtime.settings.Settings;
+import io.jmpi.runtime.wireup.Addresses;
+import io.jmpi.sys.Nonce;
+import io.jmpi.sys.SystemException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** What this host offers jmpi and what is wrong with it, for {@code jmpi info}. */
+public final class HostReport {
+    private static final Path PTRACE_SCOPE = Path.of("/proc/sys/kernel/yama/ptrace_scope");
+
+    private final Settings settings;
+    private final long jobId = Nonce.next();
+    private final List<String> lines = new ArrayList<>();
+    private final List<String> problems = new ArrayList<>();
+
+    private HostReport(Settings settings) {
+        this.settings = settings;
+    }
+
+    public static List<String> lines(Settings settings) {
+        HostReport report = new HostReport(settings);
+        report.fact("cores", Integer.toString(Runtime.getRuntime().availableProcessors()));
+        report.fact("reductions", Kernels.description());
+        report.describeSharedMemory();
+        report.describeTcp();
+        report.describeDevices(report.describeLibfabric());
+        report.describeSettings();
+        report.describeProblems();
+        return report.lines;
+    }
+
+    private void describeSharedMemory() {
+        try {
+            boolean copiesAcross = SmBtl.allowsCrossProcessCopy() && !restrictsPtrace();
+            fact("sm", "available; large messages by " + (copiesAcross ? "mapped, cma, ring" : "mapped, ring"));
+            if (!copiesAcross) {
+                problems.add("process_vm_readv between ranks is refused, so large messages outside Mpi.allocate are"
+                        + " copied twice. Set kernel.yama.ptrace_scope to 0 or 1,"
+                        + " or allow the call in the container.");
+            }
+        } catch (SystemException e) {
+            fact("sm", "unavailable");
+            problems.add("Shared memory does not work: " + e.getMessage());
+        }
+    }
+
+    private void describeTcp() {
+        try {
+            List<Interfaces.Assigned> assigned = Interfaces.ofThisHost();
+            fact("tcp", "available on " + assigned.stream().map(String::valueOf).collect(Collectors.joining(", ")));
+            if (settings.get(Setting.ADDRESS).isPresent()) {
+                fact("address", Addresses.bySetting(settings, assigned).getHostAddress());
+            }
+        } catch (MpiException e) {
+            problems.add("Ranks cannot listen here: " + e.getMessage());
+        }
+    }
+
+    /** Returns null if it is unavailable. */
+    private @Nullable Libfabric describeLibfabric() {
+        try {
+            Libfabric library = Libfabric.load(settings.get(Setting.LIBFABRIC).orElse(null));
+            fact("libfabric", library.version() + " at " + library.path());
+            List<String> providers =
+                    library.providers().stream().map(Provider::name).distinct().toList();
+            fact("providers", providers.isEmpty() ? "none" : String.join(", ", providers) + " (best first)");
+            List<String> cards = library.providers().stream()
+                    .filter(card -> card.name().equals("efa"))
+                    .map(Provider::domain)
+                    .distinct()
+                    .toList();
+            if (!cards.isEmpty()) {
+                fact("EFA cards", String.join(", ", cards));
+            }
+            settings.get(Setting.PROVIDER)
+                    .filter(wanted -> !providers.contains(wanted))
+                    .ifPresent(
+                            wanted -> problems.add("The provider setting names " + wanted + ", which is not above."));
+            return library;
+        } catch (OfiException e) {
+            fact("libfabric", "unavailable");
+            problems.add("Transport ofi does not work, so jobs on several hosts use tcp: " + e.getMessage());
+            return null;
+        }
+    }
+
+    private void describeDevices(@Nullable Libfabric library) {
+        Accelerators accelerators = Accelerators.ofProcess();
+        List<Accelerator> devices = accelerators.devices();
+        if (devices.isEmpty()) {
+            fact("devices", "none");
+        }
+        for (DriverStatus driver : accelerators.drivers()) {
+            if (driver.state() == DriverStatus.State.READY) {
+                long count = devices.stream()
+                        .filter(device -> device.vendor() == driver.vendor())
+                        .count();
+                fact(driver.vendor().title(), count + (count == 1 ? " device, " : " devices, ") + driver.detail());
+            } else if (driver.state() == DriverStatus.State.UNUSABLE) {
+                problems.add(driver.vendor().title() + " is installed but does not work: " + driver.detail());
+            }
+        }
+        // Opening an endpoint also shows a limit on locked memory that is too low.
+        try (Endpoint fabric = tryOpen(library, settings.get(Setting.PROVIDER).orElse(null));
+                Endpoint ipc = devices.isEmpty() ? null : tryOpen(library, "shm")) {
+            if (!devices.isEmpty()) {
+                lines.add("");
+                lines.add("Routes (jmpi info --check tries them):");
+                lines.addAll(RegistrationReport.lines(devices, fabric, ipc));
+            }
+        }
+    }
+
+    private @Nullable Endpoint tryOpen(@Nullable Libfabric library, @Nullable String provider) {
+        EndpointConfig config = new EndpointConfig(provider, true, jobId)
+                .withDeviceMemory(Accelerators.ofProcess().hasDriver());
+        try {
+            return library == null ? null : library.open(config);
+        } catch (OfiException e) {
+            problems.add(String.valueOf(e.getMessage()));
+            return null;
+        }
+    }
+
+    private void describeSettings() {
+        lines.add("");
+        lines.add("Settings (system property, variable):");
+        for (Setting<?> setting : Setting.all()) {
+            lines.add("  " + setting.property() + ", " + setting.variable() + " = " + settings.text(setting));
+            lines.add("      " + setting.help());
+        }
+    }
+
+    private void describeProblems() {
+        lines.add("");
+        lines.add(problems.isEmpty() ? "No problems found." : "Problems:");
+        problems.forEach(problem -> lines.add("  " + problem));
+    }
+
+    private void fact(String name, String value) {
+        lines.add(String.format("%-12s%s", name, value));
+    }
+
+    /** At Yama's scope 1, ranks admit their launcher's other descendants. Scope 2 admits only root, and 3 nobody. */
+    private static boolean restrictsPtrace() {
+        try {
+            return switch (Files.readString(PTRACE_SCOPE).strip()) {
+                case "0", "1" -> false;
+                case "2" -> !System.getProperty("user.name").equals("root");
+                default -> true;
+            };
+        } catch (IOException noYama) {
+            return false;
+        }
+    }
+}

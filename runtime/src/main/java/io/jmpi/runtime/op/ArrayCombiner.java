@@ -1,0 +1,87 @@
+package io.jmpi.runtime.op;
+
+import io.jmpi.accelerator.ReduceOp;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.lang.invoke.MethodHandles;
+
+/** Combines through {@link StagingArrays} arrays, for a JVM without the Vector API. A {@link KernelSpecializer}. */
+final class ArrayCombiner implements Combiner {
+    private static final KernelSpec SHAPE = KernelSpec.of(MethodHandles.lookup());
+    private static final ReduceOp OPERATOR = SHAPE.requireOperator();
+    private static final ValueLayout LAYOUT = SHAPE.element().layout();
+    private static final long FLIP = OPERATOR.signFlip(SHAPE.element());
+
+    @Override
+    public long combine(
+            MemorySegment left,
+            long leftOffset,
+            MemorySegment right,
+            long rightOffset,
+            MemorySegment out,
+            long outOffset,
+            long count) {
+        Object[] arrays = StagingArrays.arrays(SHAPE.element());
+        Object a = arrays[0];
+        Object b = arrays[1];
+        for (long done = 0; done < count; done += StagingArrays.LENGTH) {
+            int length = (int) Math.min(StagingArrays.LENGTH, count - done);
+            long at = done * LAYOUT.byteSize();
+            MemorySegment.copy(left, LAYOUT, leftOffset + at, a, 0, length);
+            MemorySegment.copy(right, LAYOUT, rightOffset + at, b, 0, length);
+            switch (SHAPE.element()) {
+                case INT8, UINT8, BOOLEAN -> accumulate((byte[]) a, (byte[]) b, length);
+                case INT16, UINT16, FLOAT16, BFLOAT16 -> accumulate((short[]) a, (short[]) b, length);
+                case INT32, UINT32 -> accumulate((int[]) a, (int[]) b, length);
+                case INT64, UINT64 -> accumulate((long[]) a, (long[]) b, length);
+                case FLOAT32 -> accumulate((float[]) a, (float[]) b, length);
+                case FLOAT64 -> accumulate((double[]) a, (double[]) b, length);
+            }
+            MemorySegment.copy(a, 0, out, LAYOUT, outOffset + at, length);
+            if (SHAPE.element().isFloatingPoint()) {
+                NaNs.unify(SHAPE.element(), out, outOffset + at, length);
+            }
+        }
+        return count;
+    }
+
+    private static void accumulate(byte[] a, byte[] b, int length) {
+        for (int i = 0; i < length; i++) {
+            a[i] = (byte) apply(a[i], b[i]);
+        }
+    }
+
+    private static void accumulate(short[] a, short[] b, int length) {
+        for (int i = 0; i < length; i++) {
+            a[i] = (short) apply(a[i], b[i]);
+        }
+    }
+
+    private static void accumulate(int[] a, int[] b, int length) {
+        for (int i = 0; i < length; i++) {
+            a[i] = apply(a[i], b[i]);
+        }
+    }
+
+    private static void accumulate(long[] a, long[] b, int length) {
+        for (int i = 0; i < length; i++) {
+            a[i] = OPERATOR.apply(a[i] ^ FLIP, b[i] ^ FLIP) ^ FLIP;
+        }
+    }
+
+    private static void accumulate(float[] a, float[] b, int length) {
+        for (int i = 0; i < length; i++) {
+            a[i] = OPERATOR.apply(a[i], b[i]);
+        }
+    }
+
+    private static void accumulate(double[] a, double[] b, int length) {
+        for (int i = 0; i < length; i++) {
+            a[i] = OPERATOR.apply(a[i], b[i]);
+        }
+    }
+
+    private static int apply(int a, int b) {
+        return OPERATOR.apply(a ^ (int) FLIP, b ^ (int) FLIP) ^ (int) FLIP;
+    }
+}

@@ -1,0 +1,44 @@
+package io.jmpi.runtime.op;
+
+import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
+
+import io.jmpi.accelerator.ElementType;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandles;
+
+/** Converts through {@link StagingArrays} arrays. A {@link KernelSpecializer}. */
+final class ArrayConverter implements Converter {
+    private static final ElementType HALF =
+            KernelSpec.of(MethodHandles.lookup()).element();
+
+    @Override
+    public long widen(MemorySegment halves, long halvesOffset, MemorySegment floats, long floatsOffset, long count) {
+        short[] narrow = (short[]) StagingArrays.arrays(HALF)[0];
+        float[] wide = (float[]) StagingArrays.arrays(ElementType.FLOAT32)[0];
+        for (long done = 0; done < count; done += StagingArrays.LENGTH) {
+            int length = (int) Math.min(StagingArrays.LENGTH, count - done);
+            MemorySegment.copy(halves, JAVA_SHORT_UNALIGNED, halvesOffset + done * Short.BYTES, narrow, 0, length);
+            for (int i = 0; i < length; i++) {
+                wide[i] = HalfFloats.widen(HALF, narrow[i]);
+            }
+            MemorySegment.copy(wide, 0, floats, JAVA_FLOAT_UNALIGNED, floatsOffset + done * Float.BYTES, length);
+        }
+        return count;
+    }
+
+    @Override
+    public long narrow(MemorySegment floats, long floatsOffset, MemorySegment halves, long halvesOffset, long count) {
+        short[] narrow = (short[]) StagingArrays.arrays(HALF)[0];
+        float[] wide = (float[]) StagingArrays.arrays(ElementType.FLOAT32)[0];
+        for (long done = 0; done < count; done += StagingArrays.LENGTH) {
+            int length = (int) Math.min(StagingArrays.LENGTH, count - done);
+            MemorySegment.copy(floats, JAVA_FLOAT_UNALIGNED, floatsOffset + done * Float.BYTES, wide, 0, length);
+            for (int i = 0; i < length; i++) {
+                narrow[i] = HalfFloats.narrow(HALF, wide[i]);
+            }
+            MemorySegment.copy(narrow, 0, halves, JAVA_SHORT_UNALIGNED, halvesOffset + done * Short.BYTES, length);
+        }
+        return count;
+    }
+}

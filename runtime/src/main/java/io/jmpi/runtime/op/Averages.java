@@ -1,0 +1,36 @@
+package io.jmpi.runtime.op;
+
+import io.jmpi.accelerator.ElementType;
+import java.lang.foreign.MemorySegment;
+
+/** Divides sums in place, through {@link StagingArrays} arrays. */
+final class Averages {
+    private Averages() {}
+
+    static void divide(ElementType element, MemorySegment sums, long offset, long count, int ranks) {
+        Object array = StagingArrays.arrays(element)[0];
+        for (long done = 0; done < count; done += StagingArrays.LENGTH) {
+            int length = (int) Math.min(StagingArrays.LENGTH, count - done);
+            long at = offset + done * element.bytes();
+            MemorySegment.copy(sums, element.layout(), at, array, 0, length);
+            if (array instanceof float[] floats) {
+                divide(floats, length, ranks);
+            } else {
+                divide((double[]) array, length, ranks);
+            }
+            MemorySegment.copy(array, 0, sums, element.layout(), at, length);
+        }
+    }
+
+    private static void divide(float[] sums, int length, float ranks) {
+        for (int i = 0; i < length; i++) {
+            sums[i] /= ranks;
+        }
+    }
+
+    private static void divide(double[] sums, int length, double ranks) {
+        for (int i = 0; i < length; i++) {
+            sums[i] /= ranks;
+        }
+    }
+}

@@ -1,0 +1,107 @@
+package io.jmpi.runtime.op;
+
+import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
+
+import io.jmpi.accelerator.ElementType;
+import io.jmpi.accelerator.ReduceOp;
+import java.lang.foreign.MemorySegment;
+
+/**
+ * The arithmetic of reductions. Offsets are in bytes and need no alignment; counts are in elements. A heap segment may
+ * be over any type of array.
+ *
+ * <p>Thread-safe, and free of allocation once compiled. Every access is checked by its segment, so a closed arena
+ * throws {@link IllegalStateException}.
+ */
+public final class Kernels {
+    /** Fewer elements than this do not repay finding a bulk kernel, let alone loading the Vector API. */
+    private static final int BULK_COUNT = 16;
+
+    private Kernels() {}
+
+    /**
+     * Sets {@code out[i] = left[i] op right[i]}. {@code right} must be native. {@code out} may be exactly {@code left}
+     * or {@code right}, but must not overlap them otherwise.
+     *
+     * <p>A NaN comes out as {@link Float#NaN} or {@link Double#NaN}. Otherwise its bits would depend on the order of
+     * the operands, which the JIT is free to swap.
+     *
+     * <p>Half types are refused: {@link #widen} them, accumulate as floats, and {@link #narrow} once.
+     */
+    public static void combine(
+            ReduceOp op,
+            ElementType element,
+            MemorySegment left,
+            long leftOffset,
+            MemorySegment right,
+            long rightOffset,
+            MemorySegment out,
+            long outOffset,
+            long count) {
+        if (element.isHalf() || !op.accepts(element)) {
+            throw op.undefinedOn(element);
+        }
+        long done = count < BULK_COUNT
+                ? 0
+                : BulkKernels.BEST
+                        .combiner(op, element)
+                        .copyFor(left, out)
+                        .combine(left, leftOffset, right, rightOffset, out, outOffset, count);
+        for (long i = done; i < count; i++) {
+            long at = i * element.bytes();
+            Scalars.combine(op, element, left, leftOffset + at, right, rightOffset + at, out, outOffset + at);
+        }
+    }
+
+    /** Converts 16-bit floats to floats, exactly. */
+    public static void widen(
+            ElementType half,
+            MemorySegment halves,
+            long halvesOffset,
+            MemorySegment floats,
+            long floatsOffset,
+            long count) {
+        requireHalf(half);
+        long done = count < BULK_COUNT
+                ? 0
+                : converter(half, halves, floats).widen(halves, halvesOffset, floats, floatsOffset, count);
+        for (long i = done; i < count; i++) {
+            short value = halves.get(JAVA_SHORT_UNALIGNED, halvesOffset + i * Short.BYTES);
+            floats.set(JAVA_FLOAT_UNALIGNED, floatsOffset + i * Float.BYTES, HalfFloats.widen(half, value));
+        }
+    }
+
+    /** Rounds floats to the nearest 16-bit float, ties to even. A NaN stays a NaN. */
+    public static void narrow(
+            ElementType half,
+            MemorySegment floats,
+            long floatsOffset,
+            MemorySegment halves,
+            long halvesOffset,
+            long count) {
+        requireHalf(half);
+        long done = count < BULK_COUNT
+                ? 0
+                : converter(half, floats, halves).narrow(floats, floatsOffset, halves, halvesOffset, count);
+        for (long i = done; i < count; i++) {
+            float value = floats.get(JAVA_FLOAT_UNALIGNED, floatsOffset + i * Float.BYTES);
+            halves.set(JAVA_SHORT_UNALIGNED, halvesOffset + i * Short.BYTES, HalfFloats.narrow(half, value));
+        }
+    }
+
+    /** Which kernels this JVM uses and, if they are the slower ones, how to get the faster. */
+    public static String description() {
+        return BulkKernels.describe();
+    }
+
+    private static Converter converter(ElementType half, MemorySegment source, MemorySegment target) {
+        return BulkKernels.BEST.converter(half).copyFor(source, target);
+    }
+
+    private static void requireHalf(ElementType element) {
+        if (!element.isHalf()) {
+            throw new IllegalArgumentException(element + " is not a 16-bit float");
+        }
+    }
+}

@@ -1,0 +1,76 @@
+package io.jmpi.runtime.op;
+
+import io.jmpi.accelerator.ElementType;
+import io.jmpi.accelerator.ReduceOp;
+import io.jmpi.runtime.datatype.Primitive;
+import java.lang.foreign.MemorySegment;
+
+/** The reductions that look at both parts of a pair. Arguments are as for {@link Kernels#combine}. */
+final class Pairs {
+    private Pairs() {}
+
+    /** Keeps the pair whose value {@code operator} picks, and of two with equal values the one with the lower index. */
+    static void locate(
+            ReduceOp operator,
+            Primitive type,
+            MemorySegment left,
+            long leftOffset,
+            MemorySegment right,
+            long rightOffset,
+            MemorySegment out,
+            long outOffset,
+            long count) {
+        for (long at = 0; at < count * type.bytes; at += type.bytes) {
+            long a = leftOffset + at;
+            long b = rightOffset + at;
+            int order = compare(operator, type.first, left, a, right, b);
+            if (order == 0) {
+                order = compare(ReduceOp.MIN, type.second, left, a + type.partBytes, right, b + type.partBytes);
+            }
+            // Padding and the payload of a NaN go along with the winner, so they too must not depend on its side.
+            for (int word = 0; order == 0 && word < type.bytes; word += Long.BYTES) {
+                order = compare(ReduceOp.MIN, ElementType.INT64, left, a + word, right, b + word);
+            }
+            MemorySegment.copy(order <= 0 ? left : right, order <= 0 ? a : b, out, outOffset + at, type.bytes);
+        }
+    }
+
+    /** Multiplies complex numbers by the textbook formula, in double precision. */
+    static void multiply(
+            Primitive type,
+            MemorySegment left,
+            long leftOffset,
+            MemorySegment right,
+            long rightOffset,
+            MemorySegment out,
+            long outOffset,
+            long count) {
+        ElementType part = type.first;
+        for (long at = 0; at < count * type.bytes; at += type.bytes) {
+            double a = Scalars.getFloating(part, left, leftOffset + at);
+            double b = Scalars.getFloating(part, left, leftOffset + at + type.partBytes);
+            double c = Scalars.getFloating(part, right, rightOffset + at);
+            double d = Scalars.getFloating(part, right, rightOffset + at + type.partBytes);
+            Scalars.setFloating(part, out, outOffset + at, a * c - b * d);
+            Scalars.setFloating(part, out, outOffset + at + type.partBytes, a * d + b * c);
+        }
+    }
+
+    /** Negative if MIN or MAX picks the left number, with NaN winning as it does in {@link Math#min}. */
+    private static int compare(
+            ReduceOp operator, ElementType element, MemorySegment left, long a, MemorySegment right, long b) {
+        int order;
+        if (element.isFloatingPoint()) {
+            double x = Scalars.getFloating(element, left, a);
+            double y = Scalars.getFloating(element, right, b);
+            if (Double.isNaN(x) || Double.isNaN(y)) {
+                return Boolean.compare(Double.isNaN(y), Double.isNaN(x));
+            }
+            // Double.compare would put -0.0 below 0.0, but equal values are a tie, which the index decides.
+            order = x == y ? 0 : Double.compare(x, y);
+        } else {
+            order = Long.compare(Scalars.getInteger(element, left, a), Scalars.getInteger(element, right, b));
+        }
+        return operator == ReduceOp.MIN ? order : -order;
+    }
+}

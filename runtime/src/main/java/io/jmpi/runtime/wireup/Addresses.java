@@ -1,0 +1,62 @@
+package io.jmpi.runtime.wireup;
+
+import io.jmpi.MpiException;
+import io.jmpi.runtime.bootstrap.client.Membership.Route;
+import io.jmpi.runtime.bootstrap.protocol.Interfaces;
+import io.jmpi.runtime.bootstrap.protocol.Interfaces.Assigned;
+import io.jmpi.runtime.settings.AddressRule;
+import io.jmpi.runtime.settings.Setting;
+import io.jmpi.runtime.settings.Settings;
+import java.net.InetAddress;
+import java.util.List;
+
+/**
+ * Chooses the IP address that a rank listens on and gives to its peers. Neither host names nor the list of interfaces
+ * can tell: names often resolve to 127.0.1.1, and hosts have bridges that lead nowhere. An address that has reached the
+ * coordinator from another host is known to work.
+ */
+public final class Addresses {
+    private Addresses() {}
+
+    /** The first address that fits the setting {@code address}, which must have been given. */
+    public static InetAddress bySetting(Settings settings, List<Assigned> assigned) {
+        AddressRule rule = settings.get(Setting.ADDRESS).orElseThrow();
+        for (Assigned each : assigned) {
+            if (rule.matches(each.interfaceName(), each.address())) {
+                return each.address();
+            }
+        }
+        throw new MpiException("the setting address is " + settings.text(Setting.ADDRESS) + ", but this host has only "
+                + assigned + "; give an interface or a subnet that all hosts have");
+    }
+
+    /**
+     * Chooses for one rank.
+     *
+     * @param routes how each rank reached the coordinator
+     * @param oneHost whether all ranks share a loopback interface
+     */
+    static InetAddress choose(Settings settings, List<Route> routes, int rank, boolean oneHost) {
+        // A setting that fits nothing is refused even where it is not needed, as a named transport is.
+        InetAddress address = settings.get(Setting.ADDRESS).isPresent()
+                ? bySetting(settings, Interfaces.ofThisHost())
+                : byRoutes(routes, routes.get(rank));
+        return oneHost && !address.isLoopbackAddress() ? InetAddress.getLoopbackAddress() : address;
+    }
+
+    /** On the coordinator's own host every address reaches it, so a rank there takes one that has worked from afar. */
+    private static InetAddress byRoutes(List<Route> routes, Route own) {
+        if (!isFromAnotherHost(own)) {
+            for (Route route : routes) {
+                if (isFromAnotherHost(route)) {
+                    return route.coordinator();
+                }
+            }
+        }
+        return own.own();
+    }
+
+    private static boolean isFromAnotherHost(Route route) {
+        return !route.own().equals(route.coordinator()) && !route.own().isLoopbackAddress();
+    }
+}

@@ -1,0 +1,88 @@
+package io.jmpi.runtime.wireup;
+
+import io.jmpi.btl.memory.SharedHeap;
+import io.jmpi.btl.sm.SmConfig;
+import io.jmpi.mtl.EngineConfig;
+import io.jmpi.ofi.Endpoint;
+import io.jmpi.ofi.provider.CacheBounds;
+import io.jmpi.runtime.coll.plan.PlanConfig;
+import io.jmpi.runtime.settings.Setting;
+import io.jmpi.runtime.settings.Settings;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Turns settings into the lower layers' configuration, and picks the values that were left to jmpi. */
+public record ConfigFactory(Settings settings, int jobSize) {
+    private static final long KIB = 1 << 10;
+    private static final long MIB = 1 << 20;
+
+    boolean allows(String transport) {
+        return settings.get(Setting.TRANSPORT).orElse(Set.of(transport)).contains(transport);
+    }
+
+    /** Whether the user asked for libfabric, which must then not be replaced. */
+    boolean namesFabric() {
+        return allows("ofi")
+                && (settings.get(Setting.TRANSPORT).isPresent()
+                        || settings.get(Setting.PROVIDER).isPresent());
+    }
+
+    long creditPerPeer() {
+        return settings.get(Setting.EAGER_CREDIT).orElse(Math.clamp(32 * MIB / jobSize, 128 * KIB, 16 * MIB));
+    }
+
+    SmConfig sharedMemory() {
+        long ring = settings.get(Setting.SM_RING_SIZE).orElse(jobSize > 64 ? 128 * KIB : 256 * KIB);
+        Set<String> paths = settings.get(Setting.SM_PATHS).orElse(Set.of("mapped", "cma", "ring"));
+        return new SmConfig(
+                (int) ring,
+                paths.contains("mapped"),
+                paths.contains("cma"),
+                paths.contains("ring"),
+                settings.failureLimit());
+    }
+
+    public PlanConfig collectives() {
+        return new PlanConfig(
+                settings.get(Setting.COLL_ALGORITHMS).orElse(List.of()),
+                settings.get(Setting.COLL_SEGMENT).orElse(512 * KIB),
+                settings.get(Setting.COLL_REPRODUCIBLE).orElse(false),
+                settings.get(Setting.COLL_CHECK).orElse(false));
+    }
+
+    int simulatedHosts() {
+        return settings.get(Setting.SIMULATED_HOSTS).orElse(1L).intValue();
+    }
+
+    /** The settings in which ranks must not differ. */
+    String commonSettings() {
+        return collectives().summary() + " simulated.hosts=" + simulatedHosts();
+    }
+
+    Duration connectLimit() {
+        return Duration.ofSeconds(settings.get(Setting.OFI_CONNECT_SECONDS).orElse(60L));
+    }
+
+    CacheBounds cacheBounds() {
+        long entries = settings.get(Setting.OFI_CACHE_ENTRIES).orElse((long) CacheBounds.DEFAULT.entries());
+        return new CacheBounds(
+                (int) entries, settings.get(Setting.OFI_CACHE_SIZE).orElse(CacheBounds.DEFAULT.bytes()));
+    }
+
+    EngineConfig engine(SharedHeap heap, boolean crowded, boolean swamped, @Nullable Supplier<Endpoint> ipc) {
+
+        long spinMicros = settings.get(Setting.SPIN_MICROS).orElse(crowded ? 0L : 50L);
+        long eagerLimit = settings.get(Setting.EAGER_LIMIT).orElse(32 * KIB);
+        return new EngineConfig(
+                heap,
+                (int) eagerLimit,
+                creditPerPeer(),
+                TimeUnit.MICROSECONDS.toNanos(spinMicros),
+                spinMicros == 0 && swamped,
+                ipc);
+    }
+}

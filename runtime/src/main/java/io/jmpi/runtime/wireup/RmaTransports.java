@@ -1,0 +1,45 @@
+package io.jmpi.runtime.wireup;
+
+import io.jmpi.btl.memory.SharedHeap;
+import io.jmpi.btl.ofi.OfiRma;
+import io.jmpi.btl.rma.RmaBtl;
+import io.jmpi.btl.sm.rma.SmRma;
+import io.jmpi.ofi.abi.OfiException;
+import java.util.BitSet;
+import org.jspecify.annotations.Nullable;
+
+/** Opens a rank's one-sided transports, which a job without windows never needs. */
+public final class RmaTransports {
+    private final ConfigFactory tuning;
+    private final SharedHeap heap;
+    private final @Nullable EndpointFactory fabrics;
+    private final BitSet remotePeers;
+
+    /** Takes null for {@code fabrics} unless messages go over libfabric. */
+    RmaTransports(ConfigFactory tuning, SharedHeap heap, @Nullable EndpointFactory fabrics, BitSet remotePeers) {
+        this.tuning = tuning;
+        this.heap = heap;
+        this.fabrics = fabrics;
+        this.remotePeers = remotePeers;
+    }
+
+    /** Whether messages to that rank go over a network, and so its windows should. */
+    public boolean isRemote(int rank) {
+        return remotePeers.get(rank);
+    }
+
+    public RmaBtl openSharedMemory() {
+        return new SmRma(tuning.sharedMemory(), heap);
+    }
+
+    /** Returns null if no peer needs it, or the provider has no RMA. */
+    public @Nullable RmaBtl tryOpenFabric() {
+        try {
+            return fabrics == null ? null : new OfiRma(fabrics.openForRma(), tuning.connectLimit());
+        } catch (OfiException e) {
+            System.getLogger("io.jmpi.ofi")
+                    .log(System.Logger.Level.WARNING, "Windows are served by messages: " + e.getMessage());
+            return null;
+        }
+    }
+}

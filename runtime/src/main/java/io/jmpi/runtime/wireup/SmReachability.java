@@ -1,0 +1,159 @@
+package io.jmpi.runtime.wireup;
+
+import io.jmpi.btl.sm.SmBtl;
+import io.jmpi.btl.sm.copy.DescriptorExchange;
+import io.jmpi.runtime.bootstrap.client.Membership;
+import io.jmpi.sys.Hmac;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Settles which peers a rank reaches through shared memory. Its neighbours are the other ranks of its host that use
+ * {@code sm}. Usually all of them can open each other's files through {@code /proc}, and there is no more to settle.
+ *
+ * <p>A neighbour whose files a rank cannot open is hidden from it, as one in another user namespace is. If that is so
+ * anywhere in the job, all ranks take part in {@link #passDescriptors}. A pair then uses {@code sm} only if it works in
+ * both directions.
+ */
+final class SmReachability implements AutoCloseable {
+    private final Membership membership;
+    private final List<Modex.Local> cards;
+    private final Locality placement;
+    private final @Nullable SmBtl sm;
+    private final List<Integer> neighbours = new ArrayList<>();
+    private final BitSet smPeers = new BitSet();
+    private boolean hasHidden;
+    private @Nullable DescriptorExchange exchange;
+
+    SmReachability(
+            Membership membership,
+            List<Modex.Local> cards,
+            Locality placement,
+            int simulatedHosts,
+            @Nullable SmBtl sm) {
+        this.membership = membership;
+        this.cards = cards;
+        this.placement = placement;
+        this.sm = sm;
+        int own = membership.rank();
+        for (int rank = 0; sm != null && rank < cards.size(); rank++) {
+            if (rank == own || (rank - own) % simulatedHosts != 0 || addressOf(rank).length == 0) {
+                continue;
+            }
+            if (placement.islandOf(rank) == placement.islandOf(own)) {
+                neighbours.add(rank);
+                smPeers.set(rank, sm.reaches(addressOf(rank)));
+                hasHidden |= !smPeers.get(rank);
+            } else if (!cards.get(rank).host().isKnown()
+                    || !cards.get(own).host().isKnown()) {
+                smPeers.set(rank, sm.reaches(addressOf(rank)));
+            }
+        }
+    }
+
+    boolean exist() {
+        return !neighbours.isEmpty();
+    }
+
+    /** Starts to listen for neighbours if any is hidden from this rank, and returns whether one is. */
+    boolean listenIfAnyIsHidden() {
+        if (hasHidden) {
+            exchange().listen();
+        }
+        return hasHidden;
+    }
+
+    /** The ranks, other than this one, that shared memory does not reach. */
+    BitSet remotePeers() {
+        BitSet remote = new BitSet();
+        remote.set(0, cards.size());
+        remote.andNot(smPeers);
+        remote.clear(membership.rank());
+        return remote;
+    }
+
+    /** Has the {@code listeners} exchange descriptors with all their neighbours. Every rank of the job calls this. */
+    void passDescriptors(BitSet listeners) {
+        int own = membership.rank();
+        for (int rank : neighbours) {
+            if (listeners.get(own) || listeners.get(rank)) {
+                exchange().add(addressOf(rank), listeners.get(rank) && (!listeners.get(own) || rank < own));
+            }
+        }
+        int[] places = placement.placesInIslands();
+        Reaches reaches = new Reaches(exchangeInRounds(places), places);
+        for (int rank : neighbours) {
+            smPeers.set(rank, reaches.shareMemory(own, rank));
+            if (reaches.havePassed(own, rank)) {
+                exchange().keep(addressOf(rank));
+            }
+        }
+        int[] separated = placement.splitIslands(reaches::shareMemory);
+        if (separated.length > 0 && own == 0) {
+            warnOfSeparation(separated[0], separated[1]);
+        }
+    }
+
+    @Override
+    public void close() {
+        if (exchange != null) {
+            exchange.close();
+        }
+    }
+
+    /** The exchange of cards ends each round, and also reports a rank that has failed, so nothing else has to wait. */
+    private List<Modex.Reach> exchangeInRounds(int[] places) {
+        while (true) {
+            boolean advanced = exchange != null && exchange.advance();
+            Modex.Reach own = new Modex.Reach(advanced, new BitSet(), new BitSet());
+            for (int rank : neighbours) {
+                own.visible().set(places[rank], smPeers.get(rank));
+                own.passed().set(places[rank], exchange != null && exchange.isComplete(addressOf(rank)));
+            }
+            List<Modex.Reach> all = membership.exchange(own.encode()).stream()
+                    .map(Modex.Reach::decode)
+                    .toList();
+            if (all.stream().noneMatch(Modex.Reach::advanced)) {
+                return all;
+            }
+        }
+    }
+
+    private DescriptorExchange exchange() {
+        if (exchange == null) {
+            exchange = new DescriptorExchange(Objects.requireNonNull(sm), new Hmac(membership.key()));
+        }
+        return exchange;
+    }
+
+    private byte[] addressOf(int rank) {
+        return cards.get(rank).smAddress();
+    }
+
+    private static void warnOfSeparation(int first, int second) {
+        System.getLogger("io.jmpi")
+                .log(
+                        System.Logger.Level.WARNING,
+                        "Ranks " + first + " and " + second + " are on one host but cannot share memory, so their"
+                                + " messages take the network. They need to run as one user, and to have either their"
+                                + " user namespace or their network namespace in common.");
+    }
+
+    /** What every rank has said of its neighbours. */
+    @SuppressWarnings("ArrayRecordComponent") // never compared
+    private record Reaches(List<Modex.Reach> byRank, int[] places) {
+        boolean havePassed(int a, int b) {
+            return byRank.get(a).passed().get(places[b])
+                    && byRank.get(b).passed().get(places[a]);
+        }
+
+        boolean shareMemory(int a, int b) {
+            return havePassed(a, b)
+                    || (byRank.get(a).visible().get(places[b])
+                            && byRank.get(b).visible().get(places[a]));
+        }
+    }
+}

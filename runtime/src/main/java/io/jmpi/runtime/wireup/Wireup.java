@@ -1,0 +1,166 @@
+package io.jmpi.runtime.wireup;
+
+import io.jmpi.MpiException;
+import io.jmpi.accelerator.select.Accelerators;
+import io.jmpi.btl.Btl;
+import io.jmpi.btl.Doorbell;
+import io.jmpi.btl.memory.SharedHeap;
+import io.jmpi.btl.ofi.OfiBtl;
+import io.jmpi.btl.sm.SelfBtl;
+import io.jmpi.btl.sm.SmBtl;
+import io.jmpi.btl.tcp.TcpBtl;
+import io.jmpi.btl.tcp.TcpConfig;
+import io.jmpi.mtl.ActiveMessageHandler;
+import io.jmpi.mtl.Engine;
+import io.jmpi.mtl.PeerKey;
+import io.jmpi.ofi.Endpoint;
+import io.jmpi.ofi.provider.EndpointConfig;
+import io.jmpi.ofi.provider.LocalRank;
+import io.jmpi.runtime.bootstrap.client.Membership;
+import io.jmpi.runtime.settings.Setting;
+import io.jmpi.runtime.settings.Settings;
+import io.jmpi.sys.Cpus;
+import io.jmpi.sys.Hmac;
+import java.net.InetAddress;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Opens a rank's transports and picks one for each peer. Addresses go round twice, so that a network, and above all
+ * libfabric, which is slow to load, is opened only if shared memory leaves a peer out of reach.
+ */
+public final class Wireup {
+    private final Membership membership;
+    private final Settings settings;
+    private final ConfigFactory tuning;
+    private final SharedHeap heap;
+    private final HostId host = HostId.current();
+    private final List<Btl> opened = new ArrayList<>();
+    private final List<Modex.Local> cards = new ArrayList<>();
+
+    /** An engine whose peer ids are the job's ranks, and the name of the transport to each. */
+    public record Result(Engine engine, List<String> transports, RmaTransports rma, Locality placement) {}
+
+    public Wireup(Membership membership, Settings settings, SharedHeap heap) {
+        this.membership = membership;
+        this.settings = settings;
+        this.tuning = new ConfigFactory(settings, membership.size());
+        this.heap = heap;
+    }
+
+    public Result connect(ActiveMessageHandler signals) {
+        try {
+            SelfBtl self = open(new SelfBtl());
+            SmBtl sm = tuning.allows("sm") ? open(new SmBtl(tuning.sharedMemory(), heap)) : null;
+            Locality placement = meetLocally(sm);
+
+            boolean oneHost = cards.stream().allMatch(card -> card.host().sharesLoopbackWith(host));
+            InetAddress address = Addresses.choose(
+                    settings, cards.stream().map(Modex.Local::route).toList(), membership.rank(), oneHost);
+            EndpointFactory fabrics = fabrics(address, oneHost);
+            Supplier<TcpBtl> tcp = () -> openTcp(address, sm == null ? self.newDoorbell() : sm.doorbell());
+            NetworkSelector.Agreed network;
+            BitSet remotePeers;
+            try (SmReachability neighbours =
+                    new SmReachability(membership, cards, placement, tuning.simulatedHosts(), sm)) {
+                // Before the last round of cards, after which a peer may try its first copy.
+                if (neighbours.exist() && tuning.sharedMemory().crossProcessCopy()) {
+                    Ptracer.nameLauncher();
+                }
+                network = new NetworkSelector(membership, tuning, fabrics, tcp).agree(neighbours);
+                remotePeers = neighbours.remotePeers();
+            }
+            Btl remote = network.btl() == null ? null : open(network.btl());
+
+            Supplier<Endpoint> ipc = fabrics.allowsIpc() ? fabrics::openForIpc : null;
+            Engine engine = new Engine(
+                    tuning.engine(
+                            heap, placement.isCrowded(membership.rank()), placement.isSwamped(membership.rank()), ipc),
+                    opened,
+                    signals);
+            List<String> transports = new ArrayList<>();
+            for (int rank = 0; rank < membership.size(); rank++) {
+                Btl btl = remotePeers.get(rank) ? remote : rank == membership.rank() ? self : sm;
+                byte[] card = remotePeers.get(rank)
+                        ? network.cards().get(rank).address()
+                        : cards.get(rank).smAddress();
+                if (btl == null || (remotePeers.get(rank) && card.length == 0)) {
+                    throw unreachable(rank);
+                }
+                engine.addPeer(
+                        new PeerKey(membership.jobId(), rank),
+                        btl,
+                        card,
+                        cards.get(rank).credit());
+                transports.add(btl.name());
+            }
+            RmaTransports rma = new RmaTransports(tuning, heap, remote instanceof OfiBtl ? fabrics : null, remotePeers);
+            return new Result(engine, transports, rma, placement);
+        } catch (RuntimeException | Error e) {
+            opened.reversed().forEach(Btl::close);
+            throw e;
+        }
+    }
+
+    private Locality meetLocally(@Nullable SmBtl sm) {
+        Modex.Local own = new Modex.Local(
+                host,
+                membership.route(),
+                Runtime.getRuntime().availableProcessors(),
+                Cpus.allowed(),
+                tuning.creditPerPeer(),
+                tuning.commonSettings(),
+                sm == null ? Modex.NO_ADDRESS : sm.address());
+        for (byte[] encoded : membership.exchange(own.encode())) {
+            Modex.Local card = Modex.Local.decode(encoded);
+            if (!card.commonSettings().equals(own.commonSettings())) {
+                throw new MpiException("rank " + membership.rank() + " has " + own.commonSettings() + ", but rank "
+                        + cards.size() + " has " + card.commonSettings() + "; give all ranks the same");
+            }
+            cards.add(card);
+        }
+        return new Locality(cards, tuning.simulatedHosts());
+    }
+
+    private EndpointFactory fabrics(InetAddress address, boolean oneHost) {
+        return new EndpointFactory(
+                settings,
+                new EndpointConfig(settings.get(Setting.PROVIDER).orElse(null), oneHost, membership.jobId())
+                        .withAddress(address)
+                        .withDeviceMemory(Accelerators.ofProcess().hasDriver())
+                        .withSeat(new LocalRank(ranksOnHost(membership.rank()), ranksOnHost(cards.size())))
+                        .withOutlivesPeers(membership.outlivesPeers())
+                        .withCacheBounds(tuning.cacheBounds()));
+    }
+
+    private TcpBtl openTcp(InetAddress address, Doorbell doorbell) {
+        return new TcpBtl(
+                new TcpConfig(
+                        address, new Hmac(membership.key()), settings.failureLimit(), "jmpi-tcp-" + membership.rank()),
+                doorbell);
+    }
+
+    private MpiException unreachable(int rank) {
+        return new MpiException("transport sm does not reach rank " + rank + " from rank " + membership.rank()
+                + ": it needs both to use it, on one host, as one user, in one process namespace,"
+                + " and in either one user namespace or one network namespace."
+                + " Add ofi or tcp to the transports, or leave the choice to jmpi");
+    }
+
+    /** How many of the ranks before {@code end} are on this host. */
+    private int ranksOnHost(int end) {
+        int count = 0;
+        for (Modex.Local card : cards.subList(0, end)) {
+            count += card.host().kernel().equals(host.kernel()) ? 1 : 0;
+        }
+        return count;
+    }
+
+    private <T extends Btl> T open(T btl) {
+        opened.add(btl);
+        return btl;
+    }
+}

@@ -1,0 +1,146 @@
+package io.jmpi.runtime.op;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatIndexOutOfBoundsException;
+
+import io.jmpi.accelerator.ElementType;
+import io.jmpi.accelerator.ReduceOp;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import java.util.Random;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class CombineTest {
+    private static final int[] COUNTS = {
+        0, 1, 15, 16, 17, 63, 64, 65, StagingArrays.LENGTH, 2 * StagingArrays.LENGTH + 3
+    };
+    private static final BulkKernels ARRAYS = new BulkKernels(false);
+
+    private final Random random = new Random(1);
+
+    static Stream<Arguments> definedPairs() {
+        return Stream.of(ElementType.values())
+                .filter(element -> !element.isHalf())
+                .flatMap(element -> Stream.of(ReduceOp.values())
+                        .filter(operator -> operator.accepts(element))
+                        .map(operator -> Arguments.of(operator, element)));
+    }
+
+    @ParameterizedTest
+    @MethodSource("definedPairs")
+    void matchesTheReference(ReduceOp operator, ElementType element) {
+        for (int count : COUNTS) {
+            check(operator, element, Memory.NATIVE, Memory.NATIVE, count);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void anyMemoryHoldsAnyElement(Memory memory) {
+        for (ElementType element : new ElementType[] {ElementType.UINT8, ElementType.FLOAT32, ElementType.INT64}) {
+            check(ReduceOp.MAX, element, memory, Memory.NATIVE, 333);
+            check(ReduceOp.MAX, element, Memory.NATIVE, memory, 333);
+            check(ReduceOp.MAX, element, memory, Memory.FLOATS, 333);
+        }
+    }
+
+    @Test
+    void threadsShareKernels() {
+        IntStream.range(0, 64)
+                .parallel()
+                .forEach(i -> check(ReduceOp.BXOR, ElementType.INT32, Memory.values()[i % 8], Memory.INTS, 5000));
+    }
+
+    @Test
+    void outMayBeEitherOperand() {
+        int count = 2 * StagingArrays.LENGTH + 3;
+        byte[] left = Reference.data(ElementType.INT16, count, random);
+        byte[] right = Reference.data(ElementType.INT16, count, random);
+        for (Combiner combiner : implementations(ReduceOp.SUM, ElementType.INT16)) {
+            for (boolean intoLeft : new boolean[] {true, false}) {
+                MemorySegment a = Memory.NATIVE.holding(left, 0);
+                MemorySegment b = Memory.NATIVE.holding(right, 0);
+                MemorySegment out = intoLeft ? a : b;
+                combiner.combine(a, 0, b, 0, out, 0, count);
+                assertThat(out.toArray(JAVA_BYTE))
+                        .isEqualTo(Reference.combine(ReduceOp.SUM, ElementType.INT16, left, right));
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 256})
+    void closedAndShortSegmentsAreRefused(int count) {
+        MemorySegment open = Memory.NATIVE.allocate(count);
+        MemorySegment closed;
+        try (Arena arena = Arena.ofShared()) {
+            closed = arena.allocate(count);
+        }
+        for (Combiner sum : implementations(ReduceOp.SUM, ElementType.INT8)) {
+            assertThatIllegalStateException().isThrownBy(() -> sum.combine(closed, 0, open, 0, open, 0, count));
+            assertThatIllegalStateException().isThrownBy(() -> sum.combine(open, 0, open, 0, closed, 0, count));
+            assertThatIndexOutOfBoundsException().isThrownBy(() -> sum.combine(open, 0, open, 0, open, 1, count));
+        }
+    }
+
+    @Test
+    void operatorsAcceptWhatMpiDefines() {
+        assertThat(Stream.of(ReduceOp.values()).filter(operator -> operator.accepts(ElementType.BFLOAT16)))
+                .containsExactly(ReduceOp.SUM, ReduceOp.PROD, ReduceOp.MIN, ReduceOp.MAX);
+        assertThat(Stream.of(ReduceOp.values()).filter(operator -> operator.accepts(ElementType.BOOLEAN)))
+                .containsExactly(ReduceOp.LAND, ReduceOp.LOR, ReduceOp.LXOR);
+        assertThat(ReduceOp.values()).allMatch(operator -> operator.accepts(ElementType.UINT16));
+
+        MemorySegment memory = Memory.NATIVE.allocate(8);
+        assertThatIllegalArgumentException()
+                .isThrownBy(
+                        () -> Kernels.combine(ReduceOp.BOR, ElementType.FLOAT64, memory, 0, memory, 0, memory, 0, 1))
+                .withMessage("BOR is not defined on FLOAT64");
+        assertThatIllegalArgumentException()
+                .isThrownBy(
+                        () -> Kernels.combine(ReduceOp.SUM, ElementType.FLOAT16, memory, 0, memory, 0, memory, 0, 1));
+    }
+
+    private void check(ReduceOp operator, ElementType element, Memory source, Memory target, int count) {
+        byte[] left = Reference.data(element, count, random);
+        byte[] right = Reference.data(element, count, random);
+        byte[] expected = Reference.canonical(element, Reference.combine(operator, element, left, right));
+        int end = 5 + expected.length;
+        for (Combiner combiner : implementations(operator, element)) {
+            MemorySegment out = target.allocate(end + 64).fill((byte) 7);
+            combiner.combine(
+                    source.holding(left, 3).asReadOnly(), 3, Memory.NATIVE.holding(right, 1), 1, out, 5, count);
+
+            byte[] actual = out.toArray(JAVA_BYTE);
+            assertThat(Arrays.copyOfRange(actual, 5, end))
+                    .as("%d elements from %s to %s", count, source, target)
+                    .isEqualTo(expected);
+            assertThat(Arrays.copyOfRange(actual, 0, 5)).containsOnly(7);
+            assertThat(Arrays.copyOfRange(actual, end, actual.length)).containsOnly(7);
+        }
+    }
+
+    /** The public entry, which has the Vector API here, and the array loops that other JVMs get. */
+    private static Combiner[] implementations(ReduceOp operator, ElementType element) {
+        return new Combiner[] {
+            (left, leftOffset, right, rightOffset, out, outOffset, count) -> {
+                Kernels.combine(operator, element, left, leftOffset, right, rightOffset, out, outOffset, count);
+                return count;
+            },
+            (left, leftOffset, right, rightOffset, out, outOffset, count) -> ARRAYS.combiner(operator, element)
+                    .copyFor(left, out)
+                    .combine(left, leftOffset, right, rightOffset, out, outOffset, count)
+        };
+    }
+}

@@ -1,0 +1,73 @@
+package io.jmpi.runtime.op;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.jmpi.accelerator.ElementType;
+import io.jmpi.accelerator.ReduceOp;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The choice is made once for a JVM, so each test starts one. */
+class KernelChoiceTest {
+    private static final String ADD_VECTORS = "--add-modules=jdk.incubator.vector";
+
+    /** Adds two runs of ones and prints the last sum. */
+    static final class Sum {
+        public static void main(String[] args) {
+            int count = Integer.parseInt(args[0]);
+            MemorySegment ones = Arena.global().allocate(count).fill((byte) 1);
+            Kernels.combine(ReduceOp.SUM, ElementType.INT8, ones, 0, ones, 0, ones, 0, count);
+            System.out.println("sum " + ones.get(ValueLayout.JAVA_BYTE, count - 1));
+            if (count > 1) {
+                System.out.println(Kernels.description());
+            }
+        }
+    }
+
+    @Test
+    void withTheModuleVectorsAreUsed() {
+        assertThat(Kernels.description()).matches("Vector API, \\d+ bits");
+    }
+
+    @Test
+    void withoutTheModuleTheFlagIsNamed() throws Exception {
+        assertThat(sum(1000)).contains("sum 2", "array loops", ADD_VECTORS);
+    }
+
+    /** Only the JVM's flags show level 3, as they alone show level 1 from JDK 27 on. */
+    @ParameterizedTest
+    @ValueSource(strings = {"-XX:TieredStopAtLevel=1", "-XX:TieredStopAtLevel=3"})
+    void withoutC2ArrayLoopsAreUsed(String option) throws Exception {
+        assertThat(sum(1000, ADD_VECTORS, option)).contains("sum 2", "array loops", "needs C2");
+    }
+
+    @Test
+    void aRuntimeWithoutManagementUsesVectors() throws Exception {
+        assertThat(sum(1000, ADD_VECTORS, "--limit-modules=java.base")).contains("sum 2", "Vector API, ");
+    }
+
+    @Test
+    void oneElementDoesNotLoadTheVectorApi() throws Exception {
+        assertThat(sum(1, ADD_VECTORS, "-verbose:class")).contains("sum 2").doesNotContain("jdk.incubator.vector.");
+    }
+
+    private static String sum(int count, String... options) throws IOException, InterruptedException {
+        List<String> command = new ArrayList<>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(List.of(options));
+        command.addAll(List.of("-cp", System.getProperty("java.class.path"), Sum.class.getName(), "" + count));
+        Process java = new ProcessBuilder(command).redirectErrorStream(true).start();
+        String output = new String(java.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+        assertThat(java.waitFor()).as(output).isZero();
+        return output;
+    }
+}

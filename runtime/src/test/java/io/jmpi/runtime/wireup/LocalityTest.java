@@ -1,0 +1,31 @@
+package io.jmpi.runtime.wireup;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.jmpi.sys.Cpus;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class LocalityTest {
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            1 | 0 1 2 3                 | false | false
+            1 | 0 1 0 1                 | true  | false
+            1 | 0 0 0                   | true  | true
+            2 | 0-1 0-1                 | false | false
+            2 | 0-1 0-1 0-1 0-1 0-1     | true  | true
+            2 | 0-63 0-63 0-63          | true  | false
+            """)
+    void pinnedRanksPoolTheirCoresAndAQuotaLimitsThem(int cores, String masks, boolean crowded, boolean swamped) {
+        List<Modex.Local> cards = Stream.of(masks.split(" "))
+                .map(mask ->
+                        new Modex.Local(new HostId("k", "n", "p"), null, cores, Cpus.parse(mask), 0, "", new byte[1]))
+                .toList();
+
+        Locality placement = new Locality(cards, 1);
+
+        assertThat(List.of(placement.isCrowded(0), placement.isSwamped(0))).containsExactly(crowded, swamped);
+    }
+}

@@ -1,0 +1,132 @@
+package io.jmpi.sys;
+
+import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.invoke.MethodType.methodType;
+
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.util.Objects;
+
+/**
+ * Long copies, by the C library. It writes whole cache lines without fetching them first, which the JVM's copy does
+ * not, and that is up to three times as fast where another core has just read them. Unlike the JVM's, it would crash
+ * on a mapped file that has been cut short, so none may be given to it. Ranges must not overlap.
+ */
+public final class Memcpy {
+    /** Below this the call costs more than it saves. */
+    public static final long MIN_LENGTH = 2 << 10;
+
+    /** Holds up the collector only briefly, and stays below the length at which glibc changes its method. */
+    private static final long STEP = 256 << 10;
+
+    /** The last argument is for FFM alone, which checks its arena and keeps it open. */
+    private static final MethodHandle BY_ADDRESS =
+            link(FunctionDescriptor.ofVoid(JAVA_LONG, JAVA_LONG, JAVA_LONG, ADDRESS), false);
+
+    /** Linked only if they are needed. */
+    private static final class Arrays {
+        static final MethodHandle READ = link(FunctionDescriptor.ofVoid(JAVA_LONG, ADDRESS, JAVA_LONG), true);
+        static final MethodHandle WRITE = link(FunctionDescriptor.ofVoid(ADDRESS, JAVA_LONG, JAVA_LONG), true);
+        static final MethodHandle COPY = link(FunctionDescriptor.ofVoid(ADDRESS, ADDRESS, JAVA_LONG), true);
+    }
+
+    /**
+     * {@link #read} and {@link #write}. Inlined into a long chain of callers they would meet the compiler's limit on
+     * depth, and allocate their slices. It does not inline through a handle that is not final.
+     */
+    private static final class Apart {
+        static MethodHandle read = find("read", MemorySegment.class, long.class, long.class, long.class);
+        static MethodHandle write = find("write", long.class, MemorySegment.class, long.class, long.class);
+
+        private static MethodHandle find(String name, Class<?> first, Class<?>... others) {
+            try {
+                return MethodHandles.lookup().findStatic(Memcpy.class, name, methodType(void.class, first, others));
+            } catch (ReflectiveOperationException e) {
+                throw new LinkageError(name, e);
+            }
+        }
+    }
+
+    private Memcpy() {}
+
+    public static void copy(long from, long to, long length) {
+        copy(from, to, length, MemorySegment.NULL);
+    }
+
+    /** As {@link NativeMemory#copy(MemorySegment, long, long, long)}. */
+    public static void copy(MemorySegment from, long offset, long to, long length) {
+        if (from.isNative()) {
+            copy(addressIn(from, offset, length), to, length, from);
+        } else {
+            try {
+                for (long done = 0; done < length; done += STEP) {
+                    Apart.read.invokeExact(from, offset + done, to + done, Math.min(STEP, length - done));
+                }
+            } catch (Throwable thrown) {
+                throw Syscall.unchecked(thrown);
+            }
+        }
+    }
+
+    /** As {@link NativeMemory#copy(long, MemorySegment, long, long)}, into a segment that is not read-only. */
+    public static void copy(long from, MemorySegment to, long offset, long length) {
+        if (to.isNative()) {
+            copy(from, addressIn(to, offset, length), length, to);
+        } else {
+            try {
+                for (long done = 0; done < length; done += STEP) {
+                    Apart.write.invokeExact(from + done, to, offset + done, Math.min(STEP, length - done));
+                }
+            } catch (Throwable thrown) {
+                throw Syscall.unchecked(thrown);
+            }
+        }
+    }
+
+    /** As {@link MemorySegment#copy}, into a segment that is not read-only. */
+    public static void copy(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long length) {
+        try {
+            for (long done = 0; done < length; done += STEP) {
+                long count = Math.min(STEP, length - done);
+                Arrays.COPY.invokeExact(
+                        to.asSlice(toOffset + done, count), from.asSlice(fromOffset + done, count), count);
+            }
+        } catch (Throwable thrown) {
+            throw Syscall.unchecked(thrown);
+        }
+    }
+
+    private static void copy(long from, long to, long length, MemorySegment held) {
+        try {
+            for (long done = 0; done < length; done += STEP) {
+                BY_ADDRESS.invokeExact(to + done, from + done, Math.min(STEP, length - done), held);
+            }
+        } catch (Throwable thrown) {
+            throw Syscall.unchecked(thrown);
+        }
+    }
+
+    /** Free of loops and of other segments, as is {@link #write}, so that the compiler does away with the slice. */
+    static void read(MemorySegment array, long offset, long to, long length) throws Throwable {
+        Arrays.READ.invokeExact(to, array.asSlice(offset, length), length);
+    }
+
+    static void write(long from, MemorySegment array, long offset, long length) throws Throwable {
+        Arrays.WRITE.invokeExact(array.asSlice(offset, length), from, length);
+    }
+
+    private static long addressIn(MemorySegment segment, long offset, long length) {
+        return segment.address() + Objects.checkFromIndexSize(offset, length, segment.byteSize());
+    }
+
+    @SuppressWarnings("restricted")
+    private static MethodHandle link(FunctionDescriptor descriptor, boolean takesArrays) {
+        Linker linker = Linker.nativeLinker();
+        return linker.downcallHandle(
+                linker.defaultLookup().findOrThrow("memcpy"), descriptor, Linker.Option.critical(takesArrays));
+    }
+}

@@ -1,0 +1,18 @@
+package io.jmpi.sys;
+
+import java.util.concurrent.TimeUnit;
+
+/** A clock that all but stops while nobody reads it, so that a pause of this process is not blamed on a peer. */
+public final class PauseTolerantClock {
+    private static final long LONGEST_STEP_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
+    private long lastRead = System.nanoTime();
+    private long nanos;
+
+    public long now() {
+        long read = System.nanoTime();
+        nanos += Math.min(read - lastRead, LONGEST_STEP_NANOS);
+        lastRead = read;
+        return nanos;
+    }
+}
