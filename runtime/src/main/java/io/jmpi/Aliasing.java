@@ -42,7 +42,8 @@ final class Aliasing {
         return buffer.memory instanceof PackedView scattered && Overlaps.within(scattered.layout());
     }
 
-    /** Whether a buffer that is not empty starts with the very bytes that come after the first {@code skipped} of
+    /**
+     * Whether a buffer that is not empty starts with the very bytes that come after the first {@code skipped} of
      * another's message.
      */
     static boolean liesIn(MpiBuffer part, MpiBuffer whole, long skipped) {

@@ -76,7 +76,8 @@ public final class Mpi implements AutoCloseable {
         return builder().join(ticket);
     }
 
-    /** Runs a job whose ranks are threads of this JVM, and returns when all have ended. A body that throws fails its
+    /**
+     * Runs a job whose ranks are threads of this JVM, and returns when all have ended. A body that throws fails its
      * rank, so calls that need that rank throw too. The first exception is then rethrown here, inside an {@link
      * MpiException} if it is a checked one.
      */

@@ -180,7 +180,8 @@ public final class Window implements AutoCloseable {
         }
     }
 
-    /** Takes back what {@link #attach} put at this offset, after the accesses to it that are under way.
+    /**
+     * Takes back what {@link #attach} put at this offset, after the accesses to it that are under way.
      * It waits for those even if the thread is interrupted. */
     public void detach(long offset) {
         checkDynamic();

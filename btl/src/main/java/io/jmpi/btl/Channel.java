@@ -1,6 +1,7 @@
 package io.jmpi.btl;
 
 import io.jmpi.sys.SystemException;
+import org.jspecify.annotations.Nullable;
 
 /** The way to one peer. A frame is written in place, between {@link #claim} and {@link #commit}. */
 public interface Channel {
@@ -22,11 +23,26 @@ public interface Channel {
     /** Whether this rank has sent the peer anything. */
     boolean hasSent();
 
+    /** Whether the peer is this rank itself. */
+    default boolean isLoopback() {
+        return false;
+    }
+
+    /** A way to look at the peer's next frame, or null if there is none at present. */
+    default @Nullable FrameCursor cursor() {
+        return null;
+    }
+
     /**
-     * Stops delivering the peer's frames. On return the peer can no longer write to this rank's memory. That is
-     * ensured first, in a way that works when the Java heap is full. The call may be repeated, also after it threw.
+     * Stops delivering the peer's frames, and returns whether the peer can no longer write to this rank's memory. It
+     * never waits, so the owner repeats it, and polls the transport in between, until it returns true.
      *
-     * @throws SystemException if only closing the whole transport can make that so
+     * @throws SystemException if only closing the whole transport can keep the peer out
      */
-    void disconnect();
+    default boolean tryDisconnect() {
+        disconnect();
+        return true;
+    }
+
+    default void disconnect() {}
 }

@@ -5,7 +5,6 @@ import io.jmpi.btl.Btl;
 import io.jmpi.btl.CompletionStatus;
 import io.jmpi.btl.Failure;
 import io.jmpi.btl.memory.Memory;
-import io.jmpi.btl.ofi.OfiBtl;
 import io.jmpi.mtl.ofi.IpcEndpoint;
 import io.jmpi.mtl.progress.Awaitable;
 import io.jmpi.mtl.progress.EngineLock;
@@ -25,9 +24,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * One rank's matching engine, over all of its transports. Thread-safe, by one lock that is never held while waiting.
  *
- * <p>Callers check their arguments. Failures are not thrown: they end operations with an {@link CompletionStatus}. Peers are
- * named by the ids that {@link #addPeer} returns. A message is matched by its context, source and tag, and also carries
- * a note: a number that the engine passes on without looking at it.
+ * <p>Callers check their arguments. Failures are not thrown: they end operations with an {@link CompletionStatus}.
+ * Peers are named by the ids that {@link #addPeer} returns. A message is matched by its context, source and tag, and
+ * also carries a note: a number that the engine passes on without looking at it.
  *
  * <p>An operation is <em>blocking</em> if its thread stays inside the runtime until it is done. That makes a confined
  * buffer stable, and the caller must {@linkplain Operation#recycle recycle} the operation afterwards.
@@ -163,7 +162,10 @@ public final class Engine {
         }
     }
 
-    /** Takes the engine's lock, which also guards the state of each {@link ProgressCallback}. Never wait while holding it. */
+    /**
+     * Takes the engine's lock, which also guards the state of each {@link ProgressCallback}. Never wait while holding
+     * it.
+     */
     public void lock() {
         lock.lock();
     }
@@ -181,8 +183,8 @@ public final class Engine {
         lock.lock();
         try {
             for (Btl btl : btls) {
-                if (btl instanceof OfiBtl fabric && !departures.isStopped()) {
-                    fabric.registrar().pin(span);
+                if (!departures.isStopped()) {
+                    btl.pin(span);
                 }
             }
         } finally {
@@ -375,7 +377,8 @@ public final class Engine {
         }
     }
 
-    /** Fails the unmatched sends to a peer in one of its contexts, and if that is this rank, the receives too. The
+    /**
+     * Fails the unmatched sends to a peer in one of its contexts, and if that is this rank, the receives too. The
      * context is then closed, as by {@link #closeContext}, but without a word to the listener.
      */
     public void revoke(int peer, long context, String cause) {
@@ -397,8 +400,9 @@ public final class Engine {
         }
     }
 
-    /** Sends up to {@link #MAX_ACTIVE_MESSAGE_BYTES} to a peer's {@link ActiveMessageHandler}. It overtakes only sends that are not
-     * done.
+    /**
+     * Sends up to {@link #MAX_ACTIVE_MESSAGE_BYTES} to a peer's {@link ActiveMessageHandler}. It overtakes only sends
+     * that are not done.
      */
     public void sendActiveMessage(int peer, long context, byte[] bytes) {
         lock.lock();

@@ -10,9 +10,9 @@ import org.jspecify.annotations.Nullable;
  * that nothing touches the buffer of a call that has thrown an {@link Error}.
  *
  * <p>Such a call may have left its operation in any state, and its thread may have neither stack nor heap to clean up
- * with. So that thread only stores the cause and waits. The {@code ProgressThread} does the work on its own stack, after it
- * has let go of some heap that was set aside for this purpose. If the waiting thread holds the engine's lock, the
- * janitor borrows it, so that no other thread sees the engine in between.
+ * with. So that thread only stores the cause and waits. The {@code ProgressThread} does the work on its own stack,
+ * after it has let go of some heap that was set aside for this purpose. If the waiting thread holds the engine's lock,
+ * the janitor borrows it, so that no other thread sees the engine in between.
  */
 public final class FailStop {
     private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);

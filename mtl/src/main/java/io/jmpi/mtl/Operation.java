@@ -20,8 +20,8 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A send, a receive, or work that a {@code ProgressCallback} does with those. Any thread may read one that {@link #isDone}; all
- * else happens under the engine's lock. Once an operation is done, nothing touches its memory again.
+ * A send, a receive, or work that a {@code ProgressCallback} does with those. Any thread may read one that {@link
+ * #isDone}; all else happens under the engine's lock. Once an operation is done, nothing touches its memory again.
  */
 public abstract sealed class Operation implements Awaitable permits Send, Receive, ServiceRequest {
     public static final int NO_HANDLE = -1;

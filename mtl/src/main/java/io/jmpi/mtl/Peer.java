@@ -6,10 +6,9 @@ import io.jmpi.btl.Btl;
 import io.jmpi.btl.Channel;
 import io.jmpi.btl.CompletionStatus;
 import io.jmpi.btl.Failure;
+import io.jmpi.btl.FrameCursor;
 import io.jmpi.btl.FrameHandler;
 import io.jmpi.btl.ofi.OfiChannel;
-import io.jmpi.btl.sm.RingReader;
-import io.jmpi.btl.sm.SelfBtl;
 import io.jmpi.btl.sm.SmChannel;
 import io.jmpi.mtl.ofi.DeviceIpcRndv;
 import io.jmpi.mtl.ofi.IpcEndpoint;
@@ -67,8 +66,8 @@ public final class Peer implements FrameHandler {
         this.id = id;
         this.shared = shared;
         this.transport = btl.name();
-        this.isSelf = btl instanceof SelfBtl;
         this.channel = btl.connect(card, this);
+        this.isSelf = channel.isLoopback();
         this.credits = new Credits(shared.config.creditPerPeer(), credit);
         this.outlet = new SendQueue(this, channel, credits, shared.config.eagerLimit());
         this.stream = new PipelineRndv(this, channel, shared.agenda, shared.bounces);
@@ -93,8 +92,8 @@ public final class Peer implements FrameHandler {
 
     /** The ring that the peer's frames come through, if there is one that can be trusted. */
     @Nullable
-    RingReader ring() {
-        return !broken && channel instanceof SmChannel sm ? sm.reader() : null;
+    FrameCursor ring() {
+        return broken ? null : channel.cursor();
     }
 
     @Override
@@ -311,7 +310,9 @@ public final class Peer implements FrameHandler {
     void depart(State how, String why) {
         state = how;
         cause = why;
-        channel.disconnect();
+        while (!channel.tryDisconnect()) {
+            Thread.onSpinWait();
+        }
         if (route instanceof DeviceIpcRndv ipc) {
             ipc.disconnect();
         }

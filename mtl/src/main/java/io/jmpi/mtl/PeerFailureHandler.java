@@ -94,7 +94,9 @@ final class PeerFailureHandler {
         // Before the operations end, so that neither a peer nor a provider touches a buffer afterwards. The last
         // transport is closed first, since it may ring a bell that lies in an earlier one's memory.
         for (int i = 0; i < openTransports.size(); i++) {
-            openTransports.get(i).cutOff();
+            while (!openTransports.get(i).tryCutOff()) {
+                Thread.onSpinWait();
+            }
         }
         while (!openTransports.isEmpty()) {
             close(openTransports.getLast());

@@ -1,8 +1,8 @@
 package io.jmpi.mtl;
 
 import io.jmpi.accelerator.AcceleratorException;
+import io.jmpi.btl.FrameCursor;
 import io.jmpi.btl.memory.Memory;
-import io.jmpi.btl.sm.RingReader;
 import io.jmpi.mtl.progress.Progress;
 
 /**
@@ -33,7 +33,7 @@ final class RecvFastPath {
     /** As {@link Engine#tryReceiveNext}. */
     long tryReceive(Peer from, long context, int tag, long note, Memory memory, long offset, long length) {
 
-        RingReader ring = from.ring();
+        FrameCursor ring = from.ring();
         if (ring == null || agenda.hasStalledPeers() || matcher.hasRival(context, from.id, tag)) {
             return Engine.NOT_RECEIVED;
         }
@@ -57,7 +57,7 @@ final class RecvFastPath {
     }
 
     /** The ring's own frames would only be set aside, and reach the receives that follow by a longer way. */
-    private void pollOthers(RingReader ring) {
+    private void pollOthers(FrameCursor ring) {
         ring.withhold(true);
         progress.poll();
         ring.withhold(false);

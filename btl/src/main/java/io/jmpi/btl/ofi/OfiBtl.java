@@ -1,5 +1,6 @@
 package io.jmpi.btl.ofi;
 
+import io.jmpi.accelerator.BufferRange;
 import io.jmpi.btl.Btl;
 import io.jmpi.btl.FrameHandler;
 import io.jmpi.ofi.Endpoint;
@@ -82,6 +83,11 @@ public final class OfiBtl implements Btl {
     /** What a peer's {@link OfiChannel#learnAddress} takes. */
     public byte[] endpointName() {
         return endpoint.name();
+    }
+
+    @Override
+    public void pin(BufferRange range) {
+        registrar().pin(range);
     }
 
     @Override

@@ -7,7 +7,9 @@ import java.lang.foreign.Arena;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Gives each {@link OpContext} a native context, and finds the posting again when its completion names that context. */
+/**
+ * Gives each {@link OpContext} a native context, and finds the posting again when its completion names that context.
+ */
 public final class OpContextTable implements CompletionHandler {
     /** The provider may scribble on the context itself, so the posting's index lies behind it. */
     private static final int INDEX_OFFSET = Endpoint.CONTEXT_BYTES;

@@ -9,7 +9,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One call of the provider, for part of a {@link RmaOperation}. It names the caller's registered memory, or else a copy.
+ * One call of the provider, for part of a {@link RmaOperation}. It names the caller's registered memory, or else a
+ * copy.
  *
  * <p>Short sources are always copied, before the caller's call returns, which is all that an inject promises.
  * libfabric's own inject reports nothing, so no flush could wait for it, and with the flag {@code FI_INJECT} EFA up to

@@ -1,12 +1,14 @@
 package io.jmpi.btl.sm;
 
+import io.jmpi.btl.FrameCursor;
 import io.jmpi.btl.FrameHandler;
 import io.jmpi.sys.NativeMemory;
 
-/** The reading end of a {@link RingLayout}. Frames are either polled into a handler, or looked at and consumed one by one. */
-public final class RingReader {
-    /** What {@link #peek} returns when there is no frame to look at. */
-    static final int NO_FRAME = -1;
+/**
+ * The reading end of a {@link RingLayout}. Frames are either polled into a handler, or looked at and consumed one by
+ * one.
+ */
+final class RingReader implements FrameCursor {
 
     private static final int MAX_FRAMES_PER_POLL = 64;
     private static final int REPORTS_PER_LAP = 16;
@@ -27,12 +29,12 @@ public final class RingReader {
         this.handler = handler;
     }
 
-    /** Where the next frame lies, or will. Valid until the next {@link #consume} or poll. */
+    @Override
     public long nextFrame() {
         return frames + offset() + RingLayout.HEADER_LENGTH;
     }
 
-    /** Looks for the frame at {@link #nextFrame} up to {@code looks} times, and returns its length. */
+    @Override
     public int peek(int looks) {
         long address = frames + offset();
         long expected = position;
@@ -47,12 +49,12 @@ public final class RingReader {
         return NO_FRAME;
     }
 
-    /** Has polls pass this ring by, or look at it again. */
+    @Override
     public void withhold(boolean on) {
         withheld = on;
     }
 
-    /** Moves on from the next frame. */
+    @Override
     public void consume(int length) {
         advance(RingLayout.span(length));
     }

@@ -41,6 +41,11 @@ public final class SelfBtl implements Btl {
 
     /** The sending thread wakes any sleeper. */
     @Override
+    public boolean sendersWakeSleepers() {
+        return true;
+    }
+
+    @Override
     public long longestSleepNanos() {
         return Long.MAX_VALUE;
     }
@@ -74,6 +79,11 @@ public final class SelfBtl implements Btl {
         @Override
         public void commit(int length) {
             writer().commit(length);
+        }
+
+        @Override
+        public boolean isLoopback() {
+            return true;
         }
 
         @Override

@@ -75,7 +75,7 @@ public final class SmBtl implements Btl {
         return card.encode();
     }
 
-    /** The bell that peers ring after sending to this rank. */
+    @Override
     public Doorbell doorbell() {
         return doorbell;
     }
@@ -110,6 +110,11 @@ public final class SmBtl implements Btl {
     }
 
     /** Peers ring the doorbell. */
+    @Override
+    public boolean sendersWakeSleepers() {
+        return true;
+    }
+
     @Override
     public long longestSleepNanos() {
         return Long.MAX_VALUE;

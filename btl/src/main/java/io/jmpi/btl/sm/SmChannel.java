@@ -1,6 +1,7 @@
 package io.jmpi.btl.sm;
 
 import io.jmpi.btl.Channel;
+import io.jmpi.btl.FrameCursor;
 import io.jmpi.btl.FrameHandler;
 import io.jmpi.btl.sm.copy.PeerFile;
 import io.jmpi.btl.sm.copy.StalledPeerKiller;
@@ -58,8 +59,8 @@ public final class SmChannel implements Channel {
         return outbox != null;
     }
 
-    /** The ring that the peer writes to, once it has taken one and until it is disconnected. */
-    public @Nullable RingReader reader() {
+    @Override
+    public @Nullable FrameCursor cursor() {
         return reader;
     }
 

@@ -78,7 +78,7 @@ public final class TcpBtl implements Btl {
         return card.encode();
     }
 
-    /** The bell that rings after an arrival, for a thread that has called {@link #beforeSleep}. */
+    @Override
     public Doorbell doorbell() {
         return doorbell;
     }

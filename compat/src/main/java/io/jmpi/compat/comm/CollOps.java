@@ -6,8 +6,8 @@ import io.jmpi.compat.data.TypedBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The collectives of a communicator. A null {@link TypedBuffer} means in place. {@link BlockedBuffer} that are a region are of one
- * length, and any others make the call a v form.
+ * The collectives of a communicator. A null {@link TypedBuffer} means in place. {@link BlockedBuffer} that are a region
+ * are of one length, and any others make the call a v form.
  */
 public sealed interface CollOps permits IntraColl, InterColl {
     Pending broadcast(TypedBuffer data, int root, Mode mode);

@@ -2,9 +2,6 @@ package io.jmpi.mtl.progress;
 
 import io.jmpi.btl.Btl;
 import io.jmpi.btl.Doorbell;
-import io.jmpi.btl.sm.SelfBtl;
-import io.jmpi.btl.sm.SmBtl;
-import io.jmpi.btl.tcp.TcpBtl;
 import io.jmpi.mtl.EngineConfig;
 import io.jmpi.mtl.Operation;
 import io.jmpi.mtl.PendingWork;
@@ -18,9 +15,8 @@ import org.jspecify.annotations.Nullable;
  * Drives the transports on behalf of whichever thread waits. A waiter that finds nothing to do spins, then yields, then
  * sleeps for a fraction of the time that it has been idle, and holds the lock only while it polls.
  */
-@SuppressWarnings("ThreadPriorityCheck")
-public // yielding is for speed alone
-final class Progress {
+@SuppressWarnings("ThreadPriorityCheck") // yielding is for speed alone
+public final class Progress {
     private static final int POLLS_PER_SPIN = 128;
     private static final long YIELD_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
     private static final long VIRTUAL_YIELD_NANOS = TimeUnit.MICROSECONDS.toNanos(50);
@@ -55,16 +51,11 @@ final class Progress {
         this.btls = btls.toArray(new Btl[0]);
         this.agenda = agenda;
         this.spinNanos = config.spinNanos();
-        this.sleepsEarly =
-                config.swamped() && btls.stream().allMatch(btl -> btl instanceof SmBtl || btl instanceof SelfBtl);
+        this.sleepsEarly = config.swamped() && btls.stream().allMatch(Btl::sendersWakeSleepers);
         this.onCrash = onCrash;
         this.coreSharing = new YieldPolicy(spinNanos);
         for (Btl btl : btls) {
-            if (btl instanceof SmBtl sm) {
-                doorbell = sm.doorbell();
-            } else if (btl instanceof TcpBtl tcp) {
-                doorbell = tcp.doorbell();
-            }
+            doorbell = doorbell == null ? btl.doorbell() : doorbell;
         }
     }
 

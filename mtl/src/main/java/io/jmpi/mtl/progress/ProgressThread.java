@@ -11,8 +11,8 @@ import java.util.function.Consumer;
  * Polls now and then while the rank's own threads do not. Without it, a rank that is busy computing would hold up its
  * peers' connections, recalls and closes for as long as it computes.
  *
- * <p>It looks far more often, and most often just after it has found work, while a {@link ProgressCallback} is in demand or, if
- * it is to overlap them with computation, while nonblocking operations are under way.
+ * <p>It looks far more often, and most often just after it has found work, while a {@link ProgressCallback} is in
+ * demand or, if it is to overlap them with computation, while nonblocking operations are under way.
  */
 public final class ProgressThread extends Thread {
     private static final long PERIOD_NANOS = TimeUnit.MILLISECONDS.toNanos(20);

@@ -8,7 +8,9 @@ import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** An engine's {@link BounceBuffer} buffers. A peer streams one payload at a time each way, which bounds their number. */
+/**
+ * An engine's {@link BounceBuffer} buffers. A peer streams one payload at a time each way, which bounds their number.
+ */
 public final class BounceBuffers {
     private final PinnedSlabs slabs = new PinnedSlabs();
     private final Map<Accelerator, ArrayDeque<BounceBuffer>> free = new HashMap<>();

@@ -6,7 +6,10 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The {@link UnexpectedHeader} messages of each sender in each context, oldest first. Only queues that hold some are kept. */
+/**
+ * The {@link UnexpectedHeader} messages of each sender in each context, oldest first. Only queues that hold some are
+ * kept.
+ */
 final class SenderQueues {
     private static final int INITIAL_BUCKETS = 16;
 

@@ -7,9 +7,9 @@ import java.util.BitSet;
 import java.util.function.LongConsumer;
 
 /**
- * An index of {@link UnexpectedHeader} messages. Each is in the queue of its sender and context, which serves receives with any
- * tag, and in a hash bucket, which serves the rest. So a receive or a probe does not slow down with the number of
- * messages that it does not want.
+ * An index of {@link UnexpectedHeader} messages. Each is in the queue of its sender and context, which serves receives
+ * with any tag, and in a hash bucket, which serves the rest. So a receive or a probe does not slow down with the number
+ * of messages that it does not want.
  */
 public final class UnexpectedMessages {
     private static final int INITIAL_BUCKETS = 64;

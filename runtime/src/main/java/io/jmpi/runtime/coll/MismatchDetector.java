@@ -16,11 +16,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * Turns a disagreement between the ranks of a communicator into an error on all of them, where it would be a hang.
  *
- * <p>Most disagreements show in the {@link CallSignature} of a message, which also covers all earlier collectives. Where
- * nobody sends, a rank that has waited long tells its peer what it is in. The peer compares that with its own history,
- * or says that it is past that collective. What is left shows in the {@link HistoryComparison} at close. Whoever finds
- * a disagreement, or abandons a collective, tells every rank, and the communicator's collectives are over from that one
- * on.
+ * <p>Most disagreements show in the {@link CallSignature} of a message, which also covers all earlier collectives.
+ * Where nobody sends, a rank that has waited long tells its peer what it is in. The peer compares that with its own
+ * history, or says that it is past that collective. What is left shows in the {@link HistoryComparison} at close.
+ * Whoever finds a disagreement, or abandons a collective, tells every rank, and the communicator's collectives are over
+ * from that one on.
  */
 public final class MismatchDetector implements ActiveMessageHandler {
     // A signal is one of these and a collective's number. WAITING adds the context for an answer, and a turn.

@@ -24,7 +24,8 @@ public final class ClassArchive {
         return HostId.memoryBytes() * percent / 100 < MAX_HEAP_BYTES;
     }
 
-    /** What has this JDK start from the archive. None if this process knows of none, or the user's options forbid it.
+    /**
+     * What has this JDK start from the archive. None if this process knows of none, or the user's options forbid it.
      */
     public static List<String> options(List<String> usersOptions) {
         String file = System.getProperty(PROPERTY);

@@ -9,8 +9,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one {@linkplain KernelSpecializer copy of a kernel} is specialised for. The JIT trusts a record's fields, so a shape in a
- * static final field is constant all the way down.
+ * What one {@linkplain KernelSpecializer copy of a kernel} is specialised for. The JIT trusts a record's fields, so a
+ * shape in a static final field is constant all the way down.
  *
  * @param operator null for a conversion
  * @param source the class of the segment read, as {@link #kindOf} gives it

@@ -11,7 +11,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A kernel class that is written once and loaded again, as a hidden class, for each {@link KernelSpec} that a program uses.
+ * A kernel class that is written once and loaded again, as a hidden class, for each {@link KernelSpec} that a program
+ * uses.
  *
  * <p>C2 emits SIMD only where the operator, the lane type and the class of each segment are constants, and it compiles
  * a method once for all its callers. A loop shared between shapes therefore runs many times slower as soon as it has

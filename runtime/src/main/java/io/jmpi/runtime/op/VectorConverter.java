@@ -9,7 +9,10 @@ import jdk.incubator.vector.VectorOperators;
 import jdk.incubator.vector.VectorShape;
 import jdk.incubator.vector.VectorSpecies;
 
-/** Converts whole vectors of bfloat16 with the Vector API, bit for bit as {@link HalfFloats} does. A {@link KernelSpecializer}. */
+/**
+ * Converts whole vectors of bfloat16 with the Vector API, bit for bit as {@link HalfFloats} does. A {@link
+ * KernelSpecializer}.
+ */
 final class VectorConverter implements Converter {
     private static final KernelSpec SHAPE = KernelSpec.of(MethodHandles.lookup());
     private static final VectorSpecies<Integer> WIDE = IntVector.SPECIES_PREFERRED;

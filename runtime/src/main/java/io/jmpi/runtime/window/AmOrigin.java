@@ -21,8 +21,8 @@ import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The requests that this rank has made of other ranks' {@linkplain AmTarget agents}, until they are answered. Accesses go
- * this way where no transport reaches the memory or has the update. Used under the engine's lock.
+ * The requests that this rank has made of other ranks' {@linkplain AmTarget agents}, until they are answered. Accesses
+ * go this way where no transport reaches the memory or has the update. Used under the engine's lock.
  */
 final class AmOrigin {
     /** An update is cut into parts that its target can hold beside the window. */

@@ -4,7 +4,10 @@ import io.jmpi.btl.CompletionStatus;
 import io.jmpi.mtl.ServiceRequest;
 import org.jspecify.annotations.Nullable;
 
-/** An access to a window, which a {@code ProgressCallback} carries out and ends, and which is awaited like any operation. */
+/**
+ * An access to a window, which a {@code ProgressCallback} carries out and ends, and which is awaited like any
+ * operation.
+ */
 public final class WindowRequest extends ServiceRequest {
     private final @Nullable WindowRequest whole;
     private long partsLeft = 1;

@@ -77,7 +77,8 @@ final class Modex {
     }
 
     /**
-     * The rounds in which {@link SmReachability} pass descriptors. Each neighbour has the bit of its place in its island.
+     * The rounds in which {@link SmReachability} pass descriptors. Each neighbour has the bit of its place in its
+     * island.
      *
      * @param advanced whether the rank has got any further in this round
      * @param visible those whose files the rank can open through {@code /proc}

@@ -27,7 +27,9 @@ public final class PeerFiles {
         }
     }
 
-    /** Makes the empty file for this rank's {@link ExposureTable} before any window needs it, so that it can be passed. */
+    /**
+     * Makes the empty file for this rank's {@link ExposureTable} before any window needs it, so that it can be passed.
+     */
     synchronized MemoryFile reserveLedger() {
         if (reservedLedger == null) {
             reservedLedger = MemoryFile.create(Nonce.next());

@@ -21,9 +21,8 @@ import org.jspecify.annotations.Nullable;
  * length in front, so that the coordinator can wait for a whole one without blocking. Every length and rank that is
  * read is checked first. {@code Hello} and {@code Ended} must keep their form in every version.
  */
-@SuppressWarnings("IfChainToSwitch")
-public // Linking a pattern switch would slow every rank's start.
-final class MessageCodec {
+@SuppressWarnings("IfChainToSwitch") // Linking a pattern switch would slow every rank's start.
+public final class MessageCodec {
     public static final int LENGTH_BYTES = Integer.BYTES;
     private static final int MAX_FIXED_BYTES = 48 << 10;
     private static final int MAX_FINDINGS_BYTES = 1 << 20;

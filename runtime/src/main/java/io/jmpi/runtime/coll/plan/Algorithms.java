@@ -3,7 +3,8 @@ package io.jmpi.runtime.coll.plan;
 import java.util.stream.IntStream;
 
 /**
- * Each collective, by whichever algorithm {@link DecisionTable} chooses. Ranks other than a root never touch its places.
+ * Each collective, by whichever algorithm {@link DecisionTable} chooses. Ranks other than a root never touch its
+ * places.
  */
 final class Algorithms {
     private Algorithms() {}

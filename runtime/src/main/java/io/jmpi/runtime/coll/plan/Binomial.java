@@ -92,7 +92,10 @@ final class Binomial {
         });
     }
 
-    /** Follows {@link PowerOfTwoFold}'s tree whatever the root. Of two siblings, the one that is more like the root goes on. */
+    /**
+     * Follows {@link PowerOfTwoFold}'s tree whatever the root. Of two siblings, the one that is more like the root goes
+     * on.
+     */
     static void reduce(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count, int root) {
         PowerOfTwoFold fold = new PowerOfTwoFold(plan, root);
         int difference = fold.player ^ fold.playerOf(root);

@@ -4,8 +4,8 @@ import java.util.function.IntFunction;
 
 /**
  * Recursive halving, after Rabenseifner: in each of log2(size) rounds a player gives half of what it has left to
- * another, and combines the other half. That is both logarithmic and bandwidth-optimal, and it keeps {@link PowerOfTwoFold}'s
- * tree.
+ * another, and combines the other half. That is both logarithmic and bandwidth-optimal, and it keeps {@link
+ * PowerOfTwoFold}'s tree.
  *
  * <p>With 5 ranks, 1 hands its vector to 0. Then 0 and 3 keep the first half and 2 and 4 the second, and in the end
  * 0, 3, 2 and 4 have a quarter each.

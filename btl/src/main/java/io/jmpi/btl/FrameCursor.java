@@ -1,0 +1,19 @@
+package io.jmpi.btl;
+
+/** Lets a receiver look at one peer's next frame where it lies, and take it without a poll of the whole transport. */
+public interface FrameCursor {
+    /** What {@link #peek} returns when there is no frame to look at. */
+    int NO_FRAME = -1;
+
+    /** The address at which the next frame lies, or will lie. It is valid until the next {@link #consume} or poll. */
+    long nextFrame();
+
+    /** Checks up to {@code attempts} times whether the next frame has arrived, and returns its length. */
+    int peek(int attempts);
+
+    /** Moves past the next frame, which has this length. */
+    void consume(int length);
+
+    /** Makes the transport's polls skip this peer's frames, or deliver them again. */
+    void withhold(boolean on);
+}
