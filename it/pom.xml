@@ -35,6 +35,12 @@
       <version>2.20.1</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <version>1.5.1</version>
+      <scope>test</scope>
+    </dependency>
     <!-- Testcontainers brings SLF4J, which would complain in every rank that it has nowhere to log. -->
     <dependency>
       <groupId>org.slf4j</groupId>
