@@ -28,7 +28,16 @@ public interface RmaBtl extends AutoCloseable {
         return 0;
     }
 
-    /** Fails what is pending and takes back what is exposed. */
+    /**
+     * Takes back all that is exposed, and returns whether that is complete: no peer is copying from it or to it, and
+     * none will start to. It never waits, so the owner repeats it until it returns true. It works when the Java heap is
+     * full. A transport that can cut its peers off at once may leave that to {@link #close}, which is all that follows.
+     */
+    default boolean tryCutOff() {
+        return true;
+    }
+
+    /** Fails what is pending and frees what the transport holds, once {@link #tryCutOff} has returned true. */
     @Override
     void close();
 }

@@ -21,9 +21,16 @@ public interface RmaPeer {
 
     /**
      * Gives up on the peer: its operations, pending and future, fail with {@code cause}. One whose memory a fabric is
-     * still using ends in a later poll, within seconds. A second call does nothing.
+     * still using ends in a later poll, within seconds. It never waits, so the owner repeats it until it returns true.
      *
      * @param hasClosed whether the peer is known to have closed its transports, so that nothing more can come from it
+     * @return whether the peer has left this rank's memory and cannot enter it again, as far as the transport can
+     *     enforce that. A fabric cannot, and returns true at once
      */
-    void disconnect(String cause, boolean hasClosed);
+    default boolean tryDisconnect(String cause, boolean hasClosed) {
+        disconnect(cause, hasClosed);
+        return true;
+    }
+
+    default void disconnect(String cause, boolean hasClosed) {}
 }
