@@ -11,6 +11,7 @@ import io.jmpi.mtl.progress.EngineLock;
 import io.jmpi.mtl.progress.Progress;
 import io.jmpi.mtl.progress.ProgressCallback;
 import io.jmpi.mtl.progress.ProgressThread;
+import io.jmpi.mtl.progress.UnlockedWork;
 import io.jmpi.mtl.progress.WaitResult;
 import io.jmpi.mtl.rndv.BounceBuffers;
 import io.jmpi.mtl.unexpected.UnexpectedHeader;
@@ -57,6 +58,7 @@ public final class Engine {
     private final FailStop failStop;
     private final Quiesce quiesce;
     private final RecvFastPath expressLane;
+    private final UnlockedWork unlockedWork;
     private final List<Btl> btls;
     private volatile @Nullable ProgressThread janitor;
 
@@ -73,6 +75,7 @@ public final class Engine {
                 new SuspectedPeers(),
                 signals);
         this.progress = new Progress(lock, btls, agenda, config, this::crash);
+        this.unlockedWork = new UnlockedWork(lock, progress);
         this.departures = new PeerFailureHandler(peers, progress, shared, btls);
         this.failStop = new FailStop(lock, departures);
         this.quiesce = new Quiesce(this, lock, peers, matcher, departures);
@@ -176,6 +179,15 @@ public final class Engine {
 
     public void unlock() {
         lock.unlock();
+    }
+
+    /**
+     * Has the calling thread, which holds the lock, run {@code work} as soon as it has released the lock entirely, and
+     * afterwards {@code then} with the lock again. A stopping engine waits for work that has begun, and skips work that
+     * has not, but {@code then} runs in any case. If either throws, the engine stops.
+     */
+    public void runUnlocked(Runnable work, Runnable then) {
+        unlockedWork.add(work, then);
     }
 
     /** Registers memory with the fabrics that will carry it, until its span ends. */

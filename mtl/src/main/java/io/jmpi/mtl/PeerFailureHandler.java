@@ -98,6 +98,11 @@ final class PeerFailureHandler {
                 Thread.onSpinWait();
             }
         }
+        for (int i = 0; i < services.size(); i++) {
+            while (!services.get(i).tryCutOff()) {
+                Thread.onSpinWait();
+            }
+        }
         while (!openTransports.isEmpty()) {
             close(openTransports.getLast());
             openTransports.removeLast();

@@ -1,5 +1,6 @@
 package io.jmpi.mtl.progress;
 
+import io.jmpi.sys.NonBlocking;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.TimeUnit;
@@ -9,10 +10,11 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A reentrant lock whose release is a plain store. The JDK's locks fence on release in order to wake a queued thread,
- * and store a reference to their owner, and both lie on the path of every message. Here nobody is woken: the lock is
- * held briefly, so a contender tries again, and backs off if that takes long.
+ * and they store a reference to their owner. Both costs would lie on the path of every message. This lock wakes nobody:
+ * it is held only briefly, so a contender tries again, and backs off if that takes long.
  */
-public final class EngineLock {
+@SuppressWarnings("ThreadPriorityCheck") // yielding is for speed alone
+public final class EngineLock implements NonBlocking.Lock {
     private static final long FREE = 0;
     private static final int SPINS = 64;
     private static final int YIELDS = 64;
@@ -23,8 +25,13 @@ public final class EngineLock {
     private final AtomicInteger contenders = new AtomicInteger();
     private volatile long owner = FREE;
     private int reentries;
+    private @Nullable Runnable afterRelease;
     private volatile boolean mayBeAbandoned;
     private long lastTakeOver = System.nanoTime() - ABANDONED_NANOS;
+
+    public EngineLock() {
+        assert !Boolean.getBoolean("checkLock") || NonBlocking.watch(this);
+    }
 
     public void lock() {
         long self = Thread.currentThread().threadId();
@@ -42,7 +49,7 @@ public final class EngineLock {
                 && OWNER.compareAndSet(this, FREE, Thread.currentThread().threadId());
     }
 
-    /** Gives up after about that long, as a thread must that reports on a rank which may be stuck inside. */
+    /** Gives up after about that long. A thread that reports on a stuck rank must not get stuck itself. */
     public boolean tryLock(long nanos) {
         long start = System.nanoTime();
         contenders.incrementAndGet();
@@ -62,19 +69,28 @@ public final class EngineLock {
     public void unlock() {
         if (reentries > 0) {
             reentries--;
+        } else if (afterRelease == null) {
+            release();
         } else {
-            try {
-                OWNER.setRelease(this, FREE);
-            } catch (StackOverflowError | OutOfMemoryError e) {
-                // The handle takes a few frames, and a lock that stays held would stop every thread for good.
-                owner = FREE;
-                throw e;
-            }
+            Runnable action = afterRelease;
+            afterRelease = null;
+            release();
+            action.run();
         }
+    }
+
+    /** Has the caller, which holds the lock, run {@code action} as soon as it has released the lock entirely. */
+    void runAfterRelease(@Nullable Runnable action) {
+        afterRelease = action;
     }
 
     public boolean isHeldBy(@Nullable Thread thread) {
         return thread != null && owner == thread.threadId();
+    }
+
+    @Override
+    public boolean forbidsBlocking(Thread thread) {
+        return isHeldBy(thread) && !mayBeAbandoned;
     }
 
     /**
@@ -96,13 +112,12 @@ public final class EngineLock {
         owner = lender;
     }
 
-    /** Whether another thread wants the lock, so that a thread that is only polling should step aside. */
-    boolean isContended() {
-        return contenders.getOpaque() > 0;
+    /** Whether a holder that is only polling should release the lock, for another thread or for work of its own. */
+    public boolean isContended() {
+        return contenders.getOpaque() > 0 || afterRelease != null;
     }
 
     /** Gives contenders up to {@code nanos} to take the lock, which a busy poller would otherwise win every time. */
-    @SuppressWarnings("ThreadPriorityCheck") // yielding is for speed alone
     void stepAside(long nanos) {
         if (isContended()) {
             long start = System.nanoTime();
@@ -112,7 +127,16 @@ public final class EngineLock {
         }
     }
 
-    @SuppressWarnings("ThreadPriorityCheck") // yielding is for speed alone
+    private void release() {
+        try {
+            OWNER.setRelease(this, FREE);
+        } catch (StackOverflowError | OutOfMemoryError e) {
+            // The handle takes a few frames, and a lock that stays held would stop every thread for good.
+            owner = FREE;
+            throw e;
+        }
+    }
+
     private void contend() {
         contenders.incrementAndGet();
         long patience = ABANDONED_NANOS;

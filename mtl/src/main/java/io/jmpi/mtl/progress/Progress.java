@@ -79,6 +79,25 @@ public final class Progress {
         }
     }
 
+    /** Runs a step that belongs to no caller, and wakes the threads that may wait for it. Needs the lock. */
+    void run(Runnable step) {
+        try {
+            step.run();
+            wakeSleepers();
+        } catch (RuntimeException | Error e) {
+            onCrash.accept(e);
+        }
+    }
+
+    void crashUnlocked(Throwable cause) {
+        lock.lock();
+        try {
+            onCrash.accept(cause);
+        } finally {
+            lock.unlock();
+        }
+    }
+
     /** Needs the lock. */
     public void setServices(List<ProgressCallback> attached) {
         services = attached.toArray(new ProgressCallback[0]);
@@ -202,6 +221,9 @@ public final class Progress {
                     return -1;
                 }
                 total += work;
+                if (lock.isContended()) {
+                    break;
+                }
                 if (work == 0 && polls > 1) {
                     Thread.onSpinWait();
                 }

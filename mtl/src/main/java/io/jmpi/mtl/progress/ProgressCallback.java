@@ -17,6 +17,14 @@ public interface ProgressCallback {
     /** Learns that a peer has left or failed, after the engine has acted on that. */
     void onDeparture(int peer, String cause);
 
+    /**
+     * Learns that the engine is stopping, and returns whether no peer or device still touches memory on this
+     * callback's behalf. The engine repeats the call until it returns true, and releases the lock in between.
+     */
+    default boolean tryCutOff() {
+        return true;
+    }
+
     /** Learns that the engine has stopped and has ended its operations. Nothing is called afterwards. */
     void onStop(String cause);
 }
