@@ -1,6 +1,6 @@
 package io.jmpi;
 
-import io.jmpi.btl.rma.AtomicOp;
+import io.jmpi.accelerator.ReduceOp;
 import io.jmpi.runtime.op.BuiltInOp;
 import io.jmpi.runtime.op.Reduction;
 import io.jmpi.runtime.op.TypedOp;
@@ -11,52 +11,52 @@ import org.jspecify.annotations.Nullable;
 
 /** How a reduction, or an update of a {@link Window}, combines elements. Integers wrap on overflow. */
 public final class Op {
-    public static final Op SUM = new Op(AtomicOp.SUM, Reduction.SUM);
-    public static final Op PROD = new Op(AtomicOp.PROD, Reduction.PROD);
+    public static final Op SUM = new Op(Reduction.SUM, null);
+    public static final Op PROD = new Op(Reduction.PROD, null);
 
     /** The least element, with NaN and signed zeros as in {@link Math#min}. */
-    public static final Op MIN = new Op(AtomicOp.MIN, Reduction.MIN);
+    public static final Op MIN = new Op(Reduction.MIN, null);
 
     /** The greatest element, with NaN and signed zeros as in {@link Math#max}. */
-    public static final Op MAX = new Op(AtomicOp.MAX, Reduction.MAX);
+    public static final Op MAX = new Op(Reduction.MAX, null);
 
     /** Logical and, on booleans and integers. */
-    public static final Op LAND = new Op(AtomicOp.LAND, Reduction.LAND);
+    public static final Op LAND = new Op(Reduction.LAND, null);
 
     /** Logical or, on booleans and integers. */
-    public static final Op LOR = new Op(AtomicOp.LOR, Reduction.LOR);
+    public static final Op LOR = new Op(Reduction.LOR, null);
 
     /** Logical exclusive or, on booleans and integers. */
-    public static final Op LXOR = new Op(AtomicOp.LXOR, Reduction.LXOR);
+    public static final Op LXOR = new Op(Reduction.LXOR, null);
 
     /** Bitwise and, on integers. */
-    public static final Op BAND = new Op(AtomicOp.BAND, Reduction.BAND);
+    public static final Op BAND = new Op(Reduction.BAND, null);
 
     /** Bitwise or, on integers. */
-    public static final Op BOR = new Op(AtomicOp.BOR, Reduction.BOR);
+    public static final Op BOR = new Op(Reduction.BOR, null);
 
     /** Bitwise exclusive or, on integers. */
-    public static final Op BXOR = new Op(AtomicOp.BXOR, Reduction.BXOR);
+    public static final Op BXOR = new Op(Reduction.BXOR, null);
 
     /** The sum divided by the number of ranks that went into it, on floating-point and complex numbers. */
-    public static final Op AVG = new Op(null, Reduction.AVG);
+    public static final Op AVG = new Op(Reduction.AVG, null);
 
     /**
      * Of pairs such as {@link Datatype#DOUBLE_INT}, the one with the least value. Among equal values, such as 0.0 and
      * -0.0, the lowest index wins.
      */
-    public static final Op MINLOC = new Op(AtomicOp.MINLOC, Reduction.MINLOC);
+    public static final Op MINLOC = new Op(Reduction.MINLOC, null);
 
     /** As {@link #MINLOC}, for the greatest value. */
-    public static final Op MAXLOC = new Op(AtomicOp.MAXLOC, Reduction.MAXLOC);
+    public static final Op MAXLOC = new Op(Reduction.MAXLOC, null);
 
     /** For windows alone: the element becomes the operand. */
-    public static final Op REPLACE = new Op(AtomicOp.REPLACE, null);
+    public static final Op REPLACE = new Op(ReduceOp.REPLACE);
 
     /** For windows alone: the element stays as it is, and so is only fetched. */
-    public static final Op NO_OP = new Op(AtomicOp.NO_OP, null);
+    public static final Op NO_OP = new Op(ReduceOp.NO_OP);
 
-    private final @Nullable AtomicOp update;
+    private final @Nullable ReduceOp update;
     private final @Nullable Reduction reduction;
     private final @Nullable Combiner function;
 
@@ -73,26 +73,26 @@ public final class Op {
         void combine(MemorySegment left, MemorySegment right, long count, Datatype datatype);
     }
 
-    private Op(@Nullable AtomicOp update, @Nullable Reduction reduction) {
+    private Op(ReduceOp update) {
         this.update = update;
-        this.reduction = reduction;
+        this.reduction = null;
         this.function = null;
     }
 
-    private Op(Reduction reduction, Combiner function) {
-        this.update = null;
+    private Op(Reduction reduction, @Nullable Combiner function) {
+        this.update = reduction == Reduction.AVG ? null : reduction.operator;
         this.reduction = reduction;
-        this.function = Objects.requireNonNull(function, "function");
+        this.function = function;
     }
 
     /** An operator that may be given the ranks' elements in any order. */
     public static Op commutative(Combiner function) {
-        return new Op(Reduction.COMMUTATIVE_FUNCTION, function);
+        return new Op(Reduction.COMMUTATIVE_FUNCTION, Objects.requireNonNull(function, "function"));
     }
 
     /** An operator that is given the ranks' elements in the order of the ranks. */
     public static Op nonCommutative(Combiner function) {
-        return new Op(Reduction.NON_COMMUTATIVE_FUNCTION, function);
+        return new Op(Reduction.NON_COMMUTATIVE_FUNCTION, Objects.requireNonNull(function, "function"));
     }
 
     @Override
@@ -123,12 +123,16 @@ public final class Op {
     }
 
     /** How it updates a window's elements of that type. */
-    AtomicOp update(Datatype type) {
+    ReduceOp update(Datatype type) {
         if (update == null) {
             throw new IllegalArgumentException(
                     this + " is for reductions, and cannot update a window; use a lock, get and put");
         }
-        checkDefined(update.accepts(WindowAccess.atomicOf(type)), type);
+        if (type.isMixed()) {
+            throw new IllegalArgumentException("a window cannot update " + type
+                    + ", which mixes types; update the values of each type separately, or use a lock, get and put");
+        }
+        checkDefined(reduction == null || reduction.accepts(type.primitive), type);
         return update;
     }
 

@@ -1,7 +1,6 @@
 package io.jmpi;
 
 import io.jmpi.accelerator.AcceleratorException;
-import io.jmpi.btl.rma.AtomicType;
 import io.jmpi.runtime.datatype.Layout;
 import io.jmpi.runtime.datatype.Primitive;
 import io.jmpi.runtime.datatype.TypeMap;
@@ -11,15 +10,10 @@ import io.jmpi.runtime.window.Origin;
 import io.jmpi.runtime.window.RmaOp;
 import io.jmpi.runtime.window.WindowCore;
 import io.jmpi.runtime.window.WindowRequest;
-import java.util.EnumMap;
-import java.util.Map;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Checks the arguments of a window's accesses, and turns them into orders in bytes. */
 final class WindowAccess {
-    private static final Map<Primitive, AtomicType> ATOMIC_TYPES = atomicTypes();
-
     private final Communicator communicator;
     private final WindowCore core;
     private final Origin origin;
@@ -46,14 +40,6 @@ final class WindowAccess {
             throw new IllegalArgumentException("a window cannot hold " + type
                     + "; make it of a predefined type, and give that one to each access as its layout");
         }
-    }
-
-    static AtomicType atomicOf(Datatype type) {
-        if (type.isMixed()) {
-            throw new IllegalArgumentException("a window cannot update " + type
-                    + ", which mixes types; update the values of each type separately, or use a lock, get and put");
-        }
-        return Objects.requireNonNull(ATOMIC_TYPES.get(type.primitive));
     }
 
     Datatype datatypeOf(int rank) {
@@ -107,7 +93,7 @@ final class WindowAccess {
                 result == null ? null : bytesOf(result),
                 shape.byteSize(),
                 op.update(shape.datatype()),
-                atomicOf(shape.datatype()));
+                shape.datatype().primitive);
         start(call, shape, target, offset, layout, order, request);
     }
 
@@ -125,7 +111,7 @@ final class WindowAccess {
         result.checkWritable();
         RmaOp order;
         try {
-            order = RmaOp.swap(bytesOf(expected), bytesOf(replacement), bytesOf(result), atomicOf(result.datatype()));
+            order = RmaOp.swap(bytesOf(expected), bytesOf(replacement), bytesOf(result), result.datatype().primitive);
         } catch (AcceleratorException e) {
             throw Device.failure(e);
         } catch (IllegalStateException gone) {
@@ -236,15 +222,6 @@ final class WindowAccess {
         return ours.primitive == theirs.primitive
                 || theirs.primitive == Primitive.BYTE
                 || (ours.primitive == Primitive.BYTE && !order.isUpdate());
-    }
-
-    private static Map<Primitive, AtomicType> atomicTypes() {
-        Map<Primitive, AtomicType> types = new EnumMap<>(Primitive.class);
-        for (Primitive primitive : Primitive.values()) {
-            boolean single = primitive.form == Primitive.Form.SCALAR;
-            types.put(primitive, AtomicType.valueOf(single ? primitive.first.name() : primitive.name()));
-        }
-        return types;
     }
 
     private static void checkAlike(String call, MpiBuffer one, MpiBuffer result) {

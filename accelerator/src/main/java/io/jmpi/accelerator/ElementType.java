@@ -1,8 +1,9 @@
 package io.jmpi.accelerator;
 
+import io.jmpi.sys.NativeMemory;
 import java.lang.foreign.ValueLayout;
 
-/** The machine types that reductions work on. */
+/** The machine types that reductions and atomic updates work on, in the machine's byte order. */
 public enum ElementType {
     INT8(ValueLayout.JAVA_BYTE),
     UINT8(ValueLayout.JAVA_BYTE),
@@ -49,5 +50,47 @@ public enum ElementType {
 
     public boolean isUnsigned() {
         return this == UINT8 || this == UINT16 || this == UINT32 || this == UINT64;
+    }
+
+    public boolean isAligned(long address) {
+        return (address & (bytes - 1)) == 0;
+    }
+
+    /** Reads an element's bits from host memory, at any alignment, and extends their sign. */
+    public long get(long address) {
+        return switch (bytes) {
+            case Byte.BYTES -> NativeMemory.getByte(address);
+            case Short.BYTES -> NativeMemory.getShort(address);
+            case Integer.BYTES -> NativeMemory.getInt(address);
+            default -> NativeMemory.getLong(address);
+        };
+    }
+
+    /** Writes the low bits of {@code bits} to host memory as an element, at any alignment. */
+    public void put(long address, long bits) {
+        switch (bytes) {
+            case Byte.BYTES -> NativeMemory.putByte(address, (byte) bits);
+            case Short.BYTES -> NativeMemory.putShort(address, (short) bits);
+            case Integer.BYTES -> NativeMemory.putInt(address, (int) bits);
+            default -> NativeMemory.putLong(address, bits);
+        }
+    }
+
+    /** The number that a floating-point element's bits stand for. */
+    double toValue(long bits) {
+        return switch (this) {
+            case FLOAT64 -> Double.longBitsToDouble(bits);
+            case FLOAT32 -> Float.intBitsToFloat((int) bits);
+            default -> HalfFloats.widen(this, (short) bits);
+        };
+    }
+
+    /** The bits of the floating-point element nearest to {@code value}. */
+    long toBits(double value) {
+        return switch (this) {
+            case FLOAT64 -> Double.doubleToRawLongBits(value);
+            case FLOAT32 -> Float.floatToRawIntBits((float) value);
+            default -> HalfFloats.narrow(this, this == BFLOAT16 && Double.isNaN(value) ? Float.NaN : (float) value);
+        };
     }
 }

@@ -1,8 +1,8 @@
 package io.jmpi.accelerator;
 
 /**
- * MPI's predefined reductions. Integers wrap, MIN and MAX treat NaN and signed zeros as {@link Math#min} does, and the
- * logical operators give 0 or 1.
+ * MPI's predefined operators, which reductions and atomic updates share. Integers wrap, MIN and MAX treat NaN and
+ * signed zeros as {@link Math#min} does, and the logical operators give 0 or 1.
  *
  * <p>Each width has its own {@code apply}, because C2 does not vectorise a loop that widens its operands.
  */
@@ -16,7 +16,11 @@ public enum ReduceOp {
     LXOR,
     BAND,
     BOR,
-    BXOR;
+    BXOR,
+    /** Gives the second operand. Only updates use it. */
+    REPLACE,
+    /** Gives the first operand, so that an update only fetches. */
+    NO_OP;
 
     /** Whether MPI defines this operator on {@code element}. */
     public boolean accepts(ElementType element) {
@@ -24,6 +28,7 @@ public enum ReduceOp {
             case SUM, PROD, MIN, MAX -> element != ElementType.BOOLEAN;
             case LAND, LOR, LXOR -> !element.isFloatingPoint();
             case BAND, BOR, BXOR -> !element.isFloatingPoint() && element != ElementType.BOOLEAN;
+            case REPLACE, NO_OP -> true;
         };
     }
 
@@ -39,6 +44,18 @@ public enum ReduceOp {
         return element.isUnsigned() && (this == MIN || this == MAX) ? -1L << (Byte.SIZE * element.bytes() - 1) : 0;
     }
 
+    /**
+     * Combines two elements of any type that this accepts, each given as its sign-extended bits. Only the low bits of
+     * the result count. A double has over twice the digits of the narrower floats, so rounding twice loses nothing.
+     */
+    public long applyToBits(ElementType element, long a, long b) {
+        if (element.isFloatingPoint() && this != REPLACE && this != NO_OP) {
+            return element.toBits(apply(element.toValue(a), element.toValue(b)));
+        }
+        long flip = signFlip(element);
+        return apply(a ^ flip, b ^ flip) ^ flip;
+    }
+
     public int apply(int a, int b) {
         return switch (this) {
             case SUM -> a + b;
@@ -51,6 +68,8 @@ public enum ReduceOp {
             case BAND -> a & b;
             case BOR -> a | b;
             case BXOR -> a ^ b;
+            case REPLACE -> b;
+            case NO_OP -> a;
         };
     }
 
@@ -64,6 +83,8 @@ public enum ReduceOp {
             case BAND -> a & b;
             case BOR -> a | b;
             case BXOR -> a ^ b;
+            case REPLACE -> b;
+            case NO_OP -> a;
         };
     }
 

@@ -1,5 +1,7 @@
 package io.jmpi.btl.rma;
 
+import io.jmpi.accelerator.ElementType;
+import io.jmpi.accelerator.ReduceOp;
 import io.jmpi.sys.NativeMemory;
 import java.lang.invoke.VarHandle;
 
@@ -14,8 +16,8 @@ public final class CpuAtomics {
 
     private CpuAtomics() {}
 
-    /** Updates {@code count} elements in turn. The type must be no pair, and one that the operator accepts. */
-    public static void update(AtomicOp op, AtomicType type, long address, long operands, long results, long count) {
+    /** Updates {@code count} elements in turn. The operator must accept the type. */
+    public static void update(ReduceOp op, ElementType type, long address, long operands, long results, long count) {
         for (long at = 0; at < count * type.bytes(); at += type.bytes()) {
             long before = getAndUpdate(op, type, address + at, operands == NONE ? 0 : type.get(operands + at));
             if (results != NONE) {
@@ -25,16 +27,24 @@ public final class CpuAtomics {
     }
 
     /** Replaces an element if its bits are the low bits of {@code expected}, and returns what it was before. */
-    public static long compareAndSwap(AtomicType type, long address, long expected, long replacement) {
+    public static long compareAndSwap(ElementType type, long address, long expected, long replacement) {
         long before;
         do {
             before = load(type, address);
-        } while (before == type.signExtend(expected) && !trySwap(type, address, before, replacement));
+        } while (before == signExtend(type, expected) && !trySwap(type, address, before, replacement));
         return before;
     }
 
-    private static long getAndUpdate(AtomicOp op, AtomicType type, long address, long operand) {
-        if (op == AtomicOp.SUM && !type.isFloatingPoint() && type.bytes() >= Integer.BYTES && type.isAligned(address)) {
+    public static void update(AtomicOp op, AtomicType type, long address, long operands, long results, long count) {
+        update(ReduceOp.valueOf(op.name()), ElementType.valueOf(type.name()), address, operands, results, count);
+    }
+
+    public static long compareAndSwap(AtomicType type, long address, long expected, long replacement) {
+        return compareAndSwap(ElementType.valueOf(type.name()), address, expected, replacement);
+    }
+
+    private static long getAndUpdate(ReduceOp op, ElementType type, long address, long operand) {
+        if (op == ReduceOp.SUM && !type.isFloatingPoint() && type.bytes() >= Integer.BYTES && type.isAligned(address)) {
             return type.bytes() == Long.BYTES
                     ? NativeMemory.getAndAddLong(address, operand)
                     : NativeMemory.getAndAddInt(address, (int) operand);
@@ -42,22 +52,22 @@ public final class CpuAtomics {
         long before;
         do {
             before = load(type, address);
-        } while (op != AtomicOp.NO_OP && !trySwap(type, address, before, op.apply(type, before, operand)));
+        } while (op != ReduceOp.NO_OP && !trySwap(type, address, before, op.applyToBits(type, before, operand)));
         return before;
     }
 
-    private static long load(AtomicType type, long address) {
+    private static long load(ElementType type, long address) {
         if (!type.isAligned(address)) {
             VarHandle.acquireFence();
             return type.get(address);
         }
         return type.bytes() == Long.BYTES
                 ? NativeMemory.getLongAcquire(address)
-                : type.signExtend(NativeMemory.getIntAcquire(wordOf(address)) >> shiftOf(address));
+                : signExtend(type, NativeMemory.getIntAcquire(wordOf(address)) >> shiftOf(address));
     }
 
     /** The JVM swaps nothing narrower than an int, so a narrow element is swapped along with its neighbours. */
-    private static boolean trySwap(AtomicType type, long address, long expected, long replacement) {
+    private static boolean trySwap(ElementType type, long address, long expected, long replacement) {
         if (!type.isAligned(address)) {
             type.put(address, replacement);
             return true;
@@ -72,6 +82,11 @@ public final class CpuAtomics {
                 wordOf(address),
                 neighbours | (((int) expected << shift) & mask),
                 neighbours | (((int) replacement << shift) & mask));
+    }
+
+    private static long signExtend(ElementType type, long bits) {
+        int unused = Long.SIZE - Byte.SIZE * type.bytes();
+        return bits << unused >> unused;
     }
 
     private static long wordOf(long address) {

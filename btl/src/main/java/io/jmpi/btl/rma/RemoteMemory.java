@@ -34,26 +34,30 @@ public interface RemoteMemory {
     }
 
     /** Whether elements from {@code offset} on can be updated so. They must be aligned, and in host memory. */
-    boolean supports(AtomicOp op, AtomicType type, long offset);
+    default boolean supports(AtomicOp op, AtomicType type, long offset) {
+        return false;
+    }
 
-    boolean supportsCompareAndSwap(AtomicType type, long offset);
+    default boolean supportsCompareAndSwap(AtomicType type, long offset) {
+        return false;
+    }
 
     /** Combines each operand into the element that it corresponds to. */
-    void update(
+    default void update(
             AtomicOp op,
             AtomicType type,
             LocalMemory operands,
             long operandOffset,
             long offset,
             long count,
-            Completion completion);
+            Completion completion) {}
 
     /**
      * Does as {@link #update}, and stores what each element was before.
      *
      * @param operands ignored, and may be null, for {@link AtomicOp#NO_OP}
      */
-    void fetchAndUpdate(
+    default void fetchAndUpdate(
             AtomicOp op,
             AtomicType type,
             @Nullable LocalMemory operands,
@@ -62,17 +66,17 @@ public interface RemoteMemory {
             long resultOffset,
             long offset,
             long count,
-            Completion completion);
+            Completion completion) {}
 
     /** Replaces one element if its bits are the low bits of {@code expected}, and stores what it was before. */
-    void compareAndSwap(
+    default void compareAndSwap(
             AtomicType type,
             long expected,
             long replacement,
             LocalMemory result,
             long resultOffset,
             long offset,
-            Completion completion);
+            Completion completion) {}
 
     /**
      * Maps the memory for plain loads and stores, or returns null if it cannot be. The mapping lasts as long as {@code

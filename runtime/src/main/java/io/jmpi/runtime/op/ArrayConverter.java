@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
 import io.jmpi.accelerator.ElementType;
+import io.jmpi.accelerator.HalfFloats;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandles;
 

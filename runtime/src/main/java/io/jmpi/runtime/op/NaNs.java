@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import io.jmpi.accelerator.ElementType;
+import io.jmpi.accelerator.HalfFloats;
 import java.lang.foreign.MemorySegment;
 
 /**

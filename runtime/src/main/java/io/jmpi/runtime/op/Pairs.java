@@ -6,8 +6,35 @@ import io.jmpi.runtime.datatype.Primitive;
 import java.lang.foreign.MemorySegment;
 
 /** The reductions that look at both parts of a pair. Arguments are as for {@link Kernels#combine}. */
-final class Pairs {
+public final class Pairs {
     private Pairs() {}
+
+    /** Whether {@link #update} takes this operator. On a value with an index, MIN and MAX mean MINLOC and MAXLOC. */
+    public static boolean accepts(ReduceOp operator, Primitive type) {
+        return switch (operator) {
+            case SUM, PROD -> type.form == Primitive.Form.COMPLEX;
+            case MIN, MAX -> type.form == Primitive.Form.LOCATED;
+            default -> operator == ReduceOp.REPLACE || operator == ReduceOp.NO_OP;
+        };
+    }
+
+    /**
+     * Combines each operand into its element, and leaves the padding of the elements as it is. Both segments are
+     * native and of one length, and the operands are overwritten.
+     */
+    public static void update(ReduceOp operator, Primitive type, MemorySegment elements, MemorySegment operands) {
+        long count = elements.byteSize() / type.bytes;
+        switch (operator) {
+            case SUM -> Kernels.combine(operator, type.first, elements, 0, operands, 0, operands, 0, 2 * count);
+            case PROD -> multiply(type, elements, 0, operands, 0, operands, 0, count);
+            case MIN, MAX -> locate(operator, type, elements, 0, operands, 0, operands, 0, count);
+            default -> {}
+        }
+        for (long at = 0; operator != ReduceOp.NO_OP && at < elements.byteSize(); at += type.bytes) {
+            MemorySegment.copy(operands, at, elements, at, type.first.bytes());
+            MemorySegment.copy(operands, at + type.partBytes, elements, at + type.partBytes, type.second.bytes());
+        }
+    }
 
     /** Keeps the pair whose value {@code operator} picks, and of two with equal values the one with the lower index. */
     static void locate(

@@ -23,7 +23,7 @@ public enum Reduction {
     NON_COMMUTATIVE_FUNCTION(null);
 
     /** What it does to two numbers. Null for the user's functions. */
-    final @Nullable ReduceOp operator;
+    public final @Nullable ReduceOp operator;
 
     Reduction(@Nullable ReduceOp operator) {
         this.operator = operator;

@@ -61,6 +61,7 @@ final class VectorCombiner implements Combiner {
             case LAND, BAND -> VectorOperators.AND;
             case LOR, BOR -> VectorOperators.OR;
             case LXOR, BXOR -> VectorOperators.XOR;
+            case REPLACE, NO_OP -> throw operator.undefinedOn(element);
         };
     }
 }

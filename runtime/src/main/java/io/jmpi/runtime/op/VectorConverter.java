@@ -1,5 +1,6 @@
 package io.jmpi.runtime.op;
 
+import io.jmpi.accelerator.HalfFloats;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandles;
 import java.nio.ByteOrder;

@@ -2,8 +2,8 @@ package io.jmpi.runtime.window;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.jmpi.btl.rma.AtomicOp;
-import io.jmpi.btl.rma.AtomicType;
+import io.jmpi.accelerator.ReduceOp;
+import io.jmpi.runtime.datatype.Primitive;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings({"ArrayRecordComponent", "EnumOrdinal"}) // never compared; all ranks run the same version
 record AmHeader(
-        Type type, int errand, long window, long address, long length, AtomicOp op, AtomicType element, byte[] data) {
+        Type type, int errand, long window, long address, long length, ReduceOp op, Primitive element, byte[] data) {
     /** Contexts of the engine that no communicator has. */
     static final long SIGNALS = -1;
 
@@ -34,8 +34,8 @@ record AmHeader(
 
     private static final int HEADER = 3 + Integer.BYTES + 3 * Long.BYTES;
     private static final List<Type> TYPES = List.of(Type.values());
-    private static final List<AtomicOp> OPS = List.of(AtomicOp.values());
-    private static final List<AtomicType> ELEMENTS = List.of(AtomicType.values());
+    private static final List<ReduceOp> OPS = List.of(ReduceOp.values());
+    private static final List<Primitive> ELEMENTS = List.of(Primitive.values());
 
     /** Each but the last three is a request, and gets one of the last two as its answer. */
     enum Type {
@@ -67,7 +67,7 @@ record AmHeader(
     }
 
     static AmHeader of(Type type, long window, long address, long length) {
-        return new AmHeader(type, 0, window, address, length, AtomicOp.NO_OP, AtomicType.UINT8, NO_DATA);
+        return new AmHeader(type, 0, window, address, length, ReduceOp.NO_OP, Primitive.UINT8, NO_DATA);
     }
 
     /** Returns null for bytes that are no note. */
@@ -100,7 +100,7 @@ record AmHeader(
                 .array();
     }
 
-    AmHeader by(AtomicOp operator, AtomicType type) {
+    AmHeader by(ReduceOp operator, Primitive type) {
         return new AmHeader(this.type, errand, window, address, length, operator, type, data);
     }
 
@@ -119,7 +119,7 @@ record AmHeader(
 
     /** Whether the request brings bytes for the window. */
     boolean bringsData() {
-        return type == Type.PUT || ((type == Type.UPDATE || type == Type.FETCH) && op != AtomicOp.NO_OP);
+        return type == Type.PUT || ((type == Type.UPDATE || type == Type.FETCH) && op != ReduceOp.NO_OP);
     }
 
     /** Whether those come as a message. */

@@ -6,6 +6,8 @@ import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.Operation;
 import io.jmpi.mtl.Receive;
 import io.jmpi.mtl.SendMode;
+import io.jmpi.runtime.datatype.Primitive;
+import io.jmpi.runtime.op.Pairs;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.List;
@@ -131,15 +133,15 @@ final class AmTarget {
 
     private static boolean isWellFormed(AmHeader request) {
         long length = request.length();
+        boolean single = request.element().form == Primitive.Form.SCALAR;
         return switch (request.type()) {
             case UPDATE, FETCH ->
                 length <= AmOrigin.MAX_UPDATE_BYTES
-                        && length % request.element().bytes() == 0
-                        && request.op().accepts(request.element());
-            case SWAP ->
-                !request.element().isPair()
-                        && length == request.element().bytes()
-                        && request.data().length == 2 * Long.BYTES;
+                        && length % request.element().bytes == 0
+                        && (single
+                                ? request.op().accepts(request.element().first)
+                                : Pairs.accepts(request.op(), request.element()));
+            case SWAP -> single && length == request.element().bytes && request.data().length == 2 * Long.BYTES;
             default -> true;
         };
     }

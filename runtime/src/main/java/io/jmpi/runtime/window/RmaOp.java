@@ -1,9 +1,10 @@
 package io.jmpi.runtime.window;
 
-import io.jmpi.btl.rma.AtomicOp;
-import io.jmpi.btl.rma.AtomicType;
+import io.jmpi.accelerator.ReduceOp;
 import io.jmpi.btl.rma.Completion;
+import io.jmpi.btl.rma.RemoteAtomics;
 import io.jmpi.btl.rma.RemoteMemory;
+import io.jmpi.runtime.datatype.Primitive;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
@@ -22,8 +23,8 @@ public record RmaOp(
         long length,
         @Nullable Bytes source,
         @Nullable Bytes result,
-        AtomicOp op,
-        AtomicType element,
+        ReduceOp op,
+        Primitive element,
         long expected,
         long replacement) {
     /** The kinds of access. */
@@ -36,27 +37,27 @@ public record RmaOp(
     }
 
     public static RmaOp put(Bytes source, long length) {
-        return new RmaOp(Verb.PUT, length, source, null, AtomicOp.REPLACE, AtomicType.UINT8, 0, 0);
+        return new RmaOp(Verb.PUT, length, source, null, ReduceOp.REPLACE, Primitive.UINT8, 0, 0);
     }
 
     public static RmaOp get(Bytes result, long length) {
-        return new RmaOp(Verb.GET, length, null, result, AtomicOp.NO_OP, AtomicType.UINT8, 0, 0);
+        return new RmaOp(Verb.GET, length, null, result, ReduceOp.NO_OP, Primitive.UINT8, 0, 0);
     }
 
     /** Without operands the elements are only read. */
     public static RmaOp update(
-            @Nullable Bytes operands, @Nullable Bytes result, long length, AtomicOp op, AtomicType element) {
+            @Nullable Bytes operands, @Nullable Bytes result, long length, ReduceOp op, Primitive element) {
         return new RmaOp(result == null ? Verb.UPDATE : Verb.FETCH, length, operands, result, op, element, 0, 0);
     }
 
     /** Reads the expected element and its replacement at once. */
-    public static RmaOp swap(Bytes expected, Bytes replacement, Bytes result, AtomicType element) {
+    public static RmaOp swap(Bytes expected, Bytes replacement, Bytes result, Primitive element) {
         return new RmaOp(
                 Verb.SWAP,
-                element.bytes(),
+                element.bytes,
                 null,
                 result,
-                AtomicOp.REPLACE,
+                ReduceOp.REPLACE,
                 element,
                 bitsOf(expected, element),
                 bitsOf(replacement, element));
@@ -92,33 +93,44 @@ public record RmaOp(
         return switch (verb) {
             case PUT -> true;
             case GET -> memory.supportsGet();
-            case UPDATE, FETCH -> memory.supports(op, element, offset);
-            case SWAP -> memory.supportsCompareAndSwap(element, offset);
+            case UPDATE, FETCH, SWAP ->
+                element.form == Primitive.Form.SCALAR
+                        && memory instanceof RemoteAtomics atomics
+                        && (verb == Verb.SWAP
+                                ? atomics.supportsCompareAndSwap(element.first, offset)
+                                : atomics.supports(op, element.first, offset));
         };
     }
 
     void start(RemoteMemory memory, long offset, Completion completion) {
         Bytes from = source == null ? Objects.requireNonNull(result) : source;
         Bytes to = result == null ? from : result;
-        long count = length / element.bytes();
+        long count = length / element.bytes;
         switch (verb) {
             case PUT -> memory.put(from.forTransport(), from.offset(), offset, length, completion);
             case GET -> memory.get(to.forTransport(), to.offset(), offset, length, completion);
-            case UPDATE -> memory.update(op, element, from.forTransport(), from.offset(), offset, count, completion);
-            case FETCH ->
-                memory.fetchAndUpdate(
-                        op,
-                        element,
-                        source == null ? null : from.forTransport(),
-                        from.offset(),
-                        to.forTransport(),
-                        to.offset(),
-                        offset,
-                        count,
-                        completion);
+            case UPDATE, FETCH ->
+                ((RemoteAtomics) memory)
+                        .update(
+                                op,
+                                element.first,
+                                source == null ? null : from.forTransport(),
+                                from.offset(),
+                                result == null ? null : to.forTransport(),
+                                to.offset(),
+                                offset,
+                                count,
+                                completion);
             case SWAP ->
-                memory.compareAndSwap(
-                        element, expected, replacement, to.forTransport(), to.offset(), offset, completion);
+                ((RemoteAtomics) memory)
+                        .compareAndSwap(
+                                element.first,
+                                expected,
+                                replacement,
+                                to.forTransport(),
+                                to.offset(),
+                                offset,
+                                completion);
         }
     }
 
@@ -146,8 +158,8 @@ public record RmaOp(
         }
     }
 
-    private static long bitsOf(Bytes bytes, AtomicType element) {
-        return ByteBuffer.wrap(Arrays.copyOf(bytes.read(element.bytes()), Long.BYTES))
+    private static long bitsOf(Bytes bytes, Primitive element) {
+        return ByteBuffer.wrap(Arrays.copyOf(bytes.read(element.bytes), Long.BYTES))
                 .order(ByteOrder.LITTLE_ENDIAN)
                 .getLong();
     }

@@ -2,10 +2,11 @@ package io.jmpi.runtime.window;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
+import io.jmpi.accelerator.ReduceOp;
 import io.jmpi.btl.memory.Memory;
-import io.jmpi.btl.rma.AtomicOp;
-import io.jmpi.btl.rma.AtomicType;
 import io.jmpi.btl.rma.CpuAtomics;
+import io.jmpi.runtime.datatype.Primitive;
+import io.jmpi.runtime.op.Pairs;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -26,29 +27,27 @@ final class Updater {
     /** Returns what the elements were, if the request fetches them. */
     byte[] update(AmHeader request, byte[] data, Bytes place) {
         Memory memory = place.memory();
-        AtomicType element = request.element();
+        Primitive element = request.element();
         long length = request.length();
-        boolean inPlace = memory.address() != Memory.NOWHERE && !element.isPair() && !memory.isMappedFile();
+        boolean inPlace =
+                memory.address() != Memory.NOWHERE && element.form == Primitive.Form.SCALAR && !memory.isMappedFile();
         long elements = inPlace ? memory.address() + place.offset() : copy;
         if (!inPlace) {
             memory.copyTo(place.offset(), copy, length);
         }
         if (request.type() == AmHeader.Type.SWAP) {
             ByteBuffer pair = ByteBuffer.wrap(data);
-            element.put(results, CpuAtomics.compareAndSwap(element, elements, pair.getLong(), pair.getLong()));
-        } else if (element.isPair()) {
+            element.first.put(
+                    results, CpuAtomics.compareAndSwap(element.first, elements, pair.getLong(), pair.getLong()));
+        } else if (element.form != Primitive.Form.SCALAR) {
             scratch.copyFrom(MemorySegment.ofArray(data));
-            PairUpdates.apply(
-                    request.op(),
-                    element,
-                    scratch.asSlice(2L * ROOM, length),
-                    scratch.asSlice(0, length),
-                    scratch.asSlice(ROOM, length));
+            MemorySegment.copy(scratch, 2L * ROOM, scratch, ROOM, length);
+            Pairs.update(request.op(), element, scratch.asSlice(2L * ROOM, length), scratch.asSlice(0, length));
         } else {
             scratch.copyFrom(MemorySegment.ofArray(data));
-            CpuAtomics.update(request.op(), element, elements, operands, results, length / element.bytes());
+            CpuAtomics.update(request.op(), element.first, elements, operands, results, length / element.bytes);
         }
-        if (!inPlace && request.op() != AtomicOp.NO_OP) {
+        if (!inPlace && request.op() != ReduceOp.NO_OP) {
             memory.copyFrom(copy, place.offset(), length);
         }
         return request.type() == AmHeader.Type.UPDATE

@@ -11,6 +11,7 @@ import io.jmpi.accelerator.ReduceOp;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -32,7 +33,7 @@ class CombineTest {
     static Stream<Arguments> definedPairs() {
         return Stream.of(ElementType.values())
                 .filter(element -> !element.isHalf())
-                .flatMap(element -> Stream.of(ReduceOp.values())
+                .flatMap(element -> EnumSet.range(ReduceOp.SUM, ReduceOp.BXOR).stream()
                         .filter(operator -> operator.accepts(element))
                         .map(operator -> Arguments.of(operator, element)));
     }
@@ -96,9 +97,11 @@ class CombineTest {
 
     @Test
     void operatorsAcceptWhatMpiDefines() {
-        assertThat(Stream.of(ReduceOp.values()).filter(operator -> operator.accepts(ElementType.BFLOAT16)))
+        assertThat(EnumSet.range(ReduceOp.SUM, ReduceOp.BXOR).stream()
+                        .filter(operator -> operator.accepts(ElementType.BFLOAT16)))
                 .containsExactly(ReduceOp.SUM, ReduceOp.PROD, ReduceOp.MIN, ReduceOp.MAX);
-        assertThat(Stream.of(ReduceOp.values()).filter(operator -> operator.accepts(ElementType.BOOLEAN)))
+        assertThat(EnumSet.range(ReduceOp.SUM, ReduceOp.BXOR).stream()
+                        .filter(operator -> operator.accepts(ElementType.BOOLEAN)))
                 .containsExactly(ReduceOp.LAND, ReduceOp.LOR, ReduceOp.LXOR);
         assertThat(ReduceOp.values()).allMatch(operator -> operator.accepts(ElementType.UINT16));
 

@@ -90,6 +90,7 @@ final class Reference {
             case BAND -> a.and(b).longValue();
             case BOR -> a.or(b).longValue();
             case BXOR -> a.xor(b).longValue();
+            case REPLACE, NO_OP -> throw new AssertionError(operator);
         };
     }
 

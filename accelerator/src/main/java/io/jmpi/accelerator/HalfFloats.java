@@ -1,24 +1,22 @@
-package io.jmpi.runtime.op;
+package io.jmpi.accelerator;
 
-import io.jmpi.accelerator.ElementType;
+/** Converts one 16-bit float to and from a float. A bfloat16 is the upper half of a float's bits. */
+public final class HalfFloats {
+    /** Adding this to a float's bits rounds them to the upper half with ties going down. One more sends ties up. */
+    public static final int JUST_UNDER_HALF = 0x7FFF;
 
-/** One 16-bit float to and from a float. A bfloat16 is the upper half of a float's bits. */
-final class HalfFloats {
-    /** Added to a float's bits, it carries into the upper half from past the midpoint. One more carries from it. */
-    static final int JUST_UNDER_HALF = 0x7FFF;
-
-    static final int INFINITY = 0x7F80_0000;
+    public static final int INFINITY = 0x7F80_0000;
 
     /** Keeps a NaN whose payload is all in the lower half from becoming an infinity. */
-    static final int QUIET = 0x0040_0000;
+    public static final int QUIET = 0x0040_0000;
 
     private HalfFloats() {}
 
-    static float widen(ElementType half, short value) {
+    public static float widen(ElementType half, short value) {
         return half == ElementType.FLOAT16 ? Float.float16ToFloat(value) : Float.intBitsToFloat(value << Short.SIZE);
     }
 
-    static short narrow(ElementType half, float value) {
+    public static short narrow(ElementType half, float value) {
         return half == ElementType.FLOAT16 ? Float.floatToFloat16(value) : toBfloat16(value);
     }
 
