@@ -8,6 +8,7 @@ import io.jmpi.runtime.coll.InternalCollective;
 import io.jmpi.runtime.comm.CartTopology;
 import io.jmpi.runtime.comm.CommContext;
 import io.jmpi.runtime.comm.FaultTolerance;
+import io.jmpi.runtime.comm.RankMap;
 import io.jmpi.runtime.comm.Waiter;
 import io.jmpi.runtime.rank.Rank;
 import java.time.Duration;
@@ -36,7 +37,7 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
     public static final int ANY_TAG = Engine.ANY_TAG;
 
     /** As a source or destination, nobody: the call succeeds at once and moves nothing. */
-    public static final int PROC_NULL = -2;
+    public static final int PROC_NULL = RankMap.PROC_NULL;
 
     final Rank owner;
     private final Probes probes;
@@ -204,7 +205,7 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
                 owner,
                 scopes().split(
                                 InternalCollective.SPLIT_BY_HOST,
-                                owner.placement().hostOf(owner.rank()),
+                                owner.locality().hostOf(owner.rank()),
                                 0,
                                 ""),
                 false);

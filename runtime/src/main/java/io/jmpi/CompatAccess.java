@@ -117,7 +117,7 @@ final class CompatAccess extends Internals {
     public void settle(Request request) {
         Operation operation = request.operation();
         if (operation != null && !operation.isDone()) {
-            request.calls.waiter.settle(operation);
+            request.calls.waiter.cancelAndWait(operation);
         }
         detach(request);
     }
@@ -186,7 +186,7 @@ final class CompatAccess extends Internals {
         if (settings.get(Setting.ADDRESS).isPresent()) {
             return Addresses.bySetting(settings, Interfaces.ofThisHost());
         }
-        Locality placement = job.world().owner.placement();
+        Locality placement = job.world().owner.locality();
         if (IntStream.range(0, job.world().size()).allMatch(rank -> placement.hostOf(rank) == placement.hostOf(0))) {
             return InetAddress.getLoopbackAddress();
         }

@@ -162,7 +162,7 @@ public final class Mpi implements AutoCloseable {
      */
     public String hangReport() {
         rank.checkRunning();
-        return rank.inquiries().awaitReport();
+        return rank.hangReports().awaitReport();
     }
 
     /** As {@link #abort(int, String)}, without a reason. */

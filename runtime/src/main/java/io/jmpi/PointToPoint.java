@@ -98,7 +98,7 @@ final class PointToPoint {
 
     @Nullable
     Failure absenceOf(int peer) {
-        return rank.absenceOf(peer, members);
+        return rank.failureOf(peer, members);
     }
 
     /** Why an operation that is pending will never end, or null. */
@@ -403,7 +403,7 @@ final class PointToPoint {
         if (badMessage) {
             finishSend(send, timeoutNanos, start);
         } else if (send != null) {
-            waiter.settle(send);
+            waiter.cancelAndWait(send);
         }
         if (badMessage || send == null || send.outcome() == CompletionStatus.DONE) {
             trouble.addSuppressed(new MpiException("the send of this sendRecv did finish"));
@@ -420,7 +420,7 @@ final class PointToPoint {
         try {
             waiter.awaitRest(operation, timeoutNanos, start, () -> describe(operation), () -> absenceOf(operation));
         } catch (RuntimeException e) {
-            waiter.settle(operation);
+            waiter.cancelAndWait(operation);
             // One that was matched in the meantime has run its course, and its message must not be lost.
             if (operation.outcome() == CompletionStatus.CANCELLED) {
                 throw e;

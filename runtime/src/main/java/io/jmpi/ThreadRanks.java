@@ -44,7 +44,7 @@ final class ThreadRanks {
             Mpi mpi = null;
             try {
                 mpi = new Mpi(membership, settings);
-                joined.add(mpi.world().owner.inquiries());
+                joined.add(mpi.world().owner.hangReports());
                 body.run(mpi);
                 mpi.close();
             } catch (Throwable e) {

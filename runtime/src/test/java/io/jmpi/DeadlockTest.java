@@ -84,7 +84,7 @@ class DeadlockTest {
                 return;
             }
             Request timeoutPassed = world.irecv(MpiBuffer.of(new int[1]), 0, 1);
-            HangReportClient inquiries = world.owner.inquiries();
+            HangReportClient inquiries = world.owner.hangReports();
             FutureTask<Boolean> asker = new FutureTask<>(() -> {
                 while (!inquiries.isJobDeadlocked()) {
                     assertThat(done.await(20, TimeUnit.MILLISECONDS)).isFalse();

@@ -1,6 +1,5 @@
 package io.jmpi.runtime.comm;
 
-import io.jmpi.Communicator;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.stream.IntStream;
@@ -63,7 +62,7 @@ public final class CartTopology {
         for (int d = 0; d < dimensions.length; d++) {
             int coordinate = Math.floorMod(coordinates[d], dimensions[d]);
             if (coordinate != coordinates[d] && !periodic[d]) {
-                return Communicator.PROC_NULL;
+                return RankMap.PROC_NULL;
             }
             rank = rank * dimensions[d] + coordinate;
         }

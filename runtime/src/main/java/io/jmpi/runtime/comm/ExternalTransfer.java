@@ -2,11 +2,8 @@ package io.jmpi.runtime.comm;
 
 import io.jmpi.mtl.progress.Awaitable;
 
-/**
- * Marks a wait for data that moves without the engine's knowledge, as a window's accesses through a fabric do. Such a
- * wait ends by itself however long it takes, so it is never part of a deadlock.
- */
-public record ExternalTransfer(Awaitable awaited) implements Awaitable {
+/** Marks any wait as a {@link Waiter.Transfer}. */
+public record ExternalTransfer(Awaitable awaited) implements Waiter.Transfer {
     @Override
     public boolean isDone() {
         return awaited.isDone();

@@ -7,7 +7,6 @@ import io.jmpi.runtime.bootstrap.client.Membership;
 import io.jmpi.runtime.bootstrap.protocol.Decision;
 import io.jmpi.runtime.bootstrap.protocol.Vote;
 import io.jmpi.runtime.bootstrap.protocol.Vote.Motion;
-import io.jmpi.runtime.rank.Rank;
 import io.jmpi.runtime.trace.Activity;
 import io.jmpi.runtime.trace.Recorder;
 import java.util.ArrayDeque;
@@ -32,7 +31,7 @@ public final class FaultTolerance {
     private static final long FIRST_REMINDER_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
     private static final long LONGEST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
-    private final Rank rank;
+    private final RankContext rank;
     private final CommContext scope;
     private final Revocation revocation;
     private final AtomicLong rounds = new AtomicLong();
@@ -54,7 +53,7 @@ public final class FaultTolerance {
 
         private Round(Vote vote) {
             this.vote = vote;
-            this.verdict = rank.council().cast(scope, vote);
+            this.verdict = rank.ftClient().cast(scope, vote);
         }
 
         @Override
@@ -67,12 +66,12 @@ public final class FaultTolerance {
             long now = System.nanoTime();
             if (now - nextReminder >= 0) {
                 nextReminder = now + Math.min((now - castAt) / 2, LONGEST_PAUSE_NANOS);
-                rank.council().remind(vote.poll());
+                rank.ftClient().remind(vote.poll());
             }
         }
     }
 
-    public FaultTolerance(Rank rank, CommContext scope, Revocation revocation) {
+    public FaultTolerance(RankContext rank, CommContext scope, Revocation revocation) {
         this.rank = rank;
         this.scope = scope;
         this.revocation = revocation;
@@ -81,13 +80,13 @@ public final class FaultTolerance {
     /** Notes that the program has closed the communicator, and so will cast no more votes on it. */
     public synchronized void close() {
         closed = true;
-        rank.council().stopVoting(scope);
+        rank.ftClient().stopVoting(scope);
         unfinished.forEach(this::abandon);
         unfinished.clear();
     }
 
     public void revoke() {
-        rank.council().revoke(scope, revocation);
+        rank.ftClient().revoke(scope, revocation);
     }
 
     /** Returns the bitwise and of the survivors' flags. */

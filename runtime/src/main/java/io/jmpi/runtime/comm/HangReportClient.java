@@ -3,7 +3,6 @@ package io.jmpi.runtime.comm;
 import io.jmpi.MpiException;
 import io.jmpi.runtime.bootstrap.client.HangReports;
 import io.jmpi.runtime.bootstrap.client.Membership;
-import io.jmpi.runtime.rank.IdleDetector;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

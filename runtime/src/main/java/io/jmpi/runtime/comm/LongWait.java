@@ -8,8 +8,6 @@ import io.jmpi.runtime.coll.CollRequest;
 import io.jmpi.runtime.diagnosis.CallSite;
 import io.jmpi.runtime.diagnosis.RankSnapshot;
 import io.jmpi.runtime.diagnosis.RankSnapshot.Kind;
-import io.jmpi.runtime.rank.Rank;
-import io.jmpi.runtime.rank.RankThreads;
 import io.jmpi.runtime.trace.SlowCalls;
 import io.jmpi.runtime.window.WindowRequest;
 import java.time.Duration;
@@ -18,10 +16,10 @@ import org.jspecify.annotations.Nullable;
 
 /** A wait that has outlasted its first slice. Until it is closed it is in hang reports, and in time it asks for one. */
 public final class LongWait implements AutoCloseable {
-    public final Thread thread = Thread.currentThread();
+    final Thread thread = Thread.currentThread();
     final long start = System.nanoTime() - Waiter.SLICE_NANOS;
 
-    private final Rank rank;
+    private final RankContext rank;
     private final CommContext scope;
 
     private final String call;
@@ -34,22 +32,22 @@ public final class LongWait implements AutoCloseable {
 
     private record Subject(Kind kind, int peer, int tag, long number) {}
 
-    private LongWait(Rank rank, CommContext scope, Awaitable awaited, String call) {
+    private LongWait(RankContext rank, CommContext scope, Awaitable awaited, String call) {
         this.rank = rank;
         this.scope = scope;
         this.call = call;
-        this.subject = subjectOf(awaited, rank.witness().latestCollective(scope));
-        this.isTransfer = awaited instanceof WindowRequest || awaited instanceof ExternalTransfer;
+        this.subject = subjectOf(awaited, rank.waits().latestCollective(scope));
+        this.isTransfer = awaited instanceof WindowRequest || awaited instanceof Waiter.Transfer;
         this.alternatives = awaited instanceof AnyOf any ? any.peers() : List.of();
         this.event = SlowCalls.begin(rank.rank(), call, scope.name());
         this.stallNanos = rank.settings().stallLimit().toNanos();
     }
 
-    public static LongWait begin(Rank rank, CommContext scope, Awaitable awaited, String call) {
+    public static LongWait begin(RankContext rank, CommContext scope, Awaitable awaited, String call) {
         LongWait wait = new LongWait(rank, scope, awaited, call);
-        rank.watchdog().idleDetector.onWaitChanged();
+        rank.idleDetector().onWaitChanged();
         RankThreads.enterWait();
-        rank.witness().add(wait);
+        rank.waits().add(wait);
         return wait;
     }
 
@@ -61,16 +59,16 @@ public final class LongWait implements AutoCloseable {
      */
     public void checkForStall(boolean willEnd) {
         endsByItself = willEnd;
-        rank.watchdog().idleDetector.sample();
+        rank.idleDetector().sample();
 
         long waited = System.nanoTime() - start;
         if (stallNanos > 0 && waited >= stallNanos) {
-            rank.inquiries().reportStall(call, Duration.ofNanos(stallNanos));
+            rank.hangReports().reportStall(call, Duration.ofNanos(stallNanos));
             stallNanos = 2 * Math.max(stallNanos, waited / 2);
         }
     }
 
-    public RankThreads.State state() {
+    RankThreads.State state() {
         if (isTransfer) {
             return RankThreads.State.BUSY;
         }
@@ -109,9 +107,9 @@ public final class LongWait implements AutoCloseable {
 
     @Override
     public void close() {
-        rank.witness().remove(this);
+        rank.waits().remove(this);
         RankThreads.leaveWait();
-        rank.watchdog().idleDetector.onWaitChanged();
+        rank.idleDetector().onWaitChanged();
         event.end(System.nanoTime() - start);
     }
 

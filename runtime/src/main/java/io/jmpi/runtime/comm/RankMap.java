@@ -14,6 +14,9 @@ public final class RankMap {
     /** The rank of a peer that is no member. */
     public static final int NONE = -1;
 
+    /** As a source or destination, nobody. */
+    public static final int PROC_NULL = -2;
+
     private final int[] peers;
     private final int self;
     private final int rank;

@@ -11,7 +11,6 @@ import io.jmpi.mtl.Operation;
 import io.jmpi.mtl.Send;
 import io.jmpi.mtl.progress.Awaitable;
 import io.jmpi.mtl.progress.WaitResult;
-import io.jmpi.runtime.rank.Rank;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -34,7 +33,7 @@ public final class Waiter {
     private static final long RECALL_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final Engine engine;
-    private final Rank owner;
+    private final RankContext owner;
     private final int rank;
     private final CommContext scope;
 
@@ -61,7 +60,19 @@ public final class Waiter {
         int tag();
     }
 
-    public Waiter(Rank rank, CommContext scope) {
+    /** A wait for a nonblocking collective. */
+    public interface Collective extends Awaitable {
+        /** How many collectives the communicator had begun before this one. */
+        long number();
+    }
+
+    /**
+     * A wait for data that moves without the engine's knowledge, as a window's accesses through a fabric do. It ends by
+     * itself however long it takes, so it is never part of a deadlock.
+     */
+    public interface Transfer extends Awaitable {}
+
+    public Waiter(RankContext rank, CommContext scope) {
         this.owner = rank;
         this.scope = scope;
         this.engine = rank.engine();
@@ -129,7 +140,7 @@ public final class Waiter {
     }
 
     /** Ends a blocking call's operation before the call throws: withdrawn if unmatched, and otherwise finished. */
-    public void settle(Operation operation) {
+    public void cancelAndWait(Operation operation) {
         cancel(operation);
         engine.detach(operation);
         awaitUninterruptibly(operation, FOREVER);

@@ -6,48 +6,45 @@ import io.jmpi.runtime.bootstrap.protocol.Decision;
 import io.jmpi.runtime.bootstrap.protocol.Vote;
 import io.jmpi.runtime.diagnosis.RankSnapshot;
 import io.jmpi.runtime.trace.Recorder;
-import java.util.function.IntConsumer;
 
 /** Passes what the coordinator tells a rank on to the part of the rank that acts on it. */
 final class JobListener implements Membership.Listener {
     private final Rank rank;
-    private final IntConsumer onPeerLeft;
 
-    JobListener(Rank rank, IntConsumer onPeerLeft) {
+    JobListener(Rank rank) {
         this.rank = rank;
-        this.onPeerLeft = onPeerLeft;
     }
 
     @Override
     public void rankLeft(int peer) {
-        onPeerLeft.accept(peer);
-        rank.watchdog().idleDetector.onDeparture();
+        rank.onPeerLeft(peer);
+        rank.idleDetector().onDeparture();
     }
 
     @Override
     public void rankFailed(int peer, String cause) {
         rank.engine().peerFailed(peer, cause);
-        rank.watchdog().idleDetector.onDeparture();
+        rank.idleDetector().onDeparture();
     }
 
     @Override
     public void decided(Decision verdict) {
-        rank.council().onVerdict(verdict);
+        rank.ftClient().onVerdict(verdict);
     }
 
     @Override
     public void reminded(Vote.Poll poll, long context) {
-        rank.council().onReminder(poll, context);
+        rank.ftClient().onReminder(poll, context);
     }
 
     @Override
     public void revoked(ContextMap members, int byRank) {
-        rank.council().onRevoked(members, byRank);
+        rank.ftClient().onRevoked(members, byRank);
     }
 
     @Override
     public void deadlocked(boolean now) {
-        rank.watchdog().idleDetector.onDeadlocked(now);
+        rank.idleDetector().onDeadlocked(now);
     }
 
     @Override
@@ -56,17 +53,17 @@ final class JobListener implements Membership.Listener {
         if (recorder != null) {
             recorder.flush();
         }
-        return rank.witness().statement();
+        return rank.waits().statement();
     }
 
     @Override
     public void reported(int number, String report) {
-        rank.inquiries().onReport(number, report);
+        rank.hangReports().onReport(number, report);
     }
 
     @Override
     public void jobEnded(String cause) {
         rank.engine().stop(cause);
-        rank.inquiries().close();
+        rank.hangReports().close();
     }
 }

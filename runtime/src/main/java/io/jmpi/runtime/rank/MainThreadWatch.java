@@ -1,5 +1,6 @@
 package io.jmpi.runtime.rank;
 
+import io.jmpi.runtime.comm.RankThreads;
 import io.jmpi.runtime.diagnosis.JvmThreads;
 import io.jmpi.sys.Threads;
 import java.lang.ref.WeakReference;
@@ -33,6 +34,7 @@ final class MainThreadWatch implements Runnable {
     private final Rank rank;
     private final RankThreads threads;
     private final WeakReference<Object> mpi;
+    private final boolean isEmbedded;
     private final Thread main;
     private final boolean isSubstitute;
     private final Thread thread;
@@ -44,9 +46,10 @@ final class MainThreadWatch implements Runnable {
     private boolean warned;
 
     /** If {@code main} has ended already, it watches the calling thread instead. */
-    MainThreadWatch(Rank rank, RankThreads threads, Object mpi) {
+    MainThreadWatch(Rank rank, boolean isEmbedded, Object mpi) {
         this.rank = rank;
-        this.threads = threads;
+        this.threads = rank.threads();
+        this.isEmbedded = isEmbedded;
         this.mpi = new WeakReference<>(mpi);
         Thread realMain = JvmThreads.main();
         this.main = Objects.requireNonNullElse(realMain, Thread.currentThread());
@@ -73,9 +76,9 @@ final class MainThreadWatch implements Runnable {
         long lastActivity = -1;
         for (long unused = 0; pause(); ) {
             try {
-                long activity = isMainRunning() || !rank.witness().waits().isEmpty()
+                long activity = isMainRunning() || !rank.waits().waits().isEmpty()
                         ? -1
-                        : rank.watchdog().idleDetector.activity();
+                        : rank.idleDetector().activity();
                 unused = activity >= 0 && activity == lastActivity ? unused + 1 : 0;
                 lastActivity = activity;
                 if (unused == 0) {
@@ -105,7 +108,7 @@ final class MainThreadWatch implements Runnable {
                 && !jvm.hasRunningThread()
                 && !jvm.expectsTask();
         if (finished || onlySleepersLeft || (!takenOver && isUnreachable())) {
-            if (rank.watchdog().isEmbedded()) {
+            if (isEmbedded) {
                 log(System.Logger.Level.ERROR, "Rank " + rank.rank() + " has failed: " + CAUSE + ".");
             }
             rank.fail(CAUSE);

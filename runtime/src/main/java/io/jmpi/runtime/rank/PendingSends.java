@@ -53,7 +53,7 @@ final class PendingSends implements Awaitable {
         String call = "close, to deliver a send to rank " + send.peer() + " with tag " + send.tag();
         try (LongWait wait = LongWait.begin(rank, world, send, call)) {
             while (engine.awaitFurther(over, Waiter.SLICE_NANOS) != WaitResult.DONE) {
-                if (Thread.currentThread().isInterrupted() || rank.inquiries().isJobDeadlocked()) {
+                if (Thread.currentThread().isInterrupted() || rank.hangReports().isJobDeadlocked()) {
                     return false;
                 }
                 wait.checkForStall(false);

@@ -5,12 +5,9 @@ import io.jmpi.runtime.bootstrap.client.SignalReport;
 import org.jspecify.annotations.Nullable;
 
 /** Starts and stops the parts that keep a rank from hanging in silence. Thread-safe. */
-public final class Watchdog {
-    public final IdleDetector idleDetector;
-
+final class Watchdog {
     private final Rank rank;
     private final Membership.Origin origin;
-    private final RankThreads threads = new RankThreads();
 
     // Guarded by this.
     private @Nullable SignalReport signalReport;
@@ -20,8 +17,6 @@ public final class Watchdog {
     Watchdog(Rank rank, Membership membership) {
         this.rank = rank;
         this.origin = membership.origin();
-        this.idleDetector = new IdleDetector(rank, membership, threads);
-        rank.inquiries().use(idleDetector);
     }
 
     /** Begins to watch. {@code mpi} is the object that the program has to close. */
@@ -31,30 +26,25 @@ public final class Watchdog {
         }
         // Under jmpirun it is the launcher that gets the signal, and prints the report.
         if (origin != Membership.Origin.JMPIRUN) {
-            signalReport = new SignalReport(rank.inquiries()::askAfterSignal);
+            signalReport = new SignalReport(rank.hangReports()::askAfterSignal);
             signalReport.install();
         }
         // A job that lies within one JVM has no other process that could be left waiting.
         if (origin != Membership.Origin.THREADS) {
-            mainWatch = new MainThreadWatch(rank, threads, mpi);
+            mainWatch = new MainThreadWatch(rank, isEmbedded(), mpi);
             mainWatch.start();
         }
     }
 
     /** Whether there is no launcher that would tell the user why this rank has failed. */
-    boolean isEmbedded() {
+    private boolean isEmbedded() {
         return origin == Membership.Origin.RENDEZVOUS;
-    }
-
-    /** Notes that a thread other than the rank's first has called jmpi. */
-    void noteCaller() {
-        threads.noteCaller();
     }
 
     /** Releases all that it holds. The caller must not hold the engine's lock. */
     synchronized void stop() {
         stopped = true;
-        rank.inquiries().close();
+        rank.hangReports().close();
         if (signalReport != null) {
             signalReport.remove();
         }

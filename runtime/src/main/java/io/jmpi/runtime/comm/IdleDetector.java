@@ -1,9 +1,9 @@
-package io.jmpi.runtime.rank;
+package io.jmpi.runtime.comm;
 
 import io.jmpi.mtl.Engine;
 import io.jmpi.runtime.bootstrap.client.Membership;
 import io.jmpi.runtime.bootstrap.protocol.Idleness;
-import io.jmpi.runtime.comm.LongWait;
+import io.jmpi.runtime.settings.Settings;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Objects;
@@ -34,7 +34,9 @@ public final class IdleDetector {
     /** A busy moment undoes this many idle ones, so that a timer that runs now and then does not hide a deadlock. */
     private static final int BUSY_WEIGHT = 4;
 
-    private final Rank rank;
+    private final Settings settings;
+    private final Engine engine;
+    private final WaitRegistry waits;
     private final Membership membership;
     private final RankThreads threads;
     private final AtomicInteger departures = new AtomicInteger();
@@ -53,14 +55,16 @@ public final class IdleDetector {
     private long lastActivity;
     private long idleNanos;
 
-    IdleDetector(Rank rank, Membership membership, RankThreads threads) {
-        this.rank = rank;
+    IdleDetector(Membership membership, Settings settings, Engine engine, WaitRegistry waits, RankThreads threads) {
+        this.settings = settings;
+        this.engine = engine;
+        this.waits = waits;
         this.membership = membership;
         this.threads = threads;
     }
 
     /** Called when a long wait begins or ends. */
-    public void onWaitChanged() {
+    void onWaitChanged() {
         events.incrementAndGet();
         if (reported != null) {
             lock.lock();
@@ -73,12 +77,12 @@ public final class IdleDetector {
     }
 
     /** Called once the engine has learnt that a rank has left or failed. */
-    void onDeparture() {
+    public void onDeparture() {
         events.incrementAndGet();
         departures.incrementAndGet();
     }
 
-    void onDeadlocked(boolean now) {
+    public void onDeadlocked(boolean now) {
         deadlocked = now;
     }
 
@@ -89,7 +93,7 @@ public final class IdleDetector {
     }
 
     /** Called in each slice of a long wait. */
-    public void sample() {
+    void sample() {
         long now = System.nanoTime();
         if (now - lastSample >= SAMPLE_NANOS && lock.tryLock()) {
             try {
@@ -103,8 +107,7 @@ public final class IdleDetector {
     }
 
     /** A number that changes whenever the rank sends or waits anew. It is negative while a message is in flight. */
-    long activity() {
-        Engine engine = rank.engine();
+    public long activity() {
         if (!engine.tryLock(Duration.ofNanos(SAMPLE_NANOS))) {
             return -1;
         }
@@ -121,7 +124,7 @@ public final class IdleDetector {
         int departuresKnown = departures.get();
         Set<Thread> waiters = new HashSet<>();
         RankThreads.State state = RankThreads.State.BLOCKED;
-        for (LongWait wait : rank.witness().waits()) {
+        for (LongWait wait : waits.waits()) {
             waiters.add(wait.thread);
             state = state.or(wait.state());
         }
@@ -135,8 +138,7 @@ public final class IdleDetector {
         if (busy || idleNanos < IDLE_NANOS) {
             return null;
         }
-        boolean overdue =
-                idleNanos >= OVERDUE_NANOS && !rank.settings().stallLimit().isZero();
+        boolean overdue = idleNanos >= OVERDUE_NANOS && !settings.stallLimit().isZero();
         return new Idleness(departuresKnown, activity, state == RankThreads.State.BLOCKED, overdue, subscribed);
     }
 

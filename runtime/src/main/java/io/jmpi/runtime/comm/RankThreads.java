@@ -1,4 +1,4 @@
-package io.jmpi.runtime.rank;
+package io.jmpi.runtime.comm;
 
 import io.jmpi.runtime.diagnosis.CallSite;
 import io.jmpi.runtime.diagnosis.JvmThreads;
@@ -30,7 +30,7 @@ public final class RankThreads {
     private final @Nullable Thread[] callers = new Thread[CALLER_SLOTS];
 
     /** What threads are doing, from the least hopeful to the most. */
-    public enum State {
+    enum State {
         /** They wait until another thread or rank acts. */
         BLOCKED,
         /** One of them waits with a timeout, or outside jmpi for something that may yet happen. */
@@ -52,11 +52,11 @@ public final class RankThreads {
      */
     private record Survey(long takenAt, long computing, long pausedNonDaemon, long paused) {}
 
-    public static void enterWait() {
+    static void enterWait() {
         WAITING.add(Thread.currentThread());
     }
 
-    public static void leaveWait() {
+    static void leaveWait() {
         WAITING.remove(Thread.currentThread());
     }
 
@@ -69,7 +69,7 @@ public final class RankThreads {
     }
 
     /** Whether any thread but the first has called jmpi. */
-    boolean hasOtherCallers() {
+    public boolean hasOtherCallers() {
         return Arrays.stream(callers).anyMatch(Objects::nonNull);
     }
 

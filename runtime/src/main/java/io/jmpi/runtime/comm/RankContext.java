@@ -1,0 +1,186 @@
+package io.jmpi.runtime.comm;
+
+import io.jmpi.btl.Failure;
+import io.jmpi.mtl.Engine;
+import io.jmpi.runtime.bootstrap.client.Membership;
+import io.jmpi.runtime.bootstrap.protocol.Decision;
+import io.jmpi.runtime.op.UserOp;
+import io.jmpi.runtime.settings.Setting;
+import io.jmpi.runtime.settings.Settings;
+import io.jmpi.runtime.trace.Recorder;
+import io.jmpi.runtime.wireup.Locality;
+import io.jmpi.runtime.wireup.Wireup;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What communicators, collectives and windows need of the rank that they belong to. The subclass in {@code
+ * runtime.rank} adds joining and leaving the job. Thread-safe.
+ */
+public abstract class RankContext {
+    protected final Membership membership;
+    protected final Wireup.Result wiring;
+
+    private final Settings settings;
+    private final Engine engine;
+    private final ContextIdAllocator contexts;
+    private final FtClient ftClient;
+    private final WaitRegistry waits;
+    private final HangReportClient hangReports;
+    private final RankThreads threads = new RankThreads();
+    private final IdleDetector idleDetector;
+    private final Leftovers leftovers = new Leftovers();
+    private final @Nullable Recorder recorder;
+    private final boolean backgroundProgress;
+    private final AtomicBoolean ended = new AtomicBoolean();
+    private final AtomicInteger ranksLeft = new AtomicInteger();
+    private final long firstThread = Thread.currentThread().threadId();
+    private volatile boolean multithreaded;
+
+    /**
+     * Whether a user's operator has ever been given. Until then no call needs to check that it does not come from one.
+     * A thread that runs an operator has seen this set.
+     */
+    private boolean hasOperators;
+
+    protected RankContext(Membership membership, Settings settings, Wireup.Result wiring, ContextIdAllocator contexts) {
+        this.membership = membership;
+        this.settings = settings;
+        this.wiring = wiring;
+        this.engine = wiring.engine();
+        this.contexts = contexts;
+        this.ftClient = new FtClient(membership, engine, contexts);
+        this.waits = new WaitRegistry(engine);
+        this.hangReports = new HangReportClient(membership);
+        this.idleDetector = new IdleDetector(membership, settings, engine, waits, threads);
+        this.backgroundProgress = settings.get(Setting.BACKGROUND_PROGRESS).orElse(false);
+        hangReports.use(idleDetector);
+
+        boolean traces = Boolean.getBoolean(Recorder.TRACE_PROPERTY);
+        boolean counts = settings.get(Setting.STATS).orElse(false);
+        this.recorder =
+                traces || counts ? new Recorder(membership.rank(), traces ? membership::trace : null, counts) : null;
+        engine.setDiscardListener(leftovers);
+    }
+
+    public final int rank() {
+        return membership.rank();
+    }
+
+    public final int size() {
+        return membership.size();
+    }
+
+    /** The engine, whose peer ids are the ranks of the job. */
+    public final Engine engine() {
+        return engine;
+    }
+
+    public final Settings settings() {
+        return settings;
+    }
+
+    public final ContextIdAllocator contexts() {
+        return contexts;
+    }
+
+    public final FtClient ftClient() {
+        return ftClient;
+    }
+
+    public final WaitRegistry waits() {
+        return waits;
+    }
+
+    public final HangReportClient hangReports() {
+        return hangReports;
+    }
+
+    public final RankThreads threads() {
+        return threads;
+    }
+
+    public final IdleDetector idleDetector() {
+        return idleDetector;
+    }
+
+    public final Leftovers leftovers() {
+        return leftovers;
+    }
+
+    /** Null unless the rank is traced or keeps statistics. */
+    public final @Nullable Recorder recorder() {
+        return recorder;
+    }
+
+    public final Locality locality() {
+        return wiring.placement();
+    }
+
+    public final boolean sharesMemoryWith(int peer) {
+        return !wiring.rma().isRemote(peer);
+    }
+
+    public final boolean hasBackgroundProgress() {
+        return backgroundProgress;
+    }
+
+    /** Called before a collective with a user's operator starts. */
+    public final void expectOperator() {
+        hasOperators = true;
+    }
+
+    /**
+     * Why nothing more will come from {@code source}, or null. Another thread of this rank can end a wait for any
+     * source. So such a wait fails for lack of other ranks only if no other thread has ever made a call.
+     */
+    public final @Nullable Failure failureOf(int source, RankMap members) {
+        if (source != Engine.ANY_SOURCE) {
+            return engine.failureOf(source);
+        }
+        Failure failure = members.failure(engine);
+        boolean alone = failure == null
+                && members.size() > 1
+                && !multithreaded
+                && ranksLeft.get() >= members.size() - 1
+                && members.peers().allMatch(peer -> peer == rank() || engine.failureOf(peer) != null);
+        return alone ? engine.failureOf(members.peer((members.rank() + 1) % members.size())) : failure;
+    }
+
+    /** Begins every call of the API. */
+    public final void checkOpen() {
+        if (Thread.currentThread().threadId() != firstThread) {
+            threads.noteCaller();
+            if (!multithreaded) {
+                multithreaded = true;
+            }
+        }
+        if (hasOperators && UserOp.isRunning()) {
+            throw new IllegalStateException("a reduction's function must not call jmpi; let it only compute");
+        }
+        checkRunning();
+    }
+
+    public final void checkRunning() {
+        if (ended.get()) {
+            throw new IllegalStateException("this Mpi is closed; use it only inside its try block");
+        }
+    }
+
+    /** Called when the coordinator reports that a peer has left the job in good order. */
+    public final void onPeerLeft(int peer) {
+        engine.peerLeft(peer);
+        ranksLeft.incrementAndGet();
+    }
+
+    /** Makes every later call throw. Returns false if the rank had ended already. */
+    protected final boolean markEnded() {
+        return ended.compareAndSet(false, true);
+    }
+
+    /** Starts to join the job that succeeds this one. */
+    final Membership follow(Decision.Successor successor, int asRank) {
+        return membership.follow(successor, asRank, settings);
+    }
+}
