@@ -13,6 +13,7 @@ import io.jmpi.runtime.op.UserOp;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
 import io.jmpi.runtime.spi.Internals;
+import io.jmpi.runtime.window.Pscw;
 import io.jmpi.runtime.wireup.Addresses;
 import io.jmpi.runtime.wireup.Locality;
 import java.lang.foreign.MemorySegment;
@@ -24,12 +25,11 @@ import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 
 /** Opens this package's private parts to the package {@code mpi}. */
-final class CompatAccess extends Internals {
-    static {
-        install(new CompatAccess());
+final class CompatAccess implements Internals {
+    @Override
+    public void settle(Request request) {
+        cancelAndWait(request);
     }
-
-    private CompatAccess() {}
 
     @Override
     public TypeMap mapOf(Datatype type) {
@@ -114,7 +114,7 @@ final class CompatAccess extends Internals {
     }
 
     @Override
-    public void settle(Request request) {
+    public void cancelAndWait(Request request) {
         Operation operation = request.operation();
         if (operation != null && !operation.isDone()) {
             request.calls.waiter.cancelAndWait(operation);
@@ -178,6 +178,11 @@ final class CompatAccess extends Internals {
     public Communicator assemble(Mpi job, int[] peers, long[] contexts) {
         Communicator world = job.world();
         return new Communicator(world.owner, new CommContext(world.calls.members.with(peers), contexts), false);
+    }
+
+    @Override
+    public Pscw pscwOf(Window window) {
+        return Pscw.of(window);
     }
 
     @Override

@@ -2,6 +2,8 @@ package io.jmpi;
 
 import io.jmpi.mtl.ProbeResult;
 import io.jmpi.runtime.comm.Waiter;
+import io.jmpi.runtime.spi.RuntimeAccessHolder;
+import java.lang.invoke.MethodHandles;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -10,6 +12,10 @@ import org.jspecify.annotations.Nullable;
  * the probe and the receive. It must be received, once.
  */
 public final class Message {
+    static {
+        RuntimeAccessHolder.install(MethodHandles.lookup(), new CompatAccess());
+    }
+
     private final PointToPoint calls;
     private final @Nullable ProbeResult envelope;
 
