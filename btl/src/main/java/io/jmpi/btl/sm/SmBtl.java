@@ -6,9 +6,11 @@ import io.jmpi.btl.FrameHandler;
 import io.jmpi.btl.memory.MemoryFile;
 import io.jmpi.btl.memory.SharedHeap;
 import io.jmpi.btl.sm.copy.CmaPeer;
+import io.jmpi.btl.sm.copy.DescriptorExchange;
 import io.jmpi.btl.sm.copy.PeerFile;
 import io.jmpi.btl.sm.copy.PeerFiles;
 import io.jmpi.btl.sm.copy.StalledPeerKiller;
+import io.jmpi.sys.Hmac;
 import io.jmpi.sys.Linux;
 import io.jmpi.sys.NativeMemory;
 import io.jmpi.sys.Nonce;
@@ -24,7 +26,8 @@ public final class SmBtl implements Btl {
 
     public final SmAddress card;
     public final PeerFiles files;
-    private final SmConfig config;
+    public final SmConfig config;
+    public final SharedHeap heap;
     private final long mailbox;
     private final Doorbell doorbell;
     private final Map<Long, SmChannel> channelsByNonce = new HashMap<>();
@@ -37,6 +40,7 @@ public final class SmBtl implements Btl {
     /** Opens a mailbox. Peers will be able to map {@code heap}, which stays the caller's to close. */
     public SmBtl(SmConfig config, SharedHeap heap) {
         this.config = config;
+        this.heap = heap;
         this.files = heap.peerFiles;
         long length = SegmentLayout.length(config.ringCapacity());
         MemoryFile file = MemoryFile.create(Nonce.next());
@@ -85,6 +89,11 @@ public final class SmBtl implements Btl {
         SmAddress peer = SmAddress.decode(peerCard);
         // Root sees another user's files, but not the other way round, and a pair must agree on its route.
         return peer.userId() == card.userId() && peer.mailbox().isVisible();
+    }
+
+    /** Takes a {@code secret} that is keyed alike on all ranks of the job, and on no others. */
+    public DescriptorExchange newDescriptorExchange(Hmac secret) {
+        return new DescriptorExchange(this, secret);
     }
 
     @Override

@@ -7,6 +7,7 @@ import io.jmpi.btl.rma.RmaBtl;
 import io.jmpi.btl.rma.RmaPeer;
 import io.jmpi.btl.rma.RmaRegistration;
 import io.jmpi.btl.sm.RingLayout;
+import io.jmpi.btl.sm.SmBtl;
 import io.jmpi.btl.sm.SmConfig;
 import io.jmpi.btl.sm.copy.ExposureTable;
 import io.jmpi.btl.sm.copy.PeerFiles;
@@ -61,6 +62,11 @@ public final class SmRma implements RmaBtl {
             throw e;
         }
         card = new SmRmaAddress(Linux.userId(), file, heap.file(), ledger.address());
+    }
+
+    /** Shares its peers with the transport for messages. */
+    public SmRma(SmBtl messages) {
+        this(messages.config, messages.heap);
     }
 
     @Override
