@@ -62,14 +62,14 @@ final class CollArgs {
 
     /** Where in the input a reduceScatter in place leaves its result: at the start, or on the rank's own block. */
     static long offsetOfResult(MpiBuffer in, MpiBuffer out, long ownBlock) {
-        return out.byteSize() > 0 && Aliasing.liesIn(out, in, 0)
+        return out.byteSize() > 0 && io.jmpi.runtime.datatype.Aliasing.liesIn(out.ref, in.ref, 0)
                 ? 0
                 : offsetIn(Collective.REDUCE_SCATTER, out, in, ownBlock);
     }
 
     /** Returns {@code offset} if one buffer lies just there in the other, or else {@link #APART}. */
     static long offsetIn(Collective collective, MpiBuffer part, MpiBuffer whole, long offset) {
-        if (part.byteSize() > 0 && Aliasing.liesIn(part, whole, offset)) {
+        if (part.byteSize() > 0 && io.jmpi.runtime.datatype.Aliasing.liesIn(part.ref, whole.ref, offset)) {
             return offset;
         }
         if (Aliasing.overlap(part, whole)) {
@@ -94,7 +94,7 @@ final class CollArgs {
     /** A function is given elements as the input lays them out, and writes its results there. */
     static TypedOp arithmeticOf(Op op, MpiBuffer in) {
         TypedOp arithmetic = op.arithmetic(in.datatype());
-        if (arithmetic instanceof UserOp && Aliasing.overlapsItself(in)) {
+        if (arithmetic instanceof UserOp && io.jmpi.runtime.datatype.Aliasing.overlapsItself(in.ref)) {
             throw new IllegalArgumentException("an operator's function cannot work on " + amountOf(in)
                     + ", whose values overlap each other; copy them into a buffer in which they do not");
         }
@@ -102,7 +102,7 @@ final class CollArgs {
     }
 
     static BufferRef areaOf(MpiBuffer buffer) {
-        return new BufferRef(buffer.memory, buffer.offset, buffer.datatype().primitive);
+        return buffer.ref;
     }
 
     static String amountOf(MpiBuffer buffer) {
@@ -240,7 +240,7 @@ final class CollArgs {
         // The root of a scatter in place writes nothing, so its buffer may be read-only.
         boolean writes = out != null && (separate || in == null || collective != Collective.SCATTER);
         if (writes) {
-            Aliasing.checkWrittenOnce(collective, separate ? target : longer);
+            io.jmpi.runtime.datatype.Aliasing.checkWrittenOnce(collective.toString(), (separate ? target : longer).ref);
         }
         return new CheckedCall(
                 new Call(

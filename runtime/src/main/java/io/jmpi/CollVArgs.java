@@ -171,7 +171,10 @@ final class CollVArgs {
             Buffers buffers,
             @Nullable TypedOp arithmetic,
             long... lengths) {
-        Aliasing.checkApart(shape.collective(), buffers.read, buffers.written);
+        io.jmpi.runtime.datatype.Aliasing.checkApart(
+                shape.collective().toString(),
+                buffers.read.stream().map(b -> b.ref).toList(),
+                buffers.written.stream().map(b -> b.ref).toList());
         Call call = new Call(
                 conductor.schedules().of(shape, sources, targets),
                 signature,

@@ -1,12 +1,12 @@
 package io.jmpi;
 
 import io.jmpi.runtime.datatype.MemoryLayouts;
+import io.jmpi.runtime.datatype.NamedType;
 import io.jmpi.runtime.datatype.Primitive;
 import io.jmpi.runtime.datatype.TypeMap;
 import java.lang.foreign.MemoryLayout;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -104,29 +104,24 @@ public final class Datatype {
 
     private static final int MAX_QUOTED_NAME_LENGTH = 160;
 
+    final NamedType named;
+
+    // To be deleted once their users read them from "named".
     final TypeMap map;
-
-    /**
-     * What it is made of, or BYTE if that varies. Its id travels with each message, so that the receiver can check it.
-     */
     final Primitive primitive;
-
     final int id;
     final boolean derived;
-    private final long byteSize;
-    private final String name;
 
     private Datatype(Primitive primitive) {
-        this(TypeMap.of(primitive), false, primitive.name());
+        this(NamedType.of(primitive));
     }
 
-    private Datatype(TypeMap map, boolean derived, String name) {
-        this.map = map;
-        this.primitive = Objects.requireNonNullElse(map.primitive(), Primitive.BYTE);
-        this.id = primitive.id();
-        this.derived = derived;
-        this.byteSize = map.layout().size();
-        this.name = name;
+    private Datatype(NamedType named) {
+        this.named = named;
+        this.map = named.map;
+        this.primitive = named.primitive;
+        this.id = named.id;
+        this.derived = named.derived;
     }
 
     /** {@code count} consecutive elements. */
@@ -232,7 +227,7 @@ public final class Datatype {
 
     /** How many bytes one element takes in a message. Gaps do not count. */
     public long byteSize() {
-        return byteSize;
+        return named.byteSize;
     }
 
     /** How many bytes it is from one element of a buffer to the next. */
@@ -254,12 +249,12 @@ public final class Datatype {
 
     @Override
     public int hashCode() {
-        return 31 * id + Long.hashCode(byteSize);
+        return 31 * id + Long.hashCode(named.byteSize);
     }
 
     @Override
     public String toString() {
-        return name;
+        return named.toString();
     }
 
     boolean isMixed() {
@@ -270,7 +265,7 @@ public final class Datatype {
         try {
             TypeMap made = map.get();
             var _ = made.extent();
-            return new Datatype(made, true, name);
+            return new Datatype(NamedType.derived(name, made));
         } catch (ArithmeticException e) {
             throw new IllegalArgumentException(
                     name + " would span more than 2^63 bytes; check its counts and strides", e);
@@ -279,7 +274,8 @@ public final class Datatype {
 
     /** How the name of another type quotes this one. Full names would grow with every level of nesting. */
     private String shortName() {
-        return name.length() <= MAX_QUOTED_NAME_LENGTH ? name : "derived(" + byteSize + " bytes)";
+        String name = named.toString();
+        return name.length() <= MAX_QUOTED_NAME_LENGTH ? name : "derived(" + named.byteSize + " bytes)";
     }
 
     private static void checkBlocks(long[] blockLengths, int others, String what) {

@@ -1,16 +1,16 @@
 package io.jmpi;
 
+import io.jmpi.accelerator.Accelerator;
 import io.jmpi.accelerator.AcceleratorException;
 import io.jmpi.accelerator.BufferRange;
 import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.btl.memory.BooleanArrayMemory;
-import io.jmpi.btl.memory.Copier;
 import io.jmpi.btl.memory.Memory;
 import io.jmpi.btl.memory.OwnedMemory;
-import io.jmpi.btl.memory.RegisteredMemory;
-import io.jmpi.runtime.datatype.Layout;
-import io.jmpi.runtime.datatype.PackedView;
-import io.jmpi.runtime.datatype.TypeMap;
+import io.jmpi.runtime.datatype.Aliasing;
+import io.jmpi.runtime.datatype.BufferRef;
+import io.jmpi.runtime.datatype.BufferViews;
+import io.jmpi.runtime.datatype.TrueExtent;
 import io.jmpi.runtime.rank.Allocations;
 import java.lang.foreign.MemorySegment;
 import java.nio.Buffer;
@@ -37,55 +37,23 @@ import org.jspecify.annotations.Nullable;
  * Memory from elsewhere, such as {@code malloc} or a GPU's driver, must outlive its requests.
  */
 public final class MpiBuffer implements AutoCloseable {
-    /** The bytes of a message, in order. */
-    final Memory memory;
+    final BufferRef ref;
 
-    /** In bytes. */
+    // To be deleted once their users read them from "ref".
+    final Memory memory;
     final long offset;
 
-    private final long byteSize;
-    private final long count;
     private final Datatype datatype;
 
-    /** Null unless the type is derived. */
-    private final @Nullable TrueExtent footprint;
-
-    private final boolean readOnly;
-    private final boolean foreignOrder;
-    private final boolean confined;
-    private final @Nullable Stream stream;
-
     /** Where to return the memory, if this is the buffer that owns it. */
-    private final @Nullable Allocations allocations;
+    private final @Nullable Allocations owner;
 
-    /** Work on a device that has to end before the buffer is touched. */
-    private record Stream(io.jmpi.accelerator.Accelerator device, long handle) {}
-
-    private MpiBuffer(
-            Memory memory,
-            long offset,
-            long count,
-            Datatype datatype,
-            @Nullable TrueExtent footprint,
-            boolean foreignOrder,
-            @Nullable Stream stream,
-            @Nullable Allocations allocations) {
-        if (foreignOrder && datatype.map.alignment() > 1) {
-            throw new IllegalArgumentException("a buffer of " + datatype + " must be in native byte order, "
-                    + ByteOrder.nativeOrder() + "; call order(ByteOrder.nativeOrder()) on the ByteBuffer first");
-        }
-
-        this.memory = memory;
-        this.offset = offset;
-        this.byteSize = count * datatype.byteSize();
-        this.count = count;
-        this.footprint = footprint;
+    private MpiBuffer(BufferRef ref, Datatype datatype, @Nullable Allocations owner) {
+        this.ref = ref;
+        this.memory = ref.memory;
+        this.offset = ref.offset;
         this.datatype = datatype;
-        this.readOnly = memory.isReadOnly();
-        this.foreignOrder = foreignOrder;
-        this.confined = memory.lifetime() == Memory.Lifetime.CONFINED;
-        this.stream = stream;
-        this.allocations = allocations;
+        this.owner = owner;
     }
 
     public static MpiBuffer of(byte[] array) {
@@ -123,7 +91,8 @@ public final class MpiBuffer implements AutoCloseable {
 
     /** The result has no {@link #segment}, since FFM does not view a {@code boolean[]} as one. */
     public static MpiBuffer of(boolean[] array) {
-        return new MpiBuffer(new BooleanArrayMemory(array), 0, array.length, Datatype.BOOLEAN, null, false, null, null);
+        BufferRef ref = new BufferRef(new BooleanArrayMemory(array), 0, array.length, Datatype.BOOLEAN.named);
+        return new MpiBuffer(ref, Datatype.BOOLEAN, null);
     }
 
     /**
@@ -155,7 +124,7 @@ public final class MpiBuffer implements AutoCloseable {
      *     {@link #as} would not view as that type
      */
     public static MpiBuffer of(MemorySegment segment, Datatype datatype) {
-        TypeChecks.checkSegment(segment, datatype);
+        datatype.named.checkSegment(segment);
         return wrap(segment, datatype, false);
     }
 
@@ -165,8 +134,8 @@ public final class MpiBuffer implements AutoCloseable {
      * @throws IllegalArgumentException if a driver can be asked, and disagrees
      */
     public static MpiBuffer of(MemorySegment segment, Datatype datatype, Device device) {
-        TypeChecks.checkSegment(segment, datatype);
-        return wrap(segment, device.declare(segment), datatype, false);
+        datatype.named.checkSegment(segment);
+        return new MpiBuffer(BufferViews.of(segment, device.declare(segment), datatype.named, false), datatype, null);
     }
 
     static MpiBuffer allocate(Allocations allocations, Datatype datatype, long count) {
@@ -174,16 +143,8 @@ public final class MpiBuffer implements AutoCloseable {
     }
 
     static MpiBuffer allocate(Allocations allocations, Datatype datatype, long count, MemoryLocation location) {
-        long limit = Long.MAX_VALUE / Math.max(1, Math.max(datatype.byteSize(), datatype.extent()));
-        if (count < 0 || count > limit) {
-            throw new IllegalArgumentException("cannot allocate a count of " + count + "; give 0 to " + limit);
-        }
-        TypeMap all = TypeChecks.elementsOf(datatype, count);
-        long origin = Math.max(0, -all.reach().start());
-        long bytes =
-                origin + Math.max(0, Math.max(all.bounds().end(), all.reach().end()));
-        return new MpiBuffer(allocations.allocate(bytes, location), 0, bytes, Datatype.BYTE, null, false, null, null)
-                .view(datatype, origin, count, allocations);
+        Memory memory = allocations.allocate(BufferViews.bytesFor(datatype.named, count), location);
+        return new MpiBuffer(BufferViews.ofAllocated(memory, datatype.named, count), datatype, allocations);
     }
 
     public Datatype datatype() {
@@ -192,40 +153,26 @@ public final class MpiBuffer implements AutoCloseable {
 
     /** The number of elements. */
     public long count() {
-        return count;
+        return ref.count;
     }
 
     /** The size of the elements, without the gaps of a derived type. */
     public long byteSize() {
-        return byteSize;
+        return ref.byteSize;
     }
 
     public MemoryKind kind() {
-        return MemoryKind.of(footprint().memory().location().kind());
+        return MemoryKind.of(location().kind());
     }
 
     /** The device that holds the memory, or whose driver pinned it. Empty for {@link MemoryKind#HOST}. */
     public Optional<Device> device() {
-        return Optional.ofNullable(footprint().memory().location().device()).map(Device::new);
+        return Optional.ofNullable(location().device()).map(Device::new);
     }
 
     /** Views {@code count} elements, starting {@code offset} elements in. */
     public MpiBuffer slice(long offset, long count) {
-        if (offset < 0 || count < 0 || count > count() - offset) {
-            throw new IndexOutOfBoundsException("a slice of " + count + " elements at offset " + offset
-                    + " does not fit a buffer of " + count() + " " + datatype);
-        }
-        return footprint != null
-                ? view(datatype, footprint.origin() + offset * datatype.extent(), count, null)
-                : new MpiBuffer(
-                        memory,
-                        this.offset + offset * datatype.byteSize(),
-                        count,
-                        datatype,
-                        null,
-                        foreignOrder,
-                        stream,
-                        null);
+        return new MpiBuffer(BufferViews.slice(ref, offset, count), datatype, null);
     }
 
     /**
@@ -249,15 +196,7 @@ public final class MpiBuffer implements AutoCloseable {
      * @throws IllegalArgumentException for other types, since doubles read as floats are never what was meant
      */
     public MpiBuffer as(Datatype other) {
-        checkViewAs(other);
-        TrueExtent room = footprint();
-        return view(
-                other,
-                room.start(),
-                other.map.isDense() && other.byteSize() > 0
-                        ? TypeChecks.countIn(room.length(), other)
-                        : room.capacityFor(other),
-                null);
+        return new MpiBuffer(BufferViews.as(ref, other.named), other, null);
     }
 
     /**
@@ -266,12 +205,7 @@ public final class MpiBuffer implements AutoCloseable {
      * @throws IndexOutOfBoundsException if any of their values lies outside this buffer
      */
     public MpiBuffer as(Datatype other, long offset, long count) {
-        checkViewAs(other);
-        if (offset < 0 || offset > this.count) {
-            throw new IndexOutOfBoundsException(
-                    "offset " + offset + " is outside a buffer of " + this.count + " " + datatype);
-        }
-        return view(other, footprint().origin() + offset * datatype.extent(), count, null);
+        return new MpiBuffer(BufferViews.as(ref, other.named, offset, count), other, null);
     }
 
     /**
@@ -283,13 +217,12 @@ public final class MpiBuffer implements AutoCloseable {
      * @throws IllegalArgumentException for {@link MemoryKind#HOST}
      */
     public MpiBuffer withStream(long handle) {
-        io.jmpi.accelerator.Accelerator device = footprint().memory().location().device();
+        Accelerator device = location().device();
         if (device == null) {
             throw new IllegalArgumentException(
                     "host memory has no device, and so no stream; wait for the stream yourself, or use pinned memory");
         }
-        return new MpiBuffer(
-                memory, offset, count, datatype, footprint, foreignOrder, new Stream(device, handle), null);
+        return new MpiBuffer(ref.withStream(device, handle), datatype, null);
     }
 
     /**
@@ -299,7 +232,7 @@ public final class MpiBuffer implements AutoCloseable {
      * @throws UnsupportedOperationException for {@link MemoryKind#DEVICE}, or a {@code boolean[]}
      */
     public MemorySegment segment() {
-        return footprint().segment();
+        return ref.trueExtent().segment();
     }
 
     /**
@@ -308,12 +241,7 @@ public final class MpiBuffer implements AutoCloseable {
      * @throws UnsupportedOperationException for memory on the Java heap
      */
     public long address() {
-        TrueExtent room = footprint();
-        if (!TrueExtent.isNative(room.memory())) {
-            throw new UnsupportedOperationException("memory on the Java heap has no address; use Mpi.allocate");
-        }
-        checkAlive();
-        return TrueExtent.positionOf(room.memory()) + room.start();
+        return ref.address();
     }
 
     /**
@@ -324,19 +252,19 @@ public final class MpiBuffer implements AutoCloseable {
      * @throws MpiException if a driver refuses
      */
     public void copyTo(MpiBuffer target) {
-        if (byteSize > target.byteSize || !datatype.primitive.matches(target.datatype.primitive)) {
-            throw new IllegalArgumentException("cannot copy " + count() + " " + datatype + " into " + target.count()
-                    + " " + target.datatype + "; give a target of the same type that is at least as long");
+        if (ref.byteSize > target.ref.byteSize || !ref.type.primitive.matches(target.ref.type.primitive)) {
+            throw new IllegalArgumentException("cannot copy " + ref + " into " + target.ref
+                    + "; give a target of the same type that is at least as long");
         }
-        if (Aliasing.overlap(this, target)) {
+        if (Aliasing.overlap(ref, target.ref)) {
             throw new IllegalArgumentException("the two buffers of a copy overlap; go through a third");
         }
-        checkReadable();
-        target.checkWritable();
+        ref.checkReadable();
+        target.ref.checkWritable();
         try {
-            Copier.copy(memory, offset, target.memory, target.offset, byteSize);
+            ref.copyTo(target.ref, ref.byteSize);
         } catch (AcceleratorException e) {
-            throw Device.failure(e);
+            throw BufferRef.driverFailure(e);
         }
     }
 
@@ -353,13 +281,13 @@ public final class MpiBuffer implements AutoCloseable {
      */
     public long packInto(MpiBuffer packed, long position) {
         copyTo(packedPart(packed, position));
-        return position + byteSize;
+        return position + ref.byteSize;
     }
 
     /** The reverse of {@link #packInto}. */
     public long unpackFrom(MpiBuffer packed, long position) {
         copyFrom(packedPart(packed, position));
-        return position + byteSize;
+        return position + ref.byteSize;
     }
 
     /**
@@ -368,126 +296,63 @@ public final class MpiBuffer implements AutoCloseable {
      */
     @Override
     public void close() {
-        if (allocations != null) {
-            allocations.close((OwnedMemory) footprint().memory());
+        if (owner != null) {
+            owner.close((OwnedMemory) ref.trueExtent().memory());
         }
     }
 
     @Override
     public String toString() {
-        return "MpiBuffer[" + count() + " " + datatype
-                + (kind() == MemoryKind.HOST
-                        ? ""
-                        : " in " + footprint().memory().location()) + "]";
+        return "MpiBuffer[" + ref + (kind() == MemoryKind.HOST ? "" : " in " + location()) + "]";
     }
 
     /** A view that owns a registration of these bytes, under the span that {@code adorn} makes of theirs. */
     MpiBuffer register(Allocations owner, UnaryOperator<BufferRange> adorn) {
-        TrueExtent room = footprint();
-        if (!TrueExtent.isNative(room.memory()) || confined) {
-            throw new IllegalArgumentException("cannot register memory "
-                    + (confined ? "of a confined arena, which nothing can hold open" : "on the Java heap, which moves")
-                    + "; use Arena.ofShared, a direct buffer or Mpi.allocate");
-        }
-        BufferRange span = adorn.apply(
-                BufferRange.owned(address(), room.length(), room.memory().location()));
-        Memory registered = owner.adopt(new RegisteredMemory(room.memory(), room.start(), span));
-        return new MpiBuffer(registered, 0, room.length(), Datatype.BYTE, null, foreignOrder, stream, null)
-                .view(datatype, room.origin() - room.start(), count, owner);
+        BufferRef registered = BufferViews.registered(ref, adorn);
+        var _ = owner.adopt((OwnedMemory) registered.trueExtent().memory());
+        return new MpiBuffer(registered, datatype, owner);
     }
 
     /** The memory of a buffer that has been registered. */
     BufferRange registeredSpan() {
-        return Objects.requireNonNull(footprint().memory().span());
+        return Objects.requireNonNull(ref.trueExtent().memory().span());
     }
 
     /** A view whose memory nobody can free until it is closed. */
     MpiBuffer hold(Allocations owner) {
-        if (confined) {
+        if (ref.confined) {
             throw new IllegalArgumentException("a window cannot lie in a confined arena, which nothing can hold open;"
                     + " use Arena.ofShared or Window.allocate");
         }
-        if (!TrueExtent.isNative(memory)) {
+        if (!TrueExtent.isNative(ref.memory)) {
             return slice(0, count());
         }
-        BufferRange whole = memory.span();
+        BufferRange whole = ref.memory.span();
         if (whole == null || !whole.hasDmabuf()) {
             return register(owner, UnaryOperator.identity());
         }
-        return register(owner, span -> span.withDmabuf(whole.dmabufFd(), whole.dmabufOffset() + offset));
+        return register(owner, span -> span.withDmabuf(whole.dmabufFd(), whole.dmabufOffset() + ref.offset));
     }
 
-    /** Begins a call's use of the buffer, which includes waiting for its stream. */
+    // These four are to be deleted once their users call "ref".
     void checkReadable() {
-        if (confined
-                && !Objects.requireNonNull((footprint == null ? memory : footprint.memory()).segment())
-                        .isAccessibleBy(Thread.currentThread())) {
-            throw new WrongThreadException("the buffer is confined to another thread;"
-                    + " call from that thread, or use Arena.ofShared or Mpi.allocate");
-        }
-        checkAlive();
-        if (stream != null) {
-            await(stream);
-        }
+        ref.checkReadable();
     }
 
     void checkWritable() {
-        if (readOnly) {
-            throw new IllegalArgumentException("cannot receive into a read-only buffer; pass a writable one");
-        }
-        checkReadable();
+        ref.checkWritable();
     }
 
     boolean isConfined() {
-        return confined;
+        return ref.confined;
     }
 
     TrueExtent footprint() {
-        return footprint == null ? new TrueExtent(memory, offset, byteSize, offset) : footprint;
+        return ref.trueExtent();
     }
 
-    /** Lays elements out from {@code origin}, in the bytes of this buffer. */
-    private MpiBuffer view(Datatype type, long origin, long elements, @Nullable Allocations owner) {
-        TrueExtent room = footprint();
-        TypeMap all = TypeChecks.elementsOf(type, elements);
-        if (!room.holds(origin, all)) {
-            throw new IndexOutOfBoundsException(
-                    elements + " " + type + " at byte " + (origin - room.start()) + " reach from "
-                            + all.reach().start() + " to " + all.reach().end()
-                            + " bytes beyond that, which does not fit a buffer of " + room.length() + " bytes");
-        }
-        TrueExtent own = room.narrowed(origin, all);
-        if (all.layout() instanceof Layout.Run(long start, long size)) {
-            return new MpiBuffer(
-                    room.memory(),
-                    size == 0 ? own.start() : origin + start,
-                    elements,
-                    type,
-                    type.derived ? own : null,
-                    foreignOrder,
-                    stream,
-                    owner);
-        }
-        if (!room.memory().isCopyable()) {
-            throw new IllegalArgumentException("jmpi cannot copy "
-                    + room.memory().location() + ", and so cannot pick " + type + " out of it; use contiguous slices");
-        }
-        return new MpiBuffer(
-                new PackedView(room.memory(), origin, all.layout()),
-                0,
-                elements,
-                type,
-                own,
-                foreignOrder,
-                stream,
-                owner);
-    }
-
-    private void checkViewAs(Datatype other) {
-        TypeChecks.checkWidths(datatype.primitive.partBytes, datatype.toString(), other);
-        if (footprint().memory() instanceof BooleanArrayMemory && (other.isMixed() || other.primitive.bytes > 1)) {
-            throw new IllegalArgumentException("a boolean[] cannot be viewed as " + other + "; use a byte[]");
-        }
+    private MemoryLocation location() {
+        return ref.trueExtent().memory().location();
     }
 
     private MpiBuffer packedPart(MpiBuffer packed, long position) {
@@ -495,25 +360,11 @@ public final class MpiBuffer implements AutoCloseable {
             throw new IllegalArgumentException(
                     "packed data lies in a buffer of BYTE, not of " + packed.datatype + "; use as(BYTE)");
         }
-        if (position < 0 || byteSize > packed.byteSize - position) {
-            throw new IndexOutOfBoundsException(byteSize + " packed bytes at position " + position
-                    + " do not fit a buffer of " + packed.byteSize + "; make room for the byteSize of each part");
+        if (position < 0 || ref.byteSize > packed.ref.byteSize - position) {
+            throw new IndexOutOfBoundsException(ref.byteSize + " packed bytes at position " + position
+                    + " do not fit a buffer of " + packed.ref.byteSize + "; make room for the byteSize of each part");
         }
-        return packed.slice(position, byteSize);
-    }
-
-    private void checkAlive() {
-        if (!memory.isAlive()) {
-            throw new IllegalStateException("the buffer, or its arena, is closed");
-        }
-    }
-
-    private static void await(Stream stream) {
-        try {
-            stream.device.awaitStream(stream.handle);
-        } catch (AcceleratorException e) {
-            throw Device.failure(e);
-        }
+        return packed.slice(position, ref.byteSize);
     }
 
     private static MpiBuffer wrap(Buffer buffer, Datatype datatype, ByteOrder order) {
@@ -521,22 +372,7 @@ public final class MpiBuffer implements AutoCloseable {
     }
 
     private static MpiBuffer wrap(MemorySegment segment, Datatype datatype, boolean foreignOrder) {
-        return wrap(segment, Device.locate(segment), datatype, foreignOrder);
-    }
-
-    private static MpiBuffer wrap(
-            MemorySegment segment, MemoryLocation location, Datatype datatype, boolean foreignOrder) {
-        if (datatype.derived) {
-            return wrap(segment, location, Datatype.BYTE, foreignOrder).as(datatype);
-        }
         return new MpiBuffer(
-                Memory.of(segment, location),
-                0,
-                TypeChecks.countIn(segment.byteSize(), datatype),
-                datatype,
-                null,
-                foreignOrder,
-                null,
-                null);
+                BufferViews.of(segment, Device.locate(segment), datatype.named, foreignOrder), datatype, null);
     }
 }

@@ -67,7 +67,7 @@ public final class Call {
 
     public boolean isConfined() {
         for (BufferRef area : areas) {
-            if (area.memory().lifetime() == Memory.Lifetime.CONFINED) {
+            if (area.memory.lifetime() == Memory.Lifetime.CONFINED) {
                 return true;
             }
         }
@@ -79,7 +79,7 @@ public final class Call {
         int held = 0;
         try {
             for (; held < areas.length; held++) {
-                areas[held].memory().retain();
+                areas[held].memory.retain();
             }
         } catch (IllegalStateException closed) {
             release(held);
@@ -93,7 +93,7 @@ public final class Call {
 
     private void release(int count) {
         for (int i = 0; i < count; i++) {
-            areas[i].memory().release();
+            areas[i].memory.release();
         }
     }
 }

@@ -225,7 +225,7 @@ public final class CollModule {
         System.arraycopy(card, 0, all, members.rank() * length, length);
         ScheduleKey shape = new ScheduleKey(
                 Collective.ALL_GATHER, length, 0, BYTES.plus((long) members.rank() * length), BYTES, 1, true);
-        BufferRef[] areas = {new BufferRef(new SegmentMemory(MemorySegment.ofArray(all)), 0, Primitive.BYTE)};
+        BufferRef[] areas = {BufferRef.of(all)};
         run(new Call(schedules.of(shape), CallSignature.of(occasion, 0), areas, null), Waiter.FOREVER);
         List<byte[]> cards = new ArrayList<>();
         for (int each = 0; each < members.size(); each++) {

@@ -65,12 +65,12 @@ final class LocalSteps {
 
     Memory memory(BufferOffset place) {
         return place.area() >= 0
-                ? call.areas[place.area()].memory()
+                ? call.areas[place.area()].memory
                 : place.area() == BufferOffset.SCRATCH ? scratch : RAW_MEMORY;
     }
 
     long offset(BufferOffset place) {
-        return place.area() >= 0 ? call.areas[place.area()].offset() + place.offset() : place.offset();
+        return place.area() >= 0 ? call.areas[place.area()].offset + place.offset() : place.offset();
     }
 
     void copy(BufferOffset from, BufferOffset to, long count) {

@@ -403,7 +403,7 @@ final class ScheduleExecutor {
     private long signatureFor(long signature, BufferOffset place, long length) {
         return place.area() < 0 || length == 0
                 ? signature
-                : CallSignature.forBlock(signature, call.areas[place.area()].type());
+                : CallSignature.forBlock(signature, call.areas[place.area()].type.primitive);
     }
 
     /** Different persistent requests never match, so their ranks wait, and then compare their turns. */

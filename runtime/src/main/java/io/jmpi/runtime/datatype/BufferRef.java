@@ -1,6 +1,158 @@
 package io.jmpi.runtime.datatype;
 
+import io.jmpi.MpiException;
+import io.jmpi.accelerator.Accelerator;
+import io.jmpi.accelerator.AcceleratorException;
+import io.jmpi.btl.memory.Copier;
 import io.jmpi.btl.memory.Memory;
+import io.jmpi.btl.memory.SegmentMemory;
+import io.jmpi.sys.NonBlocking;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteOrder;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
-/** One of a call's buffers. */
-public record BufferRef(Memory memory, long offset, Primitive type) {}
+/**
+ * The runtime's view of a buffer argument. Each {@code MpiBuffer} holds one, so a call allocates none. {@link
+ * BufferViews} makes one from another. Immutable, and compared by identity.
+ */
+public final class BufferRef {
+    /** The bytes of a message, in order. For a type with gaps this is a {@link PackedView}. */
+    public final Memory memory;
+
+    /** Where the message starts in {@link #memory}, in bytes. */
+    public final long offset;
+
+    /** The size of the elements, without gaps. */
+    public final long byteSize;
+
+    public final long count;
+    public final NamedType type;
+
+    /** Whether only one thread may touch the memory. */
+    public final boolean confined;
+
+    /** Whether it came from a NIO buffer that is not in native byte order. */
+    final boolean foreignOrder;
+
+    final @Nullable Stream stream;
+
+    /** Null unless the type is derived. */
+    private final @Nullable TrueExtent extent;
+
+    private final boolean readOnly;
+
+    /** A queue of work on a device, which must be empty before the buffer is touched. */
+    record Stream(Accelerator device, long handle) {}
+
+    /** {@code count} elements of a predefined type, which start {@code offset} bytes into the memory. */
+    public BufferRef(Memory memory, long offset, long count, NamedType type) {
+        this(memory, offset, count, type, null, false, null);
+    }
+
+    BufferRef(
+            Memory memory,
+            long offset,
+            long count,
+            NamedType type,
+            @Nullable TrueExtent extent,
+            boolean foreignOrder,
+            @Nullable Stream stream) {
+        if (foreignOrder && type.map.alignment() > 1) {
+            throw new IllegalArgumentException("a buffer of " + type + " must be in native byte order, "
+                    + ByteOrder.nativeOrder() + "; call order(ByteOrder.nativeOrder()) on the ByteBuffer first");
+        }
+        this.memory = memory;
+        this.offset = offset;
+        this.byteSize = count * type.byteSize;
+        this.count = count;
+        this.type = type;
+        this.extent = extent;
+        this.readOnly = memory.isReadOnly();
+        this.confined = memory.lifetime() == Memory.Lifetime.CONFINED;
+        this.foreignOrder = foreignOrder;
+        this.stream = stream;
+    }
+
+    public static BufferRef of(byte[] array) {
+        return new BufferRef(new SegmentMemory(MemorySegment.ofArray(array)), 0, array.length, NamedType.BYTE);
+    }
+
+    /** Turns a driver's refusal into the exception that the API throws. */
+    public static MpiException driverFailure(AcceleratorException refusal) {
+        Throwable cause = refusal.getCause() instanceof InterruptedException interrupt ? interrupt : refusal;
+        return new MpiException(String.valueOf(refusal.getMessage()), cause);
+    }
+
+    /** The rest of the message after that many bytes, as raw bytes. */
+    public BufferRef plus(long bytes) {
+        return new BufferRef(memory, offset + bytes, byteSize - bytes, NamedType.BYTE);
+    }
+
+    /** The bytes that the buffer lies in, with the gaps of its type. */
+    public TrueExtent trueExtent() {
+        return extent == null ? new TrueExtent(memory, offset, byteSize, offset) : extent;
+    }
+
+    public BufferRef withStream(Accelerator device, long handle) {
+        return new BufferRef(memory, offset, count, type, extent, foreignOrder, new Stream(device, handle));
+    }
+
+    /** The address of the first byte of the {@link #trueExtent}. Throws for memory on the Java heap. */
+    public long address() {
+        TrueExtent room = trueExtent();
+        if (!TrueExtent.isNative(room.memory())) {
+            throw new UnsupportedOperationException("memory on the Java heap has no address; use Mpi.allocate");
+        }
+        checkAlive();
+        return TrueExtent.positionOf(room.memory()) + room.start();
+    }
+
+    /** Begins a call's use of the buffer. That includes waiting for its stream, so the lock must not be held. */
+    public void checkReadable() {
+        if (confined
+                && !Objects.requireNonNull((extent == null ? memory : extent.memory()).segment())
+                        .isAccessibleBy(Thread.currentThread())) {
+            throw new WrongThreadException("the buffer is confined to another thread;"
+                    + " call from that thread, or use Arena.ofShared or Mpi.allocate");
+        }
+        checkAlive();
+        if (stream != null) {
+            await(stream);
+        }
+    }
+
+    /** As {@link #checkReadable}, for a call that writes to the buffer. */
+    public void checkWritable() {
+        if (readOnly) {
+            throw new IllegalArgumentException("cannot receive into a read-only buffer; pass a writable one");
+        }
+        checkReadable();
+    }
+
+    /** Copies the first {@code length} bytes of the message to the start of another, without any check. */
+    public void copyTo(BufferRef target, long length) {
+        Copier.copy(memory, offset, target.memory, target.offset, length);
+    }
+
+    /** Such as {@code 8 DOUBLE}. */
+    @Override
+    public String toString() {
+        return count + " " + type;
+    }
+
+    private void checkAlive() {
+        if (!memory.isAlive()) {
+            throw new IllegalStateException("the buffer, or its arena, is closed");
+        }
+    }
+
+    private static void await(Stream stream) {
+        assert NonBlocking.mayBlock("waiting for a stream");
+        try {
+            stream.device.awaitStream(stream.handle);
+        } catch (AcceleratorException e) {
+            throw driverFailure(e);
+        }
+    }
+}

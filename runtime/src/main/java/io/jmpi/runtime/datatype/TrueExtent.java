@@ -1,8 +1,7 @@
-package io.jmpi;
+package io.jmpi.runtime.datatype;
 
 import io.jmpi.accelerator.BufferRange;
 import io.jmpi.btl.memory.Memory;
-import io.jmpi.runtime.datatype.TypeMap;
 import java.lang.foreign.MemorySegment;
 
 /**
@@ -10,13 +9,13 @@ import java.lang.foreign.MemorySegment;
  *
  * @param origin where in the memory its type's displacements count from
  */
-record TrueExtent(Memory memory, long start, long length, long origin) {
+public record TrueExtent(Memory memory, long start, long length, long origin) {
     /** How many elements of a derived type fit, from the start on. */
-    long capacityFor(Datatype type) {
-        if (type.extent() == 0 || type.byteSize() == 0) {
+    long capacityFor(NamedType type) {
+        if (type.map.extent() == 0 || type.byteSize == 0) {
             throw new IllegalArgumentException("any number of " + type + " would fit; give an offset and a count");
         }
-        return Math.max(0, Math.floorDiv(length - type.map.reach().end(), type.extent()) + 1);
+        return Math.max(0, Math.floorDiv(length - type.map.reach().end(), type.map.extent()) + 1);
     }
 
     /** The part that holds elements laid out from another origin. */
@@ -34,7 +33,7 @@ record TrueExtent(Memory memory, long start, long length, long origin) {
                         && elements.reach().end() <= start + length - otherOrigin);
     }
 
-    MemorySegment segment() {
+    public MemorySegment segment() {
         MemorySegment whole = memory.segment();
         if (whole == null) {
             throw new UnsupportedOperationException(
@@ -55,7 +54,7 @@ record TrueExtent(Memory memory, long start, long length, long origin) {
         return span == null ? 0 : span.address();
     }
 
-    static boolean isNative(Memory memory) {
+    public static boolean isNative(Memory memory) {
         MemorySegment whole = memory.segment();
         return whole == null ? memory.isOnDevice() : whole.isNative();
     }
