@@ -18,7 +18,7 @@ static double seconds_now(void)
     return now.tv_sec + now.tv_nsec / 1e9;
 }
 
-static FILE *open_turns(const char *folder, int rank)
+static inline FILE *open_turns(const char *folder, int rank)
 {
     char path[4096];
     snprintf(path, sizeof path, "%s/%d", folder, rank);
@@ -28,7 +28,7 @@ static FILE *open_turns(const char *folder, int rank)
 }
 
 /* Sleeps until the next turn, and returns its size. Returns 0 when there are no more. */
-static int next_turn(FILE *turns)
+static inline int next_turn(FILE *turns)
 {
     char line[32];
     return fgets(line, sizeof line, turns) == NULL ? 0 : atoi(line);

@@ -3,6 +3,7 @@ package io.jmpi.it.bench;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * One row of the comparison, or one sweep.
@@ -13,7 +14,10 @@ import java.util.stream.IntStream;
 record Case(String name, Route route, double target, int ranks, int smallest, int largest, String benchmark) {
     private static final int MIB = 1 << 20;
 
-    static final List<Case> ALL = List.of(
+    /** How much slower a run without warm-up may be in an embedded JVM, or through the package mpi. */
+    private static final double VARIANT_ALLOWANCE = 1.25;
+
+    private static final List<Case> WARM = List.of(
             row("sm-latency-8", Route.SM, 0.8, 8, "latency"),
             row("sm-latency-8k", Route.SM, 0.8, 8192, "latency"),
             row("sm-stream-8", Route.SM, 0.8, 8, "message-rate"),
@@ -46,6 +50,16 @@ record Case(String name, Route route, double target, int ranks, int smallest, in
             sweep("sweep-allreduce", Float.BYTES, "allreduce"),
             sweep("sweep-alltoall", 1, "alltoall"));
 
+    static final List<Case> ALL = Stream.of(
+                    cold("solver-1k", Double.NaN, "solver 1000"),
+                    cold("solver-100k", 4, "solver 100000"),
+                    cold("solver-1m", 1.2, "solver 1000000"),
+                    cold("gradient-100", 10, "gradient 100"),
+                    cold("gradient-5k", 1.1, "gradient 5000"),
+                    WARM)
+            .flatMap(List::stream)
+            .toList();
+
     /** How messages travel, and so who the rivals are. */
     enum Route {
         SM,
@@ -56,7 +70,17 @@ record Case(String name, Route route, double target, int ranks, int smallest, in
         OFI_SHM,
         TCP,
         /** From the command to its exit, for a job that does next to nothing. */
-        LAUNCH
+        LAUNCH,
+        /** The first steps of a job, with no warm-up. */
+        COLD,
+        /** The same in two JVMs that have no launcher and no options. */
+        COLD_EMBEDDED,
+        /** The same through the package mpi. */
+        COLD_IN_MPI
+    }
+
+    boolean isCold() {
+        return route == Route.COLD || route == Route.COLD_EMBEDDED || route == Route.COLD_IN_MPI;
     }
 
     boolean isSweep() {
@@ -73,7 +97,9 @@ record Case(String name, Route route, double target, int ranks, int smallest, in
 
     List<String> arguments() {
         List<String> arguments = new ArrayList<>(List.of(benchmark.split(" ")));
-        arguments.addAll(List.of("-m", smallest + ":" + largest, "--millis", isSweep() ? "15" : "40"));
+        if (!isCold()) {
+            arguments.addAll(List.of("-m", smallest + ":" + largest, "--millis", isSweep() ? "15" : "40"));
+        }
         return arguments;
     }
 
@@ -86,6 +112,13 @@ record Case(String name, Route route, double target, int ranks, int smallest, in
 
     private static Case row(String name, Route route, double target, int size, String benchmark) {
         return new Case(name, route, target, 2, size, size, benchmark);
+    }
+
+    static List<Case> cold(String name, double target, String steps) {
+        return List.of(
+                row("cold-run-" + name, Route.COLD, target, 0, steps),
+                row("cold-embedded-" + name, Route.COLD_EMBEDDED, target * VARIANT_ALLOWANCE, 0, steps),
+                row("cold-mpi-" + name, Route.COLD_IN_MPI, target * VARIANT_ALLOWANCE, 0, steps));
     }
 
     private static Case sweep(String name, int smallest, String benchmark) {

@@ -18,33 +18,47 @@ final class Compare {
     private static final int DEFAULT_ROUNDS = 7;
 
     private static final String USAGE = """
-            Usage: bin/compare [--heats N] [--rounds N] [--plots FOLDER] [CASE...]
+            Usage: bin/compare [--heats N] [--rounds N] [--plots FOLDER] [--jmpi FOLDER] [CASE...]
             Times jmpi against Open MPI and MPICH, and prints Markdown tables. Progress goes to standard error.
               --heats   how often each contender is started afresh (default: %d)
               --rounds  how many turns each gets in a heat (default: %d)
               --plots   where to draw the sweeps
+              --jmpi    another checkout, already built, whose jmpi is timed in place of this one
             By default every case runs. A CASE that ends in * selects all that start so. The cases:
               %s""".formatted(
             DEFAULT_HEATS, DEFAULT_ROUNDS, Case.ALL.stream().map(Case::name).collect(joining("\n  ")));
 
-    /** What the command line asks for. {@code plots} is null if there are to be none. */
-    record Plan(List<Case> cases, int heats, int rounds, Path plots) {
+    /**
+     * What the command line asks for. {@code plots} is null if there are to be none, and {@code jmpi} for this
+     * checkout.
+     */
+    record Plan(List<Case> cases, int heats, int rounds, Path plots, Path jmpi) {
         static Plan parse(List<String> arguments) {
             List<Case> cases = new ArrayList<>();
             int heats = DEFAULT_HEATS;
             int rounds = DEFAULT_ROUNDS;
             Path plots = null;
+            Path jmpi = null;
             for (Iterator<String> rest = arguments.iterator(); rest.hasNext(); ) {
                 String argument = rest.next();
                 switch (argument) {
                     case "--heats" -> heats = count(argument, rest);
                     case "--rounds" -> rounds = count(argument, rest);
                     case "--plots" -> plots = Path.of(value(argument, rest));
+                    case "--jmpi" -> jmpi = checkout(value(argument, rest));
                     default -> cases.addAll(select(argument));
                 }
             }
             return new Plan(
-                    cases.isEmpty() ? Case.ALL : cases.stream().distinct().toList(), heats, rounds, plots);
+                    cases.isEmpty() ? Case.ALL : cases.stream().distinct().toList(), heats, rounds, plots, jmpi);
+        }
+
+        private static Path checkout(String folder) {
+            if (!Files.isDirectory(Path.of(folder, "launcher/target/lib"))) {
+                throw new IllegalArgumentException(
+                        "--jmpi takes a built checkout, and '" + folder + "' is none; run its bin/jmpi --version");
+            }
+            return Path.of(folder).toAbsolutePath();
         }
 
         private static String value(String option, Iterator<String> rest) {
@@ -94,7 +108,8 @@ final class Compare {
     }
 
     private static void run(Plan plan) throws IOException, InterruptedException {
-        Lineup lineup = new Lineup(path("jmpi.root"), path("jmpi.cache"), path("jmpi.twins"), Machine.twoCores());
+        Path root = plan.jmpi() == null ? path("jmpi.root") : plan.jmpi();
+        Lineup lineup = new Lineup(root, path("jmpi.cache"), path("jmpi.twins"), Machine.twoCores());
         List<String> rows = new ArrayList<>();
         Map<Case, SortedMap<Integer, Standings>> sweeps = new LinkedHashMap<>();
         for (Case course : plan.cases()) {
@@ -136,7 +151,7 @@ final class Compare {
 
     private static void describe(Plan plan, Lineup lineup) throws IOException {
         System.out.printf(
-                "Microseconds for each message, median of %d rounds in %d heats, on CPUs %s of: %s.%n"
+                "Microseconds for each message or step, median of %d rounds in %d heats, on CPUs %s of: %s.%n"
                         + "%s %s, Open MPI %s, MPICH %s, libfabric %s.%n",
                 plan.rounds() * plan.heats(),
                 plan.heats(),

@@ -6,10 +6,13 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 
 import io.jmpi.it.Jmpirun;
 import java.io.StringReader;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import javax.xml.parsers.DocumentBuilderFactory;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.w3c.dom.Document;
 import org.xml.sax.InputSource;
 
@@ -67,6 +70,27 @@ class CompareTest {
         assertThat(plot.getElementsByTagName("polyline").getLength()).isEqualTo(2);
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"solver 130", "gradient 102"})
+    void everyVariantOfARunWithoutWarmUpValidatesItsDataAndReportsATime(String steps) throws Exception {
+        Path classes = Path.of(ColdSteps.class
+                .getProtectionDomain()
+                .getCodeSource()
+                .getLocation()
+                .toURI());
+        assertThat(classes.resolve(ColdStepsInMpi.class.getName().replace('.', '/') + ".class"))
+                .exists();
+        for (Case cold : Case.cold("short", 1, steps)) {
+            List<String> command = new Lineup(Jmpirun.ROOT, null, classes, List.of(0, 0))
+                    .jmpi(cold)
+                    .command();
+            Contender unbound =
+                    new Contender("jmpi", "", command.subList(3, command.size()), Map.of("JMPI_NO_BUILD", "1"));
+
+            assertThat(Job.coldRuns(unbound).time(0)).as(cold.name()).isPositive();
+        }
+    }
+
     @Test
     void aFailedRunIsAnErrorWithItsOutput() {
         Contender broken =
@@ -88,6 +112,9 @@ class CompareTest {
                 .isThrownBy(() -> Compare.Plan.parse(List.of("sm")))
                 .withMessageContaining("'sm'");
         assertThatIllegalArgumentException().isThrownBy(() -> Compare.Plan.parse(List.of("--rounds", "0")));
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> Compare.Plan.parse(List.of("--jmpi", "nowhere")))
+                .withMessageContaining("'nowhere'");
     }
 
     @Test

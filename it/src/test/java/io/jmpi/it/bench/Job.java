@@ -10,6 +10,7 @@ import java.util.stream.Stream;
 /** A contender's processes, which are killed if they keep the comparison waiting. */
 final class Job {
     private static final int DEADLINE_SECONDS = 120;
+    private static final String COLD_RESULT = "microseconds per step: ";
 
     private final Contender contender;
     private final Process process;
@@ -29,6 +30,16 @@ final class Job {
             long start = System.nanoTime();
             new Job(contender).awaitSuccess();
             return (System.nanoTime() - start) / 1e3;
+        };
+    }
+
+    /** A runner whose every turn is a whole job that times its own steps. */
+    static Runner coldRuns(Contender contender) {
+        return _ -> {
+            Job job = new Job(contender);
+            String line = job.awaitLine(COLD_RESULT);
+            job.awaitSuccess();
+            return Double.parseDouble(line.substring(COLD_RESULT.length()));
         };
     }
 

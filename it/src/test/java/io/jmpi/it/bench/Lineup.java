@@ -9,14 +9,16 @@ import java.util.Map;
 /**
  * How each library is started.
  *
- * @param root the checkout
+ * @param root the checkout whose jmpi is timed
  * @param cache holds a conda environment for each C library
- * @param twins holds the C twin, built for each of them
+ * @param twins holds the C twins, built for each of them, and the classes of the programs without warm-up
  * @param cpus the two processors that every job gets
  */
 record Lineup(Path root, Path cache, Path twins, List<Integer> cpus) {
     static final String OPEN_MPI = "Open MPI";
     static final String MPICH = "MPICH";
+
+    private static final String PACKAGE = "io.jmpi.it.bench.";
 
     /**
      * The ranks share both processors, and the kernel spreads them. A JVM bound to one would have to compile and
@@ -32,13 +34,31 @@ record Lineup(Path root, Path cache, Path twins, List<Integer> cpus) {
             case LAUNCH ->
                 new Contender(
                         "jmpi", "default", confined("bin/jmpirun", "-n", "2", "io.jmpi.examples.Hello"), Map.of());
+            case COLD -> launched(race, "ColdSteps");
+            case COLD_IN_MPI -> launched(race, "ColdStepsInMpi");
+            case COLD_EMBEDDED -> embedded(race);
         };
+    }
+
+    private Contender launched(Case race, String program) {
+        List<String> command = confined("bin/jmpirun", "-n", "2", "-cp", twins.toString(), PACKAGE + program);
+        command.addAll(race.arguments());
+        return new Contender("jmpi", "default", command, Map.of());
+    }
+
+    private Contender embedded(Case race) {
+        String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+        String classPath = twins + ":" + root.resolve("launcher/target/lib/*");
+        List<String> command = confined(java, "-cp", classPath, PACKAGE + "ColdSteps");
+        command.addAll(race.arguments());
+        command.add("embedded");
+        return new Contender("jmpi", "embedded", command, Map.of());
     }
 
     /** Every setting that is a library's best at some size. The races find out which. */
     List<Contender> rivals(Case race) {
         return switch (race.route()) {
-            case SM ->
+            case SM, COLD, COLD_EMBEDDED, COLD_IN_MPI ->
                 List.of(
                         openMpi(race, "sm, single copy", "OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,sm OMPI_MCA_smsc=cma"),
                         openMpi(race, "sm, two copies", "OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,sm OMPI_MCA_smsc=^cma"),
@@ -130,7 +150,8 @@ record Lineup(Path root, Path cache, Path twins, List<Integer> cpus) {
         for (int rank = 0; rank < race.ranks(); rank++) {
             int cpu = cpus.get(rank % cpus.size());
             command.addAll(List.of("-n", "1", "taskset", "-c", Integer.toString(cpu)));
-            command.add(twins.resolve(library).toString());
+            command.add(
+                    twins.resolve(race.isCold() ? library + "-cold" : library).toString());
             command.addAll(race.route() == Case.Route.LAUNCH ? List.of() : race.argumentsInC());
             command.add(":");
         }

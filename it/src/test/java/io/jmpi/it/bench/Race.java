@@ -53,12 +53,15 @@ final class Race {
     }
 
     private void start(Contender contender) throws IOException {
-        if (!runners.containsKey(contender)) {
-            runners.put(
-                    contender,
-                    course.route() == Case.Route.LAUNCH
-                            ? Job.launches(contender)
-                            : new Resident(contender, course.ranks()));
+        if (runners.containsKey(contender)) {
+            return;
+        }
+        if (course.isCold()) {
+            runners.put(contender, Job.coldRuns(contender));
+        } else if (course.route() == Case.Route.LAUNCH) {
+            runners.put(contender, Job.launches(contender));
+        } else {
+            runners.put(contender, new Resident(contender, course.ranks()));
         }
     }
 
