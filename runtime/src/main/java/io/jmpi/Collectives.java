@@ -38,7 +38,7 @@ public abstract sealed class Collectives permits Communicator {
     private final CollVArgs uneven;
 
     Collectives(Rank owner, CommContext scope) {
-        this.conductor = new CollModule(owner, scope);
+        this.conductor = new CollModule(owner.collectives(), scope);
         this.calls = new PointToPoint(owner, scope, conductor.revocation());
         this.even = new CollArgs(calls, conductor);
         this.uneven = new CollVArgs(calls, conductor);

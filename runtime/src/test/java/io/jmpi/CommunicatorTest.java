@@ -204,7 +204,7 @@ class CommunicatorTest {
                 .filter(line -> line.contains("memfd:"))
                 .count();
         mpi.world().barrier();
-        return List.of(mappings, mpi.world().owner.scratch().bytes());
+        return List.of(mappings, mpi.world().owner.collectives().scratch.bytes());
     }
 
     private static long heapInUse(Mpi mpi) {

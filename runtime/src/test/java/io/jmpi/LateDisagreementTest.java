@@ -207,7 +207,8 @@ class LateDisagreementTest {
             MpiBuffer blocks = MpiBuffer.of(new int[3]);
             mpi.world().allToAll(blocks, blocks);
             // The world and self are left.
-            assertThat(mpi.world().owner.closingCheck().remembered()).isEqualTo(2);
+            assertThat(mpi.world().owner.collectives().closingCheck.remembered())
+                    .isEqualTo(2);
         });
     }
 }

@@ -37,7 +37,7 @@ class NonblockingTest {
             for (int i = 0; i < sums.length; i++) {
                 assertThat(sums[i]).containsOnly(3 * i + 3);
             }
-            assertThat(mpi.world().owner.scratch().bytes()).isLessThan(2 << 20);
+            assertThat(mpi.world().owner.collectives().scratch.bytes()).isLessThan(2 << 20);
         });
     }
 

@@ -10,12 +10,12 @@ import io.jmpi.runtime.coll.plan.BufferOffset;
 import io.jmpi.runtime.coll.plan.Collective;
 import io.jmpi.runtime.coll.plan.ScheduleKey;
 import io.jmpi.runtime.comm.CommContext;
+import io.jmpi.runtime.comm.RankContext;
 import io.jmpi.runtime.comm.RankMap;
 import io.jmpi.runtime.comm.Revocation;
 import io.jmpi.runtime.comm.Waiter;
 import io.jmpi.runtime.datatype.BufferRef;
 import io.jmpi.runtime.datatype.Primitive;
-import io.jmpi.runtime.rank.Rank;
 import io.jmpi.runtime.trace.Activity;
 import io.jmpi.runtime.trace.Recorder;
 import io.jmpi.sys.NativeMemory;
@@ -40,7 +40,8 @@ public final class CollModule {
     private static final BufferOffset BYTES = BufferOffset.of(0, 1);
     private static final ScheduleKey BARRIER = new ScheduleKey(Collective.BARRIER, 0, 0, BYTES, BYTES, 1, true);
 
-    final Rank rank;
+    final RankContext rank;
+    final CollResources shared;
     final RankMap members;
     final Engine engine;
     final Waiter waiter;
@@ -82,21 +83,22 @@ public final class CollModule {
     /** What this rank has exchanged in collectives. */
     public record Traffic(long messagesSent, long bytesSent, long messagesReceived, long bytesReceived) {}
 
-    public CollModule(Rank rank, CommContext scope) {
-        this.rank = rank;
+    public CollModule(CollResources shared, CommContext scope) {
+        this.shared = shared;
+        this.rank = shared.rank;
         this.scope = scope;
         this.members = scope.members();
         this.engine = rank.engine();
         this.waiter = new Waiter(rank, scope);
         this.context = scope.collectiveContext(members.rank());
-        this.revocation = rank.council().open(scope);
+        this.revocation = rank.ftClient().open(scope);
         this.agreement = new MismatchDetector(
                 engine, scope, revocation, () -> running.forEach(CollectiveService.Job::checkSoon));
-        this.schedules = new ScheduleCache(rank, members);
+        this.schedules = new ScheduleCache(shared, members);
         this.recorder = rank.recorder();
-        rank.closingCheck().open(context, agreement);
+        shared.closingCheck.open(context, agreement);
         rank.contexts().open(scope, agreement);
-        rank.witness().open(scope, agreement.history::begun);
+        rank.waits().open(scope, agreement.history::begun);
     }
 
     public RankMap members() {
@@ -189,7 +191,7 @@ public final class CollModule {
 
             ScheduleExecutor execution = new ScheduleExecutor(this, call, false, preparation);
             execution.begin();
-            return rank.collectives().start(this, execution);
+            return shared.service().start(this, execution);
         } finally {
             yieldFloor();
         }
@@ -368,10 +370,10 @@ public final class CollModule {
      */
     private void closeIfUnused() {
         if (users.get() == 0 && !floor.get()) {
-            rank.closingCheck().close(context);
+            shared.closingCheck.close(context);
             rank.contexts().close(scope);
-            rank.council().close(scope);
-            rank.witness().close(scope);
+            rank.ftClient().close(scope);
+            rank.waits().close(scope);
         }
     }
 }

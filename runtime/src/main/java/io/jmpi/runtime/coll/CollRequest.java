@@ -2,11 +2,12 @@ package io.jmpi.runtime.coll;
 
 import io.jmpi.btl.CompletionStatus;
 import io.jmpi.mtl.ServiceRequest;
+import io.jmpi.runtime.comm.Waiter;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Work of many messages, such as a collective, which a {@code ProgressCallback} carries out and ends. */
-public final class CollRequest extends ServiceRequest {
+public final class CollRequest extends ServiceRequest implements Waiter.Collective {
     private final long number;
     private final Supplier<String> description;
     private @Nullable RuntimeException failure;
@@ -25,6 +26,7 @@ public final class CollRequest extends ServiceRequest {
         this.description = description;
     }
 
+    @Override
     public long number() {
         return number;
     }

@@ -8,8 +8,8 @@ import io.jmpi.btl.Failure;
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.Operation;
 import io.jmpi.mtl.progress.ProgressCallback;
+import io.jmpi.runtime.comm.RankContext;
 import io.jmpi.runtime.comm.Waiter;
-import io.jmpi.runtime.rank.Rank;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -79,7 +79,7 @@ public final class CollectiveService implements ProgressCallback {
         }
     }
 
-    public CollectiveService(Rank rank) {
+    public CollectiveService(RankContext rank) {
         this.engine = rank.engine();
     }
 

@@ -2,8 +2,8 @@ package io.jmpi.runtime.coll;
 
 import io.jmpi.MpiException;
 import io.jmpi.runtime.comm.CommContext;
+import io.jmpi.runtime.comm.RankContext;
 import io.jmpi.runtime.comm.RankMap;
-import io.jmpi.runtime.rank.Rank;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -11,7 +11,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Makes new communicators' scopes out of an old one, each by one allGather. */
-public record CommCreation(Rank rank, CollModule parent) {
+public record CommCreation(RankContext rank, CollModule parent) {
     private static final int CARD_BYTES = Long.BYTES + 3 * Integer.BYTES;
 
     /** What a rank brings. The digest stands for the arguments that the ranks must share. */

@@ -6,7 +6,6 @@ import io.jmpi.runtime.coll.plan.Schedule;
 import io.jmpi.runtime.coll.plan.ScheduleKey;
 import io.jmpi.runtime.coll.plan.Subgroup;
 import io.jmpi.runtime.comm.RankMap;
-import io.jmpi.runtime.rank.Rank;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +16,7 @@ public final class ScheduleCache {
     /** A longer one takes far more time to run than to plan. */
     private static final int MAX_REMEMBERED_STEPS = 2048;
 
-    private final Rank rank;
+    private final CollResources shared;
     private final RankMap members;
 
     // Both hold only immutable objects, so threads may race on them.
@@ -28,8 +27,8 @@ public final class ScheduleCache {
 
     private record Entry(ScheduleKey shape, Schedule schedule) {}
 
-    ScheduleCache(Rank rank, RankMap members) {
-        this.rank = rank;
+    ScheduleCache(CollResources shared, RankMap members) {
+        this.shared = shared;
         this.members = members;
     }
 
@@ -54,10 +53,10 @@ public final class ScheduleCache {
         Planner known = planner;
         if (known == null) {
             int[] labels = new int[members.size()];
-            Arrays.setAll(labels, member -> rank.placement().islandOf(members.peer(member)));
+            Arrays.setAll(labels, member -> shared.rank.locality().islandOf(members.peer(member)));
             known = new Planner(
-                    new Subgroup(members.rank(), labels, members.peers().allMatch(rank.placement()::isSwamped)),
-                    rank.planConfig());
+                    new Subgroup(members.rank(), labels, members.peers().allMatch(shared.rank.locality()::isSwamped)),
+                    shared.planConfig);
             planner = known;
         }
         return known;

@@ -200,7 +200,7 @@ final class ScheduleExecutor {
 
     void release() {
         if (equipped && workspace != null && workspace.scratch instanceof AllocatedMemory block) {
-            conductor.rank.scratch().give(block);
+            conductor.shared.scratch.give(block);
         }
         equipped = false;
         call.release();
@@ -248,7 +248,7 @@ final class ScheduleExecutor {
         }
         return blocking && call.scratchBytes <= CollModule.SMALL_SCRATCH_BYTES
                 ? conductor.smallScratch()
-                : conductor.rank.scratch().take(call.scratchBytes);
+                : conductor.shared.scratch.take(call.scratchBytes);
     }
 
     private void send(LocalSteps memory, Step step) {

@@ -4,7 +4,6 @@ import io.jmpi.mtl.EngineDump;
 import io.jmpi.mtl.Operation;
 import io.jmpi.mtl.Receive;
 import io.jmpi.mtl.progress.Awaitable;
-import io.jmpi.runtime.coll.CollRequest;
 import io.jmpi.runtime.diagnosis.CallSite;
 import io.jmpi.runtime.diagnosis.RankSnapshot;
 import io.jmpi.runtime.diagnosis.RankSnapshot.Kind;
@@ -115,7 +114,7 @@ public final class LongWait implements AutoCloseable {
 
     private static Subject subjectOf(Awaitable awaited, long latestCollective) {
         return switch (awaited) {
-            case CollRequest collective ->
+            case Waiter.Collective collective ->
                 new Subject(Kind.COLLECTIVE, RankSnapshot.ANY, RankSnapshot.ANY, collective.number());
             case Operation part
             when CommContext.isCollective(part.context()) ->

@@ -5,9 +5,7 @@ import io.jmpi.btl.memory.SharedHeap;
 import io.jmpi.mtl.Quiesce;
 import io.jmpi.ofi.abi.OfiException;
 import io.jmpi.runtime.bootstrap.client.Membership;
-import io.jmpi.runtime.coll.ClosingCheck;
-import io.jmpi.runtime.coll.CollectiveService;
-import io.jmpi.runtime.coll.ScratchPool;
+import io.jmpi.runtime.coll.CollResources;
 import io.jmpi.runtime.coll.plan.PlanConfig;
 import io.jmpi.runtime.comm.CommContext;
 import io.jmpi.runtime.comm.ContextIdAllocator;
@@ -28,21 +26,16 @@ import org.jspecify.annotations.Nullable;
 public final class Rank extends RankContext {
     private final Watchdog watchdog;
     private final Allocations allocations;
-    private final ClosingCheck closingCheck;
-    private final ScratchPool scratch;
-    private final PlanConfig planConfig;
+    private final CollResources collectives;
     private @Nullable WindowService windows;
-    private @Nullable CollectiveService collectives;
 
     private Rank(Membership membership, Settings settings, SharedHeap heap, ContextIdAllocator contexts) {
         PlanConfig planConfig = new ConfigFactory(settings, membership.size()).collectives();
         super(membership, settings, new Wireup(membership, settings, heap).connect(contexts), contexts);
         this.watchdog = new Watchdog(this, membership);
         this.allocations = new Allocations(heap);
-        this.scratch = new ScratchPool(heap);
-        this.planConfig = planConfig;
-        this.closingCheck = new ClosingCheck(engine());
-        contexts.serve(engine(), closingCheck);
+        this.collectives = new CollResources(this, heap, planConfig);
+        contexts.serve(engine(), collectives.closingCheck);
     }
 
     /** Connects to the rest of the job. A rank that cannot is reported to the others as failed. */
@@ -104,29 +97,12 @@ public final class Rank extends RankContext {
         return windows;
     }
 
-    /** What advances this rank's nonblocking collectives, which starts with the first. */
-    public synchronized CollectiveService collectives() {
-        if (collectives == null) {
-            collectives = new CollectiveService(this);
-            engine().attach(collectives);
-        }
+    public CollResources collectives() {
         return collectives;
     }
 
     public String transportTo(int rank) {
         return wiring.transports().get(rank);
-    }
-
-    public ClosingCheck closingCheck() {
-        return closingCheck;
-    }
-
-    public ScratchPool scratch() {
-        return scratch;
-    }
-
-    public PlanConfig planConfig() {
-        return planConfig;
     }
 
     /** Leaves in good order. If that throws, the rank fails instead, so that the others do not wait for it. */
@@ -135,11 +111,11 @@ public final class Rank extends RankContext {
             return;
         }
         try {
-            closingCheck.beforeDrain();
+            collectives.closingCheck.beforeDrain();
             engine().quiesce().stopReceiving();
             new PendingSends(this, world).await();
             Quiesce.Result result = engine().quiesce().finish();
-            closingCheck.afterDrain();
+            collectives.closingCheck.afterDrain();
 
             release("this Mpi was closed");
             if (result != Quiesce.Result.AFTER_FAILURE) {
@@ -153,7 +129,7 @@ public final class Rank extends RankContext {
             throw e;
         }
         membership.leave();
-        closingCheck.throwIfRanksDisagreed();
+        collectives.closingCheck.throwIfRanksDisagreed();
     }
 
     /** Leaves at once, as a failed rank. */
@@ -186,7 +162,7 @@ public final class Rank extends RankContext {
         if (recorder != null) {
             recorder.finish(engine(), wiring.transports());
         }
-        scratch.close();
+        collectives.scratch.close();
         allocations.closeAll();
     }
 }
