@@ -15,7 +15,7 @@ import io.jmpi.compat.comm.Pending;
 import io.jmpi.compat.comm.WinHandle;
 import io.jmpi.compat.data.BufferViewCache;
 import io.jmpi.compat.data.WindowContents;
-import io.jmpi.runtime.window.Pscw;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import java.nio.Buffer;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -285,27 +285,27 @@ public final class Win implements Freeable {
 
     /** {@code MPI_Win_post}. */
     public void post(Group group, int assertion) throws MPIException {
-        run(open -> Pscw.of(open.window()).post(Group.ranksIn(open.link(), group)));
+        run(open -> RuntimeAccess.RUNTIME.pscwOf(open.window()).post(Group.ranksIn(open.link(), group)));
     }
 
     /** {@code MPI_Win_start}, which waits until the group has posted. */
     public void start(Group group, int assertion) throws MPIException {
-        run(open -> Pscw.of(open.window()).start(Group.ranksIn(open.link(), group)));
+        run(open -> RuntimeAccess.RUNTIME.pscwOf(open.window()).start(Group.ranksIn(open.link(), group)));
     }
 
     /** {@code MPI_Win_complete}. */
     public void complete() throws MPIException {
-        run(open -> Pscw.of(open.window()).complete());
+        run(open -> RuntimeAccess.RUNTIME.pscwOf(open.window()).complete());
     }
 
     /** {@code MPI_Win_wait}. */
     public void waitFor() throws MPIException {
-        run(open -> Pscw.of(open.window()).await());
+        run(open -> RuntimeAccess.RUNTIME.pscwOf(open.window()).await());
     }
 
     /** {@code MPI_Win_test}. */
     public boolean test() throws MPIException {
-        return query(open -> Pscw.of(open.window()).test());
+        return query(open -> RuntimeAccess.RUNTIME.pscwOf(open.window()).test());
     }
 
     /** Waits for {@link MPI#LOCK_SHARED} or {@link MPI#LOCK_EXCLUSIVE}. */

@@ -12,7 +12,7 @@ import io.jmpi.runtime.op.TypedOp;
 import io.jmpi.runtime.op.UserOp;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
-import io.jmpi.runtime.spi.Internals;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import io.jmpi.runtime.window.Pscw;
 import io.jmpi.runtime.wireup.Addresses;
 import io.jmpi.runtime.wireup.Locality;
@@ -25,12 +25,7 @@ import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 
 /** Opens this package's private parts to the package {@code mpi}. */
-final class CompatAccess implements Internals {
-    @Override
-    public void settle(Request request) {
-        cancelAndWait(request);
-    }
-
+final class CompatAccess implements RuntimeAccess {
     @Override
     public TypeMap mapOf(Datatype type) {
         return type.map;

@@ -6,7 +6,7 @@ import io.jmpi.Communicator;
 import io.jmpi.MpiBuffer;
 import io.jmpi.Request;
 import io.jmpi.compat.base.MpiError;
-import io.jmpi.compat.base.RuntimeAccess;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;

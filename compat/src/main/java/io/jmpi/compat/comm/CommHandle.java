@@ -8,7 +8,7 @@ import static mpi.MPI.ERR_TOPOLOGY;
 
 import io.jmpi.Communicator;
 import io.jmpi.compat.base.MpiError;
-import io.jmpi.compat.base.RuntimeAccess;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;

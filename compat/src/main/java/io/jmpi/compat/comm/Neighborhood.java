@@ -7,9 +7,9 @@ import io.jmpi.Communicator;
 import io.jmpi.MpiBuffer;
 import io.jmpi.Request;
 import io.jmpi.compat.base.MpiError;
-import io.jmpi.compat.base.RuntimeAccess;
 import io.jmpi.compat.data.BlockedBuffer;
 import io.jmpi.compat.data.BufferViewCache;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -104,7 +104,7 @@ public final class Neighborhood {
         } catch (IllegalStateException freedMeanwhile) {
             // No later call can follow on a communicator that has been freed.
         } finally {
-            requests.forEach(RuntimeAccess.RUNTIME::settle);
+            requests.forEach(RuntimeAccess.RUNTIME::cancelAndWait);
         }
     }
 

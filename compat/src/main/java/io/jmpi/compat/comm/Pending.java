@@ -5,7 +5,7 @@ import io.jmpi.MpiTimeoutException;
 import io.jmpi.Request;
 import io.jmpi.Status;
 import io.jmpi.compat.base.Backoff;
-import io.jmpi.compat.base.RuntimeAccess;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

@@ -4,8 +4,8 @@ import io.jmpi.Communicator;
 import io.jmpi.MpiBuffer;
 import io.jmpi.MpiException;
 import io.jmpi.Status;
-import io.jmpi.compat.base.RuntimeAccess;
 import io.jmpi.compat.data.BufferViewCache;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import org.jspecify.annotations.Nullable;
 
 /**

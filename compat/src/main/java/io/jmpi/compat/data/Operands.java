@@ -3,7 +3,7 @@ package io.jmpi.compat.data;
 import io.jmpi.Datatype;
 import io.jmpi.MpiBuffer;
 import io.jmpi.Op;
-import io.jmpi.compat.base.RuntimeAccess;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.List;

@@ -1,10 +1,10 @@
 package io.jmpi.compat.data;
 
 import io.jmpi.Datatype;
-import io.jmpi.compat.base.RuntimeAccess;
 import io.jmpi.runtime.datatype.Layout;
 import io.jmpi.runtime.datatype.Primitive;
 import io.jmpi.runtime.datatype.TypeMap;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import java.util.ArrayList;
 import java.util.List;
 

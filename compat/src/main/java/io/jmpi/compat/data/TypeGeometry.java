@@ -6,9 +6,9 @@ import static mpi.MPI.ERR_TYPE;
 
 import io.jmpi.Datatype;
 import io.jmpi.compat.base.MpiError;
-import io.jmpi.compat.base.RuntimeAccess;
 import io.jmpi.runtime.datatype.Primitive;
 import io.jmpi.runtime.datatype.TypeMap;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;

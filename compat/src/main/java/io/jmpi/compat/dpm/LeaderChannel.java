@@ -3,9 +3,9 @@ package io.jmpi.compat.dpm;
 import static mpi.MPI.ERR_RANK;
 
 import io.jmpi.Communicator;
-import io.jmpi.compat.base.RuntimeAccess;
 import io.jmpi.compat.comm.CommHandle;
 import io.jmpi.compat.comm.SubgroupChannel;
+import io.jmpi.runtime.spi.RuntimeAccess;
 
 /** The line between the leaders of two groups that are about to be joined. */
 public interface LeaderChannel extends AutoCloseable {

@@ -4,8 +4,8 @@ import static mpi.MPI.ERR_OTHER;
 import static mpi.MPI.ERR_PORT;
 
 import io.jmpi.compat.base.MpiError;
-import io.jmpi.compat.base.RuntimeAccess;
 import io.jmpi.compat.comm.Job;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import java.io.IOException;
 import java.net.Inet4Address;
 import java.net.InetAddress;

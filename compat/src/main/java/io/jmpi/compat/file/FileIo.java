@@ -8,8 +8,8 @@ import static mpi.MPI.ERR_NO_SUCH_FILE;
 
 import io.jmpi.MpiBuffer;
 import io.jmpi.compat.base.MpiError;
-import io.jmpi.compat.base.RuntimeAccess;
 import io.jmpi.compat.data.TypeSignature;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
