@@ -5,7 +5,6 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.jmpi.ofi.abi.Abi;
 import io.jmpi.ofi.abi.Fids;
-import io.jmpi.ofi.abi.Libc;
 import io.jmpi.ofi.abi.Library;
 import io.jmpi.ofi.abi.OfiException;
 import io.jmpi.sys.Native;
@@ -25,7 +24,7 @@ final class AddressVector {
         this.library = library;
         this.namesAreText = namesAreText;
         try (Arena arena = Arena.ofConfined()) {
-            long attributes = Libc.struct(arena);
+            long attributes = Abi.struct(arena);
             Abi.AV_ATTR_TYPE.set(attributes, Abi.FI_AV_TABLE);
             fid = fids.open(
                     "fi_av_open", Abi.OPS_DOMAIN_AV_OPEN.function(Abi.DOMAIN_OPS.get(domain)), domain, attributes);

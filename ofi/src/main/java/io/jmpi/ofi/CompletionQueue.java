@@ -2,9 +2,9 @@ package io.jmpi.ofi;
 
 import io.jmpi.ofi.abi.Abi;
 import io.jmpi.ofi.abi.Fids;
-import io.jmpi.ofi.abi.Libc;
 import io.jmpi.ofi.mr.DeviceContext;
 import io.jmpi.sys.Native;
+import io.jmpi.sys.NativeMemory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +35,7 @@ final class CompletionQueue {
     CompletionQueue(Fids fids, DeviceContext context, long domain, long capacity) {
         this.context = context;
         try (Arena arena = Arena.ofConfined()) {
-            long attributes = Libc.struct(arena);
+            long attributes = Abi.struct(arena);
             Abi.CQ_ATTR_SIZE.set(attributes, capacity);
             Abi.CQ_ATTR_FORMAT.set(attributes, Abi.FI_CQ_FORMAT_MSG);
             fid = fids.open(
@@ -107,7 +107,8 @@ final class CompletionQueue {
             MemorySegment describe = Abi.OPS_CQ_STRERROR.function(Abi.CQ_OPS.get(fid));
             long data = Abi.CQ_ERROR_ERR_DATA.get(entry);
             long room = arena.allocate(DETAIL_BYTES + 1).address();
-            String text = Native.string(Native.call(describe, fid, providerError, data, room, DETAIL_BYTES));
+            String text =
+                    NativeMemory.getString(Native.callLong(describe, fid, providerError, data, room, DETAIL_BYTES));
             return "provider error " + providerError + ": " + text.strip();
         }
     }

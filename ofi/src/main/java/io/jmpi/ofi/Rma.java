@@ -4,13 +4,13 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.jmpi.ofi.abi.Abi;
 import io.jmpi.ofi.abi.Field;
-import io.jmpi.ofi.abi.Libc;
 import io.jmpi.ofi.abi.Library;
 import io.jmpi.ofi.mr.DeviceContext;
 import io.jmpi.ofi.provider.FiInfo;
 import io.jmpi.ofi.provider.Hints;
 import io.jmpi.ofi.provider.ShmRegion;
 import io.jmpi.sys.Native;
+import io.jmpi.sys.NativeMemory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Set;
@@ -47,14 +47,14 @@ public final class Rma {
     /** Holds the structs below, which are filled anew for each call: the provider copies what it needs of them. */
     private final Arena structs = Arena.ofAuto();
 
-    private final long transfer = Libc.struct(structs);
-    private final long localBytes = Libc.struct(structs);
-    private final long remoteBytes = Libc.struct(structs);
-    private final long atomic = Libc.struct(structs);
-    private final long operandElements = Libc.struct(structs);
-    private final long expectedElements = Libc.struct(structs);
-    private final long resultElements = Libc.struct(structs);
-    private final long remoteElements = Libc.struct(structs);
+    private final long transfer = Abi.struct(structs);
+    private final long localBytes = Abi.struct(structs);
+    private final long remoteBytes = Abi.struct(structs);
+    private final long atomic = Abi.struct(structs);
+    private final long operandElements = Abi.struct(structs);
+    private final long expectedElements = Abi.struct(structs);
+    private final long resultElements = Abi.struct(structs);
+    private final long remoteElements = Abi.struct(structs);
     private final long localDescriptors = structs.allocate(JAVA_LONG).address();
     private final long expectedDescriptors = structs.allocate(JAVA_LONG).address();
     private final long resultDescriptors = structs.allocate(JAVA_LONG).address();
@@ -146,7 +146,7 @@ public final class Rma {
         }
         Abi.IOVEC_BASE.set(localBytes, buffer);
         Abi.IOVEC_LEN.set(localBytes, length);
-        Native.MEMORY.set(JAVA_LONG, localDescriptors, descriptor);
+        NativeMemory.putLong(localDescriptors, descriptor);
         Abi.RMA_IOV_ADDR.set(remoteBytes, remote);
         Abi.RMA_IOV_LEN.set(remoteBytes, length);
         Abi.RMA_IOV_KEY.set(remoteBytes, key);
@@ -174,7 +174,7 @@ public final class Rma {
             return 0;
         }
         int result = (int) Native.invoke(atomicFunction(query), fid, type.code, op, answer, 0, 0, 0, 0);
-        return result == 0 ? Native.MEMORY.get(JAVA_LONG, answer) : 0;
+        return result == 0 ? NativeMemory.getLong(answer) : 0;
     }
 
     /** Combines operands into the peer's elements. The count is from 1 to {@link #maxUpdateCount}. */
@@ -288,7 +288,7 @@ public final class Rma {
     private static void describeElements(long elements, long address, long count, long descriptors, long descriptor) {
         Abi.IOC_ADDR.set(elements, address);
         Abi.IOC_COUNT.set(elements, count);
-        Native.MEMORY.set(JAVA_LONG, descriptors, descriptor);
+        NativeMemory.putLong(descriptors, descriptor);
     }
 
     void close() {

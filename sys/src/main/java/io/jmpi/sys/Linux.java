@@ -1,9 +1,12 @@
 package io.jmpi.sys;
 
+import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
+import java.nio.file.Path;
 
-/** The system calls behind shared memory. */
+/** What jmpi asks of Linux about this process, its memory files and its futexes. */
 public final class Linux {
     private static final long AT_FDCWD = -100;
     private static final long O_RDWR_CLOEXEC = 0x2 | 0x80000;
@@ -25,16 +28,20 @@ public final class Linux {
         return (int) Syscall.GETEUID.checked(0, 0, 0, 0, 0, 0);
     }
 
+    /** Asks the kernel, since {@code InetAddress.getLocalHost} would wait for a name server. */
+    public static String hostName() throws IOException {
+        return Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
+    }
+
     public static int createMemoryFile(String name) {
         try (Arena arena = Arena.ofConfined()) {
-            return (int) Syscall.MEMFD_CREATE.checked(arena.allocateFrom(name).address(), MFD_CLOEXEC, 0, 0, 0, 0);
+            return (int) Syscall.MEMFD_CREATE.checked(Native.string(arena, name), MFD_CLOEXEC, 0, 0, 0, 0);
         }
     }
 
     public static int open(String path) {
         try (Arena arena = Arena.ofConfined()) {
-            return (int)
-                    Syscall.OPENAT.checked(AT_FDCWD, arena.allocateFrom(path).address(), O_RDWR_CLOEXEC, 0, 0, 0);
+            return (int) Syscall.OPENAT.checked(AT_FDCWD, Native.string(arena, path), O_RDWR_CLOEXEC, 0, 0, 0);
         }
     }
 

@@ -5,7 +5,6 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.invoke.MethodType.methodType;
 
 import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
@@ -67,7 +66,7 @@ public final class Memcpy {
                     Apart.read.invokeExact(from, offset + done, to + done, Math.min(STEP, length - done));
                 }
             } catch (Throwable thrown) {
-                throw Syscall.unchecked(thrown);
+                throw Native.unchecked(thrown);
             }
         }
     }
@@ -82,7 +81,7 @@ public final class Memcpy {
                     Apart.write.invokeExact(from + done, to, offset + done, Math.min(STEP, length - done));
                 }
             } catch (Throwable thrown) {
-                throw Syscall.unchecked(thrown);
+                throw Native.unchecked(thrown);
             }
         }
     }
@@ -96,7 +95,7 @@ public final class Memcpy {
                         to.asSlice(toOffset + done, count), from.asSlice(fromOffset + done, count), count);
             }
         } catch (Throwable thrown) {
-            throw Syscall.unchecked(thrown);
+            throw Native.unchecked(thrown);
         }
     }
 
@@ -106,7 +105,7 @@ public final class Memcpy {
                 BY_ADDRESS.invokeExact(to + done, from + done, Math.min(STEP, length - done), held);
             }
         } catch (Throwable thrown) {
-            throw Syscall.unchecked(thrown);
+            throw Native.unchecked(thrown);
         }
     }
 
@@ -123,10 +122,7 @@ public final class Memcpy {
         return segment.address() + Objects.checkFromIndexSize(offset, length, segment.byteSize());
     }
 
-    @SuppressWarnings("restricted")
-    private static MethodHandle link(FunctionDescriptor descriptor, boolean takesArrays) {
-        Linker linker = Linker.nativeLinker();
-        return linker.downcallHandle(
-                linker.defaultLookup().findOrThrow("memcpy"), descriptor, Linker.Option.critical(takesArrays));
+    private static MethodHandle link(FunctionDescriptor signature, boolean takesArrays) {
+        return Native.linkCritical("memcpy", signature, takesArrays);
     }
 }

@@ -1,47 +1,51 @@
 package io.jmpi.sys;
 
+import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.SymbolLookup;
 import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.util.Arrays;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Calls C functions and reaches C memory, with pointers as {@code long}.
+ * Calls C functions, with pointers as {@code long}. No other class uses the JDK's linker or a restricted method, so
+ * only this module needs {@code --enable-native-access}.
  *
- * <p>Each signature costs milliseconds to link, so one serves all: eight words in, one word out. On 64-bit Linux every
- * integer or pointer argument takes one register or stack word, and a function ignores the words that it does not
- * declare. Variadic functions and floating-point arguments do not fit.
+ * <p>Each signature costs milliseconds to link, so one serves nearly all functions: eight words in, one word out. On
+ * 64-bit Linux every integer or pointer argument takes one register or stack word, and a function ignores the words
+ * that it does not declare. Variadic functions and floating-point arguments do not fit.
  */
 @SuppressWarnings("restricted")
 public final class Native {
-    /** The whole address space. Reading through it needs no segment per pointer. */
-    public static final MemorySegment MEMORY = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
-
     private static final int WORDS = 8;
+    private static final Linker LINKER = Linker.nativeLinker();
 
-    /** Not critical: such calls are no faster, and would stall the collector while libfabric copies. */
-    private static final MethodHandle DOWNCALL = link(WORDS);
+    /** Linked at the first use. A critical call would be no faster, and would stall the collector while C copies. */
+    private static final class EightWords {
+        static final MethodHandle DOWNCALL = link(WORDS);
+    }
+
+    private static final class NineWords {
+        static final MethodHandle DOWNCALL = link(WORDS + 1);
+    }
 
     private Native() {}
-
-    private static MethodHandle link(int words) {
-        MemoryLayout[] arguments = new MemoryLayout[words];
-        Arrays.fill(arguments, JAVA_LONG);
-        return Linker.nativeLinker().downcallHandle(FunctionDescriptor.of(JAVA_LONG, arguments));
-    }
 
     /** Calls a function that returns a whole word. Allocates nothing. */
     public static long invoke(MemorySegment function, long a, long b, long c, long d, long e, long f, long g, long h) {
         try {
-            return (long) DOWNCALL.invokeExact(function, a, b, c, d, e, f, g, h);
-        } catch (RuntimeException | Error unchecked) {
-            throw unchecked;
-        } catch (Throwable checked) {
-            throw new AssertionError(checked);
+            return (long) EightWords.DOWNCALL.invokeExact(function, a, b, c, d, e, f, g, h);
+        } catch (Throwable thrown) {
+            throw unchecked(thrown);
         }
     }
 
@@ -49,34 +53,99 @@ public final class Native {
     public static long invoke(
             MemorySegment function, long a, long b, long c, long d, long e, long f, long g, long h, long ninth) {
         try {
-            return (long) Wide.DOWNCALL.invokeExact(function, a, b, c, d, e, f, g, h, ninth);
-        } catch (RuntimeException | Error unchecked) {
-            throw unchecked;
-        } catch (Throwable checked) {
-            throw new AssertionError(checked);
+            return (long) NineWords.DOWNCALL.invokeExact(function, a, b, c, d, e, f, g, h, ninth);
+        } catch (Throwable thrown) {
+            throw unchecked(thrown);
         }
     }
 
-    /** Calls a function that returns a pointer, a size or nothing, away from the data path. */
-    public static long call(MemorySegment function, long... arguments) {
+    /** Calls a function that returns a pointer, a size or nothing. This allocates, so it is not for the data path. */
+    public static long callLong(MemorySegment function, long... arguments) {
         long[] w = Arrays.copyOf(arguments, WORDS);
         return invoke(function, w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7]);
     }
 
     /** Calls a function that returns an {@code int}, which leaves the upper half of the word undefined. */
     public static int callInt(MemorySegment function, long... arguments) {
-        return (int) call(function, arguments);
+        return (int) callLong(function, arguments);
     }
 
-    /** Reads a C string; a null pointer reads as the empty string. */
-    public static String string(long pointer) {
-        return pointer == 0 ? "" : MEMORY.getString(pointer);
+    /** Copies a string into an arena, and returns the address of the copy. */
+    public static long string(Arena arena, String text) {
+        return arena.allocateFrom(text).address();
     }
 
-    /** Linked at the first use. */
-    private static final class Wide {
-        static final MethodHandle DOWNCALL = link(WORDS + 1);
+    /**
+     * Runs a task, during which nobody can close the segment's arena. FFM keeps an arena open only for the arguments of
+     * a downcall, so this makes a downcall that calls straight back into Java. If the task throws, the JVM ends.
+     *
+     * @throws IllegalStateException if the arena is closed already
+     */
+    public static void runWhilePinned(MemorySegment segment, Runnable task) {
+        FunctionDescriptor takesSegment = FunctionDescriptor.ofVoid(ADDRESS);
+        try (Arena stubs = Arena.ofConfined()) {
+            MethodHandle run = MethodHandles.lookup()
+                    .findVirtual(Runnable.class, "run", MethodType.methodType(void.class))
+                    .bindTo(task);
+            MethodHandle upcall = MethodHandles.dropArguments(run, 0, MemorySegment.class);
+            LINKER.downcallHandle(LINKER.upcallStub(upcall, takesSegment, stubs), takesSegment)
+                    .invokeExact(segment);
+        } catch (Throwable thrown) {
+            throw unchecked(thrown);
+        }
+    }
 
-        private Wide() {}
+    /** For what a method handle has thrown. A downcall throws nothing checked, whatever its handle declares. */
+    static RuntimeException unchecked(Throwable thrown) {
+        if (thrown instanceof Error error) {
+            throw error;
+        }
+        return thrown instanceof RuntimeException exception ? exception : new IllegalStateException(thrown);
+    }
+
+    /** Links a function of the C library that returns quickly. The collector waits while it runs. */
+    static MethodHandle linkCritical(String name, FunctionDescriptor signature, boolean takesArrays) {
+        return LINKER.downcallHandle(libc().findOrThrow(name), signature, Linker.Option.critical(takesArrays));
+    }
+
+    /**
+     * Links a function of the C library that is variadic after its first argument.
+     *
+     * @param capturesErrno whether the handle first takes a segment from {@link #allocateErrno}
+     */
+    static MethodHandle linkVariadic(String name, FunctionDescriptor signature, boolean capturesErrno) {
+        MemorySegment function = libc().findOrThrow(name);
+        Linker.Option variadic = Linker.Option.firstVariadicArg(1);
+        return capturesErrno
+                ? LINKER.downcallHandle(function, signature, variadic, Linker.Option.captureCallState("errno"))
+                : LINKER.downcallHandle(function, signature, variadic);
+    }
+
+    /** On Linux the captured state of a call is one {@code int}, which is errno. */
+    static MemorySegment allocateErrno(Arena arena) {
+        return arena.allocate(Linker.Option.captureStateLayout());
+    }
+
+    static SymbolLookup libc() {
+        return LINKER.defaultLookup();
+    }
+
+    /** Throws {@link IllegalArgumentException}, without the reason, if the library cannot be loaded. */
+    static SymbolLookup load(String name, Arena arena) {
+        return SymbolLookup.libraryLookup(name, arena);
+    }
+
+    static MemorySegment segmentAt(long address, long length, Arena arena, @Nullable Consumer<MemorySegment> cleanup) {
+        return MemorySegment.ofAddress(address).reinterpret(length, arena, cleanup);
+    }
+
+    static MemorySegment segmentAt(long address, long length) {
+        return MemorySegment.ofAddress(address).reinterpret(length);
+    }
+
+    private static MethodHandle link(int words) {
+        MemoryLayout[] arguments = new MemoryLayout[words];
+        Arrays.fill(arguments, JAVA_LONG);
+        return LINKER.downcallHandle(FunctionDescriptor.of(JAVA_LONG, arguments));
     }
 }

@@ -1,11 +1,6 @@
 package io.jmpi.sys;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
-import java.lang.invoke.MethodHandle;
+import java.lang.foreign.MemorySegment;
 
 /**
  * Blocks from {@code malloc}, which merges free neighbours and so can reuse them for any size. An arena would not do,
@@ -22,27 +17,16 @@ public final class NativeHeap {
     private long bytes;
     private long peakBytes;
 
-    /** Linked only if they are needed, which most jobs never do. */
-    private static final class Libc {
-        static final MethodHandle MALLOC = link("malloc", FunctionDescriptor.of(JAVA_LONG, JAVA_LONG));
-        static final MethodHandle FREE = link("free", FunctionDescriptor.ofVoid(JAVA_LONG));
-
-        @SuppressWarnings("restricted")
-        static MethodHandle link(String name, FunctionDescriptor descriptor) {
-            Linker linker = Linker.nativeLinker();
-            return linker.downcallHandle(linker.defaultLookup().findOrThrow(name), descriptor);
-        }
+    /** Looked up only if they are needed, which in most jobs they are not. */
+    private static final class Functions {
+        static final MemorySegment MALLOC = NativeLibrary.LIBC.function("malloc");
+        static final MemorySegment FREE = NativeLibrary.LIBC.function("free");
     }
 
     public long allocate(int size) {
-        long header;
-        try {
-            header = (long) Libc.MALLOC.invokeExact((long) HEADER + size);
-        } catch (Throwable thrown) {
-            throw unchecked(thrown);
-        }
+        long header = Native.invoke(Functions.MALLOC, (long) HEADER + size, 0, 0, 0, 0, 0, 0, 0);
         if (header == 0) {
-            throw new OutOfMemoryError("malloc has no room for a message of " + size + " bytes that came early");
+            throw new OutOfMemoryError("malloc has no room for an unexpected message of " + size + " bytes");
         }
         NativeMemory.putLong(header + NEXT, first);
         NativeMemory.putLong(header + PREVIOUS, 0);
@@ -71,7 +55,10 @@ public final class NativeHeap {
         bytes -= size;
         if (bytes == 0 && peakBytes > WORTH_TRIMMING) {
             peakBytes = 0;
-            trim();
+            // Only glibc keeps the pages of small blocks, and only glibc has this function.
+            if (NativeLibrary.LIBC.has("malloc_trim")) {
+                NativeLibrary.LIBC.callInt("malloc_trim", 0);
+            }
         }
     }
 
@@ -84,30 +71,6 @@ public final class NativeHeap {
     }
 
     private static void release(long header) {
-        try {
-            Libc.FREE.invokeExact(header);
-        } catch (Throwable thrown) {
-            throw unchecked(thrown);
-        }
-    }
-
-    /** A downcall throws nothing checked, whatever its handle declares. */
-    private static RuntimeException unchecked(Throwable thrown) {
-        if (thrown instanceof Error error) {
-            throw error;
-        }
-        return (RuntimeException) thrown;
-    }
-
-    /** Only glibc keeps the pages of small blocks, and only it has this call. */
-    private static void trim() {
-        if (Linker.nativeLinker().defaultLookup().find("malloc_trim").isPresent()) {
-            try {
-                var _ = (int) Libc.link("malloc_trim", FunctionDescriptor.of(JAVA_INT, JAVA_LONG))
-                        .invokeExact(0L);
-            } catch (Throwable thrown) {
-                throw unchecked(thrown);
-            }
-        }
+        Native.invoke(Functions.FREE, header, 0, 0, 0, 0, 0, 0, 0);
     }
 }

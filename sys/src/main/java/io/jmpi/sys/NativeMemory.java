@@ -7,8 +7,11 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Access to native memory by address, for memory that the caller keeps mapped. Going through one constant segment lets
@@ -22,9 +25,19 @@ public final class NativeMemory {
     private NativeMemory() {}
 
     /** An unchecked view, which must not outlive the memory. */
-    @SuppressWarnings("restricted")
     public static MemorySegment view(long address, long length) {
-        return MemorySegment.ofAddress(address).reinterpret(length);
+        return Native.segmentAt(address, length);
+    }
+
+    /** A view that ends with {@code arena}, which then runs {@code cleanup}. */
+    public static MemorySegment view(
+            long address, long length, Arena arena, @Nullable Consumer<MemorySegment> cleanup) {
+        return Native.segmentAt(address, length, arena, cleanup);
+    }
+
+    /** Reads a C string. A null pointer reads as the empty string. */
+    public static String getString(long address) {
+        return address == 0 ? "" : EVERYTHING.getString(address);
     }
 
     public static byte getByte(long address) {

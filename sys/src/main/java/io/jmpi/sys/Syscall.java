@@ -6,7 +6,6 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 
@@ -48,11 +47,14 @@ public enum Syscall {
     SOCKET(41, 198),
     WRITE(1, 64);
 
-    private static final MethodHandle WITH_ERRNO =
-            link(Linker.Option.firstVariadicArg(1), Linker.Option.captureCallState("errno"));
+    /** The kernel never sees the last argument. It is there because FFM keeps a call's arguments from being freed. */
+    private static final FunctionDescriptor SIGNATURE = FunctionDescriptor.of(
+            JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, ADDRESS);
+
+    private static final MethodHandle WITH_ERRNO = Native.linkVariadic("syscall", SIGNATURE, true);
 
     /** For the message path, since capturing errno allocates unless the compiler can see through it. */
-    private static final MethodHandle WITHOUT_ERRNO = link(Linker.Option.firstVariadicArg(1));
+    private static final MethodHandle WITHOUT_ERRNO = Native.linkVariadic("syscall", SIGNATURE, false);
 
     private final long number;
 
@@ -70,18 +72,18 @@ public enum Syscall {
         try {
             return (long) WITHOUT_ERRNO.invokeExact(number, a, b, c, d, e, f, pinned);
         } catch (Throwable thrown) {
-            throw unchecked(thrown);
+            throw Native.unchecked(thrown);
         }
     }
 
     /** Returns the negated errno for a failure, as the kernel does. */
     public long attempt(long a, long b, long c, long d, long e, long f) {
         try (Arena arena = Arena.ofConfined()) {
-            MemorySegment errno = arena.allocate(Linker.Option.captureStateLayout());
+            MemorySegment errno = Native.allocateErrno(arena);
             long result = (long) WITH_ERRNO.invokeExact(errno, number, a, b, c, d, e, f, MemorySegment.NULL);
             return result == -1 ? -errno.get(JAVA_INT, 0) : result;
         } catch (Throwable thrown) {
-            throw unchecked(thrown);
+            throw Native.unchecked(thrown);
         }
     }
 
@@ -122,25 +124,5 @@ public enum Syscall {
             case "Linux on aarch64" -> false;
             default -> throw new SystemException("jmpi needs Linux on amd64 or aarch64, and this is " + platform);
         };
-    }
-
-    /** A downcall throws nothing checked, whatever its handle declares. */
-    static RuntimeException unchecked(Throwable thrown) {
-        if (thrown instanceof Error error) {
-            throw error;
-        }
-        return (RuntimeException) thrown;
-    }
-
-    /** The last argument is one that the kernel never sees: FFM keeps an arena open only for a call's arguments. */
-    @SuppressWarnings("restricted")
-    private static MethodHandle link(Linker.Option... options) {
-        Linker linker = Linker.nativeLinker();
-        return linker.downcallHandle(
-                linker.defaultLookup().findOrThrow("syscall"),
-                FunctionDescriptor.of(
-                        JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG,
-                        ADDRESS),
-                options);
     }
 }

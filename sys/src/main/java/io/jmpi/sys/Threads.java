@@ -44,11 +44,20 @@ public final class Threads {
         }
     }
 
-    /** Clean-up must finish on an interrupted thread too. Keeps the interrupt status; never waits for itself. */
+    /** As {@link #joinUninterruptibly(Thread, Duration)}, with no limit. */
+    public static void joinUninterruptibly(Thread thread) {
+        joinUninterruptibly(thread, Duration.ofNanos(Long.MAX_VALUE));
+    }
+
+    /**
+     * Waits for a thread to end, up to the limit. An interrupt does not end the wait, because clean-up must finish, but
+     * the interrupt status is kept. A thread does not wait for itself.
+     */
     public static void joinUninterruptibly(Thread thread, Duration limit) {
         if (thread.equals(Thread.currentThread())) {
             return;
         }
+        assert NonBlocking.mayBlock("waiting for a thread");
         long deadline = System.nanoTime() + limit.toNanos();
         boolean interrupted = false;
         while (thread.isAlive() && deadline - System.nanoTime() > 0) {

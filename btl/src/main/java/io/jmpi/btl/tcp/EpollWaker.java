@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import io.jmpi.btl.Doorbell;
 import io.jmpi.sys.Syscall;
 import io.jmpi.sys.SystemException;
+import io.jmpi.sys.Threads;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.locks.LockSupport;
@@ -86,7 +87,7 @@ final class EpollWaker extends Thread {
         if (!closed) {
             Syscall.WRITE.call(dismissal, arguments.address() + POLLFDS_BYTES, Long.BYTES, 0, 0, 0);
             LockSupport.unpark(this);
-            joinUninterruptibly();
+            Threads.joinUninterruptibly(this);
             closed = true;
             Syscall.CLOSE.call(dismissal, 0, 0, 0, 0, 0);
         }
@@ -97,20 +98,6 @@ final class EpollWaker extends Thread {
             if (!dismissed) {
                 doorbell.ring();
             }
-        }
-    }
-
-    private void joinUninterruptibly() {
-        boolean interrupted = false;
-        while (isAlive()) {
-            try {
-                join();
-            } catch (InterruptedException e) {
-                interrupted = true;
-            }
-        }
-        if (interrupted) {
-            Thread.currentThread().interrupt();
         }
     }
 }

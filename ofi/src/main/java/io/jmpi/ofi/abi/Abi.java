@@ -2,6 +2,7 @@ package io.jmpi.ofi.abi;
 
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
+import java.lang.foreign.Arena;
 
 /**
  * Every number that the binding takes from a C header: the same on x86-64 and AArch64 Linux, and in every supported
@@ -130,7 +131,6 @@ public final class Abi {
     public static final int LOCK_NB = 4;
     public static final int LOCK_UN = 8;
     public static final int RLIMIT_MEMLOCK = 8;
-    static final int RTLD_LAZY = 1;
     static final int SIGINT = 2;
     static final int SIGILL = 4;
     static final int SIGABRT = 6;
@@ -325,9 +325,12 @@ public final class Abi {
 
     static final Field SIGACTION_HANDLER = word("sigaction", "sa_handler", 0);
 
-    static final Field DL_INFO_FILE_NAME = new Field("Dl_info", "dli_fname", 0, Long.BYTES);
-
     private Abi() {}
+
+    /** Returns the address of zeroed room for any of these structs. */
+    public static long struct(Arena arena) {
+        return arena.allocate(STRUCT_ROOM, Long.BYTES).address();
+    }
 
     private static Field word(String struct, String member, int offset) {
         return new Field("struct " + struct, member, offset, Long.BYTES);

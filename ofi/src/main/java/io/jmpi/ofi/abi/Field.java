@@ -1,11 +1,6 @@
 package io.jmpi.ofi.abi;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import static java.lang.foreign.ValueLayout.JAVA_SHORT;
-
-import io.jmpi.sys.Native;
+import io.jmpi.sys.NativeMemory;
 import java.lang.foreign.MemorySegment;
 
 /**
@@ -17,23 +12,23 @@ import java.lang.foreign.MemorySegment;
 public record Field(String type, String member, int offset, int size) {
     public long get(long struct) {
         return switch (size) {
-            case Long.BYTES -> Native.MEMORY.get(JAVA_LONG, struct + offset);
-            case Integer.BYTES -> Native.MEMORY.get(JAVA_INT, struct + offset);
-            case Short.BYTES -> Short.toUnsignedLong(Native.MEMORY.get(JAVA_SHORT, struct + offset));
-            default -> Byte.toUnsignedLong(Native.MEMORY.get(JAVA_BYTE, struct + offset));
+            case Long.BYTES -> NativeMemory.getLong(struct + offset);
+            case Integer.BYTES -> NativeMemory.getInt(struct + offset);
+            case Short.BYTES -> Short.toUnsignedLong(NativeMemory.getShort(struct + offset));
+            default -> Byte.toUnsignedLong(NativeMemory.getByte(struct + offset));
         };
     }
 
     public void set(long struct, long value) {
         if (size == Long.BYTES) {
-            Native.MEMORY.set(JAVA_LONG, struct + offset, value);
+            NativeMemory.putLong(struct + offset, value);
         } else {
-            Native.MEMORY.set(JAVA_INT, struct + offset, (int) value);
+            NativeMemory.putInt(struct + offset, (int) value);
         }
     }
 
     public String string(long struct) {
-        return Native.string(get(struct));
+        return NativeMemory.getString(get(struct));
     }
 
     /** Reads this slot of a table of operations. */

@@ -1,8 +1,9 @@
 package io.jmpi.ofi.abi;
 
 import io.jmpi.sys.Native;
+import io.jmpi.sys.NativeLibrary;
+import io.jmpi.sys.NativeMemory;
 import java.io.IOException;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
@@ -18,17 +19,14 @@ public final class Library {
     private static final String CURE = "Install libfabric " + versionText(OLDEST_VERSION)
             + " or later (Debian: apt install libfabric1), or set JMPI_LIBFABRIC to the path of its " + SONAME;
 
-    private final String name;
-    private final long handle;
+    private final NativeLibrary symbols;
     private final int version;
     private final Path path;
 
-    private Library(String name, long handle) {
-        this.name = name;
-        this.handle = handle;
-        MemorySegment versionFunction = function("fi_version");
-        version = Native.callInt(versionFunction);
-        path = fileOf(versionFunction);
+    private Library(NativeLibrary symbols) {
+        this.symbols = symbols;
+        version = symbols.callInt("fi_version");
+        path = realPath(Path.of(symbols.fileOf("fi_version")));
         if (version < OLDEST_VERSION) {
             throw new OfiException(path + " is libfabric " + version() + ", which is too old. " + CURE);
         }
@@ -40,40 +38,30 @@ public final class Library {
         String name = path == null ? SONAME : path.contains("/") ? path : "./" + path;
         return SignalAndEnvGuard.keepingSignalHandlers(() -> {
             SignalAndEnvGuard.setDefaultVariables();
-            long handle = dlopen(name);
+            NativeLibrary symbols = load(name);
             try {
-                return new Library(name, handle);
+                return new Library(symbols);
             } catch (OfiException unusable) {
-                Libc.callInt("dlclose", handle);
+                symbols.unload();
                 throw unusable;
             }
         });
     }
 
-    /** Unlike {@code SymbolLookup.libraryLookup}, this keeps the linker's reason for a failure. */
-    private static long dlopen(String name) {
-        // Looked up first, because any look-up clears the pending error.
-        MemorySegment dlerror = Libc.function("dlerror");
-        try (Arena arena = Arena.ofConfined()) {
-            long handle = Libc.call("dlopen", Libc.string(arena, name), Abi.RTLD_LAZY);
-            if (handle == 0) {
-                throw new OfiException(
-                        "Cannot load " + name + " (" + Native.string(Native.call(dlerror)) + "). " + CURE);
-            }
-            return handle;
+    private static NativeLibrary load(String name) {
+        try {
+            return NativeLibrary.open(
+                    name, /* global */ false, lack -> new OfiException(lack + ", so it is not libfabric. " + CURE));
+        } catch (IOException e) {
+            throw new OfiException("Cannot load " + name + " (" + e.getMessage() + "). " + CURE);
         }
     }
 
-    private static Path fileOf(MemorySegment function) {
-        try (Arena arena = Arena.ofConfined()) {
-            long info = Libc.struct(arena);
-            Libc.callInt("dladdr", function.address(), info);
-            Path file = Path.of(Abi.DL_INFO_FILE_NAME.string(info));
-            try {
-                return file.toRealPath();
-            } catch (IOException removedSinceLoading) {
-                return file;
-            }
+    private static Path realPath(Path file) {
+        try {
+            return file.toRealPath();
+        } catch (IOException removedSinceLoading) {
+            return file;
         }
     }
 
@@ -103,17 +91,11 @@ public final class Library {
     }
 
     public MemorySegment function(String symbol) {
-        try (Arena arena = Arena.ofConfined()) {
-            long address = Libc.call("dlsym", handle, Libc.string(arena, symbol));
-            if (address == 0) {
-                throw new OfiException(name + " is not libfabric: it has no function " + symbol + ". " + CURE);
-            }
-            return MemorySegment.ofAddress(address);
-        }
+        return symbols.function(symbol);
     }
 
     public String describe(long error) {
-        return Native.string(Native.call(function("fi_strerror"), Math.abs(error)));
+        return NativeMemory.getString(Native.callLong(function("fi_strerror"), Math.abs(error)));
     }
 
     /** Throws if {@code result}, which {@code call} returned, is an error number. */

@@ -1,5 +1,8 @@
 package io.jmpi.ofi.abi;
 
+import static io.jmpi.sys.NativeLibrary.LIBC;
+
+import io.jmpi.sys.Native;
 import java.lang.foreign.Arena;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -53,9 +56,9 @@ public final class SignalAndEnvGuard {
         Map<String, String> defaults = defaultVariables(Path.of("/dev"));
         try (Arena arena = Arena.ofConfined()) {
             for (Map.Entry<String, String> variable : defaults.entrySet()) {
-                long name = Libc.string(arena, variable.getKey());
-                long value = Libc.string(arena, variable.getValue());
-                if (Libc.callInt("setenv", name, value, /* overwrite */ 0) != 0) {
+                long name = Native.string(arena, variable.getKey());
+                long value = Native.string(arena, variable.getValue());
+                if (LIBC.callInt("setenv", name, value, /* overwrite */ 0) != 0) {
                     throw new OfiException("Cannot set " + variable.getKey() + ": the process is out of memory");
                 }
             }
@@ -88,14 +91,14 @@ public final class SignalAndEnvGuard {
     }
 
     private static long currentAction(int signal, Arena arena) {
-        long action = Libc.struct(arena);
-        Libc.callInt("sigaction", signal, 0, action);
+        long action = Abi.struct(arena);
+        LIBC.callInt("sigaction", signal, 0, action);
         return action;
     }
 
     private static void restore(int signal, long action, Arena arena) {
         if (Abi.SIGACTION_HANDLER.get(currentAction(signal, arena)) != Abi.SIGACTION_HANDLER.get(action)) {
-            Libc.callInt("sigaction", signal, action, 0);
+            LIBC.callInt("sigaction", signal, action, 0);
         }
     }
 }

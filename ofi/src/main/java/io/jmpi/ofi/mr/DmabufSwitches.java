@@ -1,9 +1,11 @@
 package io.jmpi.ofi.mr;
 
+import static io.jmpi.sys.NativeLibrary.LIBC;
+
 import io.jmpi.accelerator.Vendor;
-import io.jmpi.ofi.abi.Libc;
 import io.jmpi.ofi.abi.OfiException;
 import io.jmpi.sys.Native;
+import io.jmpi.sys.NativeMemory;
 import java.lang.foreign.Arena;
 import java.util.EnumSet;
 import java.util.Locale;
@@ -20,7 +22,7 @@ public final class DmabufSwitches {
     /** From the C library's environment, which is the one that libfabric sees. */
     public static Set<Vendor> disabled() {
         try (Arena arena = Arena.ofConfined()) {
-            return disabled(name -> Native.string(Libc.call("getenv", Libc.string(arena, name))));
+            return disabled(name -> NativeMemory.getString(LIBC.callLong("getenv", Native.string(arena, name))));
         }
     }
 

@@ -1,7 +1,8 @@
 package io.jmpi.ofi.mr;
 
+import static io.jmpi.sys.NativeLibrary.LIBC;
+
 import io.jmpi.ofi.abi.Abi;
-import io.jmpi.ofi.abi.Libc;
 import io.jmpi.ofi.abi.OfiException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -15,8 +16,8 @@ public final class LockedMemory {
     /** In bytes. */
     static long limit() {
         try (Arena arena = Arena.ofConfined()) {
-            long limits = Libc.struct(arena);
-            boolean known = Libc.callInt("getrlimit", Abi.RLIMIT_MEMLOCK, limits) == 0;
+            long limits = Abi.struct(arena);
+            boolean known = LIBC.callInt("getrlimit", Abi.RLIMIT_MEMLOCK, limits) == 0;
             long limit = Abi.RLIMIT_CURRENT.get(limits);
             return known && limit >= 0 ? limit : UNLIMITED;
         }

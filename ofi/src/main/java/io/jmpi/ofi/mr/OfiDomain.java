@@ -5,7 +5,6 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import io.jmpi.accelerator.Accelerator;
 import io.jmpi.ofi.abi.Abi;
 import io.jmpi.ofi.abi.Fids;
-import io.jmpi.ofi.abi.Libc;
 import io.jmpi.ofi.abi.Library;
 import io.jmpi.ofi.abi.OfiException;
 import io.jmpi.ofi.provider.EndpointConfig.Purpose;
@@ -125,8 +124,8 @@ public final class OfiDomain implements Domain {
     }
 
     private long describe(Request request, Arena arena) {
-        long range = Libc.struct(arena);
-        long attributes = Libc.struct(arena);
+        long range = Abi.struct(arena);
+        long attributes = Abi.struct(arena);
         if (request.route() == RegistrationMethod.DMABUF) {
             Abi.DMABUF_FD.set(range, request.dmabufFd());
             Abi.DMABUF_OFFSET.set(range, request.dmabufOffset());

@@ -114,6 +114,6 @@ public final class FiInfo implements AutoCloseable {
 
     @Override
     public void close() {
-        Native.call(library.function("fi_freeinfo"), info);
+        Native.callLong(library.function("fi_freeinfo"), info);
     }
 }

@@ -1,9 +1,9 @@
 package io.jmpi.ofi.provider;
 
+import static io.jmpi.sys.NativeLibrary.LIBC;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.jmpi.ofi.abi.Abi;
-import io.jmpi.ofi.abi.Libc;
 import io.jmpi.ofi.abi.Library;
 import io.jmpi.ofi.abi.SignalAndEnvGuard;
 import io.jmpi.sys.Native;
@@ -41,7 +41,7 @@ final class FiInfoList implements AutoCloseable {
                 int result = Native.callInt(
                         library.function("fi_getinfo"),
                         library.apiVersion(),
-                        localAddress == null ? 0 : Libc.string(arena, localAddress),
+                        localAddress == null ? 0 : Native.string(arena, localAddress),
                         /* service */ 0,
                         localAddress == null ? 0 : Abi.FI_SOURCE,
                         hints.info(),
@@ -56,7 +56,7 @@ final class FiInfoList implements AutoCloseable {
 
     private static FiInfo hints(Library library, Hints needs, @Nullable String provider, Arena arena) {
         // Only the library knows the sizes of its structs, so it allocates them.
-        long info = Native.call(library.function("fi_dupinfo"), 0);
+        long info = Native.callLong(library.function("fi_dupinfo"), 0);
         if (info == 0) {
             throw library.failure("fi_dupinfo", -Abi.FI_ENOMEM, "Give the process more memory");
         }
@@ -76,7 +76,7 @@ final class FiInfoList implements AutoCloseable {
         Abi.DOMAIN_ATTR_MR_MODE.set(domain, needs.registrationModes());
 
         if (provider != null) {
-            long ownedByHints = Libc.call("strdup", Libc.string(arena, provider));
+            long ownedByHints = LIBC.callLong("strdup", Native.string(arena, provider));
             Abi.FABRIC_ATTR_PROV_NAME.set(Abi.INFO_FABRIC_ATTR.get(info), ownedByHints);
         }
         return new FiInfo(library, info);

@@ -1,8 +1,8 @@
 package io.jmpi.ofi.provider;
 
+import static io.jmpi.sys.NativeLibrary.LIBC;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import io.jmpi.ofi.abi.Libc;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.concurrent.ThreadLocalRandom;
@@ -10,7 +10,7 @@ import java.util.concurrent.ThreadLocalRandom;
 /** The names of shm endpoints: {@code fi_ns://jmpi-JOB-ofi-PID-RANDOM}, of which the path is a file in /dev/shm. */
 public final class ShmNames {
     private static final String SCHEME = "fi_ns://";
-    private static final String THIS_PROCESS = "-ofi-" + Libc.callInt("getpid") + "-";
+    private static final String THIS_PROCESS = "-ofi-" + LIBC.callInt("getpid") + "-";
 
     private ShmNames() {}
 

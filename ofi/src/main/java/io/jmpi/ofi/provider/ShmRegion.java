@@ -1,11 +1,13 @@
 package io.jmpi.ofi.provider;
 
+import static io.jmpi.sys.NativeLibrary.LIBC;
+
 import io.jmpi.ofi.abi.Abi;
 import io.jmpi.ofi.abi.Fids;
-import io.jmpi.ofi.abi.Libc;
 import io.jmpi.ofi.abi.Library;
 import io.jmpi.ofi.abi.OfiException;
 import io.jmpi.sys.Native;
+import io.jmpi.sys.NativeMemory;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -44,19 +46,19 @@ public final class ShmRegion {
             MemorySegment setName = Abi.OPS_CM_SETNAME.function(Abi.EP_CM.get(endpoint));
             library.check("fi_setname", Native.callInt(setName, endpoint, address.address(), address.byteSize()));
 
-            long directory = Libc.call("opendir", Libc.string(arena, DIRECTORY.toString()));
+            long directory = LIBC.callLong("opendir", Native.string(arena, DIRECTORY.toString()));
             if (directory == 0) {
                 throw new IOException("cannot open the directory");
             }
-            int lock = Libc.callInt("dirfd", directory);
+            int lock = LIBC.callInt("dirfd", directory);
             try {
                 awaitTurn(lock);
                 checkRoom(file);
                 fids.enable(endpoint);
                 reserve(file, arena);
             } finally {
-                Libc.callInt("flock", lock, Abi.LOCK_UN);
-                Libc.callInt("closedir", directory);
+                LIBC.callInt("flock", lock, Abi.LOCK_UN);
+                LIBC.callInt("closedir", directory);
             }
         } catch (IOException e) {
             throw new OfiException(
@@ -73,7 +75,7 @@ public final class ShmRegion {
     /** Ranks take turns, or one could take the room that another has just counted on. */
     private static void awaitTurn(int lock) {
         long start = System.nanoTime();
-        while (Libc.callInt("flock", lock, Abi.LOCK_EX | Abi.LOCK_NB) != 0
+        while (LIBC.callInt("flock", lock, Abi.LOCK_EX | Abi.LOCK_NB) != 0
                 && System.nanoTime() - start < LOCK_PATIENCE.toNanos()) {
             LockSupport.parkNanos(LOCK_RETRY.toNanos());
         }
@@ -93,17 +95,18 @@ public final class ShmRegion {
 
     private static void reserve(Path file, Arena arena) throws IOException {
         long size = Files.size(file);
-        long stream = Libc.call("fopen", Libc.string(arena, file.toString()), Libc.string(arena, "r+e"));
+        long stream = LIBC.callLong("fopen", Native.string(arena, file.toString()), Native.string(arena, "r+e"));
         if (stream == 0) {
             throw new IOException("cannot open " + file);
         }
         int error;
         do {
-            error = Libc.callInt("posix_fallocate", Libc.callInt("fileno", stream), 0, size);
+            error = LIBC.callInt("posix_fallocate", LIBC.callInt("fileno", stream), 0, size);
         } while (error == Abi.EINTR);
-        Libc.callInt("fclose", stream);
+        LIBC.callInt("fclose", stream);
         if (error != 0) {
-            throw new IOException("cannot reserve " + size + " bytes: " + Native.string(Libc.call("strerror", error)));
+            throw new IOException(
+                    "cannot reserve " + size + " bytes: " + NativeMemory.getString(LIBC.callLong("strerror", error)));
         }
     }
 }

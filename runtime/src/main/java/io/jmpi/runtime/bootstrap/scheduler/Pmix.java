@@ -16,12 +16,13 @@ import static io.jmpi.runtime.bootstrap.scheduler.PmixAbi.PROC_RANK;
 import static io.jmpi.runtime.bootstrap.scheduler.PmixAbi.VALUE_BYTES;
 import static io.jmpi.runtime.bootstrap.scheduler.PmixAbi.VALUE_DATA;
 import static io.jmpi.runtime.bootstrap.scheduler.PmixAbi.VALUE_TYPE;
-import static java.lang.foreign.MemorySegment.NULL;
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_BOOLEAN;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
+import io.jmpi.sys.Native;
+import io.jmpi.sys.NativeMemory;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -31,8 +32,8 @@ import org.jspecify.annotations.Nullable;
 public final class Pmix implements Scheduler {
     private static final String KEY = "jmpi.ticket";
 
-    /** Holds the few arguments for as long as this lives, in case the library keeps a pointer to one. */
-    private final Arena arena = Arena.ofAuto();
+    /** The few arguments are never freed, in case the library keeps a pointer to one. */
+    private final Arena arena = Arena.global();
 
     private final PmixLibrary library;
     private final MemorySegment self = struct(PROC_BYTES);
@@ -40,7 +41,7 @@ public final class Pmix implements Scheduler {
 
     private Pmix(PmixLibrary library) throws IOException {
         this.library = library;
-        library.call("PMIx_Init", self, NULL, 0L);
+        library.call("PMIx_Init", self.address(), 0, 0);
         this.size = count(PMIX_JOB_SIZE);
     }
 
@@ -74,7 +75,7 @@ public final class Pmix implements Scheduler {
             MemorySegment value = struct(VALUE_BYTES);
             value.set(JAVA_SHORT, VALUE_TYPE, PMIX_STRING);
             value.set(ADDRESS, VALUE_DATA, arena.allocateFrom(text));
-            library.call("PMIx_Put", PMIX_GLOBAL, arena.allocateFrom(KEY), value);
+            library.call("PMIx_Put", PMIX_GLOBAL, Native.string(arena, KEY), value.address());
         }
         library.call("PMIx_Commit");
         // Without this, every host would ask rank 0's host for the value.
@@ -82,35 +83,38 @@ public final class Pmix implements Scheduler {
         collect.setString(INFO_KEY, PMIX_COLLECT_DATA);
         collect.set(JAVA_SHORT, INFO_VALUE + VALUE_TYPE, PMIX_BOOL);
         collect.set(JAVA_BOOLEAN, INFO_VALUE + VALUE_DATA, true);
-        library.call("PMIx_Fence", NULL, 0L, collect, 1L);
-        return text != null ? text : PmixLibrary.string(get(0, KEY, PMIX_STRING).get(ADDRESS, VALUE_DATA));
+        library.call("PMIx_Fence", 0, 0, collect.address(), 1);
+        return text != null ? text : NativeMemory.getString(NativeMemory.getLong(get(0, KEY, PMIX_STRING)));
     }
 
     @Override
     public void abort(int exitCode, String reason) throws IOException {
-        library.call("PMIx_Abort", exitCode, arena.allocateFrom(reason), NULL, 0L);
+        library.call("PMIx_Abort", exitCode, Native.string(arena, reason), 0, 0);
     }
 
     @Override
     public void finish() throws IOException {
-        library.call("PMIx_Finalize", NULL, 0L);
+        library.call("PMIx_Finalize", 0, 0);
     }
 
     private int count(String key) throws IOException {
-        return get(PMIX_RANK_WILDCARD, key, PMIX_UINT32).get(JAVA_INT, VALUE_DATA);
+        return NativeMemory.getInt(get(PMIX_RANK_WILDCARD, key, PMIX_UINT32));
     }
 
-    /** The value is never freed: a process gets three at most, and older libraries free them only by a macro. */
-    private MemorySegment get(int rank, String key, short type) throws IOException {
+    /**
+     * Returns the address of a value's data. The value is never freed: a process gets three at most, and older
+     * libraries free them only by a macro.
+     */
+    private long get(int rank, String key, short type) throws IOException {
         MemorySegment owner = struct(PROC_BYTES).copyFrom(self);
         owner.set(JAVA_INT, PROC_RANK, rank);
         MemorySegment result = arena.allocate(ADDRESS);
-        library.call("PMIx_Get", owner, arena.allocateFrom(key), NULL, 0L, result);
-        MemorySegment value = PmixLibrary.struct(result.get(ADDRESS, 0), VALUE_BYTES);
-        if (value.address() == 0 || value.get(JAVA_SHORT, VALUE_TYPE) != type) {
+        library.call("PMIx_Get", owner.address(), Native.string(arena, key), 0, 0, result.address());
+        long value = result.get(ADDRESS, 0).address();
+        if (value == 0 || NativeMemory.getShort(value + VALUE_TYPE) != type) {
             throw new IOException("PMIx_Get returned no value of type " + type + " for " + key);
         }
-        return value;
+        return value + VALUE_DATA;
     }
 
     private MemorySegment struct(long bytes) {
