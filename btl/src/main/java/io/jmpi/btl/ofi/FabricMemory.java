@@ -1,16 +1,15 @@
 package io.jmpi.btl.ofi;
 
+import io.jmpi.accelerator.ElementType;
+import io.jmpi.accelerator.ReduceOp;
 import io.jmpi.btl.memory.LocalMemory;
-import io.jmpi.btl.rma.AtomicOp;
-import io.jmpi.btl.rma.AtomicType;
 import io.jmpi.btl.rma.Completion;
-import io.jmpi.btl.rma.RemoteMemory;
-import io.jmpi.btl.rma.UpdateChecks;
+import io.jmpi.btl.rma.RemoteAtomics;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A peer's memory behind a remote key. Every range is checked here, since a provider may abort over a bad one. */
-record FabricMemory(OfiRmaPeer peer, RemoteKey key) implements RemoteMemory {
+record FabricMemory(OfiRmaPeer peer, RemoteKey key) implements RemoteAtomics {
     @Override
     public long length() {
         return key.length();
@@ -37,65 +36,51 @@ record FabricMemory(OfiRmaPeer peer, RemoteKey key) implements RemoteMemory {
     }
 
     @Override
-    public boolean supports(AtomicOp op, AtomicType type, long offset) {
+    public boolean supports(ReduceOp op, ElementType type, long offset) {
         return takesAtomics(type, offset) && peer.btl.atomics.maxCount(op, type) > 0;
     }
 
     @Override
-    public boolean supportsCompareAndSwap(AtomicType type, long offset) {
+    public boolean supportsCompareAndSwap(ElementType type, long offset) {
         return takesAtomics(type, offset) && peer.btl.atomics.canCompareAndSwap(type);
     }
 
     @Override
     public void update(
-            AtomicOp op,
-            AtomicType type,
-            LocalMemory operands,
-            long operandOffset,
-            long offset,
-            long count,
-            Completion completion) {
-        long length = UpdateChecks.checkUpdate(this, op, type, operands, offset, count);
-        peer.start(transfer(RmaOperation.Verb.UPDATE, offset, op == AtomicOp.NO_OP ? 0 : length, completion)
-                .by(op, type)
-                .from(operands, operandOffset));
-    }
-
-    @Override
-    public void fetchAndUpdate(
-            AtomicOp op,
-            AtomicType type,
+            ReduceOp op,
+            ElementType type,
             @Nullable LocalMemory operands,
             long operandOffset,
-            LocalMemory results,
+            @Nullable LocalMemory results,
             long resultOffset,
             long offset,
             long count,
             Completion completion) {
-        long length = UpdateChecks.checkUpdate(this, op, type, operands, offset, count);
-        peer.start(transfer(RmaOperation.Verb.FETCH, offset, length, completion)
+        long length = checkUpdate(op, type, operands, offset, count);
+        RmaOperation.Verb verb = results == null ? RmaOperation.Verb.UPDATE : RmaOperation.Verb.FETCH;
+        peer.start(transfer(verb, offset, operands == null && results == null ? 0 : length, completion)
                 .by(op, type)
-                .from(op == AtomicOp.NO_OP ? null : operands, operandOffset)
+                .from(operands, operandOffset)
                 .into(results, resultOffset));
     }
 
     @Override
     public void compareAndSwap(
-            AtomicType type,
+            ElementType type,
             long expected,
             long replacement,
             LocalMemory result,
             long resultOffset,
             long offset,
             Completion completion) {
-        UpdateChecks.checkCompareAndSwap(this, type, offset);
+        checkCompareAndSwap(type, offset);
         peer.start(transfer(RmaOperation.Verb.SWAP, offset, type.bytes(), completion)
-                .by(AtomicOp.REPLACE, type)
+                .by(ReduceOp.REPLACE, type)
                 .swapping(expected, replacement)
                 .into(result, resultOffset));
     }
 
-    private boolean takesAtomics(AtomicType type, long offset) {
+    private boolean takesAtomics(ElementType type, long offset) {
         return key.inHost() && type.isAligned(key.address() + offset);
     }
 

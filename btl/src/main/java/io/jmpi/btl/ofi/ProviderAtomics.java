@@ -1,13 +1,13 @@
 package io.jmpi.btl.ofi;
 
-import io.jmpi.btl.rma.AtomicOp;
-import io.jmpi.btl.rma.AtomicType;
+import io.jmpi.accelerator.ElementType;
+import io.jmpi.accelerator.ReduceOp;
 import io.jmpi.ofi.FabricOp;
 import io.jmpi.ofi.FabricType;
 import io.jmpi.ofi.Rma;
 import org.jspecify.annotations.Nullable;
 
-/** Which of our updates a provider can make with the very results that {@link AtomicOp} defines, and by what names. */
+/** Which of our updates a provider can make with the very results that {@link ReduceOp} defines, and by what names. */
 final class ProviderAtomics {
     private final Rma rma;
 
@@ -16,21 +16,21 @@ final class ProviderAtomics {
     }
 
     /** The most elements of one call, or 0 if the update has to be emulated. */
-    long maxCount(AtomicOp op, AtomicType type) {
+    long maxCount(ReduceOp op, ElementType type) {
         FabricType fabricType = typeOf(op, type);
         // A card's atomics would race with the emulated ones.
         if (fabricType == null || !op.accepts(type) || !rma.updatesInPoll()) {
             return 0;
         }
         long fetched = rma.maxFetchCount(opOf(op), fabricType);
-        return op == AtomicOp.NO_OP ? fetched : Math.min(fetched, rma.maxUpdateCount(opOf(op), fabricType));
+        return op == ReduceOp.NO_OP ? fetched : Math.min(fetched, rma.maxUpdateCount(opOf(op), fabricType));
     }
 
-    boolean canCompareAndSwap(AtomicType type) {
+    boolean canCompareAndSwap(ElementType type) {
         return rma.updatesInPoll() && rma.canCompareAndSwap(bitsOf(type));
     }
 
-    static FabricOp opOf(AtomicOp op) {
+    static FabricOp opOf(ReduceOp op) {
         return switch (op) {
             case SUM -> FabricOp.SUM;
             case PROD -> FabricOp.PROD;
@@ -44,19 +44,15 @@ final class ProviderAtomics {
             case BXOR -> FabricOp.BXOR;
             case REPLACE -> FabricOp.WRITE;
             case NO_OP -> FabricOp.READ;
-            case MINLOC, MAXLOC -> throw new IllegalArgumentException("no provider has " + op);
         };
     }
 
-    /** Null for pairs and 16-bit floats, and for comparisons of floats, where C treats NaN differently. */
-    static @Nullable FabricType typeOf(AtomicOp op, AtomicType type) {
-        if (type.isPair()) {
-            return null;
-        }
-        if (op == AtomicOp.REPLACE || op == AtomicOp.NO_OP) {
+    /** Null for 16-bit floats, and for comparisons of floats, where C treats NaN differently. */
+    static @Nullable FabricType typeOf(ReduceOp op, ElementType type) {
+        if (op == ReduceOp.REPLACE || op == ReduceOp.NO_OP) {
             return bitsOf(type);
         }
-        boolean arithmetic = op == AtomicOp.SUM || op == AtomicOp.PROD;
+        boolean arithmetic = op == ReduceOp.SUM || op == ReduceOp.PROD;
         return switch (type) {
             case INT8 -> FabricType.INT8;
             case INT16 -> FabricType.INT16;
@@ -69,7 +65,7 @@ final class ProviderAtomics {
         };
     }
 
-    static FabricType bitsOf(AtomicType type) {
+    static FabricType bitsOf(ElementType type) {
         return switch (type.bytes()) {
             case Byte.BYTES -> FabricType.UINT8;
             case Short.BYTES -> FabricType.UINT16;

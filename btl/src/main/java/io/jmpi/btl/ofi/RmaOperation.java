@@ -1,11 +1,11 @@
 package io.jmpi.btl.ofi;
 
 import io.jmpi.accelerator.BufferRange;
+import io.jmpi.accelerator.ElementType;
 import io.jmpi.accelerator.MemoryLocation;
+import io.jmpi.accelerator.ReduceOp;
 import io.jmpi.btl.CompletionStatus;
 import io.jmpi.btl.memory.LocalMemory;
-import io.jmpi.btl.rma.AtomicOp;
-import io.jmpi.btl.rma.AtomicType;
 import io.jmpi.btl.rma.Completion;
 import io.jmpi.btl.rma.RemoteMemory;
 import io.jmpi.ofi.mr.Registrar;
@@ -36,8 +36,8 @@ final class RmaOperation {
     LocalMemory destination;
 
     long destinationOffset;
-    AtomicOp op = AtomicOp.NO_OP;
-    AtomicType type = AtomicType.UINT8;
+    ReduceOp op = ReduceOp.NO_OP;
+    ElementType type = ElementType.UINT8;
     long expected;
     long replacement;
 
@@ -77,13 +77,13 @@ final class RmaOperation {
         return this;
     }
 
-    RmaOperation into(LocalMemory memory, long offset) {
+    RmaOperation into(@Nullable LocalMemory memory, long offset) {
         destination = memory;
         destinationOffset = offset;
         return this;
     }
 
-    RmaOperation by(AtomicOp operator, AtomicType element) {
+    RmaOperation by(ReduceOp operator, ElementType element) {
         op = operator;
         type = element;
         return this;
