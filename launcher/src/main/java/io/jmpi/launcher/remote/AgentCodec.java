@@ -30,42 +30,43 @@ final class AgentCodec {
 
     static byte[] encode(AgentMessage message) {
         FieldWriter out = new FieldWriter();
-        out.text(message.getClass().getSimpleName());
+        out.putString(message.getClass().getSimpleName());
         switch (message) {
             case Start(Assignment assignment) -> write(assignment, out);
-            case Input(byte[] bytes) -> out.bytes(bytes);
-            case OutputTaken(int bytes) -> out.number(bytes);
-            case Hello(String version) -> out.text(version);
+            case Input(byte[] bytes) -> out.putBytes(bytes);
+            case OutputTaken(int bytes) -> out.putInt(bytes);
+            case Hello(String version) -> out.putString(version);
             case Printed(int rank, Stream stream, byte[] bytes) -> {
-                out.number(rank);
-                out.choice(stream);
-                out.bytes(bytes);
+                out.putInt(rank);
+                out.putEnum(stream);
+                out.putBytes(bytes);
             }
             case Exited exited -> write(exited, out);
             case Failed(int exitCode, String cause) -> {
-                out.number(exitCode);
-                out.text(cause);
+                out.putInt(exitCode);
+                out.putString(cause);
             }
             case Beat _, End _, InputTaken _, Done _ -> {}
         }
-        return out.written();
+        return out.toByteArray();
     }
 
     /** Throws {@link IllegalArgumentException} if the bytes are no message. */
     static AgentMessage decode(byte[] bytes) {
         FieldReader in = new FieldReader(bytes);
-        return switch (in.text()) {
+        return switch (in.getString()) {
             case "Beat" -> new Beat();
             case "Start" -> new Start(readAssignment(in));
-            case "Input" -> new Input(in.bytes());
-            case "OutputTaken" -> new OutputTaken(in.smallNumber());
+            case "Input" -> new Input(in.getBytes());
+            case "OutputTaken" -> new OutputTaken(in.getInt());
             case "End" -> new End();
-            case "Hello" -> new Hello(in.text());
-            case "Printed" -> new Printed(in.smallNumber(), in.choice(Stream.class), in.bytes());
+            case "Hello" -> new Hello(in.getString());
+            case "Printed" -> new Printed(in.getInt(), in.getEnum(Stream.values()), in.getBytes());
             case "InputTaken" -> new InputTaken();
             case "Exited" ->
-                new Exited(in.smallNumber(), in.smallNumber(), in.flag() ? new Crash(in.text(), in.text()) : null);
-            case "Failed" -> new Failed(in.smallNumber(), in.text());
+                new Exited(
+                        in.getInt(), in.getInt(), in.getBoolean() ? new Crash(in.getString(), in.getString()) : null);
+            case "Failed" -> new Failed(in.getInt(), in.getString());
             case "Done" -> new Done();
             default -> throw new IllegalArgumentException("a message is of no known type");
         };
@@ -73,55 +74,62 @@ final class AgentCodec {
 
     private static void write(Exited exited, FieldWriter out) {
         Crash crash = exited.crash();
-        out.number(exited.rank());
-        out.number(exited.status());
-        out.flag(crash != null);
+        out.putInt(exited.rank());
+        out.putInt(exited.status());
+        out.putBoolean(crash != null);
         if (crash != null) {
-            out.text(crash.summary());
-            out.text(crash.trace());
+            out.putString(crash.summary());
+            out.putString(crash.trace());
         }
     }
 
     private static void write(Assignment assignment, FieldWriter out) {
-        out.number(assignment.jobId());
-        out.flag(assignment.bindsToCores());
-        out.list(assignment.terminals(), out::choice);
-        out.number(assignment.failureLimit().toMillis());
-        out.list(assignment.shares(), share -> {
+        out.putLong(assignment.jobId());
+        out.putBoolean(assignment.bindsToCores());
+        out.putList(assignment.terminals(), out::putEnum);
+        out.putLong(assignment.failureLimit().toMillis());
+        out.putList(assignment.shares(), share -> {
             write(share.task(), out);
-            out.list(share.seats(), seat -> {
-                out.number(seat.rank());
-                out.map(seat.variables(), out::text);
+            out.putList(share.seats(), seat -> {
+                out.putInt(seat.rank());
+                out.putMap(seat.variables(), out::putString);
             });
         });
     }
 
     private static Assignment readAssignment(FieldReader in) {
         return new Assignment(
-                in.number(),
-                in.flag(),
-                Set.copyOf(in.list(() -> in.choice(Stream.class))),
-                Duration.ofMillis(in.number()),
-                in.list(() -> new Share(readTask(in), in.list(() -> new Seat(in.smallNumber(), in.map(in::text))))));
+                in.getLong(),
+                in.getBoolean(),
+                Set.copyOf(in.getList(() -> in.getEnum(Stream.values()))),
+                Duration.ofMillis(in.getLong()),
+                in.getList(() ->
+                        new Share(readTask(in), in.getList(() -> new Seat(in.getInt(), in.getMap(in::getString))))));
     }
 
     private static void write(AppContext task, FieldWriter out) {
         Program program = task.program();
-        out.text(program.java());
-        out.list(program.jvmOptions(), out::text);
-        out.text(program.classPath());
-        out.choice(program.form());
-        out.text(program.target());
-        out.list(program.arguments(), out::text);
-        out.text(task.directory().toString());
-        out.flag(task.directoryIsDefault());
-        out.map(task.variables(), out::text);
-        out.map(task.classes(), out::bytes);
+        out.putString(program.java());
+        out.putList(program.jvmOptions(), out::putString);
+        out.putString(program.classPath());
+        out.putEnum(program.form());
+        out.putString(program.target());
+        out.putList(program.arguments(), out::putString);
+        out.putString(task.directory().toString());
+        out.putBoolean(task.directoryIsDefault());
+        out.putMap(task.variables(), out::putString);
+        out.putMap(task.classes(), out::putBytes);
     }
 
     private static AppContext readTask(FieldReader in) {
         Program program = new Program(
-                in.text(), in.list(in::text), in.text(), in.choice(Program.Form.class), in.text(), in.list(in::text));
-        return new AppContext(program, Path.of(in.text()), in.flag(), in.map(in::text), in.map(in::bytes));
+                in.getString(),
+                in.getList(in::getString),
+                in.getString(),
+                in.getEnum(Program.Form.values()),
+                in.getString(),
+                in.getList(in::getString));
+        return new AppContext(
+                program, Path.of(in.getString()), in.getBoolean(), in.getMap(in::getString), in.getMap(in::getBytes));
     }
 }

@@ -9,10 +9,10 @@ import io.jmpi.runtime.bootstrap.client.Membership;
 import io.jmpi.runtime.bootstrap.protocol.ClientMessage;
 import io.jmpi.runtime.bootstrap.protocol.JobUri;
 import io.jmpi.runtime.bootstrap.protocol.MessageCodec;
-import io.jmpi.runtime.bootstrap.protocol.Secret;
 import io.jmpi.runtime.bootstrap.protocol.ServerMessage;
 import io.jmpi.runtime.bootstrap.protocol.Version;
 import io.jmpi.runtime.bootstrap.server.Coordinator;
+import io.jmpi.sys.Handshake;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -24,8 +24,6 @@ import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
-import javax.crypto.Mac;
-import javax.crypto.spec.SecretKeySpec;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -48,7 +46,7 @@ class CoordinatorTest {
     @Test
     void silenceIsDropped() throws IOException {
         try (Socket socket = connect()) {
-            assertThat(socket.getInputStream().readAllBytes()).hasSize(Secret.NONCE_BYTES);
+            assertThat(socket.getInputStream().readAllBytes()).hasSize(Handshake.CHALLENGE_BYTES);
         }
         assertThatTheJobForms();
     }
@@ -56,10 +54,10 @@ class CoordinatorTest {
     @Test
     void aReportAfterAWrongProofIsNotRead() throws IOException {
         byte[] hello = MessageCodec.encode(new ClientMessage.Hello(Version.current(), 0, ticket.jobId()));
-        byte[] wrongProof = new byte[Secret.NONCE_BYTES + Secret.PROOF_BYTES];
+        byte[] wrongProof = new byte[Handshake.RESPONSE_BYTES];
         new Random(1).nextBytes(wrongProof);
         try (Socket socket = connect()) {
-            socket.getInputStream().readNBytes(Secret.NONCE_BYTES);
+            socket.getInputStream().readNBytes(Handshake.CHALLENGE_BYTES);
             socket.getOutputStream()
                     .write(ByteBuffer.allocate(1000).put(wrongProof).put(hello).array());
             assertDropped(socket);
@@ -113,9 +111,9 @@ class CoordinatorTest {
             Membership member =
                     join(new JobUri(ticket.addresses(), mock.getLocalPort(), 1, 1, ticket.secret()).reveal(), 0);
             try (Socket socket = mock.accept()) {
-                socket.getOutputStream().write(Secret.nonce());
-                socket.getInputStream().readNBytes(Secret.NONCE_BYTES);
-                socket.getOutputStream().write(socket.getInputStream().readNBytes(Secret.PROOF_BYTES));
+                socket.getOutputStream().write(new byte[Handshake.CHALLENGE_BYTES]);
+                socket.getInputStream().readNBytes(Handshake.RESPONSE_BYTES - Handshake.PROOF_BYTES);
+                socket.getOutputStream().write(socket.getInputStream().readNBytes(Handshake.PROOF_BYTES));
 
                 assertThatThrownBy(() -> member.exchange(new byte[1])).hasMessageContaining("secret");
                 assertDropped(socket);
@@ -124,30 +122,13 @@ class CoordinatorTest {
         }
     }
 
-    @Test
-    void proofsAreHmacSha256() throws Exception {
-        byte[] first = Secret.nonce();
-        byte[] second = Secret.nonce();
-        Mac mac = Mac.getInstance("HmacSHA256");
-        mac.init(new SecretKeySpec(HexFormat.of().parseHex(ticket.secret().reveal()), "HmacSHA256"));
-        mac.update((byte) 'R');
-        mac.update(first);
-
-        assertThat(ticket.secret().rankProof(first, second)).isEqualTo(mac.doFinal(second));
-    }
-
     private Socket connect() throws IOException {
         return new Socket(ticket.addresses().getFirst(), ticket.port());
     }
 
     private Socket authenticate() throws IOException {
         Socket socket = connect();
-        byte[] challenge = socket.getInputStream().readNBytes(Secret.NONCE_BYTES);
-        byte[] nonce = Secret.nonce();
-        socket.getOutputStream().write(nonce);
-        socket.getOutputStream().write(ticket.secret().rankProof(challenge, nonce));
-        assertThat(socket.getInputStream().readNBytes(Secret.PROOF_BYTES))
-                .isEqualTo(ticket.secret().coordinatorProof(challenge, nonce));
+        Handshake.call(ticket.secret(), socket.getInputStream(), socket.getOutputStream());
         return socket;
     }
 

@@ -10,7 +10,7 @@ import io.jmpi.MpiTimeoutException;
 import io.jmpi.Rendezvous;
 import io.jmpi.runtime.bootstrap.client.Membership;
 import io.jmpi.runtime.bootstrap.protocol.JobUri;
-import io.jmpi.runtime.bootstrap.protocol.Secret;
+import io.jmpi.sys.Secret;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Files;

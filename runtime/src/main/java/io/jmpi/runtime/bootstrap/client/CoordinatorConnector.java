@@ -1,18 +1,14 @@
 package io.jmpi.runtime.bootstrap.client;
 
 import io.jmpi.runtime.bootstrap.protocol.JobUri;
-import io.jmpi.runtime.bootstrap.protocol.Secret;
+import io.jmpi.sys.Handshake;
 import io.jmpi.sys.Threads;
-import java.io.DataInputStream;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.ProtocolException;
 import java.net.Proxy;
 import java.net.Socket;
 import java.net.SocketException;
-import java.security.MessageDigest;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -43,9 +39,9 @@ public final class CoordinatorConnector implements AutoCloseable {
     /** Returns a socket that is past the handshake. Called once. */
     public Socket dial() throws IOException {
         // The slow step comes first, since the coordinator drops a connection that dawdles.
-        byte[] nonce = Secret.nonce();
+        ticket.secret().preload();
         if (ticket.addresses().size() == 1) {
-            return connect(ticket.addresses().getFirst(), nonce);
+            return connect(ticket.addresses().getFirst());
         }
         List<Thread> racers = new ArrayList<>();
         try {
@@ -93,7 +89,7 @@ public final class CoordinatorConnector implements AutoCloseable {
 
     private void compete(InetAddress address) {
         try {
-            Socket socket = connect(address, Secret.nonce());
+            Socket socket = connect(address);
             synchronized (this) {
                 winner = Objects.requireNonNullElse(winner, socket);
                 notifyAll();
@@ -106,26 +102,15 @@ public final class CoordinatorConnector implements AutoCloseable {
         }
     }
 
-    private Socket connect(InetAddress address, byte[] nonce) throws IOException {
+    private Socket connect(InetAddress address) throws IOException {
         Socket socket = newSocket();
         socket.connect(new InetSocketAddress(address, ticket.port()), CONNECT_MILLIS);
         socket.setTcpNoDelay(true);
         socket.setKeepAlive(true);
         socket.setSoTimeout(CONNECT_MILLIS);
-        authenticate(new DataInputStream(socket.getInputStream()), socket.getOutputStream(), nonce);
+        Handshake.call(ticket.secret(), socket.getInputStream(), socket.getOutputStream());
         socket.setSoTimeout(0);
         return socket;
-    }
-
-    private void authenticate(DataInputStream in, OutputStream out, byte[] nonce) throws IOException {
-        byte[] challenge = new byte[Secret.NONCE_BYTES];
-        in.readFully(challenge);
-        out.write(nonce);
-        out.write(ticket.secret().rankProof(challenge, nonce));
-        byte[] proof = in.readNBytes(Secret.PROOF_BYTES);
-        if (!MessageDigest.isEqual(ticket.secret().coordinatorProof(challenge, nonce), proof)) {
-            throw new ProtocolException("what listens there does not share the ticket's secret");
-        }
     }
 
     private synchronized Socket newSocket() throws SocketException {

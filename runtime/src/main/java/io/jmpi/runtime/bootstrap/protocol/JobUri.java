@@ -1,6 +1,7 @@
 package io.jmpi.runtime.bootstrap.protocol;
 
 import io.jmpi.runtime.bootstrap.server.JobState;
+import io.jmpi.sys.Secret;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.HexFormat;

@@ -1,27 +1,26 @@
 package io.jmpi.runtime.bootstrap.server;
 
-import io.jmpi.runtime.bootstrap.protocol.Secret;
+import io.jmpi.sys.Handshake;
+import io.jmpi.sys.Secret;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.ByteToMessageDecoder;
-import java.security.MessageDigest;
 import java.util.List;
 
-/** The coordinator's side of the handshake in {@link Secret}. No byte gets past it until the peer has given proof. */
+/** The coordinator's side of the {@link Handshake}. It passes nothing on until the peer has proved the secret. */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the channel.
 final class AuthHandler extends ByteToMessageDecoder {
-    private final Secret secret;
-    private final byte[] challenge = Secret.nonce();
+    private final Handshake.Callee handshake;
     private boolean refused;
 
     AuthHandler(Secret secret) {
-        this.secret = secret;
+        handshake = new Handshake.Callee(secret, Handshake.ANONYMOUS);
     }
 
     @Override
     public void channelActive(ChannelHandlerContext context) {
-        context.writeAndFlush(Unpooled.wrappedBuffer(challenge));
+        context.writeAndFlush(Unpooled.wrappedBuffer(handshake.challenge()));
         context.fireChannelActive();
     }
 
@@ -31,14 +30,13 @@ final class AuthHandler extends ByteToMessageDecoder {
             in.skipBytes(in.readableBytes());
             return;
         }
-        if (in.readableBytes() < Secret.NONCE_BYTES + Secret.PROOF_BYTES) {
+        if (in.readableBytes() < Handshake.RESPONSE_BYTES) {
             return;
         }
-        byte[] nonce = new byte[Secret.NONCE_BYTES];
-        byte[] proof = new byte[Secret.PROOF_BYTES];
-        in.readBytes(nonce).readBytes(proof);
-        if (MessageDigest.isEqual(secret.rankProof(challenge, nonce), proof)) {
-            context.writeAndFlush(Unpooled.wrappedBuffer(secret.coordinatorProof(challenge, nonce)));
+        byte[] response = new byte[Handshake.RESPONSE_BYTES];
+        in.readBytes(response);
+        if (handshake.verify(response).isPresent()) {
+            context.writeAndFlush(Unpooled.wrappedBuffer(handshake.proof()));
             context.pipeline().remove(this);
         } else {
             refused = true;

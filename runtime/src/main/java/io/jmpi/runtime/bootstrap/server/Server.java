@@ -62,6 +62,8 @@ final class Server {
             Objects.requireNonNull(handler).destroy();
             throw e;
         }
+        // The ranks' JVMs are still starting, so the first handshake does not wait for this.
+        loop.execute(ticket.secret()::preload);
     }
 
     private Channel listen(ServerSocketChannel socket, JobUri ticket, Duration handshakeLimit) {
