@@ -1,6 +1,6 @@
 package io.jmpi.launcher;
 
-import io.jmpi.launcher.program.JvmOptions;
+import io.jmpi.runtime.jvm.JvmOptions;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

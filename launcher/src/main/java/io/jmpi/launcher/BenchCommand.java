@@ -1,7 +1,8 @@
 package io.jmpi.launcher;
 
 import io.jmpi.examples.bench.Bench;
-import io.jmpi.launcher.program.Program;
+import io.jmpi.launcher.program.Installation;
+import io.jmpi.runtime.jvm.Program;
 import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -29,7 +30,7 @@ final class BenchCommand {
             System.out.print(launcher.getHelp().optionList());
             return 0;
         }
-        Program program = Program.builtIn(Bench.class.getName(), split.jvmOptions(), split.benchmarkArguments());
+        Program program = Installation.builtIn(Bench.class.getName(), split.jvmOptions(), split.benchmarkArguments());
         JobPlan plan = JobPlan.of(options, List.of(new JobPlan.Part(options.first, program)));
         Bench.check(benchmark, plan.size());
         return Launch.run(plan);

@@ -1,7 +1,7 @@
 package io.jmpi.launcher;
 
 import io.jmpi.launcher.program.Installation;
-import io.jmpi.launcher.program.RankCommand;
+import io.jmpi.runtime.jvm.JvmCommand;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,11 +17,11 @@ public final class CdsTraining {
         Path folder = Path.of(args[0]);
         // A JVM with an agent refuses to archive, so this one is not launched as ranks are.
         Process rank = new ProcessBuilder(
-                        Installation.java(),
+                        JvmCommand.java(),
                         "-XX:ArchiveClassesAtExit=" + folder.resolve("rank.jsa"),
-                        "-XX:-UsePerfData",
-                        RankCommand.NATIVE_ACCESS,
-                        RankCommand.VECTOR_MODULE,
+                        JvmCommand.NO_PERF_DATA,
+                        JvmCommand.NATIVE_ACCESS,
+                        JvmCommand.VECTOR_MODULE,
                         "-cp",
                         Installation.library(),
                         "io.jmpi.compat.RankCdsTraining")

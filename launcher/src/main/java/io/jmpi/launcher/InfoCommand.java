@@ -1,7 +1,7 @@
 package io.jmpi.launcher;
 
 import io.jmpi.launcher.base.LaunchException;
-import io.jmpi.launcher.program.Program;
+import io.jmpi.launcher.program.Installation;
 import io.jmpi.runtime.info.HostReport;
 import io.jmpi.runtime.settings.Settings;
 import java.util.List;
@@ -28,7 +28,9 @@ final class InfoCommand implements IntSupplier {
         System.out.printf("%-12s%s at %s%n", "JDK", Runtime.version(), System.getProperty("java.home"));
         // Checked here, a bad setting gets one line instead of a stack trace.
         var _ = RankSettings.resolve(List.of(), Map.of());
-        return check ? check() : Launch.runAlone(Program.builtIn(InfoCommand.class.getName(), List.of(), List.of()));
+        return check
+                ? check()
+                : Launch.runAlone(Installation.builtIn(InfoCommand.class.getName(), List.of(), List.of()));
     }
 
     /** Within the host, and then over the provider that would carry messages between hosts. */
@@ -45,7 +47,7 @@ final class InfoCommand implements IntSupplier {
     private static int checkOver(String transport) {
         LaunchOptions options = new LaunchOptions(2);
         Commands.parser(options).parseArgs("--transport", transport, "--timeout", "300");
-        return Launch.run(JobPlan.onThisHost(options, Program.builtIn(CHECK, List.of(), List.of())));
+        return Launch.run(JobPlan.onThisHost(options, Installation.builtIn(CHECK, List.of(), List.of())));
     }
 
     /** The rank's part. */

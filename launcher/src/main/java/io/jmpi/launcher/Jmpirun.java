@@ -1,7 +1,7 @@
 package io.jmpi.launcher;
 
 import io.jmpi.launcher.base.LaunchException;
-import io.jmpi.launcher.program.Program;
+import io.jmpi.runtime.jvm.Program;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

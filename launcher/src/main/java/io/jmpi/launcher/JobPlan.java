@@ -2,7 +2,7 @@ package io.jmpi.launcher;
 
 import io.jmpi.launcher.hosts.Host;
 import io.jmpi.launcher.program.AppContext;
-import io.jmpi.launcher.program.Program;
+import io.jmpi.runtime.jvm.Program;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -1,10 +1,10 @@
 package io.jmpi.launcher;
 
 import io.jmpi.launcher.base.LaunchException;
-import io.jmpi.launcher.program.Program;
 import io.jmpi.ofi.Libfabric;
 import io.jmpi.ofi.abi.OfiException;
 import io.jmpi.ofi.provider.EndpointConfig;
+import io.jmpi.runtime.jvm.Program;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
 import io.jmpi.runtime.trace.Recorder;
@@ -39,8 +39,7 @@ final class RankSettings {
                 && !variables.containsKey(Setting.FAILURE_SECONDS.variable())) {
             jvmOptions.addFirst(DEFINITION + Setting.FAILURE_SECONDS.name() + "=0");
         }
-        return new Program(
-                program.java(), jvmOptions, program.classPath(), program.form(), program.target(), program.arguments());
+        return program.withOptions(jvmOptions);
     }
 
     /** The settings of a JVM with these options, and with these variables on top of our own. */

@@ -1,10 +1,8 @@
 package io.jmpi.launcher;
 
 import io.jmpi.launcher.base.LaunchException;
-import io.jmpi.launcher.program.Installation;
-import io.jmpi.launcher.program.JvmOptions;
-import io.jmpi.launcher.program.Program;
-import io.jmpi.launcher.program.Program.Form;
+import io.jmpi.runtime.jvm.JvmOptions;
+import io.jmpi.runtime.jvm.Program;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -18,29 +16,19 @@ record RunArguments(List<String> options, @Nullable Program program) {
     static RunArguments split(List<String> args, CommandSpec launcher) {
         Deque<String> rest = new ArrayDeque<>(args);
         List<String> options = new ArrayList<>();
-        List<String> jvmOptions = new ArrayList<>();
+        List<String> javaArgs = new ArrayList<>();
         String java = null;
-        String classPath = System.getenv().getOrDefault("CLASSPATH", ".");
-        boolean jar = false;
         while (!rest.isEmpty()) {
             String arg = rest.remove();
-            if (java == null && (arg.equals("java") || arg.endsWith("/java"))) {
-                // The java on PATH may be too old, so the bare word stands for the launcher's own.
-                java = arg.equals("java") ? Installation.java() : arg;
-            } else if (arg.equals("-jar")) {
-                jar = true;
-            } else if (!arg.startsWith("-") || isForJavaAlone(arg)) {
-                String executable = java == null ? Installation.java() : java;
-                Program program =
-                        new Program(executable, jvmOptions, classPath, form(arg, jar), arg, List.copyOf(rest));
-                return new RunArguments(options, program);
-            } else if (java != null || JvmOptions.isOne(arg)) {
-                String option = takeJvmOption(arg, rest);
-                if (JvmOptions.setsClassPath(option)) {
-                    classPath = JvmOptions.value(option);
-                } else {
-                    jvmOptions.add(option);
-                }
+            if (java == null && Program.isJava(arg)) {
+                java = arg;
+            } else if (Program.isTarget(arg)) {
+                javaArgs.add(arg);
+                javaArgs.addAll(rest);
+                String classPath = System.getenv().getOrDefault("CLASSPATH", ".");
+                return new RunArguments(options, Program.parse(java == null ? "java" : java, javaArgs, classPath));
+            } else if (java != null || arg.equals("-jar") || JvmOptions.isOne(arg)) {
+                javaArgs.add(takeJvmOption(arg, rest));
             } else if (!arg.equals("--")) {
                 options.addAll(takeOption(arg, rest, launcher));
             }
@@ -88,33 +76,10 @@ record RunArguments(List<String> options, @Nullable Program program) {
 
     /** Returns {@code option} joined with its value, if it takes one, which is removed from {@code rest}. */
     static String takeJvmOption(String option, Deque<String> rest) {
-        if (!JvmOptions.takesValue(option)) {
-            return option;
+        try {
+            return JvmOptions.take(option, rest);
+        } catch (IllegalArgumentException e) {
+            throw new LaunchException(String.valueOf(e.getMessage()), e);
         }
-        if (rest.isEmpty()) {
-            throw new LaunchException(option + " needs a value");
-        }
-        return JvmOptions.join(option, rest.remove());
-    }
-
-    private static Form form(String target, boolean jar) {
-        if (jar) {
-            return Form.JAR;
-        }
-        if (namesModule(target)) {
-            return Form.MODULE;
-        }
-        if (isForJavaAlone(target)) {
-            return Form.VERBATIM;
-        }
-        return target.endsWith(".java") ? Form.SOURCE : Form.CLASS;
-    }
-
-    private static boolean isForJavaAlone(String arg) {
-        return namesModule(arg) || arg.startsWith("@") || arg.equals("--source") || arg.startsWith("--source=");
-    }
-
-    private static boolean namesModule(String arg) {
-        return arg.equals("-m") || arg.equals("--module") || arg.startsWith("--module=");
     }
 }

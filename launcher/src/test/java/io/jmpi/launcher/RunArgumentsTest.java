@@ -3,9 +3,9 @@ package io.jmpi.launcher;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.jmpi.launcher.program.Installation;
-import io.jmpi.launcher.program.Program;
-import io.jmpi.launcher.program.Program.Form;
+import io.jmpi.runtime.jvm.JvmCommand;
+import io.jmpi.runtime.jvm.Program;
+import io.jmpi.runtime.jvm.Program.Form;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -25,7 +25,7 @@ class RunArgumentsTest {
         assertThat(split.options()).containsExactly("-n", "4", "-x", "java", "--timeout=5");
         assertThat(split.program())
                 .isEqualTo(new Program(
-                        Installation.java(),
+                        JvmCommand.java(),
                         List.of("-Xmx1g", "--add-opens=m/p=ALL-UNNAMED", "-ea:p..."),
                         "a.jar",
                         Form.CLASS,

@@ -5,8 +5,9 @@ import io.jmpi.launcher.base.RankAgent;
 import io.jmpi.launcher.node.Assignment.Seat;
 import io.jmpi.launcher.node.Assignment.Share;
 import io.jmpi.launcher.program.AppContext;
-import io.jmpi.launcher.program.Program;
-import io.jmpi.launcher.program.RankCommand;
+import io.jmpi.launcher.program.Installation;
+import io.jmpi.runtime.jvm.JvmCommand;
+import io.jmpi.runtime.jvm.Program;
 import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -47,7 +48,7 @@ public final class LocalNode implements Node {
     public void start() {
         try {
             List<String> cores = assignment.bindsToCores() ? Cores.allowed() : List.of();
-            Path agentJar = RankCommand.agentJar(janitor.scratch());
+            Path agentJar = Installation.agentJar(janitor.scratch());
             for (Share share : assignment.shares()) {
                 start(share, cores, agentJar);
             }
@@ -87,7 +88,12 @@ public final class LocalNode implements Node {
         AppContext task = share.task();
         ProcessBuilder builder = new ProcessBuilder().directory(task.directory().toFile());
         builder.environment().putAll(task.variables());
-        List<String> arguments = RankCommand.arguments(unpack(task), size, builder.environment());
+        Program program = unpack(task);
+        List<String> jvm = JvmCommand.forLaunch(
+                program.withClassPath(Installation.classPathOf(program)),
+                size,
+                Installation.classPath(),
+                builder.environment());
 
         for (Seat seat : share.seats()) {
             if (jobIsOver.getAsBoolean()) {
@@ -99,8 +105,8 @@ public final class LocalNode implements Node {
             if (!cores.isEmpty()) {
                 command.addAll(List.of("taskset", "-c", cores.get(ranks.size() % cores.size())));
             }
-            command.addAll(List.of(task.program().java(), RankAgent.option(agentJar, crashFile)));
-            command.addAll(arguments);
+            command.addAll(List.of(jvm.getFirst(), RankAgent.option(agentJar, crashFile)));
+            command.addAll(jvm.subList(1, jvm.size()));
             builder.command(command).environment().putAll(seat.variables());
             builder.environment().put(LOCAL_RANK, Integer.toString(ranks.size()));
             builder.redirectInput(seat.rank() == 0 ? input : Redirect.from(new File("/dev/null")));
@@ -122,6 +128,7 @@ public final class LocalNode implements Node {
             Files.createDirectories(Objects.requireNonNull(file.getParent()));
             Files.write(file, compiled.getValue());
         }
-        return task.program().withClasses(folder);
+        return task.program()
+                .withClassPath(folder + File.pathSeparator + task.program().classPath());
     }
 }

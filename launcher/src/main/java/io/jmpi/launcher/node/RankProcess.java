@@ -5,7 +5,7 @@ import io.jmpi.launcher.base.Daemons;
 import io.jmpi.launcher.output.LineBuffer;
 import io.jmpi.launcher.output.LinePump;
 import io.jmpi.launcher.output.Stream;
-import io.jmpi.launcher.program.RankCommand;
+import io.jmpi.runtime.jvm.JvmCommand;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.Set;
@@ -28,7 +28,7 @@ final class RankProcess {
         this.janitor = janitor;
         this.observer = observer;
         this.stdout = pump(Stream.STDOUT, process.getInputStream(), "", terminals);
-        this.stderr = pump(Stream.STDERR, process.getErrorStream(), RankCommand.VECTOR_WARNING, terminals);
+        this.stderr = pump(Stream.STDERR, process.getErrorStream(), JvmCommand.VECTOR_WARNING, terminals);
     }
 
     static RankProcess watch(

@@ -1,5 +1,6 @@
 package io.jmpi.launcher.program;
 
+import io.jmpi.runtime.jvm.Program;
 import java.nio.file.Path;
 import java.util.Map;
 

@@ -1,9 +1,12 @@
 package io.jmpi.launcher.program;
 
 import io.jmpi.launcher.base.LaunchException;
+import io.jmpi.runtime.jvm.JvmCommand;
+import io.jmpi.runtime.jvm.Program;
 import java.io.File;
 import java.io.IOException;
 import java.net.URISyntaxException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,8 +21,10 @@ public final class Installation {
 
     private Installation() {}
 
-    public static String java() {
-        return Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    /** A main class from jmpi's own jars. */
+    public static Program builtIn(String main, List<String> jvmOptions, List<String> arguments) {
+        return new Program(
+                JvmCommand.java(), jvmOptions, launcherJar().toString(), Program.Form.CLASS, main, arguments);
     }
 
     public static Path launcherJar() {
@@ -43,9 +48,15 @@ public final class Installation {
         return select(true);
     }
 
-    /** The rest: the launcher, the examples and what those depend on. */
-    static String extras() {
-        return select(false);
+    /** A program's class path with jmpi's jars around it. The library comes first, as the CDS archive needs. */
+    public static String classPathOf(Program program) {
+        return String.join(File.pathSeparator, library(), program.classPath(), select(false));
+    }
+
+    /** A path to the launcher's jar without an equals sign, at which {@code -javaagent} would cut it. */
+    public static Path agentJar(Path scratch) throws IOException {
+        Path jar = launcherJar();
+        return jar.toString().contains("=") ? Files.createSymbolicLink(scratch.resolve("agent.jar"), jar) : jar;
     }
 
     private static String select(boolean library) {

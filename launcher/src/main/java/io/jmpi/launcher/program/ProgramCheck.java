@@ -1,6 +1,8 @@
 package io.jmpi.launcher.program;
 
 import io.jmpi.launcher.base.LaunchException;
+import io.jmpi.runtime.jvm.JvmOptions;
+import io.jmpi.runtime.jvm.Program;
 import java.io.File;
 import java.io.IOException;
 import java.net.URL;

@@ -8,6 +8,9 @@ import com.sun.source.tree.MethodTree;
 import com.sun.source.tree.Tree;
 import com.sun.source.util.JavacTask;
 import io.jmpi.launcher.base.LaunchException;
+import io.jmpi.runtime.jvm.JvmCommand;
+import io.jmpi.runtime.jvm.JvmOptions;
+import io.jmpi.runtime.jvm.Program;
 import java.io.File;
 import java.io.IOException;
 import java.io.StringWriter;
@@ -61,7 +64,7 @@ public final class SourceCompiler {
             files.setLocationFromPaths(StandardLocation.SOURCE_PATH, root == null ? List.of() : List.of(root));
             files.setLocationFromPaths(
                     StandardLocation.CLASS_PATH,
-                    ProgramCheck.expand(RankCommand.classPathOf(program), task.directory()));
+                    ProgramCheck.expand(Installation.classPathOf(program), task.directory()));
             ClassCollector collector = new ClassCollector(files);
             StringWriter messages = new StringWriter();
             if (!javac.getTask(messages, collector, null, options(), null, source)
@@ -73,21 +76,13 @@ public final class SourceCompiler {
             // The source root is there for its resources.
             String classPath = program.classPath() + (root == null ? "" : File.pathSeparator + root);
             String mainClass = (packageName.isEmpty() ? "" : packageName + ".") + mainClass(unit);
-            return task.compiled(
-                    new Program(
-                            program.java(),
-                            program.jvmOptions(),
-                            classPath,
-                            Program.Form.CLASS,
-                            mainClass,
-                            program.arguments()),
-                    collector.classes());
+            return task.compiled(program.withClassPath(classPath).withMainClass(mainClass), collector.classes());
         }
     }
 
     private List<String> options() {
         List<String> options = new ArrayList<>(List.of("-g", "-proc:none", "-Xlint:none", "-Xprefer:source"));
-        options.add(RankCommand.VECTOR_MODULE);
+        options.add(JvmCommand.VECTOR_MODULE);
         for (String option : program.jvmOptions()) {
             if (JvmOptions.shapesModules(option)) {
                 options.add(option);

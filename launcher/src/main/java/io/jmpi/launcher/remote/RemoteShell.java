@@ -4,6 +4,7 @@ import io.jmpi.launcher.base.LaunchException;
 import io.jmpi.launcher.hosts.Host;
 import io.jmpi.launcher.hosts.SlurmAllocation;
 import io.jmpi.launcher.program.Installation;
+import io.jmpi.runtime.jvm.JvmCommand;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -61,7 +62,7 @@ public record RemoteShell(List<String> words, String hostPrefix, String cure) {
                 *) set -- -XX:+UseSerialGC ;; esac; \
                 exec %1$s -XX:TieredStopAtLevel=1 "$@" -XX:-UsePerfData -cp %2$s %4$s
                 """.formatted(
-                        quote(Installation.java()),
+                        quote(JvmCommand.java()),
                         quote(Installation.launcherJar().toString()),
                         NOT_INSTALLED,
                         HostAgent.class.getName(),

@@ -1,9 +1,10 @@
-package io.jmpi.launcher.program;
+package io.jmpi.runtime.jvm;
 
+import java.util.Deque;
 import java.util.List;
 import java.util.Set;
 
-/** Recognises the options of {@code java}, so that they can stand among the launcher's own. */
+/** Recognises the options of {@code java} among other arguments. */
 public final class JvmOptions {
     private static final Set<String> CLASS_PATH = Set.of("-cp", "-classpath", "--class-path");
 
@@ -45,31 +46,33 @@ public final class JvmOptions {
         return arg.startsWith("-D") || arg.startsWith("-X") || OTHERS.contains(name(arg)) || takesValue(name(arg));
     }
 
-    /** Whether the next argument is the value of {@code arg}. */
-    public static boolean takesValue(String arg) {
-        return CLASS_PATH.contains(arg) || MODULE_SYSTEM.contains(arg) || OTHERS_WITH_VALUE.contains(arg);
+    /**
+     * Returns an option as one argument. If its value is a separate argument, that is removed from {@code rest}.
+     *
+     * @throws IllegalArgumentException if the value is missing
+     */
+    public static String take(String option, Deque<String> rest) {
+        if (!takesValue(option)) {
+            return option;
+        }
+        if (rest.isEmpty()) {
+            throw new IllegalArgumentException(option + " needs a value");
+        }
+        // Only the long names allow the form with an equals sign.
+        String longName = option.equals("-p") ? "--module-path" : setsClassPath(option) ? "--class-path" : option;
+        return longName + "=" + rest.remove();
     }
 
-    public static boolean setsClassPath(String arg) {
+    static boolean setsClassPath(String arg) {
         return CLASS_PATH.contains(name(arg));
     }
 
-    static boolean shapesModules(String arg) {
+    public static boolean shapesModules(String arg) {
         return MODULE_SYSTEM.contains(name(arg));
     }
 
-    /** Joins an option and its value into one argument. Only the long names allow that. */
-    public static String join(String option, String value) {
-        String longName = option.equals("-p") ? "--module-path" : setsClassPath(option) ? "--class-path" : option;
-        return longName + "=" + value;
-    }
-
-    public static String value(String joined) {
-        return joined.substring(joined.indexOf('=') + 1);
-    }
-
     /** Whether the JVM may find classes in places other than the class path. */
-    static boolean extendClassSearch(List<String> options) {
+    public static boolean extendClassSearch(List<String> options) {
         for (String option : options) {
             if (shapesModules(option)
                     || option.startsWith("-javaagent")
@@ -79,6 +82,10 @@ public final class JvmOptions {
             }
         }
         return false;
+    }
+
+    private static boolean takesValue(String arg) {
+        return CLASS_PATH.contains(arg) || MODULE_SYSTEM.contains(arg) || OTHERS_WITH_VALUE.contains(arg);
     }
 
     private static String name(String arg) {
