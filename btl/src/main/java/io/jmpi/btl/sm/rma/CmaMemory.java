@@ -3,13 +3,9 @@ package io.jmpi.btl.sm.rma;
 import io.jmpi.accelerator.BufferRange;
 import io.jmpi.accelerator.MemoryType;
 import io.jmpi.btl.memory.LocalMemory;
-import io.jmpi.btl.rma.AtomicOp;
-import io.jmpi.btl.rma.AtomicType;
-import io.jmpi.btl.rma.Completion;
 import io.jmpi.btl.sm.copy.SmRemoteKey;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 
 /** Exposed memory that only the kernel can reach from here. Its copies are not atomic, so there are no updates. */
 final class CmaMemory extends KeyedMemory {
@@ -36,54 +32,6 @@ final class CmaMemory extends KeyedMemory {
         return true;
     }
 
-    @Override
-    public boolean supports(AtomicOp op, AtomicType type, long offset) {
-        return false;
-    }
-
-    @Override
-    public boolean supportsCompareAndSwap(AtomicType type, long offset) {
-        return false;
-    }
-
-    @Override
-    public void update(
-            AtomicOp op,
-            AtomicType type,
-            LocalMemory operands,
-            long operandOffset,
-            long offset,
-            long count,
-            Completion completion) {
-        throw noUpdates();
-    }
-
-    @Override
-    public void fetchAndUpdate(
-            AtomicOp op,
-            AtomicType type,
-            @Nullable LocalMemory operands,
-            long operandOffset,
-            LocalMemory results,
-            long resultOffset,
-            long offset,
-            long count,
-            Completion completion) {
-        throw noUpdates();
-    }
-
-    @Override
-    public void compareAndSwap(
-            AtomicType type,
-            long expected,
-            long replacement,
-            LocalMemory result,
-            long resultOffset,
-            long offset,
-            Completion completion) {
-        throw noUpdates();
-    }
-
     private boolean copyThroughScratch(boolean write, LocalMemory local, long localOffset, long remote, long length) {
         long scratch = peer.btl.scratch();
         for (long done = 0; done < length; done += SmRma.SCRATCH_BYTES) {
@@ -103,9 +51,5 @@ final class CmaMemory extends KeyedMemory {
 
     private boolean across(boolean write, long local, long remote, long length) {
         return peer.process.copy(write, local, remote, length, MemorySegment.NULL);
-    }
-
-    private static IllegalArgumentException noUpdates() {
-        return new IllegalArgumentException("memory that is not mapped into this process takes no atomic update");
     }
 }

@@ -1,16 +1,16 @@
 package io.jmpi.btl.sm.rma;
 
+import io.jmpi.accelerator.ElementType;
+import io.jmpi.accelerator.ReduceOp;
 import io.jmpi.btl.memory.LocalMemory;
-import io.jmpi.btl.rma.AtomicOp;
-import io.jmpi.btl.rma.AtomicType;
 import io.jmpi.btl.rma.Completion;
 import io.jmpi.btl.rma.CpuAtomics;
-import io.jmpi.btl.rma.UpdateChecks;
+import io.jmpi.btl.rma.RemoteAtomics;
 import io.jmpi.btl.sm.copy.SmRemoteKey;
 import org.jspecify.annotations.Nullable;
 
 /** Exposed memory that has an address in this process, and so takes plain copies and the processor's atomics. */
-final class MappedMemory extends KeyedMemory {
+final class MappedMemory extends KeyedMemory implements RemoteAtomics {
     /** Operands pass through one half of the scratch memory, and results through the other. */
     private static final int BATCH_BYTES = SmRma.SCRATCH_BYTES / 2;
 
@@ -32,51 +32,25 @@ final class MappedMemory extends KeyedMemory {
     }
 
     @Override
-    public boolean supports(AtomicOp op, AtomicType type, long offset) {
-        return !type.isPair() && op.accepts(type) && type.isAligned(address + offset);
+    public boolean supports(ReduceOp op, ElementType type, long offset) {
+        return op.accepts(type) && type.isAligned(address + offset);
     }
 
     @Override
-    public boolean supportsCompareAndSwap(AtomicType type, long offset) {
-        return !type.isPair() && type.isAligned(address + offset);
-    }
-
-    @Override
-    public void update(
-            AtomicOp op,
-            AtomicType type,
-            LocalMemory operands,
-            long operandOffset,
-            long offset,
-            long count,
-            Completion completion) {
-        apply(op, type, operands, operandOffset, null, 0, offset, count, completion);
-    }
-
-    @Override
-    public void fetchAndUpdate(
-            AtomicOp op,
-            AtomicType type,
-            @Nullable LocalMemory operands,
-            long operandOffset,
-            LocalMemory results,
-            long resultOffset,
-            long offset,
-            long count,
-            Completion completion) {
-        apply(op, type, operands, operandOffset, results, resultOffset, offset, count, completion);
+    public boolean supportsCompareAndSwap(ElementType type, long offset) {
+        return type.isAligned(address + offset);
     }
 
     @Override
     public void compareAndSwap(
-            AtomicType type,
+            ElementType type,
             long expected,
             long replacement,
             LocalMemory result,
             long resultOffset,
             long offset,
             Completion completion) {
-        UpdateChecks.checkCompareAndSwap(this, type, offset);
+        checkCompareAndSwap(type, offset);
         if (!peer.enter(grant, completion)) {
             return;
         }
@@ -93,9 +67,10 @@ final class MappedMemory extends KeyedMemory {
         completion.completed();
     }
 
-    private void apply(
-            AtomicOp op,
-            AtomicType type,
+    @Override
+    public void update(
+            ReduceOp op,
+            ElementType type,
             @Nullable LocalMemory operands,
             long operandOffset,
             @Nullable LocalMemory results,
@@ -103,7 +78,7 @@ final class MappedMemory extends KeyedMemory {
             long offset,
             long count,
             Completion completion) {
-        long length = UpdateChecks.checkUpdate(this, op, type, operands, offset, count);
+        long length = checkUpdate(op, type, operands, offset, count);
         if (!peer.enter(grant, completion)) {
             return;
         }
@@ -112,7 +87,7 @@ final class MappedMemory extends KeyedMemory {
         try {
             for (long done = 0; done < length; done += BATCH_BYTES) {
                 long bytes = Math.min(length - done, BATCH_BYTES);
-                if (operands != null && op != AtomicOp.NO_OP) {
+                if (operands != null) {
                     operands.copyTo(operandOffset + done, operandBatch, bytes);
                 }
                 CpuAtomics.update(op, type, address + offset + done, operandBatch, resultBatch, bytes / type.bytes());
