@@ -65,9 +65,10 @@ public final class Window implements AutoCloseable {
         this.owner = owner;
         this.buffer = owner == null ? null : owner.slice(0, owner.count());
         this.core = buffer == null
-                ? WindowCore.make(communicator.owner, communicator.conductor, making, null, 0, Datatype.BYTE.id)
+                ? WindowCore.make(
+                        communicator.owner.windows(), communicator.conductor, making, null, 0, Datatype.BYTE.id)
                 : WindowCore.make(
-                        communicator.owner,
+                        communicator.owner.windows(),
                         communicator.conductor,
                         making,
                         WindowAccess.bytesOf(buffer),

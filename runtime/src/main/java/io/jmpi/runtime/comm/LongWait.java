@@ -8,7 +8,6 @@ import io.jmpi.runtime.diagnosis.CallSite;
 import io.jmpi.runtime.diagnosis.RankSnapshot;
 import io.jmpi.runtime.diagnosis.RankSnapshot.Kind;
 import io.jmpi.runtime.trace.SlowCalls;
-import io.jmpi.runtime.window.WindowRequest;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -36,7 +35,7 @@ public final class LongWait implements AutoCloseable {
         this.scope = scope;
         this.call = call;
         this.subject = subjectOf(awaited, rank.waits().latestCollective(scope));
-        this.isTransfer = awaited instanceof WindowRequest || awaited instanceof Waiter.Transfer;
+        this.isTransfer = awaited instanceof Waiter.Transfer;
         this.alternatives = awaited instanceof AnyOf any ? any.peers() : List.of();
         this.event = SlowCalls.begin(rank.rank(), call, scope.name());
         this.stallNanos = rank.settings().stallLimit().toNanos();

@@ -105,7 +105,7 @@ public final class Closing {
                     + ", and the other ranks did not close it within " + GRACE_SECONDS + " s");
         }
         // This also frees an exception that could not be seen, as in a class that an agent has rewritten.
-        if (window.service.rank.inquiries().isJobDeadlocked()) {
+        if (window.service.rank.hangReports().isJobDeadlocked()) {
             throw new MpiException("rank " + window.service.rank.rank()
                     + " closed a window while the other ranks were waiting for it; close it on all ranks together");
         }

@@ -11,7 +11,6 @@ import io.jmpi.runtime.coll.CollModule;
 import io.jmpi.runtime.coll.InternalCollective;
 import io.jmpi.runtime.comm.ExternalTransfer;
 import io.jmpi.runtime.comm.Waiter;
-import io.jmpi.runtime.rank.Rank;
 import io.jmpi.runtime.trace.Activity;
 import io.jmpi.runtime.trace.Recorder;
 import io.jmpi.sys.SystemException;
@@ -55,9 +54,9 @@ public final class WindowCore {
     private boolean closing;
     private boolean closed;
 
-    private WindowCore(Rank rank, CollModule collectives, InternalCollective making) {
-        this.service = rank.windows();
-        this.engine = rank.engine();
+    private WindowCore(WindowService service, CollModule collectives, InternalCollective making) {
+        this.service = service;
+        this.engine = service.engine;
         this.waiter = collectives.waiter();
         this.collectives = collectives;
         this.making = making;
@@ -72,13 +71,13 @@ public final class WindowCore {
      * @param datatype for {@link #datatypeOf}
      */
     public static WindowCore make(
-            Rank rank,
+            WindowService service,
             CollModule collectives,
             InternalCollective making,
             @Nullable Bytes bytes,
             long length,
             int datatype) {
-        WindowCore window = new WindowCore(rank, collectives, making);
+        WindowCore window = new WindowCore(service, collectives, making);
         boolean quiet = true;
         try {
             if (bytes != null) {

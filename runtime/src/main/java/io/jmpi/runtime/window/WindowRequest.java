@@ -2,13 +2,14 @@ package io.jmpi.runtime.window;
 
 import io.jmpi.btl.CompletionStatus;
 import io.jmpi.mtl.ServiceRequest;
+import io.jmpi.runtime.comm.Waiter;
 import org.jspecify.annotations.Nullable;
 
 /**
  * An access to a window, which a {@code ProgressCallback} carries out and ends, and which is awaited like any
  * operation.
  */
-public final class WindowRequest extends ServiceRequest {
+public final class WindowRequest extends ServiceRequest implements Waiter.Transfer {
     private final @Nullable WindowRequest whole;
     private long partsLeft = 1;
     private CompletionStatus verdict = CompletionStatus.DONE;

@@ -5,7 +5,7 @@ import io.jmpi.btl.CompletionStatus;
 import io.jmpi.btl.Failure;
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.progress.ProgressCallback;
-import io.jmpi.runtime.rank.Rank;
+import io.jmpi.runtime.comm.RankContext;
 import io.jmpi.runtime.wireup.RmaTransports;
 import io.jmpi.sys.SystemException;
 import java.util.ArrayDeque;
@@ -24,7 +24,7 @@ public final class WindowService implements ProgressCallback {
     /** Windows that are abandoned within this time of each other are taken to have the same cause. */
     private static final long SAME_CAUSE_NANOS = TimeUnit.SECONDS.toNanos(2);
 
-    final Rank rank;
+    final RankContext rank;
     final Engine engine;
     final Transports transports;
     final AmOrigin errands;
@@ -47,7 +47,7 @@ public final class WindowService implements ProgressCallback {
 
     private record Letter(int sender, AmHeader note) {}
 
-    private WindowService(Rank rank, Transports transports) {
+    private WindowService(RankContext rank, Transports transports) {
         this.rank = rank;
         this.engine = rank.engine();
         this.transports = transports;
@@ -55,7 +55,7 @@ public final class WindowService implements ProgressCallback {
         this.agent = new AmTarget(engine);
     }
 
-    public static WindowService start(Rank rank, RmaTransports choice) {
+    public static WindowService start(RankContext rank, RmaTransports choice) {
         WindowService service;
         try {
             service = new WindowService(rank, new Transports(choice));
@@ -63,7 +63,7 @@ public final class WindowService implements ProgressCallback {
             throw new MpiException("rank " + rank.rank() + " cannot make windows: " + e.getMessage(), e);
         }
         rank.contexts().listen(AmHeader.SIGNALS, (sender, _, bytes) -> service.onSignal(sender, bytes));
-        rank.witness()
+        rank.waits()
                 .setLockWaits(action -> service.windows.values().forEach(window -> window.locks.forEachWait(action)));
         rank.engine().attach(service);
         return service;
