@@ -262,12 +262,6 @@ CUresult cuStreamQuery(CUstream stream) {
     return stand_in_is_idle((struct stream *)stream) ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
 
-/* A copy takes place only when its thread waits for it, so one that is not waited for shows. */
-static _Thread_local struct {
-    CUdeviceptr to, from;
-    size_t length;
-} queued;
-
 static bool is_on_current_device(CUdeviceptr address) {
     struct simulated_allocation allocation;
     return stand_in_find(CUDA, (void *)address, &allocation) && allocation.kind != SIMULATED_PINNED
@@ -280,15 +274,38 @@ CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t length, CUstream
         || !(is_on_current_device(to) || is_on_current_device(from))) {
         return CUDA_ERROR_INVALID_CONTEXT;
     }
-    queued = (typeof(queued)){to, from, length};
+    return stand_in_queue_copy((struct stream *)stream, CUDA, (void *)to, (void *)from, length)
+               ? CUDA_SUCCESS
+               : CUDA_ERROR_ILLEGAL_ADDRESS;
+}
+
+/* jmpi may block only on the default stream. It polls its own. */
+CUresult cuStreamSynchronize(CUstream stream) {
+    BEGIN_IN_CONTEXT();
+    stand_in_drain_default_stream(CUDA, current_device());
+    return stream ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+}
+
+CUresult cuEventCreate(CUevent *event, unsigned flags) {
+    BEGIN_IN_CONTEXT();
+    *event = (CUevent)stand_in_event();
+    return flags == CU_EVENT_DISABLE_TIMING ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuEventRecord(CUevent event, CUstream stream) {
+    BEGIN_IN_CONTEXT();
+    stand_in_record((struct event *)event, (struct stream *)stream);
     return CUDA_SUCCESS;
 }
 
-CUresult cuStreamSynchronize(CUstream stream) {
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
     BEGIN_IN_CONTEXT();
-    if (!stream) {
-        stand_in_drain_default_stream(CUDA, current_device());
-        return CUDA_SUCCESS;
-    }
-    return stand_in_copy(CUDA, (void *)queued.to, (void *)queued.from, queued.length) ? 0 : CUDA_ERROR_ILLEGAL_ADDRESS;
+    stand_in_wait_event((struct stream *)stream, (struct event *)event);
+    return flags == CU_EVENT_WAIT_DEFAULT ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+/* The order "failed-events" gives the status of each event that has occurred. */
+CUresult cuEventQuery(CUevent event) {
+    BEGIN_IN_CONTEXT();
+    return stand_in_query((struct event *)event) ? stand_in_ordered("failed-events") : CUDA_ERROR_NOT_READY;
 }

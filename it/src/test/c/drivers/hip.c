@@ -159,13 +159,6 @@ hipError_t hipStreamQuery(hipStream_t stream) {
     return stand_in_is_idle((struct stream *)stream) ? hipSuccess : hipErrorNotReady;
 }
 
-/* A copy takes place only when its thread waits for it, so one that is not waited for shows. */
-static _Thread_local struct {
-    void *to;
-    const void *from;
-    size_t length;
-} queued;
-
 /* A copy must stay within one mapping, and cannot reach the device memory of another copy of HIP. */
 static bool can_copy(const char *address, size_t length) {
     struct simulated_allocation allocation;
@@ -181,17 +174,29 @@ hipError_t hipMemcpyAsync(void *to, const void *from, size_t length, hipMemcpyKi
         || !can_copy(to, length) || !can_copy(from, length)) {
         return fail(hipErrorInvalidValue);
     }
-    queued = (typeof(queued)){to, from, length};
+    return stand_in_queue_copy((struct stream *)stream, ROCM, to, from, length) ? 0 : fail(hipErrorIllegalAddress);
+}
+
+/* jmpi may block only on the null stream. It polls its own. */
+hipError_t hipStreamSynchronize(hipStream_t stream) {
+    BEGIN();
+    stand_in_drain_default_stream(ROCM, current_device);
+    return stream ? fail(hipErrorInvalidValue) : hipSuccess;
+}
+
+hipError_t hipEventCreateWithFlags(hipEvent_t *event, unsigned flags) {
+    BEGIN();
+    *event = (hipEvent_t)stand_in_event();
+    return flags == hipEventDisableTiming ? hipSuccess : fail(hipErrorInvalidValue);
+}
+
+hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
+    BEGIN();
+    stand_in_record((struct event *)event, (struct stream *)stream);
     return hipSuccess;
 }
 
-hipError_t hipStreamSynchronize(hipStream_t stream) {
+hipError_t hipEventQuery(hipEvent_t event) {
     BEGIN();
-    if (!stream || stand_in_is_blocking((struct stream *)stream)) {
-        stand_in_drain_default_stream(ROCM, current_device);
-    }
-    if (!stream) {
-        return hipSuccess;
-    }
-    return stand_in_copy(ROCM, queued.to, queued.from, queued.length) ? hipSuccess : fail(hipErrorIllegalAddress);
+    return stand_in_query((struct event *)event) ? hipSuccess : hipErrorNotReady;
 }

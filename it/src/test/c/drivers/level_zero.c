@@ -14,6 +14,18 @@ enum { POOL_BYTES = 2 << 20 };
 
 static atomic_bool started;
 
+/* A list may run its commands in any order, so this one refuses a copy that no barrier separates from the last. */
+struct _ze_command_list_handle_t {
+    struct stream *stream;
+    bool ends_in_copy;
+};
+
+/* An event stays signalled until it is reset, even if it is appended again. */
+struct _ze_event_handle_t {
+    struct event *event;
+    bool signalled;
+};
+
 #define REQUIRE(condition)                                                                                             \
     if (!(condition)) return ZE_RESULT_ERROR_INVALID_ARGUMENT
 
@@ -147,16 +159,61 @@ ze_result_t zeCommandListCreateImmediate(ze_context_handle_t context, ze_device_
                                          const ze_command_queue_desc_t *wishes, ze_command_list_handle_t *list) {
     BEGIN();
     REQUIRE(context == CONTEXT && wishes->stype == ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC);
-    REQUIRE(wishes->mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS && !wishes->flags && !wishes->ordinal);
-    *list = (ze_command_list_handle_t)stand_in_stream(device_of(device));
+    REQUIRE(wishes->mode == ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS && !wishes->flags && !wishes->ordinal);
+    *list = calloc(1, sizeof **list);
+    (*list)->stream = stand_in_stream(device_of(device));
     return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t zeCommandListAppendMemoryCopy(ze_command_list_handle_t list, void *to, const void *from, size_t length,
                                           ze_event_handle_t signal, uint32_t waits, ze_event_handle_t *) {
     BEGIN();
-    REQUIRE(list && !signal && !waits && stand_in_copy(LEVEL_ZERO, to, from, length));
+    REQUIRE(!list->ends_in_copy && !signal && !waits);
+    REQUIRE(stand_in_queue_copy(list->stream, LEVEL_ZERO, to, from, length));
+    list->ends_in_copy = true;
     return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeCommandListAppendBarrier(ze_command_list_handle_t list, ze_event_handle_t signal, uint32_t waits,
+                                       ze_event_handle_t *) {
+    BEGIN();
+    REQUIRE(!waits);
+    list->ends_in_copy = false;
+    if (signal) {
+        stand_in_record(signal->event, list->stream);
+    }
+    return ZE_RESULT_SUCCESS;
+}
+
+/* A pool's handle is the number of its events. */
+ze_result_t zeEventPoolCreate(ze_context_handle_t context, const ze_event_pool_desc_t *wishes, uint32_t count,
+                              ze_device_handle_t *devices, ze_event_pool_handle_t *pool) {
+    BEGIN();
+    REQUIRE(context == CONTEXT && wishes->stype == ZE_STRUCTURE_TYPE_EVENT_POOL_DESC && !wishes->pNext);
+    REQUIRE(wishes->flags == ZE_EVENT_POOL_FLAG_HOST_VISIBLE && count == 1 && (unsigned)device_of(*devices) < DEVICES);
+    *pool = (ze_event_pool_handle_t)(uintptr_t)wishes->count;
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeEventCreate(ze_event_pool_handle_t pool, const ze_event_desc_t *wishes, ze_event_handle_t *event) {
+    BEGIN();
+    REQUIRE(wishes->stype == ZE_STRUCTURE_TYPE_EVENT_DESC && !wishes->pNext && wishes->index < (uintptr_t)pool);
+    REQUIRE(wishes->signal == ZE_EVENT_SCOPE_FLAG_HOST && !wishes->wait);
+    *event = calloc(1, sizeof **event);
+    (*event)->event = stand_in_event();
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeEventHostReset(ze_event_handle_t event) {
+    BEGIN();
+    event->signalled = false;
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeEventQueryStatus(ze_event_handle_t event) {
+    BEGIN();
+    event->signalled = event->signalled || stand_in_query(event->event);
+    return event->signalled ? ZE_RESULT_SUCCESS : ZE_RESULT_NOT_READY;
 }
 
 ze_result_t zeCommandQueueSynchronize(ze_command_queue_handle_t queue, uint64_t timeout) {

@@ -10,7 +10,7 @@ int nrt_get_total_nc_count(uint32_t *count) {
 
 int nrt_memcpy_to_device(void *to, const void *from, size_t length) {
     OBEY_ORDER();
-    return stand_in_copy(NEURON, to, from, length) ? NRT_SUCCESS : NRT_FAILURE;
+    return stand_in_queue_copy(NULL, NEURON, to, from, length) ? NRT_SUCCESS : NRT_FAILURE;
 }
 
 int nrt_get_dmabuf_fd_v2(uint64_t address, uint64_t, int *fd, uint64_t *offset) {

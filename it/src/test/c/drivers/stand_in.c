@@ -8,7 +8,22 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_ORDERS = 64, SYNCED_SLOTS = 4096 };
+enum { MAX_ORDERS = 64, SYNCED_SLOTS = 4096, LATE_QUERIES = 2 };
+
+struct copy {
+    struct copy *next;
+    enum vendor vendor;
+    void *to;
+    const void *from;
+    size_t length;
+    bool after_default_stream;
+};
+
+struct event {
+    struct stream *stream;
+    long follows; /* how many of the stream's copies */
+    int queries;
+};
 
 struct stream {
     int device;
@@ -18,9 +33,13 @@ struct stream {
     void *address;
     size_t length;
     int byte;
+    struct copy *first, *last;
+    long queued, ended;
+    bool awaits_default_stream;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t copies_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     char *name;
     int status;
@@ -101,16 +120,59 @@ static void *reach(enum vendor vendor, const void *address, size_t length, bool 
     return ours && inside ? simulated_alias(address) : NULL;
 }
 
-bool stand_in_copy(enum vendor vendor, void *to, const void *from, size_t length) {
+bool stand_in_queue_copy(struct stream *stream, enum vendor vendor, void *to, const void *from, size_t length) {
     bool pageable = false;
     void *target = reach(vendor, to, length, &pageable), *source = reach(vendor, from, length, &pageable);
     if (!target || !source) {
         return false;
     }
-    memcpy(target, source, stand_in_ordered("garbled-copies") ? length - 1 : length);
     tallies[COPIES]++;
     tallies[PAGEABLE_COPIES] += pageable;
+    if (!stream) {
+        return memcpy(target, source, length);
+    }
+    struct copy *copy = malloc(sizeof *copy);
+    pthread_mutex_lock(&copies_lock);
+    *copy = (struct copy){NULL, vendor, target, source, length, stream->blocking || stream->awaits_default_stream};
+    *(stream->first ? &stream->last->next : &stream->first) = copy;
+    stream->last = copy;
+    stream->queued++;
+    stream->awaits_default_stream = false;
+    pthread_mutex_unlock(&copies_lock);
     return true;
+}
+
+struct event *stand_in_event(void) {
+    return calloc(1, sizeof(struct event));
+}
+
+void stand_in_record(struct event *event, struct stream *stream) {
+    pthread_mutex_lock(&copies_lock);
+    *event = (struct event){stream, stream ? stream->queued : 0, 0};
+    pthread_mutex_unlock(&copies_lock);
+}
+
+void stand_in_wait_event(struct stream *stream, const struct event *event) {
+    pthread_mutex_lock(&copies_lock);
+    stream->awaits_default_stream = !event->stream;
+    pthread_mutex_unlock(&copies_lock);
+}
+
+bool stand_in_query(struct event *event) {
+    pthread_mutex_lock(&copies_lock);
+    struct stream *stream = event->stream;
+    bool occurred = !stand_in_ordered("stalled-events") && ++event->queries > LATE_QUERIES;
+    for (; occurred && stream->ended < event->follows; stream->ended++) {
+        struct copy *copy = stream->first;
+        if (copy->after_default_stream) {
+            stand_in_drain_default_stream(copy->vendor, stream->device);
+        }
+        memcpy(copy->to, copy->from, stand_in_ordered("garbled-copies") ? copy->length - 1 : copy->length);
+        stream->first = copy->next;
+        free(copy);
+    }
+    pthread_mutex_unlock(&copies_lock);
+    return occurred;
 }
 
 int stand_in_export(const struct simulated_allocation *allocation, size_t start) {
@@ -159,10 +221,6 @@ struct stream *stand_in_blocking_stream(long device) {
     struct stream *stream = stand_in_stream(device);
     stream->blocking = true;
     return stream;
-}
-
-bool stand_in_is_blocking(const struct stream *stream) {
-    return stream->blocking;
 }
 
 void stand_in_drain_default_stream(enum vendor vendor, int device) {

@@ -21,6 +21,7 @@ enum flavour { PLAIN, VMM_ON_DEVICE, VMM_ON_HOST_NUMA, POOLED, OF_FRAMEWORK };
 enum { VMM_MAPPING_BYTES = 100 * 1024 };
 
 struct stream;
+struct event;
 
 /* Has a function return this status, or with 0 work again. Other names switch behaviour: see their users. */
 void stand_in_order(const char *name, long status);
@@ -34,8 +35,23 @@ void *stand_in_allocate(long vendor, long device, long kind, long flavour, size_
 bool stand_in_free(void *base);
 bool stand_in_find(enum vendor vendor, const void *address, struct simulated_allocation *found);
 
-/* Copies as a device of that vendor would. Returns false for a range that it cannot reach. */
-bool stand_in_copy(enum vendor vendor, void *to, const void *from, size_t length);
+/*
+ * Queues a copy by a device of that vendor. It takes place only when a later event of the stream is found to have
+ * occurred, so a caller that does not wait gets wrong data. Without a stream it takes place at once. Returns false for
+ * a range that the device cannot reach.
+ */
+bool stand_in_queue_copy(struct stream *stream, enum vendor vendor, void *to, const void *from, size_t length);
+
+struct event *stand_in_event(void);
+
+/* Makes an event follow the copies that are now on a stream. With a null stream it stands for the default stream. */
+void stand_in_record(struct event *event, struct stream *stream);
+
+/* Has the later copies of a stream wait for an event of the default stream. */
+void stand_in_wait_event(struct stream *stream, const struct event *event);
+
+/* False the first two times, and for as long as the order "stalled-events" stands. */
+bool stand_in_query(struct event *event);
 
 /* A new descriptor of an allocation, whose file position says where in the allocation the dmabuf starts. */
 int stand_in_export(const struct simulated_allocation *allocation, size_t start);
@@ -66,7 +82,6 @@ void stand_in_sync_context(int device);
 
 /* A stream that waits for the default stream. Those of stand_in_stream do not. */
 struct stream *stand_in_blocking_stream(long device);
-bool stand_in_is_blocking(const struct stream *stream);
 
 enum tally { ALLOCATIONS, HANDLES, COPIES, PAGEABLE_COPIES, TALLIES };
 

@@ -31,17 +31,30 @@ public interface Accelerator {
     /** False if the driver cannot read the memory out, so that only a network card can. A copy that it lacks throws. */
     boolean canCopy();
 
-    /** Copies this device's memory to native memory that the CPU can write. The copy is complete on return. */
-    void copyToHost(long host, long device, long bytes);
+    /**
+     * Starts to copy this device's memory to native memory that the CPU can write. A driver may make the whole copy
+     * before it returns, unless it has pinned that memory. If a start throws, none of its work is under way.
+     */
+    DeviceEvent startCopyToHost(long host, long device, long bytes);
 
-    /** Copies native memory that the CPU can read to this device's memory. The copy is complete on return. */
-    void copyToDevice(long device, long host, long bytes);
+    /** The reverse of {@link #startCopyToHost}. */
+    DeviceEvent startCopyToDevice(long device, long host, long bytes);
 
     /**
-     * Copies between two ranges that do not overlap, one of this device and the other of a device that
-     * {@linkplain #sharesDriverWith shares its driver}. The copy is complete on return.
+     * Starts a copy between two ranges that do not overlap, one of this device and the other of a device that
+     * {@linkplain #sharesDriverWith shares its driver}.
      */
-    void copyWithin(long to, long from, long bytes);
+    DeviceEvent startCopy(long to, long from, long bytes);
+
+    /** Whether {@link #startReduce} works for this operator and type. If not, the caller reduces on the host. */
+    boolean canReduce(ReduceOp op, ElementType type);
+
+    /**
+     * Starts {@code result[i] = left[i] op right[i]} on this device's memory. The result may be one of the operands.
+     *
+     * @throws AcceleratorException unless {@link #canReduce}
+     */
+    DeviceEvent startReduce(ReduceOp op, ElementType type, long left, long right, long result, long count);
 
     /** Whether one copy of a vendor's library serves both devices. Another copy would not know their memory. */
     boolean sharesDriverWith(Accelerator other);

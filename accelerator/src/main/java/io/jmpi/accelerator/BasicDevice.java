@@ -1,5 +1,6 @@
 package io.jmpi.accelerator;
 
+import io.jmpi.sys.NonBlocking;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
@@ -53,32 +54,38 @@ public abstract class BasicDevice implements Accelerator {
     }
 
     @Override
-    public void copyToHost(long host, long device, long bytes) {
+    public DeviceEvent startCopyToHost(long host, long device, long bytes) {
         throw uncopyable();
     }
 
     @Override
-    public void copyToDevice(long device, long host, long bytes) {
+    public DeviceEvent startCopyToDevice(long device, long host, long bytes) {
         throw uncopyable();
     }
 
     @Override
-    public void copyWithin(long to, long from, long bytes) {
+    public DeviceEvent startCopy(long to, long from, long bytes) {
         throw uncopyable();
+    }
+
+    @Override
+    public boolean canReduce(ReduceOp op, ElementType type) {
+        return false;
+    }
+
+    @Override
+    public DeviceEvent startReduce(ReduceOp op, ElementType type, long left, long right, long result, long count) {
+        throw new AcceleratorException(this + " has no kernel for " + op + " of " + type);
     }
 
     /** Polls, since a driver's own wait would ignore an interrupt and hold on to a virtual thread's carrier. */
     @Override
     public final void awaitStream(long stream) {
-        long start = System.nanoTime();
-        while (!isIdle(stream)) {
+        assert NonBlocking.mayBlock("waiting for a stream");
+        for (long start = System.nanoTime(); !isIdle(stream); pause(start)) {
             if (Thread.currentThread().isInterrupted()) {
                 throw new AcceleratorException(
                         "the wait for a stream of " + this + " was interrupted", new InterruptedException());
-            }
-            long waited = System.nanoTime() - start;
-            if (waited > SPIN_NANOS) {
-                LockSupport.parkNanos(Math.min(waited / WAIT_PER_PAUSE, LONGEST_PAUSE_NANOS));
             }
         }
     }
@@ -113,6 +120,14 @@ public abstract class BasicDevice implements Accelerator {
     /** Whether all the work that is queued on a stream has ended. */
     public boolean isIdle(long stream) {
         throw new AcceleratorException("jmpi cannot wait for a stream of " + this + ". Wait for it before the call");
+    }
+
+    /** Comes between two polls of a wait that began at {@code start}. It spins at first, and then parks ever longer. */
+    static void pause(long start) {
+        long waited = System.nanoTime() - start;
+        if (waited > SPIN_NANOS) {
+            LockSupport.parkNanos(Math.min(waited / WAIT_PER_PAUSE, LONGEST_PAUSE_NANOS));
+        }
     }
 
     final AcceleratorException notOurs() {

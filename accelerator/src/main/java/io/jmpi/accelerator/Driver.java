@@ -121,6 +121,14 @@ public abstract class Driver {
         }
     }
 
+    /** Reads the status of a query: true for success, false for {@code notReady}, and an exception for any other. */
+    public final boolean isReady(String function, int status, int notReady) {
+        if (status != notReady) {
+            check(function, status);
+        }
+        return status == 0;
+    }
+
     /**
      * Refuses a range that leaves the allocation in which it starts, unless it is host memory that is pinned in part.
      */

@@ -6,6 +6,9 @@ import io.jmpi.sys.CallArgs;
 public abstract class GpuDevice extends BasicDevice {
     private final Driver owner;
 
+    @SuppressWarnings("this-escape") // The ring calls the device only once there is work.
+    private final EventRing events = new EventRing(this);
+
     public GpuDevice(Driver owner, int ordinal) {
         super(owner.vendor, ordinal);
         this.owner = owner;
@@ -44,18 +47,40 @@ public abstract class GpuDevice extends BasicDevice {
     }
 
     @Override
-    public final void copyToHost(long host, long device, long bytes) {
-        copyWithin(host, device, bytes);
+    public final DeviceEvent startCopyToHost(long host, long device, long bytes) {
+        return startCopy(host, device, bytes);
     }
 
     @Override
-    public final void copyToDevice(long device, long host, long bytes) {
-        copyWithin(device, host, bytes);
+    public final DeviceEvent startCopyToDevice(long device, long host, long bytes) {
+        return startCopy(device, host, bytes);
     }
 
     @Override
-    public abstract void copyWithin(long to, long from, long bytes);
+    public final DeviceEvent startCopy(long to, long from, long bytes) {
+        long queued = 0;
+        try {
+            while (queued < bytes) {
+                queued += queueCopy(to + queued, from + queued, bytes - queued);
+            }
+            return events.mark();
+        } catch (AcceleratorException refusal) {
+            return (queued == 0 ? DeviceEvent.DONE : events.mark()).thenThrow(refusal);
+        }
+    }
 
     /** Has the driver store the address of new memory at {@code result}. */
-    public abstract void allocate(MemoryType kind, long bytes, long result);
+    protected abstract void allocate(MemoryType kind, long bytes, long result);
+
+    /** Queues a copy, or its first part, behind the earlier work on jmpi's stream. Returns how many bytes that is. */
+    protected abstract long queueCopy(long to, long from, long bytes);
+
+    /** Returns the handle of a new event of the driver, which is never destroyed. */
+    protected abstract long createEvent();
+
+    /** Makes a new or finished event occur when all the work that is now on jmpi's stream has ended. */
+    protected abstract void recordEvent(long event);
+
+    /** Asks about a recorded event without blocking, and throws if the work before it failed. */
+    protected abstract boolean hasOccurred(long event);
 }

@@ -7,6 +7,8 @@ import io.jmpi.accelerator.GpuDevice;
 import io.jmpi.accelerator.MemoryType;
 import io.jmpi.accelerator.NativeLibrary;
 import io.jmpi.sys.CallArgs;
+import io.jmpi.sys.NonBlocking;
+import java.lang.foreign.Arena;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,8 +28,13 @@ final class CudaDevice extends GpuDevice {
     private static final int CU_MEM_ATTACH_GLOBAL = 1;
     private static final int CU_MEMHOSTALLOC_PORTABLE = 1;
     private static final int CU_STREAM_NON_BLOCKING = 1;
+    private static final int CU_EVENT_DISABLE_TIMING = 2;
     private static final int CU_MEM_RANGE_HANDLE_TYPE_DMA_BUF_FD = 1;
     private static final int CU_MEM_RANGE_FLAG_DMA_BUF_MAPPING_TYPE_PCIE = 1;
+
+    /** Where the driver stores each context that is popped. Nothing reads it. */
+    private static final long POPPED =
+            Arena.global().allocate(Long.BYTES, Long.BYTES).address();
 
     private final CudaDriver driver;
     private volatile @Nullable Handles handles;
@@ -42,8 +49,9 @@ final class CudaDevice extends GpuDevice {
      * Made on first use, since a context takes hundreds of megabytes of the device.
      *
      * @param copies a stream of our own, so that a copy neither waits for the user's kernels nor holds them up
+     * @param defaultStreamEvent the event by which that stream follows the default stream, where it must
      */
-    private record Handles(int device, long context, long copies) {}
+    private record Handles(int device, long context, long copies, long defaultStreamEvent) {}
 
     CudaDevice(CudaDriver driver, int ordinal) {
         super(driver, ordinal);
@@ -51,7 +59,7 @@ final class CudaDevice extends GpuDevice {
     }
 
     @Override
-    public void allocate(MemoryType kind, long bytes, long result) {
+    protected void allocate(MemoryType kind, long bytes, long result) {
         switch (kind) {
             case UNIFIED -> require("cuMemAllocManaged", result, bytes, CU_MEM_ATTACH_GLOBAL);
             case DEVICE_ONLY -> require("cuMemAlloc_v2", result, bytes);
@@ -65,20 +73,34 @@ final class CudaDevice extends GpuDevice {
     }
 
     @Override
-    public void copyWithin(long to, long from, long bytes) {
-        awaitProgramsCopies();
-        long stream = handles().copies;
-        require("cuMemcpyAsync", to, from, bytes, stream);
-        require("cuStreamSynchronize", stream);
+    protected long queueCopy(long to, long from, long bytes) {
+        Handles own = handles();
+        if (followsDefaultStream) {
+            require("cuEventRecord", own.defaultStreamEvent, DEFAULT_STREAM);
+            require("cuStreamWaitEvent", own.copies, own.defaultStreamEvent, 0);
+        }
+        require("cuMemcpyAsync", to, from, bytes, own.copies);
+        return bytes;
+    }
+
+    @Override
+    protected long createEvent() {
+        return create(handles().context, "cuEventCreate", CU_EVENT_DISABLE_TIMING);
+    }
+
+    @Override
+    protected void recordEvent(long event) {
+        require("cuEventRecord", event, handles().copies);
+    }
+
+    @Override
+    protected boolean hasOccurred(long event) {
+        return driver.isReady("cuEventQuery", call("cuEventQuery", event), CudaDriver.CUDA_ERROR_NOT_READY);
     }
 
     @Override
     public boolean isIdle(long stream) {
-        int status = call("cuStreamQuery", stream);
-        if (status != CudaDriver.CUDA_ERROR_NOT_READY) {
-            driver.check("cuStreamQuery", status);
-        }
-        return status == 0;
+        return driver.isReady("cuStreamQuery", call("cuStreamQuery", stream), CudaDriver.CUDA_ERROR_NOT_READY);
     }
 
     @Override
@@ -111,6 +133,7 @@ final class CudaDevice extends GpuDevice {
     @Override
     public void awaitProgramsCopies() {
         if (followsDefaultStream) {
+            assert NonBlocking.mayBlock("waiting for the default stream");
             require("cuStreamSynchronize", DEFAULT_STREAM);
         }
     }
@@ -139,9 +162,7 @@ final class CudaDevice extends GpuDevice {
 
     @Override
     public void leaveContext() {
-        try (CallArgs popped = new CallArgs()) {
-            driver.library.call("cuCtxPopCurrent_v2", popped.address(0));
-        }
+        driver.library.call("cuCtxPopCurrent_v2", POPPED);
     }
 
     @Override
@@ -206,12 +227,21 @@ final class CudaDevice extends GpuDevice {
         try (CallArgs results = new CallArgs()) {
             driver.require("cuDeviceGet", results.address(0), ordinal());
             driver.require("cuDevicePrimaryCtxRetain", results.address(1), results.first(0));
-            driver.check(
-                    "cuStreamCreate",
-                    callIn(results.get(1), "cuStreamCreate", results.address(2), CU_STREAM_NON_BLOCKING));
-            known = new Handles(results.first(0), results.get(1), results.get(2));
+            long context = results.get(1);
+            known = new Handles(
+                    results.first(0),
+                    context,
+                    create(context, "cuStreamCreate", CU_STREAM_NON_BLOCKING),
+                    create(context, "cuEventCreate", CU_EVENT_DISABLE_TIMING));
             handles = known;
             return known;
+        }
+    }
+
+    private long create(long context, String function, int flags) {
+        try (CallArgs handle = new CallArgs()) {
+            driver.check(function, callIn(context, function, handle.address(0), flags));
+            return handle.get(0);
         }
     }
 }

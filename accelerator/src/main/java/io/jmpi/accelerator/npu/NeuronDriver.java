@@ -2,6 +2,7 @@ package io.jmpi.accelerator.npu;
 
 import io.jmpi.accelerator.Accelerator;
 import io.jmpi.accelerator.BasicDevice;
+import io.jmpi.accelerator.DeviceEvent;
 import io.jmpi.accelerator.Dmabuf;
 import io.jmpi.accelerator.Driver;
 import io.jmpi.accelerator.ExportedDmabuf;
@@ -33,9 +34,11 @@ public final class NeuronDriver extends Driver {
             super(Vendor.NEURON, ordinal);
         }
 
+        /** The runtime has only this one copy, which the CPU makes. */
         @Override
-        public void copyToDevice(long device, long host, long bytes) {
+        public DeviceEvent startCopyToDevice(long device, long host, long bytes) {
             require("nrt_memcpy_to_device", device, host, bytes);
+            return DeviceEvent.DONE;
         }
 
         /** The older call takes only the start of an allocation. */

@@ -5,6 +5,7 @@ import io.jmpi.accelerator.Dmabuf;
 import io.jmpi.accelerator.GpuDevice;
 import io.jmpi.accelerator.MemoryType;
 import io.jmpi.sys.CallArgs;
+import io.jmpi.sys.NonBlocking;
 
 /** One ROCm device. HIP's current device belongs to the thread, so each call sets it and puts the user's back. */
 final class RocmDevice extends GpuDevice {
@@ -13,6 +14,7 @@ final class RocmDevice extends GpuDevice {
     private static final int HIP_MEM_ATTACH_GLOBAL = 1;
     private static final int HIP_HOST_MALLOC_PORTABLE = 1;
     private static final int HIP_STREAM_DEFAULT = 0;
+    private static final int HIP_EVENT_DISABLE_TIMING = 2;
     private static final long NULL_STREAM = 0;
     private static final int HIP_MEMCPY_DEFAULT = 4;
 
@@ -25,7 +27,7 @@ final class RocmDevice extends GpuDevice {
     }
 
     @Override
-    public void allocate(MemoryType kind, long bytes, long result) {
+    protected void allocate(MemoryType kind, long bytes, long result) {
         switch (kind) {
             case UNIFIED -> require("hipMallocManaged", result, bytes, HIP_MEM_ATTACH_GLOBAL);
             case DEVICE_ONLY -> require("hipMalloc", result, bytes);
@@ -40,19 +42,30 @@ final class RocmDevice extends GpuDevice {
 
     /** HIP may refuse a copy that leaves a mapping of its VMM calls, so each mapping gets a copy of its own. */
     @Override
-    public void copyWithin(long to, long from, long bytes) {
-        long stream = copies();
-        long done = 0;
-        while (done < bytes) {
-            long part = driver.withinMapping(to + done, driver.withinMapping(from + done, bytes - done));
-            require("hipMemcpyAsync", to + done, from + done, part, HIP_MEMCPY_DEFAULT, stream);
-            require("hipStreamSynchronize", stream);
-            done += part;
-        }
+    protected long queueCopy(long to, long from, long bytes) {
+        long part = driver.withinMapping(to, driver.withinMapping(from, bytes));
+        require("hipMemcpyAsync", to, from, part, HIP_MEMCPY_DEFAULT, copies());
+        return part;
+    }
+
+    @Override
+    protected long createEvent() {
+        return create("hipEventCreateWithFlags", HIP_EVENT_DISABLE_TIMING);
+    }
+
+    @Override
+    protected void recordEvent(long event) {
+        require("hipEventRecord", event, copies());
+    }
+
+    @Override
+    protected boolean hasOccurred(long event) {
+        return driver.isReady("hipEventQuery", call("hipEventQuery", event), HIP_ERROR_NOT_READY);
     }
 
     @Override
     public void awaitProgramsCopies() {
+        assert NonBlocking.mayBlock("waiting for the null stream");
         require("hipStreamSynchronize", NULL_STREAM);
     }
 
@@ -69,11 +82,7 @@ final class RocmDevice extends GpuDevice {
 
     @Override
     public boolean isIdle(long stream) {
-        int status = call("hipStreamQuery", stream);
-        if (status != HIP_ERROR_NOT_READY) {
-            driver.check("hipStreamQuery", status);
-        }
-        return status == 0;
+        return driver.isReady("hipStreamQuery", call("hipStreamQuery", stream), HIP_ERROR_NOT_READY);
     }
 
     @Override
@@ -92,12 +101,16 @@ final class RocmDevice extends GpuDevice {
     /** A stream that waits for the null stream, where the bytes of a {@code hipMemcpy} may still be under way. */
     private synchronized long copies() {
         if (copies == 0) {
-            try (CallArgs stream = new CallArgs()) {
-                require("hipStreamCreateWithFlags", stream.address(0), HIP_STREAM_DEFAULT);
-                copies = stream.get(0);
-            }
+            copies = create("hipStreamCreateWithFlags", HIP_STREAM_DEFAULT);
         }
         return copies;
+    }
+
+    private long create(String function, int flags) {
+        try (CallArgs handle = new CallArgs()) {
+            require(function, handle.address(0), flags);
+            return handle.get(0);
+        }
     }
 
     private void require(String function, long... arguments) {

@@ -15,13 +15,17 @@ import org.jspecify.annotations.Nullable;
 final class LevelZeroDevice extends GpuDevice {
     private static final int ZE_RESULT_NOT_READY = 1;
     private static final int ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC = 0xe;
+    private static final int ZE_STRUCTURE_TYPE_EVENT_POOL_DESC = 0x10;
+    private static final int ZE_STRUCTURE_TYPE_EVENT_DESC = 0x11;
     private static final int ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC = 0x15;
     private static final int ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC = 0x16;
     private static final int ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES = 0x17;
     private static final int ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC = 0x18;
     private static final int ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD = 0x1a;
     private static final int ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF = 2;
-    private static final int ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS = 1;
+    private static final int ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS = 2;
+    private static final int ZE_EVENT_POOL_FLAG_HOST_VISIBLE = 1;
+    private static final int ZE_EVENT_SCOPE_FLAG_HOST = 4;
     private static final int ALIGNMENT = 64;
     private static final int SEEK_SET = 0;
     private static final int SEEK_END = 2;
@@ -41,6 +45,9 @@ final class LevelZeroDevice extends GpuDevice {
     private final long fabricDevice;
     private long copies;
 
+    /** Whether the last command on that list is a copy. Only a barrier keeps the next from overtaking it. */
+    private boolean needsBarrier;
+
     record Allocation(MemoryType kind, long device, long id, long base, long size) {}
 
     LevelZeroDevice(LevelZeroDriver driver, int ordinal, long fabricDevice, long context, long handle) {
@@ -57,7 +64,7 @@ final class LevelZeroDevice extends GpuDevice {
     }
 
     @Override
-    public void allocate(MemoryType kind, long bytes, long result) {
+    protected void allocate(MemoryType kind, long bytes, long result) {
         try (CallArgs structs = new CallArgs()) {
             long onDevice = structs.set(0, ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC);
             long onHost = structs.set(3, ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC);
@@ -79,27 +86,64 @@ final class LevelZeroDevice extends GpuDevice {
         driver.require("zeMemFree", context, address);
     }
 
-    /** A command list is for one thread at a time. This one ends each command before it returns. */
+    /** A command list is for one thread at a time. */
     @Override
-    public synchronized void copyWithin(long to, long from, long bytes) {
-        if (copies == 0) {
-            try (CallArgs structs = new CallArgs()) {
-                long queue = structs.set(1, ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC);
-                structs.set(4, /* flags */ 0, ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS);
-                driver.require("zeCommandListCreateImmediate", context, handle, queue, structs.address(0));
-                copies = structs.get(0);
-            }
+    protected synchronized long queueCopy(long to, long from, long bytes) {
+        if (needsBarrier) {
+            appendBarrier(0);
         }
-        driver.require("zeCommandListAppendMemoryCopy", copies, to, from, bytes);
+        driver.require("zeCommandListAppendMemoryCopy", copies(), to, from, bytes, 0, 0, 0);
+        needsBarrier = true;
+        return bytes;
+    }
+
+    /** There are few events, so each gets a pool of its own. */
+    @Override
+    protected long createEvent() {
+        try (CallArgs structs = new CallArgs()) {
+            long pool = structs.set(1, ZE_STRUCTURE_TYPE_EVENT_POOL_DESC);
+            structs.set(3, ZE_EVENT_POOL_FLAG_HOST_VISIBLE, /* count */ 1);
+            driver.require("zeEventPoolCreate", context, pool, 1, structs.set(4, handle), structs.address(0));
+            long event = structs.set(5, ZE_STRUCTURE_TYPE_EVENT_DESC);
+            structs.set(7, /* index */ 0, /* signal */ ZE_EVENT_SCOPE_FLAG_HOST);
+            driver.require("zeEventCreate", structs.get(0), event, structs.address(0));
+            return structs.get(0);
+        }
+    }
+
+    @Override
+    protected void recordEvent(long event) {
+        driver.require("zeEventHostReset", event);
+        appendBarrier(event);
+    }
+
+    @Override
+    protected boolean hasOccurred(long event) {
+        return driver.isReady(
+                "zeEventQueryStatus", driver.library.call("zeEventQueryStatus", event), ZE_RESULT_NOT_READY);
     }
 
     @Override
     public boolean isIdle(long queue) {
         int status = driver.library.call("zeCommandQueueSynchronize", queue, /* timeout */ 0);
-        if (status != ZE_RESULT_NOT_READY) {
-            driver.check("zeCommandQueueSynchronize", status);
+        return driver.isReady("zeCommandQueueSynchronize", status, ZE_RESULT_NOT_READY);
+    }
+
+    private synchronized void appendBarrier(long event) {
+        driver.require("zeCommandListAppendBarrier", copies(), event, 0, 0);
+        needsBarrier = false;
+    }
+
+    private long copies() {
+        if (copies == 0) {
+            try (CallArgs structs = new CallArgs()) {
+                long queue = structs.set(1, ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC);
+                structs.set(4, /* flags */ 0, ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS);
+                driver.require("zeCommandListCreateImmediate", context, handle, queue, structs.address(0));
+                copies = structs.get(0);
+            }
         }
-        return status == 0;
+        return copies;
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.jmpi.btl.memory;
 
 import io.jmpi.accelerator.Accelerator;
 import io.jmpi.accelerator.BufferRange;
+import io.jmpi.accelerator.DeviceEvent;
 import io.jmpi.accelerator.MemoryLocation;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
@@ -54,16 +55,22 @@ final class DeviceMemory implements Memory {
 
     @Override
     public void copyTo(long offset, long to, long length) {
-        if (length > 0) {
-            device.copyToHost(to, addressAt(offset), length);
-        }
+        startCopyTo(offset, to, length).await();
     }
 
     @Override
     public void copyFrom(long from, long offset, long length) {
-        if (length > 0) {
-            device.copyToDevice(addressAt(offset), from, length);
-        }
+        startCopyFrom(from, offset, length).await();
+    }
+
+    @Override
+    public DeviceEvent startCopyTo(long offset, long to, long length) {
+        return length == 0 ? DeviceEvent.DONE : device.startCopyToHost(to, addressAt(offset), length);
+    }
+
+    @Override
+    public DeviceEvent startCopyFrom(long from, long offset, long length) {
+        return length == 0 ? DeviceEvent.DONE : device.startCopyToDevice(addressAt(offset), from, length);
     }
 
     private long addressAt(long offset) {

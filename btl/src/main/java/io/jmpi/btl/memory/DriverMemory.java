@@ -61,7 +61,8 @@ public final class DriverMemory extends RangeMemory {
             copyFrom(arena.allocate(zeroed).address(), 0, zeroed);
         }
         for (; zeroed < length; zeroed *= 2) {
-            device.copyWithin(start + zeroed, start, Math.min(zeroed, length - zeroed));
+            device.startCopy(start + zeroed, start, Math.min(zeroed, length - zeroed))
+                    .await();
         }
     }
 }

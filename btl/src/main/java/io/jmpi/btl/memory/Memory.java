@@ -1,5 +1,6 @@
 package io.jmpi.btl.memory;
 
+import io.jmpi.accelerator.DeviceEvent;
 import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.accelerator.MemoryType;
 import io.jmpi.sys.Memcpy;
@@ -35,6 +36,22 @@ public interface Memory extends LocalMemory {
     }
 
     Lifetime lifetime();
+
+    /**
+     * Starts to copy bytes out to a {@link StagingBuffer}, and never waits for a device. The caller keeps the buffer,
+     * and keeps this memory {@linkplain #retain retained}, until the event is done. If this throws, nothing is under
+     * way.
+     */
+    default DeviceEvent startCopyTo(long offset, long to, long length) {
+        copyTo(offset, to, length);
+        return DeviceEvent.DONE;
+    }
+
+    /** The reverse of {@link #startCopyTo}. */
+    default DeviceEvent startCopyFrom(long from, long offset, long length) {
+        copyFrom(from, offset, length);
+        return DeviceEvent.DONE;
+    }
 
     default boolean isOnDevice() {
         return location().isOnDevice();

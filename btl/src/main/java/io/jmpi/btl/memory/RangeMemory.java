@@ -1,6 +1,7 @@
 package io.jmpi.btl.memory;
 
 import io.jmpi.accelerator.BufferRange;
+import io.jmpi.accelerator.DeviceEvent;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
@@ -72,5 +73,15 @@ abstract class RangeMemory extends OwnedMemory {
         } finally {
             release();
         }
+    }
+
+    @Override
+    public final DeviceEvent startCopyTo(long offset, long to, long length) {
+        return whole.startCopyTo(start + offset, to, length);
+    }
+
+    @Override
+    public final DeviceEvent startCopyFrom(long from, long offset, long length) {
+        return whole.startCopyFrom(from, start + offset, length);
     }
 }
