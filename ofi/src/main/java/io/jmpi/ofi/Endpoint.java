@@ -26,6 +26,7 @@ import io.jmpi.ofi.provider.Provider;
 import io.jmpi.ofi.provider.ShmNames;
 import io.jmpi.ofi.provider.ShmRegion;
 import io.jmpi.sys.Native;
+import io.jmpi.sys.NonBlocking;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Set;
@@ -397,22 +398,26 @@ public final class Endpoint implements AutoCloseable {
         }
     }
 
-    /** Drops pending operations without reporting them, and ends all registrations. A second call does nothing. */
+    /**
+     * Drops pending operations without reporting them, and ends all registrations. EFA first waits until the NIC has
+     * sent the packets that it holds. A second call only finishes what a full heap kept the first one from doing.
+     */
     @Override
     public void close() {
-        if (closed) {
-            return;
-        }
-        closed = true;
-        completions.discard();
-        registrar.close();
-        if (rma != null) {
-            rma.close();
+        assert NonBlocking.mayBlock("closing an endpoint");
+        if (!closed) {
+            closed = true;
+            completions.discard();
+            registrar.close();
+            if (rma != null) {
+                rma.close();
+            }
+            if (siblings != null) {
+                siblings.leave(this::release);
+            }
         }
         if (siblings == null) {
             release();
-        } else {
-            siblings.leave(this::release);
         }
     }
 
@@ -422,7 +427,7 @@ public final class Endpoint implements AutoCloseable {
      * ends.
      */
     public void closeUnfinished() {
-        leftOpen = provider.equals(EFA) && !library.isAtLeast(2, 5);
+        leftOpen |= provider.equals(EFA) && !library.isAtLeast(2, 5);
         close();
     }
 
@@ -431,7 +436,7 @@ public final class Endpoint implements AutoCloseable {
             regions.closeAll();
             return;
         }
-        fids.close(fid); // first, since its pending operations use the registrations
+        fids.closeIfOpen(fid); // first, since its pending operations use the registrations
         regions.closeAll();
         fids.closeAll();
     }

@@ -7,6 +7,7 @@ import io.jmpi.ofi.provider.EndpointConfig;
 import io.jmpi.ofi.provider.FiInfo;
 import io.jmpi.ofi.provider.Provider;
 import io.jmpi.ofi.provider.ProviderChoice;
+import io.jmpi.sys.NonBlocking;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -58,6 +59,7 @@ public final class Libfabric {
      * @throws OfiException if the provider is unavailable or fails
      */
     public Endpoint open(EndpointConfig config) {
+        assert NonBlocking.mayBlock("opening an endpoint");
         // In 1.17 a query that EFA cannot meet frees what an endpoint that is being opened still needs.
         synchronized (SignalAndEnvGuard.LOCK) {
             try (FiInfo offer = ProviderChoice.choose(library, config)) {

@@ -32,6 +32,7 @@ public final class OfiBtl implements Btl {
     final ConnectTimeouts handshakes;
     final boolean carriesFrames;
     int transfersUnderWay;
+    boolean closed;
 
     private final Arena arena = Arena.ofShared();
 
@@ -140,14 +141,18 @@ public final class OfiBtl implements Btl {
         return transfersUnderWay > 0 ? 0 : LONGEST_SLEEP_NANOS;
     }
 
+    /** This is also what cuts the peers off, and it may wait: see {@link Endpoint#close}. */
     @Override
     public void close() {
+        closed = true;
         if (channels.anyMatch(OfiChannel::hasUnfinished)) {
             endpoint.closeUnfinished();
         } else {
             endpoint.close();
         }
-        arena.close();
+        if (arena.scope().isAlive()) {
+            arena.close();
+        }
         pools.close();
     }
 

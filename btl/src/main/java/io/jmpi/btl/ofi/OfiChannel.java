@@ -5,6 +5,7 @@ import io.jmpi.btl.FrameHandler;
 import io.jmpi.ofi.Endpoint;
 import io.jmpi.ofi.abi.OfiException;
 import io.jmpi.ofi.mr.Registrar;
+import io.jmpi.sys.PauseTolerantClock;
 import io.jmpi.sys.SystemException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -20,7 +21,9 @@ public final class OfiChannel implements Channel {
     private static final int WINDOW = 128;
     private static final int MAX_PACKETS_OUT = 32;
 
+    /** How long the provider gets to end the transfers with a peer that is gone. */
     private static final long CANCEL_NANOS = TimeUnit.SECONDS.toNanos(1);
+
     private static final long UNRESOLVED = -1;
 
     final OfiBtl btl;
@@ -38,8 +41,10 @@ public final class OfiChannel implements Channel {
     private boolean sendFailed;
     private boolean cutShort;
     private boolean unusable;
-    private boolean disconnected;
     private int packetsOut;
+
+    /** Null until the first {@link #tryDisconnect}. */
+    private @Nullable PauseTolerantClock sinceDisconnect;
 
     // These count frames, and wrap.
     private int sent;
@@ -98,13 +103,34 @@ public final class OfiChannel implements Channel {
     }
 
     /**
-     * Makes sure that the provider writes no more to the program's memory. A transfer that uses a staging buffer is
-     * left to itself, together with that buffer. A rank that must outlive its peers has only such transfers, unless its
-     * provider is able to end the others.
+     * Makes sure that the provider writes no more to the program's memory. Each call polls this channel's endpoint
+     * once, if it has to. A transfer that uses a staging buffer is abandoned together with that buffer. A rank that
+     * must outlive its peers has only such transfers, unless its provider is able to end the others.
      */
     @Override
+    public boolean tryDisconnect() {
+        if (sinceDisconnect == null) {
+            sinceDisconnect = new PauseTolerantClock();
+            cancelTransfers();
+        }
+        if (!awaitsTransfers()) {
+            return true;
+        }
+        btl.poll();
+        if (awaitsTransfers() && sinceDisconnect.now() >= CANCEL_NANOS) {
+            dropTransfers();
+        }
+        return !awaitsTransfers();
+    }
+
+    @Override
     public void disconnect() {
-        disconnected = true;
+        while (!tryDisconnect()) {
+            Thread.onSpinWait();
+        }
+    }
+
+    private void cancelTransfers() {
         cutShort |= !transfers.isEmpty();
         unusable = true;
         refused.clear();
@@ -114,24 +140,28 @@ public final class OfiChannel implements Channel {
                 btl.endpoint.cancel(transfer.context);
             }
         }
-        if (transfers.stream().noneMatch(this::mustEnd)) {
-            return;
-        }
-        if (btl.carriesFrames) {
+        if (btl.carriesFrames && awaitsTransfers()) {
             probe();
         }
-        for (long start = System.nanoTime(); System.nanoTime() - start < CANCEL_NANOS; ) {
-            btl.poll();
-            if (transfers.stream().noneMatch(this::mustEnd)) {
-                return;
-            }
-        }
-        // All that a dead endpoint had sent has arrived by now.
+    }
+
+    /** Gives up on the transfers that the provider has not ended. All that a dead endpoint sent has arrived by now. */
+    private void dropTransfers() {
         if (!btl.endpoint.tryEvict(fabricAddress) && !sendFailed) {
             // Only closing the endpoint now keeps the provider from writing to a buffer that is about to be freed.
             throw new SystemException(btl.name() + " will not give up a receive from a rank that is gone");
         }
-        transfers.stream().filter(this::mustEnd).forEach(TaggedTransfer::onDropped);
+        for (TaggedTransfer transfer : List.copyOf(transfers)) {
+            if (mustEnd(transfer)) {
+                transfers.remove(transfer);
+                transfer.onDropped();
+            }
+        }
+    }
+
+    /** Closing the endpoint ends every transfer. */
+    private boolean awaitsTransfers() {
+        return !btl.closed && transfers.stream().anyMatch(this::mustEnd);
     }
 
     /** A send cannot be cancelled, so only a provider that can evict the peer is able to end one. */
@@ -184,7 +214,7 @@ public final class OfiChannel implements Channel {
             acknowledgedByPeer = acknowledged;
         }
         int ahead = LinkHeader.sequence(packet.address) - taken;
-        if (disconnected || packet.length == LinkHeader.LENGTH) {
+        if (sinceDisconnect != null || packet.length == LinkHeader.LENGTH) {
             btl.recycle(packet);
         } else if (ahead == 0) {
             takeInOrder(packet);
@@ -207,7 +237,7 @@ public final class OfiChannel implements Channel {
     /** Returns whether anyone still cares for the result. */
     boolean onTransferEnded(TaggedTransfer transfer) {
         // EFA of 1.17 reports a failure once for each packet.
-        boolean matters = transfers.remove(transfer) && !disconnected;
+        boolean matters = transfers.remove(transfer) && sinceDisconnect == null;
         if (matters) {
             btl.transfersUnderWay--;
         }

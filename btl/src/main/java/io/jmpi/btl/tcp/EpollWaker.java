@@ -21,7 +21,7 @@ final class EpollWaker extends Thread {
 
     private static final int POLLFDS_BYTES = 16;
 
-    /** Two of {@code struct pollfd}, and the number that {@link #dismiss} writes, so that neither use allocates. */
+    /** Two of {@code struct pollfd}, and the number that {@link #tryStop} writes, so that neither use allocates. */
     private final MemorySegment arguments = Arena.ofAuto().allocate(POLLFDS_BYTES + Long.BYTES, Long.BYTES);
 
     private final Object ringing = new Object();
@@ -79,15 +79,24 @@ final class EpollWaker extends Thread {
         }
     }
 
-    /** Ends the thread and waits for that. Even if this throws, the doorbell is not touched again. */
-    void dismiss() {
+    /** Asks the thread to end, and returns whether it has. Even if this throws, the doorbell is not touched again. */
+    boolean tryStop() {
         synchronized (ringing) {
             dismissed = true;
         }
-        if (!closed) {
+        if (isAlive()) {
             Syscall.WRITE.call(dismissal, arguments.address() + POLLFDS_BYTES, Long.BYTES, 0, 0, 0);
             LockSupport.unpark(this);
+        }
+        return !isAlive();
+    }
+
+    /** Waits for the thread only if {@link #tryStop} has not yet returned true. */
+    void close() {
+        if (!tryStop()) {
             Threads.joinUninterruptibly(this);
+        }
+        if (!closed) {
             closed = true;
             Syscall.CLOSE.call(dismissal, 0, 0, 0, 0, 0);
         }

@@ -54,7 +54,7 @@ public final class TcpBtl implements Btl {
             card = new TcpAddress(handshake.ownId(), listener.port(), config.address());
             lobby = new Acceptor(this, listener);
             watcher = new EpollWaker(config.threadName(), poller, doorbell);
-            undo.push(watcher::dismiss);
+            undo.push(watcher::close);
             watcher.start();
         } catch (SystemException e) {
             undo.forEach(Runnable::run);
@@ -115,9 +115,15 @@ public final class TcpBtl implements Btl {
         watcher.watch();
     }
 
+    /** Sockets never touch the program's memory. This only ends the thread, so that {@link #close} need not wait. */
+    @Override
+    public boolean tryCutOff() {
+        return watcher.tryStop();
+    }
+
     @Override
     public void close() {
-        watcher.dismiss();
+        watcher.close();
         for (TcpChannel channel : channelsById.values()) {
             channel.close();
         }

@@ -53,7 +53,12 @@ final class TcpChannel implements Channel {
     }
 
     @Override
-    public void disconnect() {
+    public boolean tryDisconnect() {
+        release();
+        return true;
+    }
+
+    private void release() {
         ended = true;
         stopDialling();
         // Each is forgotten before it is freed, so that a repeated call never frees what has found another use.
@@ -75,7 +80,7 @@ final class TcpChannel implements Channel {
             ended = true;
             link.bidFarewell();
         }
-        disconnect();
+        release();
     }
 
     /**
@@ -100,7 +105,7 @@ final class TcpChannel implements Channel {
 
     /** Whether the peer has left or failed is for the failure detector to say, however long its news takes. */
     void onFarewell() {
-        disconnect();
+        release();
     }
 
     void onLost(String cause) {
@@ -109,7 +114,7 @@ final class TcpChannel implements Channel {
     }
 
     void breakDown(String cause) {
-        disconnect();
+        release();
         handler.onBroken(cause);
     }
 

@@ -110,7 +110,7 @@ class TcpBtlTest {
     @Test
     void aPeerThatHasGivenThisRankUpBreaksTheChannel() throws Exception {
         connect();
-        a.channel.disconnect();
+        assertThat(a.channel.tryDisconnect()).isTrue();
         pollUntil(b::isBroken, b);
 
         assertThat(b.inbox.breaks).singleElement().asString().contains("127.0.0.1 was lost", "closed by the other");

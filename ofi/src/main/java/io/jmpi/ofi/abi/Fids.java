@@ -54,10 +54,18 @@ public final class Fids {
      * keeps its domain busy for good once an endpoint has closed in the middle of a large send.
      */
     public void close(long fid) {
+        // Nothing is allocated between forgetting the object and closing it, in case the heap is full.
+        MemorySegment close = Abi.OPS_CLOSE.function(Abi.FID_OPS.get(fid));
         open.remove(fid);
-        int result = Native.callInt(Abi.OPS_CLOSE.function(Abi.FID_OPS.get(fid)), fid);
+        int result = (int) Native.invoke(close, fid, 0, 0, 0, 0, 0, 0, 0);
         if (result < 0) {
             System.getLogger(Fids.class.getName()).log(Level.DEBUG, "fi_close failed: " + library.describe(result));
+        }
+    }
+
+    public void closeIfOpen(long fid) {
+        if (open.contains(fid)) {
+            close(fid);
         }
     }
 
