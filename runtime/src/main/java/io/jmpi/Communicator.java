@@ -10,6 +10,8 @@ import io.jmpi.runtime.comm.CommContext;
 import io.jmpi.runtime.comm.FaultTolerance;
 import io.jmpi.runtime.comm.RankMap;
 import io.jmpi.runtime.comm.Waiter;
+import io.jmpi.runtime.p2p.Probe;
+import io.jmpi.runtime.rank.ElasticJoin;
 import io.jmpi.runtime.rank.Rank;
 import java.time.Duration;
 import java.util.Optional;
@@ -40,15 +42,13 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
     public static final int PROC_NULL = RankMap.PROC_NULL;
 
     final Rank owner;
-    private final Probes probes;
-    private final FaultTolerance recovery;
+    final FaultTolerance faultTolerance;
     private final boolean predefined;
 
-    Communicator(Rank owner, CommContext scope, boolean predefined) {
-        super(owner, scope);
+    Communicator(Rank owner, CommContext comm, boolean predefined) {
+        super(owner, comm);
         this.owner = owner;
-        this.recovery = new FaultTolerance(owner, scope, conductor.revocation());
-        this.probes = new Probes(calls, scope);
+        this.faultTolerance = new FaultTolerance(owner, comm, conductor.revocation());
         this.predefined = predefined;
     }
 
@@ -66,22 +66,22 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
      * that a send to this rank itself never waits for its receive to be posted.
      */
     public void send(MpiBuffer buffer, int dest, int tag) {
-        calls.send(buffer, dest, tag, SendMode.BLOCKING, Waiter.FOREVER);
+        calls.send(buffer.ref, dest, tag, SendMode.BLOCKING, Waiter.FOREVER);
     }
 
     /** As {@link #send(MpiBuffer, int, int)}, or throws {@link MpiTimeoutException}. */
     public void send(MpiBuffer buffer, int dest, int tag, Duration timeout) {
-        calls.send(buffer, dest, tag, SendMode.BLOCKING, Waiter.nanosOf(timeout));
+        calls.send(buffer.ref, dest, tag, SendMode.BLOCKING, Waiter.nanosOf(timeout));
     }
 
     /** Sends synchronously: returns only once a receive has matched the message. */
     public void ssend(MpiBuffer buffer, int dest, int tag) {
-        calls.send(buffer, dest, tag, SendMode.BLOCKING_SYNCHRONOUS, Waiter.FOREVER);
+        calls.send(buffer.ref, dest, tag, SendMode.BLOCKING_SYNCHRONOUS, Waiter.FOREVER);
     }
 
     /** As {@link #ssend(MpiBuffer, int, int)}, or throws {@link MpiTimeoutException}. */
     public void ssend(MpiBuffer buffer, int dest, int tag, Duration timeout) {
-        calls.send(buffer, dest, tag, SendMode.BLOCKING_SYNCHRONOUS, Waiter.nanosOf(timeout));
+        calls.send(buffer.ref, dest, tag, SendMode.BLOCKING_SYNCHRONOUS, Waiter.nanosOf(timeout));
     }
 
     /**
@@ -90,12 +90,12 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
      * @throws TruncatedException if the message is longer than the buffer
      */
     public Status recv(MpiBuffer buffer, int source, int tag) {
-        return calls.receive(buffer, source, tag, Waiter.FOREVER);
+        return calls.receive(buffer.ref, buffer.datatype(), source, tag, Waiter.FOREVER);
     }
 
     /** As {@link #recv(MpiBuffer, int, int)}, or throws {@link MpiTimeoutException}. */
     public Status recv(MpiBuffer buffer, int source, int tag, Duration timeout) {
-        return calls.receive(buffer, source, tag, Waiter.nanosOf(timeout));
+        return calls.receive(buffer.ref, buffer.datatype(), source, tag, Waiter.nanosOf(timeout));
     }
 
     /**
@@ -104,13 +104,22 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
      * instead.
      */
     public Status sendRecv(MpiBuffer outgoing, int dest, int sendTag, MpiBuffer incoming, int source, int recvTag) {
-        return calls.sendReceive(outgoing, dest, sendTag, incoming, source, recvTag, Waiter.FOREVER);
+        return calls.sendReceive(
+                outgoing.ref, dest, sendTag, incoming.ref, incoming.datatype(), source, recvTag, Waiter.FOREVER);
     }
 
     /** As {@link #sendRecv(MpiBuffer, int, int, MpiBuffer, int, int)}, or throws {@link MpiTimeoutException}. */
     public Status sendRecv(
             MpiBuffer outgoing, int dest, int sendTag, MpiBuffer incoming, int source, int recvTag, Duration timeout) {
-        return calls.sendReceive(outgoing, dest, sendTag, incoming, source, recvTag, Waiter.nanosOf(timeout));
+        return calls.sendReceive(
+                outgoing.ref,
+                dest,
+                sendTag,
+                incoming.ref,
+                incoming.datatype(),
+                source,
+                recvTag,
+                Waiter.nanosOf(timeout));
     }
 
     /** Starts a {@link #send}. */
@@ -130,22 +139,26 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
 
     /** Prepares a {@link #send} to be started many times. */
     public PersistentRequest sendInit(MpiBuffer buffer, int dest, int tag) {
-        calls.checkSend(buffer, dest, tag);
+        calls.checkSend(buffer.ref, dest, tag);
         return new PersistentRequest(
-                calls, buffer, true, tag, () -> calls.startSend(buffer, dest, tag, SendMode.NONBLOCKING));
+                calls, buffer, true, tag, () -> calls.startSend(buffer.ref, dest, tag, SendMode.NONBLOCKING));
     }
 
     /** Prepares an {@link #ssend} to be started many times. */
     public PersistentRequest ssendInit(MpiBuffer buffer, int dest, int tag) {
-        calls.checkSend(buffer, dest, tag);
+        calls.checkSend(buffer.ref, dest, tag);
         return new PersistentRequest(
-                calls, buffer, true, tag, () -> calls.startSend(buffer, dest, tag, SendMode.NONBLOCKING_SYNCHRONOUS));
+                calls,
+                buffer,
+                true,
+                tag,
+                () -> calls.startSend(buffer.ref, dest, tag, SendMode.NONBLOCKING_SYNCHRONOUS));
     }
 
     /** Prepares a {@link #recv} to be started many times. */
     public PersistentRequest recvInit(MpiBuffer buffer, int source, int tag) {
-        calls.checkReceive(buffer, source, tag);
-        return new PersistentRequest(calls, buffer, false, tag, () -> calls.startReceive(buffer, source, tag));
+        calls.checkReceive(buffer.ref, source, tag);
+        return new PersistentRequest(calls, buffer, false, tag, () -> calls.startReceive(buffer.ref, source, tag));
     }
 
     /** Waits for a message that a {@link #recv} would match, and describes it without receiving it. */
@@ -201,14 +214,8 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
      * host.
      */
     public Communicator splitByHost() {
-        return new Communicator(
-                owner,
-                scopes().split(
-                                InternalCollective.SPLIT_BY_HOST,
-                                owner.locality().hostOf(owner.rank()),
-                                0,
-                                ""),
-                false);
+        int host = owner.locality().hostOf(owner.rank());
+        return new Communicator(owner, scopes().split(InternalCollective.SPLIT_BY_HOST, host, 0, ""), false);
     }
 
     /**
@@ -217,7 +224,7 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
      */
     public Optional<Communicator> create(Group group) {
         group.checkWithin(group());
-        return Optional.ofNullable(scopes().create(group.members)).map(scope -> new Communicator(owner, scope, false));
+        return Optional.ofNullable(scopes().create(group.members)).map(comm -> new Communicator(owner, comm, false));
     }
 
     /**
@@ -240,13 +247,13 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
 
     /**
      * Ends the use of this communicator on all of its ranks, so that none goes on waiting for one that has turned to
-     * recovery. Any one rank may call it, and it does not wait. Unmatched messages, pending collectives and later calls
-     * throw {@link RevokedException}, except {@link #agree}, {@link #shrink}, {@link #admit} and the queries.
+     * faultTolerance. Any one rank may call it, and it does not wait. Unmatched messages, pending collectives and later
+     * calls throw {@link RevokedException}, except {@link #agree}, {@link #shrink}, {@link #admit} and the queries.
      * Communicators that were made from this one are not affected.
      */
     public void revoke() {
         calls.checkNotClosed();
-        recovery.revoke();
+        faultTolerance.revoke();
     }
 
     /** Whether this rank has revoked the communicator, or has heard that another has. */
@@ -277,13 +284,13 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
     /** As {@link #agree(boolean)}, for each of 32 bits. */
     public int agree(int flags) {
         calls.checkNotClosed();
-        return recovery.agree(flags, Waiter.FOREVER);
+        return faultTolerance.agree(flags, Waiter.FOREVER);
     }
 
     /** As {@link #agree(int)}, or throws {@link MpiTimeoutException}. */
     public int agree(int flags, Duration timeout) {
         calls.checkNotClosed();
-        return recovery.agree(flags, Waiter.nanosOf(timeout));
+        return faultTolerance.agree(flags, Waiter.nanosOf(timeout));
     }
 
     /**
@@ -293,13 +300,13 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
      */
     public Communicator shrink() {
         calls.checkNotClosed();
-        return new Communicator(owner, recovery.shrink(Waiter.FOREVER), false);
+        return new Communicator(owner, faultTolerance.shrink(Waiter.FOREVER), false);
     }
 
     /** As {@link #shrink()}, or throws {@link MpiTimeoutException}. */
     public Communicator shrink(Duration timeout) {
         calls.checkNotClosed();
-        return new Communicator(owner, recovery.shrink(Waiter.nanosOf(timeout)), false);
+        return new Communicator(owner, faultTolerance.shrink(Waiter.nanosOf(timeout)), false);
     }
 
     /**
@@ -314,7 +321,7 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
      */
     public Optional<Mpi> admit() {
         calls.checkNotClosed();
-        return ElasticJoin.attempt(recovery, owner.settings());
+        return ElasticJoin.admit(faultTolerance, owner.settings(), Mpi::new);
     }
 
     /**
@@ -325,8 +332,8 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
     @Override
     public void close() {
         if (!predefined && calls.close()) {
-            owner.engine().closeContext(conductor.scope().ownContext());
-            recovery.close();
+            owner.engine().closeContext(calls.comm.ownContext());
+            faultTolerance.close();
             conductor.release();
         }
     }
@@ -347,7 +354,7 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
 
     private Message find(int source, int tag, boolean claim, long timeoutNanos) {
         calls.checkPattern(source, tag);
-        return new Message(calls, source == PROC_NULL ? null : probes.probe(source, tag, claim, timeoutNanos));
+        return new Message(calls, source == PROC_NULL ? null : Probe.await(calls, source, tag, claim, timeoutNanos));
     }
 
     private Optional<Message> tryFind(int source, int tag, boolean claim) {
@@ -355,7 +362,7 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
         if (source == PROC_NULL) {
             return Optional.of(new Message(calls, null));
         }
-        ProbeResult found = probes.tryProbe(source, tag, claim);
+        ProbeResult found = Probe.poll(calls, source, tag, claim);
         return found == null ? Optional.empty() : Optional.of(new Message(calls, found));
     }
 }

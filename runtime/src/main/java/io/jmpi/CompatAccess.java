@@ -2,33 +2,28 @@ package io.jmpi;
 
 import io.jmpi.mtl.Operation;
 import io.jmpi.mtl.Send;
-import io.jmpi.mtl.progress.Awaitable;
 import io.jmpi.runtime.bootstrap.protocol.CommunicatorId;
-import io.jmpi.runtime.bootstrap.protocol.Interfaces;
 import io.jmpi.runtime.comm.CommContext;
+import io.jmpi.runtime.datatype.Aliasing;
 import io.jmpi.runtime.datatype.TypeMap;
 import io.jmpi.runtime.op.BuiltInOp;
 import io.jmpi.runtime.op.TypedOp;
 import io.jmpi.runtime.op.UserOp;
-import io.jmpi.runtime.settings.Setting;
-import io.jmpi.runtime.settings.Settings;
+import io.jmpi.runtime.p2p.Operations;
 import io.jmpi.runtime.spi.RuntimeAccess;
 import io.jmpi.runtime.window.Pscw;
-import io.jmpi.runtime.wireup.Addresses;
-import io.jmpi.runtime.wireup.Locality;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
 import java.net.InetAddress;
-import java.util.Map;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
-import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Opens this package's private parts to the package {@code mpi}. */
 final class CompatAccess implements RuntimeAccess {
     @Override
     public TypeMap mapOf(Datatype type) {
-        return type.map;
+        return type.named.map;
     }
 
     @Override
@@ -38,15 +33,15 @@ final class CompatAccess implements RuntimeAccess {
 
     @Override
     public boolean overlap(MpiBuffer one, MpiBuffer other) {
-        return Aliasing.overlap(one, other);
+        return Aliasing.overlap(one.ref, other.ref);
     }
 
     @Override
     public void pack(MpiBuffer buffer, long position, MemorySegment packed) {
         Objects.checkFromIndexSize(position, packed.byteSize(), buffer.byteSize());
-        buffer.checkReadable();
+        buffer.ref.checkReadable();
         try {
-            buffer.memory.copyTo(buffer.offset + position, packed.address(), packed.byteSize());
+            buffer.ref.memory.copyTo(buffer.ref.offset + position, packed.address(), packed.byteSize());
         } finally {
             Reference.reachabilityFence(packed);
         }
@@ -55,9 +50,9 @@ final class CompatAccess implements RuntimeAccess {
     @Override
     public void unpack(MemorySegment packed, MpiBuffer buffer, long position) {
         Objects.checkFromIndexSize(position, packed.byteSize(), buffer.byteSize());
-        buffer.checkWritable();
+        buffer.ref.checkWritable();
         try {
-            buffer.memory.copyFrom(packed.address(), buffer.offset + position, packed.byteSize());
+            buffer.ref.memory.copyFrom(packed.address(), buffer.ref.offset + position, packed.byteSize());
         } finally {
             Reference.reachabilityFence(packed);
         }
@@ -75,12 +70,12 @@ final class CompatAccess implements RuntimeAccess {
 
     @Override
     public boolean isCopyable(MpiBuffer buffer) {
-        return buffer.memory.isCopyable();
+        return buffer.ref.memory.isCopyable();
     }
 
     @Override
     public boolean trySend(Communicator ranks, MpiBuffer message, int destination, int tag) {
-        return ranks.calls.trySend(message, destination, tag);
+        return ranks.calls.trySend(message.ref, destination, tag);
     }
 
     @Override
@@ -90,12 +85,12 @@ final class CompatAccess implements RuntimeAccess {
 
     @Override
     public void checkReceive(Communicator ranks, MpiBuffer room, int source, int tag) {
-        ranks.calls.checkReceive(room, source, tag);
+        ranks.calls.checkReceive(room.ref, source, tag);
     }
 
     @Override
     public boolean awaitBriefly(Request request, long nanos) {
-        return request.awaitBriefly(nanos, System.nanoTime());
+        return Operations.awaitBriefly(request.calls, request.operation(), nanos, System.nanoTime());
     }
 
     @Override
@@ -119,12 +114,17 @@ final class CompatAccess implements RuntimeAccess {
 
     @Override
     public void markInternal(Communicator communicator) {
-        communicator.calls.markInternal();
+        communicator.owner.leftovers().ignore(communicator.calls.comm);
+    }
+
+    @Override
+    public @Nullable Operation operationOf(Request request) {
+        return request.operation();
     }
 
     @Override
     public CommunicatorId idOf(Communicator communicator) {
-        return communicator.conductor.scope().id();
+        return communicator.calls.comm.id();
     }
 
     @Override
@@ -134,19 +134,21 @@ final class CompatAccess implements RuntimeAccess {
 
     @Override
     public BooleanSupplier completionOf(Request send) {
-        Awaitable operation = send.awaitable();
-        return () -> operation.isDone() || (operation instanceof Send refusable && refusable.refusal() != null);
+        Operation operation = send.operation();
+        return () -> operation == null
+                || operation.isDone()
+                || (operation instanceof Send refusable && refusable.refusal() != null);
     }
 
     @Override
     public void poll(Request request) {
-        request.checkThread();
-        request.calls.engine.poll();
+        request.poll();
     }
 
     @Override
     public boolean hasLostItsPeer(Request request) {
-        return request.absence() != null;
+        Operation operation = request.operation();
+        return operation != null && !operation.isDone() && request.calls.failureOf(operation) != null;
     }
 
     @Override
@@ -182,18 +184,6 @@ final class CompatAccess implements RuntimeAccess {
 
     @Override
     public InetAddress listeningAddress(Mpi job) {
-        Settings settings = Settings.resolve(Map.of());
-        if (settings.get(Setting.ADDRESS).isPresent()) {
-            return Addresses.bySetting(settings, Interfaces.ofThisHost());
-        }
-        Locality placement = job.world().owner.locality();
-        if (IntStream.range(0, job.world().size()).allMatch(rank -> placement.hostOf(rank) == placement.hostOf(0))) {
-            return InetAddress.getLoopbackAddress();
-        }
-        return Interfaces.ofThisHost().stream()
-                .map(Interfaces.Assigned::address)
-                .filter(address -> !address.isLoopbackAddress())
-                .findFirst()
-                .orElseGet(InetAddress::getLoopbackAddress);
+        return job.world().owner.listeningAddress();
     }
 }

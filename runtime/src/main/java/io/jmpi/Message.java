@@ -1,10 +1,8 @@
 package io.jmpi;
 
 import io.jmpi.mtl.ProbeResult;
-import io.jmpi.runtime.comm.Waiter;
 import io.jmpi.runtime.spi.RuntimeAccessHolder;
 import java.lang.invoke.MethodHandles;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,48 +10,41 @@ import org.jspecify.annotations.Nullable;
  * the probe and the receive. It must be received, once.
  */
 public final class Message {
+    // This class installs the accessor because it is small, and most programs never initialise it.
     static {
         RuntimeAccessHolder.install(MethodHandles.lookup(), new CompatAccess());
     }
 
     private final PointToPoint calls;
-    private final @Nullable ProbeResult envelope;
+    private final @Nullable ProbeResult probed;
 
-    /** A null envelope stands for a message from {@link Communicator#PROC_NULL}. */
-    Message(PointToPoint calls, @Nullable ProbeResult envelope) {
+    /** A null result stands for a message from {@link Communicator#PROC_NULL}. */
+    Message(PointToPoint calls, @Nullable ProbeResult probed) {
         this.calls = calls;
-        this.envelope = envelope;
+        this.probed = probed;
     }
 
     /** The message's source, tag and length. */
     public Status status() {
-        return envelope == null
+        return probed == null
                 ? Status.FROM_NOBODY
                 : new Status(
-                        calls.members.rankOf(envelope.peer()),
-                        envelope.tag(),
-                        envelope.length(),
-                        Datatype.withId(envelope.headerData()),
+                        calls.members.rankOf(probed.peer()),
+                        probed.tag(),
+                        probed.length(),
+                        Datatype.withId(probed.headerData()),
                         false);
     }
 
     /** Receives the message, as {@link Communicator#recv} would. */
     public Status recv(MpiBuffer buffer) {
-        Supplier<Status> receive =
-                () -> calls.finishReceive(calls.startReceive(buffer, envelope, true), buffer, Waiter.FOREVER, 0);
-        try {
-            return calls.recorder == null
-                    ? receive.get()
-                    : calls.recorder.record(calls.activity("recv", "a probed message"), receive);
-        } catch (Error e) {
-            throw calls.engine.stopAfter(e);
-        }
+        return calls.receive(buffer.ref, buffer.datatype(), probed);
     }
 
     /** Starts to receive the message, as {@link Communicator#irecv} would. */
     public Request irecv(MpiBuffer buffer) {
         try {
-            return new Request(calls, buffer, false, 0, calls.startReceive(buffer, envelope, false));
+            return new Request(calls, buffer, false, 0, calls.startReceive(buffer.ref, probed, false));
         } catch (Error e) {
             throw calls.engine.stopAfter(e);
         }

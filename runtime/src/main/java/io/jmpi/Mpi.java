@@ -2,10 +2,9 @@ package io.jmpi;
 
 import io.jmpi.accelerator.BufferRange;
 import io.jmpi.runtime.bootstrap.Memberships;
-import io.jmpi.runtime.bootstrap.client.Membership;
-import io.jmpi.runtime.comm.CommContext;
-import io.jmpi.runtime.comm.RankMap;
+import io.jmpi.runtime.rank.ElasticJoin;
 import io.jmpi.runtime.rank.Rank;
+import io.jmpi.runtime.rank.ThreadRanks;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
 import java.util.HashMap;
@@ -24,21 +23,17 @@ import java.util.function.UnaryOperator;
  * }
  */
 public final class Mpi implements AutoCloseable {
-
     private final Rank rank;
     private final Communicator world;
     private final Communicator self;
 
-    Mpi(Membership membership, Settings settings) {
-        this.rank = Rank.join(membership, settings);
+    /** Starts a rank that has just joined its job. */
+    Mpi(Rank rank) {
+        this.rank = rank;
         try {
-            int[] everyone = new int[rank.size()];
-            for (int each = 0; each < everyone.length; each++) {
-                everyone[each] = each;
-            }
-            this.world = predefined(everyone);
-            this.self = predefined(new int[] {rank.rank()});
-            rank.start(this);
+            this.world = new Communicator(rank, rank.reservePredefined(0, rank.size()), true);
+            this.self = new Communicator(rank, rank.reservePredefined(rank.rank(), 1), true);
+            rank.start(this, world.faultTolerance);
         } catch (RuntimeException | Error e) {
             rank.fail("it could not start: " + e);
             throw e;
@@ -112,12 +107,11 @@ public final class Mpi implements AutoCloseable {
     /**
      * Allocates a zeroed buffer of any kind. It is freed when it is closed, or at the latest when this is.
      *
-     * @param device holds or pins the memory; of no account for {@link MemoryKind#HOST}
+     * @param device holds or pins the memory; ignored for {@link MemoryKind#HOST}
      * @throws MpiException if the device is full, or {@linkplain Device#canAllocate has no such memory}
      */
     public MpiBuffer allocate(Datatype datatype, long count, MemoryKind kind, Device device) {
         rank.checkOpen();
-
         return MpiBuffer.allocate(rank.allocations(), datatype, count, kind.on(device));
     }
 
@@ -193,25 +187,13 @@ public final class Mpi implements AutoCloseable {
      */
     @Override
     public void close() {
-        rank.leave(world.conductor.scope());
-    }
-
-    void fail(Throwable cause) {
-        rank.fail("it threw " + cause);
-    }
-
-    private Communicator predefined(int[] peers) {
-        return new Communicator(
-                rank,
-                CommContext.uniform(
-                        new RankMap(peers, rank.rank()), rank.contexts().reserve()),
-                true);
+        rank.leave();
     }
 
     private MpiBuffer register(MpiBuffer buffer, UnaryOperator<BufferRange> adorn) {
         rank.checkOpen();
         MpiBuffer registered = buffer.register(rank.allocations(), adorn);
-        if (!registered.footprint().memory().isMappedFile()) {
+        if (!registered.ref.trueExtent().memory().isMappedFile()) {
             rank.engine().pin(registered.registeredSpan());
         }
         return registered;
@@ -246,23 +228,24 @@ public final class Mpi implements AutoCloseable {
         /** As {@link Mpi#init}. */
         public Mpi init() {
             Settings settings = Settings.resolve(options);
-            return new Mpi(Memberships.fromEnvironment(settings), settings);
+            return new Mpi(Rank.join(Memberships.fromEnvironment(settings), settings));
         }
 
         /** As {@link Mpi#join(String)}. */
         public Mpi join(String ticket) {
-            return ElasticJoin.await(ticket, Settings.resolve(options));
+            return ElasticJoin.join(ticket, Settings.resolve(options), Mpi::new);
         }
 
         /** As {@link Mpi#join(String, int)}. */
         public Mpi join(String ticket, int rank) {
             Settings settings = Settings.resolve(options);
-            return new Mpi(Memberships.join(ticket, rank, settings), settings);
+            return new Mpi(Rank.join(Memberships.join(ticket, rank, settings), settings));
         }
 
         /** As {@link Mpi#runThreads}. */
         public void runThreads(int size, RankBody body) {
-            new ThreadRanks(Settings.resolve(options), Objects.requireNonNull(body, "body")).run(size);
+            Objects.requireNonNull(body, "body");
+            new ThreadRanks(Settings.resolve(options), rank -> body.run(new Mpi(rank))).run(size);
         }
     }
 }

@@ -1,12 +1,10 @@
 package io.jmpi;
 
 import io.jmpi.btl.CompletionStatus;
-import io.jmpi.btl.Failure;
 import io.jmpi.mtl.Operation;
 import io.jmpi.mtl.Receive;
-import io.jmpi.mtl.progress.Awaitable;
-import io.jmpi.runtime.coll.CollRequest;
 import io.jmpi.runtime.comm.Waiter;
+import io.jmpi.runtime.p2p.Operations;
 import io.jmpi.runtime.trace.Recorder;
 import java.time.Duration;
 import java.util.Arrays;
@@ -33,17 +31,17 @@ public sealed class Request permits PersistentRequest {
     final PointToPoint calls;
 
     /** Null for a collective. */
-    final @Nullable MpiBuffer buffer;
+    private final @Nullable MpiBuffer buffer;
 
-    final boolean sending;
-    final int tag;
+    private final boolean sending;
+    private final int tag;
 
     /** Null if there was nothing to wait for, or if the receive has been {@linkplain #collect collected}. */
     private @Nullable Operation operation;
 
     private @Nullable Status received;
 
-    /** Set once the operation has been looked at without the engine's lock, after which it cannot be reused. */
+    /** Set once the operation has been read without the engine's lock, after which it cannot be reused. */
     private volatile boolean kept;
 
     boolean active = true;
@@ -81,12 +79,7 @@ public sealed class Request permits PersistentRequest {
      */
     public final boolean test() {
         if (!isDone()) {
-            checkThread();
-            try {
-                calls.engine.poll();
-            } catch (Error e) {
-                throw calls.engine.stopAfter(e);
-            }
+            poll();
             if (!isDone()) {
                 return false;
             }
@@ -103,15 +96,7 @@ public sealed class Request permits PersistentRequest {
      */
     public final boolean cancel() {
         Operation current = operation();
-        if (current == null) {
-            return false;
-        }
-        try {
-            calls.waiter.cancel(current);
-        } catch (Error e) {
-            throw calls.engine.stopAfter(e);
-        }
-        boolean cancelled = current.outcome() == CompletionStatus.CANCELLED;
+        boolean cancelled = current != null && Operations.cancel(calls, current);
         if (cancelled) {
             detach();
         }
@@ -131,7 +116,7 @@ public sealed class Request permits PersistentRequest {
             throw new IllegalStateException("a future cannot finish " + describe()
                     + ", whose buffer is in a confined arena; use Arena.ofShared or Mpi.allocate, or await it");
         }
-        // A persistent request may be started again before the thread has looked at it.
+        // A persistent request may be started again before the thread has read its state.
         Request snapshot = new Request(calls, hasBegun() ? buffer : null, sending, tag, current);
         snapshot.received = received;
         snapshot.kept = true;
@@ -150,12 +135,12 @@ public sealed class Request permits PersistentRequest {
 
     /** As {@link #awaitAll(Request...)}. */
     public static List<Status> awaitAll(List<? extends Request> requests) {
-        return Requests.awaitAll(requests, Waiter.FOREVER);
+        return RequestLists.awaitAll(requests, Waiter.FOREVER);
     }
 
     /** As {@link #awaitAll(Request...)}, or throws {@link MpiTimeoutException}. */
     public static List<Status> awaitAll(List<? extends Request> requests, Duration timeout) {
-        return Requests.awaitAll(requests, Waiter.nanosOf(timeout));
+        return RequestLists.awaitAll(requests, Waiter.nanosOf(timeout));
     }
 
     /**
@@ -167,12 +152,14 @@ public sealed class Request permits PersistentRequest {
 
     /** As {@link #awaitAny(Request...)}. */
     public static int awaitAny(List<? extends Request> requests) {
-        return Requests.awaitAny(requests, Waiter.FOREVER);
+        RequestLists.awaitOne(requests, Waiter.FOREVER);
+        return RequestLists.reportFirst(requests);
     }
 
     /** As {@link #awaitAny(Request...)}, or throws {@link MpiTimeoutException}. */
     public static int awaitAny(List<? extends Request> requests, Duration timeout) {
-        return Requests.awaitAny(requests, Waiter.nanosOf(timeout));
+        RequestLists.awaitOne(requests, Waiter.nanosOf(timeout));
+        return RequestLists.reportFirst(requests);
     }
 
     /** Waits for at least one active request, and returns the indexes of all that are done; none if none is active. */
@@ -182,12 +169,14 @@ public sealed class Request permits PersistentRequest {
 
     /** As {@link #awaitSome(Request...)}. */
     public static int[] awaitSome(List<? extends Request> requests) {
-        return Requests.awaitSome(requests, Waiter.FOREVER);
+        RequestLists.awaitOne(requests, Waiter.FOREVER);
+        return RequestLists.reportDone(requests);
     }
 
     /** As {@link #awaitSome(Request...)}, or throws {@link MpiTimeoutException}. */
     public static int[] awaitSome(List<? extends Request> requests, Duration timeout) {
-        return Requests.awaitSome(requests, Waiter.nanosOf(timeout));
+        RequestLists.awaitOne(requests, Waiter.nanosOf(timeout));
+        return RequestLists.reportDone(requests);
     }
 
     /** Makes some progress, and returns whether all requests are done. */
@@ -197,7 +186,7 @@ public sealed class Request permits PersistentRequest {
 
     /** As {@link #testAll(Request...)}. */
     public static boolean testAll(List<? extends Request> requests) {
-        return Requests.testAll(requests);
+        return RequestLists.testAll(requests);
     }
 
     /** Makes some progress, and returns the index of an active request that is done, or {@link #NONE}. */
@@ -207,7 +196,8 @@ public sealed class Request permits PersistentRequest {
 
     /** As {@link #testAny(Request...)}. */
     public static int testAny(List<? extends Request> requests) {
-        return Requests.testAny(requests);
+        RequestLists.poll(requests);
+        return RequestLists.reportFirst(requests);
     }
 
     /** Makes some progress, and returns the indexes of the active requests that are done. */
@@ -217,7 +207,8 @@ public sealed class Request permits PersistentRequest {
 
     /** As {@link #testSome(Request...)}. */
     public static int[] testSome(List<? extends Request> requests) {
-        return Requests.testSome(requests);
+        RequestLists.poll(requests);
+        return RequestLists.reportDone(requests);
     }
 
     @Override
@@ -225,6 +216,7 @@ public sealed class Request permits PersistentRequest {
         return "Request[" + describe() + (isDone() ? ", done]" : ", pending]");
     }
 
+    /** Returns the operation, and makes sure that it is not reused from now on. */
     public final @Nullable Operation operation() {
         if (!sending && !kept) {
             calls.engine.lock();
@@ -255,15 +247,15 @@ public sealed class Request permits PersistentRequest {
         detach();
     }
 
-    /** Whether the calling thread has only to wait for it. Needs the engine's lock. */
+    /** Whether it is pending, and the calling thread may advance it. Needs the engine's lock. */
     final boolean isUnderWay() {
         Operation current = operation;
         return current != null && !current.isDone() && current.canTouchMemory();
     }
 
     /**
-     * The result of a message that has simply succeeded, and otherwise null. A receive goes back to the engine here,
-     * since allocating one for each message would double the time of a stream. Needs the engine's lock.
+     * Returns the result of a message that has succeeded, and otherwise null. A receive goes back to the engine for
+     * reuse here, since allocating one for each message would halve the message rate. Needs the engine's lock.
      */
     final @Nullable Status collect() {
         Operation current = operation;
@@ -271,10 +263,10 @@ public sealed class Request permits PersistentRequest {
             return null;
         }
         if (sending) {
-            return calls.results.statusOf(current, buffer, tag);
+            return calls.statusOf(current, buffer.ref, buffer.datatype(), tag);
         }
-        if (!kept && current instanceof Receive receive && receive.headerData() == buffer.datatype().id) {
-            received = calls.results.statusOf(receive, buffer);
+        if (!kept && current instanceof Receive receive && receive.headerData() == buffer.ref.type.id) {
+            received = calls.statusOf(receive, buffer.ref, buffer.datatype());
             operation = null;
             calls.engine.reuse(receive);
         }
@@ -286,30 +278,23 @@ public sealed class Request permits PersistentRequest {
         return current == null || current.isDone();
     }
 
-    final Awaitable awaitable() {
-        Operation current = operation();
-        return current == null ? () -> true : current;
+    final void poll() {
+        Operations.checkThread(operation());
+        Operations.poll(calls);
     }
 
-    /** Whether the request ended because a rank, its communicator or the job is gone. */
-    final boolean isLost() {
-        Operation current = operation();
-        return current != null
-                && (current.outcome() == CompletionStatus.PEER_FAILED
-                        || current.outcome() == CompletionStatus.REVOKED
-                        || current.outcome() == CompletionStatus.STOPPED);
-    }
-
-    final @Nullable Failure absence() {
-        Operation current = operation();
-        return current == null || current.isDone() ? null : calls.absenceOf(current);
+    /** Reports the request if it has ended because a rank, its communicator or the job is gone. */
+    final void throwIfLost() {
+        if (Operations.isLost(operation())) {
+            var _ = report();
+        }
     }
 
     final String describe() {
         Operation current = operation();
         return current == null
                 ? (buffer == null ? "collective" : sending ? "send" : "recv")
-                : PointToPoint.describe(current);
+                : Operations.describe(current);
     }
 
     /** Makes a request that is done inactive, and returns or throws its result. */
@@ -324,39 +309,16 @@ public sealed class Request permits PersistentRequest {
 
     final Status result() {
         Operation current = operation();
-        RuntimeException failure = current instanceof CollRequest collective ? collective.failure() : null;
-        if (failure != null) {
-            // It was made wherever the collective happened to be advanced.
-            failure.fillInStackTrace();
-            throw failure;
-        }
+        Operations.checkCollective(current);
         if (buffer == null || !hasBegun()) {
             return Status.EMPTY;
         }
         if (sending) {
-            return calls.results.statusOf(current, buffer, tag);
+            return calls.statusOf(current, buffer.ref, buffer.datatype(), tag);
         }
         return current == null
                 ? Objects.requireNonNullElse(received, Status.FROM_NOBODY)
-                : calls.results.statusOf((Receive) current, buffer);
-    }
-
-    final void checkThread() {
-        Operation current = operation();
-        if (current != null && !current.canTouchMemory()) {
-            throw new WrongThreadException("the buffer of " + describe() + " is confined to another thread;"
-                    + " await it on that thread, or use Arena.ofShared or Mpi.allocate");
-        }
-    }
-
-    /** Returns false if the request is still pending after a short wait. */
-    final boolean awaitBriefly(long timeoutNanos, long start) {
-        Operation current = operation();
-        if (current == null || current.isDone()) {
-            return true;
-        }
-        checkThread();
-        return calls.waiter.awaitBriefly(current, timeoutNanos, start);
+                : calls.statusOf((Receive) current, buffer.ref, buffer.datatype());
     }
 
     private Status await(long timeoutNanos) {
@@ -387,8 +349,9 @@ public sealed class Request permits PersistentRequest {
             deactivate();
             return received;
         }
-        if (!awaitBriefly(timeoutNanos, start)) {
-            calls.waiter.awaitRest(awaitable(), timeoutNanos, start, this::describe, this::absence);
+        Operation current = operation();
+        if (current != null && !Operations.awaitBriefly(calls, current, timeoutNanos, start)) {
+            Operations.awaitRest(calls, current, timeoutNanos, start, null);
         }
         return report();
     }

@@ -88,7 +88,7 @@ class AdmissionTest {
                         return "rank " + rankIn(mpi) + " of " + world.size();
                     }
                     if (world.rank() == 0) {
-                        mpi.fail(new IllegalStateException("gone"));
+                        mpi.world().owner.fail("it is gone");
                         return "lost in job " + losses[0];
                     }
                     Mpi next = awaitAdmission(world.shrink());

@@ -81,7 +81,7 @@ class RecoveryTest {
             Communicator reversed = mpi.world().split(0, -rank);
             assertThat(reversed.agree(true)).isTrue();
             if (rank == 1) {
-                mpi.fail(new IllegalStateException("gone"));
+                mpi.world().owner.fail("it is gone");
                 return;
             }
             if (rank == 3) {
@@ -159,7 +159,7 @@ class RecoveryTest {
     void afterAShrinkClosingDeliversWhatWasSent() {
         Mpi.builder().transport("tcp").runThreads(3, mpi -> {
             if (mpi.world().rank() == 2) {
-                mpi.fail(new IllegalStateException("gone"));
+                mpi.world().owner.fail("it is gone");
                 return;
             }
             Communicator survivors = mpi.world().shrink();

@@ -1,7 +1,6 @@
 package io.jmpi.runtime.comm;
 
 import io.jmpi.runtime.bootstrap.protocol.CommunicatorId;
-import java.util.Arrays;
 
 /**
  * Who is in a communicator, and in which contexts each receives: one for messages and the next for collectives. Each
@@ -11,13 +10,6 @@ import java.util.Arrays;
  */
 @SuppressWarnings("ArrayRecordComponent") // never compared
 public record CommContext(RankMap members, long[] contexts) {
-    /** For a communicator that every rank makes at the same point, unasked. */
-    public static CommContext uniform(RankMap members, long context) {
-        long[] contexts = new long[members.size()];
-        Arrays.fill(contexts, context);
-        return new CommContext(members, contexts);
-    }
-
     public CommunicatorId id() {
         return new CommunicatorId(members.peer(0), contexts[0]);
     }

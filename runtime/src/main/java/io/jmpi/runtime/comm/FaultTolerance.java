@@ -77,6 +77,10 @@ public final class FaultTolerance {
         this.revocation = revocation;
     }
 
+    public CommContext comm() {
+        return scope;
+    }
+
     /** Notes that the program has closed the communicator, and so will cast no more votes on it. */
     public synchronized void close() {
         closed = true;

@@ -72,7 +72,7 @@ public final class FtClient {
         synchronized (this) {
             // Another thread may have closed it just now, and this rank must not both abstain and vote.
             if (isClosed(scope.ownContext())) {
-                throw new IllegalStateException("this communicator is closed; use it only inside its try block");
+                throw CommCore.closedError();
             }
             awaited.put(vote.poll(), verdict);
         }

@@ -36,7 +36,7 @@ public final class LongWait implements AutoCloseable {
         this.call = call;
         this.subject = subjectOf(awaited, rank.waits().latestCollective(scope));
         this.isTransfer = awaited instanceof Waiter.Transfer;
-        this.alternatives = awaited instanceof AnyOf any ? any.peers() : List.of();
+        this.alternatives = awaited instanceof Waiter.AnyOf any ? any.peers() : List.of();
         this.event = SlowCalls.begin(rank.rank(), call, scope.name());
         this.stallNanos = rank.settings().stallLimit().toNanos();
     }

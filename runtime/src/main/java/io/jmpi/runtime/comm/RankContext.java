@@ -1,6 +1,7 @@
 package io.jmpi.runtime.comm;
 
 import io.jmpi.btl.Failure;
+import io.jmpi.btl.memory.OwnedMemory;
 import io.jmpi.mtl.Engine;
 import io.jmpi.runtime.bootstrap.client.Membership;
 import io.jmpi.runtime.bootstrap.protocol.Decision;
@@ -125,6 +126,11 @@ public abstract class RankContext {
     public final boolean hasBackgroundProgress() {
         return backgroundProgress;
     }
+
+    /** Allocates host memory, which lasts until it is {@linkplain #free freed} or the rank ends. */
+    public abstract OwnedMemory allocate(long bytes);
+
+    public abstract void free(OwnedMemory memory);
 
     /** Called before a collective with a user's operator starts. */
     public final void expectOperator() {

@@ -12,6 +12,7 @@ import io.jmpi.mtl.Send;
 import io.jmpi.mtl.progress.Awaitable;
 import io.jmpi.mtl.progress.WaitResult;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -58,6 +59,12 @@ public final class Waiter {
         int source();
 
         int tag();
+    }
+
+    /** A wait that any one of several peers can end. */
+    public interface AnyOf extends Awaitable {
+        /** Their ranks in the world. A negative one stands for a request that has no single peer. */
+        List<Integer> peers();
     }
 
     /** A wait for a nonblocking collective. */

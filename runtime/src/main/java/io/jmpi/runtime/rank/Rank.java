@@ -1,25 +1,36 @@
 package io.jmpi.runtime.rank;
 
 import io.jmpi.MpiException;
+import io.jmpi.btl.memory.OwnedMemory;
 import io.jmpi.btl.memory.SharedHeap;
 import io.jmpi.mtl.Quiesce;
 import io.jmpi.ofi.abi.OfiException;
 import io.jmpi.runtime.bootstrap.client.Membership;
+import io.jmpi.runtime.bootstrap.protocol.Interfaces;
 import io.jmpi.runtime.coll.CollResources;
 import io.jmpi.runtime.coll.plan.PlanConfig;
 import io.jmpi.runtime.comm.CommContext;
 import io.jmpi.runtime.comm.ContextIdAllocator;
+import io.jmpi.runtime.comm.FaultTolerance;
 import io.jmpi.runtime.comm.FtClient;
 import io.jmpi.runtime.comm.HangReportClient;
 import io.jmpi.runtime.comm.RankContext;
+import io.jmpi.runtime.comm.RankMap;
 import io.jmpi.runtime.comm.WaitRegistry;
+import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
 import io.jmpi.runtime.trace.Recorder;
 import io.jmpi.runtime.window.WindowService;
+import io.jmpi.runtime.wireup.Addresses;
 import io.jmpi.runtime.wireup.ConfigFactory;
 import io.jmpi.runtime.wireup.Locality;
 import io.jmpi.runtime.wireup.Wireup;
 import io.jmpi.sys.SystemException;
+import java.net.InetAddress;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** One rank of a job, from joining to leaving: its engine, its memory and its membership. */
@@ -27,6 +38,7 @@ public final class Rank extends RankContext {
     private final Watchdog watchdog;
     private final Allocations allocations;
     private final CollResources collectives;
+    private @Nullable FaultTolerance world;
     private @Nullable WindowService windows;
 
     private Rank(Membership membership, Settings settings, SharedHeap heap, ContextIdAllocator contexts) {
@@ -58,13 +70,25 @@ public final class Rank extends RankContext {
         }
     }
 
+    /** Returns the world or the communicator of this rank alone, which all ranks make in that order as they start. */
+    public CommContext reservePredefined(int firstRank, int size) {
+        int[] peers = new int[size];
+        for (int i = 0; i < size; i++) {
+            peers[i] = firstRank + i;
+        }
+        long[] contexts = new long[size];
+        Arrays.fill(contexts, contexts().reserve());
+        return new CommContext(new RankMap(peers, rank()), contexts);
+    }
+
     /**
-     * Starts to act on what other ranks do. Called once the world's signal listener is in place.
+     * Starts to act on what other ranks do. The predefined communicators must be open by now.
      *
      * @param mpi the object that the program has to close, which is held only weakly
      */
-    public void start(Object mpi) {
-        engine().startProgressThread("jmpi-janitor-" + rank(), hasBackgroundProgress(), membership::fail);
+    public void start(Object mpi, FaultTolerance ofWorld) {
+        world = ofWorld;
+        engine().startProgressThread("jmpi-progress-" + rank(), hasBackgroundProgress(), membership::fail);
         membership.watch(new JobListener(this));
         watchdog.start(mpi);
     }
@@ -83,6 +107,37 @@ public final class Rank extends RankContext {
 
     public Locality placement() {
         return locality();
+    }
+
+    /** Where to listen for other jobs: loopback, unless this one has several hosts or the setting {@code address}. */
+    public InetAddress listeningAddress() {
+        Settings ofProcess = Settings.resolve(Map.of());
+        if (ofProcess.get(Setting.ADDRESS).isPresent()) {
+            return Addresses.bySetting(ofProcess, Interfaces.ofThisHost());
+        }
+        if (IntStream.range(0, size())
+                .allMatch(peer -> locality().hostOf(peer) == locality().hostOf(0))) {
+            return InetAddress.getLoopbackAddress();
+        }
+        return Interfaces.ofThisHost().stream()
+                .map(Interfaces.Assigned::address)
+                .filter(address -> !address.isLoopbackAddress())
+                .findFirst()
+                .orElseGet(InetAddress::getLoopbackAddress);
+    }
+
+    FaultTolerance world() {
+        return Objects.requireNonNull(world);
+    }
+
+    @Override
+    public OwnedMemory allocate(long bytes) {
+        return allocations.allocate(bytes);
+    }
+
+    @Override
+    public void free(OwnedMemory memory) {
+        allocations.close(memory);
     }
 
     public Allocations allocations() {
@@ -106,14 +161,14 @@ public final class Rank extends RankContext {
     }
 
     /** Leaves in good order. If that throws, the rank fails instead, so that the others do not wait for it. */
-    public void leave(CommContext world) {
+    public void leave() {
         if (!markEnded()) {
             return;
         }
         try {
             collectives.closingCheck.beforeDrain();
             engine().quiesce().stopReceiving();
-            new PendingSends(this, world).await();
+            new PendingSends(this, world().comm()).await();
             Quiesce.Result result = engine().quiesce().finish();
             collectives.closingCheck.afterDrain();
 

@@ -1,6 +1,5 @@
 package io.jmpi.runtime.spi;
 
-
 import io.jmpi.Communicator;
 import io.jmpi.Datatype;
 import io.jmpi.Mpi;
@@ -8,12 +7,14 @@ import io.jmpi.MpiBuffer;
 import io.jmpi.Op;
 import io.jmpi.Request;
 import io.jmpi.Window;
+import io.jmpi.mtl.Operation;
 import io.jmpi.runtime.bootstrap.protocol.CommunicatorId;
 import io.jmpi.runtime.datatype.TypeMap;
 import io.jmpi.runtime.window.Pscw;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the package {@code mpi} needs of the runtime beyond its API. The implementation lies in {@code io.jmpi}, where
@@ -64,6 +65,10 @@ public interface RuntimeAccess {
 
     /** Declares that messages which are never received on a communicator are no mistake of the program's. */
     void markInternal(Communicator communicator);
+
+    /** What the engine does for a request, or null if there was nothing to wait for. */
+    @Nullable
+    Operation operationOf(Request request);
 
     /** Names a communicator within its job, alike at all of its ranks. */
     CommunicatorId idOf(Communicator communicator);

@@ -1,5 +1,6 @@
-package io.jmpi;
+package io.jmpi.runtime.rank;
 
+import io.jmpi.MpiException;
 import io.jmpi.runtime.bootstrap.Memberships;
 import io.jmpi.runtime.bootstrap.client.HangReports;
 import io.jmpi.runtime.bootstrap.client.Membership;
@@ -13,12 +14,18 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
-/** One run of {@link Mpi#runThreads}. */
-final class ThreadRanks {
+/** One run of {@code Mpi.runThreads}: a job whose ranks are threads of this JVM. */
+public final class ThreadRanks {
     private final Settings settings;
-    private final Mpi.RankBody body;
+    private final Body body;
     private final Queue<HangReportClient> joined = new ConcurrentLinkedQueue<>();
     private final AtomicInteger failureCount = new AtomicInteger();
+
+    /** Starts a rank that has just joined, and runs the program on it. */
+    @FunctionalInterface
+    public interface Body {
+        void run(Rank rank) throws Exception;
+    }
 
     /** One rank's thread, and what it threw. Recording that allocates nothing, since the heap may be full. */
     private final class RankRun implements Runnable {
@@ -41,38 +48,38 @@ final class ThreadRanks {
 
         @Override
         public void run() {
-            Mpi mpi = null;
+            Rank rank = null;
             try {
-                mpi = new Mpi(membership, settings);
-                joined.add(mpi.world().owner.hangReports());
-                body.run(mpi);
-                mpi.close();
+                rank = Rank.join(membership, settings);
+                joined.add(rank.hangReports());
+                body.run(rank);
+                rank.leave();
             } catch (Throwable e) {
-                fail(mpi, e);
+                fail(rank, e);
             }
         }
 
-        void fail(@Nullable Mpi mpi, Throwable cause) {
+        void fail(@Nullable Rank rank, Throwable cause) {
             // Recorded before the others hear of it, so that the cause comes before its consequences.
             thrown = cause;
             order = failureCount.getAndIncrement();
             try {
-                if (mpi != null) {
-                    mpi.fail(cause);
+                if (rank != null) {
+                    rank.fail("it threw " + cause);
                 }
             } finally {
-                // This does nothing if the Mpi has told the others, which it cannot have if it failed in turn.
+                // The rank may not exist, or may have thrown before it told the others. Otherwise this does nothing.
                 membership.fail("it threw " + cause);
             }
         }
     }
 
-    ThreadRanks(Settings settings, Mpi.RankBody body) {
+    public ThreadRanks(Settings settings, Body body) {
         this.settings = settings;
         this.body = body;
     }
 
-    void run(int size) {
+    public void run(int size) {
         if (size < 1) {
             throw new IllegalArgumentException("a job cannot have " + size + " ranks; give 1 or more");
         }
@@ -82,7 +89,7 @@ final class ThreadRanks {
             try {
                 rank.thread.start();
             } catch (OutOfMemoryError noThread) {
-                // The job cannot form now, and this releases the ranks that wait for it to.
+                // The job cannot form now, so the ranks that wait for it must be released.
                 rank.fail(null, noThread);
                 break;
             }
@@ -118,7 +125,7 @@ final class ThreadRanks {
             String report = joined.stream()
                     .filter(HangReportClient::isOpen)
                     .findFirst()
-                    .map(inquiries -> HangReports.awaitBriefly(inquiries.askAfterSignal()))
+                    .map(client -> HangReports.awaitBriefly(client.askAfterSignal()))
                     .orElse("");
             if (!report.isEmpty()) {
                 // Logged as well, since a test framework that interrupts a test discards its exception.
