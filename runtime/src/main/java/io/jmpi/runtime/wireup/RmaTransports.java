@@ -3,6 +3,7 @@ package io.jmpi.runtime.wireup;
 import io.jmpi.btl.memory.SharedHeap;
 import io.jmpi.btl.ofi.OfiRma;
 import io.jmpi.btl.rma.RmaBtl;
+import io.jmpi.btl.sm.SmBtl;
 import io.jmpi.btl.sm.rma.SmRma;
 import io.jmpi.ofi.abi.OfiException;
 import java.util.BitSet;
@@ -12,13 +13,20 @@ import org.jspecify.annotations.Nullable;
 public final class RmaTransports {
     private final ConfigFactory tuning;
     private final SharedHeap heap;
+    private final @Nullable SmBtl sm;
     private final @Nullable EndpointFactory fabrics;
     private final BitSet remotePeers;
 
     /** Takes null for {@code fabrics} unless messages go over libfabric. */
-    RmaTransports(ConfigFactory tuning, SharedHeap heap, @Nullable EndpointFactory fabrics, BitSet remotePeers) {
+    RmaTransports(
+            ConfigFactory tuning,
+            SharedHeap heap,
+            @Nullable SmBtl sm,
+            @Nullable EndpointFactory fabrics,
+            BitSet remotePeers) {
         this.tuning = tuning;
         this.heap = heap;
+        this.sm = sm;
         this.fabrics = fabrics;
         this.remotePeers = remotePeers;
     }
@@ -29,7 +37,7 @@ public final class RmaTransports {
     }
 
     public RmaBtl openSharedMemory() {
-        return new SmRma(tuning.sharedMemory(), heap);
+        return sm == null ? new SmRma(tuning.sharedMemory(), heap) : new SmRma(sm);
     }
 
     /** Returns null if no peer needs it, or the provider has no RMA. */

@@ -124,7 +124,7 @@ final class SmReachability implements AutoCloseable {
 
     private DescriptorExchange exchange() {
         if (exchange == null) {
-            exchange = new DescriptorExchange(Objects.requireNonNull(sm), new Hmac(membership.key()));
+            exchange = Objects.requireNonNull(sm).newDescriptorExchange(new Hmac(membership.key()));
         }
         return exchange;
     }

@@ -97,7 +97,8 @@ public final class Wireup {
                         cards.get(rank).credit());
                 transports.add(btl.name());
             }
-            RmaTransports rma = new RmaTransports(tuning, heap, remote instanceof OfiBtl ? fabrics : null, remotePeers);
+            RmaTransports rma =
+                    new RmaTransports(tuning, heap, sm, remote instanceof OfiBtl ? fabrics : null, remotePeers);
             return new Result(engine, transports, rma, placement);
         } catch (RuntimeException | Error e) {
             opened.reversed().forEach(Btl::close);
