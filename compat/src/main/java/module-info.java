@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module io.jmpi.compat {
     requires transitive io.jmpi;
+    requires io.jmpi.sys;
 
     exports mpi;
 }

@@ -1,6 +1,6 @@
 package mpi;
 
-import static mpi.MPI.ERR_KEYVAL;
+import static io.jmpi.compat.base.ErrorClass.ERR_KEYVAL;
 
 import io.jmpi.compat.base.MpiError;
 import java.util.HashMap;

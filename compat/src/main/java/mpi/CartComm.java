@@ -1,8 +1,8 @@
 package mpi;
 
+import static io.jmpi.compat.base.ErrorClass.ERR_ARG;
+import static io.jmpi.compat.base.ErrorClass.ERR_DIMS;
 import static java.util.Objects.requireNonNull;
-import static mpi.MPI.ERR_ARG;
-import static mpi.MPI.ERR_DIMS;
 
 import io.jmpi.CartesianCommunicator;
 import io.jmpi.Communicator;

@@ -1,6 +1,6 @@
 package mpi;
 
-import static mpi.MPI.ERR_COMM;
+import static io.jmpi.compat.base.ErrorClass.ERR_COMM;
 
 import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.comm.CommHandle;

@@ -1,6 +1,6 @@
 package mpi;
 
-import static mpi.MPI.ERR_TYPE;
+import static io.jmpi.compat.base.ErrorClass.ERR_TYPE;
 
 import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.data.TypeGeometry;

@@ -1,6 +1,6 @@
 package mpi;
 
-import static mpi.MPI.ERR_ARG;
+import static io.jmpi.compat.base.ErrorClass.ERR_ARG;
 
 import io.jmpi.Communicator;
 import io.jmpi.compat.base.MpiError;

@@ -1,6 +1,6 @@
 package mpi;
 
-import static mpi.MPI.ERR_ARG;
+import static io.jmpi.compat.base.ErrorClass.ERR_ARG;
 
 import io.jmpi.MpiException;
 import io.jmpi.TruncatedException;
@@ -59,7 +59,10 @@ final class Errors {
 
     /** Ends the job, or returns the exception to throw. Outside of Init and Finalize there is no job to end. */
     MPIException raise(RuntimeException trouble) {
-        int errorClass = MpiError.classOf(trouble);
+        // One public call may be made of others, whose exception has its class already.
+        int errorClass = trouble instanceof MPIException raised && raised.getErrorClass() != MPI.SUCCESS
+                ? raised.getErrorClass()
+                : MpiError.classOf(trouble).code;
         MPIException exception =
                 new MPIException(errorClass, nameOf(errorClass) + ": " + MpiError.messageOf(trouble), trouble);
         if (isFatal()) {

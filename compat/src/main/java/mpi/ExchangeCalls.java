@@ -5,7 +5,7 @@ import io.jmpi.compat.data.BlockedBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** The collectives of {@link Comm} in which every rank both sends and receives data. */
-public abstract class ExchangeCalls extends RootedCalls {
+abstract class ExchangeCalls extends RootedCalls {
     ExchangeCalls(Errors errors) {
         super(errors);
     }

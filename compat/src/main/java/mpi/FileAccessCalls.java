@@ -1,6 +1,6 @@
 package mpi;
 
-import static mpi.MPI.ERR_REQUEST;
+import static io.jmpi.compat.base.ErrorClass.ERR_REQUEST;
 
 import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.file.Direction;
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * The reads and writes of {@link File}. Each has moved its data when its call returns, nonblocking or not. A collective
  * one is complete once all ranks have moved theirs.
  */
-public abstract class FileAccessCalls {
+abstract class FileAccessCalls {
     final Errors errors = new Errors(Errhandler.RETURN);
 
     private @Nullable Split begun;

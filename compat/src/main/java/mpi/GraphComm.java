@@ -1,7 +1,7 @@
 package mpi;
 
-import static mpi.MPI.ERR_RANK;
-import static mpi.MPI.ERR_TOPOLOGY;
+import static io.jmpi.compat.base.ErrorClass.ERR_RANK;
+import static io.jmpi.compat.base.ErrorClass.ERR_TOPOLOGY;
 
 import io.jmpi.Communicator;
 import io.jmpi.compat.base.MpiError;

@@ -1,7 +1,7 @@
 package mpi;
 
-import static mpi.MPI.ERR_GROUP;
-import static mpi.MPI.ERR_RANK;
+import static io.jmpi.compat.base.ErrorClass.ERR_GROUP;
+import static io.jmpi.compat.base.ErrorClass.ERR_RANK;
 
 import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.comm.CommHandle;

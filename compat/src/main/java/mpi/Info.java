@@ -1,10 +1,11 @@
 package mpi;
 
-import static mpi.MPI.ERR_INFO;
-import static mpi.MPI.ERR_INFO_KEY;
-import static mpi.MPI.ERR_INFO_NOKEY;
-import static mpi.MPI.ERR_INFO_VALUE;
+import static io.jmpi.compat.base.ErrorClass.ERR_INFO;
+import static io.jmpi.compat.base.ErrorClass.ERR_INFO_KEY;
+import static io.jmpi.compat.base.ErrorClass.ERR_INFO_NOKEY;
+import static io.jmpi.compat.base.ErrorClass.ERR_INFO_VALUE;
 
+import io.jmpi.compat.base.ErrorClass;
 import io.jmpi.compat.base.MpiError;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -93,7 +94,7 @@ public final class Info implements Freeable, Cloneable {
         return current;
     }
 
-    private static String checkLength(@Nullable String text, String role, int limit, int errorClass) {
+    private static String checkLength(@Nullable String text, String role, int limit, ErrorClass errorClass) {
         if (text == null || text.isEmpty() || text.length() >= limit) {
             throw new MpiError(
                     errorClass, "\"" + text + "\" cannot be a " + role + "; give 1 to " + (limit - 1) + " characters");

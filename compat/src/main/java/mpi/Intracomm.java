@@ -1,8 +1,7 @@
 package mpi;
 
+import static io.jmpi.compat.base.ErrorClass.ERR_ARG;
 import static java.util.Objects.requireNonNull;
-import static mpi.MPI.ERR_ARG;
-import static mpi.MPI.ERR_SPAWN;
 
 import io.jmpi.Communicator;
 import io.jmpi.compat.base.MpiError;
@@ -255,7 +254,7 @@ public class Intracomm extends ScanCalls {
             Arrays.fill(codes, 0, Math.min(codes.length, children.remoteSize()), MPI.SUCCESS);
             return intercomm(children);
         } catch (RuntimeException e) {
-            Arrays.fill(codes, ERR_SPAWN);
+            Arrays.fill(codes, MPI.ERR_SPAWN);
             throw errors.raise(e);
         }
     }

@@ -1,7 +1,8 @@
 package mpi;
 
+import io.jmpi.compat.base.Constants;
 import io.jmpi.compat.data.DirectBuffers;
-import io.jmpi.compat.dpm.LocalHost;
+import io.jmpi.compat.dpm.Universe;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.CharBuffer;
@@ -37,7 +38,7 @@ public final class MPI {
     public static final int ANY_SOURCE = -1;
     public static final int ANY_TAG = -1;
     public static final int PROC_NULL = -2;
-    public static final int ROOT = -4;
+    public static final int ROOT = Constants.ROOT;
     public static final int UNDEFINED = -32766;
 
     public static final int IDENT = 0;
@@ -75,19 +76,19 @@ public final class MPI {
     public static final int DISTRIBUTE_NONE = 2;
     public static final int DISTRIBUTE_DFLT_DARG = -1;
 
-    public static final int MODE_CREATE = 1;
-    public static final int MODE_RDONLY = 2;
-    public static final int MODE_WRONLY = 4;
-    public static final int MODE_RDWR = 8;
-    public static final int MODE_DELETE_ON_CLOSE = 16;
+    public static final int MODE_CREATE = Constants.MODE_CREATE;
+    public static final int MODE_RDONLY = Constants.MODE_RDONLY;
+    public static final int MODE_WRONLY = Constants.MODE_WRONLY;
+    public static final int MODE_RDWR = Constants.MODE_RDWR;
+    public static final int MODE_DELETE_ON_CLOSE = Constants.MODE_DELETE_ON_CLOSE;
     public static final int MODE_UNIQUE_OPEN = 32;
-    public static final int MODE_EXCL = 64;
-    public static final int MODE_APPEND = 128;
-    public static final int MODE_SEQUENTIAL = 256;
+    public static final int MODE_EXCL = Constants.MODE_EXCL;
+    public static final int MODE_APPEND = Constants.MODE_APPEND;
+    public static final int MODE_SEQUENTIAL = Constants.MODE_SEQUENTIAL;
     public static final int DISPLACEMENT_CURRENT = -54278278;
-    public static final int SEEK_SET = 600;
-    public static final int SEEK_CUR = 602;
-    public static final int SEEK_END = 604;
+    public static final int SEEK_SET = Constants.SEEK_SET;
+    public static final int SEEK_CUR = Constants.SEEK_CUR;
+    public static final int SEEK_END = Constants.SEEK_END;
 
     public static final int MODE_NOCHECK = 1;
     public static final int MODE_NOPRECEDE = 2;
@@ -277,7 +278,7 @@ public final class MPI {
     }
 
     public static String getProcessorName() throws MPIException {
-        return Errors.WORLD.call(LocalHost::name);
+        return Errors.WORLD.call(Universe::hostName);
     }
 
     /** {@code MPI_Buffer_attach}. The array's length limits the buffered sends that may be outstanding. */

@@ -1,6 +1,6 @@
 package mpi;
 
-import static mpi.MPI.ERR_REQUEST;
+import static io.jmpi.compat.base.ErrorClass.ERR_REQUEST;
 
 import io.jmpi.MpiBuffer;
 import io.jmpi.compat.base.MpiError;

@@ -1,6 +1,6 @@
 package mpi;
 
-import static mpi.MPI.ERR_TRUNCATE;
+import static io.jmpi.compat.base.ErrorClass.ERR_TRUNCATE;
 
 import io.jmpi.MpiBuffer;
 import io.jmpi.compat.base.MpiError;
@@ -13,7 +13,7 @@ import io.jmpi.compat.data.ZeroMessages;
 import org.jspecify.annotations.Nullable;
 
 /** The point-to-point calls of {@link Comm}. Ready mode is standard mode, as MPI allows. */
-public abstract class MessageCalls extends CommState {
+abstract class MessageCalls extends CommState {
     MessageCalls(Errors errors) {
         super(errors);
     }

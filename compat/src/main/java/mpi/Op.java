@@ -1,7 +1,7 @@
 package mpi;
 
+import static io.jmpi.compat.base.ErrorClass.ERR_OP;
 import static java.util.Objects.requireNonNull;
-import static mpi.MPI.ERR_OP;
 
 import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.data.Operands;

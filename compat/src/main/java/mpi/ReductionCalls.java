@@ -4,7 +4,7 @@ import io.jmpi.compat.comm.Mode;
 import org.jspecify.annotations.Nullable;
 
 /** The reductions of {@link Comm}. */
-public abstract class ReductionCalls extends ExchangeCalls {
+abstract class ReductionCalls extends ExchangeCalls {
     ReductionCalls(Errors errors) {
         super(errors);
     }

@@ -1,7 +1,5 @@
 package mpi;
 
-import static mpi.MPI.ERR_IN_STATUS;
-
 import io.jmpi.TruncatedException;
 import io.jmpi.compat.comm.Pending;
 import java.util.ArrayList;
@@ -83,7 +81,7 @@ final class Requests {
                 MPIException own = request.errors.raise(e);
                 if (failure == null) {
                     failure = new MPIException(
-                            ERR_IN_STATUS, "request " + indexes[i] + " failed with " + own.getMessage(), own);
+                            MPI.ERR_IN_STATUS, "request " + indexes[i] + " failed with " + own.getMessage(), own);
                 }
                 if (!(e instanceof TruncatedException)) {
                     break;

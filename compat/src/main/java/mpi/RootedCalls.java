@@ -6,7 +6,7 @@ import io.jmpi.compat.data.TypedBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** The collectives of {@link Comm} that move data to or from a root, and its barrier. */
-public abstract class RootedCalls extends MessageCalls {
+abstract class RootedCalls extends MessageCalls {
     RootedCalls(Errors errors) {
         super(errors);
     }

@@ -5,7 +5,7 @@ import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
 
 /** The scans of {@link Intracomm}. */
-public abstract class ScanCalls extends Comm {
+abstract class ScanCalls extends Comm {
     ScanCalls(Errors errors) {
         super(errors);
     }

@@ -1,10 +1,9 @@
 package mpi;
 
-import static mpi.MPI.ERR_ARG;
-import static mpi.MPI.ERR_OTHER;
+import static io.jmpi.compat.base.ErrorClass.ERR_OTHER;
 
 import io.jmpi.compat.base.MpiError;
-import io.jmpi.compat.dpm.LocalHost;
+import io.jmpi.compat.comm.ClosingWait;
 import io.jmpi.compat.dpm.Universe;
 import java.util.List;
 import java.util.Map;
@@ -20,11 +19,11 @@ record Session(Universe process, int threadLevel, Thread mainThread, Intercomm p
 
     static synchronized Session begin(List<String> arguments, int threadLevel) throws MPIException {
         if (hasBegun()) {
-            throw new MPIException(ERR_OTHER, "MPI has been initialized before; call Init once in a process", null);
+            throw new MPIException(MPI.ERR_OTHER, "MPI has been initialized before; call Init once in a process", null);
         }
         if (threadLevel < 0 || threadLevel >= LEVEL_NAMES.size()) {
             throw new MPIException(
-                    ERR_ARG,
+                    MPI.ERR_ARG,
                     "there is no thread level " + threadLevel + "; give one of THREAD_SINGLE to THREAD_MULTIPLE",
                     null);
         }
@@ -46,7 +45,7 @@ record Session(Universe process, int threadLevel, Thread mainThread, Intercomm p
 
     static synchronized void end() throws MPIException {
         try {
-            Errors.WORLD.run(() -> universe().finish());
+            Errors.WORLD.run(() -> universe().finish(new ClosingWait(MPI.class, "MPI.Finalize")));
         } finally {
             if (isRunning()) {
                 ended = true;
@@ -93,7 +92,7 @@ record Session(Universe process, int threadLevel, Thread mainThread, Intercomm p
         }
         facts.put("maxprocs", Integer.toString(size));
         facts.put("soft", Integer.toString(size));
-        facts.put("host", LocalHost.name());
+        facts.put("host", Universe.hostName());
         facts.put("arch", System.getProperty("os.arch").replace("amd64", "x86_64"));
         facts.put("wdir", System.getProperty("user.dir"));
         facts.put("thread_level", LEVEL_NAMES.get(threadLevel));

@@ -1,11 +1,14 @@
 package mpi;
 
-import static mpi.MPI.ERR_ARG;
-import static mpi.MPI.ERR_BASE;
-import static mpi.MPI.ERR_LOCKTYPE;
-import static mpi.MPI.ERR_RMA_SYNC;
-import static mpi.MPI.ERR_SIZE;
-import static mpi.MPI.ERR_WIN;
+import static io.jmpi.compat.base.ErrorClass.ERR_ARG;
+import static io.jmpi.compat.base.ErrorClass.ERR_BASE;
+import static io.jmpi.compat.base.ErrorClass.ERR_LOCKTYPE;
+import static io.jmpi.compat.base.ErrorClass.ERR_RMA_ATTACH;
+import static io.jmpi.compat.base.ErrorClass.ERR_RMA_RANGE;
+import static io.jmpi.compat.base.ErrorClass.ERR_RMA_SYNC;
+import static io.jmpi.compat.base.ErrorClass.ERR_SIZE;
+import static io.jmpi.compat.base.ErrorClass.ERR_WIN;
+import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
 
 import io.jmpi.Communicator;
 import io.jmpi.MpiBuffer;
@@ -15,7 +18,6 @@ import io.jmpi.compat.comm.Pending;
 import io.jmpi.compat.comm.WinHandle;
 import io.jmpi.compat.data.BufferViewCache;
 import io.jmpi.compat.data.WindowContents;
-import io.jmpi.runtime.spi.RuntimeAccess;
 import java.nio.Buffer;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -38,11 +40,6 @@ public final class Win implements Freeable {
     public static final int WIN_NULL = 0;
     public static final int FLAVOR_PRIVATE = 0;
     public static final int FLAVOR_SHARED = 1;
-
-    /** {@code MPI_ERR_RMA_RANGE} and {@code MPI_ERR_RMA_ATTACH}, for which Open MPI's Java API has no names. */
-    private static final int OUT_OF_RANGE = 68;
-
-    private static final int NOT_ATTACHABLE = 69;
 
     private static final Attributes.Keys KEYS = new Attributes.Keys();
 
@@ -103,7 +100,7 @@ public final class Win implements Freeable {
         errors.run(() -> {
             if (!dynamic || attached.containsKey(base)) {
                 throw new MpiError(
-                        NOT_ATTACHABLE,
+                        ERR_RMA_ATTACH,
                         dynamic
                                 ? "this buffer is attached already; detach it first"
                                 : "this window's memory is fixed; make a dynamic one with new Win(info, comm)");
@@ -285,27 +282,27 @@ public final class Win implements Freeable {
 
     /** {@code MPI_Win_post}. */
     public void post(Group group, int assertion) throws MPIException {
-        run(open -> RuntimeAccess.RUNTIME.pscwOf(open.window()).post(Group.ranksIn(open.link(), group)));
+        run(open -> RUNTIME.pscwOf(open.window()).post(Group.ranksIn(open.link(), group)));
     }
 
     /** {@code MPI_Win_start}, which waits until the group has posted. */
     public void start(Group group, int assertion) throws MPIException {
-        run(open -> RuntimeAccess.RUNTIME.pscwOf(open.window()).start(Group.ranksIn(open.link(), group)));
+        run(open -> RUNTIME.pscwOf(open.window()).start(Group.ranksIn(open.link(), group)));
     }
 
     /** {@code MPI_Win_complete}. */
     public void complete() throws MPIException {
-        run(open -> RuntimeAccess.RUNTIME.pscwOf(open.window()).complete());
+        run(open -> RUNTIME.pscwOf(open.window()).complete());
     }
 
     /** {@code MPI_Win_wait}. */
     public void waitFor() throws MPIException {
-        run(open -> RuntimeAccess.RUNTIME.pscwOf(open.window()).await());
+        run(open -> RUNTIME.pscwOf(open.window()).await());
     }
 
     /** {@code MPI_Win_test}. */
     public boolean test() throws MPIException {
-        return query(open -> RuntimeAccess.RUNTIME.pscwOf(open.window()).test());
+        return query(open -> RUNTIME.pscwOf(open.window()).test());
     }
 
     /** Waits for {@link MPI#LOCK_SHARED} or {@link MPI#LOCK_EXCLUSIVE}. */
@@ -475,7 +472,7 @@ public final class Win implements Freeable {
         } catch (IllegalStateException e) {
             throw errors.raise(MpiError.as(ERR_RMA_SYNC, e));
         } catch (IndexOutOfBoundsException e) {
-            throw errors.raise(MpiError.as(OUT_OF_RANGE, e));
+            throw errors.raise(MpiError.as(ERR_RMA_RANGE, e));
         } catch (RuntimeException e) {
             throw errors.raise(e);
         }

@@ -3,9 +3,11 @@ package mpi;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.jmpi.compat.base.ErrorClass;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.nio.Buffer;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -51,6 +53,15 @@ class LinkageTest {
         assertThatThrownBy(MPI.COMM_WORLD::getRank)
                 .isInstanceOf(MPIException.class)
                 .hasMessageContaining("call MPI.Init first");
+    }
+
+    @Test
+    void everyErrorClassHasTheCodeOfItsPublicConstant() throws ReflectiveOperationException {
+        for (ErrorClass each : EnumSet.complementOf(EnumSet.of(ErrorClass.ERR_RMA_RANGE, ErrorClass.ERR_RMA_ATTACH))) {
+            assertThat(each.code)
+                    .as(each.name())
+                    .isEqualTo(MPI.class.getField(each.name()).getInt(null));
+        }
     }
 
     @Test

@@ -1,28 +1,26 @@
 package io.jmpi.compat.base;
 
-import static mpi.MPI.ERR_ARG;
-import static mpi.MPI.ERR_COUNT;
-import static mpi.MPI.ERR_OTHER;
-import static mpi.MPI.ERR_TRUNCATE;
-import static mpi.MPI.ERR_UNSUPPORTED_OPERATION;
-import static mpi.MPI.SUCCESS;
+import static io.jmpi.compat.base.ErrorClass.ERR_ARG;
+import static io.jmpi.compat.base.ErrorClass.ERR_COUNT;
+import static io.jmpi.compat.base.ErrorClass.ERR_OTHER;
+import static io.jmpi.compat.base.ErrorClass.ERR_TRUNCATE;
+import static io.jmpi.compat.base.ErrorClass.ERR_UNSUPPORTED_OPERATION;
 
 import io.jmpi.TruncatedException;
 import java.util.Objects;
-import mpi.MPIException;
 import org.jspecify.annotations.Nullable;
 
 /** An error with its MPI class, on its way to the error handler of the call that it ends. */
 public final class MpiError extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
-    private final int errorClass;
+    private final ErrorClass errorClass;
 
-    public MpiError(int errorClass, String message) {
+    public MpiError(ErrorClass errorClass, String message) {
         this(errorClass, message, null);
     }
 
-    public MpiError(int errorClass, String message, @Nullable Throwable cause) {
+    public MpiError(ErrorClass errorClass, String message, @Nullable Throwable cause) {
         super(message, cause);
         this.errorClass = errorClass;
     }
@@ -32,10 +30,10 @@ public final class MpiError extends RuntimeException {
     }
 
     /** The class of anything that this layer or the runtime throws. */
-    public static int classOf(RuntimeException trouble) {
+    public static ErrorClass classOf(RuntimeException trouble) {
         return switch (trouble) {
             case MpiError fault -> fault.errorClass;
-            case MPIException raised when raised.getErrorClass() != SUCCESS -> raised.getErrorClass();
+
             case TruncatedException _ -> ERR_TRUNCATE;
             case IllegalArgumentException _,
                     IndexOutOfBoundsException _,
@@ -50,7 +48,7 @@ public final class MpiError extends RuntimeException {
     }
 
     /** The same trouble under another class. */
-    public static MpiError as(int errorClass, RuntimeException trouble) {
+    public static MpiError as(ErrorClass errorClass, RuntimeException trouble) {
         return new MpiError(errorClass, messageOf(trouble), trouble);
     }
 

@@ -1,7 +1,7 @@
 package io.jmpi.compat.comm;
 
+import static io.jmpi.compat.base.ErrorClass.ERR_BUFFER;
 import static java.util.Objects.requireNonNull;
-import static mpi.MPI.ERR_BUFFER;
 
 import io.jmpi.Communicator;
 import io.jmpi.MpiBuffer;

@@ -1,6 +1,6 @@
 package io.jmpi.compat.comm;
 
-import static mpi.MPI.ERR_NOT_SAME;
+import static io.jmpi.compat.base.ErrorClass.ERR_NOT_SAME;
 
 import io.jmpi.Communicator;
 import io.jmpi.MpiBuffer;

@@ -1,16 +1,17 @@
 package io.jmpi.compat.comm;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.jmpi.Communicator;
 import io.jmpi.MpiBuffer;
 import io.jmpi.Op;
+import io.jmpi.compat.base.ErrorClass;
 import io.jmpi.compat.base.MpiError;
+import io.jmpi.sys.FieldReader;
+import io.jmpi.sys.FieldWriter;
 import java.util.Arrays;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
-import mpi.MPI;
 import org.jspecify.annotations.Nullable;
 
 /** Collective steps whose failure at one rank is every rank's, so that none is left waiting. */
@@ -20,32 +21,34 @@ public final class CollectiveErrorCheck {
     /** Runs a step at the root, and returns or throws its result at all ranks. */
     public static byte[] fromRoot(Communicator ranks, int root, Supplier<byte[]> step) {
         RuntimeException trouble = null;
-        byte[] result = {};
+        FieldWriter outcome = new FieldWriter();
         if (ranks.rank() == CommHandle.checkRoot(root, ranks.size())) {
             try {
-                result = step.get();
+                byte[] result = step.get();
+                outcome.putBoolean(true).putBytes(result);
             } catch (RuntimeException e) {
                 trouble = e;
-                result = MpiError.messageOf(e).getBytes(UTF_8);
+                outcome.putBoolean(false).putEnum(MpiError.classOf(e)).putString(MpiError.messageOf(e));
             }
         }
-        int[] header = {trouble == null ? MPI.SUCCESS : MpiError.classOf(trouble), result.length};
+        byte[] shared = outcome.toByteArray();
+        int[] length = {shared.length};
         // An interrupt that has ended the step must not also end the broadcasts that tell the other ranks so.
         boolean interrupted = trouble != null && Thread.interrupted();
-        byte[] shared;
         try {
-            ranks.broadcast(MpiBuffer.of(header), root);
-            shared = Arrays.copyOf(result, header[1]);
+            ranks.broadcast(MpiBuffer.of(length), root);
+            shared = Arrays.copyOf(shared, length[0]);
             ranks.broadcast(MpiBuffer.of(shared), root);
         } finally {
             if (interrupted) {
                 Thread.currentThread().interrupt();
             }
         }
-        if (header[0] != MPI.SUCCESS) {
-            throw new MpiError(header[0], new String(shared, UTF_8), trouble);
+        FieldReader reader = new FieldReader(shared);
+        if (!reader.getBoolean()) {
+            throw new MpiError(reader.getEnum(ErrorClass.values()), reader.getString(), trouble);
         }
-        return shared;
+        return reader.getBytes();
     }
 
     /** Runs a step at all ranks, and throws at all of them the first rank's failure. Also a barrier. */

@@ -1,15 +1,17 @@
 package io.jmpi.compat.comm;
 
-import static mpi.MPI.ERR_GROUP;
+import static io.jmpi.compat.base.ErrorClass.ERR_GROUP;
+import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
 
 import io.jmpi.Communicator;
 import io.jmpi.MpiBuffer;
 import io.jmpi.Request;
 import io.jmpi.compat.base.MpiError;
-import io.jmpi.runtime.spi.RuntimeAccess;
-import java.nio.ByteBuffer;
+import io.jmpi.sys.FieldReader;
+import io.jmpi.sys.FieldWriter;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.LongStream;
 
 /**
  * Makes a communicator where the runtime has no call for it: without blocking, or without the ranks that are left out.
@@ -24,7 +26,7 @@ public final class CommCreate {
         this.job = job;
         this.parent = parent;
         this.contexts = new long[parent.size()];
-        contexts[parent.rank()] = RuntimeAccess.RUNTIME.reserveContext(job.mpi());
+        contexts[parent.rank()] = RUNTIME.reserveContext(job.mpi());
     }
 
     Request exchange() {
@@ -33,11 +35,11 @@ public final class CommCreate {
     }
 
     Communicator finish() {
-        return RuntimeAccess.RUNTIME.assemble(job.mpi(), RuntimeAccess.RUNTIME.peersOf(parent), contexts);
+        return RUNTIME.assemble(job.mpi(), RUNTIME.peersOf(parent), contexts);
     }
 
     void giveUp() {
-        RuntimeAccess.RUNTIME.giveUpContext(job.mpi(), contexts[parent.rank()]);
+        RUNTIME.giveUpContext(job.mpi(), contexts[parent.rank()]);
     }
 
     /** Makes a communicator of a group that has the caller in it. The contexts go through its first member. */
@@ -46,7 +48,7 @@ public final class CommCreate {
         Job job = parent.job();
         int[] peers = group.stream().mapToInt(job::peerOf).toArray();
         SubgroupChannel.Topic topic = SubgroupChannel.Topic.ofCreateGroup(parent.communicator(), tag);
-        long context = RuntimeAccess.RUNTIME.reserveContext(job.mpi());
+        long context = RUNTIME.reserveContext(job.mpi());
         try {
             long[] contexts = group.getFirst().equals(job.self())
                     ? lead(job.mailbox(), topic, peers, context)
@@ -57,9 +59,9 @@ public final class CommCreate {
                         "the ranks of createGroup with tag " + tag + " gave different groups; give all the same group,"
                                 + " and give calls that run at the same time different tags");
             }
-            return RuntimeAccess.RUNTIME.assemble(job.mpi(), peers, contexts);
+            return RUNTIME.assemble(job.mpi(), peers, contexts);
         } catch (RuntimeException e) {
-            RuntimeAccess.RUNTIME.giveUpContext(job.mpi(), context);
+            RUNTIME.giveUpContext(job.mpi(), context);
             throw e;
         }
     }
@@ -70,32 +72,23 @@ public final class CommCreate {
         contexts[0] = context;
         boolean agreed = true;
         for (int member = 1; member < peers.length; member++) {
-            long[] offer = decode(mailbox.receive(peers[member], topic));
-            contexts[member] = offer[0];
-            agreed &= offer[1] == Arrays.hashCode(peers);
+            FieldReader request = new FieldReader(mailbox.receive(peers[member], topic));
+            contexts[member] = request.getLong();
+            agreed &= request.getInt() == Arrays.hashCode(peers);
         }
         long[] answer = agreed ? contexts : new long[0];
-        byte[] encoded = encode(answer);
+        FieldWriter encoded = new FieldWriter().putInt(answer.length);
+        LongStream.of(answer).forEach(encoded::putLong);
         for (int member = 1; member < peers.length; member++) {
-            mailbox.send(peers[member], topic, encoded);
+            mailbox.send(peers[member], topic, encoded.toByteArray());
         }
         return answer;
     }
 
     private static long[] follow(SubgroupChannel mailbox, SubgroupChannel.Topic topic, int[] peers, long context) {
-        mailbox.send(peers[0], topic, encode(context, Arrays.hashCode(peers)));
-        return decode(mailbox.receive(peers[0], topic));
-    }
-
-    private static byte[] encode(long... numbers) {
-        ByteBuffer bytes = ByteBuffer.allocate(numbers.length * Long.BYTES);
-        bytes.asLongBuffer().put(numbers);
-        return bytes.array();
-    }
-
-    private static long[] decode(byte[] bytes) {
-        long[] numbers = new long[bytes.length / Long.BYTES];
-        ByteBuffer.wrap(bytes).asLongBuffer().get(numbers);
-        return numbers;
+        FieldWriter request = new FieldWriter().putLong(context).putInt(Arrays.hashCode(peers));
+        mailbox.send(peers[0], topic, request.toByteArray());
+        FieldReader answer = new FieldReader(mailbox.receive(peers[0], topic));
+        return LongStream.generate(answer::getLong).limit(answer.getInt()).toArray();
     }
 }

@@ -1,14 +1,15 @@
 package io.jmpi.compat.comm;
 
-import static mpi.MPI.ERR_COMM;
-import static mpi.MPI.ERR_RANK;
-import static mpi.MPI.ERR_ROOT;
-import static mpi.MPI.ERR_TAG;
-import static mpi.MPI.ERR_TOPOLOGY;
+import static io.jmpi.compat.base.ErrorClass.ERR_COMM;
+import static io.jmpi.compat.base.ErrorClass.ERR_RANK;
+import static io.jmpi.compat.base.ErrorClass.ERR_ROOT;
+import static io.jmpi.compat.base.ErrorClass.ERR_TAG;
+import static io.jmpi.compat.base.ErrorClass.ERR_TOPOLOGY;
+import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
 
 import io.jmpi.Communicator;
+import io.jmpi.compat.base.ErrorClass;
 import io.jmpi.compat.base.MpiError;
-import io.jmpi.runtime.spi.RuntimeAccess;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -157,7 +158,7 @@ public final class CommHandle {
         return root;
     }
 
-    public static MpiError badRank(int errorClass, String role, int rank, int size) {
+    public static MpiError badRank(ErrorClass errorClass, String role, int rank, int size) {
         return new MpiError(
                 errorClass, role + " " + rank + " is not in this group of " + size + "; give 0 to " + (size - 1));
     }
@@ -175,7 +176,7 @@ public final class CommHandle {
      * nothing touches the call's buffers again, and returns the error to throw.
      */
     public Error stopAfter(Error error) {
-        return RuntimeAccess.RUNTIME.stopAfter(communicator, error);
+        return RUNTIME.stopAfter(communicator, error);
     }
 
     /** An intracommunicator of the same job. */
@@ -246,7 +247,7 @@ public final class CommHandle {
     }
 
     private List<ProcessId> processesOf(Ranks ranks) {
-        return Arrays.stream(RuntimeAccess.RUNTIME.peersOf(communicator), ranks.first, ranks.first + ranks.size)
+        return Arrays.stream(RUNTIME.peersOf(communicator), ranks.first, ranks.first + ranks.size)
                 .mapToObj(job::processOf)
                 .toList();
     }

@@ -1,11 +1,12 @@
 package io.jmpi.compat.comm;
 
-import static mpi.MPI.ERR_ARG;
-import static mpi.MPI.ERR_COMM;
+import static io.jmpi.compat.base.ErrorClass.ERR_ARG;
+import static io.jmpi.compat.base.ErrorClass.ERR_COMM;
 
 import io.jmpi.Communicator;
 import io.jmpi.Datatype;
 import io.jmpi.MpiBuffer;
+import io.jmpi.compat.base.Constants;
 import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.data.BlockedBuffer;
 import io.jmpi.compat.data.BufferViewCache;
@@ -19,7 +20,6 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
-import mpi.MPI;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,7 +41,7 @@ record InterColl(Communicator both, CommHandle.Ranks local, CommHandle.Ranks rem
 
     @Override
     public Pending gather(@Nullable TypedBuffer in, BlockedBuffer out, int root, Mode mode) {
-        Pending exchange = root == MPI.ROOT
+        Pending exchange = root == Constants.ROOT
                 ? exchange(NOTHING, out, mode)
                 : exchange(onlyFor(root, () -> given(in).bytes()), NOTHING, mode);
         return checked(exchange, "gather", mode);
@@ -64,7 +64,7 @@ record InterColl(Communicator both, CommHandle.Ranks local, CommHandle.Ranks rem
 
     @Override
     public Pending reduce(Operands operands, int count, int root, Mode mode) {
-        Pending exchange = root == MPI.ROOT
+        Pending exchange = root == Constants.ROOT
                 ? collect(NOTHING, operands, MpiError.checkCount(count), 0, count, mode)
                 : exchange(onlyFor(root, () -> operands.input(MpiError.checkCount(count))), NOTHING, mode);
         return root == Communicator.PROC_NULL
@@ -125,7 +125,7 @@ record InterColl(Communicator both, CommHandle.Ranks local, CommHandle.Ranks rem
     }
 
     private Pending distribute(BlockedBuffer in, @Nullable TypedBuffer out, int root, Mode mode) {
-        return root == MPI.ROOT
+        return root == Constants.ROOT
                 ? exchange(in, NOTHING, mode)
                 : exchange(NOTHING, onlyFor(root, () -> given(out).bytes()), mode);
     }

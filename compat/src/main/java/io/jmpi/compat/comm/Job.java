@@ -1,5 +1,6 @@
 package io.jmpi.compat.comm;
 
+import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
 import static java.util.Objects.requireNonNull;
 
 import io.jmpi.Communicator;
@@ -7,8 +8,6 @@ import io.jmpi.Mpi;
 import io.jmpi.MpiBuffer;
 import io.jmpi.MpiException;
 import io.jmpi.compat.data.BufferViewCache;
-import io.jmpi.compat.dpm.SpawnServer;
-import io.jmpi.runtime.spi.RuntimeAccess;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -34,7 +33,7 @@ public final class Job {
     private final List<ProcessId> processes;
     private final Map<ProcessId, Integer> peers = new HashMap<>();
     private final int host;
-    private final @Nullable SpawnServer hosting;
+    private final @Nullable Server hosting;
 
     private final SendBuffers sendBuffers;
     private final SubgroupChannel mailbox;
@@ -44,7 +43,16 @@ public final class Job {
     private boolean disconnected;
     private boolean left;
 
-    private Job(Mpi mpi, Communicator control, List<ProcessId> processes, int host, @Nullable SpawnServer hosting) {
+    /** The rendezvous of a joint job, at the rank that hosts it. */
+    public interface Server {
+        /** Learns that every rank has joined. */
+        void formed();
+
+        /** Runs {@code wait} in the background, and then closes the rendezvous. */
+        void closeAfter(Runnable wait);
+    }
+
+    private Job(Mpi mpi, Communicator control, List<ProcessId> processes, int host, @Nullable Server hosting) {
         this.mpi = mpi;
         this.control = control;
         this.processes = processes;
@@ -52,7 +60,7 @@ public final class Job {
         this.hosting = hosting;
         this.sendBuffers = new SendBuffers(mpi);
         this.mailbox = new SubgroupChannel(control);
-        RuntimeAccess.RUNTIME.markInternal(control);
+        RUNTIME.markInternal(control);
         processes.forEach(process -> peers.put(process, peers.size()));
     }
 
@@ -69,7 +77,7 @@ public final class Job {
     }
 
     /** Joins a joint job. {@code hosting} is null except at its host. */
-    public static Job joint(String ticket, int rank, ProcessId self, int host, @Nullable SpawnServer hosting) {
+    public static Job joint(String ticket, int rank, ProcessId self, int host, @Nullable Server hosting) {
         Mpi mpi = Mpi.join(ticket, rank);
         try {
             if (hosting != null) {

@@ -1,6 +1,7 @@
 package io.jmpi.compat.comm;
 
-import static mpi.MPI.ERR_TRUNCATE;
+import static io.jmpi.compat.base.ErrorClass.ERR_TRUNCATE;
+import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
 
 import io.jmpi.CartesianCommunicator;
 import io.jmpi.Communicator;
@@ -9,7 +10,6 @@ import io.jmpi.Request;
 import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.data.BlockedBuffer;
 import io.jmpi.compat.data.BufferViewCache;
-import io.jmpi.runtime.spi.RuntimeAccess;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -96,7 +96,7 @@ public final class Neighborhood {
      */
     private void abandon(List<Request> requests) {
         boolean complete = requests.size() == edges.sources.size() + edges.destinations.size()
-                && requests.stream().allMatch(RuntimeAccess.RUNTIME::isDone);
+                && requests.stream().allMatch(RUNTIME::isDone);
         try {
             if (!complete && !requests.isEmpty() && !channel.isRevoked()) {
                 channel.revoke();
@@ -104,7 +104,7 @@ public final class Neighborhood {
         } catch (IllegalStateException freedMeanwhile) {
             // No later call can follow on a communicator that has been freed.
         } finally {
-            requests.forEach(RuntimeAccess.RUNTIME::cancelAndWait);
+            requests.forEach(RUNTIME::cancelAndWait);
         }
     }
 

@@ -1,11 +1,12 @@
 package io.jmpi.compat.comm;
 
+import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
+
 import io.jmpi.MpiException;
 import io.jmpi.MpiTimeoutException;
 import io.jmpi.Request;
 import io.jmpi.Status;
 import io.jmpi.compat.base.Backoff;
-import io.jmpi.runtime.spi.RuntimeAccess;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -84,7 +85,7 @@ public final class Pending {
     /** Waits, and returns the status of the one request if that is all there is. */
     public @Nullable Status await() {
         if (copy != null) {
-            RuntimeAccess.RUNTIME.detach(copy.request);
+            RUNTIME.detach(copy.request);
             return copy.linger() ? copy.request.await() : null;
         }
         Status status = awaitParts();
@@ -121,10 +122,10 @@ public final class Pending {
     /** Declares that nobody will wait for it. It goes on, and is not reported as a mistake at Finalize. */
     public void detach() {
         if (copy != null) {
-            RuntimeAccess.RUNTIME.detach(copy.request);
+            RUNTIME.detach(copy.request);
         }
         for (int i = 0; i < parts.size(); i++) {
-            RuntimeAccess.RUNTIME.detach(parts.get(i));
+            RUNTIME.detach(parts.get(i));
         }
     }
 
@@ -133,8 +134,8 @@ public final class Pending {
         Request polled = null;
         for (Pending pending : all) {
             Request part = pending.unfinishedPart();
-            if (part != null && (polled == null || !RuntimeAccess.RUNTIME.areOfOneJob(part, polled))) {
-                RuntimeAccess.RUNTIME.poll(part);
+            if (part != null && (polled == null || !RUNTIME.areOfOneJob(part, polled))) {
+                RUNTIME.poll(part);
                 polled = part;
             }
         }
@@ -151,9 +152,9 @@ public final class Pending {
                 }
                 parts.add(part);
             }
-            if (parts.stream().allMatch(part -> RuntimeAccess.RUNTIME.areOfOneJob(part, parts.getFirst()))) {
+            if (parts.stream().allMatch(part -> RUNTIME.areOfOneJob(part, parts.getFirst()))) {
                 awaitOne(parts);
-            } else if (parts.stream().allMatch(RuntimeAccess.RUNTIME::hasLostItsPeer)) {
+            } else if (parts.stream().allMatch(RUNTIME::hasLostItsPeer)) {
                 // The runtime's own wait throws, unless a last message is still on its way.
                 awaitOne(List.of(parts.getFirst()));
             } else {
@@ -204,7 +205,7 @@ public final class Pending {
             Request.awaitAny(parts);
         } catch (MpiException e) {
             // A request that has failed throws again when it is asked, which lets its own handler see that.
-            if (parts.stream().noneMatch(RuntimeAccess.RUNTIME::isDone)) {
+            if (parts.stream().noneMatch(RUNTIME::isDone)) {
                 throw e;
             }
         }
@@ -212,7 +213,7 @@ public final class Pending {
 
     private @Nullable Request unfinishedPart() {
         for (int i = 0; i < parts.size(); i++) {
-            if (!RuntimeAccess.RUNTIME.isDone(parts.get(i))) {
+            if (!RUNTIME.isDone(parts.get(i))) {
                 return parts.get(i);
             }
         }

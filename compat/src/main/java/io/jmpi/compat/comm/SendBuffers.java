@@ -1,12 +1,13 @@
 package io.jmpi.compat.comm;
 
+import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
+
 import io.jmpi.Communicator;
 import io.jmpi.Datatype;
 import io.jmpi.Mpi;
 import io.jmpi.MpiBuffer;
 import io.jmpi.Request;
 import io.jmpi.compat.data.BufferViewCache;
-import io.jmpi.runtime.spi.RuntimeAccess;
 import java.util.ArrayDeque;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
@@ -69,10 +70,10 @@ public final class SendBuffers {
         boolean linger() {
             Copy before = late;
             if (before != null && before.ranks.equals(ranks) && before.destination == destination && !before.isDone()) {
-                RuntimeAccess.RUNTIME.poll(request);
+                RUNTIME.poll(request);
                 return isDone();
             }
-            if (RuntimeAccess.RUNTIME.awaitBriefly(request, LINGER_NANOS)) {
+            if (RUNTIME.awaitBriefly(request, LINGER_NANOS)) {
                 return true;
             }
             late = this;
@@ -80,7 +81,7 @@ public final class SendBuffers {
         }
 
         private boolean isDone() {
-            return RuntimeAccess.RUNTIME.isDone(request);
+            return RUNTIME.isDone(request);
         }
     }
 
@@ -96,7 +97,7 @@ public final class SendBuffers {
      */
     @Nullable
     Copy trySend(Communicator ranks, MpiBuffer message, int destination, int tag, boolean blocking) {
-        return message.byteSize() <= MAX_MESSAGE_BYTES && RuntimeAccess.RUNTIME.isCopyable(message)
+        return message.byteSize() <= MAX_MESSAGE_BYTES && RUNTIME.isCopyable(message)
                 ? sendIfRoom(ranks, message, destination, tag, blocking)
                 : null;
     }
@@ -117,7 +118,7 @@ public final class SendBuffers {
         if (pooled != null) {
             pool.pop();
         }
-        outstanding.add(new Claim(RuntimeAccess.RUNTIME.completionOf(copy.request), cost, pooled));
+        outstanding.add(new Claim(RUNTIME.completionOf(copy.request), cost, pooled));
         usedBytes += cost;
         return copy;
     }

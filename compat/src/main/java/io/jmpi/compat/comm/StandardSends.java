@@ -1,11 +1,12 @@
 package io.jmpi.compat.comm;
 
+import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
+
 import io.jmpi.Communicator;
 import io.jmpi.MpiBuffer;
 import io.jmpi.MpiException;
 import io.jmpi.Status;
 import io.jmpi.compat.data.BufferViewCache;
-import io.jmpi.runtime.spi.RuntimeAccess;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,7 +28,7 @@ public final class StandardSends {
     public static Pending start(CommHandle link, MpiBuffer message, int to, int tag) {
         Communicator ranks = link.communicator();
         if (trySendEagerly(ranks, message, to, tag)) {
-            return Pending.of(RuntimeAccess.RUNTIME.requestOfSent(ranks, message, tag));
+            return Pending.of(RUNTIME.requestOfSent(ranks, message, tag));
         }
         SendBuffers.Copy copy = link.job().sendBuffers().trySend(ranks, message, to, tag, false);
         return copy == null ? Pending.of(ranks.isend(message, to, tag)) : Pending.of(copy);
@@ -37,7 +38,7 @@ public final class StandardSends {
     public static Status sendAndReceive(
             CommHandle link, MpiBuffer message, int to, int sendTag, MpiBuffer room, int from, int receiveTag) {
         Communicator ranks = link.communicator();
-        RuntimeAccess.RUNTIME.checkReceive(ranks, room, from, receiveTag);
+        RUNTIME.checkReceive(ranks, room, from, receiveTag);
         Pending sent = tryBuffered(link, message, to, sendTag);
         if (sent == null) {
             return ranks.sendRecv(BufferViewCache.apartFrom(message, room), to, sendTag, room, from, receiveTag);
@@ -65,7 +66,6 @@ public final class StandardSends {
     }
 
     private static boolean trySendEagerly(Communicator ranks, MpiBuffer message, int to, int tag) {
-        return message.byteSize() <= SendBuffers.MAX_MESSAGE_BYTES
-                && RuntimeAccess.RUNTIME.trySend(ranks, message, to, tag);
+        return message.byteSize() <= SendBuffers.MAX_MESSAGE_BYTES && RUNTIME.trySend(ranks, message, to, tag);
     }
 }

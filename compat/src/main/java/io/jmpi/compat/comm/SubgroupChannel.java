@@ -1,16 +1,16 @@
 package io.jmpi.compat.comm;
 
-import static mpi.MPI.ERR_OTHER;
+import static io.jmpi.compat.base.ErrorClass.ERR_OTHER;
+import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
 
 import io.jmpi.Communicator;
 import io.jmpi.Message;
 import io.jmpi.MpiBuffer;
 import io.jmpi.compat.base.MpiError;
 import io.jmpi.runtime.bootstrap.protocol.CommunicatorId;
-import io.jmpi.runtime.spi.RuntimeAccess;
-import java.nio.ByteBuffer;
+import io.jmpi.sys.FieldReader;
+import io.jmpi.sys.FieldWriter;
 import java.util.ArrayDeque;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -24,7 +24,6 @@ import org.jspecify.annotations.Nullable;
  * Topic}. Ranks are those of the job. Thread-safe.
  */
 public final class SubgroupChannel {
-    private static final int HEADER_BYTES = Long.BYTES + 3 * Integer.BYTES;
 
     private final Communicator control;
 
@@ -40,11 +39,11 @@ public final class SubgroupChannel {
     /** Which call a message belongs to: its kind, and the communicator and the tag that the program gave it. */
     public record Topic(int call, CommunicatorId communicator, int tag) {
         public static Topic ofCreateGroup(Communicator parent, int tag) {
-            return new Topic(0, RuntimeAccess.RUNTIME.idOf(parent), tag);
+            return new Topic(0, RUNTIME.idOf(parent), tag);
         }
 
         public static Topic ofCreateIntercomm(Communicator peers, int tag) {
-            return new Topic(1, RuntimeAccess.RUNTIME.idOf(peers), tag);
+            return new Topic(1, RUNTIME.idOf(peers), tag);
         }
     }
 
@@ -57,14 +56,14 @@ public final class SubgroupChannel {
     /** Does not wait for the receiver. */
     public void send(int destination, Topic topic, byte[] body) {
         checkNotAbandoned(topic);
-        byte[] message = ByteBuffer.allocate(HEADER_BYTES + body.length)
+        byte[] message = new FieldWriter()
                 .putInt(topic.call)
                 .putInt(topic.communicator.leader())
                 .putLong(topic.communicator.context())
                 .putInt(topic.tag)
-                .put(body)
-                .array();
-        RuntimeAccess.RUNTIME.detach(control.isend(MpiBuffer.of(message), destination, Job.MAILBOX_TAG));
+                .putBytes(body)
+                .toByteArray();
+        RUNTIME.detach(control.isend(MpiBuffer.of(message), destination, Job.MAILBOX_TAG));
     }
 
     public byte[] receive(int source, Topic topic) {
@@ -126,12 +125,12 @@ public final class SubgroupChannel {
         Message message = control.mprobe(source, Job.MAILBOX_TAG);
         byte[] bytes = new byte[Math.toIntExact(message.status().byteSize())];
         message.recv(MpiBuffer.of(bytes));
-        ByteBuffer header = ByteBuffer.wrap(bytes);
+        FieldReader header = new FieldReader(bytes);
         Topic topic =
                 new Topic(header.getInt(), new CommunicatorId(header.getInt(), header.getLong()), header.getInt());
         synchronized (this) {
             arrived.computeIfAbsent(new Key(source, topic), _ -> new ArrayDeque<>())
-                    .add(Arrays.copyOfRange(bytes, HEADER_BYTES, bytes.length));
+                    .add(header.getBytes());
         }
     }
 

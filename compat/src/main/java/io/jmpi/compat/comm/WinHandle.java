@@ -1,8 +1,9 @@
 package io.jmpi.compat.comm;
 
-import static mpi.MPI.ERR_DISP;
-import static mpi.MPI.ERR_TRUNCATE;
-import static mpi.MPI.ERR_TYPE;
+import static io.jmpi.compat.base.ErrorClass.ERR_DISP;
+import static io.jmpi.compat.base.ErrorClass.ERR_TRUNCATE;
+import static io.jmpi.compat.base.ErrorClass.ERR_TYPE;
+import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
 
 import io.jmpi.Communicator;
 import io.jmpi.Datatype;
@@ -17,7 +18,6 @@ import io.jmpi.compat.data.TypedBuffer;
 import io.jmpi.compat.data.WindowContents;
 import io.jmpi.runtime.datatype.Layout;
 import io.jmpi.runtime.datatype.TypeMap;
-import io.jmpi.runtime.spi.RuntimeAccess;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -193,13 +193,13 @@ public final class WinHandle {
         if (rest == 0) {
             return type;
         }
-        TypeMap map = RuntimeAccess.RUNTIME.mapOf(type);
+        TypeMap map = RUNTIME.mapOf(type);
         List<TypeMap> parts = new ArrayList<>(List.of(map.times(whole)));
         map.layout().walk(whole * map.extent(), 0, rest, 0, (start, _, count) -> {
             TypeMap.Range range = new TypeMap.Range(start, start + count);
             parts.add(new TypeMap(new Layout.Run(start, count), map.primitive(), range, range, map.alignment(), false));
         });
-        return RuntimeAccess.RUNTIME.derive("of the first " + length + " bytes of " + type, TypeMap.concatenate(parts));
+        return RUNTIME.derive("of the first " + length + " bytes of " + type, TypeMap.concatenate(parts));
     }
 
     private static void checkFit(long length, long room, String where) {

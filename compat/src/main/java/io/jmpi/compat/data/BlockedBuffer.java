@@ -1,6 +1,6 @@
 package io.jmpi.compat.data;
 
-import static mpi.MPI.ERR_ARG;
+import static io.jmpi.compat.base.ErrorClass.ERR_ARG;
 
 import io.jmpi.MpiBuffer;
 import io.jmpi.compat.base.MpiError;

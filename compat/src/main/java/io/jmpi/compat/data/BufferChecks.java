@@ -1,13 +1,13 @@
 package io.jmpi.compat.data;
 
-import static mpi.MPI.ERR_BUFFER;
-import static mpi.MPI.ERR_TYPE;
+import static io.jmpi.compat.base.ErrorClass.ERR_BUFFER;
+import static io.jmpi.compat.base.ErrorClass.ERR_TYPE;
+import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
 
 import io.jmpi.MpiBuffer;
 import io.jmpi.Op;
 import io.jmpi.compat.base.MpiError;
 import io.jmpi.runtime.datatype.Primitive;
-import io.jmpi.runtime.spi.RuntimeAccess;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -109,8 +109,7 @@ final class BufferChecks {
             case float[] _, FloatBuffer _ -> Primitive.FLOAT;
             case double[] _, DoubleBuffer _ -> Primitive.DOUBLE;
             case MpiBuffer own ->
-                Objects.requireNonNullElse(
-                        RuntimeAccess.RUNTIME.mapOf(own.datatype()).primitive(), Primitive.BYTE);
+                Objects.requireNonNullElse(RUNTIME.mapOf(own.datatype()).primitive(), Primitive.BYTE);
             case null, default -> Primitive.BYTE;
         };
     }

@@ -1,10 +1,11 @@
 package io.jmpi.compat.data;
 
+import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
+
 import io.jmpi.Datatype;
 import io.jmpi.runtime.datatype.Layout;
 import io.jmpi.runtime.datatype.Primitive;
 import io.jmpi.runtime.datatype.TypeMap;
-import io.jmpi.runtime.spi.RuntimeAccess;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -27,7 +28,7 @@ final class Prefixes {
                             0,
                             (offset, _, bytes) -> parts.add(oneByte.times(bytes).shifted(offset)));
         }
-        return RuntimeAccess.RUNTIME.derive("of the first " + length + " bytes of a type", TypeMap.concatenate(parts));
+        return RUNTIME.derive("of the first " + length + " bytes of a type", TypeMap.concatenate(parts));
     }
 
     /** How many bytes of a message of one element come before the first that lies at or beyond {@code end}. */

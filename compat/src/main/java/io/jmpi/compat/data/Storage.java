@@ -1,6 +1,6 @@
 package io.jmpi.compat.data;
 
-import static mpi.MPI.ERR_BUFFER;
+import static io.jmpi.compat.base.ErrorClass.ERR_BUFFER;
 
 import io.jmpi.Datatype;
 import io.jmpi.MpiBuffer;

@@ -1,5 +1,8 @@
 package io.jmpi.compat.data;
 
+import static io.jmpi.compat.base.ErrorClass.ERR_BUFFER;
+import static io.jmpi.compat.base.ErrorClass.ERR_TYPE;
+
 import io.jmpi.Op;
 import io.jmpi.compat.base.MpiError;
 import java.nio.Buffer;
@@ -11,7 +14,6 @@ import java.nio.IntBuffer;
 import java.nio.LongBuffer;
 import java.nio.ShortBuffer;
 import java.util.List;
-import mpi.MPI;
 import org.jspecify.annotations.Nullable;
 
 /** What a rank's window buffer holds, so that other ranks can refuse an access that would misread it. */
@@ -48,7 +50,7 @@ public record WindowContents(int kind, boolean nativeOrder) {
         try {
             BufferChecks.checkType(SAMPLES.get(kind), type.element());
         } catch (MpiError wrong) {
-            throw new MpiError(MPI.ERR_TYPE, "in the window of rank " + rank + ", " + wrong.getMessage());
+            throw new MpiError(ERR_TYPE, "in the window of rank " + rank + ", " + wrong.getMessage());
         }
     }
 
@@ -60,7 +62,7 @@ public record WindowContents(int kind, boolean nativeOrder) {
         }
         if (!nativeOrder && !(singleBytes && SAMPLES.get(kind) instanceof byte[])) {
             throw new MpiError(
-                    MPI.ERR_BUFFER,
+                    ERR_BUFFER,
                     "an accumulation needs the window of rank " + rank + " in native byte order; make it of"
                             + " MPI.newByteBuffer or the like, or call order(ByteOrder.nativeOrder()) on the ByteBuffer"
                             + " first");

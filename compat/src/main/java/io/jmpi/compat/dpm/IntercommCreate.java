@@ -1,7 +1,7 @@
 package io.jmpi.compat.dpm;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static mpi.MPI.ERR_COMM;
+import static io.jmpi.compat.base.ErrorClass.ERR_COMM;
+import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
 
 import io.jmpi.Communicator;
 import io.jmpi.MpiBuffer;
@@ -10,10 +10,8 @@ import io.jmpi.compat.comm.CollectiveErrorCheck;
 import io.jmpi.compat.comm.CommHandle;
 import io.jmpi.compat.comm.Job;
 import io.jmpi.compat.comm.ProcessId;
-import io.jmpi.runtime.spi.RuntimeAccess;
-import java.nio.ByteBuffer;
-import java.nio.LongBuffer;
-import java.util.ArrayList;
+import io.jmpi.sys.FieldReader;
+import io.jmpi.sys.FieldWriter;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -26,14 +24,14 @@ import org.jspecify.annotations.Nullable;
  * other their contexts. Otherwise they form a joint job.
  */
 public final class IntercommCreate {
-    private static final int CARD_LONGS = 3;
+    private static final int MEMBER_BYTES = 2 * Long.BYTES + Integer.BYTES;
 
     private final Universe universe;
     private final CommHandle local;
     private final List<Card> ours;
     private @Nullable SpawnServer hosting;
 
-    /** What each process brings: a context in the job of its world, in case that will do. */
+    /** A process, and a context that it has reserved in its home job in case both groups are of one world. */
     private record Card(ProcessId process, long context) {}
 
     private IntercommCreate(Universe universe, CommHandle local, List<Card> ours) {
@@ -42,44 +40,47 @@ public final class IntercommCreate {
         this.ours = ours;
     }
 
-    /** Only the leader asks for the liaison. */
+    /** Collective over {@code local}. Only its leader opens the channel to the other leader. */
     public static CommHandle join(Universe universe, CommHandle local, int leader, Supplier<LeaderChannel> liaison) {
         CommHandle.checkRoot(leader, local.size());
         Job home = universe.home();
-        long context = RuntimeAccess.RUNTIME.reserveContext(home.mpi());
-        long[] own = {home.self().world(), home.self().rank(), context};
-        byte[] cards = new byte[local.size() * CARD_LONGS * Long.BYTES];
+        long context = RUNTIME.reserveContext(home.mpi());
+        FieldWriter own = new FieldWriter()
+                .putLong(home.self().world())
+                .putInt(home.self().rank())
+                .putLong(context);
+        byte[] cards = new byte[local.size() * MEMBER_BYTES];
         CommHandle link = null;
         try {
-            ByteBuffer card = ByteBuffer.allocate(CARD_LONGS * Long.BYTES);
-            card.asLongBuffer().put(own);
-            local.communicator().allGather(MpiBuffer.of(card.array()), MpiBuffer.of(cards));
+
+            local.communicator().allGather(MpiBuffer.of(own.toByteArray()), MpiBuffer.of(cards));
             link = new IntercommCreate(universe, local, decode(cards)).run(leader, liaison, cards);
             return link;
         } finally {
             if (link == null || !link.job().equals(home)) {
-                RuntimeAccess.RUNTIME.giveUpContext(home.mpi(), context);
+                RUNTIME.giveUpContext(home.mpi(), context);
             }
         }
     }
 
     private CommHandle run(int leader, Supplier<LeaderChannel> liaison, byte[] cards) {
         try {
-            ByteBuffer news = ByteBuffer.wrap(CollectiveErrorCheck.fromRoot(local.communicator(), leader, () -> {
+            FieldReader news = new FieldReader(CollectiveErrorCheck.fromRoot(local.communicator(), leader, () -> {
                 try (LeaderChannel line = liaison.get()) {
                     return negotiate(line, cards, leader);
                 }
             }));
-            byte[] theirCards = new byte[news.getInt()];
-            List<Card> theirs = decode(fill(news, theirCards));
+
+            List<Card> theirs = decode(news.getBytes());
             List<Card> low = comesFirst(theirs) ? ours : theirs;
             List<Card> both = Stream.concat(low.stream(), (comesFirst(theirs) ? theirs : ours).stream())
                     .toList();
             if (areOfOneWorld(theirs)) {
                 return CommHandle.inter(universe.home(), assemble(both), low.size());
             }
-            int host = news.getInt();
-            String ticket = new String(fill(news, new byte[news.remaining()]), UTF_8);
+            FieldReader invitation = new FieldReader(news.getBytes());
+            int host = invitation.getInt();
+            String ticket = invitation.getString();
             Job job = universe.join(ticket, both.indexOf(ours.get(local.rank())), host, hosting);
             return CommHandle.inter(job, job.mpi().world(), low.size());
         } catch (RuntimeException e) {
@@ -104,26 +105,17 @@ public final class IntercommCreate {
         } else if (!areOfOneWorld(theirs)) {
             invitation = line.swap(invitation);
         }
-        return ByteBuffer.allocate(Integer.BYTES + theirCards.length + invitation.length)
-                .putInt(theirCards.length)
-                .put(theirCards)
-                .put(invitation)
-                .array();
+        return new FieldWriter().putBytes(theirCards).putBytes(invitation).toByteArray();
     }
 
     private byte[] invite(int leader, int size) {
-        SpawnServer host = universe.host(local.job(), size);
-        hosting = host;
-        byte[] ticket = host.ticket().getBytes(UTF_8);
-        return ByteBuffer.allocate(Integer.BYTES + ticket.length)
-                .putInt(leader)
-                .put(ticket)
-                .array();
+        hosting = universe.host(local.job(), size);
+        return new FieldWriter().putInt(leader).putString(hosting.ticket()).toByteArray();
     }
 
     private Communicator assemble(List<Card> both) {
         Job home = universe.home();
-        return RuntimeAccess.RUNTIME.assemble(
+        return RUNTIME.assemble(
                 home.mpi(),
                 both.stream().map(Card::process).mapToInt(home::peerOf).toArray(),
                 both.stream().mapToLong(Card::context).toArray());
@@ -138,17 +130,10 @@ public final class IntercommCreate {
         return Stream.concat(ours.stream(), theirs.stream()).allMatch(card -> card.process.world() == world);
     }
 
-    private static byte[] fill(ByteBuffer from, byte[] array) {
-        from.get(array);
-        return array;
-    }
-
     private static List<Card> decode(byte[] cards) {
-        LongBuffer longs = ByteBuffer.wrap(cards).asLongBuffer();
-        List<Card> decoded = new ArrayList<>();
-        while (longs.remaining() >= CARD_LONGS) {
-            decoded.add(new Card(new ProcessId(longs.get(), (int) longs.get()), longs.get()));
-        }
-        return decoded;
+        FieldReader in = new FieldReader(cards);
+        return Stream.generate(() -> new Card(new ProcessId(in.getLong(), in.getInt()), in.getLong()))
+                .limit(cards.length / MEMBER_BYTES)
+                .toList();
     }
 }

@@ -1,11 +1,11 @@
 package io.jmpi.compat.dpm;
 
-import static mpi.MPI.ERR_RANK;
+import static io.jmpi.compat.base.ErrorClass.ERR_RANK;
+import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
 
 import io.jmpi.Communicator;
 import io.jmpi.compat.comm.CommHandle;
 import io.jmpi.compat.comm.SubgroupChannel;
-import io.jmpi.runtime.spi.RuntimeAccess;
 
 /** The line between the leaders of two groups that are about to be joined. */
 public interface LeaderChannel extends AutoCloseable {
@@ -21,7 +21,7 @@ public interface LeaderChannel extends AutoCloseable {
         if (leader == Communicator.PROC_NULL) {
             throw CommHandle.badRank(ERR_RANK, "the remote leader", leader, link.remoteSize());
         }
-        int peer = RuntimeAccess.RUNTIME.peersOf(ranks)[link.destination(leader)];
+        int peer = RUNTIME.peersOf(ranks)[link.destination(leader)];
         SubgroupChannel mailbox = link.job().mailbox();
         SubgroupChannel.Topic topic = SubgroupChannel.Topic.ofCreateIntercomm(ranks, CommHandle.sendTag(tag));
         return own -> {

@@ -1,9 +1,9 @@
 package io.jmpi.compat.dpm;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static mpi.MPI.ERR_NAME;
-import static mpi.MPI.ERR_PORT;
-import static mpi.MPI.ERR_SERVICE;
+import static io.jmpi.compat.base.ErrorClass.ERR_NAME;
+import static io.jmpi.compat.base.ErrorClass.ERR_PORT;
+import static io.jmpi.compat.base.ErrorClass.ERR_SERVICE;
+import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
 
 import io.jmpi.Communicator;
 import io.jmpi.Message;
@@ -11,7 +11,8 @@ import io.jmpi.MpiBuffer;
 import io.jmpi.compat.base.Backoff;
 import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.comm.Job;
-import io.jmpi.runtime.spi.RuntimeAccess;
+import io.jmpi.sys.FieldReader;
+import io.jmpi.sys.FieldWriter;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,13 +26,12 @@ import org.jspecify.annotations.Nullable;
  * each reads those announcements when it is asked for a name. Thread-safe.
  */
 public final class NameService {
-    /** An announcement may still be on its way when a message that was sent after it has come by another route. */
+    /**
+     * An announcement may still be on its way when a message that was sent after it has come over another transport.
+     */
     private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private static final long NAP_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
-
-    /** An announcement is a port, this, and a service. An empty port withdraws the service. */
-    private static final char SEPARATOR = '\0';
 
     private final List<Job> jobs;
     private final Map<String, String> own = new HashMap<>();
@@ -90,24 +90,27 @@ public final class NameService {
     private void listen(Communicator control) {
         Stream.generate(() -> control.improbe(Communicator.ANY_SOURCE, Job.NAME_TAG))
                 .takeWhile(Optional::isPresent)
-                .forEach(announcement -> note(announcement.orElseThrow()));
+                .forEach(announcement -> record(announcement.orElseThrow()));
     }
 
-    private void note(Message announcement) {
+    private void record(Message announcement) {
         byte[] bytes = new byte[Math.toIntExact(announcement.status().byteSize())];
         announcement.recv(MpiBuffer.of(bytes));
-        String text = new String(bytes, UTF_8);
-        int separator = text.indexOf(SEPARATOR);
-        heard.compute(text.substring(separator + 1), (_, _) -> separator == 0 ? null : text.substring(0, separator));
+        FieldReader fields = new FieldReader(bytes);
+        String service = fields.getString();
+        String port = fields.getString();
+        heard.compute(service, (_, _) -> port.isEmpty() ? null : port);
     }
 
+    /** An empty port withdraws the service. */
     private static void announce(Job job, String service, String port) {
-        MpiBuffer text = MpiBuffer.of((port + SEPARATOR + service).getBytes(UTF_8));
+        MpiBuffer text = MpiBuffer.of(
+                new FieldWriter().putString(service).putString(port).toByteArray());
         Communicator control = job.control();
         for (int peer = 0; peer < control.size() && !job.hasLeft(); peer++) {
             int other = peer;
             if (other != control.rank()) {
-                Job.unlessGone(() -> RuntimeAccess.RUNTIME.detach(control.isend(text, other, Job.NAME_TAG)));
+                Job.unlessGone(() -> RUNTIME.detach(control.isend(text, other, Job.NAME_TAG)));
             }
         }
     }

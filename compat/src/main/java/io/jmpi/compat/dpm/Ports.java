@@ -1,11 +1,13 @@
 package io.jmpi.compat.dpm;
 
-import static mpi.MPI.ERR_OTHER;
-import static mpi.MPI.ERR_PORT;
+import static io.jmpi.compat.base.ErrorClass.ERR_OTHER;
+import static io.jmpi.compat.base.ErrorClass.ERR_PORT;
+import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
 
 import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.comm.Job;
-import io.jmpi.runtime.spi.RuntimeAccess;
+import io.jmpi.sys.Handshake;
+import io.jmpi.sys.Secret;
 import java.io.IOException;
 import java.net.Inet4Address;
 import java.net.InetAddress;
@@ -16,23 +18,20 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
-import java.security.MessageDigest;
-import java.security.SecureRandom;
-import java.util.HexFormat;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The ports that this process has open. A port is a listening socket and a secret, which a caller must show before
- * anything else is read. Its name is {@code jmpi-port/ADDRESS/PORT/SECRET}. Thread-safe.
+ * The ports that this process has open. A port is a listening socket and a secret. Both ends of a connection prove
+ * with a {@link Handshake} that they hold the secret, which is never sent. A port's name is {@code
+ * jmpi-port/ADDRESS/PORT/SECRET}. Thread-safe.
  */
 public final class Ports {
     private static final String PREFIX = "jmpi-port";
-    private static final int SECRET_BYTES = 16;
 
-    /** A caller sends the secret as it connects, so only a stranger takes this long. */
-    private static final int SECRET_MILLIS = 2_000;
+    /** How long a caller may take to answer the challenge. A silent stranger delays an accept by this much. */
+    private static final int HANDSHAKE_MILLIS = 10_000;
 
     private static final int CONNECT_MILLIS = 30_000;
 
@@ -42,9 +41,8 @@ public final class Ports {
     private final Map<String, ServerSocketChannel> open = new ConcurrentHashMap<>();
 
     public String open(Job home) {
-        InetAddress address = RuntimeAccess.RUNTIME.listeningAddress(home.mpi());
-        byte[] secret = new byte[SECRET_BYTES];
-        new SecureRandom().nextBytes(secret);
+        InetAddress address = RUNTIME.listeningAddress(home.mpi());
+
         try {
             ServerSocketChannel listener = ServerSocketChannel.open(
                     address instanceof Inet4Address ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6);
@@ -56,12 +54,9 @@ public final class Ports {
                 listener.close();
                 throw e;
             }
-            String name = String.join(
-                    "/",
-                    PREFIX,
-                    address.getHostAddress(),
-                    Integer.toString(listener.socket().getLocalPort()),
-                    HexFormat.of().formatHex(secret));
+            int port = listener.socket().getLocalPort();
+            String name = PREFIX + "/" + address.getHostAddress() + "/" + port + "/"
+                    + Secret.random().reveal();
             open.put(name, listener);
             return name;
         } catch (IOException e) {
@@ -82,7 +77,7 @@ public final class Ports {
     /** Waits for a caller that knows the secret. */
     public LeaderChannel accept(@Nullable String name) {
         ServerSocketChannel listener = find(name);
-        byte[] secret = Place.of(name).secret();
+        Secret secret = PortName.of(name).secret();
         try (Selector selector = Selector.open()) {
             listener.register(selector, SelectionKey.OP_ACCEPT);
             while (!Thread.currentThread().isInterrupted()) {
@@ -102,12 +97,12 @@ public final class Ports {
     }
 
     public static LeaderChannel connect(@Nullable String name) {
-        Place place = Place.of(name);
+        PortName port = PortName.of(name);
         try {
             Socket socket = SocketChannel.open().socket();
             try {
-                socket.connect(place.address, CONNECT_MILLIS);
-                socket.getOutputStream().write(place.secret());
+                socket.connect(port.address, CONNECT_MILLIS);
+                Handshake.call(port.secret, socket.getInputStream(), socket.getOutputStream());
             } catch (IOException e) {
                 socket.close();
                 throw e;
@@ -116,8 +111,9 @@ public final class Ports {
         } catch (IOException e) {
             throw new MpiError(
                     ERR_PORT,
-                    "cannot connect to the port at " + place.address + " (" + e.getMessage()
-                            + "); it must be open, and for another host to reach it its job needs the setting address",
+                    "cannot connect to the port at " + port.address + " (" + e
+                            + "); it must stay open until its callers are accepted, and another host can reach"
+                            + " it only if its job has the setting address",
                     e);
         }
     }
@@ -134,41 +130,31 @@ public final class Ports {
         return listener;
     }
 
-    private static boolean knows(Socket caller, byte[] secret) {
+    private static boolean knows(Socket caller, Secret secret) {
         try {
-            caller.setSoTimeout(SECRET_MILLIS);
-            byte[] shown = caller.getInputStream().readNBytes(SECRET_BYTES);
+            caller.setSoTimeout(HANDSHAKE_MILLIS);
+            boolean proven = Handshake.accept(secret, caller.getInputStream(), caller.getOutputStream());
             caller.setSoTimeout(0);
-            return MessageDigest.isEqual(secret, shown);
+            return proven;
         } catch (IOException silentOrGone) {
             return false;
         }
     }
 
-    private record Place(InetSocketAddress address, String hexSecret) {
+    private record PortName(InetSocketAddress address, Secret secret) {
         /** A name that came in a buffer of {@code MAX_PORT_NAME} has padding. Errors do not quote the secret. */
-        static Place of(@Nullable String name) {
+        static PortName of(@Nullable String name) {
             String[] fields = String.valueOf(name).trim().split("/", -1);
             try {
-                if (fields.length == 4
-                        && fields[0].equals(PREFIX)
-                        && HexFormat.of().parseHex(fields[3]).length == SECRET_BYTES) {
-                    return new Place(
+                if (fields.length == 4 && fields[0].equals(PREFIX)) {
+                    return new PortName(
                             new InetSocketAddress(InetAddress.ofLiteral(fields[1]), Integer.parseInt(fields[2])),
-                            fields[3]);
+                            Secret.parse(fields[3]));
                 }
             } catch (IllegalArgumentException mayQuoteTheSecret) {
-                throw malformed();
+                // The error below says enough.
             }
-            throw malformed();
-        }
-
-        byte[] secret() {
-            return HexFormat.of().parseHex(hexSecret);
-        }
-
-        private static MpiError malformed() {
-            return new MpiError(
+            throw new MpiError(
                     ERR_PORT, "this is not the name of a port; pass what openPort returned, whole and unchanged");
         }
     }

@@ -1,6 +1,6 @@
 package io.jmpi.compat.dpm;
 
-import static mpi.MPI.ERR_PORT;
+import static io.jmpi.compat.base.ErrorClass.ERR_PORT;
 
 import io.jmpi.compat.base.MpiError;
 import java.io.DataInputStream;

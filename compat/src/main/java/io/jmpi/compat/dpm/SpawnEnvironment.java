@@ -1,9 +1,12 @@
 package io.jmpi.compat.dpm;
 
-import static mpi.MPI.ERR_SPAWN;
+import static io.jmpi.compat.base.ErrorClass.ERR_SPAWN;
 
 import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.comm.ProcessId;
+import io.jmpi.sys.FieldReader;
+import io.jmpi.sys.FieldWriter;
+import java.util.HexFormat;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -19,7 +22,6 @@ import org.jspecify.annotations.Nullable;
 record SpawnEnvironment(String ticket, int parents, int root, long rootPid, ProcessId self, int applicationNumber) {
     static final String VARIABLE = "JMPI_SPAWNED_AS";
 
-    private static final int FIELDS = 7;
     private static final long WATCH_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
     static @Nullable SpawnEnvironment ofThisProcess() {
@@ -28,23 +30,26 @@ record SpawnEnvironment(String ticket, int parents, int root, long rootPid, Proc
         if (text == null || System.getenv(SpawnCommand.LAUNCHER_TICKET) != null) {
             return null;
         }
-        String[] fields = text.split(" ", FIELDS);
-        if (fields.length != FIELDS) {
+        try {
+            FieldReader in = new FieldReader(HexFormat.of().parseHex(text));
+            return new SpawnEnvironment(
+                    in.getString(),
+                    in.getInt(),
+                    in.getInt(),
+                    in.getLong(),
+                    new ProcessId(in.getLong(), in.getInt()),
+                    in.getInt());
+        } catch (IllegalArgumentException mayQuoteTheSecret) {
             throw new MpiError(ERR_SPAWN, VARIABLE + " is damaged; it is for spawn alone to set");
         }
-        return new SpawnEnvironment(
-                fields[0],
-                Integer.parseInt(fields[1]),
-                Integer.parseInt(fields[2]),
-                Long.parseLong(fields[3]),
-                new ProcessId(Long.parseLong(fields[4]), Integer.parseInt(fields[5])),
-                Integer.parseInt(fields[6]));
     }
 
     /** Holds the job's secret. */
     String encode() {
-        return ticket + " " + parents + " " + root + " " + rootPid + " " + self.world() + " " + self.rank() + " "
-                + applicationNumber;
+        FieldWriter out =
+                new FieldWriter().putString(ticket).putInt(parents).putInt(root).putLong(rootPid);
+        out.putLong(self.world()).putInt(self.rank()).putInt(applicationNumber);
+        return HexFormat.of().formatHex(out.toByteArray());
     }
 
     /** The root outlives its children unless it is killed, and then there may be no launcher to end them. */
@@ -70,8 +75,9 @@ record SpawnEnvironment(String ticket, int parents, int root, long rootPid, Proc
         }
     }
 
+    /** Leaves out the ticket, which is a secret. */
     @Override
     public String toString() {
-        return "the birth of " + self;
+        return "the spawn environment of " + self;
     }
 }

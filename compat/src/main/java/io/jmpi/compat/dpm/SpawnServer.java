@@ -1,10 +1,11 @@
 package io.jmpi.compat.dpm;
 
-import static mpi.MPI.ERR_OTHER;
+import static io.jmpi.compat.base.ErrorClass.ERR_OTHER;
 
 import io.jmpi.Rendezvous;
 import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.comm.ClosingWait;
+import io.jmpi.compat.comm.Job;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -13,7 +14,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 
 /** The rendezvous of a joint job, and the processes that were spawned for it, at the rank that holds both. */
-public final class SpawnServer {
+final class SpawnServer implements Job.Server {
     private final Universe universe;
     private final Rendezvous rendezvous;
     private final List<Process> children = new CopyOnWriteArrayList<>();
@@ -35,7 +36,7 @@ public final class SpawnServer {
         var _ = child.onExit().thenRun(() -> onExit(child, command));
     }
 
-    /** Every rank has joined. */
+    @Override
     public void formed() {
         formed = true;
     }
@@ -46,6 +47,7 @@ public final class SpawnServer {
         return earlyExit;
     }
 
+    @Override
     public void closeAfter(Runnable wait) {
         Thread thread = Thread.ofPlatform().name("jmpi-host").daemon().unstarted(() -> {
             try (rendezvous) {
@@ -57,7 +59,7 @@ public final class SpawnServer {
         try {
             thread.start();
         } catch (OutOfMemoryError e) {
-            universe.abort(ERR_OTHER, "the thread that waits for connected processes cannot start: " + e);
+            universe.abort(ERR_OTHER.code, "the thread that waits for connected processes cannot start: " + e);
         }
         closer = thread;
     }

@@ -1,7 +1,7 @@
 package io.jmpi.compat.dpm;
 
+import static io.jmpi.compat.base.ErrorClass.ERR_SPAWN;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static mpi.MPI.ERR_SPAWN;
 
 import io.jmpi.Communicator;
 import io.jmpi.compat.base.MpiError;

@@ -1,5 +1,8 @@
 package io.jmpi.compat.dpm;
 
+import static io.jmpi.compat.base.ErrorClass.ERR_OTHER;
+import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
+
 import io.jmpi.Communicator;
 import io.jmpi.Mpi;
 import io.jmpi.MpiException;
@@ -9,10 +12,10 @@ import io.jmpi.compat.comm.ClosingWait;
 import io.jmpi.compat.comm.CommHandle;
 import io.jmpi.compat.comm.Job;
 import io.jmpi.compat.comm.Pending;
-import io.jmpi.runtime.spi.RuntimeAccess;
+import io.jmpi.sys.Linux;
+import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
-import mpi.MPI;
 import org.jspecify.annotations.Nullable;
 
 /** This process's part in MPI, from Init to Finalize: its world, and the jobs that join it to others. Thread-safe. */
@@ -53,6 +56,14 @@ public final class Universe {
         Communicator both = job.mpi().world();
         return new Universe(
                 job, both.split(1, 0), CommHandle.inter(job, both, birth.parents()), birth.applicationNumber());
+    }
+
+    public static String hostName() {
+        try {
+            return Linux.hostName();
+        } catch (IOException e) {
+            throw new MpiError(ERR_OTHER, "cannot read this host's name", e);
+        }
     }
 
     public Job home() {
@@ -99,8 +110,7 @@ public final class Universe {
     }
 
     /** Waits for the world, leaves every job, and waits for the processes that need this one to stay. */
-    public void finish() {
-        ClosingWait wait = new ClosingWait(MPI.class, "MPI.Finalize");
+    public void finish(ClosingWait wait) {
         try {
             wait.run(() -> wait.await(Pending.of(world.communicator().ibarrier())));
             if (!wait.hasGivenUp()) {
@@ -139,12 +149,12 @@ public final class Universe {
         try {
             step.run();
         } catch (RuntimeException e) {
-            abort(MpiError.classOf(e), MpiError.messageOf(e));
+            abort(MpiError.classOf(e).code, MpiError.messageOf(e));
         }
     }
 
     SpawnServer host(Job among, int size) {
-        SpawnServer hosting = new SpawnServer(this, RuntimeAccess.RUNTIME.listeningAddress(among.mpi()), size);
+        SpawnServer hosting = new SpawnServer(this, RUNTIME.listeningAddress(among.mpi()), size);
         hosted.removeIf(SpawnServer::isOver);
         hosted.add(hosting);
         return hosting;

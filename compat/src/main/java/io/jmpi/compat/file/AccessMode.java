@@ -1,14 +1,14 @@
 package io.jmpi.compat.file;
 
-import static mpi.MPI.ERR_ACCESS;
-import static mpi.MPI.ERR_AMODE;
-import static mpi.MPI.ERR_READ_ONLY;
-import static mpi.MPI.MODE_CREATE;
-import static mpi.MPI.MODE_EXCL;
-import static mpi.MPI.MODE_RDONLY;
-import static mpi.MPI.MODE_RDWR;
-import static mpi.MPI.MODE_SEQUENTIAL;
-import static mpi.MPI.MODE_WRONLY;
+import static io.jmpi.compat.base.Constants.MODE_CREATE;
+import static io.jmpi.compat.base.Constants.MODE_EXCL;
+import static io.jmpi.compat.base.Constants.MODE_RDONLY;
+import static io.jmpi.compat.base.Constants.MODE_RDWR;
+import static io.jmpi.compat.base.Constants.MODE_SEQUENTIAL;
+import static io.jmpi.compat.base.Constants.MODE_WRONLY;
+import static io.jmpi.compat.base.ErrorClass.ERR_ACCESS;
+import static io.jmpi.compat.base.ErrorClass.ERR_AMODE;
+import static io.jmpi.compat.base.ErrorClass.ERR_READ_ONLY;
 
 import io.jmpi.compat.base.MpiError;
 import java.nio.file.StandardOpenOption;

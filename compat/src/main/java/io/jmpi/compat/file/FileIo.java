@@ -1,15 +1,15 @@
 package io.jmpi.compat.file;
 
-import static mpi.MPI.ERR_ACCESS;
-import static mpi.MPI.ERR_FILE_EXISTS;
-import static mpi.MPI.ERR_IO;
-import static mpi.MPI.ERR_NO_SPACE;
-import static mpi.MPI.ERR_NO_SUCH_FILE;
+import static io.jmpi.compat.base.ErrorClass.ERR_ACCESS;
+import static io.jmpi.compat.base.ErrorClass.ERR_FILE_EXISTS;
+import static io.jmpi.compat.base.ErrorClass.ERR_IO;
+import static io.jmpi.compat.base.ErrorClass.ERR_NO_SPACE;
+import static io.jmpi.compat.base.ErrorClass.ERR_NO_SUCH_FILE;
+import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
 
 import io.jmpi.MpiBuffer;
 import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.data.TypeSignature;
-import io.jmpi.runtime.spi.RuntimeAccess;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -115,7 +115,7 @@ final class FileIo {
                 });
                 MemorySegment filled = chunk.asSlice(0, got[0]);
                 swap(filled, swapped);
-                RuntimeAccess.RUNTIME.unpack(filled, buffer, done);
+                RUNTIME.unpack(filled, buffer, done);
                 done += got[0];
                 more = got[0] == wanted;
             }
@@ -129,7 +129,7 @@ final class FileIo {
             MemorySegment room = arena.allocate(Math.min(step, buffer.byteSize()));
             for (long done = 0; done < buffer.byteSize(); done += step) {
                 MemorySegment chunk = room.asSlice(0, Math.min(step, buffer.byteSize() - done));
-                RuntimeAccess.RUNTIME.pack(buffer, done, chunk);
+                RUNTIME.pack(buffer, done, chunk);
                 swap(chunk, swapped);
                 view.walk(
                         offset * view.unit() + done,

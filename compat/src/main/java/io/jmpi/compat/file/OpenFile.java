@@ -1,12 +1,12 @@
 package io.jmpi.compat.file;
 
-import static mpi.MPI.ERR_ARG;
-import static mpi.MPI.ERR_BAD_FILE;
-import static mpi.MPI.MODE_APPEND;
-import static mpi.MPI.MODE_DELETE_ON_CLOSE;
-import static mpi.MPI.SEEK_CUR;
-import static mpi.MPI.SEEK_END;
-import static mpi.MPI.SEEK_SET;
+import static io.jmpi.compat.base.Constants.MODE_APPEND;
+import static io.jmpi.compat.base.Constants.MODE_DELETE_ON_CLOSE;
+import static io.jmpi.compat.base.Constants.SEEK_CUR;
+import static io.jmpi.compat.base.Constants.SEEK_END;
+import static io.jmpi.compat.base.Constants.SEEK_SET;
+import static io.jmpi.compat.base.ErrorClass.ERR_ARG;
+import static io.jmpi.compat.base.ErrorClass.ERR_BAD_FILE;
 
 import io.jmpi.Communicator;
 import io.jmpi.MpiBuffer;

@@ -1,8 +1,8 @@
 package io.jmpi.compat.file;
 
-import static mpi.MPI.ERR_ARG;
-import static mpi.MPI.ERR_TYPE;
-import static mpi.MPI.ERR_UNSUPPORTED_DATAREP;
+import static io.jmpi.compat.base.ErrorClass.ERR_ARG;
+import static io.jmpi.compat.base.ErrorClass.ERR_TYPE;
+import static io.jmpi.compat.base.ErrorClass.ERR_UNSUPPORTED_DATAREP;
 
 import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.data.TypeGeometry;

@@ -2,8 +2,16 @@ package io.jmpi.it.compat;
 
 import static io.jmpi.it.compat.Scenarios.WORLD;
 import static io.jmpi.it.compat.Scenarios.assertFails;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.jmpi.sys.Handshake;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.HexFormat;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
 import mpi.Comm;
 import mpi.Info;
 import mpi.Intercomm;
@@ -99,9 +107,50 @@ final class IntercommScenarios {
             assertThat(MPI.COMM_SELF.accept(port, 0).getRemoteSize()).isOne();
             Intracomm.closePort(port);
         } else if (WORLD.getRank() == 1) {
-            String forged = port.substring(0, port.lastIndexOf('/') + 1) + "0".repeat(32);
-            assertFails(MPI.ERR_PORT, "hung up", () -> MPI.COMM_SELF.connect(forged, 0));
+            String forged = port.substring(0, port.lastIndexOf('/') + 1) + "0".repeat(64);
+            assertFails(MPI.ERR_PORT, "does not share the secret", () -> MPI.COMM_SELF.connect(forged, 0));
             MPI.COMM_SELF.connect(port, 0);
+        }
+    }
+
+    static void aListenerWithoutTheSecretLearnsNothingThatOpensThePort() throws Exception {
+        if (WORLD.getRank() == 0) {
+            String port = Intracomm.openPort();
+            Intracomm.publishName("guarded", port);
+            WORLD.barrier();
+            assertThat(MPI.COMM_SELF.accept(port, 0).getRemoteSize()).isOne();
+            Intracomm.closePort(port);
+            return;
+        }
+        WORLD.barrier();
+        if (WORLD.getRank() == 1) {
+            String port = Intracomm.lookupName("guarded");
+            String[] fields = port.split("/", -1);
+            byte[] overheard = overhearACaller(fields);
+            assertThat(HexFormat.of().formatHex(overheard)).isNotEmpty().doesNotContain(fields[3].substring(0, 16));
+            assertThat(new String(overheard, ISO_8859_1)).doesNotContain(fields[3].substring(0, 16));
+            try (Socket replay = new Socket(InetAddress.getLoopbackAddress(), Integer.parseInt(fields[2]))) {
+                replay.getOutputStream().write(overheard);
+                // The port hangs up after its challenge, and sends no proof.
+                assertThat(replay.getInputStream().readAllBytes()).hasSize(Handshake.CHALLENGE_BYTES);
+            }
+            MPI.COMM_SELF.connect(port, 0);
+        }
+    }
+
+    /** Has a caller that knows a port's secret connect to a listener that does not, and returns all that it sent. */
+    private static byte[] overhearACaller(String[] fields) throws Exception {
+        try (ServerSocket impostor = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            FutureTask<byte[]> overheard = new FutureTask<>(() -> {
+                try (Socket caller = impostor.accept()) {
+                    caller.getOutputStream().write(new byte[Handshake.CHALLENGE_BYTES + Handshake.PROOF_BYTES]);
+                    return caller.getInputStream().readAllBytes();
+                }
+            });
+            Thread.ofPlatform().daemon().start(overheard);
+            String diverted = String.join("/", fields[0], fields[1], "" + impostor.getLocalPort(), fields[3]);
+            assertFails(MPI.ERR_PORT, "does not share the secret", () -> MPI.COMM_SELF.connect(diverted, 0));
+            return overheard.get(1, TimeUnit.MINUTES);
         }
     }
 
