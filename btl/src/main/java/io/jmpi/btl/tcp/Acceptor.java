@@ -9,7 +9,7 @@ import java.util.concurrent.TimeUnit;
 
 /**
  * The listening socket, and the connections that have yet to prove whose they are. Each costs a descriptor and room for
- * a greeting, and the oldest makes way for the next. A rank that is shown out with the strangers just calls again.
+ * a response, and the oldest makes way for the next. A rank that is shown out with the strangers just calls again.
  */
 final class Acceptor implements Poller.Handler {
     /** Places beyond one for each peer. */
@@ -35,12 +35,17 @@ final class Acceptor implements Poller.Handler {
     @Override
     public void onReady(int events) {
         try {
-            TcpSocket socket;
-            for (int i = 0; i < ACCEPTS_PER_POLL && (socket = listener.accept()) != null; i++) {
+            for (int i = 0; i < ACCEPTS_PER_POLL; i++) {
+                // This comes first, since reading its nonce briefly takes a descriptor and so may fail.
+                Handshake.Callee handshake = new Handshake.Callee(btl.config.secret(), btl.id);
+                TcpSocket socket = listener.accept();
+                if (socket == null) {
+                    return;
+                }
                 if (visitors.size() >= SPARE_PLACES + btl.peerCount()) {
                     visitors.getFirst().showOut();
                 }
-                new Visitor(socket, btl.clock.now()).enter();
+                new Visitor(socket, handshake, btl.clock.now()).enter();
             }
         } catch (SystemException e) {
             rest(e);
@@ -84,9 +89,11 @@ final class Acceptor implements Poller.Handler {
     private final class Visitor implements Poller.Handler {
         private final TcpSocket socket;
         private final long arrival;
-        private final ByteBuffer greeting = ByteBuffer.allocate(Handshake.GREETING_BYTES);
+        private final Handshake.Callee handshake;
+        private final ByteBuffer response = ByteBuffer.allocate(Handshake.RESPONSE_BYTES);
 
-        Visitor(TcpSocket socket, long arrival) {
+        Visitor(TcpSocket socket, Handshake.Callee handshake, long arrival) {
+            this.handshake = handshake;
             this.socket = socket;
             this.arrival = arrival;
         }
@@ -94,15 +101,18 @@ final class Acceptor implements Poller.Handler {
         void enter() {
             visitors.add(this);
             btl.poller.watch(socket, Poller.READABLE, this);
+            if (!socket.trySend(handshake.challenge())) {
+                showOut();
+            }
         }
 
         @Override
         public void onReady(int events) {
-            if (!socket.tryReceive(greeting)) {
+            if (!socket.tryReceive(response)) {
                 showOut();
-            } else if (!greeting.hasRemaining()) {
-                TcpChannel caller = btl.callerOf(greeting.array());
-                if (caller != null && caller.tryAnswer(socket)) {
+            } else if (!response.hasRemaining()) {
+                TcpChannel caller = btl.callerOf(handshake, response.array());
+                if (caller != null && caller.tryAnswer(socket, handshake.proof())) {
                     visitors.remove(this);
                 } else {
                     showOut();

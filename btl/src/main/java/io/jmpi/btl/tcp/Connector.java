@@ -25,9 +25,11 @@ final class Connector implements Poller.Handler {
     private final TcpChannel channel;
     private final TcpAddress peer;
     private final long start;
-    private final ByteBuffer answer = ByteBuffer.allocate(Handshake.ANSWER_BYTES);
+    private final ByteBuffer challenge = ByteBuffer.allocate(Handshake.CHALLENGE_BYTES);
+    private final ByteBuffer proof = ByteBuffer.allocate(Handshake.PROOF_BYTES);
+    private Handshake.@Nullable Caller handshake;
     private @Nullable TcpSocket socket;
-    private boolean greeted;
+    private boolean connected;
     private long pause = SHORTEST_PAUSE_NANOS;
     private long nextAttempt;
     private String trouble = "no reply";
@@ -45,19 +47,24 @@ final class Connector implements Poller.Handler {
     }
 
     /** Whether the peer may be answering this call already. */
-    boolean hasGreeted() {
-        return greeted;
+    boolean hasResponded() {
+        return !challenge.hasRemaining();
     }
 
     @Override
     public void onReady(int events) {
         TcpSocket open = Objects.requireNonNull(socket);
-        if (!greeted) {
-            greet(open);
-        } else if (!open.tryReceive(answer)) {
+        Handshake.Caller caller = Objects.requireNonNull(handshake);
+        if (!connected) {
+            finishConnect(open);
+        } else if (!hasResponded()) {
+            if (!open.tryReceive(challenge) || (hasResponded() && !open.trySend(caller.respond(challenge.array())))) {
+                retry(HUNG_UP);
+            }
+        } else if (!open.tryReceive(proof)) {
             retry(HUNG_UP);
-        } else if (!answer.hasRemaining()) {
-            checkAnswer(open);
+        } else if (!proof.hasRemaining()) {
+            checkProof(open, caller);
         }
     }
 
@@ -85,6 +92,7 @@ final class Connector implements Poller.Handler {
 
     private void attempt() {
         try {
+            handshake = new Handshake.Caller(btl.config.secret(), btl.id, peer.id());
             socket = TcpSocket.connect(peer.address(), peer.port(), btl.config.limit());
             btl.poller.watch(socket, Poller.WRITABLE, this);
         } catch (SystemException e) {
@@ -92,21 +100,19 @@ final class Connector implements Poller.Handler {
         }
     }
 
-    private void greet(TcpSocket open) {
+    private void finishConnect(TcpSocket open) {
         int error = open.takeError();
         if (error != 0) {
             retry(Syscall.explain(error));
-        } else if (open.trySend(btl.handshake.greetingFor(peer.id()))) {
-            greeted = true;
+        } else {
+            connected = true;
             trouble = "connected, but not answered";
             btl.poller.watch(open, Poller.READABLE, this);
-        } else {
-            retry(HUNG_UP);
         }
     }
 
-    private void checkAnswer(TcpSocket open) {
-        if (btl.handshake.isAnswerOf(peer.id(), answer.array())) {
+    private void checkProof(TcpSocket open, Handshake.Caller caller) {
+        if (caller.isProof(proof.array())) {
             socket = null;
             channel.open(open);
         } else {
@@ -127,7 +133,8 @@ final class Connector implements Poller.Handler {
             socket = null;
             btl.poller.close(open);
         }
-        greeted = false;
-        answer.clear();
+        connected = false;
+        challenge.clear();
+        proof.clear();
     }
 }

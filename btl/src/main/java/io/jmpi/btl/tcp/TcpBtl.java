@@ -27,7 +27,7 @@ public final class TcpBtl implements Btl {
     private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
 
     final TcpConfig config;
-    final Handshake handshake;
+    final long id = Nonce.next();
     final Poller poller;
     final PauseTolerantClock clock = new PauseTolerantClock();
     final Set<Connector> dials = new LinkedHashSet<>();
@@ -44,14 +44,13 @@ public final class TcpBtl implements Btl {
     public TcpBtl(TcpConfig config, Doorbell doorbell) {
         this.config = config;
         this.doorbell = doorbell;
-        this.handshake = new Handshake(config.secret(), Nonce.next());
         Deque<Runnable> undo = new ArrayDeque<>();
         try {
             poller = new Poller();
             undo.push(poller::close);
             TcpSocket listener = TcpSocket.listen(config.address(), config.limit());
             undo.push(listener::close);
-            card = new TcpAddress(handshake.ownId(), listener.port(), config.address());
+            card = new TcpAddress(id, listener.port(), config.address());
             lobby = new Acceptor(this, listener);
             watcher = new EpollWaker(config.threadName(), poller, doorbell);
             undo.push(watcher::close);
@@ -135,10 +134,10 @@ public final class TcpBtl implements Btl {
         return channelsById.size();
     }
 
-    /** The channel to the peer that sent this greeting, or null if none did. */
+    /** The channel to the peer that sent this response, or null if none did. */
     @Nullable
-    TcpChannel callerOf(byte[] greeting) {
-        OptionalLong caller = handshake.callerOf(greeting);
+    TcpChannel callerOf(Handshake.Callee handshake, byte[] response) {
+        OptionalLong caller = handshake.verify(response);
         return caller.isPresent() ? channelsById.get(caller.getAsLong()) : null;
     }
 

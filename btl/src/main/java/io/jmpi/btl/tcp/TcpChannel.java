@@ -84,12 +84,13 @@ final class TcpChannel implements Channel {
     }
 
     /**
-     * Takes over a connection on which the peer has greeted, unless there is no use for it. When two greetings cross,
-     * that of the lower id stands. A call that has not got so far always gives way, since it may never get through.
+     * Takes over a connection on which the peer has proved the secret, unless there is no use for it. When two
+     * responses cross, that of the lower id stands. A call that has not got so far always gives way, since it may never
+     * get through.
      */
-    boolean tryAnswer(TcpSocket socket) {
-        boolean ownCallStands = dial != null && dial.hasGreeted() && btl.handshake.ownId() < peer.id();
-        if (ended || link != null || ownCallStands || !socket.trySend(btl.handshake.answerFor(peer.id()))) {
+    boolean tryAnswer(TcpSocket socket, byte[] proof) {
+        boolean ownCallStands = dial != null && dial.hasResponded() && btl.id < peer.id();
+        if (ended || link != null || ownCallStands || !socket.trySend(proof)) {
             return false;
         }
         open(socket);

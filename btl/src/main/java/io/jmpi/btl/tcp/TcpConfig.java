@@ -1,6 +1,6 @@
 package io.jmpi.btl.tcp;
 
-import io.jmpi.sys.Hmac;
+import io.jmpi.sys.Secret;
 import java.net.InetAddress;
 import java.time.Duration;
 
@@ -12,4 +12,4 @@ import java.time.Duration;
  * @param limit how long a peer may take to answer, or its host stay silent. Zero is for ever
  * @param threadName for the thread that wakes sleepers
  */
-public record TcpConfig(InetAddress address, Hmac secret, Duration limit, String threadName) {}
+public record TcpConfig(InetAddress address, Secret secret, Duration limit, String threadName) {}

@@ -5,8 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jmpi.btl.Inbox;
 import io.jmpi.btl.tcp.FrameReader.Stream;
-import io.jmpi.sys.Handshake;
-import io.jmpi.sys.Hmac;
 import io.jmpi.sys.NativeMemory;
 import io.jmpi.sys.SystemException;
 import java.lang.foreign.Arena;
@@ -18,7 +16,7 @@ import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 
-/** Seeded input for all that {@code tcp} decodes: streams, greetings and cards. */
+/** Seeded input for all that {@code tcp} decodes: streams and addresses. */
 class DecoderFuzzTest {
     private static final int SEEDS = Boolean.getBoolean("jmpi.test.full") ? 5000 : 200;
     private static final int STREAM_BYTES = 3 * FrameReader.CAPACITY;
@@ -48,24 +46,6 @@ class DecoderFuzzTest {
             ends.add(decoded.end());
         }
         assertThat(ends).contains(Stream.values());
-    }
-
-    @Test
-    void aGreetingOrAnAnswerWithAnyBitChangedIsRefused() {
-        Hmac secret = new Hmac(new byte[] {1});
-        Handshake caller = new Handshake(secret, 11);
-        Handshake callee = new Handshake(secret, 22);
-        byte[] greeting = caller.greetingFor(22);
-        byte[] answer = callee.answerFor(11);
-
-        assertThat(callee.callerOf(greeting)).hasValue(11);
-        assertThat(caller.isAnswerOf(22, answer)).isTrue();
-        assertThat(new Handshake(secret, 33).callerOf(greeting)).isEmpty();
-        assertThat(caller.callerOf(greeting)).as("sent back").isEmpty();
-        for (int bit = 0; bit < Byte.SIZE * greeting.length; bit++) {
-            assertThat(callee.callerOf(flipped(greeting, bit))).isEmpty();
-            assertThat(caller.isAnswerOf(22, flipped(answer, bit))).isFalse();
-        }
     }
 
     @Test
@@ -130,11 +110,5 @@ class DecoderFuzzTest {
             in.position(in.position() + Math.ceilDiv((int) length, 8) * 8);
         }
         return new Decoded(frames, Stream.OPEN);
-    }
-
-    private static byte[] flipped(byte[] bytes, int bit) {
-        byte[] copy = bytes.clone();
-        copy[bit / Byte.SIZE % copy.length] ^= (byte) (1 << (bit % Byte.SIZE));
-        return copy;
     }
 }

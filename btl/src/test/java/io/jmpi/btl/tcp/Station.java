@@ -3,8 +3,8 @@ package io.jmpi.btl.tcp;
 import io.jmpi.btl.Channel;
 import io.jmpi.btl.Inbox;
 import io.jmpi.btl.sm.SelfBtl;
-import io.jmpi.sys.Hmac;
 import io.jmpi.sys.NativeMemory;
+import io.jmpi.sys.Secret;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.time.Duration;
@@ -14,7 +14,7 @@ import java.util.concurrent.locks.LockSupport;
 
 /** A transport on loopback with one peer, which does nothing unless the test polls it. */
 final class Station implements AutoCloseable {
-    static final Hmac SECRET = new Hmac(new byte[] {42});
+    static final Secret SECRET = new Secret(new byte[] {42});
 
     final TcpBtl btl;
     final Inbox inbox = new Inbox();

@@ -4,7 +4,7 @@ import static io.jmpi.btl.tcp.Station.pollUntil;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jmpi.sys.Handshake;
-import io.jmpi.sys.Hmac;
+import io.jmpi.sys.Secret;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -13,15 +13,16 @@ import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.SocketChannel;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Random;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** Whoever else connects to a rank is dropped and told nothing, and its peer gets through all the same. */
+/** Whoever else connects to a rank is dropped and told only a nonce, and its peer gets through all the same. */
 class StrangerTest {
     private static final byte ONE = 1;
 
@@ -31,7 +32,8 @@ class StrangerTest {
     @AutoClose
     private final Station peer = new Station();
 
-    private final List<SocketChannel> strangers = new ArrayList<>();
+    /** Each with what it has been sent. */
+    private final Map<SocketChannel, ByteBuffer> strangers = new HashMap<>();
 
     @BeforeEach
     void introduce() {
@@ -40,20 +42,20 @@ class StrangerTest {
 
     @AfterEach
     void hangUp() throws IOException {
-        for (SocketChannel stranger : strangers) {
+        for (SocketChannel stranger : strangers.keySet()) {
             stranger.close();
         }
     }
 
     @Test
-    void wrongGreetingsAndSilenceAreDropped() throws Exception {
+    void wrongResponsesAndSilenceAreDropped() throws Exception {
         long id = rank.card().id();
         byte[] noise = new byte[4096];
         new Random(1).nextBytes(noise);
         call(noise);
-        call(new Handshake(new Hmac(new byte[] {7}), peer.card().id()).greetingFor(id));
-        call(new Handshake(Station.SECRET, 12_345).greetingFor(id));
-        call(peer.btl.handshake.greetingFor(id + 1));
+        respond(new Handshake.Caller(Secret.random(), peer.btl.id, id));
+        respond(new Handshake.Caller(Station.SECRET, 12_345, id));
+        respond(new Handshake.Caller(Station.SECRET, peer.btl.id, id + 1));
         call(length(Long.MAX_VALUE));
         call(new byte[0]);
         pollUntil(() -> countDropped() == strangers.size(), rank);
@@ -87,9 +89,9 @@ class StrangerTest {
     }
 
     @Test
-    void aGreetingOpensNothingASecondTime() throws Exception {
+    void aPeerIsNotConnectedASecondTime() throws Exception {
         checkThatThePeerGetsThrough();
-        call(peer.btl.handshake.greetingFor(rank.card().id()));
+        respond(new Handshake.Caller(Station.SECRET, peer.btl.id, rank.btl.id));
         pollUntil(() -> countDropped() == 1, rank);
 
         checkThatThePeerGetsThrough();
@@ -97,7 +99,8 @@ class StrangerTest {
 
     @Test
     void aHugeLengthEndsEvenAProvedConnection() throws Exception {
-        call(peer.btl.handshake.greetingFor(rank.card().id())).write(ByteBuffer.wrap(length(1L << 40)));
+        respond(new Handshake.Caller(Station.SECRET, peer.btl.id, rank.btl.id))
+                .write(ByteBuffer.wrap(length(1L << 40)));
         pollUntil(rank::isBroken, rank);
 
         assertThat(rank.inbox.breaks).singleElement().asString().contains("impossible length");
@@ -111,11 +114,12 @@ class StrangerTest {
             caller.meet(new TcpAddress(1, listener.getLocalPort(), listener.getInetAddress()));
             caller.trySend(ONE);
             try (Socket impostor = listener.accept()) {
+                impostor.getOutputStream().write(new byte[Handshake.CHALLENGE_BYTES]);
                 pollUntil(() -> impostor.getInputStream().available() > 0, caller);
-                impostor.getOutputStream().write(new byte[Handshake.ANSWER_BYTES]);
-                pollUntil(() -> caller.btl.dials.stream().noneMatch(Connector::hasGreeted), caller);
+                impostor.getOutputStream().write(new byte[Handshake.PROOF_BYTES]);
+                pollUntil(() -> caller.btl.dials.stream().noneMatch(Connector::hasResponded), caller);
 
-                assertThat(impostor.getInputStream().readAllBytes()).hasSize(Handshake.GREETING_BYTES);
+                assertThat(impostor.getInputStream().readAllBytes()).hasSize(Handshake.RESPONSE_BYTES);
                 assertThat(caller.inbox.frames).isEmpty();
             }
         }
@@ -124,21 +128,31 @@ class StrangerTest {
     private SocketChannel call(byte[] words) throws IOException {
         SocketChannel stranger = SocketChannel.open(
                 new InetSocketAddress(rank.card().address(), rank.card().port()));
-        strangers.add(stranger);
+        strangers.put(stranger, ByteBuffer.allocate(Handshake.CHALLENGE_BYTES + 1));
         stranger.write(ByteBuffer.wrap(words));
         stranger.configureBlocking(false);
         return stranger;
     }
 
-    private long countDropped() {
-        return strangers.stream().filter(StrangerTest::isDropped).count();
+    private SocketChannel respond(Handshake.Caller handshake) throws Exception {
+        SocketChannel stranger = call(new byte[0]);
+        ByteBuffer received = strangers.get(stranger);
+        pollUntil(() -> !isDropped(stranger) && received.position() == Handshake.CHALLENGE_BYTES, rank);
+        stranger.write(ByteBuffer.wrap(handshake.respond(Arrays.copyOf(received.array(), Handshake.CHALLENGE_BYTES))));
+        return stranger;
     }
 
-    private static boolean isDropped(SocketChannel stranger) {
+    private long countDropped() {
+        return strangers.keySet().stream().filter(this::isDropped).count();
+    }
+
+    private boolean isDropped(SocketChannel stranger) {
         try {
-            int count = stranger.read(ByteBuffer.allocate(1));
-            assertThat(count).as("bytes that a stranger was sent").isNotPositive();
-            return count < 0;
+            int count = stranger.read(strangers.get(stranger));
+            assertThat(strangers.get(stranger).position())
+                    .as("bytes that a stranger was sent")
+                    .isLessThanOrEqualTo(Handshake.CHALLENGE_BYTES);
+            return count < 0 || (count > 0 && isDropped(stranger));
         } catch (IOException reset) {
             return true;
         }

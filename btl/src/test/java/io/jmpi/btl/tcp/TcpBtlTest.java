@@ -41,7 +41,7 @@ class TcpBtlTest {
                 Station.introduce(left, right);
                 Random random = new Random(seed);
                 byte[] sent = new byte[2];
-                for (int step = 0; step < 12; step++) {
+                for (int step = 0; step < 20; step++) {
                     int side = random.nextInt(2);
                     Station station = side == 0 ? left : right;
                     if (random.nextInt(3) == 0) {
