@@ -18,8 +18,8 @@ import java.util.Arrays;
 public final class CartesianCommunicator extends Communicator {
     private final CartTopology grid;
 
-    CartesianCommunicator(Rank owner, CommContext scope, CartTopology grid) {
-        super(owner, scope, false);
+    CartesianCommunicator(Rank owner, CommContext comm, CartTopology grid) {
+        super(owner, comm, false);
         this.grid = grid;
     }
 
@@ -64,12 +64,12 @@ public final class CartesianCommunicator extends Communicator {
         CartTopology smaller = grid.keeping(kept);
         return new CartesianCommunicator(
                 owner,
-                scopes().split(InternalCollective.SUBGRID, grid.cornerOf(rank(), kept), 0, Arrays.toString(kept)),
+                creation().split(InternalCollective.SUBGRID, grid.cornerOf(rank(), kept), 0, Arrays.toString(kept)),
                 smaller);
     }
 
     @Override
     public CartesianCommunicator dup() {
-        return new CartesianCommunicator(owner, scopes().same(InternalCollective.DUP, ""), grid);
+        return new CartesianCommunicator(owner, creation().same(InternalCollective.DUP, ""), grid);
     }
 }

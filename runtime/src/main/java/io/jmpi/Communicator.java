@@ -201,12 +201,12 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
      * that make one, this is collective.
      */
     public Communicator dup() {
-        return new Communicator(owner, scopes().same(InternalCollective.DUP, ""), false);
+        return new Communicator(owner, creation().same(InternalCollective.DUP, ""), false);
     }
 
     /** A communicator of the ranks that give the same color, in the order of their keys and then of their ranks. */
     public Communicator split(int color, int key) {
-        return new Communicator(owner, scopes().split(InternalCollective.SPLIT, color, key, ""), false);
+        return new Communicator(owner, creation().split(InternalCollective.SPLIT, color, key, ""), false);
     }
 
     /**
@@ -215,7 +215,7 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
      */
     public Communicator splitByHost() {
         int host = owner.locality().hostOf(owner.rank());
-        return new Communicator(owner, scopes().split(InternalCollective.SPLIT_BY_HOST, host, 0, ""), false);
+        return new Communicator(owner, creation().split(InternalCollective.SPLIT_BY_HOST, host, 0, ""), false);
     }
 
     /**
@@ -224,7 +224,7 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
      */
     public Optional<Communicator> create(Group group) {
         group.checkWithin(group());
-        return Optional.ofNullable(scopes().create(group.members)).map(comm -> new Communicator(owner, comm, false));
+        return Optional.ofNullable(creation().create(group.members)).map(comm -> new Communicator(owner, comm, false));
     }
 
     /**
@@ -236,7 +236,7 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
      */
     public CartesianCommunicator cartesian(int[] dimensions, boolean[] periodic) {
         CartTopology grid = new CartTopology(CartTopology.balance(size(), dimensions), periodic);
-        return new CartesianCommunicator(owner, scopes().same(InternalCollective.CARTESIAN, grid.toString()), grid);
+        return new CartesianCommunicator(owner, creation().same(InternalCollective.CARTESIAN, grid.toString()), grid);
     }
 
     /** The ranks that this one knows to have failed. Others may know of more, or of fewer: see {@link #shrink}. */
@@ -267,8 +267,9 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
      * no.
      *
      * <p>It takes a round trip to the job's coordinator. If it times out or is interrupted, its vote still counts, and
-     * the next call waits for that result instead of voting. So it is with {@link #shrink} and {@link #admit}. None of
-     * the three waits for a rank that has closed this communicator, which is left out like one that has left the job.
+     * the next call waits for that result instead of voting. The same holds for {@link #shrink} and {@link #admit}.
+     * None of the three waits for a rank that has closed this communicator, which is left out like one that has left
+     * the job.
      *
      * @throws IllegalStateException if it would resume an earlier call whose vote was different
      */
@@ -347,7 +348,7 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
         calls.checkRank(role, rank);
     }
 
-    final CommCreation scopes() {
+    final CommCreation creation() {
         calls.checkOpen();
         return new CommCreation(owner, conductor);
     }

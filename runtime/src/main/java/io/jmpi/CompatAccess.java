@@ -19,7 +19,7 @@ import java.util.Objects;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Opens this package's private parts to the package {@code mpi}. */
+/** The one implementation of {@link RuntimeAccess}. */
 final class CompatAccess implements RuntimeAccess {
     @Override
     public TypeMap mapOf(Datatype type) {

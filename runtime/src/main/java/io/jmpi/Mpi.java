@@ -178,8 +178,8 @@ public final class Mpi implements AutoCloseable {
      * Leaves the job and frees everything that this rank holds. A second call does nothing.
      *
      * <p>It waits until this rank's messages have reached their ranks. A send that is still pending is delivered if its
-     * receiver comes for it, so the call also waits for that, unless the receiver closes, the job is deadlocked, the
-     * thread is interrupted or an exception is leaving the {@code try} block. After a failure it waits a moment at
+     * receiver receives it in time, so the call also waits for that, unless the receiver closes, the job is deadlocked,
+     * the thread is interrupted or an exception is leaving the {@code try} block. After a failure it waits a moment at
      * most, unless a {@link Communicator#shrink} has left the failed rank out. Pending receives are withdrawn. Requests
      * that were never awaited, and messages that were never received, are logged in one warning.
      *
@@ -190,9 +190,9 @@ public final class Mpi implements AutoCloseable {
         rank.leave();
     }
 
-    private MpiBuffer register(MpiBuffer buffer, UnaryOperator<BufferRange> adorn) {
+    private MpiBuffer register(MpiBuffer buffer, UnaryOperator<BufferRange> describe) {
         rank.checkOpen();
-        MpiBuffer registered = buffer.register(rank.allocations(), adorn);
+        MpiBuffer registered = buffer.register(rank.allocations(), describe);
         if (!registered.ref.trueExtent().memory().isMappedFile()) {
             rank.engine().pin(registered.registeredSpan());
         }

@@ -132,11 +132,11 @@ class AdmissionTest {
         }
     }
 
-    private static Mpi awaitAdmission(Communicator survivors) throws InterruptedException {
-        Optional<Mpi> next = survivors.admit();
-        for (; next.isEmpty(); next = survivors.admit()) {
-            Thread.sleep(10);
-        }
+    private static Mpi awaitAdmission(Communicator survivors) {
+        Optional<Mpi> next;
+        do {
+            next = survivors.admit();
+        } while (next.isEmpty());
         return next.orElseThrow();
     }
 

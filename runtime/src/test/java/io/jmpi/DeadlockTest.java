@@ -84,9 +84,9 @@ class DeadlockTest {
                 return;
             }
             Request timeoutPassed = world.irecv(MpiBuffer.of(new int[1]), 0, 1);
-            HangReportClient inquiries = world.owner.hangReports();
+            HangReportClient reports = world.owner.hangReports();
             FutureTask<Boolean> asker = new FutureTask<>(() -> {
-                while (!inquiries.isJobDeadlocked()) {
+                while (!reports.isJobDeadlocked()) {
                     assertThat(done.await(20, TimeUnit.MILLISECONDS)).isFalse();
                 }
                 boolean afterTimeout = timeoutPassed.test();
@@ -95,7 +95,7 @@ class DeadlockTest {
             });
             Thread.ofPlatform().start(asker);
             world.recv(MpiBuffer.of(new int[1]), 1, 2);
-            assertThat(inquiries.isJobDeadlocked()).isFalse();
+            assertThat(reports.isJobDeadlocked()).isFalse();
             world.send(buffer, 0, 0);
             assertThat(asker.get()).isTrue();
         });

@@ -18,18 +18,19 @@ class RecoveryTest {
     @ParameterizedTest
     @ValueSource(strings = {"sm", "tcp"})
     void aRevocationEndsEveryKindOfWait(String transport) {
-        CountDownLatch ready = new CountDownLatch(6);
+        CountDownLatch testing = new CountDownLatch(1);
         Mpi.builder().transport(transport).runThreads(7, mpi -> {
             Communicator world = mpi.world();
             Communicator spared = world.dup();
             MpiBuffer large = MpiBuffer.of(new byte[LARGE]);
             if (world.rank() == 0) {
-                ready.await();
-                Thread.sleep(50);
+                testing.await();
+                for (int rank = 1; rank <= 5; rank++) {
+                    awaitInHangReport(mpi, "rank " + rank + ": waiting in");
+                }
                 world.revoke();
             } else {
-                ready.countDown();
-                assertThatThrownBy(() -> waitForRankZero(world, large))
+                assertThatThrownBy(() -> waitForRankZero(world, large, testing))
                         .isInstanceOf(RevokedException.class)
                         .hasMessageContainingAll("rank 0 has revoked", "shrink");
             }
@@ -43,7 +44,7 @@ class RecoveryTest {
         });
     }
 
-    private static void waitForRankZero(Communicator world, MpiBuffer large) {
+    private static void waitForRankZero(Communicator world, MpiBuffer large, CountDownLatch testing) {
         switch (world.rank()) {
             case 1 -> world.recv(large, 0, 0);
             case 2 -> world.send(large, 0, 0);
@@ -52,6 +53,7 @@ class RecoveryTest {
             case 5 -> world.ibarrier().await();
             default -> {
                 Request request = world.issend(large.slice(0, 1), 0, 0);
+                testing.countDown();
                 while (!request.test()) {
                     Thread.yield();
                 }
@@ -167,11 +169,17 @@ class RecoveryTest {
             if (survivors.rank() == 0) {
                 var _ = survivors.isend(large, 1, 0);
             } else {
-                // Longer than a close waits while a failure stands.
-                Thread.sleep(300);
+                // A close that still counted the failure would give up long before its wait is reported.
+                awaitInHangReport(mpi, "rank 0: waiting in close");
                 assertThat(survivors.recv(large, 0, 0).count()).isEqualTo(LARGE);
             }
         });
+    }
+
+    private static void awaitInHangReport(Mpi mpi, String text) {
+        while (!mpi.hangReport().contains(text)) {
+            Thread.yield();
+        }
     }
 
     private static int count(Communicator communicator) {

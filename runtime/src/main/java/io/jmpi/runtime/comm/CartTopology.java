@@ -96,8 +96,8 @@ public final class CartTopology {
     }
 
     /**
-     * Pushes {@code count} factors of {@code product}, none above {@code limit} and the largest on top, if there are
-     * any.
+     * Splits {@code product} into {@code count} factors of at most {@code limit}, and pushes them with the largest on
+     * top. Returns false if that is impossible.
      */
     private static boolean factorise(int product, int count, int limit, ArrayDeque<Integer> factors) {
         for (int factor = 1; count > 0 && factor <= Math.min(limit, product); factor++) {

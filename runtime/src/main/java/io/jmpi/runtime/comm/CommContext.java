@@ -3,8 +3,9 @@ package io.jmpi.runtime.comm;
 import io.jmpi.runtime.bootstrap.protocol.CommunicatorId;
 
 /**
- * Who is in a communicator, and in which contexts each receives: one for messages and the next for collectives. Each
- * rank picks its own, so making a communicator needs no agreement, and threads can make several at once.
+ * The members of a communicator, and their context ids. A member receives messages in its context, and collectives in
+ * the next one. Each rank picks its own id, so making a communicator needs no agreement, and threads can make several
+ * at once.
  *
  * @param contexts by rank
  */
@@ -14,7 +15,7 @@ public record CommContext(RankMap members, long[] contexts) {
         return new CommunicatorId(members.peer(0), contexts[0]);
     }
 
-    /** For reports. It is the same at all ranks. */
+    /** The name that reports use, which is the same at all ranks. */
     public String name() {
         return contexts[0] == 0
                 ? "the world"
@@ -25,7 +26,7 @@ public record CommContext(RankMap members, long[] contexts) {
         return context % 2 == 1;
     }
 
-    /** In which this rank receives messages. */
+    /** The context in which this rank receives messages. */
     public long ownContext() {
         return contexts[members.rank()];
     }

@@ -23,22 +23,23 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The calls of one communicator that work in spite of failures. Each is a round of voting. A failure may send one rank
- * to shrink while another, whose last call succeeded, has gone on to agree or admit: then the other is told no, and
- * the first votes again until all have joined it. Thread-safe.
+ * One communicator's revoke, agree and shrink, as in MPI's ULFM, and its admit. All but revoke are agreement rounds at
+ * the coordinator. After a failure one rank may call shrink while another, whose last call succeeded, calls agree or
+ * admit. Then the second gets a no, and the first votes again until all ranks have called shrink. Thread-safe.
  */
 public final class FaultTolerance {
     private static final long FIRST_REMINDER_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
     private static final long LONGEST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
     private final RankContext rank;
-    private final CommContext scope;
+    private final CommContext comm;
     private final Revocation revocation;
+    private final Waiter waiter;
     private final AtomicLong rounds = new AtomicLong();
 
     /**
      * Rounds whose waits timed out or were interrupted. The other ranks count their votes, so the next calls resume
-     * them. A round that a thread is still waiting for is that thread's alone, and is not here. Guarded by this.
+     * them. A round that a thread is still waiting for is not listed. Guarded by this.
      */
     private final Deque<Round> unfinished = new ArrayDeque<>(0);
 
@@ -47,21 +48,23 @@ public final class FaultTolerance {
     /** A vote, and the wait for its result. One thread has it at a time. */
     final class Round implements Awaitable {
         private final Vote vote;
-        private final CompletableFuture<Decision> verdict;
+        private final CompletableFuture<Decision> decision;
         private final long castAt = System.nanoTime();
         private long nextReminder = castAt;
 
         private Round(Vote vote) {
             this.vote = vote;
-            this.verdict = rank.ftClient().cast(scope, vote);
+            this.decision = rank.ftClient().cast(comm, vote);
         }
 
         @Override
         public boolean isDone() {
-            return verdict.isDone();
+            return decision.isDone();
         }
 
-        /** Has the ranks that have not voted asked, less and less often, whether they have closed the communicator. */
+        /**
+         * Has the coordinator ask the missing ranks whether they have closed the communicator, at growing intervals.
+         */
         private void remindOthers() {
             long now = System.nanoTime();
             if (now - nextReminder >= 0) {
@@ -71,26 +74,27 @@ public final class FaultTolerance {
         }
     }
 
-    public FaultTolerance(RankContext rank, CommContext scope, Revocation revocation) {
+    public FaultTolerance(RankContext rank, CommContext comm, Revocation revocation) {
         this.rank = rank;
-        this.scope = scope;
+        this.comm = comm;
         this.revocation = revocation;
+        this.waiter = new Waiter(rank, comm);
     }
 
     public CommContext comm() {
-        return scope;
+        return comm;
     }
 
     /** Notes that the program has closed the communicator, and so will cast no more votes on it. */
     public synchronized void close() {
         closed = true;
-        rank.ftClient().stopVoting(scope);
+        rank.ftClient().stopVoting(comm);
         unfinished.forEach(this::abandon);
         unfinished.clear();
     }
 
     public void revoke() {
-        rank.ftClient().revoke(scope, revocation);
+        rank.ftClient().revoke(comm, revocation);
     }
 
     /** Returns the bitwise and of the survivors' flags. */
@@ -125,7 +129,7 @@ public final class FaultTolerance {
         }
     }
 
-    /** Returns a scope of the survivors, in their order. */
+    /** Returns a communicator of the survivors, in their order. */
     public CommContext shrink(long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
         Round earlier = resume(Motion.SHRINK, 0);
@@ -134,7 +138,7 @@ public final class FaultTolerance {
             List<Decision.Ballot> ballots =
                     finish(round, Waiter.remaining(timeoutNanos, start)).ballots();
             if (ballots.stream().allMatch(ballot -> ballot.motion() == Motion.SHRINK)) {
-                return scopeOf(ballots);
+                return commOf(ballots);
             }
             round = castShrink(round.vote.value());
         }
@@ -143,21 +147,21 @@ public final class FaultTolerance {
     /** Starts to join a job of the survivors and their replacements, or returns null if no worker waits. */
     public @Nullable Membership admit() {
         Round earlier = resume(Motion.ADMIT, 0);
-        Decision verdict = finish(earlier == null ? cast(Motion.ADMIT, 0) : earlier, Waiter.FOREVER);
+        Decision decision = finish(earlier == null ? cast(Motion.ADMIT, 0) : earlier, Waiter.FOREVER);
         // Ranks hear of a departure at different times, so only the coordinator can say this for all of them alike.
-        if (!verdict.spansJob()) {
+        if (!decision.spansJob()) {
             throw new IllegalStateException("admit needs all of the job's survivors, but this communicator lacks rank "
-                    + verdict.outsider() + "; call it on the world, or on what shrink has made of the world");
+                    + decision.outsider() + "; call it on the world, or on what shrink has made of the world");
         }
-        Decision.Successor successor = verdict.successor();
+        Decision.Successor successor = decision.successor();
         List<Integer> survivors =
-                verdict.ballots().stream().map(Decision.Ballot::rank).toList();
+                decision.ballots().stream().map(Decision.Ballot::rank).toList();
         return successor == null ? null : rank.follow(successor, survivors.indexOf(rank.rank()));
     }
 
     /**
-     * Returns the unfinished round that this call continues, or null if it is to vote. The result of an unfinished
-     * agree can be done without, but the others act on that of a shrink or an admit.
+     * Returns the unfinished round that this call continues, or null if it is to vote. An unfinished agree may be
+     * dropped. An unfinished shrink or admit may not, since the other ranks act on its result.
      */
     private synchronized @Nullable Round resume(Motion motion, int flags) {
         if (motion != Motion.AGREE) {
@@ -204,14 +208,14 @@ public final class FaultTolerance {
     }
 
     private Round cast(Motion motion, long value) {
-        RankMap members = scope.members();
+        RankMap members = comm.members();
         // Whether admit may go ahead also depends on the ranks that are outside the communicator.
         RankMap concerned = motion == Motion.ADMIT
                 ? members.with(IntStream.range(0, rank.size()).toArray())
                 : members;
         BitSet lost = concerned.failed(rank.engine()).peerSet();
-        Vote.Poll poll = new Vote.Poll(scope.id(), rounds.getAndIncrement());
-        return new Round(new Vote(poll, FtClient.contextMapOf(scope), lost, motion, value));
+        Vote.Poll id = new Vote.Poll(comm.id(), rounds.getAndIncrement());
+        return new Round(new Vote(id, FtClient.contextMapOf(comm), lost, motion, value));
     }
 
     private Decision finish(Round round, long timeoutNanos) {
@@ -228,54 +232,53 @@ public final class FaultTolerance {
         Recorder recorder = rank.recorder();
         String name = nameOf(round.vote.motion());
         if (recorder == null) {
-            awaitVerdict(round, timeoutNanos);
+            awaitDecision(round, timeoutNanos);
         } else {
-            recorder.run(new Activity(name, name, scope.name()), () -> awaitVerdict(round, timeoutNanos));
+            recorder.run(new Activity(name, name, comm.name()), () -> awaitDecision(round, timeoutNanos));
         }
     }
 
-    private void awaitVerdict(Round round, long timeoutNanos) {
+    private void awaitDecision(Round round, long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
-        Waiter waiter = new Waiter(rank, scope);
         if (waiter.awaitBriefly(round, Math.min(timeoutNanos, FIRST_REMINDER_NANOS), System.nanoTime())) {
             return;
         }
         round.remindOthers();
         if (!waiter.awaitBriefly(round, timeoutNanos, start)) {
-            waiter.awaitRest(round, timeoutNanos, start, () -> nameOf(round.vote.motion()), () -> look(round));
+            waiter.awaitRest(round, timeoutNanos, start, () -> nameOf(round.vote.motion()), () -> check(round));
         }
     }
 
-    private @Nullable Failure look(Round round) {
+    private @Nullable Failure check(Round round) {
         round.remindOthers();
         return rank.engine().failureOf(rank.rank());
     }
 
     private Decision resultOf(Round round) {
         Motion motion = round.vote.motion();
-        Decision verdict = round.verdict.join();
-        for (Decision.Ballot ballot : verdict.ballots()) {
+        Decision decision = round.decision.join();
+        for (Decision.Ballot ballot : decision.ballots()) {
             if (ballot.motion() != motion && ballot.motion() != Motion.SHRINK && motion != Motion.SHRINK) {
-                throw new MpiException(new Waiter(rank, scope).subject(nameOf(motion)) + " failed: rank "
+                throw new MpiException(waiter.subject(nameOf(motion)) + " failed: rank "
                         + ballot.rank() + " called " + nameOf(ballot.motion())
                         + " instead; make these calls in one order on all ranks");
             }
         }
-        return verdict;
+        return decision;
     }
 
-    private static int and(Decision verdict) {
+    private static int and(Decision decision) {
         int flags = -1;
-        for (Decision.Ballot ballot : verdict.ballots()) {
+        for (Decision.Ballot ballot : decision.ballots()) {
             flags &= ballot.motion() == Motion.AGREE ? (int) ballot.value() : 0;
         }
         return flags;
     }
 
-    private CommContext scopeOf(List<Decision.Ballot> ballots) {
+    private CommContext commOf(List<Decision.Ballot> ballots) {
         Map<Integer, Long> contexts = new HashMap<>();
         ballots.forEach(ballot -> contexts.put(ballot.rank(), ballot.value()));
-        RankMap old = scope.members();
+        RankMap old = comm.members();
         old.peers().filter(peer -> !contexts.containsKey(peer)).forEach(rank.engine()::acknowledge);
         RankMap survivors = old.with(old.peers().filter(contexts::containsKey).toArray());
         return new CommContext(

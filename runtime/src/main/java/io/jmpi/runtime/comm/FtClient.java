@@ -5,6 +5,7 @@ import io.jmpi.runtime.bootstrap.client.Membership;
 import io.jmpi.runtime.bootstrap.protocol.ContextMap;
 import io.jmpi.runtime.bootstrap.protocol.Decision;
 import io.jmpi.runtime.bootstrap.protocol.Vote;
+import io.jmpi.sys.NonBlocking;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -12,16 +13,15 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * A rank's dealings with its coordinator over revocations and polls. They go that way because the coordinator is the
- * job's failure detector, and the one process whose loss ends the job anyway. It keeps nothing for a communicator that
- * is closed. Thread-safe.
+ * A rank's side of revocations and agreement rounds. They go through the coordinator, because it is the job's failure
+ * detector, and its loss ends the job anyway. This class keeps nothing for a communicator that is closed. Thread-safe.
  */
 public final class FtClient {
     private final Membership membership;
     private final Engine engine;
     private final ContextIdAllocator contexts;
 
-    // These are guarded by this, and the first three go by this rank's own context.
+    // These are guarded by this, and the keys of the first three are this rank's own context ids.
     private final Map<Long, Revocation> open = new HashMap<>();
 
     /** Revocations that have come before this rank has finished making the communicator. */
@@ -32,75 +32,76 @@ public final class FtClient {
 
     private final Map<Vote.Poll, CompletableFuture<Decision>> awaited = new HashMap<>();
 
-    public FtClient(Membership membership, Engine engine, ContextIdAllocator contexts) {
+    FtClient(Membership membership, Engine engine, ContextIdAllocator contexts) {
         this.membership = membership;
         this.engine = engine;
         this.contexts = contexts;
     }
 
-    public synchronized Revocation open(CommContext scope) {
-        Revocation known = early.remove(scope.ownContext());
+    public synchronized Revocation open(CommContext comm) {
+        Revocation known = early.remove(comm.ownContext());
         Revocation revocation = known == null ? new Revocation(engine, membership.rank()) : known;
-        revocation.attach(scope);
-        open.put(scope.ownContext(), revocation);
+        revocation.attach(comm);
+        open.put(comm.ownContext(), revocation);
         return revocation;
     }
 
     /** Forgets a communicator. Its context must have been closed first. */
-    public synchronized void close(CommContext scope) {
-        open.remove(scope.ownContext());
-        closing.remove(scope.ownContext());
+    public synchronized void close(CommContext comm) {
+        open.remove(comm.ownContext());
+        closing.remove(comm.ownContext());
     }
 
-    /** From now on, this rank abstains from the communicator's polls. */
-    synchronized void stopVoting(CommContext scope) {
-        if (open.containsKey(scope.ownContext())) {
-            closing.add(scope.ownContext());
+    /** From now on, this rank abstains from the communicator's agreement rounds. */
+    synchronized void stopVoting(CommContext comm) {
+        if (open.containsKey(comm.ownContext())) {
+            closing.add(comm.ownContext());
         }
     }
 
-    void revoke(CommContext scope, Revocation revocation) {
+    void revoke(CommContext comm, Revocation revocation) {
         if (!revocation.isRevoked()) {
             // The others are told first, since a thread of this rank may close its Mpi as soon as its own call throws.
-            membership.revoke(scope.id(), contextMapOf(scope));
+            membership.revoke(comm.id(), contextMapOf(comm));
             revocation.revoke(membership.rank());
         }
     }
 
-    CompletableFuture<Decision> cast(CommContext scope, Vote vote) {
-        CompletableFuture<Decision> verdict = new CompletableFuture<>();
+    CompletableFuture<Decision> cast(CommContext comm, Vote vote) {
+        CompletableFuture<Decision> decision = new CompletableFuture<>();
         synchronized (this) {
             // Another thread may have closed it just now, and this rank must not both abstain and vote.
-            if (isClosed(scope.ownContext())) {
+            if (isClosed(comm.ownContext())) {
                 throw CommCore.closedError();
             }
-            awaited.put(vote.poll(), verdict);
+            awaited.put(vote.poll(), decision);
         }
+        assert NonBlocking.mayBlock("sending a vote");
         membership.vote(vote);
-        return verdict;
+        return decision;
     }
 
-    void remind(Vote.Poll poll) {
-        membership.remind(poll);
+    void remind(Vote.Poll id) {
+        membership.remind(id);
     }
 
-    public void onReminder(Vote.Poll poll, long context) {
+    public void onReminder(Vote.Poll id, long context) {
         boolean abstains;
         synchronized (this) {
-            abstains = isClosed(context) && !awaited.containsKey(poll);
+            abstains = isClosed(context) && !awaited.containsKey(id);
         }
         if (abstains) {
-            membership.abstain(poll);
+            membership.abstain(id);
         }
     }
 
-    public void onVerdict(Decision verdict) {
+    public void onDecision(Decision decision) {
         CompletableFuture<Decision> waiting;
         synchronized (this) {
-            waiting = awaited.remove(verdict.poll());
+            waiting = awaited.remove(decision.poll());
         }
         if (waiting != null) {
-            waiting.complete(verdict);
+            waiting.complete(decision);
             engine.wake();
         }
     }
@@ -109,13 +110,13 @@ public final class FtClient {
         revocationOf(members).revoke(byRank);
     }
 
-    static ContextMap contextMapOf(CommContext scope) {
-        RankMap members = scope.members();
+    static ContextMap contextMapOf(CommContext comm) {
+        RankMap members = comm.members();
         return new ContextMap(
                 members.peerSet(),
                 members.peers()
                         .sorted()
-                        .mapToLong(peer -> scope.messageContext(members.rankOf(peer)))
+                        .mapToLong(peer -> comm.messageContext(members.rankOf(peer)))
                         .toArray());
     }
 
@@ -129,7 +130,7 @@ public final class FtClient {
             early.keySet().removeIf(abandoned -> !contexts.isInUse(abandoned));
             return early.computeIfAbsent(context, _ -> new Revocation(engine, membership.rank()));
         }
-        // It is closed, but its pending requests have outlived it, and must not go on waiting.
+        // The communicator is closed, but it may have pending requests, which must not go on waiting.
         Revocation late = new Revocation(engine, membership.rank());
         late.attach(new CommContext(
                 new RankMap(members.ranks().stream().toArray(), membership.rank()), members.contexts()));

@@ -3,6 +3,7 @@ package io.jmpi.runtime.comm;
 import io.jmpi.MpiException;
 import io.jmpi.runtime.bootstrap.client.HangReports;
 import io.jmpi.runtime.bootstrap.client.Membership;
+import io.jmpi.sys.NonBlocking;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -10,21 +11,22 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntConsumer;
-import org.jspecify.annotations.Nullable;
 
-/** What this rank asks its coordinator about the waits of the whole job. Thread-safe. */
+/** Asks the coordinator for hang reports, and logs those that come unasked. Thread-safe. */
 public final class HangReportClient {
     private final Membership membership;
+    private final IdleDetector idleDetector;
     private final AtomicInteger numbers = new AtomicInteger(Membership.DEADLOCK_REPORT);
     private final Map<Integer, CompletableFuture<String>> awaited = new ConcurrentHashMap<>();
-    private volatile @Nullable IdleDetector idleDetector;
     private volatile boolean closed;
 
-    public HangReportClient(Membership membership) {
+    HangReportClient(Membership membership, IdleDetector idleDetector) {
+        this.idleDetector = idleDetector;
         this.membership = membership;
     }
 
     public String awaitReport() {
+        assert NonBlocking.mayBlock("waiting for a hang report");
         return HangReports.await(ask(number -> membership.askForReport(number, Duration.ZERO)));
     }
 
@@ -38,17 +40,12 @@ public final class HangReportClient {
      * and logs nothing. The answer comes in the background, so a caller asks again in each slice of its long wait.
      */
     public boolean isJobDeadlocked() {
-        IdleDetector detector = idleDetector;
-        return detector != null && detector.isJobDeadlocked();
+        return idleDetector.isJobDeadlocked();
     }
 
     /** Whether this rank can still get answers. */
     public boolean isOpen() {
         return !closed;
-    }
-
-    public void use(IdleDetector detector) {
-        idleDetector = detector;
     }
 
     /** Logs a report, unless another rank's wait has just had one made. Does not wait for it. */

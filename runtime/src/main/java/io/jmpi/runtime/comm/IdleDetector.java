@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A rank's half of deadlock detection. It tells the coordinator when the rank has been idle for a while, which means
  * that all of its threads wait and none of its messages is in flight, and again when that is over. The coordinator
- * knows a deadlock when every rank is idle. The threads that wait do this work, so it has no thread of its own.
+ * reports a deadlock when every rank is idle. The threads that wait do this work, so it has no thread of its own.
  * Thread-safe.
  */
 public final class IdleDetector {
@@ -26,9 +26,10 @@ public final class IdleDetector {
     /** A longer gap between two samples means that the JVM was paused, which says nothing about the job. */
     private static final long LONGEST_GAP_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-    /** By then, whatever the rank sent last has arrived. */
+    /** A rank is reported as idle only after this long, by when its last message has arrived. */
     private static final long IDLE_NANOS = TimeUnit.MILLISECONDS.toNanos(1500);
 
+    /** After this long, a deadlock is worth a warning. */
     private static final long OVERDUE_NANOS = TimeUnit.SECONDS.toNanos(8);
 
     /** A busy moment undoes this many idle ones, so that a timer that runs now and then does not hide a deadlock. */
@@ -41,7 +42,7 @@ public final class IdleDetector {
     private final RankThreads threads;
     private final AtomicInteger departures = new AtomicInteger();
 
-    /** Counts what may have ended a wait or started another. */
+    /** Counts the events that may have ended a wait or started another. */
     private final AtomicLong events = new AtomicLong();
 
     private volatile long lastSample = System.nanoTime();
@@ -86,8 +87,8 @@ public final class IdleDetector {
         deadlocked = now;
     }
 
-    /** Whether every rank waits for good. From the first call on, the coordinator keeps this rank informed. */
-    public boolean isJobDeadlocked() {
+    /** Whether all ranks wait for each other. From the first call on, the coordinator keeps this rank informed. */
+    boolean isJobDeadlocked() {
         subscribed = true;
         return deadlocked && reported != null;
     }

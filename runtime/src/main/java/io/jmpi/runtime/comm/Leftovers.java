@@ -15,7 +15,7 @@ public final class Leftovers implements DiscardListener {
     private final long firstThread = Thread.currentThread().threadId();
     private final Set<Long> internalContexts = ConcurrentHashMap.newKeySet();
 
-    /** The first thread has a count of its own, which spares most programs two atomic updates for each request. */
+    /** The first thread has a count of its own, which saves most programs two atomic updates for each request. */
     private long firstThreadsRequests;
 
     private final AtomicLong otherThreadsRequests = new AtomicLong();
@@ -26,7 +26,7 @@ public final class Leftovers implements DiscardListener {
     private int firstSource;
     private int firstTag;
 
-    /** Counts a request that has started, as 1, or whose end the program has learned, as -1. */
+    /** {@code change} is 1 when a request starts, and -1 when the program learns that it has ended. */
     public void countRequest(int change) {
         if (Thread.currentThread().threadId() == firstThread) {
             firstThreadsRequests += change;
@@ -36,8 +36,8 @@ public final class Leftovers implements DiscardListener {
     }
 
     /** Leaves out the messages of a communicator that the program does not know of. */
-    public void ignore(CommContext scope) {
-        internalContexts.add(scope.ownContext());
+    public void ignore(CommContext comm) {
+        internalContexts.add(comm.ownContext());
     }
 
     @Override

@@ -12,14 +12,15 @@ import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A wait that has outlasted its first slice. Until it is closed it is in hang reports, and in time it asks for one. */
+/**
+ * A wait that has outlasted its first slice. Hang reports list it until it is closed, and it asks for one if it stalls.
+ */
 public final class LongWait implements AutoCloseable {
     final Thread thread = Thread.currentThread();
     final long start = System.nanoTime() - Waiter.SLICE_NANOS;
 
     private final RankContext rank;
-    private final CommContext scope;
-
+    private final CommContext comm;
     private final String call;
     private final Subject subject;
     private final SlowCalls.Pending event;
@@ -30,19 +31,19 @@ public final class LongWait implements AutoCloseable {
 
     private record Subject(Kind kind, int peer, int tag, long number) {}
 
-    private LongWait(RankContext rank, CommContext scope, Awaitable awaited, String call) {
+    private LongWait(RankContext rank, CommContext comm, Awaitable awaited, String call) {
         this.rank = rank;
-        this.scope = scope;
+        this.comm = comm;
         this.call = call;
-        this.subject = subjectOf(awaited, rank.waits().latestCollective(scope));
+        this.subject = subjectOf(awaited, rank.waits().latestCollective(comm));
         this.isTransfer = awaited instanceof Waiter.Transfer;
         this.alternatives = awaited instanceof Waiter.AnyOf any ? any.peers() : List.of();
-        this.event = SlowCalls.begin(rank.rank(), call, scope.name());
+        this.event = SlowCalls.begin(rank.rank(), call, comm.name());
         this.stallNanos = rank.settings().stallLimit().toNanos();
     }
 
-    public static LongWait begin(RankContext rank, CommContext scope, Awaitable awaited, String call) {
-        LongWait wait = new LongWait(rank, scope, awaited, call);
+    public static LongWait begin(RankContext rank, CommContext comm, Awaitable awaited, String call) {
+        LongWait wait = new LongWait(rank, comm, awaited, call);
         rank.idleDetector().onWaitChanged();
         RankThreads.enterWait();
         rank.waits().add(wait);
@@ -50,8 +51,8 @@ public final class LongWait implements AutoCloseable {
     }
 
     /**
-     * Called in each slice. Looks for a deadlock, and asks for a report at the stall limit and again each time that the
-     * wait has doubled.
+     * Called in each slice. Checks for a deadlock, and asks for a report at the stall limit and again each time that
+     * the wait has doubled.
      *
      * @param willEnd whether the wait has a timeout, or is about to be given up
      */
@@ -78,7 +79,7 @@ public final class LongWait implements AutoCloseable {
         return new RankSnapshot.Wait(
                 subject.kind,
                 call,
-                scope.name(),
+                comm.name(),
                 subject.peer,
                 subject.tag,
                 subject.number,
@@ -86,7 +87,7 @@ public final class LongWait implements AutoCloseable {
                 CallSite.of(thread));
     }
 
-    /** The peers of a wait that any of them can end. It names none unless it can name all. */
+    /** For a wait that any of several peers can end, those peers. Empty unless all of them are known. */
     List<RankSnapshot.Dependency> dependencies() {
         List<Integer> peers = alternatives.stream().distinct().toList();
         return peers.size() > RankSnapshot.MAX_ENTRIES || peers.stream().anyMatch(peer -> peer < 0)
@@ -96,10 +97,10 @@ public final class LongWait implements AutoCloseable {
                         .toList();
     }
 
-    /** The posted receive that it waits for, if that is what it does. */
+    /** The posted receive that it waits for, or null if it waits for something else. */
     EngineDump.@Nullable Unmatched receive() {
         return subject.kind == Kind.RECEIVE
-                ? new EngineDump.Unmatched(scope.ownContext(), subject.peer, subject.tag)
+                ? new EngineDump.Unmatched(comm.ownContext(), subject.peer, subject.tag)
                 : null;
     }
 

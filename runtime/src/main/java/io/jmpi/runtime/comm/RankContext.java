@@ -53,10 +53,9 @@ public abstract class RankContext {
         this.contexts = contexts;
         this.ftClient = new FtClient(membership, engine, contexts);
         this.waits = new WaitRegistry(engine);
-        this.hangReports = new HangReportClient(membership);
         this.idleDetector = new IdleDetector(membership, settings, engine, waits, threads);
         this.backgroundProgress = settings.get(Setting.BACKGROUND_PROGRESS).orElse(false);
-        hangReports.use(idleDetector);
+        this.hangReports = new HangReportClient(membership, idleDetector);
 
         boolean traces = Boolean.getBoolean(Recorder.TRACE_PROPERTY);
         boolean counts = settings.get(Setting.STATS).orElse(false);

@@ -21,7 +21,7 @@ public final class RankMap {
     private final int self;
     private final int rank;
 
-    /** Each peer above its rank, sorted. Null if they are equal. */
+    /** Sorted pairs, with a peer in the high half and its rank in the low half. Null if every peer equals its rank. */
     private final long @Nullable [] index;
 
     /** {@code self} is the caller's id, which need not be among {@code peers}. */
@@ -70,8 +70,8 @@ public final class RankMap {
     /** The members that this rank knows to have failed, in order. */
     public RankMap failed(Engine engine) {
         IntPredicate hasFailed = peer -> {
-            Failure absence = engine.failureOf(peer);
-            return absence != null && absence.status() == CompletionStatus.PEER_FAILED;
+            Failure failure = engine.failureOf(peer);
+            return failure != null && failure.status() == CompletionStatus.PEER_FAILED;
         };
         return with(peers().filter(hasFailed).toArray());
     }
@@ -89,16 +89,16 @@ public final class RankMap {
         return rankOf(peer) != NONE;
     }
 
-    /** What has happened to a member that failed, or to this rank's engine. Null if all is well. */
+    /** The failure of a member, or of this rank's own engine. Null if there is none. */
     public @Nullable Failure failure(Engine engine) {
         Failure first = engine.isHealthy() ? null : engine.failureOf(Engine.ANY_SOURCE);
         if (first == null || first.status() == CompletionStatus.STOPPED || contains(first.peer())) {
             return first;
         }
         for (int peer : peers) {
-            Failure absence = engine.failureOf(peer);
-            if (absence != null && absence.status() != CompletionStatus.PEER_LEFT) {
-                return absence;
+            Failure failure = engine.failureOf(peer);
+            if (failure != null && failure.status() != CompletionStatus.PEER_LEFT) {
+                return failure;
             }
         }
         return null;

@@ -10,8 +10,9 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Judges whether one of a rank's threads may yet end the waits of the others. The rank's own threads are its first and
- * those that have called jmpi. Any thread that was made after the first may be working for them. Thread-safe.
+ * Judges whether one of a rank's threads may still end the waits of the others, so that there is no deadlock. The
+ * rank's own threads are its first and those that have called jmpi. Any thread that was made after the first may be
+ * working for them. Thread-safe.
  */
 public final class RankThreads {
     private static final int CALLER_SLOTS = 256;
@@ -26,10 +27,12 @@ public final class RankThreads {
 
     private final Thread first = Thread.currentThread();
 
-    /** Written without a lock, since callers pay for it. A thread that loses its slot gets it back at its next call. */
+    /**
+     * Written without a lock, since every call writes it. A thread that loses its slot gets it back at its next call.
+     */
     private final @Nullable Thread[] callers = new Thread[CALLER_SLOTS];
 
-    /** What threads are doing, from the least hopeful to the most. */
+    /** What threads are doing. A later state is more likely to end a wait than an earlier one. */
     enum State {
         /** They wait until another thread or rank acts. */
         BLOCKED,
@@ -133,7 +136,7 @@ public final class RankThreads {
         return switch (thread.getState()) {
             case NEW, RUNNABLE -> State.BUSY;
             case TERMINATED -> State.BLOCKED;
-            // What it waits for may be out of sight, as a virtual thread or a scheduled task is.
+            // What it waits for may be a virtual thread or a scheduled task, which cannot be listed.
             case WAITING, BLOCKED -> awaitsProcess(thread.getStackTrace()) ? State.BUSY : State.BLOCKED_FOR_A_TIME;
             case TIMED_WAITING -> stateInTimedWait(thread.getStackTrace());
         };

@@ -10,8 +10,8 @@ public final class Revocation {
     private final int rank;
     private volatile @Nullable String cause;
 
-    /** Null if the news has come before this rank has finished making the communicator. */
-    private volatile @Nullable CommContext scope;
+    /** Null if the revocation has come before this rank has finished making the communicator. */
+    private volatile @Nullable CommContext comm;
 
     Revocation(Engine engine, int rank) {
         this.engine = engine;
@@ -29,36 +29,37 @@ public final class Revocation {
         }
     }
 
-    /** If it is revoked, fails its unmatched messages. Also follows the start of each, which may have raced. */
+    /**
+     * If the communicator is revoked, fails its unmatched messages. A call repeats this after it has started an
+     * operation, since the revocation may have come in between.
+     */
     public void enforce() {
-        String known = cause;
-        if (known != null) {
-            withdrawMessages(known);
+        String why = cause;
+        if (why != null) {
+            withdrawMessages(why);
         }
     }
 
     void attach(CommContext opened) {
-        scope = opened;
+        comm = opened;
     }
 
-    /** Returns false if it was revoked already. */
-    boolean revoke(int byRank) {
+    void revoke(int byRank) {
         synchronized (this) {
             if (cause != null) {
-                return false;
+                return;
             }
             cause = "rank " + byRank + " has revoked this communicator; go on with the one that shrink returns";
         }
         enforce();
-        return true;
     }
 
     private void withdrawMessages(String why) {
-        CommContext known = scope;
-        for (int member = 0; known != null && member < known.members().size(); member++) {
-            engine.revoke(known.members().peer(member), known.messageContext(member), why);
-        }
+        CommContext known = comm;
         if (known != null) {
+            for (int member = 0; member < known.members().size(); member++) {
+                engine.revoke(known.members().peer(member), known.messageContext(member), why);
+            }
             engine.closeContext(known.collectiveContext(known.members().rank()));
         }
     }

@@ -45,7 +45,7 @@ public final class Unwinding {
         /** In a handler that will rethrow. */
         EXCEPTIONAL,
         /**
-         * At the normal end of a block whose handler makes the same call. What its own callers are doing is immaterial.
+         * At the normal end of a block whose handler makes the same call. The frames below it do not matter.
          */
         NORMAL,
         /** Anywhere else, as in a wrapper whose caller decides. */

@@ -20,10 +20,10 @@ import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
 
-/** Knows what a rank waits for, and says so for a hang report. Short waits never come here. Thread-safe. */
+/** Lists a rank's long waits and open communicators, for hang reports and deadlock detection. Thread-safe. */
 public final class WaitRegistry {
-    private static final int MAX_HELD_PER_SENDER = 10_000;
-    private static final Duration ENGINE_PATIENCE = Duration.ofMillis(300);
+    private static final int MAX_UNEXPECTED_PER_SENDER = 10_000;
+    private static final Duration LOCK_TIMEOUT = Duration.ofMillis(300);
 
     private final Engine engine;
     private final Thread firstThread = Thread.currentThread();
@@ -32,18 +32,18 @@ public final class WaitRegistry {
 
     private volatile Consumer<BiConsumer<Integer, Integer>> lockWaits = _ -> {};
 
-    private record Open(CommContext scope, LongSupplier collectivesBegun) {}
+    private record Open(CommContext comm, LongSupplier collectivesBegun) {}
 
-    public WaitRegistry(Engine engine) {
+    WaitRegistry(Engine engine) {
         this.engine = engine;
     }
 
-    public void open(CommContext scope, LongSupplier collectivesBegun) {
-        byContext.put(scope.ownContext(), new Open(scope, collectivesBegun));
+    public void open(CommContext comm, LongSupplier collectivesBegun) {
+        byContext.put(comm.ownContext(), new Open(comm, collectivesBegun));
     }
 
-    public void close(CommContext scope) {
-        byContext.remove(scope.ownContext());
+    public void close(CommContext comm) {
+        byContext.remove(comm.ownContext());
     }
 
     /**
@@ -62,18 +62,22 @@ public final class WaitRegistry {
         waits.remove(wait);
     }
 
+    public boolean isEmpty() {
+        return waits.isEmpty();
+    }
+
     /** A live view. */
-    public Collection<LongWait> waits() {
+    Collection<LongWait> waits() {
         return waits;
     }
 
-    /** The number of the latest, which a blocking collective always is. */
-    long latestCollective(CommContext scope) {
-        Open open = byContext.get(scope.ownContext());
+    /** The number of the latest collective. A blocking collective that waits is always the latest. */
+    long latestCollective(CommContext comm) {
+        Open open = byContext.get(comm.ownContext());
         return open == null ? -1 : open.collectivesBegun.getAsLong() - 1;
     }
 
-    public RankSnapshot statement() {
+    public RankSnapshot snapshot() {
         List<LongWait> longest = waits.stream()
                 .sorted(Comparator.comparingLong(wait -> wait.start))
                 .limit(RankSnapshot.MAX_ENTRIES)
@@ -84,13 +88,13 @@ public final class WaitRegistry {
             remarks.add((longest.isEmpty() ? "not waiting in jmpi, " : "with its first thread ")
                     + CallSite.of(firstThread));
         }
-        List<EngineDump.Unmatched> held = new ArrayList<>();
+        List<EngineDump.Unmatched> unexpected = new ArrayList<>();
         List<EngineDump.Unmatched> posted = new ArrayList<>();
         List<RankSnapshot.Dependency> dependencies = new ArrayList<>();
         longest.forEach(wait -> dependencies.addAll(wait.dependencies()));
-        if (engine.tryLock(ENGINE_PATIENCE)) {
+        if (engine.tryLock(LOCK_TIMEOUT)) {
             try {
-                held.addAll(engine.dump().held(MAX_HELD_PER_SENDER));
+                unexpected.addAll(engine.dump().held(MAX_UNEXPECTED_PER_SENDER));
                 posted.addAll(engine.dump().posted());
                 lockWaits.accept(
                         (waiter, holder) -> dependencies.add(new RankSnapshot.Dependency(waiter, holder, false)));
@@ -102,13 +106,13 @@ public final class WaitRegistry {
         }
         // The messages of awaited peers are the likeliest to explain a hang, and must not be the ones left out.
         Set<Integer> awaited = posted.stream().map(EngineDump.Unmatched::source).collect(Collectors.toSet());
-        held.sort(Comparator.comparing(message -> !awaited.contains(message.source())));
+        unexpected.sort(Comparator.comparing(message -> !awaited.contains(message.source())));
         longest.forEach(wait -> posted.remove(wait.receive()));
         return new RankSnapshot(
                 longest.stream().map(LongWait::describe).toList(),
                 remarks,
-                first(tally(held), "unreceived messages", remarks),
-                first(tally(posted), "pending receives", remarks),
+                first(count(unexpected), "unreceived messages", remarks),
+                first(count(posted), "pending receives", remarks),
                 dependencies.stream().limit(RankSnapshot.MAX_DEPENDENCIES).toList(),
                 collectivesBegun());
     }
@@ -121,27 +125,27 @@ public final class WaitRegistry {
     }
 
     /** Leaves out the messages of collectives and windows, which the program did not send. */
-    private List<Unmatched> tally(List<EngineDump.Unmatched> entries) {
+    private List<Unmatched> count(List<EngineDump.Unmatched> entries) {
         Map<EngineDump.Unmatched, Long> counts = new LinkedHashMap<>();
         entries.forEach(entry -> counts.merge(entry, 1L, Long::sum));
-        List<Unmatched> tallies = new ArrayList<>();
+        List<Unmatched> counted = new ArrayList<>();
         counts.forEach((entry, count) -> {
             Open open = byContext.get(entry.context());
             if (open != null) {
-                tallies.add(new Unmatched(open.scope.name(), entry.source(), entry.tag(), count));
+                counted.add(new Unmatched(open.comm.name(), entry.source(), entry.tag(), count));
             }
         });
-        return tallies;
+        return counted;
     }
 
-    /** Of the oldest communicators, if there are too many. */
+    /** How many collectives each communicator has begun. If there are too many communicators, it lists the oldest. */
     private Map<String, Long> collectivesBegun() {
         Map<String, Long> begun = new HashMap<>();
         byContext.entrySet().stream()
                 .sorted(Map.Entry.comparingByKey())
                 .limit(RankSnapshot.MAX_COMMUNICATORS)
                 .map(Map.Entry::getValue)
-                .forEach(open -> begun.put(open.scope.name(), open.collectivesBegun.getAsLong()));
+                .forEach(open -> begun.put(open.comm.name(), open.collectivesBegun.getAsLong()));
         return begun;
     }
 }

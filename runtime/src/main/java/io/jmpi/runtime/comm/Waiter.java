@@ -11,6 +11,7 @@ import io.jmpi.mtl.Operation;
 import io.jmpi.mtl.Send;
 import io.jmpi.mtl.progress.Awaitable;
 import io.jmpi.mtl.progress.WaitResult;
+import io.jmpi.sys.NonBlocking;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -24,26 +25,28 @@ import org.jspecify.annotations.Nullable;
 public final class Waiter {
     public static final long FOREVER = Long.MAX_VALUE;
 
-    /** How often a long wait looks round. */
+    /** How often a long wait checks whether it should end. */
     public static final long SLICE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
-    /** A rank that closes may be about to throw, and its exception is the one that the user should see first. */
+    /**
+     * How long a wait goes on after its peer has closed. The peer may be about to throw, and the user should see that
+     * exception first.
+     */
     public static final long LEFT_GRACE_NANOS = TimeUnit.SECONDS.toNanos(2);
 
-    /** How long a receiver gets to answer the recall of a send. */
-    private static final long RECALL_NANOS = TimeUnit.SECONDS.toNanos(1);
+    /** How long a receiver gets to acknowledge the cancel of a send. */
+    private static final long CANCEL_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final Engine engine;
-    private final RankContext owner;
-    private final int rank;
-    private final CommContext scope;
+    private final RankContext rank;
+    private final CommContext comm;
 
-    /** Looks for a reason to give a long wait up. */
+    /** Checks, in each slice, whether a long wait should be given up. */
     @FunctionalInterface
     public interface Watch {
-        /** Returns the peer whose absence dooms the wait, or null. May also throw to end the wait. */
+        /** Returns the failure that keeps the wait from ending well, or null. May also throw to end the wait. */
         @Nullable
-        Failure look();
+        Failure check();
     }
 
     /** A wait that only this peer can end. */
@@ -54,7 +57,7 @@ public final class Waiter {
         }
     }
 
-    /** A wait for a message that has no receive. */
+    /** A wait in a probe. */
     public interface Search extends Awaitable {
         int source();
 
@@ -79,11 +82,10 @@ public final class Waiter {
      */
     public interface Transfer extends Awaitable {}
 
-    public Waiter(RankContext rank, CommContext scope) {
-        this.owner = rank;
-        this.scope = scope;
+    public Waiter(RankContext rank, CommContext comm) {
+        this.rank = rank;
+        this.comm = comm;
         this.engine = rank.engine();
-        this.rank = rank.rank();
     }
 
     public static long nanosOf(Duration timeout) {
@@ -93,7 +95,7 @@ public final class Waiter {
         return TimeUnit.NANOSECONDS.convert(timeout);
     }
 
-    /** The time at which a call with this timeout began. Spares calls without one a look at the clock. */
+    /** The time at which a call with this timeout began. A call without a timeout does not read the clock. */
     public static long startOf(long timeoutNanos) {
         return timeoutNanos == FOREVER ? 0 : System.nanoTime();
     }
@@ -103,38 +105,33 @@ public final class Waiter {
     }
 
     /**
-     * Waits until {@code awaited} is done, or throws. A wait with a timeout runs its course even for a peer that has
-     * left, since its caller is prepared for nothing to come.
+     * Waits until {@code awaited} is done, or throws. A wait with a timeout lasts that long even if its peer has left,
+     * since its caller is prepared for nothing to come.
      *
      * @param call names what is waiting, as in "recv from rank 1 with tag 5"
      */
     public void awaitRest(Awaitable awaited, long timeoutNanos, long start, Supplier<String> call, Watch watch) {
-        try (LongWait wait = LongWait.begin(owner, scope, awaited, call.get())) {
-            awaitRest(awaited, timeoutNanos, start, call, watch, wait);
-        }
-    }
-
-    private void awaitRest(
-            Awaitable awaited, long timeoutNanos, long start, Supplier<String> call, Watch watch, LongWait known) {
-        for (long doomedFor = 0; ; ) {
-            Failure absence = watch.look();
-            long remaining = remaining(timeoutNanos, start);
-            boolean failed = absence != null && absence.status() != CompletionStatus.PEER_LEFT;
-            WaitResult wait = engine.awaitFurther(awaited, failed ? 0 : Math.min(SLICE_NANOS, remaining));
-            if (wait == WaitResult.DONE) {
-                return;
+        assert NonBlocking.mayBlock("a long wait");
+        try (LongWait wait = LongWait.begin(rank, comm, awaited, call.get())) {
+            for (long peerGoneFor = 0; ; ) {
+                Failure failure = watch.check();
+                long remaining = remaining(timeoutNanos, start);
+                boolean failed = failure != null && failure.status() != CompletionStatus.PEER_LEFT;
+                if (engine.awaitFurther(awaited, failed ? 0 : Math.min(SLICE_NANOS, remaining)) == WaitResult.DONE) {
+                    return;
+                }
+                if (Thread.currentThread().isInterrupted()) {
+                    throw interrupted(call.get());
+                }
+                if (failure != null && (failed || (timeoutNanos == FOREVER && peerGoneFor >= LEFT_GRACE_NANOS))) {
+                    throw explain(failure, call.get());
+                }
+                if (remaining <= SLICE_NANOS) {
+                    throw timedOut(call.get(), timeoutNanos);
+                }
+                wait.checkForStall(timeoutNanos != FOREVER || failure != null);
+                peerGoneFor = failure == null ? 0 : peerGoneFor + SLICE_NANOS;
             }
-            if (Thread.currentThread().isInterrupted()) {
-                throw interrupted(call.get());
-            }
-            if (absence != null && (failed || (timeoutNanos == FOREVER && doomedFor >= LEFT_GRACE_NANOS))) {
-                throw explain(absence, call.get());
-            }
-            if (remaining <= SLICE_NANOS) {
-                throw timedOut(call.get(), timeoutNanos);
-            }
-            known.checkForStall(timeoutNanos != FOREVER || absence != null);
-            doomedFor = absence == null ? 0 : doomedFor + SLICE_NANOS;
         }
     }
 
@@ -142,32 +139,34 @@ public final class Waiter {
     public void cancel(Operation operation) {
         engine.cancel(operation);
         if (operation instanceof Send) {
-            awaitUninterruptibly(operation, RECALL_NANOS);
+            awaitUninterruptibly(operation, CANCEL_NANOS);
         }
     }
 
-    /** Ends a blocking call's operation before the call throws: withdrawn if unmatched, and otherwise finished. */
+    /**
+     * Ends a blocking call's operation before the call throws. It is withdrawn if unmatched, and otherwise finished.
+     */
     public void cancelAndWait(Operation operation) {
         cancel(operation);
         engine.detach(operation);
         awaitUninterruptibly(operation, FOREVER);
     }
 
-    public MpiException explain(Failure absence, String call) {
+    public MpiException explain(Failure failure, String call) {
         String prefix = subject(call) + " cannot finish: ";
-        return switch (absence.status()) {
+        return switch (failure.status()) {
             case PEER_FAILED ->
                 new PeerFailedException(
-                        absence.peer(), prefix + "rank " + absence.peer() + " failed: " + absence.cause());
+                        failure.peer(), prefix + "rank " + failure.peer() + " failed: " + failure.cause());
             case PEER_LEFT ->
                 new PeerFailedException(
-                        absence.peer(),
-                        prefix + "rank " + absence.peer()
-                                + (absence.cause().equals(Failure.CLOSED_COMMUNICATOR)
+                        failure.peer(),
+                        prefix + "rank " + failure.peer()
+                                + (failure.cause().equals(Failure.CLOSED_COMMUNICATOR)
                                         ? " closed the communicator"
                                         : " closed its Mpi")
                                 + " without making the matching call");
-            default -> new MpiException(prefix + absence.cause());
+            default -> new MpiException(prefix + failure.cause());
         };
     }
 
@@ -199,10 +198,11 @@ public final class Waiter {
     }
 
     public String subject(String call) {
-        return "rank " + rank + ": " + call;
+        return "rank " + rank.rank() + ": " + call;
     }
 
     public void awaitUninterruptibly(Awaitable awaited, long timeoutNanos) {
+        assert NonBlocking.mayBlock("an uninterruptible wait");
         boolean interrupted = false;
         while (engine.await(awaited, timeoutNanos) == WaitResult.INTERRUPTED) {
             interrupted |= Thread.interrupted();

@@ -9,13 +9,14 @@ import io.jmpi.btl.memory.DriverMemory;
 import io.jmpi.btl.memory.OwnedMemory;
 import io.jmpi.btl.memory.SharedHeap;
 import io.jmpi.runtime.wireup.HostId;
+import io.jmpi.sys.NonBlocking;
 import io.jmpi.sys.SystemException;
 import java.util.HashSet;
 import java.util.Set;
 
 /** The memory that a rank has allocated or registered, so that closing the rank frees whatever its program did not. */
 public final class Allocations {
-    /** Only above this is the host asked how much memory it has. */
+    /** Only larger allocations are compared with the memory of the host, which is slow to find out. */
     private static final long MODEST_BYTES = 1L << 30;
 
     private final SharedHeap heap;
@@ -26,7 +27,9 @@ public final class Allocations {
         this.heap = heap;
     }
 
-    /** Pages are committed as they are touched, so what can never fit is refused here, before it kills the process. */
+    /**
+     * Refuses more than the host has. Pages are committed as they are touched, so Linux would kill the process later.
+     */
     public synchronized AllocatedMemory allocate(long bytes) {
         if (bytes > MODEST_BYTES && bytes > HostId.memoryBytes()) {
             throw new IllegalArgumentException(
@@ -45,6 +48,7 @@ public final class Allocations {
         if (location.kind() == MemoryType.HOST) {
             return allocate(bytes);
         }
+        assert NonBlocking.mayBlock("allocating device memory");
         try {
             return adopt(DriverMemory.allocate(location, bytes));
         } catch (AcceleratorException e) {
@@ -52,7 +56,7 @@ public final class Allocations {
         }
     }
 
-    /** Sees to it that the memory is closed with the rank at the latest. */
+    /** Closes the memory with the rank, unless the program has closed it by then. */
     public synchronized OwnedMemory adopt(OwnedMemory memory) {
         if (closed) {
             memory.close();

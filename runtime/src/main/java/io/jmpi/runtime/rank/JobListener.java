@@ -28,13 +28,13 @@ final class JobListener implements Membership.Listener {
     }
 
     @Override
-    public void decided(Decision verdict) {
-        rank.ftClient().onVerdict(verdict);
+    public void decided(Decision decision) {
+        rank.ftClient().onDecision(decision);
     }
 
     @Override
-    public void reminded(Vote.Poll poll, long context) {
-        rank.ftClient().onReminder(poll, context);
+    public void reminded(Vote.Poll round, long context) {
+        rank.ftClient().onReminder(round, context);
     }
 
     @Override
@@ -53,7 +53,7 @@ final class JobListener implements Membership.Listener {
         if (recorder != null) {
             recorder.flush();
         }
-        return rank.waits().statement();
+        return rank.waits().snapshot();
     }
 
     @Override

@@ -1,6 +1,5 @@
 package io.jmpi.runtime.rank;
 
-import io.jmpi.runtime.comm.RankThreads;
 import io.jmpi.runtime.diagnosis.JvmThreads;
 import io.jmpi.sys.Threads;
 import java.lang.ref.WeakReference;
@@ -10,9 +9,9 @@ import java.util.concurrent.locks.LockSupport;
 
 /**
  * Notices a rank whose {@code main} has ended without closing its Mpi, while other threads keep the JVM alive. One of
- * those may have taken the Mpi over, so the rank is failed only if none will close it: nothing is left but idle pools,
- * no thread can reach the Mpi any more, or for ten seconds there have only been sleeping daemons that never used it. If
- * that is merely likely, it logs a warning.
+ * those may have taken the Mpi over, so this fails the rank only if none of them will close it. That is so if only idle
+ * pools are left, if no thread can reach the Mpi any more, or if for ten seconds there have been only sleeping daemons
+ * that never used it. In doubtful cases it logs a warning instead.
  */
 final class MainThreadWatch implements Runnable {
     private static final Duration PERIOD = Duration.ofMillis(500);
@@ -22,7 +21,7 @@ final class MainThreadWatch implements Runnable {
     private static final int PERIODS_TO_FAIL = 4;
 
     private static final int PERIODS_TO_GIVE_UP = 20;
-    private static final int PERIODS_BETWEEN_LOOKS = 4;
+    private static final int PERIODS_BETWEEN_CHECKS = 4;
 
     /** A full collection of a larger heap could pause the rank for long enough to have it declared dead. */
     private static final long MOST_BYTES_TO_COLLECT = 1L << 30;
@@ -32,9 +31,11 @@ final class MainThreadWatch implements Runnable {
                     + " alive; open Mpi in try-with-resources, or call MPI.Finalize";
 
     private final Rank rank;
-    private final RankThreads threads;
     private final WeakReference<Object> mpi;
+
+    /** Whether there is no launcher that would tell the user why this rank has failed. */
     private final boolean isEmbedded;
+
     private final Thread main;
     private final boolean isSubstitute;
     private final Thread thread;
@@ -48,7 +49,6 @@ final class MainThreadWatch implements Runnable {
     /** If {@code main} has ended already, it watches the calling thread instead. */
     MainThreadWatch(Rank rank, boolean isEmbedded, Object mpi) {
         this.rank = rank;
-        this.threads = rank.threads();
         this.isEmbedded = isEmbedded;
         this.mpi = new WeakReference<>(mpi);
         Thread realMain = JvmThreads.main();
@@ -76,34 +76,34 @@ final class MainThreadWatch implements Runnable {
         long lastActivity = -1;
         for (long unused = 0; pause(); ) {
             try {
-                long activity = isMainRunning() || !rank.waits().waits().isEmpty()
+                long activity = isMainRunning() || !rank.waits().isEmpty()
                         ? -1
                         : rank.idleDetector().activity();
                 unused = activity >= 0 && activity == lastActivity ? unused + 1 : 0;
                 lastActivity = activity;
                 if (unused == 0) {
                     seemedFinished = false;
-                } else if (unused <= PERIODS_TO_FAIL || unused % PERIODS_BETWEEN_LOOKS == 0) {
-                    look(unused);
+                } else if (unused <= PERIODS_TO_FAIL || unused % PERIODS_BETWEEN_CHECKS == 0) {
+                    check(unused);
                 }
             } catch (OutOfMemoryError heapIsFull) {
-                // Nothing is lost by looking again later.
+                // Nothing is lost by checking again later.
             }
         }
     }
 
-    private void look(long unusedPeriods) {
+    private void check(long unusedPeriods) {
         JvmThreads jvm = JvmThreads.snapshot();
-        // A pool's thread that has just been handed a task still looks idle, so one look is not enough.
+        // A pool's thread that has just been handed a task still looks idle, so one check is not enough.
         boolean finished = seemedFinished && jvm.isFinished();
         seemedFinished = jvm.isFinished();
         if (unusedPeriods < PERIODS_TO_FAIL || jvm.isExiting()) {
             return;
         }
 
-        boolean takenOver = threads.hasOtherCallers() && jvm.hasWorkingNonDaemon();
+        boolean takenOver = rank.threads().hasOtherCallers() && jvm.hasWorkingNonDaemon();
         boolean onlySleepersLeft = unusedPeriods >= PERIODS_TO_GIVE_UP
-                && !threads.hasOtherCallers()
+                && !rank.threads().hasOtherCallers()
                 && !jvm.hasWorkingNonDaemon()
                 && !jvm.hasRunningThread()
                 && !jvm.expectsTask();

@@ -11,10 +11,10 @@ import io.jmpi.runtime.comm.Waiter;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Keeps a closing rank in its job until the receivers of its pending sends have come for them, or have closed too.
+ * Keeps a closing rank in its job until the receivers of its pending sends have received them, or have closed too.
  *
  * <p>The rank may be closing because an exception is on its way out, and then the others may be waiting for something
- * that it will never do. So the wait is brief if the stack shows such an exception, and it also gives way as soon as
+ * that it will never do. So the wait is brief if the stack shows such an exception, and it ends as soon as
  * the job turns out to be deadlocked.
  */
 final class PendingSends implements Awaitable {
@@ -41,13 +41,13 @@ final class PendingSends implements Awaitable {
         if (isDone() || Unwinding.isUnderWay(Rank.class)) {
             return;
         }
-        Send send = engine.quiesce().pendingSend();
-        while (send != null && await(send)) {
+        Send send;
+        do {
             send = engine.quiesce().pendingSend();
-        }
+        } while (send != null && await(send));
     }
 
-    /** Returns false if it has given way. */
+    /** Returns false if the thread was interrupted, or the job is deadlocked. */
     private boolean await(Send send) {
         Awaitable over = () -> !send.equals(engine.quiesce().pendingSend());
         String call = "close, to deliver a send to rank " + send.peer() + " with tag " + send.tag();

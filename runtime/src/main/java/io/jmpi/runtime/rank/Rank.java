@@ -12,19 +12,16 @@ import io.jmpi.runtime.coll.plan.PlanConfig;
 import io.jmpi.runtime.comm.CommContext;
 import io.jmpi.runtime.comm.ContextIdAllocator;
 import io.jmpi.runtime.comm.FaultTolerance;
-import io.jmpi.runtime.comm.FtClient;
-import io.jmpi.runtime.comm.HangReportClient;
 import io.jmpi.runtime.comm.RankContext;
 import io.jmpi.runtime.comm.RankMap;
-import io.jmpi.runtime.comm.WaitRegistry;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
 import io.jmpi.runtime.trace.Recorder;
 import io.jmpi.runtime.window.WindowService;
 import io.jmpi.runtime.wireup.Addresses;
 import io.jmpi.runtime.wireup.ConfigFactory;
-import io.jmpi.runtime.wireup.Locality;
 import io.jmpi.runtime.wireup.Wireup;
+import io.jmpi.sys.NonBlocking;
 import io.jmpi.sys.SystemException;
 import java.net.InetAddress;
 import java.util.Arrays;
@@ -33,7 +30,7 @@ import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** One rank of a job, from joining to leaving: its engine, its memory and its membership. */
+/** One rank of a job, from joining to leaving. It owns the memory, collectives and windows of the rank. */
 public final class Rank extends RankContext {
     private final Watchdog watchdog;
     private final Allocations allocations;
@@ -70,7 +67,7 @@ public final class Rank extends RankContext {
         }
     }
 
-    /** Returns the world or the communicator of this rank alone, which all ranks make in that order as they start. */
+    /** Reserves contexts for the world, or for this rank alone. Every rank does both, in that order, as it starts. */
     public CommContext reservePredefined(int firstRank, int size) {
         int[] peers = new int[size];
         for (int i = 0; i < size; i++) {
@@ -91,22 +88,6 @@ public final class Rank extends RankContext {
         engine().startProgressThread("jmpi-progress-" + rank(), hasBackgroundProgress(), membership::fail);
         membership.watch(new JobListener(this));
         watchdog.start(mpi);
-    }
-
-    public FtClient council() {
-        return ftClient();
-    }
-
-    public WaitRegistry witness() {
-        return waits();
-    }
-
-    public HangReportClient inquiries() {
-        return hangReports();
-    }
-
-    public Locality placement() {
-        return locality();
     }
 
     /** Where to listen for other jobs: loopback, unless this one has several hosts or the setting {@code address}. */
@@ -144,7 +125,7 @@ public final class Rank extends RankContext {
         return allocations;
     }
 
-    /** What serves this rank's windows, which starts with the first. */
+    /** The service for this rank's windows. It starts with the first window. */
     public synchronized WindowService windows() {
         if (windows == null) {
             windows = WindowService.start(this, wiring.rma());
@@ -165,6 +146,7 @@ public final class Rank extends RankContext {
         if (!markEnded()) {
             return;
         }
+        assert NonBlocking.mayBlock("leaving the job");
         try {
             collectives.closingCheck.beforeDrain();
             engine().quiesce().stopReceiving();
@@ -211,6 +193,7 @@ public final class Rank extends RankContext {
     }
 
     private void release(String cause) {
+        assert NonBlocking.mayBlock("stopping the threads of a rank");
         watchdog.stop();
         engine().close(cause);
         Recorder recorder = recorder();

@@ -4,7 +4,7 @@ import io.jmpi.runtime.bootstrap.client.Membership;
 import io.jmpi.runtime.bootstrap.client.SignalReport;
 import org.jspecify.annotations.Nullable;
 
-/** Starts and stops the parts that keep a rank from hanging in silence. Thread-safe. */
+/** Starts and stops a rank's shutdown hook for hang reports, and its {@link MainThreadWatch}. Thread-safe. */
 final class Watchdog {
     private final Rank rank;
     private final Membership.Origin origin;
@@ -31,17 +31,12 @@ final class Watchdog {
         }
         // A job that lies within one JVM has no other process that could be left waiting.
         if (origin != Membership.Origin.THREADS) {
-            mainWatch = new MainThreadWatch(rank, isEmbedded(), mpi);
+            mainWatch = new MainThreadWatch(rank, origin == Membership.Origin.RENDEZVOUS, mpi);
             mainWatch.start();
         }
     }
 
-    /** Whether there is no launcher that would tell the user why this rank has failed. */
-    private boolean isEmbedded() {
-        return origin == Membership.Origin.RENDEZVOUS;
-    }
-
-    /** Releases all that it holds. The caller must not hold the engine's lock. */
+    /** The caller must not hold the engine's lock. */
     synchronized void stop() {
         stopped = true;
         rank.hangReports().close();

@@ -17,8 +17,8 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the package {@code mpi} needs of the runtime beyond its API. The implementation lies in {@code io.jmpi}, where
- * it can see what is private to that package.
+ * What the package {@code mpi} and {@code jmpi info} need of the runtime beyond its API. The implementation lies in
+ * {@code io.jmpi}, where it can see what is private to that package.
  */
 public interface RuntimeAccess {
     /** A constant, so that the JIT compiler inlines the calls. */
@@ -70,7 +70,7 @@ public interface RuntimeAccess {
     @Nullable
     Operation operationOf(Request request);
 
-    /** Names a communicator within its job, alike at all of its ranks. */
+    /** Names a communicator within its job, the same at all of its ranks. */
     CommunicatorId idOf(Communicator communicator);
 
     /** Unlike {@link Request#test}, neither makes progress nor reports the request. */
@@ -90,7 +90,7 @@ public interface RuntimeAccess {
     /** The world rank of each rank. */
     int[] peersOf(Communicator communicator);
 
-    /** Returns this rank's share of a communicator to come, which must be assembled or given up. */
+    /** Reserves this rank's context id for a new communicator, which must then be assembled or given up. */
     long reserveContext(Mpi job);
 
     void giveUpContext(Mpi job, long context);

@@ -1,0 +1,5 @@
+/**
+ * The API of jmpi, which starts at {@link io.jmpi.Mpi}. Its classes check their arguments, build results, and leave the
+ * work to the packages under {@code io.jmpi.runtime}. Of this package, those may use only the exception types.
+ */
+package io.jmpi;
