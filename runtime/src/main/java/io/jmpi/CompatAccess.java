@@ -179,7 +179,12 @@ final class CompatAccess implements RuntimeAccess {
 
     @Override
     public Pscw pscwOf(Window window) {
-        return Pscw.of(window);
+        return window.core.pscw;
+    }
+
+    @Override
+    public boolean reachesDirectly(Window window, int rank) {
+        return window.core.reachesDirectly(rank);
     }
 
     @Override

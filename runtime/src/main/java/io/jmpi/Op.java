@@ -1,6 +1,7 @@
 package io.jmpi;
 
 import io.jmpi.accelerator.ReduceOp;
+import io.jmpi.runtime.datatype.NamedType;
 import io.jmpi.runtime.op.BuiltInOp;
 import io.jmpi.runtime.op.Reduction;
 import io.jmpi.runtime.op.TypedOp;
@@ -108,22 +109,22 @@ public final class Op {
         }
         if (type.byteSize() == 0) {
             // There is nothing to combine, but the ranks still compare their calls.
-            return new UserOp(reduction, Datatype.BYTE.map, (_, _, _) -> {});
+            return new UserOp(reduction, Datatype.BYTE.named.map, (_, _, _) -> {});
         }
         Combiner body = function;
         if (body == null) {
-            checkDefined(!type.isMixed() && reduction.accepts(type.primitive), type);
-            return new BuiltInOp(reduction, type.primitive);
+            checkDefined(!type.named.isMixed() && reduction.accepts(type.named.primitive), type.named);
+            return new BuiltInOp(reduction, type.named.primitive);
         }
-        if (type.map.reach().start() < 0) {
+        if (type.named.map.reach().start() < 0) {
             throw new IllegalArgumentException("an operator's function cannot work on the datatype " + type
                     + ", which has values before its origin; give a type whose displacements are all 0 or more");
         }
-        return new UserOp(reduction, type.map, (left, right, count) -> body.combine(left, right, count, type));
+        return new UserOp(reduction, type.named.map, (left, right, count) -> body.combine(left, right, count, type));
     }
 
     /** How it updates a window's elements of that type. */
-    ReduceOp update(Datatype type) {
+    ReduceOp update(NamedType type) {
         if (update == null) {
             throw new IllegalArgumentException(
                     this + " is for reductions, and cannot update a window; use a lock, get and put");
@@ -136,7 +137,7 @@ public final class Op {
         return update;
     }
 
-    private void checkDefined(boolean defined, Datatype type) {
+    private void checkDefined(boolean defined, NamedType type) {
         if (!defined) {
             throw new IllegalArgumentException(this + " is not defined on " + type + ": "
                     + (type.isMixed()

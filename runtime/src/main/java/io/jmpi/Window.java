@@ -2,17 +2,15 @@ package io.jmpi;
 
 import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.runtime.coll.InternalCollective;
+import io.jmpi.runtime.comm.RankMap;
 import io.jmpi.runtime.comm.Waiter;
-import io.jmpi.runtime.window.Attachments;
-import io.jmpi.runtime.window.Closing;
-import io.jmpi.runtime.window.Epochs;
-import io.jmpi.runtime.window.Origin;
-import io.jmpi.runtime.window.Pscw;
+import io.jmpi.runtime.datatype.BufferRef;
+import io.jmpi.runtime.datatype.NamedType;
+import io.jmpi.runtime.window.Accesses;
 import io.jmpi.runtime.window.WindowCore;
 import io.jmpi.runtime.window.WindowRequest;
 import java.time.Duration;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -43,17 +41,9 @@ import org.jspecify.annotations.Nullable;
  * them in the same order among its other collectives.
  */
 public final class Window implements AutoCloseable {
-    static {
-        Pscw.findWith(window -> window.groups);
-    }
-
     public final WindowCore core;
 
     private final Communicator communicator;
-    private final Epochs epochs;
-    private final Attachments attachments;
-    private final Pscw groups;
-    private final WindowAccess accesses;
     private final @Nullable MpiBuffer owner;
     private final @Nullable MpiBuffer buffer;
 
@@ -64,20 +54,8 @@ public final class Window implements AutoCloseable {
         this.communicator = communicator;
         this.owner = owner;
         this.buffer = owner == null ? null : owner.slice(0, owner.count());
-        this.core = buffer == null
-                ? WindowCore.make(
-                        communicator.owner.windows(), communicator.conductor, making, null, 0, Datatype.BYTE.id)
-                : WindowCore.make(
-                        communicator.owner.windows(),
-                        communicator.conductor,
-                        making,
-                        WindowAccess.bytesOf(buffer),
-                        buffer.byteSize(),
-                        buffer.datatype().id);
-        this.epochs = new Epochs(core);
-        this.attachments = new Attachments(core);
-        this.groups = new Pscw(core, epochs);
-        this.accesses = new WindowAccess(communicator, core, new Origin(core, epochs));
+        this.core = WindowCore.make(
+                communicator.owner.windows(), communicator.conductor, making, buffer == null ? null : buffer.ref);
     }
 
     /**
@@ -152,13 +130,15 @@ public final class Window implements AutoCloseable {
             throw new IllegalStateException(
                     "only a shared window maps other ranks' memory; use allocateShared, or get");
         }
-        return rank == communicator.rank() ? buffer() : MpiBuffer.of(core.segmentOf(rank), accesses.datatypeOf(rank));
+        return rank == communicator.rank()
+                ? buffer()
+                : MpiBuffer.of(core.segmentOf(rank), Datatype.withId(core.typeOf(rank).id));
     }
 
     /** How many elements a rank has in the window, or 0 if it is dynamic. */
     public long count(int rank) {
         communicator.checkRank("rank", rank);
-        return core.lengthOf(rank) / accesses.datatypeOf(rank).byteSize();
+        return core.lengthOf(rank) / core.typeOf(rank).byteSize;
     }
 
     /**
@@ -170,7 +150,7 @@ public final class Window implements AutoCloseable {
         checkDynamic();
         MpiBuffer held = hold(communicator, memory);
         try {
-            long offset = attachments.attach(WindowAccess.bytesOf(held), held.byteSize());
+            long offset = core.attachments.attach(held.ref);
             attached.put(offset, held);
             return offset;
         } catch (RuntimeException e) {
@@ -182,12 +162,13 @@ public final class Window implements AutoCloseable {
     }
 
     /**
-     * Takes back what {@link #attach} put at this offset, after the accesses to it that are under way.
-     * It waits for those even if the thread is interrupted. */
+     * Takes back what {@link #attach} put at this offset, after the accesses to it that are under way. It waits for
+     * those even if the thread is interrupted.
+     */
     public void detach(long offset) {
         checkDynamic();
         try {
-            attachments.detach(offset);
+            core.attachments.detach(offset);
         } catch (Error e) {
             throw communicator.owner.engine().stopAfter(e);
         }
@@ -199,63 +180,53 @@ public final class Window implements AutoCloseable {
 
     /** Writes a whole buffer into a rank's memory. */
     public void put(MpiBuffer source, int target, long offset) {
-        accesses.put(source, target, offset, null, null);
+        core.accesses.put(source.ref, at(target, offset, null, null));
     }
 
     /** As {@link #put(MpiBuffer, int, long)}, into as many elements of {@code layout} as the buffer fills. */
     public void put(MpiBuffer source, int target, long offset, Datatype layout) {
-        accesses.put(source, target, offset, Objects.requireNonNull(layout, "layout"), null);
+        core.accesses.put(source.ref, at(target, offset, layout.named, null));
     }
 
     /** Fills a whole buffer from a rank's memory. */
     public void get(MpiBuffer result, int target, long offset) {
-        accesses.get(result, target, offset, null, null);
+        core.accesses.get(result.ref, at(target, offset, null, null));
     }
 
     /** As {@link #get(MpiBuffer, int, long)}, from elements of {@code layout}. */
     public void get(MpiBuffer result, int target, long offset, Datatype layout) {
-        accesses.get(result, target, offset, Objects.requireNonNull(layout, "layout"), null);
+        core.accesses.get(result.ref, at(target, offset, layout.named, null));
     }
 
     /** Combines each operand into the target's element. */
     public void accumulate(MpiBuffer operands, int target, long offset, Op op) {
-        accesses.update("accumulate", operands, null, target, offset, null, op, null);
+        update("accumulate", operands, null, op, at(target, offset, null, null));
     }
 
     /** As {@link #accumulate(MpiBuffer, int, long, Op)}, into elements of {@code layout}. */
     public void accumulate(MpiBuffer operands, int target, long offset, Datatype layout, Op op) {
-        accesses.update(
-                "accumulate", operands, null, target, offset, Objects.requireNonNull(layout, "layout"), op, null);
+        update("accumulate", operands, null, op, at(target, offset, layout.named, null));
     }
 
     /** As {@link #accumulate}, and fetches what each element was before. {@link Op#NO_OP} ignores the operands. */
     public void getAccumulate(MpiBuffer operands, MpiBuffer result, int target, long offset, Op op) {
-        accesses.update(
-                "getAccumulate", operands, Objects.requireNonNull(result, "result"), target, offset, null, op, null);
+        update("getAccumulate", operands, result.ref, op, at(target, offset, null, null));
     }
 
     /** As {@link #getAccumulate(MpiBuffer, MpiBuffer, int, long, Op)}, on elements of {@code layout}. */
     public void getAccumulate(MpiBuffer operands, MpiBuffer result, int target, long offset, Datatype layout, Op op) {
-        accesses.update(
-                "getAccumulate",
-                operands,
-                Objects.requireNonNull(result, "result"),
-                target,
-                offset,
-                Objects.requireNonNull(layout, "layout"),
-                op,
-                null);
+        update("getAccumulate", operands, result.ref, op, at(target, offset, layout.named, null));
     }
 
     /** As {@link #getAccumulate}, for buffers of one element. */
     public void fetchAndOp(MpiBuffer operand, MpiBuffer result, int target, long offset, Op op) {
-        WindowAccess.checkSingle("fetchAndOp", result);
-        accesses.update("fetchAndOp", operand, result, target, offset, null, op, null);
+        Accesses.checkSingle("fetchAndOp", result.ref);
+        update("fetchAndOp", operand, result.ref, op, at(target, offset, null, null));
     }
 
     /** Replaces one element if it has the very bits of {@code expected}, and fetches what it was before. */
     public void compareAndSwap(MpiBuffer replacement, MpiBuffer expected, MpiBuffer result, int target, long offset) {
-        accesses.swap(replacement, expected, result, target, offset);
+        core.accesses.swap(replacement.ref, expected.ref, result.ref, at(target, offset, null, null));
     }
 
     /**
@@ -263,36 +234,30 @@ public final class Window implements AutoCloseable {
      * cancelled. The source of its status is the target.
      */
     public Request rput(MpiBuffer source, int target, long offset) {
-        return request(source, target, access -> accesses.put(source, target, offset, null, access));
+        return request(source, target, access -> core.accesses.put(source.ref, at(target, offset, null, access)));
     }
 
     /** Starts a {@link #put(MpiBuffer, int, long, Datatype)}. */
     public Request rput(MpiBuffer source, int target, long offset, Datatype layout) {
         return request(
-                source,
-                target,
-                access -> accesses.put(source, target, offset, Objects.requireNonNull(layout, "layout"), access));
+                source, target, access -> core.accesses.put(source.ref, at(target, offset, layout.named, access)));
     }
 
     /** Starts a {@link #get}. */
     public Request rget(MpiBuffer result, int target, long offset) {
-        return request(result, target, access -> accesses.get(result, target, offset, null, access));
+        return request(result, target, access -> core.accesses.get(result.ref, at(target, offset, null, access)));
     }
 
     /** Starts a {@link #get(MpiBuffer, int, long, Datatype)}. */
     public Request rget(MpiBuffer result, int target, long offset, Datatype layout) {
         return request(
-                result,
-                target,
-                access -> accesses.get(result, target, offset, Objects.requireNonNull(layout, "layout"), access));
+                result, target, access -> core.accesses.get(result.ref, at(target, offset, layout.named, access)));
     }
 
     /** Starts an {@link #accumulate}. */
     public Request raccumulate(MpiBuffer operands, int target, long offset, Op op) {
         return request(
-                operands,
-                target,
-                access -> accesses.update("accumulate", operands, null, target, offset, null, op, access));
+                operands, target, access -> update("accumulate", operands, null, op, at(target, offset, null, access)));
     }
 
     /** Starts an {@link #accumulate(MpiBuffer, int, long, Datatype, Op)}. */
@@ -300,50 +265,34 @@ public final class Window implements AutoCloseable {
         return request(
                 operands,
                 target,
-                access -> accesses.update(
-                        "accumulate",
-                        operands,
-                        null,
-                        target,
-                        offset,
-                        Objects.requireNonNull(layout, "layout"),
-                        op,
-                        access));
+                access -> update("accumulate", operands, null, op, at(target, offset, layout.named, access)));
     }
 
     /** Starts a {@link #getAccumulate}. */
     public Request rgetAccumulate(MpiBuffer operands, MpiBuffer result, int target, long offset, Op op) {
         return request(
-                Objects.requireNonNull(result, "result"),
+                result,
                 target,
-                access -> accesses.update("getAccumulate", operands, result, target, offset, null, op, access));
+                access -> update("getAccumulate", operands, result.ref, op, at(target, offset, null, access)));
     }
 
     /** Starts a {@link #getAccumulate(MpiBuffer, MpiBuffer, int, long, Datatype, Op)}. */
     public Request rgetAccumulate(
             MpiBuffer operands, MpiBuffer result, int target, long offset, Datatype layout, Op op) {
         return request(
-                Objects.requireNonNull(result, "result"),
+                result,
                 target,
-                access -> accesses.update(
-                        "getAccumulate",
-                        operands,
-                        result,
-                        target,
-                        offset,
-                        Objects.requireNonNull(layout, "layout"),
-                        op,
-                        access));
+                access -> update("getAccumulate", operands, result.ref, op, at(target, offset, layout.named, access)));
     }
 
     /** Returns once every rank's earlier accesses have taken effect, and opens an epoch to all ranks. */
     public void fence() {
-        epochs.fence(Waiter.FOREVER);
+        core.epochs.fence(Waiter.FOREVER);
     }
 
     /** As {@link #fence()}, or throws {@link MpiTimeoutException}. */
     public void fence(Duration timeout) {
-        epochs.fence(Waiter.nanosOf(timeout));
+        core.epochs.fence(Waiter.nanosOf(timeout));
     }
 
     /**
@@ -371,12 +320,12 @@ public final class Window implements AutoCloseable {
 
     /** Takes a shared lock of every rank. */
     public void lockAll() {
-        epochs.lockAll(Waiter.FOREVER);
+        core.epochs.lockAll(Waiter.FOREVER);
     }
 
     /** As {@link #lockAll()}, or throws {@link MpiTimeoutException} and holds none. */
     public void lockAll(Duration timeout) {
-        epochs.lockAll(Waiter.nanosOf(timeout));
+        core.epochs.lockAll(Waiter.nanosOf(timeout));
     }
 
     /**
@@ -385,42 +334,42 @@ public final class Window implements AutoCloseable {
      */
     public void unlock(int target) {
         if (isRank(target)) {
-            epochs.unlock(target);
+            core.epochs.unlock(target);
         }
     }
 
     /** As {@link #unlock}, for every rank. */
     public void unlockAll() {
-        epochs.unlockAll();
+        core.epochs.unlockAll();
     }
 
     /** Returns once this rank's earlier accesses to the target have taken effect. */
     public void flush(int target) {
         if (isRank(target)) {
-            epochs.flush(target, Waiter.FOREVER);
+            core.epochs.flush(target, Waiter.FOREVER);
         }
     }
 
     /** As {@link #flush(int)}, or throws {@link MpiTimeoutException} and leaves the accesses pending. */
     public void flush(int target, Duration timeout) {
         if (isRank(target)) {
-            epochs.flush(target, Waiter.nanosOf(timeout));
+            core.epochs.flush(target, Waiter.nanosOf(timeout));
         }
     }
 
     /** As {@link #flush(int)}, for every rank. */
     public void flushAll() {
-        epochs.flushAll(Waiter.FOREVER);
+        core.epochs.flushAll(Waiter.FOREVER);
     }
 
     /** As {@link #flush(int, Duration)}, for every rank. */
     public void flushAll(Duration timeout) {
-        epochs.flushAll(Waiter.nanosOf(timeout));
+        core.epochs.flushAll(Waiter.nanosOf(timeout));
     }
 
     /** Orders this thread's loads and stores of the window's memory with other ranks'. Call it in a loop that polls. */
     public void sync() {
-        epochs.sync();
+        core.epochs.sync();
     }
 
     /**
@@ -437,9 +386,7 @@ public final class Window implements AutoCloseable {
     @Override
     public void close() {
         try {
-            Closing.run(core, epochs);
-        } catch (Error e) {
-            throw communicator.owner.engine().stopAfter(e);
+            core.close(Window.class);
         } finally {
             if (owner != null) {
                 owner.close();
@@ -471,15 +418,15 @@ public final class Window implements AutoCloseable {
     /** A view of the buffer whose memory nobody can free before it is closed. */
     private static MpiBuffer hold(Communicator communicator, MpiBuffer buffer) {
         communicator.calls.checkOpen();
-        buffer.checkWritable();
-        WindowAccess.checkHoldable(buffer.datatype());
+        buffer.ref.checkWritable();
+        checkHoldable(buffer.datatype());
         return buffer.hold(communicator.owner.allocations());
     }
 
     private static MpiBuffer allocate(
             Communicator communicator, Datatype datatype, long count, MemoryLocation location) {
         communicator.calls.checkOpen();
-        WindowAccess.checkHoldable(datatype);
+        checkHoldable(datatype);
         return MpiBuffer.allocate(communicator.owner.allocations(), datatype, count, location);
     }
 
@@ -496,12 +443,32 @@ public final class Window implements AutoCloseable {
 
     private void lock(int target, boolean exclusive, long timeoutNanos) {
         if (isRank(target)) {
-            epochs.lock(target, exclusive, timeoutNanos);
+            core.epochs.lock(target, exclusive, timeoutNanos);
         }
     }
 
+    private void update(String call, MpiBuffer operands, @Nullable BufferRef result, Op op, Accesses.Destination to) {
+        core.accesses.update(call, operands.ref, result, op.update((result == null ? operands.ref : result).type), to);
+    }
+
+    private Accesses.Destination at(
+            int target, long offset, @Nullable NamedType layout, @Nullable WindowRequest request) {
+        return new Accesses.Destination(isRank(target) ? target : RankMap.PROC_NULL, offset, layout, request);
+    }
+
+    /** Returns false for {@link Communicator#PROC_NULL}, and throws for anything else that is not a rank. */
     private boolean isRank(int target) {
-        return accesses.isRank(target);
+        if (target != Communicator.PROC_NULL) {
+            communicator.checkRank("target", target);
+        }
+        return target != Communicator.PROC_NULL;
+    }
+
+    private static void checkHoldable(Datatype type) {
+        if (type.named.derived) {
+            throw new IllegalArgumentException("a window cannot hold " + type
+                    + "; make it of a predefined type, and give that one to each access as its layout");
+        }
     }
 
     private void checkDynamic() {

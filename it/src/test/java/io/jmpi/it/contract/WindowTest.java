@@ -14,6 +14,7 @@ import io.jmpi.MpiException;
 import io.jmpi.Op;
 import io.jmpi.Request;
 import io.jmpi.Window;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import io.jmpi.runtime.window.Pscw;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
@@ -237,7 +238,7 @@ record WindowTest(Network network) {
             int right = (rank + 1) % RANKS;
             int left = (rank + RANKS - 1) % RANKS;
             try (Window window = Window.allocate(mpi.world(), Datatype.BYTE, 20_000)) {
-                Pscw groups = Pscw.of(window);
+                Pscw groups = RuntimeAccess.RUNTIME.pscwOf(window);
                 for (int round = 0; round < 10; round++) {
                     groups.post(left);
                     groups.start(right);

@@ -39,6 +39,14 @@ public record BuiltInOp(Reduction reduction, Primitive type) implements TypedOp 
         }
     }
 
+    /** Loads the kernel that {@link #combine} needs for segments of these classes, so that it need not do so. */
+    public void load(MemorySegment left, MemorySegment right, MemorySegment out, long count) {
+        ReduceOp operator = Objects.requireNonNull(reduction.operator);
+        if (type.form == Primitive.Form.SCALAR || (type.form == Primitive.Form.COMPLEX && operator != ReduceOp.PROD)) {
+            Kernels.load(operator, number(), right.isNative() ? left : right, out, numbersIn(count));
+        }
+    }
+
     /** Turns the combination of that many ranks' elements into the result, in place and still in the working type. */
     public void finish(MemorySegment values, long offset, long count, int ranks) {
         if (reduction == Reduction.AVG) {

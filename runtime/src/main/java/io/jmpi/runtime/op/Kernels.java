@@ -91,6 +91,20 @@ public final class Kernels {
         }
     }
 
+    /** Loads the kernel that {@link #combine} needs for such arguments. That takes milliseconds the first time. */
+    static void load(ReduceOp op, ElementType element, MemorySegment left, MemorySegment out, long count) {
+        if (count >= BULK_COUNT) {
+            var _ = BulkKernels.BEST.combiner(op, element).copyFor(left, out);
+        }
+    }
+
+    /** Loads the kernel that {@link #widen} or {@link #narrow} needs for such arguments. */
+    public static void load(ElementType half, MemorySegment source, MemorySegment target, long count) {
+        if (count >= BULK_COUNT) {
+            var _ = converter(half, source, target);
+        }
+    }
+
     /** Which kernels this JVM uses and, if they are the slower ones, how to get the faster. */
     public static String description() {
         return BulkKernels.describe();

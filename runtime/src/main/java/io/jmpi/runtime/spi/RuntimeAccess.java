@@ -101,6 +101,9 @@ public interface RuntimeAccess {
     /** The post, start, complete and wait calls of a window. */
     Pscw pscwOf(Window window);
 
+    /** Whether a transport reaches that rank's part of a window, so that puts and gets need no active messages. */
+    boolean reachesDirectly(Window window, int rank);
+
     /** Where to listen for other jobs: loopback, unless this one has several hosts or the setting {@code address}. */
     InetAddress listeningAddress(Mpi job);
 }

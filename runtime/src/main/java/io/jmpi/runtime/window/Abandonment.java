@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Ends a window at one rank without the other ranks closing it, and hears of other ranks that do so.
+ * Ends a window at one rank without the other ranks closing it, and learns of other ranks that do so.
  *
  * <p>The rank that abandons the window tells all ranks. Each refuses its program's further accesses, and answers once
  * those under way to that rank have ended. The answers come from the ranks' progress threads if need be, so they do
@@ -77,14 +77,14 @@ final class Abandonment {
         }
     }
 
-    /** The wait starts again whenever a rank abandons another window, since the cause is then still on its way out. */
+    /** The wait starts again whenever a rank abandons another window, since its exception is still propagating. */
     void awaitFailure() {
         WaitResult outcome;
-        long news;
+        long heard;
         do {
-            news = window.service.abandonmentsHeard();
+            heard = window.service.abandonmentsHeard();
             outcome = engine.await(() -> members.failure(engine) != null, CAUSE_NANOS);
-        } while (outcome == WaitResult.TIMED_OUT && news != window.service.abandonmentsHeard());
+        } while (outcome == WaitResult.TIMED_OUT && heard != window.service.abandonmentsHeard());
         window.service.noteConsequence();
     }
 
@@ -96,7 +96,7 @@ final class Abandonment {
         }
         boolean quiet = false;
         try {
-            CompletionCounter answers = new CompletionCounter(window.targets.size());
+            CompletionCounter answers = new CompletionCounter(RankMap.NONE, window.targets.size());
             window.locked(() -> tellAll(answers));
             window.waiter.awaitUninterruptibly(answers, Waiter.FOREVER);
             quiet = awaitSilence(members.peers().toArray());
@@ -108,7 +108,7 @@ final class Abandonment {
 
     /**
      * Waits for the last accesses of those ranks that have gone instead of answering, and returns whether no more can
-     * come. Only a fabric delivers any, and it cannot be told to drop them.
+     * come. Only a fabric delivers such late accesses, and it cannot be told to drop them.
      */
     boolean awaitSilence(int[] ranks) {
         if (window.service.transports.hasFabric() && engine.failureOf(window.service.rank.rank()) == null) {
@@ -119,16 +119,11 @@ final class Abandonment {
                 }
             }
         }
-        engine.lock();
-        try {
-            return areSilent(ranks);
-        } finally {
-            engine.unlock();
-        }
+        return window.readLocked(() -> areSilent(ranks));
     }
 
-    /** Acts on the news that a rank abandons the window. Needs the lock. */
-    void onNews(int sender, Runnable answer) {
+    /** Acts on a rank's message that it abandons the window. Needs the lock. */
+    void onAbandon(int sender, Runnable answer) {
         if (!hasHappened()) {
             firstRank = sender;
         }
@@ -151,7 +146,7 @@ final class Abandonment {
     /** Loads and stores cannot be refused, so the memory, which is jmpi's own, is freed once all have closed. */
     private void abandonShared() {
         List<LocalRegion> regions = window.regions.removeAll();
-        tellAll(new CompletionCounter(window.targets.size(), new Completion() {
+        tellAll(new CompletionCounter(RankMap.NONE, window.targets.size(), new Completion() {
             @Override
             public void completed() {
                 boolean quiet = areSilent(members.peers().toArray());
@@ -159,7 +154,7 @@ final class Abandonment {
             }
 
             @Override
-            public void failed(CompletionStatus failure, String cause) {
+            public void failed(CompletionStatus status, String cause) {
                 completed();
             }
         }));
@@ -167,18 +162,15 @@ final class Abandonment {
     }
 
     private void tellAll(CompletionCounter answers) {
-        for (Target target : window.targets) {
-            window.service.errands.ask(
-                    target.rank, AmHeader.of(AmHeader.Type.ABANDON, target.window, 0, 0), _ -> {}, answers);
-        }
+        window.targets.forEach(target -> window.service.amOrigin.ask(target, AmHeader.Type.ABANDON, answers));
     }
 
     /** A rank that counts as failed may only be frozen, and could go on with an access if it woke. */
     private boolean areSilent(int[] ranks) {
         for (int rank : ranks) {
-            Failure absence = engine.failureOf(rank);
-            if (absence != null
-                    && absence.status() == CompletionStatus.PEER_FAILED
+            Failure departure = engine.failureOf(rank);
+            if (departure != null
+                    && departure.status() == CompletionStatus.PEER_FAILED
                     && !window.service.transports.hasEnded(rank)) {
                 return false;
             }

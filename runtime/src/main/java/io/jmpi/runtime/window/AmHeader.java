@@ -3,6 +3,7 @@ package io.jmpi.runtime.window;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.jmpi.accelerator.ReduceOp;
+import io.jmpi.mtl.Engine;
 import io.jmpi.runtime.datatype.Primitive;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -10,25 +11,25 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the ranks of a window tell each other, as one of the engine's signals. Those keep their order, and need no
- * receive. Data that does not fit into the note travels beside it, as a message whose tag is the errand's number.
+ * The active message by which the ranks of a window make requests and answer them. Active messages keep their order,
+ * and need no receive. Data that does not fit travels beside the header, as a message whose tag is the request's id.
  *
- * @param errand the asking rank's number for the request, which the answer repeats
+ * @param id chosen by the rank that makes the request, and repeated in the answer
  * @param window the recipient's number for the window
  * @param address in that window, in bytes
  * @param length of the access, in bytes
  */
 @SuppressWarnings({"ArrayRecordComponent", "EnumOrdinal"}) // never compared; all ranks run the same version
 record AmHeader(
-        Type type, int errand, long window, long address, long length, ReduceOp op, Primitive element, byte[] data) {
+        Type type, int id, long window, long address, long length, ReduceOp op, Primitive element, byte[] data) {
     /** Contexts of the engine that no communicator has. */
-    static final long SIGNALS = -1;
+    static final long CONTEXT = -1;
 
     static final long DATA_TO_TARGET = -2;
     static final long DATA_TO_ORIGIN = -3;
 
-    /** The most data that a note holds. */
-    static final int ROOM = 896;
+    /** The most data that a header holds. */
+    static final int MAX_DATA = 896;
 
     static final byte[] NO_DATA = {};
 
@@ -37,7 +38,7 @@ record AmHeader(
     private static final List<ReduceOp> OPS = List.of(ReduceOp.values());
     private static final List<Primitive> ELEMENTS = List.of(Primitive.values());
 
-    /** Each but the last three is a request, and gets one of the last two as its answer. */
+    /** All but the last three are requests. Each request is answered with DONE or REFUSED. */
     enum Type {
         PUT,
         GET,
@@ -58,11 +59,11 @@ record AmHeader(
         ABANDON,
         POSTED,
         COMPLETED,
-        /** Tells that the data for an earlier request, whose number it repeats, could not be sent. */
+        /** Tells that the data for an earlier request, whose id it repeats, could not be sent. */
         CANCEL,
-        /** Has what was fetched, if that fits. */
+        /** Its data is what was fetched, if that fits. */
         DONE,
-        /** Has the reason, as text. */
+        /** Its data is the reason, as text. */
         REFUSED
     }
 
@@ -70,7 +71,7 @@ record AmHeader(
         return new AmHeader(type, 0, window, address, length, ReduceOp.NO_OP, Primitive.UINT8, NO_DATA);
     }
 
-    /** Returns null for bytes that are no note. */
+    /** Returns null for bytes that are not a valid header. */
     static @Nullable AmHeader decode(byte[] bytes) {
         if (bytes.length < HEADER || !isIn(TYPES, bytes[0]) || !isIn(OPS, bytes[1]) || !isIn(ELEMENTS, bytes[2])) {
             return null;
@@ -87,12 +88,12 @@ record AmHeader(
                 Arrays.copyOfRange(bytes, HEADER, bytes.length));
     }
 
-    byte[] encode() {
+    private byte[] encode() {
         return ByteBuffer.allocate(HEADER + data.length)
                 .put((byte) type.ordinal())
                 .put((byte) op.ordinal())
                 .put((byte) element.ordinal())
-                .putInt(errand)
+                .putInt(id)
                 .putLong(window)
                 .putLong(address)
                 .putLong(length)
@@ -100,31 +101,27 @@ record AmHeader(
                 .array();
     }
 
-    AmHeader by(ReduceOp operator, Primitive type) {
-        return new AmHeader(this.type, errand, window, address, length, operator, type, data);
+    AmHeader with(int newId, byte[] bytes) {
+        return new AmHeader(type, newId, window, address, length, op, element, bytes);
     }
 
-    AmHeader with(int number, byte[] bytes) {
-        return new AmHeader(type, number, window, address, length, op, element, bytes);
+    void sendTo(int peer, Engine engine) {
+        engine.sendActiveMessage(peer, CONTEXT, encode());
     }
 
     AmHeader done(byte[] bytes) {
-        return of(Type.DONE, 0, 0, 0).with(errand, bytes);
+        return of(Type.DONE, 0, 0, 0).with(id, bytes);
     }
 
     AmHeader refused(String reason) {
         byte[] text = reason.getBytes(UTF_8);
-        return of(Type.REFUSED, 0, 0, 0).with(errand, Arrays.copyOf(text, Math.min(text.length, ROOM)));
+        return of(Type.REFUSED, 0, 0, 0).with(id, Arrays.copyOf(text, Math.min(text.length, MAX_DATA)));
     }
 
-    /** Whether the request brings bytes for the window. */
-    boolean bringsData() {
-        return type == Type.PUT || ((type == Type.UPDATE || type == Type.FETCH) && op != ReduceOp.NO_OP);
-    }
-
-    /** Whether those come as a message. */
+    /** Whether the bytes for the window come as a separate message. */
     boolean hasMessage() {
-        return bringsData() && data.length != length;
+        boolean bringsData = type == Type.PUT || ((type == Type.UPDATE || type == Type.FETCH) && op != ReduceOp.NO_OP);
+        return bringsData && data.length != length;
     }
 
     private static boolean isIn(List<?> values, byte ordinal) {

@@ -8,6 +8,7 @@ import io.jmpi.btl.rma.Completion;
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.Operation;
 import io.jmpi.mtl.SendMode;
+import io.jmpi.runtime.datatype.BufferRef;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -21,28 +22,28 @@ import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The requests that this rank has made of other ranks' {@linkplain AmTarget agents}, until they are answered. Accesses
- * go this way where no transport reaches the memory or has the update. Used under the engine's lock.
+ * The origin side of active messages: the requests that this rank has made, until they are answered. An access goes
+ * this way if no transport reaches the memory or has the update. Used under the engine's lock.
  */
 final class AmOrigin {
-    /** An update is cut into parts that its target can hold beside the window. */
+    /** An update is cut into parts of this size, since its target holds the operands beside the window. */
     static final int MAX_UPDATE_BYTES = 64 << 10;
 
     private final Engine engine;
-    private final Map<Integer, Errand> open = new HashMap<>();
+    private final Map<Integer, AmRequest> unanswered = new HashMap<>();
 
-    /** Answered, but with a message still under way. */
-    private final ArrayDeque<Errand> ending = new ArrayDeque<>();
+    /** The requests that have been answered or have failed, but whose data message is still under way. */
+    private final ArrayDeque<AmRequest> ending = new ArrayDeque<>();
 
-    /** For each peer, oldest first, the requests whose data may yet fail to leave. Its agent would wait for that. */
-    private final Map<Integer, ArrayDeque<Errand>> sending = new HashMap<>();
+    /** For each peer, oldest first, the requests whose data is being sent. A peer must be told if that fails. */
+    private final Map<Integer, ArrayDeque<AmRequest>> sending = new HashMap<>();
 
-    private int nextNumber;
+    private int lastId;
 
-    private static final class Errand {
+    private final class AmRequest {
+        final int id = nextId();
         final int peer;
         final Completion completion;
-        int number;
         Consumer<byte[]> reader = _ -> {};
 
         @Nullable
@@ -52,19 +53,17 @@ final class AmOrigin {
         Operation receive;
 
         @Nullable
-        CompletionStatus failure;
+        Failure failure;
 
-        String cause = "";
-
-        Errand(int peer, Completion completion) {
+        AmRequest(int peer, Completion completion) {
             this.peer = peer;
             this.completion = completion;
         }
 
-        void fail(CompletionStatus kind, String why) {
+        /** Keeps the first failure. */
+        void fail(CompletionStatus status, String cause) {
             if (failure == null) {
-                failure = kind;
-                cause = why;
+                failure = new Failure(status, peer, cause);
             }
         }
 
@@ -74,11 +73,7 @@ final class AmOrigin {
             }
             check(send);
             check(receive);
-            if (failure == null) {
-                completion.completed();
-            } else {
-                completion.failed(failure, cause);
-            }
+            completion.ended(failure);
             return true;
         }
 
@@ -86,10 +81,10 @@ final class AmOrigin {
             if (message != null && message.outcome() != CompletionStatus.DONE) {
                 if (message.outcome() == CompletionStatus.BUFFER_FREED
                         || message.outcome() == CompletionStatus.DEVICE_FAILED) {
-                    // The target's refusal was only the echo of this.
+                    // If the target refused the request, that was only a consequence of this failure.
                     failure = null;
                 }
-                fail(CompletionStatus.BUFFER_FREED, AmTarget.troubleOf(message));
+                fail(CompletionStatus.BUFFER_FREED, AmTarget.causeOf(message));
             }
         }
     }
@@ -98,183 +93,177 @@ final class AmOrigin {
         this.engine = engine;
     }
 
-    /** Makes a request that moves none of the user's data. {@code reader} gets what its answer holds. */
-    void ask(int peer, AmHeader request, Consumer<byte[]> reader, Completion completion) {
-        Errand errand = new Errand(peer, completion);
-        errand.reader = reader;
-        send(errand, request.with(nextNumber(), request.data()));
+    /** Makes a request that moves none of the user's data. {@code reader} gets the data of the answer. */
+    void ask(int peer, AmHeader header, Consumer<byte[]> reader, Completion completion) {
+        AmRequest request = new AmRequest(peer, completion);
+        request.reader = reader;
+        send(request, header.with(request.id, header.data()));
+    }
+
+    /** Makes a request that has no arguments, and whose answer has no data. */
+    void ask(Target target, AmHeader.Type type, Completion completion) {
+        ask(target.rank, AmHeader.of(type, target.window, 0, 0), _ -> {}, completion);
     }
 
     /** Makes a request whose answer nobody waits for. */
-    void tell(int peer, AmHeader request) {
-        ask(peer, request, _ -> {}, new CompletionCounter(1));
+    void tell(Target target, AmHeader.Type type) {
+        ask(target, type, new CompletionCounter(target.rank, 1));
     }
 
-    void access(int peer, long window, long address, RmaOp order, Completion completion) {
-        long step = order.isUpdate() ? MAX_UPDATE_BYTES : order.length();
-        Completion joined = order.length() <= step
-                ? completion
-                : new CompletionCounter(Math.ceilDiv(order.length(), step), completion);
-        for (long at = 0; at < order.length(); at += step) {
-            AmHeader request = AmHeader.of(typeOf(order), window, address + at, Math.min(step, order.length() - at));
-            accessPart(new Errand(peer, joined), request.by(order.op(), order.element()), order, at);
+    void access(Target target, long address, RmaOp op, Completion completion) {
+        if (!op.isUpdate() || op.length() <= MAX_UPDATE_BYTES) {
+            start(target, address, op, completion);
+            return;
+        }
+        Completion parts = new CompletionCounter(target.rank, Math.ceilDiv(op.length(), MAX_UPDATE_BYTES), completion);
+        for (long at = 0; at < op.length(); at += MAX_UPDATE_BYTES) {
+            start(target, address + at, op.part(at, Math.min(MAX_UPDATE_BYTES, op.length() - at)), parts);
         }
     }
 
     void onAnswer(int peer, AmHeader answer) {
-        Errand errand = open.get(answer.errand());
-        if (errand == null || errand.peer != peer) {
+        AmRequest request = unanswered.get(answer.id());
+        if (request == null || request.peer != peer) {
             return;
         }
-        open.remove(answer.errand());
+        unanswered.remove(answer.id());
         if (answer.type() == AmHeader.Type.REFUSED) {
-            abandon(errand, CompletionStatus.ACCESS_FAILED, new String(answer.data(), UTF_8));
+            abort(request, CompletionStatus.ACCESS_FAILED, new String(answer.data(), UTF_8));
             return;
         }
         try {
-            errand.reader.accept(answer.data());
+            request.reader.accept(answer.data());
         } catch (RuntimeException e) {
-            errand.fail(CompletionStatus.BUFFER_FREED, causeOf(e));
+            request.fail(CompletionStatus.BUFFER_FREED, causeOf(e));
         }
-        end(errand);
+        end(request);
     }
 
     int poll() {
         if (!sending.isEmpty()) {
-            sending.values().removeIf(this::cancelUnsent);
+            sending.values().removeIf(this::reportFailedSends);
         }
-        int ended = 0;
-        for (int remaining = ending.size(); remaining > 0; remaining--) {
-            Errand errand = ending.remove();
-            if (errand.tryEnd()) {
-                ended++;
-            } else {
-                ending.add(errand);
-            }
+        int before = ending.size();
+        for (int remaining = before; remaining > 0; remaining--) {
+            end(ending.remove());
         }
-        return ended;
+        return Math.max(0, before - ending.size());
     }
 
     /** Fails what has been asked of ranks that will never answer. */
     void failAll(IntPredicate isGone, String cause) {
-        List<Errand> doomed = new ArrayList<>(ending);
-        doomed.addAll(open.values());
-        doomed.removeIf(errand -> !isGone.test(errand.peer));
-        ending.removeIf(errand -> isGone.test(errand.peer));
-        open.values().removeIf(errand -> isGone.test(errand.peer));
-        doomed.forEach(errand -> abandon(errand, CompletionStatus.PEER_FAILED, cause));
+        List<AmRequest> failed = new ArrayList<>(ending);
+        failed.addAll(unanswered.values());
+        failed.removeIf(request -> !isGone.test(request.peer));
+        ending.removeIf(request -> isGone.test(request.peer));
+        unanswered.values().removeIf(request -> isGone.test(request.peer));
+        failed.forEach(request -> abort(request, CompletionStatus.PEER_FAILED, cause));
     }
 
-    /** Tells a peer of the sends that have failed, and returns whether all of them have ended. */
-    private boolean cancelUnsent(ArrayDeque<Errand> errands) {
-        for (Errand oldest = errands.peek(); oldest != null; oldest = errands.peek()) {
+    /** Tells a peer not to wait for the data of sends that have failed. Returns whether all sends have ended. */
+    private boolean reportFailedSends(ArrayDeque<AmRequest> requests) {
+        for (AmRequest oldest = requests.peek(); oldest != null; oldest = requests.peek()) {
             Operation send = Objects.requireNonNull(oldest.send);
             if (!send.isDone()) {
                 return false;
             }
-            errands.remove();
-            if (send.outcome() != CompletionStatus.DONE && open.containsKey(oldest.number)) {
-                AmHeader news = AmHeader.of(AmHeader.Type.CANCEL, 0, 0, 0).with(oldest.number, AmHeader.NO_DATA);
-                engine.sendActiveMessage(oldest.peer, AmHeader.SIGNALS, news.encode());
+            requests.remove();
+            if (send.outcome() != CompletionStatus.DONE && unanswered.containsKey(oldest.id)) {
+                AmHeader.of(AmHeader.Type.CANCEL, 0, 0, 0)
+                        .with(oldest.id, AmHeader.NO_DATA)
+                        .sendTo(oldest.peer, engine);
             }
         }
         return true;
     }
 
-    private void accessPart(Errand errand, AmHeader request, RmaOp order, long at) {
-        int number = nextNumber();
+    private void start(Target target, long address, RmaOp op, Completion completion) {
+        AmRequest request = new AmRequest(target.rank, completion);
         byte[] data;
         try {
-            data = startMessages(errand, number, order, at, request.length());
+            data = startMessages(request, op);
         } catch (RuntimeException e) {
-            abandon(errand, CompletionStatus.BUFFER_FREED, causeOf(e));
+            abort(request, CompletionStatus.BUFFER_FREED, causeOf(e));
             return;
         }
-        send(errand, request.with(number, data));
+        send(
+                request,
+                new AmHeader(op.kind(), request.id, target.window, address, op.length(), op.op(), op.element(), data));
     }
 
-    /** Starts the messages for what does not fit into a note, and returns the data that does. */
-    private byte[] startMessages(Errand errand, int number, RmaOp order, long at, long length) {
-        Bytes source = order.source() == null ? null : order.source().plus(at);
-        Bytes result = order.result() == null ? null : order.result().plus(at);
-        if (result != null && length <= AmHeader.ROOM) {
-            errand.reader = fetched -> result.write(Arrays.copyOf(fetched, (int) length));
+    /** Starts the messages for data that does not fit into a header, and returns the data that does. */
+    private byte[] startMessages(AmRequest request, RmaOp op) {
+        BufferRef source = op.source();
+        BufferRef result = op.result();
+        long length = op.length();
+        if (result != null && length <= AmHeader.MAX_DATA) {
+            request.reader = fetched ->
+                    BufferRef.of(Arrays.copyOf(fetched, (int) length)).copyTo(result, length);
         } else if (result != null) {
-            errand.receive = engine.receive(
-                    errand.peer, AmHeader.DATA_TO_ORIGIN, number, result.memory(), result.offset(), length, false);
+            request.receive = engine.receive(
+                    request.peer, AmHeader.DATA_TO_ORIGIN, request.id, result.memory, result.offset, length, false);
         }
-        if (source != null && length <= AmHeader.ROOM && source.memory().isCopyable()) {
-            return source.read(length);
+        if (source != null && length <= AmHeader.MAX_DATA && source.memory.isCopyable()) {
+            return RmaOp.read(source, length);
         }
         if (source != null) {
-            errand.send = engine.send(
-                    errand.peer,
+            request.send = engine.send(
+                    request.peer,
                     AmHeader.DATA_TO_TARGET,
-                    number,
+                    request.id,
                     0,
-                    source.memory(),
-                    source.offset(),
+                    source.memory,
+                    source.offset,
                     length,
                     SendMode.NONBLOCKING);
         }
-        return order.verb() == RmaOp.Verb.SWAP
+        return op.kind() == AmHeader.Type.SWAP
                 ? ByteBuffer.allocate(2 * Long.BYTES)
-                        .putLong(order.expected())
-                        .putLong(order.replacement())
+                        .putLong(op.expected())
+                        .putLong(op.replacement())
                         .array()
                 : AmHeader.NO_DATA;
     }
 
-    private void send(Errand errand, AmHeader request) {
-        Failure absence = engine.failureOf(errand.peer);
-        if (absence == null) {
-            errand.number = request.errand();
-            open.put(errand.number, errand);
-            if (errand.send != null) {
-                sending.computeIfAbsent(errand.peer, _ -> new ArrayDeque<>()).add(errand);
-            }
-            engine.sendActiveMessage(errand.peer, AmHeader.SIGNALS, request.encode());
-        } else {
-            abandon(errand, CompletionStatus.PEER_FAILED, absence.cause());
+    private void send(AmRequest request, AmHeader header) {
+        Failure departure = engine.failureOf(request.peer);
+        if (departure != null) {
+            abort(request, CompletionStatus.PEER_FAILED, departure.cause());
+            return;
+        }
+        unanswered.put(request.id, request);
+        if (request.send != null) {
+            sending.computeIfAbsent(request.peer, _ -> new ArrayDeque<>()).add(request);
+        }
+        header.sendTo(request.peer, engine);
+    }
+
+    private void abort(AmRequest request, CompletionStatus status, String cause) {
+        request.fail(status, cause);
+        if (request.send != null) {
+            engine.cancel(request.send);
+        }
+        if (request.receive != null) {
+            engine.cancel(request.receive);
+        }
+        end(request);
+    }
+
+    private void end(AmRequest request) {
+        if (!request.tryEnd()) {
+            ending.add(request);
         }
     }
 
-    private void abandon(Errand errand, CompletionStatus failure, String cause) {
-        errand.fail(failure, cause);
-        if (errand.send != null) {
-            engine.cancel(errand.send);
-        }
-        if (errand.receive != null) {
-            engine.cancel(errand.receive);
-        }
-        end(errand);
-    }
-
-    private void end(Errand errand) {
-        if (!errand.tryEnd()) {
-            ending.add(errand);
-        }
-    }
-
-    /** It serves as a tag too, so it is never negative. */
-    private int nextNumber() {
+    /** An id serves as a tag too, so it is never negative. */
+    private int nextId() {
         do {
-            nextNumber = (nextNumber + 1) & Integer.MAX_VALUE;
-        } while (open.containsKey(nextNumber));
-        return nextNumber;
+            lastId = (lastId + 1) & Integer.MAX_VALUE;
+        } while (unanswered.containsKey(lastId));
+        return lastId;
     }
 
     private static String causeOf(RuntimeException thrown) {
         return thrown instanceof IllegalStateException ? AmTarget.ARENA_CLOSED : String.valueOf(thrown.getMessage());
-    }
-
-    private static AmHeader.Type typeOf(RmaOp order) {
-        return switch (order.verb()) {
-            case PUT -> AmHeader.Type.PUT;
-            case GET -> AmHeader.Type.GET;
-            case UPDATE -> AmHeader.Type.UPDATE;
-            case FETCH -> AmHeader.Type.FETCH;
-            case SWAP -> AmHeader.Type.SWAP;
-        };
     }
 }

@@ -1,59 +1,54 @@
 package io.jmpi.runtime.window;
 
+import io.jmpi.runtime.comm.RankMap;
+import io.jmpi.runtime.datatype.BufferRef;
+
 /** Adds memory to a dynamic window, and takes it out again. */
 public final class Attachments {
     private final WindowCore window;
 
-    public Attachments(WindowCore window) {
+    Attachments(WindowCore window) {
         this.window = window;
     }
 
-    /** Returns the address of memory that no thread can free, and holds on to it until it is detached. */
-    public long attach(Bytes bytes, long length) {
+    /** Retains memory that no thread can free until it is detached, and returns its address in the window. */
+    public long attach(BufferRef bytes) {
         window.prepare(bytes);
-        window.enter("attach");
-        try {
+        return window.entered("attach", () -> {
             window.checkNotClosing();
-            long address = window.regions.reserve(length);
-            window.regions.add(window.service.transports.expose(address, bytes, length, false));
+            long address = window.regions.reserve(bytes.byteSize);
+            window.regions.add(window.service.transports.expose(address, bytes, false));
             return address;
-        } finally {
-            window.leave();
-        }
+        });
     }
 
     /** Waits, even if interrupted, until each rank that knows of the memory has ended its accesses to it. */
     public void detach(long address) {
-        LocalRegion region;
-        CompletionCounter answers;
-        window.enter("detach");
-        try {
-            region = window.regions.startingAt(address);
-            if (region == null) {
-                throw new IllegalArgumentException(
-                        "nothing is attached at address " + address + "; give what attach returned, once");
-            }
-            // Another thread may have asked already.
-            answers = region.detached != null ? region.detached : tellAll(region);
-        } finally {
-            window.leave();
+        LocalRegion region = window.entered("detach", () -> window.regions.startingAt(address));
+        if (region == null) {
+            throw new IllegalArgumentException(
+                    "nothing is attached at address " + address + "; give what attach returned, once");
         }
+        // Another thread may have asked already.
+        CompletionCounter answers =
+                window.entered("detach", () -> region.detached != null ? region.detached : tellAll(region));
         window.awaitUninterruptibly(answers, "detach", window.targetOf(window.service.rank.rank()));
-        boolean quiet = answers.trouble() == null
+        boolean quiet = answers.failure() == null
                 || window.abandonment.awaitSilence(region.knownTo.stream().toArray());
         window.locked(() -> {
             if (window.regions.remove(region)) {
                 window.service.retire(region, quiet);
             }
         });
+        window.awaitReclaimed();
     }
 
     private CompletionCounter tellAll(LocalRegion region) {
-        CompletionCounter answers = new CompletionCounter(region.knownTo.cardinality());
+        CompletionCounter answers = new CompletionCounter(RankMap.NONE, region.knownTo.cardinality());
         region.detached = answers;
         for (int rank : region.knownTo.stream().toArray()) {
-            AmHeader news = AmHeader.of(AmHeader.Type.FORGET, window.targetOf(rank).window, region.card.address(), 0);
-            window.service.errands.ask(rank, news, _ -> {}, answers);
+            AmHeader header = AmHeader.of(AmHeader.Type.FORGET, window.targetOf(rank).window, region.info.address(), 0);
+            window.service.amOrigin.ask(rank, header, _ -> {}, answers);
         }
         return answers;
     }

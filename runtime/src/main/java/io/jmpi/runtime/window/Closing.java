@@ -1,7 +1,6 @@
 package io.jmpi.runtime.window;
 
 import io.jmpi.MpiException;
-import io.jmpi.Window;
 import io.jmpi.runtime.coll.InternalCollective;
 import io.jmpi.runtime.comm.Unwinding;
 import java.util.concurrent.TimeUnit;
@@ -14,14 +13,16 @@ import org.jspecify.annotations.Nullable;
  * an exception is closing the window, they may be waiting for this rank and never come. So then, and for an interrupted
  * thread, it waits only briefly, and otherwise {@linkplain Abandonment abandons} the window.
  */
-public final class Closing {
+final class Closing {
     /** How long the other ranks get if an exception or an interrupt is closing the window. */
     private static final long GRACE_SECONDS = 5;
 
     private final WindowCore window;
-    private final Epochs epochs;
+    private final Class<?> api;
     private long deadline;
     private boolean interrupted;
+
+    /** Whether the same exception has just abandoned another window. */
     private boolean nested;
 
     /** Whether the grace period has run out in this very call. */
@@ -29,19 +30,12 @@ public final class Closing {
 
     private @Nullable Boolean unwinding;
 
-    private Closing(WindowCore window, Epochs epochs) {
+    Closing(WindowCore window, Class<?> api) {
         this.window = window;
-        this.epochs = epochs;
+        this.api = api;
     }
 
-    /** Ends the window together with the other ranks. It is over here even if this throws. */
-    public static void run(WindowCore window, Epochs epochs) {
-        if (window.beginClosing()) {
-            new Closing(window, epochs).close();
-        }
-    }
-
-    private void close() {
+    void close() {
         boolean brokenBefore = window.abandonment.hasHappened() || window.collectives.isBroken();
         // The windows that one exception closes in turn share one grace period.
         nested = window.service.hasJustAbandoned();
@@ -50,9 +44,9 @@ public final class Closing {
         MpiException failedBarrier = null;
         boolean together = false;
         try {
-            failedAccess = epochs.finish(window.targets, "close");
+            failedAccess = window.epochs.flushEachUninterruptibly(window.targets, "close");
             // A rank that waits for one of our locks would never come.
-            epochs.releaseAll();
+            window.epochs.releaseAll();
             window.locked(window::unmap);
             awaitOthers();
             together = true;
@@ -61,7 +55,7 @@ public final class Closing {
         } catch (Error e) {
             throw window.engine.stopAfter(e);
         } finally {
-            epochs.releaseAll();
+            window.epochs.releaseAll();
             window.end(together);
         }
         if (failedBarrier != null) {
@@ -104,7 +98,7 @@ public final class Closing {
             throw new MpiException("an exception closed a window at rank " + window.service.rank.rank()
                     + ", and the other ranks did not close it within " + GRACE_SECONDS + " s");
         }
-        // This also frees an exception that could not be seen, as in a class that an agent has rewritten.
+        // This also covers an exception that cannot be detected, as in a class that a Java agent has rewritten.
         if (window.service.rank.hangReports().isJobDeadlocked()) {
             throw new MpiException("rank " + window.service.rank.rank()
                     + " closed a window while the other ranks were waiting for it; close it on all ranks together");
@@ -127,7 +121,7 @@ public final class Closing {
 
     private boolean isUnwinding() {
         if (unwinding == null) {
-            unwinding = Unwinding.isUnderWay(Window.class);
+            unwinding = Unwinding.isUnderWay(api);
         }
         return unwinding;
     }

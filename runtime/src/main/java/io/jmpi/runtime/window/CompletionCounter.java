@@ -1,23 +1,26 @@
 package io.jmpi.runtime.window;
 
 import io.jmpi.btl.CompletionStatus;
+import io.jmpi.btl.Failure;
 import io.jmpi.btl.rma.Completion;
 import io.jmpi.mtl.progress.Awaitable;
 import org.jspecify.annotations.Nullable;
 
 /** Waits for a number of operations, and keeps the first failure. Used under the engine's lock. */
 final class CompletionCounter implements Completion, Awaitable {
+    private final int peer;
     private final @Nullable Completion next;
     private long remaining;
-    private @Nullable CompletionStatus failure;
-    private String cause = "";
+    private @Nullable Failure failure;
 
-    CompletionCounter(long count) {
-        this(count, null);
+    /** Takes {@code RankMap.NONE} for operations that go to several peers. */
+    CompletionCounter(int peer, long count) {
+        this(peer, count, null);
     }
 
-    /** {@code next} hears once of them all. */
-    CompletionCounter(long count, @Nullable Completion next) {
+    /** {@code next} is told once, when the last operation has ended. */
+    CompletionCounter(int peer, long count, @Nullable Completion next) {
+        this.peer = peer;
         this.remaining = count;
         this.next = next;
     }
@@ -29,27 +32,21 @@ final class CompletionCounter implements Completion, Awaitable {
 
     @Override
     public void completed() {
-        if (--remaining > 0 || next == null) {
-            return;
-        }
-        if (failure == null) {
-            next.completed();
-        } else {
-            next.failed(failure, cause);
+        if (--remaining == 0 && next != null) {
+            next.ended(failure);
         }
     }
 
     @Override
-    public void failed(CompletionStatus kind, String why) {
+    public void failed(CompletionStatus status, String cause) {
         if (failure == null) {
-            failure = kind;
-            cause = why;
+            failure = new Failure(status, peer, cause);
         }
         completed();
     }
 
     @Nullable
-    RmaError trouble() {
-        return failure == null ? null : new RmaError(failure, cause);
+    Failure failure() {
+        return failure;
     }
 }

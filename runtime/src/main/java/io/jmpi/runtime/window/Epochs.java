@@ -1,6 +1,7 @@
 package io.jmpi.runtime.window;
 
 import io.jmpi.MpiException;
+import io.jmpi.btl.Failure;
 import io.jmpi.mtl.progress.Awaitable;
 import io.jmpi.runtime.coll.InternalCollective;
 import io.jmpi.runtime.comm.Waiter;
@@ -8,20 +9,20 @@ import java.lang.invoke.VarHandle;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** When this rank may access which ranks of a window, and the waits that end its accesses. */
+/** Fences, locks and flushes: they say which ranks this rank may access, and wait for its accesses to end. */
 public final class Epochs {
     private final WindowCore window;
     private boolean fenced;
 
-    public Epochs(WindowCore window) {
+    Epochs(WindowCore window) {
         this.window = window;
     }
 
     public void fence(long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
         window.awaitDeviceCopies();
-        // The other ranks are not left waiting over a failed access of this one.
-        MpiException failure = settle(window.targets, "fence", timeoutNanos, start);
+        // A failed access is reported only after the barrier, so that the other ranks are not left waiting.
+        MpiException failure = flushEach(window.targets, "fence", timeoutNanos, start);
         try {
             window.collectives.barrier(
                     InternalCollective.FENCE, window.targets.getFirst().window, Waiter.remaining(timeoutNanos, start));
@@ -43,7 +44,7 @@ public final class Epochs {
         }
     }
 
-    /** In the order of the ranks: asking all at once could deadlock with those who wait for exclusive locks. */
+    /** Locks in the order of the ranks. Asking all at once could deadlock with ranks that want exclusive locks. */
     public void lockAll(long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
         int held = 0;
@@ -67,12 +68,29 @@ public final class Epochs {
         unlock("unlockAll", window.targets);
     }
 
+    /** It takes the lock only once if nothing is pending, as after every access through shared memory. */
     public void flush(int rank, long timeoutNanos) {
-        throwIf(settle(window.targets.get(rank), "flush", timeoutNanos, Waiter.startOf(timeoutNanos)));
+        long start = Waiter.startOf(timeoutNanos);
+        Target target = window.targets.get(rank);
+        Awaitable flushed;
+        Failure failure;
+        window.enter("flush");
+        try {
+            flushed = target.pending() == 0 ? null : target.flushed();
+            failure = flushed == null ? target.takeFailure() : null;
+        } finally {
+            window.leave();
+        }
+        if (flushed != null) {
+            window.await(flushed, "flush", target, timeoutNanos, start);
+            failure = window.readLocked(target::takeFailure);
+        }
+        VarHandle.fullFence();
+        throwIf(window.exceptionFor(failure, "flush"));
     }
 
     public void flushAll(long timeoutNanos) {
-        throwIf(settle(window.targets, "flushAll", timeoutNanos, Waiter.startOf(timeoutNanos)));
+        throwIf(flushEach(window.targets, "flushAll", timeoutNanos, Waiter.startOf(timeoutNanos)));
     }
 
     /** Orders this thread's loads and stores with the accesses of others, and serves those that need this rank. */
@@ -103,49 +121,14 @@ public final class Epochs {
         }
     }
 
-    private @Nullable MpiException settle(Target target, String call, long timeoutNanos, long start) {
-        Awaitable flushed;
-        RmaError trouble;
-        window.enter(call);
-        try {
-            flushed = target.pending() == 0 ? null : target.flushed();
-            trouble = flushed == null ? target.takeTrouble() : null;
-        } finally {
-            window.leave();
-        }
-        if (flushed != null) {
-            window.await(flushed, call, target, timeoutNanos, start);
-            return takeFailure(target, call);
-        }
-        VarHandle.fullFence();
-        return window.failureOf(trouble, call, target);
-    }
-
-    /** What is done once the accesses to a rank so far have ended, or null if they have. */
+    /** A wait for the accesses to a rank so far, or null if they have ended. */
     private @Nullable Awaitable flushed(Target target, String call) {
-        window.enter(call);
-        try {
-            return target.pending() == 0 ? null : target.flushed();
-        } finally {
-            window.leave();
-        }
-    }
-
-    private @Nullable MpiException takeFailure(Target target, String call) {
-        RmaError trouble;
-        window.engine.lock();
-        try {
-            trouble = target.takeTrouble();
-        } finally {
-            window.engine.unlock();
-        }
-        VarHandle.fullFence();
-        return window.failureOf(trouble, call, target);
+        return window.entered(call, () -> target.pending() == 0 ? null : target.flushed());
     }
 
     /** Flushes each rank, and returns the first failure of an access. Only a wait that is cut short throws. */
     @Nullable
-    MpiException settle(List<Target> targets, String call, long timeoutNanos, long start) {
+    MpiException flushEach(List<Target> targets, String call, long timeoutNanos, long start) {
         // No failure is taken before the last wait, so that a wait that is cut short loses none.
         for (Target target : targets) {
             Awaitable flushed = flushed(target, call);
@@ -156,9 +139,9 @@ public final class Epochs {
         return takeFailures(targets, call);
     }
 
-    /** As {@link #settle}, for a call that cleans up, and so must not be cut short by an interrupt. */
+    /** As {@link #flushEach}, for a call that cleans up, and so must not be cut short by an interrupt. */
     @Nullable
-    MpiException finish(List<Target> targets, String call) {
+    MpiException flushEachUninterruptibly(List<Target> targets, String call) {
         for (Target target : targets) {
             Awaitable flushed = flushed(target, call);
             if (flushed != null) {
@@ -171,15 +154,16 @@ public final class Epochs {
     private @Nullable MpiException takeFailures(List<Target> targets, String call) {
         MpiException first = null;
         for (Target target : targets) {
-            MpiException failure = takeFailure(target, call);
+            MpiException failure = window.exceptionFor(window.readLocked(target::takeFailure), call);
             first = first == null ? failure : first;
         }
+        VarHandle.fullFence();
         return first;
     }
 
     private void lock(Target target, boolean exclusive, long timeoutNanos, long start) {
         String call = exclusive ? "lock" : "lockShared";
-        CompletionCounter grant = new CompletionCounter(1);
+        CompletionCounter grant = new CompletionCounter(target.rank, 1);
         window.abandonment.check(call);
         window.enter(call);
         try {
@@ -189,9 +173,7 @@ public final class Epochs {
                         + " already; locks belong to ranks, not threads, so unlock it first");
             }
             target.lock = Target.Lock.AWAITED;
-            AmHeader claim =
-                    AmHeader.of(exclusive ? AmHeader.Type.LOCK : AmHeader.Type.LOCK_SHARED, target.window, 0, 0);
-            window.service.errands.ask(target.rank, claim, _ -> {}, grant);
+            window.service.amOrigin.ask(target, exclusive ? AmHeader.Type.LOCK : AmHeader.Type.LOCK_SHARED, grant);
         } finally {
             window.leave();
         }
@@ -199,7 +181,7 @@ public final class Epochs {
             window.awaitGrant(grant, call, target, timeoutNanos, start);
             // The lock may have come from a rank that an exception stopped in the middle of its work.
             window.abandonment.check(call);
-            throwIf(window.failureOf(grant.trouble(), call, target));
+            throwIf(window.exceptionFor(grant.failure(), call));
         } catch (RuntimeException e) {
             release(target);
             throw e;
@@ -219,7 +201,7 @@ public final class Epochs {
         } finally {
             window.leave();
         }
-        MpiException failure = finish(targets, call);
+        MpiException failure = flushEachUninterruptibly(targets, call);
         try {
             window.awaitDeviceCopies();
         } finally {
@@ -233,7 +215,7 @@ public final class Epochs {
             window.locked(() -> {
                 if (target.lock != Target.Lock.NONE) {
                     target.lock = Target.Lock.NONE;
-                    window.service.errands.tell(target.rank, AmHeader.of(AmHeader.Type.UNLOCK, target.window, 0, 0));
+                    window.service.amOrigin.tell(target, AmHeader.Type.UNLOCK);
                 }
             });
         } catch (Error e) {

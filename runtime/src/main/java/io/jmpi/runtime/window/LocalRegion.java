@@ -1,13 +1,14 @@
 package io.jmpi.runtime.window;
 
 import io.jmpi.btl.rma.RmaRegistration;
+import io.jmpi.runtime.datatype.BufferRef;
 import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 
-/** Memory of this rank that is part of a window. It holds on to that memory until it is closed. */
+/** Memory of this rank that is part of a window. It retains that memory until it is closed. */
 final class LocalRegion {
-    final RegionInfo card;
-    final Bytes bytes;
+    final RegionInfo info;
+    final BufferRef bytes;
 
     /** The ranks that have looked it up in a dynamic window, and must be told before it goes. */
     final BitSet knownTo = new BitSet();
@@ -16,39 +17,44 @@ final class LocalRegion {
     @Nullable
     CompletionCounter detached;
 
-    private final boolean mappedByPeers;
+    /** Whether the memory must be kept until the rank stops, since a frozen peer could still reach it. */
+    boolean quarantined;
 
+    private final boolean mappedByPeers;
     private final @Nullable RmaRegistration inHost;
     private final @Nullable RmaRegistration onFabric;
 
     LocalRegion(
             long address,
-            Bytes bytes,
-            long length,
+            BufferRef bytes,
             @Nullable RmaRegistration inHost,
             @Nullable RmaRegistration onFabric,
             boolean mappedByPeers) {
         this.mappedByPeers = mappedByPeers;
-        this.card = new RegionInfo(address, length, descriptorOf(inHost), descriptorOf(onFabric));
+        this.info = new RegionInfo(address, bytes.byteSize, descriptorOf(inHost), descriptorOf(onFabric));
         this.bytes = bytes;
         this.inHost = inHost;
         this.onFabric = onFabric;
-        bytes.memory().retain();
+        bytes.memory.retain();
     }
 
-    /** Whether a peer's later access is sure to fail harmlessly, which holds neither of a fabric nor of a mapping. */
+    /** Whether a peer's later access is sure to fail harmlessly. It is not, over a fabric or through a mapping. */
     boolean isRevocable() {
         return onFabric == null && !mappedByPeers;
     }
 
-    void close() {
-        if (inHost != null) {
-            inHost.close();
+    /** Takes the memory back from this host's peers, and returns whether none of them is still in it. Never waits. */
+    boolean tryWithdraw() {
+        return inHost == null || inHost.tryClose();
+    }
+
+    /** Takes the memory back from all peers, and then releases it. Returns false if the call must be repeated. */
+    boolean tryClose() {
+        boolean closed = tryWithdraw() && (onFabric == null || onFabric.tryClose());
+        if (closed) {
+            bytes.memory.release();
         }
-        if (onFabric != null) {
-            onFabric.close();
-        }
-        bytes.memory().release();
+        return closed;
     }
 
     private static byte[] descriptorOf(@Nullable RmaRegistration exposed) {

@@ -1,5 +1,6 @@
 package io.jmpi.runtime.window;
 
+import io.jmpi.runtime.datatype.BufferRef;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -12,7 +13,7 @@ final class LocalRegions {
     private final TreeMap<Long, LocalRegion> byAddress = new TreeMap<>();
     private long nextAddress = SPACING;
 
-    /** An address for attached memory. None is used twice, and none follows on from another region's bytes. */
+    /** An address for attached memory. None is used twice, and a gap lies between any two regions. */
     long reserve(long length) {
         long address = nextAddress;
         nextAddress += (length / SPACING + 2) * SPACING;
@@ -20,7 +21,7 @@ final class LocalRegions {
     }
 
     void add(LocalRegion region) {
-        byAddress.put(region.card.address(), region);
+        byAddress.put(region.info.address(), region);
     }
 
     @Nullable
@@ -30,7 +31,7 @@ final class LocalRegions {
 
     /** Returns false if it is gone already. */
     boolean remove(LocalRegion region) {
-        return byAddress.remove(region.card.address(), region);
+        return byAddress.remove(region.info.address(), region);
     }
 
     List<LocalRegion> removeAll() {
@@ -42,12 +43,12 @@ final class LocalRegions {
     @Nullable
     LocalRegion holding(long address, long length) {
         Map.Entry<Long, LocalRegion> below = byAddress.floorEntry(address);
-        return below != null && below.getValue().card.holds(address, length) ? below.getValue() : null;
+        return below != null && below.getValue().info.holds(address, length) ? below.getValue() : null;
     }
 
     @Nullable
-    Bytes bytesAt(long address, long length) {
+    BufferRef bytesAt(long address, long length) {
         LocalRegion region = holding(address, length);
-        return region == null ? null : region.bytes.plus(address - region.card.address());
+        return region == null ? null : region.bytes.plus(address - region.info.address());
     }
 }

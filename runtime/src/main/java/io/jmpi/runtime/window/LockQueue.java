@@ -12,7 +12,7 @@ final class LockQueue {
     private final ArrayDeque<Claim> waiting = new ArrayDeque<>();
     private boolean heldExclusively;
 
-    /** {@code answer} hears once whether the claim is granted. */
+    /** {@code answer} is told once whether the claim is granted. */
     private record Claim(int rank, boolean exclusive, Consumer<Boolean> answer) {}
 
     void claim(int rank, boolean exclusive, Consumer<Boolean> answer) {
@@ -33,12 +33,12 @@ final class LockQueue {
         grant();
     }
 
-    /** Passes on each rank that waits, together with each rank that holds the lock. */
+    /** Shows {@code action} each pair of a rank that waits and a rank that holds the lock. */
     void forEachWait(BiConsumer<Integer, Integer> action) {
         waiting.forEach(claim -> holders.stream().forEach(holder -> action.accept(claim.rank, holder)));
     }
 
-    /** Turns away those who wait, since the window is ending. */
+    /** Refuses the claims that wait, since the window is ending. */
     void dismiss() {
         waiting.forEach(claim -> claim.answer.accept(false));
         waiting.clear();

@@ -1,39 +1,24 @@
 package io.jmpi.runtime.window;
 
 import io.jmpi.MpiException;
-import io.jmpi.Window;
 import io.jmpi.mtl.progress.Awaitable;
 import io.jmpi.runtime.comm.Waiter;
 import java.util.List;
 import java.util.Objects;
-import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * MPI's post, start, complete and wait, which synchronise a window among groups of ranks. They are no part of the API,
- * and are here for Open MPI's. One thread at a time may use them.
+ * MPI's post, start, complete and wait, which synchronise a window among groups of ranks. Only the package {@code mpi}
+ * offers them. One thread at a time may use them.
  */
 public final class Pscw {
-    private static volatile @Nullable Function<Window, Pscw> finder;
-
     private final WindowCore window;
-    private final Epochs epochs;
     private @Nullable List<Target> origins;
     private @Nullable List<Target> targets;
 
-    public Pscw(WindowCore window, Epochs epochs) {
+    Pscw(WindowCore window) {
         this.window = window;
-        this.epochs = epochs;
-    }
-
-    /** Called by {@link Window} as it is initialised. */
-    public static void findWith(Function<Window, Pscw> function) {
-        finder = function;
-    }
-
-    public static Pscw of(Window window) {
-        return Objects.requireNonNull(finder).apply(window);
     }
 
     /** Opens this rank's memory to those ranks. */
@@ -58,7 +43,7 @@ public final class Pscw {
     /** Ends the accesses since {@link #start}, and tells their targets. */
     public void complete() {
         List<Target> group = required(targets, "complete needs a start before it");
-        MpiException failure = epochs.settle(group, "complete", Waiter.FOREVER, 0);
+        MpiException failure = window.epochs.flushEach(group, "complete", Waiter.FOREVER, 0);
         window.locked(() -> group.forEach(target -> target.started = false));
         targets = null;
         tellAll("complete", group, AmHeader.Type.COMPLETED);
@@ -75,42 +60,36 @@ public final class Pscw {
     /** As {@link #await}, but returns false rather than wait. */
     public boolean test() {
         List<Target> group = required(origins, "test needs a post before it");
-        epochs.sync();
-        window.enter("test");
-        try {
+        window.epochs.sync();
+        return window.entered("test", () -> {
             boolean over = group.stream().allMatch(origin -> origin.completions > 0);
             if (over) {
                 group.forEach(origin -> origin.completions--);
                 origins = null;
             }
             return over;
-        } finally {
-            window.leave();
-        }
+        });
     }
 
     private List<Target> group(int... ranks) {
         return IntStream.of(ranks).distinct().mapToObj(window.targets::get).toList();
     }
 
-    private List<Target> tellAll(String call, List<Target> group, AmHeader.Type news) {
-        window.enter(call);
-        try {
-            group.forEach(each -> window.service.errands.tell(each.rank, AmHeader.of(news, each.window, 0, 0)));
+    private List<Target> tellAll(String call, List<Target> group, AmHeader.Type type) {
+        return window.entered(call, () -> {
+            group.forEach(each -> window.service.amOrigin.tell(each, type));
             return group;
-        } finally {
-            window.leave();
-        }
+        });
     }
 
-    private void await(Awaitable news, String call, Target from) {
-        window.record(call, from, () -> finish(news, call, from));
+    private void await(Awaitable arrival, String call, Target from) {
+        window.record(call, from, () -> finish(arrival, call, from));
     }
 
-    private void finish(Awaitable news, String call, Target from) {
-        if (!window.waiter.awaitBriefly(news, Waiter.FOREVER, 0)) {
+    private void finish(Awaitable arrival, String call, Target from) {
+        if (!window.waiter.awaitBriefly(arrival, Waiter.FOREVER, 0)) {
             window.waiter.awaitRest(
-                    new Waiter.OnPeer(news, from.rank),
+                    new Waiter.OnPeer(arrival, from.rank),
                     Waiter.FOREVER,
                     0,
                     () -> call + " for rank " + from.rank,

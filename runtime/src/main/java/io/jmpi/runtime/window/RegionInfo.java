@@ -1,9 +1,11 @@
 package io.jmpi.runtime.window;
 
-import java.nio.ByteBuffer;
+import io.jmpi.sys.FieldReader;
+import io.jmpi.sys.FieldWriter;
 
 /**
- * How to reach one run of a window's bytes. An empty descriptor means that its transport cannot.
+ * How to reach one run of a window's bytes, with a descriptor for each transport. An empty one means that its transport
+ * cannot reach them.
  *
  * @param address of the first byte, in the window
  */
@@ -11,22 +13,12 @@ import java.nio.ByteBuffer;
 record RegionInfo(long address, long length, byte[] sharedMemory, byte[] fabric) {
     static final RegionInfo NONE = new RegionInfo(0, 0, AmHeader.NO_DATA, AmHeader.NO_DATA);
 
-    static RegionInfo readFrom(ByteBuffer in) {
-        return new RegionInfo(in.getLong(), in.getLong(), getBytes(in), getBytes(in));
+    static RegionInfo readFrom(FieldReader in) {
+        return new RegionInfo(in.getLong(), in.getLong(), in.getBytes(), in.getBytes());
     }
 
-    static byte[] getBytes(ByteBuffer in) {
-        byte[] bytes = new byte[Short.toUnsignedInt(in.getShort())];
-        in.get(bytes);
-        return bytes;
-    }
-
-    static ByteBuffer putBytes(ByteBuffer out, byte[] bytes) {
-        return out.putShort((short) bytes.length).put(bytes);
-    }
-
-    ByteBuffer writeTo(ByteBuffer out) {
-        return putBytes(putBytes(out.putLong(address).putLong(length), sharedMemory), fabric);
+    FieldWriter writeTo(FieldWriter out) {
+        return out.putLong(address).putLong(length).putBytes(sharedMemory).putBytes(fabric);
     }
 
     /** Whether the region has all of these bytes. */

@@ -3,9 +3,9 @@ package io.jmpi.runtime.window;
 import io.jmpi.btl.rma.RemoteMemory;
 import org.jspecify.annotations.Nullable;
 
-/** Memory of a window's rank as an origin knows it. Used under the engine's lock. */
+/** What an origin knows of one region of a target's memory. Used under the engine's lock. */
 final class RemoteRegion {
-    final RegionInfo card;
+    final RegionInfo info;
 
     /** Null if no transport reaches it. */
     final @Nullable RemoteMemory memory;
@@ -14,21 +14,22 @@ final class RemoteRegion {
     private int accesses;
     private @Nullable Runnable whenIdle;
 
-    RemoteRegion(RegionInfo card, @Nullable RemoteMemory memory, boolean takesUpdates) {
-        this.card = card;
+    RemoteRegion(RegionInfo info, @Nullable RemoteMemory memory, boolean takesUpdates) {
+        this.info = info;
         this.memory = memory;
         this.takesUpdates = takesUpdates;
     }
 
-    /** The transport that carries out this order, or null if the target's agent must. */
+    /** The transport that carries out this access, or null if it must go as an active message. */
     @Nullable
-    RemoteMemory wayFor(RmaOp order, long address) {
+    RemoteMemory transportFor(RmaOp op, long address) {
         boolean fit = memory != null
-                && (takesUpdates || !order.isUpdate())
-                && order.isSupportedBy(memory, address - card.address());
+                && (takesUpdates || !op.isUpdate())
+                && op.isSupportedBy(memory, address - info.address());
         return fit ? memory : null;
     }
 
+    /** Counts the accesses to the region that are under way. */
     void count(int change) {
         accesses += change;
         if (accesses == 0 && whenIdle != null) {
@@ -37,6 +38,7 @@ final class RemoteRegion {
         }
     }
 
+    /** Runs an action once no access is under way. */
     void whenIdle(Runnable action) {
         whenIdle = action;
         count(0);

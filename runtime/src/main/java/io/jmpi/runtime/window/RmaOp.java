@@ -4,6 +4,7 @@ import io.jmpi.accelerator.ReduceOp;
 import io.jmpi.btl.rma.Completion;
 import io.jmpi.btl.rma.RemoteAtomics;
 import io.jmpi.btl.rma.RemoteMemory;
+import io.jmpi.runtime.datatype.BufferRef;
 import io.jmpi.runtime.datatype.Primitive;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -12,124 +13,104 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an access is to do, whichever way it takes.
+ * What an access is to do, whether a transport or an active message carries it.
  *
+ * @param kind PUT, GET, UPDATE, FETCH or SWAP
  * @param length in bytes
- * @param source null if nothing goes to the target
+ * @param source null if no buffer goes to the target
  * @param result null if nothing comes back
  */
-public record RmaOp(
-        Verb verb,
+record RmaOp(
+        AmHeader.Type kind,
         long length,
-        @Nullable Bytes source,
-        @Nullable Bytes result,
+        @Nullable BufferRef source,
+        @Nullable BufferRef result,
         ReduceOp op,
         Primitive element,
         long expected,
         long replacement) {
-    /** The kinds of access. */
-    public enum Verb {
-        PUT,
-        GET,
-        UPDATE,
-        FETCH,
-        SWAP
+    static RmaOp put(BufferRef source) {
+        return new RmaOp(AmHeader.Type.PUT, source.byteSize, source, null, ReduceOp.REPLACE, Primitive.BYTE, 0, 0);
     }
 
-    public static RmaOp put(Bytes source, long length) {
-        return new RmaOp(Verb.PUT, length, source, null, ReduceOp.REPLACE, Primitive.UINT8, 0, 0);
-    }
-
-    public static RmaOp get(Bytes result, long length) {
-        return new RmaOp(Verb.GET, length, null, result, ReduceOp.NO_OP, Primitive.UINT8, 0, 0);
+    static RmaOp get(BufferRef result) {
+        return new RmaOp(AmHeader.Type.GET, result.byteSize, null, result, ReduceOp.NO_OP, Primitive.BYTE, 0, 0);
     }
 
     /** Without operands the elements are only read. */
-    public static RmaOp update(
-            @Nullable Bytes operands, @Nullable Bytes result, long length, ReduceOp op, Primitive element) {
-        return new RmaOp(result == null ? Verb.UPDATE : Verb.FETCH, length, operands, result, op, element, 0, 0);
+    static RmaOp update(@Nullable BufferRef operands, @Nullable BufferRef result, ReduceOp op) {
+        BufferRef either = Objects.requireNonNull(result == null ? operands : result);
+        AmHeader.Type kind = result == null ? AmHeader.Type.UPDATE : AmHeader.Type.FETCH;
+        return new RmaOp(kind, either.byteSize, operands, result, op, either.type.primitive, 0, 0);
     }
 
     /** Reads the expected element and its replacement at once. */
-    public static RmaOp swap(Bytes expected, Bytes replacement, Bytes result, Primitive element) {
+    static RmaOp swap(BufferRef expected, BufferRef replacement, BufferRef result) {
         return new RmaOp(
-                Verb.SWAP,
-                element.bytes,
+                AmHeader.Type.SWAP,
+                result.byteSize,
                 null,
                 result,
                 ReduceOp.REPLACE,
-                element,
-                bitsOf(expected, element),
-                bitsOf(replacement, element));
+                result.type.primitive,
+                bitsOf(expected),
+                bitsOf(replacement));
     }
 
-    public boolean isUpdate() {
-        return verb != Verb.PUT && verb != Verb.GET;
+    /** Copies the start of a buffer to the Java heap. */
+    static byte[] read(BufferRef buffer, long length) {
+        byte[] array = new byte[Math.toIntExact(length)];
+        buffer.copyTo(BufferRef.of(array), length);
+        return array;
     }
 
-    /** The same for some of its bytes. */
-    public RmaOp part(long skipped, long count) {
-        return new RmaOp(
-                verb,
-                count,
-                source == null ? null : source.plus(skipped),
-                result == null ? null : result.plus(skipped),
-                op,
-                element,
-                expected,
-                replacement);
+    boolean isUpdate() {
+        return kind != AmHeader.Type.PUT && kind != AmHeader.Type.GET;
     }
 
-    /** Whether only the calling thread may touch one of its buffers. */
-    boolean isConfined() {
-        return (source != null && source.isConfined()) || (result != null && result.isConfined());
+    /** The same access, for {@code count} of its bytes. */
+    RmaOp part(long skipped, long count) {
+        BufferRef from = source == null ? null : source.plus(skipped);
+        BufferRef to = result == null ? null : result.plus(skipped);
+        return new RmaOp(kind, count, from, to, op, element, expected, replacement);
     }
 
-    RmaOp with(@Nullable Bytes otherSource, @Nullable Bytes otherResult) {
-        return new RmaOp(verb, length, otherSource, otherResult, op, element, expected, replacement);
+    RmaOp with(@Nullable BufferRef otherSource, @Nullable BufferRef otherResult) {
+        return new RmaOp(kind, length, otherSource, otherResult, op, element, expected, replacement);
     }
 
     boolean isSupportedBy(RemoteMemory memory, long offset) {
-        return switch (verb) {
-            case PUT -> true;
-            case GET -> memory.supportsGet();
-            case UPDATE, FETCH, SWAP ->
-                element.form == Primitive.Form.SCALAR
-                        && memory instanceof RemoteAtomics atomics
-                        && (verb == Verb.SWAP
-                                ? atomics.supportsCompareAndSwap(element.first, offset)
-                                : atomics.supports(op, element.first, offset));
-        };
+        if (!isUpdate()) {
+            return kind == AmHeader.Type.PUT || memory.supportsGet();
+        }
+        return element.form == Primitive.Form.SCALAR
+                && memory instanceof RemoteAtomics atomics
+                && (kind == AmHeader.Type.SWAP
+                        ? atomics.supportsCompareAndSwap(element.first, offset)
+                        : atomics.supports(op, element.first, offset));
     }
 
+    /** Starts the access on memory that {@linkplain #isSupportedBy supports} it. */
     void start(RemoteMemory memory, long offset, Completion completion) {
-        Bytes from = source == null ? Objects.requireNonNull(result) : source;
-        Bytes to = result == null ? from : result;
-        long count = length / element.bytes;
-        switch (verb) {
-            case PUT -> memory.put(from.forTransport(), from.offset(), offset, length, completion);
-            case GET -> memory.get(to.forTransport(), to.offset(), offset, length, completion);
-            case UPDATE, FETCH ->
+        BufferRef from = source == null ? Objects.requireNonNull(result) : source;
+        BufferRef to = result == null ? from : result;
+        switch (kind) {
+            case PUT -> memory.put(from.memory, from.offset, offset, length, completion);
+            case GET -> memory.get(to.memory, to.offset, offset, length, completion);
+            case SWAP ->
+                ((RemoteAtomics) memory)
+                        .compareAndSwap(element.first, expected, replacement, to.memory, to.offset, offset, completion);
+            default ->
                 ((RemoteAtomics) memory)
                         .update(
                                 op,
                                 element.first,
-                                source == null ? null : from.forTransport(),
-                                from.offset(),
-                                result == null ? null : to.forTransport(),
-                                to.offset(),
+                                source == null ? null : from.memory,
+                                from.offset,
+                                result == null ? null : to.memory,
+                                to.offset,
                                 offset,
-                                count,
-                                completion);
-            case SWAP ->
-                ((RemoteAtomics) memory)
-                        .compareAndSwap(
-                                element.first,
-                                expected,
-                                replacement,
-                                to.forTransport(),
-                                to.offset(),
-                                offset,
+                                length / element.bytes,
                                 completion);
         }
     }
@@ -137,11 +118,11 @@ public record RmaOp(
     /** Keeps the local memory from being freed until {@link #release}. */
     void retain() {
         if (source != null) {
-            source.memory().retain();
+            source.memory.retain();
         }
         try {
             if (result != null) {
-                result.memory().retain();
+                result.memory.retain();
             }
         } catch (IllegalStateException closed) {
             with(source, null).release();
@@ -151,15 +132,15 @@ public record RmaOp(
 
     void release() {
         if (source != null) {
-            source.memory().release();
+            source.memory.release();
         }
         if (result != null) {
-            result.memory().release();
+            result.memory.release();
         }
     }
 
-    private static long bitsOf(Bytes bytes, Primitive element) {
-        return ByteBuffer.wrap(Arrays.copyOf(bytes.read(element.bytes), Long.BYTES))
+    private static long bitsOf(BufferRef element) {
+        return ByteBuffer.wrap(Arrays.copyOf(read(element, element.byteSize), Long.BYTES))
                 .order(ByteOrder.LITTLE_ENDIAN)
                 .getLong();
     }

@@ -1,15 +1,18 @@
 package io.jmpi.runtime.window;
 
 import io.jmpi.btl.CompletionStatus;
+import io.jmpi.btl.Failure;
 import io.jmpi.btl.rma.Completion;
 import io.jmpi.mtl.progress.Awaitable;
+import io.jmpi.runtime.datatype.NamedType;
+import io.jmpi.runtime.datatype.Primitive;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One rank of a window, as this rank accesses it. As a completion it hears of the accesses that end within their call.
+ * One rank of a window, as this rank accesses it. It is the completion of the accesses that end within their call.
  * Used under the engine's lock.
  */
 final class Target implements Completion {
@@ -25,7 +28,8 @@ final class Target implements Completion {
     /** That rank's number for the window. */
     final long window;
 
-    final int datatype;
+    /** The type in which offsets into its part are counted. */
+    final NamedType type;
 
     /** The size of its part, which is 0 in a dynamic window. */
     final long length;
@@ -35,9 +39,10 @@ final class Target implements Completion {
     /** Whether it is in the group of {@link Pscw#start}. */
     boolean started;
 
-    /** How often it has posted to this rank, and completed its accesses to it, without that being taken note of. */
+    /** How many of its posts no {@code start} has consumed yet. */
     int posts;
 
+    /** How many of its completes no {@code wait} has consumed yet. */
     int completions;
 
     private final TreeMap<Long, RemoteRegion> regions = new TreeMap<>();
@@ -49,18 +54,18 @@ final class Target implements Completion {
     private @Nullable Runnable whenIdle;
     private long begun;
     private int updates;
-    private boolean updatesGoByAgent;
-    private @Nullable RmaError trouble;
+    private boolean updatesGoByAm;
+    private @Nullable Failure failure;
 
-    Target(int rank, WindowInfo card) {
+    Target(int rank, WindowInfo info) {
         this.rank = rank;
-        this.window = card.window();
-        this.datatype = card.datatype();
-        this.length = card.region().length();
+        this.window = info.window();
+        this.type = NamedType.of(Primitive.withId(info.datatype()));
+        this.length = info.region().length();
     }
 
     void learn(RemoteRegion region) {
-        regions.putIfAbsent(region.card.address(), region);
+        regions.putIfAbsent(region.info.address(), region);
     }
 
     @Nullable
@@ -72,9 +77,9 @@ final class Target implements Completion {
     /** The known region that holds all these bytes, or null. */
     @Nullable
     RemoteRegion find(long address, long count) {
-        if (recent == null || !recent.card.holds(address, count)) {
+        if (recent == null || !recent.info.holds(address, count)) {
             Map.Entry<Long, RemoteRegion> below = regions.floorEntry(address);
-            recent = below != null && below.getValue().card.holds(address, count) ? below.getValue() : null;
+            recent = below != null && below.getValue().info.holds(address, count) ? below.getValue() : null;
         }
         return recent;
     }
@@ -83,19 +88,21 @@ final class Target implements Completion {
         return accesses.size();
     }
 
-    /** Updates keep their order on each of the two ways, so one may change the way only once the others have ended. */
-    boolean mayUpdate(boolean byAgent) {
-        return updates == 0 || updatesGoByAgent == byAgent;
+    /** A transport and active messages each keep updates in order, so one may change paths only if none is pending. */
+    boolean mayUpdate(boolean byAm) {
+        return updates == 0 || updatesGoByAm == byAm;
     }
 
-    /** Returns the access's number. */
-    long begin(RmaRequest access, boolean update, boolean byAgent) {
+    long nextNumber() {
+        return begun++;
+    }
+
+    void begin(RmaRequest access, boolean update, boolean byAm) {
         accesses.add(access);
         if (update) {
             updates++;
-            updatesGoByAgent = byAgent;
+            updatesGoByAm = byAm;
         }
-        return begun++;
     }
 
     void end(RmaRequest access, boolean update) {
@@ -114,18 +121,18 @@ final class Target implements Completion {
         }
     }
 
-    /** What is done once the accesses that have begun so far have ended. */
+    /** A wait for the accesses that have begun so far. */
     Awaitable flushed() {
         long limit = begun;
-        return () -> accesses.isEmpty() || accesses.getFirst().number() >= limit;
+        return () -> accesses.isEmpty() || accesses.getFirst().number >= limit;
     }
 
     /** The first failure since the last call. */
     @Nullable
-    RmaError takeTrouble() {
-        RmaError first = trouble;
+    Failure takeFailure() {
+        Failure first = failure;
         if (first != null) {
-            trouble = null;
+            failure = null;
         }
         return first;
     }
@@ -134,9 +141,9 @@ final class Target implements Completion {
     public void completed() {}
 
     @Override
-    public void failed(CompletionStatus failure, String cause) {
-        if (trouble == null) {
-            trouble = new RmaError(failure, cause);
+    public void failed(CompletionStatus status, String cause) {
+        if (failure == null) {
+            failure = new Failure(status, rank, cause);
         }
     }
 }

@@ -5,6 +5,7 @@ import io.jmpi.btl.rma.RemoteMemory;
 import io.jmpi.btl.rma.RmaBtl;
 import io.jmpi.btl.rma.RmaPeer;
 import io.jmpi.btl.rma.RmaRegistration;
+import io.jmpi.runtime.datatype.BufferRef;
 import io.jmpi.runtime.wireup.RmaTransports;
 import java.util.HashMap;
 import java.util.List;
@@ -29,47 +30,46 @@ final class Transports {
         return fabric != null;
     }
 
-    WindowInfo card(long window, int datatype, RegionInfo region) {
+    WindowInfo infoFor(long window, int datatype, RegionInfo region) {
         return new WindowInfo(
                 window, datatype, sharedMemory.address(), fabric == null ? AmHeader.NO_DATA : fabric.address(), region);
     }
 
-    /** Introduces a rank, unless an earlier window has. */
-    void meet(int rank, WindowInfo card) {
-        sharedMemoryPeers.computeIfAbsent(rank, _ -> sharedMemory.connect(card.sharedMemory()));
+    /** Connects to a rank, unless an earlier window has done so. */
+    void connect(int rank, WindowInfo info) {
+        sharedMemoryPeers.computeIfAbsent(rank, _ -> sharedMemory.connect(info.sharedMemory()));
         RmaBtl open = fabric;
-        if (open != null && choice.isRemote(rank) && card.fabric().length > 0) {
-            fabricPeers.computeIfAbsent(rank, _ -> open.connect(card.fabric()));
+        if (open != null && choice.isRemote(rank) && info.fabric().length > 0) {
+            fabricPeers.computeIfAbsent(rank, _ -> open.connect(info.fabric()));
         }
     }
 
     /**
-     * Opens memory to the peers. That of a shared window is for this host alone. A mapped file is left to the agent,
-     * since a transport would crash if the file were cut short.
+     * Opens memory to the peers. That of a shared window is for this host alone. A mapped file is left to active
+     * messages, since a transport would crash if the file were cut short.
      */
-    LocalRegion expose(long address, Bytes bytes, long length, boolean shared) {
-        BufferRange span = length == 0 || bytes.memory().isMappedFile()
-                ? null
-                : bytes.memory().span();
-        RmaRegistration inHost = span == null ? null : sharedMemory.expose(span, bytes.offset(), length);
+    LocalRegion expose(long address, BufferRef bytes, boolean shared) {
+        long length = bytes.byteSize;
+        BufferRange span = length == 0 || bytes.memory.isMappedFile() ? null : bytes.memory.span();
+        RmaRegistration inHost = span == null ? null : sharedMemory.expose(span, bytes.offset, length);
         RmaRegistration onFabric =
-                span == null || fabric == null || shared ? null : fabric.expose(span, bytes.offset(), length);
-        return new LocalRegion(address, bytes, length, inHost, onFabric, shared);
+                span == null || fabric == null || shared ? null : fabric.expose(span, bytes.offset, length);
+        return new LocalRegion(address, bytes, inHost, onFabric, shared);
     }
 
     /**
-     * Finds the way to a peer's region. Over {@code tcp} there is none, which leaves every access to the agent.
+     * Finds the transport that reaches a peer's region. Over {@code tcp} there is none.
      *
-     * <p>All updates of a region must be atomic against each other. A provider's are made while the target polls, as
-     * are its agent's and its own, but another process's can fall in between. So where a region is open to the fabric,
-     * the other ranks of its host leave their updates to the agent.
+     * <p>All updates of a region must be atomic against each other. A provider makes its updates while the target
+     * polls, so they cannot overlap those of active messages, or the target's own. Another process's atomics could. So
+     * where a region is open to the fabric, the other ranks of its host send their updates as active messages.
      */
-    RemoteRegion attach(int rank, RegionInfo card, boolean shared, boolean own) {
+    RemoteRegion attach(int rank, RegionInfo info, boolean shared, boolean own) {
         boolean remote = choice.isRemote(rank) && !shared;
         RmaPeer peer = (remote ? fabricPeers : sharedMemoryPeers).get(rank);
-        byte[] descriptor = remote ? card.fabric() : card.sharedMemory();
+        byte[] descriptor = remote ? info.fabric() : info.sharedMemory();
         RemoteMemory memory = peer == null || descriptor.length == 0 ? null : peer.attach(descriptor);
-        return new RemoteRegion(card, memory, remote || own || card.fabric().length == 0);
+        return new RemoteRegion(info, memory, remote || own || info.fabric().length == 0);
     }
 
     int poll() {
@@ -82,13 +82,19 @@ final class Transports {
         return peer != null && peer.hasEnded();
     }
 
-    void disconnect(int rank, String cause, boolean hasClosed) {
+    /** Returns whether the rank is out of this rank's memory. It never waits, so repeat it until it is. */
+    boolean tryDisconnect(int rank, String cause, boolean hasClosed) {
+        boolean out = true;
         for (Map<Integer, RmaPeer> peers : List.of(sharedMemoryPeers, fabricPeers)) {
             RmaPeer peer = peers.get(rank);
-            if (peer != null) {
-                peer.disconnect(cause, hasClosed);
-            }
+            out &= peer == null || peer.tryDisconnect(cause, hasClosed);
         }
+        return out;
+    }
+
+    boolean tryCutOff() {
+        boolean out = sharedMemory.tryCutOff();
+        return (fabric == null || fabric.tryCutOff()) && out;
     }
 
     void close() {

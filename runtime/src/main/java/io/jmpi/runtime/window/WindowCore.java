@@ -3,6 +3,7 @@ package io.jmpi.runtime.window;
 import io.jmpi.MpiException;
 import io.jmpi.accelerator.Accelerator;
 import io.jmpi.accelerator.AcceleratorException;
+import io.jmpi.btl.CompletionStatus;
 import io.jmpi.btl.Failure;
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.progress.Awaitable;
@@ -11,28 +12,38 @@ import io.jmpi.runtime.coll.CollModule;
 import io.jmpi.runtime.coll.InternalCollective;
 import io.jmpi.runtime.comm.ExternalTransfer;
 import io.jmpi.runtime.comm.Waiter;
+import io.jmpi.runtime.datatype.BufferRef;
+import io.jmpi.runtime.datatype.NamedType;
 import io.jmpi.runtime.trace.Activity;
 import io.jmpi.runtime.trace.Recorder;
+import io.jmpi.sys.FieldWriter;
+import io.jmpi.sys.NonBlocking;
 import io.jmpi.sys.SystemException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One window at one rank, from its making to its end: the memory that it opens, and the ranks that it reaches. Its
+ * One window at one rank, from creation to close: the memory that it exposes, and the ranks that it reaches. Its
  * state is guarded by the engine's lock, which is never held while waiting. Addresses and lengths are in bytes.
  */
 public final class WindowCore {
-    /** How long the news of a death may take to follow the failure of an access. */
-    private static final long OBITUARY_NANOS = TimeUnit.SECONDS.toNanos(3);
+    /** How long a failed access waits for the report of its target's death, which would explain it. */
+    private static final long DEATH_NOTICE_NANOS = TimeUnit.SECONDS.toNanos(3);
+
+    private static final String CREATION = "the making of a window";
+
+    public final Accesses accesses = new Accesses(this);
+    public final Epochs epochs = new Epochs(this);
+    public final Attachments attachments = new Attachments(this);
+    public final Pscw pscw = new Pscw(this);
 
     final WindowService service;
     final Engine engine;
@@ -43,8 +54,8 @@ public final class WindowCore {
     final CollModule collectives;
     final Abandonment abandonment;
 
-    /** How many bytes the accesses under way hold in copies of confined buffers. */
-    long copiedBytes;
+    /** The total length of the {@linkplain Origin staged} accesses that are under way. */
+    long stagedBytes;
 
     private final Set<Accelerator> devices = new CopyOnWriteArraySet<>();
     private final InternalCollective making;
@@ -65,32 +76,26 @@ public final class WindowCore {
     }
 
     /**
-     * Makes a window together with the other ranks. It holds on to its memory until it has ended.
+     * Makes a window together with the other ranks. It retains its memory until it has ended.
      *
      * @param bytes this rank's part, which no thread can free; null in a dynamic window
-     * @param datatype for {@link #datatypeOf}
      */
     public static WindowCore make(
-            WindowService service,
-            CollModule collectives,
-            InternalCollective making,
-            @Nullable Bytes bytes,
-            long length,
-            int datatype) {
+            WindowService service, CollModule collectives, InternalCollective making, @Nullable BufferRef bytes) {
         WindowCore window = new WindowCore(service, collectives, making);
         boolean quiet = true;
         try {
             if (bytes != null) {
                 window.prepare(bytes);
             }
-            List<byte[]> cards = collectives.allGather(
-                    making, window.open(bytes, length, datatype).encode());
-            String failure = window.meet(cards);
-            // Nobody accesses a rank before that rank knows the others.
+            WindowInfo own = window.entered(CREATION, () -> window.open(bytes));
+            List<byte[]> infos = collectives.allGather(making, own.encode());
+            String failure = window.entered(CREATION, () -> window.connect(infos));
+            // The next exchange ensures that nobody accesses a rank before that rank knows the others.
             quiet = failure != null;
-            List<byte[]> verdicts = window.shareVerdict(failure == null);
+            List<byte[]> outcomes = window.shareOutcome(failure == null);
             quiet = true;
-            window.agree(verdicts, failure);
+            window.checkOutcomes(outcomes, failure);
             return window;
         } catch (RuntimeException e) {
             window.end(quiet);
@@ -112,8 +117,8 @@ public final class WindowCore {
         return targets.get(rank).length;
     }
 
-    public int datatypeOf(int rank) {
-        return targets.get(rank).datatype;
+    public NamedType typeOf(int rank) {
+        return targets.get(rank).type;
     }
 
     /** A rank's part of a shared window. It throws once the window is closed. */
@@ -121,30 +126,41 @@ public final class WindowCore {
         return mapped.get(rank);
     }
 
-    /** Whether a transport reaches that rank's part, so that its agent need not serve puts and gets. */
+    /** Whether a transport reaches that rank's part, so that puts and gets need no active messages. */
     public boolean reachesDirectly(int rank) {
-        enter("a query");
+        RemoteRegion region = entered("a query", () -> targets.get(rank).find(0, 0));
+        return region != null && region.memory != null;
+    }
+
+    /**
+     * Ends the window together with the other ranks. It is over here even if this throws.
+     *
+     * @param api the class whose {@code close} the program has called
+     */
+    public void close(Class<?> api) {
         try {
-            RemoteRegion region = targets.get(rank).find(0, 0);
-            return region != null && region.memory != null;
-        } finally {
-            leave();
+            if (readLocked(this::beginClosing)) {
+                new Closing(this, api).close();
+            }
+        } catch (Error e) {
+            throw engine.stopAfter(e);
         }
     }
 
     /** Does what may be slow before memory joins the window, and so must not be done under the lock. */
-    void prepare(Bytes bytes) {
-        // The memory keeps the answer.
-        var _ = bytes.memory().isMappedFile();
-        if (bytes.memory().isOnDevice()) {
-            devices.add(bytes.memory().location().requireDevice());
+    void prepare(BufferRef bytes) {
+        // The memory remembers the answer.
+        var _ = bytes.memory.isMappedFile();
+        if (bytes.memory.isOnDevice()) {
+            devices.add(bytes.memory.location().requireDevice());
             awaitDeviceCopies();
         }
     }
 
-    /** Waits for the program's copies into this rank's device memory, since a network card does not follow them. */
+    /** Waits for the program's copies into this rank's device memory, since a NIC is not ordered after them. */
     void awaitDeviceCopies() {
         if (!devices.isEmpty()) {
+            assert NonBlocking.mayBlock("waiting for the copies of a device");
             try {
                 devices.forEach(Accelerator::awaitProgramsCopies);
             } catch (AcceleratorException e) {
@@ -166,6 +182,25 @@ public final class WindowCore {
 
     void leave() {
         engine.unlock();
+    }
+
+    /** Runs a step of a call under the lock, or throws if the window is of no more use. */
+    <T extends @Nullable Object> T entered(String call, Supplier<T> step) {
+        enter(call);
+        try {
+            return step.get();
+        } finally {
+            leave();
+        }
+    }
+
+    <T extends @Nullable Object> T readLocked(Supplier<T> step) {
+        engine.lock();
+        try {
+            return step.get();
+        } finally {
+            engine.unlock();
+        }
     }
 
     void locked(Runnable step) {
@@ -238,36 +273,55 @@ public final class WindowCore {
         }
     }
 
+    /** Reports the end of an access to its request, or if it has none, to the next flush. Needs the lock. */
+    void report(Target target, @Nullable WindowRequest request, @Nullable Failure failure) {
+        if (request == null) {
+            target.ended(failure);
+        } else if (failure == null) {
+            request.end(null);
+        } else {
+            Failure departure = engine.failureOf(target.rank);
+            CompletionStatus status = departure == null
+                    ? CompletionStatus.ACCESS_FAILED
+                    : departure.status() == CompletionStatus.STOPPED
+                            ? CompletionStatus.STOPPED
+                            : CompletionStatus.PEER_FAILED;
+            request.end(new Failure(status, target.rank, (departure == null ? failure : departure).cause()));
+        }
+    }
+
+    /** The exception that reports a failure, or null for none. It may wait, so the lock must not be held. */
     @Nullable
-    MpiException failureOf(@Nullable RmaError trouble, String call, Target target) {
-        if (trouble == null) {
+    MpiException exceptionFor(@Nullable Failure failure, String call) {
+        if (failure == null) {
             return null;
         }
-        if (trouble.pointsToPeer()) {
-            waiter.awaitUninterruptibly(() -> engine.failureOf(target.rank) != null, OBITUARY_NANOS);
+        if (failure.status() != CompletionStatus.BUFFER_FREED && failure.status() != CompletionStatus.ACCESS_FAILED) {
+            waiter.awaitUninterruptibly(() -> engine.failureOf(failure.peer()) != null, DEATH_NOTICE_NANOS);
         }
-        Failure absence = engine.failureOf(target.rank);
-        return absence != null
-                ? waiter.explain(absence, describe(call, target))
-                : new MpiException(waiter.subject(describe(call, target)) + " failed: " + trouble.cause());
+        Failure departure = engine.failureOf(failure.peer());
+        String subject = describe(call, targetOf(failure.peer()));
+        return departure != null
+                ? waiter.explain(departure, subject)
+                : new MpiException(waiter.subject(subject) + " failed: " + failure.cause());
     }
 
     void checkPresent(String call, Target target) {
-        Failure absence = engine.failureOf(target.rank);
-        if (absence != null) {
-            throw waiter.explain(absence, describe(call, target));
+        Failure departure = engine.failureOf(target.rank);
+        if (departure != null) {
+            throw waiter.explain(departure, describe(call, target));
         }
     }
 
-    RemoteRegion attach(int rank, RegionInfo card) {
-        return service.transports.attach(rank, card, isShared(), rank == service.rank.rank());
+    RemoteRegion attach(int rank, RegionInfo info) {
+        return service.transports.attach(rank, info, isShared(), rank == service.rank.rank());
     }
 
     /** Acts on a request that is no access, and answers it now or later. */
     void onRequest(int sender, AmHeader request, Consumer<AmHeader> answer) {
         Runnable done = () -> answer.accept(request.done(AmHeader.NO_DATA));
         if (request.type() == AmHeader.Type.ABANDON) {
-            abandonment.onNews(sender, done);
+            abandonment.onAbandon(sender, done);
             return;
         }
         Target from = targetOf(sender);
@@ -319,11 +373,20 @@ public final class WindowCore {
 
     /** Ends the window here. {@code quiet} says whether the other ranks are known to have ended their accesses. */
     void end(boolean quiet) {
-        if (quiet) {
-            locked(() -> dismantle(true));
-        } else {
-            abandonment.abandon();
+        try {
+            if (quiet) {
+                locked(() -> dismantle(true));
+            } else {
+                abandonment.abandon();
+            }
+        } finally {
+            awaitReclaimed();
         }
+    }
+
+    /** Waits, without the lock, until no peer is in the middle of an access to memory that has been retired. */
+    void awaitReclaimed() {
+        waiter.awaitUninterruptibly(() -> !service.isReclaiming(), Waiter.FOREVER);
     }
 
     /**
@@ -342,23 +405,18 @@ public final class WindowCore {
         }
     }
 
-    /** Returns false if the window is closed, or being closed. From here on no access starts. */
-    boolean beginClosing() {
-        engine.lock();
-        try {
-            boolean first = !closed && !closing;
-            closing = true;
-            return first;
-        } finally {
-            engine.unlock();
-        }
-    }
-
     /** Needs the lock. */
     void checkNotClosing() {
         if (closing) {
             throw closedWindow();
         }
+    }
+
+    /** Returns false if the window is closed, or being closed. From here on no access starts. */
+    private boolean beginClosing() {
+        boolean first = !closed && !closing;
+        closing = true;
+        return first;
     }
 
     private static IllegalStateException closedWindow() {
@@ -369,43 +427,32 @@ public final class WindowCore {
         return call + " on rank " + target.rank;
     }
 
-    private WindowInfo open(@Nullable Bytes bytes, long length, int datatype) {
-        enter("the making of a window");
-        try {
-            checkRunning();
-            number = service.nextWindow();
-            service.add(number, this);
-            RegionInfo card = RegionInfo.NONE;
-            if (bytes != null) {
-                LocalRegion region = service.transports.expose(0, bytes, length, isShared());
-                regions.add(region);
-                card = region.card;
-            }
-            return service.transports.card(number, datatype, card);
-        } finally {
-            leave();
-        }
-    }
-
-    private void checkRunning() {
+    private WindowInfo open(@Nullable BufferRef bytes) {
         Failure stop = engine.failureOf(service.rank.rank());
         if (stop != null) {
-            throw waiter.explain(stop, "the making of a window");
+            throw waiter.explain(stop, CREATION);
         }
+        number = service.add(this);
+        RegionInfo info = RegionInfo.NONE;
+        if (bytes != null) {
+            LocalRegion region = service.transports.expose(0, bytes, isShared());
+            regions.add(region);
+            info = region.info;
+        }
+        return service.transports.infoFor(number, (bytes == null ? NamedType.BYTE : bytes.type).id, info);
     }
 
     /** Returns why this rank cannot take part, or null. */
     @SuppressWarnings("MustBeClosedChecker") // by unmap
-    private @Nullable String meet(List<byte[]> cards) {
-        enter("the making of a window");
+    private @Nullable String connect(List<byte[]> infos) {
         try {
             mappings = isShared() ? Arena.ofShared() : null;
-            for (byte[] encoded : cards) {
-                WindowInfo card = WindowInfo.decode(encoded);
-                Target target = new Target(collectives.members().peer(targets.size()), card);
+            for (byte[] encoded : infos) {
+                WindowInfo info = WindowInfo.decode(encoded);
+                Target target = new Target(collectives.members().peer(targets.size()), info);
                 targets.add(target);
-                service.transports.meet(target.rank, card);
-                RemoteRegion region = attach(target.rank, card.region());
+                service.transports.connect(target.rank, info);
+                RemoteRegion region = attach(target.rank, info.region());
                 if (!isDynamic()) {
                     target.learn(region);
                 }
@@ -417,19 +464,17 @@ public final class WindowCore {
             return null;
         } catch (SystemException | OfiException e) {
             return String.valueOf(e.getMessage());
-        } finally {
-            leave();
         }
     }
 
     private boolean tryMap(RemoteRegion region, Arena arena) {
         MemorySegment segment =
-                region.card.length() == 0 ? arena.allocate(0) : region.memory == null ? null : region.memory.map(arena);
+                region.info.length() == 0 ? arena.allocate(0) : region.memory == null ? null : region.memory.map(arena);
         return segment != null && mapped.add(segment);
     }
 
     /** The other ranks are in the middle of the call, so an interrupt that has come meanwhile must not skip this. */
-    private List<byte[]> shareVerdict(boolean succeeded) {
+    private List<byte[]> shareOutcome(boolean succeeded) {
         boolean interrupted = Thread.interrupted();
         try {
             return collectives.allGather(making, new byte[] {(byte) (succeeded ? 0 : 1)});
@@ -440,25 +485,24 @@ public final class WindowCore {
         }
     }
 
-    private void agree(List<byte[]> verdicts, @Nullable String own) {
+    private void checkOutcomes(List<byte[]> outcomes, @Nullable String own) {
         if (own != null) {
             throw new MpiException("rank " + service.rank.rank() + " cannot make the window: " + own);
         }
-        for (int rank = 0; rank < verdicts.size(); rank++) {
-            if (verdicts.get(rank)[0] != 0) {
+        for (int rank = 0; rank < outcomes.size(); rank++) {
+            if (outcomes.get(rank)[0] != 0) {
                 throw new MpiException("rank " + targets.get(rank).rank + " cannot make the window, and says why");
             }
         }
     }
 
-    /** The card of the attached memory that holds those bytes, or nothing. */
+    /** The encoded {@link RegionInfo} of the attached memory that holds those bytes, or nothing. */
     private byte[] lookUp(int sender, AmHeader request) {
         LocalRegion region = regions.holding(request.address(), request.length());
         if (region == null || region.detached != null) {
             return AmHeader.NO_DATA;
         }
         region.knownTo.set(sender);
-        ByteBuffer card = region.card.writeTo(ByteBuffer.allocate(AmHeader.ROOM));
-        return Arrays.copyOf(card.array(), card.position());
+        return region.info.writeTo(new FieldWriter()).toByteArray();
     }
 }

@@ -1,19 +1,16 @@
 package io.jmpi.runtime.window;
 
 import io.jmpi.btl.CompletionStatus;
+import io.jmpi.btl.Failure;
 import io.jmpi.mtl.ServiceRequest;
 import io.jmpi.runtime.comm.Waiter;
 import org.jspecify.annotations.Nullable;
 
-/**
- * An access to a window, which a {@code ProgressCallback} carries out and ends, and which is awaited like any
- * operation.
- */
+/** An access to a window as the program sees it: an operation that is awaited like a send or a receive. */
 public final class WindowRequest extends ServiceRequest implements Waiter.Transfer {
     private final @Nullable WindowRequest whole;
     private long partsLeft = 1;
-    private CompletionStatus verdict = CompletionStatus.DONE;
-    private String why = "";
+    private @Nullable Failure firstFailure;
 
     public WindowRequest(int target) {
         this(target, null);
@@ -25,29 +22,27 @@ public final class WindowRequest extends ServiceRequest implements Waiter.Transf
     }
 
     /** Makes an access that has yet to start end with the last of that many {@linkplain #part parts}. */
-    public void divide(long parts) {
+    void divide(long parts) {
         partsLeft = parts;
     }
 
-    public WindowRequest part() {
+    WindowRequest part() {
         return new WindowRequest(peer(), this);
     }
 
-    /** Needs the engine's lock, as does {@link #end(Outcome, String)}. */
-    public void end() {
-        end(CompletionStatus.DONE, "");
-    }
-
-    public void end(CompletionStatus outcome, String cause) {
-        if (verdict == CompletionStatus.DONE) {
-            verdict = outcome;
-            why = cause;
+    /** Ends the access or one of its parts, with null for success. Needs the engine's lock. */
+    void end(@Nullable Failure failure) {
+        firstFailure = firstFailure == null ? failure : firstFailure;
+        if (--partsLeft > 0) {
+            return;
         }
-        if (--partsLeft == 0) {
-            finish(verdict, why);
-            if (whole != null) {
-                whole.end(verdict, why);
-            }
+        if (firstFailure == null) {
+            finish(CompletionStatus.DONE, "");
+        } else {
+            finish(firstFailure.status(), firstFailure.cause());
+        }
+        if (whole != null) {
+            whole.end(firstFailure);
         }
     }
 }

@@ -6,6 +6,7 @@ import io.jmpi.btl.Failure;
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.progress.ProgressCallback;
 import io.jmpi.runtime.comm.RankContext;
+import io.jmpi.runtime.datatype.BufferRef;
 import io.jmpi.runtime.wireup.RmaTransports;
 import io.jmpi.sys.SystemException;
 import java.util.ArrayDeque;
@@ -17,9 +18,12 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
-/** Runs a rank's windows inside its engine's progress: polls their transports, and acts on other ranks' notes. */
+/** Runs a rank's windows inside its engine's progress: polls their transports, and acts on active messages. */
 public final class WindowService implements ProgressCallback {
-    private static final int NOTES_PER_POLL = 64;
+    private static final int MESSAGES_PER_POLL = 64;
+
+    /** How often to check whether a peer has left memory that is being taken back. */
+    private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
     /** Windows that are abandoned within this time of each other are taken to have the same cause. */
     private static final long SAME_CAUSE_NANOS = TimeUnit.SECONDS.toNanos(2);
@@ -27,11 +31,17 @@ public final class WindowService implements ProgressCallback {
     final RankContext rank;
     final Engine engine;
     final Transports transports;
-    final AmOrigin errands;
+    final AmOrigin amOrigin;
 
-    private final AmTarget agent;
+    private final AmTarget amTarget;
     private final Map<Long, WindowCore> windows = new HashMap<>();
-    private final ArrayDeque<Letter> inbox = new ArrayDeque<>();
+    private final ArrayDeque<InboundAm> inbox = new ArrayDeque<>();
+
+    /** The peers that have left or failed, and may still be in the middle of an access to this rank's memory. */
+    private final List<Failure> departing = new ArrayList<>();
+
+    /** Memory that has left its window, and that a peer may still be in the middle of an access to. */
+    private final List<LocalRegion> retiring = new ArrayList<>();
 
     /** Memory that a frozen peer could still reach, and that is therefore kept for as long as the rank lives. */
     private final List<LocalRegion> quarantined = new ArrayList<>();
@@ -45,14 +55,14 @@ public final class WindowService implements ProgressCallback {
     private volatile long lastAbandonment = System.nanoTime() - SAME_CAUSE_NANOS;
     private volatile long lastConsequence = lastAbandonment;
 
-    private record Letter(int sender, AmHeader note) {}
+    private record InboundAm(int sender, AmHeader header) {}
 
     private WindowService(RankContext rank, Transports transports) {
         this.rank = rank;
         this.engine = rank.engine();
         this.transports = transports;
-        this.errands = new AmOrigin(engine);
-        this.agent = new AmTarget(engine);
+        this.amOrigin = new AmOrigin(engine);
+        this.amTarget = new AmTarget(engine);
     }
 
     public static WindowService start(RankContext rank, RmaTransports choice) {
@@ -62,7 +72,7 @@ public final class WindowService implements ProgressCallback {
         } catch (SystemException e) {
             throw new MpiException("rank " + rank.rank() + " cannot make windows: " + e.getMessage(), e);
         }
-        rank.contexts().listen(AmHeader.SIGNALS, (sender, _, bytes) -> service.onSignal(sender, bytes));
+        rank.contexts().listen(AmHeader.CONTEXT, (sender, _, bytes) -> service.onActiveMessage(sender, bytes));
         rank.waits()
                 .setLockWaits(action -> service.windows.values().forEach(window -> window.locks.forEachWait(action)));
         rank.engine().attach(service);
@@ -77,11 +87,11 @@ public final class WindowService implements ProgressCallback {
         polling = true;
         try {
             int work = transports.poll();
-            for (int notes = 0; notes < NOTES_PER_POLL && !inbox.isEmpty(); notes++, work++) {
-                Letter letter = inbox.remove();
-                act(letter.sender, letter.note);
+            for (int count = 0; count < MESSAGES_PER_POLL && !inbox.isEmpty(); count++, work++) {
+                InboundAm message = inbox.remove();
+                act(message.sender, message.header);
             }
-            return work + agent.poll() + errands.poll();
+            return work + amTarget.poll() + amOrigin.poll() + (isReclaiming() ? reclaim() : 0);
         } finally {
             polling = false;
         }
@@ -90,7 +100,7 @@ public final class WindowService implements ProgressCallback {
     /** A provider serves a peer's access only while it is polled, and wakes nobody. */
     @Override
     public long longestSleepNanos() {
-        return inDemand && transports.hasFabric() ? 0 : Long.MAX_VALUE;
+        return inDemand && transports.hasFabric() ? 0 : isReclaiming() ? RETRY_NANOS : Long.MAX_VALUE;
     }
 
     @Override
@@ -100,51 +110,58 @@ public final class WindowService implements ProgressCallback {
 
     @Override
     public void onDeparture(int peer, String cause) {
-        inbox.removeIf(letter -> letter.sender == peer);
-        Failure absence = engine.failureOf(peer);
-        transports.disconnect(peer, cause, absence != null && absence.status() == CompletionStatus.PEER_LEFT);
-        errands.failAll(each -> each == peer, cause);
-        agent.dropAll(each -> each == peer);
-        windows.values().forEach(window -> window.locks.release(peer));
+        inbox.removeIf(message -> message.sender == peer);
+        Failure departure = engine.failureOf(peer);
+        departing.add(new Failure(departure == null ? CompletionStatus.PEER_FAILED : departure.status(), peer, cause));
+        reclaim();
+        amOrigin.failAll(each -> each == peer, cause);
+    }
+
+    @Override
+    public boolean tryCutOff() {
+        return transports.tryCutOff();
     }
 
     @Override
     public void onStop(String cause) {
         stopped = true;
         inbox.clear();
+        departing.clear();
         transports.close();
-        errands.failAll(_ -> true, cause);
-        agent.dropAll(_ -> true);
+        amOrigin.failAll(_ -> true, cause);
+        // The engine has waited for the accesses to devices, each of which releases its own memory.
+        var _ = amTarget.tryDropAll(_ -> true);
         List.copyOf(windows.values()).forEach(window -> window.dismantle(true));
-        quarantined.forEach(LocalRegion::close);
-        quarantined.clear();
+        retiring.removeIf(LocalRegion::tryClose);
+        quarantined.removeIf(LocalRegion::tryClose);
     }
 
-    long nextWindow() {
-        return ++lastWindow;
-    }
-
-    void add(long number, WindowCore window) {
-        windows.put(number, window);
+    /** Returns this rank's number for the window. */
+    long add(WindowCore window) {
+        windows.put(++lastWindow, window);
         inDemand = true;
+        return lastWindow;
     }
 
     void remove(long number) {
         windows.remove(number);
-        inDemand = !windows.isEmpty();
+        inDemand = !windows.isEmpty() || isReclaiming();
     }
 
     /**
-     * Takes memory back from the peers.
+     * Begins to take memory back from the peers. It is not safe to reuse while {@link #isReclaiming} is true.
      *
      * @param quiet whether they are known to have ended their accesses. A provider may abort over one that comes late
      */
     void retire(LocalRegion region, boolean quiet) {
-        if (quiet || stopped || region.isRevocable()) {
-            region.close();
-        } else {
-            quarantined.add(region);
-        }
+        region.quarantined = !quiet && !stopped && !region.isRevocable();
+        retiring.add(region);
+        reclaim();
+    }
+
+    /** Whether a peer that is gone, or an access to retired memory, may still touch this rank's memory. */
+    boolean isReclaiming() {
+        return !departing.isEmpty() || !retiring.isEmpty();
     }
 
     /** Records that a window was abandoned, here or by another rank. Needs no lock. */
@@ -158,7 +175,7 @@ public final class WindowService implements ProgressCallback {
         lastConsequence = lastAbandonment;
     }
 
-    /** Counts the notes by which ranks have abandoned windows. */
+    /** How often a rank has told this one that it abandons a window. */
     long abandonmentsHeard() {
         return abandonmentsHeard.get();
     }
@@ -171,32 +188,52 @@ public final class WindowService implements ProgressCallback {
         return System.nanoTime() - lastAbandonment < SAME_CAUSE_NANOS;
     }
 
-    /** Acting on a note may send a message, which a listener must not. */
-    private void onSignal(int sender, byte[] bytes) {
-        AmHeader note = AmHeader.decode(bytes);
-        if (note != null) {
-            inbox.add(new Letter(sender, note));
+    /** Goes on with all that waits for a peer to leave this rank's memory, and returns how much of it has ended. */
+    private int reclaim() {
+        int ended = 0;
+        for (Failure departure : List.copyOf(departing)) {
+            int peer = departure.peer();
+            boolean out =
+                    transports.tryDisconnect(peer, departure.cause(), departure.status() == CompletionStatus.PEER_LEFT);
+            // A lock may pass on only when its holder can no longer write to the memory that it guards.
+            if (amTarget.tryDropAll(each -> each == peer) && out && departing.remove(departure)) {
+                List.copyOf(windows.values()).forEach(window -> window.locks.release(peer));
+                ended++;
+            }
+        }
+        int before = retiring.size();
+        retiring.removeIf(
+                region -> region.quarantined ? region.tryWithdraw() && quarantined.add(region) : region.tryClose());
+        inDemand = !windows.isEmpty() || isReclaiming();
+        return ended + before - retiring.size();
+    }
+
+    /** Only queues the message. Acting on it may send another, which a handler must not do. */
+    private void onActiveMessage(int sender, byte[] bytes) {
+        AmHeader header = AmHeader.decode(bytes);
+        if (header != null) {
+            inbox.add(new InboundAm(sender, header));
         }
     }
 
-    private void act(int sender, AmHeader note) {
-        WindowCore window = windows.get(note.window());
-        switch (note.type()) {
-            case DONE, REFUSED -> errands.onAnswer(sender, note);
-            case CANCEL -> agent.onCancel(sender, note.errand());
+    private void act(int sender, AmHeader header) {
+        WindowCore window = windows.get(header.window());
+        switch (header.type()) {
+            case DONE, REFUSED -> amOrigin.onAnswer(sender, header);
+            case CANCEL -> amTarget.onCancel(sender, header.id());
             case PUT, GET, UPDATE, FETCH, SWAP -> {
-                Bytes place = window == null ? null : window.regions.bytesAt(note.address(), note.length());
-                agent.onAccess(sender, note, place);
+                BufferRef place = window == null ? null : window.regions.bytesAt(header.address(), header.length());
+                amTarget.onAccess(sender, header, place);
             }
             default -> {
-                if (note.type() == AmHeader.Type.ABANDON) {
+                if (header.type() == AmHeader.Type.ABANDON) {
                     abandonmentsHeard.incrementAndGet();
                 }
-                Consumer<AmHeader> answer = reply -> engine.sendActiveMessage(sender, AmHeader.SIGNALS, reply.encode());
+                Consumer<AmHeader> answer = reply -> reply.sendTo(sender, engine);
                 if (window == null) {
-                    answer.accept(note.refused("the target has closed the window"));
+                    answer.accept(header.refused("the target has closed the window"));
                 } else {
-                    window.onRequest(sender, note, answer);
+                    window.onRequest(sender, header, answer);
                 }
             }
         }

@@ -1,0 +1,181 @@
+package io.jmpi.runtime.window;
+
+import io.jmpi.MpiException;
+import io.jmpi.accelerator.AcceleratorException;
+import io.jmpi.accelerator.ReduceOp;
+import io.jmpi.runtime.comm.RankMap;
+import io.jmpi.runtime.datatype.BufferRef;
+import io.jmpi.runtime.datatype.NamedType;
+import io.jmpi.runtime.datatype.Primitive;
+import io.jmpi.runtime.datatype.TypeMap;
+import io.jmpi.runtime.trace.Activity;
+import io.jmpi.runtime.trace.Recorder;
+import org.jspecify.annotations.Nullable;
+
+/** Checks the arguments of a window's accesses, and turns them into {@link RmaOp}s on runs of bytes. */
+public final class Accesses {
+    private final WindowCore window;
+    private final Origin origin;
+
+    /**
+     * Where an access goes, and who learns of its end.
+     *
+     * @param rank a valid rank of the window, or {@link RankMap#PROC_NULL}
+     * @param offset in elements of the target's type
+     * @param layout where the values lie at the target; null if they are consecutive
+     * @param request null if the access ends in a flush
+     */
+    public record Destination(
+            int rank,
+            long offset,
+            @Nullable NamedType layout,
+            @Nullable WindowRequest request) {}
+
+    Accesses(WindowCore window) {
+        this.window = window;
+        this.origin = new Origin(window);
+    }
+
+    public static void checkSingle(String call, BufferRef buffer) {
+        if (buffer.count != 1 || buffer.type.derived) {
+            throw new IllegalArgumentException(
+                    call + " takes buffers of one element, not " + buffer + "; pass a slice of a predefined type");
+        }
+    }
+
+    public void put(BufferRef source, Destination to) {
+        source.checkReadable();
+        start("put", source, to, RmaOp.put(source));
+    }
+
+    public void get(BufferRef result, Destination to) {
+        result.checkWritable();
+        start("get", result, to, RmaOp.get(result));
+    }
+
+    /** The operator must be defined on the type of the result, or if there is none, on that of the operands. */
+    public void update(String call, BufferRef operands, @Nullable BufferRef result, ReduceOp op, Destination to) {
+        boolean onlyFetches = op == ReduceOp.NO_OP;
+        if (onlyFetches && result == null) {
+            throw new IllegalArgumentException("accumulate with NO_OP would do nothing; use getAccumulate to fetch");
+        }
+        if (!onlyFetches) {
+            operands.checkReadable();
+        }
+        if (result != null) {
+            result.checkWritable();
+            if (!onlyFetches) {
+                checkAlike(call, operands, result);
+            }
+        }
+        start(call, result == null ? operands : result, to, RmaOp.update(onlyFetches ? null : operands, result, op));
+    }
+
+    public void swap(BufferRef replacement, BufferRef expected, BufferRef result, Destination to) {
+        String call = "compareAndSwap";
+        checkSingle(call, result);
+        if (result.type.primitive.form != Primitive.Form.SCALAR) {
+            throw new IllegalArgumentException(
+                    call + " takes single numbers, not " + result.type + "; use a lock, get and put");
+        }
+        checkAlike(call, replacement, result);
+        checkAlike(call, expected, result);
+        replacement.checkReadable();
+        expected.checkReadable();
+        result.checkWritable();
+        RmaOp op;
+        try {
+            op = RmaOp.swap(expected, replacement, result);
+        } catch (AcceleratorException e) {
+            throw BufferRef.driverFailure(e);
+        } catch (IllegalStateException gone) {
+            throw new MpiException(call + " failed: " + gone.getMessage(), gone);
+        }
+        start(call, result, to, op);
+    }
+
+    private void start(String call, BufferRef local, Destination to, RmaOp op) {
+        if (to.rank == RankMap.PROC_NULL) {
+            return;
+        }
+        Target target = window.targets.get(to.rank);
+        if (!suits(local.type, target.type, op)) {
+            throw new IllegalArgumentException(call + " has a buffer of " + local.type + ", but the window of rank "
+                    + to.rank + " holds " + target.type + "; use that type");
+        }
+        long length = window.isDynamic() ? Long.MAX_VALUE : target.length;
+        long width = target.type.byteSize;
+        long address = to.offset * width;
+        TypeMap runs = to.layout == null ? null : runsOf(call, local, to.layout, target.type, op);
+        if (to.offset < 0
+                || to.offset > length / width
+                || (runs == null ? op.length() : runs.reach().end()) > length - address
+                || (runs != null && runs.reach().start() < -address)) {
+            throw new IndexOutOfBoundsException(call + " of " + local + (to.layout == null ? "" : " as " + to.layout)
+                    + " at offset " + to.offset + " does not fit the window of rank " + to.rank
+                    + (window.isDynamic()
+                            ? "; use an address from its attach"
+                            : ", which holds " + length / width + " " + target.type));
+        }
+        WindowRequest request = to.request;
+        try {
+            Recorder recorder = window.service.rank.recorder();
+            if (recorder == null) {
+                access(call, target, address, runs, op, request);
+            } else {
+                recorder.run(
+                        new Activity(
+                                call,
+                                local + " at rank " + to.rank,
+                                window.collectives.scope().name()),
+                        () -> access(call, target, address, runs, op, request));
+            }
+        } catch (Error e) {
+            throw window.engine.stopAfter(e);
+        }
+    }
+
+    /** Each contiguous run at the target is an access of its own. */
+    private void access(
+            String call,
+            Target target,
+            long address,
+            @Nullable TypeMap runs,
+            RmaOp op,
+            @Nullable WindowRequest request) {
+        if (runs == null || op.length() == 0) {
+            origin.access(call, target, address, op, request);
+        } else {
+            origin.accessInParts(
+                    call, target, op, request, visitor -> runs.layout().walk(address, 0, op.length(), 0, visitor));
+        }
+    }
+
+    private static TypeMap runsOf(String call, BufferRef local, NamedType layout, NamedType theirs, RmaOp op) {
+        boolean sameValues = op.isUpdate()
+                ? layout.map.primitive() == local.type.primitive
+                : layout.primitive.matches(local.type.primitive);
+        if (!sameValues
+                || !suits(layout, theirs, op)
+                || layout.byteSize == 0
+                || local.byteSize % layout.byteSize != 0) {
+            throw new IllegalArgumentException(call + " cannot lay " + local + " out as " + layout + " in a window of "
+                    + theirs + "; give a buffer of whole elements of the layout, and all three the same values");
+        }
+        return layout.times(local.byteSize / layout.byteSize);
+    }
+
+    /** A window of bytes takes any type. A buffer of bytes may be put or got, but cannot update wider values. */
+    private static boolean suits(NamedType ours, NamedType theirs, RmaOp op) {
+        return ours.primitive == theirs.primitive
+                || theirs.primitive == Primitive.BYTE
+                || (ours.primitive == Primitive.BYTE && !op.isUpdate());
+    }
+
+    private static void checkAlike(String call, BufferRef one, BufferRef result) {
+        if (one.type.map.primitive() != result.type.map.primitive() || one.byteSize != result.byteSize) {
+            throw new IllegalArgumentException(call + " cannot pair " + one + " with a result of " + result
+                    + "; give buffers of one type and count");
+        }
+    }
+}
