@@ -2,7 +2,7 @@ package io.jmpi.btl.ofi;
 
 import io.jmpi.accelerator.ElementType;
 import io.jmpi.accelerator.ReduceOp;
-import io.jmpi.btl.memory.LocalMemory;
+import io.jmpi.btl.memory.Memory;
 import io.jmpi.btl.rma.Completion;
 import io.jmpi.btl.rma.RemoteAtomics;
 import java.util.Objects;
@@ -21,12 +21,12 @@ record FabricMemory(OfiRmaPeer peer, RemoteKey key) implements RemoteAtomics {
     }
 
     @Override
-    public void put(LocalMemory source, long sourceOffset, long offset, long length, Completion completion) {
+    public void put(Memory source, long sourceOffset, long offset, long length, Completion completion) {
         peer.start(transfer(RmaOperation.Verb.PUT, offset, length, completion).from(source, sourceOffset));
     }
 
     @Override
-    public void get(LocalMemory destination, long destinationOffset, long offset, long length, Completion completion) {
+    public void get(Memory destination, long destinationOffset, long offset, long length, Completion completion) {
         peer.start(transfer(RmaOperation.Verb.GET, offset, length, completion).into(destination, destinationOffset));
     }
 
@@ -49,9 +49,9 @@ record FabricMemory(OfiRmaPeer peer, RemoteKey key) implements RemoteAtomics {
     public void update(
             ReduceOp op,
             ElementType type,
-            @Nullable LocalMemory operands,
+            @Nullable Memory operands,
             long operandOffset,
-            @Nullable LocalMemory results,
+            @Nullable Memory results,
             long resultOffset,
             long offset,
             long count,
@@ -69,7 +69,7 @@ record FabricMemory(OfiRmaPeer peer, RemoteKey key) implements RemoteAtomics {
             ElementType type,
             long expected,
             long replacement,
-            LocalMemory result,
+            Memory result,
             long resultOffset,
             long offset,
             Completion completion) {

@@ -5,7 +5,7 @@ import io.jmpi.accelerator.ElementType;
 import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.accelerator.ReduceOp;
 import io.jmpi.btl.CompletionStatus;
-import io.jmpi.btl.memory.LocalMemory;
+import io.jmpi.btl.memory.Memory;
 import io.jmpi.btl.rma.Completion;
 import io.jmpi.btl.rma.RemoteMemory;
 import io.jmpi.ofi.mr.Registrar;
@@ -28,12 +28,12 @@ final class RmaOperation {
     final long length;
 
     @Nullable
-    LocalMemory source;
+    Memory source;
 
     long sourceOffset;
 
     @Nullable
-    LocalMemory destination;
+    Memory destination;
 
     long destinationOffset;
     ReduceOp op = ReduceOp.NO_OP;
@@ -71,13 +71,13 @@ final class RmaOperation {
         this.completion = completion;
     }
 
-    RmaOperation from(@Nullable LocalMemory memory, long offset) {
+    RmaOperation from(@Nullable Memory memory, long offset) {
         source = memory;
         sourceOffset = offset;
         return this;
     }
 
-    RmaOperation into(@Nullable LocalMemory memory, long offset) {
+    RmaOperation into(@Nullable Memory memory, long offset) {
         destination = memory;
         destinationOffset = offset;
         return this;
@@ -114,7 +114,7 @@ final class RmaOperation {
 
     /** Registers the local memory of a put or get, unless a copy would cost less or it has to be staged. */
     void tryRegister(Registrar registrar) {
-        LocalMemory local = verb == Verb.PUT ? source : verb == Verb.GET ? destination : null;
+        Memory local = verb == Verb.PUT ? source : verb == Verb.GET ? destination : null;
         if (local == null
                 || (length <= RemoteMemory.REUSABLE_LENGTH && local.location().isCopyable())) {
             return;

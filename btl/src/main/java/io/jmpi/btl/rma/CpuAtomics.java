@@ -35,14 +35,6 @@ public final class CpuAtomics {
         return before;
     }
 
-    public static void update(AtomicOp op, AtomicType type, long address, long operands, long results, long count) {
-        update(ReduceOp.valueOf(op.name()), ElementType.valueOf(type.name()), address, operands, results, count);
-    }
-
-    public static long compareAndSwap(AtomicType type, long address, long expected, long replacement) {
-        return compareAndSwap(ElementType.valueOf(type.name()), address, expected, replacement);
-    }
-
     private static long getAndUpdate(ReduceOp op, ElementType type, long address, long operand) {
         if (op == ReduceOp.SUM && !type.isFloatingPoint() && type.bytes() >= Integer.BYTES && type.isAligned(address)) {
             return type.bytes() == Long.BYTES

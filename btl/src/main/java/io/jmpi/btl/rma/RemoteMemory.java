@@ -1,82 +1,49 @@
 package io.jmpi.btl.rma;
 
 import io.jmpi.btl.memory.LocalMemory;
+import io.jmpi.btl.memory.Memory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Memory that a peer has exposed. Offsets and lengths are in bytes, and counts in elements.
+ * Memory that a peer has exposed. Offsets and lengths are in bytes.
  *
  * <p>An operation either throws and does nothing, or ends through its {@link Completion}. It throws {@link
- * IndexOutOfBoundsException} for a range outside this memory, and {@link IllegalArgumentException} for an update that
- * is not {@linkplain #supports supported}. Local memory stays alive until the end, and unless operations are
- * {@linkplain #isImmediate immediate}, any thread that polls may copy it.
- *
- * <p>Updates are atomic element by element, and those to one peer take effect in the order started. Puts and gets are
- * in no order, among themselves or with updates.
+ * IndexOutOfBoundsException} for a range outside this memory. The caller keeps the local memory alive until the end.
+ * Unless operations are {@linkplain #isImmediate immediate}, any thread that polls may copy that memory. Puts and gets
+ * are in no order, among themselves or with {@linkplain RemoteAtomics updates}.
  */
 public interface RemoteMemory {
-    /** The source of a put, or the operands of an update, may be overwritten on return if no longer than this. */
+    /** A source or operands in host memory may be overwritten on return if they are no longer than this. */
     int REUSABLE_LENGTH = 256;
 
     long length();
 
-    /** Whether every operation ends before its call returns. Such operations allocate nothing. */
+    /**
+     * Whether every operation ends before its call returns. Such operations allocate nothing, and take no device
+     * memory.
+     */
     boolean isImmediate();
 
-    void put(LocalMemory source, long sourceOffset, long offset, long length, Completion completion);
+    default void put(Memory source, long sourceOffset, long offset, long length, Completion completion) {
+        put((LocalMemory) source, sourceOffset, offset, length, completion);
+    }
 
-    void get(LocalMemory destination, long destinationOffset, long offset, long length, Completion completion);
+    @SuppressWarnings("all")
+    default void put(LocalMemory source, long sourceOffset, long offset, long length, Completion completion) {}
+
+    default void get(Memory destination, long destinationOffset, long offset, long length, Completion completion) {
+        get((LocalMemory) destination, destinationOffset, offset, length, completion);
+    }
+
+    @SuppressWarnings("all")
+    default void get(
+            LocalMemory destination, long destinationOffset, long offset, long length, Completion completion) {}
 
     default boolean supportsGet() {
         return true;
     }
-
-    /** Whether elements from {@code offset} on can be updated so. They must be aligned, and in host memory. */
-    default boolean supports(AtomicOp op, AtomicType type, long offset) {
-        return false;
-    }
-
-    default boolean supportsCompareAndSwap(AtomicType type, long offset) {
-        return false;
-    }
-
-    /** Combines each operand into the element that it corresponds to. */
-    default void update(
-            AtomicOp op,
-            AtomicType type,
-            LocalMemory operands,
-            long operandOffset,
-            long offset,
-            long count,
-            Completion completion) {}
-
-    /**
-     * Does as {@link #update}, and stores what each element was before.
-     *
-     * @param operands ignored, and may be null, for {@link AtomicOp#NO_OP}
-     */
-    default void fetchAndUpdate(
-            AtomicOp op,
-            AtomicType type,
-            @Nullable LocalMemory operands,
-            long operandOffset,
-            LocalMemory results,
-            long resultOffset,
-            long offset,
-            long count,
-            Completion completion) {}
-
-    /** Replaces one element if its bits are the low bits of {@code expected}, and stores what it was before. */
-    default void compareAndSwap(
-            AtomicType type,
-            long expected,
-            long replacement,
-            LocalMemory result,
-            long resultOffset,
-            long offset,
-            Completion completion) {}
 
     /**
      * Maps the memory for plain loads and stores, or returns null if it cannot be. The mapping lasts as long as {@code
