@@ -141,7 +141,7 @@ public abstract class P2pModule<T, S> extends CommCore {
         return true;
     }
 
-    /** Returns null for {@link Communicator#PROC_NULL}. */
+    /** Returns null for {@link RankMap#PROC_NULL}. */
     public final @Nullable Receive startReceive(BufferRef buffer, int source, int tag) {
         checkReceive(buffer, source, tag);
         checkNonblocking(buffer.confined);
