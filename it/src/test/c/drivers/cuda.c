@@ -300,7 +300,7 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
 
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
     BEGIN_IN_CONTEXT();
-    stand_in_wait_event((struct stream *)stream, (struct event *)event);
+    stand_in_wait_event((struct stream *)stream, CUDA, (struct event *)event);
     return flags == CU_EVENT_WAIT_DEFAULT ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 

@@ -177,11 +177,10 @@ hipError_t hipMemcpyAsync(void *to, const void *from, size_t length, hipMemcpyKi
     return stand_in_queue_copy((struct stream *)stream, ROCM, to, from, length) ? 0 : fail(hipErrorIllegalAddress);
 }
 
-/* jmpi may block only on the null stream. It polls its own. */
-hipError_t hipStreamSynchronize(hipStream_t stream) {
+hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned flags) {
     BEGIN();
-    stand_in_drain_default_stream(ROCM, current_device);
-    return stream ? fail(hipErrorInvalidValue) : hipSuccess;
+    stand_in_wait_event((struct stream *)stream, ROCM, (struct event *)event);
+    return flags == 0 ? hipSuccess : fail(hipErrorInvalidValue);
 }
 
 hipError_t hipEventCreateWithFlags(hipEvent_t *event, unsigned flags) {

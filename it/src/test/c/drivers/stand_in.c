@@ -35,7 +35,6 @@ struct stream {
     int byte;
     struct copy *first, *last;
     long queued, ended;
-    bool awaits_default_stream;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -120,6 +119,16 @@ static void *reach(enum vendor vendor, const void *address, size_t length, bool 
     return ours && inside ? simulated_alias(address) : NULL;
 }
 
+static void append(struct stream *stream, struct copy work) {
+    struct copy *copy = malloc(sizeof *copy);
+    *copy = work;
+    pthread_mutex_lock(&copies_lock);
+    *(stream->first ? &stream->last->next : &stream->first) = copy;
+    stream->last = copy;
+    stream->queued++;
+    pthread_mutex_unlock(&copies_lock);
+}
+
 bool stand_in_queue_copy(struct stream *stream, enum vendor vendor, void *to, const void *from, size_t length) {
     bool pageable = false;
     void *target = reach(vendor, to, length, &pageable), *source = reach(vendor, from, length, &pageable);
@@ -131,14 +140,7 @@ bool stand_in_queue_copy(struct stream *stream, enum vendor vendor, void *to, co
     if (!stream) {
         return memcpy(target, source, length);
     }
-    struct copy *copy = malloc(sizeof *copy);
-    pthread_mutex_lock(&copies_lock);
-    *copy = (struct copy){NULL, vendor, target, source, length, stream->blocking || stream->awaits_default_stream};
-    *(stream->first ? &stream->last->next : &stream->first) = copy;
-    stream->last = copy;
-    stream->queued++;
-    stream->awaits_default_stream = false;
-    pthread_mutex_unlock(&copies_lock);
+    append(stream, (struct copy){NULL, vendor, target, source, length, stream->blocking});
     return true;
 }
 
@@ -152,10 +154,8 @@ void stand_in_record(struct event *event, struct stream *stream) {
     pthread_mutex_unlock(&copies_lock);
 }
 
-void stand_in_wait_event(struct stream *stream, const struct event *event) {
-    pthread_mutex_lock(&copies_lock);
-    stream->awaits_default_stream = !event->stream;
-    pthread_mutex_unlock(&copies_lock);
+void stand_in_wait_event(struct stream *stream, enum vendor vendor, const struct event *event) {
+    append(stream, (struct copy){.vendor = vendor, .after_default_stream = !event->stream});
 }
 
 bool stand_in_query(struct event *event) {
@@ -167,7 +167,9 @@ bool stand_in_query(struct event *event) {
         if (copy->after_default_stream) {
             stand_in_drain_default_stream(copy->vendor, stream->device);
         }
-        memcpy(copy->to, copy->from, stand_in_ordered("garbled-copies") ? copy->length - 1 : copy->length);
+        if (copy->length > 0) {
+            memcpy(copy->to, copy->from, stand_in_ordered("garbled-copies") ? copy->length - 1 : copy->length);
+        }
         stream->first = copy->next;
         free(copy);
     }

@@ -47,8 +47,8 @@ struct event *stand_in_event(void);
 /* Makes an event follow the copies that are now on a stream. With a null stream it stands for the default stream. */
 void stand_in_record(struct event *event, struct stream *stream);
 
-/* Has the later copies of a stream wait for an event of the default stream. */
-void stand_in_wait_event(struct stream *stream, const struct event *event);
+/* Has the later copies and events of a stream wait for an event of the default stream. */
+void stand_in_wait_event(struct stream *stream, enum vendor vendor, const struct event *event);
 
 /* False the first two times, and for as long as the order "stalled-events" stands. */
 bool stand_in_query(struct event *event);

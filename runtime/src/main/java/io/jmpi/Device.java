@@ -1,6 +1,8 @@
 package io.jmpi;
 
+import io.jmpi.accelerator.Accelerator;
 import io.jmpi.accelerator.AcceleratorException;
+import io.jmpi.accelerator.GpuDevice;
 import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.accelerator.MemoryType;
 import io.jmpi.accelerator.select.Accelerators;
@@ -10,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One accelerator of this host. Devices belong to the process, so all of its ranks see the same ones. Immutable. */
 public final class Device {
-    public final io.jmpi.accelerator.Accelerator driver;
+    final Accelerator driver;
 
     /** A family of accelerators with one driver. */
     public enum Vendor {
@@ -21,7 +23,7 @@ public final class Device {
         SYNAPSE_AI
     }
 
-    Device(io.jmpi.accelerator.Accelerator driver) {
+    Device(Accelerator driver) {
         this.driver = driver;
     }
 
@@ -90,11 +92,10 @@ public final class Device {
         }
     }
 
-    /** Where a segment lies that is said to be this device's. The word counts only where no driver can be asked. */
+    /** Locates a segment that the caller says is this device's. The claim is checked unless the driver cannot tell. */
     MemoryLocation declare(MemorySegment segment) {
         MemoryLocation found = locate(segment);
-        boolean takenOnTrust = vendor() == Vendor.NEURON || vendor() == Vendor.SYNAPSE_AI;
-        if (takenOnTrust && segment.isNative() && found.kind() == MemoryType.HOST) {
+        if (!(driver instanceof GpuDevice) && segment.isNative() && found.kind() == MemoryType.HOST) {
             return new MemoryLocation(MemoryType.DEVICE_ONLY, driver);
         }
         if (!isSameAs(found.device())) {
@@ -105,7 +106,7 @@ public final class Device {
     }
 
     /** A process may hold several copies of a driver, each with its own object for one device. */
-    private boolean isSameAs(io.jmpi.accelerator.Accelerator other) {
+    private boolean isSameAs(@Nullable Accelerator other) {
         return other != null && other.vendor() == driver.vendor() && other.ordinal() == driver.ordinal();
     }
 

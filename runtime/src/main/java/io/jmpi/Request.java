@@ -217,7 +217,7 @@ public sealed class Request permits PersistentRequest {
     }
 
     /** Returns the operation, and makes sure that it is not reused from now on. */
-    public final @Nullable Operation operation() {
+    final @Nullable Operation operation() {
         if (!sending && !kept) {
             calls.engine.lock();
             kept = true;

@@ -1,100 +1,174 @@
 package io.jmpi.accelerator;
 
-/**
- * One accelerator. There is one object for each device and each copy of its driver's library that is loaded. Its text
- * names it in messages.
- *
- * <p>Any thread may call any method, a virtual one too, whatever context of the driver it has; that context is the same
- * afterwards. A refusal of the driver is an {@link AcceleratorException}.
- */
-public interface Accelerator {
-    /** What {@link #bufferId} returns when it has no answer. */
-    long NO_BUFFER_ID = -1;
+import io.jmpi.sys.NonBlocking;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 
-    Vendor vendor();
+/**
+ * One device. There is one object for each device and each loaded copy of its driver's library. By default a device can
+ * only export its memory to a NIC, and a subclass overrides whatever else its driver can do.
+ *
+ * <p>Any thread may call any method, including a virtual thread. The thread's current context in the driver is the same
+ * afterwards. If the driver refuses a call, the method throws {@link AcceleratorException}.
+ */
+public abstract class Accelerator {
+    /** What {@link #bufferId} returns when it has no answer. */
+    public static final long NO_BUFFER_ID = -1;
+
+    private static final long SPIN_NANOS = TimeUnit.MICROSECONDS.toNanos(100);
+    private static final long LONGEST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+    private static final int WAIT_PER_PAUSE = 8;
+
+    private final Driver owner;
+    private final int ordinal;
+
+    protected Accelerator(Driver owner, int ordinal) {
+        this.owner = owner;
+        this.ordinal = ordinal;
+    }
+
+    public final Vendor vendor() {
+        return owner.vendor;
+    }
 
     /** The device's number among those of its vendor, from 0. */
-    int ordinal();
-
-    /** The value for {@code fi_mr_attr.device}. */
-    long fabricDevice();
-
-    /** Never true of {@link MemoryType#HOST}. */
-    boolean canAllocate(MemoryType kind);
-
-    /** Returns the address of new memory, which is not zeroed. Even zero bytes get an address of their own. */
-    long allocate(MemoryType kind, long bytes);
-
-    /** Frees what {@link #allocate} of this device returned for that kind. */
-    void free(MemoryType kind, long address);
-
-    /** False if the driver cannot read the memory out, so that only a network card can. A copy that it lacks throws. */
-    boolean canCopy();
-
-    /**
-     * Starts to copy this device's memory to native memory that the CPU can write. A driver may make the whole copy
-     * before it returns, unless it has pinned that memory. If a start throws, none of its work is under way.
-     */
-    DeviceEvent startCopyToHost(long host, long device, long bytes);
-
-    /** The reverse of {@link #startCopyToHost}. */
-    DeviceEvent startCopyToDevice(long device, long host, long bytes);
-
-    /**
-     * Starts a copy between two ranges that do not overlap, one of this device and the other of a device that
-     * {@linkplain #sharesDriverWith shares its driver}.
-     */
-    DeviceEvent startCopy(long to, long from, long bytes);
-
-    /** Whether {@link #startReduce} works for this operator and type. If not, the caller reduces on the host. */
-    boolean canReduce(ReduceOp op, ElementType type);
-
-    /**
-     * Starts {@code result[i] = left[i] op right[i]} on this device's memory. The result may be one of the operands.
-     *
-     * @throws AcceleratorException unless {@link #canReduce}
-     */
-    DeviceEvent startReduce(ReduceOp op, ElementType type, long left, long right, long result, long count);
+    public final int ordinal() {
+        return ordinal;
+    }
 
     /** Whether one copy of a vendor's library serves both devices. Another copy would not know their memory. */
-    boolean sharesDriverWith(Accelerator other);
+    public final boolean sharesDriverWith(Accelerator other) {
+        return other.owner.equals(owner);
+    }
+
+    /** The value for {@code fi_mr_attr.device}. */
+    public long fabricDevice() {
+        return ordinal;
+    }
+
+    /** Never true of {@link MemoryType#HOST}. */
+    public boolean canAllocate(MemoryType type) {
+        return false;
+    }
+
+    /** Returns the address of new memory, which is not zeroed. Even zero bytes get an address of their own. */
+    public long allocate(MemoryType type, long bytes) {
+        throw cannotAllocate();
+    }
+
+    /** Frees what {@link #allocate} of this device returned for that type. The driver may wait for the device. */
+    public void free(MemoryType type, long address) {
+        throw cannotAllocate();
+    }
+
+    /** False if the driver cannot copy the memory to the host, so that only a NIC can read it. */
+    public boolean canCopy() {
+        return false;
+    }
 
     /**
-     * Waits for the copies that the program has made with calls such as {@code cudaMemcpy}, which may return before
-     * their bytes have arrived. It returns at once where the driver has been told to finish them first. The copies of
-     * this interface follow them in any case, so this is needed only before a network card is given the memory.
+     * Starts a copy between ranges that do not overlap. One is this device's memory. The other is native host memory,
+     * or memory of a device that {@linkplain #sharesDriverWith shares its driver}. A driver may block on host memory
+     * that it has not pinned. If this throws, no part of the copy is under way.
      */
-    void awaitProgramsCopies();
+    public DeviceEvent startCopy(long to, long from, long bytes) {
+        throw new AcceleratorException("the driver of " + this + " has no such copy, so only a NIC can move its"
+                + " memory. Use --transport ofi on a provider that serves " + vendor().ifaceName()
+                + ", and eager.limit=0 on the ranks that send host memory to it");
+    }
+
+    /** As {@link #startCopy}, from the host. Some drivers can copy only in this direction. */
+    public DeviceEvent startCopyToDevice(long device, long host, long bytes) {
+        return startCopy(device, host, bytes);
+    }
+
+    /** Whether {@link #startReduce} works for this operator and type. If not, the caller reduces on the host. */
+    public boolean canReduce(ReduceOp op, ElementType type) {
+        return false;
+    }
+
+    /** Starts {@code result[i] = left[i] op right[i]} on this device's memory. The result may be an operand. */
+    public DeviceEvent startReduce(ReduceOp op, ElementType type, long left, long right, long result, long count) {
+        throw new AcceleratorException(this + " has no kernel for " + op + " of " + type);
+    }
 
     /**
-     * Waits for the work that has been queued on a stream of this device, given by the vendor's handle. An interrupt
-     * ends the wait with an exception whose cause is an {@link InterruptedException}.
+     * The end of the copies that the program has made so far with calls such as {@code cudaMemcpy}, which may return
+     * before their bytes have arrived. It is {@link DeviceEvent#DONE} where the driver has been told to finish them
+     * first. The copies of this class follow them in any case, so only a NIC needs to wait for this. Never blocks.
      */
-    void awaitStream(long stream);
+    public DeviceEvent programsCopies() {
+        return DeviceEvent.DONE;
+    }
+
+    /** Waits for {@link #programsCopies}. */
+    public final void awaitProgramsCopies() {
+        programsCopies().await();
+    }
+
+    /**
+     * Waits for the work on a stream of this device, given by the vendor's handle. An interrupt ends the wait with an
+     * exception whose cause is an {@link InterruptedException}. This polls, since a driver's own wait would ignore the
+     * interrupt and hold on to a virtual thread's carrier.
+     */
+    public final void awaitStream(long stream) {
+        assert NonBlocking.mayBlock("waiting for a stream");
+        for (long start = System.nanoTime(); !isIdle(stream); pause(start)) {
+            if (Thread.currentThread().isInterrupted()) {
+                throw new AcceleratorException(
+                        "the wait for a stream of " + this + " was interrupted", new InterruptedException());
+            }
+        }
+    }
 
     /**
      * A number that changes when the allocation at this address is freed and another takes its place.
      *
      * @return {@link #NO_BUFFER_ID} if the driver has no such number, or the memory is gone
      */
-    long bufferId(long address);
+    public long bufferId(long address) {
+        return NO_BUFFER_ID;
+    }
 
     /**
      * Checks that libfabric can be given a range of this device's memory.
      *
-     * @param ipc whether another process would open the memory through the driver, instead of a card reaching it
+     * @param ipc whether another process would open the memory through the driver, instead of a NIC reaching it
      * @throws AcceleratorException with the reason, if the range must be staged
      */
-    void checkForFabric(long address, long length, boolean ipc);
+    public void checkForFabric(long address, long length, boolean ipc) {}
 
     /**
      * Makes this device the calling thread's, for a library that calls the driver itself. The thread must not park
-     * before {@link #leaveContext}, since a virtual thread would come back on another.
+     * before {@link #leaveContext}, since a virtual thread could resume on another carrier.
      */
-    void enterContext();
+    public void enterContext() {}
 
-    void leaveContext();
+    public void leaveContext() {}
 
-    /** Exports device-only memory. The exception says why not, which is no rare outcome. */
-    Dmabuf exportDmabuf(long address, long length);
+    /** Exports device-only memory. Many hosts cannot, and then the exception says why. */
+    public abstract Dmabuf exportDmabuf(long address, long length);
+
+    @Override
+    public final String toString() {
+        return vendor().title() + " device " + ordinal;
+    }
+
+    /** Whether all the work that is queued on a stream has ended. */
+    protected boolean isIdle(long stream) {
+        throw new AcceleratorException("jmpi cannot wait for a stream of " + this + ". Wait for it before the call");
+    }
+
+    /** Comes between two polls of a wait that began at {@code start}. It spins at first, and then parks ever longer. */
+    static void pause(long start) {
+        long waited = System.nanoTime() - start;
+        if (waited > SPIN_NANOS) {
+            LockSupport.parkNanos(Math.min(waited / WAIT_PER_PAUSE, LONGEST_PAUSE_NANOS));
+        }
+    }
+
+    final AcceleratorException cannotAllocate() {
+        return new AcceleratorException("jmpi cannot allocate such memory on " + this
+                + ". Allocate it with the vendor's library, and wrap it with MpiBuffer.of");
+    }
 }

@@ -6,7 +6,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A whole contiguous buffer that a network card or a peer may be given, and what is known of how long it lives. That
+ * A whole contiguous buffer that a NIC or a peer may be given, and what is known of how long it lives. That
  * decides whether its registration may be kept. Thread-safe; equal only to itself.
  */
 public final class BufferRange {
@@ -34,7 +34,7 @@ public final class BufferRange {
         this.dmabufOffset = dmabufOffset;
     }
 
-    /** Memory that someone else frees, unannounced. Its registration can be kept only under a buffer id. */
+    /** Memory that its owner frees without telling jmpi. Its registration can be kept only under a buffer id. */
     public static BufferRange borrowed(long address, long length, MemoryLocation location) {
         return new BufferRange(address, length, location, null, NO_FD, 0);
     }
@@ -45,10 +45,10 @@ public final class BufferRange {
     }
 
     /**
-     * The same memory, which ends together with this span, to be registered through the user's own dmabuf.
+     * The same memory, which ends together with this range, to be registered through the user's own dmabuf.
      *
      * @param fd stays the user's to close
-     * @param offset where in the dmabuf this span starts
+     * @param offset where in the dmabuf this range starts
      */
     public BufferRange withDmabuf(int fd, long offset) {
         if (fd < 0 || offset < 0) {
@@ -86,7 +86,7 @@ public final class BufferRange {
         return dmabufOffset;
     }
 
-    /** The owner calls this before it frees the memory. It does nothing the second time, or to a borrowed span. */
+    /** The owner calls this before it frees the memory. It does nothing the second time, or to a borrowed range. */
     public void end() {
         if (lifetime != null) {
             lifetime.end().forEach(Runnable::run);
@@ -98,8 +98,8 @@ public final class BufferRange {
     }
 
     /**
-     * Has {@code action} run once, on the thread that ends this span, or at once if it has ended. Equal actions count
-     * as one. A borrowed span never ends, and drops the action.
+     * Has {@code action} run once, on the thread that ends this range, or at once if it has ended. Equal actions count
+     * as one. A borrowed range never ends, and drops the action.
      */
     public void onEnd(Runnable action) {
         if (lifetime != null && !lifetime.defer(action)) {

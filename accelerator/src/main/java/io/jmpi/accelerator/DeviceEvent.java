@@ -36,7 +36,7 @@ public interface DeviceEvent {
         assert NonBlocking.mayBlock("waiting for a device");
         boolean interrupted = false;
         try {
-            for (long start = System.nanoTime(); !isDone(); BasicDevice.pause(start)) {
+            for (long start = System.nanoTime(); !isDone(); Accelerator.pause(start)) {
                 interrupted |= Thread.interrupted();
             }
         } finally {

@@ -1,13 +1,28 @@
 package io.jmpi.accelerator;
 
-/** Device memory as a file descriptor. Close it once it is registered: the registration holds its own reference. */
-public interface Dmabuf extends AutoCloseable {
-    int fd();
+import io.jmpi.sys.NativeLibrary;
+import java.util.function.IntConsumer;
 
-    /** Where in the dmabuf the address lies that was exported. */
-    long offset();
+/**
+ * Device memory as a file descriptor. Close it exactly once, as soon as it is registered: the registration holds its
+ * own reference.
+ *
+ * @param offset where in the dmabuf the exported address lies
+ * @param release gives the descriptor up in the way that its vendor demands
+ */
+public record Dmabuf(int fd, long offset, IntConsumer release) implements AutoCloseable {
+    /** For a descriptor that was made for the caller. */
+    public static Dmabuf owned(int fd, long offset) {
+        return new Dmabuf(fd, offset, open -> NativeLibrary.LIBC.callInt("close", open));
+    }
 
-    /** Gives the descriptor up by its vendor's rule. A second call does nothing. */
+    /** For a descriptor that the driver keeps, and closes with the allocation. */
+    public static Dmabuf lent(int fd, long offset) {
+        return new Dmabuf(fd, offset, _ -> {});
+    }
+
     @Override
-    void close();
+    public void close() {
+        release.accept(fd);
+    }
 }

@@ -1,75 +1,35 @@
 package io.jmpi.accelerator;
 
-import io.jmpi.accelerator.cuda.CudaDriver;
-import io.jmpi.accelerator.npu.NeuronDriver;
-import io.jmpi.accelerator.npu.SynapseDriver;
-import io.jmpi.accelerator.rocm.RocmDriver;
-import io.jmpi.accelerator.ze.LevelZeroDriver;
+import io.jmpi.sys.CallArgs;
+import io.jmpi.sys.NativeLibrary;
+import io.jmpi.sys.NonBlocking;
 import java.util.List;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** One copy of a vendor's library, once it has been found. Thread-safe. */
+/** One loaded copy of a vendor's library. Thread-safe. */
 public abstract class Driver {
     public final Vendor vendor;
     public final NativeLibrary library;
 
     private volatile @Nullable List<Accelerator> devices;
 
-    public Driver(Vendor vendor, NativeLibrary library) {
+    protected Driver(Vendor vendor, NativeLibrary library) {
         this.vendor = vendor;
         this.library = library;
     }
 
-    /** Loads a vendor's library, or returns null if this host has none. */
-    public static @Nullable Driver find(Vendor vendor) {
-        NativeLibrary library = NativeLibrary.find(libraryNames(vendor));
-        return library == null ? null : of(vendor, library);
+    /** Loads the first of these libraries that this host has, or returns null. */
+    public static @Nullable NativeLibrary load(List<String> names) {
+        return NativeLibrary.find(names, lack -> new AcceleratorException(lack + ". Update the driver"));
     }
 
-    /** The driver in a library that the process has loaded, or null if that is no copy of this vendor's. */
-    public static @Nullable Driver ofLoaded(Vendor vendor, String file) {
-        // Packagers add a hash or a version to the name, as in libamdhip64-1a2b3c4d.so.6.
-        String usual = libraryNames(vendor).getFirst();
-        String stem = usual.substring(0, usual.indexOf('.'));
-        String name = file.substring(file.lastIndexOf('/') + 1);
-        NativeLibrary library = name.contains(stem) ? NativeLibrary.find(List.of(file)) : null;
-        // A library such as libcudart has a similar name, and may seem to have the functions of those that it needs.
-        return library != null && library.defines(typicalFunction(vendor)) ? of(vendor, library) : null;
-    }
-
-    private static String typicalFunction(Vendor vendor) {
-        return switch (vendor) {
-            case CUDA -> "cuPointerGetAttributes";
-            case ROCM -> "hipPointerGetAttributes";
-            case LEVEL_ZERO -> "zeMemGetAllocProperties";
-            case NEURON -> "nrt_get_total_nc_count";
-            case SYNAPSE_AI -> "synDeviceGetCount";
-        };
-    }
-
-    private static Driver of(Vendor vendor, NativeLibrary library) {
-        return switch (vendor) {
-            case CUDA -> new CudaDriver(library);
-            case ROCM -> new RocmDriver(library);
-            case LEVEL_ZERO -> new LevelZeroDriver(library);
-            case NEURON -> new NeuronDriver(library);
-            case SYNAPSE_AI -> new SynapseDriver(library);
-        };
-    }
-
-    public static List<String> libraryNames(Vendor vendor) {
-        return switch (vendor) {
-            case CUDA -> List.of("libcuda.so.1");
-            case ROCM -> List.of("libamdhip64.so", "libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5");
-            case LEVEL_ZERO -> List.of("libze_loader.so.1");
-            case NEURON -> List.of("libnrt.so.1");
-            case SYNAPSE_AI -> List.of("libSynapse.so");
-        };
-    }
-
-    /** Whether both were loaded from one file, perhaps under different names. */
-    public final boolean isSameAs(Driver other) {
-        return library.sharesFunction(typicalFunction(vendor), other.library);
+    /** Whether a look-up in either library finds the very same function, so that both lead to one file. */
+    public static boolean shareFunction(NativeLibrary one, NativeLibrary other, String function) {
+        return one.has(function)
+                && other.has(function)
+                && one.function(function).equals(other.function(function));
     }
 
     /** Whether the program has started this driver. Asking does not start it. */
@@ -97,24 +57,21 @@ public abstract class Driver {
         return null;
     }
 
-    /** The library and, where it tells, its version. Asked once the driver has started. */
+    /** The library's name, and its version if it has one. Call this only once the driver has started. */
     public String description() {
         return library.name();
     }
 
-    public abstract List<Accelerator> start();
-
-    /** The name of a status that is not success. */
-    public String describe(int status) {
-        return "status " + status;
+    /** Calls a function of the library, and returns its status. Every vendor's status for success is 0. */
+    public int call(String function, long... arguments) {
+        return library.callInt(function, arguments);
     }
 
     /** Makes a call that must succeed. */
     public final void require(String function, long... arguments) {
-        check(function, library.call(function, arguments));
+        check(function, call(function, arguments));
     }
 
-    /** Every vendor's success is 0. */
     public final void check(String function, int status) {
         if (status != 0) {
             throw new AcceleratorException(function + " failed with " + describe(status));
@@ -129,10 +86,35 @@ public abstract class Driver {
         return status == 0;
     }
 
+    /** Initialises the driver, and lists its devices. */
+    protected abstract List<Accelerator> start();
+
+    /** The name of a status that is not success. */
+    protected String describe(int status) {
+        return "status " + status;
+    }
+
+    /** Calls a function whose only argument is where to store an {@code int}, and returns that. */
+    protected final int queryInt(String function) {
+        try (CallArgs result = new CallArgs()) {
+            require(function, result.address(0));
+            return result.first(0);
+        }
+    }
+
+    /** Makes a device for each ordinal below the count that a function of the driver reports. */
+    protected final List<Accelerator> listDevices(String countFunction, IntFunction<Accelerator> factory) {
+        return IntStream.range(0, queryInt(countFunction)).mapToObj(factory).toList();
+    }
+
     /**
-     * Refuses a range that leaves the allocation in which it starts, unless it is host memory that is pinned in part.
+     * Checks a range against the allocation in which it starts, and returns its location. A range that runs past the
+     * end of pinned memory is ordinary host memory. One that runs past the end of a device's memory is refused.
+     *
+     * @param size 0 if the driver does not report it
      */
-    public static MemoryLocation ifInside(MemoryLocation location, long address, long length, long base, long size) {
+    protected static MemoryLocation checkBounds(
+            MemoryLocation location, long address, long length, long base, long size) {
         long room = base + size - address;
         if (size == 0 || length <= room) {
             return location;
@@ -146,6 +128,7 @@ public abstract class Driver {
     }
 
     private synchronized List<Accelerator> startOnce() {
+        assert NonBlocking.mayBlock("starting a device's driver");
         List<Accelerator> known = devices;
         if (known == null) {
             known = List.copyOf(start());

@@ -1,12 +1,12 @@
 package io.jmpi.accelerator;
 
 /**
- * What became of one vendor's driver in this process.
+ * The state of one vendor's driver in this process.
  *
- * @param detail for people: the library and its version, or why it is of no use
+ * @param detail the library and its version, or why it cannot be used
  */
 public record DriverStatus(Vendor vendor, State state, String detail) {
-    /** How far a driver got. */
+    /** Whether a driver can be used, or why not. */
     public enum State {
         /** The setting {@code accelerators} leaves it out. */
         DISABLED,

@@ -2,58 +2,43 @@ package io.jmpi.accelerator;
 
 import io.jmpi.sys.CallArgs;
 
-/** A GPU. It shares one address space with the host, so one call of its driver copies in any direction. */
-public abstract class GpuDevice extends BasicDevice {
-    private final Driver owner;
-
+/**
+ * A GPU. It shares one address space with the host, so one call of its driver copies in any direction. jmpi queues all
+ * of its work on one stream of its own, and follows that work with the driver's events.
+ */
+public abstract class GpuDevice extends Accelerator {
     @SuppressWarnings("this-escape") // The ring calls the device only once there is work.
     private final EventRing events = new EventRing(this);
 
-    public GpuDevice(Driver owner, int ordinal) {
-        super(owner.vendor, ordinal);
-        this.owner = owner;
+    protected GpuDevice(Driver owner, int ordinal) {
+        super(owner, ordinal);
     }
 
     @Override
-    public final boolean sharesDriverWith(Accelerator other) {
-        return other instanceof GpuDevice that && that.owner.equals(owner);
+    public final boolean canAllocate(MemoryType type) {
+        return type != MemoryType.HOST;
     }
 
     @Override
-    public final boolean canAllocate(MemoryType kind) {
-        return kind != MemoryType.HOST;
-    }
-
-    @Override
-    public final long allocate(MemoryType kind, long bytes) {
-        if (!canAllocate(kind)) {
-            throw notOurs();
+    public final long allocate(MemoryType type, long bytes) {
+        if (!canAllocate(type)) {
+            throw cannotAllocate();
         }
         try (CallArgs result = new CallArgs()) {
-            allocate(kind, Math.max(bytes, 1), result.address(0));
-            if (kind != MemoryType.PINNED) {
+            allocate(type, Math.max(bytes, 1), result.address(0));
+            if (type != MemoryType.PINNED) {
                 synchronizeProgramsCopies(result.get(0));
             }
             return result.get(0);
         }
     }
 
-    /** Where the driver can, has calls such as {@code cudaMemcpy} on this memory end before they return. */
-    public void synchronizeProgramsCopies(long address) {}
+    /** Makes calls such as {@code cudaMemcpy} on this memory end before they return, if the driver can do that. */
+    protected void synchronizeProgramsCopies(long address) {}
 
     @Override
     public final boolean canCopy() {
         return true;
-    }
-
-    @Override
-    public final DeviceEvent startCopyToHost(long host, long device, long bytes) {
-        return startCopy(host, device, bytes);
-    }
-
-    @Override
-    public final DeviceEvent startCopyToDevice(long device, long host, long bytes) {
-        return startCopy(device, host, bytes);
     }
 
     @Override
@@ -69,8 +54,18 @@ public abstract class GpuDevice extends BasicDevice {
         }
     }
 
+    @Override
+    public final DeviceEvent programsCopies() {
+        return followDefaultStream() ? events.mark() : DeviceEvent.DONE;
+    }
+
+    /** Has jmpi's stream wait for what is now on the default stream, or returns false if there is no need to. */
+    protected boolean followDefaultStream() {
+        return false;
+    }
+
     /** Has the driver store the address of new memory at {@code result}. */
-    protected abstract void allocate(MemoryType kind, long bytes, long result);
+    protected abstract void allocate(MemoryType type, long bytes, long result);
 
     /** Queues a copy, or its first part, behind the earlier work on jmpi's stream. Returns how many bytes that is. */
     protected abstract long queueCopy(long to, long from, long bytes);

@@ -1,15 +1,14 @@
 package io.jmpi.accelerator;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import io.jmpi.sys.CallArgs;
-import java.lang.foreign.MemorySegment;
+import io.jmpi.sys.NativeLibrary;
+import io.jmpi.sys.NativeMemory;
 import java.lang.invoke.VarHandle;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the shared libraries that the process has loaded since the last look. Thread-safe.
+ * Finds the shared libraries that the process has loaded since it was last asked. Thread-safe.
  *
  * <p>The dynamic linker keeps a list of {@code struct link_map}, and appends each new library to it. So there is a new
  * library exactly if the last known one has a successor, which takes one read to find out. {@code dl_iterate_phdr}
@@ -17,7 +16,6 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The last known library is held open, because the linker frees the entry of a library that it unloads.
  */
-@SuppressWarnings("restricted")
 public final class LoadedLibraries {
     private static final int RTLD_LAZY = 1;
     private static final int RTLD_NOLOAD = 4;
@@ -28,10 +26,8 @@ public final class LoadedLibraries {
     private static final int DYNAMIC_SECTION = 16;
     private static final int NEXT = 24;
 
-    private static final MemorySegment MEMORY = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
-
-    private final NativeLibrary libc = NativeLibrary.libc();
-    private volatile OpenLibrary last = withEntry(libc.callForWord("dlopen", /* the program */ 0, RTLD_LAZY));
+    private final NativeLibrary libc = NativeLibrary.LIBC;
+    private volatile OpenLibrary last = withEntry(libc.callLong("dlopen", /* the program */ 0, RTLD_LAZY));
 
     /** A handle from {@code dlopen}, and the address of that library's {@code link_map}. */
     private record OpenLibrary(long handle, long entry) {}
@@ -40,7 +36,7 @@ public final class LoadedLibraries {
     public boolean hasNew() {
         OpenLibrary known = last;
         long next = read(known.entry, NEXT);
-        // Another thread may have let that library go before the read.
+        // Another thread may have closed that library before the read, and then the value is worthless.
         VarHandle.acquireFence();
         return next != 0 || known.entry != last.entry;
     }
@@ -52,12 +48,12 @@ public final class LoadedLibraries {
             OpenLibrary library = tryOpen(next);
             if (library != null) {
                 OpenLibrary previous = last;
-                action.accept(NativeLibrary.string(read(library.entry, NAME)));
+                action.accept(NativeMemory.getString(read(library.entry, NAME)));
                 last = library;
-                libc.call("dlclose", previous.handle);
+                libc.callInt("dlclose", previous.handle);
                 next = read(library.entry, NEXT);
             } else if (isListed(next)) {
-                next = read(next, NEXT); // its name does not open it
+                next = read(next, NEXT); // it cannot be opened by its name
             } else {
                 next = read(last.entry, NEXT); // it has just been unloaded
             }
@@ -67,16 +63,16 @@ public final class LoadedLibraries {
     /** Another thread may free the entry meanwhile, so the pointers in it are left to the linker to check. */
     private @Nullable OpenLibrary tryOpen(long entry) {
         try (CallArgs info = new CallArgs()) {
-            if (libc.call("dladdr", read(entry, DYNAMIC_SECTION), info.address(0)) == 0) {
+            if (libc.callInt("dladdr", read(entry, DYNAMIC_SECTION), info.address(0)) == 0) {
                 return null;
             }
-            long handle = libc.callForWord("dlopen", /* dli_fname */ info.get(0), RTLD_LAZY | RTLD_NOLOAD);
+            long handle = libc.callLong("dlopen", /* dli_fname */ info.get(0), RTLD_LAZY | RTLD_NOLOAD);
             if (handle == 0) {
                 return null;
             }
             OpenLibrary library = withEntry(handle);
             if (library.entry != entry) {
-                libc.call("dlclose", handle);
+                libc.callInt("dlclose", handle);
                 return null;
             }
             return library;
@@ -93,7 +89,7 @@ public final class LoadedLibraries {
 
     private OpenLibrary withEntry(long handle) {
         try (CallArgs entry = new CallArgs()) {
-            if (libc.call("dlinfo", handle, RTLD_DI_LINKMAP, entry.address(0)) != 0) {
+            if (libc.callInt("dlinfo", handle, RTLD_DI_LINKMAP, entry.address(0)) != 0) {
                 throw new AcceleratorException("the dynamic linker does not list the loaded libraries, so jmpi cannot"
                         + " tell device memory from the host's. Set accelerators=none if there is no device");
             }
@@ -102,6 +98,6 @@ public final class LoadedLibraries {
     }
 
     private static long read(long entry, int field) {
-        return MEMORY.get(JAVA_LONG, entry + field);
+        return NativeMemory.getLong(entry + field);
     }
 }

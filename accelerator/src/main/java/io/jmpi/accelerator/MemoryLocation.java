@@ -26,7 +26,7 @@ public record MemoryLocation(MemoryType kind, @Nullable Accelerator device) {
         return kind == MemoryType.DEVICE_ONLY || kind == MemoryType.UNIFIED;
     }
 
-    /** False if its driver cannot read it out, so that only a network card can move it. */
+    /** False if its driver cannot read it out, so that only a NIC can move it. */
     public boolean isCopyable() {
         return !isOnDevice() || requireDevice().canCopy();
     }

@@ -2,12 +2,10 @@ package io.jmpi.accelerator.cuda;
 
 import io.jmpi.accelerator.AcceleratorException;
 import io.jmpi.accelerator.Dmabuf;
-import io.jmpi.accelerator.ExportedDmabuf;
 import io.jmpi.accelerator.GpuDevice;
 import io.jmpi.accelerator.MemoryType;
-import io.jmpi.accelerator.NativeLibrary;
 import io.jmpi.sys.CallArgs;
-import io.jmpi.sys.NonBlocking;
+import io.jmpi.sys.NativeLibrary;
 import java.lang.foreign.Arena;
 import org.jspecify.annotations.Nullable;
 
@@ -59,8 +57,8 @@ final class CudaDevice extends GpuDevice {
     }
 
     @Override
-    protected void allocate(MemoryType kind, long bytes, long result) {
-        switch (kind) {
+    protected void allocate(MemoryType type, long bytes, long result) {
+        switch (type) {
             case UNIFIED -> require("cuMemAllocManaged", result, bytes, CU_MEM_ATTACH_GLOBAL);
             case DEVICE_ONLY -> require("cuMemAlloc_v2", result, bytes);
             case HOST, PINNED -> require("cuMemHostAlloc", result, bytes, CU_MEMHOSTALLOC_PORTABLE);
@@ -68,18 +66,14 @@ final class CudaDevice extends GpuDevice {
     }
 
     @Override
-    public void free(MemoryType kind, long address) {
-        require(kind == MemoryType.PINNED ? "cuMemFreeHost" : "cuMemFree_v2", address);
+    public void free(MemoryType type, long address) {
+        require(type == MemoryType.PINNED ? "cuMemFreeHost" : "cuMemFree_v2", address);
     }
 
     @Override
     protected long queueCopy(long to, long from, long bytes) {
-        Handles own = handles();
-        if (followsDefaultStream) {
-            require("cuEventRecord", own.defaultStreamEvent, DEFAULT_STREAM);
-            require("cuStreamWaitEvent", own.copies, own.defaultStreamEvent, 0);
-        }
-        require("cuMemcpyAsync", to, from, bytes, own.copies);
+        followDefaultStream();
+        require("cuMemcpyAsync", to, from, bytes, handles().copies);
         return bytes;
     }
 
@@ -99,7 +93,7 @@ final class CudaDevice extends GpuDevice {
     }
 
     @Override
-    public boolean isIdle(long stream) {
+    protected boolean isIdle(long stream) {
         return driver.isReady("cuStreamQuery", call("cuStreamQuery", stream), CudaDriver.CUDA_ERROR_NOT_READY);
     }
 
@@ -112,7 +106,7 @@ final class CudaDevice extends GpuDevice {
     }
 
     @Override
-    public void synchronizeProgramsCopies(long address) {
+    protected void synchronizeProgramsCopies(long address) {
         if (setSyncMemops(address) == 0 || contextSynchronized || followsDefaultStream) {
             return;
         }
@@ -131,11 +125,14 @@ final class CudaDevice extends GpuDevice {
     }
 
     @Override
-    public void awaitProgramsCopies() {
-        if (followsDefaultStream) {
-            assert NonBlocking.mayBlock("waiting for the default stream");
-            require("cuStreamSynchronize", DEFAULT_STREAM);
+    protected boolean followDefaultStream() {
+        if (!followsDefaultStream) {
+            return false;
         }
+        Handles own = handles();
+        require("cuEventRecord", own.defaultStreamEvent, DEFAULT_STREAM);
+        require("cuStreamWaitEvent", own.copies, own.defaultStreamEvent, 0);
+        return true;
     }
 
     @Override
@@ -162,7 +159,7 @@ final class CudaDevice extends GpuDevice {
 
     @Override
     public void leaveContext() {
-        driver.library.call("cuCtxPopCurrent_v2", POPPED);
+        driver.call("cuCtxPopCurrent_v2", POPPED);
     }
 
     @Override
@@ -173,7 +170,7 @@ final class CudaDevice extends GpuDevice {
             if (status != 0 || result.first(0) == 0) {
                 throw new AcceleratorException(this + " exports no dmabuf. That takes NVIDIA's open kernel modules");
             }
-            long page = NativeLibrary.libc().call("getpagesize");
+            long page = NativeLibrary.LIBC.callInt("getpagesize");
             long start = address & -page;
             long size = (address + length - start + page - 1) & -page;
             status = export(result.address(1), start, size, CU_MEM_RANGE_FLAG_DMA_BUF_MAPPING_TYPE_PCIE);
@@ -182,7 +179,7 @@ final class CudaDevice extends GpuDevice {
                 status = export(result.address(1), start, size, 0);
             }
             driver.check("cuMemGetHandleForAddressRange", status);
-            return ExportedDmabuf.owned(result.first(1), address - start);
+            return Dmabuf.owned(result.first(1), address - start);
         }
     }
 
@@ -199,18 +196,18 @@ final class CudaDevice extends GpuDevice {
     }
 
     private int callIn(long context, String function, long... arguments) {
-        // Bound first, because a first look-up takes locks.
-        driver.library.bind(function);
+        // The function is looked up before the push, because a first look-up takes locks and so may park.
+        driver.library.function(function);
         push(context);
         try {
-            return driver.library.call(function, arguments);
+            return driver.call(function, arguments);
         } finally {
             leaveContext();
         }
     }
 
     private void push(long context) {
-        driver.library.bind("cuCtxPopCurrent_v2");
+        driver.library.function("cuCtxPopCurrent_v2");
         driver.require("cuCtxPushCurrent_v2", context);
     }
 

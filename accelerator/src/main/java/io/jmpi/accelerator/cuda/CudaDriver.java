@@ -4,12 +4,12 @@ import io.jmpi.accelerator.Accelerator;
 import io.jmpi.accelerator.Driver;
 import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.accelerator.MemoryType;
-import io.jmpi.accelerator.NativeLibrary;
 import io.jmpi.accelerator.Vendor;
 import io.jmpi.sys.CallArgs;
+import io.jmpi.sys.NativeLibrary;
+import io.jmpi.sys.NativeMemory;
 import java.util.List;
 import java.util.function.LongBinaryOperator;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** CUDA's driver API. The constants are those of {@code cuda.h}. */
@@ -45,29 +45,22 @@ public final class CudaDriver extends Driver {
     }
 
     @Override
-    public List<Accelerator> start() {
+    protected List<Accelerator> start() {
         require("cuInit", 0);
-        try (CallArgs count = new CallArgs()) {
-            require("cuDeviceGetCount", count.address(0));
-            return IntStream.range(0, count.first(0))
-                    .<Accelerator>mapToObj(i -> new CudaDevice(this, i))
-                    .toList();
-        }
+        return listDevices("cuDeviceGetCount", ordinal -> new CudaDevice(this, ordinal));
     }
 
     @Override
     public String description() {
-        try (CallArgs version = new CallArgs()) {
-            require("cuDriverGetVersion", version.address(0));
-            return library.name() + " for CUDA " + version.first(0) / 1000 + "." + version.first(0) % 1000 / 10;
-        }
+        int version = queryInt("cuDriverGetVersion");
+        return library.name() + " for CUDA " + version / 1000 + "." + version % 1000 / 10;
     }
 
     @Override
-    public String describe(int status) {
+    protected String describe(int status) {
         try (CallArgs name = new CallArgs()) {
-            boolean known = library.call("cuGetErrorName", status, name.address(0)) == 0;
-            return known ? NativeLibrary.string(name.get(0)) + " (" + status + ")" : super.describe(status);
+            boolean known = call("cuGetErrorName", status, name.address(0)) == 0;
+            return known ? NativeMemory.getString(name.get(0)) + " (" + status + ")" : super.describe(status);
         }
     }
 
@@ -87,7 +80,7 @@ public final class CudaDriver extends Driver {
             if (status == 0 ? type == 0 : status == CUDA_ERROR_INVALID_VALUE || !isRunning()) {
                 return null;
             }
-            // To guess at host memory here would let the CPU read a device's.
+            // After any other failure the memory must not pass for the host's, or the CPU might read a device's.
             check("cuPointerGetAttributes", status);
             Accelerator device = device(Math.max(facts.first(2), 0));
             MemoryLocation location;
@@ -104,7 +97,7 @@ public final class CudaDriver extends Driver {
             if (location.isOnDevice()) {
                 ((CudaDevice) location.requireDevice()).synchronizeProgramsCopies(address);
             }
-            return ifInside(location, address, length, facts.get(4), facts.get(5));
+            return checkBounds(location, address, length, facts.get(4), facts.get(5));
         }
     }
 
@@ -118,14 +111,14 @@ public final class CudaDriver extends Driver {
         for (int i = 0; i < attributes.length; i += 2) {
             facts.set(codes + i / 2, attributes[i].code, i + 1 < attributes.length ? attributes[i + 1].code : 0);
         }
-        return library.call(
+        return call(
                 "cuPointerGetAttributes", attributes.length, facts.address(codes), facts.address(pointers), address);
     }
 
     @Override
     public boolean isRunning() {
         try (CallArgs count = new CallArgs()) {
-            return library.call("cuDeviceGetCount", count.address(0)) == 0;
+            return call("cuDeviceGetCount", count.address(0)) == 0;
         }
     }
 
@@ -135,13 +128,13 @@ public final class CudaDriver extends Driver {
      */
     private @Nullable Accelerator holderOfContextless(long address) {
         try (CallArgs scratch = new CallArgs()) {
-            if (library.call("cuMemRetainAllocationHandle", scratch.address(0), address) == 0) {
+            if (call("cuMemRetainAllocationHandle", scratch.address(0), address) == 0) {
                 return holderOfMapped(address, scratch.get(0));
             }
             long pool = query(scratch, address, Attribute.MEMPOOL_HANDLE) == 0 ? scratch.get(0) : 0;
             return pool == 0
                     ? null
-                    : firstWithAccess((access, place) -> library.call("cuMemPoolGetAccess", access, pool, place));
+                    : firstWithAccess((access, place) -> call("cuMemPoolGetAccess", access, pool, place));
         }
     }
 
@@ -151,9 +144,9 @@ public final class CudaDriver extends Driver {
             int location = 1; // the word of CUmemAllocationProp.location: a type and an id
             return properties.first(location) == CU_MEM_LOCATION_TYPE_DEVICE
                     ? device(properties.second(location))
-                    : firstWithAccess((access, place) -> library.call("cuMemGetAccess", access, place, address));
+                    : firstWithAccess((access, place) -> call("cuMemGetAccess", access, place, address));
         } finally {
-            library.call("cuMemRelease", handle);
+            call("cuMemRelease", handle);
         }
     }
 

@@ -1,16 +1,13 @@
 package io.jmpi.accelerator.npu;
 
 import io.jmpi.accelerator.Accelerator;
-import io.jmpi.accelerator.BasicDevice;
 import io.jmpi.accelerator.DeviceEvent;
 import io.jmpi.accelerator.Dmabuf;
 import io.jmpi.accelerator.Driver;
-import io.jmpi.accelerator.ExportedDmabuf;
-import io.jmpi.accelerator.NativeLibrary;
 import io.jmpi.accelerator.Vendor;
 import io.jmpi.sys.CallArgs;
+import io.jmpi.sys.NativeLibrary;
 import java.util.List;
-import java.util.stream.IntStream;
 
 /** AWS Neuron's runtime, which cannot be asked about an address, and copies only towards the device. */
 public final class NeuronDriver extends Driver {
@@ -18,20 +15,15 @@ public final class NeuronDriver extends Driver {
         super(Vendor.NEURON, library);
     }
 
-    /** The runtime itself is the user's to start. The count is one of the few things that it tells before. */
+    /** The program starts the runtime itself. The number of cores can be read before that. */
     @Override
-    public List<Accelerator> start() {
-        try (CallArgs count = new CallArgs()) {
-            require("nrt_get_total_nc_count", count.address(0));
-            return IntStream.range(0, count.first(0))
-                    .<Accelerator>mapToObj(Core::new)
-                    .toList();
-        }
+    protected List<Accelerator> start() {
+        return listDevices("nrt_get_total_nc_count", Core::new);
     }
 
-    private final class Core extends BasicDevice {
+    private final class Core extends Accelerator {
         Core(int ordinal) {
-            super(Vendor.NEURON, ordinal);
+            super(NeuronDriver.this, ordinal);
         }
 
         /** The runtime has only this one copy, which the CPU makes. */
@@ -47,7 +39,7 @@ public final class NeuronDriver extends Driver {
             try (CallArgs results = new CallArgs()) {
                 String function = library.has("nrt_get_dmabuf_fd_v2") ? "nrt_get_dmabuf_fd_v2" : "nrt_get_dmabuf_fd";
                 require(function, address, length, results.address(0), results.address(1));
-                return ExportedDmabuf.owned(results.first(0), results.get(1));
+                return Dmabuf.owned(results.first(0), results.get(1));
             }
         }
     }

@@ -5,7 +5,6 @@ import io.jmpi.accelerator.Dmabuf;
 import io.jmpi.accelerator.GpuDevice;
 import io.jmpi.accelerator.MemoryType;
 import io.jmpi.sys.CallArgs;
-import io.jmpi.sys.NonBlocking;
 
 /** One ROCm device. HIP's current device belongs to the thread, so each call sets it and puts the user's back. */
 final class RocmDevice extends GpuDevice {
@@ -20,6 +19,7 @@ final class RocmDevice extends GpuDevice {
 
     private final RocmDriver driver;
     private long copies;
+    private long nullStreamEvent;
 
     RocmDevice(RocmDriver driver, int ordinal) {
         super(driver, ordinal);
@@ -27,8 +27,8 @@ final class RocmDevice extends GpuDevice {
     }
 
     @Override
-    protected void allocate(MemoryType kind, long bytes, long result) {
-        switch (kind) {
+    protected void allocate(MemoryType type, long bytes, long result) {
+        switch (type) {
             case UNIFIED -> require("hipMallocManaged", result, bytes, HIP_MEM_ATTACH_GLOBAL);
             case DEVICE_ONLY -> require("hipMalloc", result, bytes);
             case HOST, PINNED -> require("hipHostMalloc", result, bytes, HIP_HOST_MALLOC_PORTABLE);
@@ -36,8 +36,8 @@ final class RocmDevice extends GpuDevice {
     }
 
     @Override
-    public void free(MemoryType kind, long address) {
-        require(kind == MemoryType.PINNED ? "hipHostFree" : "hipFree", address);
+    public void free(MemoryType type, long address) {
+        require(type == MemoryType.PINNED ? "hipHostFree" : "hipFree", address);
     }
 
     /** HIP may refuse a copy that leaves a mapping of its VMM calls, so each mapping gets a copy of its own. */
@@ -64,14 +64,18 @@ final class RocmDevice extends GpuDevice {
     }
 
     @Override
-    public void awaitProgramsCopies() {
-        assert NonBlocking.mayBlock("waiting for the null stream");
-        require("hipStreamSynchronize", NULL_STREAM);
+    protected synchronized boolean followDefaultStream() {
+        if (nullStreamEvent == 0) {
+            nullStreamEvent = createEvent();
+        }
+        require("hipEventRecord", nullStreamEvent, NULL_STREAM);
+        require("hipStreamWaitEvent", copies(), nullStreamEvent, 0);
+        return true;
     }
 
     @Override
     public void checkForFabric(long address, long length, boolean ipc) {
-        if (!driver.isSharedWithLibfabric()) {
+        if (!driver.sharedWithLibfabric) {
             throw new AcceleratorException("the memory belongs to " + driver.library.name()
                     + ", which has its own HSA runtime. libfabric uses the system's, which does not know that memory");
         }
@@ -81,7 +85,7 @@ final class RocmDevice extends GpuDevice {
     }
 
     @Override
-    public boolean isIdle(long stream) {
+    protected boolean isIdle(long stream) {
         return driver.isReady("hipStreamQuery", call("hipStreamQuery", stream), HIP_ERROR_NOT_READY);
     }
 
@@ -118,10 +122,10 @@ final class RocmDevice extends GpuDevice {
     }
 
     private int call(String function, long... arguments) {
-        // Bound first, because a first look-up takes locks, at which a virtual thread may move.
-        driver.library.bind(function);
-        driver.library.bind("hipSetDevice");
-        driver.library.bind("hipGetLastError");
+        // A first look-up takes locks, at which a virtual thread may change its carrier. So the look-ups come first.
+        driver.library.function(function);
+        driver.library.function("hipSetDevice");
+        driver.library.function("hipGetLastError");
         try (CallArgs users = new CallArgs()) {
             driver.require("hipGetDevice", users.address(0));
             if (users.first(0) == ordinal()) {

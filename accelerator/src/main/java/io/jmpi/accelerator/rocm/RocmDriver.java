@@ -4,14 +4,13 @@ import io.jmpi.accelerator.Accelerator;
 import io.jmpi.accelerator.AcceleratorException;
 import io.jmpi.accelerator.Dmabuf;
 import io.jmpi.accelerator.Driver;
-import io.jmpi.accelerator.ExportedDmabuf;
 import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.accelerator.MemoryType;
-import io.jmpi.accelerator.NativeLibrary;
 import io.jmpi.accelerator.Vendor;
 import io.jmpi.sys.CallArgs;
+import io.jmpi.sys.NativeLibrary;
+import io.jmpi.sys.NativeMemory;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** ROCm: HIP for memory and streams, and the HSA runtime below it for dmabufs. */
@@ -29,34 +28,34 @@ public final class RocmDriver extends Driver {
     private static final String HSA_FUNCTION = "hsa_system_get_info";
     private static final List<String> HSA_NAMES = List.of("libhsa-runtime64.so.1", "libhsa-runtime64.so");
 
+    /** Whether this copy of HIP runs on the HSA runtime that libfabric finds by its name. Set at the start. */
+    boolean sharedWithLibfabric;
+
     private final @Nullable NativeLibrary hsa;
-    private volatile @Nullable Boolean sharedWithLibfabric;
 
     public RocmDriver(NativeLibrary library) {
         super(Vendor.ROCM, library);
         // A look-up in HIP also searches the runtime that this copy was linked with, which may not be the system's.
-        hsa = library.has(HSA_FUNCTION) ? library : NativeLibrary.find(HSA_NAMES);
+        hsa = library.has(HSA_FUNCTION) ? library : load(HSA_NAMES);
     }
 
     @Override
-    public List<Accelerator> start() {
-        try (CallArgs count = new CallArgs()) {
-            check("hipGetDeviceCount", call("hipGetDeviceCount", count.address(0)));
-            return IntStream.range(0, count.first(0))
-                    .<Accelerator>mapToObj(i -> new RocmDevice(this, i))
-                    .toList();
-        }
+    protected List<Accelerator> start() {
+        // Found out here, because it loads a library, and registration may not.
+        NativeLibrary systems = load(HSA_NAMES);
+        sharedWithLibfabric = hsa == null || (systems != null && shareFunction(systems, hsa, HSA_FUNCTION));
+        return listDevices("hipGetDeviceCount", ordinal -> new RocmDevice(this, ordinal));
     }
 
     @Override
     public String description() {
-        int version = version();
+        int version = queryInt("hipRuntimeGetVersion");
         return library.name() + " of HIP " + version / MAJOR + "." + version % MAJOR / MINOR;
     }
 
     @Override
-    public String describe(int status) {
-        return NativeLibrary.string(library.callForWord("hipGetErrorName", status)) + " (" + status + ")";
+    protected String describe(int status) {
+        return NativeMemory.getString(library.callLong("hipGetErrorName", status)) + " (" + status + ")";
     }
 
     @Override
@@ -72,30 +71,19 @@ public final class RocmDriver extends Driver {
                 return null;
             }
             check("hipPointerGetAttributes", status);
-            MemoryType kind = facts.first(3) != 0 ? MemoryType.UNIFIED : kindOf(facts.first(0));
-            if (kind == MemoryType.HOST) {
+            MemoryType type = facts.first(3) != 0 ? MemoryType.UNIFIED : typeOf(facts.first(0));
+            if (type == MemoryType.HOST) {
                 return null;
             }
-            MemoryLocation location = new MemoryLocation(kind, device(Math.max(facts.second(0), 0)));
-            return ifInside(location, address, length, address, reachFrom(address, length, location));
+            MemoryLocation location = new MemoryLocation(type, device(Math.max(facts.second(0), 0)));
+            return checkBounds(location, address, length, address, reachFrom(address, length, location));
         }
     }
 
-    /** How many of {@code length} bytes lie in the allocation or mapping of the first. All do if HIP knows of none. */
+    /** How many of {@code length} bytes lie in the same allocation or mapping as the first, or all if HIP has none. */
     long withinMapping(long address, long length) {
         long room = roomAt(address);
         return room == 0 ? length : Math.min(room, length);
-    }
-
-    /** Whether this copy of HIP runs on the HSA runtime that libfabric finds by its name. */
-    boolean isSharedWithLibfabric() {
-        Boolean known = sharedWithLibfabric;
-        if (known == null) {
-            NativeLibrary systems = NativeLibrary.find(HSA_NAMES);
-            known = hsa == null || (systems != null && systems.sharesFunction(HSA_FUNCTION, hsa));
-            sharedWithLibfabric = known;
-        }
-        return known;
     }
 
     /**
@@ -123,10 +111,11 @@ public final class RocmDriver extends Driver {
     }
 
     /** HIP keeps a failure for the thread's next {@code hipGetLastError}, where it would be blamed on the user. */
-    int call(String function, long... arguments) {
-        int status = library.call(function, arguments);
+    @Override
+    public int call(String function, long... arguments) {
+        int status = super.call(function, arguments);
         if (status != 0) {
-            library.call("hipGetLastError");
+            super.call("hipGetLastError");
         }
         return status;
     }
@@ -135,20 +124,19 @@ public final class RocmDriver extends Driver {
         NativeLibrary runtime = hsa;
         try (CallArgs results = new CallArgs()) {
             if (runtime == null
-                    || runtime.call("hsa_system_get_info", HSA_AMD_SYSTEM_INFO_DMABUF_SUPPORTED, results.address(0))
-                            != 0
+                    || runtime.callInt(HSA_FUNCTION, HSA_AMD_SYSTEM_INFO_DMABUF_SUPPORTED, results.address(0)) != 0
                     || results.get(0) == 0) {
                 throw new AcceleratorException("ROCm exports no dmabuf here. That takes ROCm 5.6 or later, and a kernel"
                         + " with CONFIG_DMABUF_MOVE_NOTIFY and CONFIG_PCI_P2PDMA");
             }
-            int status = runtime.call(
+            int status = runtime.callInt(
                     "hsa_amd_portable_export_dmabuf", address, length, results.address(1), results.address(2));
             if (status != 0) {
                 throw new AcceleratorException(
                         "hsa_amd_portable_export_dmabuf failed with status 0x" + Integer.toHexString(status));
             }
-            return new ExportedDmabuf(
-                    results.first(1), results.get(2), fd -> runtime.call("hsa_amd_portable_close_dmabuf", fd));
+            return new Dmabuf(
+                    results.first(1), results.get(2), fd -> runtime.callInt("hsa_amd_portable_close_dmabuf", fd));
         }
     }
 
@@ -157,14 +145,14 @@ public final class RocmDriver extends Driver {
     public boolean isRunning() {
         try (CallArgs version = new CallArgs()) {
             return hsa == null
-                    || hsa.call("hsa_system_get_info", HSA_SYSTEM_INFO_VERSION_MAJOR, version.address(0))
+                    || hsa.callInt(HSA_FUNCTION, HSA_SYSTEM_INFO_VERSION_MAJOR, version.address(0))
                             != HSA_STATUS_ERROR_NOT_INITIALIZED;
         }
     }
 
     /** ROCm 6 gave {@code hipMemoryType} the numbers that CUDA has. */
-    private MemoryType kindOf(int type) {
-        if (version() < 6 * MAJOR) {
+    private MemoryType typeOf(int type) {
+        if (queryInt("hipRuntimeGetVersion") < 6 * MAJOR) {
             return switch (type) {
                 case 0 -> MemoryType.PINNED;
                 case 3, 4 -> MemoryType.UNIFIED;
@@ -177,12 +165,5 @@ public final class RocmDriver extends Driver {
             case 3, 11 -> MemoryType.UNIFIED;
             default -> MemoryType.DEVICE_ONLY;
         };
-    }
-
-    private int version() {
-        try (CallArgs version = new CallArgs()) {
-            require("hipRuntimeGetVersion", version.address(0));
-            return version.first(0);
-        }
     }
 }

@@ -4,9 +4,16 @@ import io.jmpi.accelerator.Accelerator;
 import io.jmpi.accelerator.AcceleratorException;
 import io.jmpi.accelerator.Driver;
 import io.jmpi.accelerator.DriverStatus;
+import io.jmpi.accelerator.DriverStatus.State;
 import io.jmpi.accelerator.LoadedLibraries;
 import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.accelerator.Vendor;
+import io.jmpi.accelerator.cuda.CudaDriver;
+import io.jmpi.accelerator.npu.NeuronDriver;
+import io.jmpi.accelerator.npu.SynapseDriver;
+import io.jmpi.accelerator.rocm.RocmDriver;
+import io.jmpi.accelerator.ze.LevelZeroDriver;
+import io.jmpi.sys.NativeLibrary;
 import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.List;
@@ -30,7 +37,7 @@ public final class Accelerators {
      */
     private volatile Driver[] drivers = {};
 
-    /** Made on first use, which a program that has only arrays is spared. */
+    /** Made on first use, so that a program that has only arrays does not pay for it. */
     private volatile @Nullable LoadedLibraries libraries;
 
     private Accelerators(Set<Vendor> allowed) {
@@ -73,7 +80,7 @@ public final class Accelerators {
     /** Starts the drivers, and lists the devices of those that work. */
     public List<Accelerator> devices() {
         return drivers().stream()
-                .filter(status -> status.state() == DriverStatus.State.READY)
+                .filter(status -> status.state() == State.READY)
                 .flatMap(status -> Objects.requireNonNull(preferred(status.vendor())).devices().stream())
                 .toList();
     }
@@ -85,15 +92,26 @@ public final class Accelerators {
      */
     public Accelerator device(Vendor vendor, int ordinal) {
         DriverStatus status = statusOf(vendor);
-        if (status.state() != DriverStatus.State.READY) {
+        if (status.state() != State.READY) {
             throw new AcceleratorException("there is no " + vendor.title() + " device: " + status.detail());
         }
         return Objects.requireNonNull(preferred(vendor)).device(ordinal);
     }
 
-    /** Starts the drivers, and says how each vendor's fared. */
+    /** Starts the drivers, and reports the state of each vendor's. */
     public List<DriverStatus> drivers() {
         return Stream.of(Vendor.values()).map(this::statusOf).toList();
+    }
+
+    /** Each vendor's package is registered here, and named nowhere else. */
+    private static Driver newDriver(Vendor vendor, NativeLibrary library) {
+        return switch (vendor) {
+            case CUDA -> new CudaDriver(library);
+            case ROCM -> new RocmDriver(library);
+            case LEVEL_ZERO -> new LevelZeroDriver(library);
+            case NEURON -> new NeuronDriver(library);
+            case SYNAPSE_AI -> new SynapseDriver(library);
+        };
     }
 
     private static synchronized Accelerators create() {
@@ -135,8 +153,8 @@ public final class Accelerators {
 
     /** Loads a vendor's library from the linker's path, unless some copy of it is known. */
     private synchronized void search(Vendor vendor) {
-        if (Stream.of(drivers).noneMatch(driver -> driver.vendor == vendor)) {
-            add(Driver.find(vendor));
+        if (copiesOf(vendor).isEmpty()) {
+            add(vendor, Driver.load(vendor.libraryNames()));
         }
     }
 
@@ -155,15 +173,35 @@ public final class Accelerators {
         }
         known.forEachNew(file -> {
             for (Vendor vendor : allowed) {
-                add(Driver.ofLoaded(vendor, file));
+                add(vendor, openIfDriver(vendor, file));
             }
         });
     }
 
-    private synchronized void add(@Nullable Driver driver) {
-        if (driver != null && Stream.of(drivers).noneMatch(driver::isSameAs)) {
+    /** Opens a library that the process has loaded, or returns null if it is not a copy of this vendor's driver. */
+    private static @Nullable NativeLibrary openIfDriver(Vendor vendor, String file) {
+        // Packagers add a hash or a version to the name, as in libamdhip64-1a2b3c4d.so.6.
+        String usual = vendor.libraryNames().getFirst();
+        String name = file.substring(file.lastIndexOf('/') + 1);
+        NativeLibrary library =
+                name.contains(usual.substring(0, usual.indexOf('.'))) ? Driver.load(List.of(file)) : null;
+        // A library such as libcudart has a similar name, and a look-up in it also searches the libraries that it
+        // needs.
+        String function = vendor.typicalFunction();
+        return library != null
+                        && library.has(function)
+                        && library.fileOf(function).equals(file)
+                ? library
+                : null;
+    }
+
+    /** Adds a library unless it is known, perhaps under another name. */
+    private synchronized void add(Vendor vendor, @Nullable NativeLibrary library) {
+        if (library != null
+                && copiesOf(vendor).stream()
+                        .noneMatch(known -> Driver.shareFunction(library, known.library, vendor.typicalFunction()))) {
             Driver[] more = Arrays.copyOf(drivers, drivers.length + 1);
-            more[more.length - 1] = driver;
+            more[more.length - 1] = newDriver(vendor, library);
             drivers = more;
         }
     }
@@ -173,37 +211,38 @@ public final class Accelerators {
      * last one found. That is the framework's if there is one, so jmpi does not start a second runtime beside it.
      */
     private @Nullable Driver preferred(Vendor vendor) {
-        List<Driver> copies = Stream.of(drivers)
-                .filter(driver -> driver.vendor == vendor)
-                .toList()
-                .reversed();
+        List<Driver> copies = copiesOf(vendor).reversed();
         if (copies.size() <= 1) {
             return copies.isEmpty() ? null : copies.getFirst();
         }
         return copies.stream().filter(Driver::isRunning).findFirst().orElse(copies.getFirst());
     }
 
+    private List<Driver> copiesOf(Vendor vendor) {
+        return Stream.of(drivers).filter(driver -> driver.vendor == vendor).toList();
+    }
+
     private DriverStatus statusOf(Vendor vendor) {
         if (!allowed.contains(vendor)) {
-            return new DriverStatus(vendor, DriverStatus.State.DISABLED, "the setting accelerators leaves it out");
+            return new DriverStatus(vendor, State.DISABLED, "the setting accelerators leaves it out");
         }
         findLoadedDrivers();
         search(vendor);
         Driver driver = preferred(vendor);
         if (driver == null) {
-            String name = Driver.libraryNames(vendor).getFirst();
+            String name = vendor.libraryNames().getFirst();
             return new DriverStatus(
                     vendor,
-                    DriverStatus.State.ABSENT,
+                    State.ABSENT,
                     name + " cannot be loaded. Install the driver, or add its folder to LD_LIBRARY_PATH");
         }
         try {
             int count = driver.devices().size();
             return count == 0
-                    ? new DriverStatus(vendor, DriverStatus.State.UNUSABLE, driver.library.name() + " finds no device")
-                    : new DriverStatus(vendor, DriverStatus.State.READY, driver.description());
+                    ? new DriverStatus(vendor, State.UNUSABLE, driver.library.name() + " finds no device")
+                    : new DriverStatus(vendor, State.READY, driver.description());
         } catch (AcceleratorException e) {
-            return new DriverStatus(vendor, DriverStatus.State.UNUSABLE, String.valueOf(e.getMessage()));
+            return new DriverStatus(vendor, State.UNUSABLE, String.valueOf(e.getMessage()));
         }
     }
 }

@@ -2,11 +2,10 @@ package io.jmpi.accelerator.ze;
 
 import io.jmpi.accelerator.AcceleratorException;
 import io.jmpi.accelerator.Dmabuf;
-import io.jmpi.accelerator.ExportedDmabuf;
 import io.jmpi.accelerator.GpuDevice;
 import io.jmpi.accelerator.MemoryType;
-import io.jmpi.accelerator.NativeLibrary;
 import io.jmpi.sys.CallArgs;
+import io.jmpi.sys.NativeLibrary;
 import java.util.List;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
@@ -34,8 +33,8 @@ final class LevelZeroDevice extends GpuDevice {
     private static final long DEVICE_PAGE = 64 << 10;
     private static final long HUGE_PAGE = 2 << 20;
 
-    /** By {@code ze_memory_type_t}. */
-    private static final List<MemoryType> KINDS =
+    /** Indexed by {@code ze_memory_type_t}. */
+    private static final List<MemoryType> TYPES =
             List.of(MemoryType.HOST, MemoryType.PINNED, MemoryType.DEVICE_ONLY, MemoryType.UNIFIED);
 
     final long context;
@@ -48,7 +47,7 @@ final class LevelZeroDevice extends GpuDevice {
     /** Whether the last command on that list is a copy. Only a barrier keeps the next from overtaking it. */
     private boolean needsBarrier;
 
-    record Allocation(MemoryType kind, long device, long id, long base, long size) {}
+    record Allocation(MemoryType type, long device, long id, long base, long size) {}
 
     LevelZeroDevice(LevelZeroDriver driver, int ordinal, long fabricDevice, long context, long handle) {
         super(driver, ordinal);
@@ -64,11 +63,11 @@ final class LevelZeroDevice extends GpuDevice {
     }
 
     @Override
-    protected void allocate(MemoryType kind, long bytes, long result) {
+    protected void allocate(MemoryType type, long bytes, long result) {
         try (CallArgs structs = new CallArgs()) {
             long onDevice = structs.set(0, ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC);
             long onHost = structs.set(3, ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC);
-            switch (kind) {
+            switch (type) {
                 case UNIFIED ->
                     driver.require("zeMemAllocShared", context, onDevice, onHost, bytes, ALIGNMENT, handle, result);
                 case HOST, PINNED -> driver.require("zeMemAllocHost", context, onHost, bytes, ALIGNMENT, result);
@@ -82,7 +81,7 @@ final class LevelZeroDevice extends GpuDevice {
     }
 
     @Override
-    public void free(MemoryType kind, long address) {
+    public void free(MemoryType type, long address) {
         driver.require("zeMemFree", context, address);
     }
 
@@ -119,13 +118,12 @@ final class LevelZeroDevice extends GpuDevice {
 
     @Override
     protected boolean hasOccurred(long event) {
-        return driver.isReady(
-                "zeEventQueryStatus", driver.library.call("zeEventQueryStatus", event), ZE_RESULT_NOT_READY);
+        return driver.isReady("zeEventQueryStatus", driver.call("zeEventQueryStatus", event), ZE_RESULT_NOT_READY);
     }
 
     @Override
-    public boolean isIdle(long queue) {
-        int status = driver.library.call("zeCommandQueueSynchronize", queue, /* timeout */ 0);
+    protected boolean isIdle(long queue) {
+        int status = driver.call("zeCommandQueueSynchronize", queue, /* timeout */ 0);
         return driver.isReady("zeCommandQueueSynchronize", status, ZE_RESULT_NOT_READY);
     }
 
@@ -159,7 +157,7 @@ final class LevelZeroDevice extends GpuDevice {
     @Override
     public void checkForFabric(long address, long length, boolean ipc) {
         Allocation allocation = allocationAt(address);
-        int fd = allocation == null || allocation.kind != MemoryType.DEVICE_ONLY ? NO_FD : descriptorAt(address);
+        int fd = allocation == null || allocation.type != MemoryType.DEVICE_ONLY ? NO_FD : descriptorAt(address);
         if (allocation != null && fd >= 0 && !holdsOnly(fd, allocation)) {
             throw new AcceleratorException("the driver took the memory from a pool, and exports only the whole pool");
         }
@@ -175,7 +173,7 @@ final class LevelZeroDevice extends GpuDevice {
         if (fd < 0) {
             throw new AcceleratorException(this + " gives no dmabuf for memory that was not allocated for export");
         }
-        return ExportedDmabuf.lent(fd, address - allocation.base);
+        return Dmabuf.lent(fd, address - allocation.base);
     }
 
     /** The driver's own descriptor of the dmabuf that holds an address, or a negative number. */
@@ -184,8 +182,7 @@ final class LevelZeroDevice extends GpuDevice {
             long properties = structs.set(0, ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES);
             structs.set(1, structs.set(5, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD));
             structs.set(7, ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF, NO_FD);
-            int status =
-                    driver.library.call("zeMemGetAllocProperties", context, address, properties, structs.address(8));
+            int status = driver.call("zeMemGetAllocProperties", context, address, properties, structs.address(8));
             return status == 0 ? structs.second(7) : NO_FD;
         }
     }
@@ -193,10 +190,10 @@ final class LevelZeroDevice extends GpuDevice {
     /** Whether a dmabuf has the size of an allocation, rounded up to whole pages, and so must start where that does. */
     private static boolean holdsOnly(int fd, Allocation allocation) {
         // A dmabuf tells its size in this way, and allows only these two seeks.
-        NativeLibrary libc = NativeLibrary.libc();
-        long size = libc.callForWord("lseek", fd, 0, SEEK_END);
-        libc.callForWord("lseek", fd, 0, SEEK_SET);
-        // A pool may be one huge page, so a smaller allocation proves nothing by rounding up to that.
+        NativeLibrary libc = NativeLibrary.LIBC;
+        long size = libc.callLong("lseek", fd, 0, SEEK_END);
+        libc.callLong("lseek", fd, 0, SEEK_SET);
+        // A pool may be exactly one huge page, so an allocation that is smaller is not rounded up to one.
         return LongStream.of(SMALL_PAGE, DEVICE_PAGE, allocation.size < HUGE_PAGE ? DEVICE_PAGE : HUGE_PAGE)
                 .anyMatch(page -> allocation.base % page == 0 && size == Math.ceilDiv(allocation.size, page) * page);
     }
@@ -206,13 +203,13 @@ final class LevelZeroDevice extends GpuDevice {
     Allocation allocationAt(long address) {
         try (CallArgs facts = new CallArgs()) {
             long properties = facts.set(0, ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES);
-            int status = driver.library.call("zeMemGetAllocProperties", context, address, properties, facts.address(5));
+            int status = driver.call("zeMemGetAllocProperties", context, address, properties, facts.address(5));
             int type = facts.first(2);
-            if (status != 0 || type <= 0 || type >= KINDS.size()) {
+            if (status != 0 || type <= 0 || type >= TYPES.size()) {
                 return null;
             }
             driver.require("zeMemGetAddressRange", context, address, facts.address(6), facts.address(7));
-            return new Allocation(KINDS.get(type), facts.get(5), facts.get(3), facts.get(6), facts.get(7));
+            return new Allocation(TYPES.get(type), facts.get(5), facts.get(3), facts.get(6), facts.get(7));
         }
     }
 }

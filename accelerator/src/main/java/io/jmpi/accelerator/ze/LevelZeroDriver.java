@@ -3,9 +3,9 @@ package io.jmpi.accelerator.ze;
 import io.jmpi.accelerator.Accelerator;
 import io.jmpi.accelerator.Driver;
 import io.jmpi.accelerator.MemoryLocation;
-import io.jmpi.accelerator.NativeLibrary;
 import io.jmpi.accelerator.Vendor;
 import io.jmpi.sys.CallArgs;
+import io.jmpi.sys.NativeLibrary;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -18,19 +18,19 @@ public final class LevelZeroDriver extends Driver {
     private static final int ZE_INIT_FLAG_GPU_ONLY = 1;
     private static final int ZE_STRUCTURE_TYPE_CONTEXT_DESC = 0xd;
 
-    /** The most drivers, and devices of each, that are looked at. */
-    private static final int MOST = CallArgs.WORDS - 1;
+    /** The most drivers, and the most devices of each, that jmpi lists. */
+    private static final int MAX_HANDLES = CallArgs.WORDS - 1;
 
     public LevelZeroDriver(NativeLibrary library) {
         super(Vendor.LEVEL_ZERO, library);
     }
 
     @Override
-    public List<Accelerator> start() {
+    protected List<Accelerator> start() {
         require("zeInit", ZE_INIT_FLAG_GPU_ONLY);
         List<Accelerator> found = new ArrayList<>();
         try (CallArgs drivers = new CallArgs()) {
-            require("zeDriverGet", drivers.set(0, MOST), drivers.address(1));
+            require("zeDriverGet", drivers.set(0, MAX_HANDLES), drivers.address(1));
             for (int index = 0; index < drivers.first(0); index++) {
                 addDevices(drivers.get(1 + index), index, found);
             }
@@ -39,7 +39,7 @@ public final class LevelZeroDriver extends Driver {
     }
 
     @Override
-    public String describe(int status) {
+    protected String describe(int status) {
         return "status 0x" + Integer.toHexString(status);
     }
 
@@ -51,13 +51,13 @@ public final class LevelZeroDriver extends Driver {
         long asked = 0;
         for (Accelerator each : devices()) {
             LevelZeroDevice device = (LevelZeroDevice) each;
-            // The devices of one driver are neighbours, and one answer holds for them all.
+            // The devices of one driver are adjacent in the list and share a context, so only the first is asked.
             LevelZeroDevice.Allocation allocation = device.context == asked ? null : device.allocationAt(address);
             asked = device.context;
             if (allocation != null) {
                 MemoryLocation location =
-                        new MemoryLocation(allocation.kind(), withHandle(allocation.device(), device));
-                return ifInside(location, address, length, allocation.base(), allocation.size());
+                        new MemoryLocation(allocation.type(), withHandle(allocation.device(), device));
+                return checkBounds(location, address, length, allocation.base(), allocation.size());
             }
         }
         return null;
@@ -67,7 +67,7 @@ public final class LevelZeroDriver extends Driver {
         try (CallArgs context = new CallArgs();
                 CallArgs handles = new CallArgs()) {
             require("zeContextCreate", driver, context.set(1, ZE_STRUCTURE_TYPE_CONTEXT_DESC), context.address(0));
-            require("zeDeviceGet", driver, handles.set(0, MOST), handles.address(1));
+            require("zeDeviceGet", driver, handles.set(0, MAX_HANDLES), handles.address(1));
             for (int index = 0; index < handles.first(0); index++) {
                 long fabricDevice = (long) driverIndex << 16 | index;
                 found.add(
@@ -76,7 +76,7 @@ public final class LevelZeroDriver extends Driver {
         }
     }
 
-    /** Host and shared memory need have no device, and a tile is not among ours. */
+    /** Falls back to {@code otherwise} for host or shared memory without a device, and for a sub-device's memory. */
     private Accelerator withHandle(long handle, Accelerator otherwise) {
         return devices().stream()
                 .filter(device -> ((LevelZeroDevice) device).handle == handle)
@@ -87,7 +87,7 @@ public final class LevelZeroDriver extends Driver {
     @Override
     public boolean isRunning() {
         try (CallArgs count = new CallArgs()) {
-            return library.call("zeDriverGet", count.address(0), 0) == 0 && count.first(0) > 0;
+            return call("zeDriverGet", count.address(0), 0) == 0 && count.first(0) > 0;
         }
     }
 }

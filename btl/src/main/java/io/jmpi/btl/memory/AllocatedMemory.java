@@ -72,7 +72,7 @@ public final class AllocatedMemory extends OwnedMemory {
     }
 
     @Override
-    void free() {
+    void free(boolean byOwner) {
         view.revokeAnd(() -> heap.free(block));
     }
 

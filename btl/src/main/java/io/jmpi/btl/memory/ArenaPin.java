@@ -1,25 +1,16 @@
 package io.jmpi.btl.memory;
 
-import static java.lang.foreign.ValueLayout.ADDRESS;
-
-import java.lang.foreign.Arena;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
+import io.jmpi.sys.Native;
 import java.lang.foreign.MemorySegment;
-import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.MethodType;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Keeps a shared arena from being closed. FFM does that only for the arguments of a running downcall, so a thread of
- * its own makes a downcall that calls straight back into Java, and waits there. There is one such thread for each
- * arena.
+ * Keeps a shared arena from being closed. FFM does that only while a call is running, so each pinned arena has a thread
+ * that waits inside {@link Native#runWhilePinned}.
  */
 final class ArenaPin {
-    private static final FunctionDescriptor TAKES_SEGMENT = FunctionDescriptor.ofVoid(ADDRESS);
     private static final long STACK_BYTES = 256 << 10;
     private static final Map<MemorySegment.Scope, ArenaPin> BY_SCOPE = new HashMap<>();
 
@@ -36,9 +27,9 @@ final class ArenaPin {
     /** Throws {@link IllegalStateException} if the arena is closed already. */
     static ArenaPin on(MemorySegment segment) {
         synchronized (BY_SCOPE) {
-            ArenaPin hold = BY_SCOPE.computeIfAbsent(segment.scope(), _ -> new ArenaPin(segment).take());
-            hold.holders++;
-            return hold;
+            ArenaPin pin = BY_SCOPE.computeIfAbsent(segment.scope(), _ -> new ArenaPin(segment).take());
+            pin.holders++;
+            return pin;
         }
     }
 
@@ -55,7 +46,7 @@ final class ArenaPin {
 
     private ArenaPin take() {
         Thread.ofPlatform()
-                .name("jmpi-arena-hold")
+                .name("jmpi-arena-pin")
                 .daemon()
                 .stackSize(STACK_BYTES)
                 .inheritInheritableThreadLocals(false)
@@ -66,14 +57,12 @@ final class ArenaPin {
         return this;
     }
 
-    @SuppressWarnings("restricted")
     private void hold() {
-        Linker linker = Linker.nativeLinker();
-        try (Arena stubs = Arena.ofConfined()) {
-            MethodHandle waiter = MethodHandles.lookup()
-                    .bind(this, "waitInDowncall", MethodType.methodType(void.class, MemorySegment.class));
-            linker.downcallHandle(linker.upcallStub(waiter, TAKES_SEGMENT, stubs), TAKES_SEGMENT)
-                    .invokeExact(segment);
+        try {
+            Native.runWhilePinned(segment, () -> {
+                taken.complete(true);
+                released.join();
+            });
         } catch (IllegalStateException closed) {
             taken.complete(false);
         } catch (Throwable e) {
@@ -81,11 +70,5 @@ final class ArenaPin {
         } finally {
             returned.complete(true);
         }
-    }
-
-    @SuppressWarnings({"UnusedMethod", "UnusedVariable"}) // the upcall's target
-    private void waitInDowncall(MemorySegment held) {
-        taken.complete(true);
-        released.join();
     }
 }

@@ -8,17 +8,17 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The user's own device-only or unified memory. Only its driver copies it: the CPU would fault on the one and pull the
- * other's pages off the device, and the kernel's copy between processes can pin neither. So it has no {@link #address}.
+ * The user's own device-only or unified memory. Only its driver copies it, so it has no {@link #address}. The CPU would
+ * fault on device-only memory and would pull unified pages off the device, and the kernel cannot pin either.
  */
 final class DeviceMemory implements Memory {
     private final MemorySegment segment;
-    private final BufferRange span;
+    private final BufferRange range;
     private final Accelerator device;
 
     DeviceMemory(MemorySegment segment, MemoryLocation location) {
         this.segment = segment;
-        this.span = BufferRange.borrowed(segment.address(), segment.byteSize(), location);
+        this.range = BufferRange.borrowed(segment.address(), segment.byteSize(), location);
         this.device = location.requireDevice();
     }
 
@@ -40,12 +40,12 @@ final class DeviceMemory implements Memory {
 
     @Override
     public MemoryLocation location() {
-        return span.location();
+        return range.location();
     }
 
     @Override
     public BufferRange span() {
-        return span;
+        return range;
     }
 
     @Override
@@ -65,7 +65,7 @@ final class DeviceMemory implements Memory {
 
     @Override
     public DeviceEvent startCopyTo(long offset, long to, long length) {
-        return length == 0 ? DeviceEvent.DONE : device.startCopyToHost(to, addressAt(offset), length);
+        return length == 0 ? DeviceEvent.DONE : device.startCopy(to, addressAt(offset), length);
     }
 
     @Override
@@ -77,6 +77,6 @@ final class DeviceMemory implements Memory {
         if (!isAlive()) {
             throw new IllegalStateException("the buffer's arena is closed");
         }
-        return span.address() + offset;
+        return range.address() + offset;
     }
 }

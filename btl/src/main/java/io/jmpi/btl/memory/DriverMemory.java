@@ -4,6 +4,7 @@ import io.jmpi.accelerator.Accelerator;
 import io.jmpi.accelerator.AcceleratorException;
 import io.jmpi.accelerator.BufferRange;
 import io.jmpi.accelerator.MemoryLocation;
+import io.jmpi.sys.NonBlocking;
 import java.lang.foreign.Arena;
 
 /** Zeroed pinned, device-only or unified memory that jmpi has had a driver allocate. */
@@ -32,22 +33,28 @@ public final class DriverMemory extends RangeMemory {
         return memory;
     }
 
+    /** A driver waits for the device's kernels before it frees memory, which progress must not do. */
     @Override
-    void free() {
-        view.revokeAnd(this::returnToDriver);
+    void free(boolean byOwner) {
+        if (byOwner) {
+            view.revokeAnd(this::returnToDriver);
+        } else {
+            view.revokeInBackgroundAnd(this::returnToDriver);
+        }
     }
 
     private void returnToDriver() {
+        assert NonBlocking.mayBlock("freeing a driver's memory");
         try {
             location().requireDevice().free(location().kind(), span().address());
         } catch (AcceleratorException e) {
-            // This may be the end of an unrelated call's poll, which is not the one to blame.
+            // The buffer is closed all the same, and there may be no caller to tell.
             System.getLogger("io.jmpi.memory")
                     .log(System.Logger.Level.WARNING, "Cannot free " + span() + ": " + e.getMessage());
         }
     }
 
-    /** The zeros double on the device, so that few of them cross the bus. */
+    /** Copies a few zeros from the host, and then doubles them on the device, so that little crosses the bus. */
     private void zero() {
         if (!isOnDevice()) {
             view.segment.fill((byte) 0);

@@ -1,5 +1,6 @@
 package io.jmpi.btl.memory;
 
+import io.jmpi.sys.NativeMemory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.TimeUnit;
@@ -13,9 +14,8 @@ final class GuardedView {
 
     private final Arena arena = Arena.ofShared();
 
-    @SuppressWarnings("restricted")
     GuardedView(long address, long bytes) {
-        this.segment = MemorySegment.ofAddress(address).reinterpret(bytes, arena, null);
+        this.segment = NativeMemory.view(address, bytes, arena, null);
     }
 
     /**
@@ -25,8 +25,13 @@ final class GuardedView {
     void revokeAnd(Runnable free) {
         if (tryRevoke()) {
             free.run();
-            return;
+        } else {
+            revokeInBackgroundAnd(free);
         }
+    }
+
+    /** As {@link #revokeAnd}, but always on a virtual thread. */
+    void revokeInBackgroundAnd(Runnable free) {
         Thread.ofVirtual()
                 .name("jmpi-free")
                 .inheritInheritableThreadLocals(false)

@@ -3,6 +3,7 @@ package io.jmpi.btl.memory;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.jmpi.sys.Memcpy;
+import io.jmpi.sys.NonBlocking;
 import java.io.BufferedReader;
 import java.io.FileReader;
 import java.io.IOException;
@@ -13,15 +14,15 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Finds out whether a file lies behind some native memory, since a file can be cut short. A segment does not always
- * say: one that has been through a {@code FloatBuffer} has forgotten that it is mapped. The kernel takes most of a
- * millisecond to answer, so it is asked only when a caller must know, or when the memory has been copied much. Threads
- * may race on an instance.
+ * say: one that has been through a {@code FloatBuffer} has forgotten that it is mapped. Reading {@code /proc/self/maps}
+ * takes most of a millisecond, so a copy never does it. Once the memory has been copied a lot, a short-lived thread
+ * reads it, and until then copies take the path that is safe for files. Threads may race on an instance.
  */
 final class MappingProbe {
     private static final long WORTH_ASKING = 16 << 20;
-    /** What a copy counts for if {@link Memcpy} would speed it up, so that a few hundred such copies are enough. */
-    private static final long LEAST_BULK_WEIGHT = 64 << 10;
-    /** What a shorter copy counts for. Knowing would only save it the check for faults. */
+    /** The least that a copy counts for if {@link Memcpy} would speed it up, so that a few hundred are enough. */
+    private static final long LEAST_LONG_WEIGHT = 64 << 10;
+    /** What a shorter copy counts for. The answer would only save it the check for faults. */
     private static final long SHORT_WEIGHT = 1 << 10;
 
     private static final int INODE_FIELD = 4;
@@ -37,6 +38,8 @@ final class MappingProbe {
 
     private enum Answer {
         UNKNOWN,
+        /** Still unknown, but a thread has been started to find out. */
+        PENDING,
         ANONYMOUS,
         FILE
     }
@@ -51,21 +54,42 @@ final class MappingProbe {
         this.answer = segment.isMapped() ? Answer.FILE : Answer.UNKNOWN;
     }
 
-    /** Learns of a copy, and returns whether the memory is known to have no file behind it. */
+    /** Counts a copy, and returns whether the memory is known to have no file behind it. Never blocks. */
     boolean isAnonymous(long copyLength) {
         if (answer == Answer.UNKNOWN) {
-            copied += copyLength < Memcpy.MIN_LENGTH ? SHORT_WEIGHT : Math.max(copyLength, LEAST_BULK_WEIGHT);
-            return copied >= WORTH_ASKING && !isFile();
+            copied += copyLength < Memcpy.MIN_LENGTH ? SHORT_WEIGHT : Math.max(copyLength, LEAST_LONG_WEIGHT);
+            if (copied >= WORTH_ASKING) {
+                askInBackground();
+            }
         }
         return answer == Answer.ANONYMOUS;
     }
 
-    /** Asks the kernel if it must. Memory that the kernel will not speak of counts as a file. */
+    /** Asks the kernel if it must. If the kernel gives no clear answer, the memory counts as a file. */
     boolean isFile() {
-        if (answer == Answer.UNKNOWN) {
-            answer = isRemembered() || liesInAnonymousMappings() ? Answer.ANONYMOUS : Answer.FILE;
+        Answer known = answer;
+        if (known == Answer.UNKNOWN || known == Answer.PENDING) {
+            known = isRemembered() || liesInAnonymousMappings() ? Answer.ANONYMOUS : Answer.FILE;
+            answer = known;
         }
-        return answer == Answer.FILE;
+        return known == Answer.FILE;
+    }
+
+    private void askInBackground() {
+        if (isRemembered()) {
+            answer = Answer.ANONYMOUS;
+            return;
+        }
+        answer = Answer.PENDING;
+        try {
+            Thread.ofPlatform()
+                    .name("jmpi-mapping-probe")
+                    .daemon()
+                    .inheritInheritableThreadLocals(false)
+                    .start(this::isFile);
+        } catch (OutOfMemoryError noThread) {
+            // The copies stay on the safe path, which is only slower.
+        }
     }
 
     private boolean isRemembered() {
@@ -78,6 +102,7 @@ final class MappingProbe {
     }
 
     private boolean liesInAnonymousMappings() {
+        assert NonBlocking.mayBlock("reading /proc/self/maps");
         long covered = start;
         // Unlike a channel, this stream is not closed by an interrupt.
         try (BufferedReader maps = new BufferedReader(new FileReader("/proc/self/maps", ISO_8859_1))) {

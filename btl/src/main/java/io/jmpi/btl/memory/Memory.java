@@ -12,7 +12,9 @@ import org.jspecify.annotations.Nullable;
  * be contiguous. An {@link #address} is a shortcut, which it takes as far as the {@link Lifetime} makes that safe.
  *
  * <p>A copy throws {@link IllegalStateException} if the memory has been freed, or its mapped file has been cut short.
- * A copy that a driver refuses throws {@link io.jmpi.accelerator.AcceleratorException}.
+ * A copy that a driver refuses throws {@link io.jmpi.accelerator.AcceleratorException}. If the memory is {@linkplain
+ * #isOnDevice on a device}, those two copies wait for it, so code under a rank's lock uses {@link #startCopyTo} and
+ * {@link #startCopyFrom}.
  */
 public interface Memory extends LocalMemory {
     /** What {@link #address} and {@link #offsetIn} return when there is none. */
@@ -73,7 +75,7 @@ public interface Memory extends LocalMemory {
     /**
      * Whether a file lies behind the memory. The file can be cut short at any time, and C code that then touches the
      * memory crashes the process. So such memory is only ever touched by the JVM's own accesses, or by the kernel. The
-     * first call may take a millisecond.
+     * first call may take a millisecond, and so must come before a rank's lock is taken. {@link #span} makes that call.
      */
     default boolean isMappedFile() {
         return false;

@@ -39,7 +39,7 @@ public record MemoryFile(int pid, int fd, long nonce) {
 
     /** Maps part of another rank's file. */
     public long map(long offset, long length) {
-        // Looking first avoids opening a stranger's file; looking again closes the race with its owner's exit.
+        // The first check avoids opening an unrelated file. The second catches an owner that exited in between.
         if (!isVisible()) {
             throw gone();
         }

@@ -6,33 +6,33 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * Memory that lasts until its owner has closed it and its last operation has ended. Since jmpi hears of that end, it
+ * Memory that lasts until its owner has closed it and its last operation has ended. jmpi knows when that is, so it
  * may keep the memory registered until then.
  */
 public abstract class OwnedMemory implements Memory {
-    private final BufferRange span;
+    private final BufferRange range;
     private final AtomicInteger users = new AtomicInteger(1);
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    OwnedMemory(BufferRange span) {
-        this.span = span;
+    OwnedMemory(BufferRange range) {
+        this.range = range;
     }
 
     /** Gives up the owner's claim. Never waits for operations. */
     public final void close() {
         if (closed.compareAndSet(false, true)) {
-            release();
+            release(true);
         }
     }
 
     @Override
     public final BufferRange span() {
-        return span;
+        return range;
     }
 
     @Override
     public final MemoryLocation location() {
-        return span.location();
+        return range.location();
     }
 
     @Override
@@ -58,12 +58,20 @@ public abstract class OwnedMemory implements Memory {
 
     @Override
     public final void release() {
-        if (users.decrementAndGet() == 0) {
-            span.end();
-            free();
-        }
+        release(false);
     }
 
-    /** Runs once, on whichever thread was the last user. */
-    abstract void free();
+    /**
+     * Runs once, on whichever thread was the last user.
+     *
+     * @param byOwner false if the last user was an operation, which may end under a rank's lock
+     */
+    abstract void free(boolean byOwner);
+
+    private void release(boolean byOwner) {
+        if (users.decrementAndGet() == 0) {
+            range.end();
+            free(byOwner);
+        }
+    }
 }

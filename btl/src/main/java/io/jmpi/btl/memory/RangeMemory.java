@@ -11,12 +11,12 @@ abstract class RangeMemory extends OwnedMemory {
     private final long start;
     private final @Nullable MemorySegment segment;
 
-    RangeMemory(Memory whole, long start, BufferRange span) {
-        super(span);
+    RangeMemory(Memory whole, long start, BufferRange range) {
+        super(range);
         MemorySegment all = whole.segment();
         this.whole = whole;
         this.start = start;
-        this.segment = all == null ? null : all.asSlice(start, span.length());
+        this.segment = all == null ? null : all.asSlice(start, range.length());
     }
 
     @Override

@@ -7,24 +7,24 @@ import org.jspecify.annotations.Nullable;
 /** The user's native memory, for as long as it is explicitly registered. An arena that holds it is kept open. */
 public final class RegisteredMemory extends RangeMemory {
     private final Memory whole;
-    private final @Nullable ArenaPin hold;
+    private final @Nullable ArenaPin pin;
 
     /**
-     * Takes charge of the range of {@code whole} that begins at {@code start} and that {@code span} describes.
+     * Wraps the part of {@code whole} that begins at {@code start} and that {@code range} describes.
      *
      * @param whole native, and not confined
      */
-    public RegisteredMemory(Memory whole, long start, BufferRange span) {
-        super(whole, start, span);
+    public RegisteredMemory(Memory whole, long start, BufferRange range) {
+        super(whole, start, range);
         this.whole = whole;
-        this.hold = whole.lifetime() == Lifetime.STABLE ? null : ArenaPin.on(Objects.requireNonNull(whole.segment()));
+        this.pin = whole.lifetime() == Lifetime.STABLE ? null : ArenaPin.on(Objects.requireNonNull(whole.segment()));
         whole.retain();
     }
 
     @Override
-    void free() {
-        if (hold != null) {
-            hold.release();
+    void free(boolean byOwner) {
+        if (pin != null) {
+            pin.release();
         }
         whole.release();
     }

@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The user's own host memory, on or off the Java heap. FFM offers no way to hold its arena open across calls. */
 public final class SegmentMemory implements Memory {
-    /** A thread that never runs, and so owns nothing: FFM tells a confined segment only by who may not touch it. */
-    private static final Thread STRANGER = stranger();
+    /** A thread that never runs. FFM reveals that a segment is confined only by denying another thread access. */
+    private static final Thread OTHER_THREAD = unstartedThread();
 
     private final MemorySegment segment;
     private final Lifetime lifetime;
@@ -19,7 +19,7 @@ public final class SegmentMemory implements Memory {
     private final MemoryLocation location;
 
     /** Null if no file can lie behind the memory. */
-    private final @Nullable MappingProbe backing;
+    private final @Nullable MappingProbe probe;
 
     /** Native memory that no arena can free, so a copy has nothing to check. */
     private final boolean permanent;
@@ -30,7 +30,7 @@ public final class SegmentMemory implements Memory {
     }
 
     SegmentMemory(MemorySegment segment, MemoryLocation location, boolean mayBeFile) {
-        this.backing = mayBeFile ? new MappingProbe(segment) : null;
+        this.probe = mayBeFile ? new MappingProbe(segment) : null;
         this.segment = segment;
         this.location = location;
         this.lifetime = lifetimeOf(segment);
@@ -120,7 +120,7 @@ public final class SegmentMemory implements Memory {
 
     @Override
     public boolean isMappedFile() {
-        return backing != null && backing.isFile();
+        return probe != null && probe.isFile();
     }
 
     @Override
@@ -136,7 +136,7 @@ public final class SegmentMemory implements Memory {
     }
 
     private boolean isAnonymous(long copyLength) {
-        return backing == null || backing.isAnonymous(copyLength);
+        return probe == null || probe.isAnonymous(copyLength);
     }
 
     private static Lifetime lifetimeOf(MemorySegment segment) {
@@ -144,11 +144,11 @@ public final class SegmentMemory implements Memory {
             return Lifetime.STABLE;
         }
         // Automatic arenas and direct buffers cannot be told from shared arenas, so they count as closable too.
-        return segment.isAccessibleBy(STRANGER) ? Lifetime.CLOSABLE : Lifetime.CONFINED;
+        return segment.isAccessibleBy(OTHER_THREAD) ? Lifetime.CLOSABLE : Lifetime.CONFINED;
     }
 
-    private static Thread stranger() {
-        Thread thread = new Thread(null, null, "jmpi-stranger", 0, false);
+    private static Thread unstartedThread() {
+        Thread thread = new Thread(null, null, "jmpi-never-started", 0, false);
         thread.setContextClassLoader(null);
         return thread;
     }

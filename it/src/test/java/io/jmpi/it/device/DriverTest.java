@@ -14,11 +14,13 @@ import io.jmpi.MpiBuffer;
 import io.jmpi.MpiException;
 import io.jmpi.Op;
 import io.jmpi.it.Jmpirun;
+import io.jmpi.it.Libfabrics;
 import io.jmpi.it.contract.Payloads;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -28,6 +30,12 @@ import org.junit.jupiter.params.provider.MethodSource;
 class DriverTest {
     private static final int BYTES = 300_000;
     private static final List<MemoryKind> KINDS = List.of(MemoryKind.PINNED, MemoryKind.DEVICE, MemoryKind.UNIFIED);
+
+    /** A long message loads the system's libfabric, after which later tests could not load the newer one. */
+    @BeforeAll
+    static void loadTheNewerLibfabricFirst() {
+        Libfabrics.all();
+    }
 
     static List<Vendor> gpus() {
         return StandIn.GPUS;

@@ -10,7 +10,9 @@ import io.jmpi.MpiException;
 import io.jmpi.Op;
 import io.jmpi.Request;
 import io.jmpi.Window;
+import io.jmpi.accelerator.Vendor;
 import io.jmpi.mtl.Operation;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -20,10 +22,10 @@ import java.util.function.LongFunction;
 
 /**
  * The two ranks of {@code jmpi info --check}. They move each kind of memory that the host has, compare every byte, and
- * print the route that it took. This is in the API's package since the API does not tell routes.
+ * print how it was transferred.
  */
 final class HostCheck {
-    /** Either side of the eager limit. The route is that of the last. */
+    /** Either side of the eager limit. The method that is printed is that of the last. */
     private static final int[] SIZES = {8, (4 << 20) + 8};
 
     private final Mpi mpi;
@@ -61,7 +63,7 @@ final class HostCheck {
     }
 
     private void check(Device device) {
-        String vendor = device.driver.vendor().title();
+        String vendor = Vendor.valueOf(device.vendor().name()).title();
         if (!device.canAllocate(MemoryKind.DEVICE)) {
             say(row(vendor, "skipped", "jmpi cannot allocate its memory"));
             return;
@@ -87,13 +89,13 @@ final class HostCheck {
 
     private void move(String name, LongFunction<MpiBuffer> allocator) {
         boolean right = true;
-        String routes = "";
+        String methods = "";
         for (int size : SIZES) {
             try (MpiBuffer out = allocator.apply(size);
                     MpiBuffer in = allocator.apply(size)) {
                 out.copyFrom(MpiBuffer.of(pattern(size, world.rank())));
                 Request receive = world.irecv(in, peer, 0);
-                Operation transfer = Objects.requireNonNull(receive.operation());
+                Operation transfer = Objects.requireNonNull(RuntimeAccess.RUNTIME.operationOf(receive));
                 world.send(out, peer, 0);
                 receive.await();
                 right &= takeAndCompare(in, peer);
@@ -104,7 +106,7 @@ final class HostCheck {
                     out.copyFrom(MpiBuffer.of(new byte[size]));
                     window.get(out, peer, 0);
                     window.fence();
-                    routes = "messages "
+                    methods = "messages "
                             + transfer.path().description() + "; windows "
                             + (window.core.reachesDirectly(peer) ? "one-sided" : "by messages");
                 }
@@ -115,7 +117,7 @@ final class HostCheck {
         boolean[] everywhere = {right};
         world.allReduce(MpiBuffer.of(everywhere), Op.LAND);
         allPassed &= everywhere[0];
-        say(row(name, everywhere[0] ? "ok" : "WRONG", routes));
+        say(row(name, everywhere[0] ? "ok" : "WRONG", methods));
     }
 
     /** Also zeroes the buffer, so that the next step cannot pass on this one's bytes. */
@@ -132,8 +134,8 @@ final class HostCheck {
         return bytes;
     }
 
-    private static String row(String name, String verdict, String detail) {
-        return String.format("  %-20s%-9s%s", name, verdict, detail);
+    private static String row(String name, String result, String detail) {
+        return String.format("  %-20s%-9s%s", name, result, detail);
     }
 
     private void say(String line) {

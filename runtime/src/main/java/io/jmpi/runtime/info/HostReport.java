@@ -85,13 +85,13 @@ public final class HostReport {
             List<String> providers =
                     library.providers().stream().map(Provider::name).distinct().toList();
             fact("providers", providers.isEmpty() ? "none" : String.join(", ", providers) + " (best first)");
-            List<String> cards = library.providers().stream()
-                    .filter(card -> card.name().equals("efa"))
+            List<String> nics = library.providers().stream()
+                    .filter(provider -> provider.name().equals("efa"))
                     .map(Provider::domain)
                     .distinct()
                     .toList();
-            if (!cards.isEmpty()) {
-                fact("EFA cards", String.join(", ", cards));
+            if (!nics.isEmpty()) {
+                fact("EFA cards", String.join(", ", nics));
             }
             settings.get(Setting.PROVIDER)
                     .filter(wanted -> !providers.contains(wanted))

@@ -10,25 +10,25 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The route that each kind of this host's device memory would take, found by registering a little of it. */
+/** Says how each type of this host's device memory would be transferred, by registering a little of it. */
 final class RegistrationReport {
-    private static final List<MemoryType> KINDS =
+    private static final List<MemoryType> TYPES =
             List.of(MemoryType.DEVICE_ONLY, MemoryType.UNIFIED, MemoryType.PINNED);
 
     private RegistrationReport() {}
 
     /**
-     * A line for each kind of each vendor's first device.
+     * A line for each type of each vendor's first device.
      *
      * @param fabric the endpoint that messages between hosts would take, if there is one
-     * @param ipc one of the shm provider, if there is one
+     * @param ipc an endpoint of the shm provider, if there is one
      */
     static List<String> lines(List<Accelerator> devices, @Nullable Endpoint fabric, @Nullable Endpoint ipc) {
         List<String> lines = new ArrayList<>();
         for (Accelerator device : devices) {
-            for (MemoryType kind : KINDS) {
-                if (device.ordinal() == 0 && (kind == MemoryType.DEVICE_ONLY || device.canAllocate(kind))) {
-                    MemoryLocation location = new MemoryLocation(kind, device);
+            for (MemoryType type : TYPES) {
+                if (device.ordinal() == 0 && (type == MemoryType.DEVICE_ONLY || device.canAllocate(type))) {
+                    MemoryLocation location = new MemoryLocation(type, device);
                     lines.add("  " + location + ": " + describe(location, fabric, ipc));
                 }
             }
@@ -57,7 +57,7 @@ final class RegistrationReport {
         return phrase(location.isOnDevice() ? RegistrationMethod.STAGED : RegistrationMethod.HOST, location);
     }
 
-    private static String phrase(RegistrationMethod route, MemoryLocation location) {
-        return route == RegistrationMethod.STAGED && !location.isCopyable() ? "not at all" : route.phrase();
+    private static String phrase(RegistrationMethod method, MemoryLocation location) {
+        return method == RegistrationMethod.STAGED && !location.isCopyable() ? "not at all" : method.phrase();
     }
 }
