@@ -1,11 +1,16 @@
 package io.jmpi;
 
 import io.jmpi.runtime.coll.Call;
+import io.jmpi.runtime.coll.CallCache;
+import io.jmpi.runtime.coll.CollArgs;
 import io.jmpi.runtime.coll.CollModule;
 import io.jmpi.runtime.coll.CollRequest;
+import io.jmpi.runtime.coll.CollVArgs;
 import io.jmpi.runtime.coll.plan.Collective;
 import io.jmpi.runtime.comm.CommContext;
 import io.jmpi.runtime.comm.Waiter;
+import io.jmpi.runtime.datatype.BufferRef;
+import io.jmpi.runtime.op.TypedOp;
 import io.jmpi.runtime.rank.Rank;
 import java.time.Duration;
 import java.util.List;
@@ -34,114 +39,111 @@ import org.jspecify.annotations.Nullable;
 public abstract sealed class Collectives permits Communicator {
     final PointToPoint calls;
     final CollModule conductor;
-    private final CollArgs even;
-    private final CollVArgs uneven;
+    private final CallCache<MpiBuffer, Op> recent = new CallCache<>();
 
     Collectives(Rank owner, CommContext scope) {
         this.conductor = new CollModule(owner.collectives(), scope);
         this.calls = new PointToPoint(owner, scope, conductor.revocation());
-        this.even = new CollArgs(calls, conductor);
-        this.uneven = new CollVArgs(calls, conductor);
     }
 
     /** Returns once every rank has called it. */
     public final void barrier() {
-        run(even.of(Collective.BARRIER, null, null, null, 0), Waiter.FOREVER);
+        run(call(Collective.BARRIER, null, null, null, 0), Waiter.FOREVER);
     }
 
     /** As {@link #barrier()}, with a timeout. */
     public final void barrier(Duration timeout) {
-        run(even.of(Collective.BARRIER, null, null, null, 0), Waiter.nanosOf(timeout));
+        run(call(Collective.BARRIER, null, null, null, 0), Waiter.nanosOf(timeout));
     }
 
     /** Starts {@link #barrier()}. */
     public final Request ibarrier() {
-        return start(even.of(Collective.BARRIER, null, null, null, 0));
+        return start(call(Collective.BARRIER, null, null, null, 0));
     }
 
     /** Prepares {@link #barrier()} to be started many times. */
     public final PersistentRequest barrierInit() {
-        return prepare(even.of(Collective.BARRIER, null, null, null, 0));
+        return prepare(call(Collective.BARRIER, null, null, null, 0));
     }
 
     /** Copies the root's buffer into every other rank's, which must be of the same size. */
     public final void broadcast(MpiBuffer buffer, int root) {
-        run(even.of(Collective.BROADCAST, buffer, null, null, root), Waiter.FOREVER);
+        run(call(Collective.BROADCAST, buffer, null, null, root), Waiter.FOREVER);
     }
 
     /** As {@link #broadcast(MpiBuffer, int)}, with a timeout. */
     public final void broadcast(MpiBuffer buffer, int root, Duration timeout) {
-        run(even.of(Collective.BROADCAST, buffer, null, null, root), Waiter.nanosOf(timeout));
+        run(call(Collective.BROADCAST, buffer, null, null, root), Waiter.nanosOf(timeout));
     }
 
     /** Starts {@link #broadcast(MpiBuffer, int)}. */
     public final Request ibroadcast(MpiBuffer buffer, int root) {
-        return start(even.of(Collective.BROADCAST, buffer, null, null, root));
+        return start(call(Collective.BROADCAST, buffer, null, null, root));
     }
 
     /** Prepares {@link #broadcast(MpiBuffer, int)} to be started many times. */
     public final PersistentRequest broadcastInit(MpiBuffer buffer, int root) {
-        return prepare(even.of(Collective.BROADCAST, buffer, null, null, root));
+        return prepare(call(Collective.BROADCAST, buffer, null, null, root));
     }
 
     /** Combines all ranks' {@code in}, element by element, into the root's {@code out}. */
     public final void reduce(MpiBuffer in, @Nullable MpiBuffer out, Op op, int root) {
-        run(even.of(Collective.REDUCE, in, out, op, root), Waiter.FOREVER);
+        run(call(Collective.REDUCE, in, out, op, root), Waiter.FOREVER);
     }
 
     /** As {@link #reduce(MpiBuffer, MpiBuffer, Op, int)}, with a timeout. */
     public final void reduce(MpiBuffer in, @Nullable MpiBuffer out, Op op, int root, Duration timeout) {
-        run(even.of(Collective.REDUCE, in, out, op, root), Waiter.nanosOf(timeout));
+        run(call(Collective.REDUCE, in, out, op, root), Waiter.nanosOf(timeout));
     }
 
     /** Starts {@link #reduce(MpiBuffer, MpiBuffer, Op, int)}. */
     public final Request ireduce(MpiBuffer in, @Nullable MpiBuffer out, Op op, int root) {
-        return start(even.of(Collective.REDUCE, in, out, op, root));
+        return start(call(Collective.REDUCE, in, out, op, root));
     }
 
     /** Prepares {@link #reduce(MpiBuffer, MpiBuffer, Op, int)} to be started many times. */
     public final PersistentRequest reduceInit(MpiBuffer in, @Nullable MpiBuffer out, Op op, int root) {
-        return prepare(even.of(Collective.REDUCE, in, out, op, root));
+        return prepare(call(Collective.REDUCE, in, out, op, root));
     }
 
     /** Combines all ranks' {@code in}, element by element, into every rank's {@code out}. All get the same bits. */
     public final void allReduce(MpiBuffer in, MpiBuffer out, Op op) {
-        run(even.of(Collective.ALL_REDUCE, in, out, op, 0), Waiter.FOREVER);
+        run(call(Collective.ALL_REDUCE, in, out, op, 0), Waiter.FOREVER);
     }
 
     /** As {@link #allReduce(MpiBuffer, MpiBuffer, Op)}, with a timeout. */
     public final void allReduce(MpiBuffer in, MpiBuffer out, Op op, Duration timeout) {
-        run(even.of(Collective.ALL_REDUCE, in, out, op, 0), Waiter.nanosOf(timeout));
+        run(call(Collective.ALL_REDUCE, in, out, op, 0), Waiter.nanosOf(timeout));
     }
 
     /** Starts {@link #allReduce(MpiBuffer, MpiBuffer, Op)}. */
     public final Request iallReduce(MpiBuffer in, MpiBuffer out, Op op) {
-        return start(even.of(Collective.ALL_REDUCE, in, out, op, 0));
+        return start(call(Collective.ALL_REDUCE, in, out, op, 0));
     }
 
     /** Prepares {@link #allReduce(MpiBuffer, MpiBuffer, Op)} to be started many times. */
     public final PersistentRequest allReduceInit(MpiBuffer in, MpiBuffer out, Op op) {
-        return prepare(even.of(Collective.ALL_REDUCE, in, out, op, 0));
+        return prepare(call(Collective.ALL_REDUCE, in, out, op, 0));
     }
 
     /** An allReduce in place. */
     public final void allReduce(MpiBuffer buffer, Op op) {
-        run(even.of(Collective.ALL_REDUCE, buffer, buffer, op, 0), Waiter.FOREVER);
+        run(call(Collective.ALL_REDUCE, buffer, buffer, op, 0), Waiter.FOREVER);
     }
 
     /** As {@link #allReduce(MpiBuffer, Op)}, with a timeout. */
     public final void allReduce(MpiBuffer buffer, Op op, Duration timeout) {
-        run(even.of(Collective.ALL_REDUCE, buffer, buffer, op, 0), Waiter.nanosOf(timeout));
+        run(call(Collective.ALL_REDUCE, buffer, buffer, op, 0), Waiter.nanosOf(timeout));
     }
 
     /** Starts {@link #allReduce(MpiBuffer, Op)}. */
     public final Request iallReduce(MpiBuffer buffer, Op op) {
-        return start(even.of(Collective.ALL_REDUCE, buffer, buffer, op, 0));
+        return start(call(Collective.ALL_REDUCE, buffer, buffer, op, 0));
     }
 
     /** Prepares {@link #allReduce(MpiBuffer, Op)} to be started many times. */
     public final PersistentRequest allReduceInit(MpiBuffer buffer, Op op) {
-        return prepare(even.of(Collective.ALL_REDUCE, buffer, buffer, op, 0));
+        return prepare(call(Collective.ALL_REDUCE, buffer, buffer, op, 0));
     }
 
     /**
@@ -149,254 +151,306 @@ public abstract sealed class Collectives permits Communicator {
      * of {@code in}, or its start.
      */
     public final void reduceScatter(MpiBuffer in, MpiBuffer out, Op op) {
-        run(even.of(Collective.REDUCE_SCATTER, in, out, op, 0), Waiter.FOREVER);
+        run(call(Collective.REDUCE_SCATTER, in, out, op, 0), Waiter.FOREVER);
     }
 
     /** As {@link #reduceScatter(MpiBuffer, MpiBuffer, Op)}, with a timeout. */
     public final void reduceScatter(MpiBuffer in, MpiBuffer out, Op op, Duration timeout) {
-        run(even.of(Collective.REDUCE_SCATTER, in, out, op, 0), Waiter.nanosOf(timeout));
+        run(call(Collective.REDUCE_SCATTER, in, out, op, 0), Waiter.nanosOf(timeout));
     }
 
     /** Starts {@link #reduceScatter(MpiBuffer, MpiBuffer, Op)}. */
     public final Request ireduceScatter(MpiBuffer in, MpiBuffer out, Op op) {
-        return start(even.of(Collective.REDUCE_SCATTER, in, out, op, 0));
+        return start(call(Collective.REDUCE_SCATTER, in, out, op, 0));
     }
 
     /** Prepares {@link #reduceScatter(MpiBuffer, MpiBuffer, Op)} to be started many times. */
     public final PersistentRequest reduceScatterInit(MpiBuffer in, MpiBuffer out, Op op) {
-        return prepare(even.of(Collective.REDUCE_SCATTER, in, out, op, 0));
+        return prepare(call(Collective.REDUCE_SCATTER, in, out, op, 0));
     }
 
     /** A reduceScatter in which rank {@code r} gets {@code counts[r]} elements. */
     public final void reduceScatter(MpiBuffer in, MpiBuffer out, long[] counts, Op op) {
-        run(uneven.reduceScatter(in, out, counts, op), Waiter.FOREVER);
+        run(reduceScatterCall(in, out, counts, op), Waiter.FOREVER);
     }
 
     /** As {@link #reduceScatter(MpiBuffer, MpiBuffer, long[], Op)}, with a timeout. */
     public final void reduceScatter(MpiBuffer in, MpiBuffer out, long[] counts, Op op, Duration timeout) {
-        run(uneven.reduceScatter(in, out, counts, op), Waiter.nanosOf(timeout));
+        run(reduceScatterCall(in, out, counts, op), Waiter.nanosOf(timeout));
     }
 
     /** Starts {@link #reduceScatter(MpiBuffer, MpiBuffer, long[], Op)}. */
     public final Request ireduceScatter(MpiBuffer in, MpiBuffer out, long[] counts, Op op) {
-        return start(uneven.reduceScatter(in, out, counts, op));
+        return start(reduceScatterCall(in, out, counts, op));
     }
 
     /** Prepares {@link #reduceScatter(MpiBuffer, MpiBuffer, long[], Op)} to be started many times. */
     public final PersistentRequest reduceScatterInit(MpiBuffer in, MpiBuffer out, long[] counts, Op op) {
-        return prepare(uneven.reduceScatter(in, out, counts, op));
+        return prepare(reduceScatterCall(in, out, counts, op));
     }
 
     /** Puts each rank's {@code in} into its block of the root's {@code out}. */
     public final void gather(MpiBuffer in, @Nullable MpiBuffer out, int root) {
-        run(even.of(Collective.GATHER, in, out, null, root), Waiter.FOREVER);
+        run(call(Collective.GATHER, in, out, null, root), Waiter.FOREVER);
     }
 
     /** As {@link #gather(MpiBuffer, MpiBuffer, int)}, with a timeout. */
     public final void gather(MpiBuffer in, @Nullable MpiBuffer out, int root, Duration timeout) {
-        run(even.of(Collective.GATHER, in, out, null, root), Waiter.nanosOf(timeout));
+        run(call(Collective.GATHER, in, out, null, root), Waiter.nanosOf(timeout));
     }
 
     /** Starts {@link #gather(MpiBuffer, MpiBuffer, int)}. */
     public final Request igather(MpiBuffer in, @Nullable MpiBuffer out, int root) {
-        return start(even.of(Collective.GATHER, in, out, null, root));
+        return start(call(Collective.GATHER, in, out, null, root));
     }
 
     /** Prepares {@link #gather(MpiBuffer, MpiBuffer, int)} to be started many times. */
     public final PersistentRequest gatherInit(MpiBuffer in, @Nullable MpiBuffer out, int root) {
-        return prepare(even.of(Collective.GATHER, in, out, null, root));
+        return prepare(call(Collective.GATHER, in, out, null, root));
     }
 
     /** Puts the {@code in} of rank {@code r} into the root's {@code out.get(r)}. */
     public final void gatherv(MpiBuffer in, @Nullable List<MpiBuffer> out, int root) {
-        run(uneven.gather(in, out, root), Waiter.FOREVER);
+        run(gathervCall(in, out, root), Waiter.FOREVER);
     }
 
     /** As {@link #gatherv(MpiBuffer, List, int)}, with a timeout. */
     public final void gatherv(MpiBuffer in, @Nullable List<MpiBuffer> out, int root, Duration timeout) {
-        run(uneven.gather(in, out, root), Waiter.nanosOf(timeout));
+        run(gathervCall(in, out, root), Waiter.nanosOf(timeout));
     }
 
     /** Starts {@link #gatherv(MpiBuffer, List, int)}. */
     public final Request igatherv(MpiBuffer in, @Nullable List<MpiBuffer> out, int root) {
-        return start(uneven.gather(in, out, root));
+        return start(gathervCall(in, out, root));
     }
 
     /** Prepares {@link #gatherv(MpiBuffer, List, int)} to be started many times. */
     public final PersistentRequest gathervInit(MpiBuffer in, @Nullable List<MpiBuffer> out, int root) {
-        return prepare(uneven.gather(in, out, root));
+        return prepare(gathervCall(in, out, root));
     }
 
     /** Gives each rank its block of the root's {@code in}. */
     public final void scatter(@Nullable MpiBuffer in, MpiBuffer out, int root) {
-        run(even.of(Collective.SCATTER, in, out, null, root), Waiter.FOREVER);
+        run(call(Collective.SCATTER, in, out, null, root), Waiter.FOREVER);
     }
 
     /** As {@link #scatter(MpiBuffer, MpiBuffer, int)}, with a timeout. */
     public final void scatter(@Nullable MpiBuffer in, MpiBuffer out, int root, Duration timeout) {
-        run(even.of(Collective.SCATTER, in, out, null, root), Waiter.nanosOf(timeout));
+        run(call(Collective.SCATTER, in, out, null, root), Waiter.nanosOf(timeout));
     }
 
     /** Starts {@link #scatter(MpiBuffer, MpiBuffer, int)}. */
     public final Request iscatter(@Nullable MpiBuffer in, MpiBuffer out, int root) {
-        return start(even.of(Collective.SCATTER, in, out, null, root));
+        return start(call(Collective.SCATTER, in, out, null, root));
     }
 
     /** Prepares {@link #scatter(MpiBuffer, MpiBuffer, int)} to be started many times. */
     public final PersistentRequest scatterInit(@Nullable MpiBuffer in, MpiBuffer out, int root) {
-        return prepare(even.of(Collective.SCATTER, in, out, null, root));
+        return prepare(call(Collective.SCATTER, in, out, null, root));
     }
 
     /** Gives rank {@code r} the root's {@code in.get(r)}. */
     public final void scatterv(@Nullable List<MpiBuffer> in, MpiBuffer out, int root) {
-        run(uneven.scatter(in, out, root), Waiter.FOREVER);
+        run(scattervCall(in, out, root), Waiter.FOREVER);
     }
 
     /** As {@link #scatterv(List, MpiBuffer, int)}, with a timeout. */
     public final void scatterv(@Nullable List<MpiBuffer> in, MpiBuffer out, int root, Duration timeout) {
-        run(uneven.scatter(in, out, root), Waiter.nanosOf(timeout));
+        run(scattervCall(in, out, root), Waiter.nanosOf(timeout));
     }
 
     /** Starts {@link #scatterv(List, MpiBuffer, int)}. */
     public final Request iscatterv(@Nullable List<MpiBuffer> in, MpiBuffer out, int root) {
-        return start(uneven.scatter(in, out, root));
+        return start(scattervCall(in, out, root));
     }
 
     /** Prepares {@link #scatterv(List, MpiBuffer, int)} to be started many times. */
     public final PersistentRequest scattervInit(@Nullable List<MpiBuffer> in, MpiBuffer out, int root) {
-        return prepare(uneven.scatter(in, out, root));
+        return prepare(scattervCall(in, out, root));
     }
 
     /** Puts each rank's {@code in} into its block of every rank's {@code out}. */
     public final void allGather(MpiBuffer in, MpiBuffer out) {
-        run(even.of(Collective.ALL_GATHER, in, out, null, 0), Waiter.FOREVER);
+        run(call(Collective.ALL_GATHER, in, out, null, 0), Waiter.FOREVER);
     }
 
     /** As {@link #allGather(MpiBuffer, MpiBuffer)}, with a timeout. */
     public final void allGather(MpiBuffer in, MpiBuffer out, Duration timeout) {
-        run(even.of(Collective.ALL_GATHER, in, out, null, 0), Waiter.nanosOf(timeout));
+        run(call(Collective.ALL_GATHER, in, out, null, 0), Waiter.nanosOf(timeout));
     }
 
     /** Starts {@link #allGather(MpiBuffer, MpiBuffer)}. */
     public final Request iallGather(MpiBuffer in, MpiBuffer out) {
-        return start(even.of(Collective.ALL_GATHER, in, out, null, 0));
+        return start(call(Collective.ALL_GATHER, in, out, null, 0));
     }
 
     /** Prepares {@link #allGather(MpiBuffer, MpiBuffer)} to be started many times. */
     public final PersistentRequest allGatherInit(MpiBuffer in, MpiBuffer out) {
-        return prepare(even.of(Collective.ALL_GATHER, in, out, null, 0));
+        return prepare(call(Collective.ALL_GATHER, in, out, null, 0));
     }
 
     /** Puts the {@code in} of rank {@code r} into every rank's {@code out.get(r)}. */
     public final void allGatherv(MpiBuffer in, List<MpiBuffer> out) {
-        run(uneven.allGather(in, out), Waiter.FOREVER);
+        run(allGathervCall(in, out), Waiter.FOREVER);
     }
 
     /** As {@link #allGatherv(MpiBuffer, List)}, with a timeout. */
     public final void allGatherv(MpiBuffer in, List<MpiBuffer> out, Duration timeout) {
-        run(uneven.allGather(in, out), Waiter.nanosOf(timeout));
+        run(allGathervCall(in, out), Waiter.nanosOf(timeout));
     }
 
     /** Starts {@link #allGatherv(MpiBuffer, List)}. */
     public final Request iallGatherv(MpiBuffer in, List<MpiBuffer> out) {
-        return start(uneven.allGather(in, out));
+        return start(allGathervCall(in, out));
     }
 
     /** Prepares {@link #allGatherv(MpiBuffer, List)} to be started many times. */
     public final PersistentRequest allGathervInit(MpiBuffer in, List<MpiBuffer> out) {
-        return prepare(uneven.allGather(in, out));
+        return prepare(allGathervCall(in, out));
     }
 
     /** Sends each rank its block of {@code in}, and receives from each into its block of {@code out}. */
     public final void allToAll(MpiBuffer in, MpiBuffer out) {
-        run(even.of(Collective.ALL_TO_ALL, in, out, null, 0), Waiter.FOREVER);
+        run(call(Collective.ALL_TO_ALL, in, out, null, 0), Waiter.FOREVER);
     }
 
     /** As {@link #allToAll(MpiBuffer, MpiBuffer)}, with a timeout. */
     public final void allToAll(MpiBuffer in, MpiBuffer out, Duration timeout) {
-        run(even.of(Collective.ALL_TO_ALL, in, out, null, 0), Waiter.nanosOf(timeout));
+        run(call(Collective.ALL_TO_ALL, in, out, null, 0), Waiter.nanosOf(timeout));
     }
 
     /** Starts {@link #allToAll(MpiBuffer, MpiBuffer)}. */
     public final Request iallToAll(MpiBuffer in, MpiBuffer out) {
-        return start(even.of(Collective.ALL_TO_ALL, in, out, null, 0));
+        return start(call(Collective.ALL_TO_ALL, in, out, null, 0));
     }
 
     /** Prepares {@link #allToAll(MpiBuffer, MpiBuffer)} to be started many times. */
     public final PersistentRequest allToAllInit(MpiBuffer in, MpiBuffer out) {
-        return prepare(even.of(Collective.ALL_TO_ALL, in, out, null, 0));
+        return prepare(call(Collective.ALL_TO_ALL, in, out, null, 0));
     }
 
     /** Sends {@code in.get(r)} to rank {@code r}, and receives {@code out.get(r)} from it. */
     public final void allToAllv(List<MpiBuffer> in, List<MpiBuffer> out) {
-        run(uneven.allToAll(in, out), Waiter.FOREVER);
+        run(allToAllvCall(in, out), Waiter.FOREVER);
     }
 
     /** As {@link #allToAllv(List, List)}, with a timeout. */
     public final void allToAllv(List<MpiBuffer> in, List<MpiBuffer> out, Duration timeout) {
-        run(uneven.allToAll(in, out), Waiter.nanosOf(timeout));
+        run(allToAllvCall(in, out), Waiter.nanosOf(timeout));
     }
 
     /** Starts {@link #allToAllv(List, List)}. */
     public final Request iallToAllv(List<MpiBuffer> in, List<MpiBuffer> out) {
-        return start(uneven.allToAll(in, out));
+        return start(allToAllvCall(in, out));
     }
 
     /** Prepares {@link #allToAllv(List, List)} to be started many times. */
     public final PersistentRequest allToAllvInit(List<MpiBuffer> in, List<MpiBuffer> out) {
-        return prepare(uneven.allToAll(in, out));
+        return prepare(allToAllvCall(in, out));
     }
 
     /** Combines the {@code in} of this rank and all lower ones into {@code out}. */
     public final void scan(MpiBuffer in, MpiBuffer out, Op op) {
-        run(even.of(Collective.SCAN, in, out, op, 0), Waiter.FOREVER);
+        run(call(Collective.SCAN, in, out, op, 0), Waiter.FOREVER);
     }
 
     /** As {@link #scan(MpiBuffer, MpiBuffer, Op)}, with a timeout. */
     public final void scan(MpiBuffer in, MpiBuffer out, Op op, Duration timeout) {
-        run(even.of(Collective.SCAN, in, out, op, 0), Waiter.nanosOf(timeout));
+        run(call(Collective.SCAN, in, out, op, 0), Waiter.nanosOf(timeout));
     }
 
     /** Starts {@link #scan(MpiBuffer, MpiBuffer, Op)}. */
     public final Request iscan(MpiBuffer in, MpiBuffer out, Op op) {
-        return start(even.of(Collective.SCAN, in, out, op, 0));
+        return start(call(Collective.SCAN, in, out, op, 0));
     }
 
     /** Prepares {@link #scan(MpiBuffer, MpiBuffer, Op)} to be started many times. */
     public final PersistentRequest scanInit(MpiBuffer in, MpiBuffer out, Op op) {
-        return prepare(even.of(Collective.SCAN, in, out, op, 0));
+        return prepare(call(Collective.SCAN, in, out, op, 0));
     }
 
     /** Combines the {@code in} of all lower ranks into {@code out}, which on rank 0 stays as it is. */
     public final void exclusiveScan(MpiBuffer in, MpiBuffer out, Op op) {
-        run(even.of(Collective.EXCLUSIVE_SCAN, in, out, op, 0), Waiter.FOREVER);
+        run(call(Collective.EXCLUSIVE_SCAN, in, out, op, 0), Waiter.FOREVER);
     }
 
     /** As {@link #exclusiveScan(MpiBuffer, MpiBuffer, Op)}, with a timeout. */
     public final void exclusiveScan(MpiBuffer in, MpiBuffer out, Op op, Duration timeout) {
-        run(even.of(Collective.EXCLUSIVE_SCAN, in, out, op, 0), Waiter.nanosOf(timeout));
+        run(call(Collective.EXCLUSIVE_SCAN, in, out, op, 0), Waiter.nanosOf(timeout));
     }
 
     /** Starts {@link #exclusiveScan(MpiBuffer, MpiBuffer, Op)}. */
     public final Request iexclusiveScan(MpiBuffer in, MpiBuffer out, Op op) {
-        return start(even.of(Collective.EXCLUSIVE_SCAN, in, out, op, 0));
+        return start(call(Collective.EXCLUSIVE_SCAN, in, out, op, 0));
     }
 
     /** Prepares {@link #exclusiveScan(MpiBuffer, MpiBuffer, Op)} to be started many times. */
     public final PersistentRequest exclusiveScanInit(MpiBuffer in, MpiBuffer out, Op op) {
-        return prepare(even.of(Collective.EXCLUSIVE_SCAN, in, out, op, 0));
+        return prepare(call(Collective.EXCLUSIVE_SCAN, in, out, op, 0));
     }
 
-    private void run(CheckedCall invocation, long timeoutNanos) {
+    /** An argument is null, or 0, if the collective has no such thing. */
+    private Call call(
+            Collective collective, @Nullable MpiBuffer in, @Nullable MpiBuffer out, @Nullable Op op, int root) {
+        calls.checkOpen();
+        Call call = recent.find(collective, in, out, op, root);
+        if (call == null) {
+            calls.checkRank("root", root);
+            TypedOp typedOp = op == null || in == null ? null : op.arithmetic(in.datatype());
+            call = CollArgs.check(conductor, collective, refOf(in), refOf(out), typedOp, root);
+            recent.add(collective, in, out, op, root, call);
+        }
+        return call;
+    }
+
+    private Call reduceScatterCall(MpiBuffer in, MpiBuffer out, long[] counts, Op op) {
+        return uneven(Collective.REDUCE_SCATTER, 0)
+                .reduceScatter(in.ref, out.ref, counts, op.arithmetic(in.datatype()));
+    }
+
+    private Call gathervCall(MpiBuffer in, @Nullable List<MpiBuffer> out, int root) {
+        return uneven(Collective.GATHER, root).gather(in.ref, refsOf(out));
+    }
+
+    private Call scattervCall(@Nullable List<MpiBuffer> in, MpiBuffer out, int root) {
+        return uneven(Collective.SCATTER, root).scatter(refsOf(in), out.ref);
+    }
+
+    private Call allGathervCall(MpiBuffer in, List<MpiBuffer> out) {
+        return uneven(Collective.ALL_GATHER, 0).allGather(in.ref, refsOf(out));
+    }
+
+    private Call allToAllvCall(List<MpiBuffer> in, List<MpiBuffer> out) {
+        return uneven(Collective.ALL_TO_ALL, 0).allToAll(refsOf(in), refsOf(out));
+    }
+
+    private CollVArgs uneven(Collective collective, int root) {
+        calls.checkOpen();
+        calls.checkRank("root", root);
+        return new CollVArgs(conductor, collective, root);
+    }
+
+    private static @Nullable BufferRef refOf(@Nullable MpiBuffer buffer) {
+        return buffer == null ? null : buffer.ref;
+    }
+
+    private static @Nullable List<@Nullable BufferRef> refsOf(@Nullable List<MpiBuffer> buffers) {
+        return buffers == null
+                ? null
+                : buffers.stream().<@Nullable BufferRef>map(Collectives::refOf).toList();
+    }
+
+    private void run(Call call, long timeoutNanos) {
         try {
-            conductor.run(invocation.begin(), timeoutNanos);
+            call.checkBuffers();
+            conductor.run(call, timeoutNanos);
         } catch (Error e) {
             throw calls.engine.stopAfter(e);
         }
     }
 
-    private Request start(CheckedCall invocation) {
-        CollRequest started = launch(invocation, 0);
+    private Request start(Call call) {
+        CollRequest started = launch(call, 0);
         try {
             return new Request(calls, null, false, 0, started);
         } catch (Error e) {
@@ -404,18 +458,19 @@ public abstract sealed class Collectives permits Communicator {
         }
     }
 
-    private PersistentRequest prepare(CheckedCall invocation) {
-        calls.checkNonblocking(invocation.begin().isConfined());
+    private PersistentRequest prepare(Call call) {
+        call.checkBuffers();
+        calls.checkNonblocking(call.isConfined());
         int preparation = conductor.prepare();
         return new PersistentRequest(calls, null, false, 0, () -> {
             calls.checkOpen();
-            return launch(invocation, preparation);
+            return launch(call, preparation);
         });
     }
 
-    private CollRequest launch(CheckedCall invocation, int preparation) {
-        calls.checkNonblocking(invocation.call().isConfined());
-        Call call = invocation.begin();
+    private CollRequest launch(Call call, int preparation) {
+        calls.checkNonblocking(call.isConfined());
+        call.checkBuffers();
         try {
             return conductor.start(call, preparation);
         } catch (Error e) {

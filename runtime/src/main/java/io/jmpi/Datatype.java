@@ -106,28 +106,18 @@ public final class Datatype {
 
     final NamedType named;
 
-    // To be deleted once their users read them from "named".
-    final TypeMap map;
-    final Primitive primitive;
-    final int id;
-    final boolean derived;
-
     private Datatype(Primitive primitive) {
         this(NamedType.of(primitive));
     }
 
     private Datatype(NamedType named) {
         this.named = named;
-        this.map = named.map;
-        this.primitive = named.primitive;
-        this.id = named.id;
-        this.derived = named.derived;
     }
 
     /** {@code count} consecutive elements. */
     public static Datatype contiguous(long count, Datatype element) {
         checkCount("count", count);
-        return derive("contiguous(" + count + ", " + element.shortName() + ")", () -> element.map.times(count));
+        return derive("contiguous(" + count + ", " + element.shortName() + ")", () -> element.named.map.times(count));
     }
 
     /**
@@ -139,7 +129,8 @@ public final class Datatype {
         checkCount("block length", blockLength);
         return derive(
                 "vector(" + count + ", " + blockLength + ", " + stride + ", " + element.shortName() + ")",
-                () -> element.map
+                () -> element.named
+                        .map
                         .times(blockLength)
                         .repeated(blockLength == 0 ? 0 : count, Math.multiplyExact(stride, element.extent())));
     }
@@ -150,7 +141,8 @@ public final class Datatype {
         return derive(
                 "indexed(" + blockLengths.length + " blocks of " + element.shortName() + ")",
                 () -> TypeMap.concatenate(IntStream.range(0, blockLengths.length)
-                        .mapToObj(i -> element.map
+                        .mapToObj(i -> element.named
+                                .map
                                 .times(blockLengths[i])
                                 .shifted(Math.multiplyExact(displacements[i], element.extent())))
                         .toList()));
@@ -165,8 +157,10 @@ public final class Datatype {
         return derive(
                 "struct(" + types.length + " blocks)",
                 () -> TypeMap.concatenate(IntStream.range(0, types.length)
-                                .mapToObj(
-                                        i -> types[i].map.times(blockLengths[i]).shifted(byteDisplacements[i]))
+                                .mapToObj(i -> types[i].named
+                                        .map
+                                        .times(blockLengths[i])
+                                        .shifted(byteDisplacements[i]))
                                 .toList())
                         .padded());
     }
@@ -189,7 +183,7 @@ public final class Datatype {
                     "there is no subarray " + box + "; give each dimension a start and a subsize that fit its size");
         }
         return derive("subarray(" + box + " " + element.shortName() + ")", () -> {
-            TypeMap map = element.map;
+            TypeMap map = element.named.map;
             for (int d = sizes.length - 1; d >= 0; d--) {
                 map = map.times(subsizes[d])
                         .shifted(Math.multiplyExact(starts[d], map.extent()))
@@ -222,7 +216,8 @@ public final class Datatype {
     public Datatype resized(long lowerBound, long extent) {
         checkCount("extent", extent);
         return derive(
-                shortName() + ".resized(" + lowerBound + ", " + extent + ")", () -> map.withBounds(lowerBound, extent));
+                shortName() + ".resized(" + lowerBound + ", " + extent + ")",
+                () -> named.map.withBounds(lowerBound, extent));
     }
 
     /** How many bytes one element takes in a message. Gaps do not count. */
@@ -232,33 +227,33 @@ public final class Datatype {
 
     /** How many bytes it is from one element of a buffer to the next. */
     public long extent() {
-        return map.extent();
+        return named.map.extent();
     }
 
     /** Where the {@linkplain #extent extent} begins, in bytes after the element's origin. */
     public long lowerBound() {
-        return map.bounds().start();
+        return named.map.bounds().start();
     }
 
     /** Whether the other was made alike, by whichever call. A derived type never equals a predefined one. */
     @Override
     @SuppressWarnings("ReferenceEquality")
     public boolean equals(@Nullable Object other) {
-        return this == other || (derived && other instanceof Datatype that && that.derived && map.equals(that.map));
+        return this == other
+                || (named.derived
+                        && other instanceof Datatype that
+                        && that.named.derived
+                        && named.map.equals(that.named.map));
     }
 
     @Override
     public int hashCode() {
-        return 31 * id + Long.hashCode(named.byteSize);
+        return 31 * named.id + Long.hashCode(named.byteSize);
     }
 
     @Override
     public String toString() {
         return named.toString();
-    }
-
-    boolean isMixed() {
-        return map.primitive() == null;
     }
 
     static Datatype derive(String name, Supplier<TypeMap> map) {

@@ -39,10 +39,6 @@ import org.jspecify.annotations.Nullable;
 public final class MpiBuffer implements AutoCloseable {
     final BufferRef ref;
 
-    // To be deleted once their users read them from "ref".
-    final Memory memory;
-    final long offset;
-
     private final Datatype datatype;
 
     /** Where to return the memory, if this is the buffer that owns it. */
@@ -50,8 +46,6 @@ public final class MpiBuffer implements AutoCloseable {
 
     private MpiBuffer(BufferRef ref, Datatype datatype, @Nullable Allocations owner) {
         this.ref = ref;
-        this.memory = ref.memory;
-        this.offset = ref.offset;
         this.datatype = datatype;
         this.owner = owner;
     }
@@ -332,23 +326,6 @@ public final class MpiBuffer implements AutoCloseable {
             return register(owner, UnaryOperator.identity());
         }
         return register(owner, span -> span.withDmabuf(whole.dmabufFd(), whole.dmabufOffset() + ref.offset));
-    }
-
-    // These four are to be deleted once their users call "ref".
-    void checkReadable() {
-        ref.checkReadable();
-    }
-
-    void checkWritable() {
-        ref.checkWritable();
-    }
-
-    boolean isConfined() {
-        return ref.confined;
-    }
-
-    TrueExtent footprint() {
-        return ref.trueExtent();
     }
 
     private MemoryLocation location() {

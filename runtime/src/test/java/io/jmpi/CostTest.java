@@ -2,13 +2,15 @@ package io.jmpi;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.jmpi.runtime.coll.CollModule;
+import io.jmpi.mtl.Engine;
+import io.jmpi.mtl.PeerCounters;
+import io.jmpi.mtl.TransferMethod;
 import io.jmpi.runtime.coll.plan.Algorithm;
 import io.jmpi.runtime.coll.plan.Collective;
+import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -104,38 +106,56 @@ class CostTest {
     }
 
     private static void check(int size, List<Cost> costs) {
-        Map<Cost, Long> messages = new ConcurrentHashMap<>();
-        Map<Cost, Long> bytes = new ConcurrentHashMap<>();
+        // What each rank has sent to each other, by cost, sender and receiver.
+        long[][][] messages = new long[costs.size()][size][size];
+        long[][][] bytes = new long[costs.size()][size][size];
         String rules = costs.stream()
                 .map(cost -> cost.collective + ":" + cost.algorithm + ":" + cost.length())
                 .collect(Collectors.joining(","));
 
         Mpi.builder().set("coll.algorithms", rules).set("sm.ring.size", "16k").runThreads(size, mpi -> {
-            for (Cost cost : costs) {
-                CollModule.Traffic before = mpi.world().conductor.traffic();
-                run(mpi.world(), cost);
-                CollModule.Traffic after = mpi.world().conductor.traffic();
-                messages.merge(
-                        cost,
-                        Math.max(
-                                after.messagesSent() - before.messagesSent(),
-                                after.messagesReceived() - before.messagesReceived()),
-                        Math::max);
-                bytes.merge(
-                        cost,
-                        Math.max(
-                                after.bytesSent() - before.bytesSent(), after.bytesReceived() - before.bytesReceived()),
-                        Math::max);
+            int rank = mpi.world().rank();
+            Engine engine = mpi.world().owner.engine();
+            for (int i = 0; i < costs.size(); i++) {
+                addSent(engine, -1, messages[i][rank], bytes[i][rank]);
+                run(mpi.world(), costs.get(i));
+                addSent(engine, 1, messages[i][rank], bytes[i][rank]);
             }
         });
 
         int log = Integer.numberOfTrailingZeros(size);
-        for (Cost cost : costs) {
-            assertThat(List.of(messages.get(cost), bytes.get(cost)))
+        for (int i = 0; i < costs.size(); i++) {
+            Cost cost = costs.get(i);
+            assertThat(List.of(busiest(messages[i]), busiest(bytes[i])))
                     .as("%s by %s", cost.collective, cost.algorithm)
                     .containsExactly(
                             cost.messages.of(cost.length(), size, log), cost.bytes.of(cost.length(), size, log));
         }
+    }
+
+    private static void addSent(Engine engine, int sign, long[] messages, long[] bytes) {
+        engine.lock();
+        try {
+            for (int peer = 0; peer < messages.length; peer++) {
+                PeerCounters sent = engine.dump().trafficTo(peer);
+                for (TransferMethod method : TransferMethod.values()) {
+                    messages[peer] += sign * sent.messages(method);
+                    bytes[peer] += sign * sent.bytes(method);
+                }
+            }
+        } finally {
+            engine.unlock();
+        }
+    }
+
+    /** The most that any rank has sent or received. */
+    private static long busiest(long[][] sent) {
+        return IntStream.range(0, sent.length)
+                .mapToLong(rank -> Math.max(
+                        Arrays.stream(sent[rank]).sum(),
+                        Arrays.stream(sent).mapToLong(row -> row[rank]).sum()))
+                .max()
+                .orElseThrow();
     }
 
     private static void run(Communicator world, Cost cost) {

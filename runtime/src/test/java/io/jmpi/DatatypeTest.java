@@ -70,7 +70,7 @@ class DatatypeTest {
             int length = random.nextInt(expected.length - skipped + 1);
             byte[] part = new byte[length];
 
-            Copier.copy(view.memory, view.offset + skipped, MpiBuffer.of(part).memory, 0, length);
+            Copier.copy(view.ref.memory, view.ref.offset + skipped, MpiBuffer.of(part).ref.memory, 0, length);
 
             assertThat(part).as("%s", model.type).isEqualTo(Arrays.copyOfRange(expected, skipped, skipped + length));
             assertThat(List.of(view.byteSize(), model.type.lowerBound(), model.type.extent()))

@@ -1,73 +1,107 @@
 package io.jmpi.runtime.coll;
 
-import io.jmpi.btl.memory.Memory;
-import io.jmpi.runtime.coll.plan.Schedule;
+import io.jmpi.runtime.coll.plan.Blocks;
+import io.jmpi.runtime.coll.plan.ScheduleKey;
 import io.jmpi.runtime.datatype.BufferRef;
 import io.jmpi.runtime.op.TypedOp;
-import io.jmpi.runtime.op.UserOp;
 import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A collective of one communicator with checked arguments, ready to be run any number of times. */
+/** The checked arguments of a collective on one communicator. It can be run any number of times. */
 public final class Call {
     private static final int MAX_BLOCKS_DESCRIBED = 64;
-    private static final int MAX_SHORT_COUNT = 4096;
-    private static final int MAX_SHORT_STEPS = 32;
 
-    final Schedule schedule;
+    /** The collective, its count and root, and where its input and output start in the {@link #buffers}. */
+    public final ScheduleKey shape;
+
+    /** No byte that the call writes lies in two of them, so a call that works in place has only one. */
+    public final BufferRef[] buffers;
+
+    /** Null unless it reduces. */
+    public final @Nullable TypedOp op;
+
+    /** Null unless it is one of MPI's v and w forms. */
+    public final @Nullable UnevenBlocks blocks;
+
     final long signature;
 
     /** The part of the signature that must be equal at all ranks. */
     final long sharedSignature;
 
-    final long scratchBytes;
+    private final List<BufferRef> read;
+    private final List<BufferRef> written;
 
-    /** Whether its steps are so quick that other threads can wait for the engine meanwhile. */
-    final boolean isShort;
+    /** Set by {@link CollModule#select}, before any other thread sees the call. */
+    CollComponent.@Nullable Plan plan;
 
-    /** What the schedule's places point into. */
-    final BufferRef[] areas;
-
-    /** Null unless it reduces. */
-    final @Nullable TypedOp arithmetic;
-
-    /** Serves all its blocking runs, which thus allocate nothing. Guarded by the communicator's turn. */
+    /** Serves all its blocking runs, which therefore allocate nothing. Guarded by the collective lock. */
     @Nullable
-    ScheduleExecutor blocking;
+    CollRun blockingRun;
 
-    /** Runs now and then during a long blocking wait, and may throw to abandon the call. */
-    Runnable watch = () -> {};
+    /**
+     * Runs now and then during a long blocking wait, and may throw to abandon the call. A call that has one cannot be
+     * repeated, and so begins even if the thread is interrupted.
+     */
+    @Nullable
+    Runnable watch;
 
-    /** The lengths of its blocks in bytes, if the signature has only their checksum. */
-    private final long[] blockBytes;
+    /**
+     * Blocks of different lengths, which stand in for the shape's input or output, or both.
+     *
+     * @param bytes each block's length if all ranks know it, and otherwise empty
+     */
+    @SuppressWarnings("ArrayRecordComponent") // never compared
+    public record UnevenBlocks(Blocks sources, Blocks targets, long... bytes) {}
 
-    /** Whether it cannot be called again, as a close cannot. */
-    boolean beginsIfInterrupted;
+    /** A part of another call, which that call's executor hands to another component. */
+    public Call(ScheduleKey shape, @Nullable TypedOp op, BufferRef... buffers) {
+        this(shape, op, 0, buffers);
+    }
 
-    public Call(
-            Schedule schedule, long signature, BufferRef[] areas, @Nullable TypedOp arithmetic, long... blockBytes) {
-        this.blockBytes = blockBytes;
-        this.schedule = schedule;
-        this.signature = signature;
-        this.sharedSignature = CallSignature.sharedPart(signature, arithmetic != null);
-        this.areas = areas;
-        this.arithmetic = arithmetic;
-        this.isShort = schedule.longestStep() <= MAX_SHORT_COUNT
-                && schedule.steps().length <= MAX_SHORT_STEPS
-                && !(arithmetic instanceof UserOp);
-        this.scratchBytes = LocalSteps.scratchBytes(schedule, arithmetic);
+    /** A call on buffers of the runtime's own, which need no checks. */
+    Call(ScheduleKey shape, @Nullable TypedOp op, long signature, BufferRef... buffers) {
+        this(shape, op, null, signature, buffers, List.of(), List.of());
+    }
+
+    Call(
+            ScheduleKey shape,
+            @Nullable TypedOp op,
+            @Nullable UnevenBlocks blocks,
+            long signature,
+            BufferRef[] buffers,
+            List<BufferRef> read,
+            List<BufferRef> written) {
+        this.shape = shape;
+        this.op = op;
+        this.blocks = blocks;
+        this.signature = op == null ? signature : CallSignature.with(signature, op.reduction());
+        this.sharedSignature = CallSignature.sharedPart(this.signature, op != null);
+        this.read = read;
+        this.written = written;
+        this.buffers = buffers;
+    }
+
+    /** Must precede each run, since a buffer may have been closed, or may have work queued on its stream. */
+    public void checkBuffers() {
+        for (int i = 0; i < read.size(); i++) {
+            read.get(i).checkReadable();
+        }
+        for (int i = 0; i < written.size(); i++) {
+            written.get(i).checkWritable();
+        }
     }
 
     public String describe() {
         return CallSignature.describe(signature)
-                + (blockBytes.length == 0 || blockBytes.length > MAX_BLOCKS_DESCRIBED
+                + (blocks == null || blocks.bytes.length == 0 || blocks.bytes.length > MAX_BLOCKS_DESCRIBED
                         ? ""
-                        : " (of " + Arrays.toString(blockBytes) + " bytes)");
+                        : " (of " + Arrays.toString(blocks.bytes) + " bytes)");
     }
 
     public boolean isConfined() {
-        for (BufferRef area : areas) {
-            if (area.memory.lifetime() == Memory.Lifetime.CONFINED) {
+        for (BufferRef buffer : buffers) {
+            if (buffer.confined) {
                 return true;
             }
         }
@@ -76,24 +110,21 @@ public final class Call {
 
     /** Keeps the buffers from being freed until {@link #release}, or throws {@link IllegalStateException}. */
     void retain() {
-        int held = 0;
+        int retained = 0;
         try {
-            for (; held < areas.length; held++) {
-                areas[held].memory.retain();
+            for (; retained < buffers.length; retained++) {
+                buffers[retained].memory.retain();
             }
         } catch (IllegalStateException closed) {
-            release(held);
+            release(retained);
             throw closed;
         }
     }
 
-    void release() {
-        release(areas.length);
-    }
-
-    private void release(int count) {
+    /** Releases the first {@code count} buffers. */
+    void release(int count) {
         for (int i = 0; i < count; i++) {
-            areas[i].memory.release();
+            buffers[i].memory.release();
         }
     }
 }

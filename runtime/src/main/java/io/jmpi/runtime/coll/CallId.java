@@ -8,7 +8,8 @@ package io.jmpi.runtime.coll;
  */
 record CallId(long signature, int preparation) {
     boolean agreesWith(CallId other) {
-        return preparation == other.preparation && CallSignature.agree(signature, other.signature);
+        return preparation == other.preparation
+                && CallSignature.agree(CallSignature.betweenAnyRanks(signature), other.signature);
     }
 
     String describe() {

@@ -3,7 +3,6 @@ package io.jmpi.runtime.coll;
 import io.jmpi.runtime.coll.plan.Collective;
 import io.jmpi.runtime.datatype.Primitive;
 import io.jmpi.runtime.op.Reduction;
-import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * collectives. A receiver with the same history recovers the signature. Any other gets one that agrees with nothing.
  */
 @SuppressWarnings("EnumOrdinal") // all ranks run the same version
-public final class CallSignature {
+final class CallSignature {
     private static final Field AMOUNT = new Field(0, 34);
     private static final Field DETAIL = new Field(34, 16);
     private static final Field REDUCTION = new Field(50, 4);
@@ -28,6 +27,9 @@ public final class CallSignature {
     private static final Field KIND = new Field(60, 4);
     private static final Field MASKED = new Field(0, 54);
     private static final int OCCASION = 15;
+
+    /** The type of gathered blocks whose types differ. Only a root that gives BYTE accepts them. */
+    private static final int MIXED_TYPES = 31;
 
     /** Lengths of ranks that disagree are unlikely to be further apart than this, and garbled ones very likely are. */
     private static final long PLAUSIBLE_DIFFERENCE_BYTES = 1 << 24;
@@ -45,7 +47,7 @@ public final class CallSignature {
     }
 
     /** {@code bytes} is the length of the vector, or of one rank's block. Nothing at all has no type. */
-    public static long of(Collective collective, Primitive type, long bytes, int root) {
+    static long of(Collective collective, Primitive type, long bytes, int root) {
         return KIND.of(collective.ordinal())
                 | TYPE.of(bytes == 0 ? Primitive.BYTE.id() : type.id())
                 | DETAIL.of(root)
@@ -53,17 +55,17 @@ public final class CallSignature {
     }
 
     /** For blocks whose lengths all ranks know. Their types are needed only if those differ. */
-    public static long of(Collective collective, Primitive type, long[] blockBytes, LongStream blockTypes) {
+    static long of(Collective collective, Primitive type, long[] blockBytes, LongStream blockTypes) {
         int digest = Digest.of(LongStream.concat(LongStream.of(blockBytes), blockTypes));
         return of(collective, type, LongStream.of(blockBytes).sum(), digest) | UNEVEN.of(1);
     }
 
     /** For blocks of which only their sender and their receiver know the length and the type. */
-    public static long ofPrivateBlocks(Collective collective, int root) {
+    static long ofPrivateBlocks(Collective collective, int root) {
         return of(collective, Primitive.BYTE, 0, root) | UNEVEN.of(1);
     }
 
-    public static long with(long signature, Reduction reduction) {
+    static long with(long signature, Reduction reduction) {
         return signature | REDUCTION.of(reduction.ordinal());
     }
 
@@ -80,7 +82,7 @@ public final class CallSignature {
 
     /** Leaves out the type of data that is only moved, since some ranks may give that as BYTE. */
     static long sharedPart(long signature, boolean reduces) {
-        return reduces ? signature : signature & ~TYPE.of(-1);
+        return reduces ? signature : untyped(signature);
     }
 
     /** What a signature is combined with to make a note, and a note to get the signature back. */
@@ -101,9 +103,29 @@ public final class CallSignature {
         return DETAIL.in(theirs) >= (collective == null ? InternalCollective.values().length : ranks);
     }
 
-    /** For a rank that passes on, as BYTE, what it has received: its signature with the type that the sender gave. */
+    /**
+     * The signature with which a rank passes on what it has received. In a scatter, it has the root's type. Otherwise
+     * it has the type of all data so far, which in a gather may be {@link #MIXED_TYPES}.
+     */
     static long relaying(long own, long received) {
-        return typeOf(own) == Primitive.BYTE && UNEVEN.in(own) == 0 ? own | TYPE.of(TYPE.in(received)) : own;
+        long type = TYPE.in(received);
+        if (!isEven(own, Collective.SCATTER)) {
+            if (UNEVEN.in(own) == 1 || isBytes(received)) {
+                return own;
+            }
+            type = isBytes(own) || TYPE.in(own) == type ? type : MIXED_TYPES;
+        }
+        return untyped(own) | TYPE.of(type);
+    }
+
+    /** What a rank compares a message with. A rank that only passes blocks of a gather on takes every type. */
+    static long expectedAt(long own, int rank) {
+        return isEven(own, Collective.GATHER) && DETAIL.in(own) != rank ? untyped(own) : own;
+    }
+
+    /** What any two ranks must agree on. In a gather or a scatter, a rank's type need only match the root's. */
+    static long betweenAnyRanks(long own) {
+        return isEven(own, Collective.GATHER) || isEven(own, Collective.SCATTER) ? untyped(own) : own;
     }
 
     /** Data that is only moved may be of any type where another rank says BYTE. */
@@ -115,12 +137,7 @@ public final class CallSignature {
         return ((one ^ other) & ~TYPE.of(-1)) == 0
                 && collective != null
                 && !collective.reduces()
-                && typeOf(one).matches(typeOf(other));
-    }
-
-    /** Holds on to nothing but the signature. */
-    static Supplier<String> describer(long signature) {
-        return () -> describe(signature);
+                && (isBytes(one) || isBytes(other));
     }
 
     static String describe(long signature) {
@@ -146,7 +163,8 @@ public final class CallSignature {
 
     private static String describeData(Collective collective, long signature) {
         Primitive type = typeOf(signature);
-        String amount = AMOUNT.in(signature) / type.bytes + " " + (type == Primitive.BYTE ? "bytes" : type);
+        String amount = AMOUNT.in(signature) / type.bytes + " " + (type == Primitive.BYTE ? "bytes" : type)
+                + (TYPE.in(signature) == MIXED_TYPES ? " of differing types" : "");
         if (UNEVEN.in(signature) == 0) {
             return switch (collective) {
                 case BARRIER -> "";
@@ -162,6 +180,18 @@ public final class CallSignature {
     private static @Nullable Collective collectiveOf(long signature) {
         int kind = (int) KIND.in(signature);
         return kind < Collective.values().length ? Collective.values()[kind] : null;
+    }
+
+    private static boolean isEven(long signature, Collective collective) {
+        return UNEVEN.in(signature) == 0 && KIND.in(signature) == collective.ordinal();
+    }
+
+    private static boolean isBytes(long signature) {
+        return TYPE.in(signature) == Primitive.BYTE.id();
+    }
+
+    private static long untyped(long signature) {
+        return signature & ~TYPE.of(-1);
     }
 
     private static Primitive typeOf(long signature) {

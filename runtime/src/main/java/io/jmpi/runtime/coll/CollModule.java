@@ -2,10 +2,9 @@ package io.jmpi.runtime.coll;
 
 import io.jmpi.MpiException;
 import io.jmpi.btl.Failure;
-import io.jmpi.btl.memory.Memory;
-import io.jmpi.btl.memory.SegmentMemory;
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.Operation;
+import io.jmpi.mtl.progress.Awaitable;
 import io.jmpi.runtime.coll.plan.BufferOffset;
 import io.jmpi.runtime.coll.plan.Collective;
 import io.jmpi.runtime.coll.plan.ScheduleKey;
@@ -15,90 +14,90 @@ import io.jmpi.runtime.comm.RankMap;
 import io.jmpi.runtime.comm.Revocation;
 import io.jmpi.runtime.comm.Waiter;
 import io.jmpi.runtime.datatype.BufferRef;
-import io.jmpi.runtime.datatype.Primitive;
 import io.jmpi.runtime.trace.Activity;
 import io.jmpi.runtime.trace.Recorder;
-import io.jmpi.sys.NativeMemory;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** Runs the collectives of one communicator at one rank, and numbers them in the order of their calls. Thread-safe. */
+/**
+ * Runs the collectives of one communicator at one rank. It numbers them in the order of their calls, has a {@link
+ * CollComponent} chosen for each, and waits for the blocking ones. Thread-safe.
+ */
 public final class CollModule {
-    static final long SMALL_SCRATCH_BYTES = 2 << 10;
-
     private static final int WAITED_PER_PAUSE = 8;
-    private static final BufferRef[] NO_AREAS = {};
     private static final BufferOffset BYTES = BufferOffset.of(0, 1);
     private static final ScheduleKey BARRIER = new ScheduleKey(Collective.BARRIER, 0, 0, BYTES, BYTES, 1, true);
 
-    final RankContext rank;
-    final CollResources shared;
-    final RankMap members;
-    final Engine engine;
-    final Waiter waiter;
-    final long context;
-    final MismatchDetector agreement;
+    public final RankContext rank;
+    public final CollResources resources;
+    public final CommContext scope;
+    public final RankMap members;
+    public final Engine engine;
+    public final Waiter waiter;
+
+    /** The context on which this rank receives the messages of these collectives. */
+    public final long context;
+
+    final MismatchDetector detector;
+
+    /** The nonblocking collectives that have yet to run, and those that do. Guarded by the engine's lock. */
+    final ArrayDeque<CollectiveService.ActiveColl> queued = new ArrayDeque<>(0);
+
+    final List<CollectiveService.ActiveColl> running = new ArrayList<>(0);
+
     private final Revocation revocation;
-
-    /** Nonblocking collectives that await their turn, and those that have it. Guarded by the engine's lock. */
-    final ArrayDeque<CollectiveService.Job> queued = new ArrayDeque<>(0);
-
-    final List<CollectiveService.Job> running = new ArrayList<>(0);
-
-    private final CommContext scope;
     private final @Nullable Recorder recorder;
-    private final ScheduleCache schedules;
-    /** Set while a thread is in a call. Threads rarely compete for it, and a lock would add a fence to every call. */
-    private final AtomicBoolean floor = new AtomicBoolean();
 
+    /** The components that serve this communicator, in order of priority. */
+    private final List<CollComponent.Selector> selectors = new ArrayList<>();
+
+    /**
+     * Set while a thread is in a call. Threads rarely compete for it, and a real lock would add a fence to each call.
+     */
+    private final AtomicBoolean collectiveLock = new AtomicBoolean();
+
+    private final AtomicBoolean closed = new AtomicBoolean();
     private final AtomicInteger users = new AtomicInteger(1);
     private final AtomicInteger preparations = new AtomicInteger();
 
-    /** Guarded by {@link #floor}. */
-    private @Nullable Memory smallScratch;
-
-    /** Keeps that memory allocated. */
-    @SuppressWarnings("FieldCanBeLocal")
-    private @Nullable MemorySegment smallScratchBlock;
-
-    /** How many of the engine's losses are known to have spared the members. Any value that it has had is true. */
+    /** How many of the engine's lost peers are known not to be members. A stale value only costs another check. */
     private int lossesRuledOut;
 
-    /** Not synchronised, so blocking and nonblocking collectives that overlap may lose counts. */
-    private long messagesSent;
+    /** Tells a hang report which collective waits for a condition. A message shows that by its context. */
+    private record NumberedWait(Awaitable condition, long number) implements Waiter.Collective {
+        @Override
+        public boolean isDone() {
+            return condition.isDone();
+        }
+    }
 
-    private long bytesSent;
-    private long messagesReceived;
-    private long bytesReceived;
-
-    /** What this rank has exchanged in collectives. */
-    public record Traffic(long messagesSent, long bytesSent, long messagesReceived, long bytesReceived) {}
-
-    public CollModule(CollResources shared, CommContext scope) {
-        this.shared = shared;
-        this.rank = shared.rank;
+    public CollModule(CollResources resources, CommContext scope) {
+        this.resources = resources;
+        this.rank = resources.rank;
         this.scope = scope;
         this.members = scope.members();
         this.engine = rank.engine();
         this.waiter = new Waiter(rank, scope);
         this.context = scope.collectiveContext(members.rank());
         this.revocation = rank.ftClient().open(scope);
-        this.agreement = new MismatchDetector(
-                engine, scope, revocation, () -> running.forEach(CollectiveService.Job::checkSoon));
-        this.schedules = new ScheduleCache(shared, members);
+        this.detector = new MismatchDetector(
+                engine, scope, revocation, () -> running.forEach(CollectiveService.ActiveColl::checkSoon));
         this.recorder = rank.recorder();
-        shared.closingCheck.open(context, agreement);
-        rank.contexts().open(scope, agreement);
-        rank.waits().open(scope, agreement.history::begun);
+        for (CollComponent component : resources.components) {
+            CollComponent.Selector selector = component.query(this);
+            if (selector != null) {
+                selectors.add(selector);
+            }
+        }
+        resources.closingCheck.open(context, detector);
+        rank.contexts().open(scope, detector);
+        rank.waits().open(scope, detector.history::begun);
     }
 
     public RankMap members() {
@@ -117,14 +116,6 @@ public final class CollModule {
         return revocation;
     }
 
-    public ScheduleCache schedules() {
-        return schedules;
-    }
-
-    public Traffic traffic() {
-        return new Traffic(messagesSent, bytesSent, messagesReceived, bytesReceived);
-    }
-
     /**
      * Runs a collective to its end, on the calling thread. If the thread is interrupted already, the collective does
      * not begin, and the program can make the same call again.
@@ -134,38 +125,39 @@ public final class CollModule {
             refuseForInterrupt(call);
         }
         if (recorder == null) {
-            conduct(call, timeoutNanos);
+            runBlocking(call, timeoutNanos);
         } else {
-            recorder.run(activity("", call), () -> conduct(call, timeoutNanos));
+            recorder.run(activity("", call), () -> runBlocking(call, timeoutNanos));
         }
     }
 
-    private void conduct(Call call, long timeoutNanos) {
+    private void runBlocking(Call call, long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
-        takeFloor(call, timeoutNanos);
+        lock(call, timeoutNanos);
         try {
-
-            if (call.blocking == null) {
-                call.blocking = new ScheduleExecutor(this, call, true, 0);
+            if (call.blockingRun == null) {
+                call.blockingRun = new CollRun(this, call, true, 0);
             }
-            ScheduleExecutor execution = call.blocking;
-            execution.begin();
+            CollRun run = call.blockingRun;
+            run.begin();
             try {
-                while (!(call.isShort ? advanceLocked(execution) : execution.advance())) {
-                    await(execution, timeoutNanos, start);
+                while (!(run.isShort ? advanceLocked(run) : run.advance())) {
+                    await(run, timeoutNanos, start);
                 }
             } catch (Error e) {
+                // The caller stops the engine too, but that would be too late. The run may have lost track of a message
+                // that still uses its buffers or its scratch memory, which the release below lets others reuse or free.
                 throw engine.stopAfter(e);
             } finally {
-                execution.release();
+                run.release();
             }
-            RuntimeException failure = execution.failure();
+            RuntimeException failure = run.failure();
             if (failure != null) {
-                agreement.noteReportedError();
+                detector.noteReportedError();
                 throw failure;
             }
         } finally {
-            yieldFloor();
+            unlock();
         }
     }
 
@@ -186,54 +178,46 @@ public final class CollModule {
     }
 
     private CollRequest launch(Call call, int preparation) {
-        takeFloor(call, Waiter.FOREVER);
+        CollRun run = new CollRun(this, call, false, preparation);
+        lock(call, Waiter.FOREVER);
         try {
-
-            ScheduleExecutor execution = new ScheduleExecutor(this, call, false, preparation);
-            execution.begin();
-            return shared.service().start(this, execution);
+            run.begin();
+            return resources.service().start(run);
         } finally {
-            yieldFloor();
+            unlock();
         }
     }
 
-    public Call barrier() {
-        return new Call(
-                schedules.of(BARRIER), CallSignature.of(Collective.BARRIER, Primitive.BYTE, 0, 0), NO_AREAS, null);
-    }
-
     /** A barrier that all ranks must enter for the same call on the same window. */
-    public void barrier(InternalCollective occasion, long window, long timeoutNanos) {
-        run(new Call(schedules.of(BARRIER), CallSignature.of(occasion, window), NO_AREAS, null), timeoutNanos);
+    public void barrier(InternalCollective kind, long window, long timeoutNanos) {
+        run(select(barrierCall(CallSignature.of(kind, window))), timeoutNanos);
     }
 
     /** A barrier that runs {@code watch} on this thread while it waits long, and is abandoned if that throws. */
-    public void barrier(InternalCollective occasion, long window, Runnable watch) {
-        Call call = new Call(schedules.of(BARRIER), CallSignature.of(occasion, window), NO_AREAS, null);
+    public void barrier(InternalCollective kind, long window, Runnable watch) {
+        Call call = select(barrierCall(CallSignature.of(kind, window)));
         call.watch = watch;
-        call.beginsIfInterrupted = true;
         run(call, Waiter.FOREVER);
     }
 
     /** Whether this rank knows that a collective was abandoned or disagreed on, so that no later one can finish. */
     public boolean isBroken() {
-        return agreement.breachAt(Long.MAX_VALUE) != null;
+        return detector.breachAt(Long.MAX_VALUE) != null;
     }
 
-    /** Returns every rank's card, by rank. All are of one length. */
-    public List<byte[]> allGather(InternalCollective occasion, byte[] card) {
-        int length = card.length;
+    /** Returns the bytes that each rank has given, by rank. All must be of one length. */
+    public List<byte[]> allGather(InternalCollective kind, byte[] own) {
+        int length = own.length;
         byte[] all = new byte[members.size() * length];
-        System.arraycopy(card, 0, all, members.rank() * length, length);
+        System.arraycopy(own, 0, all, members.rank() * length, length);
         ScheduleKey shape = new ScheduleKey(
                 Collective.ALL_GATHER, length, 0, BYTES.plus((long) members.rank() * length), BYTES, 1, true);
-        BufferRef[] areas = {BufferRef.of(all)};
-        run(new Call(schedules.of(shape), CallSignature.of(occasion, 0), areas, null), Waiter.FOREVER);
-        List<byte[]> cards = new ArrayList<>();
+        run(select(new Call(shape, null, CallSignature.of(kind, 0), BufferRef.of(all))), Waiter.FOREVER);
+        List<byte[]> parts = new ArrayList<>();
         for (int each = 0; each < members.size(); each++) {
-            cards.add(Arrays.copyOfRange(all, each * length, (each + 1) * length));
+            parts.add(Arrays.copyOfRange(all, each * length, (each + 1) * length));
         }
-        return cards;
+        return parts;
     }
 
     /** Keeps it working after its communicator is closed, for a window or a collective that is pending. */
@@ -247,34 +231,19 @@ public final class CollModule {
         closeIfUnused();
     }
 
-    long contextOf(int member) {
-        return scope.collectiveContext(member);
+    static Call barrierCall(long signature) {
+        return new Call(BARRIER, null, signature);
     }
 
-    /** For the collective whose turn it is. A visit to the rank's pool would be much of a short one's time. */
-    Memory smallScratch() {
-        if (smallScratch == null) {
-            smallScratchBlock = Arena.ofAuto().allocate(SMALL_SCRATCH_BYTES, LocalSteps.CACHE_LINE);
-            // A view without an arena spares each access a check. Only blocking calls of this conductor use it.
-            smallScratch = new SegmentMemory(NativeMemory.view(smallScratchBlock.address(), SMALL_SCRATCH_BYTES));
+    /** Gives a new call to the first component that takes it, and returns the call. */
+    Call select(Call call) {
+        for (int i = 0; call.plan == null; i++) {
+            call.plan = selectors.get(i).plan(call);
         }
-        return smallScratch;
+        return call;
     }
 
-    void countSent(long bytes) {
-        messagesSent++;
-        bytesSent += bytes;
-    }
-
-    void countReceived(long bytes) {
-        messagesReceived++;
-        bytesReceived += bytes;
-    }
-
-    /**
-     * Throws if a rank has failed, the communicator is revoked, or this collective or an earlier one has been
-     * abandoned.
-     */
+    /** See {@link CollRun#checkPossible}. */
     void checkPossible(long sequence, Call call) {
         int losses = engine.losses();
         if (losses != lossesRuledOut) {
@@ -285,35 +254,42 @@ public final class CollModule {
             lossesRuledOut = losses;
         }
         revocation.check();
-        String breach = agreement.breachAt(sequence);
+        String breach = detector.breachAt(sequence);
         if (breach != null) {
             throw new MpiException(waiter.subject(call.describe())
                     + " cannot finish, nor can any later collective on this communicator: " + breach);
         }
     }
 
-    /** Taking the lock between a send and its receive would wait for the frame to reach the peer. */
-    private boolean advanceLocked(ScheduleExecutor execution) {
+    /**
+     * Holds the lock across steps, since taking it between a send and its receive would wait for the frame to reach the
+     * peer.
+     */
+    private boolean advanceLocked(CollRun run) {
         engine.lock();
         try {
-            return execution.advance();
+            return run.advance();
         } finally {
             engine.unlock();
         }
     }
 
-    private void await(ScheduleExecutor execution, long timeoutNanos, long start) {
-        Operation awaited = Objects.requireNonNull(execution.awaited());
-        if (execution.failure() != null) {
+    private void await(CollRun run, long timeoutNanos, long start) {
+        Awaitable awaited = run.executor.awaited();
+        if (awaited == null) {
+            return;
+        }
+        if (run.failure() != null) {
             waiter.awaitUninterruptibly(awaited, Waiter.FOREVER);
             return;
         }
         try {
             if (!waiter.awaitBriefly(awaited, timeoutNanos, start)) {
-                waiter.awaitRest(awaited, timeoutNanos, start, execution.call::describe, execution::look);
+                Awaitable reported = awaited instanceof Operation ? awaited : new NumberedWait(awaited, run.number());
+                waiter.awaitRest(reported, timeoutNanos, start, run::describe, run::checkAndCompare);
             }
         } catch (RuntimeException e) {
-            execution.abandon(e);
+            run.abandon(e);
         }
     }
 
@@ -322,15 +298,15 @@ public final class CollModule {
         return new Activity(prefix + detail.split(" ", 2)[0], detail, scope.name());
     }
 
-    private void takeFloor(Call call, long timeoutNanos) {
-        if (!floor.compareAndSet(false, true)) {
-            awaitFloor(call, timeoutNanos);
+    private void lock(Call call, long timeoutNanos) {
+        if (!collectiveLock.compareAndSet(false, true)) {
+            awaitLock(call, timeoutNanos);
         }
     }
 
-    private void awaitFloor(Call call, long timeoutNanos) {
+    private void awaitLock(Call call, long timeoutNanos) {
         long start = System.nanoTime();
-        while (!floor.compareAndSet(false, true)) {
+        while (!collectiveLock.compareAndSet(false, true)) {
             // A thread whose stack has overflowed may never give it back, but it has stopped the engine.
             Failure stop = engine.isHealthy() ? null : engine.failureOf(rank.rank());
             long waited = System.nanoTime() - start;
@@ -348,29 +324,31 @@ public final class CollModule {
     }
 
     private void refuseForInterrupt(Call call) {
-        if (members.size() > 1 && !call.beginsIfInterrupted) {
+        if (members.size() > 1 && call.watch == null) {
             throw refuse(waiter.interrupted(call.describe() + ", which has not begun and must be called again,"));
         }
     }
 
     private MpiException refuse(MpiException reason) {
-        agreement.noteRefusedCall();
-
+        detector.noteRefusedCall();
         return reason;
     }
 
-    private void yieldFloor() {
-        floor.setRelease(false);
+    private void unlock() {
+        collectiveLock.setRelease(false);
         closeIfUnused();
     }
 
     /**
-     * Another thread may close the communicator during a blocking call, which must go on hearing signals. If the two
-     * end at the same instant, both may leave the rest to the close of the rank.
+     * Another thread may close the communicator during a blocking call, which must go on hearing active messages. If
+     * the two end at the same instant, both may leave the rest to the close of the rank.
      */
     private void closeIfUnused() {
-        if (users.get() == 0 && !floor.get()) {
-            shared.closingCheck.close(context);
+        if (users.get() == 0 && !collectiveLock.get() && closed.compareAndSet(false, true)) {
+            for (CollComponent.Selector selector : selectors) {
+                selector.close();
+            }
+            resources.closingCheck.close(context);
             rank.contexts().close(scope);
             rank.ftClient().close(scope);
             rank.waits().close(scope);

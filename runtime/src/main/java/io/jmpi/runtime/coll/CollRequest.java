@@ -1,29 +1,24 @@
 package io.jmpi.runtime.coll;
 
+import io.jmpi.PeerFailedException;
+import io.jmpi.RevokedException;
 import io.jmpi.btl.CompletionStatus;
 import io.jmpi.mtl.ServiceRequest;
 import io.jmpi.runtime.comm.Waiter;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Work of many messages, such as a collective, which a {@code ProgressCallback} carries out and ends. */
+/** The request of a nonblocking collective. It holds on to none of the collective's buffers. */
 public final class CollRequest extends ServiceRequest implements Waiter.Collective {
     private final long number;
-    private final Supplier<String> description;
+    private final long signature;
+    private final MismatchDetector detector;
     private @Nullable RuntimeException failure;
-    private @Nullable Runnable onFailureRead;
 
-    /**
-     * Begins the work.
-     *
-     * @param self this rank's peer id
-     * @param number its place in its service's order
-     * @param confined whether only the calling thread can advance it
-     */
-    public CollRequest(int self, long number, boolean confined, Supplier<String> description) {
-        super(self, confined);
-        this.number = number;
-        this.description = description;
+    CollRequest(CollRun run) {
+        super(run.comm.rank.rank(), run.call.isConfined());
+        this.number = run.number();
+        this.signature = run.call.signature;
+        this.detector = run.comm.detector;
     }
 
     @Override
@@ -32,29 +27,26 @@ public final class CollRequest extends ServiceRequest implements Waiter.Collecti
     }
 
     public String describe() {
-        return description.get();
+        return CallSignature.describe(signature);
     }
 
-    /** What to throw for work that is done, or null if it succeeded. */
+    /** What to throw for a collective that is done, or null if it succeeded. The caller must throw it. */
     public @Nullable RuntimeException failure() {
-        if (failure != null && onFailureRead != null) {
-            onFailureRead.run();
+        if (failure != null) {
+            detector.noteReportedError();
         }
         return failure;
     }
 
-    /** Has {@code action} run whenever {@link #failure} hands out a failure. Call this before the work ends. */
-    public void whenFailureIsRead(Runnable action) {
-        onFailureRead = action;
-    }
-
-    /** Needs the engine's lock, as does {@link #end(Outcome, RuntimeException)}. */
-    public void end() {
-        finish(CompletionStatus.DONE, "");
-    }
-
-    public void end(CompletionStatus outcome, RuntimeException cause) {
+    /** Needs the engine's lock, and allocates nothing. */
+    void end(@Nullable RuntimeException cause) {
         failure = cause;
-        finish(outcome, "");
+        CompletionStatus status = cause == null ? CompletionStatus.DONE : CompletionStatus.TRANSFER_FAILED;
+        if (cause instanceof PeerFailedException) {
+            status = CompletionStatus.PEER_FAILED;
+        } else if (cause instanceof RevokedException) {
+            status = CompletionStatus.REVOKED;
+        }
+        finish(status, "");
     }
 }

@@ -1,8 +1,9 @@
 package io.jmpi.runtime.coll;
 
 import io.jmpi.btl.memory.SharedHeap;
-import io.jmpi.runtime.coll.plan.PlanConfig;
 import io.jmpi.runtime.comm.RankContext;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 
 /** What the collectives of all of a rank's communicators share. Thread-safe. */
@@ -10,15 +11,29 @@ public final class CollResources {
     public final ClosingCheck closingCheck;
     public final ScratchPool scratch;
     final RankContext rank;
-    final PlanConfig planConfig;
+
+    /** In order of priority. */
+    final List<CollComponent> components = new CopyOnWriteArrayList<>();
 
     private @Nullable CollectiveService service;
 
-    public CollResources(RankContext rank, SharedHeap heap, PlanConfig planConfig) {
+    public CollResources(RankContext rank, SharedHeap heap) {
         this.rank = rank;
-        this.planConfig = planConfig;
         this.scratch = new ScratchPool(heap);
         this.closingCheck = new ClosingCheck(rank.engine());
+    }
+
+    /** Puts a component ahead of those registered so far, for the communicators that are made from now on. */
+    public void register(CollComponent component) {
+        components.addFirst(component);
+    }
+
+    /** Called once the rank's engine has stopped. */
+    public void close() {
+        for (CollComponent component : components) {
+            component.close();
+        }
+        scratch.close();
     }
 
     /** What advances nonblocking collectives. It starts with the first of them. */

@@ -1,12 +1,11 @@
 package io.jmpi.runtime.coll;
 
 import io.jmpi.MpiException;
-import io.jmpi.PeerFailedException;
-import io.jmpi.RevokedException;
 import io.jmpi.btl.CompletionStatus;
 import io.jmpi.btl.Failure;
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.Operation;
+import io.jmpi.mtl.progress.Awaitable;
 import io.jmpi.mtl.progress.ProgressCallback;
 import io.jmpi.runtime.comm.RankContext;
 import io.jmpi.runtime.comm.Waiter;
@@ -15,37 +14,45 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Advances a rank's nonblocking collectives inside its engine's progress. Only so many of one communicator run at once,
  * which bounds their scratch memory. That cannot deadlock, because all ranks start them in one order.
  *
- * <p>A poll touches only the collectives whose awaited message has ended. Besides that, a fixed number of them are
- * inspected in turn every 100 ms, to find those that can never finish.
+ * <p>A poll advances only the collectives whose awaited message or condition is done. Besides that, a fixed number of
+ * them are inspected in turn every 100 ms, to find those that can never finish.
  */
-public final class CollectiveService implements ProgressCallback {
+final class CollectiveService implements ProgressCallback {
     private static final int MAX_RUNNING = 16;
     private static final int INSPECTIONS_PER_SLICE = 512;
 
+    /** The longest sleep while a collective waits for a condition, whose change wakes no thread. */
+    private static final long CONDITION_POLL_NANOS = TimeUnit.MICROSECONDS.toNanos(100);
+
     private final Engine engine;
+    private final boolean background;
 
     /** In the order in which they will be inspected. */
-    private final LinkedHashSet<Job> running = new LinkedHashSet<>();
+    private final LinkedHashSet<ActiveColl> running = new LinkedHashSet<>();
 
-    private final ArrayDeque<Job> ready = new ArrayDeque<>();
+    private final ArrayDeque<ActiveColl> ready = new ArrayDeque<>();
 
-    /** Jobs that are ready, but whose buffers are confined to a thread other than the one that found them so. */
-    private final Map<Thread, Set<Job>> readyForOwner = new HashMap<>();
+    /** Collectives that are ready, but whose buffers are confined to a thread other than the one that found them so. */
+    private final Map<Thread, Set<ActiveColl>> readyForOwner = new HashMap<>();
 
+    /** Collectives that wait for something other than a message, which each poll has to ask. */
+    private final Set<ActiveColl> polled = new LinkedHashSet<>();
+
+    private volatile boolean inDemand;
     private boolean polling;
     private boolean stopped;
     private long lastInspection;
 
     /** A collective and its request. Used under the engine's lock. */
-    final class Job {
-        private final CollModule conductor;
-        private final ScheduleExecutor execution;
+    final class ActiveColl implements Runnable {
+        private final CollRun run;
         private final CollRequest request;
         private final Thread starter = Thread.currentThread();
         private boolean enqueued;
@@ -53,22 +60,30 @@ public final class CollectiveService implements ProgressCallback {
         private long positionAtLastInspection = -1;
 
         /** When it was first seen to wait for a rank that has left, by {@link System#nanoTime}. */
-        private @Nullable Long doomedSince;
+        private @Nullable Long peerLeftSince;
 
-        private Job(CollModule conductor, ScheduleExecutor execution) {
-            this.conductor = conductor;
-            this.execution = execution;
-            this.request = new CollRequest(
-                    conductor.rank.rank(),
-                    execution.sequence(),
-                    execution.call.isConfined(),
-                    CallSignature.describer(execution.call.signature));
+        private ActiveColl(CollRun run) {
+            this.run = run;
+            this.request = new CollRequest(run);
+            run.onResume = this;
+        }
+
+        /** Goes on after work that ran without the lock. */
+        @Override
+        public void run() {
+            serveAtOnce(this);
         }
 
         /** Has the next poll check whether the collective can still finish. */
         void checkSoon() {
             needsCheck = true;
             makeReady();
+        }
+
+        private void makeReadyIfUnblocked() {
+            if (!run.isBlocked()) {
+                makeReady();
+            }
         }
 
         private void makeReady() {
@@ -79,23 +94,25 @@ public final class CollectiveService implements ProgressCallback {
         }
     }
 
-    public CollectiveService(RankContext rank) {
+    CollectiveService(RankContext rank) {
         this.engine = rank.engine();
+        this.background = rank.hasBackgroundProgress();
     }
 
-    CollRequest start(CollModule conductor, ScheduleExecutor execution) {
-        Job job = new Job(conductor, execution);
-        conductor.retain();
+    CollRequest start(CollRun run) {
+        CollModule comm = run.comm;
+        ActiveColl coll = new ActiveColl(run);
+        comm.retain();
         engine.lock();
         try {
-            conductor.agreement.history.keep(execution.sequence(), execution.turn());
-            if (conductor.running.size() == MAX_RUNNING && !stopped) {
-                conductor.queued.add(job);
+            comm.detector.history.keep(run.number(), run.id());
+            if (comm.running.size() == MAX_RUNNING && !stopped) {
+                comm.queued.add(coll);
             } else {
-                admit(job);
-                serveAtOnce(job);
+                admit(coll);
+                serveAtOnce(coll);
             }
-            return job.request;
+            return coll.request;
         } finally {
             engine.unlock();
         }
@@ -109,15 +126,18 @@ public final class CollectiveService implements ProgressCallback {
         polling = true;
         try {
             inspectIfDue();
-            Set<Job> own = readyForOwner.isEmpty() ? null : readyForOwner.remove(Thread.currentThread());
+            Set<ActiveColl> own = readyForOwner.isEmpty() ? null : readyForOwner.remove(Thread.currentThread());
             if (own != null) {
-                own.forEach(Job::makeReady);
+                own.forEach(ActiveColl::makeReady);
+            }
+            if (!polled.isEmpty()) {
+                polled.forEach(ActiveColl::makeReadyIfUnblocked);
             }
             int work = 0;
             for (int left = ready.size(); left > 0 && !ready.isEmpty(); left--) {
-                Job job = ready.remove();
-                job.enqueued = false;
-                work += serve(job) ? 1 : 0;
+                ActiveColl coll = ready.remove();
+                coll.enqueued = false;
+                work += serve(coll) ? 1 : 0;
             }
             return work;
         } finally {
@@ -127,20 +147,23 @@ public final class CollectiveService implements ProgressCallback {
 
     @Override
     public long longestSleepNanos() {
-        return ready.isEmpty() ? Long.MAX_VALUE : 0;
+        if (!ready.isEmpty()) {
+            return 0;
+        }
+        return polled.isEmpty() ? Long.MAX_VALUE : CONDITION_POLL_NANOS;
     }
 
-    /** Its messages are nonblocking operations, for which the engine sees to background progress. */
+    /** The engine itself sees to the background progress of messages, but knows nothing of other conditions. */
     @Override
     public boolean isInDemand() {
-        return false;
+        return inDemand;
     }
 
     @Override
     public void onDeparture(int peer, String cause) {
-        Failure absence = engine.failureOf(peer);
-        if (absence != null && absence.status() == CompletionStatus.PEER_FAILED) {
-            running.forEach(Job::checkSoon);
+        Failure departure = engine.failureOf(peer);
+        if (departure != null && departure.status() == CompletionStatus.PEER_FAILED) {
+            running.forEach(ActiveColl::checkSoon);
         }
     }
 
@@ -152,59 +175,78 @@ public final class CollectiveService implements ProgressCallback {
         }
     }
 
-    private void admit(Job job) {
-        running.add(job);
-        job.conductor.running.add(job);
+    private void admit(ActiveColl coll) {
+        running.add(coll);
+        coll.run.comm.running.add(coll);
     }
 
-    private void serveAtOnce(Job job) {
+    private void serveAtOnce(ActiveColl coll) {
         polling = true;
         try {
-            serve(job);
+            serve(coll);
         } finally {
             endPolling();
         }
     }
 
-    /** If the engine has stopped, as it may within a job's own step, this ends all jobs. */
+    /** If the engine has stopped, as it may within a collective's own step, this ends all that are not suspended. */
     private void endPolling() {
         polling = false;
-        while (stopped && !running.isEmpty()) {
-            Job job = running.getFirst();
-            check(job, false);
-            end(job);
+        if (background && inDemand == polled.isEmpty()) {
+            inDemand = !polled.isEmpty();
+        }
+        // A collective that ends lets a queued one run. One that is suspended comes back here when it resumes.
+        for (int suspended = 0; stopped && running.size() > suspended; ) {
+            ActiveColl coll = running.getFirst();
+            check(coll, false);
+            if (coll.run.isSuspended()) {
+                running.addLast(coll);
+                suspended++;
+            } else {
+                end(coll);
+            }
         }
     }
 
-    /** Advances a job, arranges for its next turn unless it is over, and returns whether it got further. */
-    private boolean serve(Job job) {
-        if (job.request.isDone()) {
+    /**
+     * Advances a collective, arranges for it to be served again unless it is over, and returns whether it got further.
+     */
+    private boolean serve(ActiveColl coll) {
+        if (coll.request.isDone()) {
             return false;
         }
-        if (job.needsCheck) {
-            job.needsCheck = false;
-            check(job, false);
+        if (coll.needsCheck) {
+            coll.needsCheck = false;
+            check(coll, false);
         }
-        ScheduleExecutor execution = job.execution;
+        CollRun run = coll.run;
+        if (run.isSuspended()) {
+            return false;
+        }
+        polled.remove(coll);
         // Giving up touches no buffer, so any thread can do that.
-        if (!job.request.canTouchMemory() && execution.failure() == null) {
+        if (!coll.request.canTouchMemory() && run.failure() == null) {
             readyForOwner
-                    .computeIfAbsent(job.starter, _ -> new LinkedHashSet<>())
-                    .add(job);
+                    .computeIfAbsent(coll.starter, _ -> new LinkedHashSet<>())
+                    .add(coll);
             return false;
         }
-        long before = execution.position();
-        if (execution.advance()) {
-            end(job);
+        long before = run.executor.position();
+        if (run.advance()) {
+            end(coll);
             return true;
         }
-        Operation blocker = execution.blocker();
-        if (blocker == null) {
-            job.makeReady();
+        Awaitable awaited = run.executor.awaited();
+        if (run.isSuspended()) {
+            return true;
+        } else if (awaited == null || awaited.isDone()) {
+            coll.makeReady();
+        } else if (awaited instanceof Operation message) {
+            message.whenDone(coll::makeReady);
         } else {
-            blocker.whenDone(job::makeReady);
+            polled.add(coll);
         }
-        return execution.position() != before;
+        return run.executor.position() != before;
     }
 
     private void inspectIfDue() {
@@ -214,74 +256,60 @@ public final class CollectiveService implements ProgressCallback {
         }
         lastInspection = now;
         for (int left = Math.min(running.size(), INSPECTIONS_PER_SLICE); left > 0; left--) {
-            Job job = running.getFirst();
-            running.addLast(job);
-            long position = job.execution.position();
-            if (position == job.positionAtLastInspection) {
-                check(job, true);
+            ActiveColl coll = running.getFirst();
+            running.addLast(coll);
+            long position = coll.run.executor.position();
+            if (position == coll.positionAtLastInspection) {
+                check(coll, true);
             }
-            job.positionAtLastInspection = position;
+            coll.positionAtLastInspection = position;
         }
     }
 
-    /** Does for a job what a blocking call does in a long wait, and abandons the job if it cannot finish. */
-    private static void check(Job job, boolean tellsPeer) {
-        ScheduleExecutor execution = job.execution;
-        if (execution.failure() != null) {
+    /** Does for a collective what a blocking call does in a long wait, and abandons it if it cannot finish. */
+    private static void check(ActiveColl coll, boolean tellsPeer) {
+        CollRun run = coll.run;
+        if (run.failure() != null) {
             return;
         }
         try {
-            Failure absence = tellsPeer ? execution.look() : execution.checkPossible();
-            if (absence == null) {
-                job.doomedSince = null;
-            } else if (job.doomedSince == null) {
-                job.doomedSince = System.nanoTime();
-            } else if (System.nanoTime() - job.doomedSince > Waiter.LEFT_GRACE_NANOS) {
-                throw job.conductor.waiter.explain(absence, execution.call.describe());
+            Failure departure = tellsPeer ? run.checkAndCompare() : run.check();
+            if (departure == null) {
+                coll.peerLeftSince = null;
+            } else if (coll.peerLeftSince == null) {
+                coll.peerLeftSince = System.nanoTime();
+            } else if (System.nanoTime() - coll.peerLeftSince > Waiter.LEFT_GRACE_NANOS) {
+                throw coll.run.comm.waiter.explain(departure, run.describe());
             }
         } catch (MpiException impossible) {
-            execution.abandon(impossible);
-            job.makeReady();
+            run.abandon(impossible);
+            coll.makeReady();
         }
     }
 
     /** Whatever allocates comes first, so that {@link #onStop} can be repeated if the heap was full. */
-    private void end(Job job) {
-        CollModule conductor = job.conductor;
-        RuntimeException failure = job.execution.failure();
-        CompletionStatus outcome = failure == null ? CompletionStatus.DONE : outcomeOf(failure);
-        if (failure != null) {
-            job.request.whenFailureIsRead(conductor.agreement::noteReportedError);
-        }
-        readyForOwner.computeIfPresent(job.starter, (_, jobs) -> jobs.remove(job) && jobs.isEmpty() ? null : jobs);
-        conductor.agreement.history.forget(job.execution.sequence());
-        Job successor = conductor.queued.peek();
+    private void end(ActiveColl coll) {
+        CollModule comm = coll.run.comm;
+        RuntimeException failure = coll.run.failure();
+        readyForOwner.computeIfPresent(
+                coll.starter, (_, colls) -> colls.remove(coll) && colls.isEmpty() ? null : colls);
+        comm.detector.history.forget(coll.run.number());
+        ActiveColl successor = comm.queued.peek();
         if (successor != null) {
             admit(successor);
             successor.makeReady();
-            conductor.queued.remove();
+            comm.queued.remove();
         }
 
-        running.remove(job);
-        conductor.running.remove(job);
+        running.remove(coll);
+        polled.remove(coll);
+        comm.running.remove(coll);
         if (running.isEmpty()) {
-            // Jobs that have ended may be left in it, with their buffers.
+            // Collectives that have ended may be left in it, with their buffers.
             ready.clear();
         }
-        job.execution.release();
-        if (failure == null) {
-            job.request.end();
-        } else {
-            job.request.end(outcome, failure);
-        }
-        conductor.release();
-    }
-
-    private static CompletionStatus outcomeOf(RuntimeException failure) {
-        return switch (failure) {
-            case PeerFailedException _ -> CompletionStatus.PEER_FAILED;
-            case RevokedException _ -> CompletionStatus.REVOKED;
-            default -> CompletionStatus.TRANSFER_FAILED;
-        };
+        coll.run.release();
+        coll.request.end(failure);
+        comm.release();
     }
 }

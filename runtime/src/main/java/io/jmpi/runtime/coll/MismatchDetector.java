@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * Whoever finds a disagreement, or abandons a collective, tells every rank, and the communicator's collectives are over
  * from that one on.
  */
-public final class MismatchDetector implements ActiveMessageHandler {
+final class MismatchDetector implements ActiveMessageHandler {
     // A signal is one of these and a collective's number. WAITING adds the context for an answer, and a turn.
     private static final byte WAITING = 1;
     private static final byte ABANDONED = 2;
@@ -142,6 +142,20 @@ public final class MismatchDetector implements ActiveMessageHandler {
                 sequence,
                 "rank " + members.peer(members.rank()) + " called " + own.describe() + ", but rank " + peer + " called "
                         + theirs.describe());
+    }
+
+    /** Ends the communicator's collectives over the signature that a peer has sent, which differs from ours. */
+    void disagreeOnHeader(long sequence, CallId own, int peer, long theirs) {
+        if (!CallSignature.isGarbled(theirs, own.signature(), members.size())) {
+            disagree(sequence, own, peer, new CallId(theirs, own.preparation()));
+            return;
+        }
+        engine.lock();
+        try {
+            disagreeOnHistory(sequence, peer);
+        } finally {
+            engine.unlock();
+        }
     }
 
     void disagree(long sequence, String how) {

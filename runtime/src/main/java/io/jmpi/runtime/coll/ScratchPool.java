@@ -20,7 +20,7 @@ public final class ScratchPool {
     private long bytes;
     private boolean closed;
 
-    public ScratchPool(SharedHeap heap) {
+    ScratchPool(SharedHeap heap) {
         this.heap = heap;
     }
 
@@ -30,13 +30,13 @@ public final class ScratchPool {
     }
 
     /** Frees what is idle, and from now on what comes back. */
-    public synchronized void close() {
+    synchronized void close() {
         closed = true;
         idleBySize.forEach(idle -> idle.forEach(this::free));
         idleBySize.clear();
     }
 
-    synchronized AllocatedMemory take(long needed) {
+    public synchronized AllocatedMemory take(long needed) {
         int order = orderOf(needed);
         AllocatedMemory block = idle(order).pollLast();
         if (block == null) {
@@ -48,7 +48,7 @@ public final class ScratchPool {
         return block;
     }
 
-    synchronized void give(AllocatedMemory block) {
+    public synchronized void give(AllocatedMemory block) {
         long length = block.span().length();
         if (closed || idleBytes + length > MAX_IDLE_BYTES) {
             free(block);

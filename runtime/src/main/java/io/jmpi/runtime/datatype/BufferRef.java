@@ -94,6 +94,11 @@ public final class BufferRef {
         return extent == null ? new TrueExtent(memory, offset, byteSize, offset) : extent;
     }
 
+    /** Whether a copy of the buffer has to wait for a device. */
+    public boolean isOnDevice() {
+        return (extent == null ? memory : extent.memory()).isOnDevice();
+    }
+
     public BufferRef withStream(Accelerator device, long handle) {
         return new BufferRef(memory, offset, count, type, extent, foreignOrder, new Stream(device, handle));
     }

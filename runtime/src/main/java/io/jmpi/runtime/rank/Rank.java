@@ -9,6 +9,7 @@ import io.jmpi.runtime.bootstrap.client.Membership;
 import io.jmpi.runtime.bootstrap.protocol.Interfaces;
 import io.jmpi.runtime.coll.CollResources;
 import io.jmpi.runtime.coll.plan.PlanConfig;
+import io.jmpi.runtime.coll.schedule.ScheduleComponent;
 import io.jmpi.runtime.comm.CommContext;
 import io.jmpi.runtime.comm.ContextIdAllocator;
 import io.jmpi.runtime.comm.FaultTolerance;
@@ -43,7 +44,9 @@ public final class Rank extends RankContext {
         super(membership, settings, new Wireup(membership, settings, heap).connect(contexts), contexts);
         this.watchdog = new Watchdog(this, membership);
         this.allocations = new Allocations(heap);
-        this.collectives = new CollResources(this, heap, planConfig);
+        this.collectives = new CollResources(this, heap);
+        // The collective components, from the last resort to the first choice.
+        collectives.register(new ScheduleComponent(planConfig));
         contexts.serve(engine(), collectives.closingCheck);
     }
 
@@ -200,7 +203,7 @@ public final class Rank extends RankContext {
         if (recorder != null) {
             recorder.finish(engine(), wiring.transports());
         }
-        collectives.scratch.close();
+        collectives.close();
         allocations.closeAll();
     }
 }

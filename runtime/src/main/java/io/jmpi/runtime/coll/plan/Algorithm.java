@@ -21,8 +21,8 @@ public enum Algorithm {
         this.keeps = keeps;
     }
 
-    boolean suits(Subgroup team, ReductionOrder needed) {
-        return keeps.compareTo(needed) >= 0 && (team.isLayered() || (this != TWO_LEVEL && this != STRIPED));
+    boolean suits(Subgroup group, ReductionOrder needed) {
+        return keeps.compareTo(needed) >= 0 && (group.isLayered() || (this != TWO_LEVEL && this != STRIPED));
     }
 
     @Override

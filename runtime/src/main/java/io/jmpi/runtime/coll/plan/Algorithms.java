@@ -71,7 +71,7 @@ final class Algorithms {
             long count = part.count(plan.rank);
             // In place, the result may lie on another rank's block, which has gone by the end of this pass.
             BufferOffset result =
-                    out.area() == in.place(0).area() || count == 0 ? plan.like(out, count) : out.plus(skipped);
+                    out.buffer() == in.place(0).buffer() || count == 0 ? plan.like(out, count) : out.plus(skipped);
             if (algorithm == Algorithm.RING) {
                 Ring.reduceScatter(plan, part, result);
             } else {

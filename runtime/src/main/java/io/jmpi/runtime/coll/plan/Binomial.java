@@ -98,18 +98,18 @@ final class Binomial {
      */
     static void reduce(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count, int root) {
         PowerOfTwoFold fold = new PowerOfTwoFold(plan, root);
-        int difference = fold.player ^ fold.playerOf(root);
+        int difference = fold.index ^ fold.indexOf(root);
         plan.inPasses(count, plan.segment(), (skipped, part) -> {
             BufferOffset landing = plan.partials(part);
             BufferOffset sum = plan.partials(part);
             BufferOffset value = fold.enter(in.plus(skipped), landing, sum, part);
-            for (int bit = 1; bit < fold.players && fold.plays(plan.rank) && (difference & (bit - 1)) == 0; bit *= 2) {
-                int sibling = fold.rankOf(fold.player ^ bit);
+            for (int bit = 1; bit < fold.size && fold.isActive(plan.rank) && (difference & (bit - 1)) == 0; bit *= 2) {
+                int sibling = fold.rankOf(fold.index ^ bit);
                 if ((difference & bit) != 0) {
                     plan.send(sibling, value, part);
                 } else {
                     plan.receiveAndCombine(
-                            sibling, landing, value, 2 * bit == fold.players ? out.plus(skipped) : sum, part);
+                            sibling, landing, value, 2 * bit == fold.size ? out.plus(skipped) : sum, part);
                     value = sum;
                 }
                 plan.await();

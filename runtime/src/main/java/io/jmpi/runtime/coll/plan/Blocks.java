@@ -29,11 +29,11 @@ public record Blocks(IntFunction<BufferOffset> places, IntToLongFunction counts)
                 rank -> starts.applyAsLong(rank + 1) - starts.applyAsLong(rank));
     }
 
-    BufferOffset place(int rank) {
+    public BufferOffset place(int rank) {
         return places.apply(rank);
     }
 
-    long count(int rank) {
+    public long count(int rank) {
         return counts.applyAsLong(rank);
     }
 

@@ -39,7 +39,7 @@ final class DecisionTable {
 
     private static final List<Rule> TABLE = List.of(
             use(BARRIER, TWO_LEVEL),
-            use(BARRIER, BINOMIAL).whenSwamped(),
+            use(BARRIER, BINOMIAL).whenOversubscribed(),
             use(BARRIER, DISSEMINATION),
             use(BROADCAST, TWO_LEVEL),
             use(BROADCAST, BINOMIAL).upToBytes(64 * KIB),
@@ -53,7 +53,7 @@ final class DecisionTable {
             use(REDUCE, HALVING),
             use(ALL_REDUCE, TWO_LEVEL).upToBytes(64 * KIB),
             use(ALL_REDUCE, STRIPED),
-            use(ALL_REDUCE, BINOMIAL).whenSwamped().upToBytes(8 * KIB),
+            use(ALL_REDUCE, BINOMIAL).whenOversubscribed().upToBytes(8 * KIB),
             use(ALL_REDUCE, DOUBLING).upToBytes(8 * KIB),
             use(ALL_REDUCE, DIRECT).withinHost().upToRanks(FEW_RANKS),
             use(ALL_REDUCE, HALVING).upToBytes(4 * MIB),
@@ -87,10 +87,10 @@ final class DecisionTable {
 
     /** Tries the user's rules before the table's. */
     static Algorithm choose(
-            List<Rule> overrides, Collective collective, long bytes, Subgroup team, ReductionOrder order) {
+            List<Rule> overrides, Collective collective, long bytes, Subgroup group, ReductionOrder order) {
         for (List<Rule> rules : List.of(overrides, TABLE)) {
             for (Rule rule : rules) {
-                if (rule.covers(collective, bytes, team) && rule.algorithm().suits(team, order)) {
+                if (rule.covers(collective, bytes, group) && rule.algorithm().suits(group, order)) {
                     return rule.algorithm();
                 }
             }

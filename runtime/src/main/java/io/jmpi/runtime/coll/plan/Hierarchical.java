@@ -21,14 +21,14 @@ final class Hierarchical {
     private final @Nullable ScheduleBuilder leaders;
 
     private Hierarchical(ScheduleBuilder plan, int root) {
-        Subgroup team = plan.team;
-        int host = team.hostOf(plan.rank);
-        this.rootHost = team.hostOf(root);
-        int[] allLeaders = IntStream.range(0, team.hostCount())
-                .map(each -> each == team.hostOf(root) ? root : team.ranksOn(each)[0])
+        Subgroup group = plan.group;
+        int host = group.hostOf(plan.rank);
+        this.rootHost = group.hostOf(root);
+        int[] allLeaders = IntStream.range(0, group.hostCount())
+                .map(each -> each == group.hostOf(root) ? root : group.ranksOn(each)[0])
                 .toArray();
-        this.local = plan.among(team.ranksOn(host));
-        this.leader = Subgroup.indexOf(team.ranksOn(host), allLeaders[host]);
+        this.local = plan.among(group.ranksOn(host));
+        this.leader = Subgroup.indexOf(group.ranksOn(host), allLeaders[host]);
         this.leaders = local.rank == leader ? plan.among(allLeaders) : null;
     }
 
@@ -41,7 +41,7 @@ final class Hierarchical {
 
     static void broadcast(ScheduleBuilder plan, BufferOffset data, long count, int root) {
         Hierarchical levels = new Hierarchical(plan, root);
-        plan.inPasses(count, plan.team.hostCount() * plan.pass(), (skipped, part) -> {
+        plan.inPasses(count, plan.group.hostCount() * plan.pass(), (skipped, part) -> {
             levels.lead(leaders -> Algorithms.broadcast(leaders, data.plus(skipped), part, levels.rootHost));
             Algorithms.broadcast(levels.local, data.plus(skipped), part, levels.leader);
         });
@@ -69,11 +69,11 @@ final class Hierarchical {
      * work.
      */
     static void stripedAllReduce(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count) {
-        Subgroup team = plan.team;
+        Subgroup group = plan.group;
         List<int[]> hosts =
-                IntStream.range(0, team.hostCount()).mapToObj(team::ranksOn).toList();
+                IntStream.range(0, group.hostCount()).mapToObj(group::ranksOn).toList();
         int stripes = hosts.stream().mapToInt(ranks -> ranks.length).min().orElseThrow();
-        ScheduleBuilder local = plan.among(hosts.get(team.hostOf(plan.rank)));
+        ScheduleBuilder local = plan.among(hosts.get(group.hostOf(plan.rank)));
         ScheduleBuilder stripe = local.rank < stripes
                 ? plan.among(hosts.stream().mapToInt(ranks -> ranks[local.rank]).toArray())
                 : null;
@@ -90,28 +90,28 @@ final class Hierarchical {
 
     static void allGather(ScheduleBuilder plan, Blocks all) {
         Hierarchical levels = new Hierarchical(plan, 0);
-        Subgroup team = plan.team;
-        int[] order = team.byHost();
-        int[] firsts = IntStream.range(0, team.hostCount())
-                .map(host -> Subgroup.indexOf(order, team.ranksOn(host)[0]))
+        Subgroup group = plan.group;
+        int[] order = group.byHost();
+        int[] firsts = IntStream.range(0, group.hostCount())
+                .map(host -> Subgroup.indexOf(order, group.ranksOn(host)[0]))
                 .toArray();
         plan.inPasses(all.longest(plan.size), plan.passPerRank(), (skipped, limit) -> {
             Blocks sorted = all.part(skipped, limit).renumbered(index -> order[index]);
             long total = sorted.total(plan.size);
             Blocks run = Blocks.packed(plan.like(sorted.place(0), total), plan.size, sorted.counts());
             IntFunction<Blocks> runOf = host -> run.renumbered(index -> firsts[host] + index);
-            int own = firsts[team.hostOf(plan.rank)] + levels.local.rank;
+            int own = firsts[group.hostOf(plan.rank)] + levels.local.rank;
             Linear.gather(
                     levels.local,
                     sorted.place(own),
                     sorted.count(own),
-                    runOf.apply(team.hostOf(plan.rank)),
+                    runOf.apply(group.hostOf(plan.rank)),
                     levels.leader);
             levels.lead(leaders -> Algorithms.allGather(
                     leaders,
                     new Blocks(
                             host -> run.place(firsts[host]),
-                            host -> runOf.apply(host).total(team.ranksOn(host).length))));
+                            host -> runOf.apply(host).total(group.ranksOn(host).length))));
             Algorithms.broadcast(levels.local, run.place(0), total, levels.leader);
             for (int index = 0; index < plan.size; index++) {
                 plan.copy(run.place(index), sorted.place(index), index == own ? 0 : run.count(index));

@@ -1,7 +1,7 @@
 package io.jmpi.runtime.coll.plan;
 
 /** Writes one rank's schedules for one communicator. */
-public record Planner(Subgroup team, PlanConfig config) {
+public record Planner(Subgroup group, PlanConfig config) {
     /** For blocks of one length. */
     public Schedule plan(ScheduleKey shape) {
         ScheduleBuilder plan = begin(shape);
@@ -45,7 +45,7 @@ public record Planner(Subgroup team, PlanConfig config) {
         ReductionOrder order = config.reproducible() && shape.collective().reduces()
                 ? ReductionOrder.TREE
                 : shape.commutative() ? ReductionOrder.ANY : ReductionOrder.RANKS;
-        return new ScheduleBuilder(team, config, shape.workingBytes(), order);
+        return new ScheduleBuilder(group, config, shape.workingBytes(), order);
     }
 
     private Schedule finish(ScheduleBuilder plan, Collective collective) {
@@ -54,8 +54,8 @@ public record Planner(Subgroup team, PlanConfig config) {
         }
         return plan.finish(
                 collective == Collective.SCAN
-                        ? team.rank + 1
-                        : collective == Collective.EXCLUSIVE_SCAN ? team.rank : team.size);
+                        ? group.rank + 1
+                        : collective == Collective.EXCLUSIVE_SCAN ? group.rank : group.size);
     }
 
     private static void allGather(ScheduleBuilder plan, BufferOffset in, Blocks all) {

@@ -1,47 +1,52 @@
 package io.jmpi.runtime.coll.plan;
 
 /**
- * Brings a team down to a power of two of <em>players</em>, by pairing its first ranks. The players then combine as a
- * balanced tree, so 6 ranks reduce as ((0 1)(2 3))(4 5) under every algorithm that starts from here.
+ * Folds a group into its <em>power-of-two ranks</em>. The first ranks pair up, and one of each pair acts for both. The
+ * ranks that remain combine as a balanced tree, so 6 ranks reduce as ((0 1)(2 3))(4 5) under every algorithm that
+ * starts from here.
  */
 final class PowerOfTwoFold {
-    final int players;
+    /** The number of power-of-two ranks. */
+    final int size;
 
-    /** This rank's number as a player, or that of the partner who plays for it. */
-    final int player;
+    /** This rank's index among the power-of-two ranks, or that of the partner that acts for it. */
+    final int index;
 
     private final ScheduleBuilder plan;
     private final int pairs;
     private final int favourite;
 
-    /** The even rank of each pair plays, unless the other is the {@code favourite}. */
+    /** The even rank of each pair acts for both, unless the other is the {@code favourite}. */
     PowerOfTwoFold(ScheduleBuilder plan, int favourite) {
         this.plan = plan;
-        this.players = Integer.highestOneBit(plan.size);
-        this.pairs = plan.size - players;
+        this.size = Integer.highestOneBit(plan.size);
+        this.pairs = plan.size - size;
         this.favourite = favourite;
-        this.player = playerOf(plan.rank);
+        this.index = indexOf(plan.rank);
     }
 
-    int playerOf(int rank) {
+    int indexOf(int rank) {
         return rank < 2 * pairs ? rank / 2 : rank - pairs;
     }
 
-    int rankOf(int somePlayer) {
-        return somePlayer == playerOf(favourite) ? favourite : somePlayer < pairs ? 2 * somePlayer : somePlayer + pairs;
+    int rankOf(int someIndex) {
+        return someIndex == indexOf(favourite) ? favourite : someIndex < pairs ? 2 * someIndex : someIndex + pairs;
     }
 
-    boolean plays(int rank) {
-        return rankOf(playerOf(rank)) == rank;
+    boolean isActive(int rank) {
+        return rankOf(indexOf(rank)) == rank;
     }
 
-    /** Hands this rank's elements to its partner, or takes the partner's in. Returns where a player's value then is. */
+    /**
+     * Hands this rank's elements to its partner, or takes the partner's in. Returns where an active rank's value then
+     * is.
+     */
     BufferOffset enter(BufferOffset in, BufferOffset landing, BufferOffset sum, long count) {
         BufferOffset value = plan.working(in, count);
-        if (player >= pairs) {
+        if (index >= pairs) {
             return value;
         }
-        if (plays(plan.rank)) {
+        if (isActive(plan.rank)) {
             plan.receiveAndCombine(plan.rank ^ 1, landing, value, sum, count);
         } else {
             plan.send(plan.rank ^ 1, value, count);
@@ -50,11 +55,11 @@ final class PowerOfTwoFold {
         return sum;
     }
 
-    /** Passes a player's result on to its partner. */
+    /** Passes an active rank's result on to its partner. */
     void leave(BufferOffset out, long count) {
-        if (!plays(plan.rank)) {
+        if (!isActive(plan.rank)) {
             plan.receive(plan.rank ^ 1, out, count);
-        } else if (player < pairs) {
+        } else if (index < pairs) {
             plan.send(plan.rank ^ 1, out, count);
         }
         plan.await();

@@ -3,8 +3,8 @@ package io.jmpi.runtime.coll.plan;
 import java.util.function.IntFunction;
 
 /**
- * Recursive halving, after Rabenseifner: in each of log2(size) rounds a player gives half of what it has left to
- * another, and combines the other half. That is both logarithmic and bandwidth-optimal, and it keeps {@link
+ * Recursive halving, after Rabenseifner: in each of log2(size) rounds a power-of-two rank gives half of what it has
+ * left to another, and combines the other half. That is both logarithmic and bandwidth-optimal, and it keeps {@link
  * PowerOfTwoFold}'s tree.
  *
  * <p>With 5 ranks, 1 hands its vector to 0. Then 0 and 3 keep the first half and 2 and 4 the second, and in the end
@@ -67,28 +67,28 @@ final class Rabenseifner {
         BufferOffset landing = plan.partials(count);
         BufferOffset sum = plan.partials(count);
         BufferOffset value = fold.enter(in, landing, sum, count);
-        for (int bit = 1; bit < fold.players && fold.plays(plan.rank); bit *= 2) {
-            int peer = fold.rankOf(fold.player ^ bit);
-            Range kept = keptBy(fold.player, bit);
-            Range given = keptBy(fold.player ^ bit, bit);
+        for (int bit = 1; bit < fold.size && fold.isActive(plan.rank); bit *= 2) {
+            int peer = fold.rankOf(fold.index ^ bit);
+            Range kept = keptBy(fold.index, bit);
+            Range given = keptBy(fold.index ^ bit, bit);
             plan.send(peer, value.plus(given.start), given.count);
             plan.receiveAndCombine(
                     peer,
                     landing,
                     value.plus(kept.start),
-                    2 * bit == fold.players ? share : sum.plus(kept.start),
+                    2 * bit == fold.size ? share : sum.plus(kept.start),
                     kept.count);
             plan.await();
             value = sum;
         }
     }
 
-    /** Retraces the rounds, doubling what each player has. */
+    /** Retraces the rounds, doubling what each rank has. */
     private void rejoin(BufferOffset out) {
-        for (int bit = fold.players / 2; bit > 0 && fold.plays(plan.rank); bit /= 2) {
-            int peer = fold.rankOf(fold.player ^ bit);
-            Range own = keptBy(fold.player, bit);
-            Range theirs = keptBy(fold.player ^ bit, bit);
+        for (int bit = fold.size / 2; bit > 0 && fold.isActive(plan.rank); bit /= 2) {
+            int peer = fold.rankOf(fold.index ^ bit);
+            Range own = keptBy(fold.index, bit);
+            Range theirs = keptBy(fold.index ^ bit, bit);
             plan.send(peer, out.plus(own.start), own.count);
             plan.receive(peer, out.plus(theirs.start), theirs.count);
             plan.await();
@@ -121,17 +121,17 @@ final class Rabenseifner {
     }
 
     private Range shareOf(int rank) {
-        return fold.plays(rank) ? keptBy(fold.playerOf(rank), fold.players / 2) : new Range(0, 0);
+        return fold.isActive(rank) ? keptBy(fold.indexOf(rank), fold.size / 2) : new Range(0, 0);
     }
 
-    /** What a player has left after the round of {@code lastBit}. */
-    private Range keptBy(int player, int lastBit) {
+    /** What a power-of-two rank has left after the round of {@code lastBit}. */
+    private Range keptBy(int index, int lastBit) {
         long start = 0;
         long left = count;
         for (int bit = 1; bit <= lastBit; bit *= 2) {
             long lower = left / 2;
-            start += (player & bit) == 0 ? 0 : lower;
-            left = (player & bit) == 0 ? lower : left - lower;
+            start += (index & bit) == 0 ? 0 : lower;
+            left = (index & bit) == 0 ? lower : left - lower;
         }
         return new Range(start, left);
     }

@@ -16,12 +16,12 @@ final class RecursiveDoubling {
             BufferOffset landing = plan.partials(part);
             BufferOffset sum = plan.partials(part);
             BufferOffset value = fold.enter(in.plus(skipped), landing, sum, part);
-            for (int bit = 1; bit < fold.players && fold.plays(plan.rank); bit *= 2) {
-                int peer = fold.rankOf(fold.player ^ bit);
+            for (int bit = 1; bit < fold.size && fold.isActive(plan.rank); bit *= 2) {
+                int peer = fold.rankOf(fold.index ^ bit);
                 plan.send(peer, value, part);
                 plan.receive(peer, landing, part);
                 plan.await();
-                BufferOffset result = 2 * bit == fold.players ? out.plus(skipped) : sum;
+                BufferOffset result = 2 * bit == fold.size ? out.plus(skipped) : sum;
                 plan.combine(peer < plan.rank ? landing : value, peer < plan.rank ? value : landing, result, part);
                 value = sum;
             }

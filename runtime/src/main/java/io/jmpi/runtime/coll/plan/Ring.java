@@ -88,7 +88,7 @@ final class Ring {
 
     /** Finds the rank that many places before this one. */
     static IntUnaryOperator behind(ScheduleBuilder plan) {
-        int[] order = plan.team.byHost();
+        int[] order = plan.group.byHost();
         int position = Subgroup.indexOf(order, plan.rank);
         return distance -> order[Math.floorMod(position - distance, plan.size)];
     }

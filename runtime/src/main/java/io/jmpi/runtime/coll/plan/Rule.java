@@ -10,7 +10,7 @@ public record Rule(Collective collective, Algorithm algorithm, long maxBytes, in
     enum Where {
         ANYWHERE,
         WITHIN_HOST,
-        SWAMPED
+        OVERSUBSCRIBED
     }
 
     public static Rule use(Collective collective, Algorithm algorithm) {
@@ -29,12 +29,13 @@ public record Rule(Collective collective, Algorithm algorithm, long maxBytes, in
         return new Rule(collective, algorithm, maxBytes, maxRanks, Where.WITHIN_HOST);
     }
 
-    Rule whenSwamped() {
-        return new Rule(collective, algorithm, maxBytes, maxRanks, Where.SWAMPED);
+    Rule whenOversubscribed() {
+        return new Rule(collective, algorithm, maxBytes, maxRanks, Where.OVERSUBSCRIBED);
     }
 
-    boolean covers(Collective called, long bytes, Subgroup team) {
-        boolean placed = where == Where.WITHIN_HOST ? team.hostCount() == 1 : where == Where.ANYWHERE || team.swamped;
-        return called == collective && bytes <= maxBytes && team.size <= maxRanks && placed;
+    boolean covers(Collective called, long bytes, Subgroup group) {
+        boolean placed =
+                where == Where.WITHIN_HOST ? group.hostCount() == 1 : where == Where.ANYWHERE || group.oversubscribed;
+        return called == collective && bytes <= maxBytes && group.size <= maxRanks && placed;
     }
 }

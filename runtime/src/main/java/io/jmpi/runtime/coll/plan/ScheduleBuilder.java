@@ -5,7 +5,7 @@ import java.util.List;
 
 /**
  * What algorithms are written against. They run once, to write a {@link Schedule}, and so know nothing of memory,
- * waiting or failure. Peers are ranks of the plan's team, and counts are in elements.
+ * waiting or failure. Peers are ranks of the plan's group, and counts are in elements.
  *
  * <p>An algorithm awaits all that it starts, and sends its messages even if they are empty, so that a rank that was
  * given another count hears of it.
@@ -19,7 +19,7 @@ final class ScheduleBuilder {
     /** A nonblocking collective copies under the engine's lock. */
     private static final long LONGEST_COPY_BYTES = 4 << 20;
 
-    final Subgroup team;
+    final Subgroup group;
     final int rank;
     final int size;
     private final Draft draft;
@@ -30,7 +30,7 @@ final class ScheduleBuilder {
         void plan(long skipped, long count);
     }
 
-    /** What the plans of a team and of its subsets write together. */
+    /** What the plans of a group and of its subsets write together. */
     private static final class Draft {
         final PlanConfig config;
         final long workingBytes;
@@ -47,14 +47,14 @@ final class ScheduleBuilder {
         }
     }
 
-    ScheduleBuilder(Subgroup team, PlanConfig config, long workingBytes, ReductionOrder order) {
-        this(team, new Draft(config, workingBytes, order));
+    ScheduleBuilder(Subgroup group, PlanConfig config, long workingBytes, ReductionOrder order) {
+        this(group, new Draft(config, workingBytes, order));
     }
 
-    private ScheduleBuilder(Subgroup team, Draft draft) {
-        this.team = team;
-        this.rank = team.rank;
-        this.size = team.size;
+    private ScheduleBuilder(Subgroup group, Draft draft) {
+        this.group = group;
+        this.rank = group.rank;
+        this.size = group.size;
         this.draft = draft;
     }
 
@@ -65,11 +65,11 @@ final class ScheduleBuilder {
 
     /** Goes on with some of the ranks, renumbered in that order. */
     ScheduleBuilder among(int[] ranks) {
-        return new ScheduleBuilder(team.subset(ranks), draft);
+        return new ScheduleBuilder(group.subset(ranks), draft);
     }
 
     Algorithm choose(Collective collective, long bytes) {
-        return DecisionTable.choose(draft.config.overrides(), collective, bytes, team, draft.order);
+        return DecisionTable.choose(draft.config.overrides(), collective, bytes, group, draft.order);
     }
 
     /** The rank that many places after this one, round the ring. */
@@ -123,11 +123,11 @@ final class ScheduleBuilder {
     }
 
     void send(int peer, BufferOffset from, long count) {
-        start(new Step(Step.Kind.SEND, team.member(peer), from, BufferOffset.NOWHERE, BufferOffset.NOWHERE, count));
+        start(new Step(Step.Kind.SEND, group.member(peer), from, BufferOffset.NOWHERE, BufferOffset.NOWHERE, count));
     }
 
     void receive(int peer, BufferOffset into, long count) {
-        start(new Step(Step.Kind.RECEIVE, team.member(peer), BufferOffset.NOWHERE, BufferOffset.NOWHERE, into, count));
+        start(new Step(Step.Kind.RECEIVE, group.member(peer), BufferOffset.NOWHERE, BufferOffset.NOWHERE, into, count));
     }
 
     /**
@@ -139,8 +139,8 @@ final class ScheduleBuilder {
     void receiveAndCombine(int peer, BufferOffset landing, BufferOffset own, BufferOffset result, long count) {
         start(
                 peer < rank
-                        ? new Step(Step.Kind.RECEIVE_LEFT, team.member(peer), landing, own, result, count)
-                        : new Step(Step.Kind.RECEIVE_RIGHT, team.member(peer), own, landing, result, count));
+                        ? new Step(Step.Kind.RECEIVE_LEFT, group.member(peer), landing, own, result, count)
+                        : new Step(Step.Kind.RECEIVE_RIGHT, group.member(peer), own, landing, result, count));
     }
 
     void await() {

@@ -26,6 +26,16 @@ public record Step(Kind kind, int peer, BufferOffset left, BufferOffset right, B
         COMBINE
     }
 
+    /** Whether it combines two operands, one of which it may receive first. */
+    public boolean combines() {
+        return kind == Kind.COMBINE || kind == Kind.RECEIVE_LEFT || kind == Kind.RECEIVE_RIGHT;
+    }
+
+    /** For a step that receives one operand, the other. */
+    public BufferOffset own() {
+        return kind == Kind.RECEIVE_LEFT ? right : left;
+    }
+
     /** Where a message is received. */
     public BufferOffset landing() {
         return kind == Kind.RECEIVE_LEFT ? left : kind == Kind.RECEIVE_RIGHT ? right : result;

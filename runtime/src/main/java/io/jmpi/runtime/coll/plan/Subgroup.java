@@ -14,7 +14,7 @@ public final class Subgroup {
     final int rank;
 
     /** Whether its ranks far outnumber their cores. */
-    final boolean swamped;
+    final boolean oversubscribed;
 
     private final int[] members;
     private final int[] hostOf;
@@ -25,12 +25,12 @@ public final class Subgroup {
     private final int[] byHost;
 
     /** A whole communicator, whose ranks share memory if their labels are equal. */
-    public Subgroup(int rank, int[] hostLabels, boolean swamped) {
-        this(rank, IntStream.range(0, hostLabels.length).toArray(), hostLabels, swamped);
+    public Subgroup(int rank, int[] hostLabels, boolean oversubscribed) {
+        this(rank, IntStream.range(0, hostLabels.length).toArray(), hostLabels, oversubscribed);
     }
 
-    private Subgroup(int rank, int[] members, int[] hostLabels, boolean swamped) {
-        this.swamped = swamped;
+    private Subgroup(int rank, int[] members, int[] hostLabels, boolean oversubscribed) {
+        this.oversubscribed = oversubscribed;
         this.size = members.length;
         this.rank = rank;
         this.members = members;
@@ -51,17 +51,17 @@ public final class Subgroup {
     }
 
     /** Those of its ranks, renumbered in that order. The caller must be among them. */
-    Subgroup subset(int[] ranks) {
+    public Subgroup subset(int[] ranks) {
         return new Subgroup(
                 indexOf(ranks, rank),
                 IntStream.of(ranks).map(each -> members[each]).toArray(),
                 IntStream.of(ranks).map(each -> hostOf[each]).toArray(),
-                swamped);
+                oversubscribed);
     }
 
     /** A rank's number in the communicator. */
-    int member(int teamRank) {
-        return members[teamRank];
+    int member(int groupRank) {
+        return members[groupRank];
     }
 
     int hostCount() {
@@ -72,8 +72,8 @@ public final class Subgroup {
         return hosts.length > 1 && hosts.length < size;
     }
 
-    int hostOf(int teamRank) {
-        return hostOf[teamRank];
+    int hostOf(int groupRank) {
+        return hostOf[groupRank];
     }
 
     int[] ranksOn(int host) {

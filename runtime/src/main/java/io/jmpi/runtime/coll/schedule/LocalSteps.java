@@ -1,4 +1,4 @@
-package io.jmpi.runtime.coll;
+package io.jmpi.runtime.coll.schedule;
 
 import io.jmpi.accelerator.ElementType;
 import io.jmpi.btl.memory.AccessFaults;
@@ -6,15 +6,15 @@ import io.jmpi.btl.memory.AllocatedMemory;
 import io.jmpi.btl.memory.Copier;
 import io.jmpi.btl.memory.Memory;
 import io.jmpi.btl.memory.SegmentMemory;
+import io.jmpi.runtime.coll.Call;
 import io.jmpi.runtime.coll.plan.BufferOffset;
-import io.jmpi.runtime.coll.plan.Schedule;
 import io.jmpi.runtime.coll.plan.Step;
 import io.jmpi.runtime.op.BuiltInOp;
 import io.jmpi.runtime.op.Kernels;
-import io.jmpi.runtime.op.TypedOp;
 import io.jmpi.runtime.op.UserOp;
 import io.jmpi.sys.Memcpy;
 import io.jmpi.sys.NativeMemory;
+import io.jmpi.sys.NonBlocking;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -25,71 +25,52 @@ import org.jspecify.annotations.Nullable;
  * floats, mapped files, and the operands of a user's function.
  */
 final class LocalSteps {
-    /** Three of these stay in a core's cache. */
-    private static final long STAGE_BYTES = 128 << 10;
-
-    private static final int STAGES = 3;
-    static final long CACHE_LINE = 64;
-
-    /** For a step of this many elements, it pays to ask the operating system whether a buffer is a mapped file. */
-    private static final long COUNT_WORTH_ASKING = 64 << 10;
-
-    /** An area whose offsets are addresses. */
+    /** The index of a buffer whose offsets are addresses. */
     private static final int RAW = -2;
 
     private static final Memory RAW_MEMORY = new SegmentMemory(NativeMemory.view(0, Long.MAX_VALUE));
 
     final Memory scratch;
+    private final SchedulePlan plan;
     private final Call call;
+    private final @Nullable DeviceReduction onDevice;
 
-    /** The segments that kernels may touch, by area from {@link #RAW} on. Once set, one stays, so threads may race. */
+    /**
+     * The segments that kernels may touch, by buffer from {@link #RAW} on. One that is set stays, so threads may race.
+     */
     private final @Nullable MemorySegment[] hostSegments;
 
-    /** The width of an element as the arithmetic wants it. */
-    private final long workingBytes;
-
-    /** How many elements a stage holds. */
-    private final long stageCount;
-
-    LocalSteps(Call call, Memory scratch) {
-        this.call = call;
-        this.hostSegments = new MemorySegment[call.areas.length - RAW];
-        this.workingBytes = call.arithmetic == null ? 0 : call.arithmetic.workingBytes();
+    LocalSteps(SchedulePlan plan, Memory scratch) {
+        this.plan = plan;
+        this.call = plan.call;
         this.scratch = scratch;
-        this.stageCount = stageCount(call.schedule, call.arithmetic);
-    }
-
-    static long scratchBytes(Schedule schedule, @Nullable TypedOp arithmetic) {
-        return schedule.scratchBytes() + (arithmetic == null ? 0 : STAGES * stageBytes(schedule, arithmetic));
+        this.onDevice = plan.isSlow ? DeviceReduction.of(call) : null;
+        this.hostSegments = new MemorySegment[call.buffers.length - RAW];
     }
 
     Memory memory(BufferOffset place) {
-        return place.area() >= 0
-                ? call.areas[place.area()].memory
-                : place.area() == BufferOffset.SCRATCH ? scratch : RAW_MEMORY;
+        return place.buffer() >= 0
+                ? call.buffers[place.buffer()].memory
+                : place.buffer() == BufferOffset.SCRATCH ? scratch : RAW_MEMORY;
     }
 
     long offset(BufferOffset place) {
-        return place.area() >= 0 ? call.areas[place.area()].offset + place.offset() : place.offset();
+        return place.buffer() >= 0 ? call.buffers[place.buffer()].offset + place.offset() : place.offset();
     }
 
-    void copy(BufferOffset from, BufferOffset to, long count) {
-        if (from.partial() == to.partial() || !(call.arithmetic instanceof BuiltInOp arithmetic)) {
-            move(from, to, count);
-            return;
-        }
-        for (long done = 0; done < count; done += stageCount) {
-            convert(arithmetic, from.plus(done), to.plus(done), Math.min(stageCount, count - done));
-        }
-    }
-
-    void combine(BufferOffset left, BufferOffset right, BufferOffset result, long count) {
-        if (call.arithmetic instanceof BuiltInOp arithmetic && isReady(left) && isReady(right) && isReady(result)) {
-            compute(arithmetic, left, right, result, count);
-            return;
-        }
-        for (long done = 0; done < count; done += stageCount) {
-            combineStaged(left.plus(done), right.plus(done), result.plus(done), Math.min(stageCount, count - done));
+    /** Runs a copy or a combination, whose operands have arrived. */
+    void run(Step step) {
+        assert !plan.isSlow || NonBlocking.mayBlock("running a user's operator or waiting for a device");
+        BufferOffset left = step.left();
+        BufferOffset right = step.right();
+        BufferOffset result = step.result();
+        long count = step.count();
+        if (step.kind() == Step.Kind.COPY) {
+            copy(left, result, count);
+        } else if (call.op instanceof BuiltInOp op && isReady(left) && isReady(right) && isReady(result)) {
+            compute(op, left, right, result, count);
+        } else if (!tryOnDevice(left, right, result, count) && !tryOnDevice(right, left, result, count)) {
+            combineInStages(left, right, result, count);
         }
     }
 
@@ -98,9 +79,9 @@ final class LocalSteps {
      * polls. That pays if it can be read in the peer's shared heap, which is likely if ours lies in our own.
      */
     boolean combinesOnArrival(Step step) {
-        BufferOffset own = step.kind() == Step.Kind.RECEIVE_LEFT ? step.right() : step.left();
-        return call.arithmetic instanceof BuiltInOp
-                && memory(own) instanceof AllocatedMemory
+        return step.combines()
+                && !plan.isSlow
+                && memory(step.own()) instanceof AllocatedMemory
                 && isInHost(step.result());
     }
 
@@ -116,12 +97,17 @@ final class LocalSteps {
             public void copyFrom(long address, long offset, long length) {
                 long width = step.landing().width();
                 long skipped = offset / width;
-                BufferOffset own = step.kind() == Step.Kind.RECEIVE_LEFT ? step.right() : step.left();
                 BufferOffset incoming =
                         new BufferOffset(RAW, address, width, step.landing().partial());
                 boolean interrupted = Thread.currentThread().isInterrupted();
                 try {
-                    combine(own.plus(skipped), incoming, step.result().plus(skipped), length / width);
+                    run(new Step(
+                            Step.Kind.COMBINE,
+                            0,
+                            step.own().plus(skipped),
+                            incoming,
+                            step.result().plus(skipped),
+                            length / width));
                 } catch (IllegalStateException closed) {
                     throw AccessFaults.translate(closed, interrupted);
                 }
@@ -134,25 +120,55 @@ final class LocalSteps {
         };
     }
 
+    private void copy(BufferOffset from, BufferOffset to, long count) {
+        if (from.partial() == to.partial() || !(call.op instanceof BuiltInOp op)) {
+            move(from, to, count);
+            return;
+        }
+        for (long done = 0; done < count; done += plan.stageCount) {
+            convert(op, from.plus(done), to.plus(done), Math.min(plan.stageCount, count - done));
+        }
+    }
+
+    /**
+     * Scratch memory lies on the host. So both operands can be on the device only if the result has a place of its own
+     * there, to which the other operand is copied first. Predefined operators give the same bits in either order.
+     */
+    private boolean tryOnDevice(BufferOffset own, BufferOffset other, BufferOffset result, long count) {
+        if (onDevice == null || own.buffer() < 0 || result.buffer() < 0 || own.buffer() == result.buffer()) {
+            return false;
+        }
+        move(other, result, count);
+        onDevice.accumulate(own, result, count);
+        return true;
+    }
+
+    private void combineInStages(BufferOffset left, BufferOffset right, BufferOffset result, long count) {
+        for (long done = 0; done < count; done += plan.stageCount) {
+            combineStaged(
+                    left.plus(done), right.plus(done), result.plus(done), Math.min(plan.stageCount, count - done));
+        }
+    }
+
     /** The stages are locked, since another thread may be running a {@link #combiner} in them. */
-    private synchronized void convert(BuiltInOp arithmetic, BufferOffset from, BufferOffset to, long count) {
+    private synchronized void convert(BuiltInOp op, BufferOffset from, BufferOffset to, long count) {
         if (to.partial()) {
             widen(from, to, count);
         } else {
             move(from, stage(1), count);
-            finish(arithmetic, stage(1), to, count);
+            finish(op, stage(1), to, count);
         }
     }
 
     private synchronized void combineStaged(BufferOffset left, BufferOffset right, BufferOffset result, long count) {
-        switch (Objects.requireNonNull(call.arithmetic)) {
-            case BuiltInOp arithmetic -> {
+        switch (Objects.requireNonNull(call.op)) {
+            case BuiltInOp op -> {
                 BufferOffset target = isReady(result) ? result : stage(1);
-                compute(arithmetic, ready(left, 0, count), ready(right, 1, count), target, count);
+                compute(op, ready(left, 0, count), ready(right, 1, count), target, count);
                 if (result.partial()) {
                     move(target, result, count);
                 } else if (target.partial()) {
-                    finish(arithmetic, target, result, count);
+                    finish(op, target, result, count);
                 }
             }
             case UserOp function -> {
@@ -164,11 +180,10 @@ final class LocalSteps {
         }
     }
 
-    private void compute(BuiltInOp arithmetic, BufferOffset left, BufferOffset right, BufferOffset result, long count) {
-        arithmetic.combine(
-                segment(left), offset(left), segment(right), offset(right), segment(result), offset(result), count);
+    private void compute(BuiltInOp op, BufferOffset left, BufferOffset right, BufferOffset result, long count) {
+        op.combine(segment(left), offset(left), segment(right), offset(right), segment(result), offset(result), count);
         if (!result.partial()) {
-            arithmetic.finish(segment(result), offset(result), count, call.schedule.contributors());
+            op.finish(segment(result), offset(result), count, plan.schedule.contributors());
         }
     }
 
@@ -192,8 +207,8 @@ final class LocalSteps {
     }
 
     /** Makes the user's result of partial results in a stage, which it spoils. */
-    private void finish(BuiltInOp arithmetic, BufferOffset staged, BufferOffset elements, long count) {
-        arithmetic.finish(segment(staged), offset(staged), count, call.schedule.contributors());
+    private void finish(BuiltInOp op, BufferOffset staged, BufferOffset elements, long count) {
+        op.finish(segment(staged), offset(staged), count, plan.schedule.contributors());
         if (elements.width() == staged.width()) {
             move(staged, elements, count);
             return;
@@ -205,12 +220,12 @@ final class LocalSteps {
 
     private void move(BufferOffset from, BufferOffset to, long count) {
         long length = count * from.width();
-        if (from.area() == to.area() && from.offset() == to.offset()) {
+        if (from.isAt(to)) {
             return;
         }
-        if (to.area() == BufferOffset.SCRATCH) {
+        if (to.buffer() == BufferOffset.SCRATCH) {
             memory(from).copyTo(offset(from), scratch.address() + to.offset(), length);
-        } else if (from.area() == BufferOffset.SCRATCH) {
+        } else if (from.buffer() == BufferOffset.SCRATCH) {
             memory(to).copyFrom(scratch.address() + from.offset(), offset(to), length);
         } else {
             Copier.copy(memory(from), offset(from), memory(to), offset(to), length);
@@ -218,7 +233,7 @@ final class LocalSteps {
     }
 
     private boolean isReady(BufferOffset place) {
-        return place.width() == workingBytes && isInHost(place);
+        return place.width() == plan.workingBytes && isInHost(place);
     }
 
     /**
@@ -226,7 +241,7 @@ final class LocalSteps {
      * if the file has been cut short. Short steps take the stages until the memory is known to be no such file.
      */
     private boolean isInHost(BufferOffset place) {
-        int index = place.area() - RAW;
+        int index = place.buffer() - RAW;
         if (hostSegments[index] == null && isInHost(memory(place))) {
             hostSegments[index] = memory(place).segment();
         }
@@ -236,12 +251,11 @@ final class LocalSteps {
     private boolean isInHost(Memory memory) {
         return memory.segment() != null
                 && !memory.isOnDevice()
-                && (memory.suitsBulk(Memcpy.MIN_LENGTH)
-                        || (call.schedule.longestStep() >= COUNT_WORTH_ASKING && !memory.isMappedFile()));
+                && (memory.suitsBulk(Memcpy.MIN_LENGTH) || (plan.isProbed && !memory.isMappedFile()));
     }
 
     private MemorySegment segment(BufferOffset place) {
-        MemorySegment known = hostSegments[place.area() - RAW];
+        MemorySegment known = hostSegments[place.buffer() - RAW];
         return known != null ? known : Objects.requireNonNull(memory(place).segment());
     }
 
@@ -250,34 +264,19 @@ final class LocalSteps {
     }
 
     private ElementType half() {
-        return ((BuiltInOp) Objects.requireNonNull(call.arithmetic)).type().first;
+        return ((BuiltInOp) Objects.requireNonNull(call.op)).type().first;
     }
 
     private BufferOffset stage(int number) {
-        return new BufferOffset(
-                BufferOffset.SCRATCH,
-                stageOffset(number),
-                Objects.requireNonNull(call.arithmetic).workingBytes(),
-                true);
+        return new BufferOffset(BufferOffset.SCRATCH, stageOffset(number), plan.workingBytes, true);
     }
 
+    /** The last stage, as room for 16-bit floats. */
     private BufferOffset stageLike(BufferOffset elements) {
-        return new BufferOffset(BufferOffset.SCRATCH, stageOffset(STAGES - 1), elements.width(), false);
+        return new BufferOffset(BufferOffset.SCRATCH, stageOffset(SchedulePlan.STAGES - 1), elements.width(), false);
     }
 
     private long stageOffset(int number) {
-        return call.schedule.scratchBytes()
-                + number * stageBytes(call.schedule, Objects.requireNonNull(call.arithmetic));
-    }
-
-    private static long stageCount(Schedule schedule, @Nullable TypedOp arithmetic) {
-        long count = schedule.longestStep();
-        return arithmetic == null || count * arithmetic.workingBytes() <= STAGE_BYTES
-                ? Math.max(1, count)
-                : Math.max(1, STAGE_BYTES / arithmetic.workingBytes());
-    }
-
-    private static long stageBytes(Schedule schedule, TypedOp arithmetic) {
-        return (stageCount(schedule, arithmetic) * arithmetic.workingBytes() + CACHE_LINE - 1) & -CACHE_LINE;
+        return plan.schedule.scratchBytes() + number * plan.stageBytes;
     }
 }

@@ -1,0 +1,40 @@
+package io.jmpi.runtime.coll;
+
+import io.jmpi.mtl.progress.Awaitable;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A component's state machine for one {@link CollRun}. It never waits for a peer: it goes as far as it can, and says
+ * what it needs in order to go on. One thread at a time uses it. A nonblocking or {@linkplain #isShort short} run holds
+ * the rank's lock, so slow work must go through {@link CollRun#runUnlocked}.
+ */
+public interface CollExecutor {
+    /** Whether all its steps are so quick that a blocking run may hold the rank's lock from the first to the last. */
+    boolean isShort();
+
+    /**
+     * Does a bounded amount of work, and returns true once the collective is complete at this rank. If it throws, the
+     * collective is abandoned.
+     */
+    boolean advance();
+
+    /**
+     * What has to be done before it can go on or {@link #drain}, or null if it has only paused. That is a message's
+     * {@code Operation}, or else any condition that can be polled, such as a flag in shared memory or a device's event.
+     * Wrap a condition in {@code Waiter.OnPeer} if one peer must meet it, so that the wait ends if that peer has left.
+     */
+    @Nullable
+    Awaitable awaited();
+
+    /** Changes whenever it gets further. */
+    long position();
+
+    /** Withdraws what it can, because the collective has been abandoned. From now on only {@link #drain} is called. */
+    void cancel();
+
+    /** After {@link #cancel}, returns true once no peer, NIC or device touches the call's buffers any more. */
+    boolean drain();
+
+    /** Ends a run, however it went: gives back what the run took, and makes the executor ready for another. */
+    void release();
+}

@@ -1,0 +1,303 @@
+package io.jmpi.runtime.coll;
+
+import static java.util.Objects.requireNonNull;
+
+import io.jmpi.MpiException;
+import io.jmpi.accelerator.AcceleratorException;
+import io.jmpi.btl.Failure;
+import io.jmpi.btl.memory.AccessFaults;
+import io.jmpi.mtl.Operation;
+import io.jmpi.mtl.progress.Awaitable;
+import io.jmpi.runtime.comm.Waiter;
+import io.jmpi.runtime.datatype.Primitive;
+import io.jmpi.runtime.op.UserOp;
+import io.jmpi.sys.SystemException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One run of a collective at one rank, whichever component carries it out. It holds the collective's number and its
+ * failure, drives the component's {@link CollExecutor}, and offers that executor the checks that all components share.
+ * One thread at a time uses it.
+ */
+public final class CollRun {
+    /** Odd and large, so that the tags of neighbouring persistent requests lie far apart. */
+    private static final int TAG_STRIDE = 0x9E37_79B1;
+
+    private static final int NO_PEER = -1;
+
+    public final CollModule comm;
+
+    /** Whether the calling thread runs it to its end. Otherwise it runs inside progress, on any thread. */
+    public final boolean blocking;
+
+    final Call call;
+    final CollExecutor executor;
+    final boolean isShort;
+
+    /** Called under the lock when the work of {@link #runUnlocked} has ended. */
+    @Nullable
+    Runnable onResume;
+
+    private final int preparation;
+    private long sequence;
+
+    /** Makes the header data of this run depend on the communicator's earlier collectives. */
+    private long historyMask;
+
+    /** The call's signature. If the call gave BYTE, it takes on the type that the data was received with. */
+    private long sentSignature;
+
+    private boolean started;
+    private boolean suspended;
+    private @Nullable RuntimeException failure;
+
+    CollRun(CollModule comm, Call call, boolean blocking, int preparation) {
+        this.comm = comm;
+        this.call = call;
+        this.blocking = blocking;
+        this.preparation = preparation;
+        if (call.op instanceof UserOp) {
+            comm.rank.expectOperator();
+        }
+        this.executor = requireNonNull(call.plan).newExecutor(this);
+        this.isShort = executor.isShort();
+    }
+
+    /** The collective's place among those of its communicator, from 0. It is the same at all ranks. */
+    public long number() {
+        return sequence;
+    }
+
+    public String describe() {
+        return call.describe();
+    }
+
+    /** The tag of its messages. Those of different persistent requests never match, so their ranks wait and compare. */
+    public int tag() {
+        return ((int) sequence + preparation * TAG_STRIDE) & Integer.MAX_VALUE;
+    }
+
+    /** What must travel with a block of that type, for {@link #checkHeaderData}. BYTE stands for no block at all. */
+    public long sentHeaderData(Primitive block) {
+        return CallSignature.forBlock(sentSignature, block) ^ historyMask;
+    }
+
+    /** Header data that needs no further check. */
+    public long expectedHeaderData(Primitive block) {
+        return CallSignature.forBlock(call.signature, block) ^ historyMask;
+    }
+
+    /** Throws unless a peer's header data shows that it is in the same call, after the same earlier ones. */
+    public void checkHeaderData(int peer, long headerData, Primitive block) {
+        long own = CallSignature.forBlock(call.signature, block);
+        long theirs = headerData ^ historyMask;
+        if (theirs == own) {
+            return;
+        }
+        if (!CallSignature.agree(CallSignature.expectedAt(own, comm.members.rank()), theirs)) {
+            comm.detector.disagreeOnHeader(sequence, new CallId(own, preparation), peer, theirs);
+            checkPossible();
+        }
+        sentSignature = CallSignature.relaying(sentSignature, theirs);
+    }
+
+    /** Throws, and tells all ranks that a peer has sent a block of the wrong length. */
+    public void disagreeOnLength(int peer, long expected, long received) {
+        disagree("in " + CallSignature.describe(call.signature) + ", rank " + comm.rank.rank() + " expected " + expected
+                + " bytes where rank " + peer + " sent " + received);
+    }
+
+    /** Throws if a rank has failed, the communicator is revoked, or a rank has abandoned this or an earlier call. */
+    public void checkPossible() {
+        comm.checkPossible(sequence, call);
+    }
+
+    /** While the executor drains, reports the cause of which the known failure was only a consequence. */
+    public void replaceFailure(MpiException cause) {
+        failure = cause;
+    }
+
+    /**
+     * Runs work that may take long, such as a user's operator or a wait for a device, without the rank's lock. The work
+     * runs on the calling thread, must not call the engine, and abandons the collective if it throws.
+     *
+     * @return true if the work is done. Otherwise {@link CollExecutor#advance} must return false at once, and is called
+     *     again when the work is done
+     */
+    public boolean runUnlocked(Runnable work) {
+        if (blocking) {
+            work.run();
+            return true;
+        }
+        UnlockedStep step = new UnlockedStep(work);
+        comm.engine.runUnlocked(step, step::resume);
+        suspended = true;
+        return false;
+    }
+
+    /** Takes the communicator's next number. The call's buffers are retained until {@link #release}. */
+    void begin() {
+        call.retain();
+        historyMask = CallSignature.maskOf(comm.detector.history.digest());
+        sequence = comm.detector.history.begin(call, preparation);
+        sentSignature = call.signature;
+        started = false;
+        if (failure != null) {
+            failure = null;
+        }
+    }
+
+    /**
+     * Returns true once the run is over, well or badly, and nothing uses its memory any more. After an {@link Error} it
+     * may have lost track of a message, so the caller must stop the engine.
+     */
+    boolean advance() {
+        if (failure == null) {
+            boolean interrupted = Thread.currentThread().isInterrupted();
+            try {
+                if (!started) {
+                    started = true;
+                    comm.checkPossible(sequence, call);
+                }
+                return executor.advance();
+            } catch (IllegalStateException | InternalError stopped) {
+                abandon(AccessFaults.translate(stopped, interrupted));
+            } catch (RuntimeException e) {
+                abandon(e);
+            }
+        }
+        return executor.drain();
+    }
+
+    /** Whether the executor waits for something that is not yet done. */
+    boolean isBlocked() {
+        Awaitable awaited = executor.awaited();
+        return awaited != null && !awaited.isDone();
+    }
+
+    /** Whether work from {@link #runUnlocked} is under way. Until it ends, the run must neither advance nor end. */
+    boolean isSuspended() {
+        return suspended;
+    }
+
+    CallId id() {
+        return new CallId(call.signature, preparation);
+    }
+
+    @Nullable
+    RuntimeException failure() {
+        return failure;
+    }
+
+    /** What a long wait does now and then: it {@link #check}s, and tells a peer which call this rank is in. */
+    @Nullable
+    Failure checkAndCompare() {
+        Failure departure = check();
+        if (call.watch != null) {
+            call.watch.run();
+        }
+        if (isBlocked()) {
+            int peer = awaitedPeer();
+            int next = comm.members.peer((comm.members.rank() + 1) % comm.members.size());
+            comm.detector.tellWaiting(peer == NO_PEER ? next : peer, sequence, id());
+        }
+        return departure;
+    }
+
+    /** Throws if the collective cannot finish. Otherwise returns what has become of the awaited peer, or null. */
+    @Nullable
+    Failure check() {
+        checkPossible();
+        int peer = awaitedPeer();
+        if (peer == NO_PEER) {
+            return null;
+        }
+        // Read first, since all that the peer did for this collective came before its farewell.
+        String farewell = comm.detector.farewellOf(peer, sequence);
+        if (!isBlocked()) {
+            return null;
+        }
+        if (farewell != null && (!(executor.awaited() instanceof Operation sent) || comm.engine.isUnmatched(sent))) {
+            disagree("rank " + comm.rank.rank() + " called " + id().describe() + ", but rank " + peer + " has "
+                    + farewell + " without making the matching call");
+        }
+        return comm.engine.failureOf(peer);
+    }
+
+    /** Gives up, tells the other ranks, and withdraws what it can. The run is over once the executor has drained. */
+    void abandon(RuntimeException cause) {
+        if (failure != null) {
+            return;
+        }
+        failure = explain(cause);
+        try {
+            comm.detector.abandon(
+                    sequence, "rank " + comm.rank.rank() + " abandoned " + describe() + " (" + failure + ")");
+        } finally {
+            executor.cancel();
+        }
+    }
+
+    void release() {
+        executor.release();
+        call.release(call.buffers.length);
+    }
+
+    private int awaitedPeer() {
+        Awaitable awaited = executor.awaited();
+        if (awaited instanceof Operation message) {
+            return message.peer();
+        }
+        return awaited instanceof Waiter.OnPeer condition ? condition.peer() : NO_PEER;
+    }
+
+    /** Always throws. */
+    private void disagree(String how) {
+        comm.detector.disagree(sequence, how);
+        checkPossible();
+    }
+
+    private RuntimeException explain(RuntimeException cause) {
+        String failed = comm.waiter.subject(describe()) + " failed: ";
+        return switch (cause) {
+            case MpiException explained -> explained;
+            case UserOp.Failure thrown -> new MpiException(failed + thrown.getMessage(), thrown.getCause());
+            case IllegalStateException _, AcceleratorException _, SystemException _ ->
+                new MpiException(failed + cause.getMessage(), cause);
+            default -> new MpiException(failed + cause, cause);
+        };
+    }
+
+    /** Carries the outcome of unlocked work back under the lock. */
+    private final class UnlockedStep implements Runnable {
+        private final Runnable work;
+        private boolean done;
+        private @Nullable RuntimeException thrown;
+
+        UnlockedStep(Runnable work) {
+            this.work = work;
+        }
+
+        @Override
+        public void run() {
+            boolean interrupted = Thread.currentThread().isInterrupted();
+            try {
+                work.run();
+                done = true;
+            } catch (IllegalStateException | InternalError stopped) {
+                thrown = AccessFaults.translate(stopped, interrupted);
+            } catch (RuntimeException e) {
+                thrown = e;
+            }
+        }
+
+        void resume() {
+            suspended = false;
+            if (!done) {
+                // An engine that is stopping skips the work, and an Error in the work stops the engine.
+                abandon(thrown != null ? thrown : new IllegalStateException("its rank has stopped"));
+            }
+            requireNonNull(onResume).run();
+        }
+    }
+}

@@ -1,0 +1,259 @@
+package io.jmpi.runtime.coll.schedule;
+
+import io.jmpi.MpiException;
+import io.jmpi.btl.CompletionStatus;
+import io.jmpi.btl.memory.AllocatedMemory;
+import io.jmpi.btl.memory.Memory;
+import io.jmpi.btl.memory.SegmentMemory;
+import io.jmpi.mtl.Engine;
+import io.jmpi.mtl.Operation;
+import io.jmpi.mtl.Receive;
+import io.jmpi.mtl.Send;
+import io.jmpi.mtl.SendMode;
+import io.jmpi.runtime.coll.CollExecutor;
+import io.jmpi.runtime.coll.CollModule;
+import io.jmpi.runtime.coll.CollRun;
+import io.jmpi.runtime.coll.plan.BufferOffset;
+import io.jmpi.runtime.coll.plan.Step;
+import io.jmpi.runtime.datatype.Primitive;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Runs the steps of a schedule in order. It sends and receives, and leaves the rest to {@link LocalSteps}. */
+final class ScheduleExecutor implements CollExecutor {
+    private static final int MAX_SHORT_COUNT = 4096;
+    private static final int MAX_SHORT_STEPS = 32;
+
+    /** Below this, it was measured to be quicker to let an operand land first. */
+    private static final long MIN_COMBINED_ON_ARRIVAL_BYTES = 32 << 10;
+
+    /** A nonblocking run holds the engine's lock, so it pauses after this many bytes. */
+    private static final long BYTES_PER_ADVANCE = 4 << 20;
+
+    private static final Memory NO_SCRATCH = new SegmentMemory(MemorySegment.NULL);
+
+    private final SchedulePlan plan;
+    private final Step[] steps;
+    private final CollRun run;
+    private final CollModule comm;
+    private final Engine engine;
+    private final boolean blocking;
+
+    /** Its scratch memory is this run's only while {@link #hasScratch}. The next run is likely to get the same. */
+    private @Nullable LocalSteps localSteps;
+
+    private boolean hasScratch;
+    private boolean cancelled;
+    private int next;
+
+    /** The messages under way, oldest first. Small ones that end within their step never get here. */
+    private final ArrayDeque<InFlight> inFlight = new ArrayDeque<>(2);
+
+    private record InFlight(Operation operation, Step step, boolean combinedOnArrival) {}
+
+    ScheduleExecutor(SchedulePlan plan, CollRun run) {
+        this.plan = plan;
+        this.steps = plan.schedule.steps();
+        this.run = run;
+        this.comm = run.comm;
+        this.engine = comm.engine;
+        this.blocking = run.blocking;
+    }
+
+    @Override
+    public boolean isShort() {
+        return plan.schedule.longestStep() <= MAX_SHORT_COUNT && steps.length <= MAX_SHORT_STEPS && !plan.isSlow;
+    }
+
+    @Override
+    public boolean advance() {
+        LocalSteps local = hasScratch ? Objects.requireNonNull(localSteps) : takeScratch();
+        for (long work = 0; next < steps.length; next++) {
+            if (!blocking && work > BYTES_PER_ADVANCE) {
+                return false;
+            }
+            Step step = steps[next];
+            switch (step.kind()) {
+                case SEND -> send(local, step);
+                case RECEIVE, RECEIVE_LEFT, RECEIVE_RIGHT ->
+                    receive(local, step, steps[next + 1].kind() == Step.Kind.AWAIT);
+                case COPY, COMBINE -> {
+                    if (!plan.isSlow) {
+                        local.run(step);
+                    } else if (!runUnlocked(local, step)) {
+                        next++;
+                        return false;
+                    }
+                }
+                case AWAIT -> {
+                    if (!finishMessages(local)) {
+                        return false;
+                    }
+                }
+            }
+            work += step.count() * step.result().width();
+        }
+        return true;
+    }
+
+    @Override
+    public @Nullable Operation awaited() {
+        InFlight oldest = inFlight.peek();
+        return oldest != null && (cancelled || steps[next].kind() == Step.Kind.AWAIT) ? oldest.operation : null;
+    }
+
+    @Override
+    public long position() {
+        return (long) next << Integer.SIZE | inFlight.size();
+    }
+
+    @Override
+    public void cancel() {
+        cancelled = true;
+        for (InFlight message : inFlight) {
+            engine.cancel(message.operation);
+            engine.detach(message.operation);
+        }
+    }
+
+    @Override
+    public boolean drain() {
+        while (!inFlight.isEmpty() && inFlight.element().operation.isDone()) {
+            Operation message = inFlight.remove().operation;
+            // A peer may have reported the consequence of this rank's lost buffer first.
+            if (message.outcome() == CompletionStatus.BUFFER_FREED) {
+                run.replaceFailure(Objects.requireNonNull(comm.waiter.failureOf(message, run.describe())));
+            }
+        }
+        return inFlight.isEmpty();
+    }
+
+    @Override
+    public void release() {
+        if (hasScratch && localSteps != null && localSteps.scratch instanceof AllocatedMemory block) {
+            comm.resources.scratch.give(block);
+        }
+        hasScratch = false;
+        cancelled = false;
+        next = 0;
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private LocalSteps takeScratch() {
+        Memory scratch;
+        if (plan.scratchBytes == 0) {
+            scratch = NO_SCRATCH;
+        } else if (blocking && plan.scratchBytes <= ScheduleSelector.SMALL_SCRATCH_BYTES) {
+            scratch = plan.selector.smallScratch();
+        } else {
+            scratch = comm.resources.scratch.take(plan.scratchBytes);
+        }
+        if (localSteps == null || localSteps.scratch != scratch) {
+            localSteps = new LocalSteps(plan, scratch);
+        }
+        hasScratch = true;
+        return localSteps;
+    }
+
+    private void send(LocalSteps local, Step step) {
+        BufferOffset from = step.left();
+        Send send = engine.send(
+                comm.members.peer(step.peer()),
+                comm.scope.collectiveContext(step.peer()),
+                run.tag(),
+                run.sentHeaderData(typeOf(from, step)),
+                local.memory(from),
+                local.offset(from),
+                step.count() * from.width(),
+                blocking ? SendMode.BLOCKING : SendMode.NONBLOCKING);
+        if (send != null) {
+            inFlight.add(new InFlight(send, step, false));
+        }
+    }
+
+    private void receive(LocalSteps local, Step step, boolean lastBeforeWait) {
+        BufferOffset into = step.landing();
+        int peer = comm.members.peer(step.peer());
+        long length = step.count() * into.width();
+        boolean onArrival = length >= MIN_COMBINED_ON_ARRIVAL_BYTES
+                && comm.rank.sharesMemoryWith(peer)
+                && local.combinesOnArrival(step);
+        Memory memory = onArrival ? local.combiner(step) : local.memory(into);
+        long offset = onArrival ? 0 : local.offset(into);
+        long received = blocking && lastBeforeWait && !onArrival
+                ? engine.tryReceiveNext(
+                        peer,
+                        comm.context,
+                        run.tag(),
+                        run.expectedHeaderData(typeOf(into, step)),
+                        memory,
+                        offset,
+                        length)
+                : Engine.NOT_RECEIVED;
+        if (received == Engine.NOT_RECEIVED) {
+            Receive receive = engine.receive(peer, comm.context, run.tag(), memory, offset, length, blocking);
+            inFlight.add(new InFlight(receive, step, onArrival));
+        } else {
+            checkLength(step, received);
+            if (step.combines()) {
+                // This is a blocking run, which does not hold the lock if the step is slow.
+                local.run(step);
+            }
+        }
+    }
+
+    private boolean finishMessages(LocalSteps local) {
+        for (InFlight oldest; (oldest = inFlight.peek()) != null; ) {
+            if (!oldest.operation.isDone()) {
+                return false;
+            }
+            check(oldest.operation, oldest.step);
+            inFlight.remove();
+            if (blocking) {
+                oldest.operation.recycle();
+            }
+            if (oldest.step.combines() && !oldest.combinedOnArrival) {
+                if (!plan.isSlow) {
+                    local.run(oldest.step);
+                } else if (!runUnlocked(local, oldest.step)) {
+                    return false;
+                }
+            }
+        }
+        return true;
+    }
+
+    private boolean runUnlocked(LocalSteps local, Step step) {
+        return run.runUnlocked(() -> local.run(step));
+    }
+
+    private void check(Operation message, Step step) {
+        MpiException failure =
+                message.outcome() == CompletionStatus.DONE ? null : comm.waiter.failureOf(message, run.describe());
+        if (failure != null) {
+            // If a peer has abandoned the collective, its reason is the better explanation.
+            run.checkPossible();
+            throw failure;
+        }
+        if (message instanceof Receive receive) {
+            run.checkHeaderData(receive.peer(), receive.headerData(), typeOf(step.landing(), step));
+            checkLength(step, receive.messageLength());
+        }
+    }
+
+    private void checkLength(Step step, long received) {
+        long expected = step.count() * step.landing().width();
+        if (received != expected) {
+            run.disagreeOnLength(comm.members.peer(step.peer()), expected, received);
+        }
+    }
+
+    /** Scratch memory and empty blocks have no type. */
+    private Primitive typeOf(BufferOffset place, Step step) {
+        return place.buffer() < 0 || step.count() == 0
+                ? Primitive.BYTE
+                : plan.call.buffers[place.buffer()].type.primitive;
+    }
+}
