@@ -13,8 +13,8 @@ import io.jmpi.launcher.output.Output;
 import io.jmpi.launcher.output.Stream;
 import io.jmpi.launcher.output.TraceFile;
 import io.jmpi.launcher.remote.RemoteNode;
-import io.jmpi.runtime.bootstrap.client.HangReports;
 import io.jmpi.runtime.bootstrap.server.Coordinator;
+import io.jmpi.runtime.diagnosis.HangReport;
 import io.jmpi.runtime.jvm.Program;
 import java.lang.ProcessBuilder.Redirect;
 import java.net.InetAddress;
@@ -144,7 +144,7 @@ final class Launch implements Node.Observer {
                         ? hangReport(coordinator)
                         : "";
                 String waits = verdict.equals(JobResult.SIGNALLED)
-                        ? HangReports.awaitBriefly(coordinator.inquireAfterSignal())
+                        ? HangReport.awaitBriefly(coordinator.inquireAfterSignal())
                         : "";
                 sites.forEach(Node::end);
                 output.printError(waits.isEmpty() ? "" : waits + "\n");

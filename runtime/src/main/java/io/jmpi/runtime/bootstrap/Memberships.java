@@ -1,6 +1,5 @@
 package io.jmpi.runtime.bootstrap;
 
-import io.jmpi.runtime.bootstrap.client.BootstrapClient;
 import io.jmpi.runtime.bootstrap.client.Inbox;
 import io.jmpi.runtime.bootstrap.client.Membership;
 import io.jmpi.runtime.bootstrap.client.ServerConnection;
@@ -37,41 +36,46 @@ public final class Memberships {
     }
 
     public static Membership fromEnvironment(Map<String, String> environment, Settings settings) {
-        String ticket = environment.get(LaunchEnvironment.TICKET);
+        String ticket = environment.get(JobUri.TICKET_VARIABLE);
         if (ticket != null) {
             int rank = LaunchEnvironment.rank(environment);
             takeLaunchedRank();
-            return connect(JobUri.parse(ticket), rank, settings, Membership.Origin.JMPIRUN);
+            return Membership.connect(JobUri.parse(ticket), rank, settings, Membership.Origin.JMPIRUN);
         }
-        ExternalLauncher launch = LaunchEnvironment.foreignLaunch(environment, settings);
-        if (launch == null) {
+        ExternalLauncher launcher = LaunchEnvironment.externalLauncher(environment, settings);
+        if (launcher == null) {
             return forThreads(1).getFirst();
         }
         takeLaunchedRank();
-        return ScheduledClient.join(launch, settings);
+        return ScheduledClient.join(launcher, settings);
     }
 
     /** Joins the job of a {@link io.jmpi.Rendezvous}. */
     public static Membership join(String ticket, int rank, Settings settings) {
-        return connect(JobUri.parse(ticket), rank, settings, Membership.Origin.RENDEZVOUS);
+        return Membership.connect(JobUri.parse(ticket), rank, settings, Membership.Origin.RENDEZVOUS);
     }
 
-    /** Joins the job of a {@link io.jmpi.Rendezvous}, or one that follows it, once there is a rank to be had. */
+    /** Joins the job of a {@link io.jmpi.Rendezvous}, or one that follows it, once a rank is free. */
     public static Membership joinAnywhere(String text, Settings settings) {
         JobUri ticket = JobUri.parse(text);
         Inbox inbox = new Inbox();
-        ServerConnection uplink = SocketConnection.open(ticket, ClientMessage.ANY_RANK, settings.failureLimit(), inbox);
+        ServerConnection connection =
+                SocketConnection.open(ticket, ClientMessage.ANY_RANK, settings.failureLimit(), false, inbox);
         try {
-            ServerMessage.Seat seat = inbox.awaitSeat();
-            return new BootstrapClient(
-                    ticket.forJob(seat.jobId(), seat.size()), seat.rank(), uplink, inbox, Membership.Origin.RENDEZVOUS);
+            ServerMessage.RankAssigned assigned = inbox.awaitRank();
+            return new Membership(
+                    ticket.forJob(assigned.jobId(), assigned.size()),
+                    assigned.rank(),
+                    connection,
+                    inbox,
+                    Membership.Origin.RENDEZVOUS);
         } catch (RuntimeException | Error e) {
-            uplink.sendLast(new ClientMessage.Leave());
+            connection.sendLast(new ClientMessage.Leave());
             throw e;
         }
     }
 
-    /** Tells a job that follows another from the one that {@code ticket} was made for. */
+    /** Whether the membership is of a successor, and not of the job that {@code ticket} was made for. */
     public static boolean isReplacement(Membership membership, String ticket) {
         return membership.jobId() != JobUri.parse(ticket).jobId();
     }
@@ -91,15 +95,5 @@ public final class Memberships {
             throw new IllegalStateException("a process started by jmpirun or a scheduler can call Mpi.init() only once;"
                     + " keep the first Mpi and pass it on");
         }
-    }
-
-    public static Membership connect(JobUri ticket, int rank, Settings settings, Membership.Origin origin) {
-        if (rank < 0 || rank >= ticket.size()) {
-            throw new IllegalArgumentException(
-                    "rank " + rank + " is outside this job, whose ranks are 0 to " + (ticket.size() - 1));
-        }
-        Inbox inbox = new Inbox();
-        ServerConnection uplink = SocketConnection.open(ticket, rank, settings.failureLimit(), inbox);
-        return new BootstrapClient(ticket, rank, uplink, inbox, origin);
     }
 }

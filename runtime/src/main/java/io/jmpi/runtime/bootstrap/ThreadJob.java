@@ -1,6 +1,5 @@
 package io.jmpi.runtime.bootstrap;
 
-import io.jmpi.runtime.bootstrap.client.BootstrapClient;
 import io.jmpi.runtime.bootstrap.client.Inbox;
 import io.jmpi.runtime.bootstrap.client.Membership;
 import io.jmpi.runtime.bootstrap.client.ServerConnection;
@@ -15,7 +14,9 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 
-/** The coordinator of ranks that share a JVM. It has no thread: whoever reports also delivers the notices. */
+/**
+ * The coordinator of ranks that share a JVM. It has no thread: the rank that sends a message also delivers the notices.
+ */
 final class ThreadJob implements JobState.NoticeSink {
     private final List<Inbox> inboxes = new ArrayList<>();
     private final JobState job;
@@ -35,8 +36,8 @@ final class ThreadJob implements JobState.NoticeSink {
             inbox.connected(new Membership.Route(loopback, loopback));
             coordinator.inboxes.add(inbox);
             coordinator.job.admit(rank);
-            members.add(new BootstrapClient(
-                    ticket, rank, coordinator.new DirectUplink(rank), inbox, Membership.Origin.THREADS));
+            members.add(new Membership(
+                    ticket, rank, coordinator.new DirectConnection(rank), inbox, Membership.Origin.THREADS));
         }
         return List.copyOf(members);
     }
@@ -66,27 +67,27 @@ final class ThreadJob implements JobState.NoticeSink {
         }
     }
 
-    private final class DirectUplink implements ServerConnection {
+    private final class DirectConnection implements ServerConnection {
         private final int rank;
 
-        DirectUplink(int rank) {
+        DirectConnection(int rank) {
             this.rank = rank;
         }
 
         @Override
-        public void send(ClientMessage report) {
+        public void send(ClientMessage message) {
             synchronized (job) {
-                job.accept(rank, report);
+                job.accept(rank, message);
                 job.announceDepartures();
             }
-            if (!(report instanceof ClientMessage.Card)) {
+            if (!(message instanceof ClientMessage.ModexPut)) {
                 dispatchAll();
             }
         }
 
         @Override
-        public void sendLast(ClientMessage report) {
-            send(report);
+        public void sendLast(ClientMessage message) {
+            send(message);
         }
     }
 }

@@ -5,7 +5,7 @@ import java.util.regex.Pattern;
 /** Finds the line of the user's program on a thread's stack. */
 public final class CallSite {
     private static final Pattern LIBRARY = Pattern.compile(
-            "(java|jdk|sun|mpi)\\..*|io\\.jmpi\\.([^.]*|(accelerator|ofi|btl|mtl|runtime|compat|train)\\..*)");
+            "(java|jdk|sun|mpi)\\..*|io\\.jmpi\\.([^.]*|(sys|accelerator|ofi|btl|mtl|runtime|compat|train)\\..*)");
 
     private CallSite() {}
 

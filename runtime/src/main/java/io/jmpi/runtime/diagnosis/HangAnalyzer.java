@@ -19,30 +19,30 @@ import java.util.SortedMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Draws conclusions from the ranks' statements, each as a sentence. */
+/** Draws conclusions from the ranks' snapshots, each as a sentence. */
 final class HangAnalyzer {
     private static final int MAX_CYCLE_NAMED = 12;
 
-    private final SortedMap<Integer, RankSnapshot> statements;
+    private final SortedMap<Integer, RankSnapshot> snapshots;
     private final Map<Integer, BitSet> missingVotes;
     private final Map<Integer, BitSet> dependencies = new HashMap<>();
-    private final Map<Meeting, BitSet> absentees = new LinkedHashMap<>();
-    private final Map<Meeting, String> calls = new HashMap<>();
+    private final Map<CollectiveId, BitSet> absentees = new LinkedHashMap<>();
+    private final Map<CollectiveId, String> calls = new HashMap<>();
 
     /** One collective of one communicator. */
-    private record Meeting(String communicator, long number) {}
+    private record CollectiveId(String communicator, long number) {}
 
     private record Wanted(String communicator, int source, int tag, String place) {}
 
-    HangAnalyzer(SortedMap<Integer, RankSnapshot> statements, Map<Integer, BitSet> missingVotes) {
+    HangAnalyzer(SortedMap<Integer, RankSnapshot> snapshots, Map<Integer, BitSet> missingVotes) {
         this.missingVotes = missingVotes;
-        this.statements = statements;
-        for (RankSnapshot statement : statements.values()) {
-            addDependencies(statement.dependencies());
-            for (Wait wait : statement.waits()) {
+        this.snapshots = snapshots;
+        for (RankSnapshot snapshot : snapshots.values()) {
+            addDependencies(snapshot.dependencies());
+            for (Wait wait : snapshot.waits()) {
                 if (wait.kind() == Kind.COLLECTIVE) {
-                    absentees.computeIfAbsent(meetingOf(wait), this::absenteesOf);
-                    calls.putIfAbsent(meetingOf(wait), wait.call());
+                    absentees.computeIfAbsent(collectiveOf(wait), this::absenteesOf);
+                    calls.putIfAbsent(collectiveOf(wait), wait.call());
                 }
             }
         }
@@ -50,16 +50,16 @@ final class HangAnalyzer {
 
     List<String> missingRanks() {
         List<String> sentences = new ArrayList<>();
-        absentees.forEach((meeting, ranks) -> {
+        absentees.forEach((collective, ranks) -> {
             if (!ranks.isEmpty()) {
-                sentences.add("Missing from " + calls.get(meeting) + " on " + meeting.communicator + ": "
+                sentences.add("Missing from " + calls.get(collective) + " on " + collective.communicator + ": "
                         + RankNames.of(ranks) + ".");
             }
         });
         Set<String> votes = new HashSet<>();
-        statements.forEach((rank, statement) -> {
+        snapshots.forEach((rank, snapshot) -> {
             BitSet missing = missingVotes.getOrDefault(rank, new BitSet());
-            for (Wait wait : statement.waits()) {
+            for (Wait wait : snapshot.waits()) {
                 String vote = wait.call() + " on " + wait.communicator();
                 if (wait.kind() == Kind.VOTE && !missing.isEmpty() && votes.add(vote)) {
                     sentences.add("Missing from " + vote + ": " + RankNames.of(missing) + ".");
@@ -69,21 +69,21 @@ final class HangAnalyzer {
         return sentences;
     }
 
-    /** For each rank, the first receive that a held message misses in just one respect. */
+    /** For each rank, the first receive that an unexpected message misses in just one respect. */
     List<String> nearMisses() {
         List<String> sentences = new ArrayList<>();
-        statements.forEach((rank, statement) -> Stream.concat(
-                        statement.waits().stream()
+        snapshots.forEach((rank, snapshot) -> Stream.concat(
+                        snapshot.waits().stream()
                                 .filter(wait -> wait.kind() == Kind.RECEIVE)
                                 .map(wait -> new Wanted(wait.communicator(), wait.peer(), wait.tag(), wait.line())),
-                        statement.posted().stream()
+                        snapshot.posted().stream()
                                 .map(posted -> new Wanted(
                                         posted.communicator(),
                                         posted.source(),
                                         posted.tag(),
                                         "with a pending receive")))
-                .flatMap(wanted ->
-                        statement.held().stream().flatMap(held -> describeNearMiss(rank, wanted, held).stream()))
+                .flatMap(wanted -> snapshot.unexpected().stream()
+                        .flatMap(unexpected -> describeNearMiss(rank, wanted, unexpected).stream()))
                 .findFirst()
                 .ifPresent(sentences::add));
         return sentences;
@@ -95,7 +95,7 @@ final class HangAnalyzer {
         BitSet seen = new BitSet();
         BitSet onPath = new BitSet();
         Deque<Integer> path = new ArrayDeque<>();
-        for (int start : statements.keySet()) {
+        for (int start : snapshots.keySet()) {
             for (int next = seen.get(start) ? -1 : start; next >= 0 || !path.isEmpty(); ) {
                 if (next >= 0) {
                     seen.set(next);
@@ -128,16 +128,16 @@ final class HangAnalyzer {
     }
 
     private boolean isWaiting(int rank) {
-        RankSnapshot statement = statements.get(rank);
-        return statement != null && !statement.waits().isEmpty();
+        RankSnapshot snapshot = snapshots.get(rank);
+        return snapshot != null && !snapshot.waits().isEmpty();
     }
 
     private BitSet awaitedBy(int rank) {
         BitSet awaited = (BitSet) dependencies.getOrDefault(rank, new BitSet()).clone();
-        RankSnapshot statement = statements.get(rank);
-        for (Wait wait : statement == null ? List.<Wait>of() : statement.waits()) {
+        RankSnapshot snapshot = snapshots.get(rank);
+        for (Wait wait : snapshot == null ? List.<Wait>of() : snapshot.waits()) {
             if (wait.kind() == Kind.COLLECTIVE) {
-                awaited.or(absentees.getOrDefault(meetingOf(wait), new BitSet()));
+                awaited.or(absentees.getOrDefault(collectiveOf(wait), new BitSet()));
             } else if (wait.kind() == Kind.VOTE) {
                 awaited.or(missingVotes.getOrDefault(rank, new BitSet()));
             } else if (wait.peer() != RankSnapshot.ANY) {
@@ -147,30 +147,31 @@ final class HangAnalyzer {
         return awaited;
     }
 
-    private BitSet absenteesOf(Meeting meeting) {
+    private BitSet absenteesOf(CollectiveId collective) {
         BitSet absent = new BitSet();
-        statements.forEach((rank, statement) -> absent.set(
+        snapshots.forEach((rank, snapshot) -> absent.set(
                 rank,
-                statement.collectivesBegun().getOrDefault(meeting.communicator, Long.MAX_VALUE) <= meeting.number));
+                snapshot.collectivesBegun().getOrDefault(collective.communicator, Long.MAX_VALUE)
+                        <= collective.number));
         return absent;
     }
 
-    private static Meeting meetingOf(Wait wait) {
-        return new Meeting(wait.communicator(), wait.number());
+    private static CollectiveId collectiveOf(Wait wait) {
+        return new CollectiveId(wait.communicator(), wait.number());
     }
 
-    private static Optional<String> describeNearMiss(int rank, Wanted wanted, Unmatched held) {
-        boolean source = wanted.source == RankSnapshot.ANY || wanted.source == held.source();
-        boolean tag = wanted.tag == RankSnapshot.ANY || wanted.tag == held.tag();
-        boolean communicator = wanted.communicator.equals(held.communicator());
-        String sent = " " + wanted.place + ", but rank " + held.source() + " has sent it ";
+    private static Optional<String> describeNearMiss(int rank, Wanted wanted, Unmatched unexpected) {
+        boolean source = wanted.source == RankSnapshot.ANY || wanted.source == unexpected.source();
+        boolean tag = wanted.tag == RankSnapshot.ANY || wanted.tag == unexpected.tag();
+        boolean communicator = wanted.communicator.equals(unexpected.communicator());
+        String sent = " " + wanted.place + ", but rank " + unexpected.source() + " has sent it ";
         if (source && communicator && !tag) {
-            return Optional.of(
-                    "Wrong tag? Rank " + rank + " waits for tag " + wanted.tag + sent + "tag " + held.tag() + ".");
+            return Optional.of("Wrong tag? Rank " + rank + " waits for tag " + wanted.tag + sent + "tag "
+                    + unexpected.tag() + ".");
         }
         if (source && tag && !communicator) {
             return Optional.of("Wrong communicator? Rank " + rank + " waits on " + wanted.communicator + sent
-                    + "that tag on " + held.communicator() + ".");
+                    + "that tag on " + unexpected.communicator() + ".");
         }
         return tag && communicator && !source
                 ? Optional.of("Wrong source? Rank " + rank + " waits for rank " + wanted.source + sent + "that tag.")

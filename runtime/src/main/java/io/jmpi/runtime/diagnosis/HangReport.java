@@ -1,8 +1,11 @@
 package io.jmpi.runtime.diagnosis;
 
+import io.jmpi.MpiException;
+import io.jmpi.MpiTimeoutException;
 import io.jmpi.runtime.diagnosis.RankSnapshot.Kind;
 import io.jmpi.runtime.diagnosis.RankSnapshot.Unmatched;
 import io.jmpi.runtime.diagnosis.RankSnapshot.Wait;
+import io.jmpi.sys.NonBlocking;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
@@ -12,14 +15,23 @@ import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.function.IntFunction;
 
-/**
- * Explains a job from its ranks' statements. Ranks in the same state share a line, so a large job's report is short.
- */
+/** Explains a job from its ranks' snapshots. Ranks in the same state share a line, which keeps the report short. */
 public final class HangReport {
+    /** The number of a report that nobody has asked for, because it explains a deadlock. */
+    public static final int DEADLOCK_NUMBER = 0;
+
+    /** How long ranks have to send their snapshots. */
+    public static final int SNAPSHOT_SECONDS = 2;
+
+    private static final int COORDINATOR_SECONDS = 20;
     private static final int MAX_STATES = 40;
-    private static final int MAX_SUSPICIONS = 5;
+    private static final int MAX_CONCLUSIONS = 5;
     private static final int MAX_PEERS_NAMED = 8;
 
     /** Stands for the peer in a state, so that the ranks of a ring are found to be alike. */
@@ -38,40 +50,68 @@ public final class HangReport {
     /**
      * Makes the report.
      *
-     * @param silence gives the state of a rank that has made no statement
-     * @param missingVotes for each rank that has voted in an open poll, the ranks that have not
+     * @param silence gives the state of a rank that has sent no snapshot
+     * @param missingVotes for each rank that has voted in an open round, the ranks that have not
      */
     public static String of(
             int size,
-            SortedMap<Integer, RankSnapshot> statements,
+            SortedMap<Integer, RankSnapshot> snapshots,
             IntFunction<String> silence,
             Map<Integer, BitSet> missingVotes) {
         HangReport report = new HangReport();
         for (int rank = 0; rank < size; rank++) {
-            RankSnapshot statement = statements.get(rank);
-            if (statement == null) {
+            RankSnapshot snapshot = snapshots.get(rank);
+            if (snapshot == null) {
                 report.add(rank, silence.apply(rank), RankSnapshot.ANY);
             } else {
-                report.addCalls(rank, statement);
+                report.addCalls(rank, snapshot);
             }
         }
-        statements.forEach(report::addUnmatched);
+        snapshots.forEach(report::addUnmatched);
 
         List<String> lines = new ArrayList<>(List.of("Hang report for a job of " + size + ":"));
         List<String> states = new ArrayList<>();
         report.byState.forEach((state, group) -> states.add("  " + describe(state, group)));
         addSome(states, MAX_STATES, lines);
-        HangAnalyzer suspicions = new HangAnalyzer(statements, missingVotes);
-        for (List<String> sentences :
-                List.of(suspicions.missingRanks(), suspicions.nearMisses(), suspicions.cycles())) {
-            addSome(sentences, MAX_SUSPICIONS, lines);
+        HangAnalyzer analyzer = new HangAnalyzer(snapshots, missingVotes);
+        for (List<String> sentences : List.of(analyzer.missingRanks(), analyzer.nearMisses(), analyzer.cycles())) {
+            addSome(sentences, MAX_CONCLUSIONS, lines);
         }
         return String.join("\n", lines);
     }
 
-    private void addCalls(int rank, RankSnapshot statement) {
-        statement.remarks().forEach(remark -> add(rank, remark, RankSnapshot.ANY));
-        for (Wait wait : statement.waits()) {
+    /** Waits for a report that has been asked for, on any thread but the coordinator's. */
+    public static String await(CompletableFuture<String> report) {
+        return await(report, COORDINATOR_SECONDS);
+    }
+
+    /** For a caller that is about to end the job, and can do without the report. It is empty if it does not come. */
+    public static String awaitBriefly(CompletableFuture<String> report) {
+        try {
+            return await(report, SNAPSHOT_SECONDS + 1);
+        } catch (MpiException missing) {
+            return "";
+        }
+    }
+
+    private static String await(CompletableFuture<String> report, int seconds) {
+        assert NonBlocking.mayBlock("waiting for a hang report");
+        try {
+            return report.get(seconds, TimeUnit.SECONDS);
+        } catch (TimeoutException e) {
+            throw new MpiTimeoutException("the job's coordinator gave no hang report within " + seconds
+                    + " s; it is frozen, or the job is over");
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new MpiException("the wait for a hang report was interrupted", e);
+        } catch (ExecutionException e) {
+            throw new MpiException("the hang report failed: " + e.getCause(), e);
+        }
+    }
+
+    private void addCalls(int rank, RankSnapshot snapshot) {
+        snapshot.remarks().forEach(remark -> add(rank, remark, RankSnapshot.ANY));
+        for (Wait wait : snapshot.waits()) {
             String call = wait.kind() == Kind.COLLECTIVE
                     ? wait.call() + ", collective number " + (wait.number() + 1)
                     : wait.call().replaceFirst("\\brank " + wait.peer() + "\\b", PEER);
@@ -81,11 +121,11 @@ public final class HangReport {
         }
     }
 
-    private void addUnmatched(int rank, RankSnapshot statement) {
-        for (Unmatched held : statement.held()) {
-            add(rank, "holding " + describe(held, "unreceived message"), held.source());
+    private void addUnmatched(int rank, RankSnapshot snapshot) {
+        for (Unmatched unexpected : snapshot.unexpected()) {
+            add(rank, "holding " + describe(unexpected, "unreceived message"), unexpected.source());
         }
-        for (Unmatched posted : statement.posted()) {
+        for (Unmatched posted : snapshot.posted()) {
             add(rank, "with " + describe(posted, "other pending receive"), posted.source());
         }
     }

@@ -134,9 +134,7 @@ public final class JvmThreads {
                 && !any(sample -> sample.isWorking() || sample.thread.getName().equals("VirtualThread-unblocker"));
     }
 
-    /**
-     * Whether a timer, the exit of a child process or a request from outside may yet start some of the program's code.
-     */
+    /** Whether a timer, a child process's exit or an outside request may yet start some of the program's code. */
     public boolean expectsTask() {
         return any(sample -> (sample.hasScheduledTask() && isProgram(sample.thread))
                 || sample.hasDelayedTask()

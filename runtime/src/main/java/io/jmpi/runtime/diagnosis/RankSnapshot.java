@@ -4,11 +4,11 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * What one rank has to say about a job that seems stuck. Peers are ranks of the world.
+ * One rank's part of a hang report. Peers are ranks of the world.
  *
  * @param waits its calls that have waited for a while
  * @param remarks any other states that it is in, such as where its first thread stands
- * @param held the messages that it has not received
+ * @param unexpected the messages that no receive has matched
  * @param posted its receives that have no message
  * @param dependencies what else it knows of who waits for whom
  * @param collectivesBegun by the name of the communicator
@@ -16,7 +16,7 @@ import java.util.Map;
 public record RankSnapshot(
         List<Wait> waits,
         List<String> remarks,
-        List<Unmatched> held,
+        List<Unmatched> unexpected,
         List<Unmatched> posted,
         List<Dependency> dependencies,
         Map<String, Long> collectivesBegun) {

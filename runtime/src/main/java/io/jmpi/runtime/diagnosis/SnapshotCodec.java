@@ -1,122 +1,73 @@
 package io.jmpi.runtime.diagnosis;
 
+import static io.jmpi.runtime.diagnosis.RankSnapshot.ANY;
+import static io.jmpi.runtime.diagnosis.RankSnapshot.MAX_ENTRIES;
+
 import io.jmpi.runtime.diagnosis.RankSnapshot.Dependency;
 import io.jmpi.runtime.diagnosis.RankSnapshot.Kind;
 import io.jmpi.runtime.diagnosis.RankSnapshot.Unmatched;
 import io.jmpi.runtime.diagnosis.RankSnapshot.Wait;
-import java.io.DataInput;
-import java.io.DataOutput;
-import java.io.IOException;
-import java.net.ProtocolException;
-import java.util.ArrayList;
-import java.util.HashMap;
+import io.jmpi.sys.FieldReader;
+import io.jmpi.sys.FieldWriter;
 import java.util.List;
-import java.util.Map;
 
 /** The bytes of a {@link RankSnapshot}, which are fewer than 48 KiB. */
-@SuppressWarnings("EnumOrdinal") // Both ends run one version.
 public final class SnapshotCodec {
-    private static final int MAX_TEXT_CHARS = 300;
+    private static final int MAX_CHARS = 300;
 
     private SnapshotCodec() {}
 
-    public static void write(RankSnapshot statement, DataOutput out) throws IOException {
-        out.writeInt(statement.waits().size());
-        for (Wait wait : statement.waits()) {
-            write(wait, out);
-        }
-        out.writeInt(statement.remarks().size());
-        for (String remark : statement.remarks()) {
-            write(remark, out);
-        }
-        write(statement.held(), out);
-        write(statement.posted(), out);
-        out.writeInt(statement.dependencies().size());
-        for (Dependency dependency : statement.dependencies()) {
-            out.writeInt(dependency.waiter());
-            out.writeInt(dependency.awaited());
-            out.writeBoolean(dependency.alternative());
-        }
-        out.writeInt(statement.collectivesBegun().size());
-        for (Map.Entry<String, Long> begun : statement.collectivesBegun().entrySet()) {
-            write(begun.getKey(), out);
-            out.writeLong(begun.getValue());
-        }
+    public static void write(RankSnapshot snapshot, FieldWriter out) {
+        out.putList(snapshot.waits(), wait -> {
+            out.putEnum(wait.kind()).putString(wait.call(), MAX_CHARS).putString(wait.communicator(), MAX_CHARS);
+            out.putInt(wait.peer()).putInt(wait.tag()).putLong(wait.number());
+            out.putLong(wait.millis()).putString(wait.line(), MAX_CHARS);
+        });
+        out.putList(snapshot.remarks(), remark -> out.putString(remark, MAX_CHARS));
+        write(snapshot.unexpected(), out);
+        write(snapshot.posted(), out);
+        out.putList(
+                snapshot.dependencies(),
+                edge -> out.putInt(edge.waiter()).putInt(edge.awaited()).putBoolean(edge.alternative()));
+        out.putList(
+                snapshot.collectivesBegun().entrySet(),
+                begun -> out.putString(begun.getKey(), MAX_CHARS).putLong(begun.getValue()));
     }
 
-    public static RankSnapshot read(DataInput in, int jobSize) throws IOException {
-        List<Wait> waits = new ArrayList<>();
-        for (int left = readIn(0, RankSnapshot.MAX_ENTRIES, in); left > 0; left--) {
-            Kind kind = Kind.values()[readIn(0, Kind.values().length - 1, in)];
-            waits.add(new Wait(
-                    kind,
-                    in.readUTF(),
-                    in.readUTF(),
-                    readPeer(in, jobSize),
-                    in.readInt(),
-                    in.readLong(),
-                    in.readLong(),
-                    in.readUTF()));
-        }
-        List<String> remarks = new ArrayList<>();
-        for (int left = readIn(0, RankSnapshot.MAX_ENTRIES, in); left > 0; left--) {
-            remarks.add(in.readUTF());
-        }
-        List<Unmatched> held = readUnmatched(in, jobSize);
-        List<Unmatched> posted = readUnmatched(in, jobSize);
-        List<Dependency> dependencies = new ArrayList<>();
-        for (int left = readIn(0, RankSnapshot.MAX_DEPENDENCIES, in); left > 0; left--) {
-            dependencies.add(new Dependency(readIn(0, jobSize - 1, in), readIn(0, jobSize - 1, in), in.readBoolean()));
-        }
-        Map<String, Long> begun = new HashMap<>();
-        for (int left = readIn(0, RankSnapshot.MAX_COMMUNICATORS, in); left > 0; left--) {
-            begun.put(in.readUTF(), in.readLong());
-        }
-        return new RankSnapshot(waits, remarks, held, posted, dependencies, begun);
+    public static RankSnapshot read(FieldReader in, int jobSize) {
+        int lastRank = jobSize - 1;
+        return new RankSnapshot(
+                in.getList(MAX_ENTRIES, () -> readWait(in, lastRank)),
+                in.getList(MAX_ENTRIES, in::getString),
+                readUnmatched(in, lastRank),
+                readUnmatched(in, lastRank),
+                in.getList(
+                        RankSnapshot.MAX_DEPENDENCIES,
+                        () -> new Dependency(in.getInt(0, lastRank), in.getInt(0, lastRank), in.getBoolean())),
+                in.getMap(RankSnapshot.MAX_COMMUNICATORS, in::getLong));
     }
 
-    private static void write(Wait wait, DataOutput out) throws IOException {
-        out.writeInt(wait.kind().ordinal());
-        write(wait.call(), out);
-        write(wait.communicator(), out);
-        out.writeInt(wait.peer());
-        out.writeInt(wait.tag());
-        out.writeLong(wait.number());
-        out.writeLong(wait.millis());
-        write(wait.line(), out);
+    private static void write(List<Unmatched> entries, FieldWriter out) {
+        out.putList(entries, entry -> {
+            out.putString(entry.communicator(), MAX_CHARS);
+            out.putInt(entry.source()).putInt(entry.tag()).putLong(entry.count());
+        });
     }
 
-    private static void write(List<Unmatched> entries, DataOutput out) throws IOException {
-        out.writeInt(entries.size());
-        for (Unmatched entry : entries) {
-            write(entry.communicator(), out);
-            out.writeInt(entry.source());
-            out.writeInt(entry.tag());
-            out.writeLong(entry.count());
-        }
+    private static List<Unmatched> readUnmatched(FieldReader in, int lastRank) {
+        return in.getList(
+                MAX_ENTRIES, () -> new Unmatched(in.getString(), in.getInt(ANY, lastRank), in.getInt(), in.getLong()));
     }
 
-    private static void write(String text, DataOutput out) throws IOException {
-        out.writeUTF(text.length() <= MAX_TEXT_CHARS ? text : text.substring(0, MAX_TEXT_CHARS) + "...");
-    }
-
-    private static List<Unmatched> readUnmatched(DataInput in, int jobSize) throws IOException {
-        List<Unmatched> entries = new ArrayList<>();
-        for (int left = readIn(0, RankSnapshot.MAX_ENTRIES, in); left > 0; left--) {
-            entries.add(new Unmatched(in.readUTF(), readPeer(in, jobSize), in.readInt(), in.readLong()));
-        }
-        return entries;
-    }
-
-    private static int readPeer(DataInput in, int jobSize) throws IOException {
-        return readIn(RankSnapshot.ANY, jobSize - 1, in);
-    }
-
-    private static int readIn(int least, int most, DataInput in) throws IOException {
-        int value = in.readInt();
-        if (value < least || value > most) {
-            throw new ProtocolException("read " + value + " where " + least + " to " + most + " is allowed");
-        }
-        return value;
+    private static Wait readWait(FieldReader in, int lastRank) {
+        return new Wait(
+                in.getEnum(Kind.values()),
+                in.getString(),
+                in.getString(),
+                in.getInt(ANY, lastRank),
+                in.getInt(),
+                in.getLong(),
+                in.getLong(),
+                in.getString());
     }
 }

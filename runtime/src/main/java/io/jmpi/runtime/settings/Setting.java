@@ -4,6 +4,8 @@ import io.jmpi.accelerator.Vendor;
 import io.jmpi.btl.sm.SmConfig;
 import io.jmpi.mtl.EngineConfig;
 import io.jmpi.runtime.coll.plan.Rule;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -18,6 +20,9 @@ import java.util.stream.Stream;
  */
 public final class Setting<T> {
     static final String AUTO = "auto";
+
+    /** In the order of their declarations, which is that of the manual. */
+    private static final List<Setting<?>> ALL = new ArrayList<>();
 
     public static final Setting<Set<String>> TRANSPORT = new Setting<>(
             "transport",
@@ -156,34 +161,11 @@ public final class Setting<T> {
         this.name = name;
         this.parser = parser;
         this.help = help;
+        ALL.add(this);
     }
 
     public static List<Setting<?>> all() {
-        return List.of(
-                TRANSPORT,
-                PROVIDER,
-                LIBFABRIC,
-                ADDRESS,
-                FAILURE_SECONDS,
-                STALL_SECONDS,
-                STATS,
-                JOIN_SECONDS,
-                LIBPMIX,
-                EAGER_LIMIT,
-                EAGER_CREDIT,
-                SPIN_MICROS,
-                BACKGROUND_PROGRESS,
-                COLL_ALGORITHMS,
-                COLL_SEGMENT,
-                COLL_REPRODUCIBLE,
-                COLL_CHECK,
-                SIMULATED_HOSTS,
-                SM_RING_SIZE,
-                SM_PATHS,
-                OFI_CONNECT_SECONDS,
-                OFI_CACHE_ENTRIES,
-                OFI_CACHE_SIZE,
-                ACCELERATORS);
+        return Collections.unmodifiableList(ALL);
     }
 
     public String name() {

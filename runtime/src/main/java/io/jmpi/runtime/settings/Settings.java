@@ -31,9 +31,9 @@ public final class Settings {
         Spelling.check(environment.keySet(), "JMPI_", namesOf(Setting::variable));
         Settings settings = new Settings();
         for (Setting<?> setting : Setting.all()) {
-            settings.offer(setting, "setting " + setting.name(), options.get(setting.name()));
-            settings.offer(setting, "property " + setting.property(), properties.getProperty(setting.property()));
-            settings.offer(setting, "variable " + setting.variable(), environment.get(setting.variable()));
+            settings.setIfAbsent(setting, "setting " + setting.name(), options.get(setting.name()));
+            settings.setIfAbsent(setting, "property " + setting.property(), properties.getProperty(setting.property()));
+            settings.setIfAbsent(setting, "variable " + setting.variable(), environment.get(setting.variable()));
         }
         return settings;
     }
@@ -48,7 +48,7 @@ public final class Settings {
         return textByName.getOrDefault(setting.name(), Setting.AUTO);
     }
 
-    private void offer(Setting<?> setting, String origin, @Nullable String text) {
+    private void setIfAbsent(Setting<?> setting, String origin, @Nullable String text) {
         if (text == null || text.isBlank() || textByName.containsKey(setting.name())) {
             return;
         }

@@ -5,7 +5,7 @@ import java.util.List;
 
 /** Catches misspelt settings. Other names with jmpi's prefix are left alone, since scripts have their own. */
 final class Spelling {
-    private static final int MAX_SLIPS = 2;
+    private static final int MAX_EDITS = 2;
 
     private Spelling() {}
 
@@ -13,7 +13,7 @@ final class Spelling {
         for (String name : given) {
             if (name.startsWith(prefix) && !known.contains(name)) {
                 for (String meant : known) {
-                    if (editDistance(name, meant) <= MAX_SLIPS) {
+                    if (editDistance(name, meant) <= MAX_EDITS) {
                         throw new IllegalArgumentException(
                                 "there is no setting " + name + "; did you mean " + meant + "?");
                     }

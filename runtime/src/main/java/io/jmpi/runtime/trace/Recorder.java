@@ -16,10 +16,10 @@ public final class Recorder {
     private final int rank;
     private final @Nullable Timeline timeline;
     private final @Nullable Statistics statistics;
-    private final Map<Thread, Begun> underWay = new HashMap<>();
+    private final Map<Thread, ActiveCall> activeCalls = new HashMap<>();
 
     /** The trace has the call as far as {@code tracedUntil}. */
-    private record Begun(Activity call, long nanos, long tracedUntil) {}
+    private record ActiveCall(Activity call, long nanos, long tracedUntil) {}
 
     /** {@code traceSink} is null unless there is to be a trace. */
     public Recorder(int rank, @Nullable Consumer<String> traceSink, boolean counts) {
@@ -31,7 +31,7 @@ public final class Recorder {
     public <T extends @Nullable Object> T record(Activity call, Supplier<T> body) {
         synchronized (this) {
             long now = System.nanoTime();
-            underWay.put(Thread.currentThread(), new Begun(call, now, now));
+            activeCalls.put(Thread.currentThread(), new ActiveCall(call, now, now));
         }
         try {
             return body.get();
@@ -52,9 +52,9 @@ public final class Recorder {
         Timeline open = timeline;
         if (open != null) {
             long now = System.nanoTime();
-            underWay.replaceAll((thread, begun) -> {
-                open.add(begun.call, thread, begun.tracedUntil, now);
-                return new Begun(begun.call, begun.nanos, now);
+            activeCalls.replaceAll((thread, active) -> {
+                open.add(active.call, thread, active.tracedUntil, now);
+                return new ActiveCall(active.call, active.nanos, now);
             });
             open.flush();
         }
@@ -69,12 +69,12 @@ public final class Recorder {
     }
 
     private synchronized void end(long now) {
-        Begun begun = underWay.remove(Thread.currentThread());
-        if (begun != null && timeline != null) {
-            timeline.add(begun.call, Thread.currentThread(), begun.tracedUntil, Math.max(begun.tracedUntil, now));
+        ActiveCall active = activeCalls.remove(Thread.currentThread());
+        if (active != null && timeline != null) {
+            timeline.add(active.call, Thread.currentThread(), active.tracedUntil, Math.max(active.tracedUntil, now));
         }
-        if (begun != null && statistics != null) {
-            statistics.add(begun.call, now - begun.nanos);
+        if (active != null && statistics != null) {
+            statistics.add(active.call, now - active.nanos);
         }
     }
 }

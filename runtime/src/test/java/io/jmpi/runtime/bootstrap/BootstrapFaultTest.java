@@ -102,17 +102,18 @@ class BootstrapFaultTest {
             }
         });
         Inbox inbox = new Inbox();
-        ServerConnection uplink = SocketConnection.open(JobUri.parse(coordinator.ticket()), 0, Duration.ZERO, inbox);
-        inbox.awaitRoute();
+        ServerConnection connection =
+                SocketConnection.open(JobUri.parse(coordinator.ticket()), 0, Duration.ZERO, false, inbox);
+        inbox.awaitEndpoints();
 
         CompletableFuture<Boolean> keptInterrupt = new CompletableFuture<>();
         ClientMessage large = new ClientMessage.Trace("x".repeat(32_000));
         Thread sender = Thread.ofVirtual().start(() -> {
             Thread.currentThread().interrupt();
             for (int count = 0; count < 500; count++) {
-                uplink.send(large);
+                connection.send(large);
             }
-            uplink.sendLast(new ClientMessage.Leave());
+            connection.sendLast(new ClientMessage.Leave());
             keptInterrupt.complete(Thread.interrupted());
         });
         // It cannot finish while nothing is read, unless it has lost its connection.

@@ -135,7 +135,8 @@ class CoordinatorTest {
     private String answerTo(ClientMessage.Hello hello) throws IOException {
         try (Socket socket = authenticate()) {
             socket.getOutputStream().write(MessageCodec.encode(hello));
-            return ((ServerMessage.Ended) MessageCodec.readNotice(new DataInputStream(socket.getInputStream()), 2))
+            return ((ServerMessage.Ended)
+                            MessageCodec.readServerMessage(new DataInputStream(socket.getInputStream()), 2))
                     .cause();
         }
     }
@@ -150,7 +151,7 @@ class CoordinatorTest {
 
     private void assertThatTheJobForms() {
         List<Membership> job = List.of(join(coordinator.ticket(), 0), join(coordinator.ticket(), 1));
-        assertThat(MembershipContract.exchangeAll(job)).allMatch(cards -> cards.size() == 2);
+        assertThat(MembershipContract.exchangeAll(job)).allMatch(entries -> entries.size() == 2);
         job.forEach(Membership::leave);
     }
 }

@@ -44,12 +44,12 @@ class Events implements Membership.Listener {
     }
 
     @Override
-    public void decided(Decision verdict) {
-        heard.add("decided " + verdict.ballots());
+    public void decided(Decision decision) {
+        heard.add("decided " + decision.ballots());
     }
 
     @Override
-    public void reminded(Vote.Poll poll, long context) {}
+    public void reminded(Vote.Poll round, long context) {}
 
     @Override
     public void deadlocked(boolean now) {}

@@ -24,7 +24,7 @@ class ForgettingTest {
     ForgettingTest() {
         for (int rank = 0; rank < 2; rank++) {
             job.admit(rank);
-            job.accept(rank, new ClientMessage.Card(new byte[0]));
+            job.accept(rank, new ClientMessage.ModexPut(new byte[0]));
         }
         sent.clear();
     }
@@ -34,11 +34,11 @@ class ForgettingTest {
     void pollsThatEveryRankHasAbandonedAreClosed() {
         int decided = 0;
         for (int context = 0; context < COMMUNICATORS; context++) {
-            Vote.Poll poll = new Vote.Poll(new CommunicatorId(0, context), 0);
-            job.accept(0, new ClientMessage.Cast(new Vote(poll, BOTH, new BitSet(), Vote.Motion.AGREE, 1)));
+            Vote.Poll round = new Vote.Poll(new CommunicatorId(0, context), 0);
+            job.accept(0, new ClientMessage.CastVote(new Vote(round, BOTH, new BitSet(), Vote.Motion.AGREE, 1)));
             for (ServerMessage notice; (notice = sent.poll()) != null; ) {
                 if (notice instanceof ServerMessage.Reminder reminder) {
-                    job.accept(1, new ClientMessage.Abstain(reminder.poll()));
+                    job.accept(1, new ClientMessage.Abstain(reminder.round()));
                 } else if (notice instanceof ServerMessage.Decided) {
                     decided++;
                 }

@@ -42,13 +42,13 @@ class HeartbeatTest {
     @Test
     void aSilentRankIsDeclaredDeadAndReadsThatOnWaking() throws Exception {
         Membership survivor = Memberships.join(ticket.reveal(), 0, Settings.resolve(Map.of("failure.seconds", "3")));
-        try (CoordinatorConnector dialer = new CoordinatorConnector(ticket)) {
-            Socket frozen = dialer.dial();
-            for (ClientMessage report : List.of(
+        try (CoordinatorConnector connector = new CoordinatorConnector(ticket)) {
+            Socket frozen = connector.connect();
+            for (ClientMessage message : List.of(
                     new ClientMessage.Hello(Version.current(), 1, ticket.jobId()),
-                    new ClientMessage.Card(new byte[0]),
+                    new ClientMessage.ModexPut(new byte[0]),
                     new ClientMessage.Beat(Duration.ofSeconds(4)))) {
-                frozen.getOutputStream().write(MessageCodec.encode(report));
+                frozen.getOutputStream().write(MessageCodec.encode(message));
             }
             survivor.exchange(new byte[0]);
 
@@ -62,14 +62,14 @@ class HeartbeatTest {
 
     @Test
     void onlyUnbrokenSilenceIsFatal() {
-        HeartbeatTimeout vigil = new HeartbeatTimeout(Duration.ofSeconds(30));
+        HeartbeatTimeout timeout = new HeartbeatTimeout(Duration.ofSeconds(30));
         for (int round = 0; round < 3; round++) {
-            vigil.heard();
-            for (long silent = 0; silent <= 21; silent += vigil.period().toSeconds()) {
-                assertThat(vigil.tick()).isTrue();
+            timeout.heard();
+            for (long silent = 0; silent <= 21; silent += timeout.period().toSeconds()) {
+                assertThat(timeout.tick()).isTrue();
             }
         }
-        assertThat(vigil.tick()).isFalse();
+        assertThat(timeout.tick()).isFalse();
     }
 
     @Test
@@ -89,7 +89,7 @@ class HeartbeatTest {
     private static String awaitEnding(Socket socket) throws IOException {
         DataInputStream in = new DataInputStream(socket.getInputStream());
         while (true) {
-            if (MessageCodec.readNotice(in, 2) instanceof ServerMessage.Ended(String cause)) {
+            if (MessageCodec.readServerMessage(in, 2) instanceof ServerMessage.Ended(String cause)) {
                 return cause;
             }
         }

@@ -45,9 +45,9 @@ abstract class MembershipContract {
     }
 
     static byte[] cardOf(int rank) {
-        byte[] card = new byte[rank == 1 ? ClientMessage.MAX_CARD_BYTES : rank];
-        Arrays.fill(card, (byte) rank);
-        return card;
+        byte[] entry = new byte[rank == 1 ? ClientMessage.MAX_MODEX_BYTES : rank];
+        Arrays.fill(entry, (byte) rank);
+        return entry;
     }
 
     static CompletableFuture<List<byte[]>> startExchange(Membership member) {
@@ -70,7 +70,7 @@ abstract class MembershipContract {
                 .extracting(Membership::jobId)
                 .containsOnly(job.getFirst().jobId());
         assertThat(exchangeAll(job))
-                .allSatisfy(cards -> assertThat(cards).containsExactly(cardOf(0), cardOf(1), cardOf(2)));
+                .allSatisfy(entries -> assertThat(entries).containsExactly(cardOf(0), cardOf(1), cardOf(2)));
     }
 
     @Test

@@ -35,7 +35,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  */
 class ScaleTest {
     /** A little over what a rank publishes in its two rounds. */
-    private static final int[] CARD_BYTES = {256, 64};
+    private static final int[] ENTRY_BYTES = {256, 64};
 
     @ParameterizedTest
     @ValueSource(ints = {400, 4096})
@@ -58,8 +58,8 @@ class ScaleTest {
                     .toList();
             Usage before = Usage.of(coordinator);
 
-            for (Future<Integer> cardsInPlace : threads.invokeAll(ranks)) {
-                assertThat(cardsInPlace.get()).isEqualTo(CARD_BYTES.length * size);
+            for (Future<Integer> entriesInPlace : threads.invokeAll(ranks)) {
+                assertThat(entriesInPlace.get()).isEqualTo(ENTRY_BYTES.length * size);
             }
 
             System.out.println(size + " ranks: " + Usage.of(coordinator).perRankSince(before, size));
@@ -68,19 +68,25 @@ class ScaleTest {
         }
     }
 
-    /** Returns how many cards came in the right place. They are not kept, since all ranks share one heap here. */
+    /**
+     * Returns how many modex entries came in the right place. They are not kept, since all ranks share one heap here.
+     */
     private static int takePart(JobUri ticket, int rank) throws IOException {
-        try (CoordinatorConnector dialer = new CoordinatorConnector(ticket)) {
-            Socket socket = dialer.dial();
+        try (CoordinatorConnector connector = new CoordinatorConnector(ticket)) {
+            Socket socket = connector.connect();
             DataInputStream in = new DataInputStream(new BufferedInputStream(socket.getInputStream(), 32 << 10));
             socket.getOutputStream()
                     .write(MessageCodec.encode(new ClientMessage.Hello(Version.current(), rank, ticket.jobId())));
             int inPlace = 0;
-            for (int bytes : CARD_BYTES) {
+            for (int bytes : ENTRY_BYTES) {
                 socket.getOutputStream()
-                        .write(MessageCodec.encode(new ClientMessage.Card(
+                        .write(MessageCodec.encode(new ClientMessage.ModexPut(
                                 ByteBuffer.allocate(bytes).putInt(rank).array())));
-                assertThat(in.readByte()).isEqualTo(MessageCodec.encode(new ServerMessage.Cards(List.of()))[0]);
+                in.skipNBytes(MessageCodec.LENGTH_BYTES);
+                assertThat(in.readByte())
+                        .isEqualTo(
+                                MessageCodec.encode(new ServerMessage.ModexResult(List.of()))[
+                                        MessageCodec.LENGTH_BYTES]);
                 assertThat(in.readInt()).isEqualTo(ticket.size());
                 ByteBuffer entry = ByteBuffer.allocate(Integer.BYTES + bytes);
                 for (int owner = 0; owner < ticket.size(); owner++) {

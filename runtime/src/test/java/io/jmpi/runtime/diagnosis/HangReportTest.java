@@ -5,11 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.jmpi.runtime.diagnosis.RankSnapshot.Kind;
 import io.jmpi.runtime.diagnosis.RankSnapshot.Unmatched;
 import io.jmpi.runtime.diagnosis.RankSnapshot.Wait;
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
-import java.io.DataInputStream;
-import java.io.DataOutputStream;
-import java.io.IOException;
+import io.jmpi.sys.FieldReader;
+import io.jmpi.sys.FieldWriter;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -45,7 +42,7 @@ class HangReportTest {
     }
 
     @Test
-    void theLongestStatementSurvivesTheTripWithinItsBound() throws IOException {
+    void theLongestStatementSurvivesTheTripWithinItsBound() {
         String text = "\u20ac".repeat(300);
         String name = "communicator 1048575.4611686018427387903 of size 1048576";
         Map<String, Long> begun = new HashMap<>();
@@ -53,20 +50,19 @@ class HangReportTest {
             begun.put(name + begun.size(), 1L);
         }
         List<Unmatched> unmatched = Collections.nCopies(RankSnapshot.MAX_ENTRIES, new Unmatched(name, 1, 2, 3));
-        RankSnapshot statement = new RankSnapshot(
+        RankSnapshot snapshot = new RankSnapshot(
                 Collections.nCopies(RankSnapshot.MAX_ENTRIES, new Wait(Kind.OTHER, text, name, 1, 2, 3, 4, text)),
                 List.of(text, text, text),
                 unmatched,
                 unmatched,
                 Collections.nCopies(RankSnapshot.MAX_DEPENDENCIES, new RankSnapshot.Dependency(0, 1, true)),
                 begun);
-        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        FieldWriter bytes = new FieldWriter();
 
-        SnapshotCodec.write(statement, new DataOutputStream(bytes));
+        SnapshotCodec.write(snapshot, bytes);
 
-        assertThat(bytes.size()).isLessThan(47 << 10);
-        assertThat(SnapshotCodec.read(new DataInputStream(new ByteArrayInputStream(bytes.toByteArray())), 2))
-                .isEqualTo(statement);
+        assertThat(bytes.toByteArray().length).isLessThan(47 << 10);
+        assertThat(SnapshotCodec.read(new FieldReader(bytes.toByteArray()), 2)).isEqualTo(snapshot);
     }
 
     private static RankSnapshot receives(int source, int tag) {
@@ -83,11 +79,11 @@ class HangReportTest {
     }
 
     private static String report(int size, IntFunction<RankSnapshot> byRank) {
-        SortedMap<Integer, RankSnapshot> statements = new TreeMap<>();
+        SortedMap<Integer, RankSnapshot> snapshots = new TreeMap<>();
         for (int rank = 0; rank < size; rank++) {
-            statements.computeIfAbsent(rank, byRank::apply);
+            snapshots.computeIfAbsent(rank, byRank::apply);
         }
-        return HangReport.of(size, statements, _ -> "silent", Map.of());
+        return HangReport.of(size, snapshots, _ -> "silent", Map.of());
     }
 
     @Test

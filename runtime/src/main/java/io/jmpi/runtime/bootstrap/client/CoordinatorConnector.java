@@ -37,8 +37,8 @@ public final class CoordinatorConnector implements AutoCloseable {
     }
 
     /** Returns a socket that is past the handshake. Called once. */
-    public Socket dial() throws IOException {
-        // The slow step comes first, since the coordinator drops a connection that dawdles.
+    public Socket connect() throws IOException {
+        // The slow step comes first, since the coordinator drops a connection that takes too long.
         ticket.secret().preload();
         if (ticket.addresses().size() == 1) {
             return connect(ticket.addresses().getFirst());
@@ -66,7 +66,7 @@ public final class CoordinatorConnector implements AutoCloseable {
             while (winner == null && failures.size() < addresses.size()) {
                 if (racers.size() < addresses.size()) {
                     InetAddress address = addresses.get(racers.size());
-                    racers.add(Thread.ofPlatform().name("jmpi-dial").daemon().start(() -> compete(address)));
+                    racers.add(Thread.ofPlatform().name("jmpi-connect").daemon().start(() -> compete(address)));
                 }
                 try {
                     wait(HEAD_START.toMillis());

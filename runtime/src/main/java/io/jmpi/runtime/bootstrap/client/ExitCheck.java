@@ -18,7 +18,7 @@ public final class ExitCheck {
     public static void awaitClose(BooleanSupplier closed) {
         long start = System.nanoTime();
         while (!closed.getAsBoolean()) {
-            // The JVM starts its hooks one by one, so the first look comes after a pause too.
+            // The JVM starts its hooks one by one, so the first check comes after a pause too.
             var _ = Thread.interrupted();
             LockSupport.parkNanos(PAUSE.toNanos());
             JvmThreads threads = JvmThreads.snapshot();

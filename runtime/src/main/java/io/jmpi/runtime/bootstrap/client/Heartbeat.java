@@ -9,37 +9,37 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The thread that tells a coordinator that its rank lives, and hangs up on one that has stopped answering. It takes no
+ * The thread that sends a rank's heartbeats, and closes the connection if the coordinator stops answering. It takes no
  * lock of the engine's and allocates nothing for a beat, so only a pause of the whole JVM silences it. Thread-safe.
  */
 final class Heartbeat implements Runnable {
     private static final Duration STOP_LIMIT = Duration.ofSeconds(1);
 
-    private final HeartbeatTimeout vigil;
+    private final HeartbeatTimeout timeout;
     private final long periodNanos;
     private final byte[] beat;
-    private final SocketConnection uplink;
-    private final CoordinatorConnector connection;
+    private final SocketConnection connection;
+    private final CoordinatorConnector connector;
     private final Thread thread;
     private volatile boolean stopped;
     private volatile boolean expectsAnswers;
-    private volatile boolean deaf;
+    private volatile boolean readerBusy;
     private volatile @Nullable String silence;
 
-    /** With a {@code limit} of zero it never beats, and the coordinator never misses it. */
-    Heartbeat(String threadName, Duration limit, SocketConnection uplink, CoordinatorConnector connection) {
-        this.vigil = new HeartbeatTimeout(limit);
-        this.periodNanos = vigil.period().toNanos();
+    /** With a {@code limit} of zero it never beats, and the coordinator expects no beats. */
+    Heartbeat(String threadName, Duration limit, SocketConnection connection, CoordinatorConnector connector) {
+        this.timeout = new HeartbeatTimeout(limit);
+        this.periodNanos = timeout.period().toNanos();
         this.beat = MessageCodec.encode(new ClientMessage.Beat(limit));
-        this.uplink = uplink;
         this.connection = connection;
+        this.connector = connector;
         this.thread = Thread.ofPlatform().name(threadName).daemon().unstarted(this);
     }
 
     synchronized void start(boolean watchCoordinator) {
         expectsAnswers = watchCoordinator;
-        if (!vigil.limit().isZero() && !stopped) {
-            uplink.write(beat);
+        if (!timeout.limit().isZero() && !stopped) {
+            connection.write(beat);
             thread.start();
         }
     }
@@ -53,15 +53,15 @@ final class Heartbeat implements Runnable {
     }
 
     void heard() {
-        vigil.heard();
+        timeout.heard();
     }
 
     /** While nobody reads the connection, silence says nothing about the coordinator. */
-    void setDeaf(boolean nobodyReads) {
-        deaf = nobodyReads;
+    void setReaderBusy(boolean busy) {
+        readerBusy = busy;
     }
 
-    /** Why it has hung up, or null. */
+    /** Why this thread has closed the connection, or null. */
     @Nullable
     String silence() {
         return silence;
@@ -71,19 +71,19 @@ final class Heartbeat implements Runnable {
     public void run() {
         try {
             while (awaitTick() && isAnswered()) {
-                uplink.write(beat);
+                connection.write(beat);
             }
         } catch (RuntimeException | Error e) {
-            uplink.fail(e);
+            connection.fail(e);
         }
     }
 
     private boolean isAnswered() {
-        if (!expectsAnswers || deaf || vigil.tick()) {
+        if (!expectsAnswers || readerBusy || timeout.tick()) {
             return true;
         }
-        silence = vigil.describeSilence();
-        connection.close();
+        silence = timeout.describeSilence();
+        connector.close();
         return false;
     }
 

@@ -5,33 +5,43 @@ import io.jmpi.MpiTimeoutException;
 import io.jmpi.PeerFailedException;
 import io.jmpi.runtime.bootstrap.protocol.ClientMessage;
 import io.jmpi.runtime.bootstrap.protocol.ServerMessage;
-import io.jmpi.runtime.bootstrap.server.JobState;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Objects;
 import java.util.Queue;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The notices for one rank, which go to its exchanges and then to its listener. {@link #post} only queues, so it may be
- * called under any lock; {@link #dispatch} calls the listener, and holds no lock meanwhile.
+ * The notices for one rank, which go to its modex and afterwards to its listener. {@link #post} only queues, so it may
+ * be called under any lock; {@link #dispatch} calls the listener, and holds no lock meanwhile.
  */
 public final class Inbox {
     private final Queue<ServerMessage> backlog = new ArrayDeque<>();
 
-    /** Those that come while the rank exchanges cards, which any other notice would put an end to. */
-    private final Queue<ServerMessage> earlyInquiries = new ArrayDeque<>();
+    /** Requests for a snapshot that come during the modex. Any other notice makes the modex fail. */
+    private final Queue<ServerMessage> earlyRequests = new ArrayDeque<>();
 
+    private final @Nullable Consumer<String> endHandler;
     private Membership.@Nullable Listener listener;
-    private @Nullable ServerConnection uplink;
-    private Membership.@Nullable Route route;
+    private @Nullable ServerConnection connection;
+    private Membership.@Nullable Route endpoints;
     private boolean dispatching;
     private boolean jobOver;
     private boolean closed;
 
+    public Inbox() {
+        this(null);
+    }
+
+    /** If there is an {@code endHandler}, it hears of the job's end in place of the listener. */
+    public Inbox(@Nullable Consumer<String> endHandler) {
+        this.endHandler = endHandler;
+    }
+
     public synchronized void post(ServerMessage notice) {
-        if (listener == null && notice instanceof ServerMessage.Inquiry) {
-            earlyInquiries.add(notice);
+        if (listener == null && notice instanceof ServerMessage.SnapshotRequest) {
+            earlyRequests.add(notice);
         } else if (!jobOver && !closed) {
             backlog.add(notice);
             jobOver = notice instanceof ServerMessage.Ended;
@@ -39,7 +49,7 @@ public final class Inbox {
         }
     }
 
-    /** Drops what the listener has not heard yet, and releases a thread that waits for cards. */
+    /** Drops what the listener has not heard yet, and releases a thread that waits for the modex. */
     synchronized void close() {
         closed = true;
         backlog.clear();
@@ -47,30 +57,30 @@ public final class Inbox {
     }
 
     public synchronized void connected(Membership.Route found) {
-        route = found;
+        endpoints = found;
         notifyAll();
     }
 
-    public synchronized Membership.Route awaitRoute() {
-        while (route == null) {
+    public synchronized Membership.Route awaitEndpoints() {
+        while (endpoints == null) {
             if (closed || !backlog.isEmpty()) {
                 throw refusal(next());
             }
             awaitChange();
         }
-        return route;
+        return endpoints;
     }
 
-    public synchronized ServerMessage.Seat awaitSeat() {
-        return awaitNext(ServerMessage.Seat.class);
+    public synchronized ServerMessage.RankAssigned awaitRank() {
+        return awaitNext(ServerMessage.RankAssigned.class);
     }
 
-    /** Any notice that comes before the cards means that the round cannot complete, nor any later one. */
-    synchronized List<byte[]> awaitCards() {
+    /** Any notice that comes before the result means that the round cannot complete, nor any later one. */
+    synchronized List<byte[]> awaitModex() {
         if (listener != null) {
-            throw new IllegalStateException("cards cannot be exchanged once a listener watches");
+            throw new IllegalStateException("the modex is over once a listener watches");
         }
-        return awaitNext(ServerMessage.Cards.class).byRank();
+        return awaitNext(ServerMessage.ModexResult.class).byRank();
     }
 
     private <T extends ServerMessage> T awaitNext(Class<T> expected) {
@@ -100,18 +110,10 @@ public final class Inbox {
     private static MpiException refusal(ServerMessage notice) {
         return switch (notice) {
             case ServerMessage.Failed(int rank, String cause) -> peerFailed(rank, cause);
-            case ServerMessage.Left(List<Integer> ranks) -> peerFailed(ranks.getFirst(), JobState.LEFT_EARLY);
+            case ServerMessage.Left(List<Integer> ranks) -> peerFailed(ranks.getFirst(), ServerMessage.LEFT_EARLY);
             case ServerMessage.TimedOut(String cause) -> new MpiTimeoutException(cause);
             case ServerMessage.Ended(String cause) -> new MpiException("could not join the job: " + cause);
-            case ServerMessage.Seat _,
-                    ServerMessage.Cards _,
-                    ServerMessage.Beat _,
-                    ServerMessage.Decided _,
-                    ServerMessage.Reminder _,
-                    ServerMessage.Revoked _,
-                    ServerMessage.Deadlocked _,
-                    ServerMessage.Inquiry _,
-                    ServerMessage.Findings _ -> throw new AssertionError(notice);
+            default -> throw new AssertionError(notice + " came before this rank had joined");
         };
     }
 
@@ -125,8 +127,8 @@ public final class Inbox {
                 throw new IllegalStateException("this membership has a listener already");
             }
             listener = newListener;
-            uplink = forAnswers;
-            earlyInquiries.forEach(this::post);
+            connection = forAnswers;
+            earlyRequests.forEach(this::post);
         }
         dispatch();
     }
@@ -167,17 +169,19 @@ public final class Inbox {
         } else if (notice instanceof ServerMessage.Failed failed) {
             target.rankFailed(failed.rank(), failed.cause());
         } else if (notice instanceof ServerMessage.Decided decided) {
-            target.decided(decided.verdict());
+            target.decided(decided.decision());
         } else if (notice instanceof ServerMessage.Revoked revoked) {
             target.revoked(revoked.members(), revoked.byRank());
         } else if (notice instanceof ServerMessage.Reminder reminder) {
-            target.reminded(reminder.poll(), reminder.context());
+            target.reminded(reminder.round(), reminder.context());
         } else if (notice instanceof ServerMessage.Deadlocked deadlocked) {
             target.deadlocked(deadlocked.now());
-        } else if (notice instanceof ServerMessage.Inquiry inquiry) {
-            Objects.requireNonNull(uplink).send(new ClientMessage.Answer(inquiry.number(), target.statement()));
-        } else if (notice instanceof ServerMessage.Findings findings) {
-            target.reported(findings.number(), findings.report());
+        } else if (notice instanceof ServerMessage.SnapshotRequest request) {
+            Objects.requireNonNull(connection).send(new ClientMessage.Snapshot(request.number(), target.statement()));
+        } else if (notice instanceof ServerMessage.Report result) {
+            target.reported(result.number(), result.text());
+        } else if (notice instanceof ServerMessage.Ended ended && endHandler != null) {
+            endHandler.accept(ended.cause());
         } else if (notice instanceof ServerMessage.Ended ended) {
             target.jobEnded(ended.cause());
         }

@@ -1,29 +1,35 @@
 package io.jmpi.runtime.bootstrap.client;
 
+import io.jmpi.runtime.bootstrap.protocol.ClientMessage;
 import io.jmpi.runtime.bootstrap.protocol.CommunicatorId;
 import io.jmpi.runtime.bootstrap.protocol.ContextMap;
 import io.jmpi.runtime.bootstrap.protocol.Decision;
 import io.jmpi.runtime.bootstrap.protocol.Idleness;
+import io.jmpi.runtime.bootstrap.protocol.JobUri;
 import io.jmpi.runtime.bootstrap.protocol.Vote;
+import io.jmpi.runtime.diagnosis.HangReport;
 import io.jmpi.runtime.diagnosis.RankSnapshot;
 import io.jmpi.runtime.settings.Settings;
+import io.jmpi.sys.NonBlocking;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One rank's place in a job: how it finds its peers and hears what becomes of them. No message data passes here.
  *
  * <p>A membership ends with {@link #leave}, {@link #fail} or {@link #abort}. Each releases every thread and socket that
- * it holds, and only the first has any effect. All methods are thread-safe.
+ * it holds, and only the first has any effect. All methods are thread-safe. A caller that sends anything must not hold
+ * the rank's lock: a socket may block, and among thread ranks the sender runs the other ranks' listeners.
  */
-public interface Membership {
-    /** The number of a report that nobody has asked for, because it explains a deadlock. */
-    int DEADLOCK_REPORT = 0;
+public class Membership {
+    /** Until its last user has moved to {@link HangReport#DEADLOCK_NUMBER}. */
+    public static final int DEADLOCK_REPORT = HangReport.DEADLOCK_NUMBER;
 
     /** What has started a rank. */
-    enum Origin {
+    public enum Origin {
         JMPIRUN,
         /** Another launcher, such as {@code srun}, {@code mpiexec} or {@code torchrun}. */
         SCHEDULER,
@@ -33,112 +39,202 @@ public interface Membership {
         THREADS
     }
 
-    Origin origin();
+    private final JobUri ticket;
+    private final int rank;
+    private final ServerConnection connection;
+    private final Inbox inbox;
+    private final Origin origin;
+    private final AtomicBoolean ended = new AtomicBoolean();
+
+    public Membership(JobUri ticket, int rank, ServerConnection connection, Inbox inbox, Origin origin) {
+        this.ticket = ticket;
+        this.rank = rank;
+        this.connection = connection;
+        this.inbox = inbox;
+        this.origin = origin;
+    }
+
+    /** Starts to connect to the ticket's coordinator. */
+    public static Membership connect(JobUri ticket, int rank, Settings settings, Origin origin) {
+        if (rank < 0 || rank >= ticket.size()) {
+            throw new IllegalArgumentException(
+                    "rank " + rank + " is outside this job, whose ranks are 0 to " + (ticket.size() - 1));
+        }
+        Inbox inbox = new Inbox();
+        ServerConnection connection = SocketConnection.open(ticket, rank, settings.failureLimit(), false, inbox);
+        return new Membership(ticket, rank, connection, inbox, origin);
+    }
+
+    public Origin origin() {
+        return origin;
+    }
 
     /** Whether this rank is to go on after the process of another has been killed or frozen, as in an embedded job. */
-    default boolean outlivesPeers() {
-        return origin() == Origin.RENDEZVOUS;
+    public boolean outlivesPeers() {
+        return origin == Origin.RENDEZVOUS;
     }
 
     /** A random number that all ranks of the job share. It is no secret. */
-    long jobId();
+    public long jobId() {
+        return ticket.jobId();
+    }
 
-    int rank();
+    public int rank() {
+        return rank;
+    }
 
-    int size();
+    public int size() {
+        return ticket.size();
+    }
 
-    /** 32 bytes that only the ranks of this job know, by which a transport can tell them from strangers. */
-    byte[] key();
+    /** The job's key for handshakes between ranks. Deriving it loads the JCE, so that no later handshake has to. */
+    public byte[] key() {
+        return ticket.secret().transportKey();
+    }
 
     /**
      * Waits until this rank has reached its coordinator, and says how.
      *
      * @throws io.jmpi.MpiException if it cannot, or the thread is interrupted
      */
-    Route route();
+    public Route route() {
+        return inbox.awaitEndpoints();
+    }
 
     /**
-     * Publishes how to reach this rank and waits until every rank has done so. All ranks call it the same number of
-     * times, before {@link #watch}: a later round carries what the earlier ones showed to be needed.
+     * One round of the modex: publishes this rank's entry, and waits for those of all ranks. All ranks call it the same
+     * number of times, before {@link #watch}. A later round carries what the earlier ones showed to be needed.
      *
-     * @param card at most 4 KiB
-     * @return every rank's card, by rank
+     * @param entry at most 4 KiB
+     * @return every rank's entry, by rank
      * @throws io.jmpi.MpiException if a rank fails or stays away past the deadline, or the thread is interrupted
      */
-    List<byte[]> exchange(byte[] card);
+    public List<byte[]> exchange(byte[] entry) {
+        if (entry.length > ClientMessage.MAX_MODEX_BYTES) {
+            throw new IllegalArgumentException("a modex entry of " + entry.length + " bytes exceeds the limit of "
+                    + ClientMessage.MAX_MODEX_BYTES);
+        }
+        send(new ClientMessage.ModexPut(entry.clone()));
+        return inbox.awaitModex();
+    }
 
-    /** Starts reporting to {@code listener}, beginning with whatever has happened since the exchange. Called once. */
-    void watch(Listener listener);
+    /** Starts reporting to {@code listener}, beginning with whatever has happened since the modex. Called once. */
+    public void watch(Listener listener) {
+        inbox.watch(listener, connection);
+    }
 
-    /** Votes, and returns at once. The listener gets the verdict. The caller must hold no lock. */
-    void vote(Vote vote);
+    /** Votes, and returns at once. The listener gets the decision. */
+    public void vote(Vote vote) {
+        send(new ClientMessage.CastVote(vote));
+    }
 
-    /** Has the listeners of the ranks that have not voted reminded. The caller must hold no lock. */
-    void remind(Vote.Poll poll);
+    /** Has the ranks that have not voted reminded. */
+    public void remind(Vote.Poll round) {
+        send(new ClientMessage.Remind(round));
+    }
 
-    /** Answers a reminder: this rank has closed the communicator, and the poll need not wait for it. */
-    void abstain(Vote.Poll poll);
+    /** Answers a reminder: this rank has closed the communicator, so the round need not wait for it. */
+    public void abstain(Vote.Poll round) {
+        send(new ClientMessage.Abstain(round));
+    }
 
-    /** Tells the listeners of the other {@code members}. The caller must hold no lock. */
-    void revoke(CommunicatorId communicator, ContextMap members);
+    /** Tells the listeners of the other {@code members}. */
+    public void revoke(CommunicatorId communicator, ContextMap members) {
+        send(new ClientMessage.Revoke(communicator, members));
+    }
 
-    /**
-     * Says that this rank is idle, or with null that it is at work again. The caller must not hold the engine's lock.
-     */
-    void setIdle(@Nullable Idleness state);
+    /** Says that this rank is idle, or with null that it is at work again. */
+    public void setIdle(@Nullable Idleness state) {
+        send(new ClientMessage.Idle(state));
+    }
 
     /** As {@link #askForReport}, before a signal ends the job. The report is empty unless ranks are waiting. */
-    void askAfterSignal(int number);
+    public void askAfterSignal(int number) {
+        send(new ClientMessage.SignalReportRequest(number));
+    }
 
     /**
-     * Asks for a hang report, which the listener gets under this number. The caller must hold no lock.
+     * Asks for a hang report, which the listener gets under this number.
      *
-     * @param unlessWithin for a stall, how recent a report of another makes this one needless. Otherwise zero
+     * @param unlessWithin zero, or for a stalled call, how recent a report of another stall makes this one needless
      */
-    void askForReport(int number, Duration unlessWithin);
+    public void askForReport(int number, Duration unlessWithin) {
+        send(new ClientMessage.ReportRequest(number, unlessWithin));
+    }
 
-    /** Hands up to 32,000 characters of ASCII to the launcher's trace. */
-    void trace(String events);
+    /** Hands up to 32,000 characters of ASCII to the trace of {@code jmpirun}. */
+    public void trace(String events) {
+        if (origin == Origin.JMPIRUN) {
+            send(new ClientMessage.Trace(events));
+        }
+    }
 
-    /** Starts to join the job that a verdict has announced, beside this one. */
-    Membership follow(Decision.Successor successor, int rank, Settings settings);
+    /** Starts to join the job that a decision has announced, beside this one. */
+    public Membership follow(Decision.Successor successor, int newRank, Settings settings) {
+        return connect(ticket.forJob(successor.jobId(), successor.size()), newRank, settings, Origin.RENDEZVOUS);
+    }
 
     /** Ends this rank's part in good order. Waits for no other rank. */
-    void leave();
+    public void leave() {
+        end(new ClientMessage.Leave());
+    }
 
     /** Ends this rank's part and reports it as failed. */
-    void fail(String cause);
+    public void fail(String cause) {
+        end(new ClientMessage.Fail(cause));
+    }
 
     /** Ends the whole job. Under a launcher this ends the process and does not return. */
-    void abort(int exitCode, String reason);
+    public void abort(int exitCode, String reason) {
+        if (origin == Origin.JMPIRUN) {
+            // The launcher ends this process as soon as it has the message.
+            System.out.flush();
+            System.err.flush();
+        }
+        end(new ClientMessage.Abort(exitCode, reason));
+        if (origin == Origin.JMPIRUN) {
+            Runtime.getRuntime().halt(exitCode);
+        }
+    }
+
+    private void send(ClientMessage message) {
+        assert NonBlocking.mayBlock("sending to the coordinator");
+        connection.send(message);
+    }
+
+    private void end(ClientMessage last) {
+        assert NonBlocking.mayBlock("waiting for the coordinator");
+        if (!ended.getAndSet(true)) {
+            inbox.close();
+            connection.sendLast(last);
+        }
+    }
 
     /** The two ends of a rank's connection to its coordinator. They are equal on the coordinator's own host. */
-    record Route(InetAddress own, InetAddress coordinator) {}
+    public record Route(InetAddress own, InetAddress coordinator) {}
 
     /** What becomes of the other ranks. Calls come one at a time, on any thread, and may block briefly. */
-    interface Listener {
+    public interface Listener {
         void rankLeft(int rank);
 
         /** Reports a failure, with a {@code cause} that completes the sentence "rank 3 failed: ...". */
         void rankFailed(int rank, String cause);
 
-        /** Comes after the reports of all ranks that the verdict leaves out. */
-        void decided(Decision verdict);
+        /** Comes after the reports of all ranks that the decision leaves out. */
+        void decided(Decision decision);
 
-        /** A poll waits for this rank's vote, on the communicator for which it has this context. */
-        void reminded(Vote.Poll poll, long context);
+        /** A round waits for this rank's vote, on the communicator for which it has this context. */
+        void reminded(Vote.Poll round, long context);
 
         void revoked(ContextMap members, int byRank);
 
-        /** Whether every rank now waits for good. Only a rank that has {@linkplain Idleness subscribed} is told. */
+        /** Whether the job is now deadlocked. Only a rank that has {@linkplain Idleness subscribed} is told. */
         void deadlocked(boolean now);
 
-        /** What this rank has to say for a hang report. */
+        /** This rank's part of a hang report. */
         RankSnapshot statement();
 
-        /**
-         * Answers {@link #askForReport}, with nothing if the report was needless, or brings a {@link #DEADLOCK_REPORT}.
-         */
+        /** Answers {@link #askForReport}, with nothing if the report was needless, or explains a deadlock. */
         void reported(int number, String report);
 
         /** Reports that the job was aborted or lost its coordinator. Nothing is reported afterwards. */

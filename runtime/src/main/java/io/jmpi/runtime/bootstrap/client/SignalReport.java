@@ -1,5 +1,6 @@
 package io.jmpi.runtime.bootstrap.client;
 
+import io.jmpi.runtime.diagnosis.HangReport;
 import io.jmpi.runtime.diagnosis.JvmThreads;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -41,7 +42,7 @@ public final class SignalReport implements Runnable {
     @Override
     public void run() {
         if (JvmThreads.isExitingOnSignal()) {
-            String report = HangReports.awaitBriefly(source.get());
+            String report = HangReport.awaitBriefly(source.get());
             if (report.isEmpty()) {
                 LockSupport.parkNanos(TIME_TO_PRINT.toNanos());
             } else {

@@ -32,7 +32,7 @@ public final class SocketConnection implements ServerConnection, Runnable {
     private final int rank;
     private final boolean hostedByRank;
     private final Inbox inbox;
-    private final CoordinatorConnector dialer;
+    private final CoordinatorConnector connector;
     private final Heartbeat heartbeat;
     private final Thread reader;
 
@@ -44,8 +44,8 @@ public final class SocketConnection implements ServerConnection, Runnable {
     private volatile @Nullable String failure;
 
     // Guarded by this.
-    private final ByteArrayOutputStream heldUntilConnected = new ByteArrayOutputStream();
-    private OutputStream out = heldUntilConnected;
+    private final ByteArrayOutputStream pendingUntilConnected = new ByteArrayOutputStream();
+    private OutputStream out = pendingUntilConnected;
     private @Nullable Socket socket;
     private boolean readerInListener;
     private boolean ending;
@@ -55,34 +55,33 @@ public final class SocketConnection implements ServerConnection, Runnable {
         this.rank = rank;
         this.hostedByRank = hostedByRank;
         this.inbox = inbox;
-        this.dialer = new CoordinatorConnector(ticket);
+        this.connector = new CoordinatorConnector(ticket);
         String name = rank == ClientMessage.ANY_RANK ? "any" : Integer.toString(rank);
-        this.heartbeat = new Heartbeat("jmpi-heartbeat-" + name, failureLimit, this, dialer);
+        this.heartbeat = new Heartbeat("jmpi-heartbeat-" + name, failureLimit, this, connector);
         this.reader =
                 Thread.ofPlatform().name("jmpi-bootstrap-" + name).daemon().unstarted(this);
     }
 
-    /** Starts to connect. The route, or a failure to find one, arrives in the inbox. */
-    public static SocketConnection open(JobUri ticket, int rank, Duration failureLimit, Inbox inbox) {
-        return open(ticket, rank, failureLimit, false, inbox);
-    }
-
-    /** A coordinator that is {@code hostedByRank} freezes with that rank, so it is watched even on this host. */
+    /**
+     * Starts to connect. Success or failure is reported to the inbox.
+     *
+     * @param hostedByRank whether rank 0 hosts the coordinator, which then freezes with it and so is always watched
+     */
     public static SocketConnection open(
             JobUri ticket, int rank, Duration failureLimit, boolean hostedByRank, Inbox inbox) {
-        SocketConnection uplink = new SocketConnection(ticket, rank, failureLimit, hostedByRank, inbox);
+        SocketConnection connection = new SocketConnection(ticket, rank, failureLimit, hostedByRank, inbox);
         try {
-            uplink.reader.start();
+            connection.reader.start();
         } catch (OutOfMemoryError noThread) {
-            uplink.failWithoutThreads(noThread);
+            connection.failWithoutThreads(noThread);
             throw noThread;
         }
-        return uplink;
+        return connection;
     }
 
     @Override
-    public void send(ClientMessage report) {
-        byte[] bytes = MessageCodec.encode(report);
+    public void send(ClientMessage message) {
+        byte[] bytes = MessageCodec.encode(message);
         if (Thread.currentThread().isVirtual()) {
             // The JDK closes a socket if a virtual thread is interrupted while it waits for it.
             Threads.runOnPlatformThread("jmpi-bootstrap-send", () -> write(bytes), ChronoUnit.CENTURIES.getDuration());
@@ -92,9 +91,9 @@ public final class SocketConnection implements ServerConnection, Runnable {
     }
 
     /** For platform threads only. */
-    synchronized void write(byte[] report) {
+    synchronized void write(byte[] message) {
         try {
-            out.write(report);
+            out.write(message);
         } catch (IOException ignored) {
             // The reader finds the connection broken too, after any notice that says why.
         }
@@ -102,36 +101,36 @@ public final class SocketConnection implements ServerConnection, Runnable {
 
     /** Reports this rank as failed because the calling thread is dying, and hangs up. Works with a full heap. */
     void fail(Throwable cause) {
-        byte[] report = heapIsFull;
+        byte[] message = heapIsFull;
         String text = HEAP_IS_FULL;
         try {
             String described = "its thread " + Thread.currentThread().getName() + " died of " + cause;
-            report = MessageCodec.encode(new ClientMessage.Fail(described));
+            message = MessageCodec.encode(new ClientMessage.Fail(described));
             text = described;
         } catch (OutOfMemoryError noRoomForDetails) {
-            // The report that was made in advance will do.
+            // The message that was made in advance will do.
         }
         failure = text;
         try {
-            write(report);
+            write(message);
         } finally {
             Threads.retryWhileHeapIsFull(tellOfFailure);
         }
     }
 
-    /** The coordinator confirms a last report by closing the connection. */
+    /** The coordinator confirms the last message by closing the connection. */
     @Override
-    public void sendLast(ClientMessage report) {
+    public void sendLast(ClientMessage message) {
         if (Thread.currentThread().isVirtual()) {
             Threads.runOnPlatformThread(
-                    "jmpi-bootstrap-send", () -> finish(report), ChronoUnit.CENTURIES.getDuration());
+                    "jmpi-bootstrap-send", () -> finish(message), ChronoUnit.CENTURIES.getDuration());
         } else {
-            finish(report);
+            finish(message);
         }
     }
 
-    private void finish(ClientMessage report) {
-        byte[] bytes = MessageCodec.encode(report);
+    private void finish(ClientMessage message) {
+        byte[] bytes = MessageCodec.encode(message);
         heartbeat.stop();
         Socket unread;
         synchronized (this) {
@@ -145,7 +144,7 @@ public final class SocketConnection implements ServerConnection, Runnable {
         } else {
             awaitEndOfStream(unread);
         }
-        dialer.close();
+        connector.close();
         Threads.joinUninterruptibly(reader, LISTENER_GRACE);
     }
 
@@ -160,8 +159,8 @@ public final class SocketConnection implements ServerConnection, Runnable {
 
     /** Tells the other ranks, which would otherwise wait for this one until their deadline. */
     private void failWithoutThreads(Error cause) {
-        try (CoordinatorConnector direct = dialer) {
-            Socket connected = direct.dial();
+        try (CoordinatorConnector direct = connector) {
+            Socket connected = direct.connect();
             connected.getOutputStream().write(hello());
             connected
                     .getOutputStream()
@@ -190,7 +189,7 @@ public final class SocketConnection implements ServerConnection, Runnable {
             DataInputStream in = new DataInputStream(new BufferedInputStream(connection));
             boolean reading = true;
             while (reading) {
-                ServerMessage notice = MessageCodec.readNotice(in, ticket.size());
+                ServerMessage notice = MessageCodec.readServerMessage(in, ticket.size());
                 heartbeat.heard();
                 reading = notice instanceof ServerMessage.Beat || deliver(notice);
             }
@@ -203,11 +202,11 @@ public final class SocketConnection implements ServerConnection, Runnable {
 
     private InputStream connect() throws IOException {
         byte[] hello = hello();
-        Socket connected = dialer.dial();
+        Socket connected = connector.connect();
         OutputStream stream = connected.getOutputStream();
         synchronized (this) {
             stream.write(hello);
-            heldUntilConnected.writeTo(stream);
+            pendingUntilConnected.writeTo(stream);
             out = stream;
             socket = connected;
         }
@@ -225,12 +224,12 @@ public final class SocketConnection implements ServerConnection, Runnable {
             }
             readerInListener = true;
         }
-        heartbeat.setDeaf(true);
+        heartbeat.setReaderBusy(true);
         // This thread is jmpi's own, so an interrupt that a program has sent to all threads means nothing to it.
         var _ = Thread.interrupted();
         inbox.post(notice);
         inbox.dispatch();
-        heartbeat.setDeaf(false);
+        heartbeat.setReaderBusy(false);
         synchronized (this) {
             readerInListener = false;
             return !ending;
@@ -238,19 +237,19 @@ public final class SocketConnection implements ServerConnection, Runnable {
     }
 
     private void end(String cause) {
-        dialer.close();
+        connector.close();
         heartbeat.stop();
         deliver(new ServerMessage.Ended(failure == null ? cause : "this rank failed: " + failure));
     }
 
-    /** Has the reader end this rank's part. It is a class, since a lambda would slow every rank's start. */
+    /** Makes the reader end the membership. It is a class, since a lambda would slow every rank's start. */
     private final class TellOfFailure implements Runnable {
         @Override
         public void run() {
             if (Thread.currentThread().equals(reader)) {
                 end("");
             } else {
-                dialer.close();
+                connector.close();
             }
         }
     }

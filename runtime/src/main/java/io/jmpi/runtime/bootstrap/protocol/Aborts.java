@@ -1,6 +1,6 @@
 package io.jmpi.runtime.bootstrap.protocol;
 
-/** What an abort comes to, under any launcher. */
+/** The message and the exit code of an abort, which are the same under every launcher. */
 public final class Aborts {
     private Aborts() {}
 

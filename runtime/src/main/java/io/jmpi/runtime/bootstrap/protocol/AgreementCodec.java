@@ -1,124 +1,84 @@
 package io.jmpi.runtime.bootstrap.protocol;
 
-import io.jmpi.runtime.bootstrap.server.JobState;
-import java.io.DataInput;
-import java.io.DataOutput;
-import java.io.IOException;
-import java.net.ProtocolException;
-import java.util.ArrayList;
+import io.jmpi.runtime.bootstrap.protocol.Decision.Ballot;
+import io.jmpi.runtime.bootstrap.protocol.Decision.Successor;
+import io.jmpi.runtime.bootstrap.protocol.Vote.Motion;
+import io.jmpi.sys.FieldReader;
+import io.jmpi.sys.FieldWriter;
 import java.util.Arrays;
 import java.util.BitSet;
-import java.util.List;
 
-/** The part of {@link MessageCodec} that carries votes and verdicts. */
-@SuppressWarnings("EnumOrdinal") // Both ends run one version.
+/** The part of {@link MessageCodec} that carries votes and decisions. */
 final class AgreementCodec {
     private AgreementCodec() {}
 
-    static void write(Vote vote, DataOutput out) throws IOException {
+    static void write(Vote vote, FieldWriter out) {
         write(vote.poll(), out);
-        write(vote.electorate(), out);
-        write(vote.lost(), out);
-        out.writeInt(vote.motion().ordinal());
-        out.writeLong(vote.value());
+        write(vote.members(), out);
+        out.putBytes(vote.lost().toByteArray()).putEnum(vote.motion()).putLong(vote.value());
     }
 
-    static Vote readVote(DataInput in, int jobSize) throws IOException {
-        return new Vote(readPoll(in), readContexts(in, jobSize), readRanks(in, jobSize), readMotion(in), in.readLong());
+    static Vote readVote(FieldReader in, int size) {
+        return new Vote(
+                readRound(in), readContexts(in, size), in.getBitSet(size), in.getEnum(Motion.values()), in.getLong());
     }
 
-    static void write(Decision verdict, DataOutput out) throws IOException {
-        write(verdict.poll(), out);
-        out.writeInt(verdict.ballots().size());
-        for (Decision.Ballot ballot : verdict.ballots()) {
-            out.writeInt(ballot.rank());
-            out.writeInt(ballot.motion().ordinal());
-            out.writeLong(ballot.value());
-        }
-        out.writeInt(verdict.outsider());
-        Decision.Successor successor = verdict.successor();
-        out.writeBoolean(successor != null);
+    static void write(Decision decision, FieldWriter out) {
+        Successor successor = decision.successor();
+        write(decision.poll(), out);
+        out.putList(
+                decision.ballots(),
+                ballot -> out.putInt(ballot.rank()).putEnum(ballot.motion()).putLong(ballot.value()));
+        out.putInt(decision.outsider()).putBoolean(successor != null);
         if (successor != null) {
-            out.writeLong(successor.jobId());
-            out.writeInt(successor.size());
+            out.putLong(successor.jobId()).putInt(successor.size());
         }
     }
 
-    static Decision readVerdict(DataInput in, int jobSize) throws IOException {
-        Vote.Poll poll = readPoll(in);
-        List<Decision.Ballot> ballots = new ArrayList<>();
-        for (int count = MessageCodec.readUpTo(jobSize, in); count > 0; count--) {
-            ballots.add(new Decision.Ballot(MessageCodec.readUpTo(jobSize - 1, in), readMotion(in), in.readLong()));
-        }
+    static Decision readDecision(FieldReader in, int size) {
         return new Decision(
-                poll,
-                ballots,
-                in.readInt(),
-                in.readBoolean()
-                        ? new Decision.Successor(in.readLong(), MessageCodec.readUpTo(JobState.MAX_SIZE, in))
-                        : null);
+                readRound(in),
+                in.getList(size, () -> new Ballot(in.getInt(0, size - 1), in.getEnum(Motion.values()), in.getLong())),
+                in.getInt(),
+                in.getBoolean() ? new Successor(in.getLong(), in.getInt(0, JobUri.MAX_SIZE)) : null);
     }
 
-    static void write(CommunicatorId id, DataOutput out) throws IOException {
-        out.writeInt(id.leader());
-        out.writeLong(id.context());
+    static void write(CommunicatorId id, FieldWriter out) {
+        out.putInt(id.leader()).putLong(id.context());
     }
 
-    static CommunicatorId readId(DataInput in) throws IOException {
-        return new CommunicatorId(in.readInt(), in.readLong());
+    static CommunicatorId readId(FieldReader in) {
+        return new CommunicatorId(in.getInt(), in.getLong());
     }
 
     /** Contexts travel as runs of equal ones, since most communicators have the same context at all of their ranks. */
-    static void write(ContextMap members, DataOutput out) throws IOException {
-        write(members.ranks(), out);
+    static void write(ContextMap members, FieldWriter out) {
+        out.putBytes(members.ranks().toByteArray());
         long[] contexts = members.contexts();
         for (int start = 0, end = 0; start < contexts.length; start = end) {
             while (end < contexts.length && contexts[end] == contexts[start]) {
                 end++;
             }
-            out.writeInt(end - start);
-            out.writeLong(contexts[start]);
+            out.putInt(end - start).putLong(contexts[start]);
         }
     }
 
-    static ContextMap readContexts(DataInput in, int jobSize) throws IOException {
-        BitSet ranks = readRanks(in, jobSize);
+    static ContextMap readContexts(FieldReader in, int size) {
+        BitSet ranks = in.getBitSet(size);
         long[] contexts = new long[ranks.cardinality()];
-        for (int start = 0; start < contexts.length; ) {
-            int end = start + MessageCodec.readUpTo(contexts.length - start, in);
-            Arrays.fill(contexts, start, end, in.readLong());
-            start = end;
+        for (int start = 0, end; start < contexts.length; start = end) {
+            end = start + in.getInt(1, contexts.length - start);
+            Arrays.fill(contexts, start, end, in.getLong());
         }
         return new ContextMap(ranks, contexts);
     }
 
-    private static void write(BitSet ranks, DataOutput out) throws IOException {
-        byte[] bits = ranks.toByteArray();
-        out.writeInt(bits.length);
-        out.write(bits);
+    static void write(Vote.Poll round, FieldWriter out) {
+        write(round.communicator(), out);
+        out.putLong(round.number());
     }
 
-    private static BitSet readRanks(DataInput in, int jobSize) throws IOException {
-        byte[] bits = new byte[MessageCodec.readUpTo(Math.ceilDiv(jobSize, Byte.SIZE), in)];
-        in.readFully(bits);
-        BitSet ranks = BitSet.valueOf(bits);
-        if (ranks.length() > jobSize) {
-            throw new ProtocolException("read rank " + (ranks.length() - 1) + " in a job of " + jobSize);
-        }
-        return ranks;
-    }
-
-    static void write(Vote.Poll poll, DataOutput out) throws IOException {
-        write(poll.communicator(), out);
-        out.writeLong(poll.round());
-    }
-
-    static Vote.Poll readPoll(DataInput in) throws IOException {
-        return new Vote.Poll(readId(in), in.readLong());
-    }
-
-    private static Vote.Motion readMotion(DataInput in) throws IOException {
-        Vote.Motion[] motions = Vote.Motion.values();
-        return motions[MessageCodec.readUpTo(motions.length - 1, in)];
+    static Vote.Poll readRound(FieldReader in) {
+        return new Vote.Poll(readId(in), in.getLong());
     }
 }

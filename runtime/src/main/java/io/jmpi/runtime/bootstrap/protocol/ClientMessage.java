@@ -6,50 +6,57 @@ import org.jspecify.annotations.Nullable;
 
 /** What a rank tells its coordinator. */
 public sealed interface ClientMessage {
-    int MAX_CARD_BYTES = 4096;
+    int MAX_MODEX_BYTES = 4096;
 
-    /** In a hello, asks the coordinator to choose. */
+    /** As the rank in a hello, asks the coordinator to choose one. */
     int ANY_RANK = -1;
 
-    /** The first report on a connection. */
+    /** The first message on a connection. */
     record Hello(String version, int rank, long jobId) implements ClientMessage {}
 
+    /** The rank's entry for one round of the modex. */
     @SuppressWarnings("ArrayRecordComponent") // Never compared, and nobody else holds the array.
-    record Card(byte[] bytes) implements ClientMessage {}
+    record ModexPut(byte[] bytes) implements ClientMessage {}
 
-    /** A sign of life. The coordinator answers it, and is to notice within {@code limit} if no more come. */
+    /** A heartbeat. The coordinator answers it, and notices within {@code limit} if no more come. */
     record Beat(Duration limit) implements ClientMessage {}
 
-    record Cast(Vote vote) implements ClientMessage {}
+    /** The rank's vote in an agreement round. */
+    record CastVote(Vote vote) implements ClientMessage {}
 
     /** Asks for the ranks that have not voted to be reminded. */
-    record Remind(Vote.Poll poll) implements ClientMessage {}
+    record Remind(Vote.Poll round) implements ClientMessage {}
 
     /** Answers a reminder, for a rank that has closed the communicator. */
-    record Abstain(Vote.Poll poll) implements ClientMessage {}
+    record Abstain(Vote.Poll round) implements ClientMessage {}
 
+    /** Asks for the other members to be told that the communicator is revoked. */
     record Revoke(CommunicatorId communicator, ContextMap members) implements ClientMessage {}
 
     /** Says that the rank is idle, or with null that it is at work again. */
     record Idle(@Nullable Idleness state) implements ClientMessage {}
 
     /** Asks for a hang report if ranks are waiting, because a signal or an interrupt is about to end the job. */
-    record Signalled(int number) implements ClientMessage {}
+    record SignalReportRequest(int number) implements ClientMessage {}
 
-    /** Asks for a hang report, unless a stall has had one made within that time. */
-    record Ask(int number, Duration unlessWithin) implements ClientMessage {}
+    /** Asks for a hang report, unless a stalled call has had one made within that time. */
+    record ReportRequest(int number, Duration unlessWithin) implements ClientMessage {}
 
-    record Answer(int inquiry, RankSnapshot statement) implements ClientMessage {}
+    /** Answers the {@link ServerMessage.SnapshotRequest} of that number. */
+    record Snapshot(int number, RankSnapshot snapshot) implements ClientMessage {}
 
     /** Events for the supervisor's trace. */
     record Trace(String events) implements ClientMessage {}
 
-    /** Nothing follows one of these. */
+    /** The last message on a connection. */
     sealed interface Last extends ClientMessage {}
 
+    /** The rank has closed its Mpi in good order. */
     record Leave() implements Last {}
 
+    /** The rank cannot go on. */
     record Fail(String cause) implements Last {}
 
+    /** The rank ends the whole job. */
     record Abort(int exitCode, String reason) implements Last {}
 }

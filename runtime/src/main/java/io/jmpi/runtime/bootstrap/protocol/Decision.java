@@ -4,11 +4,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The result of a poll, which is the same for all who get it.
+ * The result of an agreement round. Every voter gets the same one.
  *
  * @param ballots of the ranks that had voted and were in the job at the decision, in the job's order
  * @param outsider a rank that was in the job then but is not in the communicator, or -1 if there was none
- * @param successor a new job that has those ranks first, if they all asked for one and a worker was waiting
+ * @param successor a new job that starts with the voters, if they all asked for one and a worker was waiting
  */
 public record Decision(
         Vote.Poll poll,

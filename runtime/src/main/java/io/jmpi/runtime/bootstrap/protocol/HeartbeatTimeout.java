@@ -5,8 +5,8 @@ import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * Decides when silence means death. Both ends of a connection give a sign of life at each tick. It counts ticks, not
- * time, so a watcher that was itself paused blames nobody on waking. Thread-safe.
+ * Decides when a silent peer has failed. Both ends of a connection send a heartbeat at each tick. It counts ticks, not
+ * time, so an end that was itself paused does not blame the other. Thread-safe.
  */
 public final class HeartbeatTimeout {
     private static final int TICKS_PER_LIMIT = 10;

@@ -28,13 +28,13 @@ public final class Interfaces {
     public static List<Assigned> ofThisHost() {
         List<Assigned> assigned = new ArrayList<>();
         try {
-            for (NetworkInterface card : NetworkInterface.networkInterfaces()
+            for (NetworkInterface nic : NetworkInterface.networkInterfaces()
                     .sorted(Comparator.comparingInt(NetworkInterface::getIndex))
                     .toList()) {
                 // The JDK lists an interface's primary address last.
-                for (InetAddress address : card.inetAddresses().toList().reversed()) {
-                    if (card.isUp() && !(address instanceof Inet6Address && address.isLinkLocalAddress())) {
-                        assigned.add(new Assigned(card.getName(), InetAddress.getByAddress(address.getAddress())));
+                for (InetAddress address : nic.inetAddresses().toList().reversed()) {
+                    if (nic.isUp() && !(address instanceof Inet6Address && address.isLinkLocalAddress())) {
+                        assigned.add(new Assigned(nic.getName(), InetAddress.getByAddress(address.getAddress())));
                     }
                 }
             }

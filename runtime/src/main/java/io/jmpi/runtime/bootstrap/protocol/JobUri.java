@@ -1,6 +1,5 @@
 package io.jmpi.runtime.bootstrap.protocol;
 
-import io.jmpi.runtime.bootstrap.server.JobState;
 import io.jmpi.sys.Secret;
 import java.net.InetAddress;
 import java.util.ArrayList;
@@ -9,11 +8,17 @@ import java.util.List;
 import java.util.StringJoiner;
 
 /**
- * All that a rank needs to join a job. Its text is {@code jmpi/ADDRESS,.../PORT/JOB/SIZE/SECRET}.
+ * A ticket: all that a rank needs to join a job. Its text is {@code jmpi/ADDRESS,.../PORT/JOB/SIZE/SECRET}.
  *
  * @param addresses those of the coordinator's host, the likeliest first
  */
 public record JobUri(List<InetAddress> addresses, int port, long jobId, int size, Secret secret) {
+    /** The variables by which {@code jmpirun} gives a rank its ticket and its rank. */
+    public static final String TICKET_VARIABLE = "JMPI_TICKET";
+
+    public static final String RANK_VARIABLE = "JMPI_RANK";
+
+    public static final int MAX_SIZE = 1 << 20;
     public static final int MAX_ADDRESSES = 16;
     public static final int MAX_PORT = 65_535;
 
@@ -39,11 +44,18 @@ public record JobUri(List<InetAddress> addresses, int port, long jobId, int size
                     addresses,
                     port,
                     HexFormat.fromHexDigitsToLong(fields[3]),
-                    JobState.checkSize(Integer.parseInt(fields[4])),
+                    checkSize(Integer.parseInt(fields[4])),
                     Secret.parse(fields[5]));
         } catch (IllegalArgumentException mayQuoteTheSecret) {
             throw malformed();
         }
+    }
+
+    public static int checkSize(int size) {
+        if (size < 1 || size > MAX_SIZE) {
+            throw new IllegalArgumentException("a job has 1 to " + MAX_SIZE + " ranks, not " + size);
+        }
+        return size;
     }
 
     private static IllegalArgumentException malformed() {

@@ -1,304 +1,219 @@
 package io.jmpi.runtime.bootstrap.protocol;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.jmpi.runtime.diagnosis.SnapshotCodec;
-import java.io.ByteArrayOutputStream;
+import io.jmpi.sys.FieldReader;
+import io.jmpi.sys.FieldWriter;
 import java.io.DataInput;
-import java.io.DataOutput;
-import java.io.DataOutputStream;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.net.ProtocolException;
-import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
- * The bytes of reports and notices: a type byte, then the fields as {@link DataOutput} writes them. A report has its
- * length in front, so that the coordinator can wait for a whole one without blocking. Every length and rank that is
- * read is checked first. {@code Hello} and {@code Ended} must keep their form in every version.
+ * The bytes of the messages between a rank and its coordinator. A frame is a length, a type byte and the fields. The
+ * coordinator's heartbeat is an empty frame, so that a rank whose heap is full can read it without allocating.
+ * {@code Hello} and {@code Ended} must keep their form in every version.
  */
 @SuppressWarnings("IfChainToSwitch") // Linking a pattern switch would slow every rank's start.
 public final class MessageCodec {
     public static final int LENGTH_BYTES = Integer.BYTES;
-    private static final int MAX_FIXED_BYTES = 48 << 10;
-    private static final int MAX_FINDINGS_BYTES = 1 << 20;
 
-    /** At three bytes a character, this much text still fits a report. */
+    private static final int MAX_FIXED_BYTES = 48 << 10;
+    private static final int MAX_REPORT_BYTES = 1 << 20;
     private static final int MAX_TEXT_CHARS = 2000;
+    private static final ServerMessage SERVER_BEAT = new ServerMessage.Beat();
 
     private static final byte HELLO = 1;
-    private static final byte CARD = 2;
-    private static final byte LEAVE = 3;
-    private static final byte FAIL = 4;
-    private static final byte ABORT = 5;
-    private static final byte BEAT = 6;
-    private static final byte CAST = 7;
-    private static final byte REVOKE = 8;
-    private static final byte ASK = 21;
-    private static final byte ANSWER = 22;
-    private static final byte TRACE = 23;
-    private static final byte REMIND = 24;
-    private static final byte ABSTAIN = 25;
-    private static final byte IDLE = 26;
-    private static final byte SIGNALLED = 27;
+    private static final byte MODEX_PUT = 2;
+    private static final byte BEAT = 3;
+    private static final byte CAST_VOTE = 4;
+    private static final byte REMIND = 5;
+    private static final byte ABSTAIN = 6;
+    private static final byte REVOKE = 7;
+    private static final byte IDLE = 8;
+    private static final byte SIGNAL_REPORT_REQUEST = 9;
+    private static final byte REPORT_REQUEST = 10;
+    private static final byte SNAPSHOT = 11;
+    private static final byte TRACE = 12;
+    private static final byte LEAVE = 13;
+    private static final byte FAIL = 14;
+    private static final byte ABORT = 15;
 
-    private static final byte ENDED = 11;
-    private static final byte CARDS = 12;
-    private static final byte LEFT = 13;
-    private static final byte FAILED = 14;
-    private static final byte TIMED_OUT = 15;
-    private static final byte SEAT = 16;
-    private static final byte DECIDED = 17;
-    private static final byte REVOKED = 18;
-    private static final byte INQUIRY = 19;
-    private static final byte FINDINGS = 20;
-    private static final byte REMINDER = 28;
-    private static final byte DEADLOCKED = 29;
-
-    /** Reading one allocates nothing, so that a rank whose heap is full for a while stays in its job. */
-    private static final ServerMessage BEAT_NOTICE = new ServerMessage.Beat();
+    private static final byte ENDED = 32;
+    private static final byte MODEX_RESULT = 33;
+    private static final byte LEFT = 34;
+    private static final byte FAILED = 35;
+    private static final byte TIMED_OUT = 36;
+    private static final byte RANK_ASSIGNED = 37;
+    private static final byte DECIDED = 38;
+    private static final byte REMINDER = 39;
+    private static final byte REVOKED = 40;
+    private static final byte DEADLOCKED = 41;
+    private static final byte SNAPSHOT_REQUEST = 42;
+    private static final byte REPORT = 43;
 
     private MessageCodec() {}
 
     /** A vote has two sets of ranks, of a bit each, and at worst a run of contexts for each rank. */
-    public static int maxReportBytes(int jobSize) {
+    public static int maxClientMessageBytes(int jobSize) {
         return MAX_FIXED_BYTES + 2 * (jobSize / Byte.SIZE) + jobSize * (Integer.BYTES + Long.BYTES);
     }
 
-    public static byte[] encode(ClientMessage report) {
-        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        try {
-            write(report, new DataOutputStream(bytes));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+    public static byte[] encode(ClientMessage message) {
+        FieldWriter out = new FieldWriter();
+        if (message instanceof ClientMessage.Hello hello) {
+            out.putByte(HELLO).putString(hello.version(), MAX_TEXT_CHARS);
+            out.putInt(hello.rank()).putLong(hello.jobId());
+        } else if (message instanceof ClientMessage.ModexPut put) {
+            out.putByte(MODEX_PUT).putBytes(put.bytes());
+        } else if (message instanceof ClientMessage.Beat beat) {
+            out.putByte(BEAT).putInt(Math.toIntExact(beat.limit().toMillis()));
+        } else if (message instanceof ClientMessage.CastVote cast) {
+            AgreementCodec.write(cast.vote(), out.putByte(CAST_VOTE));
+        } else if (message instanceof ClientMessage.Remind remind) {
+            AgreementCodec.write(remind.round(), out.putByte(REMIND));
+        } else if (message instanceof ClientMessage.Abstain abstain) {
+            AgreementCodec.write(abstain.round(), out.putByte(ABSTAIN));
+        } else if (message instanceof ClientMessage.Revoke revoke) {
+            AgreementCodec.write(revoke.communicator(), out.putByte(REVOKE));
+            AgreementCodec.write(revoke.members(), out);
+        } else if (message instanceof ClientMessage.Idle idle) {
+            Idleness state = idle.state();
+            out.putByte(IDLE).putBoolean(state != null);
+            if (state != null) {
+                out.putInt(state.departuresKnown()).putLong(state.activity());
+                out.putBoolean(state.endless()).putBoolean(state.overdue()).putBoolean(state.subscribed());
+            }
+        } else if (message instanceof ClientMessage.SignalReportRequest request) {
+            out.putByte(SIGNAL_REPORT_REQUEST).putInt(request.number());
+        } else if (message instanceof ClientMessage.ReportRequest request) {
+            int millis = Math.clamp(request.unlessWithin().toMillis(), 0, Integer.MAX_VALUE);
+            out.putByte(REPORT_REQUEST).putInt(request.number()).putInt(millis);
+        } else if (message instanceof ClientMessage.Snapshot answer) {
+            SnapshotCodec.write(answer.snapshot(), out.putByte(SNAPSHOT).putInt(answer.number()));
+        } else if (message instanceof ClientMessage.Trace trace) {
+            out.putByte(TRACE).putString(trace.events());
+        } else if (message instanceof ClientMessage.Fail fail) {
+            out.putByte(FAIL).putString(fail.cause(), MAX_TEXT_CHARS);
+        } else if (message instanceof ClientMessage.Abort abort) {
+            out.putByte(ABORT).putInt(abort.exitCode()).putString(abort.reason(), MAX_TEXT_CHARS);
+        } else {
+            out.putByte(LEAVE);
         }
-        return ByteBuffer.allocate(LENGTH_BYTES + bytes.size())
-                .putInt(bytes.size())
-                .put(bytes.toByteArray())
-                .array();
+        return frame(out);
+    }
+
+    /** Reads a frame whose length has been taken off. A malformed one gets an {@link IllegalArgumentException}. */
+    public static ClientMessage readClientMessage(byte[] body, int jobSize) {
+        FieldReader in = new FieldReader(body);
+        byte type = in.getByte();
+        return switch (type) {
+            case HELLO -> new ClientMessage.Hello(in.getString(), in.getInt(), in.getLong());
+            case MODEX_PUT -> new ClientMessage.ModexPut(in.getBytes(ClientMessage.MAX_MODEX_BYTES));
+            case BEAT -> new ClientMessage.Beat(Duration.ofMillis(Math.max(1, in.getInt(0, Integer.MAX_VALUE))));
+            case CAST_VOTE -> new ClientMessage.CastVote(AgreementCodec.readVote(in, jobSize));
+            case REMIND -> new ClientMessage.Remind(AgreementCodec.readRound(in));
+            case ABSTAIN -> new ClientMessage.Abstain(AgreementCodec.readRound(in));
+            case REVOKE ->
+                new ClientMessage.Revoke(AgreementCodec.readId(in), AgreementCodec.readContexts(in, jobSize));
+            case IDLE -> new ClientMessage.Idle(in.getBoolean() ? readIdleness(in) : null);
+            case SIGNAL_REPORT_REQUEST -> new ClientMessage.SignalReportRequest(in.getInt());
+            case REPORT_REQUEST ->
+                new ClientMessage.ReportRequest(in.getInt(), Duration.ofMillis(in.getInt(0, Integer.MAX_VALUE)));
+            case SNAPSHOT -> new ClientMessage.Snapshot(in.getInt(), SnapshotCodec.read(in, jobSize));
+            case TRACE -> new ClientMessage.Trace(in.getString());
+            case LEAVE -> new ClientMessage.Leave();
+            case FAIL -> new ClientMessage.Fail(in.getString());
+            case ABORT -> new ClientMessage.Abort(in.getInt(), in.getString());
+            default -> throw new IllegalArgumentException("a rank's message has the unknown type " + type);
+        };
     }
 
     public static byte[] encode(ServerMessage notice) {
-        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        try {
-            write(notice, new DataOutputStream(bytes));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-        return bytes.toByteArray();
-    }
-
-    /** Reads a report whose length has been taken off. */
-    public static ClientMessage readReport(DataInput in, int jobSize) throws IOException {
-        byte type = in.readByte();
-        return switch (type) {
-            case HELLO -> new ClientMessage.Hello(in.readUTF(), in.readInt(), in.readLong());
-            case CARD -> new ClientMessage.Card(readBytes(ClientMessage.MAX_CARD_BYTES, in));
-            case BEAT -> new ClientMessage.Beat(Duration.ofMillis(Math.max(1, readUpTo(Integer.MAX_VALUE, in))));
-            case CAST -> new ClientMessage.Cast(AgreementCodec.readVote(in, jobSize));
-            case REVOKE ->
-                new ClientMessage.Revoke(AgreementCodec.readId(in), AgreementCodec.readContexts(in, jobSize));
-            case REMIND -> new ClientMessage.Remind(AgreementCodec.readPoll(in));
-            case ABSTAIN -> new ClientMessage.Abstain(AgreementCodec.readPoll(in));
-            case IDLE -> new ClientMessage.Idle(readIdleness(in));
-            case SIGNALLED -> new ClientMessage.Signalled(in.readInt());
-            case ASK -> new ClientMessage.Ask(in.readInt(), Duration.ofMillis(readUpTo(Integer.MAX_VALUE, in)));
-            case ANSWER -> new ClientMessage.Answer(in.readInt(), SnapshotCodec.read(in, jobSize));
-            case TRACE -> new ClientMessage.Trace(in.readUTF());
-            case LEAVE -> new ClientMessage.Leave();
-            case FAIL -> new ClientMessage.Fail(in.readUTF());
-            case ABORT -> new ClientMessage.Abort(in.readInt(), in.readUTF());
-            default -> throw new ProtocolException("unknown report " + type);
-        };
-    }
-
-    public static ServerMessage readNotice(DataInput in, int jobSize) throws IOException {
-        byte type = in.readByte();
-        return switch (type) {
-            case CARDS -> new ServerMessage.Cards(readCards(in, jobSize));
-            case BEAT -> BEAT_NOTICE;
-            case LEFT -> new ServerMessage.Left(readRanks(in, jobSize));
-            case FAILED -> new ServerMessage.Failed(readUpTo(jobSize - 1, in), in.readUTF());
-            case SEAT -> new ServerMessage.Seat(in.readLong(), readUpTo(jobSize - 1, in), readUpTo(jobSize, in));
-            case DECIDED -> new ServerMessage.Decided(AgreementCodec.readVerdict(in, jobSize));
-            case REVOKED ->
-                new ServerMessage.Revoked(AgreementCodec.readContexts(in, jobSize), readUpTo(jobSize - 1, in));
-            case REMINDER -> new ServerMessage.Reminder(AgreementCodec.readPoll(in), in.readLong());
-            case DEADLOCKED -> new ServerMessage.Deadlocked(in.readBoolean());
-            case INQUIRY -> new ServerMessage.Inquiry(in.readInt());
-            case FINDINGS ->
-                new ServerMessage.Findings(in.readInt(), new String(readBytes(MAX_FINDINGS_BYTES, in), UTF_8));
-            case ENDED -> new ServerMessage.Ended(in.readUTF());
-            case TIMED_OUT -> new ServerMessage.TimedOut(in.readUTF());
-            default -> throw new ProtocolException("unknown notice " + type);
-        };
-    }
-
-    private static void write(ClientMessage report, DataOutput out) throws IOException {
-        if (report instanceof ClientMessage.Hello hello) {
-            out.writeByte(HELLO);
-            writeText(hello.version(), out);
-            out.writeInt(hello.rank());
-            out.writeLong(hello.jobId());
-        } else if (report instanceof ClientMessage.Card card) {
-            out.writeByte(CARD);
-            writeBytes(card.bytes(), out);
-        } else if (report instanceof ClientMessage.Beat beat) {
-            out.writeByte(BEAT);
-            out.writeInt(Math.toIntExact(beat.limit().toMillis()));
-        } else if (report instanceof ClientMessage.Cast cast) {
-            out.writeByte(CAST);
-            AgreementCodec.write(cast.vote(), out);
-        } else if (report instanceof ClientMessage.Revoke revoke) {
-            out.writeByte(REVOKE);
-            AgreementCodec.write(revoke.communicator(), out);
-            AgreementCodec.write(revoke.members(), out);
-        } else if (report instanceof ClientMessage.Remind remind) {
-            out.writeByte(REMIND);
-            AgreementCodec.write(remind.poll(), out);
-        } else if (report instanceof ClientMessage.Abstain abstain) {
-            out.writeByte(ABSTAIN);
-            AgreementCodec.write(abstain.poll(), out);
-        } else if (report instanceof ClientMessage.Idle idle) {
-            out.writeByte(IDLE);
-            writeIdleness(idle.state(), out);
-        } else if (report instanceof ClientMessage.Signalled signalled) {
-            out.writeByte(SIGNALLED);
-            out.writeInt(signalled.number());
-        } else if (report instanceof ClientMessage.Ask ask) {
-            out.writeByte(ASK);
-            out.writeInt(ask.number());
-            out.writeInt(Math.clamp(ask.unlessWithin().toMillis(), 0, Integer.MAX_VALUE));
-        } else if (report instanceof ClientMessage.Answer answer) {
-            out.writeByte(ANSWER);
-            out.writeInt(answer.inquiry());
-            SnapshotCodec.write(answer.statement(), out);
-        } else if (report instanceof ClientMessage.Trace trace) {
-            out.writeByte(TRACE);
-            out.writeUTF(trace.events());
-        } else if (report instanceof ClientMessage.Fail fail) {
-            out.writeByte(FAIL);
-            writeText(fail.cause(), out);
-        } else if (report instanceof ClientMessage.Abort abort) {
-            out.writeByte(ABORT);
-            out.writeInt(abort.exitCode());
-            writeText(abort.reason(), out);
-        } else {
-            out.writeByte(LEAVE);
-        }
-    }
-
-    private static void write(ServerMessage notice, DataOutput out) throws IOException {
-        if (notice instanceof ServerMessage.Cards cards) {
-            out.writeByte(CARDS);
-            out.writeInt(cards.byRank().size());
-            for (byte[] card : cards.byRank()) {
-                writeBytes(card, out);
-            }
-        } else if (notice instanceof ServerMessage.Beat) {
-            out.writeByte(BEAT);
+        FieldWriter out = new FieldWriter();
+        if (notice instanceof ServerMessage.ModexResult modex) {
+            out.putByte(MODEX_RESULT).putList(modex.byRank(), out::putBytes);
         } else if (notice instanceof ServerMessage.Left left) {
-            out.writeByte(LEFT);
-            out.writeInt(left.ranks().size());
-            for (int rank : left.ranks()) {
-                out.writeInt(rank);
-            }
+            out.putByte(LEFT).putList(left.ranks(), out::putInt);
         } else if (notice instanceof ServerMessage.Failed failed) {
-            out.writeByte(FAILED);
-            out.writeInt(failed.rank());
-            writeText(failed.cause(), out);
-        } else if (notice instanceof ServerMessage.Seat seat) {
-            out.writeByte(SEAT);
-            out.writeLong(seat.jobId());
-            out.writeInt(seat.rank());
-            out.writeInt(seat.size());
+            out.putByte(FAILED).putInt(failed.rank()).putString(failed.cause(), MAX_TEXT_CHARS);
+        } else if (notice instanceof ServerMessage.RankAssigned(long jobId, int rank, int size)) {
+            out.putByte(RANK_ASSIGNED).putLong(jobId).putInt(rank).putInt(size);
         } else if (notice instanceof ServerMessage.Decided decided) {
-            out.writeByte(DECIDED);
-            AgreementCodec.write(decided.verdict(), out);
-        } else if (notice instanceof ServerMessage.Revoked revoked) {
-            out.writeByte(REVOKED);
-            AgreementCodec.write(revoked.members(), out);
-            out.writeInt(revoked.byRank());
+            AgreementCodec.write(decided.decision(), out.putByte(DECIDED));
         } else if (notice instanceof ServerMessage.Reminder reminder) {
-            out.writeByte(REMINDER);
-            AgreementCodec.write(reminder.poll(), out);
-            out.writeLong(reminder.context());
+            AgreementCodec.write(reminder.round(), out.putByte(REMINDER));
+            out.putLong(reminder.context());
+        } else if (notice instanceof ServerMessage.Revoked revoked) {
+            AgreementCodec.write(revoked.members(), out.putByte(REVOKED));
+            out.putInt(revoked.byRank());
         } else if (notice instanceof ServerMessage.Deadlocked deadlocked) {
-            out.writeByte(DEADLOCKED);
-            out.writeBoolean(deadlocked.now());
-        } else if (notice instanceof ServerMessage.Inquiry inquiry) {
-            out.writeByte(INQUIRY);
-            out.writeInt(inquiry.number());
-        } else if (notice instanceof ServerMessage.Findings findings) {
-            out.writeByte(FINDINGS);
-            out.writeInt(findings.number());
-            writeBytes(findings.report().getBytes(UTF_8), out);
+            out.putByte(DEADLOCKED).putBoolean(deadlocked.now());
+        } else if (notice instanceof ServerMessage.SnapshotRequest request) {
+            out.putByte(SNAPSHOT_REQUEST).putInt(request.number());
+        } else if (notice instanceof ServerMessage.Report report) {
+            out.putByte(REPORT).putInt(report.number()).putString(report.text());
         } else if (notice instanceof ServerMessage.TimedOut timedOut) {
-            out.writeByte(TIMED_OUT);
-            writeText(timedOut.cause(), out);
-        } else {
-            out.writeByte(ENDED);
-            writeText(((ServerMessage.Ended) notice).cause(), out);
+            out.putByte(TIMED_OUT).putString(timedOut.cause(), MAX_TEXT_CHARS);
+        } else if (notice instanceof ServerMessage.Ended ended) {
+            out.putByte(ENDED).putString(ended.cause(), MAX_TEXT_CHARS);
+        }
+        return frame(out);
+    }
+
+    /** Waits for the next frame. A malformed one gets a {@link ProtocolException}. */
+    public static ServerMessage readServerMessage(DataInput in, int jobSize) throws IOException {
+        int length = in.readInt();
+        if (length == 0) {
+            return SERVER_BEAT;
+        }
+        long limit = MAX_REPORT_BYTES + (long) jobSize * (LENGTH_BYTES + ClientMessage.MAX_MODEX_BYTES);
+        if (length < 0 || length > limit) {
+            throw new ProtocolException("a frame has " + length + " bytes, where up to " + limit + " are allowed");
+        }
+        byte[] body = new byte[length];
+        in.readFully(body);
+        try {
+            return decode(new FieldReader(body), jobSize);
+        } catch (IllegalArgumentException e) {
+            throw new ProtocolException(e.getMessage());
         }
     }
 
-    private static void writeIdleness(@Nullable Idleness state, DataOutput out) throws IOException {
-        out.writeBoolean(state != null);
-        if (state != null) {
-            out.writeInt(state.departuresKnown());
-            out.writeLong(state.activity());
-            out.writeBoolean(state.endless());
-            out.writeBoolean(state.overdue());
-            out.writeBoolean(state.subscribed());
+    private static ServerMessage decode(FieldReader in, int jobSize) {
+        byte type = in.getByte();
+        int lastRank = jobSize - 1;
+        return switch (type) {
+            case MODEX_RESULT -> new ServerMessage.ModexResult(readModex(in, jobSize));
+            case LEFT -> new ServerMessage.Left(in.getList(jobSize, () -> in.getInt(0, lastRank)));
+            case FAILED -> new ServerMessage.Failed(in.getInt(0, lastRank), in.getString());
+            case RANK_ASSIGNED ->
+                new ServerMessage.RankAssigned(in.getLong(), in.getInt(0, lastRank), in.getInt(0, jobSize));
+            case DECIDED -> new ServerMessage.Decided(AgreementCodec.readDecision(in, jobSize));
+            case REMINDER -> new ServerMessage.Reminder(AgreementCodec.readRound(in), in.getLong());
+            case REVOKED -> new ServerMessage.Revoked(AgreementCodec.readContexts(in, jobSize), in.getInt(0, lastRank));
+            case DEADLOCKED -> new ServerMessage.Deadlocked(in.getBoolean());
+            case SNAPSHOT_REQUEST -> new ServerMessage.SnapshotRequest(in.getInt());
+            case REPORT -> new ServerMessage.Report(in.getInt(), in.getString());
+            case TIMED_OUT -> new ServerMessage.TimedOut(in.getString());
+            case ENDED -> new ServerMessage.Ended(in.getString());
+            default -> throw new IllegalArgumentException("a coordinator's message has the unknown type " + type);
+        };
+    }
+
+    private static List<byte[]> readModex(FieldReader in, int jobSize) {
+        byte[][] entries = new byte[in.getCount(jobSize)][];
+        for (int rank = 0; rank < entries.length; rank++) {
+            entries[rank] = in.getBytes(ClientMessage.MAX_MODEX_BYTES);
         }
+        return List.of(entries);
     }
 
-    private static @Nullable Idleness readIdleness(DataInput in) throws IOException {
-        return in.readBoolean()
-                ? new Idleness(in.readInt(), in.readLong(), in.readBoolean(), in.readBoolean(), in.readBoolean())
-                : null;
+    private static Idleness readIdleness(FieldReader in) {
+        return new Idleness(in.getInt(), in.getLong(), in.getBoolean(), in.getBoolean(), in.getBoolean());
     }
 
-    private static void writeText(String text, DataOutput out) throws IOException {
-        out.writeUTF(text.length() <= MAX_TEXT_CHARS ? text : text.substring(0, MAX_TEXT_CHARS) + "...");
-    }
-
-    private static void writeBytes(byte[] bytes, DataOutput out) throws IOException {
-        out.writeInt(bytes.length);
-        out.write(bytes);
-    }
-
-    private static byte[] readBytes(int most, DataInput in) throws IOException {
-        byte[] bytes = new byte[readUpTo(most, in)];
-        in.readFully(bytes);
-        return bytes;
-    }
-
-    private static List<byte[]> readCards(DataInput in, int jobSize) throws IOException {
-        List<byte[]> cards = new ArrayList<>();
-        for (int count = readUpTo(jobSize, in); count > 0; count--) {
-            cards.add(readBytes(ClientMessage.MAX_CARD_BYTES, in));
-        }
-        return List.copyOf(cards);
-    }
-
-    private static List<Integer> readRanks(DataInput in, int jobSize) throws IOException {
-        List<Integer> ranks = new ArrayList<>();
-        for (int count = readUpTo(jobSize, in); count > 0; count--) {
-            ranks.add(readUpTo(jobSize - 1, in));
-        }
-        return ranks;
-    }
-
-    static int readUpTo(int limit, DataInput in) throws IOException {
-        int value = in.readInt();
-        if (value < 0 || value > limit) {
-            throw new ProtocolException("read " + value + " where 0 to " + limit + " is allowed");
-        }
-        return value;
+    private static byte[] frame(FieldWriter body) {
+        return new FieldWriter().putBytes(body.toByteArray()).toByteArray();
     }
 }

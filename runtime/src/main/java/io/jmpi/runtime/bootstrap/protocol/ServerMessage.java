@@ -2,37 +2,47 @@ package io.jmpi.runtime.bootstrap.protocol;
 
 import java.util.List;
 
-/** What a coordinator tells a rank. */
+/** A notice: what a coordinator tells a rank. */
 public sealed interface ServerMessage {
+    /** The cause of failure for a rank that leaves during the modex. */
+    String LEFT_EARLY = "it left before all ranks had joined";
+
     /** The answer to a hello for any rank. */
-    record Seat(long jobId, int rank, int size) implements ServerMessage {}
+    record RankAssigned(long jobId, int rank, int size) implements ServerMessage {}
 
-    record Cards(List<byte[]> byRank) implements ServerMessage {}
+    /** Every rank's entry for one round of the modex. */
+    record ModexResult(List<byte[]> byRank) implements ServerMessage {}
 
+    /** The answer to a heartbeat. */
     record Beat() implements ServerMessage {}
 
+    /** These ranks have closed their Mpi in good order. */
     record Left(List<Integer> ranks) implements ServerMessage {}
 
+    /** The cause completes the sentence "rank 3 failed: ...". */
     record Failed(int rank, String cause) implements ServerMessage {}
 
-    record Decided(Decision verdict) implements ServerMessage {}
+    /** An agreement round in which this rank voted is over. */
+    record Decided(Decision decision) implements ServerMessage {}
 
-    /** A poll waits for this rank, whose context for the communicator is this one. */
-    record Reminder(Vote.Poll poll, long context) implements ServerMessage {}
+    /** An agreement round waits for this rank's vote. The context is the rank's own for that communicator. */
+    record Reminder(Vote.Poll round, long context) implements ServerMessage {}
 
+    /** Another member has revoked a communicator. */
     record Revoked(ContextMap members, int byRank) implements ServerMessage {}
 
-    /** Whether every rank now waits for good. Only ranks that have subscribed are told. */
+    /** Whether the job is now deadlocked. Only ranks that have subscribed are told. */
     record Deadlocked(boolean now) implements ServerMessage {}
 
-    /** Asks for the rank's statement. */
-    record Inquiry(int number) implements ServerMessage {}
+    /** Asks for the rank's part of a hang report. */
+    record SnapshotRequest(int number) implements ServerMessage {}
 
-    /** The hang report that the rank has asked for, or nothing if it was not needed. Or that of a deadlock. */
-    record Findings(int number, String report) implements ServerMessage {}
+    /** The hang report that the rank asked for under that number, or an empty one if it was not needed. */
+    record Report(int number, String text) implements ServerMessage {}
 
     /** The job is over, or this rank was refused. */
     record Ended(String cause) implements ServerMessage {}
 
+    /** The job did not form, or did not admit this worker, within the deadline. */
     record TimedOut(String cause) implements ServerMessage {}
 }

@@ -3,14 +3,14 @@ package io.jmpi.runtime.bootstrap.protocol;
 import java.util.BitSet;
 
 /**
- * One rank's part in a decision that the coordinator takes for a communicator. Ranks are those of the job.
+ * One rank's vote in an agreement round, which the coordinator decides. All ranks are numbered as in the job.
  *
- * @param electorate the communicator's ranks
- * @param lost the ranks that this rank can no longer reach, whatever the coordinator thinks of them
+ * @param members the communicator's ranks
+ * @param lost the ranks that this rank can no longer reach, even if the coordinator still hears from them
  */
-public record Vote(Poll poll, ContextMap electorate, BitSet lost, Motion motion, long value) {
-    /** A communicator's decisions are numbered from 0. */
-    public record Poll(CommunicatorId communicator, long round) {}
+public record Vote(Poll poll, ContextMap members, BitSet lost, Motion motion, long value) {
+    /** Names an agreement round. Those of a communicator are numbered from 0. */
+    public record Poll(CommunicatorId communicator, long number) {}
 
     /** The call that a rank votes in. */
     public enum Motion {

@@ -4,15 +4,15 @@ import io.jmpi.runtime.bootstrap.protocol.Aborts;
 import io.jmpi.runtime.bootstrap.server.Supervisor;
 import java.util.concurrent.Semaphore;
 
-/** Rank 0's watch over another launcher's job, which the first failure ends. Thread-safe. */
+/** Supervises another launcher's job from rank 0, and aborts it at the first failure. Thread-safe. */
 final class AbortMonitor implements Supervisor {
     private final int size;
-    private final JobAborter ending;
+    private final JobAborter aborter;
     private final Semaphore departures = new Semaphore(0);
 
-    AbortMonitor(int size, JobAborter ending) {
+    AbortMonitor(int size, JobAborter aborter) {
         this.size = size;
-        this.ending = ending;
+        this.aborter = aborter;
     }
 
     /** Waits until every rank has left. If one fails instead, the process ends meanwhile. Called once. */
@@ -21,16 +21,13 @@ final class AbortMonitor implements Supervisor {
     }
 
     @Override
-    public void joined(int rank) {}
-
-    @Override
     public void left(int rank) {
         departures.release();
     }
 
     @Override
     public void failed(int rank, String cause) {
-        ending.now(JobAborter.FAILURE, "rank " + rank + " failed: " + cause);
+        aborter.now(JobAborter.FAILURE, "rank " + rank + " failed: " + cause);
     }
 
     @Override
@@ -40,12 +37,12 @@ final class AbortMonitor implements Supervisor {
 
     @Override
     public void coordinatorFailed(String cause) {
-        ending.now(JobAborter.FAILURE, "rank 0 failed: " + cause);
+        aborter.now(JobAborter.FAILURE, "rank 0 failed: " + cause);
     }
 
     /** That rank is about to tell the launcher itself. */
     @Override
     public void aborted(int rank, int exitCode, String reason) {
-        ending.soon(exitCode, Aborts.describe("rank " + rank, exitCode, reason));
+        aborter.soon(exitCode, Aborts.describe("rank " + rank, exitCode, reason));
     }
 }

@@ -5,7 +5,7 @@ import io.jmpi.runtime.bootstrap.server.Coordinator;
 import java.io.IOException;
 
 /**
- * How the processes that another launcher has started come by their ticket. Rank 0 hosts the coordinator, so that
+ * How the processes that another launcher has started get their ticket. Rank 0 hosts the coordinator, so that
  * launcher's part is small: it starts them, says who is who, and kills them when asked.
  */
 public interface ExternalLauncher {
@@ -18,10 +18,10 @@ public interface ExternalLauncher {
     /** On the other ranks: waits until rank 0 has done so. */
     JobUri find() throws IOException, InterruptedException;
 
-    /** What a user can do about an {@link IOException} from those. */
+    /** What a user can do about an {@link IOException} from the three methods above. */
     String cure();
 
-    /** What has yet to happen while those block, and what a user can do about it. Thread-safe. */
+    /** What has yet to happen while they block, and what a user can do about it. Thread-safe. */
     String delay();
 
     /** Asks the launcher to kill every rank, if it can be asked. Thread-safe. */

@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Ends another launcher's job after a failure: prints the cause, has the launcher kill every rank, and halts this one.
- * The rank that knows the cause best acts {@link #now}. The others act {@link #soon}, by when a launcher has usually
- * killed them, so that the user reads one cause and gets its exit code. Thread-safe.
+ * The rank that knows the cause best acts {@link #now}. The others act {@link #soon}, by which time a launcher has
+ * usually killed them, so that the user reads one cause and gets its exit code. Thread-safe.
  */
 final class JobAborter {
     static final int FAILURE = 1;
@@ -21,16 +21,16 @@ final class JobAborter {
     private static final Duration GRACE = Duration.ofSeconds(1);
     private static final Duration STEP_LIMIT = Duration.ofSeconds(5);
 
-    private final ExternalLauncher launch;
+    private final ExternalLauncher launcher;
     private final AtomicBoolean begun = new AtomicBoolean();
     private volatile @Nullable Coordinator hosted;
     private volatile @Nullable Thread guarded;
 
-    JobAborter(ExternalLauncher launch) {
-        this.launch = launch;
+    JobAborter(ExternalLauncher launcher) {
+        this.launcher = launcher;
     }
 
-    /** Has the ranks of {@code coordinator} told the cause too, since their launcher may not be one that kills. */
+    /** An abort will also close this coordinator, which ends the ranks of a launcher that does not kill them. */
     void include(Coordinator coordinator) {
         hosted = coordinator;
     }
@@ -75,7 +75,7 @@ final class JobAborter {
         if (!begun.getAndSet(true)) {
             int status = Aborts.exitCodeOf(exitCode);
             try {
-                Thread.ofPlatform().name("jmpi-ending").daemon(false).start(() -> end(delay, status, cause));
+                Thread.ofPlatform().name("jmpi-abort").daemon(false).start(() -> end(delay, status, cause));
             } catch (OutOfMemoryError noThread) {
                 end(delay, status, cause);
             }
@@ -90,7 +90,7 @@ final class JobAborter {
                 System.err.flush();
                 System.out.flush();
             });
-            attempt(() -> abortLaunch(status, cause));
+            attempt(() -> abortLauncher(status, cause));
             Coordinator coordinator = hosted;
             if (coordinator != null) {
                 attempt(() -> coordinator.close(cause));
@@ -100,9 +100,9 @@ final class JobAborter {
         }
     }
 
-    private void abortLaunch(int status, String cause) {
+    private void abortLauncher(int status, String cause) {
         try {
-            launch.abort(status, cause);
+            launcher.abort(status, cause);
         } catch (IOException ignored) {
             // The other ranks will find this one gone, and end themselves.
         }
@@ -110,7 +110,7 @@ final class JobAborter {
 
     /** Neither a full pipe nor a launcher that is stuck may keep the process alive. */
     private static void attempt(Runnable step) {
-        Threads.runOnPlatformThread("jmpi-ending-step", step, STEP_LIMIT);
+        Threads.runOnPlatformThread("jmpi-abort-step", step, STEP_LIMIT);
     }
 
     private static void pause(Duration delay) {

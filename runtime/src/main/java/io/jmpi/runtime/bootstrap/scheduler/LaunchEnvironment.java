@@ -9,12 +9,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The variables by which a launcher tells a process its place in a job. */
 public final class LaunchEnvironment {
-    public static final String TICKET = "JMPI_TICKET";
-    static final String RANK = "JMPI_RANK";
-
-    /** For wrapper scripts and plain programs: ranks take the size from the ticket. */
-    private static final String SIZE = "JMPI_SIZE";
-
     private static final String OPEN_MPI_TASKS = "OMPI_COMM_WORLD_SIZE";
     private static final String PMI_TASKS = "PMI_SIZE";
 
@@ -30,26 +24,24 @@ public final class LaunchEnvironment {
 
     private LaunchEnvironment() {}
 
-    public static Map<String, String> of(JobUri ticket, int rank) {
-        return Map.of(TICKET, ticket.reveal(), RANK, Integer.toString(rank), SIZE, Integer.toString(ticket.size()));
-    }
-
     public static int rank(Map<String, String> environment) {
-        String rank = environment.get(RANK);
+        String rank = environment.get(JobUri.RANK_VARIABLE);
         try {
             return Integer.parseInt(rank);
         } catch (NumberFormatException e) {
             throw new IllegalArgumentException(
-                    TICKET + " is set but " + RANK + " is " + rank + "; both are for jmpirun to set", e);
+                    JobUri.TICKET_VARIABLE + " is set but " + JobUri.RANK_VARIABLE + " is " + rank
+                            + "; both are for jmpirun to set",
+                    e);
         }
     }
 
     /**
-     * The launch that another launcher has made this process part of, or null if it is alone. Launchers nest, and each
+     * The launcher other than jmpirun that started this process, or null if it is alone. Launchers nest, and each
      * passes on the variables of those around it, so the ones that are usually innermost come first. A single task is
      * left alone, since it may be an interactive shell that runs many programs.
      */
-    public static @Nullable ExternalLauncher foreignLaunch(Map<String, String> environment, Settings settings) {
+    public static @Nullable ExternalLauncher externalLauncher(Map<String, String> environment, Settings settings) {
         Variables variables = new Variables(environment);
         boolean ranked = variables.has("RANK") && variables.has("WORLD_SIZE");
         boolean pmix = variables.has("PMIX_NAMESPACE") && variables.has("PMIX_RANK");

@@ -12,7 +12,7 @@ import java.net.Socket;
 import org.jspecify.annotations.Nullable;
 
 /** A client of PMI-1, the text protocol that MPICH's {@code mpiexec} and Slurm's {@code pmi2} plugin both serve. */
-public final class Pmi implements Scheduler {
+final class Pmi implements Scheduler {
     private static final String KEY = "jmpi-ticket";
 
     /** Blocks of (first node, nodes, ranks on each), all of which name node 0 alone. */
@@ -34,13 +34,13 @@ public final class Pmi implements Scheduler {
     }
 
     /** Connects through the socket that this process has inherited as {@code PMI_FD}. */
-    public static Pmi overDescriptor(int descriptor, int rank, int size) throws IOException {
+    static Pmi overDescriptor(int descriptor, int rank, int size) throws IOException {
         InheritedSocket socket = new InheritedSocket(descriptor);
         return new Pmi(new BufferedInputStream(socket.input()), socket.output(), rank, size);
     }
 
     /** Connects to {@code PMI_PORT}, whose server tells the rank that goes with {@code PMI_ID}. */
-    public static Pmi overPort(String host, int port, int id) throws IOException {
+    static Pmi overPort(String host, int port, int id) throws IOException {
         Socket socket = new Socket(Proxy.NO_PROXY);
         try {
             socket.connect(new InetSocketAddress(host, port));

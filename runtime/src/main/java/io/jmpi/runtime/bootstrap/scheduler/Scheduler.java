@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
  * A process's connection to the launcher of another MPI, or to Slurm. One thread uses it at a time, except that
  * {@link #abort} may come from any thread at any moment.
  */
-public interface Scheduler {
+interface Scheduler {
     int rank();
 
     int size();

@@ -2,13 +2,12 @@ package io.jmpi.runtime.bootstrap.scheduler;
 
 import io.jmpi.runtime.bootstrap.protocol.JobUri;
 import io.jmpi.runtime.bootstrap.server.Coordinator;
-import io.jmpi.runtime.bootstrap.server.JobState;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A launch whose scheduler carries the ticket from rank 0 to the others, by PMI or PMIx. */
+/** A launcher that carries the ticket from rank 0 to the others, by PMI or PMIx. */
 final class SchedulerLaunch implements ExternalLauncher {
     private interface Connector {
         Scheduler connect() throws IOException;
@@ -25,7 +24,7 @@ final class SchedulerLaunch implements ExternalLauncher {
 
     static ExternalLauncher pmiDescriptor(Variables variables) {
         int descriptor = variables.number("PMI_FD", 0, Integer.MAX_VALUE);
-        int size = variables.number("PMI_SIZE", 1, JobState.MAX_SIZE);
+        int size = variables.number("PMI_SIZE", 1, JobUri.MAX_SIZE);
         int rank = variables.number("PMI_RANK", 0, size - 1);
         return new SchedulerLaunch(
                 () -> Pmi.overDescriptor(descriptor, rank, size),

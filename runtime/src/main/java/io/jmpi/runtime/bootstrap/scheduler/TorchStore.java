@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * and its fields. A string has a 64-bit length in front, and numbers are in the host's byte order. Anyone can read and
  * write such a store, so it must carry no secret.
  */
-public final class TorchStore implements AutoCloseable {
+final class TorchStore implements AutoCloseable {
     private static final int TIMEOUT_MILLIS = 60_000;
     private static final int MAX_TEXT_BYTES = 64;
 
@@ -32,7 +32,7 @@ public final class TorchStore implements AutoCloseable {
     private final Socket socket = new Socket(Proxy.NO_PROXY);
     private final DataInputStream in;
 
-    public TorchStore(String host, int port) throws IOException {
+    TorchStore(String host, int port) throws IOException {
         try {
             socket.connect(new InetSocketAddress(host, port), TIMEOUT_MILLIS);
             socket.setSoTimeout(TIMEOUT_MILLIS);
@@ -46,7 +46,7 @@ public final class TorchStore implements AutoCloseable {
     }
 
     /** Returns once the store has the value. Keys and values are short and in ASCII. */
-    public void set(String key, String value) throws IOException {
+    void set(String key, String value) throws IOException {
         send(put(put(query(SET), key), value));
         // A set has no reply.
         if (!has(key)) {
@@ -55,7 +55,8 @@ public final class TorchStore implements AutoCloseable {
     }
 
     /** The value, or null if there is none yet. */
-    public @Nullable String get(String key) throws IOException {
+    @Nullable
+    String get(String key) throws IOException {
         if (!has(key)) {
             return null;
         }

@@ -5,7 +5,6 @@ import io.jmpi.runtime.bootstrap.client.CoordinatorConnector;
 import io.jmpi.runtime.bootstrap.protocol.Interfaces;
 import io.jmpi.runtime.bootstrap.protocol.JobUri;
 import io.jmpi.runtime.bootstrap.server.Coordinator;
-import io.jmpi.runtime.bootstrap.server.JobState;
 import io.jmpi.sys.Secret;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -41,13 +40,13 @@ final class TorchrunLaunch implements ExternalLauncher {
     private volatile String lastAttempt = "no answer";
 
     TorchrunLaunch(Variables variables) {
-        size = variables.number("WORLD_SIZE", 1, JobState.MAX_SIZE);
+        size = variables.number("WORLD_SIZE", 1, JobUri.MAX_SIZE);
         rank = variables.number("RANK", 0, size - 1);
         master = variables.text("MASTER_ADDR");
         masterPort = variables.number("MASTER_PORT", 1, JobUri.MAX_PORT);
         storeHasMasterPort = variables.is("TORCHELASTIC_USE_AGENT_STORE", "True");
         oneHost = variables.has("LOCAL_WORLD_SIZE")
-                ? variables.number("LOCAL_WORLD_SIZE", 1, JobState.MAX_SIZE) == size
+                ? variables.number("LOCAL_WORLD_SIZE", 1, JobUri.MAX_SIZE) == size
                 : spellsLoopback(master);
         // With the size in it, ranks that disagree about that cannot meet.
         secret = Secret.derive(size + "/" + masterPort + "/" + passphrase(variables));
@@ -79,7 +78,7 @@ final class TorchrunLaunch implements ExternalLauncher {
             try {
                 JobUri ticket = ticket(masterAddresses(), storeHasMasterPort ? storedPort() : masterPort);
                 try (CoordinatorConnector trial = new CoordinatorConnector(ticket)) {
-                    trial.dial();
+                    trial.connect();
                     return ticket;
                 }
             } catch (ProtocolException stranger) {

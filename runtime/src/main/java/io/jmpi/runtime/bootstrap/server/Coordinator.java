@@ -1,10 +1,9 @@
 package io.jmpi.runtime.bootstrap.server;
 
 import io.jmpi.MpiException;
-import io.jmpi.runtime.bootstrap.client.HangReports;
 import io.jmpi.runtime.bootstrap.protocol.Interfaces;
 import io.jmpi.runtime.bootstrap.protocol.JobUri;
-import io.jmpi.runtime.bootstrap.scheduler.LaunchEnvironment;
+import io.jmpi.runtime.diagnosis.HangReport;
 import io.jmpi.sys.Secret;
 import java.io.IOException;
 import java.net.Inet4Address;
@@ -51,7 +50,7 @@ public final class Coordinator implements AutoCloseable {
     private static Coordinator bind(InetAddress address, List<InetAddress> advertised, int size) {
         long jobId = ThreadLocalRandom.current().nextLong();
         try {
-            return bind(address, new JobUri(advertised, 0, jobId, JobState.checkSize(size), Secret.random()));
+            return bind(address, new JobUri(advertised, 0, jobId, JobUri.checkSize(size), Secret.random()));
         } catch (IOException e) {
             throw new MpiException(
                     e.getMessage() + "; it must be the address of an interface of this host that is up", e);
@@ -101,19 +100,19 @@ public final class Coordinator implements AutoCloseable {
 
     /** Asks the ranks what they wait for, and explains it. */
     public String hangReport() {
-        return HangReports.await(inquire());
+        return HangReport.await(requestReport());
     }
 
-    private synchronized CompletableFuture<String> inquire() {
+    private synchronized CompletableFuture<String> requestReport() {
         if (server == null) {
             throw new IllegalStateException("the coordinator of " + this + " is closed; ask while the job runs");
         }
-        return server.inquire(false);
+        return server.requestReport(false);
     }
 
     /** Asks for a hang report before a signal ends the job. It is empty unless ranks are waiting. */
     public synchronized CompletableFuture<String> inquireAfterSignal() {
-        return server == null ? CompletableFuture.completedFuture("") : server.inquire(true);
+        return server == null ? CompletableFuture.completedFuture("") : server.requestReport(true);
     }
 
     public long jobId() {
@@ -135,7 +134,8 @@ public final class Coordinator implements AutoCloseable {
 
     /** The variables by which {@code Memberships.fromEnvironment} joins as {@code rank}. They hold the secret. */
     public Map<String, String> environment(int rank) {
-        return LaunchEnvironment.of(ticket, rank);
+        // JMPI_SIZE is for scripts and plain programs. Ranks take the size from the ticket.
+        return Map.of(JobUri.TICKET_VARIABLE, ticket(), JobUri.RANK_VARIABLE, "" + rank, "JMPI_SIZE", "" + size());
     }
 
     /** Ends the job for any rank still in it, and returns once the thread and all sockets are gone. */

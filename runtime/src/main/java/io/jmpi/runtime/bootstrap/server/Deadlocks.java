@@ -6,12 +6,12 @@ import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A coordinator's record of which ranks are idle. A rank speaks only when that changes, so a rank that computes is
+ * A coordinator's record of which ranks are idle. A rank reports only changes, so a rank that computes is
  * never disturbed. Each has been idle for a while before it says so, and so no message of its own is still on its way.
  * Not thread-safe.
  */
 final class Deadlocks {
-    private final JobState.NoticeSink courier;
+    private final JobState.NoticeSink sink;
     private final long[] activityByRank;
     private final BitSet endless = new BitSet();
     private final BitSet overdue = new BitSet();
@@ -27,9 +27,9 @@ final class Deadlocks {
 
     private long activityWhenReported = -1;
 
-    Deadlocks(int size, JobState.NoticeSink courier) {
+    Deadlocks(int size, JobState.NoticeSink sink) {
         this.activityByRank = new long[size];
-        this.courier = courier;
+        this.sink = sink;
     }
 
     /**
@@ -59,7 +59,7 @@ final class Deadlocks {
         return true;
     }
 
-    /** Forgets what all ranks have said, since the news of a departure may end any of their waits. */
+    /** Forgets what all ranks have said, since a departure may end any of their waits. */
     void onDeparture(int rank) {
         departures++;
         endless.clear();
@@ -74,13 +74,13 @@ final class Deadlocks {
         untold.andNot(told);
         if (!untold.isEmpty()) {
             told.or(untold);
-            courier.deliver(new ServerMessage.Deadlocked(true), untold);
+            sink.deliver(new ServerMessage.Deadlocked(true), untold);
         }
     }
 
     private void retract() {
         if (!told.isEmpty()) {
-            courier.deliver(new ServerMessage.Deadlocked(false), told);
+            sink.deliver(new ServerMessage.Deadlocked(false), told);
             told.clear();
         }
     }

@@ -17,18 +17,18 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the channel, and timers end with the loop.
 final class JobConnections implements JobState.NoticeSink {
     final long jobId;
-    final JobState job;
+    final JobState state;
 
-    private final JobRegistry lobby;
+    private final JobRegistry registry;
     private final Channel[] channels;
     private final EventLoop loop;
     private final @Nullable Supervisor supervisor;
     private boolean announcementDue;
 
-    JobConnections(long jobId, int size, JobRegistry lobby, EventLoop loop, @Nullable Supervisor supervisor) {
+    JobConnections(long jobId, int size, JobRegistry registry, EventLoop loop, @Nullable Supervisor supervisor) {
         this.jobId = jobId;
-        this.job = new JobState(size, this);
-        this.lobby = lobby;
+        this.state = new JobState(size, this);
+        this.registry = registry;
         this.channels = new Channel[size];
         this.loop = loop;
         this.supervisor = supervisor;
@@ -38,10 +38,10 @@ final class JobConnections implements JobState.NoticeSink {
         return channels.length;
     }
 
-    /** Lets a rank in and returns null, or returns why it may not come in. */
+    /** Admits a rank and returns null, or returns the reason for refusing it. */
     @Nullable
     ServerMessage admit(int rank, Channel channel) {
-        ServerMessage refusal = job.admit(rank);
+        ServerMessage refusal = state.admit(rank);
         if (refusal == null) {
             channels[rank] = channel;
             if (supervisor != null) {
@@ -51,30 +51,30 @@ final class JobConnections implements JobState.NoticeSink {
         return refusal;
     }
 
-    void accept(int rank, ClientMessage report) {
-        if (supervisor != null && report instanceof ClientMessage.Fail fail) {
-            job.doom();
+    void accept(int rank, ClientMessage message) {
+        if (supervisor != null && message instanceof ClientMessage.Fail fail) {
+            state.markFailing();
             supervisor.failed(rank, fail.cause());
-        } else if (supervisor != null && report instanceof ClientMessage.Abort abort) {
-            job.doom();
+        } else if (supervisor != null && message instanceof ClientMessage.Abort abort) {
+            state.markFailing();
             supervisor.aborted(rank, abort.exitCode(), abort.reason());
-        } else if (supervisor != null && report instanceof ClientMessage.Trace trace) {
+        } else if (supervisor != null && message instanceof ClientMessage.Trace trace) {
             supervisor.traced(trace.events());
         } else {
-            job.accept(rank, report);
+            state.accept(rank, message);
         }
-        if (report instanceof ClientMessage.Leave) {
+        if (message instanceof ClientMessage.Leave) {
             scheduleAnnouncement();
             if (supervisor != null) {
                 supervisor.left(rank);
             }
         }
-        lobby.review();
+        registry.review();
     }
 
     void lose(int rank, String cause) {
         if (supervisor != null) {
-            job.doom();
+            state.markFailing();
             supervisor.disconnected(rank);
         } else {
             accept(rank, new ClientMessage.Fail(cause));
@@ -86,18 +86,18 @@ final class JobConnections implements JobState.NoticeSink {
         byte[] bytes = MessageCodec.encode(notice);
         for (int rank = ranks.nextSetBit(0); rank >= 0; rank = ranks.nextSetBit(rank + 1)) {
             // Netty reports a channel that this closes in a later task, so the job is not re-entered.
-            channels[rank].writeAndFlush(Unpooled.wrappedBuffer(bytes)).addListener(lobby.writeCheck);
+            channels[rank].writeAndFlush(Unpooled.wrappedBuffer(bytes)).addListener(registry.writeCheck);
         }
     }
 
     @Override
     public void schedule(Runnable task, Duration delay) {
-        loop.schedule(lobby.guard(task), delay.toMillis(), MILLISECONDS);
+        loop.schedule(registry.guard(task), delay.toMillis(), MILLISECONDS);
     }
 
     @Override
     public Decision.@Nullable Successor succeed(BitSet survivors) {
-        return lobby.succeed(job, survivors.stream().toArray());
+        return registry.succeed(state, survivors.stream().toArray());
     }
 
     /** An announcement goes to every rank, so a larger job gathers departures for longer: 0.5 s at 4,096 ranks. */
@@ -110,6 +110,6 @@ final class JobConnections implements JobState.NoticeSink {
 
     private void announce() {
         announcementDue = false;
-        job.announceDepartures();
+        state.announceDepartures();
     }
 }

@@ -24,14 +24,12 @@ import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Shows a coordinator's connections to their jobs: the ticket's own, and those that follow it when survivors admit
- * replacements. A worker without a rank waits here for one. Used by the event loop alone.
+ * Assigns a coordinator's connections to their jobs: the ticket's own job, and the successors that form when survivors
+ * admit replacements. A worker without a rank waits here for one. Used by the event loop alone.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Timers end with the loop.
 final class JobRegistry {
-    /**
-     * Notices a write that has failed for want of memory, which would otherwise leave a rank waiting for the notice.
-     */
+    /** Catches a write that has failed for lack of memory, since its rank would wait for the notice for ever. */
     final ChannelFutureListener writeCheck = write -> {
         if (write.cause() instanceof Error error) {
             // Not at once, since this may run inside a call of the job's.
@@ -65,9 +63,9 @@ final class JobRegistry {
         this.first = new JobConnections(ticket.jobId(), ticket.size(), this, loop, supervisor);
     }
 
-    /** Has the connection seated or refused, now or later. */
+    /** Gives the connection a rank or refuses it, now or later. */
     void greet(ClientMessage.Hello hello, RankConnection connection) {
-        JobConnections roster = hello.jobId() == first.jobId ? first : successors.get(hello.jobId());
+        JobConnections job = hello.jobId() == first.jobId ? first : successors.get(hello.jobId());
         connections.add(connection);
         if (crash != null) {
             reportCrash();
@@ -75,13 +73,13 @@ final class JobRegistry {
             String who = hello.rank() == ClientMessage.ANY_RANK ? "this worker" : "rank " + hello.rank();
             connection.refuse(new ServerMessage.Ended(who + " runs jmpi " + hello.version()
                     + " but its coordinator runs jmpi " + version + "; use one version everywhere"));
-        } else if (roster == null) {
+        } else if (job == null) {
             connection.refuse(new ServerMessage.Ended("it is over"));
         } else if (hello.rank() == ClientMessage.ANY_RANK) {
             waiting.add(connection);
             startDeadline();
             afterDeadline(() -> dismiss(connection));
-        } else if (connection.seat(roster, hello.rank())) {
+        } else if (connection.join(job, hello.rank())) {
             startDeadline();
         }
         review();
@@ -92,9 +90,7 @@ final class JobRegistry {
         connections.remove(connection);
     }
 
-    /**
-     * Ends every job with the cause. An error may have struck half way through a change, so no record can be trusted.
-     */
+    /** Ends every job. The error may have interrupted an update, so no state can be trusted any more. */
     void crash(Error cause) {
         if (crash == null) {
             crash = cause;
@@ -131,7 +127,7 @@ final class JobRegistry {
         JobConnections next = new JobConnections(
                 ThreadLocalRandom.current().nextLong(), survivors.length + newcomers, this, loop, null);
         successors.put(next.jobId, next);
-        forming.add(new Succession(old, survivors, next.job));
+        forming.add(new Succession(old, survivors, next.state));
         for (int rank = survivors.length; rank < next.size(); rank++) {
             waiting.removeFirst().assign(next, rank);
         }
@@ -141,41 +137,41 @@ final class JobRegistry {
 
     /** Acts on whatever has changed in a job. */
     void review() {
-        // Ranks are given out only when enough have come, so that a worker may bring its own and still come last.
-        if (first.job.isForming() && !waiting.isEmpty() && waiting.size() >= first.job.freeCount()) {
+        // Ranks are assigned only once enough workers wait, so that a late worker can still ask for its own rank.
+        if (first.state.isForming() && !waiting.isEmpty() && waiting.size() >= first.state.freeCount()) {
             fillFirstJob();
         }
-        forming.removeIf(JobRegistry::isSettled);
-        successors.values().removeIf(roster -> roster.job.isOver());
-        if (first.job.isOver() && successors.isEmpty()) {
+        forming.removeIf(JobRegistry::isResolved);
+        successors.values().removeIf(job -> job.state.isOver());
+        if (first.state.isOver() && successors.isEmpty()) {
             refuseWaiting("it is over: all of its ranks have left or failed");
         }
     }
 
     /** Has a hang report made of the newest job. */
-    CompletableFuture<String> inquire(boolean afterSignal) {
-        JobState newest = (successors.isEmpty() ? first : successors.lastEntry().getValue()).job;
-        return afterSignal ? newest.inquireAfterSignal() : newest.inquire();
+    CompletableFuture<String> requestReport(boolean afterSignal) {
+        JobState newest = (successors.isEmpty() ? first : successors.lastEntry().getValue()).state;
+        return afterSignal ? newest.requestReportAfterSignal() : newest.requestReport();
     }
 
     void end(String why) {
-        first.job.end(new ServerMessage.Ended(why));
-        successors.values().forEach(roster -> roster.job.end(new ServerMessage.Ended(why)));
+        first.state.end(new ServerMessage.Ended(why));
+        successors.values().forEach(job -> job.state.end(new ServerMessage.Ended(why)));
         refuseWaiting(why);
     }
 
     /** A survivor that dies before it has connected again would otherwise be waited for. */
-    private static boolean isSettled(Succession succession) {
-        for (int seat = 0; seat < succession.survivors.length && succession.next.isForming(); seat++) {
-            if (!succession.old.isPresent(succession.survivors[seat])) {
-                succession.next.end(new ServerMessage.Failed(seat, JobState.LEFT_EARLY));
+    private static boolean isResolved(Succession succession) {
+        for (int rank = 0; rank < succession.survivors.length && succession.next.isForming(); rank++) {
+            if (!succession.old.isPresent(succession.survivors[rank])) {
+                succession.next.end(new ServerMessage.Failed(rank, ServerMessage.LEFT_EARLY));
             }
         }
         return !succession.next.isForming();
     }
 
     private void fillFirstJob() {
-        int[] free = first.job.freeRanks();
+        int[] free = first.state.freeRanks();
         for (int i = 0; i < free.length && !waiting.isEmpty(); i++) {
             waiting.removeFirst().assign(first, free[i]);
         }
@@ -188,11 +184,11 @@ final class JobRegistry {
         }
     }
 
-    private void expire(JobConnections roster) {
-        // Seated, those who did come are not named among the absent.
+    private void expire(JobConnections job) {
+        // The workers that did arrive get their ranks first, so that they are not reported as absent.
         fillFirstJob();
         if (deadline != null) {
-            roster.job.deadlinePassed(deadline);
+            job.state.deadlinePassed(deadline);
         }
         review();
     }

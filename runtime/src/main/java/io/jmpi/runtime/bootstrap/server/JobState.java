@@ -1,11 +1,11 @@
 package io.jmpi.runtime.bootstrap.server;
 
-import io.jmpi.runtime.bootstrap.client.Membership;
 import io.jmpi.runtime.bootstrap.protocol.Aborts;
 import io.jmpi.runtime.bootstrap.protocol.ClientMessage;
 import io.jmpi.runtime.bootstrap.protocol.CommunicatorId;
 import io.jmpi.runtime.bootstrap.protocol.Decision;
 import io.jmpi.runtime.bootstrap.protocol.Idleness;
+import io.jmpi.runtime.bootstrap.protocol.JobUri;
 import io.jmpi.runtime.bootstrap.protocol.ServerMessage;
 import io.jmpi.runtime.bootstrap.protocol.Vote;
 import io.jmpi.runtime.diagnosis.HangReport;
@@ -24,9 +24,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A coordinator's record of who is in a job, and its rules for who is told what. Does no I/O; not thread-safe. */
 public final class JobState {
-    public static final int MAX_SIZE = 1 << 20;
-    public static final String LEFT_EARLY = "it left before all ranks had joined";
-
     private static final int MAX_RANKS_NAMED = 16;
     private static final int MAX_REVOCATIONS_KEPT = 1024;
 
@@ -44,46 +41,39 @@ public final class JobState {
     }
 
     private final int size;
-    private final NoticeSink courier;
-    private final byte[][] cards;
+    private final NoticeSink sink;
+    private final byte[][] entries;
     private final BitSet admitted = new BitSet();
     private final BitSet present = new BitSet();
     private final BitSet published = new BitSet();
     private final List<Integer> unannouncedDepartures = new ArrayList<>();
     private final BitSet failed = new BitSet();
-    private final HangReportCollector inquests;
-    private final Agreements polls;
+    private final HangReportCollector hangReports;
+    private final Agreements agreements;
     private final Deadlocks deadlocks;
 
     /** The latest revocations. Many ranks may revoke a communicator at once, and passing on the first is enough. */
     private final SequencedSet<CommunicatorId> revoked = new LinkedHashSet<>();
 
     /** Whether a supervisor is ending the job over a failure, which a hang report would only bury. */
-    private boolean doomed;
+    private boolean failing;
 
-    /** Whether the first round of cards is complete. */
+    /** Whether the first round of the modex is complete. */
     private boolean formed;
 
     /** Why the job is over, kept for ranks that arrive afterwards. */
     private @Nullable ServerMessage ending;
 
-    public JobState(int size, NoticeSink courier) {
-        this.size = checkSize(size);
-        this.courier = courier;
-        this.cards = new byte[size][];
-        this.inquests = new HangReportCollector(courier, this::explain);
-        this.polls = new Agreements(courier, present);
-        this.deadlocks = new Deadlocks(size, courier);
+    public JobState(int size, NoticeSink sink) {
+        this.size = JobUri.checkSize(size);
+        this.sink = sink;
+        this.entries = new byte[size][];
+        this.hangReports = new HangReportCollector(sink, this::explain);
+        this.agreements = new Agreements(sink, present);
+        this.deadlocks = new Deadlocks(size, sink);
     }
 
-    public static int checkSize(int size) {
-        if (size < 1 || size > MAX_SIZE) {
-            throw new IllegalArgumentException("a job has 1 to " + MAX_SIZE + " ranks, not " + size);
-        }
-        return size;
-    }
-
-    /** Lets a rank in and returns null, or returns why it may not come in. */
+    /** Admits a rank and returns null, or returns the reason for refusing it. */
     public @Nullable ServerMessage admit(int rank) {
         if (rank < 0 || rank >= size) {
             return new ServerMessage.Ended("rank " + rank + " is outside this job, whose ranks are 0 to " + (size - 1));
@@ -129,61 +119,64 @@ public final class JobState {
         return !isForming() && present.isEmpty();
     }
 
-    /** Takes a report from an admitted rank. Those of a rank that has gone are ignored. */
-    public void accept(int rank, ClientMessage report) {
+    /** Handles a message from an admitted rank. Those of a rank that has gone are ignored. */
+    public void accept(int rank, ClientMessage message) {
         if (!present.get(rank)) {
             return;
         }
-        if (report instanceof ClientMessage.Card card) {
-            publish(rank, card.bytes());
-        } else if (report instanceof ClientMessage.Cast cast) {
+        if (message instanceof ClientMessage.ModexPut entry) {
+            publish(rank, entry.bytes());
+        } else if (message instanceof ClientMessage.CastVote cast) {
             count(rank, cast.vote());
-        } else if (report instanceof ClientMessage.Remind remind) {
-            polls.remind(remind.poll());
-        } else if (report instanceof ClientMessage.Abstain abstain) {
-            polls.abstain(rank, abstain.poll());
-        } else if (report instanceof ClientMessage.Idle idle) {
-            noteIdleness(rank, idle.state());
-        } else if (report instanceof ClientMessage.Signalled signalled) {
-            sendWhenMade(inquireAfterSignal(), signalled.number(), rank);
-        } else if (report instanceof ClientMessage.Revoke revoke) {
+        } else if (message instanceof ClientMessage.Remind remind) {
+            agreements.remind(remind.round());
+        } else if (message instanceof ClientMessage.Abstain abstain) {
+            agreements.abstain(rank, abstain.round());
+        } else if (message instanceof ClientMessage.Idle idle) {
+            updateIdleness(rank, idle.state());
+        } else if (message instanceof ClientMessage.SignalReportRequest signalled) {
+            sendWhenMade(requestReportAfterSignal(), signalled.number(), rank);
+        } else if (message instanceof ClientMessage.Revoke revoke) {
             revoke(rank, revoke);
-        } else if (report instanceof ClientMessage.Answer answer) {
-            inquests.add(answer.inquiry(), rank, answer.statement());
-        } else if (report instanceof ClientMessage.Ask ask) {
+        } else if (message instanceof ClientMessage.Snapshot answer) {
+            hangReports.add(answer.number(), rank, answer.snapshot());
+        } else if (message instanceof ClientMessage.ReportRequest ask) {
             answer(rank, ask);
-        } else if (report instanceof ClientMessage.Last) {
-            depart(rank, report);
+        } else if (message instanceof ClientMessage.Last) {
+            depart(rank, message);
         }
-        polls.close().forEach(this::proclaim);
-        inquests.review(present);
+        agreements.close().forEach(this::announceDecision);
+        hangReports.review(present);
     }
 
-    /** Has a hang report made. Ranks that wait for the first cards have nothing to add to it. */
-    CompletableFuture<String> inquire() {
-        return inquests.open(formed ? present : new BitSet(), false);
+    /** Has a hang report made. Ranks that are still in the modex have nothing to add to it. */
+    CompletableFuture<String> requestReport() {
+        return hangReports.open(formed ? present : new BitSet(), false);
     }
 
-    /** As {@link #inquire}, but the report is empty if no rank is waiting, or if it has just gone to somebody else. */
-    CompletableFuture<String> inquireAfterSignal() {
-        return doomed || present.isEmpty()
+    /**
+     * As {@link #requestReport}, but the report is empty if no rank is waiting, or if it has just gone to somebody
+     * else.
+     */
+    CompletableFuture<String> requestReportAfterSignal() {
+        return failing || present.isEmpty()
                 ? CompletableFuture.completedFuture("")
-                : inquests.openForSignal(formed ? present : new BitSet(), formed);
+                : hangReports.openForSignal(formed ? present : new BitSet(), formed);
     }
 
     /** Learns that a rank has failed, and that the supervisor will end the others. */
-    void doom() {
-        doomed = true;
+    void markFailing() {
+        failing = true;
     }
 
-    private void answer(int rank, ClientMessage.Ask ask) {
-        boolean wanted = ask.unlessWithin().isZero() || inquests.admitsStall(ask.unlessWithin());
-        sendWhenMade(wanted ? inquire() : CompletableFuture.completedFuture(""), ask.number(), rank);
+    private void answer(int rank, ClientMessage.ReportRequest ask) {
+        boolean wanted = ask.unlessWithin().isZero() || hangReports.admitsStall(ask.unlessWithin());
+        sendWhenMade(wanted ? requestReport() : CompletableFuture.completedFuture(""), ask.number(), rank);
     }
 
-    private void noteIdleness(int rank, @Nullable Idleness state) {
-        if (deadlocks.update(rank, state, presentCount()) && !doomed) {
-            sendWhenMade(inquire(), Membership.DEADLOCK_REPORT, rank);
+    private void updateIdleness(int rank, @Nullable Idleness state) {
+        if (deadlocks.update(rank, state, presentCount()) && !failing) {
+            sendWhenMade(requestReport(), HangReport.DEADLOCK_NUMBER, rank);
         }
     }
 
@@ -191,12 +184,12 @@ public final class JobState {
         var _ = report.thenAccept(text -> {
             BitSet recipient = new BitSet();
             recipient.set(rank, present.get(rank));
-            courier.deliver(new ServerMessage.Findings(number, text), recipient);
+            sink.deliver(new ServerMessage.Report(number, text), recipient);
         });
     }
 
-    private String explain(SortedMap<Integer, RankSnapshot> statements) {
-        return HangReport.of(size, statements, this::describeSilence, polls.missingByVoter());
+    private String explain(SortedMap<Integer, RankSnapshot> snapshots) {
+        return HangReport.of(size, snapshots, this::describeSilence, agreements.missingByVoter());
     }
 
     private String describeSilence(int rank) {
@@ -211,24 +204,24 @@ public final class JobState {
                 : "waiting in Mpi.init or Mpi.join for the others";
     }
 
-    private void depart(int rank, ClientMessage report) {
+    private void depart(int rank, ClientMessage message) {
         present.clear(rank);
         deadlocks.onDeparture(rank);
-        if (report instanceof ClientMessage.Abort abort) {
+        if (message instanceof ClientMessage.Abort abort) {
             end(new ServerMessage.Ended(Aborts.describe("rank " + rank, abort.exitCode(), abort.reason())));
-        } else if (report instanceof ClientMessage.Fail fail) {
+        } else if (message instanceof ClientMessage.Fail fail) {
             fail(rank, fail.cause());
         } else if (formed) {
             unannouncedDepartures.add(rank);
         } else {
-            fail(rank, LEFT_EARLY);
+            fail(rank, ServerMessage.LEFT_EARLY);
         }
     }
 
     /** Tells of all ranks that left since the last call in one notice, so that N ranks need not cost N² notices. */
     public void announceDepartures() {
         if (!unannouncedDepartures.isEmpty()) {
-            courier.deliver(new ServerMessage.Left(List.copyOf(unannouncedDepartures)), present);
+            sink.deliver(new ServerMessage.Left(List.copyOf(unannouncedDepartures)), present);
             unannouncedDepartures.clear();
         }
     }
@@ -236,10 +229,10 @@ public final class JobState {
     /** Ends the job if it still lacks a rank. */
     public void deadlinePassed(Duration deadline) {
         if (!formed) {
-            BitSet come = admitted.cardinality() < size ? admitted : published;
-            int absent = size - come.cardinality();
+            BitSet arrived = admitted.cardinality() < size ? admitted : published;
+            int absent = size - arrived.cardinality();
             end(new ServerMessage.TimedOut(
-                    (absent == 1 ? "rank " : "ranks ") + nameAbsent(come, absent) + " of a job of " + size
+                    (absent == 1 ? "rank " : "ranks ") + nameAbsent(arrived, absent) + " of a job of " + size
                             + " did not join within " + deadline.toMillis() / 1000.0 + " s of the first;"
                             + " start every rank, or give the Rendezvous a longer deadline"
                             + " (under a scheduler, jmpi.join.seconds)"));
@@ -250,48 +243,48 @@ public final class JobState {
         if (ending == null) {
             ending = why;
             announceDepartures();
-            courier.deliver(why, present);
+            sink.deliver(why, present);
             present.clear();
-            inquests.review(present);
+            hangReports.review(present);
         }
     }
 
-    private void publish(int rank, byte[] card) {
-        cards[rank] = card;
+    private void publish(int rank, byte[] entry) {
+        entries[rank] = entry;
         published.set(rank);
         if (published.nextClearBit(0) == size) {
             formed = true;
             published.clear();
-            courier.deliver(new ServerMessage.Cards(List.of(cards)), present);
+            sink.deliver(new ServerMessage.ModexResult(List.of(entries)), present);
         }
     }
 
-    /** Two ranks that cannot reach each other cannot both stay. The first to say so does. */
+    /** Two ranks that cannot reach each other cannot both stay. The first to report it stays. */
     private void count(int rank, Vote vote) {
         for (int lost : vote.lost().stream().toArray()) {
             if (present.get(lost)) {
                 String cause = "rank " + rank + " could not reach it";
                 BitSet alone = new BitSet();
                 alone.set(lost);
-                courier.deliver(new ServerMessage.Ended("rank " + lost + " was declared dead: " + cause), alone);
+                sink.deliver(new ServerMessage.Ended("rank " + lost + " was declared dead: " + cause), alone);
                 depart(lost, new ClientMessage.Fail(cause));
             }
         }
-        polls.cast(rank, vote);
+        agreements.cast(rank, vote);
     }
 
-    /** Comes after the news of every rank that the verdict leaves out. */
-    private void proclaim(Decision verdict) {
+    /** The voters first hear of every departure that the decision reflects. */
+    private void announceDecision(Decision decision) {
         BitSet voters = new BitSet();
-        verdict.ballots().forEach(ballot -> voters.set(ballot.rank()));
+        decision.ballots().forEach(ballot -> voters.set(ballot.rank()));
         boolean admits = !voters.isEmpty()
-                && verdict.spansJob()
-                && verdict.ballots().stream().allMatch(ballot -> ballot.motion() == Vote.Motion.ADMIT);
-        Decision.Successor successor = admits ? courier.succeed(voters) : null;
+                && decision.spansJob()
+                && decision.ballots().stream().allMatch(ballot -> ballot.motion() == Vote.Motion.ADMIT);
+        Decision.Successor successor = admits ? sink.succeed(voters) : null;
         announceDepartures();
-        courier.deliver(
+        sink.deliver(
                 new ServerMessage.Decided(
-                        new Decision(verdict.poll(), verdict.ballots(), verdict.outsider(), successor)),
+                        new Decision(decision.poll(), decision.ballots(), decision.outsider(), successor)),
                 voters);
     }
 
@@ -303,7 +296,7 @@ public final class JobState {
             BitSet others = (BitSet) revoke.members().ranks().clone();
             others.and(present);
             others.clear(rank);
-            courier.deliver(new ServerMessage.Revoked(revoke.members(), rank), others);
+            sink.deliver(new ServerMessage.Revoked(revoke.members(), rank), others);
         }
     }
 
@@ -312,17 +305,17 @@ public final class JobState {
         ServerMessage failure = new ServerMessage.Failed(rank, cause);
         if (formed) {
             announceDepartures();
-            courier.deliver(failure, present);
+            sink.deliver(failure, present);
         } else {
             end(failure);
         }
     }
 
-    private String nameAbsent(BitSet come, int absent) {
+    private String nameAbsent(BitSet arrived, int absent) {
         StringJoiner names = new StringJoiner(", ");
         int rank = -1;
         for (int named = 0; named < Math.min(absent, MAX_RANKS_NAMED); named++) {
-            rank = come.nextClearBit(rank + 1);
+            rank = arrived.nextClearBit(rank + 1);
             names.add(Integer.toString(rank));
         }
         return absent > MAX_RANKS_NAMED ? names + " and " + (absent - MAX_RANKS_NAMED) + " more" : names.toString();

@@ -7,7 +7,7 @@ import io.jmpi.runtime.bootstrap.protocol.HeartbeatTimeout;
 import io.jmpi.runtime.bootstrap.protocol.MessageCodec;
 import io.jmpi.runtime.bootstrap.protocol.ServerMessage;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufInputStream;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
@@ -21,53 +21,53 @@ import java.time.Duration;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
-/** The coordinator's end of one connection: a hello, other reports, then a last one that closing confirms. */
+/** The coordinator's end of one connection: a hello, other messages, then a last one that closing confirms. */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the channel.
 final class RankConnection extends SimpleChannelInboundHandler<ByteBuf> {
     private enum State {
-        STRANGER,
+        AWAITING_HELLO,
         KNOWN,
         DONE
     }
 
-    private final JobRegistry lobby;
+    private final JobRegistry registry;
     private final Channel channel;
     private final int maxRanks;
     private final Duration handshakeLimit;
-    private State state = State.STRANGER;
+    private State state = State.AWAITING_HELLO;
 
-    /** Null until it is seated. */
-    private @Nullable JobConnections roster;
+    /** Null until the connection has a rank. */
+    private @Nullable JobConnections job;
 
     private int rank;
-    private @Nullable HeartbeatTimeout vigil;
+    private @Nullable HeartbeatTimeout timeout;
 
-    /** Evicts a stranger, and later drives the vigil. */
+    /** Closes a connection that does not say hello in time, and later drives the heartbeat timeout. */
     private @Nullable Future<?> timer;
 
-    RankConnection(JobRegistry lobby, Channel channel, int maxRanks, Duration handshakeLimit) {
-        this.lobby = lobby;
+    RankConnection(JobRegistry registry, Channel channel, int maxRanks, Duration handshakeLimit) {
+        this.registry = registry;
         this.channel = channel;
         this.maxRanks = maxRanks;
         this.handshakeLimit = handshakeLimit;
     }
 
-    /** Makes it that rank of that job, or refuses it and returns false. */
-    boolean seat(JobConnections ofJob, int asRank) {
+    /** Gives this connection that rank of that job, or refuses it and returns false. */
+    boolean join(JobConnections ofJob, int asRank) {
         ServerMessage refusal = ofJob.admit(asRank, channel);
         if (refusal != null) {
             refuse(refusal);
             return false;
         }
-        roster = ofJob;
+        job = ofJob;
         rank = asRank;
         return true;
     }
 
-    /** As {@link #seat}, for a worker that has to be told. */
+    /** As {@link #join}, for a worker that has to be told its rank. */
     void assign(JobConnections ofJob, int asRank) {
-        if (seat(ofJob, asRank)) {
-            send(new ServerMessage.Seat(ofJob.jobId, asRank, ofJob.size()));
+        if (join(ofJob, asRank)) {
+            send(new ServerMessage.RankAssigned(ofJob.jobId, asRank, ofJob.size()));
         }
     }
 
@@ -86,22 +86,22 @@ final class RankConnection extends SimpleChannelInboundHandler<ByteBuf> {
         if (state == State.DONE) {
             return;
         }
-        ClientMessage report =
-                MessageCodec.readReport(new ByteBufInputStream(frame), roster == null ? maxRanks : roster.size());
-        if ((report instanceof ClientMessage.Hello) != (state == State.STRANGER)) {
+        ClientMessage message =
+                MessageCodec.readClientMessage(ByteBufUtil.getBytes(frame), job == null ? maxRanks : job.size());
+        if ((message instanceof ClientMessage.Hello) != (state == State.AWAITING_HELLO)) {
             throw new ProtocolException("a connection must say hello first, and once");
         }
-        if (report instanceof ClientMessage.Hello hello) {
+        if (message instanceof ClientMessage.Hello hello) {
             state = State.KNOWN;
             cancelTimer();
-            lobby.greet(hello, this);
-        } else if (report instanceof ClientMessage.Beat beat) {
+            registry.greet(hello, this);
+        } else if (message instanceof ClientMessage.Beat beat) {
             answer(beat);
-        } else if (report instanceof ClientMessage.Last) {
-            end(report);
+        } else if (message instanceof ClientMessage.Last) {
+            end(message);
             context.close();
-        } else if (roster != null) {
-            roster.accept(rank, report);
+        } else if (job != null) {
+            job.accept(rank, message);
         }
     }
 
@@ -114,7 +114,7 @@ final class RankConnection extends SimpleChannelInboundHandler<ByteBuf> {
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
         if (cause instanceof Error error) {
-            lobby.crash(error);
+            registry.crash(error);
             return;
         }
         System.getLogger(RankConnection.class.getName())
@@ -124,49 +124,49 @@ final class RankConnection extends SimpleChannelInboundHandler<ByteBuf> {
     }
 
     private void answer(ClientMessage.Beat beat) {
-        if (vigil == null) {
+        if (timeout == null) {
             HeartbeatTimeout started = new HeartbeatTimeout(beat.limit());
             long period = started.period().toNanos();
-            vigil = started;
+            timeout = started;
             timer = channel.eventLoop()
-                    .scheduleWithFixedDelay(lobby.guard(() -> tick(started)), period, period, NANOSECONDS);
+                    .scheduleWithFixedDelay(registry.guard(() -> tick(started)), period, period, NANOSECONDS);
         }
-        vigil.heard();
+        timeout.heard();
         if (channel.isWritable()) {
             send(new ServerMessage.Beat());
         }
     }
 
-    /** The rank reads its sentence if it ever wakes. */
+    /** A rank that is declared dead is told so, in case it wakes up. */
     private void tick(HeartbeatTimeout watching) {
         if (state == State.KNOWN && !watching.tick()) {
             String cause = "it " + watching.describeSilence();
             end(new ClientMessage.Fail(cause));
             send(new ServerMessage.Ended(
-                    (roster == null ? "this worker" : "rank " + rank) + " was declared dead: " + cause));
+                    (job == null ? "this worker" : "rank " + rank) + " was declared dead: " + cause));
             channel.close();
         }
     }
 
     private ChannelFuture send(ServerMessage notice) {
         return channel.writeAndFlush(Unpooled.wrappedBuffer(MessageCodec.encode(notice)))
-                .addListener(lobby.writeCheck);
+                .addListener(registry.writeCheck);
     }
 
     private void end(ClientMessage last) {
         state = State.DONE;
-        lobby.forget(this);
-        if (roster != null) {
-            roster.accept(rank, last);
+        registry.forget(this);
+        if (job != null) {
+            job.accept(rank, last);
         }
     }
 
     private void lose(String cause) {
         boolean wasKnown = state == State.KNOWN;
         state = State.DONE;
-        lobby.forget(this);
-        if (wasKnown && roster != null) {
-            roster.lose(rank, cause);
+        registry.forget(this);
+        if (wasKnown && job != null) {
+            job.lose(rank, cause);
         }
     }
 

@@ -36,7 +36,7 @@ final class Server {
     private static final ByteBufAllocator ALLOCATOR = new UnpooledByteBufAllocator(false, true);
 
     private final EventLoop loop;
-    private final JobRegistry lobby;
+    private final JobRegistry registry;
     private final Channel listener;
     private volatile @Nullable Thread thread;
     private @Nullable IoHandler handler;
@@ -54,7 +54,7 @@ final class Server {
                 runLoop(super::run);
             }
         };
-        lobby = new JobRegistry(ticket, loop, joinDeadline, supervisor);
+        registry = new JobRegistry(ticket, loop, joinDeadline, supervisor);
         try {
             listener = listen(socket, ticket, handshakeLimit);
         } catch (RuntimeException | Error e) {
@@ -79,12 +79,12 @@ final class Server {
                         channel.pipeline()
                                 .addLast(new AuthHandler(ticket.secret()))
                                 .addLast(new LengthFieldBasedFrameDecoder(
-                                        MessageCodec.maxReportBytes(ticket.size()),
+                                        MessageCodec.maxClientMessageBytes(ticket.size()),
                                         0,
                                         MessageCodec.LENGTH_BYTES,
                                         0,
                                         MessageCodec.LENGTH_BYTES))
-                                .addLast(new RankConnection(lobby, channel, ticket.size(), handshakeLimit));
+                                .addLast(new RankConnection(registry, channel, ticket.size(), handshakeLimit));
                     }
                 })
                 .register()
@@ -92,8 +92,8 @@ final class Server {
                 .channel();
     }
 
-    CompletableFuture<String> inquire(boolean afterSignal) {
-        return CompletableFuture.supplyAsync(() -> lobby.inquire(afterSignal), loop)
+    CompletableFuture<String> requestReport(boolean afterSignal) {
+        return CompletableFuture.supplyAsync(() -> registry.requestReport(afterSignal), loop)
                 .thenCompose(report -> report);
     }
 
@@ -101,7 +101,7 @@ final class Server {
     void stop(String why) {
         // First, since Netty warns of each connection that it accepts while it shuts down.
         listener.close().awaitUninterruptibly();
-        loop.submit(() -> lobby.end(why)).awaitUninterruptibly();
+        loop.submit(() -> registry.end(why)).awaitUninterruptibly();
         loop.shutdownGracefully(0, STOP_LIMIT.toNanos(), NANOSECONDS);
         Thread started = thread;
         if (started != null) {
@@ -116,7 +116,7 @@ final class Server {
                 nettysLoop.run();
                 return;
             } catch (Error e) {
-                lobby.crash(e);
+                registry.crash(e);
             }
         }
     }

@@ -5,7 +5,7 @@ package io.jmpi.runtime.bootstrap.server;
  * Calls come from the coordinator's thread, before the rank gets its answer, and must not block.
  */
 public interface Supervisor {
-    void joined(int rank);
+    default void joined(int rank) {}
 
     void left(int rank);
 

@@ -3,7 +3,6 @@ package io.jmpi.runtime.bootstrap.protocol;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.jmpi.runtime.bootstrap.server.JobState;
 import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
@@ -28,52 +27,67 @@ class MessageCodecTest {
 
     @Property(seed = "1", tries = 200)
     void messagesSurviveTheTrip(@ForAll String text, @ForAll int number) throws IOException {
-        for (ClientMessage report : List.of(
+        for (ClientMessage message : List.of(
                 new ClientMessage.Hello(text, number, 7),
                 new ClientMessage.Fail(text),
                 new ClientMessage.Abort(number, text))) {
-            DataInputStream in = stream(MessageCodec.encode(report));
+            DataInputStream in = stream(MessageCodec.encode(message));
             assertThat(in.readInt()).isEqualTo(in.available());
-            assertThat(MessageCodec.readReport(in, 2)).isEqualTo(report);
+            assertThat(MessageCodec.readClientMessage(in.readAllBytes(), 2)).isEqualTo(message);
         }
         for (ServerMessage notice : List.of(
-                new ServerMessage.Failed(1, text), new ServerMessage.Ended(text), new ServerMessage.TimedOut(text))) {
-            assertThat(MessageCodec.readNotice(stream(MessageCodec.encode(notice)), 2))
+                new ServerMessage.Beat(),
+                new ServerMessage.Failed(1, text),
+                new ServerMessage.Ended(text),
+                new ServerMessage.TimedOut(text))) {
+            assertThat(MessageCodec.readServerMessage(stream(MessageCodec.encode(notice)), 2))
                     .isEqualTo(notice);
         }
     }
 
     @Test
-    void votesAndVerdictsSurviveTheTripInTheLargestJob() throws IOException {
+    void votesAndDecisionsSurviveTheTripInTheLargestJob() throws IOException {
         BitSet all = new BitSet();
-        all.set(0, JobState.MAX_SIZE);
-        Vote.Poll poll = new Vote.Poll(new CommunicatorId(3, 1L << 40), 9);
-        ClientMessage vote = new ClientMessage.Cast(new Vote(
-                poll,
-                new ContextMap(all, LongStream.range(0, JobState.MAX_SIZE).toArray()),
+        all.set(0, JobUri.MAX_SIZE);
+        Vote.Poll round = new Vote.Poll(new CommunicatorId(3, 1L << 40), 9);
+        ClientMessage vote = new ClientMessage.CastVote(new Vote(
+                round,
+                new ContextMap(all, LongStream.range(0, JobUri.MAX_SIZE).toArray()),
                 all,
                 Vote.Motion.SHRINK,
                 -1));
-        ServerMessage verdict = new ServerMessage.Decided(new Decision(
-                poll, List.of(new Decision.Ballot(1, Vote.Motion.ADMIT, 5)), 0, new Decision.Successor(-8, 3)));
+        ServerMessage decision = new ServerMessage.Decided(new Decision(
+                round, List.of(new Decision.Ballot(1, Vote.Motion.ADMIT, 5)), 0, new Decision.Successor(-8, 3)));
         DataInputStream in = stream(MessageCodec.encode(vote));
 
-        assertThat(in.readInt()).isLessThan(MessageCodec.maxReportBytes(JobState.MAX_SIZE));
-        assertThat(MessageCodec.readReport(in, JobState.MAX_SIZE)).isEqualTo(vote);
-        assertThat(MessageCodec.readNotice(stream(MessageCodec.encode(verdict)), 2))
-                .isEqualTo(verdict);
+        assertThat(in.readInt()).isLessThan(MessageCodec.maxClientMessageBytes(JobUri.MAX_SIZE));
+        assertThat(MessageCodec.readClientMessage(in.readAllBytes(), JobUri.MAX_SIZE))
+                .isEqualTo(vote);
+        assertThat(MessageCodec.readServerMessage(stream(MessageCodec.encode(decision)), 2))
+                .isEqualTo(decision);
     }
 
     @Test
-    void anyTextFitsAReport() {
+    void anyTextFitsAClientMessage() {
         assertThat(MessageCodec.encode(new ClientMessage.Abort(1, "€".repeat(100_000))))
-                .hasSizeLessThan(MessageCodec.maxReportBytes(1));
+                .hasSizeLessThan(MessageCodec.maxClientMessageBytes(1));
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"00", "0c7fffffff", "0cffffffff", "0d00000003", "0d0000000100000002", "0effffffff0000"})
+    @ValueSource(
+            strings = {
+                "ffffffff",
+                "7fffffff",
+                "0000000100",
+                "00000005217fffffff",
+                "0000000521ffffffff",
+                "000000052200000003",
+                "00000009220000000100000002",
+                "0000000923ffffffff00000000"
+            })
     void lengthsAndRanksOutOfRangeAreRefused(String hex) {
-        assertThatThrownBy(() -> MessageCodec.readNotice(stream(HexFormat.of().parseHex(hex)), 2))
+        assertThatThrownBy(() ->
+                        MessageCodec.readServerMessage(stream(HexFormat.of().parseHex(hex)), 2))
                 .isInstanceOf(ProtocolException.class);
     }
 
@@ -81,10 +95,10 @@ class MessageCodecTest {
     void damagedMessagesAreReadOrRefused() {
         List<byte[]> samples = List.of(
                 MessageCodec.encode(new ClientMessage.Hello("1.0", 1, 7)),
-                MessageCodec.encode(new ClientMessage.Card(new byte[9])),
+                MessageCodec.encode(new ClientMessage.ModexPut(new byte[9])),
                 MessageCodec.encode(new ClientMessage.Beat(Duration.ofSeconds(1))),
                 MessageCodec.encode(new ClientMessage.Abort(1, "why")),
-                MessageCodec.encode(new ServerMessage.Cards(List.of(new byte[3], new byte[0]))),
+                MessageCodec.encode(new ServerMessage.ModexResult(List.of(new byte[3], new byte[0]))),
                 MessageCodec.encode(new ServerMessage.Left(List.of(0, 1))),
                 MessageCodec.encode(new ServerMessage.Failed(1, "why")));
         Random random = new Random(1);
@@ -98,13 +112,13 @@ class MessageCodecTest {
             }
             try {
                 DataInputStream in = stream(bytes);
-                boolean isReport = sample < 4;
-                in.skipNBytes(isReport ? MessageCodec.LENGTH_BYTES : 0);
-                byte[] again = isReport
-                        ? MessageCodec.encode(MessageCodec.readReport(in, 2))
-                        : MessageCodec.encode(MessageCodec.readNotice(in, 2));
+                boolean isClientMessage = sample < 4;
+                in.skipNBytes(isClientMessage ? MessageCodec.LENGTH_BYTES : 0);
+                byte[] again = isClientMessage
+                        ? MessageCodec.encode(MessageCodec.readClientMessage(in.readAllBytes(), 2))
+                        : MessageCodec.encode(MessageCodec.readServerMessage(in, 2));
                 assertThat(again.length).as("nothing is made up").isLessThanOrEqualTo(2 * bytes.length);
-            } catch (IOException expected) {
+            } catch (IOException | IllegalArgumentException expected) {
                 refused++;
             }
         }

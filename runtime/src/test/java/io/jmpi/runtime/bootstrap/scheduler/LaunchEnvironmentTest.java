@@ -104,7 +104,7 @@ class LaunchEnvironmentTest {
             String[] parts = variable.split("=", 2);
             environment.put(parts[0], parts[1]);
         }
-        return LaunchEnvironment.foreignLaunch(environment, Settings.resolve(Map.of()));
+        return LaunchEnvironment.externalLauncher(environment, Settings.resolve(Map.of()));
     }
 
     private static Membership join(Map<String, String> environment) {

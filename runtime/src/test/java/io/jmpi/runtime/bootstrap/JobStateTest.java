@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-class JobTest {
+class JobStateTest {
     private static final int SIZE = 4096;
 
     private final List<ServerMessage> sent = new ArrayList<>();
@@ -20,7 +20,7 @@ class JobTest {
     private void arrive(int ranks) {
         for (int rank = 0; rank < ranks; rank++) {
             job.admit(rank);
-            job.accept(rank, new ClientMessage.Card(new byte[0]));
+            job.accept(rank, new ClientMessage.ModexPut(new byte[0]));
         }
     }
 
@@ -53,6 +53,6 @@ class JobTest {
 
         job.deadlinePassed(Duration.ofSeconds(1));
 
-        assertThat(sent).singleElement().isInstanceOf(ServerMessage.Cards.class);
+        assertThat(sent).singleElement().isInstanceOf(ServerMessage.ModexResult.class);
     }
 }

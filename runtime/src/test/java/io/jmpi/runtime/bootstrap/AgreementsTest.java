@@ -19,7 +19,7 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
 
-class PollTest {
+class AgreementsTest {
     private static final int SIZE = 6;
     private static final Vote.Poll POLL = new Vote.Poll(new CommunicatorId(0, 0), 0);
 
@@ -34,7 +34,7 @@ class PollTest {
             for (int rank = 0; rank < SIZE; rank++) {
                 heard.add(new ArrayList<>());
                 job.admit(rank);
-                job.accept(rank, new ClientMessage.Card(new byte[0]));
+                job.accept(rank, new ClientMessage.ModexPut(new byte[0]));
             }
             heard.forEach(List::clear);
             return new Fixture(job, heard);
@@ -47,14 +47,14 @@ class PollTest {
             IntStream.of(lost).forEach(unreachable::set);
             job.accept(
                     rank,
-                    new ClientMessage.Cast(
+                    new ClientMessage.CastVote(
                             new Vote(POLL, new ContextMap(all, new long[SIZE]), unreachable, Vote.Motion.AGREE, rank)));
         }
 
         List<Decision> verdictsOf(int rank) {
             return heard.get(rank).stream()
                     .filter(ServerMessage.Decided.class::isInstance)
-                    .map(notice -> ((ServerMessage.Decided) notice).verdict())
+                    .map(notice -> ((ServerMessage.Decided) notice).decision())
                     .toList();
         }
     }
@@ -77,14 +77,14 @@ class PollTest {
 
         events.forEach(Runnable::run);
 
-        Decision verdict = fixture.verdictsOf(0).getFirst();
+        Decision decision = fixture.verdictsOf(0).getFirst();
         List<Integer> counted =
-                verdict.ballots().stream().map(Decision.Ballot::rank).toList();
+                decision.ballots().stream().map(Decision.Ballot::rank).toList();
         assertThat(counted).containsAll(survivors).isSorted();
         for (int survivor : survivors) {
             List<ServerMessage> heard = fixture.heard.get(survivor);
-            assertThat(fixture.verdictsOf(survivor)).containsExactly(verdict);
-            assertThat(heard.indexOf(new ServerMessage.Decided(verdict))).isEqualTo(SIZE - counted.size());
+            assertThat(fixture.verdictsOf(survivor)).containsExactly(decision);
+            assertThat(heard.indexOf(new ServerMessage.Decided(decision))).isEqualTo(SIZE - counted.size());
         }
     }
 
