@@ -29,7 +29,9 @@ class AdmissionTest {
     void ranksAreGivenOutRoundThoseThatWorkersBring() throws Exception {
         try (Rendezvous rendezvous = Rendezvous.open(3)) {
             List<Future<Integer>> early = times(2, () -> rankIn(Mpi.join(rendezvous.ticket())));
-            Thread.sleep(200);
+            while (!rendezvous.hangReport().contains("Workers that wait for a rank: 2.")) {
+                Thread.yield();
+            }
 
             assertThat(rankIn(Mpi.join(rendezvous.ticket(), 0))).isZero();
             assertThat(all(early)).containsExactlyInAnyOrder(1, 2);

@@ -1,10 +1,9 @@
 package io.jmpi.launcher.hosts;
 
+import io.jmpi.sys.Linux;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.NetworkInterface;
-import java.nio.file.Files;
-import java.nio.file.Path;
 
 /** Recognises the host that the launcher runs on. It asks no name server, which could stall the launch. */
 final class ThisHost {
@@ -20,7 +19,7 @@ final class ThisHost {
     }
 
     private static boolean isOwnName(String name) throws IOException {
-        String own = Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
+        String own = Linux.hostName();
         return name.equalsIgnoreCase(own) || name.equalsIgnoreCase(own.replaceFirst("\\..*", ""));
     }
 

@@ -151,7 +151,10 @@ final class JobRegistry {
     /** Has a hang report made of the newest job. */
     CompletableFuture<String> requestReport(boolean afterSignal) {
         JobState newest = (successors.isEmpty() ? first : successors.lastEntry().getValue()).state;
-        return afterSignal ? newest.requestReportAfterSignal() : newest.requestReport();
+        String workers = waiting.isEmpty() ? "" : "\nWorkers that wait for a rank: " + waiting.size() + ".";
+        return afterSignal
+                ? newest.requestReportAfterSignal()
+                : newest.requestReport().thenApply(report -> report + workers);
     }
 
     void end(String why) {
