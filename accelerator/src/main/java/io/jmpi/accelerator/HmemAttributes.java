@@ -12,7 +12,7 @@ public record HmemAttributes(int iface, long device, long flags) {
     public static final long FI_HMEM_HOST_ALLOC = 1L << 45;
     public static final long FI_HMEM_DEVICE_ONLY = 1L << 46;
 
-    /** {@code FI_HMEM_SYSTEM}. Right for pinned memory too, where the domain does not serve its vendor. */
+    /** {@code FI_HMEM_SYSTEM}. It also serves pinned memory, if the domain does not support that vendor. */
     public static final HmemAttributes HOST = new HmemAttributes(0, 0, 0);
 
     /**

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Where a piece of memory lies.
  *
- * @param device the device that holds the memory, or whose driver pinned it; null for {@link MemoryType#HOST} alone
+ * @param device the device that holds the memory, or whose driver pinned it; null exactly for {@link MemoryType#HOST}
  */
 public record MemoryLocation(MemoryType kind, @Nullable Accelerator device) {
     public static final MemoryLocation HOST = new MemoryLocation(MemoryType.HOST, null);
@@ -26,7 +26,7 @@ public record MemoryLocation(MemoryType kind, @Nullable Accelerator device) {
         return kind == MemoryType.DEVICE_ONLY || kind == MemoryType.UNIFIED;
     }
 
-    /** False if its driver cannot read it out, so that only a NIC can move it. */
+    /** False if its driver cannot copy it to the host, so that only a NIC can move it. */
     public boolean isCopyable() {
         return !isOnDevice() || requireDevice().canCopy();
     }

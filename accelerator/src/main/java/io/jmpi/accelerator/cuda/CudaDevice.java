@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>{@code cudaMemcpy} may return while its bytes are still under way on the default stream. The flag
  * {@code SYNC_MEMOPS} prevents that, so it is set for all memory that jmpi sees. A blocking stream would not order a
- * network card's access, and would make each of jmpi's copies wait for the program's kernels.
+ * NIC's access, and would make each of jmpi's copies wait for the program's kernels.
  */
 final class CudaDevice extends GpuDevice {
     private static final int CU_POINTER_ATTRIBUTE_SYNC_MEMOPS = 6;

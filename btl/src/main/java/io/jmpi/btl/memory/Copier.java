@@ -91,9 +91,9 @@ public final class Copier {
             } catch (IllegalStateException | InternalError stopped) {
                 throw AccessFaults.translate(stopped, interrupted);
             }
-        } else if (holdsStill(to)) {
+        } else if (hasFixedAddress(to)) {
             from.copyTo(fromOffset, to.address() + toOffset, length);
-        } else if (holdsStill(from)) {
+        } else if (hasFixedAddress(from)) {
             to.copyFrom(from.address() + fromOffset, toOffset, length);
         } else if (shareDriver(from, to)) {
             startOnDevices(from, fromOffset, to, toOffset, length).await();
@@ -103,7 +103,7 @@ public final class Copier {
     }
 
     /** Whether a driver may be given its address for the length of this call. */
-    private static boolean holdsStill(Memory memory) {
+    private static boolean hasFixedAddress(Memory memory) {
         return memory.address() != Memory.NOWHERE
                 && memory.lifetime() != Memory.Lifetime.CLOSABLE
                 && !memory.isMappedFile();

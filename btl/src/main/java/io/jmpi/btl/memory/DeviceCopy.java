@@ -76,7 +76,7 @@ final class DeviceCopy implements DeviceEvent {
         }
     }
 
-    /** The first chunk is the longest, so its buffer serves all. */
+    /** The first chunk is the longest, so its buffer serves all. Between two vendors, only the first has pinned it. */
     private long staging(long chunk) {
         if (buffer == null) {
             buffer = pool.take((from.isOnDevice() ? from : to).location(), chunk);

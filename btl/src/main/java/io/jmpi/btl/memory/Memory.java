@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Bytes that can be sent or received. The engine needs only the two copies, so the bytes may lie anywhere and need not
- * be contiguous. An {@link #address} is a shortcut, which it takes as far as the {@link Lifetime} makes that safe.
+ * be contiguous. If there is an {@link #address}, the engine uses it wherever the {@link Lifetime} makes that safe.
  *
  * <p>A copy throws {@link IllegalStateException} if the memory has been freed, or its mapped file has been cut short.
  * A copy that a driver refuses throws {@link io.jmpi.accelerator.AcceleratorException}. If the memory is {@linkplain
@@ -89,7 +89,7 @@ public interface Memory extends LocalMemory {
      */
     default void checkFaults(long length) {}
 
-    /** Whether the memory's owner has yet to free it. Any thread may ask. */
+    /** False once the memory's owner has freed it. Any thread may ask. */
     default boolean isAlive() {
         return true;
     }

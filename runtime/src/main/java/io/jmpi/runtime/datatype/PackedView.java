@@ -12,12 +12,22 @@ import io.jmpi.btl.memory.Memory;
 public record PackedView(Memory whole, long origin, Layout layout) implements Memory {
     @Override
     public void copyTo(long offset, long address, long length) {
-        startCopyTo(offset, address, length).await();
+        retain();
+        try {
+            startCopyTo(offset, address, length).await();
+        } finally {
+            release();
+        }
     }
 
     @Override
     public void copyFrom(long address, long offset, long length) {
-        startCopyFrom(address, offset, length).await();
+        retain();
+        try {
+            startCopyFrom(address, offset, length).await();
+        } finally {
+            release();
+        }
     }
 
     @Override

@@ -108,7 +108,7 @@ final class HostCheck {
                     window.fence();
                     methods = "messages "
                             + transfer.path().description() + "; windows "
-                            + (window.core.reachesDirectly(peer) ? "one-sided" : "by messages");
+                            + (RuntimeAccess.RUNTIME.reachesDirectly(window, peer) ? "one-sided" : "by messages");
                 }
                 right &= takeAndCompare(in, peer);
                 right &= takeAndCompare(out, world.rank());

@@ -67,7 +67,7 @@ record FallbackTest(Rig.Layer layer) {
                 Vendor.NEURON,
                 "nrt_get_dmabuf_fd_v2");
         exports.forEach((vendor, export) -> {
-            // The front lets tcp stand for a card that takes any vendor's memory either way.
+            // The front lets tcp stand for a NIC that takes any vendor's memory either way.
             Libfabrics.Installed newest = Libfabrics.all().getLast();
             assertThat(moveTwice(Rig.of(newest, "tcp"), vendor)).isEqualTo(new Outcome(List.of("dmabuf"), List.of()));
             try (var _ = StandIn.order(export, 801)) {
@@ -122,7 +122,7 @@ record FallbackTest(Rig.Layer layer) {
     }
 
     @Test
-    void cudaMemoryThatTheCardCannotReachIsStaged() {
+    void cudaMemoryThatTheNicCannotReachIsStaged() {
         Rig rig = Rig.efa();
         rig.front().refusePeerAccess();
 
@@ -133,7 +133,7 @@ record FallbackTest(Rig.Layer layer) {
     }
 
     @Test
-    void deviceMemoryIsStagedWhenTheCardsRdmaIsTurnedOff() {
+    void deviceMemoryIsStagedWhenTheNicsRdmaIsTurnedOff() {
         try (Arena arena = Arena.ofConfined()) {
             long name = arena.allocateFrom("FI_EFA_USE_DEVICE_RDMA").address();
             StandIn.callIn("libc.so.6", "setenv", name, arena.allocateFrom("0").address(), 1);

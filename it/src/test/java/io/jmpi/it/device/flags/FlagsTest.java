@@ -146,7 +146,7 @@ class FlagsTest {
                         assertThatThrownBy(window::fence).isInstanceOf(MpiException.class);
                     }
                 } else if (mpi.world().rank() == 0) {
-                    assertThatThrownBy(() -> mpi.world().send(own, 1, 0)).hasMessageContaining("only a network card");
+                    assertThatThrownBy(() -> mpi.world().send(own, 1, 0)).hasMessageContaining("only a NIC");
                 } else {
                     assertThatThrownBy(() -> mpi.world().recv(own, 0, 0)).isInstanceOf(MpiException.class);
                 }

@@ -22,7 +22,7 @@ class InjectTest {
 
     static List<Rig> rigs() {
         List<Rig> rigs = new ArrayList<>();
-        SimulatedEfa.all().forEach(card -> rigs.add(Rig.efa(card)));
+        SimulatedEfa.all().forEach(nic -> rigs.add(Rig.efa(nic)));
         for (Libfabrics.Installed installed : Libfabrics.all()) {
             rigs.add(Rig.of(installed, "tcp"));
             rigs.add(Rig.of(installed, "shm"));

@@ -33,8 +33,8 @@ record Rig(String name, Front front, Network network) {
         return efa(new SimulatedEfa(Libfabrics.all().getLast().version(), true));
     }
 
-    static Rig efa(SimulatedEfa card) {
-        return of(card.toString(), card.library(), "efa");
+    static Rig efa(SimulatedEfa nic) {
+        return of(nic.toString(), nic.library(), "efa");
     }
 
     static Rig of(Libfabrics.Installed installed, String provider) {
