@@ -1,6 +1,6 @@
 package io.jmpi.ofi;
 
-/** Hears how operations ended. It may start others on the endpoint, but may not poll it. */
+/** Is told how operations ended. It may start others on the endpoint, but may not poll it. */
 public interface CompletionHandler {
     /**
      * An operation succeeded.

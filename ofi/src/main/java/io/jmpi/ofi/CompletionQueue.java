@@ -29,8 +29,8 @@ final class CompletionQueue {
 
     private int count;
 
-    /** The error in {@link #errorEntry} while a handler is hearing of it, and otherwise 0. */
-    private int errorInHand;
+    /** The error in {@link #errorEntry} while a handler runs for it, and otherwise 0. */
+    private int currentError;
 
     CompletionQueue(Fids fids, DeviceContext context, long domain, long capacity) {
         this.context = context;
@@ -73,7 +73,7 @@ final class CompletionQueue {
         long entry = errorEntry.address();
         long result = readResult;
         if (result == -Abi.FI_EAVAIL) {
-            // Left over from the last error, a size would offer the provider its own buffer to copy into.
+            // If the last error's size were left in place, the provider would copy into the buffer that it owns.
             Abi.CQ_ERROR_ERR_DATA_SIZE.set(entry, 0);
             Abi.CQ_ERROR_ERR_DATA.set(entry, 0);
             result = Native.invoke(readError, fid, entry, /* flags */ 0, 0, 0, 0, 0, 0);
@@ -85,22 +85,22 @@ final class CompletionQueue {
             handler.failed(0, (int) -result);
         } else {
             // The shm provider of 1.17 reports negative numbers.
-            errorInHand = (int) Math.abs(Abi.CQ_ERROR_ERR.get(entry));
+            currentError = (int) Math.abs(Abi.CQ_ERROR_ERR.get(entry));
             try {
-                handler.failed(Abi.CQ_ERROR_CONTEXT.get(entry), errorInHand);
+                handler.failed(Abi.CQ_ERROR_CONTEXT.get(entry), currentError);
             } finally {
-                errorInHand = 0;
+                currentError = 0;
             }
         }
         return 1;
     }
 
-    /** The provider's own account of {@code error}, if that is the failure in hand and it has more to say. */
+    /** The provider's own account of {@code error}, if that is the current failure and there is more to say. */
     @Nullable
     String detailOf(long error) {
         long entry = errorEntry.address();
         long providerError = Abi.CQ_ERROR_PROV_ERRNO.get(entry);
-        if (errorInHand == 0 || Math.abs(error) != errorInHand || providerError == 0) {
+        if (currentError == 0 || Math.abs(error) != currentError || providerError == 0) {
             return null;
         }
         try (Arena arena = Arena.ofConfined()) {
@@ -113,9 +113,9 @@ final class CompletionQueue {
         }
     }
 
-    /** Drops what is left of the batch in hand. */
+    /** Drops what is left of the current batch. */
     void discard() {
         next = count;
-        errorInHand = 0;
+        currentError = 0;
     }
 }

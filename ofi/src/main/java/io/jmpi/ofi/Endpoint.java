@@ -11,7 +11,6 @@ import io.jmpi.ofi.abi.OfiException;
 import io.jmpi.ofi.abi.SignalAndEnvGuard;
 import io.jmpi.ofi.mr.DeviceContext;
 import io.jmpi.ofi.mr.DmabufSwitches;
-import io.jmpi.ofi.mr.Domain;
 import io.jmpi.ofi.mr.FallbackLog;
 import io.jmpi.ofi.mr.LockedMemory;
 import io.jmpi.ofi.mr.OfiDomain;
@@ -26,7 +25,6 @@ import io.jmpi.ofi.provider.Provider;
 import io.jmpi.ofi.provider.ShmNames;
 import io.jmpi.ofi.provider.ShmRegion;
 import io.jmpi.sys.Native;
-import io.jmpi.sys.NonBlocking;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Set;
@@ -55,10 +53,8 @@ public final class Endpoint implements AutoCloseable {
 
     static final long CLOSED = -Abi.FI_EOPBADSTATE;
 
-    public static final String EFA = "efa";
-
-    /** Their cards fetch a long message without its sender's help, and fail the transfer if its host is lost. */
-    private static final Set<String> MOVED_BY_THE_CARD = Set.of("verbs", "cxi");
+    /** Their NICs fetch a long message without its sender's help, and fail the transfer if its host is lost. */
+    private static final Set<String> MOVED_BY_THE_NIC = Set.of("verbs", "cxi");
 
     private static final long EFA_PACKET_BYTES = 8 << 10;
 
@@ -76,7 +72,6 @@ public final class Endpoint implements AutoCloseable {
     private final @Nullable InProcessShmEndpoints siblings;
 
     private final String provider;
-
     private final byte[] name;
     private final int injectLimit;
     private final long maxMessageSize;
@@ -92,44 +87,44 @@ public final class Endpoint implements AutoCloseable {
 
     private boolean closed;
     private boolean leftOpen;
+    private boolean hasLeftSiblings;
 
-    private Endpoint(Library library, Fids fids, FiInfo offer, EndpointConfig config) {
+    private Endpoint(Library library, Fids fids, FiInfo info, EndpointConfig config) {
         long jobId = config.jobId();
         this.library = library;
         this.fids = fids;
-        nic = offer.provider();
-        provider = offer.name();
-
-        maxMessageSize = offer.maxMessageSize();
-        sendQueueSize = offer.sendQueueSize();
-        receiveQueueSize = offer.receiveQueueSize();
+        nic = info.provider();
+        provider = info.name();
+        maxMessageSize = info.maxMessageSize();
+        sendQueueSize = info.sendQueueSize();
+        receiveQueueSize = info.receiveQueueSize();
         Set<Vendor> dmabufDisabled = config.deviceMemory() ? DmabufSwitches.disabled() : Set.of();
 
-        long fabric = fids.openFabric(offer.fabricAttributes());
+        long fabric = fids.openFabric(info.fabricAttributes());
         MemorySegment openDomain = Abi.OPS_FABRIC_DOMAIN.function(Abi.FABRIC_OPS.get(fabric));
-        long domain =
-                SignalAndEnvGuard.keepingSignalHandlers(() -> fids.open("fi_domain", openDomain, fabric, offer.info()));
-        if (provider.equals(EFA)) {
+        long domain = SignalAndEnvGuard.keepingSignalHandlers(
+                () -> fids.open("fi_domain", openDomain, fabric, info.address()));
+        if (isEfa()) {
             // EFA binds no registration to an endpoint, and opening one already locks memory.
-            Domain bare = new OfiDomain(library, fids, deviceContext, offer, config.purpose(), domain, 0);
+            OfiDomain bare = new OfiDomain(library, fids, deviceContext, info, config.purpose(), domain, 0);
             LockedMemory.require(((long) sendQueueSize + receiveQueueSize) * EFA_PACKET_BYTES, provider, bare);
         }
         completions = new CompletionQueue(fids, deviceContext, domain, (long) sendQueueSize + receiveQueueSize);
-        events = provider.equals(EFA) ? new EventQueue(library, fids, fabric) : null;
-        addresses = new AddressVector(library, fids, domain, offer.hasTextAddresses());
+        events = isEfa() ? new EventQueue(library, fids, fabric) : null;
+        addresses = new AddressVector(library, fids, domain, info.hasTextAddresses());
         MemorySegment openEndpoint = Abi.OPS_DOMAIN_ENDPOINT.function(Abi.DOMAIN_OPS.get(domain));
         fid = SignalAndEnvGuard.keepingSignalHandlers(
-                () -> fids.open("fi_endpoint", openEndpoint, domain, offer.info()));
-        regions = new OfiDomain(library, fids, deviceContext, offer, config.purpose(), domain, fid);
+                () -> fids.open("fi_endpoint", openEndpoint, domain, info.address()));
+        regions = new OfiDomain(library, fids, deviceContext, info, config.purpose(), domain, fid);
 
         fids.bind(fid, completions.fid(), Abi.FI_SEND | Abi.FI_RECV);
         fids.bind(fid, addresses.fid(), 0);
         if (events != null) {
             fids.bind(fid, events.fid(), 0);
         }
-        boolean hasHmem = config.deviceMemory() && offer.hasCapability(Abi.FI_HMEM);
-        boolean reachesCuda = !hasHmem || !provider.equals(EFA) || keepFromCudaCalls();
-        boolean shm = provider.equals(ShmRegion.PROVIDER);
+        boolean hasHmem = config.deviceMemory() && info.hasCapability(Abi.FI_HMEM);
+        boolean reachesCuda = !hasHmem || !isEfa() || forbidCudaCalls();
+        boolean shm = provider.equals(Provider.SHM);
         if (shm) {
             ShmRegion.enable(library, fids, fid, jobId);
         } else {
@@ -144,7 +139,7 @@ public final class Endpoint implements AutoCloseable {
         sendTagged = Abi.OPS_TAGGED_SEND.function(Abi.EP_TAGGED.get(fid));
         receiveTagged = Abi.OPS_TAGGED_RECV.function(Abi.EP_TAGGED.get(fid));
         cancel = Abi.OPS_EP_CANCEL.function(Abi.EP_OPS.get(fid));
-        injectLimit = (int) refine(offer.injectLimit(), Abi.FI_OPT_INJECT_MSG_SIZE);
+        injectLimit = (int) refine(info.injectLimit(), Abi.FI_OPT_INJECT_MSG_SIZE);
         siblings = shm ? InProcessShmEndpoints.join(jobId) : null;
 
         RegistrationPolicy policy = new RegistrationPolicy(new RegistrationPolicy.Traits(
@@ -159,15 +154,15 @@ public final class Endpoint implements AutoCloseable {
                 config.outlivesPeers() && mayStrandTransfers()));
         registrar = new Registrar(regions, policy, config.cacheBounds(), FallbackLog.join(jobId));
         rma = config.purpose() == Purpose.RMA
-                ? new Rma(library, fid, deviceContext, offer, refine(maxMessageSize, Abi.FI_OPT_MAX_RMA_SIZE))
+                ? new Rma(library, fid, deviceContext, info, refine(maxMessageSize, Abi.FI_OPT_MAX_RMA_SIZE))
                 : null;
     }
 
     /**
-     * Returns false if the card cannot reach CUDA's memory, so that EFA would have to copy it. Left to call CUDA, EFA
-     * fails each transfer of memory from the VMM calls, over an attribute that such memory lacks.
+     * Forbids EFA to call CUDA, because it would set an attribute that memory from the VMM calls lacks, and fail the
+     * transfer. Returns false if EFA refuses, which it does when the NIC cannot reach CUDA's memory.
      */
-    private boolean keepFromCudaCalls() {
+    private boolean forbidCudaCalls() {
         if (!library.isAtLeast(1, 18)) {
             return true;
         }
@@ -180,9 +175,9 @@ public final class Endpoint implements AutoCloseable {
         }
     }
 
-    /** Whether EFA works without the card's RDMA. Before 1.18 it cannot be asked, and then offers no device memory. */
+    /** Whether EFA works without the NIC's RDMA. Before 1.18 it cannot be asked, and then takes no device memory. */
     private boolean emulatesReads() {
-        if (!provider.equals(EFA) || !library.isAtLeast(1, 18)) {
+        if (!isEfa() || !library.isAtLeast(1, 18)) {
             return false;
         }
         try (Arena arena = Arena.ofConfined()) {
@@ -196,7 +191,7 @@ public final class Endpoint implements AutoCloseable {
      * it does not outlive such a peer in any case.
      */
     private boolean mayStrandTransfers() {
-        return !canEvict() && !MOVED_BY_THE_CARD.contains(provider) && !provider.equals(ShmRegion.PROVIDER);
+        return !canEvict() && !MOVED_BY_THE_NIC.contains(provider) && !provider.equals(Provider.SHM);
     }
 
     private boolean tryGetOption(int option, MemorySegment value, Arena arena) {
@@ -205,22 +200,22 @@ public final class Endpoint implements AutoCloseable {
         return Native.callInt(get, fid, Abi.FI_OPT_ENDPOINT, option, value.address(), size.address()) == 0;
     }
 
-    /** From 1.22 a provider may have a lower limit for one kind of call than it offered for all. */
-    private long refine(long offered, int option) {
+    /** From 1.22 a provider may have a lower limit for one kind of call than its fi_info gives for all. */
+    private long refine(long general, int option) {
         if (!library.isAtLeast(1, 22)) {
-            return offered;
+            return general;
         }
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment value = arena.allocate(JAVA_LONG);
             long limit = tryGetOption(option, value, arena) ? value.get(JAVA_LONG, 0) : -1;
-            return limit >= 0 ? Math.min(offered, limit) : offered;
+            return limit >= 0 ? Math.min(general, limit) : general;
         }
     }
 
-    static Endpoint open(Library library, FiInfo offer, EndpointConfig config) {
+    static Endpoint open(Library library, FiInfo info, EndpointConfig config) {
         Fids fids = new Fids(library);
         try {
-            return new Endpoint(library, fids, offer, config);
+            return new Endpoint(library, fids, info, config);
         } catch (RuntimeException | Error e) {
             fids.closeAll();
             throw e;
@@ -232,14 +227,14 @@ public final class Endpoint implements AutoCloseable {
         return provider;
     }
 
-    /** The provider with the card that it runs on. */
+    /** The provider with the NIC that it runs on. */
     public Provider nic() {
         return nic;
     }
 
     /** What to check when a peer never answers. */
     public String adviceOnSilence() {
-        return provider.equals(EFA)
+        return isEfa()
                 ? "EFA needs all hosts in one subnet, and a security group that allows all traffic from and to itself"
                 : "check that the network lets the traffic pass";
     }
@@ -255,7 +250,9 @@ public final class Endpoint implements AutoCloseable {
      * @throws OfiException if {@code name} is not an address of this provider
      */
     public long insert(byte[] name) {
-        checkOpen();
+        if (closed) {
+            throw new IllegalStateException("The endpoint is closed");
+        }
         return addresses.insert(siblings == null ? name : ShmNames.forInsertion(name, this.name), this.name.length);
     }
 
@@ -271,7 +268,7 @@ public final class Endpoint implements AutoCloseable {
 
     /** Whether {@link #tryEvict} works with this provider. */
     public boolean canEvict() {
-        return provider.equals(EFA) && library.isAtLeast(2, 3);
+        return isEfa() && library.isAtLeast(2, 3);
     }
 
     /** The most bytes that {@link #inject} takes. */
@@ -298,7 +295,7 @@ public final class Endpoint implements AutoCloseable {
      * Sends a small untagged message from host memory. The buffer is free on return, and success is not reported.
      *
      * <p>This call has no descriptor, on purpose. Given one with the flag {@code FI_INJECT}, EFA up to 1.22 lets the
-     * card read the buffer after the call has returned.
+     * NIC read the buffer after the call has returned.
      */
     public long inject(long buffer, long length, long peer) {
         if (length > injectLimit) {
@@ -392,9 +389,26 @@ public final class Endpoint implements AutoCloseable {
         return rma;
     }
 
-    private void checkOpen() {
-        if (closed) {
-            throw new IllegalStateException("The endpoint is closed");
+    private boolean isEfa() {
+        return provider.equals(Provider.EFA);
+    }
+
+    /**
+     * Makes every later call fail or do nothing, without calling the provider. Another thread may then {@link #close}.
+     *
+     * @param unfinished whether a transfer was cut short or a peer has never answered. EFA before 2.5 may wait for
+     *     those for ever, so there {@link #close} leaves the endpoint open, and ends only the NIC's access to our
+     *     memory
+     */
+    public void shutDown(boolean unfinished) {
+        if (!closed) {
+            closed = true;
+            leftOpen = unfinished && isEfa() && !library.isAtLeast(2, 5);
+            completions.discard();
+            if (rma != null) {
+                rma.close();
+            }
+            registrar.close();
         }
     }
 
@@ -404,31 +418,13 @@ public final class Endpoint implements AutoCloseable {
      */
     @Override
     public void close() {
-        assert NonBlocking.mayBlock("closing an endpoint");
-        if (!closed) {
-            closed = true;
-            completions.discard();
-            registrar.close();
-            if (rma != null) {
-                rma.close();
-            }
-            if (siblings != null) {
-                siblings.leave(this::release);
-            }
-        }
+        shutDown(false);
         if (siblings == null) {
             release();
+        } else if (!hasLeftSiblings) {
+            siblings.leave(this::release);
+            hasLeftSiblings = true;
         }
-    }
-
-    /**
-     * As {@link #close}, when a transfer was cut short or a peer has never answered. EFA before 2.5 may wait for those
-     * for ever, so there the endpoint is left open, never to be polled again, and only the card's access to our memory
-     * ends.
-     */
-    public void closeUnfinished() {
-        leftOpen |= provider.equals(EFA) && !library.isAtLeast(2, 5);
-        close();
     }
 
     private void release() {

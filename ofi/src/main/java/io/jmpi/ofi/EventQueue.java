@@ -13,14 +13,14 @@ import java.lang.foreign.MemorySegment;
  */
 final class EventQueue {
     /** A power of two. */
-    private static final int POLLS_PER_LOOK = 1024;
+    private static final int POLLS_PER_CHECK = 1024;
 
     private final Library library;
     private final long fid;
     private final MemorySegment readError;
     private final MemorySegment entry = Arena.ofAuto().allocate(Abi.STRUCT_ROOM, Long.BYTES);
     private int polls;
-    private boolean told;
+    private boolean logged;
 
     EventQueue(Library library, Fids fids, long fabric) {
         this.library = library;
@@ -35,12 +35,12 @@ final class EventQueue {
 
     /** Empties the queue now and then. Nothing can be done about its errors, so the first is logged. */
     void poll() {
-        if ((++polls & (POLLS_PER_LOOK - 1)) != 0) {
+        if ((++polls & (POLLS_PER_CHECK - 1)) != 0) {
             return;
         }
         while (Native.invoke(readError, fid, entry.fill((byte) 0).address(), /* flags */ 0, 0, 0, 0, 0, 0) > 0) {
-            if (!told) {
-                told = true;
+            if (!logged) {
+                logged = true;
                 System.getLogger("io.jmpi.ofi")
                         .log(
                                 System.Logger.Level.WARNING,

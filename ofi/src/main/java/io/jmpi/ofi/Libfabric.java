@@ -62,8 +62,8 @@ public final class Libfabric {
         assert NonBlocking.mayBlock("opening an endpoint");
         // In 1.17 a query that EFA cannot meet frees what an endpoint that is being opened still needs.
         synchronized (SignalAndEnvGuard.LOCK) {
-            try (FiInfo offer = ProviderChoice.choose(library, config)) {
-                return Endpoint.open(library, offer, config);
+            try (FiInfo info = ProviderChoice.choose(library, config)) {
+                return Endpoint.open(library, info, config);
             }
         }
     }

@@ -2,13 +2,15 @@ package io.jmpi.ofi;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.jmpi.accelerator.ElementType;
+import io.jmpi.accelerator.ReduceOp;
 import io.jmpi.ofi.abi.Abi;
 import io.jmpi.ofi.abi.Field;
 import io.jmpi.ofi.abi.Library;
 import io.jmpi.ofi.mr.DeviceContext;
 import io.jmpi.ofi.provider.FiInfo;
 import io.jmpi.ofi.provider.Hints;
-import io.jmpi.ofi.provider.ShmRegion;
+import io.jmpi.ofi.provider.Provider;
 import io.jmpi.sys.Native;
 import io.jmpi.sys.NativeMemory;
 import java.lang.foreign.Arena;
@@ -20,23 +22,24 @@ import java.util.Set;
  * in {@link Endpoint#poll}: a write or an update only once it has taken effect at the peer, who must poll as well.
  *
  * <p>A remote address is the peer's {@code Registration.remoteAddress} plus an offset in bytes. Check it against the
- * exposed range first, since providers answer a bad one with a lost connection or by aborting the peer. Reads and
- * writes are in no order. Atomics work on host memory, at both ends, and counts are in elements.
+ * exposed range first, since providers maxCount a bad one with a lost connection or by aborting the peer. Reads and
+ * writes are in no order. Atomics work on host memory, at both ends, and counts are in elements. All the local
+ * buffers of one atomic lie in one registration.
  */
 public final class Rma {
-
     private static final long DELIVERED = Abi.FI_COMPLETION | Abi.FI_DELIVERY_COMPLETE;
 
-    private static final Set<String> IN_SOFTWARE = Set.of(Endpoint.EFA, ShmRegion.PROVIDER);
+    private static final Set<String> IN_SOFTWARE = Set.of(Provider.EFA, Provider.SHM);
 
     private final long fid;
     private final DeviceContext deviceContext;
     private final long maxSize;
     private final boolean hasAtomics;
     private final boolean ordersAtomics;
-    private final boolean updatesInPoll;
-    private final boolean mustFetch;
     private final boolean canRead;
+
+    /** The shm provider of 1.17 frees its buffer twice if it is to report the delivery of a plain update. */
+    private final boolean mustFetch;
 
     private final MemorySegment write;
     private final MemorySegment read;
@@ -55,23 +58,21 @@ public final class Rma {
     private final long expectedElements = Abi.struct(structs);
     private final long resultElements = Abi.struct(structs);
     private final long remoteElements = Abi.struct(structs);
-    private final long localDescriptors = structs.allocate(JAVA_LONG).address();
-    private final long expectedDescriptors = structs.allocate(JAVA_LONG).address();
-    private final long resultDescriptors = structs.allocate(JAVA_LONG).address();
-    private final long answer = structs.allocate(JAVA_LONG).address();
+    private final long descriptors = structs.allocate(JAVA_LONG).address();
+    private final long maxCount = structs.allocate(JAVA_LONG).address();
 
     private boolean closed;
 
-    Rma(Library library, long fid, DeviceContext deviceContext, FiInfo offer, long maxSize) {
+    Rma(Library library, long fid, DeviceContext deviceContext, FiInfo info, long maxSize) {
         this.deviceContext = deviceContext;
         this.fid = fid;
         this.maxSize = maxSize;
-        canRead = !offer.name().equals("tcp") || library.isAtLeast(1, 18);
-        hasAtomics = offer.hasCapability(Abi.FI_ATOMIC);
-        mustFetch = offer.name().equals(ShmRegion.PROVIDER);
+        canRead = !info.name().equals("tcp") || library.isAtLeast(1, 18);
+        // Only atomics that the target applies while it polls are used. A NIC's would race with the emulated ones.
+        hasAtomics = info.hasCapability(Abi.FI_ATOMIC) && (IN_SOFTWARE.contains(info.name()) || info.isUnderRxm());
+        mustFetch = info.name().equals(Provider.SHM);
         // rxm sends each atomic as a message, and so keeps an order that tcp below it cannot promise.
-        ordersAtomics = hasAtomics && (offer.hasOrder(Hints.ATOMIC_ORDER) || offer.isUnderRxm());
-        updatesInPoll = IN_SOFTWARE.contains(offer.name()) || offer.isUnderRxm();
+        ordersAtomics = hasAtomics && (info.hasOrder(Hints.ATOMIC_ORDER) || info.isUnderRxm());
 
         write = Abi.OPS_RMA_WRITEMSG.function(Abi.EP_RMA.get(fid));
         read = Abi.OPS_RMA_READMSG.function(Abi.EP_RMA.get(fid));
@@ -80,12 +81,12 @@ public final class Rma {
         compareAndSwap = atomicFunction(Abi.OPS_ATOMIC_COMPWRITEMSG);
 
         Abi.MSG_RMA_MSG_IOV.set(transfer, localBytes);
-        Abi.MSG_RMA_DESC.set(transfer, localDescriptors);
+        Abi.MSG_RMA_DESC.set(transfer, descriptors);
         Abi.MSG_RMA_IOV_COUNT.set(transfer, 1);
         Abi.MSG_RMA_RMA_IOV.set(transfer, remoteBytes);
         Abi.MSG_RMA_RMA_IOV_COUNT.set(transfer, 1);
         Abi.MSG_ATOMIC_MSG_IOV.set(atomic, operandElements);
-        Abi.MSG_ATOMIC_DESC.set(atomic, localDescriptors);
+        Abi.MSG_ATOMIC_DESC.set(atomic, descriptors);
         Abi.MSG_ATOMIC_IOV_COUNT.set(atomic, 1);
         Abi.MSG_ATOMIC_RMA_IOV.set(atomic, remoteElements);
         Abi.MSG_ATOMIC_RMA_IOV_COUNT.set(atomic, 1);
@@ -106,16 +107,6 @@ public final class Rma {
      */
     public boolean ordersAtomics() {
         return ordersAtomics;
-    }
-
-    /** Whether atomics take effect only while their target polls, and so never race with its own code. */
-    public boolean updatesInPoll() {
-        return updatesInPoll;
-    }
-
-    /** Whether {@link #update} has to be avoided: shm of 1.17 frees its buffer twice if delivery is to be reported. */
-    public boolean mustFetch() {
-        return mustFetch;
     }
 
     /** False for the tcp provider of 1.17, which crashes if a connection ends in the middle of a read. */
@@ -146,7 +137,7 @@ public final class Rma {
         }
         Abi.IOVEC_BASE.set(localBytes, buffer);
         Abi.IOVEC_LEN.set(localBytes, length);
-        NativeMemory.putLong(localDescriptors, descriptor);
+        NativeMemory.putLong(descriptors, descriptor);
         Abi.RMA_IOV_ADDR.set(remoteBytes, remote);
         Abi.RMA_IOV_LEN.set(remoteBytes, length);
         Abi.RMA_IOV_KEY.set(remoteBytes, key);
@@ -155,59 +146,44 @@ public final class Rma {
         return deviceContext.invoke(function, fid, transfer, flags, 0, 0, 0, 0, 0);
     }
 
-    /** The most elements that {@link #update} takes, or 0 if the provider lacks the operation. */
-    public long maxUpdateCount(FabricOp op, FabricType type) {
-        return maxCount(Abi.OPS_ATOMIC_WRITEVALID, op.code, type);
+    /** The most elements that {@link #update} takes, or 0 if the update has to be emulated. */
+    public long maxCount(ReduceOp op, ElementType type) {
+        int typeCode = AtomicCodes.of(type, op);
+        if (typeCode == AtomicCodes.NONE || !op.accepts(type)) {
+            return 0;
+        }
+        long fetched = maxCount(Abi.OPS_ATOMIC_READWRITEVALID, AtomicCodes.of(op), typeCode);
+        return op == ReduceOp.NO_OP
+                ? fetched
+                : Math.min(fetched, maxCount(Abi.OPS_ATOMIC_WRITEVALID, AtomicCodes.of(op), typeCode));
     }
 
-    /** The most elements that {@link #fetchAndUpdate} takes, or 0 if the provider lacks the operation. */
-    public long maxFetchCount(FabricOp op, FabricType type) {
-        return maxCount(Abi.OPS_ATOMIC_READWRITEVALID, op.code, type);
+    public boolean canCompareAndSwap(ElementType type) {
+        return maxCount(Abi.OPS_ATOMIC_COMPWRITEVALID, Abi.FI_CSWAP, AtomicCodes.ofBits(type)) > 0;
     }
 
-    public boolean canCompareAndSwap(FabricType type) {
-        return maxCount(Abi.OPS_ATOMIC_COMPWRITEVALID, Abi.FI_CSWAP, type) > 0;
-    }
-
-    private long maxCount(Field query, int op, FabricType type) {
+    private long maxCount(Field query, int op, int type) {
         if (closed || !hasAtomics) {
             return 0;
         }
-        int result = (int) Native.invoke(atomicFunction(query), fid, type.code, op, answer, 0, 0, 0, 0);
-        return result == 0 ? NativeMemory.getLong(answer) : 0;
+        int result = (int) Native.invoke(atomicFunction(query), fid, type, op, maxCount, 0, 0, 0, 0);
+        return result == 0 ? NativeMemory.getLong(maxCount) : 0;
     }
 
-    /** Combines operands into the peer's elements. The count is from 1 to {@link #maxUpdateCount}. */
+    /**
+     * Combines operands into the peer's elements. The count is from 1 to {@link #maxCount(ReduceOp, ElementType)}.
+     *
+     * @param operands must be readable even for {@link ReduceOp#NO_OP}, since EFA copies them
+     * @param results room for what the elements were, which some providers fill even without {@code fetch}
+     */
     public long update(
-            FabricOp op,
-            FabricType type,
+            ReduceOp op,
+            ElementType type,
+            boolean fetch,
             long operands,
-            long count,
-            long descriptor,
-            long peer,
-            long remote,
-            long key,
-            long context) {
-        if (closed || !hasAtomics) {
-            return unavailable();
-        }
-        describeAtomic(op.code, type, operands, count, descriptor, peer, remote, key, context);
-        return Native.invoke(update, fid, atomic, DELIVERED, 0, 0, 0, 0, 0);
-    }
-
-    /**
-     * Does as {@link #update}, and stores what the elements were. The count is from 1 to {@link #maxFetchCount}.
-     *
-     * @param operands ignored, with its descriptor, for {@link FabricOp#READ}
-     */
-    public long fetchAndUpdate(
-            FabricOp op,
-            FabricType type,
-            long operands,
-            long count,
-            long descriptor,
             long results,
-            long resultDescriptor,
+            long count,
+            long descriptor,
             long peer,
             long remote,
             long key,
@@ -215,29 +191,20 @@ public final class Rma {
         if (closed || !hasAtomics) {
             return unavailable();
         }
-        if (op == FabricOp.READ) {
-            // EFA copies operands even for a read, so it gets memory that is sure to be there.
-            describeAtomic(op.code, type, results, count, resultDescriptor, peer, remote, key, context);
-        } else {
-            describeAtomic(op.code, type, operands, count, descriptor, peer, remote, key, context);
-        }
-        describeElements(resultElements, results, count, resultDescriptors, resultDescriptor);
-        return Native.invoke(fetchAndUpdate, fid, atomic, resultElements, resultDescriptors, 1, DELIVERED, 0, 0);
+        describeLocal(AtomicCodes.of(op), AtomicCodes.of(type, op), operands, results, count, descriptor);
+        describeRemote(peer, remote, count, key, context);
+        return fetch || mustFetch
+                ? Native.invoke(fetchAndUpdate, fid, atomic, resultElements, descriptors, 1, DELIVERED, 0, 0)
+                : Native.invoke(update, fid, atomic, DELIVERED, 0, 0, 0, 0, 0);
     }
 
-    /**
-     * Replaces one element if it equals the expected one, and stores what it was. Floating-point types compare as
-     * numbers, so use an integer type to compare bits.
-     *
-     * @param descriptor of the one registration in which {@code replacement} and {@code expected} both lie
-     */
+    /** Replaces one element if its bits equal the expected ones, and stores what it was. */
     public long compareAndSwap(
-            FabricType type,
+            ElementType type,
             long replacement,
             long expected,
-            long descriptor,
             long result,
-            long resultDescriptor,
+            long descriptor,
             long peer,
             long remote,
             long key,
@@ -245,18 +212,19 @@ public final class Rma {
         if (closed || !hasAtomics) {
             return unavailable();
         }
-        describeAtomic(Abi.FI_CSWAP, type, replacement, 1, descriptor, peer, remote, key, context);
-        describeElements(expectedElements, expected, 1, expectedDescriptors, descriptor);
-        describeElements(resultElements, result, 1, resultDescriptors, resultDescriptor);
+        describeLocal(Abi.FI_CSWAP, AtomicCodes.ofBits(type), replacement, result, 1, descriptor);
+        describeRemote(peer, remote, 1, key, context);
+        Abi.IOC_ADDR.set(expectedElements, expected);
+        Abi.IOC_COUNT.set(expectedElements, 1);
         return Native.invoke(
                 compareAndSwap,
                 fid,
                 atomic,
                 expectedElements,
-                expectedDescriptors,
+                descriptors,
                 1,
                 resultElements,
-                resultDescriptors,
+                descriptors,
                 1,
                 DELIVERED);
     }
@@ -265,30 +233,22 @@ public final class Rma {
         return closed ? Endpoint.CLOSED : -Abi.FI_ENOSYS;
     }
 
-    private void describeAtomic(
-            int op,
-            FabricType type,
-            long operands,
-            long count,
-            long descriptor,
-            long peer,
-            long remote,
-            long key,
-            long context) {
-        describeElements(operandElements, operands, count, localDescriptors, descriptor);
+    private void describeLocal(int op, int type, long operands, long results, long count, long descriptor) {
+        Abi.MSG_ATOMIC_OP.set(atomic, op);
+        Abi.MSG_ATOMIC_DATATYPE.set(atomic, type);
+        Abi.IOC_ADDR.set(operandElements, operands);
+        Abi.IOC_COUNT.set(operandElements, count);
+        Abi.IOC_ADDR.set(resultElements, results);
+        Abi.IOC_COUNT.set(resultElements, count);
+        NativeMemory.putLong(descriptors, descriptor);
+    }
+
+    private void describeRemote(long peer, long remote, long count, long key, long context) {
+        Abi.MSG_ATOMIC_ADDR.set(atomic, peer);
+        Abi.MSG_ATOMIC_CONTEXT.set(atomic, context);
         Abi.RMA_IOC_ADDR.set(remoteElements, remote);
         Abi.RMA_IOC_COUNT.set(remoteElements, count);
         Abi.RMA_IOC_KEY.set(remoteElements, key);
-        Abi.MSG_ATOMIC_ADDR.set(atomic, peer);
-        Abi.MSG_ATOMIC_DATATYPE.set(atomic, type.code);
-        Abi.MSG_ATOMIC_OP.set(atomic, op);
-        Abi.MSG_ATOMIC_CONTEXT.set(atomic, context);
-    }
-
-    private static void describeElements(long elements, long address, long count, long descriptors, long descriptor) {
-        Abi.IOC_ADDR.set(elements, address);
-        Abi.IOC_COUNT.set(elements, count);
-        NativeMemory.putLong(descriptors, descriptor);
     }
 
     void close() {

@@ -26,7 +26,7 @@ class CxiTest {
     }
 
     @Test
-    void onlyAHostWithSuchACardGetsTheRegistrationCache(@TempDir Path devices) throws IOException {
+    void onlyAHostWithSuchANicGetsTheRegistrationCache(@TempDir Path devices) throws IOException {
         assertThat(SignalAndEnvGuard.defaultVariables(devices)).containsEntry("FI_MR_CACHE_MONITOR", "disabled");
 
         Files.createFile(devices.resolve("cxi2"));

@@ -13,7 +13,7 @@ public final class Cpus {
 
     private Cpus() {}
 
-    /** Those that this process may run on, or none if the kernel will not say. */
+    /** The processors that this process may run on, or none if /proc cannot be read. */
     public static BitSet allowed() {
         try {
             for (String line : Files.readAllLines(Path.of("/proc/self/status"), ISO_8859_1)) {

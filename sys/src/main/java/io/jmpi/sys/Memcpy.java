@@ -22,11 +22,11 @@ public final class Memcpy {
     /** Holds up the collector only briefly, and stays below the length at which glibc changes its method. */
     private static final long STEP = 256 << 10;
 
-    /** The last argument is for FFM alone, which checks its arena and keeps it open. */
+    /** memcpy ignores the last argument. It is there so that FFM checks its arena and keeps that open. */
     private static final MethodHandle BY_ADDRESS =
             link(FunctionDescriptor.ofVoid(JAVA_LONG, JAVA_LONG, JAVA_LONG, ADDRESS), false);
 
-    /** Linked only if they are needed. */
+    /** The handles for Java arrays, which are linked only if they are needed. */
     private static final class Arrays {
         static final MethodHandle READ = link(FunctionDescriptor.ofVoid(JAVA_LONG, ADDRESS, JAVA_LONG), true);
         static final MethodHandle WRITE = link(FunctionDescriptor.ofVoid(ADDRESS, JAVA_LONG, JAVA_LONG), true);
@@ -34,10 +34,10 @@ public final class Memcpy {
     }
 
     /**
-     * {@link #read} and {@link #write}. Inlined into a long chain of callers they would meet the compiler's limit on
-     * depth, and allocate their slices. It does not inline through a handle that is not final.
+     * Handles that keep {@link #read} and {@link #write} from being inlined. In a long chain of callers they would meet
+     * the compiler's limit on depth, and allocate their slices. It does not inline through a handle that is not final.
      */
-    private static final class Apart {
+    private static final class NotInlined {
         static MethodHandle read = find("read", MemorySegment.class, long.class, long.class, long.class);
         static MethodHandle write = find("write", long.class, MemorySegment.class, long.class, long.class);
 
@@ -63,7 +63,7 @@ public final class Memcpy {
         } else {
             try {
                 for (long done = 0; done < length; done += STEP) {
-                    Apart.read.invokeExact(from, offset + done, to + done, Math.min(STEP, length - done));
+                    NotInlined.read.invokeExact(from, offset + done, to + done, Math.min(STEP, length - done));
                 }
             } catch (Throwable thrown) {
                 throw Native.unchecked(thrown);
@@ -78,7 +78,7 @@ public final class Memcpy {
         } else {
             try {
                 for (long done = 0; done < length; done += STEP) {
-                    Apart.write.invokeExact(from + done, to, offset + done, Math.min(STEP, length - done));
+                    NotInlined.write.invokeExact(from + done, to, offset + done, Math.min(STEP, length - done));
                 }
             } catch (Throwable thrown) {
                 throw Native.unchecked(thrown);
@@ -99,10 +99,10 @@ public final class Memcpy {
         }
     }
 
-    private static void copy(long from, long to, long length, MemorySegment held) {
+    private static void copy(long from, long to, long length, MemorySegment pinned) {
         try {
             for (long done = 0; done < length; done += STEP) {
-                BY_ADDRESS.invokeExact(to + done, from + done, Math.min(STEP, length - done), held);
+                BY_ADDRESS.invokeExact(to + done, from + done, Math.min(STEP, length - done), pinned);
             }
         } catch (Throwable thrown) {
             throw Native.unchecked(thrown);

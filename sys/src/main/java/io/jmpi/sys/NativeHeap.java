@@ -10,7 +10,8 @@ public final class NativeHeap {
     private static final int NEXT = 0;
     private static final int PREVIOUS = 8;
     private static final int HEADER = 16;
-    /** Once it has held this much and is empty again, it returns free pages to the system. */
+
+    /** Once the heap has held this much and is empty again, it returns free pages to the system. */
     private static final long WORTH_TRIMMING = 32 << 20;
 
     private long first;

@@ -14,7 +14,7 @@ public final class Nonce {
         return ByteBuffer.wrap(bytes(Long.BYTES)).getLong() | Long.MIN_VALUE;
     }
 
-    /** Straight from the kernel, since {@code SecureRandom} is slow to start. */
+    /** Reads them from the kernel, since {@code SecureRandom} is slow to start. */
     public static byte[] bytes(int count) {
         try (DataInputStream random = new DataInputStream(new FileInputStream("/dev/urandom"))) {
             byte[] bytes = new byte[count];

@@ -2,7 +2,7 @@ package io.jmpi.sys;
 
 import java.util.concurrent.TimeUnit;
 
-/** A clock that all but stops while nobody reads it, so that a pause of this process is not blamed on a peer. */
+/** Advances by at most 500 ms between two readings, so that a pause of this process is not blamed on a peer. */
 public final class PauseTolerantClock {
     private static final long LONGEST_STEP_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 

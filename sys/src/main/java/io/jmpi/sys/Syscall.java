@@ -9,7 +9,10 @@ import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 
-/** The system calls behind the transports. They share two handles, since each handle costs start-up time. */
+/**
+ * System calls, with their numbers on x86-64 and AArch64. They share two handles, since each handle costs start-up
+ * time.
+ */
 public enum Syscall {
     ACCEPT4(288, 242),
     BIND(49, 200),

@@ -1,6 +1,8 @@
 package io.jmpi.sys;
 
-/** A transport cannot do what was asked. The message names the cause and, where there is one, the cure. */
+/**
+ * The system or a transport cannot do what was asked. The message names the cause and, where there is one, the cure.
+ */
 public final class SystemException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 

@@ -1,23 +1,21 @@
 package io.jmpi.btl.ofi;
 
-import java.util.ArrayList;
-import java.util.List;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Finds a channel by its peer's nonce without boxing it. Nonces are random, so they are their own hashes. */
 final class ChannelTable {
-    private final List<OfiChannel> all = new ArrayList<>();
     private @Nullable OfiChannel[] slots = new OfiChannel[2];
+    private int size;
 
     void add(OfiChannel channel) {
-        all.add(channel);
-        if (2 * all.size() <= slots.length) {
-            place(channel);
-        } else {
-            slots = new OfiChannel[2 * slots.length];
-            all.forEach(this::place);
+        if (2 * ++size > slots.length) {
+            @Nullable OfiChannel[] old = slots;
+            slots = new OfiChannel[2 * old.length];
+            for (OfiChannel each : old) {
+                place(each);
+            }
         }
+        place(channel);
     }
 
     @Nullable
@@ -25,12 +23,20 @@ final class ChannelTable {
         return slots[slotOf(nonce)];
     }
 
-    boolean anyMatch(Predicate<OfiChannel> condition) {
-        return all.stream().anyMatch(condition);
+    /** This allocates nothing, so that closing works when the heap is full. */
+    boolean anyHasUnfinished() {
+        for (OfiChannel channel : slots) {
+            if (channel != null && channel.hasUnfinished()) {
+                return true;
+            }
+        }
+        return false;
     }
 
-    private void place(OfiChannel channel) {
-        slots[slotOf(channel.nonce)] = channel;
+    private void place(@Nullable OfiChannel channel) {
+        if (channel != null) {
+            slots[slotOf(channel.nonce)] = channel;
+        }
     }
 
     private int slotOf(long nonce) {

@@ -6,8 +6,8 @@ import java.util.ArrayDeque;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Times each channel's first exchange. A fabric that drops all traffic reports nothing, or only ever says "again", and
- * the job would hang. A peer's janitor answers even while its program computes.
+ * Times each channel's first exchange. A fabric that drops all traffic reports nothing, or only ever returns FI_EAGAIN,
+ * and the job would hang. A peer's progress thread answers even while its program computes.
  */
 final class ConnectTimeouts {
     private static final long WARNING_NANOS = TimeUnit.SECONDS.toNanos(10);

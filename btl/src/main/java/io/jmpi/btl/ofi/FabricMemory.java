@@ -3,6 +3,7 @@ package io.jmpi.btl.ofi;
 import io.jmpi.accelerator.ElementType;
 import io.jmpi.accelerator.ReduceOp;
 import io.jmpi.btl.memory.Memory;
+import io.jmpi.btl.ofi.RmaOperation.Kind;
 import io.jmpi.btl.rma.Completion;
 import io.jmpi.btl.rma.RemoteAtomics;
 import java.util.Objects;
@@ -22,12 +23,12 @@ record FabricMemory(OfiRmaPeer peer, RemoteKey key) implements RemoteAtomics {
 
     @Override
     public void put(Memory source, long sourceOffset, long offset, long length, Completion completion) {
-        peer.start(transfer(RmaOperation.Verb.PUT, offset, length, completion).from(source, sourceOffset));
+        peer.start(operation(Kind.PUT, offset, length, completion).from(source, sourceOffset));
     }
 
     @Override
     public void get(Memory destination, long destinationOffset, long offset, long length, Completion completion) {
-        peer.start(transfer(RmaOperation.Verb.GET, offset, length, completion).into(destination, destinationOffset));
+        peer.start(operation(Kind.GET, offset, length, completion).into(destination, destinationOffset));
     }
 
     @Override
@@ -37,12 +38,12 @@ record FabricMemory(OfiRmaPeer peer, RemoteKey key) implements RemoteAtomics {
 
     @Override
     public boolean supports(ReduceOp op, ElementType type, long offset) {
-        return takesAtomics(type, offset) && peer.btl.atomics.maxCount(op, type) > 0;
+        return takesAtomics(type, offset) && peer.btl.rma.maxCount(op, type) > 0;
     }
 
     @Override
     public boolean supportsCompareAndSwap(ElementType type, long offset) {
-        return takesAtomics(type, offset) && peer.btl.atomics.canCompareAndSwap(type);
+        return takesAtomics(type, offset) && peer.btl.rma.canCompareAndSwap(type);
     }
 
     @Override
@@ -57,8 +58,7 @@ record FabricMemory(OfiRmaPeer peer, RemoteKey key) implements RemoteAtomics {
             long count,
             Completion completion) {
         long length = checkUpdate(op, type, operands, offset, count);
-        RmaOperation.Verb verb = results == null ? RmaOperation.Verb.UPDATE : RmaOperation.Verb.FETCH;
-        peer.start(transfer(verb, offset, operands == null && results == null ? 0 : length, completion)
+        peer.start(operation(Kind.UPDATE, offset, operands == null && results == null ? 0 : length, completion)
                 .by(op, type)
                 .from(operands, operandOffset)
                 .into(results, resultOffset));
@@ -74,7 +74,7 @@ record FabricMemory(OfiRmaPeer peer, RemoteKey key) implements RemoteAtomics {
             long offset,
             Completion completion) {
         checkCompareAndSwap(type, offset);
-        peer.start(transfer(RmaOperation.Verb.SWAP, offset, type.bytes(), completion)
+        peer.start(operation(Kind.SWAP, offset, type.bytes(), completion)
                 .by(ReduceOp.REPLACE, type)
                 .swapping(expected, replacement)
                 .into(result, resultOffset));
@@ -84,8 +84,8 @@ record FabricMemory(OfiRmaPeer peer, RemoteKey key) implements RemoteAtomics {
         return key.inHost() && type.isAligned(key.address() + offset);
     }
 
-    private RmaOperation transfer(RmaOperation.Verb verb, long offset, long length, Completion completion) {
+    private RmaOperation operation(Kind kind, long offset, long length, Completion completion) {
         Objects.checkFromIndexSize(offset, length, key.length());
-        return new RmaOperation(verb, key.base() + offset, key.key(), length, completion);
+        return new RmaOperation(kind, key.base() + offset, key.key(), length, completion);
     }
 }

@@ -8,7 +8,7 @@ import io.jmpi.sys.NativeMemory;
  * <pre>
  * 0   the sender's nonce
  * 8   the frame's sequence number, since completions can come out of order
- * 12  how many frames the sender has taken from the recipient
+ * 12  how many frames the sender has received in order from the recipient
  * </pre>
  */
 final class LinkHeader {

@@ -7,7 +7,6 @@ import io.jmpi.ofi.Endpoint;
 import io.jmpi.ofi.mr.Registrar;
 import io.jmpi.sys.Nonce;
 import io.jmpi.sys.SystemException;
-import java.lang.foreign.Arena;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -20,6 +19,8 @@ import java.util.concurrent.TimeUnit;
  */
 public final class OfiBtl implements Btl {
     private static final int POSTED_PACKETS = 126;
+    private static final int SLAB_BYTES = 1 << 20;
+    private static final int PAGE = 4096;
 
     /** Nothing wakes a thread that waits for the fabric. */
     private static final long LONGEST_SLEEP_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
@@ -27,16 +28,11 @@ public final class OfiBtl implements Btl {
     final long nonce = Nonce.next();
     final Endpoint endpoint;
     final int injectLimit;
-    final OpContextTable postings;
-    final BufferPools pools;
-    final ConnectTimeouts handshakes;
+    final EndpointResources resources;
+    final ConnectTimeouts connectTimeouts;
     final boolean carriesFrames;
     int transfersUnderWay;
     boolean closed;
-
-    private final Arena arena = Arena.ofShared();
-
-    private final BufferPool packetRegions;
 
     private final ChannelTable channels = new ChannelTable();
     private final ArrayDeque<Packet> freePackets = new ArrayDeque<>();
@@ -46,12 +42,10 @@ public final class OfiBtl implements Btl {
 
     private OfiBtl(Endpoint endpoint, Duration connectLimit, boolean carriesFrames) {
         this.carriesFrames = carriesFrames;
-        this.handshakes = new ConnectTimeouts(endpoint, connectLimit);
+        this.connectTimeouts = new ConnectTimeouts(endpoint, connectLimit);
         this.endpoint = endpoint;
         this.injectLimit = endpoint.injectLimit();
-        this.postings = new OpContextTable(arena);
-        this.pools = new BufferPools(endpoint, arena);
-        this.packetRegions = pools.newPool(Packet.BYTES);
+        this.resources = new EndpointResources(endpoint);
         // Half of a small receive queue is kept for tagged transfers.
         this.packetsToPost = carriesFrames ? Math.clamp(endpoint.receiveQueueSize() / 2, 1, POSTED_PACKETS) : 0;
     }
@@ -106,26 +100,26 @@ public final class OfiBtl implements Btl {
     }
 
     @Override
-    public OfiChannel connect(byte[] card, FrameHandler handler) {
-        if (card.length <= Long.BYTES) {
-            throw new SystemException("a libfabric address of " + card.length + " bytes is too short");
+    public OfiChannel connect(byte[] address, FrameHandler handler) {
+        if (address.length <= Long.BYTES) {
+            throw new SystemException("a libfabric address of " + address.length
+                    + " bytes is too short: its nonce alone has " + Long.BYTES);
         }
-        byte[] name = Arrays.copyOfRange(card, Long.BYTES, card.length);
-        OfiChannel channel = new OfiChannel(this, ByteBuffer.wrap(card).getLong(), name, handler);
+        byte[] name = Arrays.copyOfRange(address, Long.BYTES, address.length);
+        OfiChannel channel = new OfiChannel(this, ByteBuffer.wrap(address).getLong(), name, handler);
         channels.add(channel);
         return channel;
     }
 
     @Override
     public int poll() {
-
         // Buffers are replaced here, not as they fill, to keep that off the path from an arrival to its caller.
         while (packetsToPost > 0 && tryPostReceive()) {
             packetsToPost--;
         }
-        int work = endpoint.poll(postings);
+        int work = endpoint.poll(resources.contexts);
         if (work == 0) {
-            handshakes.check();
+            connectTimeouts.check();
         }
         for (int remaining = stalledChannels.size(); remaining > 0; remaining--) {
             OfiChannel channel = stalledChannels.remove();
@@ -141,19 +135,17 @@ public final class OfiBtl implements Btl {
         return transfersUnderWay > 0 ? 0 : LONGEST_SLEEP_NANOS;
     }
 
-    /** This is also what cuts the peers off, and it may wait: see {@link Endpoint#close}. */
+    /** Only closing its endpoint makes a provider give the program's memory back. */
+    @Override
+    public boolean tryCutOff() {
+        closed = true;
+        return resources.tryClose(channels.anyHasUnfinished());
+    }
+
     @Override
     public void close() {
         closed = true;
-        if (channels.anyMatch(OfiChannel::hasUnfinished)) {
-            endpoint.closeUnfinished();
-        } else {
-            endpoint.close();
-        }
-        if (arena.scope().isAlive()) {
-            arena.close();
-        }
-        pools.close();
+        resources.close(channels.anyHasUnfinished());
     }
 
     long nextTag() {
@@ -163,7 +155,12 @@ public final class OfiBtl implements Btl {
     /** The packet that {@link #takePacket} will return next. */
     Packet peekPacket() {
         if (freePackets.isEmpty()) {
-            freePackets.push(new Packet(this, packetRegions.take()));
+            // A whole slab at a time, since a registration is costly on real hardware.
+            long slab = resources.arena.allocate(SLAB_BYTES, PAGE).address();
+            long descriptor = endpoint.register(slab, SLAB_BYTES).descriptor();
+            for (int offset = 0; offset + Packet.BYTES <= SLAB_BYTES; offset += Packet.BYTES) {
+                freePackets.add(new Packet(this, slab + offset, descriptor));
+            }
         }
         return freePackets.element();
     }

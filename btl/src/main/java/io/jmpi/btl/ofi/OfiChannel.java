@@ -34,9 +34,9 @@ public final class OfiChannel implements Channel {
     private final FrameHandler handler;
     private final ArrayDeque<OpContext> refused = new ArrayDeque<>(0);
     private final List<TaggedTransfer> transfers = new ArrayList<>(0);
-    private @Nullable Packet @Nullable [] early;
+    private @Nullable Packet @Nullable [] outOfOrder;
     private long fabricAddress = UNRESOLVED;
-    private boolean answered;
+    private boolean hasAnswered;
     private boolean hasAcknowledged;
     private boolean sendFailed;
     private boolean cutShort;
@@ -49,7 +49,7 @@ public final class OfiChannel implements Channel {
     // These count frames, and wrap.
     private int sent;
     private int acknowledgedByPeer;
-    private int taken;
+    private int delivered;
     private int acknowledgedToPeer;
 
     OfiChannel(OfiBtl btl, long nonce, byte[] name, FrameHandler handler) {
@@ -91,8 +91,8 @@ public final class OfiChannel implements Channel {
 
     @Override
     public void commit(int length) {
-        if (!answered && sent == 0) {
-            btl.handshakes.begin(this);
+        if (!hasAnswered && sent == 0) {
+            btl.connectTimeouts.begin(this);
         }
         sendPacket(sent++, length);
     }
@@ -109,6 +109,9 @@ public final class OfiChannel implements Channel {
      */
     @Override
     public boolean tryDisconnect() {
+        if (btl.closed) {
+            return btl.tryCutOff();
+        }
         if (sinceDisconnect == null) {
             sinceDisconnect = new PauseTolerantClock();
             cancelTransfers();
@@ -159,9 +162,8 @@ public final class OfiChannel implements Channel {
         }
     }
 
-    /** Closing the endpoint ends every transfer. */
     private boolean awaitsTransfers() {
-        return !btl.closed && transfers.stream().anyMatch(this::mustEnd);
+        return transfers.stream().anyMatch(this::mustEnd);
     }
 
     /** A send cannot be cancelled, so only a provider that can evict the peer is able to end one. */
@@ -170,14 +172,14 @@ public final class OfiChannel implements Channel {
     }
 
     /** Hands a send to the provider, now or once it has taken those before it. */
-    void submit(OpContext posting) {
-        if (!refused.isEmpty() || !tryPost(posting)) {
-            refused.add(posting);
+    void submit(OpContext operation) {
+        if (!refused.isEmpty() || !tryPost(operation)) {
+            refused.add(operation);
             btl.retryLater(this);
         }
     }
 
-    /** Offers the provider what it refused before, and returns how many it took. */
+    /** Posts again what the provider refused before, and returns how many it took. */
     int retry() {
         int posted = 0;
         while (!refused.isEmpty() && tryPost(refused.element())) {
@@ -208,24 +210,24 @@ public final class OfiChannel implements Channel {
 
     /** Takes a packet from the peer, and recycles it once its frame has been handled. */
     void onArrival(Packet packet) {
-        answered = true;
+        hasAnswered = true;
         int acknowledged = LinkHeader.acknowledged(packet.address);
         if (acknowledged - acknowledgedByPeer > 0) {
             acknowledgedByPeer = acknowledged;
         }
-        int ahead = LinkHeader.sequence(packet.address) - taken;
+        int ahead = LinkHeader.sequence(packet.address) - delivered;
         if (sinceDisconnect != null || packet.length == LinkHeader.LENGTH) {
             btl.recycle(packet);
         } else if (ahead == 0) {
             takeInOrder(packet);
         } else if (ahead > 0 && ahead < WINDOW) {
-            if (early == null) {
-                early = new Packet[WINDOW];
+            if (outOfOrder == null) {
+                outOfOrder = new Packet[WINDOW];
             }
-            early[(taken + ahead) & (WINDOW - 1)] = packet;
+            outOfOrder[(delivered + ahead) & (WINDOW - 1)] = packet;
         } else {
             btl.recycle(packet);
-            breakDown("it sent a frame " + ahead + " places out of order");
+            breakDown("it sent frame " + (delivered + ahead) + " when frame " + delivered + " was due");
         }
     }
 
@@ -234,7 +236,7 @@ public final class OfiChannel implements Channel {
         btl.transfersUnderWay++;
     }
 
-    /** Returns whether anyone still cares for the result. */
+    /** Returns false if the result is to be ignored. */
     boolean onTransferEnded(TaggedTransfer transfer) {
         // EFA of 1.17 reports a failure once for each packet.
         boolean matters = transfers.remove(transfer) && sinceDisconnect == null;
@@ -259,16 +261,16 @@ public final class OfiChannel implements Channel {
 
     void breakDown(String cause) {
         unusable = true;
-        handler.onBroken(answered || !btl.carriesFrames ? cause : cause + "; " + btl.endpoint.adviceOnSilence());
+        handler.onBroken(hasAnswered || !btl.carriesFrames ? cause : cause + "; " + btl.endpoint.adviceOnSilence());
     }
 
     boolean awaitsFirstAnswer() {
-        return !answered && !unusable;
+        return !hasAnswered && !unusable;
     }
 
     /** Whether a transfer has not run its course, or what was sent has met with neither an answer nor an error. */
     boolean hasUnfinished() {
-        return cutShort || !transfers.isEmpty() || (sent != 0 && !answered && !sendFailed);
+        return cutShort || !transfers.isEmpty() || (sent != 0 && !hasAnswered && !sendFailed);
     }
 
     String peerName() {
@@ -277,7 +279,6 @@ public final class OfiChannel implements Channel {
 
     long fabricAddress() {
         if (fabricAddress == UNRESOLVED) {
-
             fabricAddress = btl.endpoint.insert(name);
         }
         return fabricAddress;
@@ -286,7 +287,7 @@ public final class OfiChannel implements Channel {
     /** Sends a bare acknowledgement whose failure, unlike an inject's, is reported. It shows that the peer is dead. */
     private void probe() {
         Packet packet = btl.takePacket();
-        LinkHeader.put(packet.address, btl.nonce, 0, taken);
+        LinkHeader.put(packet.address, btl.nonce, 0, delivered);
         packet.destination = this;
         if (btl.endpoint.send(packet.address, LinkHeader.LENGTH, packet.descriptor, fabricAddress, packet.context)
                 != 0) {
@@ -297,40 +298,40 @@ public final class OfiChannel implements Channel {
     private void takeInOrder(Packet first) {
         Packet packet = first;
         while (packet != null) {
-            taken++;
+            delivered++;
             handler.onFrame(packet.address + LinkHeader.LENGTH, packet.length - LinkHeader.LENGTH);
             btl.recycle(packet);
             packet = null;
-            if (early != null) {
-                packet = early[taken & (WINDOW - 1)];
-                early[taken & (WINDOW - 1)] = null;
+            if (outOfOrder != null) {
+                packet = outOfOrder[delivered & (WINDOW - 1)];
+                outOfOrder[delivered & (WINDOW - 1)] = null;
             }
         }
-        // The first frame is acknowledged at once, for its sender's handshake.
-        if ((taken - acknowledgedToPeer >= WINDOW / 2 || !hasAcknowledged) && !unusable) {
+        // The first frame is acknowledged at once, since its sender times the first answer.
+        if ((delivered - acknowledgedToPeer >= WINDOW / 2 || !hasAcknowledged) && !unusable) {
             sendPacket(0, 0);
         }
     }
 
     private void sendPacket(int sequence, int frameLength) {
         Packet packet = btl.takePacket();
-        LinkHeader.put(packet.address, btl.nonce, sequence, taken);
-        acknowledgedToPeer = taken;
-        hasAcknowledged |= taken != 0;
+        LinkHeader.put(packet.address, btl.nonce, sequence, delivered);
+        acknowledgedToPeer = delivered;
+        hasAcknowledged |= delivered != 0;
         packet.length = LinkHeader.LENGTH + frameLength;
         packet.destination = this;
         packetsOut++;
         submit(packet);
     }
 
-    /** Returns false if the posting has to be offered again. */
-    private boolean tryPost(OpContext posting) {
+    /** Returns false if the provider asks for it to be posted again. */
+    private boolean tryPost(OpContext operation) {
         if (unusable) {
             return true;
         }
         long result;
         try {
-            result = posting.postSend();
+            result = operation.post();
         } catch (OfiException unresolvable) {
             breakDown(String.valueOf(unresolvable.getMessage()));
             return true;

@@ -7,7 +7,6 @@ import io.jmpi.btl.rma.RmaRegistration;
 import io.jmpi.ofi.Endpoint;
 import io.jmpi.ofi.Rma;
 import io.jmpi.ofi.mr.Registration;
-import java.lang.foreign.Arena;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -16,28 +15,24 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One-sided access over an endpoint of libfabric. Updates are atomic against each other and against whatever the target
- * does between its polls, but not against other processes' {@link CpuAtomics}.
+ * does between its polls, but not against other processes' {@code CpuAtomics}.
  */
 public final class OfiRma implements RmaBtl {
     final Endpoint endpoint;
     final Rma rma;
-    final BufferPools pools;
-    final BufferPool slots;
-    final OpContextTable postings;
-    final ProviderAtomics atomics;
+    final EndpointResources resources;
     final Duration connectLimit;
+    final ArrayDeque<RmaFragment> freeFragments = new ArrayDeque<>();
 
-    private final Arena arena = Arena.ofShared();
+    /** The fragments for which a device is copying to or from a staging buffer. */
+    final ArrayDeque<RmaFragment> copyingFragments = new ArrayDeque<>();
+
+    /** How many more fragments may be posted. Providers do not guard their completion queue against overflow. */
+    int room;
+
     private final List<OfiRmaPeer> peers = new ArrayList<>();
     private final ArrayDeque<OfiRmaPeer> busyPeers = new ArrayDeque<>();
-    private final ArrayDeque<RmaFragment> spareChunks = new ArrayDeque<>();
-
-    /** Providers do not guard their completion queue against more operations than it holds. */
-    private int room;
-
     private int exposures;
-
-    private boolean closed;
 
     /**
      * Takes over an endpoint that was opened for RMA.
@@ -48,10 +43,7 @@ public final class OfiRma implements RmaBtl {
         this.endpoint = endpoint;
         this.rma = endpoint.rma();
         this.connectLimit = connectLimit;
-        this.pools = new BufferPools(endpoint, arena);
-        this.slots = pools.newPool(RmaFragment.SLOT_BYTES);
-        this.postings = new OpContextTable(arena);
-        this.atomics = new ProviderAtomics(rma);
+        this.resources = new EndpointResources(endpoint);
         this.room = endpoint.sendQueueSize();
     }
 
@@ -60,23 +52,23 @@ public final class OfiRma implements RmaBtl {
         return endpoint.name();
     }
 
-    /** The address is inserted at once, because an EFA card refuses access by a peer that it has not been told of. */
+    /** The address is inserted at once, because an EFA NIC refuses access by a peer that it has not been told of. */
     @Override
-    public RmaPeer connect(byte[] card) {
-        OfiRmaPeer peer = new OfiRmaPeer(this, endpoint.insert(card));
+    public RmaPeer connect(byte[] address) {
+        OfiRmaPeer peer = new OfiRmaPeer(this, endpoint.insert(address));
         peers.add(peer);
         return peer;
     }
 
     @Override
-    public @Nullable RmaRegistration expose(BufferRange span, long offset, long length) {
-        Registration registration = endpoint.registrar().expose(span, offset, length);
+    public @Nullable RmaRegistration expose(BufferRange range, long offset, long length) {
+        Registration registration = endpoint.registrar().expose(range, offset, length);
         if (registration == null) {
             return null;
         }
-        boolean inHost = !span.location().isOnDevice();
+        boolean inHost = !range.location().isOnDevice();
         RemoteKey key = new RemoteKey(
-                registration.key(), registration.remoteAddress(), span.address() + offset, length, inHost);
+                registration.key(), registration.remoteAddress(), range.address() + offset, length, inHost);
         exposures++;
         return new RmaRegistration() {
             private boolean open = true;
@@ -87,45 +79,53 @@ public final class OfiRma implements RmaBtl {
             }
 
             @Override
-            public void close() {
+            public boolean tryClose() {
                 if (open) {
                     open = false;
                     exposures--;
                     registration.release();
                 }
+                return true;
             }
         };
     }
 
     @Override
     public int poll() {
-        int work = endpoint.poll(postings);
+        int work = endpoint.poll(resources.contexts) + pollCopies();
         for (int remaining = busyPeers.size(); remaining > 0; remaining--) {
             OfiRmaPeer peer = busyPeers.remove();
-            peer.onAgenda = false;
+            peer.watched = false;
             work += peer.resume(work == 0);
         }
         return work;
     }
 
+    /** Only closing its endpoint makes a provider give memory back. That frees the buffers that devices copy. */
+    @Override
+    public boolean tryCutOff() {
+        pollCopies();
+        return copyingFragments.isEmpty() && resources.tryClose(mayBeInUse());
+    }
+
     @Override
     public void close() {
-        if (closed) {
-            return;
-        }
-        // Each step can be repeated, should the heap be full. Those that cut the peers off come first.
-        if (mayBeInUse()) {
-            endpoint.closeUnfinished();
-        } else {
-            endpoint.close();
-        }
+        resources.close(mayBeInUse());
         busyPeers.clear();
         peers.forEach(OfiRmaPeer::onClosed);
-        if (arena.scope().isAlive()) {
-            arena.close();
+    }
+
+    private int pollCopies() {
+        int ended = 0;
+        for (int remaining = copyingFragments.size(); remaining > 0; remaining--) {
+            RmaFragment fragment = copyingFragments.remove();
+            if (fragment.pollCopy()) {
+                ended++;
+            } else {
+                copyingFragments.add(fragment);
+            }
         }
-        pools.close();
-        closed = true;
+        return ended;
     }
 
     /** While memory is exposed, a peer may be in the middle of an access. This allocates nothing. */
@@ -139,25 +139,9 @@ public final class OfiRma implements RmaBtl {
 
     /** Has {@link OfiRmaPeer#resume} called after the next poll. */
     void watch(OfiRmaPeer peer) {
-        if (!peer.onAgenda) {
-            peer.onAgenda = true;
+        if (!peer.watched) {
+            peer.watched = true;
             busyPeers.add(peer);
         }
-    }
-
-    boolean hasRoom() {
-        return room > 0;
-    }
-
-    void changeRoom(int change) {
-        room += change;
-    }
-
-    RmaFragment takeChunk() {
-        return spareChunks.isEmpty() ? new RmaFragment(this) : spareChunks.pop();
-    }
-
-    void recycle(RmaFragment chunk) {
-        spareChunks.push(chunk);
     }
 }

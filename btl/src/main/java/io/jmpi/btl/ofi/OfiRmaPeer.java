@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** The operations to one peer, which the provider gets in the order started and as fast as it takes them. */
+/** The operations to one peer. They are posted in the order in which they were started, as the provider has room. */
 final class OfiRmaPeer implements RmaPeer {
     private static final int MAX_IN_FLIGHT = 64;
     private static final int MAX_STAGED = 8;
@@ -21,13 +21,13 @@ final class OfiRmaPeer implements RmaPeer {
 
     final OfiRma btl;
     final long address;
-    boolean onAgenda;
+    boolean watched;
 
     private final ArrayDeque<RmaOperation> queue = new ArrayDeque<>(0);
     private final List<RmaFragment> inFlight = new ArrayList<>(0);
     private int updatesInFlight;
     private int stagedInFlight;
-    private boolean answered;
+    private boolean hasAnswered;
     private boolean cutShort;
     private boolean forgotten;
     private boolean hasClosed;
@@ -48,30 +48,31 @@ final class OfiRmaPeer implements RmaPeer {
     }
 
     @Override
-    public void disconnect(String cause, boolean hasClosed) {
+    public boolean tryDisconnect(String cause, boolean hasClosed) {
         this.hasClosed |= hasClosed;
         giveUp(CompletionStatus.PEER_FAILED, cause);
+        return true;
     }
 
-    void start(RmaOperation transfer) {
+    void start(RmaOperation operation) {
         if (goneBecause != null) {
-            transfer.fail(CompletionStatus.PEER_FAILED, goneBecause);
-            transfer.release();
+            operation.fail(CompletionStatus.PEER_FAILED, goneBecause);
+            operation.release();
             return;
         }
-        if (!answered && queue.isEmpty() && inFlight.isEmpty()) {
+        if (!hasAnswered && queue.isEmpty() && inFlight.isEmpty()) {
             since = System.nanoTime();
         }
-        transfer.tryRegister(btl.endpoint.registrar());
-        if (transfer.length > 0 && transfer.length <= RemoteMemory.REUSABLE_LENGTH) {
-            cut(transfer);
+        operation.tryRegister(btl.endpoint.registrar());
+        if (operation.length > 0 && operation.length <= RemoteMemory.REUSABLE_LENGTH) {
+            nextFragment(operation);
         }
-        queue.add(transfer);
+        queue.add(operation);
         resume(false);
     }
 
     /**
-     * Posts what the provider will take, and returns how many chunks that was.
+     * Posts what the provider will take, and returns how many fragments that was.
      *
      * @param quiet whether a poll has just found nothing, so that silence is the peer's and not ours
      */
@@ -95,66 +96,71 @@ final class OfiRmaPeer implements RmaPeer {
         return posted;
     }
 
-    void onEnded(RmaFragment chunk) {
-        cutShort |= chunk.transfer().hasFailed();
-        answered = true;
-        inFlight.remove(chunk);
-        count(chunk, -1);
+    void onEnded(RmaFragment fragment) {
+        cutShort |= fragment.operation().hasFailed();
+        hasAnswered = true;
+        inFlight.remove(fragment);
+        count(fragment, -1);
     }
 
     boolean hasUnfinished() {
         return cutShort || !inFlight.isEmpty();
     }
 
-    /** Learns that the endpoint has dropped all that it had. */
+    /** Called once the endpoint has closed, and so dropped all operations. */
     void onClosed() {
         giveUp(CompletionStatus.PEER_FAILED, "this rank has closed its transport");
-        inFlight.forEach(chunk -> chunk.transfer().report());
+        inFlight.forEach(fragment -> fragment.operation().report());
         inFlight.clear();
     }
 
     private boolean mayPost(RmaOperation head) {
         return inFlight.size() < MAX_IN_FLIGHT
                 && stagedInFlight < MAX_STAGED
-                && btl.hasRoom()
+                && btl.copyingFragments.size() < MAX_STAGED
+                && btl.room > 0
                 && (!head.isUpdate() || updatesInFlight == 0 || btl.rma.ordersAtomics());
     }
 
     private boolean tryPost(RmaOperation head) {
-        RmaFragment chunk = head.waiting != null ? head.waiting : cut(head);
-        long result = head.hasFailed() ? Endpoint.AGAIN : chunk.postSend();
+        RmaFragment fragment = head.waiting != null ? head.waiting : nextFragment(head);
+        boolean ready = fragment.isReady();
+        if (!ready && !hasAnswered && inFlight.isEmpty()) {
+            since = System.nanoTime(); // the wait for our own device is not the peer's fault
+        }
+        long result = !ready || head.hasFailed() ? Endpoint.AGAIN : fragment.post();
         if (result == 0) {
             head.waiting = null;
-            inFlight.add(chunk);
-            count(chunk, 1);
+            inFlight.add(fragment);
+            count(fragment, 1);
         } else if (result != Endpoint.AGAIN) {
             head.fail(CompletionStatus.TRANSFER_FAILED, btl.endpoint.describe(result));
         }
         return result == 0;
     }
 
-    private RmaFragment cut(RmaOperation transfer) {
-        RmaFragment chunk = btl.takeChunk();
-        chunk.cut(this, transfer);
-        transfer.waiting = chunk;
-        return chunk;
+    private RmaFragment nextFragment(RmaOperation operation) {
+        RmaFragment fragment = btl.freeFragments.isEmpty() ? new RmaFragment(btl) : btl.freeFragments.pop();
+        fragment.assign(this, operation);
+        operation.waiting = fragment;
+        return fragment;
     }
 
-    private void count(RmaFragment chunk, int change) {
-        updatesInFlight += chunk.transfer().isUpdate() ? change : 0;
-        stagedInFlight += chunk.isStaged() ? change : 0;
-        btl.changeRoom(-change);
+    private void count(RmaFragment fragment, int change) {
+        updatesInFlight += fragment.operation().isUpdate() ? change : 0;
+        stagedInFlight += fragment.hasLargeStaging() ? change : 0;
+        btl.room -= change;
     }
 
     private void dequeue() {
-        RmaOperation transfer = queue.remove();
-        if (transfer.waiting != null) {
-            transfer.waiting.recycle();
+        RmaOperation operation = queue.remove();
+        if (operation.waiting != null) {
+            operation.waiting.recycle();
         }
-        transfer.release();
+        operation.release();
     }
 
-    /** A provider cannot be made to drop an operation, so what it has keeps its copies and registrations. */
+    /** A provider cannot be made to drop an operation, so what it has keeps its staging buffers and registrations. */
     private void giveUp(CompletionStatus failure, String cause) {
         if (goneBecause != null) {
             return;
@@ -165,17 +171,17 @@ final class OfiRmaPeer implements RmaPeer {
             queue.element().fail(failure, cause);
             dequeue();
         }
-        for (RmaFragment chunk : inFlight) {
-            chunk.transfer().fail(failure, cause);
-            if (!chunk.transfer().isDirectGet()) {
-                chunk.transfer().report();
+        for (RmaFragment fragment : inFlight) {
+            fragment.operation().fail(failure, cause);
+            if (!fragment.operation().isDirectGet()) {
+                fragment.operation().report();
             }
         }
         btl.watch(this);
     }
 
     private boolean hasDeadline() {
-        return goneBecause == null ? !answered : !forgotten;
+        return goneBecause == null ? !hasAnswered : !forgotten;
     }
 
     private void checkDeadlines() {
@@ -189,15 +195,15 @@ final class OfiRmaPeer implements RmaPeer {
         }
     }
 
-    /** Gives up on the chunks that the provider has not ended. Their copies are never used again. */
+    /** Gives up on the fragments that the provider has not ended. Their staging buffers are never used again. */
     private void forget() {
         forgotten = true;
         cutShort = true;
         if (btl.endpoint.tryEvict(address) || hasClosed) {
-            btl.changeRoom(inFlight.size());
+            btl.room += inFlight.size();
             inFlight.forEach(RmaFragment::discard);
             inFlight.clear();
-        } else if (inFlight.stream().anyMatch(chunk -> chunk.transfer().isDirectGet())) {
+        } else if (inFlight.stream().anyMatch(fragment -> fragment.operation().isDirectGet())) {
             // Only closing the endpoint now keeps the provider from writing to a buffer that is about to be freed.
             throw new SystemException(btl.endpoint.provider() + " will not give up a get from a rank that is gone");
         }

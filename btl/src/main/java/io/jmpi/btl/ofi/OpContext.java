@@ -1,18 +1,17 @@
 package io.jmpi.btl.ofi;
 
-/** Something that is handed to the provider, and comes back through the completion queue under its context. */
+/** An operation that is posted to the provider, and comes back through the completion queue under its context. */
 public abstract class OpContext {
-    public final long context;
+    final long context;
 
-    @SuppressWarnings("this-escape") // only stored
-    protected OpContext(OpContextTable postings) {
-        this.context = postings.enrol(this);
+    OpContext(OpContextTable contexts) {
+        this.context = contexts.add(this);
     }
 
     /** Asks the provider to send it. Returns 0, {@code Endpoint.AGAIN} or a negative error number. */
-    public abstract long postSend();
+    abstract long post();
 
-    protected abstract void completed(long length);
+    abstract void completed(long length);
 
-    protected abstract void failed(int error);
+    abstract void failed(int error);
 }

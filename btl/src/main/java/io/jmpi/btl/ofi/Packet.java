@@ -18,20 +18,20 @@ final class Packet extends OpContext {
 
     private final OfiBtl btl;
 
-    Packet(OfiBtl btl, RegisteredBuffer region) {
-        super(btl.postings);
+    Packet(OfiBtl btl, long address, long descriptor) {
+        super(btl.resources.contexts);
         this.btl = btl;
-        this.address = region.address();
-        this.descriptor = region.descriptor();
+        this.address = address;
+        this.descriptor = descriptor;
     }
 
     @Override
-    public long postSend() {
+    long post() {
         return Objects.requireNonNull(destination).post(this);
     }
 
     @Override
-    protected void completed(long received) {
+    void completed(long received) {
         if (destination == null) {
             length = (int) Math.min(received, BYTES);
             btl.onArrival(this);
@@ -41,7 +41,7 @@ final class Packet extends OpContext {
     }
 
     @Override
-    protected void failed(int error) {
+    void failed(int error) {
         if (destination == null) {
             btl.onReceiveFailed(this);
         } else {

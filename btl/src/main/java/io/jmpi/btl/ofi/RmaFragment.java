@@ -1,125 +1,109 @@
 package io.jmpi.btl.ofi;
 
+import io.jmpi.accelerator.DeviceEvent;
 import io.jmpi.btl.CompletionStatus;
+import io.jmpi.btl.memory.StagingBuffer;
+import io.jmpi.btl.memory.StagingPool;
 import io.jmpi.btl.rma.RemoteMemory;
-import io.jmpi.ofi.FabricType;
 import io.jmpi.ofi.Rma;
 import io.jmpi.ofi.mr.Registration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One call of the provider, for part of a {@link RmaOperation}. It names the caller's registered memory, or else a
- * copy.
+ * One call of the provider, for part of an {@link RmaOperation}. It names the caller's registered memory, or else a
+ * staging buffer. A device's copy into that buffer precedes the call, and its copy out of the buffer follows the
+ * completion. {@link OfiRma} polls both.
  *
- * <p>Short sources are always copied, before the caller's call returns, which is all that an inject promises.
- * libfabric's own inject reports nothing, so no flush could wait for it, and with the flag {@code FI_INJECT} EFA up to
- * 1.22 lets the card read a registered buffer after the call has returned.
+ * <p>A short source in host memory is always copied before the caller's call returns, which is all that an inject
+ * promises. libfabric's own inject reports nothing, so no flush could wait for it, and with the flag {@code FI_INJECT}
+ * EFA up to 1.22 lets the NIC read a registered buffer after the call has returned.
  */
 final class RmaFragment extends OpContext {
-    /** Room for what goes out, and behind it for what an update fetches. */
-    static final int SLOT_BYTES = 2 * RemoteMemory.REUSABLE_LENGTH;
-
     private static final long MAX_DIRECT_BYTES = 8 << 20;
 
     private final OfiRma btl;
     private @Nullable OfiRmaPeer peer;
-    private @Nullable RmaOperation transfer;
-    private @Nullable RegisteredBuffer copy;
-    private long at;
+    private @Nullable RmaOperation operation;
+    private @Nullable StagingBuffer staging;
+    private @Nullable DeviceEvent pendingCopy;
+    private boolean recycleAfterCopy;
+    private long position;
     private long length;
     private long outgoing;
     private long incoming;
     private long descriptor;
 
     RmaFragment(OfiRma btl) {
-        super(btl.postings);
+        super(btl.resources.contexts);
         this.btl = btl;
     }
 
-    RmaOperation transfer() {
-        return Objects.requireNonNull(transfer);
+    RmaOperation operation() {
+        return Objects.requireNonNull(operation);
     }
 
-    /** Whether it holds one of the large staging regions. */
-    boolean isStaged() {
-        return copy != null && length > RemoteMemory.REUSABLE_LENGTH;
+    boolean hasLargeStaging() {
+        return staging != null && length > RemoteMemory.REUSABLE_LENGTH;
     }
 
-    /** Takes the next bytes of a transfer, and fails that transfer if its source cannot be read. */
-    void cut(OfiRmaPeer to, RmaOperation next) {
+    /** Takes the next bytes of an operation, and fails that operation if its source cannot be read. */
+    void assign(OfiRmaPeer to, RmaOperation next) {
         peer = to;
-        transfer = next;
-        at = next.position;
-        length = Math.min(next.length - at, longest(next));
+        operation = next;
+        position = next.position;
+        length = Math.min(next.length - position, maxLength(next));
         next.position += length;
-        next.hold();
+        next.retain();
         Registration registration = next.registration;
         if (registration != null) {
-            outgoing = next.registeredAddress + at;
+            outgoing = next.registeredAddress + position;
             incoming = outgoing;
             descriptor = registration.descriptor();
             return;
         }
         try {
-            takeCopy(next);
+            stage(next);
         } catch (RuntimeException e) {
             next.failLocally(e);
         }
     }
 
+    /** Whether the provider may be given the local memory now. */
+    boolean isReady() {
+        return pendingCopy == null;
+    }
+
     @Override
-    public long postSend() {
-        RmaOperation t = transfer();
+    long post() {
+        RmaOperation o = operation();
         Rma rma = btl.rma;
         long to = Objects.requireNonNull(peer).address;
-        long remote = t.remote + at;
-        long count = length / t.type.bytes();
-        return switch (t.verb == RmaOperation.Verb.UPDATE && rma.mustFetch() ? RmaOperation.Verb.FETCH : t.verb) {
-            case PUT -> rma.write(outgoing, length, descriptor, to, remote, t.key, context);
-            case GET -> rma.read(incoming, length, descriptor, to, remote, t.key, context);
+        long remote = o.remote + position;
+        long count = length / o.type.bytes();
+        boolean fetch = o.destination != null;
+        return switch (o.kind) {
+            case PUT -> rma.write(outgoing, length, descriptor, to, remote, o.key, context);
+            case GET -> rma.read(incoming, length, descriptor, to, remote, o.key, context);
             case UPDATE ->
-                rma.update(
-                        ProviderAtomics.opOf(t.op), typeOf(t), outgoing, count, descriptor, to, remote, t.key, context);
-            case FETCH ->
-                rma.fetchAndUpdate(
-                        ProviderAtomics.opOf(t.op),
-                        typeOf(t),
-                        outgoing,
-                        count,
-                        descriptor,
-                        incoming,
-                        descriptor,
-                        to,
-                        remote,
-                        t.key,
-                        context);
+                rma.update(o.op, o.type, fetch, outgoing, incoming, count, descriptor, to, remote, o.key, context);
             case SWAP ->
                 rma.compareAndSwap(
-                        typeOf(t),
-                        outgoing,
-                        outgoing + Long.BYTES,
-                        descriptor,
-                        incoming,
-                        descriptor,
-                        to,
-                        remote,
-                        t.key,
-                        context);
+                        o.type, outgoing, outgoing + Long.BYTES, incoming, descriptor, to, remote, o.key, context);
         };
     }
 
     @Override
-    protected void completed(long ignored) {
-        RmaOperation t = transfer;
-        if (t == null) {
+    void completed(long ignored) {
+        RmaOperation o = operation;
+        if (o == null) {
             return;
         }
-        if (copy != null && t.destination != null && !t.hasFailed()) {
+        if (staging != null && o.destination != null && !o.hasFailed()) {
             try {
-                t.destination.copyFrom(incoming, t.destinationOffset + at, length);
+                onCopyStarted(o.destination.startCopyFrom(incoming, o.destinationOffset + position, length));
             } catch (RuntimeException e) {
-                t.failLocally(e);
+                o.failLocally(e);
             }
         }
         Objects.requireNonNull(peer).onEnded(this);
@@ -127,57 +111,80 @@ final class RmaFragment extends OpContext {
     }
 
     @Override
-    protected void failed(int error) {
-        if (transfer != null) {
-            transfer.fail(CompletionStatus.TRANSFER_FAILED, btl.endpoint.describe(error));
+    void failed(int error) {
+        if (operation != null) {
+            operation.fail(CompletionStatus.TRANSFER_FAILED, btl.endpoint.describe(error));
             Objects.requireNonNull(peer).onEnded(this);
             discard();
         }
     }
 
-    /** Ends it for good, and ignores later reports: EFA of 1.17 makes one for each packet that fails. */
+    /** Returns whether the pending copy has ended, and if so acts on that. */
+    boolean pollCopy() {
+        RmaOperation o = operation();
+        try {
+            if (!Objects.requireNonNull(pendingCopy).isDone()) {
+                return false;
+            }
+        } catch (RuntimeException e) {
+            o.failLocally(e);
+        }
+        pendingCopy = null;
+        o.onCopyEnded();
+        if (recycleAfterCopy) {
+            recycle();
+        }
+        return true;
+    }
+
+    /** Ends the fragment for good, and ignores later reports: EFA of 1.17 makes one for each packet that fails. */
     void discard() {
-        RmaOperation ended = transfer();
-        transfer = null;
+        RmaOperation ended = operation();
+        operation = null;
         ended.release();
     }
 
-    /** Gives up what it holds, once the provider does not have it. */
+    /** Frees a fragment that the provider does not have, now or once its pending copy has ended. */
     void recycle() {
-        RmaOperation ended = transfer();
-        if (copy != null) {
-            copy.giveBack();
-            copy = null;
-        }
-        transfer = null;
-        btl.recycle(this);
-        ended.release();
-    }
-
-    private long longest(RmaOperation t) {
-        if (t.isUpdate()) {
-            long count = t.verb == RmaOperation.Verb.SWAP ? 1 : btl.atomics.maxCount(t.op, t.type);
-            return Math.min(count, BufferPools.STAGING_BYTES / 2 / t.type.bytes()) * t.type.bytes();
-        }
-        return Math.min(btl.rma.maxSize(), t.registration == null ? BufferPools.STAGING_BYTES : MAX_DIRECT_BYTES);
-    }
-
-    private void takeCopy(RmaOperation t) {
-        boolean small = length <= RemoteMemory.REUSABLE_LENGTH;
-        RegisteredBuffer region = small ? btl.slots.take() : btl.pools.takeStaging(t.location());
-        copy = region;
-        descriptor = region.descriptor();
-        outgoing = region.address();
-        incoming = outgoing + (!t.isUpdate() ? 0 : (small ? SLOT_BYTES : BufferPools.STAGING_BYTES) / 2);
-        if (t.verb == RmaOperation.Verb.SWAP) {
-            t.type.put(outgoing, t.replacement);
-            t.type.put(outgoing + Long.BYTES, t.expected);
-        } else if (t.source != null) {
-            t.source.copyTo(t.sourceOffset + at, outgoing, length);
+        recycleAfterCopy = pendingCopy != null;
+        if (!recycleAfterCopy) {
+            if (staging != null) {
+                staging.release();
+                staging = null;
+            }
+            discard();
+            btl.freeFragments.push(this);
         }
     }
 
-    private static FabricType typeOf(RmaOperation t) {
-        return Objects.requireNonNull(ProviderAtomics.typeOf(t.op, t.type));
+    private long maxLength(RmaOperation o) {
+        if (o.isUpdate()) {
+            long count = o.kind == RmaOperation.Kind.SWAP ? 1 : btl.rma.maxCount(o.op, o.type);
+            return Math.min(count, StagingPool.MAX_BYTES / 2 / o.type.bytes()) * o.type.bytes();
+        }
+        return Math.min(btl.rma.maxSize(), o.registration == null ? StagingPool.MAX_BYTES : MAX_DIRECT_BYTES);
+    }
+
+    /** An update has its operands in the first half of the buffer, and fetches into the second. */
+    private void stage(RmaOperation o) {
+        StagingBuffer buffer = btl.resources.staging.take(o.location(), o.isUpdate() ? 2 * length : length);
+        staging = buffer;
+        descriptor = buffer.descriptor();
+        outgoing = buffer.address();
+        incoming = outgoing + (o.isUpdate() ? buffer.capacity() / 2 : 0);
+        if (o.kind == RmaOperation.Kind.SWAP) {
+            o.type.put(outgoing, o.replacement);
+            o.type.put(outgoing + Long.BYTES, o.expected);
+        } else if (o.source != null) {
+            onCopyStarted(o.source.startCopyTo(o.sourceOffset + position, outgoing, length));
+        }
+    }
+
+    private void onCopyStarted(DeviceEvent copy) {
+        if (!copy.isDone()) {
+            pendingCopy = copy;
+            operation().pendingCopies++;
+            btl.copyingFragments.add(this);
+        }
     }
 }

@@ -12,17 +12,16 @@ import io.jmpi.ofi.mr.Registrar;
 import io.jmpi.ofi.mr.Registration;
 import org.jspecify.annotations.Nullable;
 
-/** One operation on a peer's memory. The provider gets it in {@linkplain RmaFragment chunks}. */
+/** One operation on a peer's memory. The provider gets it in {@linkplain RmaFragment fragments}. */
 final class RmaOperation {
-    enum Verb {
+    enum Kind {
         PUT,
         GET,
         UPDATE,
-        FETCH,
         SWAP
     }
 
-    final Verb verb;
+    final Kind kind;
     final long remote;
     final long key;
     final long length;
@@ -41,30 +40,34 @@ final class RmaOperation {
     long expected;
     long replacement;
 
-    /** Of the local memory of a put or get, if the provider takes it as it is. */
+    /** The registration of the local memory of a put or get, unless that is staged. */
     @Nullable
     Registration registration;
 
     long registeredAddress;
 
-    /** How many bytes have been cut into chunks. */
+    /** How many bytes have been cut into fragments. */
     long position;
 
-    /** A chunk that the provider has yet to take. */
+    /** A fragment that the provider has yet to take. */
     @Nullable
     RmaFragment waiting;
 
+    /** How many copies a device is making to or from the local memory. */
+    int pendingCopies;
+
     private final Completion completion;
 
-    /** Its chunks, and its place in the queue. */
-    private int holds = 1;
+    /** Each of its fragments counts, and so does its place in the queue. */
+    private int references = 1;
 
     private @Nullable CompletionStatus failure;
     private String cause = "";
+    private boolean reportDue;
     private boolean reported;
 
-    RmaOperation(Verb verb, long remote, long key, long length, Completion completion) {
-        this.verb = verb;
+    RmaOperation(Kind kind, long remote, long key, long length, Completion completion) {
+        this.kind = kind;
         this.remote = remote;
         this.key = key;
         this.length = length;
@@ -96,7 +99,7 @@ final class RmaOperation {
     }
 
     boolean isUpdate() {
-        return verb != Verb.PUT && verb != Verb.GET;
+        return kind != Kind.PUT && kind != Kind.GET;
     }
 
     boolean hasFailed() {
@@ -105,35 +108,37 @@ final class RmaOperation {
 
     /** Whether the provider may write to the caller's memory. */
     boolean isDirectGet() {
-        return verb == Verb.GET && registration != null;
+        return kind == Kind.GET && registration != null;
     }
 
+    /** Where the local memory lies. A device is preferred, since it needs pinned staging buffers. */
     MemoryLocation location() {
-        return source != null ? source.location() : destination != null ? destination.location() : MemoryLocation.HOST;
+        MemoryLocation from = source == null ? MemoryLocation.HOST : source.location();
+        return from.isOnDevice() || destination == null ? from : destination.location();
     }
 
     /** Registers the local memory of a put or get, unless a copy would cost less or it has to be staged. */
     void tryRegister(Registrar registrar) {
-        Memory local = verb == Verb.PUT ? source : verb == Verb.GET ? destination : null;
+        Memory local = kind == Kind.PUT ? source : kind == Kind.GET ? destination : null;
         if (local == null
                 || (length <= RemoteMemory.REUSABLE_LENGTH && local.location().isCopyable())) {
             return;
         }
-        BufferRange span = local.span();
-        long offset = verb == Verb.PUT ? sourceOffset : destinationOffset;
-        if (span != null) {
-            registeredAddress = span.address() + offset;
+        BufferRange range = local.span();
+        long offset = kind == Kind.PUT ? sourceOffset : destinationOffset;
+        if (range != null) {
+            registeredAddress = range.address() + offset;
             try {
-                registration = registrar.acquire(span, offset, length);
+                registration = registrar.acquire(range, offset, length);
             } catch (RuntimeException e) {
                 failLocally(e);
             }
         }
     }
 
-    void fail(CompletionStatus kind, String why) {
+    void fail(CompletionStatus status, String why) {
         if (failure == null) {
-            failure = kind;
+            failure = status;
             cause = why;
         }
     }
@@ -142,12 +147,12 @@ final class RmaOperation {
         fail(CompletionStatus.BUFFER_FREED, String.valueOf(thrown.getMessage()));
     }
 
-    void hold() {
-        holds++;
+    void retain() {
+        references++;
     }
 
     void release() {
-        if (--holds == 0) {
+        if (--references == 0) {
             if (registration != null) {
                 registration.release();
             }
@@ -155,9 +160,19 @@ final class RmaOperation {
         }
     }
 
-    /** Tells the caller how it ended, once. Only a failure is reported before the last hold is gone. */
+    void onCopyEnded() {
+        if (--pendingCopies == 0 && reportDue) {
+            report();
+        }
+    }
+
+    /**
+     * Tells the caller how it ended, once, and not while a device still uses the local memory. Only a failure is
+     * reported before the last reference is gone.
+     */
     void report() {
-        if (reported) {
+        reportDue = true;
+        if (reported || pendingCopies > 0) {
             return;
         }
         reported = true;

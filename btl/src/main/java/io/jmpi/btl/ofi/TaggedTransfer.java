@@ -1,6 +1,8 @@
 package io.jmpi.btl.ofi;
 
 import io.jmpi.btl.memory.Memory;
+import io.jmpi.btl.memory.StagingBuffer;
+import io.jmpi.btl.memory.StagingPool;
 import io.jmpi.ofi.Endpoint;
 import io.jmpi.ofi.mr.Registration;
 import org.jspecify.annotations.Nullable;
@@ -10,11 +12,11 @@ import org.jspecify.annotations.Nullable;
  * it fails, {@link #onFailed} is called in place of {@link #onReceivedOrSent}.
  */
 public abstract class TaggedTransfer extends OpContext {
-    public static final int STAGING_BYTES = BufferPools.STAGING_BYTES;
+    public static final int STAGING_BYTES = StagingPool.MAX_BYTES;
 
     private final OfiChannel channel;
     private final OfiBtl btl;
-    private @Nullable RegisteredBuffer staging;
+    private @Nullable StagingBuffer staging;
     private @Nullable Registration registration;
     private boolean sending;
     private long address;
@@ -23,12 +25,12 @@ public abstract class TaggedTransfer extends OpContext {
     private long tag;
 
     protected TaggedTransfer(OfiChannel channel) {
-        super(channel.btl.postings);
+        super(channel.btl.resources.contexts);
         this.channel = channel;
         this.btl = channel.btl;
     }
 
-    /** Learns that the provider is finished with the memory, and for a receive how many bytes it holds. */
+    /** Called when the provider has finished with the memory. For a receive, the argument is the bytes that came. */
     protected abstract void onReceivedOrSent(long received);
 
     /** Reports the channel as broken, unless a subclass has another way. */
@@ -37,20 +39,20 @@ public abstract class TaggedTransfer extends OpContext {
     }
 
     /**
-     * The address of {@link #STAGING_BYTES} fit for {@code memory}, which are this transfer's until it releases them.
+     * The address of a buffer of {@link #STAGING_BYTES} that suits {@code memory}, until {@link #releaseBuffers}.
      */
     protected final long staging(Memory memory) {
         if (staging == null) {
-            staging = btl.pools.takeStaging(memory.location());
+            staging = btl.resources.staging.take(memory.location(), STAGING_BYTES);
             descriptor = staging.descriptor();
         }
         return staging.address();
     }
 
     /** Keeps the caller's memory registered for as long as the provider may use it, which can outlast an operation. */
-    protected final void use(Registration users) {
-        registration = users.retain();
-        descriptor = users.descriptor();
+    protected final void use(Registration memory) {
+        registration = memory.retain();
+        descriptor = memory.descriptor();
     }
 
     /** Posts a receive under a fresh {@link #tag}, or returns false if the provider has no room for now. */
@@ -81,7 +83,7 @@ public abstract class TaggedTransfer extends OpContext {
 
     protected final void releaseBuffers() {
         if (staging != null) {
-            staging.giveBack();
+            staging.release();
             staging = null;
         }
         if (registration != null) {
@@ -90,7 +92,7 @@ public abstract class TaggedTransfer extends OpContext {
         }
     }
 
-    /** Learns that it will never end. Its staging buffer, if any, is not used again. */
+    /** Called when the provider will never report this transfer. Its staging buffer, if any, is not used again. */
     final void onDropped() {
         staging = null;
         releaseBuffers();
@@ -106,12 +108,12 @@ public abstract class TaggedTransfer extends OpContext {
     }
 
     @Override
-    public final long postSend() {
+    final long post() {
         return btl.endpoint.sendTagged(address, length, descriptor, channel.fabricAddress(), tag, context);
     }
 
     @Override
-    protected final void completed(long received) {
+    final void completed(long received) {
         if (channel.onTransferEnded(this)) {
             onReceivedOrSent(received);
         } else {
@@ -120,7 +122,7 @@ public abstract class TaggedTransfer extends OpContext {
     }
 
     @Override
-    protected final void failed(int error) {
+    final void failed(int error) {
         channel.onTransferFailed();
         boolean matters = channel.onTransferEnded(this);
         releaseBuffers();

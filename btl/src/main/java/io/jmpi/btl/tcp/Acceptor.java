@@ -8,20 +8,20 @@ import java.util.SequencedSet;
 import java.util.concurrent.TimeUnit;
 
 /**
- * The listening socket, and the connections that have yet to prove whose they are. Each costs a descriptor and room for
- * a response, and the oldest makes way for the next. A rank that is shown out with the strangers just calls again.
+ * The listening socket, and the connections whose handshake is not finished. Their number is limited, and the oldest is
+ * dropped to make room for a new one. If that was a peer's, the peer connects again.
  */
 final class Acceptor implements Poller.Handler {
-    /** Places beyond one for each peer. */
-    static final int SPARE_PLACES = 64;
+    /** How many handshakes may be pending beyond one for each peer. */
+    static final int SPARE_HANDSHAKES = 64;
 
-    private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(2);
+    private static final long HANDSHAKE_LIMIT_NANOS = TimeUnit.SECONDS.toNanos(2);
     private static final int ACCEPTS_PER_POLL = 16;
 
     private final TcpBtl btl;
     private final TcpSocket listener;
-    private final SequencedSet<Visitor> visitors = new LinkedHashSet<>();
-    private boolean resting;
+    private final SequencedSet<PendingHandshake> pending = new LinkedHashSet<>();
+    private boolean paused;
     private boolean warned;
     private boolean closed;
 
@@ -42,33 +42,33 @@ final class Acceptor implements Poller.Handler {
                 if (socket == null) {
                     return;
                 }
-                if (visitors.size() >= SPARE_PLACES + btl.peerCount()) {
-                    visitors.getFirst().showOut();
+                if (pending.size() >= SPARE_HANDSHAKES + btl.peerCount()) {
+                    pending.getFirst().drop();
                 }
-                new Visitor(socket, handshake, btl.clock.now()).enter();
+                new PendingHandshake(socket, handshake, btl.clock.now()).begin();
             }
         } catch (SystemException e) {
-            rest(e);
+            pause(e);
         }
     }
 
     boolean needsTicks() {
-        return resting || !visitors.isEmpty();
+        return paused || !pending.isEmpty();
     }
 
     void onTick(long now) {
-        while (!visitors.isEmpty() && now - visitors.getFirst().arrival > PATIENCE_NANOS) {
-            visitors.getFirst().showOut();
+        while (!pending.isEmpty() && now - pending.getFirst().arrival > HANDSHAKE_LIMIT_NANOS) {
+            pending.getFirst().drop();
         }
-        if (resting) {
-            resting = false;
+        if (paused) {
+            paused = false;
             btl.poller.watch(listener, Poller.READABLE, this);
         }
     }
 
     void close() {
-        while (!visitors.isEmpty()) {
-            visitors.getFirst().showOut();
+        while (!pending.isEmpty()) {
+            pending.getFirst().drop();
         }
         if (!closed) {
             closed = true;
@@ -76,9 +76,9 @@ final class Acceptor implements Poller.Handler {
         }
     }
 
-    /** Out of descriptors, most likely. The listener stays ready all the while, and would be polled without pause. */
-    private void rest(SystemException cause) {
-        resting = true;
+    /** Stops accepting until the next tick, since the listener stays ready while we are out of descriptors. */
+    private void pause(SystemException cause) {
+        paused = true;
         btl.poller.watch(listener, 0, this);
         if (!warned) {
             warned = true;
@@ -86,42 +86,42 @@ final class Acceptor implements Poller.Handler {
         }
     }
 
-    private final class Visitor implements Poller.Handler {
+    private final class PendingHandshake implements Poller.Handler {
         private final TcpSocket socket;
         private final long arrival;
         private final Handshake.Callee handshake;
         private final ByteBuffer response = ByteBuffer.allocate(Handshake.RESPONSE_BYTES);
 
-        Visitor(TcpSocket socket, Handshake.Callee handshake, long arrival) {
+        PendingHandshake(TcpSocket socket, Handshake.Callee handshake, long arrival) {
             this.handshake = handshake;
             this.socket = socket;
             this.arrival = arrival;
         }
 
-        void enter() {
-            visitors.add(this);
+        void begin() {
+            pending.add(this);
             btl.poller.watch(socket, Poller.READABLE, this);
             if (!socket.trySend(handshake.challenge())) {
-                showOut();
+                drop();
             }
         }
 
         @Override
         public void onReady(int events) {
             if (!socket.tryReceive(response)) {
-                showOut();
+                drop();
             } else if (!response.hasRemaining()) {
                 TcpChannel caller = btl.callerOf(handshake, response.array());
-                if (caller != null && caller.tryAnswer(socket, handshake.proof())) {
-                    visitors.remove(this);
+                if (caller != null && caller.tryAccept(socket, handshake.proof())) {
+                    pending.remove(this);
                 } else {
-                    showOut();
+                    drop();
                 }
             }
         }
 
-        void showOut() {
-            visitors.remove(this);
+        void drop() {
+            pending.remove(this);
             btl.poller.close(socket);
         }
     }

@@ -1,6 +1,7 @@
 package io.jmpi.btl.tcp;
 
 import io.jmpi.btl.FrameHandler;
+import io.jmpi.sys.Linux;
 import io.jmpi.sys.Syscall;
 
 /** A channel's memory. It is mapped, since an arena would touch every page, and most peers need only the first. */
@@ -20,6 +21,6 @@ final class Buffers {
     }
 
     void free() {
-        Syscall.MUNMAP.call(address, LENGTH, 0, 0, 0, 0);
+        Linux.unmap(address, LENGTH);
     }
 }

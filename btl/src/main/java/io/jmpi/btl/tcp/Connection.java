@@ -46,8 +46,8 @@ final class Connection implements Poller.Handler {
     }
 
     /** Tells the peer, if the socket has room, that the end of the connection is no fault of the network. */
-    void bidFarewell() {
-        writer.farewell();
+    void sendClose() {
+        writer.writeClose();
         send();
     }
 
@@ -70,7 +70,7 @@ final class Connection implements Poller.Handler {
         } else if (count > 0) {
             switch (reader.onReceived(count)) {
                 case OPEN -> {}
-                case FAREWELL -> channel.onFarewell();
+                case CLOSED -> channel.onPeerClosed();
                 case MALFORMED -> channel.breakDown("it sent a frame of an impossible length");
             }
         }

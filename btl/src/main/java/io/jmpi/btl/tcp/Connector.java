@@ -10,8 +10,8 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Calls a peer until it answers or the time is up. No failure is final: a peer hangs up when its own call stands or its
- * {@link Acceptor} is full, and networks have bad moments.
+ * Tries to connect to a peer until that works or the time is up. Every failure is retried, because a peer also hangs up
+ * when its own connection wins or its {@link Acceptor} is full.
  */
 final class Connector implements Poller.Handler {
     private static final long SHORTEST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
@@ -19,7 +19,7 @@ final class Connector implements Poller.Handler {
     private static final long WARNING_NANOS = TimeUnit.SECONDS.toNanos(15);
     private static final String HUNG_UP = "the other end hung up";
     private static final String CURE =
-            "let TCP pass between the hosts on all ports," + " or choose another network with the setting address";
+            "let TCP pass between the hosts on all ports, or choose another network with the setting address";
 
     private final TcpBtl btl;
     private final TcpChannel channel;
@@ -32,7 +32,7 @@ final class Connector implements Poller.Handler {
     private boolean connected;
     private long pause = SHORTEST_PAUSE_NANOS;
     private long nextAttempt;
-    private String trouble = "no reply";
+    private String lastError = "no reply";
 
     Connector(TcpBtl btl, TcpChannel channel, TcpAddress peer) {
         this.btl = btl;
@@ -42,11 +42,11 @@ final class Connector implements Poller.Handler {
     }
 
     void begin() {
-        btl.dials.add(this);
+        btl.connectors.add(this);
         attempt();
     }
 
-    /** Whether the peer may be answering this call already. */
+    /** Whether the challenge has been answered, so that the peer may already have accepted this connection. */
     boolean hasResponded() {
         return !challenge.hasRemaining();
     }
@@ -72,13 +72,13 @@ final class Connector implements Poller.Handler {
         Duration limit = btl.config.limit();
         if (limit.isPositive() && now - start > limit.toNanos()) {
             channel.breakDown("no connection to " + peer + " within " + limit.toSeconds()
-                    + " s, the setting failure.seconds (" + trouble + "); " + CURE);
+                    + " s, the setting failure.seconds (" + lastError + "); " + CURE);
             return;
         }
         // A rank whose small send has returned may close before the limit, and would never say why nothing arrived.
         boolean slow = now - start > WARNING_NANOS || (limit.isPositive() && now - start > limit.toNanos() / 2);
-        if (slow && btl.isFirstSlowCall()) {
-            TcpBtl.warn("No connection yet to " + channel.peerName() + " at " + peer + " (" + trouble + "); " + CURE);
+        if (slow && btl.isFirstSlowConnect()) {
+            TcpBtl.warn("No connection yet to " + channel.peerName() + " at " + peer + " (" + lastError + "); " + CURE);
         }
         if (socket == null && now >= nextAttempt) {
             attempt();
@@ -86,7 +86,7 @@ final class Connector implements Poller.Handler {
     }
 
     void cancel() {
-        btl.dials.remove(this);
+        btl.connectors.remove(this);
         hangUp();
     }
 
@@ -106,7 +106,7 @@ final class Connector implements Poller.Handler {
             retry(Syscall.explain(error));
         } else {
             connected = true;
-            trouble = "connected, but not answered";
+            lastError = "connected, but not answered";
             btl.poller.watch(open, Poller.READABLE, this);
         }
     }
@@ -122,7 +122,7 @@ final class Connector implements Poller.Handler {
 
     private void retry(String cause) {
         hangUp();
-        trouble = cause;
+        lastError = cause;
         nextAttempt = btl.clock.now() + pause;
         pause = Math.min(2 * pause, LONGEST_PAUSE_NANOS);
     }

@@ -3,6 +3,7 @@ package io.jmpi.btl.tcp;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.jmpi.btl.Doorbell;
+import io.jmpi.sys.Linux;
 import io.jmpi.sys.Syscall;
 import io.jmpi.sys.SystemException;
 import io.jmpi.sys.Threads;
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Rings the rank's doorbell when a socket becomes ready, since no thread can sleep on a futex and on sockets at once.
- * It looks at the sockets only while someone sleeps, so it costs a busy rank nothing.
+ * It watches the sockets only while some thread sleeps, so it costs a busy rank nothing.
  */
 final class EpollWaker extends Thread {
     private static final int EFD_CLOEXEC = 0x80000;
@@ -24,11 +25,11 @@ final class EpollWaker extends Thread {
     /** Two of {@code struct pollfd}, and the number that {@link #tryStop} writes, so that neither use allocates. */
     private final MemorySegment arguments = Arena.ofAuto().allocate(POLLFDS_BYTES + Long.BYTES, Long.BYTES);
 
-    private final Object ringing = new Object();
-    private final int dismissal;
+    private final Object ringLock = new Object();
+    private final int stopEvent;
     private final Doorbell doorbell;
     private volatile boolean wanted;
-    private volatile boolean dismissed;
+    private volatile boolean stopped;
     private volatile @Nullable Throwable failure;
     private boolean closed;
 
@@ -36,9 +37,9 @@ final class EpollWaker extends Thread {
         super(null, null, name, 0, false);
         this.doorbell = doorbell;
         setDaemon(true);
-        dismissal = (int) Syscall.EVENTFD2.checked(0, EFD_CLOEXEC, 0, 0, 0, 0);
+        stopEvent = (int) Syscall.EVENTFD2.checked(0, EFD_CLOEXEC, 0, 0, 0, 0);
         // The events of a pollfd are a short, which an int covers on a little-endian machine.
-        arguments.copyFrom(MemorySegment.ofArray(new int[] {poller.fd(), POLLIN, dismissal, POLLIN}));
+        arguments.copyFrom(MemorySegment.ofArray(new int[] {poller.fd(), POLLIN, stopEvent, POLLIN}));
         arguments.set(JAVA_LONG, POLLFDS_BYTES, 1);
     }
 
@@ -61,10 +62,10 @@ final class EpollWaker extends Thread {
     @Override
     public void run() {
         try {
-            while (!dismissed) {
+            while (!stopped) {
                 if (wanted) {
                     Syscall.PPOLL.call(arguments.address(), 2, /* no time limit */ 0, 0, 0, 0);
-                    // In this order, a thread that found its wish still standing is woken by this ring.
+                    // In this order, so that a thread which saw the flag still set is woken by this ring.
                     wanted = false;
                     ring();
                 } else {
@@ -81,11 +82,11 @@ final class EpollWaker extends Thread {
 
     /** Asks the thread to end, and returns whether it has. Even if this throws, the doorbell is not touched again. */
     boolean tryStop() {
-        synchronized (ringing) {
-            dismissed = true;
+        synchronized (ringLock) {
+            stopped = true;
         }
         if (isAlive()) {
-            Syscall.WRITE.call(dismissal, arguments.address() + POLLFDS_BYTES, Long.BYTES, 0, 0, 0);
+            Syscall.WRITE.call(stopEvent, arguments.address() + POLLFDS_BYTES, Long.BYTES, 0, 0, 0);
             LockSupport.unpark(this);
         }
         return !isAlive();
@@ -98,13 +99,13 @@ final class EpollWaker extends Thread {
         }
         if (!closed) {
             closed = true;
-            Syscall.CLOSE.call(dismissal, 0, 0, 0, 0, 0);
+            Linux.close(stopEvent);
         }
     }
 
     private void ring() {
-        synchronized (ringing) {
-            if (!dismissed) {
+        synchronized (ringLock) {
+            if (!stopped) {
                 doorbell.ring();
             }
         }

@@ -3,14 +3,14 @@ package io.jmpi.btl.tcp;
 import io.jmpi.btl.FrameHandler;
 import io.jmpi.sys.NativeMemory;
 
-/** Cuts a stream into {@link Frames}, in a buffer whose size no peer has a say in. */
+/** Cuts a stream into {@link Frames}, in a buffer of a fixed size. */
 final class FrameReader {
     static final int CAPACITY = 256 << 10;
 
-    /** What a stream has come to. Nothing may be read after any but the first. */
+    /** The state of a stream. Only an open one may be read further. */
     enum Stream {
         OPEN,
-        FAREWELL,
+        CLOSED,
         MALFORMED
     }
 
@@ -33,13 +33,13 @@ final class FrameReader {
         return CAPACITY - tail;
     }
 
-    /** Learns that the room has taken {@code count} bytes, and delivers the frames that are now whole. */
+    /** Takes {@code count} new bytes at {@link #roomAddress}, and delivers the frames that are now whole. */
     Stream onReceived(int count) {
         tail += count;
         while (tail - head >= Frames.HEADER) {
             long length = NativeMemory.getLong(buffer + head);
             if (length < 0 || length > Frames.MAX_LENGTH) {
-                return length == Frames.FAREWELL ? Stream.FAREWELL : Stream.MALFORMED;
+                return length == Frames.CLOSE ? Stream.CLOSED : Stream.MALFORMED;
             }
             int footprint = Frames.footprint((int) length);
             if (footprint > tail - head) {

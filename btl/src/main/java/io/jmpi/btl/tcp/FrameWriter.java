@@ -25,9 +25,9 @@ final class FrameWriter {
     }
 
     /** Ends the stream, if there is room to. */
-    void farewell() {
+    void writeClose() {
         if (claim(0) != Channel.NO_ROOM) {
-            NativeMemory.putLong(buffer + tail, Frames.FAREWELL);
+            NativeMemory.putLong(buffer + tail, Frames.CLOSE);
             tail += Frames.HEADER;
         }
     }

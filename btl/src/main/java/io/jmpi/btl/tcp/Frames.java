@@ -16,7 +16,7 @@ final class Frames {
     static final int MAX_LENGTH = (64 << 10) + 64;
 
     /** In place of a length, says that the sender is closing on purpose. */
-    static final long FAREWELL = Long.MIN_VALUE + 1;
+    static final long CLOSE = Long.MIN_VALUE + 1;
 
     private Frames() {}
 

@@ -1,5 +1,6 @@
 package io.jmpi.btl.tcp;
 
+import io.jmpi.sys.Linux;
 import io.jmpi.sys.NativeMemory;
 import io.jmpi.sys.Syscall;
 import java.lang.foreign.Arena;
@@ -26,7 +27,7 @@ final class Poller {
 
     private static final int EVENT_BYTES = DATA_OFFSET + Long.BYTES;
 
-    /** Acts for one socket. It may watch or close any socket, but must not poll. */
+    /** Handles the events of one socket. It may watch or close any socket, but must not poll. */
     interface Handler {
         void onReady(int events);
     }
@@ -84,7 +85,7 @@ final class Poller {
     void close() {
         if (!closed) {
             closed = true;
-            Syscall.CLOSE.call(fd, 0, 0, 0, 0, 0);
+            Linux.close(fd);
         }
     }
 
@@ -93,7 +94,7 @@ final class Poller {
         NativeMemory.putInt(request, wanted);
         NativeMemory.putInt(request + DATA_OFFSET, socket.fd());
         if (Syscall.EPOLL_CTL.call(fd, operation, socket.fd(), request, 0, 0) < 0) {
-            // Again, for the reason. A full socket comes this way, so the first try must not allocate.
+            // Repeated to get errno. The first try must not allocate, since a full socket leads here.
             Syscall.EPOLL_CTL.checked(fd, operation, socket.fd(), request, 0, 0);
         }
     }

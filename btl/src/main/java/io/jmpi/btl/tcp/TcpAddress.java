@@ -10,19 +10,19 @@ import java.util.Arrays;
 /**
  * Where a rank listens.
  *
- * @param id a random number that tells the rank from whoever else may answer at its address
+ * @param id a random number that distinguishes the rank from any other process that listens at its address
  */
 record TcpAddress(long id, int port, InetAddress address) {
     private static final int FIXED_BYTES = Long.BYTES + Character.BYTES;
 
-    static TcpAddress decode(byte[] card) {
+    static TcpAddress decode(byte[] bytes) {
         try {
-            InetAddress host =
-                    InetAddress.getByAddress(Arrays.copyOfRange(card, Math.min(FIXED_BYTES, card.length), card.length));
-            ByteBuffer in = ByteBuffer.wrap(card);
+            InetAddress host = InetAddress.getByAddress(
+                    Arrays.copyOfRange(bytes, Math.min(FIXED_BYTES, bytes.length), bytes.length));
+            ByteBuffer in = ByteBuffer.wrap(bytes);
             return new TcpAddress(in.getLong(), in.getChar(), host);
         } catch (UnknownHostException wrongLength) {
-            throw new SystemException("a tcp address cannot have " + card.length + " bytes", wrongLength);
+            throw new SystemException("a tcp address cannot have " + bytes.length + " bytes", wrongLength);
         }
     }
 

@@ -23,22 +23,22 @@ import org.jspecify.annotations.Nullable;
 public final class TcpBtl implements Btl {
     public static final String NAME = "tcp";
 
-    /** How often time limits are looked at, while there are any. */
+    /** How often time limits are checked, while there are any. */
     private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
 
     final TcpConfig config;
     final long id = Nonce.next();
     final Poller poller;
     final PauseTolerantClock clock = new PauseTolerantClock();
-    final Set<Connector> dials = new LinkedHashSet<>();
+    final Set<Connector> connectors = new LinkedHashSet<>();
 
     private final Doorbell doorbell;
-    private final TcpAddress card;
-    private final Acceptor lobby;
-    private final EpollWaker watcher;
+    private final TcpAddress address;
+    private final Acceptor acceptor;
+    private final EpollWaker waker;
     private final Map<Long, TcpChannel> channelsById = new HashMap<>();
     private long lastTick;
-    private boolean hadSlowCall;
+    private boolean hadSlowConnect;
 
     /** Starts to listen. The doorbell must outlast this transport. */
     public TcpBtl(TcpConfig config, Doorbell doorbell) {
@@ -50,11 +50,11 @@ public final class TcpBtl implements Btl {
             undo.push(poller::close);
             TcpSocket listener = TcpSocket.listen(config.address(), config.limit());
             undo.push(listener::close);
-            card = new TcpAddress(id, listener.port(), config.address());
-            lobby = new Acceptor(this, listener);
-            watcher = new EpollWaker(config.threadName(), poller, doorbell);
-            undo.push(watcher::close);
-            watcher.start();
+            address = new TcpAddress(id, listener.port(), config.address());
+            acceptor = new Acceptor(this, listener);
+            waker = new EpollWaker(config.threadName(), poller, doorbell);
+            undo.push(waker::close);
+            waker.start();
         } catch (SystemException e) {
             undo.forEach(Runnable::run);
             throw new SystemException(
@@ -74,7 +74,7 @@ public final class TcpBtl implements Btl {
 
     @Override
     public byte[] address() {
-        return card.encode();
+        return address.encode();
     }
 
     @Override
@@ -83,8 +83,8 @@ public final class TcpBtl implements Btl {
     }
 
     @Override
-    public Channel connect(byte[] peerCard, FrameHandler handler) {
-        TcpAddress peer = TcpAddress.decode(peerCard);
+    public Channel connect(byte[] peerAddress, FrameHandler handler) {
+        TcpAddress peer = TcpAddress.decode(peerAddress);
         TcpChannel channel = new TcpChannel(this, peer, handler);
         channelsById.put(peer.id(), channel);
         return channel;
@@ -92,10 +92,10 @@ public final class TcpBtl implements Btl {
 
     @Override
     public int poll() {
-        watcher.checkAlive();
+        waker.checkAlive();
         int work = poller.poll();
         if (work > 0) {
-            // This may have taken what a sleeper waits for before the watcher could see it.
+            // This may have taken what a sleeper waits for before the waker could see it.
             doorbell.ring();
         }
         if (needsTicks()) {
@@ -111,22 +111,22 @@ public final class TcpBtl implements Btl {
 
     @Override
     public void beforeSleep() {
-        watcher.watch();
+        waker.watch();
     }
 
     /** Sockets never touch the program's memory. This only ends the thread, so that {@link #close} need not wait. */
     @Override
     public boolean tryCutOff() {
-        return watcher.tryStop();
+        return waker.tryStop();
     }
 
     @Override
     public void close() {
-        watcher.close();
+        waker.close();
         for (TcpChannel channel : channelsById.values()) {
             channel.close();
         }
-        lobby.close();
+        acceptor.close();
         poller.close();
     }
 
@@ -141,10 +141,10 @@ public final class TcpBtl implements Btl {
         return caller.isPresent() ? channelsById.get(caller.getAsLong()) : null;
     }
 
-    /** True only once, since one warning says it for all the peers behind a firewall. */
-    boolean isFirstSlowCall() {
-        boolean first = !hadSlowCall;
-        hadSlowCall = true;
+    /** True only once, since one warning is enough for all the peers behind a firewall. */
+    boolean isFirstSlowConnect() {
+        boolean first = !hadSlowConnect;
+        hadSlowConnect = true;
         return first;
     }
 
@@ -153,15 +153,15 @@ public final class TcpBtl implements Btl {
     }
 
     private boolean needsTicks() {
-        return !dials.isEmpty() || lobby.needsTicks();
+        return !connectors.isEmpty() || acceptor.needsTicks();
     }
 
     private void tick() {
         long now = clock.now();
         if (now - lastTick >= TICK_NANOS) {
             lastTick = now;
-            lobby.onTick(now);
-            List.copyOf(dials).forEach(dial -> dial.onTick(now));
+            acceptor.onTick(now);
+            List.copyOf(connectors).forEach(connector -> connector.onTick(now));
         }
     }
 }

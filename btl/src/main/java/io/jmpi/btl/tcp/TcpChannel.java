@@ -6,16 +6,16 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Frames to and from one peer, over one connection that whichever side sends first makes. No frame leaves before both
- * ends agree on the connection, so there is no order to restore. One that is lost is not made again.
+ * Frames to and from one peer, over one connection. Whichever side sends first connects. No frame leaves before both
+ * ends agree on the connection, so frames cannot overtake each other. A connection that is lost is not made again.
  */
 final class TcpChannel implements Channel {
     private final TcpBtl btl;
     private final TcpAddress peer;
     private final FrameHandler handler;
     private @Nullable Buffers buffers;
-    private @Nullable Connector dial;
-    private @Nullable Connection link;
+    private @Nullable Connector connector;
+    private @Nullable Connection connection;
     private boolean hasSent;
     private boolean ended;
 
@@ -39,11 +39,11 @@ final class TcpChannel implements Channel {
     public void commit(int length) {
         Objects.requireNonNull(buffers).writer.commit(length);
         hasSent = true;
-        if (link != null) {
-            link.flush();
-        } else if (dial == null) {
-            dial = new Connector(btl, this, peer);
-            dial.begin();
+        if (connection != null) {
+            connection.flush();
+        } else if (connector == null) {
+            connector = new Connector(btl, this, peer);
+            connector.begin();
         }
     }
 
@@ -60,11 +60,11 @@ final class TcpChannel implements Channel {
 
     private void release() {
         ended = true;
-        stopDialling();
-        // Each is forgotten before it is freed, so that a repeated call never frees what has found another use.
-        Connection open = link;
+        stopConnecting();
+        // Each is forgotten before it is freed, so that a repeated call never frees a reused descriptor or address.
+        Connection open = connection;
         if (open != null) {
-            link = null;
+            connection = null;
             open.close();
         }
         Buffers mapped = buffers;
@@ -76,21 +76,21 @@ final class TcpChannel implements Channel {
 
     /** Disconnects because this rank is closing. */
     void close() {
-        if (link != null && !ended) {
+        if (connection != null && !ended) {
             ended = true;
-            link.bidFarewell();
+            connection.sendClose();
         }
         release();
     }
 
     /**
-     * Takes over a connection on which the peer has proved the secret, unless there is no use for it. When two
-     * responses cross, that of the lower id stands. A call that has not got so far always gives way, since it may never
-     * get through.
+     * Takes over a connection on which the peer has proved the secret, unless there is no use for it. If both sides
+     * have answered a challenge, the connection that the lower id made wins. An attempt of ours that has not got so far
+     * always loses, since a firewall may never let it through.
      */
-    boolean tryAnswer(TcpSocket socket, byte[] proof) {
-        boolean ownCallStands = dial != null && dial.hasResponded() && btl.id < peer.id();
-        if (ended || link != null || ownCallStands || !socket.trySend(proof)) {
+    boolean tryAccept(TcpSocket socket, byte[] proof) {
+        boolean oursWins = connector != null && connector.hasResponded() && btl.id < peer.id();
+        if (ended || connection != null || oursWins || !socket.trySend(proof)) {
             return false;
         }
         open(socket);
@@ -99,13 +99,13 @@ final class TcpChannel implements Channel {
 
     /** Takes over a connection whose handshake is done. */
     void open(TcpSocket socket) {
-        stopDialling();
-        link = new Connection(this, btl.poller, socket, buffers());
-        link.flush();
+        stopConnecting();
+        connection = new Connection(this, btl.poller, socket, buffers());
+        connection.flush();
     }
 
-    /** Whether the peer has left or failed is for the failure detector to say, however long its news takes. */
-    void onFarewell() {
+    /** This reports nothing: the failure detector decides whether the peer has left or failed. */
+    void onPeerClosed() {
         release();
     }
 
@@ -130,10 +130,10 @@ final class TcpChannel implements Channel {
         return buffers;
     }
 
-    private void stopDialling() {
-        if (dial != null) {
-            dial.cancel();
-            dial = null;
+    private void stopConnecting() {
+        if (connector != null) {
+            connector.cancel();
+            connector = null;
         }
     }
 }

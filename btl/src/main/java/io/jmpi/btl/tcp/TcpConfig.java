@@ -8,8 +8,8 @@ import java.time.Duration;
  * Settings of the socket transport.
  *
  * @param address the one address that this rank listens on, and gives to its peers
- * @param secret keyed alike on all ranks of the job, and on no others
- * @param limit how long a peer may take to answer, or its host stay silent. Zero is for ever
+ * @param secret the same on all ranks of the job, and on no others
+ * @param limit how long a peer may take to answer, or its host may stay silent. Zero means no limit
  * @param threadName for the thread that wakes sleepers
  */
 public record TcpConfig(InetAddress address, Secret secret, Duration limit, String threadName) {}

@@ -3,6 +3,7 @@ package io.jmpi.btl.tcp;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
+import io.jmpi.sys.Linux;
 import io.jmpi.sys.Syscall;
 import io.jmpi.sys.SystemException;
 import java.lang.foreign.Arena;
@@ -135,7 +136,7 @@ record TcpSocket(int fd) {
     }
 
     void close() {
-        Syscall.CLOSE.call(fd, 0, 0, 0, 0, 0);
+        Linux.close(fd);
     }
 
     private static TcpSocket create(InetAddress address) {

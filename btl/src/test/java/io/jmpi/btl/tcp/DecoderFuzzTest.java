@@ -21,15 +21,7 @@ class DecoderFuzzTest {
     private static final int SEEDS = Boolean.getBoolean("jmpi.test.full") ? 5000 : 200;
     private static final int STREAM_BYTES = 3 * FrameReader.CAPACITY;
     private static final long[] ODD_LENGTHS = {
-        -1,
-        -8,
-        0,
-        Frames.MAX_LENGTH,
-        Frames.MAX_LENGTH + 1,
-        Integer.MAX_VALUE,
-        1L << 32,
-        Long.MAX_VALUE,
-        Frames.FAREWELL
+        -1, -8, 0, Frames.MAX_LENGTH, Frames.MAX_LENGTH + 1, Integer.MAX_VALUE, 1L << 32, Long.MAX_VALUE, Frames.CLOSE
     };
 
     private record Decoded(List<ByteBuffer> frames, Stream end) {}
@@ -52,12 +44,12 @@ class DecoderFuzzTest {
     void aCardIsDecodedWholeOrRefused() {
         Random random = new Random(1);
         for (int length = 0; length < 64; length++) {
-            byte[] card = new byte[length];
-            random.nextBytes(card);
+            byte[] encoded = new byte[length];
+            random.nextBytes(encoded);
             if (length == 14 || length == 26) {
-                assertThat(TcpAddress.decode(card).encode()).isEqualTo(card);
+                assertThat(TcpAddress.decode(encoded).encode()).isEqualTo(encoded);
             } else {
-                assertThatThrownBy(() -> TcpAddress.decode(card)).isInstanceOf(SystemException.class);
+                assertThatThrownBy(() -> TcpAddress.decode(encoded)).isInstanceOf(SystemException.class);
             }
         }
     }
@@ -101,7 +93,7 @@ class DecoderFuzzTest {
         while (in.hasRemaining()) {
             long length = in.getLong();
             if (Long.compareUnsigned(length, Frames.MAX_LENGTH) > 0) {
-                return new Decoded(frames, length == Frames.FAREWELL ? Stream.FAREWELL : Stream.MALFORMED);
+                return new Decoded(frames, length == Frames.CLOSE ? Stream.CLOSED : Stream.MALFORMED);
             }
             if (length > in.remaining()) {
                 break;

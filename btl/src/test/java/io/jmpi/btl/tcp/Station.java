@@ -33,8 +33,8 @@ final class Station implements AutoCloseable {
     }
 
     static void introduce(Station a, Station b) {
-        a.meet(b.card());
-        b.meet(a.card());
+        a.meet(b.address());
+        b.meet(a.address());
     }
 
     /** Polls the stations in turn until the condition holds, and fails if it does not in time. */
@@ -51,7 +51,7 @@ final class Station implements AutoCloseable {
         }
     }
 
-    TcpAddress card() {
+    TcpAddress address() {
         return TcpAddress.decode(btl.address());
     }
 

@@ -49,7 +49,7 @@ class StrangerTest {
 
     @Test
     void wrongResponsesAndSilenceAreDropped() throws Exception {
-        long id = rank.card().id();
+        long id = rank.address().id();
         byte[] noise = new byte[4096];
         new Random(1).nextBytes(noise);
         call(noise);
@@ -65,7 +65,7 @@ class StrangerTest {
 
     @Test
     void aCrowdIsKeptSmallAndKeepsNoPeerOut() throws Exception {
-        int places = Acceptor.SPARE_PLACES + 1;
+        int places = Acceptor.SPARE_HANDSHAKES + 1;
         for (int i = 0; i < 3 * places; i++) {
             call(new byte[0]);
             pollUntil(() -> rank.btl.poll() == 0);
@@ -78,7 +78,7 @@ class StrangerTest {
     @Test
     void aPeerThatWasDroppedWithACrowdCallsAgain() throws Exception {
         peer.trySend(ONE);
-        for (int i = 0; i < 2 * Acceptor.SPARE_PLACES; i++) {
+        for (int i = 0; i < 2 * Acceptor.SPARE_HANDSHAKES; i++) {
             call(new byte[0]);
             rank.btl.poll();
         }
@@ -117,7 +117,7 @@ class StrangerTest {
                 impostor.getOutputStream().write(new byte[Handshake.CHALLENGE_BYTES]);
                 pollUntil(() -> impostor.getInputStream().available() > 0, caller);
                 impostor.getOutputStream().write(new byte[Handshake.PROOF_BYTES]);
-                pollUntil(() -> caller.btl.dials.stream().noneMatch(Connector::hasResponded), caller);
+                pollUntil(() -> caller.btl.connectors.stream().noneMatch(Connector::hasResponded), caller);
 
                 assertThat(impostor.getInputStream().readAllBytes()).hasSize(Handshake.RESPONSE_BYTES);
                 assertThat(caller.inbox.frames).isEmpty();
@@ -127,7 +127,7 @@ class StrangerTest {
 
     private SocketChannel call(byte[] words) throws IOException {
         SocketChannel stranger = SocketChannel.open(
-                new InetSocketAddress(rank.card().address(), rank.card().port()));
+                new InetSocketAddress(rank.address().address(), rank.address().port()));
         strangers.put(stranger, ByteBuffer.allocate(Handshake.CHALLENGE_BYTES + 1));
         stranger.write(ByteBuffer.wrap(words));
         stranger.configureBlocking(false);

@@ -67,8 +67,8 @@ class TcpBtlTest {
         try (Socket deaf = boundSocket();
                 Station caller = new Station();
                 Station shielded = new Station()) {
-            caller.meet(new TcpAddress(shielded.card().id(), deaf.getLocalPort(), deaf.getLocalAddress()));
-            shielded.meet(caller.card());
+            caller.meet(new TcpAddress(shielded.address().id(), deaf.getLocalPort(), deaf.getLocalAddress()));
+            shielded.meet(caller.address());
             caller.trySend(ONE);
             shielded.trySend(TWO);
             pollUntil(() -> caller.hasFrames(1) && shielded.hasFrames(1), caller, shielded);

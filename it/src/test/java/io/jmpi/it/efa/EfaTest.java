@@ -22,11 +22,11 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What is particular to EFA, on the simulated cards. */
+/** What is particular to EFA, on the simulated NICs. */
 @ParameterizedClass(name = "{0}")
-@MethodSource("cards")
+@MethodSource("nics")
 record EfaTest(SimulatedEfa efa) {
-    static List<SimulatedEfa> cards() {
+    static List<SimulatedEfa> nics() {
         return SimulatedEfa.all().stream()
                 .filter(efa -> Network.FULL || efa.rdma())
                 .toList();
@@ -44,7 +44,7 @@ record EfaTest(SimulatedEfa efa) {
 
     /** Or else the other tests would show less than they claim to. */
     @Test
-    void theCardsReorderPacketsAndCheckKeys() {
+    void theNicsReorderPacketsAndCheckKeys() {
         long overtaken = efa.count(Counter.OVERTAKEN);
         long reads = efa.count(Counter.READS);
         long faults = efa.count(Counter.KEY_FAULTS);
@@ -69,7 +69,7 @@ record EfaTest(SimulatedEfa efa) {
     }
 
     @Test
-    void eightRanksSpreadOverTwoCardsAndWindowsAddOneEndpointEach() {
+    void eightRanksSpreadOverTwoNicsAndWindowsAddOneEndpointEach() {
         Network.of(efa).run(8, mpi -> {
             List<Window> windows = new ArrayList<>();
             mpi.world().barrier();
@@ -83,10 +83,10 @@ record EfaTest(SimulatedEfa efa) {
         });
     }
 
-    /** By PCI address the cards come as 0, 2, 1, 3. */
+    /** By PCI address the NICs come as 0, 2, 1, 3. */
     @Test
-    void ranksTakeTheWorkingCardsInTheOrderOfTheBus() {
-        Jmpirun job = job(3, "card").env(Control.CARDS.variable(), "4").env(Control.CARDS_DOWN.variable(), "1");
+    void ranksTakeTheWorkingNicsInTheOrderOfTheBus() {
+        Jmpirun job = job(3, "nic").env(Control.CARDS.variable(), "4").env(Control.CARDS_DOWN.variable(), "1");
 
         assertThat(job.run().assertSuccess().lines())
                 .containsExactlyInAnyOrder("rank 0 on 2", "rank 1 on 1", "rank 2 on 3");
@@ -95,7 +95,7 @@ record EfaTest(SimulatedEfa efa) {
     @ParameterizedTest
     @ValueSource(strings = {"1", "2"})
     void trafficThatIsDroppedOrBouncedNamesThePeerAndTheSecurityGroup(String fate) {
-        Jmpirun.Result result = job(2, "card")
+        Jmpirun.Result result = job(2, "nic")
                 .env(Control.TRAFFIC.variable(), fate)
                 .env("JMPI_OFI_CONNECT_SECONDS", "1")
                 .run()
@@ -106,7 +106,7 @@ record EfaTest(SimulatedEfa efa) {
 
     @Test
     void aLowLimitOnLockedMemoryIsRefusedWithItsCure() {
-        Jmpirun.Result result = job(2, "card")
+        Jmpirun.Result result = job(2, "nic")
                 .env(Control.MEMLOCK.variable(), "1")
                 .prefix("prlimit", "--memlock=65536")
                 .run();
@@ -130,10 +130,10 @@ record EfaTest(SimulatedEfa efa) {
             System.setProperty("jmpi.test.root", args[3]);
             Communicator world = mpi.world();
             world.barrier();
-            if (args[0].equals("card")) {
+            if (args[0].equals("nic")) {
                 IntStream.range(0, 4)
-                        .filter(card -> efa.endpointsOn(card) > 0)
-                        .forEach(card -> System.out.println("rank " + world.rank() + " on " + card));
+                        .filter(nic -> efa.endpointsOn(nic) > 0)
+                        .forEach(nic -> System.out.println("rank " + world.rank() + " on " + nic));
                 return;
             }
             MpiBuffer in = mpi.allocate(Datatype.BYTE, Payloads.LARGE);

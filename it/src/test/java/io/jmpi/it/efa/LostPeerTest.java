@@ -29,7 +29,7 @@ class LostPeerTest {
     private static final int SIGSTOP = 19;
 
     /** Without RDMA a message moves only while its sender polls. */
-    static List<SimulatedEfa> cards() {
+    static List<SimulatedEfa> nics() {
         return SimulatedEfa.all().stream().filter(efa -> !efa.rdma()).toList();
     }
 
@@ -40,8 +40,8 @@ class LostPeerTest {
     }
 
     @ParameterizedTest
-    @MethodSource("cards")
-    void theReceiverGoesOnThoughItsCardReportsTheDeathLate(SimulatedEfa efa) {
+    @MethodSource("nics")
+    void theReceiverGoesOnThoughItsNicReportsTheDeathLate(SimulatedEfa efa) {
         loseTheSender(Network.of(efa), SIGKILL);
     }
 

@@ -15,10 +15,10 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * A packaged libfabric whose efa provider finds simulated cards: two by default, which reorder packets. The device is
+ * A packaged libfabric whose efa provider finds simulated NICs: two by default, which reorder packets. The device is
  * in {@code it/src/test/c/efa}.
  *
- * @param rdma whether the cards can read and write remote memory, as the newer generations do
+ * @param rdma whether the NICs can read and write remote memory, as the newer generations do
  */
 public record SimulatedEfa(String version, boolean rdma) {
     /** The name that {@code @MethodSource} takes for {@link #all}. */
@@ -40,7 +40,7 @@ public record SimulatedEfa(String version, boolean rdma) {
         }
     }
 
-    /** What the cards of this process have done so far, or for the last three, hold now. */
+    /** What the NICs of this process have done so far, or for the last three, hold now. */
     public enum Counter {
         SENDS,
         READS,
@@ -69,7 +69,7 @@ public record SimulatedEfa(String version, boolean rdma) {
         return Jmpirun.ROOT.resolve("it/target/doubles/efa", folder, "libsimulated-efa.so");
     }
 
-    /** Sends every message over the cards. The provider is left to jmpi, which must choose efa. */
+    /** Sends every message over the NICs. The provider is left to jmpi, which must choose efa. */
     public Map<String, String> settings() {
         return Map.of("transport", "ofi", "libfabric", library().toString());
     }
@@ -79,7 +79,7 @@ public record SimulatedEfa(String version, boolean rdma) {
         return Libfabric.load(library().toString());
     }
 
-    /** Changes the cards of this JVM, for all its tests: put the value back afterwards. */
+    /** Changes the NICs of this JVM, for all its tests: put the value back afterwards. */
     public void set(Control control, long value) {
         try (Arena arena = Arena.ofConfined()) {
             call("simulated_efa_set", arena.allocateFrom(control.name()).address(), value);
@@ -93,9 +93,9 @@ public record SimulatedEfa(String version, boolean rdma) {
         }
     }
 
-    /** How many endpoints this JVM has open on the card {@code efa_N}. */
-    public long endpointsOn(int card) {
-        return call("simulated_efa_load", card, 0);
+    /** How many endpoints this JVM has open on the NIC {@code efa_N}. */
+    public long endpointsOn(int nic) {
+        return call("simulated_efa_load", nic, 0);
     }
 
     @SuppressWarnings("restricted")

@@ -204,7 +204,8 @@ class EndpointTest {
             pollUntil(() -> buffer.get(JAVA_INT, 0) != 0, sender, receiver);
             assertThat(receiver.ended(receive)).isFalse();
 
-            receiver.endpoint.closeUnfinished();
+            receiver.endpoint.shutDown(/* unfinished */ true);
+            receiver.endpoint.close();
 
             assertThat(receiver.endpoint.poll(receiver)).isZero();
         }

@@ -19,9 +19,9 @@ class ProcessTest {
     private static final Map<String, String> ON_LOOPBACK = Map.of("FI_TCP_IFACE", "lo");
     private static final int KILLED_BY_SIGTERM = 128 + 15;
 
-    private static final String NETWORK_CARD = "ip link add card type veth peer name switch;"
-            + " ip address add 10.9.8.7/24 dev card; ip link set switch up; ip link set card up;"
-            + " until ip link show card | grep -q 'state UP'; do sleep 0.05; done";
+    private static final String NIC = "ip link add nic type veth peer name switch;"
+            + " ip address add 10.9.8.7/24 dev nic; ip link set switch up; ip link set nic up;"
+            + " until ip link show nic | grep -q 'state UP'; do sleep 0.05; done";
 
     @TempDir
     Path folder;
@@ -89,12 +89,12 @@ class ProcessTest {
     void tcpListensOnLoopbackOnlyWhenAsked(Libfabrics.Installed installed) throws Exception {
         Fabric tcp = new Fabric(installed, "tcp");
 
-        assertThat(isolated(NETWORK_CARD, "listenForOtherHosts", tcp, Map.of()))
+        assertThat(isolated(NIC, "listenForOtherHosts", tcp, Map.of()))
                 .singleElement()
                 .asString()
                 .startsWith("10.9.8.7:");
-        for (Map<String, String> variables : List.of(Map.<String, String>of(), Map.of("FI_TCP_IFACE", "card"))) {
-            assertThat(isolated(NETWORK_CARD, "listenOnLoopback", tcp, variables))
+        for (Map<String, String> variables : List.of(Map.<String, String>of(), Map.of("FI_TCP_IFACE", "nic"))) {
+            assertThat(isolated(NIC, "listenOnLoopback", tcp, variables))
                     .singleElement()
                     .asString()
                     .startsWith("127.0.0.1:");
@@ -103,14 +103,14 @@ class ProcessTest {
 
     @ParameterizedTest
     @MethodSource(Fabric.LIBRARIES)
-    void tcpListensOnTheAddressGivenUnlessTheUserNamesACard(Libfabrics.Installed installed) throws Exception {
+    void tcpListensOnTheAddressGivenUnlessTheUserNamesANic(Libfabrics.Installed installed) throws Exception {
         Fabric tcp = new Fabric(installed, "tcp");
-        String twoCards = NETWORK_CARD + "; ip address add 10.6.5.4/24 dev switch";
+        String twoNics = NIC + "; ip address add 10.6.5.4/24 dev switch";
 
-        assertThat(isolated(twoCards, "listenOnSecondCard", tcp, Map.of()))
+        assertThat(isolated(twoNics, "listenOnSecondNic", tcp, Map.of()))
                 .hasSize(2)
                 .allMatch(socket -> socket.startsWith("10.6.5.4:"));
-        assertThat(isolated(twoCards, "listenOnSecondCard", tcp, Map.of("FI_TCP_IFACE", "card")))
+        assertThat(isolated(twoNics, "listenOnSecondNic", tcp, Map.of("FI_TCP_IFACE", "nic")))
                 .hasSize(2)
                 .allMatch(socket -> socket.startsWith("10.9.8.7:"));
     }

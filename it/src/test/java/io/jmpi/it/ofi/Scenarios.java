@@ -76,7 +76,7 @@ final class Scenarios {
         showSockets(new EndpointConfig(provider, false, jobId));
     }
 
-    void listenOnSecondCard() throws Exception {
+    void listenOnSecondNic() throws Exception {
         EndpointConfig config =
                 new EndpointConfig(provider, false, jobId).withAddress(InetAddress.ofLiteral("10.6.5.4"));
         showSockets(config);

@@ -9,8 +9,8 @@ import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A libfabric shared object and the few functions that it exports; the rest hang off its objects. It is never unloaded,
- * since providers leave threads and exit handlers behind.
+ * A libfabric shared object and the few functions that it exports; the rest are found in the tables of its objects. It
+ * is never unloaded, since providers leave threads and exit handlers behind.
  */
 public final class Library {
     private static final String SONAME = "libfabric.so.1";
@@ -101,12 +101,8 @@ public final class Library {
     /** Throws if {@code result}, which {@code call} returned, is an error number. */
     public void check(String call, int result) {
         if (result < 0) {
-            throw failure(call, result, "Set FI_LOG_LEVEL=warn to see the provider's reason");
+            throw new OfiException(explain(call, result, "Set FI_LOG_LEVEL=warn to see the provider's reason"));
         }
-    }
-
-    public OfiException failure(String call, int error, String cure) {
-        return new OfiException(explain(call, error, cure));
     }
 
     public String explain(String call, int error, String cure) {

@@ -12,7 +12,7 @@ import java.util.function.Supplier;
 /** Keeps libfabric and its dependencies from changing the process-wide state that a JVM relies on. */
 public final class SignalAndEnvGuard {
     /** A string literal is one object in the whole JVM, so copies of jmpi in other class loaders share this lock. */
-    public static final Object LOCK = "io.jmpi.ofi.ProcessState.LOCK";
+    public static final Object LOCK = "io.jmpi.ofi.SignalAndEnvGuard.LOCK";
 
     private static final Map<String, String> DEFAULT_VARIABLES = Map.of(
             // The PSM libraries take SIGSEGV as they load, and the next compiled null check ends the process.
@@ -22,7 +22,7 @@ public final class SignalAndEnvGuard {
             "FI_MR_CACHE_MONITOR", "disabled",
             // Without a monitor, EFA opens no domain unless its cache is off as well.
             "FI_EFA_MR_CACHE_ENABLE", "0",
-            // EFA's inner shm endpoint would escape the care that ShmRegion and ShmSiblings take.
+            // EFA's inner shm endpoint would escape the care that ShmRegion and InProcessShmEndpoints take.
             "FI_EFA_ENABLE_SHM_TRANSFER", "0",
             // By default rxm, which 1.17 needs for tcp, fills 64 MiB with receive buffers for each endpoint.
             "FI_OFI_RXM_MSG_RX_SIZE", "128",
@@ -44,8 +44,8 @@ public final class SignalAndEnvGuard {
             defaults.put("FI_EFA_FORK_SAFE", "1");
         }
         // Without the cache, cxi maps the buffer of each operation anew. This monitor patches nothing.
-        String[] cards = devices.toFile().list((_, name) -> name.matches("cxi\\d+"));
-        if (cards != null && cards.length > 0) {
+        String[] nics = devices.toFile().list((_, name) -> name.matches("cxi\\d+"));
+        if (nics != null && nics.length > 0) {
             defaults.put("FI_MR_CACHE_MONITOR", "userfaultfd");
         }
         return defaults;

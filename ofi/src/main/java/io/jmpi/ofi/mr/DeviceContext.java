@@ -13,13 +13,16 @@ public final class DeviceContext {
     private int uses;
     private @Nullable Accelerator device;
 
-    void beginUse(Accelerator of) {
-        uses++;
-        device = of;
+    /** Does nothing for host memory, whose device is null. */
+    void beginUse(@Nullable Accelerator of) {
+        if (of != null) {
+            uses++;
+            device = of;
+        }
     }
 
-    void endUse() {
-        if (--uses == 0) {
+    void endUse(@Nullable Accelerator of) {
+        if (of != null && --uses == 0) {
             device = null;
         }
     }

@@ -10,7 +10,6 @@ import java.lang.foreign.Arena;
 import java.util.EnumSet;
 import java.util.Locale;
 import java.util.Set;
-import java.util.function.UnaryOperator;
 
 /** Reads the variables {@code FI_HMEM_*_USE_DMABUF}, with the spellings that libfabric takes. All default to on. */
 public final class DmabufSwitches {
@@ -19,23 +18,18 @@ public final class DmabufSwitches {
 
     private DmabufSwitches() {}
 
-    /** From the C library's environment, which is the one that libfabric sees. */
-    public static Set<Vendor> disabled() {
-        try (Arena arena = Arena.ofConfined()) {
-            return disabled(name -> NativeMemory.getString(LIBC.callLong("getenv", Native.string(arena, name))));
-        }
-    }
-
     /**
-     * Returns the vendors whose variable is off.
+     * Returns the vendors whose variable is off in the C library's environment, which is the one that libfabric sees.
      *
-     * @param environment gives the empty string for a variable that is not set
      * @throws OfiException if a value is neither on nor off
      */
-    static Set<Vendor> disabled(UnaryOperator<String> environment) {
+    public static Set<Vendor> disabled() {
         Set<Vendor> disabled = EnumSet.noneOf(Vendor.class);
         for (Vendor vendor : Vendor.values()) {
-            String value = environment.apply(vendor.dmabufVariable());
+            String value;
+            try (Arena arena = Arena.ofConfined()) {
+                value = NativeMemory.getString(LIBC.callLong("getenv", Native.string(arena, vendor.dmabufVariable())));
+            }
             String word = value.toLowerCase(Locale.ROOT);
             if (OFF.contains(word)) {
                 disabled.add(vendor);

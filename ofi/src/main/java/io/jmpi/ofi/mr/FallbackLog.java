@@ -7,12 +7,12 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 
-/** Says once why memory took a slower route: once for all the endpoints that a job has in this process. Thread-safe. */
+/** Logs each registration fallback once for all of a job's endpoints in this process. Thread-safe. */
 public final class FallbackLog {
     private static final Map<Long, FallbackLog> BY_JOB = new HashMap<>();
 
     private final long jobId;
-    private final Set<Object> told = ConcurrentHashMap.newKeySet();
+    private final Set<Object> logged = ConcurrentHashMap.newKeySet();
     private int members;
 
     private FallbackLog(long jobId) {
@@ -37,7 +37,7 @@ public final class FallbackLog {
 
     /** Logs the message unless a fallback equal to this one has been logged. */
     void once(Object fallback, Level level, Supplier<String> message) {
-        if (told.add(fallback)) {
+        if (logged.add(fallback)) {
             System.getLogger("io.jmpi.ofi").log(level, message.get());
         }
     }

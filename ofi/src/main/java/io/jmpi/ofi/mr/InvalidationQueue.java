@@ -5,33 +5,33 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
 
-/** Carries the news that a span has ended from the thread that ended it to the one that may call the domain. */
+/** Hands the ranges that have been freed, on any thread, to the thread that may call the domain. */
 final class InvalidationQueue {
-    /** A record, so that a span that is watched many times holds one notice. */
-    private record Notice(InvalidationQueue inbox, BufferRange span) implements Runnable {
+    /** A record, so that a range that is watched many times holds one listener. */
+    private record Listener(InvalidationQueue queue, BufferRange range) implements Runnable {
         @Override
         public void run() {
-            inbox.ended.add(span);
-            inbox.hasNews = true;
+            queue.ended.add(range);
+            queue.hasEntries = true;
         }
     }
 
     private final Queue<BufferRange> ended = new ConcurrentLinkedQueue<>();
-    private volatile boolean hasNews;
+    private volatile boolean hasEntries;
 
-    void watch(BufferRange span) {
-        span.onEnd(new Notice(this, span));
+    void watch(BufferRange range) {
+        range.onEnd(new Listener(this, range));
     }
 
-    /** One load, since every poll asks. */
-    boolean hasNews() {
-        return hasNews;
+    /** This is one load from memory, since every poll asks. */
+    boolean hasEntries() {
+        return hasEntries;
     }
 
     void drain(Consumer<BufferRange> action) {
-        hasNews = false;
-        for (BufferRange span = ended.poll(); span != null; span = ended.poll()) {
-            action.accept(span);
+        hasEntries = false;
+        for (BufferRange range = ended.poll(); range != null; range = ended.poll()) {
+            action.accept(range);
         }
     }
 }

@@ -7,7 +7,7 @@ import io.jmpi.ofi.abi.OfiException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
-/** The process's limit on locked memory, against which a card's registrations of host memory count. */
+/** The process's limit on locked memory, against which a NIC's registrations of host memory count. */
 public final class LockedMemory {
     static final long UNLIMITED = Long.MAX_VALUE;
 
@@ -27,16 +27,16 @@ public final class LockedMemory {
      * Refuses a limit that is too low for a provider's packets. EFA registers those as it first needs them, and aborts
      * the process if it cannot. A privileged process is not held to its limit, which only an attempt shows.
      */
-    public static void require(long bytes, String provider, Domain domain) {
+    public static void require(long bytes, String provider, OfiDomain domain) {
         long limit = limit();
         if (limit >= bytes) {
             return;
         }
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment tooMuch = arena.allocate(limit + 1);
-            domain.register(Domain.Request.ofHost(tooMuch.address(), tooMuch.byteSize()))
+            domain.register(OfiDomain.Request.ofHost(tooMuch.address(), tooMuch.byteSize()))
                     .close();
-        } catch (Domain.Refusal e) {
+        } catch (OfiDomain.Refusal e) {
             throw new OfiException(
                     "Provider " + provider + " must lock at least " + (bytes >> 10) + " KiB of memory for each rank. "
                             + cure(),
@@ -48,7 +48,7 @@ public final class LockedMemory {
     static String cure() {
         long limit = limit();
         if (limit == UNLIMITED) {
-            return "The limit on locked memory (ulimit -l) is unlimited, so the host or the card is out of room:"
+            return "The limit on locked memory (ulimit -l) is unlimited, so the host or the NIC is out of room:"
                     + " register less memory";
         }
         return "The limit on locked memory is " + (limit >> 10) + " KiB. Raise it with ulimit -l unlimited, memlock in"

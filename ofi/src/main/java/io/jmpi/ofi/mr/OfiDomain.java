@@ -3,44 +3,105 @@ package io.jmpi.ofi.mr;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.jmpi.accelerator.Accelerator;
+import io.jmpi.accelerator.HmemAttributes;
 import io.jmpi.ofi.abi.Abi;
 import io.jmpi.ofi.abi.Fids;
 import io.jmpi.ofi.abi.Library;
 import io.jmpi.ofi.abi.OfiException;
 import io.jmpi.ofi.provider.EndpointConfig.Purpose;
 import io.jmpi.ofi.provider.FiInfo;
+import io.jmpi.sys.Nonce;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.security.SecureRandom;
-import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
-/** The memory that is registered with one endpoint's domain. */
-public final class OfiDomain implements Domain {
+/** Registers memory with one endpoint's domain: one call to the provider for each request, with no policy or cache. */
+public final class OfiDomain {
+    /** Who may touch registered memory. */
+    enum Access {
+        LOCAL,
+        REMOTE
+    }
+
+    /**
+     * One attempt at a registration.
+     *
+     * @param device whose driver the provider may call, if any
+     * @param dmabufFd for {@link RegistrationMethod#DMABUF} alone; it stays the caller's
+     * @param dmabufOffset where in that dmabuf {@code address} lies
+     */
+    record Request(
+            RegistrationMethod method,
+            long address,
+            long length,
+            HmemAttributes attributes,
+            @Nullable Accelerator device,
+            Access access,
+            int dmabufFd,
+            long dmabufOffset) {
+        static Request ofHost(long address, long length) {
+            return new Request(
+                    RegistrationMethod.HOST, address, length, HmemAttributes.HOST, null, Access.LOCAL, -1, 0);
+        }
+
+        Request withDmabuf(int fd, long offset) {
+            return new Request(method, address, length, attributes, device, access, fd, offset);
+        }
+    }
+
+    /** The provider would not register the memory. The message is a clause that says so, and gives the cure. */
+    static final class Refusal extends Exception {
+        private static final long serialVersionUID = 1L;
+
+        /** A positive error number. */
+        final int error;
+
+        Refusal(int error, String message) {
+            super(message, null, false, false);
+            this.error = error;
+        }
+
+        /** Whether ending other registrations may help. */
+        boolean isShortage() {
+            return error == Abi.FI_ENOMEM || error == Abi.FI_ENOSPC || error == Abi.FI_EAGAIN;
+        }
+
+        /** Whether the library was built or started without what was asked of it, so that asking again is futile. */
+        boolean isPermanent() {
+            return error == Abi.FI_ENOSYS;
+        }
+    }
+
     /** A key of our choosing can be taken already. This many times in a row, it is no coincidence. */
     private static final int KEY_ATTEMPTS = 8;
 
+    final DeviceContext context;
+
+    /** Whether data calls need a descriptor even for host memory. */
+    final boolean needsDescriptors;
+
     private final Library library;
     private final Fids fids;
-    private final DeviceContext context;
     private final long domain;
     private final long endpoint;
-    private final boolean needsDescriptors;
     private final boolean bindsToEndpoint;
     private final boolean takesVirtualAddresses;
     private final boolean choosesKeys;
     private final long keyMask;
     private final long localAccess;
-    private final Map<Long, MemoryRegion> openByFid = new HashMap<>();
+    private final Set<Long> regions = new HashSet<>();
 
     private long nextLocalKey;
+    private boolean shutDown;
 
     public OfiDomain(
             Library library,
             Fids fids,
             DeviceContext context,
-            FiInfo offer,
+            FiInfo info,
             Purpose purpose,
             long domain,
             long endpoint) {
@@ -49,36 +110,26 @@ public final class OfiDomain implements Domain {
         this.context = context;
         this.domain = domain;
         this.endpoint = endpoint;
-        needsDescriptors = offer.hasRegistrationMode(Abi.FI_MR_LOCAL);
-        bindsToEndpoint = offer.hasRegistrationMode(Abi.FI_MR_ENDPOINT);
-        takesVirtualAddresses = offer.hasRegistrationMode(Abi.FI_MR_VIRT_ADDR);
-        choosesKeys = offer.hasRegistrationMode(Abi.FI_MR_PROV_KEY);
+        needsDescriptors = info.hasRegistrationMode(Abi.FI_MR_LOCAL);
+        bindsToEndpoint = info.hasRegistrationMode(Abi.FI_MR_ENDPOINT);
+        takesVirtualAddresses = info.hasRegistrationMode(Abi.FI_MR_VIRT_ADDR);
+        choosesKeys = info.hasRegistrationMode(Abi.FI_MR_PROV_KEY);
         // Without the top bit no key is FI_KEY_NOTAVAIL.
-        keyMask = Long.MAX_VALUE >>> (Byte.SIZE * (Long.BYTES - Math.clamp(offer.keyBytes(), 1, Long.BYTES)));
+        keyMask = Long.MAX_VALUE >>> (Byte.SIZE * (Long.BYTES - Math.clamp(info.keyBytes(), 1, Long.BYTES)));
         // One-sided calls need the first two as well: providers emulate them with messages.
         localAccess = Abi.FI_SEND | Abi.FI_RECV | (purpose == Purpose.RMA ? Abi.FI_READ | Abi.FI_WRITE : 0);
     }
 
-    @Override
-    public boolean needsDescriptors() {
-        return needsDescriptors;
-    }
-
-    @Override
-    public MemoryRegion register(Request request) throws Refusal {
-        Accelerator device = request.device();
-        if (device == null) {
-            return open(request);
-        }
-        context.beginUse(device);
+    Registration register(Request request) throws Refusal {
+        context.beginUse(request.device());
         try {
             return open(request);
         } finally {
-            context.endUse();
+            context.endUse(request.device());
         }
     }
 
-    private MemoryRegion open(Request request) throws Refusal {
+    private Registration open(Request request) throws Refusal {
         long fid = registerWithDomain(request);
         if (bindsToEndpoint) {
             try {
@@ -89,25 +140,15 @@ public final class OfiDomain implements Domain {
                 throw new Refusal(Abi.FI_EOPBADSTATE, String.valueOf(e.getMessage()));
             }
         }
-        MemoryRegion region = new MemoryRegion(
-                request,
-                context,
-                Abi.MR_MEM_DESC.get(fid),
-                Abi.MR_KEY.get(fid),
-                takesVirtualAddresses ? request.address() : 0,
-                () -> {
-                    openByFid.remove(fid);
-                    fids.close(fid);
-                });
-        openByFid.put(fid, region);
-        return region;
+        regions.add(fid);
+        return new Registration(this, fid, request, takesVirtualAddresses ? request.address() : 0);
     }
 
     private long registerWithDomain(Request request) throws Refusal {
         try (Arena arena = Arena.ofConfined()) {
             long attributes = describe(request, arena);
             long flags = request.attributes().flags()
-                    | (request.route() == RegistrationMethod.DMABUF ? Abi.FI_MR_DMABUF : 0);
+                    | (request.method() == RegistrationMethod.DMABUF ? Abi.FI_MR_DMABUF : 0);
             MemorySegment fid = arena.allocate(JAVA_LONG);
             MemorySegment register = Abi.OPS_MR_REGATTR.function(Abi.DOMAIN_MR.get(domain));
             int result;
@@ -126,7 +167,7 @@ public final class OfiDomain implements Domain {
     private long describe(Request request, Arena arena) {
         long range = Abi.struct(arena);
         long attributes = Abi.struct(arena);
-        if (request.route() == RegistrationMethod.DMABUF) {
+        if (request.method() == RegistrationMethod.DMABUF) {
             Abi.DMABUF_FD.set(range, request.dmabufFd());
             Abi.DMABUF_OFFSET.set(range, request.dmabufOffset());
             Abi.DMABUF_LEN.set(range, request.length());
@@ -148,32 +189,40 @@ public final class OfiDomain implements Domain {
 
     /** Keys must differ, but only those that open memory to peers must be hard to guess. */
     private long newKey(Access access) {
-        return keyMask & (access == Access.REMOTE && !choosesKeys ? Secrets.SOURCE.nextLong() : nextLocalKey++);
+        return keyMask & (access == Access.REMOTE && !choosesKeys ? Nonce.next() : nextLocalKey++);
     }
 
     private Refusal refusal(Request request, int error) {
         String cure = switch (error) {
             case Abi.FI_ENOSYS ->
-                "Install a libfabric that was built for such memory, and check that FI_HMEM is" + " unset or lists it";
+                "Install a libfabric that was built for such memory, and check that FI_HMEM is unset or lists it";
             case Abi.FI_ENOMEM, Abi.FI_EPERM, Abi.FI_EAGAIN ->
-                request.route() == RegistrationMethod.HOST
+                request.method() == RegistrationMethod.HOST
                         ? LockedMemory.cure()
-                        : "The device or the card has no room for more registered memory: register less";
+                        : "The device or the NIC has no room for more registered memory: register less";
             default ->
-                (request.route() == RegistrationMethod.HOST ? "The memory must be mapped and writable. " : "")
+                (request.method() == RegistrationMethod.HOST ? "The memory must be mapped and writable. " : "")
                         + "Set FI_LOG_LEVEL=warn to see the provider's reason";
         };
         return new Refusal(error, library.explain("fi_mr_regattr of " + request.length() + " bytes", -error, cure));
     }
 
-    public void closeAll() {
-        List.copyOf(openByFid.values()).forEach(MemoryRegion::close);
+    void deregister(long fid) {
+        if (!shutDown) {
+            regions.remove(fid);
+            fids.close(fid);
+        }
     }
 
-    /** Seeding takes milliseconds, which a job without windows is spared. */
-    private static final class Secrets {
-        static final SecureRandom SOURCE = new SecureRandom();
+    /** Leaves all regions to {@link #closeAll}, which another thread may then call. */
+    void shutDown() {
+        shutDown = true;
+    }
 
-        private Secrets() {}
+    public void closeAll() {
+        for (long fid : List.copyOf(regions)) {
+            regions.remove(fid);
+            fids.close(fid);
+        }
     }
 }

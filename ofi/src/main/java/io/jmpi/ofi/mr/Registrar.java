@@ -6,8 +6,8 @@ import io.jmpi.accelerator.BufferRange;
 import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.accelerator.MemoryType;
 import io.jmpi.ofi.abi.OfiException;
-import io.jmpi.ofi.mr.Domain.Access;
-import io.jmpi.ofi.mr.Domain.Refusal;
+import io.jmpi.ofi.mr.OfiDomain.Access;
+import io.jmpi.ofi.mr.OfiDomain.Refusal;
 import io.jmpi.ofi.provider.CacheBounds;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -18,93 +18,64 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Registers memory of any kind with one endpoint, for messages and windows alike. Device memory is tried by dmabuf,
- * then by address; where neither works the caller stages it. Each step down is logged once.
+ * then by address; where neither works the caller stages it. Each fallback is logged once.
  *
- * <p>Like its endpoint, it is for one thread at a time. A span may end on any thread, though: its registrations are
+ * <p>Like its endpoint, it is for one thread at a time. A range may end on any thread, though: its registrations are
  * never handed out again, and close in the next call here or in {@code Endpoint.poll}.
  */
 public final class Registrar {
     private static final long PROBE_BYTES = 64 << 10;
 
-    /** Borrowed host memory would be registered for each transfer, at two system calls and two commands to the card. */
+    /** Up to this length, copying borrowed host memory costs less than registering it for one transfer. */
     private static final long CHEAPER_TO_COPY = 256 << 10;
 
-    /** For memory of which the provider need not be told. */
-    private static final Registration UNNEEDED = new Registration() {
-        @Override
-        public long descriptor() {
-            return 0;
-        }
-
-        @Override
-        public long key() {
-            return 0;
-        }
-
-        @Override
-        public long remoteAddress() {
-            return 0;
-        }
-
-        @Override
-        public RegistrationMethod route() {
-            return RegistrationMethod.HOST;
-        }
-
-        @Override
-        public Registration retain() {
-            return this;
-        }
-
-        @Override
-        public void release() {}
-    };
-
-    private final Domain domain;
+    private final OfiDomain domain;
     private final RegistrationPolicy policy;
     private final FallbackLog log;
     private final RegistrationCache cache;
-    private final RegistrationFallback ladder;
+    private final RegistrationFallback fallback;
     private final InvalidationQueue ended = new InvalidationQueue();
-    private final Map<BufferRange, MemoryRegion> pinned = new HashMap<>();
-    private final Map<BufferRange, List<MemoryRegion>> exposed = new HashMap<>();
+    private final Map<BufferRange, Registration> pinned = new HashMap<>();
+    private final Map<BufferRange, List<Registration>> exposed = new HashMap<>();
     private long hits;
     private long misses;
     private boolean closed;
 
-    public Registrar(Domain domain, RegistrationPolicy policy, CacheBounds bounds, FallbackLog log) {
+    public Registrar(OfiDomain domain, RegistrationPolicy policy, CacheBounds bounds, FallbackLog log) {
         this.domain = domain;
         this.policy = policy;
         this.log = log;
         cache = new RegistrationCache(bounds);
-        ladder = new RegistrationFallback(domain, policy, log, cache::removeIdle);
+        fallback = new RegistrationFallback(domain, policy, log, cache::removeIdle);
     }
 
-    /** Does as {@link #acquire(Span, long, long)} for borrowed memory, and spares the span where it can. */
+    /**
+     * Does as {@link #acquire(BufferRange, long, long)} for borrowed memory, and makes no BufferRange if it needs none.
+     */
     public @Nullable Registration acquire(long address, long length, MemoryLocation location) {
         if (policy.stagesTransfers(location)) {
             return null;
         }
-        if (policy.isPlainHost(location, false) && (!domain.needsDescriptors() || length <= CHEAPER_TO_COPY)) {
-            return domain.needsDescriptors() ? null : UNNEEDED;
+        if (policy.isPlainHost(location, false) && (!domain.needsDescriptors || length <= CHEAPER_TO_COPY)) {
+            return domain.needsDescriptors ? null : Registration.UNNEEDED;
         }
         return acquire(BufferRange.borrowed(address, length, location), 0, length);
     }
 
     /**
-     * Registers part of a span for one transfer, after which the caller releases it. The whole span is registered and
+     * Registers part of a range for one transfer, after which the caller releases it. The whole range is registered and
      * kept where that cannot go stale. For host memory that needs no descriptor or has one kept, this allocates
      * nothing.
      *
      * @return null if the memory is to be staged
      */
-    public @Nullable Registration acquire(BufferRange span, long offset, long length) {
-        Registration registration = findOrRegister(span, offset, length);
-        if (registration == null || !span.location().isOnDevice()) {
+    public @Nullable Registration acquire(BufferRange range, long offset, long length) {
+        Registration registration = findOrRegister(range, offset, length);
+        if (registration == null || !range.location().isOnDevice()) {
             return registration;
         }
         try {
-            span.location().requireDevice().awaitProgramsCopies();
+            range.location().requireDevice().awaitProgramsCopies();
             return registration;
         } catch (AcceleratorException e) {
             // The staged copy meets the same failure, and reports it to the call that owns the buffer.
@@ -113,24 +84,24 @@ public final class Registrar {
         }
     }
 
-    private @Nullable Registration findOrRegister(BufferRange span, long offset, long length) {
-        enter(span, offset, length);
-        if (length > 0 && policy.stagesTransfers(span.location())) {
+    private @Nullable Registration findOrRegister(BufferRange range, long offset, long length) {
+        enter(range, offset, length);
+        if (length > 0 && policy.stagesTransfers(range.location())) {
             return null;
         }
-        if (length == 0 || needsNoDescriptor(span)) {
-            return UNNEEDED;
+        if (length == 0 || needsNoDescriptor(range)) {
+            return Registration.UNNEEDED;
         }
-        if (!span.isOwned() && length <= CHEAPER_TO_COPY && policy.isPlainHost(span.location(), span.hasDmabuf())) {
+        if (!range.isOwned() && length <= CHEAPER_TO_COPY && policy.isPlainHost(range.location(), range.hasDmabuf())) {
             return null;
         }
-        MemoryRegion region = pinned.get(span);
+        Registration region = pinned.get(range);
         if (region != null) {
             hits++;
             return region.retain();
         }
-        // Memory that is bound to be staged is spared the driver's look-up.
-        Object key = policy.objectionToAll(span.location()) == null ? cache.keyOf(span) : null;
+        // Finding the key may call the driver, which is pointless for memory that will be staged.
+        Object key = policy.objectionToAll(range.location()) == null ? cache.keyOf(range) : null;
         region = key == null ? null : cache.get(key);
         if (region != null) {
             hits++;
@@ -138,8 +109,8 @@ public final class Registrar {
         }
         misses++;
         return key == null
-                ? ladder.register(span, offset, length, Access.LOCAL)
-                : registerAndKeep(span, offset, length, key);
+                ? fallback.register(range, offset, length, Access.LOCAL, false)
+                : registerAndKeep(range, offset, length, key);
     }
 
     /** How many transfers have found their registration kept. */
@@ -152,74 +123,71 @@ public final class Registrar {
         return misses;
     }
 
-    private @Nullable MemoryRegion registerAndKeep(BufferRange span, long offset, long length, Object key) {
+    private @Nullable Registration registerAndKeep(BufferRange range, long offset, long length, Object key) {
         cache.removeFreed();
-        MemoryRegion region = ladder.registerToKeep(span, offset, length);
-        if (region != null && policy.mayKeep(region.route(), span)) {
+        Registration region = fallback.register(range, offset, length, Access.LOCAL, /* toKeep */ true);
+        if (region != null && policy.mayKeep(region.route(), range)) {
             cache.put(key, region);
-            ended.watch(span);
+            ended.watch(range);
         }
         return region;
     }
 
     /**
-     * Opens exactly this part of a span to peers, under a key of its own, until the result is released or the span
+     * Opens exactly this part of a range to peers, under a key of its own, until the result is released or the range
      * ends. The descriptor serves local calls too.
      *
      * @return null if the provider cannot reach the memory
      */
-    public @Nullable Registration expose(BufferRange span, long offset, long length) {
-        enter(span, offset, length);
+    public @Nullable Registration expose(BufferRange range, long offset, long length) {
+        enter(range, offset, length);
         if (length == 0) {
-            return UNNEEDED;
+            return Registration.UNNEEDED;
         }
-        MemoryRegion region = ladder.register(span, offset, length, Access.REMOTE);
-        if (region != null && span.isOwned()) {
-            List<MemoryRegion> regions = exposed.computeIfAbsent(span, _ -> new ArrayList<>());
-            regions.removeIf(MemoryRegion::isClosed);
+        Registration region = fallback.register(range, offset, length, Access.REMOTE, false);
+        if (region != null && range.isOwned()) {
+            List<Registration> regions = exposed.computeIfAbsent(range, _ -> new ArrayList<>());
+            regions.removeIf(Registration::isClosed);
             regions.add(region);
-            ended.watch(span);
+            ended.watch(range);
         }
         return region;
     }
 
     /**
-     * Registers a span now and keeps it registered until it ends, outside the cache's bounds.
+     * Registers a range now and keeps it registered until it ends, outside the cache's bounds.
      *
-     * @return the route that its transfers will take
-     * @throws IllegalArgumentException if the span is borrowed, and so never ends
+     * @return the method that its transfers will take
+     * @throws IllegalArgumentException if the range is borrowed, and so never ends
      */
-    public RegistrationMethod pin(BufferRange span) {
-        if (!span.isOwned()) {
-            throw new IllegalArgumentException("Cannot pin " + span + ": nothing would say when it is freed");
+    public RegistrationMethod pin(BufferRange range) {
+        if (!range.isOwned()) {
+            throw new IllegalArgumentException("Cannot pin " + range + ": nothing would say when it is freed");
         }
-        enter(span, 0, span.length());
-        if (span.length() == 0 || needsNoDescriptor(span)) {
+        enter(range, 0, range.length());
+        if (range.length() == 0 || needsNoDescriptor(range)) {
             return RegistrationMethod.HOST;
         }
-        MemoryRegion region = pinned.get(span);
+        Registration region = pinned.get(range);
         if (region == null) {
-            MemoryRegion cached = cache.get(span);
-            region = cached != null ? cached.retain() : ladder.register(span, 0, span.length(), Access.LOCAL);
+            Registration cached = cache.get(range);
+            region =
+                    cached != null ? cached.retain() : fallback.register(range, 0, range.length(), Access.LOCAL, false);
             if (region == null) {
                 return RegistrationMethod.STAGED;
             }
-            cache.remove(span);
+            cache.remove(range);
             region.keep();
             region.release();
-            pinned.put(span, region);
-            ended.watch(span);
+            pinned.put(range, region);
+            ended.watch(range);
         }
         return region.route();
     }
 
-    private RegistrationMethod routeOf(MemoryLocation location) {
-        return policy.firstChoice(location);
-    }
-
     /**
-     * The route that such memory really takes, found by allocating a little and registering it. Where its device cannot
-     * allocate it, this is the first route that would be tried.
+     * The method that such memory really takes, found by allocating a little and registering it. Where its device
+     * cannot allocate it, this is the first method that would be tried.
      *
      * @throws AcceleratorException if the allocation fails
      */
@@ -228,12 +196,12 @@ public final class Registrar {
         Accelerator device = location.device();
         MemoryType kind = location.kind();
         if (device == null || !device.canAllocate(kind)) {
-            return routeOf(location);
+            return policy.firstChoice(location);
         }
         long address = device.allocate(kind, PROBE_BYTES);
         try {
-            MemoryRegion region =
-                    ladder.register(BufferRange.borrowed(address, PROBE_BYTES, location), 0, PROBE_BYTES, Access.LOCAL);
+            Registration region = fallback.register(
+                    BufferRange.borrowed(address, PROBE_BYTES, location), 0, PROBE_BYTES, Access.LOCAL, false);
             if (region == null) {
                 return RegistrationMethod.STAGED;
             }
@@ -254,51 +222,52 @@ public final class Registrar {
 
     public Registration registerHost(long address, long length) {
         checkOpen();
-        if (length == 0 || !domain.needsDescriptors()) {
-            return UNNEEDED;
+        if (length == 0 || !domain.needsDescriptors) {
+            return Registration.UNNEEDED;
         }
         try {
             forgetEnded();
-            return ladder.registerHost(address, length);
+            return fallback.submit(OfiDomain.Request.ofHost(address, length));
         } catch (Refusal e) {
             throw new OfiException(String.valueOf(e.getMessage()));
         }
     }
 
-    /** Ends the registrations of spans that have ended. */
+    /** Ends the registrations of ranges that have ended. */
     public void forgetEnded() {
-        if (ended.hasNews() && !closed) {
+        if (ended.hasEntries() && !closed) {
             ended.drain(this::forget);
         }
     }
 
-    private void forget(BufferRange span) {
-        cache.remove(span);
-        MemoryRegion region = pinned.remove(span);
+    private void forget(BufferRange range) {
+        cache.remove(range);
+        Registration region = pinned.remove(range);
         if (region != null) {
             region.stopKeeping();
         }
-        List<MemoryRegion> regions = exposed.remove(span);
+        List<Registration> regions = exposed.remove(range);
         if (regions != null) {
-            regions.forEach(MemoryRegion::close);
+            regions.forEach(Registration::close);
         }
     }
 
     /** Refuses further work. The regions are the domain's to close, after the endpoint that uses them. */
     public void close() {
         closed = true;
+        domain.shutDown();
         log.leave();
     }
 
-    private boolean needsNoDescriptor(BufferRange span) {
-        return !domain.needsDescriptors() && policy.isPlainHost(span.location(), span.hasDmabuf());
+    private boolean needsNoDescriptor(BufferRange range) {
+        return !domain.needsDescriptors && policy.isPlainHost(range.location(), range.hasDmabuf());
     }
 
-    private void enter(BufferRange span, long offset, long length) {
+    private void enter(BufferRange range, long offset, long length) {
         checkOpen();
-        Objects.checkFromIndexSize(offset, length, span.length());
-        if (span.hasEnded()) {
-            throw new IllegalStateException("Cannot register " + span + ": the memory has been freed");
+        Objects.checkFromIndexSize(offset, length, range.length());
+        if (range.hasEnded()) {
+            throw new IllegalStateException("Cannot register " + range + ": the memory has been freed");
         }
         forgetEnded();
     }

@@ -1,25 +1,108 @@
 package io.jmpi.ofi.mr;
 
-/** Memory that an endpoint may use. Like the endpoint, it is for one thread at a time. */
-public interface Registration {
+import io.jmpi.ofi.abi.Abi;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A memory region that an endpoint may use. It closes when its last user has released it, unless it is being kept for
+ * later transfers. Like the endpoint, it is for one thread at a time.
+ */
+public final class Registration {
+    /** Stands for memory of which the provider need not be told. It has no domain, and never changes. */
+    static final Registration UNNEEDED = new Registration(null, 0, OfiDomain.Request.ofHost(0, 0), 0);
+
+    private final @Nullable OfiDomain domain;
+    private final long fid;
+    private final OfiDomain.Request request;
+    private final long descriptor;
+    private final long key;
+    private final long remoteAddress;
+
+    private int users;
+    private boolean kept;
+    private boolean closed;
+
+    /** The caller is the first user. */
+    Registration(@Nullable OfiDomain domain, long fid, OfiDomain.Request request, long remoteAddress) {
+        this.domain = domain;
+        this.fid = fid;
+        this.request = request;
+        this.descriptor = domain == null ? 0 : Abi.MR_MEM_DESC.get(fid);
+        this.key = domain == null ? 0 : Abi.MR_KEY.get(fid);
+        this.remoteAddress = remoteAddress;
+        retain();
+    }
+
     /** What a data call takes along with any part of this memory. */
-    long descriptor();
+    public long descriptor() {
+        return descriptor;
+    }
 
     /** What a peer needs to access memory from {@link Registrar#expose}. It means nothing for other memory. */
-    long key();
+    public long key() {
+        return key;
+    }
 
     /** What a peer passes as the address of the first exposed byte. Later bytes follow on. */
-    long remoteAddress();
-
-    /** Adds a use, which needs a {@link #release} of its own. */
-    Registration retain();
+    public long remoteAddress() {
+        return remoteAddress;
+    }
 
     /** Never {@link RegistrationMethod#STAGED}. */
-    RegistrationMethod route();
+    public RegistrationMethod route() {
+        return request.method();
+    }
+
+    /** Adds a use, which needs a {@link #release} of its own. */
+    public Registration retain() {
+        if (domain != null) {
+            users++;
+            domain.context.beginUse(request.device());
+        }
+        return this;
+    }
 
     /**
      * Gives up this use, once no pending operation has the descriptor. Call it once for each time that the registration
-     * was handed out. It does nothing after the endpoint has closed, which ends all registrations.
+     * was handed out. It does nothing after the endpoint has shut down, since closing that ends all registrations.
      */
-    void release();
+    public void release() {
+        if (domain != null && users > 0) {
+            domain.context.endUse(request.device());
+            if (--users == 0 && !kept) {
+                close();
+            }
+        }
+    }
+
+    long length() {
+        return request.length();
+    }
+
+    boolean isInUse() {
+        return users > 0;
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
+    void keep() {
+        kept = true;
+    }
+
+    void stopKeeping() {
+        kept = false;
+        if (users == 0) {
+            close();
+        }
+    }
+
+    /** Deregisters the memory, even if it is in use. */
+    void close() {
+        if (domain != null && !closed) {
+            closed = true;
+            domain.deregister(fid);
+        }
+    }
 }

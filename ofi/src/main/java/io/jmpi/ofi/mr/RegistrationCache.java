@@ -4,21 +4,19 @@ import io.jmpi.accelerator.Accelerator;
 import io.jmpi.accelerator.BufferRange;
 import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.ofi.provider.CacheBounds;
-import java.util.Iterator;
 import java.util.LinkedHashMap;
-import java.util.Map;
 import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Registrations that are kept in case their memory is used again, least recently used first out.
+ * Registrations that are kept in case their memory is used again. The least recently used one is evicted first.
  *
- * <p>Addresses and file descriptors come back with other memory behind them, so neither is ever a key. A key names one
+ * <p>Addresses and file descriptors are reused for other memory, so neither is ever a key by itself. A key names one
  * allocation, and a later one cannot have it:
  *
  * <ul>
- *   <li>an owned span is its own key;
- *   <li>borrowed device memory has its range together with the driver's buffer id;
+ *   <li>an owned range is its own key;
+ *   <li>borrowed device memory has its address and length together with the driver's buffer id;
  *   <li>borrowed host memory and a user's dmabuf have no key, and bypass the cache.
  * </ul>
  */
@@ -32,7 +30,7 @@ final class RegistrationCache {
     private static final float LOAD_FACTOR = 0.75f;
 
     private final CacheBounds bounds;
-    private final LinkedHashMap<Object, MemoryRegion> regions =
+    private final LinkedHashMap<Object, Registration> regions =
             new LinkedHashMap<>(16, LOAD_FACTOR, /* accessOrder */ true);
     private long bytes;
 
@@ -40,33 +38,33 @@ final class RegistrationCache {
         this.bounds = bounds;
     }
 
-    /** The key for the registration of a whole span, or null if that cannot be kept. */
+    /** The key for the registration of a whole range, or null if that cannot be kept. */
     @Nullable
-    Object keyOf(BufferRange span) {
-        if (span.hasDmabuf() || bounds.entries() == 0 || span.length() > bounds.bytes()) {
+    Object keyOf(BufferRange range) {
+        if (range.hasDmabuf() || bounds.entries() == 0 || range.length() > bounds.bytes()) {
             return null;
         }
-        if (span.isOwned()) {
-            return span;
+        if (range.isOwned()) {
+            return range;
         }
-        if (!span.location().isOnDevice()) {
+        if (!range.location().isOnDevice()) {
             return null;
         }
-        Accelerator device = span.location().requireDevice();
-        long id = device.bufferId(span.address());
+        Accelerator device = range.location().requireDevice();
+        long id = device.bufferId(range.address());
         // A range that is stitched together from several allocations could change in the middle.
         boolean oneAllocation =
-                id != Accelerator.NO_BUFFER_ID && id == device.bufferId(span.address() + span.length() - 1);
-        return oneAllocation ? new DeviceRange(span.location(), span.address(), span.length(), id) : null;
+                id != Accelerator.NO_BUFFER_ID && id == device.bufferId(range.address() + range.length() - 1);
+        return oneAllocation ? new DeviceRange(range.location(), range.address(), range.length(), id) : null;
     }
 
     @Nullable
-    MemoryRegion get(Object key) {
+    Registration get(Object key) {
         return regions.get(key);
     }
 
     /** Keeps a region under a key that has none. One that this pushes out stays open for those who are using it. */
-    void put(Object key, MemoryRegion region) {
+    void put(Object key, Registration region) {
         region.keep();
         regions.put(key, region);
         bytes += region.length();
@@ -76,15 +74,15 @@ final class RegistrationCache {
     }
 
     void remove(Object key) {
-        MemoryRegion region = regions.remove(key);
+        Registration region = regions.remove(key);
         if (region != null) {
-            letGo(region);
+            onRemoved(region);
         }
     }
 
     /** Drops borrowed memory that its owner has freed. It can never be hit, but its dmabuf keeps the device's pages. */
     void removeFreed() {
-        removeIf((key, _) -> key instanceof DeviceRange range && range.isFreed());
+        removeIf((key, _) -> key instanceof DeviceRange borrowed && borrowed.isFreed());
     }
 
     /** Returns whether any was idle. */
@@ -92,22 +90,17 @@ final class RegistrationCache {
         return removeIf((_, region) -> !region.isInUse());
     }
 
-    private boolean removeIf(BiPredicate<Object, MemoryRegion> condition) {
-        int before = regions.size();
-        for (Iterator<Map.Entry<Object, MemoryRegion>> entries =
-                        regions.entrySet().iterator();
-                entries.hasNext(); ) {
-            Map.Entry<Object, MemoryRegion> entry = entries.next();
-            MemoryRegion region = entry.getValue();
-            if (condition.test(entry.getKey(), region)) {
-                entries.remove();
-                letGo(region);
+    private boolean removeIf(BiPredicate<Object, Registration> condition) {
+        return regions.entrySet().removeIf(entry -> {
+            boolean removed = condition.test(entry.getKey(), entry.getValue());
+            if (removed) {
+                onRemoved(entry.getValue());
             }
-        }
-        return regions.size() < before;
+            return removed;
+        });
     }
 
-    private void letGo(MemoryRegion region) {
+    private void onRemoved(Registration region) {
         bytes -= region.length();
         region.stopKeeping();
     }

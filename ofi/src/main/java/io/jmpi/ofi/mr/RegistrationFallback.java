@@ -7,59 +7,53 @@ import io.jmpi.accelerator.Dmabuf;
 import io.jmpi.accelerator.HmemAttributes;
 import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.accelerator.MemoryType;
-import io.jmpi.ofi.mr.Domain.Access;
-import io.jmpi.ofi.mr.Domain.Refusal;
-import io.jmpi.ofi.mr.Domain.Request;
+import io.jmpi.ofi.mr.OfiDomain.Access;
+import io.jmpi.ofi.mr.OfiDomain.Refusal;
+import io.jmpi.ofi.mr.OfiDomain.Request;
 import java.lang.System.Logger.Level;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Registers memory by the best route that works, and says once why each better one did not. */
+/** Registers memory by the best method that works, and says once why each better one did not. */
 final class RegistrationFallback {
     /** What makes two fallbacks the same one. The cause leaves out addresses and lengths. */
     private record Fallback(String provider, String iface, MemoryType kind, RegistrationMethod from, String cause) {}
 
-    private final Domain domain;
+    private final OfiDomain domain;
     private final RegistrationPolicy policy;
     private final FallbackLog log;
     private final BooleanSupplier makeRoom;
 
     /** When the provider is short of room, {@code makeRoom} ends idle registrations and says if there were any. */
-    RegistrationFallback(Domain domain, RegistrationPolicy policy, FallbackLog log, BooleanSupplier makeRoom) {
+    RegistrationFallback(OfiDomain domain, RegistrationPolicy policy, FallbackLog log, BooleanSupplier makeRoom) {
         this.domain = domain;
         this.policy = policy;
         this.log = log;
         this.makeRoom = makeRoom;
     }
 
-    /** Returns null if no route works. */
+    /**
+     * Returns null if no method works.
+     *
+     * @param toKeep whether to register the whole range, if the method allows the result to be kept
+     */
     @Nullable
-    MemoryRegion register(BufferRange span, long offset, long length, Access access) {
-        return climb(span, offset, length, access, false);
-    }
-
-    /** As {@link #register} for local use, but takes the whole span on a route where that may be kept. */
-    @Nullable
-    MemoryRegion registerToKeep(BufferRange span, long offset, long length) {
-        return climb(span, offset, length, Access.LOCAL, true);
-    }
-
-    private @Nullable MemoryRegion climb(BufferRange span, long offset, long length, Access access, boolean toKeep) {
-        MemoryLocation location = span.location();
+    Registration register(BufferRange range, long offset, long length, Access access, boolean toKeep) {
+        MemoryLocation location = range.location();
         String objection = policy.objectionToAll(location);
         if (objection != null) {
             report(Level.INFO, location, RegistrationMethod.STAGED, objection, objection);
             return null;
         }
-        // What is kept is the whole span, so all of it must be fit.
-        if (!isFit(span, toKeep ? 0 : offset, toKeep ? span.length() : length)) {
+        // What is kept is the whole range, so all of it must be fit.
+        if (!isFit(range, toKeep ? 0 : offset, toKeep ? range.length() : length)) {
             return null;
         }
-        for (RegistrationMethod route : policy.candidates(location, span.hasDmabuf())) {
-            boolean whole = toKeep && policy.mayKeep(route, span);
-            MemoryRegion region = policy.isRuledOut(route, location)
+        for (RegistrationMethod method : policy.candidates(location, range.hasDmabuf())) {
+            boolean whole = toKeep && policy.mayKeep(method, range);
+            Registration region = policy.isRuledOut(method, location)
                     ? null
-                    : attempt(route, span, whole ? 0 : offset, whole ? span.length() : length, access);
+                    : attempt(method, range, whole ? 0 : offset, whole ? range.length() : length, access);
             if (region != null) {
                 return region;
             }
@@ -67,14 +61,14 @@ final class RegistrationFallback {
         return null;
     }
 
-    /** Whether the driver lets libfabric have this memory at all. A program answers for its own dmabuf. */
-    private boolean isFit(BufferRange span, long offset, long length) {
-        MemoryLocation location = span.location();
-        if (!location.isOnDevice() || (span.hasDmabuf() && !policy.copiesByDriver())) {
+    /** Whether the driver lets libfabric have this memory at all. A dmabuf that the program made is not checked. */
+    private boolean isFit(BufferRange range, long offset, long length) {
+        MemoryLocation location = range.location();
+        if (!location.isOnDevice() || (range.hasDmabuf() && !policy.copiesByDriver())) {
             return true;
         }
         try {
-            location.requireDevice().checkForFabric(span.address() + offset, length, policy.copiesByDriver());
+            location.requireDevice().checkForFabric(range.address() + offset, length, policy.copiesByDriver());
             return true;
         } catch (AcceleratorException e) {
             report(Level.WARNING, location, RegistrationMethod.STAGED, "the driver", String.valueOf(e.getMessage()));
@@ -82,54 +76,48 @@ final class RegistrationFallback {
         }
     }
 
-    /** Registers memory for which there is no other route. */
-    MemoryRegion registerHost(long address, long length) throws Refusal {
-        return submit(Request.ofHost(address, length));
-    }
-
-    private @Nullable MemoryRegion attempt(
-            RegistrationMethod route, BufferRange span, long offset, long length, Access access) {
-        MemoryLocation location = span.location();
-        String objection = policy.objection(route, location, span.hasDmabuf());
+    private @Nullable Registration attempt(
+            RegistrationMethod method, BufferRange range, long offset, long length, Access access) {
+        MemoryLocation location = range.location();
+        String objection = policy.objection(method, location, range.hasDmabuf());
         if (objection != null) {
-            report(Level.INFO, location, route, objection, objection);
+            report(Level.INFO, location, method, objection, objection);
             return null;
         }
         try {
-            return registerBy(route, span, offset, length, access);
+            return registerBy(method, range, offset, length, access);
         } catch (AcceleratorException e) {
-            report(Level.WARNING, location, route, "the driver", String.valueOf(e.getMessage()));
+            report(Level.WARNING, location, method, "the driver", String.valueOf(e.getMessage()));
         } catch (Refusal e) {
             if (e.isPermanent()) {
-                policy.ruleOut(route, location);
+                policy.ruleOut(method, location);
             }
-            report(Level.WARNING, location, route, "error " + e.error(), String.valueOf(e.getMessage()));
+            report(Level.WARNING, location, method, "error " + e.error, String.valueOf(e.getMessage()));
         }
         return null;
     }
 
-    private MemoryRegion registerBy(RegistrationMethod route, BufferRange span, long offset, long length, Access access)
-            throws Refusal {
-        MemoryLocation location = span.location();
-        long address = span.address() + offset;
+    private Registration registerBy(
+            RegistrationMethod method, BufferRange range, long offset, long length, Access access) throws Refusal {
+        MemoryLocation location = range.location();
+        long address = range.address() + offset;
         Accelerator device = location.isOnDevice() ? location.requireDevice() : null;
         HmemAttributes attributes =
-                route == RegistrationMethod.HOST ? HmemAttributes.HOST : policy.attributes(location);
-        if (route != RegistrationMethod.DMABUF) {
-            return submit(new Request(route, address, length, attributes, device, access));
+                method == RegistrationMethod.HOST ? HmemAttributes.HOST : policy.attributes(location);
+        Request request = new Request(method, address, length, attributes, device, access, -1, 0);
+        if (method != RegistrationMethod.DMABUF) {
+            return submit(request);
         }
-        if (span.hasDmabuf()) {
-            long dmabufOffset = span.dmabufOffset() + offset;
-            return submit(
-                    new Request(route, address, length, attributes, device, access, span.dmabufFd(), dmabufOffset));
+        if (range.hasDmabuf()) {
+            return submit(request.withDmabuf(range.dmabufFd(), range.dmabufOffset() + offset));
         }
         try (Dmabuf dmabuf = location.requireDevice().exportDmabuf(address, length)) {
-            return submit(
-                    new Request(route, address, length, attributes, device, access, dmabuf.fd(), dmabuf.offset()));
+            return submit(request.withDmabuf(dmabuf.fd(), dmabuf.offset()));
         }
     }
 
-    private MemoryRegion submit(Request request) throws Refusal {
+    /** Makes one request, and repeats it once if there was room to be made. */
+    Registration submit(Request request) throws Refusal {
         try {
             return domain.register(request);
         } catch (Refusal e) {

@@ -1,28 +1,29 @@
 package io.jmpi.ofi.mr;
 
+import static io.jmpi.ofi.mr.RegistrationMethod.ADDRESS;
+import static io.jmpi.ofi.mr.RegistrationMethod.DMABUF;
+import static io.jmpi.ofi.mr.RegistrationMethod.HOST;
+import static io.jmpi.ofi.mr.RegistrationMethod.STAGED;
+
 import io.jmpi.accelerator.BufferRange;
 import io.jmpi.accelerator.HmemAttributes;
 import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.accelerator.MemoryType;
 import io.jmpi.accelerator.Vendor;
-import io.jmpi.ofi.Endpoint;
-import io.jmpi.ofi.provider.ShmRegion;
+import io.jmpi.ofi.provider.Provider;
 import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Which routes are worth trying for which memory on one domain, and why not the others. It calls no library. */
+/** Which methods are worth trying for which memory on one domain, and why not the others. It calls no library. */
 public final class RegistrationPolicy {
-    private static final List<RegistrationMethod> AS_HOST = List.of(RegistrationMethod.HOST);
-    private static final List<RegistrationMethod> DMABUF_THEN_HOST =
-            List.of(RegistrationMethod.DMABUF, RegistrationMethod.HOST);
-    private static final List<RegistrationMethod> ADDRESS_THEN_HOST =
-            List.of(RegistrationMethod.ADDRESS, RegistrationMethod.HOST);
-    private static final List<RegistrationMethod> BY_ADDRESS = List.of(RegistrationMethod.ADDRESS);
-    private static final List<RegistrationMethod> DMABUF_THEN_ADDRESS =
-            List.of(RegistrationMethod.DMABUF, RegistrationMethod.ADDRESS);
+    private static final List<RegistrationMethod> AS_HOST = List.of(HOST);
+    private static final List<RegistrationMethod> DMABUF_THEN_HOST = List.of(DMABUF, HOST);
+    private static final List<RegistrationMethod> ADDRESS_THEN_HOST = List.of(ADDRESS, HOST);
+    private static final List<RegistrationMethod> BY_ADDRESS = List.of(ADDRESS);
+    private static final List<RegistrationMethod> DMABUF_THEN_ADDRESS = List.of(DMABUF, ADDRESS);
 
     private static final Set<Vendor> WITH_IPC = EnumSet.of(Vendor.CUDA, Vendor.ROCM, Vendor.LEVEL_ZERO);
 
@@ -31,8 +32,8 @@ public final class RegistrationPolicy {
      *
      * @param version libfabric's, for messages
      * @param hasHmem whether it was opened with {@code FI_HMEM}. Otherwise it would take any memory for the host's
-     * @param reachesCuda false if the card is known to have no direct access to CUDA's memory
-     * @param emulatesReads whether EFA works without the card's RDMA, which it needs to fill device memory
+     * @param reachesCuda false if the NIC is known to have no direct access to CUDA's memory
+     * @param emulatesReads whether EFA works without the NIC's RDMA, which it needs to fill device memory
      * @param hasDmabuf whether the library knows {@code FI_MR_DMABUF}. An older one would read its argument as an iovec
      * @param cxiHasDmabuf whether the library's cxi provider knows that flag too
      * @param dmabufDisabled the vendors for which the user has turned dmabuf off
@@ -49,26 +50,26 @@ public final class RegistrationPolicy {
             Set<Vendor> dmabufDisabled,
             boolean stagesTransfers) {}
 
-    private record VendorRoute(Vendor vendor, RegistrationMethod route) {}
+    private record VendorMethod(Vendor vendor, RegistrationMethod method) {}
 
     private final Traits traits;
     private final boolean efa;
     private final boolean shm;
-    private final Set<VendorRoute> ruledOut = new HashSet<>();
+    private final Set<VendorMethod> ruledOut = new HashSet<>();
 
     public RegistrationPolicy(Traits traits) {
         this.traits = traits;
-        efa = traits.provider().equals(Endpoint.EFA);
-        shm = traits.provider().equals(ShmRegion.PROVIDER);
+        efa = traits.provider().equals(Provider.EFA);
+        shm = traits.provider().equals(Provider.SHM);
     }
 
     String provider() {
         return traits.provider();
     }
 
-    /** The routes that make sense for such memory, best first. Staging comes after them all. */
+    /** The methods that make sense for such memory, best first. Staging comes after them all. */
     List<RegistrationMethod> candidates(MemoryLocation location, boolean usersDmabuf) {
-        // The shm provider has no card to give a dmabuf to.
+        // The shm provider has no NIC to give a dmabuf to.
         boolean dmabuf = !shm && (usersDmabuf || location.kind() == MemoryType.DEVICE_ONLY);
         if (location.isOnDevice()) {
             return dmabuf ? DMABUF_THEN_ADDRESS : BY_ADDRESS;
@@ -81,12 +82,12 @@ public final class RegistrationPolicy {
 
     /** Whether such memory is to the provider like any other of the host. */
     boolean isPlainHost(MemoryLocation location, boolean usersDmabuf) {
-        return candidates(location, usersDmabuf).getFirst() == RegistrationMethod.HOST;
+        return candidates(location, usersDmabuf).getFirst() == HOST;
     }
 
-    /** How such memory is described on any route but {@link RegistrationMethod#HOST}. */
+    /** How such memory is described by any method but {@link RegistrationMethod#HOST}. */
     HmemAttributes attributes(MemoryLocation location) {
-        // EFA rejects FI_HMEM_HOST_ALLOC, and a card needs no driver's help with host memory.
+        // EFA rejects FI_HMEM_HOST_ALLOC, and a NIC needs no driver's help with host memory.
         return !location.isOnDevice() && (efa || !traits.hasHmem()) ? HmemAttributes.HOST : HmemAttributes.of(location);
     }
 
@@ -95,7 +96,7 @@ public final class RegistrationPolicy {
         return traits.stagesTransfers() && location.isCopyable();
     }
 
-    /** Why such memory must be staged whatever the route, or null. */
+    /** Why such memory must be staged whatever the method, or null. */
     @Nullable
     String objectionToAll(MemoryLocation location) {
         if (!location.isOnDevice()) {
@@ -105,16 +106,16 @@ public final class RegistrationPolicy {
             return "it offers no FI_HMEM, as when libfabric " + traits.version()
                     + " was built without support for accelerators"
                     + (efa
-                            ? ", FI_HMEM_DISABLE_P2P is set, or the card's RDMA is absent"
+                            ? ", FI_HMEM_DISABLE_P2P is set, or the NIC's RDMA is absent"
                                     + " or off (FI_EFA_USE_DEVICE_RDMA)"
                             : "");
         }
         if (!traits.reachesCuda() && location.requireDevice().vendor() == Vendor.CUDA) {
-            return "the card has no direct access to the GPU";
+            return "the NIC has no direct access to the GPU";
         }
         // Memory that cannot be staged is left for the provider to take or refuse.
         if (traits.emulatesReads() && location.isCopyable()) {
-            return "the card's RDMA is absent or off (FI_EFA_USE_DEVICE_RDMA)";
+            return "the NIC's RDMA is absent or off (FI_EFA_USE_DEVICE_RDMA)";
         }
         if (efa && location.kind() == MemoryType.UNIFIED) {
             return "it would treat unified memory as device-only";
@@ -129,30 +130,28 @@ public final class RegistrationPolicy {
     }
 
     /** Why one of the candidates is not even tried, or null. */
-    public @Nullable String objection(RegistrationMethod route, MemoryLocation location, boolean usersDmabuf) {
-        if (route == RegistrationMethod.DMABUF && !traits.hasDmabuf()) {
+    public @Nullable String objection(RegistrationMethod method, MemoryLocation location, boolean usersDmabuf) {
+        if (method == DMABUF && !traits.hasDmabuf()) {
             return "libfabric " + traits.version() + " has no FI_MR_DMABUF, which came with 1.20";
         }
-        if (route == RegistrationMethod.DMABUF && traits.provider().equals("cxi") && !traits.cxiHasDmabuf()) {
+        if (method == DMABUF && traits.provider().equals("cxi") && !traits.cxiHasDmabuf()) {
             return "before libfabric 2.5 it would read a dmabuf as an address, and this is " + traits.version();
         }
-        if (route == RegistrationMethod.HOST || location.kind() == MemoryType.HOST) {
+        if (method == HOST || location.kind() == MemoryType.HOST) {
             return null;
         }
         Vendor vendor = location.requireDevice().vendor();
         // As in libfabric, the variable governs exports, and not a dmabuf that the user has made on purpose.
-        if (route == RegistrationMethod.DMABUF
-                && !usersDmabuf
-                && traits.dmabufDisabled().contains(vendor)) {
+        if (method == DMABUF && !usersDmabuf && traits.dmabufDisabled().contains(vendor)) {
             return vendor.dmabufVariable() + " turns that off";
         }
-        if (route == RegistrationMethod.ADDRESS && efa && vendor == Vendor.ROCM) {
+        if (method == ADDRESS && efa && vendor == Vendor.ROCM) {
             return "EFA's kernel driver takes ROCm memory only as a dmabuf";
         }
         return null;
     }
 
-    /** Whether the provider moves device memory with the driver's copies, and not with a card. */
+    /** Whether the provider moves device memory with the driver's copies, and not with a NIC. */
     boolean copiesByDriver() {
         return shm;
     }
@@ -161,38 +160,38 @@ public final class RegistrationPolicy {
      * Whether a registration may outlast its use although the memory may be freed unannounced. The kernel reuses the
      * key of CUDA memory that is freed while registered by address, and EFA crashes over meeting that key again.
      */
-    boolean mayKeep(RegistrationMethod route, BufferRange span) {
-        return span.isOwned() || !efa || route != RegistrationMethod.ADDRESS;
+    boolean mayKeep(RegistrationMethod method, BufferRange range) {
+        return range.isOwned() || !efa || method != ADDRESS;
     }
 
-    /** Learns that the library will never take a vendor's memory by this route. */
-    void ruleOut(RegistrationMethod route, MemoryLocation location) {
-        if (route != RegistrationMethod.HOST && location.kind() != MemoryType.HOST) {
-            ruledOut.add(new VendorRoute(location.requireDevice().vendor(), route));
+    /** Learns that the library will never take a vendor's memory by this method. */
+    void ruleOut(RegistrationMethod method, MemoryLocation location) {
+        if (method != HOST && location.kind() != MemoryType.HOST) {
+            ruledOut.add(new VendorMethod(location.requireDevice().vendor(), method));
         }
     }
 
-    boolean isRuledOut(RegistrationMethod route, MemoryLocation location) {
+    boolean isRuledOut(RegistrationMethod method, MemoryLocation location) {
         return location.kind() != MemoryType.HOST
-                && ruledOut.contains(new VendorRoute(location.requireDevice().vendor(), route));
+                && ruledOut.contains(new VendorMethod(location.requireDevice().vendor(), method));
     }
 
-    /** The first route that would be tried. */
+    /** The first method that would be tried. */
     RegistrationMethod firstChoice(MemoryLocation location) {
         if (objectionToAll(location) == null) {
-            for (RegistrationMethod route : candidates(location, false)) {
-                if (objection(route, location, false) == null && !isRuledOut(route, location)) {
-                    return route;
+            for (RegistrationMethod method : candidates(location, false)) {
+                if (objection(method, location, false) == null && !isRuledOut(method, location)) {
+                    return method;
                 }
             }
         }
-        return RegistrationMethod.STAGED;
+        return STAGED;
     }
 
     boolean usesIpc(MemoryLocation location) {
         return shm
                 && (HmemAttributes.of(location).flags() & HmemAttributes.FI_HMEM_DEVICE_ONLY) != 0
                 && WITH_IPC.contains(location.requireDevice().vendor())
-                && firstChoice(location) != RegistrationMethod.STAGED;
+                && firstChoice(location) != STAGED;
     }
 }

@@ -6,14 +6,14 @@ import io.jmpi.ofi.provider.EndpointConfig.Purpose;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Asks the card that was chosen for messages for more: RMA, atomics and device memory. Asking for all at once would let
+ * Asks the NIC that was chosen for messages for more: RMA, atomics and device memory. Asking for all at once would let
  * a poor provider that has them win over a good one that does not.
  *
  * @param localAddress the address to bind, or null
  */
 record CapabilityProbe(
         Library library, EndpointConfig config, @Nullable String localAddress) {
-    /** Takes over {@code forMessages}, and returns it or a better offer of the same card. */
+    /** Takes over {@code forMessages}, and returns it or a better fi_info of the same NIC. */
     FiInfo refine(FiInfo forMessages) {
         if (config.purpose() == Purpose.MESSAGES) {
             return withDeviceMemory(forMessages, Hints.MESSAGES);
@@ -21,10 +21,10 @@ record CapabilityProbe(
         try (forMessages) {
             // By its bare name a provider may come with another layer: tcp has atomics only under rxm.
             String provider = config.provider() == null ? forMessages.name() : config.provider();
-            for (Hints needs : Hints.FOR_RMA) {
-                FiInfo offer = find(forMessages.provider(), provider, needs);
-                if (offer != null) {
-                    return withDeviceMemory(offer, needs);
+            for (Hints hints : Hints.FOR_RMA) {
+                FiInfo info = find(forMessages.provider(), provider, hints);
+                if (info != null) {
+                    return withDeviceMemory(info, hints);
                 }
             }
             throw new OfiException("Provider " + provider + " of libfabric " + library.version()
@@ -32,17 +32,17 @@ record CapabilityProbe(
         }
     }
 
-    private FiInfo withDeviceMemory(FiInfo plain, Hints needs) {
+    private FiInfo withDeviceMemory(FiInfo plain, Hints hints) {
         if (!config.deviceMemory()) {
             return plain;
         }
         // The layers stay the same, since peers without accelerators must understand this rank.
         String stack = plain.stack();
-        try (FiInfoList offers = FiInfoList.query(library, needs.withDeviceMemory(), stack, localAddress)) {
-            for (FiInfo offer : offers.all()) {
-                if (offer.stack().equals(stack) && offer.provider().equals(plain.provider())) {
+        try (FiInfoList infos = FiInfoList.query(library, hints.withDeviceMemory(), stack, localAddress)) {
+            for (FiInfo info : infos.all()) {
+                if (info.stack().equals(stack) && info.provider().equals(plain.provider())) {
                     plain.close();
-                    return offers.take(offer);
+                    return infos.take(info);
                 }
             }
             return plain;
@@ -52,11 +52,11 @@ record CapabilityProbe(
         }
     }
 
-    private @Nullable FiInfo find(Provider card, String provider, Hints needs) {
-        try (FiInfoList offers = FiInfoList.query(library, needs, provider, localAddress)) {
-            for (FiInfo offer : ProviderChoice.candidates(offers, provider)) {
-                if (offer.provider().equals(card)) {
-                    return offers.take(offer);
+    private @Nullable FiInfo find(Provider nic, String provider, Hints hints) {
+        try (FiInfoList infos = FiInfoList.query(library, hints, provider, localAddress)) {
+            for (FiInfo info : ProviderChoice.candidates(infos, provider)) {
+                if (info.provider().equals(nic)) {
+                    return infos.take(info);
                 }
             }
             return null;

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  *     jmpi-}, this id in 16 hexadecimal digits and a dash, so that those of a killed job can be found
  * @param deviceMemory whether to ask for {@code FI_HMEM}. This never changes which provider is chosen, so ranks may
  *     differ in it, and a provider without it is opened all the same
- * @param seat decides which of the host's cards is taken
+ * @param localRank decides which of the host's NICs is taken
  * @param outlivesPeers whether the rank must go on after a peer has been killed or frozen in the middle of a transfer
  */
 public record EndpointConfig(
@@ -24,7 +24,7 @@ public record EndpointConfig(
         long jobId,
         Purpose purpose,
         boolean deviceMemory,
-        LocalRank seat,
+        LocalRank localRank,
         CacheBounds cacheBounds,
         boolean outlivesPeers) {
     /** Each has endpoints of its own, because asking for atomics can put a slower layer under all traffic. */
@@ -43,36 +43,36 @@ public record EndpointConfig(
 
     public EndpointConfig withProvider(@Nullable String provider) {
         return new EndpointConfig(
-                provider, loopbackOnly, address, jobId, purpose, deviceMemory, seat, cacheBounds, outlivesPeers);
+                provider, loopbackOnly, address, jobId, purpose, deviceMemory, localRank, cacheBounds, outlivesPeers);
     }
 
     public EndpointConfig withAddress(InetAddress address) {
         return new EndpointConfig(
-                provider, loopbackOnly, address, jobId, purpose, deviceMemory, seat, cacheBounds, outlivesPeers);
+                provider, loopbackOnly, address, jobId, purpose, deviceMemory, localRank, cacheBounds, outlivesPeers);
     }
 
     public EndpointConfig withPurpose(Purpose purpose) {
         return new EndpointConfig(
-                provider, loopbackOnly, address, jobId, purpose, deviceMemory, seat, cacheBounds, outlivesPeers);
+                provider, loopbackOnly, address, jobId, purpose, deviceMemory, localRank, cacheBounds, outlivesPeers);
     }
 
     public EndpointConfig withDeviceMemory(boolean deviceMemory) {
         return new EndpointConfig(
-                provider, loopbackOnly, address, jobId, purpose, deviceMemory, seat, cacheBounds, outlivesPeers);
+                provider, loopbackOnly, address, jobId, purpose, deviceMemory, localRank, cacheBounds, outlivesPeers);
     }
 
-    public EndpointConfig withSeat(LocalRank seat) {
+    public EndpointConfig withSeat(LocalRank localRank) {
         return new EndpointConfig(
-                provider, loopbackOnly, address, jobId, purpose, deviceMemory, seat, cacheBounds, outlivesPeers);
+                provider, loopbackOnly, address, jobId, purpose, deviceMemory, localRank, cacheBounds, outlivesPeers);
     }
 
     public EndpointConfig withOutlivesPeers(boolean outlivesPeers) {
         return new EndpointConfig(
-                provider, loopbackOnly, address, jobId, purpose, deviceMemory, seat, cacheBounds, outlivesPeers);
+                provider, loopbackOnly, address, jobId, purpose, deviceMemory, localRank, cacheBounds, outlivesPeers);
     }
 
     public EndpointConfig withCacheBounds(CacheBounds cacheBounds) {
         return new EndpointConfig(
-                provider, loopbackOnly, address, jobId, purpose, deviceMemory, seat, cacheBounds, outlivesPeers);
+                provider, loopbackOnly, address, jobId, purpose, deviceMemory, localRank, cacheBounds, outlivesPeers);
     }
 }

@@ -8,15 +8,15 @@ import io.jmpi.sys.Native;
 /** One {@code fi_info}: a provider on one domain, with the limits that it promises. Closing frees it. */
 public final class FiInfo implements AutoCloseable {
     private final Library library;
-    private final long info;
+    private final long address;
 
-    FiInfo(Library library, long info) {
+    FiInfo(Library library, long address) {
         this.library = library;
-        this.info = info;
+        this.address = address;
     }
 
-    public long info() {
-        return info;
+    public long address() {
+        return address;
     }
 
     /** The provider with the layers on top of it, such as {@code tcp;ofi_rxm}. */
@@ -39,37 +39,37 @@ public final class FiInfo implements AutoCloseable {
         return new Provider(
                 name(),
                 Abi.FABRIC_ATTR_NAME.string(fabricAttributes()),
-                Abi.DOMAIN_ATTR_NAME.string(Abi.INFO_DOMAIN_ATTR.get(info)));
+                Abi.DOMAIN_ATTR_NAME.string(Abi.INFO_DOMAIN_ATTR.get(address)));
     }
 
     public long fabricAttributes() {
-        return Abi.INFO_FABRIC_ATTR.get(info);
+        return Abi.INFO_FABRIC_ATTR.get(address);
     }
 
     public boolean hasTextAddresses() {
-        return Abi.INFO_ADDR_FORMAT.get(info) == Abi.FI_ADDR_STR;
+        return Abi.INFO_ADDR_FORMAT.get(address) == Abi.FI_ADDR_STR;
     }
 
     public boolean hasRegistrationMode(int mode) {
-        return (Abi.DOMAIN_ATTR_MR_MODE.get(Abi.INFO_DOMAIN_ATTR.get(info)) & mode) != 0;
+        return (Abi.DOMAIN_ATTR_MR_MODE.get(Abi.INFO_DOMAIN_ATTR.get(address)) & mode) != 0;
     }
 
     public boolean hasCapability(long capability) {
-        return (Abi.INFO_CAPS.get(info) & capability) == capability;
+        return (Abi.INFO_CAPS.get(address) & capability) == capability;
     }
 
     public boolean hasOrder(long order) {
-        return (Abi.TX_ATTR_MSG_ORDER.get(Abi.INFO_TX_ATTR.get(info)) & order) == order;
+        return (Abi.TX_ATTR_MSG_ORDER.get(Abi.INFO_TX_ATTR.get(address)) & order) == order;
     }
 
     boolean isLinkDown() {
-        long link = ofCard(Abi.NIC_LINK_ATTR);
+        long link = ofNic(Abi.NIC_LINK_ATTR);
         return link != 0 && Abi.LINK_ATTR_STATE.get(link) == Abi.FI_LINK_DOWN;
     }
 
-    /** A number that orders cards by their PCI addresses, or 0 if the provider does not tell. */
+    /** A number that orders NICs by their PCI addresses, or 0 if the provider does not tell. */
     long busPosition() {
-        long bus = ofCard(Abi.NIC_BUS_ATTR);
+        long bus = ofNic(Abi.NIC_BUS_ATTR);
         if (bus == 0 || Abi.BUS_ATTR_TYPE.get(bus) != Abi.FI_BUS_PCI) {
             return 0;
         }
@@ -78,29 +78,29 @@ public final class FiInfo implements AutoCloseable {
                 | Abi.BUS_ATTR_PCI_DEVICE.get(bus);
     }
 
-    private long ofCard(Field attributes) {
-        long card = Abi.INFO_NIC.get(info);
-        return card == 0 ? 0 : attributes.get(card);
+    private long ofNic(Field attributes) {
+        long nic = Abi.INFO_NIC.get(address);
+        return nic == 0 ? 0 : attributes.get(nic);
     }
 
     public int keyBytes() {
-        return asInt(Abi.DOMAIN_ATTR_MR_KEY_SIZE.get(Abi.INFO_DOMAIN_ATTR.get(info)));
+        return asInt(Abi.DOMAIN_ATTR_MR_KEY_SIZE.get(Abi.INFO_DOMAIN_ATTR.get(address)));
     }
 
     public int injectLimit() {
-        return asInt(Abi.TX_ATTR_INJECT_SIZE.get(Abi.INFO_TX_ATTR.get(info)));
+        return asInt(Abi.TX_ATTR_INJECT_SIZE.get(Abi.INFO_TX_ATTR.get(address)));
     }
 
     public long maxMessageSize() {
-        return asLong(Abi.EP_ATTR_MAX_MSG_SIZE.get(Abi.INFO_EP_ATTR.get(info)));
+        return asLong(Abi.EP_ATTR_MAX_MSG_SIZE.get(Abi.INFO_EP_ATTR.get(address)));
     }
 
     public int sendQueueSize() {
-        return asInt(Abi.TX_ATTR_SIZE.get(Abi.INFO_TX_ATTR.get(info)));
+        return asInt(Abi.TX_ATTR_SIZE.get(Abi.INFO_TX_ATTR.get(address)));
     }
 
     public int receiveQueueSize() {
-        return asInt(Abi.RX_ATTR_SIZE.get(Abi.INFO_RX_ATTR.get(info)));
+        return asInt(Abi.RX_ATTR_SIZE.get(Abi.INFO_RX_ATTR.get(address)));
     }
 
     /** Providers write "no limit" as the largest {@code size_t}, which Java reads as negative. */
@@ -114,6 +114,6 @@ public final class FiInfo implements AutoCloseable {
 
     @Override
     public void close() {
-        Native.callLong(library.function("fi_freeinfo"), info);
+        Native.callLong(library.function("fi_freeinfo"), address);
     }
 }

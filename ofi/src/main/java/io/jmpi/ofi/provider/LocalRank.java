@@ -3,7 +3,7 @@ package io.jmpi.ofi.provider;
 import java.util.Objects;
 
 /**
- * A rank's place among those of its host, by which ranks spread over the host's cards.
+ * A rank's place among those of its host, by which ranks spread over the host's NICs.
  *
  * @param index from 0
  */
@@ -14,8 +14,8 @@ public record LocalRank(int index, int ranksOnHost) {
         Objects.checkIndex(index, ranksOnHost);
     }
 
-    /** Neighbours get the same or neighbouring cards, as they usually have neighbouring cores and GPUs. */
-    int choose(int cards) {
-        return (int) ((long) index * cards / ranksOnHost);
+    /** Neighbouring ranks get the same or neighbouring NICs, as they usually have neighbouring cores and GPUs. */
+    int choose(int nics) {
+        return (int) ((long) index * nics / ranksOnHost);
     }
 }

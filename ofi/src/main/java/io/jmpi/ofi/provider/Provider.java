@@ -5,6 +5,9 @@ package io.jmpi.ofi.provider;
  *
  * @param name the name as users write it: {@code tcp} also for {@code tcp;ofi_rxm}
  * @param fabric the network, such as {@code 10.0.0.0/24}
- * @param domain the card or interface on that network
+ * @param domain the NIC or interface on that network
  */
-public record Provider(String name, String fabric, String domain) {}
+public record Provider(String name, String fabric, String domain) {
+    public static final String EFA = "efa";
+    public static final String SHM = "shm";
+}

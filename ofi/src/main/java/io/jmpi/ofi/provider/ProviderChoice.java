@@ -12,10 +12,10 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Decides which of the library's offers an endpoint is opened on. */
+/** Decides which of the library's fi_info entries an endpoint is opened on. */
 public final class ProviderChoice {
     /**
-     * Best first. Any other must be named: sockets and udp are slow, psm3 runs on any Ethernet card as if it were fast
+     * Best first. Any other must be named: sockets and udp are slow, psm3 runs on any Ethernet NIC as if it were fast
      * hardware, and the rest are layers or experiments.
      */
     private static final List<String> PREFERRED =
@@ -27,41 +27,41 @@ public final class ProviderChoice {
     private ProviderChoice() {}
 
     public static List<Provider> list(Library library) {
-        try (FiInfoList offers = FiInfoList.query(library, Hints.MESSAGES, null, null)) {
+        try (FiInfoList infos = FiInfoList.query(library, Hints.MESSAGES, null, null)) {
             List<Provider> providers = new ArrayList<>();
-            for (FiInfo offer : candidates(offers, null)) {
-                providers.add(offer.provider());
+            for (FiInfo info : candidates(infos, null)) {
+                providers.add(info.provider());
             }
             return List.copyOf(new LinkedHashSet<>(providers));
         }
     }
 
-    /** The card is the one that messages would take, whatever else is asked of it. */
+    /** The NIC is the one that messages would take, whatever else is asked of it. */
     public static FiInfo choose(Library library, EndpointConfig config) {
         FiInfo forMessages = chooseForMessages(library, config);
         return new CapabilityProbe(library, config, localAddress(forMessages, config)).refine(forMessages);
     }
 
     private static FiInfo chooseForMessages(Library library, EndpointConfig config) {
-        FiInfo best = best(library, config.provider(), null, config.seat());
+        FiInfo best = best(library, config.provider(), null, config.localRank());
         String localAddress = localAddress(best, config);
         if (localAddress == null) {
             return best;
         }
         try (best) {
-            return best(library, best.stack(), localAddress, config.seat());
+            return best(library, best.stack(), localAddress, config.localRank());
         }
     }
 
-    /** The IP address that this offer's provider must bind, or null if it has no use for one or may choose. */
-    private static @Nullable String localAddress(FiInfo offer, EndpointConfig config) {
-        if (!ON_IP_SOCKETS.contains(offer.name())) {
+    /** The IP address that this entry's provider must bind, or null if it has no use for one or may choose. */
+    private static @Nullable String localAddress(FiInfo info, EndpointConfig config) {
+        if (!ON_IP_SOCKETS.contains(info.name())) {
             return null;
         }
         if (config.loopbackOnly()) {
             return LOOPBACK;
         }
-        boolean userChose = System.getenv("FI_" + offer.name().toUpperCase(Locale.ROOT) + "_IFACE") != null;
+        boolean userChose = System.getenv("FI_" + info.name().toUpperCase(Locale.ROOT) + "_IFACE") != null;
         // The JDK appends the interface to an address of IPv6, and getaddrinfo takes that only for a link-local one.
         return userChose || config.address() == null
                 ? null
@@ -69,53 +69,53 @@ public final class ProviderChoice {
     }
 
     private static FiInfo best(
-            Library library, @Nullable String provider, @Nullable String localAddress, LocalRank seat) {
-        try (FiInfoList offers = FiInfoList.query(library, Hints.MESSAGES, provider, localAddress)) {
-            List<FiInfo> candidates = candidates(offers, provider);
+            Library library, @Nullable String provider, @Nullable String localAddress, LocalRank localRank) {
+        try (FiInfoList infos = FiInfoList.query(library, Hints.MESSAGES, provider, localAddress)) {
+            List<FiInfo> candidates = candidates(infos, provider);
             if (candidates.isEmpty()) {
                 throw unavailable(library, provider, localAddress);
             }
-            return offers.take(cardFor(seat, candidates));
+            return infos.take(nicFor(localRank, candidates));
         }
     }
 
-    /** Spreads a host's ranks over the working cards that are on the same network as the best one. */
-    private static FiInfo cardFor(LocalRank seat, List<FiInfo> candidates) {
+    /** Spreads a host's ranks over the working NICs that are on the same network as the best one. */
+    private static FiInfo nicFor(LocalRank localRank, List<FiInfo> candidates) {
         FiInfo best = candidates.getFirst();
         Map<String, FiInfo> byDomain = new LinkedHashMap<>();
-        for (FiInfo offer : candidates) {
-            Provider card = offer.provider();
-            if (offer.stack().equals(best.stack())
-                    && card.fabric().equals(best.provider().fabric())
-                    && !offer.isLinkDown()) {
-                byDomain.putIfAbsent(card.domain(), offer);
+        for (FiInfo info : candidates) {
+            Provider nic = info.provider();
+            if (info.stack().equals(best.stack())
+                    && nic.fabric().equals(best.provider().fabric())
+                    && !info.isLinkDown()) {
+                byDomain.putIfAbsent(nic.domain(), info);
             }
         }
         if (byDomain.isEmpty() || ON_IP_SOCKETS.contains(best.name())) {
             return best;
         }
-        List<FiInfo> cards = new ArrayList<>(byDomain.values());
-        cards.sort(Comparator.comparingLong(FiInfo::busPosition));
-        return cards.get(seat.choose(cards.size()));
+        List<FiInfo> nics = new ArrayList<>(byDomain.values());
+        nics.sort(Comparator.comparingLong(FiInfo::busPosition));
+        return nics.get(localRank.choose(nics.size()));
     }
 
     /** Best first. Among one provider's domains the library's order stands: it lists the fastest first. */
-    static List<FiInfo> candidates(FiInfoList offers, @Nullable String provider) {
+    static List<FiInfo> candidates(FiInfoList infos, @Nullable String provider) {
         List<FiInfo> candidates = new ArrayList<>();
-        for (FiInfo offer : offers.all()) {
+        for (FiInfo info : infos.all()) {
             boolean wanted = provider == null
-                    ? PREFERRED.contains(offer.stack())
-                    : provider.equals(offer.name()) || provider.equals(offer.stack());
+                    ? PREFERRED.contains(info.stack())
+                    : provider.equals(info.name()) || provider.equals(info.stack());
             if (wanted) {
-                candidates.add(offer);
+                candidates.add(info);
             }
         }
         candidates.sort(Comparator.comparingInt(ProviderChoice::rank));
         return candidates;
     }
 
-    private static int rank(FiInfo offer) {
-        int rank = PREFERRED.indexOf(offer.stack());
+    private static int rank(FiInfo info) {
+        int rank = PREFERRED.indexOf(info.stack());
         return rank < 0 ? PREFERRED.size() : rank;
     }
 
@@ -132,7 +132,7 @@ public final class ProviderChoice {
         if (filter != null) {
             message.append("FI_PROVIDER=").append(filter).append(" hides the others: unset it. ");
         }
-        if (ShmRegion.PROVIDER.equals(provider)) {
+        if (Provider.SHM.equals(provider)) {
             message.append("The shm provider withdraws unless there is room for one region per core. ")
                     .append(ShmRegion.shortageAdvice());
         } else {

@@ -23,8 +23,6 @@ import java.util.concurrent.locks.LockSupport;
  * long after the endpoint opened. We reserve all of it at once instead, and fail there.
  */
 public final class ShmRegion {
-    public static final String PROVIDER = "shm";
-
     private static final Path DIRECTORY = Path.of("/dev/shm");
 
     /** A region with the default queues, rounded up. The provider writes to part of it before we can reserve it. */
