@@ -1,55 +1,128 @@
 package io.jmpi.btl.sm;
 
 import io.jmpi.btl.sm.copy.CmaPeer;
+import io.jmpi.btl.sm.copy.ExposureTable;
 import io.jmpi.btl.sm.copy.PeerFile;
 import io.jmpi.btl.sm.copy.PeerHeap;
+import io.jmpi.btl.sm.copy.SmAddress;
+import io.jmpi.btl.sm.copy.StalledPeerKiller;
+import io.jmpi.sys.Linux;
 import io.jmpi.sys.SystemException;
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Reads and writes the buffers of a peer on this host in a single copy: through a mapping if they lie in its
- * {@code SharedHeap}, and otherwise by {@code process_vm_readv} and {@code process_vm_writev}.
+ * One peer on this host, for messages and one-sided access alike. This rank reaches the peer's memory in a single copy:
+ * through a mapping if it lies in the peer's {@code SharedHeap}, and otherwise by cross-memory attach.
  *
- * <p>Every access lies between {@link #enter} and {@link #leave}.
+ * <p>Every access lies between {@link #enter} and {@link #leave}, and there is only one at a time.
  */
 public final class PeerMemory {
-    private final SmConfig config;
-    private final long ring;
-    private final PeerHeap heap;
-    private final CmaPeer process;
+    public final SmAddress address;
+    public final PeerHeap heap;
 
-    PeerMemory(SmConfig config, SmAddress peer, PeerFile mailbox, PeerFile heap, long ring) {
-        this.config = config;
-        this.ring = ring;
-        this.heap = new PeerHeap(heap);
-        this.process = new CmaPeer(mailbox, peer.mailboxAddress() + SegmentLayout.NONCE_OFFSET);
+    final PeerFile segment;
+
+    /** The channel for frames, if they take shared memory to this peer. */
+    @Nullable
+    SmChannel channel;
+
+    private final SmEndpoint endpoint;
+    private final StalledPeerKiller killer;
+    private @Nullable CmaPeer process;
+
+    // The mapped header of the peer's segment, the table in that header, and this rank's guard in that table.
+    private long header;
+    private @Nullable ExposureTable table;
+    private long guard;
+
+    private boolean detached;
+    private boolean shutOut;
+
+    PeerMemory(SmEndpoint endpoint, SmAddress address) {
+        this.endpoint = endpoint;
+        this.address = address;
+        this.segment = endpoint.find(address.segment());
+        this.heap = new PeerHeap(endpoint.find(address.heap()));
+        this.killer = new StalledPeerKiller(endpoint.config.failureLimit());
+    }
+
+    /** Whether the peer is running on this host, and this rank can map its memory. */
+    public boolean isReachable() {
+        return (segment.wasPassed() || address.userId() == endpoint.address.userId()) && segment.isHeld();
     }
 
     public boolean canMap() {
-        return config.mapPeers();
+        return endpoint.config.mapPeers();
     }
 
     /** Whether the kernel lets this process read and write the peer's. Tried once, on first use. */
     public boolean canCopyAcross() {
-        return config.crossProcessCopy() && process.isAccessible();
+        return endpoint.config.crossProcessCopy() && process().isAccessible();
     }
 
     public boolean ringCompetes() {
-        return config.ringCompetes();
+        return endpoint.config.ringCompetes();
     }
 
-    /** Whether an access has failed because the peer is gone, and not because of a buffer. */
+    /** Whether the peer is gone, which explains an access that has failed. */
     public boolean hasEnded() {
-        return process.hasEnded();
+        return process().hasEnded();
     }
 
-    /** Returns false if the peer has taken its buffers back. */
+    public CmaPeer process() {
+        if (process == null) {
+            process = new CmaPeer(segment, address.nonceAddress());
+        }
+        return process;
+    }
+
+    /**
+     * Maps the header of the peer's segment and takes a guard there, unless that is done. Returns the header's address.
+     *
+     * @throws SystemException if the peer is gone or disconnected, or has no guard left
+     */
+    public long attach() {
+        if (detached) {
+            throw segment.name.gone();
+        }
+        if (header == 0) {
+            header = segment.map(0, SegmentLayout.HEADER_LENGTH);
+        }
+        if (table == null) {
+            ExposureTable mapped = new ExposureTable(header + SegmentLayout.TABLE_OFFSET);
+            guard = mapped.guardOf(endpoint.address.segment());
+            if (guard == ExposureTable.NO_GUARD) {
+                throw new SystemException("over " + ExposureTable.GUARDS
+                        + " ranks of one host access the same rank's memory; use --transport ofi");
+            }
+            table = mapped;
+        }
+        return header;
+    }
+
+    /** Begins an access to the buffer of a message. Returns false if the peer has taken its buffers back. */
     public boolean enter() {
-        return Gate.enter(ring);
+        return enter(SmEndpoint.MESSAGE_SLOT, SmEndpoint.MESSAGE_SERIAL);
+    }
+
+    /** Begins an access to an exposure. Returns false if it is withdrawn, or either rank has given up on the other. */
+    public boolean enter(int slot, long serial) {
+        return table != null && table.enter(guard, slot, serial);
     }
 
     public void leave() {
-        Gate.leave(ring);
+        ExposureTable.leave(guard);
+    }
+
+    /** Whether this rank has given up on the peer. */
+    public boolean isDisconnected() {
+        return detached;
+    }
+
+    /** Whether the peer has given up on this rank. */
+    public boolean hasBarredThisRank() {
+        return table != null && ExposureTable.isBarred(guard);
     }
 
     /**
@@ -61,17 +134,37 @@ public final class PeerMemory {
         return heap.addressOf(offset, length);
     }
 
-    /**
-     * Copies between the two processes.
-     *
-     * @param pinned a segment to keep open meanwhile, or {@link MemorySegment#NULL} if the local memory cannot be freed
-     * @return false if either range is not mapped, or the peer is gone
-     */
+    /** As {@link CmaPeer#copy}. */
     public boolean copyAcross(boolean write, long local, long remote, long length, MemorySegment pinned) {
-        return process.copy(write, local, remote, length, pinned);
+        return process().copy(write, local, remote, length, pinned);
     }
 
+    /** Ends both frames and accesses, in both directions, and returns whether the peer has left this rank's memory. */
+    public boolean tryDisconnect() {
+        // Barring comes first, because it works when the heap is full. Ranks of other hosts must not use up the guards.
+        shutOut = shutOut || (channel == null && !isReachable()) || endpoint.table.tryBar(segment, killer);
+        detach();
+        return shutOut;
+    }
+
+    /** Follows the withdrawal of all that this rank exposes, so there is no need to bar the peer. */
     void close() {
+        shutOut = true;
+        detach();
+    }
+
+    private void detach() {
+        detached = true;
+        table = null;
+        if (channel != null) {
+            channel.close();
+        }
+        if (header != 0) {
+            long mapping = header;
+            header = 0;
+            Linux.unmap(mapping, SegmentLayout.HEADER_LENGTH);
+        }
         heap.close();
+        segment.release();
     }
 }

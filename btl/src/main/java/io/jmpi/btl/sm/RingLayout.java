@@ -5,7 +5,6 @@ package io.jmpi.btl.sm;
  *
  * <pre>
  * 0    bytes consumed so far, written by the reader
- * 128  the gate to the reader's memory (see {@link Gate})
  * 256  capacity bytes of frames, each starting on a cache line:
  *      +-----------+------------+---------------
  *      | length:32 | stamp:32   | frame ...
@@ -13,13 +12,12 @@ package io.jmpi.btl.sm;
  * </pre>
  *
  * The reader polls the header of the next frame, so a small frame crosses between cores as one cache line. The stamp
- * comes from the frame's position, which tells a new header from one of an earlier lap without anyone clearing it.
+ * comes from the frame's position, so the reader can tell a new header from an old one, and need not clear any.
  * Frames do not wrap: a header with the length {@link #PADDING} skips the rest of the lap.
  */
-public final class RingLayout {
-    public static final int LINE = 64;
+final class RingLayout {
+    static final int LINE = 64;
     static final int CONSUMED_OFFSET = 0;
-    static final int GATE_OFFSET = 2 * LINE;
     static final int FRAMES_OFFSET = 4 * LINE;
     static final int HEADER_LENGTH = 8;
     static final int PADDING = -1;

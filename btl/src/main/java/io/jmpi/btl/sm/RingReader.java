@@ -4,12 +4,8 @@ import io.jmpi.btl.FrameCursor;
 import io.jmpi.btl.FrameHandler;
 import io.jmpi.sys.NativeMemory;
 
-/**
- * The reading end of a {@link RingLayout}. Frames are either polled into a handler, or looked at and consumed one by
- * one.
- */
+/** The reading end of a {@link RingLayout}. It polls frames into a handler, or serves them one by one as a cursor. */
 final class RingReader implements FrameCursor {
-
     private static final int MAX_FRAMES_PER_POLL = 64;
     private static final int REPORTS_PER_LAP = 16;
 
@@ -35,15 +31,15 @@ final class RingReader implements FrameCursor {
     }
 
     @Override
-    public int peek(int looks) {
+    public int peek(int attempts) {
         long address = frames + offset();
         long expected = position;
-        for (int look = 0; look < looks; look++) {
+        for (int attempt = 0; attempt < attempts; attempt++) {
             long header = NativeMemory.getLongAcquire(address);
             if (RingLayout.isHeaderOf(expected, header)) {
                 return fits(RingLayout.length(header)) ? RingLayout.length(header) : NO_FRAME;
             }
-            // Without a pause, the looks that are in flight delay the writer's store and then have to be undone.
+            // Without a pause, speculative loads of this line delay the writer's store, and must then be undone.
             Thread.onSpinWait();
         }
         return NO_FRAME;
@@ -60,8 +56,8 @@ final class RingReader implements FrameCursor {
     }
 
     /**
-     * Hands waiting frames to the handler in place, and returns how many. The first frame after a lull comes alone:
-     * someone is likely waiting for it, and a look at the next line is a cache miss as slow as the frame's own journey.
+     * Hands waiting frames to the handler in place, and returns how many. After an idle poll it delivers only one
+     * frame. A thread is probably waiting for that one, and checking for a second would cost it another cache miss.
      */
     int poll() {
         if (withheld) {
@@ -88,7 +84,8 @@ final class RingReader implements FrameCursor {
         } else if (length == RingLayout.PADDING) {
             advance(capacity - offset());
         } else {
-            handler.onBroken("its ring holds a frame of " + length + " bytes, which cannot fit there");
+            handler.onBroken("its ring holds a frame of " + length + " bytes, which cannot fit at offset " + offset()
+                    + " of " + capacity);
             return false;
         }
         return true;
@@ -100,7 +97,7 @@ final class RingReader implements FrameCursor {
 
     private void advance(int bytes) {
         position += bytes;
-        // In batches, or a writer that has run out of room would take that line away after every frame.
+        // Report in batches. A writer that is out of room polls this word, so each store to it is a cache miss.
         if (position - reported >= capacity / REPORTS_PER_LAP) {
             reported = position;
             NativeMemory.putLongRelease(consumedAddress, position);

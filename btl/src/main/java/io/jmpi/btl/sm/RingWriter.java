@@ -10,7 +10,7 @@ final class RingWriter {
     private final long frames;
     private final int capacity;
 
-    /** The lines that start with something other than a recent header, which might pass for the next one. */
+    /** The lines that start with payload or a very old header, which the reader could mistake for a new header. */
     private final boolean[] unclean;
 
     private long position;
@@ -49,7 +49,7 @@ final class RingWriter {
 
     private boolean hasRoom(int span) {
         if (position + span > limit) {
-            // One line stays free, so that the line after a frame is always the writer's to clean.
+            // One line stays free, so that the line after a frame is never in use, and the writer can clear it.
             limit = NativeMemory.getLongAcquire(consumedAddress) + capacity - RingLayout.LINE;
         }
         return position + span <= limit;

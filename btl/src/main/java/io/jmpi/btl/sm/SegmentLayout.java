@@ -1,46 +1,42 @@
 package io.jmpi.btl.sm;
 
+import io.jmpi.btl.sm.copy.ExposureTable;
 import io.jmpi.sys.NativeMemory;
+import io.jmpi.sys.SystemException;
 
 /**
- * The layout of the file through which a rank receives frames. The file is sparse: a ring costs memory only once a
- * sender has taken it.
+ * The layout of a rank's segment, the file through which it receives frames and guards its memory. The file is sparse,
+ * so a ring or a part of the table costs memory only once it is used.
  *
  * <pre>
- * 0       the owner's nonce, which peers read to try out cross-process copies
- * 128     the {@code Doorbell}
- * 256     how many rings senders have taken
- * 384     a spare word, on which the owner rehearses shutting a {@link Gate}
- * 4096    for each taken ring, its sender's nonce
- * 65536   the rings, each on a boundary that suits any page size
+ * 0         the owner's nonce, which peers read to probe cross-process copies
+ * 128       the {@code Doorbell}
+ * 256       how many rings senders have taken
+ * 4096      for each taken ring, its sender's nonce
+ * 65536     the {@link ExposureTable}
+ * 1114112   the rings, each on a boundary that suits any page size
  * </pre>
  */
 final class SegmentLayout {
+    private static final int ALIGNMENT = 65536;
+    private static final int SENDERS_OFFSET = 4096;
+
     static final int NONCE_OFFSET = 0;
     static final int DOORBELL_OFFSET = 2 * RingLayout.LINE;
     static final int RINGS_TAKEN_OFFSET = 4 * RingLayout.LINE;
-    static final int SPARE_OFFSET = 6 * RingLayout.LINE;
-    static final int HEADER_LENGTH = 65536;
+    static final int TABLE_OFFSET = ALIGNMENT;
+    static final int HEADER_LENGTH = TABLE_OFFSET + ExposureTable.LENGTH;
     static final int MAX_RINGS = 2048;
 
-    static final int NO_RING = -1;
-
-    private static final int SENDERS_OFFSET = 4096;
-
     private SegmentLayout() {}
-
-    static long length(int ringCapacity) {
-        return ringOffset(MAX_RINGS, ringCapacity);
-    }
 
     static long senderOffset(int ring) {
         return SENDERS_OFFSET + (long) ring * Long.BYTES;
     }
 
     /**
-     * Finds or takes the ring of a sender, and returns its index, or {@link #NO_RING} if all are taken. The owner may
-     * do so in the sender's place. Taking and signing are one step, so that a sender who dies here leaves no gap before
-     * later rings.
+     * Finds or takes the ring of a sender, and returns its index. One atomic step both takes a ring and names its
+     * sender, so that a sender that dies here leaves no gap before later rings.
      */
     static int ringOf(long header, long sender) {
         for (int index = 0; index < MAX_RINGS; index++) {
@@ -52,22 +48,12 @@ final class SegmentLayout {
                 return index;
             }
         }
-        return NO_RING;
-    }
-
-    /** The index of the ring that a sender has taken, or {@link #NO_RING}. */
-    static int findRing(long header, long sender) {
-        for (int index = 0; index < MAX_RINGS; index++) {
-            long taker = NativeMemory.getLongAcquire(header + senderOffset(index));
-            if (taker == sender || taker == 0) {
-                return taker == 0 ? NO_RING : index;
-            }
-        }
-        return NO_RING;
+        throw new SystemException(
+                "over " + MAX_RINGS + " ranks of one host send to the same rank; use --transport ofi");
     }
 
     static long ringOffset(int ring, int ringCapacity) {
-        long stride = (RingLayout.footprint(ringCapacity) + HEADER_LENGTH - 1L) & -HEADER_LENGTH;
+        long stride = (RingLayout.footprint(ringCapacity) + ALIGNMENT - 1L) & -ALIGNMENT;
         return HEADER_LENGTH + ring * stride;
     }
 }

@@ -14,7 +14,7 @@ public final class SelfBtl implements Btl {
     private final Arena arena = Arena.ofShared();
     private @Nullable RingReader reader;
 
-    /** Makes a bell for a rank that has no mailbox to hold one. It lasts until this transport closes. */
+    /** Makes a doorbell for a rank that has no segment to hold one. It lasts until this transport closes. */
     public Doorbell newDoorbell() {
         return new Doorbell(arena.allocate(RingLayout.LINE, RingLayout.LINE).address());
     }
@@ -30,7 +30,7 @@ public final class SelfBtl implements Btl {
     }
 
     @Override
-    public Channel connect(byte[] card, FrameHandler handler) {
+    public Channel connect(byte[] address, FrameHandler handler) {
         return new Loop(handler);
     }
 
@@ -92,8 +92,9 @@ public final class SelfBtl implements Btl {
         }
 
         @Override
-        public void disconnect() {
+        public boolean tryDisconnect() {
             reader = null;
+            return true;
         }
 
         private RingWriter writer() {

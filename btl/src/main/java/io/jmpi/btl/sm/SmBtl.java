@@ -3,69 +3,47 @@ package io.jmpi.btl.sm;
 import io.jmpi.btl.Btl;
 import io.jmpi.btl.Doorbell;
 import io.jmpi.btl.FrameHandler;
-import io.jmpi.btl.memory.MemoryFile;
 import io.jmpi.btl.memory.SharedHeap;
-import io.jmpi.btl.sm.copy.CmaPeer;
 import io.jmpi.btl.sm.copy.DescriptorExchange;
-import io.jmpi.btl.sm.copy.PeerFile;
-import io.jmpi.btl.sm.copy.PeerFiles;
-import io.jmpi.btl.sm.copy.StalledPeerKiller;
+import io.jmpi.btl.sm.copy.ExposureTable;
+import io.jmpi.btl.sm.copy.SmAddress;
 import io.jmpi.sys.Hmac;
-import io.jmpi.sys.Linux;
 import io.jmpi.sys.NativeMemory;
-import io.jmpi.sys.Nonce;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 
 /** Frames between the ranks of one host, through a ring for each pair that talks. */
 public final class SmBtl implements Btl {
     private static final RingReader[] NO_READERS = {};
 
-    public final SmAddress card;
-    public final PeerFiles files;
-    public final SmConfig config;
-    public final SharedHeap heap;
-    private final long mailbox;
+    public final SmEndpoint endpoint;
+
+    private final long segment;
     private final Doorbell doorbell;
-    private final Map<Long, SmChannel> channelsByNonce = new HashMap<>();
-    private final List<SmChannel> channels = new ArrayList<>();
+    private final ExposureTable.Exposure buffers;
+    private final Map<Long, SmChannel> channelsById = new HashMap<>();
     private RingReader[] readers = NO_READERS;
     private int ringsAnnounced;
     private int ringsAdopted;
     private boolean closed;
 
-    /** Opens a mailbox. Peers will be able to map {@code heap}, which stays the caller's to close. */
+    /** Opens a segment. Peers will be able to map {@code heap}, which stays the caller's to close. */
     public SmBtl(SmConfig config, SharedHeap heap) {
-        this.config = config;
-        this.heap = heap;
-        this.files = heap.peerFiles;
-        long length = SegmentLayout.length(config.ringCapacity());
-        MemoryFile file = MemoryFile.create(Nonce.next());
-        try {
-            Linux.resize(file.fd(), length);
-            mailbox = Linux.map(file.fd(), 0, length);
-        } catch (RuntimeException | Error e) {
-            Linux.close(file.fd());
-            throw e;
-        }
-        // Taking a ring uses the same operations, so this has them linked while the heap has room for that.
-        NativeMemory.compareAndSetLong(mailbox + SegmentLayout.NONCE_OFFSET, 0, file.nonce());
-        NativeMemory.getAndAddInt(mailbox + SegmentLayout.RINGS_TAKEN_OFFSET, 0);
-        Gate.link(mailbox + SegmentLayout.SPARE_OFFSET);
-        doorbell = new Doorbell(mailbox + SegmentLayout.DOORBELL_OFFSET);
-        card = new SmAddress(Linux.userId(), file, heap.file(), mailbox, config.ringCapacity());
+        endpoint = new SmEndpoint(config, heap, SegmentLayout.MAX_RINGS);
+        endpoint.retain(this);
+        segment = endpoint.segment;
+        doorbell = new Doorbell(segment + SegmentLayout.DOORBELL_OFFSET);
+        buffers = endpoint.publish(SmEndpoint.MESSAGE_SLOT, SmEndpoint.MESSAGE_SERIAL);
+        // Link this operation now. If a full heap stopped it later, a ring would be taken but never announced.
+        NativeMemory.getAndAddInt(segment + SegmentLayout.RINGS_TAKEN_OFFSET, 0);
     }
 
     /** Whether this process may use {@code process_vm_readv} at all, found by trying it on itself. */
     public static boolean allowsCrossProcessCopy() {
-        SmConfig config = new SmConfig(SmConfig.MIN_RING_CAPACITY, true, true);
         try (SharedHeap heap = new SharedHeap();
-                SmBtl btl = new SmBtl(config, heap)) {
-            return new CmaPeer(new PeerFile(btl.card.mailbox()), btl.mailbox + SegmentLayout.NONCE_OFFSET)
-                    .isAccessible();
+                SmBtl btl = new SmBtl(new SmConfig(SmConfig.MIN_RING_CAPACITY, true, true), heap)) {
+            return btl.endpoint.connect(btl.address()).canCopyAcross();
         }
     }
 
@@ -76,7 +54,7 @@ public final class SmBtl implements Btl {
 
     @Override
     public byte[] address() {
-        return card.encode();
+        return endpoint.address.encode();
     }
 
     @Override
@@ -84,31 +62,31 @@ public final class SmBtl implements Btl {
         return doorbell;
     }
 
-    /** Whether this rank can map the memory of the owner of {@code peerCard} without a {@code DescriptorExchange}. */
-    public boolean reaches(byte[] peerCard) {
-        SmAddress peer = SmAddress.decode(peerCard);
-        // Root sees another user's files, but not the other way round, and a pair must agree on its route.
-        return peer.userId() == card.userId() && peer.mailbox().isVisible();
+    /** Whether this rank can map that rank's memory without a {@code DescriptorExchange}. */
+    public boolean reaches(byte[] peerAddress) {
+        SmAddress peer = SmAddress.decode(peerAddress);
+        // Root sees another user's files, but not the other way round, and a pair must agree on its transport.
+        return peer.userId() == endpoint.address.userId() && peer.segment().isVisible();
     }
 
     /** Takes a {@code secret} that is keyed alike on all ranks of the job, and on no others. */
     public DescriptorExchange newDescriptorExchange(Hmac secret) {
-        return new DescriptorExchange(this, secret);
+        return new DescriptorExchange(endpoint.address, secret, endpoint.passedFiles);
     }
 
     @Override
-    public SmChannel connect(byte[] peerCard, FrameHandler handler) {
-        SmAddress peer = SmAddress.decode(peerCard);
-        SmChannel channel = new SmChannel(this, config, card.mailbox().nonce(), peer, handler);
-        channels.add(channel);
-        channelsByNonce.put(peer.mailbox().nonce(), channel);
+    public SmChannel connect(byte[] peerAddress, FrameHandler handler) {
+        PeerMemory peer = endpoint.connect(peerAddress);
+        SmChannel channel = new SmChannel(this, peer, handler);
+        peer.channel = channel;
+        channelsById.put(peer.address.id(), channel);
         adoptNewRings();
         return channel;
     }
 
     @Override
     public int poll() {
-        if (NativeMemory.getIntAcquire(mailbox + SegmentLayout.RINGS_TAKEN_OFFSET) != ringsAnnounced) {
+        if (NativeMemory.getIntAcquire(segment + SegmentLayout.RINGS_TAKEN_OFFSET) != ringsAnnounced) {
             adoptNewRings();
         }
         int frames = 0;
@@ -130,50 +108,36 @@ public final class SmBtl implements Btl {
     }
 
     @Override
-    @SuppressWarnings("ForEachIterable") // an iterator would be allocated
-    public void cutOff() {
-        for (int index = 0; index < channels.size(); index++) {
-            channels.get(index).cutOff();
-        }
+    public boolean tryCutOff() {
+        return closed || buffers.tryWithdraw();
     }
 
+    /** Closes the channels but not the peers, which the one-sided transport may still be cutting off. */
     @Override
     public void close() {
-        cutOff();
-        readers = NO_READERS;
-        for (SmChannel channel : channels) {
-            channel.disconnect();
-        }
         if (!closed) {
+            // For an owner that closes a transport which it has never used, and so has not cut it off.
+            var _ = buffers.tryWithdraw();
+            readers = NO_READERS;
+            for (SmChannel channel : channelsById.values()) {
+                channel.close();
+            }
             closed = true;
-            Linux.unmap(mailbox, SegmentLayout.length(config.ringCapacity()));
-            Linux.close(card.mailbox().fd());
         }
-    }
-
-    /**
-     * Shuts the gate of a sender's ring.
-     *
-     * @param knowsBuffers whether the sender may have learnt of a buffer of this rank. If it has no ring yet, one is
-     *     then taken in its name, since it could otherwise take one later and find that gate open
-     */
-    void shutGateOf(long sender, boolean knowsBuffers, StalledPeerKiller eviction) {
-        int ring = knowsBuffers ? SegmentLayout.ringOf(mailbox, sender) : SegmentLayout.findRing(mailbox, sender);
-        if (ring != SegmentLayout.NO_RING) {
-            Gate.shut(mailbox + SegmentLayout.ringOffset(ring, config.ringCapacity()), eviction);
-        }
+        endpoint.release(this);
     }
 
     /** Starts polling the rings that senders have taken, in order, as far as their senders are known. */
     private void adoptNewRings() {
-        ringsAnnounced = NativeMemory.getIntAcquire(mailbox + SegmentLayout.RINGS_TAKEN_OFFSET);
+        ringsAnnounced = NativeMemory.getIntAcquire(segment + SegmentLayout.RINGS_TAKEN_OFFSET);
         while (ringsAdopted < SegmentLayout.MAX_RINGS) {
-            SmChannel sender = channelsByNonce.get(
-                    NativeMemory.getLongAcquire(mailbox + SegmentLayout.senderOffset(ringsAdopted)));
+            SmChannel sender =
+                    channelsById.get(NativeMemory.getLongAcquire(segment + SegmentLayout.senderOffset(ringsAdopted)));
             if (sender == null) {
                 return;
             }
-            sender.adopt(mailbox + SegmentLayout.ringOffset(ringsAdopted++, config.ringCapacity()));
+            int capacity = endpoint.config.ringCapacity();
+            sender.adopt(segment + SegmentLayout.ringOffset(ringsAdopted++, capacity), capacity);
         }
     }
 

@@ -3,60 +3,49 @@ package io.jmpi.btl.sm;
 import io.jmpi.btl.Channel;
 import io.jmpi.btl.FrameCursor;
 import io.jmpi.btl.FrameHandler;
-import io.jmpi.btl.sm.copy.PeerFile;
-import io.jmpi.btl.sm.copy.StalledPeerKiller;
 import io.jmpi.sys.SystemException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The two rings between this rank and one peer on the same host, and access to that peer's memory. */
+/** The two rings between this rank and one peer on the same host. */
 public final class SmChannel implements Channel {
     private final SmBtl btl;
-    private final SmConfig config;
-    private final long ownNonce;
-    private final SmAddress peer;
-    private final PeerFile mailbox;
-    private final PeerFile heap;
-    private final StalledPeerKiller eviction;
+    private final PeerMemory peer;
     private final FrameHandler handler;
-    private @Nullable OutboundRing outbox;
-    private @Nullable PeerMemory memory;
+    private final int maxFrameLength;
+    private @Nullable OutboundRing outbound;
     private @Nullable RingReader reader;
-    private boolean unusable;
-    private boolean cutOff;
+    private boolean broken;
+    private boolean closed;
 
-    SmChannel(SmBtl btl, SmConfig config, long ownNonce, SmAddress peer, FrameHandler handler) {
+    SmChannel(SmBtl btl, PeerMemory peer, FrameHandler handler) {
         this.btl = btl;
-        this.config = config;
-        this.ownNonce = ownNonce;
         this.peer = peer;
-        this.mailbox = btl.files.find(peer.mailbox());
-        this.heap = btl.files.find(peer.heap());
-        this.eviction = new StalledPeerKiller(mailbox, config.failureLimit());
         this.handler = handler;
+        this.maxFrameLength = RingLayout.maxFrameLength(peer.address.ringCapacity());
     }
 
     @Override
     public int maxFrameLength() {
-        return RingLayout.maxFrameLength(peer.ringCapacity());
+        return maxFrameLength;
     }
 
     @Override
     public long claim(int length) {
-        OutboundRing out = outbox();
+        OutboundRing out = outbound();
         return out == null ? NO_ROOM : out.writer.claim(length);
     }
 
     @Override
     public void commit(int length) {
-        OutboundRing out = Objects.requireNonNull(outbox);
+        OutboundRing out = Objects.requireNonNull(outbound);
         out.writer.commit(length);
         out.doorbell.ring();
     }
 
     @Override
     public boolean hasSent() {
-        return outbox != null;
+        return outbound != null;
     }
 
     @Override
@@ -66,63 +55,49 @@ public final class SmChannel implements Channel {
 
     /** Direct access to the peer's buffers, or null if the peer is gone. */
     public @Nullable PeerMemory memory() {
-        OutboundRing out = outbox();
-        if (memory == null && out != null) {
-            memory = new PeerMemory(config, peer, mailbox, heap, out.ring);
-        }
-        return memory;
+        return outbound() == null ? null : peer;
     }
 
     @Override
-    public void disconnect() {
-        cutOff();
+    public boolean tryDisconnect() {
+        return peer.tryDisconnect();
+    }
+
+    /** Gives up both rings. */
+    void close() {
+        closed = true;
+        OutboundRing out = outbound;
+        if (out != null) {
+            outbound = null;
+            out.close();
+        }
         if (reader != null) {
             btl.stopPolling(reader);
             reader = null;
         }
-        if (memory != null) {
-            memory.close();
-            memory = null;
-        }
-        OutboundRing out = outbox;
-        if (out != null) {
-            outbox = null;
-            out.close();
-        }
-        mailbox.release();
-        heap.release();
     }
 
-    /** Keeps the peer out of this rank's memory from now on. Needs no room in the heap. */
-    void cutOff() {
-        unusable = true;
-        if (!cutOff) {
-            btl.shutGateOf(peer.mailbox().nonce(), outbox != null, eviction);
-        }
-        cutOff = true;
-    }
-
-    /** Takes charge of the ring that the peer has taken in this rank's mailbox. */
-    void adopt(long ring) {
-        if (!cutOff && reader == null) {
-            RingReader adopted = new RingReader(ring, config.ringCapacity(), handler);
+    /** Starts to read the ring that the peer has taken in this rank's segment. */
+    void adopt(long ring, int capacity) {
+        if (!closed && reader == null) {
+            RingReader adopted = new RingReader(ring, capacity, handler);
             btl.startPolling(adopted);
             reader = adopted;
         }
     }
 
-    private @Nullable OutboundRing outbox() {
-        if (outbox == null && !unusable) {
+    private @Nullable OutboundRing outbound() {
+        if (outbound == null && !broken && !closed) {
             attach();
         }
-        return outbox;
+        return outbound;
     }
 
     private void attach() {
         try {
-            outbox = new OutboundRing(peer, mailbox, ownNonce);
+            outbound = new OutboundRing(peer, btl.endpoint.address.id());
         } catch (SystemException e) {
-            unusable = true;
+            broken = true;
             handler.onBroken(String.valueOf(e.getMessage()));
         }
     }

@@ -9,8 +9,8 @@ import java.time.Duration;
  * @param ringCapacity bytes in each ring that this rank reads: a power of two
  * @param mapPeers whether to copy through mappings of peers' shared heaps
  * @param crossProcessCopy whether to try {@code process_vm_readv} and {@code process_vm_writev}
- * @param ringCompetes whether the ring may take over from those where it is found to be faster
- * @param failureLimit how long a peer may stand still in the middle of a copy, or zero for good
+ * @param ringCompetes whether a message may take the ring in place of those calls, if that is measured to be faster
+ * @param failureLimit how long a peer may stand still in the middle of a copy, or zero for no limit
  */
 public record SmConfig(
         int ringCapacity, boolean mapPeers, boolean crossProcessCopy, boolean ringCompetes, Duration failureLimit) {

@@ -12,8 +12,6 @@ import io.jmpi.btl.Doorbell;
 import io.jmpi.btl.Inbox;
 import io.jmpi.btl.memory.MemoryFile;
 import io.jmpi.btl.memory.SharedHeap;
-import io.jmpi.btl.sm.copy.ExposureTable;
-import io.jmpi.btl.sm.copy.PeerFile;
 import io.jmpi.btl.sm.copy.SmRemoteKey;
 import io.jmpi.btl.sm.rma.SmRma;
 import io.jmpi.btl.tcp.TcpBtl;
@@ -28,7 +26,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.FutureTask;
-import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -39,7 +37,7 @@ class ClosingTest {
     private static final SmConfig CONFIG = new SmConfig(4096, true, true);
 
     @ParameterizedTest
-    @ValueSource(strings = {"close", "disconnect", "close during a copy", "close windows"})
+    @ValueSource(strings = {"cut off", "disconnect", "cut off during a copy", "cut off windows"})
     void aFullHeapDoesNotKeepAPeerFromBeingCutOff(String how) throws Exception {
         Process java = new ProcessBuilder(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
@@ -62,14 +60,14 @@ class ClosingTest {
     }
 
     @Test
-    void aPeerThatTakesItsRingAfterBeingDisconnectedFindsTheGateShut() {
+    void aPeerThatTakesItsRingAfterBeingDisconnectedIsBarred() {
         try (SharedHeap heap = new SharedHeap();
                 SmBtl owner = new SmBtl(CONFIG, heap);
                 SmBtl peer = new SmBtl(CONFIG, heap)) {
             Channel channel = owner.connect(peer.address(), new Inbox());
             channel.claim(0);
             channel.commit(0);
-            channel.disconnect();
+            assertThat(channel.tryDisconnect()).isTrue();
 
             assertThat(peer.connect(owner.address(), new Inbox()).memory().enter())
                     .isFalse();
@@ -95,9 +93,9 @@ class ClosingTest {
                     .limit(16)
                     .toList();
 
-            transports.forEach(Btl::cutOff);
+            assertThat(transports).allMatch(Btl::tryCutOff);
             transports.forEach(Btl::close);
-            channels.forEach(Channel::disconnect);
+            assertThat(channels).allMatch(Channel::tryDisconnect);
 
             assertThat(files).allMatch(MemoryFile::isVisible);
             files.forEach(file -> Linux.close(file.fd()));
@@ -169,13 +167,13 @@ class ClosingTest {
     /** Cuts a peer off for the first time in its JVM, with no byte left in the heap. */
     static final class FullHeap {
         private static Object[] ballast;
-        private static volatile boolean full;
-        private static volatile boolean copying;
+        private static boolean refused;
+        private static boolean complete;
 
         public static void main(String[] args) {
             SharedHeap heap = new SharedHeap();
             System.out.println(
-                    (args[0].equals("close windows") ? windows(heap) : messages(heap, args[0]))
+                    (args[0].equals("cut off windows") ? windows(heap) : messages(heap, args[0]))
                             ? "cut off"
                             : "still in");
         }
@@ -187,45 +185,38 @@ class ClosingTest {
             channel.claim(0);
             channel.commit(0);
             PeerMemory memory = peer.connect(owner.address(), new Inbox()).memory();
-            if (how.equals("close during a copy")) {
-                copyUntilAwaited(memory, Thread.currentThread());
+            if (how.equals("disconnect")) {
+                // This bars the peer first, and may then run out of heap.
+                withFullHeap(channel::tryDisconnect);
+                return !memory.enter() && channel.tryDisconnect();
             }
-            withFullHeap(how.equals("disconnect") ? channel::disconnect : owner::close);
-            boolean isOut = !copying && !memory.enter();
-            if (isOut) {
-                owner.close();
+            if (how.equals("cut off")) {
+                withFullHeap(() -> complete = owner.tryCutOff());
+                return complete && !memory.enter();
             }
-            return isOut;
+            return memory.enter() && waitsForCopy(owner::tryCutOff, memory) && !memory.enter();
         }
 
         private static boolean windows(SharedHeap heap) {
             SmRma owner = new SmRma(CONFIG, heap);
-            BufferRange span = BufferRange.borrowed(heap.allocate(8).address(), 8, MemoryLocation.HOST);
-            SmRemoteKey grant = SmRemoteKey.decode(
-                    owner.expose(span, 0, 8).descriptor(), owner.card.ledger().nonce());
-            ExposureTable visited = ExposureTable.visit(new PeerFile(owner.card.ledger()));
-            withFullHeap(owner::close);
-            boolean isOut = !visited.stands(grant);
-            owner.close();
-            return isOut;
+            BufferRange range = BufferRange.borrowed(heap.allocate(8).address(), 8, MemoryLocation.HOST);
+            SmEndpoint origin = new SmEndpoint(CONFIG, heap, 0);
+            owner.connect(origin.address.encode());
+            PeerMemory memory = origin.connect(owner.address());
+            SmRemoteKey key = SmRemoteKey.decode(owner.expose(range, 0, 8).descriptor(), memory.address.id());
+            memory.attach();
+            return memory.enter(key.slot(), key.serial())
+                    && waitsForCopy(owner::tryCutOff, memory)
+                    && !memory.enter(key.slot(), key.serial());
         }
 
-        private static void copyUntilAwaited(PeerMemory memory, Thread closer) {
-            // Once with room in the heap, so that the other thread needs none.
-            memory.enter();
-            memory.leave();
-            Thread.State waiting = Thread.State.TIMED_WAITING;
-            closer.getState();
-            LockSupport.parkNanos(1);
-            Thread.onSpinWait();
-            copying = memory.enter();
-            Thread.ofPlatform().daemon().start(() -> {
-                while (!full || closer.getState() != waiting) {
-                    Thread.onSpinWait();
-                }
-                copying = false;
+        private static boolean waitsForCopy(BooleanSupplier attempt, PeerMemory memory) {
+            withFullHeap(() -> {
+                refused = !attempt.getAsBoolean() && !attempt.getAsBoolean();
                 memory.leave();
+                complete = attempt.getAsBoolean();
             });
+            return refused && complete;
         }
 
         private static void withFullHeap(Runnable action) {
@@ -240,13 +231,11 @@ class ClosingTest {
                     // A shorter one may still fit.
                 }
             }
-            full = true;
             try {
                 action.run();
             } catch (OutOfMemoryError expected) {
-                // Only the first step has to succeed.
+                // The caller checks how far the action got.
             }
-            full = false;
             ballast = null;
         }
     }

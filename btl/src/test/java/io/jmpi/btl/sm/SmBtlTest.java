@@ -7,11 +7,9 @@ import io.jmpi.btl.Channel;
 import io.jmpi.btl.Inbox;
 import io.jmpi.btl.memory.MemoryFile;
 import io.jmpi.btl.memory.SharedHeap;
+import io.jmpi.btl.sm.copy.SmAddress;
 import io.jmpi.sys.NativeMemory;
 import io.jmpi.sys.SystemException;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -44,7 +42,7 @@ class SmBtlTest {
     void theSameProcessIdOnAnotherHostIsOutOfReach() {
         SmAddress real = SmAddress.decode(second.address());
         MemoryFile elsewhere = new MemoryFile(
-                real.mailbox().pid(), real.mailbox().fd(), real.mailbox().nonce() ^ 1);
+                real.segment().pid(), real.segment().fd(), real.segment().nonce() ^ 1);
         assertThat(first.reaches(second.address())).isTrue();
         assertThat(first.reaches(new SmAddress(real.userId(), elsewhere, real.heap(), 0, 4096).encode()))
                 .isFalse();
@@ -61,15 +59,43 @@ class SmBtlTest {
     }
 
     @Test
-    void disconnectingWaitsForACopyAndBarsTheNext() throws Exception {
+    void disconnectingBarsTheNextCopyAtOnceAndEndsWithThePresentOne() {
         PeerMemory memory = first.connect(second.address(), new Inbox()).memory();
         Channel back = second.connect(first.address(), inbox);
         assertThat(memory.enter()).isTrue();
-        CompletableFuture<Void> disconnected = CompletableFuture.runAsync(back::disconnect);
-        assertThatThrownBy(() -> disconnected.get(50, TimeUnit.MILLISECONDS)).isInstanceOf(TimeoutException.class);
+
+        assertThat(back.tryDisconnect()).isFalse();
+        assertThat(back.tryDisconnect()).isFalse();
         memory.leave();
-        disconnected.get();
+
         assertThat(memory.enter()).isFalse();
+        assertThat(back.tryDisconnect()).isTrue();
+    }
+
+    @Test
+    void disconnectingStopsFramesBeforeThePeerHasLeft() {
+        SmChannel channel = first.connect(second.address(), new Inbox());
+        Channel back = second.connect(first.address(), inbox);
+        assertThat(channel.memory().enter()).isTrue();
+        channel.claim(0);
+        channel.commit(0);
+
+        assertThat(back.tryDisconnect()).isFalse();
+
+        assertThat(second.poll()).isZero();
+        assertThat(back.claim(0)).isEqualTo(Channel.NO_ROOM);
+    }
+
+    @Test
+    void cuttingOffEndsWithTheCopyOfAPeerThatWasNeverIntroduced() {
+        PeerMemory memory = first.connect(second.address(), new Inbox()).memory();
+        assertThat(memory.enter()).isTrue();
+
+        assertThat(second.tryCutOff()).isFalse();
+        memory.leave();
+
+        assertThat(memory.enter()).isFalse();
+        assertThat(second.tryCutOff()).isTrue();
     }
 
     @Test

@@ -7,7 +7,9 @@ import io.jmpi.sys.NativeMemory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
-/** Another rank's address space, by {@code process_vm_readv} and {@code process_vm_writev}. */
+/**
+ * Another rank's address space, reached by cross-memory attach: {@code process_vm_readv} and {@code process_vm_writev}.
+ */
 public final class CmaPeer {
     private static final int IOVEC_BYTES = 16;
 
@@ -35,7 +37,7 @@ public final class CmaPeer {
         return accessible;
     }
 
-    /** A process that is being killed loses its memory before its files. */
+    /** Whether the peer is gone. This also reads its memory, which a killed process loses before its files. */
     public boolean hasEnded() {
         return !file.isHeld() || (accessible && !canRead(nonceAddress));
     }

@@ -1,13 +1,9 @@
 package io.jmpi.btl.sm.copy;
 
-import io.jmpi.btl.memory.MemoryFile;
-import io.jmpi.btl.sm.SmAddress;
-import io.jmpi.btl.sm.SmBtl;
 import io.jmpi.sys.Handshake;
 import io.jmpi.sys.Hmac;
 import io.jmpi.sys.Linux;
 import io.jmpi.sys.SystemException;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -23,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * caller                                    callee
  *    greeting  ------------------------------>
  *    <------------------------------  answer
- *    <--  its mailbox, heap and ledger  -->
+ *    <------  its segment and heap  ------>
  * </pre>
  *
  * Anyone on the host can connect to such a socket. So a rank sends its descriptors only once the kernel has said that
@@ -33,17 +29,14 @@ import org.jspecify.annotations.Nullable;
  * <p>Nothing here waits. The ranks call {@link #advance} in rounds, until none of them has got any further.
  */
 public final class DescriptorExchange implements AutoCloseable {
-    private static final int FILES = 3;
-
-    /** Twice what a listener's queue holds by default, so that a flood of strangers cannot make a round endless. */
+    /** Twice what a listener's queue holds by default, so that a flood of connections cannot make a round endless. */
     private static final int MAX_ACCEPTS_PER_ROUND = 8192;
 
     /** In how many rounds a caller may find the listener's queue full. */
     private static final int MAX_BUSY_ROUNDS = 32;
 
     private final SmAddress own;
-    private final PeerFiles files;
-    private final MemoryFile ledger;
+    private final Map<Long, PeerFile> kept;
     private final Handshake handshake;
     private final Map<Long, Pair> pairsByNonce = new HashMap<>();
 
@@ -52,12 +45,11 @@ public final class DescriptorExchange implements AutoCloseable {
 
     private @Nullable UnixSocket listener;
 
-    /** Takes a {@code secret} that is keyed alike on all ranks of the job, and on no others. */
-    public DescriptorExchange(SmBtl btl, Hmac secret) {
-        this.own = btl.card;
-        this.files = btl.files;
-        this.ledger = files.reserveLedger();
-        this.handshake = new Handshake(secret, own.mailbox().nonce());
+    /** Puts the files that it {@linkplain #keep keeps} into {@code kept}, by their nonces, for the caller to close. */
+    public DescriptorExchange(SmAddress own, Hmac secret, Map<Long, PeerFile> kept) {
+        this.own = own;
+        this.kept = kept;
+        this.handshake = new Handshake(secret, own.id());
     }
 
     /** Lets peers call. If the host forbids that, their calls fail. */
@@ -70,9 +62,9 @@ public final class DescriptorExchange implements AutoCloseable {
     }
 
     /** Names a peer to exchange descriptors with, and says whether this rank calls it or is called by it. */
-    public void add(byte[] peerCard, boolean calls) {
-        SmAddress peer = SmAddress.decode(peerCard);
-        pairsByNonce.put(peer.mailbox().nonce(), new Pair(peer, calls ? Step.CONNECT : Step.AWAIT_CALL));
+    public void add(byte[] peerAddress, boolean calls) {
+        SmAddress peer = SmAddress.decode(peerAddress);
+        pairsByNonce.put(peer.id(), new Pair(peer, calls ? Step.CONNECT : Step.AWAIT_CALL));
     }
 
     /** Does all that can be done now, and returns whether another round may get further because of it. */
@@ -86,23 +78,19 @@ public final class DescriptorExchange implements AutoCloseable {
     }
 
     /** Whether this rank has both sent that peer its descriptors and received the peer's. */
-    public boolean isComplete(byte[] peerCard) {
-        Pair pair = pairsByNonce.get(SmAddress.decode(peerCard).mailbox().nonce());
+    public boolean isComplete(byte[] peerAddress) {
+        Pair pair = pairsByNonce.get(SmAddress.decode(peerAddress).id());
         return pair != null && pair.isComplete();
     }
 
     /** Has this rank's transports use a peer's descriptors. The exchange must be complete at both ends. */
-    public void keep(byte[] peerCard) {
-        Pair pair = pairsByNonce.remove(SmAddress.decode(peerCard).mailbox().nonce());
+    public void keep(byte[] peerAddress) {
+        Pair pair = pairsByNonce.remove(SmAddress.decode(peerAddress).id());
         if (pair == null || pair.socket == null || !pair.isComplete()) {
             throw new IllegalStateException("the exchange of descriptors with that peer is not complete");
         }
-        long[] nonces = {
-            pair.peer.mailbox().nonce(),
-            pair.peer.heap().nonce(),
-            ByteBuffer.wrap(pair.ledgerNonce).getLong()
-        };
-        files.add(pair.socket, nonces, pair.descriptors);
+        kept.put(pair.peer.id(), new PeerFile(pair.peer.segment(), pair.socket, pair.descriptors[0]));
+        kept.put(pair.peer.heap().nonce(), new PeerFile(pair.peer.heap(), pair.socket, pair.descriptors[1]));
     }
 
     /** Closes all that was not kept. */
@@ -114,15 +102,14 @@ public final class DescriptorExchange implements AutoCloseable {
         for (Pair pair : pairsByNonce.values()) {
             pair.abandon();
         }
-        UnixSocket open = listener;
-        if (open != null) {
+        if (listener != null) {
+            listener.close();
             listener = null;
-            open.close();
         }
     }
 
-    static String socketName(SmAddress card) {
-        return "jmpi-" + Long.toHexString(card.mailbox().nonce());
+    static String socketName(SmAddress address) {
+        return "jmpi-" + Long.toHexString(address.id());
     }
 
     private void acceptCalls() {
@@ -188,8 +175,7 @@ public final class DescriptorExchange implements AutoCloseable {
     /** The exchange with one peer. */
     private final class Pair {
         private final SmAddress peer;
-        private final byte[] ledgerNonce = new byte[Long.BYTES];
-        private final int[] descriptors = new int[FILES];
+        private final int[] descriptors = new int[2];
         private @Nullable UnixSocket socket;
         private Step step;
         private int busyRounds;
@@ -206,7 +192,7 @@ public final class DescriptorExchange implements AutoCloseable {
         }
 
         boolean isProcess(UnixSocket.Credentials credentials) {
-            return credentials.pid() == peer.mailbox().pid() && credentials.userId() == own.userId();
+            return credentials.pid() == peer.segment().pid() && credentials.userId() == own.userId();
         }
 
         void accept(UnixSocket greeted) {
@@ -227,7 +213,7 @@ public final class DescriptorExchange implements AutoCloseable {
             } catch (SystemException e) {
                 log(
                         "Descriptors cannot be exchanged with process "
-                                + peer.mailbox().pid(),
+                                + peer.segment().pid(),
                         e);
                 abandon();
                 return false;
@@ -242,10 +228,9 @@ public final class DescriptorExchange implements AutoCloseable {
                     Linux.close(descriptor);
                 }
             }
-            UnixSocket open = socket;
-            if (open != null) {
+            if (socket != null) {
+                socket.close();
                 socket = null;
-                open.close();
             }
         }
 
@@ -262,7 +247,7 @@ public final class DescriptorExchange implements AutoCloseable {
         }
 
         private boolean tryStep(UnixSocket open) {
-            long id = peer.mailbox().nonce();
+            long id = peer.id();
             return switch (step) {
                 case GREET -> moveOnIf(open.trySend(handshake.greetingFor(id)), Step.AWAIT_ANSWER);
                 case AWAIT_ANSWER -> moveOnIf(tryCheckAnswer(open, id), Step.PASS);
@@ -286,15 +271,14 @@ public final class DescriptorExchange implements AutoCloseable {
             return answered;
         }
 
-        /** Receiving comes first, since it is what lets a send go on that waits for descriptors to be taken. */
+        /** Receives first, because the kernel refuses a send while too many descriptors are waiting to be received. */
         private boolean tryPass(UnixSocket open) {
-            if (!received && open.tryReceive(ledgerNonce, descriptors)) {
+            if (!received && open.tryReceive(new byte[1], descriptors)) {
                 received = true;
                 return true;
             }
-            byte[] ownLedger =
-                    ByteBuffer.allocate(Long.BYTES).putLong(ledger.nonce()).array();
-            if (!sent && open.trySend(ownLedger, own.mailbox().fd(), own.heap().fd(), ledger.fd())) {
+            if (!sent
+                    && open.trySend(new byte[1], own.segment().fd(), own.heap().fd())) {
                 sent = true;
                 return true;
             }

@@ -2,6 +2,7 @@ package io.jmpi.btl.sm.copy;
 
 import io.jmpi.btl.memory.HeapRegions;
 import io.jmpi.sys.Linux;
+import io.jmpi.sys.NativeMemory;
 import io.jmpi.sys.SystemException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -19,7 +20,7 @@ public final class PeerHeap {
     }
 
     /**
-     * Returns the local address of a range, which is good until {@link #close}.
+     * Returns the local address of a range, which is valid until {@link #close}.
      *
      * @throws SystemException if the peer has no such range, or it cannot be mapped
      */
@@ -34,15 +35,13 @@ public final class PeerHeap {
     }
 
     /** Gives a range a mapping of its own, which ends with {@code arena} and not with this heap. */
-    @SuppressWarnings("restricted")
     public MemorySegment map(long offset, long length, Arena arena) {
         checkRange(offset, length);
         long skipped = offset % ALIGNMENT;
         long mappedLength = Math.max(skipped + length, 1);
         long mapping = file.map(offset - skipped, mappedLength);
         try {
-            return MemorySegment.ofAddress(mapping + skipped)
-                    .reinterpret(length, arena, _ -> Linux.unmap(mapping, mappedLength));
+            return NativeMemory.view(mapping + skipped, length, arena, _ -> Linux.unmap(mapping, mappedLength));
         } catch (RuntimeException unusableArena) {
             Linux.unmap(mapping, mappedLength);
             throw unusableArena;
@@ -57,6 +56,7 @@ public final class PeerHeap {
                 Linux.unmap(region, 1L << index);
             }
         }
+        file.release();
     }
 
     private static void checkRange(long offset, long length) {

@@ -5,10 +5,10 @@ import io.jmpi.sys.SystemException;
 import java.nio.ByteBuffer;
 
 /**
- * Leave to access a range of a rank's memory, for as long as that rank's {@link ExposureTable} has {@code serial} in
- * {@code slot}. Slots are used again, and serial numbers are not.
+ * Permission to access a range of a rank's memory, for as long as that rank's {@link ExposureTable} has {@code serial}
+ * in {@code slot}. Slots are reused, but serial numbers are not.
  *
- * @param owner the nonce of that ledger
+ * @param owner the {@link SmAddress#id} of that rank
  * @param address where the range lies in the owner's process
  * @param heapOffset where it lies in the owner's {@code SharedHeap}, or {@link HeapRegions#NOWHERE}
  */
@@ -21,12 +21,13 @@ public record SmRemoteKey(long owner, int slot, long serial, long address, long 
                     "a descriptor of shared memory has " + descriptor.length + " bytes, not " + LENGTH);
         }
         ByteBuffer in = ByteBuffer.wrap(descriptor);
-        SmRemoteKey grant =
+        SmRemoteKey key =
                 new SmRemoteKey(in.getLong(), in.getInt(), in.getLong(), in.getLong(), in.getLong(), in.getLong());
-        if (grant.owner != expectedOwner || !grant.isWellFormed()) {
-            throw new SystemException("a descriptor of shared memory is damaged, or is another rank's");
+        if (key.owner != expectedOwner || !key.isWellFormed()) {
+            throw new SystemException(
+                    "a descriptor of shared memory is damaged, or its owner is not " + expectedOwner + ": " + key);
         }
-        return grant;
+        return key;
     }
 
     public byte[] encode() {
@@ -45,7 +46,7 @@ public record SmRemoteKey(long owner, int slot, long serial, long address, long 
     }
 
     private boolean isWellFormed() {
-        return slot >= 0
+        return slot > 0
                 && slot < ExposureTable.SLOTS
                 && serial > 0
                 && length >= 0

@@ -3,66 +3,49 @@ package io.jmpi.btl.sm.copy;
 import io.jmpi.sys.PauseTolerantClock;
 import java.time.Duration;
 import java.util.Optional;
-import java.util.concurrent.locks.LockSupport;
 
 /**
- * Gets a peer out of this rank's memory. A copy takes milliseconds, so a peer that stays past the failure limit is
- * frozen, and would go on with its copy on waking, into memory that may be in other use by then. Nothing but the end of
- * its process can prevent that, so it is killed.
- *
- * <p>A wait calls {@link #begin}, and then {@link #pause} for as long as the peer is in the memory. Neither an
- * interrupt nor a full heap ends it early, because the memory is not safe to use until the peer is out.
+ * Times how long a peer stays in memory that this rank is taking back. A copy takes milliseconds, so a peer that stays
+ * past the failure limit is frozen. On waking it would go on with its copy, into memory that may be in other use by
+ * then. Only the end of its process can prevent that, so it is killed.
  */
 public final class StalledPeerKiller {
-    private static final long RETRY_NANOS = 100_000;
-
-    private final PeerFile peer;
     private final Duration limit;
     private final PauseTolerantClock clock = new PauseTolerantClock();
-    private long start;
+    private long watched;
+    private long since;
     private boolean killed;
 
     static {
-        // The first use of a class asks the class loader for it, which a full heap would prevent. A wait uses these.
-        var _ = new Class<?>[] {OutOfMemoryError.class, Math.class, Thread.class, LockSupport.class};
+        // The first use of a class asks the class loader for it, which a full heap would prevent. A check uses these.
+        var _ = new Class<?>[] {OutOfMemoryError.class, Math.class};
     }
 
     /** Takes zero for a {@code limit} that never passes. */
-    public StalledPeerKiller(PeerFile peer, Duration limit) {
-        this.peer = peer;
+    public StalledPeerKiller(Duration limit) {
         this.limit = limit;
     }
 
-    public void begin() {
-        start = clock.now();
-    }
-
-    /** Waits a moment, and returns whether the peer is still there to be waited for. */
-    public boolean pause() {
+    /**
+     * Checks on a peer that has just been found in the memory, and returns whether it has ended. The time counts from
+     * the first check of that peer. This never waits, and works when the Java heap is full.
+     */
+    boolean hasEnded(PeerFile peer) {
         try {
-            sleep();
-            if (!killed && limit.isPositive() && clock.now() - start > limit.toNanos()) {
-                kill();
+            if (watched != peer.name.nonce()) {
+                since = clock.now();
+                watched = peer.name.nonce();
+                killed = false;
+            } else if (!killed && limit.isPositive() && clock.now() - since > limit.toNanos()) {
+                kill(peer);
             }
-            return peer.isHeld();
+            return !peer.isHeld();
         } catch (OutOfMemoryError heapIsFull) {
-            return peer.ownerMayExist();
+            return !peer.ownerMayExist();
         }
     }
 
-    private static void sleep() {
-        // An interrupt that stayed set would turn the pause into a spin.
-        boolean interrupted = Thread.interrupted();
-        try {
-            LockSupport.parkNanos(RETRY_NANOS);
-        } finally {
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
-        }
-    }
-
-    private void kill() {
+    private void kill(PeerFile peer) {
         // The handle knows its process by its start time, and the file then shows that this is still the peer.
         Optional<ProcessHandle> process = ProcessHandle.of(peer.name.pid());
         if (process.isPresent() && peer.isHeld() && !peer.name.isOfThisProcess()) {

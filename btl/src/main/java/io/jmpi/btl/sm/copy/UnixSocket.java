@@ -13,12 +13,12 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A nonblocking Unix socket that keeps the bounds of its messages. The JDK's sockets can neither pass descriptors nor
- * have abstract names, which need no file system that both ends share.
+ * A nonblocking Unix socket that keeps the boundaries of its messages. The JDK's sockets can neither pass descriptors
+ * nor have abstract names, which need no file system that both ends share.
  *
  * <p>A method that cannot act yet says so in its result. Any other failure is a {@link SystemException}.
  */
-record UnixSocket(int fd) {
+final class UnixSocket {
     /** {@code O_NONBLOCK} and {@code O_CLOEXEC}. */
     private static final int FLAGS = 0x800 | 0x80000;
 
@@ -46,8 +46,15 @@ record UnixSocket(int fd) {
     private static final int CMSG_TYPE = 12;
     private static final int CMSG_DATA = 16;
 
-    /** The process at the other end, in the numbers of this process's namespaces. */
+    private final int fd;
+    private boolean closed;
+
+    /** The process at the other end, with its ids as this process's namespaces number them. */
     record Credentials(int pid, int userId) {}
+
+    private UnixSocket(int fd) {
+        this.fd = fd;
+    }
 
     static UnixSocket listen(String name) {
         UnixSocket socket = create();
@@ -63,7 +70,7 @@ record UnixSocket(int fd) {
         }
     }
 
-    /** Connects without the listener's help, or returns null if its queue is full. */
+    /** Connects without waiting for the listener to accept, or returns null if the listener's queue is full. */
     static @Nullable UnixSocket connect(String name) {
         UnixSocket socket = create();
         boolean connected = false;
@@ -109,7 +116,10 @@ record UnixSocket(int fd) {
         }
     }
 
-    /** Fills both arrays from the next message, which must be just that long, or returns false if none has come. */
+    /**
+     * Fills both arrays from the next message, which must have exactly their lengths, or returns false if none has
+     * come.
+     */
     boolean tryReceive(byte[] message, int... descriptors) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment bytes = arena.allocate(message.length);
@@ -135,11 +145,14 @@ record UnixSocket(int fd) {
 
     /** Whether the other end, which must have no more to send, has neither closed its socket nor exited. */
     boolean isConnected() {
-        return Syscall.RECVFROM.call(fd, 0, 0, MSG_PEEK, 0, 0) != 0;
+        return !closed && Syscall.RECVFROM.call(fd, 0, 0, MSG_PEEK, 0, 0) != 0;
     }
 
     void close() {
-        Linux.close(fd);
+        if (!closed) {
+            closed = true;
+            Linux.close(fd);
+        }
     }
 
     private static UnixSocket create() {
@@ -162,7 +175,7 @@ record UnixSocket(int fd) {
         return address.asSlice(0, NAME_OFFSET + name.length());
     }
 
-    /** Room for just so many descriptors. The kernel closes any others that a message carries. */
+    /** Room for exactly this many descriptors. The kernel closes any others that a message carries. */
     private static MemorySegment control(Arena arena, int descriptors) {
         return descriptors == 0
                 ? MemorySegment.NULL

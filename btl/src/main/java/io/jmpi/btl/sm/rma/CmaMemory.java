@@ -12,14 +12,14 @@ final class CmaMemory extends KeyedMemory {
     /** The kernel moves less than 2 GiB in a call. */
     private static final long MAX_COPY = 1L << 30;
 
-    CmaMemory(SmRmaPeer peer, SmRemoteKey grant) {
-        super(peer, grant);
+    CmaMemory(SmRmaPeer peer, SmRemoteKey key) {
+        super(peer, key);
     }
 
     @Override
     boolean copy(boolean write, LocalMemory local, long localOffset, long offset, long length) {
         BufferRange span = local.span();
-        long remote = grant.address() + offset;
+        long remote = key.address() + offset;
         if (span == null || span.location().kind() != MemoryType.HOST) {
             return copyThroughScratch(write, local, localOffset, remote, length);
         }
@@ -50,6 +50,6 @@ final class CmaMemory extends KeyedMemory {
     }
 
     private boolean across(boolean write, long local, long remote, long length) {
-        return peer.process.copy(write, local, remote, length, MemorySegment.NULL);
+        return peer.target.copyAcross(write, local, remote, length, MemorySegment.NULL);
     }
 }

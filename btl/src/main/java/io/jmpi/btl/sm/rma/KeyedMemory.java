@@ -13,19 +13,19 @@ import org.jspecify.annotations.Nullable;
 /** The memory of a {@link SmRemoteKey}, which is touched only while its owner cannot take it back. */
 abstract sealed class KeyedMemory implements RemoteMemory permits MappedMemory, CmaMemory {
     final SmRmaPeer peer;
-    final SmRemoteKey grant;
+    final SmRemoteKey key;
 
-    KeyedMemory(SmRmaPeer peer, SmRemoteKey grant) {
+    KeyedMemory(SmRmaPeer peer, SmRemoteKey key) {
         this.peer = peer;
-        this.grant = grant;
+        this.key = key;
     }
 
-    /** Moves the bytes, or returns false if the kernel would not. An exception is the local memory's. */
+    /** Moves the bytes, or returns false if the kernel would not. Only the local memory can throw. */
     abstract boolean copy(boolean write, LocalMemory local, long localOffset, long offset, long length);
 
     @Override
     public final long length() {
-        return grant.length();
+        return key.length();
     }
 
     @Override
@@ -46,13 +46,13 @@ abstract sealed class KeyedMemory implements RemoteMemory permits MappedMemory, 
 
     @Override
     public final @Nullable MemorySegment map(Arena arena) {
-        return grant.isInHeap() ? peer.heap.map(grant.heapOffset(), grant.length(), arena) : null;
+        return key.isInHeap() ? peer.target.heap.map(key.heapOffset(), key.length(), arena) : null;
     }
 
     private void transfer(
             boolean write, LocalMemory local, long localOffset, long offset, long length, Completion completion) {
-        Objects.checkFromIndexSize(offset, length, grant.length());
-        if (!peer.enter(grant, completion)) {
+        Objects.checkFromIndexSize(offset, length, key.length());
+        if (!peer.enter(key, completion)) {
             return;
         }
         boolean copied;
@@ -62,11 +62,11 @@ abstract sealed class KeyedMemory implements RemoteMemory permits MappedMemory, 
             completion.failedLocally(e);
             return;
         } finally {
-            peer.leave();
+            peer.target.leave();
         }
         if (copied) {
             completion.completed();
-        } else if (!peer.process.hasEnded()) {
+        } else if (!peer.target.hasEnded()) {
             completion.failed(
                     CompletionStatus.TRANSFER_FAILED, "the kernel cannot copy the memory; was it freed while in use?");
         } else {

@@ -16,8 +16,8 @@ final class MappedMemory extends KeyedMemory implements RemoteAtomics {
 
     private final long address;
 
-    MappedMemory(SmRmaPeer peer, SmRemoteKey grant, long address) {
-        super(peer, grant);
+    MappedMemory(SmRmaPeer peer, SmRemoteKey key, long address) {
+        super(peer, key);
         this.address = address;
     }
 
@@ -51,7 +51,7 @@ final class MappedMemory extends KeyedMemory implements RemoteAtomics {
             long offset,
             Completion completion) {
         checkCompareAndSwap(type, offset);
-        if (!peer.enter(grant, completion)) {
+        if (!peer.enter(key, completion)) {
             return;
         }
         long scratch = peer.btl.scratch();
@@ -62,7 +62,7 @@ final class MappedMemory extends KeyedMemory implements RemoteAtomics {
             completion.failedLocally(e);
             return;
         } finally {
-            peer.leave();
+            peer.target.leave();
         }
         completion.completed();
     }
@@ -79,7 +79,7 @@ final class MappedMemory extends KeyedMemory implements RemoteAtomics {
             long count,
             Completion completion) {
         long length = checkUpdate(op, type, operands, offset, count);
-        if (!peer.enter(grant, completion)) {
+        if (!peer.enter(key, completion)) {
             return;
         }
         long operandBatch = peer.btl.scratch();
@@ -99,7 +99,7 @@ final class MappedMemory extends KeyedMemory implements RemoteAtomics {
             completion.failedLocally(e);
             return;
         } finally {
-            peer.leave();
+            peer.target.leave();
         }
         completion.completed();
     }

@@ -4,50 +4,34 @@ import io.jmpi.btl.CompletionStatus;
 import io.jmpi.btl.rma.Completion;
 import io.jmpi.btl.rma.RemoteMemory;
 import io.jmpi.btl.rma.RmaPeer;
-import io.jmpi.btl.sm.SmConfig;
-import io.jmpi.btl.sm.copy.CmaPeer;
-import io.jmpi.btl.sm.copy.ExposureTable;
-import io.jmpi.btl.sm.copy.PeerFile;
-import io.jmpi.btl.sm.copy.PeerHeap;
+import io.jmpi.btl.sm.PeerMemory;
 import io.jmpi.btl.sm.copy.SmRemoteKey;
-import io.jmpi.btl.sm.copy.StalledPeerKiller;
 import io.jmpi.sys.SystemException;
 import org.jspecify.annotations.Nullable;
 
-/** This rank's seat in a peer's {@link ExposureTable}, and its ways into that peer's memory. */
+/** Chooses the way to each exposure of a {@link PeerMemory}, and explains an access that is refused. */
 final class SmRmaPeer implements RmaPeer {
     final SmRma btl;
-    final PeerHeap heap;
-    final CmaPeer process;
-    final PeerFile ledgerFile;
-    final StalledPeerKiller eviction;
+    final PeerMemory target;
 
-    private final SmRmaAddress card;
     private final boolean onThisHost;
-    private @Nullable ExposureTable ledger;
-    private long seat;
-    private boolean abandoned;
-    private String cause = "";
+    private String cause = "this rank has closed its connection to the target";
 
-    SmRmaPeer(SmRma btl, SmRmaAddress card) {
+    SmRmaPeer(SmRma btl, PeerMemory target) {
         this.btl = btl;
-        this.card = card;
-        this.heap = new PeerHeap(btl.files.find(card.heap()));
-        this.ledgerFile = btl.files.find(card.ledger());
-        this.eviction = new StalledPeerKiller(ledgerFile, btl.config.failureLimit());
-        this.process = new CmaPeer(ledgerFile, card.ledgerAddress() + ExposureTable.NONCE_OFFSET);
-        this.onThisHost = isReachable();
+        this.target = target;
+        this.onThisHost = target.isReachable();
     }
 
     @Override
     public @Nullable RemoteMemory attach(byte[] descriptor) {
-        SmRemoteKey grant = SmRemoteKey.decode(descriptor, card.ledger().nonce());
-        if (abandoned || !isReachable()) {
+        SmRemoteKey key = SmRemoteKey.decode(descriptor, target.address.id());
+        if (!target.isReachable()) {
             return null;
         }
         try {
-            takeSeat();
-            return fastestWayTo(grant);
+            target.attach();
+            return fastestWayTo(key);
         } catch (SystemException unmappable) {
             System.getLogger("io.jmpi.sm")
                     .log(System.Logger.Level.DEBUG, "A peer's window cannot be mapped: " + unmappable.getMessage());
@@ -57,85 +41,42 @@ final class SmRmaPeer implements RmaPeer {
 
     @Override
     public boolean hasEnded() {
-        return onThisHost && process.hasEnded();
+        return onThisHost && target.hasEnded();
     }
 
     @Override
-    public void disconnect(String why, boolean hasClosed) {
-        if (!abandoned) {
-            btl.bar(this);
-        }
-        abandon(why);
+    public boolean tryDisconnect(String why, boolean hasClosed) {
+        cause = why;
+        return target.tryDisconnect();
     }
 
-    /** Whether this rank can map the peer's memory. */
-    boolean isReachable() {
-        return (ledgerFile.wasPassed() || card.userId() == btl.card.userId()) && ledgerFile.isHeld();
-    }
-
-    /** Unmaps the peer's memory, and has every later operation fail. */
-    void abandon(String why) {
-        if (!abandoned) {
-            abandoned = true;
-            cause = why;
+    /** Begins an access, which {@code target.leave()} ends, or else fails the operation and returns false. */
+    boolean enter(SmRemoteKey key, Completion completion) {
+        if (target.enter(key.slot(), key.serial())) {
+            return true;
         }
-        ExposureTable visited = ledger;
-        if (visited != null) {
-            ledger = null;
-            visited.unmap();
-        }
-        heap.close();
-    }
-
-    /** Keeps the memory from being taken back until {@link #leave}, or else fails the operation and returns false. */
-    boolean enter(SmRemoteKey grant, Completion completion) {
-        if (ledger == null) {
+        if (target.isDisconnected()) {
             completion.failed(CompletionStatus.PEER_FAILED, cause);
-            return false;
-        }
-        if (!ExposureTable.enter(seat, grant)) {
+        } else if (target.hasBarredThisRank()) {
             completion.failed(CompletionStatus.PEER_FAILED, "the target has given up on this rank");
-            return false;
-        }
-        if (!ledger.stands(grant)) {
-            leave();
+        } else {
             completion.failed(CompletionStatus.TRANSFER_FAILED, "the target no longer exposes this memory");
-            return false;
         }
-        return true;
+        return false;
     }
 
-    void leave() {
-        ExposureTable.leave(seat);
-    }
-
-    private void takeSeat() {
-        if (ledger == null) {
-            ExposureTable visited = ExposureTable.visit(ledgerFile);
-            try {
-                seat = visited.seatOf(btl.card.ledger());
-            } catch (SystemException full) {
-                visited.unmap();
-                throw full;
-            }
-            ledger = visited;
+    private @Nullable RemoteMemory fastestWayTo(SmRemoteKey key) {
+        if (key.owner() == btl.endpoint.address.id()) {
+            return new MappedMemory(this, key, key.address());
         }
-    }
-
-    private @Nullable RemoteMemory fastestWayTo(SmRemoteKey grant) {
-        SmConfig config = btl.config;
-        if (card.equals(btl.card)) {
-            return new MappedMemory(this, grant, grant.address());
+        if (target.canMap() && key.isInHeap()) {
+            return new MappedMemory(this, key, target.map(key.heapOffset(), key.length()));
         }
-        if (config.mapPeers() && grant.isInHeap()) {
-            return new MappedMemory(this, grant, heap.addressOf(grant.heapOffset(), grant.length()));
+        if (target.canMap() && target.address.segment().isOfThisProcess()) {
+            return new MappedMemory(this, key, key.address());
         }
-        if (config.mapPeers() && card.ledger().isOfThisProcess()) {
-            return new MappedMemory(this, grant, grant.address());
-        }
-        boolean copies = config.crossProcessCopy()
-                && process.isAccessible()
-                && (grant.length() == 0 || process.canRead(grant.address()));
-        return copies ? new CmaMemory(this, grant) : null;
+        boolean copies =
+                target.canCopyAcross() && (key.length() == 0 || target.process().canRead(key.address()));
+        return copies ? new CmaMemory(this, key) : null;
     }
 }

@@ -7,7 +7,7 @@ import io.jmpi.btl.Channel;
 import io.jmpi.btl.Inbox;
 import io.jmpi.btl.memory.MemoryFile;
 import io.jmpi.btl.memory.SharedHeap;
-import io.jmpi.btl.sm.SmAddress;
+import io.jmpi.btl.sm.PeerMemory;
 import io.jmpi.btl.sm.SmBtl;
 import io.jmpi.btl.sm.SmChannel;
 import io.jmpi.btl.sm.SmConfig;
@@ -40,7 +40,7 @@ class DescriptorExchangeTest {
         Inbox inbox = new Inbox();
         callee.btl.connect(caller.btl.address(), inbox);
 
-        SmChannel channel = caller.btl.connect(callee.cardWithoutDescriptors(), new Inbox());
+        SmChannel channel = caller.btl.connect(callee.addressWithoutDescriptors(), new Inbox());
         NativeMemory.putByte(channel.claim(1), (byte) 7);
         channel.commit(1);
         callee.btl.poll();
@@ -56,26 +56,43 @@ class DescriptorExchangeTest {
         pass(caller, callee);
         Inbox inbox = new Inbox();
         Channel channel = caller.btl.connect(callee.btl.address(), inbox);
-        PeerFile mailbox = caller.btl.files.find(callee.btl.card.mailbox());
+        PeerMemory peer = caller.btl.endpoint.connect(callee.btl.address());
         assertThat(callee.btl
                         .connect(caller.btl.address(), new Inbox())
                         .memory()
                         .enter())
                 .isTrue();
-        assertThat(mailbox.isHeld()).isTrue();
+        assertThat(caller.btl.tryCutOff()).isFalse();
 
         callee.close();
 
-        assertThat(mailbox.isHeld()).isFalse();
+        assertThat(peer.hasEnded()).isTrue();
+        assertThat(caller.btl.tryCutOff()).isTrue();
         assertThat(channel.claim(1)).isEqualTo(Channel.NO_ROOM);
         assertThat(inbox.breaks).hasSize(1);
-        channel.disconnect();
+        assertThat(channel.tryDisconnect()).isTrue();
+    }
+
+    @Test
+    void aDisconnectedPeerIsStillKnownToBeAlive() {
+        pass(caller, callee);
+        Channel channel = caller.btl.connect(callee.addressWithoutDescriptors(), new Inbox());
+        PeerMemory memory =
+                callee.btl.connect(caller.btl.address(), new Inbox()).memory();
+        assertThat(memory.enter()).isTrue();
+
+        assertThat(channel.tryDisconnect()).isFalse();
+        assertThat(channel.tryDisconnect()).isFalse();
+        memory.leave();
+
+        assertThat(channel.tryDisconnect()).isTrue();
+        assertThat(caller.btl.endpoint.connect(callee.btl.address()).hasEnded()).isFalse();
     }
 
     @Test
     void aCallerWithoutTheSecretIsSentNothingAndKeepsNoPeerOut() {
         introduce(caller, callee);
-        UnixSocket stranger = UnixSocket.connect(DescriptorExchange.socketName(callee.btl.card));
+        UnixSocket stranger = UnixSocket.connect(DescriptorExchange.socketName(callee.btl.endpoint.address));
         stranger.trySend(new Handshake(WRONG_SECRET, caller.id()).greetingFor(callee.id()));
 
         advanceToTheEnd(callee, caller);
@@ -86,12 +103,12 @@ class DescriptorExchangeTest {
 
     @Test
     void aCallerThatIsNotThePeersProcessIsSentNothing() {
-        SmAddress real = caller.btl.card;
+        SmAddress real = caller.btl.endpoint.address;
         MemoryFile elsewhere =
-                new MemoryFile(real.mailbox().pid() + 1, real.mailbox().fd(), caller.id());
+                new MemoryFile(real.segment().pid() + 1, real.segment().fd(), caller.id());
         callee.exchange.listen();
         callee.exchange.add(new SmAddress(real.userId(), elsewhere, real.heap(), 0, 4096).encode(), false);
-        UnixSocket stranger = UnixSocket.connect(DescriptorExchange.socketName(callee.btl.card));
+        UnixSocket stranger = UnixSocket.connect(DescriptorExchange.socketName(callee.btl.endpoint.address));
         stranger.trySend(new Handshake(SECRET, caller.id()).greetingFor(callee.id()));
 
         advanceToTheEnd(callee);
@@ -101,7 +118,7 @@ class DescriptorExchangeTest {
 
     @Test
     void aListenerWithoutTheSecretIsSentOnlyTheGreeting() {
-        UnixSocket listener = UnixSocket.listen(DescriptorExchange.socketName(callee.btl.card));
+        UnixSocket listener = UnixSocket.listen(DescriptorExchange.socketName(callee.btl.endpoint.address));
         caller.exchange.add(callee.btl.address(), true);
         advanceToTheEnd(caller);
         UnixSocket impostor = listener.accept();
@@ -135,7 +152,7 @@ class DescriptorExchangeTest {
             advanceToTheEnd(first, second, unkept);
             first.exchange.keep(second.btl.address());
             second.exchange.keep(first.btl.address());
-            assertThat(openMemoryFiles()).isEqualTo(before + 3 * 3 + 4 * 3);
+            assertThat(openMemoryFiles()).isEqualTo(before + 3 * 2 + 4 * 2);
         }
         assertThat(openMemoryFiles()).isEqualTo(before);
     }
@@ -183,21 +200,21 @@ class DescriptorExchangeTest {
     private static final class Rank implements AutoCloseable {
         final SharedHeap heap = new SharedHeap();
         final SmBtl btl = new SmBtl(new SmConfig(4096, true, true), heap);
-        final DescriptorExchange exchange = new DescriptorExchange(btl, SECRET);
+        final DescriptorExchange exchange = btl.newDescriptorExchange(SECRET);
 
         long id() {
-            return btl.card.mailbox().nonce();
+            return btl.endpoint.address.segment().nonce();
         }
 
-        /** A card by which {@code /proc} leads nowhere. */
-        byte[] cardWithoutDescriptors() {
-            SmAddress real = btl.card;
-            int pid = real.mailbox().pid();
+        /** An address by which {@code /proc} leads nowhere. */
+        byte[] addressWithoutDescriptors() {
+            SmAddress real = btl.endpoint.address;
+            int pid = real.segment().pid();
             return new SmAddress(
                             real.userId(),
                             new MemoryFile(pid, -1, id()),
                             new MemoryFile(pid, -1, real.heap().nonce()),
-                            real.mailboxAddress(),
+                            real.nonceAddress(),
                             real.ringCapacity())
                     .encode();
         }
