@@ -2,7 +2,7 @@ package io.jmpi.btl.sm.rma;
 
 import io.jmpi.accelerator.BufferRange;
 import io.jmpi.accelerator.MemoryType;
-import io.jmpi.btl.memory.LocalMemory;
+import io.jmpi.btl.memory.Memory;
 import io.jmpi.btl.sm.copy.SmRemoteKey;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
@@ -17,7 +17,7 @@ final class CmaMemory extends KeyedMemory {
     }
 
     @Override
-    boolean copy(boolean write, LocalMemory local, long localOffset, long offset, long length) {
+    boolean copy(boolean write, Memory local, long localOffset, long offset, long length) {
         BufferRange span = local.span();
         long remote = key.address() + offset;
         if (span == null || span.location().kind() != MemoryType.HOST) {
@@ -32,7 +32,7 @@ final class CmaMemory extends KeyedMemory {
         return true;
     }
 
-    private boolean copyThroughScratch(boolean write, LocalMemory local, long localOffset, long remote, long length) {
+    private boolean copyThroughScratch(boolean write, Memory local, long localOffset, long remote, long length) {
         long scratch = peer.btl.scratch();
         for (long done = 0; done < length; done += SmRma.SCRATCH_BYTES) {
             long bytes = Math.min(length - done, SmRma.SCRATCH_BYTES);

@@ -1,7 +1,7 @@
 package io.jmpi.btl.sm.rma;
 
 import io.jmpi.btl.CompletionStatus;
-import io.jmpi.btl.memory.LocalMemory;
+import io.jmpi.btl.memory.Memory;
 import io.jmpi.btl.rma.Completion;
 import io.jmpi.btl.rma.RemoteMemory;
 import io.jmpi.btl.sm.copy.SmRemoteKey;
@@ -21,7 +21,7 @@ abstract sealed class KeyedMemory implements RemoteMemory permits MappedMemory, 
     }
 
     /** Moves the bytes, or returns false if the kernel would not. Only the local memory can throw. */
-    abstract boolean copy(boolean write, LocalMemory local, long localOffset, long offset, long length);
+    abstract boolean copy(boolean write, Memory local, long localOffset, long offset, long length);
 
     @Override
     public final long length() {
@@ -34,13 +34,12 @@ abstract sealed class KeyedMemory implements RemoteMemory permits MappedMemory, 
     }
 
     @Override
-    public final void put(LocalMemory source, long sourceOffset, long offset, long length, Completion completion) {
+    public final void put(Memory source, long sourceOffset, long offset, long length, Completion completion) {
         transfer(true, source, sourceOffset, offset, length, completion);
     }
 
     @Override
-    public final void get(
-            LocalMemory destination, long destinationOffset, long offset, long length, Completion completion) {
+    public final void get(Memory destination, long destinationOffset, long offset, long length, Completion completion) {
         transfer(false, destination, destinationOffset, offset, length, completion);
     }
 
@@ -50,7 +49,7 @@ abstract sealed class KeyedMemory implements RemoteMemory permits MappedMemory, 
     }
 
     private void transfer(
-            boolean write, LocalMemory local, long localOffset, long offset, long length, Completion completion) {
+            boolean write, Memory local, long localOffset, long offset, long length, Completion completion) {
         Objects.checkFromIndexSize(offset, length, key.length());
         if (!peer.enter(key, completion)) {
             return;

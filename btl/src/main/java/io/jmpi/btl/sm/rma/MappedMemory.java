@@ -2,7 +2,7 @@ package io.jmpi.btl.sm.rma;
 
 import io.jmpi.accelerator.ElementType;
 import io.jmpi.accelerator.ReduceOp;
-import io.jmpi.btl.memory.LocalMemory;
+import io.jmpi.btl.memory.Memory;
 import io.jmpi.btl.rma.Completion;
 import io.jmpi.btl.rma.CpuAtomics;
 import io.jmpi.btl.rma.RemoteAtomics;
@@ -22,7 +22,7 @@ final class MappedMemory extends KeyedMemory implements RemoteAtomics {
     }
 
     @Override
-    boolean copy(boolean write, LocalMemory local, long localOffset, long offset, long length) {
+    boolean copy(boolean write, Memory local, long localOffset, long offset, long length) {
         if (write) {
             local.copyTo(localOffset, address + offset, length);
         } else {
@@ -46,7 +46,7 @@ final class MappedMemory extends KeyedMemory implements RemoteAtomics {
             ElementType type,
             long expected,
             long replacement,
-            LocalMemory result,
+            Memory result,
             long resultOffset,
             long offset,
             Completion completion) {
@@ -71,9 +71,9 @@ final class MappedMemory extends KeyedMemory implements RemoteAtomics {
     public void update(
             ReduceOp op,
             ElementType type,
-            @Nullable LocalMemory operands,
+            @Nullable Memory operands,
             long operandOffset,
-            @Nullable LocalMemory results,
+            @Nullable Memory results,
             long resultOffset,
             long offset,
             long count,
