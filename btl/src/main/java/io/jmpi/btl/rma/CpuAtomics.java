@@ -6,12 +6,12 @@ import io.jmpi.sys.NativeMemory;
 import java.lang.invoke.VarHandle;
 
 /**
- * Updates of native memory by the processor's atomic instructions, and so atomic against each other across all threads
+ * Updates native memory with the processor's atomic instructions. The updates are atomic across all threads
  * and processes that map it. An element that is not aligned has no such instruction and is updated plainly, so all who
  * update it must go through one lock. Elements are passed as their sign-extended bits.
  */
 public final class CpuAtomics {
-    /** In place of the address of operands that are not needed, or of results that are not wanted. */
+    /** Stands for the address of operands that are not needed, or of results that are not wanted. */
     public static final long NONE = 0;
 
     private CpuAtomics() {}

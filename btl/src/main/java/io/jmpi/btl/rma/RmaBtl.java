@@ -13,16 +13,16 @@ public interface RmaBtl extends AutoCloseable {
     /** What a peer needs in order to {@link #connect} to this rank. */
     byte[] address();
 
-    /** Introduces the owner of {@code card}, once for all the memory that it will expose. This is cheap. */
-    RmaPeer connect(byte[] card);
+    /** Connects to the rank with that {@link #address}, once for all the memory that it will expose. This is cheap. */
+    RmaPeer connect(byte[] address);
 
-    /** Lets peers access part of {@code span}, or returns null if this transport cannot reach such memory. */
+    /** Lets peers access part of {@code range}, or returns null if this transport cannot reach such memory. */
     @Nullable
-    RmaRegistration expose(BufferRange span, long offset, long length);
+    RmaRegistration expose(BufferRange range, long offset, long length);
 
     /**
      * Advances this rank's operations, serves those of its peers, and returns how much work that was. A fabric needs it
-     * for as long as anything is exposed or pending, and wakes no sleeper. The transports of one host never need it.
+     * for as long as anything is exposed or pending, and cannot wake a sleeping thread. Shared memory never needs it.
      */
     default int poll() {
         return 0;

@@ -2,7 +2,7 @@ package io.jmpi.btl.rma;
 
 import org.jspecify.annotations.Nullable;
 
-/** The way to the memory of one rank. */
+/** A transport's connection to one rank. */
 public interface RmaPeer {
     /**
      * Finds memory that the peer has exposed. The result holds nothing that needs closing.

@@ -20,7 +20,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-/** Updates and locks, whether the processor, the provider or the target's agent makes them. */
+/** Updates and locks, whether the processor, the provider or an active message makes them. */
 @OnEveryNetwork
 record WindowAtomicsTest(Network network) {
     private static final int RANKS = 4;
@@ -40,7 +40,9 @@ record WindowAtomicsTest(Network network) {
             Datatype.BFLOAT16,
             Datatype.BOOLEAN);
 
-    /** The reference is allReduce, which shares no arithmetic with windows. Random bits include NaNs and extremes. */
+    /**
+     * The reference is allReduce, whose own tests compare it with plain Java. Random bits include NaNs and extremes.
+     */
     @Test
     void everyUpdateGivesWhatTheReductionDoes() {
         network.run(2, mpi -> {
@@ -80,7 +82,7 @@ record WindowAtomicsTest(Network network) {
                     for (int round = 0; round < 100; round++) {
                         tickets.add(fetchAndAdd(window, 0));
                         window.accumulate(MpiBuffer.of(new double[] {0.5}), 0, 8, Op.SUM);
-                        // Unaligned, and so always the agent's.
+                        // Unaligned, and so always an active message.
                         window.accumulate(MpiBuffer.of(new int[] {3}), 0, 25, Op.SUM);
                         incrementBySwapping(window, 16);
                     }

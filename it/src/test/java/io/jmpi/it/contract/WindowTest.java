@@ -27,7 +27,7 @@ import org.junit.jupiter.api.Test;
 record WindowTest(Network network) {
     private static final int RANKS = 4;
 
-    /** Either side of a slot, a note, the eager limit and a staged chunk. */
+    /** Either side of a slot, an AM header, the eager limit and a staged chunk. */
     private static final int[] SIZES = {0, 1, 256, 257, 896, 897, 16_385, 262_145, Payloads.LARGE};
 
     private static final int GUARD = 24;

@@ -5,12 +5,15 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.MethodHandles;
 
-/** Combines through {@link StagingArrays} arrays, for a JVM without the Vector API. A {@link KernelSpecializer}. */
+/**
+ * Combines through {@link StagingArrays} arrays, for a JVM without the Vector API. A template for {@link
+ * KernelSpecializer}.
+ */
 final class ArrayCombiner implements Combiner {
-    private static final KernelSpec SHAPE = KernelSpec.of(MethodHandles.lookup());
-    private static final ReduceOp OPERATOR = SHAPE.requireOperator();
-    private static final ValueLayout LAYOUT = SHAPE.element().layout();
-    private static final long FLIP = OPERATOR.signFlip(SHAPE.element());
+    private static final KernelSpec SPEC = KernelSpec.of(MethodHandles.lookup());
+    private static final ReduceOp OPERATOR = SPEC.requireOperator();
+    private static final ValueLayout LAYOUT = SPEC.element().layout();
+    private static final long FLIP = OPERATOR.signFlip(SPEC.element());
 
     @Override
     public long combine(
@@ -21,7 +24,7 @@ final class ArrayCombiner implements Combiner {
             MemorySegment out,
             long outOffset,
             long count) {
-        Object[] arrays = StagingArrays.arrays(SHAPE.element());
+        Object[] arrays = StagingArrays.arrays(SPEC.element());
         Object a = arrays[0];
         Object b = arrays[1];
         for (long done = 0; done < count; done += StagingArrays.LENGTH) {
@@ -29,7 +32,7 @@ final class ArrayCombiner implements Combiner {
             long at = done * LAYOUT.byteSize();
             MemorySegment.copy(left, LAYOUT, leftOffset + at, a, 0, length);
             MemorySegment.copy(right, LAYOUT, rightOffset + at, b, 0, length);
-            switch (SHAPE.element()) {
+            switch (SPEC.element()) {
                 case INT8, UINT8, BOOLEAN -> accumulate((byte[]) a, (byte[]) b, length);
                 case INT16, UINT16, FLOAT16, BFLOAT16 -> accumulate((short[]) a, (short[]) b, length);
                 case INT32, UINT32 -> accumulate((int[]) a, (int[]) b, length);
@@ -38,8 +41,8 @@ final class ArrayCombiner implements Combiner {
                 case FLOAT64 -> accumulate((double[]) a, (double[]) b, length);
             }
             MemorySegment.copy(a, 0, out, LAYOUT, outOffset + at, length);
-            if (SHAPE.element().isFloatingPoint()) {
-                NaNs.unify(SHAPE.element(), out, outOffset + at, length);
+            if (SPEC.element().isFloatingPoint()) {
+                NaNs.unify(SPEC.element(), out, outOffset + at, length);
             }
         }
         return count;

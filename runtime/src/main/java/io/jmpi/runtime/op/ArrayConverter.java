@@ -8,7 +8,7 @@ import io.jmpi.accelerator.HalfFloats;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandles;
 
-/** Converts through {@link StagingArrays} arrays. A {@link KernelSpecializer}. */
+/** Converts through {@link StagingArrays} arrays. A template for {@link KernelSpecializer}. */
 final class ArrayConverter implements Converter {
     private static final ElementType HALF =
             KernelSpec.of(MethodHandles.lookup()).element();

@@ -2,9 +2,8 @@ package io.jmpi.runtime.op;
 
 import io.jmpi.accelerator.ElementType;
 import io.jmpi.accelerator.ReduceOp;
-import java.util.EnumMap;
-import java.util.Map;
-import java.util.Objects;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import jdk.incubator.vector.VectorShape;
 
@@ -12,12 +11,15 @@ import jdk.incubator.vector.VectorShape;
 final class BulkKernels {
     private static final String VECTOR_MODULE = "jdk.incubator.vector";
     private static final Optional<String> WHY_NO_VECTORS = whyNoVectors();
+    private static final int OPERATORS = ReduceOp.values().length;
 
     static final BulkKernels BEST = new BulkKernels(WHY_NO_VECTORS.isEmpty());
 
-    private final Map<ElementType, Map<ReduceOp, KernelSpecializer<Combiner>>> combiners =
-            new EnumMap<>(ElementType.class);
-    private final Map<ElementType, KernelSpecializer<Converter>> converters = new EnumMap<>(ElementType.class);
+    /** By element and operator. */
+    private final List<KernelSpecializer<Combiner>> combiners = new ArrayList<>();
+
+    private final KernelSpecializer<Converter> float16;
+    private final KernelSpecializer<Converter> bfloat16;
 
     static {
         if (WHY_NO_VECTORS.isPresent()) {
@@ -28,28 +30,23 @@ final class BulkKernels {
     BulkKernels(boolean vectors) {
         Class<? extends Combiner> combiner = vectors ? VectorCombiner.class : ArrayCombiner.class;
         for (ElementType element : ElementType.values()) {
-            if (element.isHalf()) {
-                // The Vector API has no FLOAT16 conversion, but C2 finds the instruction in an array loop.
-                Class<? extends Converter> converter =
-                        vectors && element == ElementType.BFLOAT16 ? VectorConverter.class : ArrayConverter.class;
-                converters.put(element, new KernelSpecializer<>(converter, Converter.class, null, element));
-            } else {
-                Map<ReduceOp, KernelSpecializer<Combiner>> byOperator = new EnumMap<>(ReduceOp.class);
-                for (ReduceOp operator : ReduceOp.values()) {
-                    byOperator.put(operator, new KernelSpecializer<>(combiner, Combiner.class, operator, element));
-                }
-                combiners.put(element, byOperator);
+            for (ReduceOp operator : ReduceOp.values()) {
+                combiners.add(new KernelSpecializer<>(combiner, Combiner.class, operator, element));
             }
         }
+        // The Vector API has no FLOAT16 conversion, but C2 finds the instruction in an array loop.
+        float16 = new KernelSpecializer<>(ArrayConverter.class, Converter.class, null, ElementType.FLOAT16);
+        bfloat16 = new KernelSpecializer<>(
+                vectors ? VectorConverter.class : ArrayConverter.class, Converter.class, null, ElementType.BFLOAT16);
     }
 
+    @SuppressWarnings("EnumOrdinal")
     KernelSpecializer<Combiner> combiner(ReduceOp operator, ElementType element) {
-        return Objects.requireNonNull(
-                Objects.requireNonNull(combiners.get(element)).get(operator));
+        return combiners.get(element.ordinal() * OPERATORS + operator.ordinal());
     }
 
     KernelSpecializer<Converter> converter(ElementType half) {
-        return Objects.requireNonNull(converters.get(half));
+        return half == ElementType.FLOAT16 ? float16 : bfloat16;
     }
 
     static String describe() {

@@ -2,7 +2,7 @@ package io.jmpi.runtime.op;
 
 import java.lang.foreign.MemorySegment;
 
-/** The bulk of {@link Kernels#combine}, for one operator and element. */
+/** The SIMD part of {@link Kernels#combine}, for one operator and element type. */
 interface Combiner {
     /** Returns how many leading elements it combined. The caller does the rest. */
     long combine(

@@ -3,8 +3,8 @@ package io.jmpi.runtime.op;
 import java.lang.foreign.MemorySegment;
 
 /**
- * The bulk of {@link Kernels#widen} and {@link Kernels#narrow}, for one half type. Both methods return how many leading
- * elements they converted. The caller does the rest.
+ * The SIMD part of {@link Kernels#widen} and {@link Kernels#narrow}, for one half type. Both methods return how many
+ * leading elements they converted. The caller does the rest.
  */
 interface Converter {
     long widen(MemorySegment halves, long halvesOffset, MemorySegment floats, long floatsOffset, long count);

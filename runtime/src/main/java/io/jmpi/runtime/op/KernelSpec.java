@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What one {@linkplain KernelSpecializer copy of a kernel} is specialised for. The JIT trusts a record's fields, so a
- * shape in a static final field is constant all the way down.
+ * spec in a static final field is constant all the way down.
  *
  * @param operator null for a conversion
  * @param source the class of the segment read, as {@link #kindOf} gives it
@@ -30,13 +30,13 @@ record KernelSpec(
         return NATIVE.isInstance(segment) ? NATIVE : segment.getClass();
     }
 
-    /** The shape that the class behind {@code copy} was defined for. */
+    /** The spec that the class behind {@code copy} was defined for. */
     static KernelSpec of(MethodHandles.Lookup copy) {
         try {
-            KernelSpec shape = MethodHandles.classData(copy, ConstantDescs.DEFAULT_NAME, KernelSpec.class);
-            return Objects.requireNonNull(shape, "a template runs only as a copy");
+            KernelSpec spec = MethodHandles.classData(copy, ConstantDescs.DEFAULT_NAME, KernelSpec.class);
+            return Objects.requireNonNull(spec, "a template runs only as a copy");
         } catch (IllegalAccessException e) {
-            throw new LinkageError("cannot read the shape of " + copy, e);
+            throw new LinkageError("cannot read the spec of " + copy, e);
         }
     }
 

@@ -2,6 +2,7 @@ package io.jmpi.runtime.op;
 
 import io.jmpi.accelerator.ElementType;
 import io.jmpi.accelerator.ReduceOp;
+import io.jmpi.sys.NonBlocking;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.foreign.MemorySegment;
@@ -15,13 +16,13 @@ import org.jspecify.annotations.Nullable;
  * uses.
  *
  * <p>C2 emits SIMD only where the operator, the lane type and the class of each segment are constants, and it compiles
- * a method once for all its callers. A loop shared between shapes therefore runs many times slower as soon as it has
- * seen a few. Each copy has its own constants, profile and machine code, so no shape can slow another down.
+ * a method once for all its callers. A loop shared between specs therefore runs many times slower as soon as it has
+ * seen a few. Each copy has its own constants, profile and machine code, so no spec can slow another down.
  *
  * <p>Thread-safe. Finding a copy that exists takes no lock and allocates nothing.
  */
 final class KernelSpecializer<K> {
-    private record Copy(KernelSpec shape, Object kernel) {}
+    private record Copy(KernelSpec spec, Object kernel) {}
 
     private final Class<? extends K> template;
     private final Class<K> contract;
@@ -45,8 +46,7 @@ final class KernelSpecializer<K> {
 
     private @Nullable Copy find(MemorySegment source, MemorySegment target) {
         for (Copy copy : copies) {
-            if (copy.shape().source().isInstance(source)
-                    && copy.shape().target().isInstance(target)) {
+            if (copy.spec().source().isInstance(source) && copy.spec().target().isInstance(target)) {
                 return copy;
             }
         }
@@ -56,8 +56,8 @@ final class KernelSpecializer<K> {
     private synchronized Copy define(MemorySegment source, MemorySegment target) {
         Copy copy = find(source, target);
         if (copy == null) {
-            KernelSpec shape = new KernelSpec(operator, element, KernelSpec.kindOf(source), KernelSpec.kindOf(target));
-            copy = new Copy(shape, instantiate(shape));
+            KernelSpec spec = new KernelSpec(operator, element, KernelSpec.kindOf(source), KernelSpec.kindOf(target));
+            copy = new Copy(spec, instantiate(spec));
             Copy[] grown = Arrays.copyOf(copies, copies.length + 1);
             grown[copies.length] = copy;
             copies = grown;
@@ -65,16 +65,17 @@ final class KernelSpecializer<K> {
         return copy;
     }
 
-    private Object instantiate(KernelSpec shape) {
+    private Object instantiate(KernelSpec spec) {
+        assert NonBlocking.mayBlock("loading a reduction kernel");
         String file = template.getSimpleName() + ".class";
         try (InputStream code = Objects.requireNonNull(template.getResourceAsStream(file), file)) {
             return MethodHandles.lookup()
-                    .defineHiddenClassWithClassData(code.readAllBytes(), shape, true)
+                    .defineHiddenClassWithClassData(code.readAllBytes(), spec, true)
                     .lookupClass()
                     .getDeclaredConstructor()
                     .newInstance();
         } catch (IOException | ReflectiveOperationException e) {
-            throw new LinkageError("cannot load " + file + " for " + shape, e);
+            throw new LinkageError("cannot load " + file + " for " + spec, e);
         }
     }
 }

@@ -16,7 +16,7 @@ import java.lang.foreign.MemorySegment;
  * throws {@link IllegalStateException}.
  */
 public final class Kernels {
-    /** Fewer elements than this do not repay finding a bulk kernel, let alone loading the Vector API. */
+    /** Below this many elements, finding a bulk kernel costs more than it saves. */
     private static final int BULK_COUNT = 16;
 
     private Kernels() {}

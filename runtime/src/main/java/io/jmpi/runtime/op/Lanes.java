@@ -26,7 +26,7 @@ final class Lanes {
         return erase(VectorSpecies.ofPreferred(element.layout().carrier()));
     }
 
-    /** Java's NaN in each lane, if {@code element} has one. */
+    /** A vector with Java's NaN in each lane. It is meaningful only for FLOAT32 and FLOAT64. */
     static Vector<Object> nan(ElementType element) {
         Vector<?> nan = element == ElementType.FLOAT32
                 ? FloatVector.broadcast(FloatVector.SPECIES_PREFERRED, Float.NaN)

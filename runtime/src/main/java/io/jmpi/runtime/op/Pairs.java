@@ -25,7 +25,12 @@ public final class Pairs {
     public static void update(ReduceOp operator, Primitive type, MemorySegment elements, MemorySegment operands) {
         long count = elements.byteSize() / type.bytes;
         switch (operator) {
-            case SUM -> Kernels.combine(operator, type.first, elements, 0, operands, 0, operands, 0, 2 * count);
+            case SUM -> {
+                // This runs under the rank's lock, where no bulk kernel may be loaded.
+                for (long at = 0; at < elements.byteSize(); at += type.partBytes) {
+                    Scalars.combine(operator, type.first, elements, at, operands, at, operands, at);
+                }
+            }
             case PROD -> multiply(type, elements, 0, operands, 0, operands, 0, count);
             case MIN, MAX -> locate(operator, type, elements, 0, operands, 0, operands, 0, count);
             default -> {}
@@ -54,7 +59,7 @@ public final class Pairs {
             if (order == 0) {
                 order = compare(ReduceOp.MIN, type.second, left, a + type.partBytes, right, b + type.partBytes);
             }
-            // Padding and the payload of a NaN go along with the winner, so they too must not depend on its side.
+            // The winner's padding and NaN payload are copied too, so a tie must not depend on the operands' order.
             for (int word = 0; order == 0 && word < type.bytes; word += Long.BYTES) {
                 order = compare(ReduceOp.MIN, ElementType.INT64, left, a + word, right, b + word);
             }

@@ -4,7 +4,7 @@ import io.jmpi.accelerator.ReduceOp;
 import io.jmpi.runtime.datatype.Primitive;
 import org.jspecify.annotations.Nullable;
 
-/** What a reduction computes, as far as ranks can compare that. */
+/** What a reduction computes. Ranks compare it to detect mismatched calls, so a user's functions share two values. */
 public enum Reduction {
     SUM(ReduceOp.SUM),
     PROD(ReduceOp.PROD),

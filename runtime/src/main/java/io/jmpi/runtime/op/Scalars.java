@@ -11,7 +11,7 @@ import io.jmpi.accelerator.ElementType;
 import io.jmpi.accelerator.ReduceOp;
 import java.lang.foreign.MemorySegment;
 
-/** One element at a time, for short messages and for what a vector loop leaves over. */
+/** Combines one element at a time, for short messages and for what a vector loop leaves over. */
 final class Scalars {
     private Scalars() {}
 

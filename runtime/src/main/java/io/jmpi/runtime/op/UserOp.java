@@ -19,7 +19,7 @@ public record UserOp(Reduction reduction, TypeMap type, Body body) implements Ty
         void combine(MemorySegment left, MemorySegment right, long count);
     }
 
-    /** The user's function has thrown its cause. */
+    /** Wraps what the user's function has thrown. */
     public static final class Failure extends RuntimeException {
         private static final long serialVersionUID = 1L;
 

@@ -9,17 +9,17 @@ import jdk.incubator.vector.Vector;
 import jdk.incubator.vector.VectorOperators;
 import jdk.incubator.vector.VectorSpecies;
 
-/** Combines whole vectors with the Vector API. A {@link KernelSpecializer}. */
+/** Combines whole vectors with the Vector API. A template for {@link KernelSpecializer}. */
 final class VectorCombiner implements Combiner {
-    private static final KernelSpec SHAPE = KernelSpec.of(MethodHandles.lookup());
-    private static final VectorSpecies<Object> SPECIES = Lanes.of(SHAPE.element());
-    private static final VectorSpecies<Object> SOURCE = Lanes.storedIn(SHAPE.source(), SPECIES);
-    private static final VectorSpecies<Object> TARGET = Lanes.storedIn(SHAPE.target(), SPECIES);
-    private static final VectorOperators.Binary OPERATOR = lanewise(SHAPE.requireOperator(), SHAPE.element());
-    private static final boolean LOGICAL = SHAPE.requireOperator().isLogical();
+    private static final KernelSpec SPEC = KernelSpec.of(MethodHandles.lookup());
+    private static final VectorSpecies<Object> SPECIES = Lanes.of(SPEC.element());
+    private static final VectorSpecies<Object> SOURCE = Lanes.storedIn(SPEC.source(), SPECIES);
+    private static final VectorSpecies<Object> TARGET = Lanes.storedIn(SPEC.target(), SPECIES);
+    private static final VectorOperators.Binary OPERATOR = lanewise(SPEC.requireOperator(), SPEC.element());
+    private static final boolean LOGICAL = SPEC.requireOperator().isLogical();
     private static final Vector<Object> ONE = SPECIES.broadcast(1);
-    private static final boolean FLOATING = SHAPE.element().isFloatingPoint();
-    private static final Vector<Object> NAN = Lanes.nan(SHAPE.element());
+    private static final boolean FLOATING = SPEC.element().isFloatingPoint();
+    private static final Vector<Object> NAN = Lanes.nan(SPEC.element());
     private static final ByteOrder ORDER = ByteOrder.nativeOrder();
 
     @Override
@@ -32,11 +32,11 @@ final class VectorCombiner implements Combiner {
             long outOffset,
             long count) {
         long whole = SPECIES.loopBound(count);
-        long bytes = whole * SHAPE.element().bytes();
+        long bytes = whole * SPEC.element().bytes();
         for (long at = 0; at < bytes; at += SPECIES.vectorByteSize()) {
             // The casts tell C2 each segment's class, which the JDK's shared profiles cannot. They cost nothing, and
             // they are inside the loop so that on-stack replacement sees them too.
-            Vector<Object> a = SOURCE.fromMemorySegment(SHAPE.source().cast(left), leftOffset + at, ORDER)
+            Vector<Object> a = SOURCE.fromMemorySegment(SPEC.source().cast(left), leftOffset + at, ORDER)
                     .reinterpretShape(SPECIES, 0);
             Vector<Object> b = SPECIES.fromMemorySegment(KernelSpec.NATIVE.cast(right), rightOffset + at, ORDER);
             if (LOGICAL) {
@@ -47,7 +47,7 @@ final class VectorCombiner implements Combiner {
             if (FLOATING) {
                 result = result.blend(NAN, result.compare(VectorOperators.NE, result));
             }
-            result.reinterpretShape(TARGET, 0).intoMemorySegment(SHAPE.target().cast(out), outOffset + at, ORDER);
+            result.reinterpretShape(TARGET, 0).intoMemorySegment(SPEC.target().cast(out), outOffset + at, ORDER);
         }
         return whole;
     }

@@ -11,16 +11,16 @@ import jdk.incubator.vector.VectorShape;
 import jdk.incubator.vector.VectorSpecies;
 
 /**
- * Converts whole vectors of bfloat16 with the Vector API, bit for bit as {@link HalfFloats} does. A {@link
+ * Converts whole vectors of bfloat16 with the Vector API, bit for bit as {@link HalfFloats} does. A template for {@link
  * KernelSpecializer}.
  */
 final class VectorConverter implements Converter {
-    private static final KernelSpec SHAPE = KernelSpec.of(MethodHandles.lookup());
+    private static final KernelSpec SPEC = KernelSpec.of(MethodHandles.lookup());
     private static final VectorSpecies<Integer> WIDE = IntVector.SPECIES_PREFERRED;
     private static final VectorSpecies<Short> NARROW =
             VectorSpecies.of(short.class, VectorShape.forBitSize(WIDE.vectorBitSize() / 2));
-    private static final VectorSpecies<Object> NARROW_SOURCE = Lanes.storedIn(SHAPE.source(), NARROW);
-    private static final VectorSpecies<Object> NARROW_TARGET = Lanes.storedIn(SHAPE.target(), NARROW);
+    private static final VectorSpecies<Object> NARROW_SOURCE = Lanes.storedIn(SPEC.source(), NARROW);
+    private static final VectorSpecies<Object> NARROW_TARGET = Lanes.storedIn(SPEC.target(), NARROW);
     private static final ByteOrder ORDER = ByteOrder.nativeOrder();
 
     @Override
@@ -28,12 +28,12 @@ final class VectorConverter implements Converter {
         long whole = WIDE.loopBound(count);
         for (long i = 0; i < whole; i += WIDE.length()) {
             NARROW_SOURCE
-                    .fromMemorySegment(SHAPE.source().cast(halves), halvesOffset + i * Short.BYTES, ORDER)
+                    .fromMemorySegment(SPEC.source().cast(halves), halvesOffset + i * Short.BYTES, ORDER)
                     .reinterpretShape(NARROW, 0)
                     .convertShape(VectorOperators.S2I, WIDE, 0)
                     .reinterpretAsInts()
                     .lanewise(VectorOperators.LSHL, Short.SIZE)
-                    .intoMemorySegment(SHAPE.target().cast(floats), floatsOffset + i * Float.BYTES, ORDER);
+                    .intoMemorySegment(SPEC.target().cast(floats), floatsOffset + i * Float.BYTES, ORDER);
         }
         return whole;
     }
@@ -43,7 +43,7 @@ final class VectorConverter implements Converter {
         long whole = WIDE.loopBound(count);
         for (long i = 0; i < whole; i += WIDE.length()) {
             IntVector bits = IntVector.fromMemorySegment(
-                    WIDE, SHAPE.source().cast(floats), floatsOffset + i * Float.BYTES, ORDER);
+                    WIDE, SPEC.source().cast(floats), floatsOffset + i * Float.BYTES, ORDER);
             IntVector odd = bits.lanewise(VectorOperators.LSHR, Short.SIZE).and(1);
             VectorMask<Integer> nan = bits.and(Integer.MAX_VALUE).compare(VectorOperators.GT, HalfFloats.INFINITY);
             bits.add(HalfFloats.JUST_UNDER_HALF)
@@ -52,7 +52,7 @@ final class VectorConverter implements Converter {
                     .lanewise(VectorOperators.LSHR, Short.SIZE)
                     .convertShape(VectorOperators.I2S, NARROW, 0)
                     .reinterpretShape(NARROW_TARGET, 0)
-                    .intoMemorySegment(SHAPE.target().cast(halves), halvesOffset + i * Short.BYTES, ORDER);
+                    .intoMemorySegment(SPEC.target().cast(halves), halvesOffset + i * Short.BYTES, ORDER);
         }
         return whole;
     }

@@ -3,12 +3,12 @@ package io.jmpi.runtime.window;
 import io.jmpi.MpiException;
 import io.jmpi.btl.CompletionStatus;
 import io.jmpi.btl.Failure;
-import io.jmpi.btl.rma.Completion;
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.progress.WaitResult;
 import io.jmpi.runtime.comm.RankMap;
 import io.jmpi.runtime.comm.Waiter;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 
@@ -111,13 +111,10 @@ final class Abandonment {
      * come. Only a fabric delivers such late accesses, and it cannot be told to drop them.
      */
     boolean awaitSilence(int[] ranks) {
-        if (window.service.transports.hasFabric() && engine.failureOf(window.service.rank.rank()) == null) {
-            for (int rank : ranks) {
-                if (engine.failureOf(rank) != null) {
-                    window.waiter.awaitUninterruptibly(() -> false, DRAIN_NANOS);
-                    break;
-                }
-            }
+        if (window.service.transports.hasFabric()
+                && engine.failureOf(window.service.rank.rank()) == null
+                && Arrays.stream(ranks).anyMatch(rank -> engine.failureOf(rank) != null)) {
+            window.waiter.awaitUninterruptibly(() -> false, DRAIN_NANOS);
         }
         return window.readLocked(() -> areSilent(ranks));
     }
@@ -146,17 +143,9 @@ final class Abandonment {
     /** Loads and stores cannot be refused, so the memory, which is jmpi's own, is freed once all have closed. */
     private void abandonShared() {
         List<LocalRegion> regions = window.regions.removeAll();
-        tellAll(new CompletionCounter(RankMap.NONE, window.targets.size(), new Completion() {
-            @Override
-            public void completed() {
-                boolean quiet = areSilent(members.peers().toArray());
-                regions.forEach(region -> window.service.retire(region, quiet));
-            }
-
-            @Override
-            public void failed(CompletionStatus status, String cause) {
-                completed();
-            }
+        tellAll(new CompletionCounter(RankMap.NONE, window.targets.size(), _ -> {
+            boolean quiet = areSilent(members.peers().toArray());
+            regions.forEach(region -> window.service.retire(region, quiet));
         }));
         window.dismantle(true);
     }

@@ -115,7 +115,8 @@ final class AmOrigin {
             start(target, address, op, completion);
             return;
         }
-        Completion parts = new CompletionCounter(target.rank, Math.ceilDiv(op.length(), MAX_UPDATE_BYTES), completion);
+        Completion parts =
+                new CompletionCounter(target.rank, Math.ceilDiv(op.length(), MAX_UPDATE_BYTES), completion::ended);
         for (long at = 0; at < op.length(); at += MAX_UPDATE_BYTES) {
             start(target, address + at, op.part(at, Math.min(MAX_UPDATE_BYTES, op.length() - at)), parts);
         }

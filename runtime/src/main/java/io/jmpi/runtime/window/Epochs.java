@@ -7,6 +7,7 @@ import io.jmpi.runtime.coll.InternalCollective;
 import io.jmpi.runtime.comm.Waiter;
 import java.lang.invoke.VarHandle;
 import java.util.List;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Fences, locks and flushes: they say which ranks this rank may access, and wait for its accesses to end. */
@@ -79,7 +80,7 @@ public final class Epochs {
             flushed = target.pending() == 0 ? null : target.flushed();
             failure = flushed == null ? target.takeFailure() : null;
         } finally {
-            window.leave();
+            window.engine.unlock();
         }
         if (flushed != null) {
             window.await(flushed, "flush", target, timeoutNanos, start);
@@ -98,7 +99,7 @@ public final class Epochs {
         window.abandonment.check("sync");
         try {
             window.enter("sync");
-            window.leave();
+            window.engine.unlock();
             window.awaitDeviceCopies();
             window.engine.poll();
         } catch (Error e) {
@@ -121,37 +122,26 @@ public final class Epochs {
         }
     }
 
-    /** A wait for the accesses to a rank so far, or null if they have ended. */
-    private @Nullable Awaitable flushed(Target target, String call) {
-        return window.entered(call, () -> target.pending() == 0 ? null : target.flushed());
-    }
-
     /** Flushes each rank, and returns the first failure of an access. Only a wait that is cut short throws. */
     @Nullable
     MpiException flushEach(List<Target> targets, String call, long timeoutNanos, long start) {
-        // No failure is taken before the last wait, so that a wait that is cut short loses none.
-        for (Target target : targets) {
-            Awaitable flushed = flushed(target, call);
-            if (flushed != null) {
-                window.await(flushed, call, target, timeoutNanos, start);
-            }
-        }
-        return takeFailures(targets, call);
+        return flushEach(targets, call, (flushed, target) -> window.await(flushed, call, target, timeoutNanos, start));
     }
 
-    /** As {@link #flushEach}, for a call that cleans up, and so must not be cut short by an interrupt. */
+    /** The same for a call that cleans up, and so must not be cut short by an interrupt. */
     @Nullable
     MpiException flushEachUninterruptibly(List<Target> targets, String call) {
-        for (Target target : targets) {
-            Awaitable flushed = flushed(target, call);
-            if (flushed != null) {
-                window.awaitUninterruptibly(flushed, call, target);
-            }
-        }
-        return takeFailures(targets, call);
+        return flushEach(targets, call, (flushed, target) -> window.awaitUninterruptibly(flushed, call, target));
     }
 
-    private @Nullable MpiException takeFailures(List<Target> targets, String call) {
+    private @Nullable MpiException flushEach(List<Target> targets, String call, BiConsumer<Awaitable, Target> wait) {
+        for (Target target : targets) {
+            Awaitable flushed = window.entered(call, () -> target.pending() == 0 ? null : target.flushed());
+            if (flushed != null) {
+                wait.accept(flushed, target);
+            }
+        }
+        // No failure is taken before the last wait, so that a wait that is cut short loses none.
         MpiException first = null;
         for (Target target : targets) {
             MpiException failure = window.exceptionFor(window.readLocked(target::takeFailure), call);
@@ -175,10 +165,10 @@ public final class Epochs {
             target.lock = Target.Lock.AWAITED;
             window.service.amOrigin.ask(target, exclusive ? AmHeader.Type.LOCK : AmHeader.Type.LOCK_SHARED, grant);
         } finally {
-            window.leave();
+            window.engine.unlock();
         }
         try {
-            window.awaitGrant(grant, call, target, timeoutNanos, start);
+            window.await(grant, call, target, timeoutNanos, start, () -> null);
             // The lock may have come from a rank that an exception stopped in the middle of its work.
             window.abandonment.check(call);
             throwIf(window.exceptionFor(grant.failure(), call));
@@ -199,7 +189,7 @@ public final class Epochs {
                 }
             }
         } finally {
-            window.leave();
+            window.engine.unlock();
         }
         MpiException failure = flushEachUninterruptibly(targets, call);
         try {

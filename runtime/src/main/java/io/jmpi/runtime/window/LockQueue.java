@@ -4,7 +4,6 @@ import java.util.ArrayDeque;
 import java.util.BitSet;
 import java.util.Iterator;
 import java.util.function.BiConsumer;
-import java.util.function.Consumer;
 
 /** The lock on one rank's part of a window. It is granted in the order asked for, so no kind of request starves. */
 final class LockQueue {
@@ -12,11 +11,11 @@ final class LockQueue {
     private final ArrayDeque<Claim> waiting = new ArrayDeque<>();
     private boolean heldExclusively;
 
-    /** {@code answer} is told once whether the claim is granted. */
-    private record Claim(int rank, boolean exclusive, Consumer<Boolean> answer) {}
+    /** Exactly one of the two answers is run. */
+    private record Claim(int rank, boolean exclusive, Runnable granted, Runnable refused) {}
 
-    void claim(int rank, boolean exclusive, Consumer<Boolean> answer) {
-        waiting.add(new Claim(rank, exclusive, answer));
+    void claim(int rank, boolean exclusive, Runnable granted, Runnable refused) {
+        waiting.add(new Claim(rank, exclusive, granted, refused));
         grant();
     }
 
@@ -27,7 +26,7 @@ final class LockQueue {
             Claim claim = claims.next();
             if (claim.rank == rank) {
                 claims.remove();
-                claim.answer.accept(false);
+                claim.refused.run();
             }
         }
         grant();
@@ -40,7 +39,7 @@ final class LockQueue {
 
     /** Refuses the claims that wait, since the window is ending. */
     void dismiss() {
-        waiting.forEach(claim -> claim.answer.accept(false));
+        waiting.forEach(claim -> claim.refused.run());
         waiting.clear();
     }
 
@@ -52,7 +51,7 @@ final class LockQueue {
             waiting.remove();
             holders.set(next.rank);
             heldExclusively = next.exclusive;
-            next.answer.accept(true);
+            next.granted.run();
         }
     }
 }

@@ -114,8 +114,9 @@ final class Origin {
                 // The caller throws, once it has given up the lock.
                 return () -> true;
             }
-            if (!window.engine.isHealthy()) {
-                window.checkPresent(call, target);
+            Failure departure = window.engine.isHealthy() ? null : window.engine.failureOf(target.rank);
+            if (departure != null) {
+                throw window.waiter.explain(departure, WindowCore.describe(call, target));
             }
             if (op.length() == 0) {
                 window.report(target, request, null);
@@ -142,7 +143,7 @@ final class Origin {
             }
             return start(target, region, transport, address, op, staged, request);
         } finally {
-            window.leave();
+            window.engine.unlock();
         }
     }
 
@@ -177,7 +178,7 @@ final class Origin {
 
     private void finish(String call, Target target, WindowRequest started, RmaOp op, @Nullable RmaOp staged) {
         window.awaitUninterruptibly(started, call, target);
-        Epochs.throwIf(window.waiter.failureOf(started, call + " on rank " + target.rank));
+        Epochs.throwIf(window.waiter.failureOf(started, WindowCore.describe(call, target)));
         BufferRef result = op.result();
         BufferRef copy = staged == null ? null : staged.result();
         try {
@@ -230,7 +231,7 @@ final class Origin {
 
     private MpiException copyFailure(String call, Target target, RuntimeException cause) {
         return new MpiException(
-                window.waiter.subject(call + " on rank " + target.rank) + " failed: " + cause.getMessage(), cause);
+                window.waiter.subject(WindowCore.describe(call, target)) + " failed: " + cause.getMessage(), cause);
     }
 
     /** Asks a rank what it has attached at an address. The answer holds until that rank detaches the memory. */

@@ -83,21 +83,10 @@ public final class Pscw {
     }
 
     private void await(Awaitable arrival, String call, Target from) {
-        window.record(call, from, () -> finish(arrival, call, from));
-    }
-
-    private void finish(Awaitable arrival, String call, Target from) {
-        if (!window.waiter.awaitBriefly(arrival, Waiter.FOREVER, 0)) {
-            window.waiter.awaitRest(
-                    new Waiter.OnPeer(arrival, from.rank),
-                    Waiter.FOREVER,
-                    0,
-                    () -> call + " for rank " + from.rank,
-                    () -> {
-                        window.abandonment.check(call);
-                        return window.engine.failureOf(from.rank);
-                    });
-        }
+        window.await(new Waiter.OnPeer(arrival, from.rank), call, from, Waiter.FOREVER, 0, () -> {
+            window.abandonment.check(call);
+            return window.engine.failureOf(from.rank);
+        });
     }
 
     private static List<Target> required(@Nullable List<Target> group, String complaint) {

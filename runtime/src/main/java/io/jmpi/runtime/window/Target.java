@@ -68,10 +68,15 @@ final class Target implements Completion {
         regions.putIfAbsent(region.info.address(), region);
     }
 
-    @Nullable
-    RemoteRegion forget(long address) {
+    /** Forgets memory that the rank detaches, and runs {@code then} once no access to it is under way. */
+    void forget(long address, Runnable then) {
         recent = null;
-        return regions.remove(address);
+        RemoteRegion region = regions.remove(address);
+        if (region == null) {
+            then.run();
+        } else {
+            region.whenIdle(then);
+        }
     }
 
     /** The known region that holds all these bytes, or null. */
@@ -131,9 +136,7 @@ final class Target implements Completion {
     @Nullable
     Failure takeFailure() {
         Failure first = failure;
-        if (first != null) {
-            failure = null;
-        }
+        failure = null;
         return first;
     }
 

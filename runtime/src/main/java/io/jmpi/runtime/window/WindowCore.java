@@ -26,7 +26,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +36,8 @@ import org.jspecify.annotations.Nullable;
 public final class WindowCore {
     /** How long a failed access waits for the report of its target's death, which would explain it. */
     private static final long DEATH_NOTICE_NANOS = TimeUnit.SECONDS.toNanos(3);
+
+    static final String CLOSED = "the target has closed the window";
 
     private static final String CREATION = "the making of a window";
 
@@ -169,7 +170,7 @@ public final class WindowCore {
         }
     }
 
-    /** Takes the engine's lock, or throws if the window is of no more use. */
+    /** Takes the engine's lock, or throws if the window or the rank is closed. */
     void enter(String call) {
         service.rank.checkOpen();
         engine.lock();
@@ -180,17 +181,13 @@ public final class WindowCore {
         }
     }
 
-    void leave() {
-        engine.unlock();
-    }
-
-    /** Runs a step of a call under the lock, or throws if the window is of no more use. */
+    /** Runs a step of a call under the lock, or throws as {@link #enter} does. */
     <T extends @Nullable Object> T entered(String call, Supplier<T> step) {
         enter(call);
         try {
             return step.get();
         } finally {
-            leave();
+            engine.unlock();
         }
     }
 
@@ -218,21 +215,29 @@ public final class WindowCore {
 
     /** Waits for accesses, or for something else that ends whatever the target's program does. */
     void await(Awaitable awaited, String call, Target target, long timeoutNanos, long start) {
-        await(awaited, true, call, target, timeoutNanos, start);
+        Awaitable transfer = awaited instanceof Waiter.Transfer ? awaited : new ExternalTransfer(awaited);
+        await(transfer, call, target, timeoutNanos, start, () -> null);
     }
 
-    /** Waits for the answer to a lock request, which depends on the program that holds the lock. */
-    void awaitGrant(Awaitable grant, String call, Target target, long timeoutNanos, long start) {
-        await(grant, false, call, target, timeoutNanos, start);
-    }
-
-    private void await(
-            Awaitable awaited, boolean endsByItself, String call, Target target, long timeoutNanos, long start) {
+    /** Waits for something that may depend on another rank's program, and so be part of a deadlock. */
+    void await(Awaitable awaited, String call, Target target, long timeoutNanos, long start, Waiter.Watch watch) {
+        Runnable wait = () -> {
+            if (!waiter.awaitBriefly(awaited, timeoutNanos, start)) {
+                String relation = awaited instanceof Waiter.OnPeer ? " for rank " : " on rank ";
+                waiter.awaitRest(awaited, timeoutNanos, start, () -> call + relation + target.rank, watch);
+            }
+        };
         try {
-            if (service.rank.recorder() == null) {
-                finish(awaited, endsByItself, call, target, timeoutNanos, start);
+            Recorder recorder = service.rank.recorder();
+            if (recorder == null) {
+                wait.run();
             } else {
-                record(call, target, () -> finish(awaited, endsByItself, call, target, timeoutNanos, start));
+                recorder.run(
+                        new Activity(
+                                call,
+                                describe(call, target),
+                                collectives.scope().name()),
+                        wait);
             }
         } catch (Error e) {
             throw engine.stopAfter(e);
@@ -245,31 +250,6 @@ public final class WindowCore {
             await(awaited, call, target, Waiter.FOREVER, 0);
         } catch (MpiException interrupted) {
             waiter.awaitUninterruptibly(awaited, Waiter.FOREVER);
-        }
-    }
-
-    /** Runs a wait, as part of the trace and the statistics if there are any. */
-    void record(String call, Target target, Runnable wait) {
-        Recorder recorder = service.rank.recorder();
-        if (recorder == null) {
-            wait.run();
-        } else {
-            recorder.run(
-                    new Activity(
-                            call, describe(call, target), collectives.scope().name()),
-                    wait);
-        }
-    }
-
-    private void finish(
-            Awaitable awaited, boolean endsByItself, String call, Target target, long timeoutNanos, long start) {
-        if (!waiter.awaitBriefly(awaited, timeoutNanos, start)) {
-            waiter.awaitRest(
-                    endsByItself ? new ExternalTransfer(awaited) : awaited,
-                    timeoutNanos,
-                    start,
-                    () -> describe(call, target),
-                    () -> null);
         }
     }
 
@@ -306,49 +286,29 @@ public final class WindowCore {
                 : new MpiException(waiter.subject(subject) + " failed: " + failure.cause());
     }
 
-    void checkPresent(String call, Target target) {
-        Failure departure = engine.failureOf(target.rank);
-        if (departure != null) {
-            throw waiter.explain(departure, describe(call, target));
-        }
-    }
-
     RemoteRegion attach(int rank, RegionInfo info) {
         return service.transports.attach(rank, info, isShared(), rank == service.rank.rank());
     }
 
-    /** Acts on a request that is no access, and answers it now or later. */
-    void onRequest(int sender, AmHeader request, Consumer<AmHeader> answer) {
-        Runnable done = () -> answer.accept(request.done(AmHeader.NO_DATA));
-        if (request.type() == AmHeader.Type.ABANDON) {
-            abandonment.onAbandon(sender, done);
-            return;
-        }
-        Target from = targetOf(sender);
+    /** Acts on a request that is not an access, and answers it now or later. */
+    void onRequest(int sender, AmHeader request) {
+        Runnable done = () -> request.done(AmHeader.NO_DATA).sendTo(sender, engine);
         switch (request.type()) {
+            case ABANDON -> abandonment.onAbandon(sender, done);
             case LOCK, LOCK_SHARED ->
                 locks.claim(
                         sender,
                         request.type() == AmHeader.Type.LOCK,
-                        granted -> answer.accept(
-                                granted
-                                        ? request.done(AmHeader.NO_DATA)
-                                        : request.refused("the target has closed the window")));
-            case LOOK_UP -> answer.accept(request.done(lookUp(sender, request)));
-            case FORGET -> {
-                RemoteRegion region = from.forget(request.address());
-                if (region == null) {
-                    done.run();
-                } else {
-                    region.whenIdle(done);
-                }
-            }
+                        done,
+                        () -> request.refused(CLOSED).sendTo(sender, engine));
+            case LOOK_UP -> request.done(lookUp(sender, request)).sendTo(sender, engine);
+            case FORGET -> targetOf(sender).forget(request.address(), done);
             default -> {
                 if (request.type() == AmHeader.Type.UNLOCK) {
                     locks.release(sender);
                 }
-                from.posts += request.type() == AmHeader.Type.POSTED ? 1 : 0;
-                from.completions += request.type() == AmHeader.Type.COMPLETED ? 1 : 0;
+                targetOf(sender).posts += request.type() == AmHeader.Type.POSTED ? 1 : 0;
+                targetOf(sender).completions += request.type() == AmHeader.Type.COMPLETED ? 1 : 0;
                 done.run();
             }
         }
@@ -423,7 +383,7 @@ public final class WindowCore {
         return new IllegalStateException("this window is closed; use it only inside its try block");
     }
 
-    private static String describe(String call, Target target) {
+    static String describe(String call, Target target) {
         return call + " on rank " + target.rank;
     }
 

@@ -16,7 +16,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Consumer;
 
 /** Runs a rank's windows inside its engine's progress: polls their transports, and acts on active messages. */
 public final class WindowService implements ProgressCallback {
@@ -40,7 +39,7 @@ public final class WindowService implements ProgressCallback {
     /** The peers that have left or failed, and may still be in the middle of an access to this rank's memory. */
     private final List<Failure> departing = new ArrayList<>();
 
-    /** Memory that has left its window, and that a peer may still be in the middle of an access to. */
+    /** Memory that has left its window, while a peer may still be in the middle of accessing it. */
     private final List<LocalRegion> retiring = new ArrayList<>();
 
     /** Memory that a frozen peer could still reach, and that is therefore kept for as long as the rank lives. */
@@ -81,7 +80,7 @@ public final class WindowService implements ProgressCallback {
 
     @Override
     public int poll() {
-        if (polling || !(inDemand || !inbox.isEmpty())) {
+        if (polling || (!inDemand && inbox.isEmpty())) {
             return 0;
         }
         polling = true;
@@ -161,7 +160,7 @@ public final class WindowService implements ProgressCallback {
 
     /** Whether a peer that is gone, or an access to retired memory, may still touch this rank's memory. */
     boolean isReclaiming() {
-        return !departing.isEmpty() || !retiring.isEmpty();
+        return !stopped && !(departing.isEmpty() && retiring.isEmpty());
     }
 
     /** Records that a window was abandoned, here or by another rank. Needs no lock. */
@@ -180,6 +179,7 @@ public final class WindowService implements ProgressCallback {
         return abandonmentsHeard.get();
     }
 
+    /** Whether this rank has just thrown an exception that follows from another rank's. */
     boolean isAwaitingCause() {
         return System.nanoTime() - lastConsequence < SAME_CAUSE_NANOS;
     }
@@ -229,11 +229,10 @@ public final class WindowService implements ProgressCallback {
                 if (header.type() == AmHeader.Type.ABANDON) {
                     abandonmentsHeard.incrementAndGet();
                 }
-                Consumer<AmHeader> answer = reply -> reply.sendTo(sender, engine);
                 if (window == null) {
-                    answer.accept(header.refused("the target has closed the window"));
+                    header.refused(WindowCore.CLOSED).sendTo(sender, engine);
                 } else {
-                    window.onRequest(sender, header, answer);
+                    window.onRequest(sender, header);
                 }
             }
         }

@@ -42,17 +42,17 @@ class CombineTest {
     @MethodSource("definedPairs")
     void matchesTheReference(ReduceOp operator, ElementType element) {
         for (int count : COUNTS) {
-            check(operator, element, Memory.NATIVE, Memory.NATIVE, count);
+            check(operator, element, SegmentClass.NATIVE, SegmentClass.NATIVE, count);
         }
     }
 
     @ParameterizedTest
     @EnumSource
-    void anyMemoryHoldsAnyElement(Memory memory) {
+    void anyMemoryHoldsAnyElement(SegmentClass memory) {
         for (ElementType element : new ElementType[] {ElementType.UINT8, ElementType.FLOAT32, ElementType.INT64}) {
-            check(ReduceOp.MAX, element, memory, Memory.NATIVE, 333);
-            check(ReduceOp.MAX, element, Memory.NATIVE, memory, 333);
-            check(ReduceOp.MAX, element, memory, Memory.FLOATS, 333);
+            check(ReduceOp.MAX, element, memory, SegmentClass.NATIVE, 333);
+            check(ReduceOp.MAX, element, SegmentClass.NATIVE, memory, 333);
+            check(ReduceOp.MAX, element, memory, SegmentClass.FLOATS, 333);
         }
     }
 
@@ -60,7 +60,8 @@ class CombineTest {
     void threadsShareKernels() {
         IntStream.range(0, 64)
                 .parallel()
-                .forEach(i -> check(ReduceOp.BXOR, ElementType.INT32, Memory.values()[i % 8], Memory.INTS, 5000));
+                .forEach(i ->
+                        check(ReduceOp.BXOR, ElementType.INT32, SegmentClass.values()[i % 8], SegmentClass.INTS, 5000));
     }
 
     @Test
@@ -70,8 +71,8 @@ class CombineTest {
         byte[] right = Reference.data(ElementType.INT16, count, random);
         for (Combiner combiner : implementations(ReduceOp.SUM, ElementType.INT16)) {
             for (boolean intoLeft : new boolean[] {true, false}) {
-                MemorySegment a = Memory.NATIVE.holding(left, 0);
-                MemorySegment b = Memory.NATIVE.holding(right, 0);
+                MemorySegment a = SegmentClass.NATIVE.holding(left, 0);
+                MemorySegment b = SegmentClass.NATIVE.holding(right, 0);
                 MemorySegment out = intoLeft ? a : b;
                 combiner.combine(a, 0, b, 0, out, 0, count);
                 assertThat(out.toArray(JAVA_BYTE))
@@ -83,7 +84,7 @@ class CombineTest {
     @ParameterizedTest
     @ValueSource(ints = {1, 256})
     void closedAndShortSegmentsAreRefused(int count) {
-        MemorySegment open = Memory.NATIVE.allocate(count);
+        MemorySegment open = SegmentClass.NATIVE.allocate(count);
         MemorySegment closed;
         try (Arena arena = Arena.ofShared()) {
             closed = arena.allocate(count);
@@ -105,7 +106,7 @@ class CombineTest {
                 .containsExactly(ReduceOp.LAND, ReduceOp.LOR, ReduceOp.LXOR);
         assertThat(ReduceOp.values()).allMatch(operator -> operator.accepts(ElementType.UINT16));
 
-        MemorySegment memory = Memory.NATIVE.allocate(8);
+        MemorySegment memory = SegmentClass.NATIVE.allocate(8);
         assertThatIllegalArgumentException()
                 .isThrownBy(
                         () -> Kernels.combine(ReduceOp.BOR, ElementType.FLOAT64, memory, 0, memory, 0, memory, 0, 1))
@@ -115,7 +116,7 @@ class CombineTest {
                         () -> Kernels.combine(ReduceOp.SUM, ElementType.FLOAT16, memory, 0, memory, 0, memory, 0, 1));
     }
 
-    private void check(ReduceOp operator, ElementType element, Memory source, Memory target, int count) {
+    private void check(ReduceOp operator, ElementType element, SegmentClass source, SegmentClass target, int count) {
         byte[] left = Reference.data(element, count, random);
         byte[] right = Reference.data(element, count, random);
         byte[] expected = Reference.canonical(element, Reference.combine(operator, element, left, right));
@@ -123,7 +124,7 @@ class CombineTest {
         for (Combiner combiner : implementations(operator, element)) {
             MemorySegment out = target.allocate(end + 64).fill((byte) 7);
             combiner.combine(
-                    source.holding(left, 3).asReadOnly(), 3, Memory.NATIVE.holding(right, 1), 1, out, 5, count);
+                    source.holding(left, 3).asReadOnly(), 3, SegmentClass.NATIVE.holding(right, 1), 1, out, 5, count);
 
             byte[] actual = out.toArray(JAVA_BYTE);
             assertThat(Arrays.copyOfRange(actual, 5, end))

@@ -30,17 +30,17 @@ class ConvertTest {
     static Stream<Arguments> cases() {
         return Stream.of(ElementType.FLOAT16, ElementType.BFLOAT16)
                 .flatMap(half -> Stream.of(
-                        Arguments.of(half, Way.VECTORS, Memory.NATIVE),
-                        Arguments.of(half, Way.VECTORS, Memory.BYTES),
-                        Arguments.of(half, Way.ARRAYS, Memory.SHORTS),
-                        Arguments.of(half, Way.ONE_BY_ONE, Memory.NATIVE)));
+                        Arguments.of(half, Way.VECTORS, SegmentClass.NATIVE),
+                        Arguments.of(half, Way.VECTORS, SegmentClass.BYTES),
+                        Arguments.of(half, Way.ARRAYS, SegmentClass.SHORTS),
+                        Arguments.of(half, Way.ONE_BY_ONE, SegmentClass.NATIVE)));
     }
 
     @ParameterizedTest
     @MethodSource("cases")
-    void widensEveryHalfExactly(ElementType half, Way way, Memory memory) {
+    void widensEveryHalfExactly(ElementType half, Way way, SegmentClass memory) {
         MemorySegment halves = memory.allocate(1 + 2 * COUNT);
-        MemorySegment floats = Memory.NATIVE.allocate(3 + 4 * COUNT);
+        MemorySegment floats = SegmentClass.NATIVE.allocate(3 + 4 * COUNT);
         for (int i = 0; i < COUNT; i++) {
             halves.set(JAVA_SHORT_UNALIGNED, 1 + 2L * i, (short) i);
         }
@@ -57,9 +57,9 @@ class ConvertTest {
 
     @ParameterizedTest
     @MethodSource("cases")
-    void narrowsToNearestEven(ElementType half, Way way, Memory memory) {
+    void narrowsToNearestEven(ElementType half, Way way, SegmentClass memory) {
         MemorySegment halves = memory.allocate(1 + 2 * COUNT);
-        MemorySegment floats = Memory.NATIVE.allocate(3 + 4 * COUNT);
+        MemorySegment floats = SegmentClass.NATIVE.allocate(3 + 4 * COUNT);
         // The low bits put each bfloat16 on, just past, before, at and after the midpoint to its neighbour.
         for (int low : new int[] {0, 1, 0x7FFF, 0x8000, 0x8001}) {
             for (int i = 0; i < COUNT; i++) {
@@ -83,7 +83,7 @@ class ConvertTest {
 
     @Test
     void otherElementsAreRefused() {
-        MemorySegment memory = Memory.NATIVE.allocate(8);
+        MemorySegment memory = SegmentClass.NATIVE.allocate(8);
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> Kernels.widen(ElementType.INT16, memory, 0, memory, 4, 1))
                 .withMessage("INT16 is not a 16-bit float");

@@ -4,7 +4,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /** Every class of segment. */
-enum Memory {
+enum SegmentClass {
     NATIVE,
     BYTES,
     SHORTS,
