@@ -1,7 +1,7 @@
 package io.jmpi.mtl;
 
 /**
- * Bounds the eager messages that a receiver holds for one sender. A sender without credit offers its message instead,
+ * Bounds the eager messages that a receiver stores for one sender. A sender without credit sends an RTS instead,
  * which needs none, so a program that receives its last message first cannot deadlock.
  */
 final class Credits {
@@ -40,7 +40,7 @@ final class Credits {
     /** Notes that one of the peer's messages was consumed. Returns the credit to send back now, usually none. */
     long consumed(long payloadLength) {
         owed += payloadLength + ENVELOPE_COST;
-        return owed < returnThreshold ? 0 : settle();
+        return owed < returnThreshold ? 0 : takeOwed();
     }
 
     /** Whether the peer has yet to return some credit. After it has closed, that means that it never saw a message. */
@@ -49,7 +49,7 @@ final class Credits {
     }
 
     /** Returns all the credit that is owed to the peer, which the caller must send. */
-    long settle() {
+    long takeOwed() {
         long due = owed;
         owed = 0;
         return due;

@@ -5,19 +5,20 @@ import io.jmpi.btl.Btl;
 import io.jmpi.btl.CompletionStatus;
 import io.jmpi.btl.Failure;
 import io.jmpi.btl.memory.Memory;
-import io.jmpi.mtl.ofi.IpcEndpoint;
 import io.jmpi.mtl.progress.Awaitable;
 import io.jmpi.mtl.progress.EngineLock;
+import io.jmpi.mtl.progress.PendingWork;
 import io.jmpi.mtl.progress.Progress;
 import io.jmpi.mtl.progress.ProgressCallback;
-import io.jmpi.mtl.progress.ProgressThread;
 import io.jmpi.mtl.progress.UnlockedWork;
 import io.jmpi.mtl.progress.WaitResult;
-import io.jmpi.mtl.rndv.BounceBuffers;
+import io.jmpi.mtl.unexpected.MatchKey;
 import io.jmpi.mtl.unexpected.UnexpectedHeader;
+import io.jmpi.sys.NonBlocking;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
@@ -27,14 +28,14 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Callers check their arguments. Failures are not thrown: they end operations with an {@link CompletionStatus}.
  * Peers are named by the ids that {@link #addPeer} returns. A message is matched by its context, source and tag, and
- * also carries a note: a number that the engine passes on without looking at it.
+ * also carries header data: a number that the engine passes on without looking at it.
  *
  * <p>An operation is <em>blocking</em> if its thread stays inside the runtime until it is done. That makes a confined
  * buffer stable, and the caller must {@linkplain Operation#recycle recycle} the operation afterwards.
  */
 public final class Engine {
-    public static final int ANY_SOURCE = -1;
-    public static final int ANY_TAG = -1;
+    public static final int ANY_SOURCE = MatchKey.ANY_SOURCE;
+    public static final int ANY_TAG = MatchKey.ANY_TAG;
     public static final long NOT_RECEIVED = -1;
 
     /** Fits the smallest frame of any transport. */
@@ -43,8 +44,9 @@ public final class Engine {
     /** Within a host, a payload lands in pieces that each start at a multiple of this. */
     public static final int PIECE_ALIGNMENT = 16;
 
+    private static final long RETRY_NANOS = 100_000;
     private static final int MAX_RETURNED_RECEIVES = 1024;
-    private static final int POLLS_TO_SETTLE = 4;
+    private static final int POLLS_FOR_OWN_MESSAGES = 4;
 
     private final EngineLock lock = new EngineLock();
     private final PeerTable peers = new PeerTable();
@@ -54,32 +56,29 @@ public final class Engine {
     private final ArrayDeque<Receive> returnedReceives = new ArrayDeque<>();
     private final Peer.Shared shared;
     private final Progress progress;
-    private final PeerFailureHandler departures;
+    private final PeerFailureHandler failures;
+    private final Shutdown shutdown;
     private final FailStop failStop;
     private final Quiesce quiesce;
-    private final RecvFastPath expressLane;
+    private final RecvFastPath fastPath;
     private final UnlockedWork unlockedWork;
     private final List<Btl> btls;
-    private volatile @Nullable ProgressThread janitor;
+    private volatile @Nullable ProgressThread progressThread;
 
     /** Makes an engine that owns {@code btls} from now on. */
-    public Engine(EngineConfig config, List<Btl> btls, ActiveMessageHandler signals) {
-        PendingWork agenda = new PendingWork();
+    public Engine(EngineConfig config, List<Btl> btls, ActiveMessageHandler activeMessages) {
+        PendingWork pendingWork = new PendingWork();
         this.btls = List.copyOf(btls);
         this.shared = new Peer.Shared(
-                config,
-                matcher,
-                agenda,
-                new BounceBuffers(),
-                new IpcEndpoint(config.ipc()),
-                new SuspectedPeers(),
-                signals);
-        this.progress = new Progress(lock, btls, agenda, config, this::crash);
+                config, matcher, pendingWork, new DeviceCopies(pendingWork), new SuspectedPeers(), activeMessages);
+        this.progress =
+                new Progress(lock, btls, pendingWork, config.spinNanos(), config.heavilyOversubscribed(), this::crash);
         this.unlockedWork = new UnlockedWork(lock, progress);
-        this.departures = new PeerFailureHandler(peers, progress, shared, btls);
-        this.failStop = new FailStop(lock, departures);
-        this.quiesce = new Quiesce(this, lock, peers, matcher, departures);
-        this.expressLane = new RecvFastPath(matcher, agenda, progress, config.spinNanos() > 0);
+        this.failures = new PeerFailureHandler(peers, matcher, progress);
+        this.shutdown = new Shutdown(peers, shared, progress, unlockedWork, failures, btls);
+        this.failStop = new FailStop(lock, shutdown, unlockedWork);
+        this.quiesce = new Quiesce(this, lock, peers, matcher, failures);
+        this.fastPath = new RecvFastPath(lock, matcher, pendingWork, progress, config.spinNanos() > 0);
     }
 
     /**
@@ -87,13 +86,13 @@ public final class Engine {
      *
      * @param credit that rank's {@link EngineConfig#creditPerPeer}
      */
-    public int addPeer(PeerKey key, Btl btl, byte[] card, long credit) {
+    public int addPeer(PeerKey key, Btl btl, byte[] address, long credit) {
         lock.lock();
         try {
             if (peers.contains(key)) {
                 throw new IllegalArgumentException(key + " has been introduced already");
             }
-            Peer peer = new Peer(peers.nextId(), shared, btl, card, credit);
+            Peer peer = new Peer(peers.nextId(), shared, btl, address, credit);
             peers.add(key, peer);
             return peer.id;
         } finally {
@@ -111,15 +110,20 @@ public final class Engine {
         ProgressThread thread =
                 new ProgressThread(threadName, this, lock, progress, shared.suspects(), failStop, overlaps, onCrash);
         thread.start();
-        janitor = thread;
+        progressThread = thread;
         failStop.delegateTo(thread);
     }
 
-    /** Has a service run with every poll from now on, or tells it at once that the engine has stopped. */
-    public void attach(ProgressCallback service) {
+    /** Has a callback run with every poll from now on, or tells it at once that the engine has stopped. */
+    public void attach(ProgressCallback callback) {
         lock.lock();
         try {
-            departures.attach(service);
+            Failure stop = failures.isStopped() ? failures.failureOf(ANY_SOURCE) : null;
+            if (stop == null) {
+                progress.attach(callback);
+            } else {
+                callback.onStop(stop.cause());
+            }
         } finally {
             lock.unlock();
         }
@@ -132,7 +136,7 @@ public final class Engine {
     public void setSenders(long context, @Nullable IntPredicate senders) {
         lock.lock();
         try {
-            departures.setSenders(context, senders);
+            failures.setSenders(context, senders);
         } finally {
             lock.unlock();
         }
@@ -155,7 +159,7 @@ public final class Engine {
     public void closeContext(long context) {
         lock.lock();
         try {
-            if (!departures.isStopped()) {
+            if (!failures.isStopped()) {
                 matcher.closeContext(context);
             }
         } catch (RuntimeException | Error e) {
@@ -190,13 +194,13 @@ public final class Engine {
         unlockedWork.add(work, then);
     }
 
-    /** Registers memory with the fabrics that will carry it, until its span ends. */
-    public void pin(BufferRange span) {
+    /** Registers memory with the fabrics that will carry it, until its range ends. */
+    public void pin(BufferRange range) {
         lock.lock();
         try {
             for (Btl btl : btls) {
-                if (!departures.isStopped()) {
-                    btl.pin(span);
+                if (!failures.isStopping()) {
+                    btl.pin(range);
                 }
             }
         } finally {
@@ -205,16 +209,10 @@ public final class Engine {
     }
 
     /** Sends a message if that needs no waiting at all. Returns false if it does, and then nothing has been sent. */
-    public boolean trySend(int peer, long context, int tag, long note, Memory memory, long offset, long length) {
+    public boolean trySend(int peer, long context, int tag, long headerData, Memory memory, long offset, long length) {
         lock.lock();
         try {
-            Peer to = peers.get(peer);
-            if (to.state() != Peer.State.PRESENT
-                    || !to.outlet.trySendEagerly(context, tag, note, memory, offset, length)) {
-                return false;
-            }
-            wakeIfSelf(to);
-            return true;
+            return trySendEagerly(peers.get(peer), context, tag, headerData, memory, offset, length);
         } catch (IllegalStateException reportedByTheGeneralPath) {
             return false;
         } finally {
@@ -224,33 +222,24 @@ public final class Engine {
 
     /** Starts a send, and returns null if it has already succeeded. */
     public @Nullable Send send(
-            int peer, long context, int tag, long note, Memory memory, long offset, long length, SendMode mode) {
+            int peer, long context, int tag, long headerData, Memory memory, long offset, long length, SendMode mode) {
         lock.lock();
         try {
             Peer to = peers.get(peer);
             try {
-                if (!mode.synchronous
-                        && to.state() == Peer.State.PRESENT
-                        && to.outlet.trySendEagerly(context, tag, note, memory, offset, length)) {
-                    wakeIfSelf(to);
+                if (!mode.synchronous && trySendEagerly(to, context, tag, headerData, memory, offset, length)) {
                     return null;
                 }
             } catch (IllegalStateException gone) {
                 return Send.withoutBuffer(peer, context, tag);
             }
-            if (!to.credits.covers(length) && to.outlet.isEagerSize(length)) {
+            if (to.sendQueue.lacksOnlyCredit(length)) {
                 // A rank that only sends has not read the credit that came back.
                 progress.poll();
             }
             Send send = mode.blocking ? spareSends.take() : new Send();
             send.begin(peer, context, tag, memory, offset, length, mode.blocking);
-            send.headerData = note;
-            send.synchronous = mode.synchronous;
-            send.revocation = null;
-            if (send.stage == Send.Stage.REFUSED) {
-                send.refusal = null;
-            }
-            send.stage = Send.Stage.QUEUED;
+            send.queue(headerData, mode.synchronous);
             start(send, UnexpectedHeader.NONE, mode.blocking);
             return send;
         } finally {
@@ -259,15 +248,16 @@ public final class Engine {
     }
 
     /**
-     * Receives the peer's next message if it comes within microseconds, fits, and has this tag and note. A blocking
-     * call tries this before {@link #receive}.
+     * Receives the peer's next message if it comes within microseconds, fits, and has this tag and header data. A
+     * blocking call tries this before {@link #receive}.
      *
      * @return the length of the message, or {@link #NOT_RECEIVED}, in which case nothing has changed
      */
-    public long tryReceiveNext(int source, long context, int tag, long note, Memory memory, long offset, long length) {
+    public long tryReceiveNext(
+            int source, long context, int tag, long headerData, Memory memory, long offset, long length) {
         lock.lock();
         try {
-            return expressLane.tryReceive(peers.get(source), context, tag, note, memory, offset, length);
+            return fastPath.tryReceive(peers.get(source), context, tag, headerData, memory, offset, length);
         } finally {
             lock.unlock();
         }
@@ -288,15 +278,15 @@ public final class Engine {
     }
 
     /** Starts to receive a message that {@link #probe} claimed. */
-    public Receive receive(ProbeResult envelope, Memory memory, long offset, long length, boolean blocking) {
+    public Receive receive(ProbeResult probed, Memory memory, long offset, long length, boolean blocking) {
         lock.lock();
         try {
-            if (envelope.claimed == UnexpectedHeader.NONE) {
+            if (probed.claimed == UnexpectedHeader.NONE) {
                 throw new IllegalStateException("this message has been received already");
             }
             Receive receive = takeReceive(blocking);
-            receive.begin(envelope.peer(), 0, envelope.tag(), memory, offset, length, blocking);
-            start(receive, matcher.take(envelope), blocking);
+            receive.begin(probed.peer(), 0, probed.tag(), memory, offset, length, blocking);
+            start(receive, matcher.take(probed), blocking);
             return receive;
         } finally {
             lock.unlock();
@@ -306,7 +296,7 @@ public final class Engine {
     /** Takes back a nonblocking receive that has succeeded, and that nobody will look at again. Needs the lock. */
     public void reuse(Receive receive) {
         if (returnedReceives.size() < MAX_RETURNED_RECEIVES) {
-            receive.path = TransferMethod.EAGER;
+            receive.method = TransferMethod.EAGER;
             returnedReceives.push(receive);
         }
     }
@@ -315,7 +305,7 @@ public final class Engine {
     public @Nullable ProbeResult probe(int source, long context, int tag, boolean claim) {
         lock.lock();
         try {
-            return departures.isStopped() ? null : matcher.probe(context, source, tag, claim);
+            return failures.isStopped() ? null : matcher.probe(context, source, tag, claim);
         } finally {
             lock.unlock();
         }
@@ -356,18 +346,20 @@ public final class Engine {
         }
     }
 
-    /** Withdraws an operation if it is unmatched. A send that has been offered stays pending until its peer answers. */
+    /**
+     * Withdraws an operation if it is unmatched. A send whose RTS has been sent stays pending until its peer answers.
+     */
     public void cancel(Operation operation) {
         lock.lock();
         try {
-            if (operation.isDone()) {
+            if (operation.hasEnded()) {
                 return;
             }
-            if (departures.isStopped() && (operation instanceof Send || operation instanceof Receive)) {
+            if (failures.isStopping() && !(operation instanceof ServiceRequest)) {
                 // An Error may have struck while it was between two of the engine's lists, where stopping missed it.
-                departures.failIfStopped(operation);
+                failures.failIfStopped(operation);
             } else if (operation instanceof Send send) {
-                peers.get(send.peer).recall(send);
+                peers.get(send.peer).rndv.cancel(send);
             } else if (operation instanceof Receive receive && matcher.withdraw(receive)) {
                 operation.complete(CompletionStatus.CANCELLED);
             }
@@ -381,8 +373,8 @@ public final class Engine {
     public void detach(Operation operation) {
         lock.lock();
         try {
-            if (operation instanceof Send send && !send.isDone()) {
-                send.disown();
+            if (operation instanceof Send send && !send.isDone() && !failures.isStopping()) {
+                send.detach();
             }
         } finally {
             lock.unlock();
@@ -390,13 +382,13 @@ public final class Engine {
     }
 
     /**
-     * Fails the unmatched sends to a peer in one of its contexts, and if that is this rank, the receives too. The
-     * context is then closed, as by {@link #closeContext}, but without a word to the listener.
+     * Fails the unmatched sends to a peer in one of its contexts. If the peer is this rank, the receives fail too, and
+     * the context is closed as by {@link #closeContext}, except that the listener is not told.
      */
     public void revoke(int peer, long context, String cause) {
         lock.lock();
         try {
-            departures.revoke(peers.get(peer), context, cause);
+            failures.revoke(peers.get(peer), context, cause);
         } finally {
             lock.unlock();
         }
@@ -419,10 +411,7 @@ public final class Engine {
     public void sendActiveMessage(int peer, long context, byte[] bytes) {
         lock.lock();
         try {
-            Peer to = peers.get(peer);
-            if (to.state() == Peer.State.PRESENT) {
-                to.outlet.signal(context, bytes);
-            }
+            peers.get(peer).sendBytes(FrameLayout.ACTIVE_MESSAGE, context, bytes);
         } finally {
             lock.unlock();
         }
@@ -432,7 +421,7 @@ public final class Engine {
     public boolean isBacklogged(int peer) {
         lock.lock();
         try {
-            return peers.get(peer).outlet.isBacklogged();
+            return peers.get(peer).sendQueue.isBacklogged();
         } finally {
             lock.unlock();
         }
@@ -461,24 +450,29 @@ public final class Engine {
     }
 
     public EngineDump dump() {
-        return new EngineDump(peers, matcher, departures, btls);
+        return new EngineDump(
+                peers,
+                matcher,
+                failures,
+                btls,
+                !unlockedWork.isEmpty() || !shared.deviceCopies().isIdle());
     }
 
     /** Whether the engine runs and no peer has failed. */
     public boolean isHealthy() {
-        return departures.isHealthy();
+        return failures.losses() == 0;
     }
 
     /** Starts at 0, and grows whenever a peer fails or the engine stops. */
     public int losses() {
-        return departures.losses();
+        return failures.losses();
     }
 
     /** Learns that the program has recovered from a peer's failure, which so no longer cuts {@link #quiesce} short. */
     public void acknowledge(int peer) {
         lock.lock();
         try {
-            departures.acknowledge(peer);
+            failures.acknowledge(peer);
         } finally {
             lock.unlock();
         }
@@ -488,7 +482,7 @@ public final class Engine {
     public @Nullable Failure failureOf(int peer) {
         lock.lock();
         try {
-            return departures.absenceOf(peer);
+            return failures.failureOf(peer);
         } finally {
             lock.unlock();
         }
@@ -496,12 +490,28 @@ public final class Engine {
 
     /** Learns that a peer has closed. Receives that wait for it stay pending, since they may yet be cancelled. */
     public void peerLeft(int peer) {
-        depart(peer, Peer.State.LEFT, Failure.CLOSED_RANK);
+        removePeer(new Failure(CompletionStatus.PEER_LEFT, peer, Failure.CLOSED_RANK));
     }
 
     /** Learns that a peer has failed, and fails every operation that might need it. */
     public void peerFailed(int peer, String cause) {
-        depart(peer, Peer.State.FAILED, cause);
+        removePeer(new Failure(CompletionStatus.PEER_FAILED, peer, cause));
+    }
+
+    /**
+     * Makes one attempt at {@link #peerLeft} or {@link #peerFailed}. It returns false, and must be repeated, while the
+     * peer may still be copying to this rank's memory. Those two methods wait for that, without the lock.
+     */
+    public boolean tryRemovePeer(Failure why) {
+        lock.lock();
+        try {
+            return failures.tryRemove(why);
+        } catch (RuntimeException | Error e) {
+            crash(e);
+            return true;
+        } finally {
+            lock.unlock();
+        }
     }
 
     /** The steps by which the engine closes in good order, before {@link #close}. */
@@ -511,12 +521,23 @@ public final class Engine {
 
     /** Closes the transports and fails every operation, present and future. */
     public void stop(String cause) {
+        while (!tryStop(cause)) {
+            pause();
+        }
+    }
+
+    /** Makes one attempt at {@link #stop}, which must be repeated until it returns true. */
+    public boolean tryStop(String cause) {
         lock.lock();
         try {
-            departures.stop(cause);
+            if (!shutdown.tryStop(cause)) {
+                return false;
+            }
             failStop.onStopped();
+            return true;
         } catch (RuntimeException | Error e) {
             crash(e);
+            return true;
         } finally {
             lock.unlock();
         }
@@ -532,27 +553,38 @@ public final class Engine {
         return error;
     }
 
-    /** As {@link #stop}, and also ends the janitor. */
+    /** As {@link #stop}, and also ends the progress thread. */
     public void close(String cause) {
         stop(cause);
-        if (janitor != null) {
-            janitor.dismiss();
+        if (progressThread != null) {
+            progressThread.end();
         }
     }
 
     /** Whether no operation is under way. Needs the lock. */
     public boolean isIdle() {
-        return !matcher.hasPosted() && peers.all().stream().allMatch(Peer::isQuiet);
+        return !matcher.hasPosted()
+                && peers.all().stream().allMatch(Peer::isQuiet)
+                && shared.deviceCopies().isIdle();
     }
 
     /** Returns false if some may still be on their way, which only a poll without any work rules out. */
     private boolean takeInOwnMessages() {
-        for (int polls = 0; polls < POLLS_TO_SETTLE; polls++) {
+        for (int polls = 0; polls < POLLS_FOR_OWN_MESSAGES; polls++) {
             if (progress.poll() == 0) {
-                return !departures.isStopped();
+                return !failures.isStopped();
             }
         }
         return false;
+    }
+
+    private boolean trySendEagerly(
+            Peer to, long context, int tag, long headerData, Memory memory, long offset, long length) {
+        boolean sent = to.sendQueue.trySendEagerly(context, tag, headerData, memory, offset, length);
+        if (sent && to.isSelf) {
+            progress.wakeSleepers();
+        }
+        return sent;
     }
 
     private Receive takeReceive(boolean blocking) {
@@ -560,11 +592,11 @@ public final class Engine {
     }
 
     private void start(Operation operation, long claimed, boolean blocking) {
-        if (departures.failIfStopped(operation)) {
+        if (failures.failIfStopped(operation)) {
             return;
         }
-        if (!blocking && janitor != null) {
-            janitor.rouse();
+        if (!blocking && progressThread != null) {
+            progressThread.onNonblockingStart();
         }
         try {
             if (operation instanceof Send send) {
@@ -572,11 +604,13 @@ public final class Engine {
             } else if (!match((Receive) operation, claimed)) {
                 return;
             }
-            wakeIfSelf(peers.get(operation.peer));
+            if (peers.get(operation.peer).isSelf) {
+                progress.wakeSleepers();
+            }
         } catch (RuntimeException | Error e) {
             // The operation may be half enrolled, and its buffer must not be touched once its caller has thrown.
             crash(e);
-            departures.failIfStopped(operation);
+            failures.failIfStopped(operation);
         }
     }
 
@@ -585,7 +619,7 @@ public final class Engine {
         if (claimed != UnexpectedHeader.NONE) {
             matcher.consume(claimed, receive);
         } else if (!matcher.tryMatch(receive)) {
-            if (!departures.failIfSourceFailed(receive)) {
+            if (!failures.failIfSourceFailed(receive)) {
                 matcher.post(receive);
             }
             return false;
@@ -593,20 +627,19 @@ public final class Engine {
         return true;
     }
 
-    private void depart(int peer, Peer.State how, String cause) {
-        lock.lock();
-        try {
-            departures.depart(peers.get(peer), how, cause);
-        } catch (RuntimeException | Error e) {
-            crash(e);
-        } finally {
-            lock.unlock();
+    private void removePeer(Failure why) {
+        while (!tryRemovePeer(why)) {
+            pause();
         }
     }
 
-    private void wakeIfSelf(Peer peer) {
-        if (peer.isSelf) {
-            progress.wakeSleepers();
+    /** An interrupt must neither end a wait for peers to get out of this rank's memory, nor turn it into a spin. */
+    private static void pause() {
+        assert NonBlocking.mayBlock("waiting for a peer");
+        boolean interrupted = Thread.interrupted();
+        LockSupport.parkNanos(RETRY_NANOS);
+        if (interrupted) {
+            Thread.currentThread().interrupt();
         }
     }
 

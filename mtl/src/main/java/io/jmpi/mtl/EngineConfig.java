@@ -1,27 +1,22 @@
 package io.jmpi.mtl;
 
-import io.jmpi.btl.memory.SharedHeap;
-import io.jmpi.ofi.Endpoint;
-import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
+import java.util.List;
 
 /**
  * Settings of an {@link Engine}.
  *
- * @param heap the memory that this rank's peers on the same host can map
+ * @param protocols the rendezvous protocols, best first. The last must work for every channel and every buffer
  * @param eagerLimit the longest payload that is sent without waiting for its receive
- * @param creditPerPeer how many bytes of eager messages this rank will hold for each peer
+ * @param creditPerPeer how many bytes of unexpected eager messages this rank will store for each peer
  * @param spinNanos how long a waiting thread polls before it starts to give up its core
- * @param swamped whether each core has so many ranks that a thread which can be woken should soon sleep
- * @param ipc opens an endpoint of the shm provider for payloads between devices, or is null if they are all staged
+ * @param heavilyOversubscribed whether each core has so many ranks that a thread which can be woken should soon sleep
  */
 public record EngineConfig(
-        SharedHeap heap,
+        List<RendezvousProtocol.Factory> protocols,
         int eagerLimit,
         long creditPerPeer,
         long spinNanos,
-        boolean swamped,
-        @Nullable Supplier<Endpoint> ipc) {
+        boolean heavilyOversubscribed) {
     public static final int MAX_EAGER_LIMIT = 64 << 10;
 
     public EngineConfig {

@@ -1,39 +1,39 @@
 package io.jmpi.mtl;
 
 import io.jmpi.btl.Btl;
-import io.jmpi.btl.ofi.OfiBtl;
 import io.jmpi.mtl.unexpected.UnexpectedHeader;
-import io.jmpi.ofi.mr.Registrar;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A look into an engine, for reports. Every method needs the engine's lock. */
+/** What an engine can tell of its state, for reports. Every method needs the engine's lock. */
 public final class EngineDump {
     private final PeerTable peers;
     private final Matcher matcher;
-    private final PeerFailureHandler departures;
+    private final PeerFailureHandler failures;
     private final List<Btl> btls;
+    private final boolean busy;
 
     /** Messages, or receives, that have no counterpart. */
     public record Unmatched(long context, int source, int tag) {}
 
-    EngineDump(PeerTable peers, Matcher matcher, PeerFailureHandler departures, List<Btl> btls) {
+    EngineDump(PeerTable peers, Matcher matcher, PeerFailureHandler failures, List<Btl> btls, boolean busy) {
+        this.busy = busy;
         this.peers = peers;
         this.matcher = matcher;
-        this.departures = departures;
+        this.failures = failures;
         this.btls = btls;
     }
 
     /** The oldest of each sender's messages that no receive has taken. */
     public List<Unmatched> held(int mostPerSender) {
         List<Unmatched> found = new ArrayList<>();
-        if (!departures.isStopped()) {
-            matcher.forOldestHeld(
+        if (!failures.isStopped()) {
+            matcher.forOldestUnexpected(
                     mostPerSender,
-                    held -> found.add(new Unmatched(
-                            UnexpectedHeader.context(held),
-                            UnexpectedHeader.source(held),
-                            UnexpectedHeader.tag(held))));
+                    message -> found.add(new Unmatched(
+                            UnexpectedHeader.context(message),
+                            UnexpectedHeader.source(message),
+                            UnexpectedHeader.tag(message))));
         }
         return found;
     }
@@ -44,32 +44,28 @@ public final class EngineDump {
                 .toList();
     }
 
-    /** Whether a payload is moving to or from this rank, or frames wait for room in a channel. */
+    /** Whether a payload is moving to or from this rank, frames wait for room, or a user's operator is running. */
     public boolean hasTransferInFlight() {
-        return peers.all().stream().anyMatch(Peer::isTransferring);
+        return busy || peers.all().stream().anyMatch(Peer::isTransferring);
     }
 
     /** How many messages this rank has sent in all. */
     public long messagesSent() {
-        TransferMethod[] paths = TransferMethod.values();
+        TransferMethod[] methods = TransferMethod.values();
         long count = 0;
         for (Peer peer : peers.all()) {
-            for (TransferMethod path : paths) {
-                count += peer.traffic.messages(path);
+            for (TransferMethod method : methods) {
+                count += peer.counters.messages(method);
             }
         }
         return count;
     }
 
     public PeerCounters trafficTo(int peer) {
-        return peers.get(peer).traffic;
+        return peers.get(peer).counters;
     }
 
-    /** Those of the fabrics that carry messages. */
-    public List<Registrar> registrars() {
-        return btls.stream()
-                .filter(OfiBtl.class::isInstance)
-                .map(btl -> ((OfiBtl) btl).registrar())
-                .toList();
+    public List<Btl> transports() {
+        return btls;
     }
 }

@@ -1,6 +1,7 @@
 package io.jmpi.mtl;
 
 import io.jmpi.mtl.progress.EngineLock;
+import io.jmpi.mtl.progress.UnlockedWork;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -12,11 +13,11 @@ import org.jspecify.annotations.Nullable;
  * <p>Such a call may have left its operation in any state, and its thread may have neither stack nor heap to clean up
  * with. So that thread only stores the cause and waits. The {@code ProgressThread} does the work on its own stack,
  * after it has let go of some heap that was set aside for this purpose. If the waiting thread holds the engine's lock,
- * the janitor borrows it, so that no other thread sees the engine in between.
+ * the progress thread borrows it, so that no other thread sees the engine in between.
  */
-public final class FailStop {
+final class FailStop {
     private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
-    /** How long to go on trying while other threads keep the heap full. */
+    /** How long to go on trying while other threads keep the heap full, or to wait for a user's operator. */
     private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(10);
 
     private static final String UNEXPLAINED = "the engine stopped because the Java heap is full";
@@ -25,41 +26,46 @@ public final class FailStop {
     private static volatile byte @Nullable [] heapReserve;
 
     private final EngineLock lock;
-    private final PeerFailureHandler departures;
+    private final Shutdown shutdown;
+    private final UnlockedWork unlockedWork;
 
-    private volatile @Nullable Thread janitor;
+    private volatile @Nullable Thread progressThread;
     private volatile @Nullable Throwable cause;
     /** A thread that waits, and that may hold the lock without knowing it. */
     private volatile @Nullable Thread waiter;
 
     private volatile boolean lockIsLent;
     private volatile boolean stopped;
-    /** Guarded by the lock. A service may fail again while it is being stopped. */
+    /** Guarded by the lock. A callback may fail again while it is being stopped. */
     private boolean stopping;
 
-    FailStop(EngineLock lock, PeerFailureHandler departures) {
+    FailStop(EngineLock lock, Shutdown shutdown, UnlockedWork unlockedWork) {
+        this.unlockedWork = unlockedWork;
         this.lock = lock;
-        this.departures = departures;
+        this.shutdown = shutdown;
         reserveHeap();
     }
 
-    /** Until there is a janitor, a thread stops the engine itself. */
+    /** Until there is a progress thread, a thread stops the engine itself. */
     void delegateTo(Thread running) {
-        janitor = running;
+        progressThread = running;
     }
 
-    /** Learns that the engine has stopped in the ordinary way, so that nobody waits for a janitor that has gone. */
+    /**
+     * Learns that the engine has stopped in the ordinary way, so that nobody waits for a progress thread that has gone.
+     */
     void onStopped() {
         stopped = true;
     }
 
     /** Why the engine must stop, or null. */
-    public @Nullable Throwable cause() {
+    @Nullable
+    Throwable cause() {
         return cause;
     }
 
     /** Returns once the engine has stopped. It allocates nothing, and needs no stack beyond its own frame. */
-    public void stopAndWait(Throwable thrown, boolean holdsLock) {
+    void stopAndWait(Throwable thrown, boolean holdsLock) {
         if (stopped) {
             lock.expectAbandonment();
             return;
@@ -67,7 +73,7 @@ public final class FailStop {
         if (cause == null) {
             cause = thrown;
         }
-        Thread helper = janitor;
+        Thread helper = progressThread;
         if (helper == null) {
             stop();
             return;
@@ -90,14 +96,14 @@ public final class FailStop {
             }
         } catch (StackOverflowError | OutOfMemoryError cannotPark) {
             while (!stopped) {
-                // The JVM needs no frame for this call. The janitor looks at the cause each time that it wakes.
+                // The JVM needs no frame for this call. The progress thread looks at the cause each time that it wakes.
                 waiter = Thread.currentThread();
             }
         }
     }
 
     /** Does what {@link #stopAndWait} waits for. */
-    public void stop() {
+    void stop() {
         heapReserve = null;
         boolean held = lock.isHeldBy(Thread.currentThread());
         boolean taken = false;
@@ -140,16 +146,24 @@ public final class FailStop {
             return;
         }
         stopping = true;
-        for (long start = System.nanoTime(); System.nanoTime() - start < PATIENCE_NANOS; ) {
-            try {
-                departures.stop(explanation());
-                return;
-            } catch (OutOfMemoryError stillFull) {
-                LockSupport.parkNanos(PAUSE_NANOS);
-            } catch (RuntimeException | Error damaged) {
-                // The transports are closed first, so only the bookkeeping that the cause has damaged is left undone.
-                return;
+        // Unlike an ordinary stop, this one keeps the lock while it waits, since the engine may be in any state.
+        for (long start = System.nanoTime(); !tryStop(System.nanoTime() - start > PATIENCE_NANOS); ) {
+            LockSupport.parkNanos(PAUSE_NANOS);
+        }
+        shutdown.giveUp(explanation());
+    }
+
+    private boolean tryStop(boolean overdue) {
+        try {
+            if (overdue) {
+                unlockedWork.abandon();
             }
+            return shutdown.tryStop(explanation());
+        } catch (OutOfMemoryError stillFull) {
+            return overdue;
+        } catch (RuntimeException | Error damaged) {
+            // The peers are cut off first, so only the bookkeeping that the cause has damaged is left undone.
+            return true;
         }
     }
 

@@ -25,7 +25,7 @@ final class Matcher {
     private final PeerTable peers;
 
     private final ContextSet closedContexts = new ContextSet();
-    /** Only the latest, since messages come late only by moments. */
+    /** Only the latest are kept, since a message arrives at most moments after its context is revoked. */
     private final SequencedSet<Long> revokedContexts = new LinkedHashSet<>();
 
     private final Set<ProbeResult> claimed = new LinkedHashSet<>();
@@ -43,55 +43,56 @@ final class Matcher {
             from.deliver(receive, payload);
             return;
         }
-        long held = pool.allocate(UnexpectedHeader.sizeOfEager(payloadLength));
-        UnexpectedHeader.putEnvelope(held, from.id, frame, payloadLength, Operation.NO_HANDLE);
-        NativeMemory.copy(payload, UnexpectedHeader.body(held), payloadLength);
-        hold(held);
+        long message = pool.allocate(UnexpectedHeader.sizeOfEager(payloadLength));
+        putEnvelope(message, from, frame, payloadLength, UnexpectedHeader.EAGER);
+        NativeMemory.copy(payload, UnexpectedHeader.body(message), payloadLength);
+        store(message);
     }
 
-    void onOffer(Peer from, long frame) {
-        long length = FrameLayout.offeredLength(frame);
-        int handle = FrameLayout.offeredHandle(frame);
-        ProtocolException.check(length >= 0 && handle >= 0, "it offered a negative length or handle");
+    void onRts(Peer from, long frame) {
+        long length =
+                ProtocolException.checkRange("the length in an RTS", FrameLayout.rtsLength(frame), 0, Long.MAX_VALUE);
+        int sendersId = FrameLayout.rtsId(frame);
+        ProtocolException.checkRange("the id in an RTS", sendersId, 0, Integer.MAX_VALUE);
         Receive receive = takeReceive(from, frame, length);
         if (receive != null) {
-            from.accept(receive, handle, FrameLayout.offeredExposure(frame));
+            from.rndv.accept(receive, sendersId, FrameLayout.rtsDescriptor(frame));
             return;
         }
-        long held = pool.allocate(UnexpectedHeader.sizeOfOffer());
-        UnexpectedHeader.putEnvelope(held, from.id, frame, length, handle);
-        NativeMemory.putLong(UnexpectedHeader.body(held), FrameLayout.offeredExposure(frame));
-        hold(held);
+        long message = pool.allocate(UnexpectedHeader.sizeOfRts());
+        putEnvelope(message, from, frame, length, sendersId);
+        NativeMemory.putLong(UnexpectedHeader.body(message), FrameLayout.rtsDescriptor(frame));
+        store(message);
     }
 
-    /** Drops an offer, and returns false if it has been matched already. */
-    boolean forgetOffer(Peer from, long context, int tag, int handle) {
-        long held = handle < 0 ? UnexpectedHeader.NONE : unexpected.findOffer(context, from.id, tag, handle);
-        if (held == UnexpectedHeader.NONE) {
+    /** Drops an RTS, and returns false if it has been matched already. */
+    boolean dropRts(Peer from, long context, int tag, int sendersId) {
+        long message = sendersId < 0 ? UnexpectedHeader.NONE : unexpected.findRts(context, from.id, tag, sendersId);
+        if (message == UnexpectedHeader.NONE) {
             return false;
         }
-        unexpected.remove(held);
-        pool.free(held, UnexpectedHeader.size(held));
+        unexpected.remove(message);
+        pool.free(message, UnexpectedHeader.size(message));
         return true;
     }
 
     /** Gives the receive a message that has already arrived, if there is one for it. */
     boolean tryMatch(Receive receive) {
-        long held = unexpected.find(receive.context, receive.peer, receive.tag);
-        if (held == UnexpectedHeader.NONE) {
+        long message = unexpected.find(receive.context, receive.peer, receive.tag);
+        if (message == UnexpectedHeader.NONE) {
             return false;
         }
-        unexpected.remove(held);
-        consume(held, receive);
+        unexpected.remove(message);
+        consume(message, receive);
         return true;
     }
 
     /** Whether a new receive for this source and tag would have to give way to an older message or receive. */
-    boolean hasRival(long context, int source, int tag) {
+    boolean hasOlderMatch(long context, int source, int tag) {
         return unexpected.find(context, source, tag) != UnexpectedHeader.NONE || hasPosted(context, source, tag);
     }
 
-    void forOldestHeld(int mostPerSender, LongConsumer visitor) {
+    void forOldestUnexpected(int mostPerSender, LongConsumer visitor) {
         unexpected.forOldest(mostPerSender, visitor);
     }
 
@@ -120,37 +121,39 @@ final class Matcher {
         return posted.remove(receive);
     }
 
-    List<Receive> withdrawAll(Predicate<Receive> doomed) {
-        return posted.removeAll(doomed);
+    List<Receive> withdrawAll(Predicate<Receive> wanted) {
+        return posted.removeAll(wanted);
     }
 
     @Nullable
     ProbeResult probe(long context, int source, int tag, boolean claim) {
-        long held = unexpected.find(context, source, tag);
-        if (held == UnexpectedHeader.NONE) {
+        long message = unexpected.find(context, source, tag);
+        if (message == UnexpectedHeader.NONE) {
             return null;
         }
-        ProbeResult envelope = new ProbeResult(held, claim);
+        ProbeResult probed = new ProbeResult(message, claim);
         if (claim) {
-            claimed.add(envelope);
-            unexpected.remove(held);
+            claimed.add(probed);
+            unexpected.remove(message);
         }
-        return envelope;
+        return probed;
     }
 
     /** Returns the message that a probe has claimed, for {@link #consume}. */
-    long take(ProbeResult envelope) {
-        long held = envelope.claimed;
-        envelope.claimed = UnexpectedHeader.NONE;
-        claimed.remove(envelope);
-        return held;
+    long take(ProbeResult probed) {
+        long message = probed.claimed;
+        probed.claimed = UnexpectedHeader.NONE;
+        claimed.remove(probed);
+        return message;
     }
 
     void setListener(DiscardListener told) {
         listener = told;
     }
 
-    /** Discards the held messages of a context, and from now on those that no posted receive takes as they arrive. */
+    /**
+     * Discards the unexpected messages of a context, and from now on those that no posted receive takes as they arrive.
+     */
     void closeContext(long context) {
         closedContexts.add(context);
         unexpected.forEachIn(context, this::removeAndDiscard);
@@ -168,63 +171,79 @@ final class Matcher {
     void closeAllContexts() {
         closing = true;
         unexpected.forOldest(Integer.MAX_VALUE, this::removeAndDiscard);
-        List.copyOf(claimed).forEach(envelope -> discard(take(envelope)));
+        List.copyOf(claimed).forEach(probed -> discard(take(probed)));
     }
 
     /** Gives the receive a message that is no longer in the index. */
-    void consume(long held, Receive receive) {
-        Peer from = peers.get(UnexpectedHeader.source(held));
-        receive.match(from.id, UnexpectedHeader.tag(held), UnexpectedHeader.note(held), UnexpectedHeader.length(held));
-        if (UnexpectedHeader.isEager(held)) {
-            from.deliver(receive, UnexpectedHeader.body(held));
+    void consume(long message, Receive receive) {
+        Peer from = peers.get(UnexpectedHeader.source(message));
+        receive.match(
+                from.id,
+                UnexpectedHeader.tag(message),
+                UnexpectedHeader.headerData(message),
+                UnexpectedHeader.length(message));
+        if (UnexpectedHeader.isEager(message)) {
+            from.deliver(receive, UnexpectedHeader.body(message));
         } else {
-            from.accept(receive, UnexpectedHeader.handle(held), NativeMemory.getLong(UnexpectedHeader.body(held)));
+            from.rndv.accept(
+                    receive, UnexpectedHeader.sendersId(message), NativeMemory.getLong(UnexpectedHeader.body(message)));
         }
-        pool.free(held, UnexpectedHeader.size(held));
+        pool.free(message, UnexpectedHeader.size(message));
     }
 
     void close() {
         pool.close();
     }
 
-    private void hold(long held) {
-        if (closing || closedContexts.contains(UnexpectedHeader.context(held))) {
-            discard(held);
+    private static void putEnvelope(long message, Peer from, long frame, long length, int sendersId) {
+        UnexpectedHeader.putEnvelope(
+                message,
+                FrameLayout.context(frame),
+                from.id,
+                FrameLayout.tag(frame),
+                FrameLayout.headerData(frame),
+                length,
+                sendersId);
+    }
+
+    private void store(long message) {
+        if (closing || closedContexts.contains(UnexpectedHeader.context(message))) {
+            discard(message);
         } else {
-            unexpected.add(held);
+            unexpected.add(message);
         }
     }
 
-    private void removeAndDiscard(long held) {
-        unexpected.remove(held);
-        discard(held);
+    private void removeAndDiscard(long message) {
+        unexpected.remove(message);
+        discard(message);
     }
 
-    private void discard(long held) {
-        Peer from = peers.get(UnexpectedHeader.source(held));
-        boolean revoked = revokedContexts.contains(UnexpectedHeader.context(held));
-        if (UnexpectedHeader.isEager(held)) {
-            from.returnCredit(UnexpectedHeader.length(held));
+    private void discard(long message) {
+        Peer from = peers.get(UnexpectedHeader.source(message));
+        boolean revoked = revokedContexts.contains(UnexpectedHeader.context(message));
+        if (UnexpectedHeader.isEager(message)) {
+            from.returnCredit(UnexpectedHeader.length(message));
         } else {
-            from.refuse(
-                    UnexpectedHeader.handle(held),
+            from.rndv.refuse(
+                    UnexpectedHeader.sendersId(message),
                     closing
                             ? FrameLayout.RANK_CLOSING
                             : revoked ? FrameLayout.CONTEXT_REVOKED : FrameLayout.CONTEXT_CLOSED);
         }
         if (!revoked) {
-            listener.onDiscarded(UnexpectedHeader.context(held), from.id, UnexpectedHeader.tag(held));
+            listener.onDiscarded(UnexpectedHeader.context(message), from.id, UnexpectedHeader.tag(message));
         }
-        pool.free(held, UnexpectedHeader.size(held));
+        pool.free(message, UnexpectedHeader.size(message));
     }
 
     private @Nullable Receive takeReceive(Peer from, long frame, long length) {
         int tag = FrameLayout.tag(frame);
-        ProtocolException.check(tag >= 0, "it sent a negative tag");
+        ProtocolException.checkRange("a tag", tag, 0, Integer.MAX_VALUE);
         Receive receive = posted.find(FrameLayout.context(frame), from.id, tag);
         if (receive != null) {
             posted.remove(receive);
-            receive.match(from.id, tag, FrameLayout.note(frame), length);
+            receive.match(from.id, tag, FrameLayout.headerData(frame), length);
         }
         return receive;
     }

@@ -3,15 +3,11 @@ package io.jmpi.mtl;
 import io.jmpi.accelerator.AcceleratorException;
 import io.jmpi.btl.CompletionStatus;
 import io.jmpi.btl.memory.Memory;
-import io.jmpi.btl.memory.OwnedMemory;
 import io.jmpi.btl.memory.SegmentMemory;
 import io.jmpi.mtl.progress.Awaitable;
-import io.jmpi.mtl.rndv.BounceBuffer;
-import io.jmpi.ofi.mr.Registrar;
-import io.jmpi.ofi.mr.Registration;
+import io.jmpi.mtl.progress.PendingWork;
 import io.jmpi.sys.Memcpy;
 import io.jmpi.sys.NativeMemory;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -20,14 +16,17 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A send, a receive, or work that a {@code ProgressCallback} does with those. Any thread may read one that {@link
- * #isDone}; all else happens under the engine's lock. Once an operation is done, nothing touches its memory again.
+ * A send, a receive or a {@link ServiceRequest}. Any thread may read one that {@link #isDone}, and all else happens
+ * under the engine's lock. Once an operation is done, nothing touches its memory again.
+ *
+ * <p>An operation whose buffer fails gets a <em>fault</em>. Its protocol still runs to the end, without payload, so
+ * that both sides stay in step, and the operation then ends with the fault as its status.
  */
 public abstract sealed class Operation implements Awaitable permits Send, Receive, ServiceRequest {
-    public static final int NO_HANDLE = -1;
-
+    static final int NO_ID = -1;
     static final Memory NO_MEMORY = new SegmentMemory(MemorySegment.ofArray(new byte[0]));
-    private static final CompletionStatus[] OUTCOMES = CompletionStatus.values();
+
+    private static final CompletionStatus[] STATUSES = CompletionStatus.values();
     private static final byte PENDING = 0;
     private static final byte RECYCLED = -1;
     private static final VarHandle STATE = stateHandle();
@@ -36,43 +35,27 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
     long context;
     int tag;
     long headerData;
+    long length;
+    long transferLength;
+    TransferMethod method = TransferMethod.EAGER;
 
-    /** The size of the buffer. */
-    public long length;
+    // This side's and the other side's id for a rendezvous, and its protocol's state.
+    int id = NO_ID;
+    int remoteId;
 
-    /** This side's and the other side's name for a rendezvous. */
-    public int handle = NO_HANDLE;
+    @Nullable
+    RndvTransfer<?, ?> transfer;
 
-    public int remoteHandle;
-
-    /** How many bytes a rendezvous moves, and how many of them are under way or done. */
-    public long transferLength;
-
-    public long position;
-
-    /** Parts of a rendezvous that have yet to end. */
-    public int openParts;
-
-    /** The other side's {@link RndvDescriptor}, and on a direct route where this side's share of the copy ends. */
-    public long exposure;
-
-    public long shareEnd;
-
-    /** A thread to wake when the operation is done. */
-    public @Nullable Thread sleeper;
-
-    /** What a rendezvous holds until the operation is done. */
-    public @Nullable Registration registration;
-
-    public @Nullable BounceBuffer bounce;
-
-    public TransferMethod path = TransferMethod.EAGER;
+    /** How many of its {@link DeviceCopies} are under way. */
+    int deviceCopies;
 
     private Memory memory = NO_MEMORY;
     private long offset;
     private boolean stable;
     private @Nullable Thread owner;
+    private @Nullable Thread sleeper;
     private @Nullable CompletionStatus fault;
+    private @Nullable CompletionStatus statusAfterCopies;
     private @Nullable String cause;
     private @Nullable Runnable onDone;
 
@@ -85,8 +68,18 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
         return (byte) STATE.getAcquire(this) != PENDING;
     }
 
+    /** Only its owner can finish an operation on confined memory, and only one thread can be woken. */
+    @Override
+    public final boolean tryUnparkWhenDone(Thread thread) {
+        if (owner != null || (sleeper != null && !sleeper.equals(thread))) {
+            return false;
+        }
+        sleeper = thread;
+        return true;
+    }
+
     public final CompletionStatus outcome() {
-        return OUTCOMES[(byte) STATE.getAcquire(this)];
+        return STATUSES[(byte) STATE.getAcquire(this)];
     }
 
     /** The other side, or the peer that failed. For a receive from any source, known once it is done. */
@@ -103,9 +96,9 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
         return tag;
     }
 
-    /** The way that this side's payload took. Known once the operation is done, unless it is a blocking call's. */
+    /** How this side's payload was moved. Known once the operation is done, unless it is a blocking call's. */
     public final TransferMethod path() {
-        return path;
+        return method;
     }
 
     /** Why the peer or the driver failed, or the engine stopped. */
@@ -113,7 +106,7 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
         return String.valueOf(cause);
     }
 
-    /** Whether the calling thread is able to finish the operation: a confined buffer obeys only its owner. */
+    /** Whether the calling thread is able to finish the operation. Only its owner can touch a confined buffer. */
     public final boolean canTouchMemory() {
         return owner == null || owner.equals(Thread.currentThread());
     }
@@ -125,7 +118,7 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
 
     /**
      * Has {@code action} run once when this pending operation ends, in place of any earlier action. Both this call and
-     * the action hold the engine's lock. The action must only take note, and not call the engine.
+     * the action hold the engine's lock. The action must only record the fact, and not call the engine.
      */
     public final void whenDone(Runnable action) {
         onDone = action;
@@ -133,36 +126,19 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
 
     /** Lets the engine reuse a blocking call's operation, which its caller must not look at again. */
     public final void recycle() {
-        if (isDone() && handle == NO_HANDLE) {
+        if (isDone() && id == NO_ID) {
             STATE.setRelease(this, RECYCLED);
         }
     }
 
-    final boolean isRecycled() {
-        return (byte) STATE.getAcquire(this) == RECYCLED;
+    // The public methods from here on are for rendezvous protocols.
+
+    public final int id() {
+        return id;
     }
 
-    final void begin(int peer, long context, int tag, Memory memory, long offset, long length, boolean blocking) {
-        memory.retain();
-        boolean confined = memory.lifetime() == Memory.Lifetime.CONFINED;
-        this.peer = peer;
-        this.context = context;
-        this.tag = tag;
-        this.memory = memory;
-        this.offset = offset;
-        this.length = length;
-        // Other threads can serve a blocking call's confined memory only by its address.
-        this.owner = confined && !(blocking && memory.address() != Memory.NOWHERE) ? Thread.currentThread() : null;
-        this.stable = memory.address() != Memory.NOWHERE
-                && (confined ? blocking : memory.lifetime() == Memory.Lifetime.STABLE);
-        this.position = 0;
-        this.openParts = 0;
-        this.fault = null;
-        STATE.set(this, PENDING);
-    }
-
-    final void confineToCurrentThread() {
-        owner = Thread.currentThread();
+    public final int remoteId() {
+        return remoteId;
     }
 
     public final Memory memory() {
@@ -173,8 +149,23 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
         return offset;
     }
 
-    public final @Nullable Thread owner() {
-        return owner;
+    /** The size of the buffer. */
+    public final long length() {
+        return length;
+    }
+
+    /** How many bytes move, which is known once the message has been matched. */
+    public final long transferLength() {
+        return transferLength;
+    }
+
+    public final void setMethod(TransferMethod chosen) {
+        method = chosen;
+    }
+
+    /** Whether its memory is touched only through {@link DeviceCopies}, or by a fabric. */
+    public final boolean isOnDevice() {
+        return memory.isOnDevice();
     }
 
     /** Whether the buffer has an address that stays valid until the operation is done. */
@@ -190,27 +181,16 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
         return memory.address() + offset + at;
     }
 
-    /** Registers the first {@code count} bytes with a fabric, and returns false if they have to be staged. */
-    public final boolean tryRegister(Registrar registrar, long count) {
-        if (stable && memory.isMappedFile()) {
-            return false;
-        }
-        if (memory.isOnDevice() || memory instanceof OwnedMemory) {
-            registration = registrar.acquire(Objects.requireNonNull(memory.span()), offset, count);
-        } else if (stable) {
-            registration = registrar.acquire(addressAt(0), count, memory.location());
-        }
-        return registration != null;
+    /** Runs {@code step} when the owner of the confined buffer next polls, unless the operation is done by then. */
+    public final void leaveToOwner(PendingWork pendingWork, Runnable step) {
+        pendingWork.leaveTo(Objects.requireNonNull(owner), () -> {
+            if (!isDone()) {
+                step.run();
+            }
+        });
     }
 
-    /** Where a fabric finds a byte of a registered buffer. */
-    public final long registeredAddressAt(long at) {
-        return hasAddress()
-                ? addressAt(at)
-                : Objects.requireNonNull(memory.span()).address() + offset + at;
-    }
-
-    /** Copies out of the buffer, unless the operation has a fault or gets one here. */
+    /** Copies out of a buffer in host memory, unless the operation has a fault or gets one here. */
     public final void read(long at, long to, long count) {
         if (fault != null) {
             return;
@@ -223,12 +203,10 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
             }
         } catch (IllegalStateException | InternalError gone) {
             fault(CompletionStatus.BUFFER_FREED);
-        } catch (AcceleratorException refusal) {
-            fault(refusal);
         }
     }
 
-    /** Copies into the buffer, unless the operation has a fault or gets one here. */
+    /** Copies into a buffer in host memory, unless the operation has a fault or gets one here. */
     public final void write(long from, long at, long count) {
         if (fault != null) {
             return;
@@ -241,30 +219,18 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
             }
         } catch (IllegalStateException | InternalError gone) {
             fault(CompletionStatus.BUFFER_FREED);
-        } catch (AcceleratorException refusal) {
-            fault(refusal);
         }
     }
 
-    /**
-     * After a kernel's copy has failed, dooms the operation if its own buffer was the cause. A file is cut short from
-     * its end, so the last byte tells.
-     */
-    public final void checkOwnBuffer() {
-        if (!memory.isAlive()) {
-            fault(CompletionStatus.BUFFER_FREED);
-        } else if (hasAddress() && transferLength > 0 && canTouchMemory()) {
-            try (Arena arena = Arena.ofConfined()) {
-                read(transferLength - 1, arena.allocate(1).address(), 1);
-            }
-        }
-    }
-
-    /** Dooms the operation. Its protocol still runs to the end, without payload, so that both sides stay in step. */
-    public final void fault(CompletionStatus outcome) {
+    /** Keeps the first fault. */
+    public final void fault(CompletionStatus status) {
         if (fault == null) {
-            fault = outcome;
+            fault = status;
         }
+    }
+
+    public final boolean hasFault() {
+        return fault != null;
     }
 
     final void fault(AcceleratorException refusal) {
@@ -274,44 +240,85 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
         }
     }
 
-    public final boolean hasFault() {
-        return fault != null;
+    final boolean isRecycled() {
+        return (byte) STATE.getAcquire(this) == RECYCLED;
     }
 
-    final void fail(CompletionStatus outcome, int culprit, String why) {
-        if (!isDone()) {
-            peer = culprit;
-            cause = why;
-            fault = outcome;
-            complete(outcome);
+    /** Whether it is done, or will be as soon as its device has finished copying. */
+    final boolean hasEnded() {
+        return statusAfterCopies != null || isDone();
+    }
+
+    final void begin(int peer, long context, int tag, Memory memory, long offset, long length, boolean blocking) {
+        memory.retain();
+        boolean confined = memory.lifetime() == Memory.Lifetime.CONFINED;
+        this.peer = peer;
+        this.context = context;
+        this.tag = tag;
+        this.memory = memory;
+        this.offset = offset;
+        this.length = length;
+        // Other threads can serve a blocking call's confined memory only by its address.
+        this.owner = confined && !(blocking && memory.address() != Memory.NOWHERE) ? Thread.currentThread() : null;
+        this.stable = memory.address() != Memory.NOWHERE
+                && (confined ? blocking : memory.lifetime() == Memory.Lifetime.STABLE);
+        this.fault = null;
+        STATE.set(this, PENDING);
+    }
+
+    final void confineToCurrentThread() {
+        owner = Thread.currentThread();
+    }
+
+    final void onDeviceCopyEnded() {
+        CompletionStatus status = statusAfterCopies;
+        if (--deviceCopies == 0 && status != null) {
+            statusAfterCopies = null;
+            complete(status);
         }
     }
 
-    /** Ends the operation as {@code outcome}, or with its fault if it has one. Does nothing the second time. */
+    final void fail(CompletionStatus status, int culprit, String why) {
+        if (!hasEnded()) {
+            peer = culprit;
+            cause = why;
+            fault = status;
+            complete(status);
+        }
+    }
+
+    /** Ends the operation with this status, or with its fault if it has one. Does nothing the second time. */
     @SuppressWarnings("EnumOrdinal")
-    void complete(CompletionStatus outcome) {
-        if (!isDone()) {
-            releaseMemory();
-            STATE.setRelease(this, (byte) (fault == null ? outcome : fault).ordinal());
-            if (sleeper != null) {
-                LockSupport.unpark(sleeper);
-                sleeper = null;
-            }
-            Runnable action = onDone;
-            if (action != null) {
-                onDone = null;
-                action.run();
-            }
+    final void complete(CompletionStatus status) {
+        if (hasEnded()) {
+            return;
+        }
+        if (deviceCopies > 0) {
+            statusAfterCopies = status;
+            return;
+        }
+        releaseMemory();
+        STATE.setRelease(this, (byte) (fault == null ? status : fault).ordinal());
+        if (sleeper != null) {
+            LockSupport.unpark(sleeper);
+            sleeper = null;
+        }
+        Runnable action = onDone;
+        if (action != null) {
+            onDone = null;
+            action.run();
         }
     }
 
     /** Lets go of the buffer, which the operation will never touch again. */
-    final void releaseMemory() {
+    void releaseMemory() {
         Memory used = memory;
         memory = NO_MEMORY;
         stable = false;
         owner = null;
-        releaseHoldings();
+        if (transfer != null) {
+            transfer.onBufferReleased();
+        }
         used.release();
     }
 
@@ -321,17 +328,6 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
         } else {
             NativeMemory.copy(from, to, count);
             memory.checkFaults(count);
-        }
-    }
-
-    private void releaseHoldings() {
-        if (registration != null) {
-            registration.release();
-            registration = null;
-        }
-        if (bounce != null) {
-            bounce.release();
-            bounce = null;
         }
     }
 

@@ -1,99 +1,88 @@
 package io.jmpi.mtl;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-
 import io.jmpi.btl.Btl;
 import io.jmpi.btl.Channel;
 import io.jmpi.btl.CompletionStatus;
 import io.jmpi.btl.Failure;
 import io.jmpi.btl.FrameCursor;
 import io.jmpi.btl.FrameHandler;
-import io.jmpi.btl.ofi.OfiChannel;
-import io.jmpi.btl.sm.SmChannel;
-import io.jmpi.mtl.ofi.DeviceIpcRndv;
-import io.jmpi.mtl.ofi.IpcEndpoint;
-import io.jmpi.mtl.ofi.TaggedRndv;
-import io.jmpi.mtl.rndv.BounceBuffers;
-import io.jmpi.mtl.rndv.PipelineRndv;
-import io.jmpi.mtl.rndv.SingleCopyRndv;
-import io.jmpi.sys.NativeMemory;
+import io.jmpi.mtl.progress.PendingWork;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The protocol with one other rank: acts on its frames, and tracks each rendezvous with it. */
-public final class Peer implements FrameHandler {
-    enum State {
-        PRESENT,
-        /** It closed in good order, after everything that it sent had arrived. */
-        LEFT,
-        FAILED
-    }
-
+/**
+ * The connection to one other rank: it acts on that rank's frames, and decides what becomes of the operations with it
+ * when it goes away.
+ *
+ * <p>A peer is first connected, then being disconnected, and then gone. In between, it may still be inside a copy to
+ * this rank's memory. So operations with it neither advance nor end, and its {@link #failure} is not yet reported.
+ */
+public final class Peer extends PendingWork.Task implements FrameHandler {
     final int id;
     final boolean isSelf;
     final Credits credits;
-    public final SendQueue outlet;
-    final PeerCounters traffic = new PeerCounters();
-    boolean onAgenda;
+    final SendQueue sendQueue;
+    final RndvTable rndv = new RndvTable(this);
+    final PeerCounters counters = new PeerCounters();
 
     private final Shared shared;
     private final String transport;
     private final Channel channel;
-
-    private final PipelineRndv stream;
-    private final @Nullable SingleCopyRndv direct;
-    private final @Nullable RendezvousProtocol route;
-    private final RequestIdTable<Send> sends = new RequestIdTable<>();
-    private final RequestIdTable<Receive> receives = new RequestIdTable<>();
-    private State state = State.PRESENT;
-    private String cause = "";
+    private boolean connected = true;
+    private @Nullable Failure departure;
+    private boolean gone;
     private boolean broken;
-    private boolean fencing;
+    private boolean flushing;
     private boolean droppedSends;
 
     /** The parts of the engine that all peers use. */
     record Shared(
             EngineConfig config,
             Matcher matcher,
-            PendingWork agenda,
-            BounceBuffers bounces,
-            IpcEndpoint ipc,
+            PendingWork pendingWork,
+            DeviceCopies deviceCopies,
             SuspectedPeers suspects,
-            ActiveMessageHandler signals) {}
+            ActiveMessageHandler activeMessages) {}
 
-    Peer(int id, Shared shared, Btl btl, byte[] card, long credit) {
+    Peer(int id, Shared shared, Btl btl, byte[] address, long credit) {
         this.id = id;
         this.shared = shared;
         this.transport = btl.name();
-        this.channel = btl.connect(card, this);
+        this.channel = btl.connect(address, this);
         this.isSelf = channel.isLoopback();
         this.credits = new Credits(shared.config.creditPerPeer(), credit);
-        this.outlet = new SendQueue(this, channel, credits, shared.config.eagerLimit());
-        this.stream = new PipelineRndv(this, channel, shared.agenda, shared.bounces);
-        this.direct = channel instanceof SmChannel sm ? new SingleCopyRndv(this, sm, shared.config.heap()) : null;
-        if (channel instanceof OfiChannel ofi) {
-            this.route = new TaggedRndv(this, ofi, shared.agenda);
-        } else {
-            this.route = direct != null && shared.ipc.isAllowed()
-                    ? new DeviceIpcRndv(this, direct, stream, shared.ipc)
-                    : direct;
+        this.sendQueue = new SendQueue(this, channel, credits, shared.config.eagerLimit());
+        List<RendezvousProtocol> protocols = new ArrayList<>();
+        for (RendezvousProtocol.Factory factory : shared.config.protocols()) {
+            RendezvousProtocol protocol = factory.create(this, channel);
+            if (protocol != null) {
+                protocols.add(protocol);
+            }
         }
+        rndv.setProtocols(protocols);
     }
 
-    State state() {
-        return state;
+    public boolean isConnected() {
+        return connected;
     }
 
-    /** Why the peer is no longer present. */
-    String cause() {
-        return cause;
+    public PendingWork pendingWork() {
+        return shared.pendingWork;
     }
 
-    /** The ring that the peer's frames come through, if there is one that can be trusted. */
-    @Nullable
-    FrameCursor ring() {
-        return broken ? null : channel.cursor();
+    public DeviceCopies deviceCopies() {
+        return shared.deviceCopies;
+    }
+
+    /** Has the send queue and every protocol resumed at the next poll. */
+    public void retryLater() {
+        shared.pendingWork.retry(this);
+    }
+
+    /** Sends a frame that is laid out like an active message. */
+    public void sendBytes(int type, long context, byte[] bytes) {
+        sendQueue.bytes(type, context, bytes);
     }
 
     @Override
@@ -117,7 +106,7 @@ public final class Peer implements FrameHandler {
 
     @Override
     public void onBroken(String why) {
-        if (!broken && state == State.PRESENT) {
+        if (!broken && connected) {
             broken = true;
             shared.suspects.add(id, "its " + transport + " channel broke: " + why);
         }
@@ -128,43 +117,39 @@ public final class Peer implements FrameHandler {
         return "rank " + id;
     }
 
+    @Override
+    protected int resume() {
+        return connected ? sendQueue.flush() + rndv.resume() : 0;
+    }
+
+    /** Why the peer is gone, or null while it is not. */
+    @Nullable
+    Failure failure() {
+        return gone ? departure : null;
+    }
+
+    /** A way to look at the peer's next frame, if there is one and its frames can be trusted. */
+    @Nullable
+    FrameCursor cursor() {
+        return broken || !connected ? null : channel.cursor();
+    }
+
     void send(Send send) {
-        if (state == State.PRESENT) {
-            outlet.send(send);
+        Failure failure = failure();
+        if (failure == null) {
+            sendQueue.send(send);
         } else {
-            abandon(send);
+            abandon(send, failure, false);
         }
     }
 
-    /** Starts a rendezvous, and returns the exposure for its offer. */
-    long offer(Send send) {
-        sends.add(send);
-        send.stage = Send.Stage.OFFERED;
-        return route == null ? RndvDescriptor.NONE : route.expose(send);
-    }
-
-    /** Withdraws a send if it is unmatched: at once if the peer does not know of it, and otherwise by asking. */
-    void recall(Send send) {
-        if (state != State.PRESENT || send.stage == Send.Stage.REFUSED) {
-            if (send.handle != Operation.NO_HANDLE) {
-                sends.remove(send);
-            }
-            send.withdrawn();
-        } else if (send.stage == Send.Stage.QUEUED) {
-            send.withdrawn();
-        } else if (send.stage == Send.Stage.OFFERED) {
-            send.stage = Send.Stage.RECALLED;
-            outlet.control(FrameLayout.RECALL, Operation.NO_HANDLE, send.handle, send.context, send.tag, 0);
-        }
-    }
-
-    /** Recalls the unmatched sends in one of the peer's contexts, which then fail. */
+    /** Cancels the unmatched sends in one of the peer's contexts, which then fail. */
     void revoke(long context, String why) {
-        for (List<Send> some : List.of(outlet.queued(), offers())) {
+        for (List<Send> some : List.of(sendQueue.queued(), rndv.sends.snapshot())) {
             for (Send send : some) {
                 if (send.context == context && !send.isDone() && send.stage != Send.Stage.MATCHED) {
-                    send.revocation = why;
-                    recall(send);
+                    send.cancelAs(CompletionStatus.REVOKED, why);
+                    rndv.cancel(send);
                 }
             }
         }
@@ -173,267 +158,165 @@ public final class Peer implements FrameHandler {
     /** Fills a matched receive from an eager payload. */
     void deliver(Receive receive, long payload) {
         returnCredit(receive.messageLength());
-        receive.land(payload, 0, receive.transferLength);
-        receive.finish(shared.agenda);
+        if (receive.isOnDevice()) {
+            shared.deviceCopies.stageAndWrite(receive, payload);
+        } else {
+            receive.land(payload, 0, receive.transferLength);
+        }
+        receive.finish(shared.pendingWork);
     }
 
-    /** Notes that one of the peer's eager messages is no longer held. */
+    /** Notes that this rank no longer stores one of the peer's eager messages. */
     void returnCredit(long payloadLength) {
-        long due = credits.consumed(payloadLength);
-        if (due > 0) {
-            notify(FrameLayout.CREDIT, due);
-        }
-    }
-
-    /** Tells the peer that no receive will match one of its offers. */
-    void refuse(int sendersHandle, int reason) {
-        if (state == State.PRESENT && sendersHandle != FrameLayout.FAILED_SEND) {
-            outlet.control(FrameLayout.REFUSED, sendersHandle, Operation.NO_HANDLE, reason, 0, 0);
-        }
-    }
-
-    /** Starts to fill a matched receive from an offer. */
-    void accept(Receive receive, int sendersHandle, long exposure) {
-        if (sendersHandle == FrameLayout.FAILED_SEND) {
-            receive.fault(CompletionStatus.TRANSFER_FAILED);
-            receive.finish(shared.agenda);
-            return;
-        }
-        if (state != State.PRESENT) {
-            receive.fail(CompletionStatus.PEER_FAILED, id, cause);
-            return;
-        }
-        receives.add(receive);
-        receive.remoteHandle = sendersHandle;
-        receive.exposure = exposure;
-        receive.timed = false;
-        if (route == null || !route.tryAccept(receive)) {
-            stream.accept(receive);
-        }
-    }
-
-    public Send sendOf(long frame) {
-        return sends.get(FrameLayout.handle(frame));
-    }
-
-    public Receive receiveOf(long frame) {
-        return receives.get(FrameLayout.handle(frame));
-    }
-
-    /** Returns the send that a frame accepts, having noted how much of it is wanted. */
-    public Send matched(long frame) {
-        Send send = sendOf(frame);
-        long wanted = FrameLayout.x(frame);
-        ProtocolException.check(wanted >= 0 && wanted <= send.length, "it asked for more than was offered");
-        send.stage = Send.Stage.MATCHED;
-        send.remoteHandle = FrameLayout.reply(frame);
-        send.transferLength = wanted;
-        return send;
-    }
-
-    /** Sends a control frame to the other side of a rendezvous. */
-    public void reply(int type, Operation operation, long x, long y, long z) {
-        outlet.control(type, operation.remoteHandle, operation.handle, x, y, z);
-    }
-
-    public void finish(Send send) {
-        traffic.count(send.path, send.transferLength);
-        sends.remove(send);
-        send.complete(CompletionStatus.DONE);
-    }
-
-    public void finish(Receive receive) {
-        if (receive.timed && direct != null) {
-            direct.onTimedEnd(receive);
-        }
-        receives.remove(receive);
-        receive.finish(shared.agenda);
-    }
-
-    public void retryLater() {
-        shared.agenda.retry(this);
-    }
-
-    int resume() {
-        return state != State.PRESENT ? 0 : outlet.flush() + stream.resume() + (route == null ? 0 : route.resume());
-    }
-
-    /** The sends that have been offered and have not ended. */
-    List<Send> offers() {
-        return sends.snapshot();
+        sendCredit(credits.consumed(payloadLength));
     }
 
     /** Whether nothing is on its way to or from the peer, as far as this side knows. */
     boolean isQuiet() {
-        return state != State.PRESENT || (!fencing && !outlet.isBacklogged() && sends.allDone() && receives.allDone());
+        return gone || (!flushing && !sendQueue.isBacklogged() && rndv.sends.allDone() && rndv.receives.allDone());
     }
 
-    /** Whether a payload is moving to or from the peer, or frames wait for room in the channel. */
+    /** Whether a payload is moving to or from the peer, frames wait for room in the channel, or it is about to go. */
     boolean isTransferring() {
-        return state == State.PRESENT
-                && (outlet.isBacklogged()
-                        || !receives.allDone()
-                        || offers().stream().anyMatch(send -> send.stage == Send.Stage.MATCHED && !send.isDone()));
+        return !gone
+                && (!connected
+                        || sendQueue.isBacklogged()
+                        || !rndv.receives.allDone()
+                        || rndv.sends.find(send -> send.stage == Send.Stage.MATCHED && !send.isDone()) != null);
     }
 
     /** A send that the peer has yet to receive and may still come for, or null. */
     @Nullable
     Send pendingSend() {
-        if (state != State.PRESENT) {
-            return null;
-        }
-        Send offered = sends.find(send -> !send.isDone() && send.stage != Send.Stage.REFUSED);
-        return offered != null ? offered : outlet.firstQueued();
+        Send announced = gone ? null : rndv.sends.find(send -> !send.isDone() && send.stage != Send.Stage.REFUSED);
+        return announced != null ? announced : sendQueue.firstQueued();
     }
 
     /** Whether the peer has left without having seen all that it was sent. */
     boolean hasMissedMessages() {
-        return state == State.LEFT && (droppedSends || credits.isOutstanding());
+        Failure failure = failure();
+        return failure != null
+                && failure.status() == CompletionStatus.PEER_LEFT
+                && (droppedSends || credits.isOutstanding());
     }
 
     /**
      * Keeps the peer from being {@linkplain #isQuiet quiet} until every frame sent so far has arrived. The peer first
      * gets all of its credit back, so that it can tell whether this rank has seen all of its messages.
      */
-    void fence() {
-        long due = credits.settle();
-        if (due > 0) {
-            notify(FrameLayout.CREDIT, due);
-        }
-        if (channel.hasSent()) {
-            fencing = true;
-            notify(FrameLayout.FENCE, 0);
+    void flush() {
+        sendCredit(credits.takeOwed());
+        if (connected && channel.hasSent()) {
+            flushing = true;
+            notify(FrameLayout.FLUSH, 0);
         }
     }
 
-    /** Cuts the peer off and ends what was under way with it. */
-    void depart(State how, String why) {
-        state = how;
-        cause = why;
-        while (!channel.tryDisconnect()) {
-            Thread.onSpinWait();
+    /** Cuts the peer off and ends its operations. Returns why it is gone, or null if this has to be tried again. */
+    @Nullable
+    Failure tryDisconnect(Failure why) {
+        connected = false;
+        Failure first = departure == null ? why : departure;
+        departure = first;
+        boolean channelIsCut = channel.tryDisconnect();
+        if (!rndv.tryDisconnect() || !channelIsCut) {
+            return null;
         }
-        if (route instanceof DeviceIpcRndv ipc) {
-            ipc.disconnect();
+        gone = true;
+        for (Send send : rndv.sends.snapshot()) {
+            boolean fullySent = send.isFullySent();
+            rndv.sends.remove(send);
+            abandon(send, first, fullySent);
         }
-        for (Operation operation : takeOperations()) {
-            if (operation instanceof Send send) {
-                abandon(send);
-            } else {
-                operation.fail(CompletionStatus.PEER_FAILED, id, why);
-            }
-        }
+        sendQueue.clear().forEach(send -> abandon(send, first, false));
+        rndv.receives.clear().forEach(receive -> receive.fail(CompletionStatus.PEER_FAILED, id, first.cause()));
+        return first;
     }
 
-    /** Ends all dealings with the peer, because the engine stops. Allocates nothing. */
-    void stop() {
-        state = State.FAILED;
+    /** Stops all traffic with the peer, because the engine stops. Allocates nothing. */
+    void freeze() {
+        connected = false;
     }
 
     /** Forgets the operations that are under way, and returns them. */
     List<Operation> takeOperations() {
-        List<Operation> operations = new ArrayList<>(outlet.clear());
-        operations.addAll(sends.clear());
-        operations.addAll(receives.clear());
+        gone = true;
+        List<Operation> operations = new ArrayList<>(sendQueue.clear());
+        operations.addAll(rndv.sends.clear());
+        operations.addAll(rndv.receives.clear());
         return operations;
     }
 
+    static void checkLength(int length, int least) {
+        ProtocolException.checkRange("the length of a frame", length, least, Integer.MAX_VALUE);
+    }
+
     /**
-     * Decides a send to a peer that is gone. If it left in good order, the result must not depend on whether the news
-     * came just before the send or just after: a small message is dropped, and a large one waits to be cancelled.
+     * Decides a send to a peer that is gone. If the peer left in good order, the result must not depend on whether the
+     * news came just before the send or just after. So a small message is dropped, and a large one waits to be
+     * cancelled.
      */
-    private void abandon(Send send) {
-        boolean matched = send.stage == Send.Stage.MATCHED;
-        if (state == State.FAILED || (matched && send.position < send.transferLength)) {
-            send.fail(CompletionStatus.PEER_FAILED, id, cause);
-        } else if (send.stage == Send.Stage.RECALLED) {
-            send.withdrawn();
-        } else if (matched || (!send.synchronous && outlet.isEagerSize(send.length))) {
-            droppedSends |= !matched;
+    private void abandon(Send send, Failure why, boolean fullySent) {
+        if (why.status() == CompletionStatus.PEER_FAILED || (send.stage == Send.Stage.MATCHED && !fullySent)) {
+            send.fail(CompletionStatus.PEER_FAILED, id, why.cause());
+        } else if (send.stage == Send.Stage.CANCELLING) {
+            send.withdraw();
+        } else if (fullySent || sendQueue.couldBeEager(send)) {
+            droppedSends |= !fullySent;
             send.complete(CompletionStatus.DONE);
         } else {
-            sends.add(send);
+            rndv.sends.add(send);
+        }
+    }
+
+    private void sendCredit(long bytes) {
+        if (bytes > 0) {
+            notify(FrameLayout.CREDIT, bytes);
         }
     }
 
     private void notify(int type, long x) {
-        if (state == State.PRESENT) {
-            outlet.control(type, Operation.NO_HANDLE, Operation.NO_HANDLE, x, 0, 0);
-        }
+        sendQueue.control(type, Operation.NO_ID, Operation.NO_ID, x, 0, 0);
     }
 
     private void dispatch(int type, long frame, int length) {
-        ProtocolException.check(
-                type != FrameLayout.EAGER && length >= FrameLayout.minimumLength(type), "a frame has a wrong length");
         switch (type) {
-            case FrameLayout.OFFER -> shared.matcher.onOffer(this, frame);
-            case FrameLayout.FRAGMENT -> stream.onFragment(frame, length - FrameLayout.FRAGMENT_HEADER);
-            case FrameLayout.STREAM -> stream.onAccepted(frame);
-            case FrameLayout.STREAM_ENDED -> stream.onEnded(frame);
-            case FrameLayout.CREDIT -> credits.refund(FrameLayout.x(frame));
-            case FrameLayout.RECALL ->
-                onRecall(FrameLayout.reply(frame), FrameLayout.x(frame), (int) FrameLayout.y(frame));
-            case FrameLayout.RECALLED -> onRecalled(sendOf(frame));
-            case FrameLayout.REFUSED -> onRefused(sendOf(frame), FrameLayout.x(frame));
-            case FrameLayout.FENCE -> notify(FrameLayout.FENCED, 0);
-            case FrameLayout.FENCED -> fencing = false;
-            case FrameLayout.SIGNAL ->
-                shared.signals.onActiveMessage(id, FrameLayout.context(frame), bytesOf(frame, length));
-            case FrameLayout.IPC_ADDRESS -> onIpcAddress(bytesOf(frame, length));
+            case FrameLayout.EAGER ->
+                ProtocolException.checkRange(
+                        "the length of an eager frame", length, FrameLayout.EAGER_HEADER, FrameLayout.MAX_EAGER_FRAME);
+            case FrameLayout.RTS -> {
+                checkLength(length, FrameLayout.RTS_LENGTH);
+                shared.matcher.onRts(this, frame);
+            }
+            case FrameLayout.ACTIVE_MESSAGE -> {
+                checkLength(length, FrameLayout.BYTES_HEADER);
+                shared.activeMessages.onActiveMessage(id, FrameLayout.context(frame), FrameLayout.bytes(frame, length));
+            }
             default -> {
-                if (route == null) {
-                    throw new ProtocolException("it sent a frame of unknown type " + type);
+                if (type >= FrameLayout.TYPES_PER_PROTOCOL) {
+                    rndv.onFrame(type, frame, length);
+                } else {
+                    checkLength(length, FrameLayout.CONTROL_LENGTH);
+                    onControl(type, frame);
                 }
-                route.onControl(type, frame);
             }
         }
     }
 
-    private void onRecall(int sendersHandle, long context, int tag) {
-        if (shared.matcher.forgetOffer(this, context, tag, sendersHandle)) {
-            outlet.control(FrameLayout.RECALLED, sendersHandle, Operation.NO_HANDLE, 0, 0, 0);
-        }
-    }
-
-    private void onRecalled(Send send) {
-        ProtocolException.check(send.stage == Send.Stage.RECALLED, "it confirmed a recall that nobody asked for");
-        sends.remove(send);
-        send.withdrawn();
-    }
-
-    /** A small send succeeds, as it would have if there had been credit for it. */
-    private void onRefused(Send send, long reason) {
-        ProtocolException.check(
-                send.stage == Send.Stage.OFFERED || send.stage == Send.Stage.RECALLED,
-                "it refused an offer that it had answered");
-        if (send.stage == Send.Stage.RECALLED) {
-            onRecalled(send);
-        } else if (!send.synchronous && outlet.isEagerSize(send.length)) {
-            sends.remove(send);
-            send.complete(CompletionStatus.DONE);
-        } else {
-            send.stage = Send.Stage.REFUSED;
-            send.refusal = new Failure(
-                    CompletionStatus.PEER_LEFT,
-                    id,
-                    reason == FrameLayout.RANK_CLOSING ? Failure.CLOSED_RANK : Failure.CLOSED_COMMUNICATOR);
-            send.releaseMemory();
-            // The news of a revocation or a departure is about to come, and must find the send. Otherwise none will.
-            if (reason == FrameLayout.CONTEXT_CLOSED) {
-                sends.remove(send);
+    private void onControl(int type, long frame) {
+        switch (type) {
+            case FrameLayout.CREDIT -> credits.refund(FrameLayout.x(frame));
+            case FrameLayout.CANCEL -> {
+                int sendersId = FrameLayout.replyId(frame);
+                if (shared.matcher.dropRts(this, FrameLayout.x(frame), (int) FrameLayout.y(frame), sendersId)) {
+                    sendQueue.control(FrameLayout.CANCEL_ACK, sendersId, Operation.NO_ID, 0, 0, 0);
+                }
             }
+            case FrameLayout.CANCEL_ACK -> rndv.onCancelAck(frame);
+            case FrameLayout.REFUSE -> rndv.onRefused(frame);
+            case FrameLayout.FLUSH -> notify(FrameLayout.FLUSH_ACK, 0);
+            case FrameLayout.FLUSH_ACK -> flushing = false;
+            default -> throw ProtocolException.unknownType(type);
         }
-    }
-
-    private void onIpcAddress(byte[] address) {
-        if (!(route instanceof DeviceIpcRndv ipc)) {
-            throw new ProtocolException("it sent an address that nobody needs");
-        }
-        ipc.onAddress(address);
-    }
-
-    private static byte[] bytesOf(long signal, int length) {
-        return NativeMemory.view(signal + FrameLayout.SIGNAL_HEADER, length - FrameLayout.SIGNAL_HEADER)
-                .toArray(JAVA_BYTE);
     }
 }

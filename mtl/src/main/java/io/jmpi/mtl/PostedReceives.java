@@ -75,8 +75,8 @@ final class PostedReceives {
         return true;
     }
 
-    List<Receive> removeAll(Predicate<Receive> doomed) {
-        List<Receive> removed = select(doomed);
+    List<Receive> removeAll(Predicate<Receive> wanted) {
+        List<Receive> removed = select(wanted);
         removed.forEach(this::remove);
         return removed;
     }

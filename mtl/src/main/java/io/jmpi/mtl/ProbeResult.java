@@ -12,12 +12,12 @@ public final class ProbeResult {
     /** The claimed message until it is received, and otherwise {@link UnexpectedHeader#NONE}. */
     long claimed;
 
-    ProbeResult(long held, boolean claim) {
-        this.peer = UnexpectedHeader.source(held);
-        this.tag = UnexpectedHeader.tag(held);
-        this.headerData = UnexpectedHeader.note(held);
-        this.length = UnexpectedHeader.length(held);
-        this.claimed = claim ? held : UnexpectedHeader.NONE;
+    ProbeResult(long message, boolean claim) {
+        this.peer = UnexpectedHeader.source(message);
+        this.tag = UnexpectedHeader.tag(message);
+        this.headerData = UnexpectedHeader.headerData(message);
+        this.length = UnexpectedHeader.length(message);
+        this.claimed = claim ? message : UnexpectedHeader.NONE;
     }
 
     public int peer() {

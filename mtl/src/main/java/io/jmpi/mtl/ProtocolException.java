@@ -8,9 +8,15 @@ public final class ProtocolException extends RuntimeException {
         super(message);
     }
 
-    public static void check(boolean condition, String complaint) {
-        if (!condition) {
-            throw new ProtocolException(complaint);
+    /** Returns a number that a peer has sent, if it lies from {@code least} to {@code most}. */
+    public static long checkRange(String name, long value, long least, long most) {
+        if (value < least || value > most) {
+            throw new ProtocolException(name + " is " + value + ", but must be from " + least + " to " + most);
         }
+        return value;
+    }
+
+    public static ProtocolException unknownType(int type) {
+        return new ProtocolException("it sent a frame of the unknown type " + type);
     }
 }

@@ -12,10 +12,10 @@ import org.jspecify.annotations.Nullable;
  * The orderly end of an engine. It waits for its peers' engines, which always answer, but never for their programs.
  */
 public final class Quiesce {
-    static final String CLOSED = "this Mpi was closed";
+    private static final String CLOSED = "this Mpi was closed";
 
-    /** How long a receiver gets to answer a recall. */
-    private static final long RECALL_NANOS = TimeUnit.SECONDS.toNanos(1);
+    /** How long a receiver gets to answer a CANCEL. */
+    private static final long CANCEL_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     /** How long a peer may be paused before this rank gives up on it. */
     private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(30);
@@ -27,7 +27,7 @@ public final class Quiesce {
     private final EngineLock lock;
     private final PeerTable peers;
     private final Matcher matcher;
-    private final PeerFailureHandler departures;
+    private final PeerFailureHandler failures;
     private boolean interrupted;
     private boolean lostAny;
 
@@ -39,23 +39,21 @@ public final class Quiesce {
         AFTER_FAILURE
     }
 
-    Quiesce(Engine engine, EngineLock lock, PeerTable peers, Matcher matcher, PeerFailureHandler departures) {
+    Quiesce(Engine engine, EngineLock lock, PeerTable peers, Matcher matcher, PeerFailureHandler failures) {
         this.engine = engine;
         this.lock = lock;
         this.peers = peers;
         this.matcher = matcher;
-        this.departures = departures;
+        this.failures = failures;
     }
 
     /** The first step: fails the posted receives, and discards every message from now on. Sends go on. */
     public void stopReceiving() {
         locked(() -> {
-            if (!departures.isStopped()) {
-                for (Receive receive : matcher.withdrawAll(_ -> true)) {
-                    receive.fail(CompletionStatus.STOPPED, receive.peer, CLOSED);
-                }
-                matcher.closeAllContexts();
+            for (Receive receive : matcher.withdrawAll(_ -> true)) {
+                receive.fail(CompletionStatus.STOPPED, receive.peer, CLOSED);
             }
+            matcher.closeAllContexts();
         });
         engine.wake();
     }
@@ -64,7 +62,7 @@ public final class Quiesce {
     public @Nullable Send pendingSend() {
         lock.lock();
         try {
-            for (int id = 0; id < peers.nextId() && departures.isRecovered(); id++) {
+            for (int id = 0; id < peers.nextId() && failures.isRecovered(); id++) {
                 Send pending = peers.get(id).pendingSend();
                 if (pending != null) {
                     return pending;
@@ -81,38 +79,37 @@ public final class Quiesce {
      * for a moment if a peer has failed.
      */
     public Result finish() {
-        awaitWhileHealthy(peer -> !peer.outlet.isBacklogged(), LINGER_NANOS);
-        locked(this::recallOffers);
-        // An offer that a matched probe has claimed gets no answer.
-        awaitWhileHealthy(Peer::isQuiet, RECALL_NANOS);
-        locked(() -> peers.all().forEach(peer -> peer.offers().forEach(Send::disown)));
+        awaitWhileHealthy(peer -> !peer.sendQueue.isBacklogged(), LINGER_NANOS);
+        locked(this::cancelUnmatched);
+        // An RTS that a matched probe has claimed gets no answer.
+        awaitWhileHealthy(Peer::isQuiet, CANCEL_NANOS);
+        locked(() -> peers.all().forEach(peer -> peer.rndv.sends.snapshot().forEach(Send::detach)));
         awaitWhileHealthy(Peer::isQuiet, LINGER_NANOS);
-        locked(() -> peers.all().forEach(Peer::fence));
+        locked(() -> peers.all().forEach(Peer::flush));
         boolean delivered = awaitWhileHealthy(Peer::isQuiet, LINGER_NANOS)
                 || await(() -> allPeers(Peer::isQuiet), AFTER_FAILURE_NANOS);
         locked(() -> lostAny |= peers.all().stream().anyMatch(Peer::hasMissedMessages));
-        boolean recovered = await(departures::isRecovered, 0);
+        boolean recovered = await(failures::isRecovered, 0);
         if (interrupted) {
             Thread.currentThread().interrupt();
         }
         return !recovered ? Result.AFTER_FAILURE : delivered && !lostAny ? Result.DELIVERED : Result.UNDELIVERED;
     }
 
-    private void recallOffers() {
+    private void cancelUnmatched() {
         for (Peer peer : peers.all()) {
-            for (Send send : peer.offers()) {
-                if (!send.isDone() && send.stage != Send.Stage.MATCHED && send.stage != Send.Stage.RECALLED) {
+            for (Send send : peer.rndv.sends.snapshot()) {
+                if (!send.isDone() && send.stage != Send.Stage.MATCHED && send.stage != Send.Stage.CANCELLING) {
                     lostAny = true;
-                    send.recalledByClose = true;
-                    peer.recall(send);
+                    send.cancelAs(CompletionStatus.STOPPED, CLOSED);
+                    peer.rndv.cancel(send);
                 }
             }
         }
     }
 
     private boolean awaitWhileHealthy(Predicate<Peer> condition, long nanos) {
-        return await(() -> !departures.isRecovered() || allPeers(condition), nanos)
-                && await(departures::isRecovered, 0);
+        return await(() -> !failures.isRecovered() || allPeers(condition), nanos) && await(failures::isRecovered, 0);
     }
 
     /** Closing is how an interrupted program cleans up, so an interrupt must not cut it short. */
@@ -128,10 +125,13 @@ public final class Quiesce {
         return peers.all().stream().allMatch(condition);
     }
 
+    /** Skips the step if another thread is stopping the engine. */
     private void locked(Runnable step) {
         lock.lock();
         try {
-            step.run();
+            if (!failures.isStopping()) {
+                step.run();
+            }
         } finally {
             lock.unlock();
         }

@@ -1,11 +1,12 @@
 package io.jmpi.mtl;
 
 import io.jmpi.btl.CompletionStatus;
+import io.jmpi.mtl.progress.PendingWork;
 import org.jspecify.annotations.Nullable;
 
 /** A buffer that waits for a message, or is being filled with one. */
 public final class Receive extends Operation {
-    /** Links and orders the receives of one bucket in {@link PostedReceives}. */
+    // These link and order the receives of one bucket in PostedReceives.
     @Nullable
     Receive nextPosted;
 
@@ -15,11 +16,8 @@ public final class Receive extends Operation {
     long postOrder;
     int bucket;
 
-    /** Whether {@code CopyMethodTuner} is to hear of its end. */
-    public boolean timed;
-
     private long messageLength;
-    private @Nullable DeferredPayload spill;
+    private @Nullable DeferredPayload deferred;
 
     Receive() {}
 
@@ -33,44 +31,44 @@ public final class Receive extends Operation {
         return headerData;
     }
 
-    void match(int source, int messageTag, long messageNote, long bytes) {
-        peer = source;
-        tag = messageTag;
-        headerData = messageNote;
-        messageLength = bytes;
-        transferLength = Math.min(bytes, length);
-    }
-
-    /** Stores part of the payload: in the buffer if this thread may touch it, and otherwise aside for its owner. */
+    /** Stores part of a payload in host memory. If this thread may not touch the buffer, it is kept for the owner. */
     public void land(long from, long at, long count) {
         if (canTouchMemory()) {
             write(from, at, count);
             return;
         }
-        if (spill == null) {
-            spill = new DeferredPayload(transferLength);
+        if (deferred == null) {
+            deferred = new DeferredPayload(transferLength);
         }
-        spill.add(from, at, count);
+        deferred.add(from, at, count);
     }
 
-    /** Ends a receive whose whole payload has landed, as soon as a thread can move what was set aside. */
-    void finish(PendingWork agenda) {
-        if (spill != null) {
+    void match(int source, int messageTag, long header, long bytes) {
+        peer = source;
+        tag = messageTag;
+        headerData = header;
+        messageLength = bytes;
+        transferLength = Math.min(bytes, length);
+    }
+
+    /** Ends a receive whose whole payload has landed, as soon as a thread can move what was kept for the owner. */
+    void finish(PendingWork pendingWork) {
+        if (deferred != null) {
             if (!canTouchMemory()) {
-                agenda.leaveToOwner(this, () -> finish(agenda));
+                leaveToOwner(pendingWork, () -> finish(pendingWork));
                 return;
             }
-            spill.writeTo(this);
+            deferred.writeTo(this);
         }
         complete(messageLength > length ? CompletionStatus.TRUNCATED : CompletionStatus.DONE);
     }
 
     @Override
-    void complete(CompletionStatus outcome) {
-        if (spill != null) {
-            spill.close();
-            spill = null;
+    void releaseMemory() {
+        if (deferred != null) {
+            deferred.close();
+            deferred = null;
         }
-        super.complete(outcome);
+        super.releaseMemory();
     }
 }

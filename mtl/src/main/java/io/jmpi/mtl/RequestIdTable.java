@@ -15,18 +15,18 @@ final class RequestIdTable<T extends Operation> {
 
     void add(T operation) {
         if (freeCount > 0) {
-            operation.handle = free[--freeCount];
-            operations.set(operation.handle, operation);
+            operation.id = free[--freeCount];
+            operations.set(operation.id, operation);
         } else {
-            operation.handle = operations.size();
+            operation.id = operations.size();
             operations.add(operation);
         }
     }
 
-    T get(int handle) {
-        T operation = handle >= 0 && handle < operations.size() ? operations.get(handle) : null;
+    T get(int id) {
+        T operation = id >= 0 && id < operations.size() ? operations.get(id) : null;
         if (operation == null) {
-            throw new ProtocolException("it named transfer " + handle + ", which does not exist");
+            throw new ProtocolException("it named transfer " + id + ", which does not exist");
         }
         return operation;
     }
@@ -35,12 +35,18 @@ final class RequestIdTable<T extends Operation> {
         if (freeCount == free.length) {
             free = Arrays.copyOf(free, Math.max(8, 2 * freeCount));
         }
-        free[freeCount++] = operation.handle;
-        operations.set(operation.handle, null);
-        operation.handle = Operation.NO_HANDLE;
+        free[freeCount++] = operation.id;
+        operations.set(operation.id, null);
+        operation.id = Operation.NO_ID;
+        RndvTransfer<?, ?> transfer = operation.transfer;
+        if (transfer != null) {
+            operation.transfer = null;
+            transfer.onBufferReleased();
+            transfer.onEnded();
+        }
     }
 
-    /** A send that was disowned is done, though it keeps its handle until the peer answers. */
+    /** A send that was detached is done, though it keeps its id until the peer answers. */
     boolean allDone() {
         return freeCount == operations.size() || find(operation -> !operation.isDone()) == null;
     }

@@ -2,18 +2,20 @@ package io.jmpi.mtl;
 
 import io.jmpi.btl.CompletionStatus;
 import io.jmpi.btl.Failure;
+import io.jmpi.btl.memory.StagingBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** A message on its way out. */
 public final class Send extends Operation {
+    /** How far the envelope has come. Once it is matched, a {@link RndvTransfer} has the state of the payload. */
     enum Stage {
-        /** Its envelope waits for room. */
+        /** The envelope has yet to be written. */
         QUEUED,
-        /** The receiver has its envelope and has not answered. */
-        OFFERED,
-        /** The receiver has been asked to forget the envelope. */
-        RECALLED,
-        /** The receiver has dropped the envelope. The send stays pending, since it may yet be cancelled. */
+        /** The receiver has not answered the RTS. */
+        RTS_SENT,
+        /** The receiver has been asked to drop the RTS. */
+        CANCELLING,
+        /** The receiver has dropped the RTS. The send stays pending, since it may yet be cancelled. */
         REFUSED,
         MATCHED
     }
@@ -23,20 +25,15 @@ public final class Send extends Operation {
     /** Whether it may end only once a receive has matched it. */
     boolean synchronous;
 
-    /**
-     * Whether it was its rank's closing that recalled it, which a thread that waits for it must not take for success.
-     */
-    boolean recalledByClose;
-
-    /** Why it was recalled, if its context was revoked. */
-    @Nullable
-    String revocation;
-
-    /** On a direct route, whether the receiver has yet to hear that the payload is good. */
-    public boolean owesVerdict;
-
     /** Why its stage is {@link Stage#REFUSED}. */
     volatile @Nullable Failure refusal;
+
+    /** A copy of an eager payload that lies on a device. */
+    @Nullable
+    StagingBuffer staging;
+
+    /** What the send fails with if it is withdrawn, when it is not its caller that has cancelled it. */
+    private @Nullable Failure withdrawal;
 
     Send() {}
 
@@ -53,21 +50,52 @@ public final class Send extends Operation {
         return send;
     }
 
-    /** Ends a recalled send without waiting for the answer. A receive that matches it after all fails. */
-    void disown() {
-        if (stage == Stage.RECALLED) {
-            withdrawn();
+    void queue(long header, boolean waitsForMatch) {
+        headerData = header;
+        synchronous = waitsForMatch;
+        withdrawal = null;
+        if (stage == Stage.REFUSED) {
+            refusal = null;
+        }
+        stage = Stage.QUEUED;
+    }
+
+    void expect(Stage expected) {
+        if (stage != expected) {
+            throw new ProtocolException("it answered send " + id + " as if that were " + expected + ", not " + stage);
+        }
+    }
+
+    boolean isFullySent() {
+        return stage == Stage.MATCHED && transfer != null && transfer.remaining() == 0;
+    }
+
+    void cancelAs(CompletionStatus status, String cause) {
+        withdrawal = new Failure(status, peer, cause);
+    }
+
+    /** Ends a send that is being cancelled, without the peer's answer. A receive that matches it after all fails. */
+    void detach() {
+        if (stage == Stage.CANCELLING) {
+            withdraw();
             fault(CompletionStatus.CANCELLED);
         }
     }
 
-    void withdrawn() {
-        if (recalledByClose) {
-            fail(CompletionStatus.STOPPED, peer, Quiesce.CLOSED);
-        } else if (revocation != null) {
-            fail(CompletionStatus.REVOKED, peer, revocation);
-        } else {
+    void withdraw() {
+        if (withdrawal == null) {
             complete(CompletionStatus.CANCELLED);
+        } else {
+            fail(withdrawal.status(), peer, withdrawal.cause());
         }
+    }
+
+    @Override
+    void releaseMemory() {
+        if (staging != null) {
+            staging.release();
+            staging = null;
+        }
+        super.releaseMemory();
     }
 }

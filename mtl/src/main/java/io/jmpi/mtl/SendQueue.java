@@ -1,55 +1,47 @@
 package io.jmpi.mtl;
 
-import io.jmpi.accelerator.AcceleratorException;
 import io.jmpi.btl.Channel;
 import io.jmpi.btl.CompletionStatus;
 import io.jmpi.btl.memory.Memory;
-import io.jmpi.mtl.progress.ProgressThread;
+import io.jmpi.btl.memory.StagingBuffer;
 import io.jmpi.sys.NativeMemory;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Writes envelopes and control frames to one peer, and queues those that find the channel full. */
-public final class SendQueue {
+/** Writes envelopes and control frames to one peer, and queues those that cannot be written yet. */
+final class SendQueue {
     private final Peer peer;
     private final Channel channel;
     private final Credits credits;
     private final int eagerLimit;
-    private final ArrayDeque<Deferred> frames = new ArrayDeque<>(0);
+    /** These go before the envelopes, since the peer may be waiting for them. */
+    private final ArrayDeque<QueuedFrame> frames = new ArrayDeque<>(0);
+
     private final ArrayDeque<Send> envelopes = new ArrayDeque<>(0);
     private boolean backlogged;
 
-    /** A frame other than an envelope that waits for room. These go first, since peers may be waiting for them. */
-    private sealed interface Deferred {
-        int length();
-
-        void writeTo(long frame);
-    }
-
-    private record Control(int type, int handle, int reply, long x, long y, long z) implements Deferred {
-        @Override
-        public int length() {
-            return FrameLayout.CONTROL_LENGTH;
+    /** A control frame, or if it has bytes, a frame that is laid out like an active message in context x. */
+    private record QueuedFrame(
+            int type,
+            int id,
+            int replyId,
+            long x,
+            long y,
+            long z,
+            @Nullable MemorySegment bytes) {
+        int length() {
+            return bytes == null ? FrameLayout.CONTROL_LENGTH : FrameLayout.BYTES_HEADER + (int) bytes.byteSize();
         }
 
-        @Override
-        public void writeTo(long frame) {
-            FrameLayout.putControl(frame, type, handle, reply, x, y, z);
-        }
-    }
-
-    private record Signal(int type, long context, MemorySegment bytes) implements Deferred {
-        @Override
-        public int length() {
-            return FrameLayout.SIGNAL_HEADER + (int) bytes.byteSize();
-        }
-
-        @Override
-        public void writeTo(long frame) {
-            FrameLayout.putSignal(frame, type, context);
-            NativeMemory.copy(bytes, 0, frame + FrameLayout.SIGNAL_HEADER, bytes.byteSize());
+        void writeTo(long frame) {
+            if (bytes == null) {
+                FrameLayout.putControl(frame, type, id, replyId, x, y, z);
+            } else {
+                FrameLayout.putBytesHeader(frame, type, x);
+                NativeMemory.copy(bytes, 0, frame + FrameLayout.BYTES_HEADER, bytes.byteSize());
+            }
         }
     }
 
@@ -60,8 +52,13 @@ public final class SendQueue {
         this.eagerLimit = Math.min(eagerLimit, channel.maxFrameLength() - FrameLayout.EAGER_HEADER);
     }
 
-    boolean isEagerSize(long length) {
-        return length <= eagerLimit;
+    /** Whether a message of this length would be eager but for a lack of credit. */
+    boolean lacksOnlyCredit(long length) {
+        return !credits.covers(length) && length <= eagerLimit;
+    }
+
+    boolean couldBeEager(Send send) {
+        return !send.synchronous && send.length <= eagerLimit;
     }
 
     boolean isBacklogged() {
@@ -73,20 +70,20 @@ public final class SendQueue {
      *
      * @throws IllegalStateException if the memory is gone, in which case nothing was sent
      */
-    boolean trySendEagerly(long context, int tag, long note, Memory memory, long offset, long length) {
-        if (backlogged || length > eagerLimit || !credits.covers(length)) {
+    boolean trySendEagerly(long context, int tag, long headerData, Memory memory, long offset, long length) {
+        if (backlogged
+                || length > eagerLimit
+                || !credits.covers(length)
+                || !peer.isConnected()
+                || memory.isOnDevice()) {
             return false;
         }
         long frame = channel.claim(FrameLayout.EAGER_HEADER + (int) length);
         if (frame == Channel.NO_ROOM) {
             return false;
         }
-        try {
-            memory.copyTo(offset, frame + FrameLayout.EAGER_HEADER, length);
-        } catch (AcceleratorException reportedByTheGeneralPath) {
-            return false;
-        }
-        commitEager(frame, context, tag, note, length);
+        memory.copyTo(offset, frame + FrameLayout.EAGER_HEADER, length);
+        commitEager(frame, context, tag, headerData, length);
         return true;
     }
 
@@ -95,50 +92,52 @@ public final class SendQueue {
         flush();
     }
 
-    void control(int type, int handle, int reply, long x, long y, long z) {
+    /** Sends a control frame, unless the peer is no longer connected. */
+    void control(int type, int id, int replyId, long x, long y, long z) {
+        if (!peer.isConnected()) {
+            return;
+        }
         long frame = frames.isEmpty() ? channel.claim(FrameLayout.CONTROL_LENGTH) : Channel.NO_ROOM;
         if (frame == Channel.NO_ROOM) {
-            frames.add(new Control(type, handle, reply, x, y, z));
-            noteBacklog();
+            frames.add(new QueuedFrame(type, id, replyId, x, y, z, null));
+            updateBacklog();
         } else {
-            FrameLayout.putControl(frame, type, handle, reply, x, y, z);
+            FrameLayout.putControl(frame, type, id, replyId, x, y, z);
             channel.commit(FrameLayout.CONTROL_LENGTH);
         }
     }
 
-    void signal(long context, byte[] bytes) {
-        frames.add(new Signal(FrameLayout.SIGNAL, context, MemorySegment.ofArray(bytes)));
-        flush();
+    /** Sends a frame that is laid out like an active message, unless the peer is no longer connected. */
+    void bytes(int type, long context, byte[] bytes) {
+        if (peer.isConnected()) {
+            frames.add(new QueuedFrame(type, 0, 0, context, 0, 0, MemorySegment.ofArray(bytes)));
+            flush();
+        }
     }
 
-    public void ipcAddress(byte[] address) {
-        frames.add(new Signal(FrameLayout.IPC_ADDRESS, 0, MemorySegment.ofArray(address)));
-        noteBacklog();
-    }
-
-    /** Writes as much of the backlog as fits, and returns how many frames that was. */
+    /** Writes as much of the backlog as it can, and returns how many frames that was. */
     int flush() {
         int written = 0;
-        while (!frames.isEmpty() && tryWrite(frames.element())) {
+        while (peer.isConnected() && !frames.isEmpty() && tryWrite(frames.element())) {
             frames.remove();
             written++;
         }
-        while (frames.isEmpty() && !envelopes.isEmpty() && tryAnnounce(envelopes.element())) {
+        while (peer.isConnected() && frames.isEmpty() && !envelopes.isEmpty() && tryWrite(envelopes.element())) {
             envelopes.remove();
             written++;
         }
-        noteBacklog();
+        updateBacklog();
         return written;
     }
 
-    /** The sends that wait for room. */
+    /** The sends whose envelopes have yet to be written. */
     List<Send> queued() {
-        return envelopes.stream().filter(send -> !send.isDone()).toList();
+        return envelopes.stream().filter(send -> !send.hasEnded()).toList();
     }
 
     @Nullable
     Send firstQueued() {
-        return envelopes.stream().filter(send -> !send.isDone()).findFirst().orElse(null);
+        return envelopes.stream().filter(send -> !send.hasEnded()).findFirst().orElse(null);
     }
 
     /** Empties the backlog, and returns the sends that were in it. */
@@ -150,72 +149,90 @@ public final class SendQueue {
         return unsent;
     }
 
-    private void noteBacklog() {
+    private void updateBacklog() {
         backlogged = !frames.isEmpty() || !envelopes.isEmpty();
         if (backlogged) {
             peer.retryLater();
         }
     }
 
-    private boolean tryWrite(Deferred deferred) {
-        long frame = channel.claim(deferred.length());
+    private boolean tryWrite(QueuedFrame queued) {
+        long frame = channel.claim(queued.length());
         if (frame == Channel.NO_ROOM) {
             return false;
         }
-        deferred.writeTo(frame);
-        channel.commit(deferred.length());
+        queued.writeTo(frame);
+        channel.commit(queued.length());
         return true;
     }
 
-    private boolean tryAnnounce(Send send) {
-        if (send.isDone()) {
+    private boolean tryWrite(Send send) {
+        if (send.hasEnded()) {
             // It was cancelled while it waited here.
             return true;
         }
-        if (send.synchronous
-                || send.length > eagerLimit
+        if (!couldBeEager(send)
                 || !credits.covers(send.length)
                 || !send.memory().isCopyable()) {
-            return tryOffer(send);
+            return tryWriteRts(send);
         }
         if (!send.canTouchMemory()) {
-            // Another caller's sends must not wait for this buffer's owner. The janitor has no sends of its own.
-            return !ProgressThread.isCurrentThread() && tryOffer(send);
+            // Another caller's sends must not wait for this buffer's owner. The progress thread has none of its own.
+            return !ProgressThread.isCurrentThread() && tryWriteRts(send);
+        }
+        if (send.isOnDevice() && !isStaged(send)) {
+            return false;
         }
         long frame = channel.claim(FrameLayout.EAGER_HEADER + (int) send.length);
         if (frame == Channel.NO_ROOM) {
             return false;
         }
-        send.read(0, frame + FrameLayout.EAGER_HEADER, send.length);
+        if (send.staging != null) {
+            NativeMemory.copy(send.staging.address(), frame + FrameLayout.EAGER_HEADER, send.length);
+        } else if (!send.isOnDevice()) {
+            send.read(0, frame + FrameLayout.EAGER_HEADER, send.length);
+        }
         if (send.hasFault()) {
-            // Offered instead, so that the receive that was meant for it fails too, rather than wait for ever.
-            return tryOffer(send);
+            // The receive that was meant for this send must fail too, and not wait for ever.
+            return tryWriteRts(send);
         }
         commitEager(frame, send.context, send.tag, send.headerData, send.length);
         send.complete(CompletionStatus.DONE);
         return true;
     }
 
-    private void commitEager(long frame, long context, int tag, long note, long length) {
-        FrameLayout.putEnvelope(frame, FrameLayout.EAGER, context, tag, note);
-        channel.commit(FrameLayout.EAGER_HEADER + (int) length);
-        credits.spend(length);
-        peer.traffic.countEager(length);
+    /** Starts to copy an eager payload off its device, and returns whether that has ended. */
+    private boolean isStaged(Send send) {
+        if (send.staging == null && send.length > 0) {
+            StagingBuffer staging = peer.deviceCopies().takeStaging(send, send.length);
+            if (staging != null) {
+                send.staging = staging;
+                peer.deviceCopies().start(send, 0, staging.address(), send.length, peer::retryLater);
+            }
+        }
+        return send.deviceCopies == 0;
     }
 
-    private boolean tryOffer(Send send) {
-        long frame = channel.claim(FrameLayout.OFFER_LENGTH);
+    private void commitEager(long frame, long context, int tag, long headerData, long length) {
+        FrameLayout.putEnvelope(frame, FrameLayout.EAGER, context, tag, headerData);
+        channel.commit(FrameLayout.EAGER_HEADER + (int) length);
+        credits.spend(length);
+        peer.counters.countEager(length);
+    }
+
+    private boolean tryWriteRts(Send send) {
+        long frame = peer.rndv.isReadyFor(send) ? channel.claim(FrameLayout.RTS_LENGTH) : Channel.NO_ROOM;
         if (frame == Channel.NO_ROOM) {
             return false;
         }
         if (send.hasFault()) {
-            FrameLayout.putOffer(frame, send, RndvDescriptor.NONE, FrameLayout.FAILED_SEND);
+            FrameLayout.putRts(frame, send, RendezvousProtocol.NO_DESCRIPTOR, FrameLayout.FAILED_SEND);
             send.complete(CompletionStatus.DONE);
         } else {
-            long exposure = peer.offer(send);
-            FrameLayout.putOffer(frame, send, exposure, send.handle);
+            long descriptor = peer.rndv.advertise(send);
+            FrameLayout.putRts(frame, send, descriptor, send.id);
         }
-        channel.commit(FrameLayout.OFFER_LENGTH);
+        channel.commit(FrameLayout.RTS_LENGTH);
         return true;
     }
 }

@@ -1,6 +1,6 @@
 package io.jmpi.mtl;
 
-/** The way that one side's share of a payload has taken. */
+/** How one side of a message has moved its payload, for statistics and reports. */
 public enum TransferMethod {
     EAGER("with its envelope"),
     FRAGMENTS("copied through the channel"),
@@ -15,15 +15,6 @@ public enum TransferMethod {
 
     TransferMethod(String description) {
         this.description = description;
-    }
-
-    public static TransferMethod of(io.jmpi.ofi.mr.RegistrationMethod route) {
-        return switch (route) {
-            case HOST -> REGISTERED;
-            case DMABUF -> DMABUF;
-            case ADDRESS -> ADDRESS;
-            case STAGED -> STAGED;
-        };
     }
 
     public String description() {

@@ -7,6 +7,8 @@ import io.jmpi.btl.memory.SharedHeap;
 import io.jmpi.btl.sm.SelfBtl;
 import io.jmpi.btl.sm.SmBtl;
 import io.jmpi.btl.sm.SmConfig;
+import io.jmpi.mtl.rndv.PipelineRndv;
+import io.jmpi.mtl.rndv.SingleCopyRndv;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,7 +26,7 @@ final class Cluster implements AutoCloseable {
         }
         for (int rank = 0; rank < size; rank++) {
             Btl self = new SelfBtl();
-            EngineConfig config = new EngineConfig(heaps.get(rank), eagerLimit, credit, 0, false, null);
+            EngineConfig config = config(heaps.get(rank), eagerLimit, credit);
             engines.add(new Engine(config, List.of(self, btls.get(rank)), (_, _, _) -> {}));
             for (int peer = 0; peer < size; peer++) {
                 Btl btl = peer == rank ? self : btls.get(rank);
@@ -32,6 +34,10 @@ final class Cluster implements AutoCloseable {
                         .addPeer(new PeerKey(0, peer), btl, btls.get(peer).address(), credit);
             }
         }
+    }
+
+    static EngineConfig config(SharedHeap heap, int eagerLimit, long credit) {
+        return new EngineConfig(List.of(SingleCopyRndv.factory(heap), PipelineRndv::new), eagerLimit, credit, 0, false);
     }
 
     static Memory memoryOf(int[] array) {

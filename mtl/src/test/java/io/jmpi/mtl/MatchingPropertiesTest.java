@@ -28,8 +28,8 @@ class MatchingPropertiesTest {
         SEND,
         SYNCHRONOUS_SEND,
         RECEIVE,
-        /** Lets the express lane try for a message that has been sent but not yet polled. */
-        EXPRESS,
+        /** Lets the fast path try for a message that has been sent but not yet polled. */
+        FAST_PATH,
         PROBE,
         CLAIM,
         CANCEL_RECEIVE,
@@ -45,7 +45,7 @@ class MatchingPropertiesTest {
                 Tuple.of(5, Action.SEND),
                 Tuple.of(2, Action.SYNCHRONOUS_SEND),
                 Tuple.of(6, Action.RECEIVE),
-                Tuple.of(2, Action.EXPRESS),
+                Tuple.of(2, Action.FAST_PATH),
                 Tuple.of(2, Action.PROBE),
                 Tuple.of(1, Action.CLAIM),
                 Tuple.of(1, Action.CANCEL_RECEIVE),
@@ -69,7 +69,7 @@ class MatchingPropertiesTest {
     @Property(seed = "20261225", tries = 400)
     void theEngineMatchesAsTheModelDoes(@ForAll("mixedScripts") List<Step> script) {
         check(script);
-        Statistics.label("express lane").coverage(taken -> taken.check(true).count(count -> count > 20));
+        Statistics.label("fast path").coverage(taken -> taken.check(true).count(count -> count > 20));
     }
 
     @Property(seed = "20261225", tries = 40)
@@ -104,7 +104,7 @@ class MatchingPropertiesTest {
         private final MatchingModel model = new MatchingModel();
         private final Map<Integer, Receive> receives = new HashMap<>();
         private final Map<Integer, int[]> buffers = new HashMap<>();
-        private final Map<Entry, Send> offers = new HashMap<>();
+        private final Map<Entry, Send> pendingSends = new HashMap<>();
         private final List<Operation> cancelled = new ArrayList<>();
 
         Run(Cluster cluster) {
@@ -131,7 +131,7 @@ class MatchingPropertiesTest {
                                     false));
                     model.post(pattern);
                 }
-                case EXPRESS -> express(id, step);
+                case FAST_PATH -> fastPath(id, step);
                 case PROBE -> probe(pattern, false);
                 case CLAIM -> probe(pattern, true);
                 case CANCEL_RECEIVE -> {
@@ -145,11 +145,11 @@ class MatchingPropertiesTest {
                 }
                 case CANCEL_SEND ->
                     model.probe(pattern)
-                            .filter(message -> offers.containsKey(message)
-                                    && !offers.get(message).isDone())
+                            .filter(message -> pendingSends.containsKey(message)
+                                    && !pendingSends.get(message).isDone())
                             .ifPresent(message -> {
                                 model.unexpected.remove(message);
-                                cancel(message.source(), offers.remove(message));
+                                cancel(message.source(), pendingSends.remove(message));
                             });
             }
         }
@@ -167,7 +167,7 @@ class MatchingPropertiesTest {
                     assertThat(buffers.get(id)).isEqualTo(expected);
                 }
             });
-            offers.forEach((message, send) -> {
+            pendingSends.forEach((message, send) -> {
                 if (!model.unexpected.contains(message)) {
                     assertThat(send.outcome()).isEqualTo(CompletionStatus.DONE);
                 } else if (send.synchronous) {
@@ -184,12 +184,12 @@ class MatchingPropertiesTest {
             Send send = cluster.engine(message.source())
                     .send(0, step.context, message.tag(), id, Cluster.memoryOf(payload), 0, 4L * step.ints, mode);
             if (send != null) {
-                offers.put(message, send);
+                pendingSends.put(message, send);
             }
             model.arrive(message);
         }
 
-        private void express(int id, Step step) {
+        private void fastPath(int id, Step step) {
             send(id, step, SendMode.NONBLOCKING);
             Entry pattern = new Entry(id, step.context, Math.max(step.source, 0), id % 3);
             int[] buffer = new int[16];
@@ -201,7 +201,7 @@ class MatchingPropertiesTest {
                 assertThat(buffer[step.ints - 1]).isEqualTo(~id);
                 model.unexpected.remove(message);
             }
-            Statistics.label("express lane").collect(length != Engine.NOT_RECEIVED);
+            Statistics.label("fast path").collect(length != Engine.NOT_RECEIVED);
         }
 
         private void probe(Entry pattern, boolean claim) {

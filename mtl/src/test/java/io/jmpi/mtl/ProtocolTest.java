@@ -22,12 +22,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** What the API cannot show: which route a payload takes, when credit runs out, and what a broken peer can do. */
+/** What the API cannot show: which protocol a payload takes, when credit runs out, and what a broken peer can do. */
 class ProtocolTest {
     private static final SmConfig SM = new SmConfig(256 << 10, true, true);
     private static final int LENGTH = 1 << 20;
 
-    /** A single copy takes four frames, and a stream one for each fragment. */
+    /** A single copy takes four frames, and the pipeline one for each fragment. */
     @ParameterizedTest
     @CsvSource({
         "allocated, allocated, true,  false, true",
@@ -77,7 +77,7 @@ class ProtocolTest {
     }
 
     @Test
-    void aSendThatIsDisownedFailsTheReceiveThatMatchedIt() {
+    void aSendThatIsDetachedFailsTheReceiveThatMatchedIt() {
         try (Cluster cluster = new Cluster(2, SM, 1024, 1 << 20)) {
             Receive receive = cluster.engine(1).receive(0, 0, 0, memory("native", null), 0, LENGTH, false);
             Send send = cluster.engine(0).send(1, 0, 0, 0, memory("native", null), 0, LENGTH, SendMode.BLOCKING);
@@ -92,12 +92,11 @@ class ProtocolTest {
     @Test
     void nonsenseFromAPeerNeitherStopsTheEngineNorWritesOutsideABuffer() {
         Random random = new Random(20261225);
-        for (int round = 0; round < 300; round++) {
+        for (int round = 0; round < 600; round++) {
             try (SharedHeap heap = new SharedHeap();
                     SmBtl rogue = new SmBtl(SM, heap)) {
                 SmBtl btl = new SmBtl(SM, heap);
-                Engine engine =
-                        new Engine(new EngineConfig(heap, 16, 1 << 20, 0, false, null), List.of(btl), (_, _, _) -> {});
+                Engine engine = new Engine(Cluster.config(heap, 16, 1 << 20), List.of(btl), (_, _, _) -> {});
                 engine.addPeer(new PeerKey(0, 0), btl, rogue.address(), 1 << 20);
                 int[] guarded = new int[48];
                 engine.receive(0, 0, Engine.ANY_TAG, Cluster.memoryOf(guarded), 64, 64, false);
@@ -122,10 +121,15 @@ class ProtocolTest {
         long frame = channel.claim(200);
         for (int at = 0; at < 200; at += 4) {
             int[] words = {0, 0, 0, 0, 0, 0, random.nextInt(100), random.nextInt()};
-            NativeMemory.putInt(
-                    frame + at, at == 0 ? random.nextInt(FrameLayout.GRANT + 2) : words[random.nextInt(words.length)]);
+            NativeMemory.putInt(frame + at, at == 0 ? anyType(random) : words[random.nextInt(words.length)]);
         }
         channel.commit(length);
+    }
+
+    /** Each type of the engine and of every protocol, and some that do not exist. */
+    private static int anyType(Random random) {
+        int protocol = random.nextBoolean() ? 0 : random.nextInt(6);
+        return protocol * FrameLayout.TYPES_PER_PROTOCOL + random.nextInt(protocol == 0 ? FrameLayout.REFUSE + 2 : 5);
     }
 
     private static Memory memory(String kind, SharedHeap heap) {

@@ -1,5 +1,6 @@
 package io.jmpi.mtl.ofi;
 
+import io.jmpi.accelerator.Accelerator;
 import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.accelerator.MemoryType;
 import io.jmpi.btl.ofi.OfiBtl;
@@ -11,11 +12,8 @@ import io.jmpi.mtl.Peer;
 import io.jmpi.mtl.ProtocolException;
 import io.jmpi.mtl.Receive;
 import io.jmpi.mtl.RendezvousProtocol;
-import io.jmpi.mtl.RndvDescriptor;
 import io.jmpi.mtl.Send;
 import io.jmpi.mtl.TransferMethod;
-import io.jmpi.mtl.rndv.PipelineRndv;
-import io.jmpi.mtl.rndv.SingleCopyRndv;
 import io.jmpi.ofi.mr.Registration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -26,214 +24,303 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Moves a payload between two device-only buffers of one host and one vendor through libfabric's shm provider, which
- * has the driver copy it from device to device. That is undefined for unified memory, which like everything else is
- * left to the {@link SingleCopyRndv} or a stream.
+ * has the driver copy it from device to device. That is undefined for unified memory, which is left to the pipeline.
  *
  * <pre>
  * sender                      receiver
- *        ------ OFFER ------&gt;
- *        &lt;--- IPC_ADDRESS ---    the first time
- *        &lt;----- GRANT -------
+ *        ------- RTS -------&gt;
+ *        &lt;---- ADDRESS ------    the first time
+ *        &lt;------ CTS --------
  *        == tagged message ==&gt;
- *        &lt;----- TAKEN -------    or STREAM, if the copy failed
+ *        &lt;------ FIN --------    or the pipeline's CTS, if the copy failed
  * </pre>
  *
- * Only the receiver's attempt shows whether it can open the sender's memory, which it cannot where each rank sees only
- * its own GPU. After one failure it takes all of this peer's payloads as streams.
+ * Only the receiver's attempt shows whether it can open the sender's memory. It cannot where each rank sees only its
+ * own GPU. After one failure, it leaves all of this peer's payloads to the pipeline.
  */
-public final class DeviceIpcRndv implements RendezvousProtocol {
+final class DeviceIpcRndv extends RendezvousProtocol {
+    private static final int ID = 4;
+    /** Accepts x bytes, as one message with the tag z. */
+    private static final int CTS = ID * FrameLayout.TYPES_PER_PROTOCOL;
+    /** The receiver has the whole payload. */
+    private static final int FIN = CTS + 1;
+    /** Its bytes are the address of the receiver's endpoint. */
+    private static final int ADDRESS = CTS + 2;
+
     /** Up to this, staging takes one copy at each end, and less time than the driver's hand-over. */
     private static final long LONGEST_STAGED = 16 << 10;
+    /** How long the receiver may take to fall back once the sender has seen the copy fail. */
+    private static final long FALLBACK_NANOS = TimeUnit.SECONDS.toNanos(10);
 
-    /** How long the receiver may take to ask for a stream once the sender has seen the copy fail. */
-    private static final long VERDICT_NANOS = TimeUnit.SECONDS.toNanos(10);
-
-    private final Peer peer;
-    private final SingleCopyRndv direct;
-    private final PipelineRndv stream;
-    private final IpcEndpoint port;
-    private final List<Outbound> failed = new ArrayList<>(0);
+    private final IpcEndpoint endpoint;
+    private final ArrayDeque<Receiver> unposted = new ArrayDeque<>(0);
+    private final List<Sender> failed = new ArrayList<>(0);
     private final ArrayDeque<Inbound> spareInbound = new ArrayDeque<>(0);
     private final ArrayDeque<Outbound> spareOutbound = new ArrayDeque<>(0);
-    private @Nullable OfiBtl btl;
     private @Nullable OfiChannel channel;
-    private boolean introduced;
+    private boolean addressSent;
     private boolean unusable;
 
-    public DeviceIpcRndv(Peer peer, SingleCopyRndv direct, PipelineRndv stream, IpcEndpoint port) {
-        this.peer = peer;
-        this.direct = direct;
-        this.stream = stream;
-        this.port = port;
+    private enum SenderState {
+        AWAITING_CTS,
+        AWAITING_FIN,
+        /** The copy has failed here, and the receiver has yet to see that too. */
+        AWAITING_FALLBACK,
+        ENDED
+    }
+
+    private enum ReceiverState {
+        AWAITING_ENDPOINT,
+        /** The receive is being posted, and the sender has not been asked yet. */
+        POSTING,
+        RECEIVING
+    }
+
+    DeviceIpcRndv(Peer peer, IpcEndpoint endpoint) {
+        super(ID, peer);
+        this.endpoint = endpoint;
     }
 
     @Override
-    public long expose(Send send) {
-        return tryRegister(send, send.length) ? RndvDescriptor.REGISTERED | ifaceOf(send) : direct.expose(send);
+    protected boolean isReadyFor(Send send) {
+        return !suits(send, send.length()) || !endpoint.isOpening(deviceOf(send));
     }
 
+    /** The descriptor is the number by which libfabric knows the buffer's vendor, which is never zero. */
     @Override
-    public boolean tryAccept(Receive receive) {
-        if (!RndvDescriptor.has(receive.exposure, RndvDescriptor.REGISTERED)) {
-            return direct.tryAccept(receive);
+    protected long advertise(Send send) {
+        Registration registration = suits(send, send.length()) ? register(send, send.length()) : null;
+        if (registration == null) {
+            return NO_DESCRIPTOR;
         }
+        Sender sender = new Sender();
+        sender.begin(send, SenderState.AWAITING_CTS);
+        sender.registration = registration;
+        return deviceOf(send).vendor().iface();
+    }
+
+    @Override
+    protected boolean tryAccept(Receive receive, long descriptor) {
         if (unusable
-                || !receive.memory().isOnDevice()
-                || RndvDescriptor.location(receive.exposure) != ifaceOf(receive)
-                || !tryRegister(receive, receive.transferLength)) {
+                || !suits(receive, receive.transferLength())
+                || descriptor != deviceOf(receive).vendor().iface()) {
             return false;
         }
-        Inbound inbound = spareInbound.isEmpty() ? new Inbound(receive) : spareInbound.pop();
-        return inbound.tryGrant(receive);
+        Receiver receiver = new Receiver();
+        receiver.begin(receive, ReceiverState.AWAITING_ENDPOINT);
+        unposted.add(receiver);
+        postReceives();
+        peer.retryLater();
+        return true;
     }
 
     @Override
-    public void onControl(int type, long frame) {
+    protected int minimumLength(int type) {
+        return type == ADDRESS ? FrameLayout.BYTES_HEADER : FrameLayout.CONTROL_LENGTH;
+    }
+
+    @Override
+    protected void onFrame(int type, long frame, int length) {
         switch (type) {
-            case FrameLayout.GRANT -> {
-                ProtocolException.check(channel != null, "it asked for a payload that was not offered");
-                Send send = peer.matched(frame);
-                (spareOutbound.isEmpty() ? new Outbound(send) : spareOutbound.pop()).start(send, FrameLayout.z(frame));
+            case CTS -> {
+                Sender sender = table.senderOf(frame, Sender.class);
+                sender.move(SenderState.AWAITING_CTS, SenderState.AWAITING_FIN);
+                table.onCts(frame).setMethod(TransferMethod.IPC);
+                (spareOutbound.isEmpty() ? new Outbound(sender) : spareOutbound.pop())
+                        .start(sender, FrameLayout.z(frame));
+                peer.retryLater();
             }
-            case FrameLayout.TAKEN -> peer.finish(peer.sendOf(frame));
-            default -> direct.onControl(type, frame);
+            case FIN -> table.finish(table.senderOf(frame, Sender.class).operation());
+            case ADDRESS -> {
+                if (channel == null) {
+                    throw new ProtocolException("it sent an address of " + length + " bytes that nobody has asked for");
+                }
+                channel.learnAddress(FrameLayout.bytes(frame, length));
+            }
+            default -> throw ProtocolException.unknownType(type);
         }
-    }
-
-    public void onAddress(byte[] address) {
-        ProtocolException.check(channel != null, "it sent an address that nobody needs");
-        channel().learnAddress(address);
     }
 
     @Override
-    public int resume() {
-        int work = direct.resume();
-        if (channel != null && (channel.hasTransfers() || !failed.isEmpty())) {
-            work += port.poll();
-            failed.removeIf(Outbound::isSettled);
-            peer.retryLater();
+    protected int resume() {
+        if (unposted.isEmpty() && failed.isEmpty() && (channel == null || !channel.hasTransfers())) {
+            return 0;
         }
+        peer.retryLater();
+        int work = postReceives() + endpoint.poll();
+        failed.removeIf(Sender::isSettled);
         return work;
     }
 
-    public void disconnect() {
-        if (channel != null) {
-            channel.disconnect();
-        }
+    @Override
+    protected boolean tryDisconnect() {
+        return channel == null || channel.tryDisconnect();
     }
 
-    private boolean tryRegister(Operation operation, long length) {
-        MemoryLocation location = operation.memory().location();
-        if (length <= LONGEST_STAGED || location.kind() != MemoryType.DEVICE_ONLY || !location.isCopyable()) {
-            return false;
+    private int postReceives() {
+        int posted = 0;
+        while (!unposted.isEmpty() && tryPost(unposted.element())) {
+            unposted.remove();
+            posted++;
         }
-        OfiBtl open = port.open(location.requireDevice());
-        if (open == null) {
-            return false;
-        }
-        if (channel == null) {
-            btl = open;
-            channel = open.channelForIpc(peer);
-        }
-        // A registration is tried in any case, since its failure is what gets logged.
-        return length <= channel().maxTransferLength()
-                && operation.tryRegister(open.registrar(), length)
-                && open.registrar().usesIpc(location);
+        return posted;
     }
 
-    private OfiChannel channel() {
-        return Objects.requireNonNull(channel);
-    }
-
-    private static long ifaceOf(Operation operation) {
-        return operation.memory().location().requireDevice().vendor().iface();
-    }
-
-    private final class Inbound extends TaggedTransfer {
-        private Receive receive;
-        private boolean granted;
-
-        Inbound(Receive receive) {
-            super(channel());
-            this.receive = receive;
-        }
-
-        boolean tryGrant(Receive next) {
-            receive = next;
-            granted = false;
-            use(Objects.requireNonNull(next.registration));
-            if (!tryReceive(next.registeredAddressAt(0), next.transferLength)) {
-                spareInbound.push(this);
+    /** Posts a receive or leaves it to the pipeline. Returns false if the endpoint or the device is not ready. */
+    private boolean tryPost(Receiver receiver) {
+        Receive receive = receiver.operation();
+        if (receiver.state() == ReceiverState.AWAITING_ENDPOINT) {
+            if (endpoint.isOpening(deviceOf(receive))) {
                 return false;
             }
-            if (!introduced) {
-                introduced = true;
-                peer.outlet.ipcAddress(Objects.requireNonNull(btl).endpointName());
+            receiver.move(ReceiverState.AWAITING_ENDPOINT, ReceiverState.POSTING);
+            receiver.registration = register(receive, receive.transferLength());
+        }
+        if (receiver.registration == null || unusable) {
+            table.fallBack(receive);
+            return true;
+        }
+        return (spareInbound.isEmpty() ? new Inbound(receiver) : spareInbound.pop()).tryPost(receiver);
+    }
+
+    private static boolean suits(Operation operation, long length) {
+        MemoryLocation location = operation.memory().location();
+        return length > LONGEST_STAGED
+                && location.kind() == MemoryType.DEVICE_ONLY
+                && location.isCopyable()
+                && operation.memory().span() != null;
+    }
+
+    private static Accelerator deviceOf(Operation operation) {
+        return operation.memory().location().requireDevice();
+    }
+
+    /** Returns null if the buffer cannot go by IPC. */
+    private @Nullable Registration register(Operation operation, long length) {
+        OfiBtl btl = endpoint.btl();
+        if (btl == null) {
+            return null;
+        }
+        channel = channel == null ? btl.channelForIpc(peer) : channel;
+        // The registration is tried in any case, since its failure is what gets logged.
+        Registration registration = length > channel.maxTransferLength()
+                ? null
+                : RegisteredTransfer.register(operation, btl.registrar(), length);
+        if (registration != null && !btl.registrar().usesIpc(operation.memory().location())) {
+            registration.release();
+            return null;
+        }
+        return registration;
+    }
+
+    private final class Sender extends RegisteredTransfer<Send, SenderState> {
+        private long failedAt;
+        private String cause = "";
+
+        void onCopyFailed(String why) {
+            if (state() == SenderState.AWAITING_FIN) {
+                move(SenderState.AWAITING_FIN, SenderState.AWAITING_FALLBACK);
+                cause = why;
+                failedAt = System.nanoTime();
+                failed.add(this);
             }
-            granted = true;
-            peer.reply(FrameLayout.GRANT, next, next.transferLength, next.transferLength, tag());
-            peer.retryLater();
+        }
+
+        /** Whether the receiver has seen the failure too, or has been given up for not doing so. */
+        boolean isSettled() {
+            boolean overdue = state() == SenderState.AWAITING_FALLBACK && System.nanoTime() - failedAt > FALLBACK_NANOS;
+            if (overdue) {
+                peer.onBroken(cause);
+            }
+            return overdue || state() == SenderState.ENDED;
+        }
+
+        @Override
+        protected boolean canGiveWay() {
             return true;
         }
 
-        /** A sender whose buffer is gone sends nothing, and says so when it is asked for a stream. */
+        @Override
+        protected void onEnded() {
+            move(state(), SenderState.ENDED);
+        }
+    }
+
+    private static final class Receiver extends RegisteredTransfer<Receive, ReceiverState> {
+        @Override
+        protected boolean canGiveWay() {
+            return true;
+        }
+    }
+
+    private final class Inbound extends TaggedTransfer {
+        private Receiver receiver;
+
+        Inbound(Receiver receiver) {
+            super(Objects.requireNonNull(channel));
+            this.receiver = receiver;
+        }
+
+        boolean tryPost(Receiver next) {
+            receiver = next;
+            Receive receive = next.operation();
+            use(Objects.requireNonNull(next.registration));
+            if (!tryReceive(next.registeredAddress(), receive.transferLength())) {
+                spareInbound.push(this);
+                return false;
+            }
+            if (!addressSent) {
+                addressSent = true;
+                peer.sendBytes(
+                        ADDRESS, 0, Objects.requireNonNull(endpoint.btl()).endpointName());
+            }
+            next.move(ReceiverState.POSTING, ReceiverState.RECEIVING);
+            table.reply(CTS, receive, receive.transferLength(), 0, tag());
+            return true;
+        }
+
+        /** A sender whose buffer is gone sends an empty message, and then reports its failure through the pipeline. */
         @Override
         protected void onReceivedOrSent(long received) {
             releaseBuffers();
             spareInbound.push(this);
-            if (received == receive.transferLength) {
-                receive.path = TransferMethod.IPC;
-                peer.reply(FrameLayout.TAKEN, receive, 0, 0, 0);
-                peer.finish(receive);
+            Receive receive = receiver.operation();
+            if (received == receive.transferLength()) {
+                receive.setMethod(TransferMethod.IPC);
+                table.reply(FIN, receive, 0, 0, 0);
+                table.finish(receive);
             } else {
-                stream.accept(receive);
+                table.fallBack(receive);
             }
         }
 
         @Override
         protected void onFailed(String cause) {
             unusable = true;
-            port.giveUp(receive.memory().location().requireDevice(), "the copy from " + peer + " failed: " + cause);
-            if (granted) {
+            endpoint.warnOnce(deviceOf(receiver.operation()), "the copy from " + peer + " failed: " + cause);
+            if (receiver.state() == ReceiverState.RECEIVING) {
                 onReceivedOrSent(-1);
             }
         }
     }
 
-    /** Its send ends with the receiver's verdict, and may have ended before this does. */
+    /** Its send ends with the receiver's FIN, which may come before this message has ended. */
     private final class Outbound extends TaggedTransfer {
-        private Send send;
-        private int handle;
-        private long failedAt;
-        private String cause = "";
+        private Sender sender;
 
-        Outbound(Send send) {
-            super(channel());
-            this.send = send;
+        Outbound(Sender sender) {
+            super(Objects.requireNonNull(channel));
+            this.sender = sender;
         }
 
-        void start(Send next, long tag) {
-            send = next;
-            handle = next.handle;
-            next.path = TransferMethod.IPC;
-            Registration registration = next.registration;
-            if (registration == null) {
-                send(staging(next.memory()), 0, tag);
+        void start(Sender next, long tag) {
+            sender = next;
+            if (next.registration == null) {
+                send(staging(next.operation().memory()), 0, tag);
             } else {
-                use(registration);
-                send(next.registeredAddressAt(0), next.transferLength, tag);
+                use(next.registration);
+                send(next.registeredAddress(), next.operation().transferLength(), tag);
             }
-            peer.retryLater();
-        }
-
-        /** Whether the receiver has seen the failure too, or has been given up for not doing so. */
-        boolean isSettled() {
-            boolean waiting = !send.isDone() && send.handle == handle && send.path == TransferMethod.IPC;
-            if (waiting && System.nanoTime() - failedAt > VERDICT_NANOS) {
-                super.onFailed(cause);
-                return true;
-            }
-            return !waiting;
         }
 
         @Override
@@ -243,10 +330,8 @@ public final class DeviceIpcRndv implements RendezvousProtocol {
         }
 
         @Override
-        protected void onFailed(String why) {
-            cause = why;
-            failedAt = System.nanoTime();
-            failed.add(this);
+        protected void onFailed(String cause) {
+            sender.onCopyFailed(cause);
         }
     }
 }

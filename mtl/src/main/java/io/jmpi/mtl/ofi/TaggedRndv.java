@@ -1,228 +1,348 @@
 package io.jmpi.mtl.ofi;
 
+import static io.jmpi.btl.ofi.TaggedTransfer.STAGING_BYTES;
+
+import io.jmpi.btl.Channel;
 import io.jmpi.btl.CompletionStatus;
 import io.jmpi.btl.ofi.OfiChannel;
 import io.jmpi.btl.ofi.TaggedTransfer;
 import io.jmpi.mtl.FrameLayout;
 import io.jmpi.mtl.Operation;
 import io.jmpi.mtl.Peer;
-import io.jmpi.mtl.PendingWork;
 import io.jmpi.mtl.ProtocolException;
 import io.jmpi.mtl.Receive;
 import io.jmpi.mtl.RendezvousProtocol;
-import io.jmpi.mtl.RndvDescriptor;
 import io.jmpi.mtl.Send;
 import io.jmpi.mtl.TransferMethod;
+import io.jmpi.mtl.rndv.PipelineRndv;
 import io.jmpi.ofi.mr.Registration;
 import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Moves a payload over libfabric as tagged messages, outside the stream of frames. The receiver posts a receive of the
- * exact length under a tag of its own and then grants it, so the provider never sees an unexpected or a truncated
- * message, both of which can hang it.
+ * Moves a payload over libfabric as tagged messages, outside the stream of frames. For each chunk, the receiver posts a
+ * receive of the exact length under a tag of its own, and then sends a CTS. So the provider never sees an unexpected or
+ * a truncated message, both of which can hang it.
  *
- * <p>Buffers that can be registered, on the host or a device, are handed to the provider as they are. Any other is
- * copied through staging buffers, in a pipeline of chunks. A sender whose buffer is gone answers each grant with an
- * empty message.
+ * <pre>
+ * sender                      receiver
+ *        ------- RTS -------&gt;
+ *        &lt;------ CTS --------    for each chunk, with up to four under way
+ *        == tagged message ==&gt;
+ * </pre>
+ *
+ * Buffers that can be registered, on the host or a device, are handed to the provider as they are. Any other is copied
+ * through staging buffers. A sender whose buffer is gone answers each CTS with an empty message.
  */
-public final class TaggedRndv implements RendezvousProtocol {
+public final class TaggedRndv extends RendezvousProtocol {
+    private static final int ID = 3;
+    /** Accepts x bytes, and asks for the next y of them as one message with the tag z. */
+    private static final int CTS = ID * FrameLayout.TYPES_PER_PROTOCOL;
+
+    // The flags of a descriptor.
+    /** The sender can hand its buffer to the fabric without a copy. */
+    private static final long REGISTERED = 1;
+    /** Only one of the sender's threads can read the buffer. */
+    private static final long CONFINED = 2;
+    /** Only the fabric can read the sender's buffer, however short it is. */
+    private static final long UNCOPYABLE = 4;
+
     /** No more than the {@code FI_OFI_RXM_EAGER_LIMIT} that jmpi sets. */
     private static final long MAX_CHUNK = 1L << 30;
 
     private static final int MAX_CHUNKS_PER_RECEIVE = 4;
     private static final int MAX_CHUNKS_PER_PEER = 32;
-
-    /** These hold their grants for as long as their owners are away, so they must never hold them all. */
+    /** These keep their chunks open for as long as their owners are away, so they must never have them all. */
     private static final int MAX_CONFINED_SENDERS = MAX_CHUNKS_PER_PEER / MAX_CHUNKS_PER_RECEIVE - 1;
 
-    private final Peer peer;
     private final OfiChannel channel;
-    private final PendingWork agenda;
-    private final ArrayDeque<Receive> ungranted = new ArrayDeque<>(0);
-    private final ArrayDeque<Inbound> spareInbound = new ArrayDeque<>(0);
-    private final ArrayDeque<Outbound> spareOutbound = new ArrayDeque<>(0);
-    private int openGrants;
+    private final ArrayDeque<Receiver> requesting = new ArrayDeque<>(0);
+    private final ArrayDeque<Sender> spareSenders = new ArrayDeque<>(0);
+    private final ArrayDeque<Receiver> spareReceivers = new ArrayDeque<>(0);
+    private final ArrayDeque<InboundChunk> spareInbound = new ArrayDeque<>(0);
+    private final ArrayDeque<OutboundChunk> spareOutbound = new ArrayDeque<>(0);
+    private int openInbound;
     private int confinedSenders;
 
-    public TaggedRndv(Peer peer, OfiChannel channel, PendingWork agenda) {
-        this.peer = peer;
+    private enum SenderState {
+        AWAITING_CTS,
+        SENDING
+    }
+
+    private enum ReceiverState {
+        /** It is in the queue of those that may ask for another chunk. */
+        REQUESTING,
+        /** It has as many chunks under way as one receive may have. */
+        AT_LIMIT,
+        /** It has asked for all of its chunks. */
+        DRAINING
+    }
+
+    private TaggedRndv(Peer peer, OfiChannel channel) {
+        super(ID, peer);
         this.channel = channel;
-        this.agenda = agenda;
+    }
+
+    /** The protocol's {@link Factory}. */
+    public static @Nullable TaggedRndv create(Peer peer, Channel channel) {
+        return channel instanceof OfiChannel ofi ? new TaggedRndv(peer, ofi) : null;
     }
 
     @Override
-    public long expose(Send send) {
+    protected long advertise(Send send) {
         boolean copyable = send.memory().isCopyable();
-        if ((fitsFrame(send.length) && copyable) || !send.tryRegister(channel.registrar(), send.length)) {
-            return send.owner() == null ? RndvDescriptor.NONE : RndvDescriptor.CONFINED;
+        Sender sender = spareSenders.isEmpty() ? new Sender() : spareSenders.pop();
+        sender.begin(send, SenderState.AWAITING_CTS);
+        if (!fitsFrame(send.length()) || !copyable) {
+            sender.registration = RegisteredTransfer.register(send, channel.registrar(), send.length());
         }
-        return RndvDescriptor.REGISTERED | (copyable ? 0 : RndvDescriptor.UNCOPYABLE);
+        if (sender.registration == null) {
+            return send.isConfined() ? CONFINED : NO_DESCRIPTOR;
+        }
+        return REGISTERED | (copyable ? 0 : UNCOPYABLE);
     }
 
     @Override
-    public boolean tryAccept(Receive receive) {
-        boolean confined = RndvDescriptor.has(receive.exposure, RndvDescriptor.CONFINED);
-        if (!isWorthwhile(receive) || (confined && confinedSenders == MAX_CONFINED_SENDERS)) {
+    protected boolean tryAccept(Receive receive, long descriptor) {
+        long length = receive.transferLength();
+        boolean copyable = receive.memory().isCopyable() && (descriptor & UNCOPYABLE) == 0;
+        boolean confined = (descriptor & CONFINED) != 0;
+        if ((copyable ? fitsFrame(length) : length == 0) || (confined && confinedSenders == MAX_CONFINED_SENDERS)) {
             return false;
         }
         confinedSenders += confined ? 1 : 0;
-        receive.tryRegister(channel.registrar(), receive.transferLength);
-        receive.path = pathOf(receive);
-        ungranted.add(receive);
+        Receiver receiver = spareReceivers.isEmpty() ? new Receiver() : spareReceivers.pop();
+        receiver.begin(receive, ReceiverState.REQUESTING);
+        receiver.descriptor = descriptor;
+        receiver.registration = RegisteredTransfer.register(receive, channel.registrar(), length);
+        receive.setMethod(methodOf(receive, receiver.registration));
+        requesting.add(receiver);
         resume();
         return true;
     }
 
     @Override
-    public void onControl(int type, long frame) {
-        ProtocolException.check(type == FrameLayout.GRANT, "it sent a frame of unknown type");
-        Send send = peer.matched(frame);
-        long length = FrameLayout.y(frame);
-        ProtocolException.check(
-                length > 0
-                        && length <= send.transferLength - send.position
-                        && (send.registration != null || send.hasFault() || length <= TaggedTransfer.STAGING_BYTES),
-                "it asked for a chunk that was not offered");
-        send.path = pathOf(send);
-        Outbound chunk = spareOutbound.isEmpty() ? new Outbound(send) : spareOutbound.pop();
-        chunk.assign(send, length, FrameLayout.z(frame));
-        chunk.start();
+    protected void onFrame(int type, long frame, int length) {
+        if (type != CTS) {
+            throw ProtocolException.unknownType(type);
+        }
+        table.onCts(frame);
+        table.senderOf(frame, Sender.class).onCts(FrameLayout.y(frame), FrameLayout.z(frame));
     }
 
-    /** Grants chunks as far as the limits allow. A receive that is at its own limit lets the next one go ahead. */
+    /** Asks for chunks as far as the limits allow. A receive that is at its own limit lets the next one go ahead. */
     @Override
-    public int resume() {
-        int granted = 0;
-        while (openGrants < MAX_CHUNKS_PER_PEER && !ungranted.isEmpty()) {
-            Receive receive = ungranted.element();
-            Inbound chunk = spareInbound.isEmpty() ? new Inbound(receive) : spareInbound.pop();
-            if (!chunk.tryGrant(receive)) {
-                spareInbound.push(chunk);
+    protected int resume() {
+        int requested = 0;
+        while (openInbound < MAX_CHUNKS_PER_PEER && !requesting.isEmpty()) {
+            if (!requesting.element().tryRequestChunk()) {
                 peer.retryLater();
                 break;
             }
-            granted++;
-            if (receive.position == receive.transferLength || receive.openParts == MAX_CHUNKS_PER_RECEIVE) {
-                ungranted.remove();
-            }
+            requested++;
         }
-        return granted;
-    }
-
-    private boolean isWorthwhile(Receive receive) {
-        boolean copyable =
-                receive.memory().isCopyable() && !RndvDescriptor.has(receive.exposure, RndvDescriptor.UNCOPYABLE);
-        return copyable ? !fitsFrame(receive.transferLength) : receive.transferLength > 0;
+        return requested;
     }
 
     private boolean fitsFrame(long length) {
-        return length <= channel.maxFrameLength() - FrameLayout.FRAGMENT_HEADER;
+        return length <= channel.maxFrameLength() - PipelineRndv.FRAGMENT_HEADER;
     }
 
-    private TransferMethod pathOf(Operation operation) {
-        Registration registration = operation.registration;
+    private TransferMethod methodOf(Operation operation, @Nullable Registration registration) {
         if (registration == null) {
             return TransferMethod.STAGED;
         }
-        return channel.registrar().usesIpc(operation.memory().location())
-                ? TransferMethod.IPC
-                : TransferMethod.of(registration.route());
+        if (channel.registrar().usesIpc(operation.memory().location())) {
+            return TransferMethod.IPC;
+        }
+        return switch (registration.route()) {
+            case HOST -> TransferMethod.REGISTERED;
+            case DMABUF -> TransferMethod.DMABUF;
+            case ADDRESS -> TransferMethod.ADDRESS;
+            case STAGED -> TransferMethod.STAGED;
+        };
     }
 
-    private final class Inbound extends TaggedTransfer {
-        private Receive receive;
+    private final class Sender extends RegisteredTransfer<Send, SenderState> {
+        private int openChunks;
+
+        void onCts(long length, long tag) {
+            Send send = operation();
+            long longest = registration != null || send.hasFault() ? remaining() : Math.min(remaining(), STAGING_BYTES);
+            ProtocolException.checkRange("the length of a chunk", length, 1, longest);
+            if (state() == SenderState.AWAITING_CTS) {
+                move(SenderState.AWAITING_CTS, SenderState.SENDING);
+                send.setMethod(methodOf(send, registration));
+            }
+            OutboundChunk chunk = spareOutbound.isEmpty() ? new OutboundChunk(this) : spareOutbound.pop();
+            long at = position;
+            long address = registration == null ? 0 : registeredAddress();
+            position += length;
+            openChunks++;
+            chunk.start(this, at, address, length, tag);
+        }
+
+        void onChunkSent() {
+            if (--openChunks == 0 && remaining() == 0) {
+                table.finish(operation());
+            }
+        }
+
+        @Override
+        protected boolean canGiveWay() {
+            return state() == SenderState.AWAITING_CTS;
+        }
+
+        @Override
+        protected void onEnded() {
+            spareSenders.push(this);
+        }
+    }
+
+    private final class Receiver extends RegisteredTransfer<Receive, ReceiverState> {
+        long descriptor;
+        private int openChunks;
+
+        boolean tryRequestChunk() {
+            boolean unstaged = registration != null && (descriptor & REGISTERED) != 0;
+            long limit = unstaged ? Math.min(channel.maxTransferLength(), MAX_CHUNK) : STAGING_BYTES;
+            long length = Math.min(limit, remaining());
+            InboundChunk chunk = spareInbound.isEmpty() ? new InboundChunk(this) : spareInbound.pop();
+            if (!chunk.tryPost(this, position, length)) {
+                spareInbound.push(chunk);
+                return false;
+            }
+            position += length;
+            openInbound++;
+            if (++openChunks == MAX_CHUNKS_PER_RECEIVE || remaining() == 0) {
+                move(ReceiverState.REQUESTING, remaining() == 0 ? ReceiverState.DRAINING : ReceiverState.AT_LIMIT);
+                requesting.remove();
+            }
+            return true;
+        }
+
+        void onChunkStored() {
+            openInbound--;
+            openChunks--;
+            if (state() == ReceiverState.AT_LIMIT) {
+                move(ReceiverState.AT_LIMIT, ReceiverState.REQUESTING);
+                requesting.addFirst(this);
+            } else if (state() == ReceiverState.DRAINING && openChunks == 0) {
+                confinedSenders -= (descriptor & CONFINED) != 0 ? 1 : 0;
+                table.finish(operation());
+            }
+            resume();
+        }
+
+        @Override
+        protected void onEnded() {
+            spareReceivers.push(this);
+        }
+    }
+
+    private final class InboundChunk extends TaggedTransfer {
+        private Receiver receiver;
         private long at;
         private long length;
 
-        Inbound(Receive receive) {
+        InboundChunk(Receiver receiver) {
             super(channel);
-            this.receive = receive;
+            this.receiver = receiver;
         }
 
-        boolean tryGrant(Receive next) {
-            receive = next;
-            at = next.position;
-            Registration registration = next.registration;
-            boolean unstaged = registration != null && RndvDescriptor.has(next.exposure, RndvDescriptor.REGISTERED);
-            long limit = unstaged ? Math.min(channel.maxTransferLength(), MAX_CHUNK) : STAGING_BYTES;
-            length = Math.min(limit, next.transferLength - at);
+        boolean tryPost(Receiver owner, long offset, long count) {
+            receiver = owner;
+            at = offset;
+            length = count;
+            Receive receive = owner.operation();
+            Registration registration = owner.registration;
             if (registration != null) {
                 use(registration);
             }
-            if (!tryReceive(registration != null ? next.registeredAddressAt(at) : staging(next.memory()), length)) {
+            if (!tryReceive(registration != null ? owner.registeredAddress() : staging(receive.memory()), count)) {
                 return false;
             }
-            next.position += length;
-            next.openParts++;
-            openGrants++;
-            peer.reply(FrameLayout.GRANT, next, next.transferLength, length, tag());
+            table.reply(CTS, receive, receive.transferLength(), count, tag());
             return true;
         }
 
         @Override
         protected void onReceivedOrSent(long received) {
+            Receive receive = receiver.operation();
             if (received != length) {
                 receive.fault(CompletionStatus.TRANSFER_FAILED);
-            } else if (receive.registration == null) {
+            } else if (receiver.registration == null && receive.isOnDevice()) {
+                peer.deviceCopies().start(receive, at, staging(receive.memory()), length, this::onStored);
+                return;
+            } else if (receiver.registration == null) {
                 receive.land(staging(receive.memory()), at, length);
             }
+            onStored();
+        }
+
+        private void onStored() {
             releaseBuffers();
-            openGrants--;
-            boolean wasAtLimit = receive.openParts-- == MAX_CHUNKS_PER_RECEIVE;
-            if (receive.position < receive.transferLength) {
-                if (wasAtLimit) {
-                    ungranted.addFirst(receive);
-                }
-            } else if (receive.openParts == 0) {
-                confinedSenders -= RndvDescriptor.has(receive.exposure, RndvDescriptor.CONFINED) ? 1 : 0;
-                peer.finish(receive);
-            }
             spareInbound.push(this);
-            resume();
+            if (peer.isConnected()) {
+                receiver.onChunkStored();
+            }
         }
     }
 
-    private final class Outbound extends TaggedTransfer {
-        private Send send;
+    private final class OutboundChunk extends TaggedTransfer {
+        private Sender sender;
         private long at;
+        private long address;
         private long length;
-        private long grantedTag;
+        private long peersTag;
 
-        Outbound(Send send) {
+        OutboundChunk(Sender sender) {
             super(channel);
-            this.send = send;
+            this.sender = sender;
         }
 
-        void assign(Send next, long count, long tag) {
-            send = next;
-            at = next.position;
+        /** Takes the chunk's address only if the buffer is registered. */
+        void start(Sender owner, long offset, long registeredAddress, long count, long tag) {
+            sender = owner;
+            at = offset;
             length = count;
-            grantedTag = tag;
-            next.position += count;
-            next.openParts++;
-        }
-
-        void start() {
-            Registration registration = send.registration;
-            if (registration != null) {
-                use(registration);
-                send(send.registeredAddressAt(at), length, grantedTag);
-            } else if (send.canTouchMemory()) {
-                long staging = staging(send.memory());
-                send.read(at, staging, length);
-                send(staging, send.hasFault() ? 0 : length, grantedTag);
+            peersTag = tag;
+            if (owner.registration == null) {
+                stage();
             } else {
-                agenda.leaveToOwner(send, this::start);
+                use(owner.registration);
+                send(registeredAddress, count, tag);
             }
         }
 
         @Override
         protected void onReceivedOrSent(long ignored) {
             releaseBuffers();
-            if (--send.openParts == 0 && send.position == send.transferLength) {
-                peer.finish(send);
-            }
             spareOutbound.push(this);
+            sender.onChunkSent();
+        }
+
+        private void stage() {
+            Send send = sender.operation();
+            if (!send.canTouchMemory()) {
+                send.leaveToOwner(peer.pendingWork(), this::stage);
+                return;
+            }
+            address = staging(send.memory());
+            if (send.isOnDevice()) {
+                peer.deviceCopies().start(send, at, address, length, this::sendStaged);
+            } else {
+                send.read(at, address, length);
+                sendStaged();
+            }
+        }
+
+        private void sendStaged() {
+            if (peer.isConnected()) {
+                send(address, sender.operation().hasFault() ? 0 : length, peersTag);
+            } else {
+                releaseBuffers();
+            }
         }
     }
 }

@@ -5,4 +5,9 @@ package io.jmpi.mtl.progress;
 public interface Awaitable {
     /** Called between polls, with the engine's lock held, so it may call the engine but must not wait. */
     boolean isDone();
+
+    /** Asks for a thread to be unparked when this is done, and returns false if it must keep polling instead. */
+    default boolean tryUnparkWhenDone(Thread thread) {
+        return false;
+    }
 }

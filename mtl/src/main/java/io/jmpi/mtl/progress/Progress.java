@@ -2,9 +2,7 @@ package io.jmpi.mtl.progress;
 
 import io.jmpi.btl.Btl;
 import io.jmpi.btl.Doorbell;
-import io.jmpi.mtl.EngineConfig;
-import io.jmpi.mtl.Operation;
-import io.jmpi.mtl.PendingWork;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -20,7 +18,7 @@ public final class Progress {
     private static final int POLLS_PER_SPIN = 128;
     private static final long YIELD_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
     private static final long VIRTUAL_YIELD_NANOS = TimeUnit.MICROSECONDS.toNanos(50);
-    private static final long SWAMPED_YIELD_NANOS = TimeUnit.MICROSECONDS.toNanos(200);
+    private static final long OVERSUBSCRIBED_YIELD_NANOS = TimeUnit.MICROSECONDS.toNanos(200);
     private static final long BRIEF_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
     private static final long LONG_IDLE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
     private static final int WORK_PER_SPIN = 4;
@@ -28,32 +26,39 @@ public final class Progress {
     private static final int BUSY_TIME_PER_PAUSE = 4;
 
     /** The longest sleep of a thread that nobody will wake. */
-    private static final long BLIND_SLEEP_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+    private static final long UNWAKEABLE_SLEEP_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
     private static final Btl[] NO_BTLS = {};
-    private static final ProgressCallback[] NO_SERVICES = {};
+    private static final ProgressCallback[] NO_CALLBACKS = {};
 
     private final EngineLock lock;
-    private final PendingWork agenda;
+    private final PendingWork pendingWork;
     private final long spinNanos;
     private final boolean sleepsEarly;
     private final Consumer<Throwable> onCrash;
-    private final ParkedWaiters blindSleepers = new ParkedWaiters();
-    private final YieldPolicy coreSharing;
+    private final ParkedWaiters parkedWaiters = new ParkedWaiters();
+    private final YieldPolicy yieldPolicy;
+    private final List<ProgressCallback> callbacks = new ArrayList<>();
+    private boolean polling = true;
     private Btl[] btls;
     private @Nullable Doorbell doorbell;
-    private volatile ProgressCallback[] services = NO_SERVICES;
+    private volatile ProgressCallback[] polled = NO_CALLBACKS;
     private long pollCount;
 
     public Progress(
-            EngineLock lock, List<Btl> btls, PendingWork agenda, EngineConfig config, Consumer<Throwable> onCrash) {
+            EngineLock lock,
+            List<Btl> btls,
+            PendingWork pendingWork,
+            long spinNanos,
+            boolean heavilyOversubscribed,
+            Consumer<Throwable> onCrash) {
         this.lock = lock;
         this.btls = btls.toArray(new Btl[0]);
-        this.agenda = agenda;
-        this.spinNanos = config.spinNanos();
-        this.sleepsEarly = config.swamped() && btls.stream().allMatch(Btl::sendersWakeSleepers);
+        this.pendingWork = pendingWork;
+        this.spinNanos = spinNanos;
+        this.sleepsEarly = heavilyOversubscribed && btls.stream().allMatch(Btl::sendersWakeSleepers);
         this.onCrash = onCrash;
-        this.coreSharing = new YieldPolicy(spinNanos);
+        this.yieldPolicy = new YieldPolicy(spinNanos);
         for (Btl btl : btls) {
             doorbell = doorbell == null ? btl.doorbell() : doorbell;
         }
@@ -67,9 +72,9 @@ public final class Progress {
             for (Btl btl : btls) {
                 work += btl.poll();
             }
-            work += agenda.run();
-            for (ProgressCallback service : services) {
-                work += service.poll();
+            work += pendingWork.run();
+            for (ProgressCallback callback : polled) {
+                work += callback.poll();
             }
             return work;
         } catch (RuntimeException | Error e) {
@@ -99,13 +104,24 @@ public final class Progress {
     }
 
     /** Needs the lock. */
-    public void setServices(List<ProgressCallback> attached) {
-        services = attached.toArray(new ProgressCallback[0]);
+    public void attach(ProgressCallback callback) {
+        callbacks.add(callback);
+        polled = polling ? callbacks.toArray(NO_CALLBACKS) : NO_CALLBACKS;
     }
 
-    boolean hasServiceInDemand() {
-        for (ProgressCallback service : services) {
-            if (service.isInDemand()) {
+    /** The attached callbacks. Needs the lock. */
+    public List<ProgressCallback> callbacks() {
+        return callbacks;
+    }
+
+    /** Whether {@link #stopPolling} has yet to be called. Needs the lock. */
+    public boolean isPolling() {
+        return polling;
+    }
+
+    public boolean hasCallbackInDemand() {
+        for (ProgressCallback callback : polled) {
+            if (callback.isInDemand()) {
                 return true;
             }
         }
@@ -113,12 +129,12 @@ public final class Progress {
     }
 
     /** Read without the lock, and only to see whether it has changed. */
-    long pollCount() {
+    public long pollCount() {
         return pollCount;
     }
 
     /** Polls briefly while there is work and no other thread wants to, and returns whether there was any. */
-    boolean pollBriefly() {
+    public boolean pollBriefly() {
         if (!lock.tryLock()) {
             return false;
         }
@@ -143,9 +159,10 @@ public final class Progress {
 
     /** Makes polls do nothing from now on. Allocates nothing, and needs the lock. */
     public void stopPolling() {
+        polling = false;
         btls = NO_BTLS;
-        services = NO_SERVICES;
-        agenda.clear();
+        polled = NO_CALLBACKS;
+        pendingWork.clear();
         wakeSleepers();
         doorbell = null;
     }
@@ -165,7 +182,7 @@ public final class Progress {
         try {
             return backOff(awaited, timeoutNanos, idleNanos);
         } finally {
-            blindSleepers.leave();
+            parkedWaiters.leave();
         }
     }
 
@@ -183,12 +200,12 @@ public final class Progress {
             if (idle < spinNanos && !thread.isVirtual() && !lock.isContended()) {
                 work = spin(awaited, POLLS_PER_SPIN);
             } else if (sleepsEarly
-                    && (idle > SWAMPED_YIELD_NANOS || coreSharing.hasBusyNeighbour(now))
+                    && (idle > OVERSUBSCRIBED_YIELD_NANOS || yieldPolicy.hasBusyNeighbour(now))
                     && !thread.isVirtual()
-                    && !agenda.hasStalledPeers()) {
+                    && !pendingWork.hasStalledTasks()) {
                 work = sleep(awaited, LONG_IDLE_NANOS / IDLE_TIME_PER_SLEEP, timeoutNanos - (now - start));
             } else if (idle < yieldNanos) {
-                coreSharing.yieldCore(now);
+                yieldPolicy.yieldCore(now);
                 work = spin(awaited, 1);
             } else {
                 work = sleep(awaited, idle / IDLE_TIME_PER_SLEEP, timeoutNanos - (now - start));
@@ -236,46 +253,48 @@ public final class Progress {
 
     /** Polls once and sleeps if that found nothing. Returns what {@link #spin} does. */
     private int sleep(Awaitable awaited, long wantedNanos, long limitNanos) {
-        Doorbell bell;
+        Doorbell armed;
         int token;
         long nanos;
         lock.lock();
         try {
             // A futex would hold on to a virtual thread's carrier.
-            bell = Thread.currentThread().isVirtual() ? null : doorbell;
-            token = bell == null ? 0 : bell.arm();
+            armed = Thread.currentThread().isVirtual() ? null : doorbell;
+            token = armed == null ? 0 : armed.arm();
             int work = spin(awaited, 1);
             if (work != 0) {
                 return work;
             }
-            if (bell != null) {
+            if (armed != null) {
                 for (Btl btl : btls) {
                     btl.beforeSleep();
                 }
             }
-            boolean relieved = bell == null && awaited instanceof Operation op && blindSleepers.relieve(op);
-            nanos = Math.min(limitNanos, relieved ? limitNanos : longestSleep(bell != null, wantedNanos));
+            boolean parks = armed == null && parkedWaiters.mayPark(awaited);
+            nanos = Math.min(limitNanos, parks ? limitNanos : longestSleep(armed != null, wantedNanos));
         } finally {
             lock.unlock();
         }
         if (nanos == 0 && !Thread.currentThread().isVirtual()) {
             Thread.yield();
-        } else if (bell == null) {
+        } else if (armed == null) {
             // Virtual threads that only ever yield can keep another of them queued for good.
             LockSupport.parkNanos(Math.max(1, nanos));
         } else {
-            bell.sleep(token, nanos);
+            armed.sleep(token, nanos);
         }
         return 0;
     }
 
     private long longestSleep(boolean wakeable, long wantedNanos) {
-        long nanos = wakeable && !agenda.hasStalledPeers() ? wantedNanos : Math.min(wantedNanos, BLIND_SLEEP_NANOS);
+        long nanos = wakeable && !pendingWork.hasStalledTasks()
+                ? wantedNanos
+                : Math.min(wantedNanos, UNWAKEABLE_SLEEP_NANOS);
         for (Btl btl : btls) {
             nanos = Math.min(nanos, btl.longestSleepNanos());
         }
-        for (ProgressCallback service : services) {
-            nanos = Math.min(nanos, service.longestSleepNanos());
+        for (ProgressCallback callback : polled) {
+            nanos = Math.min(nanos, callback.longestSleepNanos());
         }
         return nanos;
     }

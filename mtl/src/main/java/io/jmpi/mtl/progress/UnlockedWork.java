@@ -13,6 +13,7 @@ public final class UnlockedWork implements Runnable {
     private final Progress progress;
     private final List<Task> tasks = new ArrayList<>();
     private boolean cutOff;
+    private boolean abandoned;
 
     private static final class Task {
         final Thread thread = Thread.currentThread();
@@ -43,22 +44,19 @@ public final class UnlockedWork implements Runnable {
         return tasks.isEmpty();
     }
 
-    /**
-     * Lets no further work begin, and returns whether none is running. Needs the lock, and allocates nothing.
-     *
-     * @param waiter a thread that waits for the engine to stop, and so cannot be waited for
-     */
-    public boolean tryCutOff(@Nullable Thread waiter) {
+    /** Lets no further work begin, and returns whether no other thread is doing any. Needs the lock. */
+    public boolean tryCutOff() {
         cutOff = true;
         boolean idle = true;
-        for (int i = 0; i < tasks.size(); i++) {
-            Task task = tasks.get(i);
-            if (task.thread.equals(waiter) || task.thread.equals(Thread.currentThread())) {
-                task.running = false;
-            }
-            idle &= !task.running;
+        for (int i = 0; i < tasks.size() && !abandoned; i++) {
+            idle &= !tasks.get(i).running || tasks.get(i).thread.equals(Thread.currentThread());
         }
         return idle;
+    }
+
+    /** Stops waiting for the work that is under way, which may itself be waiting for the engine. Needs the lock. */
+    public void abandon() {
+        abandoned = true;
     }
 
     /** Does the calling thread's tasks, and those that they lead to. The caller does not hold the lock. */

@@ -7,7 +7,7 @@ import java.lang.foreign.Arena;
 /**
  * Native memory for {@link UnexpectedHeader} messages. The first megabyte is cut from slabs and reused through a free
  * list for each size class, which is quick. A block on such a list can never serve another class, so all further blocks
- * come from the {@link NativeHeap}, and the memory in use stays near what is held, whatever the sizes are.
+ * come from the {@link NativeHeap}, and the memory in use stays near what is stored, whatever the sizes are.
  */
 public final class BlockPool {
     private static final int SLAB_BYTES = 256 << 10;

@@ -1,7 +1,10 @@
 package io.jmpi.mtl.unexpected;
 
-/** Hashes what a message is matched by. */
+/** What a message is matched by: its context, source and tag. */
 public final class MatchKey {
+    public static final int ANY_SOURCE = -1;
+    public static final int ANY_TAG = -1;
+
     private static final long GOLDEN_RATIO = 0x9E37_79B9_7F4A_7C15L;
 
     private MatchKey() {}

@@ -28,18 +28,18 @@ final class SenderQueues {
         Queue next;
     }
 
-    void add(long held) {
-        Queue queue = find(UnexpectedHeader.context(held), UnexpectedHeader.source(held));
+    void add(long message) {
+        Queue queue = find(UnexpectedHeader.context(message), UnexpectedHeader.source(message));
         if (queue == null) {
-            queue = open(UnexpectedHeader.context(held), UnexpectedHeader.source(held));
+            queue = open(UnexpectedHeader.context(message), UnexpectedHeader.source(message));
         }
-        join(queue, queue.newest, held);
-        join(queue, held, UnexpectedHeader.NONE);
+        join(queue, queue.newest, message);
+        join(queue, message, UnexpectedHeader.NONE);
     }
 
-    void remove(long held) {
-        Queue queue = Objects.requireNonNull(find(UnexpectedHeader.context(held), UnexpectedHeader.source(held)));
-        join(queue, NativeMemory.getLong(held + UnexpectedHeader.OLDER), UnexpectedHeader.newer(held));
+    void remove(long message) {
+        Queue queue = Objects.requireNonNull(find(UnexpectedHeader.context(message), UnexpectedHeader.source(message)));
+        join(queue, NativeMemory.getLong(message + UnexpectedHeader.OLDER), UnexpectedHeader.newer(message));
         if (queue.oldest == UnexpectedHeader.NONE) {
             close(queue);
         }

@@ -1,7 +1,5 @@
 package io.jmpi.mtl.unexpected;
 
-import io.jmpi.mtl.FrameLayout;
-import io.jmpi.mtl.Operation;
 import io.jmpi.sys.NativeMemory;
 
 /**
@@ -11,13 +9,16 @@ import io.jmpi.sys.NativeMemory;
  * <pre>
  * 0   older    8   newer    in the queue of its sender and context
  * 16  next     in its hash bucket
- * 24  context  32  note     40  length
- * 48  source   52  tag      56  arrival   60  the sender's handle, if it is an offer
- * 64  an offer's exposure, or an eager message's payload
+ * 24  context  32  header data  40  length
+ * 48  source   52  tag      56  arrival   60  the sender's id, if it is an RTS
+ * 64  an RTS's descriptor, or an eager message's payload
  * </pre>
  */
 public final class UnexpectedHeader {
     public static final long NONE = 0;
+
+    /** What an eager message has in place of its sender's id. */
+    public static final int EAGER = -1;
 
     static final int OLDER = 0;
     static final int NEWER = 8;
@@ -25,11 +26,11 @@ public final class UnexpectedHeader {
     static final int ARRIVAL = 56;
 
     private static final int CONTEXT = 24;
-    private static final int NOTE = 32;
+    private static final int HEADER_DATA = 32;
     private static final int LENGTH = 40;
     private static final int SOURCE = 48;
     private static final int TAG = 52;
-    private static final int HANDLE = 60;
+    private static final int SENDERS_ID = 60;
     private static final int BODY = 64;
 
     private UnexpectedHeader() {}
@@ -38,57 +39,57 @@ public final class UnexpectedHeader {
         return BODY + (int) payloadLength;
     }
 
-    public static int sizeOfOffer() {
+    public static int sizeOfRts() {
         return BODY + Long.BYTES;
     }
 
-    public static int size(long held) {
-        return isEager(held) ? sizeOfEager(length(held)) : sizeOfOffer();
+    public static int size(long message) {
+        return isEager(message) ? sizeOfEager(length(message)) : sizeOfRts();
     }
 
-    /** Copies the envelope at the start of {@code frame}. */
-    public static void putEnvelope(long held, int source, long frame, long length, int handle) {
-        NativeMemory.putLong(held + CONTEXT, FrameLayout.context(frame));
-        NativeMemory.putLong(held + NOTE, FrameLayout.note(frame));
-        NativeMemory.putLong(held + LENGTH, length);
-        NativeMemory.putInt(held + SOURCE, source);
-        NativeMemory.putInt(held + TAG, FrameLayout.tag(frame));
-        NativeMemory.putInt(held + HANDLE, handle);
+    public static void putEnvelope(
+            long message, long context, int source, int tag, long headerData, long length, int sendersId) {
+        NativeMemory.putLong(message + CONTEXT, context);
+        NativeMemory.putLong(message + HEADER_DATA, headerData);
+        NativeMemory.putLong(message + LENGTH, length);
+        NativeMemory.putInt(message + SOURCE, source);
+        NativeMemory.putInt(message + TAG, tag);
+        NativeMemory.putInt(message + SENDERS_ID, sendersId);
     }
 
-    static long newer(long held) {
-        return NativeMemory.getLong(held + NEWER);
+    static long newer(long message) {
+        return NativeMemory.getLong(message + NEWER);
     }
 
-    public static long context(long held) {
-        return NativeMemory.getLong(held + CONTEXT);
+    public static long context(long message) {
+        return NativeMemory.getLong(message + CONTEXT);
     }
 
-    public static long note(long held) {
-        return NativeMemory.getLong(held + NOTE);
+    public static long headerData(long message) {
+        return NativeMemory.getLong(message + HEADER_DATA);
     }
 
-    public static long length(long held) {
-        return NativeMemory.getLong(held + LENGTH);
+    public static long length(long message) {
+        return NativeMemory.getLong(message + LENGTH);
     }
 
-    public static int source(long held) {
-        return NativeMemory.getInt(held + SOURCE);
+    public static int source(long message) {
+        return NativeMemory.getInt(message + SOURCE);
     }
 
-    public static int tag(long held) {
-        return NativeMemory.getInt(held + TAG);
+    public static int tag(long message) {
+        return NativeMemory.getInt(message + TAG);
     }
 
-    public static int handle(long held) {
-        return NativeMemory.getInt(held + HANDLE);
+    public static int sendersId(long message) {
+        return NativeMemory.getInt(message + SENDERS_ID);
     }
 
-    public static boolean isEager(long held) {
-        return handle(held) == Operation.NO_HANDLE;
+    public static boolean isEager(long message) {
+        return sendersId(message) == EAGER;
     }
 
-    public static long body(long held) {
-        return held + BODY;
+    public static long body(long message) {
+        return message + BODY;
     }
 }

@@ -1,6 +1,5 @@
 package io.jmpi.mtl.unexpected;
 
-import io.jmpi.mtl.Engine;
 import io.jmpi.sys.NativeMemory;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -26,19 +25,19 @@ public final class UnexpectedMessages {
     /** Only makes receives from any source fair, which MPI does not require, so it may wrap. */
     private int arrivals;
 
-    public void add(long held) {
+    public void add(long message) {
         if (size / MAX_LOAD == buckets.length) {
             grow();
         }
-        int source = UnexpectedHeader.source(held);
+        int source = UnexpectedHeader.source(message);
         if (source >= countBySource.length) {
             countBySource = Arrays.copyOf(countBySource, 2 * source + 1);
         }
-        NativeMemory.putInt(held + UnexpectedHeader.ARRIVAL, arrivals++);
-        queues.add(held);
+        NativeMemory.putInt(message + UnexpectedHeader.ARRIVAL, arrivals++);
+        queues.add(message);
         countBySource[source]++;
         sources.set(source);
-        appendToBucket(held);
+        appendToBucket(message);
         size++;
     }
 
@@ -47,26 +46,26 @@ public final class UnexpectedMessages {
         if (size == 0) {
             return UnexpectedHeader.NONE;
         }
-        if (source != Engine.ANY_SOURCE) {
+        if (source != MatchKey.ANY_SOURCE) {
             return sources.get(source) ? findFrom(context, source, tag) : UnexpectedHeader.NONE;
         }
         long oldest = UnexpectedHeader.NONE;
         for (int sender = sources.nextSetBit(0); sender >= 0; sender = sources.nextSetBit(sender + 1)) {
-            long held = findFrom(context, sender, tag);
-            if (held != UnexpectedHeader.NONE
-                    && (oldest == UnexpectedHeader.NONE || arrival(held) - arrival(oldest) < 0)) {
-                oldest = held;
+            long message = findFrom(context, sender, tag);
+            if (message != UnexpectedHeader.NONE
+                    && (oldest == UnexpectedHeader.NONE || arrival(message) - arrival(oldest) < 0)) {
+                oldest = message;
             }
         }
         return oldest;
     }
 
-    /** The offer that its sender knows by {@code handle}, or {@link UnexpectedHeader#NONE}. */
-    public long findOffer(long context, int source, int tag, int handle) {
+    /** The RTS that its sender knows by {@code sendersId}, or {@link UnexpectedHeader#NONE}. */
+    public long findRts(long context, int source, int tag, int sendersId) {
         long newest = buckets[MatchKey.bucket(context, source, tag, buckets.length)];
-        for (long held = oldestIn(newest); held != UnexpectedHeader.NONE; held = after(held, newest)) {
-            if (UnexpectedHeader.source(held) == source && UnexpectedHeader.handle(held) == handle) {
-                return held;
+        for (long message = oldestIn(newest); message != UnexpectedHeader.NONE; message = after(message, newest)) {
+            if (UnexpectedHeader.source(message) == source && UnexpectedHeader.sendersId(message) == sendersId) {
+                return message;
             }
         }
         return UnexpectedHeader.NONE;
@@ -86,63 +85,63 @@ public final class UnexpectedMessages {
         }
     }
 
-    public void remove(long held) {
-        int source = UnexpectedHeader.source(held);
-        queues.remove(held);
+    public void remove(long message) {
+        int source = UnexpectedHeader.source(message);
+        queues.remove(message);
         if (--countBySource[source] == 0) {
             sources.clear(source);
         }
-        removeFromBucket(held);
+        removeFromBucket(message);
         if (--size == 0 && buckets.length > INITIAL_BUCKETS * INITIAL_BUCKETS) {
             buckets = new long[INITIAL_BUCKETS];
         }
     }
 
     private long findFrom(long context, int source, int tag) {
-        if (tag == Engine.ANY_TAG) {
+        if (tag == MatchKey.ANY_TAG) {
             return queues.oldest(context, source);
         }
         long newest = buckets[MatchKey.bucket(context, source, tag, buckets.length)];
-        for (long held = oldestIn(newest); held != UnexpectedHeader.NONE; held = after(held, newest)) {
-            if (UnexpectedHeader.tag(held) == tag
-                    && UnexpectedHeader.source(held) == source
-                    && UnexpectedHeader.context(held) == context) {
-                return held;
+        for (long message = oldestIn(newest); message != UnexpectedHeader.NONE; message = after(message, newest)) {
+            if (UnexpectedHeader.tag(message) == tag
+                    && UnexpectedHeader.source(message) == source
+                    && UnexpectedHeader.context(message) == context) {
+                return message;
             }
         }
         return UnexpectedHeader.NONE;
     }
 
     private static void visit(long oldest, int most, LongConsumer visitor) {
-        long held = oldest;
-        for (int seen = 0; held != UnexpectedHeader.NONE && seen < most; seen++) {
-            long newer = UnexpectedHeader.newer(held);
-            visitor.accept(held);
-            held = newer;
+        long message = oldest;
+        for (int seen = 0; message != UnexpectedHeader.NONE && seen < most; seen++) {
+            long newer = UnexpectedHeader.newer(message);
+            visitor.accept(message);
+            message = newer;
         }
     }
 
-    private void appendToBucket(long held) {
-        int bucket = bucketOf(held);
+    private void appendToBucket(long message) {
+        int bucket = bucketOf(message);
         long newest = buckets[bucket];
         if (newest == UnexpectedHeader.NONE) {
-            link(held, held);
+            link(message, message);
         } else {
-            link(held, next(newest));
-            link(newest, held);
+            link(message, next(newest));
+            link(newest, message);
         }
-        buckets[bucket] = held;
+        buckets[bucket] = message;
     }
 
-    private void removeFromBucket(long held) {
-        int bucket = bucketOf(held);
+    private void removeFromBucket(long message) {
+        int bucket = bucketOf(message);
         long previous = buckets[bucket];
-        while (next(previous) != held) {
+        while (next(previous) != message) {
             previous = next(previous);
         }
-        link(previous, next(held));
-        if (buckets[bucket] == held) {
-            buckets[bucket] = previous == held ? UnexpectedHeader.NONE : previous;
+        link(previous, next(message));
+        if (buckets[bucket] == message) {
+            buckets[bucket] = previous == message ? UnexpectedHeader.NONE : previous;
         }
     }
 
@@ -151,11 +150,11 @@ public final class UnexpectedMessages {
         forOldest(Integer.MAX_VALUE, this::appendToBucket);
     }
 
-    private int bucketOf(long held) {
+    private int bucketOf(long message) {
         return MatchKey.bucket(
-                UnexpectedHeader.context(held),
-                UnexpectedHeader.source(held),
-                UnexpectedHeader.tag(held),
+                UnexpectedHeader.context(message),
+                UnexpectedHeader.source(message),
+                UnexpectedHeader.tag(message),
                 buckets.length);
     }
 
@@ -163,19 +162,19 @@ public final class UnexpectedMessages {
         return newest == UnexpectedHeader.NONE ? UnexpectedHeader.NONE : next(newest);
     }
 
-    private static long after(long held, long newest) {
-        return held == newest ? UnexpectedHeader.NONE : next(held);
+    private static long after(long message, long newest) {
+        return message == newest ? UnexpectedHeader.NONE : next(message);
     }
 
-    private static long next(long held) {
-        return NativeMemory.getLong(held + UnexpectedHeader.NEXT_IN_BUCKET);
+    private static long next(long message) {
+        return NativeMemory.getLong(message + UnexpectedHeader.NEXT_IN_BUCKET);
     }
 
-    private static void link(long held, long next) {
-        NativeMemory.putLong(held + UnexpectedHeader.NEXT_IN_BUCKET, next);
+    private static void link(long message, long next) {
+        NativeMemory.putLong(message + UnexpectedHeader.NEXT_IN_BUCKET, next);
     }
 
-    private static int arrival(long held) {
-        return NativeMemory.getInt(held + UnexpectedHeader.ARRIVAL);
+    private static int arrival(long message) {
+        return NativeMemory.getInt(message + UnexpectedHeader.ARRIVAL);
     }
 }

@@ -1,6 +1,7 @@
 package io.jmpi.runtime.datatype;
 
 import io.jmpi.accelerator.DeviceEvent;
+import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.btl.memory.Memory;
 
 /**
@@ -38,6 +39,11 @@ public record PackedView(Memory whole, long origin, Layout layout) implements Me
     @Override
     public DeviceEvent startCopyFrom(long from, long offset, long length) {
         return new RunCopier(false).start(offset, from, length);
+    }
+
+    @Override
+    public MemoryLocation location() {
+        return whole.location();
     }
 
     @Override

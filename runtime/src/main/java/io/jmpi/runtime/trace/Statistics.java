@@ -1,5 +1,6 @@
 package io.jmpi.runtime.trace;
 
+import io.jmpi.btl.ofi.OfiBtl;
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.PeerCounters;
 import io.jmpi.mtl.TransferMethod;
@@ -51,7 +52,10 @@ final class Statistics {
                         engine.dump().trafficTo(peer),
                         lines);
             }
-            List<Registrar> registrars = engine.dump().registrars();
+            List<Registrar> registrars = engine.dump().transports().stream()
+                    .filter(OfiBtl.class::isInstance)
+                    .map(btl -> ((OfiBtl) btl).registrar())
+                    .toList();
             lines.add(String.format(
                     Locale.ROOT,
                     "  registration cache: %,d hits, %,d misses",

@@ -1,9 +1,8 @@
 package io.jmpi.runtime.wireup;
 
-import io.jmpi.btl.memory.SharedHeap;
 import io.jmpi.btl.sm.SmConfig;
 import io.jmpi.mtl.EngineConfig;
-import io.jmpi.ofi.Endpoint;
+import io.jmpi.mtl.RendezvousProtocol;
 import io.jmpi.ofi.provider.CacheBounds;
 import io.jmpi.runtime.coll.plan.PlanConfig;
 import io.jmpi.runtime.settings.Setting;
@@ -12,8 +11,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /** Turns settings into the lower layers' configuration, and picks the values that were left to jmpi. */
 public record ConfigFactory(Settings settings, int jobSize) {
@@ -73,16 +70,15 @@ public record ConfigFactory(Settings settings, int jobSize) {
                 (int) entries, settings.get(Setting.OFI_CACHE_SIZE).orElse(CacheBounds.DEFAULT.bytes()));
     }
 
-    EngineConfig engine(SharedHeap heap, boolean crowded, boolean swamped, @Nullable Supplier<Endpoint> ipc) {
+    EngineConfig engine(List<RendezvousProtocol.Factory> protocols, boolean oversubscribed, boolean heavily) {
 
-        long spinMicros = settings.get(Setting.SPIN_MICROS).orElse(crowded ? 0L : 50L);
+        long spinMicros = settings.get(Setting.SPIN_MICROS).orElse(oversubscribed ? 0L : 50L);
         long eagerLimit = settings.get(Setting.EAGER_LIMIT).orElse(32 * KIB);
         return new EngineConfig(
-                heap,
+                protocols,
                 (int) eagerLimit,
                 creditPerPeer(),
                 TimeUnit.MICROSECONDS.toNanos(spinMicros),
-                spinMicros == 0 && swamped,
-                ipc);
+                spinMicros == 0 && heavily);
     }
 }

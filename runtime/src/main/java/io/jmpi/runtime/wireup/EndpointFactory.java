@@ -7,7 +7,7 @@ import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
 
 /**
- * Opens a rank's endpoints of libfabric, all on one card.
+ * Opens a rank's endpoints of libfabric, all on one NIC.
  *
  * @param config for messages
  */

@@ -8,7 +8,10 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiPredicate;
 
-/** Where the job's ranks run, as all of them see it alike. A host or an island goes by the number of its first rank. */
+/**
+ * Where the job's ranks run, as all of them see it alike. A host or a shared-memory domain goes by the number of its
+ * first rank.
+ */
 public final class Locality {
     /**
      * Up to this many ranks for each core, it was measured to be quicker for them to yield to each other than to sleep.
@@ -16,29 +19,29 @@ public final class Locality {
     private static final int MAX_RANKS_PER_CORE = 2;
 
     private final int[] hosts;
-    private final BitSet crowded = new BitSet();
-    private final BitSet swamped = new BitSet();
-    private final int[] islands;
+    private final BitSet oversubscribed = new BitSet();
+    private final BitSet heavilyOversubscribed = new BitSet();
+    private final int[] domains;
 
-    Locality(List<Modex.Local> cards, int simulatedHosts) {
-        hosts = new int[cards.size()];
-        islands = new int[cards.size()];
+    Locality(List<Modex.Local> entries, int simulatedHosts) {
+        hosts = new int[entries.size()];
+        domains = new int[entries.size()];
         Map<String, Integer> hostsByName = new HashMap<>();
-        Map<String, Integer> islandsByName = new HashMap<>();
+        Map<String, Integer> domainsByName = new HashMap<>();
         Map<String, Machine> machines = new HashMap<>();
-        for (Modex.Local card : cards) {
-            machines.putIfAbsent(card.host().kernel(), new Machine());
-            Objects.requireNonNull(machines.get(card.host().kernel())).add(card);
+        for (Modex.Local entry : entries) {
+            machines.putIfAbsent(entry.host().kernel(), new Machine());
+            Objects.requireNonNull(machines.get(entry.host().kernel())).add(entry);
         }
-        for (int rank = 0; rank < cards.size(); rank++) {
-            Modex.Local card = cards.get(rank);
-            Machine machine = Objects.requireNonNull(machines.get(card.host().kernel()));
-            crowded.set(rank, machine.ranks > machine.coresFor(card));
-            swamped.set(rank, machine.ranks > MAX_RANKS_PER_CORE * machine.coresFor(card));
+        for (int rank = 0; rank < entries.size(); rank++) {
+            Modex.Local entry = entries.get(rank);
+            Machine machine = Objects.requireNonNull(machines.get(entry.host().kernel()));
+            oversubscribed.set(rank, machine.ranks > machine.coresFor(entry));
+            heavilyOversubscribed.set(rank, machine.ranks > MAX_RANKS_PER_CORE * machine.coresFor(entry));
             String name = String.join(
-                    " ", card.host().kernel(), card.host().processes(), Integer.toString(rank % simulatedHosts));
+                    " ", entry.host().kernel(), entry.host().processes(), Integer.toString(rank % simulatedHosts));
             hosts[rank] = firstOf(hostsByName, name, rank);
-            islands[rank] = card.smAddress().length == 0 ? rank : firstOf(islandsByName, name, rank);
+            domains[rank] = entry.smAddress().length == 0 ? rank : firstOf(domainsByName, name, rank);
         }
     }
 
@@ -47,44 +50,47 @@ public final class Locality {
         return hosts[rank];
     }
 
-    /** The ranks of a host that talk through {@code sm} are an island, and every other rank is one by itself. */
+    /**
+     * The ranks of a host that talk through {@code sm} are a shared-memory domain, and every other rank is one by
+     * itself.
+     */
     public int islandOf(int rank) {
-        return islands[rank];
+        return domains[rank];
     }
 
     /** Whether a rank's host has more ranks than cores for them. */
-    boolean isCrowded(int rank) {
-        return crowded.get(rank);
+    boolean isOversubscribed(int rank) {
+        return oversubscribed.get(rank);
     }
 
     /**
      * Whether so many ranks compete for a rank's cores that the work of all of them counts, and not the longest path.
      */
     public boolean isSwamped(int rank) {
-        return swamped.get(rank);
+        return heavilyOversubscribed.get(rank);
     }
 
-    /** For each rank, how many ranks of its island come before it. */
-    int[] placesInIslands() {
-        int[] sizes = new int[islands.length];
-        int[] places = new int[islands.length];
-        for (int rank = 0; rank < islands.length; rank++) {
-            places[rank] = sizes[islands[rank]]++;
+    /** For each rank, how many ranks of its domain come before it. */
+    int[] placesInDomains() {
+        int[] sizes = new int[domains.length];
+        int[] places = new int[domains.length];
+        for (int rank = 0; rank < domains.length; rank++) {
+            places[rank] = sizes[domains[rank]]++;
         }
         return places;
     }
 
     /**
-     * Splits the islands in which some ranks cannot share memory, while the job forms.
+     * Splits the domains in which some ranks cannot share memory, while the job forms.
      *
      * @return the first two ranks that were separated, or an empty array
      */
-    int[] splitIslands(BiPredicate<Integer, Integer> shareMemory) {
-        Map<Integer, List<Integer>> partsByIsland = new HashMap<>();
+    int[] splitDomains(BiPredicate<Integer, Integer> shareMemory) {
+        Map<Integer, List<Integer>> partsByDomain = new HashMap<>();
         int[] separated = {};
-        for (int rank = 0; rank < islands.length; rank++) {
+        for (int rank = 0; rank < domains.length; rank++) {
             int member = rank;
-            List<Integer> parts = partsByIsland.computeIfAbsent(islands[rank], _ -> new ArrayList<>());
+            List<Integer> parts = partsByDomain.computeIfAbsent(domains[rank], _ -> new ArrayList<>());
             int part = parts.stream()
                     .filter(first -> shareMemory.test(first, member))
                     .findFirst()
@@ -92,10 +98,10 @@ public final class Locality {
             if (part == rank) {
                 parts.add(rank);
             }
-            if (part != islands[rank] && separated.length == 0) {
-                separated = new int[] {islands[rank], rank};
+            if (part != domains[rank] && separated.length == 0) {
+                separated = new int[] {domains[rank], rank};
             }
-            islands[rank] = part;
+            domains[rank] = part;
         }
         return separated;
     }
@@ -110,14 +116,16 @@ public final class Locality {
         private final BitSet cpus = new BitSet();
         private int ranks;
 
-        void add(Modex.Local card) {
-            cpus.or(card.cpus());
+        void add(Modex.Local entry) {
+            cpus.or(entry.cpus());
             ranks++;
         }
 
         /** A JVM that counts fewer cores than it may run on is under a quota. */
-        int coresFor(Modex.Local card) {
-            return card.cores() < card.cpus().cardinality() ? card.cores() : Math.max(card.cores(), cpus.cardinality());
+        int coresFor(Modex.Local entry) {
+            return entry.cores() < entry.cpus().cardinality()
+                    ? entry.cores()
+                    : Math.max(entry.cores(), cpus.cardinality());
         }
     }
 }

@@ -1,53 +1,53 @@
 package io.jmpi.runtime.wireup;
 
-import io.jmpi.MpiException;
 import io.jmpi.runtime.bootstrap.client.Membership.Route;
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
-import java.io.DataInputStream;
-import java.io.DataOutputStream;
-import java.io.IOException;
-import java.io.UncheckedIOException;
+import io.jmpi.sys.FieldReader;
+import io.jmpi.sys.FieldWriter;
 import java.net.InetAddress;
+import java.net.UnknownHostException;
 import java.util.BitSet;
 
-/** What ranks tell each other as a job forms. An empty address means that the rank does not have that transport. */
+/**
+ * What ranks tell each other as a job forms, in Open MPI's term the module exchange. An empty address means that the
+ * rank does not have that transport.
+ */
+@SuppressWarnings("ArrayRecordComponent") // never compared
 final class Modex {
     static final byte[] NO_ADDRESS = {};
 
     private Modex() {}
 
     /** The first round, after which each rank knows whether it needs a network. */
-    @SuppressWarnings("ArrayRecordComponent") // never compared
     record Local(
             HostId host, Route route, int cores, BitSet cpus, long credit, String commonSettings, byte[] smAddress) {
         byte[] encode() {
-            return write(out -> {
-                out.writeUTF(host.kernel());
-                out.writeUTF(host.network());
-                out.writeUTF(host.processes());
-                writeAddress(out, route.own());
-                writeAddress(out, route.coordinator());
-                out.writeInt(cores);
-                writeBits(out, cpus);
-                out.writeLong(credit);
-                out.writeUTF(commonSettings);
-                out.write(smAddress);
-            });
+            return new FieldWriter()
+                    .putString(host.kernel())
+                    .putString(host.network())
+                    .putString(host.processes())
+                    .putBytes(route.own().getAddress())
+                    .putBytes(route.coordinator().getAddress())
+                    .putInt(cores)
+                    .putBytes(cpus.toByteArray())
+                    .putLong(credit)
+                    .putString(commonSettings)
+                    .putBytes(smAddress)
+                    .toByteArray();
         }
 
-        static Local decode(byte[] card) {
-            try (DataInputStream in = reader(card)) {
+        static Local decode(byte[] entry) {
+            FieldReader in = new FieldReader(entry);
+            try {
                 return new Local(
-                        new HostId(in.readUTF(), in.readUTF(), in.readUTF()),
-                        new Route(readAddress(in), readAddress(in)),
-                        in.readInt(),
-                        readBits(in),
-                        in.readLong(),
-                        in.readUTF(),
-                        in.readAllBytes());
-            } catch (IOException e) {
-                throw malformed(e);
+                        new HostId(in.getString(), in.getString(), in.getString()),
+                        new Route(InetAddress.getByAddress(in.getBytes()), InetAddress.getByAddress(in.getBytes())),
+                        in.getInt(),
+                        BitSet.valueOf(in.getBytes()),
+                        in.getLong(),
+                        in.getString(),
+                        in.getBytes());
+            } catch (UnknownHostException wrongLength) {
+                throw new IllegalArgumentException("a rank has sent an IP address that cannot be read", wrongLength);
             }
         }
     }
@@ -57,28 +57,24 @@ final class Modex {
      *
      * @param listens whether a neighbour is hidden from the rank, which therefore listens for descriptors
      */
-    @SuppressWarnings("ArrayRecordComponent") // never compared
     record Network(String transport, boolean listens, byte[] address) {
         byte[] encode() {
-            return write(out -> {
-                out.writeUTF(transport);
-                out.writeBoolean(listens);
-                out.write(address);
-            });
+            return new FieldWriter()
+                    .putString(transport)
+                    .putBoolean(listens)
+                    .putBytes(address)
+                    .toByteArray();
         }
 
-        static Network decode(byte[] card) {
-            try (DataInputStream in = reader(card)) {
-                return new Network(in.readUTF(), in.readBoolean(), in.readAllBytes());
-            } catch (IOException e) {
-                throw malformed(e);
-            }
+        static Network decode(byte[] entry) {
+            FieldReader in = new FieldReader(entry);
+            return new Network(in.getString(), in.getBoolean(), in.getBytes());
         }
     }
 
     /**
-     * The rounds in which {@link SmReachability} pass descriptors. Each neighbour has the bit of its place in its
-     * island.
+     * The rounds in which {@link SmReachability} passes descriptors. Each neighbour has the bit of its place in its
+     * shared-memory domain.
      *
      * @param advanced whether the rank has got any further in this round
      * @param visible those whose files the rank can open through {@code /proc}
@@ -86,59 +82,16 @@ final class Modex {
      */
     record Reach(boolean advanced, BitSet visible, BitSet passed) {
         byte[] encode() {
-            return write(out -> {
-                out.writeBoolean(advanced);
-                writeBits(out, visible);
-                writeBits(out, passed);
-            });
+            return new FieldWriter()
+                    .putBoolean(advanced)
+                    .putBytes(visible.toByteArray())
+                    .putBytes(passed.toByteArray())
+                    .toByteArray();
         }
 
-        static Reach decode(byte[] card) {
-            try (DataInputStream in = reader(card)) {
-                return new Reach(in.readBoolean(), readBits(in), readBits(in));
-            } catch (IOException e) {
-                throw malformed(e);
-            }
+        static Reach decode(byte[] entry) {
+            FieldReader in = new FieldReader(entry);
+            return new Reach(in.getBoolean(), BitSet.valueOf(in.getBytes()), BitSet.valueOf(in.getBytes()));
         }
-    }
-
-    private interface Writer {
-        void writeTo(DataOutputStream out) throws IOException;
-    }
-
-    private static byte[] write(Writer writer) {
-        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        try {
-            writer.writeTo(new DataOutputStream(bytes));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-        return bytes.toByteArray();
-    }
-
-    private static void writeBits(DataOutputStream out, BitSet bits) throws IOException {
-        out.writeShort(bits.toByteArray().length);
-        out.write(bits.toByteArray());
-    }
-
-    private static BitSet readBits(DataInputStream in) throws IOException {
-        return BitSet.valueOf(in.readNBytes(in.readUnsignedShort()));
-    }
-
-    private static void writeAddress(DataOutputStream out, InetAddress address) throws IOException {
-        out.writeByte(address.getAddress().length);
-        out.write(address.getAddress());
-    }
-
-    private static InetAddress readAddress(DataInputStream in) throws IOException {
-        return InetAddress.getByAddress(in.readNBytes(in.readUnsignedByte()));
-    }
-
-    private static DataInputStream reader(byte[] card) {
-        return new DataInputStream(new ByteArrayInputStream(card));
-    }
-
-    private static MpiException malformed(IOException cause) {
-        return new MpiException("a rank sent an address that cannot be read; run the same jmpi on all ranks", cause);
     }
 }

@@ -21,22 +21,22 @@ final class NetworkSelector {
     private static final String HOST_BOUND = "ofi/shm";
 
     private final Membership membership;
-    private final ConfigFactory tuning;
+    private final ConfigFactory configs;
     private final EndpointFactory fabrics;
     private final Supplier<TcpBtl> tcp;
     private @Nullable Btl open;
-    private @Nullable String fabricTrouble;
+    private @Nullable String whyNoFabric;
 
     /**
      * What was settled on.
      *
      * @param btl the caller's to close, or null if this rank has no use for one or may use none
      */
-    record Agreed(@Nullable Btl btl, List<Modex.Network> cards) {}
+    record Agreed(@Nullable Btl btl, List<Modex.Network> entries) {}
 
-    NetworkSelector(Membership membership, ConfigFactory tuning, EndpointFactory fabrics, Supplier<TcpBtl> tcp) {
+    NetworkSelector(Membership membership, ConfigFactory configs, EndpointFactory fabrics, Supplier<TcpBtl> tcp) {
         this.membership = membership;
-        this.tuning = tuning;
+        this.configs = configs;
         this.fabrics = fabrics;
         this.tcp = tcp;
     }
@@ -48,25 +48,25 @@ final class NetworkSelector {
             boolean listens = neighbours.listenIfAnyIsHidden();
             if (!listens && !neighbours.remotePeers().isEmpty()) {
                 open = openBest();
-            } else if (tuning.namesFabric()) {
+            } else if (configs.namesFabric()) {
                 // What was asked for by name must open without error all the same.
                 fabrics.openForMessages().close();
             }
-            List<Modex.Network> cards = exchange(listens);
-            BitSet listeners = listenersIn(cards);
+            List<Modex.Network> entries = exchange(listens);
+            BitSet listeners = listenersIn(entries);
             if (!listeners.isEmpty()) {
                 neighbours.passDescriptors(listeners);
                 if (open == null && !neighbours.remotePeers().isEmpty()) {
                     open = openBest();
                 }
-                cards = exchange(false);
+                entries = exchange(false);
             }
-            explainFallback(cards);
-            if (namesIn(cards).size() > 1) {
-                turnToTcp(cards);
-                cards = exchange(false);
+            explainFallback(entries);
+            if (namesIn(entries).size() > 1) {
+                turnToTcp(entries);
+                entries = exchange(false);
             }
-            return new Agreed(open, cards);
+            return new Agreed(open, entries);
         } catch (RuntimeException | Error e) {
             closeOpen();
             throw e;
@@ -74,25 +74,25 @@ final class NetworkSelector {
     }
 
     private @Nullable Btl openBest() {
-        Btl fabric = tuning.allows("ofi") ? tryOpenFabric() : null;
-        return fabric == null && tuning.allows(TcpBtl.NAME) ? tcp.get() : fabric;
+        Btl fabric = configs.allows("ofi") ? tryOpenFabric() : null;
+        return fabric == null && configs.allows(TcpBtl.NAME) ? tcp.get() : fabric;
     }
 
     private @Nullable Btl tryOpenFabric() {
         try {
-            OfiBtl fabric = OfiBtl.forFrames(fabrics.openForMessages(), tuning.connectLimit());
-            if (tuning.namesFabric()
+            OfiBtl fabric = OfiBtl.forFrames(fabrics.openForMessages(), configs.connectLimit());
+            if (configs.namesFabric()
                     || fabrics.config().loopbackOnly()
                     || !fabric.name().equals(HOST_BOUND)) {
                 return fabric;
             }
             fabric.close();
-            fabricTrouble = "its best provider is shm, which reaches no other host";
+            whyNoFabric = "its best provider is shm, which reaches no other host";
         } catch (OfiException e) {
-            if (tuning.namesFabric()) {
+            if (configs.namesFabric()) {
                 throw e;
             }
-            fabricTrouble = e.getMessage();
+            whyNoFabric = e.getMessage();
         }
         return null;
     }
@@ -106,32 +106,33 @@ final class NetworkSelector {
                 .toList();
     }
 
-    private void turnToTcp(List<Modex.Network> cards) {
+    private void turnToTcp(List<Modex.Network> entries) {
         if (!(open instanceof OfiBtl fabric)) {
             return;
         }
-        if (tuning.namesFabric()) {
-            String other = namesIn(cards).stream()
+        if (configs.namesFabric()) {
+            String other = namesIn(entries).stream()
                     .filter(name -> !name.equals(fabric.name()))
                     .findFirst()
                     .orElseThrow();
-            throw new MpiException("rank " + membership.rank() + " uses " + fabric.name() + " but rank "
-                    + firstWith(other, cards) + " uses " + other + "; give all ranks the same transport and provider");
+            throw new MpiException(
+                    "rank " + membership.rank() + " uses " + fabric.name() + " but rank " + firstWith(other, entries)
+                            + " uses " + other + "; give all ranks the same transport and provider");
         }
         closeOpen();
         open = tcp.get();
     }
 
     /** One rank speaks for the job: the first that lacks libfabric, or if none does, rank 0. */
-    private void explainFallback(List<Modex.Network> cards) {
-        int firstOnTcp = firstWith(TcpBtl.NAME, cards);
-        if (fabricTrouble != null && firstOnTcp == membership.rank()) {
-            warn("rank " + firstOnTcp + " cannot use libfabric: " + fabricTrouble);
+    private void explainFallback(List<Modex.Network> entries) {
+        int firstOnTcp = firstWith(TcpBtl.NAME, entries);
+        if (whyNoFabric != null && firstOnTcp == membership.rank()) {
+            warn("rank " + firstOnTcp + " cannot use libfabric: " + whyNoFabric);
         } else if (firstOnTcp < 0
                 && membership.rank() == 0
-                && !tuning.namesFabric()
-                && namesIn(cards).size() > 1) {
-            warn("its ranks have different providers of libfabric: " + String.join(", ", namesIn(cards)));
+                && !configs.namesFabric()
+                && namesIn(entries).size() > 1) {
+            warn("its ranks have different providers of libfabric: " + String.join(", ", namesIn(entries)));
         }
     }
 
@@ -150,23 +151,23 @@ final class NetworkSelector {
                                 + " to sm,tcp if that is meant), because " + reason);
     }
 
-    private static BitSet listenersIn(List<Modex.Network> cards) {
+    private static BitSet listenersIn(List<Modex.Network> entries) {
         BitSet listeners = new BitSet();
-        for (int rank = 0; rank < cards.size(); rank++) {
-            listeners.set(rank, cards.get(rank).listens());
+        for (int rank = 0; rank < entries.size(); rank++) {
+            listeners.set(rank, entries.get(rank).listens());
         }
         return listeners;
     }
 
-    private static List<String> namesIn(List<Modex.Network> cards) {
-        return cards.stream()
+    private static List<String> namesIn(List<Modex.Network> entries) {
+        return entries.stream()
                 .map(Modex.Network::transport)
                 .filter(name -> !name.equals(NONE))
                 .distinct()
                 .toList();
     }
 
-    private static int firstWith(String transport, List<Modex.Network> cards) {
-        return cards.stream().map(Modex.Network::transport).toList().indexOf(transport);
+    private static int firstWith(String transport, List<Modex.Network> entries) {
+        return entries.stream().map(Modex.Network::transport).toList().indexOf(transport);
     }
 }

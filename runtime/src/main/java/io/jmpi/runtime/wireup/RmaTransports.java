@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Opens a rank's one-sided transports, which a job without windows never needs. */
 public final class RmaTransports {
-    private final ConfigFactory tuning;
+    private final ConfigFactory configs;
     private final SharedHeap heap;
     private final @Nullable SmBtl sm;
     private final @Nullable EndpointFactory fabrics;
@@ -19,12 +19,12 @@ public final class RmaTransports {
 
     /** Takes null for {@code fabrics} unless messages go over libfabric. */
     RmaTransports(
-            ConfigFactory tuning,
+            ConfigFactory configs,
             SharedHeap heap,
             @Nullable SmBtl sm,
             @Nullable EndpointFactory fabrics,
             BitSet remotePeers) {
-        this.tuning = tuning;
+        this.configs = configs;
         this.heap = heap;
         this.sm = sm;
         this.fabrics = fabrics;
@@ -37,13 +37,13 @@ public final class RmaTransports {
     }
 
     public RmaBtl openSharedMemory() {
-        return sm == null ? new SmRma(tuning.sharedMemory(), heap) : new SmRma(sm);
+        return sm == null ? new SmRma(configs.sharedMemory(), heap) : new SmRma(sm);
     }
 
     /** Returns null if no peer needs it, or the provider has no RMA. */
     public @Nullable RmaBtl tryOpenFabric() {
         try {
-            return fabrics == null ? null : new OfiRma(fabrics.openForRma(), tuning.connectLimit());
+            return fabrics == null ? null : new OfiRma(fabrics.openForRma(), configs.connectLimit());
         } catch (OfiException e) {
             System.getLogger("io.jmpi.ofi")
                     .log(System.Logger.Level.WARNING, "Windows are served by messages: " + e.getMessage());

@@ -20,8 +20,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class SmReachability implements AutoCloseable {
     private final Membership membership;
-    private final List<Modex.Local> cards;
-    private final Locality placement;
+    private final List<Modex.Local> entries;
+    private final Locality locality;
     private final @Nullable SmBtl sm;
     private final List<Integer> neighbours = new ArrayList<>();
     private final BitSet smPeers = new BitSet();
@@ -30,25 +30,25 @@ final class SmReachability implements AutoCloseable {
 
     SmReachability(
             Membership membership,
-            List<Modex.Local> cards,
-            Locality placement,
+            List<Modex.Local> entries,
+            Locality locality,
             int simulatedHosts,
             @Nullable SmBtl sm) {
         this.membership = membership;
-        this.cards = cards;
-        this.placement = placement;
+        this.entries = entries;
+        this.locality = locality;
         this.sm = sm;
         int own = membership.rank();
-        for (int rank = 0; sm != null && rank < cards.size(); rank++) {
+        for (int rank = 0; sm != null && rank < entries.size(); rank++) {
             if (rank == own || (rank - own) % simulatedHosts != 0 || addressOf(rank).length == 0) {
                 continue;
             }
-            if (placement.islandOf(rank) == placement.islandOf(own)) {
+            if (locality.islandOf(rank) == locality.islandOf(own)) {
                 neighbours.add(rank);
                 smPeers.set(rank, sm.reaches(addressOf(rank)));
                 hasHidden |= !smPeers.get(rank);
-            } else if (!cards.get(rank).host().isKnown()
-                    || !cards.get(own).host().isKnown()) {
+            } else if (!entries.get(rank).host().isKnown()
+                    || !entries.get(own).host().isKnown()) {
                 smPeers.set(rank, sm.reaches(addressOf(rank)));
             }
         }
@@ -69,7 +69,7 @@ final class SmReachability implements AutoCloseable {
     /** The ranks, other than this one, that shared memory does not reach. */
     BitSet remotePeers() {
         BitSet remote = new BitSet();
-        remote.set(0, cards.size());
+        remote.set(0, entries.size());
         remote.andNot(smPeers);
         remote.clear(membership.rank());
         return remote;
@@ -83,7 +83,7 @@ final class SmReachability implements AutoCloseable {
                 exchange().add(addressOf(rank), listeners.get(rank) && (!listeners.get(own) || rank < own));
             }
         }
-        int[] places = placement.placesInIslands();
+        int[] places = locality.placesInDomains();
         Reaches reaches = new Reaches(exchangeInRounds(places), places);
         for (int rank : neighbours) {
             smPeers.set(rank, reaches.shareMemory(own, rank));
@@ -91,7 +91,7 @@ final class SmReachability implements AutoCloseable {
                 exchange().keep(addressOf(rank));
             }
         }
-        int[] separated = placement.splitIslands(reaches::shareMemory);
+        int[] separated = locality.splitDomains(reaches::shareMemory);
         if (separated.length > 0 && own == 0) {
             warnOfSeparation(separated[0], separated[1]);
         }
@@ -104,7 +104,7 @@ final class SmReachability implements AutoCloseable {
         }
     }
 
-    /** The exchange of cards ends each round, and also reports a rank that has failed, so nothing else has to wait. */
+    /** The modex ends each round, and also reports a rank that has failed, so nothing else has to wait. */
     private List<Modex.Reach> exchangeInRounds(int[] places) {
         while (true) {
             boolean advanced = exchange != null && exchange.advance();
@@ -130,7 +130,7 @@ final class SmReachability implements AutoCloseable {
     }
 
     private byte[] addressOf(int rank) {
-        return cards.get(rank).smAddress();
+        return entries.get(rank).smAddress();
     }
 
     private static void warnOfSeparation(int first, int second) {

@@ -13,7 +13,11 @@ import io.jmpi.btl.tcp.TcpConfig;
 import io.jmpi.mtl.ActiveMessageHandler;
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.PeerKey;
-import io.jmpi.ofi.Endpoint;
+import io.jmpi.mtl.RendezvousProtocol;
+import io.jmpi.mtl.ofi.IpcEndpoint;
+import io.jmpi.mtl.ofi.TaggedRndv;
+import io.jmpi.mtl.rndv.PipelineRndv;
+import io.jmpi.mtl.rndv.SingleCopyRndv;
 import io.jmpi.ofi.provider.EndpointConfig;
 import io.jmpi.ofi.provider.LocalRank;
 import io.jmpi.runtime.bootstrap.client.Membership;
@@ -35,11 +39,11 @@ import org.jspecify.annotations.Nullable;
 public final class Wireup {
     private final Membership membership;
     private final Settings settings;
-    private final ConfigFactory tuning;
+    private final ConfigFactory configs;
     private final SharedHeap heap;
     private final HostId host = HostId.current();
     private final List<Btl> opened = new ArrayList<>();
-    private final List<Modex.Local> cards = new ArrayList<>();
+    private final List<Modex.Local> entries = new ArrayList<>();
 
     /** An engine whose peer ids are the job's ranks, and the name of the transport to each. */
     public record Result(Engine engine, List<String> transports, RmaTransports rma, Locality placement) {}
@@ -47,63 +51,76 @@ public final class Wireup {
     public Wireup(Membership membership, Settings settings, SharedHeap heap) {
         this.membership = membership;
         this.settings = settings;
-        this.tuning = new ConfigFactory(settings, membership.size());
+        this.configs = new ConfigFactory(settings, membership.size());
         this.heap = heap;
     }
 
-    public Result connect(ActiveMessageHandler signals) {
+    public Result connect(ActiveMessageHandler activeMessages) {
         try {
             SelfBtl self = open(new SelfBtl());
-            SmBtl sm = tuning.allows("sm") ? open(new SmBtl(tuning.sharedMemory(), heap)) : null;
-            Locality placement = meetLocally(sm);
+            SmBtl sm = configs.allows("sm") ? open(new SmBtl(configs.sharedMemory(), heap)) : null;
+            Locality locality = meetLocally(sm);
 
-            boolean oneHost = cards.stream().allMatch(card -> card.host().sharesLoopbackWith(host));
+            boolean oneHost = entries.stream().allMatch(entry -> entry.host().sharesLoopbackWith(host));
             InetAddress address = Addresses.choose(
-                    settings, cards.stream().map(Modex.Local::route).toList(), membership.rank(), oneHost);
+                    settings, entries.stream().map(Modex.Local::route).toList(), membership.rank(), oneHost);
             EndpointFactory fabrics = fabrics(address, oneHost);
             Supplier<TcpBtl> tcp = () -> openTcp(address, sm == null ? self.newDoorbell() : sm.doorbell());
             NetworkSelector.Agreed network;
             BitSet remotePeers;
             try (SmReachability neighbours =
-                    new SmReachability(membership, cards, placement, tuning.simulatedHosts(), sm)) {
-                // Before the last round of cards, after which a peer may try its first copy.
-                if (neighbours.exist() && tuning.sharedMemory().crossProcessCopy()) {
+                    new SmReachability(membership, entries, locality, configs.simulatedHosts(), sm)) {
+                // Before the last round of the modex, after which a peer may try its first copy.
+                if (neighbours.exist() && configs.sharedMemory().crossProcessCopy()) {
                     Ptracer.nameLauncher();
                 }
-                network = new NetworkSelector(membership, tuning, fabrics, tcp).agree(neighbours);
+                network = new NetworkSelector(membership, configs, fabrics, tcp).agree(neighbours);
                 remotePeers = neighbours.remotePeers();
             }
             Btl remote = network.btl() == null ? null : open(network.btl());
 
-            Supplier<Endpoint> ipc = fabrics.allowsIpc() ? fabrics::openForIpc : null;
             Engine engine = new Engine(
-                    tuning.engine(
-                            heap, placement.isCrowded(membership.rank()), placement.isSwamped(membership.rank()), ipc),
+                    configs.engine(
+                            protocols(fabrics),
+                            locality.isOversubscribed(membership.rank()),
+                            locality.isSwamped(membership.rank())),
                     opened,
-                    signals);
+                    activeMessages);
             List<String> transports = new ArrayList<>();
             for (int rank = 0; rank < membership.size(); rank++) {
                 Btl btl = remotePeers.get(rank) ? remote : rank == membership.rank() ? self : sm;
-                byte[] card = remotePeers.get(rank)
-                        ? network.cards().get(rank).address()
-                        : cards.get(rank).smAddress();
-                if (btl == null || (remotePeers.get(rank) && card.length == 0)) {
+                byte[] entry = remotePeers.get(rank)
+                        ? network.entries().get(rank).address()
+                        : entries.get(rank).smAddress();
+                if (btl == null || (remotePeers.get(rank) && entry.length == 0)) {
                     throw unreachable(rank);
                 }
                 engine.addPeer(
                         new PeerKey(membership.jobId(), rank),
                         btl,
-                        card,
-                        cards.get(rank).credit());
+                        entry,
+                        entries.get(rank).credit());
                 transports.add(btl.name());
             }
             RmaTransports rma =
-                    new RmaTransports(tuning, heap, sm, remote instanceof OfiBtl ? fabrics : null, remotePeers);
-            return new Result(engine, transports, rma, placement);
+                    new RmaTransports(configs, heap, sm, remote instanceof OfiBtl ? fabrics : null, remotePeers);
+            return new Result(engine, transports, rma, locality);
         } catch (RuntimeException | Error e) {
             opened.reversed().forEach(Btl::close);
             throw e;
         }
+    }
+
+    /** The rendezvous protocols, best first. Each takes part only over the channels that it works on. */
+    private List<RendezvousProtocol.Factory> protocols(EndpointFactory fabrics) {
+        List<RendezvousProtocol.Factory> protocols = new ArrayList<>();
+        if (fabrics.allowsIpc()) {
+            protocols.add(new IpcEndpoint(fabrics::openForIpc));
+        }
+        protocols.add(SingleCopyRndv.factory(heap));
+        protocols.add(TaggedRndv::create);
+        protocols.add(PipelineRndv::new);
+        return protocols;
     }
 
     private Locality meetLocally(@Nullable SmBtl sm) {
@@ -112,18 +129,18 @@ public final class Wireup {
                 membership.route(),
                 Runtime.getRuntime().availableProcessors(),
                 Cpus.allowed(),
-                tuning.creditPerPeer(),
-                tuning.commonSettings(),
+                configs.creditPerPeer(),
+                configs.commonSettings(),
                 sm == null ? Modex.NO_ADDRESS : sm.address());
         for (byte[] encoded : membership.exchange(own.encode())) {
-            Modex.Local card = Modex.Local.decode(encoded);
-            if (!card.commonSettings().equals(own.commonSettings())) {
+            Modex.Local entry = Modex.Local.decode(encoded);
+            if (!entry.commonSettings().equals(own.commonSettings())) {
                 throw new MpiException("rank " + membership.rank() + " has " + own.commonSettings() + ", but rank "
-                        + cards.size() + " has " + card.commonSettings() + "; give all ranks the same");
+                        + entries.size() + " has " + entry.commonSettings() + "; give all ranks the same");
             }
-            cards.add(card);
+            entries.add(entry);
         }
-        return new Locality(cards, tuning.simulatedHosts());
+        return new Locality(entries, configs.simulatedHosts());
     }
 
     private EndpointFactory fabrics(InetAddress address, boolean oneHost) {
@@ -132,9 +149,9 @@ public final class Wireup {
                 new EndpointConfig(settings.get(Setting.PROVIDER).orElse(null), oneHost, membership.jobId())
                         .withAddress(address)
                         .withDeviceMemory(Accelerators.ofProcess().hasDriver())
-                        .withSeat(new LocalRank(ranksOnHost(membership.rank()), ranksOnHost(cards.size())))
+                        .withSeat(new LocalRank(ranksOnHost(membership.rank()), ranksOnHost(entries.size())))
                         .withOutlivesPeers(membership.outlivesPeers())
-                        .withCacheBounds(tuning.cacheBounds()));
+                        .withCacheBounds(configs.cacheBounds()));
     }
 
     private TcpBtl openTcp(InetAddress address, Doorbell doorbell) {
@@ -154,8 +171,8 @@ public final class Wireup {
     /** How many of the ranks before {@code end} are on this host. */
     private int ranksOnHost(int end) {
         int count = 0;
-        for (Modex.Local card : cards.subList(0, end)) {
-            count += card.host().kernel().equals(host.kernel()) ? 1 : 0;
+        for (Modex.Local entry : entries.subList(0, end)) {
+            count += entry.host().kernel().equals(host.kernel()) ? 1 : 0;
         }
         return count;
     }

@@ -18,14 +18,16 @@ class LocalityTest {
             2 | 0-1 0-1 0-1 0-1 0-1     | true  | true
             2 | 0-63 0-63 0-63          | true  | false
             """)
-    void pinnedRanksPoolTheirCoresAndAQuotaLimitsThem(int cores, String masks, boolean crowded, boolean swamped) {
-        List<Modex.Local> cards = Stream.of(masks.split(" "))
+    void pinnedRanksPoolTheirCoresAndAQuotaLimitsThem(
+            int cores, String masks, boolean oversubscribed, boolean heavilyOversubscribed) {
+        List<Modex.Local> entries = Stream.of(masks.split(" "))
                 .map(mask ->
                         new Modex.Local(new HostId("k", "n", "p"), null, cores, Cpus.parse(mask), 0, "", new byte[1]))
                 .toList();
 
-        Locality placement = new Locality(cards, 1);
+        Locality locality = new Locality(entries, 1);
 
-        assertThat(List.of(placement.isCrowded(0), placement.isSwamped(0))).containsExactly(crowded, swamped);
+        assertThat(List.of(locality.isOversubscribed(0), locality.isSwamped(0)))
+                .containsExactly(oversubscribed, heavilyOversubscribed);
     }
 }

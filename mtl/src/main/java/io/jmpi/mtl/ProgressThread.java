@@ -1,20 +1,21 @@
-package io.jmpi.mtl.progress;
+package io.jmpi.mtl;
 
-import io.jmpi.mtl.Engine;
-import io.jmpi.mtl.FailStop;
-import io.jmpi.mtl.SuspectedPeers;
+import io.jmpi.btl.Failure;
+import io.jmpi.mtl.progress.EngineLock;
+import io.jmpi.mtl.progress.Progress;
+import io.jmpi.sys.Threads;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 
 /**
  * Polls now and then while the rank's own threads do not. Without it, a rank that is busy computing would hold up its
- * peers' connections, recalls and closes for as long as it computes.
+ * peers' connections, cancellations and closes for as long as it computes.
  *
- * <p>It looks far more often, and most often just after it has found work, while a {@link ProgressCallback} is in
+ * <p>It polls far more often, and most often just after it has found work, while a {@code ProgressCallback} is in
  * demand or, if it is to overlap them with computation, while nonblocking operations are under way.
  */
-public final class ProgressThread extends Thread {
+final class ProgressThread extends Thread {
     private static final long PERIOD_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
     private static final long SHORTEST_SERVING_NANOS = TimeUnit.MICROSECONDS.toNanos(10);
     private static final long LONGEST_SERVING_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
@@ -26,10 +27,10 @@ public final class ProgressThread extends Thread {
     private final FailStop failStop;
     private final boolean overlaps;
     private final Consumer<String> onCrash;
-    private volatile boolean dismissed;
-    private volatile boolean roused;
+    private volatile boolean ending;
+    private volatile boolean driving;
 
-    public ProgressThread(
+    ProgressThread(
             String name,
             Engine engine,
             EngineLock lock,
@@ -49,7 +50,7 @@ public final class ProgressThread extends Thread {
         setDaemon(true);
     }
 
-    public static boolean isCurrentThread() {
+    static boolean isCurrentThread() {
         return Thread.currentThread() instanceof ProgressThread;
     }
 
@@ -70,21 +71,25 @@ public final class ProgressThread extends Thread {
     private void pollNowAndThen() {
         long pollsSeen = 0;
         long servingNanos = LONGEST_SERVING_NANOS;
-        while (!dismissed && failStop.cause() == null) {
+        while (!ending && failStop.cause() == null) {
             // A stray interrupt would turn the pause into a spin.
             var _ = Thread.interrupted();
-            boolean resting = !roused && !progress.hasServiceInDemand();
+            boolean resting = !driving && !progress.hasCallbackInDemand() && suspects.overdue() == null;
             LockSupport.parkNanos(resting ? PERIOD_NANOS : servingNanos);
             boolean worked = progress.pollCount() == pollsSeen && progress.pollBriefly();
-            if (roused && !worked && !resting && servingNanos == LONGEST_SERVING_NANOS) {
-                whileLocked(() -> roused = !engine.isIdle());
+            if (driving && !worked && !resting && servingNanos == LONGEST_SERVING_NANOS) {
+                whileLocked(() -> driving = !engine.isIdle());
             }
             servingNanos =
                     worked || resting ? SHORTEST_SERVING_NANOS : Math.min(2 * servingNanos, LONGEST_SERVING_NANOS);
             pollsSeen = progress.pollCount();
-            for (SuspectedPeers.Suspect next; (next = suspects.takeOverdue()) != null; ) {
-                SuspectedPeers.Suspect overdue = next;
-                whileLocked(() -> engine.peerFailed(overdue.peer(), overdue.cause()));
+            Failure suspect = suspects.overdue();
+            if (suspect != null) {
+                whileLocked(() -> {
+                    if (engine.tryRemovePeer(suspect)) {
+                        suspects.removeOldest();
+                    }
+                });
             }
         }
     }
@@ -110,7 +115,7 @@ public final class ProgressThread extends Thread {
                 onCrash.accept("its engine stopped after " + crash);
                 break;
             } catch (OutOfMemoryError stillFull) {
-                if (dismissed) {
+                if (ending) {
                     return;
                 }
                 LockSupport.parkNanos(PERIOD_NANOS);
@@ -123,27 +128,17 @@ public final class ProgressThread extends Thread {
     }
 
     /** Learns that a nonblocking operation has begun. Needs the engine's lock. */
-    public void rouse() {
-        if (overlaps && !roused) {
-            roused = true;
+    void onNonblockingStart() {
+        if (overlaps && !driving) {
+            driving = true;
             LockSupport.unpark(this);
         }
     }
 
     /** Ends the thread and waits for that. The caller must not hold the engine's lock. */
-    public void dismiss() {
-        dismissed = true;
+    void end() {
+        ending = true;
         LockSupport.unpark(this);
-        boolean interrupted = false;
-        while (isAlive()) {
-            try {
-                join();
-            } catch (InterruptedException e) {
-                interrupted = true;
-            }
-        }
-        if (interrupted) {
-            Thread.currentThread().interrupt();
-        }
+        Threads.joinUninterruptibly(this);
     }
 }
