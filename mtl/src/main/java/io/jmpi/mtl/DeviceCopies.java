@@ -82,7 +82,8 @@ public final class DeviceCopies extends PendingWork.Task {
         return inFlight == 0;
     }
 
-    void close() {
+    /** Freeing pinned memory waits for the device, so this is called without the lock, once the engine has stopped. */
+    synchronized void close() {
         pool.close();
     }
 

@@ -450,12 +450,7 @@ public final class Engine {
     }
 
     public EngineDump dump() {
-        return new EngineDump(
-                peers,
-                matcher,
-                failures,
-                btls,
-                !unlockedWork.isEmpty() || !shared.deviceCopies().isIdle());
+        return new EngineDump(peers, matcher, failures, btls, unlockedWork, shared.deviceCopies());
     }
 
     /** Whether the engine runs and no peer has failed. */
@@ -559,6 +554,7 @@ public final class Engine {
         if (progressThread != null) {
             progressThread.end();
         }
+        shared.deviceCopies().close();
     }
 
     /** Whether no operation is under way. Needs the lock. */

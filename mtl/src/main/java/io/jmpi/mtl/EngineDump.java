@@ -1,6 +1,7 @@
 package io.jmpi.mtl;
 
 import io.jmpi.btl.Btl;
+import io.jmpi.mtl.progress.UnlockedWork;
 import io.jmpi.mtl.unexpected.UnexpectedHeader;
 import java.util.ArrayList;
 import java.util.List;
@@ -11,13 +12,21 @@ public final class EngineDump {
     private final Matcher matcher;
     private final PeerFailureHandler failures;
     private final List<Btl> btls;
-    private final boolean busy;
+    private final UnlockedWork unlockedWork;
+    private final DeviceCopies deviceCopies;
 
     /** Messages, or receives, that have no counterpart. */
     public record Unmatched(long context, int source, int tag) {}
 
-    EngineDump(PeerTable peers, Matcher matcher, PeerFailureHandler failures, List<Btl> btls, boolean busy) {
-        this.busy = busy;
+    EngineDump(
+            PeerTable peers,
+            Matcher matcher,
+            PeerFailureHandler failures,
+            List<Btl> btls,
+            UnlockedWork unlockedWork,
+            DeviceCopies deviceCopies) {
+        this.unlockedWork = unlockedWork;
+        this.deviceCopies = deviceCopies;
         this.peers = peers;
         this.matcher = matcher;
         this.failures = failures;
@@ -46,7 +55,14 @@ public final class EngineDump {
 
     /** Whether a payload is moving to or from this rank, frames wait for room, or a user's operator is running. */
     public boolean hasTransferInFlight() {
-        return busy || peers.all().stream().anyMatch(Peer::isTransferring);
+        return hasUnlockedWork()
+                || !deviceCopies.isIdle()
+                || peers.all().stream().anyMatch(Peer::isTransferring);
+    }
+
+    /** Whether a thread is inside the work of {@link Engine#runUnlocked}. */
+    public boolean hasUnlockedWork() {
+        return !unlockedWork.isEmpty();
     }
 
     /** How many messages this rank has sent in all. */

@@ -62,7 +62,7 @@ final class Shutdown {
         }
         shared.matcher().withdrawAll(_ -> true).forEach(failures::failIfStopped);
         shared.matcher().close();
-        shared.deviceCopies().close();
+
         List<ProgressCallback> callbacks = progress.callbacks();
         while (!callbacks.isEmpty()) {
             ProgressCallback callback = callbacks.getFirst();
