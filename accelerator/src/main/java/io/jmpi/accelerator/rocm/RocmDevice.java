@@ -58,9 +58,10 @@ final class RocmDevice extends GpuDevice {
         require("hipEventRecord", event, copies());
     }
 
+    /** An event knows its device, so this poll need not set the thread's. */
     @Override
     protected boolean hasOccurred(long event) {
-        return driver.isReady("hipEventQuery", call("hipEventQuery", event), HIP_ERROR_NOT_READY);
+        return driver.isReady("hipEventQuery", driver.call("hipEventQuery", event), HIP_ERROR_NOT_READY);
     }
 
     @Override
