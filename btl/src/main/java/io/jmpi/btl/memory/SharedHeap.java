@@ -1,6 +1,5 @@
 package io.jmpi.btl.memory;
 
-import io.jmpi.btl.sm.copy.PeerFiles;
 import io.jmpi.sys.Linux;
 import io.jmpi.sys.Nonce;
 import java.util.Map;
@@ -12,9 +11,6 @@ import java.util.TreeMap;
  */
 public final class SharedHeap implements AutoCloseable {
     private static final long GRANULE = 4096;
-
-    /** Kept here because the heap is the one thing that both transports of shared memory use, and it outlasts them. */
-    public final PeerFiles peerFiles = new PeerFiles();
 
     private final MemoryFile file = MemoryFile.create(Nonce.next());
     private final long[] regions = new long[Long.SIZE];
@@ -72,7 +68,6 @@ public final class SharedHeap implements AutoCloseable {
             closed = true;
             releaseIfUnused();
         }
-        peerFiles.close();
     }
 
     public MemoryFile file() {
