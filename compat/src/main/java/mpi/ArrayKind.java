@@ -2,73 +2,42 @@ package mpi;
 
 import io.jmpi.MpiBuffer;
 import io.jmpi.compat.data.BufferViewCache;
-import java.nio.Buffer;
+import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
-import java.nio.CharBuffer;
-import java.nio.DoubleBuffer;
-import java.nio.FloatBuffer;
-import java.nio.IntBuffer;
-import java.nio.LongBuffer;
-import java.nio.ShortBuffer;
-import org.jspecify.annotations.Nullable;
 
 /** The Java array that goes with a datatype. Its elements are the unit of the type's size, extent and bounds. */
 enum ArrayKind {
-    BYTE(Byte.BYTES),
-    BOOLEAN(Byte.BYTES),
-    CHAR(Character.BYTES),
-    SHORT(Short.BYTES),
-    INT(Integer.BYTES),
-    LONG(Long.BYTES),
-    FLOAT(Float.BYTES),
-    DOUBLE(Double.BYTES);
+    BYTE(byte.class, Byte.BYTES),
+    BOOLEAN(boolean.class, Byte.BYTES),
+    CHAR(char.class, Character.BYTES),
+    SHORT(short.class, Short.BYTES),
+    INT(int.class, Integer.BYTES),
+    LONG(long.class, Long.BYTES),
+    FLOAT(float.class, Float.BYTES),
+    DOUBLE(double.class, Double.BYTES);
 
+    private final Class<?> element;
     final int bytes;
 
-    ArrayKind(int bytes) {
+    ArrayKind(Class<?> element, int bytes) {
+        this.element = element;
         this.bytes = bytes;
-    }
-
-    static ArrayKind of(@Nullable Buffer buffer) {
-        return switch (buffer) {
-            case null -> BYTE;
-            case ByteBuffer _ -> BYTE;
-            case CharBuffer _ -> CHAR;
-            case ShortBuffer _ -> SHORT;
-            case IntBuffer _ -> INT;
-            case LongBuffer _ -> LONG;
-            case FloatBuffer _ -> FLOAT;
-            case DoubleBuffer _ -> DOUBLE;
-        };
     }
 
     /** An array of what a buffer holds. */
     Object read(ByteBuffer buffer) {
-        int length = buffer.capacity() / bytes;
-        Object array = switch (this) {
-            case BYTE -> new byte[length];
-            case BOOLEAN -> new boolean[length];
-            case CHAR -> new char[length];
-            case SHORT -> new short[length];
-            case INT -> new int[length];
-            case LONG -> new long[length];
-            case FLOAT -> new float[length];
-            case DOUBLE -> new double[length];
-        };
-        wholeElements(buffer).copyTo(wholeElements(array, length));
+        Object array = Array.newInstance(element, buffer.capacity() / bytes);
+        wholeElements(buffer, buffer).copyTo(wholeElements(array, buffer));
         return array;
     }
 
     /** The reverse of {@link #read}. */
     void write(Object array, ByteBuffer buffer) {
-        wholeElements(buffer).copyFrom(wholeElements(array, buffer.capacity() / bytes));
+        wholeElements(buffer, buffer).copyFrom(wholeElements(array, buffer));
     }
 
-    private MpiBuffer wholeElements(ByteBuffer buffer) {
-        return wholeElements(buffer, buffer.capacity() / bytes);
-    }
-
-    private MpiBuffer wholeElements(Object buffer, int length) {
-        return BufferViewCache.once(buffer).slice(0, (long) length * bytes);
+    /** The first bytes of {@code data}, for as many elements as fit into {@code buffer}. */
+    private MpiBuffer wholeElements(Object data, ByteBuffer buffer) {
+        return BufferViewCache.once(data).slice(0, buffer.capacity() / bytes * (long) bytes);
     }
 }

@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The calls of {@link Comm} for which Open MPI takes only a {@link Buffer}. Compiled programs name these signatures.
- * Each is the form that takes any buffer, arrays too.
+ * Each calls the overload that takes any buffer, including an array.
  */
 abstract class BufferForms extends ReductionCalls {
     BufferForms(Errors errors) {

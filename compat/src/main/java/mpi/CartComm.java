@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A communicator whose ranks form a grid, numbered with the last dimension varying fastest. */
 public final class CartComm extends Intracomm {
-    /** Only does the arithmetic, which it goes on with once it is closed. Null in a null communicator. */
+    /** Used only for coordinates, which it computes even once it is closed. Null in a null communicator. */
     private final @Nullable CartesianCommunicator grid;
 
     CartComm(Errors errors, @Nullable CartesianCommunicator grid) {
@@ -25,7 +25,7 @@ public final class CartComm extends Intracomm {
     /** Collective over the grid. */
     static CartComm of(Comm parent, CartesianCommunicator grid) {
         CartComm comm = new CartComm(parent.errors.inherited(), grid);
-        comm.link = parent.link().sibling(grid, Neighborhood.Edges.around(grid));
+        comm.handle = parent.handle().sibling(grid, Neighborhood.Edges.around(grid));
         return comm;
     }
 
@@ -73,17 +73,15 @@ public final class CartComm extends Intracomm {
 
     /** {@code MPI_Cart_coords}. */
     public int[] getCoords(int rank) throws MPIException {
-        return query(link -> grid().coordinates(link.destination(rank)));
+        return query(handle -> grid().coordinates(handle.destination(rank)));
     }
 
-    /** {@code MPI_Cart_shift}. */
     public ShiftParms shift(int direction, int disp) throws MPIException {
         return query(_ -> new ShiftParms(grid().neighbor(direction, -disp), grid().neighbor(direction, disp)));
     }
 
-    /** {@code MPI_Cart_sub}. */
     public CartComm sub(boolean[] remainDims) throws MPIException {
-        return query(link -> {
+        return query(handle -> {
             CartParms shape = new CartParms(grid());
             boolean[] kept = Arrays.copyOf(remainDims, shape.getDimCount());
             int[] dimensions =
@@ -95,7 +93,7 @@ public final class CartComm extends Intracomm {
             int corner = grid().rankAt(IntStream.range(0, kept.length)
                     .map(d -> kept[d] ? 0 : shape.getCoord(d))
                     .toArray());
-            try (Communicator part = link.communicator().split(corner, 0)) {
+            try (Communicator part = handle.communicator().split(corner, 0)) {
                 return of(
                         this,
                         part.cartesian(
@@ -106,7 +104,7 @@ public final class CartComm extends Intracomm {
 
     /** {@code MPI_Cart_map}: the caller's rank, or {@link MPI#UNDEFINED} beyond the grid. */
     public int map(int[] dims, boolean[] periods) throws MPIException {
-        return query(link -> link.rank() < sizeOf(dims, link.size()) ? link.rank() : MPI.UNDEFINED);
+        return query(handle -> handle.rank() < sizeOf(dims, handle.size()) ? handle.rank() : MPI.UNDEFINED);
     }
 
     @Override

@@ -14,6 +14,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * A communicator. Thread-safe.
  *
+ * <p>Each method is the MPI call of the same name: {@code allGatherv} is {@code MPI_Allgatherv}, and {@code
+ * iAllGatherv} is its nonblocking form.
+ *
  * <p>A buffer argument is an array of a primitive type, a NIO buffer or an {@link MpiBuffer}, in any call. A NIO buffer
  * counts from its start to its capacity, whatever its position and limit are: use {@code MPI.slice} for an offset. No
  * call reaches beyond its buffer.
@@ -40,7 +43,7 @@ public abstract class Comm extends BufferForms implements Freeable, Cloneable {
     }
 
     public final Group getGroup() throws MPIException {
-        return query(link -> new Group(link.group()));
+        return query(handle -> new Group(handle.group()));
     }
 
     public final boolean isInter() throws MPIException {
@@ -49,7 +52,7 @@ public abstract class Comm extends BufferForms implements Freeable, Cloneable {
 
     /** Whether this is {@code MPI_COMM_NULL}, as it is once it has been freed. */
     public final boolean isNull() {
-        return link == null && (duplication == null || duplication.isNull());
+        return handle == null && (duplication == null || duplication.isNull());
     }
 
     /** Returns {@link MPI#CART}, {@link MPI#GRAPH}, {@link MPI#DIST_GRAPH} or {@link MPI#UNDEFINED}. */
@@ -60,8 +63,8 @@ public abstract class Comm extends BufferForms implements Freeable, Cloneable {
     /** Returns {@link MPI#IDENT}, {@link MPI#CONGRUENT}, {@link MPI#SIMILAR} or {@link MPI#UNEQUAL}. */
     public static int compare(Comm comm1, Comm comm2) throws MPIException {
         return Errors.WORLD.call(() -> {
-            CommHandle one = linkOf(comm1);
-            CommHandle other = linkOf(comm2);
+            CommHandle one = handleOf(comm1);
+            CommHandle other = handleOf(comm2);
             if (one.equals(other)) {
                 return MPI.IDENT;
             }
@@ -75,7 +78,7 @@ public abstract class Comm extends BufferForms implements Freeable, Cloneable {
     /** {@code MPI_Comm_dup}, with the attributes, the topology and the error handler. */
     public Comm dup() throws MPIException {
         Comm duplicate = blankDuplicate();
-        duplicate.link = query(CommHandle::dup);
+        duplicate.handle = query(CommHandle::dup);
         return duplicate;
     }
 
@@ -84,11 +87,10 @@ public abstract class Comm extends BufferForms implements Freeable, Cloneable {
      */
     public Comm iDup() throws MPIException {
         Comm duplicate = blankDuplicate();
-        duplicate.duplication = start(link -> link.startDup(made -> duplicate.link = made));
+        duplicate.duplication = start(handle -> handle.startDup(made -> duplicate.handle = made));
         return duplicate;
     }
 
-    /** {@code MPI_Comm_dup_with_info}. */
     public Comm dupWithInfo(@Nullable Info info) throws MPIException {
         Comm duplicate = dup();
         duplicate.setInfo(info);
@@ -127,9 +129,9 @@ public abstract class Comm extends BufferForms implements Freeable, Cloneable {
         Comm local = Objects.requireNonNullElse(localComm, this);
         return local.errors.call(() -> local.intercomm(IntercommCreate.join(
                 Session.universe(),
-                linkOf(localComm).intraFor("createIntercomm"),
+                handleOf(localComm).intraFor("createIntercomm"),
                 localLeader,
-                () -> LeaderChannel.through(link(), remoteLeader, tag))));
+                () -> LeaderChannel.through(handle(), remoteLeader, tag))));
     }
 
     /** Ends the whole job, with that exit code. */
@@ -203,7 +205,6 @@ public abstract class Comm extends BufferForms implements Freeable, Cloneable {
         run(_ -> attributes.delete(keyval));
     }
 
-    /** {@code MPI_Reduce_local}. */
     public static void reduceLocal(@Nullable Object inBuf, @Nullable Object inOutBuf, int count, Datatype type, Op op)
             throws MPIException {
         Errors.WORLD.run(() -> Op.operands(inBuf, inOutBuf, type, op).combine(MpiError.checkCount(count)));
@@ -216,16 +217,18 @@ public abstract class Comm extends BufferForms implements Freeable, Cloneable {
         return MPI.UNDEFINED;
     }
 
-    /** Makes an intracommunicator that inherits this one's handler. It is null if the link is. */
+    /**
+     * Makes an intracommunicator that inherits this one's handler. It is a null communicator if {@code made} is null.
+     */
     final Intracomm intracomm(@Nullable CommHandle made) {
         Intracomm comm = new Intracomm(errors.inherited());
-        comm.link = made;
+        comm.handle = made;
         return comm;
     }
 
     final Intercomm intercomm(CommHandle made) {
         Intercomm comm = new Intercomm(errors.inherited());
-        comm.link = made;
+        comm.handle = made;
         return comm;
     }
 
@@ -236,7 +239,7 @@ public abstract class Comm extends BufferForms implements Freeable, Cloneable {
     }
 
     private void checkUsable() throws MPIException {
-        errors.run(this::link);
+        errors.run(this::handle);
     }
 
     private void end(Consumer<CommHandle> ending) throws MPIException {

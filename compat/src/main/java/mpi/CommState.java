@@ -3,18 +3,20 @@ package mpi;
 import static io.jmpi.compat.base.ErrorClass.ERR_COMM;
 
 import io.jmpi.compat.base.MpiError;
+import io.jmpi.compat.comm.CollOps;
 import io.jmpi.compat.comm.CommHandle;
+import io.jmpi.compat.comm.Mode;
 import io.jmpi.compat.comm.Pending;
 import io.jmpi.compat.data.BlockedBuffer;
-import io.jmpi.compat.data.TypedBuffer;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a {@link Comm} holds, and the frames that its calls run in. Those calls are spread over a chain of superclasses,
- * by topic. They are not final, so that the compiler repeats them in the public class, where reflection needs them.
+ * The state of a {@link Comm}, and the methods that run its calls under its error handler. The calls are spread over a
+ * chain of package-private superclasses, by topic. They are not final, so that the compiler adds bridge methods for
+ * them to the public class, where reflection needs them.
  */
 abstract class CommState {
     static final Attributes.Keys KEYS = new Attributes.Keys();
@@ -24,9 +26,9 @@ abstract class CommState {
 
     /** Null in a null communicator, and until {@link #duplication} is done. */
     @Nullable
-    CommHandle link;
+    CommHandle handle;
 
-    /** Of the {@code iDup} that made this communicator. */
+    /** The request of the {@code iDup} that made this communicator. */
     @Nullable
     Request duplication;
 
@@ -34,39 +36,35 @@ abstract class CommState {
         this.errors = errors;
     }
 
-    static TypedBuffer region(@Nullable Object buffer, int count, @Nullable Datatype type) {
-        return Datatype.region(buffer, count, type);
-    }
-
     static BlockedBuffer varying(
             @Nullable Object buffer, int @Nullable [] counts, int @Nullable [] displacements, @Nullable Datatype type) {
-        return BlockedBuffer.varying(buffer, counts, displacements, Datatype.shapeOf(type));
+        return BlockedBuffer.varying(buffer, counts, displacements, Datatype.geometryOf(type));
     }
 
-    static CommHandle linkOf(@Nullable Comm comm) {
+    static CommHandle handleOf(@Nullable Comm comm) {
         if (comm == null) {
             throw unusable();
         }
-        return comm.link();
+        return comm.handle();
     }
 
-    final CommHandle link() {
-        CommHandle current = link;
-        return current != null ? current : awaitLink();
+    final CommHandle handle() {
+        CommHandle current = handle;
+        return current != null ? current : awaitHandle();
     }
 
     final void predefine(@Nullable CommHandle predefined, String name) {
-        link = predefined;
+        handle = predefined;
         attributes.rename(name);
     }
 
     final void forget() {
-        link = null;
+        handle = null;
     }
 
     final <T extends @Nullable Object> T query(Function<CommHandle, T> body) throws MPIException {
         try {
-            return body.apply(link());
+            return body.apply(handle());
         } catch (RuntimeException e) {
             throw errors.raise(e);
         }
@@ -75,7 +73,7 @@ abstract class CommState {
     final void run(Consumer<CommHandle> body) throws MPIException {
         CommHandle current = null;
         try {
-            current = link();
+            current = handle();
             body.accept(current);
         } catch (RuntimeException e) {
             throw errors.raise(e);
@@ -84,16 +82,33 @@ abstract class CommState {
         }
     }
 
-    /** Starts an operation whose status says nothing. */
-    final Request start(Function<CommHandle, Pending> body) throws MPIException {
-        return start(_ -> Request.Kind.OTHER, body);
+    /** As {@link #run}. It does not call that, since a second lambda would slow short collectives down. */
+    final void runColl(Consumer<CollOps> body) throws MPIException {
+        CommHandle current = null;
+        try {
+            current = handle();
+            body.accept(current.coll(Mode.BLOCKING));
+        } catch (RuntimeException e) {
+            throw errors.raise(e);
+        } catch (Error e) {
+            throw current == null ? e : current.stopAfter(e);
+        }
     }
 
-    final Request start(Function<CommHandle, Request.Kind> kind, Function<CommHandle, Pending> body)
+    final Request startColl(Function<CollOps, Pending> body) throws MPIException {
+        return start(handle -> body.apply(handle.coll(Mode.NONBLOCKING)));
+    }
+
+    /** Starts an operation whose status has no source. */
+    final Request start(Function<CommHandle, Pending> body) throws MPIException {
+        return start(_ -> Request.StatusMaker.OTHER, body);
+    }
+
+    final Request start(Function<CommHandle, Request.StatusMaker> kind, Function<CommHandle, Pending> body)
             throws MPIException {
         CommHandle current = null;
         try {
-            current = link();
+            current = handle();
             return new Request(errors, kind.apply(current), body.apply(current));
         } catch (RuntimeException e) {
             throw errors.raise(e);
@@ -111,15 +126,15 @@ abstract class CommState {
         return found.orElse(null);
     }
 
-    private CommHandle awaitLink() {
+    private CommHandle awaitHandle() {
         var _ = Session.current();
         if (duplication != null) {
             duplication.finish();
         }
-        if (link == null) {
+        if (handle == null) {
             throw unusable();
         }
-        return link;
+        return handle;
     }
 
     private static MpiError unusable() {

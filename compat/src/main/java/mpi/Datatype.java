@@ -25,14 +25,14 @@ public final class Datatype implements Freeable, Cloneable {
     private final Attributes attributes = new Attributes(KEYS);
     private final boolean predefined;
 
-    /** Outlasts {@link #free}, as the {@link Struct} and the views that are made of this type do. */
+    /** Stays valid after {@link #free}, since a {@link Struct} or a file's view may still use the type. */
     private final TypeGeometry original;
 
-    private TypeGeometry shape;
+    private TypeGeometry geometry;
 
-    private Datatype(TypeGeometry shape, ArrayKind kind, @Nullable String predefinedName) {
-        this.original = shape;
-        this.shape = shape;
+    private Datatype(TypeGeometry geometry, ArrayKind kind, @Nullable String predefinedName) {
+        this.original = geometry;
+        this.geometry = geometry;
         this.kind = kind;
         this.predefined = predefinedName != null;
         attributes.rename(Objects.requireNonNullElse(predefinedName, ""));
@@ -54,16 +54,16 @@ public final class Datatype implements Freeable, Cloneable {
         return new Datatype(TypeGeometry.pair(pair, value), ArrayKind.BYTE, name);
     }
 
-    static Datatype struct(TypeGeometry shape) {
-        return new Datatype(shape, ArrayKind.BYTE, null);
+    static Datatype struct(TypeGeometry geometry) {
+        return new Datatype(geometry, ArrayKind.BYTE, null);
     }
 
-    static TypeGeometry shapeOf(@Nullable Datatype type) {
-        return type == null ? TypeGeometry.INVALID : type.shape;
+    static TypeGeometry geometryOf(@Nullable Datatype type) {
+        return type == null ? TypeGeometry.INVALID : type.geometry;
     }
 
-    static TypedBuffer region(@Nullable Object buffer, int count, @Nullable Datatype type) {
-        return new TypedBuffer(buffer, count, shapeOf(type));
+    static TypedBuffer typedBuffer(@Nullable Object buffer, int count, @Nullable Datatype type) {
+        return new TypedBuffer(buffer, count, geometryOf(type));
     }
 
     /** {@code MPI_Type_contiguous}. */
@@ -98,7 +98,7 @@ public final class Datatype implements Freeable, Cloneable {
         return Errors.WORLD.call(() -> struct(TypeGeometry.struct(
                 blockLengths,
                 displacements,
-                Stream.of(types).map(Datatype::shapeOf).toList())));
+                Stream.of(types).map(Datatype::geometryOf).toList())));
     }
 
     /** {@code MPI_Type_create_resized}. The bounds are in bytes, though {@link #getExtent} reports elements. */
@@ -128,7 +128,7 @@ public final class Datatype implements Freeable, Cloneable {
 
     /** Only checks that the type has not been freed. */
     public void commit() throws MPIException {
-        Errors.WORLD.run(shape::checked);
+        Errors.WORLD.run(geometry::checked);
     }
 
     /** Operations that use the type, and types that were made of it, go on. A second call does nothing. */
@@ -138,11 +138,11 @@ public final class Datatype implements Freeable, Cloneable {
             throw Errors.WORLD.raise(
                     new MpiError(ERR_TYPE, attributes.name() + " is predefined; free only derived types"));
         }
-        shape = TypeGeometry.INVALID;
+        geometry = TypeGeometry.INVALID;
     }
 
     public boolean isNull() {
-        return shape.equals(TypeGeometry.INVALID);
+        return geometry.equals(TypeGeometry.INVALID);
     }
 
     /** {@code MPI_Type_dup}, with the attributes. */
@@ -196,16 +196,17 @@ public final class Datatype implements Freeable, Cloneable {
     }
 
     private Attributes attributes() {
-        shape.checked();
+        geometry.checked();
         return attributes;
     }
 
     private int measure(ToLongFunction<TypeMap> bytes) throws MPIException {
-        long units = Errors.WORLD.call(() -> bytes.applyAsLong(shape.map())) / kind.bytes;
+        long units = Errors.WORLD.call(() -> bytes.applyAsLong(geometry.map())) / kind.bytes;
         return units == (int) units ? (int) units : MPI.UNDEFINED;
     }
 
     private static Datatype derive(Datatype old, UnaryOperator<TypeGeometry> arrange) throws MPIException {
-        return Errors.WORLD.call(() -> new Datatype(arrange.apply(shapeOf(old).checked()), old.kind, null));
+        return Errors.WORLD.call(
+                () -> new Datatype(arrange.apply(geometryOf(old).checked()), old.kind, null));
     }
 }

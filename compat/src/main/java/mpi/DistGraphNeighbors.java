@@ -3,11 +3,12 @@ package mpi;
 import static io.jmpi.compat.base.ErrorClass.ERR_ARG;
 
 import io.jmpi.Communicator;
+import io.jmpi.MpiBuffer;
 import io.jmpi.compat.base.MpiError;
-import io.jmpi.compat.comm.CollectiveErrorCheck;
 import io.jmpi.compat.comm.Neighborhood;
 import java.util.Arrays;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** The edges that lead to and from one rank of a distributed graph. Without weights, each weighs 0. */
@@ -48,7 +49,7 @@ public final class DistGraphNeighbors {
                 named.add(sources[i]).add(destinations[edge]).add(weights == null ? 0 : weights[edge]);
             }
         }
-        int[] all = CollectiveErrorCheck.concatenate(ranks, named.build().toArray());
+        int[] all = concatenate(ranks, named.build().toArray());
         int rank = ranks.rank();
         return new DistGraphNeighbors(
                 ranks.size(),
@@ -88,6 +89,19 @@ public final class DistGraphNeighbors {
 
     Neighborhood.Edges edges() {
         return Neighborhood.Edges.between(sources, destinations);
+    }
+
+    /** Every rank's numbers, in the order of the ranks. */
+    private static int[] concatenate(Communicator ranks, int[] own) {
+        long[] counts = new long[ranks.size()];
+        ranks.allGather(MpiBuffer.of(new long[] {own.length}), MpiBuffer.of(counts));
+        long[] offsets = new long[counts.length];
+        for (int rank = 1; rank < counts.length; rank++) {
+            offsets[rank] = offsets[rank - 1] + counts[rank - 1];
+        }
+        int[] all = new int[Math.toIntExact(LongStream.of(counts).sum())];
+        ranks.allGatherv(MpiBuffer.of(own), MpiBuffer.of(all).slices(offsets, counts));
+        return all;
     }
 
     /** One field of each edge whose {@code end} is that rank. */

@@ -11,12 +11,12 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The error handler of one communicator, window or file. Every unchecked failure of a call passes through one. */
+/** The error handler of one communicator, window or file. Every exception that a call throws goes through one. */
 final class Errors {
     /** Also serves the calls that have no object with a handler. */
     static final Errors WORLD = new Errors(Errhandler.FATAL);
 
-    /** A rank that has lost a peer lets that peer's own error be the one that ends the job. */
+    /** A rank that has lost a peer waits this long before it aborts, so that the peer's error is reported first. */
     private static final long CULPRIT_FIRST_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private volatile Errhandler handler;
@@ -25,7 +25,7 @@ final class Errors {
         this.handler = handler;
     }
 
-    /** For an object that is made from this one's. */
+    /** A copy, for an object that inherits this handler. */
     Errors inherited() {
         return new Errors(handler);
     }
@@ -58,15 +58,15 @@ final class Errors {
     }
 
     /** Ends the job, or returns the exception to throw. Outside of Init and Finalize there is no job to end. */
-    MPIException raise(RuntimeException trouble) {
+    MPIException raise(RuntimeException failure) {
         // One public call may be made of others, whose exception has its class already.
-        int errorClass = trouble instanceof MPIException raised && raised.getErrorClass() != MPI.SUCCESS
+        int errorClass = failure instanceof MPIException raised && raised.getErrorClass() != MPI.SUCCESS
                 ? raised.getErrorClass()
-                : MpiError.classOf(trouble).code;
+                : MpiError.classOf(failure).code;
         MPIException exception =
-                new MPIException(errorClass, nameOf(errorClass) + ": " + MpiError.messageOf(trouble), trouble);
+                new MPIException(errorClass, nameOf(errorClass) + ": " + MpiError.messageOf(failure), failure);
         if (isFatal()) {
-            if (trouble instanceof MpiException && !(trouble instanceof TruncatedException)) {
+            if (failure instanceof MpiException && !(failure instanceof TruncatedException)) {
                 LockSupport.parkNanos(CULPRIT_FIRST_NANOS);
             }
             abort(errorClass, exception.getMessage());

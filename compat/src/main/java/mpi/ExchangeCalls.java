@@ -10,7 +10,6 @@ abstract class ExchangeCalls extends RootedCalls {
         super(errors);
     }
 
-    /** {@code MPI_Allgather}. */
     public void allGather(
             @Nullable Object sendbuf,
             int sendcount,
@@ -19,11 +18,9 @@ abstract class ExchangeCalls extends RootedCalls {
             int recvcount,
             Datatype recvtype)
             throws MPIException {
-        run(link -> link.team()
-                .allGather(typed(sendbuf, sendcount, sendtype), typed(recvbuf, recvcount, recvtype), Mode.BLOCKING));
+        runColl(coll -> coll.allGather(typed(sendbuf, sendcount, sendtype), typed(recvbuf, recvcount, recvtype)));
     }
 
-    /** The same, without blocking. */
     public Request iAllGather(
             @Nullable Object sendbuf,
             int sendcount,
@@ -32,21 +29,19 @@ abstract class ExchangeCalls extends RootedCalls {
             int recvcount,
             Datatype recvtype)
             throws MPIException {
-        return start(link -> link.team()
-                .allGather(typed(sendbuf, sendcount, sendtype), typed(recvbuf, recvcount, recvtype), Mode.NONBLOCKING));
+        return startColl(
+                coll -> coll.allGather(typed(sendbuf, sendcount, sendtype), typed(recvbuf, recvcount, recvtype)));
     }
 
     /** {@code MPI_Allgather} in place. */
     public void allGather(@Nullable Object buf, int count, Datatype type) throws MPIException {
-        run(link -> link.team().allGather(null, typed(buf, count, type), Mode.BLOCKING));
+        runColl(coll -> coll.allGather(null, typed(buf, count, type)));
     }
 
-    /** The same, without blocking. */
     public Request iAllGather(@Nullable Object buf, int count, Datatype type) throws MPIException {
-        return start(link -> link.team().allGather(null, typed(buf, count, type), Mode.NONBLOCKING));
+        return startColl(coll -> coll.allGather(null, typed(buf, count, type)));
     }
 
-    /** {@code MPI_Allgatherv}. */
     public void allGatherv(
             @Nullable Object sendbuf,
             int sendcount,
@@ -56,14 +51,10 @@ abstract class ExchangeCalls extends RootedCalls {
             int[] rdispls,
             Datatype recvtype)
             throws MPIException {
-        run(link -> link.team()
-                .allGather(
-                        typed(sendbuf, sendcount, sendtype),
-                        varying(recvbuf, recvcounts, rdispls, recvtype),
-                        Mode.BLOCKING));
+        runColl(coll ->
+                coll.allGather(typed(sendbuf, sendcount, sendtype), varying(recvbuf, recvcounts, rdispls, recvtype)));
     }
 
-    /** The same, without blocking. */
     public Request iAllGatherv(
             @Nullable Object sendbuf,
             int sendcount,
@@ -73,27 +64,21 @@ abstract class ExchangeCalls extends RootedCalls {
             int[] rdispls,
             Datatype recvtype)
             throws MPIException {
-        return start(link -> link.team()
-                .allGather(
-                        typed(sendbuf, sendcount, sendtype),
-                        varying(recvbuf, recvcounts, rdispls, recvtype),
-                        Mode.NONBLOCKING));
+        return startColl(coll ->
+                coll.allGather(typed(sendbuf, sendcount, sendtype), varying(recvbuf, recvcounts, rdispls, recvtype)));
     }
 
     /** {@code MPI_Allgatherv} in place. */
     public void allGatherv(@Nullable Object recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype)
             throws MPIException {
-        run(link -> link.team().allGather(null, varying(recvbuf, recvcounts, rdispls, recvtype), Mode.BLOCKING));
+        runColl(coll -> coll.allGather(null, varying(recvbuf, recvcounts, rdispls, recvtype)));
     }
 
-    /** The same, without blocking. */
     public Request iAllGatherv(@Nullable Object recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype)
             throws MPIException {
-        return start(
-                link -> link.team().allGather(null, varying(recvbuf, recvcounts, rdispls, recvtype), Mode.NONBLOCKING));
+        return startColl(coll -> coll.allGather(null, varying(recvbuf, recvcounts, rdispls, recvtype)));
     }
 
-    /** {@code MPI_Alltoall}. */
     public void allToAll(
             @Nullable Object sendbuf,
             int sendcount,
@@ -102,11 +87,9 @@ abstract class ExchangeCalls extends RootedCalls {
             int recvcount,
             Datatype recvtype)
             throws MPIException {
-        run(link -> link.team()
-                .allToAll(typed(sendbuf, sendcount, sendtype), typed(recvbuf, recvcount, recvtype), Mode.BLOCKING));
+        runColl(coll -> coll.allToAll(typed(sendbuf, sendcount, sendtype), typed(recvbuf, recvcount, recvtype)));
     }
 
-    /** The same, without blocking. */
     public Request iAllToAll(
             @Nullable Object sendbuf,
             int sendcount,
@@ -115,11 +98,10 @@ abstract class ExchangeCalls extends RootedCalls {
             int recvcount,
             Datatype recvtype)
             throws MPIException {
-        return start(link -> link.team()
-                .allToAll(typed(sendbuf, sendcount, sendtype), typed(recvbuf, recvcount, recvtype), Mode.NONBLOCKING));
+        return startColl(
+                coll -> coll.allToAll(typed(sendbuf, sendcount, sendtype), typed(recvbuf, recvcount, recvtype)));
     }
 
-    /** {@code MPI_Alltoallv}. */
     public void allToAllv(
             @Nullable Object sendbuf,
             int[] sendcounts,
@@ -130,14 +112,10 @@ abstract class ExchangeCalls extends RootedCalls {
             int[] rdispls,
             Datatype recvtype)
             throws MPIException {
-        run(link -> link.team()
-                .allToAll(
-                        varying(sendbuf, sendcounts, sdispls, sendtype),
-                        varying(recvbuf, recvcounts, rdispls, recvtype),
-                        Mode.BLOCKING));
+        runColl(coll -> coll.allToAll(
+                varying(sendbuf, sendcounts, sdispls, sendtype), varying(recvbuf, recvcounts, rdispls, recvtype)));
     }
 
-    /** The same, without blocking. */
     public Request iAllToAllv(
             @Nullable Object sendbuf,
             int[] sendcounts,
@@ -148,11 +126,8 @@ abstract class ExchangeCalls extends RootedCalls {
             int[] rdispls,
             Datatype recvtype)
             throws MPIException {
-        return start(link -> link.team()
-                .allToAll(
-                        varying(sendbuf, sendcounts, sdispls, sendtype),
-                        varying(recvbuf, recvcounts, rdispls, recvtype),
-                        Mode.NONBLOCKING));
+        return startColl(coll -> coll.allToAll(
+                varying(sendbuf, sendcounts, sdispls, sendtype), varying(recvbuf, recvcounts, rdispls, recvtype)));
     }
 
     /** {@code MPI_Alltoallw}, whose displacements are in bytes. */
@@ -166,14 +141,10 @@ abstract class ExchangeCalls extends RootedCalls {
             int[] rdispls,
             Datatype[] recvtypes)
             throws MPIException {
-        run(link -> link.team()
-                .allToAll(
-                        mixed(sendbuf, sendcounts, sdispls, sendtypes),
-                        mixed(recvbuf, recvcounts, rdispls, recvtypes),
-                        Mode.BLOCKING));
+        runColl(coll -> coll.allToAll(
+                mixed(sendbuf, sendcounts, sdispls, sendtypes), mixed(recvbuf, recvcounts, rdispls, recvtypes)));
     }
 
-    /** The same, without blocking. */
     public Request iAllToAllw(
             @Nullable Object sendbuf,
             int[] sendcounts,
@@ -184,14 +155,10 @@ abstract class ExchangeCalls extends RootedCalls {
             int[] rdispls,
             Datatype[] recvtypes)
             throws MPIException {
-        return start(link -> link.team()
-                .allToAll(
-                        mixed(sendbuf, sendcounts, sdispls, sendtypes),
-                        mixed(recvbuf, recvcounts, rdispls, recvtypes),
-                        Mode.NONBLOCKING));
+        return startColl(coll -> coll.allToAll(
+                mixed(sendbuf, sendcounts, sdispls, sendtypes), mixed(recvbuf, recvcounts, rdispls, recvtypes)));
     }
 
-    /** {@code MPI_Neighbor_allgather}. */
     public void neighborAllGather(
             @Nullable Object sendbuf,
             int sendcount,
@@ -200,15 +167,12 @@ abstract class ExchangeCalls extends RootedCalls {
             int recvcount,
             Datatype recvtype)
             throws MPIException {
-        run(link -> link.neighborhood()
-                .exchange(
-                        "neighborAllGather",
-                        typed(sendbuf, sendcount, sendtype).repeated(),
-                        typed(recvbuf, recvcount, recvtype),
-                        Mode.BLOCKING));
+        exchange(
+                "neighborAllGather",
+                typed(sendbuf, sendcount, sendtype).repeated(),
+                typed(recvbuf, recvcount, recvtype));
     }
 
-    /** The same, without blocking. */
     public Request iNeighborAllGather(
             @Nullable Object sendbuf,
             int sendcount,
@@ -217,15 +181,12 @@ abstract class ExchangeCalls extends RootedCalls {
             int recvcount,
             Datatype recvtype)
             throws MPIException {
-        return start(link -> link.neighborhood()
-                .exchange(
-                        "neighborAllGather",
-                        typed(sendbuf, sendcount, sendtype).repeated(),
-                        typed(recvbuf, recvcount, recvtype),
-                        Mode.NONBLOCKING));
+        return startExchange(
+                "neighborAllGather",
+                typed(sendbuf, sendcount, sendtype).repeated(),
+                typed(recvbuf, recvcount, recvtype));
     }
 
-    /** {@code MPI_Neighbor_allgatherv}. */
     public void neighborAllGatherv(
             @Nullable Object sendbuf,
             int sendcount,
@@ -235,15 +196,12 @@ abstract class ExchangeCalls extends RootedCalls {
             int[] rdispls,
             Datatype recvtype)
             throws MPIException {
-        run(link -> link.neighborhood()
-                .exchange(
-                        "neighborAllGatherv",
-                        typed(sendbuf, sendcount, sendtype).repeated(),
-                        varying(recvbuf, recvcounts, rdispls, recvtype),
-                        Mode.BLOCKING));
+        exchange(
+                "neighborAllGatherv",
+                typed(sendbuf, sendcount, sendtype).repeated(),
+                varying(recvbuf, recvcounts, rdispls, recvtype));
     }
 
-    /** The same, without blocking. */
     public Request iNeighborAllGatherv(
             @Nullable Object sendbuf,
             int sendcount,
@@ -253,15 +211,12 @@ abstract class ExchangeCalls extends RootedCalls {
             int[] rdispls,
             Datatype recvtype)
             throws MPIException {
-        return start(link -> link.neighborhood()
-                .exchange(
-                        "neighborAllGatherv",
-                        typed(sendbuf, sendcount, sendtype).repeated(),
-                        varying(recvbuf, recvcounts, rdispls, recvtype),
-                        Mode.NONBLOCKING));
+        return startExchange(
+                "neighborAllGatherv",
+                typed(sendbuf, sendcount, sendtype).repeated(),
+                varying(recvbuf, recvcounts, rdispls, recvtype));
     }
 
-    /** {@code MPI_Neighbor_alltoall}. */
     public void neighborAllToAll(
             @Nullable Object sendbuf,
             int sendcount,
@@ -270,15 +225,9 @@ abstract class ExchangeCalls extends RootedCalls {
             int recvcount,
             Datatype recvtype)
             throws MPIException {
-        run(link -> link.neighborhood()
-                .exchange(
-                        "neighborAllToAll",
-                        typed(sendbuf, sendcount, sendtype),
-                        typed(recvbuf, recvcount, recvtype),
-                        Mode.BLOCKING));
+        exchange("neighborAllToAll", typed(sendbuf, sendcount, sendtype), typed(recvbuf, recvcount, recvtype));
     }
 
-    /** The same, without blocking. */
     public Request iNeighborAllToAll(
             @Nullable Object sendbuf,
             int sendcount,
@@ -287,15 +236,10 @@ abstract class ExchangeCalls extends RootedCalls {
             int recvcount,
             Datatype recvtype)
             throws MPIException {
-        return start(link -> link.neighborhood()
-                .exchange(
-                        "neighborAllToAll",
-                        typed(sendbuf, sendcount, sendtype),
-                        typed(recvbuf, recvcount, recvtype),
-                        Mode.NONBLOCKING));
+        return startExchange(
+                "neighborAllToAll", typed(sendbuf, sendcount, sendtype), typed(recvbuf, recvcount, recvtype));
     }
 
-    /** {@code MPI_Neighbor_alltoallv}. */
     public void neighborAllToAllv(
             @Nullable Object sendbuf,
             int[] sendcounts,
@@ -306,15 +250,12 @@ abstract class ExchangeCalls extends RootedCalls {
             int[] rdispls,
             Datatype recvtype)
             throws MPIException {
-        run(link -> link.neighborhood()
-                .exchange(
-                        "neighborAllToAllv",
-                        varying(sendbuf, sendcounts, sdispls, sendtype),
-                        varying(recvbuf, recvcounts, rdispls, recvtype),
-                        Mode.BLOCKING));
+        exchange(
+                "neighborAllToAllv",
+                varying(sendbuf, sendcounts, sdispls, sendtype),
+                varying(recvbuf, recvcounts, rdispls, recvtype));
     }
 
-    /** The same, without blocking. */
     public Request iNeighborAllToAllv(
             @Nullable Object sendbuf,
             int[] sendcounts,
@@ -325,15 +266,21 @@ abstract class ExchangeCalls extends RootedCalls {
             int[] rdispls,
             Datatype recvtype)
             throws MPIException {
-        return start(link -> link.neighborhood()
-                .exchange(
-                        "neighborAllToAllv",
-                        varying(sendbuf, sendcounts, sdispls, sendtype),
-                        varying(recvbuf, recvcounts, rdispls, recvtype),
-                        Mode.NONBLOCKING));
+        return startExchange(
+                "neighborAllToAllv",
+                varying(sendbuf, sendcounts, sdispls, sendtype),
+                varying(recvbuf, recvcounts, rdispls, recvtype));
+    }
+
+    private void exchange(String call, BlockedBuffer in, BlockedBuffer out) throws MPIException {
+        run(handle -> handle.neighborhood().exchange(call, in, out, Mode.BLOCKING));
+    }
+
+    private Request startExchange(String call, BlockedBuffer in, BlockedBuffer out) throws MPIException {
+        return start(handle -> handle.neighborhood().exchange(call, in, out, Mode.NONBLOCKING));
     }
 
     private static BlockedBuffer mixed(@Nullable Object buffer, int[] counts, int[] displacements, Datatype[] types) {
-        return BlockedBuffer.mixed(buffer, counts, displacements, rank -> Datatype.shapeOf(types[rank]));
+        return BlockedBuffer.mixed(buffer, counts, displacements, rank -> Datatype.geometryOf(types[rank]));
     }
 }

@@ -4,8 +4,8 @@ import static io.jmpi.compat.base.ErrorClass.ERR_FILE;
 
 import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.comm.ClosingWait;
+import io.jmpi.compat.file.FileLayout;
 import io.jmpi.compat.file.OpenFile;
-import io.jmpi.compat.file.View;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +26,7 @@ public final class File extends FileAccessCalls {
 
     /** {@code MPI_File_open}. Hints are kept, and change nothing. */
     public File(Comm comm, String filename, int amode, @Nullable Info info) throws MPIException {
-        this.file = errors.call(() -> OpenFile.open(Comm.linkOf(comm).intraFor("a File"), filename, amode));
+        this.file = errors.call(() -> OpenFile.open(Comm.handleOf(comm).intraFor("a File"), filename, amode));
         hints.putAll(Info.hintsOf(info));
     }
 
@@ -68,7 +68,7 @@ public final class File extends FileAccessCalls {
     }
 
     public Group getGroup() throws MPIException {
-        return errors.call(() -> new Group(file().link().group()));
+        return errors.call(() -> new Group(file().comm().group()));
     }
 
     public int getAMode() throws MPIException {
@@ -95,7 +95,8 @@ public final class File extends FileAccessCalls {
         errors.run(() -> {
             OpenFile open = collective("setView");
             long start = disp == MPI.DISPLACEMENT_CURRENT ? open.currentDisplacement() : disp;
-            open.setView(() -> View.of(start, Datatype.shapeOf(etype), Datatype.shapeOf(filetype), datarep));
+            open.setView(
+                    () -> FileLayout.of(start, Datatype.geometryOf(etype), Datatype.geometryOf(filetype), datarep));
             view = new FileView(start, etype, filetype, datarep);
         });
     }
@@ -141,7 +142,7 @@ public final class File extends FileAccessCalls {
 
     /** The same as the type's own {@link Datatype#getExtent}, in every representation. */
     public int getTypeExtent(Datatype type) throws MPIException {
-        errors.run(() -> Datatype.shapeOf(type).checked());
+        errors.run(() -> Datatype.geometryOf(type).checked());
         return type.getExtent();
     }
 

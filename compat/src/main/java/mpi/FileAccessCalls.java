@@ -1,6 +1,7 @@
 package mpi;
 
 import static io.jmpi.compat.base.ErrorClass.ERR_REQUEST;
+import static mpi.Datatype.typedBuffer;
 
 import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.file.Direction;
@@ -24,179 +25,138 @@ abstract class FileAccessCalls {
 
     abstract OpenFile file();
 
-    /** {@code MPI_File_read_at}. */
     public Status readAt(long offset, @Nullable Object buf, int count, Datatype type) throws MPIException {
-        return access(file -> file.accessAt(Direction.READ, offset, Datatype.region(buf, count, type)));
+        return access(file -> file.accessAt(Direction.READ, offset, typedBuffer(buf, count, type)));
     }
 
-    /** {@code MPI_File_iread_at}. */
     public Request iReadAt(long offset, @Nullable Object buf, int count, Datatype type) throws MPIException {
         return Request.finished(readAt(offset, buf, count, type));
     }
 
-    /** {@code MPI_File_read_at_all}. */
     public Status readAtAll(long offset, @Nullable Object buf, int count, Datatype type) throws MPIException {
         return accessAll("readAtAll", () -> readAt(offset, buf, count, type));
     }
 
-    /** {@code MPI_File_iread_at_all}. */
     public Request iReadAtAll(long offset, @Nullable Object buf, int count, Datatype type) throws MPIException {
         return startAll("readAtAll", () -> readAt(offset, buf, count, type));
     }
 
-    /** {@code MPI_File_read_at_all_begin}. */
     public void readAtAllBegin(long offset, @Nullable Object buf, int count, Datatype type) throws MPIException {
-        checkNoneBegun();
-        begun = new Split("readAtAll", startAll("readAtAll", () -> readAt(offset, buf, count, type)));
+        begin("readAtAll", () -> iReadAtAll(offset, buf, count, type));
     }
 
-    /** {@code MPI_File_read_at_all_end}. */
     public Status readAtAllEnd(@Nullable Object buf) throws MPIException {
         return end("readAtAll");
     }
 
-    /** {@code MPI_File_read}. */
     public Status read(@Nullable Object buf, int count, Datatype type) throws MPIException {
-        return access(file -> file.accessNext(Direction.READ, Datatype.region(buf, count, type)));
+        return access(file -> file.accessNext(Direction.READ, typedBuffer(buf, count, type)));
     }
 
-    /** {@code MPI_File_iread}. */
     public Request iRead(@Nullable Object buf, int count, Datatype type) throws MPIException {
         return Request.finished(read(buf, count, type));
     }
 
-    /** {@code MPI_File_read_all}. */
     public Status readAll(@Nullable Object buf, int count, Datatype type) throws MPIException {
         return accessAll("readAll", () -> read(buf, count, type));
     }
 
-    /** {@code MPI_File_iread_all}. */
     public Request iReadAll(@Nullable Object buf, int count, Datatype type) throws MPIException {
         return startAll("readAll", () -> read(buf, count, type));
     }
 
-    /** {@code MPI_File_read_all_begin}. */
     public void readAllBegin(@Nullable Object buf, int count, Datatype type) throws MPIException {
-        checkNoneBegun();
-        begun = new Split("readAll", startAll("readAll", () -> read(buf, count, type)));
+        begin("readAll", () -> iReadAll(buf, count, type));
     }
 
-    /** {@code MPI_File_read_all_end}. */
     public Status readAllEnd(@Nullable Object buf) throws MPIException {
         return end("readAll");
     }
 
-    /** {@code MPI_File_read_shared}. */
     public Status readShared(@Nullable Object buf, int count, Datatype type) throws MPIException {
-        return access(file -> file.accessShared(Direction.READ, Datatype.region(buf, count, type)));
+        return access(file -> file.accessShared(Direction.READ, typedBuffer(buf, count, type)));
     }
 
-    /** {@code MPI_File_iread_shared}. */
     public Request iReadShared(@Nullable Object buf, int count, Datatype type) throws MPIException {
         return Request.finished(readShared(buf, count, type));
     }
 
-    /** {@code MPI_File_read_ordered}. */
     public Status readOrdered(@Nullable Object buf, int count, Datatype type) throws MPIException {
-        return access(_ -> collective("readOrdered").accessInOrder(Direction.READ, Datatype.region(buf, count, type)));
+        return access(_ -> collective("readOrdered").accessInOrder(Direction.READ, typedBuffer(buf, count, type)));
     }
 
-    /** {@code MPI_File_read_ordered_begin}. */
     public void readOrderedBegin(@Nullable Object buf, int count, Datatype type) throws MPIException {
-        checkNoneBegun();
-        begun = new Split("readOrdered", Request.finished(readOrdered(buf, count, type)));
+        begin("readOrdered", () -> Request.finished(readOrdered(buf, count, type)));
     }
 
-    /** {@code MPI_File_read_ordered_end}. */
     public Status readOrderedEnd(@Nullable Object buf) throws MPIException {
         return end("readOrdered");
     }
 
-    /** {@code MPI_File_write_at}. */
     public Status writeAt(long offset, @Nullable Object buf, int count, Datatype type) throws MPIException {
-        return access(file -> file.accessAt(Direction.WRITE, offset, Datatype.region(buf, count, type)));
+        return access(file -> file.accessAt(Direction.WRITE, offset, typedBuffer(buf, count, type)));
     }
 
-    /** {@code MPI_File_iwrite_at}. */
     public Request iWriteAt(long offset, @Nullable Object buf, int count, Datatype type) throws MPIException {
         return Request.finished(writeAt(offset, buf, count, type));
     }
 
-    /** {@code MPI_File_write_at_all}. */
     public Status writeAtAll(long offset, @Nullable Object buf, int count, Datatype type) throws MPIException {
         return accessAll("writeAtAll", () -> writeAt(offset, buf, count, type));
     }
 
-    /** {@code MPI_File_iwrite_at_all}. */
     public Request iWriteAtAll(long offset, @Nullable Object buf, int count, Datatype type) throws MPIException {
         return startAll("writeAtAll", () -> writeAt(offset, buf, count, type));
     }
 
-    /** {@code MPI_File_write_at_all_begin}. */
     public void writeAtAllBegin(long offset, @Nullable Object buf, int count, Datatype type) throws MPIException {
-        checkNoneBegun();
-        begun = new Split("writeAtAll", startAll("writeAtAll", () -> writeAt(offset, buf, count, type)));
+        begin("writeAtAll", () -> iWriteAtAll(offset, buf, count, type));
     }
 
-    /** {@code MPI_File_write_at_all_end}. */
     public Status writeAtAllEnd(@Nullable Object buf) throws MPIException {
         return end("writeAtAll");
     }
 
-    /** {@code MPI_File_write}. */
     public Status write(@Nullable Object buf, int count, Datatype type) throws MPIException {
-        return access(file -> file.accessNext(Direction.WRITE, Datatype.region(buf, count, type)));
+        return access(file -> file.accessNext(Direction.WRITE, typedBuffer(buf, count, type)));
     }
 
-    /** {@code MPI_File_iwrite}. */
     public Request iWrite(@Nullable Object buf, int count, Datatype type) throws MPIException {
         return Request.finished(write(buf, count, type));
     }
 
-    /** {@code MPI_File_write_all}. */
     public Status writeAll(@Nullable Object buf, int count, Datatype type) throws MPIException {
         return accessAll("writeAll", () -> write(buf, count, type));
     }
 
-    /** {@code MPI_File_iwrite_all}. */
     public Request iWriteAll(@Nullable Object buf, int count, Datatype type) throws MPIException {
         return startAll("writeAll", () -> write(buf, count, type));
     }
 
-    /** {@code MPI_File_write_all_begin}. */
     public void writeAllBegin(@Nullable Object buf, int count, Datatype type) throws MPIException {
-        checkNoneBegun();
-        begun = new Split("writeAll", startAll("writeAll", () -> write(buf, count, type)));
+        begin("writeAll", () -> iWriteAll(buf, count, type));
     }
 
-    /** {@code MPI_File_write_all_end}. */
     public Status writeAllEnd(@Nullable Object buf) throws MPIException {
         return end("writeAll");
     }
 
-    /** {@code MPI_File_write_shared}. */
     public Status writeShared(@Nullable Object buf, int count, Datatype type) throws MPIException {
-        return access(file -> file.accessShared(Direction.WRITE, Datatype.region(buf, count, type)));
+        return access(file -> file.accessShared(Direction.WRITE, typedBuffer(buf, count, type)));
     }
 
-    /** {@code MPI_File_iwrite_shared}. */
     public Request iWriteShared(@Nullable Object buf, int count, Datatype type) throws MPIException {
         return Request.finished(writeShared(buf, count, type));
     }
 
-    /** {@code MPI_File_write_ordered}. */
     public Status writeOrdered(@Nullable Object buf, int count, Datatype type) throws MPIException {
-        return access(
-                _ -> collective("writeOrdered").accessInOrder(Direction.WRITE, Datatype.region(buf, count, type)));
+        return access(_ -> collective("writeOrdered").accessInOrder(Direction.WRITE, typedBuffer(buf, count, type)));
     }
 
-    /** {@code MPI_File_write_ordered_begin}. */
     public void writeOrderedBegin(@Nullable Object buf, int count, Datatype type) throws MPIException {
-        checkNoneBegun();
-        begun = new Split("writeOrdered", Request.finished(writeOrdered(buf, count, type)));
+        begin("writeOrdered", () -> Request.finished(writeOrdered(buf, count, type)));
     }
 
-    /** {@code MPI_File_write_ordered_end}. */
     public Status writeOrderedEnd(@Nullable Object buf) throws MPIException {
         return end("writeOrdered");
     }
@@ -281,11 +241,12 @@ abstract class FileAccessCalls {
         }
     }
 
-    private void checkNoneBegun() throws MPIException {
+    private void begin(String call, Supplier<Request> access) throws MPIException {
         if (begun != null) {
             throw errors.raise(new MpiError(
                     ERR_REQUEST, "a file has one split collective at a time; call " + begun.call + "End first"));
         }
+        begun = new Split(call, access.get());
     }
 
     private Status end(String call) throws MPIException {

@@ -22,12 +22,12 @@ public final class GraphComm extends Intracomm {
         this.own = own;
     }
 
-    /** Collective over the nodes, which are null at a rank that is none. */
+    /** Collective over {@code nodes}, which is null at a rank that is not in the graph. */
     static GraphComm of(Comm parent, @Nullable Communicator nodes, GraphParms graph) {
         GraphComm comm = new GraphComm(parent.errors.inherited(), graph, null);
         if (nodes != null) {
             int[] neighbors = graph.neighborsOf(nodes.rank());
-            comm.link = parent.link().sibling(nodes, Neighborhood.Edges.between(neighbors, neighbors));
+            comm.handle = parent.handle().sibling(nodes, Neighborhood.Edges.between(neighbors, neighbors));
         }
         return comm;
     }
@@ -35,15 +35,13 @@ public final class GraphComm extends Intracomm {
     /** Collective. */
     static GraphComm of(Comm parent, DistGraphNeighbors neighbors) {
         GraphComm comm = new GraphComm(parent.errors.inherited(), null, neighbors);
-        comm.link = parent.link().sibling(parent.link().communicator().dup(), neighbors.edges());
+        comm.handle = parent.handle().sibling(parent.handle().communicator().dup(), neighbors.edges());
         return comm;
     }
 
     static int[] checkNodes(int[] nodes, int count) {
         for (int node : nodes) {
-            if (node < 0 || node >= count) {
-                throw CommHandle.badRank(ERR_RANK, "node", node, count);
-            }
+            CommHandle.checkRank(ERR_RANK, "node", node, count);
         }
         return nodes;
     }
@@ -55,7 +53,7 @@ public final class GraphComm extends Intracomm {
 
     /** {@code MPI_Graph_neighbors}. */
     public int[] getNeighbors(int rank) throws MPIException {
-        return query(link -> whole().neighborsOf(link.destination(rank)));
+        return query(handle -> whole().neighborsOf(handle.destination(rank)));
     }
 
     /** {@code MPI_Dist_graph_neighbors}. */
@@ -70,8 +68,10 @@ public final class GraphComm extends Intracomm {
 
     /** {@code MPI_Graph_map}: the caller's rank, or {@link MPI#UNDEFINED} beyond the graph. */
     public int map(int[] index, int[] edges) throws MPIException {
-        return query(link ->
-                link.rank() < GraphParms.of(index, edges, link.size()).getIndexCount() ? link.rank() : MPI.UNDEFINED);
+        return query(handle ->
+                handle.rank() < GraphParms.of(index, edges, handle.size()).getIndexCount()
+                        ? handle.rank()
+                        : MPI.UNDEFINED);
     }
 
     @Override

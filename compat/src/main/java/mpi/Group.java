@@ -43,8 +43,8 @@ public final class Group implements Freeable {
     }
 
     /** The ranks of a group's members in a communicator that must have them all. */
-    static int[] ranksIn(CommHandle link, @Nullable Group group) {
-        int[] ranks = ranksOf(membersOf(group), link.group());
+    static int[] ranksIn(CommHandle handle, @Nullable Group group) {
+        int[] ranks = ranksOf(membersOf(group), handle.group());
         if (IntStream.of(ranks).anyMatch(rank -> rank == MPI.UNDEFINED)) {
             throw new MpiError(
                     ERR_GROUP, "the group has processes from elsewhere; make it from this object's getGroup");
@@ -83,12 +83,13 @@ public final class Group implements Freeable {
         return members == null;
     }
 
-    /** {@code MPI_Group_translate_ranks}. */
     public static int[] translateRanks(Group group1, int[] ranks1, Group group2) throws MPIException {
         return Errors.WORLD.call(() -> {
             int[] all = ranksOf(membersOf(group1), membersOf(group2));
             return IntStream.of(ranks1)
-                    .map(rank -> rank == MPI.PROC_NULL ? rank : all[checkRank(rank, all.length)])
+                    .map(rank -> rank == MPI.PROC_NULL
+                            ? rank
+                            : all[CommHandle.checkRank(ERR_RANK, "rank", rank, all.length)])
                     .toArray();
         });
     }
@@ -131,8 +132,9 @@ public final class Group implements Freeable {
 
     private List<ProcessId> pick(IntStream ranks) {
         List<ProcessId> all = membersOf(this);
-        List<ProcessId> picked =
-                ranks.mapToObj(rank -> all.get(checkRank(rank, all.size()))).toList();
+        List<ProcessId> picked = ranks.mapToObj(
+                        rank -> all.get(CommHandle.checkRank(ERR_RANK, "rank", rank, all.size())))
+                .toList();
         if (Set.copyOf(picked).size() < picked.size()) {
             throw new MpiError(ERR_RANK, "a rank is listed twice; give each once");
         }
@@ -151,13 +153,6 @@ public final class Group implements Freeable {
 
     private static Stream<ProcessId> without(List<ProcessId> all, List<ProcessId> excluded) {
         return all.stream().filter(Predicate.not(Set.copyOf(excluded)::contains));
-    }
-
-    private static int checkRank(int rank, int size) {
-        if (rank < 0 || rank >= size) {
-            throw CommHandle.badRank(ERR_RANK, "rank", rank, size);
-        }
-        return rank;
     }
 
     private static Group of(Supplier<Stream<ProcessId>> members) throws MPIException {

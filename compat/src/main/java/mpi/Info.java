@@ -31,7 +31,7 @@ public final class Info implements Freeable, Cloneable {
         return info;
     }
 
-    /** A copy of the entries of an argument, which may be null in either sense. */
+    /** A copy of the entries of an argument, which may be {@code null} or {@code INFO_NULL}. */
     static Map<String, String> hintsOf(@Nullable Info info) {
         return info == null || info.isNull() ? Map.of() : new LinkedHashMap<>(info.entries());
     }

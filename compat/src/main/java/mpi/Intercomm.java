@@ -21,12 +21,12 @@ public final class Intercomm extends Comm {
     }
 
     public Group getRemoteGroup() throws MPIException {
-        return query(link -> new Group(link.remoteGroup()));
+        return query(handle -> new Group(handle.remoteGroup()));
     }
 
     /** {@code MPI_Intercomm_merge}. The group that is {@code high} comes second. */
     public Intracomm merge(boolean high) throws MPIException {
-        return query(link -> intracomm(link.merge(high)));
+        return query(handle -> intracomm(handle.merge(high)));
     }
 
     @Override

@@ -7,8 +7,8 @@ import java.nio.Buffer;
 
 /**
  * Leads from this package to the {@code io.jmpi} objects underneath, so that a program can move over call by call. It
- * is jmpi's addition to Open MPI's API. What it returns stays this package's to close, through {@code free} and {@link
- * MPI#Finalize}.
+ * is jmpi's addition to Open MPI's API. Do not close the objects that it returns: {@code free} and {@link
+ * MPI#Finalize} do that.
  */
 public final class Interop {
     private Interop() {}
@@ -25,7 +25,7 @@ public final class Interop {
      * @throws MPIException for an intercommunicator
      */
     public static Communicator communicator(Comm comm) throws MPIException {
-        return comm.query(link -> link.intraFor("Interop.communicator").communicator());
+        return comm.query(handle -> handle.intraFor("Interop.communicator").communicator());
     }
 
     /**

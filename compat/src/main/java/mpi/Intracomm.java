@@ -46,49 +46,50 @@ public class Intracomm extends ScanCalls {
 
     /** {@code MPI_Comm_split}. A colour of {@link MPI#UNDEFINED} gives a null communicator. */
     public final Intracomm split(int colour, int key) throws MPIException {
-        return query(link -> {
+        return query(handle -> {
             if (colour < 0 && colour != MPI.UNDEFINED) {
                 throw new MpiError(ERR_ARG, "colour " + colour + " is negative; give 0 or more, or MPI.UNDEFINED");
             }
-            return subset(link, divide(link.communicator(), colour, key));
+            return subset(handle, divide(handle.communicator(), colour, key));
         });
     }
 
     /** {@code MPI_Comm_split_type}, for {@link #TYPE_SHARED} or {@link MPI#UNDEFINED}. */
     public final Intracomm splitType(int splitType, int key, @Nullable Info info) throws MPIException {
-        return query(link -> {
+        return query(handle -> {
             if (splitType != TYPE_SHARED && splitType != MPI.UNDEFINED) {
                 throw MpiError.unsupported("split type " + splitType, "give Comm.TYPE_SHARED or MPI.UNDEFINED");
             }
-            try (Communicator host = link.communicator().splitByHost()) {
-                return subset(link, divide(host, splitType, key));
+            try (Communicator host = handle.communicator().splitByHost()) {
+                return subset(handle, divide(host, splitType, key));
             }
         });
     }
 
     /** {@code MPI_Comm_create}. A rank that is not in its group gets a null communicator. */
     public final Intracomm create(Group group) throws MPIException {
-        return query(link -> {
-            Communicator all = link.communicator();
+        return query(handle -> {
+            Communicator all = handle.communicator();
             return subset(
-                    link,
-                    all.create(all.group().include(Group.ranksIn(link, group))).orElse(null));
+                    handle,
+                    all.create(all.group().include(Group.ranksIn(handle, group)))
+                            .orElse(null));
         });
     }
 
     /** {@code MPI_Comm_create_group}, which only the group's members need call. */
     public final Intracomm createGroup(Group group, int tag) throws MPIException {
-        return query(link -> {
-            boolean inside = IntStream.of(Group.ranksIn(link, group)).anyMatch(rank -> rank == link.rank());
+        return query(handle -> {
+            boolean inside = IntStream.of(Group.ranksIn(handle, group)).anyMatch(rank -> rank == handle.rank());
             return subset(
-                    link, inside ? CommCreate.among(link, Group.membersOf(group), CommHandle.sendTag(tag)) : null);
+                    handle, inside ? CommCreate.among(handle, Group.membersOf(group), CommHandle.sendTag(tag)) : null);
         });
     }
 
     /** {@code MPI_Cart_create}. Ranks beyond the grid get a null communicator. */
     public final CartComm createCart(int[] dims, boolean[] periods, boolean reorder) throws MPIException {
-        return query(link -> {
-            Communicator first = firstRanks(link, CartComm.sizeOf(dims, link.size()));
+        return query(handle -> {
+            Communicator first = firstRanks(handle, CartComm.sizeOf(dims, handle.size()));
             if (first == null) {
                 return new CartComm(errors.inherited(), null);
             }
@@ -100,9 +101,9 @@ public class Intracomm extends ScanCalls {
 
     /** {@code MPI_Graph_create}. Ranks beyond the graph get a null communicator. */
     public final GraphComm createGraph(int[] index, int[] edges, boolean reorder) throws MPIException {
-        return query(link -> {
-            GraphParms graph = GraphParms.of(index, edges, link.size());
-            return GraphComm.of(this, firstRanks(link, graph.getIndexCount()), graph);
+        return query(handle -> {
+            GraphParms graph = GraphParms.of(index, edges, handle.size());
+            return GraphComm.of(this, firstRanks(handle, graph.getIndexCount()), graph);
         });
     }
 
@@ -115,8 +116,8 @@ public class Intracomm extends ScanCalls {
             @Nullable Info info,
             boolean reorder)
             throws MPIException {
-        return query(link -> GraphComm.of(
-                this, DistGraphNeighbors.gather(link.communicator(), sources, degrees, destinations, weights)));
+        return query(handle -> GraphComm.of(
+                this, DistGraphNeighbors.gather(handle.communicator(), sources, degrees, destinations, weights)));
     }
 
     /** {@code MPI_Dist_graph_create}, without weights. */
@@ -135,8 +136,8 @@ public class Intracomm extends ScanCalls {
             @Nullable Info info,
             boolean reorder)
             throws MPIException {
-        return query(link -> GraphComm.of(
-                this, new DistGraphNeighbors(link.size(), sources, sourceWeights, destinations, destWeights)));
+        return query(handle -> GraphComm.of(
+                this, new DistGraphNeighbors(handle.size(), sources, sourceWeights, destinations, destWeights)));
     }
 
     /** {@code MPI_Dist_graph_create_adjacent}, without weights. */
@@ -241,8 +242,8 @@ public class Intracomm extends ScanCalls {
         return new Intracomm(itsErrors);
     }
 
-    private Intercomm bridge(int root, Supplier<LeaderChannel> liaison) throws MPIException {
-        return query(link -> intercomm(IntercommCreate.join(Session.universe(), link, root, liaison)));
+    private Intercomm bridge(int root, Supplier<LeaderChannel> channel) throws MPIException {
+        return query(handle -> intercomm(IntercommCreate.join(Session.universe(), handle, root, channel)));
     }
 
     /** Either all processes start or none does. */
@@ -250,7 +251,7 @@ public class Intracomm extends ScanCalls {
             throws MPIException {
         int[] codes = errcodes == null ? new int[0] : errcodes;
         try {
-            CommHandle children = Spawning.spawn(Session.universe(), link(), root, commands);
+            CommHandle children = Spawning.spawn(Session.universe(), handle(), root, commands);
             Arrays.fill(codes, 0, Math.min(codes.length, children.remoteSize()), MPI.SUCCESS);
             return intercomm(children);
         } catch (RuntimeException e) {
@@ -268,12 +269,12 @@ public class Intracomm extends ScanCalls {
                 Info.hintsOf(info));
     }
 
-    private Intracomm subset(CommHandle link, @Nullable Communicator ranks) {
-        return intracomm(ranks == null ? null : link.sibling(ranks));
+    private Intracomm subset(CommHandle handle, @Nullable Communicator ranks) {
+        return intracomm(ranks == null ? null : handle.sibling(ranks));
     }
 
-    private static @Nullable Communicator firstRanks(CommHandle link, int count) {
-        return divide(link.communicator(), link.rank() < count ? 0 : MPI.UNDEFINED, 0);
+    private static @Nullable Communicator firstRanks(CommHandle handle, int count) {
+        return divide(handle.communicator(), handle.rank() < count ? 0 : MPI.UNDEFINED, 0);
     }
 
     private static @Nullable Communicator divide(Communicator all, int colour, int key) {

@@ -199,20 +199,20 @@ public final class MPI {
     public static final FloatInt floatInt = new FloatInt();
     public static final DoubleInt doubleInt = new DoubleInt();
 
-    public static final Op MAX = new Op(io.jmpi.Op.MAX, Op.Domain.REALS);
-    public static final Op MIN = new Op(io.jmpi.Op.MIN, Op.Domain.REALS);
-    public static final Op SUM = new Op(io.jmpi.Op.SUM, Op.Domain.NUMBERS);
-    public static final Op PROD = new Op(io.jmpi.Op.PROD, Op.Domain.NUMBERS);
-    public static final Op LAND = new Op(io.jmpi.Op.LAND, Op.Domain.INTEGERS);
-    public static final Op LOR = new Op(io.jmpi.Op.LOR, Op.Domain.INTEGERS);
-    public static final Op LXOR = new Op(io.jmpi.Op.LXOR, Op.Domain.INTEGERS);
-    public static final Op BAND = new Op(io.jmpi.Op.BAND, Op.Domain.INTEGERS);
-    public static final Op BOR = new Op(io.jmpi.Op.BOR, Op.Domain.INTEGERS);
-    public static final Op BXOR = new Op(io.jmpi.Op.BXOR, Op.Domain.INTEGERS);
-    public static final Op MINLOC = new Op(io.jmpi.Op.MINLOC, Op.Domain.PAIRS);
-    public static final Op MAXLOC = new Op(io.jmpi.Op.MAXLOC, Op.Domain.PAIRS);
-    public static final Op REPLACE = new Op(io.jmpi.Op.REPLACE, Op.Domain.WINDOWS);
-    public static final Op NO_OP = new Op(io.jmpi.Op.NO_OP, Op.Domain.WINDOWS);
+    public static final Op MAX = new Op(io.jmpi.Op.MAX, Op.TypeClass.REALS);
+    public static final Op MIN = new Op(io.jmpi.Op.MIN, Op.TypeClass.REALS);
+    public static final Op SUM = new Op(io.jmpi.Op.SUM, Op.TypeClass.NUMBERS);
+    public static final Op PROD = new Op(io.jmpi.Op.PROD, Op.TypeClass.NUMBERS);
+    public static final Op LAND = new Op(io.jmpi.Op.LAND, Op.TypeClass.INTEGERS);
+    public static final Op LOR = new Op(io.jmpi.Op.LOR, Op.TypeClass.INTEGERS);
+    public static final Op LXOR = new Op(io.jmpi.Op.LXOR, Op.TypeClass.INTEGERS);
+    public static final Op BAND = new Op(io.jmpi.Op.BAND, Op.TypeClass.INTEGERS);
+    public static final Op BOR = new Op(io.jmpi.Op.BOR, Op.TypeClass.INTEGERS);
+    public static final Op BXOR = new Op(io.jmpi.Op.BXOR, Op.TypeClass.INTEGERS);
+    public static final Op MINLOC = new Op(io.jmpi.Op.MINLOC, Op.TypeClass.PAIRS);
+    public static final Op MAXLOC = new Op(io.jmpi.Op.MAXLOC, Op.TypeClass.PAIRS);
+    public static final Op REPLACE = new Op(io.jmpi.Op.REPLACE, Op.TypeClass.WINDOWS);
+    public static final Op NO_OP = new Op(io.jmpi.Op.NO_OP, Op.TypeClass.WINDOWS);
 
     private static final double SECONDS_PER_NANO = 1e-9;
     private static final long EPOCH_NANOS = System.nanoTime();

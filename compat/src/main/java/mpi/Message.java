@@ -15,47 +15,47 @@ import org.jspecify.annotations.Nullable;
  * Holds a message that has been taken out of matching, so that no other thread can receive it. It can be used again.
  */
 public final class Message {
-    private @Nullable Claim claim;
+    private @Nullable Matched matched;
 
-    private record Claim(io.jmpi.Message message, CommHandle link, Errors errors) {}
+    private record Matched(io.jmpi.Message message, CommHandle handle, Errors errors) {}
 
     public Message() {}
 
     public boolean isNull() {
-        return claim == null;
+        return matched == null;
     }
 
     /** Whether it is from {@link MPI#PROC_NULL}. */
     public boolean isNoProc() {
-        return claim != null && claim.message.status().source() == MPI.PROC_NULL;
+        return matched != null && matched.message.status().source() == MPI.PROC_NULL;
     }
 
-    /** {@code MPI_Mprobe}. */
     public Status mProbe(int source, int tag, Comm comm) throws MPIException {
-        return comm.query(
-                link -> hold(link.communicator().mprobe(link.source(source), CommHandle.receiveTag(tag)), link, comm));
+        return comm.query(handle ->
+                hold(handle.communicator().mprobe(handle.source(source), CommHandle.receiveTag(tag)), handle, comm));
     }
 
     /** {@code MPI_Improbe}. Returns null if there is no such message. */
     public @Nullable Status imProbe(int source, int tag, Comm comm) throws MPIException {
-        return comm.poll(link -> link.communicator()
-                .improbe(link.source(source), CommHandle.receiveTag(tag))
-                .map(found -> hold(found, link, comm)));
+        return comm.poll(handle -> handle.communicator()
+                .improbe(handle.source(source), CommHandle.receiveTag(tag))
+                .map(found -> hold(found, handle, comm)));
     }
 
-    /** {@code MPI_Mrecv}. */
     public Status mRecv(@Nullable Object buf, int count, Datatype type) throws MPIException {
-        return receive(buf, count, type, (held, room) -> Status.ofReceive(held.message.recv(room), held.link));
+        return receive(
+                buf, count, type, (current, room) -> Status.ofReceive(current.message.recv(room), current.handle));
     }
 
-    /** {@code MPI_Imrecv}. */
     public Request imRecv(@Nullable Object buf, int count, Datatype type) throws MPIException {
         return receive(
                 buf,
                 count,
                 type,
-                (held, room) -> new Request(
-                        held.errors, new Request.Receiving(held.link), Pending.of(held.message.irecv(room))));
+                (current, room) -> new Request(
+                        current.errors,
+                        new Request.Receiving(current.handle),
+                        Pending.of(current.message.irecv(room))));
     }
 
     /** The signature that compiled programs name. */
@@ -63,25 +63,25 @@ public final class Message {
         return imRecv((Object) buf, count, type);
     }
 
-    private Status hold(io.jmpi.Message message, CommHandle link, Comm comm) {
-        claim = new Claim(message, link, comm.errors);
-        return Status.ofReceive(message.status(), link);
+    private Status hold(io.jmpi.Message message, CommHandle handle, Comm comm) {
+        matched = new Matched(message, handle, comm.errors);
+        return Status.ofReceive(message.status(), handle);
     }
 
-    private <T> T receive(@Nullable Object buf, int count, Datatype type, BiFunction<Claim, MpiBuffer, T> call)
+    private <T> T receive(@Nullable Object buf, int count, Datatype type, BiFunction<Matched, MpiBuffer, T> call)
             throws MPIException {
-        Claim held = claim;
-        if (held == null) {
+        Matched current = matched;
+        if (current == null) {
             throw Errors.WORLD.raise(
                     new MpiError(ERR_REQUEST, "this Message holds none; call mProbe or imProbe first"));
         }
-        return held.errors.call(() -> {
-            MpiBuffer room = BufferViewCache.room(buf, count, Datatype.shapeOf(type));
-            claim = null;
+        return current.errors.call(() -> {
+            MpiBuffer room = BufferViewCache.room(buf, count, Datatype.geometryOf(type));
+            matched = null;
             try {
-                return call.apply(held, room);
+                return call.apply(current, room);
             } catch (Error e) {
-                throw held.link.stopAfter(e);
+                throw current.handle.stopAfter(e);
             }
         });
     }

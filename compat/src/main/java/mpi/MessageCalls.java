@@ -20,54 +20,49 @@ abstract class MessageCalls extends CommState {
 
     /** {@code MPI_Send}. A message of up to 64 KiB is copied if need be, so its send does not wait for the receive. */
     public void send(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
-        // This call and recv set the latency, and so do without the lambda of the others.
+        // This call and recv set the latency, and so avoid the lambda that the other calls use.
         try {
-            CommHandle link = link();
-            TypeGeometry shape = Datatype.shapeOf(type);
-            MpiBuffer message = dest != MPI.PROC_NULL && ZeroMessages.applyTo(buf, shape)
-                    ? ZeroMessages.message(buf, count, shape)
+            CommHandle handle = handle();
+            TypeGeometry geometry = Datatype.geometryOf(type);
+            MpiBuffer message = dest != MPI.PROC_NULL && ZeroMessages.applyTo(buf, geometry)
+                    ? ZeroMessages.message(buf, count, geometry)
                     : message(dest, buf, count, type);
-            StandardSends.send(link, message, link.destination(dest), CommHandle.sendTag(tag));
+            StandardSends.send(handle, message, handle.destination(dest), CommHandle.sendTag(tag));
         } catch (RuntimeException e) {
             throw errors.raise(e);
         }
     }
 
-    /** {@code MPI_Recv}. */
     public Status recv(@Nullable Object buf, int count, Datatype type, int source, int tag) throws MPIException {
         try {
-            CommHandle link = link();
-            TypeGeometry shape = Datatype.shapeOf(type);
-            boolean onlyZeros = source != MPI.PROC_NULL && ZeroMessages.applyTo(buf, shape);
-            MpiBuffer room = onlyZeros ? ZeroMessages.room(buf, count, shape) : room(source, buf, count, type);
-            io.jmpi.Status status = link.communicator().recv(room, link.source(source), CommHandle.receiveTag(tag));
+            CommHandle handle = handle();
+            TypeGeometry geometry = Datatype.geometryOf(type);
+            boolean onlyZeros = source != MPI.PROC_NULL && ZeroMessages.applyTo(buf, geometry);
+            MpiBuffer room = onlyZeros ? ZeroMessages.room(buf, count, geometry) : room(source, buf, count, type);
+            io.jmpi.Status status = handle.communicator().recv(room, handle.source(source), CommHandle.receiveTag(tag));
             if (onlyZeros) {
-                ZeroMessages.check(buf, status.byteSize(), shape);
+                ZeroMessages.check(buf, status.byteSize(), geometry);
             }
-            return Status.ofReceive(status, link);
+            return Status.ofReceive(status, handle);
         } catch (RuntimeException e) {
             throw errors.raise(e);
         }
     }
 
-    /** {@code MPI_Bsend}. */
     public void bSend(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
-        run(link ->
-                sendBuffered(link, message(dest, buf, count, type), link.destination(dest), CommHandle.sendTag(tag)));
+        run(handle -> sendBuffered(
+                handle, message(dest, buf, count, type), handle.destination(dest), CommHandle.sendTag(tag)));
     }
 
-    /** {@code MPI_Ssend}. */
     public void sSend(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
-        run(link -> link.communicator()
-                .ssend(message(dest, buf, count, type), link.destination(dest), CommHandle.sendTag(tag)));
+        run(handle -> handle.communicator()
+                .ssend(message(dest, buf, count, type), handle.destination(dest), CommHandle.sendTag(tag)));
     }
 
-    /** {@code MPI_Rsend}. */
     public void rSend(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
         send(buf, count, type, dest, tag);
     }
 
-    /** {@code MPI_Sendrecv}. */
     public Status sendRecv(
             @Nullable Object sendbuf,
             int sendcount,
@@ -80,98 +75,86 @@ abstract class MessageCalls extends CommState {
             int source,
             int recvtag)
             throws MPIException {
-        return query(link -> Status.ofReceive(
+        return query(handle -> Status.ofReceive(
                 StandardSends.sendAndReceive(
-                        link,
+                        handle,
                         message(dest, sendbuf, sendcount, sendtype),
-                        link.destination(dest),
+                        handle.destination(dest),
                         CommHandle.sendTag(sendtag),
                         room(source, recvbuf, recvcount, recvtype),
-                        link.source(source),
+                        handle.source(source),
                         CommHandle.receiveTag(recvtag)),
-                link));
+                handle));
     }
 
-    /** {@code MPI_Sendrecv_replace}. */
     public Status sendRecvReplace(
             @Nullable Object buf, int count, Datatype type, int dest, int sendtag, int source, int recvtag)
             throws MPIException {
         return sendRecv(buf, count, type, dest, sendtag, buf, count, type, source, recvtag);
     }
 
-    /** {@code MPI_Isend}. */
     public Request iSend(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
         return startSend(StandardSends::start, buf, count, type, dest, tag);
     }
 
-    /** {@code MPI_Ibsend}. */
     public Request ibSend(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
         return startSend(MessageCalls::sendBuffered, buf, count, type, dest, tag);
     }
 
-    /** {@code MPI_Issend}. */
     public Request isSend(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
         return startSend(MessageCalls::sendSynchronous, buf, count, type, dest, tag);
     }
 
-    /** {@code MPI_Irsend}. */
     public Request irSend(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
         return iSend(buf, count, type, dest, tag);
     }
 
-    /** {@code MPI_Irecv}. */
     public Request iRecv(@Nullable Object buf, int count, Datatype type, int source, int tag) throws MPIException {
         return start(
                 Request.Receiving::new,
-                link -> Pending.of(link.communicator()
-                        .irecv(room(source, buf, count, type), link.source(source), CommHandle.receiveTag(tag))));
+                handle -> Pending.of(handle.communicator()
+                        .irecv(room(source, buf, count, type), handle.source(source), CommHandle.receiveTag(tag))));
     }
 
-    /** {@code MPI_Send_init}. */
     public Prequest sendInit(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
         return prepareSend(StandardSends::start, buf, count, type, dest, tag);
     }
 
-    /** {@code MPI_Bsend_init}. */
     public Prequest bSendInit(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
         return prepareSend(MessageCalls::sendBuffered, buf, count, type, dest, tag);
     }
 
-    /** {@code MPI_Ssend_init}. */
     public Prequest sSendInit(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
         return prepareSend(MessageCalls::sendSynchronous, buf, count, type, dest, tag);
     }
 
-    /** {@code MPI_Rsend_init}. */
     public Prequest rSendInit(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
         return sendInit(buf, count, type, dest, tag);
     }
 
-    /** {@code MPI_Recv_init}. */
     public Prequest recvInit(@Nullable Object buf, int count, Datatype type, int source, int tag) throws MPIException {
-        return query(link -> {
+        return query(handle -> {
             MpiBuffer room = room(source, buf, count, type);
-            int from = link.source(source);
+            int from = handle.source(source);
             int checkedTag = CommHandle.receiveTag(tag);
             return new Prequest(
                     errors,
-                    link,
-                    new Request.Receiving(link),
-                    () -> Pending.of(link.communicator().irecv(room, from, checkedTag)));
+                    handle,
+                    new Request.Receiving(handle),
+                    () -> Pending.of(handle.communicator().irecv(room, from, checkedTag)));
         });
     }
 
-    /** {@code MPI_Probe}. */
     public Status probe(int source, int tag) throws MPIException {
-        return query(link ->
-                Status.ofReceive(link.communicator().probe(link.source(source), CommHandle.receiveTag(tag)), link));
+        return query(handle -> Status.ofReceive(
+                handle.communicator().probe(handle.source(source), CommHandle.receiveTag(tag)), handle));
     }
 
     /** {@code MPI_Iprobe}. Returns null if there is no such message. */
     public @Nullable Status iProbe(int source, int tag) throws MPIException {
-        return poll(link -> link.communicator()
-                .iprobe(link.source(source), CommHandle.receiveTag(tag))
-                .map(status -> Status.ofReceive(status, link)));
+        return poll(handle -> handle.communicator()
+                .iprobe(handle.source(source), CommHandle.receiveTag(tag))
+                .map(status -> Status.ofReceive(status, handle)));
     }
 
     /** {@code MPI_Pack}. Returns the position after the packed bytes. */
@@ -194,54 +177,56 @@ abstract class MessageCalls extends CommState {
 
     /** {@code MPI_Pack_size}, in bytes. */
     public int packSize(int incount, Datatype type) throws MPIException {
-        return query(_ -> Math.toIntExact(region(null, incount, type).length()));
+        return query(
+                _ -> Math.toIntExact(Datatype.typedBuffer(null, incount, type).length()));
     }
 
     /** Starts a send in one of the modes, to the runtime's rank. */
-    private interface SendMode {
-        Pending start(CommHandle link, MpiBuffer message, int to, int tag);
+    private interface SendStarter {
+        Pending start(CommHandle handle, MpiBuffer message, int to, int tag);
     }
 
-    private Request startSend(SendMode mode, @Nullable Object buf, int count, Datatype type, int dest, int tag)
+    private Request startSend(SendStarter mode, @Nullable Object buf, int count, Datatype type, int dest, int tag)
             throws MPIException {
-        return start(link ->
-                mode.start(link, message(dest, buf, count, type), link.destination(dest), CommHandle.sendTag(tag)));
+        return start(handle ->
+                mode.start(handle, message(dest, buf, count, type), handle.destination(dest), CommHandle.sendTag(tag)));
     }
 
-    private Prequest prepareSend(SendMode mode, @Nullable Object buf, int count, Datatype type, int dest, int tag)
+    private Prequest prepareSend(SendStarter mode, @Nullable Object buf, int count, Datatype type, int dest, int tag)
             throws MPIException {
-        return query(link -> {
+        return query(handle -> {
             MpiBuffer message = message(dest, buf, count, type);
-            int to = link.destination(dest);
+            int to = handle.destination(dest);
             int checkedTag = CommHandle.sendTag(tag);
-            return new Prequest(errors, link, Request.Kind.OTHER, () -> mode.start(link, message, to, checkedTag));
+            return new Prequest(
+                    errors, handle, Request.StatusMaker.OTHER, () -> mode.start(handle, message, to, checkedTag));
         });
     }
 
-    private static Pending sendSynchronous(CommHandle link, MpiBuffer message, int to, int tag) {
-        return Pending.of(link.communicator().issend(message, to, tag));
+    private static Pending sendSynchronous(CommHandle handle, MpiBuffer message, int to, int tag) {
+        return Pending.of(handle.communicator().issend(message, to, tag));
     }
 
-    private static Pending sendBuffered(CommHandle link, MpiBuffer message, int to, int tag) {
-        Session.universe().bufferedSends().send(link, message, to, tag);
+    private static Pending sendBuffered(CommHandle handle, MpiBuffer message, int to, int tag) {
+        Session.universe().bufferedSends().send(handle, message, to, tag);
         return Pending.DONE;
     }
 
     private static MpiBuffer bytes(@Nullable Object buf, int count, Datatype type) {
-        return BufferViewCache.bytes(buf, count, Datatype.shapeOf(type));
+        return BufferViewCache.bytes(buf, count, Datatype.geometryOf(type));
     }
 
-    /** The buffer of a rank at the edge of a grid may well end before the halo that it sends to nobody. */
+    /** A send to PROC_NULL ignores its buffer, which at the edge of a grid may end before the halo. */
     private static MpiBuffer message(int dest, @Nullable Object buf, int count, Datatype type) {
         return dest == MPI.PROC_NULL
                 ? BufferViewCache.EMPTY
-                : BufferViewCache.bytes(buf, count, Datatype.shapeOf(type));
+                : BufferViewCache.bytes(buf, count, Datatype.geometryOf(type));
     }
 
     private static MpiBuffer room(int source, @Nullable Object buf, int count, Datatype type) {
         return source == MPI.PROC_NULL
                 ? BufferViewCache.EMPTY
-                : BufferViewCache.room(buf, count, Datatype.shapeOf(type));
+                : BufferViewCache.room(buf, count, Datatype.geometryOf(type));
     }
 
     private static MpiBuffer packed(byte[] array, int position, MpiBuffer values) {

@@ -15,15 +15,17 @@ import org.jspecify.annotations.Nullable;
 /** How a reduction, or an accumulation into a window, combines elements. The predefined ones are in {@link MPI}. */
 public final class Op implements Freeable {
     private final boolean commutative;
-    private Definition definition;
+
+    /** Null once it has been freed. */
+    private @Nullable Definition definition;
 
     /** The values that a predefined operator reduces. */
-    enum Domain {
+    enum TypeClass {
         INTEGERS,
         REALS,
         NUMBERS,
         PAIRS,
-        /** None: it only updates windows. */
+        /** No values: the operator only updates windows. */
         WINDOWS;
 
         boolean holds(Primitive type) {
@@ -40,11 +42,9 @@ public final class Op implements Freeable {
 
     private sealed interface Definition {}
 
-    private record Predefined(io.jmpi.Op op, Domain domain) implements Definition {}
+    private record Predefined(io.jmpi.Op op, TypeClass domain) implements Definition {}
 
     private record Custom(UserFunction function) implements Definition {}
-
-    private record Freed() implements Definition {}
 
     /** {@code MPI_Op_create}. */
     public Op(UserFunction function, boolean commute) {
@@ -52,33 +52,31 @@ public final class Op implements Freeable {
         this.definition = new Custom(requireNonNull(function, "function"));
     }
 
-    Op(io.jmpi.Op op, Domain domain) {
-        this.commutative = domain != Domain.WINDOWS;
+    Op(io.jmpi.Op op, TypeClass domain) {
+        this.commutative = domain != TypeClass.WINDOWS;
         this.definition = new Predefined(op, domain);
     }
 
     static Operands operands(@Nullable Object in, @Nullable Object out, Datatype type, @Nullable Op op) {
-        TypeGeometry shape = Datatype.shapeOf(type);
+        TypeGeometry geometry = Datatype.geometryOf(type);
         return new Operands(
                 in,
                 out,
-                shape.checked(),
+                geometry.checked(),
                 switch (definitionOf(op)) {
-                    case Predefined predefined -> check(predefined, shape);
+                    case Predefined predefined -> check(predefined, geometry);
                     case Custom custom -> bind(custom.function, type, requireNonNull(op).commutative);
-                    case Freed _ -> throw freed();
                 },
                 definitionOf(op) instanceof Predefined);
     }
 
     /** The operator of an accumulation. */
-    static io.jmpi.Op update(@Nullable Op op, TypeGeometry shape) {
+    static io.jmpi.Op update(@Nullable Op op, TypeGeometry geometry) {
         return switch (definitionOf(op)) {
             case Predefined predefined ->
-                predefined.domain == Domain.WINDOWS ? predefined.op : check(predefined, shape);
+                predefined.domain == TypeClass.WINDOWS ? predefined.op : check(predefined, geometry);
             case Custom _ ->
                 throw new MpiError(ERR_OP, "a window takes only predefined operators; use a lock, get and put");
-            case Freed _ -> throw freed();
         };
     }
 
@@ -91,23 +89,23 @@ public final class Op implements Freeable {
         if (definition instanceof Predefined) {
             throw Errors.WORLD.raise(new MpiError(ERR_OP, "this operator is predefined; free only your own"));
         }
-        definition = new Freed();
+        definition = null;
     }
 
     public boolean isNull() {
-        return definition instanceof Freed;
+        return definition == null;
     }
 
     private static Definition definitionOf(@Nullable Op op) {
-        return op == null ? new Freed() : op.definition;
+        Definition definition = op == null ? null : op.definition;
+        if (definition == null) {
+            throw new MpiError(ERR_OP, "the operator is null or has been freed; give one that is in use");
+        }
+        return definition;
     }
 
-    private static MpiError freed() {
-        return new MpiError(ERR_OP, "the operator is null or has been freed; give one that is in use");
-    }
-
-    private static io.jmpi.Op check(Predefined predefined, TypeGeometry shape) {
-        Primitive type = shape.primitive();
+    private static io.jmpi.Op check(Predefined predefined, TypeGeometry geometry) {
+        Primitive type = geometry.primitive();
         if (type == null || !predefined.domain.holds(type)) {
             throw new MpiError(
                     ERR_OP,

@@ -10,17 +10,16 @@ import org.jspecify.annotations.Nullable;
 
 /** A send or a receive that can be started again each time it has been reported done. */
 public final class Prequest extends Request {
-    private final CommHandle link;
+    private final CommHandle handle;
     private @Nullable Supplier<Pending> starter;
 
-    Prequest(Errors errors, CommHandle link, Kind kind, Supplier<Pending> starter) {
+    Prequest(Errors errors, CommHandle handle, StatusMaker kind, Supplier<Pending> starter) {
         super(errors, kind, null);
-        link.retain();
-        this.link = link;
+        handle.retain();
+        this.handle = handle;
         this.starter = starter;
     }
 
-    /** {@code MPI_Start}. */
     public void start() throws MPIException {
         try {
             if (starter == null || (pending != null && !pending.isDone())) {
@@ -34,11 +33,10 @@ public final class Prequest extends Request {
         } catch (RuntimeException e) {
             throw errors.raise(e);
         } catch (Error e) {
-            throw link.stopAfter(e);
+            throw handle.stopAfter(e);
         }
     }
 
-    /** {@code MPI_Startall}. */
     public static void startAll(Prequest[] requests) throws MPIException {
         for (Prequest request : requests) {
             request.start();
@@ -50,7 +48,7 @@ public final class Prequest extends Request {
         super.free();
         if (starter != null) {
             starter = null;
-            link.release();
+            handle.release();
         }
     }
 

@@ -16,34 +16,34 @@ import org.jspecify.annotations.Nullable;
 public class Request implements Freeable {
     final Errors errors;
 
-    /** Null while there is nothing to report. */
+    /** Null while the request is not active. */
     @Nullable
     Pending pending;
 
-    private final Kind kind;
+    private final StatusMaker kind;
 
-    /** What depends on the operation. */
-    interface Kind {
-        Kind OTHER = status -> status == null ? Status.empty() : Status.ofOther(status);
+    /** Makes the status of an operation from the runtime's. */
+    interface StatusMaker {
+        StatusMaker OTHER = status -> status == null ? Status.empty() : Status.ofOther(status);
 
         Status statusOf(io.jmpi.@Nullable Status status);
     }
 
-    record Receiving(CommHandle link) implements Kind {
+    record Receiving(CommHandle handle) implements StatusMaker {
         @Override
         public Status statusOf(io.jmpi.@Nullable Status status) {
-            return Status.ofReceive(requireNonNull(status), link);
+            return Status.ofReceive(requireNonNull(status), handle);
         }
     }
 
-    Request(Errors errors, Kind kind, @Nullable Pending pending) {
+    Request(Errors errors, StatusMaker kind, @Nullable Pending pending) {
         this.errors = errors;
         this.kind = kind;
         this.pending = pending;
     }
 
     static Request none() {
-        return new Request(Errors.WORLD, Kind.OTHER, null);
+        return new Request(Errors.WORLD, StatusMaker.OTHER, null);
     }
 
     static Request finished(Status status) {
@@ -84,7 +84,7 @@ public class Request implements Freeable {
 
     /** Returns null if the request is not done. */
     public final @Nullable Status testStatus() throws MPIException {
-        return Requests.areDone(this) ? waitStatus() : null;
+        return RequestArrays.areDone(this) ? waitStatus() : null;
     }
 
     public final boolean test() throws MPIException {
@@ -103,8 +103,8 @@ public class Request implements Freeable {
 
     /** The status has the index, which is {@link MPI#UNDEFINED} if no request is active. */
     public static Status waitAnyStatus(@Nullable Request[] requests) throws MPIException {
-        Requests.awaitAny(requests);
-        return requireNonNull(Requests.reportFirst(requests));
+        RequestArrays.awaitAny(requests);
+        return requireNonNull(RequestArrays.reportFirst(requests));
     }
 
     /** Returns {@link MPI#UNDEFINED} if no request is active. */
@@ -114,8 +114,8 @@ public class Request implements Freeable {
 
     /** As {@link #waitAnyStatus}, but returns null rather than wait. */
     public static @Nullable Status testAnyStatus(@Nullable Request[] requests) throws MPIException {
-        Requests.advance(requests);
-        return Requests.reportFirst(requests);
+        RequestArrays.advance(requests);
+        return RequestArrays.reportFirst(requests);
     }
 
     /** Returns {@link MPI#UNDEFINED} if no active request is done. */
@@ -125,7 +125,8 @@ public class Request implements Freeable {
     }
 
     public static Status[] waitAllStatus(@Nullable Request[] requests) throws MPIException {
-        return Requests.report(requests, IntStream.range(0, requests.length).toArray());
+        return RequestArrays.report(
+                requests, IntStream.range(0, requests.length).toArray());
     }
 
     public static void waitAll(@Nullable Request[] requests) throws MPIException {
@@ -134,7 +135,7 @@ public class Request implements Freeable {
 
     /** Returns null unless all are done. */
     public static Status @Nullable [] testAllStatus(@Nullable Request[] requests) throws MPIException {
-        return Requests.areDone(requests) ? waitAllStatus(requests) : null;
+        return RequestArrays.areDone(requests) ? waitAllStatus(requests) : null;
     }
 
     public static boolean testAll(@Nullable Request[] requests) throws MPIException {
@@ -143,8 +144,8 @@ public class Request implements Freeable {
 
     /** Returns null if no request is active. */
     public static Status @Nullable [] waitSomeStatus(@Nullable Request[] requests) throws MPIException {
-        Requests.awaitAny(requests);
-        return Requests.reportDone(requests);
+        RequestArrays.awaitAny(requests);
+        return RequestArrays.reportDone(requests);
     }
 
     /** Returns null if no request is active. */
@@ -154,8 +155,8 @@ public class Request implements Freeable {
 
     /** Returns null if no request is active, and an empty array if none of them is done. */
     public static Status @Nullable [] testSomeStatus(@Nullable Request[] requests) throws MPIException {
-        Requests.advance(requests);
-        return Requests.reportDone(requests);
+        RequestArrays.advance(requests);
+        return RequestArrays.reportDone(requests);
     }
 
     /** As {@link #testSomeStatus}. */

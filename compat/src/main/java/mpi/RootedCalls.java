@@ -1,6 +1,6 @@
 package mpi;
 
-import io.jmpi.compat.comm.Mode;
+import io.jmpi.compat.comm.CollOps;
 import io.jmpi.compat.data.BlockedBuffer;
 import io.jmpi.compat.data.TypedBuffer;
 import org.jspecify.annotations.Nullable;
@@ -11,27 +11,22 @@ abstract class RootedCalls extends MessageCalls {
         super(errors);
     }
 
-    /** {@code MPI_Barrier}. */
     public void barrier() throws MPIException {
-        run(link -> link.team().barrier(Mode.BLOCKING));
+        runColl(CollOps::barrier);
     }
 
-    /** The same, without blocking. */
     public Request iBarrier() throws MPIException {
-        return start(link -> link.team().barrier(Mode.NONBLOCKING));
+        return startColl(CollOps::barrier);
     }
 
-    /** {@code MPI_Bcast}. */
     public void bcast(@Nullable Object buf, int count, @Nullable Datatype type, int root) throws MPIException {
-        run(link -> link.team().broadcast(typed(buf, count, type), root, Mode.BLOCKING));
+        runColl(coll -> coll.broadcast(typed(buf, count, type), root));
     }
 
-    /** The same, without blocking. */
     public Request iBcast(@Nullable Object buf, int count, @Nullable Datatype type, int root) throws MPIException {
-        return start(link -> link.team().broadcast(typed(buf, count, type), root, Mode.NONBLOCKING));
+        return startColl(coll -> coll.broadcast(typed(buf, count, type), root));
     }
 
-    /** {@code MPI_Gather}. */
     public void gather(
             @Nullable Object sendbuf,
             int sendcount,
@@ -41,11 +36,9 @@ abstract class RootedCalls extends MessageCalls {
             @Nullable Datatype recvtype,
             int root)
             throws MPIException {
-        run(link -> link.team()
-                .gather(typed(sendbuf, sendcount, sendtype), typed(recvbuf, recvcount, recvtype), root, Mode.BLOCKING));
+        runColl(coll -> coll.gather(typed(sendbuf, sendcount, sendtype), typed(recvbuf, recvcount, recvtype), root));
     }
 
-    /** The same, without blocking. */
     public Request iGather(
             @Nullable Object sendbuf,
             int sendcount,
@@ -55,25 +48,19 @@ abstract class RootedCalls extends MessageCalls {
             @Nullable Datatype recvtype,
             int root)
             throws MPIException {
-        return start(link -> link.team()
-                .gather(
-                        typed(sendbuf, sendcount, sendtype),
-                        typed(recvbuf, recvcount, recvtype),
-                        root,
-                        Mode.NONBLOCKING));
+        return startColl(
+                coll -> coll.gather(typed(sendbuf, sendcount, sendtype), typed(recvbuf, recvcount, recvtype), root));
     }
 
     /** {@code MPI_Gather}, in place at the root. Every other rank sends from the start of its buffer. */
     public void gather(@Nullable Object buf, int count, Datatype type, int root) throws MPIException {
-        run(link -> link.team().gather(null, typed(buf, count, type), root, Mode.BLOCKING));
+        runColl(coll -> coll.gather(null, typed(buf, count, type), root));
     }
 
-    /** The same, without blocking. */
     public Request iGather(@Nullable Object buf, int count, Datatype type, int root) throws MPIException {
-        return start(link -> link.team().gather(null, typed(buf, count, type), root, Mode.NONBLOCKING));
+        return startColl(coll -> coll.gather(null, typed(buf, count, type), root));
     }
 
-    /** {@code MPI_Gatherv}. */
     public void gatherv(
             @Nullable Object sendbuf,
             int sendcount,
@@ -84,15 +71,10 @@ abstract class RootedCalls extends MessageCalls {
             @Nullable Datatype recvtype,
             int root)
             throws MPIException {
-        run(link -> link.team()
-                .gather(
-                        typed(sendbuf, sendcount, sendtype),
-                        varying(recvbuf, recvcounts, rdispls, recvtype),
-                        root,
-                        Mode.BLOCKING));
+        runColl(coll -> coll.gather(
+                typed(sendbuf, sendcount, sendtype), varying(recvbuf, recvcounts, rdispls, recvtype), root));
     }
 
-    /** The same, without blocking. */
     public Request iGatherv(
             @Nullable Object sendbuf,
             int sendcount,
@@ -103,39 +85,30 @@ abstract class RootedCalls extends MessageCalls {
             @Nullable Datatype recvtype,
             int root)
             throws MPIException {
-        return start(link -> link.team()
-                .gather(
-                        typed(sendbuf, sendcount, sendtype),
-                        varying(recvbuf, recvcounts, rdispls, recvtype),
-                        root,
-                        Mode.NONBLOCKING));
+        return startColl(coll -> coll.gather(
+                typed(sendbuf, sendcount, sendtype), varying(recvbuf, recvcounts, rdispls, recvtype), root));
     }
 
     /** {@code MPI_Gatherv} at the root, in place. */
     public void gatherv(@Nullable Object recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype, int root)
             throws MPIException {
-        run(link -> link.team().gather(null, varying(recvbuf, recvcounts, rdispls, recvtype), root, Mode.BLOCKING));
+        runColl(coll -> coll.gather(null, varying(recvbuf, recvcounts, rdispls, recvtype), root));
     }
 
-    /** The same, without blocking. */
     public Request iGatherv(@Nullable Object recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype, int root)
             throws MPIException {
-        return start(link ->
-                link.team().gather(null, varying(recvbuf, recvcounts, rdispls, recvtype), root, Mode.NONBLOCKING));
+        return startColl(coll -> coll.gather(null, varying(recvbuf, recvcounts, rdispls, recvtype), root));
     }
 
     /** {@code MPI_Gatherv} at any rank but the root. */
     public void gatherv(@Nullable Object sendbuf, int sendcount, Datatype sendtype, int root) throws MPIException {
-        run(link -> link.team().gather(typed(sendbuf, sendcount, sendtype), BlockedBuffer.ABSENT, root, Mode.BLOCKING));
+        runColl(coll -> coll.gather(typed(sendbuf, sendcount, sendtype), BlockedBuffer.ABSENT, root));
     }
 
-    /** The same, without blocking. */
     public Request iGatherv(@Nullable Object sendbuf, int sendcount, Datatype sendtype, int root) throws MPIException {
-        return start(link ->
-                link.team().gather(typed(sendbuf, sendcount, sendtype), BlockedBuffer.ABSENT, root, Mode.NONBLOCKING));
+        return startColl(coll -> coll.gather(typed(sendbuf, sendcount, sendtype), BlockedBuffer.ABSENT, root));
     }
 
-    /** {@code MPI_Scatter}. */
     public void scatter(
             @Nullable Object sendbuf,
             int sendcount,
@@ -145,12 +118,9 @@ abstract class RootedCalls extends MessageCalls {
             @Nullable Datatype recvtype,
             int root)
             throws MPIException {
-        run(link -> link.team()
-                .scatter(
-                        typed(sendbuf, sendcount, sendtype), typed(recvbuf, recvcount, recvtype), root, Mode.BLOCKING));
+        runColl(coll -> coll.scatter(typed(sendbuf, sendcount, sendtype), typed(recvbuf, recvcount, recvtype), root));
     }
 
-    /** The same, without blocking. */
     public Request iScatter(
             @Nullable Object sendbuf,
             int sendcount,
@@ -160,25 +130,19 @@ abstract class RootedCalls extends MessageCalls {
             @Nullable Datatype recvtype,
             int root)
             throws MPIException {
-        return start(link -> link.team()
-                .scatter(
-                        typed(sendbuf, sendcount, sendtype),
-                        typed(recvbuf, recvcount, recvtype),
-                        root,
-                        Mode.NONBLOCKING));
+        return startColl(
+                coll -> coll.scatter(typed(sendbuf, sendcount, sendtype), typed(recvbuf, recvcount, recvtype), root));
     }
 
     /** {@code MPI_Scatter}, in place at the root. Every other rank receives into the start of its buffer. */
     public void scatter(@Nullable Object buf, int count, Datatype type, int root) throws MPIException {
-        run(link -> link.team().scatter(typed(buf, count, type), null, root, Mode.BLOCKING));
+        runColl(coll -> coll.scatter(typed(buf, count, type), null, root));
     }
 
-    /** The same, without blocking. */
     public Request iScatter(@Nullable Object buf, int count, Datatype type, int root) throws MPIException {
-        return start(link -> link.team().scatter(typed(buf, count, type), null, root, Mode.NONBLOCKING));
+        return startColl(coll -> coll.scatter(typed(buf, count, type), null, root));
     }
 
-    /** {@code MPI_Scatterv}. */
     public void scatterv(
             @Nullable Object sendbuf,
             int @Nullable [] sendcounts,
@@ -189,15 +153,10 @@ abstract class RootedCalls extends MessageCalls {
             @Nullable Datatype recvtype,
             int root)
             throws MPIException {
-        run(link -> link.team()
-                .scatter(
-                        varying(sendbuf, sendcounts, sdispls, sendtype),
-                        typed(recvbuf, recvcount, recvtype),
-                        root,
-                        Mode.BLOCKING));
+        runColl(coll -> coll.scatter(
+                varying(sendbuf, sendcounts, sdispls, sendtype), typed(recvbuf, recvcount, recvtype), root));
     }
 
-    /** The same, without blocking. */
     public Request iScatterv(
             @Nullable Object sendbuf,
             int @Nullable [] sendcounts,
@@ -208,41 +167,32 @@ abstract class RootedCalls extends MessageCalls {
             @Nullable Datatype recvtype,
             int root)
             throws MPIException {
-        return start(link -> link.team()
-                .scatter(
-                        varying(sendbuf, sendcounts, sdispls, sendtype),
-                        typed(recvbuf, recvcount, recvtype),
-                        root,
-                        Mode.NONBLOCKING));
+        return startColl(coll -> coll.scatter(
+                varying(sendbuf, sendcounts, sdispls, sendtype), typed(recvbuf, recvcount, recvtype), root));
     }
 
     /** {@code MPI_Scatterv} at the root, in place. */
     public void scatterv(@Nullable Object sendbuf, int[] sendcounts, int[] sdispls, Datatype sendtype, int root)
             throws MPIException {
-        run(link -> link.team().scatter(varying(sendbuf, sendcounts, sdispls, sendtype), null, root, Mode.BLOCKING));
+        runColl(coll -> coll.scatter(varying(sendbuf, sendcounts, sdispls, sendtype), null, root));
     }
 
-    /** The same, without blocking. */
     public Request iScatterv(@Nullable Object sendbuf, int[] sendcounts, int[] sdispls, Datatype sendtype, int root)
             throws MPIException {
-        return start(link ->
-                link.team().scatter(varying(sendbuf, sendcounts, sdispls, sendtype), null, root, Mode.NONBLOCKING));
+        return startColl(coll -> coll.scatter(varying(sendbuf, sendcounts, sdispls, sendtype), null, root));
     }
 
     /** {@code MPI_Scatterv} at any rank but the root. */
     public void scatterv(@Nullable Object recvbuf, int recvcount, Datatype recvtype, int root) throws MPIException {
-        run(link ->
-                link.team().scatter(BlockedBuffer.ABSENT, typed(recvbuf, recvcount, recvtype), root, Mode.BLOCKING));
+        runColl(coll -> coll.scatter(BlockedBuffer.ABSENT, typed(recvbuf, recvcount, recvtype), root));
     }
 
-    /** The same, without blocking. */
     public Request iScatterv(@Nullable Object recvbuf, int recvcount, Datatype recvtype, int root) throws MPIException {
-        return start(link ->
-                link.team().scatter(BlockedBuffer.ABSENT, typed(recvbuf, recvcount, recvtype), root, Mode.NONBLOCKING));
+        return startColl(coll -> coll.scatter(BlockedBuffer.ABSENT, typed(recvbuf, recvcount, recvtype), root));
     }
 
     /** A buffer argument whose basic type the ranks must agree on. */
     static TypedBuffer typed(@Nullable Object buffer, int count, @Nullable Datatype type) {
-        return new TypedBuffer(buffer, count, Datatype.shapeOf(type).typed());
+        return new TypedBuffer(buffer, count, Datatype.geometryOf(type).typed());
     }
 }

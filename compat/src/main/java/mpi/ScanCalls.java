@@ -1,6 +1,5 @@
 package mpi;
 
-import io.jmpi.compat.comm.Mode;
 import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
 
@@ -10,54 +9,42 @@ abstract class ScanCalls extends Comm {
         super(errors);
     }
 
-    /** {@code MPI_Scan}. */
     public void scan(@Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op)
             throws MPIException {
-        run(link -> link.team().scan(Op.operands(sendbuf, recvbuf, type, op), count, Mode.BLOCKING));
+        runColl(coll -> coll.scan(Op.operands(sendbuf, recvbuf, type, op), count));
     }
 
-    /** The same, without blocking. */
     public Request iScan(@Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op)
             throws MPIException {
-        return start(link -> link.team().scan(Op.operands(sendbuf, recvbuf, type, op), count, Mode.NONBLOCKING));
+        return startColl(coll -> coll.scan(Op.operands(sendbuf, recvbuf, type, op), count));
     }
 
     /** {@code MPI_Scan} in place. */
     public void scan(@Nullable Object buf, int count, Datatype type, Op op) throws MPIException {
-        run(link -> link.intraFor("scan in place").team().scan(Op.operands(buf, buf, type, op), count, Mode.BLOCKING));
+        runColl(coll -> coll.scan(Op.operands(buf, buf, type, op), count));
     }
 
-    /** The same, without blocking. */
     public Request iScan(@Nullable Object buf, int count, Datatype type, Op op) throws MPIException {
-        return start(link ->
-                link.intraFor("scan in place").team().scan(Op.operands(buf, buf, type, op), count, Mode.NONBLOCKING));
+        return startColl(coll -> coll.scan(Op.operands(buf, buf, type, op), count));
     }
 
-    /** {@code MPI_Exscan}. */
     public void exScan(@Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op)
             throws MPIException {
-        run(link -> link.team().exclusiveScan(Op.operands(sendbuf, recvbuf, type, op), count, Mode.BLOCKING));
+        runColl(coll -> coll.exclusiveScan(Op.operands(sendbuf, recvbuf, type, op), count));
     }
 
-    /** The same, without blocking. */
     public Request iExScan(@Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op)
             throws MPIException {
-        return start(
-                link -> link.team().exclusiveScan(Op.operands(sendbuf, recvbuf, type, op), count, Mode.NONBLOCKING));
+        return startColl(coll -> coll.exclusiveScan(Op.operands(sendbuf, recvbuf, type, op), count));
     }
 
     /** {@code MPI_Exscan} in place. */
     public void exScan(@Nullable Object buf, int count, Datatype type, Op op) throws MPIException {
-        run(link -> link.intraFor("exScan in place")
-                .team()
-                .exclusiveScan(Op.operands(buf, buf, type, op), count, Mode.BLOCKING));
+        runColl(coll -> coll.exclusiveScan(Op.operands(buf, buf, type, op), count));
     }
 
-    /** The same, without blocking. */
     public Request iExScan(@Nullable Object buf, int count, Datatype type, Op op) throws MPIException {
-        return start(link -> link.intraFor("exScan in place")
-                .team()
-                .exclusiveScan(Op.operands(buf, buf, type, op), count, Mode.NONBLOCKING));
+        return startColl(coll -> coll.exclusiveScan(Op.operands(buf, buf, type, op), count));
     }
 
     // The signatures that compiled programs name. See BufferForms.

@@ -30,8 +30,8 @@ public final class Status {
         return new Status(MPI.ANY_SOURCE, MPI.ANY_TAG, bytes, false);
     }
 
-    static Status ofReceive(io.jmpi.Status status, CommHandle link) {
-        return new Status(link.rankOfSource(status.source()), status.tag(), status.byteSize(), status.isCancelled());
+    static Status ofReceive(io.jmpi.Status status, CommHandle handle) {
+        return new Status(handle.rankOfSource(status.source()), status.tag(), status.byteSize(), status.isCancelled());
     }
 
     static Status ofOther(io.jmpi.Status status) {
@@ -60,7 +60,7 @@ public final class Status {
     public int getCount(Datatype datatype) throws MPIException {
         long size;
         try {
-            size = Datatype.shapeOf(datatype).size();
+            size = Datatype.geometryOf(datatype).size();
         } catch (MpiError e) {
             throw Errors.WORLD.raise(e);
         }
@@ -76,8 +76,8 @@ public final class Status {
     }
 
     public Count getElementsX(Datatype datatype) throws MPIException {
-        long elements =
-                Errors.WORLD.call(() -> Datatype.shapeOf(datatype).signature().elementsIn(bytes));
+        long elements = Errors.WORLD.call(
+                () -> Datatype.geometryOf(datatype).signature().elementsIn(bytes));
         return new Count(elements == TypeSignature.BROKEN ? MPI.UNDEFINED : elements);
     }
 
@@ -90,7 +90,7 @@ public final class Status {
             if (count.getCount() < 0) {
                 throw new MpiError(ERR_COUNT, "a count of " + count.getCount() + " is negative; give 0 or more");
             }
-            return Datatype.shapeOf(datatype).signature().lengthOf(count.getCount());
+            return Datatype.geometryOf(datatype).signature().lengthOf(count.getCount());
         });
     }
 

@@ -13,11 +13,11 @@ import org.jspecify.annotations.Nullable;
  * {@link #setOffset} puts it there.
  */
 public abstract class Struct {
-    private final List<Field> fields = new ArrayList<>();
+    private final List<StructField> fields = new ArrayList<>();
     private int end;
     private @Nullable Datatype type;
 
-    private record Field(int offset, int length, TypeGeometry shape) {}
+    private record StructField(int offset, int length, TypeGeometry geometry) {}
 
     public Struct() {}
 
@@ -142,10 +142,10 @@ public abstract class Struct {
         if (length < 0) {
             throw new IllegalArgumentException("a field cannot have " + length + " elements; give 0 or more");
         }
-        TypeGeometry shape = Datatype.shapeOf(member);
+        TypeGeometry geometry = Datatype.geometryOf(member);
         int offset = end;
-        end = Math.toIntExact(offset + length * shape.extent());
-        fields.add(new Field(offset, length, shape));
+        end = Math.toIntExact(offset + length * geometry.extent());
+        fields.add(new StructField(offset, length, geometry));
         return offset;
     }
 
@@ -158,9 +158,9 @@ public abstract class Struct {
     private synchronized Datatype type() {
         if (type == null) {
             type = Datatype.struct(TypeGeometry.struct(
-                    fields.stream().mapToInt(Field::length).toArray(),
-                    fields.stream().mapToInt(Field::offset).toArray(),
-                    fields.stream().map(Field::shape).toList()));
+                    fields.stream().mapToInt(StructField::length).toArray(),
+                    fields.stream().mapToInt(StructField::offset).toArray(),
+                    fields.stream().map(StructField::geometry).toList()));
         }
         return type;
     }

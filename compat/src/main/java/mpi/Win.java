@@ -4,7 +4,6 @@ import static io.jmpi.compat.base.ErrorClass.ERR_ARG;
 import static io.jmpi.compat.base.ErrorClass.ERR_BASE;
 import static io.jmpi.compat.base.ErrorClass.ERR_LOCKTYPE;
 import static io.jmpi.compat.base.ErrorClass.ERR_RMA_ATTACH;
-import static io.jmpi.compat.base.ErrorClass.ERR_RMA_RANGE;
 import static io.jmpi.compat.base.ErrorClass.ERR_RMA_SYNC;
 import static io.jmpi.compat.base.ErrorClass.ERR_SIZE;
 import static io.jmpi.compat.base.ErrorClass.ERR_WIN;
@@ -14,8 +13,8 @@ import io.jmpi.Communicator;
 import io.jmpi.MpiBuffer;
 import io.jmpi.Window;
 import io.jmpi.compat.base.MpiError;
-import io.jmpi.compat.comm.Pending;
 import io.jmpi.compat.comm.WinHandle;
+import io.jmpi.compat.data.BufferChecks;
 import io.jmpi.compat.data.BufferViewCache;
 import io.jmpi.compat.data.WindowContents;
 import java.nio.Buffer;
@@ -23,32 +22,29 @@ import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Memory that the ranks of a communicator access one-sidedly. Its size and its displacement unit are in elements of the
- * buffer that it was made with. Heap buffers will do. Assertions are hints, and change nothing.
+ * buffer that it was made with. Heap buffers are allowed. Assertions are hints, and change nothing.
  *
  * <p>An access's datatypes must suit its own buffers and the buffer that the target's window was made with. For an
  * accumulation that computes with numbers, all of these must be in native byte order.
  *
  * <p>An error ends the job, unless the window's handler is {@link MPI#ERRORS_RETURN}.
  */
-public final class Win implements Freeable {
+public final class Win extends WinAccessCalls implements Freeable {
     public static final int WIN_NULL = 0;
     public static final int FLAVOR_PRIVATE = 0;
     public static final int FLAVOR_SHARED = 1;
 
     private static final Attributes.Keys KEYS = new Attributes.Keys();
 
-    final Errors errors = new Errors(Errhandler.FATAL);
-
     private final Attributes attributes = new Attributes(KEYS);
     private final Map<Buffer, Long> attached = Collections.synchronizedMap(new IdentityHashMap<>());
     private final boolean dynamic;
-    private volatile @Nullable WinHandle exposure;
+    private volatile @Nullable WinHandle handle;
 
     /** {@code MPI_Win_create}. The window ends with its buffer, should {@code size} be larger. */
     public Win(@Nullable Buffer base, int size, int dispUnit, @Nullable Info info, Comm comm) throws MPIException {
@@ -57,7 +53,7 @@ public final class Win implements Freeable {
                 info,
                 false,
                 base,
-                (long) dispUnit * ArrayKind.of(base).bytes,
+                (long) dispUnit * BufferChecks.elementOf(base).bytes,
                 ranks -> Window.create(ranks, memoryOf(base, size)));
     }
 
@@ -67,7 +63,7 @@ public final class Win implements Freeable {
      */
     public Win(int size, int dispUnit, @Nullable Info info, Comm comm, @Nullable Buffer base, int flavor)
             throws MPIException {
-        this(comm, info, false, null, (long) dispUnit * ArrayKind.of(base).bytes, ranks -> {
+        this(comm, info, false, null, (long) dispUnit * BufferChecks.elementOf(base).bytes, ranks -> {
             if (flavor != FLAVOR_PRIVATE && flavor != FLAVOR_SHARED) {
                 throw new MpiError(ERR_ARG, "there is no flavor " + flavor + "; give FLAVOR_PRIVATE or FLAVOR_SHARED");
             }
@@ -89,10 +85,10 @@ public final class Win implements Freeable {
             Function<Communicator, Window> making)
             throws MPIException {
         this.dynamic = dynamic;
-        this.exposure = Objects.requireNonNullElse(comm, MPI.COMM_WORLD)
+        this.handle = Objects.requireNonNullElse(comm, MPI.COMM_WORLD)
                 .errors
                 .call(() ->
-                        new WinHandle(Comm.linkOf(comm).intraFor("a Win"), unit, WindowContents.of(memory), making));
+                        new WinHandle(Comm.handleOf(comm).intraFor("a Win"), unit, WindowContents.of(memory), making));
         attributes.addHints(info);
     }
 
@@ -114,183 +110,19 @@ public final class Win implements Freeable {
         attached.remove(base);
     }
 
-    /** {@code MPI_Put}. */
-    public void put(
-            @Nullable Buffer origin,
-            int orgCount,
-            Datatype orgType,
-            int targetRank,
-            int targetDisp,
-            int targetCount,
-            Datatype targetType)
-            throws MPIException {
-        run(open -> open.put(
-                Datatype.region(origin, orgCount, orgType),
-                target(targetRank, targetDisp, targetCount, targetType),
-                false));
-    }
-
-    /** {@code MPI_Rput}. */
-    public Request rPut(
-            @Nullable Buffer origin,
-            int orgCount,
-            Datatype orgType,
-            int targetRank,
-            int targetDisp,
-            int targetCount,
-            Datatype targetType)
-            throws MPIException {
-        return request(open -> open.put(
-                Datatype.region(origin, orgCount, orgType),
-                target(targetRank, targetDisp, targetCount, targetType),
-                true));
-    }
-
-    /** {@code MPI_Get}. */
-    public void get(
-            @Nullable Buffer origin,
-            int orgCount,
-            Datatype orgType,
-            int targetRank,
-            int targetDisp,
-            int targetCount,
-            Datatype targetType)
-            throws MPIException {
-        run(open -> open.get(
-                Datatype.region(origin, orgCount, orgType),
-                target(targetRank, targetDisp, targetCount, targetType),
-                false));
-    }
-
-    /** {@code MPI_Rget}. */
-    public Request rGet(
-            @Nullable Buffer origin,
-            int orgCount,
-            Datatype orgType,
-            int targetRank,
-            int targetDisp,
-            int targetCount,
-            Datatype targetType)
-            throws MPIException {
-        return request(open -> open.get(
-                Datatype.region(origin, orgCount, orgType),
-                target(targetRank, targetDisp, targetCount, targetType),
-                true));
-    }
-
-    /** {@code MPI_Accumulate}. */
-    public void accumulate(
-            @Nullable Buffer origin,
-            int orgCount,
-            Datatype orgType,
-            int targetRank,
-            int targetDisp,
-            int targetCount,
-            Datatype targetType,
-            Op op)
-            throws MPIException {
-        run(open -> open.accumulate(
-                Datatype.region(origin, orgCount, orgType),
-                target(targetRank, targetDisp, targetCount, targetType),
-                Op.update(op, Datatype.shapeOf(targetType)),
-                false));
-    }
-
-    /** {@code MPI_Raccumulate}. */
-    public Request rAccumulate(
-            @Nullable Buffer origin,
-            int orgCount,
-            Datatype orgType,
-            int targetRank,
-            int targetDisp,
-            int targetCount,
-            Datatype targetType,
-            Op op)
-            throws MPIException {
-        return request(open -> open.accumulate(
-                Datatype.region(origin, orgCount, orgType),
-                target(targetRank, targetDisp, targetCount, targetType),
-                Op.update(op, Datatype.shapeOf(targetType)),
-                true));
-    }
-
-    /** {@code MPI_Get_accumulate}. */
-    public void getAccumulate(
-            @Nullable Buffer origin,
-            int orgCount,
-            Datatype orgType,
-            Buffer resultAddr,
-            int resultCount,
-            Datatype resultType,
-            int targetRank,
-            int targetDisp,
-            int targetCount,
-            Datatype targetType,
-            Op op)
-            throws MPIException {
-        run(open -> open.getAccumulate(
-                Datatype.region(origin, orgCount, orgType),
-                Datatype.region(resultAddr, resultCount, resultType),
-                target(targetRank, targetDisp, targetCount, targetType),
-                Op.update(op, Datatype.shapeOf(targetType)),
-                false));
-    }
-
-    /** {@code MPI_Rget_accumulate}. */
-    public Request rGetAccumulate(
-            @Nullable Buffer origin,
-            int orgCount,
-            Datatype orgType,
-            Buffer resultAddr,
-            int resultCount,
-            Datatype resultType,
-            int targetRank,
-            int targetDisp,
-            int targetCount,
-            Datatype targetType,
-            Op op)
-            throws MPIException {
-        return request(open -> open.getAccumulate(
-                Datatype.region(origin, orgCount, orgType),
-                Datatype.region(resultAddr, resultCount, resultType),
-                target(targetRank, targetDisp, targetCount, targetType),
-                Op.update(op, Datatype.shapeOf(targetType)),
-                true));
-    }
-
-    /** {@code MPI_Fetch_and_op}. */
-    public void fetchAndOp(
-            @Nullable Buffer origin, Buffer resultAddr, Datatype dataType, int targetRank, int targetDisp, Op op)
-            throws MPIException {
-        getAccumulate(origin, 1, dataType, resultAddr, 1, dataType, targetRank, targetDisp, 1, dataType, op);
-    }
-
-    /** {@code MPI_Compare_and_swap}. */
-    public void compareAndSwap(
-            Buffer origin, Buffer compareAddr, Buffer resultAddr, Datatype targetType, int targetRank, int targetDisp)
-            throws MPIException {
-        run(open -> open.compareAndSwap(
-                Datatype.region(origin, 1, targetType),
-                Datatype.region(compareAddr, 1, targetType),
-                Datatype.region(resultAddr, 1, targetType),
-                target(targetRank, targetDisp, 1, targetType)));
-    }
-
     public void fence(int assertion) throws MPIException {
         run(open -> open.window().fence());
     }
 
-    /** {@code MPI_Win_post}. */
     public void post(Group group, int assertion) throws MPIException {
-        run(open -> RUNTIME.pscwOf(open.window()).post(Group.ranksIn(open.link(), group)));
+        run(open -> RUNTIME.pscwOf(open.window()).post(Group.ranksIn(open.comm(), group)));
     }
 
     /** {@code MPI_Win_start}, which waits until the group has posted. */
     public void start(Group group, int assertion) throws MPIException {
-        run(open -> RUNTIME.pscwOf(open.window()).start(Group.ranksIn(open.link(), group)));
+        run(open -> RUNTIME.pscwOf(open.window()).start(Group.ranksIn(open.comm(), group)));
     }
 
-    /** {@code MPI_Win_complete}. */
     public void complete() throws MPIException {
         run(open -> RUNTIME.pscwOf(open.window()).complete());
     }
@@ -300,7 +132,6 @@ public final class Win implements Freeable {
         run(open -> RUNTIME.pscwOf(open.window()).await());
     }
 
-    /** {@code MPI_Win_test}. */
     public boolean test() throws MPIException {
         return query(open -> RUNTIME.pscwOf(open.window()).test());
     }
@@ -308,7 +139,7 @@ public final class Win implements Freeable {
     /** Waits for {@link MPI#LOCK_SHARED} or {@link MPI#LOCK_EXCLUSIVE}. */
     public void lock(int lockType, int rank, int assertion) throws MPIException {
         run(open -> {
-            int target = open.link().destination(rank);
+            int target = open.comm().destination(rank);
             switch (lockType) {
                 case MPI.LOCK_SHARED -> lockable().lockShared(target);
                 case MPI.LOCK_EXCLUSIVE -> lockable().lock(target);
@@ -320,7 +151,7 @@ public final class Win implements Freeable {
     }
 
     public void unlock(int rank) throws MPIException {
-        run(open -> open.window().unlock(open.link().destination(rank)));
+        run(open -> open.window().unlock(open.comm().destination(rank)));
     }
 
     public void lockAll(int assertion) throws MPIException {
@@ -336,7 +167,7 @@ public final class Win implements Freeable {
     }
 
     public void flush(int targetRank) throws MPIException {
-        run(open -> open.window().flush(open.link().destination(targetRank)));
+        run(open -> open.window().flush(open.comm().destination(targetRank)));
     }
 
     public void flushAll() throws MPIException {
@@ -357,13 +188,13 @@ public final class Win implements Freeable {
     @Override
     public void free() throws MPIException {
         run(open -> {
-            exposure = null;
+            handle = null;
             open.free();
         });
     }
 
     public Group getGroup() throws MPIException {
-        return query(open -> new Group(open.link().group()));
+        return query(open -> new Group(open.comm().group()));
     }
 
     public void setErrhandler(Errhandler errhandler) throws MPIException {
@@ -401,7 +232,7 @@ public final class Win implements Freeable {
                 dynamic || !open.window().buffer().segment().isNative()
                         ? 0
                         : open.window().buffer().address();
-            case MPI.WIN_SIZE -> Math.toIntExact(open.window().count(open.link().rank()));
+            case MPI.WIN_SIZE -> Math.toIntExact(open.window().count(open.comm().rank()));
             case MPI.WIN_DISP_UNIT -> Math.toIntExact(open.unit());
             default -> attributes.get(keyval);
         });
@@ -429,7 +260,7 @@ public final class Win implements Freeable {
     }
 
     Window window() {
-        return exposure().window();
+        return handle().window();
     }
 
     long displacementOf(Buffer base) {
@@ -440,8 +271,9 @@ public final class Win implements Freeable {
         return displacement;
     }
 
-    private WinHandle exposure() {
-        WinHandle open = exposure;
+    @Override
+    WinHandle handle() {
+        WinHandle open = handle;
         if (open == null) {
             throw new MpiError(ERR_WIN, "this window has been freed; make another");
         }
@@ -453,33 +285,6 @@ public final class Win implements Freeable {
             throw new MpiError(ERR_RMA_SYNC, "this window was promised no_locks; drop that hint, or use fence");
         }
         return window();
-    }
-
-    private void run(Consumer<WinHandle> body) throws MPIException {
-        query(open -> {
-            body.accept(open);
-            return open;
-        });
-    }
-
-    private Request request(Function<WinHandle, Pending> access) throws MPIException {
-        return new Request(errors, Request.Kind.OTHER, query(access));
-    }
-
-    private <T extends @Nullable Object> T query(Function<WinHandle, T> body) throws MPIException {
-        try {
-            return body.apply(exposure());
-        } catch (IllegalStateException e) {
-            throw errors.raise(MpiError.as(ERR_RMA_SYNC, e));
-        } catch (IndexOutOfBoundsException e) {
-            throw errors.raise(MpiError.as(ERR_RMA_RANGE, e));
-        } catch (RuntimeException e) {
-            throw errors.raise(e);
-        }
-    }
-
-    private static WinHandle.Target target(int rank, int displacement, int count, Datatype type) {
-        return new WinHandle.Target(rank, displacement, count, Datatype.shapeOf(type));
     }
 
     private static MpiBuffer memoryOf(@Nullable Buffer base, int size) {
@@ -495,6 +300,6 @@ public final class Win implements Freeable {
         if (size < 0) {
             throw new MpiError(ERR_SIZE, "a window cannot have " + size + " elements; give 0 or more");
         }
-        return (long) size * ArrayKind.of(base).bytes;
+        return (long) size * BufferChecks.elementOf(base).bytes;
     }
 }

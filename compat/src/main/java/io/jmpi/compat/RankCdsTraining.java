@@ -26,9 +26,9 @@ public final class RankCdsTraining {
         MPI.COMM_WORLD.allReduce(new int[1], 1, MPI.INT, MPI.SUM);
         MPI.Finalize();
         try (Rendezvous rendezvous = Rendezvous.open(2)) {
-            CompletableFuture<Void> other =
-                    CompletableFuture.runAsync(() -> play(rendezvous.ticket(), 1), task -> new Thread(task).start());
-            play(rendezvous.ticket(), 0);
+            CompletableFuture<Void> other = CompletableFuture.runAsync(
+                    () -> exercise(rendezvous.ticket(), 1), task -> new Thread(task).start());
+            exercise(rendezvous.ticket(), 0);
             other.join();
         }
         for (String jar : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
@@ -36,7 +36,7 @@ public final class RankCdsTraining {
         }
     }
 
-    private static void play(String ticket, int rank) {
+    private static void exercise(String ticket, int rank) {
         try (Mpi mpi = Mpi.join(ticket, rank);
                 Communicator pair = mpi.world().split(0, 0);
                 MpiBuffer floats = mpi.allocate(Datatype.FLOAT, LONG_COUNT)) {
@@ -48,7 +48,7 @@ public final class RankCdsTraining {
         }
     }
 
-    /** For the paths that cannot be rehearsed, such as libfabric's. */
+    /** Covers the paths that this program cannot run, such as libfabric's. */
     private static void loadOwnClasses(String path) throws IOException, ClassNotFoundException {
         try (JarFile jar = new JarFile(path)) {
             for (JarEntry entry : jar.stream().toList()) {

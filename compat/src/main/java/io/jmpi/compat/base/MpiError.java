@@ -30,9 +30,9 @@ public final class MpiError extends RuntimeException {
     }
 
     /** The class of anything that this layer or the runtime throws. */
-    public static ErrorClass classOf(RuntimeException trouble) {
-        return switch (trouble) {
-            case MpiError fault -> fault.errorClass;
+    public static ErrorClass classOf(RuntimeException failure) {
+        return switch (failure) {
+            case MpiError error -> error.errorClass;
 
             case TruncatedException _ -> ERR_TRUNCATE;
             case IllegalArgumentException _,
@@ -43,13 +43,13 @@ public final class MpiError extends RuntimeException {
         };
     }
 
-    public static String messageOf(RuntimeException trouble) {
-        return Objects.requireNonNullElseGet(trouble.getMessage(), trouble::toString);
+    public static String messageOf(RuntimeException failure) {
+        return Objects.requireNonNullElseGet(failure.getMessage(), failure::toString);
     }
 
-    /** The same trouble under another class. */
-    public static MpiError as(ErrorClass errorClass, RuntimeException trouble) {
-        return new MpiError(errorClass, messageOf(trouble), trouble);
+    /** The same failure under another class. */
+    public static MpiError as(ErrorClass errorClass, RuntimeException failure) {
+        return new MpiError(errorClass, messageOf(failure), failure);
     }
 
     /** Throws if the thread is interrupted. A collective that throws here has not begun, and can be made again. */

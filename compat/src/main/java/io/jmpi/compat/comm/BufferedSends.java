@@ -19,14 +19,14 @@ public final class BufferedSends {
     /** Open MPI sends this much without the buffer, so programs that attach too little work there. */
     private static final long EXEMPT_BYTES = 4 << 10;
 
-    private final List<Held> held = new ArrayList<>();
+    private final List<Outstanding> sends = new ArrayList<>();
     private byte @Nullable [] attached;
     private long used;
 
-    /** How many sends were still pending when they were last looked at. */
-    private int survivors;
+    /** How many sends were still pending at the last check. */
+    private int pendingAtLastCheck;
 
-    private record Held(Pending send, long bytes) {}
+    private record Outstanding(Pending send, long bytes) {}
 
     public synchronized void attach(byte[] buffer) {
         if (attached != null) {
@@ -37,12 +37,12 @@ public final class BufferedSends {
 
     /** Waits until the messages have gone. Returns null if no buffer was attached. */
     public byte @Nullable [] detach() {
-        List<Held> outstanding;
+        List<Outstanding> outstanding;
         byte[] buffer;
         synchronized (this) {
-            outstanding = List.copyOf(held);
+            outstanding = List.copyOf(sends);
             buffer = attached;
-            held.clear();
+            sends.clear();
             used = 0;
             attached = null;
         }
@@ -50,30 +50,30 @@ public final class BufferedSends {
         return buffer;
     }
 
-    /** Takes the runtime's rank. */
-    public synchronized void send(CommHandle link, MpiBuffer message, int destination, int tag) {
+    /** {@code destination} is a rank of the runtime's communicator. */
+    public synchronized void send(CommHandle comm, MpiBuffer message, int destination, int tag) {
         if (destination == Communicator.PROC_NULL) {
             return;
         }
         long bytes = message.byteSize();
-        Pending send = bytes <= EXEMPT_BYTES ? StandardSends.tryBuffered(link, message, destination, tag) : null;
+        Pending send = bytes <= EXEMPT_BYTES ? StandardSends.tryBuffered(comm, message, destination, tag) : null;
         if (send == null) {
             checkRoom(bytes);
-            send = Pending.of(link.communicator().isend(BufferViewCache.copyOf(message), destination, tag));
-            held.add(new Held(send, bytes));
+            send = Pending.of(comm.communicator().isend(BufferViewCache.copyOf(message), destination, tag));
+            sends.add(new Outstanding(send, bytes));
             used += bytes;
         }
         send.detach();
     }
 
-    /** Looks for sends that have ended when their room is needed, or when the list has doubled. */
+    /** Throws unless a message fits. Completed sends are dropped first if room is short or the list has doubled. */
     private void checkRoom(long bytes) {
         long capacity = attached == null ? 0 : attached.length;
-        if (bytes > capacity - used || held.size() > 2 * survivors) {
-            Pending.advance(held.stream().map(Held::send).toList());
-            held.removeIf(each -> each.send.isDone());
-            used = held.stream().mapToLong(Held::bytes).sum();
-            survivors = held.size();
+        if (bytes > capacity - used || sends.size() > 2 * pendingAtLastCheck) {
+            Pending.advance(sends.stream().map(Outstanding::send).toList());
+            sends.removeIf(each -> each.send.isDone());
+            used = sends.stream().mapToLong(Outstanding::bytes).sum();
+            pendingAtLastCheck = sends.size();
         }
         if (bytes > capacity - used) {
             throw new MpiError(

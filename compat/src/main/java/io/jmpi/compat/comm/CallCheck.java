@@ -19,7 +19,7 @@ public final class CallCheck {
     /** Returns once all ranks have made a call, and throws unless all describe it alike. */
     public static void run(Communicator ranks, String call) {
         MpiError.checkNotInterrupted(call);
-        Mode.BLOCKING.settle(start(ranks, call));
+        Mode.BLOCKING.awaitIfBlocking(start(ranks, call));
     }
 
     /** As {@link #run}, without blocking. */
@@ -27,13 +27,13 @@ public final class CallCheck {
         return start(ranks, call, digest(0, call));
     }
 
-    /** Takes part in a check at a rank whose arguments do not matter. */
+    /** Takes part in a check without a description of its own, so this rank agrees with any call. */
     static Pending abstain(Communicator ranks) {
         return Pending.of(ranks.iallReduce(MpiBuffer.of(new long[] {Long.MIN_VALUE, Long.MIN_VALUE}), Op.MAX));
     }
 
     static Pending start(Communicator ranks, String call, long digest) {
-        // The greatest complement is the complement of the least.
+        // One MAX finds both extremes, since the greatest complement is the complement of the least digest.
         long[] extremes = {digest, ~digest};
         return Pending.of(ranks.iallReduce(MpiBuffer.of(extremes), Op.MAX)).then(() -> {
             if (extremes[0] != ~extremes[1]) {

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * because its own exception would replace the program's.
  */
 public final class ClosingWait {
-    /** Examining the stack takes many milliseconds, so a wait that is shorter than this does without. */
+    /** Examining the stack takes many milliseconds, so it is skipped if the wait ends sooner than this. */
     private static final Duration BEFORE_EXAMINING = Duration.ofSeconds(1);
 
     private static final Duration GRACE = Duration.ofSeconds(5);

@@ -6,31 +6,34 @@ import io.jmpi.compat.data.TypedBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The collectives of a communicator. A null {@link TypedBuffer} means in place. {@link BlockedBuffer} that are a region
- * are of one length, and any others make the call a v form.
+ * The collectives of a communicator, in one {@link Mode}. A null {@link TypedBuffer} means that the call is in place. A
+ * {@link BlockedBuffer} that is a {@code TypedBuffer} has blocks of one length, and any other makes the call a v form.
  */
 public sealed interface CollOps permits IntraColl, InterColl {
-    Pending broadcast(TypedBuffer data, int root, Mode mode);
+    /** Throws unless the named reduction may work in place. */
+    CollOps inPlace(String call);
 
-    Pending gather(@Nullable TypedBuffer in, BlockedBuffer out, int root, Mode mode);
+    Pending broadcast(TypedBuffer data, int root);
 
-    Pending scatter(BlockedBuffer in, @Nullable TypedBuffer out, int root, Mode mode);
+    Pending gather(@Nullable TypedBuffer in, BlockedBuffer out, int root);
 
-    Pending allGather(@Nullable TypedBuffer in, BlockedBuffer out, Mode mode);
+    Pending scatter(BlockedBuffer in, @Nullable TypedBuffer out, int root);
 
-    Pending allToAll(BlockedBuffer in, BlockedBuffer out, Mode mode);
+    Pending allGather(@Nullable TypedBuffer in, BlockedBuffer out);
 
-    Pending barrier(Mode mode);
+    Pending allToAll(BlockedBuffer in, BlockedBuffer out);
 
-    Pending reduce(Operands operands, int count, int root, Mode mode);
+    Pending barrier();
 
-    Pending allReduce(Operands operands, int count, Mode mode);
+    Pending reduce(Operands operands, int count, int root);
 
-    Pending reduceScatter(Operands operands, int[] counts, Mode mode);
+    Pending allReduce(Operands operands, int count);
 
-    Pending reduceScatterBlock(Operands operands, int count, Mode mode);
+    Pending reduceScatter(Operands operands, int[] counts);
 
-    Pending scan(Operands operands, int count, Mode mode);
+    Pending reduceScatterBlock(Operands operands, int count);
 
-    Pending exclusiveScan(Operands operands, int count, Mode mode);
+    Pending scan(Operands operands, int count);
+
+    Pending exclusiveScan(Operands operands, int count);
 }

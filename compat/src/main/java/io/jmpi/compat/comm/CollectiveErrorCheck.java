@@ -11,30 +11,29 @@ import io.jmpi.sys.FieldReader;
 import io.jmpi.sys.FieldWriter;
 import java.util.Arrays;
 import java.util.function.Supplier;
-import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
-/** Collective steps whose failure at one rank is every rank's, so that none is left waiting. */
+/** Runs steps of a collective call so that a failure at one rank throws at all, and no rank is left waiting. */
 public final class CollectiveErrorCheck {
     private CollectiveErrorCheck() {}
 
     /** Runs a step at the root, and returns or throws its result at all ranks. */
     public static byte[] fromRoot(Communicator ranks, int root, Supplier<byte[]> step) {
-        RuntimeException trouble = null;
+        RuntimeException failure = null;
         FieldWriter outcome = new FieldWriter();
         if (ranks.rank() == CommHandle.checkRoot(root, ranks.size())) {
             try {
                 byte[] result = step.get();
                 outcome.putBoolean(true).putBytes(result);
             } catch (RuntimeException e) {
-                trouble = e;
+                failure = e;
                 outcome.putBoolean(false).putEnum(MpiError.classOf(e)).putString(MpiError.messageOf(e));
             }
         }
         byte[] shared = outcome.toByteArray();
         int[] length = {shared.length};
         // An interrupt that has ended the step must not also end the broadcasts that tell the other ranks so.
-        boolean interrupted = trouble != null && Thread.interrupted();
+        boolean interrupted = failure != null && Thread.interrupted();
         try {
             ranks.broadcast(MpiBuffer.of(length), root);
             shared = Arrays.copyOf(shared, length[0]);
@@ -46,19 +45,19 @@ public final class CollectiveErrorCheck {
         }
         FieldReader reader = new FieldReader(shared);
         if (!reader.getBoolean()) {
-            throw new MpiError(reader.getEnum(ErrorClass.values()), reader.getString(), trouble);
+            throw new MpiError(reader.getEnum(ErrorClass.values()), reader.getString(), failure);
         }
         return reader.getBytes();
     }
 
     /** Runs a step at all ranks, and throws at all of them the first rank's failure. Also a barrier. */
     public static void everywhere(Communicator ranks, Runnable step) {
-        RuntimeException trouble = troubleOf(step);
-        int[] firstToFail = {trouble == null ? ranks.size() : ranks.rank()};
+        RuntimeException failure = failureOf(step);
+        int[] firstToFail = {failure == null ? ranks.size() : ranks.rank()};
         ranks.allReduce(MpiBuffer.of(firstToFail), Op.MIN);
         if (firstToFail[0] < ranks.size()) {
             fromRoot(ranks, firstToFail[0], () -> {
-                throw requireNonNull(trouble);
+                throw requireNonNull(failure);
             });
         }
     }
@@ -69,20 +68,7 @@ public final class CollectiveErrorCheck {
         everywhere(ranks, ranks.rank() == 0 ? step : () -> {});
     }
 
-    /** Every rank's numbers, in the order of the ranks. */
-    public static int[] concatenate(Communicator ranks, int[] own) {
-        long[] counts = new long[ranks.size()];
-        ranks.allGather(MpiBuffer.of(new long[] {own.length}), MpiBuffer.of(counts));
-        long[] offsets = new long[counts.length];
-        for (int rank = 1; rank < counts.length; rank++) {
-            offsets[rank] = offsets[rank - 1] + counts[rank - 1];
-        }
-        int[] all = new int[Math.toIntExact(LongStream.of(counts).sum())];
-        ranks.allGatherv(MpiBuffer.of(own), MpiBuffer.of(all).slices(offsets, counts));
-        return all;
-    }
-
-    private static @Nullable RuntimeException troubleOf(Runnable step) {
+    private static @Nullable RuntimeException failureOf(Runnable step) {
         try {
             step.run();
             return null;

@@ -51,8 +51,8 @@ public final class CommCreate {
         long context = RUNTIME.reserveContext(job.mpi());
         try {
             long[] contexts = group.getFirst().equals(job.self())
-                    ? lead(job.mailbox(), topic, peers, context)
-                    : follow(job.mailbox(), topic, peers, context);
+                    ? lead(job.subgroupChannel(), topic, peers, context)
+                    : follow(job.subgroupChannel(), topic, peers, context);
             if (contexts.length == 0) {
                 throw new MpiError(
                         ERR_GROUP,
@@ -67,12 +67,13 @@ public final class CommCreate {
     }
 
     /** Returns the contexts of all members, or none if they disagree on the group. So does {@link #follow}. */
-    private static long[] lead(SubgroupChannel mailbox, SubgroupChannel.Topic topic, int[] peers, long context) {
+    private static long[] lead(
+            SubgroupChannel subgroupChannel, SubgroupChannel.Topic topic, int[] peers, long context) {
         long[] contexts = new long[peers.length];
         contexts[0] = context;
         boolean agreed = true;
         for (int member = 1; member < peers.length; member++) {
-            FieldReader request = new FieldReader(mailbox.receive(peers[member], topic));
+            FieldReader request = new FieldReader(subgroupChannel.receive(peers[member], topic));
             contexts[member] = request.getLong();
             agreed &= request.getInt() == Arrays.hashCode(peers);
         }
@@ -80,15 +81,16 @@ public final class CommCreate {
         FieldWriter encoded = new FieldWriter().putInt(answer.length);
         LongStream.of(answer).forEach(encoded::putLong);
         for (int member = 1; member < peers.length; member++) {
-            mailbox.send(peers[member], topic, encoded.toByteArray());
+            subgroupChannel.send(peers[member], topic, encoded.toByteArray());
         }
         return answer;
     }
 
-    private static long[] follow(SubgroupChannel mailbox, SubgroupChannel.Topic topic, int[] peers, long context) {
+    private static long[] follow(
+            SubgroupChannel subgroupChannel, SubgroupChannel.Topic topic, int[] peers, long context) {
         FieldWriter request = new FieldWriter().putLong(context).putInt(Arrays.hashCode(peers));
-        mailbox.send(peers[0], topic, request.toByteArray());
-        FieldReader answer = new FieldReader(mailbox.receive(peers[0], topic));
+        subgroupChannel.send(peers[0], topic, request.toByteArray());
+        FieldReader answer = new FieldReader(subgroupChannel.receive(peers[0], topic));
         return LongStream.generate(answer::getLong).limit(answer.getInt()).toArray();
     }
 }

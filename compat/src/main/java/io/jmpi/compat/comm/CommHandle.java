@@ -17,35 +17,41 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an MPI communicator stands for: one of the runtime's, in a job. That of an intercommunicator holds both groups,
+ * The runtime's communicator behind an MPI communicator, with its job. For an intercommunicator it holds both groups,
  * one after the other. Thread-safe.
  */
 public final class CommHandle {
     private final Job job;
     private final Communicator communicator;
-    private final Ranks local;
+    private final RankRange local;
 
-    /** Those that ranks in arguments refer to: the local ones again, unless this is an intercommunicator. */
-    private final Ranks remote;
+    /** The group that ranks in arguments refer to. In an intracommunicator it is the local group. */
+    private final RankRange remote;
 
-    private final CollOps team;
+    private final CollOps blocking;
+    private final CollOps nonblocking;
     private final AtomicInteger users = new AtomicInteger(1);
     private final @Nullable Neighborhood neighborhood;
 
     /** Consecutive ranks of the runtime's communicator. */
-    public record Ranks(int first, int size) {
+    record RankRange(int first, int size) {
         boolean contains(int rank) {
             return rank >= first && rank < first + size;
         }
     }
 
     private CommHandle(
-            Job job, Communicator communicator, Ranks local, Ranks remote, @Nullable Neighborhood neighborhood) {
+            Job job,
+            Communicator communicator,
+            RankRange local,
+            RankRange remote,
+            @Nullable Neighborhood neighborhood) {
         this.job = job;
         this.communicator = communicator;
         this.local = local;
         this.remote = remote;
-        this.team = isInter() ? new InterColl(communicator, local, remote) : new IntraColl(communicator);
+        this.blocking = newColl(Mode.BLOCKING);
+        this.nonblocking = newColl(Mode.NONBLOCKING);
         this.neighborhood = neighborhood;
         job.retain();
         // Finalize waits for no other world, so a topology that spans several is not checked.
@@ -61,14 +67,14 @@ public final class CommHandle {
     }
 
     private static CommHandle intra(Job job, Communicator communicator, @Nullable Neighborhood neighborhood) {
-        Ranks all = new Ranks(0, communicator.size());
+        RankRange all = new RankRange(0, communicator.size());
         return new CommHandle(job, communicator, all, all, neighborhood);
     }
 
     /** Joins the ranks below {@code boundary} to the rest. */
     public static CommHandle inter(Job job, Communicator both, int boundary) {
-        Ranks low = new Ranks(0, boundary);
-        Ranks high = new Ranks(boundary, both.size() - boundary);
+        RankRange low = new RankRange(0, boundary);
+        RankRange high = new RankRange(boundary, both.size() - boundary);
         return low.contains(both.rank())
                 ? new CommHandle(job, both, low, high, null)
                 : new CommHandle(job, both, high, low, null);
@@ -82,8 +88,8 @@ public final class CommHandle {
         return communicator;
     }
 
-    public CollOps team() {
-        return team;
+    public CollOps coll(Mode mode) {
+        return mode == Mode.BLOCKING ? blocking : nonblocking;
     }
 
     public Neighborhood neighborhood() {
@@ -121,13 +127,7 @@ public final class CommHandle {
 
     /** The runtime's rank for a destination or a target. */
     public int destination(int rank) {
-        if (rank >= 0 && rank < remote.size) {
-            return remote.first + rank;
-        }
-        if (rank != Communicator.PROC_NULL) {
-            throw badRank(ERR_RANK, "rank", rank, remote.size);
-        }
-        return rank;
+        return rank == Communicator.PROC_NULL ? rank : remote.first + checkRank(ERR_RANK, "rank", rank, remote.size);
     }
 
     /** The runtime's rank for a source. */
@@ -152,23 +152,27 @@ public final class CommHandle {
     }
 
     public static int checkRoot(int root, int size) {
-        if (root < 0 || root >= size) {
-            throw badRank(ERR_ROOT, "root", root, size);
-        }
-        return root;
+        return checkRank(ERR_ROOT, "root", root, size);
     }
 
-    public static MpiError badRank(ErrorClass errorClass, String role, int rank, int size) {
-        return new MpiError(
-                errorClass, role + " " + rank + " is not in this group of " + size + "; give 0 to " + (size - 1));
+    public static int checkRank(ErrorClass errorClass, String role, int rank, int size) {
+        if (rank < 0 || rank >= size) {
+            throw new MpiError(
+                    errorClass, role + " " + rank + " is not in this group of " + size + "; give 0 to " + (size - 1));
+        }
+        return rank;
     }
 
     /** Throws unless this is an intracommunicator, which the named call needs. */
     public CommHandle intraFor(String call) {
         if (isInter()) {
-            throw new MpiError(ERR_COMM, call + " needs an intracommunicator; merge this intercommunicator first");
+            throw needsIntra(call);
         }
         return this;
+    }
+
+    static MpiError needsIntra(String call) {
+        return new MpiError(ERR_COMM, call + " needs an intracommunicator; merge this intercommunicator first");
     }
 
     /**
@@ -198,7 +202,7 @@ public final class CommHandle {
                 neighborhood == null ? null : neighborhood.on(communicator.dup()));
     }
 
-    /** Starts a {@link #dup}, whose result the last step hands over. */
+    /** Starts a {@link #dup}. The thread that finds it complete gives the duplicate to {@code result}. */
     public Pending startDup(Consumer<CommHandle> result) {
         CommCreate main = new CommCreate(job, communicator);
         if (neighborhood == null) {
@@ -229,7 +233,7 @@ public final class CommHandle {
         }
     }
 
-    /** Pending operations go on. */
+    /** Frees the communicator at this rank. Its pending operations go on. */
     public void free() {
         release();
         if (neighborhood != null) {
@@ -246,7 +250,13 @@ public final class CommHandle {
         free();
     }
 
-    private List<ProcessId> processesOf(Ranks ranks) {
+    private CollOps newColl(Mode mode) {
+        return isInter()
+                ? new InterColl(communicator, local, remote, mode)
+                : new IntraColl(communicator, new CountExchange(communicator), mode);
+    }
+
+    private List<ProcessId> processesOf(RankRange ranks) {
         return Arrays.stream(RUNTIME.peersOf(communicator), ranks.first, ranks.first + ranks.size)
                 .mapToObj(job::processOf)
                 .toList();

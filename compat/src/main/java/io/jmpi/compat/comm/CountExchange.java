@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * count, as a receive may, and programs do. The runtime insists on equal lengths. Serves one call at a time.
  */
 final class CountExchange {
-    /** With its length, this much of a broadcast crosses shared memory in one cache line, and needs no second step. */
+    /** A broadcast of up to this many bytes travels with its length, in one cache line and one step. */
     private static final int INLINE_BYTES = 24;
 
     /** In a gatherv or scatterv, the bits of a length from here on hold the id of the block's basic type. */
@@ -100,7 +100,9 @@ final class CountExchange {
         return (long) primitiveOf(block).id() << TYPE_SHIFT | block.byteSize();
     }
 
-    /** Room of another type is left whole for the runtime to refuse, since a part of it might count as plain bytes. */
+    /**
+     * Cuts a buffer to the length that is coming. One of the wrong type stays whole, so that the runtime refuses it.
+     */
     private static MpiBuffer roomFor(long description, MpiBuffer room) {
         return Primitive.withId(description >>> TYPE_SHIFT).matches(primitiveOf(room))
                 ? BufferViewCache.firstBytes(room, description & ((1L << TYPE_SHIFT) - 1))

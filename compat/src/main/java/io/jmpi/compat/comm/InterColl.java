@@ -23,94 +23,98 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The collectives of an intercommunicator. Each is one allToAllv over both groups, whose blocks within a group are
- * empty. So one that is nonblocking needs no call to go on. A reduction gathers its operands and folds them locally.
+ * The collectives of an intercommunicator. Each is a single allToAllv over both groups, with empty blocks within a
+ * group, so a nonblocking one goes on without further calls. A reduction gathers its operands and reduces them locally.
  */
-record InterColl(Communicator both, CommHandle.Ranks local, CommHandle.Ranks remote) implements CollOps {
+record InterColl(Communicator both, CommHandle.RankRange local, CommHandle.RankRange remote, Mode mode)
+        implements CollOps {
     private static final BlockedBuffer NOTHING = _ -> BufferViewCache.EMPTY;
 
     @Override
-    public Pending barrier(Mode mode) {
+    public CollOps inPlace(String call) {
+        throw CommHandle.needsIntra(call + " in place");
+    }
+
+    @Override
+    public Pending barrier() {
         return mode.pick(both::barrier, both::ibarrier);
     }
 
     @Override
-    public Pending broadcast(TypedBuffer data, int root, Mode mode) {
-        return checked(distribute(data.repeated(), data, root, mode), "bcast", mode);
+    public Pending broadcast(TypedBuffer data, int root) {
+        return checked(distribute(data.repeated(), data, root), "bcast");
     }
 
     @Override
-    public Pending gather(@Nullable TypedBuffer in, BlockedBuffer out, int root, Mode mode) {
+    public Pending gather(@Nullable TypedBuffer in, BlockedBuffer out, int root) {
         Pending exchange = root == Constants.ROOT
-                ? exchange(NOTHING, out, mode)
-                : exchange(onlyFor(root, () -> given(in).bytes()), NOTHING, mode);
-        return checked(exchange, "gather", mode);
+                ? exchange(NOTHING, out)
+                : exchange(onlyFor(root, () -> given(in).bytes()), NOTHING);
+        return checked(exchange, "gather");
     }
 
     @Override
-    public Pending scatter(BlockedBuffer in, @Nullable TypedBuffer out, int root, Mode mode) {
-        return checked(distribute(in, out, root, mode), "scatter", mode);
+    public Pending scatter(BlockedBuffer in, @Nullable TypedBuffer out, int root) {
+        return checked(distribute(in, out, root), "scatter");
     }
 
     @Override
-    public Pending allGather(@Nullable TypedBuffer in, BlockedBuffer out, Mode mode) {
-        return checked(exchange(given(in).repeated(), out, mode), "allGather", mode);
+    public Pending allGather(@Nullable TypedBuffer in, BlockedBuffer out) {
+        return checked(exchange(given(in).repeated(), out), "allGather");
     }
 
     @Override
-    public Pending allToAll(BlockedBuffer in, BlockedBuffer out, Mode mode) {
-        return checked(exchange(in, out, mode), "allToAll", mode);
+    public Pending allToAll(BlockedBuffer in, BlockedBuffer out) {
+        return checked(exchange(in, out), "allToAll");
     }
 
     @Override
-    public Pending reduce(Operands operands, int count, int root, Mode mode) {
+    public Pending reduce(Operands operands, int count, int root) {
         Pending exchange = root == Constants.ROOT
-                ? collect(NOTHING, operands, MpiError.checkCount(count), 0, count, mode)
-                : exchange(onlyFor(root, () -> operands.input(MpiError.checkCount(count))), NOTHING, mode);
+                ? collect(NOTHING, operands, MpiError.checkCount(count), 0, count)
+                : exchange(onlyFor(root, () -> operands.input(MpiError.checkCount(count))), NOTHING);
         return root == Communicator.PROC_NULL
-                ? mode.settle(CallCheck.abstain(both).and(exchange))
-                : checked(exchange, "reduce " + operands, mode);
+                ? mode.awaitIfBlocking(CallCheck.abstain(both).and(exchange))
+                : checked(exchange, "reduce " + operands);
     }
 
     @Override
-    public Pending allReduce(Operands operands, int count, Mode mode) {
-        Pending exchange = collect(_ -> operands.input(count), operands, MpiError.checkCount(count), 0, count, mode);
-        return checked(exchange, "allReduce " + operands, mode);
+    public Pending allReduce(Operands operands, int count) {
+        Pending exchange = collect(_ -> operands.input(count), operands, MpiError.checkCount(count), 0, count);
+        return checked(exchange, "allReduce " + operands);
     }
 
     @Override
-    public Pending reduceScatter(Operands operands, int[] counts, Mode mode) {
-        long[] shares = IntStream.range(0, local.size())
-                .mapToLong(rank -> BlockedBuffer.countAt(counts, rank))
-                .toArray();
+    public Pending reduceScatter(Operands operands, int[] counts) {
+        long[] shares = BlockedBuffer.counts(counts, local.size());
         int rank = both.rank() - local.first();
         long total = LongStream.of(shares).sum();
         long first = Arrays.stream(shares, 0, rank).sum();
-        Pending exchange = collect(_ -> operands.input(total), operands, total, first, shares[rank], mode);
-        return checked(exchange, "reduceScatter " + operands, mode);
+        Pending exchange = collect(_ -> operands.input(total), operands, total, first, shares[rank]);
+        return checked(exchange, "reduceScatter " + operands);
     }
 
     @Override
-    public Pending reduceScatterBlock(Operands operands, int count, Mode mode) {
+    public Pending reduceScatterBlock(Operands operands, int count) {
         int[] counts = new int[local.size()];
         Arrays.fill(counts, count);
-        return reduceScatter(operands, counts, mode);
+        return reduceScatter(operands, counts);
     }
 
     @Override
-    public Pending scan(Operands operands, int count, Mode mode) {
+    public Pending scan(Operands operands, int count) {
         throw new MpiError(ERR_COMM, "an intercommunicator has no scan; merge it first");
     }
 
     @Override
-    public Pending exclusiveScan(Operands operands, int count, Mode mode) {
-        return scan(operands, count, mode);
+    public Pending exclusiveScan(Operands operands, int count) {
+        return scan(operands, count);
     }
 
     /**
      * Receives {@code total} elements from each remote rank, and reduces {@code count} of them from {@code first} on.
      */
-    private Pending collect(BlockedBuffer outgoing, Operands operands, long total, long first, long count, Mode mode) {
+    private Pending collect(BlockedBuffer outgoing, Operands operands, long total, long first, long count) {
         long width = operands.type().byteSize();
         MpiBuffer result = operands.output(count);
         Arena arena = Arena.ofAuto();
@@ -120,25 +124,25 @@ record InterColl(Communicator both, CommHandle.Ranks local, CommHandle.Ranks rem
         List<MemorySegment> shares = vectors.stream()
                 .map(vector -> vector.asSlice(first * width, count * width))
                 .toList();
-        return exchange(outgoing, rank -> MpiBuffer.of(vectors.get(rank), Datatype.BYTE), mode)
+        return exchange(outgoing, rank -> MpiBuffer.of(vectors.get(rank), Datatype.BYTE))
                 .then(() -> operands.fold(shares, result));
     }
 
-    private Pending distribute(BlockedBuffer in, @Nullable TypedBuffer out, int root, Mode mode) {
+    private Pending distribute(BlockedBuffer in, @Nullable TypedBuffer out, int root) {
         return root == Constants.ROOT
-                ? exchange(in, NOTHING, mode)
-                : exchange(NOTHING, onlyFor(root, () -> given(out).bytes()), mode);
+                ? exchange(in, NOTHING)
+                : exchange(NOTHING, onlyFor(root, () -> given(out).bytes()));
     }
 
-    private Pending exchange(BlockedBuffer in, BlockedBuffer out, Mode mode) {
+    private Pending exchange(BlockedBuffer in, BlockedBuffer out) {
         List<MpiBuffer> outgoing = spread(in);
         List<MpiBuffer> incoming = spread(out);
         return mode.pick(() -> both.allToAllv(outgoing, incoming), () -> both.iallToAllv(outgoing, incoming));
     }
 
     /** The runtime compares only the lengths of an exchange, so the ranks also compare what it stands for. */
-    private Pending checked(Pending exchange, String call, Mode mode) {
-        return mode.settle(CallCheck.start(both, call).and(exchange));
+    private Pending checked(Pending exchange, String call) {
+        return mode.awaitIfBlocking(CallCheck.start(both, call).and(exchange));
     }
 
     private BlockedBuffer onlyFor(int root, Supplier<MpiBuffer> block) {
@@ -155,11 +159,11 @@ record InterColl(Communicator both, CommHandle.Ranks local, CommHandle.Ranks rem
                 .toList();
     }
 
-    private static TypedBuffer given(@Nullable TypedBuffer region) {
-        if (region == null) {
+    private static TypedBuffer given(@Nullable TypedBuffer buffer) {
+        if (buffer == null) {
             throw new MpiError(
                     ERR_ARG, "an intercommunicator's collectives cannot work in place; call the form with two buffers");
         }
-        return region;
+        return buffer;
     }
 }

@@ -3,36 +3,38 @@ package io.jmpi.compat.comm;
 import io.jmpi.Communicator;
 import io.jmpi.MpiBuffer;
 import io.jmpi.Op;
+import io.jmpi.Request;
 import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.data.BlockedBuffer;
 import io.jmpi.compat.data.BufferViewCache;
 import io.jmpi.compat.data.Operands;
 import io.jmpi.compat.data.TypedBuffer;
 import java.util.List;
-import java.util.stream.IntStream;
+import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** The collectives of an intracommunicator, which are the runtime's. */
-record IntraColl(Communicator ranks, CountExchange warned) implements CollOps {
-    IntraColl(Communicator ranks) {
-        this(ranks, new CountExchange(ranks));
+record IntraColl(Communicator ranks, CountExchange counted, Mode mode) implements CollOps {
+    @Override
+    public CollOps inPlace(String call) {
+        return this;
     }
 
     @Override
-    public Pending barrier(Mode mode) {
+    public Pending barrier() {
         return mode.pick(ranks::barrier, ranks::ibarrier);
     }
 
     @Override
-    public Pending broadcast(TypedBuffer data, int root, Mode mode) {
+    public Pending broadcast(TypedBuffer data, int root) {
         CommHandle.checkRoot(root, ranks.size());
         MpiBuffer bytes = data.bytes();
-        return mode.pick(() -> warned.broadcast(bytes, root), () -> ranks.ibroadcast(bytes, root));
+        return mode.pick(() -> counted.broadcast(bytes, root), () -> ranks.ibroadcast(bytes, root));
     }
 
     @Override
-    public Pending gather(@Nullable TypedBuffer in, BlockedBuffer out, int root, Mode mode) {
+    public Pending gather(@Nullable TypedBuffer in, BlockedBuffer out, int root) {
         boolean atRoot = isRoot(root);
         if (out instanceof TypedBuffer even) {
             MpiBuffer all = atRoot ? even.bytes(ranks.size()) : null;
@@ -44,11 +46,11 @@ record IntraColl(Communicator ranks, CountExchange warned) implements CollOps {
         }
         List<MpiBuffer> all = atRoot ? out.first(ranks.size()) : null;
         MpiBuffer own = in == null ? out.get(ranks.rank()) : BufferViewCache.apartFromAll(in.bytes(), all);
-        return mode.pick(() -> warned.gather(own, all, root), () -> ranks.igatherv(own, all, root));
+        return mode.pick(() -> counted.gather(own, all, root), () -> ranks.igatherv(own, all, root));
     }
 
     @Override
-    public Pending scatter(BlockedBuffer in, @Nullable TypedBuffer out, int root, Mode mode) {
+    public Pending scatter(BlockedBuffer in, @Nullable TypedBuffer out, int root) {
         boolean atRoot = isRoot(root);
         if (in instanceof TypedBuffer even) {
             MpiBuffer own = out == null
@@ -64,11 +66,11 @@ record IntraColl(Communicator ranks, CountExchange warned) implements CollOps {
                         .map(block -> BufferViewCache.apartFrom(block, out == null ? null : own))
                         .toList()
                 : null;
-        return mode.pick(() -> warned.scatter(all, own, root), () -> ranks.iscatterv(all, own, root));
+        return mode.pick(() -> counted.scatter(all, own, root), () -> ranks.iscatterv(all, own, root));
     }
 
     @Override
-    public Pending allGather(@Nullable TypedBuffer in, BlockedBuffer out, Mode mode) {
+    public Pending allGather(@Nullable TypedBuffer in, BlockedBuffer out) {
         if (out instanceof TypedBuffer even) {
             MpiBuffer all = even.alongside(in).bytes(ranks.size());
             MpiBuffer own = in == null
@@ -82,7 +84,7 @@ record IntraColl(Communicator ranks, CountExchange warned) implements CollOps {
     }
 
     @Override
-    public Pending allToAll(BlockedBuffer in, BlockedBuffer out, Mode mode) {
+    public Pending allToAll(BlockedBuffer in, BlockedBuffer out) {
         if (in instanceof TypedBuffer evenIn && out instanceof TypedBuffer evenOut) {
             MpiBuffer incoming = evenOut.alongside(evenIn).bytes(ranks.size());
             MpiBuffer outgoing =
@@ -95,75 +97,62 @@ record IntraColl(Communicator ranks, CountExchange warned) implements CollOps {
     }
 
     @Override
-    public Pending reduce(Operands operands, int count, int root, Mode mode) {
+    public Pending reduce(Operands operands, int count, int root) {
         MpiBuffer in = operands.input(MpiError.checkCount(count));
         MpiBuffer out = isRoot(root) ? operands.output(count) : null;
         Op op = operands.op();
-        return finish(
-                operands,
-                mode,
-                mode.pick(() -> ranks.reduce(in, out, op, root), () -> ranks.ireduce(in, out, op, root)));
+        return reduction(operands, () -> ranks.reduce(in, out, op, root), () -> ranks.ireduce(in, out, op, root));
     }
 
     @Override
-    public Pending allReduce(Operands operands, int count, Mode mode) {
+    public Pending allReduce(Operands operands, int count) {
         MpiBuffer in = operands.input(MpiError.checkCount(count));
         MpiBuffer out = operands.output(count);
         Op op = operands.op();
-        return finish(
-                operands, mode, mode.pick(() -> ranks.allReduce(in, out, op), () -> ranks.iallReduce(in, out, op)));
+        return reduction(operands, () -> ranks.allReduce(in, out, op), () -> ranks.iallReduce(in, out, op));
     }
 
     @Override
-    public Pending reduceScatter(Operands operands, int[] counts, Mode mode) {
-        long[] shares = IntStream.range(0, ranks.size())
-                .mapToLong(rank -> BlockedBuffer.countAt(counts, rank))
-                .toArray();
+    public Pending reduceScatter(Operands operands, int[] counts) {
+        long[] shares = BlockedBuffer.counts(counts, ranks.size());
         MpiBuffer in = operands.input(LongStream.of(shares).sum());
         MpiBuffer out = operands.output(shares[ranks.rank()]);
         Op op = operands.op();
-        return finish(
+        return reduction(
                 operands,
-                mode,
-                mode.pick(
-                        () -> ranks.reduceScatter(in, out, shares, op),
-                        () -> ranks.ireduceScatter(in, out, shares, op)));
+                () -> ranks.reduceScatter(in, out, shares, op),
+                () -> ranks.ireduceScatter(in, out, shares, op));
     }
 
     @Override
-    public Pending reduceScatterBlock(Operands operands, int count, Mode mode) {
+    public Pending reduceScatterBlock(Operands operands, int count) {
         MpiBuffer in = operands.input((long) MpiError.checkCount(count) * ranks.size());
         MpiBuffer out = operands.output(count);
         Op op = operands.op();
-        return finish(
-                operands,
-                mode,
-                mode.pick(() -> ranks.reduceScatter(in, out, op), () -> ranks.ireduceScatter(in, out, op)));
+        return reduction(operands, () -> ranks.reduceScatter(in, out, op), () -> ranks.ireduceScatter(in, out, op));
     }
 
     @Override
-    public Pending scan(Operands operands, int count, Mode mode) {
+    public Pending scan(Operands operands, int count) {
         MpiBuffer in = operands.input(MpiError.checkCount(count));
         MpiBuffer out = operands.output(count);
         Op op = operands.op();
-        return finish(operands, mode, mode.pick(() -> ranks.scan(in, out, op), () -> ranks.iscan(in, out, op)));
+        return reduction(operands, () -> ranks.scan(in, out, op), () -> ranks.iscan(in, out, op));
     }
 
     @Override
-    public Pending exclusiveScan(Operands operands, int count, Mode mode) {
+    public Pending exclusiveScan(Operands operands, int count) {
         MpiBuffer in = operands.input(MpiError.checkCount(count));
         // Rank 0 gets no result, and so needs no buffer for one.
         MpiBuffer out = ranks.rank() == 0 ? in : operands.output(count);
         Op op = operands.op();
-        return finish(
-                operands,
-                mode,
-                mode.pick(() -> ranks.exclusiveScan(in, out, op), () -> ranks.iexclusiveScan(in, out, op)));
+        return reduction(operands, () -> ranks.exclusiveScan(in, out, op), () -> ranks.iexclusiveScan(in, out, op));
     }
 
-    private static Pending finish(Operands operands, Mode mode, Pending reduction) {
+    private Pending reduction(Operands operands, Runnable blocking, Supplier<Request> nonblocking) {
+        Pending reduction = mode.pick(blocking, nonblocking);
         Runnable copyBack = operands.copyBack();
-        return copyBack == null ? reduction : mode.settle(reduction.then(copyBack));
+        return copyBack == null ? reduction : mode.awaitIfBlocking(reduction.then(copyBack));
     }
 
     private boolean isRoot(int root) {

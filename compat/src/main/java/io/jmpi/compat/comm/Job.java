@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 public final class Job {
     public static final int NAME_TAG = 0;
     private static final int GOODBYE_TAG = 1;
-    static final int MAILBOX_TAG = 2;
+    static final int SUBGROUP_TAG = 2;
 
     private static final int NO_HOST = -1;
 
@@ -33,13 +33,13 @@ public final class Job {
     private final List<ProcessId> processes;
     private final Map<ProcessId, Integer> peers = new HashMap<>();
     private final int host;
-    private final @Nullable Server hosting;
+    private final @Nullable Server server;
 
     private final SendBuffers sendBuffers;
-    private final SubgroupChannel mailbox;
+    private final SubgroupChannel subgroupChannel;
     private final NeighborChecks neighborChecks = new NeighborChecks();
 
-    private int links;
+    private int communicators;
     private boolean disconnected;
     private boolean left;
 
@@ -52,14 +52,14 @@ public final class Job {
         void closeAfter(Runnable wait);
     }
 
-    private Job(Mpi mpi, Communicator control, List<ProcessId> processes, int host, @Nullable Server hosting) {
+    private Job(Mpi mpi, Communicator control, List<ProcessId> processes, int host, @Nullable Server server) {
         this.mpi = mpi;
         this.control = control;
         this.processes = processes;
         this.host = host;
-        this.hosting = hosting;
+        this.server = server;
         this.sendBuffers = new SendBuffers(mpi);
-        this.mailbox = new SubgroupChannel(control);
+        this.subgroupChannel = new SubgroupChannel(control);
         RUNTIME.markInternal(control);
         processes.forEach(process -> peers.put(process, peers.size()));
     }
@@ -76,12 +76,12 @@ public final class Job {
         return new Job(mpi, control, processes, NO_HOST, null);
     }
 
-    /** Joins a joint job. {@code hosting} is null except at its host. */
-    public static Job joint(String ticket, int rank, ProcessId self, int host, @Nullable Server hosting) {
+    /** Joins a joint job. {@code server} is null except at the rank that hosts it. */
+    public static Job joint(String ticket, int rank, ProcessId self, int host, @Nullable Server server) {
         Mpi mpi = Mpi.join(ticket, rank);
         try {
-            if (hosting != null) {
-                hosting.formed();
+            if (server != null) {
+                server.formed();
             }
             Communicator control = mpi.world().dup();
             long[] all = new long[2 * control.size()];
@@ -89,7 +89,7 @@ public final class Job {
             List<ProcessId> processes = IntStream.range(0, control.size())
                     .mapToObj(each -> new ProcessId(all[2 * each], (int) all[2 * each + 1]))
                     .toList();
-            return new Job(mpi, control, processes, host, hosting);
+            return new Job(mpi, control, processes, host, server);
         } catch (RuntimeException e) {
             mpi.close();
             throw e;
@@ -100,7 +100,7 @@ public final class Job {
         return mpi;
     }
 
-    public SendBuffers sendBuffers() {
+    SendBuffers sendBuffers() {
         return sendBuffers;
     }
 
@@ -108,11 +108,11 @@ public final class Job {
         return neighborChecks;
     }
 
-    public SubgroupChannel mailbox() {
-        return mailbox;
+    public SubgroupChannel subgroupChannel() {
+        return subgroupChannel;
     }
 
-    /** All ranks, for messages that the program cannot receive. */
+    /** A communicator of all ranks, for messages that the program must not receive. */
     public Communicator control() {
         return control;
     }
@@ -121,7 +121,7 @@ public final class Job {
         return processes.get(control.rank());
     }
 
-    public ProcessId processOf(int peer) {
+    ProcessId processOf(int peer) {
         return processes.get(peer);
     }
 
@@ -130,23 +130,23 @@ public final class Job {
         return requireNonNull(peers.get(process));
     }
 
-    /** Counts a communicator. */
-    public synchronized void retain() {
-        links++;
+    /** Counts one more communicator that uses this job. */
+    synchronized void retain() {
+        communicators++;
     }
 
-    public void release() {
+    void release() {
         boolean unused;
         synchronized (this) {
-            unused = --links == 0 && disconnected;
+            unused = --communicators == 0 && disconnected;
         }
         if (unused) {
             leave();
         }
     }
 
-    /** Freeing every communicator is not enough to leave, since their requests may be pending. */
-    public synchronized void leaveWhenUnused() {
+    /** Leaves once the last communicator is freed. Without this call the job stays, for their pending requests. */
+    synchronized void leaveWhenUnused() {
         disconnected = true;
     }
 
@@ -162,8 +162,8 @@ public final class Job {
             }
             left = true;
         }
-        if (hosting != null) {
-            hosting.closeAfter(this::outlastOthers);
+        if (server != null) {
+            server.closeAfter(this::awaitGoodbyes);
             return;
         }
         if (host != NO_HOST) {
@@ -181,7 +181,7 @@ public final class Job {
         }
     }
 
-    private void outlastOthers() {
+    private void awaitGoodbyes() {
         try (mpi) {
             for (int peer = 0; peer < processes.size(); peer++) {
                 int other = peer;

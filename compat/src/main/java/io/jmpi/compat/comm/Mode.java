@@ -3,7 +3,7 @@ package io.jmpi.compat.comm;
 import io.jmpi.Request;
 import java.util.function.Supplier;
 
-/** Whether a collective has ended when its call returns. */
+/** Whether a call waits for its collective to complete. */
 public enum Mode {
     BLOCKING,
     NONBLOCKING;
@@ -17,7 +17,8 @@ public enum Mode {
         return Pending.DONE;
     }
 
-    Pending settle(Pending started) {
+    /** Waits for an operation if this mode is blocking. */
+    Pending awaitIfBlocking(Pending started) {
         if (this == NONBLOCKING) {
             return started;
         }

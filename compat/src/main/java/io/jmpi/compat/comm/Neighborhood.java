@@ -82,7 +82,7 @@ public final class Neighborhood {
             for (int slot = 0; slot < outgoing.size(); slot++) {
                 requests.add(channel.isend(outgoing.get(slot), edges.destinations.get(slot), edges.opposed ? slot : 0));
             }
-            return mode.settle(
+            return mode.awaitIfBlocking(
                     Pending.of(requests).orElse(() -> abandon(requests)).then(() -> checkLengths(requests, incoming)));
         } catch (RuntimeException e) {
             abandon(requests);

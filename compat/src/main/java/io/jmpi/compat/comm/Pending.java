@@ -6,10 +6,11 @@ import io.jmpi.MpiException;
 import io.jmpi.MpiTimeoutException;
 import io.jmpi.Request;
 import io.jmpi.Status;
-import io.jmpi.compat.base.Backoff;
+import io.jmpi.compat.base.MpiError;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -17,8 +18,8 @@ import org.jspecify.annotations.Nullable;
 public final class Pending {
     public static final Pending DONE = new Pending(List.of());
 
-    /** How long to leave a job unpolled while waiting for several. */
-    private static final long NAP_NANOS = 50_000;
+    /** The pause between polls in a wait for requests of several jobs, which no single wait covers. */
+    private static final long POLL_INTERVAL_NANOS = 50_000;
 
     private List<Request> parts;
     private @Nullable Runnable lastStep;
@@ -27,7 +28,7 @@ public final class Pending {
     private @Nullable Runnable onFailure;
 
     /** A send that counts as done from its start, since it no longer needs the program's buffer. */
-    private SendBuffers.@Nullable Copy copy;
+    private SendBuffers.@Nullable CopySend copy;
 
     private Pending(List<Request> parts) {
         this.parts = parts;
@@ -41,14 +42,14 @@ public final class Pending {
         return new Pending(requests);
     }
 
-    static Pending of(SendBuffers.Copy copy) {
+    static Pending of(SendBuffers.CopySend copy) {
         Pending pending = new Pending(List.of());
         pending.copy = copy;
         return pending;
     }
 
-    /** With a step for the thread that finds it done. */
-    public Pending then(Runnable step) {
+    /** Adds a step, which the thread that waits for this runs once all parts are done. */
+    Pending then(Runnable step) {
         Pending longer = new Pending(parts);
         Runnable earlier = lastStep;
         longer.lastStep = earlier == null
@@ -61,7 +62,7 @@ public final class Pending {
         return longer;
     }
 
-    /** This and another, whose last step comes after this one's. */
+    /** Combines two operations. The other's last step runs after this one's. */
     Pending and(Pending other) {
         Pending both =
                 new Pending(Stream.concat(parts.stream(), other.parts.stream()).toList());
@@ -69,7 +70,7 @@ public final class Pending {
         return other.lastStep == null ? both : both.then(other.lastStep);
     }
 
-    /** With a step for when it has failed. A wait that is merely interrupted is no failure. */
+    /** Adds a step that runs if a part fails. An interrupted wait does not count as a failure. */
     Pending orElse(Runnable step) {
         Pending guarded = new Pending(parts);
         guarded.lastStep = lastStep;
@@ -77,7 +78,7 @@ public final class Pending {
         return guarded;
     }
 
-    /** Makes no progress. */
+    /** Only reads the state, and does not drive progress. */
     public boolean isDone() {
         return unfinishedPart() == null;
     }
@@ -141,7 +142,7 @@ public final class Pending {
         }
     }
 
-    /** Waits until at least one of them, which must not be none, is done. */
+    /** Waits until at least one of them is done. The list must not be empty. */
     public static void awaitAny(List<Pending> all) {
         while (true) {
             List<Request> parts = new ArrayList<>(all.size());
@@ -159,7 +160,8 @@ public final class Pending {
                 awaitOne(List.of(parts.getFirst()));
             } else {
                 advance(all);
-                Backoff.take(NAP_NANOS, "a wait for any of " + all.size() + " requests");
+                LockSupport.parkNanos(POLL_INTERVAL_NANOS);
+                MpiError.checkNotInterrupted("a wait for any of " + all.size() + " requests");
             }
         }
     }

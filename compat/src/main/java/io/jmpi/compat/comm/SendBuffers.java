@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * Holds copies of one job's short messages until their receivers take them, so that their sends need not wait. Open
  * MPI's tcp transport returns from any send of up to 64 KiB, and programs have come to rely on that. Thread-safe.
  */
-public final class SendBuffers {
+final class SendBuffers {
     static final int MAX_MESSAGE_BYTES = 64 << 10;
 
     /** Once the copies take this much, a send waits for its receive as a long one does. */
@@ -36,28 +36,28 @@ public final class SendBuffers {
     private static final long LINGER_NANOS = TimeUnit.MICROSECONDS.toNanos(500);
 
     private final Mpi mpi;
-    private final ArrayDeque<Claim> outstanding = new ArrayDeque<>();
+    private final ArrayDeque<Reservation> outstanding = new ArrayDeque<>();
     private final ArrayDeque<MpiBuffer> pool = new ArrayDeque<>();
     private int allocated;
     private long usedBytes;
 
-    /** How many more copies may be made before all outstanding ones are looked at again. */
+    /** How many more copies may be made before all outstanding ones are checked again. */
     private int untilSweep;
 
     /** The last copy whose receiver did not answer in time. */
-    private volatile @Nullable Copy late;
+    private volatile @Nullable CopySend late;
 
-    /** The room that a copy takes. It does not refer to a copy on the heap, which is garbage once it has been sent. */
-    private record Claim(
+    /** The capacity that a copy uses. It does not refer to a copy on the heap, so that can be collected once sent. */
+    private record Reservation(
             BooleanSupplier sent, long cost, @Nullable MpiBuffer pooled) {}
 
-    /** A message that is on its way out of a copy. */
-    final class Copy {
+    /** A pending send of a copy. */
+    final class CopySend {
         final Request request;
         private final Communicator ranks;
         private final int destination;
 
-        private Copy(Request request, Communicator ranks, int destination) {
+        private CopySend(Request request, Communicator ranks, int destination) {
             this.request = request;
             this.ranks = ranks;
             this.destination = destination;
@@ -68,7 +68,7 @@ public final class SendBuffers {
          * would depend on the sender's next call, or on the slow background thread.
          */
         boolean linger() {
-            Copy before = late;
+            CopySend before = late;
             if (before != null && before.ranks.equals(ranks) && before.destination == destination && !before.isDone()) {
                 RUNTIME.poll(request);
                 return isDone();
@@ -85,7 +85,7 @@ public final class SendBuffers {
         }
     }
 
-    public SendBuffers(Mpi mpi) {
+    SendBuffers(Mpi mpi) {
         this.mpi = mpi;
     }
 
@@ -93,16 +93,16 @@ public final class SendBuffers {
      * Starts to send a copy of a message. Returns null, and sends nothing, if the message is too long or there is no
      * room.
      *
-     * @param blocking whether the caller would otherwise wait, which is worth a search of all copies for room
+     * @param blocking whether the caller would otherwise wait, in which case all copies are checked for free room
      */
     @Nullable
-    Copy trySend(Communicator ranks, MpiBuffer message, int destination, int tag, boolean blocking) {
+    CopySend trySend(Communicator ranks, MpiBuffer message, int destination, int tag, boolean blocking) {
         return message.byteSize() <= MAX_MESSAGE_BYTES && RUNTIME.isCopyable(message)
                 ? sendIfRoom(ranks, message, destination, tag, blocking)
                 : null;
     }
 
-    private synchronized @Nullable Copy sendIfRoom(
+    private synchronized @Nullable CopySend sendIfRoom(
             Communicator ranks, MpiBuffer message, int destination, int tag, boolean blocking) {
         long length = message.byteSize();
         long cost = length + OVERHEAD_BYTES;
@@ -114,11 +114,11 @@ public final class SendBuffers {
         if (pooled != null) {
             message.copyTo(bytes);
         }
-        Copy copy = new Copy(ranks.isend(bytes, destination, tag), ranks, destination);
+        CopySend copy = new CopySend(ranks.isend(bytes, destination, tag), ranks, destination);
         if (pooled != null) {
             pool.pop();
         }
-        outstanding.add(new Claim(RUNTIME.completionOf(copy.request), cost, pooled));
+        outstanding.add(new Reservation(RUNTIME.completionOf(copy.request), cost, pooled));
         usedBytes += cost;
         return copy;
     }
@@ -129,9 +129,9 @@ public final class SendBuffers {
         }
         if (--untilSweep < 0 || (blocking && usedBytes + cost > CAPACITY_BYTES)) {
             for (int left = outstanding.size(); left > 0; left--) {
-                Claim claim = outstanding.removeFirst();
-                if (!releaseIfDone(claim)) {
-                    outstanding.add(claim);
+                Reservation reservation = outstanding.removeFirst();
+                if (!releaseIfDone(reservation)) {
+                    outstanding.add(reservation);
                 }
             }
             untilSweep = outstanding.size();
@@ -139,13 +139,13 @@ public final class SendBuffers {
         return usedBytes + cost <= CAPACITY_BYTES;
     }
 
-    private boolean releaseIfDone(Claim claim) {
-        if (!claim.sent.getAsBoolean()) {
+    private boolean releaseIfDone(Reservation reservation) {
+        if (!reservation.sent.getAsBoolean()) {
             return false;
         }
-        usedBytes -= claim.cost;
-        if (claim.pooled != null) {
-            pool.push(claim.pooled);
+        usedBytes -= reservation.cost;
+        if (reservation.pooled != null) {
+            pool.push(reservation.pooled);
         }
         return true;
     }

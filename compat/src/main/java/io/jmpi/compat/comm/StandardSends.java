@@ -16,30 +16,30 @@ import org.jspecify.annotations.Nullable;
 public final class StandardSends {
     private StandardSends() {}
 
-    public static void send(CommHandle link, MpiBuffer message, int to, int tag) {
-        Pending sent = tryBuffered(link, message, to, tag);
+    public static void send(CommHandle comm, MpiBuffer message, int to, int tag) {
+        Pending sent = tryBuffered(comm, message, to, tag);
         if (sent == null) {
-            link.communicator().send(message, to, tag);
+            comm.communicator().send(message, to, tag);
         } else if (!sent.equals(Pending.DONE)) {
             sent.await();
         }
     }
 
-    public static Pending start(CommHandle link, MpiBuffer message, int to, int tag) {
-        Communicator ranks = link.communicator();
+    public static Pending start(CommHandle comm, MpiBuffer message, int to, int tag) {
+        Communicator ranks = comm.communicator();
         if (trySendEagerly(ranks, message, to, tag)) {
             return Pending.of(RUNTIME.requestOfSent(ranks, message, tag));
         }
-        SendBuffers.Copy copy = link.job().sendBuffers().trySend(ranks, message, to, tag, false);
+        SendBuffers.CopySend copy = comm.job().sendBuffers().trySend(ranks, message, to, tag, false);
         return copy == null ? Pending.of(ranks.isend(message, to, tag)) : Pending.of(copy);
     }
 
     /** The two buffers may overlap. */
     public static Status sendAndReceive(
-            CommHandle link, MpiBuffer message, int to, int sendTag, MpiBuffer room, int from, int receiveTag) {
-        Communicator ranks = link.communicator();
+            CommHandle comm, MpiBuffer message, int to, int sendTag, MpiBuffer room, int from, int receiveTag) {
+        Communicator ranks = comm.communicator();
         RUNTIME.checkReceive(ranks, room, from, receiveTag);
-        Pending sent = tryBuffered(link, message, to, sendTag);
+        Pending sent = tryBuffered(comm, message, to, sendTag);
         if (sent == null) {
             return ranks.sendRecv(BufferViewCache.apartFrom(message, room), to, sendTag, room, from, receiveTag);
         }
@@ -56,12 +56,12 @@ public final class StandardSends {
     }
 
     /** Sends a message without waiting for its receive, or else returns null and sends nothing. */
-    static @Nullable Pending tryBuffered(CommHandle link, MpiBuffer message, int to, int tag) {
-        Communicator ranks = link.communicator();
+    static @Nullable Pending tryBuffered(CommHandle comm, MpiBuffer message, int to, int tag) {
+        Communicator ranks = comm.communicator();
         if (trySendEagerly(ranks, message, to, tag)) {
             return Pending.DONE;
         }
-        SendBuffers.Copy copy = link.job().sendBuffers().trySend(ranks, message, to, tag, true);
+        SendBuffers.CopySend copy = comm.job().sendBuffers().trySend(ranks, message, to, tag, true);
         return copy == null ? null : Pending.of(copy);
     }
 

@@ -27,8 +27,8 @@ public final class SubgroupChannel {
 
     private final Communicator control;
 
-    /** Messages that have been taken in, and that their calls have yet to ask for. Guarded by this. */
-    private final Map<Key, ArrayDeque<byte[]>> arrived = new HashMap<>();
+    /** Messages that have been received, but that no call has asked for yet. Guarded by this. */
+    private final Map<SenderTopic, ArrayDeque<byte[]>> arrived = new HashMap<>();
 
     /** The ranks that a thread is receiving from, on behalf of all threads. Guarded by this. */
     private final Set<Integer> beingRead = new HashSet<>();
@@ -38,7 +38,7 @@ public final class SubgroupChannel {
 
     /** Which call a message belongs to: its kind, and the communicator and the tag that the program gave it. */
     public record Topic(int call, CommunicatorId communicator, int tag) {
-        public static Topic ofCreateGroup(Communicator parent, int tag) {
+        static Topic ofCreateGroup(Communicator parent, int tag) {
             return new Topic(0, RUNTIME.idOf(parent), tag);
         }
 
@@ -47,7 +47,7 @@ public final class SubgroupChannel {
         }
     }
 
-    private record Key(int source, Topic topic) {}
+    private record SenderTopic(int source, Topic topic) {}
 
     SubgroupChannel(Communicator control) {
         this.control = control;
@@ -63,13 +63,13 @@ public final class SubgroupChannel {
                 .putInt(topic.tag)
                 .putBytes(body)
                 .toByteArray();
-        RUNTIME.detach(control.isend(MpiBuffer.of(message), destination, Job.MAILBOX_TAG));
+        RUNTIME.detach(control.isend(MpiBuffer.of(message), destination, Job.SUBGROUP_TAG));
     }
 
     public byte[] receive(int source, Topic topic) {
         checkNotAbandoned(topic);
         try {
-            return await(new Key(source, topic));
+            return await(new SenderTopic(source, topic));
         } catch (RuntimeException e) {
             abandoned.add(topic);
             throw e;
@@ -85,7 +85,7 @@ public final class SubgroupChannel {
         }
     }
 
-    private byte[] await(Key key) {
+    private byte[] await(SenderTopic key) {
         while (true) {
             byte[] body = takeOrBecomeReader(key);
             if (body != null) {
@@ -100,7 +100,7 @@ public final class SubgroupChannel {
     }
 
     /** Returns null if the caller is to read the sender's next message. */
-    private synchronized byte @Nullable [] takeOrBecomeReader(Key key) {
+    private synchronized byte @Nullable [] takeOrBecomeReader(SenderTopic key) {
         while (true) {
             ArrayDeque<byte[]> bodies = arrived.get(key);
             if (bodies != null) {
@@ -122,14 +122,14 @@ public final class SubgroupChannel {
     }
 
     private void read(int source) {
-        Message message = control.mprobe(source, Job.MAILBOX_TAG);
+        Message message = control.mprobe(source, Job.SUBGROUP_TAG);
         byte[] bytes = new byte[Math.toIntExact(message.status().byteSize())];
         message.recv(MpiBuffer.of(bytes));
         FieldReader header = new FieldReader(bytes);
         Topic topic =
                 new Topic(header.getInt(), new CommunicatorId(header.getInt(), header.getLong()), header.getInt());
         synchronized (this) {
-            arrived.computeIfAbsent(new Key(source, topic), _ -> new ArrayDeque<>())
+            arrived.computeIfAbsent(new SenderTopic(source, topic), _ -> new ArrayDeque<>())
                     .add(header.getBytes());
         }
     }

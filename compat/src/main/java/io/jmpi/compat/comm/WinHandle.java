@@ -3,7 +3,6 @@ package io.jmpi.compat.comm;
 import static io.jmpi.compat.base.ErrorClass.ERR_DISP;
 import static io.jmpi.compat.base.ErrorClass.ERR_TRUNCATE;
 import static io.jmpi.compat.base.ErrorClass.ERR_TYPE;
-import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
 
 import io.jmpi.Communicator;
 import io.jmpi.Datatype;
@@ -13,14 +12,11 @@ import io.jmpi.Request;
 import io.jmpi.Window;
 import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.data.BufferViewCache;
+import io.jmpi.compat.data.Prefixes;
 import io.jmpi.compat.data.TypeGeometry;
 import io.jmpi.compat.data.TypedBuffer;
 import io.jmpi.compat.data.WindowContents;
-import io.jmpi.runtime.datatype.Layout;
-import io.jmpi.runtime.datatype.TypeMap;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -31,36 +27,36 @@ public final class WinHandle {
     /** These only copy bits, and so work in any byte order, as a put does. */
     private static final Set<Op> COPYING_OPERATORS = Set.of(Op.REPLACE, Op.NO_OP);
 
-    private final CommHandle link;
+    private final CommHandle comm;
     private final Window window;
     private final long[] units;
     private final WindowContents[] contents;
 
-    /** Elements at a target. */
-    public record Target(int rank, int displacement, int count, TypeGeometry type) {}
+    /** The elements that an access reaches in the window of a rank. */
+    public record TargetBuffer(int rank, int displacement, int count, TypeGeometry type) {}
 
     /** Collective. The window gets a communicator of its own, since MPI does not order its calls among another's. */
     public WinHandle(CommHandle parent, long unit, WindowContents own, Function<Communicator, Window> making) {
         if (unit < 1) {
             throw new MpiError(ERR_DISP, "a displacement unit of " + unit + " bytes is not positive; give 1 or more");
         }
-        this.link = parent.sibling(parent.communicator().dup());
+        this.comm = parent.sibling(parent.communicator().dup());
         try {
-            long[] all = new long[2 * link.size()];
-            link.communicator().allGather(MpiBuffer.of(new long[] {unit, own.encode()}), MpiBuffer.of(all));
-            this.units = new long[link.size()];
-            this.contents = new WindowContents[link.size()];
+            long[] all = new long[2 * comm.size()];
+            comm.communicator().allGather(MpiBuffer.of(new long[] {unit, own.encode()}), MpiBuffer.of(all));
+            this.units = new long[comm.size()];
+            this.contents = new WindowContents[comm.size()];
             Arrays.setAll(units, rank -> all[2 * rank]);
             Arrays.setAll(contents, rank -> WindowContents.decode(all[2 * rank + 1]));
-            this.window = making.apply(link.communicator());
+            this.window = making.apply(comm.communicator());
         } catch (RuntimeException e) {
-            link.free();
+            comm.free();
             throw e;
         }
     }
 
-    public CommHandle link() {
-        return link;
+    public CommHandle comm() {
+        return comm;
     }
 
     public Window window() {
@@ -68,12 +64,12 @@ public final class WinHandle {
     }
 
     public long unit() {
-        return units[link.rank()];
+        return units[comm.rank()];
     }
 
     /** Each access returns a request to wait for only if it is to be {@code tracked}. */
-    public Pending put(TypedBuffer origin, Target target, boolean tracked) {
-        if (isNobody(target)) {
+    public Pending put(TypedBuffer origin, TargetBuffer target, boolean tracked) {
+        if (movesNothing(target)) {
             return Pending.DONE;
         }
         MpiBuffer source = origin.bytes();
@@ -81,7 +77,7 @@ public final class WinHandle {
         if (source.byteSize() == 0) {
             return Pending.DONE;
         }
-        Datatype layout = leading(target.type.carrier(), source.byteSize());
+        Datatype layout = Prefixes.leading(target.type.carrier(), source.byteSize());
         long offset = offsetOf(target);
         return start(
                 tracked,
@@ -89,8 +85,8 @@ public final class WinHandle {
                 () -> window.rput(source, target.rank, offset, layout));
     }
 
-    public Pending get(TypedBuffer origin, Target target, boolean tracked) {
-        if (isNobody(target)) {
+    public Pending get(TypedBuffer origin, TargetBuffer target, boolean tracked) {
+        if (movesNothing(target)) {
             return Pending.DONE;
         }
         long length = lengthOf(target);
@@ -106,8 +102,8 @@ public final class WinHandle {
                 () -> window.rget(result, target.rank, offset, layout));
     }
 
-    public Pending accumulate(TypedBuffer origin, Target target, Op op, boolean tracked) {
-        if (isNobody(target) || op.equals(Op.NO_OP)) {
+    public Pending accumulate(TypedBuffer origin, TargetBuffer target, Op op, boolean tracked) {
+        if (movesNothing(target) || op.equals(Op.NO_OP)) {
             return Pending.DONE;
         }
         checkFit(origin.length(), lengthOf(target), "target");
@@ -115,7 +111,7 @@ public final class WinHandle {
         if (operands.byteSize() == 0) {
             return Pending.DONE;
         }
-        Datatype layout = leading(numbersAt(target, op), operands.byteSize());
+        Datatype layout = Prefixes.leading(numbersAt(target, op), operands.byteSize());
         long offset = offsetOf(target);
         return start(
                 tracked,
@@ -123,14 +119,14 @@ public final class WinHandle {
                 () -> window.raccumulate(operands, target.rank, offset, layout, op));
     }
 
-    public Pending getAccumulate(TypedBuffer origin, TypedBuffer result, Target target, Op op, boolean tracked) {
-        if (isNobody(target)) {
+    public Pending getAccumulate(TypedBuffer origin, TypedBuffer result, TargetBuffer target, Op op, boolean tracked) {
+        if (movesNothing(target)) {
             return Pending.DONE;
         }
         checkFit(lengthOf(target), result.length(), "buffer");
         Datatype layout = numbersAt(target, op);
         long length = layout.byteSize() * target.count;
-        Datatype filled = leading(numbersOf(result.type()), length);
+        Datatype filled = Prefixes.leading(numbersOf(result.type()), length);
         MpiBuffer before = view(result.buffer(), length / filled.byteSize(), filled, op);
         MpiBuffer operands = op.equals(Op.NO_OP) ? before : numbers(origin, op);
         long offset = offsetOf(target);
@@ -140,8 +136,8 @@ public final class WinHandle {
                 () -> window.rgetAccumulate(operands, before, target.rank, offset, layout, op));
     }
 
-    public void compareAndSwap(TypedBuffer replacement, TypedBuffer expected, TypedBuffer result, Target target) {
-        if (!isNobody(target)) {
+    public void compareAndSwap(TypedBuffer replacement, TypedBuffer expected, TypedBuffer result, TargetBuffer target) {
+        if (!movesNothing(target)) {
             window.compareAndSwap(
                     numbers(replacement, Op.REPLACE),
                     numbers(expected, Op.REPLACE),
@@ -156,16 +152,16 @@ public final class WinHandle {
         try {
             window.close();
         } finally {
-            link.free();
+            comm.free();
         }
     }
 
-    private boolean isNobody(Target target) {
-        return link.destination(target.rank) == Communicator.PROC_NULL || lengthOf(target) == 0;
+    private boolean movesNothing(TargetBuffer target) {
+        return comm.destination(target.rank) == Communicator.PROC_NULL || lengthOf(target) == 0;
     }
 
     /** Checks that the target takes the access, and returns where it starts, in bytes. */
-    private long offsetOf(Target target) {
+    private long offsetOf(TargetBuffer target) {
         if (target.displacement < 0) {
             throw new MpiError(
                     ERR_DISP, "displacement " + target.displacement + " lies before the window; give 0 or more");
@@ -182,24 +178,8 @@ public final class WinHandle {
         return Pending.DONE;
     }
 
-    private static long lengthOf(Target target) {
+    private static long lengthOf(TargetBuffer target) {
         return Math.multiplyExact(target.type.size(), MpiError.checkCount(target.count));
-    }
-
-    /** A type whose whole elements are the first {@code length} bytes of consecutive elements of {@code type}. */
-    private static Datatype leading(Datatype type, long length) {
-        long whole = length / type.byteSize();
-        long rest = length % type.byteSize();
-        if (rest == 0) {
-            return type;
-        }
-        TypeMap map = RUNTIME.mapOf(type);
-        List<TypeMap> parts = new ArrayList<>(List.of(map.times(whole)));
-        map.layout().walk(whole * map.extent(), 0, rest, 0, (start, _, count) -> {
-            TypeMap.Range range = new TypeMap.Range(start, start + count);
-            parts.add(new TypeMap(new Layout.Run(start, count), map.primitive(), range, range, map.alignment(), false));
-        });
-        return RUNTIME.derive("of the first " + length + " bytes of " + type, TypeMap.concatenate(parts));
     }
 
     private static void checkFit(long length, long room, String where) {
@@ -211,8 +191,8 @@ public final class WinHandle {
         }
     }
 
-    private static MpiBuffer numbers(TypedBuffer region, Op op) {
-        return view(region.buffer(), MpiError.checkCount(region.count()), numbersOf(region.type()), op);
+    private static MpiBuffer numbers(TypedBuffer buffer, Op op) {
+        return view(buffer.buffer(), MpiError.checkCount(buffer.count()), numbersOf(buffer.type()), op);
     }
 
     private static MpiBuffer view(@Nullable Object buffer, long count, Datatype type, Op op) {
@@ -221,7 +201,7 @@ public final class WinHandle {
                 : BufferViewCache.values(buffer, count, type);
     }
 
-    private Datatype numbersAt(Target target, Op op) {
+    private Datatype numbersAt(TargetBuffer target, Op op) {
         Datatype numbers = numbersOf(target.type);
         if (!COPYING_OPERATORS.contains(op)) {
             contents[target.rank].checkArithmetic(target.rank, target.type, op);

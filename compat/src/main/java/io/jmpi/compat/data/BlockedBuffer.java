@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** A buffer argument that has a block for each rank. Nothing is checked until a block is asked for. */
 @FunctionalInterface
 public interface BlockedBuffer {
-    /** For the form of a call that only ranks other than the root may use. */
+    /** Stands for the root's buffer in the form of a call that is meant for the other ranks. */
     BlockedBuffer ABSENT = _ -> {
         throw new MpiError(
                 ERR_ARG, "the root needs a count and a displacement for each rank; call the form that takes them");
@@ -43,7 +43,14 @@ public interface BlockedBuffer {
                         types.apply(index).typed());
     }
 
-    static int countAt(int @Nullable [] counts, int index) {
+    /** The checked counts of that many blocks. */
+    static long[] counts(int[] counts, int blocks) {
+        return IntStream.range(0, blocks)
+                .mapToLong(index -> countAt(counts, index))
+                .toArray();
+    }
+
+    private static int countAt(int @Nullable [] counts, int index) {
         return MpiError.checkCount(entry(counts, index));
     }
 

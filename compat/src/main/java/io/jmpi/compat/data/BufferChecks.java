@@ -21,7 +21,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Refuses a buffer argument whose values a call would misread. */
-final class BufferChecks {
+public final class BufferChecks {
     private BufferChecks() {}
 
     /**
@@ -30,23 +30,21 @@ final class BufferChecks {
      *
      * @param wanted what the datatype is made of, or null if that varies
      */
-    static void checkType(@Nullable Object buffer, @Nullable Primitive wanted) {
-        Primitive held = elementOf(buffer);
-        if (wanted != null && !isByte(wanted) && !isByte(held) && !suits(held, wanted)) {
+    static void checkType(Primitive actual, @Nullable Primitive wanted) {
+        if (wanted != null && !isByte(wanted) && !isByte(actual) && !suits(actual, wanted)) {
             throw new MpiError(
                     ERR_TYPE,
-                    "the buffer holds " + held + " values, but the datatype is made of " + wanted
+                    "the buffer holds " + actual + " values, but the datatype is made of " + wanted
                             + "; give the datatype of the buffer's elements, or MPI.BYTE to move its bytes");
         }
     }
 
     /** Throws unless an operator may combine the single bytes of a buffer. Only a bitwise one suits wider elements. */
-    static void checkBytesSuit(Op op, @Nullable Object buffer) {
-        Primitive held = elementOf(buffer);
-        if (held.bytes > 1 && !isBitwise(op)) {
+    static void checkBytesSuit(Op op, Primitive actual) {
+        if (actual.bytes > 1 && !isBitwise(op)) {
             throw new MpiError(
                     ERR_TYPE,
-                    "the buffer holds " + held + " values, but the operator would compute with each of their bytes;"
+                    "the buffer holds " + actual + " values, but the operator would compute with each of their bytes;"
                             + " give the datatype of the buffer's elements");
         }
     }
@@ -85,13 +83,14 @@ final class BufferChecks {
     }
 
     /** A pair may also lie in integers as wide as its parts, since no array holds both a float and an index. */
-    private static boolean suits(Primitive held, Primitive wanted) {
-        return switch (held) {
+    private static boolean suits(Primitive actual, Primitive wanted) {
+        return switch (actual) {
             case INT, LONG ->
-                held.first == wanted.first || (wanted.form == Primitive.Form.LOCATED && held.bytes == wanted.partBytes);
+                actual.first == wanted.first
+                        || (wanted.form == Primitive.Form.LOCATED && actual.bytes == wanted.partBytes);
             // This package has no datatypes of its own for these.
-            case UINT16, UINT32, UINT64, FLOAT16, BFLOAT16 -> held.bytes == wanted.bytes && isInteger(wanted);
-            default -> held.first == wanted.first;
+            case UINT16, UINT32, UINT64, FLOAT16, BFLOAT16 -> actual.bytes == wanted.bytes && isInteger(wanted);
+            default -> actual.first == wanted.first;
         };
     }
 
@@ -99,7 +98,8 @@ final class BufferChecks {
         return type == Primitive.SHORT || type == Primitive.CHAR || type == Primitive.INT || type == Primitive.LONG;
     }
 
-    private static Primitive elementOf(@Nullable Object buffer) {
+    /** What a buffer argument holds. Null, and anything that is no buffer, count as bytes. */
+    public static Primitive elementOf(@Nullable Object buffer) {
         return switch (buffer) {
             case boolean[] _ -> Primitive.BOOLEAN;
             case char[] _, CharBuffer _ -> Primitive.CHAR;

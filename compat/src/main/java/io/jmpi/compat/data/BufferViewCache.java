@@ -22,10 +22,10 @@ public final class BufferViewCache {
 
     private static final int SLOTS = 1 << 10;
 
-    /** Threads race on the slots, and at worst miss. */
+    /** Threads use the slots without a lock. A race only causes a cache miss. */
     private static final @Nullable Slot[] RECENT = new Slot[SLOTS];
 
-    private record View(
+    private record Entry(
             Object buffer,
             long offset,
             long count,
@@ -34,20 +34,23 @@ public final class BufferViewCache {
             boolean atMost,
             MpiBuffer result) {}
 
-    private static final class Slot extends WeakReference<View> {
-        Slot(View view) {
-            super(view);
+    private static final class Slot extends WeakReference<Entry> {
+        Slot(Entry entry) {
+            super(entry);
         }
     }
 
     private BufferViewCache() {}
 
-    /** That many elements, to be moved. */
+    /** A view of that many elements, for a call that only moves them. */
     public static MpiBuffer bytes(@Nullable Object buffer, int count, TypeGeometry type) {
         return bytes(buffer, 0, MpiError.checkCount(count), type);
     }
 
-    /** Room for a message. The count may overstate the buffer, which matters only if the message is that long. */
+    /**
+     * A view to receive a message into. The count may overstate the buffer, which matters only if the message is that
+     * long.
+     */
     public static MpiBuffer room(@Nullable Object buffer, int count, TypeGeometry type) {
         return find(buffer, 0, type.carriersIn(MpiError.checkCount(count)), type.carrier(), type.element(), true);
     }
@@ -58,7 +61,7 @@ public final class BufferViewCache {
         return find(buffer, offsetBytes, type.carriersIn(count), carrier, type.element(), false);
     }
 
-    /** That many elements, to be computed with. A NIO buffer must be in native byte order. */
+    /** A view of that many elements, for arithmetic. A NIO buffer must be in native byte order. */
     public static MpiBuffer values(@Nullable Object buffer, long count, Datatype type) {
         MpiBuffer values = bits(buffer, count, type);
         // A ByteBuffer's order can change at any time, so the result of this check is not remembered.
@@ -84,7 +87,7 @@ public final class BufferViewCache {
                 : buffer.as(Prefixes.firstBytes(RUNTIME.mapOf(type), length), 0, 1);
     }
 
-    /** All bytes of a buffer that is not worth remembering. */
+    /** A view of all bytes of a buffer, which is not cached. */
     public static MpiBuffer once(Object buffer) {
         return Storage.of(buffer).bytes();
     }
@@ -98,7 +101,7 @@ public final class BufferViewCache {
         return copy;
     }
 
-    /** An input, or a copy of it if the call's output would overwrite it. Open MPI lets programs get away with that. */
+    /** An input, or a copy of it if the call's output would overwrite it. Open MPI tolerates such overlaps. */
     public static MpiBuffer apartFrom(MpiBuffer input, @Nullable MpiBuffer output) {
         return output != null && RUNTIME.overlap(input, output) ? typedCopyOf(input) : input;
     }
@@ -124,25 +127,25 @@ public final class BufferViewCache {
             boolean atMost) {
         int index = (System.identityHashCode(buffer) + 2 * (int) (count + offset) + (atMost ? 1 : 0)) & (SLOTS - 1);
         Slot slot = RECENT[index];
-        View view = slot == null ? null : slot.get();
-        if (view != null
-                && view.buffer == buffer
-                && view.count == count
-                && view.offset == offset
-                && view.type == type
-                && view.element == element
-                && view.atMost == atMost) {
-            return view.result;
+        Entry entry = slot == null ? null : slot.get();
+        if (entry != null
+                && entry.buffer == buffer
+                && entry.count == count
+                && entry.offset == offset
+                && entry.type == type
+                && entry.element == element
+                && entry.atMost == atMost) {
+            return entry.result;
         }
         MpiBuffer result;
         if (count == 0 || type.byteSize() == 0) {
             result = EMPTY.as(type, 0, 0);
         } else {
-            BufferChecks.checkType(buffer, element);
+            BufferChecks.checkType(BufferChecks.elementOf(buffer), element);
             result = make(buffer, offset, count, type, atMost);
         }
         if (buffer != null) {
-            RECENT[index] = new Slot(new View(buffer, offset, count, type, element, atMost, result));
+            RECENT[index] = new Slot(new Entry(buffer, offset, count, type, element, atMost, result));
         }
         return result;
     }

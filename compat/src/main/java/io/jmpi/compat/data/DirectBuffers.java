@@ -13,13 +13,13 @@ import java.util.concurrent.ConcurrentSkipListMap;
  * in front of its slice, which is safe only within memory that is known to be the same buffer's. Thread-safe.
  */
 public final class DirectBuffers {
-    private static final ConcurrentSkipListMap<Long, Allocation> BY_ADDRESS = new ConcurrentSkipListMap<>();
+    private static final ConcurrentSkipListMap<Long, WeakBuffer> BY_ADDRESS = new ConcurrentSkipListMap<>();
     private static final ReferenceQueue<ByteBuffer> COLLECTED = new ReferenceQueue<>();
 
-    private static final class Allocation extends WeakReference<ByteBuffer> {
+    private static final class WeakBuffer extends WeakReference<ByteBuffer> {
         final long address;
 
-        Allocation(ByteBuffer buffer) {
+        WeakBuffer(ByteBuffer buffer) {
             super(buffer, COLLECTED);
             this.address = MemorySegment.ofBuffer(buffer).address();
         }
@@ -33,18 +33,18 @@ public final class DirectBuffers {
             throw new IllegalArgumentException(
                     "a buffer cannot hold " + capacity + " elements; give 0 to " + Integer.MAX_VALUE / elementBytes);
         }
-        while (COLLECTED.poll() instanceof Allocation gone) {
+        while (COLLECTED.poll() instanceof WeakBuffer gone) {
             BY_ADDRESS.remove(gone.address, gone);
         }
         ByteBuffer buffer = ByteBuffer.allocateDirect((int) bytes).order(ByteOrder.nativeOrder());
-        Allocation allocation = new Allocation(buffer);
+        WeakBuffer allocation = new WeakBuffer(buffer);
         BY_ADDRESS.put(allocation.address, allocation);
         return buffer;
     }
 
     /** The whole of the buffer that holds a native segment, or else that segment. */
     static MemorySegment around(MemorySegment slice) {
-        Map.Entry<Long, Allocation> before = BY_ADDRESS.floorEntry(slice.address());
+        Map.Entry<Long, WeakBuffer> before = BY_ADDRESS.floorEntry(slice.address());
         ByteBuffer buffer = before == null ? null : before.getValue().get();
         if (buffer == null) {
             return slice;

@@ -16,7 +16,7 @@ public final class Operands {
 
     private final @Nullable Object in;
     private final @Nullable Object out;
-    private final TypeGeometry shape;
+    private final TypeGeometry geometry;
     private final Datatype type;
     private final Op op;
 
@@ -25,11 +25,11 @@ public final class Operands {
 
     private @Nullable Runnable copyBack;
 
-    public Operands(@Nullable Object in, @Nullable Object out, TypeGeometry shape, Op op, boolean predefined) {
+    public Operands(@Nullable Object in, @Nullable Object out, TypeGeometry geometry, Op op, boolean predefined) {
         this.in = in;
         this.out = out;
-        this.shape = shape;
-        this.type = shape.values();
+        this.geometry = geometry;
+        this.type = geometry.values();
         this.op = op;
         this.predefined = predefined;
     }
@@ -53,8 +53,8 @@ public final class Operands {
             return view(out, count);
         }
         byte[] copy = copyOf(out, count);
-        MpiBuffer result = BufferViewCache.bytes(out, 0, count, shape);
-        copyBack = () -> BufferViewCache.bytes(copy, 0, count, shape).copyTo(result);
+        MpiBuffer result = BufferViewCache.bytes(out, 0, count, geometry);
+        copyBack = () -> BufferViewCache.bytes(copy, 0, count, geometry).copyTo(result);
         return BufferViewCache.values(copy, count, type);
     }
 
@@ -63,10 +63,10 @@ public final class Operands {
         return copyBack;
     }
 
-    /** What the ranks must agree on. */
+    /** Describes the reduction, for the ranks to compare. */
     @Override
     public String toString() {
-        return predefined ? "of " + shape.primitive() + " with " + op : "with a UserFunction";
+        return predefined ? "of " + geometry.primitive() + " with " + op : "with a UserFunction";
     }
 
     /** Combines the input into the output, at this rank alone. */
@@ -101,23 +101,23 @@ public final class Operands {
      * before its last padding, or keep other data there. Such a type is reduced in a copy.
      */
     private boolean isPadded(long count) {
-        return type.byteSize() != shape.size()
+        return type.byteSize() != geometry.size()
                 && count > 0
-                && shape.map().reach().start() >= 0;
+                && geometry.map().reach().start() >= 0;
     }
 
     private byte[] copyOf(@Nullable Object buffer, long count) {
-        MpiBuffer original = BufferViewCache.bytes(buffer, 0, count, shape);
+        MpiBuffer original = BufferViewCache.bytes(buffer, 0, count, geometry);
         BufferChecks.checkNativeOrder(buffer);
         byte[] copy = new byte
                 [Math.toIntExact(RUNTIME.mapOf(type).times(count).reach().end())];
-        original.copyTo(BufferViewCache.bytes(copy, 0, count, shape));
+        original.copyTo(BufferViewCache.bytes(copy, 0, count, geometry));
         return copy;
     }
 
     private MpiBuffer view(@Nullable Object buffer, long count) {
         if (count > 0 && type.equals(Datatype.UINT8) && predefined) {
-            BufferChecks.checkBytesSuit(op, buffer);
+            BufferChecks.checkBytesSuit(op, BufferChecks.elementOf(buffer));
         }
         return BufferViewCache.values(buffer, count, type);
     }

@@ -1,6 +1,7 @@
 package io.jmpi.compat.data;
 
 import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
+import static java.util.Objects.requireNonNull;
 
 import io.jmpi.Datatype;
 import io.jmpi.runtime.datatype.Layout;
@@ -10,23 +11,30 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Makes datatypes for messages that end inside an element of a derived type, as MPI allows. */
-final class Prefixes {
+public final class Prefixes {
     private Prefixes() {}
 
     /** A type of bytes whose one element is the first {@code length} bytes of a message of another type. */
     static Datatype firstBytes(TypeMap element, long length) {
-        long size = element.layout().size();
-        long whole = length / size;
+        return first(element, length, Primitive.BYTE);
+    }
+
+    /** A type whose whole elements are the first {@code length} bytes of consecutive elements of {@code type}. */
+    public static Datatype leading(Datatype type, long length) {
+        TypeMap map = RUNTIME.mapOf(type);
+        return length % type.byteSize() == 0 ? type : first(map, length, requireNonNull(map.primitive()));
+    }
+
+    /** The part of the last element is described as values of {@code unit}. */
+    private static Datatype first(TypeMap element, long length, Primitive unit) {
+        long whole = length / element.layout().size();
+        long rest = length % element.layout().size();
         List<TypeMap> parts = new ArrayList<>(List.of(element.times(whole)));
-        TypeMap oneByte = TypeMap.of(Primitive.BYTE);
-        if (length % size > 0) {
-            element.layout()
-                    .walk(
-                            whole * element.extent(),
-                            0,
-                            length % size,
-                            0,
-                            (offset, _, bytes) -> parts.add(oneByte.times(bytes).shifted(offset)));
+        if (rest > 0) {
+            element.layout().walk(whole * element.extent(), 0, rest, 0, (start, _, bytes) -> {
+                TypeMap.Range range = new TypeMap.Range(start, start + bytes);
+                parts.add(new TypeMap(new Layout.Run(start, bytes), unit, range, range, unit.partBytes, false));
+            });
         }
         return RUNTIME.derive("of the first " + length + " bytes of a type", TypeMap.concatenate(parts));
     }

@@ -30,10 +30,10 @@ public final class TypeGeometry {
     private final TypeMap map;
     private final TypeSignature signature;
 
-    /** Differs from the map for pairs such as SHORT_INT, whose padding the runtime takes along. */
+    /** The runtime's type for reductions. Unlike the map, it includes the padding of a pair such as SHORT_INT. */
     private final Datatype values;
 
-    /** One element is so many of the carrier: consecutive units, or one of a type that skips the gaps. */
+    /** The runtime's type for moving the data: a basic type if it is dense, or else a type that skips the gaps. */
     private final Datatype carrier;
 
     private final long carriersPerElement;
@@ -41,7 +41,7 @@ public final class TypeGeometry {
     /** What the elements of a buffer must be, or null if the type mixes basic types. */
     private final @Nullable Primitive element;
 
-    /** This shape with a carrier of bytes. */
+    /** This geometry with a carrier of bytes. */
     private final TypeGeometry untyped;
 
     /** Made when it is first needed. Threads that race make equivalent ones. */
@@ -99,14 +99,14 @@ public final class TypeGeometry {
         }
         List<TypeMap> maps = new ArrayList<>();
         List<TypeMap> values = new ArrayList<>();
-        List<TypeSignature.Run> runs = new ArrayList<>();
+        List<TypeSignature.Repeat> runs = new ArrayList<>();
         for (int i = 0; i < lengths.length; i++) {
             TypeGeometry member = members.get(i).checked();
             int length = MpiError.checkCount(lengths[i]);
             int displacement = displacements[i];
             maps.add(nested(() -> member.map.times(length).shifted(displacement)));
             values.add(nested(() -> member.valueMap().times(length).shifted(displacement)));
-            runs.add(new TypeSignature.Run(length, member.signature));
+            runs.add(new TypeSignature.Repeat(length, member.signature));
         }
         return nested(() -> {
             TypeMap all = TypeMap.concatenate(values).padded();
@@ -165,17 +165,15 @@ public final class TypeGeometry {
         return checked().signature;
     }
 
-    /** The type in which to reduce it. */
     public Datatype values() {
         return checked().values;
     }
 
-    /** What all of its values are, or null if that varies. */
+    /** The basic type of all its values, or null if it mixes several. */
     public @Nullable Primitive primitive() {
         return valueMap().primitive();
     }
 
-    /** The type in which to move it. */
     public Datatype carrier() {
         return checked().carrier;
     }
@@ -219,7 +217,7 @@ public final class TypeGeometry {
     }
 
     /** The same bytes, as values of another kind. */
-    public Datatype relabelled(Primitive primitive) {
+    private Datatype relabelled(Primitive primitive) {
         return describe(
                 new TypeMap(map.layout(), primitive, map.bounds(), map.reach(), primitive.partBytes, map.resized()));
     }

@@ -4,13 +4,13 @@ import io.jmpi.MpiBuffer;
 import io.jmpi.compat.base.MpiError;
 import org.jspecify.annotations.Nullable;
 
-/** A buffer argument with its count and type. As {@link BlockedBuffer}, it is followed by more of the same. */
+/** A buffer argument with its count and type. As a {@link BlockedBuffer}, it is a row of such blocks. */
 public record TypedBuffer(@Nullable Object buffer, int count, TypeGeometry type) implements BlockedBuffer {
     public MpiBuffer bytes() {
         return bytes(1);
     }
 
-    /** So many blocks, as one buffer. */
+    /** The first {@code blocks} blocks, as one buffer. */
     public MpiBuffer bytes(int blocks) {
         return BufferViewCache.bytes(buffer, 0, (long) MpiError.checkCount(count) * blocks, type);
     }
@@ -25,7 +25,7 @@ public record TypedBuffer(@Nullable Object buffer, int count, TypeGeometry type)
         return _ -> bytes();
     }
 
-    /** This region, moved as bytes if the other buffer of its call is. PACKED data may match blocks of any types. */
+    /** This buffer, as plain bytes if the call's other buffer is, since PACKED data matches blocks of any types. */
     public TypedBuffer alongside(@Nullable TypedBuffer other) {
         return other == null || other.type.isTyped() ? this : new TypedBuffer(buffer, count, type.untyped());
     }

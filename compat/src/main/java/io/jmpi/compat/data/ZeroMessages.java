@@ -40,7 +40,7 @@ public final class ZeroMessages {
         if (buffer instanceof int[] ints
                 && Arrays.stream(ints, 0, (int) Math.ceilDiv(length, Integer.BYTES))
                         .anyMatch(value -> value != 0)) {
-            BufferChecks.checkType(buffer, type.element());
+            BufferChecks.checkType(BufferChecks.elementOf(buffer), type.element());
         }
     }
 }

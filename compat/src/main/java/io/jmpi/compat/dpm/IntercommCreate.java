@@ -28,20 +28,20 @@ public final class IntercommCreate {
 
     private final Universe universe;
     private final CommHandle local;
-    private final List<Card> ours;
-    private @Nullable SpawnServer hosting;
+    private final List<Member> ours;
+    private @Nullable SpawnServer server;
 
     /** A process, and a context that it has reserved in its home job in case both groups are of one world. */
-    private record Card(ProcessId process, long context) {}
+    private record Member(ProcessId process, long context) {}
 
-    private IntercommCreate(Universe universe, CommHandle local, List<Card> ours) {
+    private IntercommCreate(Universe universe, CommHandle local, List<Member> ours) {
         this.universe = universe;
         this.local = local;
         this.ours = ours;
     }
 
     /** Collective over {@code local}. Only its leader opens the channel to the other leader. */
-    public static CommHandle join(Universe universe, CommHandle local, int leader, Supplier<LeaderChannel> liaison) {
+    public static CommHandle join(Universe universe, CommHandle local, int leader, Supplier<LeaderChannel> channel) {
         CommHandle.checkRoot(leader, local.size());
         Job home = universe.home();
         long context = RUNTIME.reserveContext(home.mpi());
@@ -49,91 +49,91 @@ public final class IntercommCreate {
                 .putLong(home.self().world())
                 .putInt(home.self().rank())
                 .putLong(context);
-        byte[] cards = new byte[local.size() * MEMBER_BYTES];
-        CommHandle link = null;
+        byte[] members = new byte[local.size() * MEMBER_BYTES];
+        CommHandle comm = null;
         try {
 
-            local.communicator().allGather(MpiBuffer.of(own.toByteArray()), MpiBuffer.of(cards));
-            link = new IntercommCreate(universe, local, decode(cards)).run(leader, liaison, cards);
-            return link;
+            local.communicator().allGather(MpiBuffer.of(own.toByteArray()), MpiBuffer.of(members));
+            comm = new IntercommCreate(universe, local, decode(members)).run(leader, channel, members);
+            return comm;
         } finally {
-            if (link == null || !link.job().equals(home)) {
+            if (comm == null || !comm.job().equals(home)) {
                 RUNTIME.giveUpContext(home.mpi(), context);
             }
         }
     }
 
-    private CommHandle run(int leader, Supplier<LeaderChannel> liaison, byte[] cards) {
+    private CommHandle run(int leader, Supplier<LeaderChannel> channel, byte[] members) {
         try {
-            FieldReader news = new FieldReader(CollectiveErrorCheck.fromRoot(local.communicator(), leader, () -> {
-                try (LeaderChannel line = liaison.get()) {
-                    return negotiate(line, cards, leader);
+            FieldReader answer = new FieldReader(CollectiveErrorCheck.fromRoot(local.communicator(), leader, () -> {
+                try (LeaderChannel leaders = channel.get()) {
+                    return negotiate(leaders, members, leader);
                 }
             }));
 
-            List<Card> theirs = decode(news.getBytes());
-            List<Card> low = comesFirst(theirs) ? ours : theirs;
-            List<Card> both = Stream.concat(low.stream(), (comesFirst(theirs) ? theirs : ours).stream())
+            List<Member> theirs = decode(answer.getBytes());
+            List<Member> low = comesFirst(theirs) ? ours : theirs;
+            List<Member> both = Stream.concat(low.stream(), (comesFirst(theirs) ? theirs : ours).stream())
                     .toList();
             if (areOfOneWorld(theirs)) {
                 return CommHandle.inter(universe.home(), assemble(both), low.size());
             }
-            FieldReader invitation = new FieldReader(news.getBytes());
+            FieldReader invitation = new FieldReader(answer.getBytes());
             int host = invitation.getInt();
             String ticket = invitation.getString();
-            Job job = universe.join(ticket, both.indexOf(ours.get(local.rank())), host, hosting);
+            Job job = universe.join(ticket, both.indexOf(ours.get(local.rank())), host, server);
             return CommHandle.inter(job, job.mpi().world(), low.size());
         } catch (RuntimeException e) {
-            universe.abandon(hosting);
+            universe.abandon(server);
             throw e;
         }
     }
 
-    /** Returns the other group's cards, and for a joint job its host and its ticket. */
-    private byte[] negotiate(LeaderChannel line, byte[] cards, int leader) {
-        byte[] theirCards = line.swap(cards);
-        List<Card> theirs = decode(theirCards);
-        Set<ProcessId> known = ours.stream().map(Card::process).collect(Collectors.toSet());
-        if (theirs.isEmpty() || theirs.stream().map(Card::process).anyMatch(known::contains)) {
+    /** Returns the other group's members, and for a joint job its host and its ticket. */
+    private byte[] negotiate(LeaderChannel leaders, byte[] members, int leader) {
+        byte[] theirMembers = leaders.swap(members);
+        List<Member> theirs = decode(theirMembers);
+        Set<ProcessId> known = ours.stream().map(Member::process).collect(Collectors.toSet());
+        if (theirs.isEmpty() || theirs.stream().map(Member::process).anyMatch(known::contains)) {
             throw new MpiError(
                     ERR_COMM, "the two groups of an intercommunicator overlap; check the remote leader and the tag");
         }
         byte[] invitation = {};
         if (!areOfOneWorld(theirs) && comesFirst(theirs)) {
             invitation = invite(leader, ours.size() + theirs.size());
-            line.swap(invitation);
+            leaders.swap(invitation);
         } else if (!areOfOneWorld(theirs)) {
-            invitation = line.swap(invitation);
+            invitation = leaders.swap(invitation);
         }
-        return new FieldWriter().putBytes(theirCards).putBytes(invitation).toByteArray();
+        return new FieldWriter().putBytes(theirMembers).putBytes(invitation).toByteArray();
     }
 
     private byte[] invite(int leader, int size) {
-        hosting = universe.host(local.job(), size);
-        return new FieldWriter().putInt(leader).putString(hosting.ticket()).toByteArray();
+        server = universe.host(local.job(), size);
+        return new FieldWriter().putInt(leader).putString(server.ticket()).toByteArray();
     }
 
-    private Communicator assemble(List<Card> both) {
+    private Communicator assemble(List<Member> both) {
         Job home = universe.home();
         return RUNTIME.assemble(
                 home.mpi(),
-                both.stream().map(Card::process).mapToInt(home::peerOf).toArray(),
-                both.stream().mapToLong(Card::context).toArray());
+                both.stream().map(Member::process).mapToInt(home::peerOf).toArray(),
+                both.stream().mapToLong(Member::context).toArray());
     }
 
-    private boolean comesFirst(List<Card> theirs) {
+    private boolean comesFirst(List<Member> theirs) {
         return ours.getFirst().process.compareTo(theirs.getFirst().process) < 0;
     }
 
-    private boolean areOfOneWorld(List<Card> theirs) {
+    private boolean areOfOneWorld(List<Member> theirs) {
         long world = ours.getFirst().process.world();
-        return Stream.concat(ours.stream(), theirs.stream()).allMatch(card -> card.process.world() == world);
+        return Stream.concat(ours.stream(), theirs.stream()).allMatch(member -> member.process.world() == world);
     }
 
-    private static List<Card> decode(byte[] cards) {
-        FieldReader in = new FieldReader(cards);
-        return Stream.generate(() -> new Card(new ProcessId(in.getLong(), in.getInt()), in.getLong()))
-                .limit(cards.length / MEMBER_BYTES)
+    private static List<Member> decode(byte[] members) {
+        FieldReader in = new FieldReader(members);
+        return Stream.generate(() -> new Member(new ProcessId(in.getLong(), in.getInt()), in.getLong()))
+                .limit(members.length / MEMBER_BYTES)
                 .toList();
     }
 }

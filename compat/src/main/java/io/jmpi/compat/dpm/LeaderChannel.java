@@ -7,7 +7,7 @@ import io.jmpi.Communicator;
 import io.jmpi.compat.comm.CommHandle;
 import io.jmpi.compat.comm.SubgroupChannel;
 
-/** The line between the leaders of two groups that are about to be joined. */
+/** The connection between the leaders of two groups that are about to be joined. */
 public interface LeaderChannel extends AutoCloseable {
     /** Sends bytes, and returns those that the other leader has sent. */
     byte[] swap(byte[] own);
@@ -16,17 +16,15 @@ public interface LeaderChannel extends AutoCloseable {
     default void close() {}
 
     /** For a communicator that has both leaders. No receive of the program on it can match their messages. */
-    static LeaderChannel through(CommHandle link, int leader, int tag) {
-        Communicator ranks = link.communicator();
-        if (leader == Communicator.PROC_NULL) {
-            throw CommHandle.badRank(ERR_RANK, "the remote leader", leader, link.remoteSize());
-        }
-        int peer = RUNTIME.peersOf(ranks)[link.destination(leader)];
-        SubgroupChannel mailbox = link.job().mailbox();
+    static LeaderChannel through(CommHandle comm, int leader, int tag) {
+        Communicator ranks = comm.communicator();
+        CommHandle.checkRank(ERR_RANK, "the remote leader", leader, comm.remoteSize());
+        int peer = RUNTIME.peersOf(ranks)[comm.destination(leader)];
+        SubgroupChannel subgroupChannel = comm.job().subgroupChannel();
         SubgroupChannel.Topic topic = SubgroupChannel.Topic.ofCreateIntercomm(ranks, CommHandle.sendTag(tag));
         return own -> {
-            mailbox.send(peer, topic, own);
-            return mailbox.receive(peer, topic);
+            subgroupChannel.send(peer, topic, own);
+            return subgroupChannel.receive(peer, topic);
         };
     }
 }

@@ -8,7 +8,6 @@ import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
 import io.jmpi.Communicator;
 import io.jmpi.Message;
 import io.jmpi.MpiBuffer;
-import io.jmpi.compat.base.Backoff;
 import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.comm.Job;
 import io.jmpi.sys.FieldReader;
@@ -18,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -27,11 +27,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class NameService {
     /**
-     * An announcement may still be on its way when a message that was sent after it has come over another transport.
+     * A lookup waits this long, since a later message on another transport can overtake an announcement.
      */
-    private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(1);
+    private static final long LOOKUP_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-    private static final long NAP_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+    private static final long POLL_INTERVAL_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
     private final List<Job> jobs;
     private final Map<String, String> own = new HashMap<>();
@@ -69,8 +69,9 @@ public final class NameService {
             if (port != null) {
                 return port;
             }
-            Backoff.take(NAP_NANOS, "lookupName");
-        } while (System.nanoTime() - start < PATIENCE_NANOS);
+            LockSupport.parkNanos(POLL_INTERVAL_NANOS);
+            MpiError.checkNotInterrupted("lookupName");
+        } while (System.nanoTime() - start < LOOKUP_NANOS);
         throw new MpiError(
                 ERR_NAME,
                 "no connected process has published the service " + service

@@ -42,7 +42,6 @@ public final class Ports {
 
     public String open(Job home) {
         InetAddress address = RUNTIME.listeningAddress(home.mpi());
-
         try {
             ServerSocketChannel listener = ServerSocketChannel.open(
                     address instanceof Inet4Address ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6);

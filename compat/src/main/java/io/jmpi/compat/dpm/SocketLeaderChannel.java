@@ -8,9 +8,9 @@ import java.io.IOException;
 import java.net.Socket;
 import java.nio.ByteBuffer;
 
-/** Two leaders that have met at a port. */
+/** The connection between two leaders that have met at a port. */
 record SocketLeaderChannel(Socket socket) implements LeaderChannel {
-    /** Enough for the cards of the largest job. */
+    /** Enough for the list of members of the largest job. */
     private static final int MAX_BYTES = 32 << 20;
 
     @Override

@@ -40,7 +40,7 @@ public record SpawnCommand(String program, List<String> arguments, int copies, M
         });
     }
 
-    Process start(SpawnEnvironment birth) {
+    Process start(SpawnEnvironment spawned) {
         ProcessBuilder builder = new ProcessBuilder()
                 .redirectInput(new File("/dev/null"))
                 .redirectOutput(ProcessBuilder.Redirect.INHERIT)
@@ -51,7 +51,7 @@ public record SpawnCommand(String program, List<String> arguments, int copies, M
         }
         Map<String, String> environment = builder.environment();
         environment.keySet().removeAll(LAUNCHER_VARIABLES);
-        environment.put(SpawnEnvironment.VARIABLE, birth.encode());
+        environment.put(SpawnEnvironment.VARIABLE, spawned.encode());
         environment.put("CLASSPATH", JvmCommand.inheritedClassPath());
         try {
             return builder.command(commandLine(environment)).start();

@@ -44,7 +44,7 @@ record SpawnEnvironment(String ticket, int parents, int root, long rootPid, Proc
         }
     }
 
-    /** Holds the job's secret. */
+    /** The result holds the job's secret. */
     String encode() {
         FieldWriter out =
                 new FieldWriter().putString(ticket).putInt(parents).putInt(root).putLong(rootPid);
@@ -52,7 +52,7 @@ record SpawnEnvironment(String ticket, int parents, int root, long rootPid, Proc
         return HexFormat.of().formatHex(out.toByteArray());
     }
 
-    /** The root outlives its children unless it is killed, and then there may be no launcher to end them. */
+    /** Ends this process if the root is killed, since there may be no launcher to do that. */
     void dieWithParent() {
         Optional<ProcessHandle> parent = ProcessHandle.of(rootPid);
         Thread.ofPlatform().name("jmpi-parent-watch").daemon().start(() -> {

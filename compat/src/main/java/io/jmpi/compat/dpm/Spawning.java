@@ -20,7 +20,7 @@ public final class Spawning {
     private final Universe universe;
     private final CommHandle parents;
     private final int root;
-    private @Nullable SpawnServer hosting;
+    private @Nullable SpawnServer server;
 
     private Spawning(Universe universe, CommHandle parents, int root) {
         this.universe = universe;
@@ -37,14 +37,14 @@ public final class Spawning {
     private CommHandle run(Supplier<List<SpawnCommand>> commands) {
         try {
             byte[] ticket = CollectiveErrorCheck.fromRoot(parents.communicator(), root, () -> start(commands.get()));
-            Job job = universe.join(new String(ticket, UTF_8), parents.rank(), root, hosting);
+            Job job = universe.join(new String(ticket, UTF_8), parents.rank(), root, server);
             Communicator both = job.mpi().world();
             // The other half is the children's world.
             both.split(0, 0).close();
             return CommHandle.inter(job, both, parents.size());
         } catch (RuntimeException e) {
-            String earlyExit = hosting == null ? null : hosting.earlyExit();
-            universe.abandon(hosting);
+            String earlyExit = server == null ? null : server.earlyExit();
+            universe.abandon(server);
             if (e instanceof MpiError) {
                 throw e;
             }
@@ -56,16 +56,16 @@ public final class Spawning {
     private byte[] start(List<SpawnCommand> commands) {
         int children = commands.stream().mapToInt(SpawnCommand::copies).sum();
         SpawnServer host = universe.host(parents.job(), parents.size() + children);
-        hosting = host;
+        server = host;
         long world = ThreadLocalRandom.current().nextLong();
         long pid = ProcessHandle.current().pid();
         int rank = 0;
         for (int number = 0; number < commands.size(); number++) {
             SpawnCommand command = commands.get(number);
             for (int copy = 0; copy < command.copies(); copy++) {
-                SpawnEnvironment birth = new SpawnEnvironment(
+                SpawnEnvironment spawned = new SpawnEnvironment(
                         host.ticket(), parents.size(), root, pid, new ProcessId(world, rank++), number);
-                host.watch(command.start(birth), "the spawned " + command.program());
+                host.watch(command.start(spawned), "the spawned " + command.program());
             }
         }
         return host.ticket().getBytes(UTF_8);

@@ -25,7 +25,7 @@ public final class Universe {
     private final CommHandle self;
     private final @Nullable CommHandle parent;
     private final int applicationNumber;
-    private final boolean crowded;
+    private final boolean oversubscribed;
 
     private final List<Job> jobs = new CopyOnWriteArrayList<>();
     private final List<SpawnServer> hosted = new CopyOnWriteArrayList<>();
@@ -39,23 +39,24 @@ public final class Universe {
         this.self = CommHandle.intra(home, home.mpi().self());
         this.parent = parent;
         this.applicationNumber = applicationNumber;
-        this.crowded = home.control().size() > Runtime.getRuntime().availableProcessors();
+        this.oversubscribed = home.control().size() > Runtime.getRuntime().availableProcessors();
         jobs.add(home);
     }
 
     /** Joins the job of the launcher, or of the process that spawned this one. */
     public static Universe start() {
-        SpawnEnvironment birth = SpawnEnvironment.ofThisProcess();
-        if (birth == null) {
+        SpawnEnvironment spawned = SpawnEnvironment.ofThisProcess();
+        if (spawned == null) {
             Job job = Job.launched(Mpi.init());
             return new Universe(job, job.mpi().world(), null, 0);
         }
-        birth.dieWithParent();
+        spawned.dieWithParent();
         // A spawned world is no job of its own, but the upper ranks of the one that it shares with its parents.
-        Job job = Job.joint(birth.ticket(), birth.parents() + birth.self().rank(), birth.self(), birth.root(), null);
+        Job job = Job.joint(
+                spawned.ticket(), spawned.parents() + spawned.self().rank(), spawned.self(), spawned.root(), null);
         Communicator both = job.mpi().world();
         return new Universe(
-                job, both.split(1, 0), CommHandle.inter(job, both, birth.parents()), birth.applicationNumber());
+                job, both.split(1, 0), CommHandle.inter(job, both, spawned.parents()), spawned.applicationNumber());
     }
 
     public static String hostName() {
@@ -104,7 +105,7 @@ public final class Universe {
      */
     @SuppressWarnings("ThreadPriorityCheck") // for speed alone
     public void idle() {
-        if (crowded) {
+        if (oversubscribed) {
             Thread.yield();
         }
     }
@@ -122,8 +123,8 @@ public final class Universe {
                 abortOnFailure(() -> wait.run(job::leave));
             }
         }
-        for (SpawnServer hosting : hosted) {
-            wait.run(() -> hosting.awaitEnd(wait));
+        for (SpawnServer server : hosted) {
+            wait.run(() -> server.awaitEnd(wait));
         }
     }
 
@@ -144,7 +145,7 @@ public final class Universe {
         }
     }
 
-    /** For a step that finds mistakes too late for any call to report them, whatever the error handler is. */
+    /** Runs a step whose failure no call could report, and so ends the job whatever the error handler is. */
     void abortOnFailure(Runnable step) {
         try {
             step.run();
@@ -154,25 +155,25 @@ public final class Universe {
     }
 
     SpawnServer host(Job among, int size) {
-        SpawnServer hosting = new SpawnServer(this, RUNTIME.listeningAddress(among.mpi()), size);
+        SpawnServer server = new SpawnServer(this, RUNTIME.listeningAddress(among.mpi()), size);
         hosted.removeIf(SpawnServer::isOver);
-        hosted.add(hosting);
-        return hosting;
+        hosted.add(server);
+        return server;
     }
 
-    /** Joins a joint job, or gives it up. */
-    Job join(String ticket, int rank, int host, @Nullable SpawnServer hosting) {
-        Job job = Job.joint(ticket, rank, home.self(), host, hosting);
+    /** Joins a joint job, and tells it the names that this process has published. */
+    Job join(String ticket, int rank, int host, @Nullable SpawnServer server) {
+        Job job = Job.joint(ticket, rank, home.self(), host, server);
         jobs.removeIf(Job::hasLeft);
         jobs.add(job);
         names.introduce(job);
         return job;
     }
 
-    void abandon(@Nullable SpawnServer hosting) {
-        if (hosting != null) {
-            hosting.kill();
-            hosted.remove(hosting);
+    void abandon(@Nullable SpawnServer server) {
+        if (server != null) {
+            server.kill();
+            hosted.remove(server);
         }
     }
 }

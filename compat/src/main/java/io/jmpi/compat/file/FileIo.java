@@ -24,7 +24,12 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Set;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor.CallerRunsPolicy;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,10 +42,14 @@ final class FileIo {
     /** Bounds the memory in which data is packed. A multiple of every number's size. */
     private static final long CHUNK_BYTES = 1 << 20;
 
+    /** Its factory makes no threads, so this pool rejects every task, and its policy runs that on the caller. */
+    private static final ExecutorService CALLER_RUNS = new ThreadPoolExecutor(
+            0, 1, 0, TimeUnit.SECONDS, new SynchronousQueue<>(), _ -> null, new CallerRunsPolicy());
+
     private final Path path;
     private final AsynchronousFileChannel channel;
 
-    private interface Step<T> {
+    private interface IoCall<T> {
         T run() throws IOException;
     }
 
@@ -50,8 +59,7 @@ final class FileIo {
     }
 
     static FileIo open(Path path, Set<StandardOpenOption> options) {
-        return new FileIo(
-                path, attempt("open", path, () -> AsynchronousFileChannel.open(path, options, new CallerRuns())));
+        return new FileIo(path, attempt("open", path, () -> AsynchronousFileChannel.open(path, options, CALLER_RUNS)));
     }
 
     static void delete(Path path) {
@@ -100,7 +108,7 @@ final class FileIo {
      *
      * @param swapped the numbers of one element if the file has them in the other byte order, and otherwise null
      */
-    long read(View view, long offset, MpiBuffer buffer, @Nullable TypeSignature swapped) {
+    long read(FileLayout view, long offset, MpiBuffer buffer, @Nullable TypeSignature swapped) {
         long done = 0;
         long step = chunkBytes(swapped);
         try (Arena arena = Arena.ofConfined()) {
@@ -123,7 +131,7 @@ final class FileIo {
         return done;
     }
 
-    void write(View view, long offset, MpiBuffer buffer, @Nullable TypeSignature swapped) {
+    void write(FileLayout view, long offset, MpiBuffer buffer, @Nullable TypeSignature swapped) {
         long step = chunkBytes(swapped);
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment room = arena.allocate(Math.min(step, buffer.byteSize()));
@@ -187,7 +195,7 @@ final class FileIo {
         }
     }
 
-    private static <T> T attempt(String verb, Path path, Step<T> step) {
+    private static <T> T attempt(String verb, Path path, IoCall<T> step) {
         try {
             return step.run();
         } catch (IOException e) {

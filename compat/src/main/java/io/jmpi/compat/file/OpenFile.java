@@ -33,22 +33,22 @@ import java.util.stream.LongStream;
  * view, and accesses return how many bytes they moved. Thread-safe.
  */
 public final class OpenFile {
-    private final CommHandle link;
+    private final CommHandle comm;
     private final Communicator ranks;
     private final Path path;
     private final AccessMode mode;
-    private final FileIo disk;
+    private final FileIo io;
     private final SharedPointer shared;
     private final AtomicLong own = new AtomicLong();
-    private volatile View view = View.WHOLE;
+    private volatile FileLayout view = FileLayout.WHOLE;
     private volatile boolean atomic;
 
-    private OpenFile(CommHandle link, Path path, AccessMode mode, FileIo disk) {
-        this.link = link;
-        this.ranks = link.communicator();
+    private OpenFile(CommHandle comm, Path path, AccessMode mode, FileIo io) {
+        this.comm = comm;
+        this.ranks = comm.communicator();
         this.path = path;
         this.mode = mode;
-        this.disk = disk;
+        this.io = io;
         this.shared = new SharedPointer(ranks);
     }
 
@@ -82,11 +82,11 @@ public final class OpenFile {
         FileIo.delete(pathOf(name));
     }
 
-    public CommHandle link() {
-        return link;
+    public CommHandle comm() {
+        return comm;
     }
 
-    /** Throws unless all ranks describe a collective call alike. Every collective call on the file begins so. */
+    /** Throws unless all ranks describe a collective call alike. Every collective call on the file begins with this. */
     public void checkCall(String call) {
         CallCheck.run(ranks, call);
     }
@@ -100,12 +100,12 @@ public final class OpenFile {
         return mode.bits();
     }
 
-    public View view() {
+    public FileLayout view() {
         return view;
     }
 
     public long size() {
-        return disk.size();
+        return io.size();
     }
 
     public boolean isAtomic() {
@@ -121,18 +121,18 @@ public final class OpenFile {
     /** Collective. */
     public void resize(long size) {
         mode.check(Direction.WRITE);
-        CollectiveErrorCheck.once(ranks, () -> disk.resize(checkSize(size)));
+        CollectiveErrorCheck.once(ranks, () -> io.resize(checkSize(size)));
     }
 
     /** Collective. */
     public void reserve(long size) {
         mode.check(Direction.WRITE);
-        CollectiveErrorCheck.once(ranks, () -> disk.reserve(checkSize(size)));
+        CollectiveErrorCheck.once(ranks, () -> io.reserve(checkSize(size)));
     }
 
     /** Collective. */
     public void sync() {
-        CollectiveErrorCheck.everywhere(ranks, disk::force);
+        CollectiveErrorCheck.everywhere(ranks, io::force);
     }
 
     /** Where in the file the shared pointer lies, once all ranks have arrived. Collective. */
@@ -142,8 +142,8 @@ public final class OpenFile {
     }
 
     /** Collective. Both pointers start again. */
-    public void setView(Supplier<View> wanted) {
-        List<View> checked = new ArrayList<>();
+    public void setView(Supplier<FileLayout> wanted) {
+        List<FileLayout> checked = new ArrayList<>();
         CollectiveErrorCheck.everywhere(ranks, () -> checked.add(wanted.get()));
         view = checked.getFirst();
         own.set(0);
@@ -168,7 +168,7 @@ public final class OpenFile {
     }
 
     public long accessAt(Direction direction, long offset, TypedBuffer data) {
-        return access(direction, data, _ -> View.checkOffset(offset));
+        return access(direction, data, _ -> FileLayout.checkOffset(offset));
     }
 
     /** At this rank's pointer. A read stops it at the end of the file, and an access that fails leaves it as it was. */
@@ -206,48 +206,48 @@ public final class OpenFile {
     /** Collective. */
     public void close() {
         try {
-            CollectiveErrorCheck.everywhere(ranks, disk::close);
+            CollectiveErrorCheck.everywhere(ranks, io::close);
             if (mode.has(MODE_DELETE_ON_CLOSE)) {
                 CollectiveErrorCheck.once(ranks, () -> FileIo.delete(path));
             }
         } finally {
             shared.close();
-            link.free();
+            comm.free();
         }
     }
 
     /** Closes it at this rank only. The other ranks may still use the shared pointer, so that stays until Finalize. */
     public void closeAlone() {
         try {
-            disk.close();
+            io.close();
         } finally {
-            link.free();
+            comm.free();
         }
     }
 
     /** {@code claim} is told how many units are needed, and returns the offset of the first. */
     private long access(Direction direction, TypedBuffer data, LongUnaryOperator claim) {
         mode.check(direction);
-        View current = view;
+        FileLayout current = view;
         MpiBuffer buffer = data.bytes();
         TypeSignature swapped = current.bigEndian() ? data.type().signature() : null;
         long offset = claim.applyAsLong(current.unitsIn(buffer.byteSize()));
         LongSupplier transfer = () -> {
             if (direction == Direction.READ) {
-                return disk.read(current, offset, buffer, swapped);
+                return io.read(current, offset, buffer, swapped);
             }
-            disk.write(current, offset, buffer, swapped);
+            io.write(current, offset, buffer, swapped);
             return buffer.byteSize();
         };
         return atomic ? shared.exclusively(transfer) : transfer.getAsLong();
     }
 
     private long resolve(long offset, int whence, LongSupplier current) {
-        return View.checkOffset(offset
+        return FileLayout.checkOffset(offset
                 + switch (whence) {
                     case SEEK_SET -> 0;
                     case SEEK_CUR -> current.getAsLong();
-                    case SEEK_END -> view.endOf(disk.size());
+                    case SEEK_END -> view.endOf(io.size());
                     default ->
                         throw new MpiError(
                                 ERR_ARG, "cannot seek from " + whence + "; give SEEK_SET, SEEK_CUR or SEEK_END");

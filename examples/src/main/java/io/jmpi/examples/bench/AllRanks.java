@@ -26,7 +26,7 @@ final class AllRanks implements AutoCloseable {
         return reduce(value, Op.MAX);
     }
 
-    /** Of the ranks whose value counts. */
+    /** The mean over the ranks that pass true for {@code counts}. */
     double mean(double value, boolean counts) {
         return reduce(counts ? value : 0, Op.SUM) / reduce(counts ? 1 : 0, Op.SUM);
     }

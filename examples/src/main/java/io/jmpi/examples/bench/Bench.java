@@ -56,8 +56,8 @@ public final class Bench implements Callable<Integer> {
 
     @Override
     public Integer call() throws InterruptedException {
-        if (options.medley()) {
-            ProfilePollution.play();
+        if (options.medley) {
+            ProfilePollution.run();
         }
         try (Mpi mpi = Mpi.init()) {
             return run(mpi);
@@ -66,35 +66,35 @@ public final class Bench implements Callable<Integer> {
 
     /** Only rank 0 prints or fails, since another rank's exit code could end the job before rank 0 has said why. */
     private int run(Mpi mpi) throws InterruptedException {
-        boolean speaks = mpi.world().rank() == 0;
+        boolean prints = mpi.world().rank() == 0;
         String problem =
                 options.problem(mpi.world().size()).or(options::hostProblem).orElse(null);
         if (problem != null) {
-            return speaks ? fail(problem, ExitCode.USAGE) : ExitCode.OK;
+            return prints ? fail(problem, ExitCode.USAGE) : ExitCode.OK;
         }
         PrintWriter silence = new PrintWriter(Writer.nullWriter());
-        PrintWriter out = speaks ? spec.commandLine().getOut() : silence;
-        PrintWriter err = speaks ? spec.commandLine().getErr() : silence;
-        try (Buffers buffers = new Buffers(mpi, options)) {
+        PrintWriter out = prints ? spec.commandLine().getOut() : silence;
+        PrintWriter err = prints ? spec.commandLine().getErr() : silence;
+        try (MessageMemory buffers = new MessageMemory(mpi, options)) {
             List<Trial> trials = options.sizes().stream()
                     .map(size -> new Trial(size, pattern(mpi.world(), buffers.slots(size))))
                     .toList();
             List<Request> pending = postPending(mpi.world());
             boolean valid = new Sweep(mpi, options, trials).run(out, err);
             pending.forEach(Request::cancel);
-            return speaks && !valid ? fail("Validation failed: wrong data arrived", ExitCode.SOFTWARE) : ExitCode.OK;
+            return prints && !valid ? fail("Validation failed: wrong data arrived", ExitCode.SOFTWARE) : ExitCode.OK;
         }
     }
 
     private Pattern pattern(Communicator world, Slots slots) {
-        Pattern pattern = options.benchmark().pattern(world, slots);
-        return options.rewriting() || options.reading() ? new Touching(pattern, slots, options) : pattern;
+        Pattern pattern = options.benchmark.pattern(world, slots);
+        return options.rewriting || options.reading ? new Touching(pattern, slots, options) : pattern;
     }
 
     /** Receives from this rank's counterpart, with tags that nobody sends. */
     private List<Request> postPending(Communicator world) {
         int peer = (world.rank() + world.size() / 2) % world.size();
-        return IntStream.range(0, options.pending())
+        return IntStream.range(0, options.pending)
                 .mapToObj(index -> world.irecv(MpiBuffer.of(new long[1]), peer, Integer.MAX_VALUE - index))
                 .toList();
     }

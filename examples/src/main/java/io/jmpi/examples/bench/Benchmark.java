@@ -1,5 +1,8 @@
 package io.jmpi.examples.bench;
 
+import static io.jmpi.Datatype.BYTE;
+import static io.jmpi.Datatype.FLOAT;
+import static io.jmpi.Datatype.LONG;
 import static io.jmpi.examples.bench.Metric.BYTE_RATE;
 import static io.jmpi.examples.bench.Metric.MESSAGES;
 import static io.jmpi.examples.bench.Metric.TIME;
@@ -18,106 +21,29 @@ import picocli.CommandLine.TypeConversionException;
 /** The benchmarks. A new one is a constant here and a {@link Pattern}. */
 @SuppressWarnings("ImmutableEnumChecker") // Every field is immutable, though not annotated so.
 enum Benchmark {
-    LATENCY("Latency", "latency", Ranks.TWO, Style.PING_PONG, Datatype.BYTE, PingPong::new, TIME),
-    BANDWIDTH("Bandwidth", "bw", Ranks.TWO, Style.WINDOWED, Datatype.BYTE, OneWay::new, BYTE_RATE),
-    BIBANDWIDTH("Bi-Directional Bandwidth", "bibw", Ranks.TWO, Style.WINDOWED, Datatype.BYTE, TwoWay::new, BYTE_RATE),
-    MESSAGE_RATE(
-            "Multiple Bandwidth / Message Rate",
-            "mbw_mr",
-            Ranks.EVEN,
-            Style.WINDOWED,
-            Datatype.BYTE,
-            OneWay::new,
-            BYTE_RATE,
-            MESSAGES),
-    BARRIER("Barrier Latency", "barrier", Ranks.ANY, Style.NO_DATA, Datatype.BYTE, CollectivePattern::barrier, TIME),
-    BROADCAST(
-            "Broadcast Latency",
-            "bcast",
-            Ranks.ANY,
-            Style.COLLECTIVE,
-            Datatype.BYTE,
-            CollectivePattern::broadcast,
-            TIME),
-    REDUCE("Reduce Latency", "reduce", Ranks.ANY, Style.COLLECTIVE, Datatype.FLOAT, CollectivePattern::reduce, TIME),
-    ALLREDUCE(
-            "Allreduce Latency",
-            "allreduce",
-            Ranks.ANY,
-            Style.COLLECTIVE,
-            Datatype.FLOAT,
-            CollectivePattern::allReduce,
-            TIME),
+    LATENCY("Latency", "latency", Style.PING_PONG, BYTE, PingPong::new),
+    BANDWIDTH("Bandwidth", "bw", Style.WINDOWED, BYTE, OneWay::new),
+    BIBANDWIDTH("Bi-Directional Bandwidth", "bibw", Style.WINDOWED, BYTE, TwoWay::new),
+    MESSAGE_RATE("Multiple Bandwidth / Message Rate", "mbw_mr", Style.WINDOWED, BYTE, OneWay::new),
+    BARRIER("Barrier Latency", "barrier", Style.NO_DATA, BYTE, CollectivePattern::barrier),
+    BROADCAST("Broadcast Latency", "bcast", Style.COLLECTIVE, BYTE, CollectivePattern::broadcast),
+    REDUCE("Reduce Latency", "reduce", Style.COLLECTIVE, FLOAT, CollectivePattern::reduce),
+    ALLREDUCE("Allreduce Latency", "allreduce", Style.COLLECTIVE, FLOAT, CollectivePattern::allReduce),
     REDUCE_SCATTER(
-            "Reduce-scatter Latency",
-            "reduce_scatter_block",
-            Ranks.ANY,
-            Style.BLOCKS,
-            Datatype.FLOAT,
-            CollectivePattern::reduceScatter,
-            TIME),
-    GATHER("Gather Latency", "gather", Ranks.ANY, Style.BLOCKS, Datatype.BYTE, CollectivePattern::gather, TIME),
-    SCATTER("Scatter Latency", "scatter", Ranks.ANY, Style.BLOCKS, Datatype.BYTE, CollectivePattern::scatter, TIME),
-    ALLGATHER(
-            "Allgather Latency",
-            "allgather",
-            Ranks.ANY,
-            Style.BLOCKS,
-            Datatype.BYTE,
-            CollectivePattern::allGather,
-            TIME),
-    ALLTOALL(
-            "All-to-All Latency",
-            "alltoall",
-            Ranks.ANY,
-            Style.BLOCKS,
-            Datatype.BYTE,
-            CollectivePattern::allToAll,
-            TIME),
-    OVERLAP(
-            "Nonblocking Allreduce Overlap",
-            "iallreduce",
-            Ranks.ANY,
-            Style.COLLECTIVE,
-            Datatype.FLOAT,
-            Overlap::new,
-            TIME),
+            "Reduce-scatter Latency", "reduce_scatter_block", Style.BLOCKS, FLOAT, CollectivePattern::reduceScatter),
+    GATHER("Gather Latency", "gather", Style.BLOCKS, BYTE, CollectivePattern::gather),
+    SCATTER("Scatter Latency", "scatter", Style.BLOCKS, BYTE, CollectivePattern::scatter),
+    ALLGATHER("Allgather Latency", "allgather", Style.BLOCKS, BYTE, CollectivePattern::allGather),
+    ALLTOALL("All-to-All Latency", "alltoall", Style.BLOCKS, BYTE, CollectivePattern::allToAll),
+    OVERLAP("Nonblocking Allreduce Overlap", "iallreduce", Style.COLLECTIVE, FLOAT, Overlap::new),
 
-    PUT_LATENCY("Put Latency", "put_latency", Ranks.TWO, Style.PING_PONG, Datatype.BYTE, OneSided.Put::new, TIME),
-    GET_LATENCY("Get Latency", "get_latency", Ranks.TWO, Style.PING_PONG, Datatype.BYTE, OneSided.Get::new, TIME),
-    PUT_BANDWIDTH("Put Bandwidth", "put_bw", Ranks.TWO, Style.WINDOWED, Datatype.BYTE, OneSided.Put::new, BYTE_RATE),
-    GET_BANDWIDTH("Get Bandwidth", "get_bw", Ranks.TWO, Style.WINDOWED, Datatype.BYTE, OneSided.Get::new, BYTE_RATE),
-    ACCUMULATE(
-            "Accumulate Latency",
-            "acc_latency",
-            Ranks.TWO,
-            Style.COLLECTIVE,
-            Datatype.LONG,
-            Update.Accumulate::new,
-            TIME),
-    FETCH_AND_OP(
-            "Fetch-and-op Latency",
-            "fop_latency",
-            Ranks.TWO,
-            Style.ONE_ELEMENT,
-            Datatype.LONG,
-            Update.FetchAndOp::new,
-            TIME),
-    COMPARE_AND_SWAP(
-            "Compare-and-swap Latency",
-            "cas_latency",
-            Ranks.TWO,
-            Style.ONE_ELEMENT,
-            Datatype.LONG,
-            Update.CompareAndSwap::new,
-            TIME);
-
-    /** The sizes of job that a benchmark runs on. */
-    enum Ranks {
-        TWO,
-        EVEN,
-        ANY
-    }
+    PUT_LATENCY("Put Latency", "put_latency", Style.PING_PONG, BYTE, OneSided.Put::new),
+    GET_LATENCY("Get Latency", "get_latency", Style.PING_PONG, BYTE, OneSided.Get::new),
+    PUT_BANDWIDTH("Put Bandwidth", "put_bw", Style.WINDOWED, BYTE, OneSided.Put::new),
+    GET_BANDWIDTH("Get Bandwidth", "get_bw", Style.WINDOWED, BYTE, OneSided.Get::new),
+    ACCUMULATE("Accumulate Latency", "acc_latency", Style.COLLECTIVE, LONG, Update.Accumulate::new),
+    FETCH_AND_OP("Fetch-and-op Latency", "fop_latency", Style.ONE_ELEMENT, LONG, Update.FetchAndOp::new),
+    COMPARE_AND_SWAP("Compare-and-swap Latency", "cas_latency", Style.ONE_ELEMENT, LONG, Update.CompareAndSwap::new);
 
     /** A family of benchmarks, with OSU's defaults for it. */
     enum Style {
@@ -131,7 +57,7 @@ enum Benchmark {
 
         private static final long LARGEST_SMALL_SIZE = 8192;
 
-        private final long maxSize;
+        final long maxSize;
         private final int smallIterations;
         private final int largeIterations;
 
@@ -141,55 +67,37 @@ enum Benchmark {
             this.largeIterations = largeIterations;
         }
 
-        long maxSize() {
-            return maxSize;
-        }
-
         int iterations(long size) {
             return size <= LARGEST_SMALL_SIZE ? smallIterations : largeIterations;
         }
     }
 
-    private final String title;
+    final String title;
     private final String osuName;
-    private final Ranks ranks;
-    private final Style style;
-    private final Datatype datatype;
+
+    final Style style;
+    final Datatype datatype;
     private final BiFunction<Communicator, Slots, Pattern> factory;
-    private final List<Metric> metrics;
 
     Benchmark(
             String title,
             String osuName,
-            Ranks ranks,
             Style style,
             Datatype datatype,
-            BiFunction<Communicator, Slots, Pattern> factory,
-            Metric... metrics) {
+            BiFunction<Communicator, Slots, Pattern> factory) {
         this.title = title;
         this.osuName = osuName;
-        this.ranks = ranks;
+
         this.style = style;
         this.datatype = datatype;
         this.factory = factory;
-        this.metrics = List.of(metrics);
-    }
-
-    String title() {
-        return title;
-    }
-
-    Style style() {
-        return style;
-    }
-
-    Datatype datatype() {
-        return datatype;
     }
 
     /** The figures to print. The last is also the one whose extremes and percentiles are given. */
     List<Metric> metrics() {
-        return metrics;
+        return this == MESSAGE_RATE
+                ? List.of(BYTE_RATE, MESSAGES)
+                : List.of(style == Style.WINDOWED ? BYTE_RATE : TIME);
     }
 
     boolean isOneSided() {
@@ -210,10 +118,11 @@ enum Benchmark {
     }
 
     Optional<String> problem(int size) {
-        if (ranks == Ranks.TWO && size != 2) {
+        boolean isPair = style == Style.PING_PONG || style == Style.WINDOWED || isOneSided();
+        if (isPair && this != MESSAGE_RATE && size != 2) {
             return Optional.of(this + " needs exactly 2 ranks, not " + size + ". Use -n 2");
         }
-        if (ranks == Ranks.EVEN && size % 2 != 0) {
+        if (this == MESSAGE_RATE && size % 2 != 0) {
             return Optional.of(this + " pairs the ranks, so it needs an even number of them, not " + size);
         }
         return Optional.empty();

@@ -106,11 +106,6 @@ final class CollectivePattern implements Pattern {
     }
 
     @Override
-    public long messages() {
-        return 1;
-    }
-
-    @Override
     public void iterate() {
         call.run();
     }

@@ -1,13 +1,14 @@
 package io.jmpi.examples.bench;
 
 import io.jmpi.Datatype;
+import io.jmpi.MemoryKind;
 import io.jmpi.MpiBuffer;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
-/** Lets the CPU at a buffer's bytes, through a copy if they are on a device. */
+/** Gives the CPU access to a buffer's bytes, through a copy if they are on a device. */
 final class Contents {
     private Contents() {}
 
@@ -37,6 +38,6 @@ final class Contents {
 
     /** Managed memory counts, since its pages would move to the host if the CPU touched them. */
     private static boolean isOnDevice(MpiBuffer buffer) {
-        return buffer.kind() == io.jmpi.MemoryKind.DEVICE || buffer.kind() == io.jmpi.MemoryKind.UNIFIED;
+        return buffer.kind() == MemoryKind.DEVICE || buffer.kind() == MemoryKind.UNIFIED;
     }
 }

@@ -8,9 +8,9 @@ import org.jspecify.annotations.Nullable;
 /** Watches this JVM's compilers. */
 final class Jit {
     /** Longer than two ticks of the process's CPU clock, which is coarse. */
-    private static final Duration NAP = Duration.ofMillis(25);
+    private static final Duration PAUSE = Duration.ofMillis(25);
 
-    private static final int MAX_NAPS = 40;
+    private static final int MAX_PAUSES = 40;
 
     /** Null in a JVM that only interprets. */
     private static final @Nullable CompilationMXBean COMPILERS = ManagementFactory.getCompilationMXBean();
@@ -27,9 +27,9 @@ final class Jit {
      * would starve, and lets a long compilation finish and show in {@link #millis}.
      */
     static void awaitIdle() throws InterruptedException {
-        for (int naps = 0; naps < MAX_NAPS; naps++) {
+        for (int pauses = 0; pauses < MAX_PAUSES; pauses++) {
             Duration before = processorTime();
-            Thread.sleep(NAP);
+            Thread.sleep(PAUSE);
             if (processorTime().equals(before)) {
                 return;
             }

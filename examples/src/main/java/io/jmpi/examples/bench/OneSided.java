@@ -14,10 +14,10 @@ abstract class OneSided extends Paired {
 
     OneSided(Communicator world, Slots slots, int origin) {
         super(world, slots);
-        Slots.Exposure exposure = Objects.requireNonNull(slots.exposure());
-        this.window = exposure.window();
-        this.stride = exposure.stride();
-        this.validating = exposure.validating();
+        Slots.WindowSetup windowSetup = Objects.requireNonNull(slots.windowSetup());
+        this.window = windowSetup.window();
+        this.stride = windowSetup.stride();
+        this.validating = windowSetup.validating();
         this.isOrigin = world.rank() == origin;
     }
 
@@ -51,7 +51,7 @@ abstract class OneSided extends Paired {
         return leads || super.verify(round);
     }
 
-    /** The target has no other way to know when its memory is its own. */
+    /** Without this, the target could not know when the accesses to its memory begin and end. */
     private void meetIfValidating() {
         if (validating) {
             window.sync();

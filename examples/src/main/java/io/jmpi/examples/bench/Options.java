@@ -26,7 +26,7 @@ final class Options {
             converter = Benchmark.Names.class,
             completionCandidates = Benchmark.Names.class,
             description = "One of ${COMPLETION-CANDIDATES}. OSU's names work too.")
-    private Benchmark benchmark;
+    Benchmark benchmark;
 
     @Option(
             names = {"-m", "--message-size"},
@@ -56,12 +56,12 @@ final class Options {
     @Option(
             names = {"-c", "--validation"},
             description = "Check every byte of every timed iteration, and exit with 1 if one is wrong.")
-    private boolean validating;
+    boolean validating;
 
     @Option(
             names = {"-f", "--full"},
             description = "Add the lowest and highest figure of any rank, and the iterations.")
-    private boolean full;
+    boolean full;
 
     @Option(
             names = {"-z", "--tail-lat"},
@@ -69,26 +69,26 @@ final class Options {
     private boolean percentiles;
 
     @Option(names = "--csv", description = "Print comma-separated values instead of a table.")
-    private boolean csv;
+    boolean csv;
 
     @Option(
             names = "--memory",
             paramLabel = "KIND",
             description = "Where messages live: ${COMPLETION-CANDIDATES} (default: native, or"
                     + " allocate for windows, or device with -d).")
-    private @Nullable MemoryKind memory;
+    private @Nullable BufferKind memory;
 
     @Option(
             names = {"-d", "--accelerator"},
             paramLabel = "VENDOR",
             converter = Vendors.class,
             description = "Whose devices to use: cuda, rocm or level-zero (default: the first that this host has).")
-    private Device.@Nullable Vendor accelerator;
+    Device.@Nullable Vendor accelerator;
 
     @Option(
             names = "--sleep",
             description = "For overlap, sleep instead of computing, as a host does that waits for its GPU.")
-    private boolean sleeping;
+    boolean sleeping;
 
     @Option(
             names = "--millis",
@@ -97,22 +97,23 @@ final class Options {
     private @Nullable Integer millis;
 
     @Option(names = "--rewrite", description = "Write to every cache line of what is sent, in each timed iteration.")
-    private boolean rewriting;
+    boolean rewriting;
 
     @Option(names = "--read", description = "Read every cache line of what is received, in each timed iteration.")
-    private boolean reading;
+    boolean reading;
 
     @Option(names = "--pending", paramLabel = "N", description = "Keep this many other receives posted.")
-    private int pending;
+    int pending;
 
     @Option(
             names = "--medley",
             description = "First use many types, kinds of memory and transports, which spoils the JIT's profiles.")
-    private boolean medley;
+    boolean medley;
 
     /** For bin/compare, which has several jobs take turns. Each rank reads sizes from the pipe of its number. */
     @Option(names = "--turns", hidden = true)
-    private @Nullable Path turns;
+    @Nullable
+    Path turns;
 
     @Option(
             names = "--jit-warmup",
@@ -137,25 +138,18 @@ final class Options {
                 .or(() -> outside("--jit-warmup", jitSeconds, 0, Integer.MAX_VALUE))
                 .or(() -> outside("--millis", millis, 1, Integer.MAX_VALUE))
                 .or(() -> outside("--pending", pending, 0, MAX_WINDOW))
-                .or(this::touchProblem)
-                .or(this::windowProblem)
-                .or(this::acceleratorProblem)
-                .or(this::choiceProblem)
+                .or(this::combinationProblem)
                 .or(() -> sizeProblem(ranks));
     }
 
-    Benchmark benchmark() {
-        return benchmark;
-    }
-
     List<Long> sizes() {
-        return benchmark.style() == Benchmark.Style.NO_DATA
+        return benchmark.style == Benchmark.Style.NO_DATA
                 ? List.of(0L)
-                : range.sizes(benchmark.datatype().byteSize(), benchmark.style().maxSize());
+                : range.sizes(benchmark.datatype.byteSize(), benchmark.style.maxSize);
     }
 
     int iterations(long size) {
-        return iterations != null ? iterations : benchmark.style().iterations(size);
+        return iterations != null ? iterations : benchmark.style.iterations(size);
     }
 
     int skipped(long size) {
@@ -163,22 +157,10 @@ final class Options {
     }
 
     int window() {
-        if (benchmark.style() != Benchmark.Style.WINDOWED) {
+        if (benchmark.style != Benchmark.Style.WINDOWED) {
             return 1;
         }
         return window != null ? window : DEFAULT_WINDOW;
-    }
-
-    boolean validating() {
-        return validating;
-    }
-
-    boolean sleeping() {
-        return sleeping;
-    }
-
-    boolean full() {
-        return full;
     }
 
     /** In thousandths. */
@@ -191,42 +173,13 @@ final class Options {
         return millis == null ? null : Duration.ofMillis(millis);
     }
 
-    boolean rewriting() {
-        return rewriting;
-    }
-
-    boolean reading() {
-        return reading;
-    }
-
-    int pending() {
-        return pending;
-    }
-
-    boolean medley() {
-        return medley;
-    }
-
-    @Nullable
-    Path turns() {
-        return turns;
-    }
-
-    boolean csv() {
-        return csv;
-    }
-
-    MemoryKind memory() {
+    BufferKind memory() {
         if (memory != null) {
             return memory;
         }
         return accelerator != null
-                ? MemoryKind.DEVICE
-                : benchmark.isOneSided() ? MemoryKind.ALLOCATE : MemoryKind.NATIVE;
-    }
-
-    Device.@Nullable Vendor accelerator() {
-        return accelerator;
+                ? BufferKind.DEVICE
+                : benchmark.isOneSided() ? BufferKind.ALLOCATE : BufferKind.NATIVE;
     }
 
     /** As in OSU, a window's messages share one buffer, unless each has to be checked. */
@@ -234,9 +187,9 @@ final class Options {
         return validating ? window() : 1;
     }
 
-    /** What this host lacks. Asking starts the drivers, so only the ranks do. */
+    /** What this host lacks, if anything. This starts the drivers, so only the ranks call it, and not the launcher. */
     Optional<String> hostProblem() {
-        return memory().needsDevice() && MemoryKind.devices(accelerator).isEmpty()
+        return memory().needsDevice() && BufferKind.devices(accelerator).isEmpty()
                 ? Optional.of("--memory " + memory() + " needs a GPU" + (accelerator == null ? "" : " of that vendor")
                         + ", and this host has none. jmpi info says why")
                 : Optional.empty();
@@ -246,29 +199,20 @@ final class Options {
         return Duration.ofSeconds(jitSeconds);
     }
 
-    private Optional<String> touchProblem() {
-        boolean unsuitable =
+    private Optional<String> combinationProblem() {
+        boolean untouchable =
                 validating || memory().needsDevice() || benchmark.isOneSided() || benchmark == Benchmark.OVERLAP;
-        return (rewriting || reading) && unsuitable
-                ? Optional.of("--rewrite and --read apply to messages and blocking collectives in host memory,"
-                        + " without --validation")
-                : Optional.empty();
-    }
-
-    private Optional<String> windowProblem() {
-        return window != null && benchmark.style() != Benchmark.Style.WINDOWED
-                ? Optional.of(benchmark + " has one message in flight, so --window-size does not apply")
-                : Optional.empty();
-    }
-
-    private Optional<String> acceleratorProblem() {
-        return accelerator != null && !memory().needsDevice()
-                ? Optional.of(
-                        "--accelerator does not apply to --memory " + memory() + ". Use device, managed or pinned")
-                : Optional.empty();
-    }
-
-    private Optional<String> choiceProblem() {
+        if ((rewriting || reading) && untouchable) {
+            return Optional.of("--rewrite and --read apply to messages and blocking collectives in host memory,"
+                    + " without --validation");
+        }
+        if (window != null && benchmark.style != Benchmark.Style.WINDOWED) {
+            return Optional.of(benchmark + " has one message in flight, so --window-size does not apply");
+        }
+        if (accelerator != null && !memory().needsDevice()) {
+            return Optional.of(
+                    "--accelerator does not apply to --memory " + memory() + ". Use device, managed or pinned");
+        }
         if (benchmark == Benchmark.BARRIER && (validating || !range.equals(SizeRange.DEFAULT))) {
             return Optional.of("barrier moves no data, so neither --validation nor --message-size applies");
         }
@@ -282,16 +226,16 @@ final class Options {
 
     private Optional<String> sizeProblem(int ranks) {
         List<Long> sizes = sizes();
-        long element = benchmark.datatype().byteSize();
+        long element = benchmark.datatype.byteSize();
         if (sizes.isEmpty()) {
             return Optional.of("--message-size holds no size: by default %s runs from %d to %d bytes. Give MIN:MAX"
-                    .formatted(benchmark, element, benchmark.style().maxSize()));
+                    .formatted(benchmark, element, benchmark.style.maxSize));
         }
         if (sizes.getFirst() % element != 0) {
             return Optional.of("--message-size must be a multiple of %d for %s, but starts at %d"
                     .formatted(element, benchmark, sizes.getFirst()));
         }
-        if (benchmark.style() == Benchmark.Style.ONE_ELEMENT && !sizes.equals(List.of(element))) {
+        if (benchmark.style == Benchmark.Style.ONE_ELEMENT && !sizes.equals(List.of(element))) {
             return Optional.of("%s works on one element, so its only size is %d".formatted(benchmark, element));
         }
         long bytes = sizes.getLast() * buffers() * benchmark.blocks(ranks);

@@ -36,15 +36,15 @@ final class Overlap implements Pattern {
 
     /** Times the pattern without computation, and then with it. */
     @Override
-    public Timing measure(Supplier<Timing> stopwatch, AllRanks consensus, Options options) {
+    public Timing measure(Supplier<Timing> stopwatch, AllRanks allRanks, Options options) {
         computeNanos = 0;
         Timing alone = stopwatch.get();
         computeNanos = (long) alone.mean();
-        sleeps = options.sleeping();
+        sleeps = options.sleeping;
         exposedNanos = 0;
         iterations = 0;
         Timing overall = stopwatch.get();
-        Figures figures = new Figures(alone.mean(), consensus.mean((double) exposedNanos / iterations, true));
+        Figures figures = new Figures(alone.mean(), allRanks.mean((double) exposedNanos / iterations, true));
         return new Timing(
                 overall.iterations(),
                 overall.mean(),
@@ -53,11 +53,6 @@ final class Overlap implements Pattern {
                 overall.percentiles(),
                 alone.valid() && overall.valid(),
                 figures);
-    }
-
-    @Override
-    public long messages() {
-        return 1;
     }
 
     @Override

@@ -5,15 +5,17 @@ import java.util.function.Supplier;
 /** One rank's part in one iteration of a benchmark, at one size. */
 interface Pattern {
     /** What an iteration's time is divided by: the messages that the whole job moves in it, or 1 for a collective. */
-    long messages();
+    default long messages() {
+        return 1;
+    }
 
-    /** False for the target of one-sided accesses, whose time says nothing. */
+    /** False for the target of one-sided accesses, whose time is left out of the figures. */
     default boolean isTimed() {
         return true;
     }
 
     /** Collective. Takes the figures of one row from runs of the stopwatch, of which most patterns need one. */
-    default Timing measure(Supplier<Timing> stopwatch, AllRanks consensus, Options options) {
+    default Timing measure(Supplier<Timing> stopwatch, AllRanks allRanks, Options options) {
         return stopwatch.get();
     }
 

@@ -19,13 +19,13 @@ final class ProfilePollution {
     private ProfilePollution() {}
 
     /** Runs jobs of threads, which leave nothing behind but compiled code. */
-    static void play() {
+    static void run() {
         for (String transport : List.of("tcp", "sm")) {
-            Mpi.builder().transport(transport).runThreads(2, ProfilePollution::play);
+            Mpi.builder().transport(transport).runThreads(2, ProfilePollution::run);
         }
     }
 
-    private static void play(Mpi mpi) {
+    private static void run(Mpi mpi) {
         try (Arena confined = Arena.ofConfined()) {
             List<MpiBuffer> buffers = List.of(
                     MpiBuffer.of(new int[BYTES / Integer.BYTES]),

@@ -26,14 +26,14 @@ final class Report {
     }
 
     List<String> header(Duration warmUp) {
-        if (options.csv()) {
+        if (options.csv) {
             return List.of("benchmark,transport,memory,ranks,size,"
                     + columns.stream().map(Column::key).collect(Collectors.joining(",")));
         }
-        Benchmark benchmark = options.benchmark();
-        String window = benchmark.style() == Benchmark.Style.WINDOWED ? ", window: " + options.window() : "";
+        Benchmark benchmark = options.benchmark;
+        String window = benchmark.style == Benchmark.Style.WINDOWED ? ", window: " + options.window() : "";
         return List.of(
-                "# jmpi " + benchmark.title() + " Test",
+                "# jmpi " + benchmark.title + " Test",
                 "# Transport: " + transport + ", ranks: " + ranks + ", memory: " + options.memory() + window,
                 String.format(Locale.ROOT, "# JIT warm-up: %.1f s", warmUp.toMillis() / 1e3),
                 tabulate("# Size", columns.stream().map(Column::heading).toList()));
@@ -43,8 +43,8 @@ final class Report {
         List<String> cells = columns.stream()
                 .map(column -> format(column.cell().apply(size, timing)))
                 .toList();
-        if (options.csv()) {
-            return options.benchmark() + "," + transport + "," + options.memory() + "," + ranks + "," + size + ","
+        if (options.csv) {
+            return options.benchmark + "," + transport + "," + options.memory() + "," + ranks + "," + size + ","
                     + String.join(",", cells);
         }
         return tabulate(Long.toString(size), cells);
@@ -52,16 +52,16 @@ final class Report {
 
     private static List<Column> columns(Options options) {
         List<Column> columns = new ArrayList<>();
-        for (Metric metric : options.benchmark().metrics()) {
-            columns.add(new Column(metric.heading(), metric.key(), (size, timing) -> metric.of(timing.mean(), size)));
+        for (Metric metric : options.benchmark.metrics()) {
+            columns.add(new Column(metric.heading, metric.key, (size, timing) -> metric.of(timing.mean(), size)));
         }
-        if (options.benchmark() == Benchmark.OVERLAP) {
+        if (options.benchmark == Benchmark.OVERLAP) {
             columns.add(overlap("Pure Comm(us)", "pure_us", figures -> figures.pure() / 1e3));
             columns.add(overlap("Exposed Comm(us)", "exposed_us", figures -> figures.exposed() / 1e3));
             columns.add(overlap("Overlap(%)", "overlap_percent", Overlap.Figures::percent));
         }
-        Metric main = options.benchmark().metrics().getLast();
-        if (options.full()) {
+        Metric main = options.benchmark.metrics().getLast();
+        if (options.full) {
             columns.add(variant(
                     "Min", main, (size, it) -> Math.min(main.of(it.fastest(), size), main.of(it.slowest(), size))));
             columns.add(variant(
@@ -75,14 +75,14 @@ final class Report {
                     main,
                     (size, timing) -> main.of(timing.percentiles().get(index), size)));
         }
-        if (options.validating()) {
+        if (options.validating) {
             columns.add(new Column("Validation", "validation", (_, timing) -> timing.valid() ? "Pass" : "Fail"));
         }
         return columns;
     }
 
     private static Column variant(String prefix, Metric metric, BiFunction<Long, Timing, Object> cell) {
-        return new Column(prefix + " " + metric.noun(), prefix.toLowerCase(Locale.ROOT) + "_" + metric.key(), cell);
+        return new Column(prefix + " " + metric.noun, prefix.toLowerCase(Locale.ROOT) + "_" + metric.key, cell);
     }
 
     private static Column overlap(String heading, String key, Function<Overlap.Figures, Double> figure) {
@@ -92,7 +92,7 @@ final class Report {
 
     private String format(Object cell) {
         return cell instanceof Double figure
-                ? String.format(Locale.ROOT, options.csv() ? "%.4f" : "%.2f", figure)
+                ? String.format(Locale.ROOT, options.csv ? "%.4f" : "%.2f", figure)
                 : cell.toString();
     }
 

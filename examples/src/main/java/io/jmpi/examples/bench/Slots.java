@@ -12,19 +12,19 @@ import org.jspecify.annotations.Nullable;
 /**
  * The buffers of one iteration at one size: one to send from and one to receive into for each message in flight.
  *
- * @param exposure null unless the benchmark is one-sided
+ * @param windowSetup null unless the benchmark is one-sided
  */
 record Slots(
         List<MpiBuffer> outgoing,
         List<MpiBuffer> incoming,
-        @Nullable Exposure exposure) {
+        @Nullable WindowSetup windowSetup) {
     /**
      * A window over rank 0's outgoing buffers and rank 1's incoming ones.
      *
      * @param stride the elements from one slot to the next, which is 0 if they all share a buffer
      * @param validating whether each iteration is checked
      */
-    record Exposure(Window window, long stride, boolean validating) {}
+    record WindowSetup(Window window, long stride, boolean validating) {}
 
     int width() {
         return outgoing.size();

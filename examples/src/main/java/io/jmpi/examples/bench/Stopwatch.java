@@ -12,17 +12,17 @@ final class Stopwatch {
     private static final int BATCH = 16;
 
     private final Communicator world;
-    private final AllRanks consensus;
+    private final AllRanks allRanks;
     private final List<Integer> percentiles;
     private final boolean validating;
     private int round;
     private boolean corrupted;
 
-    Stopwatch(Communicator world, AllRanks consensus, Options options) {
+    Stopwatch(Communicator world, AllRanks allRanks, Options options) {
         this.world = world;
-        this.consensus = consensus;
+        this.allRanks = allRanks;
         this.percentiles = options.percentiles();
-        this.validating = options.validating();
+        this.validating = options.validating;
     }
 
     /** Collective. */
@@ -40,11 +40,11 @@ final class Stopwatch {
         boolean timed = pattern.isTimed();
         return new Timing(
                 iterations,
-                consensus.mean(mean, timed),
-                consensus.min(timed ? mean : Double.MAX_VALUE),
-                consensus.max(timed ? mean : 0),
+                allRanks.mean(mean, timed),
+                allRanks.min(timed ? mean : Double.MAX_VALUE),
+                allRanks.max(timed ? mean : 0),
                 percentiles(samples, pattern),
-                !consensus.any(corrupted),
+                !allRanks.any(corrupted),
                 null);
     }
 
@@ -52,7 +52,7 @@ final class Stopwatch {
     int iterationsIn(Duration duration, Pattern pattern) {
         for (int iterations = 1; ; iterations *= 4) {
             world.barrier();
-            double part = consensus.max((double) repeat(pattern, iterations) / duration.toNanos());
+            double part = allRanks.max((double) repeat(pattern, iterations) / duration.toNanos());
             if (part > 1.0 / 8 || iterations > Options.MAX_SAMPLES) {
                 return (int) Math.clamp(iterations / part, 1, Options.MAX_SAMPLES);
             }
@@ -63,7 +63,7 @@ final class Stopwatch {
     boolean validate(Pattern pattern) {
         corrupted = false;
         timeValidated(pattern.checkable());
-        return !consensus.any(corrupted);
+        return !allRanks.any(corrupted);
     }
 
     /** The nearest-rank percentile. */
@@ -75,8 +75,7 @@ final class Stopwatch {
         Arrays.sort(samples);
         List<Double> times = new ArrayList<>();
         for (int thousandths : percentiles) {
-            times.add(
-                    consensus.mean((double) percentile(samples, thousandths) / pattern.messages(), pattern.isTimed()));
+            times.add(allRanks.mean((double) percentile(samples, thousandths) / pattern.messages(), pattern.isTimed()));
         }
         return times;
     }

@@ -24,25 +24,24 @@ record Sweep(Mpi mpi, Options options, List<Trial> trials) {
     boolean run(PrintWriter out, PrintWriter err) throws InterruptedException {
         // Untouched pages would all be the kernel's one page of zeros, which never leaves the cache.
         trials.getLast().pattern().prepare(0);
-        try (AllRanks consensus = new AllRanks(mpi)) {
-            Stopwatch stopwatch = new Stopwatch(mpi.world(), consensus, options);
-            WarmUp.Outcome warmUp = new WarmUp(stopwatch, consensus).run(trials, options.jitWarmUp());
+        try (AllRanks allRanks = new AllRanks(mpi)) {
+            Stopwatch stopwatch = new Stopwatch(mpi.world(), allRanks, options);
+            WarmUp.Outcome warmUp = new WarmUp(stopwatch, allRanks).run(trials, options.jitWarmUp());
             if (!warmUp.settled() && options.jitWarmUp().isPositive()) {
                 err.println("Warning: the JIT had not settled when the warm-up ended. Raise --jit-warmup");
             }
 
             Report report = new Report(options, mpi.world().size(), transports());
             report.header(warmUp.took()).forEach(out::println);
-            Path turns = options.turns();
+            Path turns = options.turns;
             if (turns != null) {
                 takeTurns(
-                        turns,
-                        trial -> out.println(report.row(trial.size(), measureOnce(trial, stopwatch, consensus))));
+                        turns, trial -> out.println(report.row(trial.size(), measureOnce(trial, stopwatch, allRanks))));
                 return warmUp.valid() && trials.stream().allMatch(trial -> stopwatch.validate(trial.pattern()));
             }
             boolean valid = warmUp.valid();
             for (Trial trial : trials) {
-                Timing timing = measure(trial, stopwatch, consensus);
+                Timing timing = measure(trial, stopwatch, allRanks);
                 out.println(report.row(trial.size(), timing));
                 out.flush();
                 valid &= timing.valid();
@@ -52,11 +51,11 @@ record Sweep(Mpi mpi, Options options, List<Trial> trials) {
     }
 
     /** Whether to try again depends on the compilers alone, never on the figure. */
-    private Timing measure(Trial trial, Stopwatch stopwatch, AllRanks consensus) throws InterruptedException {
+    private Timing measure(Trial trial, Stopwatch stopwatch, AllRanks allRanks) throws InterruptedException {
         for (int attempt = 1; ; attempt++) {
             long start = System.nanoTime();
             long compiled = Jit.millis();
-            Timing timing = measureOnce(trial, stopwatch, consensus);
+            Timing timing = measureOnce(trial, stopwatch, allRanks);
             long took = System.nanoTime() - start;
             if (attempt == MAX_ATTEMPTS
                     || !timing.valid()
@@ -65,18 +64,18 @@ record Sweep(Mpi mpi, Options options, List<Trial> trials) {
             }
             Jit.awaitIdle();
             long compiling = Duration.ofMillis(Jit.millis() - compiled).toNanos();
-            if (!consensus.any(compiling > took * TOLERATED_COMPILATION)) {
+            if (!allRanks.any(compiling > took * TOLERATED_COMPILATION)) {
                 return timing;
             }
         }
     }
 
-    private Timing measureOnce(Trial trial, Stopwatch stopwatch, AllRanks consensus) {
+    private Timing measureOnce(Trial trial, Stopwatch stopwatch, AllRanks allRanks) {
         Duration duration = options.duration();
         int skipped = duration == null ? options.skipped(trial.size()) : 0;
         int iterations =
                 duration == null ? options.iterations(trial.size()) : stopwatch.iterationsIn(duration, trial.pattern());
-        return trial.pattern().measure(() -> stopwatch.time(trial.pattern(), skipped, iterations), consensus, options);
+        return trial.pattern().measure(() -> stopwatch.time(trial.pattern(), skipped, iterations), allRanks, options);
     }
 
     /** Sleeps on this rank's pipe, and measures each size that comes through it. */

@@ -15,8 +15,8 @@ final class Touching implements Pattern {
 
     Touching(Pattern pattern, Slots slots, Options options) {
         this.pattern = pattern;
-        this.written = options.rewriting() ? slots.outgoing().getFirst().segment() : MemorySegment.NULL;
-        this.read = options.reading() ? slots.incoming().getFirst().segment() : MemorySegment.NULL;
+        this.written = options.rewriting ? slots.outgoing().getFirst().segment() : MemorySegment.NULL;
+        this.read = options.reading ? slots.incoming().getFirst().segment() : MemorySegment.NULL;
     }
 
     @Override

@@ -12,7 +12,7 @@ final class WarmUp {
     private static final long ROUND_NANOS = Duration.ofMillis(150).toNanos();
     private static final int QUIET_ROUNDS = 3;
 
-    /** The harness's own methods get hot one by one, for ever, but each compiles in less than this. */
+    /** The benchmark's own methods keep being compiled one by one, but each takes less than this. */
     private static final long QUIET_MILLIS = 3;
 
     /** C2 takes a method after some 5,000 calls. Until then a quiet compiler is waiting, not finished. */
@@ -24,7 +24,7 @@ final class WarmUp {
     private static final int MAX_GROWTH = 16;
 
     /**
-     * How it went.
+     * The result of a warm-up.
      *
      * @param settled false if the time ran out first
      * @param valid false if validation found wrong data
@@ -32,12 +32,12 @@ final class WarmUp {
     record Outcome(Duration took, boolean settled, boolean valid) {}
 
     private final Stopwatch stopwatch;
-    private final AllRanks consensus;
+    private final AllRanks allRanks;
     private boolean valid = true;
 
-    WarmUp(Stopwatch stopwatch, AllRanks consensus) {
+    WarmUp(Stopwatch stopwatch, AllRanks allRanks) {
         this.stopwatch = stopwatch;
-        this.consensus = consensus;
+        this.allRanks = allRanks;
     }
 
     /** Collective. */
@@ -49,7 +49,7 @@ final class WarmUp {
         long[] iterations = new long[trials.size()];
         int quietRounds = 0;
         for (int round = 0; quietRounds < QUIET_ROUNDS; round++) {
-            if (consensus.any(System.nanoTime() - start >= limit.toNanos())) {
+            if (allRanks.any(System.nanoTime() - start >= limit.toNanos())) {
                 break;
             }
             boolean hot = round >= HOT_ROUNDS || LongStream.of(iterations).allMatch(done -> done >= HOT_ITERATIONS);
@@ -58,7 +58,7 @@ final class WarmUp {
                 iterations[i] += exercise(trials.get(i).pattern(), ROUND_NANOS / trials.size());
             }
             Jit.awaitIdle();
-            boolean compiling = consensus.any(Jit.millis() - compiled > QUIET_MILLIS);
+            boolean compiling = allRanks.any(Jit.millis() - compiled > QUIET_MILLIS);
             quietRounds = hot && !compiling ? quietRounds + 1 : 0;
         }
         return new Outcome(Duration.ofNanos(System.nanoTime() - start), quietRounds == QUIET_ROUNDS, valid);
@@ -73,7 +73,7 @@ final class WarmUp {
             valid &= stopwatch.time(pattern, 0, iterations).valid();
             done += iterations;
             long now = System.nanoTime();
-            double repeatsThatFit = consensus.min((double) (deadline - now) / (now - before));
+            double repeatsThatFit = allRanks.min((double) (deadline - now) / (now - before));
             iterations = (int) (iterations * Math.min(MAX_GROWTH, repeatsThatFit));
         }
         return done;

@@ -18,10 +18,10 @@ import java.util.concurrent.LinkedBlockingQueue;
 public final class Elastic {
     private final Rendezvous rendezvous;
     private final List<Process> workers = new ArrayList<>();
-    private final BlockingQueue<Output> outputs = new LinkedBlockingQueue<>();
+    private final BlockingQueue<WorkerLine> outputs = new LinkedBlockingQueue<>();
 
     /** A worker's line, or its end. */
-    private record Output(Process worker, String line, boolean ended) {}
+    private record WorkerLine(Process worker, String line, boolean ended) {}
 
     private Elastic(Rendezvous rendezvous) {
         this.rendezvous = rendezvous;
@@ -45,7 +45,7 @@ public final class Elastic {
         Process victim = null;
         long killedAt = 0;
         for (int ended = 0; ended < workers.size(); ) {
-            Output output = outputs.take();
+            WorkerLine output = outputs.take();
             if (output.ended) {
                 ended++;
                 if (output.worker.waitFor() != 0 && !output.worker.equals(victim)) {
@@ -87,9 +87,9 @@ public final class Elastic {
         workers.add(worker);
         Thread.ofPlatform().daemon().start(() -> {
             try {
-                worker.inputReader(UTF_8).lines().forEach(line -> outputs.add(new Output(worker, line, false)));
+                worker.inputReader(UTF_8).lines().forEach(line -> outputs.add(new WorkerLine(worker, line, false)));
             } finally {
-                outputs.add(new Output(worker, "", true));
+                outputs.add(new WorkerLine(worker, "", true));
             }
         });
     }

@@ -26,7 +26,7 @@ class OptionsTest {
         "osu_allreduce, ALLREDUCE"
     })
     void osusNamesWork(String name, Benchmark benchmark) {
-        assertThat(parse(name).benchmark()).isEqualTo(benchmark);
+        assertThat(parse(name).benchmark).isEqualTo(benchmark);
     }
 
     @ParameterizedTest

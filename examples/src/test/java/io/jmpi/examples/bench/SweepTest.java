@@ -29,8 +29,8 @@ class SweepTest {
         }
 
         @Override
-        public Timing measure(Supplier<Timing> stopwatch, AllRanks consensus, Options options) {
-            return real.measure(stopwatch, consensus, options);
+        public Timing measure(Supplier<Timing> stopwatch, AllRanks allRanks, Options options) {
+            return real.measure(stopwatch, allRanks, options);
         }
 
         @Override
@@ -52,7 +52,7 @@ class SweepTest {
     @ParameterizedTest
     @EnumSource(names = "BARRIER", mode = EnumSource.Mode.EXCLUDE)
     void everyBenchmarkPassesInEveryKindOfMemory(Benchmark benchmark) {
-        for (MemoryKind memory : EnumSet.range(MemoryKind.HEAP, MemoryKind.ALLOCATE)) {
+        for (BufferKind memory : EnumSet.range(BufferKind.HEAP, BufferKind.ALLOCATE)) {
             Outcome outcome = sweep(benchmark + " --memory " + memory, (pattern, _) -> pattern.iterate());
             assertThat(outcome.valid()).isTrue();
             assertThat(outcome.table()).contains("memory: " + memory, "Pass").doesNotContain("Fail");
@@ -101,20 +101,20 @@ class SweepTest {
 
     /** What rank 0 reports when rank 1 iterates as given. */
     private static Outcome sweep(String arguments, BiConsumer<Pattern, Slots> rankOne) {
-        Benchmark benchmark = OptionsTest.parse(arguments).benchmark();
-        String sizes = benchmark.style() == Benchmark.Style.ONE_ELEMENT
+        Benchmark benchmark = OptionsTest.parse(arguments).benchmark;
+        String sizes = benchmark.style == Benchmark.Style.ONE_ELEMENT
                 ? "8"
-                : benchmark.datatype().byteSize() == 8 ? "16:32" : "12:24";
+                : benchmark.datatype.byteSize() == 8 ? "16:32" : "12:24";
         Options options = OptionsTest.parse(arguments + " -c -i 3 --jit-warmup 0 -m " + sizes);
         StringWriter table = new StringWriter();
         AtomicBoolean valid = new AtomicBoolean();
         Mpi.runThreads(2, mpi -> {
             boolean first = mpi.world().rank() == 0;
-            try (Buffers buffers = new Buffers(mpi, options)) {
+            try (MessageMemory buffers = new MessageMemory(mpi, options)) {
                 List<Trial> trials = options.sizes().stream()
                         .map(size -> {
                             Slots slots = buffers.slots(size);
-                            Pattern real = options.benchmark().pattern(mpi.world(), slots);
+                            Pattern real = options.benchmark.pattern(mpi.world(), slots);
                             return new Trial(
                                     size, first ? real : new Tampered(real, () -> rankOne.accept(real, slots)));
                         })

@@ -51,7 +51,7 @@ public final class Train {
         // Without these two, DJL asks a cloud's metadata address where it runs, and reports that.
         System.setProperty("ai.djl.offline", "true");
         System.setProperty("OPT_OUT_TRACKING", "true");
-        // The ranks are the parallelism.
+        // The ranks already use the cores, so each gets one thread.
         System.getProperties().putIfAbsent("ai.djl.pytorch.num_threads", "1");
 
         try (Mpi mpi = Mpi.init();
@@ -72,7 +72,7 @@ public final class Train {
                 .build();
         try (Trainer trainer =
                 model.newTrainer(new DefaultTrainingConfig(Loss.softmaxCrossEntropyLoss()).optOptimizer(adam))) {
-            // Each rank starts from other weights, until the broadcast.
+            // Each rank starts with different random weights, until the broadcast.
             Engine.getInstance().setRandomSeed(1 + world.rank());
             trainer.initialize(new Shape(1, PIXELS));
             List<NDArray> weights = model.getBlock().getParameters().values().stream()
@@ -117,7 +117,7 @@ public final class Train {
     }
 
     /**
-     * The tensor's own memory, if it is contiguous, as parameters and their gradients are. Of another DJL gives a copy.
+     * The tensor's own memory. DJL would copy a tensor that is not contiguous, but parameters and gradients always are.
      */
     private static MpiBuffer view(NDArray tensor) {
         return MpiBuffer.of(MemorySegment.ofBuffer(tensor.toByteBuffer(true)), Datatype.FLOAT);

@@ -9,8 +9,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The waits and tests of {@link Request} that take many requests. */
-final class Requests {
-    private Requests() {}
+final class RequestArrays {
+    private RequestArrays() {}
 
     static void advance(@Nullable Request... requests) throws MPIException {
         List<Pending> active = activeOf(requests);
@@ -69,7 +69,7 @@ final class Requests {
                         .toArray());
     }
 
-    /** Waits for the requests at those indexes. A message that was too long keeps none of the others from ending. */
+    /** Waits for the requests at those indexes. A truncated message does not stop the wait for the others. */
     static Status[] report(@Nullable Request[] requests, int[] indexes) throws MPIException {
         Status[] statuses = new Status[indexes.length];
         MPIException failure = null;

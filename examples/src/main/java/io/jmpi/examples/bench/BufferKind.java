@@ -2,6 +2,7 @@ package io.jmpi.examples.bench;
 
 import io.jmpi.Datatype;
 import io.jmpi.Device;
+import io.jmpi.MemoryKind;
 import io.jmpi.Mpi;
 import io.jmpi.MpiBuffer;
 import java.lang.foreign.Arena;
@@ -12,7 +13,7 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** The places where a program can keep its messages. */
-enum MemoryKind {
+enum BufferKind {
     /** A primitive array. */
     HEAP,
     /** A page-aligned segment of the global arena: like C's memory, it cannot be freed during a transfer. */
@@ -34,7 +35,7 @@ enum MemoryKind {
     /** The devices of one vendor, or of the first that has any, on which jmpi can allocate. */
     static List<Device> devices(Device.@Nullable Vendor wanted) {
         List<Device> all = Device.all().stream()
-                .filter(device -> device.canAllocate(io.jmpi.MemoryKind.DEVICE))
+                .filter(device -> device.canAllocate(MemoryKind.DEVICE))
                 .filter(device -> wanted == null || device.vendor() == wanted)
                 .toList();
         return all.stream()
@@ -53,9 +54,9 @@ enum MemoryKind {
             case NATIVE -> MpiBuffer.of(Arena.global().allocate(bytes, PAGE), type);
             case DIRECT -> MpiBuffer.of(ByteBuffer.allocateDirect((int) bytes).order(ByteOrder.nativeOrder()), type);
             case ALLOCATE -> mpi.allocate(type, count);
-            case PINNED -> mpi.allocate(type, count, io.jmpi.MemoryKind.PINNED, deviceOf(mpi, vendor));
-            case DEVICE -> mpi.allocate(type, count, io.jmpi.MemoryKind.DEVICE, deviceOf(mpi, vendor));
-            case MANAGED -> mpi.allocate(type, count, io.jmpi.MemoryKind.UNIFIED, deviceOf(mpi, vendor));
+            case PINNED -> mpi.allocate(type, count, MemoryKind.PINNED, deviceOf(mpi, vendor));
+            case DEVICE -> mpi.allocate(type, count, MemoryKind.DEVICE, deviceOf(mpi, vendor));
+            case MANAGED -> mpi.allocate(type, count, MemoryKind.UNIFIED, deviceOf(mpi, vendor));
         };
     }
 

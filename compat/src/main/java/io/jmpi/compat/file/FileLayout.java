@@ -18,10 +18,10 @@ import java.util.Set;
  * @param unit the size of the elementary type, in which offsets count
  * @param bigEndian whether numbers are stored so, as {@code external32} has it, and not as in memory
  */
-public record View(long displacement, long unit, TypeMap tile, boolean bigEndian) {
-    static final View WHOLE = new View(0, 1, TypeMap.of(Primitive.BYTE), false);
+public record FileLayout(long displacement, long unit, TypeMap tile, boolean bigEndian) {
+    static final FileLayout WHOLE = new FileLayout(0, 1, TypeMap.of(Primitive.BYTE), false);
 
-    public static View of(long displacement, TypeGeometry elementary, TypeGeometry tile, String representation) {
+    public static FileLayout of(long displacement, TypeGeometry elementary, TypeGeometry tile, String representation) {
         if (!Set.of("native", "internal", "external32").contains(representation.toLowerCase(Locale.ROOT))) {
             throw new MpiError(
                     ERR_UNSUPPORTED_DATAREP,
@@ -37,10 +37,11 @@ public record View(long displacement, long unit, TypeMap tile, boolean bigEndian
                             + " is not made of elementary types of size " + elementary.size()
                             + "; derive it from the elementary type");
         }
-        return new View(displacement, elementary.size(), tile.map(), representation.equalsIgnoreCase("external32"));
+        return new FileLayout(
+                displacement, elementary.size(), tile.map(), representation.equalsIgnoreCase("external32"));
     }
 
-    /** How many units so many bytes are. */
+    /** Converts a length in bytes to elementary types. */
     long unitsIn(long bytes) {
         if (bytes % unit != 0) {
             throw new MpiError(
