@@ -1,5 +1,6 @@
 package io.jmpi.btl.ofi;
 
+import io.jmpi.accelerator.AcceleratorException;
 import io.jmpi.accelerator.DeviceEvent;
 import io.jmpi.btl.CompletionStatus;
 import io.jmpi.btl.memory.StagingBuffer;
@@ -71,7 +72,13 @@ final class RmaFragment extends OpContext {
 
     /** Whether the provider may be given the local memory now. */
     boolean isReady() {
-        return pendingCopy == null;
+        RmaOperation o = operation();
+        try {
+            return pendingCopy == null && (o.registration == null || o.registration.isReady());
+        } catch (AcceleratorException e) {
+            o.failLocally(e);
+            return false;
+        }
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.jmpi.btl.ofi;
 
+import io.jmpi.accelerator.AcceleratorException;
 import io.jmpi.btl.memory.Memory;
 import io.jmpi.btl.memory.StagingBuffer;
 import io.jmpi.btl.memory.StagingPool;
@@ -55,10 +56,11 @@ public abstract class TaggedTransfer extends OpContext {
         descriptor = memory.descriptor();
     }
 
-    /** Posts a receive under a fresh {@link #tag}, or returns false if the provider has no room for now. */
+    /** Posts a receive under a fresh {@link #tag}, or returns false if it has to be tried again later. */
     protected final boolean tryReceive(long buffer, long bytes) {
         prepare(false, buffer, bytes, btl.nextTag());
-        long result = btl.endpoint.receiveTagged(address, length, descriptor, tag, context);
+        long result =
+                isReady() ? btl.endpoint.receiveTagged(address, length, descriptor, tag, context) : Endpoint.AGAIN;
         if (result == 0) {
             channel.onTransferStarted(this);
             return true;
@@ -109,7 +111,9 @@ public abstract class TaggedTransfer extends OpContext {
 
     @Override
     final long post() {
-        return btl.endpoint.sendTagged(address, length, descriptor, channel.fabricAddress(), tag, context);
+        return isReady()
+                ? btl.endpoint.sendTagged(address, length, descriptor, channel.fabricAddress(), tag, context)
+                : Endpoint.AGAIN;
     }
 
     @Override
@@ -128,6 +132,16 @@ public abstract class TaggedTransfer extends OpContext {
         releaseBuffers();
         if (matters) {
             onFailed(btl.endpoint.describe(error));
+        }
+    }
+
+    private boolean isReady() {
+        try {
+            return registration == null || registration.isReady();
+        } catch (AcceleratorException e) {
+            // The transfer has been agreed with the peer, so it cannot be dropped by itself.
+            channel.breakDown("this rank's device failed before a transfer: " + e.getMessage());
+            return false;
         }
     }
 

@@ -63,19 +63,20 @@ public final class Registrar {
     }
 
     /**
-     * Registers part of a range for one transfer, after which the caller releases it. The whole range is registered and
-     * kept where that cannot go stale. For host memory that needs no descriptor or has one kept, this allocates
-     * nothing.
+     * Registers part of a range for one transfer, which must wait until the result {@linkplain Registration#isReady is
+     * ready} and then release it. The whole range is registered and kept where that cannot go stale. For host memory
+     * that needs no descriptor or has one kept, this allocates nothing.
      *
      * @return null if the memory is to be staged
      */
     public @Nullable Registration acquire(BufferRange range, long offset, long length) {
         Registration registration = findOrRegister(range, offset, length);
-        if (registration == null || !range.location().isOnDevice()) {
+        if (registration == null || length == 0 || !range.location().isOnDevice()) {
             return registration;
         }
         try {
-            range.location().requireDevice().awaitProgramsCopies();
+            registration.follow(range.location().requireDevice().programsCopies());
+            var _ = registration.isReady(); // throws if the device has failed already
             return registration;
         } catch (AcceleratorException e) {
             // The staged copy meets the same failure, and reports it to the call that owns the buffer.

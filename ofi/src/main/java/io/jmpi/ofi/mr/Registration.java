@@ -1,5 +1,6 @@
 package io.jmpi.ofi.mr;
 
+import io.jmpi.accelerator.DeviceEvent;
 import io.jmpi.ofi.abi.Abi;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +19,7 @@ public final class Registration {
     private final long key;
     private final long remoteAddress;
 
+    private DeviceEvent programsCopies = DeviceEvent.DONE;
     private int users;
     private boolean kept;
     private boolean closed;
@@ -53,6 +55,16 @@ public final class Registration {
         return request.method();
     }
 
+    /**
+     * Whether the provider may be given the memory. It may not while copies are under way that the program made before
+     * {@link Registrar#acquire}, since a NIC does not wait for a device's default stream.
+     *
+     * @throws io.jmpi.accelerator.AcceleratorException if the work on that stream has failed
+     */
+    public boolean isReady() {
+        return programsCopies.isDone();
+    }
+
     /** Adds a use, which needs a {@link #release} of its own. */
     public Registration retain() {
         if (domain != null) {
@@ -73,6 +85,11 @@ public final class Registration {
                 close();
             }
         }
+    }
+
+    /** The new event replaces any earlier one, since a device's events complete in order. */
+    void follow(DeviceEvent copies) {
+        programsCopies = copies;
     }
 
     long length() {
