@@ -34,12 +34,11 @@ final class MappingProbe {
     private final long start;
     private final long end;
     private long copied;
+    private boolean threadStarted;
     private Answer answer;
 
     private enum Answer {
         UNKNOWN,
-        /** Still unknown, but a thread has been started to find out. */
-        PENDING,
         ANONYMOUS,
         FILE
     }
@@ -56,9 +55,9 @@ final class MappingProbe {
 
     /** Counts a copy, and returns whether the memory is known to have no file behind it. Never blocks. */
     boolean isAnonymous(long copyLength) {
-        if (answer == Answer.UNKNOWN) {
+        if (answer == Answer.UNKNOWN && !threadStarted) {
             copied += copyLength < Memcpy.MIN_LENGTH ? SHORT_WEIGHT : Math.max(copyLength, LEAST_LONG_WEIGHT);
-            if (copied >= WORTH_ASKING) {
+            if (copied >= WORTH_ASKING && mustAsk()) {
                 askInBackground();
             }
         }
@@ -67,20 +66,22 @@ final class MappingProbe {
 
     /** Asks the kernel if it must. If the kernel gives no clear answer, the memory counts as a file. */
     boolean isFile() {
-        Answer known = answer;
-        if (known == Answer.UNKNOWN || known == Answer.PENDING) {
-            known = isRemembered() || liesInAnonymousMappings() ? Answer.ANONYMOUS : Answer.FILE;
-            answer = known;
+        if (mustAsk()) {
+            answer = liesInAnonymousMappings() ? Answer.ANONYMOUS : Answer.FILE;
         }
-        return known == Answer.FILE;
+        return answer == Answer.FILE;
+    }
+
+    /** Whether {@link #isFile} would ask the kernel. Once false, it stays false. */
+    boolean mustAsk() {
+        if (answer == Answer.UNKNOWN && isRemembered()) {
+            answer = Answer.ANONYMOUS;
+        }
+        return answer == Answer.UNKNOWN;
     }
 
     private void askInBackground() {
-        if (isRemembered()) {
-            answer = Answer.ANONYMOUS;
-            return;
-        }
-        answer = Answer.PENDING;
+        threadStarted = true;
         try {
             Thread.ofPlatform()
                     .name("jmpi-mapping-probe")

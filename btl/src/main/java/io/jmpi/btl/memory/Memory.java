@@ -74,10 +74,18 @@ public interface Memory extends LocalMemory {
 
     /**
      * Whether a file lies behind the memory. The file can be cut short at any time, and C code that then touches the
-     * memory crashes the process. So such memory is only ever touched by the JVM's own accesses, or by the kernel. The
-     * first call may take a millisecond, and so must come before a rank's lock is taken. {@link #span} makes that call.
+     * memory crashes the process. So such memory is only ever touched by the JVM's own accesses, or by the kernel. See
+     * {@link #mustProbe} before calling this under a rank's lock.
      */
     default boolean isMappedFile() {
+        return false;
+    }
+
+    /**
+     * Whether {@link #isMappedFile} and {@link #span} would first have to ask the kernel, which takes a millisecond and
+     * so must not happen under a rank's lock. This never blocks, and stays false once it has been.
+     */
+    default boolean mustProbe() {
         return false;
     }
 

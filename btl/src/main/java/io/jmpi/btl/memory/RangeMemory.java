@@ -35,6 +35,11 @@ abstract class RangeMemory extends OwnedMemory {
     }
 
     @Override
+    public final boolean mustProbe() {
+        return whole.mustProbe();
+    }
+
+    @Override
     public final void checkFaults(long length) {
         whole.checkFaults(length);
     }

@@ -124,6 +124,11 @@ public final class SegmentMemory implements Memory {
     }
 
     @Override
+    public boolean mustProbe() {
+        return probe != null && probe.mustAsk();
+    }
+
+    @Override
     public void checkFaults(long length) {
         if (!isAnonymous(length)) {
             AccessFaults.deliverPending();

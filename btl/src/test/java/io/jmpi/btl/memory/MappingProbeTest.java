@@ -18,11 +18,13 @@ class MappingProbeTest {
         try (Arena arena = Arena.ofConfined()) {
             MappingProbe probe = new MappingProbe(arena.allocate(4096));
             assertThat(probe.isAnonymous(8)).isFalse();
+            assertThat(probe.mustAsk()).isTrue();
 
             while (!probe.isAnonymous(1 << 20) && !Thread.currentThread().isInterrupted()) {
                 LockSupport.parkNanos(100_000);
             }
 
+            assertThat(probe.mustAsk()).isFalse();
             assertThat(probe.isFile()).isFalse();
         } finally {
             holder.set(null);
