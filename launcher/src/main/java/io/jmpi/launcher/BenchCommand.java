@@ -31,7 +31,7 @@ final class BenchCommand {
             return 0;
         }
         Program program = Installation.builtIn(Bench.class.getName(), split.jvmOptions(), split.benchmarkArguments());
-        JobPlan plan = JobPlan.of(options, List.of(new JobPlan.Part(options.first, program)));
+        JobPlan plan = JobPlan.of(options, List.of(new JobPlan.AppSpec(options.first, program)));
         Bench.check(benchmark, plan.size());
         return Launch.run(plan);
     }

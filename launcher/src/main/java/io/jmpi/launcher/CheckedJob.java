@@ -1,10 +1,10 @@
 package io.jmpi.launcher;
 
-import io.jmpi.launcher.JobPlan.Spot;
+import io.jmpi.launcher.JobPlan.RankLocation;
 import io.jmpi.launcher.hosts.Host;
 import io.jmpi.launcher.node.Assignment;
-import io.jmpi.launcher.node.Assignment.Seat;
-import io.jmpi.launcher.node.Assignment.Share;
+import io.jmpi.launcher.node.Assignment.AppRanks;
+import io.jmpi.launcher.node.Assignment.LaunchedRank;
 import io.jmpi.launcher.output.Output;
 import io.jmpi.launcher.program.AppContext;
 import io.jmpi.launcher.program.ProgramCheck;
@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A plan whose options and settings are known to be good.
  *
- * @param settings by task
+ * @param settings by app context
  */
 record CheckedJob(
         JobPlan plan,
@@ -40,54 +40,58 @@ record CheckedJob(
     static CheckedJob of(JobPlan plan) {
         LaunchOptions options = plan.options();
         List<Settings> settings = new ArrayList<>();
-        for (AppContext task : plan.tasks()) {
-            settings.add(RankSettings.resolve(task.program().jvmOptions(), task.variables()));
+        for (AppContext app : plan.apps()) {
+            settings.add(RankSettings.resolve(app.program().jvmOptions(), app.variables()));
         }
         Set<Host> remoteHosts = new HashSet<>();
-        for (Spot spot : plan.spots()) {
-            remoteHosts.add(spot.host());
+        for (RankLocation location : plan.locations()) {
+            remoteHosts.add(location.host());
         }
         remoteHosts.removeIf(Host::isLocal);
         RemoteShell shell = RemoteShell.choose(options.remoteShell, System.getenv());
         return new CheckedJob(plan, settings, remoteHosts, shell, options.bindsToCores(), options.timeout());
     }
 
-    /** Compiles sources, and checks the tasks that run here. A login host may well lack what the others need. */
+    /** Compiles sources, and checks the programs that run here. A login host may well lack what the others need. */
     CheckedJob readyToRun() {
         BitSet runHere = new BitSet();
-        for (Spot spot : plan.spots()) {
-            if (!remoteHosts.contains(spot.host())) {
-                runHere.set(spot.task());
+        for (RankLocation location : plan.locations()) {
+            if (!remoteHosts.contains(location.host())) {
+                runHere.set(location.app());
             }
         }
-        List<AppContext> tasks = new ArrayList<>();
-        for (AppContext task : plan.tasks()) {
-            if (runHere.get(tasks.size())) {
-                ProgramCheck.check(task);
-                RankSettings.checkFabric(settings.get(tasks.size()), task.variables());
+        List<AppContext> apps = new ArrayList<>();
+        for (AppContext app : plan.apps()) {
+            if (runHere.get(apps.size())) {
+                ProgramCheck.check(app);
+                RankSettings.checkFabric(settings.get(apps.size()), app.variables());
             }
-            tasks.add(task.program().form() == Program.Form.SOURCE ? SourceCompiler.compile(task) : task);
+            apps.add(app.program().form() == Program.Form.SOURCE ? SourceCompiler.compile(app) : app);
         }
-        JobPlan compiled = new JobPlan(plan.options(), tasks, plan.spots());
+        JobPlan compiled = new JobPlan(plan.options(), apps, plan.locations());
         return new CheckedJob(compiled, settings, remoteHosts, shell, bindsToCores, timeout);
     }
 
     /** For messages. */
     String nameOf(int rank) {
         return "rank " + rank
-                + (remoteHosts.isEmpty() ? "" : " on " + plan.spots().get(rank).host());
+                + (remoteHosts.isEmpty()
+                        ? ""
+                        : " on " + plan.locations().get(rank).host());
     }
 
-    /** Each host's share. This host's is one, by however many names it goes. */
+    /** Each host's ranks. All names for this host count as one host. */
     Map<Host, Assignment> assign(Coordinator coordinator) {
-        Map<Host, Map<Integer, Share>> shares = new LinkedHashMap<>();
+        Map<Host, Map<Integer, AppRanks>> shares = new LinkedHashMap<>();
         for (int rank = 0; rank < plan.size(); rank++) {
-            Spot spot = plan.spots().get(rank);
+            RankLocation location = plan.locations().get(rank);
             shares.computeIfAbsent(
-                            remoteHosts.contains(spot.host()) ? spot.host() : Host.LOCALHOST, _ -> new TreeMap<>())
-                    .computeIfAbsent(spot.task(), task -> new Share(plan.tasks().get(task), new ArrayList<>()))
-                    .seats()
-                    .add(new Seat(rank, coordinator.environment(rank)));
+                            remoteHosts.contains(location.host()) ? location.host() : Host.LOCALHOST,
+                            _ -> new TreeMap<>())
+                    .computeIfAbsent(
+                            location.app(), app -> new AppRanks(plan.apps().get(app), new ArrayList<>()))
+                    .ranks()
+                    .add(new LaunchedRank(rank, coordinator.environment(rank)));
         }
         Assignment common = new Assignment(
                 coordinator.jobId(),

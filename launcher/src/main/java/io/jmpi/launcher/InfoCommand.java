@@ -50,7 +50,7 @@ final class InfoCommand implements IntSupplier {
         return Launch.run(JobPlan.onThisHost(options, Installation.builtIn(CHECK, List.of(), List.of())));
     }
 
-    /** The rank's part. */
+    /** Runs in the rank. */
     public static void main(String[] args) {
         HostReport.lines(Settings.resolve(Map.of())).forEach(System.out::println);
     }

@@ -80,13 +80,13 @@ public final class Jmpirun {
             System.out.println(Commands.version());
             return 0;
         }
-        List<JobPlan.Part> parts = new ArrayList<>(List.of(part(options.first, program)));
+        List<JobPlan.AppSpec> specs = new ArrayList<>(List.of(spec(options.first, program)));
         for (List<String> segment : segments.subList(1, segments.size())) {
             ProgramOptions own = new ProgramOptions();
             refuseJobOptions(segment, parser.getCommandSpec());
-            parts.add(part(own, parse(segment, Commands.parser(own))));
+            specs.add(spec(own, parse(segment, Commands.parser(own))));
         }
-        return Launch.run(JobPlan.of(options, parts));
+        return Launch.run(JobPlan.of(options, specs));
     }
 
     private static @Nullable Program parse(List<String> segment, CommandLine parser) {
@@ -104,10 +104,10 @@ public final class Jmpirun {
         }
     }
 
-    private static JobPlan.Part part(ProgramOptions options, @Nullable Program program) {
+    private static JobPlan.AppSpec spec(ProgramOptions options, @Nullable Program program) {
         if (program == null) {
             throw new LaunchException("name a program: CLASS, -jar FILE or FILE.java; see jmpirun --help");
         }
-        return new JobPlan.Part(options, program);
+        return new JobPlan.AppSpec(options, program);
     }
 }

@@ -1,7 +1,7 @@
 package io.jmpi.launcher;
 
-import io.jmpi.launcher.JobPlan.Part;
-import io.jmpi.launcher.JobPlan.Spot;
+import io.jmpi.launcher.JobPlan.AppSpec;
+import io.jmpi.launcher.JobPlan.RankLocation;
 import io.jmpi.launcher.base.LaunchException;
 import io.jmpi.launcher.hosts.Host;
 import io.jmpi.launcher.hosts.HostFile;
@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class JobMapper {
     private final LaunchOptions options;
-    private final Mapper placement;
+    private final Mapper mapper;
 
     /** What is left of the host file, or null if there is none. */
     private @Nullable HostPool file;
@@ -34,26 +34,26 @@ final class JobMapper {
 
     JobMapper(LaunchOptions options) {
         this.options = options;
-        this.placement = options.placement();
+        this.mapper = options.mapper();
         this.file = options.hostFile == null ? null : HostFile.read(options.hostFile);
     }
 
-    List<Spot> of(List<Part> parts) {
-        List<Demand> demands = parts.stream()
-                .map(part -> demandOf(part.options(), parts.size() > 1))
+    List<RankLocation> of(List<AppSpec> specs) {
+        List<Demand> demands = specs.stream()
+                .map(spec -> demandOf(spec.options(), specs.size() > 1))
                 .toList();
         Mapper.checkSize(demands.stream().mapToLong(Demand::ranks).sum());
         Map<List<String>, Iterator<Host>> hosts = place(demands);
-        List<Spot> spots = new ArrayList<>();
-        for (int task = 0; task < demands.size(); task++) {
-            Demand demand = demands.get(task);
+        List<RankLocation> locations = new ArrayList<>();
+        for (int app = 0; app < demands.size(); app++) {
+            Demand demand = demands.get(app);
             for (long rank = 0; rank < demand.ranks; rank++) {
-                spots.add(
-                        new Spot(Objects.requireNonNull(hosts.get(demand.lists)).next(), task));
+                locations.add(new RankLocation(
+                        Objects.requireNonNull(hosts.get(demand.lists)).next(), app));
             }
         }
-        Mapper.checkLoads(spots.stream().map(Spot::host).toList());
-        return spots;
+        Mapper.checkLoads(locations.stream().map(RankLocation::host).toList());
+        return locations;
     }
 
     private Demand demandOf(ProgramOptions own, boolean isOneOfSeveral) {
@@ -74,7 +74,7 @@ final class JobMapper {
                 .forEach(demand -> totals.merge(demand.lists, demand.ranks, Long::sum));
         Map<List<String>, Iterator<Host>> hosts = new HashMap<>();
         totals.forEach((lists, ranks) -> {
-            List<Host> placed = placement.place(Objects.requireNonNullElseGet(poolOf(lists), HostPool::local), ranks);
+            List<Host> placed = mapper.place(Objects.requireNonNullElseGet(poolOf(lists), HostPool::local), ranks);
             file = file == null ? null : file.without(placed);
             hosts.put(lists, placed.iterator());
         });
@@ -83,9 +83,9 @@ final class JobMapper {
 
     private long defaultSize(@Nullable HostPool hosts) {
         if (hosts != null) {
-            return placement.naturalSize(hosts);
+            return mapper.naturalSize(hosts);
         }
-        Integer perHost = placement.perHost();
+        Integer perHost = mapper.perHost();
         return perHost == null ? Math.min(options.defaultRanks, Mapper.MAX_RANKS_PER_HOST) : perHost;
     }
 

@@ -11,37 +11,39 @@ import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides when a job is over and who is to blame, from what the coordinator and the processes report. Thread-safe.
+ * Decides when a job is over and which rank caused that, from what the coordinator and the processes report.
+ * Thread-safe.
  *
- * <p>The first firm cause wins. A broken connection, a reported failure or an exception about a peer only raises a
- * suspicion, since the exit or the stack trace that explains it is usually moments away. If none comes, it stands.
+ * <p>The first definite cause wins. A broken connection, a reported failure or an exception about a peer gives only a
+ * tentative result, since the exit or the stack trace that explains it usually follows within moments. If none comes,
+ * the tentative result becomes final.
  */
 final class JobMonitor implements Supervisor {
     private final int size;
-    private final Duration patience;
+    private final Duration tentativeLimit;
     private final IntFunction<String> names;
     private final Consumer<String> trace;
     private final BitSet joined = new BitSet();
     private final BitSet left = new BitSet();
     private final BitSet failed = new BitSet();
     private final BitSet exited = new BitSet();
-    private @Nullable JobResult verdict;
-    private @Nullable Suspicion suspicion;
+    private @Nullable JobResult result;
+    private @Nullable TentativeResult tentative;
 
-    private record Suspicion(int rank, JobResult verdict, boolean isEcho, long sinceNanos) {}
+    private record TentativeResult(int rank, JobResult result, boolean isSecondary, long sinceNanos) {}
 
-    /** A suspicion becomes the verdict after {@code patience}. {@code names} says what to call each rank. */
-    JobMonitor(int size, Duration patience, IntFunction<String> names, Consumer<String> trace) {
+    /** A tentative result becomes final after {@code tentativeLimit}. {@code names} names ranks in messages. */
+    JobMonitor(int size, Duration tentativeLimit, IntFunction<String> names, Consumer<String> trace) {
         this.trace = trace;
         this.names = names;
         this.size = size;
-        this.patience = patience;
+        this.tentativeLimit = tentativeLimit;
     }
 
     @Override
     public synchronized void joined(int rank) {
         joined.set(rank);
-        checkForDeserter();
+        checkEarlyExit();
     }
 
     @Override
@@ -52,13 +54,13 @@ final class JobMonitor implements Supervisor {
     @Override
     public synchronized void failed(int rank, String cause) {
         failed.set(rank);
-        suspect(rank, JobResult.failure(names.apply(rank) + " failed: " + cause), false);
+        propose(rank, JobResult.failure(names.apply(rank) + " failed: " + cause), false);
     }
 
     @Override
     public synchronized void disconnected(int rank) {
         if (!exited.get(rank)) {
-            suspect(rank, JobResult.failure(names.apply(rank) + " lost its connection to jmpirun"), false);
+            propose(rank, JobResult.failure(names.apply(rank) + " lost its connection to jmpirun"), false);
         }
     }
 
@@ -80,7 +82,7 @@ final class JobMonitor implements Supervisor {
     synchronized void exited(int rank, int status, @Nullable Crash crash) {
         exited.set(rank);
         if (crash != null && crash.blamesPeer()) {
-            suspect(rank, JobResult.threw(names.apply(rank), crash), true);
+            propose(rank, JobResult.threw(names.apply(rank), crash), true);
         } else if (crash != null) {
             decide(JobResult.threw(names.apply(rank), crash));
         } else if (status != 0) {
@@ -88,57 +90,58 @@ final class JobMonitor implements Supervisor {
         } else if (joined.get(rank) && !left.get(rank) && !failed.get(rank)) {
             decide(JobResult.failure(names.apply(rank) + " exited without closing Mpi; open it in try-with-resources"));
         }
-        checkForDeserter();
+        checkEarlyExit();
         if (exited.cardinality() == size) {
-            decide(suspicion == null ? JobResult.SUCCESS : suspicion.verdict());
+            decide(tentative == null ? JobResult.SUCCESS : tentative.result());
         }
     }
 
     /** Ends the job for this reason, unless it has ended for another. */
     synchronized void decide(JobResult reason) {
-        if (verdict == null) {
-            verdict = reason;
+        if (result == null) {
+            result = reason;
             notifyAll();
         }
     }
 
     synchronized boolean hasDecided() {
-        return verdict != null;
+        return result != null;
     }
 
     synchronized JobResult await(@Nullable Duration timeout) throws InterruptedException {
         long start = System.nanoTime();
-        while (verdict == null) {
+        while (result == null) {
             long now = System.nanoTime();
             long untilTimeout = timeout == null ? Long.MAX_VALUE : timeout.toNanos() - (now - start);
-            long untilSure = suspicion == null ? Long.MAX_VALUE : patience.toNanos() - (now - suspicion.sinceNanos());
-            if (suspicion != null && untilSure <= 0) {
-                decide(suspicion.verdict());
+            long untilFinal =
+                    tentative == null ? Long.MAX_VALUE : tentativeLimit.toNanos() - (now - tentative.sinceNanos());
+            if (tentative != null && untilFinal <= 0) {
+                decide(tentative.result());
             } else if (timeout != null && untilTimeout <= 0) {
                 decide(JobResult.timedOut(timeout));
             } else {
-                TimeUnit.NANOSECONDS.timedWait(this, Math.min(untilTimeout, untilSure));
+                TimeUnit.NANOSECONDS.timedWait(this, Math.min(untilTimeout, untilFinal));
             }
         }
-        return verdict;
+        return result;
     }
 
-    /** The first suspect stays the suspect, unless it has only blamed a peer. What is known about it may improve. */
-    private void suspect(int rank, JobResult reason, boolean isEcho) {
-        if (suspicion == null) {
-            suspicion = new Suspicion(rank, reason, isEcho, System.nanoTime());
+    /** Keeps the first rank's result, unless that only blames a peer. A later result for the same rank replaces it. */
+    private void propose(int rank, JobResult reason, boolean isSecondary) {
+        if (tentative == null) {
+            tentative = new TentativeResult(rank, reason, isSecondary, System.nanoTime());
             notifyAll();
-        } else if (suspicion.rank() == rank || (suspicion.isEcho() && !isEcho)) {
-            suspicion = new Suspicion(rank, reason, isEcho, suspicion.sinceNanos());
+        } else if (tentative.rank() == rank || (tentative.isSecondary() && !isSecondary)) {
+            tentative = new TentativeResult(rank, reason, isSecondary, tentative.sinceNanos());
         }
     }
 
     /** A program need not use jmpi at all, but once one rank joins, it waits for every other. */
-    private void checkForDeserter() {
-        BitSet deserters = (BitSet) exited.clone();
-        deserters.andNot(joined);
-        if (!joined.isEmpty() && !deserters.isEmpty()) {
-            decide(JobResult.failure(names.apply(deserters.nextSetBit(0))
+    private void checkEarlyExit() {
+        BitSet neverJoined = (BitSet) exited.clone();
+        neverJoined.andNot(joined);
+        if (!joined.isEmpty() && !neverJoined.isEmpty()) {
+            decide(JobResult.failure(names.apply(neverJoined.nextSetBit(0))
                     + " exited without calling Mpi.init(), where rank " + joined.nextSetBit(0) + " waits for it"));
         }
     }

@@ -13,48 +13,48 @@ import java.util.Map;
 /**
  * What a command line asks for: which rank runs what, and where.
  *
- * @param spots by rank
+ * @param locations by rank
  */
-record JobPlan(LaunchOptions options, List<AppContext> tasks, List<Spot> spots) {
+record JobPlan(LaunchOptions options, List<AppContext> apps, List<RankLocation> locations) {
     /** One program of the command line. */
-    record Part(ProgramOptions options, Program program) {}
+    record AppSpec(ProgramOptions options, Program program) {}
 
-    /** A rank's host, and the index of its task. */
-    record Spot(Host host, int task) {}
+    /** A rank's host, and the index of its app context. */
+    record RankLocation(Host host, int app) {}
 
-    static JobPlan of(LaunchOptions options, List<Part> parts) {
+    static JobPlan of(LaunchOptions options, List<AppSpec> specs) {
         if (!options.mcaNamesAndValues.isEmpty()) {
             Commands.warn(McaAdvice.on(options.mcaNamesAndValues));
         }
         Map<String, String> variables = forwardedVariables();
         variables.putAll(ProgramOptions.parse(options.exports));
         variables.putAll(options.first.variables());
-        List<AppContext> tasks = new ArrayList<>();
-        for (Part part : parts) {
-            tasks.add(task(options, part, tasks.isEmpty() ? Map.of() : part.options.variables(), variables));
+        List<AppContext> apps = new ArrayList<>();
+        for (AppSpec spec : specs) {
+            apps.add(app(options, spec, apps.isEmpty() ? Map.of() : spec.options.variables(), variables));
         }
-        return new JobPlan(options, tasks, new JobMapper(options).of(parts));
+        return new JobPlan(options, apps, new JobMapper(options).of(specs));
     }
 
     /** With the options' default number of ranks, even in a Slurm allocation. */
     static JobPlan onThisHost(LaunchOptions options, Program program) {
-        AppContext task = task(options, new Part(options.first, program), Map.of(), Map.of());
+        AppContext app = app(options, new AppSpec(options.first, program), Map.of(), Map.of());
         return new JobPlan(
-                options, List.of(task), Collections.nCopies(options.defaultRanks, new Spot(Host.LOCALHOST, 0)));
+                options, List.of(app), Collections.nCopies(options.defaultRanks, new RankLocation(Host.LOCALHOST, 0)));
     }
 
     int size() {
-        return spots.size();
+        return locations.size();
     }
 
-    private static AppContext task(
-            LaunchOptions options, Part part, Map<String, String> own, Map<String, String> common) {
+    private static AppContext app(
+            LaunchOptions options, AppSpec spec, Map<String, String> own, Map<String, String> common) {
         Map<String, String> variables = new HashMap<>(common);
         variables.putAll(own);
-        variables.putAll(part.options.ownVariables());
-        Path directory = part.options.directory == null ? options.first.directory : part.options.directory;
+        variables.putAll(spec.options.ownVariables());
+        Path directory = spec.options.directory == null ? options.first.directory : spec.options.directory;
         return new AppContext(
-                RankSettings.apply(options, part.program, variables),
+                RankSettings.apply(options, spec.program, variables),
                 (directory == null ? Path.of("") : directory).toAbsolutePath(),
                 directory == null,
                 variables,

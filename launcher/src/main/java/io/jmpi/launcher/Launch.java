@@ -33,32 +33,29 @@ import org.jspecify.annotations.Nullable;
 /** One job, from the first rank's start to the last line of output. */
 final class Launch implements Node.Observer {
     /** Longer than a rank that has thrown may spend in shutdown hooks. */
-    private static final Duration PATIENCE = Duration.ofMillis(1500);
+    private static final Duration TENTATIVE_LIMIT = Duration.ofMillis(1500);
 
-    /**
-     * After a signal, we wait this long for a hang report and for the reader of our output. The janitors need no
-     * waiting for.
-     */
+    /** After a signal, how long we wait for a hang report and for the reader of our output. */
     private static final Duration SIGNAL_GRACE = Duration.ofSeconds(7);
 
     private final CheckedJob job;
-    private final JobMonitor referee;
+    private final JobMonitor monitor;
     private final Output output;
     private final @Nullable TraceFile trace;
     private final Map<Stream, List<Lines>> linesByRank = new EnumMap<>(Stream.class);
-    private final List<Node> sites = new ArrayList<>();
+    private final List<Node> nodes = new ArrayList<>();
     private final CountDownLatch finished = new CountDownLatch(1);
 
     /** A host can still be lost, and with it some output, after its last rank has exited. */
-    private volatile @Nullable JobResult siteFailure;
+    private volatile @Nullable JobResult nodeFailure;
 
     private Launch(CheckedJob job) {
         LaunchOptions options = job.plan().options();
         this.job = job;
         this.trace = options.traceFile == null ? null : new TraceFile(options.traceFile);
-        this.referee =
-                new JobMonitor(job.plan().size(), PATIENCE, job::nameOf, trace == null ? _ -> {} : trace::append);
-        this.output = new Output(referee::decide, options.tagOutput, options.outputFolder);
+        this.monitor = new JobMonitor(
+                job.plan().size(), TENTATIVE_LIMIT, job::nameOf, trace == null ? _ -> {} : trace::append);
+        this.output = new Output(monitor::decide, options.tagOutput, options.outputFolder);
         for (Stream stream : Stream.values()) {
             List<Lines> lines = new ArrayList<>();
             while (lines.size() < job.plan().size()) {
@@ -74,7 +71,7 @@ final class Launch implements Node.Observer {
         if (plan.options().dryRun) {
             StringBuilder map = new StringBuilder();
             for (int rank = 0; rank < plan.size(); rank++) {
-                map.append(rank + " " + plan.spots().get(rank).host() + "\n");
+                map.append(rank + " " + plan.locations().get(rank).host() + "\n");
             }
             System.out.print(map);
             return 0;
@@ -94,13 +91,13 @@ final class Launch implements Node.Observer {
 
     @Override
     public void exited(int rank, int status, @Nullable Crash crash) {
-        referee.exited(rank, status, crash);
+        monitor.exited(rank, status, crash);
     }
 
     @Override
-    public void failed(JobResult verdict) {
-        siteFailure = verdict;
-        referee.decide(verdict);
+    public void failed(JobResult result) {
+        nodeFailure = result;
+        monitor.decide(result);
     }
 
     private int run() {
@@ -108,16 +105,16 @@ final class Launch implements Node.Observer {
         // A rank would wait for ever for a thread that has died, such as the one that reads its output.
         Thread.setDefaultUncaughtExceptionHandler(this::onThreadDeath);
         try {
-            JobResult verdict = supervise();
-            for (Node site : sites) {
-                site.awaitOutput();
+            JobResult result = supervise();
+            for (Node node : nodes) {
+                node.awaitOutput();
             }
             JobResult traced = trace == null ? JobResult.SUCCESS : trace.finish();
-            if (verdict.exitCode() == 0) {
-                verdict = Objects.requireNonNullElse(siteFailure, traced.exitCode() == 0 ? output.outcome() : traced);
+            if (result.exitCode() == 0) {
+                result = Objects.requireNonNullElse(nodeFailure, traced.exitCode() == 0 ? output.outcome() : traced);
             }
-            output.printError(verdict.message().isEmpty() ? "" : "jmpirun: " + verdict.message() + "\n");
-            return verdict.exitCode();
+            output.printError(result.message().isEmpty() ? "" : "jmpirun: " + result.message() + "\n");
+            return result.exitCode();
         } catch (InterruptedException | ExecutionException e) {
             throw new IllegalStateException("the launcher itself has failed", e);
         } finally {
@@ -125,34 +122,35 @@ final class Launch implements Node.Observer {
         }
     }
 
-    /** Returns once the ranks and their files are gone. The coordinator closes last, so that no rank is alarmed. */
+    /**
+     * Returns once the ranks and their files are gone. The coordinator closes last, so that no rank reports its loss.
+     */
     private JobResult supervise() throws InterruptedException, ExecutionException {
         int size = job.plan().size();
         try (Coordinator coordinator = job.remoteHosts().isEmpty()
                 ? Coordinator.bind(InetAddress.getLoopbackAddress(), size)
                 : Coordinator.bindForCluster(size)) {
             // Netty loads while the ranks start.
-            FutureTask<?> serving = new FutureTask<>(() -> coordinator.serve(referee), null);
+            FutureTask<?> serving = new FutureTask<>(() -> coordinator.serve(monitor), null);
             Thread.ofPlatform().name("serve").daemon().start(serving);
             try {
-                job.assign(coordinator).forEach(this::startSite);
+                job.assign(coordinator).forEach(this::startNode);
                 serving.get();
                 UserSignal.handle(() -> output.printError(hangReport(coordinator)));
-                JobResult verdict = referee.await(job.timeout());
-                // Ranks also send what they hold of the trace when they are asked.
-                String report = verdict.isTimeout() || (trace != null && verdict.exitCode() != 0)
-                        ? hangReport(coordinator)
-                        : "";
-                String waits = verdict.equals(JobResult.SIGNALLED)
+                JobResult result = monitor.await(job.timeout());
+                // Ranks also send their buffered trace events when they are asked for a snapshot.
+                String report =
+                        result.isTimeout() || (trace != null && result.exitCode() != 0) ? hangReport(coordinator) : "";
+                String waits = result.equals(JobResult.SIGNALLED)
                         ? HangReport.awaitBriefly(coordinator.inquireAfterSignal())
                         : "";
-                sites.forEach(Node::end);
+                nodes.forEach(Node::end);
                 output.printError(waits.isEmpty() ? "" : waits + "\n");
-                output.printError(verdict.isTimeout() ? report : "");
-                output.printError(verdict.trace());
-                return verdict;
+                output.printError(result.isTimeout() ? report : "");
+                output.printError(result.trace());
+                return result;
             } finally {
-                closeSites();
+                closeNodes();
             }
         }
     }
@@ -165,25 +163,25 @@ final class Launch implements Node.Observer {
         }
     }
 
-    private void startSite(Host host, Assignment assignment) {
-        if (!referee.hasDecided()) {
-            sites.add(
+    private void startNode(Host host, Assignment assignment) {
+        if (!monitor.hasDecided()) {
+            nodes.add(
                     job.remoteHosts().contains(host)
                             ? new RemoteNode(
                                     host, job.shell(), assignment, this, line -> output.printError(line + "\n"))
-                            : new LocalNode(assignment, Redirect.INHERIT, this, referee::hasDecided));
-            sites.getLast().start();
+                            : new LocalNode(assignment, Redirect.INHERIT, this, monitor::hasDecided));
+            nodes.getLast().start();
         }
     }
 
     /** All at once, so that the waits for hosts that are out of reach do not add up. */
-    private void closeSites() throws InterruptedException {
+    private void closeNodes() throws InterruptedException {
         List<Thread> closers = new ArrayList<>();
-        for (Node site : sites) {
+        for (Node node : nodes) {
             try {
-                closers.add(Daemons.start("close", site::close));
+                closers.add(Daemons.start("close", node::close));
             } catch (OutOfMemoryError noThread) {
-                site.close();
+                node.close();
             }
         }
         for (Thread closer : closers) {
@@ -192,16 +190,16 @@ final class Launch implements Node.Observer {
     }
 
     private void onThreadDeath(Thread thread, Throwable cause) {
-        JobResult verdict = JobResult.LAUNCHER_OUT_OF_MEMORY;
+        JobResult result = JobResult.LAUNCHER_OUT_OF_MEMORY;
         try {
-            verdict = JobResult.failure("the launcher's thread \"" + thread.getName() + "\" died of " + cause);
+            result = JobResult.failure("the launcher's thread \"" + thread.getName() + "\" died of " + cause);
         } finally {
-            failed(verdict);
+            failed(result);
         }
     }
 
     private void onShutdown() {
-        referee.decide(JobResult.SIGNALLED);
+        monitor.decide(JobResult.SIGNALLED);
         try {
             boolean _ = finished.await(SIGNAL_GRACE.toMillis(), TimeUnit.MILLISECONDS);
         } catch (InterruptedException e) {

@@ -110,7 +110,7 @@ final class LaunchOptions {
         this.defaultRanks = defaultRanks;
     }
 
-    Mapper placement() {
+    Mapper mapper() {
         Matcher parts = Pattern.compile("(?:slot|core|(node)|ppr:(\\d{1,9}):node)(:oversubscribe)?")
                 .matcher(mapping.toLowerCase(Locale.ROOT));
         if (!parts.matches()) {

@@ -15,76 +15,76 @@ class JobMonitorTest {
     private static final Crash ECHO =
             Crash.of(Thread.currentThread(), new RuntimeException(new PeerFailedException(1, "gone")));
 
-    private final JobMonitor referee = new JobMonitor(3, Duration.ofMillis(50), rank -> "rank " + rank, _ -> {});
+    private final JobMonitor monitor = new JobMonitor(3, Duration.ofMillis(50), rank -> "rank " + rank, _ -> {});
 
-    private JobResult verdict() throws InterruptedException {
-        return referee.await(null);
+    private JobResult result() throws InterruptedException {
+        return monitor.await(null);
     }
 
     @Test
     void ranksThatNeverJoinMaySucceed() throws InterruptedException {
-        referee.exited(0, 0, null);
-        referee.exited(1, 0, null);
-        assertThat(referee.hasDecided()).isFalse();
-        referee.exited(2, 0, null);
+        monitor.exited(0, 0, null);
+        monitor.exited(1, 0, null);
+        assertThat(monitor.hasDecided()).isFalse();
+        monitor.exited(2, 0, null);
 
-        assertThat(verdict()).isEqualTo(JobResult.SUCCESS);
+        assertThat(result()).isEqualTo(JobResult.SUCCESS);
     }
 
     @Test
     void anEarlyExitIsBlamedOnceAnotherRankJoins() throws InterruptedException {
-        referee.exited(2, 0, null);
-        referee.joined(0);
+        monitor.exited(2, 0, null);
+        monitor.joined(0);
 
-        assertThat(verdict().message()).startsWith("rank 2 exited without calling Mpi.init()");
+        assertThat(result().message()).startsWith("rank 2 exited without calling Mpi.init()");
     }
 
     @Test
     void anExitExplainsALostConnectionAndOutranksItsEcho() throws InterruptedException {
-        referee.joined(0);
-        referee.joined(1);
-        referee.exited(0, 1, ECHO);
-        referee.disconnected(1);
-        referee.exited(1, 137, null);
+        monitor.joined(0);
+        monitor.joined(1);
+        monitor.exited(0, 1, ECHO);
+        monitor.disconnected(1);
+        monitor.exited(1, 137, null);
 
-        assertThat(verdict().exitCode()).isEqualTo(137);
-        assertThat(verdict().message()).contains("rank 1", "KILL");
+        assertThat(result().exitCode()).isEqualTo(137);
+        assertThat(result().message()).contains("rank 1", "KILL");
     }
 
     @Test
     void aSilentRankOutranksTheEchoThatCameFirst() throws InterruptedException {
-        referee.exited(0, 1, ECHO);
-        referee.failed(2, "silence");
-        referee.failed(1, "silence too");
+        monitor.exited(0, 1, ECHO);
+        monitor.failed(2, "silence");
+        monitor.failed(1, "silence too");
 
-        assertThat(verdict()).isEqualTo(JobResult.failure("rank 2 failed: silence"));
+        assertThat(result()).isEqualTo(JobResult.failure("rank 2 failed: silence"));
     }
 
     @Test
     void anEchoStandsIfNothingExplainsIt() throws InterruptedException {
-        referee.joined(0);
-        referee.exited(0, 1, ECHO);
+        monitor.joined(0);
+        monitor.exited(0, 1, ECHO);
 
-        assertThat(verdict().trace()).isEqualTo(ECHO.trace());
+        assertThat(result().trace()).isEqualTo(ECHO.trace());
     }
 
     @Test
     void aReportedFailureStandsEvenIfAllExitWithZero() throws InterruptedException {
         for (int rank = 0; rank < 3; rank++) {
-            referee.joined(rank);
-            referee.failed(rank, "no transport");
-            referee.exited(rank, 0, null);
+            monitor.joined(rank);
+            monitor.failed(rank, "no transport");
+            monitor.exited(rank, 0, null);
         }
 
-        assertThat(verdict()).isEqualTo(JobResult.failure("rank 0 failed: no transport"));
+        assertThat(result()).isEqualTo(JobResult.failure("rank 0 failed: no transport"));
     }
 
     @ParameterizedTest
     @CsvSource({"7, 7", "-1, 255", "0, 1", "256, 1"})
     void anAbortKeepsItsCodeButNeverSucceeds(int code, int exitCode) throws InterruptedException {
-        referee.aborted(1, code, "");
-        referee.exited(0, 143, null);
+        monitor.aborted(1, code, "");
+        monitor.exited(0, 143, null);
 
-        assertThat(verdict()).isEqualTo(new JobResult(exitCode, "rank 1 aborted the job with code " + code, ""));
+        assertThat(result()).isEqualTo(new JobResult(exitCode, "rank 1 aborted the job with code " + code, ""));
     }
 }

@@ -343,7 +343,7 @@ abstract class ClusterContract {
                 .assertSuccess();
     }
 
-    /** JVMs, janitors, remote shells, the children of ranks, and files. */
+    /** JVMs, reapers, remote shells, the children of ranks, and files. */
     private List<String> leftovers() {
         List<String> left = new ArrayList<>();
         for (String host :

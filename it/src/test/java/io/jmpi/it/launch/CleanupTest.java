@@ -65,7 +65,7 @@ class CleanupTest {
     }
 
     @Test
-    void ranksDieEvenIfTheJanitorIsKilledWithTheLauncher() throws InterruptedException {
+    void ranksDieEvenIfTheReaperIsKilledWithTheLauncher() throws InterruptedException {
         try (Running job = startLingering()) {
             List<String> ready = job.awaitLines("ready", 2);
             List<Long> ranks = pids(ready, 1);

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A rank's uncaught exception. The rank leaves it in a file instead of printing it, so that the launcher can show the
- * one that ended the job and none of its echoes.
+ * one that ended the job and not those that it caused in other ranks.
  *
  * @param summary the exception's class and the first line of its message
  * @param trace as the JVM would print it
@@ -38,7 +38,7 @@ public record Crash(String summary, String trace) {
         Files.write(file, (summary + "\n" + trace).getBytes(UTF_8));
     }
 
-    /** Whether this only shows that another rank went first. */
+    /** Whether this only shows that another rank failed first. */
     public boolean blamesPeer() {
         return trace.contains(PeerFailedException.class.getName());
     }

@@ -9,7 +9,7 @@ import java.util.Map;
  * How a job ended.
  *
  * @param message one line for the user, or empty
- * @param trace the guilty stack trace, or empty
+ * @param trace the stack trace of the exception that ended the job, or empty
  */
 public record JobResult(int exitCode, String message, String trace) {
     public static final JobResult SUCCESS = new JobResult(0, "", "");

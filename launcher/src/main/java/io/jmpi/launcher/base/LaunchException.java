@@ -1,6 +1,6 @@
 package io.jmpi.launcher.base;
 
-/** A problem that the user can mend. It is shown as one line, with the cure and without a stack trace. */
+/** A problem that the user can fix. It is shown as one line, with the cure and without a stack trace. */
 public final class LaunchException extends RuntimeException {
     public static final int EXIT_CODE = 2;
 

@@ -6,10 +6,10 @@ import java.util.Objects;
 /**
  * A host with its slots.
  *
- * @param counted whether the slots were stated. A host that is only named has one
+ * @param explicitSlots whether the slots were stated. A host that is only named has one
  * @param origin where the user wrote it, for messages
  */
-record HostEntry(Host host, int slots, boolean counted, int maxSlots, String origin) {
+record HostEntry(Host host, int slots, boolean explicitSlots, int maxSlots, String origin) {
     static final int UNLIMITED = Integer.MAX_VALUE;
 
     /** Adds a later mention of the same host. */
@@ -19,11 +19,15 @@ record HostEntry(Host host, int slots, boolean counted, int maxSlots, String ori
                     + "; give a host one user");
         }
         return new HostEntry(
-                host, add(slots, later.slots), counted || later.counted, add(maxSlots, later.maxSlots), origin);
+                host,
+                add(slots, later.slots),
+                explicitSlots || later.explicitSlots,
+                add(maxSlots, later.maxSlots),
+                origin);
     }
 
     HostEntry lessOne() {
-        return new HostEntry(host, add(slots, -1), counted, add(maxSlots, -1), origin);
+        return new HostEntry(host, add(slots, -1), explicitSlots, add(maxSlots, -1), origin);
     }
 
     private static int add(int one, int other) {

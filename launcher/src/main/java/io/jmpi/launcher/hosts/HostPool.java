@@ -46,8 +46,8 @@ public final class HostPool {
                         + "; add it there, or give only one of the two");
             }
             Host host = chosen.host().user() == null ? known.host() : chosen.host();
-            HostEntry slots = chosen.counted() || chosen.slots() > 1 ? chosen : known;
-            narrowed.add(new HostEntry(host, slots.slots(), slots.counted(), known.maxSlots(), slots.origin()));
+            HostEntry slots = chosen.explicitSlots() || chosen.slots() > 1 ? chosen : known;
+            narrowed.add(new HostEntry(host, slots.slots(), slots.explicitSlots(), known.maxSlots(), slots.origin()));
         }
         return narrowed;
     }
@@ -73,7 +73,7 @@ public final class HostPool {
 
     /** If no host's slots were stated, the hosts take any number of ranks. */
     boolean countsSlots() {
-        return entries.values().stream().anyMatch(HostEntry::counted);
+        return entries.values().stream().anyMatch(HostEntry::explicitSlots);
     }
 
     String describe() {

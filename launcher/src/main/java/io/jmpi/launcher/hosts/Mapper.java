@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 public record Mapper(@Nullable Integer perHost, boolean byNode, boolean oversubscribe) {
     static final int MAX_RANKS = 65_536;
 
-    /** Each rank is a JVM, so a count beyond this is a slip that would bring the host down. */
+    /** Each rank is a JVM, so a count beyond this is a mistake that would bring the host down. */
     public static final int MAX_RANKS_PER_HOST = 1024;
 
     public Mapper {

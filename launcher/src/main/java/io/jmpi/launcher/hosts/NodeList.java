@@ -1,6 +1,7 @@
 package io.jmpi.launcher.hosts;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -46,9 +47,7 @@ final class NodeList {
             Matcher parts = match(REPEATED, item, "2 or 2(x3)");
             int times = parts.group(2) == null ? 1 : Integer.parseInt(parts.group(2));
             checkCount((long) counts.size() + times);
-            for (int i = 0; i < times; i++) {
-                counts.add(Integer.parseInt(parts.group(1)));
-            }
+            counts.addAll(Collections.nCopies(times, Integer.parseInt(parts.group(1))));
         }
         return counts;
     }

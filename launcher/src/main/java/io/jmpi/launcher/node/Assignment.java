@@ -2,6 +2,7 @@ package io.jmpi.launcher.node;
 
 import io.jmpi.launcher.output.Stream;
 import io.jmpi.launcher.program.AppContext;
+import io.jmpi.runtime.diagnosis.RankNames;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -14,14 +15,14 @@ import java.util.Set;
  * @param failureLimit how soon the launcher and the host are to notice each other's silence, or zero
  */
 public record Assignment(
-        long jobId, boolean bindsToCores, Set<Stream> terminals, Duration failureLimit, List<Share> shares) {
+        long jobId, boolean bindsToCores, Set<Stream> terminals, Duration failureLimit, List<AppRanks> shares) {
     private static final int MAX_RANKS_NAMED = 8;
 
-    /** The ranks that run one task. */
-    public record Share(AppContext task, List<Seat> seats) {}
+    /** The ranks that run one app context. */
+    public record AppRanks(AppContext app, List<LaunchedRank> ranks) {}
 
     /** A rank, with the variables by which it joins the job. They hold the secret. */
-    public record Seat(int rank, Map<String, String> variables) {
+    public record LaunchedRank(int rank, Map<String, String> variables) {
         @Override
         public String toString() {
             return "rank " + rank;
@@ -30,21 +31,17 @@ public record Assignment(
 
     public List<Integer> ranks() {
         return shares.stream()
-                .flatMap(share -> share.seats.stream())
-                .map(Seat::rank)
+                .flatMap(share -> share.ranks.stream())
+                .map(LaunchedRank::rank)
                 .toList();
     }
 
-    public Assignment with(List<Share> otherShares) {
+    public Assignment with(List<AppRanks> otherShares) {
         return new Assignment(jobId, bindsToCores, terminals, failureLimit, otherShares);
     }
 
     /** As in "ranks 2, 3". */
     public String nameRanks() {
-        List<String> all = ranks().stream().map(String::valueOf).toList();
-        int named = Math.min(all.size(), MAX_RANKS_NAMED);
-        return (all.size() == 1 ? "rank " : "ranks ")
-                + String.join(", ", all.subList(0, named))
-                + (named < all.size() ? " and " + (all.size() - named) + " more" : "");
+        return RankNames.list(ranks(), MAX_RANKS_NAMED);
     }
 }

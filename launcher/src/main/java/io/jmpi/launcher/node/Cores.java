@@ -12,7 +12,6 @@ import java.util.stream.Collectors;
 
 /** Finds the cores that this process may use. */
 final class Cores {
-
     private Cores() {}
 
     /** For each core, its hardware threads as {@code taskset -c} takes them. */

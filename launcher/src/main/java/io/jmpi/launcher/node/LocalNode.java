@@ -2,8 +2,8 @@ package io.jmpi.launcher.node;
 
 import io.jmpi.launcher.base.JobResult;
 import io.jmpi.launcher.base.RankAgent;
-import io.jmpi.launcher.node.Assignment.Seat;
-import io.jmpi.launcher.node.Assignment.Share;
+import io.jmpi.launcher.node.Assignment.AppRanks;
+import io.jmpi.launcher.node.Assignment.LaunchedRank;
 import io.jmpi.launcher.program.AppContext;
 import io.jmpi.launcher.program.Installation;
 import io.jmpi.runtime.jvm.JvmCommand;
@@ -30,7 +30,7 @@ public final class LocalNode implements Node {
     private final Redirect input;
     private final Observer observer;
     private final BooleanSupplier jobIsOver;
-    private final Reaper janitor;
+    private final Reaper reaper;
     private final List<RankProcess> ranks = new CopyOnWriteArrayList<>();
     private OutputStream stdinOfRankZero = OutputStream.nullOutputStream();
 
@@ -41,15 +41,15 @@ public final class LocalNode implements Node {
         this.input = input;
         this.observer = observer;
         this.jobIsOver = jobIsOver;
-        this.janitor = Reaper.start(assignment.jobId(), assignment.ranks().getFirst());
+        this.reaper = Reaper.start(assignment.jobId(), assignment.ranks().getFirst());
     }
 
     @Override
     public void start() {
         try {
             List<String> cores = assignment.bindsToCores() ? Cores.allowed() : List.of();
-            Path agentJar = Installation.agentJar(janitor.scratch());
-            for (Share share : assignment.shares()) {
+            Path agentJar = Installation.agentJar(reaper.scratch());
+            for (AppRanks share : assignment.shares()) {
                 start(share, cores, agentJar);
             }
         } catch (IOException e) {
@@ -66,12 +66,12 @@ public final class LocalNode implements Node {
 
     @Override
     public void end() {
-        janitor.endJob();
+        reaper.endJob();
     }
 
     @Override
     public void close() {
-        janitor.close();
+        reaper.close();
         for (RankProcess rank : ranks) {
             rank.kill();
         }
@@ -84,22 +84,22 @@ public final class LocalNode implements Node {
         }
     }
 
-    private void start(Share share, List<String> cores, Path agentJar) throws IOException {
-        AppContext task = share.task();
-        ProcessBuilder builder = new ProcessBuilder().directory(task.directory().toFile());
-        builder.environment().putAll(task.variables());
-        Program program = unpack(task);
+    private void start(AppRanks share, List<String> cores, Path agentJar) throws IOException {
+        AppContext app = share.app();
+        ProcessBuilder builder = new ProcessBuilder().directory(app.directory().toFile());
+        builder.environment().putAll(app.variables());
+        Program program = unpack(app);
         List<String> jvm = JvmCommand.forLaunch(
                 program.withClassPath(Installation.classPathOf(program)),
                 size,
                 Installation.classPath(),
                 builder.environment());
 
-        for (Seat seat : share.seats()) {
+        for (LaunchedRank launched : share.ranks()) {
             if (jobIsOver.getAsBoolean()) {
                 return;
             }
-            Path crashFile = janitor.scratch().resolve("crash-" + seat.rank());
+            Path crashFile = reaper.scratch().resolve("crash-" + launched.rank());
             // In a session of its own, a rank and its children can be ended together, and by nobody's Ctrl-C.
             List<String> command = new ArrayList<>(List.of("setsid"));
             if (!cores.isEmpty()) {
@@ -107,28 +107,28 @@ public final class LocalNode implements Node {
             }
             command.addAll(List.of(jvm.getFirst(), RankAgent.option(agentJar, crashFile)));
             command.addAll(jvm.subList(1, jvm.size()));
-            builder.command(command).environment().putAll(seat.variables());
+            builder.command(command).environment().putAll(launched.variables());
             builder.environment().put(LOCAL_RANK, Integer.toString(ranks.size()));
-            builder.redirectInput(seat.rank() == 0 ? input : Redirect.from(new File("/dev/null")));
+            builder.redirectInput(launched.rank() == 0 ? input : Redirect.from(new File("/dev/null")));
             Process process = builder.start();
-            ranks.add(RankProcess.watch(seat.rank(), process, crashFile, janitor, observer, assignment.terminals()));
-            if (seat.rank() == 0) {
+            ranks.add(RankProcess.watch(launched.rank(), process, crashFile, reaper, observer, assignment.terminals()));
+            if (launched.rank() == 0) {
                 stdinOfRankZero = process.getOutputStream();
             }
         }
     }
 
-    private Program unpack(AppContext task) throws IOException {
-        if (task.classes().isEmpty()) {
-            return task.program();
+    private Program unpack(AppContext app) throws IOException {
+        if (app.classes().isEmpty()) {
+            return app.program();
         }
-        Path folder = janitor.scratch().resolve("classes-" + ranks.size());
-        for (Map.Entry<String, byte[]> compiled : task.classes().entrySet()) {
+        Path folder = reaper.scratch().resolve("classes-" + ranks.size());
+        for (Map.Entry<String, byte[]> compiled : app.classes().entrySet()) {
             Path file = folder.resolve(compiled.getKey());
             Files.createDirectories(Objects.requireNonNull(file.getParent()));
             Files.write(file, compiled.getValue());
         }
-        return task.program()
-                .withClassPath(folder + File.pathSeparator + task.program().classPath());
+        return app.program()
+                .withClassPath(folder + File.pathSeparator + app.program().classPath());
     }
 }

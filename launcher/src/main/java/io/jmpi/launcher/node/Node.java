@@ -20,13 +20,13 @@ public interface Node {
     /** Once closed, waits until all that the ranks have printed is passed on. */
     void awaitOutput() throws InterruptedException;
 
-    /** Hears of a site's ranks, on any thread. */
+    /** Hears of a node's ranks, on any thread. */
     interface Observer {
         Lines linesOf(int rank, Stream stream);
 
         void exited(int rank, int status, @Nullable Crash crash);
 
-        /** The site cannot go on. */
-        void failed(JobResult verdict);
+        /** The node cannot go on. */
+        void failed(JobResult result);
     }
 }

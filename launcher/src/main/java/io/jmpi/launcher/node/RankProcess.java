@@ -15,39 +15,39 @@ final class RankProcess {
     private final int rank;
     private final Process process;
     private final Path crashFile;
-    private final Reaper janitor;
+    private final Reaper reaper;
     private final Node.Observer observer;
     private final LinePump stdout;
     private final LinePump stderr;
 
     private RankProcess(
-            int rank, Process process, Path crashFile, Reaper janitor, Node.Observer observer, Set<Stream> terminals) {
+            int rank, Process process, Path crashFile, Reaper reaper, Node.Observer observer, Set<Stream> terminals) {
         this.rank = rank;
         this.process = process;
         this.crashFile = crashFile;
-        this.janitor = janitor;
+        this.reaper = reaper;
         this.observer = observer;
         this.stdout = pump(Stream.STDOUT, process.getInputStream(), "", terminals);
         this.stderr = pump(Stream.STDERR, process.getErrorStream(), JvmCommand.VECTOR_WARNING, terminals);
     }
 
     static RankProcess watch(
-            int rank, Process process, Path crashFile, Reaper janitor, Node.Observer observer, Set<Stream> terminals) {
-        janitor.started(process);
-        RankProcess watched = new RankProcess(rank, process, crashFile, janitor, observer, terminals);
+            int rank, Process process, Path crashFile, Reaper reaper, Node.Observer observer, Set<Stream> terminals) {
+        reaper.started(process);
+        RankProcess watched = new RankProcess(rank, process, crashFile, reaper, observer, terminals);
         Daemons.start("exit-" + rank, watched::reportExit);
         return watched;
     }
 
     private void reportExit() throws InterruptedException {
         int status = process.waitFor();
-        janitor.exited(process);
+        reaper.exited(process);
         // What a rank printed before it threw belongs before its stack trace.
         stderr.awaitBriefly();
         observer.exited(rank, status, Crash.read(crashFile));
     }
 
-    /** Makes sure that the process is gone, should the janitor have been killed. Its output stays readable. */
+    /** Makes sure that the process is gone, should the reaper have been killed. Its output stays readable. */
     void kill() {
         process.toHandle().destroyForcibly();
     }

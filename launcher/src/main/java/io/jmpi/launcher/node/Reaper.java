@@ -14,8 +14,8 @@ import java.util.HexFormat;
 import java.util.Objects;
 
 /**
- * Sees to it that nothing of a job remains. The work is done by a shell in a session of its own ({@code reaper.sh}),
- * so it is done in the same way when the launcher has been killed. Thread-safe.
+ * Ends the processes of a job and removes its files. The work is done by a shell in a session of its own ({@code
+ * reaper.sh}), so it is done in the same way when the launcher has been killed. Thread-safe.
  */
 final class Reaper implements AutoCloseable {
     private final Process shell;
@@ -32,14 +32,14 @@ final class Reaper implements AutoCloseable {
         String temporary = System.getenv().getOrDefault("TMPDIR", "");
         Path scratch = Path.of(temporary.isEmpty() ? "/tmp" : temporary, "jmpi-" + job + "-" + firstRank)
                 .toAbsolutePath();
-        Reaper janitor;
+        Reaper reaper;
         try (InputStream script = Objects.requireNonNull(Reaper.class.getResourceAsStream("reaper.sh"))) {
             Process shell = new ProcessBuilder("setsid", "/bin/sh", "-s", job, scratch.toString())
                     .redirectOutput(Redirect.DISCARD)
                     .redirectError(Redirect.DISCARD)
                     .start();
-            janitor = new Reaper(shell, scratch);
-            janitor.send(script.readAllBytes());
+            reaper = new Reaper(shell, scratch);
+            reaper.send(script.readAllBytes());
         } catch (IOException e) {
             throw new LaunchException(e.getMessage() + "; jmpirun needs /bin/sh, and setsid from util-linux", e);
         }
@@ -47,10 +47,10 @@ final class Reaper implements AutoCloseable {
             Files.createDirectory(
                     scratch, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
         } catch (IOException e) {
-            janitor.close();
+            reaper.close();
             throw new LaunchException("cannot create " + scratch + "; set TMPDIR to a folder that you can write", e);
         }
-        return janitor;
+        return reaper;
     }
 
     /** A private folder that lasts as long as the job. */

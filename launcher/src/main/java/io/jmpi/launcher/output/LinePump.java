@@ -51,7 +51,7 @@ public final class LinePump implements Runnable {
         }
     }
 
-    /** Gives the last words of a rank that has exited a moment to come through. */
+    /** Gives the last output of a rank that has exited a moment to arrive. */
     public void awaitBriefly() throws InterruptedException {
         thread.join(SILENCE);
     }

@@ -2,17 +2,11 @@ package io.jmpi.launcher.output;
 
 /** One of a process's two outputs. */
 public enum Stream {
-    STDOUT("stdout"),
-    STDERR("stderr");
-
-    private final String title;
-
-    Stream(String title) {
-        this.title = title;
-    }
+    STDOUT,
+    STDERR;
 
     @Override
     public String toString() {
-        return title;
+        return this == STDOUT ? "stdout" : "stderr";
     }
 }

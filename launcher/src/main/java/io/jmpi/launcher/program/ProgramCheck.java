@@ -12,17 +12,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.jar.Attributes;
-import java.util.jar.JarFile;
-import java.util.jar.Manifest;
 
-/** Finds out that a program is missing before every rank would. */
+/** Reports a missing program once, before any rank starts. */
 public final class ProgramCheck {
     private ProgramCheck() {}
 
-    public static void check(AppContext task) {
-        Program program = task.program();
-        Path directory = task.directory();
+    public static void check(AppContext app) {
+        Program program = app.program();
+        Path directory = app.directory();
         if (!Files.isDirectory(directory)) {
             throw new LaunchException("there is no folder " + directory + "; create it, or change --wdir");
         }
@@ -31,9 +28,9 @@ public final class ProgramCheck {
         }
         try {
             switch (program.form()) {
-                case JAR -> checkJar(directory, program.target());
+                case JAR -> checkJar(program, directory);
                 case CLASS -> {
-                    if (task.classes().isEmpty()) {
+                    if (app.classes().isEmpty()) {
                         checkClass(program, directory);
                     }
                 }
@@ -67,13 +64,11 @@ public final class ProgramCheck {
         }
     }
 
-    private static void checkJar(Path directory, String file) throws IOException {
+    private static void checkJar(Program program, Path directory) throws IOException {
+        String file = program.target();
         checkFile(directory.resolve(file));
-        try (JarFile jar = new JarFile(directory.resolve(file).toFile())) {
-            Manifest manifest = jar.getManifest();
-            if (manifest == null || !manifest.getMainAttributes().containsKey(Attributes.Name.MAIN_CLASS)) {
-                throw new LaunchException(file + " has no Main-Class in its manifest; use -cp " + file + " CLASS");
-            }
+        if (program.mainClassOfJar(directory) == null) {
+            throw new LaunchException(file + " has no Main-Class in its manifest; use -cp " + file + " CLASS");
         }
     }
 

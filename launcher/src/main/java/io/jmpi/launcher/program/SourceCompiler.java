@@ -32,22 +32,22 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SourceCompiler {
     private final JavaCompiler javac = ToolProvider.getSystemJavaCompiler();
-    private final AppContext task;
+    private final AppContext app;
     private final Program program;
     private final Path path;
 
-    private SourceCompiler(AppContext task) {
-        this.task = task;
-        this.program = task.program();
-        this.path = task.directory().resolve(program.target()).normalize();
+    private SourceCompiler(AppContext app) {
+        this.app = app;
+        this.program = app.program();
+        this.path = app.directory().resolve(program.target()).normalize();
     }
 
-    /** Returns a task that carries its classes, so that other hosts need no copy of the source. */
-    public static AppContext compile(AppContext task) {
+    /** Returns an app context that carries its classes, so that other hosts need no copy of the source. */
+    public static AppContext compile(AppContext app) {
         try {
-            return new SourceCompiler(task).compile();
+            return new SourceCompiler(app).compile();
         } catch (IOException | IllegalArgumentException e) {
-            throw new LaunchException("cannot compile " + task.program().target() + ": " + e.getMessage(), e);
+            throw new LaunchException("cannot compile " + app.program().target() + ": " + e.getMessage(), e);
         }
     }
 
@@ -64,7 +64,7 @@ public final class SourceCompiler {
             files.setLocationFromPaths(StandardLocation.SOURCE_PATH, root == null ? List.of() : List.of(root));
             files.setLocationFromPaths(
                     StandardLocation.CLASS_PATH,
-                    ProgramCheck.expand(Installation.classPathOf(program), task.directory()));
+                    ProgramCheck.expand(Installation.classPathOf(program), app.directory()));
             ClassCollector collector = new ClassCollector(files);
             StringWriter messages = new StringWriter();
             if (!javac.getTask(messages, collector, null, options(), null, source)
@@ -76,7 +76,7 @@ public final class SourceCompiler {
             // The source root is there for its resources.
             String classPath = program.classPath() + (root == null ? "" : File.pathSeparator + root);
             String mainClass = (packageName.isEmpty() ? "" : packageName + ".") + mainClass(unit);
-            return task.compiled(program.withClassPath(classPath).withMainClass(mainClass), collector.classes());
+            return app.compiled(program.withClassPath(classPath).withMainClass(mainClass), collector.classes());
         }
     }
 

@@ -2,8 +2,8 @@ package io.jmpi.launcher.remote;
 
 import io.jmpi.launcher.base.Crash;
 import io.jmpi.launcher.node.Assignment;
-import io.jmpi.launcher.node.Assignment.Seat;
-import io.jmpi.launcher.node.Assignment.Share;
+import io.jmpi.launcher.node.Assignment.AppRanks;
+import io.jmpi.launcher.node.Assignment.LaunchedRank;
 import io.jmpi.launcher.output.Stream;
 import io.jmpi.launcher.program.AppContext;
 import io.jmpi.launcher.remote.AgentMessage.Beat;
@@ -29,23 +29,16 @@ final class AgentCodec {
     private AgentCodec() {}
 
     static byte[] encode(AgentMessage message) {
-        FieldWriter out = new FieldWriter();
-        out.putString(message.getClass().getSimpleName());
+        FieldWriter out = new FieldWriter().putString(message.getClass().getSimpleName());
         switch (message) {
             case Start(Assignment assignment) -> write(assignment, out);
             case Input(byte[] bytes) -> out.putBytes(bytes);
             case OutputTaken(int bytes) -> out.putInt(bytes);
             case Hello(String version) -> out.putString(version);
-            case Printed(int rank, Stream stream, byte[] bytes) -> {
-                out.putInt(rank);
-                out.putEnum(stream);
-                out.putBytes(bytes);
-            }
+            case Printed(int rank, Stream stream, byte[] bytes) ->
+                out.putInt(rank).putEnum(stream).putBytes(bytes);
             case Exited exited -> write(exited, out);
-            case Failed(int exitCode, String cause) -> {
-                out.putInt(exitCode);
-                out.putString(cause);
-            }
+            case Failed(int exitCode, String cause) -> out.putInt(exitCode).putString(cause);
             case Beat _, End _, InputTaken _, Done _ -> {}
         }
         return out.toByteArray();
@@ -54,7 +47,8 @@ final class AgentCodec {
     /** Throws {@link IllegalArgumentException} if the bytes are no message. */
     static AgentMessage decode(byte[] bytes) {
         FieldReader in = new FieldReader(bytes);
-        return switch (in.getString()) {
+        String type = in.getString();
+        return switch (type) {
             case "Beat" -> new Beat();
             case "Start" -> new Start(readAssignment(in));
             case "Input" -> new Input(in.getBytes());
@@ -68,32 +62,27 @@ final class AgentCodec {
                         in.getInt(), in.getInt(), in.getBoolean() ? new Crash(in.getString(), in.getString()) : null);
             case "Failed" -> new Failed(in.getInt(), in.getString());
             case "Done" -> new Done();
-            default -> throw new IllegalArgumentException("a message is of no known type");
+            default -> throw new IllegalArgumentException("a message has the unknown type " + type);
         };
     }
 
     private static void write(Exited exited, FieldWriter out) {
         Crash crash = exited.crash();
-        out.putInt(exited.rank());
-        out.putInt(exited.status());
-        out.putBoolean(crash != null);
+        out.putInt(exited.rank()).putInt(exited.status()).putBoolean(crash != null);
         if (crash != null) {
-            out.putString(crash.summary());
-            out.putString(crash.trace());
+            out.putString(crash.summary()).putString(crash.trace());
         }
     }
 
     private static void write(Assignment assignment, FieldWriter out) {
-        out.putLong(assignment.jobId());
-        out.putBoolean(assignment.bindsToCores());
+        out.putLong(assignment.jobId()).putBoolean(assignment.bindsToCores());
         out.putList(assignment.terminals(), out::putEnum);
         out.putLong(assignment.failureLimit().toMillis());
         out.putList(assignment.shares(), share -> {
-            write(share.task(), out);
-            out.putList(share.seats(), seat -> {
-                out.putInt(seat.rank());
-                out.putMap(seat.variables(), out::putString);
-            });
+            write(share.app(), out);
+            out.putList(
+                    share.ranks(),
+                    launched -> out.putInt(launched.rank()).putMap(launched.variables(), out::putString));
         });
     }
 
@@ -103,25 +92,20 @@ final class AgentCodec {
                 in.getBoolean(),
                 Set.copyOf(in.getList(() -> in.getEnum(Stream.values()))),
                 Duration.ofMillis(in.getLong()),
-                in.getList(() ->
-                        new Share(readTask(in), in.getList(() -> new Seat(in.getInt(), in.getMap(in::getString))))));
+                in.getList(() -> new AppRanks(
+                        readApp(in), in.getList(() -> new LaunchedRank(in.getInt(), in.getMap(in::getString))))));
     }
 
-    private static void write(AppContext task, FieldWriter out) {
-        Program program = task.program();
-        out.putString(program.java());
-        out.putList(program.jvmOptions(), out::putString);
-        out.putString(program.classPath());
-        out.putEnum(program.form());
-        out.putString(program.target());
+    private static void write(AppContext app, FieldWriter out) {
+        Program program = app.program();
+        out.putString(program.java()).putList(program.jvmOptions(), out::putString);
+        out.putString(program.classPath()).putEnum(program.form()).putString(program.target());
         out.putList(program.arguments(), out::putString);
-        out.putString(task.directory().toString());
-        out.putBoolean(task.directoryIsDefault());
-        out.putMap(task.variables(), out::putString);
-        out.putMap(task.classes(), out::putBytes);
+        out.putString(app.directory().toString()).putBoolean(app.directoryIsDefault());
+        out.putMap(app.variables(), out::putString).putMap(app.classes(), out::putBytes);
     }
 
-    private static AppContext readTask(FieldReader in) {
+    private static AppContext readApp(FieldReader in) {
         Program program = new Program(
                 in.getString(),
                 in.getList(in::getString),

@@ -20,12 +20,12 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One end of the conversation between the launcher and an agent, over the remote shell's stdin and stdout. Each message
+ * One end of the connection between the launcher and an agent, over the remote shell's stdin and stdout. Each message
  * is a marked line of Base64, since login scripts print there too, and srun passes on only whole lines. One thread
  * receives, and any may send.
  */
 final class AgentLink {
-    /** A job that is over does not wait for a silent host for good, even if it would have while it ran. */
+    /** How long a job that is over waits for a silent host if {@code failure.seconds} is 0. */
     static final Duration ENDING_LIMIT = Duration.ofSeconds(30);
 
     private static final String MARK = "jmpi>";
@@ -39,7 +39,7 @@ final class AgentLink {
     private int start;
     private int end;
 
-    private volatile HeartbeatTimeout vigil = new HeartbeatTimeout(Duration.ZERO);
+    private volatile HeartbeatTimeout timeout = new HeartbeatTimeout(Duration.ZERO);
 
     /** While the receiver is busy, as with a stalled reader of stderr, silence says nothing of the other end. */
     private volatile boolean listening;
@@ -50,24 +50,19 @@ final class AgentLink {
         this.otherLines = otherLines;
     }
 
-    /**
-     * Starts to send what is posted, and beats for an end that watches with {@code limit}, or {@link #ENDING_LIMIT}.
-     */
+    /** Starts to send what is posted, and heartbeats for that limit. Zero stands for {@link #ENDING_LIMIT}. */
     void startSending(Duration limit) {
         long periodNanos = new HeartbeatTimeout(limit.isZero() ? ENDING_LIMIT : limit)
                 .period()
                 .toNanos();
-        Daemons.start("beat", () -> beat(periodNanos));
+        Daemons.start("send", () -> beat(periodNanos));
     }
 
-    /**
-     * Unless {@code limit} is zero, {@code onSilence} gets the end of a sentence about the other end if that falls
-     * silent.
-     */
+    /** Unless {@code limit} is zero, calls {@code onSilence} with the cause if the other end falls silent. */
     void watch(Duration limit, Consumer<String> onSilence) {
         if (!limit.isZero()) {
-            vigil = new HeartbeatTimeout(limit);
-            Daemons.start("vigil", () -> onSilence.accept(awaitSilence()));
+            timeout = new HeartbeatTimeout(limit);
+            Daemons.start("heartbeat-timeout", () -> onSilence.accept(awaitSilence()));
         }
     }
 
@@ -140,7 +135,7 @@ final class AgentLink {
             end = in.read(chunk);
             return end >= 0;
         } finally {
-            vigil.heard();
+            timeout.heard();
             listening = false;
         }
     }
@@ -160,8 +155,8 @@ final class AgentLink {
     /** On a thread of its own, since a cut link blocks the one that sends. */
     private String awaitSilence() throws InterruptedException {
         do {
-            Thread.sleep(vigil.period());
-        } while (!listening || vigil.tick());
-        return vigil.describeSilence();
+            Thread.sleep(timeout.period());
+        } while (!listening || timeout.tick());
+        return timeout.describeSilence();
     }
 }

@@ -5,7 +5,7 @@ import io.jmpi.launcher.base.Daemons;
 import io.jmpi.launcher.base.JobResult;
 import io.jmpi.launcher.base.LaunchException;
 import io.jmpi.launcher.node.Assignment;
-import io.jmpi.launcher.node.Assignment.Share;
+import io.jmpi.launcher.node.Assignment.AppRanks;
 import io.jmpi.launcher.node.LocalNode;
 import io.jmpi.launcher.node.Node;
 import io.jmpi.launcher.output.Lines;
@@ -40,16 +40,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs a host's ranks for a launcher on another host, and ends them when told to or when that is lost. */
 public final class HostAgent {
-    /**
-     * How much output may be on its way. Held to this, it never blocks the link, so that news of a failure can pass it.
-     */
+    /** The most output that may be in flight, so that it never blocks the link and delays news of a failure. */
     private static final int OUTPUT_WINDOW_BYTES = 1 << 20;
 
     private final AgentLink link = new AgentLink(System.in, new FileOutputStream(FileDescriptor.out), _ -> {});
     private final BlockingQueue<byte[]> input = new LinkedBlockingQueue<>();
     private final CountDownLatch ended = new CountDownLatch(1);
     private final Semaphore outputRoom = new Semaphore(OUTPUT_WINDOW_BYTES, true);
-    private volatile @Nullable LocalNode site;
+    private volatile @Nullable LocalNode node;
     private volatile boolean abandoned;
 
     private HostAgent() {}
@@ -79,7 +77,7 @@ public final class HostAgent {
 
     private void serve(Assignment assignment) throws InterruptedException {
         LocalNode ranks = new LocalNode(assignment, Redirect.PIPE, new Reporter(), () -> ended.getCount() == 0);
-        site = ranks;
+        node = ranks;
         ranks.start();
         Daemons.start("stdin", () -> feed(ranks.stdin()));
         ended.await();
@@ -88,23 +86,23 @@ public final class HostAgent {
     }
 
     private static Assignment checked(Assignment assignment) {
-        List<Share> shares = assignment.shares().stream()
-                .map(share -> new Share(checked(share.task()), share.seats()))
+        List<AppRanks> shares = assignment.shares().stream()
+                .map(share -> new AppRanks(checked(share.app()), share.ranks()))
                 .toList();
         return assignment.with(shares);
     }
 
     private static AppContext checked(AppContext given) {
         boolean moves = given.directoryIsDefault() && !Files.isDirectory(given.directory());
-        AppContext task = moves ? given.in(Path.of("").toAbsolutePath()) : given;
+        AppContext app = moves ? given.in(Path.of("").toAbsolutePath()) : given;
         try {
-            ProgramCheck.check(task);
+            ProgramCheck.check(app);
         } catch (LaunchException e) {
             throw moves
                     ? new LaunchException("which has no folder " + given.directory() + ", " + e.getMessage(), e)
                     : e;
         }
-        return task;
+        return app;
     }
 
     private void listen() {
@@ -143,16 +141,16 @@ public final class HostAgent {
             System.err.println(death);
             abandon(death);
         } finally {
-            // The heap may have had no room even for that. The site's janitor then ends the ranks.
+            // The heap may have had no room even for that. The node's reaper then ends the ranks.
             Runtime.getRuntime().halt(1);
         }
     }
 
-    /** Other threads may be stuck sending. A site that is made after this look is cleared up by its janitor. */
+    /** Other threads may be stuck sending. A node that is made after this check is cleared up by its reaper. */
     private void abandon(String cause) {
         abandoned = true;
         link.post(new Failed(1, cause));
-        LocalNode ranks = site;
+        LocalNode ranks = node;
         if (ranks != null) {
             ranks.close();
         }
@@ -177,8 +175,8 @@ public final class HostAgent {
         }
 
         @Override
-        public void failed(JobResult verdict) {
-            link.send(new Failed(verdict.exitCode(), verdict.message()));
+        public void failed(JobResult result) {
+            link.send(new Failed(result.exitCode(), result.message()));
         }
     }
 }

@@ -43,14 +43,14 @@ public final class RemoteNode implements Node {
     private static final Duration EXIT_GRACE = Duration.ofSeconds(1);
 
     /** What a rank printed before it threw belongs before its stack trace. */
-    private static final Duration LAST_WORDS_GRACE = Duration.ofMillis(200);
+    private static final Duration OUTPUT_GRACE = Duration.ofMillis(200);
 
     private final Host host;
     private final RemoteShell shell;
     private final Assignment assignment;
     private final Set<Integer> ranks;
     private final Observer observer;
-    private final Consumer<String> remarks;
+    private final Consumer<String> shellOutput;
     private final Printer printer = new Printer();
     private final InputFeed input = new InputFeed();
     private final CountDownLatch over = new CountDownLatch(1);
@@ -60,17 +60,17 @@ public final class RemoteNode implements Node {
     private @Nullable AgentLink started;
     private boolean ending;
 
-    /** What the remote shell or a login script prints goes to {@code remarks}, line by line. */
+    /** What the remote shell or a login script prints goes to {@code shellOutput}, line by line. */
     public RemoteNode(
-            Host host, RemoteShell shell, Assignment assignment, Observer observer, Consumer<String> remarks) {
+            Host host, RemoteShell shell, Assignment assignment, Observer observer, Consumer<String> shellOutput) {
         this.host = host;
         this.shell = shell;
         this.assignment = assignment;
         this.ranks = Set.copyOf(assignment.ranks());
         this.observer = observer;
-        this.remarks = line -> {
+        this.shellOutput = line -> {
             if (!line.isBlank()) {
-                remarks.accept(host + ": " + line.strip());
+                shellOutput.accept(host + ": " + line.strip());
             }
         };
     }
@@ -84,7 +84,7 @@ public final class RemoteNode implements Node {
             Process running = new ProcessBuilder(command).start();
             process = running;
             Thread errors = Daemons.start("errors-" + host, () -> passOnErrors(running));
-            Daemons.start("agent-" + host, () -> converse(running, errors));
+            Daemons.start("agent-" + host, () -> serveAgent(running, errors));
             Daemons.start("start-" + host, this::limitStart);
         } catch (IOException e) {
             failToStart(e.getMessage() + "; check the limits on processes and open files (ulimit -u -n)");
@@ -128,8 +128,8 @@ public final class RemoteNode implements Node {
         printer.await();
     }
 
-    private void converse(Process running, Thread errors) throws InterruptedException {
-        AgentLink link = new AgentLink(running.getInputStream(), running.getOutputStream(), remarks);
+    private void serveAgent(Process running, Thread errors) throws InterruptedException {
+        AgentLink link = new AgentLink(running.getInputStream(), running.getOutputStream(), shellOutput);
         sendScript(running);
         try {
             for (AgentMessage message = link.receive(); message != null; message = link.receive()) {
@@ -159,13 +159,13 @@ public final class RemoteNode implements Node {
 
     private void handle(AgentMessage message, AgentLink link) throws ProtocolException, InterruptedException {
         switch (message) {
-            case Hello(String version) -> greet(version, link);
+            case Hello(String version) -> onHello(version, link);
             case Printed(int rank, Stream stream, byte[] bytes)
             when ranks.contains(rank) ->
                 printer.print(observer.linesOf(rank, stream), bytes, () -> link.post(new OutputTaken(bytes.length)));
             case Exited exited
             when ranks.contains(exited.rank()) -> {
-                printer.awaitAtMost(exited.crash() == null ? Duration.ZERO : LAST_WORDS_GRACE);
+                printer.awaitAtMost(exited.crash() == null ? Duration.ZERO : OUTPUT_GRACE);
                 observer.exited(exited.rank(), exited.status(), exited.crash());
             }
             case InputTaken _ -> input.taken();
@@ -176,7 +176,7 @@ public final class RemoteNode implements Node {
         }
     }
 
-    private synchronized void greet(String version, AgentLink link) {
+    private synchronized void onHello(String version, AgentLink link) {
         if (!version.equals(Version.current())) {
             failToStart("it has jmpi " + version + " but this host has jmpi " + Version.current()
                     + "; use one version everywhere");
@@ -220,7 +220,7 @@ public final class RemoteNode implements Node {
     private void passOnErrors(Process running) {
         try (BufferedReader errors = running.errorReader(UTF_8)) {
             for (String line = errors.readLine(); line != null; line = errors.readLine()) {
-                remarks.accept(line);
+                shellOutput.accept(line);
             }
         } catch (IOException ignored) {
             // The shell is gone.
@@ -238,9 +238,9 @@ public final class RemoteNode implements Node {
         finish(JobResult.failure("lost " + host + " with " + assignment.nameRanks() + ": " + cause));
     }
 
-    private synchronized void finish(JobResult verdict) {
+    private synchronized void finish(JobResult result) {
         if (over.getCount() > 0) {
-            observer.failed(verdict);
+            observer.failed(result);
             over.countDown();
         }
     }

@@ -24,9 +24,7 @@ import org.jspecify.annotations.Nullable;
 public record RemoteShell(List<String> words, String hostPrefix, String cure) {
     private static final String ASKS_NOTHING = "check that '%s' runs from here and asks nothing";
 
-    /**
-     * Nobody could answer the questions of many hosts at once, or end an ssh that waits after a launcher was killed.
-     */
+    /** It must not prompt, since many hosts start at once, and must give up by itself if the launcher is killed. */
     private static final RemoteShell SSH = new RemoteShell(
             List.of("ssh", "-T", "-x", "-o", "BatchMode=yes", "-o", "ConnectTimeout=60"), "", ASKS_NOTHING);
 
@@ -53,7 +51,7 @@ public record RemoteShell(List<String> words, String hostPrefix, String cure) {
     /** The line that makes {@code sh} an agent. Nothing may follow until that answers, since {@code sh} reads ahead. */
     static String script() {
         // Ranks format numbers alike only in one locale. In one that is ASCII or not installed, a JVM garbles
-        // arguments. A JVM refuses to start with two collectors, so one that the login chooses stands.
+        // arguments. A JVM refuses to start with two collectors, so we choose none if the login has.
         return """
                 for file in %1$s %2$s; do [ -e "$file" ] || { echo "there is no file $file" >&2; exit %3$d; }; done; \
                 %5$s case $(locale charmap 2>&1) in *ANSI_X3* | *:*) export LC_ALL=C.UTF-8 ;; esac; \

@@ -95,12 +95,12 @@ class HostFileTest {
 
     @Test
     void theLimitsHold() {
-        String crowd = IntStream.rangeClosed(0, HostPool.MAX_HOSTS)
+        String tooMany = IntStream.rangeClosed(0, HostPool.MAX_HOSTS)
                 .mapToObj(n -> "n" + n + "\n")
                 .collect(Collectors.joining());
 
         assertThatThrownBy(() -> HostFile.read(Path.of("/dev/zero"))).hasMessageContaining("over 4 MiB");
-        assertThatThrownBy(() -> parse(crowd)).hasMessageContaining("at most 16384 hosts");
+        assertThatThrownBy(() -> parse(tooMany)).hasMessageContaining("at most 16384 hosts");
         assertThatThrownBy(() -> parse("a" + " ".repeat(1 << 20) + "b"))
                 .hasMessageContaining("at most 1024 characters");
         assertThatThrownBy(() -> parse("# nothing\n")).hasMessageContaining("names no host");

@@ -11,9 +11,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class MapperTest {
     private static String place(String hosts, Integer ranks, Integer perHost, String flags) {
-        Mapper placement = new Mapper(perHost, flags.contains("node"), flags.contains("over"));
+        Mapper mapper = new Mapper(perHost, flags.contains("node"), flags.contains("over"));
         HostPool pool = HostPool.ofLists(List.of(hosts));
-        return placement.place(pool, ranks == null ? placement.naturalSize(pool) : ranks).stream()
+        return mapper.place(pool, ranks == null ? mapper.naturalSize(pool) : ranks).stream()
                 .map(Host::name)
                 .collect(Collectors.joining());
     }

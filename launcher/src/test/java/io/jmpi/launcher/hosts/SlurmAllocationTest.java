@@ -9,8 +9,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class SlurmAllocationTest {
-    private static HostPool read(String nodes, String tasks) {
-        return SlurmAllocation.read(Map.of("SLURM_JOB_NODELIST", nodes, "SLURM_TASKS_PER_NODE", tasks));
+    private static HostPool read(String nodes, String apps) {
+        return SlurmAllocation.read(Map.of("SLURM_JOB_NODELIST", nodes, "SLURM_TASKS_PER_NODE", apps));
     }
 
     @ParameterizedTest
@@ -20,8 +20,8 @@ class SlurmAllocationTest {
             rack[0-1]_blade[0-1] | 2(x3),1     | rack0_blade0:2 rack0_blade1:2 rack1_blade0:2 rack1_blade1:1
             n[9-10]              | 1,1         | n9:1 n10:1
             """)
-    void expandsAsSlurmDoes(String nodes, String tasks, String expected) {
-        assertThat(read(nodes, tasks).entries())
+    void expandsAsSlurmDoes(String nodes, String apps, String expected) {
+        assertThat(read(nodes, apps).entries())
                 .map(entry -> entry.host() + ":" + entry.slots())
                 .containsExactly(expected.split(" "));
     }
@@ -36,8 +36,8 @@ class SlurmAllocationTest {
             n[1-2]                  | 1             | has 2 nodes but
             -n                      | 1             | is no host name
             """)
-    void refusesWithTheReason(String nodes, String tasks, String reason) {
-        assertThatThrownBy(() -> read(nodes, tasks))
+    void refusesWithTheReason(String nodes, String apps, String reason) {
+        assertThatThrownBy(() -> read(nodes, apps))
                 .isInstanceOf(LaunchException.class)
                 .hasMessageContainingAll(reason, "SLURM_", "--host");
     }

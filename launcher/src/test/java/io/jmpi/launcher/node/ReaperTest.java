@@ -18,8 +18,8 @@ class ReaperTest {
         Path counters = Files.createFile(own.resolve(Long.toString(rank.pid())));
         Path bystander = Files.createFile(elsewhere.resolve(counters.getFileName()));
         try {
-            try (Reaper janitor = Reaper.start(ThreadLocalRandom.current().nextLong(), 0)) {
-                janitor.started(rank);
+            try (Reaper reaper = Reaper.start(ThreadLocalRandom.current().nextLong(), 0)) {
+                reaper.started(rank);
             }
 
             assertThat(counters).doesNotExist();

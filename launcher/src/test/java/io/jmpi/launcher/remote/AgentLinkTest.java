@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jmpi.launcher.base.Crash;
 import io.jmpi.launcher.node.Assignment;
-import io.jmpi.launcher.node.Assignment.Seat;
-import io.jmpi.launcher.node.Assignment.Share;
+import io.jmpi.launcher.node.Assignment.AppRanks;
+import io.jmpi.launcher.node.Assignment.LaunchedRank;
 import io.jmpi.launcher.output.Stream;
 import io.jmpi.launcher.program.AppContext;
 import io.jmpi.launcher.remote.AgentMessage.Beat;
@@ -32,7 +32,7 @@ import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 class AgentLinkTest {
-    private static final AppContext TASK = new AppContext(
+    private static final AppContext APP = new AppContext(
             new Program("java", List.of("-Da=b c"), "a:b", Program.Form.CLASS, "Main", List.of("", "\n", "größe")),
             Path.of("/a b"),
             true,
@@ -45,7 +45,7 @@ class AgentLinkTest {
                     true,
                     Set.of(Stream.STDERR),
                     Duration.ofSeconds(3),
-                    List.of(new Share(TASK, List.of(new Seat(4, Map.of("JMPI_RANK", "4"))))))),
+                    List.of(new AppRanks(APP, List.of(new LaunchedRank(4, Map.of("JMPI_RANK", "4"))))))),
             new Printed(4, Stream.STDOUT, new byte[200_000]),
             new Exited(4, 1, new Crash("summary", "trace")),
             new Exited(5, 0, null));

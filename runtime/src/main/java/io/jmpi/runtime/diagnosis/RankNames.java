@@ -3,12 +3,21 @@ package io.jmpi.runtime.diagnosis;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import java.util.stream.Collectors;
 
 /** Names sets of ranks in a sentence. */
-final class RankNames {
+public final class RankNames {
     private static final int MAX_RUNS = 16;
 
     private RankNames() {}
+
+    /** As in "rank 3", or "ranks 0, 1, 2 and 5 more". */
+    public static String list(List<Integer> ranks, int maxNamed) {
+        int named = Math.min(ranks.size(), maxNamed);
+        return (ranks.size() == 1 ? "rank " : "ranks ")
+                + ranks.stream().limit(named).map(String::valueOf).collect(Collectors.joining(", "))
+                + (named < ranks.size() ? " and " + (ranks.size() - named) + " more" : "");
+    }
 
     /** As in "rank 3", or "ranks 0-5, 8". */
     static String of(BitSet ranks) {

@@ -8,8 +8,6 @@ import java.security.CodeSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.jar.JarFile;
-import java.util.jar.Manifest;
 
 /** The command line of a rank's JVM. The user's options come after jmpi's, and so override them. */
 public final class JvmCommand {
@@ -67,8 +65,13 @@ public final class JvmCommand {
             throws IOException {
         Program program = Program.parse(java, args, "");
         if (program.form() == Form.JAR) {
+            String main = program.mainClassOfJar(directory);
+            if (main == null) {
+                throw new IllegalArgumentException(
+                        program.target() + " has no Main-Class; spawn it with -cp and the name of a class");
+            }
             // The option -jar would ignore the class path.
-            program = program.withClassPath(program.target()).withMainClass(mainClassOf(program.target(), directory));
+            program = program.withClassPath(program.target()).withMainClass(main);
         }
         String own = program.classPath().isEmpty() ? "" : program.classPath() + ":";
         List<String> options = new ArrayList<>(List.of(NO_PERF_DATA));
@@ -135,17 +138,5 @@ public final class JvmCommand {
     private static String optionsIn(Map<String, String> environment) {
         return environment.getOrDefault("JAVA_TOOL_OPTIONS", "") + " "
                 + environment.getOrDefault("JDK_JAVA_OPTIONS", "");
-    }
-
-    private static String mainClassOf(String jar, Path directory) throws IOException {
-        try (JarFile file = new JarFile(directory.resolve(jar).toFile())) {
-            Manifest manifest = file.getManifest();
-            String main = manifest == null ? null : manifest.getMainAttributes().getValue("Main-Class");
-            if (main == null) {
-                throw new IllegalArgumentException(
-                        jar + " has no Main-Class; spawn it with -cp and the name of a class");
-            }
-            return main;
-        }
     }
 }

@@ -1,9 +1,14 @@
 package io.jmpi.runtime.jvm;
 
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.jar.JarFile;
+import java.util.jar.Manifest;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A command line of {@code java}, as the user gave it.
@@ -51,6 +56,14 @@ public record Program(
         String target = rest.remove();
         String executable = java.equals("java") ? JvmCommand.java() : java;
         return new Program(executable, options, classPath, jar ? Form.JAR : formOf(target), target, List.copyOf(rest));
+    }
+
+    /** For the form {@code JAR}: the {@code Main-Class} of the manifest, or null. */
+    public @Nullable String mainClassOfJar(Path directory) throws IOException {
+        try (JarFile jar = new JarFile(directory.resolve(target).toFile())) {
+            Manifest manifest = jar.getManifest();
+            return manifest == null ? null : manifest.getMainAttributes().getValue("Main-Class");
+        }
     }
 
     public Program withOptions(List<String> otherOptions) {

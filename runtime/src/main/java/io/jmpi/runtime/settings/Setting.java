@@ -124,9 +124,9 @@ public final class Setting<T> {
     public static final Setting<Set<String>> SM_PATHS = new Setting<>(
             "sm.paths",
             text -> Values.someOf(text, List.of("mapped", "cma", "ring")),
-            "How large messages may move within a host, from mapped, cma and ring. By default all three;"
-                    + " ring serves whatever the others cannot, and if it is named, whatever it is measured to move"
-                    + " faster than cma.");
+            "How large messages may move within a host, from mapped, cma and ring. By default all three."
+                    + " The ring works for any memory, so it is always the fallback. If both ring and cma are allowed,"
+                    + " jmpi times them and uses the faster.");
 
     public static final Setting<Long> OFI_CONNECT_SECONDS = new Setting<>(
             "ofi.connect.seconds",

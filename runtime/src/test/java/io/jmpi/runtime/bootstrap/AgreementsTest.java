@@ -21,7 +21,7 @@ import org.junit.jupiter.api.Test;
 
 class AgreementsTest {
     private static final int SIZE = 6;
-    private static final Vote.Poll POLL = new Vote.Poll(new CommunicatorId(0, 0), 0);
+    private static final Vote.Poll ROUND = new Vote.Poll(new CommunicatorId(0, 0), 0);
 
     /** A job that has formed, and what each of its ranks has heard since. */
     private record Fixture(JobState job, List<List<ServerMessage>> heard) {
@@ -47,11 +47,11 @@ class AgreementsTest {
             IntStream.of(lost).forEach(unreachable::set);
             job.accept(
                     rank,
-                    new ClientMessage.CastVote(
-                            new Vote(POLL, new ContextMap(all, new long[SIZE]), unreachable, Vote.Motion.AGREE, rank)));
+                    new ClientMessage.CastVote(new Vote(
+                            ROUND, new ContextMap(all, new long[SIZE]), unreachable, Vote.Motion.AGREE, rank)));
         }
 
-        List<Decision> verdictsOf(int rank) {
+        List<Decision> decisionsOf(int rank) {
             return heard.get(rank).stream()
                     .filter(ServerMessage.Decided.class::isInstance)
                     .map(notice -> ((ServerMessage.Decided) notice).decision())
@@ -60,7 +60,7 @@ class AgreementsTest {
     }
 
     @Property(seed = "1", tries = 500)
-    void inAnyOrderOfVotesAndFailuresSurvivorsHearOneVerdictAfterTheFailuresThatItCounts(@ForAll long seed) {
+    void inAnyOrderOfVotesAndFailuresSurvivorsHearOneDecisionAfterTheFailuresThatItCounts(@ForAll long seed) {
         Random random = new Random(seed);
         Fixture fixture = Fixture.form();
         List<Runnable> events = new ArrayList<>();
@@ -77,13 +77,13 @@ class AgreementsTest {
 
         events.forEach(Runnable::run);
 
-        Decision decision = fixture.verdictsOf(0).getFirst();
+        Decision decision = fixture.decisionsOf(0).getFirst();
         List<Integer> counted =
                 decision.ballots().stream().map(Decision.Ballot::rank).toList();
         assertThat(counted).containsAll(survivors).isSorted();
         for (int survivor : survivors) {
             List<ServerMessage> heard = fixture.heard.get(survivor);
-            assertThat(fixture.verdictsOf(survivor)).containsExactly(decision);
+            assertThat(fixture.decisionsOf(survivor)).containsExactly(decision);
             assertThat(heard.indexOf(new ServerMessage.Decided(decision))).isEqualTo(SIZE - counted.size());
         }
     }
@@ -98,7 +98,7 @@ class AgreementsTest {
 
         assertThat(fixture.heard.get(1))
                 .containsExactly(new ServerMessage.Ended("rank 1 was declared dead: rank 4 could not reach it"));
-        assertThat(fixture.verdictsOf(0).getFirst().ballots())
+        assertThat(fixture.decisionsOf(0).getFirst().ballots())
                 .extracting(Decision.Ballot::rank)
                 .containsExactly(0, 2, 3, 4, 5);
     }

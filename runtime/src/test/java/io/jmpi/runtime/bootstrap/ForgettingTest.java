@@ -31,7 +31,7 @@ class ForgettingTest {
 
     /** Rank 0 votes and gives up at once, so it sends no reminder. Rank 1 has closed each communicator. */
     @Test
-    void pollsThatEveryRankHasAbandonedAreClosed() {
+    void roundsThatEveryRankHasAbandonedAreClosed() {
         int decided = 0;
         for (int context = 0; context < COMMUNICATORS; context++) {
             Vote.Poll round = new Vote.Poll(new CommunicatorId(0, context), 0);

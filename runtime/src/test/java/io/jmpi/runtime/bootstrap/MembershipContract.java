@@ -44,14 +44,14 @@ abstract class MembershipContract {
         return job;
     }
 
-    static byte[] cardOf(int rank) {
+    static byte[] entryOf(int rank) {
         byte[] entry = new byte[rank == 1 ? ClientMessage.MAX_MODEX_BYTES : rank];
         Arrays.fill(entry, (byte) rank);
         return entry;
     }
 
     static CompletableFuture<List<byte[]>> startExchange(Membership member) {
-        return CompletableFuture.supplyAsync(() -> member.exchange(cardOf(member.rank())), Thread::startVirtualThread);
+        return CompletableFuture.supplyAsync(() -> member.exchange(entryOf(member.rank())), Thread::startVirtualThread);
     }
 
     static List<List<byte[]>> exchangeAll(List<Membership> job) {
@@ -61,7 +61,7 @@ abstract class MembershipContract {
     }
 
     @Test
-    void everyRankGetsEveryCard() {
+    void everyRankGetsEveryModexEntry() {
         List<Membership> job = unformed(3);
 
         assertThat(job).extracting(Membership::rank).containsExactly(0, 1, 2);
@@ -70,17 +70,17 @@ abstract class MembershipContract {
                 .extracting(Membership::jobId)
                 .containsOnly(job.getFirst().jobId());
         assertThat(exchangeAll(job))
-                .allSatisfy(entries -> assertThat(entries).containsExactly(cardOf(0), cardOf(1), cardOf(2)));
+                .allSatisfy(entries -> assertThat(entries).containsExactly(entryOf(0), entryOf(1), entryOf(2)));
     }
 
     @Test
-    void eachRoundCarriesItsOwnCards() {
+    void eachRoundCarriesItsOwnEntries() {
         List<Membership> job = formed(2);
 
         CompletableFuture<List<byte[]>> other = startExchange(job.get(1));
 
-        assertThat(job.get(0).exchange(new byte[] {9})).containsExactly(new byte[] {9}, cardOf(1));
-        assertThat(other.join()).containsExactly(new byte[] {9}, cardOf(1));
+        assertThat(job.get(0).exchange(new byte[] {9})).containsExactly(new byte[] {9}, entryOf(1));
+        assertThat(other.join()).containsExactly(new byte[] {9}, entryOf(1));
     }
 
     @Test

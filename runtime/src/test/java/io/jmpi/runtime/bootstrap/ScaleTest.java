@@ -39,7 +39,7 @@ class ScaleTest {
 
     @ParameterizedTest
     @ValueSource(ints = {400, 4096})
-    void everyRankGetsEveryCard(int size) throws Exception {
+    void everyRankGetsEveryModexEntry(int size) throws Exception {
         String java = Path.of(System.getProperty("java.home"), "bin/java").toString();
         Process coordinator = new ProcessBuilder(
                         java,

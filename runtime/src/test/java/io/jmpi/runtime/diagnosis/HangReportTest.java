@@ -42,7 +42,7 @@ class HangReportTest {
     }
 
     @Test
-    void theLongestStatementSurvivesTheTripWithinItsBound() {
+    void theLongestSnapshotSurvivesTheTripWithinItsBound() {
         String text = "\u20ac".repeat(300);
         String name = "communicator 1048575.4611686018427387903 of size 1048576";
         Map<String, Long> begun = new HashMap<>();

@@ -9,6 +9,7 @@ import io.jmpi.runtime.bootstrap.protocol.JobUri;
 import io.jmpi.runtime.bootstrap.protocol.ServerMessage;
 import io.jmpi.runtime.bootstrap.protocol.Vote;
 import io.jmpi.runtime.diagnosis.HangReport;
+import io.jmpi.runtime.diagnosis.RankNames;
 import io.jmpi.runtime.diagnosis.RankSnapshot;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -17,7 +18,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.SequencedSet;
 import java.util.SortedMap;
-import java.util.StringJoiner;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -230,12 +230,14 @@ public final class JobState {
     public void deadlinePassed(Duration deadline) {
         if (!formed) {
             BitSet arrived = admitted.cardinality() < size ? admitted : published;
-            int absent = size - arrived.cardinality();
-            end(new ServerMessage.TimedOut(
-                    (absent == 1 ? "rank " : "ranks ") + nameAbsent(arrived, absent) + " of a job of " + size
-                            + " did not join within " + deadline.toMillis() / 1000.0 + " s of the first;"
-                            + " start every rank, or give the Rendezvous a longer deadline"
-                            + " (under a scheduler, jmpi.join.seconds)"));
+            List<Integer> absent = IntStream.range(0, size)
+                    .filter(rank -> !arrived.get(rank))
+                    .boxed()
+                    .toList();
+            end(new ServerMessage.TimedOut(RankNames.list(absent, MAX_RANKS_NAMED) + " of a job of " + size
+                    + " did not join within " + deadline.toMillis() / 1000.0 + " s of the first;"
+                    + " start every rank, or give the Rendezvous a longer deadline"
+                    + " (under a scheduler, jmpi.join.seconds)"));
         }
     }
 
@@ -309,15 +311,5 @@ public final class JobState {
         } else {
             end(failure);
         }
-    }
-
-    private String nameAbsent(BitSet arrived, int absent) {
-        StringJoiner names = new StringJoiner(", ");
-        int rank = -1;
-        for (int named = 0; named < Math.min(absent, MAX_RANKS_NAMED); named++) {
-            rank = arrived.nextClearBit(rank + 1);
-            names.add(Integer.toString(rank));
-        }
-        return absent > MAX_RANKS_NAMED ? names + " and " + (absent - MAX_RANKS_NAMED) + " more" : names.toString();
     }
 }
