@@ -5,7 +5,6 @@ import io.jmpi.runtime.bootstrap.client.Membership;
 import io.jmpi.runtime.bootstrap.protocol.ContextMap;
 import io.jmpi.runtime.bootstrap.protocol.Decision;
 import io.jmpi.runtime.bootstrap.protocol.Vote;
-import io.jmpi.sys.NonBlocking;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -76,7 +75,6 @@ public final class FtClient {
             }
             awaited.put(vote.poll(), decision);
         }
-        assert NonBlocking.mayBlock("sending a vote");
         membership.vote(vote);
         return decision;
     }

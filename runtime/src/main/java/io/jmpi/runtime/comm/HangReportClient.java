@@ -1,8 +1,8 @@
 package io.jmpi.runtime.comm;
 
 import io.jmpi.MpiException;
-import io.jmpi.runtime.bootstrap.client.HangReports;
 import io.jmpi.runtime.bootstrap.client.Membership;
+import io.jmpi.runtime.diagnosis.HangReport;
 import io.jmpi.sys.NonBlocking;
 import java.time.Duration;
 import java.util.List;
@@ -16,7 +16,7 @@ import java.util.function.IntConsumer;
 public final class HangReportClient {
     private final Membership membership;
     private final IdleDetector idleDetector;
-    private final AtomicInteger numbers = new AtomicInteger(Membership.DEADLOCK_REPORT);
+    private final AtomicInteger numbers = new AtomicInteger(HangReport.DEADLOCK_NUMBER);
     private final Map<Integer, CompletableFuture<String>> awaited = new ConcurrentHashMap<>();
     private volatile boolean closed;
 
@@ -27,7 +27,7 @@ public final class HangReportClient {
 
     public String awaitReport() {
         assert NonBlocking.mayBlock("waiting for a hang report");
-        return HangReports.await(ask(number -> membership.askForReport(number, Duration.ZERO)));
+        return HangReport.await(ask(number -> membership.askForReport(number, Duration.ZERO)));
     }
 
     /** Asks for a report before a signal or an interrupt ends the job. It is empty unless ranks are waiting. */
@@ -60,7 +60,7 @@ public final class HangReportClient {
     }
 
     public void onReport(int number, String report) {
-        if (number == Membership.DEADLOCK_REPORT) {
+        if (number == HangReport.DEADLOCK_NUMBER) {
             warn("Every rank is waiting and no message is in flight, so the job seems to be deadlocked."
                     + " It goes on waiting.\n" + report);
             return;

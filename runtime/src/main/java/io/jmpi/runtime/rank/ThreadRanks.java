@@ -2,9 +2,9 @@ package io.jmpi.runtime.rank;
 
 import io.jmpi.MpiException;
 import io.jmpi.runtime.bootstrap.Memberships;
-import io.jmpi.runtime.bootstrap.client.HangReports;
 import io.jmpi.runtime.bootstrap.client.Membership;
 import io.jmpi.runtime.comm.HangReportClient;
+import io.jmpi.runtime.diagnosis.HangReport;
 import io.jmpi.runtime.settings.Settings;
 import java.util.Comparator;
 import java.util.List;
@@ -125,7 +125,7 @@ public final class ThreadRanks {
             String report = joined.stream()
                     .filter(HangReportClient::isOpen)
                     .findFirst()
-                    .map(client -> HangReports.awaitBriefly(client.askAfterSignal()))
+                    .map(client -> HangReport.awaitBriefly(client.askAfterSignal()))
                     .orElse("");
             if (!report.isEmpty()) {
                 // Logged as well, since a test framework that interrupts a test discards its exception.

@@ -7,7 +7,6 @@ import io.jmpi.runtime.bootstrap.protocol.Decision;
 import io.jmpi.runtime.bootstrap.protocol.Idleness;
 import io.jmpi.runtime.bootstrap.protocol.JobUri;
 import io.jmpi.runtime.bootstrap.protocol.Vote;
-import io.jmpi.runtime.diagnosis.HangReport;
 import io.jmpi.runtime.diagnosis.RankSnapshot;
 import io.jmpi.runtime.settings.Settings;
 import io.jmpi.sys.NonBlocking;
@@ -25,9 +24,6 @@ import org.jspecify.annotations.Nullable;
  * the rank's lock: a socket may block, and among thread ranks the sender runs the other ranks' listeners.
  */
 public class Membership {
-    /** Until its last user has moved to {@link HangReport#DEADLOCK_NUMBER}. */
-    public static final int DEADLOCK_REPORT = HangReport.DEADLOCK_NUMBER;
-
     /** What has started a rank. */
     public enum Origin {
         JMPIRUN,
