@@ -41,7 +41,7 @@ import org.jspecify.annotations.Nullable;
  * them in the same order among its other collectives.
  */
 public final class Window implements AutoCloseable {
-    public final WindowCore core;
+    final WindowCore core;
 
     private final Communicator communicator;
     private final @Nullable MpiBuffer owner;

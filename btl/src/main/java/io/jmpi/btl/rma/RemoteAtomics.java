@@ -2,7 +2,6 @@ package io.jmpi.btl.rma;
 
 import io.jmpi.accelerator.ElementType;
 import io.jmpi.accelerator.ReduceOp;
-import io.jmpi.btl.memory.LocalMemory;
 import io.jmpi.btl.memory.Memory;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +22,7 @@ public interface RemoteAtomics extends RemoteMemory {
      * @param operands null if, and only if, the operator is {@link ReduceOp#NO_OP}
      * @param results gets what each element was before; null if that is not wanted
      */
-    default void update(
+    void update(
             ReduceOp op,
             ElementType type,
             @Nullable Memory operands,
@@ -32,55 +31,20 @@ public interface RemoteAtomics extends RemoteMemory {
             long resultOffset,
             long offset,
             long count,
-            Completion completion) {
-        update(
-                op,
-                type,
-                (LocalMemory) operands,
-                operandOffset,
-                (LocalMemory) results,
-                resultOffset,
-                offset,
-                count,
-                completion);
-    }
-
-    @SuppressWarnings("all")
-    default void update(
-            ReduceOp op,
-            ElementType type,
-            @Nullable LocalMemory operands,
-            long operandOffset,
-            @Nullable LocalMemory results,
-            long resultOffset,
-            long offset,
-            long count,
-            Completion completion) {}
+            Completion completion);
 
     /** Replaces one element if its bits are the low bits of {@code expected}, and stores what it was before. */
-    default void compareAndSwap(
+    void compareAndSwap(
             ElementType type,
             long expected,
             long replacement,
             Memory result,
             long resultOffset,
             long offset,
-            Completion completion) {
-        compareAndSwap(type, expected, replacement, (LocalMemory) result, resultOffset, offset, completion);
-    }
-
-    @SuppressWarnings("all")
-    default void compareAndSwap(
-            ElementType type,
-            long expected,
-            long replacement,
-            LocalMemory result,
-            long resultOffset,
-            long offset,
-            Completion completion) {}
+            Completion completion);
 
     /** Makes the checks that every {@link #update} begins with, and returns the number of bytes that it covers. */
-    default long checkUpdate(ReduceOp op, ElementType type, @Nullable LocalMemory operands, long offset, long count) {
+    default long checkUpdate(ReduceOp op, ElementType type, @Nullable Memory operands, long offset, long count) {
         // The count is checked by itself first, so that the product cannot overflow.
         Objects.checkFromIndexSize(0, count, length());
         long bytes = count * type.bytes();

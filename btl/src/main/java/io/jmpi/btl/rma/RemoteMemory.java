@@ -1,6 +1,5 @@
 package io.jmpi.btl.rma;
 
-import io.jmpi.btl.memory.LocalMemory;
 import io.jmpi.btl.memory.Memory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -26,20 +25,9 @@ public interface RemoteMemory {
      */
     boolean isImmediate();
 
-    default void put(Memory source, long sourceOffset, long offset, long length, Completion completion) {
-        put((LocalMemory) source, sourceOffset, offset, length, completion);
-    }
+    void put(Memory source, long sourceOffset, long offset, long length, Completion completion);
 
-    @SuppressWarnings("all")
-    default void put(LocalMemory source, long sourceOffset, long offset, long length, Completion completion) {}
-
-    default void get(Memory destination, long destinationOffset, long offset, long length, Completion completion) {
-        get((LocalMemory) destination, destinationOffset, offset, length, completion);
-    }
-
-    @SuppressWarnings("all")
-    default void get(
-            LocalMemory destination, long destinationOffset, long offset, long length, Completion completion) {}
+    void get(Memory destination, long destinationOffset, long offset, long length, Completion completion);
 
     default boolean supportsGet() {
         return true;

@@ -31,11 +31,9 @@ public interface RmaBtl extends AutoCloseable {
     /**
      * Takes back all that is exposed, and returns whether that is complete: no peer is copying from it or to it, and
      * none will start to. It never waits, so the owner repeats it until it returns true. It works when the Java heap is
-     * full. A transport that can cut its peers off at once may leave that to {@link #close}, which is all that follows.
+     * full. Only {@link #close} may follow it.
      */
-    default boolean tryCutOff() {
-        return true;
-    }
+    boolean tryCutOff();
 
     /** Fails what is pending and frees what the transport holds, once {@link #tryCutOff} has returned true. */
     @Override

@@ -27,10 +27,5 @@ public interface RmaPeer {
      * @return whether the peer has left this rank's memory and cannot enter it again, as far as the transport can
      *     enforce that. A fabric cannot, and returns true at once
      */
-    default boolean tryDisconnect(String cause, boolean hasClosed) {
-        disconnect(cause, hasClosed);
-        return true;
-    }
-
-    default void disconnect(String cause, boolean hasClosed) {}
+    boolean tryDisconnect(String cause, boolean hasClosed);
 }

@@ -1,7 +1,7 @@
 package io.jmpi.btl.rma;
 
 /** Memory that peers may access. Its owner keeps it alive until {@link #tryClose} has returned true. */
-public interface RmaRegistration extends AutoCloseable {
+public interface RmaRegistration {
     /** What a peer passes to {@link RmaPeer#attach}. It holds the length, and is a secret of the job. */
     byte[] descriptor();
 
@@ -13,11 +13,5 @@ public interface RmaRegistration extends AutoCloseable {
      * libfabric's shm provider does not even refuse later ones. So there each origin must have completed its
      * operations, or have been {@linkplain RmaPeer#tryDisconnect disconnected}.
      */
-    default boolean tryClose() {
-        close();
-        return true;
-    }
-
-    @Override
-    default void close() {}
+    boolean tryClose();
 }
