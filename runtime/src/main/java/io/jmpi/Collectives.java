@@ -1,8 +1,8 @@
 package io.jmpi;
 
-import io.jmpi.runtime.coll.Call;
 import io.jmpi.runtime.coll.CallCache;
 import io.jmpi.runtime.coll.CollArgs;
+import io.jmpi.runtime.coll.CollCall;
 import io.jmpi.runtime.coll.CollModule;
 import io.jmpi.runtime.coll.CollRequest;
 import io.jmpi.runtime.coll.CollVArgs;
@@ -41,9 +41,9 @@ public abstract sealed class Collectives permits Communicator {
     final CollModule conductor;
     private final CallCache<MpiBuffer, Op> recent = new CallCache<>();
 
-    Collectives(Rank owner, CommContext scope) {
-        this.conductor = new CollModule(owner.collectives(), scope);
-        this.calls = new PointToPoint(owner, scope, conductor.revocation());
+    Collectives(Rank owner, CommContext commContext) {
+        this.conductor = new CollModule(owner.collectives(), commContext);
+        this.calls = new PointToPoint(owner, commContext, conductor.revocation);
     }
 
     /** Returns once every rank has called it. */
@@ -390,10 +390,10 @@ public abstract sealed class Collectives permits Communicator {
     }
 
     /** An argument is null, or 0, if the collective has no such thing. */
-    private Call call(
+    private CollCall call(
             Collective collective, @Nullable MpiBuffer in, @Nullable MpiBuffer out, @Nullable Op op, int root) {
         calls.checkOpen();
-        Call call = recent.find(collective, in, out, op, root);
+        CollCall call = recent.find(collective, in, out, op, root);
         if (call == null) {
             calls.checkRank("root", root);
             TypedOp typedOp = op == null || in == null ? null : op.arithmetic(in.datatype());
@@ -403,24 +403,24 @@ public abstract sealed class Collectives permits Communicator {
         return call;
     }
 
-    private Call reduceScatterCall(MpiBuffer in, MpiBuffer out, long[] counts, Op op) {
+    private CollCall reduceScatterCall(MpiBuffer in, MpiBuffer out, long[] counts, Op op) {
         return uneven(Collective.REDUCE_SCATTER, 0)
                 .reduceScatter(in.ref, out.ref, counts, op.arithmetic(in.datatype()));
     }
 
-    private Call gathervCall(MpiBuffer in, @Nullable List<MpiBuffer> out, int root) {
+    private CollCall gathervCall(MpiBuffer in, @Nullable List<MpiBuffer> out, int root) {
         return uneven(Collective.GATHER, root).gather(in.ref, refsOf(out));
     }
 
-    private Call scattervCall(@Nullable List<MpiBuffer> in, MpiBuffer out, int root) {
+    private CollCall scattervCall(@Nullable List<MpiBuffer> in, MpiBuffer out, int root) {
         return uneven(Collective.SCATTER, root).scatter(refsOf(in), out.ref);
     }
 
-    private Call allGathervCall(MpiBuffer in, List<MpiBuffer> out) {
+    private CollCall allGathervCall(MpiBuffer in, List<MpiBuffer> out) {
         return uneven(Collective.ALL_GATHER, 0).allGather(in.ref, refsOf(out));
     }
 
-    private Call allToAllvCall(List<MpiBuffer> in, List<MpiBuffer> out) {
+    private CollCall allToAllvCall(List<MpiBuffer> in, List<MpiBuffer> out) {
         return uneven(Collective.ALL_TO_ALL, 0).allToAll(refsOf(in), refsOf(out));
     }
 
@@ -440,7 +440,7 @@ public abstract sealed class Collectives permits Communicator {
                 : buffers.stream().<@Nullable BufferRef>map(Collectives::refOf).toList();
     }
 
-    private void run(Call call, long timeoutNanos) {
+    private void run(CollCall call, long timeoutNanos) {
         try {
             call.checkBuffers();
             conductor.run(call, timeoutNanos);
@@ -449,7 +449,7 @@ public abstract sealed class Collectives permits Communicator {
         }
     }
 
-    private Request start(Call call) {
+    private Request start(CollCall call) {
         CollRequest started = launch(call, 0);
         try {
             return new Request(calls, null, false, 0, started);
@@ -458,7 +458,7 @@ public abstract sealed class Collectives permits Communicator {
         }
     }
 
-    private PersistentRequest prepare(Call call) {
+    private PersistentRequest prepare(CollCall call) {
         call.checkBuffers();
         calls.checkNonblocking(call.isConfined());
         int preparation = conductor.prepare();
@@ -468,7 +468,7 @@ public abstract sealed class Collectives permits Communicator {
         });
     }
 
-    private CollRequest launch(Call call, int preparation) {
+    private CollRequest launch(CollCall call, int preparation) {
         calls.checkNonblocking(call.isConfined());
         call.checkBuffers();
         try {

@@ -48,7 +48,7 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
     Communicator(Rank owner, CommContext comm, boolean predefined) {
         super(owner, comm);
         this.owner = owner;
-        this.faultTolerance = new FaultTolerance(owner, comm, conductor.revocation());
+        this.faultTolerance = new FaultTolerance(owner, comm, conductor.revocation);
         this.predefined = predefined;
     }
 
@@ -258,7 +258,7 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
 
     /** Whether this rank has revoked the communicator, or has heard that another has. */
     public boolean isRevoked() {
-        return conductor.revocation().isRevoked();
+        return conductor.revocation.isRevoked();
     }
 
     /**
@@ -350,7 +350,7 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
 
     final CommCreation creation() {
         calls.checkOpen();
-        return new CommCreation(owner, conductor);
+        return new CommCreation(conductor);
     }
 
     private Message find(int source, int tag, boolean claim, long timeoutNanos) {

@@ -6,7 +6,6 @@ import io.jmpi.runtime.datatype.Primitive;
 import io.jmpi.runtime.datatype.TypeMap;
 import java.lang.foreign.MemoryLayout;
 import java.util.Arrays;
-import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +26,8 @@ import org.jspecify.annotations.Nullable;
  * }
  */
 public final class Datatype {
+    /** Filled as the predefined types are made. */
+    private static final Datatype[] BY_ID = new Datatype[Primitive.values().length];
 
     /** A signed byte, and also raw bytes: a message of any type may be sent or received as these. */
     public static final Datatype BYTE = new Datatype(Primitive.BYTE);
@@ -78,36 +79,13 @@ public final class Datatype {
     /** A value and its index, for a {@code double[]}. */
     public static final Datatype DOUBLE_DOUBLE = new Datatype(Primitive.DOUBLE_DOUBLE);
 
-    private static final List<Datatype> BY_ID = List.of(
-            BYTE,
-            SHORT,
-            INT,
-            LONG,
-            FLOAT,
-            DOUBLE,
-            CHAR,
-            BOOLEAN,
-            UINT8,
-            UINT16,
-            UINT32,
-            UINT64,
-            FLOAT16,
-            BFLOAT16,
-            FLOAT_COMPLEX,
-            DOUBLE_COMPLEX,
-            SHORT_INT,
-            INT_INT,
-            LONG_INT,
-            FLOAT_INT,
-            DOUBLE_INT,
-            DOUBLE_DOUBLE);
-
     private static final int MAX_QUOTED_NAME_LENGTH = 160;
 
     final NamedType named;
 
     private Datatype(Primitive primitive) {
         this(NamedType.of(primitive));
+        BY_ID[primitive.id()] = this;
     }
 
     private Datatype(NamedType named) {
@@ -206,7 +184,7 @@ public final class Datatype {
     }
 
     static Datatype withId(long id) {
-        return BY_ID.get(Primitive.withId(id).id());
+        return BY_ID[Primitive.withId(id).id()];
     }
 
     /**
@@ -235,7 +213,9 @@ public final class Datatype {
         return named.map.bounds().start();
     }
 
-    /** Whether the other was made alike, by whichever call. A derived type never equals a predefined one. */
+    /**
+     * Whether the other has the same type map, whichever call made it. A derived type never equals a predefined one.
+     */
     @Override
     @SuppressWarnings("ReferenceEquality")
     public boolean equals(@Nullable Object other) {

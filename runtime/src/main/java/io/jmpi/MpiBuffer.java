@@ -112,7 +112,7 @@ public final class MpiBuffer implements AutoCloseable {
     }
 
     /**
-     * Views a whole segment of host, device or unified memory. Which it is, the drivers are asked here, once.
+     * Views a whole segment of host, device or unified memory. This asks the drivers, once, which of these it is.
      *
      * @throws IllegalArgumentException if its size is not a multiple of the type's, or it lies in an array that
      *     {@link #as} would not view as that type
@@ -300,7 +300,7 @@ public final class MpiBuffer implements AutoCloseable {
         return "MpiBuffer[" + ref + (kind() == MemoryKind.HOST ? "" : " in " + location()) + "]";
     }
 
-    /** A view that owns a registration of these bytes, under the span that {@code adorn} makes of theirs. */
+    /** A view that owns a registration of these bytes, whose range of addresses {@code adorn} may give a dmabuf. */
     MpiBuffer register(Allocations owner, UnaryOperator<BufferRange> adorn) {
         BufferRef registered = BufferViews.registered(ref, adorn);
         var _ = owner.adopt((OwnedMemory) registered.trueExtent().memory());

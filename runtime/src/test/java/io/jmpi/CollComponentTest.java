@@ -107,6 +107,23 @@ class CollComponentTest {
         });
     }
 
+    @Test
+    void aRankThatStopsWaitsUntilTheComponentHasDrained() {
+        Mpi.runThreads(2, mpi -> {
+            Communicator ranks = withComponent(mpi);
+            if (ranks.rank() == 0) {
+                component.drainsLeft.set(10);
+                Request request = ranks.iallReduce(MpiBuffer.of(new long[1]), Op.SUM);
+                ranks.owner.fail("the test ends it");
+                assertThat(request.isDone()).isTrue();
+                assertThat(component.drainsLeft).hasValueLessThanOrEqualTo(0);
+            } else {
+                assertThatThrownBy(() -> ranks.recv(MpiBuffer.of(new long[1]), 0, 0))
+                        .isInstanceOf(PeerFailedException.class);
+            }
+        });
+    }
+
     private Communicator withComponent(Mpi mpi) {
         mpi.world().owner.collectives().register(component);
         return mpi.world().dup();

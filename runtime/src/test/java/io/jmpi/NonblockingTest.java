@@ -56,7 +56,7 @@ class NonblockingTest {
         });
     }
 
-    /** The idle janitor would take minutes over this many rounds. */
+    /** The idle progress thread would take minutes over this many rounds. */
     @Test
     @Timeout(60)
     void backgroundProgressEndsACollectiveWhileNoRankMakesACall() {

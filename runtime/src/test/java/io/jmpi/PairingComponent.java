@@ -1,7 +1,7 @@
 package io.jmpi;
 
 import io.jmpi.mtl.progress.Awaitable;
-import io.jmpi.runtime.coll.Call;
+import io.jmpi.runtime.coll.CollCall;
 import io.jmpi.runtime.coll.CollComponent;
 import io.jmpi.runtime.coll.CollExecutor;
 import io.jmpi.runtime.coll.CollModule;
@@ -40,6 +40,10 @@ final class PairingComponent implements CollComponent {
     final CountDownLatch firstRun = new CountDownLatch(1);
     final AtomicInteger closedSelectors = new AtomicInteger();
     final AtomicInteger closedRanks = new AtomicInteger();
+
+    /** How often a cancelled run has to be asked before it has drained, as if a device were still at work. */
+    final AtomicInteger drainsLeft = new AtomicInteger();
+
     private final Map<SlotId, Slot> slots = new ConcurrentHashMap<>();
 
     private record SlotId(long collective, int writer) {}
@@ -56,7 +60,7 @@ final class PairingComponent implements CollComponent {
         Selector amongLeaders = new ScheduleSelector(comm, CONFIG, leaders);
         return new Selector() {
             @Override
-            public @Nullable Plan plan(Call call) {
+            public @Nullable Plan plan(CollCall call) {
                 boolean takes = call.shape.collective() == Collective.ALL_REDUCE
                         && call.shape.count() == 1
                         && SUM.equals(call.op);
@@ -76,7 +80,7 @@ final class PairingComponent implements CollComponent {
     }
 
     private final class Summing implements CollExecutor {
-        private final Call call;
+        private final CollCall call;
         private final CollRun run;
         private final int rank;
         private final int partner;
@@ -95,13 +99,13 @@ final class PairingComponent implements CollComponent {
             CANCELLED
         }
 
-        Summing(Call call, CollRun run, Selector amongLeaders) {
+        Summing(CollCall call, CollRun run, Selector amongLeaders) {
             this.call = call;
             this.run = run;
             this.rank = run.comm.members.rank();
             this.partner = run.comm.members.peer(rank ^ 1);
             this.upperLevel = rank % 2 == 0
-                    ? amongLeaders.plan(new Call(ONE_LONG, SUM, staged)).newExecutor(run)
+                    ? amongLeaders.plan(new CollCall(ONE_LONG, SUM, staged)).newExecutor(run)
                     : null;
         }
 
@@ -163,7 +167,7 @@ final class PairingComponent implements CollComponent {
 
         @Override
         public boolean drain() {
-            return upperLevel == null || upperLevel.drain();
+            return drainsLeft.decrementAndGet() <= 0 && (upperLevel == null || upperLevel.drain());
         }
 
         @Override

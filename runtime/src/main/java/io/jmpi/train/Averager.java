@@ -9,7 +9,7 @@ import io.jmpi.Op;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Averages buckets one after the other, all through the same memory, which so stays in the cache. */
+/** Averages buckets one after the other, all through the same memory, which therefore stays in the cache. */
 final class Averager implements AutoCloseable {
     private final Communicator communicator;
     private final MpiBuffer fused;
@@ -19,7 +19,9 @@ final class Averager implements AutoCloseable {
         long fusedBytes = 0;
         long floats = 0;
         for (Bucket bucket : buckets) {
-            fusedBytes = Math.max(fusedBytes, bucket.isFused() ? bytesOf(bucket) : 0);
+            fusedBytes = Math.max(
+                    fusedBytes,
+                    bucket.isFused() ? bucket.count() * bucket.datatype().byteSize() : 0);
             floats = Math.max(floats, Math.min(bucket.count(), bucketBytes / Float.BYTES));
         }
         this.communicator = communicator;
@@ -69,9 +71,5 @@ final class Averager implements AutoCloseable {
         } else {
             communicator.allReduce(values, Op.AVG);
         }
-    }
-
-    private static long bytesOf(Bucket bucket) {
-        return bucket.count() * bucket.datatype().byteSize();
     }
 }

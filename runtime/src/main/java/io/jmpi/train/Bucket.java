@@ -11,8 +11,8 @@ import java.util.Map;
 /**
  * Tensors of one type that are averaged in one collective.
  *
- * @param tensors their indexes, falling
- * @param count their elements
+ * @param tensors their indexes, in descending order
+ * @param count the number of their elements
  */
 record Bucket(Datatype datatype, List<Integer> tensors, long count) {
     /**

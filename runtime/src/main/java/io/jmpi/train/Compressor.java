@@ -48,7 +48,7 @@ final class Compressor implements AutoCloseable {
         incoming.close();
     }
 
-    /** What pads the last block is averaged too, and then ignored. */
+    /** The padding of the last block is averaged too, and then ignored. */
     private void averagePart(MpiBuffer values) {
         long count = values.count();
         long block = blockOf(count);

@@ -13,7 +13,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,16 +42,16 @@ public final class GradientSynchronizer implements AutoCloseable {
     private static final Set<Datatype> TYPES =
             Set.of(Datatype.FLOAT, Datatype.DOUBLE, Datatype.FLOAT16, Datatype.BFLOAT16);
 
-    /** Stands for the background thread when asking who may touch a segment. */
+    /** A segment that this thread may not touch is confined, so the background thread may not touch it either. */
     private static final Thread ANOTHER_THREAD = Thread.ofVirtual().unstarted(() -> {});
 
-    private final List<Shape> shapes;
+    private final List<TensorShape> shapes;
     private final List<Bucket> buckets;
     private final Communicator parent;
     private final Communicator communicator;
     private final Averager averager;
     private final Pipeline pipeline = new Pipeline(this::revoke);
-    private final ReentrantLock lock = new ReentrantLock();
+    private final Object lock = new Object();
 
     // The step under way. Guarded by the lock.
     private final @Nullable MpiBuffer[] gradients;
@@ -60,9 +59,9 @@ public final class GradientSynchronizer implements AutoCloseable {
     private long stepsEnded;
     private boolean closed;
 
-    private record Shape(Datatype datatype, long count) {
-        static Shape of(MpiBuffer tensor) {
-            return new Shape(tensor.datatype(), tensor.count());
+    private record TensorShape(Datatype datatype, long count) {
+        static TensorShape of(MpiBuffer tensor) {
+            return new TensorShape(tensor.datatype(), tensor.count());
         }
 
         @Override
@@ -72,7 +71,7 @@ public final class GradientSynchronizer implements AutoCloseable {
     }
 
     private GradientSynchronizer(Builder builder, List<MpiBuffer> parameters) {
-        shapes = parameters.stream().map(Shape::of).toList();
+        shapes = parameters.stream().map(TensorShape::of).toList();
         buckets = Bucket.plan(parameters, builder.bucketBytes);
         gradients = new MpiBuffer[shapes.size()];
         parent = builder.communicator;
@@ -91,8 +90,9 @@ public final class GradientSynchronizer implements AutoCloseable {
     }
 
     /**
-     * Hands over one tensor's gradient for this step, and returns at once. The buffer is jmpi's until {@link #await}
-     * has returned, or {@link #close} has. It may be another in each step, and of any memory but a confined arena's.
+     * Hands over one tensor's gradient for this step, and returns at once. The buffer belongs to jmpi until {@link
+     * #await} has returned, or {@link #close} has. It may differ from step to step, and lie in any memory but a
+     * confined arena's.
      *
      * @param tensor its index in the list that the synchronizer was built from
      * @throws IllegalStateException if that tensor is ready already in this step
@@ -108,8 +108,7 @@ public final class GradientSynchronizer implements AutoCloseable {
     }
 
     private void handOver(int tensor, MpiBuffer gradient) {
-        lock.lock();
-        try {
+        synchronized (lock) {
             checkOpen();
             if (gradients[tensor] != null) {
                 throw new IllegalStateException(
@@ -119,8 +118,6 @@ public final class GradientSynchronizer implements AutoCloseable {
             while (started < buckets.size() && tryStart(buckets.get(started))) {
                 started++;
             }
-        } finally {
-            lock.unlock();
         }
     }
 
@@ -170,15 +167,12 @@ public final class GradientSynchronizer implements AutoCloseable {
     @Override
     public void close() {
         boolean midStep;
-        lock.lock();
-        try {
+        synchronized (lock) {
             if (closed) {
                 return;
             }
             closed = true;
             midStep = started > 0;
-        } finally {
-            lock.unlock();
         }
         try {
             if (midStep) {
@@ -202,8 +196,7 @@ public final class GradientSynchronizer implements AutoCloseable {
 
     private void awaitStep(long timeoutNanos) {
         long step;
-        lock.lock();
-        try {
+        synchronized (lock) {
             checkOpen();
             step = stepsEnded;
             int missing = Arrays.asList(gradients).indexOf(null);
@@ -212,24 +205,19 @@ public final class GradientSynchronizer implements AutoCloseable {
                         "tensor " + missing + " is not ready, so the step cannot end; call ready"
                                 + " for every tensor first, with zeros for one that the step did not use");
             }
-        } finally {
-            lock.unlock();
         }
         pipeline.await(timeoutNanos, () -> {
             if (parent.isRevoked()) {
                 revoke();
             }
         });
-        lock.lock();
-        try {
+        synchronized (lock) {
             // Another thread may have awaited this step too, and begun the next.
             if (step == stepsEnded) {
                 stepsEnded++;
                 Arrays.fill(gradients, null);
                 started = 0;
             }
-        } finally {
-            lock.unlock();
         }
     }
 
@@ -263,10 +251,10 @@ public final class GradientSynchronizer implements AutoCloseable {
         if (tensor < 0 || tensor >= shapes.size()) {
             throw new IndexOutOfBoundsException("there is no tensor " + tensor + "; give 0 to " + (shapes.size() - 1));
         }
-        if (!Shape.of(gradient).equals(shapes.get(tensor))) {
+        if (!TensorShape.of(gradient).equals(shapes.get(tensor))) {
             throw new IllegalArgumentException(
-                    "tensor " + tensor + " has " + shapes.get(tensor) + ", but its gradient has " + Shape.of(gradient)
-                            + "; number the tensors as in the list that was given to build");
+                    "tensor " + tensor + " has " + shapes.get(tensor) + ", but its gradient has "
+                            + TensorShape.of(gradient) + "; number the tensors as in the list that was given to build");
         }
         MemorySegment segment = gradient.kind() == MemoryKind.DEVICE ? null : gradient.segment();
         if (segment != null && (segment.isReadOnly() || !segment.isAccessibleBy(ANOTHER_THREAD))) {
@@ -277,7 +265,7 @@ public final class GradientSynchronizer implements AutoCloseable {
         }
     }
 
-    /** The options of a synchronizer, which all ranks must give alike. Not thread-safe. */
+    /** The options of a synchronizer, which all ranks must set to the same values. Not thread-safe. */
     public static final class Builder {
         private final Mpi mpi;
         private final Communicator communicator;

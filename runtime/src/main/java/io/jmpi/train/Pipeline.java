@@ -8,8 +8,6 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.Condition;
-import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,8 +18,6 @@ final class Pipeline {
     private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     private final Runnable onFailure;
-    private final ReentrantLock lock = new ReentrantLock();
-    private final Condition changed = lock.newCondition();
 
     /** The running task is the first. */
     private final Queue<Runnable> tasks = new ArrayDeque<>();
@@ -34,26 +30,20 @@ final class Pipeline {
         this.onFailure = onFailure;
     }
 
-    void submit(Runnable task) {
-        lock.lock();
-        try {
-            if (failure == null) {
-                // The thread comes first, so that no task is left without one if it cannot start.
-                if (thread == null) {
-                    thread = Thread.ofPlatform().name("jmpi-gradients").daemon().start(this::work);
-                }
-                tasks.add(task);
-                changed.signalAll();
+    synchronized void submit(Runnable task) {
+        if (failure == null) {
+            // The thread comes first, so that no task is left without one if it cannot start.
+            if (thread == null) {
+                thread = Thread.ofPlatform().name("jmpi-gradients").daemon().start(this::work);
             }
-        } finally {
-            lock.unlock();
+            tasks.add(task);
+            notifyAll();
         }
     }
 
     /** Waits until no task is left, and throws what the failed one threw. Runs {@code watch} now and then. */
-    void await(long timeoutNanos, Runnable watch) {
+    synchronized void await(long timeoutNanos, Runnable watch) {
         long start = Waiter.startOf(timeoutNanos);
-        lock.lock();
         try {
             while (!tasks.isEmpty()) {
                 long left = Waiter.remaining(timeoutNanos, start);
@@ -61,7 +51,8 @@ final class Pipeline {
                     throw new MpiTimeoutException("the gradients were not averaged within "
                             + TimeUnit.NANOSECONDS.toMillis(timeoutNanos) + " ms; " + tasks.size() + " buckets remain");
                 }
-                if (!changed.await(Math.min(left, Waiter.SLICE_NANOS), TimeUnit.NANOSECONDS)) {
+                TimeUnit.NANOSECONDS.timedWait(this, Math.min(left, Waiter.SLICE_NANOS));
+                if (!tasks.isEmpty()) {
                     watch.run();
                 }
             }
@@ -69,28 +60,23 @@ final class Pipeline {
                 throw error;
             }
             if (failure instanceof RuntimeException exception) {
-                // Its own trace ends in the background thread.
+                // Its own stack trace ends in the background thread.
                 exception.addSuppressed(new MpiException("the step was awaited here"));
                 throw exception;
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new MpiException("interrupted while waiting for gradients", e);
-        } finally {
-            lock.unlock();
         }
     }
 
     /** Waits for the tasks that are left, and for the thread to end. */
     void close() {
         Thread last;
-        lock.lock();
-        try {
+        synchronized (this) {
             closed = true;
-            changed.signalAll();
+            notifyAll();
             last = thread;
-        } finally {
-            lock.unlock();
         }
         if (last != null) {
             Threads.joinUninterruptibly(last, ChronoUnit.CENTURIES.getDuration());
@@ -113,39 +99,30 @@ final class Pipeline {
         }
     }
 
-    private void fail(Throwable thrown) {
-        lock.lock();
-        try {
-            failure = thrown;
-            tasks.clear();
-            changed.signalAll();
-        } finally {
-            lock.unlock();
-        }
+    private synchronized void fail(Throwable thrown) {
+        failure = thrown;
+        tasks.clear();
+        notifyAll();
     }
 
     /** Returns null once the thread is to end. */
-    private @Nullable Runnable next(boolean afterTask) {
-        lock.lock();
-        try {
-            if (afterTask) {
-                tasks.remove();
-            }
-            if (tasks.isEmpty()) {
-                changed.signalAll();
-                linger();
-            }
-            thread = tasks.isEmpty() ? null : thread;
-            return tasks.peek();
-        } finally {
-            lock.unlock();
+    private synchronized @Nullable Runnable next(boolean afterTask) {
+        if (afterTask) {
+            tasks.remove();
         }
+        if (tasks.isEmpty()) {
+            notifyAll();
+            linger();
+        }
+        thread = tasks.isEmpty() ? null : thread;
+        return tasks.peek();
     }
 
     private void linger() {
         try {
-            for (long left = LINGER_NANOS; tasks.isEmpty() && !closed && left > 0; ) {
-                left = changed.awaitNanos(left);
+            long end = System.nanoTime() + LINGER_NANOS;
+            while (tasks.isEmpty() && !closed && System.nanoTime() - end < 0) {
+                TimeUnit.NANOSECONDS.timedWait(this, end - System.nanoTime());
             }
         } catch (InterruptedException ignored) {
             // The next task starts another thread.

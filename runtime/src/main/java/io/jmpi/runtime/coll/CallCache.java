@@ -18,9 +18,9 @@ public final class CallCache<B, O> {
             (WeakReference<LastCall<B, O>>[]) new WeakReference<?>[Collective.values().length];
 
     private record LastCall<B, O>(
-            @Nullable B in, @Nullable B out, @Nullable O op, int root, Call call) {}
+            @Nullable B in, @Nullable B out, @Nullable O op, int root, CollCall call) {}
 
-    public @Nullable Call find(Collective collective, @Nullable B in, @Nullable B out, @Nullable O op, int root) {
+    public @Nullable CollCall find(Collective collective, @Nullable B in, @Nullable B out, @Nullable O op, int root) {
         WeakReference<LastCall<B, O>> entry = entries[collective.ordinal()];
         LastCall<B, O> last = entry == null ? null : entry.get();
         return last != null && last.in == in && last.out == out && last.op == op && last.root == root
@@ -28,7 +28,7 @@ public final class CallCache<B, O> {
                 : null;
     }
 
-    public void add(Collective collective, @Nullable B in, @Nullable B out, @Nullable O op, int root, Call call) {
+    public void add(Collective collective, @Nullable B in, @Nullable B out, @Nullable O op, int root, CollCall call) {
         entries[collective.ordinal()] = new WeakReference<>(new LastCall<>(in, out, op, root, call));
     }
 }

@@ -1,7 +1,7 @@
 package io.jmpi.runtime.coll;
 
 /**
- * What a rank does as one collective of a communicator, which all ranks must agree on.
+ * One entry in the sequence of a communicator's collectives. All ranks must agree on it.
  *
  * @param signature see {@link CallSignature}
  * @param preparation which of the communicator's persistent requests it is, counted from 1, or else 0

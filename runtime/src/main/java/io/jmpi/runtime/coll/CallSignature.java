@@ -7,26 +7,26 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What all ranks must agree on in a collective, packed into the note that each of its messages carries anyway. A root
+ * What all ranks must agree on in a collective, packed into the header data that each of its messages carries. A root
  * or a length too large for its field wraps round; the length of each message is checked besides.
  *
  * <pre>
- * | collective:4 | uneven:1 | type:5 | reduction:4 | root, occasion or digest of the blocks:16 | bytes or window:34 |
+ * | collective:4 | uneven:1 | type:5 | reduction:4 | root, internal call or blocks' digest:16 | bytes or window:34 |
  * </pre>
  *
- * <p>In a note, the last three fields are combined by exclusive or with a digest of the communicator's earlier
- * collectives. A receiver with the same history recovers the signature. Any other gets one that agrees with nothing.
+ * <p>In header data, the last three fields are combined by exclusive or with a digest of the communicator's earlier
+ * collectives. A receiver with the same history recovers the signature. Any other receiver gets a garbled one.
  */
 @SuppressWarnings("EnumOrdinal") // all ranks run the same version
 final class CallSignature {
-    private static final Field AMOUNT = new Field(0, 34);
-    private static final Field DETAIL = new Field(34, 16);
-    private static final Field REDUCTION = new Field(50, 4);
-    private static final Field TYPE = new Field(54, 5);
-    private static final Field UNEVEN = new Field(59, 1);
-    private static final Field KIND = new Field(60, 4);
-    private static final Field MASKED = new Field(0, 54);
-    private static final int OCCASION = 15;
+    private static final BitField AMOUNT = new BitField(0, 34);
+    private static final BitField DETAIL = new BitField(34, 16);
+    private static final BitField REDUCTION = new BitField(50, 4);
+    private static final BitField TYPE = new BitField(54, 5);
+    private static final BitField UNEVEN = new BitField(59, 1);
+    private static final BitField KIND = new BitField(60, 4);
+    private static final BitField MASKED = new BitField(0, 54);
+    private static final int INTERNAL = 15;
 
     /** The type of gathered blocks whose types differ. Only a root that gives BYTE accepts them. */
     private static final int MIXED_TYPES = 31;
@@ -36,7 +36,7 @@ final class CallSignature {
 
     private CallSignature() {}
 
-    private record Field(int shift, int bits) {
+    private record BitField(int shift, int bits) {
         long of(long value) {
             return (value & ((1L << bits) - 1)) << shift;
         }
@@ -46,7 +46,7 @@ final class CallSignature {
         }
     }
 
-    /** {@code bytes} is the length of the vector, or of one rank's block. Nothing at all has no type. */
+    /** {@code bytes} is the length of the vector, or of one rank's block. An empty one has no type. */
     static long of(Collective collective, Primitive type, long bytes, int root) {
         return KIND.of(collective.ordinal())
                 | TYPE.of(bytes == 0 ? Primitive.BYTE.id() : type.id())
@@ -69,11 +69,11 @@ final class CallSignature {
         return signature | REDUCTION.of(reduction.ordinal());
     }
 
-    static long of(InternalCollective occasion, long window) {
-        return KIND.of(OCCASION) | DETAIL.of(occasion.ordinal()) | AMOUNT.of(window);
+    static long of(InternalCollective kind, long window) {
+        return KIND.of(INTERNAL) | DETAIL.of(kind.ordinal()) | AMOUNT.of(window);
     }
 
-    /** The note of a message with a block of that type. */
+    /** The signature of a message with a block of that type. */
     static long forBlock(long signature, Primitive type) {
         return UNEVEN.in(signature) == 1 && TYPE.in(signature) == Primitive.BYTE.id()
                 ? signature | TYPE.of(type.id())
@@ -85,7 +85,7 @@ final class CallSignature {
         return reduces ? signature : untyped(signature);
     }
 
-    /** What a signature is combined with to make a note, and a note to get the signature back. */
+    /** An exclusive or with this mask turns a signature into header data, and back. */
     static long maskOf(long historyDigest) {
         return MASKED.of(historyDigest);
     }
@@ -144,7 +144,7 @@ final class CallSignature {
         Collective collective = collectiveOf(signature);
         int detail = (int) DETAIL.in(signature);
         if (collective == null) {
-            return KIND.in(signature) == OCCASION && detail < InternalCollective.values().length
+            return KIND.in(signature) == INTERNAL && detail < InternalCollective.values().length
                     ? InternalCollective.values()[detail].describe(AMOUNT.in(signature))
                     : "an unknown collective";
         }

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the disagreements over collectives that no call of this rank has reported by the time that it closes. It also
- * hears the signals for all communicators that the rank has closed. Thread-safe, by the engine's lock.
+ * handles the active messages for all communicators that the rank has closed. Thread-safe, by the engine's lock.
  *
  * <p>A closed communicator is remembered only until its {@link HistoryComparison} is complete.
  */
@@ -22,18 +22,18 @@ public final class ClosingCheck implements ActiveMessageHandler {
     private @Nullable String firstFinding;
     private long findings;
 
-    public ClosingCheck(Engine engine) {
+    ClosingCheck(Engine engine) {
         this.engine = engine;
     }
 
-    /** Tells the neighbours what was called on each open communicator. The drain's fence sees that they hear it. */
+    /** Tells the neighbours what was called on each open communicator. The flush at close delivers that. */
     public void beforeDrain() {
-        locked(() -> undecided.values().forEach(agreement -> agreement.comparison.close()));
+        locked(() -> undecided.values().forEach(detector -> detector.comparison.close()));
     }
 
-    /** Takes note of the ranks that have left or failed, which a stopped engine no longer tells. */
+    /** Takes note of the ranks that have left or failed, since a stopped engine no longer reports them. */
     public void afterDrain() {
-        locked(() -> undecided.values().forEach(agreement -> agreement.comparison.noteDepartures()));
+        locked(() -> undecided.values().forEach(detector -> detector.comparison.noteDepartures()));
     }
 
     /** Called once the engine has stopped, so that every summary that this rank has acknowledged counts. */
@@ -51,24 +51,24 @@ public final class ClosingCheck implements ActiveMessageHandler {
 
     @Override
     public void onActiveMessage(int peer, long context, byte[] bytes) {
-        MismatchDetector agreement = undecided.get(context);
-        if (!MismatchDetector.answerForClosed(engine, peer, bytes) && agreement != null) {
-            agreement.onActiveMessage(peer, context, bytes);
-            decideIfComplete(context, agreement);
+        MismatchDetector detector = undecided.get(context);
+        if (!MismatchDetector.answerForClosed(engine, peer, bytes) && detector != null) {
+            detector.onActiveMessage(peer, context, bytes);
+            decideIfComplete(context, detector);
         }
     }
 
-    void open(long context, MismatchDetector agreement) {
-        locked(() -> undecided.put(context, agreement));
+    void open(long context, MismatchDetector detector) {
+        locked(() -> undecided.put(context, detector));
     }
 
     /** A second call does nothing. */
     void close(long context) {
         locked(() -> {
-            MismatchDetector agreement = undecided.get(context);
-            if (agreement != null) {
-                agreement.comparison.close();
-                decideIfComplete(context, agreement);
+            MismatchDetector detector = undecided.get(context);
+            if (detector != null) {
+                detector.comparison.close();
+                decideIfComplete(context, detector);
             }
         });
     }
@@ -83,16 +83,16 @@ public final class ClosingCheck implements ActiveMessageHandler {
         }
     }
 
-    private void decideIfComplete(long context, MismatchDetector agreement) {
-        agreement.comparison.noteDepartures();
-        if (agreement.comparison.isComplete()) {
+    private void decideIfComplete(long context, MismatchDetector detector) {
+        detector.comparison.noteDepartures();
+        if (detector.comparison.isComplete()) {
             undecided.remove(context);
-            decide(agreement);
+            decide(detector);
         }
     }
 
-    private void decide(MismatchDetector agreement) {
-        String finding = agreement.comparison.finding();
+    private void decide(MismatchDetector detector) {
+        String finding = detector.comparison.finding();
         if (finding != null && findings++ == 0) {
             firstFinding = finding;
         }

@@ -32,7 +32,7 @@ public final class CollArgs {
     }
 
     /** The root must be a rank of the communicator. An argument is null, or 0, if the collective has no such thing. */
-    public static Call check(
+    public static CollCall check(
             CollModule comm,
             Collective collective,
             @Nullable BufferRef in,
@@ -104,7 +104,7 @@ public final class CollArgs {
         return new ScheduleKey(collective, count, root, in, out, op == null ? 1 : op.workingBytes(), commutative);
     }
 
-    private Call check(@Nullable BufferRef in, @Nullable BufferRef out) {
+    private CollCall check(@Nullable BufferRef in, @Nullable BufferRef out) {
         boolean atRoot = root == comm.members.rank();
         return switch (collective) {
             case BARRIER -> CollModule.barrierCall(CallSignature.of(collective, Primitive.BYTE, 0, 0));
@@ -120,7 +120,7 @@ public final class CollArgs {
         };
     }
 
-    private Call reduce(BufferRef in, @Nullable BufferRef out) {
+    private CollCall reduce(BufferRef in, @Nullable BufferRef out) {
         checkOperands(requireNonNull(op, "op"), in);
         if (out != null) {
             checkReducible(collective, in, out, 1, op);
@@ -128,21 +128,21 @@ public final class CollArgs {
         return assemble(in.byteSize, in, out, out == null ? APART : offsetIn(collective, out, in, 0));
     }
 
-    private Call reduceScatter(BufferRef in, BufferRef out) {
+    private CollCall reduceScatter(BufferRef in, BufferRef out) {
         checkOperands(requireNonNull(op, "op"), in);
         checkReducible(collective, in, out, comm.members.size(), op);
         return assemble(out.byteSize, in, out, offsetOfResult(in, out, comm.members.rank() * out.byteSize));
     }
 
-    private Call gather(BufferRef in, @Nullable BufferRef all) {
+    private CollCall gather(BufferRef in, @Nullable BufferRef all) {
         return assemble(in.byteSize, in, all, offsetOfBlock(in, all));
     }
 
-    private Call scatter(@Nullable BufferRef all, BufferRef out) {
+    private CollCall scatter(@Nullable BufferRef all, BufferRef out) {
         return assemble(out.byteSize, all, out, offsetOfBlock(out, all));
     }
 
-    private Call allToAll(BufferRef in, BufferRef out) {
+    private CollCall allToAll(BufferRef in, BufferRef out) {
         int size = comm.members.size();
         checkFit(collective, in, out, 1);
         if (in.count % size != 0 || out.count % size != 0) {
@@ -165,7 +165,7 @@ public final class CollArgs {
      *
      * @param at where the shorter buffer lies in the longer, or {@link #APART}
      */
-    private Call assemble(long blockBytes, @Nullable BufferRef in, @Nullable BufferRef out, long at) {
+    private CollCall assemble(long blockBytes, @Nullable BufferRef in, @Nullable BufferRef out, long at) {
         BufferRef source = requireNonNull(in == null ? out : in);
         BufferRef target = out == null ? source : out;
         long width = op == null ? 1 : op.elementBytes();
@@ -185,7 +185,7 @@ public final class CollArgs {
         Primitive type = (source.type.primitive == Primitive.BYTE ? target : source).type.primitive;
         ScheduleKey shape = shapeOf(collective, blockBytes / width, root, from, to, op);
         long signature = CallSignature.of(collective, type, blockBytes, root);
-        return new Call(
+        return new CollCall(
                 shape,
                 op,
                 null,

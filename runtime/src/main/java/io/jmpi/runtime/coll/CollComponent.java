@@ -33,7 +33,7 @@ public interface CollComponent {
          * load a library or a kernel. It must not communicate, since a rank may reuse a plan where another makes one.
          */
         @Nullable
-        Plan plan(Call call);
+        Plan plan(CollCall call);
 
         /** Called once, when the communicator is closed and its last collective has ended. It must not block. */
         default void close() {}

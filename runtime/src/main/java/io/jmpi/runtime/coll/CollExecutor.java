@@ -21,7 +21,8 @@ public interface CollExecutor {
     /**
      * What has to be done before it can go on or {@link #drain}, or null if it has only paused. That is a message's
      * {@code Operation}, or else any condition that can be polled, such as a flag in shared memory or a device's event.
-     * Wrap a condition in {@code Waiter.OnPeer} if one peer must meet it, so that the wait ends if that peer has left.
+     * Any thread may poll it, and it must not throw. Wrap a condition in {@code Waiter.OnPeer} if one peer must meet
+     * it, so that the wait ends if that peer has left.
      */
     @Nullable
     Awaitable awaited();

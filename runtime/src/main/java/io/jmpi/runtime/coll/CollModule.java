@@ -36,10 +36,11 @@ public final class CollModule {
 
     public final RankContext rank;
     public final CollResources resources;
-    public final CommContext scope;
+    public final CommContext commContext;
     public final RankMap members;
     public final Engine engine;
     public final Waiter waiter;
+    public final Revocation revocation;
 
     /** The context on which this rank receives the messages of these collectives. */
     public final long context;
@@ -51,15 +52,12 @@ public final class CollModule {
 
     final List<CollectiveService.ActiveColl> running = new ArrayList<>(0);
 
-    private final Revocation revocation;
     private final @Nullable Recorder recorder;
 
     /** The components that serve this communicator, in order of priority. */
     private final List<CollComponent.Selector> selectors = new ArrayList<>();
 
-    /**
-     * Set while a thread is in a call. Threads rarely compete for it, and a real lock would add a fence to each call.
-     */
+    /** Set during a call. Threads rarely compete for it, and a real lock would add a fence to each call. */
     private final AtomicBoolean collectiveLock = new AtomicBoolean();
 
     private final AtomicBoolean closed = new AtomicBoolean();
@@ -77,17 +75,17 @@ public final class CollModule {
         }
     }
 
-    public CollModule(CollResources resources, CommContext scope) {
+    public CollModule(CollResources resources, CommContext commContext) {
         this.resources = resources;
         this.rank = resources.rank;
-        this.scope = scope;
-        this.members = scope.members();
+        this.commContext = commContext;
+        this.members = commContext.members();
         this.engine = rank.engine();
-        this.waiter = new Waiter(rank, scope);
-        this.context = scope.collectiveContext(members.rank());
-        this.revocation = rank.ftClient().open(scope);
+        this.waiter = new Waiter(rank, commContext);
+        this.context = commContext.collectiveContext(members.rank());
+        this.revocation = rank.ftClient().open(commContext);
         this.detector = new MismatchDetector(
-                engine, scope, revocation, () -> running.forEach(CollectiveService.ActiveColl::checkSoon));
+                engine, commContext, revocation, () -> running.forEach(CollectiveService.ActiveColl::checkSoon));
         this.recorder = rank.recorder();
         for (CollComponent component : resources.components) {
             CollComponent.Selector selector = component.query(this);
@@ -96,8 +94,8 @@ public final class CollModule {
             }
         }
         resources.closingCheck.open(context, detector);
-        rank.contexts().open(scope, detector);
-        rank.waits().open(scope, detector.history::begun);
+        rank.contexts().open(commContext, detector);
+        rank.waits().open(commContext, detector.history::begun);
     }
 
     public RankMap members() {
@@ -109,7 +107,7 @@ public final class CollModule {
     }
 
     public CommContext scope() {
-        return scope;
+        return commContext;
     }
 
     public Revocation revocation() {
@@ -120,7 +118,7 @@ public final class CollModule {
      * Runs a collective to its end, on the calling thread. If the thread is interrupted already, the collective does
      * not begin, and the program can make the same call again.
      */
-    public void run(Call call, long timeoutNanos) {
+    public void run(CollCall call, long timeoutNanos) {
         if (Thread.currentThread().isInterrupted()) {
             refuseForInterrupt(call);
         }
@@ -131,7 +129,7 @@ public final class CollModule {
         }
     }
 
-    private void runBlocking(Call call, long timeoutNanos) {
+    private void runBlocking(CollCall call, long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
         lock(call, timeoutNanos);
         try {
@@ -171,13 +169,13 @@ public final class CollModule {
      *
      * @param preparation from {@link #prepare}, or 0
      */
-    public CollRequest start(Call call, int preparation) {
+    public CollRequest start(CollCall call, int preparation) {
         return recorder == null
                 ? launch(call, preparation)
                 : recorder.record(activity("i", call), () -> launch(call, preparation));
     }
 
-    private CollRequest launch(Call call, int preparation) {
+    private CollRequest launch(CollCall call, int preparation) {
         CollRun run = new CollRun(this, call, false, preparation);
         lock(call, Waiter.FOREVER);
         try {
@@ -195,7 +193,7 @@ public final class CollModule {
 
     /** A barrier that runs {@code watch} on this thread while it waits long, and is abandoned if that throws. */
     public void barrier(InternalCollective kind, long window, Runnable watch) {
-        Call call = select(barrierCall(CallSignature.of(kind, window)));
+        CollCall call = select(barrierCall(CallSignature.of(kind, window)));
         call.watch = watch;
         run(call, Waiter.FOREVER);
     }
@@ -212,7 +210,7 @@ public final class CollModule {
         System.arraycopy(own, 0, all, members.rank() * length, length);
         ScheduleKey shape = new ScheduleKey(
                 Collective.ALL_GATHER, length, 0, BYTES.plus((long) members.rank() * length), BYTES, 1, true);
-        run(select(new Call(shape, null, CallSignature.of(kind, 0), BufferRef.of(all))), Waiter.FOREVER);
+        run(select(new CollCall(shape, null, CallSignature.of(kind, 0), BufferRef.of(all))), Waiter.FOREVER);
         List<byte[]> parts = new ArrayList<>();
         for (int each = 0; each < members.size(); each++) {
             parts.add(Arrays.copyOfRange(all, each * length, (each + 1) * length));
@@ -220,23 +218,23 @@ public final class CollModule {
         return parts;
     }
 
-    /** Keeps it working after its communicator is closed, for a window or a collective that is pending. */
+    /** Keeps this object working after its communicator is closed, for a window or a collective that is pending. */
     public void retain() {
         users.incrementAndGet();
     }
 
-    /** Ends the communicator's claim, or one from {@link #retain}. */
+    /** Ends the communicator's own use, or one that began with {@link #retain}. */
     public void release() {
         users.decrementAndGet();
         closeIfUnused();
     }
 
-    static Call barrierCall(long signature) {
-        return new Call(BARRIER, null, signature);
+    static CollCall barrierCall(long signature) {
+        return new CollCall(BARRIER, null, signature);
     }
 
     /** Gives a new call to the first component that takes it, and returns the call. */
-    Call select(Call call) {
+    CollCall select(CollCall call) {
         for (int i = 0; call.plan == null; i++) {
             call.plan = selectors.get(i).plan(call);
         }
@@ -244,7 +242,7 @@ public final class CollModule {
     }
 
     /** See {@link CollRun#checkPossible}. */
-    void checkPossible(long sequence, Call call) {
+    void checkPossible(long sequence, CollCall call) {
         int losses = engine.losses();
         if (losses != lossesRuledOut) {
             Failure failure = members.failure(engine);
@@ -261,10 +259,7 @@ public final class CollModule {
         }
     }
 
-    /**
-     * Holds the lock across steps, since taking it between a send and its receive would wait for the frame to reach the
-     * peer.
-     */
+    /** Taking the lock anew between a send and its receive would wait for the frame to reach the peer. */
     private boolean advanceLocked(CollRun run) {
         engine.lock();
         try {
@@ -293,21 +288,21 @@ public final class CollModule {
         }
     }
 
-    private Activity activity(String prefix, Call call) {
+    private Activity activity(String prefix, CollCall call) {
         String detail = call.describe();
-        return new Activity(prefix + detail.split(" ", 2)[0], detail, scope.name());
+        return new Activity(prefix + detail.split(" ", 2)[0], detail, commContext.name());
     }
 
-    private void lock(Call call, long timeoutNanos) {
+    private void lock(CollCall call, long timeoutNanos) {
         if (!collectiveLock.compareAndSet(false, true)) {
             awaitLock(call, timeoutNanos);
         }
     }
 
-    private void awaitLock(Call call, long timeoutNanos) {
+    private void awaitLock(CollCall call, long timeoutNanos) {
         long start = System.nanoTime();
         while (!collectiveLock.compareAndSet(false, true)) {
-            // A thread whose stack has overflowed may never give it back, but it has stopped the engine.
+            // A thread whose stack has overflowed may never release the lock, but it has stopped the engine.
             Failure stop = engine.isHealthy() ? null : engine.failureOf(rank.rank());
             long waited = System.nanoTime() - start;
             if (stop != null) {
@@ -323,7 +318,7 @@ public final class CollModule {
         }
     }
 
-    private void refuseForInterrupt(Call call) {
+    private void refuseForInterrupt(CollCall call) {
         if (members.size() > 1 && call.watch == null) {
             throw refuse(waiter.interrupted(call.describe() + ", which has not begun and must be called again,"));
         }
@@ -341,7 +336,7 @@ public final class CollModule {
 
     /**
      * Another thread may close the communicator during a blocking call, which must go on hearing active messages. If
-     * the two end at the same instant, both may leave the rest to the close of the rank.
+     * both end at the same instant, neither may clean up, and then the close of the rank does.
      */
     private void closeIfUnused() {
         if (users.get() == 0 && !collectiveLock.get() && closed.compareAndSet(false, true)) {
@@ -349,9 +344,9 @@ public final class CollModule {
                 selector.close();
             }
             resources.closingCheck.close(context);
-            rank.contexts().close(scope);
-            rank.ftClient().close(scope);
-            rank.waits().close(scope);
+            rank.contexts().close(commContext);
+            rank.ftClient().close(commContext);
+            rank.waits().close(commContext);
         }
     }
 }

@@ -30,7 +30,7 @@ public final class CollRun {
     /** Whether the calling thread runs it to its end. Otherwise it runs inside progress, on any thread. */
     public final boolean blocking;
 
-    final Call call;
+    final CollCall call;
     final CollExecutor executor;
     final boolean isShort;
 
@@ -51,7 +51,7 @@ public final class CollRun {
     private boolean suspended;
     private @Nullable RuntimeException failure;
 
-    CollRun(CollModule comm, Call call, boolean blocking, int preparation) {
+    CollRun(CollModule comm, CollCall call, boolean blocking, int preparation) {
         this.comm = comm;
         this.call = call;
         this.blocking = blocking;

@@ -2,7 +2,7 @@ package io.jmpi.runtime.coll;
 
 import static java.util.Objects.requireNonNull;
 
-import io.jmpi.runtime.coll.Call.UnevenBlocks;
+import io.jmpi.runtime.coll.CollCall.UnevenBlocks;
 import io.jmpi.runtime.coll.plan.Blocks;
 import io.jmpi.runtime.coll.plan.BufferOffset;
 import io.jmpi.runtime.coll.plan.Collective;
@@ -38,11 +38,11 @@ public final class CollVArgs {
         this.size = comm.members.size();
     }
 
-    public Call gather(BufferRef in, @Nullable List<@Nullable BufferRef> out) {
+    public CollCall gather(BufferRef in, @Nullable List<@Nullable BufferRef> out) {
         return gather(in, rank == root ? perRank(out) : List.of(), CallSignature.ofPrivateBlocks(collective, root));
     }
 
-    public Call allGather(BufferRef in, @Nullable List<@Nullable BufferRef> out) {
+    public CollCall allGather(BufferRef in, @Nullable List<@Nullable BufferRef> out) {
         List<BufferRef> all = perRank(requireNonNull(out, "out"));
         long[] lengths = all.stream().mapToLong(block -> block.byteSize).toArray();
         List<Primitive> types = all.stream()
@@ -58,32 +58,32 @@ public final class CollVArgs {
         return gather(in, all, signature, lengths);
     }
 
-    public Call scatter(@Nullable List<@Nullable BufferRef> in, BufferRef out) {
+    public CollCall scatter(@Nullable List<@Nullable BufferRef> in, BufferRef out) {
         List<BufferRef> all = rank == root ? perRank(in) : List.of();
         Blocks sources = addAll(all, read);
-        BufferOffset own = isInPlace(out, all) ? sources.place(rank) : add(out, written, 1);
+        BufferOffset own = isInPlace(out, all) ? sources.at(rank) : add(out, written, 1);
         long signature = CallSignature.ofPrivateBlocks(collective, root);
         return assemble(out.byteSize, own, own, null, new UnevenBlocks(sources, sources), signature);
     }
 
-    public Call allToAll(@Nullable List<@Nullable BufferRef> in, @Nullable List<@Nullable BufferRef> out) {
+    public CollCall allToAll(@Nullable List<@Nullable BufferRef> in, @Nullable List<@Nullable BufferRef> out) {
         List<BufferRef> outgoing = perRank(requireNonNull(in, "in"));
         List<BufferRef> incoming = perRank(requireNonNull(out, "out"));
         CollArgs.checkFit(collective, outgoing.get(rank), incoming.get(rank), 1);
         Blocks targets = addAll(incoming, written);
-        BufferOffset[] places = new BufferOffset[size];
+        BufferOffset[] offsets = new BufferOffset[size];
         for (int each = 0; each < size; each++) {
             BufferRef block = outgoing.get(each);
             boolean inPlace = block.byteSize == incoming.get(each).byteSize
                     && CollArgs.offsetIn(collective, block, incoming.get(each), 0) == 0;
-            places[each] = inPlace ? targets.place(each) : add(block, read, 1);
+            offsets[each] = inPlace ? targets.at(each) : add(block, read, 1);
         }
-        Blocks sources = new Blocks(each -> places[each], each -> outgoing.get(each).byteSize);
+        Blocks sources = new Blocks(each -> offsets[each], each -> outgoing.get(each).byteSize);
         long signature = CallSignature.ofPrivateBlocks(collective, root);
-        return assemble(0, places[0], places[0], null, new UnevenBlocks(sources, targets), signature);
+        return assemble(0, offsets[0], offsets[0], null, new UnevenBlocks(sources, targets), signature);
     }
 
-    public Call reduceScatter(BufferRef in, BufferRef out, long[] counts, TypedOp op) {
+    public CollCall reduceScatter(BufferRef in, BufferRef out, long[] counts, TypedOp op) {
         CollArgs.checkOperands(op, in);
         long[] lengths = lengthsOf(counts.clone(), in);
         long width = op.elementBytes();
@@ -97,17 +97,18 @@ public final class CollVArgs {
         return assemble(0, start, result, op, new UnevenBlocks(sources, sources, lengths), signature);
     }
 
-    private Call gather(BufferRef in, List<BufferRef> all, long signature, long... lengths) {
+    private CollCall gather(BufferRef in, List<BufferRef> all, long signature, long... lengths) {
         Blocks targets = addAll(all, written);
-        BufferOffset own = isInPlace(in, all) ? targets.place(rank) : add(in, read, 1);
+        BufferOffset own = isInPlace(in, all) ? targets.at(rank) : add(in, read, 1);
         return assemble(in.byteSize, own, own, null, new UnevenBlocks(targets, targets, lengths), signature);
     }
 
-    private Call assemble(
+    private CollCall assemble(
             long count, BufferOffset in, BufferOffset out, @Nullable TypedOp op, UnevenBlocks blocks, long signature) {
         Aliasing.checkApart(collective.toString(), read, written);
         ScheduleKey shape = CollArgs.shapeOf(collective, count, root, in, out, op);
-        return comm.select(new Call(shape, op, blocks, signature, buffers.toArray(new BufferRef[0]), read, written));
+        return comm.select(
+                new CollCall(shape, op, blocks, signature, buffers.toArray(new BufferRef[0]), read, written));
     }
 
     private BufferOffset add(BufferRef buffer, List<BufferRef> use, long width) {

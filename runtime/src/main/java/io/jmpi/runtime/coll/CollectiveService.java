@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * which bounds their scratch memory. That cannot deadlock, because all ranks start them in one order.
  *
  * <p>A poll advances only the collectives whose awaited message or condition is done. Besides that, a fixed number of
- * them are inspected in turn every 100 ms, to find those that can never finish.
+ * them are inspected, round-robin, every 100 ms, to find those that can never finish.
  */
 final class CollectiveService implements ProgressCallback {
     private static final int MAX_RUNNING = 16;
@@ -167,6 +167,20 @@ final class CollectiveService implements ProgressCallback {
         }
     }
 
+    /** The engine cuts off messages itself. An executor that waits for something else may have work on a device. */
+    @Override
+    public boolean tryCutOff() {
+        if (polled.isEmpty()) {
+            return true;
+        }
+        boolean idle = true;
+        for (ActiveColl coll : polled) {
+            check(coll, false);
+            idle &= coll.run.executor.drain() || coll.run.executor.awaited() instanceof Operation;
+        }
+        return idle;
+    }
+
     @Override
     public void onStop(String cause) {
         stopped = true;
@@ -208,9 +222,7 @@ final class CollectiveService implements ProgressCallback {
         }
     }
 
-    /**
-     * Advances a collective, arranges for it to be served again unless it is over, and returns whether it got further.
-     */
+    /** Advances a collective, arranges its next step unless it is over, and returns whether it got further. */
     private boolean serve(ActiveColl coll) {
         if (coll.request.isDone()) {
             return false;

@@ -2,7 +2,6 @@ package io.jmpi.runtime.coll;
 
 import io.jmpi.MpiException;
 import io.jmpi.runtime.comm.CommContext;
-import io.jmpi.runtime.comm.RankContext;
 import io.jmpi.runtime.comm.RankMap;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -10,28 +9,28 @@ import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Makes new communicators' scopes out of an old one, each by one allGather. */
-public record CommCreation(RankContext rank, CollModule parent) {
-    private static final int CARD_BYTES = Long.BYTES + 3 * Integer.BYTES;
+/** Makes the context of a new communicator by one allGather on its parent. */
+public record CommCreation(CollModule parent) {
+    private static final int APPLICANT_BYTES = Long.BYTES + 3 * Integer.BYTES;
 
-    /** What a rank brings. The digest stands for the arguments that the ranks must share. */
-    private record Card(int peer, long context, int color, int key, int digest) {}
+    /** What each rank contributes. The digest stands for the arguments that the ranks must share. */
+    private record Applicant(int peer, long context, int color, int key, int digest) {}
 
     /** The same ranks in the same order. */
-    public CommContext same(InternalCollective occasion, String arguments) {
-        return split(occasion, 0, 0, arguments);
+    public CommContext same(InternalCollective kind, String arguments) {
+        return split(kind, 0, 0, arguments);
     }
 
     /** The ranks must all have the same {@code arguments}. */
-    public CommContext split(InternalCollective occasion, int color, int key, String arguments) {
-        long context = rank.contexts().reserve();
+    public CommContext split(InternalCollective kind, int color, int key, String arguments) {
+        long context = parent.rank.contexts().reserve();
         try {
-            List<Card> cards = exchange(occasion, context, color, key, arguments);
-            checkDigests(occasion, cards, arguments);
-            cards.removeIf(card -> card.color != color);
-            return scopeOf(cards);
+            List<Applicant> applicants = exchange(kind, context, color, key, arguments);
+            checkDigests(kind, applicants, arguments);
+            applicants.removeIf(each -> each.color != color);
+            return contextOf(applicants);
         } catch (RuntimeException | Error e) {
-            rank.contexts().giveUp(context);
+            parent.rank.contexts().giveUp(context);
             throw e;
         }
     }
@@ -39,58 +38,58 @@ public record CommCreation(RankContext rank, CollModule parent) {
     /** Returns null at a rank that is not in its group. */
     public @Nullable CommContext create(RankMap group) {
         boolean inside = group.rank() != RankMap.NONE;
-        long context = rank.contexts().reserve();
+        long context = parent.rank.contexts().reserve();
         String arguments = "the group of the world's ranks " + group;
-        CommContext scope = null;
+        CommContext created = null;
         try {
-            List<Card> cards = exchange(InternalCollective.CREATE, context, 0, group.rank(), arguments);
-            cards.removeIf(card -> !group.contains(card.peer));
+            List<Applicant> applicants = exchange(InternalCollective.CREATE, context, 0, group.rank(), arguments);
+            applicants.removeIf(each -> !group.contains(each.peer));
             if (inside) {
-                checkDigests(InternalCollective.CREATE, cards, arguments);
-                scope = scopeOf(cards);
+                checkDigests(InternalCollective.CREATE, applicants, arguments);
+                created = contextOf(applicants);
             }
-            return scope;
+            return created;
         } finally {
-            if (scope == null) {
-                rank.contexts().giveUp(context);
+            if (created == null) {
+                parent.rank.contexts().giveUp(context);
             }
         }
     }
 
-    private List<Card> exchange(InternalCollective occasion, long context, int color, int key, String arguments) {
-        byte[] own = ByteBuffer.allocate(CARD_BYTES)
+    private List<Applicant> exchange(InternalCollective kind, long context, int color, int key, String arguments) {
+        byte[] own = ByteBuffer.allocate(APPLICANT_BYTES)
                 .putLong(context)
                 .putInt(color)
                 .putInt(key)
                 .putInt(digestOf(arguments))
                 .array();
-        List<Card> cards = new ArrayList<>();
-        for (byte[] encoded : parent.allGather(occasion, own)) {
-            ByteBuffer card = ByteBuffer.wrap(encoded);
-            cards.add(new Card(
-                    parent.members.peer(cards.size()), card.getLong(), card.getInt(), card.getInt(), card.getInt()));
+        List<Applicant> applicants = new ArrayList<>();
+        for (byte[] encoded : parent.allGather(kind, own)) {
+            ByteBuffer in = ByteBuffer.wrap(encoded);
+            applicants.add(new Applicant(
+                    parent.members.peer(applicants.size()), in.getLong(), in.getInt(), in.getInt(), in.getInt()));
         }
-        return cards;
+        return applicants;
     }
 
-    private void checkDigests(InternalCollective occasion, List<Card> cards, String arguments) {
+    private void checkDigests(InternalCollective kind, List<Applicant> applicants, String arguments) {
         int digest = digestOf(arguments);
-        for (Card card : cards) {
-            if (card.digest != digest) {
-                throw new MpiException(parent.waiter.subject(occasion.describe(0)) + " failed: rank " + card.peer
+        for (Applicant each : applicants) {
+            if (each.digest != digest) {
+                throw new MpiException(parent.waiter.subject(kind.describe(0)) + " failed: rank " + each.peer
                         + " gave something other than " + arguments
                         + "; give all ranks of the new communicator the same");
             }
         }
     }
 
-    private CommContext scopeOf(List<Card> cards) {
-        cards.sort(Comparator.comparingInt(Card::key));
-        RankMap members =
-                parent.members.with(cards.stream().mapToInt(Card::peer).toArray());
+    private CommContext contextOf(List<Applicant> applicants) {
+        applicants.sort(Comparator.comparingInt(Applicant::key));
+        RankMap members = parent.members.with(
+                applicants.stream().mapToInt(Applicant::peer).toArray());
         return new CommContext(
                 members.equals(parent.members) ? parent.members : members,
-                cards.stream().mapToLong(Card::context).toArray());
+                applicants.stream().mapToLong(Applicant::context).toArray());
     }
 
     private static int digestOf(String arguments) {

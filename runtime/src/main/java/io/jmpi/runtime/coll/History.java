@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The collectives that a rank has begun on one communicator: the recent ones, and any that are still pending. One
- * thread at a time begins one. All else needs the engine's lock.
+ * thread at a time begins one. Everything else needs the engine's lock.
  */
 final class History {
     private static final int RECENT = 128;
@@ -20,14 +20,16 @@ final class History {
 
     private final int[] preparations = new int[RECENT];
 
-    /** A blocking collective is always the latest, so only the others can outlast their slots. */
+    /**
+     * A blocking collective is always the latest, so only nonblocking ones can be pending after their slot is reused.
+     */
     private final Map<Long, CallId> nonblocking = new HashMap<>(0);
 
-    /** Of all collectives so far. It is published with their number. */
+    /** A digest of all collectives so far. The write of their number publishes it. */
     private long digest;
 
     /** Returns the collective's number. */
-    long begin(Call call, int preparation) {
+    long begin(CollCall call, int preparation) {
         long signature = call.signature;
         long sequence = signatures[RECENT];
         digest = Digest.extend(digest + preparation, call.sharedSignature);
@@ -42,8 +44,8 @@ final class History {
         return digest;
     }
 
-    void keep(long sequence, CallId turn) {
-        nonblocking.put(sequence, turn);
+    void keep(long sequence, CallId id) {
+        nonblocking.put(sequence, id);
     }
 
     void forget(long sequence) {
@@ -54,12 +56,12 @@ final class History {
         return sequence < begun();
     }
 
-    /** For one that has begun. Null if it has also ended, and too long ago. */
+    /** Looks up a collective that has begun. Returns null if it ended too long ago. */
     @Nullable
     CallId recall(long sequence) {
         int slot = (int) (sequence % RECENT);
-        CallId turn = new CallId((long) LONGS.getAcquire(signatures, slot), (int) INTS.getAcquire(preparations, slot));
-        return begun() - sequence < RECENT ? turn : nonblocking.get(sequence);
+        CallId id = new CallId((long) LONGS.getAcquire(signatures, slot), (int) INTS.getAcquire(preparations, slot));
+        return begun() - sequence < RECENT ? id : nonblocking.get(sequence);
     }
 
     long begun() {

@@ -16,15 +16,15 @@ import org.jspecify.annotations.Nullable;
  * That finds a disagreement which no later collective could show. Used under the engine's lock.
  *
  * <p>A rank that closes the communicator sends both neighbours a summary, and does not wait. Of two neighbours, at
- * least one has both summaries before it leaves the job, because leaving ends with a fence on each channel.
+ * least one has both summaries before it leaves the job, because leaving ends with a flush of each channel.
  *
  * <p>A rank that called no collective on the world sends nothing for it, so that a program without collectives opens no
- * connections when it closes. Its neighbours take its leaving for that summary.
+ * connections when it closes. Its neighbours treat its departure as a summary of no calls.
  */
 final class HistoryComparison {
-    private final MismatchDetector agreement;
+    private final MismatchDetector detector;
     private final Engine engine;
-    private final CommContext scope;
+    private final CommContext commContext;
     private final RankMap members;
     private final Revocation revocation;
     private final int lossesAtStart;
@@ -75,11 +75,11 @@ final class HistoryComparison {
         }
     }
 
-    HistoryComparison(MismatchDetector agreement, Engine engine, CommContext scope, Revocation revocation) {
-        this.agreement = agreement;
+    HistoryComparison(MismatchDetector detector, Engine engine, CommContext commContext, Revocation revocation) {
+        this.detector = detector;
         this.engine = engine;
-        this.scope = scope;
-        this.members = scope.members();
+        this.commContext = commContext;
+        this.members = commContext.members();
         this.revocation = revocation;
         this.lossesAtStart = engine.losses();
         this.neighbours = IntStream.of(-1, 1)
@@ -96,18 +96,18 @@ final class HistoryComparison {
             return;
         }
         noteDepartures();
-        History history = agreement.history;
+        History history = detector.history;
         long count = history.begun();
         CallId last = count == 0 ? null : history.recall(count - 1);
         Summary summary = new Summary(
                 count,
                 history.digest(),
                 last == null ? Summary.NO_CALLS.last : last,
-                !disrupted && !agreement.hasReportedError());
+                !disrupted && !detector.hasReportedError());
         own = summary;
         compare();
-        if (!isWorld() || count > 0 || agreement.hasReportedError() || revocation.isRevoked()) {
-            neighbours.forEach(neighbour -> agreement.tellSummary(neighbour.peer, summary));
+        if (!isWorld() || count > 0 || detector.hasReportedError() || revocation.isRevoked()) {
+            neighbours.forEach(neighbour -> detector.tellSummary(neighbour.peer, summary));
         }
     }
 
@@ -125,9 +125,9 @@ final class HistoryComparison {
     void noteDepartures() {
         disrupted |= engine.losses() != lossesAtStart || members.failure(engine) != null || revocation.isRevoked();
         for (Neighbour neighbour : neighbours) {
-            Failure absence = neighbour.summary == null ? engine.failureOf(neighbour.peer) : null;
-            neighbour.departed |= absence != null;
-            if (absence != null && absence.status() == CompletionStatus.PEER_LEFT && isWorld()) {
+            Failure departure = neighbour.summary == null ? engine.failureOf(neighbour.peer) : null;
+            neighbour.departed |= departure != null;
+            if (departure != null && departure.status() == CompletionStatus.PEER_LEFT && isWorld()) {
                 neighbour.summary = Summary.NO_CALLS;
             }
         }
@@ -138,14 +138,14 @@ final class HistoryComparison {
         return neighbours.stream().allMatch(neighbour -> neighbour.summary != null || neighbour.departed);
     }
 
-    /** The disagreement that the program has yet to hear of, or null. */
+    /** The disagreement that no call has reported to the program, or null. */
     @Nullable
     String finding() {
         compare();
-        String disagreement = agreement.disagreement();
-        return disagreement == null || disrupted || agreement.hasReportedError()
+        String disagreement = detector.disagreement();
+        return disagreement == null || disrupted || detector.hasReportedError()
                 ? null
-                : "rank " + members.peer(members.rank()) + ": the collectives on " + scope.name()
+                : "rank " + members.peer(members.rank()) + ": the collectives on " + commContext.name()
                         + " may have given wrong results: " + disagreement;
     }
 
@@ -165,18 +165,18 @@ final class HistoryComparison {
     private void report(Summary mine, int peer, Summary theirs) {
         int self = members.peer(members.rank());
         if (mine.count != theirs.count) {
-            agreement.disagreeFrom(
+            detector.disagreeFrom(
                     Math.min(mine.count, theirs.count),
                     "the ranks disagree on the number of collectives: rank " + self + " called " + mine.describe()
                             + ", but rank " + peer + " called " + theirs.describe());
         } else if (mine.last.agreesWith(theirs.last)) {
-            agreement.disagreeOnHistory(mine.count - 1, peer);
+            detector.disagreeOnHistory(mine.count - 1, peer);
         } else {
-            agreement.disagree(mine.count - 1, mine.last, peer, theirs.last);
+            detector.disagree(mine.count - 1, mine.last, peer, theirs.last);
         }
     }
 
     private boolean isWorld() {
-        return scope.messageContext(0) == 0;
+        return commContext.messageContext(0) == 0;
     }
 }

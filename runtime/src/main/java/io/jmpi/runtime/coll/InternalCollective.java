@@ -1,6 +1,6 @@
 package io.jmpi.runtime.coll;
 
-/** The calls that are collective without being collectives. They take their turn among their communicator's. */
+/** Calls such as {@code dup} and {@code fence}, which count in the sequence of their communicator's collectives. */
 public enum InternalCollective {
     DUP("dup"),
     SPLIT("split"),

@@ -17,13 +17,13 @@ import org.jspecify.annotations.Nullable;
  * Turns a disagreement between the ranks of a communicator into an error on all of them, where it would be a hang.
  *
  * <p>Most disagreements show in the {@link CallSignature} of a message, which also covers all earlier collectives.
- * Where nobody sends, a rank that has waited long tells its peer what it is in. The peer compares that with its own
- * history, or says that it is past that collective. What is left shows in the {@link HistoryComparison} at close.
- * Whoever finds a disagreement, or abandons a collective, tells every rank, and the communicator's collectives are over
- * from that one on.
+ * If no message arrives, a rank that has waited long tells its peer which call it is in. The peer compares that with
+ * its own history, or says that it is past that collective. Any other disagreement shows in the {@link
+ * HistoryComparison} at close. Whoever finds a disagreement, or abandons a collective, tells every rank, and that
+ * collective and all later ones on the communicator fail.
  */
 final class MismatchDetector implements ActiveMessageHandler {
-    // A signal is one of these and a collective's number. WAITING adds the context for an answer, and a turn.
+    // An active message starts with one of these and a collective's number. WAITING adds a reply context and a CallId.
     private static final byte WAITING = 1;
     private static final byte ABANDONED = 2;
     private static final byte FINISHED = 3;
@@ -37,15 +37,15 @@ final class MismatchDetector implements ActiveMessageHandler {
     final HistoryComparison comparison;
 
     private final Engine engine;
-    private final CommContext scope;
+    private final CommContext commContext;
     private final RankMap members;
     private final Revocation revocation;
     private final AtomicReference<@Nullable Breach> breach = new AtomicReference<>();
     private final Map<Integer, Farewell> farewells = new ConcurrentHashMap<>(0);
 
-    private final Runnable onNews;
+    private final Runnable onChange;
 
-    /** Kept apart from the breach, which may be an earlier collective that was abandoned. */
+    /** Kept separately, because the breach may be an earlier collective that was merely abandoned. */
     private volatile @Nullable String disagreement;
 
     private volatile boolean errorReported;
@@ -53,31 +53,32 @@ final class MismatchDetector implements ActiveMessageHandler {
     /** How many collectives had begun when one last threw without beginning. */
     private volatile long refusedAt = -1;
 
+    /** The first collective that cannot finish, and why. */
     private record Breach(long sequence, String reason) {}
 
     /** A peer will take no more part in that collective. */
     private record Farewell(long sequence, boolean closed) {}
 
-    /** {@code onNews} runs under the engine's lock whenever a signal may have doomed a pending collective. */
-    MismatchDetector(Engine engine, CommContext scope, Revocation revocation, Runnable onNews) {
+    /** {@code onChange} runs under the engine's lock whenever an active message may have ended a pending collective. */
+    MismatchDetector(Engine engine, CommContext commContext, Revocation revocation, Runnable onChange) {
         this.revocation = revocation;
         this.engine = engine;
-        this.scope = scope;
-        this.members = scope.members();
-        this.onNews = onNews;
-        this.comparison = new HistoryComparison(this, engine, scope, revocation);
+        this.commContext = commContext;
+        this.members = commContext.members();
+        this.onChange = onChange;
+        this.comparison = new HistoryComparison(this, engine, commContext, revocation);
     }
 
-    /** Tells a peer that waits on a communicator that this rank has closed it. Returns false for other signals. */
+    /** Answers WAITING for a communicator that this rank has closed. Returns false for any other message. */
     static boolean answerForClosed(Engine engine, int peer, byte[] bytes) {
         if (bytes.length != PREFIX_BYTES + WAITING_BYTES || bytes[0] != WAITING) {
             return false;
         }
-        ByteBuffer signal = ByteBuffer.wrap(bytes);
+        ByteBuffer message = ByteBuffer.wrap(bytes);
         engine.sendActiveMessage(
                 peer,
-                signal.getLong(PREFIX_BYTES),
-                message(CLOSED, signal.getLong(1), 0).array());
+                message.getLong(PREFIX_BYTES),
+                encode(CLOSED, message.getLong(1), 0).array());
         return true;
     }
 
@@ -120,20 +121,20 @@ final class MismatchDetector implements ActiveMessageHandler {
     }
 
     /** This is repeated for as long as the wait lasts, so it is left out while the peer's channel is full. */
-    void tellWaiting(int peer, long sequence, CallId turn) {
+    void tellWaiting(int peer, long sequence, CallId call) {
         if (engine.isBacklogged(peer)) {
             return;
         }
         tell(
                 peer,
-                message(WAITING, sequence, WAITING_BYTES)
-                        .putLong(scope.collectiveContext(members.rank()))
-                        .putLong(turn.signature())
-                        .putInt(turn.preparation()));
+                encode(WAITING, sequence, WAITING_BYTES)
+                        .putLong(commContext.collectiveContext(members.rank()))
+                        .putLong(call.signature())
+                        .putInt(call.preparation()));
     }
 
     void tellSummary(int peer, HistoryComparison.Summary summary) {
-        tell(peer, summary.write(message(SUMMARY, 0, HistoryComparison.Summary.BYTES)));
+        tell(peer, summary.write(encode(SUMMARY, 0, HistoryComparison.Summary.BYTES)));
     }
 
     /** Ends the communicator's collectives over a disagreement. */
@@ -162,7 +163,7 @@ final class MismatchDetector implements ActiveMessageHandler {
         disagreeFrom(sequence, "the ranks disagree on collective number " + (sequence + 1) + ": " + how);
     }
 
-    /** For a peer whose digest of the earlier collectives differs. Which one differed, a digest does not tell. */
+    /** For a peer whose digest of the earlier collectives differs. A digest does not tell which of them differed. */
     void disagreeOnHistory(long sequence, int peer) {
         int self = members.peer(members.rank());
         CallId previous = sequence == 0 ? null : history.recall(sequence - 1);
@@ -190,24 +191,24 @@ final class MismatchDetector implements ActiveMessageHandler {
         if (bytes.length < PREFIX_BYTES || !members.contains(peer)) {
             return;
         }
-        ByteBuffer signal = ByteBuffer.wrap(bytes);
-        byte type = signal.get();
-        long sequence = signal.getLong();
+        ByteBuffer message = ByteBuffer.wrap(bytes);
+        byte type = message.get();
+        long sequence = message.getLong();
         if (type == ABANDONED || type == DISAGREED) {
-            String reason = UTF_8.decode(signal).toString();
+            String reason = UTF_8.decode(message).toString();
             if (type == DISAGREED) {
                 noteDisagreement(reason);
             }
             record(new Breach(sequence, reason));
-            onNews.run();
+            onChange.run();
         } else if (type == FINISHED || type == CLOSED) {
             farewells.put(peer, new Farewell(sequence, type == CLOSED));
-            onNews.run();
-        } else if (type == SUMMARY && signal.remaining() == HistoryComparison.Summary.BYTES) {
-            comparison.onSummary(peer, HistoryComparison.Summary.read(signal));
-        } else if (type == WAITING && sequence >= 0 && signal.remaining() == WAITING_BYTES) {
-            signal.position(PREFIX_BYTES + Long.BYTES);
-            compare(sequence, peer, new CallId(signal.getLong(), signal.getInt()));
+            onChange.run();
+        } else if (type == SUMMARY && message.remaining() == HistoryComparison.Summary.BYTES) {
+            comparison.onSummary(peer, HistoryComparison.Summary.read(message));
+        } else if (type == WAITING && sequence >= 0 && message.remaining() == WAITING_BYTES) {
+            message.position(PREFIX_BYTES + Long.BYTES);
+            compare(sequence, peer, new CallId(message.getLong(), message.getInt()));
         }
     }
 
@@ -215,7 +216,7 @@ final class MismatchDetector implements ActiveMessageHandler {
         if (history.hasBegun(sequence)) {
             CallId own = history.recall(sequence);
             if (own == null) {
-                tell(peer, message(FINISHED, sequence, 0));
+                tell(peer, encode(FINISHED, sequence, 0));
             } else if (!own.agreesWith(theirs)) {
                 disagree(sequence, own, peer, theirs);
             }
@@ -229,12 +230,12 @@ final class MismatchDetector implements ActiveMessageHandler {
     }
 
     private void announce(byte type, long sequence, String reason) {
-        // After a failure or a revocation the others have the news already, and a better explanation.
+        // After a failure or a revocation the other ranks know already, and have a better explanation.
         if (record(new Breach(sequence, reason)) && members.failure(engine) == null && !revocation.isRevoked()) {
             byte[] text = reason.getBytes(UTF_8);
             int length = Math.min(text.length, Engine.MAX_ACTIVE_MESSAGE_BYTES - PREFIX_BYTES);
-            ByteBuffer signal = message(type, sequence, length).put(text, 0, length);
-            members.peers().forEach(peer -> tell(peer, signal));
+            ByteBuffer message = encode(type, sequence, length).put(text, 0, length);
+            members.peers().forEach(peer -> tell(peer, message));
         }
     }
 
@@ -244,12 +245,12 @@ final class MismatchDetector implements ActiveMessageHandler {
         return before == null || found.sequence < before.sequence;
     }
 
-    @SuppressWarnings("ByteBufferBackingArray") // It comes from message(), which allocates it.
-    private void tell(int peer, ByteBuffer signal) {
-        engine.sendActiveMessage(peer, scope.collectiveContext(members.rankOf(peer)), signal.array());
+    @SuppressWarnings("ByteBufferBackingArray") // It comes from encode(), which allocates it.
+    private void tell(int peer, ByteBuffer message) {
+        engine.sendActiveMessage(peer, commContext.collectiveContext(members.rankOf(peer)), message.array());
     }
 
-    private static ByteBuffer message(byte type, long sequence, int bodyBytes) {
+    private static ByteBuffer encode(byte type, long sequence, int bodyBytes) {
         return ByteBuffer.allocate(PREFIX_BYTES + bodyBytes).put(type).putLong(sequence);
     }
 }

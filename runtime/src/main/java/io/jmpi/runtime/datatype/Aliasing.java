@@ -15,8 +15,8 @@ public final class Aliasing {
     private Aliasing() {}
 
     /** What a call reads and writes in one array, or in native memory. */
-    private record Accesses(List<Layout> read, List<Layout> written) {
-        Accesses() {
+    private record Uses(List<Layout> read, List<Layout> written) {
+        Uses() {
             this(new ArrayList<>(), new ArrayList<>());
         }
     }
@@ -68,13 +68,13 @@ public final class Aliasing {
 
     /** Throws unless the only bytes that are used twice are ones that are just read. */
     public static void checkApart(String collective, List<BufferRef> read, List<BufferRef> written) {
-        Map<Object, Accesses> bySpace = new HashMap<>();
+        Map<Object, Uses> bySpace = new HashMap<>();
         for (BufferRef buffer : written) {
             checkWrittenOnce(collective, buffer);
             Object space = spaceOf(buffer);
             // A buffer whose array is unknown is read-only, and is refused for that.
             if (space != null && buffer.byteSize > 0) {
-                bySpace.computeIfAbsent(space, _ -> new Accesses()).written.add(bytesOf(buffer));
+                bySpace.computeIfAbsent(space, _ -> new Uses()).written.add(bytesOf(buffer));
             }
         }
         boolean overlaps = false;
@@ -83,11 +83,11 @@ public final class Aliasing {
             if (space == null) {
                 overlaps |= written.stream().anyMatch(target -> overlap(buffer, target));
             } else if (buffer.byteSize > 0) {
-                bySpace.computeIfAbsent(space, _ -> new Accesses()).read.add(bytesOf(buffer));
+                bySpace.computeIfAbsent(space, _ -> new Uses()).read.add(bytesOf(buffer));
             }
         }
-        for (Accesses accesses : bySpace.values()) {
-            overlaps |= Overlaps.among(accesses.read, accesses.written);
+        for (Uses uses : bySpace.values()) {
+            overlaps |= Overlaps.among(uses.read, uses.written);
         }
         if (overlaps) {
             throw new IllegalArgumentException(

@@ -35,7 +35,7 @@ public final class BufferRef {
     /** Whether it came from a NIO buffer that is not in native byte order. */
     final boolean foreignOrder;
 
-    final @Nullable Stream stream;
+    final @Nullable DeviceStream stream;
 
     /** Null unless the type is derived. */
     private final @Nullable TrueExtent extent;
@@ -43,7 +43,7 @@ public final class BufferRef {
     private final boolean readOnly;
 
     /** A queue of work on a device, which must be empty before the buffer is touched. */
-    record Stream(Accelerator device, long handle) {}
+    record DeviceStream(Accelerator device, long handle) {}
 
     /** {@code count} elements of a predefined type, which start {@code offset} bytes into the memory. */
     public BufferRef(Memory memory, long offset, long count, NamedType type) {
@@ -57,7 +57,7 @@ public final class BufferRef {
             NamedType type,
             @Nullable TrueExtent extent,
             boolean foreignOrder,
-            @Nullable Stream stream) {
+            @Nullable DeviceStream stream) {
         if (foreignOrder && type.map.alignment() > 1) {
             throw new IllegalArgumentException("a buffer of " + type + " must be in native byte order, "
                     + ByteOrder.nativeOrder() + "; call order(ByteOrder.nativeOrder()) on the ByteBuffer first");
@@ -100,7 +100,7 @@ public final class BufferRef {
     }
 
     public BufferRef withStream(Accelerator device, long handle) {
-        return new BufferRef(memory, offset, count, type, extent, foreignOrder, new Stream(device, handle));
+        return new BufferRef(memory, offset, count, type, extent, foreignOrder, new DeviceStream(device, handle));
     }
 
     /** The address of the first byte of the {@link #trueExtent}. Throws for memory on the Java heap. */
@@ -152,7 +152,7 @@ public final class BufferRef {
         }
     }
 
-    private static void await(Stream stream) {
+    private static void await(DeviceStream stream) {
         assert NonBlocking.mayBlock("waiting for a stream");
         try {
             stream.device.awaitStream(stream.handle);

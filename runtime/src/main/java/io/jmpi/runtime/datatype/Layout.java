@@ -6,13 +6,13 @@ import java.util.List;
 /**
  * Where the bytes of a datatype lie, in the order in which they travel. It is a tree, so a regular pattern takes no
  * more room however long it is, and any range of the packed bytes is found without walking those before it. One
- * layout may be a part of others many times over, so nothing but {@link #walk} may visit it once for each use.
+ * layout may be a part of others many times over, so only {@link #walk} may take time for each of its uses.
  */
 public sealed interface Layout permits Layout.Run, Repeat, Series {
     /** How deep the tree may be. Walking it is recursive, and must fit the stack of any thread that polls. */
     int MAX_DEPTH = 1000;
 
-    /** Is shown the contiguous runs of a layout. */
+    /** Receives the contiguous runs of a layout. */
     @FunctionalInterface
     interface Visitor {
         /** The {@code length} bytes at {@code offset} in memory are those at {@code packed} in the message. */

@@ -16,25 +16,16 @@ import java.util.Objects;
 
 /** Reads FFM's descriptions of memory as type maps. */
 public final class MemoryLayouts {
-    private static final Map<Class<?>, Primitive> BY_CARRIER = Map.of(
-            byte.class,
-            Primitive.BYTE,
-            boolean.class,
-            Primitive.BOOLEAN,
-            short.class,
-            Primitive.SHORT,
-            char.class,
-            Primitive.CHAR,
-            int.class,
-            Primitive.INT,
-            long.class,
-            Primitive.LONG,
-            float.class,
-            Primitive.FLOAT,
-            double.class,
-            Primitive.DOUBLE,
-            MemorySegment.class,
-            Primitive.LONG);
+    private static final Map<Class<?>, Primitive> BY_CARRIER = Map.ofEntries(
+            Map.entry(byte.class, Primitive.BYTE),
+            Map.entry(boolean.class, Primitive.BOOLEAN),
+            Map.entry(short.class, Primitive.SHORT),
+            Map.entry(char.class, Primitive.CHAR),
+            Map.entry(int.class, Primitive.INT),
+            Map.entry(long.class, Primitive.LONG),
+            Map.entry(float.class, Primitive.FLOAT),
+            Map.entry(double.class, Primitive.DOUBLE),
+            Map.entry(MemorySegment.class, Primitive.LONG));
 
     /** A layout may be a member of others many times over, and is read only once. */
     private final IdentityHashMap<MemoryLayout, TypeMap> known = new IdentityHashMap<>();

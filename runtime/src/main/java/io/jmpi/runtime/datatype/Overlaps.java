@@ -21,7 +21,7 @@ public final class Overlaps {
 
     private long stepsLeft;
 
-    private record Access(Layout bytes, boolean written) {}
+    private record Use(Layout bytes, boolean written) {}
 
     private Overlaps() {}
 
@@ -66,11 +66,11 @@ public final class Overlaps {
             return false;
         }
         Overlaps search = new Overlaps();
-        List<Access> all = new ArrayList<>();
-        read.forEach(layout -> all.add(new Access(layout, false)));
-        written.forEach(layout -> all.add(new Access(layout, true)));
-        all.forEach(access -> search.allowFor(access.bytes));
-        all.sort(Comparator.comparingLong(access -> access.bytes.low()));
+        List<Use> all = new ArrayList<>();
+        read.forEach(layout -> all.add(new Use(layout, false)));
+        written.forEach(layout -> all.add(new Use(layout, true)));
+        all.forEach(use -> search.allowFor(use.bytes));
+        all.sort(Comparator.comparingLong(use -> use.bytes.low()));
         boolean found = search.meetInPairs(all);
         return search.hasGivenUp() ? bySorting(read, written) : found;
     }
@@ -84,16 +84,16 @@ public final class Overlaps {
         stepsLeft += STEPS_PER_RUN * Math.min(layout.runs(), MAX_COUNTED_RUNS);
     }
 
-    /** If so, the last answer was true only to end the search. */
+    /** If the search has given up, its answer of true means nothing. */
     private boolean hasGivenUp() {
         return stepsLeft < 0;
     }
 
-    private boolean meetInPairs(List<Access> sorted) {
+    private boolean meetInPairs(List<Use> sorted) {
         for (int i = 0; i < sorted.size(); i++) {
-            Access first = sorted.get(i);
+            Use first = sorted.get(i);
             for (int j = i + 1; j < sorted.size() && sorted.get(j).bytes.low() < first.bytes.high(); j++) {
-                Access second = sorted.get(j);
+                Use second = sorted.get(j);
                 if (--stepsLeft < 0 || ((first.written || second.written) && meet(first.bytes, 0, second.bytes, 0))) {
                     return true;
                 }

@@ -52,7 +52,7 @@ final class Series implements Layout {
         }
     }
 
-    private record Pair<T>(T one, T other) {}
+    private record Comparison<T>(T one, T other) {}
 
     private Series(long start, Contents contents) {
         this.start = start;
@@ -126,11 +126,11 @@ final class Series implements Layout {
         if (!(other instanceof Series that)) {
             return false;
         }
-        Set<Pair<Contents>> compared = new HashSet<>();
-        ArrayDeque<Pair<Layout>> left = new ArrayDeque<>();
-        left.add(new Pair<>(this, that));
+        Set<Comparison<Contents>> compared = new HashSet<>();
+        ArrayDeque<Comparison<Layout>> left = new ArrayDeque<>();
+        left.add(new Comparison<>(this, that));
         while (!left.isEmpty()) {
-            Pair<Layout> pair = left.removeLast();
+            Comparison<Layout> pair = left.removeLast();
             if (pair.one.start() != pair.other.start() || pair.one.size() != pair.other.size()) {
                 return false;
             }
@@ -138,15 +138,16 @@ final class Series implements Layout {
                 if (mine.count() != theirs.count() || mine.stride() != theirs.stride()) {
                     return false;
                 }
-                left.add(new Pair<>(mine.item(), theirs.item()));
+                left.add(new Comparison<>(mine.item(), theirs.item()));
             } else if (pair.one instanceof Series mine && pair.other instanceof Series theirs) {
                 if (mine.items().size() != theirs.items().size()) {
                     return false;
                 }
                 if (!mine.contents.equals(theirs.contents)
-                        && compared.add(new Pair<>(mine.contents, theirs.contents))) {
+                        && compared.add(new Comparison<>(mine.contents, theirs.contents))) {
                     for (int i = 0; i < mine.items().size(); i++) {
-                        left.add(new Pair<>(mine.items().get(i), theirs.items().get(i)));
+                        left.add(new Comparison<>(
+                                mine.items().get(i), theirs.items().get(i)));
                     }
                 }
             } else if (!(pair.one instanceof Run && pair.other instanceof Run)) {

@@ -8,10 +8,10 @@ import org.jspecify.annotations.Nullable;
  * What a datatype is made of and where that lies, by MPI's rules. Arithmetic that overflows throws {@link
  * ArithmeticException}.
  *
- * @param primitive what all of it is made of; null if that varies
- * @param bounds from which the distance between consecutive elements follows
+ * @param primitive the type of all its values, or null if they differ
+ * @param bounds the lower and upper bound, whose difference is the distance between consecutive elements
  * @param reach the bytes that it really touches
- * @param resized whether the bounds were set by hand, so that they outweigh those of anything that is put beside it
+ * @param resized whether the user set the bounds, which then override those of the other parts of a concatenation
  */
 public record TypeMap(
         Layout layout, @Nullable Primitive primitive, Range bounds, Range reach, int alignment, boolean resized) {
@@ -41,7 +41,7 @@ public record TypeMap(
         return new TypeMap(new Layout.Run(0, primitive.bytes), primitive, range, range, primitive.partBytes, false);
     }
 
-    /** One after another in the message, wherever each lies in memory. */
+    /** The parts follow each other in the message, wherever each lies in memory. */
     public static TypeMap concatenate(List<TypeMap> parts) {
         List<TypeMap> filled =
                 parts.stream().filter(part -> part.layout.size() > 0).toList();
@@ -91,7 +91,7 @@ public record TypeMap(
                 layout, primitive, new Range(lowerBound, Math.addExact(lowerBound, extent)), reach, alignment, true);
     }
 
-    /** With bounds that are its own nature, as a struct's are, and so do not outweigh any neighbour's. */
+    /** With natural bounds, such as a struct's, which do not override those of other parts. */
     TypeMap spanning(long extent) {
         return new TypeMap(layout, primitive, new Range(0, extent), reach, alignment, false);
     }

@@ -2,10 +2,7 @@ package io.jmpi.runtime.coll.plan;
 
 import java.util.stream.IntStream;
 
-/**
- * Each collective, by whichever algorithm {@link DecisionTable} chooses. Ranks other than a root never touch its
- * places.
- */
+/** Plans each collective with the algorithm that {@link DecisionTable} chooses. Only a root touches a root's buffer. */
 final class Algorithms {
     private Algorithms() {}
 
@@ -58,7 +55,7 @@ final class Algorithms {
 
     static void reduceScatter(ScheduleBuilder plan, Blocks in, BufferOffset out) {
         if (plan.size == 1) {
-            plan.copy(in.place(0), out, in.count(0));
+            plan.copy(in.at(0), out, in.count(0));
             return;
         }
         Algorithm algorithm = plan.choose(Collective.REDUCE_SCATTER, in.total(plan.size) / plan.size * out.width());
@@ -71,7 +68,7 @@ final class Algorithms {
             long count = part.count(plan.rank);
             // In place, the result may lie on another rank's block, which has gone by the end of this pass.
             BufferOffset result =
-                    out.buffer() == in.place(0).buffer() || count == 0 ? plan.like(out, count) : out.plus(skipped);
+                    out.buffer() == in.at(0).buffer() || count == 0 ? plan.like(out, count) : out.plus(skipped);
             if (algorithm == Algorithm.RING) {
                 Ring.reduceScatter(plan, part, result);
             } else {
@@ -97,7 +94,7 @@ final class Algorithms {
         }
     }
 
-    /** This rank's block is in its place already. */
+    /** This rank's block has already been copied into {@code all}. */
     static void allGather(ScheduleBuilder plan, Blocks all) {
         switch (plan.choose(Collective.ALL_GATHER, all.total(plan.size) / plan.size)) {
             case BRUCK -> Bruck.allGather(plan, all);

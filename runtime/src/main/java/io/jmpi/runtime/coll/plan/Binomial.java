@@ -8,14 +8,16 @@ final class Binomial {
     private Binomial() {}
 
     /** A rank's position: how far after the root it is, and how many ranks its subtree has from there on. */
-    private record Node(int place, int span) {
-        static Node of(ScheduleBuilder plan, int root) {
-            int place = plan.after(-root);
-            return new Node(place, place == 0 ? plan.size : Math.min(Integer.lowestOneBit(place), plan.size - place));
+    private record TreeNode(int distance, int span) {
+        static TreeNode of(ScheduleBuilder plan, int root) {
+            int distance = plan.after(-root);
+            return new TreeNode(
+                    distance,
+                    distance == 0 ? plan.size : Math.min(Integer.lowestOneBit(distance), plan.size - distance));
         }
 
         int parent(ScheduleBuilder plan) {
-            return plan.after(-Integer.lowestOneBit(place));
+            return plan.after(-Integer.lowestOneBit(distance));
         }
 
         int farthestChild() {
@@ -27,9 +29,7 @@ final class Binomial {
         }
     }
 
-    /**
-     * Up the tree and down again, as is {@link #allReduce}: twice the rounds of other ways, but the fewest messages.
-     */
+    /** Goes up the tree and down again. That takes twice the rounds of dissemination, but the fewest messages. */
     static void barrier(ScheduleBuilder plan) {
         gather(plan, BufferOffset.NOWHERE, BufferOffset.NOWHERE, 0, 0);
         broadcast(plan, BufferOffset.NOWHERE, 0, 0);
@@ -41,7 +41,7 @@ final class Binomial {
     }
 
     static void broadcast(ScheduleBuilder plan, BufferOffset data, long count, int root) {
-        Node node = Node.of(plan, root);
+        TreeNode node = TreeNode.of(plan, root);
         if (plan.rank != root) {
             plan.receive(node.parent(plan), data, count);
             plan.await();
@@ -53,7 +53,7 @@ final class Binomial {
     }
 
     static void gather(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count, int root) {
-        Node node = Node.of(plan, root);
+        TreeNode node = TreeNode.of(plan, root);
         plan.inPasses(count, plan.passPerRank(), (skipped, part) -> {
             BufferOffset subtree = plan.like(in, node.span * part);
             plan.copy(in.plus(skipped), subtree, part);
@@ -72,7 +72,7 @@ final class Binomial {
     }
 
     static void scatter(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count, int root) {
-        Node node = Node.of(plan, root);
+        TreeNode node = TreeNode.of(plan, root);
         plan.inPasses(count, plan.passPerRank(), (skipped, part) -> {
             BufferOffset subtree = plan.like(in, node.span * part);
             for (int each = 0; plan.rank == root && each < plan.size; each++) {
@@ -93,8 +93,8 @@ final class Binomial {
     }
 
     /**
-     * Follows {@link PowerOfTwoFold}'s tree whatever the root. Of two siblings, the one that is more like the root goes
-     * on.
+     * Follows {@link PowerOfTwoFold}'s tree whatever the root is. Of two siblings, the one whose bit in that round
+     * equals the root's takes the partial result on.
      */
     static void reduce(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count, int root) {
         PowerOfTwoFold fold = new PowerOfTwoFold(plan, root);

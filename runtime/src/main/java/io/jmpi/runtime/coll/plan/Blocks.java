@@ -6,7 +6,7 @@ import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 
 /** One run of elements for each rank. */
-public record Blocks(IntFunction<BufferOffset> places, IntToLongFunction counts) {
+public record Blocks(IntFunction<BufferOffset> offsets, IntToLongFunction counts) {
     /** Of one length, and back to back. */
     public static Blocks even(BufferOffset start, long count) {
         return new Blocks(rank -> start.plus(rank * count), _ -> count);
@@ -29,8 +29,8 @@ public record Blocks(IntFunction<BufferOffset> places, IntToLongFunction counts)
                 rank -> starts.applyAsLong(rank + 1) - starts.applyAsLong(rank));
     }
 
-    public BufferOffset place(int rank) {
-        return places.apply(rank);
+    public BufferOffset at(int rank) {
+        return offsets.apply(rank);
     }
 
     public long count(int rank) {
@@ -48,12 +48,12 @@ public record Blocks(IntFunction<BufferOffset> places, IntToLongFunction counts)
     /** Of each block, up to {@code limit} elements after the first {@code skipped}. */
     Blocks part(long skipped, long limit) {
         return new Blocks(
-                rank -> place(rank).plus(Math.min(skipped, count(rank))),
+                rank -> at(rank).plus(Math.min(skipped, count(rank))),
                 rank -> Math.clamp(count(rank) - skipped, 0, limit));
     }
 
     /** Block {@code i} of the result is block {@code ranks(i)} of these. */
     Blocks renumbered(IntUnaryOperator ranks) {
-        return new Blocks(index -> place(ranks.applyAsInt(index)), index -> count(ranks.applyAsInt(index)));
+        return new Blocks(index -> at(ranks.applyAsInt(index)), index -> count(ranks.applyAsInt(index)));
     }
 }

@@ -26,9 +26,9 @@ import static io.jmpi.runtime.coll.plan.Rule.use;
 import java.util.List;
 
 /**
- * Chooses algorithms, only from values that are equal on all ranks, which kinds of memory are not. The first rule wins
- * that covers the call and whose algorithm suits it. The two-level ones suit only several hosts, one of which has
- * several ranks.
+ * Chooses algorithms. It uses only values that are equal on all ranks, and so not the kinds of memory. The first rule
+ * that covers the call, and whose algorithm suits it, wins. The two-level algorithms need several hosts, one of which
+ * has several ranks.
  */
 final class DecisionTable {
     private static final long KIB = 1 << 10;

@@ -1,7 +1,7 @@
 package io.jmpi.runtime.coll.plan;
 
 /**
- * A barrier in log2(size) rounds of one empty message. In round k a rank signals the rank 2^k after it, so with 5
+ * A barrier in log2(size) rounds of one empty message. In round k a rank sends to the rank 2^k after it, so with 5
  * ranks, rank 0 hears from 4, then 3, then 1, and through them from everyone.
  */
 final class Dissemination {

@@ -65,8 +65,8 @@ final class Hierarchical {
     }
 
     /**
-     * An allReduce with as many leaders on each host as the smallest has ranks, each for a stripe, so that all cards
-     * work.
+     * An allReduce that cuts the vector into stripes, each with its own leader on every host, so that all NICs work.
+     * There are as many stripes as the smallest host has ranks.
      */
     static void stripedAllReduce(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count) {
         Subgroup group = plan.group;
@@ -82,7 +82,7 @@ final class Hierarchical {
             BufferOffset sum = plan.partials(results.count(local.rank));
             Linear.reduceScatter(local, Blocks.split(in.plus(skipped), part, stripes), sum);
             if (stripe != null) {
-                Algorithms.allReduce(stripe, sum, results.place(local.rank), results.count(local.rank));
+                Algorithms.allReduce(stripe, sum, results.at(local.rank), results.count(local.rank));
             }
             Linear.allGather(local, results);
         });
@@ -98,23 +98,23 @@ final class Hierarchical {
         plan.inPasses(all.longest(plan.size), plan.passPerRank(), (skipped, limit) -> {
             Blocks sorted = all.part(skipped, limit).renumbered(index -> order[index]);
             long total = sorted.total(plan.size);
-            Blocks run = Blocks.packed(plan.like(sorted.place(0), total), plan.size, sorted.counts());
+            Blocks run = Blocks.packed(plan.like(sorted.at(0), total), plan.size, sorted.counts());
             IntFunction<Blocks> runOf = host -> run.renumbered(index -> firsts[host] + index);
             int own = firsts[group.hostOf(plan.rank)] + levels.local.rank;
             Linear.gather(
                     levels.local,
-                    sorted.place(own),
+                    sorted.at(own),
                     sorted.count(own),
                     runOf.apply(group.hostOf(plan.rank)),
                     levels.leader);
             levels.lead(leaders -> Algorithms.allGather(
                     leaders,
                     new Blocks(
-                            host -> run.place(firsts[host]),
+                            host -> run.at(firsts[host]),
                             host -> runOf.apply(host).total(group.ranksOn(host).length))));
-            Algorithms.broadcast(levels.local, run.place(0), total, levels.leader);
+            Algorithms.broadcast(levels.local, run.at(0), total, levels.leader);
             for (int index = 0; index < plan.size; index++) {
-                plan.copy(run.place(index), sorted.place(index), index == own ? 0 : run.count(index));
+                plan.copy(run.at(index), sorted.at(index), index == own ? 0 : run.count(index));
             }
         });
     }

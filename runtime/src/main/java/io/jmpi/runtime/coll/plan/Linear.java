@@ -23,9 +23,9 @@ final class Linear {
             for (int distance = 1; distance < plan.size; distance++) {
                 int peer = plan.after(distance);
                 plan.awaitAfter(MESSAGES_AT_ONCE);
-                plan.receive(peer, out.place(peer), out.count(peer));
+                plan.receive(peer, out.at(peer), out.count(peer));
             }
-            plan.copy(in, out.place(root), count);
+            plan.copy(in, out.at(root), count);
         }
         plan.await();
     }
@@ -37,9 +37,9 @@ final class Linear {
             for (int distance = 1; distance < plan.size; distance++) {
                 int peer = plan.after(distance);
                 plan.awaitAfter(MESSAGES_AT_ONCE);
-                plan.send(peer, in.place(peer), in.count(peer));
+                plan.send(peer, in.at(peer), in.count(peer));
             }
-            plan.copy(in.place(root), out, count);
+            plan.copy(in.at(root), out, count);
         }
         plan.await();
     }
@@ -47,8 +47,8 @@ final class Linear {
     static void allGather(ScheduleBuilder plan, Blocks all) {
         for (int distance = 1; distance < plan.size; distance++) {
             int from = plan.after(-distance);
-            plan.send(plan.after(distance), all.place(plan.rank), all.count(plan.rank));
-            plan.receive(from, all.place(from), all.count(from));
+            plan.send(plan.after(distance), all.at(plan.rank), all.count(plan.rank));
+            plan.receive(from, all.at(from), all.count(from));
             plan.awaitAfter(MESSAGES_AT_ONCE);
         }
         plan.await();
@@ -60,7 +60,7 @@ final class Linear {
         for (int round = 0; round < plan.size; round++) {
             int peer = Math.floorMod(round - plan.rank, plan.size);
             if (peer == plan.rank) {
-                plan.copy(in.place(peer), out.place(peer), in.count(peer));
+                plan.copy(in.at(peer), out.at(peer), in.count(peer));
                 continue;
             }
             // A block ends with a short segment, if only an empty one, so that a wrong length always shows.
@@ -70,9 +70,9 @@ final class Linear {
                     (skipped, _) -> swap(
                             plan,
                             peer,
-                            in.place(peer).plus(skipped),
+                            in.at(peer).plus(skipped),
                             Math.min(segment, in.count(peer) - skipped),
-                            out.place(peer).plus(skipped),
+                            out.at(peer).plus(skipped),
                             Math.min(segment, out.count(peer) - skipped)));
         }
         plan.await();
@@ -81,7 +81,7 @@ final class Linear {
     static void reduce(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count, int root) {
         plan.inPasses(count, plan.size * plan.segment(), (skipped, part) -> {
             Blocks results = Blocks.split(out.plus(skipped), part, plan.size);
-            BufferOffset share = plan.rank == root ? results.place(root) : plan.like(out, results.count(plan.rank));
+            BufferOffset share = plan.rank == root ? results.at(root) : plan.like(out, results.count(plan.rank));
             reduceScatter(plan, Blocks.split(in.plus(skipped), part, plan.size), share);
             gather(plan, share, results.count(plan.rank), results, root);
         });
@@ -90,7 +90,7 @@ final class Linear {
     static void allReduce(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count) {
         plan.inPasses(count, plan.size * plan.segment(), (skipped, part) -> {
             Blocks results = Blocks.split(out.plus(skipped), part, plan.size);
-            reduceScatter(plan, Blocks.split(in.plus(skipped), part, plan.size), results.place(plan.rank));
+            reduceScatter(plan, Blocks.split(in.plus(skipped), part, plan.size), results.at(plan.rank));
             allGather(plan, results);
         });
     }
@@ -98,7 +98,7 @@ final class Linear {
     /** No block may be longer than a segment. */
     static void reduceScatter(ScheduleBuilder plan, Blocks in, BufferOffset result) {
         long count = in.count(plan.rank);
-        BufferOffset value = in.place(plan.rank);
+        BufferOffset value = in.at(plan.rank);
         BufferOffset landing = plan.like(value, count);
         BufferOffset sum = plan.size > 2 ? plan.partials(count) : result;
         if (plan.size == 1) {
@@ -106,7 +106,7 @@ final class Linear {
         }
         for (int distance = 1; distance < plan.size; distance++) {
             int to = plan.after(distance);
-            plan.send(to, in.place(to), in.count(to));
+            plan.send(to, in.at(to), in.count(to));
             plan.receiveAndCombine(
                     plan.after(-distance), landing, value, distance == plan.size - 1 ? result : sum, count);
             plan.await();

@@ -25,7 +25,7 @@ public record Planner(Subgroup group, PlanConfig config) {
     }
 
     /**
-     * For blocks that differ, which stand in for the shape's input or output or both. Where some ranks do not know all
+     * For blocks that differ, which replace the shape's input or output, or both. Where some ranks do not know all
      * lengths, nobody can pass on another's block, so there is no choice of algorithm.
      */
     public Schedule plan(ScheduleKey shape, Blocks sources, Blocks targets) {
@@ -59,7 +59,7 @@ public record Planner(Subgroup group, PlanConfig config) {
     }
 
     private static void allGather(ScheduleBuilder plan, BufferOffset in, Blocks all) {
-        plan.copy(in, all.place(plan.rank), all.count(plan.rank));
+        plan.copy(in, all.at(plan.rank), all.count(plan.rank));
         Algorithms.allGather(plan, all);
     }
 }

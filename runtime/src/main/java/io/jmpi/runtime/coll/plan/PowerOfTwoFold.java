@@ -14,14 +14,14 @@ final class PowerOfTwoFold {
 
     private final ScheduleBuilder plan;
     private final int pairs;
-    private final int favourite;
+    private final int root;
 
-    /** The even rank of each pair acts for both, unless the other is the {@code favourite}. */
-    PowerOfTwoFold(ScheduleBuilder plan, int favourite) {
+    /** The even rank of each pair acts for both, unless the other is the {@code root}. */
+    PowerOfTwoFold(ScheduleBuilder plan, int root) {
         this.plan = plan;
         this.size = Integer.highestOneBit(plan.size);
         this.pairs = plan.size - size;
-        this.favourite = favourite;
+        this.root = root;
         this.index = indexOf(plan.rank);
     }
 
@@ -30,17 +30,14 @@ final class PowerOfTwoFold {
     }
 
     int rankOf(int someIndex) {
-        return someIndex == indexOf(favourite) ? favourite : someIndex < pairs ? 2 * someIndex : someIndex + pairs;
+        return someIndex == indexOf(root) ? root : someIndex < pairs ? 2 * someIndex : someIndex + pairs;
     }
 
     boolean isActive(int rank) {
         return rankOf(indexOf(rank)) == rank;
     }
 
-    /**
-     * Hands this rank's elements to its partner, or takes the partner's in. Returns where an active rank's value then
-     * is.
-     */
+    /** Sends this rank's elements to its partner, or adds the partner's. Returns where an active rank's sum is. */
     BufferOffset enter(BufferOffset in, BufferOffset landing, BufferOffset sum, long count) {
         BufferOffset value = plan.working(in, count);
         if (index >= pairs) {

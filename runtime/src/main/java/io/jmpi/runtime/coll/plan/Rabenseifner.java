@@ -15,10 +15,10 @@ final class Rabenseifner {
     private final PowerOfTwoFold fold;
     private final long count;
 
-    private record Range(long start, long count) {
-        Range overlap(Range other) {
+    private record Slice(long start, long count) {
+        Slice overlap(Slice other) {
             long from = Math.max(start, other.start);
-            return new Range(from, Math.min(start + count, other.start + other.count) - from);
+            return new Slice(from, Math.min(start + count, other.start + other.count) - from);
         }
     }
 
@@ -40,24 +40,24 @@ final class Rabenseifner {
     static void reduce(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count, int root) {
         plan.inPasses(count, plan.pass(), (skipped, part) -> {
             Rabenseifner pass = new Rabenseifner(plan, part);
-            Range own = pass.shareOf(plan.rank);
+            Slice own = pass.shareOf(plan.rank);
             BufferOffset share = plan.rank == root ? out.plus(skipped + own.start) : plan.like(out, own.count);
             pass.halve(in.plus(skipped), share);
-            pass.deliver(share, rank -> new Range(0, rank == root ? part : 0), out.plus(skipped));
+            pass.deliver(share, rank -> new Slice(0, rank == root ? part : 0), out.plus(skipped));
         });
     }
 
     /** The blocks must be back to back. The output may be the start of the input, since it never gets ahead of it. */
     static void reduceScatter(ScheduleBuilder plan, Blocks in, BufferOffset out) {
-        BufferOffset start = in.place(0);
+        BufferOffset start = in.at(0);
         plan.inPasses(in.total(plan.size), plan.pass(), (skipped, part) -> {
             Rabenseifner pass = new Rabenseifner(plan, part);
             BufferOffset share = plan.like(out, pass.shareOf(plan.rank).count);
             pass.halve(start.plus(skipped), share);
             pass.deliver(
                     share,
-                    rank -> new Range(
-                            (in.place(rank).offset() - start.offset()) / start.width() - skipped, in.count(rank)),
+                    rank -> new Slice(
+                            (in.at(rank).offset() - start.offset()) / start.width() - skipped, in.count(rank)),
                     out);
         });
     }
@@ -69,8 +69,8 @@ final class Rabenseifner {
         BufferOffset value = fold.enter(in, landing, sum, count);
         for (int bit = 1; bit < fold.size && fold.isActive(plan.rank); bit *= 2) {
             int peer = fold.rankOf(fold.index ^ bit);
-            Range kept = keptBy(fold.index, bit);
-            Range given = keptBy(fold.index ^ bit, bit);
+            Slice kept = keptBy(fold.index, bit);
+            Slice given = keptBy(fold.index ^ bit, bit);
             plan.send(peer, value.plus(given.start), given.count);
             plan.receiveAndCombine(
                     peer,
@@ -87,8 +87,8 @@ final class Rabenseifner {
     private void rejoin(BufferOffset out) {
         for (int bit = fold.size / 2; bit > 0 && fold.isActive(plan.rank); bit /= 2) {
             int peer = fold.rankOf(fold.index ^ bit);
-            Range own = keptBy(fold.index, bit);
-            Range theirs = keptBy(fold.index ^ bit, bit);
+            Slice own = keptBy(fold.index, bit);
+            Slice theirs = keptBy(fold.index ^ bit, bit);
             plan.send(peer, out.plus(own.start), own.count);
             plan.receive(peer, out.plus(theirs.start), theirs.count);
             plan.await();
@@ -97,12 +97,12 @@ final class Rabenseifner {
     }
 
     /** Sends each share to the ranks that want part of it. The start of what this rank wants belongs at {@code out}. */
-    private void deliver(BufferOffset share, IntFunction<Range> wantedBy, BufferOffset out) {
-        Range own = shareOf(plan.rank);
-        Range wanted = wantedBy.apply(plan.rank);
+    private void deliver(BufferOffset share, IntFunction<Slice> wantedBy, BufferOffset out) {
+        Slice own = shareOf(plan.rank);
+        Slice wanted = wantedBy.apply(plan.rank);
         for (int peer = 0; peer < plan.size; peer++) {
-            Range outgoing = own.overlap(wantedBy.apply(peer));
-            Range incoming = wanted.overlap(shareOf(peer));
+            Slice outgoing = own.overlap(wantedBy.apply(peer));
+            Slice incoming = wanted.overlap(shareOf(peer));
             if (peer == plan.rank) {
                 plan.copy(
                         share.plus(outgoing.start - own.start),
@@ -120,12 +120,12 @@ final class Rabenseifner {
         plan.await();
     }
 
-    private Range shareOf(int rank) {
-        return fold.isActive(rank) ? keptBy(fold.indexOf(rank), fold.size / 2) : new Range(0, 0);
+    private Slice shareOf(int rank) {
+        return fold.isActive(rank) ? keptBy(fold.indexOf(rank), fold.size / 2) : new Slice(0, 0);
     }
 
     /** What a power-of-two rank has left after the round of {@code lastBit}. */
-    private Range keptBy(int index, int lastBit) {
+    private Slice keptBy(int index, int lastBit) {
         long start = 0;
         long left = count;
         for (int bit = 1; bit <= lastBit; bit *= 2) {
@@ -133,6 +133,6 @@ final class Rabenseifner {
             start += (index & bit) == 0 ? 0 : lower;
             left = (index & bit) == 0 ? lower : left - lower;
         }
-        return new Range(start, left);
+        return new Slice(start, left);
     }
 }

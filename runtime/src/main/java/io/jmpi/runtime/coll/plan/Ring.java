@@ -19,16 +19,16 @@ final class Ring {
     static void allReduce(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count) {
         plan.inPasses(count, plan.size * plan.segment(), (skipped, part) -> {
             Blocks results = Blocks.split(out.plus(skipped), part, plan.size);
-            reduceScatter(plan, Blocks.split(in.plus(skipped), part, plan.size), results.place(plan.rank));
+            reduceScatter(plan, Blocks.split(in.plus(skipped), part, plan.size), results.at(plan.rank));
             allGather(plan, results);
         });
     }
 
-    /** The root deals the vector out, and the ring puts it together again. */
+    /** The root scatters the vector, and an allGather round the ring puts it together again. */
     static void broadcast(ScheduleBuilder plan, BufferOffset data, long count, int root) {
         plan.inPasses(count, plan.size * plan.segment(), (skipped, part) -> {
             Blocks blocks = Blocks.split(data.plus(skipped), part, plan.size);
-            Linear.scatter(plan, blocks, blocks.place(plan.rank), blocks.count(plan.rank), root);
+            Linear.scatter(plan, blocks, blocks.at(plan.rank), blocks.count(plan.rank), root);
             circulate(plan, blocks, root);
         });
     }
@@ -41,7 +41,7 @@ final class Ring {
         BufferOffset landing = plan.partials(longest);
         BufferOffset[] sums = {plan.partials(longest), plan.partials(longest)};
         int previous = behind.applyAsInt(1);
-        BufferOffset outgoing = plan.working(in.place(previous), in.count(previous));
+        BufferOffset outgoing = plan.working(in.at(previous), in.count(previous));
         for (int round = 1; round < plan.size; round++) {
             long sent = in.count(behind.applyAsInt(round));
             int block = behind.applyAsInt(round + 1);
@@ -53,7 +53,7 @@ final class Ring {
                 plan.receiveAndCombine(
                         previous,
                         landing.plus(at),
-                        in.place(block).plus(at),
+                        in.at(block).plus(at),
                         sum.plus(at),
                         Math.min(piece, in.count(block) - at));
             }
@@ -77,10 +77,10 @@ final class Ring {
             int outgoing = behind.applyAsInt(round);
             int incoming = behind.applyAsInt(round + 1);
             if (next != complete) {
-                plan.send(next, all.place(outgoing), all.count(outgoing));
+                plan.send(next, all.at(outgoing), all.count(outgoing));
             }
             if (plan.rank != complete) {
-                plan.receive(behind.applyAsInt(1), all.place(incoming), all.count(incoming));
+                plan.receive(behind.applyAsInt(1), all.at(incoming), all.count(incoming));
             }
             plan.await();
         }

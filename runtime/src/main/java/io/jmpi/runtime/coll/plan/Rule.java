@@ -1,7 +1,7 @@
 package io.jmpi.runtime.coll.plan;
 
 /**
- * One row of the {@link DecisionTable} table.
+ * One row of the {@link DecisionTable}.
  *
  * @param maxBytes of the vector, or of the average rank's block if the collective has one for each
  */

@@ -1,10 +1,10 @@
 package io.jmpi.runtime.coll.plan;
 
 /**
- * One rank's part in a collective: what an algorithm comes to for a shape of call. Blocking, nonblocking and persistent
- * calls all run the same one. Immutable.
+ * One rank's part in a collective: the steps that an algorithm has written for one {@link ScheduleKey}. Blocking,
+ * nonblocking and persistent calls all run the same one. Immutable.
  *
- * @param scratchBytes how much scratch memory its places need
+ * @param scratchBytes how much scratch memory its steps need
  * @param longestStep the largest count of any step
  * @param contributors how many ranks' elements go into this rank's result
  */

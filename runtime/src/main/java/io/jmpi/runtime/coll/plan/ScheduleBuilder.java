@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * What algorithms are written against. They run once, to write a {@link Schedule}, and so know nothing of memory,
+ * Collects the steps of a {@link Schedule}. An algorithm runs once, to write them, and so knows nothing of memory,
  * waiting or failure. Peers are ranks of the plan's group, and counts are in elements.
  *
  * <p>An algorithm awaits all that it starts, and sends its messages even if they are empty, so that a rank that was
@@ -123,11 +123,12 @@ final class ScheduleBuilder {
     }
 
     void send(int peer, BufferOffset from, long count) {
-        start(new Step(Step.Kind.SEND, group.member(peer), from, BufferOffset.NOWHERE, BufferOffset.NOWHERE, count));
+        start(new Step(Step.Action.SEND, group.member(peer), from, BufferOffset.NOWHERE, BufferOffset.NOWHERE, count));
     }
 
     void receive(int peer, BufferOffset into, long count) {
-        start(new Step(Step.Kind.RECEIVE, group.member(peer), BufferOffset.NOWHERE, BufferOffset.NOWHERE, into, count));
+        start(new Step(
+                Step.Action.RECEIVE, group.member(peer), BufferOffset.NOWHERE, BufferOffset.NOWHERE, into, count));
     }
 
     /**
@@ -139,15 +140,15 @@ final class ScheduleBuilder {
     void receiveAndCombine(int peer, BufferOffset landing, BufferOffset own, BufferOffset result, long count) {
         start(
                 peer < rank
-                        ? new Step(Step.Kind.RECEIVE_LEFT, group.member(peer), landing, own, result, count)
-                        : new Step(Step.Kind.RECEIVE_RIGHT, group.member(peer), own, landing, result, count));
+                        ? new Step(Step.Action.RECEIVE_LEFT, group.member(peer), landing, own, result, count)
+                        : new Step(Step.Action.RECEIVE_RIGHT, group.member(peer), own, landing, result, count));
     }
 
     void await() {
         if (draft.started > 0) {
             draft.started = 0;
-            draft.steps.add(
-                    new Step(Step.Kind.AWAIT, 0, BufferOffset.NOWHERE, BufferOffset.NOWHERE, BufferOffset.NOWHERE, 0));
+            draft.steps.add(new Step(
+                    Step.Action.AWAIT, 0, BufferOffset.NOWHERE, BufferOffset.NOWHERE, BufferOffset.NOWHERE, 0));
         }
     }
 
@@ -162,7 +163,7 @@ final class ScheduleBuilder {
         long perStep = Math.max(1, LONGEST_COPY_BYTES / from.width());
         for (long done = 0; done < count && !from.isAt(to); done += perStep) {
             draft.steps.add(new Step(
-                    Step.Kind.COPY,
+                    Step.Action.COPY,
                     0,
                     from.plus(done),
                     BufferOffset.NOWHERE,
@@ -171,9 +172,9 @@ final class ScheduleBuilder {
         }
     }
 
-    /** One operand must be in scratch memory. The result may take the very place of either. */
+    /** One operand must be in scratch memory. The result may overwrite either operand. */
     void combine(BufferOffset left, BufferOffset right, BufferOffset result, long count) {
-        draft.steps.add(new Step(Step.Kind.COMBINE, 0, left, right, result, count));
+        draft.steps.add(new Step(Step.Action.COMBINE, 0, left, right, result, count));
     }
 
     private void start(Step message) {
@@ -182,9 +183,9 @@ final class ScheduleBuilder {
     }
 
     private BufferOffset scratch(long count, long width, boolean partial) {
-        BufferOffset place = new BufferOffset(BufferOffset.SCRATCH, draft.scratchInUse, width, partial);
+        BufferOffset at = new BufferOffset(BufferOffset.SCRATCH, draft.scratchInUse, width, partial);
         draft.scratchInUse += (count * width + CACHE_LINE - 1) & -CACHE_LINE;
         draft.scratchBytes = Math.max(draft.scratchBytes, draft.scratchInUse);
-        return place;
+        return at;
     }
 }

@@ -1,10 +1,10 @@
 package io.jmpi.runtime.coll.plan;
 
 /**
- * All that the schedule of a call depends on, unless its blocks differ in length.
+ * The shape of a call. Its schedule depends on nothing else, unless its blocks differ in length.
  *
  * @param count of the vector, or of this rank's block if the collective has one for each
- * @param in where the input starts, which in place is in the buffer of the output, or the other way round
+ * @param in where the input starts. In a call that works in place, it names the same buffer as {@code out}
  */
 public record ScheduleKey(
         Collective collective,

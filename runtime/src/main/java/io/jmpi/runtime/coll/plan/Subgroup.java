@@ -6,14 +6,14 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Some ranks of a communicator, numbered from 0, and which of them share memory. Immutable. */
+/** Some ranks of a communicator, numbered from 0. A <em>host</em> here is a shared-memory domain. Immutable. */
 public final class Subgroup {
     final int size;
 
     /** The caller's number. */
     final int rank;
 
-    /** Whether its ranks far outnumber their cores. */
+    /** Whether its hosts are heavily oversubscribed, with far more ranks than cores. */
     final boolean oversubscribed;
 
     private final int[] members;
@@ -68,6 +68,7 @@ public final class Subgroup {
         return hosts.length;
     }
 
+    /** Whether there are several hosts, and one of them has several ranks. */
     boolean isLayered() {
         return hosts.length > 1 && hosts.length < size;
     }

@@ -3,7 +3,7 @@ package io.jmpi.runtime.coll.schedule;
 import io.jmpi.accelerator.Accelerator;
 import io.jmpi.accelerator.BufferRange;
 import io.jmpi.accelerator.ReduceOp;
-import io.jmpi.runtime.coll.Call;
+import io.jmpi.runtime.coll.CollCall;
 import io.jmpi.runtime.coll.plan.BufferOffset;
 import io.jmpi.runtime.datatype.BufferRef;
 import io.jmpi.runtime.datatype.Primitive;
@@ -13,12 +13,12 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Combines operands on the device that holds all of a call's buffers. */
-record DeviceReduction(Call call, Accelerator device, ReduceOp operator, BuiltInOp op) {
+record DeviceReduction(CollCall call, Accelerator device, ReduceOp operator, BuiltInOp op) {
     /**
      * Returns null if the host has to reduce: if the buffers are not contiguous on one device, the reduction has a
      * step that devices do not offer (widening, averaging or pairs), or the device says that it cannot.
      */
-    static @Nullable DeviceReduction of(Call call) {
+    static @Nullable DeviceReduction of(CollCall call) {
         if (!(call.op instanceof BuiltInOp op)
                 || op.reduction() == Reduction.AVG
                 || op.type().form != Primitive.Form.SCALAR
@@ -45,9 +45,9 @@ record DeviceReduction(Call call, Accelerator device, ReduceOp operator, BuiltIn
                 .await();
     }
 
-    private long addressOf(BufferOffset place) {
-        BufferRef buffer = call.buffers[place.buffer()];
+    private long addressOf(BufferOffset at) {
+        BufferRef buffer = call.buffers[at.buffer()];
         BufferRange span = Objects.requireNonNull(buffer.memory.span());
-        return span.address() + buffer.offset + place.offset();
+        return span.address() + buffer.offset + at.offset();
     }
 }

@@ -6,7 +6,7 @@ import io.jmpi.btl.memory.AllocatedMemory;
 import io.jmpi.btl.memory.Copier;
 import io.jmpi.btl.memory.Memory;
 import io.jmpi.btl.memory.SegmentMemory;
-import io.jmpi.runtime.coll.Call;
+import io.jmpi.runtime.coll.CollCall;
 import io.jmpi.runtime.coll.plan.BufferOffset;
 import io.jmpi.runtime.coll.plan.Step;
 import io.jmpi.runtime.op.BuiltInOp;
@@ -32,12 +32,10 @@ final class LocalSteps {
 
     final Memory scratch;
     private final SchedulePlan plan;
-    private final Call call;
+    private final CollCall call;
     private final @Nullable DeviceReduction onDevice;
 
-    /**
-     * The segments that kernels may touch, by buffer from {@link #RAW} on. One that is set stays, so threads may race.
-     */
+    /** The segments that kernels may touch, by buffer from {@link #RAW} on. Each is set once, so threads may race. */
     private final @Nullable MemorySegment[] hostSegments;
 
     LocalSteps(SchedulePlan plan, Memory scratch) {
@@ -48,14 +46,14 @@ final class LocalSteps {
         this.hostSegments = new MemorySegment[call.buffers.length - RAW];
     }
 
-    Memory memory(BufferOffset place) {
-        return place.buffer() >= 0
-                ? call.buffers[place.buffer()].memory
-                : place.buffer() == BufferOffset.SCRATCH ? scratch : RAW_MEMORY;
+    Memory memory(BufferOffset at) {
+        return at.buffer() >= 0
+                ? call.buffers[at.buffer()].memory
+                : at.buffer() == BufferOffset.SCRATCH ? scratch : RAW_MEMORY;
     }
 
-    long offset(BufferOffset place) {
-        return place.buffer() >= 0 ? call.buffers[place.buffer()].offset + place.offset() : place.offset();
+    long offset(BufferOffset at) {
+        return at.buffer() >= 0 ? call.buffers[at.buffer()].offset + at.offset() : at.offset();
     }
 
     /** Runs a copy or a combination, whose operands have arrived. */
@@ -65,7 +63,7 @@ final class LocalSteps {
         BufferOffset right = step.right();
         BufferOffset result = step.result();
         long count = step.count();
-        if (step.kind() == Step.Kind.COPY) {
+        if (step.action() == Step.Action.COPY) {
             copy(left, result, count);
         } else if (call.op instanceof BuiltInOp op && isReady(left) && isReady(right) && isReady(result)) {
             compute(op, left, right, result, count);
@@ -102,7 +100,7 @@ final class LocalSteps {
                 boolean interrupted = Thread.currentThread().isInterrupted();
                 try {
                     run(new Step(
-                            Step.Kind.COMBINE,
+                            Step.Action.COMBINE,
                             0,
                             step.own().plus(skipped),
                             incoming,
@@ -187,7 +185,7 @@ final class LocalSteps {
         }
     }
 
-    /** The operand where a kernel can read it: in its place, or else in that stage. */
+    /** Returns the operand if a kernel can read it where it is, and otherwise copies it to that stage. */
     private BufferOffset ready(BufferOffset operand, int stage, long count) {
         if (isReady(operand)) {
             return operand;
@@ -206,7 +204,7 @@ final class LocalSteps {
         Kernels.widen(half(), segment(halves), offset(halves), segment(partials), offset(partials), count);
     }
 
-    /** Makes the user's result of partial results in a stage, which it spoils. */
+    /** Turns the partial results in a stage into the user's elements, and overwrites the stage. */
     private void finish(BuiltInOp op, BufferOffset staged, BufferOffset elements, long count) {
         op.finish(segment(staged), offset(staged), count, plan.schedule.contributors());
         if (elements.width() == staged.width()) {
@@ -232,18 +230,18 @@ final class LocalSteps {
         }
     }
 
-    private boolean isReady(BufferOffset place) {
-        return place.width() == plan.workingBytes && isInHost(place);
+    private boolean isReady(BufferOffset at) {
+        return at.width() == plan.workingBytes && isInHost(at);
     }
 
     /**
      * Whether a kernel may touch the memory. It may not touch a mapped file, since compiled vector code crashes the JVM
-     * if the file has been cut short. Short steps take the stages until the memory is known to be no such file.
+     * if the file has been cut short. Short steps use the stages until the memory is known not to be a file.
      */
-    private boolean isInHost(BufferOffset place) {
-        int index = place.buffer() - RAW;
-        if (hostSegments[index] == null && isInHost(memory(place))) {
-            hostSegments[index] = memory(place).segment();
+    private boolean isInHost(BufferOffset at) {
+        int index = at.buffer() - RAW;
+        if (hostSegments[index] == null && isInHost(memory(at))) {
+            hostSegments[index] = memory(at).segment();
         }
         return hostSegments[index] != null;
     }
@@ -254,13 +252,13 @@ final class LocalSteps {
                 && (memory.suitsBulk(Memcpy.MIN_LENGTH) || (plan.isProbed && !memory.isMappedFile()));
     }
 
-    private MemorySegment segment(BufferOffset place) {
-        MemorySegment known = hostSegments[place.buffer() - RAW];
-        return known != null ? known : Objects.requireNonNull(memory(place).segment());
+    private MemorySegment segment(BufferOffset at) {
+        MemorySegment known = hostSegments[at.buffer() - RAW];
+        return known != null ? known : Objects.requireNonNull(memory(at).segment());
     }
 
-    private MemorySegment slice(BufferOffset place, long count) {
-        return segment(place).asSlice(offset(place), count * place.width());
+    private MemorySegment slice(BufferOffset at, long count) {
+        return segment(at).asSlice(offset(at), count * at.width());
     }
 
     private ElementType half() {

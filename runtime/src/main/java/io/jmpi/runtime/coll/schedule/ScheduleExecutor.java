@@ -75,10 +75,10 @@ final class ScheduleExecutor implements CollExecutor {
                 return false;
             }
             Step step = steps[next];
-            switch (step.kind()) {
+            switch (step.action()) {
                 case SEND -> send(local, step);
                 case RECEIVE, RECEIVE_LEFT, RECEIVE_RIGHT ->
-                    receive(local, step, steps[next + 1].kind() == Step.Kind.AWAIT);
+                    receive(local, step, steps[next + 1].action() == Step.Action.AWAIT);
                 case COPY, COMBINE -> {
                     if (!plan.isSlow) {
                         local.run(step);
@@ -101,7 +101,7 @@ final class ScheduleExecutor implements CollExecutor {
     @Override
     public @Nullable Operation awaited() {
         InFlight oldest = inFlight.peek();
-        return oldest != null && (cancelled || steps[next].kind() == Step.Kind.AWAIT) ? oldest.operation : null;
+        return oldest != null && (cancelled || steps[next].action() == Step.Action.AWAIT) ? oldest.operation : null;
     }
 
     @Override
@@ -161,7 +161,7 @@ final class ScheduleExecutor implements CollExecutor {
         BufferOffset from = step.left();
         Send send = engine.send(
                 comm.members.peer(step.peer()),
-                comm.scope.collectiveContext(step.peer()),
+                comm.commContext.collectiveContext(step.peer()),
                 run.tag(),
                 run.sentHeaderData(typeOf(from, step)),
                 local.memory(from),
@@ -251,9 +251,7 @@ final class ScheduleExecutor implements CollExecutor {
     }
 
     /** Scratch memory and empty blocks have no type. */
-    private Primitive typeOf(BufferOffset place, Step step) {
-        return place.buffer() < 0 || step.count() == 0
-                ? Primitive.BYTE
-                : plan.call.buffers[place.buffer()].type.primitive;
+    private Primitive typeOf(BufferOffset at, Step step) {
+        return at.buffer() < 0 || step.count() == 0 ? Primitive.BYTE : plan.call.buffers[at.buffer()].type.primitive;
     }
 }

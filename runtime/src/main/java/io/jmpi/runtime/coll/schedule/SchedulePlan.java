@@ -1,6 +1,6 @@
 package io.jmpi.runtime.coll.schedule;
 
-import io.jmpi.runtime.coll.Call;
+import io.jmpi.runtime.coll.CollCall;
 import io.jmpi.runtime.coll.CollComponent;
 import io.jmpi.runtime.coll.CollExecutor;
 import io.jmpi.runtime.coll.CollRun;
@@ -28,7 +28,7 @@ final class SchedulePlan implements CollComponent.Plan {
     private static final long COUNT_WORTH_ASKING = 64 << 10;
 
     final ScheduleSelector selector;
-    final Call call;
+    final CollCall call;
     final Schedule schedule;
 
     /** The width of an element as the operator wants it, or 0 if the call does not reduce. */
@@ -46,7 +46,7 @@ final class SchedulePlan implements CollComponent.Plan {
     /** Whether the buffers know if they are mapped files. */
     final boolean isProbed;
 
-    SchedulePlan(ScheduleSelector selector, Call call, Schedule schedule) {
+    SchedulePlan(ScheduleSelector selector, CollCall call, Schedule schedule) {
         this.selector = selector;
         this.call = call;
         this.schedule = schedule;
@@ -77,7 +77,7 @@ final class SchedulePlan implements CollComponent.Plan {
     private void loadKernels(BuiltInOp op) {
         for (Step step : schedule.steps()) {
             long count = step.count();
-            boolean converts = step.kind() == Step.Kind.COPY
+            boolean converts = step.action() == Step.Action.COPY
                     && step.left().partial() != step.result().partial();
             if (step.combines()) {
                 op.load(operand(step.left()), operand(step.right()), operand(step.result()), count);
@@ -97,13 +97,13 @@ final class SchedulePlan implements CollComponent.Plan {
         }
     }
 
-    private MemorySegment operand(BufferOffset place) {
-        return place.width() == workingBytes ? kindOf(place) : MemorySegment.NULL;
+    private MemorySegment operand(BufferOffset at) {
+        return at.width() == workingBytes ? kindOf(at) : MemorySegment.NULL;
     }
 
     /** A segment of the class that a kernel sees. Scratch memory is native, and so is the stage that stands in. */
-    private MemorySegment kindOf(BufferOffset place) {
-        MemorySegment segment = place.buffer() < 0 ? null : call.buffers[place.buffer()].memory.segment();
+    private MemorySegment kindOf(BufferOffset at) {
+        MemorySegment segment = at.buffer() < 0 ? null : call.buffers[at.buffer()].memory.segment();
         return segment == null ? MemorySegment.NULL : segment;
     }
 }

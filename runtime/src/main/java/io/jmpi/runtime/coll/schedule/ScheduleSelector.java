@@ -2,7 +2,7 @@ package io.jmpi.runtime.coll.schedule;
 
 import io.jmpi.btl.memory.Memory;
 import io.jmpi.btl.memory.SegmentMemory;
-import io.jmpi.runtime.coll.Call;
+import io.jmpi.runtime.coll.CollCall;
 import io.jmpi.runtime.coll.CollComponent;
 import io.jmpi.runtime.coll.CollModule;
 import io.jmpi.runtime.coll.plan.PlanConfig;
@@ -57,8 +57,8 @@ public final class ScheduleSelector implements CollComponent.Selector {
     }
 
     @Override
-    public CollComponent.Plan plan(Call call) {
-        Call.UnevenBlocks blocks = call.blocks;
+    public CollComponent.Plan plan(CollCall call) {
+        CollCall.UnevenBlocks blocks = call.blocks;
         Schedule schedule = blocks == null
                 ? scheduleOf(call.shape)
                 : planner().plan(call.shape, blocks.sources(), blocks.targets());

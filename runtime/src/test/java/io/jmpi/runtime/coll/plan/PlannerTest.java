@@ -55,7 +55,7 @@ class PlannerTest {
             for (Step step : planner(rank, size, hosts, List.of())
                     .plan(shape(collective, count))
                     .steps()) {
-                if (step.kind() == Step.Kind.SEND && step.peer() % hosts != rank % hosts) {
+                if (step.action() == Step.Action.SEND && step.peer() % hosts != rank % hosts) {
                     messages[rank % hosts]++;
                     bytes[rank % hosts] += step.count();
                 }

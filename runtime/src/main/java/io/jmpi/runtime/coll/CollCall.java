@@ -9,7 +9,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The checked arguments of a collective on one communicator. It can be run any number of times. */
-public final class Call {
+public final class CollCall {
     private static final int MAX_BLOCKS_DESCRIBED = 64;
 
     /** The collective, its count and root, and where its input and output start in the {@link #buffers}. */
@@ -47,7 +47,7 @@ public final class Call {
     Runnable watch;
 
     /**
-     * Blocks of different lengths, which stand in for the shape's input or output, or both.
+     * Blocks of different lengths, which replace the shape's input or output, or both.
      *
      * @param bytes each block's length if all ranks know it, and otherwise empty
      */
@@ -55,16 +55,16 @@ public final class Call {
     public record UnevenBlocks(Blocks sources, Blocks targets, long... bytes) {}
 
     /** A part of another call, which that call's executor hands to another component. */
-    public Call(ScheduleKey shape, @Nullable TypedOp op, BufferRef... buffers) {
+    public CollCall(ScheduleKey shape, @Nullable TypedOp op, BufferRef... buffers) {
         this(shape, op, 0, buffers);
     }
 
     /** A call on buffers of the runtime's own, which need no checks. */
-    Call(ScheduleKey shape, @Nullable TypedOp op, long signature, BufferRef... buffers) {
+    CollCall(ScheduleKey shape, @Nullable TypedOp op, long signature, BufferRef... buffers) {
         this(shape, op, null, signature, buffers, List.of(), List.of());
     }
 
-    Call(
+    CollCall(
             ScheduleKey shape,
             @Nullable TypedOp op,
             @Nullable UnevenBlocks blocks,
