@@ -104,7 +104,7 @@ class ClosingTest {
 
     @Test
     void theDeathOfTheThreadThatWatchesSocketsFailsTheNextPollWithItsCause() throws InterruptedException {
-        // Ringing a bell whose word is misaligned throws.
+        // Ringing a doorbell whose word is misaligned throws.
         try (Arena arena = Arena.ofShared();
                 TcpBtl tcp = tcp(new Doorbell(arena.allocate(8, 8).address() + 1))) {
             Thread watcher = Thread.getAllStackTraces().keySet().stream()

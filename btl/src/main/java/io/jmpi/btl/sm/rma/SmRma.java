@@ -33,7 +33,7 @@ public final class SmRma implements RmaBtl {
     private final BitSet slotsInUse = new BitSet();
 
     /** By slot, with null for a free one. */
-    private final List<@Nullable Registration> registrations = new ArrayList<>();
+    private final List<@Nullable SmRegistration> registrations = new ArrayList<>();
 
     private long lastSerial = SmEndpoint.MESSAGE_SERIAL;
     private boolean closed;
@@ -74,7 +74,7 @@ public final class SmRma implements RmaBtl {
             return null;
         }
         long address = range.address() + offset;
-        Registration registration = new Registration(new SmRemoteKey(
+        SmRegistration registration = new SmRegistration(new SmRemoteKey(
                 endpoint.address.id(), slot, ++lastSerial, address, endpoint.heap.offsetOf(address, length), length));
         while (registrations.size() <= slot) {
             registrations.add(null);
@@ -89,7 +89,7 @@ public final class SmRma implements RmaBtl {
     public boolean tryCutOff() {
         boolean complete = true;
         for (int slot = 0; slot < registrations.size(); slot++) {
-            Registration registration = registrations.get(slot);
+            SmRegistration registration = registrations.get(slot);
             complete &= registration == null || registration.tryClose();
         }
         return complete;
@@ -113,12 +113,12 @@ public final class SmRma implements RmaBtl {
         }
     }
 
-    private final class Registration implements RmaRegistration {
+    private final class SmRegistration implements RmaRegistration {
         private final SmRemoteKey key;
         private final ExposureTable.Exposure exposure;
         private boolean withdrawn;
 
-        Registration(SmRemoteKey key) {
+        SmRegistration(SmRemoteKey key) {
             this.key = key;
             this.exposure = endpoint.publish(key.slot(), key.serial());
         }
