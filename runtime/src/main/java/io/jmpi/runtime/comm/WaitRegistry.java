@@ -92,8 +92,10 @@ public final class WaitRegistry {
         List<EngineDump.Unmatched> posted = new ArrayList<>();
         List<RankSnapshot.Dependency> dependencies = new ArrayList<>();
         longest.forEach(wait -> dependencies.addAll(wait.dependencies()));
+        boolean stuck = true;
         if (engine.tryLock(LOCK_TIMEOUT)) {
             try {
+                stuck = engine.dump().hasUnlockedWork();
                 unexpected.addAll(engine.dump().held(MAX_UNEXPECTED_PER_SENDER));
                 posted.addAll(engine.dump().posted());
                 lockWaits.accept(
@@ -101,7 +103,8 @@ public final class WaitRegistry {
             } finally {
                 engine.unlock();
             }
-        } else {
+        }
+        if (stuck) {
             remarks.add("with a thread stuck inside jmpi, as in a reduction's function, a driver or libfabric");
         }
         // The messages of awaited peers are the likeliest to explain a hang, and must not be the ones left out.
