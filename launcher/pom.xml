@@ -32,6 +32,13 @@
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>
+    <!-- Provided, so that it stays out of the manifest, and so off the ranks' class path. -->
+    <dependency>
+      <groupId>commons-io</groupId>
+      <artifactId>commons-io</artifactId>
+      <version>2.20.0</version>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 
   <!-- Gathers in target/lib all that the commands and their ranks run from. -->
@@ -49,6 +56,17 @@
             <configuration>
               <outputDirectory>${project.build.directory}/lib</outputDirectory>
               <includeScope>runtime</includeScope>
+            </configuration>
+          </execution>
+          <execution>
+            <id>launcher-only</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>copy-dependencies</goal>
+            </goals>
+            <configuration>
+              <outputDirectory>${project.build.directory}/lib/launcher</outputDirectory>
+              <includeArtifactIds>commons-io</includeArtifactIds>
             </configuration>
           </execution>
         </executions>

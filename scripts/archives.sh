@@ -16,16 +16,16 @@ find_archives() {
     [ -r "$jmpi_archives/rank.jsa" ] || jmpi_archives=
 }
 
-# The folder appears whole or not at all. It stays empty if the rehearsal fails, so that no later command tries again.
+# The folder appears whole or not at all. It stays empty if training fails, so that no later command tries again.
 make_archives() {
     flock 9
     [ -w "$1" ] && [ ! -d "$jmpi_archives" ] || return
     find "$1" -mindepth 1 -maxdepth 1 \( ! -newer "$jmpi_jar" -o -name draft \) -exec rm -rf {} +
     mkdir "$1/draft" || return
-    # The caller's variables might make the rehearsal part of a real job, or send it to other hosts.
+    # The caller's variables might make the training run part of a real job, or send it to other hosts.
     # shellcheck disable=SC2086
     env -i PATH="$PATH" LC_ALL=C.UTF-8 TMPDIR="$1/draft" timeout 120 "$JAVA_HOME/bin/java" $jmpi_options \
-        -XX:ArchiveClassesAtExit="$1/draft/launcher.jsa" -cp "$jmpi_jar" io.jmpi.launcher.CdsTraining "$1/draft" 9<&- ||
-        rm -rf "${1:?}/draft"/*
+        -XX:ArchiveClassesAtExit="$1/draft/launcher.jsa" -cp "$jmpi_class_path" \
+        io.jmpi.launcher.CdsTraining "$1/draft" 9<&- || rm -rf "${1:?}/draft"/*
     mv -T "$1/draft" "$jmpi_archives"
 } 9<"$1"

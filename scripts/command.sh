@@ -71,16 +71,19 @@ run_command() {
     find_jdk || exit 2
     if [ -f "$jmpi_root/pom.xml" ]; then
         [ -n "${JMPI_NO_BUILD:-}" ] || is_built || build_once || exit 2
-        find_archives "$jmpi_root/launcher/target/archives"
+        jmpi_cache=$jmpi_root/launcher/target/archives
     else
         jmpi_jar=$jmpi_root/lib/jmpi-launcher.jar
-        find_archives "${XDG_CACHE_HOME:-${HOME:-/dev/null}/.cache}/jmpi/archives"
+        jmpi_cache=${XDG_CACHE_HOME:-${HOME:-/dev/null}/.cache}/jmpi/archives
     fi
+    # The jars in lib/launcher are for this JVM alone. Ranks never get them.
+    jmpi_class_path="$jmpi_jar:${jmpi_jar%/*}/launcher/*"
+    find_archives "$jmpi_cache"
     # In a locale that is ASCII or not installed, a JVM garbles arguments that are not ASCII.
     case "$* $PWD" in *[!\ -~]*)
         case $(locale charmap 2>&1) in *ANSI_X3* | *:*) export LC_ALL=C.UTF-8 ;; esac ;;
     esac
-    set -- -cp "$jmpi_jar" "$@"
+    set -- -cp "$jmpi_class_path" "$@"
     [ -z "$jmpi_archives" ] || set -- -XX:SharedArchiveFile="$jmpi_archives/launcher.jsa" '-Xlog:cds*=off,aot*=off' \
         -Dio.jmpi.archive="$jmpi_archives/rank.jsa" "$@"
     # shellcheck disable=SC2086

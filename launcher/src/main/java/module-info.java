@@ -9,6 +9,7 @@ module io.jmpi.launcher {
     requires io.jmpi.ofi;
     requires jdk.compiler;
     requires jdk.unsupported;
+    requires static org.apache.commons.io;
 
     opens io.jmpi.launcher to
             info.picocli;

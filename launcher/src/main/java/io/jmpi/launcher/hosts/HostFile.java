@@ -1,15 +1,19 @@
 package io.jmpi.launcher.hosts;
 
-import static java.nio.charset.StandardCharsets.UTF_16;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.apache.commons.io.ByteOrderMark.UTF_16BE;
+import static org.apache.commons.io.ByteOrderMark.UTF_16LE;
+import static org.apache.commons.io.ByteOrderMark.UTF_8;
 
 import io.jmpi.launcher.base.LaunchException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Iterator;
+import org.apache.commons.io.Charsets;
+import org.apache.commons.io.input.BOMInputStream;
 
 /** Reads a file with one {@link HostLine} on each line. A {@code #} starts a comment. */
 public final class HostFile {
@@ -29,7 +33,7 @@ public final class HostFile {
         }
     }
 
-    static HostPool parse(byte[] bytes, String name) {
+    static HostPool parse(byte[] bytes, String name) throws IOException {
         if (bytes.length > MAX_BYTES) {
             throw new LaunchException(name + " is over " + (MAX_BYTES >> 20) + " MiB; is it really a host file?");
         }
@@ -48,8 +52,13 @@ public final class HostFile {
         return pool;
     }
 
-    /** Either byte of UTF-16's mark, which PowerShell writes, is impossible in UTF-8. */
-    private static String decode(byte[] bytes) {
-        return new String(bytes, bytes.length > 0 && (bytes[0] & 0xFE) == 0xFE ? UTF_16 : UTF_8);
+    /** A file is in UTF-8 unless a byte order mark says otherwise. PowerShell saves UTF-16 with such a mark. */
+    private static String decode(byte[] bytes) throws IOException {
+        try (BOMInputStream in = BOMInputStream.builder()
+                .setByteArray(bytes)
+                .setByteOrderMarks(UTF_8, UTF_16LE, UTF_16BE)
+                .get()) {
+            return new String(in.readAllBytes(), Charsets.toCharset(in.getBOMCharsetName(), StandardCharsets.UTF_8));
+        }
     }
 }

@@ -1,11 +1,15 @@
 package io.jmpi.launcher.hosts;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_16BE;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jmpi.launcher.base.LaunchException;
+import java.io.IOException;
+import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Random;
@@ -19,7 +23,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class HostFileTest {
     private static final String MARK = Character.toString(0xFEFF);
 
-    private static HostPool parse(String text) {
+    private static HostPool parse(String text) throws IOException {
         return HostFile.parse(text.getBytes(UTF_8), "hosts");
     }
 
@@ -41,10 +45,14 @@ class HostFileTest {
                 "a count=2\nb : 1",
                 "a\nb\nA"
             })
-    void everyWayToSaveAFileGivesTheSameHosts(String text) {
+    void everyWayToSaveAFileGivesTheSameHosts(String text) throws IOException {
         assertThat(slots(parse(text))).isEqualTo("a*2 b*1");
         assertThat(slots(parse(MARK + text))).isEqualTo("a*2 b*1");
-        assertThat(slots(HostFile.parse((MARK + text).getBytes(UTF_16LE), "hosts")))
+        for (Charset charset : List.of(UTF_16LE, UTF_16BE)) {
+            assertThat(slots(HostFile.parse((MARK + text).getBytes(charset), "hosts")))
+                    .isEqualTo("a*2 b*1");
+        }
+        assertThat(slots(HostFile.parse(("# größe\n" + text).getBytes(ISO_8859_1), "hosts")))
                 .isEqualTo("a*2 b*1");
     }
 
@@ -59,7 +67,7 @@ class HostFileTest {
             fd00::1:4 slots=2 | fd00::1:4*2
             ann@[fd00::1]:4   | ann@fd00::1*4
             """)
-    void readsUsersAndAddresses(String line, String expected) {
+    void readsUsersAndAddresses(String line, String expected) throws IOException {
         assertThat(slots(parse(line))).isEqualTo(expected);
     }
 
@@ -107,7 +115,7 @@ class HostFileTest {
     }
 
     @Test
-    void randomFilesAreReadSafelyOrRefused() {
+    void randomFilesAreReadSafelyOrRefused() throws IOException {
         List<String> pieces = List.of(
                 "a",
                 "b7",
