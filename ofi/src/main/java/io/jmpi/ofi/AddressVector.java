@@ -7,6 +7,7 @@ import io.jmpi.ofi.abi.Abi;
 import io.jmpi.ofi.abi.Fids;
 import io.jmpi.ofi.abi.Library;
 import io.jmpi.ofi.abi.OfiException;
+import io.jmpi.sys.CallArgs;
 import io.jmpi.sys.Native;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -71,11 +72,9 @@ final class AddressVector {
     }
 
     boolean remove(long peer) {
-        try (Arena arena = Arena.ofConfined()) {
+        try (CallArgs peers = new CallArgs()) {
             MemorySegment remove = Abi.OPS_AV_REMOVE.function(Abi.AV_OPS.get(fid));
-            return Native.callInt(
-                            remove, fid, arena.allocateFrom(JAVA_LONG, peer).address(), /* count */ 1)
-                    == 0;
+            return Native.callInt(remove, fid, peers.set(0, peer), /* count */ 1) == 0;
         }
     }
 

@@ -1,8 +1,5 @@
 package io.jmpi.ofi;
 
-import static java.lang.foreign.ValueLayout.JAVA_BOOLEAN;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import io.jmpi.accelerator.Vendor;
 import io.jmpi.ofi.abi.Abi;
 import io.jmpi.ofi.abi.Fids;
@@ -24,8 +21,8 @@ import io.jmpi.ofi.provider.InProcessShmEndpoints;
 import io.jmpi.ofi.provider.Provider;
 import io.jmpi.ofi.provider.ShmNames;
 import io.jmpi.ofi.provider.ShmRegion;
+import io.jmpi.sys.CallArgs;
 import io.jmpi.sys.Native;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -166,24 +163,16 @@ public final class Endpoint implements AutoCloseable {
         if (!library.isAtLeast(1, 18)) {
             return true;
         }
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment no = arena.allocate(1);
+        try (CallArgs no = new CallArgs()) {
             MemorySegment set = Abi.OPS_EP_SETOPT.function(Abi.EP_OPS.get(fid));
-            return Native.callInt(
-                            set, fid, Abi.FI_OPT_ENDPOINT, Abi.FI_OPT_CUDA_API_PERMITTED, no.address(), no.byteSize())
-                    != -Abi.FI_EOPNOTSUPP;
+            int option = Abi.FI_OPT_CUDA_API_PERMITTED;
+            return Native.callInt(set, fid, Abi.FI_OPT_ENDPOINT, option, no.address(0), 1) != -Abi.FI_EOPNOTSUPP;
         }
     }
 
     /** Whether EFA works without the NIC's RDMA. Before 1.18 it cannot be asked, and then takes no device memory. */
     private boolean emulatesReads() {
-        if (!isEfa() || !library.isAtLeast(1, 18)) {
-            return false;
-        }
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment emulated = arena.allocate(JAVA_BOOLEAN);
-            return tryGetOption(Abi.FI_OPT_EFA_EMULATED_READ, emulated, arena) && emulated.get(JAVA_BOOLEAN, 0);
-        }
+        return isEfa() && library.isAtLeast(1, 18) && option(Abi.FI_OPT_EFA_EMULATED_READ, 1) > 0;
     }
 
     /**
@@ -194,22 +183,19 @@ public final class Endpoint implements AutoCloseable {
         return !canEvict() && !MOVED_BY_THE_NIC.contains(provider) && !provider.equals(Provider.SHM);
     }
 
-    private boolean tryGetOption(int option, MemorySegment value, Arena arena) {
-        MemorySegment size = arena.allocateFrom(JAVA_LONG, value.byteSize());
-        MemorySegment get = Abi.OPS_EP_GETOPT.function(Abi.EP_OPS.get(fid));
-        return Native.callInt(get, fid, Abi.FI_OPT_ENDPOINT, option, value.address(), size.address()) == 0;
+    /** The value of an option that has so many bytes, or -1 if the provider lacks it. */
+    private long option(int option, int bytes) {
+        try (CallArgs args = new CallArgs()) {
+            MemorySegment get = Abi.OPS_EP_GETOPT.function(Abi.EP_OPS.get(fid));
+            int result = Native.callInt(get, fid, Abi.FI_OPT_ENDPOINT, option, args.address(0), args.set(1, bytes));
+            return result == 0 ? args.get(0) : -1;
+        }
     }
 
     /** From 1.22 a provider may have a lower limit for one kind of call than its fi_info gives for all. */
     private long refine(long general, int option) {
-        if (!library.isAtLeast(1, 22)) {
-            return general;
-        }
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment value = arena.allocate(JAVA_LONG);
-            long limit = tryGetOption(option, value, arena) ? value.get(JAVA_LONG, 0) : -1;
-            return limit >= 0 ? Math.min(general, limit) : general;
-        }
+        long limit = library.isAtLeast(1, 22) ? option(option, Long.BYTES) : -1;
+        return limit >= 0 ? Math.min(general, limit) : general;
     }
 
     static Endpoint open(Library library, FiInfo info, EndpointConfig config) {

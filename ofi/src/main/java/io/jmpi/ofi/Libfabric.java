@@ -4,7 +4,7 @@ import io.jmpi.ofi.abi.Library;
 import io.jmpi.ofi.abi.OfiException;
 import io.jmpi.ofi.abi.SignalAndEnvGuard;
 import io.jmpi.ofi.provider.EndpointConfig;
-import io.jmpi.ofi.provider.FiInfo;
+import io.jmpi.ofi.provider.FiInfoList;
 import io.jmpi.ofi.provider.Provider;
 import io.jmpi.ofi.provider.ProviderChoice;
 import io.jmpi.sys.NonBlocking;
@@ -62,8 +62,8 @@ public final class Libfabric {
         assert NonBlocking.mayBlock("opening an endpoint");
         // In 1.17 a query that EFA cannot meet frees what an endpoint that is being opened still needs.
         synchronized (SignalAndEnvGuard.LOCK) {
-            try (FiInfo info = ProviderChoice.choose(library, config)) {
-                return Endpoint.open(library, info, config);
+            try (FiInfoList infos = new FiInfoList(library)) {
+                return Endpoint.open(library, ProviderChoice.choose(infos, config), config);
             }
         }
     }

@@ -76,10 +76,6 @@ public final class NativeMemory {
         return (int) INT.getAcquire(EVERYTHING, address);
     }
 
-    public static void putIntRelease(long address, int value) {
-        INT.setRelease(EVERYTHING, address, value);
-    }
-
     public static boolean compareAndSetInt(long address, int expected, int value) {
         return (boolean) INT.compareAndSet(EVERYTHING, address, expected, value);
     }
@@ -94,10 +90,6 @@ public final class NativeMemory {
 
     public static long getLongVolatile(long address) {
         return (long) LONG.getVolatile(EVERYTHING, address);
-    }
-
-    public static void putLongVolatile(long address, long value) {
-        LONG.setVolatile(EVERYTHING, address, value);
     }
 
     public static void putLongRelease(long address, long value) {

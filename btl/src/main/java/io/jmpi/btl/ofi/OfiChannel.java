@@ -251,7 +251,7 @@ public final class OfiChannel implements Channel {
         onError(error);
     }
 
-    void onError(long error) {
+    private void onError(long error) {
         breakDown(btl.endpoint.describe(error));
     }
 

@@ -3,6 +3,7 @@ package io.jmpi.btl.tcp;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
+import io.jmpi.sys.CallArgs;
 import io.jmpi.sys.Linux;
 import io.jmpi.sys.Syscall;
 import io.jmpi.sys.SystemException;
@@ -98,11 +99,9 @@ record TcpSocket(int fd) {
 
     /** Returns the errno that has ended the connection, once, or else 0. */
     int takeError() {
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment error = arena.allocate(JAVA_INT);
-            long length = arena.allocateFrom(JAVA_INT, Integer.BYTES).address();
-            Syscall.GETSOCKOPT.checked(fd, SOL_SOCKET, SO_ERROR, error.address(), length, 0);
-            return error.get(JAVA_INT, 0);
+        try (CallArgs args = new CallArgs()) {
+            Syscall.GETSOCKOPT.checked(fd, SOL_SOCKET, SO_ERROR, args.address(0), args.set(1, Integer.BYTES, 0), 0);
+            return args.first(0);
         }
     }
 

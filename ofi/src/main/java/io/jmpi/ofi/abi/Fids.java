@@ -1,10 +1,8 @@
 package io.jmpi.ofi.abi;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
+import io.jmpi.sys.CallArgs;
 import io.jmpi.sys.Native;
 import java.lang.System.Logger.Level;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.LinkedHashSet;
 import java.util.SequencedSet;
@@ -19,26 +17,20 @@ public final class Fids {
     }
 
     public long openFabric(long attributes) {
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment fid = arena.allocate(JAVA_LONG);
-            library.check("fi_fabric", Native.callInt(library.function("fi_fabric"), attributes, fid.address()));
-            return adopt(fid);
+        try (CallArgs fid = new CallArgs()) {
+            library.check("fi_fabric", Native.callInt(library.function("fi_fabric"), attributes, fid.address(0)));
+            open.add(fid.get(0));
+            return fid.get(0);
         }
     }
 
     /** Opens a child of {@code parent} through a function of the usual form: parent, attributes, result, context. */
     public long open(String call, MemorySegment function, long parent, long attributes) {
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment fid = arena.allocate(JAVA_LONG);
-            library.check(call, Native.callInt(function, parent, attributes, fid.address(), /* context */ 0));
-            return adopt(fid);
+        try (CallArgs fid = new CallArgs()) {
+            library.check(call, Native.callInt(function, parent, attributes, fid.address(0), /* context */ 0));
+            open.add(fid.get(0));
+            return fid.get(0);
         }
-    }
-
-    private long adopt(MemorySegment result) {
-        long fid = result.get(JAVA_LONG, 0);
-        open.add(fid);
-        return fid;
     }
 
     public void bind(long fid, long other, long flags) {

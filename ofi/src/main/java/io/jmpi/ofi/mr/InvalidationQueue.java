@@ -3,35 +3,26 @@ package io.jmpi.ofi.mr;
 import io.jmpi.accelerator.BufferRange;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Hands the ranges that have been freed, on any thread, to the thread that may call the domain. */
 final class InvalidationQueue {
     /** A record, so that a range that is watched many times holds one listener. */
-    private record Listener(InvalidationQueue queue, BufferRange range) implements Runnable {
+    private record Listener(Queue<BufferRange> ended, BufferRange range) implements Runnable {
         @Override
         public void run() {
-            queue.ended.add(range);
-            queue.hasEntries = true;
+            ended.add(range);
         }
     }
 
     private final Queue<BufferRange> ended = new ConcurrentLinkedQueue<>();
-    private volatile boolean hasEntries;
 
     void watch(BufferRange range) {
-        range.onEnd(new Listener(this, range));
+        range.onEnd(new Listener(ended, range));
     }
 
-    /** This is one load from memory, since every poll asks. */
-    boolean hasEntries() {
-        return hasEntries;
-    }
-
-    void drain(Consumer<BufferRange> action) {
-        hasEntries = false;
-        for (BufferRange range = ended.poll(); range != null; range = ended.poll()) {
-            action.accept(range);
-        }
+    @Nullable
+    BufferRange poll() {
+        return ended.poll();
     }
 }

@@ -97,21 +97,23 @@ public final class Registrar {
             return null;
         }
         Registration region = pinned.get(range);
-        if (region != null) {
-            hits++;
-            return region.retain();
-        }
         // Finding the key may call the driver, which is pointless for memory that will be staged.
-        Object key = policy.objectionToAll(range.location()) == null ? cache.keyOf(range) : null;
-        region = key == null ? null : cache.get(key);
+        Object key = region == null && policy.objectionToAll(range.location()) == null ? cache.keyOf(range) : null;
+        region = key == null ? region : cache.get(key);
         if (region != null) {
             hits++;
             return region.retain();
         }
         misses++;
-        return key == null
-                ? fallback.register(range, offset, length, Access.LOCAL, false)
-                : registerAndKeep(range, offset, length, key);
+        if (key != null) {
+            cache.removeFreed();
+        }
+        region = fallback.register(range, offset, length, Access.LOCAL, /* toKeep */ key != null);
+        if (key != null && region != null && policy.mayKeep(region.route(), range)) {
+            cache.put(key, region);
+            ended.watch(range);
+        }
+        return region;
     }
 
     /** How many transfers have found their registration kept. */
@@ -122,16 +124,6 @@ public final class Registrar {
     /** How many transfers have had to try for a new registration. */
     public long misses() {
         return misses;
-    }
-
-    private @Nullable Registration registerAndKeep(BufferRange range, long offset, long length, Object key) {
-        cache.removeFreed();
-        Registration region = fallback.register(range, offset, length, Access.LOCAL, /* toKeep */ true);
-        if (region != null && policy.mayKeep(region.route(), range)) {
-            cache.put(key, region);
-            ended.watch(range);
-        }
-        return region;
     }
 
     /**
@@ -158,32 +150,26 @@ public final class Registrar {
     /**
      * Registers a range now and keeps it registered until it ends, outside the cache's bounds.
      *
-     * @return the method that its transfers will take
      * @throws IllegalArgumentException if the range is borrowed, and so never ends
      */
-    public RegistrationMethod pin(BufferRange range) {
+    public void pin(BufferRange range) {
         if (!range.isOwned()) {
             throw new IllegalArgumentException("Cannot pin " + range + ": nothing would say when it is freed");
         }
         enter(range, 0, range.length());
-        if (range.length() == 0 || needsNoDescriptor(range)) {
-            return RegistrationMethod.HOST;
+        if (range.length() == 0 || needsNoDescriptor(range) || pinned.containsKey(range)) {
+            return;
         }
-        Registration region = pinned.get(range);
-        if (region == null) {
-            Registration cached = cache.get(range);
-            region =
-                    cached != null ? cached.retain() : fallback.register(range, 0, range.length(), Access.LOCAL, false);
-            if (region == null) {
-                return RegistrationMethod.STAGED;
-            }
+        Registration cached = cache.get(range);
+        Registration region =
+                cached != null ? cached.retain() : fallback.register(range, 0, range.length(), Access.LOCAL, false);
+        if (region != null) {
             cache.remove(range);
             region.keep();
             region.release();
             pinned.put(range, region);
             ended.watch(range);
         }
-        return region.route();
     }
 
     /**
@@ -236,8 +222,8 @@ public final class Registrar {
 
     /** Ends the registrations of ranges that have ended. */
     public void forgetEnded() {
-        if (ended.hasEntries() && !closed) {
-            ended.drain(this::forget);
+        for (BufferRange range = ended.poll(); range != null && !closed; range = ended.poll()) {
+            forget(range);
         }
     }
 

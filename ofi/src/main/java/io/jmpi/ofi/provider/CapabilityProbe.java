@@ -1,6 +1,5 @@
 package io.jmpi.ofi.provider;
 
-import io.jmpi.ofi.abi.Library;
 import io.jmpi.ofi.abi.OfiException;
 import io.jmpi.ofi.provider.EndpointConfig.Purpose;
 import org.jspecify.annotations.Nullable;
@@ -12,54 +11,34 @@ import org.jspecify.annotations.Nullable;
  * @param localAddress the address to bind, or null
  */
 record CapabilityProbe(
-        Library library, EndpointConfig config, @Nullable String localAddress) {
-    /** Takes over {@code forMessages}, and returns it or a better fi_info of the same NIC. */
+        FiInfoList infos, EndpointConfig config, @Nullable String localAddress) {
+    /** Returns {@code forMessages}, or a better fi_info of the same NIC. */
     FiInfo refine(FiInfo forMessages) {
         if (config.purpose() == Purpose.MESSAGES) {
             return withDeviceMemory(forMessages, Hints.MESSAGES);
         }
-        try (forMessages) {
-            // By its bare name a provider may come with another layer: tcp has atomics only under rxm.
-            String provider = config.provider() == null ? forMessages.name() : config.provider();
-            for (Hints hints : Hints.FOR_RMA) {
-                FiInfo info = find(forMessages.provider(), provider, hints);
-                if (info != null) {
+        // By its bare name a provider may come with another layer: tcp has atomics only under rxm.
+        String provider = config.provider() == null ? forMessages.name() : config.provider();
+        for (Hints hints : Hints.FOR_RMA) {
+            for (FiInfo info : ProviderChoice.candidates(infos.query(hints, provider, localAddress), provider)) {
+                if (info.provider().equals(forMessages.provider())) {
                     return withDeviceMemory(info, hints);
                 }
             }
-            throw new OfiException("Provider " + provider + " of libfabric " + library.version()
-                    + " has no RMA that reports delivery. Choose another provider");
         }
+        throw new OfiException("Provider " + provider + " of libfabric " + infos.library.version()
+                + " has no RMA that reports delivery. Choose another provider");
     }
 
     private FiInfo withDeviceMemory(FiInfo plain, Hints hints) {
-        if (!config.deviceMemory()) {
-            return plain;
-        }
-        // The layers stay the same, since peers without accelerators must understand this rank.
-        String stack = plain.stack();
-        try (FiInfoList infos = FiInfoList.query(library, hints.withDeviceMemory(), stack, localAddress)) {
-            for (FiInfo info : infos.all()) {
-                if (info.stack().equals(stack) && info.provider().equals(plain.provider())) {
-                    plain.close();
-                    return infos.take(info);
+        if (config.deviceMemory()) {
+            // The layers stay the same, since peers without accelerators must understand this rank.
+            for (FiInfo info : infos.query(hints.withDeviceMemory(), plain.stack(), localAddress)) {
+                if (info.stack().equals(plain.stack()) && info.provider().equals(plain.provider())) {
+                    return info;
                 }
             }
-            return plain;
-        } catch (OfiException e) {
-            plain.close();
-            throw e;
         }
-    }
-
-    private @Nullable FiInfo find(Provider nic, String provider, Hints hints) {
-        try (FiInfoList infos = FiInfoList.query(library, hints, provider, localAddress)) {
-            for (FiInfo info : ProviderChoice.candidates(infos, provider)) {
-                if (info.provider().equals(nic)) {
-                    return infos.take(info);
-                }
-            }
-            return null;
-        }
+        return plain;
     }
 }

@@ -2,23 +2,9 @@ package io.jmpi.ofi.provider;
 
 import io.jmpi.ofi.abi.Abi;
 import io.jmpi.ofi.abi.Field;
-import io.jmpi.ofi.abi.Library;
-import io.jmpi.sys.Native;
 
-/** One {@code fi_info}: a provider on one domain, with the limits that it promises. Closing frees it. */
-public final class FiInfo implements AutoCloseable {
-    private final Library library;
-    private final long address;
-
-    FiInfo(Library library, long address) {
-        this.library = library;
-        this.address = address;
-    }
-
-    public long address() {
-        return address;
-    }
-
+/** One {@code fi_info}: a provider on one domain, with its limits. It is valid until its {@link FiInfoList} closes. */
+public record FiInfo(long address) {
     /** The provider with the layers on top of it, such as {@code tcp;ofi_rxm}. */
     String stack() {
         return Abi.FABRIC_ATTR_PROV_NAME.string(fabricAttributes());
@@ -110,10 +96,5 @@ public final class FiInfo implements AutoCloseable {
 
     private static int asInt(long size) {
         return Math.clamp(asLong(size), 0, Integer.MAX_VALUE);
-    }
-
-    @Override
-    public void close() {
-        Native.callLong(library.function("fi_freeinfo"), address);
     }
 }

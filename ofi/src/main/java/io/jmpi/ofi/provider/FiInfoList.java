@@ -8,59 +8,59 @@ import io.jmpi.ofi.abi.Library;
 import io.jmpi.ofi.abi.OfiException;
 import io.jmpi.ofi.abi.SignalAndEnvGuard;
 import io.jmpi.sys.Native;
+import io.jmpi.sys.NativeMemory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What {@code fi_getinfo} returns for some hints. Closing frees the entries that were not taken. */
-final class FiInfoList implements AutoCloseable {
-    private final List<FiInfo> infos = new ArrayList<>();
+/** Calls {@code fi_getinfo}, and owns the entries of all its answers until it is closed. */
+public final class FiInfoList implements AutoCloseable {
+    final Library library;
 
-    private FiInfoList(Library library, long first) {
-        for (long address = first; address != 0; ) {
-            long next = Abi.INFO_NEXT.get(address);
-            Abi.INFO_NEXT.set(address, 0); // so that each can be freed alone
-            infos.add(new FiInfo(library, address));
-            address = next;
-        }
+    /** The first entry of each linked list that the library has allocated for us. */
+    private final List<Long> heads = new ArrayList<>();
+
+    public FiInfoList(Library library) {
+        this.library = library;
     }
 
     /**
-     * Asks the library.
+     * Returns the entries that meet the hints, in the library's order.
      *
      * @param provider the only provider to ask, or null for all
      * @param localAddress the address to bind, or null for an entry for each interface
      */
-    static FiInfoList query(Library library, Hints hints, @Nullable String provider, @Nullable String localAddress) {
-        // The first query initialises every provider, and some of those install signal handlers.
-        return SignalAndEnvGuard.keepingSignalHandlers(() -> {
-            try (Arena arena = Arena.ofConfined();
-                    FiInfo template = toFiInfo(library, hints, provider, arena)) {
-                MemorySegment first = arena.allocate(JAVA_LONG);
-                int result = Native.callInt(
-                        library.function("fi_getinfo"),
-                        library.apiVersion(),
-                        localAddress == null ? 0 : Native.string(arena, localAddress),
-                        /* service */ 0,
-                        localAddress == null ? 0 : Abi.FI_SOURCE,
-                        template.address(),
-                        first.address());
-                if (result != -Abi.FI_ENODATA) {
-                    library.check("fi_getinfo", result);
-                }
-                return new FiInfoList(library, first.get(JAVA_LONG, 0));
+    List<FiInfo> query(Hints hints, @Nullable String provider, @Nullable String localAddress) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment getInfo = library.function("fi_getinfo");
+            long node = localAddress == null ? 0 : Native.string(arena, localAddress);
+            long flags = localAddress == null ? 0 : Abi.FI_SOURCE;
+            long template = toFiInfo(hints, provider, arena);
+            long head = arena.allocate(JAVA_LONG).address();
+            // The first query initialises every provider, and some of those install signal handlers.
+            int result = SignalAndEnvGuard.keepingSignalHandlers(
+                    () -> Native.callInt(getInfo, library.apiVersion(), node, /* service */ 0, flags, template, head));
+            if (result != -Abi.FI_ENODATA) {
+                library.check("fi_getinfo", result);
             }
-        });
+            heads.add(NativeMemory.getLong(head));
+            List<FiInfo> entries = new ArrayList<>();
+            for (long entry = heads.getLast(); entry != 0; entry = Abi.INFO_NEXT.get(entry)) {
+                entries.add(new FiInfo(entry));
+            }
+            return entries;
+        }
     }
 
-    private static FiInfo toFiInfo(Library library, Hints hints, @Nullable String provider, Arena arena) {
+    private long toFiInfo(Hints hints, @Nullable String provider, Arena arena) {
         // Only the library knows the sizes of its structs, so it allocates them.
         long address = Native.callLong(library.function("fi_dupinfo"), 0);
         if (address == 0) {
             throw new OfiException(library.explain("fi_dupinfo", -Abi.FI_ENOMEM, "Give the process more memory"));
         }
+        heads.add(address);
         Abi.INFO_CAPS.set(address, hints.capabilities());
         Abi.INFO_MODE.set(address, Abi.FI_CONTEXT | Abi.FI_CONTEXT2);
         Abi.EP_ATTR_TYPE.set(Abi.INFO_EP_ATTR.get(address), Abi.FI_EP_RDM);
@@ -80,22 +80,13 @@ final class FiInfoList implements AutoCloseable {
             long ownedByHints = LIBC.callLong("strdup", Native.string(arena, provider));
             Abi.FABRIC_ATTR_PROV_NAME.set(Abi.INFO_FABRIC_ATTR.get(address), ownedByHints);
         }
-        return new FiInfo(library, address);
-    }
-
-    /** The entries, in the library's order. */
-    List<FiInfo> all() {
-        return List.copyOf(infos);
-    }
-
-    /** Makes the caller the owner of one entry. */
-    FiInfo take(FiInfo info) {
-        infos.remove(info);
-        return info;
+        return address;
     }
 
     @Override
     public void close() {
-        infos.forEach(FiInfo::close);
+        for (long head : heads) {
+            Native.callLong(library.function("fi_freeinfo"), head);
+        }
     }
 }

@@ -5,7 +5,6 @@ import io.jmpi.ofi.abi.OfiException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -27,30 +26,22 @@ public final class ProviderChoice {
     private ProviderChoice() {}
 
     public static List<Provider> list(Library library) {
-        try (FiInfoList infos = FiInfoList.query(library, Hints.MESSAGES, null, null)) {
-            List<Provider> providers = new ArrayList<>();
-            for (FiInfo info : candidates(infos, null)) {
-                providers.add(info.provider());
-            }
-            return List.copyOf(new LinkedHashSet<>(providers));
+        try (FiInfoList infos = new FiInfoList(library)) {
+            return candidates(infos.query(Hints.MESSAGES, null, null), null).stream()
+                    .map(FiInfo::provider)
+                    .distinct()
+                    .toList();
         }
     }
 
     /** The NIC is the one that messages would take, whatever else is asked of it. */
-    public static FiInfo choose(Library library, EndpointConfig config) {
-        FiInfo forMessages = chooseForMessages(library, config);
-        return new CapabilityProbe(library, config, localAddress(forMessages, config)).refine(forMessages);
-    }
-
-    private static FiInfo chooseForMessages(Library library, EndpointConfig config) {
-        FiInfo best = best(library, config.provider(), null, config.localRank());
-        String localAddress = localAddress(best, config);
-        if (localAddress == null) {
-            return best;
+    public static FiInfo choose(FiInfoList infos, EndpointConfig config) {
+        FiInfo forMessages = best(infos, config.provider(), null, config.localRank());
+        String localAddress = localAddress(forMessages, config);
+        if (localAddress != null) {
+            forMessages = best(infos, forMessages.stack(), localAddress, config.localRank());
         }
-        try (best) {
-            return best(library, best.stack(), localAddress, config.localRank());
-        }
+        return new CapabilityProbe(infos, config, localAddress).refine(forMessages);
     }
 
     /** The IP address that this entry's provider must bind, or null if it has no use for one or may choose. */
@@ -69,14 +60,12 @@ public final class ProviderChoice {
     }
 
     private static FiInfo best(
-            Library library, @Nullable String provider, @Nullable String localAddress, LocalRank localRank) {
-        try (FiInfoList infos = FiInfoList.query(library, Hints.MESSAGES, provider, localAddress)) {
-            List<FiInfo> candidates = candidates(infos, provider);
-            if (candidates.isEmpty()) {
-                throw unavailable(library, provider, localAddress);
-            }
-            return infos.take(nicFor(localRank, candidates));
+            FiInfoList infos, @Nullable String provider, @Nullable String localAddress, LocalRank localRank) {
+        List<FiInfo> candidates = candidates(infos.query(Hints.MESSAGES, provider, localAddress), provider);
+        if (candidates.isEmpty()) {
+            throw unavailable(infos.library, provider, localAddress);
         }
+        return nicFor(localRank, candidates);
     }
 
     /** Spreads a host's ranks over the working NICs that are on the same network as the best one. */
@@ -100,9 +89,9 @@ public final class ProviderChoice {
     }
 
     /** Best first. Among one provider's domains the library's order stands: it lists the fastest first. */
-    static List<FiInfo> candidates(FiInfoList infos, @Nullable String provider) {
+    static List<FiInfo> candidates(List<FiInfo> entries, @Nullable String provider) {
         List<FiInfo> candidates = new ArrayList<>();
-        for (FiInfo info : infos.all()) {
+        for (FiInfo info : entries) {
             boolean wanted = provider == null
                     ? PREFERRED.contains(info.stack())
                     : provider.equals(info.name()) || provider.equals(info.stack());
