@@ -126,13 +126,6 @@ public final class OfiChannel implements Channel {
         return !awaitsTransfers();
     }
 
-    @Override
-    public void disconnect() {
-        while (!tryDisconnect()) {
-            Thread.onSpinWait();
-        }
-    }
-
     private void cancelTransfers() {
         cutShort |= !transfers.isEmpty();
         unusable = true;
