@@ -1,5 +1,6 @@
 package io.jmpi.btl.memory;
 
+import io.jmpi.accelerator.BufferRange;
 import io.jmpi.accelerator.DeviceEvent;
 import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.accelerator.MemoryType;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * #isOnDevice on a device}, those two copies wait for it, so code under a rank's lock uses {@link #startCopyTo} and
  * {@link #startCopyFrom}.
  */
-public interface Memory extends LocalMemory {
+public interface Memory {
     /** What {@link #address} and {@link #offsetIn} return when there is none. */
     long NOWHERE = 0;
 
@@ -39,6 +40,12 @@ public interface Memory extends LocalMemory {
 
     Lifetime lifetime();
 
+    /** Copies bytes out to native host memory. */
+    void copyTo(long offset, long to, long length);
+
+    /** Copies bytes in from native host memory. */
+    void copyFrom(long from, long offset, long length);
+
     /**
      * Starts to copy bytes out to a {@link StagingBuffer}, and never waits for a device. The caller keeps the buffer,
      * and keeps this memory {@linkplain #retain retained}, until the event is done. If this throws, nothing is under
@@ -53,6 +60,15 @@ public interface Memory extends LocalMemory {
     default DeviceEvent startCopyFrom(long from, long offset, long length) {
         copyFrom(from, offset, length);
         return DeviceEvent.DONE;
+    }
+
+    default MemoryLocation location() {
+        return MemoryLocation.HOST;
+    }
+
+    /** Where all the bytes lie, if they are contiguous and can neither move nor be freed under an operation. */
+    default @Nullable BufferRange span() {
+        return null;
     }
 
     default boolean isOnDevice() {
