@@ -26,7 +26,7 @@ import java.util.OptionalLong;
  * <p>Blocking code uses {@link #call} and {@link #accept}. Nonblocking code makes a {@link Caller} or a {@link Callee}
  * for each connection, and carries the three messages itself.
  */
-public record Handshake(Secret secret, long ownId) {
+public final class Handshake {
     public static final int CHALLENGE_BYTES = 16;
     public static final int PROOF_BYTES = 32;
     public static final int RESPONSE_BYTES = Long.BYTES + CHALLENGE_BYTES + PROOF_BYTES;
@@ -37,6 +37,8 @@ public record Handshake(Secret secret, long ownId) {
     private static final int CLAIM_BYTES = RESPONSE_BYTES - PROOF_BYTES;
     private static final byte[] RESPONSE = {'R'};
     private static final byte[] PROOF = {'P'};
+
+    private Handshake() {}
 
     /**
      * Plays an anonymous caller on a connection that has just been made.
@@ -137,44 +139,5 @@ public record Handshake(Secret secret, long ownId) {
             }
             return secret.hmac(PROOF, verifiedCaller, own);
         }
-    }
-
-    // The former handshake, until tcp and sm have moved over.
-    public static final int GREETING_BYTES = Long.BYTES + Hmac.BYTES;
-    public static final int ANSWER_BYTES = Hmac.BYTES;
-
-    public byte[] greetingFor(long callee) {
-        return greeting(ownId, callee);
-    }
-
-    /** The id of the rank that sent this greeting, or empty if it is no rank's greeting for this one. */
-    public OptionalLong callerOf(byte[] greeting) {
-        long caller = ByteBuffer.wrap(greeting).getLong();
-        return MessageDigest.isEqual(greeting(caller, ownId), greeting)
-                ? OptionalLong.of(caller)
-                : OptionalLong.empty();
-    }
-
-    public byte[] answerFor(long caller) {
-        return proof('A', caller, ownId);
-    }
-
-    public boolean isAnswerOf(long callee, byte[] answer) {
-        return MessageDigest.isEqual(proof('A', ownId, callee), answer);
-    }
-
-    private byte[] greeting(long caller, long callee) {
-        return ByteBuffer.allocate(GREETING_BYTES)
-                .putLong(caller)
-                .put(proof('G', caller, callee))
-                .array();
-    }
-
-    private byte[] proof(char role, long caller, long callee) {
-        return secret.hmac(ByteBuffer.allocate(1 + 2 * Long.BYTES)
-                .put((byte) role)
-                .putLong(caller)
-                .putLong(callee)
-                .array());
     }
 }

@@ -2,8 +2,6 @@ package io.jmpi.sys;
 
 /** The former name of {@link Secret}, until its last users have moved over. */
 public final class Hmac extends Secret {
-    public static final int BYTES = 32;
-
     public Hmac(byte[] key) {
         super(key);
     }

@@ -7,8 +7,8 @@ import io.jmpi.btl.memory.SharedHeap;
 import io.jmpi.btl.sm.copy.DescriptorExchange;
 import io.jmpi.btl.sm.copy.ExposureTable;
 import io.jmpi.btl.sm.copy.SmAddress;
-import io.jmpi.sys.Hmac;
 import io.jmpi.sys.NativeMemory;
+import io.jmpi.sys.Secret;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
@@ -70,7 +70,7 @@ public final class SmBtl implements Btl {
     }
 
     /** Takes a {@code secret} that is keyed alike on all ranks of the job, and on no others. */
-    public DescriptorExchange newDescriptorExchange(Hmac secret) {
+    public DescriptorExchange newDescriptorExchange(Secret secret) {
         return new DescriptorExchange(endpoint.address, secret, endpoint.passedFiles);
     }
 

@@ -16,9 +16,9 @@ import io.jmpi.btl.sm.copy.SmRemoteKey;
 import io.jmpi.btl.sm.rma.SmRma;
 import io.jmpi.btl.tcp.TcpBtl;
 import io.jmpi.btl.tcp.TcpConfig;
-import io.jmpi.sys.Hmac;
 import io.jmpi.sys.Linux;
 import io.jmpi.sys.Nonce;
+import io.jmpi.sys.Secret;
 import io.jmpi.sys.SystemException;
 import java.lang.foreign.Arena;
 import java.net.InetAddress;
@@ -160,7 +160,7 @@ class ClosingTest {
     private static TcpBtl tcp(Doorbell doorbell) {
         return new TcpBtl(
                 new TcpConfig(
-                        InetAddress.getLoopbackAddress(), new Hmac(new byte[1]), Duration.ZERO, "jmpi-tcp-closing"),
+                        InetAddress.getLoopbackAddress(), new Secret(new byte[1]), Duration.ZERO, "jmpi-tcp-closing"),
                 doorbell);
     }
 

@@ -1,13 +1,13 @@
 package io.jmpi.btl.sm.copy;
 
 import io.jmpi.sys.Handshake;
-import io.jmpi.sys.Hmac;
 import io.jmpi.sys.Linux;
+import io.jmpi.sys.Secret;
 import io.jmpi.sys.SystemException;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
@@ -17,8 +17,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  * caller                                    callee
- *    greeting  ------------------------------>
- *    <------------------------------  answer
+ *    <---------------------------  challenge
+ *    response  ------------------------------>
+ *    <-------------------------------  proof
  *    <------  its segment and heap  ------>
  * </pre>
  *
@@ -37,19 +38,19 @@ public final class DescriptorExchange implements AutoCloseable {
 
     private final SmAddress own;
     private final Map<Long, PeerFile> kept;
-    private final Handshake handshake;
-    private final Map<Long, Pair> pairsByNonce = new HashMap<>();
+    private final Secret secret;
+    private final Map<Long, PeerExchange> pairsByNonce = new HashMap<>();
 
-    /** Accepted connections whose greeting has not come yet. */
-    private final List<UnixSocket> arrivals = new ArrayList<>();
+    /** Accepted connections whose response has not come yet. */
+    private final Map<UnixSocket, Handshake.Callee> arrivals = new HashMap<>();
 
     private @Nullable UnixSocket listener;
 
     /** Puts the files that it {@linkplain #keep keeps} into {@code kept}, by their nonces, for the caller to close. */
-    public DescriptorExchange(SmAddress own, Hmac secret, Map<Long, PeerFile> kept) {
+    public DescriptorExchange(SmAddress own, Secret secret, Map<Long, PeerFile> kept) {
         this.own = own;
         this.kept = kept;
-        this.handshake = new Handshake(secret, own.id());
+        this.secret = secret;
     }
 
     /** Lets peers call. If the host forbids that, their calls fail. */
@@ -64,14 +65,14 @@ public final class DescriptorExchange implements AutoCloseable {
     /** Names a peer to exchange descriptors with, and says whether this rank calls it or is called by it. */
     public void add(byte[] peerAddress, boolean calls) {
         SmAddress peer = SmAddress.decode(peerAddress);
-        pairsByNonce.put(peer.id(), new Pair(peer, calls ? Step.CONNECT : Step.AWAIT_CALL));
+        pairsByNonce.put(peer.id(), new PeerExchange(peer, calls ? ExchangeStep.CONNECT : ExchangeStep.AWAIT_CALL));
     }
 
     /** Does all that can be done now, and returns whether another round may get further because of it. */
     public boolean advance() {
-        acceptCalls();
-        boolean advanced = answerCalls();
-        for (Pair pair : pairsByNonce.values()) {
+        boolean advanced = acceptCalls();
+        advanced |= answerCalls();
+        for (PeerExchange pair : pairsByNonce.values()) {
             advanced |= pair.advance();
         }
         return advanced;
@@ -79,13 +80,13 @@ public final class DescriptorExchange implements AutoCloseable {
 
     /** Whether this rank has both sent that peer its descriptors and received the peer's. */
     public boolean isComplete(byte[] peerAddress) {
-        Pair pair = pairsByNonce.get(SmAddress.decode(peerAddress).id());
+        PeerExchange pair = pairsByNonce.get(SmAddress.decode(peerAddress).id());
         return pair != null && pair.isComplete();
     }
 
     /** Has this rank's transports use a peer's descriptors. The exchange must be complete at both ends. */
     public void keep(byte[] peerAddress) {
-        Pair pair = pairsByNonce.remove(SmAddress.decode(peerAddress).id());
+        PeerExchange pair = pairsByNonce.remove(SmAddress.decode(peerAddress).id());
         if (pair == null || pair.socket == null || !pair.isComplete()) {
             throw new IllegalStateException("the exchange of descriptors with that peer is not complete");
         }
@@ -96,10 +97,9 @@ public final class DescriptorExchange implements AutoCloseable {
     /** Closes all that was not kept. */
     @Override
     public void close() {
-        while (!arrivals.isEmpty()) {
-            arrivals.removeLast().close();
-        }
-        for (Pair pair : pairsByNonce.values()) {
+        arrivals.keySet().forEach(UnixSocket::close);
+        arrivals.clear();
+        for (PeerExchange pair : pairsByNonce.values()) {
             pair.abandon();
         }
         if (listener != null) {
@@ -112,30 +112,48 @@ public final class DescriptorExchange implements AutoCloseable {
         return "jmpi-" + Long.toHexString(address.id());
     }
 
-    private void acceptCalls() {
+    /** Returns whether a peer's process has been sent a challenge. */
+    private boolean acceptCalls() {
+        boolean challenged = false;
         try {
             UnixSocket socket;
             for (int i = 0;
                     i < MAX_ACCEPTS_PER_ROUND && listener != null && (socket = listener.accept()) != null;
                     i++) {
-                arrivals.add(socket);
-                UnixSocket.Credentials caller = socket.peer();
-                if (pairsByNonce.values().stream().noneMatch(pair -> pair.isProcess(caller))) {
-                    arrivals.removeLast().close();
-                }
+                challenged |= challenge(socket);
             }
         } catch (SystemException e) {
             log("This rank cannot take a call for descriptors", e);
         }
+        return challenged;
+    }
+
+    private boolean challenge(UnixSocket socket) {
+        try {
+            UnixSocket.Credentials caller = socket.peer();
+            if (pairsByNonce.values().stream().anyMatch(pair -> pair.isProcess(caller))) {
+                Handshake.Callee handshake = new Handshake.Callee(secret, own.id());
+                send(socket, handshake.challenge());
+                arrivals.put(socket, handshake);
+                return true;
+            }
+        } catch (SystemException e) {
+            log("A call for descriptors was turned away", e);
+        }
+        socket.close();
+        return false;
     }
 
     private boolean answerCalls() {
         boolean answered = false;
-        for (UnixSocket socket : List.copyOf(arrivals)) {
+        for (UnixSocket socket : List.copyOf(arrivals.keySet())) {
+            Handshake.Callee handshake = Objects.requireNonNull(arrivals.get(socket));
             try {
-                byte[] greeting = new byte[Handshake.GREETING_BYTES];
-                if (socket.tryReceive(greeting)) {
-                    callerOf(greeting, socket).accept(socket);
+                byte[] response = new byte[Handshake.RESPONSE_BYTES];
+                if (socket.tryReceive(response)) {
+                    PeerExchange pair = callerOf(handshake.verify(response), socket);
+                    send(socket, handshake.proof());
+                    pair.accept(socket);
                     arrivals.remove(socket);
                     answered = true;
                 }
@@ -148,43 +166,50 @@ public final class DescriptorExchange implements AutoCloseable {
         return answered;
     }
 
-    private Pair callerOf(byte[] greeting, UnixSocket socket) {
-        OptionalLong caller = handshake.callerOf(greeting);
-        Pair pair = caller.isPresent() ? pairsByNonce.get(caller.getAsLong()) : null;
-        if (pair == null || pair.step != Step.AWAIT_CALL || !pair.isProcess(socket.peer())) {
+    private PeerExchange callerOf(OptionalLong caller, UnixSocket socket) {
+        PeerExchange pair = caller.isPresent() ? pairsByNonce.get(caller.getAsLong()) : null;
+        if (pair == null || pair.step != ExchangeStep.AWAIT_CALL || !pair.isProcess(socket.peer())) {
             throw new SystemException("it is not from a rank of this job that has yet to call");
         }
         return pair;
+    }
+
+    /** Sends a message of the handshake, for which a new connection always has room. */
+    private static void send(UnixSocket socket, byte[] message) {
+        if (!socket.trySend(message)) {
+            throw new SystemException("a new connection has no room for " + message.length + " bytes");
+        }
     }
 
     private static void log(String what, SystemException cause) {
         System.getLogger("io.jmpi.sm").log(System.Logger.Level.DEBUG, what + ": " + cause.getMessage());
     }
 
-    /** What a pair has to do next. The first three are the caller's, and the next two the callee's. */
-    private enum Step {
+    /** What a pair has to do next. The first three are the caller's, and the next is the callee's. */
+    private enum ExchangeStep {
         CONNECT,
-        GREET,
-        AWAIT_ANSWER,
+        AWAIT_CHALLENGE,
+        AWAIT_PROOF,
         AWAIT_CALL,
-        ANSWER,
         PASS,
         NOTHING
     }
 
     /** The exchange with one peer. */
-    private final class Pair {
+    private final class PeerExchange {
         private final SmAddress peer;
         private final int[] descriptors = new int[2];
+        private final Handshake.Caller handshake;
         private @Nullable UnixSocket socket;
-        private Step step;
+        private ExchangeStep step;
         private int busyRounds;
         private boolean sent;
         private boolean received;
 
-        Pair(SmAddress peer, Step first) {
+        PeerExchange(SmAddress peer, ExchangeStep first) {
             this.peer = peer;
             this.step = first;
+            this.handshake = new Handshake.Caller(secret, own.id(), peer.id());
         }
 
         boolean isComplete() {
@@ -195,15 +220,15 @@ public final class DescriptorExchange implements AutoCloseable {
             return credentials.pid() == peer.segment().pid() && credentials.userId() == own.userId();
         }
 
-        void accept(UnixSocket greeted) {
-            socket = greeted;
-            step = Step.ANSWER;
+        void accept(UnixSocket proved) {
+            socket = proved;
+            step = ExchangeStep.PASS;
         }
 
         boolean advance() {
             try {
-                if (step == Step.CONNECT && !connect()) {
-                    return ++busyRounds < MAX_BUSY_ROUNDS;
+                if (step == ExchangeStep.CONNECT) {
+                    return connect() || ++busyRounds < MAX_BUSY_ROUNDS;
                 }
                 boolean advanced = false;
                 while (socket != null && tryStep(socket)) {
@@ -221,7 +246,7 @@ public final class DescriptorExchange implements AutoCloseable {
         }
 
         void abandon() {
-            step = Step.NOTHING;
+            step = ExchangeStep.NOTHING;
             if (received) {
                 received = false;
                 for (int descriptor : descriptors) {
@@ -242,30 +267,37 @@ public final class DescriptorExchange implements AutoCloseable {
             if (!isProcess(socket.peer())) {
                 throw new SystemException("another process or another user listens in its place");
             }
-            step = Step.GREET;
+            step = ExchangeStep.AWAIT_CHALLENGE;
             return true;
         }
 
         private boolean tryStep(UnixSocket open) {
-            long id = peer.id();
             return switch (step) {
-                case GREET -> moveOnIf(open.trySend(handshake.greetingFor(id)), Step.AWAIT_ANSWER);
-                case AWAIT_ANSWER -> moveOnIf(tryCheckAnswer(open, id), Step.PASS);
-                case ANSWER -> moveOnIf(open.trySend(handshake.answerFor(id)), Step.PASS);
+                case AWAIT_CHALLENGE -> moveOnIf(tryRespond(open), ExchangeStep.AWAIT_PROOF);
+                case AWAIT_PROOF -> moveOnIf(tryCheckProof(open), ExchangeStep.PASS);
                 case PASS -> tryPass(open);
                 case CONNECT, AWAIT_CALL, NOTHING -> false;
             };
         }
 
-        private boolean moveOnIf(boolean done, Step next) {
+        private boolean moveOnIf(boolean done, ExchangeStep next) {
             step = done ? next : step;
             return done;
         }
 
-        private boolean tryCheckAnswer(UnixSocket open, long id) {
-            byte[] answer = new byte[Handshake.ANSWER_BYTES];
-            boolean answered = open.tryReceive(answer);
-            if (answered && !handshake.isAnswerOf(id, answer)) {
+        private boolean tryRespond(UnixSocket open) {
+            byte[] challenge = new byte[Handshake.CHALLENGE_BYTES];
+            boolean challenged = open.tryReceive(challenge);
+            if (challenged) {
+                send(open, handshake.respond(challenge));
+            }
+            return challenged;
+        }
+
+        private boolean tryCheckProof(UnixSocket open) {
+            byte[] proof = new byte[Handshake.PROOF_BYTES];
+            boolean answered = open.tryReceive(proof);
+            if (answered && !handshake.isProof(proof)) {
                 throw new SystemException("whoever answered lacks the job's secret");
             }
             return answered;

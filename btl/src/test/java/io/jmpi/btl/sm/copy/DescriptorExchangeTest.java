@@ -12,8 +12,8 @@ import io.jmpi.btl.sm.SmBtl;
 import io.jmpi.btl.sm.SmChannel;
 import io.jmpi.btl.sm.SmConfig;
 import io.jmpi.sys.Handshake;
-import io.jmpi.sys.Hmac;
 import io.jmpi.sys.NativeMemory;
+import io.jmpi.sys.Secret;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -23,8 +23,8 @@ import org.junit.jupiter.api.Test;
 
 /** Two ranks in this process, stepped by one thread, and strangers that the tests play. */
 class DescriptorExchangeTest {
-    private static final Hmac SECRET = new Hmac(new byte[] {42});
-    private static final Hmac WRONG_SECRET = new Hmac(new byte[] {7});
+    private static final Secret SECRET = new Secret(new byte[] {42});
+    private static final Secret WRONG_SECRET = new Secret(new byte[] {7});
 
     @AutoClose
     private final Rank caller = new Rank();
@@ -90,10 +90,13 @@ class DescriptorExchangeTest {
     }
 
     @Test
-    void aCallerWithoutTheSecretIsSentNothingAndKeepsNoPeerOut() {
+    void aCallerWithoutTheSecretIsSentOnlyAChallengeAndKeepsNoPeerOut() {
         introduce(caller, callee);
         UnixSocket stranger = UnixSocket.connect(DescriptorExchange.socketName(callee.btl.endpoint.address));
-        stranger.trySend(new Handshake(WRONG_SECRET, caller.id()).greetingFor(callee.id()));
+        advanceToTheEnd(callee);
+        byte[] challenge = new byte[Handshake.CHALLENGE_BYTES];
+        assertThat(stranger.tryReceive(challenge)).isTrue();
+        stranger.trySend(new Handshake.Caller(WRONG_SECRET, caller.id(), callee.id()).respond(challenge));
 
         advanceToTheEnd(callee, caller);
 
@@ -109,7 +112,6 @@ class DescriptorExchangeTest {
         callee.exchange.listen();
         callee.exchange.add(new SmAddress(real.userId(), elsewhere, real.heap(), 0, 4096).encode(), false);
         UnixSocket stranger = UnixSocket.connect(DescriptorExchange.socketName(callee.btl.endpoint.address));
-        stranger.trySend(new Handshake(SECRET, caller.id()).greetingFor(callee.id()));
 
         advanceToTheEnd(callee);
 
@@ -117,14 +119,16 @@ class DescriptorExchangeTest {
     }
 
     @Test
-    void aListenerWithoutTheSecretIsSentOnlyTheGreeting() {
+    void aListenerWithoutTheSecretIsSentOnlyTheResponse() {
         UnixSocket listener = UnixSocket.listen(DescriptorExchange.socketName(callee.btl.endpoint.address));
         caller.exchange.add(callee.btl.address(), true);
         advanceToTheEnd(caller);
         UnixSocket impostor = listener.accept();
         listener.close();
-        assertThat(impostor.tryReceive(new byte[Handshake.GREETING_BYTES])).isTrue();
-        impostor.trySend(new Handshake(WRONG_SECRET, callee.id()).answerFor(caller.id()));
+        impostor.trySend(new byte[Handshake.CHALLENGE_BYTES]);
+        advanceToTheEnd(caller);
+        assertThat(impostor.tryReceive(new byte[Handshake.RESPONSE_BYTES])).isTrue();
+        impostor.trySend(new byte[Handshake.PROOF_BYTES]);
 
         advanceToTheEnd(caller);
 
