@@ -117,7 +117,7 @@ public final class JvmCommand {
             }
             command.add(modulePath + jmpiModules);
             command.add("--add-modules=io.jmpi,io.jmpi.compat");
-            command.add("--enable-native-access=io.jmpi.sys,io.jmpi.accelerator,io.jmpi.btl,io.jmpi.mtl,io.jmpi.ofi");
+            command.add("--enable-native-access=io.jmpi.sys");
         }
         // The option -jar ignores -cp. The manifest of the launcher's Java agent brings jmpi's jars instead.
         command.addAll(program.form() == Form.JAR ? List.of("-jar") : List.of("-cp", program.classPath()));
