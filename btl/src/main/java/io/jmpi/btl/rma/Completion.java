@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
  * Is told how an operation ended, exactly once for each operation that it was given to. Nothing touches the
  * operation's local memory afterwards. One instance may serve any number of operations, as a counter does.
  *
- * <p>It is called before the operation's own call returns, or from {@link RmaBtl#poll}, {@link RmaPeer#tryDisconnect}
- * or {@link RmaBtl#close}. It must not throw, nor call the transport.
+ * <p>It is called before the operation's own call returns, or from {@link RmaBtl#poll}, {@link RmaPeer#tryDisconnect},
+ * {@link RmaBtl#tryCutOff} or {@link RmaBtl#close}. It must not throw, nor call the transport.
  */
 public interface Completion {
     /** The operation has taken effect at the target, and what it fetched is in place. */

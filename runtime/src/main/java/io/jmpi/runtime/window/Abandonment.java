@@ -112,7 +112,7 @@ final class Abandonment {
      */
     boolean awaitSilence(int[] ranks) {
         if (window.service.transports.hasFabric()
-                && engine.failureOf(window.service.rank.rank()) == null
+                && window.stopCause() == null
                 && Arrays.stream(ranks).anyMatch(rank -> engine.failureOf(rank) != null)) {
             window.waiter.awaitUninterruptibly(() -> false, DRAIN_NANOS);
         }

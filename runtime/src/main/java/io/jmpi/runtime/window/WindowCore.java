@@ -174,11 +174,19 @@ public final class WindowCore {
     void enter(String call) {
         service.rank.checkOpen();
         engine.lock();
-        if (closed) {
-            Failure stop = engine.failureOf(service.rank.rank());
+        if (closed || service.stopping) {
             engine.unlock();
+            // Buffers are the program's again only once a stopping engine has stopped.
+            waiter.awaitUninterruptibly(() -> !service.stopping || stopCause() != null, Waiter.FOREVER);
+            Failure stop = stopCause();
             throw stop == null ? closedWindow() : waiter.explain(stop, call);
         }
+    }
+
+    /** Why this rank's engine has stopped, or null. */
+    @Nullable
+    Failure stopCause() {
+        return engine.failureOf(service.rank.rank());
     }
 
     /** Runs a step of a call under the lock, or throws as {@link #enter} does. */
@@ -346,7 +354,7 @@ public final class WindowCore {
 
     /** Waits, without the lock, until no peer is in the middle of an access to memory that has been retired. */
     void awaitReclaimed() {
-        waiter.awaitUninterruptibly(() -> !service.isReclaiming(), Waiter.FOREVER);
+        waiter.awaitUninterruptibly(() -> !service.isReclaiming() || stopCause() != null, Waiter.FOREVER);
     }
 
     /**
@@ -388,7 +396,7 @@ public final class WindowCore {
     }
 
     private WindowInfo open(@Nullable BufferRef bytes) {
-        Failure stop = engine.failureOf(service.rank.rank());
+        Failure stop = stopCause();
         if (stop != null) {
             throw waiter.explain(stop, CREATION);
         }

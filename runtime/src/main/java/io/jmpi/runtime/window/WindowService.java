@@ -47,6 +47,9 @@ public final class WindowService implements ProgressCallback {
 
     private final AtomicLong abandonmentsHeard = new AtomicLong();
 
+    /** Whether the engine has begun to cut the transports off, after which nothing else may call them. */
+    boolean stopping;
+
     private volatile boolean inDemand;
     private long lastWindow;
     private boolean polling;
@@ -118,6 +121,7 @@ public final class WindowService implements ProgressCallback {
 
     @Override
     public boolean tryCutOff() {
+        stopping = true;
         return transports.tryCutOff();
     }
 
@@ -155,12 +159,14 @@ public final class WindowService implements ProgressCallback {
     void retire(LocalRegion region, boolean quiet) {
         region.quarantined = !quiet && !stopped && !region.isRevocable();
         retiring.add(region);
-        reclaim();
+        if (stopped || !stopping) {
+            reclaim();
+        }
     }
 
     /** Whether a peer that is gone, or an access to retired memory, may still touch this rank's memory. */
     boolean isReclaiming() {
-        return !stopped && !(departing.isEmpty() && retiring.isEmpty());
+        return !departing.isEmpty() || !retiring.isEmpty();
     }
 
     /** Records that a window was abandoned, here or by another rank. Needs no lock. */
