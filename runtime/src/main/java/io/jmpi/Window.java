@@ -150,7 +150,7 @@ public final class Window implements AutoCloseable {
         checkDynamic();
         MpiBuffer held = hold(communicator, memory);
         try {
-            long offset = core.attachments.attach(held.ref);
+            long offset = core.regions.attach(held.ref);
             attached.put(offset, held);
             return offset;
         } catch (RuntimeException e) {
@@ -168,7 +168,7 @@ public final class Window implements AutoCloseable {
     public void detach(long offset) {
         checkDynamic();
         try {
-            core.attachments.detach(offset);
+            core.regions.detach(offset);
         } catch (Error e) {
             throw communicator.owner.engine().stopAfter(e);
         }

@@ -38,27 +38,11 @@ public final class Epochs {
     }
 
     public void lock(int rank, boolean exclusive, long timeoutNanos) {
-        try {
-            lock(window.targets.get(rank), exclusive, timeoutNanos, Waiter.startOf(timeoutNanos));
-        } catch (Error e) {
-            throw window.engine.stopAfter(e);
-        }
+        lock(window.targets.subList(rank, rank + 1), exclusive, timeoutNanos);
     }
 
-    /** Locks in the order of the ranks. Asking all at once could deadlock with ranks that want exclusive locks. */
     public void lockAll(long timeoutNanos) {
-        long start = Waiter.startOf(timeoutNanos);
-        int held = 0;
-        try {
-            for (; held < window.targets.size(); held++) {
-                lock(window.targets.get(held), false, timeoutNanos, start);
-            }
-        } catch (RuntimeException e) {
-            window.targets.subList(0, held).forEach(this::release);
-            throw e;
-        } catch (Error e) {
-            throw window.engine.stopAfter(e);
-        }
+        lock(window.targets, false, timeoutNanos);
     }
 
     public void unlock(int rank) {
@@ -151,6 +135,22 @@ public final class Epochs {
         return first;
     }
 
+    /** Locks in the order of the ranks. Asking all at once could deadlock with ranks that want exclusive locks. */
+    private void lock(List<Target> targets, boolean exclusive, long timeoutNanos) {
+        long start = Waiter.startOf(timeoutNanos);
+        int held = 0;
+        try {
+            for (; held < targets.size(); held++) {
+                lock(targets.get(held), exclusive, timeoutNanos, start);
+            }
+        } catch (RuntimeException e) {
+            targets.subList(0, held).forEach(this::release);
+            throw e;
+        } catch (Error e) {
+            throw window.engine.stopAfter(e);
+        }
+    }
+
     private void lock(Target target, boolean exclusive, long timeoutNanos, long start) {
         String call = exclusive ? "lock" : "lockShared";
         CompletionCounter grant = new CompletionCounter(target.rank, 1);
@@ -180,16 +180,11 @@ public final class Epochs {
     }
 
     private void unlock(String call, List<Target> targets) {
-        window.enter(call);
-        try {
-            for (Target target : targets) {
-                if (target.lock != Target.Lock.HELD) {
-                    throw new IllegalStateException(
-                            call + " needs the lock of rank " + target.rank + ", which this rank does not hold");
-                }
+        for (Target target : targets) {
+            if (window.entered(call, () -> target.lock) != Target.Lock.HELD) {
+                throw new IllegalStateException(
+                        call + " needs the lock of rank " + target.rank + ", which this rank does not hold");
             }
-        } finally {
-            window.engine.unlock();
         }
         MpiException failure = flushEachUninterruptibly(targets, call);
         try {

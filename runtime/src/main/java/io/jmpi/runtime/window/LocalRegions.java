@@ -1,37 +1,66 @@
 package io.jmpi.runtime.window;
 
+import io.jmpi.runtime.comm.RankMap;
 import io.jmpi.runtime.datatype.BufferRef;
+import io.jmpi.sys.FieldWriter;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** This rank's part of one window, by address. Used under the engine's lock. */
-final class LocalRegions {
+/**
+ * This rank's part of one window, by address. A dynamic window has a region for each attached buffer, and any other
+ * has one. {@link #attach} and {@link #detach} take the engine's lock, and the other methods need it.
+ */
+public final class LocalRegions {
     private static final long SPACING = 4096;
 
+    private final WindowCore window;
     private final TreeMap<Long, LocalRegion> byAddress = new TreeMap<>();
+
+    /** No address is used twice, and a gap lies between any two regions. */
     private long nextAddress = SPACING;
 
-    /** An address for attached memory. None is used twice, and a gap lies between any two regions. */
-    long reserve(long length) {
-        long address = nextAddress;
-        nextAddress += (length / SPACING + 2) * SPACING;
-        return address;
+    LocalRegions(WindowCore window) {
+        this.window = window;
     }
 
-    void add(LocalRegion region) {
-        byAddress.put(region.info.address(), region);
+    /** Retains memory that no thread can free until it is detached, and returns its address in the window. */
+    public long attach(BufferRef bytes) {
+        window.prepare(bytes);
+        return window.entered("attach", () -> {
+            window.checkNotClosing();
+            long address = nextAddress;
+            nextAddress += (bytes.byteSize / SPACING + 2) * SPACING;
+            return expose(address, bytes).address();
+        });
     }
 
-    @Nullable
-    LocalRegion startingAt(long address) {
-        return byAddress.get(address);
+    /** Waits, even if interrupted, until each rank that knows of the memory has ended its accesses to it. */
+    public void detach(long address) {
+        LocalRegion region = window.entered("detach", () -> byAddress.get(address));
+        if (region == null) {
+            throw new IllegalArgumentException(
+                    "nothing is attached at address " + address + "; give what attach returned, once");
+        }
+        // Another thread may have asked already.
+        CompletionCounter answers =
+                window.entered("detach", () -> region.detached != null ? region.detached : tellAll(region));
+        window.awaitUninterruptibly(answers, "detach", window.targetOf(window.service.rank.rank()));
+        boolean quiet = answers.failure() == null
+                || window.abandonment.awaitSilence(region.knownTo.stream().toArray());
+        window.locked(() -> {
+            if (byAddress.remove(address, region)) {
+                window.service.retire(region, quiet);
+            }
+        });
+        window.awaitReclaimed();
     }
 
-    /** Returns false if it is gone already. */
-    boolean remove(LocalRegion region) {
-        return byAddress.remove(region.info.address(), region);
+    RegionInfo expose(long address, BufferRef bytes) {
+        LocalRegion region = window.service.transports.expose(address, bytes, window.isShared());
+        byAddress.put(address, region);
+        return region.info;
     }
 
     List<LocalRegion> removeAll() {
@@ -40,15 +69,37 @@ final class LocalRegions {
         return all;
     }
 
+    /** The bytes that a request names, or null if no region has them all. */
     @Nullable
-    LocalRegion holding(long address, long length) {
-        Map.Entry<Long, LocalRegion> below = byAddress.floorEntry(address);
-        return below != null && below.getValue().info.holds(address, length) ? below.getValue() : null;
+    BufferRef bytesFor(AmHeader request) {
+        LocalRegion region = regionFor(request);
+        return region == null ? null : region.bytes.plus(request.address() - region.info.address());
     }
 
-    @Nullable
-    BufferRef bytesAt(long address, long length) {
-        LocalRegion region = holding(address, length);
-        return region == null ? null : region.bytes.plus(address - region.info.address());
+    /** The encoded {@link RegionInfo} of the attached memory that a request names, or nothing. */
+    byte[] lookUp(int sender, AmHeader request) {
+        LocalRegion region = regionFor(request);
+        if (region == null || region.detached != null) {
+            return AmHeader.NO_DATA;
+        }
+        region.knownTo.set(sender);
+        return region.info.writeTo(new FieldWriter()).toByteArray();
+    }
+
+    private @Nullable LocalRegion regionFor(AmHeader request) {
+        Map.Entry<Long, LocalRegion> below = byAddress.floorEntry(request.address());
+        return below != null && below.getValue().info.holds(request.address(), request.length())
+                ? below.getValue()
+                : null;
+    }
+
+    private CompletionCounter tellAll(LocalRegion region) {
+        CompletionCounter answers = new CompletionCounter(RankMap.NONE, region.knownTo.cardinality());
+        region.detached = answers;
+        for (int rank : region.knownTo.stream().toArray()) {
+            AmHeader header = AmHeader.of(AmHeader.Type.FORGET, window.targetOf(rank).window, region.info.address(), 0);
+            window.service.amOrigin.ask(rank, header, _ -> {}, answers);
+        }
+        return answers;
     }
 }

@@ -4,7 +4,6 @@ import io.jmpi.MpiException;
 import io.jmpi.mtl.progress.Awaitable;
 import io.jmpi.runtime.comm.Waiter;
 import java.util.List;
-import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -23,14 +22,18 @@ public final class Pscw {
 
     /** Opens this rank's memory to those ranks. */
     public void post(int... ranks) {
-        checkState(origins == null, "post has been called already; wait first");
+        if (origins != null) {
+            throw new IllegalStateException("post has been called already; wait first");
+        }
         window.awaitDeviceCopies();
         origins = tellAll("post", group(ranks), AmHeader.Type.POSTED);
     }
 
     /** Waits until those ranks have posted, and lets this rank access them. */
     public void start(int... ranks) {
-        checkState(targets == null, "start has been called already; complete first");
+        if (targets != null) {
+            throw new IllegalStateException("start has been called already; complete first");
+        }
         List<Target> group = group(ranks);
         group.forEach(target -> await(() -> target.posts > 0, "start", target));
         window.locked(() -> group.forEach(target -> {
@@ -90,13 +93,9 @@ public final class Pscw {
     }
 
     private static List<Target> required(@Nullable List<Target> group, String complaint) {
-        checkState(group != null, complaint);
-        return Objects.requireNonNull(group);
-    }
-
-    private static void checkState(boolean condition, String complaint) {
-        if (!condition) {
+        if (group == null) {
             throw new IllegalStateException(complaint);
         }
+        return group;
     }
 }

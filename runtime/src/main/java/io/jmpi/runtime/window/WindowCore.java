@@ -16,7 +16,6 @@ import io.jmpi.runtime.datatype.BufferRef;
 import io.jmpi.runtime.datatype.NamedType;
 import io.jmpi.runtime.trace.Activity;
 import io.jmpi.runtime.trace.Recorder;
-import io.jmpi.sys.FieldWriter;
 import io.jmpi.sys.NonBlocking;
 import io.jmpi.sys.SystemException;
 import java.lang.foreign.Arena;
@@ -43,14 +42,13 @@ public final class WindowCore {
 
     public final Accesses accesses = new Accesses(this);
     public final Epochs epochs = new Epochs(this);
-    public final Attachments attachments = new Attachments(this);
+    public final LocalRegions regions = new LocalRegions(this);
     public final Pscw pscw = new Pscw(this);
 
     final WindowService service;
     final Engine engine;
     final Waiter waiter;
     final LockQueue locks = new LockQueue();
-    final LocalRegions regions = new LocalRegions();
     final List<Target> targets = new ArrayList<>();
     final CollModule collectives;
     final Abandonment abandonment;
@@ -309,7 +307,7 @@ public final class WindowCore {
                         request.type() == AmHeader.Type.LOCK,
                         done,
                         () -> request.refused(CLOSED).sendTo(sender, engine));
-            case LOOK_UP -> request.done(lookUp(sender, request)).sendTo(sender, engine);
+            case LOOK_UP -> request.done(regions.lookUp(sender, request)).sendTo(sender, engine);
             case FORGET -> targetOf(sender).forget(request.address(), done);
             default -> {
                 if (request.type() == AmHeader.Type.UNLOCK) {
@@ -401,12 +399,7 @@ public final class WindowCore {
             throw waiter.explain(stop, CREATION);
         }
         number = service.add(this);
-        RegionInfo info = RegionInfo.NONE;
-        if (bytes != null) {
-            LocalRegion region = service.transports.expose(0, bytes, isShared());
-            regions.add(region);
-            info = region.info;
-        }
+        RegionInfo info = bytes == null ? RegionInfo.NONE : regions.expose(0, bytes);
         return service.transports.infoFor(number, (bytes == null ? NamedType.BYTE : bytes.type).id, info);
     }
 
@@ -462,15 +455,5 @@ public final class WindowCore {
                 throw new MpiException("rank " + targets.get(rank).rank + " cannot make the window, and says why");
             }
         }
-    }
-
-    /** The encoded {@link RegionInfo} of the attached memory that holds those bytes, or nothing. */
-    private byte[] lookUp(int sender, AmHeader request) {
-        LocalRegion region = regions.holding(request.address(), request.length());
-        if (region == null || region.detached != null) {
-            return AmHeader.NO_DATA;
-        }
-        region.knownTo.set(sender);
-        return region.info.writeTo(new FieldWriter()).toByteArray();
     }
 }

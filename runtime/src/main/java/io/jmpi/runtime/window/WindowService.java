@@ -6,7 +6,6 @@ import io.jmpi.btl.Failure;
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.progress.ProgressCallback;
 import io.jmpi.runtime.comm.RankContext;
-import io.jmpi.runtime.datatype.BufferRef;
 import io.jmpi.runtime.wireup.RmaTransports;
 import io.jmpi.sys.SystemException;
 import java.util.ArrayDeque;
@@ -227,10 +226,8 @@ public final class WindowService implements ProgressCallback {
         switch (header.type()) {
             case DONE, REFUSED -> amOrigin.onAnswer(sender, header);
             case CANCEL -> amTarget.onCancel(sender, header.id());
-            case PUT, GET, UPDATE, FETCH, SWAP -> {
-                BufferRef place = window == null ? null : window.regions.bytesAt(header.address(), header.length());
-                amTarget.onAccess(sender, header, place);
-            }
+            case PUT, GET, UPDATE, FETCH, SWAP ->
+                amTarget.onAccess(sender, header, window == null ? null : window.regions.bytesFor(header));
             default -> {
                 if (header.type() == AmHeader.Type.ABANDON) {
                     abandonmentsHeard.incrementAndGet();
