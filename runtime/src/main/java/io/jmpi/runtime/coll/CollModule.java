@@ -98,22 +98,6 @@ public final class CollModule {
         rank.waits().open(commContext, detector.history::begun);
     }
 
-    public RankMap members() {
-        return members;
-    }
-
-    public Waiter waiter() {
-        return waiter;
-    }
-
-    public CommContext scope() {
-        return commContext;
-    }
-
-    public Revocation revocation() {
-        return revocation;
-    }
-
     /**
      * Runs a collective to its end, on the calling thread. If the thread is interrupted already, the collective does
      * not begin, and the program can make the same call again.

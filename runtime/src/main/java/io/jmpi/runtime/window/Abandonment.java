@@ -60,7 +60,7 @@ final class Abandonment {
         if (failure != null) {
             throw window.waiter.explain(failure, call);
         }
-        window.collectives.revocation().check();
+        window.collectives.revocation.check();
         throw abandoned;
     }
 
@@ -70,9 +70,7 @@ final class Abandonment {
      */
     void awaitCause(MpiException consequence) {
         boolean explainsItself = consequence.getClass() != MpiException.class;
-        if (!explainsItself
-                && !window.service.hasJustAbandoned()
-                && !window.collectives.revocation().isRevoked()) {
+        if (!explainsItself && !window.service.hasJustAbandoned() && !window.collectives.revocation.isRevoked()) {
             awaitFailure();
         }
     }

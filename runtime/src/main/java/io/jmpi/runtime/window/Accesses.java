@@ -124,10 +124,7 @@ public final class Accesses {
                 access(call, target, address, runs, op, request);
             } else {
                 recorder.run(
-                        new Activity(
-                                call,
-                                local + " at rank " + to.rank,
-                                window.collectives.scope().name()),
+                        new Activity(call, local + " at rank " + to.rank, window.collectives.commContext.name()),
                         () -> access(call, target, address, runs, op, request));
             }
         } catch (Error e) {

@@ -67,10 +67,10 @@ public final class WindowCore {
     private WindowCore(WindowService service, CollModule collectives, InternalCollective making) {
         this.service = service;
         this.engine = service.engine;
-        this.waiter = collectives.waiter();
+        this.waiter = collectives.waiter;
         this.collectives = collectives;
         this.making = making;
-        this.abandonment = new Abandonment(this, engine, collectives.members());
+        this.abandonment = new Abandonment(this, engine, collectives.members);
         collectives.retain();
     }
 
@@ -216,7 +216,7 @@ public final class WindowCore {
     }
 
     Target targetOf(int peer) {
-        return targets.get(collectives.members().rankOf(peer));
+        return targets.get(collectives.members.rankOf(peer));
     }
 
     /** Waits for accesses, or for something else that ends whatever the target's program does. */
@@ -238,12 +238,7 @@ public final class WindowCore {
             if (recorder == null) {
                 wait.run();
             } else {
-                recorder.run(
-                        new Activity(
-                                call,
-                                describe(call, target),
-                                collectives.scope().name()),
-                        wait);
+                recorder.run(new Activity(call, describe(call, target), collectives.commContext.name()), wait);
             }
         } catch (Error e) {
             throw engine.stopAfter(e);
@@ -410,7 +405,7 @@ public final class WindowCore {
             mappings = isShared() ? Arena.ofShared() : null;
             for (byte[] encoded : infos) {
                 WindowInfo info = WindowInfo.decode(encoded);
-                Target target = new Target(collectives.members().peer(targets.size()), info);
+                Target target = new Target(collectives.members.peer(targets.size()), info);
                 targets.add(target);
                 service.transports.connect(target.rank, info);
                 RemoteRegion region = attach(target.rank, info.region());
