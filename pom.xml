@@ -23,6 +23,7 @@
     <module>examples/spark</module>
     <module>launcher</module>
     <module>it</module>
+    <module>stress</module>
   </modules>
 
   <properties>

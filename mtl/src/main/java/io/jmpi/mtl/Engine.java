@@ -24,9 +24,10 @@ import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One rank's matching engine, over all of its transports. Thread-safe, by one lock that is never held while waiting.
+ * One rank's matching engine, over all of its transports. It is thread-safe by one lock, which is never held while
+ * waiting.
  *
- * <p>Callers check their arguments. Failures are not thrown: they end operations with an {@link CompletionStatus}.
+ * <p>Callers check their arguments. Failures are not thrown: they end operations with a {@link CompletionStatus}.
  * Peers are named by the ids that {@link #addPeer} returns. A message is matched by its context, source and tag, and
  * also carries header data: a number that the engine passes on without looking at it.
  *
@@ -38,7 +39,7 @@ public final class Engine {
     public static final int ANY_TAG = MatchKey.ANY_TAG;
     public static final long NOT_RECEIVED = -1;
 
-    /** Fits the smallest frame of any transport. */
+    /** An active message of this length fits the smallest frame of any transport. */
     public static final int MAX_ACTIVE_MESSAGE_BYTES = 960;
 
     /** Within a host, a payload lands in pieces that each start at a multiple of this. */
@@ -69,13 +70,19 @@ public final class Engine {
     public Engine(EngineConfig config, List<Btl> btls, ActiveMessageHandler activeMessages) {
         PendingWork pendingWork = new PendingWork();
         this.btls = List.copyOf(btls);
-        this.shared = new Peer.Shared(
-                config, matcher, pendingWork, new DeviceCopies(pendingWork), new SuspectedPeers(), activeMessages);
         this.progress =
                 new Progress(lock, btls, pendingWork, config.spinNanos(), config.heavilyOversubscribed(), this::crash);
         this.unlockedWork = new UnlockedWork(lock, progress);
+        this.shared = new Peer.Shared(
+                config,
+                matcher,
+                pendingWork,
+                unlockedWork,
+                new DeviceCopies(pendingWork),
+                new SuspectedPeers(),
+                activeMessages);
         this.failures = new PeerFailureHandler(peers, matcher, progress);
-        this.shutdown = new Shutdown(peers, shared, progress, unlockedWork, failures, btls);
+        this.shutdown = new Shutdown(peers, shared, progress, failures, btls);
         this.failStop = new FailStop(lock, shutdown, unlockedWork);
         this.quiesce = new Quiesce(this, lock, peers, matcher, failures);
         this.fastPath = new RecvFastPath(lock, matcher, pendingWork, progress, config.spinNanos() > 0);
@@ -86,17 +93,11 @@ public final class Engine {
      *
      * @param credit that rank's {@link EngineConfig#creditPerPeer}
      */
-    public int addPeer(PeerKey key, Btl btl, byte[] address, long credit) {
-        lock.lock();
-        try {
-            if (peers.contains(key)) {
-                throw new IllegalArgumentException(key + " has been introduced already");
-            }
+    public int addPeer(Btl btl, byte[] address, long credit) {
+        try (var _ = lock.hold()) {
             Peer peer = new Peer(peers.nextId(), shared, btl, address, credit);
-            peers.add(key, peer);
+            peers.add(peer);
             return peer.id;
-        } finally {
-            lock.unlock();
         }
     }
 
@@ -116,39 +117,27 @@ public final class Engine {
 
     /** Has a callback run with every poll from now on, or tells it at once that the engine has stopped. */
     public void attach(ProgressCallback callback) {
-        lock.lock();
-        try {
+        try (var _ = lock.hold()) {
             Failure stop = failures.isStopped() ? failures.failureOf(ANY_SOURCE) : null;
             if (stop == null) {
                 progress.attach(callback);
             } else {
                 callback.onStop(stop.cause());
             }
-        } finally {
-            lock.unlock();
         }
     }
 
-    /**
-     * Says which peers send in a context, so that another's failure spares its receives from any source. Null forgets
-     * it.
-     */
+    /** Says which peers send in a context, so that other peers' failures spare its receives. Null forgets it. */
     public void setSenders(long context, @Nullable IntPredicate senders) {
-        lock.lock();
-        try {
+        try (var _ = lock.hold()) {
             failures.setSenders(context, senders);
-        } finally {
-            lock.unlock();
         }
     }
 
     /** Says who hears of the messages that {@link #closeContext} and {@link Quiesce#stopReceiving} discard. */
     public void setDiscardListener(DiscardListener listener) {
-        lock.lock();
-        try {
+        try (var _ = lock.hold()) {
             matcher.setListener(listener);
-        } finally {
-            lock.unlock();
         }
     }
 
@@ -169,10 +158,7 @@ public final class Engine {
         }
     }
 
-    /**
-     * Takes the engine's lock, which also guards the state of each {@link ProgressCallback}. Never wait while holding
-     * it.
-     */
+    /** Takes the engine's lock, which also guards each {@link ProgressCallback}. Nothing slow may run under it. */
     public void lock() {
         lock.lock();
     }
@@ -196,15 +182,12 @@ public final class Engine {
 
     /** Registers memory with the fabrics that will carry it, until its range ends. */
     public void pin(BufferRange range) {
-        lock.lock();
-        try {
+        try (var _ = lock.hold()) {
             for (Btl btl : btls) {
                 if (!failures.isStopping()) {
                     btl.pin(range);
                 }
             }
-        } finally {
-            lock.unlock();
         }
     }
 
@@ -303,55 +286,40 @@ public final class Engine {
 
     /** Finds the message that a receive would match now, without polling, and claims it if asked to. */
     public @Nullable ProbeResult probe(int source, long context, int tag, boolean claim) {
-        lock.lock();
-        try {
+        try (var _ = lock.hold()) {
             return failures.isStopped() ? null : matcher.probe(context, source, tag, claim);
-        } finally {
-            lock.unlock();
         }
     }
 
     /** Whether a posted receive is sure to take a message that this rank now sent to itself. */
     public boolean expectsFromSelf(int self, long context, int tag) {
-        lock.lock();
-        try {
+        try (var _ = lock.hold()) {
             return matcher.hasPosted(context, self, tag)
                     && takeInOwnMessages()
                     && matcher.hasPosted(context, self, tag);
-        } finally {
-            lock.unlock();
         }
     }
 
     /** Whether an earlier message from this rank to itself might match a receive that it now posted. */
     public boolean mayHoldFromSelf(int self, long context, int tag) {
-        lock.lock();
-        try {
+        try (var _ = lock.hold()) {
             return !takeInOwnMessages() || matcher.probe(context, self, tag, false) != null;
-        } finally {
-            lock.unlock();
         }
     }
 
     /** Whether a send or receive is pending and, as far as this side has heard, has no counterpart. */
     public boolean isUnmatched(Operation operation) {
-        lock.lock();
-        try {
+        try (var _ = lock.hold()) {
             return !operation.isDone()
                     && (operation instanceof Send send
                             ? send.stage != Send.Stage.MATCHED
                             : matcher.isPosted((Receive) operation));
-        } finally {
-            lock.unlock();
         }
     }
 
-    /**
-     * Withdraws an operation if it is unmatched. A send whose RTS has been sent stays pending until its peer answers.
-     */
+    /** Withdraws an operation if it is unmatched. A send whose RTS has gone stays pending until its peer answers. */
     public void cancel(Operation operation) {
-        lock.lock();
-        try {
+        try (var _ = lock.hold()) {
             if (operation.hasEnded()) {
                 return;
             }
@@ -364,20 +332,15 @@ public final class Engine {
                 operation.complete(CompletionStatus.CANCELLED);
             }
             progress.wakeSleepers();
-        } finally {
-            lock.unlock();
         }
     }
 
     /** Ends a cancelled send whose peer has not answered. Should a receive match it after all, that receive fails. */
     public void detach(Operation operation) {
-        lock.lock();
-        try {
+        try (var _ = lock.hold()) {
             if (operation instanceof Send send && !send.isDone() && !failures.isStopping()) {
                 send.detach();
             }
-        } finally {
-            lock.unlock();
         }
     }
 
@@ -386,21 +349,15 @@ public final class Engine {
      * the context is closed as by {@link #closeContext}, except that the listener is not told.
      */
     public void revoke(int peer, long context, String cause) {
-        lock.lock();
-        try {
+        try (var _ = lock.hold()) {
             failures.revoke(peers.get(peer), context, cause);
-        } finally {
-            lock.unlock();
         }
     }
 
-    /** Has waiting threads look again at what they wait for. */
+    /** Has waiting threads check again what they wait for. */
     public void wake() {
-        lock.lock();
-        try {
+        try (var _ = lock.hold()) {
             progress.wakeSleepers();
-        } finally {
-            lock.unlock();
         }
     }
 
@@ -409,21 +366,15 @@ public final class Engine {
      * that are not done.
      */
     public void sendActiveMessage(int peer, long context, byte[] bytes) {
-        lock.lock();
-        try {
+        try (var _ = lock.hold()) {
             peers.get(peer).sendBytes(FrameLayout.ACTIVE_MESSAGE, context, bytes);
-        } finally {
-            lock.unlock();
         }
     }
 
     /** Whether frames for a peer are queued because its channel is full. */
     public boolean isBacklogged(int peer) {
-        lock.lock();
-        try {
+        try (var _ = lock.hold()) {
             return peers.get(peer).sendQueue.isBacklogged();
-        } finally {
-            lock.unlock();
         }
     }
 
@@ -450,7 +401,7 @@ public final class Engine {
     }
 
     public EngineDump dump() {
-        return new EngineDump(peers, matcher, failures, btls, unlockedWork, shared.deviceCopies());
+        return new EngineDump(peers, failures, btls, shared);
     }
 
     /** Whether the engine runs and no peer has failed. */
@@ -463,23 +414,19 @@ public final class Engine {
         return failures.losses();
     }
 
-    /** Learns that the program has recovered from a peer's failure, which so no longer cuts {@link #quiesce} short. */
+    /**
+     * Learns that the program has recovered from a peer's failure, so that it no longer cuts {@link #quiesce} short.
+     */
     public void acknowledge(int peer) {
-        lock.lock();
-        try {
+        try (var _ = lock.hold()) {
             failures.acknowledge(peer);
-        } finally {
-            lock.unlock();
         }
     }
 
     /** What has become of a peer, or for {@link #ANY_SOURCE} of the first to fail. Null if all is well. */
     public @Nullable Failure failureOf(int peer) {
-        lock.lock();
-        try {
+        try (var _ = lock.hold()) {
             return failures.failureOf(peer);
-        } finally {
-            lock.unlock();
         }
     }
 
@@ -558,7 +505,7 @@ public final class Engine {
     }
 
     /** Whether no operation is under way. Needs the lock. */
-    public boolean isIdle() {
+    boolean isIdle() {
         return !matcher.hasPosted()
                 && peers.all().stream().allMatch(Peer::isQuiet)
                 && shared.deviceCopies().isIdle();
@@ -604,7 +551,8 @@ public final class Engine {
                 progress.wakeSleepers();
             }
         } catch (RuntimeException | Error e) {
-            // The operation may be half enrolled, and its buffer must not be touched once its caller has thrown.
+            // The operation may be in some of the engine's lists and not in others, and its buffer must not be touched
+            // once its caller has thrown.
             crash(e);
             failures.failIfStopped(operation);
         }

@@ -1,7 +1,6 @@
 package io.jmpi.mtl;
 
 import io.jmpi.btl.Btl;
-import io.jmpi.mtl.progress.UnlockedWork;
 import io.jmpi.mtl.unexpected.UnexpectedHeader;
 import java.util.ArrayList;
 import java.util.List;
@@ -9,26 +8,18 @@ import java.util.List;
 /** What an engine can tell of its state, for reports. Every method needs the engine's lock. */
 public final class EngineDump {
     private final PeerTable peers;
-    private final Matcher matcher;
+
     private final PeerFailureHandler failures;
     private final List<Btl> btls;
-    private final UnlockedWork unlockedWork;
-    private final DeviceCopies deviceCopies;
+    private final Peer.Shared shared;
 
     /** Messages, or receives, that have no counterpart. */
     public record Unmatched(long context, int source, int tag) {}
 
-    EngineDump(
-            PeerTable peers,
-            Matcher matcher,
-            PeerFailureHandler failures,
-            List<Btl> btls,
-            UnlockedWork unlockedWork,
-            DeviceCopies deviceCopies) {
-        this.unlockedWork = unlockedWork;
-        this.deviceCopies = deviceCopies;
+    EngineDump(PeerTable peers, PeerFailureHandler failures, List<Btl> btls, Peer.Shared shared) {
+        this.shared = shared;
         this.peers = peers;
-        this.matcher = matcher;
+
         this.failures = failures;
         this.btls = btls;
     }
@@ -37,18 +28,19 @@ public final class EngineDump {
     public List<Unmatched> held(int mostPerSender) {
         List<Unmatched> found = new ArrayList<>();
         if (!failures.isStopped()) {
-            matcher.forOldestUnexpected(
-                    mostPerSender,
-                    message -> found.add(new Unmatched(
-                            UnexpectedHeader.context(message),
-                            UnexpectedHeader.source(message),
-                            UnexpectedHeader.tag(message))));
+            shared.matcher()
+                    .forOldestUnexpected(
+                            mostPerSender,
+                            message -> found.add(new Unmatched(
+                                    UnexpectedHeader.context(message),
+                                    UnexpectedHeader.source(message),
+                                    UnexpectedHeader.tag(message))));
         }
         return found;
     }
 
     public List<Unmatched> posted() {
-        return matcher.posted().stream()
+        return shared.matcher().posted().stream()
                 .map(receive -> new Unmatched(receive.context, receive.peer, receive.tag))
                 .toList();
     }
@@ -56,13 +48,13 @@ public final class EngineDump {
     /** Whether a payload is moving to or from this rank, frames wait for room, or a user's operator is running. */
     public boolean hasTransferInFlight() {
         return hasUnlockedWork()
-                || !deviceCopies.isIdle()
+                || !shared.deviceCopies().isIdle()
                 || peers.all().stream().anyMatch(Peer::isTransferring);
     }
 
     /** Whether a thread is inside the work of {@link Engine#runUnlocked}. */
     public boolean hasUnlockedWork() {
-        return !unlockedWork.isEmpty();
+        return !shared.unlockedWork().isEmpty();
     }
 
     /** How many messages this rank has sent in all. */

@@ -7,6 +7,7 @@ import io.jmpi.btl.Failure;
 import io.jmpi.btl.FrameCursor;
 import io.jmpi.btl.FrameHandler;
 import io.jmpi.mtl.progress.PendingWork;
+import io.jmpi.mtl.progress.UnlockedWork;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +42,7 @@ public final class Peer extends PendingWork.Task implements FrameHandler {
             EngineConfig config,
             Matcher matcher,
             PendingWork pendingWork,
+            UnlockedWork unlockedWork,
             DeviceCopies deviceCopies,
             SuspectedPeers suspects,
             ActiveMessageHandler activeMessages) {}
@@ -73,6 +75,11 @@ public final class Peer extends PendingWork.Task implements FrameHandler {
 
     public DeviceCopies deviceCopies() {
         return shared.deviceCopies;
+    }
+
+    /** As {@link Engine#runUnlocked}. */
+    public void runUnlocked(Runnable work, Runnable then) {
+        shared.unlockedWork.add(work, then);
     }
 
     /** Has the send queue and every protocol resumed at the next poll. */

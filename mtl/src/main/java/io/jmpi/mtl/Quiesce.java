@@ -60,8 +60,7 @@ public final class Quiesce {
 
     /** Any send whose receiver may still come for it. Null if there is none, or while a failure is unacknowledged. */
     public @Nullable Send pendingSend() {
-        lock.lock();
-        try {
+        try (var _ = lock.hold()) {
             for (int id = 0; id < peers.nextId() && failures.isRecovered(); id++) {
                 Send pending = peers.get(id).pendingSend();
                 if (pending != null) {
@@ -69,8 +68,6 @@ public final class Quiesce {
                 }
             }
             return null;
-        } finally {
-            lock.unlock();
         }
     }
 
@@ -127,13 +124,10 @@ public final class Quiesce {
 
     /** Skips the step if another thread is stopping the engine. */
     private void locked(Runnable step) {
-        lock.lock();
-        try {
+        try (var _ = lock.hold()) {
             if (!failures.isStopping()) {
                 step.run();
             }
-        } finally {
-            lock.unlock();
         }
     }
 }

@@ -3,7 +3,6 @@ package io.jmpi.mtl;
 import io.jmpi.btl.Btl;
 import io.jmpi.mtl.progress.Progress;
 import io.jmpi.mtl.progress.ProgressCallback;
-import io.jmpi.mtl.progress.UnlockedWork;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -17,22 +16,17 @@ final class Shutdown {
     private final PeerTable peers;
     private final Peer.Shared shared;
     private final Progress progress;
-    private final UnlockedWork unlockedWork;
+
     private final PeerFailureHandler failures;
     private final List<Btl> openTransports;
     private @Nullable String cause;
 
-    Shutdown(
-            PeerTable peers,
-            Peer.Shared shared,
-            Progress progress,
-            UnlockedWork unlockedWork,
-            PeerFailureHandler failures,
-            List<Btl> btls) {
+    Shutdown(PeerTable peers, Peer.Shared shared, Progress progress, PeerFailureHandler failures, List<Btl> btls) {
+
         this.peers = peers;
         this.shared = shared;
         this.progress = progress;
-        this.unlockedWork = unlockedWork;
+
         this.failures = failures;
         this.openTransports = new ArrayList<>(btls);
     }
@@ -79,7 +73,7 @@ final class Shutdown {
 
     /** Its loops use indexes, so that it allocates nothing. */
     private boolean tryCutOff() {
-        boolean done = unlockedWork.tryCutOff();
+        boolean done = shared.unlockedWork().tryCutOff();
         // A device may be copying to a transport's staging buffer.
         shared.deviceCopies().resume();
         if (!shared.deviceCopies().isIdle()) {

@@ -30,8 +30,7 @@ final class Cluster implements AutoCloseable {
             engines.add(new Engine(config, List.of(self, btls.get(rank)), (_, _, _) -> {}));
             for (int peer = 0; peer < size; peer++) {
                 Btl btl = peer == rank ? self : btls.get(rank);
-                engines.getLast()
-                        .addPeer(new PeerKey(0, peer), btl, btls.get(peer).address(), credit);
+                engines.getLast().addPeer(btl, btls.get(peer).address(), credit);
             }
         }
     }

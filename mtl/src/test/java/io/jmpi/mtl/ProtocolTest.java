@@ -97,7 +97,7 @@ class ProtocolTest {
                     SmBtl rogue = new SmBtl(SM, heap)) {
                 SmBtl btl = new SmBtl(SM, heap);
                 Engine engine = new Engine(Cluster.config(heap, 16, 1 << 20), List.of(btl), (_, _, _) -> {});
-                engine.addPeer(new PeerKey(0, 0), btl, rogue.address(), 1 << 20);
+                engine.addPeer(btl, rogue.address(), 1 << 20);
                 int[] guarded = new int[48];
                 engine.receive(0, 0, Engine.ANY_TAG, Cluster.memoryOf(guarded), 64, 64, false);
                 engine.send(0, 0, 0, 0, Cluster.memoryOf(new int[16]), 0, 64, SendMode.NONBLOCKING);

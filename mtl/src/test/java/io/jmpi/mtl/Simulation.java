@@ -57,12 +57,7 @@ final class Simulation implements AutoCloseable {
             EngineConfig config = new EngineConfig(List.of(PipelineRndv::new), eagerLimit, credit, 0, false);
             engines.add(new Engine(config, List.of(btl), (_, _, _) -> {}));
             for (int peer = 0; peer < size; peer++) {
-                engines.getLast()
-                        .addPeer(
-                                new PeerKey(0, peer),
-                                btl,
-                                network.transportOf(peer).address(),
-                                credit);
+                engines.getLast().addPeer(btl, network.transportOf(peer).address(), credit);
             }
         }
     }

@@ -4,6 +4,7 @@ import static io.jmpi.btl.ofi.TaggedTransfer.STAGING_BYTES;
 
 import io.jmpi.btl.Channel;
 import io.jmpi.btl.CompletionStatus;
+import io.jmpi.btl.memory.Memory;
 import io.jmpi.btl.ofi.OfiChannel;
 import io.jmpi.btl.ofi.TaggedTransfer;
 import io.jmpi.mtl.FrameLayout;
@@ -61,6 +62,7 @@ public final class TaggedRndv extends RendezvousProtocol {
     private final ArrayDeque<Receiver> spareReceivers = new ArrayDeque<>(0);
     private final ArrayDeque<InboundChunk> spareInbound = new ArrayDeque<>(0);
     private final ArrayDeque<OutboundChunk> spareOutbound = new ArrayDeque<>(0);
+    private boolean probingSend;
     private int openInbound;
     private int confinedSenders;
 
@@ -70,6 +72,8 @@ public final class TaggedRndv extends RendezvousProtocol {
     }
 
     private enum ReceiverState {
+        /** The kernel is being asked whether a file lies behind the buffer. */
+        PROBING,
         /** It is in the queue of those that may ask for another chunk. */
         REQUESTING,
         /** It has as many chunks under way as one receive may have. */
@@ -86,6 +90,15 @@ public final class TaggedRndv extends RendezvousProtocol {
     /** The protocol's {@link Factory}. */
     public static @Nullable TaggedRndv create(Peer peer, Channel channel) {
         return channel instanceof OfiChannel ofi ? new TaggedRndv(peer, ofi) : null;
+    }
+
+    @Override
+    protected boolean isReadyFor(Send send) {
+        if (!probingSend && !fitsFrame(send.length()) && mustProbe(send)) {
+            probingSend = true;
+            probe(send, () -> probingSend = false);
+        }
+        return !probingSend;
     }
 
     @Override
@@ -112,12 +125,13 @@ public final class TaggedRndv extends RendezvousProtocol {
         }
         confinedSenders += confined ? 1 : 0;
         Receiver receiver = spareReceivers.isEmpty() ? new Receiver() : spareReceivers.pop();
-        receiver.begin(receive, ReceiverState.REQUESTING);
+        receiver.begin(receive, ReceiverState.PROBING);
         receiver.descriptor = descriptor;
-        receiver.registration = RegisteredTransfer.register(receive, channel.registrar(), length);
-        receive.setMethod(methodOf(receive, receiver.registration));
-        requesting.add(receiver);
-        resume();
+        if (mustProbe(receive)) {
+            probe(receive, receiver::onProbed);
+        } else {
+            receiver.onProbed();
+        }
         return true;
     }
 
@@ -142,6 +156,16 @@ public final class TaggedRndv extends RendezvousProtocol {
             requested++;
         }
         return requested;
+    }
+
+    private static boolean mustProbe(Operation operation) {
+        return operation.isStable() && operation.memory().mustProbe();
+    }
+
+    /** A mapped file must not be registered. Finding out whether a buffer is one is too slow to do under the lock. */
+    private void probe(Operation operation, Runnable then) {
+        Memory memory = operation.memory();
+        peer.runUnlocked(memory::isMappedFile, then);
     }
 
     private boolean fitsFrame(long length) {
@@ -202,6 +226,17 @@ public final class TaggedRndv extends RendezvousProtocol {
     private final class Receiver extends RegisteredTransfer<Receive, ReceiverState> {
         long descriptor;
         private int openChunks;
+
+        void onProbed() {
+            if (peer.isConnected()) {
+                move(ReceiverState.PROBING, ReceiverState.REQUESTING);
+                registration =
+                        register(operation(), channel.registrar(), operation().transferLength());
+                operation().setMethod(methodOf(operation(), registration));
+                requesting.add(this);
+                resume();
+            }
+        }
 
         boolean tryRequestChunk() {
             boolean unstaged = registration != null && (descriptor & REGISTERED) != 0;

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * it is held only briefly, so a contender tries again, and backs off if that takes long.
  */
 @SuppressWarnings("ThreadPriorityCheck") // yielding is for speed alone
-public final class EngineLock implements NonBlocking.Lock {
+public final class EngineLock implements NonBlocking.Lock, AutoCloseable {
     private static final long FREE = 0;
     private static final int SPINS = 64;
     private static final int YIELDS = 64;
@@ -41,6 +41,17 @@ public final class EngineLock implements NonBlocking.Lock {
         } else if (!OWNER.compareAndSet(this, FREE, self)) {
             contend();
         }
+    }
+
+    /** Takes the lock for a {@code try} statement. The path of a message does without, since that is less bytecode. */
+    public EngineLock hold() {
+        lock();
+        return this;
+    }
+
+    @Override
+    public void close() {
+        unlock();
     }
 
     /** Takes the lock if nobody holds it, the caller included. */

@@ -95,11 +95,8 @@ public final class Progress {
     }
 
     void crashUnlocked(Throwable cause) {
-        lock.lock();
-        try {
+        try (var _ = lock.hold()) {
             onCrash.accept(cause);
-        } finally {
-            lock.unlock();
         }
     }
 
@@ -256,8 +253,7 @@ public final class Progress {
         Doorbell armed;
         int token;
         long nanos;
-        lock.lock();
-        try {
+        try (var _ = lock.hold()) {
             // A futex would hold on to a virtual thread's carrier.
             armed = Thread.currentThread().isVirtual() ? null : doorbell;
             token = armed == null ? 0 : armed.arm();
@@ -272,8 +268,6 @@ public final class Progress {
             }
             boolean parks = armed == null && parkedWaiters.mayPark(awaited);
             nanos = Math.min(limitNanos, parks ? limitNanos : longestSleep(armed != null, wantedNanos));
-        } finally {
-            lock.unlock();
         }
         if (nanos == 0 && !Thread.currentThread().isVirtual()) {
             Thread.yield();

@@ -3,7 +3,7 @@ package io.jmpi.runtime.wireup;
 import io.jmpi.btl.sm.SmBtl;
 import io.jmpi.btl.sm.copy.DescriptorExchange;
 import io.jmpi.runtime.bootstrap.client.Membership;
-import io.jmpi.sys.Hmac;
+import io.jmpi.sys.Secret;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -124,7 +124,7 @@ final class SmReachability implements AutoCloseable {
 
     private DescriptorExchange exchange() {
         if (exchange == null) {
-            exchange = Objects.requireNonNull(sm).newDescriptorExchange(new Hmac(membership.key()));
+            exchange = Objects.requireNonNull(sm).newDescriptorExchange(new Secret(membership.key()));
         }
         return exchange;
     }

@@ -12,7 +12,6 @@ import io.jmpi.btl.tcp.TcpBtl;
 import io.jmpi.btl.tcp.TcpConfig;
 import io.jmpi.mtl.ActiveMessageHandler;
 import io.jmpi.mtl.Engine;
-import io.jmpi.mtl.PeerKey;
 import io.jmpi.mtl.RendezvousProtocol;
 import io.jmpi.mtl.ofi.IpcEndpoint;
 import io.jmpi.mtl.ofi.TaggedRndv;
@@ -24,7 +23,7 @@ import io.jmpi.runtime.bootstrap.client.Membership;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
 import io.jmpi.sys.Cpus;
-import io.jmpi.sys.Hmac;
+import io.jmpi.sys.Secret;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -95,11 +94,7 @@ public final class Wireup {
                 if (btl == null || (remotePeers.get(rank) && entry.length == 0)) {
                     throw unreachable(rank);
                 }
-                engine.addPeer(
-                        new PeerKey(membership.jobId(), rank),
-                        btl,
-                        entry,
-                        entries.get(rank).credit());
+                engine.addPeer(btl, entry, entries.get(rank).credit());
                 transports.add(btl.name());
             }
             RmaTransports rma =
@@ -157,7 +152,10 @@ public final class Wireup {
     private TcpBtl openTcp(InetAddress address, Doorbell doorbell) {
         return new TcpBtl(
                 new TcpConfig(
-                        address, new Hmac(membership.key()), settings.failureLimit(), "jmpi-tcp-" + membership.rank()),
+                        address,
+                        new Secret(membership.key()),
+                        settings.failureLimit(),
+                        "jmpi-tcp-" + membership.rank()),
                 doorbell);
     }
 

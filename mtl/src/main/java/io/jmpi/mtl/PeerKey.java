@@ -1,4 +1,0 @@
-package io.jmpi.mtl;
-
-/** Names a rank among all jobs. */
-public record PeerKey(long job, int rank) {}
