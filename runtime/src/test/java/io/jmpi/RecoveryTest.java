@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.Test;
@@ -19,14 +21,16 @@ class RecoveryTest {
     @ValueSource(strings = {"sm", "tcp"})
     void aRevocationEndsEveryKindOfWait(String transport) {
         CountDownLatch testing = new CountDownLatch(1);
+        Map<Integer, Mpi> ranks = new ConcurrentHashMap<>();
         Mpi.builder().transport(transport).runThreads(7, mpi -> {
             Communicator world = mpi.world();
             Communicator spared = world.dup();
+            ranks.put(world.rank(), mpi);
             MpiBuffer large = MpiBuffer.of(new byte[LARGE]);
             if (world.rank() == 0) {
                 testing.await();
                 for (int rank = 1; rank <= 5; rank++) {
-                    awaitInHangReport(mpi, "rank " + rank + ": waiting in");
+                    awaitLongWait(ranks, rank);
                 }
                 world.revoke();
             } else {
@@ -159,6 +163,7 @@ class RecoveryTest {
 
     @Test
     void afterAShrinkClosingDeliversWhatWasSent() {
+        Map<Integer, Mpi> ranks = new ConcurrentHashMap<>();
         Mpi.builder().transport("tcp").runThreads(3, mpi -> {
             if (mpi.world().rank() == 2) {
                 mpi.world().owner.fail("it is gone");
@@ -168,16 +173,21 @@ class RecoveryTest {
             MpiBuffer large = MpiBuffer.of(new byte[LARGE]);
             if (survivors.rank() == 0) {
                 var _ = survivors.isend(large, 1, 0);
+                ranks.put(0, mpi);
             } else {
-                // A close that still counted the failure would give up long before its wait is reported.
-                awaitInHangReport(mpi, "rank 0: waiting in close");
+                // A close that still counted the failure would give up before it became a long wait.
+                awaitLongWait(ranks, 0);
                 assertThat(survivors.recv(large, 0, 0).count()).isEqualTo(LARGE);
             }
         });
     }
 
-    private static void awaitInHangReport(Mpi mpi, String text) {
-        while (!mpi.hangReport().contains(text)) {
+    /** Returns once that rank has entered itself in {@code ranks}, and one of its threads is in a long wait. */
+    private static void awaitLongWait(Map<Integer, Mpi> ranks, int rank) throws InterruptedException {
+        while (!ranks.containsKey(rank) || ranks.get(rank).world().owner.waits().isEmpty()) {
+            if (Thread.interrupted()) {
+                throw new InterruptedException();
+            }
             Thread.yield();
         }
     }
