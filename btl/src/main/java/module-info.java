@@ -25,6 +25,5 @@ module io.jmpi.btl {
     exports io.jmpi.btl.sm.rma to
             io.jmpi;
     exports io.jmpi.btl.tcp to
-            io.jmpi.mtl,
             io.jmpi;
 }

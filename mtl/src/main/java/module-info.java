@@ -9,6 +9,10 @@ module io.jmpi.mtl {
 
     exports io.jmpi.mtl to
             io.jmpi;
+    exports io.jmpi.mtl.ofi to
+            io.jmpi;
     exports io.jmpi.mtl.progress to
+            io.jmpi;
+    exports io.jmpi.mtl.rndv to
             io.jmpi;
 }

@@ -17,8 +17,6 @@ module io.jmpi {
 
     exports io.jmpi;
     exports io.jmpi.train;
-    exports io.jmpi.runtime.bootstrap.client to
-            io.jmpi.launcher;
     exports io.jmpi.runtime.bootstrap.protocol to
             io.jmpi.compat,
             io.jmpi.launcher;
@@ -28,7 +26,11 @@ module io.jmpi {
             io.jmpi.compat;
     exports io.jmpi.runtime.datatype to
             io.jmpi.compat;
+    exports io.jmpi.runtime.diagnosis to
+            io.jmpi.launcher;
     exports io.jmpi.runtime.info to
+            io.jmpi.launcher;
+    exports io.jmpi.runtime.jvm to
             io.jmpi.compat,
             io.jmpi.launcher;
     exports io.jmpi.runtime.settings to

@@ -11,5 +11,6 @@ module io.jmpi.sys {
             io.jmpi.btl,
             io.jmpi.mtl,
             io.jmpi,
+            io.jmpi.compat,
             io.jmpi.launcher;
 }

@@ -6,12 +6,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.jmpi.accelerator.Accelerator;
 import io.jmpi.accelerator.DeviceEvent;
 import io.jmpi.accelerator.Dmabuf;
+import io.jmpi.accelerator.Driver;
 import io.jmpi.accelerator.ElementType;
 import io.jmpi.accelerator.ReduceOp;
-import io.jmpi.accelerator.npu.NeuronDriver;
+import io.jmpi.accelerator.Vendor;
 import io.jmpi.sys.NativeMemory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Timeout;
@@ -57,7 +59,7 @@ class DeviceReductionTest {
     /** No driver can be asked about the memory of this vendor, so jmpi believes that it lies on the device. */
     private final class AddingDevice extends Accelerator {
         AddingDevice() {
-            super(new NeuronDriver(null), 0);
+            super(new NoDriver(), 0);
         }
 
         @Override
@@ -89,6 +91,17 @@ class DeviceReductionTest {
         @Override
         public Dmabuf exportDmabuf(long address, long length) {
             throw new UnsupportedOperationException("no NIC takes part");
+        }
+    }
+
+    private static final class NoDriver extends Driver {
+        NoDriver() {
+            super(Vendor.NEURON, null);
+        }
+
+        @Override
+        protected List<Accelerator> start() {
+            return List.of();
         }
     }
 

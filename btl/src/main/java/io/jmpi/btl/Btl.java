@@ -48,11 +48,8 @@ public interface Btl extends AutoCloseable {
      * <p>There is nothing to do for a transport that touches the program's buffers only within its own calls.
      */
     default boolean tryCutOff() {
-        cutOff();
         return true;
     }
-
-    default void cutOff() {}
 
     /**
      * Disconnects every channel and frees what the transport holds, once {@link #tryCutOff} has returned true. It may

@@ -39,10 +39,5 @@ public interface Channel {
      *
      * @throws SystemException if only closing the whole transport can keep the peer out
      */
-    default boolean tryDisconnect() {
-        disconnect();
-        return true;
-    }
-
-    default void disconnect() {}
+    boolean tryDisconnect();
 }

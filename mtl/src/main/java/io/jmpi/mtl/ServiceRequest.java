@@ -12,6 +12,7 @@ public abstract non-sealed class ServiceRequest extends Operation {
      *
      * @param confined whether only the calling thread can advance it
      */
+    @SuppressWarnings("this-escape") // Operation's methods call no code of a subclass
     protected ServiceRequest(int peer, boolean confined) {
         begin(peer, 0, Engine.ANY_TAG, NO_MEMORY, 0, 0, false);
         if (confined) {

@@ -10,7 +10,7 @@ import javax.crypto.spec.SecretKeySpec;
  * The key that the two ends of a {@link Handshake} share. Making, parsing and revealing one do not load the JDK's
  * cryptography (the JCE), which is slow to start. Everything else does. Thread-safe.
  */
-public class Secret {
+public final class Secret {
     private static final int KEY_BYTES = 32;
     private static final String ALGORITHM = "HmacSHA256";
 

@@ -30,7 +30,7 @@ public final class EngineLock implements NonBlocking.Lock, AutoCloseable {
     private long lastTakeOver = System.nanoTime() - ABANDONED_NANOS;
 
     public EngineLock() {
-        assert !Boolean.getBoolean("checkLock") || NonBlocking.watch(this);
+        assert NonBlocking.watch(this);
     }
 
     public void lock() {
