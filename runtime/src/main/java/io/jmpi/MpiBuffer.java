@@ -309,7 +309,7 @@ public final class MpiBuffer implements AutoCloseable {
 
     /** The memory of a buffer that has been registered. */
     BufferRange registeredSpan() {
-        return Objects.requireNonNull(ref.trueExtent().memory().span());
+        return Objects.requireNonNull(ref.trueExtent().memory().range());
     }
 
     /** A view whose memory nobody can free until it is closed. */
@@ -321,7 +321,7 @@ public final class MpiBuffer implements AutoCloseable {
         if (!TrueExtent.isNative(ref.memory)) {
             return slice(0, count());
         }
-        BufferRange whole = ref.memory.span();
+        BufferRange whole = ref.memory.range();
         if (whole == null || !whole.hasDmabuf()) {
             return register(owner, UnaryOperator.identity());
         }

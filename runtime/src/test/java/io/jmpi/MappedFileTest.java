@@ -46,12 +46,12 @@ class MappedFileTest {
                             MpiBuffer.of(segment.asByteBuffer()
                                     .order(ByteOrder.nativeOrder())
                                     .asFloatBuffer())))
-                    .allMatch(buffer -> buffer.ref.memory.isMappedFile() && !buffer.ref.memory.suitsBulk(MUCH));
+                    .allMatch(buffer -> buffer.ref.memory.isMappedFile() && !buffer.ref.memory.suitsMemcpy(MUCH));
             assertThat(List.of(
                             MpiBuffer.of(new float[BYTES]),
                             MpiBuffer.of(ByteBuffer.allocateDirect(BYTES)),
                             MpiBuffer.of(arena.allocate(BYTES), Datatype.BYTE)))
-                    .allMatch(buffer -> !buffer.ref.memory.isMappedFile() && buffer.ref.memory.suitsBulk(MUCH));
+                    .allMatch(buffer -> !buffer.ref.memory.isMappedFile() && buffer.ref.memory.suitsMemcpy(MUCH));
         }
     }
 }

@@ -323,7 +323,7 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
     }
 
     private void copyStable(long from, long to, long count) {
-        if (count >= Memcpy.MIN_LENGTH && memory.suitsBulk(count)) {
+        if (count >= Memcpy.MIN_LENGTH && memory.suitsMemcpy(count)) {
             Memcpy.copy(from, to, count);
         } else {
             NativeMemory.copy(from, to, count);

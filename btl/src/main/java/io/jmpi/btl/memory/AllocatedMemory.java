@@ -40,7 +40,7 @@ public final class AllocatedMemory extends OwnedMemory {
 
     @Override
     public void copyTo(long offset, long to, long length) {
-        if (suitsBulk(length)) {
+        if (suitsMemcpy(length)) {
             copyRetained(addressAt(offset, length), to, length);
         } else {
             boolean interrupted = Thread.currentThread().isInterrupted();
@@ -54,7 +54,7 @@ public final class AllocatedMemory extends OwnedMemory {
 
     @Override
     public void copyFrom(long from, long offset, long length) {
-        if (suitsBulk(length)) {
+        if (suitsMemcpy(length)) {
             copyRetained(from, addressAt(offset, length), length);
         } else {
             boolean interrupted = Thread.currentThread().isInterrupted();
@@ -67,7 +67,7 @@ public final class AllocatedMemory extends OwnedMemory {
     }
 
     @Override
-    public boolean suitsBulk(long length) {
+    public boolean suitsMemcpy(long length) {
         return length >= Memcpy.MIN_LENGTH;
     }
 

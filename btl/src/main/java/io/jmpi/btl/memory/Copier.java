@@ -62,9 +62,9 @@ public final class Copier {
     /** Whether both memories are contiguous device memory of one driver, which can copy without staging. */
     static boolean shareDriver(Memory from, Memory to) {
         return from.isOnDevice()
-                && from.span() != null
+                && from.range() != null
                 && to.isOnDevice()
-                && to.span() != null
+                && to.range() != null
                 && to.location()
                         .requireDevice()
                         .sharesDriverWith(from.location().requireDevice());
@@ -72,15 +72,15 @@ public final class Copier {
 
     /** Starts a copy between memories that {@link #shareDriver}. */
     static DeviceEvent startOnDevices(Memory from, long fromOffset, Memory to, long toOffset, long length) {
-        long source = Objects.requireNonNull(from.span()).address() + fromOffset;
-        long target = Objects.requireNonNull(to.span()).address() + toOffset;
+        long source = Objects.requireNonNull(from.range()).address() + fromOffset;
+        long target = Objects.requireNonNull(to.range()).address() + toOffset;
         return to.location().requireDevice().startCopy(target, source, length);
     }
 
     private static void copyRetained(Memory from, long fromOffset, Memory to, long toOffset, long length) {
         MemorySegment source = from.isOnDevice() ? null : from.segment();
         MemorySegment target = to.isOnDevice() ? null : to.segment();
-        if (source != null && target != null && from.suitsBulk(length) && to.suitsBulk(length)) {
+        if (source != null && target != null && from.suitsMemcpy(length) && to.suitsMemcpy(length)) {
             Memcpy.copy(source, fromOffset, target, toOffset, length);
         } else if (source != null && target != null) {
             boolean interrupted = Thread.currentThread().isInterrupted();

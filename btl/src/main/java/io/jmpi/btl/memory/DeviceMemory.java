@@ -44,7 +44,7 @@ final class DeviceMemory implements Memory {
     }
 
     @Override
-    public BufferRange span() {
+    public BufferRange range() {
         return range;
     }
 

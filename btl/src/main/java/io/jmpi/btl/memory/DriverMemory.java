@@ -46,11 +46,11 @@ public final class DriverMemory extends RangeMemory {
     private void returnToDriver() {
         assert NonBlocking.mayBlock("freeing a driver's memory");
         try {
-            location().requireDevice().free(location().kind(), span().address());
+            location().requireDevice().free(location().kind(), range().address());
         } catch (AcceleratorException e) {
             // The buffer is closed all the same, and there may be no caller to tell.
             System.getLogger("io.jmpi.memory")
-                    .log(System.Logger.Level.WARNING, "Cannot free " + span() + ": " + e.getMessage());
+                    .log(System.Logger.Level.WARNING, "Cannot free " + range() + ": " + e.getMessage());
         }
     }
 
@@ -61,8 +61,8 @@ public final class DriverMemory extends RangeMemory {
             return;
         }
         Accelerator device = location().requireDevice();
-        long start = span().address();
-        long length = span().length();
+        long start = range().address();
+        long length = range().length();
         long zeroed = Math.min(length, FIRST_ZEROS);
         try (Arena arena = Arena.ofConfined()) {
             copyFrom(arena.allocate(zeroed).address(), 0, zeroed);

@@ -67,7 +67,7 @@ public interface Memory {
     }
 
     /** Where all the bytes lie, if they are contiguous and can neither move nor be freed under an operation. */
-    default @Nullable BufferRange span() {
+    default @Nullable BufferRange range() {
         return null;
     }
 
@@ -84,7 +84,7 @@ public interface Memory {
     }
 
     /** Whether the copy that is about to be made should be a {@link Memcpy} one. */
-    default boolean suitsBulk(long length) {
+    default boolean suitsMemcpy(long length) {
         return false;
     }
 
@@ -98,7 +98,7 @@ public interface Memory {
     }
 
     /**
-     * Whether {@link #isMappedFile} and {@link #span} would first have to ask the kernel, which takes a millisecond and
+     * Whether {@link #isMappedFile} and {@link #range} would first have to ask the kernel, which takes a millisecond and
      * so must not happen under a rank's lock. This never blocks, and stays false once it has been.
      */
     default boolean mustProbe() {

@@ -26,7 +26,7 @@ public abstract class OwnedMemory implements Memory {
     }
 
     @Override
-    public final BufferRange span() {
+    public final BufferRange range() {
         return range;
     }
 

@@ -25,8 +25,8 @@ abstract class RangeMemory extends OwnedMemory {
     }
 
     @Override
-    public final boolean suitsBulk(long length) {
-        return whole.suitsBulk(length);
+    public final boolean suitsMemcpy(long length) {
+        return whole.suitsMemcpy(length);
     }
 
     @Override
@@ -51,7 +51,7 @@ abstract class RangeMemory extends OwnedMemory {
 
     @Override
     public final long address() {
-        return whole.address() == NOWHERE ? NOWHERE : span().address();
+        return whole.address() == NOWHERE ? NOWHERE : range().address();
     }
 
     @Override

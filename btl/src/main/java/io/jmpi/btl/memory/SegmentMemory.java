@@ -59,7 +59,7 @@ public final class SegmentMemory implements Memory {
     }
 
     @Override
-    public @Nullable BufferRange span() {
+    public @Nullable BufferRange range() {
         return permanent && !isMappedFile() ? BufferRange.borrowed(address, segment.byteSize(), location) : null;
     }
 
@@ -114,7 +114,7 @@ public final class SegmentMemory implements Memory {
     }
 
     @Override
-    public boolean suitsBulk(long length) {
+    public boolean suitsMemcpy(long length) {
         return length >= Memcpy.MIN_LENGTH && isAnonymous(length);
     }
 

@@ -124,7 +124,7 @@ final class RmaOperation {
                 || (length <= RemoteMemory.REUSABLE_LENGTH && local.location().isCopyable())) {
             return;
         }
-        BufferRange range = local.span();
+        BufferRange range = local.range();
         long offset = kind == Kind.PUT ? sourceOffset : destinationOffset;
         if (range != null) {
             registeredAddress = range.address() + offset;

@@ -11,7 +11,7 @@ final class OutboundRing {
     private final long ring;
     private final int footprint;
 
-    OutboundRing(PeerMemory peer, long ownId) {
+    OutboundRing(SmPeer peer, long ownId) {
         int capacity = peer.address.ringCapacity();
         long header = peer.attach();
         footprint = RingLayout.footprint(capacity);

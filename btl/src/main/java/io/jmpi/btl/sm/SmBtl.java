@@ -76,7 +76,7 @@ public final class SmBtl implements Btl {
 
     @Override
     public SmChannel connect(byte[] peerAddress, FrameHandler handler) {
-        PeerMemory peer = endpoint.connect(peerAddress);
+        SmPeer peer = endpoint.connect(peerAddress);
         SmChannel channel = new SmChannel(this, peer, handler);
         peer.channel = channel;
         channelsById.put(peer.address.id(), channel);

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /** The two rings between this rank and one peer on the same host. */
 public final class SmChannel implements Channel {
     private final SmBtl btl;
-    private final PeerMemory peer;
+    private final SmPeer peer;
     private final FrameHandler handler;
     private final int maxFrameLength;
     private @Nullable OutboundRing outbound;
@@ -18,7 +18,7 @@ public final class SmChannel implements Channel {
     private boolean broken;
     private boolean closed;
 
-    SmChannel(SmBtl btl, PeerMemory peer, FrameHandler handler) {
+    SmChannel(SmBtl btl, SmPeer peer, FrameHandler handler) {
         this.btl = btl;
         this.peer = peer;
         this.handler = handler;
@@ -54,7 +54,7 @@ public final class SmChannel implements Channel {
     }
 
     /** Direct access to the peer's buffers, or null if the peer is gone. */
-    public @Nullable PeerMemory memory() {
+    public @Nullable SmPeer memory() {
         return outbound() == null ? null : peer;
     }
 

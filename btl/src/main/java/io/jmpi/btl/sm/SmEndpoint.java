@@ -35,8 +35,8 @@ public final class SmEndpoint implements ExposureTable.PeerLookup {
     final Map<Long, PeerFile> passedFiles = new HashMap<>();
 
     private final long length;
-    private final List<PeerMemory> peers = new ArrayList<>();
-    private final Map<Long, PeerMemory> peersById = new HashMap<>();
+    private final List<SmPeer> peers = new ArrayList<>();
+    private final Map<Long, SmPeer> peersById = new HashMap<>();
     private final List<AutoCloseable> users = new ArrayList<>();
     private boolean closed;
 
@@ -60,12 +60,12 @@ public final class SmEndpoint implements ExposureTable.PeerLookup {
     }
 
     /** Finds or introduces a rank. That may be this rank itself, or one on another host, which is never reachable. */
-    public PeerMemory connect(byte[] peerAddress) {
+    public SmPeer connect(byte[] peerAddress) {
         SmAddress decoded = SmAddress.decode(peerAddress);
-        PeerMemory peer = peersById.get(decoded.id());
+        SmPeer peer = peersById.get(decoded.id());
         if (peer == null) {
             SmConfig.checkRingCapacity(decoded.ringCapacity());
-            peer = new PeerMemory(this, decoded);
+            peer = new SmPeer(this, decoded);
             peers.add(peer);
             peersById.put(decoded.id(), peer);
         }
@@ -101,7 +101,7 @@ public final class SmEndpoint implements ExposureTable.PeerLookup {
     public synchronized void release(AutoCloseable transport) {
         users.remove(transport);
         if (users.isEmpty() && !closed) {
-            for (PeerMemory peer : peers) {
+            for (SmPeer peer : peers) {
                 peer.close();
             }
             for (PeerFile file : passedFiles.values()) {

@@ -184,7 +184,7 @@ class ClosingTest {
             Channel channel = owner.connect(peer.address(), new Inbox());
             channel.claim(0);
             channel.commit(0);
-            PeerMemory memory = peer.connect(owner.address(), new Inbox()).memory();
+            SmPeer memory = peer.connect(owner.address(), new Inbox()).memory();
             if (how.equals("disconnect")) {
                 // This bars the peer first, and may then run out of heap.
                 withFullHeap(channel::tryDisconnect);
@@ -202,7 +202,7 @@ class ClosingTest {
             BufferRange range = BufferRange.borrowed(heap.allocate(8).address(), 8, MemoryLocation.HOST);
             SmEndpoint origin = new SmEndpoint(CONFIG, heap, 0);
             owner.connect(origin.address.encode());
-            PeerMemory memory = origin.connect(owner.address());
+            SmPeer memory = origin.connect(owner.address());
             SmRemoteKey key = SmRemoteKey.decode(owner.expose(range, 0, 8).descriptor(), memory.address.id());
             memory.attach();
             return memory.enter(key.slot(), key.serial())
@@ -210,7 +210,7 @@ class ClosingTest {
                     && !memory.enter(key.slot(), key.serial());
         }
 
-        private static boolean waitsForCopy(BooleanSupplier attempt, PeerMemory memory) {
+        private static boolean waitsForCopy(BooleanSupplier attempt, SmPeer memory) {
             withFullHeap(() -> {
                 refused = !attempt.getAsBoolean() && !attempt.getAsBoolean();
                 memory.leave();

@@ -60,7 +60,7 @@ class SmBtlTest {
 
     @Test
     void disconnectingBarsTheNextCopyAtOnceAndEndsWithThePresentOne() {
-        PeerMemory memory = first.connect(second.address(), new Inbox()).memory();
+        SmPeer memory = first.connect(second.address(), new Inbox()).memory();
         Channel back = second.connect(first.address(), inbox);
         assertThat(memory.enter()).isTrue();
 
@@ -88,7 +88,7 @@ class SmBtlTest {
 
     @Test
     void cuttingOffEndsWithTheCopyOfAPeerThatWasNeverIntroduced() {
-        PeerMemory memory = first.connect(second.address(), new Inbox()).memory();
+        SmPeer memory = first.connect(second.address(), new Inbox()).memory();
         assertThat(memory.enter()).isTrue();
 
         assertThat(second.tryCutOff()).isFalse();
@@ -102,7 +102,7 @@ class SmBtlTest {
     void onlyWhatAPeerHasCanBeMapped() {
         SharedHeap.Block block = heap.allocate(8);
         NativeMemory.putLong(block.address(), 42);
-        PeerMemory memory = first.connect(second.address(), inbox).memory();
+        SmPeer memory = first.connect(second.address(), inbox).memory();
         assertThat(NativeMemory.getLong(memory.map(block.offset(), 8))).isEqualTo(42);
         assertThatThrownBy(() -> memory.map(0, 8)).isInstanceOf(SystemException.class);
         assertThatThrownBy(() -> memory.map(block.offset(), 1L << 30)).isInstanceOf(SystemException.class);

@@ -154,7 +154,7 @@ class DeviceEventTest {
     @Test
     void theProgramsCopiesHaveAnEvent() {
         DriverMemory memory = allocate(Vendor.ROCM, 64);
-        StandIn.call("stand_in_default_copy", memory.span().address(), 64, 5);
+        StandIn.call("stand_in_default_copy", memory.range().address(), 64, 5);
 
         pollUnderLock(memory.location().requireDevice()::programsCopies);
 
@@ -206,7 +206,7 @@ class DeviceEventTest {
 
     private static byte[] contents(Memory memory) {
         MemorySegment segment =
-                NativeMemory.view(memory.span().address(), memory.span().length());
+                NativeMemory.view(memory.range().address(), memory.range().length());
         return StandIn.behind(MpiBuffer.of(segment, Datatype.BYTE)).segment().toArray(JAVA_BYTE);
     }
 

@@ -188,7 +188,7 @@ final class DeviceIpcRndv extends RendezvousProtocol {
         return length > LONGEST_STAGED
                 && location.kind() == MemoryType.DEVICE_ONLY
                 && location.isCopyable()
-                && operation.memory().span() != null;
+                && operation.memory().range() != null;
     }
 
     private static Accelerator deviceOf(Operation operation) {

@@ -17,11 +17,11 @@ abstract class RegisteredTransfer<O extends Operation, S extends Enum<S>> extend
     /** Registers the first {@code count} bytes of an operation's buffer, or returns null if they have to be staged. */
     static @Nullable Registration register(Operation operation, Registrar registrar, long count) {
         Memory memory = operation.memory();
-        if ((operation.isStable() && memory.isMappedFile()) || (memory.isOnDevice() && memory.span() == null)) {
+        if ((operation.isStable() && memory.isMappedFile()) || (memory.isOnDevice() && memory.range() == null)) {
             return null;
         }
         if (memory.isOnDevice() || memory instanceof OwnedMemory) {
-            return registrar.acquire(Objects.requireNonNull(memory.span()), operation.offset(), count);
+            return registrar.acquire(Objects.requireNonNull(memory.range()), operation.offset(), count);
         }
         return operation.isStable() ? registrar.acquire(operation.addressAt(0), count, memory.location()) : null;
     }
@@ -31,7 +31,7 @@ abstract class RegisteredTransfer<O extends Operation, S extends Enum<S>> extend
         O operation = operation();
         return operation.hasAddress()
                 ? operation.addressAt(position)
-                : Objects.requireNonNull(operation.memory().span()).address() + operation.offset() + position;
+                : Objects.requireNonNull(operation.memory().range()).address() + operation.offset() + position;
     }
 
     @Override

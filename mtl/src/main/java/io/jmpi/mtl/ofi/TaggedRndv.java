@@ -179,7 +179,7 @@ public final class TaggedRndv extends RendezvousProtocol {
         if (channel.registrar().usesIpc(operation.memory().location())) {
             return TransferMethod.IPC;
         }
-        return switch (registration.route()) {
+        return switch (registration.method()) {
             case HOST -> TransferMethod.REGISTERED;
             case DMABUF -> TransferMethod.DMABUF;
             case ADDRESS -> TransferMethod.ADDRESS;

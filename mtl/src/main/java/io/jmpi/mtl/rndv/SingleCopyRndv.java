@@ -3,8 +3,8 @@ package io.jmpi.mtl.rndv;
 import io.jmpi.btl.CompletionStatus;
 import io.jmpi.btl.memory.Memory;
 import io.jmpi.btl.memory.SharedHeap;
-import io.jmpi.btl.sm.PeerMemory;
 import io.jmpi.btl.sm.SmChannel;
+import io.jmpi.btl.sm.SmPeer;
 import io.jmpi.mtl.FrameLayout;
 import io.jmpi.mtl.Operation;
 import io.jmpi.mtl.Peer;
@@ -100,7 +100,7 @@ public final class SingleCopyRndv extends RendezvousProtocol {
 
     @Override
     protected long advertise(Send send) {
-        PeerMemory remote = send.length() < MIN_LENGTH || send.isOnDevice() ? null : channel.memory();
+        SmPeer remote = send.length() < MIN_LENGTH || send.isOnDevice() ? null : channel.memory();
         if (remote == null) {
             return NO_DESCRIPTOR;
         }
@@ -116,7 +116,7 @@ public final class SingleCopyRndv extends RendezvousProtocol {
     @Override
     protected boolean tryAccept(Receive receive, long source) {
         long length = receive.transferLength();
-        PeerMemory remote =
+        SmPeer remote =
                 length < MIN_LENGTH || !receive.canTouchMemory() || receive.isOnDevice() ? null : channel.memory();
         if (remote == null) {
             return false;
@@ -185,7 +185,7 @@ public final class SingleCopyRndv extends RendezvousProtocol {
         push.start(send, target, pulled, length);
     }
 
-    private long locate(Operation operation, PeerMemory remote) {
+    private long locate(Operation operation, SmPeer remote) {
         long offset = operation.memory().offsetIn(heap);
         if (offset != Memory.NOWHERE && remote.canMap()) {
             return MAPPED | (offset + operation.offset());
@@ -272,7 +272,7 @@ public final class SingleCopyRndv extends RendezvousProtocol {
 
         private void copy(long count) {
             O operation = operation();
-            PeerMemory remote = channel.memory();
+            SmPeer remote = channel.memory();
             if (remote == null || !remote.enter()) {
                 operation.fault(CompletionStatus.TRANSFER_FAILED);
                 return;
@@ -292,7 +292,7 @@ public final class SingleCopyRndv extends RendezvousProtocol {
             }
         }
 
-        private void copyEntered(O operation, PeerMemory remote, long count) {
+        private void copyEntered(O operation, SmPeer remote, long count) {
             boolean pushing = operation instanceof Send;
             long location = (remoteDescriptor & (MAPPED - 1)) + position;
             if (!has(remoteDescriptor, MAPPED)) {

@@ -109,7 +109,7 @@ public final class Registrar {
             cache.removeFreed();
         }
         region = fallback.register(range, offset, length, Access.LOCAL, /* toKeep */ key != null);
-        if (key != null && region != null && policy.mayKeep(region.route(), range)) {
+        if (key != null && region != null && policy.mayKeep(region.method(), range)) {
             cache.put(key, region);
             ended.watch(range);
         }
@@ -193,7 +193,7 @@ public final class Registrar {
                 return RegistrationMethod.STAGED;
             }
             region.release();
-            return region.route();
+            return region.method();
         } finally {
             device.free(kind, address);
         }

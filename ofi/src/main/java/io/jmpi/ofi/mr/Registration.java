@@ -51,7 +51,7 @@ public final class Registration {
     }
 
     /** Never {@link RegistrationMethod#STAGED}. */
-    public RegistrationMethod route() {
+    public RegistrationMethod method() {
         return request.method();
     }
 

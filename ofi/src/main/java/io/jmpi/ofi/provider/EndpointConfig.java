@@ -61,7 +61,7 @@ public record EndpointConfig(
                 provider, loopbackOnly, address, jobId, purpose, deviceMemory, localRank, cacheBounds, outlivesPeers);
     }
 
-    public EndpointConfig withSeat(LocalRank localRank) {
+    public EndpointConfig withLocalRank(LocalRank localRank) {
         return new EndpointConfig(
                 provider, loopbackOnly, address, jobId, purpose, deviceMemory, localRank, cacheBounds, outlivesPeers);
     }

@@ -49,7 +49,7 @@ public final class ScratchPool {
     }
 
     public synchronized void give(AllocatedMemory block) {
-        long length = block.span().length();
+        long length = block.range().length();
         if (closed || idleBytes + length > MAX_IDLE_BYTES) {
             free(block);
         } else {
@@ -59,7 +59,7 @@ public final class ScratchPool {
     }
 
     private void free(AllocatedMemory block) {
-        bytes -= block.span().length();
+        bytes -= block.range().length();
         block.close();
     }
 

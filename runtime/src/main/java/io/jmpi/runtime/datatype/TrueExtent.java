@@ -50,7 +50,7 @@ public record TrueExtent(Memory memory, long start, long length, long origin) {
         if (whole != null) {
             return whole.address();
         }
-        BufferRange span = memory.span();
+        BufferRange span = memory.range();
         return span == null ? 0 : span.address();
     }
 

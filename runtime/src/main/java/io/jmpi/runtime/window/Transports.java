@@ -50,7 +50,7 @@ final class Transports {
      */
     LocalRegion expose(long address, BufferRef bytes, boolean shared) {
         long length = bytes.byteSize;
-        BufferRange span = length == 0 || bytes.memory.isMappedFile() ? null : bytes.memory.span();
+        BufferRange span = length == 0 || bytes.memory.isMappedFile() ? null : bytes.memory.range();
         RmaRegistration inHost = span == null ? null : sharedMemory.expose(span, bytes.offset, length);
         RmaRegistration onFabric =
                 span == null || fabric == null || shared ? null : fabric.expose(span, bytes.offset, length);

@@ -144,7 +144,7 @@ public final class Wireup {
                 new EndpointConfig(settings.get(Setting.PROVIDER).orElse(null), oneHost, membership.jobId())
                         .withAddress(address)
                         .withDeviceMemory(Accelerators.ofProcess().hasDriver())
-                        .withSeat(new LocalRank(ranksOnHost(membership.rank()), ranksOnHost(entries.size())))
+                        .withLocalRank(new LocalRank(ranksOnHost(membership.rank()), ranksOnHost(entries.size())))
                         .withOutlivesPeers(membership.outlivesPeers())
                         .withCacheBounds(configs.cacheBounds()));
     }

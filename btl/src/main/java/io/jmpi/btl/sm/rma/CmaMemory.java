@@ -18,12 +18,12 @@ final class CmaMemory extends KeyedMemory {
 
     @Override
     boolean copy(boolean write, Memory local, long localOffset, long offset, long length) {
-        BufferRange span = local.span();
+        BufferRange range = local.range();
         long remote = key.address() + offset;
-        if (span == null || span.location().kind() != MemoryType.HOST) {
+        if (range == null || range.location().kind() != MemoryType.HOST) {
             return copyThroughScratch(write, local, localOffset, remote, length);
         }
-        long address = span.address() + Objects.checkFromIndexSize(localOffset, length, span.length());
+        long address = range.address() + Objects.checkFromIndexSize(localOffset, length, range.length());
         for (long done = 0; done < length; done += MAX_COPY) {
             if (!across(write, address + done, remote + done, Math.min(length - done, MAX_COPY))) {
                 return false;

@@ -4,20 +4,20 @@ import io.jmpi.btl.CompletionStatus;
 import io.jmpi.btl.rma.Completion;
 import io.jmpi.btl.rma.RemoteMemory;
 import io.jmpi.btl.rma.RmaPeer;
-import io.jmpi.btl.sm.PeerMemory;
+import io.jmpi.btl.sm.SmPeer;
 import io.jmpi.btl.sm.copy.SmRemoteKey;
 import io.jmpi.sys.SystemException;
 import org.jspecify.annotations.Nullable;
 
-/** Chooses the way to each exposure of a {@link PeerMemory}, and explains an access that is refused. */
+/** Chooses the way to each exposure of a {@link SmPeer}, and explains an access that is refused. */
 final class SmRmaPeer implements RmaPeer {
     final SmRma btl;
-    final PeerMemory target;
+    final SmPeer target;
 
     private final boolean onThisHost;
     private String cause = "this rank has closed its connection to the target";
 
-    SmRmaPeer(SmRma btl, PeerMemory target) {
+    SmRmaPeer(SmRma btl, SmPeer target) {
         this.btl = btl;
         this.target = target;
         this.onThisHost = target.isReachable();

@@ -7,10 +7,10 @@ import io.jmpi.btl.Channel;
 import io.jmpi.btl.Inbox;
 import io.jmpi.btl.memory.MemoryFile;
 import io.jmpi.btl.memory.SharedHeap;
-import io.jmpi.btl.sm.PeerMemory;
 import io.jmpi.btl.sm.SmBtl;
 import io.jmpi.btl.sm.SmChannel;
 import io.jmpi.btl.sm.SmConfig;
+import io.jmpi.btl.sm.SmPeer;
 import io.jmpi.sys.Handshake;
 import io.jmpi.sys.NativeMemory;
 import io.jmpi.sys.Secret;
@@ -56,7 +56,7 @@ class DescriptorExchangeTest {
         pass(caller, callee);
         Inbox inbox = new Inbox();
         Channel channel = caller.btl.connect(callee.btl.address(), inbox);
-        PeerMemory peer = caller.btl.endpoint.connect(callee.btl.address());
+        SmPeer peer = caller.btl.endpoint.connect(callee.btl.address());
         assertThat(callee.btl
                         .connect(caller.btl.address(), new Inbox())
                         .memory()
@@ -77,8 +77,7 @@ class DescriptorExchangeTest {
     void aDisconnectedPeerIsStillKnownToBeAlive() {
         pass(caller, callee);
         Channel channel = caller.btl.connect(callee.addressWithoutDescriptors(), new Inbox());
-        PeerMemory memory =
-                callee.btl.connect(caller.btl.address(), new Inbox()).memory();
+        SmPeer memory = callee.btl.connect(caller.btl.address(), new Inbox()).memory();
         assertThat(memory.enter()).isTrue();
 
         assertThat(channel.tryDisconnect()).isFalse();

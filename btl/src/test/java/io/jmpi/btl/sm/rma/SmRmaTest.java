@@ -13,9 +13,9 @@ import io.jmpi.btl.rma.Completion;
 import io.jmpi.btl.rma.RemoteMemory;
 import io.jmpi.btl.rma.RmaPeer;
 import io.jmpi.btl.rma.RmaRegistration;
-import io.jmpi.btl.sm.PeerMemory;
 import io.jmpi.btl.sm.SmBtl;
 import io.jmpi.btl.sm.SmConfig;
+import io.jmpi.btl.sm.SmPeer;
 import io.jmpi.btl.sm.copy.SmRemoteKey;
 import java.lang.foreign.MemorySegment;
 import org.junit.jupiter.api.AfterEach;
@@ -34,7 +34,7 @@ class SmRmaTest {
     private final RmaPeer toTarget = origin.connect(target.address());
     private final RmaRegistration exposed = expose();
     private final RemoteMemory remote = toTarget.attach(exposed.descriptor());
-    private final PeerMemory buffers =
+    private final SmPeer buffers =
             originFrames.connect(targetFrames.address(), new Inbox()).memory();
 
     @AfterEach

@@ -28,7 +28,7 @@ record DeviceReduction(CollCall call, Accelerator device, ReduceOp operator, Bui
         Accelerator device = call.buffers[0].memory.location().device();
         for (BufferRef buffer : call.buffers) {
             if (!buffer.memory.isOnDevice()
-                    || buffer.memory.span() == null
+                    || buffer.memory.range() == null
                     || !buffer.memory.location().requireDevice().equals(device)) {
                 return null;
             }
@@ -47,7 +47,7 @@ record DeviceReduction(CollCall call, Accelerator device, ReduceOp operator, Bui
 
     private long addressOf(BufferOffset at) {
         BufferRef buffer = call.buffers[at.buffer()];
-        BufferRange span = Objects.requireNonNull(buffer.memory.span());
+        BufferRange span = Objects.requireNonNull(buffer.memory.range());
         return span.address() + buffer.offset + at.offset();
     }
 }

@@ -249,7 +249,7 @@ final class LocalSteps {
     private boolean isInHost(Memory memory) {
         return memory.segment() != null
                 && !memory.isOnDevice()
-                && (memory.suitsBulk(Memcpy.MIN_LENGTH) || (plan.isProbed && !memory.isMappedFile()));
+                && (memory.suitsMemcpy(Memcpy.MIN_LENGTH) || (plan.isProbed && !memory.isMappedFile()));
     }
 
     private MemorySegment segment(BufferOffset at) {

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Every access lies between {@link #enter} and {@link #leave}, and there is only one at a time.
  */
-public final class PeerMemory {
+public final class SmPeer {
     public final SmAddress address;
     public final PeerHeap heap;
 
@@ -39,7 +39,7 @@ public final class PeerMemory {
     private boolean detached;
     private boolean shutOut;
 
-    PeerMemory(SmEndpoint endpoint, SmAddress address) {
+    SmPeer(SmEndpoint endpoint, SmAddress address) {
         this.endpoint = endpoint;
         this.address = address;
         this.segment = endpoint.find(address.segment());
