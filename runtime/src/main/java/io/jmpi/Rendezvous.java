@@ -19,7 +19,7 @@ public final class Rendezvous implements AutoCloseable {
 
     private Rendezvous(Coordinator coordinator) {
         this.coordinator = coordinator;
-        this.signalReport = new SignalReport(coordinator::inquireAfterSignal);
+        this.signalReport = new SignalReport(coordinator::requestReportAfterSignal);
         signalReport.install();
     }
 

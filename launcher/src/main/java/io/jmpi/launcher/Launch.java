@@ -142,7 +142,7 @@ final class Launch implements Node.Observer {
                 String report =
                         result.isTimeout() || (trace != null && result.exitCode() != 0) ? hangReport(coordinator) : "";
                 String waits = result.equals(JobResult.SIGNALLED)
-                        ? HangReport.awaitBriefly(coordinator.inquireAfterSignal())
+                        ? HangReport.awaitBriefly(coordinator.requestReportAfterSignal())
                         : "";
                 nodes.forEach(Node::end);
                 output.printError(waits.isEmpty() ? "" : waits + "\n");

@@ -17,7 +17,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * The ways into a job. Only {@link #joinAnywhere} waits for the coordinator. Otherwise a failure to connect is thrown
- * by {@link Membership#exchange}. Under a scheduler, {@link #fromEnvironment} waits for the ticket.
+ * by {@link Membership#modex}. Under a scheduler, {@link #fromEnvironment} waits for the ticket.
  */
 public final class Memberships {
     /** A launched process is one rank, and a rank joins once. */

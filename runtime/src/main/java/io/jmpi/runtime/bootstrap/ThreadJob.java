@@ -33,7 +33,7 @@ final class ThreadJob implements JobState.NoticeSink {
         List<Membership> members = new ArrayList<>();
         for (int rank = 0; rank < size; rank++) {
             Inbox inbox = new Inbox();
-            inbox.connected(new Membership.Route(loopback, loopback));
+            inbox.connected(new Membership.Endpoints(loopback, loopback));
             coordinator.inboxes.add(inbox);
             coordinator.job.admit(rank);
             members.add(new Membership(

@@ -69,7 +69,7 @@ public final class FaultTolerance {
             long now = System.nanoTime();
             if (now - nextReminder >= 0) {
                 nextReminder = now + Math.min((now - castAt) / 2, LONGEST_PAUSE_NANOS);
-                rank.ftClient().remind(vote.poll());
+                rank.ftClient().remind(vote.round());
             }
         }
     }
@@ -214,7 +214,7 @@ public final class FaultTolerance {
                 ? members.with(IntStream.range(0, rank.size()).toArray())
                 : members;
         BitSet lost = concerned.failed(rank.engine()).peerSet();
-        Vote.Poll id = new Vote.Poll(comm.id(), rounds.getAndIncrement());
+        Vote.RoundId id = new Vote.RoundId(comm.id(), rounds.getAndIncrement());
         return new Round(new Vote(id, FtClient.contextMapOf(comm), lost, motion, value));
     }
 

@@ -2,6 +2,7 @@ package io.jmpi.runtime.comm;
 
 import io.jmpi.mtl.Engine;
 import io.jmpi.runtime.bootstrap.client.Membership;
+import io.jmpi.runtime.bootstrap.protocol.ClientMessage;
 import io.jmpi.runtime.bootstrap.protocol.ContextMap;
 import io.jmpi.runtime.bootstrap.protocol.Decision;
 import io.jmpi.runtime.bootstrap.protocol.Vote;
@@ -29,7 +30,7 @@ public final class FtClient {
     /** Communicators that the program has closed, and that a window or a pending collective keeps open. */
     private final Set<Long> closing = new HashSet<>();
 
-    private final Map<Vote.Poll, CompletableFuture<Decision>> awaited = new HashMap<>();
+    private final Map<Vote.RoundId, CompletableFuture<Decision>> awaited = new HashMap<>();
 
     FtClient(Membership membership, Engine engine, ContextIdAllocator contexts) {
         this.membership = membership;
@@ -61,7 +62,7 @@ public final class FtClient {
     void revoke(CommContext comm, Revocation revocation) {
         if (!revocation.isRevoked()) {
             // The others are told first, since a thread of this rank may close its Mpi as soon as its own call throws.
-            membership.revoke(comm.id(), contextMapOf(comm));
+            membership.send(new ClientMessage.Revoke(comm.id(), contextMapOf(comm)));
             revocation.revoke(membership.rank());
         }
     }
@@ -73,30 +74,30 @@ public final class FtClient {
             if (isClosed(comm.ownContext())) {
                 throw CommCore.closedError();
             }
-            awaited.put(vote.poll(), decision);
+            awaited.put(vote.round(), decision);
         }
-        membership.vote(vote);
+        membership.send(new ClientMessage.CastVote(vote));
         return decision;
     }
 
-    void remind(Vote.Poll id) {
-        membership.remind(id);
+    void remind(Vote.RoundId id) {
+        membership.send(new ClientMessage.Remind(id));
     }
 
-    public void onReminder(Vote.Poll id, long context) {
+    public void onReminder(Vote.RoundId id, long context) {
         boolean abstains;
         synchronized (this) {
             abstains = isClosed(context) && !awaited.containsKey(id);
         }
         if (abstains) {
-            membership.abstain(id);
+            membership.send(new ClientMessage.Abstain(id));
         }
     }
 
     public void onDecision(Decision decision) {
         CompletableFuture<Decision> waiting;
         synchronized (this) {
-            waiting = awaited.remove(decision.poll());
+            waiting = awaited.remove(decision.round());
         }
         if (waiting != null) {
             waiting.complete(decision);

@@ -2,6 +2,7 @@ package io.jmpi.runtime.comm;
 
 import io.jmpi.MpiException;
 import io.jmpi.runtime.bootstrap.client.Membership;
+import io.jmpi.runtime.bootstrap.protocol.ClientMessage;
 import io.jmpi.runtime.diagnosis.HangReport;
 import io.jmpi.sys.NonBlocking;
 import java.time.Duration;
@@ -10,7 +11,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.IntConsumer;
+import java.util.function.IntFunction;
 
 /** Asks the coordinator for hang reports, and logs those that come unasked. Thread-safe. */
 public final class HangReportClient {
@@ -27,12 +28,12 @@ public final class HangReportClient {
 
     public String awaitReport() {
         assert NonBlocking.mayBlock("waiting for a hang report");
-        return HangReport.await(ask(number -> membership.askForReport(number, Duration.ZERO)));
+        return HangReport.await(ask(number -> new ClientMessage.ReportRequest(number, Duration.ZERO)));
     }
 
     /** Asks for a report before a signal or an interrupt ends the job. It is empty unless ranks are waiting. */
     public CompletableFuture<String> askAfterSignal() {
-        return ask(membership::askAfterSignal);
+        return ask(ClientMessage.SignalReportRequest::new);
     }
 
     /**
@@ -50,7 +51,7 @@ public final class HangReportClient {
 
     /** Logs a report, unless another rank's wait has just had one made. Does not wait for it. */
     void reportStall(String call, Duration waited) {
-        var _ = ask(number -> membership.askForReport(number, waited.dividedBy(4)))
+        var _ = ask(number -> new ClientMessage.ReportRequest(number, waited.dividedBy(4)))
                 .thenAccept(report -> {
                     if (!report.isEmpty()) {
                         warn("Rank " + membership.rank() + " has waited " + waited.toSeconds() + " s in " + call
@@ -82,14 +83,14 @@ public final class HangReportClient {
         }
     }
 
-    private CompletableFuture<String> ask(IntConsumer request) {
+    private CompletableFuture<String> ask(IntFunction<ClientMessage> request) {
         int number = numbers.incrementAndGet();
         CompletableFuture<String> report = new CompletableFuture<>();
         awaited.put(number, report);
         if (closed) {
             close();
         } else {
-            request.accept(number);
+            membership.send(request.apply(number));
         }
         return report;
     }

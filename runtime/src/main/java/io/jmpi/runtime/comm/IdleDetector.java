@@ -2,6 +2,7 @@ package io.jmpi.runtime.comm;
 
 import io.jmpi.mtl.Engine;
 import io.jmpi.runtime.bootstrap.client.Membership;
+import io.jmpi.runtime.bootstrap.protocol.ClientMessage;
 import io.jmpi.runtime.bootstrap.protocol.Idleness;
 import io.jmpi.runtime.settings.Settings;
 import java.time.Duration;
@@ -146,7 +147,7 @@ public final class IdleDetector {
     private void report(@Nullable Idleness state) {
         if (!Objects.equals(state, reported)) {
             reported = state;
-            membership.setIdle(state);
+            membership.send(new ClientMessage.Idle(state));
         }
     }
 }

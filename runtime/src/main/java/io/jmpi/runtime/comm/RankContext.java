@@ -115,7 +115,7 @@ public abstract class RankContext {
     }
 
     public final Locality locality() {
-        return wiring.placement();
+        return wiring.locality();
     }
 
     public final boolean sharesMemoryWith(int peer) {

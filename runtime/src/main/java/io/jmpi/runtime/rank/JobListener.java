@@ -1,69 +1,48 @@
 package io.jmpi.runtime.rank;
 
 import io.jmpi.runtime.bootstrap.client.Membership;
-import io.jmpi.runtime.bootstrap.protocol.ContextMap;
-import io.jmpi.runtime.bootstrap.protocol.Decision;
-import io.jmpi.runtime.bootstrap.protocol.Vote;
+import io.jmpi.runtime.bootstrap.protocol.ClientMessage;
+import io.jmpi.runtime.bootstrap.protocol.ServerMessage;
 import io.jmpi.runtime.diagnosis.RankSnapshot;
 import io.jmpi.runtime.trace.Recorder;
+import java.util.function.Consumer;
 
 /** Passes what the coordinator tells a rank on to the part of the rank that acts on it. */
-final class JobListener implements Membership.Listener {
-    private final Rank rank;
-
-    JobListener(Rank rank) {
-        this.rank = rank;
+@SuppressWarnings("IfChainToSwitch") // Linking a pattern switch would slow every rank.
+record JobListener(Rank rank, Membership membership) implements Consumer<ServerMessage> {
+    @Override
+    public void accept(ServerMessage message) {
+        if (message instanceof ServerMessage.Left left) {
+            for (int peer : left.ranks()) {
+                rank.onPeerLeft(peer);
+                rank.idleDetector().onDeparture();
+            }
+        } else if (message instanceof ServerMessage.Failed failed) {
+            rank.engine().peerFailed(failed.rank(), failed.cause());
+            rank.idleDetector().onDeparture();
+        } else if (message instanceof ServerMessage.Decided decided) {
+            rank.ftClient().onDecision(decided.decision());
+        } else if (message instanceof ServerMessage.Reminder reminder) {
+            rank.ftClient().onReminder(reminder.round(), reminder.context());
+        } else if (message instanceof ServerMessage.Revoked revoked) {
+            rank.ftClient().onRevoked(revoked.members(), revoked.byRank());
+        } else if (message instanceof ServerMessage.Deadlocked deadlocked) {
+            rank.idleDetector().onDeadlocked(deadlocked.now());
+        } else if (message instanceof ServerMessage.SnapshotRequest request) {
+            membership.send(new ClientMessage.Snapshot(request.number(), snapshot()));
+        } else if (message instanceof ServerMessage.Report report) {
+            rank.hangReports().onReport(report.number(), report.text());
+        } else if (message instanceof ServerMessage.Ended ended) {
+            rank.engine().stop(ended.cause());
+            rank.hangReports().close();
+        }
     }
 
-    @Override
-    public void rankLeft(int peer) {
-        rank.onPeerLeft(peer);
-        rank.idleDetector().onDeparture();
-    }
-
-    @Override
-    public void rankFailed(int peer, String cause) {
-        rank.engine().peerFailed(peer, cause);
-        rank.idleDetector().onDeparture();
-    }
-
-    @Override
-    public void decided(Decision decision) {
-        rank.ftClient().onDecision(decision);
-    }
-
-    @Override
-    public void reminded(Vote.Poll round, long context) {
-        rank.ftClient().onReminder(round, context);
-    }
-
-    @Override
-    public void revoked(ContextMap members, int byRank) {
-        rank.ftClient().onRevoked(members, byRank);
-    }
-
-    @Override
-    public void deadlocked(boolean now) {
-        rank.idleDetector().onDeadlocked(now);
-    }
-
-    @Override
-    public RankSnapshot statement() {
+    private RankSnapshot snapshot() {
         Recorder recorder = rank.recorder();
         if (recorder != null) {
             recorder.flush();
         }
         return rank.waits().snapshot();
-    }
-
-    @Override
-    public void reported(int number, String report) {
-        rank.hangReports().onReport(number, report);
-    }
-
-    @Override
-    public void jobEnded(String cause) {
-        rank.engine().stop(cause);
-        rank.hangReports().close();
     }
 }

@@ -89,7 +89,7 @@ public final class Rank extends RankContext {
     public void start(Object mpi, FaultTolerance ofWorld) {
         world = ofWorld;
         engine().startProgressThread("jmpi-progress-" + rank(), hasBackgroundProgress(), membership::fail);
-        membership.watch(new JobListener(this));
+        membership.watch(new JobListener(this, membership));
         watchdog.start(mpi);
     }
 

@@ -1,7 +1,7 @@
 package io.jmpi.runtime.wireup;
 
 import io.jmpi.MpiException;
-import io.jmpi.runtime.bootstrap.client.Membership.Route;
+import io.jmpi.runtime.bootstrap.client.Membership.Endpoints;
 import io.jmpi.runtime.bootstrap.protocol.Interfaces;
 import io.jmpi.runtime.bootstrap.protocol.Interfaces.Assigned;
 import io.jmpi.runtime.settings.AddressRule;
@@ -33,30 +33,31 @@ public final class Addresses {
     /**
      * Chooses for one rank.
      *
-     * @param routes how each rank reached the coordinator
+     * @param byRank how each rank reached the coordinator
      * @param oneHost whether all ranks share a loopback interface
      */
-    static InetAddress choose(Settings settings, List<Route> routes, int rank, boolean oneHost) {
+    static InetAddress choose(Settings settings, List<Endpoints> byRank, int rank, boolean oneHost) {
         // A setting that fits nothing is refused even where it is not needed, as a named transport is.
         InetAddress address = settings.get(Setting.ADDRESS).isPresent()
                 ? bySetting(settings, Interfaces.ofThisHost())
-                : byRoutes(routes, routes.get(rank));
+                : byEndpoints(byRank, byRank.get(rank));
         return oneHost && !address.isLoopbackAddress() ? InetAddress.getLoopbackAddress() : address;
     }
 
     /** On the coordinator's own host every address reaches it, so a rank there takes one that has worked from afar. */
-    private static InetAddress byRoutes(List<Route> routes, Route own) {
+    private static InetAddress byEndpoints(List<Endpoints> byRank, Endpoints own) {
         if (!isFromAnotherHost(own)) {
-            for (Route route : routes) {
-                if (isFromAnotherHost(route)) {
-                    return route.coordinator();
+            for (Endpoints endpoints : byRank) {
+                if (isFromAnotherHost(endpoints)) {
+                    return endpoints.coordinator();
                 }
             }
         }
         return own.own();
     }
 
-    private static boolean isFromAnotherHost(Route route) {
-        return !route.own().equals(route.coordinator()) && !route.own().isLoopbackAddress();
+    private static boolean isFromAnotherHost(Endpoints endpoints) {
+        return !endpoints.own().equals(endpoints.coordinator())
+                && !endpoints.own().isLoopbackAddress();
     }
 }

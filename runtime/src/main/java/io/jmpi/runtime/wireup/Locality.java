@@ -54,7 +54,7 @@ public final class Locality {
      * The ranks of a host that talk through {@code sm} are a shared-memory domain, and every other rank is one by
      * itself.
      */
-    public int islandOf(int rank) {
+    public int smDomainOf(int rank) {
         return domains[rank];
     }
 
@@ -66,7 +66,7 @@ public final class Locality {
     /**
      * Whether so many ranks compete for a rank's cores that the work of all of them counts, and not the longest path.
      */
-    public boolean isSwamped(int rank) {
+    public boolean isHeavilyOversubscribed(int rank) {
         return heavilyOversubscribed.get(rank);
     }
 

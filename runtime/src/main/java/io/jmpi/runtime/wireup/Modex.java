@@ -1,6 +1,6 @@
 package io.jmpi.runtime.wireup;
 
-import io.jmpi.runtime.bootstrap.client.Membership.Route;
+import io.jmpi.runtime.bootstrap.client.Membership.Endpoints;
 import io.jmpi.sys.FieldReader;
 import io.jmpi.sys.FieldWriter;
 import java.net.InetAddress;
@@ -19,14 +19,20 @@ final class Modex {
 
     /** The first round, after which each rank knows whether it needs a network. */
     record Local(
-            HostId host, Route route, int cores, BitSet cpus, long credit, String commonSettings, byte[] smAddress) {
+            HostId host,
+            Endpoints endpoints,
+            int cores,
+            BitSet cpus,
+            long credit,
+            String commonSettings,
+            byte[] smAddress) {
         byte[] encode() {
             return new FieldWriter()
                     .putString(host.kernel())
                     .putString(host.network())
                     .putString(host.processes())
-                    .putBytes(route.own().getAddress())
-                    .putBytes(route.coordinator().getAddress())
+                    .putBytes(endpoints.own().getAddress())
+                    .putBytes(endpoints.coordinator().getAddress())
                     .putInt(cores)
                     .putBytes(cpus.toByteArray())
                     .putLong(credit)
@@ -40,7 +46,7 @@ final class Modex {
             try {
                 return new Local(
                         new HostId(in.getString(), in.getString(), in.getString()),
-                        new Route(InetAddress.getByAddress(in.getBytes()), InetAddress.getByAddress(in.getBytes())),
+                        new Endpoints(InetAddress.getByAddress(in.getBytes()), InetAddress.getByAddress(in.getBytes())),
                         in.getInt(),
                         BitSet.valueOf(in.getBytes()),
                         in.getLong(),

@@ -101,7 +101,7 @@ final class NetworkSelector {
         Modex.Network own = open == null
                 ? new Modex.Network(NONE, listens, Modex.NO_ADDRESS)
                 : new Modex.Network(open.name(), listens, open.address());
-        return membership.exchange(own.encode()).stream()
+        return membership.modex(own.encode()).stream()
                 .map(Modex.Network::decode)
                 .toList();
     }

@@ -43,7 +43,7 @@ final class SmReachability implements AutoCloseable {
             if (rank == own || (rank - own) % simulatedHosts != 0 || addressOf(rank).length == 0) {
                 continue;
             }
-            if (locality.islandOf(rank) == locality.islandOf(own)) {
+            if (locality.smDomainOf(rank) == locality.smDomainOf(own)) {
                 neighbours.add(rank);
                 smPeers.set(rank, sm.reaches(addressOf(rank)));
                 hasHidden |= !smPeers.get(rank);
@@ -113,7 +113,7 @@ final class SmReachability implements AutoCloseable {
                 own.visible().set(places[rank], smPeers.get(rank));
                 own.passed().set(places[rank], exchange != null && exchange.isComplete(addressOf(rank)));
             }
-            List<Modex.Reach> all = membership.exchange(own.encode()).stream()
+            List<Modex.Reach> all = membership.modex(own.encode()).stream()
                     .map(Modex.Reach::decode)
                     .toList();
             if (all.stream().noneMatch(Modex.Reach::advanced)) {

@@ -45,7 +45,7 @@ public final class Wireup {
     private final List<Modex.Local> entries = new ArrayList<>();
 
     /** An engine whose peer ids are the job's ranks, and the name of the transport to each. */
-    public record Result(Engine engine, List<String> transports, RmaTransports rma, Locality placement) {}
+    public record Result(Engine engine, List<String> transports, RmaTransports rma, Locality locality) {}
 
     public Wireup(Membership membership, Settings settings, SharedHeap heap) {
         this.membership = membership;
@@ -62,7 +62,7 @@ public final class Wireup {
 
             boolean oneHost = entries.stream().allMatch(entry -> entry.host().sharesLoopbackWith(host));
             InetAddress address = Addresses.choose(
-                    settings, entries.stream().map(Modex.Local::route).toList(), membership.rank(), oneHost);
+                    settings, entries.stream().map(Modex.Local::endpoints).toList(), membership.rank(), oneHost);
             EndpointFactory fabrics = fabrics(address, oneHost);
             Supplier<TcpBtl> tcp = () -> openTcp(address, sm == null ? self.newDoorbell() : sm.doorbell());
             NetworkSelector.Agreed network;
@@ -82,7 +82,7 @@ public final class Wireup {
                     configs.engine(
                             protocols(fabrics),
                             locality.isOversubscribed(membership.rank()),
-                            locality.isSwamped(membership.rank())),
+                            locality.isHeavilyOversubscribed(membership.rank())),
                     opened,
                     activeMessages);
             List<String> transports = new ArrayList<>();
@@ -121,13 +121,13 @@ public final class Wireup {
     private Locality meetLocally(@Nullable SmBtl sm) {
         Modex.Local own = new Modex.Local(
                 host,
-                membership.route(),
+                membership.endpoints(),
                 Runtime.getRuntime().availableProcessors(),
                 Cpus.allowed(),
                 configs.creditPerPeer(),
                 configs.commonSettings(),
                 sm == null ? Modex.NO_ADDRESS : sm.address());
-        for (byte[] encoded : membership.exchange(own.encode())) {
+        for (byte[] encoded : membership.modex(own.encode())) {
             Modex.Local entry = Modex.Local.decode(encoded);
             if (!entry.commonSettings().equals(own.commonSettings())) {
                 throw new MpiException("rank " + membership.rank() + " has " + own.commonSettings() + ", but rank "

@@ -21,7 +21,7 @@ import org.junit.jupiter.api.Test;
 
 class AgreementsTest {
     private static final int SIZE = 6;
-    private static final Vote.Poll ROUND = new Vote.Poll(new CommunicatorId(0, 0), 0);
+    private static final Vote.RoundId ROUND = new Vote.RoundId(new CommunicatorId(0, 0), 0);
 
     /** A job that has formed, and what each of its ranks has heard since. */
     private record Fixture(JobState job, List<List<ServerMessage>> heard) {

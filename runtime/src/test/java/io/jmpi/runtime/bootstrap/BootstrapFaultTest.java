@@ -10,6 +10,7 @@ import io.jmpi.runtime.bootstrap.protocol.ClientMessage;
 import io.jmpi.runtime.bootstrap.protocol.CommunicatorId;
 import io.jmpi.runtime.bootstrap.protocol.ContextMap;
 import io.jmpi.runtime.bootstrap.protocol.JobUri;
+import io.jmpi.runtime.bootstrap.protocol.ServerMessage;
 import io.jmpi.runtime.bootstrap.server.Coordinator;
 import io.jmpi.runtime.bootstrap.server.Supervisor;
 import java.net.InetAddress;
@@ -41,13 +42,16 @@ class BootstrapFaultTest {
         Events survivor = Events.of(ranks.get(0));
         Events victim = new Events() {
             @Override
-            public void revoked(ContextMap members, int byRank) {
-                throw new OutOfMemoryError("planted");
+            public void accept(ServerMessage message) {
+                if (message instanceof ServerMessage.Revoked) {
+                    throw new OutOfMemoryError("planted");
+                }
+                super.accept(message);
             }
         };
         ranks.get(1).watch(victim);
 
-        ranks.get(0).revoke(new CommunicatorId(0, 0), everyone());
+        ranks.get(0).send(new ClientMessage.Revoke(new CommunicatorId(0, 0), everyone()));
 
         assertThat(survivor.next()).startsWith("failed 1: ").contains("jmpi-bootstrap-1", "OutOfMemoryError: planted");
         assertThat(victim.next()).startsWith("ended: this rank failed").contains("OutOfMemoryError: planted");
@@ -128,8 +132,8 @@ class BootstrapFaultTest {
         List<Membership> ranks = List.of(
                 MembershipContract.join(coordinator.ticket(), 0), MembershipContract.join(coordinator.ticket(), 1));
         CompletableFuture<?> first =
-                CompletableFuture.runAsync(() -> ranks.get(0).exchange(new byte[0]));
-        ranks.get(1).exchange(new byte[0]);
+                CompletableFuture.runAsync(() -> ranks.get(0).modex(new byte[0]));
+        ranks.get(1).modex(new byte[0]);
         first.join();
         return ranks;
     }

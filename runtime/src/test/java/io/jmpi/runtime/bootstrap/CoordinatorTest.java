@@ -99,7 +99,7 @@ class CoordinatorTest {
         }
         Membership survivor = join(coordinator.ticket(), 0);
 
-        assertThatThrownBy(() -> survivor.exchange(new byte[0]))
+        assertThatThrownBy(() -> survivor.modex(new byte[0]))
                 .isInstanceOf(PeerFailedException.class)
                 .hasMessageStartingWith("rank 1 failed: its connection");
         survivor.leave();
@@ -115,7 +115,7 @@ class CoordinatorTest {
                 socket.getInputStream().readNBytes(Handshake.RESPONSE_BYTES - Handshake.PROOF_BYTES);
                 socket.getOutputStream().write(socket.getInputStream().readNBytes(Handshake.PROOF_BYTES));
 
-                assertThatThrownBy(() -> member.exchange(new byte[1])).hasMessageContaining("secret");
+                assertThatThrownBy(() -> member.modex(new byte[1])).hasMessageContaining("secret");
                 assertDropped(socket);
             }
             member.leave();
@@ -151,7 +151,7 @@ class CoordinatorTest {
 
     private void assertThatTheJobForms() {
         List<Membership> job = List.of(join(coordinator.ticket(), 0), join(coordinator.ticket(), 1));
-        assertThat(MembershipContract.exchangeAll(job)).allMatch(entries -> entries.size() == 2);
+        assertThat(MembershipContract.modexOfAll(job)).allMatch(entries -> entries.size() == 2);
         job.forEach(Membership::leave);
     }
 }

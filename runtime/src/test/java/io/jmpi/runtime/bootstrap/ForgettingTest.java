@@ -34,7 +34,7 @@ class ForgettingTest {
     void roundsThatEveryRankHasAbandonedAreClosed() {
         int decided = 0;
         for (int context = 0; context < COMMUNICATORS; context++) {
-            Vote.Poll round = new Vote.Poll(new CommunicatorId(0, context), 0);
+            Vote.RoundId round = new Vote.RoundId(new CommunicatorId(0, context), 0);
             job.accept(0, new ClientMessage.CastVote(new Vote(round, BOTH, new BitSet(), Vote.Motion.AGREE, 1)));
             for (ServerMessage notice; (notice = sent.poll()) != null; ) {
                 if (notice instanceof ServerMessage.Reminder reminder) {

@@ -50,7 +50,7 @@ class HeartbeatTest {
                     new ClientMessage.Beat(Duration.ofSeconds(4)))) {
                 frozen.getOutputStream().write(MessageCodec.encode(message));
             }
-            survivor.exchange(new byte[0]);
+            survivor.modex(new byte[0]);
 
             assertThat(Events.of(survivor).next())
                     .startsWith("failed 1: it has given no sign of life")
@@ -81,7 +81,7 @@ class HeartbeatTest {
             Membership member =
                     MembershipContract.join(new JobUri(addresses, ticket.port(), 1, 2, ticket.secret()).reveal(), 0);
 
-            assertThat(member.route().coordinator()).isEqualTo(addresses.getLast());
+            assertThat(member.endpoints().coordinator()).isEqualTo(addresses.getLast());
             member.leave();
         }
     }

@@ -40,7 +40,7 @@ abstract class MembershipContract {
 
     private List<Membership> formed(int size) {
         List<Membership> job = unformed(size);
-        exchangeAll(job);
+        modexOfAll(job);
         return job;
     }
 
@@ -50,13 +50,13 @@ abstract class MembershipContract {
         return entry;
     }
 
-    static CompletableFuture<List<byte[]>> startExchange(Membership member) {
-        return CompletableFuture.supplyAsync(() -> member.exchange(entryOf(member.rank())), Thread::startVirtualThread);
+    static CompletableFuture<List<byte[]>> startModex(Membership member) {
+        return CompletableFuture.supplyAsync(() -> member.modex(entryOf(member.rank())), Thread::startVirtualThread);
     }
 
-    static List<List<byte[]>> exchangeAll(List<Membership> job) {
+    static List<List<byte[]>> modexOfAll(List<Membership> job) {
         List<CompletableFuture<List<byte[]>>> exchanges =
-                job.stream().map(MembershipContract::startExchange).toList();
+                job.stream().map(MembershipContract::startModex).toList();
         return exchanges.stream().map(CompletableFuture::join).toList();
     }
 
@@ -69,7 +69,7 @@ abstract class MembershipContract {
         assertThat(job)
                 .extracting(Membership::jobId)
                 .containsOnly(job.getFirst().jobId());
-        assertThat(exchangeAll(job))
+        assertThat(modexOfAll(job))
                 .allSatisfy(entries -> assertThat(entries).containsExactly(entryOf(0), entryOf(1), entryOf(2)));
     }
 
@@ -77,9 +77,9 @@ abstract class MembershipContract {
     void eachRoundCarriesItsOwnEntries() {
         List<Membership> job = formed(2);
 
-        CompletableFuture<List<byte[]>> other = startExchange(job.get(1));
+        CompletableFuture<List<byte[]>> other = startModex(job.get(1));
 
-        assertThat(job.get(0).exchange(new byte[] {9})).containsExactly(new byte[] {9}, entryOf(1));
+        assertThat(job.get(0).modex(new byte[] {9})).containsExactly(new byte[] {9}, entryOf(1));
         assertThat(other.join()).containsExactly(new byte[] {9}, entryOf(1));
     }
 
@@ -91,8 +91,8 @@ abstract class MembershipContract {
         failing.get(1).fail("no libfabric");
         leaving.get(1).leave();
 
-        assertThatThrownBy(() -> failing.get(0).exchange(new byte[0])).hasMessage("rank 1 failed: no libfabric");
-        assertThatThrownBy(() -> leaving.get(0).exchange(new byte[0])).hasMessageContaining("rank 1 failed: it left");
+        assertThatThrownBy(() -> failing.get(0).modex(new byte[0])).hasMessage("rank 1 failed: no libfabric");
+        assertThatThrownBy(() -> leaving.get(0).modex(new byte[0])).hasMessageContaining("rank 1 failed: it left");
     }
 
     @Test
@@ -106,11 +106,11 @@ abstract class MembershipContract {
         Membership member = unformed(1).getFirst();
 
         assertThatIllegalArgumentException()
-                .isThrownBy(() -> member.exchange(new byte[4097]))
+                .isThrownBy(() -> member.modex(new byte[4097]))
                 .withMessageContainingAll("4097", "4096");
-        member.exchange(new byte[0]);
+        member.modex(new byte[0]);
         Events.of(member);
-        assertThatIllegalStateException().isThrownBy(() -> member.exchange(new byte[0]));
+        assertThatIllegalStateException().isThrownBy(() -> member.modex(new byte[0]));
         assertThatIllegalStateException().isThrownBy(() -> Events.of(member));
     }
 
@@ -154,13 +154,13 @@ abstract class MembershipContract {
     @Test
     void anEarlyFailureFailsExchangesUnderWayAndToCome() {
         List<Membership> job = unformed(3);
-        CompletableFuture<List<byte[]>> underWay = startExchange(job.get(0));
+        CompletableFuture<List<byte[]>> underWay = startModex(job.get(0));
 
         job.get(1).fail("no transport");
 
         assertThatThrownBy(underWay::join).cause().hasMessage("rank 1 failed: no transport");
         assertThat(catchThrowableOfType(
-                                PeerFailedException.class, () -> job.get(2).exchange(new byte[0]))
+                                PeerFailedException.class, () -> job.get(2).modex(new byte[0]))
                         .rank())
                 .isEqualTo(1);
     }
@@ -171,7 +171,7 @@ abstract class MembershipContract {
 
         job.get(1).leave();
 
-        assertThatThrownBy(() -> job.get(0).exchange(new byte[0]))
+        assertThatThrownBy(() -> job.get(0).modex(new byte[0]))
                 .isInstanceOf(PeerFailedException.class)
                 .hasMessageContaining("left before");
     }
@@ -181,13 +181,13 @@ abstract class MembershipContract {
         List<Membership> job = unformed(3);
 
         Thread.currentThread().interrupt();
-        assertThatThrownBy(() -> job.get(0).exchange(new byte[0]))
+        assertThatThrownBy(() -> job.get(0).modex(new byte[0]))
                 .isInstanceOf(MpiException.class)
                 .hasCauseInstanceOf(InterruptedException.class);
         job.get(0).fail("it was interrupted");
 
         assertThat(Thread.interrupted()).isTrue();
-        assertThatThrownBy(() -> job.get(1).exchange(new byte[0])).hasMessage("rank 0 failed: it was interrupted");
+        assertThatThrownBy(() -> job.get(1).modex(new byte[0])).hasMessage("rank 0 failed: it was interrupted");
     }
 
     @Test

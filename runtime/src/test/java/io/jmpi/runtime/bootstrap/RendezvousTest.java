@@ -63,7 +63,7 @@ class RendezvousTest extends MembershipContract {
             Membership member = join(rendezvous.ticket(), 0);
 
             assertThat(rendezvous.toString()).contains("127.0.0.2");
-            assertThat(member.exchange(new byte[1])).hasSize(1);
+            assertThat(member.modex(new byte[1])).hasSize(1);
             member.leave();
         }
     }
@@ -107,7 +107,7 @@ class RendezvousTest extends MembershipContract {
             for (int rank : new int[] {1, 2}) {
                 Membership member = join(rendezvous.ticket(), rank);
 
-                assertThatThrownBy(() -> member.exchange(new byte[0]))
+                assertThatThrownBy(() -> member.modex(new byte[0]))
                         .isInstanceOf(MpiTimeoutException.class)
                         .hasMessageStartingWith("ranks 0, 2 of a job of 3 did not join within 1.0 s");
                 member.fail("it timed out");
@@ -118,11 +118,11 @@ class RendezvousTest extends MembershipContract {
     @Test
     void aSecondClaimToARankIsRefusedAndHarmsNobody() throws InterruptedException {
         List<Membership> job = open(2);
-        exchangeAll(job);
+        modexOfAll(job);
         Events events = Events.of(job.get(0));
         Membership twin = join(opened.getFirst().ticket(), 1);
 
-        assertThatThrownBy(() -> twin.exchange(new byte[0])).hasMessageContaining("rank 1 has already joined");
+        assertThatThrownBy(() -> twin.modex(new byte[0])).hasMessageContaining("rank 1 has already joined");
         twin.fail("it was refused");
         job.get(1).leave();
 
@@ -133,7 +133,7 @@ class RendezvousTest extends MembershipContract {
     @Test
     void closingUnderARunningJobEndsItWithTheCure() throws InterruptedException {
         List<Membership> job = open(2);
-        exchangeAll(job);
+        modexOfAll(job);
 
         opened.getFirst().close();
 
@@ -149,7 +149,7 @@ class RendezvousTest extends MembershipContract {
             JobUri real = JobUri.parse(other.ticket());
             Membership stale = join(new JobUri(real.addresses(), real.port(), 1, 1, Secret.random()).reveal(), 0);
 
-            assertThatThrownBy(() -> stale.exchange(new byte[0]))
+            assertThatThrownBy(() -> stale.modex(new byte[0]))
                     .isInstanceOf(MpiException.class)
                     .hasMessageContainingAll(real.place(), "secret", "ticket is current");
             stale.fail("it was refused");
@@ -176,7 +176,7 @@ class RendezvousTest extends MembershipContract {
     private static void runJob() {
         try (Rendezvous rendezvous = Rendezvous.open(3)) {
             List<Membership> job = joinAll(rendezvous);
-            exchangeAll(job);
+            modexOfAll(job);
             job.get(0).leave();
             job.get(1).fail("it is a test");
             job.get(2).abort(1, "it is a test");

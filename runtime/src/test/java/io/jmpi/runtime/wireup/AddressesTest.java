@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jmpi.MpiException;
-import io.jmpi.runtime.bootstrap.client.Membership.Route;
+import io.jmpi.runtime.bootstrap.client.Membership.Endpoints;
 import io.jmpi.runtime.bootstrap.protocol.Interfaces.Assigned;
 import io.jmpi.runtime.settings.Settings;
 import java.net.InetAddress;
@@ -36,9 +36,9 @@ class AddressesTest {
             10.0.0.2>10.0.0.1      10.0.0.2>10.0.0.1   | true  | 127.0.0.1 127.0.0.1
             """)
     void ranksTakeAnAddressThatIsKnownToWork(String paths, boolean oneHost, String expected) {
-        List<Route> routes = Stream.of(paths.split(" +"))
+        List<Endpoints> routes = Stream.of(paths.split(" +"))
                 .map(path -> path.split(">"))
-                .map(ends -> new Route(InetAddress.ofLiteral(ends[0]), InetAddress.ofLiteral(ends[1])))
+                .map(ends -> new Endpoints(InetAddress.ofLiteral(ends[0]), InetAddress.ofLiteral(ends[1])))
                 .toList();
 
         assertThat(IntStream.range(0, 2).mapToObj(rank -> Addresses.choose(address("auto"), routes, rank, oneHost)))
@@ -50,7 +50,7 @@ class AddressesTest {
     @ParameterizedTest
     @ValueSource(strings = {"lo", "127.0.0.0/8"})
     void theSettingBeatsTheRoute(String setting) {
-        Route route = new Route(InetAddress.ofLiteral("10.0.0.2"), InetAddress.ofLiteral("10.0.0.1"));
+        Endpoints route = new Endpoints(InetAddress.ofLiteral("10.0.0.2"), InetAddress.ofLiteral("10.0.0.1"));
 
         assertThat(Addresses.choose(address(setting), List.of(route), 0, false))
                 .isEqualTo(InetAddress.ofLiteral("127.0.0.1"));

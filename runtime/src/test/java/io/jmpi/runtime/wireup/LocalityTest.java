@@ -27,7 +27,7 @@ class LocalityTest {
 
         Locality locality = new Locality(entries, 1);
 
-        assertThat(List.of(locality.isOversubscribed(0), locality.isSwamped(0)))
+        assertThat(List.of(locality.isOversubscribed(0), locality.isHeavilyOversubscribed(0)))
                 .containsExactly(oversubscribed, heavilyOversubscribed);
     }
 }

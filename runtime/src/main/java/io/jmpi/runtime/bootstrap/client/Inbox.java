@@ -3,11 +3,9 @@ package io.jmpi.runtime.bootstrap.client;
 import io.jmpi.MpiException;
 import io.jmpi.MpiTimeoutException;
 import io.jmpi.PeerFailedException;
-import io.jmpi.runtime.bootstrap.protocol.ClientMessage;
 import io.jmpi.runtime.bootstrap.protocol.ServerMessage;
 import java.util.ArrayDeque;
 import java.util.List;
-import java.util.Objects;
 import java.util.Queue;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -23,9 +21,8 @@ public final class Inbox {
     private final Queue<ServerMessage> earlyRequests = new ArrayDeque<>();
 
     private final @Nullable Consumer<String> endHandler;
-    private Membership.@Nullable Listener listener;
-    private @Nullable ServerConnection connection;
-    private Membership.@Nullable Route endpoints;
+    private @Nullable Consumer<ServerMessage> listener;
+    private Membership.@Nullable Endpoints endpoints;
     private boolean dispatching;
     private boolean jobOver;
     private boolean closed;
@@ -56,12 +53,12 @@ public final class Inbox {
         notifyAll();
     }
 
-    public synchronized void connected(Membership.Route found) {
+    public synchronized void connected(Membership.Endpoints found) {
         endpoints = found;
         notifyAll();
     }
 
-    public synchronized Membership.Route awaitEndpoints() {
+    public synchronized Membership.Endpoints awaitEndpoints() {
         while (endpoints == null) {
             if (closed || !backlog.isEmpty()) {
                 throw refusal(next());
@@ -121,13 +118,12 @@ public final class Inbox {
         return new PeerFailedException(rank, "rank " + rank + " failed: " + cause);
     }
 
-    void watch(Membership.Listener newListener, ServerConnection forAnswers) {
+    void watch(Consumer<ServerMessage> newListener) {
         synchronized (this) {
             if (listener != null) {
                 throw new IllegalStateException("this membership has a listener already");
             }
             listener = newListener;
-            connection = forAnswers;
             earlyRequests.forEach(this::post);
         }
         dispatch();
@@ -136,7 +132,7 @@ public final class Inbox {
     /** Hands the backlog to the listener, unless another thread is doing so. */
     public void dispatch() {
         while (true) {
-            Membership.Listener target;
+            Consumer<ServerMessage> target;
             ServerMessage notice;
             synchronized (this) {
                 if (listener == null || dispatching || backlog.isEmpty()) {
@@ -149,7 +145,11 @@ public final class Inbox {
             // Among ranks that are threads, the caller may be another rank, whose interrupt must not reach this one.
             boolean interrupted = Thread.interrupted();
             try {
-                tell(target, notice);
+                if (endHandler != null && notice instanceof ServerMessage.Ended ended) {
+                    endHandler.accept(ended.cause());
+                } else {
+                    target.accept(notice);
+                }
             } finally {
                 if (interrupted) {
                     Thread.currentThread().interrupt();
@@ -158,32 +158,6 @@ public final class Inbox {
                     dispatching = false;
                 }
             }
-        }
-    }
-
-    private void tell(Membership.Listener target, ServerMessage notice) {
-        if (notice instanceof ServerMessage.Left left) {
-            for (int rank : left.ranks()) {
-                target.rankLeft(rank);
-            }
-        } else if (notice instanceof ServerMessage.Failed failed) {
-            target.rankFailed(failed.rank(), failed.cause());
-        } else if (notice instanceof ServerMessage.Decided decided) {
-            target.decided(decided.decision());
-        } else if (notice instanceof ServerMessage.Revoked revoked) {
-            target.revoked(revoked.members(), revoked.byRank());
-        } else if (notice instanceof ServerMessage.Reminder reminder) {
-            target.reminded(reminder.round(), reminder.context());
-        } else if (notice instanceof ServerMessage.Deadlocked deadlocked) {
-            target.deadlocked(deadlocked.now());
-        } else if (notice instanceof ServerMessage.SnapshotRequest request) {
-            Objects.requireNonNull(connection).send(new ClientMessage.Snapshot(request.number(), target.statement()));
-        } else if (notice instanceof ServerMessage.Report result) {
-            target.reported(result.number(), result.text());
-        } else if (notice instanceof ServerMessage.Ended ended && endHandler != null) {
-            endHandler.accept(ended.cause());
-        } else if (notice instanceof ServerMessage.Ended ended) {
-            target.jobEnded(ended.cause());
         }
     }
 }

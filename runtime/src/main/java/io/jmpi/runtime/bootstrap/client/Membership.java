@@ -1,20 +1,15 @@
 package io.jmpi.runtime.bootstrap.client;
 
 import io.jmpi.runtime.bootstrap.protocol.ClientMessage;
-import io.jmpi.runtime.bootstrap.protocol.CommunicatorId;
-import io.jmpi.runtime.bootstrap.protocol.ContextMap;
 import io.jmpi.runtime.bootstrap.protocol.Decision;
-import io.jmpi.runtime.bootstrap.protocol.Idleness;
 import io.jmpi.runtime.bootstrap.protocol.JobUri;
-import io.jmpi.runtime.bootstrap.protocol.Vote;
-import io.jmpi.runtime.diagnosis.RankSnapshot;
+import io.jmpi.runtime.bootstrap.protocol.ServerMessage;
 import io.jmpi.runtime.settings.Settings;
 import io.jmpi.sys.NonBlocking;
 import java.net.InetAddress;
-import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Consumer;
 
 /**
  * One rank's place in a job: how it finds its peers and hears what becomes of them. No message data passes here.
@@ -93,7 +88,7 @@ public class Membership {
      *
      * @throws io.jmpi.MpiException if it cannot, or the thread is interrupted
      */
-    public Route route() {
+    public Endpoints endpoints() {
         return inbox.awaitEndpoints();
     }
 
@@ -105,7 +100,7 @@ public class Membership {
      * @return every rank's entry, by rank
      * @throws io.jmpi.MpiException if a rank fails or stays away past the deadline, or the thread is interrupted
      */
-    public List<byte[]> exchange(byte[] entry) {
+    public List<byte[]> modex(byte[] entry) {
         if (entry.length > ClientMessage.MAX_MODEX_BYTES) {
             throw new IllegalArgumentException("a modex entry of " + entry.length + " bytes exceeds the limit of "
                     + ClientMessage.MAX_MODEX_BYTES);
@@ -114,48 +109,18 @@ public class Membership {
         return inbox.awaitModex();
     }
 
-    /** Starts reporting to {@code listener}, beginning with whatever has happened since the modex. Called once. */
-    public void watch(Listener listener) {
-        inbox.watch(listener, connection);
-    }
-
-    /** Votes, and returns at once. The listener gets the decision. */
-    public void vote(Vote vote) {
-        send(new ClientMessage.CastVote(vote));
-    }
-
-    /** Has the ranks that have not voted reminded. */
-    public void remind(Vote.Poll round) {
-        send(new ClientMessage.Remind(round));
-    }
-
-    /** Answers a reminder: this rank has closed the communicator, so the round need not wait for it. */
-    public void abstain(Vote.Poll round) {
-        send(new ClientMessage.Abstain(round));
-    }
-
-    /** Tells the listeners of the other {@code members}. */
-    public void revoke(CommunicatorId communicator, ContextMap members) {
-        send(new ClientMessage.Revoke(communicator, members));
-    }
-
-    /** Says that this rank is idle, or with null that it is at work again. */
-    public void setIdle(@Nullable Idleness state) {
-        send(new ClientMessage.Idle(state));
-    }
-
-    /** As {@link #askForReport}, before a signal ends the job. The report is empty unless ranks are waiting. */
-    public void askAfterSignal(int number) {
-        send(new ClientMessage.SignalReportRequest(number));
-    }
-
     /**
-     * Asks for a hang report, which the listener gets under this number.
-     *
-     * @param unlessWithin zero, or for a stalled call, how recent a report of another stall makes this one needless
+     * Passes the coordinator's messages to {@code listener}, beginning with those that have come since the modex. Called
+     * once. The calls come one at a time, on any thread, and may block briefly.
      */
-    public void askForReport(int number, Duration unlessWithin) {
-        send(new ClientMessage.ReportRequest(number, unlessWithin));
+    public void watch(Consumer<ServerMessage> listener) {
+        inbox.watch(listener);
+    }
+
+    /** Sends any message but a {@linkplain ClientMessage.Last last} one. An answer goes to the listener. */
+    public void send(ClientMessage message) {
+        assert NonBlocking.mayBlock("sending to the coordinator");
+        connection.send(message);
     }
 
     /** Hands up to 32,000 characters of ASCII to the trace of {@code jmpirun}. */
@@ -193,12 +158,7 @@ public class Membership {
         }
     }
 
-    private void send(ClientMessage message) {
-        assert NonBlocking.mayBlock("sending to the coordinator");
-        connection.send(message);
-    }
-
-    private void end(ClientMessage last) {
+    private void end(ClientMessage.Last last) {
         assert NonBlocking.mayBlock("waiting for the coordinator");
         if (!ended.getAndSet(true)) {
             inbox.close();
@@ -207,33 +167,5 @@ public class Membership {
     }
 
     /** The two ends of a rank's connection to its coordinator. They are equal on the coordinator's own host. */
-    public record Route(InetAddress own, InetAddress coordinator) {}
-
-    /** What becomes of the other ranks. Calls come one at a time, on any thread, and may block briefly. */
-    public interface Listener {
-        void rankLeft(int rank);
-
-        /** Reports a failure, with a {@code cause} that completes the sentence "rank 3 failed: ...". */
-        void rankFailed(int rank, String cause);
-
-        /** Comes after the reports of all ranks that the decision leaves out. */
-        void decided(Decision decision);
-
-        /** A round waits for this rank's vote, on the communicator for which it has this context. */
-        void reminded(Vote.Poll round, long context);
-
-        void revoked(ContextMap members, int byRank);
-
-        /** Whether the job is now deadlocked. Only a rank that has {@linkplain Idleness subscribed} is told. */
-        void deadlocked(boolean now);
-
-        /** This rank's part of a hang report. */
-        RankSnapshot statement();
-
-        /** Answers {@link #askForReport}, with nothing if the report was needless, or explains a deadlock. */
-        void reported(int number, String report);
-
-        /** Reports that the job was aborted or lost its coordinator. Nothing is reported afterwards. */
-        void jobEnded(String cause);
-    }
+    public record Endpoints(InetAddress own, InetAddress coordinator) {}
 }

@@ -212,7 +212,7 @@ public final class SocketConnection implements ServerConnection, Runnable {
         }
         // On one host the kernel reports a coordinator's death, so a launcher that is only suspended does no harm.
         heartbeat.start(hostedByRank || !connected.getInetAddress().isLoopbackAddress());
-        inbox.connected(new Membership.Route(connected.getLocalAddress(), connected.getInetAddress()));
+        inbox.connected(new Membership.Endpoints(connected.getLocalAddress(), connected.getInetAddress()));
         return connected.getInputStream();
     }
 

@@ -13,7 +13,7 @@ final class AgreementCodec {
     private AgreementCodec() {}
 
     static void write(Vote vote, FieldWriter out) {
-        write(vote.poll(), out);
+        write(vote.round(), out);
         write(vote.members(), out);
         out.putBytes(vote.lost().toByteArray()).putEnum(vote.motion()).putLong(vote.value());
     }
@@ -25,7 +25,7 @@ final class AgreementCodec {
 
     static void write(Decision decision, FieldWriter out) {
         Successor successor = decision.successor();
-        write(decision.poll(), out);
+        write(decision.round(), out);
         out.putList(
                 decision.ballots(),
                 ballot -> out.putInt(ballot.rank()).putEnum(ballot.motion()).putLong(ballot.value()));
@@ -73,12 +73,12 @@ final class AgreementCodec {
         return new ContextMap(ranks, contexts);
     }
 
-    static void write(Vote.Poll round, FieldWriter out) {
+    static void write(Vote.RoundId round, FieldWriter out) {
         write(round.communicator(), out);
         out.putLong(round.number());
     }
 
-    static Vote.Poll readRound(FieldReader in) {
-        return new Vote.Poll(readId(in), in.getLong());
+    static Vote.RoundId readRound(FieldReader in) {
+        return new Vote.RoundId(readId(in), in.getLong());
     }
 }

@@ -25,10 +25,10 @@ public sealed interface ClientMessage {
     record CastVote(Vote vote) implements ClientMessage {}
 
     /** Asks for the ranks that have not voted to be reminded. */
-    record Remind(Vote.Poll round) implements ClientMessage {}
+    record Remind(Vote.RoundId round) implements ClientMessage {}
 
     /** Answers a reminder, for a rank that has closed the communicator. */
-    record Abstain(Vote.Poll round) implements ClientMessage {}
+    record Abstain(Vote.RoundId round) implements ClientMessage {}
 
     /** Asks for the other members to be told that the communicator is revoked. */
     record Revoke(CommunicatorId communicator, ContextMap members) implements ClientMessage {}
@@ -39,7 +39,7 @@ public sealed interface ClientMessage {
     /** Asks for a hang report if ranks are waiting, because a signal or an interrupt is about to end the job. */
     record SignalReportRequest(int number) implements ClientMessage {}
 
-    /** Asks for a hang report, unless a stalled call has had one made within that time. */
+    /** Asks for a hang report, unless a stalled call has had one made within that time. Zero always asks. */
     record ReportRequest(int number, Duration unlessWithin) implements ClientMessage {}
 
     /** Answers the {@link ServerMessage.SnapshotRequest} of that number. */

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param successor a new job that starts with the voters, if they all asked for one and a worker was waiting
  */
 public record Decision(
-        Vote.Poll poll,
+        Vote.RoundId round,
         List<Ballot> ballots,
         int outsider,
         @Nullable Successor successor) {

@@ -22,11 +22,11 @@ public sealed interface ServerMessage {
     /** The cause completes the sentence "rank 3 failed: ...". */
     record Failed(int rank, String cause) implements ServerMessage {}
 
-    /** An agreement round in which this rank voted is over. */
+    /** An agreement round in which this rank voted is over. The rank has heard of all departures that it reflects. */
     record Decided(Decision decision) implements ServerMessage {}
 
     /** An agreement round waits for this rank's vote. The context is the rank's own for that communicator. */
-    record Reminder(Vote.Poll round, long context) implements ServerMessage {}
+    record Reminder(Vote.RoundId round, long context) implements ServerMessage {}
 
     /** Another member has revoked a communicator. */
     record Revoked(ContextMap members, int byRank) implements ServerMessage {}
@@ -37,10 +37,10 @@ public sealed interface ServerMessage {
     /** Asks for the rank's part of a hang report. */
     record SnapshotRequest(int number) implements ServerMessage {}
 
-    /** The hang report that the rank asked for under that number, or an empty one if it was not needed. */
+    /** The hang report of that number, which explains a deadlock or answers a request. Empty if it was not needed. */
     record Report(int number, String text) implements ServerMessage {}
 
-    /** The job is over, or this rank was refused. */
+    /** The job is over, or this rank was refused. No message follows. */
     record Ended(String cause) implements ServerMessage {}
 
     /** The job did not form, or did not admit this worker, within the deadline. */

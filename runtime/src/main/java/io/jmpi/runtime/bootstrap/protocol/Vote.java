@@ -8,9 +8,9 @@ import java.util.BitSet;
  * @param members the communicator's ranks
  * @param lost the ranks that this rank can no longer reach, even if the coordinator still hears from them
  */
-public record Vote(Poll poll, ContextMap members, BitSet lost, Motion motion, long value) {
+public record Vote(RoundId round, ContextMap members, BitSet lost, Motion motion, long value) {
     /** Names an agreement round. Those of a communicator are numbered from 0. */
-    public record Poll(CommunicatorId communicator, long number) {}
+    public record RoundId(CommunicatorId communicator, long number) {}
 
     /** The call that a rank votes in. */
     public enum Motion {

@@ -26,7 +26,7 @@ final class Agreements {
 
     private final JobState.NoticeSink sink;
     private final BitSet present;
-    private final Map<Vote.Poll, OpenRound> open = new LinkedHashMap<>();
+    private final Map<Vote.RoundId, OpenRound> open = new LinkedHashMap<>();
 
     /**
      * With this many rounds open, reminders go out for all, since their voters may have given up and sent no reminders.
@@ -57,14 +57,14 @@ final class Agreements {
             sweepAt = 2 * open.size();
             open.forEach(this::sendReminders);
         }
-        OpenRound state = open.computeIfAbsent(vote.poll(), _ -> new OpenRound(vote.members()));
+        OpenRound state = open.computeIfAbsent(vote.round(), _ -> new OpenRound(vote.members()));
         if (state.awaited.get(rank)) {
             state.awaited.clear(rank);
             state.ballots.add(new Decision.Ballot(rank, vote.motion(), vote.value()));
         }
     }
 
-    void abstain(int rank, Vote.Poll round) {
+    void abstain(int rank, Vote.RoundId round) {
         OpenRound state = open.get(round);
         if (state != null) {
             state.awaited.clear(rank);
@@ -72,7 +72,7 @@ final class Agreements {
     }
 
     /** Reminds the ranks that have not voted, unless another voter has just had that done. */
-    void remind(Vote.Poll round) {
+    void remind(Vote.RoundId round) {
         OpenRound state = open.get(round);
         long now = System.nanoTime();
         if (state != null && now - state.nextReminder >= 0) {
@@ -89,7 +89,7 @@ final class Agreements {
                 decisions.add(decisionOf(round, state));
             }
         });
-        decisions.forEach(decision -> open.remove(decision.poll()));
+        decisions.forEach(decision -> open.remove(decision.round()));
         sweepAt = Math.clamp(2L * open.size(), FEW_ROUNDS, sweepAt);
         return decisions;
     }
@@ -105,7 +105,7 @@ final class Agreements {
         return missing;
     }
 
-    private Decision decisionOf(Vote.Poll round, OpenRound state) {
+    private Decision decisionOf(Vote.RoundId round, OpenRound state) {
         List<Decision.Ballot> counted = state.ballots.stream()
                 .filter(ballot -> present.get(ballot.rank()))
                 .sorted(Comparator.comparingInt(Decision.Ballot::rank))
@@ -115,7 +115,7 @@ final class Agreements {
         return new Decision(round, counted, outside.nextSetBit(0), null);
     }
 
-    private void sendReminders(Vote.Poll round, OpenRound state) {
+    private void sendReminders(Vote.RoundId round, OpenRound state) {
         BitSet ranks = state.members.ranks();
         Map<Long, BitSet> byContext = new HashMap<>();
         for (int rank = ranks.nextSetBit(0), index = 0; rank >= 0; rank = ranks.nextSetBit(rank + 1), index++) {

@@ -111,7 +111,7 @@ public final class Coordinator implements AutoCloseable {
     }
 
     /** Asks for a hang report before a signal ends the job. It is empty unless ranks are waiting. */
-    public synchronized CompletableFuture<String> inquireAfterSignal() {
+    public synchronized CompletableFuture<String> requestReportAfterSignal() {
         return server == null ? CompletableFuture.completedFuture("") : server.requestReport(true);
     }
 

@@ -286,7 +286,7 @@ public final class JobState {
         announceDepartures();
         sink.deliver(
                 new ServerMessage.Decided(
-                        new Decision(decision.poll(), decision.ballots(), decision.outsider(), successor)),
+                        new Decision(decision.round(), decision.ballots(), decision.outsider(), successor)),
                 voters);
     }
 

@@ -97,8 +97,9 @@ public final class ScheduleSelector implements CollComponent.Selector {
             RankMap members = comm.members;
             Locality locality = comm.rank.locality();
             int[] domains = new int[members.size()];
-            Arrays.setAll(domains, member -> locality.islandOf(members.peer(member)));
-            Subgroup all = new Subgroup(members.rank(), domains, members.peers().allMatch(locality::isSwamped));
+            Arrays.setAll(domains, member -> locality.smDomainOf(members.peer(member)));
+            Subgroup all =
+                    new Subgroup(members.rank(), domains, members.peers().allMatch(locality::isHeavilyOversubscribed));
             known = new Planner(ranks == null ? all : all.subset(ranks), config);
             planner = known;
         }

@@ -49,7 +49,7 @@ class MessageCodecTest {
     void votesAndDecisionsSurviveTheTripInTheLargestJob() throws IOException {
         BitSet all = new BitSet();
         all.set(0, JobUri.MAX_SIZE);
-        Vote.Poll round = new Vote.Poll(new CommunicatorId(3, 1L << 40), 9);
+        Vote.RoundId round = new Vote.RoundId(new CommunicatorId(3, 1L << 40), 9);
         ClientMessage vote = new ClientMessage.CastVote(new Vote(
                 round,
                 new ContextMap(all, LongStream.range(0, JobUri.MAX_SIZE).toArray()),

@@ -29,7 +29,7 @@ class LaunchEnvironmentTest {
     void aBatchScriptIsAJobOfOne() {
         Membership alone = join(Map.of("SLURM_NTASKS", "4"));
 
-        assertThat(alone.exchange(new byte[] {7})).containsExactly(new byte[] {7});
+        assertThat(alone.modex(new byte[] {7})).containsExactly(new byte[] {7});
     }
 
     @Test
