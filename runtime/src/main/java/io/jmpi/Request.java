@@ -259,7 +259,7 @@ public sealed class Request permits PersistentRequest {
      */
     final @Nullable Status collect() {
         Operation current = operation;
-        if (buffer == null || !hasBegun() || (current != null && current.outcome() != CompletionStatus.DONE)) {
+        if (buffer == null || !hasBegun() || (current != null && current.status() != CompletionStatus.DONE)) {
             return null;
         }
         if (sending) {

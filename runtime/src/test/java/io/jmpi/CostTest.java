@@ -137,7 +137,7 @@ class CostTest {
         engine.lock();
         try {
             for (int peer = 0; peer < messages.length; peer++) {
-                PeerCounters sent = engine.dump().trafficTo(peer);
+                PeerCounters sent = engine.dump().countersOf(peer);
                 for (TransferMethod method : TransferMethod.values()) {
                     messages[peer] += sign * sent.messages(method);
                     bytes[peer] += sign * sent.bytes(method);

@@ -163,6 +163,11 @@ public final class Engine {
         lock.lock();
     }
 
+    /** Takes the lock for a {@code try} statement. */
+    public EngineLock hold() {
+        return lock.hold();
+    }
+
     public boolean tryLock(Duration limit) {
         return lock.tryLock(limit.toNanos());
     }
@@ -301,7 +306,7 @@ public final class Engine {
     }
 
     /** Whether an earlier message from this rank to itself might match a receive that it now posted. */
-    public boolean mayHoldFromSelf(int self, long context, int tag) {
+    public boolean mayHaveUnexpectedFromSelf(int self, long context, int tag) {
         try (var _ = lock.hold()) {
             return !takeInOwnMessages() || matcher.probe(context, self, tag, false) != null;
         }

@@ -25,7 +25,7 @@ public final class EngineDump {
     }
 
     /** The oldest of each sender's messages that no receive has taken. */
-    public List<Unmatched> held(int mostPerSender) {
+    public List<Unmatched> unexpected(int mostPerSender) {
         List<Unmatched> found = new ArrayList<>();
         if (!failures.isStopped()) {
             shared.matcher()
@@ -69,7 +69,7 @@ public final class EngineDump {
         return count;
     }
 
-    public PeerCounters trafficTo(int peer) {
+    public PeerCounters countersOf(int peer) {
         return peers.get(peer).counters;
     }
 

@@ -78,7 +78,7 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
         return true;
     }
 
-    public final CompletionStatus outcome() {
+    public final CompletionStatus status() {
         return STATUSES[(byte) STATE.getAcquire(this)];
     }
 
@@ -97,7 +97,7 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
     }
 
     /** How this side's payload was moved. Known once the operation is done, unless it is a blocking call's. */
-    public final TransferMethod path() {
+    public final TransferMethod method() {
         return method;
     }
 

@@ -157,7 +157,7 @@ class MatchingPropertiesTest {
         void compare(List<Step> script) {
             receives.forEach((id, receive) -> {
                 Entry message = model.messageByReceive.get(id);
-                assertThat(receive.outcome())
+                assertThat(receive.status())
                         .isEqualTo(message == null ? CompletionStatus.PENDING : CompletionStatus.DONE);
                 if (message != null) {
                     int[] expected = new int[MAX_INTS];
@@ -169,12 +169,12 @@ class MatchingPropertiesTest {
             });
             pendingSends.forEach((message, send) -> {
                 if (!model.unexpected.contains(message)) {
-                    assertThat(send.outcome()).isEqualTo(CompletionStatus.DONE);
+                    assertThat(send.status()).isEqualTo(CompletionStatus.DONE);
                 } else if (send.synchronous) {
-                    assertThat(send.outcome()).isEqualTo(CompletionStatus.PENDING);
+                    assertThat(send.status()).isEqualTo(CompletionStatus.PENDING);
                 }
             });
-            assertThat(cancelled).allMatch(operation -> operation.outcome() == CompletionStatus.CANCELLED);
+            assertThat(cancelled).allMatch(operation -> operation.status() == CompletionStatus.CANCELLED);
         }
 
         private void send(int id, Step step, SendMode mode) {

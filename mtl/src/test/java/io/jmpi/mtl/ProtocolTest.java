@@ -48,7 +48,7 @@ class ProtocolTest {
             Receive receive = cluster.engine(1).receive(0, 0, 0, in, 0, LENGTH, false);
             cluster.engine(0).send(1, 0, 0, 0, out, 0, LENGTH, SendMode.NONBLOCKING);
             int work = cluster.settle();
-            assertThat(receive.outcome()).isEqualTo(CompletionStatus.DONE);
+            assertThat(receive.status()).isEqualTo(CompletionStatus.DONE);
             assertThat(in.segment().mismatch(out.segment())).isEqualTo(-1);
             assertThat(work == 4).as("%d frames", work).isEqualTo(direct);
         }
@@ -71,7 +71,7 @@ class ProtocolTest {
                     cluster.engine(1).receive(0, 0, 0, payload, 0, 1024, false);
                 }
                 cluster.settle();
-                assertThat(waiting).allMatch(send -> send.outcome() == CompletionStatus.DONE);
+                assertThat(waiting).allMatch(send -> send.status() == CompletionStatus.DONE);
             }
         }
     }
@@ -83,9 +83,9 @@ class ProtocolTest {
             Send send = cluster.engine(0).send(1, 0, 0, 0, memory("native", null), 0, LENGTH, SendMode.BLOCKING);
             cluster.engine(0).cancel(send);
             cluster.engine(0).detach(send);
-            assertThat(send.outcome()).isEqualTo(CompletionStatus.CANCELLED);
+            assertThat(send.status()).isEqualTo(CompletionStatus.CANCELLED);
             cluster.settle();
-            assertThat(receive.outcome()).isEqualTo(CompletionStatus.TRANSFER_FAILED);
+            assertThat(receive.status()).isEqualTo(CompletionStatus.TRANSFER_FAILED);
         }
     }
 

@@ -55,7 +55,7 @@ final class SimulationOracle implements SimulatedNetwork.Tap {
         boolean matched;
 
         CompletionStatus status() {
-            return operation == null ? DONE : operation.outcome();
+            return operation == null ? DONE : operation.status();
         }
     }
 
@@ -69,7 +69,7 @@ final class SimulationOracle implements SimulatedNetwork.Tap {
         CompletionStatus unmatched = PENDING;
 
         CompletionStatus status() {
-            return operation == null ? DONE : operation.outcome();
+            return operation == null ? DONE : operation.status();
         }
     }
 

@@ -27,18 +27,22 @@ public final class ClosingCheck implements ActiveMessageHandler {
     }
 
     /** Tells the neighbours what was called on each open communicator. The flush at close delivers that. */
-    public void beforeDrain() {
-        locked(() -> undecided.values().forEach(detector -> detector.comparison.close()));
+    public void beforeQuiesce() {
+        try (var _ = engine.hold()) {
+            undecided.values().forEach(detector -> detector.comparison.close());
+        }
     }
 
     /** Takes note of the ranks that have left or failed, since a stopped engine no longer reports them. */
-    public void afterDrain() {
-        locked(() -> undecided.values().forEach(detector -> detector.comparison.noteDepartures()));
+    public void afterQuiesce() {
+        try (var _ = engine.hold()) {
+            undecided.values().forEach(detector -> detector.comparison.noteDepartures());
+        }
     }
 
     /** Called once the engine has stopped, so that every summary that this rank has acknowledged counts. */
     public void throwIfRanksDisagreed() {
-        locked(() -> {
+        try (var _ = engine.hold()) {
             undecided.values().forEach(this::decide);
             undecided.clear();
             if (firstFinding != null) {
@@ -46,7 +50,7 @@ public final class ClosingCheck implements ActiveMessageHandler {
                         + (findings > 1 ? ". They also disagree on " + (findings - 1) + " more communicators" : "")
                         + ". All ranks must make the same collective calls in the same order");
             }
-        });
+        }
     }
 
     @Override
@@ -59,27 +63,26 @@ public final class ClosingCheck implements ActiveMessageHandler {
     }
 
     void open(long context, MismatchDetector detector) {
-        locked(() -> undecided.put(context, detector));
+        try (var _ = engine.hold()) {
+            undecided.put(context, detector);
+        }
     }
 
     /** A second call does nothing. */
     void close(long context) {
-        locked(() -> {
+        try (var _ = engine.hold()) {
             MismatchDetector detector = undecided.get(context);
             if (detector != null) {
                 detector.comparison.close();
                 decideIfComplete(context, detector);
             }
-        });
+        }
     }
 
     /** How many communicators it remembers. */
     public int remembered() {
-        engine.lock();
-        try {
+        try (var _ = engine.hold()) {
             return undecided.size();
-        } finally {
-            engine.unlock();
         }
     }
 
@@ -95,15 +98,6 @@ public final class ClosingCheck implements ActiveMessageHandler {
         String finding = detector.comparison.finding();
         if (finding != null && findings++ == 0) {
             firstFinding = finding;
-        }
-    }
-
-    private void locked(Runnable step) {
-        engine.lock();
-        try {
-            step.run();
-        } finally {
-            engine.unlock();
         }
     }
 }

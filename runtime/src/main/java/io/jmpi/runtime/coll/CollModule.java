@@ -184,7 +184,7 @@ public final class CollModule {
 
     /** Whether this rank knows that a collective was abandoned or disagreed on, so that no later one can finish. */
     public boolean isBroken() {
-        return detector.breachAt(Long.MAX_VALUE) != null;
+        return detector.failureAt(Long.MAX_VALUE) != null;
     }
 
     /** Returns the bytes that each rank has given, by rank. All must be of one length. */
@@ -236,10 +236,10 @@ public final class CollModule {
             lossesRuledOut = losses;
         }
         revocation.check();
-        String breach = detector.breachAt(sequence);
-        if (breach != null) {
+        String reason = detector.failureAt(sequence);
+        if (reason != null) {
             throw new MpiException(waiter.subject(call.describe())
-                    + " cannot finish, nor can any later collective on this communicator: " + breach);
+                    + " cannot finish, nor can any later collective on this communicator: " + reason);
         }
     }
 

@@ -212,14 +212,14 @@ public final class CollRun {
         if (peer == NO_PEER) {
             return null;
         }
-        // Read first, since all that the peer did for this collective came before its farewell.
-        String farewell = comm.detector.farewellOf(peer, sequence);
+        // Read first, since all that the peer did for this collective came before it said that it had moved on.
+        String absence = comm.detector.absenceOf(peer, sequence);
         if (!isBlocked()) {
             return null;
         }
-        if (farewell != null && (!(executor.awaited() instanceof Operation sent) || comm.engine.isUnmatched(sent))) {
+        if (absence != null && (!(executor.awaited() instanceof Operation sent) || comm.engine.isUnmatched(sent))) {
             disagree("rank " + comm.rank.rank() + " called " + id().describe() + ", but rank " + peer + " has "
-                    + farewell + " without making the matching call");
+                    + absence + " without making the matching call");
         }
         return comm.engine.failureOf(peer);
     }
@@ -261,7 +261,7 @@ public final class CollRun {
         String failed = comm.waiter.subject(describe()) + " failed: ";
         return switch (cause) {
             case MpiException explained -> explained;
-            case UserOp.Failure thrown -> new MpiException(failed + thrown.getMessage(), thrown.getCause());
+            case UserOp.OperatorException thrown -> new MpiException(failed + thrown.getMessage(), thrown.getCause());
             case IllegalStateException _, AcceleratorException _, SystemException _ ->
                 new MpiException(failed + cause.getMessage(), cause);
             default -> new MpiException(failed + cause, cause);

@@ -103,8 +103,7 @@ final class CollectiveService implements ProgressCallback {
         CollModule comm = run.comm;
         ActiveColl coll = new ActiveColl(run);
         comm.retain();
-        engine.lock();
-        try {
+        try (var _ = engine.hold()) {
             comm.detector.history.keep(run.number(), run.id());
             if (comm.running.size() == MAX_RUNNING && !stopped) {
                 comm.queued.add(coll);
@@ -113,8 +112,6 @@ final class CollectiveService implements ProgressCallback {
                 serveAtOnce(coll);
             }
             return coll.request;
-        } finally {
-            engine.unlock();
         }
     }
 

@@ -58,7 +58,7 @@ final class History {
 
     /** Looks up a collective that has begun. Returns null if it ended too long ago. */
     @Nullable
-    CallId recall(long sequence) {
+    CallId find(long sequence) {
         int slot = (int) (sequence % RECENT);
         CallId id = new CallId((long) LONGS.getAcquire(signatures, slot), (int) INTS.getAcquire(preparations, slot));
         return begun() - sequence < RECENT ? id : nonblocking.get(sequence);

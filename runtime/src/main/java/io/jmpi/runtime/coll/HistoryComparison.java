@@ -98,7 +98,7 @@ final class HistoryComparison {
         noteDepartures();
         History history = detector.history;
         long count = history.begun();
-        CallId last = count == 0 ? null : history.recall(count - 1);
+        CallId last = count == 0 ? null : history.find(count - 1);
         Summary summary = new Summary(
                 count,
                 history.digest(),

@@ -40,12 +40,12 @@ final class MismatchDetector implements ActiveMessageHandler {
     private final CommContext commContext;
     private final RankMap members;
     private final Revocation revocation;
-    private final AtomicReference<@Nullable Breach> breach = new AtomicReference<>();
-    private final Map<Integer, Farewell> farewells = new ConcurrentHashMap<>(0);
+    private final AtomicReference<@Nullable FirstFailure> firstFailure = new AtomicReference<>();
+    private final Map<Integer, Absence> absences = new ConcurrentHashMap<>(0);
 
     private final Runnable onChange;
 
-    /** Kept separately, because the breach may be an earlier collective that was merely abandoned. */
+    /** Kept separately, because the first failure may be an earlier collective that was merely abandoned. */
     private volatile @Nullable String disagreement;
 
     private volatile boolean errorReported;
@@ -54,10 +54,10 @@ final class MismatchDetector implements ActiveMessageHandler {
     private volatile long refusedAt = -1;
 
     /** The first collective that cannot finish, and why. */
-    private record Breach(long sequence, String reason) {}
+    private record FirstFailure(long sequence, String reason) {}
 
     /** A peer will take no more part in that collective. */
-    private record Farewell(long sequence, boolean closed) {}
+    private record Absence(long sequence, boolean closed) {}
 
     /** {@code onChange} runs under the engine's lock whenever an active message may have ended a pending collective. */
     MismatchDetector(Engine engine, CommContext commContext, Revocation revocation, Runnable onChange) {
@@ -105,19 +105,19 @@ final class MismatchDetector implements ActiveMessageHandler {
 
     /** Why that collective cannot be carried out, or null. */
     @Nullable
-    String breachAt(long sequence) {
-        Breach known = breach.get();
+    String failureAt(long sequence) {
+        FirstFailure known = firstFailure.get();
         return known != null && known.sequence <= sequence ? known.reason : null;
     }
 
     /** What a peer has done instead of going on with that collective, or null. Its last messages came before this. */
     @Nullable
-    String farewellOf(int peer, long sequence) {
-        Farewell farewell = farewells.get(peer);
-        if (farewell == null || (!farewell.closed && farewell.sequence != sequence)) {
+    String absenceOf(int peer, long sequence) {
+        Absence absence = absences.get(peer);
+        if (absence == null || (!absence.closed && absence.sequence != sequence)) {
             return null;
         }
-        return farewell.closed ? "closed this communicator" : "gone on to later collectives";
+        return absence.closed ? "closed this communicator" : "gone on to later collectives";
     }
 
     /** This is repeated for as long as the wait lasts, so it is left out while the peer's channel is full. */
@@ -151,11 +151,8 @@ final class MismatchDetector implements ActiveMessageHandler {
             disagree(sequence, own, peer, new CallId(theirs, own.preparation()));
             return;
         }
-        engine.lock();
-        try {
+        try (var _ = engine.hold()) {
             disagreeOnHistory(sequence, peer);
-        } finally {
-            engine.unlock();
         }
     }
 
@@ -166,7 +163,7 @@ final class MismatchDetector implements ActiveMessageHandler {
     /** For a peer whose digest of the earlier collectives differs. A digest does not tell which of them differed. */
     void disagreeOnHistory(long sequence, int peer) {
         int self = members.peer(members.rank());
-        CallId previous = sequence == 0 ? null : history.recall(sequence - 1);
+        CallId previous = sequence == 0 ? null : history.find(sequence - 1);
         disagreeFrom(
                 sequence,
                 "the ranks disagree on a collective up to number " + (sequence + 1) + ": rank " + self + " and rank "
@@ -199,10 +196,10 @@ final class MismatchDetector implements ActiveMessageHandler {
             if (type == DISAGREED) {
                 noteDisagreement(reason);
             }
-            record(new Breach(sequence, reason));
+            record(new FirstFailure(sequence, reason));
             onChange.run();
         } else if (type == FINISHED || type == CLOSED) {
-            farewells.put(peer, new Farewell(sequence, type == CLOSED));
+            absences.put(peer, new Absence(sequence, type == CLOSED));
             onChange.run();
         } else if (type == SUMMARY && message.remaining() == HistoryComparison.Summary.BYTES) {
             comparison.onSummary(peer, HistoryComparison.Summary.read(message));
@@ -214,7 +211,7 @@ final class MismatchDetector implements ActiveMessageHandler {
 
     private void compare(long sequence, int peer, CallId theirs) {
         if (history.hasBegun(sequence)) {
-            CallId own = history.recall(sequence);
+            CallId own = history.find(sequence);
             if (own == null) {
                 tell(peer, encode(FINISHED, sequence, 0));
             } else if (!own.agreesWith(theirs)) {
@@ -231,7 +228,7 @@ final class MismatchDetector implements ActiveMessageHandler {
 
     private void announce(byte type, long sequence, String reason) {
         // After a failure or a revocation the other ranks know already, and have a better explanation.
-        if (record(new Breach(sequence, reason)) && members.failure(engine) == null && !revocation.isRevoked()) {
+        if (record(new FirstFailure(sequence, reason)) && members.failure(engine) == null && !revocation.isRevoked()) {
             byte[] text = reason.getBytes(UTF_8);
             int length = Math.min(text.length, Engine.MAX_ACTIVE_MESSAGE_BYTES - PREFIX_BYTES);
             ByteBuffer message = encode(type, sequence, length).put(text, 0, length);
@@ -239,9 +236,10 @@ final class MismatchDetector implements ActiveMessageHandler {
         }
     }
 
-    /** Keeps the earliest breach, and returns whether this is it. */
-    private boolean record(Breach found) {
-        Breach before = breach.getAndUpdate(known -> known == null || found.sequence < known.sequence ? found : known);
+    /** Keeps the earliest failure, and returns whether this is it. */
+    private boolean record(FirstFailure found) {
+        FirstFailure before =
+                firstFailure.getAndUpdate(known -> known == null || found.sequence < known.sequence ? found : known);
         return before == null || found.sequence < before.sequence;
     }
 

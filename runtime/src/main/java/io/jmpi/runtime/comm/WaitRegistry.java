@@ -96,7 +96,7 @@ public final class WaitRegistry {
         if (engine.tryLock(LOCK_TIMEOUT)) {
             try {
                 stuck = engine.dump().hasUnlockedWork();
-                unexpected.addAll(engine.dump().held(MAX_UNEXPECTED_PER_SENDER));
+                unexpected.addAll(engine.dump().unexpected(MAX_UNEXPECTED_PER_SENDER));
                 posted.addAll(engine.dump().posted());
                 lockWaits.accept(
                         (waiter, holder) -> dependencies.add(new RankSnapshot.Dependency(waiter, holder, false)));

@@ -172,7 +172,7 @@ public final class Waiter {
 
     /** The exception for an operation that went wrong on the way, or null if it did not. */
     public @Nullable MpiException failureOf(Operation operation, String call) {
-        return switch (operation.outcome()) {
+        return switch (operation.status()) {
             case PENDING, DONE, CANCELLED, TRUNCATED -> null;
             case BUFFER_FREED ->
                 new MpiException(subject(call)
@@ -184,7 +184,7 @@ public final class Waiter {
                         + operation.peer() + " freed its buffer, could not read it or gave the call up");
             case REVOKED -> new RevokedException(subject(call) + " cannot finish: " + operation.cause());
             case PEER_LEFT, PEER_FAILED, STOPPED ->
-                explain(new Failure(operation.outcome(), operation.peer(), operation.cause()), call);
+                explain(new Failure(operation.status(), operation.peer(), operation.cause()), call);
         };
     }
 

@@ -107,7 +107,7 @@ final class HostCheck {
                     window.get(out, peer, 0);
                     window.fence();
                     methods = "messages "
-                            + transfer.path().description() + "; windows "
+                            + transfer.method().description() + "; windows "
                             + (RuntimeAccess.RUNTIME.reachesDirectly(window, peer) ? "one-sided" : "by messages");
                 }
                 right &= takeAndCompare(in, peer);

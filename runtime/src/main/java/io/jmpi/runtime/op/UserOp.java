@@ -20,10 +20,10 @@ public record UserOp(Reduction reduction, TypeMap type, Body body) implements Ty
     }
 
     /** Wraps what the user's function has thrown. */
-    public static final class Failure extends RuntimeException {
+    public static final class OperatorException extends RuntimeException {
         private static final long serialVersionUID = 1L;
 
-        Failure(Throwable cause) {
+        OperatorException(Throwable cause) {
             super("its operator threw " + cause, cause);
         }
     }
@@ -80,7 +80,7 @@ public record UserOp(Reduction reduction, TypeMap type, Body body) implements Ty
         try {
             ScopedValue.where(RUNNING, body).run(() -> body.combine(left.asReadOnly(), right, count));
         } catch (Throwable thrown) {
-            throw new Failure(thrown);
+            throw new OperatorException(thrown);
         }
     }
 }

@@ -42,9 +42,9 @@ public final class Operations {
     /** Whether the operation ended because a rank, its communicator or the job is gone. */
     public static boolean isLost(@Nullable Operation operation) {
         return operation != null
-                && (operation.outcome() == CompletionStatus.PEER_FAILED
-                        || operation.outcome() == CompletionStatus.REVOKED
-                        || operation.outcome() == CompletionStatus.STOPPED);
+                && (operation.status() == CompletionStatus.PEER_FAILED
+                        || operation.status() == CompletionStatus.REVOKED
+                        || operation.status() == CompletionStatus.STOPPED);
     }
 
     /** Throws unless the calling thread may advance the operation. */
@@ -71,7 +71,7 @@ public final class Operations {
         } catch (Error e) {
             throw comm.engine.stopAfter(e);
         }
-        return operation.outcome() == CompletionStatus.CANCELLED;
+        return operation.status() == CompletionStatus.CANCELLED;
     }
 
     /** Returns false if the operation is still pending after a short wait. */
@@ -111,7 +111,7 @@ public final class Operations {
     /** Throws if a message or an access that is done has failed. */
     static void checkFailure(Waiter waiter, Operation operation) {
         MpiException failure =
-                operation.outcome() == CompletionStatus.DONE ? null : waiter.failureOf(operation, describe(operation));
+                operation.status() == CompletionStatus.DONE ? null : waiter.failureOf(operation, describe(operation));
         if (failure != null) {
             throw failure;
         }
@@ -123,7 +123,7 @@ public final class Operations {
         NamedType wanted = buffer.type;
         long bytes = receive.messageLength();
         boolean compatible = sent.primitive.matches(wanted.primitive);
-        boolean truncated = receive.outcome() == CompletionStatus.TRUNCATED;
+        boolean truncated = receive.status() == CompletionStatus.TRUNCATED;
         if (!truncated && (bytes == 0 || (compatible && bytes % wanted.primitive.bytes == 0))) {
             return;
         }

@@ -213,7 +213,7 @@ public abstract class P2pModule<T, S> extends CommCore {
         if (dest == members.rank()
                 && source == dest
                 && inTag == outTag
-                && !engine.mayHoldFromSelf(rank.rank(), context, inTag)) {
+                && !engine.mayHaveUnexpectedFromSelf(rank.rank(), context, inTag)) {
             // The receive that follows takes this very message, so it needs no copy.
             checkSend(out, dest, outTag);
             send = submit(out, dest, outTag, SendMode.BLOCKING);
@@ -248,8 +248,8 @@ public abstract class P2pModule<T, S> extends CommCore {
 
     /** Returns or throws the result of a receive that is done. */
     public final S statusOf(Receive receive, BufferRef buffer, T type) {
-        if (receive.outcome() != CompletionStatus.DONE || receive.headerData() != buffer.type.id) {
-            if (receive.outcome() == CompletionStatus.CANCELLED) {
+        if (receive.status() != CompletionStatus.DONE || receive.headerData() != buffer.type.id) {
+            if (receive.status() == CompletionStatus.CANCELLED) {
                 return cancelled;
             }
             Operations.checkFailure(waiter, receive);
@@ -261,7 +261,7 @@ public abstract class P2pModule<T, S> extends CommCore {
     /** Returns or throws the result of a send or an access that is done, or that needed no operation. */
     public final S statusOf(@Nullable Operation send, BufferRef buffer, T type, int tag) {
         if (send != null) {
-            if (send.outcome() == CompletionStatus.CANCELLED) {
+            if (send.status() == CompletionStatus.CANCELLED) {
                 return cancelled;
             }
             Operations.checkFailure(waiter, send);
@@ -332,7 +332,7 @@ public abstract class P2pModule<T, S> extends CommCore {
         } else if (send != null) {
             waiter.cancelAndWait(send);
         }
-        if (badMessage || send == null || send.outcome() == CompletionStatus.DONE) {
+        if (badMessage || send == null || send.status() == CompletionStatus.DONE) {
             trouble.addSuppressed(new MpiException("the send of this sendRecv did finish"));
         }
     }
@@ -349,7 +349,7 @@ public abstract class P2pModule<T, S> extends CommCore {
         } catch (RuntimeException e) {
             waiter.cancelAndWait(operation);
             // If the operation was matched in the meantime, it has now finished, and its message must not be lost.
-            if (operation.outcome() == CompletionStatus.CANCELLED) {
+            if (operation.status() == CompletionStatus.CANCELLED) {
                 throw e;
             }
         }

@@ -151,11 +151,11 @@ public final class Rank extends RankContext {
         }
         assert NonBlocking.mayBlock("leaving the job");
         try {
-            collectives.closingCheck.beforeDrain();
+            collectives.closingCheck.beforeQuiesce();
             engine().quiesce().stopReceiving();
             new PendingSends(this, world().comm()).await();
             Quiesce.Result result = engine().quiesce().finish();
-            collectives.closingCheck.afterDrain();
+            collectives.closingCheck.afterQuiesce();
 
             release("this Mpi was closed");
             if (result != Quiesce.Result.AFTER_FAILURE) {

@@ -49,7 +49,7 @@ final class Statistics {
             for (int peer = 0; peer < transports.size(); peer++) {
                 addTraffic(
                         "  to rank " + peer + " over " + transports.get(peer),
-                        engine.dump().trafficTo(peer),
+                        engine.dump().countersOf(peer),
                         lines);
             }
             List<Registrar> registrars = engine.dump().transports().stream()

@@ -78,9 +78,9 @@ final class AmOrigin {
         }
 
         private void check(@Nullable Operation message) {
-            if (message != null && message.outcome() != CompletionStatus.DONE) {
-                if (message.outcome() == CompletionStatus.BUFFER_FREED
-                        || message.outcome() == CompletionStatus.DEVICE_FAILED) {
+            if (message != null && message.status() != CompletionStatus.DONE) {
+                if (message.status() == CompletionStatus.BUFFER_FREED
+                        || message.status() == CompletionStatus.DEVICE_FAILED) {
                     // If the target refused the request, that was only a consequence of this failure.
                     failure = null;
                 }
@@ -169,7 +169,7 @@ final class AmOrigin {
                 return false;
             }
             requests.remove();
-            if (send.outcome() != CompletionStatus.DONE && unanswered.containsKey(oldest.id)) {
+            if (send.status() != CompletionStatus.DONE && unanswered.containsKey(oldest.id)) {
                 AmHeader.of(AmHeader.Type.CANCEL, 0, 0, 0)
                         .with(oldest.id, AmHeader.NO_DATA)
                         .sendTo(oldest.peer, engine);

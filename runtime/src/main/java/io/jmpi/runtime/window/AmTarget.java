@@ -88,8 +88,8 @@ final class AmTarget {
 
         /** A window holds its arena open, so its memory can only disappear with the end of a file. */
         void checkMessage() {
-            if (refusal == null && message != null && message.outcome() != CompletionStatus.DONE) {
-                refusal = message.outcome() == CompletionStatus.BUFFER_FREED ? CUT_SHORT : causeOf(message);
+            if (refusal == null && message != null && message.status() != CompletionStatus.DONE) {
+                refusal = message.status() == CompletionStatus.BUFFER_FREED ? CUT_SHORT : causeOf(message);
             }
         }
     }
@@ -99,7 +99,7 @@ final class AmTarget {
     }
 
     static String causeOf(Operation message) {
-        return switch (message.outcome()) {
+        return switch (message.status()) {
             case BUFFER_FREED -> ARENA_CLOSED;
             case DEVICE_FAILED, PEER_FAILED, STOPPED -> message.cause();
             default -> "one of the two ranks could not move its data";

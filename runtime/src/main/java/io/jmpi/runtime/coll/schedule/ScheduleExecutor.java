@@ -123,7 +123,7 @@ final class ScheduleExecutor implements CollExecutor {
         while (!inFlight.isEmpty() && inFlight.element().operation.isDone()) {
             Operation message = inFlight.remove().operation;
             // A peer may have reported the consequence of this rank's lost buffer first.
-            if (message.outcome() == CompletionStatus.BUFFER_FREED) {
+            if (message.status() == CompletionStatus.BUFFER_FREED) {
                 run.replaceFailure(Objects.requireNonNull(comm.waiter.failureOf(message, run.describe())));
             }
         }
@@ -231,7 +231,7 @@ final class ScheduleExecutor implements CollExecutor {
 
     private void check(Operation message, Step step) {
         MpiException failure =
-                message.outcome() == CompletionStatus.DONE ? null : comm.waiter.failureOf(message, run.describe());
+                message.status() == CompletionStatus.DONE ? null : comm.waiter.failureOf(message, run.describe());
         if (failure != null) {
             // If a peer has abandoned the collective, its reason is the better explanation.
             run.checkPossible();
