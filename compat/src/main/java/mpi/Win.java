@@ -7,7 +7,6 @@ import static io.jmpi.compat.base.ErrorClass.ERR_RMA_ATTACH;
 import static io.jmpi.compat.base.ErrorClass.ERR_RMA_SYNC;
 import static io.jmpi.compat.base.ErrorClass.ERR_SIZE;
 import static io.jmpi.compat.base.ErrorClass.ERR_WIN;
-import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
 
 import io.jmpi.Communicator;
 import io.jmpi.MpiBuffer;
@@ -17,6 +16,7 @@ import io.jmpi.compat.comm.WinHandle;
 import io.jmpi.compat.data.BufferChecks;
 import io.jmpi.compat.data.BufferViewCache;
 import io.jmpi.compat.data.WindowContents;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import java.nio.Buffer;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -115,25 +115,25 @@ public final class Win extends WinAccessCalls implements Freeable {
     }
 
     public void post(Group group, int assertion) throws MPIException {
-        run(open -> RUNTIME.pscwOf(open.window()).post(Group.ranksIn(open.comm(), group)));
+        run(open -> RuntimeAccess.coreOf(open.window()).pscw.post(Group.ranksIn(open.comm(), group)));
     }
 
     /** {@code MPI_Win_start}, which waits until the group has posted. */
     public void start(Group group, int assertion) throws MPIException {
-        run(open -> RUNTIME.pscwOf(open.window()).start(Group.ranksIn(open.comm(), group)));
+        run(open -> RuntimeAccess.coreOf(open.window()).pscw.start(Group.ranksIn(open.comm(), group)));
     }
 
     public void complete() throws MPIException {
-        run(open -> RUNTIME.pscwOf(open.window()).complete());
+        run(open -> RuntimeAccess.coreOf(open.window()).pscw.complete());
     }
 
     /** {@code MPI_Win_wait}. */
     public void waitFor() throws MPIException {
-        run(open -> RUNTIME.pscwOf(open.window()).await());
+        run(open -> RuntimeAccess.coreOf(open.window()).pscw.await());
     }
 
     public boolean test() throws MPIException {
-        return query(open -> RUNTIME.pscwOf(open.window()).test());
+        return query(open -> RuntimeAccess.coreOf(open.window()).pscw.test());
     }
 
     /** Waits for {@link MPI#LOCK_SHARED} or {@link MPI#LOCK_EXCLUSIVE}. */

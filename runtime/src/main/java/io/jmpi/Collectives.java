@@ -37,13 +37,13 @@ import org.jspecify.annotations.Nullable;
  * buffer.
  */
 public abstract sealed class Collectives permits Communicator {
-    final PointToPoint calls;
-    final CollModule conductor;
+    final P2pAdapter calls;
+    final CollModule coll;
     private final CallCache<MpiBuffer, Op> recent = new CallCache<>();
 
     Collectives(Rank owner, CommContext commContext) {
-        this.conductor = new CollModule(owner.collectives(), commContext);
-        this.calls = new PointToPoint(owner, commContext, conductor.revocation);
+        this.coll = new CollModule(owner.collectives(), commContext);
+        this.calls = new P2pAdapter(owner, commContext, coll.revocation);
     }
 
     /** Returns once every rank has called it. */
@@ -397,7 +397,7 @@ public abstract sealed class Collectives permits Communicator {
         if (call == null) {
             calls.checkRank("root", root);
             TypedOp typedOp = op == null || in == null ? null : op.arithmetic(in.datatype());
-            call = CollArgs.check(conductor, collective, refOf(in), refOf(out), typedOp, root);
+            call = CollArgs.check(coll, collective, refOf(in), refOf(out), typedOp, root);
             recent.add(collective, in, out, op, root, call);
         }
         return call;
@@ -427,7 +427,7 @@ public abstract sealed class Collectives permits Communicator {
     private CollVArgs uneven(Collective collective, int root) {
         calls.checkOpen();
         calls.checkRank("root", root);
-        return new CollVArgs(conductor, collective, root);
+        return new CollVArgs(coll, collective, root);
     }
 
     private static @Nullable BufferRef refOf(@Nullable MpiBuffer buffer) {
@@ -443,7 +443,7 @@ public abstract sealed class Collectives permits Communicator {
     private void run(CollCall call, long timeoutNanos) {
         try {
             call.checkBuffers();
-            conductor.run(call, timeoutNanos);
+            coll.run(call, timeoutNanos);
         } catch (Error e) {
             throw calls.engine.stopAfter(e);
         }
@@ -461,7 +461,7 @@ public abstract sealed class Collectives permits Communicator {
     private PersistentRequest prepare(CollCall call) {
         call.checkBuffers();
         calls.checkNonblocking(call.isConfined());
-        int preparation = conductor.prepare();
+        int preparation = coll.prepare();
         return new PersistentRequest(calls, null, false, 0, () -> {
             calls.checkOpen();
             return launch(call, preparation);
@@ -472,7 +472,7 @@ public abstract sealed class Collectives permits Communicator {
         calls.checkNonblocking(call.isConfined());
         call.checkBuffers();
         try {
-            return conductor.start(call, preparation);
+            return coll.start(call, preparation);
         } catch (Error e) {
             throw calls.engine.stopAfter(e);
         }

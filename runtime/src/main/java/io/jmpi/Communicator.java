@@ -48,7 +48,7 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
     Communicator(Rank owner, CommContext comm, boolean predefined) {
         super(owner, comm);
         this.owner = owner;
-        this.faultTolerance = new FaultTolerance(owner, comm, conductor.revocation);
+        this.faultTolerance = new FaultTolerance(owner, comm, coll.revocation);
         this.predefined = predefined;
     }
 
@@ -247,7 +247,7 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
 
     /**
      * Ends the use of this communicator on all of its ranks, so that none goes on waiting for one that has turned to
-     * faultTolerance. Any one rank may call it, and it does not wait. Unmatched messages, pending collectives and later
+     * recovery. Any one rank may call it, and it does not wait. Unmatched messages, pending collectives and later
      * calls throw {@link RevokedException}, except {@link #agree}, {@link #shrink}, {@link #admit} and the queries.
      * Communicators that were made from this one are not affected.
      */
@@ -258,7 +258,7 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
 
     /** Whether this rank has revoked the communicator, or has heard that another has. */
     public boolean isRevoked() {
-        return conductor.revocation.isRevoked();
+        return coll.revocation.isRevoked();
     }
 
     /**
@@ -335,7 +335,7 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
         if (!predefined && calls.close()) {
             owner.engine().closeContext(calls.comm.ownContext());
             faultTolerance.close();
-            conductor.release();
+            coll.release();
         }
     }
 
@@ -350,7 +350,7 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
 
     final CommCreation creation() {
         calls.checkOpen();
-        return new CommCreation(conductor);
+        return new CommCreation(coll);
     }
 
     private Message find(int source, int tag, boolean claim, long timeoutNanos) {

@@ -81,6 +81,10 @@ public final class Datatype {
 
     private static final int MAX_QUOTED_NAME_LENGTH = 160;
 
+    static {
+        new ApiBridgeImpl().install();
+    }
+
     final NamedType named;
 
     private Datatype(Primitive primitive) {

@@ -1,8 +1,6 @@
 package io.jmpi;
 
 import io.jmpi.mtl.ProbeResult;
-import io.jmpi.runtime.spi.RuntimeAccessHolder;
-import java.lang.invoke.MethodHandles;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,16 +8,11 @@ import org.jspecify.annotations.Nullable;
  * the probe and the receive. It must be received, once.
  */
 public final class Message {
-    // This class installs the accessor because it is small, and most programs never initialise it.
-    static {
-        RuntimeAccessHolder.install(MethodHandles.lookup(), new CompatAccess());
-    }
-
-    private final PointToPoint calls;
+    private final P2pAdapter calls;
     private final @Nullable ProbeResult probed;
 
     /** A null result stands for a message from {@link Communicator#PROC_NULL}. */
-    Message(PointToPoint calls, @Nullable ProbeResult probed) {
+    Message(P2pAdapter calls, @Nullable ProbeResult probed) {
         this.calls = calls;
         this.probed = probed;
     }

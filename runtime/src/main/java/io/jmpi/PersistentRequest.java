@@ -14,7 +14,7 @@ public final class PersistentRequest extends Request {
     private boolean started;
 
     PersistentRequest(
-            PointToPoint calls,
+            P2pAdapter calls,
             @Nullable MpiBuffer buffer,
             boolean sending,
             int tag,

@@ -28,7 +28,7 @@ public sealed class Request permits PersistentRequest {
     /** What {@link #awaitAny} and {@link #testAny} return when they have no request to report. */
     public static final int NONE = -1;
 
-    final PointToPoint calls;
+    final P2pAdapter calls;
 
     /** Null for a collective. */
     private final @Nullable MpiBuffer buffer;
@@ -49,7 +49,7 @@ public sealed class Request permits PersistentRequest {
     /** Whether it is among the requests that its rank reports at close as never awaited. */
     private boolean counted;
 
-    Request(PointToPoint calls, @Nullable MpiBuffer buffer, boolean sending, int tag, @Nullable Operation operation) {
+    Request(P2pAdapter calls, @Nullable MpiBuffer buffer, boolean sending, int tag, @Nullable Operation operation) {
         this.calls = calls;
         this.buffer = buffer;
         this.sending = sending;
@@ -79,7 +79,8 @@ public sealed class Request permits PersistentRequest {
      */
     public final boolean test() {
         if (!isDone()) {
-            poll();
+            Operations.checkThread(operation());
+            Operations.poll(calls);
             if (!isDone()) {
                 return false;
             }
@@ -276,11 +277,6 @@ public sealed class Request permits PersistentRequest {
     final boolean isDone() {
         Operation current = operation();
         return current == null || current.isDone();
-    }
-
-    final void poll() {
-        Operations.checkThread(operation());
-        Operations.poll(calls);
     }
 
     /** Reports the request if it has ended because a rank, its communicator or the job is gone. */

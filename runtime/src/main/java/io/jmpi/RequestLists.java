@@ -91,7 +91,7 @@ final class RequestLists {
     }
 
     static void poll(List<? extends Request> requests) {
-        PointToPoint polled = null;
+        P2pAdapter polled = null;
         for (Request request : requests) {
             if (!request.isDone()) {
                 Operations.checkThread(request.operation());

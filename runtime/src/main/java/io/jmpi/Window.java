@@ -55,7 +55,7 @@ public final class Window implements AutoCloseable {
         this.owner = owner;
         this.buffer = owner == null ? null : owner.slice(0, owner.count());
         this.core = WindowCore.make(
-                communicator.owner.windows(), communicator.conductor, making, buffer == null ? null : buffer.ref);
+                communicator.owner.windows(), communicator.coll, making, buffer == null ? null : buffer.ref);
     }
 
     /**

@@ -37,7 +37,7 @@ class ArchitectureTest {
             runtime.bootstrap.protocol runtime.bootstrap.server runtime.bootstrap.client
             runtime.bootstrap.scheduler runtime.bootstrap runtime.wireup
             runtime.comm runtime.coll runtime.coll.schedule runtime.window runtime.p2p runtime.rank
-            io.jmpi runtime.spi runtime.jvm runtime.info train
+            runtime.bridge io.jmpi runtime.spi runtime.jvm runtime.info train
             compat.base compat.data compat.comm compat.file compat.dpm mpi compat
             examples examples.bench examples.train
             launcher.base launcher.hosts launcher.output launcher.program launcher.node launcher.remote launcher

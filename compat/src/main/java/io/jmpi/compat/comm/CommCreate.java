@@ -1,12 +1,12 @@
 package io.jmpi.compat.comm;
 
 import static io.jmpi.compat.base.ErrorClass.ERR_GROUP;
-import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
 
 import io.jmpi.Communicator;
 import io.jmpi.MpiBuffer;
 import io.jmpi.Request;
 import io.jmpi.compat.base.MpiError;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import io.jmpi.sys.FieldReader;
 import io.jmpi.sys.FieldWriter;
 import java.util.Arrays;
@@ -26,7 +26,7 @@ public final class CommCreate {
         this.job = job;
         this.parent = parent;
         this.contexts = new long[parent.size()];
-        contexts[parent.rank()] = RUNTIME.reserveContext(job.mpi());
+        contexts[parent.rank()] = RuntimeAccess.contextsOf(job.mpi()).reserve();
     }
 
     Request exchange() {
@@ -35,11 +35,11 @@ public final class CommCreate {
     }
 
     Communicator finish() {
-        return RUNTIME.assemble(job.mpi(), RUNTIME.peersOf(parent), contexts);
+        return RuntimeAccess.assemble(job.mpi(), RuntimeAccess.peersOf(parent), contexts);
     }
 
     void giveUp() {
-        RUNTIME.giveUpContext(job.mpi(), contexts[parent.rank()]);
+        RuntimeAccess.contextsOf(job.mpi()).giveUp(contexts[parent.rank()]);
     }
 
     /** Makes a communicator of a group that has the caller in it. The contexts go through its first member. */
@@ -48,7 +48,7 @@ public final class CommCreate {
         Job job = parent.job();
         int[] peers = group.stream().mapToInt(job::peerOf).toArray();
         SubgroupChannel.Topic topic = SubgroupChannel.Topic.ofCreateGroup(parent.communicator(), tag);
-        long context = RUNTIME.reserveContext(job.mpi());
+        long context = RuntimeAccess.contextsOf(job.mpi()).reserve();
         try {
             long[] contexts = group.getFirst().equals(job.self())
                     ? lead(job.subgroupChannel(), topic, peers, context)
@@ -59,9 +59,9 @@ public final class CommCreate {
                         "the ranks of createGroup with tag " + tag + " gave different groups; give all the same group,"
                                 + " and give calls that run at the same time different tags");
             }
-            return RUNTIME.assemble(job.mpi(), peers, contexts);
+            return RuntimeAccess.assemble(job.mpi(), peers, contexts);
         } catch (RuntimeException e) {
-            RUNTIME.giveUpContext(job.mpi(), context);
+            RuntimeAccess.contextsOf(job.mpi()).giveUp(context);
             throw e;
         }
     }

@@ -5,11 +5,11 @@ import static io.jmpi.compat.base.ErrorClass.ERR_RANK;
 import static io.jmpi.compat.base.ErrorClass.ERR_ROOT;
 import static io.jmpi.compat.base.ErrorClass.ERR_TAG;
 import static io.jmpi.compat.base.ErrorClass.ERR_TOPOLOGY;
-import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
 
 import io.jmpi.Communicator;
 import io.jmpi.compat.base.ErrorClass;
 import io.jmpi.compat.base.MpiError;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -180,7 +180,7 @@ public final class CommHandle {
      * nothing touches the call's buffers again, and returns the error to throw.
      */
     public Error stopAfter(Error error) {
-        return RUNTIME.stopAfter(communicator, error);
+        return RuntimeAccess.stopAfter(communicator, error);
     }
 
     /** An intracommunicator of the same job. */
@@ -257,7 +257,7 @@ public final class CommHandle {
     }
 
     private List<ProcessId> processesOf(RankRange ranks) {
-        return Arrays.stream(RUNTIME.peersOf(communicator), ranks.first, ranks.first + ranks.size)
+        return Arrays.stream(RuntimeAccess.peersOf(communicator), ranks.first, ranks.first + ranks.size)
                 .mapToObj(job::processOf)
                 .toList();
     }

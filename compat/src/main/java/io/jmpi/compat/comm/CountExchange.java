@@ -1,7 +1,6 @@
 package io.jmpi.compat.comm;
 
 import static io.jmpi.compat.base.ErrorClass.ERR_TRUNCATE;
-import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -12,6 +11,7 @@ import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.data.BufferViewCache;
 import io.jmpi.compat.data.TypeGeometry;
 import io.jmpi.runtime.datatype.Primitive;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -110,6 +110,6 @@ final class CountExchange {
     }
 
     private static Primitive primitiveOf(MpiBuffer block) {
-        return requireNonNullElse(RUNTIME.mapOf(block.datatype()).primitive(), Primitive.BYTE);
+        return requireNonNullElse(RuntimeAccess.mapOf(block.datatype()).primitive(), Primitive.BYTE);
     }
 }

@@ -1,6 +1,5 @@
 package io.jmpi.compat.comm;
 
-import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
 import static java.util.Objects.requireNonNull;
 
 import io.jmpi.Communicator;
@@ -8,6 +7,7 @@ import io.jmpi.Mpi;
 import io.jmpi.MpiBuffer;
 import io.jmpi.MpiException;
 import io.jmpi.compat.data.BufferViewCache;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -60,7 +60,7 @@ public final class Job {
         this.server = server;
         this.sendBuffers = new SendBuffers(mpi);
         this.subgroupChannel = new SubgroupChannel(control);
-        RUNTIME.markInternal(control);
+        RuntimeAccess.markInternal(control);
         processes.forEach(process -> peers.put(process, peers.size()));
     }
 

@@ -1,7 +1,6 @@
 package io.jmpi.compat.comm;
 
 import static io.jmpi.compat.base.ErrorClass.ERR_TRUNCATE;
-import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
 
 import io.jmpi.CartesianCommunicator;
 import io.jmpi.Communicator;
@@ -10,6 +9,7 @@ import io.jmpi.Request;
 import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.data.BlockedBuffer;
 import io.jmpi.compat.data.BufferViewCache;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -96,7 +96,7 @@ public final class Neighborhood {
      */
     private void abandon(List<Request> requests) {
         boolean complete = requests.size() == edges.sources.size() + edges.destinations.size()
-                && requests.stream().allMatch(RUNTIME::isDone);
+                && requests.stream().allMatch(RuntimeAccess::isDone);
         try {
             if (!complete && !requests.isEmpty() && !channel.isRevoked()) {
                 channel.revoke();
@@ -104,7 +104,7 @@ public final class Neighborhood {
         } catch (IllegalStateException freedMeanwhile) {
             // No later call can follow on a communicator that has been freed.
         } finally {
-            requests.forEach(RUNTIME::cancelAndWait);
+            requests.forEach(RuntimeAccess::cancelAndWait);
         }
     }
 

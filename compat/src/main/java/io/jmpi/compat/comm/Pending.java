@@ -1,12 +1,11 @@
 package io.jmpi.compat.comm;
 
-import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
-
 import io.jmpi.MpiException;
 import io.jmpi.MpiTimeoutException;
 import io.jmpi.Request;
 import io.jmpi.Status;
 import io.jmpi.compat.base.MpiError;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -86,7 +85,7 @@ public final class Pending {
     /** Waits, and returns the status of the one request if that is all there is. */
     public @Nullable Status await() {
         if (copy != null) {
-            RUNTIME.detach(copy.request);
+            RuntimeAccess.detach(copy.request);
             return copy.linger() ? copy.request.await() : null;
         }
         Status status = awaitParts();
@@ -123,10 +122,10 @@ public final class Pending {
     /** Declares that nobody will wait for it. It goes on, and is not reported as a mistake at Finalize. */
     public void detach() {
         if (copy != null) {
-            RUNTIME.detach(copy.request);
+            RuntimeAccess.detach(copy.request);
         }
         for (int i = 0; i < parts.size(); i++) {
-            RUNTIME.detach(parts.get(i));
+            RuntimeAccess.detach(parts.get(i));
         }
     }
 
@@ -135,8 +134,8 @@ public final class Pending {
         Request polled = null;
         for (Pending pending : all) {
             Request part = pending.unfinishedPart();
-            if (part != null && (polled == null || !RUNTIME.areOfOneJob(part, polled))) {
-                RUNTIME.poll(part);
+            if (part != null && (polled == null || !RuntimeAccess.areOfOneJob(part, polled))) {
+                RuntimeAccess.poll(part);
                 polled = part;
             }
         }
@@ -153,9 +152,9 @@ public final class Pending {
                 }
                 parts.add(part);
             }
-            if (parts.stream().allMatch(part -> RUNTIME.areOfOneJob(part, parts.getFirst()))) {
+            if (parts.stream().allMatch(part -> RuntimeAccess.areOfOneJob(part, parts.getFirst()))) {
                 awaitOne(parts);
-            } else if (parts.stream().allMatch(RUNTIME::hasLostItsPeer)) {
+            } else if (parts.stream().allMatch(RuntimeAccess::hasLostItsPeer)) {
                 // The runtime's own wait throws, unless a last message is still on its way.
                 awaitOne(List.of(parts.getFirst()));
             } else {
@@ -207,7 +206,7 @@ public final class Pending {
             Request.awaitAny(parts);
         } catch (MpiException e) {
             // A request that has failed throws again when it is asked, which lets its own handler see that.
-            if (parts.stream().noneMatch(RUNTIME::isDone)) {
+            if (parts.stream().noneMatch(RuntimeAccess::isDone)) {
                 throw e;
             }
         }
@@ -215,7 +214,7 @@ public final class Pending {
 
     private @Nullable Request unfinishedPart() {
         for (int i = 0; i < parts.size(); i++) {
-            if (!RUNTIME.isDone(parts.get(i))) {
+            if (!RuntimeAccess.isDone(parts.get(i))) {
                 return parts.get(i);
             }
         }

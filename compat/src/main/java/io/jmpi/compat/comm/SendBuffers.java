@@ -1,13 +1,12 @@
 package io.jmpi.compat.comm;
 
-import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
-
 import io.jmpi.Communicator;
 import io.jmpi.Datatype;
 import io.jmpi.Mpi;
 import io.jmpi.MpiBuffer;
 import io.jmpi.Request;
 import io.jmpi.compat.data.BufferViewCache;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import java.util.ArrayDeque;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
@@ -70,10 +69,10 @@ final class SendBuffers {
         boolean linger() {
             CopySend before = late;
             if (before != null && before.ranks.equals(ranks) && before.destination == destination && !before.isDone()) {
-                RUNTIME.poll(request);
+                RuntimeAccess.poll(request);
                 return isDone();
             }
-            if (RUNTIME.awaitBriefly(request, LINGER_NANOS)) {
+            if (RuntimeAccess.awaitBriefly(request, LINGER_NANOS)) {
                 return true;
             }
             late = this;
@@ -81,7 +80,7 @@ final class SendBuffers {
         }
 
         private boolean isDone() {
-            return RUNTIME.isDone(request);
+            return RuntimeAccess.isDone(request);
         }
     }
 
@@ -97,7 +96,7 @@ final class SendBuffers {
      */
     @Nullable
     CopySend trySend(Communicator ranks, MpiBuffer message, int destination, int tag, boolean blocking) {
-        return message.byteSize() <= MAX_MESSAGE_BYTES && RUNTIME.isCopyable(message)
+        return message.byteSize() <= MAX_MESSAGE_BYTES && RuntimeAccess.isCopyable(message)
                 ? sendIfRoom(ranks, message, destination, tag, blocking)
                 : null;
     }
@@ -118,7 +117,7 @@ final class SendBuffers {
         if (pooled != null) {
             pool.pop();
         }
-        outstanding.add(new Reservation(RUNTIME.completionOf(copy.request), cost, pooled));
+        outstanding.add(new Reservation(RuntimeAccess.completionOf(copy.request), cost, pooled));
         usedBytes += cost;
         return copy;
     }

@@ -1,12 +1,11 @@
 package io.jmpi.compat.comm;
 
-import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
-
 import io.jmpi.Communicator;
 import io.jmpi.MpiBuffer;
 import io.jmpi.MpiException;
 import io.jmpi.Status;
 import io.jmpi.compat.data.BufferViewCache;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +27,7 @@ public final class StandardSends {
     public static Pending start(CommHandle comm, MpiBuffer message, int to, int tag) {
         Communicator ranks = comm.communicator();
         if (trySendEagerly(ranks, message, to, tag)) {
-            return Pending.of(RUNTIME.requestOfSent(ranks, message, tag));
+            return Pending.of(RuntimeAccess.requestOfSent(ranks, message, tag));
         }
         SendBuffers.CopySend copy = comm.job().sendBuffers().trySend(ranks, message, to, tag, false);
         return copy == null ? Pending.of(ranks.isend(message, to, tag)) : Pending.of(copy);
@@ -38,7 +37,7 @@ public final class StandardSends {
     public static Status sendAndReceive(
             CommHandle comm, MpiBuffer message, int to, int sendTag, MpiBuffer room, int from, int receiveTag) {
         Communicator ranks = comm.communicator();
-        RUNTIME.checkReceive(ranks, room, from, receiveTag);
+        RuntimeAccess.checkReceive(ranks, room, from, receiveTag);
         Pending sent = tryBuffered(comm, message, to, sendTag);
         if (sent == null) {
             return ranks.sendRecv(BufferViewCache.apartFrom(message, room), to, sendTag, room, from, receiveTag);
@@ -66,6 +65,6 @@ public final class StandardSends {
     }
 
     private static boolean trySendEagerly(Communicator ranks, MpiBuffer message, int to, int tag) {
-        return message.byteSize() <= SendBuffers.MAX_MESSAGE_BYTES && RUNTIME.trySend(ranks, message, to, tag);
+        return message.byteSize() <= SendBuffers.MAX_MESSAGE_BYTES && RuntimeAccess.trySend(ranks, message, to, tag);
     }
 }

@@ -1,13 +1,13 @@
 package io.jmpi.compat.comm;
 
 import static io.jmpi.compat.base.ErrorClass.ERR_OTHER;
-import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
 
 import io.jmpi.Communicator;
 import io.jmpi.Message;
 import io.jmpi.MpiBuffer;
 import io.jmpi.compat.base.MpiError;
 import io.jmpi.runtime.bootstrap.protocol.CommunicatorId;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import io.jmpi.sys.FieldReader;
 import io.jmpi.sys.FieldWriter;
 import java.util.ArrayDeque;
@@ -39,11 +39,11 @@ public final class SubgroupChannel {
     /** Which call a message belongs to: its kind, and the communicator and the tag that the program gave it. */
     public record Topic(int call, CommunicatorId communicator, int tag) {
         static Topic ofCreateGroup(Communicator parent, int tag) {
-            return new Topic(0, RUNTIME.idOf(parent), tag);
+            return new Topic(0, RuntimeAccess.idOf(parent), tag);
         }
 
         public static Topic ofCreateIntercomm(Communicator peers, int tag) {
-            return new Topic(1, RUNTIME.idOf(peers), tag);
+            return new Topic(1, RuntimeAccess.idOf(peers), tag);
         }
     }
 
@@ -63,7 +63,7 @@ public final class SubgroupChannel {
                 .putInt(topic.tag)
                 .putBytes(body)
                 .toByteArray();
-        RUNTIME.detach(control.isend(MpiBuffer.of(message), destination, Job.SUBGROUP_TAG));
+        RuntimeAccess.detach(control.isend(MpiBuffer.of(message), destination, Job.SUBGROUP_TAG));
     }
 
     public byte[] receive(int source, Topic topic) {

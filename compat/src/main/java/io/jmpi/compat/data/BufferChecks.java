@@ -2,12 +2,12 @@ package io.jmpi.compat.data;
 
 import static io.jmpi.compat.base.ErrorClass.ERR_BUFFER;
 import static io.jmpi.compat.base.ErrorClass.ERR_TYPE;
-import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
 
 import io.jmpi.MpiBuffer;
 import io.jmpi.Op;
 import io.jmpi.compat.base.MpiError;
 import io.jmpi.runtime.datatype.Primitive;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -109,7 +109,7 @@ public final class BufferChecks {
             case float[] _, FloatBuffer _ -> Primitive.FLOAT;
             case double[] _, DoubleBuffer _ -> Primitive.DOUBLE;
             case MpiBuffer own ->
-                Objects.requireNonNullElse(RUNTIME.mapOf(own.datatype()).primitive(), Primitive.BYTE);
+                Objects.requireNonNullElse(RuntimeAccess.mapOf(own.datatype()).primitive(), Primitive.BYTE);
             case null, default -> Primitive.BYTE;
         };
     }

@@ -1,13 +1,13 @@
 package io.jmpi.compat.data;
 
 import static io.jmpi.compat.base.ErrorClass.ERR_BUFFER;
-import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
 
 import io.jmpi.Datatype;
 import io.jmpi.MpiBuffer;
 import io.jmpi.compat.base.MpiError;
 import io.jmpi.runtime.datatype.Primitive;
 import io.jmpi.runtime.datatype.TypeMap;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -65,7 +65,7 @@ public final class BufferViewCache {
     public static MpiBuffer values(@Nullable Object buffer, long count, Datatype type) {
         MpiBuffer values = bits(buffer, count, type);
         // A ByteBuffer's order can change at any time, so the result of this check is not remembered.
-        if (values.byteSize() > 0 && (RUNTIME.mapOf(type).alignment() > 1 || !(buffer instanceof ByteBuffer))) {
+        if (values.byteSize() > 0 && (RuntimeAccess.mapOf(type).alignment() > 1 || !(buffer instanceof ByteBuffer))) {
             BufferChecks.checkNativeOrder(buffer);
         }
         return values;
@@ -73,7 +73,7 @@ public final class BufferViewCache {
 
     /** As {@link #values}, in any byte order, for an operator that only copies bits. */
     public static MpiBuffer bits(@Nullable Object buffer, long count, Datatype type) {
-        return find(buffer, 0, count, type, RUNTIME.mapOf(type).primitive(), false);
+        return find(buffer, 0, count, type, RuntimeAccess.mapOf(type).primitive(), false);
     }
 
     /** The first bytes of a buffer that is to be moved. They may end inside an element of its datatype. */
@@ -84,7 +84,7 @@ public final class BufferViewCache {
         Datatype type = buffer.datatype();
         return length % type.byteSize() == 0
                 ? buffer.slice(0, length / type.byteSize())
-                : buffer.as(Prefixes.firstBytes(RUNTIME.mapOf(type), length), 0, 1);
+                : buffer.as(Prefixes.firstBytes(RuntimeAccess.mapOf(type), length), 0, 1);
     }
 
     /** A view of all bytes of a buffer, which is not cached. */
@@ -103,12 +103,12 @@ public final class BufferViewCache {
 
     /** An input, or a copy of it if the call's output would overwrite it. Open MPI tolerates such overlaps. */
     public static MpiBuffer apartFrom(MpiBuffer input, @Nullable MpiBuffer output) {
-        return output != null && RUNTIME.overlap(input, output) ? typedCopyOf(input) : input;
+        return output != null && RuntimeAccess.overlap(input, output) ? typedCopyOf(input) : input;
     }
 
     /** As {@link #apartFrom}, for several outputs. */
     public static MpiBuffer apartFromAll(MpiBuffer input, @Nullable List<MpiBuffer> outputs) {
-        return outputs != null && outputs.stream().anyMatch(output -> RUNTIME.overlap(input, output))
+        return outputs != null && outputs.stream().anyMatch(output -> RuntimeAccess.overlap(input, output))
                 ? typedCopyOf(input)
                 : input;
     }
@@ -151,12 +151,12 @@ public final class BufferViewCache {
     }
 
     private static MpiBuffer make(@Nullable Object buffer, long offset, long count, Datatype type, boolean atMost) {
-        TypeMap.Range reach = RUNTIME.mapOf(type).times(count).reach();
+        TypeMap.Range reach = RuntimeAccess.mapOf(type).times(count).reach();
         Storage storage = offset + Math.min(0, reach.start()) < 0 ? Storage.withFront(buffer) : Storage.of(buffer);
         long excess = offset + reach.end() - storage.length();
         if (atMost && excess > 0 && type.extent() > 0) {
             long fitting = Math.max(0, count - Math.ceilDiv(excess, type.extent()));
-            TypeMap map = RUNTIME.mapOf(type);
+            TypeMap map = RuntimeAccess.mapOf(type);
             long rest = Prefixes.bytesBefore(map, storage.length() - fitting * type.extent());
             return rest == 0
                     ? storage.bytes().as(type, storage.origin(), fitting)

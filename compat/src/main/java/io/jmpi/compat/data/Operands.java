@@ -1,10 +1,9 @@
 package io.jmpi.compat.data;
 
-import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
-
 import io.jmpi.Datatype;
 import io.jmpi.MpiBuffer;
 import io.jmpi.Op;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
@@ -82,9 +81,9 @@ public final class Operands {
     public void fold(List<MemorySegment> vectors, MpiBuffer result) {
         if (result.byteSize() > 0) {
             for (int i = vectors.size() - 2; i >= 0; i--) {
-                RUNTIME.combine(op, type, vectors.get(i), vectors.getLast());
+                RuntimeAccess.combine(op, type, vectors.get(i), vectors.getLast());
             }
-            RUNTIME.unpack(vectors.getLast(), result, 0);
+            RuntimeAccess.unpack(vectors.getLast(), result, 0);
         }
         if (copyBack != null) {
             copyBack.run();
@@ -110,7 +109,7 @@ public final class Operands {
         MpiBuffer original = BufferViewCache.bytes(buffer, 0, count, geometry);
         BufferChecks.checkNativeOrder(buffer);
         byte[] copy = new byte
-                [Math.toIntExact(RUNTIME.mapOf(type).times(count).reach().end())];
+                [Math.toIntExact(RuntimeAccess.mapOf(type).times(count).reach().end())];
         original.copyTo(BufferViewCache.bytes(copy, 0, count, geometry));
         return copy;
     }
@@ -124,7 +123,7 @@ public final class Operands {
 
     private static MemorySegment packed(MpiBuffer buffer, Arena arena) {
         MemorySegment packed = allocate(buffer.byteSize(), arena);
-        RUNTIME.pack(buffer, 0, packed);
+        RuntimeAccess.pack(buffer, 0, packed);
         return packed;
     }
 }

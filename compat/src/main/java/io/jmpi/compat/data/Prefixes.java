@@ -1,12 +1,12 @@
 package io.jmpi.compat.data;
 
-import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
 import static java.util.Objects.requireNonNull;
 
 import io.jmpi.Datatype;
 import io.jmpi.runtime.datatype.Layout;
 import io.jmpi.runtime.datatype.Primitive;
 import io.jmpi.runtime.datatype.TypeMap;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -21,7 +21,7 @@ public final class Prefixes {
 
     /** A type whose whole elements are the first {@code length} bytes of consecutive elements of {@code type}. */
     public static Datatype leading(Datatype type, long length) {
-        TypeMap map = RUNTIME.mapOf(type);
+        TypeMap map = RuntimeAccess.mapOf(type);
         return length % type.byteSize() == 0 ? type : first(map, length, requireNonNull(map.primitive()));
     }
 
@@ -36,7 +36,7 @@ public final class Prefixes {
                 parts.add(new TypeMap(new Layout.Run(start, bytes), unit, range, range, unit.partBytes, false));
             });
         }
-        return RUNTIME.derive("of the first " + length + " bytes of a type", TypeMap.concatenate(parts));
+        return RuntimeAccess.derive("of the first " + length + " bytes of a type", TypeMap.concatenate(parts));
     }
 
     /** How many bytes of a message of one element come before the first that lies at or beyond {@code end}. */

@@ -2,13 +2,13 @@ package io.jmpi.compat.data;
 
 import static io.jmpi.compat.base.ErrorClass.ERR_ARG;
 import static io.jmpi.compat.base.ErrorClass.ERR_TYPE;
-import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
 import static java.util.Objects.requireNonNull;
 
 import io.jmpi.Datatype;
 import io.jmpi.compat.base.MpiError;
 import io.jmpi.runtime.datatype.Primitive;
 import io.jmpi.runtime.datatype.TypeMap;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
@@ -65,13 +65,13 @@ public final class TypeGeometry {
         this.values = untyped.values;
         this.carrier = map.isDense()
                 ? unit
-                : relabelled(requireNonNull(RUNTIME.mapOf(unit).primitive()));
+                : relabelled(requireNonNull(RuntimeAccess.mapOf(unit).primitive()));
         this.carriersPerElement = map.isDense() ? map.extent() / unit.byteSize() : 1;
     }
 
     /** A number, real or complex. */
     public static TypeGeometry basic(Datatype type) {
-        TypeMap map = RUNTIME.mapOf(type);
+        TypeMap map = RuntimeAccess.mapOf(type);
         return new TypeGeometry(
                 map, TypeSignature.basic((int) type.byteSize(), map.alignment()), type, map.primitive());
     }
@@ -87,7 +87,7 @@ public final class TypeGeometry {
         TypeGeometry parts = struct(
                 new int[] {1, 1}, new int[] {0, (int) pair.extent() / 2}, List.of(basic(value), basic(Datatype.INT)));
         return new TypeGeometry(
-                parts.map, parts.signature, pair, RUNTIME.mapOf(pair).primitive());
+                parts.map, parts.signature, pair, RuntimeAccess.mapOf(pair).primitive());
     }
 
     public static TypeGeometry struct(int[] lengths, int[] displacements, List<TypeGeometry> members) {
@@ -203,7 +203,7 @@ public final class TypeGeometry {
 
     /** The predefined type as which a buffer of a {@link #carrier} is moved. */
     public static Datatype unitOf(Datatype carrier) {
-        Primitive primitive = RUNTIME.mapOf(carrier).primitive();
+        Primitive primitive = RuntimeAccess.mapOf(carrier).primitive();
         return primitive == Primitive.UINT8 ? Datatype.UINT8 : numberOf(primitive);
     }
 
@@ -235,7 +235,7 @@ public final class TypeGeometry {
     }
 
     private TypeMap valueMap() {
-        return RUNTIME.mapOf(values());
+        return RuntimeAccess.mapOf(values());
     }
 
     private TypeGeometry derive(long copies, UnaryOperator<TypeMap> arrange) {
@@ -253,6 +253,6 @@ public final class TypeGeometry {
     }
 
     private static Datatype describe(TypeMap map) {
-        return RUNTIME.derive("of a type with size " + map.layout().size() + " and extent " + map.extent(), map);
+        return RuntimeAccess.derive("of a type with size " + map.layout().size() + " and extent " + map.extent(), map);
     }
 }

@@ -1,7 +1,6 @@
 package io.jmpi.compat.dpm;
 
 import static io.jmpi.compat.base.ErrorClass.ERR_COMM;
-import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
 
 import io.jmpi.Communicator;
 import io.jmpi.MpiBuffer;
@@ -10,6 +9,7 @@ import io.jmpi.compat.comm.CollectiveErrorCheck;
 import io.jmpi.compat.comm.CommHandle;
 import io.jmpi.compat.comm.Job;
 import io.jmpi.compat.comm.ProcessId;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import io.jmpi.sys.FieldReader;
 import io.jmpi.sys.FieldWriter;
 import java.util.List;
@@ -44,7 +44,7 @@ public final class IntercommCreate {
     public static CommHandle join(Universe universe, CommHandle local, int leader, Supplier<LeaderChannel> channel) {
         CommHandle.checkRoot(leader, local.size());
         Job home = universe.home();
-        long context = RUNTIME.reserveContext(home.mpi());
+        long context = RuntimeAccess.contextsOf(home.mpi()).reserve();
         FieldWriter own = new FieldWriter()
                 .putLong(home.self().world())
                 .putInt(home.self().rank())
@@ -58,7 +58,7 @@ public final class IntercommCreate {
             return comm;
         } finally {
             if (comm == null || !comm.job().equals(home)) {
-                RUNTIME.giveUpContext(home.mpi(), context);
+                RuntimeAccess.contextsOf(home.mpi()).giveUp(context);
             }
         }
     }
@@ -115,7 +115,7 @@ public final class IntercommCreate {
 
     private Communicator assemble(List<Member> both) {
         Job home = universe.home();
-        return RUNTIME.assemble(
+        return RuntimeAccess.assemble(
                 home.mpi(),
                 both.stream().map(Member::process).mapToInt(home::peerOf).toArray(),
                 both.stream().mapToLong(Member::context).toArray());

@@ -1,11 +1,11 @@
 package io.jmpi.compat.dpm;
 
 import static io.jmpi.compat.base.ErrorClass.ERR_RANK;
-import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
 
 import io.jmpi.Communicator;
 import io.jmpi.compat.comm.CommHandle;
 import io.jmpi.compat.comm.SubgroupChannel;
+import io.jmpi.runtime.spi.RuntimeAccess;
 
 /** The connection between the leaders of two groups that are about to be joined. */
 public interface LeaderChannel extends AutoCloseable {
@@ -19,7 +19,7 @@ public interface LeaderChannel extends AutoCloseable {
     static LeaderChannel through(CommHandle comm, int leader, int tag) {
         Communicator ranks = comm.communicator();
         CommHandle.checkRank(ERR_RANK, "the remote leader", leader, comm.remoteSize());
-        int peer = RUNTIME.peersOf(ranks)[comm.destination(leader)];
+        int peer = RuntimeAccess.peersOf(ranks)[comm.destination(leader)];
         SubgroupChannel subgroupChannel = comm.job().subgroupChannel();
         SubgroupChannel.Topic topic = SubgroupChannel.Topic.ofCreateIntercomm(ranks, CommHandle.sendTag(tag));
         return own -> {

@@ -3,13 +3,13 @@ package io.jmpi.compat.dpm;
 import static io.jmpi.compat.base.ErrorClass.ERR_NAME;
 import static io.jmpi.compat.base.ErrorClass.ERR_PORT;
 import static io.jmpi.compat.base.ErrorClass.ERR_SERVICE;
-import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
 
 import io.jmpi.Communicator;
 import io.jmpi.Message;
 import io.jmpi.MpiBuffer;
 import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.comm.Job;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import io.jmpi.sys.FieldReader;
 import io.jmpi.sys.FieldWriter;
 import java.util.HashMap;
@@ -111,7 +111,7 @@ public final class NameService {
         for (int peer = 0; peer < control.size() && !job.hasLeft(); peer++) {
             int other = peer;
             if (other != control.rank()) {
-                Job.unlessGone(() -> RUNTIME.detach(control.isend(text, other, Job.NAME_TAG)));
+                Job.unlessGone(() -> RuntimeAccess.detach(control.isend(text, other, Job.NAME_TAG)));
             }
         }
     }

@@ -2,10 +2,10 @@ package io.jmpi.compat.dpm;
 
 import static io.jmpi.compat.base.ErrorClass.ERR_OTHER;
 import static io.jmpi.compat.base.ErrorClass.ERR_PORT;
-import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
 
 import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.comm.Job;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import io.jmpi.sys.Handshake;
 import io.jmpi.sys.Secret;
 import java.io.IOException;
@@ -41,7 +41,7 @@ public final class Ports {
     private final Map<String, ServerSocketChannel> open = new ConcurrentHashMap<>();
 
     public String open(Job home) {
-        InetAddress address = RUNTIME.listeningAddress(home.mpi());
+        InetAddress address = RuntimeAccess.listeningAddress(home.mpi());
         try {
             ServerSocketChannel listener = ServerSocketChannel.open(
                     address instanceof Inet4Address ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6);

@@ -1,7 +1,6 @@
 package io.jmpi.compat.dpm;
 
 import static io.jmpi.compat.base.ErrorClass.ERR_OTHER;
-import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
 
 import io.jmpi.Communicator;
 import io.jmpi.Mpi;
@@ -12,6 +11,7 @@ import io.jmpi.compat.comm.ClosingWait;
 import io.jmpi.compat.comm.CommHandle;
 import io.jmpi.compat.comm.Job;
 import io.jmpi.compat.comm.Pending;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import io.jmpi.sys.Linux;
 import java.io.IOException;
 import java.util.List;
@@ -155,7 +155,7 @@ public final class Universe {
     }
 
     SpawnServer host(Job among, int size) {
-        SpawnServer server = new SpawnServer(this, RUNTIME.listeningAddress(among.mpi()), size);
+        SpawnServer server = new SpawnServer(this, RuntimeAccess.listeningAddress(among.mpi()), size);
         hosted.removeIf(SpawnServer::isOver);
         hosted.add(server);
         return server;

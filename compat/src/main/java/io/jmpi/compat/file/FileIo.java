@@ -5,11 +5,11 @@ import static io.jmpi.compat.base.ErrorClass.ERR_FILE_EXISTS;
 import static io.jmpi.compat.base.ErrorClass.ERR_IO;
 import static io.jmpi.compat.base.ErrorClass.ERR_NO_SPACE;
 import static io.jmpi.compat.base.ErrorClass.ERR_NO_SUCH_FILE;
-import static io.jmpi.runtime.spi.RuntimeAccess.RUNTIME;
 
 import io.jmpi.MpiBuffer;
 import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.data.TypeSignature;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -123,7 +123,7 @@ final class FileIo {
                 });
                 MemorySegment filled = chunk.asSlice(0, got[0]);
                 swap(filled, swapped);
-                RUNTIME.unpack(filled, buffer, done);
+                RuntimeAccess.unpack(filled, buffer, done);
                 done += got[0];
                 more = got[0] == wanted;
             }
@@ -137,7 +137,7 @@ final class FileIo {
             MemorySegment room = arena.allocate(Math.min(step, buffer.byteSize()));
             for (long done = 0; done < buffer.byteSize(); done += step) {
                 MemorySegment chunk = room.asSlice(0, Math.min(step, buffer.byteSize() - done));
-                RUNTIME.pack(buffer, done, chunk);
+                RuntimeAccess.pack(buffer, done, chunk);
                 swap(chunk, swapped);
                 view.walk(
                         offset * view.unit() + done,

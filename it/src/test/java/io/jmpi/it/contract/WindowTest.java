@@ -238,7 +238,7 @@ record WindowTest(Network network) {
             int right = (rank + 1) % RANKS;
             int left = (rank + RANKS - 1) % RANKS;
             try (Window window = Window.allocate(mpi.world(), Datatype.BYTE, 20_000)) {
-                Pscw groups = RuntimeAccess.RUNTIME.pscwOf(window);
+                Pscw groups = RuntimeAccess.coreOf(window).pscw;
                 for (int round = 0; round < 10; round++) {
                     groups.post(left);
                     groups.start(right);

@@ -95,7 +95,7 @@ final class HostCheck {
                     MpiBuffer in = allocator.apply(size)) {
                 out.copyFrom(MpiBuffer.of(pattern(size, world.rank())));
                 Request receive = world.irecv(in, peer, 0);
-                Operation transfer = Objects.requireNonNull(RuntimeAccess.RUNTIME.operationOf(receive));
+                Operation transfer = Objects.requireNonNull(RuntimeAccess.operationOf(receive));
                 world.send(out, peer, 0);
                 receive.await();
                 right &= takeAndCompare(in, peer);
@@ -108,7 +108,7 @@ final class HostCheck {
                     window.fence();
                     methods = "messages "
                             + transfer.method().description() + "; windows "
-                            + (RuntimeAccess.RUNTIME.reachesDirectly(window, peer) ? "one-sided" : "by messages");
+                            + (RuntimeAccess.coreOf(window).reachesDirectly(peer) ? "one-sided" : "by messages");
                 }
                 right &= takeAndCompare(in, peer);
                 right &= takeAndCompare(out, world.rank());

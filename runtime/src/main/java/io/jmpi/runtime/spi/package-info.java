@@ -1,5 +1,5 @@
 /**
- * The one way in which other code of jmpi reaches what is private to {@code io.jmpi}. The two packages use each other,
- * since the implementation lies there. It may also use every package below them.
+ * What other code of jmpi needs of the API's objects beyond their public methods. It may use {@code io.jmpi} and every
+ * package below that.
  */
 package io.jmpi.runtime.spi;

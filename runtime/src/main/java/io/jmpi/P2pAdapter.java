@@ -7,11 +7,11 @@ import io.jmpi.runtime.comm.Revocation;
 import io.jmpi.runtime.p2p.P2pModule;
 
 /** Builds the API's statuses and requests for one communicator's messages. */
-final class PointToPoint extends P2pModule<Datatype, Status> {
+final class P2pAdapter extends P2pModule<Datatype, Status> {
     /** Returned again while messages look alike, to save an allocation. It is immutable, so threads may race on it. */
     private Status lastStatus = Status.EMPTY;
 
-    PointToPoint(RankContext rank, CommContext comm, Revocation revocation) {
+    P2pAdapter(RankContext rank, CommContext comm, Revocation revocation) {
         super(rank, comm, revocation, Status.FROM_NOBODY, Status.CANCELLED);
     }
 
