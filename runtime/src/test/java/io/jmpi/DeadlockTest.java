@@ -3,7 +3,7 @@ package io.jmpi;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.jmpi.runtime.comm.HangReportClient;
+import io.jmpi.runtime.comm.IdleDetector;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
@@ -84,7 +84,7 @@ class DeadlockTest {
                 return;
             }
             Request timeoutPassed = world.irecv(MpiBuffer.of(new int[1]), 0, 1);
-            HangReportClient reports = world.owner.hangReports();
+            IdleDetector reports = world.owner.idleDetector();
             FutureTask<Boolean> asker = new FutureTask<>(() -> {
                 while (!reports.isJobDeadlocked()) {
                     assertThat(done.await(20, TimeUnit.MILLISECONDS)).isFalse();

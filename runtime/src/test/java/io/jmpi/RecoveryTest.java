@@ -184,7 +184,8 @@ class RecoveryTest {
 
     /** Returns once that rank has entered itself in {@code ranks}, and one of its threads is in a long wait. */
     private static void awaitLongWait(Map<Integer, Mpi> ranks, int rank) throws InterruptedException {
-        while (!ranks.containsKey(rank) || ranks.get(rank).world().owner.waits().isEmpty()) {
+        while (!ranks.containsKey(rank)
+                || !ranks.get(rank).world().owner.idleDetector().isWaiting()) {
             if (Thread.interrupted()) {
                 throw new InterruptedException();
             }

@@ -83,7 +83,7 @@ public final class CollModule {
         this.engine = rank.engine();
         this.waiter = new Waiter(rank, commContext);
         this.context = commContext.collectiveContext(members.rank());
-        this.revocation = rank.ftClient().open(commContext);
+        this.revocation = rank.contexts().revocationOf(commContext);
         this.detector = new MismatchDetector(
                 engine, commContext, revocation, () -> running.forEach(CollectiveService.ActiveColl::checkSoon));
         this.recorder = rank.recorder();
@@ -94,8 +94,7 @@ public final class CollModule {
             }
         }
         resources.closingCheck.open(context, detector);
-        rank.contexts().open(commContext, detector);
-        rank.waits().open(commContext, detector.history::begun);
+        rank.contexts().open(commContext, detector, detector.history::begun);
     }
 
     /**
@@ -329,8 +328,6 @@ public final class CollModule {
             }
             resources.closingCheck.close(context);
             rank.contexts().close(commContext);
-            rank.ftClient().close(commContext);
-            rank.waits().close(commContext);
         }
     }
 }

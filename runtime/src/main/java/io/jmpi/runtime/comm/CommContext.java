@@ -1,6 +1,8 @@
 package io.jmpi.runtime.comm;
 
 import io.jmpi.runtime.bootstrap.protocol.CommunicatorId;
+import io.jmpi.runtime.bootstrap.protocol.ContextMap;
+import java.util.stream.IntStream;
 
 /**
  * The members of a communicator, and their context ids. A member receives messages in its context, and collectives in
@@ -37,5 +39,12 @@ public record CommContext(RankMap members, long[] contexts) {
 
     public long collectiveContext(int member) {
         return contexts[member] + 1;
+    }
+
+    /** The form in which the coordinator knows the communicator. */
+    ContextMap contextMap() {
+        IntStream ranks = members.peers().sorted().map(members::rankOf);
+        return new ContextMap(
+                members.peerSet(), ranks.mapToLong(this::messageContext).toArray());
     }
 }

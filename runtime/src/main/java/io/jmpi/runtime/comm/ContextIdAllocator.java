@@ -9,29 +9,59 @@ import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Hands out a rank's context ids, none twice, and passes each active message to its context's handler. Thread-safe. */
+/**
+ * Hands out a rank's context ids, none twice, and keeps what the rank knows of each until it is closed. It also passes
+ * each active message to its context's handler. Thread-safe.
+ */
 public final class ContextIdAllocator implements ActiveMessageHandler {
     /** Two each for the world and for a rank by itself. */
     private static final long PREDEFINED_CONTEXTS = 4;
 
+    /** The contexts that have been reserved, and neither given up nor closed since. */
+    final Map<Long, Entry> inUse = new ConcurrentHashMap<>();
+
     private final Map<Long, ActiveMessageHandler> handlers = new ConcurrentHashMap<>();
     private final AtomicLong next = new AtomicLong();
+    private final int rank;
     private @Nullable Engine engine;
     private @Nullable ActiveMessageHandler afterClose;
 
-    /** Keeps the active messages of peers that have finished making a communicator before this rank has. */
-    private static final class EarlyMessages implements ActiveMessageHandler {
-        final List<Consumer<ActiveMessageHandler>> kept = new ArrayList<>();
+    /**
+     * One context. Peers may finish making its communicator before this rank does, so the entry takes their active
+     * messages and their revocation from the moment that the context is reserved.
+     */
+    static final class Entry implements ActiveMessageHandler {
+        final Revocation revocation;
+
+        /** Null until the communicator is open. */
+        volatile @Nullable Open open;
+
+        /** Whether the program has closed the communicator, which a window or a pending collective may keep open. */
+        volatile boolean closedByProgram;
+
+        private final List<Consumer<ActiveMessageHandler>> early = new ArrayList<>(0);
+
+        private Entry(Revocation revocation) {
+            this.revocation = revocation;
+        }
 
         @Override
         public void onActiveMessage(int peer, long context, byte[] bytes) {
-            kept.add(handler -> handler.onActiveMessage(peer, context, bytes));
+            early.add(handler -> handler.onActiveMessage(peer, context, bytes));
         }
     }
 
-    /** Must be called before any communicator is opened. */
+    /** What hang reports need of an open communicator. */
+    record Open(CommContext comm, LongSupplier collectivesBegun) {}
+
+    public ContextIdAllocator(int rank) {
+        this.rank = rank;
+    }
+
+    /** Must be called before any context is reserved. */
     public void serve(Engine served, ActiveMessageHandler ofClosedContexts) {
         engine = served;
         afterClose = ofClosedContexts;
@@ -40,40 +70,43 @@ public final class ContextIdAllocator implements ActiveMessageHandler {
     /** Returns this rank's context for a {@link CommContext}, which must then be opened or given up. */
     public long reserve() {
         long context = next.getAndAdd(2);
-        handlers.put(context + 1, new EarlyMessages());
+        Entry entry = new Entry(new Revocation(engine(), rank));
+        inUse.put(context, entry);
+        handlers.put(context + 1, entry);
         return context;
     }
 
-    /** Whether a context has been reserved, and has been neither given up nor closed since. */
-    boolean isInUse(long context) {
-        return handlers.containsKey(context + 1);
-    }
-
     public void giveUp(long reserved) {
+        inUse.remove(reserved);
         handlers.remove(reserved + 1);
-        Engine served = Objects.requireNonNull(engine);
-        served.closeContext(reserved);
-        served.closeContext(reserved + 1);
+        engine().closeContext(reserved);
+        engine().closeContext(reserved + 1);
     }
 
-    public void open(CommContext comm, ActiveMessageHandler handler) {
-        Engine locked = Objects.requireNonNull(engine);
-        int rank = comm.members().rank();
-        locked.lock();
+    public Revocation revocationOf(CommContext comm) {
+        return entryOf(comm).revocation;
+    }
+
+    public void open(CommContext comm, ActiveMessageHandler handler, LongSupplier collectivesBegun) {
+        Entry entry = entryOf(comm);
+        entry.revocation.attach(comm);
+        entry.open = new Open(comm, collectivesBegun);
+        engine().lock();
         try {
-            locked.setSenders(comm.messageContext(rank), comm.members()::contains);
-            if (handlers.put(comm.collectiveContext(rank), handler) instanceof EarlyMessages early) {
-                early.kept.forEach(message -> message.accept(handler));
+            engine().setSenders(comm.ownContext(), comm.members()::contains);
+            handlers.put(comm.ownContext() + 1, handler);
+            for (Consumer<ActiveMessageHandler> message : entry.early) {
+                message.accept(handler);
             }
+            entry.early.clear();
         } finally {
-            locked.unlock();
+            engine().unlock();
         }
     }
 
     public void close(CommContext comm) {
-        long context = comm.ownContext();
-        Objects.requireNonNull(engine).setSenders(context, null);
-        giveUp(context);
+        engine().setSenders(comm.ownContext(), null);
+        giveUp(comm.ownContext());
     }
 
     /** Sets the handler of a fixed context, whose id is negative. */
@@ -91,5 +124,26 @@ public final class ContextIdAllocator implements ActiveMessageHandler {
         if (handler != null) {
             handler.onActiveMessage(peer, context, bytes);
         }
+    }
+
+    /** Whether the program has closed the communicator, and so casts no more votes on it. */
+    boolean isClosedByProgram(long context) {
+        Entry entry = inUse.get(context);
+        return entry == null || entry.closedByProgram;
+    }
+
+    /** Returns null unless a communicator is open on this context. */
+    @Nullable
+    Open openOn(long context) {
+        Entry entry = inUse.get(context);
+        return entry == null ? null : entry.open;
+    }
+
+    Entry entryOf(CommContext comm) {
+        return Objects.requireNonNull(inUse.get(comm.ownContext()), "the context is not reserved");
+    }
+
+    private Engine engine() {
+        return Objects.requireNonNull(engine);
     }
 }

@@ -1,14 +1,12 @@
 package io.jmpi.runtime.comm;
 
 import io.jmpi.MpiException;
-import io.jmpi.btl.Failure;
 import io.jmpi.mtl.progress.Awaitable;
 import io.jmpi.runtime.bootstrap.client.Membership;
+import io.jmpi.runtime.bootstrap.protocol.ClientMessage;
 import io.jmpi.runtime.bootstrap.protocol.Decision;
 import io.jmpi.runtime.bootstrap.protocol.Vote;
 import io.jmpi.runtime.bootstrap.protocol.Vote.Motion;
-import io.jmpi.runtime.trace.Activity;
-import io.jmpi.runtime.trace.Recorder;
 import java.util.ArrayDeque;
 import java.util.BitSet;
 import java.util.Deque;
@@ -20,12 +18,14 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One communicator's revoke, agree and shrink, as in MPI's ULFM, and its admit. All but revoke are agreement rounds at
  * the coordinator. After a failure one rank may call shrink while another, whose last call succeeded, calls agree or
- * admit. Then the second gets a no, and the first votes again until all ranks have called shrink. Thread-safe.
+ * admit. Then the second call reports no agreement, and the first votes again until all ranks have called shrink.
+ * Thread-safe.
  */
 public final class FaultTolerance {
     private static final long FIRST_REMINDER_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
@@ -43,8 +43,6 @@ public final class FaultTolerance {
      */
     private final Deque<Round> unfinished = new ArrayDeque<>(0);
 
-    private boolean closed;
-
     /** A vote, and the wait for its result. One thread has it at a time. */
     final class Round implements Awaitable {
         private final Vote vote;
@@ -54,7 +52,7 @@ public final class FaultTolerance {
 
         private Round(Vote vote) {
             this.vote = vote;
-            this.decision = rank.ftClient().cast(comm, vote);
+            this.decision = rank.ftClient.cast(comm, vote);
         }
 
         @Override
@@ -69,7 +67,7 @@ public final class FaultTolerance {
             long now = System.nanoTime();
             if (now - nextReminder >= 0) {
                 nextReminder = now + Math.min((now - castAt) / 2, LONGEST_PAUSE_NANOS);
-                rank.ftClient().remind(vote.round());
+                rank.membership.send(new ClientMessage.Remind(vote.round()));
             }
         }
     }
@@ -85,16 +83,19 @@ public final class FaultTolerance {
         return comm;
     }
 
-    /** Notes that the program has closed the communicator, and so will cast no more votes on it. */
+    /** From now on, this rank abstains from the communicator's agreement rounds. Call it once, while that is open. */
     public synchronized void close() {
-        closed = true;
-        rank.ftClient().stopVoting(comm);
+        rank.contexts().entryOf(comm).closedByProgram = true;
         unfinished.forEach(this::abandon);
         unfinished.clear();
     }
 
     public void revoke() {
-        rank.ftClient().revoke(comm, revocation);
+        if (!revocation.isRevoked()) {
+            // The others are told first, since a thread of this rank may close its Mpi as soon as its own call throws.
+            rank.membership.send(new ClientMessage.Revoke(comm.id(), comm.contextMap()));
+            revocation.revoke(rank.rank());
+        }
     }
 
     /** Returns the bitwise and of the survivors' flags. */
@@ -156,7 +157,9 @@ public final class FaultTolerance {
         Decision.Successor successor = decision.successor();
         List<Integer> survivors =
                 decision.ballots().stream().map(Decision.Ballot::rank).toList();
-        return successor == null ? null : rank.follow(successor, survivors.indexOf(rank.rank()));
+        return successor == null
+                ? null
+                : rank.membership.follow(successor, survivors.indexOf(rank.rank()), rank.settings());
     }
 
     /**
@@ -184,7 +187,7 @@ public final class FaultTolerance {
     }
 
     private synchronized void keepForNextCall(Round round) {
-        if (closed) {
+        if (rank.contexts().isClosedByProgram(comm.ownContext())) {
             abandon(round);
         } else {
             unfinished.add(round);
@@ -215,7 +218,7 @@ public final class FaultTolerance {
                 : members;
         BitSet lost = concerned.failed(rank.engine()).peerSet();
         Vote.RoundId id = new Vote.RoundId(comm.id(), rounds.getAndIncrement());
-        return new Round(new Vote(id, FtClient.contextMapOf(comm), lost, motion, value));
+        return new Round(new Vote(id, comm.contextMap(), lost, motion, value));
     }
 
     private Decision finish(Round round, long timeoutNanos) {
@@ -229,13 +232,8 @@ public final class FaultTolerance {
     }
 
     private void await(Round round, long timeoutNanos) {
-        Recorder recorder = rank.recorder();
         String name = nameOf(round.vote.motion());
-        if (recorder == null) {
-            awaitDecision(round, timeoutNanos);
-        } else {
-            recorder.run(new Activity(name, name, comm.name()), () -> awaitDecision(round, timeoutNanos));
-        }
+        waiter.record(name, () -> name, () -> awaitDecision(round, timeoutNanos));
     }
 
     private void awaitDecision(Round round, long timeoutNanos) {
@@ -245,13 +243,11 @@ public final class FaultTolerance {
         }
         round.remindOthers();
         if (!waiter.awaitBriefly(round, timeoutNanos, start)) {
-            waiter.awaitRest(round, timeoutNanos, start, () -> nameOf(round.vote.motion()), () -> check(round));
+            waiter.awaitRest(round, timeoutNanos, start, () -> nameOf(round.vote.motion()), () -> {
+                round.remindOthers();
+                return rank.engine().failureOf(rank.rank());
+            });
         }
-    }
-
-    private @Nullable Failure check(Round round) {
-        round.remindOthers();
-        return rank.engine().failureOf(rank.rank());
     }
 
     private Decision resultOf(Round round) {
@@ -281,12 +277,8 @@ public final class FaultTolerance {
         RankMap old = comm.members();
         old.peers().filter(peer -> !contexts.containsKey(peer)).forEach(rank.engine()::acknowledge);
         RankMap survivors = old.with(old.peers().filter(contexts::containsKey).toArray());
-        return new CommContext(
-                survivors,
-                survivors
-                        .peers()
-                        .mapToLong(peer -> contexts.getOrDefault(peer, 0L))
-                        .toArray());
+        LongStream ids = survivors.peers().mapToLong(peer -> contexts.getOrDefault(peer, 0L));
+        return new CommContext(survivors, ids.toArray());
     }
 
     private static String describe(long flags) {

@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.HashSet;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
@@ -33,12 +34,13 @@ public final class IdleDetector {
     /** After this long, a deadlock is worth a warning. */
     private static final long OVERDUE_NANOS = TimeUnit.SECONDS.toNanos(8);
 
-    /** A busy moment undoes this many idle ones, so that a timer that runs now and then does not hide a deadlock. */
+    /** Busy time is subtracted from idle time with this weight, so that an occasional timer hides no deadlock. */
     private static final int BUSY_WEIGHT = 4;
+
+    final Set<LongWait> waits = ConcurrentHashMap.newKeySet();
 
     private final Settings settings;
     private final Engine engine;
-    private final WaitRegistry waits;
     private final Membership membership;
     private final RankThreads threads;
     private final AtomicInteger departures = new AtomicInteger();
@@ -57,16 +59,31 @@ public final class IdleDetector {
     private long lastActivity;
     private long idleNanos;
 
-    IdleDetector(Membership membership, Settings settings, Engine engine, WaitRegistry waits, RankThreads threads) {
+    IdleDetector(Membership membership, Settings settings, Engine engine, RankThreads threads) {
+        this.membership = membership;
         this.settings = settings;
         this.engine = engine;
-        this.waits = waits;
-        this.membership = membership;
         this.threads = threads;
     }
 
-    /** Called when a long wait begins or ends. */
-    void onWaitChanged() {
+    void add(LongWait wait) {
+        onWaitChanged();
+        RankThreads.WAITING.add(wait.thread);
+        waits.add(wait);
+    }
+
+    void remove(LongWait wait) {
+        waits.remove(wait);
+        RankThreads.WAITING.remove(wait.thread);
+        onWaitChanged();
+    }
+
+    /** Whether a thread of this rank is in a long wait. */
+    public boolean isWaiting() {
+        return !waits.isEmpty();
+    }
+
+    private void onWaitChanged() {
         events.incrementAndGet();
         if (reported != null) {
             lock.lock();
@@ -79,17 +96,21 @@ public final class IdleDetector {
     }
 
     /** Called once the engine has learnt that a rank has left or failed. */
-    public void onDeparture() {
+    void onDeparture() {
         events.incrementAndGet();
         departures.incrementAndGet();
     }
 
-    public void onDeadlocked(boolean now) {
+    void onDeadlocked(boolean now) {
         deadlocked = now;
     }
 
-    /** Whether all ranks wait for each other. From the first call on, the coordinator keeps this rank informed. */
-    boolean isJobDeadlocked() {
+    /**
+     * Whether every rank has waited for a second or two, without a timeout and with nothing in flight. It never blocks
+     * and logs nothing. From the first call on, the coordinator keeps this rank informed in the background, so a caller
+     * asks again in each slice of its long wait.
+     */
+    public boolean isJobDeadlocked() {
         subscribed = true;
         return deadlocked && reported != null;
     }
@@ -126,7 +147,7 @@ public final class IdleDetector {
         int departuresKnown = departures.get();
         Set<Thread> waiters = new HashSet<>();
         RankThreads.State state = RankThreads.State.BLOCKED;
-        for (LongWait wait : waits.waits()) {
+        for (LongWait wait : waits) {
             waiters.add(wait.thread);
             state = state.or(wait.state());
         }

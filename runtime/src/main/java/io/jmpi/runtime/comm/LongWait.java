@@ -31,23 +31,17 @@ public final class LongWait implements AutoCloseable {
 
     private record Subject(Kind kind, int peer, int tag, long number) {}
 
-    private LongWait(RankContext rank, CommContext comm, Awaitable awaited, String call) {
+    /** Begins the wait. */
+    public LongWait(RankContext rank, CommContext comm, Awaitable awaited, String call) {
         this.rank = rank;
         this.comm = comm;
         this.call = call;
-        this.subject = subjectOf(awaited, rank.waits().latestCollective(comm));
+        this.subject = subjectOf(awaited, rank.contexts().openOn(comm.ownContext()));
         this.isTransfer = awaited instanceof Waiter.Transfer;
         this.alternatives = awaited instanceof Waiter.AnyOf any ? any.peers() : List.of();
         this.event = SlowCalls.begin(rank.rank(), call, comm.name());
         this.stallNanos = rank.settings().stallLimit().toNanos();
-    }
-
-    public static LongWait begin(RankContext rank, CommContext comm, Awaitable awaited, String call) {
-        LongWait wait = new LongWait(rank, comm, awaited, call);
-        rank.idleDetector().onWaitChanged();
-        RankThreads.enterWait();
-        rank.waits().add(wait);
-        return wait;
+        rank.idleDetector().add(this);
     }
 
     /**
@@ -106,13 +100,13 @@ public final class LongWait implements AutoCloseable {
 
     @Override
     public void close() {
-        rank.waits().remove(this);
-        RankThreads.leaveWait();
-        rank.idleDetector().onWaitChanged();
+        rank.idleDetector().remove(this);
         event.end(System.nanoTime() - start);
     }
 
-    private static Subject subjectOf(Awaitable awaited, long latestCollective) {
+    private static Subject subjectOf(Awaitable awaited, ContextIdAllocator.@Nullable Open open) {
+        // A blocking collective that waits is always the latest.
+        long latestCollective = open == null ? -1 : open.collectivesBegun().getAsLong() - 1;
         return switch (awaited) {
             case Waiter.Collective collective ->
                 new Subject(Kind.COLLECTIVE, RankSnapshot.ANY, RankSnapshot.ANY, collective.number());

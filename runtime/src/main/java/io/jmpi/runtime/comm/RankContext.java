@@ -1,10 +1,11 @@
 package io.jmpi.runtime.comm;
 
 import io.jmpi.btl.Failure;
-import io.jmpi.btl.memory.OwnedMemory;
+import io.jmpi.btl.memory.SharedHeap;
 import io.jmpi.mtl.Engine;
 import io.jmpi.runtime.bootstrap.client.Membership;
-import io.jmpi.runtime.bootstrap.protocol.Decision;
+import io.jmpi.runtime.bootstrap.protocol.ClientMessage;
+import io.jmpi.runtime.bootstrap.protocol.ServerMessage;
 import io.jmpi.runtime.op.UserOp;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
@@ -13,6 +14,7 @@ import io.jmpi.runtime.wireup.Locality;
 import io.jmpi.runtime.wireup.Wireup;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,11 +25,12 @@ public abstract class RankContext {
     protected final Membership membership;
     protected final Wireup.Result wiring;
 
+    final FtClient ftClient;
+
     private final Settings settings;
+    private final Allocations allocations;
     private final Engine engine;
     private final ContextIdAllocator contexts;
-    private final FtClient ftClient;
-    private final WaitRegistry waits;
     private final HangReportClient hangReports;
     private final RankThreads threads = new RankThreads();
     private final IdleDetector idleDetector;
@@ -37,7 +40,6 @@ public abstract class RankContext {
     private final AtomicBoolean ended = new AtomicBoolean();
     private final AtomicInteger ranksLeft = new AtomicInteger();
     private final long firstThread = Thread.currentThread().threadId();
-    private volatile boolean multithreaded;
 
     /**
      * Whether a user's operator has ever been given. Until then no call needs to check that it does not come from one.
@@ -45,17 +47,22 @@ public abstract class RankContext {
      */
     private boolean hasOperators;
 
-    protected RankContext(Membership membership, Settings settings, Wireup.Result wiring, ContextIdAllocator contexts) {
+    protected RankContext(
+            Membership membership,
+            Settings settings,
+            Wireup.Result wiring,
+            ContextIdAllocator contexts,
+            SharedHeap heap) {
+        this.allocations = new Allocations(heap);
         this.membership = membership;
         this.settings = settings;
         this.wiring = wiring;
         this.engine = wiring.engine();
         this.contexts = contexts;
         this.ftClient = new FtClient(membership, engine, contexts);
-        this.waits = new WaitRegistry(engine);
-        this.idleDetector = new IdleDetector(membership, settings, engine, waits, threads);
+        this.idleDetector = new IdleDetector(membership, settings, engine, threads);
         this.backgroundProgress = settings.get(Setting.BACKGROUND_PROGRESS).orElse(false);
-        this.hangReports = new HangReportClient(membership, idleDetector);
+        this.hangReports = new HangReportClient(membership, engine, contexts, idleDetector);
 
         boolean traces = Boolean.getBoolean(Recorder.TRACE_PROPERTY);
         boolean counts = settings.get(Setting.STATS).orElse(false);
@@ -83,14 +90,6 @@ public abstract class RankContext {
 
     public final ContextIdAllocator contexts() {
         return contexts;
-    }
-
-    public final FtClient ftClient() {
-        return ftClient;
-    }
-
-    public final WaitRegistry waits() {
-        return waits;
     }
 
     public final HangReportClient hangReports() {
@@ -126,10 +125,9 @@ public abstract class RankContext {
         return backgroundProgress;
     }
 
-    /** Allocates host memory, which lasts until it is {@linkplain #free freed} or the rank ends. */
-    public abstract OwnedMemory allocate(long bytes);
-
-    public abstract void free(OwnedMemory memory);
+    public final Allocations allocations() {
+        return allocations;
+    }
 
     /** Called before a collective with a user's operator starts. */
     public final void expectOperator() {
@@ -147,7 +145,7 @@ public abstract class RankContext {
         Failure failure = members.failure(engine);
         boolean alone = failure == null
                 && members.size() > 1
-                && !multithreaded
+                && !threads.hasOtherCallers()
                 && ranksLeft.get() >= members.size() - 1
                 && members.peers().allMatch(peer -> peer == rank() || engine.failureOf(peer) != null);
         return alone ? engine.failureOf(members.peer((members.rank() + 1) % members.size())) : failure;
@@ -156,10 +154,7 @@ public abstract class RankContext {
     /** Begins every call of the API. */
     public final void checkOpen() {
         if (Thread.currentThread().threadId() != firstThread) {
-            threads.noteCaller();
-            if (!multithreaded) {
-                multithreaded = true;
-            }
+            threads.recordCaller();
         }
         if (hasOperators && UserOp.isRunning()) {
             throw new IllegalStateException("a reduction's function must not call jmpi; let it only compute");
@@ -173,19 +168,46 @@ public abstract class RankContext {
         }
     }
 
-    /** Called when the coordinator reports that a peer has left the job in good order. */
-    public final void onPeerLeft(int peer) {
-        engine.peerLeft(peer);
-        ranksLeft.incrementAndGet();
-    }
-
     /** Makes every later call throw. Returns false if the rank had ended already. */
     protected final boolean markEnded() {
         return ended.compareAndSet(false, true);
     }
 
-    /** Starts to join the job that succeeds this one. */
-    final Membership follow(Decision.Successor successor, int asRank) {
-        return membership.follow(successor, asRank, settings);
+    /** Passes what the coordinator tells this rank on to the part that acts on it. */
+    @SuppressWarnings("IfChainToSwitch") // Linking a pattern switch would slow every rank.
+    protected final class JobListener implements Consumer<ServerMessage> {
+        public JobListener() {}
+
+        @Override
+        public void accept(ServerMessage message) {
+            if (message instanceof ServerMessage.Left left) {
+                for (int peer : left.ranks()) {
+                    engine.peerLeft(peer);
+                    ranksLeft.incrementAndGet();
+                    idleDetector.onDeparture();
+                }
+            } else if (message instanceof ServerMessage.Failed failed) {
+                engine.peerFailed(failed.rank(), failed.cause());
+                idleDetector.onDeparture();
+            } else if (message instanceof ServerMessage.Decided decided) {
+                ftClient.onDecision(decided.decision());
+            } else if (message instanceof ServerMessage.Reminder reminder) {
+                ftClient.onReminder(reminder.round(), reminder.context());
+            } else if (message instanceof ServerMessage.Revoked revoked) {
+                ftClient.onRevoked(revoked.members(), revoked.byRank());
+            } else if (message instanceof ServerMessage.Deadlocked deadlocked) {
+                idleDetector.onDeadlocked(deadlocked.now());
+            } else if (message instanceof ServerMessage.SnapshotRequest request) {
+                if (recorder != null) {
+                    recorder.flush();
+                }
+                membership.send(new ClientMessage.Snapshot(request.number(), hangReports.snapshot()));
+            } else if (message instanceof ServerMessage.Report report) {
+                hangReports.onReport(report.number(), report.text());
+            } else if (message instanceof ServerMessage.Ended ended) {
+                engine.stop(ended.cause());
+                hangReports.close();
+            }
+        }
     }
 }

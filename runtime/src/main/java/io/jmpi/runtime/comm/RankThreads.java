@@ -3,7 +3,6 @@ package io.jmpi.runtime.comm;
 import io.jmpi.runtime.diagnosis.CallSite;
 import io.jmpi.runtime.diagnosis.JvmThreads;
 import java.util.Arrays;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
@@ -18,7 +17,7 @@ public final class RankThreads {
     private static final int CALLER_SLOTS = 256;
 
     /** The threads that are in a long wait, of any rank in this JVM. */
-    private static final Set<Thread> WAITING = ConcurrentHashMap.newKeySet();
+    static final Set<Thread> WAITING = ConcurrentHashMap.newKeySet();
 
     private static final long SURVEY_LIFETIME_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
@@ -31,6 +30,8 @@ public final class RankThreads {
      * Written without a lock, since every call writes it. A thread that loses its slot gets it back at its next call.
      */
     private final @Nullable Thread[] callers = new Thread[CALLER_SLOTS];
+
+    private volatile boolean hasOtherCallers;
 
     /** What threads are doing. A later state is more likely to end a wait than an earlier one. */
     enum State {
@@ -55,25 +56,18 @@ public final class RankThreads {
      */
     private record Survey(long takenAt, long computing, long pausedNonDaemon, long paused) {}
 
-    static void enterWait() {
-        WAITING.add(Thread.currentThread());
-    }
-
-    static void leaveWait() {
-        WAITING.remove(Thread.currentThread());
-    }
-
-    void noteCaller() {
+    void recordCaller() {
         Thread caller = Thread.currentThread();
         int slot = (int) caller.threadId() & (CALLER_SLOTS - 1);
         if (!caller.equals(callers[slot])) {
             callers[slot] = caller;
+            hasOtherCallers = true;
         }
     }
 
     /** Whether any thread but the first has called jmpi. */
     public boolean hasOtherCallers() {
-        return Arrays.stream(callers).anyMatch(Objects::nonNull);
+        return hasOtherCallers;
     }
 
     /** The state of the threads other than {@code waiters}, which are in long waits of this rank. */

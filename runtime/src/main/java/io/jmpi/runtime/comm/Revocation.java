@@ -10,7 +10,7 @@ public final class Revocation {
     private final int rank;
     private volatile @Nullable String cause;
 
-    /** Null if the revocation has come before this rank has finished making the communicator. */
+    /** Null until this rank has finished making the communicator. */
     private volatile @Nullable CommContext comm;
 
     Revocation(Engine engine, int rank) {
@@ -35,8 +35,12 @@ public final class Revocation {
      */
     public void enforce() {
         String why = cause;
-        if (why != null) {
-            withdrawMessages(why);
+        CommContext known = comm;
+        if (why != null && known != null) {
+            for (int member = 0; member < known.members().size(); member++) {
+                engine.revoke(known.members().peer(member), known.messageContext(member), why);
+            }
+            engine.closeContext(known.collectiveContext(known.members().rank()));
         }
     }
 
@@ -52,15 +56,5 @@ public final class Revocation {
             cause = "rank " + byRank + " has revoked this communicator; go on with the one that shrink returns";
         }
         enforce();
-    }
-
-    private void withdrawMessages(String why) {
-        CommContext known = comm;
-        if (known != null) {
-            for (int member = 0; member < known.members().size(); member++) {
-                engine.revoke(known.members().peer(member), known.messageContext(member), why);
-            }
-            engine.closeContext(known.collectiveContext(known.members().rank()));
-        }
     }
 }

@@ -11,6 +11,8 @@ import io.jmpi.mtl.Operation;
 import io.jmpi.mtl.Send;
 import io.jmpi.mtl.progress.Awaitable;
 import io.jmpi.mtl.progress.WaitResult;
+import io.jmpi.runtime.trace.Activity;
+import io.jmpi.runtime.trace.Recorder;
 import io.jmpi.sys.NonBlocking;
 import java.time.Duration;
 import java.util.List;
@@ -112,7 +114,7 @@ public final class Waiter {
      */
     public void awaitRest(Awaitable awaited, long timeoutNanos, long start, Supplier<String> call, Watch watch) {
         assert NonBlocking.mayBlock("a long wait");
-        try (LongWait wait = LongWait.begin(rank, comm, awaited, call.get())) {
+        try (LongWait wait = new LongWait(rank, comm, awaited, call.get())) {
             for (long peerGoneFor = 0; ; ) {
                 Failure failure = watch.check();
                 long remaining = remaining(timeoutNanos, start);
@@ -132,6 +134,16 @@ public final class Waiter {
                 wait.checkForStall(timeoutNanos != FOREVER || failure != null);
                 peerGoneFor = failure == null ? 0 : peerGoneFor + SLICE_NANOS;
             }
+        }
+    }
+
+    /** Runs a call that is not on the path of a message, and times it if the rank is traced or keeps statistics. */
+    public void record(String name, Supplier<String> detail, Runnable call) {
+        Recorder recorder = rank.recorder();
+        if (recorder == null) {
+            call.run();
+        } else {
+            recorder.run(new Activity(name, detail.get(), comm.name()), call);
         }
     }
 

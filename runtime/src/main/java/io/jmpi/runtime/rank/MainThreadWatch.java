@@ -76,7 +76,7 @@ final class MainThreadWatch implements Runnable {
         long lastActivity = -1;
         for (long unused = 0; pause(); ) {
             try {
-                long activity = isMainRunning() || !rank.waits().isEmpty()
+                long activity = isMainRunning() || rank.idleDetector().isWaiting()
                         ? -1
                         : rank.idleDetector().activity();
                 unused = activity >= 0 && activity == lastActivity ? unused + 1 : 0;

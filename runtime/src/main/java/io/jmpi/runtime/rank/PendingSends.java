@@ -51,9 +51,10 @@ final class PendingSends implements Awaitable {
     private boolean await(Send send) {
         Awaitable over = () -> !send.equals(engine.quiesce().pendingSend());
         String call = "close, to deliver a send to rank " + send.peer() + " with tag " + send.tag();
-        try (LongWait wait = LongWait.begin(rank, world, send, call)) {
+        try (LongWait wait = new LongWait(rank, world, send, call)) {
             while (engine.awaitFurther(over, Waiter.SLICE_NANOS) != WaitResult.DONE) {
-                if (Thread.currentThread().isInterrupted() || rank.hangReports().isJobDeadlocked()) {
+                if (Thread.currentThread().isInterrupted()
+                        || rank.idleDetector().isJobDeadlocked()) {
                     return false;
                 }
                 wait.checkForStall(false);

@@ -1,11 +1,11 @@
 package io.jmpi.runtime.rank;
 
 import io.jmpi.MpiException;
-import io.jmpi.btl.memory.OwnedMemory;
 import io.jmpi.btl.memory.SharedHeap;
 import io.jmpi.mtl.Quiesce;
 import io.jmpi.ofi.abi.OfiException;
 import io.jmpi.runtime.bootstrap.client.Membership;
+import io.jmpi.runtime.bootstrap.client.SignalReport;
 import io.jmpi.runtime.bootstrap.protocol.Interfaces;
 import io.jmpi.runtime.coll.CollResources;
 import io.jmpi.runtime.coll.plan.PlanConfig;
@@ -31,19 +31,17 @@ import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** One rank of a job, from joining to leaving. It owns the memory, collectives and windows of the rank. */
+/** One rank of a job, from joining to leaving. It owns the collectives and windows of the rank. */
 public final class Rank extends RankContext {
-    private final Watchdog watchdog;
-    private final Allocations allocations;
     private final CollResources collectives;
     private @Nullable FaultTolerance world;
     private @Nullable WindowService windows;
+    private volatile @Nullable SignalReport signalReport;
+    private volatile @Nullable MainThreadWatch mainWatch;
 
     private Rank(Membership membership, Settings settings, SharedHeap heap, ContextIdAllocator contexts) {
         PlanConfig planConfig = new ConfigFactory(settings, membership.size()).collectives();
-        super(membership, settings, new Wireup(membership, settings, heap).connect(contexts), contexts);
-        this.watchdog = new Watchdog(this, membership);
-        this.allocations = new Allocations(heap);
+        super(membership, settings, new Wireup(membership, settings, heap).connect(contexts), contexts, heap);
         this.collectives = new CollResources(this, heap);
         // The collective components, from the last resort to the first choice.
         collectives.register(new ScheduleComponent(planConfig));
@@ -55,7 +53,7 @@ public final class Rank extends RankContext {
         try {
             SharedHeap heap = new SharedHeap();
             try {
-                return new Rank(membership, settings, heap, new ContextIdAllocator());
+                return new Rank(membership, settings, heap, new ContextIdAllocator(membership.rank()));
             } catch (RuntimeException | Error e) {
                 heap.close();
                 throw e;
@@ -72,10 +70,7 @@ public final class Rank extends RankContext {
 
     /** Reserves contexts for the world, or for this rank alone. Every rank does both, in that order, as it starts. */
     public CommContext reservePredefined(int firstRank, int size) {
-        int[] peers = new int[size];
-        for (int i = 0; i < size; i++) {
-            peers[i] = firstRank + i;
-        }
+        int[] peers = IntStream.range(firstRank, firstRank + size).toArray();
         long[] contexts = new long[size];
         Arrays.fill(contexts, contexts().reserve());
         return new CommContext(new RankMap(peers, rank()), contexts);
@@ -89,8 +84,17 @@ public final class Rank extends RankContext {
     public void start(Object mpi, FaultTolerance ofWorld) {
         world = ofWorld;
         engine().startProgressThread("jmpi-progress-" + rank(), hasBackgroundProgress(), membership::fail);
-        membership.watch(new JobListener(this, membership));
-        watchdog.start(mpi);
+        membership.watch(new JobListener());
+        // Under jmpirun it is the launcher that gets the signal, and prints the report.
+        if (membership.origin() != Membership.Origin.JMPIRUN) {
+            signalReport = new SignalReport(hangReports()::askAfterSignal);
+            signalReport.install();
+        }
+        // A job that lies within one JVM has no other process that could be left waiting.
+        if (membership.origin() != Membership.Origin.THREADS) {
+            mainWatch = new MainThreadWatch(this, membership.origin() == Membership.Origin.RENDEZVOUS, mpi);
+            mainWatch.start();
+        }
     }
 
     /** Where to listen for other jobs: loopback, unless this one has several hosts or the setting {@code address}. */
@@ -112,20 +116,6 @@ public final class Rank extends RankContext {
 
     FaultTolerance world() {
         return Objects.requireNonNull(world);
-    }
-
-    @Override
-    public OwnedMemory allocate(long bytes) {
-        return allocations.allocate(bytes);
-    }
-
-    @Override
-    public void free(OwnedMemory memory) {
-        allocations.close(memory);
-    }
-
-    public Allocations allocations() {
-        return allocations;
     }
 
     /** The service for this rank's windows. It starts with the first window. */
@@ -197,13 +187,19 @@ public final class Rank extends RankContext {
 
     private void release(String cause) {
         assert NonBlocking.mayBlock("stopping the threads of a rank");
-        watchdog.stop();
+        hangReports().close();
+        if (signalReport != null) {
+            signalReport.remove();
+        }
+        if (mainWatch != null) {
+            mainWatch.stop();
+        }
         engine().close(cause);
         Recorder recorder = recorder();
         if (recorder != null) {
             recorder.finish(engine(), wiring.transports());
         }
         collectives.close();
-        allocations.closeAll();
+        allocations().closeAll();
     }
 }

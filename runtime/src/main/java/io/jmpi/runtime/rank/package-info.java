@@ -1,5 +1,5 @@
 /**
- * A rank's life cycle: joining a job, running ranks as threads, admitting replacements, and leaving. It also owns the
- * rank's memory, and notices a program that has ended without closing. It may use every package below {@code io.jmpi}.
+ * A rank's life cycle: joining a job, running ranks as threads, admitting replacements, and leaving. It also notices
+ * a program that has ended without closing. It may use every package below {@code io.jmpi}.
  */
 package io.jmpi.runtime.rank;

@@ -99,7 +99,7 @@ final class Closing {
                     + ", and the other ranks did not close it within " + GRACE_SECONDS + " s");
         }
         // This also covers an exception that cannot be detected, as in a class that a Java agent has rewritten.
-        if (window.service.rank.hangReports().isJobDeadlocked()) {
+        if (window.service.rank.idleDetector().isJobDeadlocked()) {
             throw new MpiException("rank " + window.service.rank.rank()
                     + " closed a window while the other ranks were waiting for it; close it on all ranks together");
         }

@@ -10,7 +10,6 @@ import io.jmpi.mtl.progress.Awaitable;
 import io.jmpi.ofi.abi.OfiException;
 import io.jmpi.runtime.coll.CollModule;
 import io.jmpi.runtime.coll.InternalCollective;
-import io.jmpi.runtime.comm.ExternalTransfer;
 import io.jmpi.runtime.comm.Waiter;
 import io.jmpi.runtime.datatype.BufferRef;
 import io.jmpi.runtime.datatype.NamedType;
@@ -221,7 +220,7 @@ public final class WindowCore {
 
     /** Waits for accesses, or for something else that ends whatever the target's program does. */
     void await(Awaitable awaited, String call, Target target, long timeoutNanos, long start) {
-        Awaitable transfer = awaited instanceof Waiter.Transfer ? awaited : new ExternalTransfer(awaited);
+        Awaitable transfer = awaited instanceof Waiter.Transfer ? awaited : (Waiter.Transfer) awaited::isDone;
         await(transfer, call, target, timeoutNanos, start, () -> null);
     }
 

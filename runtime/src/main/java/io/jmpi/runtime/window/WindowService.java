@@ -74,7 +74,7 @@ public final class WindowService implements ProgressCallback {
             throw new MpiException("rank " + rank.rank() + " cannot make windows: " + e.getMessage(), e);
         }
         rank.contexts().listen(AmHeader.CONTEXT, (sender, _, bytes) -> service.onActiveMessage(sender, bytes));
-        rank.waits()
+        rank.hangReports()
                 .setLockWaits(action -> service.windows.values().forEach(window -> window.locks.forEachWait(action)));
         rank.engine().attach(service);
         return service;

@@ -1,4 +1,4 @@
-package io.jmpi.runtime.rank;
+package io.jmpi.runtime.comm;
 
 import io.jmpi.MpiException;
 import io.jmpi.accelerator.AcceleratorException;
@@ -73,7 +73,7 @@ public final class Allocations {
         memory.close();
     }
 
-    synchronized void closeAll() {
+    public synchronized void closeAll() {
         closed = true;
         open.forEach(OwnedMemory::close);
         open.clear();
