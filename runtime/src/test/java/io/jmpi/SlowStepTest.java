@@ -8,6 +8,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -115,9 +116,11 @@ class SlowStepTest {
             Thread stopping = Thread.ofPlatform().daemon().unstarted(() -> world.owner.fail("the test ends it"));
             FutureTask<Void> watching = sum.meanwhile(() -> {
                 stopping.start();
-                while (world.owner.engine().failureOf(0) == null) {
+                while (!isInEngineStop(stopping)) {
                     Thread.yield();
                 }
+                // The operator still uses its operands, so the engine must not report that it has stopped.
+                assertThat(world.owner.engine().failureOf(0)).isNull();
             });
             assertThatThrownBy(() -> world.ireduce(buffer, buffer, op, 0).await())
                     .isInstanceOf(MpiException.class)
@@ -125,5 +128,12 @@ class SlowStepTest {
             watching.get();
             stopping.join();
         });
+    }
+
+    /** Whether a thread has made one attempt to stop the engine, and waits to make the next. */
+    private static boolean isInEngineStop(Thread thread) {
+        return Stream.of(thread.getStackTrace())
+                .anyMatch(frame -> frame.getClassName().endsWith(".Engine")
+                        && frame.getMethodName().equals("pause"));
     }
 }

@@ -102,10 +102,11 @@ public final class Copier {
         }
     }
 
-    /** Whether a driver may be given its address for the length of this call. */
+    /** Whether a driver may be given its address. The caller may hold a rank's lock, so this never asks the kernel. */
     private static boolean hasFixedAddress(Memory memory) {
         return memory.address() != Memory.NOWHERE
                 && memory.lifetime() != Memory.Lifetime.CLOSABLE
+                && !memory.mustProbe()
                 && !memory.isMappedFile();
     }
 
