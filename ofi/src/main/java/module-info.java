@@ -20,6 +20,7 @@ module io.jmpi.ofi {
             io.jmpi.mtl,
             io.jmpi;
     exports io.jmpi.ofi.provider to
+            io.jmpi.btl,
             io.jmpi,
             io.jmpi.launcher;
 }

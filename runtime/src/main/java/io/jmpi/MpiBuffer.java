@@ -3,6 +3,7 @@ package io.jmpi;
 import io.jmpi.accelerator.Accelerator;
 import io.jmpi.accelerator.AcceleratorException;
 import io.jmpi.accelerator.BufferRange;
+import io.jmpi.accelerator.Dmabuf;
 import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.btl.memory.BooleanArrayMemory;
 import io.jmpi.btl.memory.Memory;
@@ -322,10 +323,11 @@ public final class MpiBuffer implements AutoCloseable {
             return slice(0, count());
         }
         BufferRange whole = ref.memory.range();
-        if (whole == null || !whole.hasDmabuf()) {
+        Dmabuf dmabuf = whole == null ? null : whole.dmabufAt(ref.offset);
+        if (dmabuf == null) {
             return register(owner, UnaryOperator.identity());
         }
-        return register(owner, span -> span.withDmabuf(whole.dmabufFd(), whole.dmabufOffset() + ref.offset));
+        return register(owner, range -> range.withDmabuf(dmabuf.fd(), dmabuf.offset()));
     }
 
     private MemoryLocation location() {

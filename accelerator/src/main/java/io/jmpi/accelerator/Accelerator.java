@@ -101,11 +101,6 @@ public abstract class Accelerator {
         return DeviceEvent.DONE;
     }
 
-    /** Waits for {@link #programsCopies}. */
-    public final void awaitProgramsCopies() {
-        programsCopies().await();
-    }
-
     /**
      * Waits for the work on a stream of this device, given by the vendor's handle. An interrupt ends the wait with an
      * exception whose cause is an {@link InterruptedException}. This polls, since a driver's own wait would ignore the

@@ -10,38 +10,30 @@ import org.jspecify.annotations.Nullable;
  * decides whether its registration may be kept. Thread-safe; equal only to itself.
  */
 public final class BufferRange {
-    private static final int NO_FD = -1;
 
     private final long address;
     private final long length;
     private final MemoryLocation location;
     private final @Nullable Lifetime lifetime;
-    private final int dmabufFd;
-    private final long dmabufOffset;
+    private final @Nullable Dmabuf dmabuf;
 
     private BufferRange(
-            long address,
-            long length,
-            MemoryLocation location,
-            @Nullable Lifetime lifetime,
-            int dmabufFd,
-            long dmabufOffset) {
+            long address, long length, MemoryLocation location, @Nullable Lifetime lifetime, @Nullable Dmabuf dmabuf) {
         this.address = address;
         this.length = length;
         this.location = location;
         this.lifetime = lifetime;
-        this.dmabufFd = dmabufFd;
-        this.dmabufOffset = dmabufOffset;
+        this.dmabuf = dmabuf;
     }
 
     /** Memory that its owner frees without telling jmpi. Its registration can be kept only under a buffer id. */
     public static BufferRange borrowed(long address, long length, MemoryLocation location) {
-        return new BufferRange(address, length, location, null, NO_FD, 0);
+        return new BufferRange(address, length, location, null, null);
     }
 
     /** Memory that was allocated here or explicitly registered, and so lives until {@link #end}. */
     public static BufferRange owned(long address, long length, MemoryLocation location) {
-        return new BufferRange(address, length, location, new Lifetime(), NO_FD, 0);
+        return new BufferRange(address, length, location, new Lifetime(), null);
     }
 
     /**
@@ -55,7 +47,7 @@ public final class BufferRange {
             throw new IllegalArgumentException(
                     "A dmabuf needs a descriptor and an offset of at least 0, not " + fd + " and " + offset);
         }
-        return new BufferRange(address, length, location, lifetime, fd, offset);
+        return new BufferRange(address, length, location, lifetime, Dmabuf.lent(fd, offset));
     }
 
     public long address() {
@@ -75,15 +67,12 @@ public final class BufferRange {
     }
 
     public boolean hasDmabuf() {
-        return dmabufFd != NO_FD;
+        return dmabuf != null;
     }
 
-    public int dmabufFd() {
-        return dmabufFd;
-    }
-
-    public long dmabufOffset() {
-        return dmabufOffset;
+    /** The user's dmabuf from {@code offset} bytes into this range, or null if there is none. It needs no closing. */
+    public @Nullable Dmabuf dmabufAt(long offset) {
+        return dmabuf == null ? null : Dmabuf.lent(dmabuf.fd(), dmabuf.offset() + offset);
     }
 
     /** The owner calls this before it frees the memory. It does nothing the second time, or to a borrowed range. */

@@ -1,6 +1,6 @@
 package io.jmpi.accelerator;
 
-import io.jmpi.sys.NativeLibrary;
+import io.jmpi.sys.Linux;
 import java.util.function.IntConsumer;
 
 /**
@@ -13,10 +13,10 @@ import java.util.function.IntConsumer;
 public record Dmabuf(int fd, long offset, IntConsumer release) implements AutoCloseable {
     /** For a descriptor that was made for the caller. */
     public static Dmabuf owned(int fd, long offset) {
-        return new Dmabuf(fd, offset, open -> NativeLibrary.LIBC.callInt("close", open));
+        return new Dmabuf(fd, offset, Linux::close);
     }
 
-    /** For a descriptor that the driver keeps, and closes with the allocation. */
+    /** For a descriptor that the driver or the user keeps, and closes with the allocation. */
     public static Dmabuf lent(int fd, long offset) {
         return new Dmabuf(fd, offset, _ -> {});
     }

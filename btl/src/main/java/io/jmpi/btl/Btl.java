@@ -22,7 +22,9 @@ public interface Btl extends AutoCloseable {
     int poll();
 
     /** How long a thread that waits for this transport may go without polling it. */
-    long longestSleepNanos();
+    default long longestSleepNanos() {
+        return Long.MAX_VALUE;
+    }
 
     /** The doorbell that is rung when a frame arrives, or null. All of a rank's transports that have one share it. */
     default @Nullable Doorbell doorbell() {

@@ -3,7 +3,7 @@ package io.jmpi.btl;
 import io.jmpi.sys.SystemException;
 import org.jspecify.annotations.Nullable;
 
-/** The way to one peer. A frame is written in place, between {@link #claim} and {@link #commit}. */
+/** The connection to one peer. A frame is written in place, between {@link #claim} and {@link #commit}. */
 public interface Channel {
     /** What {@link #claim} returns when the frame has to wait. */
     long NO_ROOM = 0;
@@ -28,7 +28,7 @@ public interface Channel {
         return false;
     }
 
-    /** A way to look at the peer's next frame, or null if there is none at present. */
+    /** A cursor over the peer's frames, or null if there is none at present. */
     default @Nullable FrameCursor cursor() {
         return null;
     }

@@ -11,7 +11,7 @@ import java.lang.foreign.MemorySegment;
  * Lets a rank's threads sleep until a peer has sent it a frame. The word is a counter that is odd while someone may be
  * asleep, so a sender pays for a system call only then.
  *
- * <p>A sleeper arms the bell, polls once more, and sleeps. Senders do not fence between a frame and their look at the
+ * <p>A sleeper arms the bell, polls once more, and sleeps. Senders do not fence between a frame and their check of the
  * bell, so a ring can be missed within a few nanoseconds of arming. Every sleep therefore has a time limit.
  */
 public final class Doorbell {

@@ -1,8 +1,8 @@
 package io.jmpi.btl;
 
-/** Lets a receiver look at one peer's next frame where it lies, and take it without a poll of the whole transport. */
+/** Lets a receiver read one peer's next frame where it lies, and take it without a poll of the whole transport. */
 public interface FrameCursor {
-    /** What {@link #peek} returns when there is no frame to look at. */
+    /** What {@link #peek} returns when there is no frame yet. */
     int NO_FRAME = -1;
 
     /** The address at which the next frame lies, or will lie. It is valid until the next {@link #consume} or poll. */

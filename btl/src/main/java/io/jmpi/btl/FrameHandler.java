@@ -1,6 +1,6 @@
 package io.jmpi.btl;
 
-/** Receives what one peer sends. A handler may send frames, but must not poll or disconnect. */
+/** Receives what one peer sends. It may send frames, but not poll or disconnect. Its string names that peer. */
 public interface FrameHandler {
     /** Takes a frame, whose memory is valid until this returns. */
     void onFrame(long address, int length);

@@ -18,7 +18,7 @@ final class AddressVector {
     private static final int MAX_NAME_BYTES = 256;
 
     private final Library library;
-    private final long fid;
+    final long fid;
     private final boolean namesAreText;
 
     AddressVector(Library library, Fids fids, long domain, boolean namesAreText) {
@@ -30,10 +30,6 @@ final class AddressVector {
             fid = fids.open(
                     "fi_av_open", Abi.OPS_DOMAIN_AV_OPEN.function(Abi.DOMAIN_OPS.get(domain)), domain, attributes);
         }
-    }
-
-    long fid() {
-        return fid;
     }
 
     /** The name under which peers insert an enabled endpoint. */

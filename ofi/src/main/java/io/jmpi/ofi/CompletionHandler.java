@@ -13,7 +13,8 @@ public interface CompletionHandler {
      * An operation failed or was canceled.
      *
      * @param context 0 if the provider blames no operation, as for a failed inject
-     * @param error a positive number for {@link Endpoint#describe}, such as {@link Endpoint#CANCELED}
+     * @param error a positive number for {@link Endpoint#describe}. A canceled receive has {@code
+     *     FI_ECANCELED}, which providers also give to operations that a lost connection cut short
      */
     void failed(long context, int error);
 }

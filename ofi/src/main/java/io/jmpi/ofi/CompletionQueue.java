@@ -14,7 +14,7 @@ final class CompletionQueue {
     private static final int BATCH = 16;
     private static final int DETAIL_BYTES = 1024;
 
-    private final long fid;
+    final long fid;
     private final DeviceContext context;
     private final MemorySegment read;
     private final MemorySegment readError;
@@ -46,10 +46,6 @@ final class CompletionQueue {
         Arena collected = Arena.ofAuto();
         entries = collected.allocate((long) BATCH * Abi.SIZEOF_FI_CQ_MSG_ENTRY, Long.BYTES);
         errorEntry = collected.allocate(Abi.STRUCT_ROOM, Long.BYTES);
-    }
-
-    long fid() {
-        return fid;
     }
 
     int poll(CompletionHandler handler) {

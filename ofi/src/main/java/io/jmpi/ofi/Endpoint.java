@@ -12,14 +12,13 @@ import io.jmpi.ofi.mr.FallbackLog;
 import io.jmpi.ofi.mr.LockedMemory;
 import io.jmpi.ofi.mr.OfiDomain;
 import io.jmpi.ofi.mr.Registrar;
-import io.jmpi.ofi.mr.Registration;
 import io.jmpi.ofi.mr.RegistrationPolicy;
 import io.jmpi.ofi.provider.EndpointConfig;
 import io.jmpi.ofi.provider.EndpointConfig.Purpose;
 import io.jmpi.ofi.provider.FiInfo;
+import io.jmpi.ofi.provider.FiInfo.Limits;
 import io.jmpi.ofi.provider.InProcessShmEndpoints;
 import io.jmpi.ofi.provider.Provider;
-import io.jmpi.ofi.provider.ShmNames;
 import io.jmpi.ofi.provider.ShmRegion;
 import io.jmpi.sys.CallArgs;
 import io.jmpi.sys.Native;
@@ -45,9 +44,6 @@ public final class Endpoint implements AutoCloseable {
     /** A queue is full or the peer is not connected yet: poll, then try again. A dead peer can cause this forever. */
     public static final long AGAIN = -Abi.FI_EAGAIN;
 
-    /** The error of a canceled receive. Providers also give it to operations that a lost connection cut short. */
-    public static final int CANCELED = Abi.FI_ECANCELED;
-
     static final long CLOSED = -Abi.FI_EOPBADSTATE;
 
     /** Their NICs fetch a long message without its sender's help, and fail the transfer if its host is lost. */
@@ -56,7 +52,6 @@ public final class Endpoint implements AutoCloseable {
     private static final long EFA_PACKET_BYTES = 8 << 10;
 
     private final Library library;
-    private final Provider nic;
     private final Fids fids;
     private final DeviceContext deviceContext = new DeviceContext();
     private final long fid;
@@ -70,10 +65,7 @@ public final class Endpoint implements AutoCloseable {
 
     private final String provider;
     private final byte[] name;
-    private final int injectLimit;
-    private final long maxMessageSize;
-    private final int sendQueueSize;
-    private final int receiveQueueSize;
+    private final Limits limits;
 
     private final MemorySegment inject;
     private final MemorySegment send;
@@ -90,11 +82,9 @@ public final class Endpoint implements AutoCloseable {
         long jobId = config.jobId();
         this.library = library;
         this.fids = fids;
-        nic = info.provider();
         provider = info.name();
-        maxMessageSize = info.maxMessageSize();
-        sendQueueSize = info.sendQueueSize();
-        receiveQueueSize = info.receiveQueueSize();
+        Limits general = info.limits();
+        long queueEntries = (long) general.sends() + general.receives();
         Set<Vendor> dmabufDisabled = config.deviceMemory() ? DmabufSwitches.disabled() : Set.of();
 
         long fabric = fids.openFabric(info.fabricAttributes());
@@ -104,9 +94,9 @@ public final class Endpoint implements AutoCloseable {
         if (isEfa()) {
             // EFA binds no registration to an endpoint, and opening one already locks memory.
             OfiDomain bare = new OfiDomain(library, fids, deviceContext, info, config.purpose(), domain, 0);
-            LockedMemory.require(((long) sendQueueSize + receiveQueueSize) * EFA_PACKET_BYTES, provider, bare);
+            LockedMemory.require(queueEntries * EFA_PACKET_BYTES, provider, bare);
         }
-        completions = new CompletionQueue(fids, deviceContext, domain, (long) sendQueueSize + receiveQueueSize);
+        completions = new CompletionQueue(fids, deviceContext, domain, queueEntries);
         events = isEfa() ? new EventQueue(library, fids, fabric) : null;
         addresses = new AddressVector(library, fids, domain, info.hasTextAddresses());
         MemorySegment openEndpoint = Abi.OPS_DOMAIN_ENDPOINT.function(Abi.DOMAIN_OPS.get(domain));
@@ -114,10 +104,10 @@ public final class Endpoint implements AutoCloseable {
                 () -> fids.open("fi_endpoint", openEndpoint, domain, info.address()));
         regions = new OfiDomain(library, fids, deviceContext, info, config.purpose(), domain, fid);
 
-        fids.bind(fid, completions.fid(), Abi.FI_SEND | Abi.FI_RECV);
-        fids.bind(fid, addresses.fid(), 0);
+        fids.bind(fid, completions.fid, Abi.FI_SEND | Abi.FI_RECV);
+        fids.bind(fid, addresses.fid, 0);
         if (events != null) {
-            fids.bind(fid, events.fid(), 0);
+            fids.bind(fid, events.fid, 0);
         }
         boolean hasHmem = config.deviceMemory() && info.hasCapability(Abi.FI_HMEM);
         boolean reachesCuda = !hasHmem || !isEfa() || forbidCudaCalls();
@@ -136,7 +126,8 @@ public final class Endpoint implements AutoCloseable {
         sendTagged = Abi.OPS_TAGGED_SEND.function(Abi.EP_TAGGED.get(fid));
         receiveTagged = Abi.OPS_TAGGED_RECV.function(Abi.EP_TAGGED.get(fid));
         cancel = Abi.OPS_EP_CANCEL.function(Abi.EP_OPS.get(fid));
-        injectLimit = (int) refine(info.injectLimit(), Abi.FI_OPT_INJECT_MSG_SIZE);
+        int injectBytes = (int) refine(general.injectBytes(), Abi.FI_OPT_INJECT_MSG_SIZE);
+        limits = new Limits(injectBytes, general.messageBytes(), general.sends(), general.receives());
         siblings = shm ? InProcessShmEndpoints.join(jobId) : null;
 
         RegistrationPolicy policy = new RegistrationPolicy(new RegistrationPolicy.Traits(
@@ -151,7 +142,7 @@ public final class Endpoint implements AutoCloseable {
                 config.outlivesPeers() && mayStrandTransfers()));
         registrar = new Registrar(regions, policy, config.cacheBounds(), FallbackLog.join(jobId));
         rma = config.purpose() == Purpose.RMA
-                ? new Rma(library, fid, deviceContext, info, refine(maxMessageSize, Abi.FI_OPT_MAX_RMA_SIZE))
+                ? new Rma(library, fid, deviceContext, info, refine(limits.messageBytes(), Abi.FI_OPT_MAX_RMA_SIZE))
                 : null;
     }
 
@@ -213,11 +204,6 @@ public final class Endpoint implements AutoCloseable {
         return provider;
     }
 
-    /** The provider with the NIC that it runs on. */
-    public Provider nic() {
-        return nic;
-    }
-
     /** What to check when a peer never answers. */
     public String adviceOnSilence() {
         return isEfa()
@@ -239,7 +225,7 @@ public final class Endpoint implements AutoCloseable {
         if (closed) {
             throw new IllegalStateException("The endpoint is closed");
         }
-        return addresses.insert(siblings == null ? name : ShmNames.forInsertion(name, this.name), this.name.length);
+        return addresses.insert(siblings == null ? name : ShmRegion.nameToInsert(name, this.name), this.name.length);
     }
 
     /**
@@ -257,24 +243,8 @@ public final class Endpoint implements AutoCloseable {
         return isEfa() && library.isAtLeast(2, 3);
     }
 
-    /** The most bytes that {@link #inject} takes. */
-    public int injectLimit() {
-        return injectLimit;
-    }
-
-    /** The most bytes that a send takes. */
-    public long maxMessageSize() {
-        return maxMessageSize;
-    }
-
-    /** How many sends may be pending. */
-    public int sendQueueSize() {
-        return sendQueueSize;
-    }
-
-    /** How many receives may be pending. */
-    public int receiveQueueSize() {
-        return receiveQueueSize;
+    public Limits limits() {
+        return limits;
     }
 
     /**
@@ -284,7 +254,7 @@ public final class Endpoint implements AutoCloseable {
      * NIC read the buffer after the call has returned.
      */
     public long inject(long buffer, long length, long peer) {
-        if (length > injectLimit) {
+        if (length > limits.injectBytes()) {
             return -Abi.FI_EMSGSIZE; // providers only assert this
         }
         return closed ? CLOSED : Native.invoke(inject, fid, buffer, length, peer, 0, 0, 0, 0);
@@ -318,8 +288,8 @@ public final class Endpoint implements AutoCloseable {
     }
 
     /**
-     * Withdraws a receive unless it has been matched. Either way it ends in {@link #poll}: as {@link #CANCELED}, or as
-     * it would have. Sends cannot be withdrawn.
+     * Withdraws a receive unless it has been matched. Either way it ends in {@link #poll}: as {@code FI_ECANCELED}, or
+     * as it would have. Sends cannot be withdrawn.
      */
     public void cancel(long context) {
         if (!closed) {
@@ -349,16 +319,7 @@ public final class Endpoint implements AutoCloseable {
         return detail == null || detail.endsWith(text) ? text : text + " (" + detail + ")";
     }
 
-    /**
-     * Registers a transport's own host memory. This costs nothing where the provider needs no descriptors.
-     *
-     * @throws OfiException if the provider refuses
-     */
-    public Registration register(long address, long length) {
-        return registrar.registerHost(address, length);
-    }
-
-    /** Registers users' memory, of any kind. */
+    /** Registers memory of any kind with this endpoint. */
     public Registrar registrar() {
         return registrar;
     }

@@ -16,7 +16,7 @@ final class EventQueue {
     private static final int POLLS_PER_CHECK = 1024;
 
     private final Library library;
-    private final long fid;
+    final long fid;
     private final MemorySegment readError;
     private final MemorySegment entry = Arena.ofAuto().allocate(Abi.STRUCT_ROOM, Long.BYTES);
     private int polls;
@@ -27,10 +27,6 @@ final class EventQueue {
         MemorySegment open = Abi.OPS_FABRIC_EQ_OPEN.function(Abi.FABRIC_OPS.get(fabric));
         fid = fids.open("fi_eq_open", open, fabric, /* default attributes */ entry.address());
         readError = Abi.OPS_EQ_READERR.function(Abi.EQ_OPS.get(fid));
-    }
-
-    long fid() {
-        return fid;
     }
 
     /** Empties the queue now and then. Nothing can be done about its errors, so the first is logged. */

@@ -63,7 +63,7 @@ public final class Libfabric {
         // In 1.17 a query that EFA cannot meet frees what an endpoint that is being opened still needs.
         synchronized (SignalAndEnvGuard.LOCK) {
             try (FiInfoList infos = new FiInfoList(library)) {
-                return Endpoint.open(library, ProviderChoice.choose(infos, config), config);
+                return Endpoint.open(library, new ProviderChoice(infos, config).choose(), config);
             }
         }
     }

@@ -22,8 +22,8 @@ import java.util.Set;
  * in {@link Endpoint#poll}: a write or an update only once it has taken effect at the peer, who must poll as well.
  *
  * <p>A remote address is the peer's {@code Registration.remoteAddress} plus an offset in bytes. Check it against the
- * exposed range first, since providers maxCount a bad one with a lost connection or by aborting the peer. Reads and
- * writes are in no order. Atomics work on host memory, at both ends, and counts are in elements. All the local
+ * exposed range first, since providers answer a bad one with a lost connection or by aborting the peer. Reads and
+ * writes are in no order. Atomics work on host memory, at both ends. All the local
  * buffers of one atomic lie in one registration.
  */
 public final class Rma {
@@ -62,6 +62,9 @@ public final class Rma {
     private final long maxCount = structs.allocate(JAVA_LONG).address();
 
     private boolean closed;
+
+    /** What every call takes: {@code length} bytes in a local buffer, and as many at a remote address. */
+    public record Call(long buffer, long length, long descriptor, long peer, long remote, long key, long context) {}
 
     Rma(Library library, long fid, DeviceContext deviceContext, FiInfo info, long maxSize) {
         this.deviceContext = deviceContext;
@@ -114,35 +117,26 @@ public final class Rma {
         return canRead;
     }
 
-    public long write(long buffer, long length, long descriptor, long peer, long remote, long key, long context) {
-        return transfer(write, DELIVERED, buffer, length, descriptor, peer, remote, key, context);
+    public long write(Call call) {
+        return transfer(write, DELIVERED, call);
     }
 
-    public long read(long buffer, long length, long descriptor, long peer, long remote, long key, long context) {
-        return transfer(read, Abi.FI_COMPLETION, buffer, length, descriptor, peer, remote, key, context);
+    public long read(Call call) {
+        return transfer(read, Abi.FI_COMPLETION, call);
     }
 
-    private long transfer(
-            MemorySegment function,
-            long flags,
-            long buffer,
-            long length,
-            long descriptor,
-            long peer,
-            long remote,
-            long key,
-            long context) {
-        if (closed || length > maxSize) {
+    private long transfer(MemorySegment function, long flags, Call call) {
+        if (closed || call.length > maxSize) {
             return closed ? Endpoint.CLOSED : -Abi.FI_EMSGSIZE;
         }
-        Abi.IOVEC_BASE.set(localBytes, buffer);
-        Abi.IOVEC_LEN.set(localBytes, length);
-        NativeMemory.putLong(descriptors, descriptor);
-        Abi.RMA_IOV_ADDR.set(remoteBytes, remote);
-        Abi.RMA_IOV_LEN.set(remoteBytes, length);
-        Abi.RMA_IOV_KEY.set(remoteBytes, key);
-        Abi.MSG_RMA_ADDR.set(transfer, peer);
-        Abi.MSG_RMA_CONTEXT.set(transfer, context);
+        Abi.IOVEC_BASE.set(localBytes, call.buffer);
+        Abi.IOVEC_LEN.set(localBytes, call.length);
+        NativeMemory.putLong(descriptors, call.descriptor);
+        Abi.RMA_IOV_ADDR.set(remoteBytes, call.remote);
+        Abi.RMA_IOV_LEN.set(remoteBytes, call.length);
+        Abi.RMA_IOV_KEY.set(remoteBytes, call.key);
+        Abi.MSG_RMA_ADDR.set(transfer, call.peer);
+        Abi.MSG_RMA_CONTEXT.set(transfer, call.context);
         return deviceContext.invoke(function, fid, transfer, flags, 0, 0, 0, 0, 0);
     }
 
@@ -171,49 +165,27 @@ public final class Rma {
     }
 
     /**
-     * Combines operands into the peer's elements. The count is from 1 to {@link #maxCount(ReduceOp, ElementType)}.
+     * Combines from 1 to {@link #maxCount(ReduceOp, ElementType)} operands into the peer's elements. The buffer must be
+     * readable even for {@link ReduceOp#NO_OP}, since EFA copies it.
      *
-     * @param operands must be readable even for {@link ReduceOp#NO_OP}, since EFA copies them
      * @param results room for what the elements were, which some providers fill even without {@code fetch}
      */
-    public long update(
-            ReduceOp op,
-            ElementType type,
-            boolean fetch,
-            long operands,
-            long results,
-            long count,
-            long descriptor,
-            long peer,
-            long remote,
-            long key,
-            long context) {
+    public long update(Call call, ReduceOp op, ElementType type, boolean fetch, long results) {
         if (closed || !hasAtomics) {
             return unavailable();
         }
-        describeLocal(AtomicCodes.of(op), AtomicCodes.of(type, op), operands, results, count, descriptor);
-        describeRemote(peer, remote, count, key, context);
+        describeAtomic(call, AtomicCodes.of(op), AtomicCodes.of(type, op), call.length / type.bytes(), results);
         return fetch || mustFetch
                 ? Native.invoke(fetchAndUpdate, fid, atomic, resultElements, descriptors, 1, DELIVERED, 0, 0)
                 : Native.invoke(update, fid, atomic, DELIVERED, 0, 0, 0, 0, 0);
     }
 
-    /** Replaces one element if its bits equal the expected ones, and stores what it was. */
-    public long compareAndSwap(
-            ElementType type,
-            long replacement,
-            long expected,
-            long result,
-            long descriptor,
-            long peer,
-            long remote,
-            long key,
-            long context) {
+    /** Replaces one element by the buffer's if its bits equal those at {@code expected}, and stores what it was. */
+    public long compareAndSwap(Call call, ElementType type, long expected, long result) {
         if (closed || !hasAtomics) {
             return unavailable();
         }
-        describeLocal(Abi.FI_CSWAP, AtomicCodes.ofBits(type), replacement, result, 1, descriptor);
-        describeRemote(peer, remote, 1, key, context);
+        describeAtomic(call, Abi.FI_CSWAP, AtomicCodes.ofBits(type), 1, result);
         Abi.IOC_ADDR.set(expectedElements, expected);
         Abi.IOC_COUNT.set(expectedElements, 1);
         return Native.invoke(
@@ -233,22 +205,19 @@ public final class Rma {
         return closed ? Endpoint.CLOSED : -Abi.FI_ENOSYS;
     }
 
-    private void describeLocal(int op, int type, long operands, long results, long count, long descriptor) {
+    private void describeAtomic(Call call, int op, int type, long count, long results) {
         Abi.MSG_ATOMIC_OP.set(atomic, op);
         Abi.MSG_ATOMIC_DATATYPE.set(atomic, type);
-        Abi.IOC_ADDR.set(operandElements, operands);
+        Abi.MSG_ATOMIC_ADDR.set(atomic, call.peer);
+        Abi.MSG_ATOMIC_CONTEXT.set(atomic, call.context);
+        Abi.IOC_ADDR.set(operandElements, call.buffer);
         Abi.IOC_COUNT.set(operandElements, count);
         Abi.IOC_ADDR.set(resultElements, results);
         Abi.IOC_COUNT.set(resultElements, count);
-        NativeMemory.putLong(descriptors, descriptor);
-    }
-
-    private void describeRemote(long peer, long remote, long count, long key, long context) {
-        Abi.MSG_ATOMIC_ADDR.set(atomic, peer);
-        Abi.MSG_ATOMIC_CONTEXT.set(atomic, context);
-        Abi.RMA_IOC_ADDR.set(remoteElements, remote);
+        NativeMemory.putLong(descriptors, call.descriptor);
+        Abi.RMA_IOC_ADDR.set(remoteElements, call.remote);
         Abi.RMA_IOC_COUNT.set(remoteElements, count);
-        Abi.RMA_IOC_KEY.set(remoteElements, key);
+        Abi.RMA_IOC_KEY.set(remoteElements, call.key);
     }
 
     void close() {

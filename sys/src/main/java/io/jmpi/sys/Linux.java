@@ -2,7 +2,6 @@ package io.jmpi.sys;
 
 import java.io.IOException;
 import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
@@ -13,6 +12,7 @@ public final class Linux {
     private static final long MFD_CLOEXEC = 0x1;
     private static final long PROT_READ_WRITE = 0x1 | 0x2;
     private static final long MAP_SHARED = 0x1;
+    private static final long MAP_PRIVATE_ANONYMOUS = 0x2 | 0x20;
     private static final long FALLOC_PUNCH_HOLE_KEEP_SIZE = 0x2 | 0x1;
     private static final long SEEK_END = 2;
     private static final long FUTEX_WAIT = 0;
@@ -66,6 +66,11 @@ public final class Linux {
         return Syscall.MMAP.checked(0, length, PROT_READ_WRITE, MAP_SHARED, fd, offset);
     }
 
+    /** Maps zeroed memory whose pages cost nothing until they are touched. */
+    public static long mapPrivate(long length) {
+        return Syscall.MMAP.checked(0, length, PROT_READ_WRITE, MAP_PRIVATE_ANONYMOUS, -1, 0);
+    }
+
     public static void unmap(long address, long length) {
         Syscall.MUNMAP.call(address, length, 0, 0, 0, 0);
     }
@@ -76,15 +81,5 @@ public final class Linux {
 
     public static void futexWakeAll(long address) {
         Syscall.FUTEX.call(address, FUTEX_WAKE, Integer.MAX_VALUE, 0, 0, 0);
-    }
-
-    /**
-     * Copies between this process and another, and returns the number of bytes or -1.
-     *
-     * @param pinned a segment whose arena must stay open for the length of the call
-     */
-    public static long copyAcross(boolean write, int pid, long localVector, long remoteVector, MemorySegment pinned) {
-        Syscall copy = write ? Syscall.PROCESS_VM_WRITEV : Syscall.PROCESS_VM_READV;
-        return copy.call(pid, localVector, 1, remoteVector, 1, 0, pinned);
     }
 }

@@ -5,6 +5,7 @@ import io.jmpi.accelerator.Dmabuf;
 import io.jmpi.accelerator.GpuDevice;
 import io.jmpi.accelerator.MemoryType;
 import io.jmpi.sys.CallArgs;
+import io.jmpi.sys.NativeLibrary;
 
 /** One ROCm device. HIP's current device belongs to the thread, so each call sets it and puts the user's back. */
 final class RocmDevice extends GpuDevice {
@@ -16,6 +17,7 @@ final class RocmDevice extends GpuDevice {
     private static final int HIP_EVENT_DISABLE_TIMING = 2;
     private static final long NULL_STREAM = 0;
     private static final int HIP_MEMCPY_DEFAULT = 4;
+    private static final int HSA_AMD_SYSTEM_INFO_DMABUF_SUPPORTED = 0x204;
 
     private final RocmDriver driver;
     private long copies;
@@ -100,7 +102,25 @@ final class RocmDevice extends GpuDevice {
 
     @Override
     public Dmabuf exportDmabuf(long address, long length) {
-        return driver.exportDmabuf(address, length);
+        NativeLibrary runtime = driver.hsa;
+        try (CallArgs results = new CallArgs()) {
+            if (runtime == null
+                    || runtime.callInt(
+                                    RocmDriver.HSA_FUNCTION, HSA_AMD_SYSTEM_INFO_DMABUF_SUPPORTED, results.address(0))
+                            != 0
+                    || results.get(0) == 0) {
+                throw new AcceleratorException("ROCm exports no dmabuf here. That takes ROCm 5.6 or later, and a kernel"
+                        + " with CONFIG_DMABUF_MOVE_NOTIFY and CONFIG_PCI_P2PDMA");
+            }
+            int status = runtime.callInt(
+                    "hsa_amd_portable_export_dmabuf", address, length, results.address(1), results.address(2));
+            if (status != 0) {
+                throw new AcceleratorException(
+                        "hsa_amd_portable_export_dmabuf failed with status 0x" + Integer.toHexString(status));
+            }
+            return new Dmabuf(
+                    results.first(1), results.get(2), fd -> runtime.callInt("hsa_amd_portable_close_dmabuf", fd));
+        }
     }
 
     /** A stream that waits for the null stream, where the bytes of a {@code hipMemcpy} may still be under way. */

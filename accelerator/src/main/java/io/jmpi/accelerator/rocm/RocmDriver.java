@@ -1,8 +1,6 @@
 package io.jmpi.accelerator.rocm;
 
 import io.jmpi.accelerator.Accelerator;
-import io.jmpi.accelerator.AcceleratorException;
-import io.jmpi.accelerator.Dmabuf;
 import io.jmpi.accelerator.Driver;
 import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.accelerator.MemoryType;
@@ -18,20 +16,19 @@ public final class RocmDriver extends Driver {
     private static final int HIP_ERROR_INVALID_VALUE = 1;
     private static final int HSA_STATUS_ERROR_NOT_INITIALIZED = 0x100B;
     private static final int HSA_SYSTEM_INFO_VERSION_MAJOR = 0;
-    private static final int HSA_AMD_SYSTEM_INFO_DMABUF_SUPPORTED = 0x204;
 
     /** HIP's version is its major number times this, plus the rest. */
     private static final int MAJOR = 10_000_000;
 
     private static final int MINOR = 100_000;
 
-    private static final String HSA_FUNCTION = "hsa_system_get_info";
+    static final String HSA_FUNCTION = "hsa_system_get_info";
     private static final List<String> HSA_NAMES = List.of("libhsa-runtime64.so.1", "libhsa-runtime64.so");
 
     /** Whether this copy of HIP runs on the HSA runtime that libfabric finds by its name. Set at the start. */
     boolean sharedWithLibfabric;
 
-    private final @Nullable NativeLibrary hsa;
+    final @Nullable NativeLibrary hsa;
 
     public RocmDriver(NativeLibrary library) {
         super(Vendor.ROCM, library);
@@ -118,26 +115,6 @@ public final class RocmDriver extends Driver {
             super.call("hipGetLastError");
         }
         return status;
-    }
-
-    Dmabuf exportDmabuf(long address, long length) {
-        NativeLibrary runtime = hsa;
-        try (CallArgs results = new CallArgs()) {
-            if (runtime == null
-                    || runtime.callInt(HSA_FUNCTION, HSA_AMD_SYSTEM_INFO_DMABUF_SUPPORTED, results.address(0)) != 0
-                    || results.get(0) == 0) {
-                throw new AcceleratorException("ROCm exports no dmabuf here. That takes ROCm 5.6 or later, and a kernel"
-                        + " with CONFIG_DMABUF_MOVE_NOTIFY and CONFIG_PCI_P2PDMA");
-            }
-            int status = runtime.callInt(
-                    "hsa_amd_portable_export_dmabuf", address, length, results.address(1), results.address(2));
-            if (status != 0) {
-                throw new AcceleratorException(
-                        "hsa_amd_portable_export_dmabuf failed with status 0x" + Integer.toHexString(status));
-            }
-            return new Dmabuf(
-                    results.first(1), results.get(2), fd -> runtime.callInt("hsa_amd_portable_close_dmabuf", fd));
-        }
     }
 
     /** Any call of HIP would start it, so the runtime below is asked. */

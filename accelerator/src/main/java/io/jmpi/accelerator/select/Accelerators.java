@@ -185,8 +185,7 @@ public final class Accelerators {
         String name = file.substring(file.lastIndexOf('/') + 1);
         NativeLibrary library =
                 name.contains(usual.substring(0, usual.indexOf('.'))) ? Driver.load(List.of(file)) : null;
-        // A library such as libcudart has a similar name, and a look-up in it also searches the libraries that it
-        // needs.
+        // A library such as libcudart has a similar name, and a look-up in it also searches its dependencies.
         String function = vendor.typicalFunction();
         return library != null
                         && library.has(function)

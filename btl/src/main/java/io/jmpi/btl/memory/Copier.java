@@ -1,6 +1,6 @@
 package io.jmpi.btl.memory;
 
-import io.jmpi.accelerator.DeviceEvent;
+import io.jmpi.accelerator.Accelerator;
 import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.sys.Memcpy;
 import java.lang.foreign.MemorySegment;
@@ -17,67 +17,33 @@ public final class Copier {
 
     /** The two ranges must not overlap. The copy is complete on return, so this waits if a device takes part. */
     public static void copy(Memory from, long fromOffset, Memory to, long toOffset, long length) {
-        retainBoth(from, to);
-        try {
-            copyRetained(from, fromOffset, to, toOffset, length);
-        } finally {
-            to.release();
-            from.release();
-        }
-    }
-
-    /**
-     * Starts a copy between ranges that do not overlap, and never waits for a device. A copy in which no device takes
-     * part is made at once. Any other goes on each time its event is polled. Poll it under the lock of {@code pool},
-     * on a thread that may touch both memories, until it is done or throws: only then are they and the staging buffer
-     * released. The event throws whatever {@link #copy} would.
-     */
-    public static DeviceEvent start(
-            Memory from, long fromOffset, Memory to, long toOffset, long length, StagingPool pool) {
-        if (!from.isOnDevice() && !to.isOnDevice()) {
-            copy(from, fromOffset, to, toOffset, length);
-            return DeviceEvent.DONE;
-        }
-        DeviceEvent copy = new DeviceCopy(from, fromOffset, to, toOffset, length, pool);
-        return copy.isDone() ? DeviceEvent.DONE : copy;
-    }
-
-    /** Retains both memories, or throws and retains neither. */
-    static void retainBoth(Memory from, Memory to) {
         from.retain();
         try {
             to.retain();
-        } catch (IllegalStateException closed) {
+            try {
+                copyRetained(from, fromOffset, to, toOffset, length);
+            } finally {
+                to.release();
+            }
+        } finally {
             from.release();
-            throw closed;
-        }
-        // Retaining does not hold a confined arena open, but only this thread could close one from here on.
-        if (!from.isAlive() || !to.isAlive()) {
-            to.release();
-            from.release();
-            throw new IllegalStateException("its buffer's arena was closed first; keep it open until the call is done");
         }
     }
 
-    /** Whether both memories are contiguous device memory of one driver, which can copy without staging. */
-    static boolean shareDriver(Memory from, Memory to) {
-        return from.isOnDevice()
-                && from.range() != null
-                && to.isOnDevice()
-                && to.range() != null
-                && to.location()
-                        .requireDevice()
-                        .sharesDriverWith(from.location().requireDevice());
+    /** Whether the memory is one contiguous range on a device, which a driver can copy without staging. */
+    private static boolean isDeviceRange(Memory memory) {
+        return memory.isOnDevice() && memory.range() != null;
     }
 
-    /** Starts a copy between memories that {@link #shareDriver}. */
-    static DeviceEvent startOnDevices(Memory from, long fromOffset, Memory to, long toOffset, long length) {
-        long source = Objects.requireNonNull(from.range()).address() + fromOffset;
-        long target = Objects.requireNonNull(to.range()).address() + toOffset;
-        return to.location().requireDevice().startCopy(target, source, length);
+    private static Accelerator deviceOf(Memory memory) {
+        return memory.location().requireDevice();
     }
 
     private static void copyRetained(Memory from, long fromOffset, Memory to, long toOffset, long length) {
+        // Retaining does not hold a confined arena open, but only this thread could close one from here on.
+        if (!from.isAlive() || !to.isAlive()) {
+            throw new IllegalStateException("its buffer's arena was closed first; keep it open until the call is done");
+        }
         MemorySegment source = from.isOnDevice() ? null : from.segment();
         MemorySegment target = to.isOnDevice() ? null : to.segment();
         if (source != null && target != null && from.suitsMemcpy(length) && to.suitsMemcpy(length)) {
@@ -95,8 +61,10 @@ public final class Copier {
             from.copyTo(fromOffset, to.address() + toOffset, length);
         } else if (hasFixedAddress(from)) {
             to.copyFrom(from.address() + fromOffset, toOffset, length);
-        } else if (shareDriver(from, to)) {
-            startOnDevices(from, fromOffset, to, toOffset, length).await();
+        } else if (isDeviceRange(from) && isDeviceRange(to) && deviceOf(to).sharesDriverWith(deviceOf(from))) {
+            long start = Objects.requireNonNull(from.range()).address() + fromOffset;
+            long destination = Objects.requireNonNull(to.range()).address() + toOffset;
+            deviceOf(to).startCopy(destination, start, length).await();
         } else {
             copyStaged(from, fromOffset, to, toOffset, length);
         }

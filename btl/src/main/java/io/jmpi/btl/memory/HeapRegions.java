@@ -8,9 +8,6 @@ package io.jmpi.btl.memory;
 public final class HeapRegions {
     public static final long FIRST_START = 1L << 24;
 
-    /** Stands for the offset of memory that is not in the heap. */
-    public static final long NOWHERE = 0;
-
     private HeapRegions() {}
 
     public static int indexOf(long offset) {

@@ -20,9 +20,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class MappingProbe {
     private static final long WORTH_ASKING = 16 << 20;
-    /** The least that a copy counts for if {@link Memcpy} would speed it up, so that a few hundred are enough. */
+    /** The least weight of a copy that {@link Memcpy} would speed up. A few hundred such copies start the probe. */
     private static final long LEAST_LONG_WEIGHT = 64 << 10;
-    /** What a shorter copy counts for. The answer would only save it the check for faults. */
+    /** The weight of a shorter copy, which would only be spared the check for faults. */
     private static final long SHORT_WEIGHT = 1 << 10;
 
     private static final int INODE_FIELD = 4;

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Owned memory that is a range of some other memory, which its subclass keeps alive until it is freed. */
 abstract class RangeMemory extends OwnedMemory {
-    private final Memory whole;
+    final Memory whole;
     private final long start;
     private final @Nullable MemorySegment segment;
 

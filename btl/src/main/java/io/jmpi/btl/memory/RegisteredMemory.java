@@ -6,7 +6,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The user's native memory, for as long as it is explicitly registered. An arena that holds it is kept open. */
 public final class RegisteredMemory extends RangeMemory {
-    private final Memory whole;
     private final @Nullable ArenaPin pin;
 
     /**
@@ -16,7 +15,6 @@ public final class RegisteredMemory extends RangeMemory {
      */
     public RegisteredMemory(Memory whole, long start, BufferRange range) {
         super(whole, start, range);
-        this.whole = whole;
         this.pin = whole.lifetime() == Lifetime.STABLE ? null : ArenaPin.on(Objects.requireNonNull(whole.segment()));
         whole.retain();
     }

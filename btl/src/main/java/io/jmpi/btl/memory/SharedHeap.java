@@ -74,7 +74,7 @@ public final class SharedHeap implements AutoCloseable {
         return file;
     }
 
-    /** The name by which a peer finds a range of addresses, or {@link HeapRegions#NOWHERE} if it lies elsewhere. */
+    /** The name by which a peer finds a range of addresses, or {@link Memory#NOWHERE} if it lies elsewhere. */
     public synchronized long offsetOf(long address, long length) {
         for (long start = HeapRegions.FIRST_START; start < end; start *= 2) {
             long within = address - regions[HeapRegions.indexOf(start)];
@@ -82,7 +82,7 @@ public final class SharedHeap implements AutoCloseable {
                 return start + within;
             }
         }
-        return HeapRegions.NOWHERE;
+        return Memory.NOWHERE;
     }
 
     private Map.Entry<Long, Long> firstFit(long length) {

@@ -51,7 +51,7 @@ final class ConnectTimeouts {
             System.getLogger("io.jmpi.ofi")
                     .log(
                             System.Logger.Level.WARNING,
-                            "No answer yet from " + channel.peerName() + " over " + endpoint.provider() + ": "
+                            "No answer yet from " + channel.handler + " over " + endpoint.provider() + ": "
                                     + endpoint.adviceOnSilence());
         }
     }

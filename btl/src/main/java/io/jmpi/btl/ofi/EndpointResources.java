@@ -22,8 +22,8 @@ final class EndpointResources {
 
     EndpointResources(Endpoint endpoint) {
         this.endpoint = endpoint;
-        this.staging =
-                new StagingPool((slab, bytes) -> endpoint.register(slab, bytes).descriptor());
+        this.staging = new StagingPool(
+                (slab, bytes) -> endpoint.registrar().registerHost(slab, bytes).descriptor());
     }
 
     /** Starts to close, and returns whether that has ended. The argument is that of {@link Endpoint#shutDown}. */

@@ -5,6 +5,7 @@ import io.jmpi.btl.Btl;
 import io.jmpi.btl.FrameHandler;
 import io.jmpi.ofi.Endpoint;
 import io.jmpi.ofi.mr.Registrar;
+import io.jmpi.ofi.provider.FiInfo.Limits;
 import io.jmpi.sys.Nonce;
 import io.jmpi.sys.SystemException;
 import java.nio.ByteBuffer;
@@ -44,10 +45,11 @@ public final class OfiBtl implements Btl {
         this.carriesFrames = carriesFrames;
         this.connectTimeouts = new ConnectTimeouts(endpoint, connectLimit);
         this.endpoint = endpoint;
-        this.injectLimit = endpoint.injectLimit();
+        Limits limits = endpoint.limits();
+        this.injectLimit = limits.injectBytes();
         this.resources = new EndpointResources(endpoint);
         // Half of a small receive queue is kept for tagged transfers.
-        this.packetsToPost = carriesFrames ? Math.clamp(endpoint.receiveQueueSize() / 2, 1, POSTED_PACKETS) : 0;
+        this.packetsToPost = carriesFrames ? Math.clamp(limits.receives() / 2, 1, POSTED_PACKETS) : 0;
     }
 
     /**
@@ -157,7 +159,8 @@ public final class OfiBtl implements Btl {
         if (freePackets.isEmpty()) {
             // A whole slab at a time, since a registration is costly on real hardware.
             long slab = resources.arena.allocate(SLAB_BYTES, PAGE).address();
-            long descriptor = endpoint.register(slab, SLAB_BYTES).descriptor();
+            long descriptor =
+                    endpoint.registrar().registerHost(slab, SLAB_BYTES).descriptor();
             for (int offset = 0; offset + Packet.BYTES <= SLAB_BYTES; offset += Packet.BYTES) {
                 freePackets.add(new Packet(this, slab + offset, descriptor));
             }
@@ -184,18 +187,12 @@ public final class OfiBtl implements Btl {
     void onArrival(Packet packet) {
         packetsToPost++;
         // Providers do not authenticate, but a stranger does not know a nonce.
-        OfiChannel from = packet.length < LinkHeader.LENGTH ? null : channels.find(LinkHeader.nonce(packet.address));
+        OfiChannel from = packet.length < Packet.HEADER_BYTES ? null : channels.find(packet.senderNonce());
         if (from == null) {
             recycle(packet);
         } else {
             from.onArrival(packet);
         }
-    }
-
-    /** A receive fails if its sender dies in mid-frame, which the failure detector reports. */
-    void onReceiveFailed(Packet packet) {
-        packetsToPost++;
-        recycle(packet);
     }
 
     private boolean tryPostReceive() {

@@ -28,10 +28,10 @@ public final class OfiChannel implements Channel {
 
     final OfiBtl btl;
     final long nonce;
+    final FrameHandler handler;
     boolean stalled;
 
     private byte[] name;
-    private final FrameHandler handler;
     private final ArrayDeque<OpContext> refused = new ArrayDeque<>(0);
     private final List<TaggedTransfer> transfers = new ArrayList<>(0);
     private @Nullable Packet @Nullable [] outOfOrder;
@@ -73,12 +73,12 @@ public final class OfiChannel implements Channel {
 
     /** The longest {@link TaggedTransfer}. */
     public long maxTransferLength() {
-        return btl.endpoint.maxMessageSize();
+        return btl.endpoint.limits().messageBytes();
     }
 
     @Override
     public int maxFrameLength() {
-        return Packet.BYTES - LinkHeader.LENGTH;
+        return Packet.BYTES - Packet.HEADER_BYTES;
     }
 
     @Override
@@ -86,7 +86,7 @@ public final class OfiChannel implements Channel {
         if (unusable || sent - acknowledgedByPeer >= WINDOW || packetsOut >= MAX_PACKETS_OUT) {
             return NO_ROOM;
         }
-        return btl.peekPacket().address + LinkHeader.LENGTH;
+        return btl.peekPacket().address + Packet.HEADER_BYTES;
     }
 
     @Override
@@ -185,17 +185,6 @@ public final class OfiChannel implements Channel {
         return posted;
     }
 
-    long post(Packet packet) {
-        if (packet.length > btl.injectLimit) {
-            return btl.endpoint.send(packet.address, packet.length, packet.descriptor, fabricAddress(), packet.context);
-        }
-        long result = btl.endpoint.inject(packet.address, packet.length, fabricAddress());
-        if (result == 0) {
-            onSent(packet);
-        }
-        return result;
-    }
-
     void onSent(Packet packet) {
         packetsOut--;
         btl.recycle(packet);
@@ -204,12 +193,12 @@ public final class OfiChannel implements Channel {
     /** Takes a packet from the peer, and recycles it once its frame has been handled. */
     void onArrival(Packet packet) {
         hasAnswered = true;
-        int acknowledged = LinkHeader.acknowledged(packet.address);
+        int acknowledged = packet.acknowledged();
         if (acknowledged - acknowledgedByPeer > 0) {
             acknowledgedByPeer = acknowledged;
         }
-        int ahead = LinkHeader.sequence(packet.address) - delivered;
-        if (sinceDisconnect != null || packet.length == LinkHeader.LENGTH) {
+        int ahead = packet.sequence() - delivered;
+        if (sinceDisconnect != null || packet.length == Packet.HEADER_BYTES) {
             btl.recycle(packet);
         } else if (ahead == 0) {
             takeInOrder(packet);
@@ -230,7 +219,8 @@ public final class OfiChannel implements Channel {
     }
 
     /** Returns false if the result is to be ignored. */
-    boolean onTransferEnded(TaggedTransfer transfer) {
+    boolean onTransferEnded(TaggedTransfer transfer, boolean failed) {
+        cutShort |= failed;
         // EFA of 1.17 reports a failure once for each packet.
         boolean matters = transfers.remove(transfer) && sinceDisconnect == null;
         if (matters) {
@@ -241,15 +231,7 @@ public final class OfiChannel implements Channel {
 
     void onSendFailed(long error) {
         sendFailed = true;
-        onError(error);
-    }
-
-    private void onError(long error) {
         breakDown(btl.endpoint.describe(error));
-    }
-
-    void onTransferFailed() {
-        cutShort = true;
     }
 
     void breakDown(String cause) {
@@ -266,10 +248,6 @@ public final class OfiChannel implements Channel {
         return cutShort || !transfers.isEmpty() || (sent != 0 && !hasAnswered && !sendFailed);
     }
 
-    String peerName() {
-        return handler.toString();
-    }
-
     long fabricAddress() {
         if (fabricAddress == UNRESOLVED) {
             fabricAddress = btl.endpoint.insert(name);
@@ -280,10 +258,8 @@ public final class OfiChannel implements Channel {
     /** Sends a bare acknowledgement whose failure, unlike an inject's, is reported. It shows that the peer is dead. */
     private void probe() {
         Packet packet = btl.takePacket();
-        LinkHeader.put(packet.address, btl.nonce, 0, delivered);
-        packet.destination = this;
-        if (btl.endpoint.send(packet.address, LinkHeader.LENGTH, packet.descriptor, fabricAddress, packet.context)
-                != 0) {
+        packet.prepare(this, 0, delivered, 0);
+        if (btl.endpoint.send(packet.address, packet.length, packet.descriptor, fabricAddress, packet.context) != 0) {
             btl.recycle(packet);
         }
     }
@@ -292,7 +268,7 @@ public final class OfiChannel implements Channel {
         Packet packet = first;
         while (packet != null) {
             delivered++;
-            handler.onFrame(packet.address + LinkHeader.LENGTH, packet.length - LinkHeader.LENGTH);
+            handler.onFrame(packet.address + Packet.HEADER_BYTES, packet.length - Packet.HEADER_BYTES);
             btl.recycle(packet);
             packet = null;
             if (outOfOrder != null) {
@@ -308,11 +284,9 @@ public final class OfiChannel implements Channel {
 
     private void sendPacket(int sequence, int frameLength) {
         Packet packet = btl.takePacket();
-        LinkHeader.put(packet.address, btl.nonce, sequence, delivered);
+        packet.prepare(this, sequence, delivered, frameLength);
         acknowledgedToPeer = delivered;
         hasAcknowledged |= delivered != 0;
-        packet.length = LinkHeader.LENGTH + frameLength;
-        packet.destination = this;
         packetsOut++;
         submit(packet);
     }
@@ -330,7 +304,7 @@ public final class OfiChannel implements Channel {
             return true;
         }
         if (result != 0 && result != Endpoint.AGAIN) {
-            onError(result);
+            breakDown(btl.endpoint.describe(result));
         }
         return result != Endpoint.AGAIN;
     }

@@ -44,7 +44,7 @@ public final class OfiRma implements RmaBtl {
         this.rma = endpoint.rma();
         this.connectLimit = connectLimit;
         this.resources = new EndpointResources(endpoint);
-        this.room = endpoint.sendQueueSize();
+        this.room = endpoint.limits().sends();
     }
 
     @Override

@@ -64,7 +64,7 @@ final class OfiRmaPeer implements RmaPeer {
             since = System.nanoTime();
         }
         operation.tryRegister(btl.endpoint.registrar());
-        if (operation.length > 0 && operation.length <= RemoteMemory.REUSABLE_LENGTH) {
+        if (operation.access.length() > 0 && operation.access.length() <= RemoteMemory.REUSABLE_LENGTH) {
             nextFragment(operation);
         }
         queue.add(operation);
@@ -74,7 +74,7 @@ final class OfiRmaPeer implements RmaPeer {
     /**
      * Posts what the provider will take, and returns how many fragments that was.
      *
-     * @param quiet whether a poll has just found nothing, so that silence is the peer's and not ours
+     * @param quiet whether a poll has just found nothing, so that a pause of this process is not blamed on the peer
      */
     int resume(boolean quiet) {
         if (quiet && hasDeadline() && !(queue.isEmpty() && inFlight.isEmpty())) {
@@ -82,7 +82,7 @@ final class OfiRmaPeer implements RmaPeer {
         }
         int posted = 0;
         for (RmaOperation head = queue.peek(); head != null; head = queue.peek()) {
-            if (head.hasFailed() || (head.waiting == null && head.position == head.length)) {
+            if (head.hasFailed() || (head.waiting == null && head.position == head.access.length())) {
                 dequeue();
             } else if (mayPost(head) && tryPost(head)) {
                 posted++;
@@ -119,7 +119,7 @@ final class OfiRmaPeer implements RmaPeer {
                 && stagedInFlight < MAX_STAGED
                 && btl.copyingFragments.size() < MAX_STAGED
                 && btl.room > 0
-                && (!head.isUpdate() || updatesInFlight == 0 || btl.rma.ordersAtomics());
+                && (!head.access.isAtomic() || updatesInFlight == 0 || btl.rma.ordersAtomics());
     }
 
     private boolean tryPost(RmaOperation head) {
@@ -147,7 +147,7 @@ final class OfiRmaPeer implements RmaPeer {
     }
 
     private void count(RmaFragment fragment, int change) {
-        updatesInFlight += fragment.operation().isUpdate() ? change : 0;
+        updatesInFlight += fragment.operation().access.isAtomic() ? change : 0;
         stagedInFlight += fragment.hasLargeStaging() ? change : 0;
         btl.room -= change;
     }

@@ -1,10 +1,21 @@
 package io.jmpi.btl.ofi;
 
+import io.jmpi.sys.NativeMemory;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A registered buffer that carries one frame, in or out. */
+/**
+ * A registered buffer that carries one frame, in or out, behind this header. A header alone is a bare acknowledgement.
+ *
+ * <pre>
+ * 0   the sender's nonce
+ * 8   the frame's sequence number, since completions can come out of order
+ * 12  how many frames the sender has received in order from the recipient
+ * </pre>
+ */
 final class Packet extends OpContext {
+    static final int HEADER_BYTES = 16;
+
     /** Room for 16 KiB of payload behind all headers. */
     static final int BYTES = (16 << 10) + 64;
 
@@ -25,9 +36,38 @@ final class Packet extends OpContext {
         this.descriptor = descriptor;
     }
 
+    /** Makes this a packet to send. Its frame has already been written. */
+    void prepare(OfiChannel to, int sequence, int acknowledged, int frameLength) {
+        NativeMemory.putLong(address, btl.nonce);
+        NativeMemory.putInt(address + 8, sequence);
+        NativeMemory.putInt(address + 12, acknowledged);
+        length = HEADER_BYTES + frameLength;
+        destination = to;
+    }
+
+    long senderNonce() {
+        return NativeMemory.getLong(address);
+    }
+
+    int sequence() {
+        return NativeMemory.getInt(address + 8);
+    }
+
+    int acknowledged() {
+        return NativeMemory.getInt(address + 12);
+    }
+
     @Override
     long post() {
-        return Objects.requireNonNull(destination).post(this);
+        long peer = Objects.requireNonNull(destination).fabricAddress();
+        if (length > btl.injectLimit) {
+            return btl.endpoint.send(address, length, descriptor, peer, context);
+        }
+        long result = btl.endpoint.inject(address, length, peer);
+        if (result == 0) {
+            completed(length);
+        }
+        return result;
     }
 
     @Override
@@ -40,13 +80,12 @@ final class Packet extends OpContext {
         }
     }
 
+    /** A receive fails if its sender dies in mid-frame. The failure detector reports that, so it counts as empty. */
     @Override
     void failed(int error) {
-        if (destination == null) {
-            btl.onReceiveFailed(this);
-        } else {
+        if (destination != null) {
             destination.onSendFailed(error);
-            destination.onSent(this);
         }
+        completed(0);
     }
 }

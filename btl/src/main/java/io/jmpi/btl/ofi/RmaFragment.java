@@ -2,10 +2,12 @@ package io.jmpi.btl.ofi;
 
 import io.jmpi.accelerator.AcceleratorException;
 import io.jmpi.accelerator.DeviceEvent;
+import io.jmpi.accelerator.ElementType;
 import io.jmpi.btl.CompletionStatus;
 import io.jmpi.btl.memory.StagingBuffer;
 import io.jmpi.btl.memory.StagingPool;
 import io.jmpi.btl.rma.RemoteMemory;
+import io.jmpi.btl.rma.RmaAccess;
 import io.jmpi.ofi.Rma;
 import io.jmpi.ofi.mr.Registration;
 import java.util.Objects;
@@ -53,13 +55,12 @@ final class RmaFragment extends OpContext {
         peer = to;
         operation = next;
         position = next.position;
-        length = Math.min(next.length - position, maxLength(next));
+        length = Math.min(next.access.length() - position, maxLength(next));
         next.position += length;
         next.retain();
         Registration registration = next.registration;
         if (registration != null) {
             outgoing = next.registeredAddress + position;
-            incoming = outgoing;
             descriptor = registration.descriptor();
             return;
         }
@@ -83,20 +84,16 @@ final class RmaFragment extends OpContext {
 
     @Override
     long post() {
-        RmaOperation o = operation();
-        Rma rma = btl.rma;
-        long to = Objects.requireNonNull(peer).address;
-        long remote = o.remote + position;
-        long count = length / o.type.bytes();
-        boolean fetch = o.destination != null;
-        return switch (o.kind) {
-            case PUT -> rma.write(outgoing, length, descriptor, to, remote, o.key, context);
-            case GET -> rma.read(incoming, length, descriptor, to, remote, o.key, context);
-            case UPDATE ->
-                rma.update(o.op, o.type, fetch, outgoing, incoming, count, descriptor, to, remote, o.key, context);
-            case SWAP ->
-                rma.compareAndSwap(
-                        o.type, outgoing, outgoing + Long.BYTES, incoming, descriptor, to, remote, o.key, context);
+        RmaAccess access = operation().access;
+        RemoteKey key = operation().key;
+        long remote = key.base() + access.offset() + position;
+        Rma.Call call = new Rma.Call(
+                outgoing, length, descriptor, Objects.requireNonNull(peer).address, remote, key.key(), context);
+        return switch (access.kind()) {
+            case PUT -> btl.rma.write(call);
+            case GET -> btl.rma.read(call);
+            case UPDATE -> btl.rma.update(call, access.op(), access.type(), access.result() != null, incoming);
+            case SWAP -> btl.rma.compareAndSwap(call, access.type(), outgoing + Long.BYTES, incoming);
         };
     }
 
@@ -106,9 +103,9 @@ final class RmaFragment extends OpContext {
         if (o == null) {
             return;
         }
-        if (staging != null && o.destination != null && !o.hasFailed()) {
+        if (staging != null && o.access.result() != null && !o.hasFailed()) {
             try {
-                onCopyStarted(o.destination.startCopyFrom(incoming, o.destinationOffset + position, length));
+                onCopyStarted(o.access.result().startCopyFrom(incoming, o.access.resultOffset() + position, length));
             } catch (RuntimeException e) {
                 o.failLocally(e);
             }
@@ -165,25 +162,27 @@ final class RmaFragment extends OpContext {
     }
 
     private long maxLength(RmaOperation o) {
-        if (o.isUpdate()) {
-            long count = o.kind == RmaOperation.Kind.SWAP ? 1 : btl.rma.maxCount(o.op, o.type);
-            return Math.min(count, StagingPool.MAX_BYTES / 2 / o.type.bytes()) * o.type.bytes();
+        if (o.access.isAtomic()) {
+            ElementType type = o.access.type();
+            long count = o.access.kind() == RmaAccess.Kind.SWAP ? 1 : btl.rma.maxCount(o.access.op(), type);
+            return Math.min(count, StagingPool.MAX_BYTES / 2 / type.bytes()) * type.bytes();
         }
         return Math.min(btl.rma.maxSize(), o.registration == null ? StagingPool.MAX_BYTES : MAX_DIRECT_BYTES);
     }
 
     /** An update has its operands in the first half of the buffer, and fetches into the second. */
     private void stage(RmaOperation o) {
-        StagingBuffer buffer = btl.resources.staging.take(o.location(), o.isUpdate() ? 2 * length : length);
+        RmaAccess access = o.access;
+        StagingBuffer buffer = btl.resources.staging.take(o.location(), access.isAtomic() ? 2 * length : length);
         staging = buffer;
         descriptor = buffer.descriptor();
         outgoing = buffer.address();
-        incoming = outgoing + (o.isUpdate() ? buffer.capacity() / 2 : 0);
-        if (o.kind == RmaOperation.Kind.SWAP) {
-            o.type.put(outgoing, o.replacement);
-            o.type.put(outgoing + Long.BYTES, o.expected);
-        } else if (o.source != null) {
-            onCopyStarted(o.source.startCopyTo(o.sourceOffset + position, outgoing, length));
+        incoming = outgoing + (access.isAtomic() ? buffer.capacity() / 2 : 0);
+        if (access.kind() == RmaAccess.Kind.SWAP) {
+            access.type().put(outgoing, access.replacement());
+            access.type().put(outgoing + Long.BYTES, access.expected());
+        } else if (access.source() != null) {
+            onCopyStarted(access.source().startCopyTo(access.sourceOffset() + position, outgoing, length));
         }
     }
 

@@ -1,44 +1,20 @@
 package io.jmpi.btl.ofi;
 
 import io.jmpi.accelerator.BufferRange;
-import io.jmpi.accelerator.ElementType;
 import io.jmpi.accelerator.MemoryLocation;
-import io.jmpi.accelerator.ReduceOp;
 import io.jmpi.btl.CompletionStatus;
 import io.jmpi.btl.memory.Memory;
 import io.jmpi.btl.rma.Completion;
 import io.jmpi.btl.rma.RemoteMemory;
+import io.jmpi.btl.rma.RmaAccess;
 import io.jmpi.ofi.mr.Registrar;
 import io.jmpi.ofi.mr.Registration;
 import org.jspecify.annotations.Nullable;
 
 /** One operation on a peer's memory. The provider gets it in {@linkplain RmaFragment fragments}. */
 final class RmaOperation {
-    enum Kind {
-        PUT,
-        GET,
-        UPDATE,
-        SWAP
-    }
-
-    final Kind kind;
-    final long remote;
-    final long key;
-    final long length;
-
-    @Nullable
-    Memory source;
-
-    long sourceOffset;
-
-    @Nullable
-    Memory destination;
-
-    long destinationOffset;
-    ReduceOp op = ReduceOp.NO_OP;
-    ElementType type = ElementType.UINT8;
-    long expected;
-    long replacement;
+    final RmaAccess access;
+    final RemoteKey key;
 
     /** The registration of the local memory of a put or get, unless that is staged. */
     @Nullable
@@ -58,7 +34,7 @@ final class RmaOperation {
 
     private final Completion completion;
 
-    /** Each of its fragments counts, and so does its place in the queue. */
+    /** One for each of its fragments, and one while it is in the peer's queue. */
     private int references = 1;
 
     private @Nullable CompletionStatus failure;
@@ -66,40 +42,10 @@ final class RmaOperation {
     private boolean reportDue;
     private boolean reported;
 
-    RmaOperation(Kind kind, long remote, long key, long length, Completion completion) {
-        this.kind = kind;
-        this.remote = remote;
+    RmaOperation(RmaAccess access, RemoteKey key, Completion completion) {
+        this.access = access;
         this.key = key;
-        this.length = length;
         this.completion = completion;
-    }
-
-    RmaOperation from(@Nullable Memory memory, long offset) {
-        source = memory;
-        sourceOffset = offset;
-        return this;
-    }
-
-    RmaOperation into(@Nullable Memory memory, long offset) {
-        destination = memory;
-        destinationOffset = offset;
-        return this;
-    }
-
-    RmaOperation by(ReduceOp operator, ElementType element) {
-        op = operator;
-        type = element;
-        return this;
-    }
-
-    RmaOperation swapping(long expectedBits, long replacementBits) {
-        expected = expectedBits;
-        replacement = replacementBits;
-        return this;
-    }
-
-    boolean isUpdate() {
-        return kind != Kind.PUT && kind != Kind.GET;
     }
 
     boolean hasFailed() {
@@ -108,28 +54,34 @@ final class RmaOperation {
 
     /** Whether the provider may write to the caller's memory. */
     boolean isDirectGet() {
-        return kind == Kind.GET && registration != null;
+        return access.kind() == RmaAccess.Kind.GET && registration != null;
     }
 
     /** Where the local memory lies. A device is preferred, since it needs pinned staging buffers. */
     MemoryLocation location() {
-        MemoryLocation from = source == null ? MemoryLocation.HOST : source.location();
-        return from.isOnDevice() || destination == null ? from : destination.location();
+        MemoryLocation from =
+                access.source() == null ? MemoryLocation.HOST : access.source().location();
+        return from.isOnDevice() || access.result() == null
+                ? from
+                : access.result().location();
     }
 
     /** Registers the local memory of a put or get, unless a copy would cost less or it has to be staged. */
     void tryRegister(Registrar registrar) {
-        Memory local = kind == Kind.PUT ? source : kind == Kind.GET ? destination : null;
-        if (local == null
-                || (length <= RemoteMemory.REUSABLE_LENGTH && local.location().isCopyable())) {
+        boolean puts = access.kind() == RmaAccess.Kind.PUT;
+        Memory local = puts ? access.source() : access.result();
+        if (access.isAtomic()
+                || local == null
+                || (access.length() <= RemoteMemory.REUSABLE_LENGTH
+                        && local.location().isCopyable())) {
             return;
         }
         BufferRange range = local.range();
-        long offset = kind == Kind.PUT ? sourceOffset : destinationOffset;
+        long offset = puts ? access.sourceOffset() : access.resultOffset();
         if (range != null) {
             registeredAddress = range.address() + offset;
             try {
-                registration = registrar.acquire(range, offset, length);
+                registration = registrar.acquire(range, offset, access.length());
             } catch (RuntimeException e) {
                 failLocally(e);
             }

@@ -118,7 +118,7 @@ public abstract class TaggedTransfer extends OpContext {
 
     @Override
     final void completed(long received) {
-        if (channel.onTransferEnded(this)) {
+        if (channel.onTransferEnded(this, /* failed */ false)) {
             onReceivedOrSent(received);
         } else {
             releaseBuffers();
@@ -127,8 +127,7 @@ public abstract class TaggedTransfer extends OpContext {
 
     @Override
     final void failed(int error) {
-        channel.onTransferFailed();
-        boolean matters = channel.onTransferEnded(this);
+        boolean matters = channel.onTransferEnded(this, /* failed */ true);
         releaseBuffers();
         if (matters) {
             onFailed(btl.endpoint.describe(error));

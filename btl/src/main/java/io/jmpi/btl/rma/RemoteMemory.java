@@ -1,17 +1,15 @@
 package io.jmpi.btl.rma;
 
-import io.jmpi.btl.memory.Memory;
+import io.jmpi.accelerator.ElementType;
+import io.jmpi.accelerator.ReduceOp;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Memory that a peer has exposed. Offsets and lengths are in bytes.
- *
- * <p>An operation either throws and does nothing, or ends through its {@link Completion}. It throws {@link
- * IndexOutOfBoundsException} for a range outside this memory. The caller keeps the local memory alive until the end.
- * Unless operations are {@linkplain #isImmediate immediate}, any thread that polls may copy that memory. Puts and gets
- * are in no order, among themselves or with {@linkplain RemoteAtomics updates}.
+ * Memory that a peer has exposed. Puts and gets are in no order, among themselves or with atomics. Atomics work element
+ * by element, and those to one peer take effect in the order started.
  */
 public interface RemoteMemory {
     /** A source or operands in host memory may be overwritten on return if they are no longer than this. */
@@ -25,12 +23,22 @@ public interface RemoteMemory {
      */
     boolean isImmediate();
 
-    void put(Memory source, long sourceOffset, long offset, long length, Completion completion);
+    /** Whether such an access is possible at {@code offset}. Atomics need aligned elements in host memory. */
+    boolean supports(RmaAccess.Kind kind, ReduceOp op, ElementType type, long offset);
 
-    void get(Memory destination, long destinationOffset, long offset, long length, Completion completion);
+    /**
+     * Either throws what {@link #check} does and starts nothing, or ends through {@code completion}. The caller keeps
+     * the local memory alive until the end. Unless accesses are {@linkplain #isImmediate immediate}, any thread that
+     * polls may copy that memory.
+     */
+    void start(RmaAccess access, Completion completion);
 
-    default boolean supportsGet() {
-        return true;
+    /** Refuses an access that lies outside this memory, or that the transport does not support. */
+    default void check(RmaAccess access) {
+        Objects.checkFromIndexSize(access.offset(), access.length(), length());
+        if (!supports(access.kind(), access.op(), access.type(), access.offset())) {
+            throw new IllegalArgumentException("this transport does not support " + access);
+        }
     }
 
     /**

@@ -9,7 +9,7 @@ public interface RmaPeer {
      *
      * @param descriptor from the peer's {@link RmaRegistration#descriptor}
      * @return null if this rank cannot reach that memory, though others may
-     * @throws io.jmpi.btl.TransportException if the descriptor is malformed
+     * @throws io.jmpi.sys.SystemException if the descriptor is malformed
      */
     @Nullable
     RemoteMemory attach(byte[] descriptor);

@@ -34,7 +34,7 @@ final class RingLayout {
     }
 
     /** The bytes that a frame of this length takes up. */
-    static int span(int length) {
+    static int frameBytes(int length) {
         return (HEADER_LENGTH + length + LINE - 1) & -LINE;
     }
 

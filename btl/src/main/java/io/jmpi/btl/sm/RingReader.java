@@ -52,7 +52,7 @@ final class RingReader implements FrameCursor {
 
     @Override
     public void consume(int length) {
-        advance(RingLayout.span(length));
+        advance(RingLayout.frameBytes(length));
     }
 
     /**

@@ -25,51 +25,51 @@ final class RingWriter {
 
     /** As {@link Channel#claim}. */
     long claim(int length) {
-        int span = RingLayout.span(length);
+        int bytes = RingLayout.frameBytes(length);
         int restOfLap = capacity - offset(position);
-        if (span > restOfLap) {
+        if (bytes > restOfLap) {
             if (!hasRoom(restOfLap)) {
                 return Channel.NO_ROOM;
             }
             markInterior(restOfLap);
             publish(RingLayout.PADDING, restOfLap);
         }
-        if (!hasRoom(span)) {
+        if (!hasRoom(bytes)) {
             return Channel.NO_ROOM;
         }
         // Marked now, since a claim may be written to and then never committed.
-        markInterior(span);
+        markInterior(bytes);
         return frames + offset(position) + RingLayout.HEADER_LENGTH;
     }
 
     /** As {@link Channel#commit}. */
     void commit(int length) {
-        publish(length, RingLayout.span(length));
+        publish(length, RingLayout.frameBytes(length));
     }
 
-    private boolean hasRoom(int span) {
-        if (position + span > limit) {
+    private boolean hasRoom(int bytes) {
+        if (position + bytes > limit) {
             // One line stays free, so that the line after a frame is never in use, and the writer can clear it.
             limit = NativeMemory.getLongAcquire(consumedAddress) + capacity - RingLayout.LINE;
         }
-        return position + span <= limit;
+        return position + bytes <= limit;
     }
 
-    private void markInterior(int span) {
-        if (span > RingLayout.LINE) {
+    private void markInterior(int bytes) {
+        if (bytes > RingLayout.LINE) {
             int first = offset(position) / RingLayout.LINE;
-            Arrays.fill(unclean, first + 1, first + span / RingLayout.LINE, true);
+            Arrays.fill(unclean, first + 1, first + bytes / RingLayout.LINE, true);
         }
     }
 
-    private void publish(int length, int span) {
-        int next = offset(position + span);
+    private void publish(int length, int bytes) {
+        int next = offset(position + bytes);
         if (unclean[next / RingLayout.LINE]) {
             unclean[next / RingLayout.LINE] = false;
             NativeMemory.putLong(frames + next, 0);
         }
         NativeMemory.putLongRelease(frames + offset(position), RingLayout.header(position, length));
-        position += span;
+        position += bytes;
     }
 
     private int offset(long at) {

@@ -5,13 +5,19 @@ import io.jmpi.btl.Channel;
 import io.jmpi.btl.Doorbell;
 import io.jmpi.btl.FrameHandler;
 import java.lang.foreign.Arena;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Frames from a rank to itself, through a private ring, so that the layers above need no special case. */
-public final class SelfBtl implements Btl {
+/**
+ * Frames from a rank to itself, through a private ring, so that the layers above need no special case. It has one peer,
+ * and so is its own channel.
+ */
+public final class SelfBtl implements Btl, Channel {
     private static final int CAPACITY = 256 << 10;
 
     private final Arena arena = Arena.ofShared();
+    private @Nullable FrameHandler handler;
+    private @Nullable RingWriter writer;
     private @Nullable RingReader reader;
 
     /** Makes a doorbell for a rank that has no segment to hold one. It lasts until this transport closes. */
@@ -31,7 +37,8 @@ public final class SelfBtl implements Btl {
 
     @Override
     public Channel connect(byte[] address, FrameHandler handler) {
-        return new Loop(handler);
+        this.handler = handler;
+        return this;
     }
 
     @Override
@@ -46,11 +53,6 @@ public final class SelfBtl implements Btl {
     }
 
     @Override
-    public long longestSleepNanos() {
-        return Long.MAX_VALUE;
-    }
-
-    @Override
     public void close() {
         reader = null;
         if (arena.scope().isAlive()) {
@@ -58,53 +60,44 @@ public final class SelfBtl implements Btl {
         }
     }
 
-    private final class Loop implements Channel {
-        private final FrameHandler handler;
-        private @Nullable RingWriter writer;
+    @Override
+    public int maxFrameLength() {
+        return RingLayout.maxFrameLength(CAPACITY);
+    }
 
-        Loop(FrameHandler handler) {
-            this.handler = handler;
-        }
+    @Override
+    public long claim(int length) {
+        return writer().claim(length);
+    }
 
-        @Override
-        public int maxFrameLength() {
-            return RingLayout.maxFrameLength(CAPACITY);
-        }
+    @Override
+    public void commit(int length) {
+        writer().commit(length);
+    }
 
-        @Override
-        public long claim(int length) {
-            return writer().claim(length);
-        }
+    @Override
+    public boolean isLoopback() {
+        return true;
+    }
 
-        @Override
-        public void commit(int length) {
-            writer().commit(length);
-        }
+    @Override
+    public boolean hasSent() {
+        return writer != null;
+    }
 
-        @Override
-        public boolean isLoopback() {
-            return true;
-        }
+    @Override
+    public boolean tryDisconnect() {
+        reader = null;
+        return true;
+    }
 
-        @Override
-        public boolean hasSent() {
-            return writer != null;
+    private RingWriter writer() {
+        if (writer == null) {
+            long ring = arena.allocate(RingLayout.footprint(CAPACITY), RingLayout.LINE)
+                    .address();
+            writer = new RingWriter(ring, CAPACITY);
+            reader = new RingReader(ring, CAPACITY, Objects.requireNonNull(handler));
         }
-
-        @Override
-        public boolean tryDisconnect() {
-            reader = null;
-            return true;
-        }
-
-        private RingWriter writer() {
-            if (writer == null) {
-                long ring = arena.allocate(RingLayout.footprint(CAPACITY), RingLayout.LINE)
-                        .address();
-                writer = new RingWriter(ring, CAPACITY);
-                reader = new RingReader(ring, CAPACITY, handler);
-            }
-            return writer;
-        }
+        return writer;
     }
 }

@@ -69,7 +69,7 @@ public final class SmBtl implements Btl {
         return peer.userId() == endpoint.address.userId() && peer.segment().isVisible();
     }
 
-    /** Takes a {@code secret} that is keyed alike on all ranks of the job, and on no others. */
+    /** The {@code secret} must be the same on all ranks of the job, and known to no other process. */
     public DescriptorExchange newDescriptorExchange(Secret secret) {
         return new DescriptorExchange(endpoint.address, secret, endpoint.passedFiles);
     }
@@ -100,11 +100,6 @@ public final class SmBtl implements Btl {
     @Override
     public boolean sendersWakeSleepers() {
         return true;
-    }
-
-    @Override
-    public long longestSleepNanos() {
-        return Long.MAX_VALUE;
     }
 
     @Override

@@ -1,8 +1,10 @@
 package io.jmpi.btl.sm;
 
 import io.jmpi.btl.Channel;
+import io.jmpi.btl.Doorbell;
 import io.jmpi.btl.FrameCursor;
 import io.jmpi.btl.FrameHandler;
+import io.jmpi.sys.Linux;
 import io.jmpi.sys.SystemException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -13,8 +15,13 @@ public final class SmChannel implements Channel {
     private final SmPeer peer;
     private final FrameHandler handler;
     private final int maxFrameLength;
-    private @Nullable OutboundRing outbound;
     private @Nullable RingReader reader;
+
+    // The ring that this rank has taken in the peer's segment, its writer, and the peer's doorbell.
+    private long outboundRing;
+    private @Nullable RingWriter writer;
+    private @Nullable Doorbell doorbell;
+
     private boolean broken;
     private boolean closed;
 
@@ -32,20 +39,19 @@ public final class SmChannel implements Channel {
 
     @Override
     public long claim(int length) {
-        OutboundRing out = outbound();
-        return out == null ? NO_ROOM : out.writer.claim(length);
+        RingWriter out = writer();
+        return out == null ? NO_ROOM : out.claim(length);
     }
 
     @Override
     public void commit(int length) {
-        OutboundRing out = Objects.requireNonNull(outbound);
-        out.writer.commit(length);
-        out.doorbell.ring();
+        Objects.requireNonNull(writer).commit(length);
+        Objects.requireNonNull(doorbell).ring();
     }
 
     @Override
     public boolean hasSent() {
-        return outbound != null;
+        return writer != null;
     }
 
     @Override
@@ -55,7 +61,7 @@ public final class SmChannel implements Channel {
 
     /** Direct access to the peer's buffers, or null if the peer is gone. */
     public @Nullable SmPeer memory() {
-        return outbound() == null ? null : peer;
+        return writer() == null ? null : peer;
     }
 
     @Override
@@ -66,10 +72,9 @@ public final class SmChannel implements Channel {
     /** Gives up both rings. */
     void close() {
         closed = true;
-        OutboundRing out = outbound;
-        if (out != null) {
-            outbound = null;
-            out.close();
+        if (writer != null) {
+            writer = null;
+            Linux.unmap(outboundRing, RingLayout.footprint(peer.address.ringCapacity()));
         }
         if (reader != null) {
             btl.stopPolling(reader);
@@ -86,16 +91,21 @@ public final class SmChannel implements Channel {
         }
     }
 
-    private @Nullable OutboundRing outbound() {
-        if (outbound == null && !broken && !closed) {
+    private @Nullable RingWriter writer() {
+        if (writer == null && !broken && !closed) {
             attach();
         }
-        return outbound;
+        return writer;
     }
 
     private void attach() {
         try {
-            outbound = new OutboundRing(peer, btl.endpoint.address.id());
+            int capacity = peer.address.ringCapacity();
+            long header = peer.attach();
+            int index = SegmentLayout.ringOf(header, btl.endpoint.address.id());
+            outboundRing = peer.segment.map(SegmentLayout.ringOffset(index, capacity), RingLayout.footprint(capacity));
+            doorbell = new Doorbell(header + SegmentLayout.DOORBELL_OFFSET);
+            writer = new RingWriter(outboundRing, capacity);
         } catch (SystemException e) {
             broken = true;
             handler.onBroken(String.valueOf(e.getMessage()));

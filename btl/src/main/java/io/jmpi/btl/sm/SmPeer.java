@@ -1,23 +1,29 @@
 package io.jmpi.btl.sm;
 
-import io.jmpi.btl.sm.copy.CmaPeer;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
 import io.jmpi.btl.sm.copy.ExposureTable;
 import io.jmpi.btl.sm.copy.PeerFile;
 import io.jmpi.btl.sm.copy.PeerHeap;
 import io.jmpi.btl.sm.copy.SmAddress;
 import io.jmpi.btl.sm.copy.StalledPeerKiller;
 import io.jmpi.sys.Linux;
+import io.jmpi.sys.NativeMemory;
+import io.jmpi.sys.Syscall;
 import io.jmpi.sys.SystemException;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One peer on this host, for messages and one-sided access alike. This rank reaches the peer's memory in a single copy:
- * through a mapping if it lies in the peer's {@code SharedHeap}, and otherwise by cross-memory attach.
+ * through a mapping if it lies in the peer's {@code SharedHeap}, and otherwise by cross-memory attach (CMA).
  *
  * <p>Every access lies between {@link #enter} and {@link #leave}, and there is only one at a time.
  */
 public final class SmPeer {
+    private static final int IOVEC_BYTES = 16;
+
     public final SmAddress address;
     public final PeerHeap heap;
 
@@ -29,7 +35,12 @@ public final class SmPeer {
 
     private final SmEndpoint endpoint;
     private final StalledPeerKiller killer;
-    private @Nullable CmaPeer process;
+
+    /** A local and a remote {@code iovec}, and a word for probes to read into. */
+    private final MemorySegment scratch = Arena.ofAuto().allocate(JAVA_LONG, 5);
+
+    private boolean cmaProbed;
+    private boolean cmaWorks;
 
     // The mapped header of the peer's segment, the table in that header, and this rank's guard in that table.
     private long header;
@@ -58,23 +69,25 @@ public final class SmPeer {
 
     /** Whether the kernel lets this process read and write the peer's. Tried once, on first use. */
     public boolean canCopyAcross() {
-        return endpoint.config.crossProcessCopy() && process().isAccessible();
+        if (!cmaProbed && endpoint.config.crossProcessCopy()) {
+            cmaProbed = true;
+            cmaWorks = probeCma();
+        }
+        return cmaWorks;
     }
 
     public boolean ringCompetes() {
         return endpoint.config.ringCompetes();
     }
 
-    /** Whether the peer is gone, which explains an access that has failed. */
+    /** Whether the peer is gone. This also reads its memory, which a killed process loses before its files. */
     public boolean hasEnded() {
-        return process().hasEnded();
+        return !segment.isHeld() || (cmaWorks && !canRead(address.nonceAddress()));
     }
 
-    public CmaPeer process() {
-        if (process == null) {
-            process = new CmaPeer(segment, address.nonceAddress());
-        }
-        return process;
+    /** Whether the kernel copies the byte at this address. It does not from some mappings that drivers make. */
+    public boolean canRead(long remote) {
+        return copyAcross(false, probeWord(), remote, 1, MemorySegment.NULL);
     }
 
     /**
@@ -134,9 +147,20 @@ public final class SmPeer {
         return heap.addressOf(offset, length);
     }
 
-    /** As {@link CmaPeer#copy}. */
+    /**
+     * Copies less than 2 GiB between the two processes.
+     *
+     * @param pinned a segment to keep open meanwhile, or {@link MemorySegment#NULL} if the local memory cannot be freed
+     * @return false if either range is not mapped, or the peer is gone
+     */
     public boolean copyAcross(boolean write, long local, long remote, long length, MemorySegment pinned) {
-        return process().copy(write, local, remote, length, pinned);
+        long vectors = scratch.address();
+        NativeMemory.putLong(vectors, local);
+        NativeMemory.putLong(vectors + Long.BYTES, length);
+        NativeMemory.putLong(vectors + IOVEC_BYTES, remote);
+        NativeMemory.putLong(vectors + IOVEC_BYTES + Long.BYTES, length);
+        Syscall copy = write ? Syscall.PROCESS_VM_WRITEV : Syscall.PROCESS_VM_READV;
+        return copy.call(segment.name.pid(), vectors, 1, vectors + IOVEC_BYTES, 1, 0, pinned) == length;
     }
 
     /** Ends both frames and accesses, in both directions, and returns whether the peer has left this rank's memory. */
@@ -166,5 +190,25 @@ public final class SmPeer {
         }
         heap.close();
         segment.release();
+    }
+
+    private long probeWord() {
+        return scratch.address() + 2 * IOVEC_BYTES;
+    }
+
+    /** Writes only once reading has shown that the process id is the peer's. */
+    private boolean probeCma() {
+        boolean allowed = copyAcross(false, probeWord(), address.nonceAddress(), Long.BYTES, MemorySegment.NULL)
+                && NativeMemory.getLong(probeWord()) == address.id()
+                && copyAcross(true, probeWord(), address.nonceAddress(), Long.BYTES, MemorySegment.NULL);
+        if (!allowed) {
+            System.getLogger("io.jmpi.sm")
+                    .log(
+                            System.Logger.Level.DEBUG,
+                            "process_vm_readv or process_vm_writev to process " + segment.name.pid()
+                                    + " is refused, so large transfers outside Mpi.allocate are copied twice;"
+                                    + " check kernel.yama.ptrace_scope and the container's security profile");
+        }
+        return allowed;
     }
 }

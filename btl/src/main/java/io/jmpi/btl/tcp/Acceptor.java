@@ -4,6 +4,7 @@ import io.jmpi.sys.Handshake;
 import io.jmpi.sys.SystemException;
 import java.nio.ByteBuffer;
 import java.util.LinkedHashSet;
+import java.util.OptionalLong;
 import java.util.SequencedSet;
 import java.util.concurrent.TimeUnit;
 
@@ -42,7 +43,7 @@ final class Acceptor implements Poller.Handler {
                 if (socket == null) {
                     return;
                 }
-                if (pending.size() >= SPARE_HANDSHAKES + btl.peerCount()) {
+                if (pending.size() >= SPARE_HANDSHAKES + btl.channelsById.size()) {
                     pending.getFirst().drop();
                 }
                 new PendingHandshake(socket, handshake, btl.clock.now()).begin();
@@ -111,7 +112,8 @@ final class Acceptor implements Poller.Handler {
             if (!socket.tryReceive(response)) {
                 drop();
             } else if (!response.hasRemaining()) {
-                TcpChannel caller = btl.callerOf(handshake, response.array());
+                OptionalLong callerId = handshake.verify(response.array());
+                TcpChannel caller = callerId.isPresent() ? btl.channelsById.get(callerId.getAsLong()) : null;
                 if (caller != null && caller.tryAccept(socket, handshake.proof())) {
                     pending.remove(this);
                 } else {

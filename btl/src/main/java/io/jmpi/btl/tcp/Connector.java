@@ -77,8 +77,9 @@ final class Connector implements Poller.Handler {
         }
         // A rank whose small send has returned may close before the limit, and would never say why nothing arrived.
         boolean slow = now - start > WARNING_NANOS || (limit.isPositive() && now - start > limit.toNanos() / 2);
-        if (slow && btl.isFirstSlowConnect()) {
-            TcpBtl.warn("No connection yet to " + channel.peerName() + " at " + peer + " (" + lastError + "); " + CURE);
+        if (slow && !btl.warnedOfSlowConnect) {
+            btl.warnedOfSlowConnect = true;
+            TcpBtl.warn("No connection yet to " + channel.handler + " at " + peer + " (" + lastError + "); " + CURE);
         }
         if (socket == null && now >= nextAttempt) {
             attempt();

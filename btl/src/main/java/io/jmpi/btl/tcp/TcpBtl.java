@@ -4,7 +4,6 @@ import io.jmpi.btl.Btl;
 import io.jmpi.btl.Channel;
 import io.jmpi.btl.Doorbell;
 import io.jmpi.btl.FrameHandler;
-import io.jmpi.sys.Handshake;
 import io.jmpi.sys.Nonce;
 import io.jmpi.sys.PauseTolerantClock;
 import io.jmpi.sys.SystemException;
@@ -14,10 +13,8 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
-import org.jspecify.annotations.Nullable;
 
 /** Frames over plain sockets, through a connection for each pair that talks. It needs no library. */
 public final class TcpBtl implements Btl {
@@ -31,14 +28,16 @@ public final class TcpBtl implements Btl {
     final Poller poller;
     final PauseTolerantClock clock = new PauseTolerantClock();
     final Set<Connector> connectors = new LinkedHashSet<>();
+    final Map<Long, TcpChannel> channelsById = new HashMap<>();
+
+    /** One warning is enough for all the peers behind a firewall. */
+    boolean warnedOfSlowConnect;
 
     private final Doorbell doorbell;
     private final TcpAddress address;
     private final Acceptor acceptor;
     private final EpollWaker waker;
-    private final Map<Long, TcpChannel> channelsById = new HashMap<>();
     private long lastTick;
-    private boolean hadSlowConnect;
 
     /** Starts to listen. The doorbell must outlast this transport. */
     public TcpBtl(TcpConfig config, Doorbell doorbell) {
@@ -128,24 +127,6 @@ public final class TcpBtl implements Btl {
         }
         acceptor.close();
         poller.close();
-    }
-
-    int peerCount() {
-        return channelsById.size();
-    }
-
-    /** The channel to the peer that sent this response, or null if none did. */
-    @Nullable
-    TcpChannel callerOf(Handshake.Callee handshake, byte[] response) {
-        OptionalLong caller = handshake.verify(response);
-        return caller.isPresent() ? channelsById.get(caller.getAsLong()) : null;
-    }
-
-    /** True only once, since one warning is enough for all the peers behind a firewall. */
-    boolean isFirstSlowConnect() {
-        boolean first = !hadSlowConnect;
-        hadSlowConnect = true;
-        return first;
     }
 
     static void warn(String message) {

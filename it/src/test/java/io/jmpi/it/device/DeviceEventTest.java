@@ -78,7 +78,7 @@ class DeviceEventTest {
     }
 
     @Test
-    void aStartedCopyWorksBetweenAnyTwoKindsOfMemory() {
+    void aCopyWorksBetweenAnyTwoKindsOfMemory() {
         byte[] bytes = random(BYTES);
         byte[] result = new byte[BYTES];
         List<Memory> chain = List.of(
@@ -89,33 +89,29 @@ class DeviceEventTest {
                 new PackedView(allocate(Vendor.LEVEL_ZERO, 2 * BYTES), 0, new Layout.Run(0, 4).repeated(BYTES / 4, 8)),
                 allocate(Vendor.LEVEL_ZERO, BYTES),
                 new SegmentMemory(MemorySegment.ofArray(result)));
-        long pageable = StandIn.tally(StandIn.Tally.PAGEABLE_COPIES);
 
         for (int i = 1; i < chain.size(); i++) {
-            Memory from = chain.get(i - 1);
-            Memory to = chain.get(i);
-            pollUnderLock(() -> Copier.start(from, 0, to, 0, BYTES, pool));
+            Copier.copy(chain.get(i - 1), 0, chain.get(i), 0, BYTES);
         }
 
         assertThat(Arrays.mismatch(result, bytes)).isEqualTo(-1);
-        assertThat(StandIn.tally(StandIn.Tally.PAGEABLE_COPIES)).isEqualTo(pageable);
     }
 
     @Test
-    void aFailedCopyThrowsAtEachPollAndReleasesItsBuffer() {
+    void aFailedCopyThrowsAtEachPollAndTheNextOneWorks() {
         Memory memory = allocate(Vendor.CUDA, 64);
-        Memory array = new SegmentMemory(MemorySegment.ofArray(random(64)));
-        StagingBuffer staging = pool.take(memory.location(), 64);
-        staging.release();
+        long staging = pool.take(memory.location(), 64).address();
+        NativeMemory.view(staging, 64).copyFrom(MemorySegment.ofArray(random(64)));
+        long pageable = StandIn.tally(StandIn.Tally.PAGEABLE_COPIES);
 
-        DeviceEvent copy = Copier.start(array, 0, memory, 0, 64, pool);
+        DeviceEvent copy = memory.startCopyFrom(staging, 0, 64);
         try (var _ = StandIn.order("failed-events", 700)) {
             assertThatThrownBy(copy::await).hasMessageContaining("ILLEGAL_ADDRESS");
         }
 
         assertThatThrownBy(copy::isDone).isInstanceOf(AcceleratorException.class);
-        assertThat(pool.take(memory.location(), 64)).isSameAs(staging);
-        Copier.start(array, 0, memory, 0, 64, pool).await();
+        pollUnderLock(() -> memory.startCopyFrom(staging, 0, 64));
+        assertThat(StandIn.tally(StandIn.Tally.PAGEABLE_COPIES)).isEqualTo(pageable);
         assertThat(contents(memory)).isEqualTo(random(64));
     }
 
@@ -137,12 +133,18 @@ class DeviceEventTest {
     @Test
     void memoryThatIsClosedDuringACopyIsFreedAfterItAndNotUnderTheLock() {
         DriverMemory memory = allocate(Vendor.CUDA, 64);
-        DeviceEvent copy = Copier.start(memory, 0, new SegmentMemory(MemorySegment.ofArray(new byte[64])), 0, 64, pool);
+        memory.retain();
+        DeviceEvent copy =
+                memory.startCopyTo(0, pool.take(memory.location(), 64).address(), 64);
         long allocations = StandIn.tally(StandIn.Tally.ALLOCATIONS);
 
         memory.close();
         assertThat(StandIn.tally(StandIn.Tally.ALLOCATIONS)).isEqualTo(allocations);
         pollUnderLock(() -> copy);
+        pollUnderLock(() -> {
+            memory.release();
+            return DeviceEvent.DONE;
+        });
 
         while (StandIn.tally(StandIn.Tally.ALLOCATIONS) == allocations
                 && !Thread.currentThread().isInterrupted()) {

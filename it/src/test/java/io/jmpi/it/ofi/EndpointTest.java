@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.jmpi.it.Libfabrics;
 import io.jmpi.ofi.CompletionHandler;
 import io.jmpi.ofi.Endpoint;
+import io.jmpi.ofi.abi.Abi;
 import io.jmpi.ofi.abi.OfiException;
 import io.jmpi.ofi.mr.Registration;
 import java.lang.foreign.MemorySegment;
@@ -35,7 +36,7 @@ class EndpointTest {
                 Station b = fabric.open()) {
             long peer = a.meet(b);
             long back = b.endpoint.insert(a.endpoint.name());
-            int limit = a.endpoint.injectLimit();
+            int limit = a.endpoint.limits().injectBytes();
 
             for (int length : new int[] {0, 1, limit, limit + 1, 16_385, 3 << 20}) {
                 MemorySegment message = a.randomBytes(length);
@@ -45,9 +46,9 @@ class EndpointTest {
             }
             assertThat(a.errors).isEmpty();
             assertThat(a.endpoint.provider()).isEqualTo(fabric.provider());
-            assertThat(a.endpoint.maxMessageSize()).isGreaterThan(1L << 32);
-            assertThat(a.endpoint.sendQueueSize()).isPositive();
-            assertThat(a.endpoint.receiveQueueSize()).isPositive();
+            assertThat(a.endpoint.limits().messageBytes()).isGreaterThan(1L << 32);
+            assertThat(a.endpoint.limits().sends()).isPositive();
+            assertThat(a.endpoint.limits().receives()).isPositive();
         }
     }
 
@@ -76,7 +77,8 @@ class EndpointTest {
                     .startsWith(1)
                     .endsWith(count);
             assertThat(a.lengths).as("completions of injects").isEmpty();
-            long tooLong = a.endpoint.inject(message.address(), a.endpoint.injectLimit() + 1, peer);
+            long tooLong =
+                    a.endpoint.inject(message.address(), a.endpoint.limits().injectBytes() + 1, peer);
             assertThat(a.endpoint.describe(tooLong)).isEqualTo("Message too long");
         }
     }
@@ -103,7 +105,7 @@ class EndpointTest {
 
             assertThat(buffer.mismatch(message)).isEqualTo(-1);
             assertThat(b.lengths).containsOnlyKeys(exact);
-            assertThat(b.errors).containsEntry(other, Endpoint.CANCELED);
+            assertThat(b.errors).containsEntry(other, Abi.FI_ECANCELED);
         }
     }
 
@@ -116,8 +118,8 @@ class EndpointTest {
             station.endpoint.cancel(receive);
             pollUntil(() -> station.ended(receive), station);
 
-            assertThat(station.errors).containsEntry(receive, Endpoint.CANCELED);
-            assertThat(station.endpoint.describe(Endpoint.CANCELED)).isEqualTo("Operation canceled");
+            assertThat(station.errors).containsEntry(receive, Abi.FI_ECANCELED);
+            assertThat(station.endpoint.describe(Abi.FI_ECANCELED)).isEqualTo("Operation canceled");
         }
     }
 
@@ -184,7 +186,8 @@ class EndpointTest {
                     .allMatch(result -> result < 0 && result != Endpoint.AGAIN);
             assertThat(endpoint.poll(station)).isZero();
             assertThatIllegalStateException().isThrownBy(() -> endpoint.insert(endpoint.name()));
-            assertThatIllegalStateException().isThrownBy(() -> endpoint.register(buffer, 8));
+            assertThatIllegalStateException()
+                    .isThrownBy(() -> endpoint.registrar().registerHost(buffer, 8));
         }
     }
 
@@ -217,10 +220,11 @@ class EndpointTest {
         try (Station station = fabric.open()) {
             long address = station.allocate(16).address();
 
-            Registration registration = station.endpoint.register(address, 8);
+            Registration registration = station.endpoint.registrar().registerHost(address, 8);
 
             assertThat(registration.descriptor()).isZero();
-            assertThat(station.endpoint.register(address + 8, 8)).isSameAs(registration);
+            assertThat(station.endpoint.registrar().registerHost(address + 8, 8))
+                    .isSameAs(registration);
         }
     }
 
@@ -240,8 +244,8 @@ class EndpointTest {
             long send = station.newContext();
             long receive = station.newContext();
 
-            leftOpen = endpoint.register(buffer.address(), length);
-            Registration source = endpoint.register(message.address(), length);
+            leftOpen = endpoint.registrar().registerHost(buffer.address(), length);
+            Registration source = endpoint.registrar().registerHost(message.address(), length);
             assertThat(source).isNotSameAs(leftOpen);
             post(() -> endpoint.receive(buffer.address(), length, leftOpen.descriptor(), receive), station);
             post(() -> endpoint.send(message.address(), length, source.descriptor(), self, send), station);

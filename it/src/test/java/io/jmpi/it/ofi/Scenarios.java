@@ -4,8 +4,11 @@ import com.sun.management.ThreadMXBean;
 import io.jmpi.ofi.CompletionHandler;
 import io.jmpi.ofi.Endpoint;
 import io.jmpi.ofi.Libfabric;
+import io.jmpi.ofi.abi.Abi;
 import io.jmpi.ofi.abi.OfiException;
+import io.jmpi.ofi.provider.CacheBounds;
 import io.jmpi.ofi.provider.EndpointConfig;
+import io.jmpi.ofi.provider.LocalRank;
 import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -77,8 +80,16 @@ final class Scenarios {
     }
 
     void listenOnSecondNic() throws Exception {
-        EndpointConfig config =
-                new EndpointConfig(provider, false, jobId).withAddress(InetAddress.ofLiteral("10.6.5.4"));
+        EndpointConfig config = new EndpointConfig(
+                provider,
+                false,
+                InetAddress.ofLiteral("10.6.5.4"),
+                jobId,
+                EndpointConfig.Purpose.MESSAGES,
+                false,
+                new LocalRank(0, 1),
+                CacheBounds.DEFAULT,
+                false);
         showSockets(config);
         showSockets(config.withPurpose(EndpointConfig.Purpose.RMA));
     }
@@ -236,7 +247,7 @@ final class Scenarios {
             long posted = endpoint.receiveTagged(in, 8, 0, 2, receiveContext);
             endpoint.cancel(receiveContext);
             await(1, posted);
-            endpoint.register(out, 8).release();
+            endpoint.registrar().registerHost(out, 8).release();
         }
 
         private void await(int completions, long results) {
@@ -256,7 +267,7 @@ final class Scenarios {
 
         @Override
         public void failed(long context, int error) {
-            if (error != Endpoint.CANCELED) {
+            if (error != Abi.FI_ECANCELED) {
                 throw new AssertionError(endpoint.describe(error));
             }
             pending--;

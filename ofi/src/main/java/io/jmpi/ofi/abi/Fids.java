@@ -18,7 +18,7 @@ public final class Fids {
 
     public long openFabric(long attributes) {
         try (CallArgs fid = new CallArgs()) {
-            library.check("fi_fabric", Native.callInt(library.function("fi_fabric"), attributes, fid.address(0)));
+            library.check("fi_fabric", (int) library.call("fi_fabric", attributes, fid.address(0)));
             open.add(fid.get(0));
             return fid.get(0);
         }

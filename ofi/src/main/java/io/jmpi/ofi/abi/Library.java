@@ -1,10 +1,8 @@
 package io.jmpi.ofi.abi;
 
-import io.jmpi.sys.Native;
 import io.jmpi.sys.NativeLibrary;
 import io.jmpi.sys.NativeMemory;
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
@@ -90,12 +88,13 @@ public final class Library {
         return path;
     }
 
-    public MemorySegment function(String symbol) {
-        return symbols.function(symbol);
+    /** Calls one of the functions that the library exports. */
+    public long call(String function, long... arguments) {
+        return symbols.callLong(function, arguments);
     }
 
     public String describe(long error) {
-        return NativeMemory.getString(Native.callLong(function("fi_strerror"), Math.abs(error)));
+        return NativeMemory.getString(call("fi_strerror", Math.abs(error)));
     }
 
     /** Throws if {@code result}, which {@code call} returned, is an error number. */

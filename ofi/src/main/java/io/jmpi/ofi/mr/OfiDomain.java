@@ -3,6 +3,7 @@ package io.jmpi.ofi.mr;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.jmpi.accelerator.Accelerator;
+import io.jmpi.accelerator.Dmabuf;
 import io.jmpi.accelerator.HmemAttributes;
 import io.jmpi.ofi.abi.Abi;
 import io.jmpi.ofi.abi.Fids;
@@ -30,8 +31,7 @@ public final class OfiDomain {
      * One attempt at a registration.
      *
      * @param device whose driver the provider may call, if any
-     * @param dmabufFd for {@link RegistrationMethod#DMABUF} alone; it stays the caller's
-     * @param dmabufOffset where in that dmabuf {@code address} lies
+     * @param dmabuf null unless the method is {@link RegistrationMethod#DMABUF}; it stays the caller's
      */
     record Request(
             RegistrationMethod method,
@@ -40,15 +40,9 @@ public final class OfiDomain {
             HmemAttributes attributes,
             @Nullable Accelerator device,
             Access access,
-            int dmabufFd,
-            long dmabufOffset) {
+            @Nullable Dmabuf dmabuf) {
         static Request ofHost(long address, long length) {
-            return new Request(
-                    RegistrationMethod.HOST, address, length, HmemAttributes.HOST, null, Access.LOCAL, -1, 0);
-        }
-
-        Request withDmabuf(int fd, long offset) {
-            return new Request(method, address, length, attributes, device, access, fd, offset);
+            return new Request(RegistrationMethod.HOST, address, length, HmemAttributes.HOST, null, Access.LOCAL, null);
         }
     }
 
@@ -75,7 +69,7 @@ public final class OfiDomain {
         }
     }
 
-    /** A key of our choosing can be taken already. This many times in a row, it is no coincidence. */
+    /** A key that jmpi chooses may be in use already, so it tries this many before it gives up. */
     private static final int KEY_ATTEMPTS = 8;
 
     final DeviceContext context;
@@ -123,32 +117,27 @@ public final class OfiDomain {
     Registration register(Request request) throws Refusal {
         context.beginUse(request.device());
         try {
-            return open(request);
+            long fid = registerWithDomain(request);
+            if (bindsToEndpoint) {
+                try {
+                    fids.bind(fid, endpoint, 0);
+                    fids.enable(fid);
+                } catch (OfiException e) {
+                    fids.close(fid);
+                    throw new Refusal(Abi.FI_EOPBADSTATE, String.valueOf(e.getMessage()));
+                }
+            }
+            regions.add(fid);
+            return new Registration(this, fid, request, takesVirtualAddresses ? request.address() : 0);
         } finally {
             context.endUse(request.device());
         }
     }
 
-    private Registration open(Request request) throws Refusal {
-        long fid = registerWithDomain(request);
-        if (bindsToEndpoint) {
-            try {
-                fids.bind(fid, endpoint, 0);
-                fids.enable(fid);
-            } catch (OfiException e) {
-                fids.close(fid);
-                throw new Refusal(Abi.FI_EOPBADSTATE, String.valueOf(e.getMessage()));
-            }
-        }
-        regions.add(fid);
-        return new Registration(this, fid, request, takesVirtualAddresses ? request.address() : 0);
-    }
-
     private long registerWithDomain(Request request) throws Refusal {
         try (Arena arena = Arena.ofConfined()) {
             long attributes = describe(request, arena);
-            long flags = request.attributes().flags()
-                    | (request.method() == RegistrationMethod.DMABUF ? Abi.FI_MR_DMABUF : 0);
+            long flags = request.attributes().flags() | (request.dmabuf() == null ? 0 : Abi.FI_MR_DMABUF);
             MemorySegment fid = arena.allocate(JAVA_LONG);
             MemorySegment register = Abi.OPS_MR_REGATTR.function(Abi.DOMAIN_MR.get(domain));
             int result;
@@ -167,12 +156,13 @@ public final class OfiDomain {
     private long describe(Request request, Arena arena) {
         long range = Abi.struct(arena);
         long attributes = Abi.struct(arena);
-        if (request.method() == RegistrationMethod.DMABUF) {
-            Abi.DMABUF_FD.set(range, request.dmabufFd());
-            Abi.DMABUF_OFFSET.set(range, request.dmabufOffset());
+        Dmabuf dmabuf = request.dmabuf();
+        if (dmabuf != null) {
+            Abi.DMABUF_FD.set(range, dmabuf.fd());
+            Abi.DMABUF_OFFSET.set(range, dmabuf.offset());
             Abi.DMABUF_LEN.set(range, request.length());
             // Where the dmabuf's first byte would be, since data calls go on naming the memory by address.
-            Abi.DMABUF_BASE_ADDR.set(range, request.address() - request.dmabufOffset());
+            Abi.DMABUF_BASE_ADDR.set(range, request.address() - dmabuf.offset());
             Abi.MR_ATTR_DMABUF.set(attributes, range);
         } else {
             Abi.IOVEC_BASE.set(range, request.address());

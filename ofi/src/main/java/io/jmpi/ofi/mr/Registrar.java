@@ -14,6 +14,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,12 +36,23 @@ public final class Registrar {
     private final FallbackLog log;
     private final RegistrationCache cache;
     private final RegistrationFallback fallback;
-    private final InvalidationQueue ended = new InvalidationQueue();
     private final Map<BufferRange, Registration> pinned = new HashMap<>();
     private final Map<BufferRange, List<Registration>> exposed = new HashMap<>();
+
+    /** Hands the ranges that have been freed, on any thread, to the thread that may call the domain. */
+    private final Queue<BufferRange> ended = new ConcurrentLinkedQueue<>();
+
     private long hits;
     private long misses;
     private boolean closed;
+
+    /** A record, so that a range that is registered many times holds one listener. */
+    private record EndListener(Queue<BufferRange> ended, BufferRange range) implements Runnable {
+        @Override
+        public void run() {
+            ended.add(range);
+        }
+    }
 
     public Registrar(OfiDomain domain, RegistrationPolicy policy, CacheBounds bounds, FallbackLog log) {
         this.domain = domain;
@@ -50,7 +63,7 @@ public final class Registrar {
     }
 
     /**
-     * Does as {@link #acquire(BufferRange, long, long)} for borrowed memory, and makes no BufferRange if it needs none.
+     * As {@link #acquire(BufferRange, long, long)} for borrowed memory. Plain host memory allocates no range.
      */
     public @Nullable Registration acquire(long address, long length, MemoryLocation location) {
         if (policy.stagesTransfers(location)) {
@@ -111,7 +124,7 @@ public final class Registrar {
         region = fallback.register(range, offset, length, Access.LOCAL, /* toKeep */ key != null);
         if (key != null && region != null && policy.mayKeep(region.method(), range)) {
             cache.put(key, region);
-            ended.watch(range);
+            range.onEnd(new EndListener(ended, range));
         }
         return region;
     }
@@ -142,7 +155,7 @@ public final class Registrar {
             List<Registration> regions = exposed.computeIfAbsent(range, _ -> new ArrayList<>());
             regions.removeIf(Registration::isClosed);
             regions.add(region);
-            ended.watch(range);
+            range.onEnd(new EndListener(ended, range));
         }
         return region;
     }
@@ -168,7 +181,7 @@ public final class Registrar {
             region.keep();
             region.release();
             pinned.put(range, region);
-            ended.watch(range);
+            range.onEnd(new EndListener(ended, range));
         }
     }
 
@@ -207,6 +220,11 @@ public final class Registrar {
         return policy.usesIpc(location);
     }
 
+    /**
+     * Registers a transport's own host memory. This costs nothing where the provider needs no descriptors.
+     *
+     * @throws OfiException if the provider refuses
+     */
     public Registration registerHost(long address, long length) {
         checkOpen();
         if (length == 0 || !domain.needsDescriptors) {

@@ -11,6 +11,7 @@ import io.jmpi.ofi.mr.OfiDomain.Access;
 import io.jmpi.ofi.mr.OfiDomain.Refusal;
 import io.jmpi.ofi.mr.OfiDomain.Request;
 import java.lang.System.Logger.Level;
+import java.util.List;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -45,7 +46,7 @@ final class RegistrationFallback {
             report(Level.INFO, location, RegistrationMethod.STAGED, objection, objection);
             return null;
         }
-        // What is kept is the whole range, so all of it must be fit.
+        // The cache keeps the whole range, so the driver must accept all of it.
         if (!isFit(range, toKeep ? 0 : offset, toKeep ? range.length() : length)) {
             return null;
         }
@@ -104,16 +105,14 @@ final class RegistrationFallback {
         Accelerator device = location.isOnDevice() ? location.requireDevice() : null;
         HmemAttributes attributes =
                 method == RegistrationMethod.HOST ? HmemAttributes.HOST : policy.attributes(location);
-        Request request = new Request(method, address, length, attributes, device, access, -1, 0);
-        if (method != RegistrationMethod.DMABUF) {
-            return submit(request);
+        try (Dmabuf dmabuf = method == RegistrationMethod.DMABUF ? dmabufOf(range, offset, length) : null) {
+            return submit(new Request(method, address, length, attributes, device, access, dmabuf));
         }
-        if (range.hasDmabuf()) {
-            return submit(request.withDmabuf(range.dmabufFd(), range.dmabufOffset() + offset));
-        }
-        try (Dmabuf dmabuf = location.requireDevice().exportDmabuf(address, length)) {
-            return submit(request.withDmabuf(dmabuf.fd(), dmabuf.offset()));
-        }
+    }
+
+    private static Dmabuf dmabufOf(BufferRange range, long offset, long length) {
+        Dmabuf users = range.dmabufAt(offset);
+        return users != null ? users : range.location().requireDevice().exportDmabuf(range.address() + offset, length);
     }
 
     /** Makes one request, and repeats it once if there was room to be made. */
@@ -139,12 +138,9 @@ final class RegistrationFallback {
                         + after(from, location).phrase() + ". The reason: " + reason);
     }
 
-    private static RegistrationMethod after(RegistrationMethod failed, MemoryLocation location) {
-        boolean inHost = !location.isOnDevice();
-        return switch (failed) {
-            case DMABUF -> inHost ? RegistrationMethod.HOST : RegistrationMethod.ADDRESS;
-            case ADDRESS -> inHost ? RegistrationMethod.HOST : RegistrationMethod.STAGED;
-            case HOST, STAGED -> RegistrationMethod.STAGED;
-        };
+    private RegistrationMethod after(RegistrationMethod failed, MemoryLocation location) {
+        List<RegistrationMethod> methods = policy.candidates(location, failed == RegistrationMethod.DMABUF);
+        int next = methods.indexOf(failed) + 1;
+        return next > 0 && next < methods.size() ? methods.get(next) : RegistrationMethod.STAGED;
     }
 }

@@ -46,32 +46,12 @@ public record EndpointConfig(
                 provider, loopbackOnly, address, jobId, purpose, deviceMemory, localRank, cacheBounds, outlivesPeers);
     }
 
-    public EndpointConfig withAddress(InetAddress address) {
-        return new EndpointConfig(
-                provider, loopbackOnly, address, jobId, purpose, deviceMemory, localRank, cacheBounds, outlivesPeers);
-    }
-
     public EndpointConfig withPurpose(Purpose purpose) {
         return new EndpointConfig(
                 provider, loopbackOnly, address, jobId, purpose, deviceMemory, localRank, cacheBounds, outlivesPeers);
     }
 
     public EndpointConfig withDeviceMemory(boolean deviceMemory) {
-        return new EndpointConfig(
-                provider, loopbackOnly, address, jobId, purpose, deviceMemory, localRank, cacheBounds, outlivesPeers);
-    }
-
-    public EndpointConfig withLocalRank(LocalRank localRank) {
-        return new EndpointConfig(
-                provider, loopbackOnly, address, jobId, purpose, deviceMemory, localRank, cacheBounds, outlivesPeers);
-    }
-
-    public EndpointConfig withOutlivesPeers(boolean outlivesPeers) {
-        return new EndpointConfig(
-                provider, loopbackOnly, address, jobId, purpose, deviceMemory, localRank, cacheBounds, outlivesPeers);
-    }
-
-    public EndpointConfig withCacheBounds(CacheBounds cacheBounds) {
         return new EndpointConfig(
                 provider, loopbackOnly, address, jobId, purpose, deviceMemory, localRank, cacheBounds, outlivesPeers);
     }

@@ -5,6 +5,9 @@ import io.jmpi.ofi.abi.Field;
 
 /** One {@code fi_info}: a provider on one domain, with its limits. It is valid until its {@link FiInfoList} closes. */
 public record FiInfo(long address) {
+    /** The most bytes that an inject and a send take, and how many sends and receives may be pending. */
+    public record Limits(int injectBytes, long messageBytes, int sends, int receives) {}
+
     /** The provider with the layers on top of it, such as {@code tcp;ofi_rxm}. */
     String stack() {
         return Abi.FABRIC_ATTR_PROV_NAME.string(fabricAttributes());
@@ -73,20 +76,13 @@ public record FiInfo(long address) {
         return asInt(Abi.DOMAIN_ATTR_MR_KEY_SIZE.get(Abi.INFO_DOMAIN_ATTR.get(address)));
     }
 
-    public int injectLimit() {
-        return asInt(Abi.TX_ATTR_INJECT_SIZE.get(Abi.INFO_TX_ATTR.get(address)));
-    }
-
-    public long maxMessageSize() {
-        return asLong(Abi.EP_ATTR_MAX_MSG_SIZE.get(Abi.INFO_EP_ATTR.get(address)));
-    }
-
-    public int sendQueueSize() {
-        return asInt(Abi.TX_ATTR_SIZE.get(Abi.INFO_TX_ATTR.get(address)));
-    }
-
-    public int receiveQueueSize() {
-        return asInt(Abi.RX_ATTR_SIZE.get(Abi.INFO_RX_ATTR.get(address)));
+    public Limits limits() {
+        long transmit = Abi.INFO_TX_ATTR.get(address);
+        return new Limits(
+                asInt(Abi.TX_ATTR_INJECT_SIZE.get(transmit)),
+                asLong(Abi.EP_ATTR_MAX_MSG_SIZE.get(Abi.INFO_EP_ATTR.get(address))),
+                asInt(Abi.TX_ATTR_SIZE.get(transmit)),
+                asInt(Abi.RX_ATTR_SIZE.get(Abi.INFO_RX_ATTR.get(address))));
     }
 
     /** Providers write "no limit" as the largest {@code size_t}, which Java reads as negative. */

@@ -10,7 +10,6 @@ import io.jmpi.ofi.abi.SignalAndEnvGuard;
 import io.jmpi.sys.Native;
 import io.jmpi.sys.NativeMemory;
 import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -34,14 +33,13 @@ public final class FiInfoList implements AutoCloseable {
      */
     List<FiInfo> query(Hints hints, @Nullable String provider, @Nullable String localAddress) {
         try (Arena arena = Arena.ofConfined()) {
-            MemorySegment getInfo = library.function("fi_getinfo");
             long node = localAddress == null ? 0 : Native.string(arena, localAddress);
             long flags = localAddress == null ? 0 : Abi.FI_SOURCE;
             long template = toFiInfo(hints, provider, arena);
             long head = arena.allocate(JAVA_LONG).address();
             // The first query initialises every provider, and some of those install signal handlers.
-            int result = SignalAndEnvGuard.keepingSignalHandlers(
-                    () -> Native.callInt(getInfo, library.apiVersion(), node, /* service */ 0, flags, template, head));
+            int result = SignalAndEnvGuard.keepingSignalHandlers(() -> (int)
+                    library.call("fi_getinfo", library.apiVersion(), node, /* service */ 0, flags, template, head));
             if (result != -Abi.FI_ENODATA) {
                 library.check("fi_getinfo", result);
             }
@@ -56,7 +54,7 @@ public final class FiInfoList implements AutoCloseable {
 
     private long toFiInfo(Hints hints, @Nullable String provider, Arena arena) {
         // Only the library knows the sizes of its structs, so it allocates them.
-        long address = Native.callLong(library.function("fi_dupinfo"), 0);
+        long address = library.call("fi_dupinfo", 0);
         if (address == 0) {
             throw new OfiException(library.explain("fi_dupinfo", -Abi.FI_ENOMEM, "Give the process more memory"));
         }
@@ -86,7 +84,7 @@ public final class FiInfoList implements AutoCloseable {
     @Override
     public void close() {
         for (long head : heads) {
-            Native.callLong(library.function("fi_freeinfo"), head);
+            library.call("fi_freeinfo", head);
         }
     }
 }

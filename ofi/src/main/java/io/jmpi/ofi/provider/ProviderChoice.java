@@ -2,6 +2,7 @@ package io.jmpi.ofi.provider;
 
 import io.jmpi.ofi.abi.Library;
 import io.jmpi.ofi.abi.OfiException;
+import io.jmpi.ofi.provider.EndpointConfig.Purpose;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -23,7 +24,14 @@ public final class ProviderChoice {
     private static final Set<String> ON_IP_SOCKETS = Set.of("tcp", "net", "sockets", "udp");
     private static final String LOOPBACK = "127.0.0.1";
 
-    private ProviderChoice() {}
+    private final FiInfoList infos;
+    private final EndpointConfig config;
+    private @Nullable String localAddress;
+
+    public ProviderChoice(FiInfoList infos, EndpointConfig config) {
+        this.infos = infos;
+        this.config = config;
+    }
 
     public static List<Provider> list(Library library) {
         try (FiInfoList infos = new FiInfoList(library)) {
@@ -35,17 +43,44 @@ public final class ProviderChoice {
     }
 
     /** The NIC is the one that messages would take, whatever else is asked of it. */
-    public static FiInfo choose(FiInfoList infos, EndpointConfig config) {
-        FiInfo forMessages = best(infos, config.provider(), null, config.localRank());
-        String localAddress = localAddress(forMessages, config);
+    public FiInfo choose() {
+        FiInfo forMessages = best(config.provider());
+        localAddress = localAddressFor(forMessages);
         if (localAddress != null) {
-            forMessages = best(infos, forMessages.stack(), localAddress, config.localRank());
+            forMessages = best(forMessages.stack());
         }
-        return new CapabilityProbe(infos, config, localAddress).refine(forMessages);
+        // More is asked only of that NIC. Otherwise a poor provider that has it all would win over a good one.
+        return config.purpose() == Purpose.RMA ? withRma(forMessages) : withDeviceMemory(forMessages, Hints.MESSAGES);
+    }
+
+    private FiInfo withRma(FiInfo forMessages) {
+        // By its bare name a provider may come with another layer: tcp has atomics only under rxm.
+        String provider = config.provider() == null ? forMessages.name() : config.provider();
+        for (Hints hints : Hints.FOR_RMA) {
+            for (FiInfo info : candidates(infos.query(hints, provider, localAddress), provider)) {
+                if (info.provider().equals(forMessages.provider())) {
+                    return withDeviceMemory(info, hints);
+                }
+            }
+        }
+        throw new OfiException("Provider " + provider + " of libfabric " + infos.library.version()
+                + " has no RMA that reports delivery. Choose another provider");
+    }
+
+    private FiInfo withDeviceMemory(FiInfo plain, Hints hints) {
+        if (config.deviceMemory()) {
+            // The layers stay the same, since peers without accelerators must understand this rank.
+            for (FiInfo info : infos.query(hints.withDeviceMemory(), plain.stack(), localAddress)) {
+                if (info.stack().equals(plain.stack()) && info.provider().equals(plain.provider())) {
+                    return info;
+                }
+            }
+        }
+        return plain;
     }
 
     /** The IP address that this entry's provider must bind, or null if it has no use for one or may choose. */
-    private static @Nullable String localAddress(FiInfo info, EndpointConfig config) {
+    private @Nullable String localAddressFor(FiInfo info) {
         if (!ON_IP_SOCKETS.contains(info.name())) {
             return null;
         }
@@ -59,17 +94,16 @@ public final class ProviderChoice {
                 : config.address().getHostAddress().replaceFirst("%.*", "");
     }
 
-    private static FiInfo best(
-            FiInfoList infos, @Nullable String provider, @Nullable String localAddress, LocalRank localRank) {
+    private FiInfo best(@Nullable String provider) {
         List<FiInfo> candidates = candidates(infos.query(Hints.MESSAGES, provider, localAddress), provider);
         if (candidates.isEmpty()) {
-            throw unavailable(infos.library, provider, localAddress);
+            throw unavailable(infos.library, provider);
         }
-        return nicFor(localRank, candidates);
+        return nicAmong(candidates);
     }
 
     /** Spreads a host's ranks over the working NICs that are on the same network as the best one. */
-    private static FiInfo nicFor(LocalRank localRank, List<FiInfo> candidates) {
+    private FiInfo nicAmong(List<FiInfo> candidates) {
         FiInfo best = candidates.getFirst();
         Map<String, FiInfo> byDomain = new LinkedHashMap<>();
         for (FiInfo info : candidates) {
@@ -85,22 +119,17 @@ public final class ProviderChoice {
         }
         List<FiInfo> nics = new ArrayList<>(byDomain.values());
         nics.sort(Comparator.comparingLong(FiInfo::busPosition));
-        return nics.get(localRank.choose(nics.size()));
+        return nics.get(config.localRank().choose(nics.size()));
     }
 
     /** Best first. Among one provider's domains the library's order stands: it lists the fastest first. */
-    static List<FiInfo> candidates(List<FiInfo> entries, @Nullable String provider) {
-        List<FiInfo> candidates = new ArrayList<>();
-        for (FiInfo info : entries) {
-            boolean wanted = provider == null
-                    ? PREFERRED.contains(info.stack())
-                    : provider.equals(info.name()) || provider.equals(info.stack());
-            if (wanted) {
-                candidates.add(info);
-            }
-        }
-        candidates.sort(Comparator.comparingInt(ProviderChoice::rank));
-        return candidates;
+    private static List<FiInfo> candidates(List<FiInfo> entries, @Nullable String provider) {
+        return entries.stream()
+                .filter(info -> provider == null
+                        ? PREFERRED.contains(info.stack())
+                        : provider.equals(info.name()) || provider.equals(info.stack()))
+                .sorted(Comparator.comparingInt(ProviderChoice::rank))
+                .toList();
     }
 
     private static int rank(FiInfo info) {
@@ -108,7 +137,7 @@ public final class ProviderChoice {
         return rank < 0 ? PREFERRED.size() : rank;
     }
 
-    private static OfiException unavailable(Library library, @Nullable String provider, @Nullable String localAddress) {
+    private OfiException unavailable(Library library, @Nullable String provider) {
         List<String> available =
                 list(library).stream().map(Provider::name).distinct().toList();
         StringBuilder message = new StringBuilder("libfabric " + library.version() + " (" + library.path() + ") has no")

@@ -2,8 +2,8 @@ package io.jmpi.runtime.window;
 
 import io.jmpi.accelerator.ReduceOp;
 import io.jmpi.btl.rma.Completion;
-import io.jmpi.btl.rma.RemoteAtomics;
 import io.jmpi.btl.rma.RemoteMemory;
+import io.jmpi.btl.rma.RmaAccess;
 import io.jmpi.runtime.datatype.BufferRef;
 import io.jmpi.runtime.datatype.Primitive;
 import java.nio.ByteBuffer;
@@ -80,39 +80,25 @@ record RmaOp(
     }
 
     boolean isSupportedBy(RemoteMemory memory, long offset) {
-        if (!isUpdate()) {
-            return kind == AmHeader.Type.PUT || memory.supportsGet();
-        }
-        return element.form == Primitive.Form.SCALAR
-                && memory instanceof RemoteAtomics atomics
-                && (kind == AmHeader.Type.SWAP
-                        ? atomics.supportsCompareAndSwap(element.first, offset)
-                        : atomics.supports(op, element.first, offset));
+        return (!isUpdate() || element.form == Primitive.Form.SCALAR)
+                && memory.supports(accessKind(), op, element.first, offset);
     }
 
     /** Starts the access on memory that {@linkplain #isSupportedBy supports} it. */
     void start(RemoteMemory memory, long offset, Completion completion) {
-        BufferRef from = source == null ? Objects.requireNonNull(result) : source;
-        BufferRef to = result == null ? from : result;
-        switch (kind) {
-            case PUT -> memory.put(from.memory, from.offset, offset, length, completion);
-            case GET -> memory.get(to.memory, to.offset, offset, length, completion);
-            case SWAP ->
-                ((RemoteAtomics) memory)
-                        .compareAndSwap(element.first, expected, replacement, to.memory, to.offset, offset, completion);
-            default ->
-                ((RemoteAtomics) memory)
-                        .update(
-                                op,
-                                element.first,
-                                source == null ? null : from.memory,
-                                from.offset,
-                                result == null ? null : to.memory,
-                                to.offset,
-                                offset,
-                                length / element.bytes,
-                                completion);
-        }
+        RmaAccess access = new RmaAccess(
+                accessKind(),
+                offset,
+                length,
+                source == null ? null : source.memory,
+                source == null ? 0 : source.offset,
+                result == null ? null : result.memory,
+                result == null ? 0 : result.offset,
+                op,
+                element.first,
+                expected,
+                replacement);
+        memory.start(access, completion);
     }
 
     /** Keeps the local memory from being freed until {@link #release}. */
@@ -137,6 +123,15 @@ record RmaOp(
         if (result != null) {
             result.memory.release();
         }
+    }
+
+    private RmaAccess.Kind accessKind() {
+        return switch (kind) {
+            case PUT -> RmaAccess.Kind.PUT;
+            case GET -> RmaAccess.Kind.GET;
+            case SWAP -> RmaAccess.Kind.SWAP;
+            default -> RmaAccess.Kind.UPDATE;
+        };
     }
 
     private static long bitsOf(BufferRef element) {

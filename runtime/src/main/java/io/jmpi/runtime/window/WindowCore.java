@@ -160,7 +160,7 @@ public final class WindowCore {
         if (!devices.isEmpty()) {
             assert NonBlocking.mayBlock("waiting for the copies of a device");
             try {
-                devices.forEach(Accelerator::awaitProgramsCopies);
+                devices.forEach(device -> device.programsCopies().await());
             } catch (AcceleratorException e) {
                 throw new MpiException(waiter.subject("a window's device failed: " + e.getMessage()), e);
             }

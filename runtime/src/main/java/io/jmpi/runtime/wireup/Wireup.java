@@ -141,12 +141,16 @@ public final class Wireup {
     private EndpointFactory fabrics(InetAddress address, boolean oneHost) {
         return new EndpointFactory(
                 settings,
-                new EndpointConfig(settings.get(Setting.PROVIDER).orElse(null), oneHost, membership.jobId())
-                        .withAddress(address)
-                        .withDeviceMemory(Accelerators.ofProcess().hasDriver())
-                        .withLocalRank(new LocalRank(ranksOnHost(membership.rank()), ranksOnHost(entries.size())))
-                        .withOutlivesPeers(membership.outlivesPeers())
-                        .withCacheBounds(configs.cacheBounds()));
+                new EndpointConfig(
+                        settings.get(Setting.PROVIDER).orElse(null),
+                        oneHost,
+                        address,
+                        membership.jobId(),
+                        EndpointConfig.Purpose.MESSAGES,
+                        Accelerators.ofProcess().hasDriver(),
+                        new LocalRank(ranksOnHost(membership.rank()), ranksOnHost(entries.size())),
+                        configs.cacheBounds(),
+                        membership.outlivesPeers()));
     }
 
     private TcpBtl openTcp(InetAddress address, Doorbell doorbell) {

@@ -273,16 +273,11 @@ public final class DescriptorExchange implements AutoCloseable {
 
         private boolean tryStep(UnixSocket open) {
             return switch (step) {
-                case AWAIT_CHALLENGE -> moveOnIf(tryRespond(open), ExchangeStep.AWAIT_PROOF);
-                case AWAIT_PROOF -> moveOnIf(tryCheckProof(open), ExchangeStep.PASS);
+                case AWAIT_CHALLENGE -> tryRespond(open);
+                case AWAIT_PROOF -> tryCheckProof(open);
                 case PASS -> tryPass(open);
                 case CONNECT, AWAIT_CALL, NOTHING -> false;
             };
-        }
-
-        private boolean moveOnIf(boolean done, ExchangeStep next) {
-            step = done ? next : step;
-            return done;
         }
 
         private boolean tryRespond(UnixSocket open) {
@@ -290,17 +285,21 @@ public final class DescriptorExchange implements AutoCloseable {
             boolean challenged = open.tryReceive(challenge);
             if (challenged) {
                 send(open, handshake.respond(challenge));
+                step = ExchangeStep.AWAIT_PROOF;
             }
             return challenged;
         }
 
         private boolean tryCheckProof(UnixSocket open) {
             byte[] proof = new byte[Handshake.PROOF_BYTES];
-            boolean answered = open.tryReceive(proof);
-            if (answered && !handshake.isProof(proof)) {
+            if (!open.tryReceive(proof)) {
+                return false;
+            }
+            if (!handshake.isProof(proof)) {
                 throw new SystemException("whoever answered lacks the job's secret");
             }
-            return answered;
+            step = ExchangeStep.PASS;
+            return true;
         }
 
         /** Receives first, because the kernel refuses a send while too many descriptors are waiting to be received. */

@@ -1,6 +1,7 @@
 package io.jmpi.btl.sm.copy;
 
 import io.jmpi.btl.memory.HeapRegions;
+import io.jmpi.btl.memory.Memory;
 import io.jmpi.sys.SystemException;
 import java.nio.ByteBuffer;
 
@@ -10,7 +11,7 @@ import java.nio.ByteBuffer;
  *
  * @param owner the {@link SmAddress#id} of that rank
  * @param address where the range lies in the owner's process
- * @param heapOffset where it lies in the owner's {@code SharedHeap}, or {@link HeapRegions#NOWHERE}
+ * @param heapOffset where it lies in the owner's {@code SharedHeap}, or {@link Memory#NOWHERE}
  */
 public record SmRemoteKey(long owner, int slot, long serial, long address, long heapOffset, long length) {
     private static final int LENGTH = 5 * Long.BYTES + Integer.BYTES;
@@ -23,7 +24,12 @@ public record SmRemoteKey(long owner, int slot, long serial, long address, long 
         ByteBuffer in = ByteBuffer.wrap(descriptor);
         SmRemoteKey key =
                 new SmRemoteKey(in.getLong(), in.getInt(), in.getLong(), in.getLong(), in.getLong(), in.getLong());
-        if (key.owner != expectedOwner || !key.isWellFormed()) {
+        boolean wellFormed = key.slot > 0
+                && key.slot < ExposureTable.SLOTS
+                && key.serial > 0
+                && key.length >= 0
+                && (!key.isInHeap() || HeapRegions.holds(key.heapOffset, key.length));
+        if (key.owner != expectedOwner || !wellFormed) {
             throw new SystemException(
                     "a descriptor of shared memory is damaged, or its owner is not " + expectedOwner + ": " + key);
         }
@@ -42,14 +48,6 @@ public record SmRemoteKey(long owner, int slot, long serial, long address, long 
     }
 
     public boolean isInHeap() {
-        return heapOffset != HeapRegions.NOWHERE;
-    }
-
-    private boolean isWellFormed() {
-        return slot > 0
-                && slot < ExposureTable.SLOTS
-                && serial > 0
-                && length >= 0
-                && (!isInHeap() || HeapRegions.holds(heapOffset, length));
+        return heapOffset != Memory.NOWHERE;
     }
 }

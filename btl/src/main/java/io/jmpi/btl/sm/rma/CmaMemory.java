@@ -1,8 +1,11 @@
 package io.jmpi.btl.sm.rma;
 
 import io.jmpi.accelerator.BufferRange;
+import io.jmpi.accelerator.ElementType;
 import io.jmpi.accelerator.MemoryType;
+import io.jmpi.accelerator.ReduceOp;
 import io.jmpi.btl.memory.Memory;
+import io.jmpi.btl.rma.RmaAccess;
 import io.jmpi.btl.sm.copy.SmRemoteKey;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
@@ -17,29 +20,29 @@ final class CmaMemory extends KeyedMemory {
     }
 
     @Override
-    boolean copy(boolean write, Memory local, long localOffset, long offset, long length) {
-        BufferRange range = local.range();
-        long remote = key.address() + offset;
-        if (range == null || range.location().kind() != MemoryType.HOST) {
-            return copyThroughScratch(write, local, localOffset, remote, length);
-        }
-        long address = range.address() + Objects.checkFromIndexSize(localOffset, length, range.length());
-        for (long done = 0; done < length; done += MAX_COPY) {
-            if (!across(write, address + done, remote + done, Math.min(length - done, MAX_COPY))) {
-                return false;
-            }
-        }
-        return true;
+    public boolean supports(RmaAccess.Kind kind, ReduceOp op, ElementType type, long offset) {
+        return kind == RmaAccess.Kind.PUT || kind == RmaAccess.Kind.GET;
     }
 
-    private boolean copyThroughScratch(boolean write, Memory local, long localOffset, long remote, long length) {
+    /** The kernel is given only ordinary host memory that cannot move or be freed. Any other is staged. */
+    @Override
+    boolean perform(RmaAccess access) {
+        boolean write = access.kind() == RmaAccess.Kind.PUT;
+        Memory local = Objects.requireNonNull(write ? access.source() : access.result());
+        long localOffset = write ? access.sourceOffset() : access.resultOffset();
+        long remote = key.address() + access.offset();
+        BufferRange range = local.range();
+        if (range != null && range.location().kind() == MemoryType.HOST) {
+            long address = range.address() + Objects.checkFromIndexSize(localOffset, access.length(), range.length());
+            return copyAcross(write, address, remote, access.length());
+        }
         long scratch = peer.btl.scratch();
-        for (long done = 0; done < length; done += SmRma.SCRATCH_BYTES) {
-            long bytes = Math.min(length - done, SmRma.SCRATCH_BYTES);
+        for (long done = 0; done < access.length(); done += SmRma.SCRATCH_BYTES) {
+            long bytes = Math.min(access.length() - done, SmRma.SCRATCH_BYTES);
             if (write) {
                 local.copyTo(localOffset + done, scratch, bytes);
             }
-            if (!across(write, scratch, remote + done, bytes)) {
+            if (!copyAcross(write, scratch, remote + done, bytes)) {
                 return false;
             }
             if (!write) {
@@ -49,7 +52,13 @@ final class CmaMemory extends KeyedMemory {
         return true;
     }
 
-    private boolean across(boolean write, long local, long remote, long length) {
-        return peer.target.copyAcross(write, local, remote, length, MemorySegment.NULL);
+    private boolean copyAcross(boolean write, long local, long remote, long length) {
+        for (long done = 0; done < length; done += MAX_COPY) {
+            long bytes = Math.min(length - done, MAX_COPY);
+            if (!peer.target.copyAcross(write, local + done, remote + done, bytes, MemorySegment.NULL)) {
+                return false;
+            }
+        }
+        return true;
     }
 }

@@ -1,13 +1,12 @@
 package io.jmpi.btl.sm.rma;
 
 import io.jmpi.btl.CompletionStatus;
-import io.jmpi.btl.memory.Memory;
 import io.jmpi.btl.rma.Completion;
 import io.jmpi.btl.rma.RemoteMemory;
+import io.jmpi.btl.rma.RmaAccess;
 import io.jmpi.btl.sm.copy.SmRemoteKey;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The memory of a {@link SmRemoteKey}, which is touched only while its owner cannot take it back. */
@@ -20,8 +19,8 @@ abstract sealed class KeyedMemory implements RemoteMemory permits MappedMemory, 
         this.key = key;
     }
 
-    /** Moves the bytes, or returns false if the kernel would not. Only the local memory can throw. */
-    abstract boolean copy(boolean write, Memory local, long localOffset, long offset, long length);
+    /** Carries out an access, or returns false if the kernel would not. Only the local memory can throw. */
+    abstract boolean perform(RmaAccess access);
 
     @Override
     public final long length() {
@@ -34,36 +33,27 @@ abstract sealed class KeyedMemory implements RemoteMemory permits MappedMemory, 
     }
 
     @Override
-    public final void put(Memory source, long sourceOffset, long offset, long length, Completion completion) {
-        transfer(true, source, sourceOffset, offset, length, completion);
-    }
-
-    @Override
-    public final void get(Memory destination, long destinationOffset, long offset, long length, Completion completion) {
-        transfer(false, destination, destinationOffset, offset, length, completion);
-    }
-
-    @Override
     public final @Nullable MemorySegment map(Arena arena) {
         return key.isInHeap() ? peer.target.heap.map(key.heapOffset(), key.length(), arena) : null;
     }
 
-    private void transfer(
-            boolean write, Memory local, long localOffset, long offset, long length, Completion completion) {
-        Objects.checkFromIndexSize(offset, length, key.length());
-        if (!peer.enter(key, completion)) {
+    @Override
+    public final void start(RmaAccess access, Completion completion) {
+        check(access);
+        if (!peer.target.enter(key.slot(), key.serial())) {
+            peer.explainRefusal(completion);
             return;
         }
-        boolean copied;
+        boolean done;
         try {
-            copied = copy(write, local, localOffset, offset, length);
+            done = perform(access);
         } catch (RuntimeException e) {
             completion.failedLocally(e);
             return;
         } finally {
             peer.target.leave();
         }
-        if (copied) {
+        if (done) {
             completion.completed();
         } else if (!peer.target.hasEnded()) {
             completion.failed(

@@ -9,7 +9,7 @@ import io.jmpi.btl.sm.copy.SmRemoteKey;
 import io.jmpi.sys.SystemException;
 import org.jspecify.annotations.Nullable;
 
-/** Chooses the way to each exposure of a {@link SmPeer}, and explains an access that is refused. */
+/** Chooses how to reach each exposure of an {@link SmPeer}, and explains an access that is refused. */
 final class SmRmaPeer implements RmaPeer {
     final SmRma btl;
     final SmPeer target;
@@ -50,11 +50,8 @@ final class SmRmaPeer implements RmaPeer {
         return target.tryDisconnect();
     }
 
-    /** Begins an access, which {@code target.leave()} ends, or else fails the operation and returns false. */
-    boolean enter(SmRemoteKey key, Completion completion) {
-        if (target.enter(key.slot(), key.serial())) {
-            return true;
-        }
+    /** Fails an access that the target has refused to let in. */
+    void explainRefusal(Completion completion) {
         if (target.isDisconnected()) {
             completion.failed(CompletionStatus.PEER_FAILED, cause);
         } else if (target.hasBarredThisRank()) {
@@ -62,7 +59,6 @@ final class SmRmaPeer implements RmaPeer {
         } else {
             completion.failed(CompletionStatus.TRANSFER_FAILED, "the target no longer exposes this memory");
         }
-        return false;
     }
 
     private @Nullable RemoteMemory fastestWayTo(SmRemoteKey key) {
@@ -75,8 +71,7 @@ final class SmRmaPeer implements RmaPeer {
         if (target.canMap() && target.address.segment().isOfThisProcess()) {
             return new MappedMemory(this, key, key.address());
         }
-        boolean copies =
-                target.canCopyAcross() && (key.length() == 0 || target.process().canRead(key.address()));
+        boolean copies = target.canCopyAcross() && (key.length() == 0 || target.canRead(key.address()));
         return copies ? new CmaMemory(this, key) : null;
     }
 }

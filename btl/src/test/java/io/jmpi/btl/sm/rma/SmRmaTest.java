@@ -4,13 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jmpi.accelerator.BufferRange;
+import io.jmpi.accelerator.ElementType;
 import io.jmpi.accelerator.MemoryLocation;
+import io.jmpi.accelerator.ReduceOp;
 import io.jmpi.btl.CompletionStatus;
 import io.jmpi.btl.Inbox;
+import io.jmpi.btl.memory.Memory;
 import io.jmpi.btl.memory.SegmentMemory;
 import io.jmpi.btl.memory.SharedHeap;
 import io.jmpi.btl.rma.Completion;
 import io.jmpi.btl.rma.RemoteMemory;
+import io.jmpi.btl.rma.RmaAccess;
 import io.jmpi.btl.rma.RmaPeer;
 import io.jmpi.btl.rma.RmaRegistration;
 import io.jmpi.btl.sm.SmBtl;
@@ -118,6 +122,14 @@ class SmRmaTest {
         }
     }
 
+    @Test
+    void anAccessThatIsOutOfRangeOrUnsupportedThrowsBeforeItStarts() {
+        assertThatThrownBy(() -> remote.start(access(RmaAccess.Kind.PUT, 1, ElementType.INT8), null))
+                .isInstanceOf(IndexOutOfBoundsException.class);
+        assertThatThrownBy(() -> remote.start(access(RmaAccess.Kind.UPDATE, 0, ElementType.FLOAT64), null))
+                .isInstanceOf(IllegalArgumentException.class);
+    }
+
     private RmaRegistration expose() {
         return target.expose(BufferRange.borrowed(block.address(), 8, MemoryLocation.HOST), 0, 8);
     }
@@ -131,9 +143,14 @@ class SmRmaTest {
                 .isTrue();
     }
 
+    private static RmaAccess access(RmaAccess.Kind kind, long offset, ElementType type) {
+        Memory source = new SegmentMemory(MemorySegment.ofArray(new long[1]));
+        return new RmaAccess(kind, offset, 8, source, 0, null, 0, ReduceOp.BXOR, type, 0, 0);
+    }
+
     private static String put(RemoteMemory memory) {
         StringBuilder outcome = new StringBuilder();
-        memory.put(new SegmentMemory(MemorySegment.ofArray(new long[1])), 0, 0, 8, new Completion() {
+        memory.start(access(RmaAccess.Kind.PUT, 0, ElementType.INT8), new Completion() {
             @Override
             public void completed() {
                 outcome.append("done");
