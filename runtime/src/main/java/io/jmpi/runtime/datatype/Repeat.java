@@ -4,10 +4,8 @@ package io.jmpi.runtime.datatype;
  * Evenly spaced copies of a layout that is not empty.
  *
  * @param item its own start is 0, so that equal patterns are equal however they were made
- * @param lowest the offset of the lowest byte, counted from {@code start}
- * @param highest the offset that follows the highest byte, counted from {@code start}
  */
-record Repeat(long start, Layout item, long count, long stride, long size, long lowest, long highest, int depth)
+record Repeat(long start, Layout item, long count, long stride, long size, long low, long high, int depth)
         implements Layout {
 
     static Repeat of(Layout placed, long count, long stride) {
@@ -19,19 +17,9 @@ record Repeat(long start, Layout item, long count, long stride, long size, long 
                 count,
                 stride,
                 Math.multiplyExact(count, item.size()),
-                Math.addExact(item.low(), Math.min(0, last)),
-                Math.addExact(item.high(), Math.max(0, last)),
+                placed.start() + Math.addExact(item.low(), Math.min(0, last)),
+                placed.start() + Math.addExact(item.high(), Math.max(0, last)),
                 Layout.checkDepth(item.depth() + 1));
-    }
-
-    @Override
-    public long low() {
-        return start + lowest;
-    }
-
-    @Override
-    public long high() {
-        return start + highest;
     }
 
     @Override
@@ -46,7 +34,7 @@ record Repeat(long start, Layout item, long count, long stride, long size, long 
 
     @Override
     public Layout shifted(long distance) {
-        return new Repeat(start + distance, item, count, stride, size, lowest, highest, depth);
+        return new Repeat(start + distance, item, count, stride, size, low + distance, high + distance, depth);
     }
 
     @Override

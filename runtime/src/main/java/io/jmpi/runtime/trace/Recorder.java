@@ -28,10 +28,10 @@ public final class Recorder {
         this.statistics = counts ? new Statistics() : null;
     }
 
+    /** A call within another, such as a wait within a put, counts as part of the outer one. */
     public <T extends @Nullable Object> T record(Activity call, Supplier<T> body) {
-        synchronized (this) {
-            long now = System.nanoTime();
-            activeCalls.put(Thread.currentThread(), new ActiveCall(call, now, now));
+        if (!tryBegin(call)) {
+            return body.get();
         }
         try {
             return body.get();
@@ -66,6 +66,11 @@ public final class Recorder {
         if (statistics != null) {
             System.err.print(statistics.describe(rank, engine, transports));
         }
+    }
+
+    private synchronized boolean tryBegin(Activity call) {
+        long now = System.nanoTime();
+        return activeCalls.putIfAbsent(Thread.currentThread(), new ActiveCall(call, now, now)) == null;
     }
 
     private synchronized void end(long now) {

@@ -1,8 +1,10 @@
 package io.jmpi.runtime.trace;
 
+import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.Map;
 import java.util.function.Consumer;
 
@@ -28,10 +30,7 @@ final class Timeline {
     Timeline(int rank, Consumer<String> sink) {
         this.rank = rank;
         this.sink = sink;
-        open("M", "process_name", 0)
-                .append(",\"args\":{\"name\":\"rank ")
-                .append(rank)
-                .append("\"}}");
+        append("M", "process_name", 0, "\"args\":{\"name\":\"rank " + rank + "\"}");
     }
 
     void add(Activity call, Thread thread, long start, long end) {
@@ -42,15 +41,11 @@ final class Timeline {
         if (track == null) { // Viewers expect the threads of different processes to have different ids.
             track = (rank + 1L) * TRACKS_PER_RANK + tracksByThread.size();
             tracksByThread.put(thread.threadId(), track);
-            open("M", "thread_name", track).append(",\"args\":{\"name\":");
-            quote(thread.getName()).append("}}");
+            append("M", "thread_name", track, "\"args\":{\"name\":" + quote(thread.getName()) + "}");
         }
-        open("X", events > MAX_EVENTS ? "later calls are left out" : call.name(), track);
-        micros("ts", epochNanos + start);
-        micros("dur", end - start);
-        batch.append(",\"args\":{\"call\":");
-        quote(call.detail()).append(",\"communicator\":");
-        quote(call.communicator()).append("}}");
+        String times = "\"ts\":" + micros(epochNanos + start) + ",\"dur\":" + micros(end - start);
+        String args = "{\"call\":" + quote(call.detail()) + ",\"communicator\":" + quote(call.communicator()) + "}";
+        append("X", events > MAX_EVENTS ? "later calls are left out" : call.name(), track, times + ",\"args\":" + args);
         if (batch.length() >= BATCH_CHARS) {
             flush();
         }
@@ -63,31 +58,26 @@ final class Timeline {
         }
     }
 
-    private StringBuilder open(String phase, String name, long thread) {
-        batch.append(",\n{\"ph\":\"").append(phase).append("\",\"name\":");
+    private void append(String phase, String name, long thread, String otherFields) {
         // Perfetto takes process 0 for the kernel's idle task.
-        return quote(name)
-                .append(",\"pid\":")
-                .append(rank + 1)
-                .append(",\"tid\":")
-                .append(thread);
+        batch.append(",\n{\"ph\":\"" + phase + "\",\"name\":" + quote(name) + ",\"pid\":" + (rank + 1) + ",\"tid\":"
+                + thread + "," + otherFields + "}");
     }
 
-    private void micros(String key, long nanos) {
-        batch.append(",\"").append(key).append("\":").append(nanos / 1000).append('.');
-        batch.append(Long.toString(1000 + nanos % 1000), 1, 4);
+    private static String micros(long nanos) {
+        return BigDecimal.valueOf(nanos, 3).toPlainString();
     }
 
-    private StringBuilder quote(String text) {
-        batch.append('"');
+    private static String quote(String text) {
+        StringBuilder quoted = new StringBuilder("\"");
         for (int i = 0; i < Math.min(text.length(), MAX_TEXT_CHARS); i++) {
             char c = text.charAt(i);
             if (c < ' ' || c > '~' || c == '"' || c == '\\') {
-                batch.append("\\u").append(Integer.toHexString(0x10000 | c), 1, 5);
+                quoted.append("\\u").append(HexFormat.of().toHexDigits(c));
             } else {
-                batch.append(c);
+                quoted.append(c);
             }
         }
-        return batch.append('"');
+        return quoted.append('"').toString();
     }
 }

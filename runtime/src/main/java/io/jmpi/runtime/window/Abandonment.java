@@ -38,10 +38,10 @@ final class Abandonment {
     /** The first rank that is known to have abandoned the window. */
     private volatile int firstRank = RankMap.NONE;
 
-    Abandonment(WindowCore window, Engine engine, RankMap members) {
+    Abandonment(WindowCore window) {
         this.window = window;
-        this.engine = engine;
-        this.members = members;
+        this.engine = window.engine;
+        this.members = window.collectives.members;
     }
 
     boolean hasHappened() {
@@ -125,7 +125,7 @@ final class Abandonment {
         if (window.isShared() && !unmapped) {
             afterUnmapping.add(answer);
         } else if (members.rankOf(sender) < window.targets.size()) {
-            window.targetOf(sender).whenIdle(answer);
+            window.targetOf(sender).afterAccesses(_ -> true, answer);
         } else {
             answer.run();
         }

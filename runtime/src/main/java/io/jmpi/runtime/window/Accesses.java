@@ -8,14 +8,11 @@ import io.jmpi.runtime.datatype.BufferRef;
 import io.jmpi.runtime.datatype.NamedType;
 import io.jmpi.runtime.datatype.Primitive;
 import io.jmpi.runtime.datatype.TypeMap;
-import io.jmpi.runtime.trace.Activity;
-import io.jmpi.runtime.trace.Recorder;
 import org.jspecify.annotations.Nullable;
 
 /** Checks the arguments of a window's accesses, and turns them into {@link RmaOp}s on runs of bytes. */
 public final class Accesses {
     private final WindowCore window;
-    private final Origin origin;
 
     /**
      * Where an access goes, and who learns of its end.
@@ -33,7 +30,6 @@ public final class Accesses {
 
     Accesses(WindowCore window) {
         this.window = window;
-        this.origin = new Origin(window);
     }
 
     public static void checkSingle(String call, BufferRef buffer) {
@@ -117,34 +113,15 @@ public final class Accesses {
                             ? "; use an address from its attach"
                             : ", which holds " + length / width + " " + target.type));
         }
-        WindowRequest request = to.request;
         try {
-            Recorder recorder = window.service.rank.recorder();
-            if (recorder == null) {
-                access(call, target, address, runs, op, request);
+            RmaRequest access = new RmaRequest(window, call, target, address, op, to.request);
+            if (window.service.rank.recorder() == null) {
+                access.start(runs);
             } else {
-                recorder.run(
-                        new Activity(call, local + " at rank " + to.rank, window.collectives.commContext.name()),
-                        () -> access(call, target, address, runs, op, request));
+                window.waiter.record(call, () -> local + " at rank " + to.rank, () -> access.start(runs));
             }
         } catch (Error e) {
             throw window.engine.stopAfter(e);
-        }
-    }
-
-    /** Each contiguous run at the target is an access of its own. */
-    private void access(
-            String call,
-            Target target,
-            long address,
-            @Nullable TypeMap runs,
-            RmaOp op,
-            @Nullable WindowRequest request) {
-        if (runs == null || op.length() == 0) {
-            origin.access(call, target, address, op, request);
-        } else {
-            origin.accessInParts(
-                    call, target, op, request, visitor -> runs.layout().walk(address, 0, op.length(), 0, visitor));
         }
     }
 

@@ -6,9 +6,12 @@ import io.jmpi.btl.rma.Completion;
 import io.jmpi.mtl.progress.Awaitable;
 import io.jmpi.runtime.datatype.NamedType;
 import io.jmpi.runtime.datatype.Primitive;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,7 +54,9 @@ final class Target implements Completion {
     /** The accesses under way, oldest first, so that a flush need not wait for those that start after it. */
     private final LinkedHashSet<RmaRequest> accesses = new LinkedHashSet<>();
 
-    private @Nullable Runnable whenIdle;
+    /** What to try again whenever an access ends. */
+    private final List<Runnable> deferred = new ArrayList<>(0);
+
     private long begun;
     private int updates;
     private boolean updatesGoByAm;
@@ -64,27 +69,28 @@ final class Target implements Completion {
         this.length = info.region().length();
     }
 
+    String describe(String call) {
+        return call + " on rank " + rank;
+    }
+
     void learn(RemoteRegion region) {
-        regions.putIfAbsent(region.info.address(), region);
+        regions.putIfAbsent(region.info().address(), region);
     }
 
     /** Forgets memory that the rank detaches, and runs {@code then} once no access to it is under way. */
+    @SuppressWarnings("ReferenceEquality") // the very object that find has returned
     void forget(long address, Runnable then) {
         recent = null;
         RemoteRegion region = regions.remove(address);
-        if (region == null) {
-            then.run();
-        } else {
-            region.whenIdle(then);
-        }
+        afterAccesses(access -> access.region == region, then);
     }
 
     /** The known region that holds all these bytes, or null. */
     @Nullable
     RemoteRegion find(long address, long count) {
-        if (recent == null || !recent.info.holds(address, count)) {
+        if (recent == null || !recent.info().holds(address, count)) {
             Map.Entry<Long, RemoteRegion> below = regions.floorEntry(address);
-            recent = below != null && below.getValue().info.holds(address, count) ? below.getValue() : null;
+            recent = below != null && below.getValue().info().holds(address, count) ? below.getValue() : null;
         }
         return recent;
     }
@@ -98,11 +104,8 @@ final class Target implements Completion {
         return updates == 0 || updatesGoByAm == byAm;
     }
 
-    long nextNumber() {
-        return begun++;
-    }
-
     void begin(RmaRequest access, boolean update, boolean byAm) {
+        access.number = begun++;
         accesses.add(access);
         if (update) {
             updates++;
@@ -113,15 +116,18 @@ final class Target implements Completion {
     void end(RmaRequest access, boolean update) {
         accesses.remove(access);
         updates -= update ? 1 : 0;
-        if (whenIdle != null) {
-            whenIdle(whenIdle);
+        if (!deferred.isEmpty()) {
+            List<Runnable> due = List.copyOf(deferred);
+            deferred.clear();
+            due.forEach(Runnable::run);
         }
     }
 
-    /** Runs an action once no access is under way. */
-    void whenIdle(Runnable action) {
-        whenIdle = accesses.isEmpty() ? null : action;
-        if (whenIdle == null) {
+    /** Runs an action once none of these accesses is under way. */
+    void afterAccesses(Predicate<RmaRequest> awaited, Runnable action) {
+        if (accesses.stream().anyMatch(awaited)) {
+            deferred.add(() -> afterAccesses(awaited, action));
+        } else {
             action.run();
         }
     }

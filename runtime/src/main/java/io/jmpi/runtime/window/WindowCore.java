@@ -13,8 +13,6 @@ import io.jmpi.runtime.coll.InternalCollective;
 import io.jmpi.runtime.comm.Waiter;
 import io.jmpi.runtime.datatype.BufferRef;
 import io.jmpi.runtime.datatype.NamedType;
-import io.jmpi.runtime.trace.Activity;
-import io.jmpi.runtime.trace.Recorder;
 import io.jmpi.sys.NonBlocking;
 import io.jmpi.sys.SystemException;
 import java.lang.foreign.Arena;
@@ -52,7 +50,7 @@ public final class WindowCore {
     final CollModule collectives;
     final Abandonment abandonment;
 
-    /** The total length of the {@linkplain Origin staged} accesses that are under way. */
+    /** The total length of the {@linkplain RmaRequest staged} accesses that are under way. */
     long stagedBytes;
 
     private final Set<Accelerator> devices = new CopyOnWriteArraySet<>();
@@ -69,7 +67,7 @@ public final class WindowCore {
         this.waiter = collectives.waiter;
         this.collectives = collectives;
         this.making = making;
-        this.abandonment = new Abandonment(this, engine, collectives.members);
+        this.abandonment = new Abandonment(this);
         collectives.retain();
     }
 
@@ -127,7 +125,7 @@ public final class WindowCore {
     /** Whether a transport reaches that rank's part, so that puts and gets need no active messages. */
     public boolean reachesDirectly(int rank) {
         RemoteRegion region = entered("a query", () -> targets.get(rank).find(0, 0));
-        return region != null && region.memory != null;
+        return region != null && region.memory() != null;
     }
 
     /**
@@ -233,12 +231,7 @@ public final class WindowCore {
             }
         };
         try {
-            Recorder recorder = service.rank.recorder();
-            if (recorder == null) {
-                wait.run();
-            } else {
-                recorder.run(new Activity(call, describe(call, target), collectives.commContext.name()), wait);
-            }
+            waiter.record(call, () -> target.describe(call), wait);
         } catch (Error e) {
             throw engine.stopAfter(e);
         }
@@ -253,23 +246,6 @@ public final class WindowCore {
         }
     }
 
-    /** Reports the end of an access to its request, or if it has none, to the next flush. Needs the lock. */
-    void report(Target target, @Nullable WindowRequest request, @Nullable Failure failure) {
-        if (request == null) {
-            target.ended(failure);
-        } else if (failure == null) {
-            request.end(null);
-        } else {
-            Failure departure = engine.failureOf(target.rank);
-            CompletionStatus status = departure == null
-                    ? CompletionStatus.ACCESS_FAILED
-                    : departure.status() == CompletionStatus.STOPPED
-                            ? CompletionStatus.STOPPED
-                            : CompletionStatus.PEER_FAILED;
-            request.end(new Failure(status, target.rank, (departure == null ? failure : departure).cause()));
-        }
-    }
-
     /** The exception that reports a failure, or null for none. It may wait, so the lock must not be held. */
     @Nullable
     MpiException exceptionFor(@Nullable Failure failure, String call) {
@@ -280,7 +256,7 @@ public final class WindowCore {
             waiter.awaitUninterruptibly(() -> engine.failureOf(failure.peer()) != null, DEATH_NOTICE_NANOS);
         }
         Failure departure = engine.failureOf(failure.peer());
-        String subject = describe(call, targetOf(failure.peer()));
+        String subject = targetOf(failure.peer()).describe(call);
         return departure != null
                 ? waiter.explain(departure, subject)
                 : new MpiException(waiter.subject(subject) + " failed: " + failure.cause());
@@ -303,10 +279,11 @@ public final class WindowCore {
                         () -> request.refused(CLOSED).sendTo(sender, engine));
             case LOOK_UP -> request.done(regions.lookUp(sender, request)).sendTo(sender, engine);
             case FORGET -> targetOf(sender).forget(request.address(), done);
+            case UNLOCK -> {
+                locks.release(sender);
+                done.run();
+            }
             default -> {
-                if (request.type() == AmHeader.Type.UNLOCK) {
-                    locks.release(sender);
-                }
                 targetOf(sender).posts += request.type() == AmHeader.Type.POSTED ? 1 : 0;
                 targetOf(sender).completions += request.type() == AmHeader.Type.COMPLETED ? 1 : 0;
                 done.run();
@@ -383,10 +360,6 @@ public final class WindowCore {
         return new IllegalStateException("this window is closed; use it only inside its try block");
     }
 
-    static String describe(String call, Target target) {
-        return call + " on rank " + target.rank;
-    }
-
     private WindowInfo open(@Nullable BufferRef bytes) {
         Failure stop = stopCause();
         if (stop != null) {
@@ -423,8 +396,9 @@ public final class WindowCore {
     }
 
     private boolean tryMap(RemoteRegion region, Arena arena) {
-        MemorySegment segment =
-                region.info.length() == 0 ? arena.allocate(0) : region.memory == null ? null : region.memory.map(arena);
+        MemorySegment segment = region.info().length() == 0
+                ? arena.allocate(0)
+                : region.memory() == null ? null : region.memory().map(arena);
         return segment != null && mapped.add(segment);
     }
 
