@@ -101,7 +101,7 @@ public final class Mpi implements AutoCloseable {
      */
     public MpiBuffer allocate(Datatype datatype, long count) {
         rank.checkOpen();
-        return MpiBuffer.allocate(rank.allocations(), datatype, count);
+        return MpiBuffer.allocate(rank.allocations, datatype, count);
     }
 
     /**
@@ -112,7 +112,7 @@ public final class Mpi implements AutoCloseable {
      */
     public MpiBuffer allocate(Datatype datatype, long count, MemoryKind kind, Device device) {
         rank.checkOpen();
-        return MpiBuffer.allocate(rank.allocations(), datatype, count, kind.on(device));
+        return MpiBuffer.allocate(rank.allocations, datatype, count, kind.on(device));
     }
 
     /**
@@ -156,7 +156,7 @@ public final class Mpi implements AutoCloseable {
      */
     public String hangReport() {
         rank.checkRunning();
-        return rank.hangReports().awaitReport();
+        return rank.hangReports.awaitReport();
     }
 
     /** As {@link #abort(int, String)}, without a reason. */
@@ -192,7 +192,7 @@ public final class Mpi implements AutoCloseable {
 
     private MpiBuffer register(MpiBuffer buffer, UnaryOperator<BufferRange> describe) {
         rank.checkOpen();
-        MpiBuffer registered = buffer.register(rank.allocations(), describe);
+        MpiBuffer registered = buffer.register(rank.allocations, describe);
         if (!registered.ref.trueExtent().memory().isMappedFile()) {
             rank.engine().pin(registered.registeredSpan());
         }

@@ -238,7 +238,7 @@ public sealed class Request permits PersistentRequest {
     final void detach() {
         if (counted) {
             counted = false;
-            calls.rank.leftovers().countRequest(-1);
+            calls.rank.leftovers.countRequest(-1);
         }
     }
 
@@ -331,7 +331,7 @@ public sealed class Request permits PersistentRequest {
     private void count() {
         if (!counted) {
             counted = true;
-            calls.rank.leftovers().countRequest(1);
+            calls.rank.leftovers.countRequest(1);
         }
     }
 

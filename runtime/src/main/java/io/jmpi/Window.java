@@ -420,14 +420,14 @@ public final class Window implements AutoCloseable {
         communicator.calls.checkOpen();
         buffer.ref.checkWritable();
         checkHoldable(buffer.datatype());
-        return buffer.hold(communicator.owner.allocations());
+        return buffer.hold(communicator.owner.allocations);
     }
 
     private static MpiBuffer allocate(
             Communicator communicator, Datatype datatype, long count, MemoryLocation location) {
         communicator.calls.checkOpen();
         checkHoldable(datatype);
-        return MpiBuffer.allocate(communicator.owner.allocations(), datatype, count, location);
+        return MpiBuffer.allocate(communicator.owner.allocations, datatype, count, location);
     }
 
     private Request request(MpiBuffer local, int target, Consumer<WindowRequest> start) {

@@ -84,7 +84,7 @@ class DeadlockTest {
                 return;
             }
             Request timeoutPassed = world.irecv(MpiBuffer.of(new int[1]), 0, 1);
-            IdleDetector reports = world.owner.idleDetector();
+            IdleDetector reports = world.owner.idleDetector;
             FutureTask<Boolean> asker = new FutureTask<>(() -> {
                 while (!reports.isJobDeadlocked()) {
                     assertThat(done.await(20, TimeUnit.MILLISECONDS)).isFalse();

@@ -185,7 +185,7 @@ class RecoveryTest {
     /** Returns once that rank has entered itself in {@code ranks}, and one of its threads is in a long wait. */
     private static void awaitLongWait(Map<Integer, Mpi> ranks, int rank) throws InterruptedException {
         while (!ranks.containsKey(rank)
-                || !ranks.get(rank).world().owner.idleDetector().isWaiting()) {
+                || !ranks.get(rank).world().owner.idleDetector.isWaiting()) {
             if (Thread.interrupted()) {
                 throw new InterruptedException();
             }

@@ -83,7 +83,7 @@ public final class CollModule {
         this.engine = rank.engine();
         this.waiter = new Waiter(rank, commContext);
         this.context = commContext.collectiveContext(members.rank());
-        this.revocation = rank.contexts().revocationOf(commContext);
+        this.revocation = rank.contexts.revocationOf(commContext);
         this.detector = new MismatchDetector(
                 engine, commContext, revocation, () -> running.forEach(CollectiveService.ActiveColl::checkSoon));
         this.recorder = rank.recorder();
@@ -94,7 +94,7 @@ public final class CollModule {
             }
         }
         resources.closingCheck.open(context, detector);
-        rank.contexts().open(commContext, detector, detector.history::begun);
+        rank.contexts.open(commContext, detector, detector.history::begun);
     }
 
     /**
@@ -327,7 +327,7 @@ public final class CollModule {
                 selector.close();
             }
             resources.closingCheck.close(context);
-            rank.contexts().close(commContext);
+            rank.contexts.close(commContext);
         }
     }
 }

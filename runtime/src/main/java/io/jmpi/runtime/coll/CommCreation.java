@@ -23,14 +23,14 @@ public record CommCreation(CollModule parent) {
 
     /** The ranks must all have the same {@code arguments}. */
     public CommContext split(InternalCollective kind, int color, int key, String arguments) {
-        long context = parent.rank.contexts().reserve();
+        long context = parent.rank.contexts.reserve();
         try {
             List<Applicant> applicants = exchange(kind, context, color, key, arguments);
             checkDigests(kind, applicants, arguments);
             applicants.removeIf(each -> each.color != color);
             return contextOf(applicants);
         } catch (RuntimeException | Error e) {
-            parent.rank.contexts().giveUp(context);
+            parent.rank.contexts.giveUp(context);
             throw e;
         }
     }
@@ -38,7 +38,7 @@ public record CommCreation(CollModule parent) {
     /** Returns null at a rank that is not in its group. */
     public @Nullable CommContext create(RankMap group) {
         boolean inside = group.rank() != RankMap.NONE;
-        long context = parent.rank.contexts().reserve();
+        long context = parent.rank.contexts.reserve();
         String arguments = "the group of the world's ranks " + group;
         CommContext created = null;
         try {
@@ -51,7 +51,7 @@ public record CommCreation(CollModule parent) {
             return created;
         } finally {
             if (created == null) {
-                parent.rank.contexts().giveUp(context);
+                parent.rank.contexts.giveUp(context);
             }
         }
     }

@@ -31,10 +31,11 @@ public final class FaultTolerance {
     private static final long FIRST_REMINDER_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
     private static final long LONGEST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
+    public final CommContext comm;
+    public final Waiter waiter;
+
     private final RankContext rank;
-    private final CommContext comm;
     private final Revocation revocation;
-    private final Waiter waiter;
     private final AtomicLong rounds = new AtomicLong();
 
     /**
@@ -79,14 +80,10 @@ public final class FaultTolerance {
         this.waiter = new Waiter(rank, comm);
     }
 
-    public CommContext comm() {
-        return comm;
-    }
-
     /** From now on, this rank abstains from the communicator's agreement rounds. Call it once, while that is open. */
     public synchronized void close() {
-        rank.contexts().entryOf(comm).closedByProgram = true;
-        unfinished.forEach(this::abandon);
+        rank.contexts.entryOf(comm).closedByProgram = true;
+        unfinished.forEach(round -> abandon(round.vote));
         unfinished.clear();
     }
 
@@ -100,8 +97,7 @@ public final class FaultTolerance {
 
     /** Returns the bitwise and of the survivors' flags. */
     public int agree(int flags, long timeoutNanos) {
-        Round earlier = resume(Motion.AGREE, flags);
-        return and(finish(earlier == null ? cast(Motion.AGREE, flags) : earlier, timeoutNanos));
+        return and(finish(begin(Motion.AGREE, flags), timeoutNanos));
     }
 
     /**
@@ -133,22 +129,20 @@ public final class FaultTolerance {
     /** Returns a communicator of the survivors, in their order. */
     public CommContext shrink(long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
-        Round earlier = resume(Motion.SHRINK, 0);
-        Round round = earlier == null ? castShrink(rank.contexts().reserve()) : earlier;
+        Round round = begin(Motion.SHRINK, 0);
         while (true) {
             List<Decision.Ballot> ballots =
                     finish(round, Waiter.remaining(timeoutNanos, start)).ballots();
             if (ballots.stream().allMatch(ballot -> ballot.motion() == Motion.SHRINK)) {
                 return commOf(ballots);
             }
-            round = castShrink(round.vote.value());
+            round = cast(Motion.SHRINK, round.vote.value());
         }
     }
 
     /** Starts to join a job of the survivors and their replacements, or returns null if no worker waits. */
     public @Nullable Membership admit() {
-        Round earlier = resume(Motion.ADMIT, 0);
-        Decision decision = finish(earlier == null ? cast(Motion.ADMIT, 0) : earlier, Waiter.FOREVER);
+        Decision decision = finish(begin(Motion.ADMIT, 0), Waiter.FOREVER);
         // Ranks hear of a departure at different times, so only the coordinator can say this for all of them alike.
         if (!decision.spansJob()) {
             throw new IllegalStateException("admit needs all of the job's survivors, but this communicator lacks rank "
@@ -160,6 +154,11 @@ public final class FaultTolerance {
         return successor == null
                 ? null
                 : rank.membership.follow(successor, survivors.indexOf(rank.rank()), rank.settings());
+    }
+
+    private Round begin(Motion motion, int flags) {
+        Round earlier = resume(motion, flags);
+        return earlier != null ? earlier : cast(motion, motion == Motion.SHRINK ? rank.contexts.reserve() : flags);
     }
 
     /**
@@ -187,26 +186,17 @@ public final class FaultTolerance {
     }
 
     private synchronized void keepForNextCall(Round round) {
-        if (rank.contexts().isClosedByProgram(comm.ownContext())) {
-            abandon(round);
+        if (rank.contexts.isClosedByProgram(comm.ownContext())) {
+            abandon(round.vote);
         } else {
             unfinished.add(round);
         }
     }
 
     /** To the other ranks, the communicator of an abandoned shrink is one that this rank has closed. */
-    private void abandon(Round round) {
-        if (round.vote.motion() == Motion.SHRINK) {
-            rank.contexts().giveUp(round.vote.value());
-        }
-    }
-
-    private Round castShrink(long context) {
-        try {
-            return cast(Motion.SHRINK, context);
-        } catch (RuntimeException | Error e) {
-            rank.contexts().giveUp(context);
-            throw e;
+    private void abandon(Vote vote) {
+        if (vote.motion() == Motion.SHRINK) {
+            rank.contexts.giveUp(vote.value());
         }
     }
 
@@ -218,7 +208,13 @@ public final class FaultTolerance {
                 : members;
         BitSet lost = concerned.failed(rank.engine()).peerSet();
         Vote.RoundId id = new Vote.RoundId(comm.id(), rounds.getAndIncrement());
-        return new Round(new Vote(id, comm.contextMap(), lost, motion, value));
+        Vote vote = new Vote(id, comm.contextMap(), lost, motion, value);
+        try {
+            return new Round(vote);
+        } catch (RuntimeException | Error e) {
+            abandon(vote);
+            throw e;
+        }
     }
 
     private Decision finish(Round round, long timeoutNanos) {

@@ -36,12 +36,12 @@ public final class LongWait implements AutoCloseable {
         this.rank = rank;
         this.comm = comm;
         this.call = call;
-        this.subject = subjectOf(awaited, rank.contexts().openOn(comm.ownContext()));
+        this.subject = subjectOf(awaited, rank.contexts.openOn(comm.ownContext()));
         this.isTransfer = awaited instanceof Waiter.Transfer;
         this.alternatives = awaited instanceof Waiter.AnyOf any ? any.peers() : List.of();
         this.event = SlowCalls.begin(rank.rank(), call, comm.name());
         this.stallNanos = rank.settings().stallLimit().toNanos();
-        rank.idleDetector().add(this);
+        rank.idleDetector.add(this);
     }
 
     /**
@@ -52,11 +52,11 @@ public final class LongWait implements AutoCloseable {
      */
     public void checkForStall(boolean willEnd) {
         endsByItself = willEnd;
-        rank.idleDetector().sample();
+        rank.idleDetector.sample();
 
         long waited = System.nanoTime() - start;
         if (stallNanos > 0 && waited >= stallNanos) {
-            rank.hangReports().reportStall(call, Duration.ofNanos(stallNanos));
+            rank.hangReports.reportStall(call, Duration.ofNanos(stallNanos));
             stallNanos = 2 * Math.max(stallNanos, waited / 2);
         }
     }
@@ -100,7 +100,7 @@ public final class LongWait implements AutoCloseable {
 
     @Override
     public void close() {
-        rank.idleDetector().remove(this);
+        rank.idleDetector.remove(this);
         event.end(System.nanoTime() - start);
     }
 

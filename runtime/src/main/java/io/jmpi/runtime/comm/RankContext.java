@@ -22,19 +22,20 @@ import org.jspecify.annotations.Nullable;
  * runtime.rank} adds joining and leaving the job. Thread-safe.
  */
 public abstract class RankContext {
+    public final ContextIdAllocator contexts;
+    public final HangReportClient hangReports;
+    public final RankThreads threads = new RankThreads();
+    public final IdleDetector idleDetector;
+    public final Leftovers leftovers = new Leftovers();
+    public final Allocations allocations;
+
     protected final Membership membership;
-    protected final Wireup.Result wiring;
+    protected final Wireup.Result wireup;
 
     final FtClient ftClient;
 
     private final Settings settings;
-    private final Allocations allocations;
     private final Engine engine;
-    private final ContextIdAllocator contexts;
-    private final HangReportClient hangReports;
-    private final RankThreads threads = new RankThreads();
-    private final IdleDetector idleDetector;
-    private final Leftovers leftovers = new Leftovers();
     private final @Nullable Recorder recorder;
     private final boolean backgroundProgress;
     private final AtomicBoolean ended = new AtomicBoolean();
@@ -50,14 +51,14 @@ public abstract class RankContext {
     protected RankContext(
             Membership membership,
             Settings settings,
-            Wireup.Result wiring,
+            Wireup.Result wireup,
             ContextIdAllocator contexts,
             SharedHeap heap) {
         this.allocations = new Allocations(heap);
         this.membership = membership;
         this.settings = settings;
-        this.wiring = wiring;
-        this.engine = wiring.engine();
+        this.wireup = wireup;
+        this.engine = wireup.engine();
         this.contexts = contexts;
         this.ftClient = new FtClient(membership, engine, contexts);
         this.idleDetector = new IdleDetector(membership, settings, engine, threads);
@@ -88,45 +89,21 @@ public abstract class RankContext {
         return settings;
     }
 
-    public final ContextIdAllocator contexts() {
-        return contexts;
-    }
-
-    public final HangReportClient hangReports() {
-        return hangReports;
-    }
-
-    public final RankThreads threads() {
-        return threads;
-    }
-
-    public final IdleDetector idleDetector() {
-        return idleDetector;
-    }
-
-    public final Leftovers leftovers() {
-        return leftovers;
-    }
-
     /** Null unless the rank is traced or keeps statistics. */
     public final @Nullable Recorder recorder() {
         return recorder;
     }
 
     public final Locality locality() {
-        return wiring.locality();
+        return wireup.locality();
     }
 
     public final boolean sharesMemoryWith(int peer) {
-        return !wiring.rma().isRemote(peer);
+        return !wireup.rma().isRemote(peer);
     }
 
     public final boolean hasBackgroundProgress() {
         return backgroundProgress;
-    }
-
-    public final Allocations allocations() {
-        return allocations;
     }
 
     /** Called before a collective with a user's operator starts. */

@@ -83,7 +83,7 @@ public final class RankThreads {
     }
 
     /**
-     * A daemon that sleeps is more often a timer than a helper. It counts only in a rank whose threads are all daemons,
+     * A daemon that sleeps is usually a timer, and does no work for the rank. It counts only in a rank whose threads are all daemons,
      * and only while the first thread waits outside jmpi, perhaps for that very thread.
      */
     private boolean hasBusyHelper(boolean firstWaitsInJmpi) {

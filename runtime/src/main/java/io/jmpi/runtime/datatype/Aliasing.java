@@ -25,7 +25,7 @@ public final class Aliasing {
         if (one.byteSize == 0 || other.byteSize == 0) {
             return false;
         }
-        if (isScattered(one) || isScattered(other)) {
+        if (hasGaps(one) || hasGaps(other)) {
             return areComparable(wholeOf(one), wholeOf(other)) && Overlaps.between(bytesOf(one), bytesOf(other));
         }
         // The same without allocating, for sendRecv.
@@ -35,7 +35,7 @@ public final class Aliasing {
 
     /** Whether the buffer's type picks some byte more than once. Such a buffer can be read, but not written. */
     public static boolean overlapsItself(BufferRef buffer) {
-        return buffer.memory instanceof PackedView scattered && Overlaps.within(scattered.layout());
+        return buffer.memory instanceof PackedView packed && Overlaps.within(packed.layout());
     }
 
     /**
@@ -43,7 +43,7 @@ public final class Aliasing {
      * another's message.
      */
     public static boolean liesIn(BufferRef part, BufferRef whole, long skipped) {
-        if (!isScattered(part) && !isScattered(whole)) {
+        if (!hasGaps(part) && !hasGaps(whole)) {
             return positionOf(part) == positionOf(whole) + skipped && areComparable(part.memory, whole.memory);
         }
         NamedType type = part.type;
@@ -107,16 +107,16 @@ public final class Aliasing {
 
     /** The buffer's bytes, by their addresses or by their offsets in their array. */
     private static Layout bytesOf(BufferRef buffer) {
-        return buffer.memory instanceof PackedView scattered
-                ? scattered.layout().shifted(TrueExtent.positionOf(scattered.whole()) + scattered.origin())
+        return buffer.memory instanceof PackedView packed
+                ? packed.layout().shifted(TrueExtent.positionOf(packed.whole()) + packed.origin())
                 : new Layout.Run(positionOf(buffer), buffer.byteSize);
     }
 
     private static Memory wholeOf(BufferRef buffer) {
-        return buffer.memory instanceof PackedView scattered ? scattered.whole() : buffer.memory;
+        return buffer.memory instanceof PackedView packed ? packed.whole() : buffer.memory;
     }
 
-    private static boolean isScattered(BufferRef buffer) {
+    private static boolean hasGaps(BufferRef buffer) {
         return buffer.memory instanceof PackedView;
     }
 

@@ -96,7 +96,7 @@ public final class BufferRef {
 
     /** Whether a copy of the buffer has to wait for a device. */
     public boolean isOnDevice() {
-        return (extent == null ? memory : extent.memory()).isOnDevice();
+        return memory.isOnDevice();
     }
 
     public BufferRef withStream(Accelerator device, long handle) {
@@ -105,12 +105,12 @@ public final class BufferRef {
 
     /** The address of the first byte of the {@link #trueExtent}. Throws for memory on the Java heap. */
     public long address() {
-        TrueExtent room = trueExtent();
-        if (!TrueExtent.isNative(room.memory())) {
+        TrueExtent whole = trueExtent();
+        if (!TrueExtent.isNative(whole.memory())) {
             throw new UnsupportedOperationException("memory on the Java heap has no address; use Mpi.allocate");
         }
         checkAlive();
-        return TrueExtent.positionOf(room.memory()) + room.start();
+        return TrueExtent.positionOf(whole.memory()) + whole.start();
     }
 
     /** Begins a call's use of the buffer. That includes waiting for its stream, so the lock must not be held. */

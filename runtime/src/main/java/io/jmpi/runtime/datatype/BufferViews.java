@@ -54,9 +54,9 @@ public final class BufferViews {
     /** As many elements of another type as fit. */
     public static BufferRef as(BufferRef whole, NamedType type) {
         checkViewAs(whole, type);
-        TrueExtent room = whole.trueExtent();
+        TrueExtent outer = whole.trueExtent();
         boolean dense = type.map.isDense() && type.byteSize > 0;
-        return view(whole, type, room.start(), dense ? type.countIn(room.length()) : room.capacityFor(type));
+        return view(whole, type, outer.start(), dense ? type.countIn(outer.length()) : outer.capacityFor(type));
     }
 
     /** Elements of another type, which start {@code offset} of the buffer's own elements in. */
@@ -71,37 +71,37 @@ public final class BufferViews {
     /**
      * The same elements, whose true extent is a new {@link RegisteredMemory} that the caller must close.
      *
-     * @param adorn may add a dmabuf to the range of addresses
+     * @param addDmabuf may add a dmabuf to the range of addresses
      */
-    public static BufferRef registered(BufferRef buffer, UnaryOperator<BufferRange> adorn) {
-        TrueExtent room = buffer.trueExtent();
-        if (!TrueExtent.isNative(room.memory()) || buffer.confined) {
+    public static BufferRef registered(BufferRef buffer, UnaryOperator<BufferRange> addDmabuf) {
+        TrueExtent outer = buffer.trueExtent();
+        if (!TrueExtent.isNative(outer.memory()) || buffer.confined) {
             throw new IllegalArgumentException("cannot register memory "
                     + (buffer.confined
                             ? "of a confined arena, which nothing can hold open"
                             : "on the Java heap, which moves")
                     + "; use Arena.ofShared, a direct buffer or Mpi.allocate");
         }
-        BufferRange range = adorn.apply(
-                BufferRange.owned(buffer.address(), room.length(), room.memory().location()));
-        Memory memory = new RegisteredMemory(room.memory(), room.start(), range);
+        BufferRange range = addDmabuf.apply(BufferRange.owned(
+                buffer.address(), outer.length(), outer.memory().location()));
+        Memory memory = new RegisteredMemory(outer.memory(), outer.start(), range);
         BufferRef bytes =
-                new BufferRef(memory, 0, room.length(), NamedType.BYTE, null, buffer.foreignOrder, buffer.stream);
-        return view(bytes, buffer.type, room.origin() - room.start(), buffer.count);
+                new BufferRef(memory, 0, outer.length(), NamedType.BYTE, null, buffer.foreignOrder, buffer.stream);
+        return view(bytes, buffer.type, outer.origin() - outer.start(), buffer.count);
     }
 
     /** Lays elements out from {@code origin}, within the true extent of {@code whole}. */
     private static BufferRef view(BufferRef whole, NamedType type, long origin, long count) {
-        TrueExtent room = whole.trueExtent();
+        TrueExtent outer = whole.trueExtent();
         TypeMap all = type.times(count);
-        if (!room.holds(origin, all)) {
-            throw new IndexOutOfBoundsException(count + " " + type + " at byte " + (origin - room.start())
+        if (!outer.holds(origin, all)) {
+            throw new IndexOutOfBoundsException(count + " " + type + " at byte " + (origin - outer.start())
                     + " reach from " + all.reach().start() + " to "
                     + all.reach().end()
-                    + " bytes beyond that, which does not fit a buffer of " + room.length() + " bytes");
+                    + " bytes beyond that, which does not fit a buffer of " + outer.length() + " bytes");
         }
-        TrueExtent own = room.narrowed(origin, all);
-        Memory memory = room.memory();
+        TrueExtent own = outer.narrowed(origin, all);
+        Memory memory = outer.memory();
         long offset = 0;
         if (all.layout() instanceof Layout.Run(long start, long size)) {
             offset = size == 0 ? own.start() : origin + start;

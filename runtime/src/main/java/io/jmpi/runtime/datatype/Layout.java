@@ -6,7 +6,7 @@ import java.util.List;
 /**
  * Where the bytes of a datatype lie, in the order in which they travel. It is a tree, so a regular pattern takes no
  * more room however long it is, and any range of the packed bytes is found without walking those before it. One
- * layout may be a part of others many times over, so only {@link #walk} may take time for each of its uses.
+ * layout may occur many times within another, so no method but {@link #walk} may visit each occurrence.
  */
 public sealed interface Layout permits Layout.Run, Repeat, Series {
     /** How deep the tree may be. Walking it is recursive, and must fit the stack of any thread that polls. */

@@ -12,7 +12,7 @@ import java.util.List;
  * however long they are. That comparison can be quadratic for irregular ones. So once it has taken a few steps for each
  * contiguous run, it is given up, and the runs are sorted instead.
  */
-public final class Overlaps {
+final class Overlaps {
     private static final int STEPS_PER_RUN = 4;
     private static final long MAX_COUNTED_RUNS = 1L << 40;
 
@@ -26,7 +26,7 @@ public final class Overlaps {
     private Overlaps() {}
 
     /** Whether a layout picks some byte twice. */
-    public static boolean within(Layout layout) {
+    static boolean within(Layout layout) {
         if (layout.hasSeparateParts()) {
             return false;
         }
@@ -39,7 +39,9 @@ public final class Overlaps {
             if (within(repeat.item())) {
                 return true;
             }
-            boolean found = search.meetsOwnCopy(repeat);
+            // The copies are evenly spaced, so only the first has to be compared with the others.
+            boolean found =
+                    search.meetsCopies(repeat.item(), 0, repeat.item(), 0, repeat.stride(), 1, repeat.count() - 1);
             if (!search.hasGivenUp()) {
                 return found;
             }
@@ -48,7 +50,7 @@ public final class Overlaps {
     }
 
     /** Whether two layouts have a byte in common. Either may also overlap itself, which does not count. */
-    public static boolean between(Layout one, Layout other) {
+    static boolean between(Layout one, Layout other) {
         Overlaps search = new Overlaps();
         search.allowFor(one);
         search.allowFor(other);
@@ -61,7 +63,7 @@ public final class Overlaps {
     }
 
     /** Whether a written layout shares a byte with any other. No written layout may overlap itself. */
-    public static boolean among(List<Layout> read, List<Layout> written) {
+    static boolean among(List<Layout> read, List<Layout> written) {
         if (written.isEmpty()) {
             return false;
         }
@@ -100,11 +102,6 @@ public final class Overlaps {
             }
         }
         return false;
-    }
-
-    /** The copies are evenly spaced, so only the first has to be compared with the others. */
-    private boolean meetsOwnCopy(Repeat repeat) {
-        return meetsCopies(repeat.item(), 0, repeat.item(), 0, repeat.stride(), 1, repeat.count() - 1);
     }
 
     /** Whether two layouts, each moved by an offset, have a byte in common. */

@@ -87,25 +87,22 @@ public record TypeMap(
     }
 
     public TypeMap withBounds(long lowerBound, long extent) {
-        return new TypeMap(
-                layout, primitive, new Range(lowerBound, Math.addExact(lowerBound, extent)), reach, alignment, true);
+        return bounded(lowerBound, Math.addExact(lowerBound, extent), true);
     }
 
     /** With natural bounds, such as a struct's, which do not override those of other parts. */
     TypeMap spanning(long extent) {
-        return new TypeMap(layout, primitive, new Range(0, extent), reach, alignment, false);
+        return bounded(0, extent, false);
     }
 
     /** With the padding that C puts at the end of a struct. */
     public TypeMap padded() {
         long padding = resized ? 0 : Math.floorMod(-extent(), alignment);
-        return new TypeMap(
-                layout,
-                primitive,
-                new Range(bounds.start, Math.addExact(bounds.end, padding)),
-                reach,
-                alignment,
-                resized);
+        return bounded(bounds.start, Math.addExact(bounds.end, padding), resized);
+    }
+
+    private TypeMap bounded(long lower, long upper, boolean byUser) {
+        return new TypeMap(layout, primitive, new Range(lower, upper), reach, alignment, byUser);
     }
 
     private static Range cover(List<TypeMap> parts, Function<TypeMap, Range> range) {

@@ -26,7 +26,7 @@ final class HangAnalyzer {
     private final SortedMap<Integer, RankSnapshot> snapshots;
     private final Map<Integer, BitSet> missingVotes;
     private final Map<Integer, BitSet> dependencies = new HashMap<>();
-    private final Map<CollectiveId, BitSet> absentees = new LinkedHashMap<>();
+    private final Map<CollectiveId, BitSet> missingByCollective = new LinkedHashMap<>();
     private final Map<CollectiveId, String> calls = new HashMap<>();
 
     /** One collective of one communicator. */
@@ -41,7 +41,7 @@ final class HangAnalyzer {
             addDependencies(snapshot.dependencies());
             for (Wait wait : snapshot.waits()) {
                 if (wait.kind() == Kind.COLLECTIVE) {
-                    absentees.computeIfAbsent(collectiveOf(wait), this::absenteesOf);
+                    missingByCollective.computeIfAbsent(collectiveOf(wait), this::missingFrom);
                     calls.putIfAbsent(collectiveOf(wait), wait.call());
                 }
             }
@@ -50,7 +50,7 @@ final class HangAnalyzer {
 
     List<String> missingRanks() {
         List<String> sentences = new ArrayList<>();
-        absentees.forEach((collective, ranks) -> {
+        missingByCollective.forEach((collective, ranks) -> {
             if (!ranks.isEmpty()) {
                 sentences.add("Missing from " + calls.get(collective) + " on " + collective.communicator + ": "
                         + RankNames.of(ranks) + ".");
@@ -69,7 +69,7 @@ final class HangAnalyzer {
         return sentences;
     }
 
-    /** For each rank, the first receive that an unexpected message misses in just one respect. */
+    /** For each rank, the first receive that differs from an unexpected message only in tag, source or communicator. */
     List<String> nearMisses() {
         List<String> sentences = new ArrayList<>();
         snapshots.forEach((rank, snapshot) -> Stream.concat(
@@ -117,9 +117,9 @@ final class HangAnalyzer {
 
     /** A wait with alternatives is stuck only if all of them are. */
     private void addDependencies(List<Dependency> known) {
-        boolean noWayOut = known.stream().filter(Dependency::alternative).allMatch(each -> isWaiting(each.awaited()));
+        boolean allWait = known.stream().filter(Dependency::alternative).allMatch(each -> isWaiting(each.awaited()));
         for (Dependency dependency : known) {
-            if (noWayOut || !dependency.alternative()) {
+            if (allWait || !dependency.alternative()) {
                 dependencies
                         .computeIfAbsent(dependency.waiter(), _ -> new BitSet())
                         .set(dependency.awaited());
@@ -137,7 +137,7 @@ final class HangAnalyzer {
         RankSnapshot snapshot = snapshots.get(rank);
         for (Wait wait : snapshot == null ? List.<Wait>of() : snapshot.waits()) {
             if (wait.kind() == Kind.COLLECTIVE) {
-                awaited.or(absentees.getOrDefault(collectiveOf(wait), new BitSet()));
+                awaited.or(missingByCollective.getOrDefault(collectiveOf(wait), new BitSet()));
             } else if (wait.kind() == Kind.VOTE) {
                 awaited.or(missingVotes.getOrDefault(rank, new BitSet()));
             } else if (wait.peer() != RankSnapshot.ANY) {
@@ -147,13 +147,13 @@ final class HangAnalyzer {
         return awaited;
     }
 
-    private BitSet absenteesOf(CollectiveId collective) {
-        BitSet absent = new BitSet();
-        snapshots.forEach((rank, snapshot) -> absent.set(
+    private BitSet missingFrom(CollectiveId collective) {
+        BitSet missing = new BitSet();
+        snapshots.forEach((rank, snapshot) -> missing.set(
                 rank,
                 snapshot.collectivesBegun().getOrDefault(collective.communicator, Long.MAX_VALUE)
                         <= collective.number));
-        return absent;
+        return missing;
     }
 
     private static CollectiveId collectiveOf(Wait wait) {

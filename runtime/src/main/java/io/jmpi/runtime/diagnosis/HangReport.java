@@ -20,6 +20,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.IntFunction;
+import java.util.stream.Collectors;
 
 /** Explains a job from its ranks' snapshots. Ranks in the same state share a line, which keeps the report short. */
 public final class HangReport {
@@ -34,7 +35,7 @@ public final class HangReport {
     private static final int MAX_CONCLUSIONS = 5;
     private static final int MAX_PEERS_NAMED = 8;
 
-    /** Stands for the peer in a state, so that the ranks of a ring are found to be alike. */
+    /** Replaces the peer's number in a state, so that all ranks of a ring share one line. */
     private static final String PEER = "its peer";
 
     private final Map<String, Group> byState = new LinkedHashMap<>();
@@ -164,13 +165,10 @@ public final class HangReport {
     }
 
     private static String describe(SortedMap<Integer, Integer> peers) {
-        return String.join(
-                        ", ",
-                        peers.entrySet().stream()
-                                .limit(MAX_PEERS_NAMED)
-                                .map(pair -> pair.getValue() + " for rank " + pair.getKey())
-                                .toList())
-                + (peers.size() > MAX_PEERS_NAMED ? " and so on" : "");
+        return peers.entrySet().stream()
+                .limit(MAX_PEERS_NAMED)
+                .map(pair -> pair.getValue() + " for rank " + pair.getKey())
+                .collect(Collectors.joining(", ", "", peers.size() > MAX_PEERS_NAMED ? " and so on" : ""));
     }
 
     private static String seconds(long millis) {

@@ -1,14 +1,14 @@
 package io.jmpi.runtime.diagnosis;
 
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** What the platform threads of this JVM were doing at one moment, as far as their stacks tell. */
 public final class JvmThreads {
-    private final List<Sample> samples;
+    private final List<Sample> samples = new ArrayList<>();
 
     private record Sample(Thread thread, List<StackTraceElement> stack) {
         boolean isIn(String className, String method) {
@@ -50,15 +50,9 @@ public final class JvmThreads {
         }
     }
 
-    private JvmThreads(Map<Thread, StackTraceElement[]> stacks) {
-        this.samples = stacks.entrySet().stream()
-                .map(entry -> new Sample(entry.getKey(), List.of(entry.getValue())))
-                .toList();
-    }
-
-    /** Stops the JVM for a moment. */
-    public static JvmThreads snapshot() {
-        return new JvmThreads(Thread.getAllStackTraces());
+    /** Takes the samples, which stops the JVM for a moment. */
+    public JvmThreads() {
+        Thread.getAllStackTraces().forEach((thread, stack) -> samples.add(new Sample(thread, List.of(stack))));
     }
 
     /** The live platform threads. Listing them does not stop the JVM. */

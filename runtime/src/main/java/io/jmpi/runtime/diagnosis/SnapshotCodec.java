@@ -11,7 +11,7 @@ import io.jmpi.sys.FieldReader;
 import io.jmpi.sys.FieldWriter;
 import java.util.List;
 
-/** The bytes of a {@link RankSnapshot}, which are fewer than 48 KiB. */
+/** Encodes a {@link RankSnapshot}, in less than 48 KiB. */
 public final class SnapshotCodec {
     private static final int MAX_CHARS = 300;
 

@@ -22,7 +22,7 @@ final class SelfSends {
         long length = buffer.byteSize;
         Memory copy = length <= LONGEST_ARRAY
                 ? new SegmentMemory(MemorySegment.ofArray(new byte[(int) length]))
-                : rank.allocations().allocate(length);
+                : rank.allocations.allocate(length);
         try {
             Copier.copy(buffer.memory, buffer.offset, copy, 0, length);
             var _ = rank.engine()
@@ -32,7 +32,7 @@ final class SelfSends {
         } finally {
             // The send keeps the memory until it is done.
             if (copy instanceof OwnedMemory owned) {
-                rank.allocations().close(owned);
+                rank.allocations.close(owned);
             }
         }
     }

@@ -2,6 +2,7 @@ package io.jmpi.runtime.rank;
 
 import io.jmpi.runtime.diagnosis.JvmThreads;
 import io.jmpi.sys.Threads;
+import java.lang.System.Logger.Level;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.Objects;
@@ -30,6 +31,8 @@ final class MainThreadWatch implements Runnable {
             "its main thread has ended without closing Mpi, while other threads keep the JVM"
                     + " alive; open Mpi in try-with-resources, or call MPI.Finalize";
 
+    final Thread thread;
+
     private final Rank rank;
     private final WeakReference<Object> mpi;
 
@@ -38,7 +41,6 @@ final class MainThreadWatch implements Runnable {
 
     private final Thread main;
     private final boolean isSubstitute;
-    private final Thread thread;
     private volatile boolean stopped;
 
     // Only the watching thread uses these.
@@ -61,10 +63,6 @@ final class MainThreadWatch implements Runnable {
                 .unstarted(this);
     }
 
-    void start() {
-        thread.start();
-    }
-
     void stop() {
         stopped = true;
         LockSupport.unpark(thread);
@@ -76,9 +74,7 @@ final class MainThreadWatch implements Runnable {
         long lastActivity = -1;
         for (long unused = 0; pause(); ) {
             try {
-                long activity = isMainRunning() || rank.idleDetector().isWaiting()
-                        ? -1
-                        : rank.idleDetector().activity();
+                long activity = isMainRunning() || rank.idleDetector.isWaiting() ? -1 : rank.idleDetector.activity();
                 unused = activity >= 0 && activity == lastActivity ? unused + 1 : 0;
                 lastActivity = activity;
                 if (unused == 0) {
@@ -93,7 +89,7 @@ final class MainThreadWatch implements Runnable {
     }
 
     private void check(long unusedPeriods) {
-        JvmThreads jvm = JvmThreads.snapshot();
+        JvmThreads jvm = new JvmThreads();
         // A pool's thread that has just been handed a task still looks idle, so one check is not enough.
         boolean finished = seemedFinished && jvm.isFinished();
         seemedFinished = jvm.isFinished();
@@ -101,23 +97,25 @@ final class MainThreadWatch implements Runnable {
             return;
         }
 
-        boolean takenOver = rank.threads().hasOtherCallers() && jvm.hasWorkingNonDaemon();
+        boolean takenOver = rank.threads.hasOtherCallers() && jvm.hasWorkingNonDaemon();
         boolean onlySleepersLeft = unusedPeriods >= PERIODS_TO_GIVE_UP
-                && !rank.threads().hasOtherCallers()
+                && !rank.threads.hasOtherCallers()
                 && !jvm.hasWorkingNonDaemon()
                 && !jvm.hasRunningThread()
                 && !jvm.expectsTask();
         if (finished || onlySleepersLeft || (!takenOver && isUnreachable())) {
             if (isEmbedded) {
-                log(System.Logger.Level.ERROR, "Rank " + rank.rank() + " has failed: " + CAUSE + ".");
+                System.getLogger("io.jmpi").log(Level.ERROR, "Rank " + rank.rank() + " has failed: " + CAUSE + ".");
             }
             rank.fail(CAUSE);
         } else if (!warned && !takenOver && unusedPeriods >= PERIODS_TO_GIVE_UP && !jvm.hasRunningThread()) {
             warned = true;
-            log(
-                    System.Logger.Level.WARNING,
-                    "The main thread of rank " + rank.rank() + " has ended without closing Mpi, and no other thread is"
-                            + " using it. The job cannot end until one of them closes it.");
+            System.getLogger("io.jmpi")
+                    .log(
+                            Level.WARNING,
+                            "The main thread of rank " + rank.rank()
+                                    + " has ended without closing Mpi, and no other thread is"
+                                    + " using it. The job cannot end until one of them closes it.");
         }
     }
 
@@ -141,9 +139,5 @@ final class MainThreadWatch implements Runnable {
             LockSupport.parkNanos(PERIOD.toNanos());
         }
         return !stopped;
-    }
-
-    private static void log(System.Logger.Level level, String text) {
-        System.getLogger("io.jmpi").log(level, text);
     }
 }

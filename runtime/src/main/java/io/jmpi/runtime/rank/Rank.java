@@ -3,6 +3,9 @@ package io.jmpi.runtime.rank;
 import io.jmpi.MpiException;
 import io.jmpi.btl.memory.SharedHeap;
 import io.jmpi.mtl.Quiesce;
+import io.jmpi.mtl.Send;
+import io.jmpi.mtl.progress.Awaitable;
+import io.jmpi.mtl.progress.WaitResult;
 import io.jmpi.ofi.abi.OfiException;
 import io.jmpi.runtime.bootstrap.client.Membership;
 import io.jmpi.runtime.bootstrap.client.SignalReport;
@@ -13,8 +16,11 @@ import io.jmpi.runtime.coll.schedule.ScheduleComponent;
 import io.jmpi.runtime.comm.CommContext;
 import io.jmpi.runtime.comm.ContextIdAllocator;
 import io.jmpi.runtime.comm.FaultTolerance;
+import io.jmpi.runtime.comm.LongWait;
 import io.jmpi.runtime.comm.RankContext;
 import io.jmpi.runtime.comm.RankMap;
+import io.jmpi.runtime.comm.Unwinding;
+import io.jmpi.runtime.comm.Waiter;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
 import io.jmpi.runtime.trace.Recorder;
@@ -28,11 +34,15 @@ import java.net.InetAddress;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** One rank of a job, from joining to leaving. It owns the collectives and windows of the rank. */
 public final class Rank extends RankContext {
+    /** An interrupted program closes in order to clean up, so an interrupt ends the wait for sends only after this. */
+    private static final long UNINTERRUPTIBLE_NANOS = TimeUnit.SECONDS.toNanos(1);
+
     private final CollResources collectives;
     private @Nullable FaultTolerance world;
     private @Nullable WindowService windows;
@@ -71,9 +81,9 @@ public final class Rank extends RankContext {
     /** Reserves contexts for the world, or for this rank alone. Every rank does both, in that order, as it starts. */
     public CommContext reservePredefined(int firstRank, int size) {
         int[] peers = IntStream.range(firstRank, firstRank + size).toArray();
-        long[] contexts = new long[size];
-        Arrays.fill(contexts, contexts().reserve());
-        return new CommContext(new RankMap(peers, rank()), contexts);
+        long[] ids = new long[size];
+        Arrays.fill(ids, contexts.reserve());
+        return new CommContext(new RankMap(peers, rank()), ids);
     }
 
     /**
@@ -87,13 +97,13 @@ public final class Rank extends RankContext {
         membership.watch(new JobListener());
         // Under jmpirun it is the launcher that gets the signal, and prints the report.
         if (membership.origin() != Membership.Origin.JMPIRUN) {
-            signalReport = new SignalReport(hangReports()::askAfterSignal);
+            signalReport = new SignalReport(hangReports::askAfterSignal);
             signalReport.install();
         }
         // A job that lies within one JVM has no other process that could be left waiting.
         if (membership.origin() != Membership.Origin.THREADS) {
             mainWatch = new MainThreadWatch(this, membership.origin() == Membership.Origin.RENDEZVOUS, mpi);
-            mainWatch.start();
+            mainWatch.thread.start();
         }
     }
 
@@ -121,7 +131,7 @@ public final class Rank extends RankContext {
     /** The service for this rank's windows. It starts with the first window. */
     public synchronized WindowService windows() {
         if (windows == null) {
-            windows = WindowService.start(this, wiring.rma());
+            windows = WindowService.start(this, wireup.rma());
         }
         return windows;
     }
@@ -131,7 +141,7 @@ public final class Rank extends RankContext {
     }
 
     public String transportTo(int rank) {
-        return wiring.transports().get(rank);
+        return wireup.transports().get(rank);
     }
 
     /** Leaves in good order. If that throws, the rank fails instead, so that the others do not wait for it. */
@@ -143,13 +153,13 @@ public final class Rank extends RankContext {
         try {
             collectives.closingCheck.beforeQuiesce();
             engine().quiesce().stopReceiving();
-            new PendingSends(this, world().comm()).await();
+            awaitPendingSends();
             Quiesce.Result result = engine().quiesce().finish();
             collectives.closingCheck.afterQuiesce();
 
             release("this Mpi was closed");
             if (result != Quiesce.Result.AFTER_FAILURE) {
-                leftovers().report(rank(), result == Quiesce.Result.DELIVERED);
+                leftovers.report(rank(), result == Quiesce.Result.DELIVERED);
             }
         } catch (RuntimeException | Error e) {
             if (e instanceof Error error) {
@@ -177,6 +187,40 @@ public final class Rank extends RankContext {
         membership.abort(exitCode, reason);
     }
 
+    /**
+     * Stays in the job until the receivers of the pending sends have received them, or have closed too.
+     *
+     * <p>The rank may be closing because an exception is propagating, and then the others may be waiting for something
+     * that it will never do. So the wait is brief if the stack shows such an exception, and it ends as soon as the job
+     * turns out to be deadlocked.
+     */
+    private void awaitPendingSends() {
+        Quiesce sends = engine().quiesce();
+        world().waiter.awaitUninterruptibly(() -> sends.pendingSend() == null, UNINTERRUPTIBLE_NANOS);
+        if (sends.pendingSend() == null || Unwinding.isUnderWay(Rank.class)) {
+            return;
+        }
+        Send send;
+        do {
+            send = sends.pendingSend();
+        } while (send != null && tryAwait(send));
+    }
+
+    /** Returns false if the thread was interrupted, or the job is deadlocked. */
+    private boolean tryAwait(Send send) {
+        Awaitable over = () -> !send.equals(engine().quiesce().pendingSend());
+        String call = "close, to deliver a send to rank " + send.peer() + " with tag " + send.tag();
+        try (LongWait wait = new LongWait(this, world().comm, send, call)) {
+            while (engine().awaitFurther(over, Waiter.SLICE_NANOS) != WaitResult.DONE) {
+                if (Thread.currentThread().isInterrupted() || idleDetector.isJobDeadlocked()) {
+                    return false;
+                }
+                wait.checkForStall(false);
+            }
+            return true;
+        }
+    }
+
     private void releaseAsFailed(String cause) {
         try {
             release("this rank failed: " + cause);
@@ -187,7 +231,7 @@ public final class Rank extends RankContext {
 
     private void release(String cause) {
         assert NonBlocking.mayBlock("stopping the threads of a rank");
-        hangReports().close();
+        hangReports.close();
         if (signalReport != null) {
             signalReport.remove();
         }
@@ -197,9 +241,9 @@ public final class Rank extends RankContext {
         engine().close(cause);
         Recorder recorder = recorder();
         if (recorder != null) {
-            recorder.finish(engine(), wiring.transports());
+            recorder.finish(engine(), wireup.transports());
         }
         collectives.close();
-        allocations().closeAll();
+        allocations.closeAll();
     }
 }

@@ -27,7 +27,7 @@ public final class ThreadRanks {
         void run(Rank rank) throws Exception;
     }
 
-    /** One rank's thread, and what it threw. Recording that allocates nothing, since the heap may be full. */
+    /** One rank's thread, and what it threw. Storing that allocates nothing, since the heap may be full. */
     private final class RankRun implements Runnable {
         final Membership membership;
         final Thread thread;
@@ -51,7 +51,7 @@ public final class ThreadRanks {
             Rank rank = null;
             try {
                 rank = Rank.join(membership, settings);
-                joined.add(rank.hangReports());
+                joined.add(rank.hangReports);
                 body.run(rank);
                 rank.leave();
             } catch (Throwable e) {

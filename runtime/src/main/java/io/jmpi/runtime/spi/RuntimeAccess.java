@@ -108,7 +108,7 @@ public final class RuntimeAccess {
 
     /** Declares that messages which are never received on a communicator are no mistake of the program's. */
     public static void markInternal(Communicator ranks) {
-        API.rankOf(ranks).leftovers().ignore(API.p2pOf(ranks).comm);
+        API.rankOf(ranks).leftovers.ignore(API.p2pOf(ranks).comm);
     }
 
     /** Names a communicator within its job, the same at all of its ranks. */
@@ -179,7 +179,7 @@ public final class RuntimeAccess {
 
     /** This rank's context ids. One that is reserved must then be {@linkplain #assemble assembled} or given up. */
     public static ContextIdAllocator contextsOf(Mpi job) {
-        return API.rankOf(job.world()).contexts();
+        return API.rankOf(job.world()).contexts;
     }
 
     /** Makes a communicator of those world ranks, out of the context that each has reserved. Involves no other rank. */

@@ -8,7 +8,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Times a rank's calls for its trace and its statistics. A rank that needs neither has none. Thread-safe. */
+/** Times a rank's calls for its trace and its statistics. A rank that needs neither has no recorder. Thread-safe. */
 public final class Recorder {
     /** The system property by which {@code jmpirun} asks its ranks for a trace. */
     public static final String TRACE_PROPERTY = "io.jmpi.trace";

@@ -2,7 +2,7 @@ package io.jmpi.runtime.trace;
 
 import jdk.jfr.FlightRecorder;
 
-/** Tells the flight recorder of long waits, and loads none of it unless somebody else has. */
+/** Tells the flight recorder of long waits, but loads no class of it unless it has been started. */
 public final class SlowCalls {
     /** A wait that has begun. */
     @FunctionalInterface

@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
-/** Where one rank's time and bytes have gone. Not thread-safe. */
+/** Adds up one rank's time in each call, and the bytes that it has sent to each peer. Not thread-safe. */
 final class Statistics {
     private final long start = System.nanoTime();
     private final Map<String, LongSummaryStatistics> nanosByCall = new TreeMap<>();
@@ -24,7 +24,7 @@ final class Statistics {
                 .accept(nanos);
     }
 
-    /** Each line starts with the rank, since other ranks' may come between. */
+    /** Each line starts with the rank, since the lines of other ranks may come in between. */
     String describe(int rank, Engine engine, List<String> transports) {
         long total = System.nanoTime() - start;
         long inCalls = nanosByCall.values().stream()
@@ -70,10 +70,10 @@ final class Statistics {
     }
 
     private static void addTraffic(String heading, PeerCounters traffic, List<String> lines) {
-        for (TransferMethod path : TransferMethod.values()) {
-            if (traffic.messages(path) > 0) {
-                lines.add(heading + ": " + count(traffic.bytes(path), "byte") + " in "
-                        + count(traffic.messages(path), "message") + ", " + path.description());
+        for (TransferMethod method : TransferMethod.values()) {
+            if (traffic.messages(method) > 0) {
+                lines.add(heading + ": " + count(traffic.bytes(method), "byte") + " in "
+                        + count(traffic.messages(method), "message") + ", " + method.description());
             }
         }
     }

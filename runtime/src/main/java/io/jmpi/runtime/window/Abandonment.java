@@ -65,8 +65,8 @@ final class Abandonment {
     }
 
     /**
-     * Delays an exception that may only follow from another rank's, until a rank has failed or a moment has passed. The
-     * first exception to be reported ends the job, and that should be the cause.
+     * Delays an exception that may be only a consequence of another rank's, until a rank has failed or the time is up.
+     * The first exception to be reported ends the job, so the user should see the cause first.
      */
     void awaitCause(MpiException consequence) {
         boolean explainsItself = consequence.getClass() != MpiException.class;
@@ -80,10 +80,10 @@ final class Abandonment {
         WaitResult outcome;
         long heard;
         do {
-            heard = window.service.abandonmentsHeard();
+            heard = window.service.abandonmentsHeard.get();
             outcome = engine.await(() -> members.failure(engine) != null, CAUSE_NANOS);
-        } while (outcome == WaitResult.TIMED_OUT && heard != window.service.abandonmentsHeard());
-        window.service.noteConsequence();
+        } while (outcome == WaitResult.TIMED_OUT && heard != window.service.abandonmentsHeard.get());
+        window.service.recordConsequence();
     }
 
     /** Takes this rank's memory back from the other ranks, and ends the window. An interrupt does not cut it short. */
@@ -97,7 +97,7 @@ final class Abandonment {
             CompletionCounter answers = new CompletionCounter(RankMap.NONE, window.targets.size());
             window.locked(() -> tellAll(answers));
             window.waiter.awaitUninterruptibly(answers, Waiter.FOREVER);
-            quiet = awaitSilence(members.peers().toArray());
+            quiet = awaitLastAccesses(members.peers().toArray());
         } finally {
             boolean known = quiet;
             window.locked(() -> window.dismantle(known));
@@ -105,16 +105,16 @@ final class Abandonment {
     }
 
     /**
-     * Waits for the last accesses of those ranks that have gone instead of answering, and returns whether no more can
+     * Waits for the last accesses of ranks that have left or failed without answering. Returns whether no more can
      * come. Only a fabric delivers such late accesses, and it cannot be told to drop them.
      */
-    boolean awaitSilence(int[] ranks) {
+    boolean awaitLastAccesses(int[] ranks) {
         if (window.service.transports.hasFabric()
                 && window.stopCause() == null
                 && Arrays.stream(ranks).anyMatch(rank -> engine.failureOf(rank) != null)) {
             window.waiter.awaitUninterruptibly(() -> false, DRAIN_NANOS);
         }
-        return window.readLocked(() -> areSilent(ranks));
+        return window.readLocked(() -> canAccessNoMore(ranks));
     }
 
     /** Acts on a rank's message that it abandons the window. Needs the lock. */
@@ -138,11 +138,11 @@ final class Abandonment {
         afterUnmapping.clear();
     }
 
-    /** Loads and stores cannot be refused, so the memory, which is jmpi's own, is freed once all have closed. */
+    /** Loads and stores cannot be refused, so jmpi frees its memory only once all ranks have unmapped it. */
     private void abandonShared() {
         List<LocalRegion> regions = window.regions.removeAll();
         tellAll(new CompletionCounter(RankMap.NONE, window.targets.size(), _ -> {
-            boolean quiet = areSilent(members.peers().toArray());
+            boolean quiet = canAccessNoMore(members.peers().toArray());
             regions.forEach(region -> window.service.retire(region, quiet));
         }));
         window.dismantle(true);
@@ -153,7 +153,7 @@ final class Abandonment {
     }
 
     /** A rank that counts as failed may only be frozen, and could go on with an access if it woke. */
-    private boolean areSilent(int[] ranks) {
+    private boolean canAccessNoMore(int[] ranks) {
         for (int rank : ranks) {
             Failure departure = engine.failureOf(rank);
             if (departure != null

@@ -15,7 +15,7 @@ public final class Accesses {
     private final WindowCore window;
 
     /**
-     * Where an access goes, and who learns of its end.
+     * Where an access goes, and the request that reports its end.
      *
      * @param rank a valid rank of the window, or {@link RankMap#PROC_NULL}
      * @param offset in elements of the target's type

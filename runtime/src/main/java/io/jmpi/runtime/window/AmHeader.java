@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings({"ArrayRecordComponent", "EnumOrdinal"}) // never compared; all ranks run the same version
 record AmHeader(
         Type type, int id, long window, long address, long length, ReduceOp op, Primitive element, byte[] data) {
-    /** Contexts of the engine that no communicator has. */
+    /** The contexts of headers and of their data. They are negative, so no communicator has them. */
     static final long CONTEXT = -1;
 
     static final long DATA_TO_TARGET = -2;

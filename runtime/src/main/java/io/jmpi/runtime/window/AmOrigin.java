@@ -151,7 +151,7 @@ final class AmOrigin {
         return Math.max(0, before - ending.size());
     }
 
-    /** Fails what has been asked of ranks that will never answer. */
+    /** Fails the requests to ranks that will never answer. */
     void failAll(IntPredicate isGone, String cause) {
         List<AmRequest> failed = new ArrayList<>(ending);
         failed.addAll(unanswered.values());

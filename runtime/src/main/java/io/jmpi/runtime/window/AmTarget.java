@@ -86,7 +86,7 @@ final class AmTarget {
                     : request.type() == AmHeader.Type.PUT && request.hasMessage();
         }
 
-        /** A window holds its arena open, so its memory can only disappear with the end of a file. */
+        /** A window keeps its arena open, so its memory can be gone only because a mapped file was cut short. */
         void checkMessage() {
             if (refusal == null && message != null && message.status() != CompletionStatus.DONE) {
                 refusal = message.status() == CompletionStatus.BUFFER_FREED ? CUT_SHORT : causeOf(message);

@@ -45,7 +45,7 @@ final class Closing {
         boolean together = false;
         try {
             failedAccess = window.epochs.flushEachUninterruptibly(window.targets, "close");
-            // A rank that waits for one of our locks would never come.
+            // A rank that waits for one of our locks would never reach the barrier.
             window.epochs.releaseAll();
             window.locked(window::unmap);
             awaitOthers();
@@ -63,11 +63,11 @@ final class Closing {
                 window.abandonment.awaitCause(failedBarrier);
             }
             if (followsAnother) {
-                window.service.noteConsequence();
+                window.service.recordConsequence();
             }
-            window.service.noteAbandonment();
+            window.service.recordAbandonment();
         } else if (followsAnother && isUnwinding()) {
-            // The rank with the cause was slow, and has only now closed this outer window.
+            // The rank that threw first was slow, and has only now closed this outer window. Let it report first.
             window.abandonment.awaitFailure();
         }
         report(failedAccess, failedBarrier);
@@ -99,7 +99,7 @@ final class Closing {
                     + ", and the other ranks did not close it within " + GRACE_SECONDS + " s");
         }
         // This also covers an exception that cannot be detected, as in a class that a Java agent has rewritten.
-        if (window.service.rank.idleDetector().isJobDeadlocked()) {
+        if (window.service.rank.idleDetector.isJobDeadlocked()) {
             throw new MpiException("rank " + window.service.rank.rank()
                     + " closed a window while the other ranks were waiting for it; close it on all ranks together");
         }

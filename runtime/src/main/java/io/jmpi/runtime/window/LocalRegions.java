@@ -25,7 +25,7 @@ public final class LocalRegions {
         this.window = window;
     }
 
-    /** Retains memory that no thread can free until it is detached, and returns its address in the window. */
+    /** Adds memory, which no thread may be able to free, until it is detached. Returns its address in the window. */
     public long attach(BufferRef bytes) {
         window.prepare(bytes);
         return window.entered("attach", () -> {
@@ -48,7 +48,7 @@ public final class LocalRegions {
                 window.entered("detach", () -> region.detached != null ? region.detached : tellAll(region));
         window.awaitUninterruptibly(answers, "detach", window.targetOf(window.service.rank.rank()));
         boolean quiet = answers.failure() == null
-                || window.abandonment.awaitSilence(region.knownTo.stream().toArray());
+                || window.abandonment.awaitLastAccesses(region.knownTo.stream().toArray());
         window.locked(() -> {
             if (byAddress.remove(address, region)) {
                 window.service.retire(region, quiet);

@@ -37,14 +37,14 @@ record RmaOp(
         return new RmaOp(AmHeader.Type.GET, result.byteSize, null, result, ReduceOp.NO_OP, Primitive.BYTE, 0, 0);
     }
 
-    /** Without operands the elements are only read. */
+    /** If there are no operands, the elements are only read. */
     static RmaOp update(@Nullable BufferRef operands, @Nullable BufferRef result, ReduceOp op) {
         BufferRef either = Objects.requireNonNull(result == null ? operands : result);
         AmHeader.Type kind = result == null ? AmHeader.Type.UPDATE : AmHeader.Type.FETCH;
         return new RmaOp(kind, either.byteSize, operands, result, op, either.type.primitive, 0, 0);
     }
 
-    /** Reads the expected element and its replacement at once. */
+    /** Reads the expected element and its replacement now, so that the access needs neither buffer. */
     static RmaOp swap(BufferRef expected, BufferRef replacement, BufferRef result) {
         return new RmaOp(
                 AmHeader.Type.SWAP,

@@ -82,7 +82,7 @@ final class Transports {
         return peer != null && peer.hasEnded();
     }
 
-    /** Returns whether the rank is out of this rank's memory. It never waits, so repeat it until it is. */
+    /** Returns whether that rank can no longer touch this rank's memory. It never waits, so repeat it until then. */
     boolean tryDisconnect(int rank, String cause, boolean hasClosed) {
         boolean out = true;
         for (Map<Integer, RmaPeer> peers : List.of(sharedMemoryPeers, fabricPeers)) {

@@ -54,19 +54,19 @@ public final class WindowCore {
     long stagedBytes;
 
     private final Set<Accelerator> devices = new CopyOnWriteArraySet<>();
-    private final InternalCollective making;
+    private final InternalCollective creation;
     private final List<MemorySegment> mapped = new ArrayList<>();
     private @Nullable Arena mappings;
     private long number;
     private boolean closing;
     private boolean closed;
 
-    private WindowCore(WindowService service, CollModule collectives, InternalCollective making) {
+    private WindowCore(WindowService service, CollModule collectives, InternalCollective creation) {
         this.service = service;
         this.engine = service.engine;
         this.waiter = collectives.waiter;
         this.collectives = collectives;
-        this.making = making;
+        this.creation = creation;
         this.abandonment = new Abandonment(this);
         collectives.retain();
     }
@@ -77,15 +77,15 @@ public final class WindowCore {
      * @param bytes this rank's part, which no thread can free; null in a dynamic window
      */
     public static WindowCore make(
-            WindowService service, CollModule collectives, InternalCollective making, @Nullable BufferRef bytes) {
-        WindowCore window = new WindowCore(service, collectives, making);
+            WindowService service, CollModule collectives, InternalCollective creation, @Nullable BufferRef bytes) {
+        WindowCore window = new WindowCore(service, collectives, creation);
         boolean quiet = true;
         try {
             if (bytes != null) {
                 window.prepare(bytes);
             }
             WindowInfo own = window.entered(CREATION, () -> window.open(bytes));
-            List<byte[]> infos = collectives.allGather(making, own.encode());
+            List<byte[]> infos = collectives.allGather(creation, own.encode());
             String failure = window.entered(CREATION, () -> window.connect(infos));
             // The next exchange ensures that nobody accesses a rank before that rank knows the others.
             quiet = failure != null;
@@ -102,11 +102,11 @@ public final class WindowCore {
     }
 
     public boolean isDynamic() {
-        return making == InternalCollective.CREATE_DYNAMIC;
+        return creation == InternalCollective.CREATE_DYNAMIC;
     }
 
     public boolean isShared() {
-        return making == InternalCollective.ALLOCATE_SHARED;
+        return creation == InternalCollective.ALLOCATE_SHARED;
     }
 
     public long lengthOf(int rank) {
@@ -406,7 +406,7 @@ public final class WindowCore {
     private List<byte[]> shareOutcome(boolean succeeded) {
         boolean interrupted = Thread.interrupted();
         try {
-            return collectives.allGather(making, new byte[] {(byte) (succeeded ? 0 : 1)});
+            return collectives.allGather(creation, new byte[] {(byte) (succeeded ? 0 : 1)});
         } finally {
             if (interrupted) {
                 Thread.currentThread().interrupt();

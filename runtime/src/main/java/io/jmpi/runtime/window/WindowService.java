@@ -44,7 +44,8 @@ public final class WindowService implements ProgressCallback {
     /** Memory that a frozen peer could still reach, and that is therefore kept for as long as the rank lives. */
     private final List<LocalRegion> quarantined = new ArrayList<>();
 
-    private final AtomicLong abandonmentsHeard = new AtomicLong();
+    /** How often a rank has told this one that it abandons a window. */
+    final AtomicLong abandonmentsHeard = new AtomicLong();
 
     /** Whether the engine has begun to cut the transports off, after which nothing else may call them. */
     boolean stopping;
@@ -73,9 +74,9 @@ public final class WindowService implements ProgressCallback {
         } catch (SystemException e) {
             throw new MpiException("rank " + rank.rank() + " cannot make windows: " + e.getMessage(), e);
         }
-        rank.contexts().listen(AmHeader.CONTEXT, (sender, _, bytes) -> service.onActiveMessage(sender, bytes));
-        rank.hangReports()
-                .setLockWaits(action -> service.windows.values().forEach(window -> window.locks.forEachWait(action)));
+        rank.contexts.listen(AmHeader.CONTEXT, (sender, _, bytes) -> service.onActiveMessage(sender, bytes));
+        rank.hangReports.setLockWaits(
+                action -> service.windows.values().forEach(window -> window.locks.forEachWait(action)));
         rank.engine().attach(service);
         return service;
     }
@@ -98,7 +99,7 @@ public final class WindowService implements ProgressCallback {
         }
     }
 
-    /** A provider serves a peer's access only while it is polled, and wakes nobody. */
+    /** A provider serves a peer's access only while it is polled, and cannot wake a sleeping thread. */
     @Override
     public long longestSleepNanos() {
         return inDemand && transports.hasFabric() ? 0 : isReclaiming() ? RETRY_NANOS : Long.MAX_VALUE;
@@ -153,7 +154,7 @@ public final class WindowService implements ProgressCallback {
     /**
      * Begins to take memory back from the peers. It is not safe to reuse while {@link #isReclaiming} is true.
      *
-     * @param quiet whether they are known to have ended their accesses. A provider may abort over one that comes late
+     * @param quiet whether they are known to have ended their accesses. A late access may make a provider abort
      */
     void retire(LocalRegion region, boolean quiet) {
         region.quarantined = !quiet && !stopped && !region.isRevocable();
@@ -169,19 +170,14 @@ public final class WindowService implements ProgressCallback {
     }
 
     /** Records that a window was abandoned, here or by another rank. Needs no lock. */
-    void noteAbandonment() {
+    void recordAbandonment() {
         lastAbandonment = System.nanoTime();
     }
 
     /** Records that this rank's exception follows from another rank's. */
-    void noteConsequence() {
-        noteAbandonment();
+    void recordConsequence() {
+        recordAbandonment();
         lastConsequence = lastAbandonment;
-    }
-
-    /** How often a rank has told this one that it abandons a window. */
-    long abandonmentsHeard() {
-        return abandonmentsHeard.get();
     }
 
     /** Whether this rank has just thrown an exception that follows from another rank's. */
@@ -193,7 +189,7 @@ public final class WindowService implements ProgressCallback {
         return System.nanoTime() - lastAbandonment < SAME_CAUSE_NANOS;
     }
 
-    /** Goes on with all that waits for a peer to leave this rank's memory, and returns how much of it has ended. */
+    /** Checks whether the peers have left the memory that is being taken back. Returns how many waits have ended. */
     private int reclaim() {
         int ended = 0;
         for (Failure departure : List.copyOf(departing)) {

@@ -21,7 +21,7 @@ public final class ExitCheck {
             // The JVM starts its hooks one by one, so the first check comes after a pause too.
             var _ = Thread.interrupted();
             LockSupport.parkNanos(PAUSE.toNanos());
-            JvmThreads threads = JvmThreads.snapshot();
+            JvmThreads threads = new JvmThreads();
             boolean isHookAtWork = threads.hasWorkingNonDaemon() && !threads.hasCalledExit();
             boolean overdue = !isHookAtWork && System.nanoTime() - start > LIMIT.toNanos();
             if (!threads.isClosingMpi() && (overdue || threads.isFinished())) {

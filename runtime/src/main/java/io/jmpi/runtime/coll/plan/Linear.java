@@ -63,7 +63,7 @@ final class Linear {
                 plan.copy(in.at(peer), out.at(peer), in.count(peer));
                 continue;
             }
-            // A block ends with a short segment, if only an empty one, so that a wrong length always shows.
+            // The last segment of a block is short, and may be empty, so that a wrong length is always detected.
             plan.inPasses(
                     Math.max(in.count(peer), out.count(peer)) + 1,
                     segment,

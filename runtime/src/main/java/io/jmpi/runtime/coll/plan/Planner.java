@@ -26,7 +26,7 @@ public record Planner(Subgroup group, PlanConfig config) {
 
     /**
      * For blocks that differ, which replace the shape's input or output, or both. Where some ranks do not know all
-     * lengths, nobody can pass on another's block, so there is no choice of algorithm.
+     * lengths, no rank can forward another's block, so there is no choice of algorithm.
      */
     public Schedule plan(ScheduleKey shape, Blocks sources, Blocks targets) {
         ScheduleBuilder plan = begin(shape);

@@ -1,7 +1,7 @@
 package io.jmpi.runtime.coll.plan;
 
 /** How strictly a reduction keeps to one order of operations. Each is stricter than the last. */
-public enum ReductionOrder {
+enum ReductionOrder {
     /** The same on every run with the same ranks, placement and settings. */
     ANY,
     /** A lower rank's operand is always on the left. */

@@ -4,7 +4,7 @@ import java.util.function.IntUnaryOperator;
 
 /**
  * For long vectors: size - 1 rounds, in each of which a rank passes one block to the next. It is bandwidth-optimal for
- * any size, and the ring runs host after host, so that one stream enters each.
+ * any size, and the ring runs host after host, so that only one stream enters each host.
  *
  * <p>With 3 ranks, block 0 starts at rank 1, which passes it to 2, and 2 to 0. Each adds its own on the way.
  */
