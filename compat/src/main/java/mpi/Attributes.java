@@ -2,7 +2,6 @@ package mpi;
 
 import static io.jmpi.compat.base.ErrorClass.ERR_KEYVAL;
 
-import io.jmpi.compat.base.MpiError;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -37,8 +36,7 @@ final class Attributes {
 
         private int check(int key) {
             if (!live.contains(key)) {
-                throw new MpiError(
-                        ERR_KEYVAL,
+                throw ERR_KEYVAL.error(
                         "key " + key + " is predefined, freed or unknown; give one from this class's createKeyval");
             }
             return key;

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
  * The calls of {@link Comm} for which Open MPI takes only a {@link Buffer}. Compiled programs name these signatures.
  * Each calls the overload that takes any buffer, including an array.
  */
-abstract class BufferForms extends ReductionCalls {
+abstract class BufferForms extends CollectiveCalls {
     BufferForms(Errors errors) {
         super(errors);
     }

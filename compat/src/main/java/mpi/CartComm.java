@@ -5,11 +5,10 @@ import static io.jmpi.compat.base.ErrorClass.ERR_DIMS;
 import static java.util.Objects.requireNonNull;
 
 import io.jmpi.CartesianCommunicator;
-import io.jmpi.Communicator;
+import io.jmpi.compat.base.ErrorClass;
 import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.comm.Neighborhood;
 import java.util.Arrays;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A communicator whose ranks form a grid, numbered with the last dimension varying fastest. */
@@ -34,10 +33,9 @@ public final class CartComm extends Intracomm {
         for (int length : dims) {
             size *= length;
             if (size < 1 || size > available) {
-                throw new MpiError(
-                        length < 1 ? ERR_DIMS : ERR_ARG,
-                        "a grid of " + Arrays.toString(dims) + " cannot be made of " + available
-                                + " ranks; let createDims choose");
+                ErrorClass errorClass = length < 1 ? ERR_DIMS : ERR_ARG;
+                throw errorClass.error("a grid of " + Arrays.toString(dims) + " cannot be made of " + available
+                        + " ranks; let createDims choose");
             }
         }
         return (int) size;
@@ -62,10 +60,8 @@ public final class CartComm extends Intracomm {
         return query(_ -> {
             int rank = grid().rankAt(Arrays.copyOf(coords, Math.min(coords.length, grid().dimensions().length)));
             if (rank == MPI.PROC_NULL) {
-                throw new MpiError(
-                        ERR_ARG,
-                        Arrays.toString(coords) + " lies outside a grid of " + Arrays.toString(grid().dimensions())
-                                + "; only periodic dimensions wrap round");
+                throw ERR_ARG.error(Arrays.toString(coords) + " lies outside a grid of "
+                        + Arrays.toString(grid().dimensions()) + "; only periodic dimensions wrap round");
             }
             return rank;
         });
@@ -83,21 +79,9 @@ public final class CartComm extends Intracomm {
     public CartComm sub(boolean[] remainDims) throws MPIException {
         return query(handle -> {
             CartParms shape = new CartParms(grid());
-            boolean[] kept = Arrays.copyOf(remainDims, shape.getDimCount());
-            int[] dimensions =
-                    IntStream.range(0, kept.length).filter(d -> kept[d]).toArray();
-            boolean[] periods = new boolean[dimensions.length];
-            for (int i = 0; i < periods.length; i++) {
-                periods[i] = shape.getPeriod(dimensions[i]);
-            }
-            int corner = grid().rankAt(IntStream.range(0, kept.length)
-                    .map(d -> kept[d] ? 0 : shape.getCoord(d))
-                    .toArray());
-            try (Communicator part = handle.communicator().split(corner, 0)) {
-                return of(
-                        this,
-                        part.cartesian(
-                                IntStream.of(dimensions).map(shape::getDim).toArray(), periods));
+            boolean[] kept = Arrays.copyOf(remainDims, shape.dims.length);
+            try (CartesianCommunicator whole = handle.communicator.cartesian(shape.dims, shape.periods)) {
+                return of(this, whole.subgrid(kept));
             }
         });
     }

@@ -4,8 +4,8 @@ import io.jmpi.CartesianCommunicator;
 
 /** The shape of a grid, and the caller's place in it. */
 public final class CartParms {
-    private final int[] dims;
-    private final boolean[] periods;
+    final int[] dims;
+    final boolean[] periods;
     private final int[] coords;
 
     CartParms(CartesianCommunicator grid) {

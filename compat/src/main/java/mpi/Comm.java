@@ -140,19 +140,17 @@ public abstract class Comm extends BufferForms implements Freeable, Cloneable {
     }
 
     public final void setErrhandler(Errhandler errhandler) throws MPIException {
-        checkUsable();
+        errors.run(this::handle);
         errors.setHandler(errhandler);
     }
 
     public final Errhandler getErrhandler() throws MPIException {
-        checkUsable();
-        return errors.handler();
+        return query(_ -> errors.handler());
     }
 
     /** Ends the job if the handler is fatal, and otherwise does nothing. */
     public void callErrhandler(int errorCode) throws MPIException {
-        checkUsable();
-        errors.invoke(errorCode);
+        run(_ -> errors.invoke(errorCode));
     }
 
     /** Hints are kept, and change nothing. */
@@ -193,10 +191,10 @@ public abstract class Comm extends BufferForms implements Freeable, Cloneable {
             case MPI.HOST -> MPI.PROC_NULL;
             case MPI.IO -> MPI.ANY_SOURCE;
             case MPI.WTIME_IS_GLOBAL -> 0;
-            case MPI.APPNUM -> Session.universe().applicationNumber();
+            case MPI.APPNUM -> Session.universe().applicationNumber;
             case MPI.LASTUSEDCODE -> MPI.ERR_LASTCODE;
             case MPI.UNIVERSE_SIZE ->
-                Math.max(Session.universe().world().size(), Runtime.getRuntime().availableProcessors());
+                Math.max(Session.universe().world.size(), Runtime.getRuntime().availableProcessors());
             default -> attributes.get(keyval);
         });
     }
@@ -238,16 +236,12 @@ public abstract class Comm extends BufferForms implements Freeable, Cloneable {
         return duplicate;
     }
 
-    private void checkUsable() throws MPIException {
-        errors.run(this::handle);
-    }
-
     private void end(Consumer<CommHandle> ending) throws MPIException {
         run(current -> {
             if (equals(MPI.COMM_WORLD) || equals(MPI.COMM_SELF)) {
-                throw new MpiError(ERR_COMM, attributes.name() + " is predefined; leave it to MPI.Finalize");
+                throw ERR_COMM.error(attributes.name() + " is predefined; leave it to MPI.Finalize");
             }
-            forget();
+            handle = null;
             ending.accept(current);
         });
     }

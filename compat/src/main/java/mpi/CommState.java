@@ -7,10 +7,10 @@ import io.jmpi.compat.comm.CollOps;
 import io.jmpi.compat.comm.CommHandle;
 import io.jmpi.compat.comm.Mode;
 import io.jmpi.compat.comm.Pending;
-import io.jmpi.compat.data.BlockedBuffer;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import mpi.Request.StatusMaker;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,11 +36,6 @@ abstract class CommState {
         this.errors = errors;
     }
 
-    static BlockedBuffer varying(
-            @Nullable Object buffer, int @Nullable [] counts, int @Nullable [] displacements, @Nullable Datatype type) {
-        return BlockedBuffer.varying(buffer, counts, displacements, Datatype.geometryOf(type));
-    }
-
     static CommHandle handleOf(@Nullable Comm comm) {
         if (comm == null) {
             throw unusable();
@@ -56,10 +51,6 @@ abstract class CommState {
     final void predefine(@Nullable CommHandle predefined, String name) {
         handle = predefined;
         attributes.rename(name);
-    }
-
-    final void forget() {
-        handle = null;
     }
 
     final <T extends @Nullable Object> T query(Function<CommHandle, T> body) throws MPIException {
@@ -101,10 +92,10 @@ abstract class CommState {
 
     /** Starts an operation whose status has no source. */
     final Request start(Function<CommHandle, Pending> body) throws MPIException {
-        return start(_ -> Request.StatusMaker.OTHER, body);
+        return start(_ -> StatusMaker.OTHER, body);
     }
 
-    final Request start(Function<CommHandle, Request.StatusMaker> kind, Function<CommHandle, Pending> body)
+    final Request start(Function<CommHandle, StatusMaker> kind, Function<CommHandle, Pending> body)
             throws MPIException {
         CommHandle current = null;
         try {
@@ -138,6 +129,6 @@ abstract class CommState {
     }
 
     private static MpiError unusable() {
-        return new MpiError(ERR_COMM, "the communicator is null or has been freed; ask isNull first");
+        return ERR_COMM.error("the communicator is null or has been freed; ask isNull first");
     }
 }

@@ -2,10 +2,10 @@ package mpi;
 
 import static io.jmpi.compat.base.ErrorClass.ERR_TYPE;
 
-import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.data.TypeGeometry;
 import io.jmpi.compat.data.TypedBuffer;
 import io.jmpi.runtime.datatype.TypeMap;
+import java.lang.foreign.ValueLayout;
 import java.util.Objects;
 import java.util.function.ToLongFunction;
 import java.util.function.UnaryOperator;
@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
 public final class Datatype implements Freeable, Cloneable {
     private static final Attributes.Keys KEYS = new Attributes.Keys();
 
-    final ArrayKind kind;
+    /** An element of the Java array that goes with the type. It is the unit of the size, the extent and the bounds. */
+    final ValueLayout kind;
 
     private final Attributes attributes = new Attributes(KEYS);
     private final boolean predefined;
@@ -30,7 +31,7 @@ public final class Datatype implements Freeable, Cloneable {
 
     private TypeGeometry geometry;
 
-    private Datatype(TypeGeometry geometry, ArrayKind kind, @Nullable String predefinedName) {
+    private Datatype(TypeGeometry geometry, ValueLayout kind, @Nullable String predefinedName) {
         this.original = geometry;
         this.geometry = geometry;
         this.kind = kind;
@@ -39,23 +40,23 @@ public final class Datatype implements Freeable, Cloneable {
     }
 
     static Datatype none() {
-        return new Datatype(TypeGeometry.INVALID, ArrayKind.BYTE, "MPI_DATATYPE_NULL");
+        return new Datatype(TypeGeometry.INVALID, ValueLayout.JAVA_BYTE, "MPI_DATATYPE_NULL");
     }
 
-    static Datatype basic(String name, io.jmpi.Datatype type, ArrayKind kind) {
+    static Datatype basic(String name, io.jmpi.Datatype type, ValueLayout kind) {
         return new Datatype(TypeGeometry.basic(type), kind, name);
     }
 
     static Datatype bool() {
-        return new Datatype(TypeGeometry.bool(), ArrayKind.BOOLEAN, "MPI_UINT8_T");
+        return new Datatype(TypeGeometry.bool(), ValueLayout.JAVA_BOOLEAN, "MPI_UINT8_T");
     }
 
     static Datatype pair(String name, io.jmpi.Datatype pair, io.jmpi.Datatype value) {
-        return new Datatype(TypeGeometry.pair(pair, value), ArrayKind.BYTE, name);
+        return new Datatype(TypeGeometry.pair(pair, value), ValueLayout.JAVA_BYTE, name);
     }
 
     static Datatype struct(TypeGeometry geometry) {
-        return new Datatype(geometry, ArrayKind.BYTE, null);
+        return new Datatype(geometry, ValueLayout.JAVA_BYTE, null);
     }
 
     static TypeGeometry geometryOf(@Nullable Datatype type) {
@@ -135,8 +136,7 @@ public final class Datatype implements Freeable, Cloneable {
     @Override
     public void free() throws MPIException {
         if (predefined) {
-            throw Errors.WORLD.raise(
-                    new MpiError(ERR_TYPE, attributes.name() + " is predefined; free only derived types"));
+            throw Errors.WORLD.raise(ERR_TYPE.error(attributes.name() + " is predefined; free only derived types"));
         }
         geometry = TypeGeometry.INVALID;
     }
@@ -201,7 +201,7 @@ public final class Datatype implements Freeable, Cloneable {
     }
 
     private int measure(ToLongFunction<TypeMap> bytes) throws MPIException {
-        long units = Errors.WORLD.call(() -> bytes.applyAsLong(geometry.map())) / kind.bytes;
+        long units = Errors.WORLD.call(() -> bytes.applyAsLong(geometry.map())) / kind.byteSize();
         return units == (int) units ? (int) units : MPI.UNDEFINED;
     }
 

@@ -114,8 +114,7 @@ public final class DistGraphNeighbors {
 
     private static int[] weightsOf(int count, int @Nullable [] weights) {
         if (weights != null && weights.length < count) {
-            throw new MpiError(
-                    ERR_ARG, "there are " + weights.length + " weights for " + count + " edges; give one for each");
+            throw ERR_ARG.error("there are " + weights.length + " weights for " + count + " edges; give one for each");
         }
         return weights == null ? new int[count] : Arrays.copyOf(weights, count);
     }

@@ -36,7 +36,7 @@ final class Errors {
 
     void setHandler(@Nullable Errhandler other) throws MPIException {
         if (other == null) {
-            throw raise(new MpiError(ERR_ARG, "the error handler is null; give ERRORS_RETURN or ERRORS_ARE_FATAL"));
+            throw raise(ERR_ARG.error("the error handler is null; give ERRORS_RETURN or ERRORS_ARE_FATAL"));
         }
         handler = other;
     }

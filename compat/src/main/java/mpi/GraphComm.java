@@ -4,7 +4,6 @@ import static io.jmpi.compat.base.ErrorClass.ERR_RANK;
 import static io.jmpi.compat.base.ErrorClass.ERR_TOPOLOGY;
 
 import io.jmpi.Communicator;
-import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.comm.CommHandle;
 import io.jmpi.compat.comm.Neighborhood;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +34,7 @@ public final class GraphComm extends Intracomm {
     /** Collective. */
     static GraphComm of(Comm parent, DistGraphNeighbors neighbors) {
         GraphComm comm = new GraphComm(parent.errors.inherited(), null, neighbors);
-        comm.handle = parent.handle().sibling(parent.handle().communicator().dup(), neighbors.edges());
+        comm.handle = parent.handle().sibling(parent.handle().communicator.dup(), neighbors.edges());
         return comm;
     }
 
@@ -60,7 +59,7 @@ public final class GraphComm extends Intracomm {
     public DistGraphNeighbors getDistGraphNeighbors() throws MPIException {
         return query(_ -> {
             if (own == null) {
-                throw new MpiError(ERR_TOPOLOGY, "this graph is not distributed; use getNeighbors");
+                throw ERR_TOPOLOGY.error("this graph is not distributed; use getNeighbors");
             }
             return own;
         });
@@ -106,7 +105,7 @@ public final class GraphComm extends Intracomm {
 
     private GraphParms whole() {
         if (whole == null) {
-            throw new MpiError(ERR_TOPOLOGY, "this graph is distributed; use getDistGraphNeighbors");
+            throw ERR_TOPOLOGY.error("this graph is distributed; use getDistGraphNeighbors");
         }
         return whole;
     }

@@ -2,7 +2,6 @@ package mpi;
 
 import static io.jmpi.compat.base.ErrorClass.ERR_ARG;
 
-import io.jmpi.compat.base.MpiError;
 import java.util.Arrays;
 
 /** A whole graph: the edges of one node after another, and for each node the index at which its edges end. */
@@ -17,17 +16,14 @@ public final class GraphParms {
 
     static GraphParms of(int[] index, int[] edges, int ranks) {
         if (index.length > ranks) {
-            throw new MpiError(
-                    ERR_ARG,
+            throw ERR_ARG.error(
                     "a graph of " + index.length + " nodes needs more than the " + ranks + " ranks that there are");
         }
         int count = 0;
         for (int end : index) {
             if (end < count || end > edges.length) {
-                throw new MpiError(
-                        ERR_ARG,
-                        Arrays.toString(index) + " is no index of " + edges.length
-                                + " edges; give the running total of the degrees");
+                throw ERR_ARG.error(Arrays.toString(index) + " is no index of " + edges.length
+                        + " edges; give the running total of the degrees");
             }
             count = end;
         }

@@ -3,7 +3,6 @@ package mpi;
 import static io.jmpi.compat.base.ErrorClass.ERR_GROUP;
 import static io.jmpi.compat.base.ErrorClass.ERR_RANK;
 
-import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.comm.CommHandle;
 import io.jmpi.compat.comm.ProcessId;
 import java.util.Arrays;
@@ -28,7 +27,7 @@ public final class Group implements Freeable {
     static List<ProcessId> membersOf(@Nullable Group group) {
         List<ProcessId> members = group == null ? null : group.members;
         if (members == null) {
-            throw new MpiError(ERR_GROUP, "the group is null or has been freed; give one that is in use");
+            throw ERR_GROUP.error("the group is null or has been freed; give one that is in use");
         }
         return members;
     }
@@ -46,8 +45,7 @@ public final class Group implements Freeable {
     static int[] ranksIn(CommHandle handle, @Nullable Group group) {
         int[] ranks = ranksOf(membersOf(group), handle.group());
         if (IntStream.of(ranks).anyMatch(rank -> rank == MPI.UNDEFINED)) {
-            throw new MpiError(
-                    ERR_GROUP, "the group has processes from elsewhere; make it from this object's getGroup");
+            throw ERR_GROUP.error("the group has processes from elsewhere; make it from this object's getGroup");
         }
         return ranks;
     }
@@ -66,7 +64,7 @@ public final class Group implements Freeable {
     /** The caller's rank, or {@link MPI#UNDEFINED}. */
     public int getRank() throws MPIException {
         int rank = Errors.WORLD.call(
-                () -> membersOf(this).indexOf(Session.universe().home().self()));
+                () -> membersOf(this).indexOf(Session.universe().home.self()));
         return rank < 0 ? MPI.UNDEFINED : rank;
     }
 
@@ -136,17 +134,15 @@ public final class Group implements Freeable {
                         rank -> all.get(CommHandle.checkRank(ERR_RANK, "rank", rank, all.size())))
                 .toList();
         if (Set.copyOf(picked).size() < picked.size()) {
-            throw new MpiError(ERR_RANK, "a rank is listed twice; give each once");
+            throw ERR_RANK.error("a rank is listed twice; give each once");
         }
         return picked;
     }
 
     private static IntStream expand(int[] range) {
         if (range.length != 3 || range[2] == 0 || ((long) range[1] - range[0]) * range[2] < 0) {
-            throw new MpiError(
-                    ERR_RANK,
-                    Arrays.toString(range)
-                            + " is no range; give a first rank, a last rank and a stride that leads there");
+            throw ERR_RANK.error(Arrays.toString(range)
+                    + " is no range; give a first rank, a last rank and a stride that leads there");
         }
         return IntStream.rangeClosed(0, (range[1] - range[0]) / range[2]).map(step -> range[0] + step * range[2]);
     }

@@ -6,7 +6,6 @@ import static io.jmpi.compat.base.ErrorClass.ERR_INFO_NOKEY;
 import static io.jmpi.compat.base.ErrorClass.ERR_INFO_VALUE;
 
 import io.jmpi.compat.base.ErrorClass;
-import io.jmpi.compat.base.MpiError;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -51,8 +50,7 @@ public final class Info implements Freeable, Cloneable {
     public void delete(String key) throws MPIException {
         Errors.WORLD.run(() -> {
             if (entries().remove(key) == null) {
-                throw new MpiError(
-                        ERR_INFO_NOKEY, "there is no key " + key + " to delete; see whether get finds it first");
+                throw ERR_INFO_NOKEY.error("there is no key " + key + " to delete; see whether get finds it first");
             }
         });
     }
@@ -89,15 +87,15 @@ public final class Info implements Freeable, Cloneable {
     Map<String, String> entries() {
         Map<String, String> current = entries;
         if (current == null) {
-            throw new MpiError(ERR_INFO, "this Info is null or has been freed; make one with new Info()");
+            throw ERR_INFO.error("this Info is null or has been freed; make one with new Info()");
         }
         return current;
     }
 
     private static String checkLength(@Nullable String text, String role, int limit, ErrorClass errorClass) {
         if (text == null || text.isEmpty() || text.length() >= limit) {
-            throw new MpiError(
-                    errorClass, "\"" + text + "\" cannot be a " + role + "; give 1 to " + (limit - 1) + " characters");
+            throw errorClass.error(
+                    "\"" + text + "\" cannot be a " + role + "; give 1 to " + (limit - 1) + " characters");
         }
         return text;
     }

@@ -26,7 +26,7 @@ public final class Intercomm extends Comm {
 
     /** {@code MPI_Intercomm_merge}. The group that is {@code high} comes second. */
     public Intracomm merge(boolean high) throws MPIException {
-        return query(handle -> intracomm(handle.merge(high)));
+        return query(handle -> intracomm(handle.sibling(handle.communicator.split(0, high ? 1 : 0))));
     }
 
     @Override

@@ -15,7 +15,7 @@ public final class Interop {
 
     /** The job that holds {@link MPI#COMM_WORLD}. That of a spawned process also holds its parents. */
     public static Mpi mpi() throws MPIException {
-        return Errors.WORLD.call(() -> Session.universe().home().mpi());
+        return Errors.WORLD.call(() -> Session.universe().home.mpi);
     }
 
     /**
@@ -25,7 +25,7 @@ public final class Interop {
      * @throws MPIException for an intercommunicator
      */
     public static Communicator communicator(Comm comm) throws MPIException {
-        return comm.query(handle -> handle.intraFor("Interop.communicator").communicator());
+        return comm.query(handle -> handle.intraFor("Interop.communicator").communicator);
     }
 
     /**

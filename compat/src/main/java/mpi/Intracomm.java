@@ -12,6 +12,7 @@ import io.jmpi.compat.dpm.LeaderChannel;
 import io.jmpi.compat.dpm.Ports;
 import io.jmpi.compat.dpm.SpawnCommand;
 import io.jmpi.compat.dpm.Spawning;
+import java.nio.Buffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Supplier;
@@ -19,7 +20,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A communicator within one group. No topology ever reorders its ranks. */
-public class Intracomm extends ScanCalls {
+public class Intracomm extends Comm {
     Intracomm(Errors errors) {
         super(errors);
     }
@@ -44,13 +45,71 @@ public class Intracomm extends ScanCalls {
         return (Intracomm) super.clone();
     }
 
+    public void scan(@Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op)
+            throws MPIException {
+        runColl(coll -> coll.scan(Op.operands(sendbuf, recvbuf, type, op), count));
+    }
+
+    public Request iScan(@Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op)
+            throws MPIException {
+        return startColl(coll -> coll.scan(Op.operands(sendbuf, recvbuf, type, op), count));
+    }
+
+    /** {@code MPI_Scan} in place. */
+    public void scan(@Nullable Object buf, int count, Datatype type, Op op) throws MPIException {
+        runColl(coll -> coll.scan(Op.operands(buf, buf, type, op), count));
+    }
+
+    public Request iScan(@Nullable Object buf, int count, Datatype type, Op op) throws MPIException {
+        return startColl(coll -> coll.scan(Op.operands(buf, buf, type, op), count));
+    }
+
+    public void exScan(@Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op)
+            throws MPIException {
+        runColl(coll -> coll.exclusiveScan(Op.operands(sendbuf, recvbuf, type, op), count));
+    }
+
+    public Request iExScan(@Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op)
+            throws MPIException {
+        return startColl(coll -> coll.exclusiveScan(Op.operands(sendbuf, recvbuf, type, op), count));
+    }
+
+    /** {@code MPI_Exscan} in place. */
+    public void exScan(@Nullable Object buf, int count, Datatype type, Op op) throws MPIException {
+        runColl(coll -> coll.exclusiveScan(Op.operands(buf, buf, type, op), count));
+    }
+
+    public Request iExScan(@Nullable Object buf, int count, Datatype type, Op op) throws MPIException {
+        return startColl(coll -> coll.exclusiveScan(Op.operands(buf, buf, type, op), count));
+    }
+
+    // The signatures that compiled programs name. See BufferForms.
+
+    public Request iScan(@Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int count, Datatype type, Op op)
+            throws MPIException {
+        return iScan((Object) sendbuf, (Object) recvbuf, count, type, op);
+    }
+
+    public Request iScan(@Nullable Buffer buf, int count, Datatype type, Op op) throws MPIException {
+        return iScan((Object) buf, count, type, op);
+    }
+
+    public Request iExScan(@Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int count, Datatype type, Op op)
+            throws MPIException {
+        return iExScan((Object) sendbuf, (Object) recvbuf, count, type, op);
+    }
+
+    public Request iExScan(@Nullable Buffer buf, int count, Datatype type, Op op) throws MPIException {
+        return iExScan((Object) buf, count, type, op);
+    }
+
     /** {@code MPI_Comm_split}. A colour of {@link MPI#UNDEFINED} gives a null communicator. */
     public final Intracomm split(int colour, int key) throws MPIException {
         return query(handle -> {
             if (colour < 0 && colour != MPI.UNDEFINED) {
-                throw new MpiError(ERR_ARG, "colour " + colour + " is negative; give 0 or more, or MPI.UNDEFINED");
+                throw ERR_ARG.error("colour " + colour + " is negative; give 0 or more, or MPI.UNDEFINED");
             }
-            return subset(handle, divide(handle.communicator(), colour, key));
+            return subset(handle, divide(handle.communicator, colour, key));
         });
     }
 
@@ -60,7 +119,7 @@ public class Intracomm extends ScanCalls {
             if (splitType != TYPE_SHARED && splitType != MPI.UNDEFINED) {
                 throw MpiError.unsupported("split type " + splitType, "give Comm.TYPE_SHARED or MPI.UNDEFINED");
             }
-            try (Communicator host = handle.communicator().splitByHost()) {
+            try (Communicator host = handle.communicator.splitByHost()) {
                 return subset(handle, divide(host, splitType, key));
             }
         });
@@ -69,7 +128,7 @@ public class Intracomm extends ScanCalls {
     /** {@code MPI_Comm_create}. A rank that is not in its group gets a null communicator. */
     public final Intracomm create(Group group) throws MPIException {
         return query(handle -> {
-            Communicator all = handle.communicator();
+            Communicator all = handle.communicator;
             return subset(
                     handle,
                     all.create(all.group().include(Group.ranksIn(handle, group)))
@@ -117,7 +176,7 @@ public class Intracomm extends ScanCalls {
             boolean reorder)
             throws MPIException {
         return query(handle -> GraphComm.of(
-                this, DistGraphNeighbors.gather(handle.communicator(), sources, degrees, destinations, weights)));
+                this, DistGraphNeighbors.gather(handle.communicator, sources, degrees, destinations, weights)));
     }
 
     /** {@code MPI_Dist_graph_create}, without weights. */
@@ -148,8 +207,7 @@ public class Intracomm extends ScanCalls {
 
     /** {@code MPI_Open_port}. Whoever has the name can connect, so keep it out of logs. */
     public static String openPort() throws MPIException {
-        return Errors.WORLD.call(
-                () -> Session.universe().ports().open(Session.universe().home()));
+        return Errors.WORLD.call(() -> Session.universe().ports.open(Session.universe().home));
     }
 
     public static String openPort(@Nullable Info info) throws MPIException {
@@ -157,12 +215,12 @@ public class Intracomm extends ScanCalls {
     }
 
     public static void closePort(String name) throws MPIException {
-        Errors.WORLD.run(() -> Session.universe().ports().close(name));
+        Errors.WORLD.run(() -> Session.universe().ports.close(name));
     }
 
     /** {@code MPI_Comm_accept}. The port matters only at the root, which must have opened it. */
     public final Intercomm accept(@Nullable String port, int root) throws MPIException {
-        return bridge(root, () -> Session.universe().ports().accept(port));
+        return bridge(root, () -> Session.universe().ports.accept(port));
     }
 
     public final Intercomm accept(@Nullable String port, @Nullable Info info, int root) throws MPIException {
@@ -180,7 +238,7 @@ public class Intracomm extends ScanCalls {
 
     /** {@code MPI_Publish_name}, to this world and to the processes that this one is or will be connected to. */
     public static void publishName(String service, String port) throws MPIException {
-        Errors.WORLD.run(() -> Session.universe().names().publish(service, port));
+        Errors.WORLD.run(() -> Session.universe().names.publish(service, port));
     }
 
     public static void publishName(String service, @Nullable Info info, String port) throws MPIException {
@@ -188,7 +246,7 @@ public class Intracomm extends ScanCalls {
     }
 
     public static void unpublishName(String service, String port) throws MPIException {
-        Errors.WORLD.run(() -> Session.universe().names().unpublish(service));
+        Errors.WORLD.run(() -> Session.universe().names.unpublish(service));
     }
 
     public static void unpublishName(String service, @Nullable Info info, String port) throws MPIException {
@@ -197,7 +255,7 @@ public class Intracomm extends ScanCalls {
 
     /** {@code MPI_Lookup_name}. Waits a second for a name that is not known yet. */
     public static String lookupName(String service) throws MPIException {
-        return Errors.WORLD.call(() -> Session.universe().names().lookUp(service));
+        return Errors.WORLD.call(() -> Session.universe().names.lookUp(service));
     }
 
     public static String lookupName(String service, @Nullable Info info) throws MPIException {
@@ -251,7 +309,7 @@ public class Intracomm extends ScanCalls {
             throws MPIException {
         int[] codes = errcodes == null ? new int[0] : errcodes;
         try {
-            CommHandle children = Spawning.spawn(Session.universe(), handle(), root, commands);
+            CommHandle children = new Spawning(Session.universe(), handle(), root).run(commands);
             Arrays.fill(codes, 0, Math.min(codes.length, children.remoteSize()), MPI.SUCCESS);
             return intercomm(children);
         } catch (RuntimeException e) {
@@ -274,7 +332,7 @@ public class Intracomm extends ScanCalls {
     }
 
     private static @Nullable Communicator firstRanks(CommHandle handle, int count) {
-        return divide(handle.communicator(), handle.rank() < count ? 0 : MPI.UNDEFINED, 0);
+        return divide(handle.communicator, handle.rank() < count ? 0 : MPI.UNDEFINED, 0);
     }
 
     private static @Nullable Communicator divide(Communicator all, int colour, int key) {

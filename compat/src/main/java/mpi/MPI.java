@@ -3,6 +3,7 @@ package mpi;
 import io.jmpi.compat.base.Constants;
 import io.jmpi.compat.data.DirectBuffers;
 import io.jmpi.compat.dpm.Universe;
+import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.CharBuffer;
@@ -170,19 +171,20 @@ public final class MPI {
     public static final Info INFO_NULL = Info.none();
 
     public static final Datatype DATATYPE_NULL = Datatype.none();
-    public static final Datatype BYTE = Datatype.basic("MPI_UINT8_T", io.jmpi.Datatype.UINT8, ArrayKind.BYTE);
-    public static final Datatype CHAR = Datatype.basic("MPI_UINT16_T", io.jmpi.Datatype.CHAR, ArrayKind.CHAR);
-    public static final Datatype SHORT = Datatype.basic("MPI_INT16_T", io.jmpi.Datatype.SHORT, ArrayKind.SHORT);
+    public static final Datatype BYTE = Datatype.basic("MPI_UINT8_T", io.jmpi.Datatype.UINT8, ValueLayout.JAVA_BYTE);
+    public static final Datatype CHAR = Datatype.basic("MPI_UINT16_T", io.jmpi.Datatype.CHAR, ValueLayout.JAVA_CHAR);
+    public static final Datatype SHORT = Datatype.basic("MPI_INT16_T", io.jmpi.Datatype.SHORT, ValueLayout.JAVA_SHORT);
     public static final Datatype BOOLEAN = Datatype.bool();
-    public static final Datatype INT = Datatype.basic("MPI_INT32_T", io.jmpi.Datatype.INT, ArrayKind.INT);
-    public static final Datatype LONG = Datatype.basic("MPI_INT64_T", io.jmpi.Datatype.LONG, ArrayKind.LONG);
-    public static final Datatype FLOAT = Datatype.basic("MPI_FLOAT", io.jmpi.Datatype.FLOAT, ArrayKind.FLOAT);
-    public static final Datatype DOUBLE = Datatype.basic("MPI_DOUBLE", io.jmpi.Datatype.DOUBLE, ArrayKind.DOUBLE);
-    public static final Datatype PACKED = Datatype.basic("MPI_PACKED", io.jmpi.Datatype.BYTE, ArrayKind.BYTE);
+    public static final Datatype INT = Datatype.basic("MPI_INT32_T", io.jmpi.Datatype.INT, ValueLayout.JAVA_INT);
+    public static final Datatype LONG = Datatype.basic("MPI_INT64_T", io.jmpi.Datatype.LONG, ValueLayout.JAVA_LONG);
+    public static final Datatype FLOAT = Datatype.basic("MPI_FLOAT", io.jmpi.Datatype.FLOAT, ValueLayout.JAVA_FLOAT);
+    public static final Datatype DOUBLE =
+            Datatype.basic("MPI_DOUBLE", io.jmpi.Datatype.DOUBLE, ValueLayout.JAVA_DOUBLE);
+    public static final Datatype PACKED = Datatype.basic("MPI_PACKED", io.jmpi.Datatype.BYTE, ValueLayout.JAVA_BYTE);
     public static final Datatype FLOAT_COMPLEX =
-            Datatype.basic("MPI_C_FLOAT_COMPLEX", io.jmpi.Datatype.FLOAT_COMPLEX, ArrayKind.FLOAT);
+            Datatype.basic("MPI_C_FLOAT_COMPLEX", io.jmpi.Datatype.FLOAT_COMPLEX, ValueLayout.JAVA_FLOAT);
     public static final Datatype DOUBLE_COMPLEX =
-            Datatype.basic("MPI_C_DOUBLE_COMPLEX", io.jmpi.Datatype.DOUBLE_COMPLEX, ArrayKind.DOUBLE);
+            Datatype.basic("MPI_C_DOUBLE_COMPLEX", io.jmpi.Datatype.DOUBLE_COMPLEX, ValueLayout.JAVA_DOUBLE);
     public static final Datatype INT2 = Datatype.pair("MPI_2INT", io.jmpi.Datatype.INT_INT, io.jmpi.Datatype.INT);
     public static final Datatype SHORT_INT =
             Datatype.pair("MPI_SHORT_INT", io.jmpi.Datatype.SHORT_INT, io.jmpi.Datatype.SHORT);
@@ -283,13 +285,13 @@ public final class MPI {
 
     /** {@code MPI_Buffer_attach}. The array's length limits the buffered sends that may be outstanding. */
     public static void attachBuffer(byte[] buffer) throws MPIException {
-        Errors.WORLD.run(() -> Session.universe().bufferedSends().attach(buffer));
+        Errors.WORLD.run(() -> Session.universe().bufferedSends.attach(buffer));
     }
 
     /** {@code MPI_Buffer_detach}. Returns null if no buffer was attached. */
     public static byte @Nullable [] detachBuffer() throws MPIException {
         return Errors.WORLD.<byte @Nullable []>call(
-                () -> Session.universe().bufferedSends().detach());
+                () -> Session.universe().bufferedSends.detach());
     }
 
     /** {@code MPI_Pcontrol}, which is for profilers to intercept, and which MPI defines to do nothing. */

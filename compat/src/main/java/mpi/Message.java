@@ -3,12 +3,12 @@ package mpi;
 import static io.jmpi.compat.base.ErrorClass.ERR_REQUEST;
 
 import io.jmpi.MpiBuffer;
-import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.comm.CommHandle;
 import io.jmpi.compat.comm.Pending;
 import io.jmpi.compat.data.BufferViewCache;
 import java.nio.Buffer;
 import java.util.function.BiFunction;
+import mpi.Request.StatusMaker;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,12 +32,12 @@ public final class Message {
 
     public Status mProbe(int source, int tag, Comm comm) throws MPIException {
         return comm.query(handle ->
-                hold(handle.communicator().mprobe(handle.source(source), CommHandle.receiveTag(tag)), handle, comm));
+                hold(handle.communicator.mprobe(handle.source(source), CommHandle.receiveTag(tag)), handle, comm));
     }
 
     /** {@code MPI_Improbe}. Returns null if there is no such message. */
     public @Nullable Status imProbe(int source, int tag, Comm comm) throws MPIException {
-        return comm.poll(handle -> handle.communicator()
+        return comm.poll(handle -> handle.communicator
                 .improbe(handle.source(source), CommHandle.receiveTag(tag))
                 .map(found -> hold(found, handle, comm)));
     }
@@ -54,7 +54,7 @@ public final class Message {
                 type,
                 (current, room) -> new Request(
                         current.errors,
-                        new Request.Receiving(current.handle),
+                        StatusMaker.receiving(current.handle),
                         Pending.of(current.message.irecv(room))));
     }
 
@@ -72,8 +72,7 @@ public final class Message {
             throws MPIException {
         Matched current = matched;
         if (current == null) {
-            throw Errors.WORLD.raise(
-                    new MpiError(ERR_REQUEST, "this Message holds none; call mProbe or imProbe first"));
+            throw Errors.WORLD.raise(ERR_REQUEST.error("this Message holds none; call mProbe or imProbe first"));
         }
         return current.errors.call(() -> {
             MpiBuffer room = BufferViewCache.room(buf, count, Datatype.geometryOf(type));

@@ -3,13 +3,13 @@ package mpi;
 import static io.jmpi.compat.base.ErrorClass.ERR_TRUNCATE;
 
 import io.jmpi.MpiBuffer;
-import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.comm.CommHandle;
 import io.jmpi.compat.comm.Pending;
 import io.jmpi.compat.comm.StandardSends;
 import io.jmpi.compat.data.BufferViewCache;
 import io.jmpi.compat.data.TypeGeometry;
 import io.jmpi.compat.data.ZeroMessages;
+import mpi.Request.StatusMaker;
 import org.jspecify.annotations.Nullable;
 
 /** The point-to-point calls of {@link Comm}. Ready mode is standard mode, as MPI allows. */
@@ -39,7 +39,7 @@ abstract class MessageCalls extends CommState {
             TypeGeometry geometry = Datatype.geometryOf(type);
             boolean onlyZeros = source != MPI.PROC_NULL && ZeroMessages.applyTo(buf, geometry);
             MpiBuffer room = onlyZeros ? ZeroMessages.room(buf, count, geometry) : room(source, buf, count, type);
-            io.jmpi.Status status = handle.communicator().recv(room, handle.source(source), CommHandle.receiveTag(tag));
+            io.jmpi.Status status = handle.communicator.recv(room, handle.source(source), CommHandle.receiveTag(tag));
             if (onlyZeros) {
                 ZeroMessages.check(buf, status.byteSize(), geometry);
             }
@@ -55,8 +55,8 @@ abstract class MessageCalls extends CommState {
     }
 
     public void sSend(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
-        run(handle -> handle.communicator()
-                .ssend(message(dest, buf, count, type), handle.destination(dest), CommHandle.sendTag(tag)));
+        run(handle -> handle.communicator.ssend(
+                message(dest, buf, count, type), handle.destination(dest), CommHandle.sendTag(tag)));
     }
 
     public void rSend(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
@@ -111,9 +111,9 @@ abstract class MessageCalls extends CommState {
 
     public Request iRecv(@Nullable Object buf, int count, Datatype type, int source, int tag) throws MPIException {
         return start(
-                Request.Receiving::new,
-                handle -> Pending.of(handle.communicator()
-                        .irecv(room(source, buf, count, type), handle.source(source), CommHandle.receiveTag(tag))));
+                StatusMaker::receiving,
+                handle -> Pending.of(handle.communicator.irecv(
+                        room(source, buf, count, type), handle.source(source), CommHandle.receiveTag(tag))));
     }
 
     public Prequest sendInit(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
@@ -140,19 +140,19 @@ abstract class MessageCalls extends CommState {
             return new Prequest(
                     errors,
                     handle,
-                    new Request.Receiving(handle),
-                    () -> Pending.of(handle.communicator().irecv(room, from, checkedTag)));
+                    StatusMaker.receiving(handle),
+                    () -> Pending.of(handle.communicator.irecv(room, from, checkedTag)));
         });
     }
 
     public Status probe(int source, int tag) throws MPIException {
-        return query(handle -> Status.ofReceive(
-                handle.communicator().probe(handle.source(source), CommHandle.receiveTag(tag)), handle));
+        return query(handle ->
+                Status.ofReceive(handle.communicator.probe(handle.source(source), CommHandle.receiveTag(tag)), handle));
     }
 
     /** {@code MPI_Iprobe}. Returns null if there is no such message. */
     public @Nullable Status iProbe(int source, int tag) throws MPIException {
-        return poll(handle -> handle.communicator()
+        return poll(handle -> handle.communicator
                 .iprobe(handle.source(source), CommHandle.receiveTag(tag))
                 .map(status -> Status.ofReceive(status, handle)));
     }
@@ -177,8 +177,7 @@ abstract class MessageCalls extends CommState {
 
     /** {@code MPI_Pack_size}, in bytes. */
     public int packSize(int incount, Datatype type) throws MPIException {
-        return query(
-                _ -> Math.toIntExact(Datatype.typedBuffer(null, incount, type).length()));
+        return query(_ -> Math.toIntExact(Datatype.geometryOf(type).lengthOf(incount)));
     }
 
     /** Starts a send in one of the modes, to the runtime's rank. */
@@ -198,17 +197,16 @@ abstract class MessageCalls extends CommState {
             MpiBuffer message = message(dest, buf, count, type);
             int to = handle.destination(dest);
             int checkedTag = CommHandle.sendTag(tag);
-            return new Prequest(
-                    errors, handle, Request.StatusMaker.OTHER, () -> mode.start(handle, message, to, checkedTag));
+            return new Prequest(errors, handle, StatusMaker.OTHER, () -> mode.start(handle, message, to, checkedTag));
         });
     }
 
     private static Pending sendSynchronous(CommHandle handle, MpiBuffer message, int to, int tag) {
-        return Pending.of(handle.communicator().issend(message, to, tag));
+        return Pending.of(handle.communicator.issend(message, to, tag));
     }
 
     private static Pending sendBuffered(CommHandle handle, MpiBuffer message, int to, int tag) {
-        Session.universe().bufferedSends().send(handle, message, to, tag);
+        Session.universe().bufferedSends.send(handle, message, to, tag);
         return Pending.DONE;
     }
 
@@ -218,9 +216,7 @@ abstract class MessageCalls extends CommState {
 
     /** A send to PROC_NULL ignores its buffer, which at the edge of a grid may end before the halo. */
     private static MpiBuffer message(int dest, @Nullable Object buf, int count, Datatype type) {
-        return dest == MPI.PROC_NULL
-                ? BufferViewCache.EMPTY
-                : BufferViewCache.bytes(buf, count, Datatype.geometryOf(type));
+        return dest == MPI.PROC_NULL ? BufferViewCache.EMPTY : bytes(buf, count, type);
     }
 
     private static MpiBuffer room(int source, @Nullable Object buf, int count, Datatype type) {
@@ -231,10 +227,8 @@ abstract class MessageCalls extends CommState {
 
     private static MpiBuffer packed(byte[] array, int position, MpiBuffer values) {
         if (position >= 0 && values.byteSize() > array.length - position) {
-            throw new MpiError(
-                    ERR_TRUNCATE,
-                    values.byteSize() + " packed bytes at position " + position + " do not fit an array of "
-                            + array.length + "; size it by packSize");
+            throw ERR_TRUNCATE.error(values.byteSize() + " packed bytes at position " + position
+                    + " do not fit an array of " + array.length + "; size it by packSize");
         }
         return MpiBuffer.of(array);
     }

@@ -3,7 +3,6 @@ package mpi;
 import static io.jmpi.compat.base.ErrorClass.ERR_OP;
 import static java.util.Objects.requireNonNull;
 
-import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.data.Operands;
 import io.jmpi.compat.data.TypeGeometry;
 import io.jmpi.runtime.datatype.Primitive;
@@ -71,12 +70,11 @@ public final class Op implements Freeable {
     }
 
     /** The operator of an accumulation. */
-    static io.jmpi.Op update(@Nullable Op op, TypeGeometry geometry) {
+    static io.jmpi.Op update(@Nullable Op op, Datatype type) {
         return switch (definitionOf(op)) {
             case Predefined predefined ->
-                predefined.domain == TypeClass.WINDOWS ? predefined.op : check(predefined, geometry);
-            case Custom _ ->
-                throw new MpiError(ERR_OP, "a window takes only predefined operators; use a lock, get and put");
+                predefined.domain == TypeClass.WINDOWS ? predefined.op : check(predefined, Datatype.geometryOf(type));
+            case Custom _ -> throw ERR_OP.error("a window takes only predefined operators; use a lock, get and put");
         };
     }
 
@@ -87,7 +85,7 @@ public final class Op implements Freeable {
     @Override
     public void free() throws MPIException {
         if (definition instanceof Predefined) {
-            throw Errors.WORLD.raise(new MpiError(ERR_OP, "this operator is predefined; free only your own"));
+            throw Errors.WORLD.raise(ERR_OP.error("this operator is predefined; free only your own"));
         }
         definition = null;
     }
@@ -99,7 +97,7 @@ public final class Op implements Freeable {
     private static Definition definitionOf(@Nullable Op op) {
         Definition definition = op == null ? null : op.definition;
         if (definition == null) {
-            throw new MpiError(ERR_OP, "the operator is null or has been freed; give one that is in use");
+            throw ERR_OP.error("the operator is null or has been freed; give one that is in use");
         }
         return definition;
     }
@@ -107,10 +105,8 @@ public final class Op implements Freeable {
     private static io.jmpi.Op check(Predefined predefined, TypeGeometry geometry) {
         Primitive type = geometry.primitive();
         if (type == null || !predefined.domain.holds(type)) {
-            throw new MpiError(
-                    ERR_OP,
-                    predefined.op + " does not reduce " + (type == null ? "a mixture of types" : type)
-                            + "; give it a type that MPI defines it on, or use a UserFunction");
+            throw ERR_OP.error(predefined.op + " does not reduce " + (type == null ? "a mixture of types" : type)
+                    + "; give it a type that MPI defines it on, or use a UserFunction");
         }
         return predefined.op;
     }
@@ -120,7 +116,7 @@ public final class Op implements Freeable {
             try {
                 function.call(nativeOrder(left), nativeOrder(right), Math.toIntExact(count), type);
             } catch (MPIException e) {
-                throw new MpiError(ERR_OP, String.valueOf(e.getMessage()), e);
+                throw ERR_OP.error(String.valueOf(e.getMessage()), e);
             }
         };
         return commutative ? io.jmpi.Op.commutative(combiner) : io.jmpi.Op.nonCommutative(combiner);

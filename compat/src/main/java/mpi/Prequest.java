@@ -2,7 +2,6 @@ package mpi;
 
 import static io.jmpi.compat.base.ErrorClass.ERR_REQUEST;
 
-import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.comm.CommHandle;
 import io.jmpi.compat.comm.Pending;
 import java.util.function.Supplier;
@@ -23,8 +22,7 @@ public final class Prequest extends Request {
     public void start() throws MPIException {
         try {
             if (starter == null || (pending != null && !pending.isDone())) {
-                throw new MpiError(
-                        ERR_REQUEST,
+                throw ERR_REQUEST.error(
                         starter == null
                                 ? "this request has been freed; make another"
                                 : "this request is still active; wait for it before starting it again");

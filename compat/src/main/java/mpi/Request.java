@@ -2,8 +2,12 @@ package mpi;
 
 import static java.util.Objects.requireNonNull;
 
+import io.jmpi.TruncatedException;
 import io.jmpi.compat.comm.CommHandle;
 import io.jmpi.compat.comm.Pending;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -26,14 +30,11 @@ public class Request implements Freeable {
     interface StatusMaker {
         StatusMaker OTHER = status -> status == null ? Status.empty() : Status.ofOther(status);
 
-        Status statusOf(io.jmpi.@Nullable Status status);
-    }
-
-    record Receiving(CommHandle handle) implements StatusMaker {
-        @Override
-        public Status statusOf(io.jmpi.@Nullable Status status) {
-            return Status.ofReceive(requireNonNull(status), handle);
+        static StatusMaker receiving(CommHandle handle) {
+            return status -> Status.ofReceive(requireNonNull(status), handle);
         }
+
+        Status statusOf(io.jmpi.@Nullable Status status);
     }
 
     Request(Errors errors, StatusMaker kind, @Nullable Pending pending) {
@@ -84,7 +85,7 @@ public class Request implements Freeable {
 
     /** Returns null if the request is not done. */
     public final @Nullable Status testStatus() throws MPIException {
-        return RequestArrays.areDone(this) ? waitStatus() : null;
+        return areDone(this) ? waitStatus() : null;
     }
 
     public final boolean test() throws MPIException {
@@ -103,8 +104,8 @@ public class Request implements Freeable {
 
     /** The status has the index, which is {@link MPI#UNDEFINED} if no request is active. */
     public static Status waitAnyStatus(@Nullable Request[] requests) throws MPIException {
-        RequestArrays.awaitAny(requests);
-        return requireNonNull(RequestArrays.reportFirst(requests));
+        awaitAny(requests);
+        return requireNonNull(reportFirst(requests));
     }
 
     /** Returns {@link MPI#UNDEFINED} if no request is active. */
@@ -114,8 +115,8 @@ public class Request implements Freeable {
 
     /** As {@link #waitAnyStatus}, but returns null rather than wait. */
     public static @Nullable Status testAnyStatus(@Nullable Request[] requests) throws MPIException {
-        RequestArrays.advance(requests);
-        return RequestArrays.reportFirst(requests);
+        advance(requests);
+        return reportFirst(requests);
     }
 
     /** Returns {@link MPI#UNDEFINED} if no active request is done. */
@@ -125,8 +126,7 @@ public class Request implements Freeable {
     }
 
     public static Status[] waitAllStatus(@Nullable Request[] requests) throws MPIException {
-        return RequestArrays.report(
-                requests, IntStream.range(0, requests.length).toArray());
+        return report(requests, IntStream.range(0, requests.length).toArray());
     }
 
     public static void waitAll(@Nullable Request[] requests) throws MPIException {
@@ -135,7 +135,7 @@ public class Request implements Freeable {
 
     /** Returns null unless all are done. */
     public static Status @Nullable [] testAllStatus(@Nullable Request[] requests) throws MPIException {
-        return RequestArrays.areDone(requests) ? waitAllStatus(requests) : null;
+        return areDone(requests) ? waitAllStatus(requests) : null;
     }
 
     public static boolean testAll(@Nullable Request[] requests) throws MPIException {
@@ -144,8 +144,8 @@ public class Request implements Freeable {
 
     /** Returns null if no request is active. */
     public static Status @Nullable [] waitSomeStatus(@Nullable Request[] requests) throws MPIException {
-        RequestArrays.awaitAny(requests);
-        return RequestArrays.reportDone(requests);
+        awaitAny(requests);
+        return reportDone(requests);
     }
 
     /** Returns null if no request is active. */
@@ -155,8 +155,8 @@ public class Request implements Freeable {
 
     /** Returns null if no request is active, and an empty array if none of them is done. */
     public static Status @Nullable [] testSomeStatus(@Nullable Request[] requests) throws MPIException {
-        RequestArrays.advance(requests);
-        return RequestArrays.reportDone(requests);
+        advance(requests);
+        return reportDone(requests);
     }
 
     /** As {@link #testSomeStatus}. */
@@ -188,5 +188,110 @@ public class Request implements Freeable {
         return statuses == null
                 ? null
                 : Stream.of(statuses).mapToInt(Status::getIndex).toArray();
+    }
+
+    private static void advance(@Nullable Request... requests) throws MPIException {
+        List<Pending> active = activeOf(requests);
+        try {
+            Pending.advance(active);
+            if (!active.isEmpty() && !active.getFirst().isDone()) {
+                Session.universe().idle();
+            }
+        } catch (RuntimeException e) {
+            throw errorsOf(requests).raise(e);
+        }
+    }
+
+    /** Makes some progress first. */
+    private static boolean areDone(@Nullable Request... requests) throws MPIException {
+        advance(requests);
+        for (Request request : requests) {
+            if (request != null && request.pending != null && !request.pending.isDone()) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private static void awaitAny(@Nullable Request[] requests) throws MPIException {
+        List<Pending> active = activeOf(requests);
+        if (!active.isEmpty()) {
+            errorsOf(requests).run(() -> Pending.awaitAny(active));
+        }
+    }
+
+    /** Returns null if requests are active, but none is done. */
+    private static @Nullable Status reportFirst(@Nullable Request[] requests) throws MPIException {
+        boolean anyActive = false;
+        for (int i = 0; i < requests.length; i++) {
+            Request request = requests[i];
+            if (request != null && request.pending != null) {
+                if (request.pending.isDone()) {
+                    return request.waitStatus().at(i);
+                }
+                anyActive = true;
+            }
+        }
+        return anyActive ? null : Status.empty();
+    }
+
+    /** Returns null if none is active. */
+    private static Status @Nullable [] reportDone(@Nullable Request[] requests) throws MPIException {
+        if (activeOf(requests).isEmpty()) {
+            return null;
+        }
+        return report(
+                requests,
+                IntStream.range(0, requests.length)
+                        .filter(i -> isActiveAndDone(requests[i]))
+                        .toArray());
+    }
+
+    /** Waits for the requests at those indexes. A truncated message does not stop the wait for the others. */
+    private static Status[] report(@Nullable Request[] requests, int[] indexes) throws MPIException {
+        Status[] statuses = new Status[indexes.length];
+        MPIException failure = null;
+        for (int i = 0; i < indexes.length; i++) {
+            Request request = Objects.requireNonNullElse(requests[indexes[i]], MPI.REQUEST_NULL);
+            try {
+                statuses[i] = request.finish().at(indexes[i]);
+            } catch (RuntimeException e) {
+                MPIException own = request.errors.raise(e);
+                if (failure == null) {
+                    failure = new MPIException(
+                            MPI.ERR_IN_STATUS, "request " + indexes[i] + " failed with " + own.getMessage(), own);
+                }
+                if (!(e instanceof TruncatedException)) {
+                    break;
+                }
+            }
+        }
+        if (failure != null) {
+            throw failure;
+        }
+        return statuses;
+    }
+
+    private static boolean isActiveAndDone(@Nullable Request request) {
+        return request != null && request.pending != null && request.pending.isDone();
+    }
+
+    private static List<Pending> activeOf(@Nullable Request[] requests) {
+        List<Pending> active = new ArrayList<>(requests.length);
+        for (Request request : requests) {
+            if (request != null && request.pending != null) {
+                active.add(request.pending);
+            }
+        }
+        return active;
+    }
+
+    private static Errors errorsOf(@Nullable Request[] requests) {
+        for (Request request : requests) {
+            if (request != null && request.pending != null) {
+                return request.errors;
+            }
+        }
+        return Errors.WORLD;
     }
 }

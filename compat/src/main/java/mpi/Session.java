@@ -2,7 +2,6 @@ package mpi;
 
 import static io.jmpi.compat.base.ErrorClass.ERR_OTHER;
 
-import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.comm.ClosingWait;
 import io.jmpi.compat.dpm.Universe;
 import java.util.List;
@@ -34,10 +33,10 @@ record Session(Universe process, int threadLevel, Thread mainThread, Intercomm p
             throw Errors.WORLD.raise(e);
         }
         Intercomm parent = new Intercomm(new Errors(Errhandler.FATAL));
-        parent.predefine(universe.parent(), "MPI_COMM_PARENT");
-        MPI.COMM_WORLD.predefine(universe.world(), "MPI_COMM_WORLD");
-        MPI.COMM_SELF.predefine(universe.self(), "MPI_COMM_SELF");
-        describeProcess(arguments, universe.world().size(), threadLevel);
+        parent.predefine(universe.parent, "MPI_COMM_PARENT");
+        MPI.COMM_WORLD.predefine(universe.world, "MPI_COMM_WORLD");
+        MPI.COMM_SELF.predefine(universe.self, "MPI_COMM_SELF");
+        describeProcess(arguments, universe.world.size(), threadLevel);
         Session session = new Session(universe, threadLevel, Thread.currentThread(), parent);
         running = session;
         return session;
@@ -50,8 +49,8 @@ record Session(Universe process, int threadLevel, Thread mainThread, Intercomm p
             if (isRunning()) {
                 ended = true;
                 running = null;
-                MPI.COMM_WORLD.forget();
-                MPI.COMM_SELF.forget();
+                MPI.COMM_WORLD.handle = null;
+                MPI.COMM_SELF.handle = null;
             }
         }
     }
@@ -71,8 +70,7 @@ record Session(Universe process, int threadLevel, Thread mainThread, Intercomm p
     static Session current() {
         Session session = running;
         if (session == null) {
-            throw new MpiError(
-                    ERR_OTHER,
+            throw ERR_OTHER.error(
                     ended
                             ? "MPI is finalized; make every call before MPI.Finalize"
                             : "MPI is not initialized; call MPI.Init first");

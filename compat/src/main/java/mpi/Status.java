@@ -88,7 +88,7 @@ public final class Status {
     public void setElementsX(Datatype datatype, Count count) throws MPIException {
         bytes = Errors.WORLD.call(() -> {
             if (count.getCount() < 0) {
-                throw new MpiError(ERR_COUNT, "a count of " + count.getCount() + " is negative; give 0 or more");
+                throw ERR_COUNT.error("a count of " + count.getCount() + " is negative; give 0 or more");
             }
             return Datatype.geometryOf(datatype).signature().lengthOf(count.getCount());
         });

@@ -1,5 +1,9 @@
 package mpi;
 
+import io.jmpi.MpiBuffer;
+import io.jmpi.compat.data.BufferViewCache;
+import java.lang.foreign.ValueLayout;
+import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
 
 /**
@@ -18,8 +22,16 @@ public abstract class UserFunction {
 
     /** The same on buffers in native byte order, which last only for the call. By default it copies them to arrays. */
     public void call(ByteBuffer in, ByteBuffer inOut, int count, Datatype datatype) throws MPIException {
-        Object result = datatype.kind.read(inOut);
-        call(datatype.kind.read(in), result, count, datatype);
-        datatype.kind.write(result, inOut);
+        Object result = arrayOf(inOut, datatype.kind);
+        call(arrayOf(in, datatype.kind), result, count, datatype);
+        BufferViewCache.once(result).copyTo(BufferViewCache.once(inOut));
+    }
+
+    /** Copies a buffer's whole elements to a new array. */
+    private static Object arrayOf(ByteBuffer buffer, ValueLayout element) {
+        Object array = Array.newInstance(element.carrier(), (int) (buffer.capacity() / element.byteSize()));
+        MpiBuffer bytes = BufferViewCache.once(array);
+        BufferViewCache.once(buffer).slice(0, bytes.count()).copyTo(bytes);
+        return array;
     }
 }

@@ -45,7 +45,7 @@ public final class CartesianCommunicator extends Communicator {
     }
 
     public int[] coordinates(int rank) {
-        checkRank("rank", rank);
+        calls.checkRank("rank", rank);
         return grid.coordinatesOf(rank);
     }
 

@@ -139,20 +139,12 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
 
     /** Prepares a {@link #send} to be started many times. */
     public PersistentRequest sendInit(MpiBuffer buffer, int dest, int tag) {
-        calls.checkSend(buffer.ref, dest, tag);
-        return new PersistentRequest(
-                calls, buffer, true, tag, () -> calls.startSend(buffer.ref, dest, tag, SendMode.NONBLOCKING));
+        return calls.prepareSend(buffer, dest, tag, SendMode.NONBLOCKING);
     }
 
     /** Prepares an {@link #ssend} to be started many times. */
     public PersistentRequest ssendInit(MpiBuffer buffer, int dest, int tag) {
-        calls.checkSend(buffer.ref, dest, tag);
-        return new PersistentRequest(
-                calls,
-                buffer,
-                true,
-                tag,
-                () -> calls.startSend(buffer.ref, dest, tag, SendMode.NONBLOCKING_SYNCHRONOUS));
+        return calls.prepareSend(buffer, dest, tag, SendMode.NONBLOCKING_SYNCHRONOUS);
     }
 
     /** Prepares a {@link #recv} to be started many times. */
@@ -252,8 +244,7 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
      * Communicators that were made from this one are not affected.
      */
     public void revoke() {
-        calls.checkNotClosed();
-        faultTolerance.revoke();
+        faultTolerance().revoke();
     }
 
     /** Whether this rank has revoked the communicator, or has heard that another has. */
@@ -284,14 +275,12 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
 
     /** As {@link #agree(boolean)}, for each of 32 bits. */
     public int agree(int flags) {
-        calls.checkNotClosed();
-        return faultTolerance.agree(flags, Waiter.FOREVER);
+        return faultTolerance().agree(flags, Waiter.FOREVER);
     }
 
     /** As {@link #agree(int)}, or throws {@link MpiTimeoutException}. */
     public int agree(int flags, Duration timeout) {
-        calls.checkNotClosed();
-        return faultTolerance.agree(flags, Waiter.nanosOf(timeout));
+        return faultTolerance().agree(flags, Waiter.nanosOf(timeout));
     }
 
     /**
@@ -300,14 +289,12 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
      * last moment may be among them, and the next call that needs it then throws.
      */
     public Communicator shrink() {
-        calls.checkNotClosed();
-        return new Communicator(owner, faultTolerance.shrink(Waiter.FOREVER), false);
+        return new Communicator(owner, faultTolerance().shrink(Waiter.FOREVER), false);
     }
 
     /** As {@link #shrink()}, or throws {@link MpiTimeoutException}. */
     public Communicator shrink(Duration timeout) {
-        calls.checkNotClosed();
-        return new Communicator(owner, faultTolerance.shrink(Waiter.nanosOf(timeout)), false);
+        return new Communicator(owner, faultTolerance().shrink(Waiter.nanosOf(timeout)), false);
     }
 
     /**
@@ -321,8 +308,7 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
      * @throws IllegalStateException if this communicator lacks one of the job's survivors
      */
     public Optional<Mpi> admit() {
-        calls.checkNotClosed();
-        return ElasticJoin.admit(faultTolerance, owner.settings(), Mpi::new);
+        return ElasticJoin.admit(faultTolerance(), owner.settings(), Mpi::new);
     }
 
     /**
@@ -344,13 +330,15 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
         return "Communicator[rank " + rank() + " of " + size() + "]";
     }
 
-    final void checkRank(String role, int rank) {
-        calls.checkRank(role, rank);
-    }
-
     final CommCreation creation() {
         calls.checkOpen();
         return new CommCreation(coll);
+    }
+
+    /** Its calls also work on a communicator that has been revoked. */
+    private FaultTolerance faultTolerance() {
+        calls.checkNotClosed();
+        return faultTolerance;
     }
 
     private Message find(int source, int tag, boolean claim, long timeoutNanos) {

@@ -6,6 +6,7 @@ import io.jmpi.accelerator.GpuDevice;
 import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.accelerator.MemoryType;
 import io.jmpi.accelerator.select.Accelerators;
+import io.jmpi.runtime.datatype.BufferRef;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -32,7 +33,7 @@ public final class Device {
         try {
             return Accelerators.ofProcess().devices().stream().map(Device::new).toList();
         } catch (AcceleratorException e) {
-            throw failure(e);
+            throw BufferRef.driverFailure(e);
         }
     }
 
@@ -46,7 +47,7 @@ public final class Device {
             return new Device(
                     Accelerators.ofProcess().device(io.jmpi.accelerator.Vendor.valueOf(vendor.name()), ordinal));
         } catch (AcceleratorException e) {
-            throw failure(e);
+            throw BufferRef.driverFailure(e);
         }
     }
 
@@ -88,7 +89,7 @@ public final class Device {
         try {
             return Accelerators.ofProcess().locate(segment.address(), segment.byteSize());
         } catch (AcceleratorException e) {
-            throw failure(e);
+            throw BufferRef.driverFailure(e);
         }
     }
 
@@ -108,11 +109,5 @@ public final class Device {
     /** A process may hold several copies of a driver, each with its own object for one device. */
     private boolean isSameAs(@Nullable Accelerator other) {
         return other != null && other.vendor() == driver.vendor() && other.ordinal() == driver.ordinal();
-    }
-
-    /** A driver's refusal, in the API's terms. */
-    static MpiException failure(AcceleratorException refusal) {
-        Throwable cause = refusal.getCause() instanceof InterruptedException interrupt ? interrupt : refusal;
-        return new MpiException(String.valueOf(refusal.getMessage()), cause);
     }
 }

@@ -1,6 +1,8 @@
 package io.jmpi;
 
 import io.jmpi.accelerator.BufferRange;
+import io.jmpi.accelerator.MemoryLocation;
+import io.jmpi.btl.memory.Memory;
 import io.jmpi.runtime.bootstrap.Memberships;
 import io.jmpi.runtime.rank.ElasticJoin;
 import io.jmpi.runtime.rank.Rank;
@@ -101,7 +103,7 @@ public final class Mpi implements AutoCloseable {
      */
     public MpiBuffer allocate(Datatype datatype, long count) {
         rank.checkOpen();
-        return MpiBuffer.allocate(rank.allocations, datatype, count);
+        return MpiBuffer.allocate(rank.allocations, datatype, count, MemoryLocation.HOST);
     }
 
     /**
@@ -143,7 +145,7 @@ public final class Mpi implements AutoCloseable {
      * provider.
      */
     public String transportTo(int worldRank) {
-        world.checkRank("rank", worldRank);
+        world.calls.checkRank("rank", worldRank);
         return rank.transportTo(worldRank);
     }
 
@@ -193,8 +195,9 @@ public final class Mpi implements AutoCloseable {
     private MpiBuffer register(MpiBuffer buffer, UnaryOperator<BufferRange> describe) {
         rank.checkOpen();
         MpiBuffer registered = buffer.register(rank.allocations, describe);
-        if (!registered.ref.trueExtent().memory().isMappedFile()) {
-            rank.engine().pin(registered.registeredSpan());
+        Memory memory = registered.ref.trueExtent().memory();
+        if (!memory.isMappedFile()) {
+            rank.engine().pin(Objects.requireNonNull(memory.range()));
         }
         return registered;
     }

@@ -24,7 +24,6 @@ import java.nio.IntBuffer;
 import java.nio.LongBuffer;
 import java.nio.ShortBuffer;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -131,10 +130,6 @@ public final class MpiBuffer implements AutoCloseable {
     public static MpiBuffer of(MemorySegment segment, Datatype datatype, Device device) {
         datatype.named.checkSegment(segment);
         return new MpiBuffer(BufferViews.of(segment, device.declare(segment), datatype.named, false), datatype, null);
-    }
-
-    static MpiBuffer allocate(Allocations allocations, Datatype datatype, long count) {
-        return allocate(allocations, datatype, count, MemoryLocation.HOST);
     }
 
     static MpiBuffer allocate(Allocations allocations, Datatype datatype, long count, MemoryLocation location) {
@@ -301,20 +296,15 @@ public final class MpiBuffer implements AutoCloseable {
         return "MpiBuffer[" + ref + (kind() == MemoryKind.HOST ? "" : " in " + location()) + "]";
     }
 
-    /** A view that owns a registration of these bytes, whose range of addresses {@code adorn} may give a dmabuf. */
-    MpiBuffer register(Allocations owner, UnaryOperator<BufferRange> adorn) {
-        BufferRef registered = BufferViews.registered(ref, adorn);
+    /** A view that owns a registration of these bytes. {@code describe} may add a dmabuf to their address range. */
+    MpiBuffer register(Allocations owner, UnaryOperator<BufferRange> describe) {
+        BufferRef registered = BufferViews.registered(ref, describe);
         var _ = owner.adopt((OwnedMemory) registered.trueExtent().memory());
         return new MpiBuffer(registered, datatype, owner);
     }
 
-    /** The memory of a buffer that has been registered. */
-    BufferRange registeredSpan() {
-        return Objects.requireNonNull(ref.trueExtent().memory().range());
-    }
-
     /** A view whose memory nobody can free until it is closed. */
-    MpiBuffer hold(Allocations owner) {
+    MpiBuffer retain(Allocations owner) {
         if (ref.confined) {
             throw new IllegalArgumentException("a window cannot lie in a confined arena, which nothing can hold open;"
                     + " use Arena.ofShared or Window.allocate");

@@ -40,4 +40,9 @@ final class P2pAdapter extends P2pModule<Datatype, Status> {
             throw engine.stopAfter(e);
         }
     }
+
+    PersistentRequest prepareSend(MpiBuffer buffer, int dest, int tag, SendMode mode) {
+        checkSend(buffer.ref, dest, tag);
+        return new PersistentRequest(this, buffer, true, tag, () -> startSend(buffer.ref, dest, tag, mode));
+    }
 }

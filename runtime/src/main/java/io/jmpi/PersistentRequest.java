@@ -11,7 +11,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class PersistentRequest extends Request {
     private final Supplier<@Nullable Operation> starter;
-    private boolean started;
 
     PersistentRequest(
             P2pAdapter calls,
@@ -21,6 +20,7 @@ public final class PersistentRequest extends Request {
             Supplier<@Nullable Operation> starter) {
         super(calls, buffer, sending, tag, null);
         this.starter = starter;
+        begun = false;
         deactivate();
     }
 
@@ -40,7 +40,7 @@ public final class PersistentRequest extends Request {
         } catch (Error e) {
             throw calls.engine.stopAfter(e);
         }
-        started = true;
+
         return this;
     }
 
@@ -52,10 +52,5 @@ public final class PersistentRequest extends Request {
     /** Starts each request, in order. */
     public static void startAll(List<PersistentRequest> requests) {
         requests.forEach(PersistentRequest::start);
-    }
-
-    @Override
-    boolean hasBegun() {
-        return started;
     }
 }

@@ -46,6 +46,9 @@ public sealed class Request permits PersistentRequest {
 
     boolean active = true;
 
+    /** False in a persistent request until its first start. */
+    boolean begun = true;
+
     /** Whether it is among the requests that its rank reports at close as never awaited. */
     private boolean counted;
 
@@ -118,7 +121,7 @@ public sealed class Request permits PersistentRequest {
                     + ", whose buffer is in a confined arena; use Arena.ofShared or Mpi.allocate, or await it");
         }
         // A persistent request may be started again before the thread has read its state.
-        Request snapshot = new Request(calls, hasBegun() ? buffer : null, sending, tag, current);
+        Request snapshot = new Request(calls, begun ? buffer : null, sending, tag, current);
         snapshot.received = received;
         snapshot.kept = true;
         snapshot.detach();
@@ -230,6 +233,7 @@ public sealed class Request permits PersistentRequest {
     final void restart(@Nullable Operation next) {
         kept = true;
         operation = next;
+        begun = true;
         active = true;
         count();
     }
@@ -242,7 +246,7 @@ public sealed class Request permits PersistentRequest {
         }
     }
 
-    /** Notes that the program has learned of the request's end. */
+    /** Records that the program has learned of the request's end. */
     final void deactivate() {
         active = false;
         detach();
@@ -260,7 +264,7 @@ public sealed class Request permits PersistentRequest {
      */
     final @Nullable Status collect() {
         Operation current = operation;
-        if (buffer == null || !hasBegun() || (current != null && current.status() != CompletionStatus.DONE)) {
+        if (buffer == null || !begun || (current != null && current.status() != CompletionStatus.DONE)) {
             return null;
         }
         if (sending) {
@@ -299,14 +303,10 @@ public sealed class Request permits PersistentRequest {
         return result();
     }
 
-    boolean hasBegun() {
-        return true;
-    }
-
     final Status result() {
         Operation current = operation();
         Operations.checkCollective(current);
-        if (buffer == null || !hasBegun()) {
+        if (buffer == null || !begun) {
             return Status.EMPTY;
         }
         if (sending) {

@@ -7,6 +7,7 @@ import io.jmpi.runtime.comm.Waiter;
 import io.jmpi.runtime.datatype.BufferRef;
 import io.jmpi.runtime.datatype.NamedType;
 import io.jmpi.runtime.window.Accesses;
+import io.jmpi.runtime.window.Accesses.Destination;
 import io.jmpi.runtime.window.WindowCore;
 import io.jmpi.runtime.window.WindowRequest;
 import java.time.Duration;
@@ -44,6 +45,7 @@ public final class Window implements AutoCloseable {
     final WindowCore core;
 
     private final Communicator communicator;
+    private final P2pAdapter calls;
     private final @Nullable MpiBuffer owner;
     private final @Nullable MpiBuffer buffer;
 
@@ -52,6 +54,7 @@ public final class Window implements AutoCloseable {
 
     private Window(Communicator communicator, InternalCollective making, @Nullable MpiBuffer owner) {
         this.communicator = communicator;
+        this.calls = communicator.calls;
         this.owner = owner;
         this.buffer = owner == null ? null : owner.slice(0, owner.count());
         this.core = WindowCore.make(
@@ -65,24 +68,18 @@ public final class Window implements AutoCloseable {
      * @throws IllegalArgumentException for a read-only buffer, or one in a confined arena
      */
     public static Window create(Communicator communicator, MpiBuffer buffer) {
-        return over(communicator, InternalCollective.CREATE_WINDOW, hold(communicator, buffer));
+        return over(communicator, InternalCollective.CREATE_WINDOW, retain(communicator, buffer));
     }
 
     /** Makes a window of zeroed memory of the fastest kind, which closing it frees. */
     public static Window allocate(Communicator communicator, Datatype datatype, long count) {
-        return over(
-                communicator,
-                InternalCollective.CREATE_WINDOW,
-                allocate(communicator, datatype, count, MemoryLocation.HOST));
+        return allocate(communicator, InternalCollective.CREATE_WINDOW, datatype, count, MemoryLocation.HOST);
     }
 
     /** As {@link #allocate(Communicator, Datatype, long)}, in any kind of memory. */
     public static Window allocate(
             Communicator communicator, Datatype datatype, long count, MemoryKind kind, Device device) {
-        return over(
-                communicator,
-                InternalCollective.CREATE_WINDOW,
-                allocate(communicator, datatype, count, kind.on(device)));
+        return allocate(communicator, InternalCollective.CREATE_WINDOW, datatype, count, kind.on(device));
     }
 
     /**
@@ -92,10 +89,7 @@ public final class Window implements AutoCloseable {
      * @throws MpiException unless all ranks are on one host
      */
     public static Window allocateShared(Communicator communicator, Datatype datatype, long count) {
-        return over(
-                communicator,
-                InternalCollective.ALLOCATE_SHARED,
-                allocate(communicator, datatype, count, MemoryLocation.HOST));
+        return allocate(communicator, InternalCollective.ALLOCATE_SHARED, datatype, count, MemoryLocation.HOST);
     }
 
     /**
@@ -125,7 +119,7 @@ public final class Window implements AutoCloseable {
      * @throws IllegalStateException unless the window is from {@link #allocateShared}
      */
     public MpiBuffer buffer(int rank) {
-        communicator.checkRank("rank", rank);
+        calls.checkRank("rank", rank);
         if (!core.isShared()) {
             throw new IllegalStateException(
                     "only a shared window maps other ranks' memory; use allocateShared, or get");
@@ -137,7 +131,7 @@ public final class Window implements AutoCloseable {
 
     /** How many elements a rank has in the window, or 0 if it is dynamic. */
     public long count(int rank) {
-        communicator.checkRank("rank", rank);
+        calls.checkRank("rank", rank);
         return core.lengthOf(rank) / core.typeOf(rank).byteSize;
     }
 
@@ -148,16 +142,16 @@ public final class Window implements AutoCloseable {
      */
     public long attach(MpiBuffer memory) {
         checkDynamic();
-        MpiBuffer held = hold(communicator, memory);
+        MpiBuffer retained = retain(communicator, memory);
         try {
-            long offset = core.regions.attach(held.ref);
-            attached.put(offset, held);
+            long offset = core.regions.attach(retained.ref);
+            attached.put(offset, retained);
             return offset;
         } catch (RuntimeException e) {
-            held.close();
+            retained.close();
             throw e;
         } catch (Error e) {
-            throw communicator.owner.engine().stopAfter(e);
+            throw calls.engine.stopAfter(e);
         }
     }
 
@@ -170,63 +164,63 @@ public final class Window implements AutoCloseable {
         try {
             core.regions.detach(offset);
         } catch (Error e) {
-            throw communicator.owner.engine().stopAfter(e);
+            throw calls.engine.stopAfter(e);
         }
-        MpiBuffer held = attached.remove(offset);
-        if (held != null) {
-            held.close();
+        MpiBuffer retained = attached.remove(offset);
+        if (retained != null) {
+            retained.close();
         }
     }
 
     /** Writes a whole buffer into a rank's memory. */
     public void put(MpiBuffer source, int target, long offset) {
-        core.accesses.put(source.ref, at(target, offset, null, null));
+        core.accesses.put(source.ref, at(target, offset, null));
     }
 
     /** As {@link #put(MpiBuffer, int, long)}, into as many elements of {@code layout} as the buffer fills. */
     public void put(MpiBuffer source, int target, long offset, Datatype layout) {
-        core.accesses.put(source.ref, at(target, offset, layout.named, null));
+        core.accesses.put(source.ref, at(target, offset, layout.named));
     }
 
     /** Fills a whole buffer from a rank's memory. */
     public void get(MpiBuffer result, int target, long offset) {
-        core.accesses.get(result.ref, at(target, offset, null, null));
+        core.accesses.get(result.ref, at(target, offset, null));
     }
 
     /** As {@link #get(MpiBuffer, int, long)}, from elements of {@code layout}. */
     public void get(MpiBuffer result, int target, long offset, Datatype layout) {
-        core.accesses.get(result.ref, at(target, offset, layout.named, null));
+        core.accesses.get(result.ref, at(target, offset, layout.named));
     }
 
     /** Combines each operand into the target's element. */
     public void accumulate(MpiBuffer operands, int target, long offset, Op op) {
-        update("accumulate", operands, null, op, at(target, offset, null, null));
+        update("accumulate", operands, null, op, at(target, offset, null));
     }
 
     /** As {@link #accumulate(MpiBuffer, int, long, Op)}, into elements of {@code layout}. */
     public void accumulate(MpiBuffer operands, int target, long offset, Datatype layout, Op op) {
-        update("accumulate", operands, null, op, at(target, offset, layout.named, null));
+        update("accumulate", operands, null, op, at(target, offset, layout.named));
     }
 
     /** As {@link #accumulate}, and fetches what each element was before. {@link Op#NO_OP} ignores the operands. */
     public void getAccumulate(MpiBuffer operands, MpiBuffer result, int target, long offset, Op op) {
-        update("getAccumulate", operands, result.ref, op, at(target, offset, null, null));
+        update("getAccumulate", operands, result.ref, op, at(target, offset, null));
     }
 
     /** As {@link #getAccumulate(MpiBuffer, MpiBuffer, int, long, Op)}, on elements of {@code layout}. */
     public void getAccumulate(MpiBuffer operands, MpiBuffer result, int target, long offset, Datatype layout, Op op) {
-        update("getAccumulate", operands, result.ref, op, at(target, offset, layout.named, null));
+        update("getAccumulate", operands, result.ref, op, at(target, offset, layout.named));
     }
 
     /** As {@link #getAccumulate}, for buffers of one element. */
     public void fetchAndOp(MpiBuffer operand, MpiBuffer result, int target, long offset, Op op) {
         Accesses.checkSingle("fetchAndOp", result.ref);
-        update("fetchAndOp", operand, result.ref, op, at(target, offset, null, null));
+        update("fetchAndOp", operand, result.ref, op, at(target, offset, null));
     }
 
     /** Replaces one element if it has the very bits of {@code expected}, and fetches what it was before. */
     public void compareAndSwap(MpiBuffer replacement, MpiBuffer expected, MpiBuffer result, int target, long offset) {
-        core.accesses.swap(replacement.ref, expected.ref, result.ref, at(target, offset, null, null));
+        core.accesses.swap(replacement.ref, expected.ref, result.ref, at(target, offset, null));
     }
 
     /**
@@ -234,55 +228,44 @@ public final class Window implements AutoCloseable {
      * cancelled. The source of its status is the target.
      */
     public Request rput(MpiBuffer source, int target, long offset) {
-        return request(source, target, access -> core.accesses.put(source.ref, at(target, offset, null, access)));
+        return request(source, target, offset, null, to -> core.accesses.put(source.ref, to));
     }
 
     /** Starts a {@link #put(MpiBuffer, int, long, Datatype)}. */
     public Request rput(MpiBuffer source, int target, long offset, Datatype layout) {
-        return request(
-                source, target, access -> core.accesses.put(source.ref, at(target, offset, layout.named, access)));
+        return request(source, target, offset, layout.named, to -> core.accesses.put(source.ref, to));
     }
 
     /** Starts a {@link #get}. */
     public Request rget(MpiBuffer result, int target, long offset) {
-        return request(result, target, access -> core.accesses.get(result.ref, at(target, offset, null, access)));
+        return request(result, target, offset, null, to -> core.accesses.get(result.ref, to));
     }
 
     /** Starts a {@link #get(MpiBuffer, int, long, Datatype)}. */
     public Request rget(MpiBuffer result, int target, long offset, Datatype layout) {
-        return request(
-                result, target, access -> core.accesses.get(result.ref, at(target, offset, layout.named, access)));
+        return request(result, target, offset, layout.named, to -> core.accesses.get(result.ref, to));
     }
 
     /** Starts an {@link #accumulate}. */
     public Request raccumulate(MpiBuffer operands, int target, long offset, Op op) {
-        return request(
-                operands, target, access -> update("accumulate", operands, null, op, at(target, offset, null, access)));
+        return request(operands, target, offset, null, to -> update("accumulate", operands, null, op, to));
     }
 
     /** Starts an {@link #accumulate(MpiBuffer, int, long, Datatype, Op)}. */
     public Request raccumulate(MpiBuffer operands, int target, long offset, Datatype layout, Op op) {
-        return request(
-                operands,
-                target,
-                access -> update("accumulate", operands, null, op, at(target, offset, layout.named, access)));
+        return request(operands, target, offset, layout.named, to -> update("accumulate", operands, null, op, to));
     }
 
     /** Starts a {@link #getAccumulate}. */
     public Request rgetAccumulate(MpiBuffer operands, MpiBuffer result, int target, long offset, Op op) {
-        return request(
-                result,
-                target,
-                access -> update("getAccumulate", operands, result.ref, op, at(target, offset, null, access)));
+        return request(result, target, offset, null, to -> update("getAccumulate", operands, result.ref, op, to));
     }
 
     /** Starts a {@link #getAccumulate(MpiBuffer, MpiBuffer, int, long, Datatype, Op)}. */
     public Request rgetAccumulate(
             MpiBuffer operands, MpiBuffer result, int target, long offset, Datatype layout, Op op) {
         return request(
-                result,
-                target,
-                access -> update("getAccumulate", operands, result.ref, op, at(target, offset, layout.named, access)));
+                result, target, offset, layout.named, to -> update("getAccumulate", operands, result.ref, op, to));
     }
 
     /** Returns once every rank's earlier accesses have taken effect, and opens an epoch to all ranks. */
@@ -409,35 +392,41 @@ public final class Window implements AutoCloseable {
             owner.close();
             throw e;
         } catch (Error e) {
-            Error thrown = communicator.owner.engine().stopAfter(e);
+            Error thrown = communicator.calls.engine.stopAfter(e);
             owner.close();
             throw thrown;
         }
     }
 
     /** A view of the buffer whose memory nobody can free before it is closed. */
-    private static MpiBuffer hold(Communicator communicator, MpiBuffer buffer) {
+    private static MpiBuffer retain(Communicator communicator, MpiBuffer buffer) {
         communicator.calls.checkOpen();
         buffer.ref.checkWritable();
-        checkHoldable(buffer.datatype());
-        return buffer.hold(communicator.owner.allocations);
+        checkPredefined(buffer.datatype());
+        return buffer.retain(communicator.owner.allocations);
     }
 
-    private static MpiBuffer allocate(
-            Communicator communicator, Datatype datatype, long count, MemoryLocation location) {
+    private static Window allocate(
+            Communicator communicator,
+            InternalCollective making,
+            Datatype datatype,
+            long count,
+            MemoryLocation location) {
         communicator.calls.checkOpen();
-        checkHoldable(datatype);
-        return MpiBuffer.allocate(communicator.owner.allocations, datatype, count, location);
+        checkPredefined(datatype);
+        return over(
+                communicator, making, MpiBuffer.allocate(communicator.owner.allocations, datatype, count, location));
     }
 
-    private Request request(MpiBuffer local, int target, Consumer<WindowRequest> start) {
+    private Request request(
+            MpiBuffer local, int target, long offset, @Nullable NamedType layout, Consumer<Destination> start) {
         boolean real = isRank(target);
-        WindowRequest access = new WindowRequest(communicator.calls.members.peer(target));
+        WindowRequest access = new WindowRequest(calls.members.peer(target));
         try {
-            start.accept(access);
-            return new Request(communicator.calls, local, real, Communicator.ANY_TAG, real ? access : null);
+            start.accept(new Destination(target, offset, layout, access));
+            return new Request(calls, local, real, Communicator.ANY_TAG, real ? access : null);
         } catch (Error e) {
-            throw communicator.owner.engine().stopAfter(e);
+            throw calls.engine.stopAfter(e);
         }
     }
 
@@ -447,24 +436,23 @@ public final class Window implements AutoCloseable {
         }
     }
 
-    private void update(String call, MpiBuffer operands, @Nullable BufferRef result, Op op, Accesses.Destination to) {
+    private void update(String call, MpiBuffer operands, @Nullable BufferRef result, Op op, Destination to) {
         core.accesses.update(call, operands.ref, result, op.update((result == null ? operands.ref : result).type), to);
     }
 
-    private Accesses.Destination at(
-            int target, long offset, @Nullable NamedType layout, @Nullable WindowRequest request) {
-        return new Accesses.Destination(isRank(target) ? target : RankMap.PROC_NULL, offset, layout, request);
+    private Destination at(int target, long offset, @Nullable NamedType layout) {
+        return new Destination(isRank(target) ? target : RankMap.PROC_NULL, offset, layout, null);
     }
 
     /** Returns false for {@link Communicator#PROC_NULL}, and throws for anything else that is not a rank. */
     private boolean isRank(int target) {
         if (target != Communicator.PROC_NULL) {
-            communicator.checkRank("target", target);
+            calls.checkRank("target", target);
         }
         return target != Communicator.PROC_NULL;
     }
 
-    private static void checkHoldable(Datatype type) {
+    private static void checkPredefined(Datatype type) {
         if (type.named.derived) {
             throw new IllegalArgumentException("a window cannot hold " + type
                     + "; make it of a predefined type, and give that one to each access as its layout");

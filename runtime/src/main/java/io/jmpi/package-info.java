@@ -1,5 +1,6 @@
 /**
  * The API of jmpi, which starts at {@link io.jmpi.Mpi}. Its classes check their arguments, build results, and leave the
- * work to the packages under {@code io.jmpi.runtime}. Of this package, those may use only the exception types.
+ * work to the packages under {@code io.jmpi.runtime}. It may use those up to {@code runtime.bridge}. Of this package,
+ * they may use only the exception types.
  */
 package io.jmpi;

@@ -32,28 +32,24 @@ final class Averager implements AutoCloseable {
     /** {@code gradients} are the bucket's, in its order. */
     void average(Bucket bucket, List<MpiBuffer> gradients) {
         try {
-            averageBucket(bucket, gradients);
+            if (!bucket.isFused()) {
+                average(gradients.getFirst());
+                return;
+            }
+            long position = 0;
+            for (MpiBuffer gradient : gradients) {
+                position = gradient.packInto(fused, position);
+            }
+            average(fused.slice(0, position).as(bucket.datatype()));
+            position = 0;
+            for (MpiBuffer gradient : gradients) {
+                position = gradient.unpackFrom(fused, position);
+            }
         } catch (IllegalStateException gone) {
             throw new MpiException(
                     "the gradients of tensors " + bucket.tensors().reversed() + " could not be averaged: "
                             + gone.getMessage(),
                     gone);
-        }
-    }
-
-    private void averageBucket(Bucket bucket, List<MpiBuffer> gradients) {
-        if (!bucket.isFused()) {
-            average(gradients.getFirst());
-            return;
-        }
-        long position = 0;
-        for (MpiBuffer gradient : gradients) {
-            position = gradient.packInto(fused, position);
-        }
-        average(fused.slice(0, position).as(bucket.datatype()));
-        position = 0;
-        for (MpiBuffer gradient : gradients) {
-            position = gradient.unpackFrom(fused, position);
         }
     }
 

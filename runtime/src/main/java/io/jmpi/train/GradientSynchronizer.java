@@ -317,7 +317,7 @@ public final class GradientSynchronizer implements AutoCloseable {
                 }
             }
             String options = "buckets of " + bucketBytes + " bytes, " + (wire == null ? "uncompressed" : "as " + wire);
-            Tensors.checkAlike(communicator, parameters, options);
+            Parameters.checkAlike(communicator, parameters, options);
             return new GradientSynchronizer(this, parameters);
         }
     }

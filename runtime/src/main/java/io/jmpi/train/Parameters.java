@@ -2,22 +2,50 @@ package io.jmpi.train;
 
 import io.jmpi.Communicator;
 import io.jmpi.MpiBuffer;
+import io.jmpi.MpiException;
 import java.util.List;
 
 /** Gives all ranks one model to start from, or to go on from after a failure. */
 public final class Parameters {
+    private static final long DIGEST_FACTOR = 0x9E37_79B9_7F4A_7C15L;
+
     private Parameters() {}
 
     /**
      * Overwrites every rank's tensors with the root's. Collective.
      *
-     * @throws io.jmpi.MpiException before anything is overwritten, if the ranks' tensors differ in number, type or
+     * @throws MpiException before anything is overwritten, if the ranks' tensors differ in number, type or
      *     count
      */
     public static void broadcast(Communicator communicator, List<MpiBuffer> tensors, int root) {
-        Tensors.checkAlike(communicator, tensors, "");
+        checkAlike(communicator, tensors, "");
         for (MpiBuffer tensor : tensors) {
             communicator.broadcast(tensor, root);
+        }
+    }
+
+    /**
+     * Throws on all ranks unless they have the same types and counts, and the same {@code options}. Models that differ
+     * would otherwise mix up tensors of equal total size. Collective.
+     */
+    static void checkAlike(Communicator communicator, List<MpiBuffer> tensors, String options) {
+        long digest = options.hashCode();
+        long elements = 0;
+        for (MpiBuffer tensor : tensors) {
+            digest = digest * DIGEST_FACTOR + tensor.datatype().toString().hashCode();
+            digest = digest * DIGEST_FACTOR + tensor.count();
+            elements += tensor.count();
+        }
+        long[] own = {digest, tensors.size(), elements};
+        long[] all = new long[own.length * communicator.size()];
+        communicator.allGather(MpiBuffer.of(own), MpiBuffer.of(all));
+        for (int at = 0; at < all.length; at += own.length) {
+            if (all[at] != all[0]) {
+                throw new MpiException("the models differ: rank 0 has " + all[1] + " tensors with " + all[2]
+                        + " elements, and rank " + at / own.length + " has " + all[at + 1] + " with " + all[at + 2]
+                        + "; give all ranks the same types and counts in the same order"
+                        + (options.isEmpty() ? "" : ", and the same options (here " + options + ")"));
+            }
         }
     }
 }

@@ -1,5 +1,7 @@
 package io.jmpi.compat.base;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * The MPI error classes that jmpi raises, with Open MPI's codes. {@code mpi.MPI} repeats the codes as compile-time
  * constants, except for the last two, which Open MPI's Java API does not name.
@@ -55,5 +57,13 @@ public enum ErrorClass {
 
     ErrorClass(int code) {
         this.code = code;
+    }
+
+    public MpiError error(String message) {
+        return new MpiError(this, message, null);
+    }
+
+    public MpiError error(String message, @Nullable Throwable cause) {
+        return new MpiError(this, message, cause);
     }
 }

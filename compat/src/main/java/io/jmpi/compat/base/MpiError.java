@@ -16,17 +16,13 @@ public final class MpiError extends RuntimeException {
 
     private final ErrorClass errorClass;
 
-    public MpiError(ErrorClass errorClass, String message) {
-        this(errorClass, message, null);
-    }
-
-    public MpiError(ErrorClass errorClass, String message, @Nullable Throwable cause) {
+    MpiError(ErrorClass errorClass, String message, @Nullable Throwable cause) {
         super(message, cause);
         this.errorClass = errorClass;
     }
 
     public static MpiError unsupported(String what, String cure) {
-        return new MpiError(ERR_UNSUPPORTED_OPERATION, "jmpi does not support " + what + "; " + cure);
+        return ERR_UNSUPPORTED_OPERATION.error("jmpi does not support " + what + "; " + cure);
     }
 
     /** The class of anything that this layer or the runtime throws. */
@@ -49,19 +45,19 @@ public final class MpiError extends RuntimeException {
 
     /** The same failure under another class. */
     public static MpiError as(ErrorClass errorClass, RuntimeException failure) {
-        return new MpiError(errorClass, messageOf(failure), failure);
+        return errorClass.error(messageOf(failure), failure);
     }
 
     /** Throws if the thread is interrupted. A collective that throws here has not begun, and can be made again. */
     public static void checkNotInterrupted(String call) {
         if (Thread.currentThread().isInterrupted()) {
-            throw new MpiError(ERR_OTHER, call + " was interrupted", new InterruptedException());
+            throw ERR_OTHER.error(call + " was interrupted", new InterruptedException());
         }
     }
 
     public static int checkCount(int count) {
         if (count < 0) {
-            throw new MpiError(ERR_COUNT, "a count of " + count + " is negative; give 0 or more");
+            throw ERR_COUNT.error("a count of " + count + " is negative; give 0 or more");
         }
         return count;
     }

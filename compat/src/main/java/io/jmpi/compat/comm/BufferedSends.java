@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.jmpi.Communicator;
 import io.jmpi.MpiBuffer;
-import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.data.BufferViewCache;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,7 +29,7 @@ public final class BufferedSends {
 
     public synchronized void attach(byte[] buffer) {
         if (attached != null) {
-            throw new MpiError(ERR_BUFFER, "a buffer is attached already; call detachBuffer first");
+            throw ERR_BUFFER.error("a buffer is attached already; call detachBuffer first");
         }
         attached = requireNonNull(buffer, "the buffer to attach is null");
     }
@@ -59,7 +58,7 @@ public final class BufferedSends {
         Pending send = bytes <= EXEMPT_BYTES ? StandardSends.tryBuffered(comm, message, destination, tag) : null;
         if (send == null) {
             checkRoom(bytes);
-            send = Pending.of(comm.communicator().isend(BufferViewCache.copyOf(message), destination, tag));
+            send = Pending.of(comm.communicator.isend(BufferViewCache.copyOf(message), destination, tag));
             sends.add(new Outstanding(send, bytes));
             used += bytes;
         }
@@ -76,10 +75,8 @@ public final class BufferedSends {
             pendingAtLastCheck = sends.size();
         }
         if (bytes > capacity - used) {
-            throw new MpiError(
-                    ERR_BUFFER,
-                    "a buffered send of " + bytes + " bytes does not fit the attached buffer of " + capacity
-                            + ", of which " + used + " are in use; give MPI.attachBuffer a larger one");
+            throw ERR_BUFFER.error("a buffered send of " + bytes + " bytes does not fit the attached buffer of "
+                    + capacity + ", of which " + used + " are in use; give MPI.attachBuffer a larger one");
         }
     }
 }

@@ -37,10 +37,8 @@ public final class CallCheck {
         long[] extremes = {digest, ~digest};
         return Pending.of(ranks.iallReduce(MpiBuffer.of(extremes), Op.MAX)).then(() -> {
             if (extremes[0] != ~extremes[1]) {
-                throw new MpiError(
-                        ERR_NOT_SAME,
-                        "the ranks disagree on a collective: this rank called " + call + ", and another did not;"
-                                + " make the same collective calls at all ranks, in the same order");
+                throw ERR_NOT_SAME.error("the ranks disagree on a collective: this rank called " + call
+                        + ", and another did not;" + " make the same collective calls at all ranks, in the same order");
             }
         });
     }

@@ -45,7 +45,7 @@ public final class CollectiveErrorCheck {
         }
         FieldReader reader = new FieldReader(shared);
         if (!reader.getBoolean()) {
-            throw new MpiError(reader.getEnum(ErrorClass.values()), reader.getString(), failure);
+            throw reader.getEnum(ErrorClass.values()).error(reader.getString(), failure);
         }
         return reader.getBytes();
     }

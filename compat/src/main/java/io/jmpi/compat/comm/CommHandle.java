@@ -14,6 +14,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,8 +22,8 @@ import org.jspecify.annotations.Nullable;
  * one after the other. Thread-safe.
  */
 public final class CommHandle {
-    private final Job job;
-    private final Communicator communicator;
+    public final Job job;
+    public final Communicator communicator;
     private final RankRange local;
 
     /** The group that ranks in arguments refer to. In an intracommunicator it is the local group. */
@@ -58,15 +59,11 @@ public final class CommHandle {
         if (neighborhood != null
                 && group().stream()
                         .allMatch(member -> member.world() == job.self().world())) {
-            job.neighborChecks().add(neighborhood);
+            job.neighborChecks.add(neighborhood);
         }
     }
 
-    public static CommHandle intra(Job job, Communicator communicator) {
-        return intra(job, communicator, null);
-    }
-
-    private static CommHandle intra(Job job, Communicator communicator, @Nullable Neighborhood neighborhood) {
+    public static CommHandle intra(Job job, Communicator communicator, @Nullable Neighborhood neighborhood) {
         RankRange all = new RankRange(0, communicator.size());
         return new CommHandle(job, communicator, all, all, neighborhood);
     }
@@ -80,22 +77,13 @@ public final class CommHandle {
                 : new CommHandle(job, both, high, low, null);
     }
 
-    public Job job() {
-        return job;
-    }
-
-    public Communicator communicator() {
-        return communicator;
-    }
-
     public CollOps coll(Mode mode) {
         return mode == Mode.BLOCKING ? blocking : nonblocking;
     }
 
     public Neighborhood neighborhood() {
         if (neighborhood == null) {
-            throw new MpiError(
-                    ERR_TOPOLOGY,
+            throw ERR_TOPOLOGY.error(
                     "this communicator has no neighbours; use one from createCart, createGraph or createDistGraph");
         }
         return neighborhood;
@@ -142,7 +130,7 @@ public final class CommHandle {
 
     public static int sendTag(int tag) {
         if (tag < 0) {
-            throw new MpiError(ERR_TAG, "tag " + tag + " is negative; give 0 to " + Integer.MAX_VALUE);
+            throw ERR_TAG.error("tag " + tag + " is negative; give 0 to " + Integer.MAX_VALUE);
         }
         return tag;
     }
@@ -157,8 +145,8 @@ public final class CommHandle {
 
     public static int checkRank(ErrorClass errorClass, String role, int rank, int size) {
         if (rank < 0 || rank >= size) {
-            throw new MpiError(
-                    errorClass, role + " " + rank + " is not in this group of " + size + "; give 0 to " + (size - 1));
+            throw errorClass.error(
+                    role + " " + rank + " is not in this group of " + size + "; give 0 to " + (size - 1));
         }
         return rank;
     }
@@ -172,7 +160,7 @@ public final class CommHandle {
     }
 
     static MpiError needsIntra(String call) {
-        return new MpiError(ERR_COMM, call + " needs an intracommunicator; merge this intercommunicator first");
+        return ERR_COMM.error(call + " needs an intracommunicator; merge this intercommunicator first");
     }
 
     /**
@@ -185,7 +173,7 @@ public final class CommHandle {
 
     /** An intracommunicator of the same job. */
     public CommHandle sibling(Communicator other) {
-        return intra(job, other);
+        return intra(job, other, null);
     }
 
     /** As {@link #sibling}, with a topology. Collective over the new communicator. */
@@ -194,32 +182,16 @@ public final class CommHandle {
     }
 
     public CommHandle dup() {
-        return new CommHandle(
-                job,
-                communicator.dup(),
-                local,
-                remote,
-                neighborhood == null ? null : neighborhood.on(communicator.dup()));
+        return duplicate(communicator.dup(), communicator::dup);
     }
 
     /** Starts a {@link #dup}. The thread that finds it complete gives the duplicate to {@code result}. */
     public Pending startDup(Consumer<CommHandle> result) {
-        CommCreate main = new CommCreate(job, communicator);
-        if (neighborhood == null) {
-            return Pending.of(main.exchange())
-                    .orElse(main::giveUp)
-                    .then(() -> result.accept(new CommHandle(job, main.finish(), local, remote, null)));
-        }
-        CommCreate side = new CommCreate(job, communicator);
-        return Pending.of(List.of(main.exchange(), side.exchange()))
-                .orElse(() -> List.of(main, side).forEach(CommCreate::giveUp))
-                .then(() -> result.accept(
-                        new CommHandle(job, main.finish(), local, remote, neighborhood.on(side.finish()))));
-    }
-
-    /** Makes one group of both. The one that is not {@code high} comes first. */
-    public CommHandle merge(boolean high) {
-        return sibling(communicator.split(0, high ? 1 : 0));
+        return CommCreate.startDups(
+                job,
+                communicator,
+                neighborhood == null ? 1 : 2,
+                made -> result.accept(duplicate(made.getFirst(), made::getLast)));
     }
 
     /** Keeps messages possible after {@link #free}, until {@link #release}, as a persistent request needs. */
@@ -237,8 +209,8 @@ public final class CommHandle {
     public void free() {
         release();
         if (neighborhood != null) {
-            job.neighborChecks().start(neighborhood);
-            neighborhood.channel().close();
+            job.neighborChecks.start(neighborhood);
+            neighborhood.channel.close();
         }
         job.release();
     }
@@ -250,6 +222,12 @@ public final class CommHandle {
         free();
     }
 
+    /** A topology needs a second duplicate, as the channel of its neighbour collectives. */
+    private CommHandle duplicate(Communicator first, Supplier<Communicator> second) {
+        Neighborhood same = neighborhood == null ? null : new Neighborhood(second.get(), neighborhood.edges);
+        return new CommHandle(job, first, local, remote, same);
+    }
+
     private CollOps newColl(Mode mode) {
         return isInter()
                 ? new InterColl(communicator, local, remote, mode)
@@ -258,7 +236,7 @@ public final class CommHandle {
 
     private List<ProcessId> processesOf(RankRange ranks) {
         return Arrays.stream(RuntimeAccess.peersOf(communicator), ranks.first, ranks.first + ranks.size)
-                .mapToObj(job::processOf)
+                .mapToObj(job.processes::get)
                 .toList();
     }
 }

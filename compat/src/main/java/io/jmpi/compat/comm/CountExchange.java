@@ -2,16 +2,14 @@ package io.jmpi.compat.comm;
 
 import static io.jmpi.compat.base.ErrorClass.ERR_TRUNCATE;
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import io.jmpi.Communicator;
 import io.jmpi.Datatype;
 import io.jmpi.MpiBuffer;
-import io.jmpi.compat.base.MpiError;
+import io.jmpi.compat.data.BufferChecks;
 import io.jmpi.compat.data.BufferViewCache;
 import io.jmpi.compat.data.TypeGeometry;
 import io.jmpi.runtime.datatype.Primitive;
-import io.jmpi.runtime.spi.RuntimeAccess;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -57,10 +55,8 @@ final class CountExchange {
         if (coming > INLINE_BYTES) {
             ranks.broadcast(BufferViewCache.firstBytes(data, coming), root);
         } else if (coming > data.byteSize()) {
-            throw new MpiError(
-                    ERR_TRUNCATE,
-                    "the root broadcast " + coming + " bytes, but this rank has room for " + data.byteSize()
-                            + "; give all ranks the same count");
+            throw ERR_TRUNCATE.error("the root broadcast " + coming + " bytes, but this rank has room for "
+                    + data.byteSize() + "; give all ranks the same count");
         } else if (!atRoot) {
             inline.slice(0, coming).copyTo(data);
         }
@@ -97,19 +93,15 @@ final class CountExchange {
     }
 
     private static long describe(MpiBuffer block) {
-        return (long) primitiveOf(block).id() << TYPE_SHIFT | block.byteSize();
+        return (long) BufferChecks.elementOf(block).id() << TYPE_SHIFT | block.byteSize();
     }
 
     /**
      * Cuts a buffer to the length that is coming. One of the wrong type stays whole, so that the runtime refuses it.
      */
     private static MpiBuffer roomFor(long description, MpiBuffer room) {
-        return Primitive.withId(description >>> TYPE_SHIFT).matches(primitiveOf(room))
+        return Primitive.withId(description >>> TYPE_SHIFT).matches(BufferChecks.elementOf(room))
                 ? BufferViewCache.firstBytes(room, description & ((1L << TYPE_SHIFT) - 1))
                 : room;
-    }
-
-    private static Primitive primitiveOf(MpiBuffer block) {
-        return requireNonNullElse(RuntimeAccess.mapOf(block.datatype()).primitive(), Primitive.BYTE);
     }
 }

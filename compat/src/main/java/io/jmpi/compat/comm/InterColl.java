@@ -103,7 +103,7 @@ record InterColl(Communicator both, CommHandle.RankRange local, CommHandle.RankR
 
     @Override
     public Pending scan(Operands operands, int count) {
-        throw new MpiError(ERR_COMM, "an intercommunicator has no scan; merge it first");
+        throw ERR_COMM.error("an intercommunicator has no scan; merge it first");
     }
 
     @Override
@@ -115,7 +115,7 @@ record InterColl(Communicator both, CommHandle.RankRange local, CommHandle.RankR
      * Receives {@code total} elements from each remote rank, and reduces {@code count} of them from {@code first} on.
      */
     private Pending collect(BlockedBuffer outgoing, Operands operands, long total, long first, long count) {
-        long width = operands.type().byteSize();
+        long width = operands.type.byteSize();
         MpiBuffer result = operands.output(count);
         Arena arena = Arena.ofAuto();
         List<MemorySegment> vectors = Stream.generate(() -> Operands.allocate(total * width, arena))
@@ -161,8 +161,8 @@ record InterColl(Communicator both, CommHandle.RankRange local, CommHandle.RankR
 
     private static TypedBuffer given(@Nullable TypedBuffer buffer) {
         if (buffer == null) {
-            throw new MpiError(
-                    ERR_ARG, "an intercommunicator's collectives cannot work in place; call the form with two buffers");
+            throw ERR_ARG.error(
+                    "an intercommunicator's collectives cannot work in place; call the form with two buffers");
         }
         return buffer;
     }

@@ -100,7 +100,7 @@ record IntraColl(Communicator ranks, CountExchange counted, Mode mode) implement
     public Pending reduce(Operands operands, int count, int root) {
         MpiBuffer in = operands.input(MpiError.checkCount(count));
         MpiBuffer out = isRoot(root) ? operands.output(count) : null;
-        Op op = operands.op();
+        Op op = operands.op;
         return reduction(operands, () -> ranks.reduce(in, out, op, root), () -> ranks.ireduce(in, out, op, root));
     }
 
@@ -108,7 +108,7 @@ record IntraColl(Communicator ranks, CountExchange counted, Mode mode) implement
     public Pending allReduce(Operands operands, int count) {
         MpiBuffer in = operands.input(MpiError.checkCount(count));
         MpiBuffer out = operands.output(count);
-        Op op = operands.op();
+        Op op = operands.op;
         return reduction(operands, () -> ranks.allReduce(in, out, op), () -> ranks.iallReduce(in, out, op));
     }
 
@@ -117,7 +117,7 @@ record IntraColl(Communicator ranks, CountExchange counted, Mode mode) implement
         long[] shares = BlockedBuffer.counts(counts, ranks.size());
         MpiBuffer in = operands.input(LongStream.of(shares).sum());
         MpiBuffer out = operands.output(shares[ranks.rank()]);
-        Op op = operands.op();
+        Op op = operands.op;
         return reduction(
                 operands,
                 () -> ranks.reduceScatter(in, out, shares, op),
@@ -128,7 +128,7 @@ record IntraColl(Communicator ranks, CountExchange counted, Mode mode) implement
     public Pending reduceScatterBlock(Operands operands, int count) {
         MpiBuffer in = operands.input((long) MpiError.checkCount(count) * ranks.size());
         MpiBuffer out = operands.output(count);
-        Op op = operands.op();
+        Op op = operands.op;
         return reduction(operands, () -> ranks.reduceScatter(in, out, op), () -> ranks.ireduceScatter(in, out, op));
     }
 
@@ -136,7 +136,7 @@ record IntraColl(Communicator ranks, CountExchange counted, Mode mode) implement
     public Pending scan(Operands operands, int count) {
         MpiBuffer in = operands.input(MpiError.checkCount(count));
         MpiBuffer out = operands.output(count);
-        Op op = operands.op();
+        Op op = operands.op;
         return reduction(operands, () -> ranks.scan(in, out, op), () -> ranks.iscan(in, out, op));
     }
 
@@ -145,7 +145,7 @@ record IntraColl(Communicator ranks, CountExchange counted, Mode mode) implement
         MpiBuffer in = operands.input(MpiError.checkCount(count));
         // Rank 0 gets no result, and so needs no buffer for one.
         MpiBuffer out = ranks.rank() == 0 ? in : operands.output(count);
-        Op op = operands.op();
+        Op op = operands.op;
         return reduction(operands, () -> ranks.exclusiveScan(in, out, op), () -> ranks.iexclusiveScan(in, out, op));
     }
 

@@ -8,11 +8,11 @@ import io.jmpi.MpiBuffer;
 import io.jmpi.MpiException;
 import io.jmpi.compat.data.BufferViewCache;
 import io.jmpi.runtime.spi.RuntimeAccess;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -28,16 +28,21 @@ public final class Job {
 
     private static final int NO_HOST = -1;
 
-    private final Mpi mpi;
-    private final Communicator control;
-    private final List<ProcessId> processes;
+    public final Mpi mpi;
+
+    /** A communicator of all ranks, for messages that the program must not receive. */
+    public final Communicator control;
+
+    /** By their ranks in this job. */
+    final List<ProcessId> processes;
+
     private final Map<ProcessId, Integer> peers = new HashMap<>();
     private final int host;
     private final @Nullable Server server;
 
-    private final SendBuffers sendBuffers;
-    private final SubgroupChannel subgroupChannel;
-    private final NeighborChecks neighborChecks = new NeighborChecks();
+    final SendBuffers sendBuffers;
+    public final SubgroupChannel subgroupChannel;
+    public final NeighborChecks neighborChecks = new NeighborChecks();
 
     private int communicators;
     private boolean disconnected;
@@ -52,10 +57,10 @@ public final class Job {
         void closeAfter(Runnable wait);
     }
 
-    private Job(Mpi mpi, Communicator control, List<ProcessId> processes, int host, @Nullable Server server) {
+    private Job(Mpi mpi, Communicator control, IntFunction<ProcessId> ids, int host, @Nullable Server server) {
         this.mpi = mpi;
         this.control = control;
-        this.processes = processes;
+        this.processes = IntStream.range(0, control.size()).mapToObj(ids).toList();
         this.host = host;
         this.server = server;
         this.sendBuffers = new SendBuffers(mpi);
@@ -69,11 +74,7 @@ public final class Job {
         Communicator control = mpi.world().dup();
         long[] world = {ThreadLocalRandom.current().nextLong()};
         control.broadcast(MpiBuffer.of(world), 0);
-        List<ProcessId> processes = new ArrayList<>();
-        for (int rank = 0; rank < control.size(); rank++) {
-            processes.add(new ProcessId(world[0], rank));
-        }
-        return new Job(mpi, control, processes, NO_HOST, null);
+        return new Job(mpi, control, rank -> new ProcessId(world[0], rank), NO_HOST, null);
     }
 
     /** Joins a joint job. {@code server} is null except at the rank that hosts it. */
@@ -86,43 +87,15 @@ public final class Job {
             Communicator control = mpi.world().dup();
             long[] all = new long[2 * control.size()];
             control.allGather(MpiBuffer.of(new long[] {self.world(), self.rank()}), MpiBuffer.of(all));
-            List<ProcessId> processes = IntStream.range(0, control.size())
-                    .mapToObj(each -> new ProcessId(all[2 * each], (int) all[2 * each + 1]))
-                    .toList();
-            return new Job(mpi, control, processes, host, server);
+            return new Job(mpi, control, each -> new ProcessId(all[2 * each], (int) all[2 * each + 1]), host, server);
         } catch (RuntimeException e) {
             mpi.close();
             throw e;
         }
     }
 
-    public Mpi mpi() {
-        return mpi;
-    }
-
-    SendBuffers sendBuffers() {
-        return sendBuffers;
-    }
-
-    public NeighborChecks neighborChecks() {
-        return neighborChecks;
-    }
-
-    public SubgroupChannel subgroupChannel() {
-        return subgroupChannel;
-    }
-
-    /** A communicator of all ranks, for messages that the program must not receive. */
-    public Communicator control() {
-        return control;
-    }
-
     public ProcessId self() {
         return processes.get(control.rank());
-    }
-
-    ProcessId processOf(int peer) {
-        return processes.get(peer);
     }
 
     /** The rank in this job of one of its processes. */

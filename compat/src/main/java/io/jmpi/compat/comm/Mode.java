@@ -3,12 +3,12 @@ package io.jmpi.compat.comm;
 import io.jmpi.Request;
 import java.util.function.Supplier;
 
-/** Whether a call waits for its collective to complete. */
+/** Whether a call returns a request. A collective that returns none waits until it is complete. */
 public enum Mode {
     BLOCKING,
     NONBLOCKING;
 
-    /** Calls whichever form of the runtime's collective this is. */
+    /** Calls whichever form of the runtime's call this is. */
     Pending pick(Runnable blocking, Supplier<Request> nonblocking) {
         if (this == NONBLOCKING) {
             return Pending.of(nonblocking.get());

@@ -17,9 +17,9 @@ import java.util.stream.IntStream;
 /** The neighbour collectives of a topology. As with any collectives, one thread at a time may call them. */
 public final class Neighborhood {
     /** A communicator of the same ranks, which the program cannot receive from. */
-    private final Communicator channel;
+    final Communicator channel;
 
-    private final Edges edges;
+    final Edges edges;
     private long calls;
     private long digest;
 
@@ -50,17 +50,9 @@ public final class Neighborhood {
         }
     }
 
-    Communicator channel() {
-        return channel;
-    }
-
     /** Starts to find out whether all ranks have made the same calls. A rank that only sends cannot tell otherwise. */
     Pending compareCalls() {
         return CallCheck.start(channel, calls + " neighbour collectives on a communicator", digest);
-    }
-
-    Neighborhood on(Communicator otherChannel) {
-        return new Neighborhood(otherChannel, edges);
     }
 
     /** Messages never overtake each other, which keeps both repeated edges and consecutive calls apart. */
@@ -83,7 +75,7 @@ public final class Neighborhood {
                 requests.add(channel.isend(outgoing.get(slot), edges.destinations.get(slot), edges.opposed ? slot : 0));
             }
             return mode.awaitIfBlocking(
-                    Pending.of(requests).orElse(() -> abandon(requests)).then(() -> checkLengths(requests, incoming)));
+                    new Pending(requests, () -> checkLengths(requests, incoming), () -> abandon(requests)));
         } catch (RuntimeException e) {
             abandon(requests);
             throw e;
@@ -112,8 +104,7 @@ public final class Neighborhood {
         for (int slot = 0; slot < incoming.size(); slot++) {
             long sent = requests.get(slot).await().byteSize();
             if (sent != incoming.get(slot).byteSize()) {
-                throw new MpiError(
-                        ERR_TRUNCATE,
+                throw ERR_TRUNCATE.error(
                         "neighbour " + edges.sources.get(slot) + " sent " + sent + " bytes, but this rank expected "
                                 + incoming.get(slot).byteSize() + "; give both ends of an edge the same length");
             }

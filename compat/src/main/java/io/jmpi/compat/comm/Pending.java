@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What a nonblocking call has started: any number of the runtime's requests, and then a local last step. */
 public final class Pending {
-    public static final Pending DONE = new Pending(List.of());
+    public static final Pending DONE = new Pending(List.of(), null, null);
 
     /** The pause between polls in a wait for requests of several jobs, which no single wait covers. */
     private static final long POLL_INTERVAL_NANOS = 50_000;
@@ -23,58 +23,37 @@ public final class Pending {
     private List<Request> parts;
     private @Nullable Runnable lastStep;
 
-    /** Ends the parts that are left when a wait has failed. */
+    /** Ends the parts that are left when a wait has failed. An interrupted wait does not count as a failure. */
     private @Nullable Runnable onFailure;
 
     /** A send that counts as done from its start, since it no longer needs the program's buffer. */
     private SendBuffers.@Nullable CopySend copy;
 
-    private Pending(List<Request> parts) {
+    Pending(List<Request> parts, @Nullable Runnable lastStep, @Nullable Runnable onFailure) {
         this.parts = parts;
+        this.lastStep = lastStep;
+        this.onFailure = onFailure;
     }
 
     public static Pending of(Request request) {
-        return new Pending(List.of(request));
-    }
-
-    static Pending of(List<Request> requests) {
-        return new Pending(requests);
+        return new Pending(List.of(request), null, null);
     }
 
     static Pending of(SendBuffers.CopySend copy) {
-        Pending pending = new Pending(List.of());
+        Pending pending = new Pending(List.of(), null, null);
         pending.copy = copy;
         return pending;
     }
 
     /** Adds a step, which the thread that waits for this runs once all parts are done. */
     Pending then(Runnable step) {
-        Pending longer = new Pending(parts);
-        Runnable earlier = lastStep;
-        longer.lastStep = earlier == null
-                ? step
-                : () -> {
-                    earlier.run();
-                    step.run();
-                };
-        longer.onFailure = onFailure;
-        return longer;
+        return new Pending(parts, chain(lastStep, step), onFailure);
     }
 
     /** Combines two operations. The other's last step runs after this one's. */
     Pending and(Pending other) {
-        Pending both =
-                new Pending(Stream.concat(parts.stream(), other.parts.stream()).toList());
-        both.lastStep = lastStep;
-        return other.lastStep == null ? both : both.then(other.lastStep);
-    }
-
-    /** Adds a step that runs if a part fails. An interrupted wait does not count as a failure. */
-    Pending orElse(Runnable step) {
-        Pending guarded = new Pending(parts);
-        guarded.lastStep = lastStep;
-        guarded.onFailure = step;
-        return guarded;
+        List<Request> both = Stream.concat(parts.stream(), other.parts.stream()).toList();
+        return new Pending(both, chain(lastStep, other.lastStep), null);
     }
 
     /** Only reads the state, and does not drive progress. */
@@ -219,5 +198,15 @@ public final class Pending {
             }
         }
         return null;
+    }
+
+    private static @Nullable Runnable chain(@Nullable Runnable first, @Nullable Runnable second) {
+        if (first == null || second == null) {
+            return first == null ? second : first;
+        }
+        return () -> {
+            first.run();
+            second.run();
+        };
     }
 }

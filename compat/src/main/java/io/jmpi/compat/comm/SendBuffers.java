@@ -64,23 +64,22 @@ final class SendBuffers {
 
         /**
          * Gives the message a moment to leave, and returns whether it has. Otherwise a receiver that is waiting already
-         * would depend on the sender's next call, or on the slow background thread.
+         * would depend on the sender's next call, or on the slow progress thread.
          */
         boolean linger() {
             CopySend before = late;
-            if (before != null && before.ranks.equals(ranks) && before.destination == destination && !before.isDone()) {
+            if (before != null
+                    && before.ranks.equals(ranks)
+                    && before.destination == destination
+                    && !RuntimeAccess.isDone(before.request)) {
                 RuntimeAccess.poll(request);
-                return isDone();
+                return RuntimeAccess.isDone(request);
             }
             if (RuntimeAccess.awaitBriefly(request, LINGER_NANOS)) {
                 return true;
             }
             late = this;
             return false;
-        }
-
-        private boolean isDone() {
-            return RuntimeAccess.isDone(request);
         }
     }
 

@@ -18,25 +18,25 @@ public final class StandardSends {
     public static void send(CommHandle comm, MpiBuffer message, int to, int tag) {
         Pending sent = tryBuffered(comm, message, to, tag);
         if (sent == null) {
-            comm.communicator().send(message, to, tag);
+            comm.communicator.send(message, to, tag);
         } else if (!sent.equals(Pending.DONE)) {
             sent.await();
         }
     }
 
     public static Pending start(CommHandle comm, MpiBuffer message, int to, int tag) {
-        Communicator ranks = comm.communicator();
+        Communicator ranks = comm.communicator;
         if (trySendEagerly(ranks, message, to, tag)) {
             return Pending.of(RuntimeAccess.requestOfSent(ranks, message, tag));
         }
-        SendBuffers.CopySend copy = comm.job().sendBuffers().trySend(ranks, message, to, tag, false);
+        SendBuffers.CopySend copy = comm.job.sendBuffers.trySend(ranks, message, to, tag, false);
         return copy == null ? Pending.of(ranks.isend(message, to, tag)) : Pending.of(copy);
     }
 
     /** The two buffers may overlap. */
     public static Status sendAndReceive(
             CommHandle comm, MpiBuffer message, int to, int sendTag, MpiBuffer room, int from, int receiveTag) {
-        Communicator ranks = comm.communicator();
+        Communicator ranks = comm.communicator;
         RuntimeAccess.checkReceive(ranks, room, from, receiveTag);
         Pending sent = tryBuffered(comm, message, to, sendTag);
         if (sent == null) {
@@ -56,11 +56,11 @@ public final class StandardSends {
 
     /** Sends a message without waiting for its receive, or else returns null and sends nothing. */
     static @Nullable Pending tryBuffered(CommHandle comm, MpiBuffer message, int to, int tag) {
-        Communicator ranks = comm.communicator();
+        Communicator ranks = comm.communicator;
         if (trySendEagerly(ranks, message, to, tag)) {
             return Pending.DONE;
         }
-        SendBuffers.CopySend copy = comm.job().sendBuffers().trySend(ranks, message, to, tag, true);
+        SendBuffers.CopySend copy = comm.job.sendBuffers.trySend(ranks, message, to, tag, true);
         return copy == null ? null : Pending.of(copy);
     }
 

@@ -5,7 +5,6 @@ import static io.jmpi.compat.base.ErrorClass.ERR_OTHER;
 import io.jmpi.Communicator;
 import io.jmpi.Message;
 import io.jmpi.MpiBuffer;
-import io.jmpi.compat.base.MpiError;
 import io.jmpi.runtime.bootstrap.protocol.CommunicatorId;
 import io.jmpi.runtime.spi.RuntimeAccess;
 import io.jmpi.sys.FieldReader;
@@ -76,12 +75,17 @@ public final class SubgroupChannel {
         }
     }
 
+    /** Receives a control message of any length. */
+    public static FieldReader fieldsOf(Message message) {
+        byte[] bytes = new byte[Math.toIntExact(message.status().byteSize())];
+        message.recv(MpiBuffer.of(bytes));
+        return new FieldReader(bytes);
+    }
+
     private void checkNotAbandoned(Topic topic) {
         if (abandoned.contains(topic)) {
-            throw new MpiError(
-                    ERR_OTHER,
-                    "an earlier call with this communicator and the tag " + topic.tag
-                            + " failed halfway; give another tag");
+            throw ERR_OTHER.error("an earlier call with this communicator and the tag " + topic.tag
+                    + " failed halfway; give another tag");
         }
     }
 
@@ -116,16 +120,13 @@ public final class SubgroupChannel {
                 wait();
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
-                throw new MpiError(ERR_OTHER, "the call was interrupted while it waited for rank " + key.source, e);
+                throw ERR_OTHER.error("the call was interrupted while it waited for rank " + key.source, e);
             }
         }
     }
 
     private void read(int source) {
-        Message message = control.mprobe(source, Job.SUBGROUP_TAG);
-        byte[] bytes = new byte[Math.toIntExact(message.status().byteSize())];
-        message.recv(MpiBuffer.of(bytes));
-        FieldReader header = new FieldReader(bytes);
+        FieldReader header = fieldsOf(control.mprobe(source, Job.SUBGROUP_TAG));
         Topic topic =
                 new Topic(header.getInt(), new CommunicatorId(header.getInt(), header.getLong()), header.getInt());
         synchronized (this) {

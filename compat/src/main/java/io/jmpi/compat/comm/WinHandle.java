@@ -8,7 +8,6 @@ import io.jmpi.Communicator;
 import io.jmpi.Datatype;
 import io.jmpi.MpiBuffer;
 import io.jmpi.Op;
-import io.jmpi.Request;
 import io.jmpi.Window;
 import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.data.BufferViewCache;
@@ -19,7 +18,6 @@ import io.jmpi.compat.data.WindowContents;
 import java.util.Arrays;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A window of bytes, with the unit in which each rank's displacements count. Thread-safe. */
@@ -27,8 +25,8 @@ public final class WinHandle {
     /** These only copy bits, and so work in any byte order, as a put does. */
     private static final Set<Op> COPYING_OPERATORS = Set.of(Op.REPLACE, Op.NO_OP);
 
-    private final CommHandle comm;
-    private final Window window;
+    public final CommHandle comm;
+    public final Window window;
     private final long[] units;
     private final WindowContents[] contents;
 
@@ -38,100 +36,88 @@ public final class WinHandle {
     /** Collective. The window gets a communicator of its own, since MPI does not order its calls among another's. */
     public WinHandle(CommHandle parent, long unit, WindowContents own, Function<Communicator, Window> making) {
         if (unit < 1) {
-            throw new MpiError(ERR_DISP, "a displacement unit of " + unit + " bytes is not positive; give 1 or more");
+            throw ERR_DISP.error("a displacement unit of " + unit + " bytes is not positive; give 1 or more");
         }
-        this.comm = parent.sibling(parent.communicator().dup());
+        this.comm = parent.sibling(parent.communicator.dup());
         try {
             long[] all = new long[2 * comm.size()];
-            comm.communicator().allGather(MpiBuffer.of(new long[] {unit, own.encode()}), MpiBuffer.of(all));
+            comm.communicator.allGather(MpiBuffer.of(new long[] {unit, own.encode()}), MpiBuffer.of(all));
             this.units = new long[comm.size()];
             this.contents = new WindowContents[comm.size()];
             Arrays.setAll(units, rank -> all[2 * rank]);
             Arrays.setAll(contents, rank -> WindowContents.decode(all[2 * rank + 1]));
-            this.window = making.apply(comm.communicator());
+            this.window = making.apply(comm.communicator);
         } catch (RuntimeException e) {
             comm.free();
             throw e;
         }
     }
 
-    public CommHandle comm() {
-        return comm;
-    }
-
-    public Window window() {
-        return window;
-    }
-
     public long unit() {
         return units[comm.rank()];
     }
 
-    /** Each access returns a request to wait for only if it is to be {@code tracked}. */
-    public Pending put(TypedBuffer origin, TargetBuffer target, boolean tracked) {
+    /** Only the nonblocking form of an access has a request. The other form completes with its epoch. */
+    public Pending put(TypedBuffer origin, TargetBuffer target, Mode mode) {
         if (movesNothing(target)) {
             return Pending.DONE;
         }
         MpiBuffer source = origin.bytes();
-        checkFit(source.byteSize(), lengthOf(target), "target");
+        checkFit(source.byteSize(), target.type.lengthOf(target.count), "target");
         if (source.byteSize() == 0) {
             return Pending.DONE;
         }
         Datatype layout = Prefixes.leading(target.type.carrier(), source.byteSize());
         long offset = offsetOf(target);
-        return start(
-                tracked,
+        return mode.pick(
                 () -> window.put(source, target.rank, offset, layout),
                 () -> window.rput(source, target.rank, offset, layout));
     }
 
-    public Pending get(TypedBuffer origin, TargetBuffer target, boolean tracked) {
+    public Pending get(TypedBuffer origin, TargetBuffer target, Mode mode) {
         if (movesNothing(target)) {
             return Pending.DONE;
         }
-        long length = lengthOf(target);
+        long length = target.type.lengthOf(target.count);
         checkFit(length, origin.length(), "buffer");
         // As with a receive, the count may overstate the buffer, and the data may end inside an element.
         MpiBuffer room = BufferViewCache.room(origin.buffer(), origin.count(), origin.type());
         MpiBuffer result = BufferViewCache.firstBytes(room.byteSize() < length ? origin.bytes() : room, length);
         Datatype layout = target.type.carrier();
         long offset = offsetOf(target);
-        return start(
-                tracked,
+        return mode.pick(
                 () -> window.get(result, target.rank, offset, layout),
                 () -> window.rget(result, target.rank, offset, layout));
     }
 
-    public Pending accumulate(TypedBuffer origin, TargetBuffer target, Op op, boolean tracked) {
+    public Pending accumulate(TypedBuffer origin, TargetBuffer target, Op op, Mode mode) {
         if (movesNothing(target) || op.equals(Op.NO_OP)) {
             return Pending.DONE;
         }
-        checkFit(origin.length(), lengthOf(target), "target");
+        checkFit(origin.length(), target.type.lengthOf(target.count), "target");
         MpiBuffer operands = numbers(origin, op);
         if (operands.byteSize() == 0) {
             return Pending.DONE;
         }
         Datatype layout = Prefixes.leading(numbersAt(target, op), operands.byteSize());
         long offset = offsetOf(target);
-        return start(
-                tracked,
+        return mode.pick(
                 () -> window.accumulate(operands, target.rank, offset, layout, op),
                 () -> window.raccumulate(operands, target.rank, offset, layout, op));
     }
 
-    public Pending getAccumulate(TypedBuffer origin, TypedBuffer result, TargetBuffer target, Op op, boolean tracked) {
+    public Pending getAccumulate(TypedBuffer origin, TypedBuffer result, TargetBuffer target, Op op, Mode mode) {
         if (movesNothing(target)) {
             return Pending.DONE;
         }
-        checkFit(lengthOf(target), result.length(), "buffer");
+        checkFit(target.type.lengthOf(target.count), result.length(), "buffer");
         Datatype layout = numbersAt(target, op);
         long length = layout.byteSize() * target.count;
         Datatype filled = Prefixes.leading(numbersOf(result.type()), length);
         MpiBuffer before = view(result.buffer(), length / filled.byteSize(), filled, op);
         MpiBuffer operands = op.equals(Op.NO_OP) ? before : numbers(origin, op);
         long offset = offsetOf(target);
-        return start(
-                tracked,
+        return mode.pick(
                 () -> window.getAccumulate(operands, before, target.rank, offset, layout, op),
                 () -> window.rgetAccumulate(operands, before, target.rank, offset, layout, op));
     }
@@ -157,37 +143,22 @@ public final class WinHandle {
     }
 
     private boolean movesNothing(TargetBuffer target) {
-        return comm.destination(target.rank) == Communicator.PROC_NULL || lengthOf(target) == 0;
+        return comm.destination(target.rank) == Communicator.PROC_NULL || target.type.lengthOf(target.count) == 0;
     }
 
     /** Checks that the target takes the access, and returns where it starts, in bytes. */
     private long offsetOf(TargetBuffer target) {
         if (target.displacement < 0) {
-            throw new MpiError(
-                    ERR_DISP, "displacement " + target.displacement + " lies before the window; give 0 or more");
+            throw ERR_DISP.error("displacement " + target.displacement + " lies before the window; give 0 or more");
         }
         contents[target.rank].checkType(target.rank, target.type);
         return target.displacement * units[target.rank];
     }
 
-    private static Pending start(boolean tracked, Runnable plain, Supplier<Request> withRequest) {
-        if (tracked) {
-            return Pending.of(withRequest.get());
-        }
-        plain.run();
-        return Pending.DONE;
-    }
-
-    private static long lengthOf(TargetBuffer target) {
-        return Math.multiplyExact(target.type.size(), MpiError.checkCount(target.count));
-    }
-
     private static void checkFit(long length, long room, String where) {
         if (length > room) {
-            throw new MpiError(
-                    ERR_TRUNCATE,
-                    "an access of " + length + " bytes has room for " + room + " at its " + where
-                            + "; give both sides the same length");
+            throw ERR_TRUNCATE.error("an access of " + length + " bytes has room for " + room + " at its " + where
+                    + "; give both sides the same length");
         }
     }
 
@@ -211,7 +182,7 @@ public final class WinHandle {
 
     private static Datatype numbersOf(TypeGeometry type) {
         if (type.primitive() == null) {
-            throw new MpiError(ERR_TYPE, "an accumulation cannot mix basic types; update each by itself");
+            throw ERR_TYPE.error("an accumulation cannot mix basic types; update each by itself");
         }
         return type.values();
     }

@@ -14,8 +14,7 @@ import org.jspecify.annotations.Nullable;
 public interface BlockedBuffer {
     /** Stands for the root's buffer in the form of a call that is meant for the other ranks. */
     BlockedBuffer ABSENT = _ -> {
-        throw new MpiError(
-                ERR_ARG, "the root needs a count and a displacement for each rank; call the form that takes them");
+        throw ERR_ARG.error("the root needs a count and a displacement for each rank; call the form that takes them");
     };
 
     MpiBuffer get(int index);
@@ -56,8 +55,7 @@ public interface BlockedBuffer {
 
     private static int entry(int @Nullable [] array, int index) {
         if (array == null || index >= array.length) {
-            throw new MpiError(
-                    ERR_ARG, "there is no count or displacement for block " + index + "; give one for each rank");
+            throw ERR_ARG.error("there is no count or displacement for block " + index + "; give one for each rank");
         }
         return array[index];
     }

@@ -5,7 +5,6 @@ import static io.jmpi.compat.base.ErrorClass.ERR_TYPE;
 
 import io.jmpi.MpiBuffer;
 import io.jmpi.Op;
-import io.jmpi.compat.base.MpiError;
 import io.jmpi.runtime.datatype.Primitive;
 import io.jmpi.runtime.spi.RuntimeAccess;
 import java.nio.Buffer;
@@ -32,18 +31,15 @@ public final class BufferChecks {
      */
     static void checkType(Primitive actual, @Nullable Primitive wanted) {
         if (wanted != null && !isByte(wanted) && !isByte(actual) && !suits(actual, wanted)) {
-            throw new MpiError(
-                    ERR_TYPE,
-                    "the buffer holds " + actual + " values, but the datatype is made of " + wanted
-                            + "; give the datatype of the buffer's elements, or MPI.BYTE to move its bytes");
+            throw ERR_TYPE.error("the buffer holds " + actual + " values, but the datatype is made of " + wanted
+                    + "; give the datatype of the buffer's elements, or MPI.BYTE to move its bytes");
         }
     }
 
     /** Throws unless an operator may combine the single bytes of a buffer. Only a bitwise one suits wider elements. */
     static void checkBytesSuit(Op op, Primitive actual) {
         if (actual.bytes > 1 && !isBitwise(op)) {
-            throw new MpiError(
-                    ERR_TYPE,
+            throw ERR_TYPE.error(
                     "the buffer holds " + actual + " values, but the operator would compute with each of their bytes;"
                             + " give the datatype of the buffer's elements");
         }
@@ -52,11 +48,9 @@ public final class BufferChecks {
     /** Throws if a NIO buffer is not in the byte order in which the processor computes. */
     static void checkNativeOrder(@Nullable Object buffer) {
         if (buffer instanceof Buffer && !isInNativeOrder(buffer)) {
-            throw new MpiError(
-                    ERR_BUFFER,
-                    "a reduction needs its buffers in native byte order, " + ByteOrder.nativeOrder()
-                            + "; use MPI.newByteBuffer and the like, or call order(ByteOrder.nativeOrder()) on the"
-                            + " ByteBuffer before you fill it or make a view of it");
+            throw ERR_BUFFER.error("a reduction needs its buffers in native byte order, " + ByteOrder.nativeOrder()
+                    + "; use MPI.newByteBuffer and the like, or call order(ByteOrder.nativeOrder()) on the"
+                    + " ByteBuffer before you fill it or make a view of it");
         }
     }
 

@@ -52,13 +52,13 @@ public final class BufferViewCache {
      * long.
      */
     public static MpiBuffer room(@Nullable Object buffer, int count, TypeGeometry type) {
-        return find(buffer, 0, type.carriersIn(MpiError.checkCount(count)), type.carrier(), type.element(), true);
+        return find(buffer, 0, type.carriersIn(MpiError.checkCount(count)), type.carrier(), type.element, true);
     }
 
     static MpiBuffer bytes(@Nullable Object buffer, long offsetBytes, long count, TypeGeometry type) {
         // An empty block matches one of any type.
-        Datatype carrier = (count == 0 ? type.untyped() : type).carrier();
-        return find(buffer, offsetBytes, type.carriersIn(count), carrier, type.element(), false);
+        Datatype carrier = (count == 0 ? type.untyped : type).carrier();
+        return find(buffer, offsetBytes, type.carriersIn(count), carrier, type.element, false);
     }
 
     /** A view of that many elements, for arithmetic. A NIO buffer must be in native byte order. */
@@ -164,8 +164,7 @@ public final class BufferViewCache {
                             .as(Prefixes.firstBytes(map, fitting * type.byteSize() + rest), storage.origin(), 1);
         }
         if (excess > 0 || offset + reach.start() < -storage.origin()) {
-            throw new MpiError(
-                    ERR_BUFFER,
+            throw ERR_BUFFER.error(
                     "the call reaches from byte " + (offset + reach.start()) + " to byte " + (offset + reach.end())
                             + " of a buffer of " + storage.length() + " bytes; "
                             + (excess > 0

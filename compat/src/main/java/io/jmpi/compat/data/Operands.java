@@ -16,8 +16,11 @@ public final class Operands {
     private final @Nullable Object in;
     private final @Nullable Object out;
     private final TypeGeometry geometry;
-    private final Datatype type;
-    private final Op op;
+
+    /** The type in which the operator sees the buffers. */
+    public final Datatype type;
+
+    public final Op op;
 
     /** Whether the operator is one of MPI's own. */
     private final boolean predefined;
@@ -31,15 +34,6 @@ public final class Operands {
         this.type = geometry.values();
         this.op = op;
         this.predefined = predefined;
-    }
-
-    /** The type in which the operator sees the buffers. */
-    public Datatype type() {
-        return type;
-    }
-
-    public Op op() {
-        return op;
     }
 
     public MpiBuffer input(long count) {

@@ -4,7 +4,6 @@ import static io.jmpi.compat.base.ErrorClass.ERR_BUFFER;
 
 import io.jmpi.Datatype;
 import io.jmpi.MpiBuffer;
-import io.jmpi.compat.base.MpiError;
 import java.lang.foreign.MemorySegment;
 import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
@@ -28,12 +27,10 @@ record Storage(MpiBuffer bytes, long origin) {
             case boolean[] array -> MpiBuffer.of(array);
             case Buffer nio -> MpiBuffer.of(segmentOf(nio), Datatype.BYTE);
             case MpiBuffer own -> own;
-            case null -> throw new MpiError(ERR_BUFFER, "the buffer is null; only a count of 0 can do without one");
+            case null -> throw ERR_BUFFER.error("the buffer is null; only a count of 0 can do without one");
             default ->
-                throw new MpiError(
-                        ERR_BUFFER,
-                        "a " + buffer.getClass().getSimpleName()
-                                + " is no buffer; give a one-dimensional array of a primitive type, or a NIO buffer");
+                throw ERR_BUFFER.error("a " + buffer.getClass().getSimpleName()
+                        + " is no buffer; give a one-dimensional array of a primitive type, or a NIO buffer");
         };
         return new Storage(typed.as(Datatype.BYTE), 0);
     }

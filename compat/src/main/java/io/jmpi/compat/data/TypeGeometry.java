@@ -39,10 +39,12 @@ public final class TypeGeometry {
     private final long carriersPerElement;
 
     /** What the elements of a buffer must be, or null if the type mixes basic types. */
-    private final @Nullable Primitive element;
+    final @Nullable Primitive element;
 
     /** This geometry with a carrier of bytes. */
-    private final TypeGeometry untyped;
+
+    /** The reverse of {@link #typed}. */
+    final TypeGeometry untyped;
 
     /** Made when it is first needed. Threads that race make equivalent ones. */
     private @Nullable TypeGeometry typed;
@@ -92,10 +94,8 @@ public final class TypeGeometry {
 
     public static TypeGeometry struct(int[] lengths, int[] displacements, List<TypeGeometry> members) {
         if (displacements.length < lengths.length || members.size() < lengths.length) {
-            throw new MpiError(
-                    ERR_ARG,
-                    "a datatype of " + lengths.length
-                            + " blocks lacks a displacement or a type; give one for each block");
+            throw ERR_ARG.error("a datatype of " + lengths.length
+                    + " blocks lacks a displacement or a type; give one for each block");
         }
         List<TypeMap> maps = new ArrayList<>();
         List<TypeMap> values = new ArrayList<>();
@@ -125,10 +125,8 @@ public final class TypeGeometry {
     /** Each displacement is in units of that many bytes. */
     public TypeGeometry indexed(int[] lengths, int[] displacements, long unit) {
         if (displacements.length < lengths.length) {
-            throw new MpiError(
-                    ERR_ARG,
-                    "there are " + lengths.length + " block lengths but " + displacements.length
-                            + " displacements; give one for each block");
+            throw ERR_ARG.error("there are " + lengths.length + " block lengths but " + displacements.length
+                    + " displacements; give one for each block");
         }
         return derive(
                 IntStream.of(lengths).mapToLong(MpiError::checkCount).sum(),
@@ -144,7 +142,7 @@ public final class TypeGeometry {
 
     public TypeGeometry checked() {
         if (equals(INVALID)) {
-            throw new MpiError(ERR_TYPE, "the datatype is null or has been freed; give one that is in use");
+            throw ERR_TYPE.error("the datatype is null or has been freed; give one that is in use");
         }
         return this;
     }
@@ -155,6 +153,11 @@ public final class TypeGeometry {
 
     public long size() {
         return map().layout().size();
+    }
+
+    /** The length of a message of that many elements. */
+    public long lengthOf(int count) {
+        return Math.multiplyExact(size(), MpiError.checkCount(count));
     }
 
     public long extent() {
@@ -192,11 +195,6 @@ public final class TypeGeometry {
         return known;
     }
 
-    /** The reverse of {@link #typed}. */
-    TypeGeometry untyped() {
-        return untyped;
-    }
-
     boolean isTyped() {
         return !equals(untyped);
     }
@@ -205,11 +203,6 @@ public final class TypeGeometry {
     public static Datatype unitOf(Datatype carrier) {
         Primitive primitive = RuntimeAccess.mapOf(carrier).primitive();
         return primitive == Primitive.UINT8 ? Datatype.UINT8 : numberOf(primitive);
-    }
-
-    @Nullable
-    Primitive element() {
-        return element;
     }
 
     long carriersIn(long count) {

@@ -27,11 +27,11 @@ public record TypedBuffer(@Nullable Object buffer, int count, TypeGeometry type)
 
     /** This buffer, as plain bytes if the call's other buffer is, since PACKED data matches blocks of any types. */
     public TypedBuffer alongside(@Nullable TypedBuffer other) {
-        return other == null || other.type.isTyped() ? this : new TypedBuffer(buffer, count, type.untyped());
+        return other == null || other.type.isTyped() ? this : new TypedBuffer(buffer, count, type.untyped);
     }
 
     /** The length of a block in a message. */
     public long length() {
-        return Math.multiplyExact(type.size(), MpiError.checkCount(count));
+        return type.lengthOf(count);
     }
 }

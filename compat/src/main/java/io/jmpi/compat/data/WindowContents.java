@@ -29,9 +29,9 @@ public record WindowContents(Primitive element, boolean nativeOrder) {
     /** Throws unless the window of that rank may be accessed with this datatype. */
     public void checkType(int rank, TypeGeometry type) {
         try {
-            BufferChecks.checkType(element, type.element());
+            BufferChecks.checkType(element, type.element);
         } catch (MpiError wrong) {
-            throw new MpiError(ERR_TYPE, "in the window of rank " + rank + ", " + wrong.getMessage());
+            throw ERR_TYPE.error("in the window of rank " + rank + ", " + wrong.getMessage());
         }
     }
 
@@ -42,8 +42,7 @@ public record WindowContents(Primitive element, boolean nativeOrder) {
             BufferChecks.checkBytesSuit(op, element);
         }
         if (!nativeOrder && !(singleBytes && element == Primitive.BYTE)) {
-            throw new MpiError(
-                    ERR_BUFFER,
+            throw ERR_BUFFER.error(
                     "an accumulation needs the window of rank " + rank + " in native byte order; make it of"
                             + " MPI.newByteBuffer or the like, or call order(ByteOrder.nativeOrder()) on the ByteBuffer"
                             + " first");

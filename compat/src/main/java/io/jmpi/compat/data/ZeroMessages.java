@@ -17,7 +17,7 @@ public final class ZeroMessages {
     /** Whether the buffer is an {@code int[]} and the datatype is one number of another type. */
     public static boolean applyTo(@Nullable Object buffer, TypeGeometry type) {
         return buffer instanceof int[]
-                && type.element() != Primitive.INT
+                && type.element != Primitive.INT
                 && type.signature().elements() == 1
                 && type.size() > 1
                 && type.map().isDense();
@@ -25,14 +25,14 @@ public final class ZeroMessages {
 
     /** The message to send. Throws unless it is all zeros. */
     public static MpiBuffer message(@Nullable Object buffer, int count, TypeGeometry type) {
-        MpiBuffer message = BufferViewCache.bits(buffer, new TypedBuffer(buffer, count, type).length(), Datatype.BYTE);
+        MpiBuffer message = BufferViewCache.bits(buffer, type.lengthOf(count), Datatype.BYTE);
         check(buffer, message.byteSize(), type);
         return message;
     }
 
     /** Room for a message, which must be {@linkplain #check checked} once it has arrived. */
     public static MpiBuffer room(@Nullable Object buffer, int count, TypeGeometry type) {
-        return BufferViewCache.firstBytes(Storage.of(buffer).bytes(), new TypedBuffer(buffer, count, type).length());
+        return BufferViewCache.firstBytes(Storage.of(buffer).bytes(), type.lengthOf(count));
     }
 
     /** Throws the usual error for an array of the wrong type, unless that many of its first bytes are zero. */
@@ -40,7 +40,7 @@ public final class ZeroMessages {
         if (buffer instanceof int[] ints
                 && Arrays.stream(ints, 0, (int) Math.ceilDiv(length, Integer.BYTES))
                         .anyMatch(value -> value != 0)) {
-            BufferChecks.checkType(BufferChecks.elementOf(buffer), type.element());
+            BufferChecks.checkType(BufferChecks.elementOf(buffer), type.element);
         }
     }
 }

@@ -4,7 +4,6 @@ import static io.jmpi.compat.base.ErrorClass.ERR_COMM;
 
 import io.jmpi.Communicator;
 import io.jmpi.MpiBuffer;
-import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.comm.CollectiveErrorCheck;
 import io.jmpi.compat.comm.CommHandle;
 import io.jmpi.compat.comm.Job;
@@ -43,8 +42,8 @@ public final class IntercommCreate {
     /** Collective over {@code local}. Only its leader opens the channel to the other leader. */
     public static CommHandle join(Universe universe, CommHandle local, int leader, Supplier<LeaderChannel> channel) {
         CommHandle.checkRoot(leader, local.size());
-        Job home = universe.home();
-        long context = RuntimeAccess.contextsOf(home.mpi()).reserve();
+        Job home = universe.home;
+        long context = RuntimeAccess.contextsOf(home.mpi).reserve();
         FieldWriter own = new FieldWriter()
                 .putLong(home.self().world())
                 .putInt(home.self().rank())
@@ -53,19 +52,19 @@ public final class IntercommCreate {
         CommHandle comm = null;
         try {
 
-            local.communicator().allGather(MpiBuffer.of(own.toByteArray()), MpiBuffer.of(members));
+            local.communicator.allGather(MpiBuffer.of(own.toByteArray()), MpiBuffer.of(members));
             comm = new IntercommCreate(universe, local, decode(members)).run(leader, channel, members);
             return comm;
         } finally {
-            if (comm == null || !comm.job().equals(home)) {
-                RuntimeAccess.contextsOf(home.mpi()).giveUp(context);
+            if (comm == null || !comm.job.equals(home)) {
+                RuntimeAccess.contextsOf(home.mpi).giveUp(context);
             }
         }
     }
 
     private CommHandle run(int leader, Supplier<LeaderChannel> channel, byte[] members) {
         try {
-            FieldReader answer = new FieldReader(CollectiveErrorCheck.fromRoot(local.communicator(), leader, () -> {
+            FieldReader answer = new FieldReader(CollectiveErrorCheck.fromRoot(local.communicator, leader, () -> {
                 try (LeaderChannel leaders = channel.get()) {
                     return negotiate(leaders, members, leader);
                 }
@@ -76,13 +75,13 @@ public final class IntercommCreate {
             List<Member> both = Stream.concat(low.stream(), (comesFirst(theirs) ? theirs : ours).stream())
                     .toList();
             if (areOfOneWorld(theirs)) {
-                return CommHandle.inter(universe.home(), assemble(both), low.size());
+                return CommHandle.inter(universe.home, assemble(both), low.size());
             }
             FieldReader invitation = new FieldReader(answer.getBytes());
             int host = invitation.getInt();
             String ticket = invitation.getString();
             Job job = universe.join(ticket, both.indexOf(ours.get(local.rank())), host, server);
-            return CommHandle.inter(job, job.mpi().world(), low.size());
+            return CommHandle.inter(job, job.mpi.world(), low.size());
         } catch (RuntimeException e) {
             universe.abandon(server);
             throw e;
@@ -95,8 +94,7 @@ public final class IntercommCreate {
         List<Member> theirs = decode(theirMembers);
         Set<ProcessId> known = ours.stream().map(Member::process).collect(Collectors.toSet());
         if (theirs.isEmpty() || theirs.stream().map(Member::process).anyMatch(known::contains)) {
-            throw new MpiError(
-                    ERR_COMM, "the two groups of an intercommunicator overlap; check the remote leader and the tag");
+            throw ERR_COMM.error("the two groups of an intercommunicator overlap; check the remote leader and the tag");
         }
         byte[] invitation = {};
         if (!areOfOneWorld(theirs) && comesFirst(theirs)) {
@@ -109,14 +107,14 @@ public final class IntercommCreate {
     }
 
     private byte[] invite(int leader, int size) {
-        server = universe.host(local.job(), size);
+        server = universe.host(local.job, size);
         return new FieldWriter().putInt(leader).putString(server.ticket()).toByteArray();
     }
 
     private Communicator assemble(List<Member> both) {
-        Job home = universe.home();
+        Job home = universe.home;
         return RuntimeAccess.assemble(
-                home.mpi(),
+                home.mpi,
                 both.stream().map(Member::process).mapToInt(home::peerOf).toArray(),
                 both.stream().mapToLong(Member::context).toArray());
     }

@@ -17,10 +17,10 @@ public interface LeaderChannel extends AutoCloseable {
 
     /** For a communicator that has both leaders. No receive of the program on it can match their messages. */
     static LeaderChannel through(CommHandle comm, int leader, int tag) {
-        Communicator ranks = comm.communicator();
+        Communicator ranks = comm.communicator;
         CommHandle.checkRank(ERR_RANK, "the remote leader", leader, comm.remoteSize());
         int peer = RuntimeAccess.peersOf(ranks)[comm.destination(leader)];
-        SubgroupChannel subgroupChannel = comm.job().subgroupChannel();
+        SubgroupChannel subgroupChannel = comm.job.subgroupChannel;
         SubgroupChannel.Topic topic = SubgroupChannel.Topic.ofCreateIntercomm(ranks, CommHandle.sendTag(tag));
         return own -> {
             subgroupChannel.send(peer, topic, own);

@@ -9,16 +9,15 @@ import io.jmpi.Message;
 import io.jmpi.MpiBuffer;
 import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.comm.Job;
+import io.jmpi.compat.comm.SubgroupChannel;
 import io.jmpi.runtime.spi.RuntimeAccess;
 import io.jmpi.sys.FieldReader;
 import io.jmpi.sys.FieldWriter;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,11 +42,10 @@ public final class NameService {
 
     public synchronized void publish(String service, String port) {
         if (port.trim().isEmpty()) {
-            throw new MpiError(
-                    ERR_PORT, "cannot publish " + service + " with an empty port; give what openPort returned");
+            throw ERR_PORT.error("cannot publish " + service + " with an empty port; give what openPort returned");
         }
         if (find(service) != null) {
-            throw new MpiError(ERR_SERVICE, "the service " + service + " is published already; unpublish it first");
+            throw ERR_SERVICE.error("the service " + service + " is published already; unpublish it first");
         }
         own.put(service, port.trim());
         jobs.forEach(job -> announce(job, service, port.trim()));
@@ -55,8 +53,7 @@ public final class NameService {
 
     public synchronized void unpublish(String service) {
         if (own.remove(service) == null) {
-            throw new MpiError(
-                    ERR_SERVICE,
+            throw ERR_SERVICE.error(
                     "this process has not published the service " + service + "; unpublish it where it was published");
         }
         jobs.forEach(job -> announce(job, service, ""));
@@ -72,10 +69,8 @@ public final class NameService {
             LockSupport.parkNanos(POLL_INTERVAL_NANOS);
             MpiError.checkNotInterrupted("lookupName");
         } while (System.nanoTime() - start < LOOKUP_NANOS);
-        throw new MpiError(
-                ERR_NAME,
-                "no connected process has published the service " + service
-                        + "; pass the port itself between jobs that were launched apart");
+        throw ERR_NAME.error("no connected process has published the service " + service
+                + "; pass the port itself between jobs that were launched apart");
     }
 
     /** Tells a new job what this process has published. */
@@ -84,30 +79,24 @@ public final class NameService {
     }
 
     private synchronized @Nullable String find(String service) {
-        jobs.stream().filter(job -> !job.hasLeft()).forEach(job -> Job.unlessGone(() -> listen(job.control())));
+        jobs.stream().filter(job -> !job.hasLeft()).forEach(job -> Job.unlessGone(() -> listen(job.control)));
         return own.containsKey(service) ? own.get(service) : heard.get(service);
     }
 
     private void listen(Communicator control) {
-        Stream.generate(() -> control.improbe(Communicator.ANY_SOURCE, Job.NAME_TAG))
-                .takeWhile(Optional::isPresent)
-                .forEach(announcement -> record(announcement.orElseThrow()));
-    }
-
-    private void record(Message announcement) {
-        byte[] bytes = new byte[Math.toIntExact(announcement.status().byteSize())];
-        announcement.recv(MpiBuffer.of(bytes));
-        FieldReader fields = new FieldReader(bytes);
-        String service = fields.getString();
-        String port = fields.getString();
-        heard.compute(service, (_, _) -> port.isEmpty() ? null : port);
+        while (control.improbe(Communicator.ANY_SOURCE, Job.NAME_TAG).orElse(null) instanceof Message announcement) {
+            FieldReader fields = SubgroupChannel.fieldsOf(announcement);
+            String service = fields.getString();
+            String port = fields.getString();
+            heard.compute(service, (_, _) -> port.isEmpty() ? null : port);
+        }
     }
 
     /** An empty port withdraws the service. */
     private static void announce(Job job, String service, String port) {
         MpiBuffer text = MpiBuffer.of(
                 new FieldWriter().putString(service).putString(port).toByteArray());
-        Communicator control = job.control();
+        Communicator control = job.control;
         for (int peer = 0; peer < control.size() && !job.hasLeft(); peer++) {
             int other = peer;
             if (other != control.rank()) {

@@ -3,17 +3,18 @@ package io.jmpi.compat.dpm;
 import static io.jmpi.compat.base.ErrorClass.ERR_OTHER;
 import static io.jmpi.compat.base.ErrorClass.ERR_PORT;
 
-import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.comm.Job;
 import io.jmpi.runtime.spi.RuntimeAccess;
 import io.jmpi.sys.Handshake;
 import io.jmpi.sys.Secret;
+import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.StandardProtocolFamily;
+import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
@@ -41,7 +42,7 @@ public final class Ports {
     private final Map<String, ServerSocketChannel> open = new ConcurrentHashMap<>();
 
     public String open(Job home) {
-        InetAddress address = RuntimeAccess.listeningAddress(home.mpi());
+        InetAddress address = RuntimeAccess.listeningAddress(home.mpi);
         try {
             ServerSocketChannel listener = ServerSocketChannel.open(
                     address instanceof Inet4Address ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6);
@@ -59,7 +60,7 @@ public final class Ports {
             open.put(name, listener);
             return name;
         } catch (IOException e) {
-            throw new MpiError(ERR_PORT, "cannot listen on " + address.getHostAddress() + ": " + e.getMessage(), e);
+            throw ERR_PORT.error("cannot listen on " + address.getHostAddress() + ": " + e.getMessage(), e);
         }
     }
 
@@ -69,7 +70,7 @@ public final class Ports {
         try {
             listener.close();
         } catch (IOException e) {
-            throw new MpiError(ERR_PORT, "cannot close a port: " + e.getMessage(), e);
+            throw ERR_PORT.error("cannot close a port: " + e.getMessage(), e);
         }
     }
 
@@ -90,9 +91,9 @@ public final class Ports {
                 }
             }
         } catch (IOException e) {
-            throw new MpiError(ERR_PORT, "the port was closed, or failed, during accept: " + e, e);
+            throw ERR_PORT.error("the port was closed, or failed, during accept: " + e, e);
         }
-        throw new MpiError(ERR_OTHER, "accept was interrupted", new InterruptedException());
+        throw ERR_OTHER.error("accept was interrupted", new InterruptedException());
     }
 
     public static LeaderChannel connect(@Nullable String name) {
@@ -108,8 +109,7 @@ public final class Ports {
             }
             return new SocketLeaderChannel(socket);
         } catch (IOException e) {
-            throw new MpiError(
-                    ERR_PORT,
+            throw ERR_PORT.error(
                     "cannot connect to the port at " + port.address + " (" + e
                             + "); it must stay open until its callers are accepted, and another host can reach"
                             + " it only if its job has the setting address",
@@ -124,7 +124,7 @@ public final class Ports {
     private ServerSocketChannel find(@Nullable String name) {
         ServerSocketChannel listener = name == null ? null : open.get(name.trim());
         if (listener == null) {
-            throw new MpiError(ERR_PORT, "this process has no such port open; give a name that its openPort returned");
+            throw ERR_PORT.error("this process has no such port open; give a name that its openPort returned");
         }
         return listener;
     }
@@ -153,8 +153,46 @@ public final class Ports {
             } catch (IllegalArgumentException mayQuoteTheSecret) {
                 // The error below says enough.
             }
-            throw new MpiError(
-                    ERR_PORT, "this is not the name of a port; pass what openPort returned, whole and unchanged");
+            throw ERR_PORT.error("this is not the name of a port; pass what openPort returned, whole and unchanged");
+        }
+    }
+
+    /** The connection between two leaders that have met at a port. */
+    private record SocketLeaderChannel(Socket socket) implements LeaderChannel {
+        /** Enough for the list of members of the largest job. */
+        private static final int MAX_BYTES = 32 << 20;
+
+        @Override
+        public byte[] swap(byte[] own) {
+            try {
+                socket.getOutputStream()
+                        .write(ByteBuffer.allocate(Integer.BYTES + own.length)
+                                .putInt(own.length)
+                                .put(own)
+                                .array());
+                DataInputStream in = new DataInputStream(socket.getInputStream());
+                int length = in.readInt();
+                if (length < 0 || length > MAX_BYTES) {
+                    throw new IOException("it announced " + length + " bytes");
+                }
+                byte[] theirs = new byte[length];
+                in.readFully(theirs);
+                return theirs;
+            } catch (IOException e) {
+                throw ERR_PORT.error(
+                        "the other side of the port hung up (" + e
+                                + "); keep a port open until its callers have been accepted",
+                        e);
+            }
+        }
+
+        @Override
+        public void close() {
+            try {
+                socket.close();
+            } catch (IOException ignored) {
+                // The descriptor is released regardless.
+            }
         }
     }
 }

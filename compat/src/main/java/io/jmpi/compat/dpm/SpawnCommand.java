@@ -29,7 +29,7 @@ public record SpawnCommand(String program, List<String> arguments, int copies, M
     /** Refuses what jmpi cannot spawn. */
     public SpawnCommand {
         if (copies < 1) {
-            throw new MpiError(ERR_ARG, "cannot spawn " + copies + " copies of " + program + "; give 1 or more");
+            throw ERR_ARG.error("cannot spawn " + copies + " copies of " + program + "; give 1 or more");
         }
         hints.forEach((key, value) -> {
             if (PLACEMENT_HINTS.contains(key) && !(key.equals("host") && isThisHost(value))) {
@@ -58,10 +58,10 @@ public record SpawnCommand(String program, List<String> arguments, int copies, M
         } catch (IllegalArgumentException e) {
             throw MpiError.as(ERR_SPAWN, e);
         } catch (IOException e) {
-            throw new MpiError(ERR_SPAWN, e.getMessage() + "; give \"java\" or the path of a program", e);
+            throw ERR_SPAWN.error(e.getMessage() + "; give \"java\" or the path of a program", e);
         } catch (OutOfMemoryError e) {
             // The JVM needs a thread for each child. The other parents must hear of this, or they would wait.
-            throw new MpiError(ERR_SPAWN, "cannot start " + program + ": " + e, e);
+            throw ERR_SPAWN.error("cannot start " + program + ": " + e, e);
         }
     }
 

@@ -2,7 +2,6 @@ package io.jmpi.compat.dpm;
 
 import static io.jmpi.compat.base.ErrorClass.ERR_SPAWN;
 
-import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.comm.ProcessId;
 import io.jmpi.sys.FieldReader;
 import io.jmpi.sys.FieldWriter;
@@ -40,7 +39,7 @@ record SpawnEnvironment(String ticket, int parents, int root, long rootPid, Proc
                     new ProcessId(in.getLong(), in.getInt()),
                     in.getInt());
         } catch (IllegalArgumentException mayQuoteTheSecret) {
-            throw new MpiError(ERR_SPAWN, VARIABLE + " is damaged; it is for spawn alone to set");
+            throw ERR_SPAWN.error(VARIABLE + " is damaged; it is for spawn alone to set");
         }
     }
 

@@ -3,7 +3,6 @@ package io.jmpi.compat.dpm;
 import static io.jmpi.compat.base.ErrorClass.ERR_OTHER;
 
 import io.jmpi.Rendezvous;
-import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.comm.ClosingWait;
 import io.jmpi.compat.comm.Job;
 import java.net.InetAddress;
@@ -90,7 +89,7 @@ final class SpawnServer implements Job.Server {
             return thread.join(timeout);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            throw new MpiError(ERR_OTHER, "Finalize was interrupted while it waited for connected processes", e);
+            throw ERR_OTHER.error("Finalize was interrupted while it waited for connected processes", e);
         }
     }
 

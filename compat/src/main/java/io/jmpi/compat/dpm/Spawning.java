@@ -22,23 +22,18 @@ public final class Spawning {
     private final int root;
     private @Nullable SpawnServer server;
 
-    private Spawning(Universe universe, CommHandle parents, int root) {
+    public Spawning(Universe universe, CommHandle parents, int root) {
         this.universe = universe;
         this.parents = parents;
         this.root = root;
     }
 
-    /** Only the root's commands are asked for. */
-    public static CommHandle spawn(
-            Universe universe, CommHandle parents, int root, Supplier<List<SpawnCommand>> commands) {
-        return new Spawning(universe, parents, root).run(commands);
-    }
-
-    private CommHandle run(Supplier<List<SpawnCommand>> commands) {
+    /** Only the root asks for the commands. */
+    public CommHandle run(Supplier<List<SpawnCommand>> commands) {
         try {
-            byte[] ticket = CollectiveErrorCheck.fromRoot(parents.communicator(), root, () -> start(commands.get()));
+            byte[] ticket = CollectiveErrorCheck.fromRoot(parents.communicator, root, () -> start(commands.get()));
             Job job = universe.join(new String(ticket, UTF_8), parents.rank(), root, server);
-            Communicator both = job.mpi().world();
+            Communicator both = job.mpi.world();
             // The other half is the children's world.
             both.split(0, 0).close();
             return CommHandle.inter(job, both, parents.size());
@@ -48,14 +43,13 @@ public final class Spawning {
             if (e instanceof MpiError) {
                 throw e;
             }
-            throw new MpiError(
-                    ERR_SPAWN, "spawn failed: " + Objects.requireNonNullElse(earlyExit, MpiError.messageOf(e)), e);
+            throw ERR_SPAWN.error("spawn failed: " + Objects.requireNonNullElse(earlyExit, MpiError.messageOf(e)), e);
         }
     }
 
     private byte[] start(List<SpawnCommand> commands) {
         int children = commands.stream().mapToInt(SpawnCommand::copies).sum();
-        SpawnServer host = universe.host(parents.job(), parents.size() + children);
+        SpawnServer host = universe.host(parents.job, parents.size() + children);
         server = host;
         long world = ThreadLocalRandom.current().nextLong();
         long pid = ProcessHandle.current().pid();

@@ -20,26 +20,29 @@ import org.jspecify.annotations.Nullable;
 
 /** This process's part in MPI, from Init to Finalize: its world, and the jobs that join it to others. Thread-safe. */
 public final class Universe {
-    private final Job home;
-    private final CommHandle world;
-    private final CommHandle self;
-    private final @Nullable CommHandle parent;
-    private final int applicationNumber;
+    public final Job home;
+    public final CommHandle world;
+    public final CommHandle self;
+
+    /** The intercommunicator to those who spawned this process, if any did. */
+    public final @Nullable CommHandle parent;
+
+    public final int applicationNumber;
     private final boolean oversubscribed;
 
     private final List<Job> jobs = new CopyOnWriteArrayList<>();
     private final List<SpawnServer> hosted = new CopyOnWriteArrayList<>();
-    private final BufferedSends bufferedSends = new BufferedSends();
-    private final NameService names = new NameService(jobs);
-    private final Ports ports = new Ports();
+    public final BufferedSends bufferedSends = new BufferedSends();
+    public final NameService names = new NameService(jobs);
+    public final Ports ports = new Ports();
 
     private Universe(Job home, Communicator world, @Nullable CommHandle parent, int applicationNumber) {
         this.home = home;
-        this.world = CommHandle.intra(home, world);
-        this.self = CommHandle.intra(home, home.mpi().self());
+        this.world = CommHandle.intra(home, world, null);
+        this.self = CommHandle.intra(home, home.mpi.self(), null);
         this.parent = parent;
         this.applicationNumber = applicationNumber;
-        this.oversubscribed = home.control().size() > Runtime.getRuntime().availableProcessors();
+        this.oversubscribed = home.control.size() > Runtime.getRuntime().availableProcessors();
         jobs.add(home);
     }
 
@@ -48,13 +51,13 @@ public final class Universe {
         SpawnEnvironment spawned = SpawnEnvironment.ofThisProcess();
         if (spawned == null) {
             Job job = Job.launched(Mpi.init());
-            return new Universe(job, job.mpi().world(), null, 0);
+            return new Universe(job, job.mpi.world(), null, 0);
         }
         spawned.dieWithParent();
         // A spawned world is no job of its own, but the upper ranks of the one that it shares with its parents.
         Job job = Job.joint(
                 spawned.ticket(), spawned.parents() + spawned.self().rank(), spawned.self(), spawned.root(), null);
-        Communicator both = job.mpi().world();
+        Communicator both = job.mpi.world();
         return new Universe(
                 job, both.split(1, 0), CommHandle.inter(job, both, spawned.parents()), spawned.applicationNumber());
     }
@@ -63,41 +66,8 @@ public final class Universe {
         try {
             return Linux.hostName();
         } catch (IOException e) {
-            throw new MpiError(ERR_OTHER, "cannot read this host's name", e);
+            throw ERR_OTHER.error("cannot read this host's name", e);
         }
-    }
-
-    public Job home() {
-        return home;
-    }
-
-    public CommHandle world() {
-        return world;
-    }
-
-    public CommHandle self() {
-        return self;
-    }
-
-    /** The intercommunicator to those who spawned this process, if any did. */
-    public @Nullable CommHandle parent() {
-        return parent;
-    }
-
-    public int applicationNumber() {
-        return applicationNumber;
-    }
-
-    public BufferedSends bufferedSends() {
-        return bufferedSends;
-    }
-
-    public NameService names() {
-        return names;
-    }
-
-    public Ports ports() {
-        return ports;
     }
 
     /**
@@ -113,9 +83,9 @@ public final class Universe {
     /** Waits for the world, leaves every job, and waits for the processes that need this one to stay. */
     public void finish(ClosingWait wait) {
         try {
-            wait.run(() -> wait.await(Pending.of(world.communicator().ibarrier())));
+            wait.run(() -> wait.await(Pending.of(world.communicator.ibarrier())));
             if (!wait.hasGivenUp()) {
-                abortOnFailure(() -> wait.run(() -> home.neighborChecks().finish(wait)));
+                abortOnFailure(() -> wait.run(() -> home.neighborChecks.finish(wait)));
             }
         } finally {
             ports.closeAll();
@@ -135,7 +105,7 @@ public final class Universe {
             if (home.hasLeft()) {
                 System.err.println("rank " + world.rank() + " ends the job with code " + exitCode + ": " + reason);
             } else {
-                home.mpi().abort(exitCode, reason);
+                home.mpi.abort(exitCode, reason);
             }
         } catch (MpiException withoutLauncher) {
             System.err.println(withoutLauncher.getMessage());
@@ -155,7 +125,7 @@ public final class Universe {
     }
 
     SpawnServer host(Job among, int size) {
-        SpawnServer server = new SpawnServer(this, RuntimeAccess.listeningAddress(among.mpi()), size);
+        SpawnServer server = new SpawnServer(this, RuntimeAccess.listeningAddress(among.mpi), size);
         hosted.removeIf(SpawnServer::isOver);
         hosted.add(server);
         return server;

@@ -10,7 +10,6 @@ import static io.jmpi.compat.base.ErrorClass.ERR_ACCESS;
 import static io.jmpi.compat.base.ErrorClass.ERR_AMODE;
 import static io.jmpi.compat.base.ErrorClass.ERR_READ_ONLY;
 
-import io.jmpi.compat.base.MpiError;
 import java.nio.file.StandardOpenOption;
 import java.util.EnumSet;
 import java.util.Set;
@@ -21,14 +20,14 @@ record AccessMode(int bits) {
 
     AccessMode {
         if (Integer.bitCount(bits & DIRECTIONS) != 1) {
-            throw new MpiError(
-                    ERR_AMODE, "access mode " + bits + " needs exactly one of MODE_RDONLY, MODE_WRONLY and MODE_RDWR");
+            throw ERR_AMODE.error(
+                    "access mode " + bits + " needs exactly one of MODE_RDONLY, MODE_WRONLY and MODE_RDWR");
         }
         if ((bits & MODE_RDONLY) != 0 && (bits & (MODE_CREATE | MODE_EXCL)) != 0) {
-            throw new MpiError(ERR_AMODE, "MODE_RDONLY cannot create a file; use MODE_RDWR");
+            throw ERR_AMODE.error("MODE_RDONLY cannot create a file; use MODE_RDWR");
         }
         if ((bits & MODE_RDWR) != 0 && (bits & MODE_SEQUENTIAL) != 0) {
-            throw new MpiError(ERR_AMODE, "MODE_SEQUENTIAL goes one way; use MODE_RDONLY or MODE_WRONLY");
+            throw ERR_AMODE.error("MODE_SEQUENTIAL goes one way; use MODE_RDONLY or MODE_WRONLY");
         }
     }
 
@@ -53,10 +52,10 @@ record AccessMode(int bits) {
 
     void check(Direction direction) {
         if (direction == Direction.READ && has(MODE_WRONLY)) {
-            throw new MpiError(ERR_ACCESS, "the file was opened with MODE_WRONLY; use MODE_RDWR to read it");
+            throw ERR_ACCESS.error("the file was opened with MODE_WRONLY; use MODE_RDWR to read it");
         }
         if (direction == Direction.WRITE && has(MODE_RDONLY)) {
-            throw new MpiError(ERR_READ_ONLY, "the file was opened with MODE_RDONLY; use MODE_RDWR to change it");
+            throw ERR_READ_ONLY.error("the file was opened with MODE_RDONLY; use MODE_RDWR to change it");
         }
     }
 }

@@ -7,7 +7,6 @@ import static io.jmpi.compat.base.ErrorClass.ERR_NO_SPACE;
 import static io.jmpi.compat.base.ErrorClass.ERR_NO_SUCH_FILE;
 
 import io.jmpi.MpiBuffer;
-import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.data.TypeSignature;
 import io.jmpi.runtime.spi.RuntimeAccess;
 import java.io.IOException;
@@ -200,17 +199,13 @@ final class FileIo {
             return step.run();
         } catch (IOException e) {
             String failure = "cannot " + verb + " " + path + ": ";
+            boolean diskFull = String.valueOf(e.getMessage()).contains("No space");
             throw switch (e) {
-                case NoSuchFileException _ ->
-                    new MpiError(ERR_NO_SUCH_FILE, failure + "it, or its folder, does not exist", e);
+                case NoSuchFileException _ -> ERR_NO_SUCH_FILE.error(failure + "it, or its folder, does not exist", e);
                 case FileAlreadyExistsException _ ->
-                    new MpiError(ERR_FILE_EXISTS, failure + "it exists, and MODE_EXCL was given", e);
-                case AccessDeniedException _ -> new MpiError(ERR_ACCESS, failure + "permission was denied", e);
-                default ->
-                    new MpiError(
-                            String.valueOf(e.getMessage()).contains("No space") ? ERR_NO_SPACE : ERR_IO,
-                            failure + e,
-                            e);
+                    ERR_FILE_EXISTS.error(failure + "it exists, and MODE_EXCL was given", e);
+                case AccessDeniedException _ -> ERR_ACCESS.error(failure + "permission was denied", e);
+                default -> (diskFull ? ERR_NO_SPACE : ERR_IO).error(failure + e, e);
             };
         }
     }

@@ -4,7 +4,6 @@ import static io.jmpi.compat.base.ErrorClass.ERR_ARG;
 import static io.jmpi.compat.base.ErrorClass.ERR_TYPE;
 import static io.jmpi.compat.base.ErrorClass.ERR_UNSUPPORTED_DATAREP;
 
-import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.data.TypeGeometry;
 import io.jmpi.runtime.datatype.Layout;
 import io.jmpi.runtime.datatype.Primitive;
@@ -23,19 +22,16 @@ public record FileLayout(long displacement, long unit, TypeMap tile, boolean big
 
     public static FileLayout of(long displacement, TypeGeometry elementary, TypeGeometry tile, String representation) {
         if (!Set.of("native", "internal", "external32").contains(representation.toLowerCase(Locale.ROOT))) {
-            throw new MpiError(
-                    ERR_UNSUPPORTED_DATAREP,
+            throw ERR_UNSUPPORTED_DATAREP.error(
                     "there is no data representation " + representation + "; give native, internal or external32");
         }
         if (displacement < 0 || tile.map().reach().start() < 0) {
-            throw new MpiError(ERR_ARG, "a view cannot start before its file; give displacements of 0 or more");
+            throw ERR_ARG.error("a view cannot start before its file; give displacements of 0 or more");
         }
         if (elementary.size() == 0 || tile.size() % elementary.size() != 0 || (tile.size() > 0 && tile.extent() <= 0)) {
-            throw new MpiError(
-                    ERR_TYPE,
-                    "a file type of size " + tile.size() + " and extent " + tile.extent()
-                            + " is not made of elementary types of size " + elementary.size()
-                            + "; derive it from the elementary type");
+            throw ERR_TYPE.error("a file type of size " + tile.size() + " and extent " + tile.extent()
+                    + " is not made of elementary types of size " + elementary.size()
+                    + "; derive it from the elementary type");
         }
         return new FileLayout(
                 displacement, elementary.size(), tile.map(), representation.equalsIgnoreCase("external32"));
@@ -44,10 +40,8 @@ public record FileLayout(long displacement, long unit, TypeMap tile, boolean big
     /** Converts a length in bytes to elementary types. */
     long unitsIn(long bytes) {
         if (bytes % unit != 0) {
-            throw new MpiError(
-                    ERR_TYPE,
-                    bytes + " bytes are not a whole number of the view's elementary type of " + unit
-                            + "; access whole ones");
+            throw ERR_TYPE.error(bytes + " bytes are not a whole number of the view's elementary type of " + unit
+                    + "; access whole ones");
         }
         return bytes / unit;
     }
@@ -83,7 +77,7 @@ public record FileLayout(long displacement, long unit, TypeMap tile, boolean big
     void walk(long skip, long length, Layout.Visitor visitor) {
         long size = tile.layout().size();
         if (size == 0) {
-            throw new MpiError(ERR_TYPE, "this rank's view is empty; access a count of 0, or set another view");
+            throw ERR_TYPE.error("this rank's view is empty; access a count of 0, or set another view");
         }
         tile.layout()
                 .repeated(Math.ceilDiv(skip + length, size), tile.extent())
@@ -92,7 +86,7 @@ public record FileLayout(long displacement, long unit, TypeMap tile, boolean big
 
     static long checkOffset(long offset) {
         if (offset < 0) {
-            throw new MpiError(ERR_ARG, "offset " + offset + " lies before the view; give 0 or more");
+            throw ERR_ARG.error("offset " + offset + " lies before the view; give 0 or more");
         }
         return offset;
     }

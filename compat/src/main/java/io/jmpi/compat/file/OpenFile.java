@@ -14,7 +14,6 @@ import io.jmpi.compat.base.MpiError;
 import io.jmpi.compat.comm.CallCheck;
 import io.jmpi.compat.comm.CollectiveErrorCheck;
 import io.jmpi.compat.comm.CommHandle;
-import io.jmpi.compat.comm.Pending;
 import io.jmpi.compat.data.TypeSignature;
 import io.jmpi.compat.data.TypedBuffer;
 import java.nio.file.InvalidPathException;
@@ -33,8 +32,8 @@ import java.util.stream.LongStream;
  * view, and accesses return how many bytes they moved. Thread-safe.
  */
 public final class OpenFile {
-    private final CommHandle comm;
-    private final Communicator ranks;
+    public final CommHandle comm;
+    public final Communicator ranks;
     private final Path path;
     private final AccessMode mode;
     private final FileIo io;
@@ -45,7 +44,7 @@ public final class OpenFile {
 
     private OpenFile(CommHandle comm, Path path, AccessMode mode, FileIo io) {
         this.comm = comm;
-        this.ranks = comm.communicator();
+        this.ranks = comm.communicator;
         this.path = path;
         this.mode = mode;
         this.io = io;
@@ -56,7 +55,7 @@ public final class OpenFile {
     public static OpenFile open(CommHandle parent, String name, int bits) {
         AccessMode mode = new AccessMode(bits);
         Path path = pathOf(name);
-        Communicator ranks = parent.communicator();
+        Communicator ranks = parent.communicator;
         CallCheck.run(ranks, "File with the access mode " + bits);
         List<FileIo> opened = new ArrayList<>();
         try {
@@ -80,20 +79,6 @@ public final class OpenFile {
 
     public static void delete(String name) {
         FileIo.delete(pathOf(name));
-    }
-
-    public CommHandle comm() {
-        return comm;
-    }
-
-    /** Throws unless all ranks describe a collective call alike. Every collective call on the file begins with this. */
-    public void checkCall(String call) {
-        CallCheck.run(ranks, call);
-    }
-
-    /** As {@link #checkCall}, without blocking. */
-    public Pending startCheck(String call) {
-        return CallCheck.start(ranks, call);
     }
 
     public int mode() {
@@ -249,14 +234,13 @@ public final class OpenFile {
                     case SEEK_CUR -> current.getAsLong();
                     case SEEK_END -> view.endOf(io.size());
                     default ->
-                        throw new MpiError(
-                                ERR_ARG, "cannot seek from " + whence + "; give SEEK_SET, SEEK_CUR or SEEK_END");
+                        throw ERR_ARG.error("cannot seek from " + whence + "; give SEEK_SET, SEEK_CUR or SEEK_END");
                 });
     }
 
     private static long checkSize(long size) {
         if (size < 0) {
-            throw new MpiError(ERR_ARG, "a file cannot have " + size + " bytes; give 0 or more");
+            throw ERR_ARG.error("a file cannot have " + size + " bytes; give 0 or more");
         }
         return size;
     }

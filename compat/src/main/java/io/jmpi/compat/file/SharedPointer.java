@@ -15,7 +15,7 @@ final class SharedPointer {
     private final Window window;
 
     /** The window's lock belongs to the rank, so its threads take turns. */
-    private final ReentrantLock turn = new ReentrantLock();
+    private final ReentrantLock threadLock = new ReentrantLock();
 
     /** Collective. */
     SharedPointer(Communicator ranks) {
@@ -32,7 +32,7 @@ final class SharedPointer {
 
     /** Runs a step while no other rank or thread does. */
     long exclusively(LongSupplier step) {
-        turn.lock();
+        threadLock.lock();
         try {
             window.lock(OWNER);
             try {
@@ -41,7 +41,7 @@ final class SharedPointer {
                 window.unlock(OWNER);
             }
         } finally {
-            turn.unlock();
+            threadLock.unlock();
         }
     }
 

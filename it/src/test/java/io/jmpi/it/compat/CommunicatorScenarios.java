@@ -3,11 +3,15 @@ package io.jmpi.it.compat;
 import static io.jmpi.it.compat.Scenarios.WORLD;
 import static io.jmpi.it.compat.Scenarios.assertFails;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.InstanceOfAssertFactories.MAP;
 
+import io.jmpi.runtime.comm.ContextIdAllocator;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import java.util.List;
 import mpi.Comm;
 import mpi.Group;
 import mpi.Info;
+import mpi.Interop;
 import mpi.Intracomm;
 import mpi.MPI;
 import mpi.MPIException;
@@ -66,6 +70,20 @@ final class CommunicatorScenarios {
         assertThat(Comm.compare(WORLD, duplicate)).isEqualTo(MPI.CONGRUENT);
         duplicate.free();
         assertThat(duplicate.isNull()).isTrue();
+    }
+
+    static void anIDupThatCannotStartGivesItsContextBack() throws MPIException {
+        Intracomm revoked = MPI.COMM_SELF.dup();
+        revoked.setErrhandler(MPI.ERRORS_RETURN);
+        Interop.communicator(revoked).revoke();
+        ContextIdAllocator ids = RuntimeAccess.contextsOf(Interop.mpi());
+        long before = ids.reserve();
+
+        assertFails(MPI.ERR_OTHER, "revoked", revoked::iDup);
+
+        assertThat(ids).extracting("inUse", MAP).containsKey(before).doesNotContainKey(before + 2);
+        ids.giveUp(before);
+        revoked.free();
     }
 
     static void aDuplicateHasTheAttributesAndTheHandler() throws MPIException {

@@ -33,6 +33,9 @@ final class TopologyScenarios {
         assertThat(grid.getCoords(2)).containsExactly(0, 2);
         assertThat(row.shift(0, 1).getRankSource()).isEqualTo((rank + 2) % 3);
         assertThat(grid.sub(new boolean[] {true, false}).getSize()).isOne();
+        assertThat(grid.sub(new boolean[] {false, false}).getTopo().getDimCount())
+                .isZero();
+        assertThat(grid.iDup().sub(new boolean[] {false, true, true}).getRank()).isEqualTo(rank);
         assertFails(MPI.ERR_ARG, "outside", () -> grid.getRank(new int[] {1, 0}));
         assertFails(MPI.ERR_DIMS, "[2, 0]", () -> CartComm.createDims(3, new int[] {2, 0}));
         assertFails(MPI.ERR_TOPOLOGY, "createCart", () -> WORLD.neighborAllGather(null, 0, MPI.INT, null, 0, MPI.INT));

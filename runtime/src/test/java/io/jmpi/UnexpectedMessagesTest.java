@@ -11,7 +11,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Messages that arrive before their receives cost time and memory only in proportion to their own number and size. */
-class HeldMessagesTest {
+class UnexpectedMessagesTest {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aCommunicatorThatIsGivenUpReturnsItsCredit(boolean revoke) {
