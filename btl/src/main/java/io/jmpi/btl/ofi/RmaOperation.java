@@ -76,7 +76,7 @@ final class RmaOperation {
                         && local.location().isCopyable())) {
             return;
         }
-        BufferRange range = local.range();
+        BufferRange range = local.mustProbe() ? null : local.range();
         long offset = puts ? access.sourceOffset() : access.resultOffset();
         if (range != null) {
             registeredAddress = range.address() + offset;

@@ -4,6 +4,7 @@ import io.jmpi.MpiException;
 import io.jmpi.accelerator.AcceleratorException;
 import io.jmpi.btl.CompletionStatus;
 import io.jmpi.btl.Failure;
+import io.jmpi.btl.memory.Memory;
 import io.jmpi.btl.memory.RegisteredMemory;
 import io.jmpi.btl.rma.Completion;
 import io.jmpi.btl.rma.RemoteMemory;
@@ -307,6 +308,12 @@ final class RmaRequest implements Completion {
             // A long put or get needs no copy here: the engine or a NIC moves it without waiting for the driver.
             long inline = transport == null ? AmHeader.MAX_DATA : RemoteMemory.REUSABLE_LENGTH;
             return buffer.memory.isCopyable() && (immediate || op.isUpdate() || op.length() <= inline);
+        }
+        if (transport != null
+                && op.length() > RemoteMemory.REUSABLE_LENGTH
+                && buffer.memory.lifetime() == Memory.Lifetime.STABLE) {
+            // A transport stages memory that may be a mapped file, and cannot ask the kernel under the lock.
+            var _ = buffer.memory.isMappedFile();
         }
         return transport != null && isRegisteredFile(buffer);
     }

@@ -31,7 +31,7 @@ final class CmaMemory extends KeyedMemory {
         Memory local = Objects.requireNonNull(write ? access.source() : access.result());
         long localOffset = write ? access.sourceOffset() : access.resultOffset();
         long remote = key.address() + access.offset();
-        BufferRange range = local.range();
+        BufferRange range = local.mustProbe() ? null : local.range();
         if (range != null && range.location().kind() == MemoryType.HOST) {
             long address = range.address() + Objects.checkFromIndexSize(localOffset, access.length(), range.length());
             return copyAcross(write, address, remote, access.length());
