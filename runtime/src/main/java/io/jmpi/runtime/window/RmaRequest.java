@@ -89,9 +89,8 @@ final class RmaRequest implements Completion {
             startInParts(visitor -> runs.layout().walk(address, 0, op.length(), 0, visitor));
             return;
         }
-        // The memory remembers the answer, which is too slow to find out under the lock.
-        var _ = isRegisteredFile(op.source());
-        var _ = isRegisteredFile(op.result());
+        probe(op.source());
+        probe(op.result());
         for (Awaitable obstacle = tryStart(); obstacle != null; obstacle = tryStart()) {
             if (obstacle != NOT_STAGED) {
                 await(obstacle);
@@ -309,13 +308,19 @@ final class RmaRequest implements Completion {
             long inline = transport == null ? AmHeader.MAX_DATA : RemoteMemory.REUSABLE_LENGTH;
             return buffer.memory.isCopyable() && (immediate || op.isUpdate() || op.length() <= inline);
         }
-        if (transport != null
-                && op.length() > RemoteMemory.REUSABLE_LENGTH
-                && buffer.memory.lifetime() == Memory.Lifetime.STABLE) {
-            // A transport stages memory that may be a mapped file, and cannot ask the kernel under the lock.
+        return transport != null && isRegisteredFile(buffer);
+    }
+
+    /**
+     * Finds out whether a file lies behind memory that a transport could use in place. The memory remembers the answer,
+     * which is too slow to get under the lock. A short access is staged until the answer is known.
+     */
+    private void probe(@Nullable BufferRef buffer) {
+        if (buffer != null
+                && buffer.memory.lifetime() == Memory.Lifetime.STABLE
+                && (op.length() > RemoteMemory.REUSABLE_LENGTH || buffer.memory instanceof RegisteredMemory)) {
             var _ = buffer.memory.isMappedFile();
         }
-        return transport != null && isRegisteredFile(buffer);
     }
 
     /** A transport would pass the address of registered memory to C code, which crashes if a file is cut short. */
