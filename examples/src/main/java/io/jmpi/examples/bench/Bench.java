@@ -48,10 +48,11 @@ public final class Bench implements Callable<Integer> {
      * @throws ParameterException if they do not
      */
     public static void check(CommandLine parsed, int ranks) {
-        Bench bench = parsed.getCommand();
-        bench.options.problem(ranks).ifPresent(problem -> {
-            throw new ParameterException(parsed, problem);
-        });
+        try {
+            parsed.<Bench>getCommand().options.check(ranks);
+        } catch (IllegalArgumentException e) {
+            throw new ParameterException(parsed, e.getMessage());
+        }
     }
 
     @Override
@@ -67,10 +68,11 @@ public final class Bench implements Callable<Integer> {
     /** Only rank 0 prints or fails, since another rank's exit code could end the job before rank 0 has said why. */
     private int run(Mpi mpi) throws InterruptedException {
         boolean prints = mpi.world().rank() == 0;
-        String problem =
-                options.problem(mpi.world().size()).or(options::hostProblem).orElse(null);
-        if (problem != null) {
-            return prints ? fail(problem, ExitCode.USAGE) : ExitCode.OK;
+        try {
+            options.check(mpi.world().size());
+            options.checkHost();
+        } catch (IllegalArgumentException e) {
+            return prints ? fail(String.valueOf(e.getMessage()), ExitCode.USAGE) : ExitCode.OK;
         }
         PrintWriter silence = new PrintWriter(Writer.nullWriter());
         PrintWriter out = prints ? spec.commandLine().getOut() : silence;
@@ -88,7 +90,7 @@ public final class Bench implements Callable<Integer> {
 
     private Pattern pattern(Communicator world, Slots slots) {
         Pattern pattern = options.benchmark.pattern(world, slots);
-        return options.rewriting || options.reading ? new Touching(pattern, slots, options) : pattern;
+        return options.rewriting || options.reading ? new Touching(pattern, slots) : pattern;
     }
 
     /** Receives from this rank's counterpart, with tags that nobody sends. */

@@ -9,10 +9,10 @@ import static io.jmpi.examples.bench.Metric.TIME;
 
 import io.jmpi.Communicator;
 import io.jmpi.Datatype;
+import io.jmpi.examples.bench.Update.Call;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import picocli.CommandLine.ITypeConverter;
@@ -22,9 +22,9 @@ import picocli.CommandLine.TypeConversionException;
 @SuppressWarnings("ImmutableEnumChecker") // Every field is immutable, though not annotated so.
 enum Benchmark {
     LATENCY("Latency", "latency", Style.PING_PONG, BYTE, PingPong::new),
-    BANDWIDTH("Bandwidth", "bw", Style.WINDOWED, BYTE, OneWay::new),
-    BIBANDWIDTH("Bi-Directional Bandwidth", "bibw", Style.WINDOWED, BYTE, TwoWay::new),
-    MESSAGE_RATE("Multiple Bandwidth / Message Rate", "mbw_mr", Style.WINDOWED, BYTE, OneWay::new),
+    BANDWIDTH("Bandwidth", "bw", Style.WINDOWED, BYTE, Windowed::oneWay),
+    BIBANDWIDTH("Bi-Directional Bandwidth", "bibw", Style.WINDOWED, BYTE, Windowed::twoWay),
+    MESSAGE_RATE("Multiple Bandwidth / Message Rate", "mbw_mr", Style.WINDOWED, BYTE, Windowed::oneWay),
     BARRIER("Barrier Latency", "barrier", Style.NO_DATA, BYTE, CollectivePattern::barrier),
     BROADCAST("Broadcast Latency", "bcast", Style.COLLECTIVE, BYTE, CollectivePattern::broadcast),
     REDUCE("Reduce Latency", "reduce", Style.COLLECTIVE, FLOAT, CollectivePattern::reduce),
@@ -37,13 +37,14 @@ enum Benchmark {
     ALLTOALL("All-to-All Latency", "alltoall", Style.BLOCKS, BYTE, CollectivePattern::allToAll),
     OVERLAP("Nonblocking Allreduce Overlap", "iallreduce", Style.COLLECTIVE, FLOAT, Overlap::new),
 
-    PUT_LATENCY("Put Latency", "put_latency", Style.PING_PONG, BYTE, OneSided.Put::new),
-    GET_LATENCY("Get Latency", "get_latency", Style.PING_PONG, BYTE, OneSided.Get::new),
-    PUT_BANDWIDTH("Put Bandwidth", "put_bw", Style.WINDOWED, BYTE, OneSided.Put::new),
-    GET_BANDWIDTH("Get Bandwidth", "get_bw", Style.WINDOWED, BYTE, OneSided.Get::new),
-    ACCUMULATE("Accumulate Latency", "acc_latency", Style.COLLECTIVE, LONG, Update.Accumulate::new),
-    FETCH_AND_OP("Fetch-and-op Latency", "fop_latency", Style.ONE_ELEMENT, LONG, Update.FetchAndOp::new),
-    COMPARE_AND_SWAP("Compare-and-swap Latency", "cas_latency", Style.ONE_ELEMENT, LONG, Update.CompareAndSwap::new);
+    PUT_LATENCY("Put Latency", "put_latency", Style.PING_PONG, BYTE, OneSided::put),
+    GET_LATENCY("Get Latency", "get_latency", Style.PING_PONG, BYTE, OneSided::get),
+    PUT_BANDWIDTH("Put Bandwidth", "put_bw", Style.WINDOWED, BYTE, OneSided::put),
+    GET_BANDWIDTH("Get Bandwidth", "get_bw", Style.WINDOWED, BYTE, OneSided::get),
+    ACCUMULATE("Accumulate Latency", "acc_latency", Style.COLLECTIVE, LONG, Call.ACCUMULATE::pattern),
+    FETCH_AND_OP("Fetch-and-op Latency", "fop_latency", Style.ONE_ELEMENT, LONG, Call.FETCH_AND_OP::pattern),
+    COMPARE_AND_SWAP(
+            "Compare-and-swap Latency", "cas_latency", Style.ONE_ELEMENT, LONG, Call.COMPARE_AND_SWAP::pattern);
 
     /** A family of benchmarks, with OSU's defaults for it. */
     enum Style {
@@ -74,7 +75,6 @@ enum Benchmark {
 
     final String title;
     private final String osuName;
-
     final Style style;
     final Datatype datatype;
     private final BiFunction<Communicator, Slots, Pattern> factory;
@@ -87,7 +87,6 @@ enum Benchmark {
             BiFunction<Communicator, Slots, Pattern> factory) {
         this.title = title;
         this.osuName = osuName;
-
         this.style = style;
         this.datatype = datatype;
         this.factory = factory;
@@ -117,15 +116,9 @@ enum Benchmark {
         return factory.apply(world, slots);
     }
 
-    Optional<String> problem(int size) {
-        boolean isPair = style == Style.PING_PONG || style == Style.WINDOWED || isOneSided();
-        if (isPair && this != MESSAGE_RATE && size != 2) {
-            return Optional.of(this + " needs exactly 2 ranks, not " + size + ". Use -n 2");
-        }
-        if (this == MESSAGE_RATE && size % 2 != 0) {
-            return Optional.of(this + " pairs the ranks, so it needs an even number of them, not " + size);
-        }
-        return Optional.empty();
+    /** Whether each rank works with one other. */
+    boolean isPaired() {
+        return style == Style.PING_PONG || style == Style.WINDOWED || isOneSided();
     }
 
     @Override

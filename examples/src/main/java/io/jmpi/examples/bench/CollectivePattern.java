@@ -37,34 +37,34 @@ final class CollectivePattern implements Pattern {
     }
 
     static Pattern barrier(Communicator world, Slots slots) {
-        return new CollectivePattern(world, slots.outgoing().getFirst(), null, world::barrier, (_, _) -> 0);
+        return new CollectivePattern(world, slots.in(), null, world::barrier, (_, _) -> 0);
     }
 
     static Pattern broadcast(Communicator world, Slots slots) {
-        MpiBuffer in = slots.outgoing().getFirst();
-        MpiBuffer out = world.rank() == 0 ? null : slots.incoming().getFirst();
+        MpiBuffer in = slots.in();
+        MpiBuffer out = world.rank() == 0 ? null : slots.out();
         MpiBuffer data = out == null ? in : out;
         return new CollectivePattern(world, in, out, () -> world.broadcast(data, 0), (round, i) -> term(0, round, i));
     }
 
     static Pattern reduce(Communicator world, Slots slots) {
         int root = world.size() - 1;
-        MpiBuffer in = slots.outgoing().getFirst();
-        MpiBuffer out = world.rank() == root ? slots.incoming().getFirst() : null;
+        MpiBuffer in = slots.in();
+        MpiBuffer out = world.rank() == root ? slots.out() : null;
         return new CollectivePattern(
                 world, in, out, () -> world.reduce(in, out, Op.SUM, root), (round, i) -> sum(world, round, i));
     }
 
     static Pattern allReduce(Communicator world, Slots slots) {
-        MpiBuffer in = slots.outgoing().getFirst();
-        MpiBuffer out = slots.incoming().getFirst();
+        MpiBuffer in = slots.in();
+        MpiBuffer out = slots.out();
         return new CollectivePattern(
                 world, in, out, () -> world.allReduce(in, out, Op.SUM), (round, i) -> sum(world, round, i));
     }
 
     static Pattern reduceScatter(Communicator world, Slots slots) {
-        MpiBuffer in = slots.outgoing().getFirst();
-        MpiBuffer out = lastBlock(world, slots.incoming().getFirst());
+        MpiBuffer in = slots.in();
+        MpiBuffer out = lastBlock(world, slots.out());
         return new CollectivePattern(
                 world,
                 in,
@@ -75,14 +75,14 @@ final class CollectivePattern implements Pattern {
 
     static Pattern gather(Communicator world, Slots slots) {
         int root = world.size() - 1;
-        MpiBuffer in = lastBlock(world, slots.outgoing().getFirst());
-        MpiBuffer out = world.rank() == root ? slots.incoming().getFirst() : null;
+        MpiBuffer in = lastBlock(world, slots.in());
+        MpiBuffer out = world.rank() == root ? slots.out() : null;
         return new CollectivePattern(world, in, out, () -> world.gather(in, out, root), gathered(in.count(), 0));
     }
 
     static Pattern scatter(Communicator world, Slots slots) {
-        MpiBuffer in = slots.outgoing().getFirst();
-        MpiBuffer out = lastBlock(world, slots.incoming().getFirst());
+        MpiBuffer in = slots.in();
+        MpiBuffer out = lastBlock(world, slots.out());
         return new CollectivePattern(
                 world,
                 in,
@@ -92,14 +92,14 @@ final class CollectivePattern implements Pattern {
     }
 
     static Pattern allGather(Communicator world, Slots slots) {
-        MpiBuffer in = lastBlock(world, slots.outgoing().getFirst());
-        MpiBuffer out = slots.incoming().getFirst();
+        MpiBuffer in = lastBlock(world, slots.in());
+        MpiBuffer out = slots.out();
         return new CollectivePattern(world, in, out, () -> world.allGather(in, out), gathered(in.count(), 0));
     }
 
     static Pattern allToAll(Communicator world, Slots slots) {
-        MpiBuffer in = slots.outgoing().getFirst();
-        MpiBuffer out = slots.incoming().getFirst();
+        MpiBuffer in = slots.in();
+        MpiBuffer out = slots.out();
         long block = in.count() / world.size();
         return new CollectivePattern(
                 world, in, out, () -> world.allToAll(in, out), gathered(block, world.rank() * block));

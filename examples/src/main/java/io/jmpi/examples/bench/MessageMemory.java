@@ -11,39 +11,38 @@ import org.jspecify.annotations.Nullable;
 
 /** A rank's message memory: allocated once at the largest size, and sliced for the others. */
 final class MessageMemory implements AutoCloseable {
-    private final int width;
+    private final Options options;
     private final int blocks;
     private final long stride;
     private final MpiBuffer outgoing;
     private final MpiBuffer incoming;
-    private final Slots.@Nullable WindowSetup windowSetup;
+    private final @Nullable Window window;
 
     /** Collective for a one-sided benchmark, as is {@link #close}. */
     MessageMemory(Mpi mpi, Options options) {
+        this.options = options;
         Datatype type = options.benchmark.datatype;
         blocks = options.benchmark.blocks(mpi.world().size());
         long largest = options.sizes().getLast() * blocks;
-        width = options.window();
         stride = options.buffers() == 1 ? 0 : largest / type.byteSize();
         outgoing = options.memory().allocate(mpi, type, largest * options.buffers(), options.accelerator);
         incoming = options.memory().allocate(mpi, type, largest * options.buffers(), options.accelerator);
-        if (options.benchmark.isOneSided()) {
-            Window window = Window.create(mpi.world(), mpi.world().rank() == 0 ? outgoing : incoming);
+        window = options.benchmark.isOneSided()
+                ? Window.create(mpi.world(), mpi.world().rank() == 0 ? outgoing : incoming)
+                : null;
+        if (window != null) {
             window.lockAll();
-            windowSetup = new Slots.WindowSetup(window, stride, options.validating);
-        } else {
-            windowSetup = null;
         }
     }
 
     Slots slots(long size) {
-        return new Slots(slices(outgoing, size), slices(incoming, size), windowSetup);
+        return new Slots(options, slices(outgoing, size), slices(incoming, size), window, stride);
     }
 
     @Override
     public void close() {
-        if (windowSetup != null) {
-            windowSetup.window().close();
+        if (window != null) {
+            window.close();
         }
         outgoing.close();
         incoming.close();
@@ -52,8 +51,8 @@ final class MessageMemory implements AutoCloseable {
     private List<MpiBuffer> slices(MpiBuffer buffer, long size) {
         long count = size * blocks / buffer.datatype().byteSize();
         return stride == 0
-                ? Collections.nCopies(width, buffer.slice(0, count))
-                : IntStream.range(0, width)
+                ? Collections.nCopies(options.window(), buffer.slice(0, count))
+                : IntStream.range(0, options.window())
                         .mapToObj(slot -> buffer.slice(slot * stride, count))
                         .toList();
     }

@@ -5,7 +5,7 @@ import io.jmpi.Window;
 import java.util.Objects;
 
 /** Accesses by one rank and a flush, under a shared lock. Data always goes from rank 0 to rank 1. */
-abstract class OneSided extends Paired {
+class OneSided extends Paired {
     final Window window;
 
     private final long stride;
@@ -14,15 +14,28 @@ abstract class OneSided extends Paired {
 
     OneSided(Communicator world, Slots slots, int origin) {
         super(world, slots);
-        Slots.WindowSetup windowSetup = Objects.requireNonNull(slots.windowSetup());
-        this.window = windowSetup.window();
-        this.stride = windowSetup.stride();
-        this.validating = windowSetup.validating();
+        this.window = Objects.requireNonNull(slots.window());
+        this.stride = slots.stride();
+        this.validating = slots.options().validating;
         this.isOrigin = world.rank() == origin;
     }
 
+    static Pattern put(Communicator world, Slots slots) {
+        return new OneSided(world, slots, 0);
+    }
+
+    static Pattern get(Communicator world, Slots slots) {
+        return new OneSided(world, slots, 1);
+    }
+
     /** Starts one slot's access to the peer. */
-    abstract void access(int slot, long offset);
+    void access(int slot, long offset) {
+        if (leads) {
+            window.put(outgoing[slot], peer, offset);
+        } else {
+            window.get(incoming[slot], peer, offset);
+        }
+    }
 
     @Override
     public final long messages() {
@@ -57,28 +70,6 @@ abstract class OneSided extends Paired {
             window.sync();
             world.barrier();
             window.sync();
-        }
-    }
-
-    static final class Put extends OneSided {
-        Put(Communicator world, Slots slots) {
-            super(world, slots, 0);
-        }
-
-        @Override
-        void access(int slot, long offset) {
-            window.put(outgoing[slot], peer, offset);
-        }
-    }
-
-    static final class Get extends OneSided {
-        Get(Communicator world, Slots slots) {
-            super(world, slots, 1);
-        }
-
-        @Override
-        void access(int slot, long offset) {
-            window.get(incoming[slot], peer, offset);
         }
     }
 }

@@ -5,7 +5,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
@@ -128,18 +127,23 @@ final class Options {
     @SuppressWarnings("UnusedVariable")
     private boolean help;
 
-    /** What is wrong with these options for a job of {@code ranks}, if anything. */
-    Optional<String> problem(int ranks) {
-        return benchmark
-                .problem(ranks)
-                .or(() -> outside("--iterations", iterations, 1, percentiles ? MAX_SAMPLES : Integer.MAX_VALUE))
-                .or(() -> outside("--warmup", skipped, 0, Integer.MAX_VALUE))
-                .or(() -> outside("--window-size", window, 1, MAX_WINDOW))
-                .or(() -> outside("--jit-warmup", jitSeconds, 0, Integer.MAX_VALUE))
-                .or(() -> outside("--millis", millis, 1, Integer.MAX_VALUE))
-                .or(() -> outside("--pending", pending, 0, MAX_WINDOW))
-                .or(this::combinationProblem)
-                .or(() -> sizeProblem(ranks));
+    /** Throws {@link IllegalArgumentException} if these options do not suit each other, or a job of {@code ranks}. */
+    void check(int ranks) {
+        if (benchmark == Benchmark.MESSAGE_RATE) {
+            refuseIf(ranks % 2 != 0, benchmark + " pairs the ranks, so it needs an even number of them, not " + ranks);
+        } else {
+            refuseIf(
+                    benchmark.isPaired() && ranks != 2,
+                    benchmark + " needs exactly 2 ranks, not " + ranks + ". Use -n 2");
+        }
+        checkRange("--iterations", iterations, 1, percentiles ? MAX_SAMPLES : Integer.MAX_VALUE);
+        checkRange("--warmup", skipped, 0, Integer.MAX_VALUE);
+        checkRange("--window-size", window, 1, MAX_WINDOW);
+        checkRange("--jit-warmup", jitSeconds, 0, Integer.MAX_VALUE);
+        checkRange("--millis", millis, 1, Integer.MAX_VALUE);
+        checkRange("--pending", pending, 0, MAX_WINDOW);
+        checkCombinations();
+        checkSizes(ranks);
     }
 
     List<Long> sizes() {
@@ -187,71 +191,69 @@ final class Options {
         return validating ? window() : 1;
     }
 
-    /** What this host lacks, if anything. This starts the drivers, so only the ranks call it, and not the launcher. */
-    Optional<String> hostProblem() {
-        return memory().needsDevice() && BufferKind.devices(accelerator).isEmpty()
-                ? Optional.of("--memory " + memory() + " needs a GPU" + (accelerator == null ? "" : " of that vendor")
-                        + ", and this host has none. jmpi info says why")
-                : Optional.empty();
+    /** As {@link #check}, for this host's devices. It starts the drivers, so only ranks call it, not the launcher. */
+    void checkHost() {
+        refuseIf(
+                memory().needsDevice() && BufferKind.devices(accelerator).isEmpty(),
+                "--memory " + memory() + " needs a GPU" + (accelerator == null ? "" : " of that vendor")
+                        + ", and this host has none. jmpi info says why");
     }
 
     Duration jitWarmUp() {
         return Duration.ofSeconds(jitSeconds);
     }
 
-    private Optional<String> combinationProblem() {
+    private void checkCombinations() {
         boolean untouchable =
                 validating || memory().needsDevice() || benchmark.isOneSided() || benchmark == Benchmark.OVERLAP;
-        if ((rewriting || reading) && untouchable) {
-            return Optional.of("--rewrite and --read apply to messages and blocking collectives in host memory,"
-                    + " without --validation");
-        }
-        if (window != null && benchmark.style != Benchmark.Style.WINDOWED) {
-            return Optional.of(benchmark + " has one message in flight, so --window-size does not apply");
-        }
-        if (accelerator != null && !memory().needsDevice()) {
-            return Optional.of(
-                    "--accelerator does not apply to --memory " + memory() + ". Use device, managed or pinned");
-        }
-        if (benchmark == Benchmark.BARRIER && (validating || !range.equals(SizeRange.DEFAULT))) {
-            return Optional.of("barrier moves no data, so neither --validation nor --message-size applies");
-        }
-        if (millis != null && (iterations != null || skipped != null)) {
-            return Optional.of("--millis chooses the iterations, so leave out --iterations and --warmup");
-        }
-        return sleeping && benchmark != Benchmark.OVERLAP
-                ? Optional.of("--sleep applies only to overlap")
-                : Optional.empty();
+        refuseIf(
+                (rewriting || reading) && untouchable,
+                "--rewrite and --read apply to messages and blocking collectives in host memory, without --validation");
+        refuseIf(
+                window != null && benchmark.style != Benchmark.Style.WINDOWED,
+                benchmark + " has one message in flight, so --window-size does not apply");
+        refuseIf(
+                accelerator != null && !memory().needsDevice(),
+                "--accelerator does not apply to --memory " + memory() + ". Use device, managed or pinned");
+        refuseIf(
+                benchmark == Benchmark.BARRIER && (validating || !range.equals(SizeRange.DEFAULT)),
+                "barrier moves no data, so neither --validation nor --message-size applies");
+        refuseIf(
+                millis != null && (iterations != null || skipped != null),
+                "--millis chooses the iterations, so leave out --iterations and --warmup");
+        refuseIf(sleeping && benchmark != Benchmark.OVERLAP, "--sleep applies only to overlap");
     }
 
-    private Optional<String> sizeProblem(int ranks) {
+    private void checkSizes(int ranks) {
         List<Long> sizes = sizes();
         long element = benchmark.datatype.byteSize();
-        if (sizes.isEmpty()) {
-            return Optional.of("--message-size holds no size: by default %s runs from %d to %d bytes. Give MIN:MAX"
-                    .formatted(benchmark, element, benchmark.style.maxSize));
-        }
-        if (sizes.getFirst() % element != 0) {
-            return Optional.of("--message-size must be a multiple of %d for %s, but starts at %d"
-                    .formatted(element, benchmark, sizes.getFirst()));
-        }
-        if (benchmark.style == Benchmark.Style.ONE_ELEMENT && !sizes.equals(List.of(element))) {
-            return Optional.of("%s works on one element, so its only size is %d".formatted(benchmark, element));
-        }
+        refuseIf(
+                sizes.isEmpty(),
+                "--message-size holds no size: by default %s runs from %d to %d bytes. Give MIN:MAX"
+                        .formatted(benchmark, element, benchmark.style.maxSize));
+        refuseIf(
+                sizes.getFirst() % element != 0,
+                "--message-size must be a multiple of %d for %s, but starts at %d"
+                        .formatted(element, benchmark, sizes.getFirst()));
+        refuseIf(
+                benchmark.style == Benchmark.Style.ONE_ELEMENT && !sizes.equals(List.of(element)),
+                "%s works on one element, so its only size is %d".formatted(benchmark, element));
         long bytes = sizes.getLast() * buffers() * benchmark.blocks(ranks);
-        if (bytes > memory().maxBytes()) {
-            return Optional.of("--memory %s holds at most %d bytes, not %d. Use native or allocate"
-                    .formatted(memory(), memory().maxBytes(), bytes));
-        }
-        return Optional.empty();
+        refuseIf(
+                bytes > memory().maxBytes(),
+                "--memory %s holds at most %d bytes, not %d. Use native or allocate"
+                        .formatted(memory(), memory().maxBytes(), bytes));
     }
 
-    private static Optional<String> outside(String option, @Nullable Integer value, int min, int max) {
-        if (value == null || (value >= min && value <= max)) {
-            return Optional.empty();
+    private static void checkRange(String option, @Nullable Integer value, int min, int max) {
+        refuseIf(value != null && value < min, option + " must be at least " + min + ", not " + value);
+        refuseIf(value != null && value > max, option + " must be at most " + max + ", not " + value);
+    }
+
+    private static void refuseIf(boolean wrong, String problem) {
+        if (wrong) {
+            throw new IllegalArgumentException(problem);
         }
-        return Optional.of(
-                option + " must be " + (value < min ? "at least " + min : "at most " + max) + ", not " + value);
     }
 
     /** Reads a vendor as the setting {@code accelerators} spells it. */

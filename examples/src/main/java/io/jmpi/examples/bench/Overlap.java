@@ -11,8 +11,8 @@ final class Overlap implements Pattern {
     private final Communicator world;
     private final Slots slots;
     private final Pattern checker;
+    private final boolean sleeps;
     private long computeNanos;
-    private boolean sleeps;
     private long exposedNanos;
     private long iterations;
 
@@ -31,16 +31,16 @@ final class Overlap implements Pattern {
     Overlap(Communicator world, Slots slots) {
         this.world = world;
         this.slots = slots;
+        this.sleeps = slots.options().sleeping;
         this.checker = CollectivePattern.allReduce(world, slots);
     }
 
     /** Times the pattern without computation, and then with it. */
     @Override
-    public Timing measure(Supplier<Timing> stopwatch, AllRanks allRanks, Options options) {
+    public Timing measure(Supplier<Timing> stopwatch, AllRanks allRanks) {
         computeNanos = 0;
         Timing alone = stopwatch.get();
         computeNanos = (long) alone.mean();
-        sleeps = options.sleeping;
         exposedNanos = 0;
         iterations = 0;
         Timing overall = stopwatch.get();
@@ -58,8 +58,7 @@ final class Overlap implements Pattern {
     @Override
     public void iterate() {
         long start = System.nanoTime();
-        Request request =
-                world.iallReduce(slots.outgoing().getFirst(), slots.incoming().getFirst(), Op.SUM);
+        Request request = world.iallReduce(slots.in(), slots.out(), Op.SUM);
         long computed = compute();
         request.await();
         exposedNanos += System.nanoTime() - start - computed;

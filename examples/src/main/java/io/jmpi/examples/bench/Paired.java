@@ -2,7 +2,6 @@ package io.jmpi.examples.bench;
 
 import io.jmpi.Communicator;
 import io.jmpi.MpiBuffer;
-import io.jmpi.Request;
 
 /** A pattern in which each rank of the job's first half works with its counterpart in the second. */
 abstract class Paired implements Pattern {
@@ -32,17 +31,5 @@ abstract class Paired implements Pattern {
     @Override
     public boolean verify(int round) {
         return slots.arrivedFrom(peer, round);
-    }
-
-    final void startSends(Request[] requests) {
-        for (int slot = 0; slot < outgoing.length; slot++) {
-            requests[slot] = world.isend(outgoing[slot], peer, TAG);
-        }
-    }
-
-    final void startReceives(Request[] requests) {
-        for (int slot = 0; slot < incoming.length; slot++) {
-            requests[slot] = world.irecv(incoming[slot], peer, TAG);
-        }
     }
 }

@@ -15,7 +15,7 @@ interface Pattern {
     }
 
     /** Collective. Takes the figures of one row from runs of the stopwatch, of which most patterns need one. */
-    default Timing measure(Supplier<Timing> stopwatch, AllRanks allRanks, Options options) {
+    default Timing measure(Supplier<Timing> stopwatch, AllRanks allRanks) {
         return stopwatch.get();
     }
 

@@ -12,22 +12,22 @@ import org.jspecify.annotations.Nullable;
 /**
  * The buffers of one iteration at one size: one to send from and one to receive into for each message in flight.
  *
- * @param windowSetup null unless the benchmark is one-sided
+ * @param window for a one-sided benchmark, over rank 0's outgoing buffers and rank 1's incoming ones
+ * @param stride the elements from one slot to the next, which is 0 if they all share a buffer
  */
 record Slots(
+        Options options,
         List<MpiBuffer> outgoing,
         List<MpiBuffer> incoming,
-        @Nullable WindowSetup windowSetup) {
-    /**
-     * A window over rank 0's outgoing buffers and rank 1's incoming ones.
-     *
-     * @param stride the elements from one slot to the next, which is 0 if they all share a buffer
-     * @param validating whether each iteration is checked
-     */
-    record WindowSetup(Window window, long stride, boolean validating) {}
+        @Nullable Window window,
+        long stride) {
+    /** The input of a collective, which has one slot. */
+    MpiBuffer in() {
+        return outgoing.getFirst();
+    }
 
-    int width() {
-        return outgoing.size();
+    MpiBuffer out() {
+        return incoming.getFirst();
     }
 
     /**
@@ -35,25 +35,20 @@ record Slots(
      * with the complement of what {@code peer} will send. A lost, stale or misplaced message then cannot pass.
      */
     void prepare(int rank, int peer, int round) {
-        for (int slot = 0; slot < width(); slot++) {
-            fill(outgoing.get(slot), seed(rank, round, firstUserOf(slot)), 0);
-            fill(incoming.get(slot), seed(peer, round, firstUserOf(slot)), -1);
+        for (int slot = 0; slot < outgoing.size(); slot++) {
+            fill(outgoing.get(slot), seed(rank, round, slot), 0);
+            fill(incoming.get(slot), seed(peer, round, slot), -1);
         }
     }
 
     boolean arrivedFrom(int peer, int round) {
-        for (int slot = 0; slot < width(); slot++) {
-            long seed = seed(peer, round, firstUserOf(slot));
+        for (int slot = 0; slot < outgoing.size(); slot++) {
+            long seed = seed(peer, round, slot);
             if (!Contents.test(incoming.get(slot), memory -> holds(memory, seed))) {
                 return false;
             }
         }
         return true;
-    }
-
-    /** The messages of a window may all share one buffer. */
-    private int firstUserOf(int slot) {
-        return outgoing.get(slot).equals(outgoing.getFirst()) ? 0 : slot;
     }
 
     private static void fill(MpiBuffer buffer, long seed, long flip) {
@@ -82,8 +77,9 @@ record Slots(
         return wrong == 0;
     }
 
-    private static long seed(int rank, int round, int slot) {
-        return scramble(scramble(scramble(rank + 1L) + round) + slot);
+    /** Slots that share one buffer must have the same contents. */
+    private long seed(int rank, int round, int slot) {
+        return scramble(scramble(scramble(rank + 1L) + round) + (stride == 0 ? 0 : slot));
     }
 
     static long scramble(long value) {

@@ -75,7 +75,7 @@ record Sweep(Mpi mpi, Options options, List<Trial> trials) {
         int skipped = duration == null ? options.skipped(trial.size()) : 0;
         int iterations =
                 duration == null ? options.iterations(trial.size()) : stopwatch.iterationsIn(duration, trial.pattern());
-        return trial.pattern().measure(() -> stopwatch.time(trial.pattern(), skipped, iterations), allRanks, options);
+        return trial.pattern().measure(() -> stopwatch.time(trial.pattern(), skipped, iterations), allRanks);
     }
 
     /** Sleeps on this rank's pipe, and measures each size that comes through it. */

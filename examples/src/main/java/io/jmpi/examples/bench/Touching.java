@@ -13,10 +13,10 @@ final class Touching implements Pattern {
     private final MemorySegment read;
     private byte digest;
 
-    Touching(Pattern pattern, Slots slots, Options options) {
+    Touching(Pattern pattern, Slots slots) {
         this.pattern = pattern;
-        this.written = options.rewriting ? slots.outgoing().getFirst().segment() : MemorySegment.NULL;
-        this.read = options.reading ? slots.incoming().getFirst().segment() : MemorySegment.NULL;
+        this.written = slots.options().rewriting ? slots.in().segment() : MemorySegment.NULL;
+        this.read = slots.options().reading ? slots.out().segment() : MemorySegment.NULL;
     }
 
     @Override

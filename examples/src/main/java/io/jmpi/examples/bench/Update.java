@@ -9,46 +9,56 @@ import java.util.function.LongUnaryOperator;
 import java.util.stream.LongStream;
 
 /** An atomic update of longs at rank 1 by rank 0. */
-abstract class Update extends OneSided {
-    /** Where rank 0 has its operands, and what it fetches. */
-    final MpiBuffer operands;
+final class Update extends OneSided {
+    /** The call that is timed. Each is the factory of its benchmark's pattern. */
+    enum Call {
+        ACCUMULATE,
+        FETCH_AND_OP,
+        COMPARE_AND_SWAP;
 
-    final MpiBuffer fetched;
+        Pattern pattern(Communicator world, Slots slots) {
+            return new Update(world, slots, this);
+        }
+    }
 
-    Update(Communicator world, Slots slots) {
+    private final Call call;
+    private final MpiBuffer expected = MpiBuffer.of(new long[1]);
+
+    private Update(Communicator world, Slots slots, Call call) {
         super(world, slots, 0);
-        this.operands = outgoing[0];
-        this.fetched = incoming[0];
+        this.call = call;
     }
 
-    /** What the target's element becomes. */
-    long combine(long element, long operand) {
-        return element + operand;
-    }
-
-    boolean fetches() {
-        return true;
+    /** Rank 0 has its operands in its outgoing buffer, and fetches into its incoming one. */
+    @Override
+    void access(int slot, long offset) {
+        switch (call) {
+            case ACCUMULATE -> window.accumulate(outgoing[0], peer, offset, Op.SUM);
+            case FETCH_AND_OP -> window.fetchAndOp(outgoing[0], incoming[0], peer, offset, Op.SUM);
+            case COMPARE_AND_SWAP -> window.compareAndSwap(outgoing[0], expected, incoming[0], peer, offset);
+        }
     }
 
     @Override
     public void prepare(int round) {
-        fill(operands, i -> operand(round, i));
+        fill(outgoing[0], i -> operand(round, i));
         fill(incoming[0], i -> leads ? 0 : element(round, i));
+        fill(expected, i -> element(round, i));
     }
 
     @Override
-    public final boolean verify(int round) {
+    public boolean verify(int round) {
         if (leads) {
-            return !fetches() || holds(fetched, i -> element(round, i));
+            return call == Call.ACCUMULATE || holds(incoming[0], i -> element(round, i));
         }
-        return holds(incoming[0], i -> combine(element(round, i), operand(round, i)));
+        return holds(incoming[0], i -> operand(round, i) + (call == Call.COMPARE_AND_SWAP ? 0 : element(round, i)));
     }
 
-    static long element(int round, long index) {
+    private static long element(int round, long index) {
         return Slots.scramble(Slots.scramble(round + 1L) + index) | 1;
     }
 
-    static void fill(MpiBuffer buffer, LongUnaryOperator value) {
+    private static void fill(MpiBuffer buffer, LongUnaryOperator value) {
         Contents.write(buffer, memory -> {
             for (long i = 0; i < buffer.count(); i++) {
                 memory.setAtIndex(JAVA_LONG_UNALIGNED, i, value.applyAsLong(i));
@@ -65,56 +75,5 @@ abstract class Update extends OneSided {
                 buffer,
                 memory -> LongStream.range(0, buffer.count())
                         .allMatch(i -> memory.getAtIndex(JAVA_LONG_UNALIGNED, i) == value.applyAsLong(i)));
-    }
-
-    static final class Accumulate extends Update {
-        Accumulate(Communicator world, Slots slots) {
-            super(world, slots);
-        }
-
-        @Override
-        void access(int slot, long offset) {
-            window.accumulate(operands, peer, offset, Op.SUM);
-        }
-
-        @Override
-        boolean fetches() {
-            return false;
-        }
-    }
-
-    static final class FetchAndOp extends Update {
-        FetchAndOp(Communicator world, Slots slots) {
-            super(world, slots);
-        }
-
-        @Override
-        void access(int slot, long offset) {
-            window.fetchAndOp(operands, fetched, peer, offset, Op.SUM);
-        }
-    }
-
-    static final class CompareAndSwap extends Update {
-        private final MpiBuffer expected = MpiBuffer.of(new long[1]);
-
-        CompareAndSwap(Communicator world, Slots slots) {
-            super(world, slots);
-        }
-
-        @Override
-        void access(int slot, long offset) {
-            window.compareAndSwap(operands, expected, fetched, peer, offset);
-        }
-
-        @Override
-        public void prepare(int round) {
-            super.prepare(round);
-            fill(expected, i -> element(round, i));
-        }
-
-        @Override
-        long combine(long element, long operand) {
-            return operand;
-        }
     }
 }

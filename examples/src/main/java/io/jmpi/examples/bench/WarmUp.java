@@ -1,5 +1,7 @@
 package io.jmpi.examples.bench;
 
+import java.lang.management.GarbageCollectorMXBean;
+import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.LongStream;
@@ -22,6 +24,14 @@ final class WarmUp {
     private static final int HOT_ROUNDS = 25;
 
     private static final int MAX_GROWTH = 16;
+    private static final int COLLECTIONS = 3;
+    private static final int GARBAGE_BLOCK_BYTES = 64 << 10;
+
+    /** A collector that never runs must not make the warm-up endless. */
+    private static final long MAX_GARBAGE_BYTES = Runtime.getRuntime().maxMemory() / 4;
+
+    @SuppressWarnings("UnusedVariable") // Keeps the JIT from leaving the garbage out.
+    private static byte[] garbage = {};
 
     /**
      * The result of a warm-up.
@@ -44,7 +54,7 @@ final class WarmUp {
     Outcome run(List<Trial> trials, Duration limit) throws InterruptedException {
         long start = System.nanoTime();
         if (limit.isPositive()) {
-            Heap.cycle();
+            cycleHeap();
         }
         long[] iterations = new long[trials.size()];
         int quietRounds = 0;
@@ -77,5 +87,19 @@ final class WarmUp {
             iterations = (int) (iterations * Math.min(MAX_GROWTH, repeatsThatFit));
         }
         return done;
+    }
+
+    /** Makes garbage until some has been collected. In a fresh heap, each new request touches a page for the first time. */
+    private static void cycleHeap() {
+        long goal = collections() + COLLECTIONS;
+        for (long made = 0; collections() < goal && made < MAX_GARBAGE_BYTES; made += GARBAGE_BLOCK_BYTES) {
+            garbage = new byte[GARBAGE_BLOCK_BYTES];
+        }
+    }
+
+    private static long collections() {
+        return ManagementFactory.getGarbageCollectorMXBeans().stream()
+                .mapToLong(GarbageCollectorMXBean::getCollectionCount)
+                .sum();
     }
 }

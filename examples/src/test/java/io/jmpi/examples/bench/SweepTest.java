@@ -29,8 +29,8 @@ class SweepTest {
         }
 
         @Override
-        public Timing measure(Supplier<Timing> stopwatch, AllRanks allRanks, Options options) {
-            return real.measure(stopwatch, allRanks, options);
+        public Timing measure(Supplier<Timing> stopwatch, AllRanks allRanks) {
+            return real.measure(stopwatch, allRanks);
         }
 
         @Override
