@@ -35,12 +35,12 @@ public final class Rendezvous implements AutoCloseable {
 
     /** The one string that a worker needs. Whoever has it can join the job: keep it out of logs and command lines. */
     public String ticket() {
-        return coordinator.ticket();
+        return coordinator.ticket().reveal();
     }
 
     /** The number of ranks in the job. */
     public int size() {
-        return coordinator.size();
+        return coordinator.ticket().size();
     }
 
     /**
@@ -107,7 +107,7 @@ public final class Rendezvous implements AutoCloseable {
         public Rendezvous open() {
             Coordinator coordinator = Coordinator.bind(address, size);
             try {
-                coordinator.serve(deadline);
+                coordinator.serve(deadline, null);
             } catch (RuntimeException | Error e) {
                 coordinator.close();
                 throw e;

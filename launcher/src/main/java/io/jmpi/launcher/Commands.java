@@ -4,6 +4,7 @@ import io.jmpi.MpiException;
 import io.jmpi.launcher.base.LaunchException;
 import io.jmpi.runtime.bootstrap.protocol.Version;
 import java.util.List;
+import java.util.function.IntSupplier;
 import picocli.CommandLine;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.UnmatchedArgumentException;
@@ -27,16 +28,17 @@ final class Commands {
         System.err.println("jmpirun: warning: " + text);
     }
 
-    /** Prints a mistake as one line and returns the exit code for it. Any other exception is a bug, and is thrown. */
-    static int report(String command, RuntimeException e) {
-        if (e instanceof ParameterException) {
-            System.err.println(command + ": " + e.getMessage() + suggestion(e) + "; see " + command + " --help");
-        } else if (e instanceof LaunchException || e instanceof MpiException) {
-            System.err.println(command + ": " + e.getMessage());
-        } else {
-            throw e;
+    /** Runs a command and exits with its code. A user's mistake is printed as one line. Any other exception is a bug. */
+    static void runAndExit(String name, IntSupplier command) {
+        int exitCode = LaunchException.EXIT_CODE;
+        try {
+            exitCode = command.getAsInt();
+        } catch (ParameterException e) {
+            System.err.println(name + ": " + e.getMessage() + suggestion(e) + "; see " + name + " --help");
+        } catch (LaunchException | MpiException e) {
+            System.err.println(name + ": " + e.getMessage());
         }
-        return LaunchException.EXIT_CODE;
+        System.exit(exitCode);
     }
 
     private static String suggestion(RuntimeException e) {

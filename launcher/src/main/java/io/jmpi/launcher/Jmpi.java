@@ -37,14 +37,12 @@ public final class Jmpi {
     private Jmpi() {}
 
     public static void main(String[] args) {
-        boolean bench = args.length > 0 && args[0].equals(BenchCommand.NAME);
-        int exitCode;
-        try {
-            exitCode = bench ? BenchCommand.run(List.of(args).subList(1, args.length)) : new Jmpi().run(args);
-        } catch (RuntimeException e) {
-            exitCode = Commands.report(bench ? "jmpi bench" : "jmpi", e);
+        if (args.length > 0 && args[0].equals(BenchCommand.NAME)) {
+            Commands.runAndExit(
+                    "jmpi bench", () -> BenchCommand.run(List.of(args).subList(1, args.length)));
+        } else {
+            Commands.runAndExit("jmpi", () -> new Jmpi().run(args));
         }
-        System.exit(exitCode);
     }
 
     private int run(String[] args) {

@@ -55,13 +55,7 @@ public final class Jmpirun {
     private Jmpirun() {}
 
     public static void main(String[] args) {
-        int exitCode;
-        try {
-            exitCode = launch(args);
-        } catch (RuntimeException e) {
-            exitCode = Commands.report("jmpirun", e);
-        }
-        System.exit(exitCode);
+        Commands.runAndExit("jmpirun", () -> launch(args));
     }
 
     static int launch(String... args) {

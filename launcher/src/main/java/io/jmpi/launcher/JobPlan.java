@@ -1,26 +1,68 @@
 package io.jmpi.launcher;
 
+import io.jmpi.launcher.JobPlan.RankLocation;
 import io.jmpi.launcher.hosts.Host;
+import io.jmpi.launcher.node.Assignment;
+import io.jmpi.launcher.node.Assignment.AppRanks;
+import io.jmpi.launcher.output.Output;
 import io.jmpi.launcher.program.AppContext;
+import io.jmpi.launcher.program.ProgramCheck;
+import io.jmpi.launcher.program.SourceCompiler;
+import io.jmpi.launcher.remote.RemoteShell;
+import io.jmpi.runtime.bootstrap.protocol.JobUri;
 import io.jmpi.runtime.jvm.Program;
+import io.jmpi.runtime.settings.Settings;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
-/**
- * What a command line asks for: which rank runs what, and where.
- *
- * @param locations by rank
- */
-record JobPlan(LaunchOptions options, List<AppContext> apps, List<RankLocation> locations) {
+/** What a command line asks for: which rank runs what, and where. Making a plan checks its options and settings. */
+final class JobPlan {
     /** One program of the command line. */
     record AppSpec(ProgramOptions options, Program program) {}
 
     /** A rank's host, and the index of its app context. */
     record RankLocation(Host host, int app) {}
+
+    final LaunchOptions options;
+
+    /** By rank. */
+    final List<RankLocation> locations;
+
+    final Set<Host> remoteHosts = new HashSet<>();
+    final RemoteShell shell;
+    final @Nullable Duration timeout;
+
+    private final boolean bindsToCores;
+    private final List<AppContext> apps;
+
+    /** By app context. */
+    private final List<Settings> settings = new ArrayList<>();
+
+    private JobPlan(LaunchOptions options, List<AppContext> apps, List<RankLocation> locations) {
+        this.options = options;
+        this.apps = new ArrayList<>(apps);
+        this.locations = locations;
+        for (AppContext app : apps) {
+            settings.add(RankSettings.resolve(app.program().jvmOptions(), app.variables()));
+        }
+        for (RankLocation location : locations) {
+            remoteHosts.add(location.host());
+        }
+        remoteHosts.removeIf(Host::isLocal);
+        this.shell = RemoteShell.choose(options.remoteShell, System.getenv());
+        this.bindsToCores = options.bindsToCores();
+        this.timeout = options.timeout();
+    }
 
     static JobPlan of(LaunchOptions options, List<AppSpec> specs) {
         if (!options.mcaNamesAndValues.isEmpty()) {
@@ -45,6 +87,51 @@ record JobPlan(LaunchOptions options, List<AppContext> apps, List<RankLocation> 
 
     int size() {
         return locations.size();
+    }
+
+    /** Compiles sources, and checks the programs that run here. A login host may well lack what the others need. */
+    void prepare() {
+        BitSet runHere = new BitSet();
+        for (RankLocation location : locations) {
+            if (!remoteHosts.contains(location.host())) {
+                runHere.set(location.app());
+            }
+        }
+        for (int index = 0; index < apps.size(); index++) {
+            AppContext app = apps.get(index);
+            if (runHere.get(index)) {
+                ProgramCheck.check(app);
+                RankSettings.checkFabric(settings.get(index), app.variables());
+            }
+            if (app.program().form() == Program.Form.SOURCE) {
+                apps.set(index, SourceCompiler.compile(app));
+            }
+        }
+    }
+
+    /** For messages. */
+    String nameOf(int rank) {
+        return "rank " + rank
+                + (remoteHosts.isEmpty() ? "" : " on " + locations.get(rank).host());
+    }
+
+    /** Each host's ranks. All names for this host count as one host. */
+    Map<Host, Assignment> assign(JobUri ticket) {
+        Map<RankLocation, List<Integer>> ranks = new LinkedHashMap<>();
+        for (int rank = 0; rank < size(); rank++) {
+            RankLocation location = locations.get(rank);
+            Host host = remoteHosts.contains(location.host()) ? location.host() : Host.LOCALHOST;
+            ranks.computeIfAbsent(new RankLocation(host, location.app()), _ -> new ArrayList<>())
+                    .add(rank);
+        }
+        Assignment common = new Assignment(
+                ticket, bindsToCores, Output.terminals(), settings.getFirst().failureLimit(), List.of());
+        Map<Host, Assignment> assignments = new LinkedHashMap<>();
+        ranks.forEach((location, own) -> assignments
+                .computeIfAbsent(location.host(), _ -> common.with(new ArrayList<>()))
+                .shares()
+                .add(new AppRanks(apps.get(location.app()), own)));
+        return assignments;
     }
 
     private static AppContext app(

@@ -17,12 +17,9 @@ import io.jmpi.runtime.bootstrap.server.Coordinator;
 import io.jmpi.runtime.diagnosis.HangReport;
 import io.jmpi.runtime.jvm.Program;
 import java.lang.ProcessBuilder.Redirect;
-import java.net.InetAddress;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.EnumMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
@@ -38,55 +35,47 @@ final class Launch implements Node.Observer {
     /** After a signal, how long we wait for a hang report and for the reader of our output. */
     private static final Duration SIGNAL_GRACE = Duration.ofSeconds(7);
 
-    private final CheckedJob job;
+    private final JobPlan plan;
     private final JobMonitor monitor;
     private final Output output;
     private final @Nullable TraceFile trace;
-    private final Map<Stream, List<Lines>> linesByRank = new EnumMap<>(Stream.class);
     private final List<Node> nodes = new ArrayList<>();
     private final CountDownLatch finished = new CountDownLatch(1);
 
     /** A host can still be lost, and with it some output, after its last rank has exited. */
     private volatile @Nullable JobResult nodeFailure;
 
-    private Launch(CheckedJob job) {
-        LaunchOptions options = job.plan().options();
-        this.job = job;
+    private Launch(JobPlan plan) {
+        LaunchOptions options = plan.options;
+        this.plan = plan;
         this.trace = options.traceFile == null ? null : new TraceFile(options.traceFile);
-        this.monitor = new JobMonitor(
-                job.plan().size(), TENTATIVE_LIMIT, job::nameOf, trace == null ? _ -> {} : trace::append);
-        this.output = new Output(monitor::decide, options.tagOutput, options.outputFolder);
-        for (Stream stream : Stream.values()) {
-            List<Lines> lines = new ArrayList<>();
-            while (lines.size() < job.plan().size()) {
-                lines.add(output.open(lines.size(), stream));
-            }
-            linesByRank.put(stream, lines);
-        }
+        this.monitor =
+                new JobMonitor(plan.size(), TENTATIVE_LIMIT, plan::nameOf, trace == null ? _ -> {} : trace::append);
+        this.output = new Output(plan.size(), monitor::decide, options.tagOutput, options.outputFolder);
     }
 
-    /** Checks all that can be checked, runs the job and returns the launcher's exit code. */
+    /** Checks the programs, runs the job and returns the launcher's exit code. */
     static int run(JobPlan plan) {
-        CheckedJob job = CheckedJob.of(plan);
-        if (plan.options().dryRun) {
+        if (plan.options.dryRun) {
             StringBuilder map = new StringBuilder();
             for (int rank = 0; rank < plan.size(); rank++) {
-                map.append(rank + " " + plan.locations().get(rank).host() + "\n");
+                map.append(rank + " " + plan.locations.get(rank).host() + "\n");
             }
             System.out.print(map);
             return 0;
         }
-        return new Launch(job.readyToRun()).run();
+        plan.prepare();
+        return new Launch(plan).run();
     }
 
     /** Runs one rank on this host, whatever this host lacks. */
     static int runAlone(Program program) {
-        return new Launch(CheckedJob.of(JobPlan.onThisHost(new LaunchOptions(1), program))).run();
+        return new Launch(JobPlan.onThisHost(new LaunchOptions(1), program)).run();
     }
 
     @Override
     public Lines linesOf(int rank, Stream stream) {
-        return Objects.requireNonNull(linesByRank.get(stream)).get(rank);
+        return output.linesOf(rank, stream);
     }
 
     @Override
@@ -126,18 +115,15 @@ final class Launch implements Node.Observer {
      * Returns once the ranks and their files are gone. The coordinator closes last, so that no rank reports its loss.
      */
     private JobResult supervise() throws InterruptedException, ExecutionException {
-        int size = job.plan().size();
-        try (Coordinator coordinator = job.remoteHosts().isEmpty()
-                ? Coordinator.bind(InetAddress.getLoopbackAddress(), size)
-                : Coordinator.bindForCluster(size)) {
+        try (Coordinator coordinator = Coordinator.bindForLaunch(plan.size(), plan.remoteHosts.isEmpty())) {
             // Netty loads while the ranks start.
-            FutureTask<?> serving = new FutureTask<>(() -> coordinator.serve(monitor), null);
+            FutureTask<?> serving = new FutureTask<>(() -> coordinator.serve(null, monitor), null);
             Thread.ofPlatform().name("serve").daemon().start(serving);
             try {
-                job.assign(coordinator).forEach(this::startNode);
+                plan.assign(coordinator.ticket()).forEach(this::startNode);
                 serving.get();
                 UserSignal.handle(() -> output.printError(hangReport(coordinator)));
-                JobResult result = monitor.await(job.timeout());
+                JobResult result = monitor.await(plan.timeout);
                 // Ranks also send their buffered trace events when they are asked for a snapshot.
                 String report =
                         result.isTimeout() || (trace != null && result.exitCode() != 0) ? hangReport(coordinator) : "";
@@ -166,9 +152,8 @@ final class Launch implements Node.Observer {
     private void startNode(Host host, Assignment assignment) {
         if (!monitor.hasDecided()) {
             nodes.add(
-                    job.remoteHosts().contains(host)
-                            ? new RemoteNode(
-                                    host, job.shell(), assignment, this, line -> output.printError(line + "\n"))
+                    plan.remoteHosts.contains(host)
+                            ? new RemoteNode(host, plan.shell, assignment, this, line -> output.printError(line + "\n"))
                             : new LocalNode(assignment, Redirect.INHERIT, this, monitor::hasDecided));
             nodes.getLast().start();
         }

@@ -2,14 +2,11 @@ package io.jmpi.launcher;
 
 import io.jmpi.launcher.base.LaunchException;
 import io.jmpi.launcher.hosts.Mapper;
-import io.jmpi.runtime.settings.Setting;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -62,10 +59,12 @@ final class LaunchOptions {
             names = "--transport",
             paramLabel = "LIST",
             description = "The transports to use, from sm, ofi and tcp. Default: the fastest that reaches each peer.")
-    private @Nullable String transport;
+    @Nullable
+    String transport;
 
     @Option(names = "--provider", paramLabel = "NAME", description = "The libfabric provider, such as efa or tcp.")
-    private @Nullable String provider;
+    @Nullable
+    String provider;
 
     @Option(names = "--tag-output", description = "Begin each line of output with its rank and stream.")
     boolean tagOutput;
@@ -88,7 +87,7 @@ final class LaunchOptions {
     Path traceFile;
 
     @Option(names = "--stats", description = "Have each rank print its time in calls, and its bytes by peer and route.")
-    private boolean stats;
+    boolean stats;
 
     @Option(names = "--dry-run", description = "Print a line \"RANK HOST\" for each rank, and start none.")
     boolean dryRun;
@@ -141,20 +140,5 @@ final class LaunchOptions {
             throw new LaunchException("--timeout takes a number of seconds above 0, not " + timeoutSeconds);
         }
         return Duration.ofNanos((long) (seconds * 1e9));
-    }
-
-    /** The settings that options give. */
-    Map<Setting<?>, String> settings() {
-        Map<Setting<?>, String> settings = new LinkedHashMap<>();
-        if (transport != null) {
-            settings.put(Setting.TRANSPORT, transport);
-        }
-        if (provider != null) {
-            settings.put(Setting.PROVIDER, provider);
-        }
-        if (stats) {
-            settings.put(Setting.STATS, "true");
-        }
-        return settings;
     }
 }

@@ -13,7 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Works out the settings that the ranks will have, so that a bad one is refused once and before they start. */
 final class RankSettings {
@@ -24,13 +24,9 @@ final class RankSettings {
     /** Turns the launcher's options into system properties. They come last, and so outrank any others. */
     static Program apply(LaunchOptions options, Program program, Map<String, String> variables) {
         List<String> jvmOptions = new ArrayList<>(program.jvmOptions());
-        for (Map.Entry<Setting<?>, String> option : options.settings().entrySet()) {
-            String name = option.getKey().name();
-            if (option.getValue().isBlank()) {
-                throw new LaunchException("--" + name + " is empty; give it a value, or auto to let jmpi choose");
-            }
-            jvmOptions.add(DEFINITION + name + "=" + option.getValue());
-        }
+        define(jvmOptions, Setting.TRANSPORT, options.transport);
+        define(jvmOptions, Setting.PROVIDER, options.provider);
+        define(jvmOptions, Setting.STATS, options.stats ? "true" : null);
         if (options.traceFile != null) {
             jvmOptions.add("-D" + Recorder.TRACE_PROPERTY + "=true");
         }
@@ -40,6 +36,16 @@ final class RankSettings {
             jvmOptions.addFirst(DEFINITION + Setting.FAILURE_SECONDS.name() + "=0");
         }
         return program.withOptions(jvmOptions);
+    }
+
+    private static void define(List<String> jvmOptions, Setting<?> setting, @Nullable String value) {
+        if (value == null) {
+            return;
+        }
+        if (value.isBlank()) {
+            throw new LaunchException("--" + setting.name() + " is empty; give it a value, or auto to let jmpi choose");
+        }
+        jvmOptions.add("-D" + setting.property() + "=" + value);
     }
 
     /** The settings of a JVM with these options, and with these variables on top of our own. */
@@ -66,18 +72,13 @@ final class RankSettings {
 
     /** Checks that a libfabric or a provider that the settings ask for is there. */
     static void checkFabric(Settings settings, Map<String, String> variables) {
-        if (namesFabric(settings) && !changeLibfabric(variables)) {
+        if (settings.namesFabric() && !changeLibfabric(variables)) {
             try {
                 findProvider(settings);
             } catch (OfiException e) {
                 throw new LaunchException(String.valueOf(e.getMessage()), e);
             }
         }
-    }
-
-    private static boolean namesFabric(Settings settings) {
-        Set<String> transports = settings.get(Setting.TRANSPORT).orElse(null);
-        return transports == null ? settings.get(Setting.PROVIDER).isPresent() : transports.contains("ofi");
     }
 
     /** With such a variable the ranks may find a libfabric, or a provider, that this process cannot. */

@@ -74,9 +74,9 @@ public final class RankAgent implements Thread.UncaughtExceptionHandler {
     }
 
     private synchronized boolean releaseReserve() {
-        boolean held = reserve != null;
+        boolean wasReserved = reserve != null;
         reserve = null;
-        return held;
+        return wasReserved;
     }
 
     @SuppressWarnings("CatchAndPrintStackTrace") // The rank's stderr is the only other way to the user.

@@ -1,7 +1,12 @@
 package io.jmpi.launcher.hosts;
 
+import io.jmpi.sys.Linux;
+import java.io.IOException;
 import java.net.Inet6Address;
+import java.net.InetAddress;
+import java.net.NetworkInterface;
 import java.util.Locale;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,23 +16,27 @@ import org.jspecify.annotations.Nullable;
  * @param user whom to log in as, or null for the remote shell's default
  */
 public record Host(String name, @Nullable String user) {
+    private static final Pattern PLAIN = Pattern.compile("\\w[\\w.-]{0,252}");
+    private static final Pattern USER = Pattern.compile("\\w[\\w.@-]{0,252}");
+    private static final Pattern IPV6 = Pattern.compile("[\\p{XDigit}:.]{2,45}");
+    private static final int MAX_QUOTED_CHARS = 60;
+
     public static final Host LOCALHOST = new Host("localhost", null);
 
     /** Throws {@link IllegalArgumentException} with the cause and the cure. */
     public Host {
-        if (!HostNames.PLAIN.matcher(name).matches() && !isIpv6(name)) {
-            throw new IllegalArgumentException(
-                    HostNames.quote(name) + " is no host name or address; a name has letters,"
-                            + " digits, dots, dashes and underscores, and starts with neither a dot nor a dash");
+        if (!PLAIN.matcher(name).matches() && !isIpv6(name)) {
+            throw new IllegalArgumentException(quote(name) + " is no host name or address; a name has letters,"
+                    + " digits, dots, dashes and underscores, and starts with neither a dot nor a dash");
         }
-        if (user != null && !HostNames.USER.matcher(user).matches()) {
-            throw new IllegalArgumentException(HostNames.quote(user) + " is no user name; write USER@HOST");
+        if (user != null && !USER.matcher(user).matches()) {
+            throw new IllegalArgumentException(quote(user) + " is no user name; write USER@HOST");
         }
     }
 
     /** Whether ranks can be started here without a remote shell. */
     public boolean isLocal() {
-        return (user == null || user.equals(System.getProperty("user.name"))) && ThisHost.isCalled(name);
+        return (user == null || user.equals(System.getProperty("user.name"))) && namesThisHost();
     }
 
     /** As ssh takes it. */
@@ -47,8 +56,35 @@ public record Host(String name, @Nullable String user) {
 
     static boolean isIpv6(String text) {
         try {
-            return text.contains(":") && HostNames.IPV6.matcher(text).matches() && Inet6Address.ofLiteral(text) != null;
+            return text.contains(":") && IPV6.matcher(text).matches() && Inet6Address.ofLiteral(text) != null;
         } catch (IllegalArgumentException notOne) {
+            return false;
+        }
+    }
+
+    /** Shortens the text, and spells out the characters that would be invisible or act on a terminal. */
+    static String quote(String text) {
+        StringBuilder quoted = new StringBuilder("'");
+        text.codePoints()
+                .limit(MAX_QUOTED_CHARS)
+                .forEach(c -> quoted.append(c >= ' ' && c <= '~' ? Character.toString(c) : "<U+%04X>".formatted(c)));
+        return quoted + (text.length() > MAX_QUOTED_CHARS ? "...'" : "'");
+    }
+
+    /** Asks no name server, which could stall the launch. */
+    private boolean namesThisHost() {
+        if (name.equalsIgnoreCase(LOCALHOST.name)) {
+            return true;
+        }
+        try {
+            String own = Linux.hostName();
+            if (name.equalsIgnoreCase(own) || name.equalsIgnoreCase(own.replaceFirst("\\..*", ""))) {
+                return true;
+            }
+            InetAddress address = InetAddress.ofLiteral(name);
+            return address.isLoopbackAddress() || NetworkInterface.getByInetAddress(address) != null;
+        } catch (IOException | IllegalArgumentException noAddressOrNoWayToTell) {
+            // The remote shell reaches this host too.
             return false;
         }
     }

@@ -1,23 +1,19 @@
 package io.jmpi.launcher.hosts;
 
 import io.jmpi.launcher.base.LaunchException;
-import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 
 /** Reads {@code [USER@]HOST[:SLOTS] [KEY=VALUE ...]}, the union of what Open MPI and MPICH call a host. */
 final class HostLine {
     private static final int MAX_CHARS = 1024;
+    private static final String SLOTS = "slots";
+    private static final String MAX_SLOTS = "max_slots";
+    private static final String USER = "user";
 
-    private enum Key {
-        SLOTS,
-        MAX_SLOTS,
-        USER
-    }
-
-    private final Map<Key, String> values = new EnumMap<>(Key.class);
+    private final Map<String, String> values = new HashMap<>();
 
     private HostLine() {}
 
@@ -41,27 +37,26 @@ final class HostLine {
                 .replaceAll(" ?: (?=\\d)| :(?=\\d)", ":")
                 .split(" ", -1));
         words.subList(1, words.size()).forEach(this::readKeyword);
-        Host host = new Host(withoutSlots(withoutUser(words.getFirst())), values.get(Key.USER));
+        Host host = new Host(withoutSlots(withoutUser(words.getFirst())), values.get(USER));
 
-        int maxSlots = count(Key.MAX_SLOTS, HostEntry.UNLIMITED);
-        int slots = count(Key.SLOTS, maxSlots == HostEntry.UNLIMITED ? 1 : maxSlots);
+        int maxSlots = count(MAX_SLOTS, HostEntry.UNLIMITED);
+        int slots = count(SLOTS, maxSlots == HostEntry.UNLIMITED ? 1 : maxSlots);
         if (slots > maxSlots) {
             throw new IllegalArgumentException(slots + " slots exceed max_slots=" + maxSlots + "; change one of them");
         }
-        return new HostEntry(
-                host, slots, values.containsKey(Key.SLOTS) || values.containsKey(Key.MAX_SLOTS), maxSlots, origin);
+        return new HostEntry(host, slots, values.containsKey(SLOTS) || values.containsKey(MAX_SLOTS), maxSlots, origin);
     }
 
     private void readKeyword(String word) {
         String[] parts = word.split("=", 2);
-        Key key = switch (parts[0].toLowerCase(Locale.ROOT).replace('-', '_')) {
-            case "slots", "count", "cpu" -> Key.SLOTS;
-            case "max_slots" -> Key.MAX_SLOTS;
-            case "user", "username" -> Key.USER;
+        String key = switch (parts[0].toLowerCase(Locale.ROOT).replace('-', '_')) {
+            case "slots", "count", "cpu" -> SLOTS;
+            case "max_slots" -> MAX_SLOTS;
+            case "user", "username" -> USER;
             default -> null;
         };
         if (key == null || parts.length == 1) {
-            throw new IllegalArgumentException("cannot tell what " + HostNames.quote(word)
+            throw new IllegalArgumentException("cannot tell what " + Host.quote(word)
                     + " means; write one host, and after it only slots=N, max_slots=N or user=NAME");
         }
         put(key, parts[1]);
@@ -70,7 +65,7 @@ final class HostLine {
     private String withoutUser(String word) {
         int at = word.lastIndexOf('@');
         if (at >= 0) {
-            put(Key.USER, word.substring(0, at));
+            put(USER, word.substring(0, at));
         }
         return word.substring(at + 1);
     }
@@ -83,10 +78,10 @@ final class HostLine {
         String before = word.substring(0, colon);
         String after = word.substring(colon + 1);
         if (!Host.isIpv6(word)) {
-            put(Key.SLOTS, after);
+            put(SLOTS, after);
             return withoutBrackets(before);
         }
-        if (Host.isIpv6(before) && after.matches("\\d+") && !values.containsKey(Key.SLOTS)) {
+        if (Host.isIpv6(before) && after.matches("\\d+") && !values.containsKey(SLOTS)) {
             throw new IllegalArgumentException(word + " may be an address, or a shorter one with " + after
                     + " slots; write [" + word + "] or [" + before + "]:" + after);
         }
@@ -98,28 +93,24 @@ final class HostLine {
         return Host.isIpv6(inside) ? inside : word;
     }
 
-    private void put(Key key, String value) {
+    private void put(String key, String value) {
         String earlier = values.put(key, value);
         if (earlier != null && !earlier.equals(value)) {
-            throw new IllegalArgumentException(nameOf(key) + " is given as both " + HostNames.quote(earlier) + " and "
-                    + HostNames.quote(value) + "; keep one");
+            throw new IllegalArgumentException(
+                    key + " is given as both " + Host.quote(earlier) + " and " + Host.quote(value) + "; keep one");
         }
     }
 
-    private int count(Key key, int fallback) {
-        if (!values.containsKey(key)) {
+    private int count(String key, int fallback) {
+        String text = values.get(key);
+        if (text == null) {
             return fallback;
         }
-        String text = Objects.requireNonNull(values.get(key));
         int count = text.matches("\\d{1,9}") ? Integer.parseInt(text) : 0;
         if (count < 1 || count > Mapper.MAX_RANKS) {
             throw new IllegalArgumentException(
-                    nameOf(key) + " must be a number from 1 to " + Mapper.MAX_RANKS + ", not " + HostNames.quote(text));
+                    key + " must be a number from 1 to " + Mapper.MAX_RANKS + ", not " + Host.quote(text));
         }
         return count;
-    }
-
-    private static String nameOf(Key key) {
-        return key.name().toLowerCase(Locale.ROOT);
     }
 }

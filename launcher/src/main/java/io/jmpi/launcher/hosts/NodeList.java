@@ -8,6 +8,9 @@ import java.util.regex.Pattern;
 
 /** Expands Slurm's short forms. What is malformed or too long gets an {@link IllegalArgumentException}. */
 final class NodeList {
+    /** A comma, ranges in brackets, or the text between those. */
+    private static final Pattern TOKEN = Pattern.compile(",|\\[[^\\]]*+]?|[^\\[,]++");
+
     private static final Pattern RANGE = Pattern.compile("(\\d{1,9})(?:-(\\d{1,9}))?");
     private static final Pattern REPEATED = Pattern.compile("(\\d{1,9})(?:\\(x(\\d{1,9})\\))?");
     private static final int MAX_NAME_CHARS = 253;
@@ -18,23 +21,16 @@ final class NodeList {
     static List<String> names(String list) {
         List<String> names = new ArrayList<>();
         List<String> stems = List.of("");
-        int at = 0;
-        while (at < list.length()) {
-            char next = list.charAt(at);
-            int end = next == '[' ? list.indexOf(']', at) + 1 : next == ',' ? at + 1 : endOfText(list, at);
-            if (end == 0) {
-                throw new IllegalArgumentException("a bracket is not closed");
-            }
-            if (next == ',') {
+        for (Matcher tokens = TOKEN.matcher(list); tokens.find(); ) {
+            String token = tokens.group();
+            if (token.equals(",")) {
                 names.addAll(stems);
                 stems = List.of("");
             } else {
-                List<String> endings =
-                        next == '[' ? numbers(list.substring(at + 1, end - 1)) : List.of(list.substring(at, end));
+                List<String> endings = token.startsWith("[") ? numbers(token) : List.of(token);
                 checkCount(names.size() + (long) stems.size() * endings.size());
                 stems = product(stems, endings);
             }
-            at = end;
         }
         names.addAll(stems);
         return names;
@@ -52,18 +48,13 @@ final class NodeList {
         return counts;
     }
 
-    private static int endOfText(String list, int start) {
-        int end = start;
-        while (end < list.length() && list.charAt(end) != '[' && list.charAt(end) != ',') {
-            end++;
-        }
-        return end;
-    }
-
     /** A range's numbers are as wide as its first, with leading zeros. */
-    private static List<String> numbers(String ranges) {
+    private static List<String> numbers(String inBrackets) {
+        if (!inBrackets.endsWith("]")) {
+            throw new IllegalArgumentException("a bracket is not closed");
+        }
         List<String> numbers = new ArrayList<>();
-        for (String range : ranges.split(",", -1)) {
+        for (String range : inBrackets.substring(1, inBrackets.length() - 1).split(",", -1)) {
             Matcher parts = match(RANGE, range, "7 or 01-12");
             int first = Integer.parseInt(parts.group(1));
             int last = parts.group(2) == null ? first : Integer.parseInt(parts.group(2));
@@ -91,7 +82,7 @@ final class NodeList {
     private static Matcher match(Pattern form, String text, String examples) {
         Matcher parts = form.matcher(text);
         if (!parts.matches()) {
-            throw new IllegalArgumentException(HostNames.quote(text) + " is not of the form " + examples);
+            throw new IllegalArgumentException(Host.quote(text) + " is not of the form " + examples);
         }
         return parts;
     }

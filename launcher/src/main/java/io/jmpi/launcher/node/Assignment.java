@@ -2,10 +2,10 @@ package io.jmpi.launcher.node;
 
 import io.jmpi.launcher.output.Stream;
 import io.jmpi.launcher.program.AppContext;
+import io.jmpi.runtime.bootstrap.protocol.JobUri;
 import io.jmpi.runtime.diagnosis.RankNames;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 
 /**
@@ -15,29 +15,18 @@ import java.util.Set;
  * @param failureLimit how soon the launcher and the host are to notice each other's silence, or zero
  */
 public record Assignment(
-        long jobId, boolean bindsToCores, Set<Stream> terminals, Duration failureLimit, List<AppRanks> shares) {
+        JobUri ticket, boolean bindsToCores, Set<Stream> terminals, Duration failureLimit, List<AppRanks> shares) {
     private static final int MAX_RANKS_NAMED = 8;
 
     /** The ranks that run one app context. */
-    public record AppRanks(AppContext app, List<LaunchedRank> ranks) {}
-
-    /** A rank, with the variables by which it joins the job. They hold the secret. */
-    public record LaunchedRank(int rank, Map<String, String> variables) {
-        @Override
-        public String toString() {
-            return "rank " + rank;
-        }
-    }
+    public record AppRanks(AppContext app, List<Integer> ranks) {}
 
     public List<Integer> ranks() {
-        return shares.stream()
-                .flatMap(share -> share.ranks.stream())
-                .map(LaunchedRank::rank)
-                .toList();
+        return shares.stream().flatMap(share -> share.ranks.stream()).toList();
     }
 
     public Assignment with(List<AppRanks> otherShares) {
-        return new Assignment(jobId, bindsToCores, terminals, failureLimit, otherShares);
+        return new Assignment(ticket, bindsToCores, terminals, failureLimit, otherShares);
     }
 
     /** As in "ranks 2, 3". */

@@ -1,25 +1,35 @@
 package io.jmpi.launcher.node;
 
+import io.jmpi.launcher.base.Crash;
+import io.jmpi.launcher.base.Daemons;
 import io.jmpi.launcher.base.JobResult;
 import io.jmpi.launcher.base.RankAgent;
 import io.jmpi.launcher.node.Assignment.AppRanks;
-import io.jmpi.launcher.node.Assignment.LaunchedRank;
+import io.jmpi.launcher.output.LineBuffer;
+import io.jmpi.launcher.output.LinePump;
+import io.jmpi.launcher.output.Stream;
 import io.jmpi.launcher.program.AppContext;
 import io.jmpi.launcher.program.Installation;
 import io.jmpi.runtime.jvm.JvmCommand;
 import io.jmpi.runtime.jvm.Program;
+import io.jmpi.sys.Cpus;
 import java.io.File;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
 import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Collectors;
 
 /** Ranks that are children of this process: the launcher's own, or an agent's. */
 public final class LocalNode implements Node {
@@ -41,13 +51,14 @@ public final class LocalNode implements Node {
         this.input = input;
         this.observer = observer;
         this.jobIsOver = jobIsOver;
-        this.reaper = Reaper.start(assignment.jobId(), assignment.ranks().getFirst());
+        this.reaper =
+                Reaper.start(assignment.ticket().jobId(), assignment.ranks().getFirst());
     }
 
     @Override
     public void start() {
         try {
-            List<String> cores = assignment.bindsToCores() ? Cores.allowed() : List.of();
+            List<String> cores = assignment.bindsToCores() ? allowedCores() : List.of();
             Path agentJar = Installation.agentJar(reaper.scratch());
             for (AppRanks share : assignment.shares()) {
                 start(share, cores, agentJar);
@@ -72,15 +83,17 @@ public final class LocalNode implements Node {
     @Override
     public void close() {
         reaper.close();
+        // In case the reaper has been killed. Unlike Process.destroyForcibly, this leaves the output readable.
         for (RankProcess rank : ranks) {
-            rank.kill();
+            rank.process.toHandle().destroyForcibly();
         }
     }
 
     @Override
     public void awaitOutput() throws InterruptedException {
         for (RankProcess rank : ranks) {
-            rank.awaitOutput();
+            rank.stdout.awaitEnd();
+            rank.stderr.awaitEnd();
         }
     }
 
@@ -95,24 +108,24 @@ public final class LocalNode implements Node {
                 Installation.classPath(),
                 builder.environment());
 
-        for (LaunchedRank launched : share.ranks()) {
+        for (int rank : share.ranks()) {
             if (jobIsOver.getAsBoolean()) {
                 return;
             }
-            Path crashFile = reaper.scratch().resolve("crash-" + launched.rank());
-            // In a session of its own, a rank and its children can be ended together, and by nobody's Ctrl-C.
+            Path crashFile = reaper.scratch().resolve("crash-" + rank);
+            // In a session of its own, a rank and its children can be ended together, and Ctrl-C misses them.
             List<String> command = new ArrayList<>(List.of("setsid"));
             if (!cores.isEmpty()) {
                 command.addAll(List.of("taskset", "-c", cores.get(ranks.size() % cores.size())));
             }
             command.addAll(List.of(jvm.getFirst(), RankAgent.option(agentJar, crashFile)));
             command.addAll(jvm.subList(1, jvm.size()));
-            builder.command(command).environment().putAll(launched.variables());
+            builder.command(command).environment().putAll(assignment.ticket().environment(rank));
             builder.environment().put(LOCAL_RANK, Integer.toString(ranks.size()));
-            builder.redirectInput(launched.rank() == 0 ? input : Redirect.from(new File("/dev/null")));
+            builder.redirectInput(rank == 0 ? input : Redirect.from(new File("/dev/null")));
             Process process = builder.start();
-            ranks.add(RankProcess.watch(launched.rank(), process, crashFile, reaper, observer, assignment.terminals()));
-            if (launched.rank() == 0) {
+            ranks.add(new RankProcess(rank, process, crashFile));
+            if (rank == 0) {
                 stdinOfRankZero = process.getOutputStream();
             }
         }
@@ -130,5 +143,50 @@ public final class LocalNode implements Node {
         }
         return app.program()
                 .withClassPath(folder + File.pathSeparator + app.program().classPath());
+    }
+
+    /** For each core that this process may use, its hardware threads as {@code taskset -c} takes them. */
+    private static List<String> allowedCores() throws IOException {
+        BitSet allowed = Cpus.allowed();
+        Set<String> cores = new LinkedHashSet<>();
+        for (int cpu = allowed.nextSetBit(0); cpu >= 0; cpu = allowed.nextSetBit(cpu + 1)) {
+            Path topology = Path.of("/sys/devices/system/cpu/cpu" + cpu + "/topology/thread_siblings_list");
+            BitSet threads = Cpus.parse(Files.exists(topology) ? Files.readString(topology) : Integer.toString(cpu));
+            threads.and(allowed);
+            cores.add(threads.stream().mapToObj(Integer::toString).collect(Collectors.joining(",")));
+        }
+        if (cores.isEmpty()) {
+            throw new IOException("/proc/self/status does not list the cores, which --bind-to core needs");
+        }
+        return List.copyOf(cores);
+    }
+
+    /** A running rank, with the threads that carry its output and its exit to the observer. */
+    private final class RankProcess {
+        final Process process;
+        final LinePump stdout;
+        final LinePump stderr;
+
+        RankProcess(int rank, Process process, Path crashFile) {
+            reaper.started(process);
+            this.process = process;
+            this.stdout = pump(rank, Stream.STDOUT, process.getInputStream(), "");
+            this.stderr = pump(rank, Stream.STDERR, process.getErrorStream(), JvmCommand.VECTOR_WARNING);
+            Daemons.start("exit-" + rank, () -> reportExit(rank, crashFile));
+        }
+
+        private void reportExit(int rank, Path crashFile) throws InterruptedException {
+            int status = process.waitFor();
+            reaper.exited(process);
+            // What a rank printed before it threw belongs before its stack trace.
+            stderr.awaitBriefly();
+            observer.exited(rank, status, Crash.read(crashFile));
+        }
+
+        private LinePump pump(int rank, Stream stream, InputStream from, String hiddenLine) {
+            LineBuffer lines = new LineBuffer(observer.linesOf(rank, stream), hiddenLine);
+            return new LinePump(
+                    stream + "-" + rank, from, lines, assignment.terminals().contains(stream));
+        }
     }
 }

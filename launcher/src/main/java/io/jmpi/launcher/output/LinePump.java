@@ -20,18 +20,12 @@ public final class LinePump implements Runnable {
     /** Counts the starts and ends of reads, so it is odd during one. */
     private final AtomicLong phase = new AtomicLong();
 
-    private LinePump(String name, InputStream in, LineBuffer lines, boolean showPrompts) {
+    /** Starts to copy. With {@code showPrompts}, an unfinished line is passed on when the rank pauses. */
+    public LinePump(String name, InputStream in, LineBuffer lines, boolean showPrompts) {
         this.in = in;
         this.lines = lines;
         this.showPrompts = showPrompts;
-        this.thread = Thread.ofPlatform().name(name).daemon().unstarted(this);
-    }
-
-    /** With {@code showPrompts}, an unfinished line is passed on when the rank pauses, as a terminal's user needs. */
-    public static LinePump start(String name, InputStream in, LineBuffer lines, boolean showPrompts) {
-        LinePump pump = new LinePump(name, in, lines, showPrompts);
-        pump.thread.start();
-        return pump;
+        this.thread = Thread.ofPlatform().name(name).daemon().start(this);
     }
 
     @Override
@@ -58,7 +52,7 @@ public final class LinePump implements Runnable {
 
     /**
      * Waits for all output of a rank that has exited. That takes as long as our own reader likes, but a pipe that stays
-     * open and silent is held by some daemon that the rank started, and is given up.
+     * open and silent belongs to a daemon that the rank started, so the wait for it ends.
      */
     public void awaitEnd() throws InterruptedException {
         long before = phase.get();

@@ -1,7 +1,10 @@
 package io.jmpi.launcher.output;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import io.jmpi.launcher.base.JobResult;
 import io.jmpi.launcher.base.LaunchException;
+import java.io.ByteArrayOutputStream;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -9,38 +12,45 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The launcher's stdout and stderr, as the ranks share them. */
-public final class Output implements Consumer<IOException> {
+public final class Output {
     private static final Path STDOUT = Path.of("/proc/self/fd/1");
     private static final Path STDERR = Path.of("/proc/self/fd/2");
 
     private final Consumer<JobResult> onFailure;
     private final LineSink out;
     private final LineSink err;
-    private final boolean tagged;
-    private final @Nullable Path folder;
+    private final List<Lines> stdoutByRank = new ArrayList<>();
+    private final List<Lines> stderrByRank = new ArrayList<>();
     private volatile JobResult outcome = JobResult.SUCCESS;
 
     /** With a {@code folder}, each rank's output goes into files of its own too. */
-    public Output(Consumer<JobResult> onFailure, boolean tagged, @Nullable Path folder) {
-        this.tagged = tagged;
-        this.folder = folder;
+    public Output(int ranks, Consumer<JobResult> onFailure, boolean tagged, @Nullable Path folder) {
         this.onFailure = onFailure;
-        out = new LineSink(new FileOutputStream(FileDescriptor.out), this);
+        out = new LineSink(new FileOutputStream(FileDescriptor.out), this::fail);
         // After 2>&1, a line of one stream must not land inside a line of the other either.
-        err = isOneFile() ? out : new LineSink(new FileOutputStream(FileDescriptor.err), this);
+        err = isOneFile() ? out : new LineSink(new FileOutputStream(FileDescriptor.err), this::fail);
+        for (int rank = 0; rank < ranks; rank++) {
+            stdoutByRank.add(open(rank, Stream.STDOUT, tagged, folder));
+            stderrByRank.add(open(rank, Stream.STDERR, tagged, folder));
+        }
     }
 
-    /** Called once for each rank and stream. */
-    public Lines open(int rank, Stream stream) {
+    public Lines linesOf(int rank, Stream stream) {
+        return (stream == Stream.STDOUT ? stdoutByRank : stderrByRank).get(rank);
+    }
+
+    private Lines open(int rank, Stream stream, boolean tagged, @Nullable Path folder) {
         Lines plain = (stream == Stream.STDOUT ? out : err).open();
-        Lines shown = tagged ? new TaggedLines(plain, rank, stream) : plain;
+        Lines shown = tagged ? tag(plain, rank, stream) : plain;
         if (folder == null) {
             return shown;
         }
@@ -74,12 +84,34 @@ public final class Output implements Consumer<IOException> {
     }
 
     /** Ends the job when its output can no longer be written. */
-    @Override
-    public void accept(IOException failure) {
+    private void fail(IOException failure) {
         outcome = "Broken pipe".equals(failure.getMessage())
                 ? JobResult.BROKEN_PIPE
                 : JobResult.failure("cannot write the ranks' output: " + failure.getMessage());
         onFailure.accept(outcome);
+    }
+
+    /**
+     * Begins each line with its origin, in Open MPI's form, which scripts are written for. An unfinished line is ended,
+     * since other lines may come before its rest.
+     */
+    private static Lines tag(Lines next, int rank, Stream stream) {
+        byte[] tag = ("[1," + rank + "]<" + stream + ">: ").getBytes(US_ASCII);
+        return (bytes, length) -> {
+            ByteArrayOutputStream tagged = new ByteArrayOutputStream(length + tag.length);
+            int start = 0;
+            for (int end = 1; end <= length; end++) {
+                if (end == length || bytes[end - 1] == '\n') {
+                    tagged.writeBytes(tag);
+                    tagged.write(bytes, start, end - start);
+                    start = end;
+                }
+            }
+            if (length > 0 && bytes[length - 1] != '\n') {
+                tagged.write('\n');
+            }
+            next.write(tagged.toByteArray(), tagged.size());
+        };
     }
 
     private static Path createFile(Path file) {
@@ -96,7 +128,7 @@ public final class Output implements Consumer<IOException> {
         try (OutputStream stream = Files.newOutputStream(file, StandardOpenOption.APPEND)) {
             stream.write(bytes, 0, length);
         } catch (IOException e) {
-            accept(e);
+            fail(e);
         }
     }
 

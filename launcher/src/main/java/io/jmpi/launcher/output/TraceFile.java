@@ -5,10 +5,9 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import io.jmpi.launcher.base.JobResult;
 import io.jmpi.launcher.base.LaunchException;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
+import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import org.jspecify.annotations.Nullable;
 
 /** The file of {@code --trace}: a JSON array of the ranks' events, as they come. Thread-safe. */
@@ -16,7 +15,7 @@ public final class TraceFile {
     private static final String OPENING = "[{\"ph\":\"M\",\"name\":\"jmpi\",\"pid\":1,\"tid\":0,\"args\":{}}";
 
     private final Path path;
-    private final FileChannel file;
+    private final OutputStream file;
     private @Nullable IOException failure;
 
     /** Opens it now, so that a bad path is refused before the job runs. */
@@ -26,8 +25,7 @@ public final class TraceFile {
             throw new LaunchException("--trace needs a file to write, such as job.json, before " + path);
         }
         try {
-            file = FileChannel.open(
-                    path, StandardOpenOption.CREATE, StandardOpenOption.WRITE, StandardOpenOption.TRUNCATE_EXISTING);
+            file = Files.newOutputStream(path);
         } catch (IOException e) {
             throw new LaunchException("cannot write " + path + " (" + e + "); change --trace", e);
         }
@@ -36,8 +34,8 @@ public final class TraceFile {
 
     public synchronized void append(String events) {
         try {
-            for (ByteBuffer rest = US_ASCII.encode(events); rest.hasRemaining() && failure == null; ) {
-                var _ = file.write(rest);
+            if (failure == null) {
+                file.write(events.getBytes(US_ASCII));
             }
         } catch (IOException e) {
             failure = e;

@@ -1,5 +1,7 @@
 package io.jmpi.launcher.program;
 
+import static java.util.stream.Collectors.joining;
+
 import io.jmpi.launcher.base.LaunchException;
 import io.jmpi.runtime.jvm.JvmCommand;
 import io.jmpi.runtime.jvm.Program;
@@ -10,7 +12,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.StringJoiner;
 import java.util.jar.Attributes;
 import java.util.jar.JarFile;
 import java.util.regex.Pattern;
@@ -60,13 +61,9 @@ public final class Installation {
     }
 
     private static String select(boolean library) {
-        StringJoiner classPath = new StringJoiner(File.pathSeparator);
-        for (String jar : jars()) {
-            if (LIBRARY_JAR.matcher(jar).matches() == library) {
-                classPath.add(jar);
-            }
-        }
-        return classPath.toString();
+        return jars().stream()
+                .filter(jar -> LIBRARY_JAR.matcher(jar).matches() == library)
+                .collect(joining(File.pathSeparator));
     }
 
     private static List<String> jars() {

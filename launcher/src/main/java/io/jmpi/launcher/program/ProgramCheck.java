@@ -73,7 +73,7 @@ public final class ProgramCheck {
     }
 
     private static void checkClass(Program program, Path directory) throws IOException {
-        if (JvmOptions.extendClassSearch(program.jvmOptions())) {
+        if (program.jvmOptions().stream().anyMatch(JvmOptions::extendsClassSearch)) {
             return;
         }
         List<Path> entries = expand(program.classPath(), directory);

@@ -3,7 +3,6 @@ package io.jmpi.launcher.remote;
 import io.jmpi.launcher.base.Crash;
 import io.jmpi.launcher.node.Assignment;
 import io.jmpi.launcher.node.Assignment.AppRanks;
-import io.jmpi.launcher.node.Assignment.LaunchedRank;
 import io.jmpi.launcher.output.Stream;
 import io.jmpi.launcher.program.AppContext;
 import io.jmpi.launcher.remote.AgentMessage.Beat;
@@ -17,6 +16,7 @@ import io.jmpi.launcher.remote.AgentMessage.InputTaken;
 import io.jmpi.launcher.remote.AgentMessage.OutputTaken;
 import io.jmpi.launcher.remote.AgentMessage.Printed;
 import io.jmpi.launcher.remote.AgentMessage.Start;
+import io.jmpi.runtime.bootstrap.protocol.JobUri;
 import io.jmpi.runtime.jvm.Program;
 import io.jmpi.sys.FieldReader;
 import io.jmpi.sys.FieldWriter;
@@ -75,25 +75,22 @@ final class AgentCodec {
     }
 
     private static void write(Assignment assignment, FieldWriter out) {
-        out.putLong(assignment.jobId()).putBoolean(assignment.bindsToCores());
+        out.putString(assignment.ticket().reveal()).putBoolean(assignment.bindsToCores());
         out.putList(assignment.terminals(), out::putEnum);
         out.putLong(assignment.failureLimit().toMillis());
         out.putList(assignment.shares(), share -> {
             write(share.app(), out);
-            out.putList(
-                    share.ranks(),
-                    launched -> out.putInt(launched.rank()).putMap(launched.variables(), out::putString));
+            out.putList(share.ranks(), out::putInt);
         });
     }
 
     private static Assignment readAssignment(FieldReader in) {
         return new Assignment(
-                in.getLong(),
+                JobUri.parse(in.getString()),
                 in.getBoolean(),
                 Set.copyOf(in.getList(() -> in.getEnum(Stream.values()))),
                 Duration.ofMillis(in.getLong()),
-                in.getList(() -> new AppRanks(
-                        readApp(in), in.getList(() -> new LaunchedRank(in.getInt(), in.getMap(in::getString))))));
+                in.getList(() -> new AppRanks(readApp(in), in.getList(in::getInt))));
     }
 
     private static void write(AppContext app, FieldWriter out) {

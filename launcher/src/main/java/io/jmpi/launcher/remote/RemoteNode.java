@@ -9,7 +9,6 @@ import io.jmpi.launcher.base.LaunchException;
 import io.jmpi.launcher.hosts.Host;
 import io.jmpi.launcher.node.Assignment;
 import io.jmpi.launcher.node.Node;
-import io.jmpi.launcher.output.Printer;
 import io.jmpi.launcher.output.Stream;
 import io.jmpi.launcher.remote.AgentMessage.Done;
 import io.jmpi.launcher.remote.AgentMessage.End;
@@ -30,12 +29,14 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The ranks of another host, which a {@link HostAgent} runs there. */
 public final class RemoteNode implements Node {
-    /** A login and a cold JVM take their time, however soon a failure is to be noticed later. */
+    /** The time allowed for a login and a cold JVM, even if {@code failure.seconds} is lower. */
     private static final Duration LEAST_START_LIMIT = Duration.ofSeconds(30);
 
     private static final int COMMAND_NOT_FOUND = 127;
@@ -51,9 +52,12 @@ public final class RemoteNode implements Node {
     private final Set<Integer> ranks;
     private final Observer observer;
     private final Consumer<String> shellOutput;
-    private final Printer printer = new Printer();
     private final InputFeed input = new InputFeed();
     private final CountDownLatch over = new CountDownLatch(1);
+
+    /** Writes the ranks' output, so that a slow reader holds up no other message from this host. */
+    private final Executor printer = Executors.newSingleThreadExecutor(
+            Thread.ofPlatform().name("print").daemon().factory());
 
     // Guarded by this.
     private @Nullable Process process;
@@ -125,7 +129,14 @@ public final class RemoteNode implements Node {
 
     @Override
     public void awaitOutput() throws InterruptedException {
-        printer.await();
+        whenPrinted().await();
+    }
+
+    /** Opens once all output that has come so far is written. */
+    private CountDownLatch whenPrinted() {
+        CountDownLatch printed = new CountDownLatch(1);
+        printer.execute(printed::countDown);
+        return printed;
     }
 
     private void serveAgent(Process running, Thread errors) throws InterruptedException {
@@ -162,10 +173,13 @@ public final class RemoteNode implements Node {
             case Hello(String version) -> onHello(version, link);
             case Printed(int rank, Stream stream, byte[] bytes)
             when ranks.contains(rank) ->
-                printer.print(observer.linesOf(rank, stream), bytes, () -> link.post(new OutputTaken(bytes.length)));
+                printer.execute(() -> {
+                    observer.linesOf(rank, stream).write(bytes, bytes.length);
+                    link.post(new OutputTaken(bytes.length));
+                });
             case Exited exited
             when ranks.contains(exited.rank()) -> {
-                printer.awaitAtMost(exited.crash() == null ? Duration.ZERO : OUTPUT_GRACE);
+                boolean _ = whenPrinted().await(exited.crash() == null ? 0 : OUTPUT_GRACE.toMillis(), MILLISECONDS);
                 observer.exited(exited.rank(), exited.status(), exited.crash());
             }
             case InputTaken _ -> input.taken();

@@ -7,19 +7,21 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.jmpi.launcher.base.Crash;
 import io.jmpi.launcher.node.Assignment;
 import io.jmpi.launcher.node.Assignment.AppRanks;
-import io.jmpi.launcher.node.Assignment.LaunchedRank;
 import io.jmpi.launcher.output.Stream;
 import io.jmpi.launcher.program.AppContext;
 import io.jmpi.launcher.remote.AgentMessage.Beat;
 import io.jmpi.launcher.remote.AgentMessage.Exited;
 import io.jmpi.launcher.remote.AgentMessage.Printed;
 import io.jmpi.launcher.remote.AgentMessage.Start;
+import io.jmpi.runtime.bootstrap.protocol.JobUri;
 import io.jmpi.runtime.jvm.Program;
+import io.jmpi.sys.Secret;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.net.InetAddress;
 import java.net.ProtocolException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -41,11 +43,11 @@ class AgentLinkTest {
 
     private static final List<AgentMessage> MESSAGES = List.of(
             new Start(new Assignment(
-                    -7,
+                    new JobUri(List.of(InetAddress.getLoopbackAddress()), 1, -7, 6, new Secret(new byte[32])),
                     true,
                     Set.of(Stream.STDERR),
                     Duration.ofSeconds(3),
-                    List.of(new AppRanks(APP, List.of(new LaunchedRank(4, Map.of("JMPI_RANK", "4"))))))),
+                    List.of(new AppRanks(APP, List.of(4))))),
             new Printed(4, Stream.STDOUT, new byte[200_000]),
             new Exited(4, 1, new Crash("summary", "trace")),
             new Exited(5, 0, null));

@@ -2,12 +2,16 @@ package io.jmpi.runtime.info;
 
 import io.jmpi.MpiException;
 import io.jmpi.accelerator.Accelerator;
+import io.jmpi.accelerator.AcceleratorException;
 import io.jmpi.accelerator.DriverStatus;
+import io.jmpi.accelerator.MemoryLocation;
+import io.jmpi.accelerator.MemoryType;
 import io.jmpi.accelerator.select.Accelerators;
 import io.jmpi.btl.sm.SmBtl;
 import io.jmpi.ofi.Endpoint;
 import io.jmpi.ofi.Libfabric;
 import io.jmpi.ofi.abi.OfiException;
+import io.jmpi.ofi.mr.RegistrationMethod;
 import io.jmpi.ofi.provider.EndpointConfig;
 import io.jmpi.ofi.provider.Provider;
 import io.jmpi.runtime.bootstrap.protocol.Interfaces;
@@ -127,9 +131,51 @@ public final class HostReport {
             if (!devices.isEmpty()) {
                 lines.add("");
                 lines.add("Routes (jmpi info --check tries them):");
-                lines.addAll(RegistrationReport.lines(devices, fabric, ipc));
+                devices.stream()
+                        .filter(device -> device.ordinal() == 0)
+                        .forEach(first -> describeTransfers(first, fabric, ipc));
             }
         }
+    }
+
+    /**
+     * Says how each type of a device's memory would be transferred, by registering a little of it.
+     *
+     * @param fabric the endpoint that messages between hosts would take, if there is one
+     * @param ipc an endpoint of the shm provider, if there is one
+     */
+    private void describeTransfers(Accelerator device, @Nullable Endpoint fabric, @Nullable Endpoint ipc) {
+        for (MemoryType type : List.of(MemoryType.DEVICE_ONLY, MemoryType.UNIFIED, MemoryType.PINNED)) {
+            if (type == MemoryType.DEVICE_ONLY || device.canAllocate(type)) {
+                MemoryLocation location = new MemoryLocation(type, device);
+                lines.add("  " + location + ": " + describe(location, fabric, ipc));
+            }
+        }
+    }
+
+    private static String describe(MemoryLocation location, @Nullable Endpoint fabric, @Nullable Endpoint ipc) {
+        try {
+            String within = "within the host " + withinHost(location, ipc);
+            return fabric == null
+                    ? within
+                    : "over " + fabric.provider() + " "
+                            + phrase(fabric.registrar().probe(location), location) + "; " + within;
+        } catch (AcceleratorException e) {
+            return "unknown, because " + e.getMessage();
+        }
+    }
+
+    private static String withinHost(MemoryLocation location, @Nullable Endpoint ipc) {
+        if (ipc != null
+                && ipc.registrar().usesIpc(location)
+                && ipc.registrar().probe(location) != RegistrationMethod.STAGED) {
+            return "from device to device";
+        }
+        return phrase(location.isOnDevice() ? RegistrationMethod.STAGED : RegistrationMethod.HOST, location);
+    }
+
+    private static String phrase(RegistrationMethod method, MemoryLocation location) {
+        return method == RegistrationMethod.STAGED && !location.isCopyable() ? "not at all" : method.phrase();
     }
 
     private @Nullable Endpoint tryOpen(@Nullable Libfabric library, @Nullable String provider) {

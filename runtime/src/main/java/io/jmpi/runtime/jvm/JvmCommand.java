@@ -1,6 +1,7 @@
 package io.jmpi.runtime.jvm;
 
 import io.jmpi.runtime.jvm.Program.Form;
+import io.jmpi.runtime.wireup.HostId;
 import java.io.IOException;
 import java.net.URISyntaxException;
 import java.nio.file.Path;
@@ -8,6 +9,7 @@ import java.security.CodeSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 
 /** The command line of a rank's JVM. The user's options come after jmpi's, and so override them. */
 public final class JvmCommand {
@@ -25,6 +27,13 @@ public final class JvmCommand {
 
     private static final double JVM_DEFAULT_HEAP_PERCENT = 25;
     private static final String MODULE_PATH = "--module-path=";
+    private static final String ARCHIVE_PROPERTY = "io.jmpi.archive";
+
+    /** Options that clash with an archive. So does a heap of 32 GB, since it turns compressed pointers off. */
+    private static final Pattern CLASHES_WITH_ARCHIVE = Pattern.compile(
+            "-XX:.*|-Xshare.*|@.*|-Xm[sx](\\d+[tT]|(3[2-9]|[4-9]\\d|\\d{3,})[gG]|\\d{5,}[mM]|\\d{8,}[kK]?)");
+
+    private static final long MAX_ARCHIVE_HEAP_BYTES = 30L << 30;
 
     private JvmCommand() {}
 
@@ -48,7 +57,7 @@ public final class JvmCommand {
         if (sharesHeap) {
             options.add("-XX:MaxRAMPercentage=" + Math.floor(heapPercent * 1000) / 1000);
         }
-        if (!sharesHeap || ClassArchive.suitsHeap(heapPercent)) {
+        if (!sharesHeap || HostId.memoryBytes() * heapPercent / 100 < MAX_ARCHIVE_HEAP_BYTES) {
             options.addAll(archiveOptions(program, environment));
         }
         return assemble(program, options, jmpiJars);
@@ -126,13 +135,24 @@ public final class JvmCommand {
         return command;
     }
 
+    /**
+     * The options that select the CDS archive, if this process has one and it suits the program. A JVM whose class path
+     * does not start with jmpi's libraries ignores the archive, so it can cost time but never run stale code.
+     */
     private static List<String> archiveOptions(Program program, Map<String, String> environment) {
+        String file = System.getProperty(ARCHIVE_PROPERTY);
+        if (file == null || program.form() != Form.CLASS || !program.java().equals(java())) {
+            return List.of();
+        }
         List<String> usersOptions =
                 new ArrayList<>(List.of(optionsIn(environment).split(" ", -1)));
         usersOptions.addAll(program.jvmOptions());
-        return program.form() == Form.CLASS && program.java().equals(java())
-                ? ClassArchive.options(usersOptions)
-                : List.of();
+        return usersOptions.stream().anyMatch(CLASHES_WITH_ARCHIVE.asMatchPredicate())
+                ? List.of()
+                : List.of(
+                        "-XX:SharedArchiveFile=" + file,
+                        "-Xlog:cds*=off,aot*=off",
+                        "-D" + ARCHIVE_PROPERTY + "=" + file);
     }
 
     private static String optionsIn(Map<String, String> environment) {

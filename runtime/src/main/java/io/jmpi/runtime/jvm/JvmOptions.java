@@ -1,7 +1,6 @@
 package io.jmpi.runtime.jvm;
 
 import java.util.Deque;
-import java.util.List;
 import java.util.Set;
 
 /** Recognises the options of {@code java} among other arguments. */
@@ -71,17 +70,12 @@ public final class JvmOptions {
         return MODULE_SYSTEM.contains(name(arg));
     }
 
-    /** Whether the JVM may find classes in places other than the class path. */
-    public static boolean extendClassSearch(List<String> options) {
-        for (String option : options) {
-            if (shapesModules(option)
-                    || option.startsWith("-javaagent")
-                    || option.startsWith("-Xbootclasspath")
-                    || option.startsWith("-Djava.system.class.loader")) {
-                return true;
-            }
-        }
-        return false;
+    /** Whether the option lets the JVM find classes in places other than the class path. */
+    public static boolean extendsClassSearch(String option) {
+        return shapesModules(option)
+                || option.startsWith("-javaagent")
+                || option.startsWith("-Xbootclasspath")
+                || option.startsWith("-Djava.system.class.loader");
     }
 
     private static boolean takesValue(String arg) {

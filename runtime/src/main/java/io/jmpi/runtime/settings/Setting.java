@@ -94,7 +94,7 @@ public final class Setting<T> {
             "Whether a thread drives nonblocking calls while the program computes. By default false.");
     public static final Setting<List<Rule>> COLL_ALGORITHMS = new Setting<>(
             "coll.algorithms",
-            Rules::parse,
+            Values::rules,
             "Algorithms to prefer, as in allReduce:doubling:64k,allReduce:ring, where a size"
                     + " limits a rule. By default a table decides.");
     public static final Setting<Long> COLL_SEGMENT = new Setting<>(

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -70,6 +71,16 @@ public final class Settings {
             throw new IllegalArgumentException(
                     "there is no setting \"" + name + "\"; the settings are " + String.join(", ", names));
         }
+    }
+
+    public boolean allowsTransport(String name) {
+        return get(Setting.TRANSPORT).orElse(Set.of(name)).contains(name);
+    }
+
+    /** Whether the user asked for libfabric, which must then not be replaced. */
+    public boolean namesFabric() {
+        return allowsTransport("ofi")
+                && (get(Setting.TRANSPORT).isPresent() || get(Setting.PROVIDER).isPresent());
     }
 
     /** How soon silence is to be noticed. Zero means never. */

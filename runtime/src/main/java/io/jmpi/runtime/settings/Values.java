@@ -1,9 +1,12 @@
 package io.jmpi.runtime.settings;
 
+import io.jmpi.runtime.coll.plan.Collective;
+import io.jmpi.runtime.coll.plan.Rule;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Parses the values of settings. Each complaint completes the sentence "the value is wrong: ...". */
 final class Values {
@@ -47,6 +50,30 @@ final class Values {
             throw new IllegalArgumentException("give a power of two, such as " + Long.highestOneBit(value));
         }
         return value;
+    }
+
+    /** Reads {@code COLLECTIVE:ALGORITHM[:MAX_BYTES]}, with commas between. */
+    static List<Rule> rules(String text) {
+        return Stream.of(text.split(",", -1)).map(Values::rule).toList();
+    }
+
+    private static Rule rule(String text) {
+        String[] words = text.strip().split("\\s*:\\s*", -1);
+        if (words.length < 2 || words.length > 3 || words[words.length - 1].isEmpty()) {
+            throw new IllegalArgumentException(
+                    "\"" + text + "\" is no rule; give one like allReduce:ring or allReduce:doubling:64k");
+        }
+        Collective collective = find(words[0], List.of(Collective.values()), "a collective");
+        Rule rule = Rule.use(collective, find(words[1], collective.algorithms(), "an algorithm of " + collective));
+        return words.length == 2 ? rule : rule.upToBytes(bytes(words[2], 0, 1L << 50));
+    }
+
+    private static <T> T find(String word, List<T> choices, String what) {
+        return choices.stream()
+                .filter(choice -> choice.toString().equalsIgnoreCase(word))
+                .findFirst()
+                .orElseThrow(() ->
+                        new IllegalArgumentException("\"" + word + "\" is not " + what + "; give one of " + choices));
     }
 
     private static long scaled(String digits, long scale, long min, long max, String expected) {

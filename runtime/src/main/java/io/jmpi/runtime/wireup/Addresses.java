@@ -44,7 +44,7 @@ public final class Addresses {
         return oneHost && !address.isLoopbackAddress() ? InetAddress.getLoopbackAddress() : address;
     }
 
-    /** On the coordinator's own host every address reaches it, so a rank there takes one that has worked from afar. */
+    /** Any address works on the coordinator's own host, so a rank there takes one that another host has reached. */
     private static InetAddress byEndpoints(List<Endpoints> byRank, Endpoints own) {
         if (!isFromAnotherHost(own)) {
             for (Endpoints endpoints : byRank) {

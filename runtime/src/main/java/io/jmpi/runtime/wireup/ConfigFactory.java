@@ -7,7 +7,6 @@ import io.jmpi.ofi.provider.CacheBounds;
 import io.jmpi.runtime.coll.plan.PlanConfig;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
-import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
@@ -16,17 +15,6 @@ import java.util.concurrent.TimeUnit;
 public record ConfigFactory(Settings settings, int jobSize) {
     private static final long KIB = 1 << 10;
     private static final long MIB = 1 << 20;
-
-    boolean allows(String transport) {
-        return settings.get(Setting.TRANSPORT).orElse(Set.of(transport)).contains(transport);
-    }
-
-    /** Whether the user asked for libfabric, which must then not be replaced. */
-    boolean namesFabric() {
-        return allows("ofi")
-                && (settings.get(Setting.TRANSPORT).isPresent()
-                        || settings.get(Setting.PROVIDER).isPresent());
-    }
 
     long creditPerPeer() {
         return settings.get(Setting.EAGER_CREDIT).orElse(Math.clamp(32 * MIB / jobSize, 128 * KIB, 16 * MIB));
@@ -60,10 +48,6 @@ public record ConfigFactory(Settings settings, int jobSize) {
         return collectives().summary() + " simulated.hosts=" + simulatedHosts();
     }
 
-    Duration connectLimit() {
-        return Duration.ofSeconds(settings.get(Setting.OFI_CONNECT_SECONDS).orElse(60L));
-    }
-
     CacheBounds cacheBounds() {
         long entries = settings.get(Setting.OFI_CACHE_ENTRIES).orElse((long) CacheBounds.DEFAULT.entries());
         return new CacheBounds(
@@ -71,7 +55,6 @@ public record ConfigFactory(Settings settings, int jobSize) {
     }
 
     EngineConfig engine(List<RendezvousProtocol.Factory> protocols, boolean oversubscribed, boolean heavily) {
-
         long spinMicros = settings.get(Setting.SPIN_MICROS).orElse(oversubscribed ? 0L : 50L);
         long eagerLimit = settings.get(Setting.EAGER_LIMIT).orElse(32 * KIB);
         return new EngineConfig(

@@ -5,6 +5,7 @@ import io.jmpi.ofi.Libfabric;
 import io.jmpi.ofi.provider.EndpointConfig;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
+import java.time.Duration;
 
 /**
  * Opens a rank's endpoints of libfabric, all on one NIC.
@@ -35,6 +36,10 @@ record EndpointFactory(Settings settings, EndpointConfig config) {
 
     Endpoint openForIpc() {
         return library().open(config.withProvider(IPC_PROVIDER));
+    }
+
+    Duration connectLimit() {
+        return Duration.ofSeconds(settings.get(Setting.OFI_CONNECT_SECONDS).orElse(60L));
     }
 
     private Libfabric library() {

@@ -13,19 +13,17 @@ import java.util.function.BiPredicate;
  * first rank.
  */
 public final class Locality {
-    /**
-     * Up to this many ranks for each core, it was measured to be quicker for them to yield to each other than to sleep.
-     */
+    /** Up to this many ranks for each core, yielding to each other was measured to be quicker than sleeping. */
     private static final int MAX_RANKS_PER_CORE = 2;
 
     private final int[] hosts;
-    private final BitSet oversubscribed = new BitSet();
-    private final BitSet heavilyOversubscribed = new BitSet();
     private final int[] domains;
+    private final double[] ranksPerCore;
 
     Locality(List<Modex.Local> entries, int simulatedHosts) {
         hosts = new int[entries.size()];
         domains = new int[entries.size()];
+        ranksPerCore = new double[entries.size()];
         Map<String, Integer> hostsByName = new HashMap<>();
         Map<String, Integer> domainsByName = new HashMap<>();
         Map<String, Machine> machines = new HashMap<>();
@@ -36,8 +34,7 @@ public final class Locality {
         for (int rank = 0; rank < entries.size(); rank++) {
             Modex.Local entry = entries.get(rank);
             Machine machine = Objects.requireNonNull(machines.get(entry.host().kernel()));
-            oversubscribed.set(rank, machine.ranks > machine.coresFor(entry));
-            heavilyOversubscribed.set(rank, machine.ranks > MAX_RANKS_PER_CORE * machine.coresFor(entry));
+            ranksPerCore[rank] = (double) machine.ranks / machine.coresFor(entry);
             String name = String.join(
                     " ", entry.host().kernel(), entry.host().processes(), Integer.toString(rank % simulatedHosts));
             hosts[rank] = firstOf(hostsByName, name, rank);
@@ -50,24 +47,19 @@ public final class Locality {
         return hosts[rank];
     }
 
-    /**
-     * The ranks of a host that talk through {@code sm} are a shared-memory domain, and every other rank is one by
-     * itself.
-     */
+    /** The ranks of a host that use {@code sm} form a shared-memory domain. Any other rank is alone in its domain. */
     public int smDomainOf(int rank) {
         return domains[rank];
     }
 
     /** Whether a rank's host has more ranks than cores for them. */
     boolean isOversubscribed(int rank) {
-        return oversubscribed.get(rank);
+        return ranksPerCore[rank] > 1;
     }
 
-    /**
-     * Whether so many ranks compete for a rank's cores that the work of all of them counts, and not the longest path.
-     */
+    /** Whether so many ranks share a rank's cores that their total work, not the longest path, decides the time. */
     public boolean isHeavilyOversubscribed(int rank) {
-        return heavilyOversubscribed.get(rank);
+        return ranksPerCore[rank] > MAX_RANKS_PER_CORE;
     }
 
     /** For each rank, how many ranks of its domain come before it. */

@@ -9,28 +9,17 @@ import io.jmpi.ofi.abi.OfiException;
 import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 
-/** Opens a rank's one-sided transports, which a job without windows never needs. */
-public final class RmaTransports {
-    private final ConfigFactory configs;
-    private final SharedHeap heap;
-    private final @Nullable SmBtl sm;
-    private final @Nullable EndpointFactory fabrics;
-    private final BitSet remotePeers;
-
-    /** Takes null for {@code fabrics} unless messages go over libfabric. */
-    RmaTransports(
-            ConfigFactory configs,
-            SharedHeap heap,
-            @Nullable SmBtl sm,
-            @Nullable EndpointFactory fabrics,
-            BitSet remotePeers) {
-        this.configs = configs;
-        this.heap = heap;
-        this.sm = sm;
-        this.fabrics = fabrics;
-        this.remotePeers = remotePeers;
-    }
-
+/**
+ * Opens a rank's one-sided transports, which a job without windows never needs.
+ *
+ * @param fabrics null unless messages go over libfabric
+ */
+public record RmaTransports(
+        ConfigFactory configs,
+        SharedHeap heap,
+        @Nullable SmBtl sm,
+        @Nullable EndpointFactory fabrics,
+        BitSet remotePeers) {
     /** Whether messages to that rank go over a network, and so its windows should. */
     public boolean isRemote(int rank) {
         return remotePeers.get(rank);
@@ -43,7 +32,7 @@ public final class RmaTransports {
     /** Returns null if no peer needs it, or the provider has no RMA. */
     public @Nullable RmaBtl tryOpenFabric() {
         try {
-            return fabrics == null ? null : new OfiRma(fabrics.openForRma(), configs.connectLimit());
+            return fabrics == null ? null : new OfiRma(fabrics.openForRma(), fabrics.connectLimit());
         } catch (OfiException e) {
             System.getLogger("io.jmpi.ofi")
                     .log(System.Logger.Level.WARNING, "Windows are served by messages: " + e.getMessage());

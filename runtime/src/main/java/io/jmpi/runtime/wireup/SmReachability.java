@@ -11,8 +11,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Settles which peers a rank reaches through shared memory. Its neighbours are the other ranks of its host that use
- * {@code sm}. Usually all of them can open each other's files through {@code /proc}, and there is no more to settle.
+ * Finds out which peers a rank reaches through shared memory. Its neighbours are the other ranks of its host that use
+ * {@code sm}. Usually all of them can open each other's files through {@code /proc}, and nothing more is needed.
  *
  * <p>A neighbour whose files a rank cannot open is hidden from it, as one in another user namespace is. If that is so
  * anywhere in the job, all ranks take part in {@link #passDescriptors}. A pair then uses {@code sm} only if it works in

@@ -32,7 +32,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Opens a rank's transports and picks one for each peer. Addresses go round twice, so that a network, and above all
+ * Opens a rank's transports and picks one for each peer. The modex has two rounds, so that a network, and above all
  * libfabric, which is slow to load, is opened only if shared memory leaves a peer out of reach.
  */
 public final class Wireup {
@@ -57,7 +57,7 @@ public final class Wireup {
     public Result connect(ActiveMessageHandler activeMessages) {
         try {
             SelfBtl self = open(new SelfBtl());
-            SmBtl sm = configs.allows("sm") ? open(new SmBtl(configs.sharedMemory(), heap)) : null;
+            SmBtl sm = settings.allowsTransport("sm") ? open(new SmBtl(configs.sharedMemory(), heap)) : null;
             Locality locality = meetLocally(sm);
 
             boolean oneHost = entries.stream().allMatch(entry -> entry.host().sharesLoopbackWith(host));
@@ -65,7 +65,8 @@ public final class Wireup {
                     settings, entries.stream().map(Modex.Local::endpoints).toList(), membership.rank(), oneHost);
             EndpointFactory fabrics = fabrics(address, oneHost);
             Supplier<TcpBtl> tcp = () -> openTcp(address, sm == null ? self.newDoorbell() : sm.doorbell());
-            NetworkSelector.Agreed network;
+            NetworkSelector network = new NetworkSelector(membership, settings, fabrics, tcp);
+            Btl remote;
             BitSet remotePeers;
             try (SmReachability neighbours =
                     new SmReachability(membership, entries, locality, configs.simulatedHosts(), sm)) {
@@ -73,10 +74,12 @@ public final class Wireup {
                 if (neighbours.exist() && configs.sharedMemory().crossProcessCopy()) {
                     Ptracer.nameLauncher();
                 }
-                network = new NetworkSelector(membership, configs, fabrics, tcp).agree(neighbours);
+                remote = network.agree(neighbours);
                 remotePeers = neighbours.remotePeers();
             }
-            Btl remote = network.btl() == null ? null : open(network.btl());
+            if (remote != null) {
+                opened.add(remote);
+            }
 
             Engine engine = new Engine(
                     configs.engine(
@@ -89,7 +92,7 @@ public final class Wireup {
             for (int rank = 0; rank < membership.size(); rank++) {
                 Btl btl = remotePeers.get(rank) ? remote : rank == membership.rank() ? self : sm;
                 byte[] entry = remotePeers.get(rank)
-                        ? network.entries().get(rank).address()
+                        ? network.addressOf(rank)
                         : entries.get(rank).smAddress();
                 if (btl == null || (remotePeers.get(rank) && entry.length == 0)) {
                     throw unreachable(rank);

@@ -9,7 +9,6 @@ import io.jmpi.runtime.bootstrap.client.SocketConnection;
 import io.jmpi.runtime.bootstrap.protocol.ClientMessage;
 import io.jmpi.runtime.bootstrap.protocol.CommunicatorId;
 import io.jmpi.runtime.bootstrap.protocol.ContextMap;
-import io.jmpi.runtime.bootstrap.protocol.JobUri;
 import io.jmpi.runtime.bootstrap.protocol.ServerMessage;
 import io.jmpi.runtime.bootstrap.server.Coordinator;
 import io.jmpi.runtime.bootstrap.server.Supervisor;
@@ -37,7 +36,7 @@ class BootstrapFaultTest {
 
     @Test
     void aRankWhoseReaderDiesFailsWithTheCause() throws InterruptedException {
-        coordinator.serve(Duration.ofMinutes(1));
+        coordinator.serve(Duration.ofMinutes(1), null);
         List<Membership> ranks = join();
         Events survivor = Events.of(ranks.get(0));
         Events victim = new Events() {
@@ -61,7 +60,7 @@ class BootstrapFaultTest {
     @Test
     void anErrorOnTheCoordinatorsThreadIsReportedAsItsOwn() throws InterruptedException {
         BlockingQueue<String> causes = new LinkedBlockingQueue<>();
-        coordinator.serve(new QuietSupervisor() {
+        coordinator.serve(null, new QuietSupervisor() {
             @Override
             public void joined(int rank) {
                 throw new OutOfMemoryError("planted");
@@ -72,7 +71,7 @@ class BootstrapFaultTest {
                 causes.add(cause);
             }
         });
-        Membership rank = MembershipContract.join(coordinator.ticket(), 0);
+        Membership rank = MembershipContract.join(coordinator.ticket().reveal(), 0);
 
         assertThat(causes.take()).contains("coordinator failed", "OutOfMemoryError: planted");
         rank.leave();
@@ -85,7 +84,7 @@ class BootstrapFaultTest {
     void anInterruptedVirtualThreadDoesNotCloseTheConnection() throws InterruptedException {
         CountDownLatch mayRead = new CountDownLatch(1);
         BlockingQueue<String> departures = new LinkedBlockingQueue<>();
-        coordinator.serve(new QuietSupervisor() {
+        coordinator.serve(null, new QuietSupervisor() {
             @Override
             public void traced(String events) {
                 try {
@@ -106,8 +105,7 @@ class BootstrapFaultTest {
             }
         });
         Inbox inbox = new Inbox();
-        ServerConnection connection =
-                SocketConnection.open(JobUri.parse(coordinator.ticket()), 0, Duration.ZERO, false, inbox);
+        ServerConnection connection = SocketConnection.open(coordinator.ticket(), 0, Duration.ZERO, false, inbox);
         inbox.awaitEndpoints();
 
         CompletableFuture<Boolean> keptInterrupt = new CompletableFuture<>();
@@ -130,7 +128,8 @@ class BootstrapFaultTest {
 
     private List<Membership> join() {
         List<Membership> ranks = List.of(
-                MembershipContract.join(coordinator.ticket(), 0), MembershipContract.join(coordinator.ticket(), 1));
+                MembershipContract.join(coordinator.ticket().reveal(), 0),
+                MembershipContract.join(coordinator.ticket().reveal(), 1));
         CompletableFuture<?> first =
                 CompletableFuture.runAsync(() -> ranks.get(0).modex(new byte[0]));
         ranks.get(1).modex(new byte[0]);

@@ -31,7 +31,7 @@ import org.junit.jupiter.api.Test;
 /** Connections that break the protocol, made by hand. */
 class CoordinatorTest {
     private final Coordinator coordinator = Coordinator.bind(InetAddress.getLoopbackAddress(), 2);
-    private final JobUri ticket = JobUri.parse(coordinator.ticket());
+    private final JobUri ticket = coordinator.ticket();
 
     @BeforeEach
     void serve() {
@@ -97,7 +97,7 @@ class CoordinatorTest {
             socket.getOutputStream()
                     .write(MessageCodec.encode(new ClientMessage.Hello(Version.current(), 1, ticket.jobId())));
         }
-        Membership survivor = join(coordinator.ticket(), 0);
+        Membership survivor = join(coordinator.ticket().reveal(), 0);
 
         assertThatThrownBy(() -> survivor.modex(new byte[0]))
                 .isInstanceOf(PeerFailedException.class)
@@ -150,7 +150,9 @@ class CoordinatorTest {
     }
 
     private void assertThatTheJobForms() {
-        List<Membership> job = List.of(join(coordinator.ticket(), 0), join(coordinator.ticket(), 1));
+        List<Membership> job = List.of(
+                join(coordinator.ticket().reveal(), 0),
+                join(coordinator.ticket().reveal(), 1));
         assertThat(MembershipContract.modexOfAll(job)).allMatch(entries -> entries.size() == 2);
         job.forEach(Membership::leave);
     }

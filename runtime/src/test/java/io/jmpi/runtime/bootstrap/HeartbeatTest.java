@@ -26,11 +26,11 @@ import org.junit.jupiter.api.Test;
 
 class HeartbeatTest {
     private final Coordinator coordinator = Coordinator.bind(InetAddress.getLoopbackAddress(), 2);
-    private final JobUri ticket = JobUri.parse(coordinator.ticket());
+    private final JobUri ticket = coordinator.ticket();
 
     @BeforeEach
     void serve() {
-        coordinator.serve(Duration.ofMinutes(1));
+        coordinator.serve(Duration.ofMinutes(1), null);
     }
 
     @AfterEach

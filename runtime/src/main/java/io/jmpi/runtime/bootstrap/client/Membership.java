@@ -123,7 +123,7 @@ public class Membership {
         connection.send(message);
     }
 
-    /** Hands up to 32,000 characters of ASCII to the trace of {@code jmpirun}. */
+    /** Sends at most 32,000 characters of ASCII to the trace of {@code jmpirun}. */
     public void trace(String events) {
         if (origin == Origin.JMPIRUN) {
             send(new ClientMessage.Trace(events));

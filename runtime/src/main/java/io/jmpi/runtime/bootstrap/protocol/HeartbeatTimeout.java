@@ -11,7 +11,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 public final class HeartbeatTimeout {
     private static final int TICKS_PER_LIMIT = 10;
 
-    /** One short of the limit, which leaves time to act. A pause of seven ticks is always survived. */
+    /** One tick short of the limit, which leaves time to act. A pause of seven ticks is always survived. */
     private static final int FATAL_TICKS = TICKS_PER_LIMIT - 1;
 
     private final Duration limit;

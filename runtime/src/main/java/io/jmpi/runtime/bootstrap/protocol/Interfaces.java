@@ -9,7 +9,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 
-/** Finds the addresses by which other hosts might reach this one. Its name cannot tell: that often means 127.0.1.1. */
+/** Finds the addresses by which other hosts might reach this one. The host name often resolves to 127.0.1.1. */
 public final class Interfaces {
     private Interfaces() {}
 
@@ -45,7 +45,7 @@ public final class Interfaces {
         return assigned;
     }
 
-    /** For a ticket. Loopback if there is no other. */
+    /** The addresses that go into a ticket. Loopback is used only if there is no other. */
     public static List<InetAddress> addresses() {
         List<InetAddress> outward = ofThisHost().stream()
                 .map(Assigned::address)

@@ -5,6 +5,7 @@ import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.StringJoiner;
 
 /**
@@ -78,6 +79,12 @@ public record JobUri(List<InetAddress> addresses, int port, long jobId, int size
                 HexFormat.of().toHexDigits(jobId),
                 Integer.toString(size),
                 secret.reveal());
+    }
+
+    /** The variables by which a process joins as {@code rank}. They hold the secret. */
+    public Map<String, String> environment(int rank) {
+        // JMPI_SIZE is for scripts and plain programs. Ranks take the size from the ticket.
+        return Map.of(TICKET_VARIABLE, reveal(), RANK_VARIABLE, "" + rank, "JMPI_SIZE", "" + size);
     }
 
     /** Where the coordinator listens, for messages. */

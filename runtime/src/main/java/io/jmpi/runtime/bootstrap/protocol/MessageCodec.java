@@ -1,5 +1,8 @@
 package io.jmpi.runtime.bootstrap.protocol;
 
+import io.jmpi.runtime.bootstrap.protocol.Decision.Ballot;
+import io.jmpi.runtime.bootstrap.protocol.Decision.Successor;
+import io.jmpi.runtime.bootstrap.protocol.Vote.Motion;
 import io.jmpi.runtime.diagnosis.SnapshotCodec;
 import io.jmpi.sys.FieldReader;
 import io.jmpi.sys.FieldWriter;
@@ -7,6 +10,8 @@ import java.io.DataInput;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.time.Duration;
+import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 
 /**
@@ -69,14 +74,14 @@ public final class MessageCodec {
         } else if (message instanceof ClientMessage.Beat beat) {
             out.putByte(BEAT).putInt(Math.toIntExact(beat.limit().toMillis()));
         } else if (message instanceof ClientMessage.CastVote cast) {
-            AgreementCodec.write(cast.vote(), out.putByte(CAST_VOTE));
+            write(cast.vote(), out.putByte(CAST_VOTE));
         } else if (message instanceof ClientMessage.Remind remind) {
-            AgreementCodec.write(remind.round(), out.putByte(REMIND));
+            write(remind.round(), out.putByte(REMIND));
         } else if (message instanceof ClientMessage.Abstain abstain) {
-            AgreementCodec.write(abstain.round(), out.putByte(ABSTAIN));
+            write(abstain.round(), out.putByte(ABSTAIN));
         } else if (message instanceof ClientMessage.Revoke revoke) {
-            AgreementCodec.write(revoke.communicator(), out.putByte(REVOKE));
-            AgreementCodec.write(revoke.members(), out);
+            write(revoke.communicator(), out.putByte(REVOKE));
+            write(revoke.members(), out);
         } else if (message instanceof ClientMessage.Idle idle) {
             Idleness state = idle.state();
             out.putByte(IDLE).putBoolean(state != null);
@@ -111,11 +116,10 @@ public final class MessageCodec {
             case HELLO -> new ClientMessage.Hello(in.getString(), in.getInt(), in.getLong());
             case MODEX_PUT -> new ClientMessage.ModexPut(in.getBytes(ClientMessage.MAX_MODEX_BYTES));
             case BEAT -> new ClientMessage.Beat(Duration.ofMillis(Math.max(1, in.getInt(0, Integer.MAX_VALUE))));
-            case CAST_VOTE -> new ClientMessage.CastVote(AgreementCodec.readVote(in, jobSize));
-            case REMIND -> new ClientMessage.Remind(AgreementCodec.readRound(in));
-            case ABSTAIN -> new ClientMessage.Abstain(AgreementCodec.readRound(in));
-            case REVOKE ->
-                new ClientMessage.Revoke(AgreementCodec.readId(in), AgreementCodec.readContexts(in, jobSize));
+            case CAST_VOTE -> new ClientMessage.CastVote(readVote(in, jobSize));
+            case REMIND -> new ClientMessage.Remind(readRound(in));
+            case ABSTAIN -> new ClientMessage.Abstain(readRound(in));
+            case REVOKE -> new ClientMessage.Revoke(readId(in), readContexts(in, jobSize));
             case IDLE -> new ClientMessage.Idle(in.getBoolean() ? readIdleness(in) : null);
             case SIGNAL_REPORT_REQUEST -> new ClientMessage.SignalReportRequest(in.getInt());
             case REPORT_REQUEST ->
@@ -140,12 +144,12 @@ public final class MessageCodec {
         } else if (notice instanceof ServerMessage.RankAssigned(long jobId, int rank, int size)) {
             out.putByte(RANK_ASSIGNED).putLong(jobId).putInt(rank).putInt(size);
         } else if (notice instanceof ServerMessage.Decided decided) {
-            AgreementCodec.write(decided.decision(), out.putByte(DECIDED));
+            write(decided.decision(), out.putByte(DECIDED));
         } else if (notice instanceof ServerMessage.Reminder reminder) {
-            AgreementCodec.write(reminder.round(), out.putByte(REMINDER));
+            write(reminder.round(), out.putByte(REMINDER));
             out.putLong(reminder.context());
         } else if (notice instanceof ServerMessage.Revoked revoked) {
-            AgreementCodec.write(revoked.members(), out.putByte(REVOKED));
+            write(revoked.members(), out.putByte(REVOKED));
             out.putInt(revoked.byRank());
         } else if (notice instanceof ServerMessage.Deadlocked deadlocked) {
             out.putByte(DEADLOCKED).putBoolean(deadlocked.now());
@@ -189,9 +193,9 @@ public final class MessageCodec {
             case FAILED -> new ServerMessage.Failed(in.getInt(0, lastRank), in.getString());
             case RANK_ASSIGNED ->
                 new ServerMessage.RankAssigned(in.getLong(), in.getInt(0, lastRank), in.getInt(0, jobSize));
-            case DECIDED -> new ServerMessage.Decided(AgreementCodec.readDecision(in, jobSize));
-            case REMINDER -> new ServerMessage.Reminder(AgreementCodec.readRound(in), in.getLong());
-            case REVOKED -> new ServerMessage.Revoked(AgreementCodec.readContexts(in, jobSize), in.getInt(0, lastRank));
+            case DECIDED -> new ServerMessage.Decided(readDecision(in, jobSize));
+            case REMINDER -> new ServerMessage.Reminder(readRound(in), in.getLong());
+            case REVOKED -> new ServerMessage.Revoked(readContexts(in, jobSize), in.getInt(0, lastRank));
             case DEADLOCKED -> new ServerMessage.Deadlocked(in.getBoolean());
             case SNAPSHOT_REQUEST -> new ServerMessage.SnapshotRequest(in.getInt());
             case REPORT -> new ServerMessage.Report(in.getInt(), in.getString());
@@ -215,5 +219,75 @@ public final class MessageCodec {
 
     private static byte[] frame(FieldWriter body) {
         return new FieldWriter().putBytes(body.toByteArray()).toByteArray();
+    }
+
+    private static void write(Vote vote, FieldWriter out) {
+        write(vote.round(), out);
+        write(vote.members(), out);
+        out.putBytes(vote.lost().toByteArray()).putEnum(vote.motion()).putLong(vote.value());
+    }
+
+    private static Vote readVote(FieldReader in, int size) {
+        return new Vote(
+                readRound(in), readContexts(in, size), in.getBitSet(size), in.getEnum(Motion.values()), in.getLong());
+    }
+
+    private static void write(Decision decision, FieldWriter out) {
+        Successor successor = decision.successor();
+        write(decision.round(), out);
+        out.putList(
+                decision.ballots(),
+                ballot -> out.putInt(ballot.rank()).putEnum(ballot.motion()).putLong(ballot.value()));
+        out.putInt(decision.outsider()).putBoolean(successor != null);
+        if (successor != null) {
+            out.putLong(successor.jobId()).putInt(successor.size());
+        }
+    }
+
+    private static Decision readDecision(FieldReader in, int size) {
+        return new Decision(
+                readRound(in),
+                in.getList(size, () -> new Ballot(in.getInt(0, size - 1), in.getEnum(Motion.values()), in.getLong())),
+                in.getInt(),
+                in.getBoolean() ? new Successor(in.getLong(), in.getInt(0, JobUri.MAX_SIZE)) : null);
+    }
+
+    private static void write(CommunicatorId id, FieldWriter out) {
+        out.putInt(id.leader()).putLong(id.context());
+    }
+
+    private static CommunicatorId readId(FieldReader in) {
+        return new CommunicatorId(in.getInt(), in.getLong());
+    }
+
+    /** Contexts travel as runs of equal ones, since most communicators have the same context at all of their ranks. */
+    private static void write(ContextMap members, FieldWriter out) {
+        out.putBytes(members.ranks().toByteArray());
+        long[] contexts = members.contexts();
+        for (int start = 0, end = 0; start < contexts.length; start = end) {
+            while (end < contexts.length && contexts[end] == contexts[start]) {
+                end++;
+            }
+            out.putInt(end - start).putLong(contexts[start]);
+        }
+    }
+
+    private static ContextMap readContexts(FieldReader in, int size) {
+        BitSet ranks = in.getBitSet(size);
+        long[] contexts = new long[ranks.cardinality()];
+        for (int start = 0, end; start < contexts.length; start = end) {
+            end = start + in.getInt(1, contexts.length - start);
+            Arrays.fill(contexts, start, end, in.getLong());
+        }
+        return new ContextMap(ranks, contexts);
+    }
+
+    private static void write(Vote.RoundId round, FieldWriter out) {
+        write(round.communicator(), out);
+        out.putLong(round.number());
+    }
+
+    private static Vote.RoundId readRound(FieldReader in) {
+        return new Vote.RoundId(readId(in), in.getLong());
     }
 }

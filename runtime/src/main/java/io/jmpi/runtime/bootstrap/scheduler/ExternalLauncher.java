@@ -3,25 +3,27 @@ package io.jmpi.runtime.bootstrap.scheduler;
 import io.jmpi.runtime.bootstrap.protocol.JobUri;
 import io.jmpi.runtime.bootstrap.server.Coordinator;
 import java.io.IOException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How the processes that another launcher has started get their ticket. Rank 0 hosts the coordinator, so that
  * launcher's part is small: it starts them, says who is who, and kills them when asked.
  */
 public interface ExternalLauncher {
-    /** Makes contact with the launcher, and returns this process's rank. Comes before the other calls. */
-    int connect() throws IOException;
+    /**
+     * A process's place in the job.
+     *
+     * @param hosted rank 0's coordinator, which is bound but does not serve yet
+     */
+    record LaunchInfo(int rank, JobUri ticket, @Nullable Coordinator hosted) {}
 
-    /** On rank 0: binds the job's coordinator, and lets the other ranks know where. */
-    Coordinator host() throws IOException;
+    /** Rank 0 binds the job's coordinator and publishes its address. The other ranks wait for that. Called once. */
+    LaunchInfo meet() throws IOException, InterruptedException;
 
-    /** On the other ranks: waits until rank 0 has done so. */
-    JobUri find() throws IOException, InterruptedException;
-
-    /** What a user can do about an {@link IOException} from the three methods above. */
+    /** What a user can do about an {@link IOException} from {@link #meet}. */
     String cure();
 
-    /** What has yet to happen while they block, and what a user can do about it. Thread-safe. */
+    /** What has yet to happen while {@link #meet} blocks, and what a user can do about it. Thread-safe. */
     String delay();
 
     /** Asks the launcher to kill every rank, if it can be asked. Thread-safe. */

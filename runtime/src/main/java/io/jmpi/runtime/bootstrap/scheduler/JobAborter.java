@@ -3,9 +3,11 @@ package io.jmpi.runtime.bootstrap.scheduler;
 import io.jmpi.PeerFailedException;
 import io.jmpi.runtime.bootstrap.protocol.Aborts;
 import io.jmpi.runtime.bootstrap.server.Coordinator;
+import io.jmpi.runtime.bootstrap.server.Supervisor;
 import io.jmpi.sys.Threads;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -13,9 +15,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Ends another launcher's job after a failure: prints the cause, has the launcher kill every rank, and halts this one.
  * The rank that knows the cause best acts {@link #now}. The others act {@link #soon}, by which time a launcher has
- * usually killed them, so that the user reads one cause and gets its exit code. Thread-safe.
+ * usually killed them, so that the user reads one cause and gets its exit code. On rank 0 it also
+ * supervises the job, and so hears of the failures of other ranks. Thread-safe.
  */
-final class JobAborter {
+final class JobAborter implements Supervisor {
     static final int FAILURE = 1;
 
     private static final Duration GRACE = Duration.ofSeconds(1);
@@ -23,6 +26,7 @@ final class JobAborter {
 
     private final ExternalLauncher launcher;
     private final AtomicBoolean begun = new AtomicBoolean();
+    private final Semaphore departures = new Semaphore(0);
     private volatile @Nullable Coordinator hosted;
     private volatile @Nullable Thread guarded;
 
@@ -30,9 +34,43 @@ final class JobAborter {
         this.launcher = launcher;
     }
 
-    /** An abort will also close this coordinator, which ends the ranks of a launcher that does not kill them. */
-    void include(Coordinator coordinator) {
+    /** On rank 0, serves the job. An abort closes the coordinator, which ends any ranks that the launcher does not. */
+    void supervise(Coordinator coordinator, Duration joinDeadline) {
         hosted = coordinator;
+        coordinator.serve(joinDeadline, this);
+    }
+
+    /** On rank 0, waits until every rank has left. If one fails instead, the process ends meanwhile. Called once. */
+    void awaitDepartures() {
+        if (hosted != null) {
+            departures.acquireUninterruptibly(hosted.ticket().size());
+        }
+    }
+
+    @Override
+    public void left(int rank) {
+        departures.release();
+    }
+
+    @Override
+    public void failed(int rank, String cause) {
+        now(FAILURE, "rank " + rank + " failed: " + cause);
+    }
+
+    @Override
+    public void disconnected(int rank) {
+        failed(rank, "its process ended or lost its connection before it closed Mpi");
+    }
+
+    @Override
+    public void coordinatorFailed(String cause) {
+        now(FAILURE, "rank 0 failed: " + cause);
+    }
+
+    /** That rank is about to tell the launcher itself. */
+    @Override
+    public void aborted(int rank, int exitCode, String reason) {
+        soon(exitCode, Aborts.describe("rank " + rank, exitCode, reason));
     }
 
     /** Ends the job if {@code thread} dies of an exception, even one that closed its Mpi in good order on the way. */
@@ -63,7 +101,7 @@ final class JobAborter {
         begin(GRACE, exitCode, cause);
     }
 
-    /** Never returns if the end has begun. */
+    /** Never returns if an abort has begun. */
     void awaitIfBegun() {
         while (begun.get()) {
             Thread.interrupted();

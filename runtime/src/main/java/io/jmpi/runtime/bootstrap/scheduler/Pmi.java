@@ -9,6 +9,7 @@ import java.io.OutputStream;
 import java.net.InetSocketAddress;
 import java.net.Proxy;
 import java.net.Socket;
+import java.nio.channels.Channels;
 import org.jspecify.annotations.Nullable;
 
 /** A client of PMI-1, the text protocol that MPICH's {@code mpiexec} and Slurm's {@code pmi2} plugin both serve. */
@@ -36,7 +37,8 @@ final class Pmi implements Scheduler {
     /** Connects through the socket that this process has inherited as {@code PMI_FD}. */
     static Pmi overDescriptor(int descriptor, int rank, int size) throws IOException {
         InheritedSocket socket = new InheritedSocket(descriptor);
-        return new Pmi(new BufferedInputStream(socket.input()), socket.output(), rank, size);
+        return new Pmi(
+                new BufferedInputStream(Channels.newInputStream(socket)), Channels.newOutputStream(socket), rank, size);
     }
 
     /** Connects to {@code PMI_PORT}, whose server tells the rank that goes with {@code PMI_ID}. */

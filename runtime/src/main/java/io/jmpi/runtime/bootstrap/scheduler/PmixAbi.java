@@ -1,6 +1,6 @@
 package io.jmpi.runtime.bootstrap.scheduler;
 
-/** What jmpi needs of {@code pmix_common.h}, on 64-bit Linux. A test holds every field against the headers. */
+/** What jmpi needs of {@code pmix_common.h}, on 64-bit Linux. A test compares every field with the headers. */
 final class PmixAbi {
     static final int PMIX_SUCCESS = 0;
     static final int PMIX_RANK_WILDCARD = -2;

@@ -1,21 +1,24 @@
 package io.jmpi.runtime.bootstrap.scheduler;
 
 import io.jmpi.MpiException;
-import io.jmpi.runtime.bootstrap.client.ExitCheck;
+import io.jmpi.MpiTimeoutException;
 import io.jmpi.runtime.bootstrap.client.Inbox;
 import io.jmpi.runtime.bootstrap.client.Membership;
 import io.jmpi.runtime.bootstrap.client.ServerConnection;
 import io.jmpi.runtime.bootstrap.client.SocketConnection;
 import io.jmpi.runtime.bootstrap.protocol.Aborts;
-import io.jmpi.runtime.bootstrap.protocol.JobUri;
-import io.jmpi.runtime.bootstrap.server.Coordinator;
+import io.jmpi.runtime.bootstrap.scheduler.ExternalLauncher.LaunchInfo;
 import io.jmpi.runtime.diagnosis.JvmThreads;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.jspecify.annotations.Nullable;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * A membership in another launcher's job. It does from inside the process what {@code jmpirun} does from outside: rank
@@ -24,29 +27,26 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ScheduledClient extends Membership {
     private static final long DEFAULT_JOIN_SECONDS = 600;
+    private static final Duration EXIT_PAUSE = Duration.ofMillis(50);
+
+    /** A daemon that is at work, or after {@code System.exit} any thread, may be a hook or may never end. */
+    private static final Duration EXIT_LIMIT = Duration.ofSeconds(5);
 
     private final ExternalLauncher launcher;
     private final JobAborter aborter;
-    private final @Nullable AbortMonitor monitor;
     private final AtomicBoolean ended = new AtomicBoolean();
 
-    /** Whether the membership is over, and not merely ending. Guarded by this, as is the next. */
+    /** Whether the membership is over, and not merely ending. This and {@link #withoutHook} are guarded by this. */
     private boolean left;
 
     /** Whether the JVM is exiting with no shutdown hook that would tell the launcher. */
     private boolean withoutHook;
 
     private ScheduledClient(
-            ExternalLauncher launcher,
-            JobAborter aborter,
-            @Nullable AbortMonitor monitor,
-            LaunchInfo info,
-            ServerConnection connection,
-            Inbox inbox) {
+            ExternalLauncher launcher, JobAborter aborter, LaunchInfo info, ServerConnection connection, Inbox inbox) {
         super(info.ticket(), info.rank(), connection, inbox, Origin.SCHEDULER);
         this.launcher = launcher;
         this.aborter = aborter;
-        this.monitor = monitor;
     }
 
     /** Waits for the ticket, and starts to connect. */
@@ -65,23 +65,40 @@ public final class ScheduledClient extends Membership {
     }
 
     private static Membership join(ExternalLauncher launcher, Settings settings, Duration limit, JobAborter aborter) {
-        LaunchInfo info = LaunchInfo.await(launcher, limit);
+        LaunchInfo info = awaitTicket(launcher, limit);
         aborter.guard(Thread.currentThread(), info.rank());
-        JobUri ticket = info.ticket();
-        Coordinator coordinator = info.hosted();
-        AbortMonitor monitor = null;
-        if (coordinator != null) {
-            monitor = new AbortMonitor(ticket.size(), aborter);
-            aborter.include(coordinator);
-            coordinator.serve(limit, monitor);
+        if (info.hosted() != null) {
+            aborter.supervise(info.hosted(), limit);
         }
         // The program is not told that the job has ended: a stack trace from every rank would bury the cause.
         Inbox inbox = new Inbox(cause -> aborter.soon(
                 JobAborter.FAILURE, "rank " + info.rank() + " ends with its job, which rank 0 hosts: " + cause));
-        ServerConnection connection = SocketConnection.open(ticket, info.rank(), settings.failureLimit(), true, inbox);
-        ScheduledClient joined = new ScheduledClient(launcher, aborter, monitor, info, connection, inbox);
+        ServerConnection connection =
+                SocketConnection.open(info.ticket(), info.rank(), settings.failureLimit(), true, inbox);
+        ScheduledClient joined = new ScheduledClient(launcher, aborter, info, connection, inbox);
         joined.addShutdownHook();
         return joined;
+    }
+
+    /** Another thread does the work, since a call into a scheduler has no timeout and cannot be interrupted. */
+    private static LaunchInfo awaitTicket(ExternalLauncher launcher, Duration limit) {
+        FutureTask<LaunchInfo> task = new FutureTask<>(launcher::meet);
+        Thread.ofPlatform().name("jmpi-launch").daemon().start(task);
+        try {
+            return task.get(limit.toNanos(), TimeUnit.NANOSECONDS);
+        } catch (TimeoutException e) {
+            throw new MpiTimeoutException("after " + limit.toSeconds() + " s, " + launcher.delay() + ", or raise "
+                    + Setting.JOIN_SECONDS.property());
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new MpiException("interrupted while waiting for the other ranks to join", e);
+        } catch (ExecutionException e) {
+            Throwable cause = e.getCause();
+            String text = cause instanceof IOException ? cause.getMessage() + "; " + launcher.cure() : "" + cause;
+            throw new MpiException("could not join the job: " + text, cause == null ? e : cause);
+        } finally {
+            task.cancel(true);
+        }
     }
 
     /**
@@ -117,7 +134,7 @@ public final class ScheduledClient extends Membership {
     public void abort(int exitCode, String reason) {
         ended.set(true);
         // Rank 0 must hear of it before it sees this process go. If this is rank 0, it knows already.
-        if (monitor == null) {
+        if (rank() != 0) {
             super.abort(exitCode, reason);
         }
         aborter.now(exitCode, Aborts.describe("rank " + rank(), exitCode, reason));
@@ -141,7 +158,7 @@ public final class ScheduledClient extends Membership {
                 return;
             }
         }
-        ExitCheck.awaitClose(this::hasLeft);
+        awaitClose();
         if (!hasLeft()) {
             aborter.now(
                     JobAborter.FAILURE,
@@ -152,14 +169,28 @@ public final class ScheduledClient extends Membership {
         exit();
     }
 
+    /** The program may close its Mpi in a hook of its own. Waits for that, while a thread is left that might do it. */
+    private void awaitClose() {
+        long start = System.nanoTime();
+        while (!hasLeft()) {
+            // The JVM starts its hooks one by one, so the first check comes after a pause too.
+            var _ = Thread.interrupted();
+            LockSupport.parkNanos(EXIT_PAUSE.toNanos());
+            JvmThreads threads = new JvmThreads();
+            boolean isHookAtWork = threads.hasWorkingNonDaemon() && !threads.hasCalledExit();
+            boolean overdue = !isHookAtWork && System.nanoTime() - start > EXIT_LIMIT.toNanos();
+            if (!threads.isClosingMpi() && (overdue || threads.isFinished())) {
+                return;
+            }
+        }
+    }
+
     private synchronized boolean hasLeft() {
         return left;
     }
 
     private void exit() {
-        if (monitor != null) {
-            monitor.awaitDepartures();
-        }
+        aborter.awaitDepartures();
         aborter.awaitIfBegun();
         try {
             launcher.finish();

@@ -3,7 +3,6 @@ package io.jmpi.runtime.bootstrap.scheduler;
 import io.jmpi.runtime.bootstrap.protocol.JobUri;
 import io.jmpi.runtime.bootstrap.server.Coordinator;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -43,29 +42,20 @@ final class SchedulerLaunch implements ExternalLauncher {
 
     static ExternalLauncher pmix(@Nullable String library) {
         return new SchedulerLaunch(
-                () -> Pmix.connect(library),
+                () -> new Pmix(library),
                 "PMIx serves one JVM per task, which needs the launcher's PMIX_ variables and its temporary folder");
     }
 
     @Override
-    public int connect() throws IOException {
-        scheduler = connector.connect();
-        return connected().rank();
-    }
-
-    @Override
-    public Coordinator host() throws IOException {
-        int size = connected().size();
-        Coordinator coordinator = connected().isOneHost()
-                ? Coordinator.bind(InetAddress.getLoopbackAddress(), size)
-                : Coordinator.bindForCluster(size);
-        connected().broadcast(coordinator.ticket());
-        return coordinator;
-    }
-
-    @Override
-    public JobUri find() throws IOException {
-        return JobUri.parse(connected().broadcast(null));
+    public LaunchInfo meet() throws IOException {
+        Scheduler connected = connector.connect();
+        scheduler = connected;
+        if (connected.rank() != 0) {
+            return new LaunchInfo(connected.rank(), JobUri.parse(connected.broadcast(null)), null);
+        }
+        Coordinator coordinator = Coordinator.bindForLaunch(connected.size(), connected.isOneHost());
+        connected.broadcast(coordinator.ticket().reveal());
+        return new LaunchInfo(0, coordinator.ticket(), coordinator);
     }
 
     @Override
@@ -83,16 +73,12 @@ final class SchedulerLaunch implements ExternalLauncher {
     @Override
     public void abort(int exitCode, String reason) throws IOException {
         if (scheduler != null) {
-            connected().abort(exitCode, reason);
+            scheduler.abort(exitCode, reason);
         }
     }
 
     @Override
     public void finish() throws IOException {
-        connected().finish();
-    }
-
-    private Scheduler connected() {
-        return Objects.requireNonNull(scheduler);
+        Objects.requireNonNull(scheduler).finish();
     }
 }

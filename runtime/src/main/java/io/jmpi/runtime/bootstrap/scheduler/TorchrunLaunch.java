@@ -48,31 +48,29 @@ final class TorchrunLaunch implements ExternalLauncher {
         oneHost = variables.has("LOCAL_WORLD_SIZE")
                 ? variables.number("LOCAL_WORLD_SIZE", 1, JobUri.MAX_SIZE) == size
                 : spellsLoopback(master);
-        // With the size in it, ranks that disagree about that cannot meet.
+        // The size is part of the secret, so ranks that disagree about the size cannot connect.
         secret = Secret.derive(size + "/" + masterPort + "/" + passphrase(variables));
     }
 
     @Override
-    public int connect() {
-        return rank;
+    public LaunchInfo meet() throws IOException, InterruptedException {
+        return rank == 0 ? host() : new LaunchInfo(rank, find(), null);
     }
 
-    @Override
-    public Coordinator host() throws IOException {
+    private LaunchInfo host() throws IOException {
         InetAddress address = oneHost ? InetAddress.getLoopbackAddress() : new InetSocketAddress(0).getAddress();
         JobUri wanted = ticket(oneHost ? List.of(address) : ownAddresses(), storeHasMasterPort ? 0 : masterPort);
         Coordinator coordinator = Coordinator.bind(address, wanted);
         if (storeHasMasterPort) {
             try (TorchStore store = new TorchStore(master, masterPort)) {
-                store.set(PORT_KEY, Integer.toString(coordinator.port()));
+                store.set(PORT_KEY, Integer.toString(coordinator.ticket().port()));
             }
         }
-        return coordinator;
+        return new LaunchInfo(0, coordinator.ticket(), coordinator);
     }
 
-    /** Rank 0 may not have started, nor its name be known yet, and the store may hold the port of an earlier try. */
-    @Override
-    public JobUri find() throws IOException, InterruptedException {
+    /** Retries, since rank 0 may not have started, its name may not resolve yet, or the stored port may be old. */
+    private JobUri find() throws IOException, InterruptedException {
         Duration pause = FIRST_PAUSE;
         while (true) {
             try {

@@ -13,13 +13,12 @@ import java.net.StandardProtocolFamily;
 import java.nio.channels.ServerSocketChannel;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where the processes of a job meet. Binding and serving are separate steps, so that a launcher can start its ranks
+ * The server to which the ranks of a job connect. Binding and serving are separate steps, so that a launcher can start its ranks
  * while Netty is still loading: their connections wait in the socket's backlog. Thread-safe.
  */
 public final class Coordinator implements AutoCloseable {
@@ -42,9 +41,11 @@ public final class Coordinator implements AutoCloseable {
         return bind(address, List.of(address), size);
     }
 
-    /** Takes a free port on all interfaces, for ranks that are to find out which of them they can reach. */
-    public static Coordinator bindForCluster(int size) {
-        return bind(new InetSocketAddress(0).getAddress(), Interfaces.addresses(), size);
+    /** Takes a free port of loopback if all ranks are on this host. Otherwise it takes one on all interfaces. */
+    public static Coordinator bindForLaunch(int size, boolean oneHost) {
+        return oneHost
+                ? bind(InetAddress.getLoopbackAddress(), size)
+                : bind(new InetSocketAddress(0).getAddress(), Interfaces.addresses(), size);
     }
 
     private static Coordinator bind(InetAddress address, List<InetAddress> advertised, int size) {
@@ -75,18 +76,13 @@ public final class Coordinator implements AutoCloseable {
         }
     }
 
-    /** Serves ranks that hear of each other's failures, and that must all join within a deadline of the first. */
-    public void serve(Duration joinDeadline) {
-        serve(joinDeadline, null, HANDSHAKE_LIMIT);
-    }
-
-    /** Serves a launcher's ranks, which may take any time to join. */
-    public void serve(Supervisor supervisor) {
-        serve(null, supervisor, HANDSHAKE_LIMIT);
-    }
-
-    /** Serves a supervisor's ranks, which must all join within a deadline of the first. */
-    public void serve(Duration joinDeadline, Supervisor supervisor) {
+    /**
+     * Starts the thread that serves the ranks.
+     *
+     * @param joinDeadline how long after the first rank the last may join, or null for no limit
+     * @param supervisor hears of failures in place of the ranks, if there is one
+     */
+    public void serve(@Nullable Duration joinDeadline, @Nullable Supervisor supervisor) {
         serve(joinDeadline, supervisor, HANDSHAKE_LIMIT);
     }
 
@@ -115,27 +111,9 @@ public final class Coordinator implements AutoCloseable {
         return server == null ? CompletableFuture.completedFuture("") : server.requestReport(true);
     }
 
-    public long jobId() {
-        return ticket.jobId();
-    }
-
-    public int size() {
-        return ticket.size();
-    }
-
-    public int port() {
-        return ticket.port();
-    }
-
-    /** What {@code Memberships.join} needs. It holds the secret. */
-    public String ticket() {
-        return ticket.reveal();
-    }
-
-    /** The variables by which {@code Memberships.fromEnvironment} joins as {@code rank}. They hold the secret. */
-    public Map<String, String> environment(int rank) {
-        // JMPI_SIZE is for scripts and plain programs. Ranks take the size from the ticket.
-        return Map.of(JobUri.TICKET_VARIABLE, ticket(), JobUri.RANK_VARIABLE, "" + rank, "JMPI_SIZE", "" + size());
+    /** What a rank needs to join. It holds the secret. */
+    public JobUri ticket() {
+        return ticket;
     }
 
     /** Ends the job for any rank still in it, and returns once the thread and all sockets are gone. */

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A coordinator's record of which ranks are idle. A rank reports only changes, so a rank that computes is
- * never disturbed. Each has been idle for a while before it says so, and so no message of its own is still on its way.
+ * never disturbed. A rank reports idleness only after a delay, so none of its messages is still in flight by then.
  * Not thread-safe.
  */
 final class Deadlocks {
