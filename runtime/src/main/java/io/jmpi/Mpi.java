@@ -231,7 +231,7 @@ public final class Mpi implements AutoCloseable {
         /** As {@link Mpi#init}. */
         public Mpi init() {
             Settings settings = Settings.resolve(options);
-            return new Mpi(Rank.join(Memberships.fromEnvironment(settings), settings));
+            return new Mpi(Rank.join(Memberships.fromEnvironment(System.getenv(), settings), settings));
         }
 
         /** As {@link Mpi#join(String)}. */

@@ -36,8 +36,10 @@ record Slots(
      */
     void prepare(int rank, int peer, int round) {
         for (int slot = 0; slot < outgoing.size(); slot++) {
-            fill(outgoing.get(slot), seed(rank, round, slot), 0);
-            fill(incoming.get(slot), seed(peer, round, slot), -1);
+            long own = seed(rank, round, slot);
+            long peers = seed(peer, round, slot);
+            Contents.write(outgoing.get(slot), memory -> fill(memory, own, 0));
+            Contents.write(incoming.get(slot), memory -> fill(memory, peers, -1));
         }
     }
 
@@ -49,10 +51,6 @@ record Slots(
             }
         }
         return true;
-    }
-
-    private static void fill(MpiBuffer buffer, long seed, long flip) {
-        Contents.write(buffer, memory -> fill(memory, seed, flip));
     }
 
     private static void fill(MemorySegment memory, long seed, long flip) {

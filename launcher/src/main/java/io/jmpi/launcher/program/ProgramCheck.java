@@ -27,14 +27,10 @@ public final class ProgramCheck {
             throw new LaunchException("cannot run " + program.java() + "; write just java to use jmpirun's own");
         }
         try {
-            switch (program.form()) {
-                case JAR -> checkJar(program, directory);
-                case CLASS -> {
-                    if (app.classes().isEmpty()) {
-                        checkClass(program, directory);
-                    }
-                }
-                case SOURCE, MODULE, VERBATIM -> {}
+            if (program.form() == Program.Form.JAR) {
+                checkJar(program, directory);
+            } else if (program.form() == Program.Form.CLASS && app.classes().isEmpty()) {
+                checkClass(program, directory);
             }
         } catch (IOException e) {
             throw new LaunchException("cannot read " + program.target() + " (" + e.getMessage() + ")", e);

@@ -11,15 +11,24 @@ import io.jmpi.launcher.base.LaunchException;
 import io.jmpi.runtime.jvm.JvmCommand;
 import io.jmpi.runtime.jvm.JvmOptions;
 import io.jmpi.runtime.jvm.Program;
+import java.io.ByteArrayOutputStream;
 import java.io.File;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.io.StringWriter;
 import java.io.Writer;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import javax.tools.FileObject;
+import javax.tools.ForwardingJavaFileManager;
 import javax.tools.JavaCompiler;
+import javax.tools.JavaFileManager;
+import javax.tools.JavaFileObject;
 import javax.tools.SimpleJavaFileObject;
 import javax.tools.StandardJavaFileManager;
 import javax.tools.StandardLocation;
@@ -141,6 +150,43 @@ public final class SourceCompiler {
         @Override
         public boolean isNameCompatible(String simpleName, Kind kind) {
             return kind == Kind.SOURCE && !simpleName.equals("module-info") && !simpleName.equals("package-info");
+        }
+    }
+
+    /** Keeps what the compiler writes in memory. */
+    private static final class ClassCollector extends ForwardingJavaFileManager<JavaFileManager> {
+        private final Map<String, ByteArrayOutputStream> written = new HashMap<>();
+
+        ClassCollector(JavaFileManager files) {
+            super(files);
+        }
+
+        /** By the name of their file. */
+        Map<String, byte[]> classes() {
+            Map<String, byte[]> classes = new HashMap<>();
+            written.forEach((file, bytes) -> classes.put(file, bytes.toByteArray()));
+            return classes;
+        }
+
+        @Override
+        public JavaFileObject getJavaFileForOutput(
+                Location location, String name, JavaFileObject.Kind kind, FileObject sibling) {
+            ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+            written.put(name.replace('.', '/') + kind.extension, bytes);
+            return new SimpleJavaFileObject(URI.create("memory:///" + written.size()), kind) {
+                @Override
+                public OutputStream openOutputStream() {
+                    return bytes;
+                }
+            };
+        }
+
+        /** Ranks run on the class path, also when their source lies in a module's tree. */
+        @Override
+        public @Nullable JavaFileObject getJavaFileForInput(Location location, String name, JavaFileObject.Kind kind)
+                throws IOException {
+            boolean hidden = location == StandardLocation.SOURCE_PATH && name.equals("module-info");
+            return hidden ? null : super.getJavaFileForInput(location, name, kind);
         }
     }
 }

@@ -52,10 +52,8 @@ final class AgentLink {
 
     /** Starts to send what is posted, and heartbeats for that limit. Zero stands for {@link #ENDING_LIMIT}. */
     void startSending(Duration limit) {
-        long periodNanos = new HeartbeatTimeout(limit.isZero() ? ENDING_LIMIT : limit)
-                .period()
-                .toNanos();
-        Daemons.start("send", () -> beat(periodNanos));
+        Duration period = new HeartbeatTimeout(limit.isZero() ? ENDING_LIMIT : limit).period();
+        Daemons.start("send", () -> beat(period.toNanos()));
     }
 
     /** Unless {@code limit} is zero, calls {@code onSilence} with the cause if the other end falls silent. */

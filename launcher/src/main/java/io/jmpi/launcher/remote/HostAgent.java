@@ -39,7 +39,7 @@ import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a host's ranks for a launcher on another host, and ends them when told to or when that is lost. */
-public final class HostAgent {
+public final class HostAgent implements Node.Observer {
     /** The most output that may be in flight, so that it never blocks the link and delays news of a failure. */
     private static final int OUTPUT_WINDOW_BYTES = 1 << 20;
 
@@ -76,7 +76,7 @@ public final class HostAgent {
     }
 
     private void serve(Assignment assignment) throws InterruptedException {
-        LocalNode ranks = new LocalNode(assignment, Redirect.PIPE, new Reporter(), () -> ended.getCount() == 0);
+        LocalNode ranks = new LocalNode(assignment, Redirect.PIPE, this, () -> ended.getCount() == 0);
         node = ranks;
         ranks.start();
         Daemons.start("stdin", () -> feed(ranks.stdin()));
@@ -157,26 +157,24 @@ public final class HostAgent {
         Runtime.getRuntime().halt(1);
     }
 
-    private final class Reporter implements Node.Observer {
-        @Override
-        public Lines linesOf(int rank, Stream stream) {
-            return (bytes, length) -> {
-                outputRoom.acquireUninterruptibly(Math.min(length, OUTPUT_WINDOW_BYTES));
-                link.send(new Printed(rank, stream, Arrays.copyOf(bytes, length)));
-            };
-        }
+    @Override
+    public Lines linesOf(int rank, Stream stream) {
+        return (bytes, length) -> {
+            outputRoom.acquireUninterruptibly(Math.min(length, OUTPUT_WINDOW_BYTES));
+            link.send(new Printed(rank, stream, Arrays.copyOf(bytes, length)));
+        };
+    }
 
-        @Override
-        public void exited(int rank, int status, @Nullable Crash crash) {
-            // A rank that this agent has ended unasked is not to blame.
-            if (!abandoned) {
-                link.send(new Exited(rank, status, crash));
-            }
+    @Override
+    public void exited(int rank, int status, @Nullable Crash crash) {
+        // A rank that this agent has ended unasked is not to blame.
+        if (!abandoned) {
+            link.send(new Exited(rank, status, crash));
         }
+    }
 
-        @Override
-        public void failed(JobResult result) {
-            link.send(new Failed(result.exitCode(), result.message()));
-        }
+    @Override
+    public void failed(JobResult result) {
+        link.send(new Failed(result.exitCode(), result.message()));
     }
 }

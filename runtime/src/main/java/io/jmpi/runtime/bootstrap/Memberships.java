@@ -31,10 +31,6 @@ public final class Memberships {
      * @throws IllegalStateException if this process has joined its launcher's job before
      * @throws io.jmpi.MpiException if this process is one of several tasks that cannot find each other
      */
-    public static Membership fromEnvironment(Settings settings) {
-        return fromEnvironment(System.getenv(), settings);
-    }
-
     public static Membership fromEnvironment(Map<String, String> environment, Settings settings) {
         String ticket = environment.get(JobUri.TICKET_VARIABLE);
         if (ticket != null) {

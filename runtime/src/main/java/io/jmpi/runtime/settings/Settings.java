@@ -1,6 +1,7 @@
 package io.jmpi.runtime.settings;
 
 import java.time.Duration;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 public final class Settings {
     private static final long DEFAULT_FAILURE_SECONDS = 30;
     private static final long DEFAULT_STALL_SECONDS = 300;
+    private static final int MAX_EDITS = 2;
 
     private final Map<String, String> textByName = new HashMap<>();
 
@@ -28,8 +30,8 @@ public final class Settings {
         for (String name : options.keySet()) {
             checkName(name);
         }
-        Spelling.check(properties.stringPropertyNames(), "jmpi.", namesOf(Setting::property));
-        Spelling.check(environment.keySet(), "JMPI_", namesOf(Setting::variable));
+        refuseMisspelt(properties.stringPropertyNames(), "jmpi.", namesOf(Setting::property));
+        refuseMisspelt(environment.keySet(), "JMPI_", namesOf(Setting::variable));
         Settings settings = new Settings();
         for (Setting<?> setting : Setting.all()) {
             settings.setIfAbsent(setting, "setting " + setting.name(), options.get(setting.name()));
@@ -91,5 +93,36 @@ public final class Settings {
     /** How long a call may wait before it has a hang report made. Zero means for ever. */
     public Duration stallLimit() {
         return Duration.ofSeconds(get(Setting.STALL_SECONDS).orElse(DEFAULT_STALL_SECONDS));
+    }
+
+    /** Other names with jmpi's prefix are left alone, since scripts have their own. */
+    private static void refuseMisspelt(Collection<String> given, String prefix, List<String> known) {
+        for (String name : given) {
+            if (name.startsWith(prefix) && !known.contains(name)) {
+                for (String meant : known) {
+                    if (editDistance(name, meant) <= MAX_EDITS) {
+                        throw new IllegalArgumentException(
+                                "there is no setting " + name + "; did you mean " + meant + "?");
+                    }
+                }
+            }
+        }
+    }
+
+    private static int editDistance(String a, String b) {
+        int[] row = new int[b.length() + 1];
+        for (int j = 0; j < row.length; j++) {
+            row[j] = j;
+        }
+        for (int i = 1; i <= a.length(); i++) {
+            int diagonal = row[0];
+            row[0] = i;
+            for (int j = 1; j <= b.length(); j++) {
+                int replaced = diagonal + (a.charAt(i - 1) == b.charAt(j - 1) ? 0 : 1);
+                diagonal = row[j];
+                row[j] = Math.min(replaced, Math.min(row[j], row[j - 1]) + 1);
+            }
+        }
+        return row[b.length()];
     }
 }

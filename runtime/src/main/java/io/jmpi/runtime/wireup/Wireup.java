@@ -75,10 +75,10 @@ public final class Wireup {
                     Ptracer.nameLauncher();
                 }
                 remote = network.agree(neighbours);
+                if (remote != null) {
+                    opened.add(remote);
+                }
                 remotePeers = neighbours.remotePeers();
-            }
-            if (remote != null) {
-                opened.add(remote);
             }
 
             Engine engine = new Engine(

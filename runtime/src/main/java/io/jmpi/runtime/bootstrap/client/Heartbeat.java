@@ -38,7 +38,7 @@ final class Heartbeat implements Runnable {
 
     synchronized void start(boolean watchCoordinator) {
         expectsAnswers = watchCoordinator;
-        if (!timeout.limit().isZero() && !stopped) {
+        if (periodNanos > 0 && !stopped) {
             connection.write(beat);
             thread.start();
         }

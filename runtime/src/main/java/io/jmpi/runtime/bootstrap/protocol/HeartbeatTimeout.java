@@ -22,10 +22,6 @@ public final class HeartbeatTimeout {
         this.limit = limit;
     }
 
-    public Duration limit() {
-        return limit;
-    }
-
     /** The time from one tick to the next. */
     public Duration period() {
         return limit.dividedBy(TICKS_PER_LIMIT);

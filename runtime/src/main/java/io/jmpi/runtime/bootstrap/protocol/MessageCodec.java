@@ -213,10 +213,6 @@ public final class MessageCodec {
         return List.of(entries);
     }
 
-    private static Idleness readIdleness(FieldReader in) {
-        return new Idleness(in.getInt(), in.getLong(), in.getBoolean(), in.getBoolean(), in.getBoolean());
-    }
-
     private static byte[] frame(FieldWriter body) {
         return new FieldWriter().putBytes(body.toByteArray()).toByteArray();
     }
@@ -289,5 +285,9 @@ public final class MessageCodec {
 
     private static Vote.RoundId readRound(FieldReader in) {
         return new Vote.RoundId(readId(in), in.getLong());
+    }
+
+    private static Idleness readIdleness(FieldReader in) {
+        return new Idleness(in.getInt(), in.getLong(), in.getBoolean(), in.getBoolean(), in.getBoolean());
     }
 }

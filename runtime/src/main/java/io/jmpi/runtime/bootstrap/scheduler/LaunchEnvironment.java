@@ -2,7 +2,6 @@ package io.jmpi.runtime.bootstrap.scheduler;
 
 import io.jmpi.MpiException;
 import io.jmpi.runtime.bootstrap.protocol.JobUri;
-import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -49,7 +48,7 @@ public final class LaunchEnvironment {
             return variables.is("WORLD_SIZE", "1") ? null : new TorchrunLaunch(variables);
         }
         if (pmix && variables.has(OPEN_MPI_TASKS)) {
-            return variables.is(OPEN_MPI_TASKS, "1") ? null : pmix(settings);
+            return variables.is(OPEN_MPI_TASKS, "1") ? null : SchedulerLaunch.pmix(settings);
         }
         if (variables.has("PMI_FD")) {
             return variables.is(PMI_TASKS, "1") ? null : SchedulerLaunch.pmiDescriptor(variables);
@@ -58,17 +57,13 @@ public final class LaunchEnvironment {
             return SchedulerLaunch.pmiPort(variables);
         }
         if (pmix) {
-            return variables.is(SLURM_TASKS, "1") ? null : pmix(settings);
+            return variables.is(SLURM_TASKS, "1") ? null : SchedulerLaunch.pmix(settings);
         }
         if (ranked && !variables.is("WORLD_SIZE", "1")) {
             return new TorchrunLaunch(variables);
         }
         refuseSeveralTasks(environment);
         return null;
-    }
-
-    private static ExternalLauncher pmix(Settings settings) {
-        return SchedulerLaunch.pmix(settings.get(Setting.LIBPMIX).orElse(null));
     }
 
     /** Keeps the N tasks of another launcher from silently becoming N jobs of one rank. */

@@ -2,6 +2,8 @@ package io.jmpi.runtime.bootstrap.scheduler;
 
 import io.jmpi.runtime.bootstrap.protocol.JobUri;
 import io.jmpi.runtime.bootstrap.server.Coordinator;
+import io.jmpi.runtime.settings.Setting;
+import io.jmpi.runtime.settings.Settings;
 import java.io.IOException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -40,9 +42,9 @@ final class SchedulerLaunch implements ExternalLauncher {
                 "check that this host can reach PMI_PORT, which is " + place);
     }
 
-    static ExternalLauncher pmix(@Nullable String library) {
+    static ExternalLauncher pmix(Settings settings) {
         return new SchedulerLaunch(
-                () -> new Pmix(library),
+                () -> new Pmix(settings.get(Setting.LIBPMIX).orElse(null)),
                 "PMIx serves one JVM per task, which needs the launcher's PMIX_ variables and its temporary folder");
     }
 

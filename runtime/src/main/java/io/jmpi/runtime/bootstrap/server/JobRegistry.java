@@ -174,9 +174,8 @@ final class JobRegistry {
     }
 
     private void fillFirstJob() {
-        int[] free = first.state.freeRanks();
-        for (int i = 0; i < free.length && !waiting.isEmpty(); i++) {
-            waiting.removeFirst().assign(first, free[i]);
+        for (int free = first.state.freeCount(); free > 0 && !waiting.isEmpty(); free--) {
+            waiting.removeFirst().assign(first, first.state.firstFreeRank());
         }
     }
 

@@ -91,14 +91,11 @@ public final class JobState {
         return null;
     }
 
-    /** The ranks that nobody has claimed, while the job can still form. */
-    int[] freeRanks() {
-        return IntStream.range(0, size)
-                .filter(rank -> !admitted.get(rank))
-                .limit(freeCount())
-                .toArray();
+    int firstFreeRank() {
+        return admitted.nextClearBit(0);
     }
 
+    /** How many ranks nobody has claimed, while the job can still form. */
     int freeCount() {
         return ending != null ? 0 : size - admitted.cardinality();
     }
