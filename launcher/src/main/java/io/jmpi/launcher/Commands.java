@@ -28,7 +28,7 @@ final class Commands {
         System.err.println("jmpirun: warning: " + text);
     }
 
-    /** Runs a command and exits with its code. A user's mistake is printed as one line. Any other exception is a bug. */
+    /** Runs a command and exits with its code. A user's mistake is shown as one line. Any other exception is a bug. */
     static void runAndExit(String name, IntSupplier command) {
         int exitCode = LaunchException.EXIT_CODE;
         try {

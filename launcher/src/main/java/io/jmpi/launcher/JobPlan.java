@@ -1,6 +1,5 @@
 package io.jmpi.launcher;
 
-import io.jmpi.launcher.JobPlan.RankLocation;
 import io.jmpi.launcher.hosts.Host;
 import io.jmpi.launcher.node.Assignment;
 import io.jmpi.launcher.node.Assignment.AppRanks;

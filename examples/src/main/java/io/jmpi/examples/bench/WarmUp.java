@@ -89,7 +89,7 @@ final class WarmUp {
         return done;
     }
 
-    /** Makes garbage until some has been collected. In a fresh heap, each new request touches a page for the first time. */
+    /** Makes garbage until some is collected. In a fresh heap, each new request touches a page for the first time. */
     private static void cycleHeap() {
         long goal = collections() + COLLECTIONS;
         for (long made = 0; collections() < goal && made < MAX_GARBAGE_BYTES; made += GARBAGE_BLOCK_BYTES) {

@@ -110,8 +110,8 @@ public class Membership {
     }
 
     /**
-     * Passes the coordinator's messages to {@code listener}, beginning with those that have come since the modex. Called
-     * once. The calls come one at a time, on any thread, and may block briefly.
+     * Passes the coordinator's messages to {@code listener}, beginning with those since the modex. Called once.
+     * The calls come one at a time, on any thread, and may block briefly.
      */
     public void watch(Consumer<ServerMessage> listener) {
         inbox.watch(listener);

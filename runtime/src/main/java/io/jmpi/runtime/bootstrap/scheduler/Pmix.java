@@ -52,7 +52,7 @@ final class Pmix implements Scheduler {
     private final MemorySegment self = struct(PROC_BYTES);
     private final int size;
 
-    /** Connects to the server that the environment names. Loads {@code chosen}, the launcher's library or the system's. */
+    /** Connects to the server that the environment names. With no library chosen, it prefers the launcher's own. */
     Pmix(@Nullable String chosen) throws IOException {
         String name = chosen != null ? chosen : Objects.requireNonNullElse(launchersOwn(), SYSTEM_LIBRARY);
         try {

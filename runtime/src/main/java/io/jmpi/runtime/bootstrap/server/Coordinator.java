@@ -18,8 +18,8 @@ import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The server to which the ranks of a job connect. Binding and serving are separate steps, so that a launcher can start its ranks
- * while Netty is still loading: their connections wait in the socket's backlog. Thread-safe.
+ * The server to which the ranks of a job connect. Binding and serving are separate steps, so that a launcher can start
+ * its ranks while Netty is still loading: their connections wait in the socket's backlog. Thread-safe.
  */
 public final class Coordinator implements AutoCloseable {
     /** The kernel lowers this to its own limit. */
