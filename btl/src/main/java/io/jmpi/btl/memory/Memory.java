@@ -98,8 +98,8 @@ public interface Memory {
     }
 
     /**
-     * Whether {@link #isMappedFile} and {@link #range} would first have to ask the kernel, which takes a millisecond and
-     * so must not happen under a rank's lock. This never blocks, and stays false once it has been.
+     * Whether {@link #isMappedFile} and {@link #range} would first have to ask the kernel. That takes a millisecond,
+     * and so must not happen under a rank's lock. This never blocks, and stays false once it has been.
      */
     default boolean mustProbe() {
         return false;
