@@ -83,8 +83,8 @@ public final class RankThreads {
     }
 
     /**
-     * A daemon that sleeps is usually a timer, and does no work for the rank. It counts only in a rank whose threads are all daemons,
-     * and only while the first thread waits outside jmpi, perhaps for that very thread.
+     * A daemon that sleeps is usually a timer, and does no work for the rank. It counts only in a rank whose threads
+     * are all daemons, and only while the first thread waits outside jmpi, perhaps for that very thread.
      */
     private boolean hasBusyHelper(boolean firstWaitsInJmpi) {
         Survey survey = latestSurvey;

@@ -73,6 +73,7 @@ record Series(
 
     /** Compares each pair of parts once, however often they are used, and without recursion. */
     @Override
+    @SuppressWarnings("ReferenceEquality") // one array means one list of items
     public boolean equals(@Nullable Object other) {
         if (!(other instanceof Series that)) {
             return false;
