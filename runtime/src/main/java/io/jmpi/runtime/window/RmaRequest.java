@@ -92,7 +92,7 @@ final class RmaRequest implements Completion {
         probe(op.source());
         probe(op.result());
         for (Awaitable obstacle = tryStart(); obstacle != null; obstacle = tryStart()) {
-            if (obstacle != NOT_STAGED) {
+            if (!obstacle.equals(NOT_STAGED)) {
                 await(obstacle);
             } else if (op.length() > STAGED_PART_BYTES) {
                 startInParts(visitor -> {
