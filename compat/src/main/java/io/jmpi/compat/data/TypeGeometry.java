@@ -41,9 +41,7 @@ public final class TypeGeometry {
     /** What the elements of a buffer must be, or null if the type mixes basic types. */
     final @Nullable Primitive element;
 
-    /** This geometry with a carrier of bytes. */
-
-    /** The reverse of {@link #typed}. */
+    /** This geometry with a carrier of bytes, which is the reverse of {@link #typed}. */
     final TypeGeometry untyped;
 
     /** Made when it is first needed. Threads that race make equivalent ones. */

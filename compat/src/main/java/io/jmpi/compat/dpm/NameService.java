@@ -16,6 +16,7 @@ import io.jmpi.sys.FieldWriter;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -84,8 +85,9 @@ public final class NameService {
     }
 
     private void listen(Communicator control) {
-        while (control.improbe(Communicator.ANY_SOURCE, Job.NAME_TAG).orElse(null) instanceof Message announcement) {
-            FieldReader fields = SubgroupChannel.fieldsOf(announcement);
+        Optional<Message> announcement;
+        while ((announcement = control.improbe(Communicator.ANY_SOURCE, Job.NAME_TAG)).isPresent()) {
+            FieldReader fields = SubgroupChannel.fieldsOf(announcement.get());
             String service = fields.getString();
             String port = fields.getString();
             heard.compute(service, (_, _) -> port.isEmpty() ? null : port);
