@@ -313,12 +313,15 @@ final class RmaRequest implements Completion {
 
     /**
      * Finds out whether a file lies behind memory that a transport could use in place. The memory remembers the answer,
-     * which is too slow to get under the lock. A short access is staged until the answer is known.
+     * which is too slow to get under the lock. Short accesses, and those within the host, do without until then.
      */
     private void probe(@Nullable BufferRef buffer) {
-        if (buffer != null
-                && buffer.memory.lifetime() == Memory.Lifetime.STABLE
-                && (op.length() > RemoteMemory.REUSABLE_LENGTH || buffer.memory instanceof RegisteredMemory)) {
+        if (buffer == null || buffer.memory.lifetime() != Memory.Lifetime.STABLE) {
+            return;
+        }
+        if (buffer.memory instanceof RegisteredMemory
+                || (op.length() > RemoteMemory.REUSABLE_LENGTH
+                        && !window.collectives.rank.sharesMemoryWith(target.rank))) {
             var _ = buffer.memory.isMappedFile();
         }
     }
