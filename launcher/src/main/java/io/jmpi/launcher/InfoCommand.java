@@ -19,7 +19,8 @@ final class InfoCommand implements IntSupplier {
 
     @Option(
             names = "--check",
-            description = "Instead, move each kind of memory between two processes, verify it and print its route.")
+            description =
+                    "Instead, move each kind of memory between two processes, verify it and print how it was moved.")
     private boolean check;
 
     @Override

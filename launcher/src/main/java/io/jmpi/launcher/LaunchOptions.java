@@ -86,7 +86,9 @@ final class LaunchOptions {
     @Nullable
     Path traceFile;
 
-    @Option(names = "--stats", description = "Have each rank print its time in calls, and its bytes by peer and route.")
+    @Option(
+            names = "--stats",
+            description = "Have each rank print its time in calls, and its bytes by peer and method.")
     boolean stats;
 
     @Option(names = "--dry-run", description = "Print a line \"RANK HOST\" for each rank, and start none.")

@@ -95,7 +95,7 @@ public final class HostReport {
                     .distinct()
                     .toList();
             if (!nics.isEmpty()) {
-                fact("EFA cards", String.join(", ", nics));
+                fact("EFA NICs", String.join(", ", nics));
             }
             settings.get(Setting.PROVIDER)
                     .filter(wanted -> !providers.contains(wanted))
@@ -130,7 +130,7 @@ public final class HostReport {
                 Endpoint ipc = devices.isEmpty() ? null : tryOpen(library, "shm")) {
             if (!devices.isEmpty()) {
                 lines.add("");
-                lines.add("Routes (jmpi info --check tries them):");
+                lines.add("Transfer methods (jmpi info --check tries them):");
                 devices.stream()
                         .filter(device -> device.ordinal() == 0)
                         .forEach(first -> describeTransfers(first, fabric, ipc));

@@ -58,7 +58,7 @@ public final class Setting<T> {
     public static final Setting<Boolean> STATS = new Setting<>(
             "stats",
             Values::truth,
-            "Whether each rank prints its time in calls and its bytes by peer and route as it closes."
+            "Whether each rank prints its time in calls and its bytes by peer and method as it closes."
                     + " By default false.");
 
     public static final Setting<Long> JOIN_SECONDS = new Setting<>(
