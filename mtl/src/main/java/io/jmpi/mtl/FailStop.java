@@ -49,6 +49,12 @@ final class FailStop {
     /** Until there is a progress thread, a thread stops the engine itself. */
     void delegateTo(Thread running) {
         progressThread = running;
+        // That thread needs the lock after unlocked work, but the lock's owner may be waiting for it in stopAndWait.
+        lock.runWhileBlocked(() -> {
+            if (cause != null && !stopped && running.equals(Thread.currentThread())) {
+                stop();
+            }
+        });
     }
 
     /**

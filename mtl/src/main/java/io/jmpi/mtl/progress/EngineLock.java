@@ -26,6 +26,7 @@ public final class EngineLock implements NonBlocking.Lock, AutoCloseable {
     private volatile long owner = FREE;
     private int reentries;
     private @Nullable Runnable afterRelease;
+    private volatile Runnable whileBlocked = () -> {};
     private volatile boolean mayBeAbandoned;
     private long lastTakeOver = System.nanoTime() - ABANDONED_NANOS;
 
@@ -95,6 +96,11 @@ public final class EngineLock implements NonBlocking.Lock, AutoCloseable {
         afterRelease = action;
     }
 
+    /** Has every thread that has waited long in {@link #lock} run {@code action} between its attempts. */
+    public void runWhileBlocked(Runnable action) {
+        whileBlocked = action;
+    }
+
     public boolean isHeldBy(@Nullable Thread thread) {
         return thread != null && owner == thread.threadId();
     }
@@ -157,6 +163,7 @@ public final class EngineLock implements NonBlocking.Lock, AutoCloseable {
             } else if (attempt < SPINS + YIELDS) {
                 Thread.yield();
             } else {
+                whileBlocked.run();
                 long start = System.nanoTime();
                 LockSupport.parkNanos(PARK_NANOS);
                 patience -= mayBeAbandoned ? System.nanoTime() - start : 0;
