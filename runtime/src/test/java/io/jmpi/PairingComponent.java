@@ -167,7 +167,9 @@ final class PairingComponent implements CollComponent {
 
         @Override
         public boolean drain() {
-            return drainsLeft.decrementAndGet() <= 0 && (upperLevel == null || upperLevel.drain());
+            return phase == Phase.CANCELLED
+                    && drainsLeft.decrementAndGet() <= 0
+                    && (upperLevel == null || upperLevel.drain());
         }
 
         @Override

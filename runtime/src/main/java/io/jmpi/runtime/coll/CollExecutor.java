@@ -30,7 +30,7 @@ public interface CollExecutor {
     /** Changes whenever it gets further. */
     long position();
 
-    /** Withdraws what it can, because the collective has been abandoned. From now on only {@link #drain} is called. */
+    /** Withdraws what it can, because the collective has been abandoned. It may be repeated, but no advance follows. */
     void cancel();
 
     /** After {@link #cancel}, returns true once no peer, NIC or device touches the call's buffers any more. */

@@ -172,7 +172,8 @@ final class CollectiveService implements ProgressCallback {
         }
         boolean idle = true;
         for (ActiveColl coll : polled) {
-            check(coll, false);
+            // The run gets its failure in onStop, since the engine does not report that it has stopped until then.
+            coll.run.executor.cancel();
             idle &= coll.run.executor.drain() || coll.run.executor.awaited() instanceof Operation;
         }
         return idle;
