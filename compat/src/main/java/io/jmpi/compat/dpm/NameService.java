@@ -85,8 +85,11 @@ public final class NameService {
     }
 
     private void listen(Communicator control) {
-        Optional<Message> announcement;
-        while ((announcement = control.improbe(Communicator.ANY_SOURCE, Job.NAME_TAG)).isPresent()) {
+        while (true) {
+            Optional<Message> announcement = control.improbe(Communicator.ANY_SOURCE, Job.NAME_TAG);
+            if (announcement.isEmpty()) {
+                return;
+            }
             FieldReader fields = SubgroupChannel.fieldsOf(announcement.get());
             String service = fields.getString();
             String port = fields.getString();
