@@ -12,7 +12,6 @@ import io.jmpi.compat.dpm.LeaderChannel;
 import io.jmpi.compat.dpm.Ports;
 import io.jmpi.compat.dpm.SpawnCommand;
 import io.jmpi.compat.dpm.Spawning;
-import java.nio.Buffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Supplier;
@@ -20,7 +19,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A communicator within one group. No topology ever reorders its ranks. */
-public class Intracomm extends Comm {
+public class Intracomm extends ScanCalls {
     Intracomm(Errors errors) {
         super(errors);
     }
@@ -43,64 +42,6 @@ public class Intracomm extends Comm {
     @Override
     public Intracomm clone() {
         return (Intracomm) super.clone();
-    }
-
-    public void scan(@Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op)
-            throws MPIException {
-        runColl(coll -> coll.scan(Op.operands(sendbuf, recvbuf, type, op), count));
-    }
-
-    public Request iScan(@Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op)
-            throws MPIException {
-        return startColl(coll -> coll.scan(Op.operands(sendbuf, recvbuf, type, op), count));
-    }
-
-    /** {@code MPI_Scan} in place. */
-    public void scan(@Nullable Object buf, int count, Datatype type, Op op) throws MPIException {
-        runColl(coll -> coll.scan(Op.operands(buf, buf, type, op), count));
-    }
-
-    public Request iScan(@Nullable Object buf, int count, Datatype type, Op op) throws MPIException {
-        return startColl(coll -> coll.scan(Op.operands(buf, buf, type, op), count));
-    }
-
-    public void exScan(@Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op)
-            throws MPIException {
-        runColl(coll -> coll.exclusiveScan(Op.operands(sendbuf, recvbuf, type, op), count));
-    }
-
-    public Request iExScan(@Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op)
-            throws MPIException {
-        return startColl(coll -> coll.exclusiveScan(Op.operands(sendbuf, recvbuf, type, op), count));
-    }
-
-    /** {@code MPI_Exscan} in place. */
-    public void exScan(@Nullable Object buf, int count, Datatype type, Op op) throws MPIException {
-        runColl(coll -> coll.exclusiveScan(Op.operands(buf, buf, type, op), count));
-    }
-
-    public Request iExScan(@Nullable Object buf, int count, Datatype type, Op op) throws MPIException {
-        return startColl(coll -> coll.exclusiveScan(Op.operands(buf, buf, type, op), count));
-    }
-
-    // The signatures that compiled programs name. See BufferForms.
-
-    public Request iScan(@Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int count, Datatype type, Op op)
-            throws MPIException {
-        return iScan((Object) sendbuf, (Object) recvbuf, count, type, op);
-    }
-
-    public Request iScan(@Nullable Buffer buf, int count, Datatype type, Op op) throws MPIException {
-        return iScan((Object) buf, count, type, op);
-    }
-
-    public Request iExScan(@Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int count, Datatype type, Op op)
-            throws MPIException {
-        return iExScan((Object) sendbuf, (Object) recvbuf, count, type, op);
-    }
-
-    public Request iExScan(@Nullable Buffer buf, int count, Datatype type, Op op) throws MPIException {
-        return iExScan((Object) buf, count, type, op);
     }
 
     /** {@code MPI_Comm_split}. A colour of {@link MPI#UNDEFINED} gives a null communicator. */

@@ -20,7 +20,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** A newcomer's first hour. Needs the profile {@code dist}, which {@code bin/test} gives. */
 class InstallTest {
     private static final String VERSION = System.getProperty("jmpi.test.version");
-    private static final List<String> LIBRARY_MODULES = List.of("accelerator", "ofi", "btl", "mtl", "runtime");
+    private static final List<String> LIBRARY_MODULES = List.of("sys", "accelerator", "ofi", "btl", "mtl", "runtime");
 
     /** A user other than root, with none of its privileges, to whom our files belong. */
     private static final String[] AS_USER = {"unshare", "--map-user=1000", "--map-group=1000"};

@@ -91,16 +91,13 @@ public final class ContextIdAllocator implements ActiveMessageHandler {
         Entry entry = entryOf(comm);
         entry.revocation.attach(comm);
         entry.open = new Open(comm, collectivesBegun);
-        engine().lock();
-        try {
+        try (var _ = engine().hold()) {
             engine().setSenders(comm.ownContext(), comm.members()::contains);
             handlers.put(comm.ownContext() + 1, handler);
             for (Consumer<ActiveMessageHandler> message : entry.early) {
                 message.accept(handler);
             }
             entry.early.clear();
-        } finally {
-            engine().unlock();
         }
     }
 

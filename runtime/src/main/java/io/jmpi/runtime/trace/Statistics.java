@@ -44,8 +44,7 @@ final class Statistics {
                 count(nanos.getCount(), "call"),
                 nanos.getSum() / 1e9,
                 nanos.getMax() / 1e9)));
-        engine.lock();
-        try {
+        try (var _ = engine.hold()) {
             for (int peer = 0; peer < transports.size(); peer++) {
                 addTraffic(
                         "  to rank " + peer + " over " + transports.get(peer),
@@ -61,8 +60,6 @@ final class Statistics {
                     "  registration cache: %,d hits, %,d misses",
                     registrars.stream().mapToLong(Registrar::hits).sum(),
                     registrars.stream().mapToLong(Registrar::misses).sum()));
-        } finally {
-            engine.unlock();
         }
         return lines.stream()
                 .map(line -> "jmpi: rank " + rank + ": " + line + "\n")
