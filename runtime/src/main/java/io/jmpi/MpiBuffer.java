@@ -51,11 +51,11 @@ public final class MpiBuffer implements AutoCloseable {
     }
 
     public static MpiBuffer of(byte[] array) {
-        return wrap(MemorySegment.ofArray(array), Datatype.BYTE, false);
+        return wrap(array, array.length, Datatype.BYTE);
     }
 
     public static MpiBuffer of(short[] array) {
-        return wrap(MemorySegment.ofArray(array), Datatype.SHORT, false);
+        return wrap(array, array.length, Datatype.SHORT);
     }
 
     /** Views shorts as another 16-bit type, such as {@link Datatype#BFLOAT16}. */
@@ -64,23 +64,23 @@ public final class MpiBuffer implements AutoCloseable {
     }
 
     public static MpiBuffer of(char[] array) {
-        return wrap(MemorySegment.ofArray(array), Datatype.CHAR, false);
+        return wrap(array, array.length, Datatype.CHAR);
     }
 
     public static MpiBuffer of(int[] array) {
-        return wrap(MemorySegment.ofArray(array), Datatype.INT, false);
+        return wrap(array, array.length, Datatype.INT);
     }
 
     public static MpiBuffer of(long[] array) {
-        return wrap(MemorySegment.ofArray(array), Datatype.LONG, false);
+        return wrap(array, array.length, Datatype.LONG);
     }
 
     public static MpiBuffer of(float[] array) {
-        return wrap(MemorySegment.ofArray(array), Datatype.FLOAT, false);
+        return wrap(array, array.length, Datatype.FLOAT);
     }
 
     public static MpiBuffer of(double[] array) {
-        return wrap(MemorySegment.ofArray(array), Datatype.DOUBLE, false);
+        return wrap(array, array.length, Datatype.DOUBLE);
     }
 
     /** The result has no {@link #segment}, since FFM does not view a {@code boolean[]} as one. */
@@ -334,6 +334,10 @@ public final class MpiBuffer implements AutoCloseable {
                     + " do not fit a buffer of " + packed.ref.byteSize + "; make room for the byteSize of each part");
         }
         return packed.slice(position, ref.byteSize);
+    }
+
+    private static MpiBuffer wrap(Object array, int length, Datatype datatype) {
+        return new MpiBuffer(new BufferRef(array, length, datatype.named), datatype, null);
     }
 
     private static MpiBuffer wrap(Buffer buffer, Datatype datatype, ByteOrder order) {

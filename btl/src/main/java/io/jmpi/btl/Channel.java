@@ -1,5 +1,7 @@
 package io.jmpi.btl;
 
+import io.jmpi.sys.NativeMemory;
+import io.jmpi.btl.memory.Memory;
 import io.jmpi.sys.SystemException;
 import org.jspecify.annotations.Nullable;
 
@@ -7,6 +9,9 @@ import org.jspecify.annotations.Nullable;
 public interface Channel {
     /** What {@link #claim} returns when the frame has to wait. */
     long NO_ROOM = 0;
+
+    /** The length of the three words that {@link #trySend} puts before its payload. */
+    int HEADER_LENGTH = 3 * Long.BYTES;
 
     int maxFrameLength();
 
@@ -19,6 +24,26 @@ public interface Channel {
 
     /** Sends the frame that was just claimed with this length. */
     void commit(int length);
+
+    /**
+     * Sends a frame of three words and a payload in one step, and returns false if it has to wait. If the copy of the
+     * payload throws, nothing has been sent.
+     */
+    default boolean trySend(long first, long second, long third, Memory payload, long offset, int length) {
+        long frame = claim(HEADER_LENGTH + length);
+        if (frame == NO_ROOM) {
+            return false;
+        }
+        payload.copyTo(offset, frame + HEADER_LENGTH, length);
+        NativeMemory.putLong(frame, first);
+        NativeMemory.putLong(frame + Long.BYTES, second);
+        NativeMemory.putLong(frame + 2 * Long.BYTES, third);
+        commit(HEADER_LENGTH + length);
+        return true;
+    }
+
+    /** Wakes the peer's sleeping threads without a frame. Only a transport through shared memory can. */
+    default void wakePeer() {}
 
     /** Whether this rank has sent the peer anything. */
     boolean hasSent();

@@ -1,5 +1,6 @@
 package io.jmpi.btl;
 
+import io.jmpi.sys.NativeView;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.jmpi.sys.Linux;
@@ -23,9 +24,12 @@ public final class Doorbell {
     private static final MemorySegment TIME_LIMITS = timeLimits();
 
     private final long word;
+    private final NativeView view;
 
+    /** The word must lie at the start of 8 aligned bytes. */
     public Doorbell(long word) {
         this.word = word;
+        this.view = new NativeView(word, Long.BYTES);
     }
 
     /** Asks to be woken, and returns the token for {@link #sleep}. */
@@ -48,6 +52,12 @@ public final class Doorbell {
     }
 
     public void ring() {
+        if ((view.getLongAcquire(0) & 1) != 0) {
+            wake();
+        }
+    }
+
+    private void wake() {
         int count = NativeMemory.getIntAcquire(word);
         if ((count & 1) != 0 && NativeMemory.compareAndSetInt(word, count, count + 1)) {
             Linux.futexWakeAll(word);

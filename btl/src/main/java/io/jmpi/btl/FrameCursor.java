@@ -1,5 +1,8 @@
 package io.jmpi.btl;
 
+import io.jmpi.sys.NativeMemory;
+import io.jmpi.btl.memory.Memory;
+
 /** Lets a receiver read one peer's next frame where it lies, and take it without a poll of the whole transport. */
 public interface FrameCursor {
     /** What {@link #peek} returns when there is no frame yet. */
@@ -10,6 +13,16 @@ public interface FrameCursor {
 
     /** Checks up to {@code attempts} times whether the next frame has arrived, and returns its length. */
     int peek(int attempts);
+
+    /** Reads the word that lies {@code at} bytes into the next frame, which has arrived. */
+    default long word(int at) {
+        return NativeMemory.getLong(nextFrame() + at);
+    }
+
+    /** Copies out a part of the next frame, which has arrived. */
+    default void copyTo(int at, Memory to, long offset, int length) {
+        to.copyFrom(nextFrame() + at, offset, length);
+    }
 
     /** Moves past the next frame, which has this length. */
     void consume(int length);

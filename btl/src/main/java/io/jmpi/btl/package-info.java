@@ -1,5 +1,5 @@
 /**
  * The interfaces that every transport implements, and the types in which all layers report a failure. It may use {@code
- * sys} and {@code accelerator}.
+ * sys}, {@code accelerator} and {@code btl.memory}.
  */
 package io.jmpi.btl;

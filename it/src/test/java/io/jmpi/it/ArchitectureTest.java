@@ -31,7 +31,7 @@ class ArchitectureTest {
             sys
             accelerator accelerator.cuda accelerator.rocm accelerator.ze accelerator.npu accelerator.select
             ofi.abi ofi.provider ofi.mr ofi
-            btl btl.memory btl.rma btl.sm.copy btl.sm btl.sm.rma btl.tcp btl.ofi
+            btl.memory btl btl.rma btl.sm.copy btl.sm btl.sm.rma btl.tcp btl.ofi
             mtl.progress mtl.unexpected mtl mtl.rndv mtl.ofi
             runtime.datatype runtime.op runtime.coll.plan runtime.settings runtime.trace runtime.diagnosis
             runtime.bootstrap.protocol runtime.bootstrap.server runtime.bootstrap.client

@@ -85,7 +85,7 @@ public final class Engine {
         this.shutdown = new Shutdown(peers, shared, progress, failures, btls);
         this.failStop = new FailStop(lock, shutdown, unlockedWork);
         this.quiesce = new Quiesce(this, lock, peers, matcher, failures);
-        this.fastPath = new RecvFastPath(lock, matcher, pendingWork, progress, config.spinNanos() > 0);
+        this.fastPath = new RecvFastPath(lock, matcher, pendingWork, progress, config.spinNanos());
     }
 
     /**

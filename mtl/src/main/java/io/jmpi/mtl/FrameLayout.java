@@ -1,5 +1,6 @@
 package io.jmpi.mtl;
 
+import io.jmpi.btl.Channel;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.jmpi.sys.NativeMemory;
@@ -48,7 +49,9 @@ public final class FrameLayout {
     /** The id in the RTS of a send that has already failed. Its receive fails too, and sends no answer. */
     static final int FAILED_SEND = Integer.MAX_VALUE;
 
-    static final int EAGER_HEADER = 24;
+    static final int CONTEXT_OFFSET = 8;
+    static final int HEADER_DATA_OFFSET = 16;
+    static final int EAGER_HEADER = Channel.HEADER_LENGTH;
     static final int MAX_EAGER_FRAME = EAGER_HEADER + EngineConfig.MAX_EAGER_LIMIT;
     static final int RTS_LENGTH = 44;
 
@@ -61,8 +64,8 @@ public final class FrameLayout {
 
     static void putEnvelope(long frame, int type, long context, int tag, long headerData) {
         putPrefix(frame, type, tag);
-        NativeMemory.putLong(frame + 8, context);
-        NativeMemory.putLong(frame + 16, headerData);
+        NativeMemory.putLong(frame + CONTEXT_OFFSET, context);
+        NativeMemory.putLong(frame + HEADER_DATA_OFFSET, headerData);
     }
 
     static void putRts(long frame, Send send, long descriptor, int id) {
@@ -74,7 +77,7 @@ public final class FrameLayout {
 
     static void putBytesHeader(long frame, int type, long context) {
         putPrefix(frame, type, 0);
-        NativeMemory.putLong(frame + 8, context);
+        NativeMemory.putLong(frame + CONTEXT_OFFSET, context);
     }
 
     static void putControl(long frame, int type, int id, int replyId, long x, long y, long z) {
@@ -85,11 +88,9 @@ public final class FrameLayout {
         NativeMemory.putLong(frame + 32, z);
     }
 
-    static boolean isEager(long frame, long context, int tag, long headerData) {
-        return type(frame) == EAGER
-                && tag(frame) == tag
-                && context(frame) == context
-                && headerData(frame) == headerData;
+    /** The type and the tag of an eager frame as one word. All the machines that jmpi runs on are little-endian. */
+    static long eagerPrefix(int tag) {
+        return (long) tag << Integer.SIZE | EAGER;
     }
 
     static int type(long frame) {
@@ -101,11 +102,11 @@ public final class FrameLayout {
     }
 
     static long context(long frame) {
-        return NativeMemory.getLong(frame + 8);
+        return NativeMemory.getLong(frame + CONTEXT_OFFSET);
     }
 
     static long headerData(long frame) {
-        return NativeMemory.getLong(frame + 16);
+        return NativeMemory.getLong(frame + HEADER_DATA_OFFSET);
     }
 
     static long rtsLength(long frame) {

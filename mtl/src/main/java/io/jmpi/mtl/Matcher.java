@@ -1,5 +1,7 @@
 package io.jmpi.mtl;
 
+import io.jmpi.btl.CompletionStatus;
+import io.jmpi.btl.FrameCursor;
 import io.jmpi.mtl.unexpected.BlockPool;
 import io.jmpi.mtl.unexpected.UnexpectedHeader;
 import io.jmpi.mtl.unexpected.UnexpectedMessages;
@@ -47,6 +49,24 @@ final class Matcher {
         putEnvelope(message, from, frame, payloadLength, UnexpectedHeader.EAGER);
         NativeMemory.copy(payload, UnexpectedHeader.body(message), payloadLength);
         store(message);
+    }
+
+    /** Returns false, and changes nothing, unless the frame is eager and fits a posted receive in host memory. */
+    boolean tryDeliver(Peer from, FrameCursor frame, int payloadLength) {
+        long prefix = frame.word(0);
+        int tag = (int) (prefix >> Integer.SIZE);
+        Receive receive = (int) prefix == FrameLayout.EAGER && tag >= 0
+                ? posted.find(frame.word(FrameLayout.CONTEXT_OFFSET), from.id, tag)
+                : null;
+        if (receive == null || payloadLength > receive.length || receive.isOnDevice() || !receive.canTouchMemory()) {
+            return false;
+        }
+        posted.remove(receive);
+        receive.match(from.id, tag, frame.word(FrameLayout.HEADER_DATA_OFFSET), payloadLength);
+        from.returnCredit(payloadLength);
+        receive.write(frame, payloadLength);
+        receive.complete(CompletionStatus.DONE);
+        return true;
     }
 
     void onRts(Peer from, long frame) {

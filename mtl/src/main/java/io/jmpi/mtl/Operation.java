@@ -1,5 +1,6 @@
 package io.jmpi.mtl;
 
+import io.jmpi.btl.FrameCursor;
 import io.jmpi.accelerator.AcceleratorException;
 import io.jmpi.btl.CompletionStatus;
 import io.jmpi.btl.memory.Memory;
@@ -29,7 +30,6 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
     private static final CompletionStatus[] STATUSES = CompletionStatus.values();
     private static final byte PENDING = 0;
     private static final byte RECYCLED = -1;
-    private static final VarHandle STATE = stateHandle();
 
     int peer;
     long context;
@@ -60,12 +60,11 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
     private @Nullable Runnable onDone;
 
     /** An ordinal, since storing a reference costs a barrier for the collector on the way to the caller. */
-    @SuppressWarnings("UnusedVariable") // through STATE
     private byte state = RECYCLED;
 
     @Override
     public final boolean isDone() {
-        return (byte) STATE.getAcquire(this) != PENDING;
+        return readState() != PENDING;
     }
 
     /** Only its owner can finish an operation on confined memory, and only one thread can be woken. */
@@ -79,7 +78,7 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
     }
 
     public final CompletionStatus status() {
-        return STATUSES[(byte) STATE.getAcquire(this)];
+        return STATUSES[readState()];
     }
 
     /** The other side, or the peer that failed. For a receive from any source, known once it is done. */
@@ -127,7 +126,7 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
     /** Lets the engine reuse a blocking call's operation, which its caller must not look at again. */
     public final void recycle() {
         if (isDone() && id == NO_ID) {
-            STATE.setRelease(this, RECYCLED);
+            publishState(RECYCLED);
         }
     }
 
@@ -222,6 +221,19 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
         }
     }
 
+    /** As the other {@code write}, for the whole payload of an eager frame. */
+    final void write(FrameCursor frame, int count) {
+        if (stable) {
+            write(frame.nextFrame() + FrameLayout.EAGER_HEADER, 0, count);
+            return;
+        }
+        try {
+            frame.copyTo(FrameLayout.EAGER_HEADER, memory, offset, count);
+        } catch (IllegalStateException | InternalError gone) {
+            fault(CompletionStatus.BUFFER_FREED);
+        }
+    }
+
     /** Keeps the first fault. */
     public final void fault(CompletionStatus status) {
         if (fault == null) {
@@ -241,7 +253,7 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
     }
 
     final boolean isRecycled() {
-        return (byte) STATE.getAcquire(this) == RECYCLED;
+        return readState() == RECYCLED;
     }
 
     /** Whether it is done, or will be as soon as its device has finished copying. */
@@ -263,7 +275,7 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
         this.stable = memory.address() != Memory.NOWHERE
                 && (confined ? blocking : memory.lifetime() == Memory.Lifetime.STABLE);
         this.fault = null;
-        STATE.set(this, PENDING);
+        state = PENDING;
     }
 
     final void confineToCurrentThread() {
@@ -298,7 +310,7 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
             return;
         }
         releaseMemory();
-        STATE.setRelease(this, (byte) (fault == null ? status : fault).ordinal());
+        publishState((byte) (fault == null ? status : fault).ordinal());
         if (sleeper != null) {
             LockSupport.unpark(sleeper);
             sleeper = null;
@@ -322,20 +334,25 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
         used.release();
     }
 
+    // Fences give the same order as a VarHandle would, with far less code for the interpreter and the compilers.
+
+    private byte readState() {
+        byte read = state;
+        VarHandle.acquireFence();
+        return read;
+    }
+
+    private void publishState(byte next) {
+        VarHandle.releaseFence();
+        state = next;
+    }
+
     private void copyStable(long from, long to, long count) {
         if (count >= Memcpy.MIN_LENGTH && memory.suitsMemcpy(count)) {
             Memcpy.copy(from, to, count);
         } else {
             NativeMemory.copy(from, to, count);
             memory.checkFaults(count);
-        }
-    }
-
-    private static VarHandle stateHandle() {
-        try {
-            return MethodHandles.lookup().findVarHandle(Operation.class, "state", byte.class);
-        } catch (ReflectiveOperationException e) {
-            throw new LinkageError("Operation.state", e);
         }
     }
 }

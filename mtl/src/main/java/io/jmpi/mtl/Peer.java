@@ -111,6 +111,17 @@ public final class Peer extends PendingWork.Task implements FrameHandler {
         }
     }
 
+    /** Takes the commonest frame without FFM's handles: an eager message that a posted receive can take as it is. */
+    @Override
+    public void onFrame(FrameCursor frame, int length) {
+        if (broken
+                || length < FrameLayout.EAGER_HEADER
+                || length > FrameLayout.MAX_EAGER_FRAME
+                || !shared.matcher.tryDeliver(this, frame, length - FrameLayout.EAGER_HEADER)) {
+            onFrame(frame.nextFrame(), length);
+        }
+    }
+
     @Override
     public void onBroken(String why) {
         if (!broken && connected) {
@@ -171,6 +182,12 @@ public final class Peer extends PendingWork.Task implements FrameHandler {
             receive.land(payload, 0, receive.transferLength);
         }
         receive.finish(shared.pendingWork);
+    }
+
+    void wake() {
+        if (connected) {
+            channel.wakePeer();
+        }
     }
 
     /** Notes that this rank no longer stores one of the peer's eager messages. */

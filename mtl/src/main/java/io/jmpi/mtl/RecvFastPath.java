@@ -12,9 +12,8 @@ import io.jmpi.mtl.progress.Progress;
  * match and complete. Anything else is left untouched for the general path, so it never matches differently.
  */
 final class RecvFastPath {
-    private static final int ATTEMPTS_PER_ROUND = 32;
-    /** A few microseconds in all: longer than a round trip, and short enough for other peers to wait. */
-    private static final int ROUNDS = 8;
+    /** A few microseconds: longer than a round trip, and short enough for other peers to wait. */
+    private static final int ATTEMPTS_PER_ROUND = 128;
     /** So that a steady flow from one peer cannot starve the others. A power of two. */
     private static final int RECEIVES_PER_POLL = 32;
 
@@ -22,15 +21,15 @@ final class RecvFastPath {
     private final Matcher matcher;
     private final PendingWork pendingWork;
     private final Progress progress;
-    private final boolean spins;
+    private final long spinNanos;
     private int receives;
 
-    RecvFastPath(EngineLock lock, Matcher matcher, PendingWork pendingWork, Progress progress, boolean spins) {
+    RecvFastPath(EngineLock lock, Matcher matcher, PendingWork pendingWork, Progress progress, long spinNanos) {
         this.lock = lock;
         this.matcher = matcher;
         this.pendingWork = pendingWork;
         this.progress = progress;
-        this.spins = spins;
+        this.spinNanos = spinNanos;
     }
 
     /** As {@link Engine#tryReceiveNext}. */
@@ -42,29 +41,48 @@ final class RecvFastPath {
                 || memory.isOnDevice()) {
             return Engine.NOT_RECEIVED;
         }
-        long frame = cursor.nextFrame();
-        int rounds = spins ? ROUNDS : 1;
-        int frameLength;
-        do {
-            frameLength = cursor.peek(spins ? ATTEMPTS_PER_ROUND : 1);
-        } while (frameLength == FrameCursor.NO_FRAME && --rounds > 0 && !lock.isContended());
+        int frameLength = cursor.peek(spinNanos > 0 ? ATTEMPTS_PER_ROUND : 1);
+        if (frameLength == FrameCursor.NO_FRAME && spinNanos > 0) {
+            frameLength = spin(cursor);
+        }
         int payloadLength = frameLength - FrameLayout.EAGER_HEADER;
-        if (payloadLength < 0 || payloadLength > length || !FrameLayout.isEager(frame, context, tag, headerData)) {
+        if (payloadLength < 0
+                || payloadLength > length
+                || cursor.word(0) != FrameLayout.eagerPrefix(tag)
+                || cursor.word(FrameLayout.CONTEXT_OFFSET) != context
+                || cursor.word(FrameLayout.HEADER_DATA_OFFSET) != headerData) {
             return Engine.NOT_RECEIVED;
         }
         try {
-            memory.copyFrom(frame + FrameLayout.EAGER_HEADER, offset, payloadLength);
+            cursor.copyTo(FrameLayout.EAGER_HEADER, memory, offset, payloadLength);
         } catch (IllegalStateException reportedByTheGeneralPath) {
             return Engine.NOT_RECEIVED;
         }
         cursor.consume(frameLength);
         from.returnCredit(payloadLength);
         if ((++receives & (RECEIVES_PER_POLL - 1)) == 0) {
-            // This peer's own frames would become unexpected messages, which reach their receives more slowly.
-            cursor.withhold(true);
-            progress.poll();
-            cursor.withhold(false);
+            var _ = pollOthers(cursor);
         }
         return payloadLength;
+    }
+
+    /** Waits for a frame for as long as the rank may spin and has nothing else to do. */
+    private int spin(FrameCursor cursor) {
+        long start = System.nanoTime();
+        do {
+            int frameLength = cursor.peek(ATTEMPTS_PER_ROUND);
+            if (frameLength != FrameCursor.NO_FRAME) {
+                return frameLength;
+            }
+        } while (!lock.isContended() && pollOthers(cursor) == 0 && System.nanoTime() - start < spinNanos);
+        return FrameCursor.NO_FRAME;
+    }
+
+    /** The watched peer's own frames would become unexpected messages, which reach their receives more slowly. */
+    private int pollOthers(FrameCursor cursor) {
+        cursor.withhold(true);
+        int work = progress.poll();
+        cursor.withhold(false);
+        return work;
     }
 }

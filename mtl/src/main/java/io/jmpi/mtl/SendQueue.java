@@ -75,15 +75,12 @@ final class SendQueue {
                 || length > eagerLimit
                 || !credits.covers(length)
                 || !peer.isConnected()
-                || memory.isOnDevice()) {
+                || memory.isOnDevice()
+                || !channel.trySend(FrameLayout.eagerPrefix(tag), context, headerData, memory, offset, (int) length)) {
             return false;
         }
-        long frame = channel.claim(FrameLayout.EAGER_HEADER + (int) length);
-        if (frame == Channel.NO_ROOM) {
-            return false;
-        }
-        memory.copyTo(offset, frame + FrameLayout.EAGER_HEADER, length);
-        commitEager(frame, context, tag, headerData, length);
+        credits.spend(length);
+        peer.counters.countEager(length);
         return true;
     }
 
@@ -196,7 +193,10 @@ final class SendQueue {
             // The receive that was meant for this send must fail too, and not wait for ever.
             return tryWriteRts(send);
         }
-        commitEager(frame, send.context, send.tag, send.headerData, send.length);
+        FrameLayout.putEnvelope(frame, FrameLayout.EAGER, send.context, send.tag, send.headerData);
+        channel.commit(FrameLayout.EAGER_HEADER + (int) send.length);
+        credits.spend(send.length);
+        peer.counters.countEager(send.length);
         send.complete(CompletionStatus.DONE);
         return true;
     }
@@ -211,13 +211,6 @@ final class SendQueue {
             }
         }
         return send.deviceCopies == 0;
-    }
-
-    private void commitEager(long frame, long context, int tag, long headerData, long length) {
-        FrameLayout.putEnvelope(frame, FrameLayout.EAGER, context, tag, headerData);
-        channel.commit(FrameLayout.EAGER_HEADER + (int) length);
-        credits.spend(length);
-        peer.counters.countEager(length);
     }
 
     private boolean tryWriteRts(Send send) {

@@ -1,5 +1,6 @@
 package io.jmpi.btl.memory;
 
+import io.jmpi.sys.NativeView;
 import io.jmpi.accelerator.BufferRange;
 import io.jmpi.accelerator.DeviceEvent;
 import io.jmpi.accelerator.MemoryLocation;
@@ -45,6 +46,15 @@ public interface Memory {
 
     /** Copies bytes in from native host memory. */
     void copyFrom(long from, long offset, long length);
+
+    /** As the other {@code copyTo}, for a caller that has a view, which makes the copy of an array cheaper. */
+    default void copyTo(long offset, NativeView to, int at, int length) {
+        copyTo(offset, to.address + at, length);
+    }
+
+    default void copyFrom(NativeView from, int at, long offset, int length) {
+        copyFrom(from.address + at, offset, length);
+    }
 
     /**
      * Starts to copy bytes out to a {@link StagingBuffer}, and never waits for a device. The caller keeps the buffer,

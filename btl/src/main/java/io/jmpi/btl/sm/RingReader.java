@@ -1,5 +1,7 @@
 package io.jmpi.btl.sm;
 
+import io.jmpi.btl.memory.Memory;
+import io.jmpi.sys.NativeView;
 import io.jmpi.btl.FrameCursor;
 import io.jmpi.btl.FrameHandler;
 import io.jmpi.sys.NativeMemory;
@@ -8,34 +10,47 @@ import io.jmpi.sys.NativeMemory;
 final class RingReader implements FrameCursor {
     private static final int MAX_FRAMES_PER_POLL = 64;
     private static final int REPORTS_PER_LAP = 16;
+    private static final int FIRST_FRAME = RingLayout.FRAMES_OFFSET + RingLayout.HEADER_LENGTH;
 
-    private final long consumedAddress;
-    private final long frames;
+    private final NativeView ring;
     private final int capacity;
     private final FrameHandler handler;
     private long position;
     private long reported;
+
+    /** Where in the ring the next frame lies, after its header. */
+    private int frame = FIRST_FRAME;
+
     private boolean withheld;
     private boolean busy;
 
     RingReader(long address, int capacity, FrameHandler handler) {
-        this.consumedAddress = address + RingLayout.CONSUMED_OFFSET;
-        this.frames = address + RingLayout.FRAMES_OFFSET;
+        this.ring = new NativeView(address, RingLayout.footprint(capacity));
         this.capacity = capacity;
         this.handler = handler;
     }
 
     @Override
     public long nextFrame() {
-        return frames + offset() + RingLayout.HEADER_LENGTH;
+        return ring.address + frame;
+    }
+
+    @Override
+    public long word(int at) {
+        return ring.getLong(frame + at);
+    }
+
+    @Override
+    public void copyTo(int at, Memory to, long offset, int length) {
+        to.copyFrom(ring, frame + at, offset, length);
     }
 
     @Override
     public int peek(int attempts) {
-        long address = frames + offset();
+        int at = frame - RingLayout.HEADER_LENGTH;
         long expected = position;
         for (int attempt = 0; attempt < attempts; attempt++) {
-            long header = NativeMemory.getLongAcquire(address);
+            long header = ring.getLongAcquire(at);
             if (RingLayout.isHeaderOf(expected, header)) {
                 return fits(RingLayout.length(header)) ? RingLayout.length(header) : NO_FRAME;
             }
@@ -73,13 +88,13 @@ final class RingReader implements FrameCursor {
     }
 
     private boolean readFrame() {
-        long header = NativeMemory.getLongAcquire(frames + offset());
+        long header = ring.getLongAcquire(frame - RingLayout.HEADER_LENGTH);
         if (!RingLayout.isHeaderOf(position, header)) {
             return false;
         }
         int length = RingLayout.length(header);
         if (fits(length)) {
-            handler.onFrame(nextFrame(), length);
+            handler.onFrame(this, length);
             consume(length);
         } else if (length == RingLayout.PADDING) {
             advance(capacity - offset());
@@ -97,10 +112,11 @@ final class RingReader implements FrameCursor {
 
     private void advance(int bytes) {
         position += bytes;
+        frame = FIRST_FRAME + offset();
         // Report in batches. A writer that is out of room polls this word, so each store to it is a cache miss.
         if (position - reported >= capacity / REPORTS_PER_LAP) {
             reported = position;
-            NativeMemory.putLongRelease(consumedAddress, position);
+            ring.putLongRelease(RingLayout.CONSUMED_OFFSET, position);
         }
     }
 

@@ -1,13 +1,14 @@
 package io.jmpi.btl.sm;
 
+import io.jmpi.btl.memory.Memory;
+import io.jmpi.sys.NativeView;
 import io.jmpi.btl.Channel;
 import io.jmpi.sys.NativeMemory;
 import java.util.Arrays;
 
 /** The writing end of a {@link RingLayout}. */
 final class RingWriter {
-    private final long consumedAddress;
-    private final long frames;
+    private final NativeView ring;
     private final int capacity;
 
     /** The lines that start with payload or a very old header, which the reader could mistake for a new header. */
@@ -17,8 +18,7 @@ final class RingWriter {
     private long limit;
 
     RingWriter(long address, int capacity) {
-        this.consumedAddress = address + RingLayout.CONSUMED_OFFSET;
-        this.frames = address + RingLayout.FRAMES_OFFSET;
+        this.ring = new NativeView(address, RingLayout.footprint(capacity));
         this.capacity = capacity;
         this.unclean = new boolean[capacity / RingLayout.LINE];
     }
@@ -39,7 +39,7 @@ final class RingWriter {
         }
         // Marked now, since a claim may be written to and then never committed.
         markInterior(bytes);
-        return frames + offset(position) + RingLayout.HEADER_LENGTH;
+        return ring.address + RingLayout.FRAMES_OFFSET + offset(position) + RingLayout.HEADER_LENGTH;
     }
 
     /** As {@link Channel#commit}. */
@@ -47,10 +47,25 @@ final class RingWriter {
         publish(length, RingLayout.frameBytes(length));
     }
 
+    /** As {@link Channel#trySend}. */
+    boolean trySend(long first, long second, long third, Memory payload, long offset, int length) {
+        long frame = claim(Channel.HEADER_LENGTH + length);
+        if (frame == Channel.NO_ROOM) {
+            return false;
+        }
+        int at = (int) (frame - ring.address);
+        payload.copyTo(offset, ring, at + Channel.HEADER_LENGTH, length);
+        ring.putLong(at, first);
+        ring.putLong(at + Long.BYTES, second);
+        ring.putLong(at + 2 * Long.BYTES, third);
+        commit(Channel.HEADER_LENGTH + length);
+        return true;
+    }
+
     private boolean hasRoom(int bytes) {
         if (position + bytes > limit) {
             // One line stays free, so that the line after a frame is never in use, and the writer can clear it.
-            limit = NativeMemory.getLongAcquire(consumedAddress) + capacity - RingLayout.LINE;
+            limit = ring.getLongAcquire(RingLayout.CONSUMED_OFFSET) + capacity - RingLayout.LINE;
         }
         return position + bytes <= limit;
     }
@@ -66,9 +81,9 @@ final class RingWriter {
         int next = offset(position + bytes);
         if (unclean[next / RingLayout.LINE]) {
             unclean[next / RingLayout.LINE] = false;
-            NativeMemory.putLong(frames + next, 0);
+            ring.putLong(RingLayout.FRAMES_OFFSET + next, 0);
         }
-        NativeMemory.putLongRelease(frames + offset(position), RingLayout.header(position, length));
+        ring.putLongRelease(RingLayout.FRAMES_OFFSET + offset(position), RingLayout.header(position, length));
         position += bytes;
     }
 

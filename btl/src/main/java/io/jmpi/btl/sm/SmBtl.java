@@ -1,5 +1,6 @@
 package io.jmpi.btl.sm;
 
+import io.jmpi.sys.NativeView;
 import io.jmpi.btl.Btl;
 import io.jmpi.btl.Doorbell;
 import io.jmpi.btl.FrameHandler;
@@ -20,6 +21,7 @@ public final class SmBtl implements Btl {
     public final SmEndpoint endpoint;
 
     private final long segment;
+    private final NativeView header;
     private final Doorbell doorbell;
     private final ExposureTable.Exposure buffers;
     private final Map<Long, SmChannel> channelsById = new HashMap<>();
@@ -33,6 +35,7 @@ public final class SmBtl implements Btl {
         endpoint = new SmEndpoint(config, heap, SegmentLayout.MAX_RINGS);
         endpoint.retain(this);
         segment = endpoint.segment;
+        header = new NativeView(segment, SegmentLayout.TABLE_OFFSET);
         doorbell = new Doorbell(segment + SegmentLayout.DOORBELL_OFFSET);
         buffers = endpoint.publish(SmEndpoint.MESSAGE_SLOT, SmEndpoint.MESSAGE_SERIAL);
         // Link this operation now. If a full heap stopped it later, a ring would be taken but never announced.
@@ -86,7 +89,7 @@ public final class SmBtl implements Btl {
 
     @Override
     public int poll() {
-        if (NativeMemory.getIntAcquire(segment + SegmentLayout.RINGS_TAKEN_OFFSET) != ringsAnnounced) {
+        if ((int) header.getLongAcquire(SegmentLayout.RINGS_TAKEN_OFFSET) != ringsAnnounced) {
             adoptNewRings();
         }
         int frames = 0;

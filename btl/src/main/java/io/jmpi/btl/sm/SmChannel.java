@@ -1,5 +1,6 @@
 package io.jmpi.btl.sm;
 
+import io.jmpi.btl.memory.Memory;
 import io.jmpi.btl.Channel;
 import io.jmpi.btl.Doorbell;
 import io.jmpi.btl.FrameCursor;
@@ -47,6 +48,24 @@ public final class SmChannel implements Channel {
     public void commit(int length) {
         Objects.requireNonNull(writer).commit(length);
         Objects.requireNonNull(doorbell).ring();
+    }
+
+    @Override
+    public boolean trySend(long first, long second, long third, Memory payload, long offset, int length) {
+        OutboundRing out = outbound();
+        if (out == null || !out.writer.trySend(first, second, third, payload, offset, length)) {
+            return false;
+        }
+        out.doorbell.ring();
+        return true;
+    }
+
+    @Override
+    public void wakePeer() {
+        OutboundRing out = outbound();
+        if (out != null) {
+            out.doorbell.ring();
+        }
     }
 
     @Override

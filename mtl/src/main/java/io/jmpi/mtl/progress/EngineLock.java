@@ -1,5 +1,6 @@
 package io.jmpi.mtl.progress;
 
+import java.util.concurrent.atomic.AtomicLongFieldUpdater;
 import io.jmpi.sys.NonBlocking;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -20,7 +21,10 @@ public final class EngineLock implements NonBlocking.Lock, AutoCloseable {
     private static final int YIELDS = 64;
     private static final long PARK_NANOS = 50_000;
     private static final long ABANDONED_NANOS = TimeUnit.SECONDS.toNanos(1);
-    private static final VarHandle OWNER = ownerHandle();
+
+    /** An updater is far less code than a {@code VarHandle} for the interpreter and the compilers. */
+    private static final AtomicLongFieldUpdater<EngineLock> OWNER =
+            AtomicLongFieldUpdater.newUpdater(EngineLock.class, "owner");
 
     private final AtomicInteger contenders = new AtomicInteger();
     private volatile long owner = FREE;
@@ -57,7 +61,7 @@ public final class EngineLock implements NonBlocking.Lock, AutoCloseable {
 
     /** Takes the lock if nobody holds it, the caller included. */
     boolean tryLock() {
-        return (long) OWNER.getOpaque(this) == FREE
+        return owner == FREE
                 && OWNER.compareAndSet(this, FREE, Thread.currentThread().threadId());
     }
 
@@ -131,7 +135,7 @@ public final class EngineLock implements NonBlocking.Lock, AutoCloseable {
 
     /** Whether a holder that is only polling should release the lock, for another thread or for work of its own. */
     public boolean isContended() {
-        return contenders.getOpaque() > 0 || afterRelease != null;
+        return contenders.get() > 0 || afterRelease != null;
     }
 
     /** Gives contenders up to {@code nanos} to take the lock, which a busy poller would otherwise win every time. */
@@ -146,9 +150,9 @@ public final class EngineLock implements NonBlocking.Lock, AutoCloseable {
 
     private void release() {
         try {
-            OWNER.setRelease(this, FREE);
+            OWNER.lazySet(this, FREE);
         } catch (StackOverflowError | OutOfMemoryError e) {
-            // The handle takes a few frames, and a lock that stays held would stop every thread for good.
+            // The updater takes a few frames, and a lock that stays held would stop every thread for good.
             owner = FREE;
             throw e;
         }
@@ -182,13 +186,5 @@ public final class EngineLock implements NonBlocking.Lock, AutoCloseable {
         reentries = 0;
         owner = Thread.currentThread().threadId();
         return true;
-    }
-
-    private static VarHandle ownerHandle() {
-        try {
-            return MethodHandles.lookup().findVarHandle(EngineLock.class, "owner", long.class);
-        } catch (ReflectiveOperationException e) {
-            throw new LinkageError("EngineLock.owner", e);
-        }
     }
 }

@@ -228,10 +228,11 @@ public final class Progress {
             if (awaited.isDone()) {
                 return -1;
             }
+            boolean changesByItself = awaited.changesByItself();
             int total = 0;
             for (int i = 0; i < polls && total < WORK_PER_SPIN; i++) {
                 int work = poll();
-                if (work > 0 && awaited.isDone()) {
+                if ((work > 0 || changesByItself) && awaited.isDone()) {
                     return -1;
                 }
                 total += work;
@@ -257,6 +258,7 @@ public final class Progress {
             // A futex would hold on to a virtual thread's carrier.
             armed = Thread.currentThread().isVirtual() ? null : doorbell;
             token = armed == null ? 0 : armed.arm();
+            boolean wakeable = armed != null && (!awaited.changesByItself() || awaited.requestDoorbell());
             int work = spin(awaited, 1);
             if (work != 0) {
                 return work;
@@ -267,7 +269,7 @@ public final class Progress {
                 }
             }
             boolean parks = armed == null && parkedWaiters.mayPark(awaited);
-            nanos = Math.min(limitNanos, parks ? limitNanos : longestSleep(armed != null, wantedNanos));
+            nanos = Math.min(limitNanos, parks ? limitNanos : longestSleep(wakeable, wantedNanos));
         }
         if (nanos == 0 && !Thread.currentThread().isVirtual()) {
             Thread.yield();

@@ -1,5 +1,6 @@
 package io.jmpi.runtime.datatype;
 
+import io.jmpi.btl.memory.ArrayMemory;
 import io.jmpi.btl.memory.Memory;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -9,6 +10,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Finds buffers that share bytes. The answers are exact, so views with gaps may interleave. */
+@SuppressWarnings("ReferenceEquality") // the same array, not the same values
 public final class Aliasing {
     private static final Object NATIVE_MEMORY = new Object();
 
@@ -22,6 +24,14 @@ public final class Aliasing {
     }
 
     public static boolean overlap(BufferRef one, BufferRef other) {
+        return (!one.isArray || !other.isArray || arrayOf(one) == arrayOf(other)) && shareBytes(one, other);
+    }
+
+    private static Object arrayOf(BufferRef buffer) {
+        return ((ArrayMemory) buffer.memory).array;
+    }
+
+    private static boolean shareBytes(BufferRef one, BufferRef other) {
         if (one.byteSize == 0 || other.byteSize == 0) {
             return false;
         }
@@ -121,11 +131,14 @@ public final class Aliasing {
     }
 
     private static long positionOf(BufferRef buffer) {
-        return TrueExtent.positionOf(buffer.memory) + buffer.offset;
+        return buffer.isArray ? buffer.offset : TrueExtent.positionOf(buffer.memory) + buffer.offset;
     }
 
     /** Whether positions that are equal in the two are the same byte. */
     private static boolean areComparable(Memory one, Memory other) {
+        if (one instanceof ArrayMemory mine && other instanceof ArrayMemory theirs) {
+            return mine.array == theirs.array;
+        }
         MemorySegment mine = one.segment();
         MemorySegment theirs = other.segment();
         return one.equals(other)

@@ -1,5 +1,6 @@
 package io.jmpi.runtime.datatype;
 
+import io.jmpi.btl.memory.ArrayMemory;
 import io.jmpi.MpiException;
 import io.jmpi.accelerator.Accelerator;
 import io.jmpi.accelerator.AcceleratorException;
@@ -32,6 +33,9 @@ public final class BufferRef {
     /** Whether only one thread may touch the memory. */
     public final boolean confined;
 
+    /** Whether it is one run of an {@link ArrayMemory}, which any thread may read and write at any time. */
+    public final boolean isArray;
+
     /** Whether it came from a NIO buffer that is not in native byte order. */
     final boolean foreignOrder;
 
@@ -48,6 +52,21 @@ public final class BufferRef {
     /** {@code count} elements of a predefined type, which start {@code offset} bytes into the memory. */
     public BufferRef(Memory memory, long offset, long count, NamedType type) {
         this(memory, offset, count, type, null, false, null);
+    }
+
+    /** A whole array of that numeric type. This is on the path of every call that wraps its array anew. */
+    public BufferRef(Object array, int length, NamedType type) {
+        this.memory = new ArrayMemory(array, type.shift);
+        this.offset = 0;
+        this.byteSize = (long) length << type.shift;
+        this.count = length;
+        this.type = type;
+        this.extent = null;
+        this.readOnly = false;
+        this.confined = false;
+        this.foreignOrder = false;
+        this.stream = null;
+        this.isArray = true;
     }
 
     BufferRef(
@@ -72,10 +91,11 @@ public final class BufferRef {
         this.confined = memory.lifetime() == Memory.Lifetime.CONFINED;
         this.foreignOrder = foreignOrder;
         this.stream = stream;
+        this.isArray = memory instanceof ArrayMemory;
     }
 
     public static BufferRef of(byte[] array) {
-        return new BufferRef(new SegmentMemory(MemorySegment.ofArray(array)), 0, array.length, NamedType.BYTE);
+        return new BufferRef(array, array.length, NamedType.BYTE);
     }
 
     /** Turns a driver's refusal into the exception that the API throws. */
@@ -115,6 +135,12 @@ public final class BufferRef {
 
     /** Begins a call's use of the buffer. That includes waiting for its stream, so the lock must not be held. */
     public void checkReadable() {
+        if (!isArray) {
+            checkUsable();
+        }
+    }
+
+    private void checkUsable() {
         if (confined
                 && !Objects.requireNonNull((extent == null ? memory : extent.memory()).segment())
                         .isAccessibleBy(Thread.currentThread())) {

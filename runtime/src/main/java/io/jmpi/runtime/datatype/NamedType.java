@@ -28,6 +28,9 @@ public final class NamedType {
     /** The size of one element in a message, without gaps. */
     public final long byteSize;
 
+    /** The base-2 logarithm of the primitive's size. */
+    final int shift;
+
     private final String name;
 
     private NamedType(TypeMap map, boolean derived, String name) {
@@ -36,6 +39,7 @@ public final class NamedType {
         this.id = primitive.id();
         this.derived = derived;
         this.byteSize = map.layout().size();
+        this.shift = Integer.numberOfTrailingZeros(primitive.bytes);
         this.name = name;
     }
 
