@@ -10,6 +10,7 @@ import io.jmpi.runtime.coll.plan.Collective;
 import io.jmpi.runtime.comm.CommContext;
 import io.jmpi.runtime.comm.Waiter;
 import io.jmpi.runtime.datatype.BufferRef;
+import io.jmpi.runtime.op.Reduction;
 import io.jmpi.runtime.op.TypedOp;
 import io.jmpi.runtime.rank.Rank;
 import java.time.Duration;
@@ -48,7 +49,7 @@ public abstract sealed class Collectives permits Communicator {
 
     /** Returns once every rank has called it. */
     public final void barrier() {
-        run(call(Collective.BARRIER, null, null, null, 0), Waiter.FOREVER);
+        run(Collective.BARRIER, null, null, null, 0);
     }
 
     /** As {@link #barrier()}, with a timeout. */
@@ -68,7 +69,7 @@ public abstract sealed class Collectives permits Communicator {
 
     /** Copies the root's buffer into every other rank's, which must be of the same size. */
     public final void broadcast(MpiBuffer buffer, int root) {
-        run(call(Collective.BROADCAST, buffer, null, null, root), Waiter.FOREVER);
+        run(Collective.BROADCAST, buffer, null, null, root);
     }
 
     /** As {@link #broadcast(MpiBuffer, int)}, with a timeout. */
@@ -88,7 +89,7 @@ public abstract sealed class Collectives permits Communicator {
 
     /** Combines all ranks' {@code in}, element by element, into the root's {@code out}. */
     public final void reduce(MpiBuffer in, @Nullable MpiBuffer out, Op op, int root) {
-        run(call(Collective.REDUCE, in, out, op, root), Waiter.FOREVER);
+        run(Collective.REDUCE, in, out, op, root);
     }
 
     /** As {@link #reduce(MpiBuffer, MpiBuffer, Op, int)}, with a timeout. */
@@ -108,7 +109,7 @@ public abstract sealed class Collectives permits Communicator {
 
     /** Combines all ranks' {@code in}, element by element, into every rank's {@code out}. All get the same bits. */
     public final void allReduce(MpiBuffer in, MpiBuffer out, Op op) {
-        run(call(Collective.ALL_REDUCE, in, out, op, 0), Waiter.FOREVER);
+        run(Collective.ALL_REDUCE, in, out, op, 0);
     }
 
     /** As {@link #allReduce(MpiBuffer, MpiBuffer, Op)}, with a timeout. */
@@ -128,7 +129,7 @@ public abstract sealed class Collectives permits Communicator {
 
     /** An allReduce in place. */
     public final void allReduce(MpiBuffer buffer, Op op) {
-        run(call(Collective.ALL_REDUCE, buffer, buffer, op, 0), Waiter.FOREVER);
+        run(Collective.ALL_REDUCE, buffer, buffer, op, 0);
     }
 
     /** As {@link #allReduce(MpiBuffer, Op)}, with a timeout. */
@@ -151,7 +152,7 @@ public abstract sealed class Collectives permits Communicator {
      * of {@code in}, or its start.
      */
     public final void reduceScatter(MpiBuffer in, MpiBuffer out, Op op) {
-        run(call(Collective.REDUCE_SCATTER, in, out, op, 0), Waiter.FOREVER);
+        run(Collective.REDUCE_SCATTER, in, out, op, 0);
     }
 
     /** As {@link #reduceScatter(MpiBuffer, MpiBuffer, Op)}, with a timeout. */
@@ -191,7 +192,7 @@ public abstract sealed class Collectives permits Communicator {
 
     /** Puts each rank's {@code in} into its block of the root's {@code out}. */
     public final void gather(MpiBuffer in, @Nullable MpiBuffer out, int root) {
-        run(call(Collective.GATHER, in, out, null, root), Waiter.FOREVER);
+        run(Collective.GATHER, in, out, null, root);
     }
 
     /** As {@link #gather(MpiBuffer, MpiBuffer, int)}, with a timeout. */
@@ -231,7 +232,7 @@ public abstract sealed class Collectives permits Communicator {
 
     /** Gives each rank its block of the root's {@code in}. */
     public final void scatter(@Nullable MpiBuffer in, MpiBuffer out, int root) {
-        run(call(Collective.SCATTER, in, out, null, root), Waiter.FOREVER);
+        run(Collective.SCATTER, in, out, null, root);
     }
 
     /** As {@link #scatter(MpiBuffer, MpiBuffer, int)}, with a timeout. */
@@ -271,7 +272,7 @@ public abstract sealed class Collectives permits Communicator {
 
     /** Puts each rank's {@code in} into its block of every rank's {@code out}. */
     public final void allGather(MpiBuffer in, MpiBuffer out) {
-        run(call(Collective.ALL_GATHER, in, out, null, 0), Waiter.FOREVER);
+        run(Collective.ALL_GATHER, in, out, null, 0);
     }
 
     /** As {@link #allGather(MpiBuffer, MpiBuffer)}, with a timeout. */
@@ -311,7 +312,7 @@ public abstract sealed class Collectives permits Communicator {
 
     /** Sends each rank its block of {@code in}, and receives from each into its block of {@code out}. */
     public final void allToAll(MpiBuffer in, MpiBuffer out) {
-        run(call(Collective.ALL_TO_ALL, in, out, null, 0), Waiter.FOREVER);
+        run(Collective.ALL_TO_ALL, in, out, null, 0);
     }
 
     /** As {@link #allToAll(MpiBuffer, MpiBuffer)}, with a timeout. */
@@ -351,7 +352,7 @@ public abstract sealed class Collectives permits Communicator {
 
     /** Combines the {@code in} of this rank and all lower ones into {@code out}. */
     public final void scan(MpiBuffer in, MpiBuffer out, Op op) {
-        run(call(Collective.SCAN, in, out, op, 0), Waiter.FOREVER);
+        run(Collective.SCAN, in, out, op, 0);
     }
 
     /** As {@link #scan(MpiBuffer, MpiBuffer, Op)}, with a timeout. */
@@ -371,7 +372,7 @@ public abstract sealed class Collectives permits Communicator {
 
     /** Combines the {@code in} of all lower ranks into {@code out}, which on rank 0 stays as it is. */
     public final void exclusiveScan(MpiBuffer in, MpiBuffer out, Op op) {
-        run(call(Collective.EXCLUSIVE_SCAN, in, out, op, 0), Waiter.FOREVER);
+        run(Collective.EXCLUSIVE_SCAN, in, out, op, 0);
     }
 
     /** As {@link #exclusiveScan(MpiBuffer, MpiBuffer, Op)}, with a timeout. */
@@ -438,6 +439,21 @@ public abstract sealed class Collectives permits Communicator {
         return buffers == null
                 ? null
                 : buffers.stream().<@Nullable BufferRef>map(Collectives::refOf).toList();
+    }
+
+    private void run(
+            Collective collective, @Nullable MpiBuffer in, @Nullable MpiBuffer out, @Nullable Op op, int root) {
+        calls.checkOpen();
+        Reduction reduction = op == null ? null : op.reduction;
+        try {
+            if ((reduction != null) == collective.reduces()
+                    && coll.tryRun(collective, refOf(in), refOf(out), reduction, root)) {
+                return;
+            }
+        } catch (Error e) {
+            throw calls.engine.stopAfter(e);
+        }
+        run(call(collective, in, out, op, root), Waiter.FOREVER);
     }
 
     private void run(CollCall call, long timeoutNanos) {

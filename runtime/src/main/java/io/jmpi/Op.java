@@ -58,7 +58,7 @@ public final class Op {
     public static final Op NO_OP = new Op(ReduceOp.NO_OP);
 
     private final @Nullable ReduceOp update;
-    private final @Nullable Reduction reduction;
+    final @Nullable Reduction reduction;
     private final @Nullable Combiner function;
 
     /** An operator of the user's, which must be associative. */

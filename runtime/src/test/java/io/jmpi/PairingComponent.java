@@ -11,7 +11,6 @@ import io.jmpi.runtime.coll.plan.Collective;
 import io.jmpi.runtime.coll.plan.PlanConfig;
 import io.jmpi.runtime.coll.plan.ScheduleKey;
 import io.jmpi.runtime.coll.schedule.ScheduleSelector;
-import io.jmpi.runtime.comm.Waiter;
 import io.jmpi.runtime.datatype.BufferRef;
 import io.jmpi.runtime.datatype.Primitive;
 import io.jmpi.runtime.op.BuiltInOp;
@@ -147,9 +146,14 @@ final class PairingComponent implements CollComponent {
         @Override
         public @Nullable Awaitable awaited() {
             if (phase == Phase.AWAITING_PARTNER) {
-                return new Waiter.OnPeer(() -> slots.containsKey(partnersSlot()), partner);
+                return () -> slots.containsKey(partnersSlot());
             }
             return upperLevel == null ? null : upperLevel.awaited();
+        }
+
+        @Override
+        public int awaitedPeer() {
+            return phase == Phase.AWAITING_PARTNER ? partner : CollExecutor.super.awaitedPeer();
         }
 
         @Override

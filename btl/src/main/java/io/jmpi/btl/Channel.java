@@ -1,7 +1,7 @@
 package io.jmpi.btl;
 
-import io.jmpi.sys.NativeMemory;
 import io.jmpi.btl.memory.Memory;
+import io.jmpi.sys.NativeMemory;
 import io.jmpi.sys.SystemException;
 import org.jspecify.annotations.Nullable;
 

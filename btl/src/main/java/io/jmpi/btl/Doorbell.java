@@ -1,10 +1,10 @@
 package io.jmpi.btl;
 
-import io.jmpi.sys.NativeView;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.jmpi.sys.Linux;
 import io.jmpi.sys.NativeMemory;
+import io.jmpi.sys.NativeView;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 

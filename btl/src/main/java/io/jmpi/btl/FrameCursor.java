@@ -1,7 +1,7 @@
 package io.jmpi.btl;
 
-import io.jmpi.sys.NativeMemory;
 import io.jmpi.btl.memory.Memory;
+import io.jmpi.sys.NativeMemory;
 
 /** Lets a receiver read one peer's next frame where it lies, and take it without a poll of the whole transport. */
 public interface FrameCursor {

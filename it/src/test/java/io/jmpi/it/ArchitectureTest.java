@@ -36,7 +36,7 @@ class ArchitectureTest {
             runtime.datatype runtime.op runtime.coll.plan runtime.settings runtime.trace runtime.diagnosis
             runtime.bootstrap.protocol runtime.bootstrap.server runtime.bootstrap.client
             runtime.bootstrap.scheduler runtime.bootstrap runtime.wireup
-            runtime.comm runtime.coll runtime.coll.schedule runtime.window runtime.p2p runtime.rank
+            runtime.comm runtime.coll runtime.coll.schedule runtime.coll.sm runtime.window runtime.p2p runtime.rank
             runtime.bridge io.jmpi runtime.spi runtime.jvm runtime.info train
             compat.base compat.data compat.comm compat.file compat.dpm mpi compat
             examples examples.bench examples.train

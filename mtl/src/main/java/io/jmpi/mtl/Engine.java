@@ -47,7 +47,6 @@ public final class Engine {
 
     private static final long RETRY_NANOS = 100_000;
     private static final int MAX_RETURNED_RECEIVES = 1024;
-    private static final int POLLS_FOR_OWN_MESSAGES = 4;
 
     private final EngineLock lock = new EngineLock();
     private final PeerTable peers = new PeerTable();
@@ -62,6 +61,7 @@ public final class Engine {
     private final FailStop failStop;
     private final Quiesce quiesce;
     private final RecvFastPath fastPath;
+    private final OwnMessages ownMessages;
     private final UnlockedWork unlockedWork;
     private final List<Btl> btls;
     private volatile @Nullable ProgressThread progressThread;
@@ -85,6 +85,7 @@ public final class Engine {
         this.shutdown = new Shutdown(peers, shared, progress, failures, btls);
         this.failStop = new FailStop(lock, shutdown, unlockedWork);
         this.quiesce = new Quiesce(this, lock, peers, matcher, failures);
+        this.ownMessages = new OwnMessages(lock, matcher, progress, failures);
         this.fastPath = new RecvFastPath(lock, matcher, pendingWork, progress, config.spinNanos());
     }
 
@@ -296,20 +297,8 @@ public final class Engine {
         }
     }
 
-    /** Whether a posted receive is sure to take a message that this rank now sent to itself. */
-    public boolean expectsFromSelf(int self, long context, int tag) {
-        try (var _ = lock.hold()) {
-            return matcher.hasPosted(context, self, tag)
-                    && takeInOwnMessages()
-                    && matcher.hasPosted(context, self, tag);
-        }
-    }
-
-    /** Whether an earlier message from this rank to itself might match a receive that it now posted. */
-    public boolean mayHaveUnexpectedFromSelf(int self, long context, int tag) {
-        try (var _ = lock.hold()) {
-            return !takeInOwnMessages() || matcher.probe(context, self, tag, false) != null;
-        }
+    public OwnMessages ownMessages() {
+        return ownMessages;
     }
 
     /** Whether a send or receive is pending and, as far as this side has heard, has no counterpart. */
@@ -364,6 +353,18 @@ public final class Engine {
         try (var _ = lock.hold()) {
             progress.wakeSleepers();
         }
+    }
+
+    /** Has the sleeping threads of a peer on this host check again what they wait for. */
+    public void wake(int peer) {
+        try (var _ = lock.hold()) {
+            peers.get(peer).wake();
+        }
+    }
+
+    /** Whether a waiting thread may spin, which it does not on an oversubscribed host. */
+    public boolean spins() {
+        return shared.config().spinNanos() > 0;
     }
 
     /**
@@ -514,16 +515,6 @@ public final class Engine {
         return !matcher.hasPosted()
                 && peers.all().stream().allMatch(Peer::isQuiet)
                 && shared.deviceCopies().isIdle();
-    }
-
-    /** Returns false if some may still be on their way, which only a poll without any work rules out. */
-    private boolean takeInOwnMessages() {
-        for (int polls = 0; polls < POLLS_FOR_OWN_MESSAGES; polls++) {
-            if (progress.poll() == 0) {
-                return !failures.isStopped();
-            }
-        }
-        return false;
     }
 
     private boolean trySendEagerly(

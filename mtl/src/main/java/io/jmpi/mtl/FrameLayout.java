@@ -1,8 +1,8 @@
 package io.jmpi.mtl;
 
-import io.jmpi.btl.Channel;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
+import io.jmpi.btl.Channel;
 import io.jmpi.sys.NativeMemory;
 
 /**

@@ -1,8 +1,8 @@
 package io.jmpi.mtl;
 
-import io.jmpi.btl.FrameCursor;
 import io.jmpi.accelerator.AcceleratorException;
 import io.jmpi.btl.CompletionStatus;
+import io.jmpi.btl.FrameCursor;
 import io.jmpi.btl.memory.Memory;
 import io.jmpi.btl.memory.SegmentMemory;
 import io.jmpi.mtl.progress.Awaitable;
@@ -10,7 +10,6 @@ import io.jmpi.mtl.progress.PendingWork;
 import io.jmpi.sys.Memcpy;
 import io.jmpi.sys.NativeMemory;
 import java.lang.foreign.MemorySegment;
-import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;

@@ -68,6 +68,27 @@ public final class NativeView {
         longs.put(at >>> 3, value);
     }
 
+    /** Reads an element of 1, 2, 4 or 8 bytes, and extends its sign. */
+    public long getBits(int at, int width) {
+        if (width == Long.BYTES) {
+            return longs.get(at >>> 3);
+        }
+        return width == Integer.BYTES ? ints.get(at >>> 2) : width == 1 ? bytes.get(at) : shorts.get(at >>> 1);
+    }
+
+    /** Writes the low bits as an element of 1, 2, 4 or 8 bytes. */
+    public void putBits(int at, int width, long bits) {
+        if (width == Long.BYTES) {
+            longs.put(at >>> 3, bits);
+        } else if (width == Integer.BYTES) {
+            ints.put(at >>> 2, (int) bits);
+        } else if (width == 1) {
+            bytes.put(at, (byte) bits);
+        } else {
+            shorts.put(at >>> 1, (short) bits);
+        }
+    }
+
     /** Copies {@code count} elements into an array of any numeric type, from its element {@code index} on. */
     public void get(int at, Object array, int index, int count) {
         // A switch on patterns would take milliseconds to link.

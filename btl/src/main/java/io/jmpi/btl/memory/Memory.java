@@ -1,11 +1,11 @@
 package io.jmpi.btl.memory;
 
-import io.jmpi.sys.NativeView;
 import io.jmpi.accelerator.BufferRange;
 import io.jmpi.accelerator.DeviceEvent;
 import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.accelerator.MemoryType;
 import io.jmpi.sys.Memcpy;
+import io.jmpi.sys.NativeView;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 

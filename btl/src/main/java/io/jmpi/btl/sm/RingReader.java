@@ -1,10 +1,9 @@
 package io.jmpi.btl.sm;
 
-import io.jmpi.btl.memory.Memory;
-import io.jmpi.sys.NativeView;
 import io.jmpi.btl.FrameCursor;
 import io.jmpi.btl.FrameHandler;
-import io.jmpi.sys.NativeMemory;
+import io.jmpi.btl.memory.Memory;
+import io.jmpi.sys.NativeView;
 
 /** The reading end of a {@link RingLayout}. It polls frames into a handler, or serves them one by one as a cursor. */
 final class RingReader implements FrameCursor {

@@ -1,9 +1,8 @@
 package io.jmpi.btl.sm;
 
+import io.jmpi.btl.Channel;
 import io.jmpi.btl.memory.Memory;
 import io.jmpi.sys.NativeView;
-import io.jmpi.btl.Channel;
-import io.jmpi.sys.NativeMemory;
 import java.util.Arrays;
 
 /** The writing end of a {@link RingLayout}. */

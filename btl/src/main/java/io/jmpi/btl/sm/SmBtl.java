@@ -1,6 +1,5 @@
 package io.jmpi.btl.sm;
 
-import io.jmpi.sys.NativeView;
 import io.jmpi.btl.Btl;
 import io.jmpi.btl.Doorbell;
 import io.jmpi.btl.FrameHandler;
@@ -9,6 +8,7 @@ import io.jmpi.btl.sm.copy.DescriptorExchange;
 import io.jmpi.btl.sm.copy.ExposureTable;
 import io.jmpi.btl.sm.copy.SmAddress;
 import io.jmpi.sys.NativeMemory;
+import io.jmpi.sys.NativeView;
 import io.jmpi.sys.Secret;
 import java.util.Arrays;
 import java.util.HashMap;

@@ -1,11 +1,11 @@
 package io.jmpi.btl.sm;
 
-import io.jmpi.btl.memory.Memory;
 import io.jmpi.btl.Channel;
 import io.jmpi.btl.Doorbell;
 import io.jmpi.btl.FrameCursor;
 import io.jmpi.btl.FrameHandler;
 import io.jmpi.sys.Linux;
+import io.jmpi.btl.memory.Memory;
 import io.jmpi.sys.SystemException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;

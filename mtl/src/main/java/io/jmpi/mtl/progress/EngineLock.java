@@ -1,11 +1,9 @@
 package io.jmpi.mtl.progress;
 
-import java.util.concurrent.atomic.AtomicLongFieldUpdater;
 import io.jmpi.sys.NonBlocking;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLongFieldUpdater;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 

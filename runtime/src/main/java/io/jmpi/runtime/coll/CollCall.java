@@ -1,6 +1,8 @@
 package io.jmpi.runtime.coll;
 
+import io.jmpi.btl.memory.Memory;
 import io.jmpi.runtime.coll.plan.Blocks;
+import io.jmpi.runtime.coll.plan.BufferOffset;
 import io.jmpi.runtime.coll.plan.ScheduleKey;
 import io.jmpi.runtime.datatype.BufferRef;
 import io.jmpi.runtime.op.TypedOp;
@@ -97,6 +99,21 @@ public final class CollCall {
                 + (blocks == null || blocks.bytes.length == 0 || blocks.bytes.length > MAX_BLOCKS_DESCRIBED
                         ? ""
                         : " (of " + Arrays.toString(blocks.bytes) + " bytes)");
+    }
+
+    /** The length of the vector, or of this rank's block if the collective has one for each. */
+    public long blockBytes() {
+        return op == null ? shape.count() : shape.count() * op.elementBytes();
+    }
+
+    /** The memory of a position in one of the {@link #buffers}. */
+    public Memory memoryAt(BufferOffset at) {
+        return buffers[at.buffer()].memory;
+    }
+
+    /** Where in that memory the position lies. */
+    public long offsetAt(BufferOffset at) {
+        return buffers[at.buffer()].offset + at.offset();
     }
 
     public boolean isConfined() {

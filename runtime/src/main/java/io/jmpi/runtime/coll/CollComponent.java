@@ -1,5 +1,9 @@
 package io.jmpi.runtime.coll;
 
+import io.jmpi.runtime.coll.plan.Collective;
+import io.jmpi.runtime.datatype.BufferRef;
+import io.jmpi.runtime.datatype.Primitive;
+import io.jmpi.runtime.op.Reduction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,8 +39,38 @@ public interface CollComponent {
         @Nullable
         Plan plan(CollCall call);
 
+        /** Only the component with the highest priority is asked for this. */
+        default @Nullable FastPath fastPath() {
+            return null;
+        }
+
         /** Called once, when the communicator is closed and its last collective has ended. It must not block. */
         default void close() {}
+    }
+
+    /**
+     * A shortcut for the commonest blocking calls, which needs no plan and no executor. It must give the same result as
+     * the component's executor, whose runs at other ranks it meets. The collective lock is held.
+     */
+    interface FastPath {
+        boolean takes(Collective kind, long blockBytes, @Nullable Reduction reduction, Primitive type);
+
+        /**
+         * Carries out a collective that has been numbered. If it returns false, or throws {@link IllegalStateException}
+         * for a lost buffer, the next executor that {@linkplain CollExecutor#begin begins} must go on from there.
+         *
+         * @param in null if this rank has no input, and likewise {@code out}
+         * @param headerData what to pass along with the data. Any other value from a peer is left to the executor
+         */
+        boolean tryRun(
+                Collective kind,
+                @Nullable BufferRef in,
+                @Nullable BufferRef out,
+                int blockBytes,
+                @Nullable Reduction reduction,
+                int root,
+                long sequence,
+                long headerData);
     }
 
     /** How a component carries out one call, which may be run many times. */

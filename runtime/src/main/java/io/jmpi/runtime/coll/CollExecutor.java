@@ -1,5 +1,6 @@
 package io.jmpi.runtime.coll;
 
+import io.jmpi.mtl.Operation;
 import io.jmpi.mtl.progress.Awaitable;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +13,9 @@ public interface CollExecutor {
     /** Whether all its steps are so quick that a blocking run may hold the rank's lock from the first to the last. */
     boolean isShort();
 
+    /** Starts a run. This is called in the order of the communicator's calls, which {@link #advance} is not. */
+    default void begin() {}
+
     /**
      * Does a bounded amount of work, and returns true once the collective is complete at this rank. If it throws, the
      * collective is abandoned.
@@ -21,11 +25,15 @@ public interface CollExecutor {
     /**
      * What has to be done before it can go on or {@link #drain}, or null if it has only paused. That is a message's
      * {@code Operation}, or else any condition that can be polled, such as a flag in shared memory or a device's event.
-     * Any thread may poll it, and it must not throw. Wrap a condition in {@code Waiter.OnPeer} if one peer must meet
-     * it, so that the wait ends if that peer has left.
+     * Any thread may poll it, and it must not throw.
      */
     @Nullable
     Awaitable awaited();
+
+    /** The peer that must act for the wait to end, so that it also ends if that peer has left. Negative for none. */
+    default int awaitedPeer() {
+        return awaited() instanceof Operation message ? message.peer() : -1;
+    }
 
     /** Changes whenever it gets further. */
     long position();

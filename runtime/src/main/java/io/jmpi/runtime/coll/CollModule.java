@@ -14,8 +14,10 @@ import io.jmpi.runtime.comm.RankMap;
 import io.jmpi.runtime.comm.Revocation;
 import io.jmpi.runtime.comm.Waiter;
 import io.jmpi.runtime.datatype.BufferRef;
+import io.jmpi.runtime.op.Reduction;
 import io.jmpi.runtime.trace.Activity;
 import io.jmpi.runtime.trace.Recorder;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -31,6 +33,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CollModule {
     private static final int WAITED_PER_PAUSE = 8;
+    private static final int FREE = 0;
+    private static final int TAKEN = 1;
     private static final BufferOffset BYTES = BufferOffset.of(0, 1);
     private static final ScheduleKey BARRIER = new ScheduleKey(Collective.BARRIER, 0, 0, BYTES, BYTES, 1, true);
 
@@ -53,12 +57,13 @@ public final class CollModule {
     final List<CollectiveService.ActiveColl> running = new ArrayList<>(0);
 
     private final @Nullable Recorder recorder;
+    private final @Nullable FastCalls fastCalls;
 
     /** The components that serve this communicator, in order of priority. */
     private final List<CollComponent.Selector> selectors = new ArrayList<>();
 
     /** Set during a call. Threads rarely compete for it, and a real lock would add a fence to each call. */
-    private final AtomicBoolean collectiveLock = new AtomicBoolean();
+    private final AtomicInteger collectiveLock = new AtomicInteger(FREE);
 
     private final AtomicBoolean closed = new AtomicBoolean();
     private final AtomicInteger users = new AtomicInteger(1);
@@ -72,6 +77,16 @@ public final class CollModule {
         @Override
         public boolean isDone() {
             return condition.isDone();
+        }
+
+        @Override
+        public boolean changesByItself() {
+            return condition.changesByItself();
+        }
+
+        @Override
+        public boolean requestDoorbell() {
+            return condition.requestDoorbell();
         }
     }
 
@@ -93,6 +108,9 @@ public final class CollModule {
                 selectors.add(selector);
             }
         }
+        CollComponent.FastPath fastPath =
+                recorder == null ? selectors.getFirst().fastPath() : null;
+        this.fastCalls = fastPath == null ? null : new FastCalls(this, fastPath);
         resources.closingCheck.open(context, detector);
         rank.contexts.open(commContext, detector, detector.history::begun);
     }
@@ -112,6 +130,15 @@ public final class CollModule {
         }
     }
 
+    /**
+     * Runs a blocking collective without a timeout if a fast path takes it. Otherwise it returns false, and nothing has
+     * happened. The arguments are those of {@link CollArgs#check}, and need not be valid.
+     */
+    public boolean tryRun(
+            Collective kind, @Nullable BufferRef in, @Nullable BufferRef out, @Nullable Reduction op, int root) {
+        return fastCalls != null && fastCalls.tryRun(kind, in, out, op, root);
+    }
+
     private void runBlocking(CollCall call, long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
         lock(call, timeoutNanos);
@@ -121,24 +148,35 @@ public final class CollModule {
             }
             CollRun run = call.blockingRun;
             run.begin();
-            try {
-                while (!(run.isShort ? advanceLocked(run) : run.advance())) {
-                    await(run, timeoutNanos, start);
-                }
-            } catch (Error e) {
-                // The caller stops the engine too, but that would be too late. The run may have lost track of a message
-                // that still uses its buffers or its scratch memory, which the release below lets others reuse or free.
-                throw engine.stopAfter(e);
-            } finally {
-                run.release();
-            }
-            RuntimeException failure = run.failure();
-            if (failure != null) {
-                detector.noteReportedError();
-                throw failure;
-            }
+            finish(run, timeoutNanos, start);
         } finally {
             unlock();
+        }
+    }
+
+    /** Goes on with a collective that a fast path has left unfinished. The caller holds the collective lock. */
+    void resume(CollCall call, long sequence, long historyMask) {
+        CollRun run = new CollRun(this, call, true, 0);
+        run.resume(sequence, historyMask);
+        finish(run, Waiter.FOREVER, 0);
+    }
+
+    private void finish(CollRun run, long timeoutNanos, long start) {
+        try {
+            while (!(run.isShort ? advanceLocked(run) : run.advance())) {
+                await(run, timeoutNanos, start);
+            }
+        } catch (Error e) {
+            // The caller stops the engine too, but that would be too late. The run may have lost track of a message
+            // that still uses its buffers or its scratch memory, which the release below lets others reuse or free.
+            throw engine.stopAfter(e);
+        } finally {
+            run.release();
+        }
+        RuntimeException failure = run.failure();
+        if (failure != null) {
+            detector.noteReportedError();
+            throw failure;
         }
     }
 
@@ -224,6 +262,28 @@ public final class CollModule {
         return call;
     }
 
+    /** Whether something has happened that {@link CollRun#checkPossible} has to look into for that collective. */
+    public boolean isDisrupted(long sequence) {
+        return engine.losses() != lossesRuledOut || revocation.isRevoked() || detector.failureAt(sequence) != null;
+    }
+
+    /** Waits for at most that long until no thread is inside a call, and returns whether none is. */
+    public boolean awaitNoCall(Duration limit) {
+        long start = System.nanoTime();
+        while (collectiveLock.get() == TAKEN) {
+            if (System.nanoTime() - start > limit.toNanos()) {
+                return false;
+            }
+            LockSupport.parkNanos(Waiter.SLICE_NANOS / WAITED_PER_PAUSE);
+        }
+        return true;
+    }
+
+    /** Takes the collective lock, unless another thread has it or an interrupt has to refuse the call. */
+    boolean tryLock() {
+        return !Thread.currentThread().isInterrupted() && collectiveLock.compareAndSet(FREE, TAKEN);
+    }
+
     /** See {@link CollRun#checkPossible}. */
     void checkPossible(long sequence, CollCall call) {
         int losses = engine.losses();
@@ -277,14 +337,14 @@ public final class CollModule {
     }
 
     private void lock(CollCall call, long timeoutNanos) {
-        if (!collectiveLock.compareAndSet(false, true)) {
+        if (!collectiveLock.compareAndSet(FREE, TAKEN)) {
             awaitLock(call, timeoutNanos);
         }
     }
 
     private void awaitLock(CollCall call, long timeoutNanos) {
         long start = System.nanoTime();
-        while (!collectiveLock.compareAndSet(false, true)) {
+        while (!collectiveLock.compareAndSet(FREE, TAKEN)) {
             // A thread whose stack has overflowed may never release the lock, but it has stopped the engine.
             Failure stop = engine.isHealthy() ? null : engine.failureOf(rank.rank());
             long waited = System.nanoTime() - start;
@@ -312,8 +372,8 @@ public final class CollModule {
         return reason;
     }
 
-    private void unlock() {
-        collectiveLock.setRelease(false);
+    void unlock() {
+        collectiveLock.lazySet(FREE);
         closeIfUnused();
     }
 
@@ -322,7 +382,7 @@ public final class CollModule {
      * both end at the same instant, neither may clean up, and then the close of the rank does.
      */
     private void closeIfUnused() {
-        if (users.get() == 0 && !collectiveLock.get() && closed.compareAndSet(false, true)) {
+        if (users.get() == 0 && collectiveLock.get() == FREE && closed.compareAndSet(false, true)) {
             for (CollComponent.Selector selector : selectors) {
                 selector.close();
             }

@@ -8,7 +8,6 @@ import io.jmpi.btl.Failure;
 import io.jmpi.btl.memory.AccessFaults;
 import io.jmpi.mtl.Operation;
 import io.jmpi.mtl.progress.Awaitable;
-import io.jmpi.runtime.comm.Waiter;
 import io.jmpi.runtime.datatype.Primitive;
 import io.jmpi.runtime.op.UserOp;
 import io.jmpi.sys.SystemException;
@@ -22,8 +21,6 @@ import org.jspecify.annotations.Nullable;
 public final class CollRun {
     /** Odd and large, so that the tags of neighbouring persistent requests lie far apart. */
     private static final int TAG_STRIDE = 0x9E37_79B1;
-
-    private static final int NO_PEER = -1;
 
     public final CollModule comm;
 
@@ -138,13 +135,26 @@ public final class CollRun {
     /** Takes the communicator's next number. The call's buffers are retained until {@link #release}. */
     void begin() {
         call.retain();
-        historyMask = CallSignature.maskOf(comm.detector.history.digest());
-        sequence = comm.detector.history.begin(call, preparation);
+        History history = comm.detector.history;
+        long mask = CallSignature.maskOf(history.digest());
+        start(history.begin(call.signature, call.sharedSignature, preparation), mask);
+    }
+
+    /** As {@link #begin}, for a collective that a fast path has numbered. That path's caller has retained the buffers. */
+    void resume(long number, long mask) {
+        call.retain();
+        start(number, mask);
+    }
+
+    private void start(long number, long mask) {
+        sequence = number;
+        historyMask = mask;
         sentSignature = call.signature;
         started = false;
         if (failure != null) {
             failure = null;
         }
+        executor.begin();
     }
 
     /**
@@ -197,9 +207,9 @@ public final class CollRun {
             call.watch.run();
         }
         if (isBlocked()) {
-            int peer = awaitedPeer();
+            int peer = executor.awaitedPeer();
             int next = comm.members.peer((comm.members.rank() + 1) % comm.members.size());
-            comm.detector.tellWaiting(peer == NO_PEER ? next : peer, sequence, id());
+            comm.detector.tellWaiting(peer < 0 ? next : peer, sequence, id());
         }
         return departure;
     }
@@ -208,8 +218,8 @@ public final class CollRun {
     @Nullable
     Failure check() {
         checkPossible();
-        int peer = awaitedPeer();
-        if (peer == NO_PEER) {
+        int peer = executor.awaitedPeer();
+        if (peer < 0) {
             return null;
         }
         // Read first, since all that the peer did for this collective came before it said that it had moved on.
@@ -241,14 +251,6 @@ public final class CollRun {
     void release() {
         executor.release();
         call.release(call.buffers.length);
-    }
-
-    private int awaitedPeer() {
-        Awaitable awaited = executor.awaited();
-        if (awaited instanceof Operation message) {
-            return message.peer();
-        }
-        return awaited instanceof Waiter.OnPeer condition ? condition.peer() : NO_PEER;
     }
 
     /** Always throws. */

@@ -28,7 +28,7 @@ final class CollectiveService implements ProgressCallback {
     private static final int MAX_RUNNING = 16;
     private static final int INSPECTIONS_PER_SLICE = 512;
 
-    /** The longest sleep while a collective waits for a condition, whose change wakes no thread. */
+    /** The longest sleep while a collective waits for a condition whose change wakes no thread. */
     private static final long CONDITION_POLL_NANOS = TimeUnit.MICROSECONDS.toNanos(100);
 
     private final Engine engine;
@@ -147,7 +147,16 @@ final class CollectiveService implements ProgressCallback {
         if (!ready.isEmpty()) {
             return 0;
         }
-        return polled.isEmpty() ? Long.MAX_VALUE : CONDITION_POLL_NANOS;
+        long nanos = Long.MAX_VALUE;
+        for (ActiveColl coll : polled) {
+            Awaitable awaited = coll.run.executor.awaited();
+            if (awaited == null || !awaited.requestDoorbell()) {
+                nanos = CONDITION_POLL_NANOS;
+            } else if (awaited.isDone()) {
+                return 0;
+            }
+        }
+        return nanos;
     }
 
     /** The engine itself sees to the background progress of messages, but knows nothing of other conditions. */

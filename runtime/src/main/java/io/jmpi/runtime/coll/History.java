@@ -1,6 +1,5 @@
 package io.jmpi.runtime.coll;
 
-import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.HashMap;
 import java.util.Map;
@@ -12,11 +11,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class History {
     private static final int RECENT = 128;
-    private static final VarHandle LONGS = MethodHandles.arrayElementVarHandle(long[].class);
-    private static final VarHandle INTS = MethodHandles.arrayElementVarHandle(int[].class);
 
-    /** In the last slot, how many collectives have begun. */
-    private final long[] signatures = new long[RECENT + 1];
+    private final long[] signatures = new long[RECENT];
 
     private final int[] preparations = new int[RECENT];
 
@@ -25,17 +21,22 @@ final class History {
      */
     private final Map<Long, CallId> nonblocking = new HashMap<>(0);
 
+    private long begun;
+
     /** A digest of all collectives so far. The write of their number publishes it. */
     private long digest;
 
     /** Returns the collective's number. */
-    long begin(CollCall call, int preparation) {
-        long signature = call.signature;
-        long sequence = signatures[RECENT];
-        digest = Digest.extend(digest + preparation, call.sharedSignature);
-        LONGS.setRelease(signatures, (int) (sequence % RECENT), signature);
-        INTS.setRelease(preparations, (int) (sequence % RECENT), preparation);
-        LONGS.setRelease(signatures, RECENT, sequence + 1);
+    long begin(long signature, long sharedSignature, int preparation) {
+        long sequence = begun;
+        int slot = (int) sequence & (RECENT - 1);
+        digest = Digest.extend(digest + preparation, sharedSignature);
+        // Fences give the order that a VarHandle would, with far less code for the interpreter and the compilers.
+        VarHandle.releaseFence();
+        signatures[slot] = signature;
+        preparations[slot] = preparation;
+        VarHandle.releaseFence();
+        begun = sequence + 1;
         return sequence;
     }
 
@@ -60,11 +61,14 @@ final class History {
     @Nullable
     CallId find(long sequence) {
         int slot = (int) (sequence % RECENT);
-        CallId id = new CallId((long) LONGS.getAcquire(signatures, slot), (int) INTS.getAcquire(preparations, slot));
+        CallId id = new CallId(signatures[slot], preparations[slot]);
+        VarHandle.acquireFence();
         return begun() - sequence < RECENT ? id : nonblocking.get(sequence);
     }
 
     long begun() {
-        return (long) LONGS.getAcquire(signatures, RECENT);
+        long count = begun;
+        VarHandle.acquireFence();
+        return count;
     }
 }

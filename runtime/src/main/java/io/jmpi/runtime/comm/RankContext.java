@@ -139,6 +139,10 @@ public abstract class RankContext {
         checkRunning();
     }
 
+    public final boolean hasEnded() {
+        return ended.get();
+    }
+
     public final void checkRunning() {
         if (ended.get()) {
             throw new IllegalStateException("this Mpi is closed; use it only inside its try block");

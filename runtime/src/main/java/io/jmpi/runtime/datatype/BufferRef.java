@@ -1,14 +1,12 @@
 package io.jmpi.runtime.datatype;
 
-import io.jmpi.btl.memory.ArrayMemory;
 import io.jmpi.MpiException;
 import io.jmpi.accelerator.Accelerator;
 import io.jmpi.accelerator.AcceleratorException;
+import io.jmpi.btl.memory.ArrayMemory;
 import io.jmpi.btl.memory.Copier;
 import io.jmpi.btl.memory.Memory;
-import io.jmpi.btl.memory.SegmentMemory;
 import io.jmpi.sys.NonBlocking;
-import java.lang.foreign.MemorySegment;
 import java.nio.ByteOrder;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;

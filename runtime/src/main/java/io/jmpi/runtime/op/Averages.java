@@ -22,13 +22,13 @@ final class Averages {
         }
     }
 
-    private static void divide(float[] sums, int length, float ranks) {
+    static void divide(float[] sums, int length, float ranks) {
         for (int i = 0; i < length; i++) {
             sums[i] /= ranks;
         }
     }
 
-    private static void divide(double[] sums, int length, double ranks) {
+    static void divide(double[] sums, int length, double ranks) {
         for (int i = 0; i < length; i++) {
             sums[i] /= ranks;
         }

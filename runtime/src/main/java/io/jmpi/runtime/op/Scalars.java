@@ -10,9 +10,10 @@ import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 import io.jmpi.accelerator.ElementType;
 import io.jmpi.accelerator.ReduceOp;
 import java.lang.foreign.MemorySegment;
+import java.util.Objects;
 
 /** Combines one element at a time, for short messages and for what a vector loop leaves over. */
-final class Scalars {
+public final class Scalars {
     private Scalars() {}
 
     static void combine(
@@ -38,6 +39,25 @@ final class Scalars {
             long b = getInteger(element, right, rightOffset) ^ flip;
             setInteger(element, out, outOffset, operator.apply(a, b) ^ flip);
         }
+    }
+
+    /** Combines two elements, each given as its sign-extended bits. Only the low bits of an integer result count. */
+    public static long combine(Reduction reduction, ElementType element, long a, long b) {
+        ReduceOp operator = Objects.requireNonNull(reduction.operator);
+        if (element == ElementType.FLOAT64) {
+            return Double.doubleToLongBits(operator.apply(Double.longBitsToDouble(a), Double.longBitsToDouble(b)));
+        } else if (element == ElementType.FLOAT32) {
+            return Float.floatToIntBits(operator.apply(Float.intBitsToFloat((int) a), Float.intBitsToFloat((int) b)));
+        }
+        long flip = operator.signFlip(element);
+        return operator.apply(a ^ flip, b ^ flip) ^ flip;
+    }
+
+    /** Divides a float or a double that is given as its bits. */
+    public static long divide(ElementType element, long bits, int divisor) {
+        return element == ElementType.FLOAT64
+                ? Double.doubleToLongBits(Double.longBitsToDouble(bits) / divisor)
+                : Float.floatToIntBits(Float.intBitsToFloat((int) bits) / divisor);
     }
 
     static double getFloating(ElementType element, MemorySegment memory, long offset) {

@@ -134,7 +134,7 @@ public abstract class P2pModule<T, S> extends CommCore {
         if (engine.trySend(self, context, tag, buffer.type.id, buffer.memory, buffer.offset, buffer.byteSize)) {
             return true;
         }
-        if (engine.expectsFromSelf(self, context, tag) || engine.failureOf(self) != null) {
+        if (engine.ownMessages().isExpected(self, context, tag) || engine.failureOf(self) != null) {
             return false;
         }
         SelfSends.sendCopy(rank, context, tag, buffer);
@@ -213,7 +213,7 @@ public abstract class P2pModule<T, S> extends CommCore {
         if (dest == members.rank()
                 && source == dest
                 && inTag == outTag
-                && !engine.mayHaveUnexpectedFromSelf(rank.rank(), context, inTag)) {
+                && !engine.ownMessages().mayHaveUnexpected(rank.rank(), context, inTag)) {
             // The receive that follows takes this very message, so it needs no copy.
             checkSend(out, dest, outTag);
             send = submit(out, dest, outTag, SendMode.BLOCKING);

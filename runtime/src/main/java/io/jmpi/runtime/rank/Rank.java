@@ -13,6 +13,7 @@ import io.jmpi.runtime.bootstrap.protocol.Interfaces;
 import io.jmpi.runtime.coll.CollResources;
 import io.jmpi.runtime.coll.plan.PlanConfig;
 import io.jmpi.runtime.coll.schedule.ScheduleComponent;
+import io.jmpi.runtime.coll.sm.SmComponent;
 import io.jmpi.runtime.comm.CommContext;
 import io.jmpi.runtime.comm.ContextIdAllocator;
 import io.jmpi.runtime.comm.FaultTolerance;
@@ -55,6 +56,9 @@ public final class Rank extends RankContext {
         this.collectives = new CollResources(this, heap);
         // The collective components, from the last resort to the first choice.
         collectives.register(new ScheduleComponent(planConfig));
+        if (settings.get(Setting.COLL_SM).orElse(true)) {
+            collectives.register(new SmComponent(planConfig));
+        }
         contexts.serve(engine(), collectives.closingCheck);
     }
 

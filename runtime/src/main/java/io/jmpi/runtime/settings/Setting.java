@@ -111,6 +111,11 @@ public final class Setting<T> {
             Values::truth,
             "Whether each collective ends with a barrier, so that all ranks hear of any"
                     + " disagreement in it. By default false.");
+    public static final Setting<Boolean> COLL_SM = new Setting<>(
+            "coll.sm",
+            Values::truth,
+            "Whether ranks that all share memory carry out their collectives in a shared segment, and not"
+                    + " by messages. By default true.");
     public static final Setting<Long> SIMULATED_HOSTS = new Setting<>(
             "simulated.hosts",
             text -> Values.number(text, 1, 1_000_000),

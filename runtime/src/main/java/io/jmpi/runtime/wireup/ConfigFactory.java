@@ -45,7 +45,8 @@ public record ConfigFactory(Settings settings, int jobSize) {
 
     /** The settings in which ranks must not differ. */
     String commonSettings() {
-        return collectives().summary() + " simulated.hosts=" + simulatedHosts();
+        return collectives().summary() + " coll.sm="
+                + settings.get(Setting.COLL_SM).orElse(true) + " simulated.hosts=" + simulatedHosts();
     }
 
     CacheBounds cacheBounds() {

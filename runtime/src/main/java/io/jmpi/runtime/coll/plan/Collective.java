@@ -25,11 +25,24 @@ public enum Collective {
     SCAN("scan", Algorithm.DOUBLING, Algorithm.CHAIN),
     EXCLUSIVE_SCAN("exclusiveScan", Algorithm.DOUBLING, Algorithm.CHAIN);
 
+    public final boolean onlyRootSends;
+    public final boolean onlyRootReceives;
+
+    /** Whether the input has a block for each rank. */
+    public final boolean splitsInput;
+
+    /** Whether the output has a block from each rank. */
+    public final boolean joinsOutput;
+
     private final String title;
     private final List<Algorithm> algorithms;
 
     Collective(String title, Algorithm... algorithms) {
         this.title = title;
+        this.onlyRootSends = List.of("broadcast", "scatter").contains(title);
+        this.onlyRootReceives = List.of("reduce", "gather").contains(title);
+        this.splitsInput = List.of("scatter", "reduceScatter", "allToAll").contains(title);
+        this.joinsOutput = List.of("gather", "allGather", "allToAll").contains(title);
         this.algorithms = List.of(algorithms);
     }
 
@@ -38,7 +51,11 @@ public enum Collective {
     }
 
     public boolean reduces() {
-        return this == REDUCE || this == ALL_REDUCE || this == REDUCE_SCATTER || this == SCAN || this == EXCLUSIVE_SCAN;
+        return this == REDUCE || this == ALL_REDUCE || this == REDUCE_SCATTER || isScan();
+    }
+
+    public boolean isScan() {
+        return this == SCAN || this == EXCLUSIVE_SCAN;
     }
 
     @Override

@@ -47,13 +47,11 @@ final class LocalSteps {
     }
 
     Memory memory(BufferOffset at) {
-        return at.buffer() >= 0
-                ? call.buffers[at.buffer()].memory
-                : at.buffer() == BufferOffset.SCRATCH ? scratch : RAW_MEMORY;
+        return at.buffer() >= 0 ? call.memoryAt(at) : at.buffer() == BufferOffset.SCRATCH ? scratch : RAW_MEMORY;
     }
 
     long offset(BufferOffset at) {
-        return at.buffer() >= 0 ? call.buffers[at.buffer()].offset + at.offset() : at.offset();
+        return at.buffer() >= 0 ? call.offsetAt(at) : at.offset();
     }
 
     /** Runs a copy or a combination, whose operands have arrived. */

@@ -1,0 +1,59 @@
+package io.jmpi.runtime.coll.sm;
+
+import io.jmpi.btl.memory.AllocatedMemory;
+import io.jmpi.runtime.coll.CollCall;
+import io.jmpi.runtime.coll.CollComponent;
+import io.jmpi.runtime.coll.CollExecutor;
+import io.jmpi.runtime.coll.CollRun;
+import io.jmpi.runtime.datatype.BufferRef;
+import org.jspecify.annotations.Nullable;
+
+/** What all runs of one call through the segment share. */
+final class SmPlan implements CollComponent.Plan {
+    final SmModule module;
+    final CollCall call;
+    final boolean isShort;
+
+    /** Whether a copy of its buffers waits for a device. */
+    final boolean isSlow;
+
+    /** How this rank would rather have a long blocking call carried out. */
+    final Preference preference;
+
+    /** Made when a run first needs it. */
+    volatile CollComponent.@Nullable Plan schedule;
+
+    /** The ranks of a long collective tell each other this, since it depends on what only each of them knows. */
+    enum Preference {
+        SEGMENT,
+
+        /** The buffers lie in the shared heap. If both ranks' do, messages need fewer copies. */
+        SCHEDULE_IF_ALL_AGREE,
+
+        /** The call does not block, or its buffers have gaps or lie on a device. */
+        SCHEDULE
+    }
+
+    SmPlan(SmModule module, CollCall call, boolean isShort) {
+        this.module = module;
+        this.call = call;
+        this.isShort = isShort;
+        boolean slow = false;
+        boolean contiguous = true;
+        boolean allocated = module.comm.members.size() == 2;
+        for (BufferRef buffer : call.buffers) {
+            slow |= buffer.isOnDevice();
+            contiguous &= buffer.isArray || buffer.memory.segment() != null;
+            allocated &= buffer.memory instanceof AllocatedMemory;
+        }
+        this.isSlow = slow;
+        this.preference = slow || !contiguous
+                ? Preference.SCHEDULE
+                : allocated ? Preference.SCHEDULE_IF_ALL_AGREE : Preference.SEGMENT;
+    }
+
+    @Override
+    public CollExecutor newExecutor(CollRun run) {
+        return new SmExecutor(this, run);
+    }
+}
