@@ -4,8 +4,8 @@ import io.jmpi.btl.Channel;
 import io.jmpi.btl.Doorbell;
 import io.jmpi.btl.FrameCursor;
 import io.jmpi.btl.FrameHandler;
-import io.jmpi.sys.Linux;
 import io.jmpi.btl.memory.Memory;
+import io.jmpi.sys.Linux;
 import io.jmpi.sys.SystemException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -52,19 +52,18 @@ public final class SmChannel implements Channel {
 
     @Override
     public boolean trySend(long first, long second, long third, Memory payload, long offset, int length) {
-        OutboundRing out = outbound();
-        if (out == null || !out.writer.trySend(first, second, third, payload, offset, length)) {
+        RingWriter out = writer();
+        if (out == null || !out.trySend(first, second, third, payload, offset, length)) {
             return false;
         }
-        out.doorbell.ring();
+        Objects.requireNonNull(doorbell).ring();
         return true;
     }
 
     @Override
     public void wakePeer() {
-        OutboundRing out = outbound();
-        if (out != null) {
-            out.doorbell.ring();
+        if (writer() != null) {
+            Objects.requireNonNull(doorbell).ring();
         }
     }
 
