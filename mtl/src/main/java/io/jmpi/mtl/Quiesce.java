@@ -23,6 +23,9 @@ public final class Quiesce {
     /** Until a failure is acknowledged, the survivors' last messages get only this long. */
     private static final long AFTER_FAILURE_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
+    /** Enough to empty every ring, and a bound for a peer that goes on sending. */
+    private static final int MAX_FINAL_POLLS = 1024;
+
     private final Engine engine;
     private final EngineLock lock;
     private final PeerTable peers;
@@ -76,6 +79,12 @@ public final class Quiesce {
      * for a moment if a peer has failed.
      */
     public Result finish() {
+        // A message that has arrived is discarded before the flush, which returns its credit and so confirms it.
+        for (int polls = 0; polls < MAX_FINAL_POLLS; polls++) {
+            if (engine.poll() == 0) {
+                break;
+            }
+        }
         awaitWhileHealthy(peer -> !peer.sendQueue.isBacklogged(), LINGER_NANOS);
         locked(this::cancelUnmatched);
         // An RTS that a matched probe has claimed gets no answer.

@@ -106,7 +106,7 @@ final class HistoryComparison {
                 !disrupted && !detector.hasReportedError());
         own = summary;
         compare();
-        if (!isWorld() || count > 0 || detector.hasReportedError() || revocation.isRevoked()) {
+        if (!commContext.isWorld() || count > 0 || detector.hasReportedError() || revocation.isRevoked()) {
             neighbours.forEach(neighbour -> detector.tellSummary(neighbour.peer, summary));
         }
     }
@@ -127,7 +127,7 @@ final class HistoryComparison {
         for (Neighbour neighbour : neighbours) {
             Failure departure = neighbour.summary == null ? engine.failureOf(neighbour.peer) : null;
             neighbour.departed |= departure != null;
-            if (departure != null && departure.status() == CompletionStatus.PEER_LEFT && isWorld()) {
+            if (departure != null && departure.status() == CompletionStatus.PEER_LEFT && commContext.isWorld()) {
                 neighbour.summary = Summary.NO_CALLS;
             }
         }
@@ -174,9 +174,5 @@ final class HistoryComparison {
         } else {
             detector.disagree(mine.count - 1, mine.last, peer, theirs.last);
         }
-    }
-
-    private boolean isWorld() {
-        return commContext.messageContext(0) == 0;
     }
 }

@@ -17,9 +17,13 @@ public record CommContext(RankMap members, long[] contexts) {
         return new CommunicatorId(members.peer(0), contexts[0]);
     }
 
+    public boolean isWorld() {
+        return contexts[0] == 0;
+    }
+
     /** The name that reports use, which is the same at all ranks. */
     public String name() {
-        return contexts[0] == 0
+        return isWorld()
                 ? "the world"
                 : "communicator " + members.peer(0) + "." + contexts[0] / 2 + " of size " + members.size();
     }

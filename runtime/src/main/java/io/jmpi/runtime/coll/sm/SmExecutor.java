@@ -73,12 +73,11 @@ final class SmExecutor implements CollExecutor {
         wait.sequence = run.number();
         step = Step.AWAIT_SEGMENT;
         if (module.state() == SmModule.State.NO_SEGMENT) {
-            if (kind != Collective.BARRIER && kind != Collective.ALL_REDUCE && kind != Collective.REDUCE_SCATTER) {
+            if (!module.tryBeginSetup(kind, plan.isShort)) {
                 step = Step.SCHEDULE;
                 return;
             }
             setup = new SegmentSetup(module, run);
-            module.beginSetup();
             step = Step.SET_UP;
         }
         if (!module.fastPath.handOver(round)) {

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The shared-memory component's state for one communicator. It decides which calls it takes, and owns the segment.
  *
- * <p>The segment is made during the first collective in which every rank waits for all the others anyway. Until then,
+ * <p>The segment is made during a collective in which every rank waits for all the others anyway. Until then,
  * and for good if some rank cannot map it, the calls run as schedules.
  */
 final class SmModule implements CollComponent.Selector {
@@ -37,6 +37,8 @@ final class SmModule implements CollComponent.Selector {
 
     /** Up to this length the root of a broadcast over messages does not wait for its receivers. */
     private static final long MAX_EAGER_BROADCAST_BYTES = 32 * KIB;
+
+    private static final int SHORT_CALLS_BEFORE_SETUP = 16;
 
     /** A call notices within a tenth of a second that its engine has stopped. */
     private static final Duration LAST_CALL_LIMIT = Duration.ofSeconds(2);
@@ -54,6 +56,7 @@ final class SmModule implements CollComponent.Selector {
     private final Set<Collective> overridden = EnumSet.noneOf(Collective.class);
 
     private @Nullable LongProtocol longProtocol;
+    private int shortCalls;
     private volatile State state = State.NO_SEGMENT;
 
     // Guarded by the engine's lock.
@@ -180,9 +183,19 @@ final class SmModule implements CollComponent.Selector {
         return longProtocol;
     }
 
-    /** Needs the collective lock. */
-    void beginSetup() {
-        state = State.SETTING_UP;
+    /**
+     * Says whether a call that finds no segment has to make it. A short allReduce or a barrier gives the same result as
+     * a schedule, so a communicator that may be closed again at once waits for several of them. Needs the collective
+     * lock.
+     */
+    boolean tryBeginSetup(Collective kind, boolean isShort) {
+        boolean due = kind == Collective.BARRIER || kind == Collective.ALL_REDUCE
+                ? !isShort || comm.commContext.isWorld() || ++shortCalls == SHORT_CALLS_BEFORE_SETUP
+                : kind == Collective.REDUCE_SCATTER;
+        if (due) {
+            state = State.SETTING_UP;
+        }
+        return due;
     }
 
     /** Returns false if the rank has as many segments as it may. */
