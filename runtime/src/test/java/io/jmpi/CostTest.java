@@ -113,7 +113,7 @@ class CostTest {
                 .map(cost -> cost.collective + ":" + cost.algorithm + ":" + cost.length())
                 .collect(Collectors.joining(","));
 
-        Mpi.builder().set("coll.algorithms", rules).set("sm.ring.size", "16k").runThreads(size, mpi -> {
+        Mpi.builder().set("coll.sm", "false").set("coll.algorithms", rules).set("sm.ring.size", "16k").runThreads(size, mpi -> {
             int rank = mpi.world().rank();
             Engine engine = mpi.world().owner.engine();
             for (int i = 0; i < costs.size(); i++) {
