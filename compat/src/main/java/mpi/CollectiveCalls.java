@@ -1,8 +1,10 @@
 package mpi;
 
 import io.jmpi.compat.comm.CollOps;
+import io.jmpi.compat.comm.CommHandle;
 import io.jmpi.compat.comm.Mode;
 import io.jmpi.compat.data.BlockedBuffer;
+import io.jmpi.compat.data.BufferViewCache;
 import io.jmpi.compat.data.TypedBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -476,7 +478,9 @@ abstract class CollectiveCalls extends MessageCalls {
 
     public void allReduce(@Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op)
             throws MPIException {
-        runColl(coll -> coll.allReduce(Op.operands(sendbuf, recvbuf, type, op), count));
+        if (!tryAllReduce(sendbuf, recvbuf, count, type, op)) {
+            runColl(coll -> coll.allReduce(Op.operands(sendbuf, recvbuf, type, op), count));
+        }
     }
 
     public Request iAllReduce(@Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op)
@@ -486,7 +490,9 @@ abstract class CollectiveCalls extends MessageCalls {
 
     /** {@code MPI_Allreduce} in place. */
     public void allReduce(@Nullable Object buf, int count, Datatype type, Op op) throws MPIException {
-        runColl(coll -> coll.inPlace("allReduce").allReduce(Op.operands(buf, buf, type, op), count));
+        if (!tryAllReduce(buf, buf, count, type, op)) {
+            runColl(coll -> coll.inPlace("allReduce").allReduce(Op.operands(buf, buf, type, op), count));
+        }
     }
 
     public Request iAllReduce(@Nullable Object buf, int count, Datatype type, Op op) throws MPIException {
@@ -553,5 +559,28 @@ abstract class CollectiveCalls extends MessageCalls {
     private static BlockedBuffer varying(
             @Nullable Object buffer, int @Nullable [] counts, int @Nullable [] displacements, @Nullable Datatype type) {
         return BlockedBuffer.varying(buffer, counts, displacements, Datatype.geometryOf(type));
+    }
+
+    /**
+     * The short way for the commonest collective: a predefined operator on ints, longs, floats or doubles, within one
+     * group. Returns false for any other call, and then nothing has happened.
+     */
+    private boolean tryAllReduce(
+            @Nullable Object in, @Nullable Object out, int count, @Nullable Datatype type, @Nullable Op op) {
+        CommHandle current = handle;
+        io.jmpi.Datatype numbers = Datatype.geometryOf(type).numbers;
+        io.jmpi.Op arithmetic = op == null ? null : op.arithmetic;
+        if (current == null || current.isInter() || numbers == null || arithmetic == null || count <= 0) {
+            return false;
+        }
+        try {
+            current.communicator.allReduce(
+                    BufferViewCache.values(in, count, numbers),
+                    BufferViewCache.values(out, count, numbers),
+                    arithmetic);
+            return true;
+        } catch (RuntimeException e) {
+            throw errors.raise(e);
+        }
     }
 }

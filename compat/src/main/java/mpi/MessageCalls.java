@@ -20,7 +20,7 @@ abstract class MessageCalls extends CommState {
 
     /** {@code MPI_Send}. A message of up to 64 KiB is copied if need be, so its send does not wait for the receive. */
     public void send(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
-        // This call and recv set the latency, and so avoid the lambda that the other calls use.
+        // This call, recv and sendRecv set the latency, and so avoid the lambda that the other calls use.
         try {
             CommHandle handle = handle();
             TypeGeometry geometry = Datatype.geometryOf(type);
@@ -75,16 +75,21 @@ abstract class MessageCalls extends CommState {
             int source,
             int recvtag)
             throws MPIException {
-        return query(handle -> Status.ofReceive(
-                StandardSends.sendAndReceive(
-                        handle,
-                        message(dest, sendbuf, sendcount, sendtype),
-                        handle.destination(dest),
-                        CommHandle.sendTag(sendtag),
-                        room(source, recvbuf, recvcount, recvtype),
-                        handle.source(source),
-                        CommHandle.receiveTag(recvtag)),
-                handle));
+        try {
+            CommHandle handle = handle();
+            return Status.ofReceive(
+                    StandardSends.sendAndReceive(
+                            handle,
+                            message(dest, sendbuf, sendcount, sendtype),
+                            handle.destination(dest),
+                            CommHandle.sendTag(sendtag),
+                            room(source, recvbuf, recvcount, recvtype),
+                            handle.source(source),
+                            CommHandle.receiveTag(recvtag)),
+                    handle);
+        } catch (RuntimeException e) {
+            throw errors.raise(e);
+        }
     }
 
     public Status sendRecvReplace(

@@ -13,6 +13,9 @@ import org.jspecify.annotations.Nullable;
 
 /** How a reduction, or an accumulation into a window, combines elements. The predefined ones are in {@link MPI}. */
 public final class Op implements Freeable {
+    /** The runtime's operator if this is a predefined one that reduces every real number, and otherwise null. */
+    final io.jmpi.@Nullable Op arithmetic;
+
     private final boolean commutative;
 
     /** Null once it has been freed. */
@@ -47,11 +50,13 @@ public final class Op implements Freeable {
 
     /** {@code MPI_Op_create}. */
     public Op(UserFunction function, boolean commute) {
+        this.arithmetic = null;
         this.commutative = commute;
         this.definition = new Custom(requireNonNull(function, "function"));
     }
 
     Op(io.jmpi.Op op, TypeClass domain) {
+        this.arithmetic = domain == TypeClass.REALS || domain == TypeClass.NUMBERS ? op : null;
         this.commutative = domain != TypeClass.WINDOWS;
         this.definition = new Predefined(op, domain);
     }

@@ -113,15 +113,19 @@ class CostTest {
                 .map(cost -> cost.collective + ":" + cost.algorithm + ":" + cost.length())
                 .collect(Collectors.joining(","));
 
-        Mpi.builder().set("coll.sm", "false").set("coll.algorithms", rules).set("sm.ring.size", "16k").runThreads(size, mpi -> {
-            int rank = mpi.world().rank();
-            Engine engine = mpi.world().owner.engine();
-            for (int i = 0; i < costs.size(); i++) {
-                addSent(engine, -1, messages[i][rank], bytes[i][rank]);
-                run(mpi.world(), costs.get(i));
-                addSent(engine, 1, messages[i][rank], bytes[i][rank]);
-            }
-        });
+        Mpi.builder()
+                .set("coll.sm", "false")
+                .set("coll.algorithms", rules)
+                .set("sm.ring.size", "16k")
+                .runThreads(size, mpi -> {
+                    int rank = mpi.world().rank();
+                    Engine engine = mpi.world().owner.engine();
+                    for (int i = 0; i < costs.size(); i++) {
+                        addSent(engine, -1, messages[i][rank], bytes[i][rank]);
+                        run(mpi.world(), costs.get(i));
+                        addSent(engine, 1, messages[i][rank], bytes[i][rank]);
+                    }
+                });
 
         int log = Integer.numberOfTrailingZeros(size);
         for (int i = 0; i < costs.size(); i++) {

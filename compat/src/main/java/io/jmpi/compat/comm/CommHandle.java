@@ -90,7 +90,7 @@ public final class CommHandle {
     }
 
     public boolean isInter() {
-        return !local.equals(remote);
+        return local.first != remote.first;
     }
 
     public int rank() {

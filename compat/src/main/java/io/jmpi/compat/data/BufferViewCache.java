@@ -9,6 +9,7 @@ import io.jmpi.runtime.datatype.Primitive;
 import io.jmpi.runtime.datatype.TypeMap;
 import io.jmpi.runtime.spi.RuntimeAccess;
 import java.lang.ref.WeakReference;
+import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -65,7 +66,9 @@ public final class BufferViewCache {
     public static MpiBuffer values(@Nullable Object buffer, long count, Datatype type) {
         MpiBuffer values = bits(buffer, count, type);
         // A ByteBuffer's order can change at any time, so the result of this check is not remembered.
-        if (values.byteSize() > 0 && (RuntimeAccess.mapOf(type).alignment() > 1 || !(buffer instanceof ByteBuffer))) {
+        if (buffer instanceof Buffer
+                && values.byteSize() > 0
+                && (RuntimeAccess.mapOf(type).alignment() > 1 || !(buffer instanceof ByteBuffer))) {
             BufferChecks.checkNativeOrder(buffer);
         }
         return values;

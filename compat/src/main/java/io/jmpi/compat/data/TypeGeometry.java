@@ -24,8 +24,13 @@ import org.jspecify.annotations.Nullable;
  * finds ranks that disagree on the basic type.
  */
 public final class TypeGeometry {
+    private static final List<Datatype> NUMBERS = List.of(Datatype.INT, Datatype.LONG, Datatype.FLOAT, Datatype.DOUBLE);
+
     /** Stands for a datatype that is null or freed, which is an error only in an argument that matters. */
     public static final TypeGeometry INVALID = basic(Datatype.BYTE);
+
+    /** The runtime's type if this is a single int, long, float or double, and otherwise null. */
+    public final @Nullable Datatype numbers;
 
     private final TypeMap map;
     private final TypeSignature signature;
@@ -53,6 +58,7 @@ public final class TypeGeometry {
         this.map = map;
         this.signature = signature;
         this.values = values;
+        this.numbers = NUMBERS.contains(values) ? values : null;
         this.carrier = map.isDense() ? Datatype.BYTE : relabelled(Primitive.BYTE);
         this.carriersPerElement = map.isDense() ? map.extent() : 1;
     }
@@ -63,6 +69,7 @@ public final class TypeGeometry {
         this.map = untyped.map;
         this.signature = untyped.signature;
         this.values = untyped.values;
+        this.numbers = untyped.numbers;
         this.carrier = map.isDense()
                 ? unit
                 : relabelled(requireNonNull(RuntimeAccess.mapOf(unit).primitive()));
