@@ -69,6 +69,27 @@ class SmCollectivesTest {
     }
 
     @Test
+    void acrossHostsOnlyTheLeadersSendMessages() {
+        Mpi.builder().set("simulated.hosts", "3").set("transport", "sm,tcp").runThreads(7, mpi -> {
+            Communicator world = mpi.world();
+            world.barrier();
+            long before = messagesSent(world);
+            for (int root = 0; root < 7; root++) {
+                long[] values = new long[1 + 100 * root];
+                long[] sums = new long[values.length];
+                Arrays.fill(values, world.rank());
+                Request pending = world.iallReduce(MpiBuffer.of(values.clone()), MpiBuffer.of(sums), Op.SUM);
+                world.broadcast(MpiBuffer.of(values), root);
+                world.barrier();
+                pending.await();
+                assertThat(values).containsOnly(root);
+                assertThat(sums).containsOnly(21);
+            }
+            assertThat(messagesSent(world) > before).isEqualTo(world.rank() < 3);
+        });
+    }
+
+    @Test
     void ranksMayDifferInWhetherTheyBlockAndInTheirMemory() {
         Mpi.runThreads(3, mpi -> {
             Communicator world = mpi.world();

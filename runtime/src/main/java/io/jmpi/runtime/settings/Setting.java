@@ -114,7 +114,7 @@ public final class Setting<T> {
     public static final Setting<Boolean> COLL_SM = new Setting<>(
             "coll.sm",
             Values::truth,
-            "Whether ranks that all share memory carry out their collectives in a shared segment, and not"
+            "Whether the ranks of a host carry out their collectives in a shared segment, and not"
                     + " by messages. By default true.");
     public static final Setting<Long> SIMULATED_HOSTS = new Setting<>(
             "simulated.hosts",

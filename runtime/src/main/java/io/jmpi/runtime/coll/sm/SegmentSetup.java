@@ -48,8 +48,8 @@ final class SegmentSetup {
     SegmentSetup(SmModule module, CollRun run) {
         this.module = module;
         this.run = run;
-        this.rank = run.comm.members.rank();
-        this.successes = new byte[run.comm.members.size()];
+        this.rank = module.members.rank();
+        this.successes = new byte[module.members.size()];
     }
 
     /** The schedule that is under way, if any. */

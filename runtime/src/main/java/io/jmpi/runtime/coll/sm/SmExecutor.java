@@ -57,8 +57,8 @@ final class SmExecutor implements CollExecutor {
         this.call = plan.call;
         this.kind = call.shape.collective();
         this.run = run;
-        this.rank = run.comm.members.rank();
-        this.size = run.comm.members.size();
+        this.rank = module.members.rank();
+        this.size = module.members.size();
         this.wait = new CounterWait(module);
     }
 
@@ -112,7 +112,7 @@ final class SmExecutor implements CollExecutor {
 
     @Override
     public int awaitedPeer() {
-        return wait.equals(awaited()) ? run.comm.members.peer(wait.rank()) : CollExecutor.super.awaitedPeer();
+        return wait.equals(awaited()) ? module.members.peer(wait.rank()) : CollExecutor.super.awaitedPeer();
     }
 
     @Override
@@ -289,7 +289,7 @@ final class SmExecutor implements CollExecutor {
 
     private void checkHeaderData(CollSegment segment, int source) {
         run.checkHeaderData(
-                run.comm.members.peer(source), ShortProtocol.headerData(segment, round, source), Primitive.BYTE);
+                module.members.peer(source), ShortProtocol.headerData(segment, round, source), Primitive.BYTE);
     }
 
     private void finishRound() {

@@ -35,15 +35,17 @@ final class SmFastPath implements CollComponent.FastPath {
         this.module = module;
         this.protocol = module.shortProtocol;
         this.engine = module.comm.engine;
-        this.rank = module.comm.members.rank();
-        this.size = module.comm.members.size();
+        this.rank = module.members.rank();
+        this.size = module.members.size();
         this.spins = engine.spins() ? SPINS : 0;
         this.wait = new CounterWait(module);
     }
 
     @Override
     public boolean takes(Collective kind, long blockBytes, @Nullable Reduction reduction, Primitive type) {
-        return module.segment() != null && module.isIdle() && module.takesAsShort(kind, blockBytes, reduction, type);
+        return module.segment() != null
+                && module.isIdle()
+                && module.component.isShort(kind, blockBytes, reduction, type, size);
     }
 
     @Override

@@ -6,54 +6,40 @@ import io.jmpi.runtime.coll.CollComponent;
 import io.jmpi.runtime.coll.CollModule;
 import io.jmpi.runtime.coll.plan.Collective;
 import io.jmpi.runtime.coll.plan.PlanConfig;
-import io.jmpi.runtime.coll.plan.Rule;
 import io.jmpi.runtime.coll.schedule.ScheduleSelector;
+import io.jmpi.runtime.comm.RankMap;
 import io.jmpi.runtime.datatype.Primitive;
-import io.jmpi.runtime.op.Accumulator;
 import io.jmpi.runtime.op.BuiltInOp;
 import io.jmpi.runtime.op.Reduction;
 import io.jmpi.sys.Linux;
 import java.time.Duration;
 import java.util.ArrayDeque;
-import java.util.EnumSet;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The shared-memory component's state for one communicator. It decides which calls it takes, and owns the segment.
+ * The shared-memory component's state for one communicator. It owns the segment.
  *
  * <p>The segment is made during a collective in which every rank waits for all the others anyway. Until then,
  * and for good if some rank cannot map it, the calls run as schedules.
  */
 final class SmModule implements CollComponent.Selector {
-    private static final long KIB = 1 << 10;
-
-    /** In a short collective, no rank reads more than this. */
-    private static final long MAX_SHORT_READ_BYTES = 64 * KIB;
-
-    // From these lengths on, the schedules for a reduction bracket as the long protocol does.
-    private static final long MAX_TREE_ALL_REDUCE_BYTES = 8 * KIB;
-    private static final long MAX_TREE_REDUCE_BYTES = 32 * KIB;
-
-    /** Up to this length the root of a broadcast over messages does not wait for its receivers. */
-    private static final long MAX_EAGER_BROADCAST_BYTES = 32 * KIB;
-
     private static final int SHORT_CALLS_BEFORE_SETUP = 16;
 
     /** A call notices within a tenth of a second that its engine has stopped. */
     private static final Duration LAST_CALL_LIMIT = Duration.ofSeconds(2);
 
+    final SmComponent component;
     final CollModule comm;
+
+    /** The ranks that share the segment. */
+    final RankMap members;
+
     final ScheduleSelector schedules;
     final ShortProtocol shortProtocol;
     final SmFastPath fastPath;
 
-    private final SmComponent component;
     private final PlanConfig config;
     private final int size;
-
-    /** The collectives for which the user has named algorithms. */
-    private final Set<Collective> overridden = EnumSet.noneOf(Collective.class);
 
     private @Nullable LongProtocol longProtocol;
     private int shortCalls;
@@ -76,17 +62,16 @@ final class SmModule implements CollComponent.Selector {
         UNAVAILABLE
     }
 
-    SmModule(SmComponent component, CollModule comm) {
+    /** Takes the ranks of the communicator that lie on this host, or null if all do. */
+    SmModule(SmComponent component, CollModule comm, int @Nullable [] ranks) {
         this.component = component;
         this.comm = comm;
         this.config = component.config;
-        this.size = comm.members.size();
-        this.schedules = new ScheduleSelector(comm, config, null);
-        this.shortProtocol = new ShortProtocol(comm.members.rank(), size);
+        this.members = ranks == null ? comm.members : comm.members.with(peersOf(comm.members, ranks));
+        this.size = members.size();
+        this.schedules = new ScheduleSelector(comm, config, ranks);
+        this.shortProtocol = new ShortProtocol(members.rank(), size);
         this.fastPath = new SmFastPath(this);
-        for (Rule rule : config.overrides()) {
-            overridden.add(rule.collective());
-        }
     }
 
     @Override
@@ -98,8 +83,10 @@ final class SmModule implements CollComponent.Selector {
         long blockBytes = call.blockBytes();
         Reduction reduction = call.op == null ? null : call.op.reduction();
         Primitive type = call.op instanceof BuiltInOp op ? op.type() : Primitive.BYTE;
-        boolean isShort = takesAsShort(kind, blockBytes, reduction, type);
-        return isShort || takesAsLong(kind, blockBytes, reduction, type) ? new SmPlan(this, call, isShort) : null;
+        boolean isShort = component.isShort(kind, blockBytes, reduction, type, size);
+        return isShort || component.isLong(kind, blockBytes, reduction, type, size)
+                ? new SmPlan(this, call, isShort)
+                : null;
     }
 
     @Override
@@ -128,43 +115,6 @@ final class SmModule implements CollComponent.Selector {
         }
     }
 
-    /** An empty call has no type, so the answer for it must not depend on one. */
-    boolean takesAsShort(Collective kind, long blockBytes, @Nullable Reduction reduction, Primitive type) {
-        if (kind.isScan()
-                || overridden.contains(kind)
-                || shortProtocol.inputBytes(kind, blockBytes) > CollSegment.PAYLOAD_BYTES
-                || (!kind.onlyRootSends && blockBytes * size > MAX_SHORT_READ_BYTES)) {
-            return false;
-        }
-        if (reduction == null || blockBytes == 0) {
-            return true;
-        }
-        return reduction.operator != null
-                && type.form == Primitive.Form.SCALAR
-                && !type.first.isHalf()
-                && blockBytes
-                        <= (Accumulator.supports(reduction, type.first)
-                                ? MAX_TREE_ALL_REDUCE_BYTES
-                                : TreeReduction.MAX_SCALAR_BYTES);
-    }
-
-    /** Between two ranks, a broadcast or an allGather is just a message, which can take a single copy. */
-    private boolean takesAsLong(Collective kind, long blockBytes, @Nullable Reduction reduction, Primitive type) {
-        if (overridden.contains(kind)) {
-            return false;
-        }
-        if (reduction == null) {
-            return size > 2
-                    && (kind == Collective.ALL_GATHER
-                            || (kind == Collective.BROADCAST && blockBytes > MAX_EAGER_BROADCAST_BYTES));
-        }
-        return !config.reproducible()
-                && !kind.isScan()
-                && type.form == Primitive.Form.SCALAR
-                && Accumulator.supports(reduction, type.first)
-                && blockBytes > (kind == Collective.REDUCE ? MAX_TREE_REDUCE_BYTES : MAX_TREE_ALL_REDUCE_BYTES);
-    }
-
     State state() {
         return state;
     }
@@ -178,7 +128,7 @@ final class SmModule implements CollComponent.Selector {
     /** Needs the collective lock. */
     LongProtocol longProtocol() {
         if (longProtocol == null) {
-            longProtocol = new LongProtocol(comm.members.rank(), size, config.segmentBytes());
+            longProtocol = new LongProtocol(members.rank(), size, config.segmentBytes());
         }
         return longProtocol;
     }
@@ -207,7 +157,7 @@ final class SmModule implements CollComponent.Selector {
                 Linux.unmap(address, length);
                 return false;
             }
-            mapping = new CollSegment(address, comm.engine, comm.members);
+            mapping = new CollSegment(address, comm.engine, members);
             return true;
         }
     }
@@ -248,5 +198,13 @@ final class SmModule implements CollComponent.Selector {
             }
             hasUnfinishedRounds = !unfinished.isEmpty();
         }
+    }
+
+    private static int[] peersOf(RankMap all, int[] ranks) {
+        int[] peers = new int[ranks.length];
+        for (int each = 0; each < ranks.length; each++) {
+            peers[each] = all.peer(ranks[each]);
+        }
+        return peers;
     }
 }

@@ -40,7 +40,7 @@ final class SmPlan implements CollComponent.Plan {
         this.isShort = isShort;
         boolean slow = false;
         boolean contiguous = true;
-        boolean allocated = module.comm.members.size() == 2;
+        boolean allocated = module.members.size() == 2;
         for (BufferRef buffer : call.buffers) {
             slow |= buffer.isOnDevice();
             contiguous &= buffer.isArray || buffer.memory.segment() != null;
