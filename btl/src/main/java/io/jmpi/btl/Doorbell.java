@@ -28,8 +28,13 @@ public final class Doorbell {
 
     /** The word must lie at the start of 8 aligned bytes. */
     public Doorbell(long word) {
-        this.word = word;
-        this.view = new NativeView(word, Long.BYTES);
+        this(new NativeView(word, Long.BYTES));
+    }
+
+    /** The word lies at the start of the view. */
+    public Doorbell(NativeView view) {
+        this.word = view.address;
+        this.view = view;
     }
 
     /** Asks to be woken, and returns the token for {@link #sleep}. */

@@ -32,7 +32,7 @@ class JcstressTest {
     @Test
     void theAnnotationProcessorHasFoundTheTests() {
         assertThat(TestList.tests().stream().map(name -> name.replaceAll(".*\\.(\\w+Stress).*", "$1")))
-                .contains("EngineLockStress", "RingStress", "DoorbellStress", "ExposureTableStress");
+                .contains("EngineLockStress", "RingStress", "QueueStress", "DoorbellStress", "ExposureTableStress");
     }
 
     @Test

@@ -86,6 +86,11 @@ final class RingReader implements FrameCursor {
         return count;
     }
 
+    /** Whether every frame has been consumed, and no receive is watching for the next. */
+    boolean isDrained() {
+        return !withheld && !RingLayout.isHeaderOf(position, ring.getLongAcquire(frame - RingLayout.HEADER_LENGTH));
+    }
+
     private boolean readFrame() {
         long header = ring.getLongAcquire(frame - RingLayout.HEADER_LENGTH);
         if (!RingLayout.isHeaderOf(position, header)) {

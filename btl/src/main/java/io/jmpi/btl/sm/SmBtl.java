@@ -7,39 +7,46 @@ import io.jmpi.btl.memory.SharedHeap;
 import io.jmpi.btl.sm.copy.DescriptorExchange;
 import io.jmpi.btl.sm.copy.ExposureTable;
 import io.jmpi.btl.sm.copy.SmAddress;
-import io.jmpi.sys.NativeMemory;
 import io.jmpi.sys.NativeView;
 import io.jmpi.sys.Secret;
 import java.util.Arrays;
-import java.util.HashMap;
-import java.util.Map;
 
-/** Frames between the ranks of one host, through a ring for each pair that talks. */
+/**
+ * Frames between the ranks of one host. Each rank has a fixed number of rings for its busy senders, and one shared queue
+ * for all the others. So neither its memory nor the work of a poll grows with the number of ranks.
+ */
 public final class SmBtl implements Btl {
+    /** The rings are reviewed whenever the queue has carried this many frames. */
+    static final int FRAMES_PER_REVIEW = 1024;
+
     private static final RingReader[] NO_READERS = {};
 
     public final SmEndpoint endpoint;
 
-    private final long segment;
-    private final NativeView header;
+    private final NativeView segment;
     private final Doorbell doorbell;
     private final ExposureTable.Exposure buffers;
-    private final Map<Long, SmChannel> channelsById = new HashMap<>();
+    private final ChannelTable channels = new ChannelTable();
+    private final QueueReader queue;
+    private final InboundRings rings;
     private RingReader[] readers = NO_READERS;
-    private int ringsAnnounced;
-    private int ringsAdopted;
+
+    /** Whether the next poll must check the ring table and the collected frames, even if the queue has no news. */
+    private boolean recheck;
+
+    private boolean reclaimDue;
+    private int queuedSinceReview;
     private boolean closed;
 
     /** Opens a segment. Peers will be able to map {@code heap}, which stays the caller's to close. */
     public SmBtl(SmConfig config, SharedHeap heap) {
-        endpoint = new SmEndpoint(config, heap, SegmentLayout.MAX_RINGS);
+        endpoint = new SmEndpoint(config, heap);
         endpoint.retain(this);
         segment = endpoint.segment;
-        header = new NativeView(segment, SegmentLayout.TABLE_OFFSET);
-        doorbell = new Doorbell(segment + SegmentLayout.DOORBELL_OFFSET);
+        doorbell = new Doorbell(segment);
         buffers = endpoint.publish(SmEndpoint.MESSAGE_SLOT, SmEndpoint.MESSAGE_SERIAL);
-        // Link this operation now. If a full heap stopped it later, a ring would be taken but never announced.
-        NativeMemory.getAndAddInt(segment + SegmentLayout.RINGS_TAKEN_OFFSET, 0);
+        queue = new QueueReader(segment, SegmentLayout.queue(config.ringCapacity()), channels);
+        rings = new InboundRings(endpoint, channels);
     }
 
     /** Whether this process may use {@code process_vm_readv} at all, found by trying it on itself. */
@@ -82,17 +89,15 @@ public final class SmBtl implements Btl {
         SmPeer peer = endpoint.connect(peerAddress);
         SmChannel channel = new SmChannel(this, peer, handler);
         peer.channel = channel;
-        channelsById.put(peer.address.id(), channel);
-        adoptNewRings();
+        channels.put(peer.address.id(), channel);
+        // The peer may have sent frames before it was introduced.
+        recheck = true;
         return channel;
     }
 
     @Override
     public int poll() {
-        if ((int) header.getLongAcquire(SegmentLayout.RINGS_TAKEN_OFFSET) != ringsAnnounced) {
-            adoptNewRings();
-        }
-        int frames = 0;
+        int frames = segment.getLongAcquire(SegmentLayout.QUEUE_OFFSET) != 0 || recheck ? pollQueue() : 0;
         for (RingReader reader : readers) {
             frames += reader.poll();
         }
@@ -117,7 +122,7 @@ public final class SmBtl implements Btl {
             // For an owner that closes a transport which it has never used, and so has not cut it off.
             var _ = buffers.tryWithdraw();
             readers = NO_READERS;
-            for (SmChannel channel : channelsById.values()) {
+            for (SmChannel channel : channels.all()) {
                 channel.close();
             }
             closed = true;
@@ -125,18 +130,46 @@ public final class SmBtl implements Btl {
         endpoint.release(this);
     }
 
-    /** Starts polling the rings that senders have taken, in order, as far as their senders are known. */
-    private void adoptNewRings() {
-        ringsAnnounced = NativeMemory.getIntAcquire(segment + SegmentLayout.RINGS_TAKEN_OFFSET);
-        while (ringsAdopted < SegmentLayout.MAX_RINGS) {
-            SmChannel sender =
-                    channelsById.get(NativeMemory.getLongAcquire(segment + SegmentLayout.senderOffset(ringsAdopted)));
-            if (sender == null) {
-                return;
-            }
-            int capacity = endpoint.config.ringCapacity();
-            sender.adopt(segment + SegmentLayout.ringOffset(ringsAdopted++, capacity), capacity);
+    /** Acts on the queue's notices before its frames, since a frame may follow the return of a ring. */
+    private int pollQueue() {
+        if (reclaimDue) {
+            reclaimDue = false;
+            queue.reclaim();
         }
+        long notices = queue.collect();
+        if (recheck || (notices & RingTable.CHANGE_NOTICE) != 0) {
+            recheck = !rings.update();
+        }
+        if ((notices & RingTable.RECALL_NOTICE) != 0) {
+            for (SmChannel channel : channels.all()) {
+                channel.answerRecall();
+            }
+        }
+        int frames = queue.deliver();
+        queuedSinceReview += frames;
+        if (queuedSinceReview >= FRAMES_PER_REVIEW) {
+            queuedSinceReview = 0;
+            rings.review();
+            // A peer that was only frozen when it was disconnected may have ended since.
+            reclaimDue = true;
+        }
+        return frames;
+    }
+
+    /** Whether the host is so small that a sender need not be busy to take a ring. */
+    boolean hasRingForEachPeer() {
+        return channels.all().size() <= RingTable.RINGS;
+    }
+
+    /** How many rings each poll reads. */
+    int ringsPolled() {
+        return readers.length;
+    }
+
+    /** Has the next poll free the cells that a disconnected peer has left in the queue. */
+    void onChannelClosed() {
+        reclaimDue = true;
+        recheck = true;
     }
 
     void startPolling(RingReader reader) {

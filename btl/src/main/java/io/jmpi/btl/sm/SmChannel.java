@@ -5,24 +5,42 @@ import io.jmpi.btl.Doorbell;
 import io.jmpi.btl.FrameCursor;
 import io.jmpi.btl.FrameHandler;
 import io.jmpi.btl.memory.Memory;
-import io.jmpi.sys.Linux;
+import io.jmpi.sys.NativeView;
 import io.jmpi.sys.SystemException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The two rings between this rank and one peer on the same host. */
+/**
+ * The frames between this rank and one peer on the same host. In each direction they take a ring if the sender has
+ * one, and otherwise the receiver's shared queue.
+ *
+ * <p>Two rules keep them in order. A sender first writes to a ring when its queued frames have all been handled. And a
+ * receiver keeps a sender's queued frames waiting until it has drained the ring that the sender has returned.
+ */
 public final class SmChannel implements Channel {
+    /** A sender without a ring tries for one after this many frames. So the busiest is the likeliest to get one. */
+    static final int FRAMES_PER_RING_ATTEMPT = 64;
+
     private final SmBtl btl;
     private final SmPeer peer;
     private final FrameHandler handler;
     private final int maxFrameLength;
     private @Nullable RingReader reader;
 
-    // The ring that this rank has taken in the peer's segment, its writer, and the peer's doorbell.
-    private long outboundRing;
-    private @Nullable RingWriter writer;
-    private @Nullable Doorbell doorbell;
+    /** Whether the peer has returned the ring that {@link #reader} reads. */
+    private boolean draining;
 
+    // These lie in the peer's segment, and are set once that is mapped.
+    private @Nullable Doorbell doorbell;
+    private @Nullable QueueWriter queue;
+    private @Nullable RingTable rings;
+
+    // The ring that this rank has taken there, and its writer once the ring is in use.
+    private int ring = RingTable.NO_RING;
+    private @Nullable RingWriter writer;
+
+    private int queuedSinceAttempt;
+    private boolean hasSent;
     private boolean broken;
     private boolean closed;
 
@@ -40,20 +58,30 @@ public final class SmChannel implements Channel {
 
     @Override
     public long claim(int length) {
-        RingWriter out = writer();
-        return out == null ? NO_ROOM : out.claim(length);
+        if (writer == null && !choosePath()) {
+            return NO_ROOM;
+        }
+        return writer != null ? writer.claim(length) : queue().claim(length);
     }
 
     @Override
     public void commit(int length) {
-        Objects.requireNonNull(writer).commit(length);
+        if (writer != null) {
+            writer.commit(length);
+        } else {
+            queue().commit(length);
+            queuedSinceAttempt++;
+        }
         Objects.requireNonNull(doorbell).ring();
     }
 
     @Override
     public boolean trySend(long first, long second, long third, Memory payload, long offset, int length) {
-        RingWriter out = writer();
-        if (out == null || !out.trySend(first, second, third, payload, offset, length)) {
+        RingWriter out = writer;
+        if (out == null) {
+            return trySendWithoutRing(first, second, third, payload, offset, length);
+        }
+        if (!out.trySend(first, second, third, payload, offset, length)) {
             return false;
         }
         Objects.requireNonNull(doorbell).ring();
@@ -62,14 +90,14 @@ public final class SmChannel implements Channel {
 
     @Override
     public void wakePeer() {
-        if (writer() != null) {
+        if (tryMap()) {
             Objects.requireNonNull(doorbell).ring();
         }
     }
 
     @Override
     public boolean hasSent() {
-        return writer != null;
+        return hasSent && !closed;
     }
 
     @Override
@@ -79,7 +107,16 @@ public final class SmChannel implements Channel {
 
     /** Direct access to the peer's buffers, or null if the peer is gone. */
     public @Nullable SmPeer memory() {
-        return writer() == null ? null : peer;
+        if (!tryMap()) {
+            return null;
+        }
+        try {
+            peer.attach();
+            return peer;
+        } catch (SystemException e) {
+            breakDown(e);
+            return null;
+        }
     }
 
     @Override
@@ -87,46 +124,152 @@ public final class SmChannel implements Channel {
         return peer.tryDisconnect();
     }
 
-    /** Gives up both rings. */
+    /** Ends the frames in both directions. The peer's segment must still be mapped. */
     void close() {
         closed = true;
-        if (writer != null) {
-            writer = null;
-            Linux.unmap(outboundRing, RingLayout.footprint(peer.address.ringCapacity()));
+        writer = null;
+        ring = RingTable.NO_RING;
+        if (queue != null) {
+            queue.dropClaim();
+            queue = null;
         }
+        btl.onChannelClosed();
+        dropReader();
+    }
+
+    /** Whether the peer is disconnected and has let go of its segment, so that it writes to this rank's no more. */
+    boolean hasEnded() {
+        return closed && !peer.segment.isHeld();
+    }
+
+    /** As {@link QueueReader.Senders#handlerOf}. */
+    @Nullable
+    FrameHandler queueHandler() {
+        if (closed) {
+            return Discard.INSTANCE;
+        }
+        return draining ? null : handler;
+    }
+
+    /** Starts to read the ring that the peer has taken in this rank's segment, unless that is done. */
+    void adopt(long address, int capacity) {
+        if (!closed && reader == null) {
+            RingReader adopted = new RingReader(address, capacity, handler);
+            btl.startPolling(adopted);
+            reader = adopted;
+        }
+    }
+
+    /** Stops reading the ring that the peer has returned, or returns false if it has yet to be drained. */
+    boolean tryRetireReader() {
+        draining = reader != null && !reader.isDrained();
+        if (!draining) {
+            dropReader();
+        }
+        return !draining;
+    }
+
+    /** Tells the peer that this rank has recalled its ring. */
+    void announceRecall() {
+        if (tryMap()) {
+            queue().raise(RingTable.RECALL_NOTICE);
+            wakePeer();
+        }
+    }
+
+    /** Returns this rank's ring if the peer has recalled it. */
+    void answerRecall() {
+        if (ring != RingTable.NO_RING && rings().isRecalled(ring)) {
+            writer = null;
+            rings().giveBack(ring);
+            ring = RingTable.NO_RING;
+            queue().raise(RingTable.CHANGE_NOTICE);
+        }
+    }
+
+    private boolean trySendWithoutRing(long first, long second, long third, Memory payload, long offset, int length) {
+        if (!choosePath()) {
+            return false;
+        }
+        if (writer != null) {
+            return trySend(first, second, third, payload, offset, length);
+        }
+        if (!queue().trySend(first, second, third, payload, offset, length)) {
+            return false;
+        }
+        queuedSinceAttempt++;
+        Objects.requireNonNull(doorbell).ring();
+        return true;
+    }
+
+    /** Moves to a ring if it is time to. Returns false if the next frame can take neither a ring nor the queue yet. */
+    private boolean choosePath() {
+        if (!tryMap()) {
+            return false;
+        }
+        if (hasSent ? queuedSinceAttempt >= FRAMES_PER_RING_ATTEMPT : btl.hasRingForEachPeer()) {
+            queuedSinceAttempt = 0;
+            ring = rings().take(btl.endpoint.address.id());
+        }
+        hasSent = true;
+        if (ring == RingTable.NO_RING) {
+            return true;
+        }
+        if (!queue().isDrained()) {
+            return false;
+        }
+        int capacity = peer.address.ringCapacity();
+        RingWriter opened =
+                new RingWriter(peer.mapSegment().address + SegmentLayout.ringOffset(ring, capacity), capacity);
+        queue().raise(RingTable.CHANGE_NOTICE);
+        writer = opened;
+        return true;
+    }
+
+    /** Maps the peer's segment unless that is done, and returns false if the channel has ended. */
+    private boolean tryMap() {
+        if (queue == null && !broken && !closed) {
+            try {
+                NativeView segment = peer.mapSegment();
+                doorbell = new Doorbell(segment);
+                rings = new RingTable(segment);
+                queue = new QueueWriter(
+                        segment, SegmentLayout.queue(peer.address.ringCapacity()), btl.endpoint.address.id());
+            } catch (SystemException e) {
+                breakDown(e);
+            }
+        }
+        return !broken && !closed;
+    }
+
+    private void breakDown(SystemException cause) {
+        broken = true;
+        handler.onBroken(String.valueOf(cause.getMessage()));
+    }
+
+    private void dropReader() {
         if (reader != null) {
             btl.stopPolling(reader);
             reader = null;
         }
     }
 
-    /** Starts to read the ring that the peer has taken in this rank's segment. */
-    void adopt(long ring, int capacity) {
-        if (!closed && reader == null) {
-            RingReader adopted = new RingReader(ring, capacity, handler);
-            btl.startPolling(adopted);
-            reader = adopted;
-        }
+    private QueueWriter queue() {
+        return Objects.requireNonNull(queue);
     }
 
-    private @Nullable RingWriter writer() {
-        if (writer == null && !broken && !closed) {
-            attach();
-        }
-        return writer;
+    private RingTable rings() {
+        return Objects.requireNonNull(rings);
     }
 
-    private void attach() {
-        try {
-            int capacity = peer.address.ringCapacity();
-            long header = peer.attach();
-            int index = SegmentLayout.ringOf(header, btl.endpoint.address.id());
-            outboundRing = peer.segment.map(SegmentLayout.ringOffset(index, capacity), RingLayout.footprint(capacity));
-            doorbell = new Doorbell(header + SegmentLayout.DOORBELL_OFFSET);
-            writer = new RingWriter(outboundRing, capacity);
-        } catch (SystemException e) {
-            broken = true;
-            handler.onBroken(String.valueOf(e.getMessage()));
-        }
+    /** Takes the queued frames of a peer that has been disconnected, so that their cells are freed. */
+    private enum Discard implements FrameHandler {
+        INSTANCE;
+
+        @Override
+        public void onFrame(long address, int length) {}
+
+        @Override
+        public void onBroken(String cause) {}
     }
 }

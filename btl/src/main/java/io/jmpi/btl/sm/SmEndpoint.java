@@ -8,6 +8,7 @@ import io.jmpi.btl.sm.copy.SmAddress;
 import io.jmpi.btl.sm.copy.StalledPeerKiller;
 import io.jmpi.sys.Linux;
 import io.jmpi.sys.NativeMemory;
+import io.jmpi.sys.NativeView;
 import io.jmpi.sys.Nonce;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -28,34 +29,34 @@ public final class SmEndpoint implements ExposureTable.PeerLookup {
     public final SharedHeap heap;
     public final SmAddress address;
 
-    final long segment;
+    final NativeView segment;
     final ExposureTable table;
 
     /** The files that came through a {@code DescriptorExchange}, by their nonces. Most jobs have none. */
     final Map<Long, PeerFile> passedFiles = new HashMap<>();
 
-    private final long length;
+    private final int length;
     private final List<SmPeer> peers = new ArrayList<>();
     private final Map<Long, SmPeer> peersById = new HashMap<>();
     private final List<AutoCloseable> users = new ArrayList<>();
     private boolean closed;
 
-    /** Opens a segment with room for this many rings. Peers can map {@code heap}, which stays the caller's to close. */
-    public SmEndpoint(SmConfig config, SharedHeap heap, int rings) {
+    /** Opens a segment. Peers can map {@code heap}, which stays the caller's to close. */
+    public SmEndpoint(SmConfig config, SharedHeap heap) {
         this.config = config;
         this.heap = heap;
-        this.length = SegmentLayout.ringOffset(rings, config.ringCapacity());
+        this.length = SegmentLayout.length(config.ringCapacity());
         MemoryFile file = MemoryFile.create(Nonce.next());
         try {
             Linux.resize(file.fd(), length);
-            segment = Linux.map(file.fd(), 0, length);
+            segment = new NativeView(Linux.map(file.fd(), 0, length), length);
         } catch (RuntimeException | Error e) {
             Linux.close(file.fd());
             throw e;
         }
-        long nonceAddress = segment + SegmentLayout.NONCE_OFFSET;
+        long nonceAddress = segment.address + SegmentLayout.NONCE_OFFSET;
         NativeMemory.putLongRelease(nonceAddress, file.nonce());
-        table = new ExposureTable(segment + SegmentLayout.TABLE_OFFSET);
+        table = new ExposureTable(segment.address + SegmentLayout.TABLE_OFFSET);
         address = new SmAddress(Linux.userId(), file, heap.file(), nonceAddress, config.ringCapacity());
     }
 
@@ -108,7 +109,7 @@ public final class SmEndpoint implements ExposureTable.PeerLookup {
                 file.close();
             }
             closed = true;
-            Linux.unmap(segment, length);
+            Linux.unmap(segment.address, length);
             Linux.close(address.segment().fd());
         }
     }

@@ -5,10 +5,11 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import io.jmpi.btl.sm.copy.ExposureTable;
 import io.jmpi.btl.sm.copy.PeerFile;
 import io.jmpi.btl.sm.copy.PeerHeap;
+import io.jmpi.btl.sm.copy.SharedMapping;
 import io.jmpi.btl.sm.copy.SmAddress;
 import io.jmpi.btl.sm.copy.StalledPeerKiller;
-import io.jmpi.sys.Linux;
 import io.jmpi.sys.NativeMemory;
+import io.jmpi.sys.NativeView;
 import io.jmpi.sys.Syscall;
 import io.jmpi.sys.SystemException;
 import java.lang.foreign.Arena;
@@ -42,8 +43,8 @@ public final class SmPeer {
     private boolean cmaProbed;
     private boolean cmaWorks;
 
-    // The mapped header of the peer's segment, the table in that header, and this rank's guard in that table.
-    private long header;
+    // The mapping of the peer's segment, the table in that segment, and this rank's guard in that table.
+    private @Nullable SharedMapping mapping;
     private @Nullable ExposureTable table;
     private long guard;
 
@@ -91,19 +92,13 @@ public final class SmPeer {
     }
 
     /**
-     * Maps the header of the peer's segment and takes a guard there, unless that is done. Returns the header's address.
+     * Maps the peer's segment and takes a guard there, unless that is done.
      *
      * @throws SystemException if the peer is gone or disconnected, or has no guard left
      */
-    public long attach() {
-        if (detached) {
-            throw segment.name.gone();
-        }
-        if (header == 0) {
-            header = segment.map(0, SegmentLayout.HEADER_LENGTH);
-        }
+    public void attach() {
         if (table == null) {
-            ExposureTable mapped = new ExposureTable(header + SegmentLayout.TABLE_OFFSET);
+            ExposureTable mapped = new ExposureTable(mapSegment().address + SegmentLayout.TABLE_OFFSET);
             guard = mapped.guardOf(endpoint.address.segment());
             if (guard == ExposureTable.NO_GUARD) {
                 throw new SystemException("over " + ExposureTable.GUARDS
@@ -111,7 +106,21 @@ public final class SmPeer {
             }
             table = mapped;
         }
-        return header;
+    }
+
+    /**
+     * Maps the peer's segment unless that is done.
+     *
+     * @throws SystemException if the peer is gone or disconnected
+     */
+    NativeView mapSegment() {
+        if (detached) {
+            throw segment.name.gone();
+        }
+        if (mapping == null) {
+            mapping = SharedMapping.acquire(segment, 0, SegmentLayout.length(address.ringCapacity()));
+        }
+        return mapping.view();
     }
 
     /** Begins an access to the buffer of a message. Returns false if the peer has taken its buffers back. */
@@ -183,10 +192,10 @@ public final class SmPeer {
         if (channel != null) {
             channel.close();
         }
-        if (header != 0) {
-            long mapping = header;
-            header = 0;
-            Linux.unmap(mapping, SegmentLayout.HEADER_LENGTH);
+        SharedMapping mapped = mapping;
+        if (mapped != null) {
+            mapping = null;
+            mapped.release();
         }
         heap.close();
         segment.release();

@@ -104,9 +104,10 @@ class ClosingTest {
 
     @Test
     void theDeathOfTheThreadThatWatchesSocketsFailsTheNextPollWithItsCause() throws InterruptedException {
-        // Ringing a doorbell whose word is misaligned throws.
+        // Ringing an armed doorbell whose word is misaligned throws.
         try (Arena arena = Arena.ofShared();
-                TcpBtl tcp = tcp(new Doorbell(arena.allocate(8, 8).address() + 1))) {
+                TcpBtl tcp =
+                        tcp(new Doorbell(arena.allocate(16, 8).fill((byte) 1).address() + 1))) {
             Thread watcher = Thread.getAllStackTraces().keySet().stream()
                     .filter(thread -> thread.getName().equals("jmpi-tcp-closing"))
                     .findFirst()
@@ -200,7 +201,7 @@ class ClosingTest {
         private static boolean windows(SharedHeap heap) {
             SmRma owner = new SmRma(CONFIG, heap);
             BufferRange range = BufferRange.borrowed(heap.allocate(8).address(), 8, MemoryLocation.HOST);
-            SmEndpoint origin = new SmEndpoint(CONFIG, heap, 0);
+            SmEndpoint origin = new SmEndpoint(CONFIG, heap);
             owner.connect(origin.address.encode());
             SmPeer memory = origin.connect(owner.address());
             SmRemoteKey key = SmRemoteKey.decode(owner.expose(range, 0, 8).descriptor(), memory.address.id());

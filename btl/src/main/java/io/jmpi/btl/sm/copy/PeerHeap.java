@@ -6,6 +6,7 @@ import io.jmpi.sys.NativeMemory;
 import io.jmpi.sys.SystemException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /** Another rank's {@code SharedHeap}, whose regions are mapped as they are needed. */
 public final class PeerHeap {
@@ -13,7 +14,7 @@ public final class PeerHeap {
     private static final long ALIGNMENT = 64 << 10;
 
     private final PeerFile file;
-    private final long[] regions = new long[Long.SIZE];
+    private final @Nullable SharedMapping[] regions = new SharedMapping[Long.SIZE];
 
     public PeerHeap(PeerFile file) {
         this.file = file;
@@ -28,10 +29,12 @@ public final class PeerHeap {
         checkRange(offset, length);
         long start = HeapRegions.startOf(offset);
         int index = HeapRegions.indexOf(offset);
-        if (regions[index] == 0) {
-            regions[index] = file.map(start, start);
+        SharedMapping region = regions[index];
+        if (region == null) {
+            region = SharedMapping.acquire(file, start, start);
+            regions[index] = region;
         }
-        return regions[index] + offset - start;
+        return region.address + offset - start;
     }
 
     /** Gives a range a mapping of its own, which ends with {@code arena} and not with this heap. */
@@ -50,10 +53,10 @@ public final class PeerHeap {
 
     public void close() {
         for (int index = 0; index < regions.length; index++) {
-            if (regions[index] != 0) {
-                long region = regions[index];
-                regions[index] = 0;
-                Linux.unmap(region, 1L << index);
+            SharedMapping region = regions[index];
+            if (region != null) {
+                regions[index] = null;
+                region.release();
             }
         }
         file.release();

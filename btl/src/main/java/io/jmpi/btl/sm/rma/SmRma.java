@@ -45,7 +45,7 @@ public final class SmRma implements RmaBtl {
 
     /** For a rank whose frames do not take shared memory. The {@code heap} stays the caller's to close. */
     public SmRma(SmConfig config, SharedHeap heap) {
-        this(new SmEndpoint(config, heap, 0));
+        this(new SmEndpoint(config, heap));
     }
 
     private SmRma(SmEndpoint endpoint) {
