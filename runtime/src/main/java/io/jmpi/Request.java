@@ -3,6 +3,7 @@ package io.jmpi;
 import io.jmpi.btl.CompletionStatus;
 import io.jmpi.mtl.Operation;
 import io.jmpi.mtl.Receive;
+import io.jmpi.mtl.progress.Awaitable;
 import io.jmpi.runtime.comm.Waiter;
 import io.jmpi.runtime.p2p.Operations;
 import io.jmpi.runtime.trace.Recorder;
@@ -258,6 +259,12 @@ public sealed class Request permits PersistentRequest {
         return current != null && !current.isDone() && current.canTouchMemory();
     }
 
+    /** As {@link Awaitable#tryUnparkWhenDone}. Needs the engine's lock. */
+    final boolean tryUnparkWhenDone(Thread thread) {
+        Operation current = operation;
+        return current != null && !current.isDone() && current.tryUnparkWhenDone(thread);
+    }
+
     /**
      * Returns the result of a message that has succeeded, and otherwise null. A receive goes back to the engine for
      * reuse here, since allocating one for each message would halve the message rate. Needs the engine's lock.
@@ -340,7 +347,7 @@ public sealed class Request permits PersistentRequest {
         if (!sending
                 && !kept
                 && buffer != null
-                && calls.waiter.awaitBriefly(this::tryCollect, timeoutNanos, start)
+                && calls.waiter.awaitBriefly(new Collector(), timeoutNanos, start)
                 && received != null) {
             deactivate();
             return received;
@@ -352,11 +359,20 @@ public sealed class Request permits PersistentRequest {
         return report();
     }
 
-    private boolean tryCollect() {
-        if (isUnderWay()) {
-            return false;
+    /** The fast path of {@code await}: a wait that collects the result while it still holds the engine's lock. */
+    private final class Collector implements Awaitable {
+        @Override
+        public boolean isDone() {
+            if (isUnderWay()) {
+                return false;
+            }
+            var _ = collect();
+            return true;
         }
-        var _ = collect();
-        return true;
+
+        @Override
+        public boolean tryUnparkWhenDone(Thread thread) {
+            return Request.this.tryUnparkWhenDone(thread);
+        }
     }
 }

@@ -50,6 +50,11 @@ final class RequestLists {
             }
             return true;
         }
+
+        @Override
+        public boolean tryUnparkWhenDone(Thread thread) {
+            return collected < results.length && requests.get(collected).tryUnparkWhenDone(thread);
+        }
     }
 
     static List<Status> awaitAll(List<? extends Request> requests, long timeoutNanos) {

@@ -401,9 +401,12 @@ public final class Engine {
         return progress.await(awaited, timeoutNanos);
     }
 
-    /** As {@link #await}, for a caller whose last wait timed out, and who need not start by spinning again. */
-    public WaitResult awaitFurther(Awaitable awaited, long timeoutNanos) {
-        return progress.awaitFurther(awaited, timeoutNanos);
+    /**
+     * As {@link #await}, for a caller whose last wait timed out, and who need not start by spinning again. Among many
+     * parked threads it may wait beyond the timeout, for up to {@code limitNanos} in all.
+     */
+    public WaitResult awaitFurther(Awaitable awaited, long timeoutNanos, long limitNanos) {
+        return progress.awaitFurther(awaited, timeoutNanos, limitNanos);
     }
 
     public EngineDump dump() {

@@ -61,7 +61,7 @@ final class PeerFailureHandler {
             }
         }
         List.copyOf(progress.callbacks()).forEach(callback -> callback.onDeparture(peer.id, failure.cause()));
-        progress.wakeSleepers();
+        progress.alertWaiters();
         return true;
     }
 

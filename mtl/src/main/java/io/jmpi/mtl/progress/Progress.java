@@ -25,8 +25,8 @@ public final class Progress {
     private static final int IDLE_TIME_PER_SLEEP = 8;
     private static final int BUSY_TIME_PER_PAUSE = 4;
 
-    /** The longest sleep of a thread that nobody will wake. */
-    private static final long UNWAKEABLE_SLEEP_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+    /** More polls than this during one sleep show that another thread is driving the transports. */
+    private static final int POLLS_OF_A_BUSY_THREAD = 32;
 
     private static final Btl[] NO_BTLS = {};
     private static final ProgressCallback[] NO_CALLBACKS = {};
@@ -160,39 +160,52 @@ public final class Progress {
         btls = NO_BTLS;
         polled = NO_CALLBACKS;
         pendingWork.clear();
-        wakeSleepers();
+        alertWaiters();
         doorbell = null;
+    }
+
+    /** As {@link #wakeSleepers}, after a change for which callers may give their waits up, such as a peer's end. */
+    public void alertWaiters() {
+        wakeSleepers();
+        parkedWaiters.alert();
     }
 
     public WaitResult await(Awaitable awaited, long timeoutNanos) {
         // The clock is not read until a first spin has failed, since most waits for a small message end within it.
         int work = spin(awaited, spinNanos > 0 ? POLLS_PER_SPIN : 1);
-        return work < 0 ? WaitResult.DONE : awaitSlowly(awaited, timeoutNanos, 0);
+        return work < 0 ? WaitResult.DONE : awaitSlowly(awaited, timeoutNanos, timeoutNanos, 0);
     }
 
-    public WaitResult awaitFurther(Awaitable awaited, long timeoutNanos) {
+    public WaitResult awaitFurther(Awaitable awaited, long timeoutNanos, long limitNanos) {
         int work = spin(awaited, 1);
-        return work < 0 ? WaitResult.DONE : awaitSlowly(awaited, timeoutNanos, work == 0 ? LONG_IDLE_NANOS : 0);
+        boolean staysIdle = work == 0 || Thread.currentThread().isVirtual();
+        return work < 0
+                ? WaitResult.DONE
+                : awaitSlowly(awaited, timeoutNanos, limitNanos, staysIdle ? LONG_IDLE_NANOS : 0);
     }
 
-    private WaitResult awaitSlowly(Awaitable awaited, long timeoutNanos, long idleNanos) {
+    private WaitResult awaitSlowly(Awaitable awaited, long timeoutNanos, long limitNanos, long idleNanos) {
         try {
-            return backOff(awaited, timeoutNanos, idleNanos);
+            return backOff(awaited, timeoutNanos, limitNanos, idleNanos);
         } finally {
             parkedWaiters.leave();
         }
     }
 
-    private WaitResult backOff(Awaitable awaited, long timeoutNanos, long idleNanos) {
+    private WaitResult backOff(Awaitable awaited, long timeoutNanos, long limitNanos, long idleNanos) {
         Thread thread = Thread.currentThread();
         long yieldNanos = thread.isVirtual() ? VIRTUAL_YIELD_NANOS : spinNanos + YIELD_NANOS;
         long start = System.nanoTime();
         long lastWork = start - idleNanos;
+        // A blocked virtual thread that took a busy thread's frames for a reason to spin would fight it for the lock.
+        boolean leavesWorkToOthers = thread.isVirtual() && idleNanos > 0;
         for (long now = start; now - start < timeoutNanos; now = System.nanoTime()) {
             if (thread.isInterrupted()) {
                 return WaitResult.INTERRUPTED;
             }
+            parkedWaiters.wakeIfAlerted();
             long idle = now - lastWork;
+            long waited = now - start;
             int work;
             if (idle < spinNanos && !thread.isVirtual() && !lock.isContended()) {
                 work = spin(awaited, POLLS_PER_SPIN);
@@ -200,19 +213,25 @@ public final class Progress {
                     && (idle > OVERSUBSCRIBED_YIELD_NANOS || yieldPolicy.hasBusyNeighbour(now))
                     && !thread.isVirtual()
                     && !pendingWork.hasStalledTasks()) {
-                work = sleep(awaited, LONG_IDLE_NANOS / IDLE_TIME_PER_SLEEP, timeoutNanos - (now - start));
+                work = sleep(
+                        awaited, LONG_IDLE_NANOS / IDLE_TIME_PER_SLEEP, timeoutNanos - waited, limitNanos - waited);
             } else if (idle < yieldNanos) {
                 yieldPolicy.yieldCore(now);
                 work = spin(awaited, 1);
             } else {
-                work = sleep(awaited, idle / IDLE_TIME_PER_SLEEP, timeoutNanos - (now - start));
+                long pollsBefore = pollCount;
+                work = sleep(awaited, idle / IDLE_TIME_PER_SLEEP, timeoutNanos - waited, limitNanos - waited);
+                if (work == 0) {
+                    leavesWorkToOthers = thread.isVirtual() && pollCount - pollsBefore > POLLS_OF_A_BUSY_THREAD;
+                }
             }
             if (work < 0) {
                 return WaitResult.DONE;
             }
             if (work > 0) {
-                lastWork = System.nanoTime();
-                lock.stepAside((lastWork - now) / BUSY_TIME_PER_PAUSE);
+                long end = System.nanoTime();
+                lastWork = leavesWorkToOthers ? lastWork : end;
+                lock.stepAside((end - now) / BUSY_TIME_PER_PAUSE);
             }
         }
         return WaitResult.TIMED_OUT;
@@ -250,7 +269,7 @@ public final class Progress {
     }
 
     /** Polls once and sleeps if that found nothing. Returns what {@link #spin} does. */
-    private int sleep(Awaitable awaited, long wantedNanos, long limitNanos) {
+    private int sleep(Awaitable awaited, long wantedNanos, long timeoutNanos, long limitNanos) {
         Doorbell armed;
         int token;
         long nanos;
@@ -268,8 +287,12 @@ public final class Progress {
                     btl.beforeSleep();
                 }
             }
-            boolean parks = armed == null && parkedWaiters.mayPark(awaited);
-            nanos = Math.min(limitNanos, parks ? limitNanos : longestSleep(wakeable, wantedNanos));
+            nanos = armed == null
+                    ? parkedWaiters.sleepNanos(awaited, wantedNanos, timeoutNanos, limitNanos)
+                    : ParkedWaiters.KEEP_POLLING;
+            if (nanos == ParkedWaiters.KEEP_POLLING) {
+                nanos = Math.min(timeoutNanos, longestSleep(wakeable, wantedNanos));
+            }
         }
         if (nanos == 0 && !Thread.currentThread().isVirtual()) {
             Thread.yield();
@@ -285,7 +308,7 @@ public final class Progress {
     private long longestSleep(boolean wakeable, long wantedNanos) {
         long nanos = wakeable && !pendingWork.hasStalledTasks()
                 ? wantedNanos
-                : Math.min(wantedNanos, UNWAKEABLE_SLEEP_NANOS);
+                : Math.min(wantedNanos, ParkedWaiters.POLL_NANOS);
         for (Btl btl : btls) {
             nanos = Math.min(nanos, btl.longestSleepNanos());
         }

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 public final class Waiter {
     public static final long FOREVER = Long.MAX_VALUE;
 
-    /** How often a long wait checks whether it should end. */
+    /** How often a long wait checks whether it should end, unless it is one of hundreds that are parked. */
     public static final long SLICE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     /**
@@ -119,7 +119,8 @@ public final class Waiter {
                 Failure failure = watch.check();
                 long remaining = remaining(timeoutNanos, start);
                 boolean failed = failure != null && failure.status() != CompletionStatus.PEER_LEFT;
-                if (engine.awaitFurther(awaited, failed ? 0 : Math.min(SLICE_NANOS, remaining)) == WaitResult.DONE) {
+                long slice = failed ? 0 : Math.min(SLICE_NANOS, remaining);
+                if (engine.awaitFurther(awaited, slice, failure == null ? remaining : slice) == WaitResult.DONE) {
                     return;
                 }
                 if (Thread.currentThread().isInterrupted()) {

@@ -55,6 +55,16 @@ public final class WaitAny implements Waiter.AnyOf {
     }
 
     @Override
+    public boolean tryUnparkWhenDone(Thread thread) {
+        for (Operation operation : operations) {
+            if (!operation.tryUnparkWhenDone(thread)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    @Override
     public List<Integer> peers() {
         return operations.stream()
                 .map(operation -> operation instanceof Waiter.Collective ? Engine.ANY_SOURCE : operation.peer())

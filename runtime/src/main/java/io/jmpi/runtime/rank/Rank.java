@@ -215,7 +215,7 @@ public final class Rank extends RankContext {
         Awaitable over = () -> !send.equals(engine().quiesce().pendingSend());
         String call = "close, to deliver a send to rank " + send.peer() + " with tag " + send.tag();
         try (LongWait wait = new LongWait(this, world().comm, send, call)) {
-            while (engine().awaitFurther(over, Waiter.SLICE_NANOS) != WaitResult.DONE) {
+            while (engine().awaitFurther(over, Waiter.SLICE_NANOS, Waiter.SLICE_NANOS) != WaitResult.DONE) {
                 if (Thread.currentThread().isInterrupted() || idleDetector.isJobDeadlocked()) {
                     return false;
                 }
