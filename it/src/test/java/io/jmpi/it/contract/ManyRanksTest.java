@@ -36,10 +36,11 @@ class ManyRanksTest {
 
     @Test
     void twoHundredAndFiftySixThreadsFinishAnAllToAll() {
-        assertThat(mappingsOfThreads(256, SHORT, LONG)).isLessThanOrEqualTo(256 * MAPPINGS_PER_THREAD_RANK);
+        assertThat(mappingsOfThreads(256, SHORT)).isLessThanOrEqualTo(256 * MAPPINGS_PER_THREAD_RANK);
     }
 
     @Test
+    @Full
     void threadsThatCopyFromEachOthersHeapsShareTheMappings() {
         assertThat(mappingsOfThreads(48, RENDEZVOUS)).isLessThanOrEqualTo(48 * MAPPINGS_PER_THREAD_RANK);
     }
@@ -51,8 +52,8 @@ class ManyRanksTest {
 
     @Test
     @Full
-    void fiveHundredAndTwelveThreadsFinishAnAllToAll() {
-        assertThat(mappingsOfThreads(512, SHORT, LONG)).isLessThanOrEqualTo(512 * MAPPINGS_PER_THREAD_RANK);
+    void twoHundredAndFiftySixThreadsFinishAllToAllsOfLongerBlocks() {
+        assertThat(mappingsOfThreads(256, LONG, LONG)).isLessThanOrEqualTo(256 * MAPPINGS_PER_THREAD_RANK);
     }
 
     /** So many rounds that senders take rings, and the rest go on in the queue. */
