@@ -6,14 +6,14 @@ import io.jmpi.sys.Linux;
 /** The receiver's side of the {@link RingTable}: it adopts the rings that senders take, and recalls idle ones. */
 final class InboundRings {
     private final SmEndpoint endpoint;
-    private final ChannelTable channels;
+    private final SmChannelTable channels;
     private final RingTable table;
     private final int capacity;
 
     /** Where each ring's next frame lay at the last review. */
     private final long[] reviewed = new long[RingTable.RINGS];
 
-    InboundRings(SmEndpoint endpoint, ChannelTable channels) {
+    InboundRings(SmEndpoint endpoint, SmChannelTable channels) {
         this.endpoint = endpoint;
         this.channels = channels;
         this.table = new RingTable(endpoint.segment);

@@ -26,7 +26,7 @@ public final class SmBtl implements Btl {
     private final NativeView segment;
     private final Doorbell doorbell;
     private final ExposureTable.Exposure buffers;
-    private final ChannelTable channels = new ChannelTable();
+    private final SmChannelTable channels = new SmChannelTable();
     private final QueueReader queue;
     private final InboundRings rings;
     private RingReader[] readers = NO_READERS;

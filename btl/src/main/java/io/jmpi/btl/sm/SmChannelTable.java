@@ -7,7 +7,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A rank's channels, by the ids of their peers. Unlike in a map, finding one allocates nothing. */
-final class ChannelTable implements QueueReader.Senders {
+final class SmChannelTable implements QueueReader.Senders {
     // Both are sorted by id.
     private final List<SmChannel> channels = new ArrayList<>();
     private long[] ids = new long[8];
