@@ -4,14 +4,11 @@ import io.jmpi.sys.NativeMemory;
 import io.jmpi.sys.NativeView;
 
 /**
- * The table in a rank's segment that says which sender has each of its rings. A ring goes through these states:
+ * The table in a rank's segment that says which sender has each of its rings.
  *
- * <pre>
- * free --the sender takes it--&gt; taken --the receiver recalls it--&gt; recalled --the sender returns it--&gt; returned
- * </pre>
- *
- * The receiver then reads the ring to its end, and frees it. It never takes a ring from a live sender, which may be
- * frozen in the middle of a write. So a write to a ring checks nothing here.
+ * <p>A sender takes a free ring. If the receiver recalls it, the sender returns it, and the receiver reads it to its
+ * end and frees it. The receiver never takes a ring from a live sender, which may be frozen in the middle of a write.
+ * So a write to a ring checks nothing here.
  */
 final class RingTable {
     static final int RINGS = 32;

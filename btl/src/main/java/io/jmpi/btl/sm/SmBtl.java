@@ -12,8 +12,8 @@ import io.jmpi.sys.Secret;
 import java.util.Arrays;
 
 /**
- * Frames between the ranks of one host. Each rank has a fixed number of rings for its busy senders, and one shared queue
- * for all the others. So neither its memory nor the work of a poll grows with the number of ranks.
+ * Frames between the ranks of one host. Each rank has a fixed number of rings for its busy senders, and one shared
+ * queue for all the others. So neither its memory nor the work of a poll grows with the number of ranks.
  */
 public final class SmBtl implements Btl {
     /** The rings are reviewed whenever the queue has carried this many frames. */
