@@ -43,7 +43,7 @@ final class RecvFastPath {
         }
         int frameLength = cursor.peek(spinNanos > 0 ? ATTEMPTS_PER_ROUND : 1);
         if (frameLength == FrameCursor.NO_FRAME && spinNanos > 0) {
-            frameLength = spin(cursor);
+            frameLength = spin(from, cursor);
         }
         int payloadLength = frameLength - FrameLayout.EAGER_HEADER;
         if (payloadLength < 0
@@ -66,15 +66,18 @@ final class RecvFastPath {
         return payloadLength;
     }
 
-    /** Waits for a frame for as long as the rank may spin and has nothing else to do. */
-    private int spin(FrameCursor cursor) {
+    /** Waits for a frame for as long as the rank may spin and has nothing else to do. A poll may end the cursor. */
+    private int spin(Peer from, FrameCursor cursor) {
         long start = System.nanoTime();
         do {
             int frameLength = cursor.peek(ATTEMPTS_PER_ROUND);
             if (frameLength != FrameCursor.NO_FRAME) {
                 return frameLength;
             }
-        } while (!lock.isContended() && pollOthers(cursor) == 0 && System.nanoTime() - start < spinNanos);
+        } while (!lock.isContended()
+                && pollOthers(cursor) == 0
+                && cursor.equals(from.cursor())
+                && System.nanoTime() - start < spinNanos);
         return FrameCursor.NO_FRAME;
     }
 

@@ -18,6 +18,7 @@ import java.nio.ShortBuffer;
  * equally fast. But each use of a handle inlines some thirty methods, so a program that relies on handles spends its
  * first seconds in the interpreter and the compilers.
  */
+@SuppressWarnings("IfChainToSwitch") // A switch on patterns takes milliseconds to link.
 public final class NativeView {
     public final long address;
 
@@ -91,7 +92,6 @@ public final class NativeView {
 
     /** Copies {@code count} elements into an array of any numeric type, from its element {@code index} on. */
     public void get(int at, Object array, int index, int count) {
-        // A switch on patterns would take milliseconds to link.
         if (array instanceof double[] values) {
             doubles.get(at >>> 3, values, index, count);
         } else if (array instanceof float[] values) {

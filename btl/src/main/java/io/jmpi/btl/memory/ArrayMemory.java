@@ -90,7 +90,8 @@ public final class ArrayMemory implements Memory {
         return (bytes & ((1 << shift) - 1)) == 0;
     }
 
-    /** The segment of an array of any numeric type. A switch on patterns would take milliseconds to link. */
+    /** The segment of an array of any numeric type. */
+    @SuppressWarnings("IfChainToSwitch") // A switch on patterns takes milliseconds to link.
     public static MemorySegment segmentOf(Object array) {
         if (array instanceof double[] values) {
             return MemorySegment.ofArray(values);

@@ -25,6 +25,7 @@ enum Benchmark {
     BANDWIDTH("Bandwidth", "bw", Style.WINDOWED, BYTE, Windowed::oneWay),
     BIBANDWIDTH("Bi-Directional Bandwidth", "bibw", Style.WINDOWED, BYTE, Windowed::twoWay),
     MESSAGE_RATE("Multiple Bandwidth / Message Rate", "mbw_mr", Style.WINDOWED, BYTE, Windowed::oneWay),
+    THREAD_RATE("Multi-threaded Message Rate", "mbw_mr_mt", Style.WINDOWED, BYTE, ThreadRate::new),
     BARRIER("Barrier Latency", "barrier", Style.NO_DATA, BYTE, CollectivePattern::barrier),
     BROADCAST("Broadcast Latency", "bcast", Style.COLLECTIVE, BYTE, CollectivePattern::broadcast),
     REDUCE("Reduce Latency", "reduce", Style.COLLECTIVE, FLOAT, CollectivePattern::reduce),
@@ -94,7 +95,7 @@ enum Benchmark {
 
     /** The figures to print. The last is also the one whose extremes and percentiles are given. */
     List<Metric> metrics() {
-        return this == MESSAGE_RATE
+        return this == MESSAGE_RATE || this == THREAD_RATE
                 ? List.of(BYTE_RATE, MESSAGES)
                 : List.of(style == Style.WINDOWED ? BYTE_RATE : TIME);
     }

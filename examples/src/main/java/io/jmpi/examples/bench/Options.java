@@ -16,6 +16,7 @@ import picocli.CommandLine.TypeConversionException;
 final class Options {
     private static final int DEFAULT_WINDOW = 64;
     private static final int MAX_WINDOW = 1 << 20;
+    private static final int MAX_THREADS = 1024;
 
     /** Percentiles keep a sample of every iteration. */
     static final int MAX_SAMPLES = 10_000_000;
@@ -101,6 +102,12 @@ final class Options {
     @Option(names = "--read", description = "Read every cache line of what is received, in each timed iteration.")
     boolean reading;
 
+    @Option(
+            names = "--threads",
+            paramLabel = "N",
+            description = "For thread-rate, the threads of each rank (default: 2).")
+    int threads = 2;
+
     @Option(names = "--pending", paramLabel = "N", description = "Keep this many other receives posted.")
     int pending;
 
@@ -141,6 +148,7 @@ final class Options {
         checkRange("--window-size", window, 1, MAX_WINDOW);
         checkRange("--jit-warmup", jitSeconds, 0, Integer.MAX_VALUE);
         checkRange("--millis", millis, 1, Integer.MAX_VALUE);
+        checkRange("--threads", threads, 1, MAX_THREADS);
         checkRange("--pending", pending, 0, MAX_WINDOW);
         checkCombinations();
         checkSizes(ranks);

@@ -140,7 +140,7 @@ public final class CollRun {
         start(history.begin(call.signature, call.sharedSignature, preparation), mask);
     }
 
-    /** As {@link #begin}, for a collective that a fast path has numbered. That path's caller has retained the buffers. */
+    /** As {@link #begin}, for a collective that a fast path has numbered. */
     void resume(long number, long mask) {
         call.retain();
         start(number, mask);

@@ -102,8 +102,8 @@ public final class SmComponent implements CollComponent {
     }
 
     /**
-     * Whether the long protocol takes a call that is not short. Between two ranks, a broadcast or an allGather is just a
-     * message, which can take a single copy.
+     * Whether the long protocol takes a call that is not short. Between two ranks, a broadcast or an allGather is just
+     * a message, which can take a single copy.
      */
     boolean isLong(Collective kind, long blockBytes, @Nullable Reduction reduction, Primitive type, int size) {
         if (overridden.contains(kind)) {

@@ -139,8 +139,8 @@ final class SmModule implements CollComponent.Selector {
      * lock.
      */
     boolean tryBeginSetup(Collective kind, boolean isShort) {
-        boolean due = kind == Collective.BARRIER || kind == Collective.ALL_REDUCE
-                ? !isShort || comm.commContext.isWorld() || ++shortCalls == SHORT_CALLS_BEFORE_SETUP
+        boolean due = (kind == Collective.BARRIER || kind == Collective.ALL_REDUCE)
+                ? (!isShort || comm.commContext.isWorld() || ++shortCalls == SHORT_CALLS_BEFORE_SETUP)
                 : kind == Collective.REDUCE_SCATTER;
         if (due) {
             state = State.SETTING_UP;
