@@ -90,20 +90,50 @@ public final class NativeView {
         }
     }
 
-    /** Copies {@code count} elements into an array of any numeric type, from its element {@code index} on. */
+    /**
+     * Copies {@code count} elements into an array of any numeric type, from its element {@code index} on. A single
+     * number is read as such, since a bulk copy calls into the JVM until C2 has compiled it.
+     *
+     * <p>This method and {@link #put} are longer than the 325 bytes that C2 inlines. Do not split them: each is then
+     * compiled once, and not again inside every one of its callers.
+     */
     public void get(int at, Object array, int index, int count) {
         if (array instanceof double[] values) {
-            doubles.get(at >>> 3, values, index, count);
+            if (count == 1) {
+                values[index] = doubles.get(at >>> 3);
+            } else {
+                doubles.get(at >>> 3, values, index, count);
+            }
         } else if (array instanceof float[] values) {
-            floats.get(at >>> 2, values, index, count);
+            if (count == 1) {
+                values[index] = floats.get(at >>> 2);
+            } else {
+                floats.get(at >>> 2, values, index, count);
+            }
         } else if (array instanceof int[] values) {
-            ints.get(at >>> 2, values, index, count);
+            if (count == 1) {
+                values[index] = ints.get(at >>> 2);
+            } else {
+                ints.get(at >>> 2, values, index, count);
+            }
         } else if (array instanceof long[] values) {
-            longs.get(at >>> 3, values, index, count);
+            if (count == 1) {
+                values[index] = longs.get(at >>> 3);
+            } else {
+                longs.get(at >>> 3, values, index, count);
+            }
         } else if (array instanceof byte[] values) {
-            bytes.get(at, values, index, count);
+            if (count == 1) {
+                values[index] = bytes.get(at);
+            } else {
+                bytes.get(at, values, index, count);
+            }
         } else if (array instanceof short[] values) {
-            shorts.get(at >>> 1, values, index, count);
+            if (count == 1) {
+                values[index] = shorts.get(at >>> 1);
+            } else {
+                shorts.get(at >>> 1, values, index, count);
+            }
         } else {
             chars.get(at >>> 1, (char[]) array, index, count);
         }
@@ -112,17 +142,41 @@ public final class NativeView {
     /** The reverse of {@link #get}. */
     public void put(int at, Object array, int index, int count) {
         if (array instanceof double[] values) {
-            doubles.put(at >>> 3, values, index, count);
+            if (count == 1) {
+                doubles.put(at >>> 3, values[index]);
+            } else {
+                doubles.put(at >>> 3, values, index, count);
+            }
         } else if (array instanceof float[] values) {
-            floats.put(at >>> 2, values, index, count);
+            if (count == 1) {
+                floats.put(at >>> 2, values[index]);
+            } else {
+                floats.put(at >>> 2, values, index, count);
+            }
         } else if (array instanceof int[] values) {
-            ints.put(at >>> 2, values, index, count);
+            if (count == 1) {
+                ints.put(at >>> 2, values[index]);
+            } else {
+                ints.put(at >>> 2, values, index, count);
+            }
         } else if (array instanceof long[] values) {
-            longs.put(at >>> 3, values, index, count);
+            if (count == 1) {
+                longs.put(at >>> 3, values[index]);
+            } else {
+                longs.put(at >>> 3, values, index, count);
+            }
         } else if (array instanceof byte[] values) {
-            bytes.put(at, values, index, count);
+            if (count == 1) {
+                bytes.put(at, values[index]);
+            } else {
+                bytes.put(at, values, index, count);
+            }
         } else if (array instanceof short[] values) {
-            shorts.put(at >>> 1, values, index, count);
+            if (count == 1) {
+                shorts.put(at >>> 1, values[index]);
+            } else {
+                shorts.put(at >>> 1, values, index, count);
+            }
         } else {
             chars.put(at >>> 1, (char[]) array, index, count);
         }
