@@ -337,7 +337,10 @@ public final class MpiBuffer implements AutoCloseable {
     }
 
     private static MpiBuffer wrap(Object array, int length, Datatype datatype) {
-        return new MpiBuffer(new BufferRef(array, length, datatype.named), datatype, null);
+        MpiBuffer known = ArrayBuffers.find(array);
+        return known != null
+                ? known
+                : ArrayBuffers.add(array, new MpiBuffer(new BufferRef(array, length, datatype.named), datatype, null));
     }
 
     private static MpiBuffer wrap(Buffer buffer, Datatype datatype, ByteOrder order) {
