@@ -5,9 +5,9 @@ import java.lang.ref.WeakReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The buffers of the arrays that were wrapped lately, so that a program which wraps an array anew in every call gets the
- * same buffer and allocates nothing. Even a few bytes for each call would matter, since a young job's heap has yet to
- * be paged in. The buffers are held weakly, so they keep no array alive. A race between threads only costs a miss.
+ * The buffers of the arrays that were wrapped lately, so that a program which wraps an array anew in every call gets
+ * the same buffer and allocates nothing. Even a few bytes for each call would matter, since a young job's heap has yet
+ * to be paged in. The buffers are held weakly, so they keep no array alive. A race between threads only costs a miss.
  */
 final class ArrayBuffers {
     private static final int SLOTS = 1 << 10;

@@ -40,7 +40,7 @@ public final class Accumulator {
     /** Replaces the contents. The offset must be a multiple of an element's size. */
     public void load(ElementType type, NativeView from, int at, int count) {
         element = type;
-        from.get(at, memory().array, 0, count);
+        memory().copyFrom(from, at, 0, count * type.bytes());
     }
 
     /** Replaces the contents, from any offset. */

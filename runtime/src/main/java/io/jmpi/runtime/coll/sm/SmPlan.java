@@ -1,6 +1,5 @@
 package io.jmpi.runtime.coll.sm;
 
-import io.jmpi.btl.memory.AllocatedMemory;
 import io.jmpi.runtime.coll.CollCall;
 import io.jmpi.runtime.coll.CollComponent;
 import io.jmpi.runtime.coll.CollExecutor;
@@ -27,7 +26,7 @@ final class SmPlan implements CollComponent.Plan {
     enum Preference {
         SEGMENT,
 
-        /** The buffers lie in the shared heap. If both ranks' do, messages need fewer copies. */
+        /** There are two ranks, and the buffers are native. If both ranks' are, messages were measured to be faster. */
         SCHEDULE_IF_ALL_AGREE,
 
         /** The call does not block, or its buffers have gaps or lie on a device. */
@@ -40,16 +39,16 @@ final class SmPlan implements CollComponent.Plan {
         this.isShort = isShort;
         boolean slow = false;
         boolean contiguous = true;
-        boolean allocated = module.members.size() == 2;
+        boolean isNativePair = module.members.size() == 2;
         for (BufferRef buffer : call.buffers) {
             slow |= buffer.isOnDevice();
             contiguous &= buffer.isArray || buffer.memory.segment() != null;
-            allocated &= buffer.memory instanceof AllocatedMemory;
+            isNativePair &= !buffer.isArray;
         }
         this.isSlow = slow;
         this.preference = slow || !contiguous
                 ? Preference.SCHEDULE
-                : allocated ? Preference.SCHEDULE_IF_ALL_AGREE : Preference.SEGMENT;
+                : isNativePair ? Preference.SCHEDULE_IF_ALL_AGREE : Preference.SEGMENT;
     }
 
     @Override
