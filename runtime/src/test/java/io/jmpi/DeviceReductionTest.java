@@ -31,7 +31,7 @@ class DeviceReductionTest {
     @ValueSource(booleans = {true, false})
     void theDeviceReducesWhatItCanAndTheHostTheRest(boolean blocking) {
         Device device = new Device(new AddingDevice());
-        Mpi.runThreads(2, mpi -> {
+        Mpi.builder().set("coll.sm", "false").runThreads(2, mpi -> {
             Communicator world = mpi.world();
             try (Arena arena = Arena.ofShared()) {
                 int[] values =

@@ -8,12 +8,29 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatIndexOutOfBoundsException;
 
 import java.lang.foreign.MemorySegment;
+import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.IntBuffer;
+import java.util.Arrays;
 import org.junit.jupiter.api.Test;
 
 class MpiBufferTest {
+    @Test
+    void wrappingAnArrayAgainGivesItsBufferAndKeepsNoArrayAlive() {
+        int[][] arrays = new int[5000][1];
+        Arrays.stream(arrays).forEach(array -> {
+            MpiBuffer first = MpiBuffer.of(array);
+            assertThat(MpiBuffer.of(array)).isSameAs(first);
+            assertThat(first.segment().heapBase()).containsSame(array);
+        });
+
+        WeakReference<int[]> last = new WeakReference<>(arrays[arrays.length - 1]);
+        arrays[arrays.length - 1] = null;
+        System.gc();
+        assertThat(last.get()).isNull();
+    }
+
     @Test
     void aNioBufferIsTakenFromPositionToLimitOnce() {
         IntBuffer nio = IntBuffer.wrap(new int[] {1, 2, 3, 4}, 1, 2);

@@ -47,6 +47,7 @@ public final class Engine {
 
     private static final long RETRY_NANOS = 100_000;
     private static final int MAX_RETURNED_RECEIVES = 1024;
+    private static final int POLLS_FOR_CREDIT = 16;
 
     private final EngineLock lock = new EngineLock();
     private final PeerTable peers = new PeerTable();
@@ -222,9 +223,11 @@ public final class Engine {
             } catch (IllegalStateException gone) {
                 return Send.withoutBuffer(peer, context, tag);
             }
-            if (to.sendQueue.lacksOnlyCredit(length)) {
-                // A rank that only sends has not read the credit that came back.
-                progress.poll();
+            // A rank that only sends has not read the credit that came back, which may lie behind other frames.
+            for (int polls = 0; polls < POLLS_FOR_CREDIT && to.sendQueue.lacksOnlyCredit(length); polls++) {
+                if (progress.poll() == 0) {
+                    break;
+                }
             }
             Send send = mode.blocking ? spareSends.take() : new Send();
             send.begin(peer, context, tag, memory, offset, length, mode.blocking);

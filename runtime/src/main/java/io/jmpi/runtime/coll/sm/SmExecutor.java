@@ -92,6 +92,9 @@ final class SmExecutor implements CollExecutor {
     @Override
     public boolean advance() {
         awaited = null;
+        if (run.blocking && step == Step.AWAIT_SEGMENT) {
+            module.pollMessages();
+        }
         while (step != Step.ENDED) {
             if (!takeStep()) {
                 if (awaited != null) {

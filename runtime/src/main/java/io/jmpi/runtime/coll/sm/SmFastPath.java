@@ -18,9 +18,6 @@ final class SmFastPath implements CollComponent.FastPath {
     /** A few microseconds, after which a wait also polls the transports. */
     private static final int SPINS = 128;
 
-    /** So that a loop of collectives that never wait cannot starve the rank's messages. A power of two. */
-    private static final int ROUNDS_PER_POLL = 64;
-
     private final SmModule module;
     private final ShortProtocol protocol;
     private final Engine engine;
@@ -78,6 +75,7 @@ final class SmFastPath implements CollComponent.FastPath {
                 protocol.publish(segment, round, in.memory, in.offset, inputBytes, headerData);
             }
         }
+        module.pollMessages();
         if (kind.onlyRootSends) {
             if (rank != root && !hasSent(segment, root, headerData)) {
                 return false;
@@ -96,9 +94,6 @@ final class SmFastPath implements CollComponent.FastPath {
         }
         unfinished = false;
         segment.raise(CollSegment.DONE, round.number + 1);
-        if ((round.number & (ROUNDS_PER_POLL - 1)) == 0) {
-            var _ = engine.poll();
-        }
         return true;
     }
 

@@ -174,6 +174,17 @@ final class SmModule implements CollComponent.Selector {
         }
     }
 
+    /**
+     * Takes in the frames that have arrived, as a collective over messages would. Otherwise a loop of collectives that
+     * never wait would starve the rank's messages, and return no credit. This costs least just after a slot has been
+     * published: the cache line is on its way, and the peers have yet to send what comes after the collective.
+     */
+    void pollMessages() {
+        if (comm.engine.poll() > 0) {
+            var _ = comm.engine.poll();
+        }
+    }
+
     /** Whether every round that has begun has also ended. Only the holder of the collective lock can begin one. */
     boolean isIdle() {
         return !hasUnfinishedRounds;
