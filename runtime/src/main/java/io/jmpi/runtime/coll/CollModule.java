@@ -271,7 +271,7 @@ public final class CollModule {
     public boolean awaitNoCall(Duration limit) {
         long start = System.nanoTime();
         while (collectiveLock.get() == TAKEN) {
-            if (System.nanoTime() - start > limit.toNanos()) {
+            if (System.nanoTime() - start >= limit.toNanos()) {
                 return false;
             }
             LockSupport.parkNanos(Waiter.SLICE_NANOS / WAITED_PER_PAUSE);

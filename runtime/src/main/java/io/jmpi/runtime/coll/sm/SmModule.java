@@ -94,15 +94,14 @@ final class SmModule implements CollComponent.Selector {
         return fastPath;
     }
 
+    /** A call that has raced with the close may still use the segment. Then it stays mapped until the rank closes. */
     @Override
     public void close() {
         try (var _ = comm.engine.hold()) {
             state = State.UNAVAILABLE;
             segment = null;
-            if (mapping != null) {
-                mapping.unmap();
-                mapping = null;
-                component.remove(this);
+            if (comm.awaitNoCall(Duration.ZERO) && isIdle()) {
+                unmap();
             }
         }
     }
@@ -111,7 +110,18 @@ final class SmModule implements CollComponent.Selector {
     void closeAfterStop() {
         segment = null;
         if (comm.awaitNoCall(LAST_CALL_LIMIT)) {
-            close();
+            unmap();
+        }
+    }
+
+    private void unmap() {
+        try (var _ = comm.engine.hold()) {
+            state = State.UNAVAILABLE;
+            if (mapping != null) {
+                mapping.unmap();
+                mapping = null;
+                component.remove(this);
+            }
         }
     }
 
@@ -168,7 +178,7 @@ final class SmModule implements CollComponent.Selector {
                 segment = mapping;
                 state = State.READY;
             } else {
-                close();
+                unmap();
             }
             comm.engine.wake();
         }
