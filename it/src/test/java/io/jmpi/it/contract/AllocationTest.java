@@ -19,6 +19,9 @@ class AllocationTest {
     private static final int ROUNDS = 200;
     private static final int STATUS_BYTES = 40;
 
+    /** Only C2 removes the slices of a long copy, and spinning ranks can keep it from that for several seconds. */
+    private static final int MAX_BATCHES = 2000;
+
     @ParameterizedTest
     @MethodSource("io.jmpi.it.contract.Network#sampled")
     void pingPongAllocatesOnlyItsStatus(Network network) {
@@ -54,7 +57,7 @@ class AllocationTest {
         ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
         long least = Long.MAX_VALUE;
         long[] worst = {least};
-        for (int batch = 0; batch < 200 && worst[0] > (long) ROUNDS * STATUS_BYTES; batch++) {
+        for (int batch = 0; batch < MAX_BATCHES && worst[0] > (long) ROUNDS * STATUS_BYTES; batch++) {
             long before = threads.getCurrentThreadAllocatedBytes();
             pingPong(world, buffer);
             least = Math.min(least, threads.getCurrentThreadAllocatedBytes() - before);
