@@ -63,6 +63,7 @@ final class SmFastPath implements CollComponent.FastPath {
         if (segment == null) {
             return false;
         }
+        module.pollMessages();
         if (!kind.onlyRootSends || rank == root) {
             while (!protocol.hasRoom(segment, round, wait)) {
                 if (!await(segment)) {
@@ -75,7 +76,6 @@ final class SmFastPath implements CollComponent.FastPath {
                 protocol.publish(segment, round, in.memory, in.offset, inputBytes, headerData);
             }
         }
-        module.pollMessages();
         if (kind.onlyRootSends) {
             if (rank != root && !hasSent(segment, root, headerData)) {
                 return false;

@@ -186,8 +186,8 @@ final class SmModule implements CollComponent.Selector {
 
     /**
      * Takes in the frames that have arrived, as a collective over messages would. Otherwise a loop of collectives that
-     * never wait would starve the rank's messages, and return no credit. This costs least just after a slot has been
-     * published: the cache line is on its way, and the peers have yet to send what comes after the collective.
+     * never wait would starve the rank's messages, and return no credit. It comes before a slot is published, since
+     * taking the lock afterwards would wait for that store to reach the peers.
      */
     void pollMessages() {
         if (comm.engine.poll() > 0) {
