@@ -2,7 +2,9 @@ package io.jmpi;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.jmpi.runtime.jvm.JvmCommand;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -57,8 +59,27 @@ class UnexpectedMessagesTest {
         });
     }
 
+    /** In a JVM of its own, with a small heap. A large one has pages that only garbage makes resident. */
     @Test
-    void memoryStaysNearTheCreditWhateverTheSizes() {
+    void memoryStaysNearTheCreditWhateverTheSizes() throws IOException, InterruptedException {
+        Process java = new ProcessBuilder(
+                        JvmCommand.java(),
+                        JvmCommand.NATIVE_ACCESS,
+                        "-Xmx32m",
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        UnexpectedMessagesTest.class.getName())
+                .redirectErrorStream(true)
+                .start();
+        String output = new String(java.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+
+        assertThat(java.waitFor()).as(output).isZero();
+        // A free list for each size would keep 370 MiB.
+        assertThat(Long.parseLong(output.strip())).isLessThan(128 << 20);
+    }
+
+    /** Piles up messages of one size after another, and prints by how much the resident memory has grown. */
+    public static void main(String[] args) {
         Mpi.runThreads(1, mpi -> {
             Communicator world = mpi.world();
             MpiBuffer all = MpiBuffer.of(new byte[32 << 10]);
@@ -74,8 +95,7 @@ class UnexpectedMessagesTest {
                     world.recv(message, 0, 0);
                 }
             }
-            // A free list for each size would keep 370 MiB.
-            assertThat(residentBytes() - before).isLessThan(128 << 20);
+            System.out.println(residentBytes() - before);
             while (world.iprobe(0, 1).isPresent()) {
                 world.recv(all, 0, 1);
             }
