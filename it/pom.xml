@@ -89,8 +89,11 @@
       <plugin>
         <groupId>org.codehaus.mojo</groupId>
         <artifactId>exec-maven-plugin</artifactId>
-        <version>3.6.4</version>
         <executions>
+          <execution>
+            <id>dont-inline</id>
+            <phase>none</phase>
+          </execution>
           <execution>
             <id>doubles</id>
             <phase>process-test-resources</phase>

@@ -10,4 +10,13 @@
 
   <artifactId>jmpi-sys</artifactId>
   <description>Calls into C and Linux, and the plumbing that all other modules share.</description>
+
+  <build>
+    <plugins>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+      </plugin>
+    </plugins>
+  </build>
 </project>

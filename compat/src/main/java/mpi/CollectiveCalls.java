@@ -6,6 +6,7 @@ import io.jmpi.compat.comm.Mode;
 import io.jmpi.compat.data.BlockedBuffer;
 import io.jmpi.compat.data.BufferViewCache;
 import io.jmpi.compat.data.TypedBuffer;
+import io.jmpi.sys.DontInline;
 import org.jspecify.annotations.Nullable;
 
 /** The collectives of {@link Comm}. Those with a root come first, and the reductions last. */
@@ -565,6 +566,7 @@ abstract class CollectiveCalls extends MessageCalls {
      * The short way for the commonest collective: a predefined operator on ints, longs, floats or doubles, within one
      * group. Returns false for any other call, and then nothing has happened.
      */
+    @DontInline
     private boolean tryAllReduce(
             @Nullable Object in, @Nullable Object out, int count, @Nullable Datatype type, @Nullable Op op) {
         CommHandle current = handle;

@@ -13,6 +13,7 @@ import io.jmpi.runtime.datatype.BufferRef;
 import io.jmpi.runtime.op.Reduction;
 import io.jmpi.runtime.op.TypedOp;
 import io.jmpi.runtime.rank.Rank;
+import io.jmpi.sys.DontInline;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -391,6 +392,7 @@ public abstract sealed class Collectives permits Communicator {
     }
 
     /** An argument is null, or 0, if the collective has no such thing. */
+    @DontInline
     private CollCall call(
             Collective collective, @Nullable MpiBuffer in, @Nullable MpiBuffer out, @Nullable Op op, int root) {
         calls.checkOpen();

@@ -5,6 +5,7 @@ import io.jmpi.runtime.comm.CommContext;
 import io.jmpi.runtime.comm.RankContext;
 import io.jmpi.runtime.comm.Revocation;
 import io.jmpi.runtime.p2p.P2pModule;
+import io.jmpi.sys.DontInline;
 
 /** Builds the API's statuses and requests for one communicator's messages. */
 final class P2pAdapter extends P2pModule<Datatype, Status> {
@@ -25,6 +26,7 @@ final class P2pAdapter extends P2pModule<Datatype, Status> {
         return status;
     }
 
+    @DontInline
     Request isend(MpiBuffer buffer, int dest, int tag, SendMode mode) {
         try {
             return new Request(this, buffer, true, tag, startSend(buffer.ref, dest, tag, mode));
@@ -33,6 +35,7 @@ final class P2pAdapter extends P2pModule<Datatype, Status> {
         }
     }
 
+    @DontInline
     Request ireceive(MpiBuffer buffer, int source, int tag) {
         try {
             return new Request(this, buffer, false, tag, startReceive(buffer.ref, source, tag));

@@ -7,6 +7,7 @@ import io.jmpi.mtl.progress.Awaitable;
 import io.jmpi.runtime.comm.Waiter;
 import io.jmpi.runtime.p2p.Operations;
 import io.jmpi.runtime.trace.Recorder;
+import io.jmpi.sys.DontInline;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -324,6 +325,7 @@ public sealed class Request permits PersistentRequest {
                 : calls.statusOf((Receive) current, buffer.ref, buffer.datatype());
     }
 
+    @DontInline
     private Status await(long timeoutNanos) {
         Recorder recorder = calls.recorder;
         try {

@@ -8,6 +8,7 @@ import io.jmpi.runtime.p2p.Operations;
 import io.jmpi.runtime.p2p.WaitAny;
 import io.jmpi.runtime.trace.Activity;
 import io.jmpi.runtime.trace.Recorder;
+import io.jmpi.sys.DontInline;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -57,6 +58,7 @@ final class RequestLists {
         }
     }
 
+    @DontInline
     static List<Status> awaitAll(List<? extends Request> requests, long timeoutNanos) {
         Recorder recorder = recorderOf(requests);
         try {

@@ -2,6 +2,7 @@ package io.jmpi;
 
 import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jmpi.mtl.Engine;
@@ -65,6 +66,45 @@ class SmCollectivesTest {
                 world.barrier();
             }
             assertThat(messagesSent(world)).isEqualTo(before);
+        });
+    }
+
+    /** The search for NaNs adds up parts of an array, so one is put into each part in turn. */
+    @Test
+    void everyNaNOfAResultIsJavasOwn() {
+        Mpi.runThreads(2, mpi -> {
+            for (int count : new int[] {1, 64, 65, 2048, 9000}) {
+                for (int at = 0; at < count; at += 101) {
+                    float[] floats = new float[count];
+                    double[] doubles = new double[count];
+                    floats[at] = Float.intBitsToFloat(0xFFC0_0123);
+                    doubles[at] = Double.longBitsToDouble(0xFFF8_0000_0000_0123L);
+                    mpi.world().allReduce(MpiBuffer.of(floats), Op.SUM);
+                    mpi.world().allReduce(MpiBuffer.of(doubles), Op.SUM);
+                    assertThat(Float.floatToRawIntBits(floats[at])).isEqualTo(Float.floatToIntBits(Float.NaN));
+                    assertThat(Double.doubleToRawLongBits(doubles[at])).isEqualTo(Double.doubleToLongBits(Double.NaN));
+                }
+            }
+        });
+    }
+
+    @Test
+    void aCallThatLooksLikeAnEarlierOneIsStillChecked() {
+        Mpi.runThreads(2, mpi -> {
+            Communicator world = mpi.world();
+            MpiBuffer ints = MpiBuffer.of(new int[] {1, 2, 3});
+            int[] sums = new int[2];
+            world.barrier();
+            world.allReduce(ints.slice(0, 2), MpiBuffer.of(sums), Op.BOR);
+
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> world.allReduce(ints.slice(0, 2), ints.slice(1, 2), Op.BOR));
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> world.allReduce(ints.slice(0, 2), MpiBuffer.of(new int[1]), Op.BOR));
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> world.allReduce(MpiBuffer.of(new float[2]), MpiBuffer.of(new float[2]), Op.BOR));
+            world.allReduce(ints.slice(1, 2), MpiBuffer.of(sums), Op.BOR);
+            assertThat(sums).containsExactly(2, 3);
         });
     }
 

@@ -19,6 +19,11 @@ public interface FrameCursor {
         return NativeMemory.getLong(nextFrame() + at);
     }
 
+    /** Whether the next frame, which has arrived, starts with these three words. */
+    default boolean startsWith(long first, long second, long third) {
+        return word(0) == first && word(Long.BYTES) == second && word(2 * Long.BYTES) == third;
+    }
+
     /** Copies out a part of the next frame, which has arrived. */
     default void copyTo(int at, Memory to, long offset, int length) {
         to.copyFrom(nextFrame() + at, offset, length);

@@ -14,9 +14,9 @@ import io.jmpi.mtl.progress.UnlockedWork;
 import io.jmpi.mtl.progress.WaitResult;
 import io.jmpi.mtl.unexpected.MatchKey;
 import io.jmpi.mtl.unexpected.UnexpectedHeader;
+import io.jmpi.sys.DontInline;
 import io.jmpi.sys.NonBlocking;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
@@ -46,15 +46,12 @@ public final class Engine {
     public static final int PIECE_ALIGNMENT = 16;
 
     private static final long RETRY_NANOS = 100_000;
-    private static final int MAX_RETURNED_RECEIVES = 1024;
     private static final int POLLS_FOR_CREDIT = 16;
 
     private final EngineLock lock = new EngineLock();
     private final PeerTable peers = new PeerTable();
     private final Matcher matcher = new Matcher(peers);
-    private final FreeList<Send> spareSends = new FreeList<>(Send::new);
-    private final FreeList<Receive> spareReceives = new FreeList<>(Receive::new);
-    private final ArrayDeque<Receive> returnedReceives = new ArrayDeque<>();
+    private final OperationPool pool = new OperationPool();
     private final Peer.Shared shared;
     private final Progress progress;
     private final PeerFailureHandler failures;
@@ -87,7 +84,7 @@ public final class Engine {
         this.failStop = new FailStop(lock, shutdown, unlockedWork);
         this.quiesce = new Quiesce(this, lock, peers, matcher, failures);
         this.ownMessages = new OwnMessages(lock, matcher, progress, failures);
-        this.fastPath = new RecvFastPath(lock, matcher, pendingWork, progress, config.spinNanos());
+        this.fastPath = new RecvFastPath(lock, peers, shared, progress);
     }
 
     /**
@@ -199,6 +196,7 @@ public final class Engine {
     }
 
     /** Sends a message if that needs no waiting at all. Returns false if it does, and then nothing has been sent. */
+    @DontInline
     public boolean trySend(int peer, long context, int tag, long headerData, Memory memory, long offset, long length) {
         lock.lock();
         try {
@@ -211,6 +209,7 @@ public final class Engine {
     }
 
     /** Starts a send, and returns null if it has already succeeded. */
+    @DontInline
     public @Nullable Send send(
             int peer, long context, int tag, long headerData, Memory memory, long offset, long length, SendMode mode) {
         lock.lock();
@@ -229,7 +228,7 @@ public final class Engine {
                     break;
                 }
             }
-            Send send = mode.blocking ? spareSends.take() : new Send();
+            Send send = pool.takeSend(mode.blocking);
             send.begin(peer, context, tag, memory, offset, length, mode.blocking);
             send.queue(headerData, mode.synchronous);
             start(send, UnexpectedHeader.NONE, mode.blocking);
@@ -240,27 +239,31 @@ public final class Engine {
     }
 
     /**
-     * Receives the peer's next message if it comes within microseconds, fits, and has this tag and header data. A
-     * blocking call tries this before {@link #receive}.
+     * Receives the peer's next message if it fits, and has this tag and header data. A call tries this before {@link
+     * #receive}.
      *
-     * @return the length of the message, or {@link #NOT_RECEIVED}, in which case nothing has changed
+     * @param limitNanos how long it may wait for the message. It never waits for more than some milliseconds
+     * @return the length of the message, or {@link #NOT_RECEIVED}
      */
     public long tryReceiveNext(
-            int source, long context, int tag, long headerData, Memory memory, long offset, long length) {
-        lock.lock();
-        try {
-            return fastPath.tryReceive(peers.get(source), context, tag, headerData, memory, offset, length);
-        } finally {
-            lock.unlock();
-        }
+            int source,
+            long context,
+            int tag,
+            long headerData,
+            Memory memory,
+            long offset,
+            long length,
+            long limitNanos) {
+        return fastPath.receive(source, context, tag, headerData, memory, offset, length, limitNanos);
     }
 
     /** Starts a receive. */
+    @DontInline
     public Receive receive(
             int source, long context, int tag, Memory memory, long offset, long length, boolean blocking) {
         lock.lock();
         try {
-            Receive receive = takeReceive(blocking);
+            Receive receive = pool.takeReceive(blocking);
             receive.begin(source, context, tag, memory, offset, length, blocking);
             start(receive, UnexpectedHeader.NONE, blocking);
             return receive;
@@ -276,7 +279,7 @@ public final class Engine {
             if (probed.claimed == UnexpectedHeader.NONE) {
                 throw new IllegalStateException("this message has been received already");
             }
-            Receive receive = takeReceive(blocking);
+            Receive receive = pool.takeReceive(blocking);
             receive.begin(probed.peer(), 0, probed.tag(), memory, offset, length, blocking);
             start(receive, matcher.take(probed), blocking);
             return receive;
@@ -287,10 +290,7 @@ public final class Engine {
 
     /** Takes back a nonblocking receive that has succeeded, and that nobody will look at again. Needs the lock. */
     public void reuse(Receive receive) {
-        if (returnedReceives.size() < MAX_RETURNED_RECEIVES) {
-            receive.method = TransferMethod.EAGER;
-            returnedReceives.push(receive);
-        }
+        pool.reuse(receive);
     }
 
     /** Finds the message that a receive would match now, without polling, and claims it if asked to. */
@@ -399,6 +399,11 @@ public final class Engine {
         }
     }
 
+    /** As {@link Progress#pause}. */
+    public boolean pause(long start) {
+        return progress.pause(start, Long.MAX_VALUE);
+    }
+
     /** Makes progress until {@code awaited} is done. */
     public WaitResult await(Awaitable awaited, long timeoutNanos) {
         return progress.await(awaited, timeoutNanos);
@@ -476,7 +481,7 @@ public final class Engine {
     /** Closes the transports and fails every operation, present and future. */
     public void stop(String cause) {
         while (!tryStop(cause)) {
-            pause();
+            pauseForPeer();
         }
     }
 
@@ -532,10 +537,6 @@ public final class Engine {
         return sent;
     }
 
-    private Receive takeReceive(boolean blocking) {
-        return blocking ? spareReceives.take() : returnedReceives.isEmpty() ? new Receive() : returnedReceives.pop();
-    }
-
     private void start(Operation operation, long claimed, boolean blocking) {
         if (failures.failIfStopped(operation)) {
             return;
@@ -575,12 +576,12 @@ public final class Engine {
 
     private void removePeer(Failure why) {
         while (!tryRemovePeer(why)) {
-            pause();
+            pauseForPeer();
         }
     }
 
     /** An interrupt must neither end a wait for peers to get out of this rank's memory, nor turn it into a spin. */
-    private static void pause() {
+    private static void pauseForPeer() {
         assert NonBlocking.mayBlock("waiting for a peer");
         boolean interrupted = Thread.interrupted();
         LockSupport.parkNanos(RETRY_NANOS);

@@ -5,6 +5,7 @@ import io.jmpi.btl.FrameCursor;
 import io.jmpi.mtl.unexpected.BlockPool;
 import io.jmpi.mtl.unexpected.UnexpectedHeader;
 import io.jmpi.mtl.unexpected.UnexpectedMessages;
+import io.jmpi.sys.DontInline;
 import io.jmpi.sys.NativeMemory;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -38,6 +39,7 @@ final class Matcher {
         this.peers = peers;
     }
 
+    @DontInline
     void onEager(Peer from, long frame, int payloadLength) {
         long payload = frame + FrameLayout.EAGER_HEADER;
         Receive receive = takeReceive(from, frame, payloadLength);
@@ -52,6 +54,7 @@ final class Matcher {
     }
 
     /** Returns false, and changes nothing, unless the frame is eager and fits a posted receive in host memory. */
+    @DontInline
     boolean tryDeliver(Peer from, FrameCursor frame, int payloadLength) {
         long prefix = frame.word(0);
         int tag = (int) (prefix >> Integer.SIZE);
@@ -69,6 +72,7 @@ final class Matcher {
         return true;
     }
 
+    @DontInline
     void onRts(Peer from, long frame) {
         long length =
                 ProtocolException.checkRange("the length in an RTS", FrameLayout.rtsLength(frame), 0, Long.MAX_VALUE);
@@ -195,6 +199,7 @@ final class Matcher {
     }
 
     /** Gives the receive a message that is no longer in the index. */
+    @DontInline
     void consume(long message, Receive receive) {
         Peer from = peers.get(UnexpectedHeader.source(message));
         receive.match(

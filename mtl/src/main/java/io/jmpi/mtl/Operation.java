@@ -7,6 +7,7 @@ import io.jmpi.btl.memory.Memory;
 import io.jmpi.btl.memory.SegmentMemory;
 import io.jmpi.mtl.progress.Awaitable;
 import io.jmpi.mtl.progress.PendingWork;
+import io.jmpi.sys.DontInline;
 import io.jmpi.sys.Memcpy;
 import io.jmpi.sys.NativeMemory;
 import java.lang.foreign.MemorySegment;
@@ -189,6 +190,7 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
     }
 
     /** Copies out of a buffer in host memory, unless the operation has a fault or gets one here. */
+    @DontInline
     public final void read(long at, long to, long count) {
         if (fault != null) {
             return;
@@ -205,6 +207,7 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
     }
 
     /** Copies into a buffer in host memory, unless the operation has a fault or gets one here. */
+    @DontInline
     public final void write(long from, long at, long count) {
         if (fault != null) {
             return;

@@ -8,6 +8,7 @@ import io.jmpi.btl.FrameCursor;
 import io.jmpi.btl.FrameHandler;
 import io.jmpi.mtl.progress.PendingWork;
 import io.jmpi.mtl.progress.UnlockedWork;
+import io.jmpi.sys.DontInline;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -93,6 +94,7 @@ public final class Peer extends PendingWork.Task implements FrameHandler {
     }
 
     @Override
+    @DontInline
     public void onFrame(long frame, int length) {
         if (broken) {
             return;
@@ -303,6 +305,7 @@ public final class Peer extends PendingWork.Task implements FrameHandler {
         sendQueue.control(type, Operation.NO_ID, Operation.NO_ID, x, 0, 0);
     }
 
+    @DontInline
     private void dispatch(int type, long frame, int length) {
         switch (type) {
             case FrameLayout.EAGER ->

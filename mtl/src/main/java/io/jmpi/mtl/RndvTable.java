@@ -5,6 +5,7 @@ import static io.jmpi.mtl.RendezvousProtocol.NO_DESCRIPTOR;
 
 import io.jmpi.btl.CompletionStatus;
 import io.jmpi.btl.Failure;
+import io.jmpi.sys.DontInline;
 import java.util.List;
 
 /**
@@ -57,6 +58,7 @@ public final class RndvTable {
     }
 
     /** Ends a rendezvous, with the operation's fault if it has one. */
+    @DontInline
     public void finish(Operation operation) {
         if (operation instanceof Receive receive) {
             for (RendezvousProtocol protocol : protocols) {
@@ -171,6 +173,7 @@ public final class RndvTable {
     }
 
     /** Passes a frame to the protocol that owns its type. */
+    @DontInline
     void onFrame(int type, long frame, int length) {
         for (RendezvousProtocol protocol : protocols) {
             if (type / FrameLayout.TYPES_PER_PROTOCOL == protocol.id) {
@@ -182,6 +185,7 @@ public final class RndvTable {
         throw ProtocolException.unknownType(type);
     }
 
+    @DontInline
     int resume() {
         int work = 0;
         for (RendezvousProtocol protocol : protocols) {

@@ -4,6 +4,7 @@ import io.jmpi.btl.Channel;
 import io.jmpi.btl.CompletionStatus;
 import io.jmpi.btl.memory.Memory;
 import io.jmpi.btl.memory.StagingBuffer;
+import io.jmpi.sys.DontInline;
 import io.jmpi.sys.NativeMemory;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
@@ -90,6 +91,7 @@ final class SendQueue {
     }
 
     /** Sends a control frame, unless the peer is no longer connected. */
+    @DontInline
     void control(int type, int id, int replyId, long x, long y, long z) {
         if (!peer.isConnected()) {
             return;
@@ -113,6 +115,7 @@ final class SendQueue {
     }
 
     /** Writes as much of the backlog as it can, and returns how many frames that was. */
+    @DontInline
     int flush() {
         int written = 0;
         while (peer.isConnected() && !frames.isEmpty() && tryWrite(frames.element())) {
@@ -163,6 +166,7 @@ final class SendQueue {
         return true;
     }
 
+    @DontInline
     private boolean tryWrite(Send send) {
         if (send.hasEnded()) {
             // It was cancelled while it waited here.

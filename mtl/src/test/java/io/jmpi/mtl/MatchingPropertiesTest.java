@@ -194,7 +194,7 @@ class MatchingPropertiesTest {
             Entry pattern = new Entry(id, step.context, Math.max(step.source, 0), id % 3);
             int[] buffer = new int[16];
             long length = receiver.tryReceiveNext(
-                    pattern.source(), step.context, pattern.tag(), id, Cluster.memoryOf(buffer), 0, 64);
+                    pattern.source(), step.context, pattern.tag(), id, Cluster.memoryOf(buffer), 0, 64, 0);
             if (length != Engine.NOT_RECEIVED) {
                 Entry message = model.probe(pattern).orElseThrow();
                 assertThat(message.id()).isEqualTo(id);

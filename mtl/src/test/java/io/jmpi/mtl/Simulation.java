@@ -176,7 +176,8 @@ final class Simulation implements AutoCloseable {
                                     message.id(),
                                     posted.memory,
                                     0,
-                                    posted.memory.bytes.length);
+                                    posted.memory.bytes.length,
+                                    0);
                     if (length != Engine.NOT_RECEIVED) {
                         oracle.onPosted(posted);
                     }

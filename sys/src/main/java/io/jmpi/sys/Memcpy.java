@@ -19,6 +19,9 @@ public final class Memcpy {
     /** Below this the call costs more than it saves. */
     public static final long MIN_LENGTH = 2 << 10;
 
+    /** The handles for arrays take some 0.3 s to link and compile, which a short job would never win back. */
+    private static final long ARRAY_BYTES_BEFORE_LINKING = 2L << 30;
+
     /** Holds up the collector only briefly, and stays below the length at which glibc changes its method. */
     private static final long STEP = 256 << 10;
 
@@ -50,7 +53,19 @@ public final class Memcpy {
         }
     }
 
+    /** How much of {@link #ARRAY_BYTES_BEFORE_LINKING} has been copied. Threads may race on it. */
+    private static long arrayBytes;
+
     private Memcpy() {}
+
+    /** Counts a long copy to or from a Java array, and returns whether this class should make it. */
+    public static boolean paysForArray(long length) {
+        if (arrayBytes >= ARRAY_BYTES_BEFORE_LINKING) {
+            return true;
+        }
+        arrayBytes += length;
+        return false;
+    }
 
     public static void copy(long from, long to, long length) {
         copy(from, to, length, MemorySegment.NULL);

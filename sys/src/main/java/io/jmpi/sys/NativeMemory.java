@@ -56,18 +56,22 @@ public final class NativeMemory {
         EVERYTHING.set(JAVA_SHORT_UNALIGNED, address, value);
     }
 
+    @DontInline
     public static int getInt(long address) {
         return EVERYTHING.get(JAVA_INT_UNALIGNED, address);
     }
 
+    @DontInline
     public static void putInt(long address, int value) {
         EVERYTHING.set(JAVA_INT_UNALIGNED, address, value);
     }
 
+    @DontInline
     public static long getLong(long address) {
         return EVERYTHING.get(JAVA_LONG_UNALIGNED, address);
     }
 
+    @DontInline
     public static void putLong(long address, long value) {
         EVERYTHING.set(JAVA_LONG_UNALIGNED, address, value);
     }
@@ -104,8 +108,11 @@ public final class NativeMemory {
         return (long) LONG.getAndAdd(EVERYTHING, address, delta);
     }
 
+    @DontInline
     public static void copy(long from, long to, long length) {
-        if (isTwoWords(length)) {
+        if (length == Long.BYTES) {
+            EVERYTHING.set(JAVA_LONG_UNALIGNED, to, EVERYTHING.get(JAVA_LONG_UNALIGNED, from));
+        } else if (isTwoWords(length)) {
             putLong(to, getLong(from));
             putLong(to + length - Long.BYTES, getLong(from + length - Long.BYTES));
         } else {
@@ -114,6 +121,7 @@ public final class NativeMemory {
     }
 
     /** Copies out of a segment, with that segment's own checks. */
+    @DontInline
     public static void copy(MemorySegment from, long offset, long to, long length) {
         if (isTwoWords(length)) {
             putLong(to, from.get(JAVA_LONG_UNALIGNED, offset));
@@ -124,6 +132,7 @@ public final class NativeMemory {
     }
 
     /** Copies into a segment, with that segment's own checks. */
+    @DontInline
     public static void copy(long from, MemorySegment to, long offset, long length) {
         if (isTwoWords(length)) {
             to.set(JAVA_LONG_UNALIGNED, offset, getLong(from));

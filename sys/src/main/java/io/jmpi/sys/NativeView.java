@@ -50,26 +50,52 @@ public final class NativeView {
         bytes.put(at, value);
     }
 
+    @DontInline
     public long getLong(int at) {
         return longs.get(at >>> 3);
     }
 
+    @DontInline
     public void putLong(int at, long value) {
         longs.put(at >>> 3, value);
     }
 
+    /** Writes three words in a row. */
+    @DontInline
+    public void putLongs(int at, long first, long second, long third) {
+        longs.put(at >>> 3, first).put((at >>> 3) + 1, second).put((at >>> 3) + 2, third);
+    }
+
+    /** Whether three words in a row have these values. */
+    @DontInline
+    public boolean holds(int at, long first, long second, long third) {
+        return longs.get(at >>> 3) == first
+                && longs.get((at >>> 3) + 1) == second
+                && longs.get((at >>> 3) + 2) == third;
+    }
+
     public long getLongAcquire(int at) {
-        long value = longs.get(at >>> 3);
+        long value = getLong(at);
         VarHandle.acquireFence();
         return value;
     }
 
     public void putLongRelease(int at, long value) {
         VarHandle.releaseFence();
-        longs.put(at >>> 3, value);
+        putLong(at, value);
+    }
+
+    /** Copies within the view, between ranges that do not overlap. These offsets need not be aligned. */
+    public void copy(int from, int to, int length) {
+        if (length == Long.BYTES && ((from | to) & (Long.BYTES - 1)) == 0) {
+            putLong(to, getLong(from));
+        } else if (length > 0) {
+            bytes.put(to, bytes, from, length);
+        }
     }
 
     /** Reads an element of 1, 2, 4 or 8 bytes, and extends its sign. */
+    @DontInline
     public long getBits(int at, int width) {
         if (width == Long.BYTES) {
             return longs.get(at >>> 3);
@@ -78,6 +104,7 @@ public final class NativeView {
     }
 
     /** Writes the low bits as an element of 1, 2, 4 or 8 bytes. */
+    @DontInline
     public void putBits(int at, int width, long bits) {
         if (width == Long.BYTES) {
             longs.put(at >>> 3, bits);
@@ -93,10 +120,8 @@ public final class NativeView {
     /**
      * Copies {@code count} elements into an array of any numeric type, from its element {@code index} on. A single
      * number is read as such, since a bulk copy calls into the JVM until C2 has compiled it.
-     *
-     * <p>This method and {@link #put} are longer than the 325 bytes that C2 inlines. Do not split them: each is then
-     * compiled once, and not again inside every one of its callers.
      */
+    @DontInline
     public void get(int at, Object array, int index, int count) {
         if (array instanceof double[] values) {
             if (count == 1) {
@@ -140,6 +165,7 @@ public final class NativeView {
     }
 
     /** The reverse of {@link #get}. */
+    @DontInline
     public void put(int at, Object array, int index, int count) {
         if (array instanceof double[] values) {
             if (count == 1) {

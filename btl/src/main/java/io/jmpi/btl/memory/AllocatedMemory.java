@@ -2,6 +2,7 @@ package io.jmpi.btl.memory;
 
 import io.jmpi.accelerator.BufferRange;
 import io.jmpi.accelerator.MemoryLocation;
+import io.jmpi.sys.DontInline;
 import io.jmpi.sys.Memcpy;
 import io.jmpi.sys.NativeMemory;
 import java.lang.foreign.MemorySegment;
@@ -39,6 +40,7 @@ public final class AllocatedMemory extends OwnedMemory {
     }
 
     @Override
+    @DontInline
     public void copyTo(long offset, long to, long length) {
         if (suitsMemcpy(length)) {
             copyRetained(addressAt(offset, length), to, length);
@@ -53,6 +55,7 @@ public final class AllocatedMemory extends OwnedMemory {
     }
 
     @Override
+    @DontInline
     public void copyFrom(long from, long offset, long length) {
         if (suitsMemcpy(length)) {
             copyRetained(from, addressAt(offset, length), length);

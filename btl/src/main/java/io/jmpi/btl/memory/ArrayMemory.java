@@ -6,10 +6,7 @@ import io.jmpi.sys.NativeView;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A whole Java array of a numeric type. Programs wrap their arrays anew for every call, so making one of these does
- * nothing else, and a short message never needs the array's segment.
- */
+/** A whole Java array of a numeric type. A short message never needs the array's segment. */
 public final class ArrayMemory implements Memory {
     public final Object array;
 
@@ -36,7 +33,7 @@ public final class ArrayMemory implements Memory {
 
     @Override
     public boolean suitsMemcpy(long length) {
-        return length >= Memcpy.MIN_LENGTH;
+        return length >= Memcpy.MIN_LENGTH && Memcpy.paysForArray(length);
     }
 
     @Override
@@ -85,6 +82,24 @@ public final class ArrayMemory implements Memory {
         }
     }
 
+    /** Copies whole elements out with the JVM's copy, however many they are. Returns false for parts of elements. */
+    public boolean tryPut(long offset, NativeView to, int at, int length) {
+        boolean whole = isAligned(offset | at | length);
+        if (whole) {
+            to.put(at, array, (int) (offset >>> shift), length >>> shift);
+        }
+        return whole;
+    }
+
+    /** The reverse of {@link #tryPut}. */
+    public boolean tryGet(NativeView from, int at, long offset, int length) {
+        boolean whole = isAligned(offset | at | length);
+        if (whole) {
+            from.get(at, array, (int) (offset >>> shift), length >>> shift);
+        }
+        return whole;
+    }
+
     /** Whether that many bytes are a whole number of elements. */
     public boolean isAligned(long bytes) {
         return (bytes & ((1 << shift) - 1)) == 0;
@@ -92,7 +107,7 @@ public final class ArrayMemory implements Memory {
 
     /** The segment of an array of any numeric type. */
     @SuppressWarnings("IfChainToSwitch") // A switch on patterns takes milliseconds to link.
-    public static MemorySegment segmentOf(Object array) {
+    private static MemorySegment segmentOf(Object array) {
         if (array instanceof double[] values) {
             return MemorySegment.ofArray(values);
         } else if (array instanceof float[] values) {

@@ -3,6 +3,7 @@ package io.jmpi.btl.sm;
 import io.jmpi.btl.FrameCursor;
 import io.jmpi.btl.FrameHandler;
 import io.jmpi.btl.memory.Memory;
+import io.jmpi.sys.DontInline;
 import io.jmpi.sys.NativeView;
 
 /** The reading end of a {@link RingLayout}. It polls frames into a handler, or serves them one by one as a cursor. */
@@ -40,21 +41,32 @@ final class RingReader implements FrameCursor {
     }
 
     @Override
+    public boolean startsWith(long first, long second, long third) {
+        return ring.holds(frame, first, second, third);
+    }
+
+    @Override
     public void copyTo(int at, Memory to, long offset, int length) {
         to.copyFrom(ring, frame + at, offset, length);
     }
 
     @Override
+    @DontInline
     public int peek(int attempts) {
-        int at = frame - RingLayout.HEADER_LENGTH;
-        long expected = position;
-        for (int attempt = 0; attempt < attempts; attempt++) {
-            long header = ring.getLongAcquire(at);
-            if (RingLayout.isHeaderOf(expected, header)) {
-                return fits(RingLayout.length(header)) ? RingLayout.length(header) : NO_FRAME;
+        for (int attempt = 0; attempt < attempts; ) {
+            long header = ring.getLongAcquire(frame - RingLayout.HEADER_LENGTH);
+            int length = RingLayout.length(header);
+            if (!RingLayout.isHeaderOf(position, header)) {
+                // Without a pause, speculative loads of this line delay the writer's store, and must then be undone.
+                if (++attempt < attempts) {
+                    Thread.onSpinWait();
+                }
+            } else if (length == RingLayout.PADDING) {
+                advance(capacity - offset());
+            } else {
+                // A frame that cannot fit counts as an empty one, which nobody takes, and a poll reports it.
+                return fits(length) ? length : 0;
             }
-            // Without a pause, speculative loads of this line delay the writer's store, and must then be undone.
-            Thread.onSpinWait();
         }
         return NO_FRAME;
     }

@@ -2,16 +2,24 @@ package io.jmpi.btl.sm;
 
 import io.jmpi.btl.Channel;
 import io.jmpi.btl.memory.Memory;
+import io.jmpi.sys.DontInline;
 import io.jmpi.sys.NativeView;
-import java.util.Arrays;
 
 /** The writing end of a {@link RingLayout}. */
 final class RingWriter {
     private final NativeView ring;
     private final int capacity;
 
-    /** The lines that start with payload or a very old header, which the reader could mistake for a new header. */
-    private final boolean[] unclean;
+    /**
+     * For each line, the last lap in which a frame started there. Unless that is the lap before this one,
+     * the line starts with payload or a very old header, which the reader could mistake for a new header.
+     */
+    private final int[] lastHeaderLaps;
+
+    private int lap = 1;
+
+    /** The end of the furthest claim. One that was never committed may have left payload beyond the position. */
+    private long claimed;
 
     private long position;
     private long limit;
@@ -19,7 +27,7 @@ final class RingWriter {
     RingWriter(long address, int capacity) {
         this.ring = new NativeView(address, RingLayout.footprint(capacity));
         this.capacity = capacity;
-        this.unclean = new boolean[capacity / RingLayout.LINE];
+        this.lastHeaderLaps = new int[capacity / RingLayout.LINE];
     }
 
     /** As {@link Channel#claim}. */
@@ -30,14 +38,12 @@ final class RingWriter {
             if (!hasRoom(restOfLap)) {
                 return Channel.NO_ROOM;
             }
-            markInterior(restOfLap);
             publish(RingLayout.PADDING, restOfLap);
         }
         if (!hasRoom(bytes)) {
             return Channel.NO_ROOM;
         }
-        // Marked now, since a claim may be written to and then never committed.
-        markInterior(bytes);
+        claimed = Math.max(claimed, position + bytes);
         return ring.address + RingLayout.FRAMES_OFFSET + offset(position) + RingLayout.HEADER_LENGTH;
     }
 
@@ -47,6 +53,7 @@ final class RingWriter {
     }
 
     /** As {@link Channel#trySend}. */
+    @DontInline
     boolean trySend(long first, long second, long third, Memory payload, long offset, int length) {
         long frame = claim(Channel.HEADER_LENGTH + length);
         if (frame == Channel.NO_ROOM) {
@@ -54,9 +61,7 @@ final class RingWriter {
         }
         int at = (int) (frame - ring.address);
         payload.copyTo(offset, ring, at + Channel.HEADER_LENGTH, length);
-        ring.putLong(at, first);
-        ring.putLong(at + Long.BYTES, second);
-        ring.putLong(at + 2 * Long.BYTES, third);
+        ring.putLongs(at, first, second, third);
         commit(Channel.HEADER_LENGTH + length);
         return true;
     }
@@ -69,20 +74,17 @@ final class RingWriter {
         return position + bytes <= limit;
     }
 
-    private void markInterior(int bytes) {
-        if (bytes > RingLayout.LINE) {
-            int first = offset(position) / RingLayout.LINE;
-            Arrays.fill(unclean, first + 1, first + bytes / RingLayout.LINE, true);
-        }
-    }
-
     private void publish(int length, int bytes) {
+        int at = offset(position);
         int next = offset(position + bytes);
-        if (unclean[next / RingLayout.LINE]) {
-            unclean[next / RingLayout.LINE] = false;
+        lastHeaderLaps[at / RingLayout.LINE] = lap;
+        if (next == 0) {
+            lap++;
+        }
+        if (lastHeaderLaps[next / RingLayout.LINE] != lap - 1 || position + bytes < claimed) {
             ring.putLong(RingLayout.FRAMES_OFFSET + next, 0);
         }
-        ring.putLongRelease(RingLayout.FRAMES_OFFSET + offset(position), RingLayout.header(position, length));
+        ring.putLongRelease(RingLayout.FRAMES_OFFSET + at, RingLayout.header(position, length));
         position += bytes;
     }
 

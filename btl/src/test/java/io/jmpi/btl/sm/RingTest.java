@@ -92,6 +92,24 @@ class RingTest {
         }
     }
 
+    /** A receive that watches the ring does not poll it, and would otherwise wait in vain at the end of each lap. */
+    @Test
+    void aPeekPassesOverThePaddingOfALap() {
+        try (Arena arena = Arena.ofConfined()) {
+            long ring = arena.allocate(RingLayout.footprint(CAPACITY), RingLayout.LINE)
+                    .address();
+            RingWriter writer = new RingWriter(ring, CAPACITY);
+            RingReader reader = new RingReader(ring, CAPACITY, new Inbox());
+            for (long frame = 0; frame < 20; frame++) {
+                NativeMemory.putLong(writer.claim(700), frame);
+                writer.commit(700);
+                assertThat(reader.peek(1)).isEqualTo(700);
+                assertThat(reader.word(0)).isEqualTo(frame);
+                reader.consume(700);
+            }
+        }
+    }
+
     private static void drain(RingReader reader) {
         while (reader.poll() > 0) {
             Thread.onSpinWait();

@@ -6,6 +6,7 @@ import io.jmpi.MpiException;
 import io.jmpi.Status;
 import io.jmpi.compat.data.BufferViewCache;
 import io.jmpi.runtime.spi.RuntimeAccess;
+import io.jmpi.sys.DontInline;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,6 +35,7 @@ public final class StandardSends {
     }
 
     /** The two buffers may overlap. */
+    @DontInline
     public static Status sendAndReceive(
             CommHandle comm, MpiBuffer message, int to, int sendTag, MpiBuffer room, int from, int receiveTag) {
         Communicator ranks = comm.communicator;
@@ -42,7 +44,10 @@ public final class StandardSends {
         if (sent == null) {
             return ranks.sendRecv(BufferViewCache.apartFrom(message, room), to, sendTag, room, from, receiveTag);
         }
-        sent.detach();
+        boolean pending = !sent.equals(Pending.DONE);
+        if (pending) {
+            sent.detach();
+        }
         Status status;
         try {
             status = ranks.recv(room, from, receiveTag);
@@ -50,11 +55,14 @@ public final class StandardSends {
             e.addSuppressed(new MpiException("the send of this sendRecv did finish"));
             throw e;
         }
-        sent.await();
+        if (pending) {
+            sent.await();
+        }
         return status;
     }
 
     /** Sends a message without waiting for its receive, or else returns null and sends nothing. */
+    @DontInline
     static @Nullable Pending tryBuffered(CommHandle comm, MpiBuffer message, int to, int tag) {
         Communicator ranks = comm.communicator;
         if (trySendEagerly(ranks, message, to, tag)) {

@@ -8,6 +8,7 @@ import io.jmpi.compat.base.MpiError;
 import io.jmpi.runtime.datatype.Primitive;
 import io.jmpi.runtime.datatype.TypeMap;
 import io.jmpi.runtime.spi.RuntimeAccess;
+import io.jmpi.sys.DontInline;
 import java.lang.ref.WeakReference;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
@@ -121,6 +122,7 @@ public final class BufferViewCache {
     }
 
     @SuppressWarnings("ReferenceEquality") // NIO buffers are equal if their contents are.
+    @DontInline
     private static MpiBuffer find(
             @Nullable Object buffer,
             long offset,

@@ -2,6 +2,7 @@ package io.jmpi.launcher.base;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import java.io.File;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -122,11 +123,11 @@ public final class RankAgent implements Thread.UncaughtExceptionHandler {
 
         @Override
         public void run() {
-            pause();
-            ProcessHandle launcher = ProcessHandle.of(launcherPid).orElse(null);
-            while (launcher != null && launcher.isAlive()) {
+            // ProcessHandle would take some 30 ms to load, just when the program has begun to run.
+            File launcher = new File("/proc/" + launcherPid);
+            do {
                 pause();
-            }
+            } while (launcher.exists());
             new DelayedHalt().run();
         }
     }

@@ -1,5 +1,6 @@
 package io.jmpi.mtl.progress;
 
+import io.jmpi.sys.DontInline;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -57,6 +58,7 @@ public final class PendingWork {
         return steps.size();
     }
 
+    @DontInline
     private int resumeTasks() {
         int work = 0;
         for (int remaining = stalled.size(); remaining > 0 && !stalled.isEmpty(); remaining--) {

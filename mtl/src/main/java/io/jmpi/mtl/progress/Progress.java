@@ -2,6 +2,7 @@ package io.jmpi.mtl.progress;
 
 import io.jmpi.btl.Btl;
 import io.jmpi.btl.Doorbell;
+import io.jmpi.sys.DontInline;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 public final class Progress {
     private static final int POLLS_PER_SPIN = 128;
     private static final long YIELD_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
+    private static final long BUSY_HOST_YIELD_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
     private static final long VIRTUAL_YIELD_NANOS = TimeUnit.MICROSECONDS.toNanos(50);
     private static final long OVERSUBSCRIBED_YIELD_NANOS = TimeUnit.MICROSECONDS.toNanos(200);
     private static final long BRIEF_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
@@ -65,6 +67,7 @@ public final class Progress {
     }
 
     /** Does a bounded amount of work and returns how much. Needs the lock. */
+    @DontInline
     public int poll() {
         pollCount++;
         try {
@@ -170,6 +173,33 @@ public final class Progress {
         parkedWaiters.alert();
     }
 
+    /**
+     * Lets a moment pass for a thread that has been watching shared memory since {@code start}.
+     * Returns false when the thread should go on with {@link #await} instead.
+     *
+     * <p>A young job waits very often, because its peers lose their cores to the compilers. This is far less code to
+     * compile than {@code await}, with all the kinds of waits and frames that it meets.
+     */
+    @DontInline
+    public boolean pause(long start, long limitNanos) {
+        long now = System.nanoTime();
+        long waited = now - start;
+        Thread thread = Thread.currentThread();
+        if (waited >= limitNanos || lock.isContended() || thread.isInterrupted()) {
+            return false;
+        }
+        if (waited < spinNanos) {
+            return true;
+        }
+        // Where a yield costs a whole time slice, the thread has spent little of its wait on the core.
+        long longest = yieldPolicy.hasBusyNeighbour(now) ? BUSY_HOST_YIELD_NANOS : YIELD_NANOS;
+        if (waited > spinNanos + longest || thread.isVirtual() || lock.isHeldBy(thread)) {
+            return false;
+        }
+        yieldPolicy.yieldCore(now);
+        return true;
+    }
+
     public WaitResult await(Awaitable awaited, long timeoutNanos) {
         // The clock is not read until a first spin has failed, since most waits for a small message end within it.
         int work = spin(awaited, spinNanos > 0 ? POLLS_PER_SPIN : 1);
@@ -192,6 +222,7 @@ public final class Progress {
         }
     }
 
+    @DontInline
     private WaitResult backOff(Awaitable awaited, long timeoutNanos, long limitNanos, long idleNanos) {
         Thread thread = Thread.currentThread();
         long yieldNanos = thread.isVirtual() ? VIRTUAL_YIELD_NANOS : spinNanos + YIELD_NANOS;
@@ -241,6 +272,7 @@ public final class Progress {
      * Polls up to {@code polls} times, or until it has done a little work. Returns -1 as soon as the wait is over, and
      * otherwise the work done.
      */
+    @DontInline
     private int spin(Awaitable awaited, int polls) {
         lock.lock();
         try {

@@ -53,7 +53,11 @@ public interface CollComponent {
      * the component's executor, whose runs at other ranks it meets. The collective lock is held.
      */
     interface FastPath {
+        /** The answer is remembered, so it must depend on the arguments alone. */
         boolean takes(Collective kind, long blockBytes, @Nullable Reduction reduction, Primitive type);
+
+        /** Whether it can run a call at present. */
+        boolean isReady();
 
         /**
          * Carries out a collective that has been numbered. If it returns false, or throws {@link IllegalStateException}

@@ -17,6 +17,7 @@ import io.jmpi.runtime.datatype.BufferRef;
 import io.jmpi.runtime.op.Reduction;
 import io.jmpi.runtime.trace.Activity;
 import io.jmpi.runtime.trace.Recorder;
+import io.jmpi.sys.DontInline;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -139,6 +140,7 @@ public final class CollModule {
         return fastCalls != null && fastCalls.tryRun(kind, in, out, op, root);
     }
 
+    @DontInline
     private void runBlocking(CollCall call, long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
         lock(call, timeoutNanos);
@@ -196,6 +198,7 @@ public final class CollModule {
                 : recorder.record(activity("i", call), () -> launch(call, preparation));
     }
 
+    @DontInline
     private CollRequest launch(CollCall call, int preparation) {
         CollRun run = new CollRun(this, call, false, preparation);
         lock(call, Waiter.FOREVER);

@@ -10,6 +10,7 @@ import io.jmpi.mtl.Operation;
 import io.jmpi.mtl.progress.Awaitable;
 import io.jmpi.runtime.datatype.Primitive;
 import io.jmpi.runtime.op.UserOp;
+import io.jmpi.sys.DontInline;
 import io.jmpi.sys.SystemException;
 import org.jspecify.annotations.Nullable;
 
@@ -133,6 +134,7 @@ public final class CollRun {
     }
 
     /** Takes the communicator's next number. The call's buffers are retained until {@link #release}. */
+    @DontInline
     void begin() {
         call.retain();
         History history = comm.detector.history;

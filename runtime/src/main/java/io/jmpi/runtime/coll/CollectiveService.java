@@ -9,6 +9,7 @@ import io.jmpi.mtl.progress.Awaitable;
 import io.jmpi.mtl.progress.ProgressCallback;
 import io.jmpi.runtime.comm.RankContext;
 import io.jmpi.runtime.comm.Waiter;
+import io.jmpi.sys.DontInline;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -99,6 +100,7 @@ final class CollectiveService implements ProgressCallback {
         this.background = rank.hasBackgroundProgress();
     }
 
+    @DontInline
     CollRequest start(CollRun run) {
         CollModule comm = run.comm;
         ActiveColl coll = new ActiveColl(run);
@@ -230,6 +232,7 @@ final class CollectiveService implements ProgressCallback {
     }
 
     /** Advances a collective, arranges its next step unless it is over, and returns whether it got further. */
+    @DontInline
     private boolean serve(ActiveColl coll) {
         if (coll.request.isDone()) {
             return false;

@@ -3,9 +3,9 @@ package io.jmpi.runtime.coll;
 import io.jmpi.runtime.coll.plan.Collective;
 import io.jmpi.runtime.datatype.Aliasing;
 import io.jmpi.runtime.datatype.BufferRef;
-import io.jmpi.runtime.datatype.NamedType;
 import io.jmpi.runtime.op.BuiltInOp;
 import io.jmpi.runtime.op.Reduction;
+import io.jmpi.sys.DontInline;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,48 +15,61 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("ReferenceEquality")
 final class FastCalls {
+    private static final int SLOT_BITS = 4;
+    private static final int GOLDEN_RATIO = 0x9E3779B9;
+
     private final CollModule comm;
     private final CollComponent.FastPath path;
     private final History history;
     private final int rank;
-    private final int size;
+
+    /** Guarded by the collective lock. */
+    private final @Nullable PlainCall[] recent = new PlainCall[1 << SLOT_BITS];
 
     FastCalls(CollModule comm, CollComponent.FastPath path) {
         this.comm = comm;
         this.path = path;
         this.history = comm.detector.history;
         this.rank = comm.members.rank();
-        this.size = comm.members.size();
     }
 
-    /** As {@link CollModule#tryRun}. */
+    /**
+     * As {@link CollModule#tryRun}.
+     */
+    @SuppressWarnings("EnumOrdinal")
+    @DontInline
     boolean tryRun(
             Collective kind, @Nullable BufferRef input, @Nullable BufferRef output, @Nullable Reduction op, int root) {
         BufferRef in = kind.onlyRootSends && rank != root ? null : input;
         BufferRef out = kind == Collective.BROADCAST
                 ? (rank == root ? null : input)
                 : kind.onlyRootReceives && rank != root ? null : output;
-        BufferRef either = in == null ? out : in;
-        NamedType type = either == null ? NamedType.BYTE : either.type;
-        long blockBytes = 0;
-        if (kind != Collective.BARRIER) {
-            blockBytes = either == null ? -1 : blockBytesOf(kind, either, in, out, root);
-            if (blockBytes <= 0 || (op != null && !op.accepts(type.primitive))) {
-                return false;
-            }
-        }
-        if (!comm.tryLock()) {
+        boolean areArrays = (in == null || in.isArray) && (out == null || out.isArray);
+        if ((!areArrays && (isOnDevice(in) || isOnDevice(out))) || !comm.tryLock()) {
             return false;
         }
         try {
-            if (!path.takes(kind, blockBytes, op, type.primitive) || comm.isDisrupted(history.begun())) {
+            int length = in != null ? (int) in.byteSize : out != null ? (int) out.byteSize : 0;
+            int key = ((length * 31 + root) * 31 + kind.ordinal()) * 31 + (op == null ? 0 : op.ordinal());
+            int slot = (key * GOLDEN_RATIO) >>> (Integer.SIZE - SLOT_BITS);
+            PlainCall call = recent[slot];
+            if (call == null) {
+                call = new PlainCall();
+                recent[slot] = call;
+            }
+            if (!call.describes(kind, in, out, op, root)) {
+                call.check(comm, path, kind, in, out, op, root);
+            }
+            if (!call.isTaken
+                    || !path.isReady()
+                    || (in != null && out != null && in != out && Aliasing.overlap(in, out))
+                    || comm.isDisrupted(history.begun())) {
                 return false;
             }
-            long signature = CallSignature.of(kind, type.primitive, blockBytes, root);
-            if ((in == null || in.isArray) && (out == null || out.isArray)) {
-                run(kind, in, out, (int) blockBytes, op, root, signature);
+            if (areArrays) {
+                run(call, kind, in, out, op, root);
             } else {
-                runRetained(kind, in, out, (int) blockBytes, op, root, signature);
+                runRetained(call, kind, in, out, op, root);
             }
             return true;
         } finally {
@@ -64,35 +77,18 @@ final class FastCalls {
         }
     }
 
-    /** The length of the vector, or of one rank's block. It is -1 unless the buffers are plain. */
-    private long blockBytesOf(
-            Collective kind, BufferRef either, @Nullable BufferRef in, @Nullable BufferRef out, int root) {
-        boolean hasAllBlocks = either == in ? kind.splitsInput : kind.joinsOutput;
-        long block = hasAllBlocks ? either.count / size * either.type.byteSize : either.byteSize;
-        boolean fits = root >= 0
-                && root < size
-                && !either.type.derived
-                && (in == null
-                        ? kind.onlyRootSends && rank != root
-                        : in.byteSize == (kind.splitsInput ? block * size : block))
-                && (out == null
-                        ? kind == Collective.BROADCAST || (kind.onlyRootReceives && rank != root)
-                        : out.type == either.type && out.byteSize == (kind.joinsOutput ? block * size : block))
-                && (in == null || out == null || in == out || !Aliasing.overlap(in, out))
-                && (in == null || in.isArray || !in.isOnDevice())
-                && (out == null || out.isArray || !out.isOnDevice());
-        return fits ? block : -1;
+    private static boolean isOnDevice(@Nullable BufferRef buffer) {
+        return buffer != null && buffer.isOnDevice();
     }
 
     /** Keeps the buffers from being freed during the call. */
     private void runRetained(
+            PlainCall call,
             Collective kind,
             @Nullable BufferRef in,
             @Nullable BufferRef out,
-            int blockBytes,
             @Nullable Reduction op,
-            int root,
-            long signature) {
+            int root) {
         if (in != null) {
             in.checkReadable();
         }
@@ -105,7 +101,7 @@ final class FastCalls {
                 in.memory.retain();
             }
             try {
-                run(kind, in, out, blockBytes, op, root, signature);
+                run(call, kind, in, out, op, root);
             } finally {
                 if (in != null) {
                     in.memory.release();
@@ -119,18 +115,16 @@ final class FastCalls {
     }
 
     private void run(
+            PlainCall call,
             Collective kind,
             @Nullable BufferRef in,
             @Nullable BufferRef out,
-            int blockBytes,
             @Nullable Reduction op,
-            int root,
-            long plainSignature) {
-        long signature = op == null ? plainSignature : CallSignature.with(plainSignature, op);
+            int root) {
         long mask = CallSignature.maskOf(history.digest());
-        long sequence = history.begin(signature, CallSignature.sharedPart(signature, op != null), 0);
+        long sequence = history.begin(call.signature, call.sharedSignature, 0);
         try {
-            if (path.tryRun(kind, in, out, blockBytes, op, root, sequence, signature ^ mask)) {
+            if (path.tryRun(kind, in, out, call.blockBytes, op, root, sequence, call.signature ^ mask)) {
                 return;
             }
         } catch (IllegalStateException lostBuffer) {

@@ -52,19 +52,9 @@ public final class BufferRef {
         this(memory, offset, count, type, null, false, null);
     }
 
-    /** A whole array of that numeric type. This is on the path of every call that wraps its array anew. */
+    /** A whole array of that numeric type. */
     public BufferRef(Object array, int length, NamedType type) {
-        this.memory = new ArrayMemory(array, type.shift);
-        this.offset = 0;
-        this.byteSize = (long) length << type.shift;
-        this.count = length;
-        this.type = type;
-        this.extent = null;
-        this.readOnly = false;
-        this.confined = false;
-        this.foreignOrder = false;
-        this.stream = null;
-        this.isArray = true;
+        this(new ArrayMemory(array, Long.numberOfTrailingZeros(type.byteSize)), 0, length, type);
     }
 
     BufferRef(

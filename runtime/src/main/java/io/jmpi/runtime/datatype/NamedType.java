@@ -28,9 +28,6 @@ public final class NamedType {
     /** The size of one element in a message, without gaps. */
     public final long byteSize;
 
-    /** The base-2 logarithm of the primitive's size. */
-    final int shift;
-
     private final String name;
 
     private NamedType(TypeMap map, boolean derived, String name) {
@@ -39,7 +36,6 @@ public final class NamedType {
         this.id = primitive.id();
         this.derived = derived;
         this.byteSize = map.layout().size();
-        this.shift = Integer.numberOfTrailingZeros(primitive.bytes);
         this.name = name;
     }
 

@@ -19,6 +19,7 @@ import io.jmpi.runtime.datatype.Aliasing;
 import io.jmpi.runtime.datatype.BufferRef;
 import io.jmpi.runtime.trace.Activity;
 import io.jmpi.runtime.window.WindowRequest;
+import io.jmpi.sys.DontInline;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -160,21 +161,23 @@ public abstract class P2pModule<T, S> extends CommCore {
                 : engine.receive(claimed, buffer.memory, buffer.offset, buffer.byteSize, blocking);
     }
 
+    @DontInline
     public final void send(BufferRef buffer, int dest, int tag, SendMode mode, long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
         try {
-            if (recorder == null) {
-                finishSend(beginSend(buffer, dest, tag, mode), timeoutNanos, start);
-            } else {
+            if (recorder != null) {
                 recorder.run(
                         activity("send", buffer, "to", dest, tag),
                         () -> finishSend(beginSend(buffer, dest, tag, mode), timeoutNanos, start));
+            } else if (mode != SendMode.BLOCKING || !sendEagerly(buffer, dest, tag)) {
+                finishSend(beginSend(buffer, dest, tag, mode), timeoutNanos, start);
             }
         } catch (Error e) {
             throw engine.stopAfter(e);
         }
     }
 
+    @DontInline
     public final S receive(BufferRef buffer, T type, int source, int tag, long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
         checkReceive(buffer, source, tag);
@@ -202,6 +205,7 @@ public abstract class P2pModule<T, S> extends CommCore {
         }
     }
 
+    @DontInline
     private S exchange(
             BufferRef out, int dest, int outTag, BufferRef in, T type, int source, int inTag, long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
@@ -209,17 +213,7 @@ public abstract class P2pModule<T, S> extends CommCore {
         if (dest != RankMap.PROC_NULL && source != RankMap.PROC_NULL && Aliasing.overlap(out, in)) {
             throw new IllegalArgumentException("the two buffers of sendRecv overlap; receive into another buffer");
         }
-        Send send;
-        if (dest == members.rank()
-                && source == dest
-                && inTag == outTag
-                && !engine.ownMessages().mayHaveUnexpected(rank.rank(), context, inTag)) {
-            // The receive that follows takes this very message, so it needs no copy.
-            checkSend(out, dest, outTag);
-            send = submit(out, dest, outTag, SendMode.BLOCKING);
-        } else {
-            send = beginSend(out, dest, outTag, SendMode.BLOCKING);
-        }
+        Send send = sendEagerly(out, dest, outTag) ? null : beginSendOfExchange(out, dest, outTag, source, inTag);
         S status;
         try {
             status = receive(in, type, source, inTag, timeoutNanos, start);
@@ -234,6 +228,17 @@ public abstract class P2pModule<T, S> extends CommCore {
             throw e;
         }
         return status;
+    }
+
+    private @Nullable Send beginSendOfExchange(BufferRef out, int dest, int outTag, int source, int inTag) {
+        boolean receivesItself = dest == members.rank()
+                && source == dest
+                && inTag == outTag
+                && !engine.ownMessages().mayHaveUnexpected(rank.rank(), context, inTag);
+        // Then the receive that follows takes this very message, so it needs no copy.
+        return receivesItself
+                ? submit(out, dest, outTag, SendMode.BLOCKING)
+                : beginSend(out, dest, outTag, SendMode.BLOCKING);
     }
 
     /** Receives a message that a probe has claimed. Null stands for one from {@link RankMap#PROC_NULL}. */
@@ -294,7 +299,8 @@ public abstract class P2pModule<T, S> extends CommCore {
                         buffer.type.id,
                         buffer.memory,
                         buffer.offset,
-                        buffer.byteSize);
+                        buffer.byteSize,
+                        timeoutNanos);
         return length == Engine.NOT_RECEIVED
                 ? finishReceive(post(buffer, source, tag, true), buffer, type, timeoutNanos, start)
                 : status(source, tag, length, type);

@@ -5,11 +5,28 @@ import java.util.List;
 /** The collectives, with the algorithms that each has. */
 @SuppressWarnings("ImmutableEnumChecker") // the lists are
 public enum Collective {
-    BARRIER("barrier", Algorithm.DISSEMINATION, Algorithm.BINOMIAL, Algorithm.TWO_LEVEL),
-    BROADCAST("broadcast", Algorithm.BINOMIAL, Algorithm.DIRECT, Algorithm.RING, Algorithm.CHAIN, Algorithm.TWO_LEVEL),
-    REDUCE("reduce", Algorithm.BINOMIAL, Algorithm.DIRECT, Algorithm.HALVING, Algorithm.TWO_LEVEL),
+    BARRIER("barrier", Flow.AMONG_ALL, Split.NEITHER, Algorithm.DISSEMINATION, Algorithm.BINOMIAL, Algorithm.TWO_LEVEL),
+    BROADCAST(
+            "broadcast",
+            Flow.FROM_ROOT,
+            Split.NEITHER,
+            Algorithm.BINOMIAL,
+            Algorithm.DIRECT,
+            Algorithm.RING,
+            Algorithm.CHAIN,
+            Algorithm.TWO_LEVEL),
+    REDUCE(
+            "reduce",
+            Flow.TO_ROOT,
+            Split.NEITHER,
+            Algorithm.BINOMIAL,
+            Algorithm.DIRECT,
+            Algorithm.HALVING,
+            Algorithm.TWO_LEVEL),
     ALL_REDUCE(
             "allReduce",
+            Flow.AMONG_ALL,
+            Split.NEITHER,
             Algorithm.DOUBLING,
             Algorithm.BINOMIAL,
             Algorithm.DIRECT,
@@ -17,13 +34,20 @@ public enum Collective {
             Algorithm.RING,
             Algorithm.TWO_LEVEL,
             Algorithm.STRIPED),
-    REDUCE_SCATTER("reduceScatter", Algorithm.DIRECT, Algorithm.HALVING, Algorithm.RING),
-    GATHER("gather", Algorithm.BINOMIAL, Algorithm.DIRECT),
-    SCATTER("scatter", Algorithm.BINOMIAL, Algorithm.DIRECT),
-    ALL_GATHER("allGather", Algorithm.BRUCK, Algorithm.DIRECT, Algorithm.RING, Algorithm.TWO_LEVEL),
-    ALL_TO_ALL("allToAll", Algorithm.BRUCK, Algorithm.DIRECT),
-    SCAN("scan", Algorithm.DOUBLING, Algorithm.CHAIN),
-    EXCLUSIVE_SCAN("exclusiveScan", Algorithm.DOUBLING, Algorithm.CHAIN);
+    REDUCE_SCATTER("reduceScatter", Flow.AMONG_ALL, Split.INPUT, Algorithm.DIRECT, Algorithm.HALVING, Algorithm.RING),
+    GATHER("gather", Flow.TO_ROOT, Split.OUTPUT, Algorithm.BINOMIAL, Algorithm.DIRECT),
+    SCATTER("scatter", Flow.FROM_ROOT, Split.INPUT, Algorithm.BINOMIAL, Algorithm.DIRECT),
+    ALL_GATHER(
+            "allGather",
+            Flow.AMONG_ALL,
+            Split.OUTPUT,
+            Algorithm.BRUCK,
+            Algorithm.DIRECT,
+            Algorithm.RING,
+            Algorithm.TWO_LEVEL),
+    ALL_TO_ALL("allToAll", Flow.AMONG_ALL, Split.BOTH, Algorithm.BRUCK, Algorithm.DIRECT),
+    SCAN("scan", Flow.AMONG_ALL, Split.NEITHER, Algorithm.DOUBLING, Algorithm.CHAIN),
+    EXCLUSIVE_SCAN("exclusiveScan", Flow.AMONG_ALL, Split.NEITHER, Algorithm.DOUBLING, Algorithm.CHAIN);
 
     public final boolean onlyRootSends;
     public final boolean onlyRootReceives;
@@ -37,12 +61,26 @@ public enum Collective {
     private final String title;
     private final List<Algorithm> algorithms;
 
-    Collective(String title, Algorithm... algorithms) {
+    private enum Flow {
+        AMONG_ALL,
+        FROM_ROOT,
+        TO_ROOT
+    }
+
+    /** Which of its buffers have a block for each rank. */
+    private enum Split {
+        NEITHER,
+        INPUT,
+        OUTPUT,
+        BOTH
+    }
+
+    Collective(String title, Flow flow, Split blocks, Algorithm... algorithms) {
         this.title = title;
-        this.onlyRootSends = List.of("broadcast", "scatter").contains(title);
-        this.onlyRootReceives = List.of("reduce", "gather").contains(title);
-        this.splitsInput = List.of("scatter", "reduceScatter", "allToAll").contains(title);
-        this.joinsOutput = List.of("gather", "allGather", "allToAll").contains(title);
+        this.onlyRootSends = flow == Flow.FROM_ROOT;
+        this.onlyRootReceives = flow == Flow.TO_ROOT;
+        this.splitsInput = blocks == Split.INPUT || blocks == Split.BOTH;
+        this.joinsOutput = blocks == Split.OUTPUT || blocks == Split.BOTH;
         this.algorithms = List.of(algorithms);
     }
 

@@ -16,6 +16,7 @@ import io.jmpi.runtime.coll.CollRun;
 import io.jmpi.runtime.coll.plan.BufferOffset;
 import io.jmpi.runtime.coll.plan.Step;
 import io.jmpi.runtime.datatype.Primitive;
+import io.jmpi.sys.DontInline;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.Objects;
@@ -23,6 +24,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs the steps of a schedule in order. It sends and receives, and leaves the rest to {@link LocalSteps}. */
 final class ScheduleExecutor implements CollExecutor {
+    /** How long a step may wait for its message before it posts a receive. No timeout is checked meanwhile. */
+    private static final long FAST_RECEIVE_NANOS = 500_000;
+
     private static final int MAX_SHORT_COUNT = 4096;
     private static final int MAX_SHORT_STEPS = 32;
 
@@ -68,6 +72,7 @@ final class ScheduleExecutor implements CollExecutor {
     }
 
     @Override
+    @DontInline
     public boolean advance() {
         LocalSteps local = hasScratch ? Objects.requireNonNull(localSteps) : takeScratch();
         for (long work = 0; next < steps.length; next++) {
@@ -190,7 +195,8 @@ final class ScheduleExecutor implements CollExecutor {
                         run.expectedHeaderData(typeOf(into, step)),
                         memory,
                         offset,
-                        length)
+                        length,
+                        FAST_RECEIVE_NANOS)
                 : Engine.NOT_RECEIVED;
         if (received == Engine.NOT_RECEIVED) {
             Receive receive = engine.receive(peer, comm.context, run.tag(), memory, offset, length, blocking);

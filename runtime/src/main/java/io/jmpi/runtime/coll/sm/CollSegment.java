@@ -8,7 +8,7 @@ import java.lang.invoke.VarHandle;
 
 /**
  * The memory that the ranks of one communicator share. It has a block for each rank, which starts on a page of its own.
- * Only a block's owner writes to it, apart from the requests for a wake-up. The file is sparse, so a part costs memory
+ * Only its owner writes to it, apart from the requests for a wake-up and the results in its areas. The file is sparse, so a part costs memory
  * only once it is used.
  *
  * <pre>
@@ -17,7 +17,7 @@ import java.lang.invoke.VarHandle;
  * SLEEPERS  not 0 if some rank sleeps until this one moves, and then one such byte for each rank
  * SLOTS     a cache line for each of the latest rounds: | round + 1 | header data | up to 48 bytes of payload |
  * PAYLOADS  room for the longer payloads of the latest rounds that had one
- * RESULTS   a private twin of the slots and the payloads, where a reduction leaves its result
+ * PRIVATE   a twin of the slots and the payloads, for the rank's own block and then the result of a reduction
  * AREAS     the two halves that the long protocol fills in turn
  * </pre>
  */
@@ -37,8 +37,9 @@ final class CollSegment {
     static final int SLEEPERS = 4 * LINE;
     static final int SLOTS = 4096;
     static final int PAYLOADS = SLOTS + SLOT_COUNT * LINE;
-    static final int RESULTS = PAYLOADS + PAYLOAD_COUNT * PAYLOAD_BYTES;
-    static final int AREAS = RESULTS + (RESULTS - SLOTS);
+    static final int PRIVATE = PAYLOADS + PAYLOAD_COUNT * PAYLOAD_BYTES;
+    static final int TO_PRIVATE = PRIVATE - SLOTS;
+    static final int AREAS = PRIVATE + TO_PRIVATE;
     static final int BLOCK_BYTES = AREAS + 2 * AREA_BYTES;
 
     final NativeView view;

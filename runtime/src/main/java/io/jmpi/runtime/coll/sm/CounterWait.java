@@ -1,13 +1,23 @@
 package io.jmpi.runtime.coll.sm;
 
+import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.progress.Awaitable;
+import io.jmpi.sys.DontInline;
 
 /**
  * A wait until one rank's counter in the segment has reached a value. It also ends when something has happened that may
  * keep the collective from finishing. One object serves all the waits of a run.
  */
 final class CounterWait implements Awaitable {
+    /** A few microseconds, which is longer than most waits for a rank that has a core. */
+    private static final int FIRST_SPINS = 128;
+
+    private static final int SPINS_PER_ROUND = 32;
+
     private final SmModule module;
+    private final Engine engine;
+    private final int firstSpins;
+    private final int spinsPerRound;
 
     /** The number of the collective that waits. */
     long sequence;
@@ -18,6 +28,9 @@ final class CounterWait implements Awaitable {
 
     CounterWait(SmModule module) {
         this.module = module;
+        this.engine = module.comm.engine;
+        this.firstSpins = engine.spins() ? FIRST_SPINS : 0;
+        this.spinsPerRound = engine.spins() ? SPINS_PER_ROUND : 1;
     }
 
     /** Returns whether the counter has reached the value. If it has not, this object waits for that from now on. */
@@ -29,6 +42,14 @@ final class CounterWait implements Awaitable {
         counter = at;
         least = value;
         return false;
+    }
+
+    /**
+     * Waits for the counter that was last found wanting, while the rank has nothing else to do, and for some
+     * milliseconds at most. Returns whether it has reached its value. Only a blocking call may do this.
+     */
+    boolean awaitBriefly(CollSegment segment) {
+        return spin(segment, firstSpins) || pauseUntilMet(segment);
     }
 
     int rank() {
@@ -57,5 +78,30 @@ final class CounterWait implements Awaitable {
             segment.requestDoorbell(rank);
         }
         return true;
+    }
+
+    @DontInline
+    private boolean spin(CollSegment segment, int spins) {
+        for (int spin = 0; spin < spins; spin++) {
+            Thread.onSpinWait();
+            if (isMet(segment)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    @DontInline
+    private boolean pauseUntilMet(CollSegment segment) {
+        long start = System.nanoTime();
+        while (engine.pause(start)) {
+            if (spin(segment, spinsPerRound)) {
+                return true;
+            }
+            if (module.pollNowAndThen()) {
+                break;
+            }
+        }
+        return false;
     }
 }

@@ -1,15 +1,14 @@
 package io.jmpi.runtime.coll.sm;
 
-import static java.util.Objects.requireNonNull;
-
 import io.jmpi.accelerator.ElementType;
+import io.jmpi.btl.memory.ArrayMemory;
 import io.jmpi.btl.memory.Memory;
 import io.jmpi.runtime.coll.CollCall;
 import io.jmpi.runtime.coll.plan.BufferOffset;
 import io.jmpi.runtime.coll.plan.Collective;
 import io.jmpi.runtime.op.Accumulator;
 import io.jmpi.runtime.op.BuiltInOp;
-import java.lang.foreign.MemorySegment;
+import io.jmpi.sys.DontInline;
 
 /**
  * Carries out a long broadcast, allGather or reduction, a piece at a time. It runs only while all ranks are in a
@@ -59,6 +58,7 @@ final class LongProtocol {
     }
 
     /** Returns true once the collective is complete. Until then, {@code wait} says for whom it has to wait. */
+    @DontInline
     boolean advance(CollSegment segment, CollCall call, CounterWait wait) {
         Collective kind = call.shape.collective();
         while (passCount > 0) {
@@ -67,7 +67,7 @@ final class LongProtocol {
                 enterBarrier(segment, Step.AWAIT_INPUT);
             }
             for (; nextToArrive < size; nextToArrive++) {
-                if (!wait.hasReached(segment, nextToArrive, CollSegment.PHASE, phase)) {
+                if (nextToArrive != rank && !wait.hasReached(segment, nextToArrive, CollSegment.PHASE, phase)) {
                     return false;
                 }
             }
@@ -126,16 +126,20 @@ final class LongProtocol {
 
     private void publish(CollSegment segment, CollCall call, long position, int at, int bytes) {
         BufferOffset in = call.shape.in();
-        call.memoryAt(in).copyTo(call.offsetAt(in) + position, segment.view, segment.own + area + at, bytes);
+        Memory from = call.memoryAt(in);
+        long offset = call.offsetAt(in) + position;
+        int to = segment.own + area + at;
+        if (call.op == null || !(from instanceof ArrayMemory array) || !array.tryPut(offset, segment.view, to, bytes)) {
+            from.copyTo(offset, segment.view, to, bytes);
+        }
     }
 
+    @DontInline
     private void reduceOwnShare(CollSegment segment, CollCall call, BuiltInOp op) {
         Collective kind = call.shape.collective();
         ElementType element = op.type().first;
         Memory in = call.memoryAt(call.shape.in());
         Memory out = call.memoryAt(call.shape.out());
-        MemorySegment source = requireNonNull(in.segment());
-        MemorySegment target = requireNonNull(out.segment());
         long from = call.offsetAt(call.shape.in()) + position(call, rank);
         long to = call.offsetAt(call.shape.out())
                 + (kind.splitsInput ? pieceStart * element.bytes() : position(call, rank));
@@ -145,8 +149,7 @@ final class LongProtocol {
         int bytes = pieceBytes(call, rank);
         for (int done = 0; done < bytes; done += Accumulator.BYTES) {
             int count = Math.min(Accumulator.BYTES, bytes - done) / element.bytes();
-            sum.load(element, source, from + done, count);
-            in.checkFaults(Accumulator.BYTES);
+            sum.load(element, in, from + done, count);
             for (int distance = 1; distance < size; distance++) {
                 int peer = rank - distance + (distance > rank ? size : 0);
                 operand.load(element, segment.view, CollSegment.blockOf(peer) + at + done, count);
@@ -154,11 +157,10 @@ final class LongProtocol {
             }
             sum.finish(op.reduction(), count, size);
             if (shares) {
-                sum.store(segment.view, segment.own + at + done, count);
+                sum.store(segment.view, resultsOf(rank) + at + done, count);
             }
             if (keeps) {
-                sum.store(target, to + done, count);
-                out.checkFaults(Accumulator.BYTES);
+                sum.store(out, to + done, count);
             }
         }
     }
@@ -178,10 +180,26 @@ final class LongProtocol {
         boolean hasOwnShare = kind.reduces() || call.buffers.length == 1;
         for (int owner = 0; owner < size; owner++) {
             if (owner != rank || !hasOwnShare) {
-                int at = CollSegment.blockOf(owner) + area + (kind.reduces() ? owner * pieceRoom(call) : 0);
-                out.copyFrom(segment.view, at, offset + position(call, owner), pieceBytes(call, owner));
+                int at = area
+                        + (kind.reduces() ? resultsOf(owner) + owner * pieceRoom(call) : CollSegment.blockOf(owner));
+                long to = offset + position(call, owner);
+                int bytes = pieceBytes(call, owner);
+                if (call.op == null
+                        || !(out instanceof ArrayMemory array)
+                        || !array.tryGet(segment.view, at, to, bytes)) {
+                    out.copyFrom(segment.view, at, to, bytes);
+                }
             }
         }
+    }
+
+    /**
+     * The block in which a rank leaves its results. They overwrite the operand that it has read last, so its cache holds
+     * those lines already. Between two ranks, each line then crosses once in each direction, and never just to be
+     * overwritten. That also makes the JVM's copy as fast as {@code memcpy}, which is slow to link.
+     */
+    private int resultsOf(int owner) {
+        return CollSegment.blockOf(owner + 1 < size ? owner + 1 : 0);
     }
 
     /** How many bytes of one share a piece holds at most. */

@@ -11,6 +11,15 @@ final class Round {
     int slot;
     int payload;
 
+    /** How much a rank with input publishes. */
+    int inputBytes;
+
+    /** Where the block for this rank starts within each payload. */
+    int blockStart;
+
+    /** The length of the private copy of this rank's own block. It is 0 in a collective with a root. */
+    int keptBytes;
+
     boolean published;
 
     /** The next rank whose slot this rank has to check. */
@@ -21,6 +30,9 @@ final class Round {
         required = other.required;
         slot = other.slot;
         payload = other.payload;
+        keptBytes = other.keptBytes;
+        inputBytes = other.inputBytes;
+        blockStart = other.blockStart;
         published = other.published;
         nextSource = other.nextSource;
     }

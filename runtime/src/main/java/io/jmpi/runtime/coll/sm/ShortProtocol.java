@@ -4,7 +4,6 @@ import io.jmpi.btl.memory.Memory;
 import io.jmpi.runtime.coll.plan.Collective;
 import io.jmpi.runtime.datatype.Primitive;
 import io.jmpi.runtime.op.Reduction;
-import io.jmpi.sys.NativeView;
 
 /**
  * Carries out a short collective in one round. Each rank that has input copies it into a slot of its own block, and
@@ -13,6 +12,9 @@ import io.jmpi.sys.NativeView;
  *
  * <p>Rounds use the slots in turn, and a rank overwrites a slot only once every rank has finished the round that last
  * used it. So the root of a broadcast may run ahead, and nonblocking collectives may finish in any order.
+ *
+ * <p>A rank avoids reading a slot that it has published, and keeps a private copy of its own block instead. Some
+ * processors hand a modified cache line over to its reader, so each such read would cost further crossings.
  */
 final class ShortProtocol {
     private static final int HEADER_DATA = Long.BYTES;
@@ -34,24 +36,27 @@ final class ShortProtocol {
     ShortProtocol(int rank, int size) {
         this.rank = rank;
         this.size = size;
-        this.tree = new TreeReduction(size);
+        this.tree = new TreeReduction(rank, size);
     }
 
     /** How many bytes a rank with input publishes. */
-    long inputBytes(Collective kind, long blockBytes) {
+    static long inputBytes(Collective kind, long blockBytes, int size) {
         return kind.splitsInput ? blockBytes * size : blockBytes;
     }
 
     /** Gives a collective the next round. Every rank must do this in the order of the calls. */
-    void claim(Round round, int inputBytes) {
+    void claim(Round round, Collective kind, int blockBytes) {
         long number = rounds++;
         round.number = number;
         round.slot = CollSegment.SLOTS + ((int) number & (CollSegment.SLOT_COUNT - 1)) * CollSegment.LINE;
         round.payload = round.slot + INLINE_PAYLOAD;
+        round.inputBytes = (int) inputBytes(kind, blockBytes, size);
+        round.blockStart = kind.splitsInput ? rank * blockBytes : 0;
+        round.keptBytes = kind.onlyRootSends || kind.onlyRootReceives ? 0 : blockBytes;
         round.required = number + 1 - CollSegment.SLOT_COUNT;
         round.published = false;
         round.nextSource = 0;
-        if (inputBytes > INLINE_BYTES) {
+        if (round.inputBytes > INLINE_BYTES) {
             int index = nextPayload++ & (CollSegment.PAYLOAD_COUNT - 1);
             round.payload = CollSegment.PAYLOADS + index * CollSegment.PAYLOAD_BYTES;
             round.required = Math.max(round.required, roundsAfterPayload[index]);
@@ -64,9 +69,11 @@ final class ShortProtocol {
         return round.required <= finishedByAll || findRoom(segment, round, wait);
     }
 
-    void publish(CollSegment segment, Round round, Memory in, long offset, int bytes, long headerData) {
-        if (bytes > 0) {
-            in.copyTo(offset, segment.view, segment.own + round.payload, bytes);
+    void publish(CollSegment segment, Round round, Memory in, long offset, long headerData) {
+        int payload = segment.own + round.payload;
+        if (round.inputBytes > 0) {
+            in.copyTo(offset, segment.view, payload, round.inputBytes);
+            segment.view.copy(payload + round.blockStart, payload + CollSegment.TO_PRIVATE, round.keptBytes);
         }
         publish(segment, round, headerData);
     }
@@ -89,14 +96,14 @@ final class ShortProtocol {
 
     /** Copies this rank's blocks into its output, once all ranks that it needs have published. */
     void copyOut(CollSegment segment, Round round, Collective kind, int root, Memory out, long offset, int blockBytes) {
-        int at = round.payload + (kind.splitsInput ? rank * blockBytes : 0);
+        int at = round.payload + round.blockStart;
         if (kind.onlyRootSends) {
             out.copyFrom(segment.view, CollSegment.blockOf(root) + at, offset, blockBytes);
             return;
         }
         for (int source = 0; source < size; source++) {
-            out.copyFrom(
-                    segment.view, CollSegment.blockOf(source) + at, offset + (long) source * blockBytes, blockBytes);
+            int block = source == rank ? ownBlock(segment, round) : CollSegment.blockOf(source) + at;
+            out.copyFrom(segment.view, block, offset + (long) source * blockBytes, blockBytes);
         }
     }
 
@@ -104,17 +111,25 @@ final class ShortProtocol {
     void reduce(
             CollSegment segment,
             Round round,
-            Collective kind,
             Reduction reduction,
             Primitive type,
             Memory out,
             long offset,
             int blockBytes) {
-        NativeView view = segment.view;
-        int result = segment.own + round.payload + (CollSegment.RESULTS - CollSegment.SLOTS);
-        int at = round.payload + (kind.splitsInput ? rank * blockBytes : 0);
-        tree.reduce(view, at, result, blockBytes, reduction, type.first);
-        out.copyFrom(view, result, offset, blockBytes);
+        int result = segment.own + round.payload + CollSegment.TO_PRIVATE;
+        tree.reduce(
+                segment.view,
+                round.payload + round.blockStart,
+                ownBlock(segment, round),
+                result,
+                blockBytes,
+                reduction,
+                type.first);
+        out.copyFrom(segment.view, result, offset, blockBytes);
+    }
+
+    private static int ownBlock(CollSegment segment, Round round) {
+        return segment.own + round.payload + (round.keptBytes > 0 ? CollSegment.TO_PRIVATE : round.blockStart);
     }
 
     private boolean findRoom(CollSegment segment, Round round, CounterWait wait) {

@@ -85,7 +85,7 @@ public final class SmComponent implements CollComponent {
     boolean isShort(Collective kind, long blockBytes, @Nullable Reduction reduction, Primitive type, int size) {
         if (kind.isScan()
                 || overridden.contains(kind)
-                || (kind.splitsInput ? blockBytes * size : blockBytes) > CollSegment.PAYLOAD_BYTES
+                || ShortProtocol.inputBytes(kind, blockBytes, size) > CollSegment.PAYLOAD_BYTES
                 || (!kind.onlyRootSends && blockBytes * size > MAX_SHORT_READ_BYTES)) {
             return false;
         }

@@ -12,6 +12,7 @@ import io.jmpi.runtime.coll.plan.Collective;
 import io.jmpi.runtime.coll.sm.SmPlan.Preference;
 import io.jmpi.runtime.datatype.Primitive;
 import io.jmpi.runtime.op.BuiltInOp;
+import io.jmpi.sys.DontInline;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -69,6 +70,7 @@ final class SmExecutor implements CollExecutor {
 
     /** What happens here must not depend on how far the set-up has come, which differs between ranks. */
     @Override
+    @DontInline
     public void begin() {
         wait.sequence = run.number();
         step = Step.AWAIT_SEGMENT;
@@ -81,7 +83,10 @@ final class SmExecutor implements CollExecutor {
             step = Step.SET_UP;
         }
         if (!module.fastPath.handOver(round)) {
-            module.shortProtocol.claim(round, plan.isShort ? inputBytes() : Byte.BYTES);
+            module.shortProtocol.claim(
+                    round,
+                    plan.isShort ? kind : Collective.ALL_GATHER,
+                    plan.isShort ? (int) call.blockBytes() : Byte.BYTES);
         }
         module.begin(round);
         holdsRound = true;
@@ -90,6 +95,7 @@ final class SmExecutor implements CollExecutor {
     }
 
     @Override
+    @DontInline
     public boolean advance() {
         awaited = null;
         if (run.blocking && step == Step.AWAIT_SEGMENT) {
@@ -141,6 +147,7 @@ final class SmExecutor implements CollExecutor {
     }
 
     @Override
+    @DontInline
     public void release() {
         finishRound();
         if (setup != null) {
@@ -155,6 +162,7 @@ final class SmExecutor implements CollExecutor {
     }
 
     /** Returns false if it has to wait or to pause. */
+    @DontInline
     private boolean takeStep() {
         if (step == Step.SET_UP) {
             return requireNonNull(setup).advance() && goTo(Step.AWAIT_SEGMENT);
@@ -172,7 +180,10 @@ final class SmExecutor implements CollExecutor {
         } else if (step == Step.COLLECT) {
             return collect(segment);
         }
-        return module.longProtocol().advance(segment, call, wait) ? goTo(Step.ENDED) : block(wait);
+        if (module.longProtocol().advance(segment, call, wait)) {
+            return goTo(Step.ENDED);
+        }
+        return wait.awaitBriefly(segment) || block(wait);
     }
 
     private boolean awaitSegment() {
@@ -208,8 +219,7 @@ final class SmExecutor implements CollExecutor {
             module.shortProtocol.publish(segment, round, headerData);
         } else {
             BufferOffset in = call.shape.in();
-            module.shortProtocol.publish(
-                    segment, round, call.memoryAt(in), call.offsetAt(in), inputBytes(), headerData);
+            module.shortProtocol.publish(segment, round, call.memoryAt(in), call.offsetAt(in), headerData);
         }
     }
 
@@ -245,8 +255,7 @@ final class SmExecutor implements CollExecutor {
         int bytes = (int) call.blockBytes();
         ShortProtocol protocol = module.shortProtocol;
         if (call.op instanceof BuiltInOp op) {
-            protocol.reduce(
-                    segment, round, kind, op.reduction(), op.type(), call.memoryAt(out), call.offsetAt(out), bytes);
+            protocol.reduce(segment, round, op.reduction(), op.type(), call.memoryAt(out), call.offsetAt(out), bytes);
         } else {
             protocol.copyOut(segment, round, kind, call.shape.root(), call.memoryAt(out), call.offsetAt(out), bytes);
         }
@@ -257,7 +266,7 @@ final class SmExecutor implements CollExecutor {
         for (; round.nextSource < size && !somePreferSchedule; round.nextSource++) {
             int source = round.nextSource;
             if (source != rank) {
-                if (!ShortProtocol.hasPublished(segment, round, source, wait)) {
+                if (!ShortProtocol.hasPublished(segment, round, source, wait) && !wait.awaitBriefly(segment)) {
                     return block(wait);
                 }
                 // The ranks of a broadcast may give different types, each of which need only agree with the root's.
@@ -311,10 +320,6 @@ final class SmExecutor implements CollExecutor {
 
     private Preference preference() {
         return run.blocking ? plan.preference : Preference.SCHEDULE;
-    }
-
-    private int inputBytes() {
-        return (int) module.shortProtocol.inputBytes(kind, call.blockBytes());
     }
 
     private boolean goTo(Step next) {

@@ -8,6 +8,7 @@ import io.jmpi.runtime.comm.Waiter;
 import io.jmpi.runtime.datatype.BufferRef;
 import io.jmpi.runtime.datatype.Primitive;
 import io.jmpi.runtime.op.Reduction;
+import io.jmpi.sys.DontInline;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,15 +16,11 @@ import org.jspecify.annotations.Nullable;
  * something does, or a wait lasts long, an {@link SmExecutor} takes the round over. Guarded by the collective lock.
  */
 final class SmFastPath implements CollComponent.FastPath {
-    /** A few microseconds, after which a wait also polls the transports. */
-    private static final int SPINS = 128;
-
     private final SmModule module;
     private final ShortProtocol protocol;
     private final Engine engine;
     private final int rank;
     private final int size;
-    private final int spins;
     private final Round round = new Round();
     private final CounterWait wait;
     private boolean unfinished;
@@ -34,18 +31,21 @@ final class SmFastPath implements CollComponent.FastPath {
         this.engine = module.comm.engine;
         this.rank = module.members.rank();
         this.size = module.members.size();
-        this.spins = engine.spins() ? SPINS : 0;
         this.wait = new CounterWait(module);
     }
 
     @Override
     public boolean takes(Collective kind, long blockBytes, @Nullable Reduction reduction, Primitive type) {
-        return module.segment() != null
-                && module.isIdle()
-                && module.component.isShort(kind, blockBytes, reduction, type, size);
+        return module.component.isShort(kind, blockBytes, reduction, type, size);
     }
 
     @Override
+    public boolean isReady() {
+        return module.segment() != null && module.isIdle();
+    }
+
+    @Override
+    @DontInline
     public boolean tryRun(
             Collective kind,
             @Nullable BufferRef in,
@@ -55,15 +55,18 @@ final class SmFastPath implements CollComponent.FastPath {
             int root,
             long sequence,
             long headerData) {
-        int inputBytes = (int) protocol.inputBytes(kind, blockBytes);
-        protocol.claim(round, inputBytes);
+        protocol.claim(round, kind, blockBytes);
         unfinished = true;
         wait.sequence = sequence;
         CollSegment segment = module.segment();
         if (segment == null) {
             return false;
         }
-        module.pollMessages();
+        if (kind == Collective.BARRIER) {
+            module.pollMessages();
+        } else {
+            var _ = module.pollNowAndThen();
+        }
         if (!kind.onlyRootSends || rank == root) {
             while (!protocol.hasRoom(segment, round, wait)) {
                 if (!await(segment)) {
@@ -73,7 +76,7 @@ final class SmFastPath implements CollComponent.FastPath {
             if (in == null) {
                 protocol.publish(segment, round, headerData);
             } else {
-                protocol.publish(segment, round, in.memory, in.offset, inputBytes, headerData);
+                protocol.publish(segment, round, in.memory, in.offset, headerData);
             }
         }
         if (kind.onlyRootSends) {
@@ -88,7 +91,7 @@ final class SmFastPath implements CollComponent.FastPath {
             }
         }
         if (out != null && reduction != null) {
-            protocol.reduce(segment, round, kind, reduction, out.type.primitive, out.memory, out.offset, blockBytes);
+            protocol.reduce(segment, round, reduction, out.type.primitive, out.memory, out.offset, blockBytes);
         } else if (out != null) {
             protocol.copyOut(segment, round, kind, root, out.memory, out.offset, blockBytes);
         }
@@ -114,12 +117,7 @@ final class SmFastPath implements CollComponent.FastPath {
     }
 
     private boolean await(CollSegment segment) {
-        for (int spin = 0; spin < spins; spin++) {
-            Thread.onSpinWait();
-            if (wait.isMet(segment)) {
-                return true;
-            }
-        }
-        return engine.await(wait, Waiter.SLICE_NANOS) == WaitResult.DONE && wait.isMet(segment);
+        return wait.awaitBriefly(segment)
+                || (engine.await(wait, Waiter.SLICE_NANOS) == WaitResult.DONE && wait.isMet(segment));
     }
 }

@@ -25,6 +25,9 @@ import org.jspecify.annotations.Nullable;
 final class SmModule implements CollComponent.Selector {
     private static final int SHORT_CALLS_BEFORE_SETUP = 16;
 
+    /** A power of two. C2 does not inline so rare a call, and so compiles the poll only once. */
+    private static final int REQUESTS_PER_POLL = 8;
+
     /** A call notices within a tenth of a second that its engine has stopped. */
     private static final Duration LAST_CALL_LIMIT = Duration.ofSeconds(2);
 
@@ -43,6 +46,7 @@ final class SmModule implements CollComponent.Selector {
 
     private @Nullable LongProtocol longProtocol;
     private int shortCalls;
+    private int pollRequests;
     private volatile State state = State.NO_SEGMENT;
 
     // Guarded by the engine's lock.
@@ -185,14 +189,19 @@ final class SmModule implements CollComponent.Selector {
     }
 
     /**
-     * Takes in the frames that have arrived, as a collective over messages would. Otherwise a loop of collectives that
-     * never wait would starve the rank's messages, and return no credit. It comes before a slot is published, since
-     * taking the lock afterwards would wait for that store to reach the peers.
+     * Takes in the frames that have arrived, as a collective over messages would.
+     * Otherwise a loop of collectives that never wait would starve the rank's messages, and return no credit. It comes
+     * before a slot is published, since taking the lock afterwards would wait for that store to reach the peers.
      */
     void pollMessages() {
         if (comm.engine.poll() > 0) {
             var _ = comm.engine.poll();
         }
+    }
+
+    /** Polls in one call of several, and returns whether that found work. Needs the collective lock. */
+    boolean pollNowAndThen() {
+        return (++pollRequests & (REQUESTS_PER_POLL - 1)) == 0 && comm.engine.poll() > 0;
     }
 
     /** Whether every round that has begun has also ended. Only the holder of the collective lock can begin one. */

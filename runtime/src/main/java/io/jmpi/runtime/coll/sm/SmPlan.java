@@ -1,5 +1,6 @@
 package io.jmpi.runtime.coll.sm;
 
+import io.jmpi.btl.memory.AllocatedMemory;
 import io.jmpi.runtime.coll.CollCall;
 import io.jmpi.runtime.coll.CollComponent;
 import io.jmpi.runtime.coll.CollExecutor;
@@ -26,7 +27,7 @@ final class SmPlan implements CollComponent.Plan {
     enum Preference {
         SEGMENT,
 
-        /** There are two ranks, and the buffers are native. If both ranks' are, messages were measured to be faster. */
+        /** There are two ranks, and the buffers are from {@code allocate}. If both ranks' are, messages need no copy. */
         SCHEDULE_IF_ALL_AGREE,
 
         /** The call does not block, or its buffers have gaps or lie on a device. */
@@ -39,16 +40,16 @@ final class SmPlan implements CollComponent.Plan {
         this.isShort = isShort;
         boolean slow = false;
         boolean contiguous = true;
-        boolean isNativePair = module.members.size() == 2;
+        boolean isAllocatedPair = module.members.size() == 2;
         for (BufferRef buffer : call.buffers) {
             slow |= buffer.isOnDevice();
             contiguous &= buffer.isArray || buffer.memory.segment() != null;
-            isNativePair &= !buffer.isArray;
+            isAllocatedPair &= buffer.memory instanceof AllocatedMemory;
         }
         this.isSlow = slow;
         this.preference = slow || !contiguous
                 ? Preference.SCHEDULE
-                : isNativePair ? Preference.SCHEDULE_IF_ALL_AGREE : Preference.SEGMENT;
+                : isAllocatedPair ? Preference.SCHEDULE_IF_ALL_AGREE : Preference.SEGMENT;
     }
 
     @Override

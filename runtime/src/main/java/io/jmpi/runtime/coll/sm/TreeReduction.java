@@ -4,6 +4,7 @@ import io.jmpi.accelerator.ElementType;
 import io.jmpi.runtime.op.Accumulator;
 import io.jmpi.runtime.op.Reduction;
 import io.jmpi.runtime.op.Scalars;
+import io.jmpi.sys.DontInline;
 import io.jmpi.sys.NativeView;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +19,7 @@ final class TreeReduction {
 
     private static final int MAX_BYTES_WITHOUT_ARRAYS = 32;
 
+    private final int rank;
     private final int size;
     private final int leaves;
     private final int pairs;
@@ -25,7 +27,8 @@ final class TreeReduction {
     /** One for each level of the tree. */
     private final @Nullable Accumulator[] levels;
 
-    TreeReduction(int size) {
+    TreeReduction(int rank, int size) {
+        this.rank = rank;
         this.size = size;
         this.leaves = Integer.highestOneBit(size - 1);
         this.pairs = size - leaves;
@@ -35,45 +38,48 @@ final class TreeReduction {
     /**
      * Reduces into {@code result}, which is an offset in the view.
      *
-     * @param at where each rank's operand lies within that rank's block
+     * @param at where each other rank's operand lies within that rank's block
+     * @param own where this rank's operand lies in the view. It may be {@code result}
      */
-    void reduce(NativeView view, int at, int result, int bytes, Reduction reduction, ElementType element) {
+    @DontInline
+    void reduce(NativeView view, int at, int own, int result, int bytes, Reduction reduction, ElementType element) {
         if (bytes > MAX_BYTES_WITHOUT_ARRAYS && Accumulator.supports(reduction, element)) {
-            reduceInArrays(view, at, result, bytes, reduction, element);
+            reduceInArrays(view, at, own, result, bytes, reduction, element);
             return;
         }
         int width = element.bytes();
         for (int done = 0; done < bytes; done += width) {
             long bits = leaves == 1
-                    ? leaf(view, at + done, 0, reduction, element)
-                    : subtree(view, at + done, 0, leaves, reduction, element);
+                    ? leaf(view, at + done, own + done, 0, reduction, element)
+                    : subtree(view, at + done, own + done, 0, leaves, reduction, element);
             view.putBits(result + done, width, reduction == Reduction.AVG ? Scalars.divide(element, bits, size) : bits);
         }
     }
 
-    private long subtree(NativeView view, int at, int first, int count, Reduction reduction, ElementType element) {
+    private long subtree(
+            NativeView view, int at, int own, int first, int count, Reduction reduction, ElementType element) {
         if (count == 1) {
-            return leaf(view, at, first, reduction, element);
+            return leaf(view, at, own, first, reduction, element);
         }
-        long left = subtree(view, at, first, count / 2, reduction, element);
-        long right = subtree(view, at, first + count / 2, count / 2, reduction, element);
+        long left = subtree(view, at, own, first, count / 2, reduction, element);
+        long right = subtree(view, at, own, first + count / 2, count / 2, reduction, element);
         return Scalars.combine(reduction, element, left, right);
     }
 
-    private long leaf(NativeView view, int at, int leaf, Reduction reduction, ElementType element) {
-        int first = CollSegment.blockOf(firstRankOf(leaf)) + at;
-        long bits = view.getBits(first, element.bytes());
+    private long leaf(NativeView view, int at, int own, int leaf, Reduction reduction, ElementType element) {
+        int first = firstRankOf(leaf);
+        long bits = view.getBits(operandOf(first, at, own), element.bytes());
         return leaf < pairs
                 ? Scalars.combine(
-                        reduction, element, bits, view.getBits(first + CollSegment.BLOCK_BYTES, element.bytes()))
+                        reduction, element, bits, view.getBits(operandOf(first + 1, at, own), element.bytes()))
                 : bits;
     }
 
     private synchronized void reduceInArrays(
-            NativeView view, int at, int result, int bytes, Reduction reduction, ElementType element) {
+            NativeView view, int at, int own, int result, int bytes, Reduction reduction, ElementType element) {
         for (int done = 0; done < bytes; done += Accumulator.BYTES) {
             int count = Math.min(Accumulator.BYTES, bytes - done) / element.bytes();
-            Accumulator sum = accumulate(view, at + done, count, 0, leaves, 0, reduction, element);
+            Accumulator sum = accumulate(view, at + done, own + done, count, 0, leaves, 0, reduction, element);
             sum.finish(reduction, count, size);
             sum.store(view, result + done, count);
         }
@@ -83,6 +89,7 @@ final class TreeReduction {
     private Accumulator accumulate(
             NativeView view,
             int at,
+            int own,
             int count,
             int first,
             int leafCount,
@@ -91,25 +98,35 @@ final class TreeReduction {
             ElementType element) {
         if (leafCount > 1) {
             int half = leafCount / 2;
-            Accumulator left = accumulate(view, at, count, first, half, level, reduction, element);
-            left.add(reduction, accumulate(view, at, count, first + half, half, level + 1, reduction, element), count);
+            Accumulator left = accumulate(view, at, own, count, first, half, level, reduction, element);
+            left.add(
+                    reduction,
+                    accumulate(view, at, own, count, first + half, half, level + 1, reduction, element),
+                    count);
             return left;
         }
-        Accumulator sum = load(view, firstRankOf(first), at, count, level, element);
+        Accumulator sum = load(view, operandOf(firstRankOf(first), at, own), count, level, element);
         if (first < pairs) {
-            sum.add(reduction, load(view, firstRankOf(first) + 1, at, count, level + 1, element), count);
+            sum.add(
+                    reduction,
+                    load(view, operandOf(firstRankOf(first) + 1, at, own), count, level + 1, element),
+                    count);
         }
         return sum;
     }
 
-    private Accumulator load(NativeView view, int rank, int at, int count, int level, ElementType element) {
+    private Accumulator load(NativeView view, int operand, int count, int level, ElementType element) {
         Accumulator accumulator = levels[level];
         if (accumulator == null) {
             accumulator = new Accumulator();
             levels[level] = accumulator;
         }
-        accumulator.load(element, view, CollSegment.blockOf(rank) + at, count);
+        accumulator.load(element, view, operand, count);
         return accumulator;
+    }
+
+    private int operandOf(int source, int at, int own) {
+        return source == rank ? own : CollSegment.blockOf(source) + at;
     }
 
     private int firstRankOf(int leaf) {
