@@ -6,8 +6,7 @@ import java.lang.foreign.ValueLayout;
 import java.lang.invoke.MethodHandles;
 
 /**
- * Combines through {@link StagingArrays} arrays, for a JVM without the Vector API. A template for {@link
- * KernelSpecializer}.
+ * Combines through {@link StagingArrays}. A template for {@link KernelSpecializer}.
  */
 final class ArrayCombiner implements Combiner {
     private static final KernelSpec SPEC = KernelSpec.of(MethodHandles.lookup());
@@ -30,8 +29,8 @@ final class ArrayCombiner implements Combiner {
         for (long done = 0; done < count; done += StagingArrays.LENGTH) {
             int length = (int) Math.min(StagingArrays.LENGTH, count - done);
             long at = done * LAYOUT.byteSize();
-            MemorySegment.copy(left, LAYOUT, leftOffset + at, a, 0, length);
-            MemorySegment.copy(right, LAYOUT, rightOffset + at, b, 0, length);
+            StagingArrays.load(left, LAYOUT, leftOffset + at, a, length);
+            StagingArrays.load(right, LAYOUT, rightOffset + at, b, length);
             switch (SPEC.element()) {
                 case INT8, UINT8, BOOLEAN -> accumulate((byte[]) a, (byte[]) b, length);
                 case INT16, UINT16, FLOAT16, BFLOAT16 -> accumulate((short[]) a, (short[]) b, length);
@@ -40,7 +39,7 @@ final class ArrayCombiner implements Combiner {
                 case FLOAT32 -> accumulate((float[]) a, (float[]) b, length);
                 case FLOAT64 -> accumulate((double[]) a, (double[]) b, length);
             }
-            MemorySegment.copy(a, 0, out, LAYOUT, outOffset + at, length);
+            StagingArrays.store(a, out, LAYOUT, outOffset + at, length);
             if (SPEC.element().isFloatingPoint()) {
                 NaNs.unify(SPEC.element(), out, outOffset + at, length);
             }

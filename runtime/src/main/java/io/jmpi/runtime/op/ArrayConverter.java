@@ -19,11 +19,11 @@ final class ArrayConverter implements Converter {
         float[] wide = (float[]) StagingArrays.arrays(ElementType.FLOAT32)[0];
         for (long done = 0; done < count; done += StagingArrays.LENGTH) {
             int length = (int) Math.min(StagingArrays.LENGTH, count - done);
-            MemorySegment.copy(halves, JAVA_SHORT_UNALIGNED, halvesOffset + done * Short.BYTES, narrow, 0, length);
+            StagingArrays.load(halves, JAVA_SHORT_UNALIGNED, halvesOffset + done * Short.BYTES, narrow, length);
             for (int i = 0; i < length; i++) {
                 wide[i] = HalfFloats.widen(HALF, narrow[i]);
             }
-            MemorySegment.copy(wide, 0, floats, JAVA_FLOAT_UNALIGNED, floatsOffset + done * Float.BYTES, length);
+            StagingArrays.store(wide, floats, JAVA_FLOAT_UNALIGNED, floatsOffset + done * Float.BYTES, length);
         }
         return count;
     }
@@ -34,11 +34,11 @@ final class ArrayConverter implements Converter {
         float[] wide = (float[]) StagingArrays.arrays(ElementType.FLOAT32)[0];
         for (long done = 0; done < count; done += StagingArrays.LENGTH) {
             int length = (int) Math.min(StagingArrays.LENGTH, count - done);
-            MemorySegment.copy(floats, JAVA_FLOAT_UNALIGNED, floatsOffset + done * Float.BYTES, wide, 0, length);
+            StagingArrays.load(floats, JAVA_FLOAT_UNALIGNED, floatsOffset + done * Float.BYTES, wide, length);
             for (int i = 0; i < length; i++) {
                 narrow[i] = HalfFloats.narrow(HALF, wide[i]);
             }
-            MemorySegment.copy(narrow, 0, halves, JAVA_SHORT_UNALIGNED, halvesOffset + done * Short.BYTES, length);
+            StagingArrays.store(narrow, halves, JAVA_SHORT_UNALIGNED, halvesOffset + done * Short.BYTES, length);
         }
         return count;
     }

@@ -12,13 +12,13 @@ final class Averages {
         for (long done = 0; done < count; done += StagingArrays.LENGTH) {
             int length = (int) Math.min(StagingArrays.LENGTH, count - done);
             long at = offset + done * element.bytes();
-            MemorySegment.copy(sums, element.layout(), at, array, 0, length);
+            StagingArrays.load(sums, element.layout(), at, array, length);
             if (array instanceof float[] floats) {
                 divide(floats, length, ranks);
             } else {
                 divide((double[]) array, length, ranks);
             }
-            MemorySegment.copy(array, 0, sums, element.layout(), at, length);
+            StagingArrays.store(array, sums, element.layout(), at, length);
         }
     }
 

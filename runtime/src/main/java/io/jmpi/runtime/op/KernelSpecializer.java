@@ -7,7 +7,8 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandles;
-import java.util.Arrays;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -22,50 +23,68 @@ import org.jspecify.annotations.Nullable;
  * <p>Thread-safe. Finding a copy that exists takes no lock and allocates nothing.
  */
 final class KernelSpecializer<K> {
-    private record Copy(KernelSpec spec, Object kernel) {}
-
-    private final Class<? extends K> template;
     private final Class<K> contract;
+    private final Class<? extends K> arrayTemplate;
+    private final @Nullable Class<? extends K> vectorTemplate;
     private final @Nullable ReduceOp operator;
     private final ElementType element;
-    private volatile Copy[] copies = {};
+    private volatile List<TieredKernel<K>> kernels = List.of();
 
     KernelSpecializer(
-            Class<? extends K> template, Class<K> contract, @Nullable ReduceOp operator, ElementType element) {
-        this.template = template;
+            Class<K> contract,
+            Class<? extends K> arrayTemplate,
+            @Nullable Class<? extends K> vectorTemplate,
+            @Nullable ReduceOp operator,
+            ElementType element) {
         this.contract = contract;
+        this.arrayTemplate = arrayTemplate;
+        this.vectorTemplate = vectorTemplate;
         this.operator = operator;
         this.element = element;
     }
 
     /** The kernel that reads segments like {@code source} and writes segments like {@code target}. */
-    K copyFor(MemorySegment source, MemorySegment target) {
-        Copy copy = find(source, target);
-        return contract.cast((copy != null ? copy : define(source, target)).kernel());
+    TieredKernel<K> kernelFor(MemorySegment source, MemorySegment target) {
+        TieredKernel<K> kernel = find(source, target);
+        return kernel != null ? kernel : define(source, target);
     }
 
-    private @Nullable Copy find(MemorySegment source, MemorySegment target) {
-        for (Copy copy : copies) {
-            if (copy.spec().source().isInstance(source) && copy.spec().target().isInstance(target)) {
-                return copy;
+    K withArrays(KernelSpec spec) {
+        return contract.cast(instantiate(arrayTemplate, spec));
+    }
+
+    /** Returns null if there is no such kernel, or this JVM would run it slowly. */
+    @Nullable
+    K withVectors(KernelSpec spec) {
+        return vectorTemplate != null && VectorSupport.isPresent()
+                ? contract.cast(instantiate(vectorTemplate, spec))
+                : null;
+    }
+
+    private @Nullable TieredKernel<K> find(MemorySegment source, MemorySegment target) {
+        List<TieredKernel<K>> known = kernels;
+        for (int i = 0; i < known.size(); i++) {
+            KernelSpec spec = known.get(i).spec;
+            if (spec.source().isInstance(source) && spec.target().isInstance(target)) {
+                return known.get(i);
             }
         }
         return null;
     }
 
-    private synchronized Copy define(MemorySegment source, MemorySegment target) {
-        Copy copy = find(source, target);
-        if (copy == null) {
+    private synchronized TieredKernel<K> define(MemorySegment source, MemorySegment target) {
+        TieredKernel<K> kernel = find(source, target);
+        if (kernel == null) {
             KernelSpec spec = new KernelSpec(operator, element, KernelSpec.kindOf(source), KernelSpec.kindOf(target));
-            copy = new Copy(spec, instantiate(spec));
-            Copy[] grown = Arrays.copyOf(copies, copies.length + 1);
-            grown[copies.length] = copy;
-            copies = grown;
+            kernel = new TieredKernel<>(this, spec);
+            List<TieredKernel<K>> grown = new ArrayList<>(kernels);
+            grown.add(kernel);
+            kernels = grown;
         }
-        return copy;
+        return kernel;
     }
 
-    private Object instantiate(KernelSpec spec) {
+    private static Object instantiate(Class<?> template, KernelSpec spec) {
         assert NonBlocking.mayBlock("loading a reduction kernel");
         String file = template.getSimpleName() + ".class";
         try (InputStream code = Objects.requireNonNull(template.getResourceAsStream(file), file)) {

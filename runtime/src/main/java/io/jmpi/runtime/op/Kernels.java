@@ -6,6 +6,7 @@ import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 import io.jmpi.accelerator.ElementType;
 import io.jmpi.accelerator.HalfFloats;
 import io.jmpi.accelerator.ReduceOp;
+import io.jmpi.sys.DontInline;
 import java.lang.foreign.MemorySegment;
 
 /**
@@ -30,6 +31,7 @@ public final class Kernels {
      *
      * <p>Half types are refused: {@link #widen} them, accumulate as floats, and {@link #narrow} once.
      */
+    @DontInline
     public static void combine(
             ReduceOp op,
             ElementType element,
@@ -43,12 +45,20 @@ public final class Kernels {
         if (element.isHalf() || !op.accepts(element)) {
             throw op.undefinedOn(element);
         }
-        long done = count < BULK_COUNT
-                ? 0
-                : BulkKernels.BEST
-                        .combiner(op, element)
-                        .copyFor(left, out)
-                        .combine(left, leftOffset, right, rightOffset, out, outOffset, count);
+        long done = 0;
+        if (count >= BULK_COUNT) {
+            TieredKernel<Combiner> kernel = BulkKernels.combiner(op, element).kernelFor(left, out);
+            Combiner candidate = kernel.candidateFor(count);
+            if (candidate != null) {
+                long start = System.nanoTime();
+                done = candidate.combine(
+                        left, leftOffset, right, rightOffset, out, outOffset, TieredKernel.TRIAL_COUNT);
+                kernel.endTrial(candidate, start);
+            }
+            long at = done * element.bytes();
+            done += kernel.best()
+                    .combine(left, leftOffset + at, right, rightOffset + at, out, outOffset + at, count - done);
+        }
         for (long i = done; i < count; i++) {
             long at = i * element.bytes();
             Scalars.combine(op, element, left, leftOffset + at, right, rightOffset + at, out, outOffset + at);
@@ -64,9 +74,23 @@ public final class Kernels {
             long floatsOffset,
             long count) {
         requireHalf(half);
-        long done = count < BULK_COUNT
-                ? 0
-                : converter(half, halves, floats).widen(halves, halvesOffset, floats, floatsOffset, count);
+        long done = 0;
+        if (count >= BULK_COUNT) {
+            TieredKernel<Converter> kernel = BulkKernels.converter(half).kernelFor(halves, floats);
+            Converter candidate = kernel.candidateFor(count);
+            if (candidate != null) {
+                long start = System.nanoTime();
+                done = candidate.widen(halves, halvesOffset, floats, floatsOffset, TieredKernel.TRIAL_COUNT);
+                kernel.endTrial(candidate, start);
+            }
+            done += kernel.best()
+                    .widen(
+                            halves,
+                            halvesOffset + done * Short.BYTES,
+                            floats,
+                            floatsOffset + done * Float.BYTES,
+                            count - done);
+        }
         for (long i = done; i < count; i++) {
             short value = halves.get(JAVA_SHORT_UNALIGNED, halvesOffset + i * Short.BYTES);
             floats.set(JAVA_FLOAT_UNALIGNED, floatsOffset + i * Float.BYTES, HalfFloats.widen(half, value));
@@ -82,9 +106,23 @@ public final class Kernels {
             long halvesOffset,
             long count) {
         requireHalf(half);
-        long done = count < BULK_COUNT
-                ? 0
-                : converter(half, floats, halves).narrow(floats, floatsOffset, halves, halvesOffset, count);
+        long done = 0;
+        if (count >= BULK_COUNT) {
+            TieredKernel<Converter> kernel = BulkKernels.converter(half).kernelFor(floats, halves);
+            Converter candidate = kernel.candidateFor(count);
+            if (candidate != null) {
+                long start = System.nanoTime();
+                done = candidate.narrow(floats, floatsOffset, halves, halvesOffset, TieredKernel.TRIAL_COUNT);
+                kernel.endTrial(candidate, start);
+            }
+            done += kernel.best()
+                    .narrow(
+                            floats,
+                            floatsOffset + done * Float.BYTES,
+                            halves,
+                            halvesOffset + done * Short.BYTES,
+                            count - done);
+        }
         for (long i = done; i < count; i++) {
             float value = floats.get(JAVA_FLOAT_UNALIGNED, floatsOffset + i * Float.BYTES);
             halves.set(JAVA_SHORT_UNALIGNED, halvesOffset + i * Short.BYTES, HalfFloats.narrow(half, value));
@@ -94,24 +132,20 @@ public final class Kernels {
     /** Loads the kernel that {@link #combine} needs for such arguments. That takes milliseconds the first time. */
     static void load(ReduceOp op, ElementType element, MemorySegment left, MemorySegment out, long count) {
         if (count >= BULK_COUNT) {
-            var _ = BulkKernels.BEST.combiner(op, element).copyFor(left, out);
+            var _ = BulkKernels.combiner(op, element).kernelFor(left, out);
         }
     }
 
     /** Loads the kernel that {@link #widen} or {@link #narrow} needs for such arguments. */
     public static void load(ElementType half, MemorySegment source, MemorySegment target, long count) {
         if (count >= BULK_COUNT) {
-            var _ = converter(half, source, target);
+            var _ = BulkKernels.converter(half).kernelFor(source, target);
         }
     }
 
-    /** Which kernels this JVM uses and, if they are the slower ones, how to get the faster. */
+    /** Which kernels a long job ends up with and, if they are the slower ones, how to get the faster. */
     public static String description() {
-        return BulkKernels.describe();
-    }
-
-    private static Converter converter(ElementType half, MemorySegment source, MemorySegment target) {
-        return BulkKernels.BEST.converter(half).copyFor(source, target);
+        return VectorSupport.describe();
     }
 
     private static void requireHalf(ElementType element) {

@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import io.jmpi.accelerator.ElementType;
 import io.jmpi.accelerator.HalfFloats;
+import io.jmpi.sys.DontInline;
 import java.lang.foreign.MemorySegment;
 
 /**
@@ -16,6 +17,7 @@ final class NaNs {
     private NaNs() {}
 
     /** For up to {@link StagingArrays#LENGTH} floats or doubles. */
+    @DontInline
     static void unify(ElementType element, MemorySegment numbers, long offset, int count) {
         boolean found = element == ElementType.FLOAT32
                 ? amongFloats(numbers, offset, count)
@@ -27,7 +29,7 @@ final class NaNs {
 
     private static boolean amongFloats(MemorySegment numbers, long offset, int count) {
         int[] bits = (int[]) StagingArrays.arrays(ElementType.INT32)[0];
-        MemorySegment.copy(numbers, JAVA_INT_UNALIGNED, offset, bits, 0, count);
+        StagingArrays.load(numbers, JAVA_INT_UNALIGNED, offset, bits, count);
         int belowInfinity = 0;
         for (int i = 0; i < count; i++) {
             belowInfinity |= HalfFloats.INFINITY - (bits[i] & Integer.MAX_VALUE);
@@ -37,7 +39,7 @@ final class NaNs {
 
     private static boolean amongDoubles(MemorySegment numbers, long offset, int count) {
         long[] bits = (long[]) StagingArrays.arrays(ElementType.INT64)[0];
-        MemorySegment.copy(numbers, JAVA_LONG_UNALIGNED, offset, bits, 0, count);
+        StagingArrays.load(numbers, JAVA_LONG_UNALIGNED, offset, bits, count);
         long belowInfinity = 0;
         for (int i = 0; i < count; i++) {
             belowInfinity |= DOUBLE_INFINITY - (bits[i] & Long.MAX_VALUE);

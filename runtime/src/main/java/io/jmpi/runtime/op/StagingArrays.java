@@ -1,6 +1,9 @@
 package io.jmpi.runtime.op;
 
 import io.jmpi.accelerator.ElementType;
+import io.jmpi.sys.DontInline;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.lang.reflect.Array;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +23,7 @@ final class StagingArrays {
 
     /** This thread's two arrays of the primitive that holds {@code element}. */
     @SuppressWarnings("EnumOrdinal")
+    @DontInline
     static Object[] arrays(ElementType element) {
         Object[] @Nullable [] pairs = PAIRS.get();
         Object[] pair = pairs[element.ordinal()];
@@ -28,5 +32,17 @@ final class StagingArrays {
             pairs[element.ordinal()] = pair;
         }
         return pair;
+    }
+
+    /** Fills the start of an array from a segment, at any offset. */
+    @DontInline
+    static void load(MemorySegment from, ValueLayout layout, long offset, Object array, int length) {
+        MemorySegment.copy(from, layout, offset, array, 0, length);
+    }
+
+    /** The reverse of {@link #load}. */
+    @DontInline
+    static void store(Object array, MemorySegment to, ValueLayout layout, long offset, int length) {
+        MemorySegment.copy(array, 0, to, layout, offset, length);
     }
 }

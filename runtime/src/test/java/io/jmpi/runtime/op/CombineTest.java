@@ -12,7 +12,9 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.EnumSet;
+import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -26,7 +28,8 @@ class CombineTest {
     private static final int[] COUNTS = {
         0, 1, 15, 16, 17, 63, 64, 65, StagingArrays.LENGTH, 2 * StagingArrays.LENGTH + 3
     };
-    private static final BulkKernels ARRAYS = new BulkKernels(false);
+
+    private static final Map<KernelSpec, Combiner> VECTORS = new ConcurrentHashMap<>();
 
     private final Random random = new Random(1);
 
@@ -54,6 +57,29 @@ class CombineTest {
             check(ReduceOp.MAX, element, SegmentClass.NATIVE, memory, 333);
             check(ReduceOp.MAX, element, memory, SegmentClass.FLOATS, 333);
         }
+    }
+
+    @Test
+    void vectorsTakeOverInALongJobAndNoCallGoesWrongMeanwhile() {
+        int count = 3 * TieredKernel.TRIAL_COUNT + 5;
+        byte[] left = Reference.data(ElementType.FLOAT32, count, random);
+        byte[] right = Reference.data(ElementType.FLOAT32, count, random);
+        MemorySegment expected = MemorySegment.ofArray(Reference.canonical(
+                ElementType.FLOAT32, Reference.combine(ReduceOp.PROD, ElementType.FLOAT32, left, right)));
+        MemorySegment a = SegmentClass.NATIVE.holding(left, 0);
+        MemorySegment b = SegmentClass.NATIVE.holding(right, 0);
+        MemorySegment out = MemorySegment.ofArray(new float[count]);
+        TieredKernel<Combiner> kernel =
+                BulkKernels.combiner(ReduceOp.PROD, ElementType.FLOAT32).kernelFor(a, out);
+        Combiner first = kernel.best();
+        assertThat(first.getClass().getName()).contains("ArrayCombiner");
+
+        var _ = kernel.candidateFor(TieredKernel.COUNT_BEFORE_VECTORS);
+        while (kernel.best().equals(first) && !Thread.currentThread().isInterrupted()) {
+            Kernels.combine(ReduceOp.PROD, ElementType.FLOAT32, a, 0, b, 0, out.fill((byte) 7), 0, count);
+            assertThat(out.mismatch(expected)).isEqualTo(-1);
+        }
+        assertThat(kernel.best().getClass().getName()).contains("VectorCombiner");
     }
 
     @Test
@@ -135,16 +161,30 @@ class CombineTest {
         }
     }
 
-    /** The public entry, which has the Vector API here, and the array loops that other JVMs get. */
+    /** The public entry, which starts with array loops, and the Vector API's kernel with that for its tail. */
     private static Combiner[] implementations(ReduceOp operator, ElementType element) {
+        KernelSpecializer<Combiner> specializer = BulkKernels.combiner(operator, element);
         return new Combiner[] {
             (left, leftOffset, right, rightOffset, out, outOffset, count) -> {
                 Kernels.combine(operator, element, left, leftOffset, right, rightOffset, out, outOffset, count);
                 return count;
             },
-            (left, leftOffset, right, rightOffset, out, outOffset, count) -> ARRAYS.combiner(operator, element)
-                    .copyFor(left, out)
-                    .combine(left, leftOffset, right, rightOffset, out, outOffset, count)
+            (left, leftOffset, right, rightOffset, out, outOffset, count) -> {
+                long done = VECTORS.computeIfAbsent(specializer.kernelFor(left, out).spec, specializer::withVectors)
+                        .combine(left, leftOffset, right, rightOffset, out, outOffset, count);
+                long at = done * element.bytes();
+                Kernels.combine(
+                        operator,
+                        element,
+                        left,
+                        leftOffset + at,
+                        right,
+                        rightOffset + at,
+                        out,
+                        outOffset + at,
+                        count - done);
+                return count;
+            }
         };
     }
 }

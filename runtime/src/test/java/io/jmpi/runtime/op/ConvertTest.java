@@ -18,8 +18,6 @@ class ConvertTest {
     /** Every half, and a few again for an odd tail. */
     private static final int COUNT = (1 << 16) + 5;
 
-    private static final BulkKernels ARRAYS = new BulkKernels(false);
-
     /** How the elements are converted. */
     enum Way {
         VECTORS,
@@ -45,8 +43,11 @@ class ConvertTest {
             halves.set(JAVA_SHORT_UNALIGNED, 1 + 2L * i, (short) i);
         }
         switch (way) {
-            case VECTORS -> Kernels.widen(half, halves.asReadOnly(), 1, floats, 3, COUNT);
-            case ARRAYS -> ARRAYS.converter(half).copyFor(halves, floats).widen(halves, 1, floats, 3, COUNT);
+            case VECTORS, ARRAYS -> {
+                long done =
+                        way == Way.ARRAYS ? 0 : vectors(half, halves, floats).widen(halves, 1, floats, 3, COUNT);
+                Kernels.widen(half, halves.asReadOnly(), 1 + 2 * done, floats, 3 + 4 * done, COUNT - done);
+            }
             case ONE_BY_ONE ->
                 IntStream.range(0, COUNT).forEach(i -> Kernels.widen(half, halves, 1 + 2L * i, floats, 3 + 4L * i, 1));
         }
@@ -66,8 +67,12 @@ class ConvertTest {
                 floats.set(JAVA_FLOAT_UNALIGNED, 3 + 4L * i, Float.intBitsToFloat(i << 16 | low));
             }
             switch (way) {
-                case VECTORS -> Kernels.narrow(half, floats, 3, halves, 1, COUNT);
-                case ARRAYS -> ARRAYS.converter(half).copyFor(floats, halves).narrow(floats, 3, halves, 1, COUNT);
+                case VECTORS, ARRAYS -> {
+                    long done = way == Way.ARRAYS
+                            ? 0
+                            : vectors(half, floats, halves).narrow(floats, 3, halves, 1, COUNT);
+                    Kernels.narrow(half, floats, 3 + 4 * done, halves, 1 + 2 * done, COUNT - done);
+                }
                 case ONE_BY_ONE ->
                     IntStream.range(0, COUNT)
                             .forEach(i -> Kernels.narrow(half, floats, 3 + 4L * i, halves, 1 + 2L * i, 1));
@@ -87,6 +92,14 @@ class ConvertTest {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> Kernels.widen(ElementType.INT16, memory, 0, memory, 4, 1))
                 .withMessage("INT16 is not a 16-bit float");
+    }
+
+    /** The best kernel that a long job can reach. FLOAT16 has none for the Vector API. */
+    private static Converter vectors(ElementType half, MemorySegment source, MemorySegment target) {
+        TieredKernel<Converter> kernel = BulkKernels.converter(half).kernelFor(source, target);
+        return half == ElementType.FLOAT16
+                ? kernel.best()
+                : BulkKernels.converter(half).withVectors(kernel.spec);
     }
 
     private static float value(ElementType half, int bits) {

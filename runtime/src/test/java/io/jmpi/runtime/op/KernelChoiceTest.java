@@ -20,6 +20,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class KernelChoiceTest {
     private static final String ADD_VECTORS = "--add-modules=jdk.incubator.vector";
 
+    private static final int DESCRIBED_COUNT = 1000;
+
     /** Adds two runs of ones and prints the last sum. */
     static final class Sum {
         public static void main(String[] args) {
@@ -27,7 +29,7 @@ class KernelChoiceTest {
             MemorySegment ones = Arena.global().allocate(count).fill((byte) 1);
             Kernels.combine(ReduceOp.SUM, ElementType.INT8, ones, 0, ones, 0, ones, 0, count);
             System.out.println("sum " + ones.get(ValueLayout.JAVA_BYTE, count - 1));
-            if (count > 1) {
+            if (count == DESCRIBED_COUNT) {
                 System.out.println(Kernels.description());
             }
         }
@@ -40,24 +42,27 @@ class KernelChoiceTest {
 
     @Test
     void withoutTheModuleTheFlagIsNamed() throws Exception {
-        assertThat(sum(1000)).contains("sum 2", "array loops", ADD_VECTORS);
+        assertThat(sum(DESCRIBED_COUNT)).contains("sum 2", "array loops", ADD_VECTORS);
     }
 
     /** Only the JVM's flags show level 3, as they alone show level 1 from JDK 27 on. */
     @ParameterizedTest
     @ValueSource(strings = {"-XX:TieredStopAtLevel=1", "-XX:TieredStopAtLevel=3"})
     void withoutC2ArrayLoopsAreUsed(String option) throws Exception {
-        assertThat(sum(1000, ADD_VECTORS, option)).contains("sum 2", "array loops", "needs C2");
+        assertThat(sum(DESCRIBED_COUNT, ADD_VECTORS, option)).contains("sum 2", "array loops", "needs C2");
     }
 
     @Test
     void aRuntimeWithoutManagementUsesVectors() throws Exception {
-        assertThat(sum(1000, ADD_VECTORS, "--limit-modules=java.base")).contains("sum 2", "Vector API, ");
+        assertThat(sum(DESCRIBED_COUNT, ADD_VECTORS, "--limit-modules=java.base"))
+                .contains("sum 2", "Vector API, ");
     }
 
     @Test
-    void oneElementDoesNotLoadTheVectorApi() throws Exception {
-        assertThat(sum(1, ADD_VECTORS, "-verbose:class")).contains("sum 2").doesNotContain("jdk.incubator.vector.");
+    void aShortJobDoesNotLoadTheVectorApi() throws Exception {
+        assertThat(sum(1 << 20, ADD_VECTORS, "-verbose:class"))
+                .contains("sum 2")
+                .doesNotContain("jdk.incubator.vector.");
     }
 
     private static String sum(int count, String... options) throws IOException, InterruptedException {
