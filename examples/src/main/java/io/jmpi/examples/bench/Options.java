@@ -128,6 +128,12 @@ final class Options {
     private int jitSeconds = 20;
 
     @Option(
+            names = "--busy-warmup",
+            paramLabel = "SECONDS",
+            description = "Warm up as a real job does: only run the benchmark for this long, and never sleep.")
+    private int busySeconds;
+
+    @Option(
             names = {"-h", "--help"},
             usageHelp = true,
             description = "Show this help.")
@@ -147,6 +153,7 @@ final class Options {
         checkRange("--warmup", skipped, 0, Integer.MAX_VALUE);
         checkRange("--window-size", window, 1, MAX_WINDOW);
         checkRange("--jit-warmup", jitSeconds, 0, Integer.MAX_VALUE);
+        checkRange("--busy-warmup", busySeconds, 0, Integer.MAX_VALUE);
         checkRange("--millis", millis, 1, Integer.MAX_VALUE);
         checkRange("--threads", threads, 1, MAX_THREADS);
         checkRange("--pending", pending, 0, MAX_WINDOW);
@@ -208,7 +215,11 @@ final class Options {
     }
 
     Duration jitWarmUp() {
-        return Duration.ofSeconds(jitSeconds);
+        return Duration.ofSeconds(busySeconds > 0 ? 0 : jitSeconds);
+    }
+
+    Duration busyWarmUp() {
+        return Duration.ofSeconds(busySeconds);
     }
 
     private void checkCombinations() {

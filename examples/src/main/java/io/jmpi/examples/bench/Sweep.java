@@ -26,7 +26,10 @@ record Sweep(Mpi mpi, Options options, List<Trial> trials) {
         trials.getLast().pattern().prepare(0);
         try (AllRanks allRanks = new AllRanks(mpi)) {
             Stopwatch stopwatch = new Stopwatch(mpi.world(), allRanks, options);
-            WarmUp.Outcome warmUp = new WarmUp(stopwatch, allRanks).run(trials, options.jitWarmUp());
+            boolean busy = options.busyWarmUp().isPositive();
+            WarmUp.Outcome warmUp = busy
+                    ? new WarmUp(stopwatch, allRanks).runBusily(trials, options.busyWarmUp())
+                    : new WarmUp(stopwatch, allRanks).run(trials, options.jitWarmUp());
             if (!warmUp.settled() && options.jitWarmUp().isPositive()) {
                 err.println("Warning: the JIT had not settled when the warm-up ended. Raise --jit-warmup");
             }
@@ -37,7 +40,7 @@ record Sweep(Mpi mpi, Options options, List<Trial> trials) {
             if (turns != null) {
                 takeTurns(
                         turns, trial -> out.println(report.row(trial.size(), measureOnce(trial, stopwatch, allRanks))));
-                return warmUp.valid() && trials.stream().allMatch(trial -> stopwatch.validate(trial.pattern()));
+                return warmUp.valid() && isStillValid(stopwatch);
             }
             boolean valid = warmUp.valid();
             for (Trial trial : trials) {
@@ -46,8 +49,13 @@ record Sweep(Mpi mpi, Options options, List<Trial> trials) {
                 out.flush();
                 valid &= timing.valid();
             }
-            return valid;
+            return valid && (!busy || isStillValid(stopwatch));
         }
+    }
+
+    /** Runs every size once more, and checks every byte. */
+    private boolean isStillValid(Stopwatch stopwatch) {
+        return trials.stream().allMatch(trial -> stopwatch.validate(trial.pattern()));
     }
 
     /** Whether to try again depends on the compilers alone, never on the figure. */

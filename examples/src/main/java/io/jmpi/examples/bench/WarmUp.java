@@ -12,6 +12,7 @@ import java.util.stream.LongStream;
  */
 final class WarmUp {
     private static final long ROUND_NANOS = Duration.ofMillis(150).toNanos();
+    private static final int BUSY_ROUNDS_PER_ROUND = 3;
     private static final int QUIET_ROUNDS = 3;
 
     /** The benchmark's own methods keep being compiled one by one, but each takes less than this. */
@@ -72,6 +73,17 @@ final class WarmUp {
             quietRounds = hot && !compiling ? quietRounds + 1 : 0;
         }
         return new Outcome(Duration.ofNanos(System.nanoTime() - start), quietRounds == QUIET_ROUNDS, valid);
+    }
+
+    /** Only runs the sizes for that long, and leaves the compilers to fend for themselves. Collective. */
+    Outcome runBusily(List<Trial> trials, Duration duration) {
+        long start = System.nanoTime();
+        while (!allRanks.any(System.nanoTime() - start >= duration.toNanos())) {
+            for (Trial trial : trials) {
+                exercise(trial.pattern(), ROUND_NANOS / trials.size() / BUSY_ROUNDS_PER_ROUND);
+            }
+        }
+        return new Outcome(Duration.ofNanos(System.nanoTime() - start), true, valid);
     }
 
     /** Iterates for about {@code nanos}, in runs whose length all ranks agree on. Returns the iterations done. */

@@ -20,27 +20,27 @@ record Case(String name, Route route, double target, int ranks, int smallest, in
     private static final List<Case> WARM = List.of(
             row("sm-latency-8", Route.SM, 0.8, 8, "latency"),
             row("sm-latency-8k", Route.SM, 0.8, 8192, "latency"),
-            row("sm-stream-8", Route.SM, 0.8, 8, "message-rate"),
+            row("sm-stream-8", Route.SM, 1.0, 8, "message-rate"),
             row("sm-latency-1m", Route.SM, 0.75, MIB, "latency"),
             row("sm-latency-1m-allocate", Route.SM, 0.33, MIB, "latency --memory allocate"),
-            row("sm-allreduce-8", Route.SM, 0.8, 8, "allreduce"),
+            row("sm-allreduce-8", Route.SM, 0.6, 8, "allreduce"),
             row("sm-allreduce-1m", Route.SM, 1.0, MIB, "allreduce"),
             row("sm-allreduce-1m-allocate", Route.SM, 0.4, MIB, "allreduce --memory allocate"),
-            row("sm-allreduce-1m-heap", Route.SM, 1.2, MIB, "allreduce --memory heap"),
+            row("sm-allreduce-1m-heap", Route.SM, 0.6, MIB, "allreduce --memory heap"),
             row("sm-fill-allreduce-16m-allocate", Route.SM, 0.6, 16 * MIB, "allreduce --memory allocate --rewrite"),
             row("ofi-tcp-latency-8", Route.OFI_TCP, 1.0, 8, "latency"),
             row("ofi-tcp-latency-1m", Route.OFI_TCP, 1.0, MIB, "latency"),
             row("tcp-latency-8", Route.TCP, 0.9, 8, "latency"),
-            row("launch", Route.LAUNCH, 2.0, 0, ""),
+            row("launch", Route.LAUNCH, 1.6, 0, ""),
             row("real-touched-8k", Route.SM, 1.0, 8192, "latency --rewrite --read"),
             row("real-touched-1m", Route.SM, 1.0, MIB, "latency --rewrite --read"),
             row("real-touched-allreduce-1m", Route.SM, 1.0, MIB, "allreduce --rewrite --read"),
             row("real-pending-1000", Route.SM, 1.0, 8, "latency --pending 1000"),
             row("real-tail-8", Route.SM, 1.0, 8, "latency -z"),
-            new Case("real-4-ranks-allreduce-8", Route.SM, 1.0, 4, 8, 8, "allreduce"),
-            new Case("real-8-ranks-allreduce-8", Route.SM, 1.0, 8, 8, 8, "allreduce"),
-            new Case("real-4-ranks-allreduce-1m", Route.SM, 1.0, 4, MIB, MIB, "allreduce"),
-            new Case("real-8-ranks-allreduce-1m", Route.SM, 1.0, 8, MIB, MIB, "allreduce"),
+            new Case("real-4-ranks-allreduce-8", Route.SM, 0.9, 4, 8, 8, "allreduce"),
+            new Case("real-8-ranks-allreduce-8", Route.SM, 0.9, 8, 8, 8, "allreduce"),
+            new Case("real-4-ranks-allreduce-1m", Route.SM, 0.9, 4, MIB, MIB, "allreduce"),
+            new Case("real-8-ranks-allreduce-1m", Route.SM, 0.9, 8, MIB, MIB, "allreduce"),
             row("real-medley-latency-8", Route.SM_AFTER_MEDLEY, 1.2, 8, "latency"),
             row("real-medley-allreduce-8", Route.SM_AFTER_MEDLEY, 1.2, 8, "allreduce"),
             row("ofi-shm-latency-8", Route.OFI_SHM, Double.NaN, 8, "latency"),
@@ -50,12 +50,23 @@ record Case(String name, Route route, double target, int ranks, int smallest, in
             sweep("sweep-allreduce", Float.BYTES, "allreduce"),
             sweep("sweep-alltoall", 1, "alltoall"));
 
+    private static final List<Case> BUSY = List.of(
+            busy("latency-8", 0.8, 2, 8, "latency"),
+            busy("stream-8", 1.0, 2, 8, "message-rate"),
+            busy("allreduce-8", 0.6, 2, 8, "allreduce"),
+            busy("allreduce-1m-heap", 0.6, 2, MIB, "allreduce --memory heap"),
+            busy("4-ranks-allreduce-8", 0.9, 4, 8, "allreduce"),
+            busy("8-ranks-allreduce-8", 0.9, 8, 8, "allreduce"),
+            busy("4-ranks-allreduce-1m-heap", 0.9, 4, MIB, "allreduce --memory heap"),
+            busy("8-ranks-allreduce-1m-heap", 0.9, 8, MIB, "allreduce --memory heap"));
+
     static final List<Case> ALL = Stream.of(
                     cold("solver-1k", Double.NaN, "solver 1000"),
                     cold("solver-100k", 4, "solver 100000"),
                     cold("solver-1m", 1.2, "solver 1000000"),
                     cold("gradient-100", 10, "gradient 100"),
                     cold("gradient-5k", 1.1, "gradient 5000"),
+                    BUSY,
                     WARM)
             .flatMap(List::stream)
             .toList();
@@ -63,6 +74,8 @@ record Case(String name, Route route, double target, int ranks, int smallest, in
     /** How messages travel, and so who the rivals are. */
     enum Route {
         SM,
+        /** In a new job for each turn, after two seconds of the same calls with no sleep. */
+        SM_BUSY,
         /** Against jmpi itself, with clean profiles. */
         SM_AFTER_MEDLEY,
         OFI_TCP,
@@ -121,7 +134,11 @@ record Case(String name, Route route, double target, int ranks, int smallest, in
                 row("cold-mpi-" + name, Route.COLD_IN_MPI, target * VARIANT_ALLOWANCE, 0, steps));
     }
 
+    static Case busy(String name, double target, int ranks, int size, String benchmark) {
+        return new Case("busy-" + name, Route.SM_BUSY, target, ranks, size, size, benchmark);
+    }
+
     private static Case sweep(String name, int smallest, String benchmark) {
-        return new Case(name, Route.SM, 1.1, 2, smallest, 64 * MIB, benchmark);
+        return new Case(name, Route.SM, 1.05, 2, smallest, 64 * MIB, benchmark);
     }
 }

@@ -92,6 +92,16 @@ class CompareTest {
     }
 
     @Test
+    void aBusyRunIsAWholeJobThatReportsATime() throws Exception {
+        List<String> command = new Lineup(Jmpirun.ROOT, null, null, List.of(0, 0))
+                .jmpi(Case.busy("short", 1, 2, 8, "allreduce"))
+                .command();
+        Contender unbound = new Contender("jmpi", "", command.subList(3, command.size()), Map.of("JMPI_NO_BUILD", "1"));
+
+        assertThat(Job.busyRuns(unbound).time(8)).isPositive();
+    }
+
+    @Test
     void aFailedRunIsAnErrorWithItsOutput() {
         Contender broken =
                 new Contender("MPICH", "broken", List.of("sh", "-c", "echo $WHY; exit 3"), Map.of("WHY", "no shm"));

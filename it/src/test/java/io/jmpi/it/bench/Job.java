@@ -43,6 +43,17 @@ final class Job {
         };
     }
 
+    /** A runner whose every turn is a whole benchmark of one size. */
+    static Runner busyRuns(Contender contender) {
+        return size -> {
+            Job job = new Job(contender);
+            String header = job.awaitLine("benchmark,");
+            String row = job.awaitLine("");
+            job.awaitSuccess();
+            return Resident.microseconds(header, row, size);
+        };
+    }
+
     String awaitLine(String prefix) throws IOException {
         String line = readUntil(candidate -> candidate.startsWith(prefix));
         if (line == null) {

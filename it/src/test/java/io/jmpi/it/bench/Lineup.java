@@ -27,6 +27,7 @@ record Lineup(Path root, Path cache, Path twins, List<Integer> cpus) {
     Contender jmpi(Case race) {
         return switch (race.route()) {
             case SM -> bench(race, "sm", "JMPI_TRANSPORT=sm");
+            case SM_BUSY -> bench(race, "sm", "JMPI_TRANSPORT=sm", "--busy-warmup", "2");
             case SM_AFTER_MEDLEY -> bench(race, "after a medley", "JMPI_TRANSPORT=sm", "--medley");
             case OFI_TCP -> onFabric(race, "tcp");
             case OFI_SHM -> onFabric(race, "shm");
@@ -58,7 +59,7 @@ record Lineup(Path root, Path cache, Path twins, List<Integer> cpus) {
     /** Every setting that is a library's best at some size. The races find out which. */
     List<Contender> rivals(Case race) {
         return switch (race.route()) {
-            case SM, COLD, COLD_EMBEDDED, COLD_IN_MPI ->
+            case SM, SM_BUSY, COLD, COLD_EMBEDDED, COLD_IN_MPI ->
                 List.of(
                         openMpi(race, "sm, single copy", "OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,sm OMPI_MCA_smsc=cma"),
                         openMpi(race, "sm, two copies", "OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,sm OMPI_MCA_smsc=^cma"),

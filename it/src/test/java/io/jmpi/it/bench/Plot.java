@@ -9,7 +9,10 @@ import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
-/** A sweep as an SVG, with logarithmic axes. Each C library is drawn with its fastest setting at each size. */
+/**
+ * A sweep as an SVG, with logarithmic axes. One line is the median of the fastest rival at each size. jmpi's is that
+ * times the median ratio, so the distance between the two is just what the tables give.
+ */
 final class Plot {
     private static final int WIDTH = 720;
     private static final int HEIGHT = 400;
@@ -17,7 +20,7 @@ final class Plot {
     private static final int RIGHT = WIDTH - 30;
     private static final int TOP = 40;
     private static final int BOTTOM = HEIGHT - 40;
-    private static final List<String> COLOURS = List.of("#d55e00", "#0072b2", "#009e73");
+    private static final List<String> COLOURS = List.of("#d55e00", "#0072b2");
 
     private final Map<String, SortedMap<Integer, Double>> lines = new LinkedHashMap<>();
     private final StringBuilder svg = new StringBuilder();
@@ -30,10 +33,9 @@ final class Plot {
         this.sweep = sweep;
         this.rate = sweep.benchmark().startsWith("bandwidth");
         bySize.forEach((size, standings) -> {
-            add("jmpi", size, standings.ourMedian());
-            for (String library : List.of(Lineup.OPEN_MPI, Lineup.MPICH)) {
-                standings.best(library).ifPresent(best -> add(library, size, standings.median(best)));
-            }
+            double rival = standings.median(standings.ranking().getFirst());
+            add("jmpi", size, rival * Standings.median(standings.ratios()));
+            add("Fastest C", size, rival);
         });
         DoubleSummaryStatistics decades = lines.values().stream()
                 .flatMap(line -> line.values().stream())

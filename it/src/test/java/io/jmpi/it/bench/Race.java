@@ -12,6 +12,9 @@ final class Race {
     /** After this many rounds each C library goes on with its fastest setting alone. */
     private static final int QUALIFYING_ROUNDS = 5;
 
+    /** Fewer, since each of these turns is a whole job. */
+    private static final int COLD_QUALIFYING_ROUNDS = 3;
+
     private final Case course;
     private final Contender ours;
     private final SortedMap<Integer, Standings> bySize = new TreeMap<>();
@@ -34,7 +37,7 @@ final class Race {
                 }
             }
             // A JVM may compile again at its first turn.
-            for (Runner runner : runners.values()) {
+            for (Runner runner : course.isCold() ? List.of(runners.get(ours)) : runners.values()) {
                 runner.time(course.smallest());
             }
             for (int round = 0; round < count; round++) {
@@ -60,6 +63,8 @@ final class Race {
             runners.put(contender, Job.coldRuns(contender));
         } else if (course.route() == Case.Route.LAUNCH) {
             runners.put(contender, Job.launches(contender));
+        } else if (course.route() == Case.Route.SM_BUSY && contender.equals(ours)) {
+            runners.put(contender, Job.busyRuns(contender));
         } else {
             runners.put(contender, new Resident(contender, course.ranks()));
         }
@@ -73,7 +78,7 @@ final class Race {
                 standings.add(rival, runners.get(rival).time(size));
             }
         }
-        if (++rounds == QUALIFYING_ROUNDS) {
+        if (++rounds == (course.isCold() ? COLD_QUALIFYING_ROUNDS : QUALIFYING_ROUNDS)) {
             bySize.values().forEach(Standings::keepEachLibrarysBest);
         }
     }
