@@ -8,9 +8,9 @@ import io.jmpi.mtl.progress.Progress;
 import io.jmpi.sys.DontInline;
 
 /**
- * The short way for the commonest receive: a blocking one, from a named peer, whose message is the next that the peer sends. It
- * watches that peer's {@link FrameCursor} and copies straight out of the frame, with no operation to post, match and
- * complete. Anything else is left untouched for the general path, so it never matches differently.
+ * The short way for the commonest receive: a blocking one, from a named peer, whose message is the next that the peer
+ * sends. It watches that peer's {@link FrameCursor} and copies straight out of the frame, with no operation to post,
+ * match and complete. Anything else is left untouched for the general path, so it never matches differently.
  */
 final class RecvFastPath {
     /** What {@link #tryReceive} returns if the peer's next frame has yet to arrive. */

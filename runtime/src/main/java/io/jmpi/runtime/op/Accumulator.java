@@ -197,8 +197,8 @@ public final class Accumulator {
     }
 
     /**
-     * C2 vectorises no search for a NaN. But a sum with a NaN in it is one too, x - x is 0 for every finite x, and arrays
-     * are compared with SIMD. An infinity, or a NaN left over from an earlier use, only gives a false alarm.
+     * C2 vectorises no search for a NaN. But a sum with a NaN in it is one too, x - x is 0 for every finite x, and
+     * arrays are compared with SIMD. An infinity, or a NaN left over from an earlier use, only gives a false alarm.
      */
     @SuppressWarnings("IdentityBinaryExpression")
     private static boolean mayHoldNaN(float[] values, float[] probe) {

@@ -8,8 +8,8 @@ import java.lang.invoke.VarHandle;
 
 /**
  * The memory that the ranks of one communicator share. It has a block for each rank, which starts on a page of its own.
- * Only its owner writes to it, apart from the requests for a wake-up and the results in its areas. The file is sparse, so a part costs memory
- * only once it is used.
+ * Only its owner writes to it, apart from the requests for a wake-up and the results in its areas. The file is sparse,
+ * so a part costs memory only once it is used.
  *
  * <pre>
  * DONE      how many rounds of the {@link ShortProtocol} the rank has finished

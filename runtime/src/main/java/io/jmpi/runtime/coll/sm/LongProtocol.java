@@ -194,8 +194,8 @@ final class LongProtocol {
     }
 
     /**
-     * The block in which a rank leaves its results. They overwrite the operand that it has read last, so its cache holds
-     * those lines already. Between two ranks, each line then crosses once in each direction, and never just to be
+     * The block in which a rank leaves its results. They overwrite the operand that it has read last, so its cache
+     * holds those lines already. Between two ranks, each line then crosses once in each direction, and never just to be
      * overwritten. That also makes the JVM's copy as fast as {@code memcpy}, which is slow to link.
      */
     private int resultsOf(int owner) {

@@ -27,7 +27,9 @@ final class SmPlan implements CollComponent.Plan {
     enum Preference {
         SEGMENT,
 
-        /** There are two ranks, and the buffers are from {@code allocate}. If both ranks' are, messages need no copy. */
+        /**
+         * There are two ranks, and the buffers are from {@code allocate}. If both ranks' are, messages need no copy.
+         */
         SCHEDULE_IF_ALL_AGREE,
 
         /** The call does not block, or its buffers have gaps or lie on a device. */
