@@ -185,6 +185,19 @@ class DisagreementTest {
         });
     }
 
+    /** The barrier makes the shared segment, in which no tag keeps the requests apart. */
+    @Test
+    void persistentRequestsThatAreStartedCrosswiseInASegment() {
+        Mpi.runThreads(2, mpi -> {
+            mpi.world().barrier();
+            List<PersistentRequest> both = List.of(
+                    mpi.world().allReduceInit(MpiBuffer.of(new int[1]), Op.SUM),
+                    mpi.world().allReduceInit(MpiBuffer.of(new int[1]), Op.SUM));
+            assertThatThrownBy(() -> both.get(mpi.world().rank()).start().await())
+                    .hasMessageContainingAll("persistent request 1", "persistent request 2");
+        });
+    }
+
     @Test
     void theTypesInAMixedListButNotThoseOfEmptyBlocks() {
         checkWithBarrier(

@@ -187,6 +187,11 @@ public final class CollModule {
         return preparations.incrementAndGet();
     }
 
+    /** The number that {@link #prepare} returned last, or 0. */
+    int prepared() {
+        return preparations.get();
+    }
+
     /**
      * Starts a collective, which goes on wherever the engine is polled.
      *

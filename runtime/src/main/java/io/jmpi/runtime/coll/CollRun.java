@@ -23,6 +23,9 @@ public final class CollRun {
     /** Odd and large, so that the tags of neighbouring persistent requests lie far apart. */
     private static final int TAG_STRIDE = 0x9E37_79B1;
 
+    /** Odd, so that no two persistent requests have the same mask. */
+    private static final long MASK_STRIDE = 0x9E37_79B9_7F4A_7C15L;
+
     public final CollModule comm;
 
     /** Whether the calling thread runs it to its end. Otherwise it runs inside progress, on any thread. */
@@ -39,7 +42,7 @@ public final class CollRun {
     private final int preparation;
     private long sequence;
 
-    /** Makes the header data of this run depend on the communicator's earlier collectives. */
+    /** Makes the header data of this run depend on the earlier collectives, and on which persistent request it is. */
     private long historyMask;
 
     /** The call's signature. If the call gave BYTE, it takes on the type that the data was received with. */
@@ -92,8 +95,8 @@ public final class CollRun {
         if (theirs == own) {
             return;
         }
-        if (!CallSignature.agree(CallSignature.expectedAt(own, comm.members.rank()), theirs)) {
-            comm.detector.disagreeOnHeader(sequence, new CallId(own, preparation), peer, theirs);
+        if (!agrees(own, theirs)) {
+            disagreeOnHeader(peer, own, theirs);
             checkPossible();
         }
         sentSignature = CallSignature.relaying(sentSignature, theirs);
@@ -138,7 +141,7 @@ public final class CollRun {
     void begin() {
         call.retain();
         History history = comm.detector.history;
-        long mask = CallSignature.maskOf(history.digest());
+        long mask = CallSignature.maskOf(history.digest()) ^ maskOf(preparation);
         start(history.begin(call.signature, call.sharedSignature, preparation), mask);
     }
 
@@ -253,6 +256,28 @@ public final class CollRun {
     void release() {
         executor.release();
         call.release(call.buffers.length);
+    }
+
+    /** It is 0 for a collective that is not persistent. */
+    private static long maskOf(int preparation) {
+        return CallSignature.maskOf(preparation * MASK_STRIDE);
+    }
+
+    private boolean agrees(long own, long theirs) {
+        return CallSignature.agree(CallSignature.expectedAt(own, comm.members.rank()), theirs);
+    }
+
+    /** Names the peer's persistent request if that is all that differs. In a segment, no tag keeps them apart. */
+    private void disagreeOnHeader(int peer, long own, long theirs) {
+        CallId id = new CallId(own, preparation);
+        for (int other = comm.prepared(); other >= 0; other--) {
+            long signature = theirs ^ maskOf(preparation) ^ maskOf(other);
+            if (agrees(own, signature)) {
+                comm.detector.disagree(sequence, id, peer, new CallId(signature, other));
+                return;
+            }
+        }
+        comm.detector.disagreeOnHeader(sequence, id, peer, theirs);
     }
 
     /** Always throws. */
