@@ -93,7 +93,7 @@ public interface Memory {
         return false;
     }
 
-    /** Whether the copy that is about to be made should be a {@link Memcpy} one. */
+    /** Whether the copy that is about to be made should be a {@link Memcpy} one. An array counts it as made. */
     default boolean suitsMemcpy(long length) {
         return false;
     }

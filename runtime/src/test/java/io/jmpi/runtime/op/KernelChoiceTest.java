@@ -2,6 +2,9 @@ package io.jmpi.runtime.op;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.jmpi.Mpi;
+import io.jmpi.MpiBuffer;
+import io.jmpi.Op;
 import io.jmpi.accelerator.ElementType;
 import io.jmpi.accelerator.ReduceOp;
 import java.io.IOException;
@@ -11,6 +14,7 @@ import java.lang.foreign.ValueLayout;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -33,6 +37,25 @@ class KernelChoiceTest {
                 System.out.println(Kernels.description());
             }
         }
+    }
+
+    /** Multiplies arrays in a nonblocking collective, which computes under its rank's lock. */
+    static final class Product {
+        public static void main(String[] args) {
+            Mpi.runThreads(2, mpi -> {
+                int[] values = new int[1000];
+                Arrays.fill(values, 3);
+                mpi.world().iallReduce(MpiBuffer.of(values), Op.PROD).await();
+                System.out.println("product " + values[values.length - 1]);
+            });
+        }
+    }
+
+    /** A kernel that the plan has not loaded fails an assertion. The plan loads those that work on the arrays. */
+    @Test
+    void aYoungJobReducesArraysWhereTheyLie() throws Exception {
+        assertThat(run(Product.class, "", "-ea", "--enable-native-access=ALL-UNNAMED"))
+                .contains("product 9");
     }
 
     @Test
@@ -66,10 +89,15 @@ class KernelChoiceTest {
     }
 
     private static String sum(int count, String... options) throws IOException, InterruptedException {
+        return run(Sum.class, "" + count, options);
+    }
+
+    private static String run(Class<?> main, String argument, String... options)
+            throws IOException, InterruptedException {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(List.of(options));
-        command.addAll(List.of("-cp", System.getProperty("java.class.path"), Sum.class.getName(), "" + count));
+        command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName(), argument));
         Process java = new ProcessBuilder(command).redirectErrorStream(true).start();
         String output = new String(java.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
         assertThat(java.waitFor()).as(output).isZero();

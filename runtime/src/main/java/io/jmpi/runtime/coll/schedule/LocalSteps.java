@@ -3,6 +3,7 @@ package io.jmpi.runtime.coll.schedule;
 import io.jmpi.accelerator.ElementType;
 import io.jmpi.btl.memory.AccessFaults;
 import io.jmpi.btl.memory.AllocatedMemory;
+import io.jmpi.btl.memory.ArrayMemory;
 import io.jmpi.btl.memory.Copier;
 import io.jmpi.btl.memory.Memory;
 import io.jmpi.btl.memory.SegmentMemory;
@@ -244,7 +245,11 @@ final class LocalSteps {
         return hostSegments[index] != null;
     }
 
+    /** Memory that suits {@code memcpy} is no file. Nor is an array, though it suits that only in a long job. */
     private boolean isInHost(Memory memory) {
+        if (memory instanceof ArrayMemory) {
+            return true;
+        }
         return memory.segment() != null
                 && !memory.isOnDevice()
                 && (memory.suitsMemcpy(Memcpy.MIN_LENGTH) || (plan.isProbed && !memory.isMappedFile()));
