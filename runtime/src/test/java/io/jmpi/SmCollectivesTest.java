@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -18,6 +19,7 @@ import java.util.Random;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
@@ -217,6 +219,24 @@ class SmCollectivesTest {
                 assertThat(value).containsExactly(2);
             }
             assertThatThrownBy(world::barrier).hasMessageContaining("rank 0 abandoned allReduce");
+        });
+    }
+
+    @Test
+    void aLongSpinDoesNotPutOffATimeout() {
+        CountDownLatch timedOut = new CountDownLatch(1);
+        Mpi.builder().set("spin.micros", "20000000").runThreads(2, mpi -> {
+            Communicator world = mpi.world();
+            world.barrier();
+            if (world.rank() == 1) {
+                assertThat(timedOut.await(10, TimeUnit.SECONDS)).isTrue();
+                assertThatThrownBy(world::barrier).isInstanceOf(MpiException.class);
+                return;
+            }
+            MpiBuffer values = MpiBuffer.of(new float[100_000]);
+            assertThatThrownBy(() -> world.allReduce(values, Op.SUM, Duration.ofMillis(50)))
+                    .isInstanceOf(MpiTimeoutException.class);
+            timedOut.countDown();
         });
     }
 

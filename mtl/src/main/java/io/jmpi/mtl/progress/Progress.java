@@ -189,7 +189,8 @@ public final class Progress {
             return false;
         }
         if (waited < spinNanos) {
-            return true;
+            // The caller checks for no timeout, revocation or dead rank meanwhile, and a spin may be set to minutes.
+            return waited < BUSY_HOST_YIELD_NANOS;
         }
         // Where a yield costs a whole time slice, the thread has spent little of its wait on the core.
         long longest = yieldPolicy.hasBusyNeighbour(now) ? BUSY_HOST_YIELD_NANOS : YIELD_NANOS;
