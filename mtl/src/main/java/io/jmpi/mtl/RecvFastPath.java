@@ -54,7 +54,7 @@ final class RecvFastPath {
             long length,
             long limitNanos) {
         long received = tryReceive(source, context, tag, headerData, memory, offset, length, limitNanos > 0);
-        if (received == NOT_YET && awaitFrame(source, limitNanos)) {
+        if (received == NOT_YET && awaitFrame(source, context, tag, limitNanos)) {
             received = tryReceive(source, context, tag, headerData, memory, offset, length, false);
         }
         return received < 0 ? Engine.NOT_RECEIVED : received;
@@ -109,22 +109,23 @@ final class RecvFastPath {
 
     /** Waits for the peer's next frame while the rank has nothing else to do, and returns whether it has come. */
     @DontInline
-    private boolean awaitFrame(int source, long limitNanos) {
+    private boolean awaitFrame(int source, long context, int tag, long limitNanos) {
         long start = System.nanoTime();
         long outcome = NOT_YET;
         while (outcome == NOT_YET && progress.pause(start, limitNanos)) {
-            outcome = watch(source);
+            outcome = watch(source, context, tag);
         }
         return outcome >= 0;
     }
 
     /** Returns the length of the next frame, {@link #NOT_YET}, or {@link Engine#NOT_RECEIVED} to end the wait. */
     @DontInline
-    private long watch(int source) {
+    private long watch(int source, long context, int tag) {
         lock.lock();
         try {
             FrameCursor cursor = peers.get(source).cursor();
-            if (cursor == null) {
+            // While the lock was free, another thread's poll may have taken the message out of the ring.
+            if (cursor == null || matcher.hasOlderMatch(context, source, tag)) {
                 return Engine.NOT_RECEIVED;
             }
             int frameLength = cursor.peek(spins ? ATTEMPTS_PER_ROUND : 1);
