@@ -13,8 +13,8 @@ import java.lang.foreign.MemorySegment;
  * The arithmetic of reductions. Offsets are in bytes and need no alignment; counts are in elements. A heap segment may
  * be over any type of array.
  *
- * <p>Thread-safe, and free of allocation once compiled. Every access is checked by its segment, so a closed arena
- * throws {@link IllegalStateException}.
+ * <p>Thread-safe, and free of allocation once compiled, except during the trials of a {@link TieredKernel}. Every
+ * access is checked by its segment, so a closed arena throws {@link IllegalStateException}.
  */
 public final class Kernels {
     /** Below this many elements, finding a bulk kernel costs more than it saves. */

@@ -15,8 +15,9 @@ import io.jmpi.sys.DontInline;
  * blocking call, so a communicator has one such collective at a time, and the collective lock guards this object.
  *
  * <p>For each piece, the ranks copy their input into their areas and meet at a barrier. In a reduction, each rank then
- * combines its own share of all the areas, puts the result back, and they meet again. Last, they copy the output out.
- * Pieces use the two halves of an area in turn, so a rank may begin the next while others still read this one.
+ * combines its own share of all the areas, leaves the result in the next rank's area, and they meet again. Last, they
+ * copy the output out. Pieces use the two halves of an area in turn, so a rank may begin the next while others still
+ * read this one.
  *
  * <p>A reduction splits and brackets its vector as the algorithm {@code direct} does, and so gives the same bits: the
  * owner of a share starts with its own operand, and goes on with those of the ranks before it.

@@ -27,9 +27,7 @@ final class SmPlan implements CollComponent.Plan {
     enum Preference {
         SEGMENT,
 
-        /**
-         * There are two ranks, and the buffers are from {@code allocate}. If both ranks' are, messages need no copy.
-         */
+        /** One of two ranks has its buffers from {@code allocate}. If the other has too, messages need no copy. */
         SCHEDULE_IF_ALL_AGREE,
 
         /** The call does not block, or its buffers have gaps or lie on a device. */
