@@ -134,6 +134,6 @@ class SlowStepTest {
     private static boolean isInEngineStop(Thread thread) {
         return Stream.of(thread.getStackTrace())
                 .anyMatch(frame -> frame.getClassName().endsWith(".Engine")
-                        && frame.getMethodName().equals("pause"));
+                        && frame.getMethodName().equals("pauseForPeer"));
     }
 }

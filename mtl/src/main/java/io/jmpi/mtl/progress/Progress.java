@@ -185,7 +185,7 @@ public final class Progress {
         long now = System.nanoTime();
         long waited = now - start;
         Thread thread = Thread.currentThread();
-        if (waited >= limitNanos || lock.isContended() || thread.isInterrupted()) {
+        if (waited >= limitNanos || lock.isContended() || thread.isInterrupted() || thread.isVirtual()) {
             return false;
         }
         if (waited < spinNanos) {
@@ -194,7 +194,7 @@ public final class Progress {
         }
         // Where a yield costs a whole time slice, the thread has spent little of its wait on the core.
         long longest = yieldPolicy.hasBusyNeighbour(now) ? BUSY_HOST_YIELD_NANOS : YIELD_NANOS;
-        if (waited > spinNanos + longest || thread.isVirtual() || lock.isHeldBy(thread)) {
+        if (waited > spinNanos + longest || lock.isHeldBy(thread)) {
             return false;
         }
         yieldPolicy.yieldCore(now);

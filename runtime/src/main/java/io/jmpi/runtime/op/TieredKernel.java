@@ -18,13 +18,17 @@ final class TieredKernel<K> {
     /** Compiled vectors take a fraction of this, and those that are objects take several times as long. */
     private static final long LONGEST_PASSING_TRIAL_NANOS = 2 * TRIAL_COUNT;
 
+    /** After this long in trials, the compiler is taken to have given the kernel up. */
+    static final long MAX_TRIAL_NANOS = 20_000_000_000L;
+
     final KernelSpec spec;
     private final KernelSpecializer<K> specializer;
     private volatile K best;
     private volatile @Nullable K candidate;
 
-    /** Threads may race on this, which at worst loads the vectors twice. */
+    // Threads may race on these, which at worst loads the vectors twice.
     private long countLeft = COUNT_BEFORE_VECTORS;
+    private long trialNanos;
 
     TieredKernel(KernelSpecializer<K> specializer, KernelSpec spec) {
         this.specializer = specializer;
@@ -50,8 +54,12 @@ final class TieredKernel<K> {
 
     /** {@code start} is the {@link System#nanoTime} at which the trial began. */
     void endTrial(K tried, long start) {
-        if (System.nanoTime() - start <= LONGEST_PASSING_TRIAL_NANOS) {
+        long nanos = System.nanoTime() - start;
+        trialNanos += nanos;
+        if (nanos <= LONGEST_PASSING_TRIAL_NANOS) {
             best = tried;
+            candidate = null;
+        } else if (trialNanos > MAX_TRIAL_NANOS) {
             candidate = null;
         }
     }
@@ -63,9 +71,17 @@ final class TieredKernel<K> {
                     .name("jmpi-kernel-loader")
                     .daemon()
                     .inheritInheritableThreadLocals(false)
-                    .start(() -> candidate = specializer.withVectors(spec));
+                    .start(this::load);
         } catch (OutOfMemoryError noThread) {
             // The arrays stay in use, which is only slower.
+        }
+    }
+
+    private void load() {
+        try {
+            candidate = specializer.withVectors(spec);
+        } catch (OutOfMemoryError | LinkageError unavailable) {
+            // Likewise. An uncaught error would end a launched job, which has no need of this kernel.
         }
     }
 }

@@ -83,6 +83,23 @@ class CombineTest {
     }
 
     @Test
+    void vectorsThatStaySlowAreGivenUp() {
+        KernelSpecializer<Combiner> specializer = BulkKernels.combiner(ReduceOp.SUM, ElementType.INT32);
+        MemorySegment memory = MemorySegment.NULL;
+        TieredKernel<Combiner> kernel = new TieredKernel<>(specializer, specializer.kernelFor(memory, memory).spec);
+        Combiner candidate = null;
+        while (candidate == null && !Thread.currentThread().isInterrupted()) {
+            candidate = kernel.candidateFor(TieredKernel.COUNT_BEFORE_VECTORS);
+        }
+
+        kernel.endTrial(candidate, System.nanoTime() - 1_000_000);
+        assertThat(kernel.candidateFor(TieredKernel.TRIAL_COUNT)).isSameAs(candidate);
+        kernel.endTrial(candidate, System.nanoTime() - TieredKernel.MAX_TRIAL_NANOS);
+        assertThat(kernel.candidateFor(TieredKernel.TRIAL_COUNT)).isNull();
+        assertThat(kernel.best()).isNotSameAs(candidate);
+    }
+
+    @Test
     void threadsShareKernels() {
         IntStream.range(0, 64)
                 .parallel()
