@@ -51,6 +51,9 @@ public final class Endpoint implements AutoCloseable {
 
     private static final long EFA_PACKET_BYTES = 8 << 10;
 
+    /** The default of {@code FI_EFA_INTER_MAX_MEDIUM_MESSAGE_SIZE}. Above it, the provider's long protocol begins. */
+    private static final long EFA_MEDIUM_MESSAGE_BYTES = 64 << 10;
+
     private final Library library;
     private final Fids fids;
     private final DeviceContext deviceContext = new DeviceContext();
@@ -66,6 +69,7 @@ public final class Endpoint implements AutoCloseable {
     private final String provider;
     private final byte[] name;
     private final Limits limits;
+    private final boolean avoidsLongProtocol;
 
     private final MemorySegment inject;
     private final MemorySegment send;
@@ -128,6 +132,7 @@ public final class Endpoint implements AutoCloseable {
         cancel = Abi.OPS_EP_CANCEL.function(Abi.EP_OPS.get(fid));
         int injectBytes = (int) refine(general.injectBytes(), Abi.FI_OPT_INJECT_MSG_SIZE);
         limits = new Limits(injectBytes, general.messageBytes(), general.sends(), general.receives());
+        avoidsLongProtocol = config.outlivesPeers() && isEfa() && !library.isAtLeast(2, 4);
         siblings = shm ? InProcessShmEndpoints.join(jobId) : null;
 
         RegistrationPolicy policy = new RegistrationPolicy(new RegistrationPolicy.Traits(
@@ -241,6 +246,21 @@ public final class Endpoint implements AutoCloseable {
     /** Whether {@link #tryEvict} works with this provider. */
     public boolean canEvict() {
         return isEfa() && library.isAtLeast(2, 3);
+    }
+
+    /**
+     * How long a message may be if its length is the caller's to choose.
+     *
+     * <p>Before 2.4, EFA takes a send of its long protocol off a list once for each packet that fails. That corrupts
+     * the list, and later sends to living peers never move. So a rank that must outlive its peers avoids that protocol.
+     */
+    public long longestStagedMessage() {
+        return avoidsLongProtocol ? EFA_MEDIUM_MESSAGE_BYTES : Long.MAX_VALUE;
+    }
+
+    /** As {@link #longestStagedMessage}, for a put or a get. Emulated ones take that protocol above one packet. */
+    public long longestStagedAccess() {
+        return avoidsLongProtocol ? EFA_PACKET_BYTES : Long.MAX_VALUE;
     }
 
     public Limits limits() {

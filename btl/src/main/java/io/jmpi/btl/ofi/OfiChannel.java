@@ -76,6 +76,11 @@ public final class OfiChannel implements Channel {
         return btl.endpoint.limits().messageBytes();
     }
 
+    /** The longest {@link TaggedTransfer} through a staging buffer. */
+    public long maxStagedLength() {
+        return Math.min(TaggedTransfer.STAGING_BYTES, btl.endpoint.longestStagedMessage());
+    }
+
     @Override
     public int maxFrameLength() {
         return Packet.BYTES - Packet.HEADER_BYTES;

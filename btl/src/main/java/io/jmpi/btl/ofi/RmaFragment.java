@@ -167,7 +167,8 @@ final class RmaFragment extends OpContext {
             long count = o.access.kind() == RmaAccess.Kind.SWAP ? 1 : btl.rma.maxCount(o.access.op(), type);
             return Math.min(count, StagingPool.MAX_BYTES / 2 / type.bytes()) * type.bytes();
         }
-        return Math.min(btl.rma.maxSize(), o.registration == null ? StagingPool.MAX_BYTES : MAX_DIRECT_BYTES);
+        long staged = Math.min(StagingPool.MAX_BYTES, btl.endpoint.longestStagedAccess());
+        return Math.min(btl.rma.maxSize(), o.registration == null ? staged : MAX_DIRECT_BYTES);
     }
 
     /** An update has its operands in the first half of the buffer, and fetches into the second. */

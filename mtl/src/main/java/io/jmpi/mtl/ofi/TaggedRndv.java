@@ -240,7 +240,7 @@ public final class TaggedRndv extends RendezvousProtocol {
 
         boolean tryRequestChunk() {
             boolean unstaged = registration != null && (descriptor & REGISTERED) != 0;
-            long limit = unstaged ? Math.min(channel.maxTransferLength(), MAX_CHUNK) : STAGING_BYTES;
+            long limit = unstaged ? Math.min(channel.maxTransferLength(), MAX_CHUNK) : channel.maxStagedLength();
             long length = Math.min(limit, remaining());
             InboundChunk chunk = spareInbound.isEmpty() ? new InboundChunk(this) : spareInbound.pop();
             if (!chunk.tryPost(this, position, length)) {
