@@ -400,8 +400,8 @@ public final class Engine {
     }
 
     /** As {@link Progress#pause}. */
-    public boolean pause(long start) {
-        return progress.pause(start, Long.MAX_VALUE);
+    public boolean pause(long start, boolean peersCopy) {
+        return progress.pause(start, Long.MAX_VALUE, peersCopy);
     }
 
     /** Makes progress until {@code awaited} is done. */

@@ -112,7 +112,7 @@ final class RecvFastPath {
     private boolean awaitFrame(int source, long context, int tag, long limitNanos) {
         long start = System.nanoTime();
         long outcome = NOT_YET;
-        while (outcome == NOT_YET && progress.pause(start, limitNanos)) {
+        while (outcome == NOT_YET && progress.pause(start, limitNanos, /* peersCopy */ false)) {
             outcome = watch(source, context, tag);
         }
         return outcome >= 0;

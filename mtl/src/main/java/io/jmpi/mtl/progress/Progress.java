@@ -179,9 +179,11 @@ public final class Progress {
      *
      * <p>A young job waits very often, because its peers lose their cores to the compilers. This is far less code to
      * compile than {@code await}, with all the kinds of waits and frames that it meets.
+     *
+     * @param peersCopy whether the other ranks are busy with this very call, so that slow yields are to be expected
      */
     @DontInline
-    public boolean pause(long start, long limitNanos) {
+    public boolean pause(long start, long limitNanos, boolean peersCopy) {
         long now = System.nanoTime();
         long waited = now - start;
         Thread thread = Thread.currentThread();
@@ -193,8 +195,9 @@ public final class Progress {
             return waited < BUSY_HOST_YIELD_NANOS;
         }
         // Where a yield costs a whole time slice, the thread has spent little of its wait on the core.
-        long longest = yieldPolicy.hasBusyNeighbour(now) ? BUSY_HOST_YIELD_NANOS : YIELD_NANOS;
-        if (waited > spinNanos + longest || lock.isHeldBy(thread)) {
+        boolean yieldsAreSlow = yieldPolicy.hasBusyNeighbour(now);
+        long longest = yieldsAreSlow ? BUSY_HOST_YIELD_NANOS : YIELD_NANOS;
+        if (waited > spinNanos + longest || (sleepsEarly && yieldsAreSlow && !peersCopy) || lock.isHeldBy(thread)) {
             return false;
         }
         yieldPolicy.yieldCore(now);

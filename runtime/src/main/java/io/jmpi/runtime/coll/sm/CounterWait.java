@@ -47,9 +47,11 @@ final class CounterWait implements Awaitable {
     /**
      * Waits for the counter that was last found wanting, while the rank has nothing else to do, and for some
      * milliseconds at most. Returns whether it has reached its value. Only a blocking call may do this.
+     *
+     * @param isLong whether the call is one for the {@link LongProtocol}
      */
-    boolean awaitBriefly(CollSegment segment) {
-        return spin(segment, firstSpins) || pauseUntilMet(segment);
+    boolean awaitBriefly(CollSegment segment, boolean isLong) {
+        return spin(segment, firstSpins) || pauseUntilMet(segment, isLong);
     }
 
     int rank() {
@@ -92,9 +94,9 @@ final class CounterWait implements Awaitable {
     }
 
     @DontInline
-    private boolean pauseUntilMet(CollSegment segment) {
+    private boolean pauseUntilMet(CollSegment segment, boolean isLong) {
         long start = System.nanoTime();
-        while (engine.pause(start)) {
+        while (engine.pause(start, isLong)) {
             if (spin(segment, spinsPerRound)) {
                 return true;
             }

@@ -183,7 +183,7 @@ final class SmExecutor implements CollExecutor {
         if (module.longProtocol().advance(segment, call, wait)) {
             return goTo(Step.ENDED);
         }
-        return wait.awaitBriefly(segment) || block(wait);
+        return wait.awaitBriefly(segment, /* isLong */ true) || block(wait);
     }
 
     private boolean awaitSegment() {
@@ -266,7 +266,8 @@ final class SmExecutor implements CollExecutor {
         for (; round.nextSource < size && !somePreferSchedule; round.nextSource++) {
             int source = round.nextSource;
             if (source != rank) {
-                if (!ShortProtocol.hasPublished(segment, round, source, wait) && !wait.awaitBriefly(segment)) {
+                if (!ShortProtocol.hasPublished(segment, round, source, wait)
+                        && !wait.awaitBriefly(segment, /* isLong */ true)) {
                     return block(wait);
                 }
                 // The ranks of a broadcast may give different types, each of which need only agree with the root's.

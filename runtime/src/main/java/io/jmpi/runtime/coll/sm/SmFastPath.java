@@ -117,7 +117,7 @@ final class SmFastPath implements CollComponent.FastPath {
     }
 
     private boolean await(CollSegment segment) {
-        return wait.awaitBriefly(segment)
+        return wait.awaitBriefly(segment, /* isLong */ false)
                 || (engine.await(wait, Waiter.SLICE_NANOS) == WaitResult.DONE && wait.isMet(segment));
     }
 }
