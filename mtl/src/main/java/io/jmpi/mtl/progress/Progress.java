@@ -195,9 +195,9 @@ public final class Progress {
             return waited < BUSY_HOST_YIELD_NANOS;
         }
         // Where a yield costs a whole time slice, the thread has spent little of its wait on the core.
-        boolean yieldsAreSlow = yieldPolicy.hasBusyNeighbour(now);
-        long longest = yieldsAreSlow ? BUSY_HOST_YIELD_NANOS : YIELD_NANOS;
-        if (waited > spinNanos + longest || (sleepsEarly && yieldsAreSlow && !peersCopy) || lock.isHeldBy(thread)) {
+        long longest = yieldPolicy.hasBusyNeighbour(now) ? BUSY_HOST_YIELD_NANOS : YIELD_NANOS;
+        boolean shouldSleep = sleepsEarly && !peersCopy && yieldPolicy.hasLastingBusyNeighbour(now);
+        if (waited > spinNanos + longest || shouldSleep || lock.isHeldBy(thread)) {
             return false;
         }
         yieldPolicy.yieldCore(now);

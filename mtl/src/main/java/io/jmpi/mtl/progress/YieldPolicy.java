@@ -28,11 +28,13 @@ final class YieldPolicy {
 
     private static final long TIME_SLICE_NANOS = 1_000_000;
     private static final long BUSY_MEMORY_NANOS = 50_000_000;
+    private static final int LASTING_SLOW_YIELDS = 4;
 
     private final long spinNanos;
 
     // Threads may race on these.
     private int handovers;
+    private int slowYields;
     private long busyUntil = System.nanoTime();
 
     YieldPolicy(long spinNanos) {
@@ -45,6 +47,7 @@ final class YieldPolicy {
         Thread.yield();
         long away = System.nanoTime() - now;
         if (away > TIME_SLICE_NANOS) {
+            slowYields = now - busyUntil < BUSY_MEMORY_NANOS ? Math.min(slowYields + 1, LASTING_SLOW_YIELDS) : 1;
             busyUntil = now + away + BUSY_MEMORY_NANOS;
         }
         if (spinNanos < SHORTEST_TELLING_SPIN_NANOS || Thread.currentThread().isVirtual()) {
@@ -60,6 +63,11 @@ final class YieldPolicy {
     /** Whether a yield has lately cost a whole time slice. A sleeper would have got the core back on being woken. */
     boolean hasBusyNeighbour(long now) {
         return now - busyUntil < 0;
+    }
+
+    /** As {@link #hasBusyNeighbour}, but only after several slow yields, each soon after the last. */
+    boolean hasLastingBusyNeighbour(long now) {
+        return slowYields == LASTING_SLOW_YIELDS && hasBusyNeighbour(now);
     }
 
     /** Forbids this core for a moment. The kernel refuses that if the thread is bound to it. */
