@@ -11,6 +11,9 @@ import io.jmpi.sys.DontInline;
  * The short way for the commonest receive: a blocking one, from a named peer, whose message is the next that the peer
  * sends. It watches that peer's {@link FrameCursor} and copies straight out of the frame, with no operation to post,
  * match and complete. Anything else is left untouched for the general path, so it never matches differently.
+ *
+ * <p>A nonblocking receive does not come here. In a stream it would catch up with its sender, and then take each cache
+ * line from it before that is written.
  */
 final class RecvFastPath {
     /** What {@link #tryReceive} returns if the peer's next frame has yet to arrive. */

@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
  * A short array in which the commonest reductions are computed: SUM, AVG, MIN and MAX of floats, doubles, ints and
  * longs. Its loops are plain ones over arrays. They are quick in the first compiler's code already, and C2 turns them
  * into SIMD, which more than pays for the copies through the first-level cache. The Vector API needs no copies, but
- * makes an object of every vector until C2 has compiled it. Not thread-safe.
+ * makes an object of every vector until C2 has compiled it, and it saves a long allReduce only a quarter of its time.
+ * Not thread-safe.
  */
 @SuppressWarnings("EnumOrdinal")
 public final class Accumulator {
