@@ -47,8 +47,9 @@ class MappedFileTest {
                                     .order(ByteOrder.nativeOrder())
                                     .asFloatBuffer())))
                     .allMatch(buffer -> buffer.ref.memory.isMappedFile() && !buffer.ref.memory.suitsMemcpy(MUCH));
+            // Whether an array suits the C library depends on how much this JVM has copied so far.
+            assertThat(MpiBuffer.of(new float[BYTES]).ref.memory.isMappedFile()).isFalse();
             assertThat(List.of(
-                            MpiBuffer.of(new float[BYTES]),
                             MpiBuffer.of(ByteBuffer.allocateDirect(BYTES)),
                             MpiBuffer.of(arena.allocate(BYTES), Datatype.BYTE)))
                     .allMatch(buffer -> !buffer.ref.memory.isMappedFile() && buffer.ref.memory.suitsMemcpy(MUCH));

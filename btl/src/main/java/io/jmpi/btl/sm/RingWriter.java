@@ -11,8 +11,8 @@ final class RingWriter {
     private final int capacity;
 
     /**
-     * For each line, the last lap in which a frame started there. Unless that is the lap before this one,
-     * the line starts with payload or a very old header, which the reader could mistake for a new header.
+     * For each line, the last lap in which a frame started there. Unless that is the lap before this one, the line
+     * starts with payload or a very old header, which the reader could mistake for a new header.
      */
     private final int[] lastHeaderLaps;
 

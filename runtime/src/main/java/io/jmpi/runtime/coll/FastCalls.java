@@ -33,9 +33,7 @@ final class FastCalls {
         this.rank = comm.members.rank();
     }
 
-    /**
-     * As {@link CollModule#tryRun}.
-     */
+    /** As {@link CollModule#tryRun}. */
     @SuppressWarnings("EnumOrdinal")
     @DontInline
     boolean tryRun(

@@ -45,7 +45,7 @@ final class CounterWait implements Awaitable {
     }
 
     /**
-     * Waits for the counter that was last found wanting, while the rank has nothing else to do, and for some
+     * Waits for the counter of the last failed check, while the rank has nothing else to do, and for some
      * milliseconds at most. Returns whether it has reached its value. Only a blocking call may do this.
      *
      * @param isLong whether the call is one for the {@link LongProtocol}
