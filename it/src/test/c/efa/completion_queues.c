@@ -41,6 +41,10 @@ static int next_poll(struct ibv_cq_ex *cq) {
     if (!(completion->opcode & IBV_WC_RECV)) {
         on_send_polled(completion->qp);
     }
+    atomic_long *crossings = &host->cards[completion->card].crossings;
+    if (completion->crossings > *crossings) {
+        *crossings = completion->crossings;
+    }
     cq->wr_id = completion->id;
     cq->status = verbs_status(completion->status);
     return 0;

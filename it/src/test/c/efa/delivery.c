@@ -25,7 +25,7 @@ static enum status gather(const struct work *work, struct transfer *transfer) {
         .count = work->count > 0 ? work->count : 1,
         .length = work->inline_length,
     };
-    if (!is_send(work) && !has_rdma) {
+    if (!is_send(work) && (!has_rdma || (controls[READS_ONLY] && work->opcode != IBV_WR_RDMA_READ))) {
         return UNSUPPORTED_OPERATION;
     }
     unsigned access = work->opcode == IBV_WR_RDMA_READ ? IBV_ACCESS_LOCAL_WRITE : 0;
@@ -77,6 +77,8 @@ static void consume_receive(
         .source = transfer->source,
         .flags = work->opcode == IBV_WR_SEND ? 0 : IBV_WC_WITH_IMM,
         .immediate = work->immediate,
+        .card = pair->card,
+        .crossings = work->crossings + 1,
     };
     push_completion(work->to.host, pair->receive_cq, &completion);
 }
@@ -138,6 +140,23 @@ static enum status arrive(const struct transfer *transfer) {
     return is_send(work) ? send_packet(transfer, pair) : access_memory(transfer, pair);
 }
 
+static bool is_watched(uint64_t address) {
+    return address >= (uint64_t)controls[WATCHED_START] && address < (uint64_t)controls[WATCHED_END];
+}
+
+static void count_bytes(const struct transfer *transfer) {
+    const struct work *work = transfer->work;
+    struct card_counters *own = &own_host()->cards[transfer->source.card];
+    struct card_counters *peers = &work->to.host->cards[work->to.address.card];
+    bool reads = work->opcode == IBV_WR_RDMA_READ;
+    (reads ? peers : own)->bytes_out += (long)transfer->length;
+    (reads ? own : peers)->bytes_in += (long)transfer->length;
+    for (int i = 0; i < work->count; i++) {
+        counters[WATCHED_BYTES] += is_watched(work->sges[i].addr) ? work->sges[i].length : 0;
+    }
+    counters[WATCHED_BYTES] += !is_send(work) && is_watched(work->remote_address) ? (long)transfer->length : 0;
+}
+
 static enum status attempt(const struct work *work) {
     struct transfer transfer;
     enum status status = gather(work, &transfer);
@@ -149,35 +168,46 @@ static enum status attempt(const struct work *work) {
     }
     lock_host(work->to.host);
     status = arrive(&transfer);
+    if (status == OK) {
+        count_bytes(&transfer);
+    }
     unlock_host(work->to.host);
     return status;
 }
 
-bool deliver(const struct work *work) {
+void try_deliver(struct work *work) {
     struct sender *sender = work->sender;
     enum status status = attempt(work);
     if (status == RECEIVER_NOT_READY && sender->rnr_retry == RETRY_FOREVER) {
-        return false;
+        return;
     }
     if ((status == UNRESPONSIVE || status == UNREACHABLE) && wire_millis() - work->posted_at < controls[ERROR_MILLIS]) {
-        return false;
+        return;
     }
     if (work->sequence < sender->newest_delivered) {
         counters[OVERTAKEN]++;
     } else {
         sender->newest_delivered = work->sequence;
     }
+    work->delivered = true;
+    work->delivered_at = wire_millis();
+    work->status = status;
+}
+
+void complete(const struct work *work) {
+    const struct sender *sender = work->sender;
     bool writes = work->opcode == IBV_WR_RDMA_WRITE || work->opcode == IBV_WR_RDMA_WRITE_WITH_IMM;
     /* libefa reports a read as a send, and libfabric 1.17 relies on that. */
     struct completion completion = {
         .id = work->id,
         .opcode = writes ? IBV_WC_RDMA_WRITE : IBV_WC_SEND,
-        .status = status,
+        .status = work->status,
         .qp = sender->verbs.qp_base.qp_num,
+        .card = card_of(sender->verbs.qp_base.context),
+        .crossings = work->opcode == IBV_WR_RDMA_READ ? work->crossings + 2 : 0,
     };
     struct host *own = own_host();
     lock_host(own);
     push_completion(own, sender->verbs.qp_base.send_cq->handle, &completion);
     unlock_host(own);
-    return true;
 }

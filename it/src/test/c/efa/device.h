@@ -20,7 +20,7 @@
 #define EXPORT __attribute__((visibility("default")))
 
 enum {
-    MAX_CARDS = 4,
+    MAX_CARDS = 32,
     MAX_QPS = 256,
     MAX_CQS = 256,
     MAX_AHS = 4096,
@@ -54,12 +54,38 @@ enum status {
 };
 
 /* What a test can change. See controls.c. */
-enum control { CARDS, REORDER, TRAFFIC, MEMLOCK, OLD_KERNEL, CARDS_DOWN, ERROR_MILLIS, CONTROLS };
+enum control {
+    CARDS,
+    REORDER,
+    TRAFFIC,
+    MEMLOCK,
+    OLD_KERNEL,
+    CARDS_DOWN,
+    ERROR_MILLIS,
+    COMPLETION_MILLIS,
+    READS_ONLY,
+    WATCHED_START,
+    WATCHED_END,
+    CONTROLS,
+};
 
 enum traffic { PASSES, VANISHES, BOUNCES };
 
 /* What a test can count, for this host. */
-enum counter { SENDS, READS, WRITES, OVERTAKEN, NOT_READY, KEY_FAULTS, QUEUE_PAIRS, REGIONS, DMABUFS, COUNTERS };
+enum counter {
+    SENDS,
+    READS,
+    WRITES,
+    OVERTAKEN,
+    NOT_READY,
+    KEY_FAULTS,
+    REGISTRATIONS,
+    WATCHED_BYTES,
+    QUEUE_PAIRS,
+    REGIONS,
+    DMABUFS,
+    COUNTERS,
+};
 
 extern const bool has_rdma;
 extern atomic_long controls[CONTROLS];
@@ -117,6 +143,8 @@ struct completion {
     struct card_address source;
     unsigned flags;
     __be32 immediate;
+    int card;
+    long crossings; /* how many trips over the network, one after another, have led to it */
 };
 
 struct completion_queue {
@@ -125,10 +153,17 @@ struct completion_queue {
     struct completion entries[CQ_DEPTH];
 };
 
+/* What a test can count for each card. */
+struct card_counters {
+    atomic_long bytes_out, bytes_in;
+    atomic_long crossings; /* the most of any completion that has been polled */
+};
+
 struct host {
     pthread_mutex_t lock; /* robust, since tests kill processes */
     struct card_address address;
     uint32_t ah_count; /* slots from here on were never used */
+    struct card_counters cards[MAX_CARDS];
     struct address_handle ahs[MAX_AHS];
     struct region regions[MAX_MRS];
     struct queue_pair qps[MAX_QPS];
@@ -164,6 +199,10 @@ struct work {
     uint64_t id;
     uint64_t sequence;
     long posted_at; /* in milliseconds */
+    long crossings; /* of its card, when it was posted */
+    bool delivered; /* and only its completion is still to come */
+    long delivered_at;
+    enum status status;
     enum ibv_wr_opcode opcode;
     struct destination to;
     int count; /* of sges; with none, the payload is inline */
@@ -205,5 +244,6 @@ long wire_millis(void);
 void wire_progress(void);
 void wire_forget(const struct sender *sender);
 
-/* delivery.c: needs the wire's lock. Returns false if the work has to be tried again. */
-bool deliver(const struct work *work);
+/* delivery.c: these need the wire's lock. */
+void try_deliver(struct work *work);
+void complete(const struct work *work);

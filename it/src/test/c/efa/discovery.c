@@ -65,7 +65,7 @@ EXPORT int ibv_query_device(struct ibv_context *, struct ibv_device_attr *attrib
     *attributes = (struct ibv_device_attr){
         .fw_ver = "0.0.0.0",
         .vendor_id = 0x1d0f,
-        .vendor_part_id = has_rdma ? 0xefa2 : 0xefa0,
+        .vendor_part_id = !has_rdma ? 0xefa0 : controls[READS_ONLY] ? 0xefa1 : 0xefa2,
         .max_mr_size = 1ULL << 40,
         .page_size_cap = 4096,
         .max_qp = MAX_QPS,
@@ -83,7 +83,7 @@ EXPORT int ibv_query_device(struct ibv_context *, struct ibv_device_attr *attrib
 }
 
 EXPORT int efadv_query_device(struct ibv_context *, struct efadv_device_attr *attributes, uint32_t size) {
-    uint32_t rdma = EFADV_DEVICE_ATTR_CAPS_RDMA_READ | EFADV_DEVICE_ATTR_CAPS_RDMA_WRITE;
+    uint32_t rdma = EFADV_DEVICE_ATTR_CAPS_RDMA_READ | (controls[READS_ONLY] ? 0 : EFADV_DEVICE_ATTR_CAPS_RDMA_WRITE);
     struct efadv_device_attr all = {
         .max_sq_wr = SEND_DEPTH,
         .max_rq_wr = RECEIVE_DEPTH * RECEIVE_SGES,

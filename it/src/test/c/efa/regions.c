@@ -88,13 +88,14 @@ static struct ibv_mr *enter(struct ibv_pd *pd, struct region region, struct regi
         .lkey = region.key,
         .rkey = region.key,
     };
+    counters[REGISTRATIONS]++;
     counters[REGIONS]++;
     counters[DMABUFS] += draft.dmabuf;
     return &registration->verbs;
 }
 
 static int check(struct region region) {
-    unsigned remote = IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE;
+    unsigned remote = IBV_ACCESS_REMOTE_READ | (controls[READS_ONLY] ? 0 : IBV_ACCESS_REMOTE_WRITE);
     unsigned supported = IBV_ACCESS_LOCAL_WRITE | (has_rdma ? remote : 0) | IBV_ACCESS_OPTIONAL_RANGE;
     if (region.length == 0 || ((region.access & IBV_ACCESS_REMOTE_WRITE) && !(region.access & IBV_ACCESS_LOCAL_WRITE))) {
         return EINVAL;

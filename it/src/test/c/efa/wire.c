@@ -1,6 +1,7 @@
 /*
  * Decides when posted work is done. As on the real network, later work overtakes earlier, and a buffer is read some
- * time after its post. Polling moves the work on; so does a thread, since a card does not wait for its host to poll.
+ * time after its post. A completion comes some time after the delivery, and so may come after the peer's answer.
+ * Polling moves the work on; so does a thread, since a card does not wait for its host to poll.
  */
 #include "device.h"
 
@@ -27,16 +28,24 @@ static void shuffle(void) {
     }
 }
 
+static bool holds(bool may_hold) {
+    return may_hold && controls[REORDER] && rand_r(&seed) % HOLD_ONE_IN == 0;
+}
+
 static void advance(bool may_hold) {
-    bool reorder = controls[REORDER];
-    if (reorder) {
+    if (controls[REORDER]) {
         shuffle();
     }
     int kept = 0;
     for (int i = 0; i < count; i++) {
-        bool held = reorder && may_hold && rand_r(&seed) % HOLD_ONE_IN == 0;
-        if (held || !deliver(&in_flight[i])) {
-            in_flight[kept++] = in_flight[i];
+        struct work *work = &in_flight[i];
+        if (!work->delivered && !holds(may_hold)) {
+            try_deliver(work);
+        }
+        if (work->delivered && wire_millis() - work->delivered_at >= controls[COMPLETION_MILLIS] && !holds(may_hold)) {
+            complete(work);
+        } else {
+            in_flight[kept++] = *work;
         }
     }
     count = kept;
@@ -81,6 +90,7 @@ void wire_submit(const struct work *batch, int size) {
     pthread_mutex_lock(&wire_lock);
     for (int i = 0; i < size && controls[TRAFFIC] != VANISHES; i++) {
         in_flight[count] = batch[i];
+        in_flight[count].crossings = own_host()->cards[card_of(batch[i].sender->verbs.qp_base.context)].crossings;
         in_flight[count++].posted_at = wire_millis();
     }
     if (!controls[REORDER]) {

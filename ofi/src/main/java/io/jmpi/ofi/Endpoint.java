@@ -103,6 +103,7 @@ public final class Endpoint implements AutoCloseable {
         completions = new CompletionQueue(fids, deviceContext, domain, queueEntries);
         events = isEfa() ? new EventQueue(library, fids, fabric) : null;
         addresses = new AddressVector(library, fids, domain, info.hasTextAddresses());
+        info.clearTransmitFlags();
         MemorySegment openEndpoint = Abi.OPS_DOMAIN_ENDPOINT.function(Abi.DOMAIN_OPS.get(domain));
         fid = SignalAndEnvGuard.keepingSignalHandlers(
                 () -> fids.open("fi_endpoint", openEndpoint, domain, info.address()));

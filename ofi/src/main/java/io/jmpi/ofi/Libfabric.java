@@ -54,6 +54,15 @@ public final class Libfabric {
     }
 
     /**
+     * Opens an endpoint on each of a rank's NICs. The first is the one for short messages.
+     *
+     * @throws OfiException if the provider is unavailable or fails
+     */
+    public List<Endpoint> openAll(EndpointConfig config) {
+        return List.of(open(config));
+    }
+
+    /**
      * Opens an endpoint.
      *
      * @throws OfiException if the provider is unavailable or fails

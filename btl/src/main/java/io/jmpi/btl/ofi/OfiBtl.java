@@ -1,5 +1,6 @@
 package io.jmpi.btl.ofi;
 
+import java.util.List;
 import io.jmpi.accelerator.BufferRange;
 import io.jmpi.btl.Btl;
 import io.jmpi.btl.FrameHandler;
@@ -57,8 +58,8 @@ public final class OfiBtl implements Btl {
      *
      * @param connectLimit how long a peer may take to answer the first frame
      */
-    public static OfiBtl forFrames(Endpoint endpoint, Duration connectLimit) {
-        return new OfiBtl(endpoint, connectLimit, true);
+    public static OfiBtl forFrames(List<Endpoint> endpoints, Duration connectLimit, int jobSize) {
+        return new OfiBtl(endpoints.getFirst(), connectLimit, true);
     }
 
     /** Takes over an endpoint that moves only the payloads of peers whose frames come another way. */

@@ -32,7 +32,11 @@ public record SimulatedEfa(String version, boolean rdma) {
         REORDER,
         TRAFFIC,
         MEMLOCK,
-        ERROR_MILLIS;
+        ERROR_MILLIS,
+        COMPLETION_MILLIS,
+        READS_ONLY,
+        WATCHED_START,
+        WATCHED_END;
 
         /** The variable that sets this in a new process. */
         public String variable() {
@@ -48,6 +52,8 @@ public record SimulatedEfa(String version, boolean rdma) {
         OVERTAKEN,
         NOT_READY,
         KEY_FAULTS,
+        REGISTRATIONS,
+        WATCHED_BYTES,
         QUEUE_PAIRS,
         REGIONS,
         DMABUFS
@@ -96,6 +102,20 @@ public record SimulatedEfa(String version, boolean rdma) {
     /** How many endpoints this JVM has open on the NIC {@code efa_N}. */
     public long endpointsOn(int nic) {
         return call("simulated_efa_load", nic, 0);
+    }
+
+    /** How many bytes have left this JVM through the NIC {@code efa_N}, whoever began the transfer. */
+    public long bytesOutOf(int nic) {
+        return call("simulated_efa_bytes", nic, 0);
+    }
+
+    public long bytesInto(int nic) {
+        return call("simulated_efa_bytes", nic, 1);
+    }
+
+    /** The longest chain of trips over the network that has ended at this NIC since the last call. */
+    public long takeCrossings(int nic) {
+        return call("simulated_efa_take_crossings", nic, 0);
     }
 
     @SuppressWarnings("restricted")

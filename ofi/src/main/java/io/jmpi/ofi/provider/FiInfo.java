@@ -51,6 +51,11 @@ public record FiInfo(long address) {
         return (Abi.TX_ATTR_MSG_ORDER.get(Abi.INFO_TX_ATTR.get(address)) & order) == order;
     }
 
+    /** Makes plain sends complete as early as they can. A call that must await the delivery says so itself. */
+    public void clearTransmitFlags() {
+        Abi.TX_ATTR_OP_FLAGS.set(Abi.INFO_TX_ATTR.get(address), 0);
+    }
+
     boolean isLinkDown() {
         long link = ofNic(Abi.NIC_LINK_ATTR);
         return link != 0 && Abi.LINK_ATTR_STATE.get(link) == Abi.FI_LINK_DOWN;

@@ -50,7 +50,14 @@ public final class ProviderChoice {
             forMessages = best(forMessages.stack());
         }
         // More is asked only of that NIC. Otherwise a poor provider that has it all would win over a good one.
-        return config.purpose() == Purpose.RMA ? withRma(forMessages) : withDeviceMemory(forMessages, Hints.MESSAGES);
+        return config.purpose() == Purpose.RMA ? withRma(forMessages) : forMessages(forMessages);
+    }
+
+    /** One endpoint of EFA serves windows too. But 1.17 has no atomics together with device memory. */
+    private FiInfo forMessages(FiInfo nic) {
+        boolean servesWindows =
+                nic.name().equals(Provider.EFA) && (infos.library.isAtLeast(1, 18) || !config.deviceMemory());
+        return servesWindows ? withRma(nic) : withDeviceMemory(nic, Hints.MESSAGES);
     }
 
     private FiInfo withRma(FiInfo forMessages) {

@@ -1,5 +1,6 @@
 package io.jmpi.runtime.wireup;
 
+import java.util.List;
 import io.jmpi.ofi.Endpoint;
 import io.jmpi.ofi.Libfabric;
 import io.jmpi.ofi.provider.EndpointConfig;
@@ -8,19 +9,19 @@ import io.jmpi.runtime.settings.Settings;
 import java.time.Duration;
 
 /**
- * Opens a rank's endpoints of libfabric, all on one NIC.
+ * Opens a rank's endpoints of libfabric.
  *
  * @param config for messages
  */
 record EndpointFactory(Settings settings, EndpointConfig config) {
     private static final String IPC_PROVIDER = "shm";
 
-    Endpoint openForMessages() {
-        return library().open(config);
+    List<Endpoint> openForMessages() {
+        return library().openAll(config);
     }
 
-    Endpoint openForRma() {
-        return library().open(config.withPurpose(EndpointConfig.Purpose.RMA));
+    List<Endpoint> openForRma() {
+        return library().openAll(config.withPurpose(EndpointConfig.Purpose.RMA));
     }
 
     /**

@@ -1,5 +1,6 @@
 package io.jmpi.runtime.wireup;
 
+import io.jmpi.ofi.Endpoint;
 import io.jmpi.MpiException;
 import io.jmpi.btl.Btl;
 import io.jmpi.btl.ofi.OfiBtl;
@@ -52,7 +53,7 @@ final class NetworkSelector {
                 open = openBest();
             } else if (settings.namesFabric()) {
                 // If the user named libfabric, it must open without error even when no peer needs it.
-                fabrics.openForMessages().close();
+                fabrics.openForMessages().forEach(Endpoint::close);
             }
             exchange(listens);
             BitSet listeners = listeners();
@@ -86,7 +87,7 @@ final class NetworkSelector {
 
     private @Nullable Btl tryOpenFabric() {
         try {
-            OfiBtl fabric = OfiBtl.forFrames(fabrics.openForMessages(), fabrics.connectLimit());
+            OfiBtl fabric = OfiBtl.forFrames(fabrics.openForMessages(), fabrics.connectLimit(), membership.size());
             if (settings.namesFabric()
                     || fabrics.config().loopbackOnly()
                     || !fabric.name().equals(HOST_BOUND)) {

@@ -1,5 +1,6 @@
 package io.jmpi.runtime.wireup;
 
+import io.jmpi.btl.ofi.OfiBtl;
 import io.jmpi.btl.memory.SharedHeap;
 import io.jmpi.btl.ofi.OfiRma;
 import io.jmpi.btl.rma.RmaBtl;
@@ -12,13 +13,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * Opens a rank's one-sided transports, which a job without windows never needs.
  *
- * @param fabrics null unless messages go over libfabric
+ * @param network null unless messages go over libfabric
  */
 public record RmaTransports(
         ConfigFactory configs,
         SharedHeap heap,
         @Nullable SmBtl sm,
-        @Nullable EndpointFactory fabrics,
+        @Nullable OfiBtl network,
+        EndpointFactory fabrics,
         BitSet remotePeers) {
     /** Whether messages to that rank go over a network, and so its windows should. */
     public boolean isRemote(int rank) {
@@ -32,7 +34,7 @@ public record RmaTransports(
     /** Returns null if no peer needs it, or the provider has no RMA. */
     public @Nullable RmaBtl tryOpenFabric() {
         try {
-            return fabrics == null ? null : new OfiRma(fabrics.openForRma(), fabrics.connectLimit());
+            return network == null ? null : new OfiRma(fabrics.openForRma().getFirst(), fabrics.connectLimit());
         } catch (OfiException e) {
             System.getLogger("io.jmpi.ofi")
                     .log(System.Logger.Level.WARNING, "Windows are served by messages: " + e.getMessage());

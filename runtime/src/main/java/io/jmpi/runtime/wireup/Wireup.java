@@ -101,7 +101,7 @@ public final class Wireup {
                 transports.add(btl.name());
             }
             RmaTransports rma =
-                    new RmaTransports(configs, heap, sm, remote instanceof OfiBtl ? fabrics : null, remotePeers);
+                    new RmaTransports(configs, heap, sm, remote instanceof OfiBtl ofi ? ofi : null, fabrics, remotePeers);
             return new Result(engine, transports, rma, locality);
         } catch (RuntimeException | Error e) {
             opened.reversed().forEach(Btl::close);
