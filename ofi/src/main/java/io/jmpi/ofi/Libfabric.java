@@ -3,15 +3,20 @@ package io.jmpi.ofi;
 import io.jmpi.ofi.abi.Library;
 import io.jmpi.ofi.abi.OfiException;
 import io.jmpi.ofi.abi.SignalAndEnvGuard;
+import io.jmpi.ofi.provider.Affinity;
 import io.jmpi.ofi.provider.EndpointConfig;
+import io.jmpi.ofi.provider.FiInfo;
 import io.jmpi.ofi.provider.FiInfoList;
 import io.jmpi.ofi.provider.Provider;
 import io.jmpi.ofi.provider.ProviderChoice;
 import io.jmpi.sys.NonBlocking;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A loaded libfabric, 1.17 or later. Loading it leaves the JVM's signal handling as it was. Thread-safe. */
@@ -53,26 +58,78 @@ public final class Libfabric {
         return ProviderChoice.list(library);
     }
 
-    /**
-     * Opens an endpoint on each of a rank's NICs. The first is the one for short messages.
-     *
-     * @throws OfiException if the provider is unavailable or fails
-     */
-    public List<Endpoint> openAll(EndpointConfig config) {
-        return List.of(open(config));
+    /** The names of the NICs whose link is up, by PCI address, if the provider to use is EFA. Otherwise none. */
+    public List<String> efaNics(EndpointConfig config) {
+        return query(config, ProviderChoice::efaNics);
     }
 
     /**
-     * Opens an endpoint.
+     * Opens an endpoint on each of a rank's NICs, in the order of its {@link Affinity}. The first is the one for short
+     * messages.
+     *
+     * @throws OfiException if the provider is unavailable, or any NIC is unknown or fails. Then none is left open
+     */
+    public List<Endpoint> openAll(EndpointConfig config) {
+        List<String> nics = config.affinity().nics();
+        if (nics.isEmpty()) {
+            return List.of(open(config));
+        }
+        requireOneProvider(config, nics);
+        List<Endpoint> endpoints = new ArrayList<>();
+        try {
+            nics.forEach(nic -> endpoints.add(open(config, nic)));
+            return List.copyOf(endpoints);
+        } catch (RuntimeException | Error e) {
+            endpoints.forEach(Endpoint::close);
+            throw e;
+        }
+    }
+
+    /**
+     * Opens an endpoint on a rank's first NIC.
      *
      * @throws OfiException if the provider is unavailable or fails
      */
     public Endpoint open(EndpointConfig config) {
+        List<String> nics = config.affinity().nics();
+        return nics.isEmpty()
+                ? query(config, choice -> Endpoint.open(library, choice.choose(null), config))
+                : open(config, nics.getFirst());
+    }
+
+    /**
+     * Opens an endpoint on one of a rank's NICs.
+     *
+     * @throws OfiException if the NIC is unknown or fails
+     */
+    public Endpoint open(EndpointConfig config, String nic) {
+        return query(config, choice -> {
+            FiInfo info = choice.choose(nic);
+            try {
+                return Endpoint.open(library, info, config);
+            } catch (OfiException e) {
+                throw new OfiException("NIC " + nic + " does not open: " + e.getMessage(), e);
+            }
+        });
+    }
+
+    private void requireOneProvider(EndpointConfig config, List<String> nics) {
+        Map<String, String> firstByStack = new LinkedHashMap<>();
+        for (String nic : nics) {
+            firstByStack.putIfAbsent(query(config, choice -> choice.choose(nic).stack()), nic);
+        }
+        if (firstByStack.size() > 1) {
+            throw new OfiException("The NICs " + String.join(" and ", firstByStack.values()) + " need the providers "
+                    + String.join(" and ", firstByStack.keySet()) + ". Name NICs of one provider");
+        }
+    }
+
+    private <T> T query(EndpointConfig config, Function<ProviderChoice, T> step) {
         assert NonBlocking.mayBlock("opening an endpoint");
         // In 1.17 a query that EFA cannot meet frees what an endpoint that is being opened still needs.
         synchronized (SignalAndEnvGuard.LOCK) {
             try (FiInfoList infos = new FiInfoList(library)) {
-                return Endpoint.open(library, new ProviderChoice(infos, config).choose(), config);
+                return step.apply(new ProviderChoice(infos, config));
             }
         }
     }

@@ -6,9 +6,9 @@ import io.jmpi.ofi.Endpoint;
 import io.jmpi.ofi.Libfabric;
 import io.jmpi.ofi.abi.Abi;
 import io.jmpi.ofi.abi.OfiException;
+import io.jmpi.ofi.provider.Affinity;
 import io.jmpi.ofi.provider.CacheBounds;
 import io.jmpi.ofi.provider.EndpointConfig;
-import io.jmpi.ofi.provider.LocalRank;
 import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -87,7 +87,7 @@ final class Scenarios {
                 jobId,
                 EndpointConfig.Purpose.MESSAGES,
                 false,
-                new LocalRank(0, 1),
+                Affinity.NONE,
                 CacheBounds.DEFAULT,
                 false);
         showSockets(config);

@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
  *     jmpi-}, this id in 16 hexadecimal digits and a dash, so that those of a killed job can be found
  * @param deviceMemory whether to ask for {@code FI_HMEM}. This never changes which provider is chosen, so ranks may
  *     differ in it, and a provider without it is opened all the same
- * @param localRank decides which of the host's NICs is taken
+ * @param affinity decides which of the host's NICs are taken. An interface that it names is bound whatever {@code
+ *     loopbackOnly} and {@code address} say
  * @param outlivesPeers whether the rank must go on after a peer has been killed or frozen in the middle of a transfer
  */
 public record EndpointConfig(
@@ -24,7 +25,7 @@ public record EndpointConfig(
         long jobId,
         Purpose purpose,
         boolean deviceMemory,
-        LocalRank localRank,
+        Affinity affinity,
         CacheBounds cacheBounds,
         boolean outlivesPeers) {
     /** Each has endpoints of its own, because asking for atomics can put a slower layer under all traffic. */
@@ -38,21 +39,26 @@ public record EndpointConfig(
 
     /** For messages in host memory. */
     public EndpointConfig(@Nullable String provider, boolean loopbackOnly, long jobId) {
-        this(provider, loopbackOnly, null, jobId, Purpose.MESSAGES, false, LocalRank.ALONE, CacheBounds.DEFAULT, false);
+        this(provider, loopbackOnly, null, jobId, Purpose.MESSAGES, false, Affinity.NONE, CacheBounds.DEFAULT, false);
     }
 
     public EndpointConfig withProvider(@Nullable String provider) {
         return new EndpointConfig(
-                provider, loopbackOnly, address, jobId, purpose, deviceMemory, localRank, cacheBounds, outlivesPeers);
+                provider, loopbackOnly, address, jobId, purpose, deviceMemory, affinity, cacheBounds, outlivesPeers);
     }
 
     public EndpointConfig withPurpose(Purpose purpose) {
         return new EndpointConfig(
-                provider, loopbackOnly, address, jobId, purpose, deviceMemory, localRank, cacheBounds, outlivesPeers);
+                provider, loopbackOnly, address, jobId, purpose, deviceMemory, affinity, cacheBounds, outlivesPeers);
+    }
+
+    public EndpointConfig withAffinity(Affinity affinity) {
+        return new EndpointConfig(
+                provider, loopbackOnly, address, jobId, purpose, deviceMemory, affinity, cacheBounds, outlivesPeers);
     }
 
     public EndpointConfig withDeviceMemory(boolean deviceMemory) {
         return new EndpointConfig(
-                provider, loopbackOnly, address, jobId, purpose, deviceMemory, localRank, cacheBounds, outlivesPeers);
+                provider, loopbackOnly, address, jobId, purpose, deviceMemory, affinity, cacheBounds, outlivesPeers);
     }
 }

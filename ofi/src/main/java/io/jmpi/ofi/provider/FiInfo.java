@@ -9,7 +9,7 @@ public record FiInfo(long address) {
     public record Limits(int injectBytes, long messageBytes, int sends, int receives) {}
 
     /** The provider with the layers on top of it, such as {@code tcp;ofi_rxm}. */
-    String stack() {
+    public String stack() {
         return Abi.FABRIC_ATTR_PROV_NAME.string(fabricAttributes());
     }
 

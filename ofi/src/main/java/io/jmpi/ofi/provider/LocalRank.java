@@ -8,7 +8,7 @@ import java.util.Objects;
  * @param index from 0
  */
 public record LocalRank(int index, int ranksOnHost) {
-    static final LocalRank ALONE = new LocalRank(0, 1);
+    public static final LocalRank ALONE = new LocalRank(0, 1);
 
     public LocalRank {
         Objects.checkIndex(index, ranksOnHost);

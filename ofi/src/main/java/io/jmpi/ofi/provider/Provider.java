@@ -10,4 +10,10 @@ package io.jmpi.ofi.provider;
 public record Provider(String name, String fabric, String domain) {
     public static final String EFA = "efa";
     public static final String SHM = "shm";
+    public static final String TCP = "tcp";
+
+    /** The NIC's name as the kernel has it. EFA appends the type of endpoint to that. */
+    public String nic() {
+        return name.equals(EFA) ? domain.replaceFirst("-rdm$", "") : domain;
+    }
 }

@@ -3,9 +3,11 @@ package io.jmpi.ofi.provider;
 import io.jmpi.ofi.abi.Library;
 import io.jmpi.ofi.abi.OfiException;
 import io.jmpi.ofi.provider.EndpointConfig.Purpose;
+import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -42,15 +44,64 @@ public final class ProviderChoice {
         }
     }
 
-    /** The NIC is the one that messages would take, whatever else is asked of it. */
-    public FiInfo choose() {
-        FiInfo forMessages = best(config.provider());
-        localAddress = localAddressFor(forMessages);
-        if (localAddress != null) {
-            forMessages = best(forMessages.stack());
+    /** The names of the NICs whose link is up, if the provider to use is EFA. Otherwise there are none. */
+    public List<String> efaNics() {
+        List<FiInfo> candidates = candidates(infos.query(Hints.MESSAGES, config.provider(), null), config.provider());
+        if (candidates.isEmpty() || !candidates.getFirst().name().equals(Provider.EFA)) {
+            return List.of();
         }
+        return working(candidates).stream().map(info -> info.provider().nic()).toList();
+    }
+
+    /**
+     * The NIC is the one that messages would take, whatever else is asked of it.
+     *
+     * @param nic its name, or null for the best
+     */
+    public FiInfo choose(@Nullable String nic) {
+        FiInfo forMessages = nic == null ? unnamed() : named(nic);
         // More is asked only of that NIC. Otherwise a poor provider that has it all would win over a good one.
         return config.purpose() == Purpose.RMA ? withRma(forMessages) : forMessages(forMessages);
+    }
+
+    private FiInfo unnamed() {
+        FiInfo best = best(config.provider());
+        localAddress = localAddressFor(best);
+        return localAddress == null ? best : best(best.stack());
+    }
+
+    /** Where no provider was named, the NIC decides: a network interface means tcp. */
+    private FiInfo named(String nic) {
+        String provider = config.provider();
+        List<FiInfo> candidates = candidates(infos.query(Hints.MESSAGES, provider, null), provider);
+        Set<String> known = new LinkedHashSet<>();
+        for (FiInfo info : candidates) {
+            if (ON_IP_SOCKETS.contains(info.name()) || info.name().equals(Provider.SHM)) {
+                continue;
+            }
+            known.add(info.provider().nic());
+            if (info.provider().nic().equals(nic)) {
+                if (info.isLinkDown()) {
+                    throw new OfiException("The link of NIC " + nic + " is down. Bring it up, or name another NIC");
+                }
+                return info;
+            }
+        }
+        // An interface is found by its address, since a variable such as FI_TCP_IFACE hides the others' entries.
+        String onSockets = provider == null ? Provider.TCP : provider;
+        if (ON_IP_SOCKETS.contains(onSockets.replaceFirst(";.*", ""))) {
+            InetAddress address = config.affinity().interfaces().get(nic);
+            if (address != null) {
+                localAddress = textOf(address);
+                return best(onSockets);
+            }
+            known.addAll(config.affinity().interfaces().keySet());
+        } else if (candidates.isEmpty()) {
+            throw unavailable(infos.library, provider);
+        }
+        throw new OfiException((provider == null ? "This host" : "Provider " + provider) + " has no NIC \"" + nic
+                + "\" that libfabric " + infos.library.version() + " can use. "
+                + (known.isEmpty() ? "It uses none, so name none" : "Name some of " + String.join(", ", known)));
     }
 
     /** One endpoint of EFA serves windows too. But 1.17 has no atomics together with device memory. */
@@ -95,10 +146,12 @@ public final class ProviderChoice {
             return LOOPBACK;
         }
         boolean userChose = System.getenv("FI_" + info.name().toUpperCase(Locale.ROOT) + "_IFACE") != null;
-        // The JDK appends the interface to an address of IPv6, and getaddrinfo takes that only for a link-local one.
-        return userChose || config.address() == null
-                ? null
-                : config.address().getHostAddress().replaceFirst("%.*", "");
+        return userChose || config.address() == null ? null : textOf(config.address());
+    }
+
+    /** The JDK appends the interface to an address of IPv6, and getaddrinfo takes that only for a link-local one. */
+    private static String textOf(InetAddress address) {
+        return address.getHostAddress().replaceFirst("%.*", "");
     }
 
     private FiInfo best(@Nullable String provider) {
@@ -109,8 +162,17 @@ public final class ProviderChoice {
         return nicAmong(candidates);
     }
 
-    /** Spreads a host's ranks over the working NICs that are on the same network as the best one. */
+    /** Spreads a host's ranks over its working NICs. */
     private FiInfo nicAmong(List<FiInfo> candidates) {
+        FiInfo best = candidates.getFirst();
+        List<FiInfo> nics = working(candidates);
+        return nics.isEmpty() || ON_IP_SOCKETS.contains(best.name())
+                ? best
+                : nics.get(config.affinity().localRank().choose(nics.size()));
+    }
+
+    /** The NICs on the same network as the best one whose link is up, in the order of their PCI addresses. */
+    private static List<FiInfo> working(List<FiInfo> candidates) {
         FiInfo best = candidates.getFirst();
         Map<String, FiInfo> byDomain = new LinkedHashMap<>();
         for (FiInfo info : candidates) {
@@ -121,12 +183,9 @@ public final class ProviderChoice {
                 byDomain.putIfAbsent(nic.domain(), info);
             }
         }
-        if (byDomain.isEmpty() || ON_IP_SOCKETS.contains(best.name())) {
-            return best;
-        }
         List<FiInfo> nics = new ArrayList<>(byDomain.values());
         nics.sort(Comparator.comparingLong(FiInfo::busPosition));
-        return nics.get(config.localRank().choose(nics.size()));
+        return nics;
     }
 
     /** Best first. Among one provider's domains the library's order stands: it lists the fastest first. */

@@ -133,6 +133,13 @@ public final class Setting<T> {
                     + " The ring works for any memory, so it is always the fallback. If both ring and cma are allowed,"
                     + " jmpi times them and uses the faster.");
 
+    public static final Setting<List<String>> OFI_NICS = new Setting<>(
+            "ofi.nics",
+            Values::names,
+            "The NICs that each rank uses, with commas between: EFA devices, or network interfaces for the tcp"
+                    + " provider. By default, its share of the EFA NICs that are nearest to it, or one NIC of any"
+                    + " other provider.");
+
     public static final Setting<Long> OFI_CONNECT_SECONDS = new Setting<>(
             "ofi.connect.seconds",
             text -> Values.number(text, 1, 1_000_000),

@@ -82,7 +82,9 @@ public final class Settings {
     /** Whether the user asked for libfabric, which must then not be replaced. */
     public boolean namesFabric() {
         return allowsTransport("ofi")
-                && (get(Setting.TRANSPORT).isPresent() || get(Setting.PROVIDER).isPresent());
+                && (get(Setting.TRANSPORT).isPresent()
+                        || get(Setting.PROVIDER).isPresent()
+                        || get(Setting.OFI_NICS).isPresent());
     }
 
     /** How soon silence is to be noticed. Zero means never. */

@@ -27,6 +27,19 @@ final class Values {
         return Set.copyOf(chosen);
     }
 
+    /** Reads distinct names, with commas between, and keeps their order. */
+    static List<String> names(String text) {
+        List<String> names = Stream.of(text.split(",", -1)).map(String::strip).toList();
+        Set<String> seen = new HashSet<>();
+        for (String name : names) {
+            if (name.isEmpty() || !seen.add(name)) {
+                throw new IllegalArgumentException((name.isEmpty() ? "a name is empty" : name + " is there twice")
+                        + "; give each name once, with commas between. jmpi info lists the names");
+            }
+        }
+        return names;
+    }
+
     static boolean truth(String text) {
         return switch (text.toLowerCase(Locale.ROOT)) {
             case "true", "on", "yes", "1" -> true;

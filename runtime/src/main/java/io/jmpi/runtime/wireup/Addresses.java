@@ -8,7 +8,10 @@ import io.jmpi.runtime.settings.AddressRule;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
 import java.net.InetAddress;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Chooses the IP address that a rank listens on and gives to its peers. Neither host names nor the list of interfaces
@@ -28,6 +31,17 @@ public final class Addresses {
         }
         throw new MpiException("the setting address is " + settings.text(Setting.ADDRESS) + ", but this host has only "
                 + assigned + "; give an interface or a subnet that all hosts have");
+    }
+
+    /** One address for each interface that is up: {@code preferred} for the one that has it, or else its first. */
+    static Map<String, InetAddress> byInterface(List<Assigned> assigned, @Nullable InetAddress preferred) {
+        Map<String, InetAddress> addresses = new LinkedHashMap<>();
+        for (Assigned each : assigned) {
+            if (each.address().equals(preferred) || !addresses.containsKey(each.interfaceName())) {
+                addresses.put(each.interfaceName(), each.address());
+            }
+        }
+        return addresses;
     }
 
     /**

@@ -36,7 +36,7 @@ record EndpointFactory(Settings settings, EndpointConfig config) {
     }
 
     Endpoint openForIpc() {
-        return library().open(config.withProvider(IPC_PROVIDER));
+        return library().open(config.withProvider(IPC_PROVIDER).withAffinity(io.jmpi.ofi.provider.Affinity.NONE));
     }
 
     Duration connectLimit() {

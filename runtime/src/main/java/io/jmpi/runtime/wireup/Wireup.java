@@ -17,9 +17,11 @@ import io.jmpi.mtl.ofi.IpcEndpoint;
 import io.jmpi.mtl.ofi.TaggedRndv;
 import io.jmpi.mtl.rndv.PipelineRndv;
 import io.jmpi.mtl.rndv.SingleCopyRndv;
+import io.jmpi.ofi.provider.Affinity;
 import io.jmpi.ofi.provider.EndpointConfig;
 import io.jmpi.ofi.provider.LocalRank;
 import io.jmpi.runtime.bootstrap.client.Membership;
+import io.jmpi.runtime.bootstrap.protocol.Interfaces;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
 import io.jmpi.sys.Cpus;
@@ -151,7 +153,13 @@ public final class Wireup {
                         membership.jobId(),
                         EndpointConfig.Purpose.MESSAGES,
                         Accelerators.ofProcess().hasDriver(),
-                        new LocalRank(ranksOnHost(membership.rank()), ranksOnHost(entries.size())),
+                        new Affinity(
+                                new LocalRank(ranksOnHost(membership.rank()), ranksOnHost(entries.size())),
+                                settings.get(Setting.OFI_NICS).orElse(List.of()),
+                                settings.get(Setting.OFI_NICS).isEmpty()
+                                        ? java.util.Map.of()
+                                        : Addresses.byInterface(Interfaces.ofThisHost(), address),
+                                null),
                         configs.cacheBounds(),
                         membership.outlivesPeers()));
     }
