@@ -9,6 +9,7 @@
 enum { DEPTH = 8 };
 
 static atomic_bool started;
+static atomic_long retained;
 static _Thread_local uintptr_t contexts[DEPTH];
 static _Thread_local int depth;
 
@@ -56,14 +57,20 @@ CUresult cuGetErrorName(CUresult status, const char **name) {
 
 CUresult cuDeviceGetCount(int *count) {
     BEGIN();
-    *count = DEVICES;
+    *count = stand_in_gpus();
     return CUDA_SUCCESS;
 }
 
 CUresult cuDeviceGet(CUdevice *device, int ordinal) {
     BEGIN();
     *device = ordinal;
-    return ordinal < DEVICES ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+    return ordinal < stand_in_gpus() ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
+CUresult cuDeviceGetPCIBusId(char *text, int length, CUdevice device) {
+    BEGIN();
+    stand_in_pci_address(text, length, device);
+    return CUDA_SUCCESS;
 }
 
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice) {
@@ -72,8 +79,14 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
     return attribute == CU_DEVICE_ATTRIBUTE_DMA_BUF_SUPPORTED ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
+/* For tests: a mask of the devices on which this process has made a context. */
+long stand_in_contexts(void) {
+    return retained;
+}
+
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
     BEGIN();
+    retained |= 1L << device;
     *context = (CUcontext)((uintptr_t)device + 1);
     return CUDA_SUCCESS;
 }
@@ -81,7 +94,7 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
 /* A push that is never popped soon fills the stack. */
 CUresult cuCtxPushCurrent(CUcontext context) {
     BEGIN();
-    if (depth == DEPTH || (uintptr_t)context - 1 >= DEVICES) {
+    if (depth == DEPTH || (uintptr_t)context - 1 >= (uintptr_t)stand_in_gpus()) {
         return CUDA_ERROR_INVALID_CONTEXT;
     }
     contexts[depth++] = (uintptr_t)context;
@@ -97,6 +110,12 @@ CUresult cuCtxPopCurrent(CUcontext *context) {
 CUresult cuCtxGetCurrent(CUcontext *context) {
     BEGIN();
     *context = depth == 0 ? NULL : (CUcontext)contexts[depth - 1];
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetDevice(CUdevice *device) {
+    BEGIN_IN_CONTEXT();
+    *device = current_device();
     return CUDA_SUCCESS;
 }
 

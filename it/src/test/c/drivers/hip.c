@@ -64,7 +64,13 @@ hipError_t hipRuntimeGetVersion(int *version) {
 
 hipError_t hipGetDeviceCount(int *count) {
     BEGIN();
-    *count = DEVICES;
+    *count = stand_in_gpus();
+    return hipSuccess;
+}
+
+hipError_t hipDeviceGetPCIBusId(char *text, int length, int device) {
+    BEGIN();
+    stand_in_pci_address(text, length, device);
     return hipSuccess;
 }
 

@@ -44,9 +44,9 @@ static struct {
     int status;
 } orders[MAX_ORDERS];
 static atomic_long tallies[TALLIES];
-static struct stream default_streams[ROCM + 1][DEVICES];
+static struct stream default_streams[ROCM + 1][MAX_DEVICES];
 static _Atomic uint64_t synced_allocations[SYNCED_SLOTS]; /* ids, each in the slot of its remainder */
-static atomic_bool synced_contexts[DEVICES];
+static atomic_bool synced_contexts[MAX_DEVICES];
 
 static int slot_of(const char *name) {
     int slot = 0;
@@ -81,6 +81,19 @@ __attribute__((constructor)) static void read_order(void) {
     if (sscanf(getenv("STAND_IN_ORDER") ?: "", "%63[^=]=%d", name, &status) == 2) {
         stand_in_order(name, status);
     }
+}
+
+static const char *listed_gpus(void) {
+    return getenv("STAND_IN_GPUS") ?: "0,1";
+}
+
+int stand_in_gpus(void) {
+    return (int)(strlen(listed_gpus()) + 1) / 2;
+}
+
+/* In capitals, as CUDA writes it. */
+void stand_in_pci_address(char *text, int length, int device) {
+    snprintf(text, (size_t)length, "0000:%X7:00.0", listed_gpus()[2 * device] - '0' + 4);
 }
 
 long stand_in_tally(long tally, long change) {

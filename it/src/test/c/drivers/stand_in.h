@@ -6,7 +6,14 @@
 
 #include "../memory/simulated_memory.h"
 
-enum { DEVICES = 2 };
+enum { DEVICES = 2, MAX_DEVICES = 8 };
+
+/*
+ * CUDA and ROCm can be given other GPUs. STAND_IN_GPUS lists some of the eight of efa/sysfs.mk's p5 by number, in the
+ * order in which the driver sees them, as CUDA_VISIBLE_DEVICES does. By default it is 0,1.
+ */
+int stand_in_gpus(void);
+void stand_in_pci_address(char *text, int length, int device);
 
 /* As libfabric's enum fi_hmem_iface numbers them. */
 enum vendor { CUDA = 1, ROCM, LEVEL_ZERO, NEURON, SYNAPSE_AI };

@@ -3,6 +3,7 @@
  *
  *   CARDS       how many cards the host has, up to 32; default 2. Read as libfabric starts
  *   CARDS_DOWN  a mask of the cards whose link is down. Read as libfabric starts
+ *   CARDS_BROKEN  a mask of the cards that make no queue pair
  *   OLD_KERNEL  1: registered pages are not safe across fork, as before Linux 5.13. Read as libfabric starts
  *   REORDER     0: work is done as it is posted. By default it is done later, and shuffled
  *   TRAFFIC     1: what this host sends vanishes without a completion. 2: it fails as unreachable
@@ -24,6 +25,7 @@ atomic_long counters[COUNTERS];
 
 static const char *const control_names[CONTROLS] = {
     [CARDS] = "CARDS",     [CARDS_DOWN] = "CARDS_DOWN", [OLD_KERNEL] = "OLD_KERNEL",
+    [CARDS_BROKEN] = "CARDS_BROKEN",
     [REORDER] = "REORDER", [TRAFFIC] = "TRAFFIC",       [MEMLOCK] = "MEMLOCK",
     [ERROR_MILLIS] = "ERROR_MILLIS",   [COMPLETION_MILLIS] = "COMPLETION_MILLIS", [READS_ONLY] = "READS_ONLY",
     [WATCHED_START] = "WATCHED_START", [WATCHED_END] = "WATCHED_END",

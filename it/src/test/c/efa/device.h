@@ -61,6 +61,7 @@ enum control {
     MEMLOCK,
     OLD_KERNEL,
     CARDS_DOWN,
+    CARDS_BROKEN,
     ERROR_MILLIS,
     COMPLETION_MILLIS,
     READS_ONLY,

@@ -20,15 +20,17 @@ __attribute__((constructor)) static void name_cards(void) {
         cards[i].node_type = IBV_NODE_UNSPECIFIED;
         cards[i].transport_type = IBV_TRANSPORT_UNSPECIFIED;
         snprintf(cards[i].name, sizeof cards[i].name, "efa_%d", i);
-        snprintf(cards[i].ibdev_path, sizeof cards[i].ibdev_path, SYSFS "/class/infiniband/efa_%d", i);
+        snprintf(cards[i].ibdev_path, sizeof cards[i].ibdev_path, "%s/class/infiniband/efa_%d",
+                 getenv("SYSFS_PATH") ?: SYSFS, i);
     }
 }
 
 EXPORT struct ibv_device **ibv_get_device_list(int *count) {
     int present = controls[CARDS] < MAX_CARDS ? (int)controls[CARDS] : MAX_CARDS;
     struct ibv_device **list = calloc(MAX_CARDS + 1, sizeof *list);
+    /* From the last, since libfabric 1.17 would take efa_1 for efa_10 if it came first. Real names lack that trap. */
     for (int i = 0; list && i < present; i++) {
-        list[i] = &cards[i];
+        list[i] = &cards[present - 1 - i];
     }
     if (count) {
         *count = present;

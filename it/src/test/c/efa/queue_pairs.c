@@ -174,6 +174,10 @@ EXPORT struct ibv_qp *efadv_create_qp_ex(
         errno = EINVAL;
         return NULL;
     }
+    if (controls[CARDS_BROKEN] >> card_of(context) & 1) {
+        errno = EIO;
+        return NULL;
+    }
     struct sender *sender = calloc(1, sizeof *sender);
     uint32_t number = sender ? take_number(card_of(context), attributes) : MAX_QPS;
     if (number == MAX_QPS) {

@@ -3,6 +3,7 @@ package io.jmpi.accelerator;
 import io.jmpi.sys.NonBlocking;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One device. There is one object for each device and each loaded copy of its driver's library. By default a device can
@@ -44,6 +45,11 @@ public abstract class Accelerator {
     /** The value for {@code fi_mr_attr.device}. */
     public long fabricDevice() {
         return ordinal;
+    }
+
+    /** Its address on the PCI bus, such as {@code 0000:53:00.0}, or null if unknown. Asking makes no context. */
+    public @Nullable String pciAddress() {
+        return null;
     }
 
     /** Never true of {@link MemoryType#HOST}. */

@@ -2,14 +2,18 @@ package io.jmpi.accelerator;
 
 import io.jmpi.sys.CallArgs;
 import io.jmpi.sys.NativeLibrary;
+import io.jmpi.sys.NativeMemory;
 import io.jmpi.sys.NonBlocking;
 import java.util.List;
+import java.util.Locale;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** One loaded copy of a vendor's library. Thread-safe. */
 public abstract class Driver {
+    private static final int PCI_ADDRESS_BYTES = 32;
+
     public final Vendor vendor;
     public final NativeLibrary library;
 
@@ -55,6 +59,19 @@ public abstract class Driver {
     /** Where the range lies, or null if this driver does not know it. A driver that has not started knows none. */
     public @Nullable MemoryLocation locate(long address, long length) {
         return null;
+    }
+
+    /** The device that the program has made the calling thread's, or null. Asking does not start the driver. */
+    public @Nullable Accelerator current() {
+        return null;
+    }
+
+    /** Calls a function that writes a device's PCI address as text, and returns that, or null if it fails. */
+    public final @Nullable String queryPciAddress(String function, int device) {
+        try (CallArgs text = new CallArgs()) {
+            boolean known = library.has(function) && call(function, text.address(0), PCI_ADDRESS_BYTES, device) == 0;
+            return known ? NativeMemory.getString(text.address(0)).toLowerCase(Locale.ROOT) : null;
+        }
     }
 
     /** The library's name, and its version if it has one. Call this only once the driver has started. */

@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Works out the settings that the ranks will have, so that a bad one is refused once and before they start. */
@@ -89,6 +90,8 @@ final class RankSettings {
     }
 
     private static void findProvider(Settings settings) {
+        // Or else EFA would give the launcher a context on GPU 0, for as long as the job runs.
+        Libfabric.limitDevicesTo(Set.of());
         Libfabric library = Libfabric.load(settings.get(Setting.LIBFABRIC).orElse(null));
         String wanted = settings.get(Setting.PROVIDER).orElse(null);
         if (wanted != null

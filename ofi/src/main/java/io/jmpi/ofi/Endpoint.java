@@ -1,5 +1,6 @@
 package io.jmpi.ofi;
 
+import io.jmpi.accelerator.Accelerator;
 import io.jmpi.accelerator.Vendor;
 import io.jmpi.ofi.abi.Abi;
 import io.jmpi.ofi.abi.Fids;
@@ -56,6 +57,7 @@ public final class Endpoint implements AutoCloseable {
 
     private final Library library;
     private final Fids fids;
+    private final @Nullable Accelerator gpu;
     private final DeviceContext deviceContext = new DeviceContext();
     private final long fid;
     private final CompletionQueue completions;
@@ -86,6 +88,7 @@ public final class Endpoint implements AutoCloseable {
         long jobId = config.jobId();
         this.library = library;
         this.fids = fids;
+        gpu = config.affinity().gpu();
         provider = info.name();
         Limits general = info.limits();
         long queueEntries = (long) general.sends() + general.receives();
@@ -98,7 +101,8 @@ public final class Endpoint implements AutoCloseable {
         if (isEfa()) {
             // EFA binds no registration to an endpoint, and opening one already locks memory.
             OfiDomain bare = new OfiDomain(library, fids, deviceContext, info, config.purpose(), domain, 0);
-            LockedMemory.require(queueEntries * EFA_PACKET_BYTES, provider, bare);
+            int endpoints = Math.max(config.affinity().nics().size(), 1);
+            LockedMemory.require(endpoints * queueEntries * EFA_PACKET_BYTES, provider, bare);
         }
         completions = new CompletionQueue(fids, deviceContext, domain, queueEntries);
         events = isEfa() ? new EventQueue(library, fids, fabric) : null;
@@ -396,6 +400,15 @@ public final class Endpoint implements AutoCloseable {
     }
 
     private void release() {
+        Accelerator entered = GpuContext.enter(gpu);
+        try {
+            closeFids();
+        } finally {
+            GpuContext.leave(entered);
+        }
+    }
+
+    private void closeFids() {
         if (leftOpen) {
             regions.closeAll();
             return;

@@ -1,9 +1,11 @@
 package io.jmpi.ofi;
 
+import io.jmpi.accelerator.Vendor;
 import io.jmpi.ofi.abi.Library;
 import io.jmpi.ofi.abi.OfiException;
 import io.jmpi.ofi.abi.SignalAndEnvGuard;
 import io.jmpi.ofi.provider.Affinity;
+import io.jmpi.ofi.provider.EfaDiagnosis;
 import io.jmpi.ofi.provider.EndpointConfig;
 import io.jmpi.ofi.provider.FiInfo;
 import io.jmpi.ofi.provider.FiInfoList;
@@ -14,9 +16,12 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A loaded libfabric, 1.17 or later. Loading it leaves the JVM's signal handling as it was. Thread-safe. */
@@ -35,12 +40,27 @@ public final class Libfabric {
      * <p>A process can hold several versions, but they share one copy of each dependency (libibverbs, libefa): the copy
      * loaded first. So load the newest first.
      *
-     * @param path the library's file. Null takes a libfabric that the process already holds, or else the system's
+     * @param path the library's file. Null takes a libfabric that the process already holds, or else the first in
+     *     {@code LD_LIBRARY_PATH}, in {@code /opt/amazon/efa} and among the system's libraries
      * @throws OfiException if the file is missing, is not libfabric or is too old
      */
     public static Libfabric load(@Nullable String path) {
         Library library = Library.open(path);
         return LOADED.computeIfAbsent(library.path(), _ -> new Libfabric(library));
+    }
+
+    /**
+     * Keeps libfabric from starting the drivers of other vendors, unless the user has set {@code FI_HMEM}. That holds
+     * for the whole process, and only if it comes before the first query. libfabric 1.17 does not heed it.
+     */
+    public static void limitDevicesTo(Set<Vendor> vendors) {
+        if (vendors.size() < Vendor.values().length) {
+            String others = vendors.stream()
+                    .map(vendor -> ";" + vendor.ifaceName().replace("FI_HMEM_", ""))
+                    .sorted()
+                    .collect(Collectors.joining());
+            SignalAndEnvGuard.setDefault("FI_HMEM", "system" + others.toLowerCase(Locale.ROOT));
+        }
     }
 
     /** The major and minor version, such as {@code 1.17}. */
@@ -61,6 +81,11 @@ public final class Libfabric {
     /** The names of the NICs whose link is up, by PCI address, if the provider to use is EFA. Otherwise none. */
     public List<String> efaNics(EndpointConfig config) {
         return query(config, ProviderChoice::efaNics);
+    }
+
+    /** The cause and the cure, for a library that offers none of these EFA NICs of the kernel's. */
+    public String whyNotOffered(List<String> efaNics) {
+        return EfaDiagnosis.whyNotOffered(library, efaNics);
     }
 
     /**
@@ -127,10 +152,12 @@ public final class Libfabric {
     private <T> T query(EndpointConfig config, Function<ProviderChoice, T> step) {
         assert NonBlocking.mayBlock("opening an endpoint");
         // In 1.17 a query that EFA cannot meet frees what an endpoint that is being opened still needs.
-        synchronized (SignalAndEnvGuard.LOCK) {
-            try (FiInfoList infos = new FiInfoList(library)) {
-                return step.apply(new ProviderChoice(infos, config));
+        return GpuContext.call(config.affinity().gpu(), () -> {
+            synchronized (SignalAndEnvGuard.LOCK) {
+                try (FiInfoList infos = new FiInfoList(library)) {
+                    return step.apply(new ProviderChoice(infos, config));
+                }
             }
-        }
+        });
     }
 }

@@ -57,6 +57,15 @@ final class CudaDevice extends GpuDevice {
     }
 
     @Override
+    public @Nullable String pciAddress() {
+        try (CallArgs device = new CallArgs()) {
+            return driver.call("cuDeviceGet", device.address(0), ordinal()) == 0
+                    ? driver.queryPciAddress("cuDeviceGetPCIBusId", device.first(0))
+                    : null;
+        }
+    }
+
+    @Override
     protected void allocate(MemoryType type, long bytes, long result) {
         switch (type) {
             case UNIFIED -> require("cuMemAllocManaged", result, bytes, CU_MEM_ATTACH_GLOBAL);

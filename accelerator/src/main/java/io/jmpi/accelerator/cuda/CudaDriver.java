@@ -122,6 +122,13 @@ public final class CudaDriver extends Driver {
         }
     }
 
+    @Override
+    public @Nullable Accelerator current() {
+        try (CallArgs device = new CallArgs()) {
+            return call("cuCtxGetDevice", device.address(0)) == 0 ? device(device.first(0)) : null;
+        }
+    }
+
     /**
      * Memory of the VMM calls and of pools belongs to no context, and may claim to be the host's though the CPU cannot
      * read it. It is a device's if it lies there, or if that device may read and write it.

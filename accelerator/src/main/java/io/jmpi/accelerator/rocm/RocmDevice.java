@@ -6,6 +6,7 @@ import io.jmpi.accelerator.GpuDevice;
 import io.jmpi.accelerator.MemoryType;
 import io.jmpi.sys.CallArgs;
 import io.jmpi.sys.NativeLibrary;
+import org.jspecify.annotations.Nullable;
 
 /** One ROCm device. HIP's current device belongs to the thread, so each call sets it and puts the user's back. */
 final class RocmDevice extends GpuDevice {
@@ -26,6 +27,11 @@ final class RocmDevice extends GpuDevice {
     RocmDevice(RocmDriver driver, int ordinal) {
         super(driver, ordinal);
         this.driver = driver;
+    }
+
+    @Override
+    public @Nullable String pciAddress() {
+        return driver.queryPciAddress("hipDeviceGetPCIBusId", ordinal());
     }
 
     @Override

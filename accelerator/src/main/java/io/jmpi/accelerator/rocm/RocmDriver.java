@@ -127,6 +127,15 @@ public final class RocmDriver extends Driver {
         }
     }
 
+    /** A thread that has chosen no device has device 0, so only another one shows a choice. */
+    @Override
+    public @Nullable Accelerator current() {
+        try (CallArgs device = new CallArgs()) {
+            boolean chosen = isRunning() && call("hipGetDevice", device.address(0)) == 0 && device.first(0) != 0;
+            return chosen ? device(device.first(0)) : null;
+        }
+    }
+
     /** ROCm 6 gave {@code hipMemoryType} the numbers that CUDA has. */
     private MemoryType typeOf(int type) {
         if (queryInt("hipRuntimeGetVersion") < 6 * MAJOR) {

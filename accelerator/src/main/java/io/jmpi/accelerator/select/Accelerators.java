@@ -60,6 +60,32 @@ public final class Accelerators {
         return drivers.length > 0;
     }
 
+    /** The vendors that the setting leaves in. */
+    public Set<Vendor> allowed() {
+        return Set.copyOf(allowed);
+    }
+
+    /** Starts CUDA's driver, or else ROCm's, and lists its devices. These are the GPUs that tell their PCI address. */
+    public List<Accelerator> gpus() {
+        for (Vendor vendor : List.of(Vendor.CUDA, Vendor.ROCM)) {
+            if (statusOf(vendor).state() == State.READY) {
+                return Objects.requireNonNull(preferred(vendor)).devices();
+            }
+        }
+        return List.of();
+    }
+
+    /** The device that the program has made the calling thread's, or null. This starts no driver. */
+    public @Nullable Accelerator current() {
+        for (Driver driver : drivers) {
+            Accelerator device = driver.current();
+            if (device != null) {
+                return device;
+            }
+        }
+        return null;
+    }
+
     /**
      * Says where native memory lies. This starts no driver: one that has not been started has handed out no memory.
      * Neuron and SynapseAI cannot be asked, so their memory must be declared.

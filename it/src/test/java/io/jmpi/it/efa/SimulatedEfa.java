@@ -28,6 +28,7 @@ public record SimulatedEfa(String version, boolean rdma) {
     public enum Control {
         CARDS,
         CARDS_DOWN,
+        CARDS_BROKEN,
         OLD_KERNEL,
         REORDER,
         TRAFFIC,

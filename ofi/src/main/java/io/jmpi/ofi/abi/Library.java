@@ -1,9 +1,16 @@
 package io.jmpi.ofi.abi;
 
+import static io.jmpi.sys.NativeLibrary.LIBC;
+
+import io.jmpi.sys.Native;
 import io.jmpi.sys.NativeLibrary;
 import io.jmpi.sys.NativeMemory;
 import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Library {
     private static final String SONAME = "libfabric.so.1";
+    private static final String AWS_FOLDERS = "/opt/amazon/efa/lib64:/opt/amazon/efa/lib";
+    private static final int RTLD_LAZY_NOLOAD = 0x1 | 0x4;
     private static final int OLDEST_VERSION = version(1, 17);
     private static final int NEWEST_KNOWN_VERSION = version(2, 6);
     private static final String CURE = "Install libfabric " + versionText(OLDEST_VERSION)
@@ -30,20 +39,61 @@ public final class Library {
         }
     }
 
-    /** Loads the file at {@code path}, or else the one that the dynamic linker finds. */
+    /** Loads the file at {@code path}, or else AWS's library, or else the one that the dynamic linker finds. */
     public static Library open(@Nullable String path) {
-        // The linker would search for a name without a slash; a user who gives one means the working directory.
-        String name = path == null ? SONAME : path.contains("/") ? path : "./" + path;
         return SignalAndEnvGuard.keepingSignalHandlers(() -> {
             SignalAndEnvGuard.setDefaultVariables();
-            NativeLibrary symbols = load(name);
-            try {
-                return new Library(symbols);
-            } catch (OfiException unusable) {
-                symbols.unload();
-                throw unusable;
-            }
+            // The linker would search for a name without a slash; a user who gives one means the working directory.
+            return path == null ? openDefault() : openFile(path.contains("/") ? path : "./" + path);
         });
+    }
+
+    /** AWS's is built for its NICs and GPUs. Only one that the process holds, or the user's path has, comes first. */
+    private static Library openDefault() {
+        Path aws = firstIn(AWS_FOLDERS);
+        if (aws == null || isLoaded() || firstIn(Objects.requireNonNullElse(System.getenv("LD_LIBRARY_PATH"), "")) != null) {
+            return openFile(SONAME);
+        }
+        try {
+            return openFile(aws.toString());
+        } catch (OfiException broken) {
+            try {
+                return openFile(SONAME);
+            } catch (OfiException absent) {
+                broken.addSuppressed(absent);
+                throw broken;
+            }
+        }
+    }
+
+    /** Searches folders that have colons between. */
+    private static @Nullable Path firstIn(String folders) {
+        return Stream.of(folders.split(":", -1))
+                .filter(folder -> !folder.isEmpty())
+                .map(folder -> Path.of(folder, SONAME))
+                .filter(Files::exists)
+                .findFirst()
+                .orElse(null);
+    }
+
+    private static boolean isLoaded() {
+        try (Arena arena = Arena.ofConfined()) {
+            long handle = LIBC.callLong("dlopen", Native.string(arena, SONAME), RTLD_LAZY_NOLOAD);
+            if (handle != 0) {
+                LIBC.callInt("dlclose", handle);
+            }
+            return handle != 0;
+        }
+    }
+
+    private static Library openFile(String name) {
+        NativeLibrary symbols = load(name);
+        try {
+            return new Library(symbols);
+        } catch (OfiException unusable) {
+            symbols.unload();
+            throw unusable;
+        }
     }
 
     private static NativeLibrary load(String name) {
@@ -86,6 +136,11 @@ public final class Library {
 
     public Path path() {
         return path;
+    }
+
+    /** Whether the library, or one that it depends on, exports this function. */
+    public boolean has(String function) {
+        return symbols.has(function);
     }
 
     /** Calls one of the functions that the library exports. */

@@ -3,11 +3,13 @@ package io.jmpi.ofi.abi;
 import static io.jmpi.sys.NativeLibrary.LIBC;
 
 import io.jmpi.sys.Native;
+import io.jmpi.sys.NativeMemory;
 import java.lang.foreign.Arena;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Keeps libfabric and its dependencies from changing the process-wide state that a JVM relies on. */
 public final class SignalAndEnvGuard {
@@ -53,14 +55,27 @@ public final class SignalAndEnvGuard {
 
     /** Sets the variables that the user has not. This must precede the loading of the library. */
     static void setDefaultVariables() {
-        Map<String, String> defaults = defaultVariables(Path.of("/dev"));
-        try (Arena arena = Arena.ofConfined()) {
-            for (Map.Entry<String, String> variable : defaults.entrySet()) {
-                long name = Native.string(arena, variable.getKey());
-                long value = Native.string(arena, variable.getValue());
-                if (LIBC.callInt("setenv", name, value, /* overwrite */ 0) != 0) {
-                    throw new OfiException("Cannot set " + variable.getKey() + ": the process is out of memory");
+        defaultVariables(Path.of("/dev")).forEach(SignalAndEnvGuard::setDefault);
+    }
+
+    /** Sets a variable unless the user has. */
+    public static void setDefault(String name, String value) {
+        synchronized (LOCK) {
+            try (Arena arena = Arena.ofConfined()) {
+                long text = Native.string(arena, value);
+                if (LIBC.callInt("setenv", Native.string(arena, name), text, /* overwrite */ 0) != 0) {
+                    throw new OfiException("Cannot set " + name + ": the process is out of memory");
                 }
+            }
+        }
+    }
+
+    /** A variable as libfabric sees it. {@link System#getenv} misses what native code has set. */
+    public static @Nullable String variable(String name) {
+        synchronized (LOCK) {
+            try (Arena arena = Arena.ofConfined()) {
+                long value = LIBC.callLong("getenv", Native.string(arena, name));
+                return value == 0 ? null : NativeMemory.getString(value);
             }
         }
     }

@@ -101,7 +101,16 @@ public final class ProviderChoice {
         }
         throw new OfiException((provider == null ? "This host" : "Provider " + provider) + " has no NIC \"" + nic
                 + "\" that libfabric " + infos.library.version() + " can use. "
-                + (known.isEmpty() ? "It uses none, so name none" : "Name some of " + String.join(", ", known)));
+                + (known.isEmpty() ? "It uses none, so name none" : "Name some of " + String.join(", ", known))
+                + (provider == null ? adviceOnEfa() : ""));
+    }
+
+    /** Sentences to append if the host has EFA NICs and libfabric offers none. */
+    private String adviceOnEfa() {
+        List<String> nics = Sysfs.ofProcess().efaNics();
+        return nics.isEmpty() || !infos.query(Hints.MESSAGES, Provider.EFA, null).isEmpty()
+                ? ""
+                : ". The host has EFA NICs, but " + EfaDiagnosis.whyNotOffered(infos.library, nics);
     }
 
     /** One endpoint of EFA serves windows too. But 1.17 has no atomics together with device memory. */
@@ -222,6 +231,6 @@ public final class ProviderChoice {
         } else {
             message.append("Choose an available one, or set FI_LOG_LEVEL=info to see why a provider withdrew");
         }
-        return new OfiException(message.toString());
+        return new OfiException(message + (provider == null || provider.equals(Provider.EFA) ? adviceOnEfa() : ""));
     }
 }

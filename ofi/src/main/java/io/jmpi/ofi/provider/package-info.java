@@ -1,5 +1,5 @@
 /**
- * Chooses the provider and the NIC for an endpoint, from what fi_getinfo returns. It also holds the workarounds that
- * the shm provider needs. It may use sys and ofi.abi.
+ * Chooses the provider and the NICs for a rank's endpoints, from what fi_getinfo returns and from the host's PCI
+ * topology. It also holds the workarounds that the shm provider needs. It may use sys, accelerator and ofi.abi.
  */
 package io.jmpi.ofi.provider;

@@ -12,8 +12,11 @@ import io.jmpi.ofi.Endpoint;
 import io.jmpi.ofi.Libfabric;
 import io.jmpi.ofi.abi.OfiException;
 import io.jmpi.ofi.mr.RegistrationMethod;
+import io.jmpi.ofi.provider.Affinity;
 import io.jmpi.ofi.provider.EndpointConfig;
+import io.jmpi.ofi.provider.LocalRank;
 import io.jmpi.ofi.provider.Provider;
+import io.jmpi.ofi.provider.Sysfs;
 import io.jmpi.runtime.bootstrap.protocol.Interfaces;
 import io.jmpi.runtime.op.Kernels;
 import io.jmpi.runtime.settings.Setting;
@@ -22,10 +25,12 @@ import io.jmpi.runtime.wireup.Addresses;
 import io.jmpi.sys.Nonce;
 import io.jmpi.sys.SystemException;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -48,7 +53,9 @@ public final class HostReport {
         report.fact("reductions", Kernels.description());
         report.describeSharedMemory();
         report.describeTcp();
-        report.describeDevices(report.describeLibfabric());
+        Libfabric library = report.describeLibfabric();
+        report.describeDevices(library);
+        report.describeNics(library);
         report.describeSettings();
         report.describeProblems();
         return report.lines;
@@ -84,19 +91,13 @@ public final class HostReport {
     /** Returns null if it is unavailable. */
     private @Nullable Libfabric describeLibfabric() {
         try {
+            Libfabric.limitDevicesTo(Accelerators.ofProcess().allowed());
             Libfabric library = Libfabric.load(settings.get(Setting.LIBFABRIC).orElse(null));
             fact("libfabric", library.version() + " at " + library.path());
             List<String> providers =
                     library.providers().stream().map(Provider::name).distinct().toList();
             fact("providers", providers.isEmpty() ? "none" : String.join(", ", providers) + " (best first)");
-            List<String> nics = library.providers().stream()
-                    .filter(provider -> provider.name().equals("efa"))
-                    .map(Provider::domain)
-                    .distinct()
-                    .toList();
-            if (!nics.isEmpty()) {
-                fact("EFA NICs", String.join(", ", nics));
-            }
+            describeEfa(library);
             settings.get(Setting.PROVIDER)
                     .filter(wanted -> !providers.contains(wanted))
                     .ifPresent(
@@ -106,6 +107,55 @@ public final class HostReport {
             fact("libfabric", "unavailable");
             problems.add("Transport ofi does not work, so jobs on several hosts use tcp: " + e.getMessage());
             return null;
+        }
+    }
+
+    private void describeEfa(Libfabric library) {
+        List<String> present = Sysfs.ofProcess().efaNics();
+        List<String> offered = library.providers().stream()
+                .filter(provider -> provider.name().equals(Provider.EFA))
+                .map(Provider::nic)
+                .distinct()
+                .toList();
+        if (offered.isEmpty()) {
+            if (!present.isEmpty()) {
+                fact("EFA NICs", String.join(", ", present) + " (unusable)");
+                problems.add("Jobs cannot use the EFA NICs, because " + library.whyNotOffered(present) + ".");
+            }
+            return;
+        }
+        List<String> working = library.efaNics(new EndpointConfig(Provider.EFA, true, jobId));
+        List<String> down = offered.stream().filter(nic -> !working.contains(nic)).toList();
+        fact("EFA NICs", working.isEmpty() ? "none whose link is up" : String.join(", ", working));
+        if (!down.isEmpty()) {
+            problems.add("Jobs leave out the EFA NICs whose link is down: " + String.join(", ", down) + ".");
+        }
+    }
+
+    /** Opens each NIC that a rank might take, and says which rank would take which. */
+    private void describeNics(@Nullable Libfabric library) {
+        if (library == null) {
+            return;
+        }
+        EndpointConfig config = new EndpointConfig(settings.get(Setting.PROVIDER).orElse(null), true, jobId);
+        List<String> named = settings.get(Setting.OFI_NICS).orElse(List.of());
+        try {
+            if (!named.isEmpty()) {
+                Map<String, InetAddress> interfaces = Addresses.byInterface(Interfaces.ofThisHost(), null);
+                library.openAll(config.withAffinity(new Affinity(LocalRank.ALONE, named, interfaces, null)))
+                        .forEach(Endpoint::close);
+                lines.add("");
+                lines.add("Every rank takes the NICs that ofi.nics names: " + String.join(", ", named));
+                return;
+            }
+            List<String> nics = library.efaNics(config);
+            if (!nics.isEmpty()) {
+                lines.add("");
+                lines.addAll(NicReport.lines(nics, Accelerators.ofProcess().gpus()));
+            }
+            problems.addAll(NicReport.failures(library, config, nics));
+        } catch (OfiException | MpiException e) {
+            problems.add(String.valueOf(e.getMessage()));
         }
     }
 

@@ -35,7 +35,10 @@ public final class Setting<T> {
             "The libfabric provider. By default efa where there is one, then other hardware, then tcp.");
 
     public static final Setting<String> LIBFABRIC = new Setting<>(
-            "libfabric", text -> text, "The path of the libfabric to load. By default, the system's libfabric.so.1.");
+            "libfabric",
+            text -> text,
+            "The path of the libfabric to load. By default, the first libfabric.so.1 in LD_LIBRARY_PATH, in"
+                    + " /opt/amazon/efa and among the system's libraries.");
 
     public static final Setting<AddressRule> ADDRESS = new Setting<>(
             "address",

@@ -34,7 +34,7 @@ public final class Addresses {
     }
 
     /** One address for each interface that is up: {@code preferred} for the one that has it, or else its first. */
-    static Map<String, InetAddress> byInterface(List<Assigned> assigned, @Nullable InetAddress preferred) {
+    public static Map<String, InetAddress> byInterface(List<Assigned> assigned, @Nullable InetAddress preferred) {
         Map<String, InetAddress> addresses = new LinkedHashMap<>();
         for (Assigned each : assigned) {
             if (each.address().equals(preferred) || !addresses.containsKey(each.interfaceName())) {

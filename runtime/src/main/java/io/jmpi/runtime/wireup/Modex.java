@@ -6,6 +6,7 @@ import io.jmpi.sys.FieldWriter;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.BitSet;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What ranks tell each other as a job forms, in Open MPI's term the module exchange. An empty address means that the
@@ -62,21 +63,50 @@ final class Modex {
      * The second round, and any later one that is about the network.
      *
      * @param listens whether a neighbour is hidden from the rank, which therefore listens for descriptors
+     * @param claim not null if the rank opens its transport only once it has heard the claims of its host's other ranks
+     * @param missesEfa whether the rank's host has EFA NICs that it cannot use, though the user has not ruled them out
+     * @param leftOut the names of the rank's NICs that did not open, for a warning
      */
-    record Network(String transport, boolean listens, byte[] address) {
+    record Network(
+            String transport,
+            boolean listens,
+            @Nullable NicClaim claim,
+            boolean missesEfa,
+            String leftOut,
+            byte[] address) {
+        private static final int MAX_NAMES_CHARS = 100;
+
         byte[] encode() {
-            return new FieldWriter()
-                    .putString(transport)
-                    .putBoolean(listens)
+            FieldWriter out = new FieldWriter().putString(transport).putBoolean(listens);
+            out.putBoolean(claim != null);
+            if (claim != null) {
+                out.putInt(claim.gpus).putInt(claim.nics);
+            }
+            return out.putBoolean(missesEfa)
+                    .putString(leftOut, MAX_NAMES_CHARS)
                     .putBytes(address)
                     .toByteArray();
         }
 
         static Network decode(byte[] entry) {
             FieldReader in = new FieldReader(entry);
-            return new Network(in.getString(), in.getBoolean(), in.getBytes());
+            return new Network(
+                    in.getString(),
+                    in.getBoolean(),
+                    in.getBoolean() ? new NicClaim(in.getInt(), in.getInt()) : null,
+                    in.getBoolean(),
+                    in.getString(),
+                    in.getBytes());
         }
     }
+
+    /**
+     * What the ranks of a host compare to divide its NICs.
+     *
+     * @param gpus a hash of the GPUs that the rank sees
+     * @param nics a hash of the NICs that are nearest to it
+     */
+    record NicClaim(int gpus, int nics) {}
 
     /**
      * The rounds in which {@link SmReachability} passes descriptors. Each neighbour has the bit of its place in its

@@ -1,39 +1,49 @@
 package io.jmpi.runtime.wireup;
 
-import io.jmpi.ofi.Endpoint;
 import io.jmpi.MpiException;
 import io.jmpi.btl.Btl;
 import io.jmpi.btl.ofi.OfiBtl;
 import io.jmpi.btl.tcp.TcpBtl;
 import io.jmpi.ofi.abi.OfiException;
+import io.jmpi.ofi.provider.Sysfs;
 import io.jmpi.runtime.bootstrap.client.Membership;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
 import java.util.BitSet;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Chooses the job's one transport for peers that shared memory does not reach. Each rank opens the best that it has
- * and says so. If they differ, all turn to {@code tcp}, and exchange addresses once more.
+ * and says so. If they differ, all turn to {@code tcp}, and exchange addresses once more. Ranks that divide a
+ * host's NICs between them take one more round for that.
  */
 final class NetworkSelector {
     private static final String NONE = "";
     private static final String HOST_BOUND = "ofi/shm";
+    private static final String ON_TCP = "ofi/tcp";
 
     private final Membership membership;
+    private final List<Integer> ranksOnHost;
     private final Settings settings;
     private final EndpointFactory fabrics;
     private final Supplier<TcpBtl> tcp;
     private @Nullable Btl open;
-    private @Nullable String whyNoFabric;
+    private Modex.@Nullable NicClaim claim;
+    private boolean missesEfa;
+
+    /** Completes a sentence about this rank. */
+    private @Nullable String whyTcp;
 
     /** What all ranks have said in the latest round of the modex. */
     private List<Modex.Network> entries = List.of();
 
-    NetworkSelector(Membership membership, Settings settings, EndpointFactory fabrics, Supplier<TcpBtl> tcp) {
+    NetworkSelector(Membership membership, List<Integer> ranksOnHost, Settings settings, EndpointFactory fabrics, Supplier<TcpBtl> tcp) {
         this.membership = membership;
+        this.ranksOnHost = ranksOnHost;
         this.settings = settings;
         this.fabrics = fabrics;
         this.tcp = tcp;
@@ -50,21 +60,22 @@ final class NetworkSelector {
             // A rank from which a neighbour is hidden does not know yet whether it needs a network.
             boolean listens = neighbours.listenIfAnyIsHidden();
             if (!listens && !neighbours.remotePeers().isEmpty()) {
-                open = openBest();
+                openBest();
             } else if (settings.namesFabric()) {
                 // If the user named libfabric, it must open without error even when no peer needs it.
-                fabrics.openForMessages().forEach(Endpoint::close);
+                fabrics.checkOpens();
             }
             exchange(listens);
             BitSet listeners = listeners();
             if (!listeners.isEmpty()) {
                 neighbours.passDescriptors(listeners);
-                if (open == null && !neighbours.remotePeers().isEmpty()) {
-                    open = openBest();
+                if (open == null && claim == null && !neighbours.remotePeers().isEmpty()) {
+                    openBest();
                 }
                 exchange(false);
             }
-            explainFallback();
+            settleClaims();
+            warn();
             if (names().size() > 1) {
                 turnToTcp();
                 exchange(false);
@@ -80,34 +91,92 @@ final class NetworkSelector {
         return entries.get(rank).address();
     }
 
-    private @Nullable Btl openBest() {
-        Btl fabric = settings.allowsTransport("ofi") ? tryOpenFabric() : null;
-        return fabric == null && settings.allowsTransport(TcpBtl.NAME) ? tcp.get() : fabric;
+    /** Opens the best transport, unless that must wait for the claims of the host's other ranks. */
+    private void openBest() {
+        if (!settings.allowsTransport("ofi")) {
+            openTcp();
+            return;
+        }
+        try {
+            claim = fabrics.findNics();
+        } catch (OfiException e) {
+            giveUpFabric(e);
+            return;
+        }
+        if (claim == null) {
+            openFabric();
+        }
     }
 
-    private @Nullable Btl tryOpenFabric() {
-        try {
-            OfiBtl fabric = OfiBtl.forFrames(fabrics.openForMessages(), fabrics.connectLimit(), membership.size());
-            if (settings.namesFabric()
-                    || fabrics.config().loopbackOnly()
-                    || !fabric.name().equals(HOST_BOUND)) {
-                return fabric;
-            }
-            fabric.close();
-            whyNoFabric = "its best provider is shm, which reaches no other host";
-        } catch (OfiException e) {
-            if (settings.namesFabric()) {
-                throw e;
-            }
-            whyNoFabric = e.getMessage();
+    /** All ranks call this after a round in which any may have claimed NICs. */
+    private void settleClaims() {
+        if (entries.stream().allMatch(entry -> entry.claim() == null)) {
+            return;
         }
-        return null;
+        if (claim != null) {
+            int own = ranksOnHost.indexOf(membership.rank());
+            fabrics.shareNics(
+                    claimsOf(ranksOnHost.subList(0, own)), claimsOf(ranksOnHost.subList(own + 1, ranksOnHost.size())));
+            claim = null;
+            openFabric();
+        }
+        exchange(false);
+    }
+
+    private List<Modex.NicClaim> claimsOf(List<Integer> ranks) {
+        return ranks.stream()
+                .flatMap(rank -> Stream.ofNullable(entries.get(rank).claim()))
+                .toList();
+    }
+
+    private void openFabric() {
+        try {
+            open = OfiBtl.forFrames(fabrics.openForMessages(), fabrics.connectLimit(), membership.size());
+        } catch (OfiException e) {
+            giveUpFabric(e);
+            return;
+        }
+        String name = open.name();
+        if (name.equals(HOST_BOUND) && !settings.namesFabric() && !fabrics.config().loopbackOnly()) {
+            closeOpen();
+            whyTcp = "cannot use libfabric: its best provider is shm, which reaches no other host";
+            openTcp();
+        }
+        boolean unasked = settings.get(Setting.PROVIDER).isEmpty() && settings.get(Setting.OFI_NICS).isEmpty();
+        if (unasked && (name.equals(ON_TCP) || whyTcp != null)) {
+            noteMissedEfa(fabrics.library()::whyNotOffered);
+        }
+    }
+
+    private void giveUpFabric(OfiException failure) {
+        if (settings.namesFabric()) {
+            throw failure;
+        }
+        whyTcp = "cannot use libfabric: " + failure.getMessage();
+        noteMissedEfa(_ -> String.valueOf(failure.getMessage()));
+        openTcp();
+    }
+
+    private void noteMissedEfa(Function<List<String>, String> cause) {
+        List<String> nics = Sysfs.ofProcess().efaNics();
+        if (!nics.isEmpty()) {
+            missesEfa = true;
+            whyTcp = "cannot use its host's EFA " + (nics.size() == 1 ? "NIC: " : "NICs: ") + cause.apply(nics);
+        }
+    }
+
+    private void openTcp() {
+        open = settings.allowsTransport(TcpBtl.NAME) ? tcp.get() : null;
     }
 
     private void exchange(boolean listens) {
-        Modex.Network own = open == null
-                ? new Modex.Network(NONE, listens, Modex.NO_ADDRESS)
-                : new Modex.Network(open.name(), listens, open.address());
+        Modex.Network own = new Modex.Network(
+                open == null ? NONE : open.name(),
+                listens,
+                claim,
+                missesEfa,
+                open instanceof OfiBtl ? String.join(", ", fabrics.leftOut().keySet()) : "",
+                open == null ? Modex.NO_ADDRESS : open.address());
         entries = membership.modex(own.encode()).stream()
                 .map(Modex.Network::decode)
                 .toList();
@@ -129,13 +198,16 @@ final class NetworkSelector {
         open = tcp.get();
     }
 
-    /** Only one rank warns: the first that lacks libfabric, or if none does, rank 0. */
-    private void explainFallback() {
-        int firstOnTcp = firstWith(TcpBtl.NAME);
-        if (whyNoFabric != null && firstOnTcp == membership.rank()) {
-            warn("rank " + firstOnTcp + " cannot use libfabric: " + whyNoFabric);
-        } else if (firstOnTcp < 0 && membership.rank() == 0 && !settings.namesFabric() && names().size() > 1) {
-            warn("its ranks have different providers of libfabric: " + String.join(", ", names()));
+    private void warn() {
+        NetworkWarnings warnings = new NetworkWarnings(membership.rank(), entries);
+        List<String> names = names();
+        // Ranks that have named libfabric do not turn to tcp, but fail with their own explanation.
+        if (names.size() > 1 && settings.namesFabric()) {
+            return;
+        }
+        warnings.explainTcp(names.size() > 1 || names.contains(TcpBtl.NAME), whyTcp);
+        if (names.size() == 1) {
+            warnings.explainLeftOutNics(fabrics.leftOut().values().stream().findFirst().orElse(null));
         }
     }
 
@@ -144,14 +216,6 @@ final class NetworkSelector {
             open.close();
             open = null;
         }
-    }
-
-    private static void warn(String reason) {
-        System.getLogger("io.jmpi")
-                .log(
-                        System.Logger.Level.WARNING,
-                        "This job uses plain tcp (set " + Setting.TRANSPORT.name()
-                                + " to sm,tcp if that is meant), because " + reason);
     }
 
     private BitSet listeners() {

@@ -21,7 +21,6 @@ import io.jmpi.ofi.provider.Affinity;
 import io.jmpi.ofi.provider.EndpointConfig;
 import io.jmpi.ofi.provider.LocalRank;
 import io.jmpi.runtime.bootstrap.client.Membership;
-import io.jmpi.runtime.bootstrap.protocol.Interfaces;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
 import io.jmpi.sys.Cpus;
@@ -30,6 +29,7 @@ import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -65,9 +65,11 @@ public final class Wireup {
             boolean oneHost = entries.stream().allMatch(entry -> entry.host().sharesLoopbackWith(host));
             InetAddress address = Addresses.choose(
                     settings, entries.stream().map(Modex.Local::endpoints).toList(), membership.rank(), oneHost);
-            EndpointFactory fabrics = fabrics(address, oneHost);
+            List<Integer> ranksOnHost = ranksOnHost();
+            LocalRank localRank = new LocalRank(ranksOnHost.indexOf(membership.rank()), ranksOnHost.size());
+            EndpointFactory fabrics = fabrics(address, oneHost, localRank);
             Supplier<TcpBtl> tcp = () -> openTcp(address, sm == null ? self.newDoorbell() : sm.doorbell());
-            NetworkSelector network = new NetworkSelector(membership, settings, fabrics, tcp);
+            NetworkSelector network = new NetworkSelector(membership, ranksOnHost, settings, fabrics, tcp);
             Btl remote;
             BitSet remotePeers;
             try (SmReachability neighbours =
@@ -143,7 +145,7 @@ public final class Wireup {
         return new Locality(entries, configs.simulatedHosts());
     }
 
-    private EndpointFactory fabrics(InetAddress address, boolean oneHost) {
+    private EndpointFactory fabrics(InetAddress address, boolean oneHost, LocalRank localRank) {
         return new EndpointFactory(
                 settings,
                 new EndpointConfig(
@@ -153,13 +155,7 @@ public final class Wireup {
                         membership.jobId(),
                         EndpointConfig.Purpose.MESSAGES,
                         Accelerators.ofProcess().hasDriver(),
-                        new Affinity(
-                                new LocalRank(ranksOnHost(membership.rank()), ranksOnHost(entries.size())),
-                                settings.get(Setting.OFI_NICS).orElse(List.of()),
-                                settings.get(Setting.OFI_NICS).isEmpty()
-                                        ? java.util.Map.of()
-                                        : Addresses.byInterface(Interfaces.ofThisHost(), address),
-                                null),
+                        new Affinity(localRank, List.of(), Map.of(), null),
                         configs.cacheBounds(),
                         membership.outlivesPeers()));
     }
@@ -181,13 +177,16 @@ public final class Wireup {
                 + " Add ofi or tcp to the transports, or leave the choice to jmpi");
     }
 
-    /** How many of the ranks before {@code end} are on this host. */
-    private int ranksOnHost(int end) {
-        int count = 0;
-        for (Modex.Local entry : entries.subList(0, end)) {
-            count += entry.host().kernel().equals(host.kernel()) ? 1 : 0;
+    /** The ranks that compete with this one for NICs and GPUs, itself included. They may be in other containers. */
+    private List<Integer> ranksOnHost() {
+        List<Integer> ranks = new ArrayList<>();
+        for (int rank = 0; rank < entries.size(); rank++) {
+            if (entries.get(rank).host().kernel().equals(host.kernel())
+                    && (rank - membership.rank()) % configs.simulatedHosts() == 0) {
+                ranks.add(rank);
+            }
         }
-        return count;
+        return ranks;
     }
 
     private <T extends Btl> T open(T btl) {
