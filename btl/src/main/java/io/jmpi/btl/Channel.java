@@ -15,6 +15,11 @@ public interface Channel {
 
     int maxFrameLength();
 
+    /** The longest message that is best sent without waiting for its receive, unless the user has chosen. */
+    default int eagerLimit() {
+        return 32 << 10;
+    }
+
     /**
      * Finds room for a frame. A claim that is not committed is forgotten at the next call on the transport.
      *
@@ -22,7 +27,7 @@ public interface Channel {
      */
     long claim(int length);
 
-    /** Sends the frame that was just claimed with this length. */
+    /** Sends the frame that was just claimed with this length. Only a channel of libfabric takes a shorter one. */
     void commit(int length);
 
     /**

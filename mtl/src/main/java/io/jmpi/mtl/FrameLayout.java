@@ -9,9 +9,9 @@ import io.jmpi.sys.NativeMemory;
  * The frames that engines exchange, in native byte order. Each starts with its type.
  *
  * <pre>
- *                 0      4     8          16            24       32           40
+ *                 0      4     8          16            24       32           40            48
  * EAGER           type | tag | context  | header data | payload ...
- * RTS             type | tag | context  | header data | length | descriptor | sender's id
+ * RTS             type | tag | context  | header data | length | descriptor | sender's id | a protocol's own bytes, if any
  * ACTIVE_MESSAGE  type |     | context  | bytes ...
  * control         type | id  | reply id | x           | y      | z
  * </pre>
@@ -54,6 +54,7 @@ public final class FrameLayout {
     static final int EAGER_HEADER = Channel.HEADER_LENGTH;
     static final int MAX_EAGER_FRAME = EAGER_HEADER + EngineConfig.MAX_EAGER_LIMIT;
     static final int RTS_LENGTH = 44;
+    static final int RTS_PAYLOAD_OFFSET = 48;
 
     private FrameLayout() {}
 
@@ -107,6 +108,10 @@ public final class FrameLayout {
 
     static long headerData(long frame) {
         return NativeMemory.getLong(frame + HEADER_DATA_OFFSET);
+    }
+
+    static int rtsFrameLength(int payloadLength) {
+        return payloadLength == 0 ? RTS_LENGTH : RTS_PAYLOAD_OFFSET + payloadLength;
     }
 
     static long rtsLength(long frame) {

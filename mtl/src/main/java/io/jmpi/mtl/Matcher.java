@@ -73,19 +73,22 @@ final class Matcher {
     }
 
     @DontInline
-    void onRts(Peer from, long frame) {
+    void onRts(Peer from, long frame, int payloadLength) {
         long length =
                 ProtocolException.checkRange("the length in an RTS", FrameLayout.rtsLength(frame), 0, Long.MAX_VALUE);
         int sendersId = FrameLayout.rtsId(frame);
         ProtocolException.checkRange("the id in an RTS", sendersId, 0, Integer.MAX_VALUE);
+        long descriptor =
+                ProtocolException.checkRange("a descriptor", FrameLayout.rtsDescriptor(frame), 0, Long.MAX_VALUE);
+        long payload = frame + FrameLayout.RTS_PAYLOAD_OFFSET;
         Receive receive = takeReceive(from, frame, length);
         if (receive != null) {
-            from.rndv.accept(receive, sendersId, FrameLayout.rtsDescriptor(frame));
+            from.rndv.accept(receive, sendersId, descriptor, payload, payloadLength);
             return;
         }
-        long message = pool.allocate(UnexpectedHeader.sizeOfRts());
+        long message = pool.allocate(UnexpectedHeader.sizeOfRts(payloadLength));
         putEnvelope(message, from, frame, length, sendersId);
-        NativeMemory.putLong(UnexpectedHeader.body(message), FrameLayout.rtsDescriptor(frame));
+        UnexpectedHeader.putRts(message, descriptor, payload, payloadLength);
         store(message);
     }
 
@@ -211,7 +214,11 @@ final class Matcher {
             from.deliver(receive, UnexpectedHeader.body(message));
         } else {
             from.rndv.accept(
-                    receive, UnexpectedHeader.sendersId(message), NativeMemory.getLong(UnexpectedHeader.body(message)));
+                    receive,
+                    UnexpectedHeader.sendersId(message),
+                    UnexpectedHeader.descriptor(message),
+                    UnexpectedHeader.rtsPayload(message),
+                    UnexpectedHeader.rtsPayloadLength(message));
         }
         pool.free(message, UnexpectedHeader.size(message));
     }

@@ -313,7 +313,7 @@ public final class Peer extends PendingWork.Task implements FrameHandler {
                         "the length of an eager frame", length, FrameLayout.EAGER_HEADER, FrameLayout.MAX_EAGER_FRAME);
             case FrameLayout.RTS -> {
                 checkLength(length, FrameLayout.RTS_LENGTH);
-                shared.matcher.onRts(this, frame);
+                shared.matcher.onRts(this, frame, Math.max(0, length - FrameLayout.RTS_PAYLOAD_OFFSET));
             }
             case FrameLayout.ACTIVE_MESSAGE -> {
                 checkLength(length, FrameLayout.BYTES_HEADER);

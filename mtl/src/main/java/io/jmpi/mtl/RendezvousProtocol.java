@@ -37,7 +37,7 @@ public abstract class RendezvousProtocol {
         }
     }
 
-    /** Takes the id by which all ranks know the protocol, from 1 to 15. It selects the range of frame types. */
+    /** Takes the id by which all ranks know the protocol, from 1 to 7. It selects the range of frame types. */
     protected RendezvousProtocol(int id, Peer peer) {
         this.id = id;
         this.peer = peer;
@@ -60,6 +60,19 @@ public abstract class RendezvousProtocol {
      * @param descriptor what the sender's instance of this protocol has advertised, if anything
      */
     protected abstract boolean tryAccept(Receive receive, long descriptor);
+
+    /** The most bytes that {@link #putRtsPayload} writes. */
+    protected int longestRtsPayload() {
+        return 0;
+    }
+
+    /** Writes what a descriptor has no room for, about the send that was just advertised. Returns its length. */
+    protected int putRtsPayload(long address) {
+        return 0;
+    }
+
+    /** Reads what the sender's {@link #putRtsPayload} wrote, once this protocol has accepted the receive. */
+    protected void onRtsPayload(Receive receive, long payload, int length) {}
 
     /** The length that a frame of this type must have before {@link #onFrame} may read it. */
     protected int minimumLength(int type) {

@@ -18,6 +18,7 @@ public final class RndvTable {
 
     private final Peer peer;
     private RendezvousProtocol[] protocols = {};
+    private int longestRts = FrameLayout.RTS_LENGTH;
 
     RndvTable(Peer peer) {
         this.peer = peer;
@@ -31,6 +32,10 @@ public final class RndvTable {
     /** The receiver's side of the transfer that a frame names, which must be of this class. */
     public <T extends RndvTransfer<Receive, ?>> T receiverOf(long frame, Class<T> type) {
         return transferOf(receives.get(FrameLayout.id(frame)), type);
+    }
+
+    public <T extends RndvTransfer<Receive, ?>> T receiverOf(Receive receive, Class<T> type) {
+        return transferOf(receive, type);
     }
 
     /** Returns the send that a CTS names. In every protocol's CTS, x is the number of bytes that the receiver wants. */
@@ -75,6 +80,13 @@ public final class RndvTable {
 
     void setProtocols(List<RendezvousProtocol> inOrder) {
         protocols = inOrder.toArray(new RendezvousProtocol[0]);
+        for (RendezvousProtocol protocol : protocols) {
+            longestRts = Math.max(longestRts, FrameLayout.rtsFrameLength(protocol.longestRtsPayload()));
+        }
+    }
+
+    int longestRts() {
+        return longestRts;
     }
 
     boolean isReadyFor(Send send) {
@@ -86,21 +98,23 @@ public final class RndvTable {
         return true;
     }
 
-    /** Starts a rendezvous, and returns the descriptor for its RTS. */
-    long advertise(Send send) {
+    /** Starts a rendezvous by writing its RTS, and returns the length of that frame. */
+    int putRts(long frame, Send send) {
         sends.add(send);
         send.stage = Send.Stage.RTS_SENT;
         for (RendezvousProtocol protocol : protocols) {
             long descriptor = protocol.advertise(send);
             if (descriptor != NO_DESCRIPTOR) {
-                return (long) protocol.id << DESCRIPTOR_BITS | descriptor;
+                FrameLayout.putRts(frame, send, (long) protocol.id << DESCRIPTOR_BITS | descriptor, send.id);
+                return FrameLayout.rtsFrameLength(protocol.putRtsPayload(frame + FrameLayout.RTS_PAYLOAD_OFFSET));
             }
         }
-        return NO_DESCRIPTOR;
+        FrameLayout.putRts(frame, send, NO_DESCRIPTOR, send.id);
+        return FrameLayout.RTS_LENGTH;
     }
 
     /** Starts to fill a receive that has matched an RTS. */
-    void accept(Receive receive, int sendersId, long descriptor) {
+    void accept(Receive receive, int sendersId, long descriptor, long payload, int payloadLength) {
         Failure failure = peer.failure();
         if (sendersId == FrameLayout.FAILED_SEND) {
             receive.complete(CompletionStatus.TRANSFER_FAILED);
@@ -116,6 +130,9 @@ public final class RndvTable {
         for (int i = 0; i < protocols.length && peer.isConnected(); i++) {
             long own = descriptor ^ (long) protocols[i].id << DESCRIPTOR_BITS;
             if (protocols[i].tryAccept(receive, own >>> DESCRIPTOR_BITS == 0 ? own : NO_DESCRIPTOR)) {
+                if (payloadLength > 0 && own >>> DESCRIPTOR_BITS == 0) {
+                    protocols[i].onRtsPayload(receive, payload, payloadLength);
+                }
                 return;
             }
         }

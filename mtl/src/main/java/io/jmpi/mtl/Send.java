@@ -1,5 +1,7 @@
 package io.jmpi.mtl;
 
+import io.jmpi.accelerator.AcceleratorException;
+import io.jmpi.accelerator.DeviceEvent;
 import io.jmpi.btl.CompletionStatus;
 import io.jmpi.btl.Failure;
 import io.jmpi.btl.memory.StagingBuffer;
@@ -35,7 +37,25 @@ public final class Send extends Operation {
     /** What the send fails with if it is withdrawn, when it is not its caller that has cancelled it. */
     private @Nullable Failure withdrawal;
 
+    /** The end of the copies that the program had begun on the buffer's device, once someone has asked. */
+    private @Nullable DeviceEvent programsCopies;
+
     Send() {}
+
+    /**
+     * Whether a NIC may read the buffer. It does not wait for a device's default stream by itself. A failure of the
+     * device counts as an end, since whatever uses the buffer next reports it.
+     */
+    public boolean hasProgramsCopiesEnded() {
+        try {
+            if (programsCopies == null && isOnDevice()) {
+                programsCopies = memory().location().requireDevice().programsCopies();
+            }
+            return programsCopies == null || programsCopies.isDone();
+        } catch (AcceleratorException failed) {
+            return true;
+        }
+    }
 
     /** Why no receive will ever match it, or null. Such a send no longer uses its buffer. Needs no lock. */
     public @Nullable Failure refusal() {
@@ -92,6 +112,7 @@ public final class Send extends Operation {
 
     @Override
     void releaseMemory() {
+        programsCopies = null;
         if (staging != null) {
             staging.release();
             staging = null;

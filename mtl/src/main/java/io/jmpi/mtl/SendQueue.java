@@ -50,7 +50,9 @@ final class SendQueue {
         this.peer = peer;
         this.channel = channel;
         this.credits = credits;
-        this.eagerLimit = Math.min(eagerLimit, channel.maxFrameLength() - FrameLayout.EAGER_HEADER);
+        this.eagerLimit = Math.min(
+                eagerLimit == EngineConfig.CHANNELS_EAGER_LIMIT ? channel.eagerLimit() : eagerLimit,
+                channel.maxFrameLength() - FrameLayout.EAGER_HEADER);
     }
 
     /** Whether a message of this length would be eager but for a lack of credit. */
@@ -218,18 +220,17 @@ final class SendQueue {
     }
 
     private boolean tryWriteRts(Send send) {
-        long frame = peer.rndv.isReadyFor(send) ? channel.claim(FrameLayout.RTS_LENGTH) : Channel.NO_ROOM;
+        long frame = peer.rndv.isReadyFor(send) ? channel.claim(peer.rndv.longestRts()) : Channel.NO_ROOM;
         if (frame == Channel.NO_ROOM) {
             return false;
         }
         if (send.hasFault()) {
             FrameLayout.putRts(frame, send, RendezvousProtocol.NO_DESCRIPTOR, FrameLayout.FAILED_SEND);
             send.complete(CompletionStatus.DONE);
+            channel.commit(FrameLayout.RTS_LENGTH);
         } else {
-            long descriptor = peer.rndv.advertise(send);
-            FrameLayout.putRts(frame, send, descriptor, send.id);
+            channel.commit(peer.rndv.putRts(frame, send));
         }
-        channel.commit(FrameLayout.RTS_LENGTH);
         return true;
     }
 }

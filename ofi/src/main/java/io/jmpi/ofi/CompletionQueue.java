@@ -11,7 +11,12 @@ import org.jspecify.annotations.Nullable;
 
 /** The one queue on which an endpoint's sends and receives end. */
 final class CompletionQueue {
-    private static final int BATCH = 16;
+    /**
+     * Each read lets EFA take 50 packets from its NIC. If fewer were handled and had their receives posted again, the
+     * rest of a burst would pile up in the provider's pool of unexpected packets, which has no bound.
+     */
+    private static final int BATCH = 64;
+
     private static final int DETAIL_BYTES = 1024;
 
     final long fid;

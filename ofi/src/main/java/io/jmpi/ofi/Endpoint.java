@@ -1,5 +1,6 @@
 package io.jmpi.ofi;
 
+import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.accelerator.Vendor;
 import io.jmpi.ofi.abi.Abi;
 import io.jmpi.ofi.abi.Fids;
@@ -51,7 +52,7 @@ public final class Endpoint implements AutoCloseable {
 
     private static final long EFA_PACKET_BYTES = 8 << 10;
 
-    /** The default of {@code FI_EFA_INTER_MAX_MEDIUM_MESSAGE_SIZE}. Above it, the provider's long protocol begins. */
+    /** The provider's long protocol begins above this, or above the slightly higher limit that jmpi sets. */
     private static final long EFA_MEDIUM_MESSAGE_BYTES = 64 << 10;
 
     private final Library library;
@@ -67,7 +68,9 @@ public final class Endpoint implements AutoCloseable {
     private final @Nullable InProcessShmEndpoints siblings;
 
     private final String provider;
+    private final String nic;
     private final byte[] name;
+    private final boolean hasRdmaRead;
     private final Limits limits;
     private final boolean avoidsLongProtocol;
 
@@ -87,6 +90,8 @@ public final class Endpoint implements AutoCloseable {
         this.library = library;
         this.fids = fids;
         provider = info.name();
+        nic = info.provider().domain();
+        boolean hasRma = config.purpose() == Purpose.RMA || (isEfa() && info.hasCapability(Abi.FI_RMA));
         Limits general = info.limits();
         long queueEntries = (long) general.sends() + general.receives();
         Set<Vendor> dmabufDisabled = config.deviceMemory() ? DmabufSwitches.disabled() : Set.of();
@@ -97,7 +102,7 @@ public final class Endpoint implements AutoCloseable {
                 () -> fids.open("fi_domain", openDomain, fabric, info.address()));
         if (isEfa()) {
             // EFA binds no registration to an endpoint, and opening one already locks memory.
-            OfiDomain bare = new OfiDomain(library, fids, deviceContext, info, config.purpose(), domain, 0);
+            OfiDomain bare = new OfiDomain(library, fids, deviceContext, info, 0, domain, 0);
             LockedMemory.require(queueEntries * EFA_PACKET_BYTES, provider, bare);
         }
         completions = new CompletionQueue(fids, deviceContext, domain, queueEntries);
@@ -107,7 +112,6 @@ public final class Endpoint implements AutoCloseable {
         MemorySegment openEndpoint = Abi.OPS_DOMAIN_ENDPOINT.function(Abi.DOMAIN_OPS.get(domain));
         fid = SignalAndEnvGuard.keepingSignalHandlers(
                 () -> fids.open("fi_endpoint", openEndpoint, domain, info.address()));
-        regions = new OfiDomain(library, fids, deviceContext, info, config.purpose(), domain, fid);
 
         fids.bind(fid, completions.fid, Abi.FI_SEND | Abi.FI_RECV);
         fids.bind(fid, addresses.fid, 0);
@@ -123,6 +127,10 @@ public final class Endpoint implements AutoCloseable {
             fids.enable(fid);
         }
         name = addresses.nameOf(fid);
+        // Before 1.22 the provider emulates the reads that start before its handshake with the peer has ended.
+        hasRdmaRead = hasRma && isEfa() && library.isAtLeast(1, 22) && !emulatesReads();
+        long access = (hasRma ? Abi.FI_READ | Abi.FI_WRITE : 0) | (hasRdmaRead ? Abi.FI_REMOTE_READ : 0);
+        regions = new OfiDomain(library, fids, deviceContext, info, access, domain, fid);
 
         // Read only now, since a provider may swap its tables as it is enabled.
         inject = Abi.OPS_MSG_INJECT.function(Abi.EP_MSG.get(fid));
@@ -147,7 +155,7 @@ public final class Endpoint implements AutoCloseable {
                 dmabufDisabled,
                 config.outlivesPeers() && mayStrandTransfers()));
         registrar = new Registrar(regions, policy, config.cacheBounds(), FallbackLog.join(jobId));
-        rma = config.purpose() == Purpose.RMA
+        rma = hasRma
                 ? new Rma(library, fid, deviceContext, info, refine(limits.messageBytes(), Abi.FI_OPT_MAX_RMA_SIZE))
                 : null;
     }
@@ -208,6 +216,34 @@ public final class Endpoint implements AutoCloseable {
     /** The provider's name as users write it. */
     public String provider() {
         return provider;
+    }
+
+    /** The name of the NIC or of the network interface. */
+    public String nic() {
+        return nic;
+    }
+
+    /**
+     * Whether the NIC reads a peer's memory without that peer's CPU. A peer that is given the key of any registration
+     * of this endpoint can then read that memory.
+     */
+    public boolean hasRdmaRead() {
+        return hasRdmaRead;
+    }
+
+    /** Whether the NIC reaches every NIC of its peers without a connection. Others may each lie in their own subnet. */
+    public boolean reachesAnyNic() {
+        return isEfa();
+    }
+
+    /** Whether the provider has to be told of such memory before a transfer. Any thread may ask. */
+    public boolean needsRegistration(MemoryLocation location) {
+        return regions.needsDescriptors || location.isOnDevice();
+    }
+
+    /** Whether {@link #rma} may be called. */
+    public boolean hasRma() {
+        return rma != null;
     }
 
     /** What to check when a peer never answers. */
@@ -348,7 +384,7 @@ public final class Endpoint implements AutoCloseable {
     /**
      * The one-sided calls.
      *
-     * @throws IllegalStateException unless the endpoint was opened for {@link Purpose#RMA}
+     * @throws IllegalStateException unless the endpoint {@link #hasRma}
      */
     public Rma rma() {
         if (rma == null) {

@@ -118,25 +118,48 @@ public final class Rma {
     }
 
     public long write(Call call) {
-        return transfer(write, DELIVERED, call);
+        return transfer(
+                write,
+                DELIVERED,
+                call.buffer,
+                call.length,
+                call.descriptor,
+                call.peer,
+                call.remote,
+                call.key,
+                call.context);
     }
 
     public long read(Call call) {
-        return transfer(read, Abi.FI_COMPLETION, call);
+        return read(call.buffer, call.length, call.descriptor, call.peer, call.remote, call.key, call.context);
     }
 
-    private long transfer(MemorySegment function, long flags, Call call) {
-        if (closed || call.length > maxSize) {
+    /** As the other {@code read}, without an object for the arguments. */
+    public long read(long buffer, long length, long descriptor, long peer, long remote, long key, long context) {
+        return transfer(read, Abi.FI_COMPLETION, buffer, length, descriptor, peer, remote, key, context);
+    }
+
+    private long transfer(
+            MemorySegment function,
+            long flags,
+            long buffer,
+            long length,
+            long descriptor,
+            long peer,
+            long remote,
+            long key,
+            long context) {
+        if (closed || length > maxSize) {
             return closed ? Endpoint.CLOSED : -Abi.FI_EMSGSIZE;
         }
-        Abi.IOVEC_BASE.set(localBytes, call.buffer);
-        Abi.IOVEC_LEN.set(localBytes, call.length);
-        NativeMemory.putLong(descriptors, call.descriptor);
-        Abi.RMA_IOV_ADDR.set(remoteBytes, call.remote);
-        Abi.RMA_IOV_LEN.set(remoteBytes, call.length);
-        Abi.RMA_IOV_KEY.set(remoteBytes, call.key);
-        Abi.MSG_RMA_ADDR.set(transfer, call.peer);
-        Abi.MSG_RMA_CONTEXT.set(transfer, call.context);
+        Abi.IOVEC_BASE.set(localBytes, buffer);
+        Abi.IOVEC_LEN.set(localBytes, length);
+        NativeMemory.putLong(descriptors, descriptor);
+        Abi.RMA_IOV_ADDR.set(remoteBytes, remote);
+        Abi.RMA_IOV_LEN.set(remoteBytes, length);
+        Abi.RMA_IOV_KEY.set(remoteBytes, key);
+        Abi.MSG_RMA_ADDR.set(transfer, peer);
+        Abi.MSG_RMA_CONTEXT.set(transfer, context);
         return deviceContext.invoke(function, fid, transfer, flags, 0, 0, 0, 0, 0);
     }
 

@@ -7,14 +7,14 @@ public final class StagingBuffer {
     private final ArrayDeque<StagingBuffer> freeList;
     private final long address;
     private final int capacity;
-    private final long descriptor;
+    private final long slab;
     boolean taken;
 
-    StagingBuffer(ArrayDeque<StagingBuffer> freeList, long address, int capacity, long descriptor) {
+    StagingBuffer(ArrayDeque<StagingBuffer> freeList, long address, int capacity, long slab) {
         this.freeList = freeList;
         this.address = address;
         this.capacity = capacity;
-        this.descriptor = descriptor;
+        this.slab = slab;
     }
 
     public long address() {
@@ -27,8 +27,8 @@ public final class StagingBuffer {
     }
 
     /** What the pool's registrar returned for this buffer's slab, or 0 if the pool has none. */
-    public long descriptor() {
-        return descriptor;
+    public long slab() {
+        return slab;
     }
 
     /** Gives the buffer back, under the lock of the pool's owner. No device or NIC may still be using it. */

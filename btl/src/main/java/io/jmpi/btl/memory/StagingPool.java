@@ -42,8 +42,8 @@ public final class StagingPool implements AutoCloseable {
     /**
      * A pool whose buffers a NIC can reach.
      *
-     * @param registrar registers a slab, given its address and length, and returns the {@link
-     *     StagingBuffer#descriptor}. End those registrations before closing the pool.
+     * @param registrar registers a slab, given its address and length, and returns a number for
+     *     {@link StagingBuffer#slab}. End those registrations before closing the pool.
      */
     public StagingPool(@Nullable LongBinaryOperator registrar) {
         this.registrar = registrar;
@@ -124,7 +124,7 @@ public final class StagingPool implements AutoCloseable {
         // The newest slab, from which new buffers are cut.
         private long slab;
         private int used = SLAB_BYTES;
-        private long descriptor;
+        private long slabNumber;
 
         Slabs(@Nullable Accelerator device) {
             this.device = device;
@@ -145,10 +145,10 @@ public final class StagingPool implements AutoCloseable {
             }
             // If this throws, the next call tries the same slab again.
             if (used == 0 && registrar != null) {
-                descriptor = registrar.applyAsLong(slab, SLAB_BYTES);
+                slabNumber = registrar.applyAsLong(slab, SLAB_BYTES);
             }
             used += capacity;
-            return new StagingBuffer(freeList, slab + used - capacity, capacity, descriptor);
+            return new StagingBuffer(freeList, slab + used - capacity, capacity, slabNumber);
         }
     }
 }

@@ -1,28 +1,36 @@
 package io.jmpi.btl.ofi;
 
-import java.util.List;
 import io.jmpi.accelerator.BufferRange;
 import io.jmpi.btl.Btl;
 import io.jmpi.btl.FrameHandler;
+import io.jmpi.btl.memory.Memory;
+import io.jmpi.btl.memory.OwnedMemory;
 import io.jmpi.ofi.Endpoint;
 import io.jmpi.ofi.mr.Registrar;
 import io.jmpi.ofi.provider.FiInfo.Limits;
+import io.jmpi.sys.FieldReader;
+import io.jmpi.sys.FieldWriter;
 import io.jmpi.sys.Nonce;
 import io.jmpi.sys.SystemException;
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayDeque;
-import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Frames over one libfabric endpoint. They land in buffers that are always posted, so the provider's own matching,
- * which blocks behind unexpected messages and buffers them without bound, has nothing to do.
+ * Frames over the first of a rank's libfabric endpoints, and long payloads over all of them. Frames land in buffers that
+ * are always posted, so the provider's own matching, which blocks behind unexpected messages and buffers them without bound, has nothing to do.
  */
 public final class OfiBtl implements Btl {
-    private static final int POSTED_PACKETS = 126;
-    private static final int SLAB_BYTES = 1 << 20;
+    private static final int POSTED_PACKETS = 64;
+    private static final int SLAB_BYTES = 16 * Packet.BYTES;
     private static final int PAGE = 4096;
+
+    // The bounds on the frames that one peer, and all peers together, may have sent here without an acknowledgement.
+    private static final int MIN_WINDOW = 8;
+    private static final int MAX_WINDOW = 128;
+    private static final int SUM_OF_WINDOWS = 8192;
 
     /** Nothing wakes a thread that waits for the fabric. */
     private static final long LONGEST_SLEEP_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
@@ -30,52 +38,98 @@ public final class OfiBtl implements Btl {
     final long nonce = Nonce.next();
     final Endpoint endpoint;
     final int injectLimit;
-    final EndpointResources resources;
+    final Rails rails;
+
+    /** How many frames to one peer may be unacknowledged. It is a power of two, and the same at all ranks. */
+    final int window;
+
     final ConnectTimeouts connectTimeouts;
     final boolean carriesFrames;
     int transfersUnderWay;
-    boolean closed;
+    int packetsOut;
 
+    private final boolean hasRdmaRead;
     private final ChannelTable channels = new ChannelTable();
     private final ArrayDeque<Packet> freePackets = new ArrayDeque<>();
     private final ArrayDeque<OfiChannel> stalledChannels = new ArrayDeque<>();
     private int packetsToPost;
     private long nextTag;
 
-    private OfiBtl(Endpoint endpoint, Duration connectLimit, boolean carriesFrames) {
+    private OfiBtl(List<Endpoint> endpoints, Duration connectLimit, int jobSize, boolean carriesFrames) {
         this.carriesFrames = carriesFrames;
-        this.connectTimeouts = new ConnectTimeouts(endpoint, connectLimit);
-        this.endpoint = endpoint;
+        this.connectTimeouts = new ConnectTimeouts(connectLimit);
+        this.rails = new Rails(endpoints);
+        this.endpoint = rails.first();
+        this.hasRdmaRead = rails.hasRdmaRead();
+        this.window = Integer.highestOneBit(Math.clamp(SUM_OF_WINDOWS / jobSize, MIN_WINDOW, MAX_WINDOW));
         Limits limits = endpoint.limits();
         this.injectLimit = limits.injectBytes();
-        this.resources = new EndpointResources(endpoint);
         // Half of a small receive queue is kept for tagged transfers.
         this.packetsToPost = carriesFrames ? Math.clamp(limits.receives() / 2, 1, POSTED_PACKETS) : 0;
+        rails.add(new Rails.User() {
+            @Override
+            public boolean isBusy() {
+                return transfersUnderWay > 0;
+            }
+
+            @Override
+            public boolean hasUnfinished() {
+                return channels.anyHasUnfinished();
+            }
+        });
     }
 
     /**
-     * Takes over an open endpoint.
+     * Takes over an open endpoint on each of a rank's NICs.
      *
      * @param connectLimit how long a peer may take to answer the first frame
      */
     public static OfiBtl forFrames(List<Endpoint> endpoints, Duration connectLimit, int jobSize) {
-        return new OfiBtl(endpoints.getFirst(), connectLimit, true);
+        return new OfiBtl(endpoints, connectLimit, jobSize, true);
     }
 
     /** Takes over an endpoint that moves only the payloads of peers whose frames come another way. */
     public static OfiBtl forIpc(Endpoint endpoint) {
-        return new OfiBtl(endpoint, Duration.ZERO, false);
+        return new OfiBtl(List.of(endpoint), Duration.ZERO, 1, false);
     }
 
-    public Registrar registrar() {
-        return endpoint.registrar();
+    public List<Rail> rails() {
+        return List.of(rails.all);
+    }
+
+    /** A one-sided transport on these same endpoints, or null if the provider needs others for that. */
+    public @Nullable OfiRma shareForRma() {
+        return endpoint.hasRma() ? new OfiRma(rails, connectTimeouts.limit, /* shared */ true) : null;
+    }
+
+    /**
+     * Has the transfers that use parts of a buffer share one registration, until the result is ended. The buffer must
+     * stay allocated for that long. Any thread may call this.
+     *
+     * @return null if there is nothing to gain
+     */
+    public @Nullable BufferRange hold(Memory memory, long offset, long length) {
+        if (length <= Registrar.CHEAPER_TO_COPY
+                || memory instanceof OwnedMemory
+                || !endpoint.needsRegistration(memory.location())) {
+            return null;
+        }
+        BufferRange onDevice = memory.isOnDevice() ? memory.range() : null;
+        if (onDevice == null && memory.address() == Memory.NOWHERE) {
+            return null;
+        }
+        BufferRange range = onDevice == null
+                ? BufferRange.owned(memory.address() + offset, length, memory.location())
+                : BufferRange.owned(onDevice.address(), onDevice.length(), onDevice.location());
+        rails.held.add(range);
+        return range;
     }
 
     /**
      * A channel for payloads alone. It can send once it has been {@linkplain OfiChannel#learnAddress told where to}.
      */
     public OfiChannel channelForIpc(FrameHandler handler) {
-        return new OfiChannel(this, 0, new byte[0], handler);
+        return new OfiChannel(this, 0, new Route(rails, List.of(new byte[0]), false), false, handler);
     }
 
     /** What a peer's {@link OfiChannel#learnAddress} takes. */
@@ -85,7 +139,9 @@ public final class OfiBtl implements Btl {
 
     @Override
     public void pin(BufferRange range) {
-        registrar().pin(range);
+        for (Rail rail : rails.all) {
+            rail.registrar().pin(range);
+        }
     }
 
     @Override
@@ -95,21 +151,15 @@ public final class OfiBtl implements Btl {
 
     @Override
     public byte[] address() {
-        byte[] name = endpoint.name();
-        return ByteBuffer.allocate(Long.BYTES + name.length)
-                .putLong(nonce)
-                .put(name)
-                .array();
+        return new FieldWriter().putLong(nonce).putBytes(rails.address()).toByteArray();
     }
 
     @Override
     public OfiChannel connect(byte[] address, FrameHandler handler) {
-        if (address.length <= Long.BYTES) {
-            throw new SystemException("a libfabric address of " + address.length
-                    + " bytes is too short: its nonce alone has " + Long.BYTES);
-        }
-        byte[] name = Arrays.copyOfRange(address, Long.BYTES, address.length);
-        OfiChannel channel = new OfiChannel(this, ByteBuffer.wrap(address).getLong(), name, handler);
+        FieldReader in = new FieldReader(address);
+        long peersNonce = in.getLong();
+        Route route = rails.routeTo(in.getBytes());
+        OfiChannel channel = new OfiChannel(this, peersNonce, route, hasRdmaRead && route.peerHasRdmaRead, handler);
         channels.add(channel);
         return channel;
     }
@@ -120,7 +170,7 @@ public final class OfiBtl implements Btl {
         while (packetsToPost > 0 && tryPostReceive()) {
             packetsToPost--;
         }
-        int work = endpoint.poll(resources.contexts);
+        int work = rails.poll();
         if (work == 0) {
             connectTimeouts.check();
         }
@@ -141,14 +191,12 @@ public final class OfiBtl implements Btl {
     /** Only closing its endpoint makes a provider give the program's memory back. */
     @Override
     public boolean tryCutOff() {
-        closed = true;
-        return resources.tryClose(channels.anyHasUnfinished());
+        return rails.tryClose();
     }
 
     @Override
     public void close() {
-        closed = true;
-        resources.close(channels.anyHasUnfinished());
+        rails.close();
     }
 
     long nextTag() {
@@ -159,7 +207,7 @@ public final class OfiBtl implements Btl {
     Packet peekPacket() {
         if (freePackets.isEmpty()) {
             // A whole slab at a time, since a registration is costly on real hardware.
-            long slab = resources.arena.allocate(SLAB_BYTES, PAGE).address();
+            long slab = rails.arena.allocate(SLAB_BYTES, PAGE).address();
             long descriptor =
                     endpoint.registrar().registerHost(slab, SLAB_BYTES).descriptor();
             for (int offset = 0; offset + Packet.BYTES <= SLAB_BYTES; offset += Packet.BYTES) {
@@ -187,6 +235,7 @@ public final class OfiBtl implements Btl {
 
     void onArrival(Packet packet) {
         packetsToPost++;
+        rails.all[0].bytesReceived += packet.length;
         // Providers do not authenticate, but a stranger does not know a nonce.
         OfiChannel from = packet.length < Packet.HEADER_BYTES ? null : channels.find(packet.senderNonce());
         if (from == null) {

@@ -4,7 +4,6 @@ import io.jmpi.btl.Channel;
 import io.jmpi.btl.FrameHandler;
 import io.jmpi.ofi.Endpoint;
 import io.jmpi.ofi.abi.OfiException;
-import io.jmpi.ofi.mr.Registrar;
 import io.jmpi.sys.PauseTolerantClock;
 import io.jmpi.sys.SystemException;
 import java.util.ArrayDeque;
@@ -18,30 +17,39 @@ import org.jspecify.annotations.Nullable;
  * are numbered, and only a window of them may be unacknowledged.
  */
 public final class OfiChannel implements Channel {
-    private static final int WINDOW = 128;
     private static final int MAX_PACKETS_OUT = 32;
+
+    /** Beyond this many for all peers together, each may have only one. */
+    private static final int MAX_PACKETS_OUT_OF_RANK = 256;
 
     /** How long the provider gets to end the transfers with a peer that is gone. */
     private static final long CANCEL_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-    private static final long UNRESOLVED = -1;
+    public final Route route;
 
     final OfiBtl btl;
     final long nonce;
     final FrameHandler handler;
     boolean stalled;
 
-    private byte[] name;
-    private final ArrayDeque<OpContext> refused = new ArrayDeque<>(0);
-    private final List<TaggedTransfer> transfers = new ArrayList<>(0);
+    private final boolean hasRdmaRead;
+    private final ArrayDeque<Packet> refused = new ArrayDeque<>(0);
+    private final List<FabricTransfer> transfers = new ArrayList<>(0);
     private @Nullable Packet @Nullable [] outOfOrder;
-    private long fabricAddress = UNRESOLVED;
     private boolean hasAnswered;
     private boolean hasAcknowledged;
     private boolean sendFailed;
     private boolean cutShort;
     private boolean unusable;
     private int packetsOut;
+
+    /** The packet whose end shows that the NIC has reached a peer that is gone, or has given up on it. */
+    private @Nullable Packet probe;
+
+    private boolean probeEnded;
+
+    /** When the provider's time to end the transfers is up, by {@link #sinceDisconnect}. */
+    private long dropAt = CANCEL_NANOS;
 
     /** Null until the first {@link #tryDisconnect}. */
     private @Nullable PauseTolerantClock sinceDisconnect;
@@ -52,33 +60,66 @@ public final class OfiChannel implements Channel {
     private int delivered;
     private int acknowledgedToPeer;
 
-    OfiChannel(OfiBtl btl, long nonce, byte[] name, FrameHandler handler) {
+    OfiChannel(OfiBtl btl, long nonce, Route route, boolean hasRdmaRead, FrameHandler handler) {
         this.btl = btl;
         this.nonce = nonce;
-        this.name = name;
+        this.route = route;
+        this.hasRdmaRead = hasRdmaRead;
         this.handler = handler;
+        route.onEvicted = () -> breakDown("it did not answer an access to a window");
     }
 
     public void learnAddress(byte[] address) {
-        name = address.clone();
+        route.lane(0).peersName = address.clone();
     }
 
     public boolean hasTransfers() {
         return !transfers.isEmpty();
     }
 
-    public Registrar registrar() {
-        return btl.endpoint.registrar();
+    /** Whether the NICs of both ranks read the other's memory by themselves. */
+    public boolean hasRdmaRead() {
+        return hasRdmaRead;
     }
 
-    /** The longest {@link TaggedTransfer}. */
+    /** Must precede the offer of a key on this lane, since an EFA NIC refuses a peer that it has not been told of. */
+    public void admitReads(Lane lane) {
+        try {
+            if (!unusable) {
+                var _ = lane.address();
+            }
+        } catch (OfiException unresolvable) {
+            breakDown(String.valueOf(unresolvable.getMessage()));
+        }
+    }
+
+    /** Has all rails polled until {@link #endServing}, since the peer's first read on each needs a handshake. */
+    public void beginServing() {
+        btl.transfersUnderWay++;
+    }
+
+    public void endServing() {
+        btl.transfersUnderWay--;
+    }
+
+    /** Gives the peer up, for a cause that completes "its channel broke: ". */
+    public void breakDown(String cause) {
+        if (hasAnswered || !btl.carriesFrames) {
+            unusable = true;
+            handler.onBroken(cause);
+        } else {
+            breakDownForSilence(cause);
+        }
+    }
+
+    /** The longest {@link FabricTransfer}. */
     public long maxTransferLength() {
         return btl.endpoint.limits().messageBytes();
     }
 
-    /** The longest {@link TaggedTransfer} through a staging buffer. */
+    /** The longest {@link FabricTransfer} through a staging buffer. */
     public long maxStagedLength() {
-        return Math.min(TaggedTransfer.STAGING_BYTES, btl.endpoint.longestStagedMessage());
+        return Math.min(FabricTransfer.STAGING_BYTES, btl.endpoint.longestStagedMessage());
     }
 
     @Override
@@ -87,8 +128,14 @@ public final class OfiChannel implements Channel {
     }
 
     @Override
+    public int eagerLimit() {
+        return Packet.MAX_PAYLOAD;
+    }
+
+    @Override
     public long claim(int length) {
-        if (unusable || sent - acknowledgedByPeer >= WINDOW || packetsOut >= MAX_PACKETS_OUT) {
+        int mostOut = btl.packetsOut < MAX_PACKETS_OUT_OF_RANK ? MAX_PACKETS_OUT : 1;
+        if (unusable || sent - acknowledgedByPeer >= btl.window || packetsOut >= mostOut) {
             return NO_ROOM;
         }
         return btl.peekPacket().address + Packet.HEADER_BYTES;
@@ -96,15 +143,15 @@ public final class OfiChannel implements Channel {
 
     @Override
     public void commit(int length) {
-        if (!hasAnswered && sent == 0) {
-            btl.connectTimeouts.begin(this);
+        if (!hasAnswered) {
+            timeFirstAnswer(route.lane(0));
         }
         sendPacket(sent++, length);
     }
 
     @Override
     public boolean hasSent() {
-        return fabricAddress != UNRESOLVED;
+        return sent != 0 || hasAcknowledged;
     }
 
     /**
@@ -114,7 +161,7 @@ public final class OfiChannel implements Channel {
      */
     @Override
     public boolean tryDisconnect() {
-        if (btl.closed) {
+        if (btl.rails.isClosing()) {
             return btl.tryCutOff();
         }
         if (sinceDisconnect == null) {
@@ -125,7 +172,16 @@ public final class OfiChannel implements Channel {
             return true;
         }
         btl.poll();
-        if (awaitsTransfers() && sinceDisconnect.now() >= CANCEL_NANOS) {
+        long now = sinceDisconnect.now();
+        if (!probeEnded
+                && !route.isEvicted()
+                && now < btl.connectTimeouts.limit.toNanos()
+                && readsIntoProgramsMemory()) {
+            // The NIC goes on with a read that the provider has forgotten, so it must first have given up itself.
+            tryProbe();
+            dropAt = now + CANCEL_NANOS;
+        }
+        if (awaitsTransfers() && now >= dropAt) {
             dropTransfers();
         }
         return !awaitsTransfers();
@@ -134,25 +190,31 @@ public final class OfiChannel implements Channel {
     private void cancelTransfers() {
         cutShort |= !transfers.isEmpty();
         unusable = true;
+        refused.forEach(this::onSent);
         refused.clear();
         btl.transfersUnderWay -= transfers.size();
-        for (TaggedTransfer transfer : List.copyOf(transfers)) {
-            if (!transfer.isSending()) {
-                btl.endpoint.cancel(transfer.context);
+        for (Lane lane : route.opened) {
+            transfers.removeAll(lane.refused);
+            lane.refused.forEach(FabricTransfer::releaseBuffers);
+            lane.refused.clear();
+        }
+        for (FabricTransfer transfer : List.copyOf(transfers)) {
+            if (transfer.kind() == FabricTransfer.Kind.RECEIVE) {
+                transfer.lane().rail.endpoint.cancel(transfer.context);
             }
         }
         if (btl.carriesFrames && awaitsTransfers()) {
-            probe();
+            tryProbe();
         }
     }
 
     /** Gives up on the transfers that the provider has not ended. All that a dead endpoint sent has arrived by now. */
     private void dropTransfers() {
-        if (!btl.endpoint.tryEvict(fabricAddress) && !sendFailed) {
+        if (!route.tryEvict() && !sendFailed) {
             // Only closing the endpoint now keeps the provider from writing to a buffer that is about to be freed.
             throw new SystemException(btl.name() + " will not give up a receive from a rank that is gone");
         }
-        for (TaggedTransfer transfer : List.copyOf(transfers)) {
+        for (FabricTransfer transfer : List.copyOf(transfers)) {
             if (mustEnd(transfer)) {
                 transfers.remove(transfer);
                 transfer.onDropped();
@@ -165,33 +227,55 @@ public final class OfiChannel implements Channel {
     }
 
     /** A send cannot be cancelled, so only a provider that can evict the peer is able to end one. */
-    private boolean mustEnd(TaggedTransfer transfer) {
-        return btl.endpoint.canEvict() || (!transfer.isSending() && transfer.usesProgramsMemory());
+    private boolean mustEnd(FabricTransfer transfer) {
+        return btl.endpoint.canEvict()
+                || (transfer.kind() != FabricTransfer.Kind.SEND && transfer.usesProgramsMemory());
     }
 
-    /** Hands a send to the provider, now or once it has taken those before it. */
-    void submit(OpContext operation) {
-        if (!refused.isEmpty() || !tryPost(operation)) {
-            refused.add(operation);
+    private boolean readsIntoProgramsMemory() {
+        return transfers.stream()
+                .anyMatch(transfer -> transfer.kind() == FabricTransfer.Kind.READ && transfer.usesProgramsMemory());
+    }
+
+    /** Hands a send or a read to the provider, now or once it has taken those before it on that lane. */
+    void submit(FabricTransfer transfer) {
+        onTransferStarted(transfer);
+        Lane lane = transfer.lane();
+        if (!lane.refused.isEmpty() || !tryPost(transfer, lane)) {
+            lane.refused.add(transfer);
             btl.retryLater(this);
         }
     }
 
     /** Posts again what the provider refused before, and returns how many it took. */
     int retry() {
+        int posted = retry(refused, route.lane(0));
+        for (int i = 0; i < route.opened.size(); i++) {
+            Lane lane = route.opened.get(i);
+            posted += retry(lane.refused, lane);
+        }
+        return posted;
+    }
+
+    private int retry(ArrayDeque<? extends OpContext> queue, Lane lane) {
         int posted = 0;
-        while (!refused.isEmpty() && tryPost(refused.element())) {
-            refused.remove();
+        while (!queue.isEmpty() && tryPost(queue.element(), lane)) {
+            queue.remove();
             posted++;
         }
-        if (!refused.isEmpty()) {
+        if (!queue.isEmpty() && !unusable) {
             btl.retryLater(this);
         }
         return posted;
     }
 
     void onSent(Packet packet) {
+        if (packet.equals(probe)) {
+            probe = null;
+            probeEnded = true;
+        }
         packetsOut--;
+        btl.packetsOut--;
         btl.recycle(packet);
     }
 
@@ -207,24 +291,24 @@ public final class OfiChannel implements Channel {
             btl.recycle(packet);
         } else if (ahead == 0) {
             takeInOrder(packet);
-        } else if (ahead > 0 && ahead < WINDOW) {
+        } else if (ahead > 0 && ahead < btl.window) {
             if (outOfOrder == null) {
-                outOfOrder = new Packet[WINDOW];
+                outOfOrder = new Packet[btl.window];
             }
-            outOfOrder[(delivered + ahead) & (WINDOW - 1)] = packet;
+            outOfOrder[(delivered + ahead) & (btl.window - 1)] = packet;
         } else {
             btl.recycle(packet);
             breakDown("it sent frame " + (delivered + ahead) + " when frame " + delivered + " was due");
         }
     }
 
-    void onTransferStarted(TaggedTransfer transfer) {
+    void onTransferStarted(FabricTransfer transfer) {
         transfers.add(transfer);
         btl.transfersUnderWay++;
     }
 
     /** Returns false if the result is to be ignored. */
-    boolean onTransferEnded(TaggedTransfer transfer, boolean failed) {
+    boolean onTransferEnded(FabricTransfer transfer, boolean failed) {
         cutShort |= failed;
         // EFA of 1.17 reports a failure once for each packet.
         boolean matters = transfers.remove(transfer) && sinceDisconnect == null;
@@ -239,13 +323,21 @@ public final class OfiChannel implements Channel {
         breakDown(btl.endpoint.describe(error));
     }
 
-    void breakDown(String cause) {
+    void breakDownForSilence(String cause) {
         unusable = true;
-        handler.onBroken(hasAnswered || !btl.carriesFrames ? cause : cause + "; " + btl.endpoint.adviceOnSilence());
+        handler.onBroken(cause + "; " + btl.endpoint.adviceOnSilence());
     }
 
-    boolean awaitsFirstAnswer() {
-        return !hasAnswered && !unusable;
+    /** Starts to time a lane's first exchange, unless that has been done. */
+    void timeFirstAnswer(Lane lane) {
+        if (!lane.isTimed && btl.carriesFrames) {
+            lane.isTimed = true;
+            btl.connectTimeouts.begin(this, lane);
+        }
+    }
+
+    boolean awaitsFirstAnswer(Lane lane) {
+        return !unusable && !(lane.index == 0 ? hasAnswered : lane.hasAnswered);
     }
 
     /** Whether a transfer has not run its course, or what was sent has met with neither an answer nor an error. */
@@ -253,18 +345,18 @@ public final class OfiChannel implements Channel {
         return cutShort || !transfers.isEmpty() || (sent != 0 && !hasAnswered && !sendFailed);
     }
 
-    long fabricAddress() {
-        if (fabricAddress == UNRESOLVED) {
-            fabricAddress = btl.endpoint.insert(name);
-        }
-        return fabricAddress;
-    }
-
     /** Sends a bare acknowledgement whose failure, unlike an inject's, is reported. It shows that the peer is dead. */
-    private void probe() {
+    private void tryProbe() {
+        Lane lane = route.lane(0);
+        if (probe != null || probeEnded || !lane.isResolved() || route.isEvicted()) {
+            return;
+        }
         Packet packet = btl.takePacket();
         packet.prepare(this, 0, delivered, 0);
-        if (btl.endpoint.send(packet.address, packet.length, packet.descriptor, fabricAddress, packet.context) != 0) {
+        if (btl.endpoint.send(packet.address, packet.length, packet.descriptor, lane.address(), packet.context) == 0) {
+            probe = packet;
+            countOut(packet);
+        } else {
             btl.recycle(packet);
         }
     }
@@ -277,12 +369,12 @@ public final class OfiChannel implements Channel {
             btl.recycle(packet);
             packet = null;
             if (outOfOrder != null) {
-                packet = outOfOrder[delivered & (WINDOW - 1)];
-                outOfOrder[delivered & (WINDOW - 1)] = null;
+                packet = outOfOrder[delivered & (btl.window - 1)];
+                outOfOrder[delivered & (btl.window - 1)] = null;
             }
         }
         // The first frame is acknowledged at once, since its sender times the first answer.
-        if ((delivered - acknowledgedToPeer >= WINDOW / 2 || !hasAcknowledged) && !unusable) {
+        if ((delivered - acknowledgedToPeer >= btl.window / 2 || !hasAcknowledged) && !unusable) {
             sendPacket(0, 0);
         }
     }
@@ -292,25 +384,34 @@ public final class OfiChannel implements Channel {
         packet.prepare(this, sequence, delivered, frameLength);
         acknowledgedToPeer = delivered;
         hasAcknowledged |= delivered != 0;
-        packetsOut++;
-        submit(packet);
+        countOut(packet);
+        if (!refused.isEmpty() || !tryPost(packet, route.lane(0))) {
+            refused.add(packet);
+            btl.retryLater(this);
+        }
     }
 
-    /** Returns false if the provider asks for it to be posted again. */
-    private boolean tryPost(OpContext operation) {
+    private void countOut(Packet packet) {
+        packetsOut++;
+        btl.packetsOut++;
+        btl.rails.all[0].bytesSent += packet.length;
+    }
+
+    /** Returns whether the provider has taken it. What a broken channel has not posted is freed as it disconnects. */
+    private boolean tryPost(OpContext operation, Lane lane) {
         if (unusable) {
-            return true;
+            return false;
         }
         long result;
         try {
             result = operation.post();
         } catch (OfiException unresolvable) {
             breakDown(String.valueOf(unresolvable.getMessage()));
-            return true;
+            return false;
         }
         if (result != 0 && result != Endpoint.AGAIN) {
-            breakDown(btl.endpoint.describe(result));
+            breakDown(lane.describe(result));
         }
-        return result != Endpoint.AGAIN;
+        return result == 0;
     }
 }

@@ -14,13 +14,14 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One-sided access over an endpoint of libfabric. Updates are atomic against each other and against whatever the target
+ * One-sided access over endpoints of libfabric. Long puts and gets are striped over the NICs.
+ * Updates are atomic against each other and against whatever the target
  * does between its polls, but not against other processes' {@code CpuAtomics}.
  */
-public final class OfiRma implements RmaBtl {
+public final class OfiRma implements RmaBtl, Rails.User {
     final Endpoint endpoint;
     final Rma rma;
-    final EndpointResources resources;
+    final Rails rails;
     final Duration connectLimit;
     final ArrayDeque<RmaFragment> freeFragments = new ArrayDeque<>();
 
@@ -32,43 +33,66 @@ public final class OfiRma implements RmaBtl {
 
     private final List<OfiRmaPeer> peers = new ArrayList<>();
     private final ArrayDeque<OfiRmaPeer> busyPeers = new ArrayDeque<>();
+
+    /** Whether the rails are those of the messages, whose transport polls them. */
+    private final boolean shared;
+
     private int exposures;
 
     /**
-     * Takes over an endpoint that was opened for RMA.
+     * Takes over endpoints that were opened for RMA.
      *
      * @param connectLimit how long a peer may take over the first operation
      */
-    public OfiRma(Endpoint endpoint, Duration connectLimit) {
-        this.endpoint = endpoint;
+    public OfiRma(List<Endpoint> endpoints, Duration connectLimit) {
+        this(new Rails(endpoints), connectLimit, false);
+    }
+
+    OfiRma(Rails rails, Duration connectLimit, boolean shared) {
+        this.rails = rails;
+        this.shared = shared;
+        this.endpoint = rails.first();
         this.rma = endpoint.rma();
         this.connectLimit = connectLimit;
-        this.resources = new EndpointResources(endpoint);
         this.room = endpoint.limits().sends();
+        rails.add(this);
     }
 
     @Override
     public byte[] address() {
-        return endpoint.name();
+        return rails.address();
     }
 
     /** The address is inserted at once, because an EFA NIC refuses access by a peer that it has not been told of. */
     @Override
     public RmaPeer connect(byte[] address) {
-        OfiRmaPeer peer = new OfiRmaPeer(this, endpoint.insert(address));
+        Route route = rails.routeTo(address);
+        for (int lane = 0; lane < route.laneCount() && !route.isEvicted(); lane++) {
+            var _ = route.lane(lane).address();
+        }
+        OfiRmaPeer peer = new OfiRmaPeer(this, route);
         peers.add(peer);
         return peer;
     }
 
     @Override
     public @Nullable RmaRegistration expose(BufferRange range, long offset, long length) {
-        Registration registration = endpoint.registrar().expose(range, offset, length);
-        if (registration == null) {
-            return null;
+        // Memory that is too short to be striped is reached through the first NIC alone.
+        int nics = length < 2 * Route.MIN_STRIPE_BYTES ? 1 : rails.all.length;
+        List<Registration> registrations = new ArrayList<>();
+        for (int nic = 0; nic < nics; nic++) {
+            Registration registration = rails.all[nic].registrar().expose(range, offset, length);
+            if (registration == null) {
+                registrations.forEach(Registration::release);
+                return null;
+            }
+            registrations.add(registration);
         }
-        boolean inHost = !range.location().isOnDevice();
+        List<RemoteKey.Region> regions = registrations.stream()
+                .map(registration -> new RemoteKey.Region(registration.key(), registration.remoteAddress()))
+                .toList();
         RemoteKey key = new RemoteKey(
-                registration.key(), registration.remoteAddress(), range.address() + offset, length, inHost);
+                regions, range.address() + offset, length, !range.location().isOnDevice());
         exposures++;
         return new RmaRegistration() {
             private boolean open = true;
@@ -83,7 +107,7 @@ public final class OfiRma implements RmaBtl {
                 if (open) {
                     open = false;
                     exposures--;
-                    registration.release();
+                    registrations.forEach(Registration::release);
                 }
                 return true;
             }
@@ -92,7 +116,7 @@ public final class OfiRma implements RmaBtl {
 
     @Override
     public int poll() {
-        int work = endpoint.poll(resources.contexts) + pollCopies();
+        int work = (shared ? 0 : rails.poll()) + pollCopies();
         for (int remaining = busyPeers.size(); remaining > 0; remaining--) {
             OfiRmaPeer peer = busyPeers.remove();
             peer.watched = false;
@@ -104,13 +128,23 @@ public final class OfiRma implements RmaBtl {
     /** Only closing its endpoint makes a provider give memory back. That frees the buffers that devices copy. */
     @Override
     public boolean tryCutOff() {
+        return rails.tryClose();
+    }
+
+    @Override
+    public boolean tryEndCopies() {
         pollCopies();
-        return copyingFragments.isEmpty() && resources.tryClose(mayBeInUse());
+        return copyingFragments.isEmpty();
+    }
+
+    @Override
+    public boolean isBusy() {
+        return exposures > 0 || room < endpoint.limits().sends() || !busyPeers.isEmpty();
     }
 
     @Override
     public void close() {
-        resources.close(mayBeInUse());
+        rails.close();
         busyPeers.clear();
         peers.forEach(OfiRmaPeer::onClosed);
     }
@@ -128,8 +162,9 @@ public final class OfiRma implements RmaBtl {
         return ended;
     }
 
-    /** While memory is exposed, a peer may be in the middle of an access. This allocates nothing. */
-    private boolean mayBeInUse() {
+    /** While memory is exposed, a peer may be in the middle of an access. */
+    @Override
+    public boolean hasUnfinished() {
         boolean inUse = exposures > 0;
         for (int i = 0; i < peers.size(); i++) {
             inUse |= peers.get(i).hasUnfinished();

@@ -7,6 +7,7 @@ import io.jmpi.ofi.Endpoint;
 import io.jmpi.sys.SystemException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -20,26 +21,28 @@ final class OfiRmaPeer implements RmaPeer {
     private static final long GIVE_UP_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     final OfiRma btl;
-    final long address;
+    final Route route;
     boolean watched;
 
     private final ArrayDeque<RmaOperation> queue = new ArrayDeque<>(0);
     private final List<RmaFragment> inFlight = new ArrayList<>(0);
+
+    /** The lanes on which a fragment has ended. */
+    private final BitSet answered = new BitSet();
+
     private int updatesInFlight;
     private int stagedInFlight;
-    private boolean hasAnswered;
     private boolean cutShort;
     private boolean forgotten;
     private boolean hasClosed;
 
-    /** When the first operation started, or the peer was given up. */
-    private long since;
+    private long givenUpAt;
 
     private @Nullable String goneBecause;
 
-    OfiRmaPeer(OfiRma btl, long address) {
+    OfiRmaPeer(OfiRma btl, Route route) {
         this.btl = btl;
-        this.address = address;
+        this.route = route;
     }
 
     @Override
@@ -60,10 +63,6 @@ final class OfiRmaPeer implements RmaPeer {
             operation.release();
             return;
         }
-        if (!hasAnswered && queue.isEmpty() && inFlight.isEmpty()) {
-            since = System.nanoTime();
-        }
-        operation.tryRegister(btl.endpoint.registrar());
         if (operation.access.length() > 0 && operation.access.length() <= RemoteMemory.REUSABLE_LENGTH) {
             nextFragment(operation);
         }
@@ -98,7 +97,7 @@ final class OfiRmaPeer implements RmaPeer {
 
     void onEnded(RmaFragment fragment) {
         cutShort |= fragment.operation().hasFailed();
-        hasAnswered = true;
+        answered.set(fragment.lane().index);
         inFlight.remove(fragment);
         count(fragment, -1);
     }
@@ -115,8 +114,10 @@ final class OfiRmaPeer implements RmaPeer {
     }
 
     private boolean mayPost(RmaOperation head) {
-        return inFlight.size() < MAX_IN_FLIGHT
-                && stagedInFlight < MAX_STAGED
+        // The news of an evicted peer's end is about to come, and fails what is queued with the true cause.
+        return !route.isEvicted()
+                && inFlight.size() < MAX_IN_FLIGHT
+                && stagedInFlight < Math.max(MAX_STAGED, 2 * route.laneCount())
                 && btl.copyingFragments.size() < MAX_STAGED
                 && btl.room > 0
                 && (!head.access.isAtomic() || updatesInFlight == 0 || btl.rma.ordersAtomics());
@@ -125,8 +126,9 @@ final class OfiRmaPeer implements RmaPeer {
     private boolean tryPost(RmaOperation head) {
         RmaFragment fragment = head.waiting != null ? head.waiting : nextFragment(head);
         boolean ready = fragment.isReady();
-        if (!ready && !hasAnswered && inFlight.isEmpty()) {
-            since = System.nanoTime(); // the wait for our own device is not the peer's fault
+        // The wait for our own device is not the peer's fault.
+        if (ready && !answered.get(fragment.lane().index)) {
+            fragment.startClock();
         }
         long result = !ready || head.hasFailed() ? Endpoint.AGAIN : fragment.post();
         if (result == 0) {
@@ -134,7 +136,7 @@ final class OfiRmaPeer implements RmaPeer {
             inFlight.add(fragment);
             count(fragment, 1);
         } else if (result != Endpoint.AGAIN) {
-            head.fail(CompletionStatus.TRANSFER_FAILED, btl.endpoint.describe(result));
+            head.fail(CompletionStatus.TRANSFER_FAILED, fragment.lane().describe(result));
         }
         return result == 0;
     }
@@ -166,7 +168,7 @@ final class OfiRmaPeer implements RmaPeer {
             return;
         }
         goneBecause = cause;
-        since = System.nanoTime();
+        givenUpAt = System.nanoTime();
         while (!queue.isEmpty()) {
             queue.element().fail(failure, cause);
             dequeue();
@@ -181,25 +183,40 @@ final class OfiRmaPeer implements RmaPeer {
     }
 
     private boolean hasDeadline() {
-        return goneBecause == null ? !hasAnswered : !forgotten;
+        return goneBecause == null ? answered.cardinality() < route.laneCount() : !forgotten;
     }
 
     private void checkDeadlines() {
-        long waited = System.nanoTime() - since;
-        if (goneBecause == null && waited > btl.connectLimit.toNanos()) {
+        long now = System.nanoTime();
+        if (goneBecause != null) {
+            if (now - givenUpAt > GIVE_UP_NANOS) {
+                forget();
+            }
+            return;
+        }
+        RmaFragment overdue = queue.isEmpty() ? null : queue.element().waiting;
+        for (int i = 0; i < inFlight.size() && !isOverdue(overdue, now); i++) {
+            overdue = inFlight.get(i);
+        }
+        if (overdue != null && isOverdue(overdue, now)) {
             giveUp(
                     CompletionStatus.TRANSFER_FAILED,
-                    "no answer within " + btl.connectLimit.toSeconds() + " s; " + btl.endpoint.adviceOnSilence());
-        } else if (goneBecause != null && waited > GIVE_UP_NANOS) {
-            forget();
+                    "no answer" + overdue.lane().where() + " within " + btl.connectLimit.toSeconds() + " s; "
+                            + btl.endpoint.adviceOnSilence());
         }
+    }
+
+    private boolean isOverdue(@Nullable RmaFragment fragment, long now) {
+        return fragment != null
+                && !answered.get(fragment.lane().index)
+                && fragment.waitedNanos(now) > btl.connectLimit.toNanos();
     }
 
     /** Gives up on the fragments that the provider has not ended. Their staging buffers are never used again. */
     private void forget() {
         forgotten = true;
         cutShort = true;
-        if (btl.endpoint.tryEvict(address) || hasClosed) {
+        if (route.tryEvict() || hasClosed) {
             btl.room += inFlight.size();
             inFlight.forEach(RmaFragment::discard);
             inFlight.clear();

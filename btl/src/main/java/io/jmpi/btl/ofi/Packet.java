@@ -16,8 +16,10 @@ import org.jspecify.annotations.Nullable;
 final class Packet extends OpContext {
     static final int HEADER_BYTES = 16;
 
-    /** Room for 16 KiB of payload behind all headers. */
-    static final int BYTES = (16 << 10) + 64;
+    static final int MAX_PAYLOAD = 64 << 10;
+
+    /** Room for the payload behind all headers. jmpi sets {@code FI_EFA_INTER_MAX_MEDIUM_MESSAGE_SIZE} to this. */
+    static final int BYTES = MAX_PAYLOAD + 64;
 
     final long address;
     final long descriptor;
@@ -30,7 +32,7 @@ final class Packet extends OpContext {
     private final OfiBtl btl;
 
     Packet(OfiBtl btl, long address, long descriptor) {
-        super(btl.resources.contexts);
+        super(btl.rails.contexts);
         this.btl = btl;
         this.address = address;
         this.descriptor = descriptor;
@@ -59,7 +61,7 @@ final class Packet extends OpContext {
 
     @Override
     long post() {
-        long peer = Objects.requireNonNull(destination).fabricAddress();
+        long peer = Objects.requireNonNull(destination).route.lane(0).address();
         if (length > btl.injectLimit) {
             return btl.endpoint.send(address, length, descriptor, peer, context);
         }

@@ -1,32 +1,39 @@
 package io.jmpi.btl.ofi;
 
+import io.jmpi.sys.FieldReader;
+import io.jmpi.sys.FieldWriter;
 import io.jmpi.sys.SystemException;
-import java.nio.ByteBuffer;
+import java.util.List;
 
 /**
  * What an origin needs in order to reach exposed memory.
  *
- * @param base what the provider calls the first byte
- * @param address where that byte really lies, which decides what is aligned
+ * @param regions one for each of the target's NICs, or for its first alone
+ * @param address where the first byte really lies, which decides what is aligned
  */
-record RemoteKey(long key, long base, long address, long length, boolean inHost) {
-    private static final int BYTES = 4 * Long.BYTES + 1;
+record RemoteKey(List<Region> regions, long address, long length, boolean inHost) {
+    /**
+     * The registration with one NIC.
+     *
+     * @param base what the provider calls the first byte
+     */
+    record Region(long key, long base) {}
 
     static RemoteKey decode(byte[] descriptor) {
-        if (descriptor.length != BYTES) {
-            throw new SystemException("a remote key has " + descriptor.length + " bytes, not " + BYTES);
+        FieldReader in = new FieldReader(descriptor);
+        List<Region> regions = in.getList(() -> new Region(in.getLong(), in.getLong()));
+        if (regions.isEmpty()) {
+            throw new SystemException("a remote key names no region");
         }
-        ByteBuffer in = ByteBuffer.wrap(descriptor);
-        return new RemoteKey(in.getLong(), in.getLong(), in.getLong(), in.getLong(), in.get() != 0);
+        return new RemoteKey(regions, in.getLong(), in.getLong(), in.getBoolean());
     }
 
     byte[] encode() {
-        return ByteBuffer.allocate(BYTES)
-                .putLong(key)
-                .putLong(base)
+        FieldWriter out = new FieldWriter();
+        return out.putList(regions, region -> out.putLong(region.key).putLong(region.base))
                 .putLong(address)
                 .putLong(length)
-                .put((byte) (inHost ? 1 : 0))
-                .array();
+                .putBoolean(inHost)
+                .toByteArray();
     }
 }

@@ -28,9 +28,13 @@ final class RmaFragment extends OpContext {
     private final OfiRma btl;
     private @Nullable OfiRmaPeer peer;
     private @Nullable RmaOperation operation;
+    private @Nullable Lane lane;
+    private @Nullable Registration registration;
     private @Nullable StagingBuffer staging;
     private @Nullable DeviceEvent pendingCopy;
     private boolean recycleAfterCopy;
+    private boolean isTimed;
+    private long timedSince;
     private long position;
     private long length;
     private long outgoing;
@@ -38,12 +42,28 @@ final class RmaFragment extends OpContext {
     private long descriptor;
 
     RmaFragment(OfiRma btl) {
-        super(btl.resources.contexts);
+        super(btl.rails.contexts);
         this.btl = btl;
     }
 
     RmaOperation operation() {
         return Objects.requireNonNull(operation);
+    }
+
+    Lane lane() {
+        return Objects.requireNonNull(lane);
+    }
+
+    /** Starts to time the wait for the peer, unless that has been done. */
+    void startClock() {
+        if (!isTimed) {
+            isTimed = true;
+            timedSince = System.nanoTime();
+        }
+    }
+
+    long waitedNanos(long now) {
+        return isTimed ? now - timedSince : 0;
     }
 
     boolean hasLargeStaging() {
@@ -52,18 +72,27 @@ final class RmaFragment extends OpContext {
 
     /** Takes the next bytes of an operation, and fails that operation if its source cannot be read. */
     void assign(OfiRmaPeer to, RmaOperation next) {
-        peer = to;
+        long total = next.access.length();
+        boolean striped = !next.access.isAtomic() && total >= 2 * Route.MIN_STRIPE_BYTES;
+        lane = striped ? to.route.nextLane() : to.route.lane(0);
         operation = next;
+        isTimed = false;
+        peer = to;
         position = next.position;
-        length = Math.min(next.access.length() - position, maxLength(next));
-        next.position += length;
+        long longest = Math.min(btl.rma.maxSize(), MAX_DIRECT_BYTES);
+        // Each stripe is cut into equal fragments, and the lanes take turns with those.
+        long stripe = striped ? to.route.stripeLength(total) : total;
+        length = Math.min(total - position, Math.ceilDiv(stripe, Math.ceilDiv(stripe, longest)));
         next.retain();
-        Registration registration = next.registration;
+        registration = next.tryRegister(lane.rail.registrar(), length);
         if (registration != null) {
-            outgoing = next.registeredAddress + position;
+            outgoing = next.registeredAddress();
             descriptor = registration.descriptor();
+            next.position += length;
             return;
         }
+        length = Math.min(total - position, Math.min(longest, maxStagedLength(next)));
+        next.position += length;
         try {
             stage(next);
         } catch (RuntimeException e) {
@@ -75,7 +104,7 @@ final class RmaFragment extends OpContext {
     boolean isReady() {
         RmaOperation o = operation();
         try {
-            return pendingCopy == null && (o.registration == null || o.registration.isReady());
+            return pendingCopy == null && (registration == null || registration.isReady());
         } catch (AcceleratorException e) {
             o.failLocally(e);
             return false;
@@ -85,15 +114,15 @@ final class RmaFragment extends OpContext {
     @Override
     long post() {
         RmaAccess access = operation().access;
-        RemoteKey key = operation().key;
-        long remote = key.base() + access.offset() + position;
-        Rma.Call call = new Rma.Call(
-                outgoing, length, descriptor, Objects.requireNonNull(peer).address, remote, key.key(), context);
+        RemoteKey.Region region = operation().key.regions().get(lane().peersRail);
+        long remote = region.base() + access.offset() + position;
+        Rma.Call call = new Rma.Call(outgoing, length, descriptor, lane().address(), remote, region.key(), context);
+        Rma rma = lane().rail.endpoint.rma();
         return switch (access.kind()) {
-            case PUT -> btl.rma.write(call);
-            case GET -> btl.rma.read(call);
-            case UPDATE -> btl.rma.update(call, access.op(), access.type(), access.result() != null, incoming);
-            case SWAP -> btl.rma.compareAndSwap(call, access.type(), outgoing + Long.BYTES, incoming);
+            case PUT -> rma.write(call);
+            case GET -> rma.read(call);
+            case UPDATE -> rma.update(call, access.op(), access.type(), access.result() != null, incoming);
+            case SWAP -> rma.compareAndSwap(call, access.type(), outgoing + Long.BYTES, incoming);
         };
     }
 
@@ -103,6 +132,9 @@ final class RmaFragment extends OpContext {
         if (o == null) {
             return;
         }
+        Rail rail = lane().rail;
+        rail.bytesSent += o.access.kind() == RmaAccess.Kind.GET ? 0 : length;
+        rail.bytesReceived += o.access.result() == null ? 0 : length;
         if (staging != null && o.access.result() != null && !o.hasFailed()) {
             try {
                 onCopyStarted(o.access.result().startCopyFrom(incoming, o.access.resultOffset() + position, length));
@@ -117,7 +149,7 @@ final class RmaFragment extends OpContext {
     @Override
     void failed(int error) {
         if (operation != null) {
-            operation.fail(CompletionStatus.TRANSFER_FAILED, btl.endpoint.describe(error));
+            operation.fail(CompletionStatus.TRANSFER_FAILED, lane().describe(error));
             Objects.requireNonNull(peer).onEnded(this);
             discard();
         }
@@ -145,6 +177,10 @@ final class RmaFragment extends OpContext {
     void discard() {
         RmaOperation ended = operation();
         operation = null;
+        if (registration != null) {
+            registration.release();
+            registration = null;
+        }
         ended.release();
     }
 
@@ -161,22 +197,21 @@ final class RmaFragment extends OpContext {
         }
     }
 
-    private long maxLength(RmaOperation o) {
+    private long maxStagedLength(RmaOperation o) {
         if (o.access.isAtomic()) {
             ElementType type = o.access.type();
             long count = o.access.kind() == RmaAccess.Kind.SWAP ? 1 : btl.rma.maxCount(o.access.op(), type);
             return Math.min(count, StagingPool.MAX_BYTES / 2 / type.bytes()) * type.bytes();
         }
-        long staged = Math.min(StagingPool.MAX_BYTES, btl.endpoint.longestStagedAccess());
-        return Math.min(btl.rma.maxSize(), o.registration == null ? staged : MAX_DIRECT_BYTES);
+        return Math.min(StagingPool.MAX_BYTES, btl.endpoint.longestStagedAccess());
     }
 
     /** An update has its operands in the first half of the buffer, and fetches into the second. */
     private void stage(RmaOperation o) {
         RmaAccess access = o.access;
-        StagingBuffer buffer = btl.resources.staging.take(o.location(), access.isAtomic() ? 2 * length : length);
+        StagingBuffer buffer = lane().takeStaging(o.location(), access.isAtomic() ? 2 * length : length);
         staging = buffer;
-        descriptor = buffer.descriptor();
+        descriptor = lane().rail.registrationOf(buffer).descriptor();
         outgoing = buffer.address();
         incoming = outgoing + (access.isAtomic() ? buffer.capacity() / 2 : 0);
         if (access.kind() == RmaAccess.Kind.SWAP) {

@@ -9,18 +9,13 @@ import io.jmpi.btl.rma.RemoteMemory;
 import io.jmpi.btl.rma.RmaAccess;
 import io.jmpi.ofi.mr.Registrar;
 import io.jmpi.ofi.mr.Registration;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** One operation on a peer's memory. The provider gets it in {@linkplain RmaFragment fragments}. */
 final class RmaOperation {
     final RmaAccess access;
     final RemoteKey key;
-
-    /** The registration of the local memory of a put or get, unless that is staged. */
-    @Nullable
-    Registration registration;
-
-    long registeredAddress;
 
     /** How many bytes have been cut into fragments. */
     long position;
@@ -37,6 +32,10 @@ final class RmaOperation {
     /** One for each of its fragments, and one while it is in the peer's queue. */
     private int references = 1;
 
+    /** Whether the local memory has turned out not to be registered, so that this is not tried for each fragment. */
+    private boolean stages;
+
+    private boolean hasRegistered;
     private @Nullable CompletionStatus failure;
     private String cause = "";
     private boolean reportDue;
@@ -54,7 +53,7 @@ final class RmaOperation {
 
     /** Whether the provider may write to the caller's memory. */
     boolean isDirectGet() {
-        return access.kind() == RmaAccess.Kind.GET && registration != null;
+        return access.kind() == RmaAccess.Kind.GET && hasRegistered;
     }
 
     /** Where the local memory lies. A device is preferred, since it needs pinned staging buffers. */
@@ -66,26 +65,45 @@ final class RmaOperation {
                 : access.result().location();
     }
 
-    /** Registers the local memory of a put or get, unless a copy would cost less or it has to be staged. */
-    void tryRegister(Registrar registrar) {
-        boolean puts = access.kind() == RmaAccess.Kind.PUT;
-        Memory local = puts ? access.source() : access.result();
-        if (access.isAtomic()
+    /**
+     * Registers the local memory of the next {@code count} bytes of a put or get. Returns null if a copy would cost
+     * less, or if the memory has to be staged.
+     */
+    @Nullable
+    Registration tryRegister(Registrar registrar, long count) {
+        Memory local = localMemory();
+        if (stages
+                || access.isAtomic()
                 || local == null
                 || (access.length() <= RemoteMemory.REUSABLE_LENGTH
                         && local.location().isCopyable())) {
-            return;
+            return null;
         }
         BufferRange range = local.mustProbe() ? null : local.range();
-        long offset = puts ? access.sourceOffset() : access.resultOffset();
-        if (range != null) {
-            registeredAddress = range.address() + offset;
-            try {
-                registration = registrar.acquire(range, offset, access.length());
-            } catch (RuntimeException e) {
-                failLocally(e);
-            }
+        Registration registration = null;
+        try {
+            registration = range == null ? null : registrar.acquire(range, localOffset(), count, access.length());
+        } catch (RuntimeException e) {
+            failLocally(e);
         }
+        stages = registration == null;
+        hasRegistered |= !stages;
+        return registration;
+    }
+
+    /** Where the byte at the {@link #position} lies, if it has been registered. */
+    long registeredAddress() {
+        return Objects.requireNonNull(Objects.requireNonNull(localMemory()).range())
+                        .address()
+                + localOffset();
+    }
+
+    private @Nullable Memory localMemory() {
+        return access.kind() == RmaAccess.Kind.PUT ? access.source() : access.result();
+    }
+
+    private long localOffset() {
+        return position + (access.kind() == RmaAccess.Kind.PUT ? access.sourceOffset() : access.resultOffset());
     }
 
     void fail(CompletionStatus status, String why) {
@@ -105,9 +123,6 @@ final class RmaOperation {
 
     void release() {
         if (--references == 0) {
-            if (registration != null) {
-                registration.release();
-            }
             report();
         }
     }

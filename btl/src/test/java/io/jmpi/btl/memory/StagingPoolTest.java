@@ -39,7 +39,7 @@ class StagingPoolTest {
 
             long end = 0;
             for (StagingBuffer buffer : buffers) {
-                long[] slab = slabs.get((int) buffer.descriptor());
+                long[] slab = slabs.get((int) buffer.slab());
                 assertThat(buffer.address()).isBetween(Math.max(end, slab[0]), slab[1] - buffer.capacity());
                 end = buffer.address() + buffer.capacity();
             }
@@ -59,7 +59,7 @@ class StagingPoolTest {
             assertThatThrownBy(() -> pool.take(HOST, 8)).hasMessage("no room");
 
             StagingBuffer buffer = pool.take(HOST, 8);
-            assertThat(buffer.descriptor()).isEqualTo(7);
+            assertThat(buffer.slab()).isEqualTo(7);
             assertThat(tried).containsExactly(buffer.address(), buffer.address());
         }
     }

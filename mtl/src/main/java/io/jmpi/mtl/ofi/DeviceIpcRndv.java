@@ -3,9 +3,10 @@ package io.jmpi.mtl.ofi;
 import io.jmpi.accelerator.Accelerator;
 import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.accelerator.MemoryType;
+import io.jmpi.btl.ofi.FabricTransfer;
+import io.jmpi.btl.ofi.Lane;
 import io.jmpi.btl.ofi.OfiBtl;
 import io.jmpi.btl.ofi.OfiChannel;
-import io.jmpi.btl.ofi.TaggedTransfer;
 import io.jmpi.mtl.FrameLayout;
 import io.jmpi.mtl.Operation;
 import io.jmpi.mtl.Peer;
@@ -95,7 +96,7 @@ final class DeviceIpcRndv extends RendezvousProtocol {
         }
         Sender sender = new Sender();
         sender.begin(send, SenderState.AWAITING_CTS);
-        sender.registration = registration;
+        sender.keep(lane(), registration);
         return deviceOf(send).vendor().iface();
     }
 
@@ -174,9 +175,12 @@ final class DeviceIpcRndv extends RendezvousProtocol {
                 return false;
             }
             receiver.move(ReceiverState.AWAITING_ENDPOINT, ReceiverState.POSTING);
-            receiver.registration = register(receive, receive.transferLength());
+            Registration registration = register(receive, receive.transferLength());
+            if (registration != null) {
+                receiver.keep(lane(), registration);
+            }
         }
-        if (receiver.registration == null || unusable) {
+        if (!receiver.isRegistered() || unusable) {
             table.fallBack(receive);
             return true;
         }
@@ -195,6 +199,10 @@ final class DeviceIpcRndv extends RendezvousProtocol {
         return operation.memory().location().requireDevice();
     }
 
+    private Lane lane() {
+        return Objects.requireNonNull(channel).route.lane(0);
+    }
+
     /** Returns null if the buffer cannot go by IPC. */
     private @Nullable Registration register(Operation operation, long length) {
         OfiBtl btl = endpoint.btl();
@@ -205,8 +213,9 @@ final class DeviceIpcRndv extends RendezvousProtocol {
         // The registration is tried in any case, since its failure is what gets logged.
         Registration registration = length > channel.maxTransferLength()
                 ? null
-                : RegisteredTransfer.register(operation, btl.registrar(), length);
-        if (registration != null && !btl.registrar().usesIpc(operation.memory().location())) {
+                : RegisteredTransfer.register(operation, lane(), 0, length, length);
+        if (registration != null
+                && !lane().rail.registrar().usesIpc(operation.memory().location())) {
             registration.release();
             return null;
         }
@@ -253,7 +262,7 @@ final class DeviceIpcRndv extends RendezvousProtocol {
         }
     }
 
-    private final class Inbound extends TaggedTransfer {
+    private final class Inbound extends FabricTransfer {
         private Receiver receiver;
 
         Inbound(Receiver receiver) {
@@ -264,8 +273,8 @@ final class DeviceIpcRndv extends RendezvousProtocol {
         boolean tryPost(Receiver next) {
             receiver = next;
             Receive receive = next.operation();
-            use(Objects.requireNonNull(next.registration));
-            if (!tryReceive(next.registeredAddress(), receive.transferLength())) {
+            use(Objects.requireNonNull(next.registration(lane())));
+            if (!tryReceive(RegisteredTransfer.registeredAddress(receive, 0), receive.transferLength())) {
                 spareInbound.push(this);
                 return false;
             }
@@ -281,7 +290,7 @@ final class DeviceIpcRndv extends RendezvousProtocol {
 
         /** A sender whose buffer is gone sends an empty message, and then reports its failure through the pipeline. */
         @Override
-        protected void onReceivedOrSent(long received) {
+        protected void onEnded(long received) {
             releaseBuffers();
             spareInbound.push(this);
             Receive receive = receiver.operation();
@@ -299,13 +308,13 @@ final class DeviceIpcRndv extends RendezvousProtocol {
             unusable = true;
             endpoint.warnOnce(deviceOf(receiver.operation()), "the copy from " + peer + " failed: " + cause);
             if (receiver.state() == ReceiverState.RECEIVING) {
-                onReceivedOrSent(-1);
+                onEnded(-1);
             }
         }
     }
 
     /** Its send ends with the receiver's FIN, which may come before this message has ended. */
-    private final class Outbound extends TaggedTransfer {
+    private final class Outbound extends FabricTransfer {
         private Sender sender;
 
         Outbound(Sender sender) {
@@ -315,16 +324,20 @@ final class DeviceIpcRndv extends RendezvousProtocol {
 
         void start(Sender next, long tag) {
             sender = next;
-            if (next.registration == null) {
+            Registration registration = next.registration(lane());
+            if (registration == null) {
                 send(staging(next.operation().memory()), 0, tag);
             } else {
-                use(next.registration);
-                send(next.registeredAddress(), next.operation().transferLength(), tag);
+                use(registration);
+                send(
+                        RegisteredTransfer.registeredAddress(next.operation(), 0),
+                        next.operation().transferLength(),
+                        tag);
             }
         }
 
         @Override
-        protected void onReceivedOrSent(long ignored) {
+        protected void onEnded(long ignored) {
             releaseBuffers();
             spareOutbound.push(this);
         }

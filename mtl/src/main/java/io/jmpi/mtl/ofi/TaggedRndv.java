@@ -1,21 +1,17 @@
 package io.jmpi.mtl.ofi;
 
-import static io.jmpi.btl.ofi.TaggedTransfer.STAGING_BYTES;
+import static io.jmpi.btl.ofi.FabricTransfer.STAGING_BYTES;
 
 import io.jmpi.btl.Channel;
 import io.jmpi.btl.CompletionStatus;
-import io.jmpi.btl.memory.Memory;
+import io.jmpi.btl.ofi.FabricTransfer;
+import io.jmpi.btl.ofi.Lane;
 import io.jmpi.btl.ofi.OfiChannel;
-import io.jmpi.btl.ofi.TaggedTransfer;
 import io.jmpi.mtl.FrameLayout;
-import io.jmpi.mtl.Operation;
 import io.jmpi.mtl.Peer;
 import io.jmpi.mtl.ProtocolException;
 import io.jmpi.mtl.Receive;
-import io.jmpi.mtl.RendezvousProtocol;
 import io.jmpi.mtl.Send;
-import io.jmpi.mtl.TransferMethod;
-import io.jmpi.mtl.rndv.PipelineRndv;
 import io.jmpi.ofi.mr.Registration;
 import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
@@ -28,14 +24,14 @@ import org.jspecify.annotations.Nullable;
  * <pre>
  * sender                      receiver
  *        ------- RTS -------&gt;
- *        &lt;------ CTS --------    for each chunk, with up to four under way
+ *        &lt;------ CTS --------    for each chunk, with up to four under way on each lane
  *        == tagged message ==&gt;
  * </pre>
  *
- * Buffers that can be registered, on the host or a device, are handed to the provider as they are. Any other is copied
+ * The receiver gives the chunks to the lanes in turn. Buffers that can be registered, on the host or a device, are handed to the provider as they are. Any other is copied
  * through staging buffers. A sender whose buffer is gone answers each CTS with an empty message.
  */
-public final class TaggedRndv extends RendezvousProtocol {
+public final class TaggedRndv extends FabricRndv {
     private static final int ID = 3;
     /** Accepts x bytes, and asks for the next y of them as one message with the tag z. */
     private static final int CTS = ID * FrameLayout.TYPES_PER_PROTOCOL;
@@ -48,21 +44,17 @@ public final class TaggedRndv extends RendezvousProtocol {
     /** Only the fabric can read the sender's buffer, however short it is. */
     private static final long UNCOPYABLE = 4;
 
-    /** No more than the {@code FI_OFI_RXM_EAGER_LIMIT} that jmpi sets. */
-    private static final long MAX_CHUNK = 1L << 30;
-
+    // These two count for each lane.
     private static final int MAX_CHUNKS_PER_RECEIVE = 4;
     private static final int MAX_CHUNKS_PER_PEER = 32;
     /** These keep their chunks open for as long as their owners are away, so they must never have them all. */
     private static final int MAX_CONFINED_SENDERS = MAX_CHUNKS_PER_PEER / MAX_CHUNKS_PER_RECEIVE - 1;
 
-    private final OfiChannel channel;
     private final ArrayDeque<Receiver> requesting = new ArrayDeque<>(0);
     private final ArrayDeque<Sender> spareSenders = new ArrayDeque<>(0);
     private final ArrayDeque<Receiver> spareReceivers = new ArrayDeque<>(0);
     private final ArrayDeque<InboundChunk> spareInbound = new ArrayDeque<>(0);
     private final ArrayDeque<OutboundChunk> spareOutbound = new ArrayDeque<>(0);
-    private boolean probingSend;
     private int openInbound;
     private int confinedSenders;
 
@@ -83,8 +75,7 @@ public final class TaggedRndv extends RendezvousProtocol {
     }
 
     private TaggedRndv(Peer peer, OfiChannel channel) {
-        super(ID, peer);
-        this.channel = channel;
+        super(ID, peer, channel);
     }
 
     /** The protocol's {@link Factory}. */
@@ -93,23 +84,14 @@ public final class TaggedRndv extends RendezvousProtocol {
     }
 
     @Override
-    protected boolean isReadyFor(Send send) {
-        if (!probingSend && !fitsFrame(send.length()) && mustProbe(send)) {
-            probingSend = true;
-            probe(send, () -> probingSend = false);
-        }
-        return !probingSend;
-    }
-
-    @Override
     protected long advertise(Send send) {
         boolean copyable = send.memory().isCopyable();
         Sender sender = spareSenders.isEmpty() ? new Sender() : spareSenders.pop();
         sender.begin(send, SenderState.AWAITING_CTS);
         if (!fitsFrame(send.length()) || !copyable) {
-            sender.registration = RegisteredTransfer.register(send, channel.registrar(), send.length());
+            registerOnAllLanes(sender, send.length());
         }
-        if (sender.registration == null) {
+        if (!sender.isRegistered()) {
             return send.isConfined() ? CONFINED : NO_DESCRIPTOR;
         }
         return REGISTERED | (copyable ? 0 : UNCOPYABLE);
@@ -148,7 +130,7 @@ public final class TaggedRndv extends RendezvousProtocol {
     @Override
     protected int resume() {
         int requested = 0;
-        while (openInbound < MAX_CHUNKS_PER_PEER && !requesting.isEmpty()) {
+        while (openInbound < MAX_CHUNKS_PER_PEER * route.laneCount() && !requesting.isEmpty()) {
             if (!requesting.element().tryRequestChunk()) {
                 peer.retryLater();
                 break;
@@ -158,33 +140,14 @@ public final class TaggedRndv extends RendezvousProtocol {
         return requested;
     }
 
-    private static boolean mustProbe(Operation operation) {
-        return operation.isStable() && operation.memory().mustProbe();
-    }
-
-    /** A mapped file must not be registered. Finding out whether a buffer is one is too slow to do under the lock. */
-    private void probe(Operation operation, Runnable then) {
-        Memory memory = operation.memory();
-        peer.runUnlocked(memory::isMappedFile, then);
-    }
-
-    private boolean fitsFrame(long length) {
-        return length <= channel.maxFrameLength() - PipelineRndv.FRAGMENT_HEADER;
-    }
-
-    private TransferMethod methodOf(Operation operation, @Nullable Registration registration) {
-        if (registration == null) {
-            return TransferMethod.STAGED;
+    /** The receiver chooses each chunk's lane as it goes, so all of the buffer must be ready for any of them. */
+    private void registerOnAllLanes(RegisteredTransfer<?, ?> transfer, long length) {
+        for (int index = 0; index < route.laneCount(); index++) {
+            Lane lane = route.lane(index);
+            if (!transfer.keep(lane, RegisteredTransfer.register(transfer.operation(), lane, 0, length, length))) {
+                return;
+            }
         }
-        if (channel.registrar().usesIpc(operation.memory().location())) {
-            return TransferMethod.IPC;
-        }
-        return switch (registration.method()) {
-            case HOST -> TransferMethod.REGISTERED;
-            case DMABUF -> TransferMethod.DMABUF;
-            case ADDRESS -> TransferMethod.ADDRESS;
-            case STAGED -> TransferMethod.STAGED;
-        };
     }
 
     private final class Sender extends RegisteredTransfer<Send, SenderState> {
@@ -192,18 +155,18 @@ public final class TaggedRndv extends RendezvousProtocol {
 
         void onCts(long length, long tag) {
             Send send = operation();
-            long longest = registration != null || send.hasFault() ? remaining() : Math.min(remaining(), STAGING_BYTES);
+            Lane lane = laneIn(tag);
+            long longest = isRegistered() || send.hasFault() ? remaining() : Math.min(remaining(), STAGING_BYTES);
             ProtocolException.checkRange("the length of a chunk", length, 1, longest);
             if (state() == SenderState.AWAITING_CTS) {
                 move(SenderState.AWAITING_CTS, SenderState.SENDING);
-                send.setMethod(methodOf(send, registration));
+                send.setMethod(methodOf(send, lane, registration(lane)));
             }
             OutboundChunk chunk = spareOutbound.isEmpty() ? new OutboundChunk(this) : spareOutbound.pop();
             long at = position;
-            long address = registration == null ? 0 : registeredAddress();
             position += length;
             openChunks++;
-            chunk.start(this, at, address, length, tag);
+            chunk.start(this, lane, at, length, tag);
         }
 
         void onChunkSent() {
@@ -230,26 +193,27 @@ public final class TaggedRndv extends RendezvousProtocol {
         void onProbed() {
             if (peer.isConnected()) {
                 move(ReceiverState.PROBING, ReceiverState.REQUESTING);
-                registration =
-                        register(operation(), channel.registrar(), operation().transferLength());
-                operation().setMethod(methodOf(operation(), registration));
+                registerOnAllLanes(this, operation().transferLength());
+                operation().setMethod(methodOf(operation(), route.lane(0), registration(route.lane(0))));
                 requesting.add(this);
                 resume();
             }
         }
 
         boolean tryRequestChunk() {
-            boolean unstaged = registration != null && (descriptor & REGISTERED) != 0;
+            boolean unstaged = isRegistered() && (descriptor & REGISTERED) != 0;
             long limit = unstaged ? Math.min(channel.maxTransferLength(), MAX_CHUNK) : channel.maxStagedLength();
-            long length = Math.min(limit, remaining());
+            long length =
+                    Math.min(Math.min(limit, route.stripeLength(operation().transferLength())), remaining());
             InboundChunk chunk = spareInbound.isEmpty() ? new InboundChunk(this) : spareInbound.pop();
-            if (!chunk.tryPost(this, position, length)) {
+            if (!chunk.tryPost(this, route.nextLane(), position, length)) {
+                route.undoNextLane();
                 spareInbound.push(chunk);
                 return false;
             }
             position += length;
             openInbound++;
-            if (++openChunks == MAX_CHUNKS_PER_RECEIVE || remaining() == 0) {
+            if (++openChunks == MAX_CHUNKS_PER_RECEIVE * route.laneCount() || remaining() == 0) {
                 move(ReceiverState.REQUESTING, remaining() == 0 ? ReceiverState.DRAINING : ReceiverState.AT_LIMIT);
                 requesting.remove();
             }
@@ -275,7 +239,7 @@ public final class TaggedRndv extends RendezvousProtocol {
         }
     }
 
-    private final class InboundChunk extends TaggedTransfer {
+    private final class InboundChunk extends FabricTransfer {
         private Receiver receiver;
         private long at;
         private long length;
@@ -285,16 +249,21 @@ public final class TaggedRndv extends RendezvousProtocol {
             this.receiver = receiver;
         }
 
-        boolean tryPost(Receiver owner, long offset, long count) {
+        boolean tryPost(Receiver owner, Lane lane, long offset, long count) {
             receiver = owner;
             at = offset;
             length = count;
             Receive receive = owner.operation();
-            Registration registration = owner.registration;
+            moveTo(lane);
+            Registration registration = owner.registration(lane);
             if (registration != null) {
                 use(registration);
             }
-            if (!tryReceive(registration != null ? owner.registeredAddress() : staging(receive.memory()), count)) {
+            if (!tryReceive(
+                    registration != null
+                            ? RegisteredTransfer.registeredAddress(receive, offset)
+                            : staging(receive.memory()),
+                    count)) {
                 return false;
             }
             table.reply(CTS, receive, receive.transferLength(), count, tag());
@@ -302,14 +271,14 @@ public final class TaggedRndv extends RendezvousProtocol {
         }
 
         @Override
-        protected void onReceivedOrSent(long received) {
+        protected void onEnded(long received) {
             Receive receive = receiver.operation();
             if (received != length) {
                 receive.fault(CompletionStatus.TRANSFER_FAILED);
-            } else if (receiver.registration == null && receive.isOnDevice()) {
+            } else if (!usesProgramsMemory() && receive.isOnDevice()) {
                 peer.deviceCopies().start(receive, at, staging(receive.memory()), length, this::onStored);
                 return;
-            } else if (receiver.registration == null) {
+            } else if (!usesProgramsMemory()) {
                 receive.land(staging(receive.memory()), at, length);
             }
             onStored();
@@ -324,7 +293,7 @@ public final class TaggedRndv extends RendezvousProtocol {
         }
     }
 
-    private final class OutboundChunk extends TaggedTransfer {
+    private final class OutboundChunk extends FabricTransfer {
         private Sender sender;
         private long at;
         private long address;
@@ -336,22 +305,23 @@ public final class TaggedRndv extends RendezvousProtocol {
             this.sender = sender;
         }
 
-        /** Takes the chunk's address only if the buffer is registered. */
-        void start(Sender owner, long offset, long registeredAddress, long count, long tag) {
+        void start(Sender owner, Lane lane, long offset, long count, long tag) {
             sender = owner;
             at = offset;
             length = count;
             peersTag = tag;
-            if (owner.registration == null) {
+            moveTo(lane);
+            Registration registration = owner.registration(lane);
+            if (registration == null) {
                 stage();
             } else {
-                use(owner.registration);
-                send(registeredAddress, count, tag);
+                use(registration);
+                send(RegisteredTransfer.registeredAddress(owner.operation(), offset), count, tag);
             }
         }
 
         @Override
-        protected void onReceivedOrSent(long ignored) {
+        protected void onEnded(long ignored) {
             releaseBuffers();
             spareOutbound.push(this);
             sender.onChunkSent();

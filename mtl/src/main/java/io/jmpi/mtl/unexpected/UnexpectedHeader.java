@@ -12,6 +12,7 @@ import io.jmpi.sys.NativeMemory;
  * 24  context  32  header data  40  length
  * 48  source   52  tag      56  arrival   60  the sender's id, if it is an RTS
  * 64  an RTS's descriptor, or an eager message's payload
+ * 72  if the descriptor's top bit is set: the length of the protocol's own bytes, which follow from 80
  * </pre>
  */
 public final class UnexpectedHeader {
@@ -32,6 +33,9 @@ public final class UnexpectedHeader {
     private static final int TAG = 52;
     private static final int SENDERS_ID = 60;
     private static final int BODY = 64;
+    private static final int RTS_PAYLOAD_LENGTH = 72;
+    private static final int RTS_PAYLOAD = 80;
+    private static final long HAS_PAYLOAD = Long.MIN_VALUE;
 
     private UnexpectedHeader() {}
 
@@ -39,12 +43,12 @@ public final class UnexpectedHeader {
         return BODY + (int) payloadLength;
     }
 
-    public static int sizeOfRts() {
-        return BODY + Long.BYTES;
+    public static int sizeOfRts(int payloadLength) {
+        return payloadLength == 0 ? RTS_PAYLOAD_LENGTH : RTS_PAYLOAD + payloadLength;
     }
 
     public static int size(long message) {
-        return isEager(message) ? sizeOfEager(length(message)) : sizeOfRts();
+        return isEager(message) ? sizeOfEager(length(message)) : sizeOfRts(rtsPayloadLength(message));
     }
 
     public static void putEnvelope(
@@ -55,6 +59,27 @@ public final class UnexpectedHeader {
         NativeMemory.putInt(message + SOURCE, source);
         NativeMemory.putInt(message + TAG, tag);
         NativeMemory.putInt(message + SENDERS_ID, sendersId);
+    }
+
+    public static void putRts(long message, long descriptor, long payload, int payloadLength) {
+        NativeMemory.putLong(message + BODY, payloadLength == 0 ? descriptor : descriptor | HAS_PAYLOAD);
+        if (payloadLength > 0) {
+            NativeMemory.putInt(message + RTS_PAYLOAD_LENGTH, payloadLength);
+            NativeMemory.copy(payload, message + RTS_PAYLOAD, payloadLength);
+        }
+    }
+
+    public static long descriptor(long message) {
+        return NativeMemory.getLong(message + BODY) & ~HAS_PAYLOAD;
+    }
+
+    public static long rtsPayload(long message) {
+        return message + RTS_PAYLOAD;
+    }
+
+    public static int rtsPayloadLength(long message) {
+        boolean hasPayload = (NativeMemory.getLong(message + BODY) & HAS_PAYLOAD) != 0;
+        return hasPayload ? NativeMemory.getInt(message + RTS_PAYLOAD_LENGTH) : 0;
     }
 
     static long newer(long message) {

@@ -24,6 +24,8 @@ public final class SignalAndEnvGuard {
             "FI_EFA_MR_CACHE_ENABLE", "0",
             // EFA's inner shm endpoint would escape the care that ShmRegion and InProcessShmEndpoints take.
             "FI_EFA_ENABLE_SHM_TRANSFER", "0",
+            // EFA sends up to this many bytes without a rendezvous of its own. It is 64 KiB behind jmpi's headers.
+            "FI_EFA_INTER_MAX_MEDIUM_MESSAGE_SIZE", "65600",
             // By default rxm, which 1.17 needs for tcp, fills 64 MiB with receive buffers for each endpoint.
             "FI_OFI_RXM_MSG_RX_SIZE", "128",
             // Above this limit rxm fetches a message with a read, and the tcp provider of 1.17 crashes if it is closed

@@ -9,7 +9,6 @@ import io.jmpi.ofi.abi.Abi;
 import io.jmpi.ofi.abi.Fids;
 import io.jmpi.ofi.abi.Library;
 import io.jmpi.ofi.abi.OfiException;
-import io.jmpi.ofi.provider.EndpointConfig.Purpose;
 import io.jmpi.ofi.provider.FiInfo;
 import io.jmpi.sys.Nonce;
 import java.lang.foreign.Arena;
@@ -75,7 +74,7 @@ public final class OfiDomain {
     final DeviceContext context;
 
     /** Whether data calls need a descriptor even for host memory. */
-    final boolean needsDescriptors;
+    public final boolean needsDescriptors;
 
     private final Library library;
     private final Fids fids;
@@ -91,12 +90,13 @@ public final class OfiDomain {
     private long nextLocalKey;
     private boolean shutDown;
 
+    /** Every region allows sends and receives, and whatever the flags in {@code moreAccess} name. */
     public OfiDomain(
             Library library,
             Fids fids,
             DeviceContext context,
             FiInfo info,
-            Purpose purpose,
+            long moreAccess,
             long domain,
             long endpoint) {
         this.library = library;
@@ -110,8 +110,8 @@ public final class OfiDomain {
         choosesKeys = info.hasRegistrationMode(Abi.FI_MR_PROV_KEY);
         // Without the top bit no key is FI_KEY_NOTAVAIL.
         keyMask = Long.MAX_VALUE >>> (Byte.SIZE * (Long.BYTES - Math.clamp(info.keyBytes(), 1, Long.BYTES)));
-        // One-sided calls need the first two as well: providers emulate them with messages.
-        localAccess = Abi.FI_SEND | Abi.FI_RECV | (purpose == Purpose.RMA ? Abi.FI_READ | Abi.FI_WRITE : 0);
+        // One-sided calls need these two as well: providers emulate them with messages.
+        localAccess = Abi.FI_SEND | Abi.FI_RECV | moreAccess;
     }
 
     Registration register(Request request) throws Refusal {

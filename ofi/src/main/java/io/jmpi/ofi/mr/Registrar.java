@@ -29,7 +29,7 @@ public final class Registrar {
     private static final long PROBE_BYTES = 64 << 10;
 
     /** Up to this length, copying borrowed host memory costs less than registering it for one transfer. */
-    private static final long CHEAPER_TO_COPY = 256 << 10;
+    public static final long CHEAPER_TO_COPY = 256 << 10;
 
     private final OfiDomain domain;
     private final RegistrationPolicy policy;
@@ -42,6 +42,7 @@ public final class Registrar {
     /** Hands the ranges that have been freed, on any thread, to the thread that may call the domain. */
     private final Queue<BufferRange> ended = new ConcurrentLinkedQueue<>();
 
+    private HeldRanges held = new HeldRanges();
     private long hits;
     private long misses;
     private boolean closed;
@@ -62,17 +63,25 @@ public final class Registrar {
         fallback = new RegistrationFallback(domain, policy, log, cache::removeIdle);
     }
 
-    /**
-     * As {@link #acquire(BufferRange, long, long)} for borrowed memory. Plain host memory allocates no range.
-     */
-    public @Nullable Registration acquire(long address, long length, MemoryLocation location) {
+    /** Has borrowed memory that lies in one of these ranges registered only once. */
+    public void use(HeldRanges ranges) {
+        held = ranges;
+    }
+
+    /** As the other {@code acquire}, for borrowed memory. Plain host memory that is not registered allocates nothing. */
+    public @Nullable Registration acquire(long address, long length, MemoryLocation location, long total) {
         if (policy.stagesTransfers(location)) {
             return null;
         }
-        if (policy.isPlainHost(location, false) && (!domain.needsDescriptors || length <= CHEAPER_TO_COPY)) {
-            return domain.needsDescriptors ? null : Registration.UNNEEDED;
+        if (policy.isPlainHost(location, false)) {
+            if (!domain.needsDescriptors) {
+                return Registration.UNNEEDED;
+            }
+            if (total <= CHEAPER_TO_COPY && held.containing(address, length) == null) {
+                return null;
+            }
         }
-        return acquire(BufferRange.borrowed(address, length, location), 0, length);
+        return acquire(BufferRange.borrowed(address, length, location), 0, length, total);
     }
 
     /**
@@ -80,10 +89,11 @@ public final class Registrar {
      * ready} and then release it. The whole range is registered and kept where that cannot go stale. For host memory
      * that needs no descriptor or has one kept, this allocates nothing.
      *
+     * @param total the length of the whole transfer, of which other NICs may move other parts
      * @return null if the memory is to be staged
      */
-    public @Nullable Registration acquire(BufferRange range, long offset, long length) {
-        Registration registration = findOrRegister(range, offset, length);
+    public @Nullable Registration acquire(BufferRange range, long offset, long length, long total) {
+        Registration registration = findOrRegister(range, offset, length, total);
         if (registration == null || length == 0 || !range.location().isOnDevice()) {
             return registration;
         }
@@ -98,7 +108,7 @@ public final class Registrar {
         }
     }
 
-    private @Nullable Registration findOrRegister(BufferRange range, long offset, long length) {
+    private @Nullable Registration findOrRegister(BufferRange range, long offset, long length, long total) {
         enter(range, offset, length);
         if (length > 0 && policy.stagesTransfers(range.location())) {
             return null;
@@ -106,13 +116,18 @@ public final class Registrar {
         if (length == 0 || needsNoDescriptor(range)) {
             return Registration.UNNEEDED;
         }
-        if (!range.isOwned() && length <= CHEAPER_TO_COPY && policy.isPlainHost(range.location(), range.hasDmabuf())) {
+        BufferRange whole = heldAround(range);
+        if (whole == null
+                && !range.isOwned()
+                && total <= CHEAPER_TO_COPY
+                && policy.isPlainHost(range.location(), range.hasDmabuf())) {
             return null;
         }
         Registration region = pinned.get(range);
         // Finding the key may call the driver, which is pointless for memory that will be staged.
         Object key = region == null && policy.objectionToAll(range.location()) == null ? cache.keyOf(range) : null;
         region = key == null ? region : cache.get(key);
+        region = region != null || whole == null ? region : cache.get(whole);
         if (region != null) {
             hits++;
             return region.retain();
@@ -121,12 +136,34 @@ public final class Registrar {
         if (key != null) {
             cache.removeFreed();
         }
-        region = fallback.register(range, offset, length, Access.LOCAL, /* toKeep */ key != null);
-        if (key != null && region != null && policy.mayKeep(region.method(), range)) {
-            cache.put(key, region);
-            range.onEnd(new EndListener(ended, range));
+        region = whole == null
+                ? fallback.register(range, offset, length, Access.LOCAL, /* toKeep */ key != null)
+                : fallback.register(whole, range.address() - whole.address() + offset, length, Access.LOCAL, true);
+        if (region != null && key != null && policy.mayKeep(region.method(), range)) {
+            keep(key, region, range);
+        } else if (region != null && whole != null) {
+            keep(whole, region, whole);
         }
         return region;
+    }
+
+    /**
+     * The held range whose registration can serve a borrowed one, or null. On a device it must be the same memory,
+     * since the cache may go on to keep the registration under that memory's own key.
+     */
+    private @Nullable BufferRange heldAround(BufferRange range) {
+        BufferRange whole =
+                range.isOwned() || range.hasDmabuf() ? null : held.containing(range.address(), range.length());
+        return whole == null
+                        || cache.keyOf(whole) == null
+                        || (range.location().isOnDevice() && whole.length() != range.length())
+                ? null
+                : whole;
+    }
+
+    private void keep(Object key, Registration region, BufferRange untilEndOf) {
+        cache.put(key, region);
+        untilEndOf.onEnd(new EndListener(ended, untilEndOf));
     }
 
     /** How many transfers have found their registration kept. */

@@ -40,7 +40,7 @@ public final class Registration {
         return descriptor;
     }
 
-    /** What a peer needs to access memory from {@link Registrar#expose}. It means nothing for other memory. */
+    /** What a peer needs to access memory from {@link Registrar#expose}, or to read any by RDMA. */
     public long key() {
         return key;
     }
@@ -48,6 +48,11 @@ public final class Registration {
     /** What a peer passes as the address of the first exposed byte. Later bytes follow on. */
     public long remoteAddress() {
         return remoteAddress;
+    }
+
+    /** What a peer passes for the byte that lies at {@code address} here. */
+    public long remoteAddressOf(long address) {
+        return remoteAddress + address - request.address();
     }
 
     /** Never {@link RegistrationMethod#STAGED}. */

@@ -4,14 +4,20 @@ import static java.util.Objects.requireNonNull;
 
 import io.jmpi.MpiException;
 import io.jmpi.accelerator.AcceleratorException;
+import io.jmpi.accelerator.BufferRange;
 import io.jmpi.btl.Failure;
 import io.jmpi.btl.memory.AccessFaults;
+import io.jmpi.btl.memory.Memory;
+import io.jmpi.btl.ofi.OfiBtl;
 import io.jmpi.mtl.Operation;
 import io.jmpi.mtl.progress.Awaitable;
+import io.jmpi.runtime.datatype.BufferRef;
 import io.jmpi.runtime.datatype.Primitive;
 import io.jmpi.runtime.op.UserOp;
 import io.jmpi.sys.DontInline;
 import io.jmpi.sys.SystemException;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,6 +46,10 @@ public final class CollRun {
     Runnable onResume;
 
     private final int preparation;
+
+    /** What {@link OfiBtl#hold} has returned for this run. */
+    private final List<BufferRange> held = new ArrayList<>(0);
+
     private long sequence;
 
     /** Makes the header data of this run depend on the earlier collectives, and on which persistent request it is. */
@@ -159,7 +169,26 @@ public final class CollRun {
         if (failure != null) {
             failure = null;
         }
+        if (!isShort) {
+            holdBuffers();
+        }
         executor.begin();
+    }
+
+    /** Lets a fabric register each buffer once, and not for each of the run's messages. */
+    private void holdBuffers() {
+        OfiBtl fabric = comm.rank.fabric();
+        if (fabric == null) {
+            return;
+        }
+        for (BufferRef buffer : call.buffers) {
+            Memory.Lifetime lifetime = buffer.memory.lifetime();
+            boolean stays = lifetime == Memory.Lifetime.STABLE || (lifetime == Memory.Lifetime.CONFINED && blocking);
+            BufferRange range = stays ? fabric.hold(buffer.memory, buffer.offset, buffer.byteSize) : null;
+            if (range != null) {
+                held.add(range);
+            }
+        }
     }
 
     /**
@@ -255,6 +284,9 @@ public final class CollRun {
 
     void release() {
         executor.release();
+        while (!held.isEmpty()) {
+            held.removeLast().end();
+        }
         call.release(call.buffers.length);
     }
 

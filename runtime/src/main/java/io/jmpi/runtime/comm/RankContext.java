@@ -2,6 +2,7 @@ package io.jmpi.runtime.comm;
 
 import io.jmpi.btl.Failure;
 import io.jmpi.btl.memory.SharedHeap;
+import io.jmpi.btl.ofi.OfiBtl;
 import io.jmpi.mtl.Engine;
 import io.jmpi.runtime.bootstrap.client.Membership;
 import io.jmpi.runtime.bootstrap.protocol.ClientMessage;
@@ -100,6 +101,11 @@ public abstract class RankContext {
 
     public final boolean sharesMemoryWith(int peer) {
         return !wireup.rma().isRemote(peer);
+    }
+
+    /** Null unless messages to other hosts go over libfabric. */
+    public final @Nullable OfiBtl fabric() {
+        return wireup.rma().network();
     }
 
     public final boolean hasBackgroundProgress() {

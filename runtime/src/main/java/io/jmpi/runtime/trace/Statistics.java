@@ -1,6 +1,7 @@
 package io.jmpi.runtime.trace;
 
 import io.jmpi.btl.ofi.OfiBtl;
+import io.jmpi.btl.ofi.Rail;
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.PeerCounters;
 import io.jmpi.mtl.TransferMethod;
@@ -51,10 +52,15 @@ final class Statistics {
                         engine.dump().countersOf(peer),
                         lines);
             }
-            List<Registrar> registrars = engine.dump().transports().stream()
+            List<Rail> rails = engine.dump().transports().stream()
                     .filter(OfiBtl.class::isInstance)
-                    .map(btl -> ((OfiBtl) btl).registrar())
+                    .flatMap(btl -> ((OfiBtl) btl).rails().stream())
                     .toList();
+            for (Rail rail : rails) {
+                lines.add("  NIC " + rail.nic() + ": " + count(rail.bytesSent(), "byte") + " sent, "
+                        + count(rail.bytesReceived(), "byte") + " received");
+            }
+            List<Registrar> registrars = rails.stream().map(Rail::registrar).toList();
             lines.add(String.format(
                     Locale.ROOT,
                     "  registration cache: %,d hits, %,d misses",

@@ -57,7 +57,7 @@ public record ConfigFactory(Settings settings, int jobSize) {
 
     EngineConfig engine(List<RendezvousProtocol.Factory> protocols, boolean oversubscribed, boolean heavily) {
         long spinMicros = settings.get(Setting.SPIN_MICROS).orElse(oversubscribed ? 0L : 50L);
-        long eagerLimit = settings.get(Setting.EAGER_LIMIT).orElse(32 * KIB);
+        long eagerLimit = settings.get(Setting.EAGER_LIMIT).orElse((long) EngineConfig.CHANNELS_EAGER_LIMIT);
         return new EngineConfig(
                 protocols,
                 (int) eagerLimit,

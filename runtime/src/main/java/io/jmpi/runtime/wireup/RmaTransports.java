@@ -1,7 +1,7 @@
 package io.jmpi.runtime.wireup;
 
-import io.jmpi.btl.ofi.OfiBtl;
 import io.jmpi.btl.memory.SharedHeap;
+import io.jmpi.btl.ofi.OfiBtl;
 import io.jmpi.btl.ofi.OfiRma;
 import io.jmpi.btl.rma.RmaBtl;
 import io.jmpi.btl.sm.SmBtl;
@@ -34,7 +34,10 @@ public record RmaTransports(
     /** Returns null if no peer needs it, or the provider has no RMA. */
     public @Nullable RmaBtl tryOpenFabric() {
         try {
-            return network == null ? null : new OfiRma(fabrics.openForRma().getFirst(), fabrics.connectLimit());
+            OfiRma shared = network == null ? null : network.shareForRma();
+            return shared != null || network == null
+                    ? shared
+                    : new OfiRma(fabrics.openForRma(), fabrics.connectLimit());
         } catch (OfiException e) {
             System.getLogger("io.jmpi.ofi")
                     .log(System.Logger.Level.WARNING, "Windows are served by messages: " + e.getMessage());

@@ -14,6 +14,7 @@ import io.jmpi.mtl.ActiveMessageHandler;
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.RendezvousProtocol;
 import io.jmpi.mtl.ofi.IpcEndpoint;
+import io.jmpi.mtl.ofi.RdmaRndv;
 import io.jmpi.mtl.ofi.TaggedRndv;
 import io.jmpi.mtl.rndv.PipelineRndv;
 import io.jmpi.mtl.rndv.SingleCopyRndv;
@@ -100,8 +101,8 @@ public final class Wireup {
                 engine.addPeer(btl, entry, entries.get(rank).credit());
                 transports.add(btl.name());
             }
-            RmaTransports rma =
-                    new RmaTransports(configs, heap, sm, remote instanceof OfiBtl ofi ? ofi : null, fabrics, remotePeers);
+            RmaTransports rma = new RmaTransports(
+                    configs, heap, sm, remote instanceof OfiBtl ofi ? ofi : null, fabrics, remotePeers);
             return new Result(engine, transports, rma, locality);
         } catch (RuntimeException | Error e) {
             opened.reversed().forEach(Btl::close);
@@ -116,6 +117,7 @@ public final class Wireup {
             protocols.add(new IpcEndpoint(fabrics::openForIpc));
         }
         protocols.add(SingleCopyRndv.factory(heap));
+        protocols.add(RdmaRndv.factory());
         protocols.add(TaggedRndv::create);
         protocols.add(PipelineRndv::new);
         return protocols;
