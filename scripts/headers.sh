@@ -19,9 +19,10 @@ install_libfabric_2_headers() {
 # Leaves the accelerators' in $JMPI_CACHE, in folders that end in -headers. No driver is installed, since jmpi would
 # find it. conda-forge's HIP has no headers, and Debian's ROCr predates dmabuf.
 install_driver_headers() {
-    local cuda=cuda-cudart-dev_linux-64
-    [[ $(uname -m) == x86_64 ]] || cuda=cuda-cudart-dev_linux-aarch64
-    conda_env cuda-headers --no-deps $cuda=12.9 &&
+    local platform=linux-64
+    [[ $(uname -m) == x86_64 ]] || platform=linux-aarch64
+    conda_env cuda-headers --no-deps cuda-cudart-dev_$platform=12.9 &&
+        conda_env cuda-runtime-headers --no-deps cuda-crt-dev_$platform=12.9 cuda-nvml-dev=12.9 &&
         conda_env rocr-headers --no-deps rocr-runtime=6.3 &&
         unpack_debian_headers "$JMPI_CACHE/hip-headers" libamdhip64-dev &&
         unpack_debian_headers "$JMPI_CACHE/level-zero-headers" libze-dev
@@ -33,34 +34,13 @@ install_pmix_5_headers() {
 }
 
 # unpack_debian_headers FOLDER PACKAGE [PATTERN OF ITS INCLUDE FOLDER]
-# Takes the package from Debian 13. apt works on private lists, so the system stays as it is.
 unpack_debian_headers() (
-    local folder=$1 package=$2 inside=${3:-usr/include} work mirror
+    local folder=$1 package=$2 inside=${3:-usr/include} work
     [[ -f $folder/debian-version ]] && return 0
     work=$(mktemp -d "$folder.XXXXXX") && cd "$work" || return 1
     trap 'rm -rf "$work"' EXIT
-    # apt names no mirror until it has fetched its indexes, which container images leave out.
-    [[ -n $(debian_mirror) ]] || apt_get_as_root update || true
-    mirror=$(debian_mirror)
-    if [[ -z $mirror ]]; then
-        echo "jmpi: apt knows no Debian mirror to take $package from. Add one to its sources." >&2
-        return 1
-    fi
-    mkdir -p state/lists/partial cache
-    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror trixie main" >sources.list
-    local apt=(apt-get -qq -o "Dir::Etc::SourceList=$work/sources.list" -o Dir::Etc::SourceParts=-
-        -o "Dir::State=$work/state" -o Dir::State::status=/dev/null -o "Dir::Cache=$work/cache"
-        -o "APT::Sandbox::User=$(id -un)" -o Acquire::Languages=none)
-    if ! { "${apt[@]}" update && "${apt[@]}" download "$package" && dpkg -x ./*.deb package; } >&2; then
-        echo "jmpi: Debian did not supply $package. Check the network, then run this again." >&2
-        return 1
-    fi
+    from_debian_13 download "$package" && dpkg -x ./*.deb package >&2 || return 1
     # shellcheck disable=SC2086
     mkdir headers && mv package/$inside headers && dpkg -f ./*.deb Version >headers/debian-version &&
         mv -T headers "$folder"
 )
-
-debian_mirror() {
-    # shellcheck disable=SC2016
-    apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p
-}

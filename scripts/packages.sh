@@ -62,6 +62,35 @@ as_root() {
     fi
 }
 
+# from_debian_13 download|source PACKAGE
+# Leaves Debian 13's package, or its unpacked source, in the working directory. apt works on private lists there, so
+# the system stays as it is.
+from_debian_13() {
+    local command=$1 package=$2 type=deb mirror
+    [[ $command == source ]] && type=deb-src
+    # apt names no mirror until it has fetched its indexes, which container images leave out.
+    [[ -n $(debian_mirror) ]] || apt_get_as_root update || true
+    mirror=$(debian_mirror)
+    if [[ -z $mirror ]]; then
+        echo "jmpi: apt knows no Debian mirror to take $package from. Add one to its sources." >&2
+        return 1
+    fi
+    mkdir -p state/lists/partial cache
+    echo "$type [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror trixie main" >sources.list
+    local apt=(apt-get -qq -o "Dir::Etc::SourceList=$PWD/sources.list" -o Dir::Etc::SourceParts=-
+        -o "Dir::State=$PWD/state" -o Dir::State::status=/dev/null -o "Dir::Cache=$PWD/cache"
+        -o "APT::Sandbox::User=$(id -un)" -o Acquire::Languages=none)
+    if ! { "${apt[@]}" update && "${apt[@]}" "$command" "$package"; } >&2; then
+        echo "jmpi: Debian did not supply $package. Check the network, then run this again." >&2
+        return 1
+    fi
+}
+
+debian_mirror() {
+    # shellcheck disable=SC2016
+    apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p
+}
+
 # conda_env NAME SPEC...
 # Leaves the conda-forge packages SPEC... in $JMPI_CACHE/NAME.
 conda_env() (

@@ -2,7 +2,7 @@
 DRIVERS := $(OUT)/drivers
 STAND_IN := $(DRIVERS)/libstand-in.so
 STAND_INS := $(addprefix $(DRIVERS)/,\
-	libcuda.so.1 libhsa-runtime64.so.1 libamdhip64.so libze_loader.so.1 libnrt.so.1 libSynapse.so)
+	libcuda.so.1 libcudart.so.12 libhsa-runtime64.so.1 libamdhip64.so libze_loader.so.1 libnrt.so.1 libSynapse.so)
 
 # The copies of HIP and of the runtime below it that a framework brings, in a folder that is on no library path.
 FRAMEWORK := $(DRIVERS)/framework
@@ -13,7 +13,8 @@ $(STAND_IN): private LDLIBS += $(SIMULATED_MEMORY_LIBS)
 $(STAND_IN): drivers/stand_in.c drivers/stand_in.h $(SIMULATED_MEMORY)
 	$(link-library)
 
-$(DRIVERS)/libcuda.so.1: drivers/cuda.c
+$(DRIVERS)/libcuda.so.1: drivers/cuda.c drivers/cuda_queries.c
+$(DRIVERS)/libcudart.so.12: drivers/cuda_runtime.c $(DRIVERS)/libcuda.so.1
 $(DRIVERS)/libhsa-runtime64.so.1: drivers/hsa.c
 $(DRIVERS)/libamdhip64.so: drivers/hip.c $(DRIVERS)/libhsa-runtime64.so.1
 $(DRIVERS)/libze_loader.so.1: drivers/level_zero.c
@@ -24,7 +25,7 @@ $(FRAMEWORK)/libamdhip64-f00d.so: drivers/hip.c $(FRAMEWORK)/libhsa-runtime64-f0
 $(FRAMEWORK)/libamdhip64-f00d.so: private CPPFLAGS += -DFRAMEWORK
 $(FRAMEWORK)/libamdhip64-f00d.so: private LDLIBS += -Wl,-rpath,$(FRAMEWORK)
 
-$(STAND_INS): private CPPFLAGS += $(addprefix -isystem ,$(wildcard $(CACHE)/cuda-headers/targets/*/include) \
+$(STAND_INS): private CPPFLAGS += $(addprefix -isystem ,$(wildcard $(CACHE)/cuda*-headers/targets/*/include) \
 	$(CACHE)/rocr-headers/include $(CACHE)/hip-headers/include $(CACHE)/level-zero-headers/include)
 $(STAND_INS): private LDLIBS += $(filter $(DRIVERS)/%,$^) -Wl,-rpath,$(DRIVERS) $(SIMULATED_MEMORY_LIBS)
 $(STAND_INS): $(STAND_IN)

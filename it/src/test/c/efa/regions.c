@@ -104,6 +104,9 @@ static int check(struct region region) {
 }
 
 static struct ibv_mr *enter_file(struct ibv_pd *pd, struct region region, int fd, uint64_t offset, bool dmabuf) {
+    if (!simulated_pin(dmabuf ? SIMULATED_BY_DMABUF : SIMULATED_BY_ADDRESS)) {
+        return refuse(dmabuf ? EOPNOTSUPP : EFAULT);
+    }
     struct stat file;
     if (fstat(fd, &file) != 0) {
         return refuse(EBADF);
@@ -152,7 +155,9 @@ EXPORT struct ibv_mr *ibv_reg_dmabuf_mr(
     struct region region = {.access = (unsigned)access, .iova = iova, .length = length};
     bool same_place_in_page = (offset ^ iova) % (uint64_t)sysconf(_SC_PAGESIZE) == 0;
     int error = same_place_in_page ? check(region) : EINVAL;
-    return error ? refuse(error) : enter_file(pd, region, fd, offset, true);
+    /* A stand-in driver's dmabuf starts at its descriptor's position in the allocation. */
+    off_t start = lseek(fd, 0, SEEK_CUR);
+    return error ? refuse(error) : enter_file(pd, region, fd, offset + (uint64_t)(start > 0 ? start : 0), true);
 }
 
 EXPORT int ibv_dereg_mr(struct ibv_mr *mr) {

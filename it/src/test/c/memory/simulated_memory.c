@@ -1,6 +1,7 @@
 #include "simulated_memory.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -17,6 +18,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char *arena;           /* the addresses, followed by their aliases */
 static struct entry *entries; /* in order of address */
 static uint64_t last_id;
+static atomic_long pins[SIMULATED_PINS];
+static atomic_bool refused_pins[SIMULATED_PINS];
 
 static size_t whole_pages(size_t length) {
     return (length + PAGE - 1) / PAGE * PAGE;
@@ -49,15 +52,11 @@ static void unmap(const struct simulated_allocation *allocation) {
     size_t size = whole_pages(allocation->length);
     mmap(allocation->base, size, PROT_NONE, RESERVED | MAP_FIXED, -1, 0);
     mmap(simulated_alias(allocation->base), size, PROT_NONE, RESERVED | MAP_FIXED, -1, 0);
-    close(allocation->fd);
 }
 
 static bool map(struct simulated_allocation *allocation) {
     size_t size = whole_pages(allocation->length);
-    int fd = allocation->fd = memfd_create("simulated-device", MFD_CLOEXEC);
-    if (fd < 0) {
-        return false;
-    }
+    int fd = allocation->fd;
     int any_access = PROT_READ | PROT_WRITE;
     int cpu_access = allocation->kind == SIMULATED_DEVICE_ONLY ? PROT_NONE : any_access;
     if (ftruncate(fd, (off_t)size) != 0
@@ -73,6 +72,11 @@ bool simulated_allocate(struct simulated_allocation *allocation) {
     if (allocation->length == 0 || allocation->length >= SIMULATED_ALIAS_DISTANCE) {
         return false;
     }
+    allocation->fd = memfd_create("simulated-device", MFD_CLOEXEC);
+    return allocation->fd >= 0 && simulated_import(allocation);
+}
+
+bool simulated_import(struct simulated_allocation *allocation) {
     struct entry *entry = malloc(sizeof *entry);
     pthread_mutex_lock(&lock);
     struct entry **link = entry && reserve_arena() ? find_gap(allocation->length, &allocation->base) : NULL;
@@ -82,6 +86,7 @@ bool simulated_allocate(struct simulated_allocation *allocation) {
         *entry = (struct entry){*allocation, *link};
         *link = entry;
     } else {
+        close(allocation->fd);
         free(entry);
     }
     pthread_mutex_unlock(&lock);
@@ -99,6 +104,7 @@ bool simulated_free(void *base) {
     if (found) {
         *link = entry->next;
         unmap(&entry->allocation);
+        close(entry->allocation.fd);
         free(entry);
     }
     pthread_mutex_unlock(&lock);
@@ -116,4 +122,18 @@ bool simulated_find(const void *address, struct simulated_allocation *found) {
     }
     pthread_mutex_unlock(&lock);
     return entry != NULL;
+}
+
+bool simulated_pin(enum simulated_pin way) {
+    bool allowed = !refused_pins[way];
+    pins[way] += allowed;
+    return allowed;
+}
+
+long simulated_pins(long way) {
+    return pins[way];
+}
+
+void simulated_refuse_pins(long way, long refused) {
+    refused_pins[way] = refused;
 }

@@ -30,11 +30,24 @@ struct simulated_allocation {
 /* Takes the lowest free address, and fills in base, id and fd. Returns false if there is no room. */
 bool simulated_allocate(struct simulated_allocation *allocation);
 
+/* As simulated_allocate, for the bytes of another process's allocation. It takes over the fd that the caller gives. */
+bool simulated_import(struct simulated_allocation *allocation);
+
 /* Returns false if no allocation starts at base. */
 bool simulated_free(void *base);
 
 /* Returns false if no allocation holds this address. */
 bool simulated_find(const void *address, struct simulated_allocation *found);
+
+/* The ways in which the kernel lets a NIC pin a device's memory. */
+enum simulated_pin { SIMULATED_BY_ADDRESS, SIMULATED_BY_DMABUF, SIMULATED_PINS };
+
+/* Counts a pin, or returns false if that way is refused. */
+bool simulated_pin(enum simulated_pin way);
+
+/* For tests: how many pins there have been, and whether the kernel lacks that way from now on. */
+long simulated_pins(long way);
+void simulated_refuse_pins(long way, long refused);
 
 static inline void *simulated_alias(const void *address) {
     return (void *)((uintptr_t)address + SIMULATED_ALIAS_DISTANCE);

@@ -1,11 +1,12 @@
 package io.jmpi.it;
 
+import io.jmpi.it.contract.Network;
 import io.jmpi.ofi.Libfabric;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 
-/** The oldest and the newest supported libfabric, as {@code bin/test} installs them. A missing one is a failure. */
+/** The versions of libfabric that {@code bin/test} installs. A missing one is a failure. */
 public final class Libfabrics {
     /**
      * One installed library.
@@ -27,13 +28,22 @@ public final class Libfabrics {
 
     private Libfabrics() {}
 
-    /** Debian's library and conda-forge's, either of which this JVM can then load. */
+    /**
+     * Debian's library and conda-forge's newest, either of which this JVM can then load. The full run has the version
+     * that AWS ships between them.
+     */
     public static List<Installed> all() {
         Installed newest = installed("2.6", cache().resolve("libfabric-2.6/lib/libfabric.so.1"));
         // Both link to libefa.so.1, and a process gets one copy. Only the newer copy serves both.
         newest.load();
         String machine = System.getProperty("os.arch").replace("amd64", "x86_64");
-        return List.of(installed("1.17", Path.of("/usr/lib", machine + "-linux-gnu", "libfabric.so.1")), newest);
+        Installed oldest = installed("1.17", Path.of("/usr/lib", machine + "-linux-gnu", "libfabric.so.1"));
+        return Network.FULL ? List.of(oldest, ofAws(), newest) : List.of(oldest, newest);
+    }
+
+    /** conda-forge's build of the version that AWS ships. */
+    public static Installed ofAws() {
+        return installed("2.4", cache().resolve("libfabric-2.4/lib/libfabric.so.1"));
     }
 
     /** The folder in which {@code bin/test} keeps what Debian does not install. */
