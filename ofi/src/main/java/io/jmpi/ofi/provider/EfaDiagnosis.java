@@ -26,6 +26,7 @@ public final class EfaDiagnosis {
         }
         String interfaces = SignalAndEnvGuard.variable("FI_EFA_IFACE");
         if (interfaces != null
+                && library.isAtLeast(1, 18)
                 && !interfaces.equals("all")
                 && Stream.of(interfaces.split(",", -1)).noneMatch(nics::contains)) {
             return "FI_EFA_IFACE=" + interfaces + " names none of the NICs. Unset that variable";
