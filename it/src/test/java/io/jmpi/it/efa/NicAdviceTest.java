@@ -25,7 +25,7 @@ class NicAdviceTest {
     /** Four thread ranks on two hosts, which print their transport. */
     private static Jmpirun job() {
         return P5.withoutGpus(Jmpirun.java("-XX:TieredStopAtLevel=1", "-Djmpi.simulated.hosts=2")
-                        .program(NicAdviceTest.class))
+                        .program(Ranks.class))
                 .env(Control.CARDS.variable(), "4");
     }
 
@@ -119,13 +119,13 @@ class NicAdviceTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"lib64,'',ofi/efa", "lib,'',ofi/efa", "lib,ofPath,ofi/tcp"})
-    void theLibraryOfAwsComesAfterTheUsersPathAndBeforeTheSystems(String lib, String path, String transport)
+    @CsvSource({"lib64,false,ofi/efa", "lib,false,ofi/efa", "lib,true,ofi/tcp"})
+    void theLibraryOfAwsComesAfterTheUsersPathAndBeforeTheSystems(String lib, boolean hasPath, String transport)
             throws IOException {
         Path aws = Files.createDirectories(folder.resolve("amazon/efa", lib));
         Files.createSymbolicLink(aws.resolve("libfabric.so.1"), P5.efa().library());
         Jmpirun job = job().env("JMPI_LIBFABRIC", null);
-        if (!path.isEmpty()) {
+        if (hasPath) {
             job.env("LD_LIBRARY_PATH", Libfabrics.all().getLast().library().getParent().toString());
         }
         // The JDK may be under /opt, so what is there stays.
@@ -167,6 +167,7 @@ class NicAdviceTest {
                 .contains("Jobs cannot use the EFA NICs, because FI_PROVIDER=tcp hides", "no NIC \"absent0\"");
     }
 
+    static final class Ranks {
     public static void main(String[] args) {
         Mpi.runThreads(4, mpi -> {
             mpi.world().barrier();
@@ -175,4 +176,5 @@ class NicAdviceTest {
             }
         });
     }
+}
 }
