@@ -72,9 +72,10 @@ EXPORT long simulated_efa_bytes(long card, long inbound) {
     return inbound ? of_card->bytes_in : of_card->bytes_out;
 }
 
-/* The longest chain of trips over the network whose end the card's owner has seen. Counting then starts again. */
-EXPORT long simulated_efa_take_crossings(long card) {
-    return atomic_exchange(&own_host()->cards[card].crossings, 0);
+/* The longest chain of trips over the network whose end the card's owner has seen. */
+EXPORT long simulated_efa_crossings(long card, long reset) {
+    atomic_long *crossings = &own_host()->cards[card].crossings;
+    return reset ? atomic_exchange(crossings, 0) : *crossings;
 }
 
 /* How many queue pairs are open on a card. */

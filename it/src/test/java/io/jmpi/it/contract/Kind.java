@@ -9,7 +9,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
 /** Where a buffer's bytes lie. Each takes its own way through the engine. */
-enum Kind {
+public enum Kind {
     HEAP,
     DIRECT,
     CONFINED,
@@ -19,14 +19,14 @@ enum Kind {
     ALLOCATED;
 
     /** A zeroed buffer, valid until it is closed. */
-    record Owned(MpiBuffer buffer, Runnable release) implements AutoCloseable {
+    public record Owned(MpiBuffer buffer, Runnable release) implements AutoCloseable {
         @Override
         public void close() {
             release.run();
         }
     }
 
-    Owned allocate(Mpi mpi, long bytes) {
+    public Owned allocate(Mpi mpi, long bytes) {
         return switch (this) {
             case HEAP -> new Owned(MpiBuffer.of(new byte[(int) bytes]), () -> {});
             case DIRECT -> direct((int) bytes);

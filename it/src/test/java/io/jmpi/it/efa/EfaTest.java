@@ -69,7 +69,7 @@ record EfaTest(SimulatedEfa efa) {
     }
 
     @Test
-    void eightRanksSpreadOverTwoNicsAndWindowsAddOneEndpointEach() {
+    void eightRanksSpreadOverTwoNicsAndWindowsAddNoEndpoint() {
         Network.of(efa).run(8, mpi -> {
             List<Window> windows = new ArrayList<>();
             mpi.world().barrier();
@@ -78,7 +78,7 @@ record EfaTest(SimulatedEfa efa) {
             for (int i = 0; i < 20; i++) {
                 windows.add(Window.allocate(mpi.world(), Datatype.INT, 1));
             }
-            assertThat(List.of(efa.endpointsOn(0), efa.endpointsOn(1))).containsExactly(8L, 8L);
+            assertThat(List.of(efa.endpointsOn(0), efa.endpointsOn(1))).containsExactly(4L, 4L);
             windows.forEach(Window::close);
         });
     }

@@ -113,9 +113,13 @@ public record SimulatedEfa(String version, boolean rdma) {
         return call("simulated_efa_bytes", nic, 1);
     }
 
-    /** The longest chain of trips over the network that has ended at this NIC since the last call. */
-    public long takeCrossings(int nic) {
-        return call("simulated_efa_take_crossings", nic, 0);
+    /** The longest chain of trips over the network that has ended at this NIC since it was reset. */
+    public long crossings(int nic) {
+        return call("simulated_efa_crossings", nic, 0);
+    }
+
+    public void resetCrossings(int nic) {
+        call("simulated_efa_crossings", nic, 1);
     }
 
     @SuppressWarnings("restricted")
