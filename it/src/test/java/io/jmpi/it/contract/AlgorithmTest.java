@@ -66,7 +66,7 @@ class AlgorithmTest {
         });
     }
 
-    /** The layered algorithms serve only from five ranks on, where two share a host. */
+    /** Only from five ranks on do two of them share a host. */
     private static void drill(Mpi mpi, Communicator ranks, List<Collective> collectives, int sizeForLargerPrime) {
         Drill drill = Drill.onHost(mpi, ranks);
         int size = ranks.size();

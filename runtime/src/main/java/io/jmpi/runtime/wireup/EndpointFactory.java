@@ -1,12 +1,12 @@
 package io.jmpi.runtime.wireup;
 
-import java.util.List;
 import io.jmpi.ofi.Endpoint;
 import io.jmpi.ofi.Libfabric;
 import io.jmpi.ofi.provider.EndpointConfig;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
 import java.time.Duration;
+import java.util.List;
 
 /**
  * Opens a rank's endpoints of libfabric.

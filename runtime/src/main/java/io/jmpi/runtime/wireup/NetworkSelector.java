@@ -1,10 +1,10 @@
 package io.jmpi.runtime.wireup;
 
-import io.jmpi.ofi.Endpoint;
 import io.jmpi.MpiException;
 import io.jmpi.btl.Btl;
 import io.jmpi.btl.ofi.OfiBtl;
 import io.jmpi.btl.tcp.TcpBtl;
+import io.jmpi.ofi.Endpoint;
 import io.jmpi.ofi.abi.OfiException;
 import io.jmpi.runtime.bootstrap.client.Membership;
 import io.jmpi.runtime.settings.Setting;

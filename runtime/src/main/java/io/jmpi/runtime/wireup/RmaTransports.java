@@ -1,7 +1,7 @@
 package io.jmpi.runtime.wireup;
 
-import io.jmpi.btl.ofi.OfiBtl;
 import io.jmpi.btl.memory.SharedHeap;
+import io.jmpi.btl.ofi.OfiBtl;
 import io.jmpi.btl.ofi.OfiRma;
 import io.jmpi.btl.rma.RmaBtl;
 import io.jmpi.btl.sm.SmBtl;

@@ -100,8 +100,8 @@ public final class Wireup {
                 engine.addPeer(btl, entry, entries.get(rank).credit());
                 transports.add(btl.name());
             }
-            RmaTransports rma =
-                    new RmaTransports(configs, heap, sm, remote instanceof OfiBtl ofi ? ofi : null, fabrics, remotePeers);
+            RmaTransports rma = new RmaTransports(
+                    configs, heap, sm, remote instanceof OfiBtl ofi ? ofi : null, fabrics, remotePeers);
             return new Result(engine, transports, rma, locality);
         } catch (RuntimeException | Error e) {
             opened.reversed().forEach(Btl::close);

@@ -22,7 +22,8 @@ public enum Algorithm {
     }
 
     boolean suits(Subgroup group, ReductionOrder needed) {
-        return keeps.compareTo(needed) >= 0 && (group.isLayered() || (this != TWO_LEVEL && this != STRIPED));
+        boolean placed = this == TWO_LEVEL ? group.isLayered() : this != STRIPED || group.hostCount() > 1;
+        return placed && keeps.compareTo(needed) >= 0;
     }
 
     @Override

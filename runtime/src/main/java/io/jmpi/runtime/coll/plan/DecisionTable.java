@@ -27,8 +27,8 @@ import java.util.List;
 
 /**
  * Chooses algorithms. It uses only values that are equal on all ranks, and so not the kinds of memory. The first rule
- * that covers the call, and whose algorithm suits it, wins. The two-level algorithms need several hosts, one of which
- * has several ranks.
+ * that covers the call, and whose algorithm suits it, wins. The striped algorithms need several hosts, and the
+ * two-level ones also a host with several ranks.
  */
 final class DecisionTable {
     private static final long KIB = 1 << 10;
@@ -41,18 +41,23 @@ final class DecisionTable {
             use(BARRIER, TWO_LEVEL),
             use(BARRIER, BINOMIAL).whenOversubscribed(),
             use(BARRIER, DISSEMINATION),
-            use(BROADCAST, TWO_LEVEL),
+            use(BROADCAST, TWO_LEVEL).upToBytesPerRank(64 * KIB),
+            use(BROADCAST, STRIPED).whenLayered(),
             use(BROADCAST, BINOMIAL).upToBytes(64 * KIB),
             use(BROADCAST, BINOMIAL).upToRanks(2),
             use(BROADCAST, DIRECT).withinHost().upToRanks(FEW_RANKS / 2),
-            use(BROADCAST, RING).upToBytes(8 * MIB),
+            use(BROADCAST, RING).withinHost().upToBytes(8 * MIB),
+            use(BROADCAST, RING).upToBytes(8 * MIB).upToBytesPerRank(512 * KIB),
             use(BROADCAST, CHAIN),
-            use(REDUCE, TWO_LEVEL),
+            use(REDUCE, TWO_LEVEL).upToBytesPerRank(64 * KIB),
+            use(REDUCE, STRIPED).whenLayered(),
             use(REDUCE, BINOMIAL).upToBytes(32 * KIB),
             use(REDUCE, DIRECT).withinHost().upToRanks(FEW_RANKS),
+            use(REDUCE, HALVING).upToBytesPerRank(512 * KIB),
+            use(REDUCE, STRIPED),
             use(REDUCE, HALVING),
             use(ALL_REDUCE, TWO_LEVEL).upToBytes(64 * KIB),
-            use(ALL_REDUCE, STRIPED),
+            use(ALL_REDUCE, STRIPED).whenLayered(),
             use(ALL_REDUCE, BINOMIAL).whenOversubscribed().upToBytes(8 * KIB),
             use(ALL_REDUCE, DOUBLING).upToBytes(8 * KIB),
             use(ALL_REDUCE, DIRECT).withinHost().upToRanks(FEW_RANKS),
@@ -63,13 +68,19 @@ final class DecisionTable {
             use(REDUCE_SCATTER, HALVING).upToBytes(2 * KIB),
             use(REDUCE_SCATTER, DIRECT).withinHost().upToRanks(FEW_RANKS),
             use(REDUCE_SCATTER, HALVING).upToBytes(16 * KIB),
+            use(REDUCE_SCATTER, STRIPED).whenLayered(),
             use(REDUCE_SCATTER, RING),
             use(REDUCE_SCATTER, HALVING),
             use(GATHER, BINOMIAL).upToBytes(2 * KIB),
+            use(GATHER, DIRECT).upToBytes(256 * KIB),
+            use(GATHER, STRIPED).whenLayered(),
             use(GATHER, DIRECT),
             use(SCATTER, BINOMIAL).upToBytes(2 * KIB),
+            use(SCATTER, DIRECT).upToBytes(256 * KIB),
+            use(SCATTER, STRIPED).whenLayered(),
             use(SCATTER, DIRECT),
             use(ALL_GATHER, TWO_LEVEL).upToBytes(16 * KIB),
+            use(ALL_GATHER, STRIPED).whenLayered(),
             use(ALL_GATHER, BRUCK).upToBytes(4 * KIB),
             use(ALL_GATHER, DIRECT).withinHost().upToRanks(FEW_RANKS),
             use(ALL_GATHER, RING),

@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
  * <p>With ranks 0, 2 and 4 on one host and 1 and 3 on another, only 0 and 1 use the network. A root leads its own host.
  */
 final class Hierarchical {
+    private static final int STRIPED_LANES = 3;
+
     private final ScheduleBuilder local;
     private final int leader;
     private final int rootHost;
@@ -65,8 +67,8 @@ final class Hierarchical {
     }
 
     /**
-     * An allReduce that cuts the vector into stripes, each with its own leader on every host, so that all NICs work.
-     * There are as many stripes as the smallest host has ranks.
+     * An allReduce that cuts the vector into stripes, each with its own leader on every host. There are as many stripes
+     * as the smallest host has ranks. It takes fewer rounds than {@link StripedReduction}'s ring of hosts.
      */
     static void stripedAllReduce(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count) {
         Subgroup group = plan.group;
@@ -77,14 +79,23 @@ final class Hierarchical {
         ScheduleBuilder stripe = local.rank < stripes
                 ? plan.among(hosts.stream().mapToInt(ranks -> ranks[local.rank]).toArray())
                 : null;
-        plan.inPasses(count, stripes * plan.segment(), (skipped, part) -> {
+        long perPass = stripes * plan.segment();
+        plan.inPassesOrLanes(count, perPass, STRIPED_LANES, (skipped, part) -> {
             Blocks results = Blocks.split(out.plus(skipped), part, stripes);
-            BufferOffset sum = plan.partials(results.count(local.rank));
-            Linear.reduceScatter(local, Blocks.split(in.plus(skipped), part, stripes), sum);
-            if (stripe != null) {
-                Algorithms.allReduce(stripe, sum, results.at(local.rank), results.count(local.rank));
+            long own = results.count(local.rank);
+            BufferOffset sum = plan.partials(own);
+            plan.atOnce(() -> Linear.reduceScatter(local, Blocks.split(in.plus(skipped), part, stripes), sum));
+            if (stripe == null) {
+                for (int round = 0; round < Rabenseifner.rounds(hosts.size()); round++) {
+                    plan.await();
+                }
+            } else if (count > perPass) {
+                // In lanes, all ranks of a host must take the same number of rounds.
+                Rabenseifner.allReduce(stripe, sum, results.at(local.rank), own);
+            } else {
+                Algorithms.allReduce(stripe, sum, results.at(local.rank), own);
             }
-            Linear.allGather(local, results);
+            plan.atOnce(() -> Linear.allGather(local, results));
         });
     }
 

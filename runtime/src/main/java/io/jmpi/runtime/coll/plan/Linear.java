@@ -1,5 +1,8 @@
 package io.jmpi.runtime.coll.plan;
 
+import java.util.ArrayList;
+import java.util.List;
+
 /**
  * Each block goes straight from the rank that has it to the rank that needs it. Within a host that is one copy, and a
  * block that is to be reduced is read where it lies. A 16-bit float travels as 16 bits.
@@ -8,7 +11,10 @@ package io.jmpi.runtime.coll.plan;
  * and then swap it for the other two results.
  */
 final class Linear {
-    private static final int MESSAGES_AT_ONCE = 32;
+    static final int MESSAGES_AT_ONCE = 32;
+
+    /** Across hosts, an allToAll of long blocks starts a swap whenever one of this many has ended. */
+    private static final int SWAPS_AT_ONCE = 16;
 
     private Linear() {}
 
@@ -57,6 +63,10 @@ final class Linear {
     /** In each round the ranks pair up and swap, so a block can be replaced in place, a segment at a time. */
     static void allToAll(ScheduleBuilder plan, Blocks in, Blocks out) {
         long segment = plan.segment();
+        if (plan.group.hostCount() > 1 && Math.max(in.longest(plan.size), out.longest(plan.size)) > segment / 8) {
+            allToAllInLanes(plan, in, out);
+            return;
+        }
         for (int round = 0; round < plan.size; round++) {
             int peer = Math.floorMod(round - plan.rank, plan.size);
             if (peer == plan.rank) {
@@ -64,18 +74,32 @@ final class Linear {
                 continue;
             }
             // The last segment of a block is short, and may be empty, so that a wrong length is always detected.
-            plan.inPasses(
-                    Math.max(in.count(peer), out.count(peer)) + 1,
-                    segment,
-                    (skipped, _) -> swap(
-                            plan,
-                            peer,
-                            in.at(peer).plus(skipped),
-                            Math.min(segment, in.count(peer) - skipped),
-                            out.at(peer).plus(skipped),
-                            Math.min(segment, out.count(peer) - skipped)));
+            plan.inPasses(Math.max(in.count(peer), out.count(peer)) + 1, segment, (skipped, _) -> {
+                swap(plan, peer, in, out, skipped);
+                plan.awaitAfter(in.at(peer).isAt(out.at(peer)) ? 1 : MESSAGES_AT_ONCE);
+            });
         }
         plan.await();
+    }
+
+    /** The same messages in the same order, so each rank may choose for itself. */
+    private static void allToAllInLanes(ScheduleBuilder plan, Blocks in, Blocks out) {
+        List<Runnable> swaps = new ArrayList<>();
+        for (int round = 0; round < plan.size; round++) {
+            int peer = Math.floorMod(round - plan.rank, plan.size);
+            if (peer == plan.rank) {
+                swaps.add(() -> plan.copy(in.at(peer), out.at(peer), in.count(peer)));
+            } else {
+                plan.inPasses(
+                        Math.max(in.count(peer), out.count(peer)) + 1,
+                        plan.segment(),
+                        (skipped, _) -> swaps.add(() -> swap(plan, peer, in, out, skipped)));
+            }
+        }
+        plan.inLanes(swaps.size(), 1, SWAPS_AT_ONCE, () -> (index, _) -> {
+            swaps.get((int) index).run();
+            plan.await();
+        });
     }
 
     static void reduce(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count, int root) {
@@ -114,9 +138,12 @@ final class Linear {
         }
     }
 
-    /** A negative count means that the block has ended. */
-    private static void swap(
-            ScheduleBuilder plan, int peer, BufferOffset in, long inCount, BufferOffset out, long outCount) {
+    /** Starts to swap one segment with a peer. A negative count means that the block has ended. */
+    private static void swap(ScheduleBuilder plan, int peer, Blocks sources, Blocks targets, long skipped) {
+        BufferOffset in = sources.at(peer).plus(skipped);
+        BufferOffset out = targets.at(peer).plus(skipped);
+        long inCount = Math.min(plan.segment(), sources.count(peer) - skipped);
+        long outCount = Math.min(plan.segment(), targets.count(peer) - skipped);
         boolean inPlace = in.isAt(out);
         BufferOffset outgoing = inPlace ? plan.like(in, inCount) : in;
         plan.copy(in, outgoing, inCount);
@@ -126,6 +153,5 @@ final class Linear {
         if (outCount >= 0) {
             plan.receive(peer, out, outCount);
         }
-        plan.awaitAfter(inPlace ? 1 : MESSAGES_AT_ONCE);
     }
 }

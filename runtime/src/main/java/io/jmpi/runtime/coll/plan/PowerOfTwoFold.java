@@ -40,7 +40,11 @@ final class PowerOfTwoFold {
     /** Sends this rank's elements to its partner, or adds the partner's. Returns where an active rank's sum is. */
     BufferOffset enter(BufferOffset in, BufferOffset landing, BufferOffset sum, long count) {
         BufferOffset value = plan.working(in, count);
+        if (pairs == 0) {
+            return value;
+        }
         if (index >= pairs) {
+            plan.await();
             return value;
         }
         if (isActive(plan.rank)) {
@@ -54,6 +58,9 @@ final class PowerOfTwoFold {
 
     /** Passes an active rank's result on to its partner. */
     void leave(BufferOffset out, long count) {
+        if (pairs == 0) {
+            return;
+        }
         if (!isActive(plan.rank)) {
             plan.receive(plan.rank ^ 1, out, count);
         } else if (index < pairs) {

@@ -11,6 +11,9 @@ import java.util.function.IntFunction;
  * 0, 3, 2 and 4 have a quarter each.
  */
 final class Rabenseifner {
+    /** Across hosts, this many passes are under way at a time. Scratch memory has no room for more. */
+    private static final int LANES = 2;
+
     private final ScheduleBuilder plan;
     private final PowerOfTwoFold fold;
     private final long count;
@@ -30,15 +33,20 @@ final class Rabenseifner {
     }
 
     static void allReduce(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count) {
-        plan.inPasses(count, plan.pass(), (skipped, part) -> {
+        plan.inPassesOrLanes(count, plan.pass(), LANES, (skipped, part) -> {
             Rabenseifner pass = new Rabenseifner(plan, part);
             pass.halve(in.plus(skipped), out.plus(skipped + pass.shareOf(plan.rank).start));
             pass.rejoin(out.plus(skipped));
         });
     }
 
+    /** How often a pass of {@link #allReduce} among that many ranks awaits. */
+    static int rounds(int size) {
+        return 2 * (Integer.SIZE - Integer.numberOfLeadingZeros(size - 1));
+    }
+
     static void reduce(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count, int root) {
-        plan.inPasses(count, plan.pass(), (skipped, part) -> {
+        plan.inPassesOrLanes(count, plan.pass(), LANES, (skipped, part) -> {
             Rabenseifner pass = new Rabenseifner(plan, part);
             Slice own = pass.shareOf(plan.rank);
             BufferOffset share = plan.rank == root ? out.plus(skipped + own.start) : plan.like(out, own.count);
@@ -50,7 +58,7 @@ final class Rabenseifner {
     /** The blocks must be back to back. The output may be the start of the input, since it never gets ahead of it. */
     static void reduceScatter(ScheduleBuilder plan, Blocks in, BufferOffset out) {
         BufferOffset start = in.at(0);
-        plan.inPasses(in.total(plan.size), plan.pass(), (skipped, part) -> {
+        plan.inPassesOrLanes(in.total(plan.size), plan.pass(), LANES, (skipped, part) -> {
             Rabenseifner pass = new Rabenseifner(plan, part);
             BufferOffset share = plan.like(out, pass.shareOf(plan.rank).count);
             pass.halve(start.plus(skipped), share);
@@ -66,7 +74,10 @@ final class Rabenseifner {
     private void halve(BufferOffset in, BufferOffset share) {
         BufferOffset landing = plan.partials(count);
         BufferOffset sum = plan.partials(count);
-        BufferOffset value = fold.enter(in, landing, sum, count);
+        BufferOffset operand = in.width() == sum.width() ? in : sum;
+        plan.copy(in, operand, count);
+        BufferOffset value = fold.enter(operand, landing, sum, count);
+        sitOut();
         for (int bit = 1; bit < fold.size && fold.isActive(plan.rank); bit *= 2) {
             int peer = fold.rankOf(fold.index ^ bit);
             Slice kept = keptBy(fold.index, bit);
@@ -83,8 +94,16 @@ final class Rabenseifner {
         }
     }
 
+    /** A rank for which its partner acts lets the rounds pass, so that its lanes keep in step with the others'. */
+    private void sitOut() {
+        for (int bit = 1; bit < fold.size && !fold.isActive(plan.rank); bit *= 2) {
+            plan.await();
+        }
+    }
+
     /** Retraces the rounds, doubling what each rank has. */
     private void rejoin(BufferOffset out) {
+        sitOut();
         for (int bit = fold.size / 2; bit > 0 && fold.isActive(plan.rank); bit /= 2) {
             int peer = fold.rankOf(fold.index ^ bit);
             Slice own = keptBy(fold.index, bit);

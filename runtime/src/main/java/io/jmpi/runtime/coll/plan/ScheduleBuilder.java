@@ -2,13 +2,15 @@ package io.jmpi.runtime.coll.plan;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Collects the steps of a {@link Schedule}. An algorithm runs once, to write them, and so knows nothing of memory,
  * waiting or failure. Peers are ranks of the plan's group, and counts are in elements.
  *
- * <p>An algorithm awaits all that it starts, and sends its messages even if they are empty, so that a rank that was
- * given another count hears of it.
+ * <p>An algorithm awaits all that it starts. One for short vectors sends its messages even if they are empty, so that a
+ * rank that was given another count hears of it at once.
  */
 final class ScheduleBuilder {
     private static final long CACHE_LINE = 64;
@@ -35,10 +37,17 @@ final class ScheduleBuilder {
         final PlanConfig config;
         final long workingBytes;
         final ReductionOrder order;
-        final List<Step> steps = new ArrayList<>();
+        List<Step> steps = new ArrayList<>();
         long scratchInUse;
         long scratchBytes;
+        int lane;
+
+        /** How many messages of this lane have not been awaited. */
         int started;
+
+        /** The rounds of the lane that is being written, of which {@link #steps} is the last. Null in lane 0. */
+        @Nullable
+        List<List<Step>> rounds;
 
         Draft(PlanConfig config, long workingBytes, ReductionOrder order) {
             this.config = config;
@@ -102,6 +111,80 @@ final class ScheduleBuilder {
         } while (done < count);
     }
 
+    /**
+     * Works through a vector with several passes under way at a time. The passes are dealt out to that many
+     * <em>lanes</em>, each with its own scratch memory. An {@link #await} ends a lane's <em>round</em>, and every other
+     * lane takes its turn before the wait. So their messages are in flight while this one waits or works.
+     *
+     * <p>Messages match in order. So both ends of a message must start it in the same round, unless all messages between
+     * those ranks lag by the same number of rounds. A rank with nothing to do in a round must still await.
+     *
+     * @param newLane is called once for each lane, and may take scratch memory that its passes share. A pass may leave
+     *     messages for the lane's next await
+     */
+    void inLanes(long count, long perPass, int lanes, Supplier<Pass> newLane) {
+        if (draft.lane != 0) {
+            throw new IllegalStateException("lanes cannot be nested");
+        }
+        await();
+        List<Step> steps = draft.steps;
+        long scratchInUse = draft.scratchInUse;
+        long scratchBytes = draft.scratchBytes;
+        List<List<List<Step>>> written = new ArrayList<>();
+        draft.scratchBytes = scratchInUse;
+        for (int lane = 0; lane < lanes && (lane == 0 || lane * perPass < count); lane++) {
+            draft.lane = lane + 1;
+            draft.steps = new ArrayList<>();
+            draft.rounds = new ArrayList<>(List.of(draft.steps));
+            written.add(draft.rounds);
+            draft.scratchInUse = draft.scratchBytes;
+            Pass pass = newLane.get();
+            int index = lane;
+            inPasses(count, lanes * perPass, (done, left) -> {
+                // A last pass that would run alone is cut in two.
+                long each = done > 0 && left <= perPass ? Math.ceilDiv(left, 2) : perPass;
+                if (index == 0 || index * each < left) {
+                    pass.plan(done + index * each, Math.min(each, left - index * each));
+                }
+            });
+            await();
+        }
+        for (int round = 0; round < written.getFirst().size(); round++) {
+            for (List<List<Step>> rounds : written) {
+                steps.addAll(round < rounds.size() ? rounds.get(round) : List.of());
+            }
+        }
+        draft.lane = 0;
+        draft.rounds = null;
+        draft.steps = steps;
+        draft.scratchInUse = scratchInUse;
+        draft.scratchBytes = Math.max(scratchBytes, draft.scratchBytes);
+    }
+
+    /** As {@link #inLanes} if there are several passes and hosts, and no lanes yet. Otherwise as {@link #inPasses}. */
+    void inPassesOrLanes(long count, long perPass, int lanes, Pass pass) {
+        if (count > perPass && group.hostCount() > 1 && draft.lane == 0) {
+            inLanes(count, perPass, lanes, () -> pass);
+        } else {
+            inPasses(count, perPass, pass);
+        }
+    }
+
+    /** Plans work that ends within this lane's turn. Its waits end no round, and are only for its own messages. */
+    void atOnce(Runnable work) {
+        int lane = draft.lane;
+        int started = draft.started;
+        List<List<Step>> rounds = draft.rounds;
+        draft.lane = 0;
+        draft.started = 0;
+        draft.rounds = null;
+        work.run();
+        await();
+        draft.lane = lane;
+        draft.started = started;
+        draft.rounds = rounds;
+    }
+
     /** Scratch memory for partial results. */
     BufferOffset partials(long count) {
         return scratch(count, draft.workingBytes, true);
@@ -123,12 +206,11 @@ final class ScheduleBuilder {
     }
 
     void send(int peer, BufferOffset from, long count) {
-        start(new Step(Step.Action.SEND, group.member(peer), from, BufferOffset.NOWHERE, BufferOffset.NOWHERE, count));
+        start(Step.Action.SEND, peer, from, BufferOffset.NOWHERE, BufferOffset.NOWHERE, count);
     }
 
     void receive(int peer, BufferOffset into, long count) {
-        start(new Step(
-                Step.Action.RECEIVE, group.member(peer), BufferOffset.NOWHERE, BufferOffset.NOWHERE, into, count));
+        start(Step.Action.RECEIVE, peer, BufferOffset.NOWHERE, BufferOffset.NOWHERE, into, count);
     }
 
     /**
@@ -138,17 +220,22 @@ final class ScheduleBuilder {
      * @param landing scratch memory for the peer's elements, should they need it
      */
     void receiveAndCombine(int peer, BufferOffset landing, BufferOffset own, BufferOffset result, long count) {
-        start(
-                peer < rank
-                        ? new Step(Step.Action.RECEIVE_LEFT, group.member(peer), landing, own, result, count)
-                        : new Step(Step.Action.RECEIVE_RIGHT, group.member(peer), own, landing, result, count));
+        if (peer < rank) {
+            start(Step.Action.RECEIVE_LEFT, peer, landing, own, result, count);
+        } else {
+            start(Step.Action.RECEIVE_RIGHT, peer, own, landing, result, count);
+        }
     }
 
     void await() {
+        if (draft.rounds != null) {
+            draft.steps = new ArrayList<>();
+            draft.rounds.add(draft.steps);
+        }
         if (draft.started > 0) {
             draft.started = 0;
-            draft.steps.add(new Step(
-                    Step.Action.AWAIT, 0, BufferOffset.NOWHERE, BufferOffset.NOWHERE, BufferOffset.NOWHERE, 0));
+            BufferOffset none = BufferOffset.NOWHERE;
+            draft.steps.add(new Step(Step.Action.AWAIT, 0, none, none, none, 0, draft.lane));
         }
     }
 
@@ -164,7 +251,6 @@ final class ScheduleBuilder {
         for (long done = 0; done < count && !from.isAt(to); done += perStep) {
             draft.steps.add(new Step(
                     Step.Action.COPY,
-                    0,
                     from.plus(done),
                     BufferOffset.NOWHERE,
                     to.plus(done),
@@ -174,12 +260,13 @@ final class ScheduleBuilder {
 
     /** One operand must be in scratch memory. The result may overwrite either operand. */
     void combine(BufferOffset left, BufferOffset right, BufferOffset result, long count) {
-        draft.steps.add(new Step(Step.Action.COMBINE, 0, left, right, result, count));
+        draft.steps.add(new Step(Step.Action.COMBINE, left, right, result, count));
     }
 
-    private void start(Step message) {
+    private void start(
+            Step.Action action, int peer, BufferOffset left, BufferOffset right, BufferOffset result, long count) {
         draft.started++;
-        draft.steps.add(message);
+        draft.steps.add(new Step(action, group.member(peer), left, right, result, count, draft.lane));
     }
 
     private BufferOffset scratch(long count, long width, boolean partial) {

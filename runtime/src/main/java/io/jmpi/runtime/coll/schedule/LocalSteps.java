@@ -100,7 +100,6 @@ final class LocalSteps {
                 try {
                     run(new Step(
                             Step.Action.COMBINE,
-                            0,
                             step.own().plus(skipped),
                             incoming,
                             step.result().plus(skipped),

@@ -55,7 +55,18 @@ final class ScheduleExecutor implements CollExecutor {
     /** The messages under way, oldest first. Small ones that end within their step never get here. */
     private final ArrayDeque<InFlight> inFlight = new ArrayDeque<>(2);
 
-    private record InFlight(Operation operation, Step step, boolean combinedOnArrival) {}
+    /** Not a record, whose {@code equals} takes milliseconds to link. */
+    private static final class InFlight {
+        final Operation operation;
+        final Step step;
+        final boolean combinedOnArrival;
+
+        InFlight(Operation operation, Step step, boolean combinedOnArrival) {
+            this.operation = operation;
+            this.step = step;
+            this.combinedOnArrival = combinedOnArrival;
+        }
+    }
 
     ScheduleExecutor(SchedulePlan plan, CollRun run) {
         this.plan = plan;
@@ -83,7 +94,10 @@ final class ScheduleExecutor implements CollExecutor {
             switch (step.action()) {
                 case SEND -> send(local, step);
                 case RECEIVE, RECEIVE_LEFT, RECEIVE_RIGHT ->
-                    receive(local, step, steps[next + 1].action() == Step.Action.AWAIT);
+                    receive(
+                            local,
+                            step,
+                            steps[next + 1].action() == Step.Action.AWAIT && steps[next + 1].lane() == step.lane());
                 case COPY, COMBINE -> {
                     if (!plan.isSlow) {
                         local.run(step);
@@ -93,7 +107,7 @@ final class ScheduleExecutor implements CollExecutor {
                     }
                 }
                 case AWAIT -> {
-                    if (!finishMessages(local)) {
+                    if (!finishMessages(local, step.lane())) {
                         return false;
                     }
                 }
@@ -106,7 +120,10 @@ final class ScheduleExecutor implements CollExecutor {
     @Override
     public @Nullable Operation awaited() {
         InFlight oldest = inFlight.peek();
-        return oldest != null && (cancelled || steps[next].action() == Step.Action.AWAIT) ? oldest.operation : null;
+        if (oldest != null && !cancelled) {
+            oldest = steps[next].action() == Step.Action.AWAIT ? oldestIn(steps[next].lane()) : null;
+        }
+        return oldest == null ? null : oldest.operation;
     }
 
     @Override
@@ -210,13 +227,27 @@ final class ScheduleExecutor implements CollExecutor {
         }
     }
 
-    private boolean finishMessages(LocalSteps local) {
-        for (InFlight oldest; (oldest = inFlight.peek()) != null; ) {
+    /** A schedule with one lane never gets as far as the iterator, and so allocates none. */
+    private @Nullable InFlight oldestIn(int lane) {
+        InFlight oldest = inFlight.peek();
+        if (oldest == null || oldest.step.lane() == lane) {
+            return oldest;
+        }
+        for (InFlight message : inFlight) {
+            if (message.step.lane() == lane) {
+                return message;
+            }
+        }
+        return null;
+    }
+
+    private boolean finishMessages(LocalSteps local, int lane) {
+        for (InFlight oldest; (oldest = oldestIn(lane)) != null; ) {
             if (!oldest.operation.isDone()) {
                 return false;
             }
             check(oldest.operation, oldest.step);
-            inFlight.remove();
+            inFlight.remove(oldest);
             if (blocking) {
                 oldest.operation.recycle();
             }
