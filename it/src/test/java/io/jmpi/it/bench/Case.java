@@ -12,6 +12,9 @@ import java.util.stream.Stream;
  * @param benchmark its name and options, for {@code jmpi bench} and the C twin alike
  */
 record Case(String name, Route route, double target, int ranks, int smallest, int largest, String benchmark) {
+    /** How many messages are in flight when the bandwidth of slowed links is measured. */
+    static final int LINKS_WINDOW = 2;
+
     private static final int MIB = 1 << 20;
 
     /** How much slower a run without warm-up may be in an embedded JVM, or through the package mpi. */
@@ -60,6 +63,11 @@ record Case(String name, Route route, double target, int ranks, int smallest, in
             busy("4-ranks-allreduce-1m-heap", 0.9, 4, MIB, "allreduce --memory heap"),
             busy("8-ranks-allreduce-1m-heap", 0.9, 8, MIB, "allreduce --memory heap"));
 
+    private static final List<Case> ON_LINKS = List.of(
+            onLinks("1-bandwidth", Route.ONE_LINK, 2, 8 * MIB, "bandwidth -W " + LINKS_WINDOW),
+            onLinks("4-bandwidth", Route.FOUR_LINKS, 2, 8 * MIB, "bandwidth -W " + LINKS_WINDOW),
+            onLinks("4-allreduce-64m", Route.FOUR_LINKS, 4, 64 * MIB, "allreduce"));
+
     static final List<Case> ALL = Stream.of(
                     cold("solver-1k", Double.NaN, "solver 1000"),
                     cold("solver-100k", 4, "solver 100000"),
@@ -67,7 +75,8 @@ record Case(String name, Route route, double target, int ranks, int smallest, in
                     cold("gradient-100", 10, "gradient 100"),
                     cold("gradient-5k", 1.1, "gradient 5000"),
                     BUSY,
-                    WARM)
+                    WARM,
+                    ON_LINKS)
             .flatMap(List::stream)
             .toList();
 
@@ -89,7 +98,15 @@ record Case(String name, Route route, double target, int ranks, int smallest, in
         /** The same in two JVMs that have no launcher and no options. */
         COLD_EMBEDDED,
         /** The same through the package mpi. */
-        COLD_IN_MPI
+        COLD_IN_MPI,
+        /** Each rank on a host of its own, with {@link SlowLinks}. */
+        ONE_LINK,
+        FOUR_LINKS;
+
+        /** How many slowed links each host has. */
+        int links() {
+            return this == FOUR_LINKS ? 4 : this == ONE_LINK ? 1 : 0;
+        }
     }
 
     boolean isCold() {
@@ -136,6 +153,10 @@ record Case(String name, Route route, double target, int ranks, int smallest, in
 
     static Case busy(String name, double target, int ranks, int size, String benchmark) {
         return new Case("busy-" + name, Route.SM_BUSY, target, ranks, size, size, benchmark);
+    }
+
+    static Case onLinks(String name, Route route, int hosts, int size, String benchmark) {
+        return new Case("links-" + name, route, Double.NaN, hosts, size, size, benchmark);
     }
 
     private static Case sweep(String name, int smallest, String benchmark) {

@@ -18,27 +18,29 @@ final class Compare {
     private static final int DEFAULT_ROUNDS = 7;
 
     private static final String USAGE = """
-            Usage: bin/compare [--heats N] [--rounds N] [--plots FOLDER] [--jmpi FOLDER] [CASE...]
+            Usage: bin/compare [--heats N] [--rounds N] [--plots FOLDER] [--jmpi FOLDER] [--mbit N] [CASE...]
             Times jmpi against Open MPI and MPICH, and prints Markdown tables. Progress goes to standard error.
               --heats   how often each contender is started afresh (default: %d)
               --rounds  how many turns each gets in a heat (default: %d)
               --plots   where to draw the sweeps
               --jmpi    another checkout, already built, whose jmpi is timed in place of this one
+              --mbit    the rate of each slowed link, for the cases links-* (default: %d)
             By default every case runs. A CASE that ends in * selects all that start so. The cases:
               %s""".formatted(
-            DEFAULT_HEATS, DEFAULT_ROUNDS, Case.ALL.stream().map(Case::name).collect(joining("\n  ")));
+            DEFAULT_HEATS, DEFAULT_ROUNDS, SlowLinks.DEFAULT_MEGABITS, Case.ALL.stream().map(Case::name).collect(joining("\n  ")));
 
     /**
      * What the command line asks for. {@code plots} is null if there are to be none, and {@code jmpi} for this
      * checkout.
      */
-    record Plan(List<Case> cases, int heats, int rounds, Path plots, Path jmpi) {
+    record Plan(List<Case> cases, int heats, int rounds, Path plots, Path jmpi, SlowLinks links) {
         static Plan parse(List<String> arguments) {
             List<Case> cases = new ArrayList<>();
             int heats = DEFAULT_HEATS;
             int rounds = DEFAULT_ROUNDS;
             Path plots = null;
             Path jmpi = null;
+            int megabits = SlowLinks.DEFAULT_MEGABITS;
             for (Iterator<String> rest = arguments.iterator(); rest.hasNext(); ) {
                 String argument = rest.next();
                 switch (argument) {
@@ -46,11 +48,12 @@ final class Compare {
                     case "--rounds" -> rounds = count(argument, rest);
                     case "--plots" -> plots = Path.of(value(argument, rest));
                     case "--jmpi" -> jmpi = checkout(value(argument, rest));
+                    case "--mbit" -> megabits = count(argument, rest);
                     default -> cases.addAll(select(argument));
                 }
             }
             return new Plan(
-                    cases.isEmpty() ? Case.ALL : cases.stream().distinct().toList(), heats, rounds, plots, jmpi);
+                    cases.isEmpty() ? Case.ALL : cases.stream().distinct().toList(), heats, rounds, plots, jmpi, new SlowLinks(megabits));
         }
 
         private static Path checkout(String folder) {
@@ -109,9 +112,10 @@ final class Compare {
 
     private static void run(Plan plan) throws IOException, InterruptedException {
         Path root = plan.jmpi() == null ? path("jmpi.root") : plan.jmpi();
-        Lineup lineup = new Lineup(root, path("jmpi.cache"), path("jmpi.twins"), Machine.twoCores());
+        Lineup lineup = new Lineup(root, path("jmpi.cache"), path("jmpi.twins"), Machine.twoCores(), plan.links());
         List<String> rows = new ArrayList<>();
         Map<Case, SortedMap<Integer, Standings>> sweeps = new LinkedHashMap<>();
+        Map<Case, Standings> onLinks = new LinkedHashMap<>();
         for (Case course : plan.cases()) {
             Race race = new Race(course, lineup.jmpi(course), lineup.rivals(course));
             for (int heat = 0; heat < plan.heats(); heat++) {
@@ -122,6 +126,9 @@ final class Compare {
                             course.name() + (course.isSweep() ? " " + Tables.bytes(size) : ""),
                             course.target(),
                             standings)));
+            if (course.route().links() > 0) {
+                onLinks.put(course, race.standings().get(course.smallest()));
+            }
             if (course.isSweep()) {
                 sweeps.put(course, race.standings());
             } else {
@@ -133,6 +140,9 @@ final class Compare {
         }
         if (!rows.isEmpty()) {
             System.out.println(Tables.HEADER + "\n" + String.join("\n", rows) + "\n");
+        }
+        if (!onLinks.isEmpty()) {
+            System.out.println(Tables.links(onLinks, plan.links()) + "\n");
         }
         if (!sweeps.isEmpty()) {
             System.out.println(Tables.sweeps(sweeps) + "\n");

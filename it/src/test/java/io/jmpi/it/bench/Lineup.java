@@ -14,11 +14,15 @@ import java.util.Map;
  * @param twins holds the C twins, built for each of them, and the classes of the programs without warm-up
  * @param cpus the two processors that every job gets
  */
-record Lineup(Path root, Path cache, Path twins, List<Integer> cpus) {
+record Lineup(Path root, Path cache, Path twins, List<Integer> cpus, SlowLinks links) {
     static final String OPEN_MPI = "Open MPI";
     static final String MPICH = "MPICH";
 
     private static final String PACKAGE = "io.jmpi.it.bench.";
+
+    Lineup(Path root, Path cache, Path twins, List<Integer> cpus) {
+        this(root, cache, twins, cpus, new SlowLinks(SlowLinks.DEFAULT_MEGABITS));
+    }
 
     /**
      * The ranks share both processors, and the kernel spreads them. A JVM bound to one would have to compile and
@@ -38,6 +42,7 @@ record Lineup(Path root, Path cache, Path twins, List<Integer> cpus) {
             case COLD -> launched(race, "ColdSteps");
             case COLD_IN_MPI -> launched(race, "ColdStepsInMpi");
             case COLD_EMBEDDED -> embedded(race);
+            case ONE_LINK, FOUR_LINKS -> jmpiOnLinks(race);
         };
     }
 
@@ -104,7 +109,44 @@ record Lineup(Path root, Path cache, Path twins, List<Integer> cpus) {
             // MPICH has no sockets of its own.
             case TCP ->
                 List.of(openMpi(race, "tcp", "OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo"));
+            case ONE_LINK, FOUR_LINKS ->
+                race.ranks() == 2
+                        ? List.of(openMpiOnLinks(race, "tcp", ""))
+                        : List.of(
+                                openMpiOnLinks(race, "tcp", ""),
+                                openMpiOnLinks(
+                                        race,
+                                        "tcp, ring",
+                                        " OMPI_MCA_coll_tuned_use_dynamic_rules=1"
+                                                + " OMPI_MCA_coll_tuned_allreduce_algorithm=ring"));
         };
+    }
+
+    /** The links leave the cores idle, so the turn that each heat discards is warm-up enough. */
+    private Contender jmpiOnLinks(Case race) {
+        Contender contender = onFabric(race, "tcp");
+        List<String> command = contender.command();
+        command.addAll(pinned().size(), links.around(race));
+        command.addAll(List.of("--jit-warmup", "0", "--host", SlowLinks.hosts(race), "--rsh", SlowLinks.REMOTE_SHELL));
+        contender.environment().put("JMPI_OFI_NICS", SlowLinks.interfaces(race));
+        return contender;
+    }
+
+    private Contender openMpiOnLinks(Case race, String setting, String variables) {
+        List<String> command = pinned();
+        command.addAll(links.around(race));
+        command.add(cache.resolve("openmpi/bin/mpiexec").toString());
+        command.addAll(List.of("--allow-run-as-root", "--bind-to", "none", "--host", SlowLinks.hosts(race)));
+        command.add(twins.resolve("openmpi").toString());
+        command.addAll(race.argumentsInC());
+        return new Contender(
+                OPEN_MPI,
+                setting,
+                command,
+                environment("PRTE_MCA_plm_ssh_agent=" + SlowLinks.REMOTE_SHELL
+                        + " PRTE_MCA_plm_ssh_no_tree_spawn=1"
+                        + " OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp OMPI_MCA_mpi_yield_when_idle=1"
+                        + " OMPI_MCA_btl_tcp_if_include=" + SlowLinks.interfaces(race) + variables));
     }
 
     private Contender onFabric(Case race, String provider) {
@@ -123,13 +165,14 @@ record Lineup(Path root, Path cache, Path twins, List<Integer> cpus) {
     }
 
     private List<String> confined(String script, String... arguments) {
-        List<String> command = new ArrayList<>(List.of(
-                "taskset",
-                "-c",
-                cpus.get(0) + "," + cpus.get(1),
-                root.resolve(script).toString()));
+        List<String> command = pinned();
+        command.add(root.resolve(script).toString());
         command.addAll(List.of(arguments));
         return command;
+    }
+
+    private List<String> pinned() {
+        return new ArrayList<>(List.of("taskset", "-c", cpus.get(0) + "," + cpus.get(1)));
     }
 
     private Contender openMpi(Case race, String setting, String variables) {

@@ -3,6 +3,7 @@ package io.jmpi.it.bench;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -50,6 +51,39 @@ final class Tables {
             lines.add(line(cells));
         }
         return String.join("\n", lines);
+    }
+
+    /** How near each library comes to the bound of the slowed links, and what four of them gain over one. */
+    static String links(Map<Case, Standings> results, SlowLinks links) {
+        List<String> lines = new ArrayList<>(List.of(
+                "| Links of " + links.megabits() + " Mbit/s | Bound | jmpi reaches | Open MPI reaches |",
+                "|---|--:|--:|--:|"));
+        Map<Case.Route, Standings> bandwidths = new EnumMap<>(Case.Route.class);
+        results.forEach((race, standings) -> {
+            double bound = links.boundMicroseconds(race);
+            lines.add(line(List.of(
+                    "`" + race.name() + "`",
+                    figure(bound),
+                    figure(100 * bound / standings.ourMedian()) + "%",
+                    figure(100 * bound / leadersMedian(standings)) + "%")));
+            if (race.benchmark().startsWith("bandwidth")) {
+                bandwidths.put(race.route(), standings);
+            }
+        });
+        Standings one = bandwidths.get(Case.Route.ONE_LINK);
+        Standings four = bandwidths.get(Case.Route.FOUR_LINKS);
+        if (one != null && four != null) {
+            lines.add(String.format(
+                    Locale.ROOT,
+                    "%nFour links give jmpi %.2f times the bandwidth of one, and Open MPI %.2f times.",
+                    one.ourMedian() / four.ourMedian(),
+                    leadersMedian(one) / leadersMedian(four)));
+        }
+        return String.join("\n", lines);
+    }
+
+    private static double leadersMedian(Standings standings) {
+        return standings.median(standings.ranking().getFirst());
     }
 
     static String bytes(int size) {
