@@ -115,6 +115,21 @@ record EfaTest(SimulatedEfa efa) {
         assertThat(result.stderr()).contains("64 KiB", "ulimit -l unlimited");
     }
 
+    /** The provider would abort the process when it could not lock a later NIC's packets. */
+    @Test
+    void aLimitOnLockedMemoryThatSuitsOnlyOneNicLeavesTheOthersOut() {
+        Jmpirun.Result result = job(2, "nic")
+                .env("JMPI_SIMULATED_HOSTS", "2")
+                .env(Control.CARDS.variable(), "4")
+                .env(Control.MEMLOCK.variable(), "1")
+                .prefix("prlimit", "--memlock=" + (8 << 20))
+                .run()
+                .assertSuccess();
+
+        assertThat(result.lines()).containsExactlyInAnyOrder("rank 0 on 0", "rank 1 on 0");
+        assertThat(result.stderr()).containsOnlyOnce("without some of its NICs").contains("ulimit -l unlimited");
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"spawn", "fork"})
     void aChildProcessAndTheTrafficBothGoOn(String scenario) {
