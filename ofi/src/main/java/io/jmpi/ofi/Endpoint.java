@@ -139,9 +139,11 @@ public final class Endpoint implements AutoCloseable {
         RegistrationPolicy policy = new RegistrationPolicy(new RegistrationPolicy.Traits(
                 provider,
                 library.version(),
+                library.path(),
+                config.deviceMemory(),
                 hasHmem,
                 reachesCuda,
-                hasHmem && emulatesReads(),
+                emulatesReads(),
                 library.isAtLeast(1, 20),
                 library.isAtLeast(2, 5),
                 dmabufDisabled,

@@ -3,6 +3,7 @@ package io.jmpi.ofi;
 import io.jmpi.ofi.abi.Library;
 import io.jmpi.ofi.abi.OfiException;
 import io.jmpi.ofi.abi.SignalAndEnvGuard;
+import io.jmpi.ofi.mr.HmemRuntime;
 import io.jmpi.ofi.provider.EndpointConfig;
 import io.jmpi.ofi.provider.FiInfoList;
 import io.jmpi.ofi.provider.Provider;
@@ -35,6 +36,7 @@ public final class Libfabric {
      */
     public static Libfabric load(@Nullable String path) {
         Library library = Library.open(path);
+        HmemRuntime.provideCuda(library.path());
         return LOADED.computeIfAbsent(library.path(), _ -> new Libfabric(library));
     }
 

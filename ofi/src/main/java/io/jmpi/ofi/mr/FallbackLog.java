@@ -5,11 +5,18 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Logs each registration fallback once for all of a job's endpoints in this process. Thread-safe. */
 public final class FallbackLog {
     private static final Map<Long, FallbackLog> BY_JOB = new HashMap<>();
+
+    private record Relay(long jobId, BiConsumer<String, String> receiver) {}
+
+    /** A launcher gives each rank a process of its own, so a process has at most one. */
+    private static volatile @Nullable Relay relay;
 
     private final long jobId;
     private final Set<Object> logged = ConcurrentHashMap.newKeySet();
@@ -27,6 +34,14 @@ public final class FallbackLog {
         }
     }
 
+    /**
+     * Has a job's warnings go to {@code receiver}, which must not block, and not to this process's log. It gets a topic
+     * and a text, and ranks that meet the same fallback give the same topic.
+     */
+    public static void relayWarnings(long jobId, BiConsumer<String, String> receiver) {
+        relay = new Relay(jobId, receiver);
+    }
+
     void leave() {
         synchronized (BY_JOB) {
             if (--members == 0) {
@@ -37,8 +52,15 @@ public final class FallbackLog {
 
     /** Logs the message unless a fallback equal to this one has been logged. */
     void once(Object fallback, Level level, Supplier<String> message) {
-        if (logged.add(fallback)) {
-            System.getLogger("io.jmpi.ofi").log(level, message.get());
+        if (!logged.add(fallback)) {
+            return;
+        }
+        System.Logger logger = System.getLogger("io.jmpi.ofi");
+        Relay current = relay;
+        if (level == Level.WARNING && current != null && current.jobId == jobId && logger.isLoggable(level)) {
+            current.receiver.accept(fallback.toString(), message.get());
+        } else {
+            logger.log(level, message.get());
         }
     }
 }

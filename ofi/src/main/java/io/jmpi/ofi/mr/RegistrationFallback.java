@@ -7,23 +7,35 @@ import io.jmpi.accelerator.Dmabuf;
 import io.jmpi.accelerator.HmemAttributes;
 import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.accelerator.MemoryType;
+import io.jmpi.accelerator.Vendor;
 import io.jmpi.ofi.mr.OfiDomain.Access;
 import io.jmpi.ofi.mr.OfiDomain.Refusal;
 import io.jmpi.ofi.mr.OfiDomain.Request;
 import java.lang.System.Logger.Level;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Registers memory by the best method that works, and says once why each better one did not. */
 final class RegistrationFallback {
-    /** What makes two fallbacks the same one. The cause leaves out addresses and lengths. */
-    private record Fallback(String provider, String iface, MemoryType kind, RegistrationMethod from, String cause) {}
+    /**
+     * Why one method did not work.
+     *
+     * @param cause what makes two failures the same one. It leaves out addresses and lengths
+     * @param expected whether the policy knew that beforehand
+     */
+    private record Failure(RegistrationMethod method, String cause, String reason, boolean expected) {}
+
+    /** The cause of a failure that no other memory of that vendor will escape. */
+    private static final String UNSUPPORTED = "no support";
 
     private final OfiDomain domain;
     private final RegistrationPolicy policy;
     private final FallbackLog log;
     private final BooleanSupplier makeRoom;
+    private @Nullable StagingCause withoutPeerAccess;
 
     /** When the provider is short of room, {@code makeRoom} ends idle registrations and says if there were any. */
     RegistrationFallback(OfiDomain domain, RegistrationPolicy policy, FallbackLog log, BooleanSupplier makeRoom) {
@@ -41,25 +53,60 @@ final class RegistrationFallback {
     @Nullable
     Registration register(BufferRange range, long offset, long length, Access access, boolean toKeep) {
         MemoryLocation location = range.location();
-        String objection = policy.objectionToAll(location);
+        StagingCause objection = policy.objectionToAll(location);
         if (objection != null) {
-            report(Level.INFO, location, RegistrationMethod.STAGED, objection, objection);
+            report(location, objection == StagingCause.NO_PEER_ACCESS ? whyNoPeerAccess(range, offset) : objection);
             return null;
         }
         // The cache keeps the whole range, so the driver must accept all of it.
         if (!isFit(range, toKeep ? 0 : offset, toKeep ? range.length() : length)) {
             return null;
         }
+        List<Failure> failures = new ArrayList<>();
         for (RegistrationMethod method : policy.candidates(location, range.hasDmabuf())) {
             boolean whole = toKeep && policy.mayKeep(method, range);
-            Registration region = policy.isRuledOut(method, location)
-                    ? null
-                    : attempt(method, range, whole ? 0 : offset, whole ? range.length() : length, access);
+            Registration region =
+                    attempt(method, range, whole ? 0 : offset, whole ? range.length() : length, access, failures);
             if (region != null) {
+                report(location, failures, method);
                 return region;
             }
         }
+        if (location.isOnDevice() && failures.stream().anyMatch(failure -> failure.cause.equals(UNSUPPORTED))) {
+            report(location, StagingCause.UNSUPPORTED_VENDOR);
+        } else {
+            report(location, failures, RegistrationMethod.STAGED);
+        }
         return null;
+    }
+
+    /** Says once why device memory is staged by a rank that must outlive its peers. */
+    void reportStagedTransfers(MemoryLocation location) {
+        if (location.isOnDevice()) {
+            StagingCause objection = policy.objectionToAll(location);
+            boolean hopeless = objection != null && !objection.hasCure(policy.traits());
+            report(location, hopeless ? objection : StagingCause.MAY_BE_STRANDED);
+        }
+    }
+
+    /**
+     * As it starts, EFA allocates a little of CUDA's memory and registers it. If the allocation fails, it gives CUDA up
+     * altogether, which only a registration shows.
+     */
+    private StagingCause whyNoPeerAccess(BufferRange range, long offset) {
+        StagingCause cause = withoutPeerAccess;
+        if (cause == null) {
+            try {
+                registerBy(RegistrationMethod.ADDRESS, range, offset, 1, Access.LOCAL).release();
+                cause = StagingCause.NO_PEER_ACCESS;
+            } catch (Refusal e) {
+                cause = e.isPermanent() ? StagingCause.FAILED_ALLOCATION : StagingCause.NO_PEER_ACCESS;
+            } catch (AcceleratorException noContext) {
+                cause = StagingCause.FAILED_ALLOCATION;
+            }
+            withoutPeerAccess = cause;
+        }
+        return cause;
     }
 
     /** Whether the driver lets libfabric have this memory at all. A dmabuf that the program made is not checked. */
@@ -72,30 +119,45 @@ final class RegistrationFallback {
             location.requireDevice().checkForFabric(range.address() + offset, length, policy.copiesByDriver());
             return true;
         } catch (AcceleratorException e) {
-            report(Level.WARNING, location, RegistrationMethod.STAGED, "the driver", String.valueOf(e.getMessage()));
+            report(location, List.of(byDriver(RegistrationMethod.STAGED, e)), RegistrationMethod.STAGED);
             return false;
         }
     }
 
+    /** Returns null, and adds to the failures, if the method does not work. */
     private @Nullable Registration attempt(
-            RegistrationMethod method, BufferRange range, long offset, long length, Access access) {
+            RegistrationMethod method,
+            BufferRange range,
+            long offset,
+            long length,
+            Access access,
+            List<Failure> failures) {
         MemoryLocation location = range.location();
         String objection = policy.objection(method, location, range.hasDmabuf());
         if (objection != null) {
-            report(Level.INFO, location, method, objection, objection);
+            failures.add(new Failure(method, objection, objection, true));
             return null;
         }
         try {
-            return registerBy(method, range, offset, length, access);
-        } catch (AcceleratorException e) {
-            report(Level.WARNING, location, method, "the driver", String.valueOf(e.getMessage()));
-        } catch (Refusal e) {
-            if (e.isPermanent()) {
-                policy.ruleOut(method, location);
+            if (!policy.isRuledOut(method, location)) {
+                return registerBy(method, range, offset, length, access);
             }
-            report(Level.WARNING, location, method, "error " + e.error, String.valueOf(e.getMessage()));
+        } catch (AcceleratorException e) {
+            failures.add(byDriver(method, e));
+            return null;
+        } catch (Refusal e) {
+            if (!e.isPermanent()) {
+                failures.add(new Failure(method, "error " + e.error, String.valueOf(e.getMessage()), false));
+                return null;
+            }
+            policy.ruleOut(method, location);
         }
+        failures.add(new Failure(method, UNSUPPORTED, "libfabric has no support for that", false));
         return null;
+    }
+
+    private static Failure byDriver(RegistrationMethod method, AcceleratorException e) {
+        return new Failure(method, "the driver", String.valueOf(e.getMessage()), false);
     }
 
     private Registration registerBy(
@@ -127,20 +189,47 @@ final class RegistrationFallback {
         }
     }
 
-    private void report(Level level, MemoryLocation location, RegistrationMethod from, String cause, String reason) {
-        Accelerator device = location.device();
-        String iface = device == null ? "FI_HMEM_SYSTEM" : device.vendor().ifaceName();
+    /** The messages and the windows of a job, and its providers, share one report of each cause. */
+    private void report(MemoryLocation location, StagingCause cause) {
+        Vendor vendor = location.requireDevice().vendor();
         log.once(
-                new Fallback(policy.provider(), iface, location.kind(), from, cause),
-                level,
-                () -> iface + ": provider " + policy.provider() + " does not take " + location
-                        + (from == RegistrationMethod.STAGED ? "" : " " + from.phrase()) + ", so it goes "
-                        + after(from, location).phrase() + ". The reason: " + reason);
+                List.of(vendor, cause, cause.hasCure(policy.traits())),
+                cause.hasCure(policy.traits()) ? Level.WARNING : Level.INFO,
+                () -> describe(location, "", RegistrationMethod.STAGED, cause.explain(policy.traits(), vendor)));
     }
 
-    private RegistrationMethod after(RegistrationMethod failed, MemoryLocation location) {
-        List<RegistrationMethod> methods = policy.candidates(location, failed == RegistrationMethod.DMABUF);
-        int next = methods.indexOf(failed) + 1;
-        return next > 0 && next < methods.size() ? methods.get(next) : RegistrationMethod.STAGED;
+    /** One report has the reasons of all the methods that failed before the one that is used. */
+    private void report(MemoryLocation location, List<Failure> failures, RegistrationMethod used) {
+        if (failures.isEmpty()) {
+            return;
+        }
+        List<String> causes = failures.stream().map(Failure::cause).toList();
+        boolean harmless = used != RegistrationMethod.STAGED && failures.stream().allMatch(Failure::expected);
+        log.once(
+                List.of(policy.traits().provider(), ifaceOf(location), location.kind(), used, causes),
+                harmless ? Level.INFO : Level.WARNING,
+                () -> describe(location, failures, used));
+    }
+
+    private String describe(MemoryLocation location, List<Failure> failures, RegistrationMethod used) {
+        if (failures.size() > 1) {
+            String reasons = failures.stream()
+                    .map(failure -> failure.method.phrase() + ", " + failure.reason)
+                    .collect(Collectors.joining("; "));
+            return describe(location, "", used, reasons);
+        }
+        Failure only = failures.getFirst();
+        return describe(
+                location, only.method == RegistrationMethod.STAGED ? "" : " " + only.method.phrase(), used, only.reason);
+    }
+
+    private String describe(MemoryLocation location, String how, RegistrationMethod used, String reason) {
+        return ifaceOf(location) + ": provider " + policy.traits().provider() + " does not take " + location + how
+                + ", so it goes " + used.phrase() + ". The reason: " + reason;
+    }
+
+    private static String ifaceOf(MemoryLocation location) {
+        Accelerator device = location.device();
+        return device == null ? "FI_HMEM_SYSTEM" : device.vendor().ifaceName();
     }
 }

@@ -11,6 +11,7 @@ import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.accelerator.MemoryType;
 import io.jmpi.accelerator.Vendor;
 import io.jmpi.ofi.provider.Provider;
+import java.nio.file.Path;
 import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.List;
@@ -31,6 +32,8 @@ public final class RegistrationPolicy {
      * What is known of a domain before anything is registered.
      *
      * @param version libfabric's, for messages
+     * @param library its file
+     * @param hadDriver whether the process had any accelerator's driver as the rank started
      * @param hasHmem whether it was opened with {@code FI_HMEM}. Otherwise it would take any memory for the host's
      * @param reachesCuda false if the NIC is known to have no direct access to CUDA's memory
      * @param emulatesReads whether EFA works without the NIC's RDMA, which it needs to fill device memory
@@ -42,6 +45,8 @@ public final class RegistrationPolicy {
     public record Traits(
             String provider,
             String version,
+            Path library,
+            boolean hadDriver,
             boolean hasHmem,
             boolean reachesCuda,
             boolean emulatesReads,
@@ -63,8 +68,8 @@ public final class RegistrationPolicy {
         shm = traits.provider().equals(Provider.SHM);
     }
 
-    String provider() {
-        return traits.provider();
+    Traits traits() {
+        return traits;
     }
 
     /** The methods that make sense for such memory, best first. Staging comes after them all. */
@@ -98,35 +103,29 @@ public final class RegistrationPolicy {
 
     /** Why such memory must be staged whatever the method, or null. */
     @Nullable
-    String objectionToAll(MemoryLocation location) {
+    StagingCause objectionToAll(MemoryLocation location) {
         if (!location.isOnDevice()) {
             return null;
         }
-        if (!traits.hasHmem()) {
-            return "it offers no FI_HMEM, as when libfabric " + traits.version()
-                    + " was built without support for accelerators"
-                    + (efa
-                            ? ", FI_HMEM_DISABLE_P2P is set, or the NIC's RDMA is absent"
-                                    + " or off (FI_EFA_USE_DEVICE_RDMA)"
-                            : "");
+        // What nothing cures comes first, so that the user is not sent after a cure in vain.
+        Vendor vendor = location.requireDevice().vendor();
+        if (efa && location.kind() == MemoryType.UNIFIED) {
+            return StagingCause.UNIFIED_MEMORY;
         }
-        if (!traits.reachesCuda() && location.requireDevice().vendor() == Vendor.CUDA) {
-            return "the NIC has no direct access to the GPU";
+        if (efa && vendor == Vendor.LEVEL_ZERO) {
+            return StagingCause.LEVEL_ZERO;
+        }
+        if (shm && !location.isCopyable()) {
+            return StagingCause.NO_COPIES;
         }
         // Memory that cannot be staged is left for the provider to take or refuse.
         if (traits.emulatesReads() && location.isCopyable()) {
-            return "the NIC's RDMA is absent or off (FI_EFA_USE_DEVICE_RDMA)";
+            return StagingCause.NO_RDMA;
         }
-        if (efa && location.kind() == MemoryType.UNIFIED) {
-            return "it would treat unified memory as device-only";
+        if (!traits.hasHmem()) {
+            return traits.hadDriver() ? StagingCause.UNSUPPORTED_VENDOR : StagingCause.LATE_DRIVER;
         }
-        if (efa && location.requireDevice().vendor() == Vendor.LEVEL_ZERO) {
-            return "it does not serve Level Zero";
-        }
-        if (shm && !location.isCopyable()) {
-            return "it would have to copy it, and the driver cannot";
-        }
-        return null;
+        return !traits.reachesCuda() && vendor == Vendor.CUDA ? StagingCause.NO_PEER_ACCESS : null;
     }
 
     /** Why one of the candidates is not even tried, or null. */

@@ -17,6 +17,7 @@ import io.jmpi.mtl.ofi.IpcEndpoint;
 import io.jmpi.mtl.ofi.TaggedRndv;
 import io.jmpi.mtl.rndv.PipelineRndv;
 import io.jmpi.mtl.rndv.SingleCopyRndv;
+import io.jmpi.ofi.mr.FallbackLog;
 import io.jmpi.ofi.provider.EndpointConfig;
 import io.jmpi.ofi.provider.LocalRank;
 import io.jmpi.runtime.bootstrap.client.Membership;
@@ -64,6 +65,9 @@ public final class Wireup {
             InetAddress address = Addresses.choose(
                     settings, entries.stream().map(Modex.Local::endpoints).toList(), membership.rank(), oneHost);
             EndpointFactory fabrics = fabrics(address, oneHost);
+            if (fabrics.config().deviceMemory() && membership.isLaunched()) {
+                FallbackLog.relayWarnings(membership.jobId(), membership::warnOnce);
+            }
             Supplier<TcpBtl> tcp = () -> openTcp(address, sm == null ? self.newDoorbell() : sm.doorbell());
             NetworkSelector network = new NetworkSelector(membership, settings, fabrics, tcp);
             Btl remote;

@@ -52,7 +52,7 @@ record FallbackTest(Rig.Layer layer) {
         Outcome outcome = moveTwice(rig, Vendor.CUDA);
 
         assertThat(outcome.attempts).containsExactly("dmabuf refused", "address refused");
-        assertThat(outcome.log).hasSize(2).last().asString().contains("FI_HMEM_CUDA", "by staging", "Bad address");
+        assertThat(outcome.log).singleElement().asString().contains("FI_HMEM_CUDA", "by staging", "Invalid argument", "Bad address");
     }
 
     @Test
@@ -90,7 +90,7 @@ record FallbackTest(Rig.Layer layer) {
         Outcome outcome = moveTwice(rig, Vendor.ROCM);
 
         assertThat(outcome.attempts).containsExactly("dmabuf refused");
-        assertThat(outcome.log).last().asString().contains("FI_HMEM_ROCR", "by staging", "only as a dmabuf");
+        assertThat(outcome.log).singleElement().asString().contains("FI_HMEM_ROCR", "by staging", "Invalid argument", "only as a dmabuf");
     }
 
     @Test
@@ -118,7 +118,7 @@ record FallbackTest(Rig.Layer layer) {
         Outcome outcome = moveTwice(rig, Vendor.CUDA);
 
         assertThat(outcome.attempts).isEmpty();
-        assertThat(outcome.log).singleElement().asString().contains("no FI_HMEM");
+        assertThat(outcome.log).singleElement().asString().contains("was built without CUDA");
     }
 
     @Test
@@ -128,8 +128,7 @@ record FallbackTest(Rig.Layer layer) {
 
         Outcome outcome = moveTwice(rig, Vendor.CUDA);
 
-        assertThat(outcome.attempts).isEmpty();
-        assertThat(outcome.log).singleElement().asString().contains("no direct access");
+        assertThat(outcome.log).singleElement().asString().contains("by staging", "no direct access");
     }
 
     @Test

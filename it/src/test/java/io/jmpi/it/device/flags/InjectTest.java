@@ -4,6 +4,7 @@ import io.jmpi.Communicator;
 import io.jmpi.Datatype;
 import io.jmpi.Device.Vendor;
 import io.jmpi.MemoryKind;
+import io.jmpi.Mpi;
 import io.jmpi.MpiBuffer;
 import io.jmpi.Window;
 import io.jmpi.it.Libfabrics;
@@ -13,6 +14,7 @@ import io.jmpi.it.efa.SimulatedEfa;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -34,32 +36,39 @@ class InjectTest {
     @MethodSource("rigs")
     void sendsAndPutsCarryWhatTheBufferHeldAtTheCall(Rig rig) {
         rig.front().spreadInjectFault();
-        rig.run(mpi -> {
-            Communicator world = mpi.world();
-            int peer = 1 - world.rank();
-            try (StandIn.Foreign onDevice = StandIn.allocate(Vendor.CUDA, 1, MemoryKind.DEVICE, 256);
-                    Window window = Window.allocate(world, Datatype.BYTE, 256L * ROUNDS)) {
-                MpiBuffer onHost = MpiBuffer.of(ByteBuffer.allocateDirect(256));
-                for (MpiBuffer whole :
-                        List.of(onHost, mpi.register(onHost), onDevice.buffer(), mpi.register(onDevice.buffer()))) {
-                    for (int size : new int[] {8, 256}) {
-                        MpiBuffer source = whole.slice(0, size);
-                        window.fence();
-                        for (int i = 0; i < ROUNDS; i++) {
-                            world.send(StandIn.fill(source, i), peer, 0);
-                            window.put(StandIn.fill(source, -i), peer, 256L * i);
-                        }
-                        StandIn.fill(source, ROUNDS);
-                        window.fence();
-                        for (int i = 0; i < ROUNDS; i++) {
-                            MpiBuffer received = Payloads.empty(size);
-                            world.recv(received, peer, 0);
-                            Payloads.check(received, i);
-                            Payloads.check(window.buffer().slice(256L * i, size), -i);
-                        }
+        rig.run(InjectTest::overwriteEachSourceAtOnce);
+    }
+
+    @Test
+    void theyDoOverLibfabricsOwnCodeForCuda() {
+        CudaBuild.overEfa().run(2, InjectTest::overwriteEachSourceAtOnce);
+    }
+
+    private static void overwriteEachSourceAtOnce(Mpi mpi) {
+        Communicator world = mpi.world();
+        int peer = 1 - world.rank();
+        try (StandIn.Foreign onDevice = StandIn.allocate(Vendor.CUDA, 1, MemoryKind.DEVICE, 256);
+                Window window = Window.allocate(world, Datatype.BYTE, 256L * ROUNDS)) {
+            MpiBuffer onHost = MpiBuffer.of(ByteBuffer.allocateDirect(256));
+            for (MpiBuffer whole :
+                    List.of(onHost, mpi.register(onHost), onDevice.buffer(), mpi.register(onDevice.buffer()))) {
+                for (int size : new int[] {8, 256}) {
+                    MpiBuffer source = whole.slice(0, size);
+                    window.fence();
+                    for (int i = 0; i < ROUNDS; i++) {
+                        world.send(StandIn.fill(source, i), peer, 0);
+                        window.put(StandIn.fill(source, -i), peer, 256L * i);
+                    }
+                    StandIn.fill(source, ROUNDS);
+                    window.fence();
+                    for (int i = 0; i < ROUNDS; i++) {
+                        MpiBuffer received = Payloads.empty(size);
+                        world.recv(received, peer, 0);
+                        Payloads.check(received, i);
+                        Payloads.check(window.buffer().slice(256L * i, size), -i);
                     }
                 }
             }
-        });
+        }
     }
 }

@@ -6,8 +6,11 @@ import io.jmpi.runtime.bootstrap.protocol.JobUri;
 import io.jmpi.runtime.bootstrap.protocol.ServerMessage;
 import io.jmpi.runtime.settings.Settings;
 import io.jmpi.sys.NonBlocking;
+import io.jmpi.sys.Threads;
 import java.net.InetAddress;
+import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 
@@ -30,12 +33,15 @@ public class Membership {
         THREADS
     }
 
+    private static final Duration WARNING_LIMIT = Duration.ofSeconds(1);
+
     private final JobUri ticket;
     private final int rank;
     private final ServerConnection connection;
     private final Inbox inbox;
     private final Origin origin;
     private final AtomicBoolean ended = new AtomicBoolean();
+    private final List<Thread> warnings = new CopyOnWriteArrayList<>();
 
     public Membership(JobUri ticket, int rank, ServerConnection connection, Inbox inbox, Origin origin) {
         this.ticket = ticket;
@@ -58,6 +64,11 @@ public class Membership {
 
     public Origin origin() {
         return origin;
+    }
+
+    /** Whether a launcher has started this rank, and so gathers its output with that of the others. */
+    public boolean isLaunched() {
+        return origin == Origin.JMPIRUN || origin == Origin.SCHEDULER;
     }
 
     /** Whether this rank is to go on after the process of another has been killed or frozen, as in an embedded job. */
@@ -130,6 +141,17 @@ public class Membership {
         }
     }
 
+    /**
+     * Has the coordinator log a warning, unless a rank has given it one of that topic. This does not block, so the
+     * caller may hold the rank's lock. Not for thread ranks.
+     */
+    public void warnOnce(String topic, String text) {
+        warnings.add(Thread.ofPlatform()
+                .name("jmpi-bootstrap-send")
+                .daemon()
+                .start(() -> send(new ClientMessage.Warning(topic, text))));
+    }
+
     /** Starts to join the job that a decision has announced, beside this one. */
     public Membership follow(Decision.Successor successor, int newRank, Settings settings) {
         return connect(ticket.forJob(successor.jobId(), successor.size()), newRank, settings, Origin.RENDEZVOUS);
@@ -161,6 +183,9 @@ public class Membership {
     private void end(ClientMessage.Last last) {
         assert NonBlocking.mayBlock("waiting for the coordinator");
         if (!ended.getAndSet(true)) {
+            for (Thread warning : warnings) {
+                Threads.joinUninterruptibly(warning, WARNING_LIMIT);
+            }
             inbox.close();
             connection.sendLast(last);
         }

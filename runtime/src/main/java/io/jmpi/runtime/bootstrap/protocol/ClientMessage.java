@@ -48,6 +48,9 @@ public sealed interface ClientMessage {
     /** Events for the supervisor's trace. */
     record Trace(String events) implements ClientMessage {}
 
+    /** A warning that many ranks may have. The coordinator logs the first of each topic. */
+    record Warning(String topic, String text) implements ClientMessage {}
+
     /** The last message on a connection. */
     sealed interface Last extends ClientMessage {}
 

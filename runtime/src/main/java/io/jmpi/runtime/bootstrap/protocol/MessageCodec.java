@@ -43,6 +43,7 @@ public final class MessageCodec {
     private static final byte LEAVE = 13;
     private static final byte FAIL = 14;
     private static final byte ABORT = 15;
+    private static final byte WARNING = 16;
 
     private static final byte ENDED = 32;
     private static final byte MODEX_RESULT = 33;
@@ -98,6 +99,8 @@ public final class MessageCodec {
             SnapshotCodec.write(answer.snapshot(), out.putByte(SNAPSHOT).putInt(answer.number()));
         } else if (message instanceof ClientMessage.Trace trace) {
             out.putByte(TRACE).putString(trace.events());
+        } else if (message instanceof ClientMessage.Warning warning) {
+            out.putByte(WARNING).putString(warning.topic(), MAX_TEXT_CHARS).putString(warning.text(), MAX_TEXT_CHARS);
         } else if (message instanceof ClientMessage.Fail fail) {
             out.putByte(FAIL).putString(fail.cause(), MAX_TEXT_CHARS);
         } else if (message instanceof ClientMessage.Abort abort) {
@@ -126,6 +129,7 @@ public final class MessageCodec {
                 new ClientMessage.ReportRequest(in.getInt(), Duration.ofMillis(in.getInt(0, Integer.MAX_VALUE)));
             case SNAPSHOT -> new ClientMessage.Snapshot(in.getInt(), SnapshotCodec.read(in, jobSize));
             case TRACE -> new ClientMessage.Trace(in.getString());
+            case WARNING -> new ClientMessage.Warning(in.getString(), in.getString());
             case LEAVE -> new ClientMessage.Leave();
             case FAIL -> new ClientMessage.Fail(in.getString());
             case ABORT -> new ClientMessage.Abort(in.getInt(), in.getString());

@@ -11,6 +11,8 @@ import io.netty.channel.Channel;
 import io.netty.channel.EventLoop;
 import java.time.Duration;
 import java.util.BitSet;
+import java.util.HashSet;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Ties a {@link JobState} to its ranks' connections and its supervisor. Used by the event loop alone. */
@@ -23,6 +25,7 @@ final class JobConnections implements JobState.NoticeSink {
     private final Channel[] channels;
     private final EventLoop loop;
     private final @Nullable Supervisor supervisor;
+    private final Set<String> warnedOf = new HashSet<>();
     private boolean announcementDue;
 
     JobConnections(long jobId, int size, JobRegistry registry, EventLoop loop, @Nullable Supervisor supervisor) {
@@ -60,6 +63,10 @@ final class JobConnections implements JobState.NoticeSink {
             supervisor.aborted(rank, abort.exitCode(), abort.reason());
         } else if (supervisor != null && message instanceof ClientMessage.Trace trace) {
             supervisor.traced(trace.events());
+        } else if (message instanceof ClientMessage.Warning warning) {
+            if (warnedOf.add(warning.topic())) {
+                System.getLogger("io.jmpi").log(System.Logger.Level.WARNING, "Rank " + rank + ": " + warning.text());
+            }
         } else {
             state.accept(rank, message);
         }

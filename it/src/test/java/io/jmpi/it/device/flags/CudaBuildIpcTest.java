@@ -1,0 +1,96 @@
+package io.jmpi.it.device.flags;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.jmpi.Device.Vendor;
+import io.jmpi.MemoryKind;
+import io.jmpi.Mpi;
+import io.jmpi.MpiBuffer;
+import io.jmpi.Op;
+import io.jmpi.it.Jmpirun;
+import io.jmpi.it.contract.Network;
+import io.jmpi.it.device.StandIn;
+import io.jmpi.it.device.StandIn.Flavour;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Within a host, over libfabric's own code for CUDA's IPC. Only {@code FI_HMEM_DEVICE_ONLY} has it open a handle. */
+class CudaBuildIpcTest {
+    private static final int START = 5000;
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "--transport ofi -Djmpi.provider=shm"})
+    void onlyPlainDeviceMemoryGoesFromDeviceToDevice(String options) {
+        assertThat(job(options).run().assertSuccess().lines())
+                .containsExactly(
+                        "MTL DEVICE PLAIN: ipc",
+                        "BTL DEVICE PLAIN: ipc",
+                        "MTL DEVICE VMM_ON_DEVICE: no ipc",
+                        "BTL DEVICE VMM_ON_DEVICE: no ipc",
+                        "MTL UNIFIED PLAIN: no ipc",
+                        "BTL UNIFIED PLAIN: no ipc");
+    }
+
+    @Test
+    void aHandleThatCannotBeOpenedLeadsToStaging() {
+        Jmpirun.Result result =
+                job("").env("STAND_IN_ORDER", "cudaIpcOpenMemHandle=205").run().assertSuccess();
+
+        assertThat(result.lines()).hasSize(6).allMatch(line -> line.endsWith(": no ipc"));
+        assertThat(result.stderr()).contains("does not go from device to device");
+    }
+
+    /** CUDA does not let a process open its own handles. */
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void threadRanksGetTheirPayloadsToo(boolean onlyShm) {
+        Map<String, String> library = Map.of("libfabric", CudaBuild.EFA.library().toString());
+        Network network = onlyShm
+                ? new Network("shm", "ofi/shm", Map.of("transport", "ofi", "provider", "shm")).with("CUDA", library)
+                : new Network("sm", "sm", library);
+        network.run(2, mpi -> {
+            try (StandIn.Foreign own = StandIn.allocate(Vendor.CUDA, mpi.world().rank(), MemoryKind.DEVICE, Rig.BYTES)) {
+                for (Rig.Layer layer : Rig.Layer.values()) {
+                    Rig.move(mpi, layer, own.buffer(), 1);
+                }
+            }
+        });
+    }
+
+    private static Jmpirun job(String options) {
+        return Jmpirun.of(("-n 2 -XX:TieredStopAtLevel=1 " + options).split(" "))
+                .env("JMPI_LIBFABRIC", CudaBuild.EFA.library().toString())
+                .program(CudaBuildIpcTest.class);
+    }
+
+    public static void main(String[] args) {
+        try (Mpi mpi = Mpi.init()) {
+            move(mpi, MemoryKind.DEVICE, Flavour.PLAIN);
+            move(mpi, MemoryKind.DEVICE, Flavour.VMM_ON_DEVICE);
+            move(mpi, MemoryKind.UNIFIED, Flavour.PLAIN);
+        }
+    }
+
+    private static void move(Mpi mpi, MemoryKind kind, Flavour flavour) {
+        int rank = mpi.world().rank();
+        for (Rig.Layer layer : Rig.Layer.values()) {
+            // Left allocated, so that each move needs handles of its own.
+            MpiBuffer own = StandIn.allocate(Vendor.CUDA, rank, kind, flavour, START + Rig.BYTES)
+                    .buffer();
+            List<Long> before = List.of(CudaBuild.imports(), CudaBuild.copiedBytes());
+            mpi.world().barrier();
+            Rig.move(mpi, layer, own.slice(START, Rig.BYTES), 1);
+            long[] both = {CudaBuild.imports() - before.get(0), CudaBuild.copiedBytes() - before.get(1)};
+            mpi.world().allReduce(MpiBuffer.of(both), Op.SUM);
+            if (both[0] > 0) {
+                assertThat(both[1]).as("one copy each way").isEqualTo(Rig.BYTES * (layer == Rig.Layer.MTL ? 1L : 2L));
+            }
+            if (rank == 0) {
+                System.out.println(layer + " " + kind + " " + flavour + (both[0] > 0 ? ": ipc" : ": no ipc"));
+            }
+        }
+    }
+}
