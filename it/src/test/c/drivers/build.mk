@@ -7,7 +7,11 @@ STAND_INS := $(addprefix $(DRIVERS)/,\
 # The copies of HIP and of the runtime below it that a framework brings, in a folder that is on no library path.
 FRAMEWORK := $(DRIVERS)/framework
 STAND_INS += $(FRAMEWORK)/libamdhip64-f00d.so $(FRAMEWORK)/libhsa-runtime64-f00d.so
-DOUBLES += $(STAND_INS)
+DOUBLES += $(STAND_INS) $(DRIVERS)/libcudart.so
+
+# The name that libfabric asks for. It also hides any real runtime that the machine has.
+$(DRIVERS)/libcudart.so: $(DRIVERS)/libcudart.so.12
+	ln -sf $(<F) $@
 
 $(STAND_IN): private LDLIBS += $(SIMULATED_MEMORY_LIBS)
 $(STAND_IN): drivers/stand_in.c drivers/stand_in.h $(SIMULATED_MEMORY)

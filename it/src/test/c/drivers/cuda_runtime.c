@@ -1,7 +1,4 @@
-/*
- * libcudart.so.12, as far as libfabric calls it. As in NVIDIA's runtime images, there is no libcudart.so beside it.
- * Most of its statuses have the numbers of the driver's.
- */
+/* libcudart.so.12, as far as libfabric calls it. Most of its statuses have the numbers of the driver's. */
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 #include <fcntl.h>

@@ -6,9 +6,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 
 /** Finds out, and changes, what another library's {@code dlopen} of a name would give. */
 public final class DynamicLinker {
@@ -48,6 +50,15 @@ public final class DynamicLinker {
     /** Whether a library of this name is loaded or can be. One that was not is unloaded again. */
     public static boolean canLoad(String name) {
         return opens(name, 0);
+    }
+
+    /** A function of the library of this name, which is then loaded for good, or null if there is none. */
+    public static @Nullable MemorySegment function(String library, String name) {
+        long handle = open(library, 0);
+        try (Arena arena = Arena.ofConfined()) {
+            long address = handle == 0 ? 0 : LIBC.callLong("dlsym", handle, Native.string(arena, name));
+            return address == 0 ? null : MemorySegment.ofAddress(address);
+        }
     }
 
     /**

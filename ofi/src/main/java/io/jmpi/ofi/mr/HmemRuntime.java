@@ -3,12 +3,13 @@ package io.jmpi.ofi.mr;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.jmpi.accelerator.Vendor;
-import io.jmpi.ofi.abi.OfiException;
 import io.jmpi.sys.CallArgs;
 import io.jmpi.sys.DynamicLinker;
-import io.jmpi.sys.NativeLibrary;
+import io.jmpi.sys.Native;
+import io.jmpi.sys.NativeMemory;
 import java.io.FileInputStream;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
@@ -31,13 +32,13 @@ public final class HmemRuntime {
      */
     public static synchronized void provideCuda(Path libfabric) {
         String name = unversionedName(Vendor.CUDA);
-        List<String> driver = Vendor.CUDA.libraryNames();
-        if (DynamicLinker.isLoaded(driver.getFirst())
+        String driver = Vendor.CUDA.libraryNames().getFirst();
+        if (DynamicLinker.isLoaded(driver)
                 && !DynamicLinker.isLoaded(name)
                 && !isFilteredOut(Vendor.CUDA)
                 && name.equals(nameIn(libfabric, Vendor.CUDA))
                 && !DynamicLinker.canLoad(name)) {
-            List<String> versions = cudaRuntimesFor(NativeLibrary.find(driver, OfiException::new));
+            List<String> versions = cudaRuntimesFor(driver);
             // The program's own copy goes first, so that the process gets no second one.
             Stream.concat(versions.stream().filter(DynamicLinker::isLoaded), versions.stream())
                     .filter(DynamicLinker::canLoad)
@@ -47,14 +48,28 @@ public final class HmemRuntime {
     }
 
     /** Newest first. A runtime does not work with the driver of an earlier major version. */
-    private static List<String> cudaRuntimesFor(@Nullable NativeLibrary driver) {
+    private static List<String> cudaRuntimesFor(String driver) {
+        MemorySegment getVersion = DynamicLinker.function(driver, "cuDriverGetVersion");
         try (CallArgs version = new CallArgs()) {
-            if (driver == null || driver.callInt("cuDriverGetVersion", version.address(0)) != 0) {
+            if (getVersion == null || Native.callInt(getVersion, version.address(0)) != 0) {
                 return List.of();
             }
             return IntStream.iterate(version.first(0) / 1000, major -> major >= OLDEST_CUDA, major -> major - 1)
                     .mapToObj(major -> unversionedName(Vendor.CUDA) + "." + (major == OLDEST_CUDA ? "11.0" : major))
                     .toList();
+        }
+    }
+
+    /** The error that CUDA's runtime gives to libfabric's first call, or null if there is none. */
+    static @Nullable String cudaError(String runtime) {
+        MemorySegment countDevices = DynamicLinker.function(runtime, "cudaGetDeviceCount");
+        MemorySegment nameError = DynamicLinker.function(runtime, "cudaGetErrorName");
+        if (countDevices == null || nameError == null) {
+            return null;
+        }
+        try (CallArgs count = new CallArgs()) {
+            int status = Native.callInt(countDevices, count.address(0));
+            return status == 0 ? null : NativeMemory.getString(Native.callLong(nameError, status));
         }
     }
 

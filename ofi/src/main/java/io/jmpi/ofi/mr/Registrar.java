@@ -71,6 +71,7 @@ public final class Registrar {
     /** As the other {@code acquire}, for borrowed memory. Plain host memory that is not registered allocates nothing. */
     public @Nullable Registration acquire(long address, long length, MemoryLocation location, long total) {
         if (policy.stagesTransfers(location)) {
+            fallback.reportStagedTransfers(location);
             return null;
         }
         if (policy.isPlainHost(location, false)) {
@@ -111,6 +112,7 @@ public final class Registrar {
     private @Nullable Registration findOrRegister(BufferRange range, long offset, long length, long total) {
         enter(range, offset, length);
         if (length > 0 && policy.stagesTransfers(range.location())) {
+            fallback.reportStagedTransfers(range.location());
             return null;
         }
         if (length == 0 || needsNoDescriptor(range)) {

@@ -77,6 +77,11 @@ enum StagingCause {
             return "libfabric cannot load " + runtime + ". Install " + vendor.title()
                     + "'s runtime library under that name, in a folder of LD_LIBRARY_PATH";
         }
+        String error = vendor == Vendor.CUDA ? HmemRuntime.cudaError(runtime) : null;
+        if (error != null) {
+            return "libfabric's " + runtime + " fails with " + error
+                    + ". Put a runtime that suits the driver first in LD_LIBRARY_PATH, or update the driver";
+        }
         if (Variables.isOn(DISABLE_P2P)) {
             return unset(DISABLE_P2P, "the NIC's direct access");
         }

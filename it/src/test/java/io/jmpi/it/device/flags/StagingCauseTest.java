@@ -26,7 +26,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /**
  * Each way to lose GPUDirect gets one warning, with its own cause. libfabric looks for CUDA once, so each case is a
- * process. In the folder of the stand-in drivers, CUDA's runtime has only its versioned name.
+ * process.
  */
 class StagingCauseTest {
     private static final String RUNTIME = "libcudart.so.12";
@@ -36,22 +36,16 @@ class StagingCauseTest {
     @TempDir
     private Path folder;
 
+    /** NVIDIA's runtime images have no libcudart.so. */
     @Test
-    void aVersionedRuntimeIsEnough() {
-        assertDirect(threads(CudaBuild.EFA, "plain"));
+    void aVersionedRuntimeIsEnough() throws IOException {
+        assertDirect(threads(CudaBuild.EFA, "plain").env("LD_LIBRARY_PATH", pathWithout("libcudart.so")));
     }
 
     @Test
     void soIsTheProgramsOwnCopyOnNoPath() throws IOException {
         assertDirect(threads(CudaBuild.EFA, "load", drivers.resolve(RUNTIME).toString())
                 .env("LD_LIBRARY_PATH", pathWithoutRuntime()));
-    }
-
-    @Test
-    void soIsTheLinkOfADevelopmentPackage() throws IOException {
-        Files.createSymbolicLink(folder.resolve("libcudart.so"), drivers.resolve(RUNTIME));
-
-        assertDirect(threads(CudaBuild.EFA, "plain").env("LD_LIBRARY_PATH", pathWithoutRuntime()));
     }
 
     @Test
@@ -74,7 +68,7 @@ class StagingCauseTest {
             FI_HMEM_DISABLE_P2P    | 1                     | FI_HMEM_DISABLE_P2P=1 turns the NIC's direct access off
             FI_EFA_USE_DEVICE_RDMA | 0                     | FI_EFA_USE_DEVICE_RDMA=0 turns the NIC's RDMA off
             STAND_IN_ORDER         | cudaMalloc=2          | could not allocate memory of the GPU as it started
-            STAND_IN_ORDER         | cudaGetDeviceCount=35 | can load libcudart.so, but has not started CUDA
+            STAND_IN_ORDER         | cudaGetDeviceCount=35 | libcudart.so fails with cudaErrorInsufficientDriver
             """)
     void aVariableOrAFailureAtTheStartIsNamed(String variable, String value, String cause) {
         assertOneWarning(threads(CudaBuild.EFA, "plain").env(variable, value), cause);
@@ -112,10 +106,11 @@ class StagingCauseTest {
     }
 
     @Test
-    void infoFindsTheVersionedRuntimeToo() {
+    void infoFindsTheVersionedRuntimeToo() throws IOException {
         Jmpirun.Result info = Jmpirun.jmpi("info")
                 .env("JMPI_LIBFABRIC", CudaBuild.EFA.library().toString())
                 .env("JMPI_ACCELERATORS", "cuda")
+                .env("LD_LIBRARY_PATH", pathWithout("libcudart.so"))
                 .run();
 
         assertThat(info.assertSuccess().stdout())
@@ -123,8 +118,15 @@ class StagingCauseTest {
     }
 
     private String pathWithoutRuntime() throws IOException {
-        Files.createSymbolicLink(folder.resolve("libcuda.so.1"), drivers.resolve("libcuda.so.1"));
-        return folder.toString();
+        return pathWithout("libcudart.so", RUNTIME, "libcudart.so.11.0");
+    }
+
+    /** An empty file ends the linker's search, and so also hides a real library that the machine may have. */
+    private String pathWithout(String... libraries) throws IOException {
+        for (String library : libraries) {
+            Files.createFile(folder.resolve(library));
+        }
+        return folder + ":" + drivers;
     }
 
     private static Jmpirun threads(SimulatedEfa efa, String... scenario) {
