@@ -37,7 +37,8 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  *
  * Only the receiver's attempt shows whether it can open the sender's memory. It cannot where each rank sees only its
- * own GPU. After one failure, it leaves all of this peer's payloads to the pipeline.
+ * own GPU, or within one process. The provider may then give the error to the sender alone, and an empty message to
+ * the receiver. After one failure, either side leaves all payloads between the two to the pipeline.
  */
 final class DeviceIpcRndv extends RendezvousProtocol {
     private static final int ID = 4;
@@ -90,11 +91,11 @@ final class DeviceIpcRndv extends RendezvousProtocol {
     /** The descriptor is the number by which libfabric knows the buffer's vendor, which is never zero. */
     @Override
     protected long advertise(Send send) {
-        Registration registration = suits(send, send.length()) ? register(send, send.length()) : null;
+        Registration registration = !unusable && suits(send, send.length()) ? register(send, send.length()) : null;
         if (registration == null) {
             return NO_DESCRIPTOR;
         }
-        Sender sender = new Sender();
+        Sender sender = new Sender(deviceOf(send));
         sender.begin(send, SenderState.AWAITING_CTS);
         sender.keep(lane(), registration);
         return deviceOf(send).vendor().iface();
@@ -223,8 +224,13 @@ final class DeviceIpcRndv extends RendezvousProtocol {
     }
 
     private final class Sender extends RegisteredTransfer<Send, SenderState> {
+        private final Accelerator device;
         private long failedAt;
         private String cause = "";
+
+        Sender(Accelerator device) {
+            this.device = device;
+        }
 
         void onCopyFailed(String why) {
             if (state() == SenderState.AWAITING_FIN) {
@@ -344,6 +350,8 @@ final class DeviceIpcRndv extends RendezvousProtocol {
 
         @Override
         protected void onFailed(String cause) {
+            unusable = true;
+            endpoint.warnOnce(sender.device, "the copy to " + peer + " failed: " + cause);
             sender.onCopyFailed(cause);
         }
     }

@@ -192,9 +192,10 @@ final class RegistrationFallback {
     /** The messages and the windows of a job, and its providers, share one report of each cause. */
     private void report(MemoryLocation location, StagingCause cause) {
         Vendor vendor = location.requireDevice().vendor();
+        boolean hasCure = cause.hasCure(policy.traits());
         log.once(
-                List.of(vendor, cause, cause.hasCure(policy.traits())),
-                cause.hasCure(policy.traits()) ? Level.WARNING : Level.INFO,
+                List.of(vendor, cause, hasCure),
+                hasCure ? Level.WARNING : Level.INFO,
                 () -> describe(location, "", RegistrationMethod.STAGED, cause.explain(policy.traits(), vendor)));
     }
 

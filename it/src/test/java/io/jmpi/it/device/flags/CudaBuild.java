@@ -33,6 +33,11 @@ final class CudaBuild {
         return Network.of(EFA);
     }
 
+    /** A mask of the devices on which this process has made a context. */
+    static long contexts() {
+        return StandIn.callIn("libcuda.so.1", "stand_in_contexts");
+    }
+
     /** How many IPC handles libfabric has opened in this process. */
     static long imports() {
         return StandIn.callIn("libcudart.so.12", "stand_in_imports");

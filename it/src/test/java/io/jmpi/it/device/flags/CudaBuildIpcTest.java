@@ -1,11 +1,13 @@
 package io.jmpi.it.device.flags;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jmpi.Device.Vendor;
 import io.jmpi.MemoryKind;
 import io.jmpi.Mpi;
 import io.jmpi.MpiBuffer;
+import io.jmpi.MpiException;
 import io.jmpi.Op;
 import io.jmpi.it.Jmpirun;
 import io.jmpi.it.contract.Network;
@@ -44,20 +46,39 @@ class CudaBuildIpcTest {
     }
 
     /** CUDA does not let a process open its own handles. */
-    @ParameterizedTest
-    @ValueSource(booleans = {false, true})
-    void threadRanksGetTheirPayloadsToo(boolean onlyShm) {
-        Map<String, String> library = Map.of("libfabric", CudaBuild.EFA.library().toString());
-        Network network = onlyShm
-                ? new Network("shm", "ofi/shm", Map.of("transport", "ofi", "provider", "shm")).with("CUDA", library)
-                : new Network("sm", "sm", library);
-        network.run(2, mpi -> {
-            try (StandIn.Foreign own = StandIn.allocate(Vendor.CUDA, mpi.world().rank(), MemoryKind.DEVICE, Rig.BYTES)) {
-                for (Rig.Layer layer : Rig.Layer.values()) {
-                    Rig.move(mpi, layer, own.buffer(), 1);
+    @Test
+    void threadRanksTryItOnceAndThenStage() {
+        List<String> log = Rig.logOf(() -> threads("sm", Map.of()).run(2, mpi -> {
+            try (StandIn.Foreign own = ownMemory(mpi)) {
+                for (int seed = 1; seed <= 3; seed++) {
+                    Rig.move(mpi, Rig.Layer.MTL, own.buffer(), seed);
                 }
             }
-        });
+        }));
+
+        assertThat(log).singleElement().asString().contains("does not go from device to device");
+    }
+
+    @Test
+    void withNothingButTheShmProviderThatFailureIsAnError() {
+        Network shm = threads("ofi/shm", Map.of("transport", "ofi", "provider", "shm"));
+
+        try (StandIn.Foreign from = StandIn.allocate(Vendor.CUDA, 0, MemoryKind.DEVICE, Rig.BYTES);
+                StandIn.Foreign to = StandIn.allocate(Vendor.CUDA, 1, MemoryKind.DEVICE, Rig.BYTES)) {
+            assertThatThrownBy(() -> shm.run(
+                            mpi -> mpi.world().send(from.buffer(), 1, 0),
+                            mpi -> mpi.world().recv(to.buffer(), 0, 0)))
+                    .isInstanceOf(MpiException.class);
+        }
+    }
+
+    private static Network threads(String transport, Map<String, String> settings) {
+        return new Network(transport, transport, settings)
+                .with("CUDA", Map.of("libfabric", CudaBuild.EFA.library().toString()));
+    }
+
+    private static StandIn.Foreign ownMemory(Mpi mpi) {
+        return StandIn.allocate(Vendor.CUDA, mpi.world().rank(), MemoryKind.DEVICE, Rig.BYTES);
     }
 
     private static Jmpirun job(String options) {
@@ -67,11 +88,14 @@ class CudaBuildIpcTest {
     }
 
     public static void main(String[] args) {
+        int rank;
         try (Mpi mpi = Mpi.init()) {
             move(mpi, MemoryKind.DEVICE, Flavour.PLAIN);
             move(mpi, MemoryKind.DEVICE, Flavour.VMM_ON_DEVICE);
             move(mpi, MemoryKind.UNIFIED, Flavour.PLAIN);
+            rank = mpi.world().rank();
         }
+        assertThat(CudaBuild.contexts()).as("the GPUs with a context").isEqualTo(1L << rank);
     }
 
     private static void move(Mpi mpi, MemoryKind kind, Flavour flavour) {

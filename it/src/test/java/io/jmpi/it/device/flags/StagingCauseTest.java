@@ -199,9 +199,12 @@ class StagingCauseTest {
     private static void move(Mpi mpi) {
         Device gpu = Device.of(Vendor.CUDA, mpi.world().rank());
         MpiBuffer own = mpi.allocate(Datatype.BYTE, Rig.BYTES, MemoryKind.DEVICE, gpu);
+        mpi.world().barrier();
+        long copies = StandIn.tally(StandIn.Tally.COPIES);
+        mpi.world().barrier();
         for (Rig.Layer layer : Rig.Layer.values()) {
             Rig.move(mpi, layer, own, 1);
         }
-        System.out.println(StandIn.tally(StandIn.Tally.COPIES) == 0 ? "direct" : "staged");
+        System.out.println(StandIn.tally(StandIn.Tally.COPIES) == copies ? "direct" : "staged");
     }
 }
