@@ -4,6 +4,7 @@ import io.jmpi.accelerator.Vendor;
 import io.jmpi.ofi.abi.Library;
 import io.jmpi.ofi.abi.OfiException;
 import io.jmpi.ofi.abi.SignalAndEnvGuard;
+import io.jmpi.ofi.mr.HmemRuntime;
 import io.jmpi.ofi.provider.Affinity;
 import io.jmpi.ofi.provider.EfaDiagnosis;
 import io.jmpi.ofi.provider.EndpointConfig;
@@ -46,6 +47,7 @@ public final class Libfabric {
      */
     public static Libfabric load(@Nullable String path) {
         Library library = Library.open(path);
+        HmemRuntime.provideCuda(library.path());
         return LOADED.computeIfAbsent(library.path(), _ -> new Libfabric(library));
     }
 

@@ -18,6 +18,7 @@ import io.jmpi.mtl.ofi.RdmaRndv;
 import io.jmpi.mtl.ofi.TaggedRndv;
 import io.jmpi.mtl.rndv.PipelineRndv;
 import io.jmpi.mtl.rndv.SingleCopyRndv;
+import io.jmpi.ofi.mr.FallbackLog;
 import io.jmpi.ofi.provider.Affinity;
 import io.jmpi.ofi.provider.EndpointConfig;
 import io.jmpi.ofi.provider.LocalRank;
@@ -69,6 +70,9 @@ public final class Wireup {
             List<Integer> ranksOnHost = ranksOnHost();
             LocalRank localRank = new LocalRank(ranksOnHost.indexOf(membership.rank()), ranksOnHost.size());
             EndpointFactory fabrics = fabrics(address, oneHost, localRank);
+            if (Accelerators.ofProcess().hasDriver() && membership.isLaunched()) {
+                FallbackLog.relayWarnings(membership.jobId(), membership::warnOnce);
+            }
             Supplier<TcpBtl> tcp = () -> openTcp(address, sm == null ? self.newDoorbell() : sm.doorbell());
             NetworkSelector network = new NetworkSelector(membership, ranksOnHost, settings, fabrics, tcp);
             Btl remote;
