@@ -17,7 +17,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -58,10 +57,10 @@ public final class Libfabric {
     public static void limitDevicesTo(Set<Vendor> vendors) {
         if (vendors.size() < Vendor.values().length) {
             String others = vendors.stream()
-                    .map(vendor -> ";" + vendor.ifaceName().replace("FI_HMEM_", ""))
+                    .map(vendor -> ";" + HmemRuntime.keyword(vendor))
                     .sorted()
                     .collect(Collectors.joining());
-            SignalAndEnvGuard.setDefault("FI_HMEM", "system" + others.toLowerCase(Locale.ROOT));
+            SignalAndEnvGuard.setDefault("FI_HMEM", "system" + others);
         }
     }
 
@@ -73,6 +72,11 @@ public final class Libfabric {
     /** The library's file, with links resolved. */
     public String path() {
         return library.path().toString();
+    }
+
+    /** Whether the library has code that calls this vendor's. This does not start it. */
+    public boolean isBuiltFor(Vendor vendor) {
+        return HmemRuntime.nameIn(library.path(), vendor) != null;
     }
 
     /** The providers that meet our needs, best first. Those that must be asked for by name are left out. */

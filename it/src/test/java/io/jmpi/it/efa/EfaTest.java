@@ -118,10 +118,11 @@ record EfaTest(SimulatedEfa efa) {
     /** The provider would abort the process when it could not lock a later NIC's packets. */
     @Test
     void aLimitOnLockedMemoryThatSuitsOnlyOneNicLeavesTheOthersOut() {
-        Jmpirun.Result result = job(2, "nic")
+        Jmpirun.Result result = job(2, "nic, then unlimited")
                 .env("JMPI_SIMULATED_HOSTS", "2")
                 .env(Control.CARDS.variable(), "4")
                 .env(Control.MEMLOCK.variable(), "1")
+                .env("JMPI_OFI_CONNECT_SECONDS", "20")
                 .prefix("prlimit", "--memlock=" + (8 << 20))
                 .run()
                 .assertSuccess();
@@ -144,8 +145,12 @@ record EfaTest(SimulatedEfa efa) {
             // Only now, since it would pass for a misspelt setting.
             System.setProperty("jmpi.test.root", args[3]);
             Communicator world = mpi.world();
+            if (args[0].endsWith("unlimited")) {
+                // The simulated queues are so short that a limit near their size has no room for jmpi's own buffers.
+                efa.set(Control.MEMLOCK, 0);
+            }
             world.barrier();
-            if (args[0].equals("nic")) {
+            if (args[0].startsWith("nic")) {
                 IntStream.range(0, 4)
                         .filter(nic -> efa.endpointsOn(nic) > 0)
                         .forEach(nic -> System.out.println("rank " + world.rank() + " on " + nic));

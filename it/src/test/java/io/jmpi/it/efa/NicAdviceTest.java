@@ -126,7 +126,9 @@ class NicAdviceTest {
         Files.createSymbolicLink(aws.resolve("libfabric.so.1"), P5.efa().library());
         Jmpirun job = job().env("JMPI_LIBFABRIC", null);
         if (hasPath) {
-            job.env("LD_LIBRARY_PATH", Libfabrics.all().getLast().library().getParent().toString());
+            job.env(
+                    "LD_LIBRARY_PATH",
+                    Libfabrics.all().getLast().library().getParent().toString());
         }
         // The JDK may be under /opt, so what is there stays.
         String mount = "mount -t overlay -o lowerdir=" + folder + ":/opt none /opt";
@@ -168,13 +170,13 @@ class NicAdviceTest {
     }
 
     static final class Ranks {
-    public static void main(String[] args) {
-        Mpi.runThreads(4, mpi -> {
-            mpi.world().barrier();
-            if (mpi.world().rank() == 0) {
-                System.out.println(mpi.transportTo(1));
-            }
-        });
+        public static void main(String[] args) {
+            Mpi.runThreads(4, mpi -> {
+                mpi.world().barrier();
+                if (mpi.world().rank() == 0) {
+                    System.out.println(mpi.transportTo(1));
+                }
+            });
+        }
     }
-}
 }

@@ -45,15 +45,16 @@ class NicBalanceTest {
         }
 
         assertThat(lines).hasSize(HOSTS * 3 * 2).allSatisfy(line -> {
-            long[] bytes = Stream.of(line.split(" ")).skip(2).mapToLong(Long::parseLong).toArray();
+            long[] bytes = Stream.of(line.split(" "))
+                    .skip(2)
+                    .mapToLong(Long::parseLong)
+                    .toArray();
             long total = LongStream.of(bytes).sum();
             // Half of the vector must leave each host, and as much must enter it.
             assertThat(total).as(line).isGreaterThanOrEqualTo(BYTES / HOSTS);
-            assertThat(LongStream.of(bytes).max().orElseThrow())
-                    .as(line)
-                    .isLessThanOrEqualTo((long) (1.25 * total / NICS));
+            assertThat(LongStream.of(bytes).max().orElseThrow()).as(line).isLessThanOrEqualTo((long)
+                    (1.25 * total / NICS));
         });
-        lines.forEach(System.out::println);
     }
 
     private static Jmpirun.Running host(Rendezvous rendezvous, int host, String gpus) {
@@ -106,8 +107,10 @@ class NicBalanceTest {
         SimulatedEfa efa = SimulatedP5.ofThisProcess().efa();
         boolean counts = world.rank() < HOSTS;
         world.barrier();
-        long[] out = IntStream.range(0, counts ? NICS : 0).mapToLong(efa::bytesOutOf).toArray();
-        long[] in = IntStream.range(0, counts ? NICS : 0).mapToLong(efa::bytesInto).toArray();
+        long[] out =
+                IntStream.range(0, counts ? NICS : 0).mapToLong(efa::bytesOutOf).toArray();
+        long[] in =
+                IntStream.range(0, counts ? NICS : 0).mapToLong(efa::bytesInto).toArray();
         world.barrier();
         collective.run();
         world.barrier();

@@ -29,7 +29,6 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Which NICs the ranks of a simulated p5 take. */
 class NicChoiceTest {
@@ -66,12 +65,20 @@ class NicChoiceTest {
 
     @Test
     void eachOfEightProcessesTakesTheFourNicsBesideItsGpuAndMakesAContextOnNoOther() {
-        Jmpirun.Result result = WITH_CUDA_CODE.withGpus(SHUFFLED, processes(GPUS)).run().assertSuccess();
+        Jmpirun.Result result =
+                WITH_CUDA_CODE.withGpus(SHUFFLED, processes(GPUS)).run().assertSuccess();
 
         assertThat(result.lines())
                 .containsExactlyInAnyOrderElementsOf(IntStream.range(0, GPUS)
                         .mapToObj(rank -> rank + " on " + besideEach(SHUFFLED).get(rank) + ", contexts " + (1 << rank))
                         .toList());
+    }
+
+    @Test
+    void aLibraryWithoutCudaCodeCostsNoContext() {
+        assertThat(P5.withGpus(SHUFFLED, processes(2)).run().assertSuccess().lines())
+                .containsExactlyInAnyOrder(
+                        "0 on " + nicsBeside(5) + ", contexts 0", "1 on " + nicsBeside(2) + ", contexts 0");
     }
 
     @Test
@@ -83,13 +90,18 @@ class NicChoiceTest {
                         "0 on " + range(0, 16) + ", contexts 0", "1 on " + range(16, 32) + ", contexts 0");
     }
 
-    @ParameterizedTest
-    @ValueSource(strings = {"cuda", "rocm"})
-    void threadRanksSendThroughTheNicsBesideTheirGpus(String vendor) {
-        String order = vendor.equals("cuda") ? IN_ORDER : SHUFFLED;
-        Jmpirun job = P5.withGpus(order, threads(GPUS, "virtual")).env("JMPI_ACCELERATORS", vendor);
+    @Test
+    void ranksOnVirtualThreadsSendThroughTheNicsBesideTheirGpus() {
+        Jmpirun job = WITH_CUDA_CODE.withGpus(IN_ORDER, threads(GPUS, "virtual"));
 
-        assertThat(job.run().assertSuccess().lines()).isEqualTo(besideEach(order));
+        assertThat(job.run().assertSuccess().lines()).isEqualTo(besideEach(IN_ORDER));
+    }
+
+    @Test
+    void theGpusOfRocmAreLocatedToo() {
+        Jmpirun job = P5.withGpus(SHUFFLED, threads(2, "platform")).env("JMPI_ACCELERATORS", "rocm");
+
+        assertThat(job.run().assertSuccess().lines()).isEqualTo(besideEach("5,2"));
     }
 
     @Full
@@ -193,7 +205,8 @@ class NicChoiceTest {
                 int receiver = (sender + 1) % world.size();
                 world.barrier();
                 if (world.rank() == sender) {
-                    long[] before = IntStream.range(0, NICS).mapToLong(efa::bytesOutOf).toArray();
+                    long[] before =
+                            IntStream.range(0, NICS).mapToLong(efa::bytesOutOf).toArray();
                     Payloads.fill(buffer, sender);
                     world.send(buffer, receiver, 0);
                     world.recv(Payloads.empty(0), receiver, 0);

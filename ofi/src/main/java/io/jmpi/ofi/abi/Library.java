@@ -1,12 +1,9 @@
 package io.jmpi.ofi.abi;
 
-import static io.jmpi.sys.NativeLibrary.LIBC;
-
-import io.jmpi.sys.Native;
+import io.jmpi.sys.DynamicLinker;
 import io.jmpi.sys.NativeLibrary;
 import io.jmpi.sys.NativeMemory;
 import java.io.IOException;
-import java.lang.foreign.Arena;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Objects;
@@ -20,7 +17,6 @@ import org.jspecify.annotations.Nullable;
 public final class Library {
     private static final String SONAME = "libfabric.so.1";
     private static final String AWS_FOLDERS = "/opt/amazon/efa/lib64:/opt/amazon/efa/lib";
-    private static final int RTLD_LAZY_NOLOAD = 0x1 | 0x4;
     private static final int OLDEST_VERSION = version(1, 17);
     private static final int NEWEST_KNOWN_VERSION = version(2, 6);
     private static final String CURE = "Install libfabric " + versionText(OLDEST_VERSION)
@@ -51,7 +47,9 @@ public final class Library {
     /** AWS's is built for its NICs and GPUs. Only one that the process holds, or the user's path has, comes first. */
     private static Library openDefault() {
         Path aws = firstIn(AWS_FOLDERS);
-        if (aws == null || isLoaded() || firstIn(Objects.requireNonNullElse(System.getenv("LD_LIBRARY_PATH"), "")) != null) {
+        if (aws == null
+                || DynamicLinker.isLoaded(SONAME)
+                || firstIn(Objects.requireNonNullElse(System.getenv("LD_LIBRARY_PATH"), "")) != null) {
             return openFile(SONAME);
         }
         try {
@@ -74,16 +72,6 @@ public final class Library {
                 .filter(Files::exists)
                 .findFirst()
                 .orElse(null);
-    }
-
-    private static boolean isLoaded() {
-        try (Arena arena = Arena.ofConfined()) {
-            long handle = LIBC.callLong("dlopen", Native.string(arena, SONAME), RTLD_LAZY_NOLOAD);
-            if (handle != 0) {
-                LIBC.callInt("dlclose", handle);
-            }
-            return handle != 0;
-        }
     }
 
     private static Library openFile(String name) {

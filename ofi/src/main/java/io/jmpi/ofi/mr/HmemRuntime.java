@@ -74,7 +74,7 @@ public final class HmemRuntime {
     }
 
     /** The vendor's word in the variable {@code FI_HMEM}. */
-    static String keyword(Vendor vendor) {
+    public static String keyword(Vendor vendor) {
         return vendor.ifaceName().substring("FI_HMEM_".length()).toLowerCase(Locale.ROOT);
     }
 
@@ -87,7 +87,7 @@ public final class HmemRuntime {
      * The name by which a libfabric asks the linker for the vendor's library, or null if it was built without that
      * vendor. No call tells this, so the name is looked for in the file.
      */
-    static @Nullable String nameIn(Path libfabric, Vendor vendor) {
+    public static @Nullable String nameIn(Path libfabric, Vendor vendor) {
         try (FileInputStream file = new FileInputStream(libfabric.toFile())) {
             Matcher name = Pattern.compile(Pattern.quote(unversionedName(vendor)) + "[.0-9]*(?=\0)")
                     .matcher(new String(file.readAllBytes(), ISO_8859_1));

@@ -34,8 +34,9 @@ public final class EfaDiagnosis {
         File[] usable = new File(DEVICE_FILES)
                 .listFiles(file -> file.getName().startsWith("uverbs") && file.canRead() && file.canWrite());
         if (usable == null || usable.length == 0) {
-            return "this process can open no " + DEVICE_FILES + "/uverbs file. Pass those files to the container (docker"
-                    + " run --device " + DEVICE_FILES + "), or load the module ib_uverbs and let this user write them";
+            return "this process can open no " + DEVICE_FILES
+                    + "/uverbs file. Pass those files to the container (docker" + " run --device " + DEVICE_FILES
+                    + "), or load the module ib_uverbs and let this user write them";
         }
         return "the efa provider of " + name + " accepts none of the NICs. Check that ibv_devices lists them (Debian:"
                 + " apt install ibverbs-providers ibverbs-utils), and set FI_LOG_LEVEL=info to see its reason";

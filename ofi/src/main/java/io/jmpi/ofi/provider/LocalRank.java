@@ -33,8 +33,8 @@ public record LocalRank(int index, int ranks) {
     }
 
     /**
-     * This rank's share of NICs that are equally near to all the ranks. Every NIC is taken, and by at most one
-     * more rank than any other. Shares overlap where the numbers divide badly: three ranks take all of four NICs each, since
+     * This rank's share of NICs that are equally near to all the ranks. Every NIC is taken, and by at most one more
+     * rank than any other. Shares overlap where the numbers divide badly: three ranks take all of four NICs each, since
      * with one of their own they would leave a quarter of the bandwidth unused.
      *
      * @param nics at least one

@@ -108,7 +108,8 @@ public final class ProviderChoice {
     /** Sentences to append if the host has EFA NICs and libfabric offers none. */
     private String adviceOnEfa() {
         List<String> nics = Sysfs.ofProcess().efaNics();
-        return nics.isEmpty() || !infos.query(Hints.MESSAGES, Provider.EFA, null).isEmpty()
+        return nics.isEmpty()
+                        || !infos.query(Hints.MESSAGES, Provider.EFA, null).isEmpty()
                 ? ""
                 : ". The host has EFA NICs, but " + EfaDiagnosis.whyNotOffered(infos.library, nics);
     }

@@ -27,18 +27,18 @@ public record Topology(SequencedMap<String, PciDevice> nics, SortedMap<Integer, 
      * anything with it, as with {@link PciDevice#UNKNOWN}, those on the NUMA nodes of {@code cpus}. Failing that, all.
      */
     public Nearest nearest(PciDevice gpu, BitSet cpus) {
-        ToIntFunction<PciDevice> nearness = nic -> 2 * nic.bridgesSharedWith(gpu) + (nic.sharesNumaNodeWith(gpu) ? 1 : 0);
+        ToIntFunction<PciDevice> nearness =
+                nic -> 2 * nic.bridgesSharedWith(gpu) + (nic.sharesNumaNodeWith(gpu) ? 1 : 0);
         int best = nics.values().stream().mapToInt(nearness).max().orElse(0);
         if (best == 0) {
             return nearest(cpus);
         }
         int bridges = best / 2;
-        String reason =
-                switch (bridges) {
-                    case 0 -> "on the same NUMA node, " + gpu.numaNode();
-                    case 1 -> "under the same PCI host bridge, " + gpu.path().getFirst();
-                    default -> "under the same PCI bridge, " + gpu.path().get(bridges - 1);
-                };
+        String reason = switch (bridges) {
+            case 0 -> "on the same NUMA node, " + gpu.numaNode();
+            case 1 -> "under the same PCI host bridge, " + gpu.path().getFirst();
+            default -> "under the same PCI bridge, " + gpu.path().get(bridges - 1);
+        };
         return new Nearest(namesOf(nic -> nearness.applyAsInt(nic) == best), reason);
     }
 

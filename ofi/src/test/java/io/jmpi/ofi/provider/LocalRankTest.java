@@ -48,13 +48,18 @@ class LocalRankTest {
                 // A payload is striped evenly, so the busiest of its NICs sets a rank's speed.
                 double slowest = shares.stream()
                         .mapToDouble(share -> (double) share.size()
-                                / share.stream().mapToInt(nic -> users[nic]).max().orElseThrow())
+                                / share.stream()
+                                        .mapToInt(nic -> users[nic])
+                                        .max()
+                                        .orElseThrow())
                         .min()
                         .orElseThrow();
                 IntSummaryStatistics load = IntStream.of(users).summaryStatistics();
                 String division = ranks + " ranks on " + nics;
 
-                assertThat(shares).as(division).allMatch(share -> share.stream().distinct().count() == share.size());
+                assertThat(shares)
+                        .as(division)
+                        .allMatch(share -> share.stream().distinct().count() == share.size());
                 assertThat(load.getMin()).as(division).isPositive().isGreaterThanOrEqualTo(load.getMax() - 1);
                 assertThat(IntStream.of(firsts).max()).as(division).hasValue(Math.ceilDiv(ranks, nics));
                 assertThat((double) nics / ranks / slowest).as(division).isLessThan(1.2501);

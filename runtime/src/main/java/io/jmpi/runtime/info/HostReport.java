@@ -125,7 +125,8 @@ public final class HostReport {
             return;
         }
         List<String> working = library.efaNics(new EndpointConfig(Provider.EFA, true, jobId));
-        List<String> down = offered.stream().filter(nic -> !working.contains(nic)).toList();
+        List<String> down =
+                offered.stream().filter(nic -> !working.contains(nic)).toList();
         fact("EFA NICs", working.isEmpty() ? "none whose link is up" : String.join(", ", working));
         if (!down.isEmpty()) {
             problems.add("Jobs leave out the EFA NICs whose link is down: " + String.join(", ", down) + ".");
@@ -137,7 +138,8 @@ public final class HostReport {
         if (library == null) {
             return;
         }
-        EndpointConfig config = new EndpointConfig(settings.get(Setting.PROVIDER).orElse(null), true, jobId);
+        EndpointConfig config =
+                new EndpointConfig(settings.get(Setting.PROVIDER).orElse(null), true, jobId);
         List<String> named = settings.get(Setting.OFI_NICS).orElse(List.of());
         try {
             if (!named.isEmpty()) {

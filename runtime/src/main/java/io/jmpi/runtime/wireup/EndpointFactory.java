@@ -57,8 +57,9 @@ final class EndpointFactory {
      */
     Modex.@Nullable NicClaim findNics() {
         Libfabric library = library();
-        List<Accelerator> gpus = providerCallsGpu() ? Accelerators.ofProcess().gpus() : List.of();
-        affinity = affinity.withGpu(ownAmong(gpus));
+        List<Accelerator> gpus = gpuMatters() ? Accelerators.ofProcess().gpus() : List.of();
+        Accelerator own = ownAmong(gpus);
+        affinity = affinity.withGpu(own != null && library.isBuiltFor(own.vendor()) ? own : null);
         List<String> working = library.efaNics(config.withAffinity(affinity));
         List<String> named = settings.get(Setting.OFI_NICS).orElse(List.of());
         if (!named.isEmpty()) {
@@ -72,7 +73,7 @@ final class EndpointFactory {
         if (!named.isEmpty() || working.isEmpty()) {
             return null;
         }
-        NicSelector found = NicSelector.onThisHost(working, gpus, affinity.gpu());
+        NicSelector found = NicSelector.onThisHost(working, gpus, own);
         selector = found;
         shareNics(List.of(), List.of());
         return localRank.ranks() > 1 && working.size() > 1 ? found.claim() : null;
@@ -163,8 +164,8 @@ final class EndpointFactory {
         }
     }
 
-    /** EFA does so as libfabric starts, whichever provider is wanted. With others, no driver need be started. */
-    private boolean providerCallsGpu() {
+    /** The shm provider calls CUDA as it opens, and EFA as libfabric starts, whichever provider is wanted. */
+    private boolean gpuMatters() {
         return config.deviceMemory()
                 && (Provider.SHM.equals(config.provider())
                         || !Sysfs.ofProcess().efaNics().isEmpty());

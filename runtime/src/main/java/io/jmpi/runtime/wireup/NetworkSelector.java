@@ -41,7 +41,12 @@ final class NetworkSelector {
     /** What all ranks have said in the latest round of the modex. */
     private List<Modex.Network> entries = List.of();
 
-    NetworkSelector(Membership membership, List<Integer> ranksOnHost, Settings settings, EndpointFactory fabrics, Supplier<TcpBtl> tcp) {
+    NetworkSelector(
+            Membership membership,
+            List<Integer> ranksOnHost,
+            Settings settings,
+            EndpointFactory fabrics,
+            Supplier<TcpBtl> tcp) {
         this.membership = membership;
         this.ranksOnHost = ranksOnHost;
         this.settings = settings;
@@ -137,12 +142,15 @@ final class NetworkSelector {
             return;
         }
         String name = open.name();
-        if (name.equals(HOST_BOUND) && !settings.namesFabric() && !fabrics.config().loopbackOnly()) {
+        if (name.equals(HOST_BOUND)
+                && !settings.namesFabric()
+                && !fabrics.config().loopbackOnly()) {
             closeOpen();
             whyTcp = "cannot use libfabric: its best provider is shm, which reaches no other host";
             openTcp();
         }
-        boolean unasked = settings.get(Setting.PROVIDER).isEmpty() && settings.get(Setting.OFI_NICS).isEmpty();
+        boolean unasked = settings.get(Setting.PROVIDER).isEmpty()
+                && settings.get(Setting.OFI_NICS).isEmpty();
         if (unasked && (name.equals(ON_TCP) || whyTcp != null)) {
             noteMissedEfa(fabrics.library()::whyNotOffered);
         }
@@ -207,7 +215,8 @@ final class NetworkSelector {
         }
         warnings.explainTcp(names.size() > 1 || names.contains(TcpBtl.NAME), whyTcp);
         if (names.size() == 1) {
-            warnings.explainLeftOutNics(fabrics.leftOut().values().stream().findFirst().orElse(null));
+            warnings.explainLeftOutNics(
+                    fabrics.leftOut().values().stream().findFirst().orElse(null));
         }
     }
 

@@ -35,7 +35,8 @@ record NetworkWarnings(int rank, List<Modex.Network> entries) {
                     .map(Modex.Network::transport)
                     .filter(name -> !name.isEmpty())
                     .distinct()
-                    .map(name -> name + " on rank " + firstWith(entry -> entry.transport().equals(name)))
+                    .map(name -> name + " on rank "
+                            + firstWith(entry -> entry.transport().equals(name)))
                     .collect(Collectors.joining(", "));
             warn(usesTcp(true) + "its ranks have different providers of libfabric: " + providers
                     + ". Run it on hosts that all have the same kind of NIC");
@@ -59,7 +60,8 @@ record NetworkWarnings(int rank, List<Modex.Network> entries) {
                 .limit(MAX_RANKS_LISTED)
                 .map(other -> entries.get(other).leftOut() + " on rank " + other)
                 .collect(Collectors.joining("; "));
-        String more = ranks.size() > MAX_RANKS_LISTED ? "; others on " + (ranks.size() - MAX_RANKS_LISTED) + " more" : "";
+        String more =
+                ranks.size() > MAX_RANKS_LISTED ? "; others on " + (ranks.size() - MAX_RANKS_LISTED) + " more" : "";
         warn("This job goes on without some of its NICs (" + nics + more + "). On rank " + rank + ", "
                 + failure.getMessage());
     }

@@ -86,6 +86,7 @@ final class NicSelector {
     }
 
     private int sharersAmong(List<Modex.NicClaim> claims) {
-        return (int) claims.stream().filter(other -> other.nics() == claim.nics()).count();
+        return (int)
+                claims.stream().filter(other -> other.nics() == claim.nics()).count();
     }
 }

@@ -46,7 +46,8 @@ class NicSelectorTest {
         List<Modex.NicClaim> claims =
                 List.of(ranks).stream().map(NicSelector::claim).toList();
         return IntStream.range(0, ranks.length)
-                .mapToObj(i -> String.join(" ", ranks[i].choose(claims.subList(0, i), claims.subList(i + 1, ranks.length))))
+                .mapToObj(i ->
+                        String.join(" ", ranks[i].choose(claims.subList(0, i), claims.subList(i + 1, ranks.length))))
                 .toList();
     }
 
@@ -75,8 +76,7 @@ class NicSelectorTest {
 
     @Test
     void ranksWithoutGpusDivideTheNicsOfTheirNumaNodes() {
-        assertThat(choices(onCores("1"), onCores("0"), onCores("1")))
-                .containsExactly("c0 c1", "a0 a1 b0 b1", "d0 d1");
+        assertThat(choices(onCores("1"), onCores("0"), onCores("1"))).containsExactly("c0 c1", "a0 a1 b0 b1", "d0 d1");
         assertThat(choices(onCores(ALL_CPUS), onCores(ALL_CPUS))).containsExactly("a0 a1 b0 b1", "c0 c1 d0 d1");
     }
 }
