@@ -148,7 +148,8 @@ class NicAdviceTest {
                 .contains(
                         "  CUDA device 0 at 0000:a7:00.0: efa_24, efa_25, efa_26, efa_27"
                                 + " (under the same PCI bridge, 0000:a1:00.0)",
-                        "  CUDA device 1 at 0000:57:00.0: efa_4, efa_6, efa_7 (under the same PCI bridge, 0000:51:00.0)",
+                        "  CUDA device 1 at 0000:57:00.0: efa_4, efa_6, efa_7"
+                                + " (under the same PCI bridge, 0000:51:00.0)",
                         "  Jobs leave out the EFA NICs whose link is down: efa_5.")
                 .anyMatch(line -> line.startsWith("  Jobs leave out the EFA NICs that do not open: efa_0, efa_1. "));
     }
