@@ -73,6 +73,27 @@ class LifecycleTest {
     }
 
     @Test
+    void soIsACollectiveThatAnotherRankHasGivenUpForThatReason() {
+        Mpi.builder().set("coll.sm", "false").runThreads(3, mpi -> {
+            Communicator world = mpi.world();
+            MpiBuffer value = MpiBuffer.of(new int[1]);
+            if (world.rank() == 2) {
+                world.recv(value, 0, 0);
+            }
+            if (world.rank() != 1) {
+                assertThatThrownBy(() -> world.broadcast(value, 1))
+                        .hasMessageContaining("rank 1 closed its Mpi")
+                        .isInstanceOfSatisfying(
+                                PeerFailedException.class,
+                                e -> assertThat(e.rank()).isOne());
+            }
+            if (world.rank() == 0) {
+                world.send(value, 2, 0);
+            }
+        });
+    }
+
+    @Test
     void soIsAWaitForAnyRankOnceAllHaveClosed() {
         Mpi.runThreads(3, mpi -> {
             if (mpi.world().rank() == 0) {

@@ -303,10 +303,9 @@ public final class CollModule {
             lossesRuledOut = losses;
         }
         revocation.check();
-        String reason = detector.failureAt(sequence);
-        if (reason != null) {
-            throw new MpiException(waiter.subject(call.describe())
-                    + " cannot finish, nor can any later collective on this communicator: " + reason);
+        MismatchDetector.FirstFailure abandoned = detector.failureAt(sequence);
+        if (abandoned != null) {
+            throw abandoned.toException(waiter.subject(call.describe()));
         }
     }
 

@@ -247,7 +247,7 @@ public final class CollRun {
         failure = explain(cause);
         try {
             comm.detector.abandon(
-                    sequence, "rank " + comm.rank.rank() + " abandoned " + describe() + " (" + failure + ")");
+                    sequence, "rank " + comm.rank.rank() + " abandoned " + describe() + " (" + failure + ")", failure);
         } finally {
             executor.cancel();
         }

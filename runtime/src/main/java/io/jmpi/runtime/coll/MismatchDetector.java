@@ -2,6 +2,8 @@ package io.jmpi.runtime.coll;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.jmpi.MpiException;
+import io.jmpi.PeerFailedException;
 import io.jmpi.mtl.ActiveMessageHandler;
 import io.jmpi.mtl.Engine;
 import io.jmpi.runtime.comm.CommContext;
@@ -30,6 +32,7 @@ final class MismatchDetector implements ActiveMessageHandler {
     private static final byte CLOSED = 4;
     private static final byte DISAGREED = 5;
     private static final byte SUMMARY = 6;
+    private static final int NO_RANK = -1;
     private static final int PREFIX_BYTES = 1 + Long.BYTES;
     private static final int WAITING_BYTES = 2 * Long.BYTES + Integer.BYTES;
 
@@ -53,8 +56,18 @@ final class MismatchDetector implements ActiveMessageHandler {
     /** How many collectives had begun when one last threw without beginning. */
     private volatile long refusedAt = -1;
 
-    /** The first collective that cannot finish, and why. */
-    private record FirstFailure(long sequence, String reason) {}
+    /**
+     * The first collective that cannot finish, and why.
+     *
+     * @param lostRank the rank whose departure is the cause, or {@link #NO_RANK}
+     */
+    record FirstFailure(long sequence, int lostRank, String reason) {
+        /** Its type does not depend on whether this rank or another was the first to notice a departure. */
+        MpiException toException(String subject) {
+            String message = subject + " cannot finish, nor can any later collective on this communicator: " + reason;
+            return lostRank == NO_RANK ? new MpiException(message) : new PeerFailedException(lostRank, message);
+        }
+    }
 
     /** A peer will take no more part in that collective. */
     private record Absence(long sequence, boolean closed) {}
@@ -105,9 +118,9 @@ final class MismatchDetector implements ActiveMessageHandler {
 
     /** Why that collective cannot be carried out, or null. */
     @Nullable
-    String failureAt(long sequence) {
+    FirstFailure failureAt(long sequence) {
         FirstFailure known = firstFailure.get();
-        return known != null && known.sequence <= sequence ? known.reason : null;
+        return known != null && known.sequence <= sequence ? known : null;
     }
 
     /** What a peer has done instead of going on with that collective, or null. Its last messages came before this. */
@@ -176,11 +189,12 @@ final class MismatchDetector implements ActiveMessageHandler {
 
     void disagreeFrom(long sequence, String reason) {
         noteDisagreement(reason);
-        announce(DISAGREED, sequence, reason);
+        announce(DISAGREED, new FirstFailure(sequence, NO_RANK, reason));
     }
 
-    void abandon(long sequence, String reason) {
-        announce(ABANDONED, sequence, reason);
+    void abandon(long sequence, String reason, RuntimeException cause) {
+        int lostRank = cause instanceof PeerFailedException lost ? lost.rank() : NO_RANK;
+        announce(ABANDONED, new FirstFailure(sequence, lostRank, reason));
     }
 
     @Override
@@ -191,12 +205,13 @@ final class MismatchDetector implements ActiveMessageHandler {
         ByteBuffer message = ByteBuffer.wrap(bytes);
         byte type = message.get();
         long sequence = message.getLong();
-        if (type == ABANDONED || type == DISAGREED) {
+        if ((type == ABANDONED || type == DISAGREED) && message.remaining() >= Integer.BYTES) {
+            int lostRank = message.getInt();
             String reason = UTF_8.decode(message).toString();
             if (type == DISAGREED) {
                 noteDisagreement(reason);
             }
-            record(new FirstFailure(sequence, reason));
+            record(new FirstFailure(sequence, lostRank, reason));
             onChange.run();
         } else if (type == FINISHED || type == CLOSED) {
             absences.put(peer, new Absence(sequence, type == CLOSED));
@@ -226,12 +241,14 @@ final class MismatchDetector implements ActiveMessageHandler {
         }
     }
 
-    private void announce(byte type, long sequence, String reason) {
+    private void announce(byte type, FirstFailure failure) {
         // After a failure or a revocation the other ranks know already, and have a better explanation.
-        if (record(new FirstFailure(sequence, reason)) && members.failure(engine) == null && !revocation.isRevoked()) {
-            byte[] text = reason.getBytes(UTF_8);
-            int length = Math.min(text.length, Engine.MAX_ACTIVE_MESSAGE_BYTES - PREFIX_BYTES);
-            ByteBuffer message = encode(type, sequence, length).put(text, 0, length);
+        if (record(failure) && members.failure(engine) == null && !revocation.isRevoked()) {
+            byte[] text = failure.reason.getBytes(UTF_8);
+            int length = Math.min(text.length, Engine.MAX_ACTIVE_MESSAGE_BYTES - PREFIX_BYTES - Integer.BYTES);
+            ByteBuffer message = encode(type, failure.sequence, Integer.BYTES + length)
+                    .putInt(failure.lostRank)
+                    .put(text, 0, length);
             members.peers().forEach(peer -> tell(peer, message));
         }
     }
