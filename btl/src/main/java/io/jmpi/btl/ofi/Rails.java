@@ -56,7 +56,12 @@ final class Rails {
     /** Takes over open endpoints of one provider. */
     Rails(List<Endpoint> endpoints) {
         all = endpoints.stream().map(Rail::new).toArray(Rail[]::new);
-        endpoints.forEach(endpoint -> endpoint.registrar().use(held));
+        for (Endpoint endpoint : endpoints) {
+            endpoint.registrar().use(held);
+            // EFA gives its NIC receive buffers only when it is polled. If this rank failed before that, and left its
+            // endpoint open, a peer's close would try for ever to send its answer.
+            endpoint.poll(contexts);
+        }
     }
 
     void add(User user) {

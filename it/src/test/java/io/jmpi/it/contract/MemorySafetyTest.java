@@ -58,7 +58,7 @@ record MemorySafetyTest(Network network) {
             Communicator world = mpi.world();
             for (Kind kind : List.of(Kind.CONFINED, Kind.SHARED)) {
                 // The allocator keeps a smaller block mapped, so reading it after the free succeeds.
-                for (int size : new int[] {40_000, HUGE}) {
+                for (int size : new int[] {70_000, HUGE}) {
                     if (world.rank() == 0) {
                         Request request;
                         try (Kind.Owned out = kind.allocate(mpi, size)) {

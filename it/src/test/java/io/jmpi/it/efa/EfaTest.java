@@ -1,6 +1,7 @@
 package io.jmpi.it.efa;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jmpi.Communicator;
 import io.jmpi.Datatype;
@@ -102,6 +103,19 @@ record EfaTest(SimulatedEfa efa) {
                 .assertExitCode(1);
 
         assertThat(result.stderr()).containsPattern("PeerFailedException: .* rank [01] failed: .*security group");
+    }
+
+    @Test
+    void aRankThatFailsBeforeItHasPolledDoesNotKeepItsPeerFromClosing() {
+        assertThatThrownBy(() -> Network.of(efa).run(2, mpi -> {
+                    if (mpi.world().rank() == 0) {
+                        Payloads.nudge(mpi.world(), 1);
+                        throw new IllegalStateException("planted");
+                    }
+                    Payloads.awaitNudge(mpi.world(), 0);
+                    Payloads.awaitNudge(mpi.world(), 0);
+                }))
+                .hasMessage("planted");
     }
 
     @Test

@@ -134,7 +134,9 @@ class LostStripesTest {
             // The simulated NICs of both ranks share locks, which an idle rank does not hold.
             Thread.sleep(300);
             StandIn.callIn("libc.so.6", "kill", receiversPid, SIGSTOP);
-            assertThatThrownBy(receive::await).isInstanceOf(MpiException.class).isNotInstanceOf(PeerFailedException.class);
+            assertThatThrownBy(receive::await)
+                    .isInstanceOf(MpiException.class)
+                    .isNotInstanceOf(PeerFailedException.class);
             return;
         }
         while (!Files.readString(Path.of("/proc/" + receiversPid + "/status")).contains("(stopped)")) {

@@ -44,14 +44,16 @@ class StripingTest {
         for (Jmpirun.Result rank : run(efa, Map.of(), FOUR, FOUR)) {
             assertThat(rank.lines()).contains("4 NICs, 4 queue pairs", "reads " + efa.rdma(), "writes " + efa.rdma());
             assertThat(rank.stderr())
-                    .containsPattern("NIC efa_0\\S*: \\d\\d,\\d{3},\\d{3} bytes sent, \\d\\d,\\d{3},\\d{3} bytes received")
+                    .containsPattern(
+                            "NIC efa_0\\S*: \\d\\d,\\d{3},\\d{3} bytes sent, \\d\\d,\\d{3},\\d{3} bytes received")
                     .containsPattern("NIC efa_3\\S*: \\d\\d,\\d{3},\\d{3} bytes sent");
         }
     }
 
     @Test
     void ranksMayHaveDifferentNumbersOfNicsThatOnlyRead() {
-        Map<String, String> model = Map.of(Control.READS_ONLY.variable(), "1", Control.COMPLETION_MILLIS.variable(), "1");
+        Map<String, String> model =
+                Map.of(Control.READS_ONLY.variable(), "1", Control.COMPLETION_MILLIS.variable(), "1");
         List<Jmpirun.Result> ranks = run(TrafficTest.withRdma().getLast(), model, FOUR, "efa_1,efa_2");
         assertThat(ranks.getFirst().lines()).contains("4 NICs, 4 queue pairs", "reads true", "writes false");
         assertThat(ranks.getLast().lines()).contains("2 NICs, 2 queue pairs", "reads true", "writes false");
@@ -59,8 +61,12 @@ class StripingTest {
 
     private static List<Jmpirun.Result> run(SimulatedEfa efa, Map<String, String> model, String... nics) {
         try (Rendezvous rendezvous = Rendezvous.open(2);
-                Jmpirun.Running first = rank(efa, rendezvous, StripingTest.class, 0, nics[0]).env(model).start();
-                Jmpirun.Running second = rank(efa, rendezvous, StripingTest.class, 1, nics[1]).env(model).start()) {
+                Jmpirun.Running first = rank(efa, rendezvous, StripingTest.class, 0, nics[0])
+                        .env(model)
+                        .start();
+                Jmpirun.Running second = rank(efa, rendezvous, StripingTest.class, 1, nics[1])
+                        .env(model)
+                        .start()) {
             return List.of(first.await().assertSuccess(), second.await().assertSuccess());
         }
     }
@@ -69,7 +75,12 @@ class StripingTest {
     static Jmpirun rank(SimulatedEfa efa, Rendezvous rendezvous, Class<?> main, int rank, String nics) {
         return Jmpirun.java(Network.of(efa).options())
                 .args("-Djmpi.ofi.nics=" + nics, "-Djmpi.stats=true")
-                .program(main, Integer.toString(rank), efa.version(), Boolean.toString(efa.rdma()), Jmpirun.ROOT.toString())
+                .program(
+                        main,
+                        Integer.toString(rank),
+                        efa.version(),
+                        Boolean.toString(efa.rdma()),
+                        Jmpirun.ROOT.toString())
                 .env(Network.TICKET, rendezvous.ticket())
                 .env(Control.CARDS.variable(), "4");
     }
@@ -83,7 +94,9 @@ class StripingTest {
     public static void main(String[] args) {
         try (Mpi mpi = Mpi.join(System.getenv(Network.TICKET), Integer.parseInt(args[0]))) {
             SimulatedEfa efa = efaOf(args);
-            int[] nics = IntStream.range(0, 4).filter(nic -> efa.endpointsOn(nic) > 0).toArray();
+            int[] nics = IntStream.range(0, 4)
+                    .filter(nic -> efa.endpointsOn(nic) > 0)
+                    .toArray();
             for (Kind kind : List.of(Kind.ALLOCATED, Kind.HEAP, Kind.FOREIGN)) {
                 assertBalanced(kind + " messages", nics, efa::bytesOutOf, () -> exchange(mpi, kind));
             }

@@ -122,7 +122,8 @@ record TrafficTest(SimulatedEfa efa) {
                     };
                     vector.segment().fill((byte) 1);
                     costs.add(job.costOf(() -> job.mpi.world().allReduce(vector, Op.SUM)));
-                    assertThat(vector.segment().mismatch(arena.allocate(16 * MIB).fill((byte) 2)))
+                    assertThat(vector.segment()
+                                    .mismatch(arena.allocate(16 * MIB).fill((byte) 2)))
                             .isNegative();
                 }
             }

@@ -1,5 +1,6 @@
 package io.jmpi.mtl.ofi;
 
+import io.jmpi.btl.CompletionStatus;
 import io.jmpi.btl.memory.StagingBuffer;
 import io.jmpi.btl.memory.StagingPool;
 import io.jmpi.btl.ofi.Lane;
@@ -101,6 +102,11 @@ final class RdmaSenders {
             position = Math.min(position, send.transferLength());
             move(State.AWAITING_CTS, remaining() == 0 ? State.AWAITING_FIN : State.STAGING);
             protocol.channel.beginServing();
+            // As on every other route, a send fails if its arena was closed before the receive, even if it is all
+            // staged.
+            if (!send.isStable() && !send.isOnDevice() && !send.memory().isAlive()) {
+                send.fault(CompletionStatus.BUFFER_FREED);
+            }
             if (send.hasFault()) {
                 abort();
                 return;

@@ -74,8 +74,8 @@ public final class Setting<T> {
     public static final Setting<Long> EAGER_LIMIT = new Setting<>(
             "eager.limit",
             text -> Values.bytes(text, 0, EngineConfig.MAX_EAGER_LIMIT),
-            "The longest message that is sent without waiting for its receive, up to 64k. By default 32k. A frame caps"
-                    + " it too: a quarter of a ring, or just over 16k on libfabric.");
+            "The longest message that is sent without waiting for its receive, up to 64k. By default 64k over"
+                    + " libfabric, and otherwise 32k. Within a host, a quarter of a ring caps it too.");
 
     public static final Setting<Long> EAGER_CREDIT = new Setting<>(
             "eager.credit",
