@@ -1,5 +1,6 @@
 package io.jmpi.ofi;
 
+import io.jmpi.accelerator.Accelerator;
 import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.accelerator.Vendor;
 import io.jmpi.ofi.abi.Abi;
@@ -57,6 +58,7 @@ public final class Endpoint implements AutoCloseable {
 
     private final Library library;
     private final Fids fids;
+    private final @Nullable Accelerator gpu;
     private final DeviceContext deviceContext = new DeviceContext();
     private final long fid;
     private final CompletionQueue completions;
@@ -89,6 +91,7 @@ public final class Endpoint implements AutoCloseable {
         long jobId = config.jobId();
         this.library = library;
         this.fids = fids;
+        gpu = config.affinity().gpu();
         provider = info.name();
         nic = info.provider().domain();
         boolean hasRma = config.purpose() == Purpose.RMA || (isEfa() && info.hasCapability(Abi.FI_RMA));
@@ -103,7 +106,8 @@ public final class Endpoint implements AutoCloseable {
         if (isEfa()) {
             // EFA binds no registration to an endpoint, and opening one already locks memory.
             OfiDomain bare = new OfiDomain(library, fids, deviceContext, info, 0, domain, 0);
-            LockedMemory.require(queueEntries * EFA_PACKET_BYTES, provider, bare);
+            int endpoints = Math.max(config.affinity().nics().size(), 1);
+            LockedMemory.require(endpoints * queueEntries * EFA_PACKET_BYTES, provider, bare);
         }
         completions = new CompletionQueue(fids, deviceContext, domain, queueEntries);
         events = isEfa() ? new EventQueue(library, fids, fabric) : null;
@@ -147,9 +151,11 @@ public final class Endpoint implements AutoCloseable {
         RegistrationPolicy policy = new RegistrationPolicy(new RegistrationPolicy.Traits(
                 provider,
                 library.version(),
+                library.path(),
+                config.deviceMemory(),
                 hasHmem,
                 reachesCuda,
-                hasHmem && emulatesReads(),
+                emulatesReads(),
                 library.isAtLeast(1, 20),
                 library.isAtLeast(2, 5),
                 dmabufDisabled,
@@ -432,6 +438,15 @@ public final class Endpoint implements AutoCloseable {
     }
 
     private void release() {
+        Accelerator entered = GpuContext.enter(gpu);
+        try {
+            closeFids();
+        } finally {
+            GpuContext.leave(entered);
+        }
+    }
+
+    private void closeFids() {
         if (leftOpen) {
             regions.closeAll();
             return;
