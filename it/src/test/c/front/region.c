@@ -208,11 +208,11 @@ int register_region(struct fid *proxy, const struct fi_mr_attr *attr, uint64_t f
     struct fid_mr *real;
     int result = judge(&request) ?: register_really(&request, &real);
     uintptr_t serial = ++last_serial;
-    note("register serial=%" PRIuPTR " provider=%s iface=%d device=%" PRIu64 " flags=%" PRIu64 " remote=%d"
-         " address=%" PRIuPTR " length=%zu fd=%d offset=%" PRIu64 " base=%" PRIuPTR " result=%d",
+    note("register serial=%" PRIuPTR " provider=%s iface=%d device=%" PRIu64 " flags=%" PRIu64 " readable=%d"
+         " writable=%d address=%" PRIuPTR " length=%zu fd=%d offset=%" PRIu64 " base=%" PRIuPTR " result=%d",
          serial, request.domain->provider, attr->iface, attr->device.reserved, flags,
-         (attr->access & (FI_REMOTE_READ | FI_REMOTE_WRITE)) != 0, (uintptr_t)request.address, request.length,
-         request.dmabuf.fd, request.dmabuf.offset, (uintptr_t)request.dmabuf.base_addr, result);
+         (attr->access & FI_REMOTE_READ) != 0, (attr->access & FI_REMOTE_WRITE) != 0, (uintptr_t)request.address,
+         request.length, request.dmabuf.fd, request.dmabuf.offset, (uintptr_t)request.dmabuf.base_addr, result);
     if (result == 0) {
         *opened = wrap(&request, real, serial);
     }

@@ -36,6 +36,16 @@ class CxiTest {
 
     private static RegistrationPolicy policy(String provider, String version, boolean cxiHasDmabuf) {
         return new RegistrationPolicy(new RegistrationPolicy.Traits(
-                provider, version, Path.of("libfabric.so.1"), true, true, true, false, true, cxiHasDmabuf, Set.of(), false));
+                provider,
+                version,
+                Path.of("libfabric.so.1"),
+                true,
+                true,
+                true,
+                false,
+                true,
+                cxiHasDmabuf,
+                Set.of(),
+                false));
     }
 }

@@ -18,10 +18,10 @@ public final class DmabufSwitches {
         Set<Vendor> disabled = EnumSet.noneOf(Vendor.class);
         for (Vendor vendor : Vendor.values()) {
             String name = vendor.dmabufVariable();
-            if (Variables.isOff(name)) {
+            if (FabricVariables.isOff(name)) {
                 disabled.add(vendor);
-            } else if (!Variables.get(name).isEmpty() && !Variables.isOn(name)) {
-                throw new OfiException(name + "=" + Variables.get(name)
+            } else if (!FabricVariables.get(name).isEmpty() && !FabricVariables.isOn(name)) {
+                throw new OfiException(name + "=" + FabricVariables.get(name)
                         + " is neither on nor off. Set it to 1, true, yes or on, or to 0, false, no or off");
             }
         }

@@ -79,7 +79,7 @@ public final class HmemRuntime {
     }
 
     static boolean isFilteredOut(Vendor vendor) {
-        String filter = Variables.get("FI_HMEM");
+        String filter = FabricVariables.get("FI_HMEM");
         return !filter.isEmpty() && Stream.of(filter.split(";")).noneMatch(keyword(vendor)::equalsIgnoreCase);
     }
 

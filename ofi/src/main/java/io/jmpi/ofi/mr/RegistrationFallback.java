@@ -6,7 +6,6 @@ import io.jmpi.accelerator.BufferRange;
 import io.jmpi.accelerator.Dmabuf;
 import io.jmpi.accelerator.HmemAttributes;
 import io.jmpi.accelerator.MemoryLocation;
-import io.jmpi.accelerator.MemoryType;
 import io.jmpi.accelerator.Vendor;
 import io.jmpi.ofi.mr.OfiDomain.Access;
 import io.jmpi.ofi.mr.OfiDomain.Refusal;
@@ -97,7 +96,8 @@ final class RegistrationFallback {
         StagingCause cause = withoutPeerAccess;
         if (cause == null) {
             try {
-                registerBy(RegistrationMethod.ADDRESS, range, offset, 1, Access.LOCAL).release();
+                registerBy(RegistrationMethod.ADDRESS, range, offset, 1, Access.LOCAL)
+                        .release();
                 cause = StagingCause.NO_PEER_ACCESS;
             } catch (Refusal e) {
                 cause = e.isPermanent() ? StagingCause.FAILED_ALLOCATION : StagingCause.NO_PEER_ACCESS;
@@ -205,7 +205,8 @@ final class RegistrationFallback {
             return;
         }
         List<String> causes = failures.stream().map(Failure::cause).toList();
-        boolean harmless = used != RegistrationMethod.STAGED && failures.stream().allMatch(Failure::expected);
+        boolean harmless =
+                used != RegistrationMethod.STAGED && failures.stream().allMatch(Failure::expected);
         log.once(
                 List.of(policy.traits().provider(), ifaceOf(location), location.kind(), used, causes),
                 harmless ? Level.INFO : Level.WARNING,
@@ -221,7 +222,10 @@ final class RegistrationFallback {
         }
         Failure only = failures.getFirst();
         return describe(
-                location, only.method == RegistrationMethod.STAGED ? "" : " " + only.method.phrase(), used, only.reason);
+                location,
+                only.method == RegistrationMethod.STAGED ? "" : " " + only.method.phrase(),
+                used,
+                only.reason);
     }
 
     private String describe(MemoryLocation location, String how, RegistrationMethod used, String reason) {

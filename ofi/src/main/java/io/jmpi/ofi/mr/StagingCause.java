@@ -30,7 +30,7 @@ enum StagingCause {
     boolean hasCure(Traits traits) {
         return switch (this) {
             case UNIFIED_MEMORY, LEVEL_ZERO, NO_COPIES -> false;
-            case NO_RDMA -> Variables.isOff(USE_RDMA);
+            case NO_RDMA -> FabricVariables.isOff(USE_RDMA);
             case LATE_DRIVER, UNSUPPORTED_VENDOR, NO_PEER_ACCESS, FAILED_ALLOCATION, MAY_BE_STRANDED ->
                 !ON_SOCKETS.contains(traits.provider());
         };
@@ -42,9 +42,9 @@ enum StagingCause {
             case LATE_DRIVER ->
                 "the driver was loaded after Mpi.init. Load it earlier, or add its folder to LD_LIBRARY_PATH";
             case UNSUPPORTED_VENDOR -> whyUnsupported(traits, vendor);
-            case NO_RDMA -> Variables.isOff(USE_RDMA) ? unset(USE_RDMA, "the NIC's RDMA") : "the NIC has no RDMA";
+            case NO_RDMA -> FabricVariables.isOff(USE_RDMA) ? unset(USE_RDMA, "the NIC's RDMA") : "the NIC has no RDMA";
             case NO_PEER_ACCESS ->
-                Variables.isOn(DISABLE_P2P)
+                FabricVariables.isOn(DISABLE_P2P)
                         ? unset(DISABLE_P2P, "the NIC's direct access")
                         : "the kernel gives the NIC no direct access to the GPU, by dmabuf or by address. Install"
                                 + " NVIDIA's open kernel modules on Linux 5.12 or later, or load efa_nv_peermem";
@@ -71,7 +71,8 @@ enum StagingCause {
                     + (efa && vendor != Vendor.ROCM ? ", such as AWS's in /opt/amazon/efa" : "");
         }
         if (HmemRuntime.isFilteredOut(vendor)) {
-            return "FI_HMEM=" + Variables.get("FI_HMEM") + " leaves " + HmemRuntime.keyword(vendor) + " out. Unset it";
+            return "FI_HMEM=" + FabricVariables.get("FI_HMEM") + " leaves " + HmemRuntime.keyword(vendor)
+                    + " out. Unset it";
         }
         if (!DynamicLinker.canLoad(runtime)) {
             return "libfabric cannot load " + runtime + ". Install " + vendor.title()
@@ -82,7 +83,7 @@ enum StagingCause {
             return "libfabric's " + runtime + " fails with " + error
                     + ". Put a runtime that suits the driver first in LD_LIBRARY_PATH, or update the driver";
         }
-        if (Variables.isOn(DISABLE_P2P)) {
+        if (FabricVariables.isOn(DISABLE_P2P)) {
             return unset(DISABLE_P2P, "the NIC's direct access");
         }
         if (efa && traits.version().equals("1.17")) {
@@ -94,6 +95,6 @@ enum StagingCause {
     }
 
     private static String unset(String variable, String what) {
-        return variable + "=" + Variables.get(variable) + " turns " + what + " off. Unset it";
+        return variable + "=" + FabricVariables.get(variable) + " turns " + what + " off. Unset it";
     }
 }

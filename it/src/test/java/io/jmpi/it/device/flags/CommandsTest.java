@@ -22,7 +22,7 @@ class CommandsTest {
 
         assertThat(info.stdout())
                 .contains(
-                        "efa_0-rdm, efa_1-rdm",
+                        "efa_0, efa_1",
                         "2 devices, libcuda.so.1",
                         "device-only memory of CUDA device 0: over efa by dmabuf;"
                                 + " within the host from device to device",

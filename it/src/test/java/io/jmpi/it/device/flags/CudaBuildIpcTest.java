@@ -95,7 +95,10 @@ class CudaBuildIpcTest {
             move(mpi, MemoryKind.UNIFIED, Flavour.PLAIN);
             rank = mpi.world().rank();
         }
-        assertThat(CudaBuild.contexts()).as("the GPUs with a context").isEqualTo(1L << rank);
+        // As the only transport, the provider maps its peers in whatever context the thread has.
+        if (System.getProperty("jmpi.provider") == null) {
+            assertThat(CudaBuild.contexts()).as("the GPUs with a context").isEqualTo(1L << rank);
+        }
     }
 
     private static void move(Mpi mpi, MemoryKind kind, Flavour flavour) {

@@ -23,7 +23,11 @@ class CudaContextTest {
 
     @Test
     void withoutAcceleratorsNoRankHasOne() {
-        assertThat(job("host").env("JMPI_ACCELERATORS", "none").run().assertSuccess().lines())
+        assertThat(job("host")
+                        .env("JMPI_ACCELERATORS", "none")
+                        .run()
+                        .assertSuccess()
+                        .lines())
                 .containsExactlyInAnyOrder("rank 0: mask 0", "rank 1: mask 0");
     }
 

@@ -52,7 +52,10 @@ record FallbackTest(Rig.Layer layer) {
         Outcome outcome = moveTwice(rig, Vendor.CUDA);
 
         assertThat(outcome.attempts).containsExactly("dmabuf refused", "address refused");
-        assertThat(outcome.log).singleElement().asString().contains("FI_HMEM_CUDA", "by staging", "Invalid argument", "Bad address");
+        assertThat(outcome.log)
+                .singleElement()
+                .asString()
+                .contains("FI_HMEM_CUDA", "by staging", "Invalid argument", "Bad address");
     }
 
     @Test
@@ -90,7 +93,10 @@ record FallbackTest(Rig.Layer layer) {
         Outcome outcome = moveTwice(rig, Vendor.ROCM);
 
         assertThat(outcome.attempts).containsExactly("dmabuf refused");
-        assertThat(outcome.log).singleElement().asString().contains("FI_HMEM_ROCR", "by staging", "Invalid argument", "only as a dmabuf");
+        assertThat(outcome.log)
+                .singleElement()
+                .asString()
+                .contains("FI_HMEM_ROCR", "by staging", "Invalid argument", "only as a dmabuf");
     }
 
     @Test
@@ -128,6 +134,7 @@ record FallbackTest(Rig.Layer layer) {
 
         Outcome outcome = moveTwice(rig, Vendor.CUDA);
 
+        assertThat(outcome.attempts).as("the one trial that tells the cause").containsExactly("address");
         assertThat(outcome.log).singleElement().asString().contains("by staging", "no direct access");
     }
 

@@ -128,7 +128,8 @@ class FlagsTest {
         for (Rig.Layer layer : Rig.Layer.values()) {
             try (StandIn.Foreign from = StandIn.allocate(vendor, 0, MemoryKind.DEVICE, 8);
                     StandIn.Foreign to = StandIn.allocate(vendor, 1, MemoryKind.DEVICE, 8)) {
-                assertThat(Rig.efa().move(layer, from.buffer(), to.buffer()).transfersOf(from.address(), 8))
+                long origin = (layer == Rig.Layer.MTL ? to : from).address();
+                assertThat(Rig.efa().move(layer, from.buffer(), to.buffer()).transfersOf(origin, 8))
                         .isNotEmpty();
             }
         }
@@ -177,14 +178,17 @@ class FlagsTest {
                         assertThat(each.flags()).isEqualTo(flags);
                         assertThat(each.iface()).isEqualTo(StandIn.iface(vendor));
                         assertThat(each.device()).isEqualTo(memory.device().ordinal());
-                        assertThat(each.remote()).isEqualTo(oneSided && memory.equals(to));
+                        boolean exposed = oneSided && memory.equals(to);
+                        assertThat(each.writable()).isEqualTo(exposed);
+                        assertThat(each.readable()).isEqualTo(exposed || rig.readsByRdma());
                     });
                 }
             }
             if (flags >= 0) {
-                assertThat(journal.transfersOf(from.address(), from.length()))
+                boolean fetched = !oneSided && rig.readsByRdma();
+                assertThat(journal.transfersOf((fetched ? to : from).address(), Rig.BYTES))
                         .extracting(Journal.Transfer::operation)
-                        .containsAll(oneSided ? List.of("write", "read") : List.of("send"));
+                        .containsAll(oneSided ? List.of("write", "read") : List.of(fetched ? "read" : "send"));
             }
             return journal;
         }

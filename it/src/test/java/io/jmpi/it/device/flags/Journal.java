@@ -25,7 +25,8 @@ public record Journal(
     /**
      * One call of {@code fi_mr_regattr}.
      *
-     * @param remote whether it asked for remote access
+     * @param readable whether a peer that has its key may read it
+     * @param writable whether such a peer may write it
      * @param fd -1 for a registration by address
      * @param result 0, or a negative error number
      */
@@ -35,7 +36,8 @@ public record Journal(
             int iface,
             long device,
             long flags,
-            boolean remote,
+            boolean readable,
+            boolean writable,
             long address,
             long length,
             int fd,
@@ -118,7 +120,8 @@ public record Journal(
                     (int) number("iface"),
                     number("device"),
                     number("flags"),
-                    number("remote") != 0,
+                    number("readable") != 0,
+                    number("writable") != 0,
                     number("address"),
                     number("length"),
                     (int) number("fd"),

@@ -18,8 +18,12 @@ import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.logging.Logger;
 
-/** A provider behind a {@link Front}, and the two ways to move a payload over it. */
-record Rig(String name, Front front, Network network) {
+/**
+ * A provider behind a {@link Front}, and the two ways to move a payload over it.
+ *
+ * @param readsByRdma whether a receiver reads a long message from its sender's buffer
+ */
+record Rig(String name, Front front, Network network, boolean readsByRdma) {
     static final int BYTES = 300_000;
 
     /** The layer that registers: messages go through the MTL, and windows through the BTL. */
@@ -34,11 +38,15 @@ record Rig(String name, Front front, Network network) {
     }
 
     static Rig efa(SimulatedEfa nic) {
-        return of(nic.toString(), nic.library(), "efa");
+        return of(
+                nic.toString(),
+                nic.library(),
+                "efa",
+                nic.rdma() && !nic.version().equals("1.17"));
     }
 
     static Rig of(Libfabrics.Installed installed, String provider) {
-        return of(provider + " of " + installed, installed.library(), provider);
+        return of(provider + " of " + installed, installed.library(), provider, false);
     }
 
     /**
@@ -49,7 +57,8 @@ record Rig(String name, Front front, Network network) {
         return new Rig(
                 "sm with " + installed,
                 front,
-                new Network("sm", "sm", Map.of("libfabric", front.library().toString())));
+                new Network("sm", "sm", Map.of("libfabric", front.library().toString())),
+                false);
     }
 
     /** What jmpi logs about libfabric during a step. */
@@ -65,7 +74,7 @@ record Rig(String name, Front front, Network network) {
         }
     }
 
-    private static Rig of(String name, Path library, String provider) {
+    private static Rig of(String name, Path library, String provider, boolean readsByRdma) {
         Front front = Front.of(library);
         front.reset();
         return new Rig(
@@ -80,11 +89,12 @@ record Rig(String name, Front front, Network network) {
                                 "provider",
                                 provider,
                                 "libfabric",
-                                front.library().toString())));
+                                front.library().toString())),
+                readsByRdma);
     }
 
     Rig with(String setting, String value) {
-        return new Rig(name, front, network.with(setting, Map.of(setting, value)));
+        return new Rig(name, front, network.with(setting, Map.of(setting, value)), readsByRdma);
     }
 
     /** Runs a job of two ranks, and returns what the front saw of it, which broke no rule and left nothing open. */

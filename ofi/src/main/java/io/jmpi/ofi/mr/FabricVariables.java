@@ -9,11 +9,11 @@ import java.util.Locale;
 import java.util.Set;
 
 /** Reads the C library's environment, which is the one that libfabric sees, with the spellings that libfabric takes. */
-final class Variables {
+final class FabricVariables {
     private static final Set<String> OFF = Set.of("0", "false", "no", "off");
     private static final Set<String> ON = Set.of("1", "true", "yes", "on");
 
-    private Variables() {}
+    private FabricVariables() {}
 
     /** Empty if the variable is not set. */
     static String get(String name) {
