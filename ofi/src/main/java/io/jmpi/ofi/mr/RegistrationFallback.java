@@ -83,8 +83,11 @@ final class RegistrationFallback {
     void reportStagedTransfers(MemoryLocation location) {
         if (location.isOnDevice()) {
             StagingCause objection = policy.objectionToAll(location);
-            boolean hopeless = objection != null && !objection.hasCure(policy.traits());
-            report(location, hopeless ? objection : StagingCause.MAY_BE_STRANDED);
+            if (objection != null && !objection.hasCure(policy.traits())) {
+                report(location, objection);
+            } else {
+                report(location, StagingCause.MAY_BE_STRANDED);
+            }
         }
     }
 
