@@ -3,13 +3,18 @@ package io.jmpi.it.contract;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jmpi.Communicator;
+import io.jmpi.Datatype;
 import io.jmpi.Mpi;
+import io.jmpi.MpiBuffer;
+import io.jmpi.Op;
 import io.jmpi.runtime.coll.plan.Algorithm;
 import io.jmpi.runtime.coll.plan.Collective;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -64,6 +69,63 @@ class AlgorithmTest {
                         .ifPresent(ranks -> drill(mpi, ranks, collectives, isLayered(algorithm) ? 5 : 3));
             }
         });
+    }
+
+    /** Hosts of 3, 2 and 2 ranks, numbered host after host, with a segment so short that every lane takes several turns. */
+    @Test
+    void stripesOverUnequalHostsAndRoundsSixteenBitFloatsOnce() {
+        List<Collective> collectives = Stream.of(Collective.values())
+                .filter(each -> each.isScan() || each.algorithms().contains(Algorithm.STRIPED))
+                .toList();
+        Mpi.Builder builder = Mpi.builder();
+        Network.ofiTcp().settings().forEach(builder::set);
+        builder.transport("sm,ofi").set("simulated.hosts", "3").set("coll.segment", "1k");
+        builder.set(
+                "coll.algorithms",
+                collectives.stream()
+                        .map(each -> each + ":" + (each.isScan() ? Algorithm.CHAIN : Algorithm.STRIPED))
+                        .collect(Collectors.joining(",")));
+        builder.runThreads(7, mpi -> {
+            Communicator ranks = mpi.world()
+                    .create(mpi.world().group().include(0, 3, 6, 1, 4, 2, 5))
+                    .orElseThrow();
+            Drill drill = Drill.onHost(mpi, ranks);
+            collectives.forEach(collective -> drill.run(collective, 7_001));
+            checkAverages(ranks);
+        });
+    }
+
+    /** Rank 0 has 256 and the others have 1. In bfloat16 itself, 256 + 1 would stay 256. */
+    private static void checkAverages(Communicator ranks) {
+        int rank = ranks.rank();
+        short[] values = new short[ranks.size() * 1_001];
+        Arrays.fill(values, bfloat16(rank == 0 ? 256 : 1));
+        short[] results = new short[values.length];
+        MpiBuffer in = MpiBuffer.of(values, Datatype.BFLOAT16);
+        MpiBuffer out = MpiBuffer.of(results, Datatype.BFLOAT16);
+
+        ranks.reduceScatter(in, out.slice(0, 1_001), Op.AVG);
+        assertThat(Arrays.copyOf(results, 1_001)).containsOnly(averageOf(ranks.size()));
+        ranks.reduce(in, out, Op.AVG, 4);
+        if (rank == 4) {
+            assertThat(results).containsOnly(averageOf(ranks.size()));
+        }
+        ranks.scan(in, out, Op.AVG);
+        assertThat(results).containsOnly(averageOf(rank + 1));
+        ranks.exclusiveScan(in, out, Op.AVG);
+        assertThat(results).containsOnly(averageOf(Math.max(1, rank)));
+        ranks.allReduce(in, out, Op.AVG);
+        assertThat(results).containsOnly(averageOf(ranks.size()));
+    }
+
+    private static short averageOf(int contributors) {
+        return bfloat16((255f + contributors) / contributors);
+    }
+
+    /** Rounds to nearest even. */
+    private static short bfloat16(float value) {
+        int bits = Float.floatToIntBits(value);
+        return (short) ((bits + 0x7FFF + (bits >>> 16 & 1)) >>> 16);
     }
 
     /** Only from five ranks on do two of them share a host. */

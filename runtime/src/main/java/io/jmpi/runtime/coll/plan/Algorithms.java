@@ -150,7 +150,7 @@ final class Algorithms {
     static void scan(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count) {
         Algorithm algorithm = plan.choose(Collective.SCAN, count * in.width());
         if (algorithm == Algorithm.CHAIN && isAcrossHosts(plan)) {
-            Chain.scanInLanes(plan, in, out, count, false);
+            StripedScan.scan(plan, in, out, count, false);
         } else {
             scan(algorithm, plan, in, out, count);
         }
@@ -160,7 +160,7 @@ final class Algorithms {
     static void exclusiveScan(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count) {
         Algorithm algorithm = plan.choose(Collective.EXCLUSIVE_SCAN, count * in.width());
         if (algorithm == Algorithm.CHAIN && isAcrossHosts(plan)) {
-            Chain.scanInLanes(plan, in, out, count, true);
+            StripedScan.scan(plan, in, out, count, true);
             return;
         }
         ScheduleBuilder later =

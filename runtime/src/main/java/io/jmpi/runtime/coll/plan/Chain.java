@@ -23,35 +23,6 @@ final class Chain {
         plan.await();
     }
 
-    /**
-     * A scan with several segments under way, for a chain that crosses the network. A rank receives the combination of
-     * the ranks before it, which is also the result of an exclusive scan.
-     */
-    static void scanInLanes(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count, boolean exclusive) {
-        plan.inLanes(count, plan.segment(), Stripes.LANES, () -> {
-            BufferOffset landing = plan.partials(Math.min(count, plan.segment()));
-            BufferOffset sum = plan.partials(Math.min(count, plan.segment()));
-            return (skipped, part) -> {
-                if (plan.rank > 0) {
-                    plan.receive(plan.rank - 1, landing, part);
-                }
-                plan.await();
-                boolean sends = plan.rank + 1 < plan.size;
-                if (plan.rank == 0) {
-                    plan.copy(in.plus(skipped), sum, part);
-                } else if (sends || !exclusive) {
-                    plan.combine(landing, in.plus(skipped), sum, part);
-                }
-                if (sends) {
-                    plan.send(plan.rank + 1, sum, part);
-                }
-                if (plan.rank > 0 || !exclusive) {
-                    plan.copy(exclusive ? landing : sum, out.plus(skipped), part);
-                }
-            };
-        });
-    }
-
     static void scan(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count) {
         plan.inPasses(count, plan.segment(), (skipped, part) -> {
             BufferOffset value = plan.rank == 0 ? plan.working(in.plus(skipped), part) : plan.partials(part);

@@ -2,6 +2,7 @@ package io.jmpi.runtime.coll.plan;
 
 import io.jmpi.runtime.coll.plan.Row.Place;
 import io.jmpi.runtime.coll.plan.Row.Run;
+import java.util.Arrays;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -20,11 +21,11 @@ final class Stripes {
     private final int[] local;
     private final int index;
 
-    private Stripes(ScheduleBuilder plan, int[][] hosts, int host) {
+    private Stripes(ScheduleBuilder plan, int[][] hosts) {
         this.plan = plan;
         this.hosts = hosts;
         this.hostCount = hosts.length;
-        this.host = host;
+        this.host = hostOf(plan.rank);
         this.local = hosts[host];
         this.index = Subgroup.indexOf(local, plan.rank);
     }
@@ -33,14 +34,25 @@ final class Stripes {
         Subgroup group = plan.group;
         int[][] hosts =
                 IntStream.range(0, group.hostCount()).mapToObj(group::ranksOn).toArray(int[][]::new);
-        return new Stripes(plan, hosts, group.hostOf(plan.rank));
+        return new Stripes(plan, hosts);
     }
 
     /** Treats each rank as a host, so that it carries whole rows. */
     static Stripes byRank(ScheduleBuilder plan) {
         int[] order = plan.group.byHost();
         int[][] alone = IntStream.of(order).mapToObj(rank -> new int[] {rank}).toArray(int[][]::new);
-        return new Stripes(plan, alone, Subgroup.indexOf(order, plan.rank));
+        return new Stripes(plan, alone);
+    }
+
+    /** Treats each run of consecutive ranks that share memory as a host. */
+    static Stripes inRankOrder(ScheduleBuilder plan) {
+        int[] starts = IntStream.rangeClosed(0, plan.size)
+                .filter(rank -> rank % plan.size == 0 || plan.group.hostOf(rank) != plan.group.hostOf(rank - 1))
+                .toArray();
+        int[][] runs = IntStream.range(1, starts.length)
+                .mapToObj(run -> IntStream.range(starts[run - 1], starts[run]).toArray())
+                .toArray(int[][]::new);
+        return new Stripes(plan, runs);
     }
 
     /** The host that many places after this one, round the ring. */
@@ -53,7 +65,11 @@ final class Stripes {
     }
 
     int hostOf(int rank) {
-        return hostCount == plan.size ? Subgroup.indexOf(plan.group.byHost(), rank) : plan.group.hostOf(rank);
+        int found = 0;
+        while (Arrays.binarySearch(hosts[found], rank) < 0) {
+            found++;
+        }
+        return found;
     }
 
     /** The length of a row in which no rank's stripe is longer than a segment, as scratch memory requires. */

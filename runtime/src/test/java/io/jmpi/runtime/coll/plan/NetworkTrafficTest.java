@@ -43,7 +43,7 @@ class NetworkTrafficTest {
 
     @ParameterizedTest
     @EnumSource(names = {"ALL_GATHER", "REDUCE_SCATTER"})
-    void evenIfTheBlocksAreNot(Collective collective) {
+    void theSharesAreEvenThoughTheBlocksAreNot(Collective collective) {
         int[] hosts = inBlocks(8, 8, 4);
         for (IntToLongFunction counts :
                 List.<IntToLongFunction>of(rank -> rank * MIB, rank -> rank == 3 ? 64 * MIB : 0)) {
@@ -85,14 +85,25 @@ class NetworkTrafficTest {
     @EnumSource(
             mode = EnumSource.Mode.EXCLUDE,
             names = {"BARRIER", "GATHER", "SCATTER"})
-    void andWithOneRankOnEachHost(Collective collective) {
+    void theNetworkStaysBusyWithOneRankOnEachHost(Collective collective) {
         int[] hosts = inTurn(4, 4);
 
         assertPipelined(hosts, schedules(hosts, collective, 64 * MIB, true));
     }
 
+    @ParameterizedTest
+    @EnumSource(names = {"SCAN", "EXCLUSIVE_SCAN"})
+    void aScanCrossesOnceFromEachHostToTheNextThroughAllRanks(Collective collective) {
+        int[] hosts = inBlocks(8, 3, 8, 8);
+        List<Schedule> schedules = schedules(hosts, collective, 64 * MIB, false);
+
+        assertEven(hosts, schedules);
+        assertPipelined(hosts, schedules);
+        assertThat(LongStream.of(crossing(hosts, schedules, true)).sum()).isEqualTo(3 * 64 * MIB);
+    }
+
     @Test
-    void andWithAnOperatorThatKeepsTheOrder() {
+    void theNetworkStaysBusyWithAnOperatorThatKeepsTheOrder() {
         int[] hosts = inTurn(4, 4);
 
         assertPipelined(hosts, schedules(hosts, Collective.ALL_REDUCE, 64 * MIB, false));

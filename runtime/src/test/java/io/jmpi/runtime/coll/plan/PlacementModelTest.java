@@ -18,6 +18,9 @@ class PlacementModelTest {
     private static final int SEEDS = 150;
     private static final long SEGMENT = 64;
 
+    /** Of the 32 that the manual promises, the executor's three stages can take four each. */
+    private static final long MAX_SCRATCH_SEGMENTS = 20;
+
     @ParameterizedTest
     @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "BARRIER")
     void givesTheRightResultWithoutBufferingAMessage(Collective collective) {
@@ -56,6 +59,9 @@ class PlacementModelTest {
             this.hosts = IntStream.range(0, size)
                     .map(rank -> inTurn ? rank % hostCount : random.nextInt(hostCount))
                     .toArray();
+            if (random.nextInt(3) == 0) {
+                Arrays.sort(hosts);
+            }
             this.root = random.nextInt(size);
             this.width = collective.reduces() ? 2 : 1;
             this.workingBytes = collective.reduces() && random.nextBoolean() ? 4 : width;
@@ -96,7 +102,9 @@ class PlacementModelTest {
             ScheduleKey shape = new ScheduleKey(collective, counts[rank], root, in, out, workingBytes, commutative);
             Planner planner = new Planner(new Subgroup(rank, hosts, false), config);
             Blocks blocks = Blocks.packed(collective.splitsInput ? in : out, size, each -> counts[each]);
-            model.add(uneven ? planner.plan(shape, blocks, blocks) : planner.plan(shape), buffers);
+            Schedule schedule = uneven ? planner.plan(shape, blocks, blocks) : planner.plan(shape);
+            assertThat(schedule.scratchBytes()).as("scratch memory").isLessThanOrEqualTo(MAX_SCRATCH_SEGMENTS * SEGMENT);
+            model.add(schedule, buffers);
             boolean hasResult =
                     collective.onlyRootReceives ? rank == root : collective != Collective.EXCLUSIVE_SCAN || rank > 0;
             return () -> {
