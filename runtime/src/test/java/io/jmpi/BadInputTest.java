@@ -111,6 +111,6 @@ class BadInputTest {
         assertThatIllegalArgumentException()
                 .isThrownBy(() ->
                         Mpi.builder().set("coll.algorithms", "gather:ring").init())
-                .withMessageContaining("give one of [binomial, direct]");
+                .withMessageContaining("give one of [binomial, direct, striped]");
     }
 }

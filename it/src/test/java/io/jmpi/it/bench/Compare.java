@@ -27,7 +27,10 @@ final class Compare {
               --mbit    the rate of each slowed link, for the cases links-* (default: %d)
             By default every case runs. A CASE that ends in * selects all that start so. The cases:
               %s""".formatted(
-            DEFAULT_HEATS, DEFAULT_ROUNDS, SlowLinks.DEFAULT_MEGABITS, Case.ALL.stream().map(Case::name).collect(joining("\n  ")));
+                    DEFAULT_HEATS,
+                    DEFAULT_ROUNDS,
+                    SlowLinks.DEFAULT_MEGABITS,
+                    Case.ALL.stream().map(Case::name).collect(joining("\n  ")));
 
     /**
      * What the command line asks for. {@code plots} is null if there are to be none, and {@code jmpi} for this
@@ -53,7 +56,12 @@ final class Compare {
                 }
             }
             return new Plan(
-                    cases.isEmpty() ? Case.ALL : cases.stream().distinct().toList(), heats, rounds, plots, jmpi, new SlowLinks(megabits));
+                    cases.isEmpty() ? Case.ALL : cases.stream().distinct().toList(),
+                    heats,
+                    rounds,
+                    plots,
+                    jmpi,
+                    new SlowLinks(megabits));
         }
 
         private static Path checkout(String folder) {

@@ -35,7 +35,9 @@ class SlowLinksTest {
         Case course = Case.onLinks("short", Case.Route.FOUR_LINKS, 3, 4 << 20, "allreduce");
         Lineup lineup = new Lineup(Jmpirun.ROOT, Libfabrics.cache(), twins, List.of(0, 0), LINKS);
         Race race = new Race(
-                course, unbound(lineup.jmpi(course)), List.of(unbound(lineup.rivals(course).getFirst())));
+                course,
+                unbound(lineup.jmpi(course)),
+                List.of(unbound(lineup.rivals(course).getFirst())));
 
         race.heat(1);
 

@@ -103,7 +103,9 @@ class PlacementModelTest {
             Planner planner = new Planner(new Subgroup(rank, hosts, false), config);
             Blocks blocks = Blocks.packed(collective.splitsInput ? in : out, size, each -> counts[each]);
             Schedule schedule = uneven ? planner.plan(shape, blocks, blocks) : planner.plan(shape);
-            assertThat(schedule.scratchBytes()).as("scratch memory").isLessThanOrEqualTo(MAX_SCRATCH_SEGMENTS * SEGMENT);
+            assertThat(schedule.scratchBytes())
+                    .as("scratch memory")
+                    .isLessThanOrEqualTo(MAX_SCRATCH_SEGMENTS * SEGMENT);
             model.add(schedule, buffers);
             boolean hasResult =
                     collective.onlyRootReceives ? rank == root : collective != Collective.EXCLUSIVE_SCAN || rank > 0;
