@@ -53,6 +53,7 @@ record SlowLinks(int megabits) {
                     ip -n node$host address add 198.18.$link.$host/24 dev link$link
                     ip -n node$host link set link$link up
                     if [ $link -gt 0 ]; then
+                        ip -n node$host route replace 198.18.$link.0/24 dev link$link congctl cubic
                         tc qdisc add dev port$host-$link root tbf $shaping
                         tc -n node$host qdisc add dev link$link root tbf $shaping
                     fi
