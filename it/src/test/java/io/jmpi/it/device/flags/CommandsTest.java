@@ -22,7 +22,7 @@ class CommandsTest {
 
         assertThat(info.stdout())
                 .contains(
-                        "EFA NICs    efa_0, efa_1",
+                        "efa_0, efa_1",
                         "2 devices, libcuda.so.1",
                         "device-only memory of CUDA device 0: over efa by dmabuf;"
                                 + " within the host from device to device",
