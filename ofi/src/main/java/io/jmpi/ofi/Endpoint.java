@@ -53,6 +53,9 @@ public final class Endpoint implements AutoCloseable {
 
     private static final long EFA_PACKET_BYTES = 8 << 10;
 
+    /** Room for the packets that a transport registers beside the provider's own. */
+    private static final long TRANSPORT_BYTES = 6 << 20;
+
     /** The provider's long protocol begins above this, or above the slightly higher limit that jmpi sets. */
     private static final long EFA_MEDIUM_MESSAGE_BYTES = 64 << 10;
 
@@ -93,7 +96,7 @@ public final class Endpoint implements AutoCloseable {
         this.fids = fids;
         gpu = config.affinity().gpu();
         provider = info.name();
-        nic = info.provider().domain();
+        nic = info.provider().nic();
         boolean hasRma = config.purpose() == Purpose.RMA || (isEfa() && info.hasCapability(Abi.FI_RMA));
         Limits general = info.limits();
         long queueEntries = (long) general.sends() + general.receives();
@@ -107,7 +110,7 @@ public final class Endpoint implements AutoCloseable {
             // EFA binds no registration to an endpoint, and opening one already locks memory.
             OfiDomain bare = new OfiDomain(library, fids, deviceContext, info, 0, domain, 0);
             int endpoints = Math.max(config.affinity().nics().size(), 1);
-            LockedMemory.require(endpoints * queueEntries * EFA_PACKET_BYTES, provider, bare);
+            LockedMemory.require(endpoints * queueEntries * EFA_PACKET_BYTES + TRANSPORT_BYTES, provider, bare);
         }
         completions = new CompletionQueue(fids, deviceContext, domain, queueEntries);
         events = isEfa() ? new EventQueue(library, fids, fabric) : null;

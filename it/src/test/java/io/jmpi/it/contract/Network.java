@@ -87,9 +87,13 @@ public record Network(String name, String transport, Map<String, String> setting
             }
         }
         for (SimulatedEfa efa : SimulatedEfa.all()) {
-            // The short run has the old library on an old card, and the new on a new.
-            if (FULL || efa.rdma() != efa.version().startsWith("1.")) {
+            // The short run has the old library on one old NIC, and the new library on two new ones.
+            boolean old = efa.version().startsWith("1.");
+            if (FULL || (old && !efa.rdma())) {
                 fabrics.add(of(efa));
+            }
+            if (!old && efa.rdma()) {
+                fabrics.add(of(efa).with("striped", Map.of("ofi.nics", "efa_0,efa_1")));
             }
         }
         return fabrics;

@@ -3,6 +3,7 @@ package io.jmpi.it.efa;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.util.Map;
 import io.jmpi.Communicator;
 import io.jmpi.Datatype;
 import io.jmpi.Mpi;
@@ -118,15 +119,17 @@ record EfaTest(SimulatedEfa efa) {
                 .hasMessage("planted");
     }
 
-    @Test
-    void aLowLimitOnLockedMemoryIsRefusedWithItsCure() {
+    /** The higher limit has room for the provider's packets, but not for jmpi's as well. */
+    @ParameterizedTest
+    @ValueSource(ints = {64, 8192})
+    void aLowLimitOnLockedMemoryIsRefusedWithItsCure(int kib) {
         Jmpirun.Result result = job(2, "nic")
                 .env(Control.MEMLOCK.variable(), "1")
-                .prefix("prlimit", "--memlock=65536")
+                .prefix("prlimit", "--memlock=" + (kib << 10))
                 .run();
 
         assertThat(result.exitCode()).isBetween(1, 2);
-        assertThat(result.stderr()).contains("64 KiB", "ulimit -l unlimited");
+        assertThat(result.stderr()).contains(kib + " KiB", "ulimit -l unlimited");
     }
 
     /** The provider would abort the process when it could not lock a later NIC's packets. */
@@ -136,7 +139,7 @@ record EfaTest(SimulatedEfa efa) {
                 .env("JMPI_SIMULATED_HOSTS", "2")
                 .env(Control.CARDS.variable(), "4")
                 .env(Control.MEMLOCK.variable(), "1")
-                .env("JMPI_OFI_CONNECT_SECONDS", "20")
+                .env(Map.of("FI_EFA_TX_SIZE", "64", "FI_EFA_RX_SIZE", "64"))
                 .prefix("prlimit", "--memlock=" + (8 << 20))
                 .run()
                 .assertSuccess();
@@ -160,7 +163,7 @@ record EfaTest(SimulatedEfa efa) {
             System.setProperty("jmpi.test.root", args[3]);
             Communicator world = mpi.world();
             if (args[0].endsWith("unlimited")) {
-                // The simulated queues are so short that a limit near their size has no room for jmpi's own buffers.
+                // The provider sizes its pools by the NIC's queues, and not by the shorter ones that the test asks for.
                 efa.set(Control.MEMLOCK, 0);
             }
             world.barrier();

@@ -44,9 +44,8 @@ class StripingTest {
         for (Jmpirun.Result rank : run(efa, Map.of(), FOUR, FOUR)) {
             assertThat(rank.lines()).contains("4 NICs, 4 queue pairs", "reads " + efa.rdma(), "writes " + efa.rdma());
             assertThat(rank.stderr())
-                    .containsPattern(
-                            "NIC efa_0\\S*: \\d\\d,\\d{3},\\d{3} bytes sent, \\d\\d,\\d{3},\\d{3} bytes received")
-                    .containsPattern("NIC efa_3\\S*: \\d\\d,\\d{3},\\d{3} bytes sent");
+                    .containsPattern("NIC efa_0: \\d\\d,\\d{3},\\d{3} bytes sent, \\d\\d,\\d{3},\\d{3} bytes received")
+                    .containsPattern("NIC efa_3: \\d\\d,\\d{3},\\d{3} bytes sent");
         }
     }
 
