@@ -7,7 +7,8 @@ import java.util.stream.IntStream;
 
 /**
  * Hosts that are network namespaces, with links that {@code tc tbf} slows. Link {@code i} of every host leads to switch
- * {@code i}. Link 0 is not slowed, and serves only the launchers. Each job gets such a network of its own, which has no way out and ends with the job.
+ * {@code i}. Link 0 is not slowed, and serves only the launchers. Each job gets such a network of its own, which has no
+ * way out and ends with the job.
  *
  * @param megabits the rate of each link in each direction, in millions of bits a second
  */
@@ -28,7 +29,9 @@ record SlowLinks(int megabits) {
     /** What an idle link lets through at once. It holds one packet of 64 KiB that the kernel has not yet segmented. */
     private static final int BURST_BYTES = 72 << 10;
 
-    /** The addresses are from the range that is kept for benchmarks. The shell is the first process of its namespace. */
+    /**
+     * The addresses are from the range that is kept for benchmarks. The shell is the first process of its namespace.
+     */
     private static final String SCRIPT = """
             hosts=$1 links=$2 mtu=$3 shaping=$4 rsh=$5
             shift 5

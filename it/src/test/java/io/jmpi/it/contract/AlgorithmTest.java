@@ -71,7 +71,9 @@ class AlgorithmTest {
         });
     }
 
-    /** Hosts of 3, 2 and 2 ranks, numbered host after host, with a segment so short that every lane takes several turns. */
+    /**
+     * Hosts of 3, 2 and 2 ranks, numbered host after host, with a segment so short that every lane takes several turns.
+     */
     @Test
     void stripesOverUnequalHostsAndRoundsSixteenBitFloatsOnce() {
         List<Collective> collectives = Stream.of(Collective.values())

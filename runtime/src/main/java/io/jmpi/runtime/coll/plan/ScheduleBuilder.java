@@ -116,8 +116,8 @@ final class ScheduleBuilder {
      * <em>lanes</em>, each with its own scratch memory. An {@link #await} ends a lane's <em>round</em>, and every other
      * lane takes its turn before the wait. So their messages are in flight while this one waits or works.
      *
-     * <p>Messages match in order. So both ends of a message must start it in the same round, unless all messages between
-     * those ranks lag by the same number of rounds. A rank with nothing to do in a round must still await.
+     * <p>Messages match in order. So both ends of a message must start it in the same round, unless all messages
+     * between those ranks lag by the same number of rounds. A rank with nothing to do in a round must still await.
      *
      * @param newLane is called once for each lane, and may take scratch memory that its passes share. A pass may leave
      *     messages for the lane's next await

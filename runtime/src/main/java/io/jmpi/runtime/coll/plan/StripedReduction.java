@@ -87,7 +87,9 @@ final class StripedReduction {
         });
     }
 
-    /** Passes each host's row round the ring to that host. Returns this host's operand for its own, which has landed. */
+    /**
+     * Passes each host's row round the ring to that host. Returns this host's operand for its own, which has landed.
+     */
     private Place circulate(IntFunction<Row> rows) {
         Row row = rows.apply(stripes.after(-1));
         Place own = combineLocally(row);

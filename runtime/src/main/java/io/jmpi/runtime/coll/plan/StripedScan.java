@@ -4,8 +4,8 @@ import io.jmpi.runtime.coll.plan.Row.Run;
 
 /**
  * A scan along a chain of hosts, which brackets as {@link Chain} does. A rank receives its stripe of the combination of
- * all earlier hosts. It adds the elements of its host's ranks in their order, gives each its result, and passes the last
- * on. An instance has the scratch memory of one lane.
+ * all earlier hosts. It adds the elements of its host's ranks in their order, gives each its result, and passes the
+ * last on. An instance has the scratch memory of one lane.
  */
 final class StripedScan {
     private final Stripes stripes;

@@ -170,7 +170,9 @@ final class Stripes {
         }
     }
 
-    /** Gives every rank of this host the stripes of the others. An owner's buffer is not written, and may be read-only. */
+    /**
+     * Gives every rank of this host the stripes of the others. An owner's buffer is not written, and may be read-only.
+     */
     void share(Row row) {
         Row own = own(row);
         plan.atOnce(() -> {
@@ -195,7 +197,8 @@ final class Stripes {
     /**
      * Combines this rank's stripe over the ranks of this host.
      *
-     * @return where the combination lies, in the working type. That is {@code sum}, or the input of a rank that is alone
+     * @return where the combination lies, in the working type. That is {@code sum}, or the input of a rank that is
+     *     alone
      */
     Place combine(Row row, BufferOffset landing, BufferOffset sum) {
         Row own = own(row);

@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Runs the schedules of all ranks on one thread, as unkindly as a transport may. No send ends before its receive has
- * started, and no payload arrives before it is awaited. A buffer has a {@code long} for each byte, and an element lies in
- * the first of its own.
+ * started, and no payload arrives before it is awaited. A buffer has a {@code long} for each byte, and an element lies
+ * in the first of its own.
  */
 final class ScheduleModel {
     static final long GARBAGE = 0x0BAD_0BAD_0BAD_0BADL;
