@@ -19,8 +19,9 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Frames over the first of a rank's libfabric endpoints, and long payloads over all of them. Frames land in buffers that
- * are always posted, so the provider's own matching, which blocks behind unexpected messages and buffers them without bound, has nothing to do.
+ * Frames over the first of a rank's libfabric endpoints, and long payloads over all of them. Frames land in buffers
+ * that are always posted, so the provider's own matching, which blocks behind unexpected messages and buffers them
+ * without bound, has nothing to do.
  */
 public final class OfiBtl implements Btl {
     private static final int POSTED_PACKETS = 64;

@@ -3,7 +3,6 @@ package io.jmpi.it.efa;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import java.util.Map;
 import io.jmpi.Communicator;
 import io.jmpi.Datatype;
 import io.jmpi.Mpi;
@@ -17,6 +16,7 @@ import io.jmpi.it.efa.SimulatedEfa.Control;
 import io.jmpi.it.efa.SimulatedEfa.Counter;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;

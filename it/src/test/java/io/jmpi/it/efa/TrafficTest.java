@@ -27,7 +27,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** What a message costs on the simulated NIC. Two ranks are threads here, with a NIC each, and the counts are of both. */
+/**
+ * What a message costs on the simulated NIC. Two ranks are threads here, with a NIC each, and the counts are of both.
+ */
 @ParameterizedClass(name = "{0}")
 @MethodSource("withRdma")
 record TrafficTest(SimulatedEfa efa) {

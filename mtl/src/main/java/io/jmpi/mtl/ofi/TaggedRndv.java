@@ -28,8 +28,9 @@ import org.jspecify.annotations.Nullable;
  *        == tagged message ==&gt;
  * </pre>
  *
- * The receiver gives the chunks to the lanes in turn. Buffers that can be registered, on the host or a device, are handed to the provider as they are. Any other is copied
- * through staging buffers. A sender whose buffer is gone answers each CTS with an empty message.
+ * The receiver gives the chunks to the lanes in turn. Buffers that can be registered, on the host or a device, are
+ * handed to the provider as they are. Any other is copied through staging buffers. A sender whose buffer is gone
+ * answers each CTS with an empty message.
  */
 public final class TaggedRndv extends FabricRndv {
     private static final int ID = 3;

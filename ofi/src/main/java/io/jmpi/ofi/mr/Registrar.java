@@ -68,7 +68,9 @@ public final class Registrar {
         held = ranges;
     }
 
-    /** As the other {@code acquire}, for borrowed memory. Plain host memory that is not registered allocates nothing. */
+    /**
+     * As the other {@code acquire}, for borrowed memory. Plain host memory that is not registered allocates nothing.
+     */
     public @Nullable Registration acquire(long address, long length, MemoryLocation location, long total) {
         if (policy.stagesTransfers(location)) {
             fallback.reportStagedTransfers(location);

@@ -179,7 +179,7 @@ final class Algorithms {
         });
     }
 
-    /** Across hosts, rings and chains run in lanes. Within one, their data would only fall out of the caches. */
+    /** Across hosts, rings and chains run in strands. Within one, their data would only fall out of the caches. */
     private static boolean isAcrossHosts(ScheduleBuilder plan) {
         return plan.group.hostCount() > 1;
     }

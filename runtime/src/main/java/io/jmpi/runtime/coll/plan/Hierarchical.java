@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * <p>With ranks 0, 2 and 4 on one host and 1 and 3 on another, only 0 and 1 use the network. A root leads its own host.
  */
 final class Hierarchical {
-    private static final int STRIPED_LANES = 3;
+    private static final int STRIPED_STRANDS = 3;
 
     private final ScheduleBuilder local;
     private final int leader;
@@ -80,7 +80,7 @@ final class Hierarchical {
                 ? plan.among(hosts.stream().mapToInt(ranks -> ranks[local.rank]).toArray())
                 : null;
         long perPass = stripes * plan.segment();
-        plan.inPassesOrLanes(count, perPass, STRIPED_LANES, (skipped, part) -> {
+        plan.inPassesOrStrands(count, perPass, STRIPED_STRANDS, (skipped, part) -> {
             Blocks results = Blocks.split(out.plus(skipped), part, stripes);
             long own = results.count(local.rank);
             BufferOffset sum = plan.partials(own);
@@ -90,7 +90,7 @@ final class Hierarchical {
                     plan.await();
                 }
             } else if (count > perPass) {
-                // In lanes, all ranks of a host must take the same number of rounds.
+                // In strands, all ranks of a host must take the same number of rounds.
                 Rabenseifner.allReduce(stripe, sum, results.at(local.rank), own);
             } else {
                 Algorithms.allReduce(stripe, sum, results.at(local.rank), own);

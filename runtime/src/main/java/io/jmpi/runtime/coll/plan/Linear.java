@@ -64,7 +64,7 @@ final class Linear {
     static void allToAll(ScheduleBuilder plan, Blocks in, Blocks out) {
         long segment = plan.segment();
         if (plan.group.hostCount() > 1 && Math.max(in.longest(plan.size), out.longest(plan.size)) > segment / 8) {
-            allToAllInLanes(plan, in, out);
+            allToAllInStrands(plan, in, out);
             return;
         }
         for (int round = 0; round < plan.size; round++) {
@@ -83,7 +83,7 @@ final class Linear {
     }
 
     /** The same messages in the same order, so each rank may choose for itself. */
-    private static void allToAllInLanes(ScheduleBuilder plan, Blocks in, Blocks out) {
+    private static void allToAllInStrands(ScheduleBuilder plan, Blocks in, Blocks out) {
         List<Runnable> swaps = new ArrayList<>();
         for (int round = 0; round < plan.size; round++) {
             int peer = Math.floorMod(round - plan.rank, plan.size);
@@ -96,7 +96,7 @@ final class Linear {
                         (skipped, _) -> swaps.add(() -> swap(plan, peer, in, out, skipped)));
             }
         }
-        plan.inLanes(swaps.size(), 1, SWAPS_AT_ONCE, () -> (index, _) -> {
+        plan.inStrands(swaps.size(), 1, SWAPS_AT_ONCE, () -> (index, _) -> {
             swaps.get((int) index).run();
             plan.await();
         });

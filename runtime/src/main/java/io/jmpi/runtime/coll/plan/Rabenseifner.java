@@ -12,7 +12,7 @@ import java.util.function.IntFunction;
  */
 final class Rabenseifner {
     /** Across hosts, this many passes are under way at a time. Scratch memory has no room for more. */
-    private static final int LANES = 2;
+    private static final int STRANDS = 2;
 
     private final ScheduleBuilder plan;
     private final PowerOfTwoFold fold;
@@ -33,7 +33,7 @@ final class Rabenseifner {
     }
 
     static void allReduce(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count) {
-        plan.inPassesOrLanes(count, plan.pass(), LANES, (skipped, part) -> {
+        plan.inPassesOrStrands(count, plan.pass(), STRANDS, (skipped, part) -> {
             Rabenseifner pass = new Rabenseifner(plan, part);
             pass.halve(in.plus(skipped), out.plus(skipped + pass.shareOf(plan.rank).start));
             pass.rejoin(out.plus(skipped));
@@ -46,7 +46,7 @@ final class Rabenseifner {
     }
 
     static void reduce(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count, int root) {
-        plan.inPassesOrLanes(count, plan.pass(), LANES, (skipped, part) -> {
+        plan.inPassesOrStrands(count, plan.pass(), STRANDS, (skipped, part) -> {
             Rabenseifner pass = new Rabenseifner(plan, part);
             Slice own = pass.shareOf(plan.rank);
             BufferOffset share = plan.rank == root ? out.plus(skipped + own.start) : plan.like(out, own.count);
@@ -58,7 +58,7 @@ final class Rabenseifner {
     /** The blocks must be back to back. The output may be the start of the input, since it never gets ahead of it. */
     static void reduceScatter(ScheduleBuilder plan, Blocks in, BufferOffset out) {
         BufferOffset start = in.at(0);
-        plan.inPassesOrLanes(in.total(plan.size), plan.pass(), LANES, (skipped, part) -> {
+        plan.inPassesOrStrands(in.total(plan.size), plan.pass(), STRANDS, (skipped, part) -> {
             Rabenseifner pass = new Rabenseifner(plan, part);
             BufferOffset share = plan.like(out, pass.shareOf(plan.rank).count);
             pass.halve(start.plus(skipped), share);
@@ -94,7 +94,7 @@ final class Rabenseifner {
         }
     }
 
-    /** A rank for which its partner acts lets the rounds pass, so that its lanes keep in step with the others'. */
+    /** A rank for which its partner acts lets the rounds pass, so that its strands keep in step with the others'. */
     private void sitOut() {
         for (int bit = 1; bit < fold.size && !fold.isActive(plan.rank); bit *= 2) {
             plan.await();

@@ -40,12 +40,12 @@ final class ScheduleBuilder {
         List<Step> steps = new ArrayList<>();
         long scratchInUse;
         long scratchBytes;
-        int lane;
+        int strand;
 
-        /** How many messages of this lane have not been awaited. */
+        /** How many messages of this strand have not been awaited. */
         int started;
 
-        /** The rounds of the lane that is being written, of which {@link #steps} is the last. Null in lane 0. */
+        /** The rounds of the strand that is being written, of which {@link #steps} is the last. Null in strand 0. */
         @Nullable
         List<List<Step>> rounds;
 
@@ -113,18 +113,19 @@ final class ScheduleBuilder {
 
     /**
      * Works through a vector with several passes under way at a time. The passes are dealt out to that many
-     * <em>lanes</em>, each with its own scratch memory. An {@link #await} ends a lane's <em>round</em>, and every other
-     * lane takes its turn before the wait. So their messages are in flight while this one waits or works.
+     * <em>strands</em>, each with its own scratch memory. An {@link #await} ends a strand's <em>round</em>, and every
+     * other strand takes its turn before the wait. So their messages are in flight while this one waits or works.
      *
      * <p>Messages match in order. So both ends of a message must start it in the same round, unless all messages
      * between those ranks lag by the same number of rounds. A rank with nothing to do in a round must still await.
      *
-     * @param newLane is called once for each lane, and may take scratch memory that its passes share. A pass may leave
-     *     messages for the lane's next await
+     * @param newStrand is called once for each strand, and may take scratch memory that its passes share. A pass may
+     *     leave
+     *     messages for the strand's next await
      */
-    void inLanes(long count, long perPass, int lanes, Supplier<Pass> newLane) {
-        if (draft.lane != 0) {
-            throw new IllegalStateException("lanes cannot be nested");
+    void inStrands(long count, long perPass, int strands, Supplier<Pass> newStrand) {
+        if (draft.strand != 0) {
+            throw new IllegalStateException("strands cannot be nested");
         }
         await();
         List<Step> steps = draft.steps;
@@ -132,15 +133,15 @@ final class ScheduleBuilder {
         long scratchBytes = draft.scratchBytes;
         List<List<List<Step>>> written = new ArrayList<>();
         draft.scratchBytes = scratchInUse;
-        for (int lane = 0; lane < lanes && (lane == 0 || lane * perPass < count); lane++) {
-            draft.lane = lane + 1;
+        for (int strand = 0; strand < strands && (strand == 0 || strand * perPass < count); strand++) {
+            draft.strand = strand + 1;
             draft.steps = new ArrayList<>();
             draft.rounds = new ArrayList<>(List.of(draft.steps));
             written.add(draft.rounds);
             draft.scratchInUse = draft.scratchBytes;
-            Pass pass = newLane.get();
-            int index = lane;
-            inPasses(count, lanes * perPass, (done, left) -> {
+            Pass pass = newStrand.get();
+            int index = strand;
+            inPasses(count, strands * perPass, (done, left) -> {
                 // A last pass that would run alone is cut in two.
                 long each = done > 0 && left <= perPass ? Math.ceilDiv(left, 2) : perPass;
                 if (index == 0 || index * each < left) {
@@ -154,33 +155,35 @@ final class ScheduleBuilder {
                 steps.addAll(round < rounds.size() ? rounds.get(round) : List.of());
             }
         }
-        draft.lane = 0;
+        draft.strand = 0;
         draft.rounds = null;
         draft.steps = steps;
         draft.scratchInUse = scratchInUse;
         draft.scratchBytes = Math.max(scratchBytes, draft.scratchBytes);
     }
 
-    /** As {@link #inLanes} if there are several passes and hosts, and no lanes yet. Otherwise as {@link #inPasses}. */
-    void inPassesOrLanes(long count, long perPass, int lanes, Pass pass) {
-        if (count > perPass && group.hostCount() > 1 && draft.lane == 0) {
-            inLanes(count, perPass, lanes, () -> pass);
+    /**
+     * As {@link #inStrands} if there are several passes and hosts, and no strands yet. Otherwise as {@link #inPasses}.
+     */
+    void inPassesOrStrands(long count, long perPass, int strands, Pass pass) {
+        if (count > perPass && group.hostCount() > 1 && draft.strand == 0) {
+            inStrands(count, perPass, strands, () -> pass);
         } else {
             inPasses(count, perPass, pass);
         }
     }
 
-    /** Plans work that ends within this lane's turn. Its waits end no round, and are only for its own messages. */
+    /** Plans work that ends within this strand's turn. Its waits end no round, and are only for its own messages. */
     void atOnce(Runnable work) {
-        int lane = draft.lane;
+        int strand = draft.strand;
         int started = draft.started;
         List<List<Step>> rounds = draft.rounds;
-        draft.lane = 0;
+        draft.strand = 0;
         draft.started = 0;
         draft.rounds = null;
         work.run();
         await();
-        draft.lane = lane;
+        draft.strand = strand;
         draft.started = started;
         draft.rounds = rounds;
     }
@@ -235,7 +238,7 @@ final class ScheduleBuilder {
         if (draft.started > 0) {
             draft.started = 0;
             BufferOffset none = BufferOffset.NOWHERE;
-            draft.steps.add(new Step(Step.Action.AWAIT, 0, none, none, none, 0, draft.lane));
+            draft.steps.add(new Step(Step.Action.AWAIT, 0, none, none, none, 0, draft.strand));
         }
     }
 
@@ -266,7 +269,7 @@ final class ScheduleBuilder {
     private void start(
             Step.Action action, int peer, BufferOffset left, BufferOffset right, BufferOffset result, long count) {
         draft.started++;
-        draft.steps.add(new Step(action, group.member(peer), left, right, result, count, draft.lane));
+        draft.steps.add(new Step(action, group.member(peer), left, right, result, count, draft.strand));
     }
 
     private BufferOffset scratch(long count, long width, boolean partial) {

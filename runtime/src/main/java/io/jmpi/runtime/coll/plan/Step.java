@@ -5,10 +5,10 @@ package io.jmpi.runtime.coll.plan;
  *
  * @param peer a rank of the communicator
  * @param count in elements, whose width each operand gives
- * @param lane which AWAIT steps wait for this message. The messages of other lanes stay in flight meanwhile
+ * @param strand which AWAIT steps wait for this message. The messages of other strands stay in flight meanwhile
  */
 public record Step(
-        Action action, int peer, BufferOffset left, BufferOffset right, BufferOffset result, long count, int lane) {
+        Action action, int peer, BufferOffset left, BufferOffset right, BufferOffset result, long count, int strand) {
     /** A step that needs no peer. */
     public Step(Action action, BufferOffset left, BufferOffset right, BufferOffset result, long count) {
         this(action, 0, left, right, result, count, 0);
@@ -23,7 +23,7 @@ public record Step(
         /** Starts to receive one operand, and combines it with the other, either as it arrives or at the next AWAIT. */
         RECEIVE_LEFT,
         RECEIVE_RIGHT,
-        /** Waits for all messages that have been started in its lane. */
+        /** Waits for all messages that have been started in its strand. */
         AWAIT,
         /** Copies {@code left} to {@code result}, to or from the working type if only one is partial. */
         COPY,

@@ -17,7 +17,7 @@ final class StripedCopy {
     static void broadcast(Stripes stripes, BufferOffset data, long count, int root) {
         ScheduleBuilder plan = stripes.plan;
         int first = stripes.hostOf(root);
-        plan.inLanes(count, stripes.longRow(), Stripes.LANES, () -> (skipped, part) -> {
+        plan.inStrands(count, stripes.longRow(), Stripes.STRANDS, () -> (skipped, part) -> {
             Row row = Row.of(root, data.plus(skipped), data.plus(skipped), part);
             if (stripes.host == first) {
                 stripes.deal(row, Run::out);
@@ -35,7 +35,7 @@ final class StripedCopy {
     static void allGather(Stripes stripes, Blocks all) {
         ScheduleBuilder plan = stripes.plan;
         long perBlock = stripes.perBlock(all, stripes.longRow());
-        plan.inLanes(all.longest(plan.size), perBlock, Stripes.LANES, () -> (skipped, limit) -> {
+        plan.inStrands(all.longest(plan.size), perBlock, Stripes.STRANDS, () -> (skipped, limit) -> {
             Blocks part = all.part(skipped, limit);
             IntFunction<Row> rows = host -> Row.of(stripes.ranksOn(host), part, part);
             stripes.deal(rows.apply(stripes.host), Run::out);
@@ -75,7 +75,7 @@ final class StripedCopy {
         Blocks atRoot = Blocks.even(all, count);
         long perBlock = stripes.perBlock(atOwners, carriers.length * plan.segment());
         long capacity = stripes.capacity(stripes.longestRow(atOwners, perBlock));
-        plan.inLanes(count, perBlock, Stripes.LANES, () -> (skipped, limit) -> {
+        plan.inStrands(count, perBlock, Stripes.STRANDS, () -> (skipped, limit) -> {
             Blocks part = atOwners.part(skipped, limit);
             if (stripes.host != home) {
                 stripes.startAsOwner(Row.of(stripes.ranksOn(stripes.host), part, part), carriers, gathers);

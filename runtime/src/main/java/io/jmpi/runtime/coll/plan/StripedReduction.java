@@ -8,7 +8,7 @@ import java.util.function.IntFunction;
  * Reduces long vectors across hosts, through all ranks of each. A row goes from host to host. Each host combines its
  * own ranks' elements while that row is on its way, and adds them. So scratch memory does not grow with the hosts.
  *
- * <p>An instance has the scratch memory of one lane.
+ * <p>An instance has the scratch memory of one strand.
  */
 final class StripedReduction {
     private final Stripes stripes;
@@ -35,14 +35,14 @@ final class StripedReduction {
     static void allReduce(Stripes stripes, BufferOffset in, BufferOffset out, long count) {
         int hosts = stripes.hostCount;
         long row = stripes.shortRow();
-        stripes.plan.inLanes(count, hosts * row, Stripes.LANES, () -> {
-            StripedReduction lane = new StripedReduction(stripes, in, Math.min(row, Math.ceilDiv(count, hosts)));
+        stripes.plan.inStrands(count, hosts * row, Stripes.STRANDS, () -> {
+            StripedReduction strand = new StripedReduction(stripes, in, Math.min(row, Math.ceilDiv(count, hosts)));
             return (skipped, part) -> {
                 Blocks inputs = Blocks.split(in.plus(skipped), part, hosts);
                 Blocks results = Blocks.split(out.plus(skipped), part, hosts);
                 IntFunction<Row> rows =
                         host -> Row.of(Row.NOBODY, inputs.at(host), results.at(host), inputs.count(host));
-                lane.add(rows.apply(stripes.host), lane.circulate(rows), Run::out);
+                strand.add(rows.apply(stripes.host), strand.circulate(rows), Run::out);
                 StripedCopy.circulate(stripes, rows);
             };
         });
@@ -56,13 +56,13 @@ final class StripedReduction {
         long perBlock = stripes.perBlock(in, stripes.shortRow());
         long longestRow = stripes.longestRow(in, perBlock);
         boolean inPlace = out.buffer() == in.at(0).buffer();
-        stripes.plan.inLanes(in.longest(stripes.plan.size), perBlock, Stripes.LANES, () -> {
-            StripedReduction lane = new StripedReduction(stripes, in.at(0), longestRow);
+        stripes.plan.inStrands(in.longest(stripes.plan.size), perBlock, Stripes.STRANDS, () -> {
+            StripedReduction strand = new StripedReduction(stripes, in.at(0), longestRow);
             return (skipped, limit) -> {
                 Blocks part = in.part(skipped, limit);
                 Blocks results = new Blocks(_ -> out.plus(skipped), part.counts());
                 IntFunction<Row> rows = host -> Row.of(stripes.ranksOn(host), part, results);
-                lane.finish(rows.apply(stripes.host), lane.circulate(rows), out, inPlace);
+                strand.finish(rows.apply(stripes.host), strand.circulate(rows), out, inPlace);
             };
         });
     }
@@ -72,16 +72,16 @@ final class StripedReduction {
         long longestRow = stripes.shortRow();
         int last = stripes.hostOf(root);
         boolean starts = stripes.after(-1) == last;
-        stripes.plan.inLanes(count, longestRow, Stripes.LANES, () -> {
-            StripedReduction lane = new StripedReduction(stripes, in, Math.min(longestRow, count));
+        stripes.plan.inStrands(count, longestRow, Stripes.STRANDS, () -> {
+            StripedReduction strand = new StripedReduction(stripes, in, Math.min(longestRow, count));
             return (skipped, part) -> {
                 Row row = Row.of(root, in.plus(skipped), out.plus(skipped), part);
-                Place own = starts ? lane.combineLocally(row) : lane.receiveAndCombineLocally(row);
+                Place own = starts ? strand.combineLocally(row) : strand.receiveAndCombineLocally(row);
                 stripes.plan.await();
                 if (stripes.host == last) {
-                    lane.finish(row, own, out, false);
+                    strand.finish(row, own, out, false);
                 } else {
-                    stripes.sendOn(row, starts ? own : lane.add(row, own));
+                    stripes.sendOn(row, starts ? own : strand.add(row, own));
                 }
             };
         });

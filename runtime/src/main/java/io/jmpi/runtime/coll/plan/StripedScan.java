@@ -5,7 +5,7 @@ import io.jmpi.runtime.coll.plan.Row.Run;
 /**
  * A scan along a chain of hosts, which brackets as {@link Chain} does. A rank receives its stripe of the combination of
  * all earlier hosts. It adds the elements of its host's ranks in their order, gives each its result, and passes the
- * last on. An instance has the scratch memory of one lane.
+ * last on. An instance has the scratch memory of one strand.
  */
 final class StripedScan {
     private final Stripes stripes;
@@ -34,9 +34,9 @@ final class StripedScan {
     static void scan(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count, boolean exclusive) {
         Stripes stripes = Stripes.inRankOrder(plan);
         long longestRow = stripes.shortRow();
-        plan.inLanes(count, longestRow, Stripes.LANES, () -> {
-            StripedScan lane = new StripedScan(stripes, in, Math.min(count, longestRow), exclusive);
-            return (skipped, part) -> lane.pass(Row.of(Row.NOBODY, in.plus(skipped), out.plus(skipped), part));
+        plan.inStrands(count, longestRow, Stripes.STRANDS, () -> {
+            StripedScan strand = new StripedScan(stripes, in, Math.min(count, longestRow), exclusive);
+            return (skipped, part) -> strand.pass(Row.of(Row.NOBODY, in.plus(skipped), out.plus(skipped), part));
         });
     }
 

@@ -12,7 +12,7 @@ import java.util.stream.Stream;
  */
 final class Stripes {
     /** How many rows are under way at a time. The others keep the network busy while a rank works on one. */
-    static final int LANES = 4;
+    static final int STRANDS = 4;
 
     final ScheduleBuilder plan;
     final int hostCount;

@@ -97,7 +97,7 @@ final class ScheduleExecutor implements CollExecutor {
                     receive(
                             local,
                             step,
-                            steps[next + 1].action() == Step.Action.AWAIT && steps[next + 1].lane() == step.lane());
+                            steps[next + 1].action() == Step.Action.AWAIT && steps[next + 1].strand() == step.strand());
                 case COPY, COMBINE -> {
                     if (!plan.isSlow) {
                         local.run(step);
@@ -107,7 +107,7 @@ final class ScheduleExecutor implements CollExecutor {
                     }
                 }
                 case AWAIT -> {
-                    if (!finishMessages(local, step.lane())) {
+                    if (!finishMessages(local, step.strand())) {
                         return false;
                     }
                 }
@@ -121,7 +121,7 @@ final class ScheduleExecutor implements CollExecutor {
     public @Nullable Operation awaited() {
         InFlight oldest = inFlight.peek();
         if (oldest != null && !cancelled) {
-            oldest = steps[next].action() == Step.Action.AWAIT ? oldestIn(steps[next].lane()) : null;
+            oldest = steps[next].action() == Step.Action.AWAIT ? oldestIn(steps[next].strand()) : null;
         }
         return oldest == null ? null : oldest.operation;
     }
@@ -227,22 +227,22 @@ final class ScheduleExecutor implements CollExecutor {
         }
     }
 
-    /** A schedule with one lane never gets as far as the iterator, and so allocates none. */
-    private @Nullable InFlight oldestIn(int lane) {
+    /** A schedule with one strand never gets as far as the iterator, and so allocates none. */
+    private @Nullable InFlight oldestIn(int strand) {
         InFlight oldest = inFlight.peek();
-        if (oldest == null || oldest.step.lane() == lane) {
+        if (oldest == null || oldest.step.strand() == strand) {
             return oldest;
         }
         for (InFlight message : inFlight) {
-            if (message.step.lane() == lane) {
+            if (message.step.strand() == strand) {
                 return message;
             }
         }
         return null;
     }
 
-    private boolean finishMessages(LocalSteps local, int lane) {
-        for (InFlight oldest; (oldest = oldestIn(lane)) != null; ) {
+    private boolean finishMessages(LocalSteps local, int strand) {
+        for (InFlight oldest; (oldest = oldestIn(strand)) != null; ) {
             if (!oldest.operation.isDone()) {
                 return false;
             }

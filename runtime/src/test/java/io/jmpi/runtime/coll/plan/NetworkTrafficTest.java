@@ -149,7 +149,7 @@ class NetworkTrafficTest {
             int restarts = 0;
             for (Step step : schedules.get(rank).steps()) {
                 if (step.action() == Step.Action.AWAIT) {
-                    inFlight.removeIf(message -> message.lane() == step.lane());
+                    inFlight.removeIf(message -> message.strand() == step.strand());
                 } else if (crosses(hosts, rank, step)) {
                     restarts += inFlight.isEmpty() ? 1 : 0;
                     inFlight.add(step);

@@ -96,7 +96,7 @@ final class ScheduleModel {
                     case COPY -> write(step.result(), read(step.left(), step.count()));
                     case COMBINE -> combine(step);
                     case AWAIT -> {
-                        if (!await(step.lane())) {
+                        if (!await(step.strand())) {
                             return next > before;
                         }
                     }
@@ -123,9 +123,9 @@ final class ScheduleModel {
             return unmatched.computeIfAbsent(List.of(sender, receiver, sends), _ -> new ArrayDeque<>());
         }
 
-        private boolean await(int lane) {
+        private boolean await(int strand) {
             for (End end : List.copyOf(inFlight)) {
-                if (end.step.lane() != lane) {
+                if (end.step.strand() != strand) {
                     continue;
                 }
                 if (end.partner == null) {
