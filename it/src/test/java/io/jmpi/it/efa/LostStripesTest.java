@@ -1,6 +1,5 @@
 package io.jmpi.it.efa;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -107,10 +106,11 @@ class LostStripesTest {
             buffer.segment().fill((byte) 1);
             request = world.isend(buffer, 1, 0);
         } else {
-            // Reads of the program's own memory would otherwise all end at once.
-            efa.set(Control.COMPLETION_MILLIS, isNative ? ERROR_MILLIS : 0);
+            // No read ends before the kill.
+            efa.set(Control.COMPLETION_MILLIS, ERROR_MILLIS);
+            long reads = efa.count(Counter.READS);
             request = world.irecv(buffer, 0, 0);
-            while (buffer.segment().get(JAVA_BYTE, 0) == 0) {
+            while (efa.count(Counter.READS) == reads) {
                 request.test();
             }
             assertThat(efa.count(Counter.REGIONS)).isGreaterThanOrEqualTo(regions + (isNative ? 4 : 0));
