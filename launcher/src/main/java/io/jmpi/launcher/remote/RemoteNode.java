@@ -84,8 +84,11 @@ public final class RemoteNode implements Node {
         // In a session of its own, the shell outlasts a Ctrl-C and can carry the order to end.
         List<String> command = new ArrayList<>(List.of("setsid"));
         command.addAll(shell.command(host));
+        // By default a child also gets what this process has set for its own libfabric, and srun passes that on.
+        ProcessBuilder builder = new ProcessBuilder(command);
+        builder.environment().putAll(System.getenv());
         try {
-            Process running = new ProcessBuilder(command).start();
+            Process running = builder.start();
             process = running;
             Thread errors = Daemons.start("errors-" + host, () -> passOnErrors(running));
             Daemons.start("agent-" + host, () -> serveAgent(running, errors));
