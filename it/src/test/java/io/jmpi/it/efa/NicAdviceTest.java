@@ -34,6 +34,13 @@ class NicAdviceTest {
         return command.prefix("unshare", "-rm", "sh", "-ec", lines + "; exec \"$@\"", "sh");
     }
 
+    private Jmpirun withLibraryOfAws(String lib, Jmpirun command) throws IOException {
+        Path aws = Files.createDirectories(folder.resolve("amazon/efa", lib));
+        Files.createSymbolicLink(aws.resolve("libfabric.so.1"), P5.efa().library());
+        // The JDK may be under /opt, so what is there stays.
+        return after("mount -t overlay -o lowerdir=" + folder + ":/opt none /opt", command);
+    }
+
     private static void assertWarnsOnce(Jmpirun job, String transport, String... phrases) {
         Jmpirun.Result result = job.run().assertSuccess();
 
@@ -67,6 +74,14 @@ class NicAdviceTest {
     }
 
     @Test
+    void theLibraryOfAwsIsTheCureWhereItIsInstalled() throws IOException {
+        assertWarnsOnce(
+                withLibraryOfAws("lib", job().env("JMPI_LIBFABRIC", libraryWithoutEfa())),
+                "ofi/tcp",
+                "without the efa provider. Set JMPI_LIBFABRIC to AWS's, /opt/amazon/efa/lib/libfabric.so.1");
+    }
+
+    @Test
     void aVariableThatHidesTheNicsIsNamed() {
         assertWarnsOnce(job().env("FI_PROVIDER", "^efa"), "ofi/tcp", "FI_PROVIDER=^efa hides", "Unset");
         assertWarnsOnce(job().env("FI_EFA_IFACE", "eth0"), "ofi/tcp", "FI_EFA_IFACE=eth0 names none", "Unset");
@@ -93,6 +108,11 @@ class NicAdviceTest {
                 "tcp",
                 "uses plain tcp",
                 "rank 0 cannot use its host's EFA NICs: NIC efa_0 does not open");
+    }
+
+    @Test
+    void aHostWhoseLinksAreAllDownTakesTcp() {
+        assertWarnsOnce(job().env(Control.CARDS_DOWN.variable(), "15"), "tcp", "The link of every EFA NIC is down");
     }
 
     @ParameterizedTest
@@ -122,18 +142,14 @@ class NicAdviceTest {
     @CsvSource({"lib64,false,ofi/efa", "lib,false,ofi/efa", "lib,true,ofi/tcp"})
     void theLibraryOfAwsComesAfterTheUsersPathAndBeforeTheSystems(String lib, boolean hasPath, String transport)
             throws IOException {
-        Path aws = Files.createDirectories(folder.resolve("amazon/efa", lib));
-        Files.createSymbolicLink(aws.resolve("libfabric.so.1"), P5.efa().library());
         Jmpirun job = job().env("JMPI_LIBFABRIC", null);
         if (hasPath) {
             job.env(
                     "LD_LIBRARY_PATH",
                     Libfabrics.all().getLast().library().getParent().toString());
         }
-        // The JDK may be under /opt, so what is there stays.
-        String mount = "mount -t overlay -o lowerdir=" + folder + ":/opt none /opt";
 
-        assertThat(after(mount, job).run().assertSuccess().lines()).containsExactly(transport);
+        assertThat(withLibraryOfAws(lib, job).run().assertSuccess().lines()).containsExactly(transport);
     }
 
     @Test

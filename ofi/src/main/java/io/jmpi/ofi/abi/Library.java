@@ -44,9 +44,14 @@ public final class Library {
         });
     }
 
+    /** The file of AWS's library, or null if that is not installed. */
+    public static @Nullable Path fileOfAws() {
+        return firstIn(AWS_FOLDERS);
+    }
+
     /** AWS's is built for its NICs and GPUs. Only one that the process holds, or the user's path has, comes first. */
     private static Library openDefault() {
-        Path aws = firstIn(AWS_FOLDERS);
+        Path aws = fileOfAws();
         if (aws == null
                 || DynamicLinker.isLoaded(SONAME)
                 || firstIn(Objects.requireNonNullElse(System.getenv("LD_LIBRARY_PATH"), "")) != null) {

@@ -3,6 +3,7 @@ package io.jmpi.ofi.provider;
 import io.jmpi.ofi.abi.Library;
 import io.jmpi.ofi.abi.SignalAndEnvGuard;
 import java.io.File;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -17,8 +18,12 @@ public final class EfaDiagnosis {
         String name = "libfabric " + library.version() + " (" + library.path() + ")";
         // Only the efa provider needs libefa, and a look-up in a library also searches its dependencies.
         if (!library.has("efadv_query_device")) {
-            return name + " was built without the efa provider. Install AWS's libfabric in /opt/amazon/efa, or set"
-                    + " JMPI_LIBFABRIC to the path of one that has the provider";
+            Path aws = Library.fileOfAws();
+            return name + " was built without the efa provider. "
+                    + (aws != null
+                            ? "Set JMPI_LIBFABRIC to AWS's, " + aws
+                            : "Install AWS's libfabric in /opt/amazon/efa, or set JMPI_LIBFABRIC to the path of one"
+                                    + " that has the provider");
         }
         String providers = SignalAndEnvGuard.variable("FI_PROVIDER");
         if (providers != null && hidesEfa(providers)) {
@@ -35,7 +40,7 @@ public final class EfaDiagnosis {
                 .listFiles(file -> file.getName().startsWith("uverbs") && file.canRead() && file.canWrite());
         if (usable == null || usable.length == 0) {
             return "this process can open no " + DEVICE_FILES
-                    + "/uverbs file. Pass those files to the container (docker" + " run --device " + DEVICE_FILES
+                    + "/uverbs file. Pass those files to the container (docker run --device " + DEVICE_FILES
                     + "), or load the module ib_uverbs and let this user write them";
         }
         return "the efa provider of " + name + " accepts none of the NICs. Check that ibv_devices lists them (Debian:"

@@ -176,6 +176,9 @@ public final class ProviderChoice {
     private FiInfo nicAmong(List<FiInfo> candidates) {
         FiInfo best = candidates.getFirst();
         List<FiInfo> nics = working(candidates);
+        if (nics.isEmpty() && best.name().equals(Provider.EFA)) {
+            throw new OfiException("The link of every EFA NIC is down. Bring one up");
+        }
         return nics.isEmpty() || ON_IP_SOCKETS.contains(best.name())
                 ? best
                 : nics.get(config.affinity().localRank().choose(nics.size()));

@@ -200,7 +200,8 @@ final class NetworkSelector {
                     .findFirst()
                     .orElseThrow();
             throw new MpiException("rank " + membership.rank() + " uses " + fabric.name() + " but rank "
-                    + firstWith(other) + " uses " + other + "; give all ranks the same transport and provider");
+                    + firstWith(other) + " uses " + other + "; give all ranks the same transport and provider,"
+                    + " and in ofi.nics the same kind of NIC");
         }
         closeOpen();
         open = tcp.get();
