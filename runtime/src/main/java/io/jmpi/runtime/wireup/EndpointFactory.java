@@ -97,15 +97,16 @@ final class EndpointFactory {
 
     /** A NIC that jmpi has chosen is left out if it fails, as long as any NIC of the host opens. */
     List<Endpoint> openForMessages() {
+        Libfabric library = library();
         if (selector == null) {
-            return library().openAll(config.withAffinity(affinity));
+            return library.openAll(config.withAffinity(affinity));
         }
         SequencedMap<String, Endpoint> opened = new LinkedHashMap<>();
         try {
-            affinity.nics().forEach(nic -> tryOpen(affinity, nic, opened));
+            affinity.nics().forEach(nic -> tryOpen(library, affinity, nic, opened));
             for (String nic : selector.substitutes(localRank)) {
                 if (opened.isEmpty()) {
-                    tryOpen(affinity.withNics(List.of(nic)), nic, opened);
+                    tryOpen(library, affinity.withNics(List.of(nic)), nic, opened);
                 }
             }
         } catch (RuntimeException | Error e) {
@@ -155,9 +156,9 @@ final class EndpointFactory {
         return Libfabric.load(settings.get(Setting.LIBFABRIC).orElse(null));
     }
 
-    private void tryOpen(Affinity among, String nic, Map<String, Endpoint> opened) {
+    private void tryOpen(Libfabric library, Affinity among, String nic, Map<String, Endpoint> opened) {
         try {
-            opened.put(nic, library().open(config.withAffinity(among), nic));
+            opened.put(nic, library.open(config.withAffinity(among), nic));
             leftOut.remove(nic);
         } catch (OfiException e) {
             leftOut.put(nic, e);
