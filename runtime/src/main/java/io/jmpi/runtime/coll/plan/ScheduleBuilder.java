@@ -120,8 +120,7 @@ final class ScheduleBuilder {
      * between those ranks lag by the same number of rounds. A rank with nothing to do in a round must still await.
      *
      * @param newStrand is called once for each strand, and may take scratch memory that its passes share. A pass may
-     *     leave
-     *     messages for the strand's next await
+     *     leave messages for the strand's next await
      */
     void inStrands(long count, long perPass, int strands, Supplier<Pass> newStrand) {
         if (draft.strand != 0) {

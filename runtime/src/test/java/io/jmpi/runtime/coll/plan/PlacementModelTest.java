@@ -6,8 +6,11 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.function.IntFunction;
 import java.util.function.LongBinaryOperator;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -33,6 +36,50 @@ class PlacementModelTest {
                 }
             }
         }
+    }
+
+    /** A rank runs its swaps in strands only if one of its own blocks is long, so the ranks of one call differ. */
+    @Test
+    void anAllToAllOfUnevenBlocksEndsWhicheverRanksUseStrands() {
+        for (int seed = 0; seed < SEEDS; seed++) {
+            Random random = new Random(seed * 0x9E37_79B9_7F4A_7C15L);
+            int size = random.nextInt(2, 24);
+            int[] hosts = IntStream.range(0, size).map(rank -> rank % 3).toArray();
+            int[][] counts = new int[size][size];
+            for (int[] row : counts) {
+                Arrays.setAll(row, _ -> random.nextInt(random.nextInt(2 * size) == 0 ? 2_000 : (int) SEGMENT / 8));
+            }
+            ScheduleModel model = new ScheduleModel(Long::sum);
+            long[][] received = new long[size][];
+            for (int rank : IntStream.range(0, size).toArray()) {
+                BufferOffset in = BufferOffset.of(0, 1);
+                BufferOffset out = BufferOffset.of(1, 1);
+                Schedule schedule = new Planner(
+                                new Subgroup(rank, hosts, false), new PlanConfig(List.of(), SEGMENT, false, false))
+                        .plan(
+                                new ScheduleKey(Collective.ALL_TO_ALL, 0, 0, in, out, 1, true),
+                                Blocks.packed(in, size, peer -> counts[rank][peer]),
+                                Blocks.packed(out, size, peer -> counts[peer][rank]));
+                received[rank] = new long[blocks(size, peer -> block(counts, peer, rank)).length];
+                model.add(schedule, blocks(size, peer -> block(counts, rank, peer)), received[rank]);
+            }
+
+            model.run();
+
+            for (int rank : IntStream.range(0, size).toArray()) {
+                assertThat(received[rank])
+                        .as("rank %d with seed %d", rank, seed)
+                        .isEqualTo(blocks(size, peer -> block(counts, peer, rank)));
+            }
+        }
+    }
+
+    private static long[] blocks(int size, IntFunction<LongStream> ofPeer) {
+        return IntStream.range(0, size).boxed().flatMapToLong(ofPeer::apply).toArray();
+    }
+
+    private static LongStream block(int[][] counts, int from, int to) {
+        return IntStream.range(0, counts[from][to]).mapToLong(i -> Call.input(from, i * counts.length + to));
     }
 
     private static final class Call {
