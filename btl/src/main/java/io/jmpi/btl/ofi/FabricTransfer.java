@@ -167,6 +167,8 @@ public abstract class FabricTransfer extends OpContext {
 
     @Override
     final void failed(int error) {
+        // A read of a send that was withdrawn is refused, and leaves the channel intact.
+        lane.hasAnswered = true;
         boolean matters = channel.onTransferEnded(this, /* failed */ true);
         releaseBuffers();
         if (matters) {

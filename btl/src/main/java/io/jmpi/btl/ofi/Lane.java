@@ -20,7 +20,7 @@ public final class Lane {
 
     byte[] peersName;
 
-    /** Whether the peer's NIC is known to be within reach. */
+    /** Whether the peer's NIC is known to be within reach, or a transfer has reported that it is not. */
     boolean hasAnswered;
 
     /** Whether the wait for that answer is being timed. */
