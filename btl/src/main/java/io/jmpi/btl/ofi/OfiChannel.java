@@ -176,10 +176,9 @@ public final class OfiChannel implements Channel {
         }
         btl.poll();
         long now = sinceDisconnect.now();
-        if (!probeEnded
-                && !route.isEvicted()
+        if (!route.isEvicted()
                 && now < btl.connectTimeouts.limit.toNanos()
-                && readsIntoProgramsMemory()) {
+                && transfers.stream().anyMatch(this::mayWriteToProgramsMemory)) {
             // The NIC goes on with a read that the provider has forgotten, so it must first have given up itself.
             tryProbe();
             dropAt = now + CANCEL_NANOS;
@@ -235,9 +234,14 @@ public final class OfiChannel implements Channel {
                 || (transfer.kind() != FabricTransfer.Kind.SEND && transfer.usesProgramsMemory());
     }
 
-    private boolean readsIntoProgramsMemory() {
-        return transfers.stream()
-                .anyMatch(transfer -> transfer.kind() == FabricTransfer.Kind.READ && transfer.usesProgramsMemory());
+    /**
+     * On a lane that has answered, the NIC has the read and will report its end. On any other, the provider may hold it
+     * for a handshake that never comes, and only the probe tells when to stop waiting.
+     */
+    private boolean mayWriteToProgramsMemory(FabricTransfer transfer) {
+        return transfer.kind() == FabricTransfer.Kind.READ
+                && transfer.usesProgramsMemory()
+                && (transfer.lane().hasAnswered || !probeEnded);
     }
 
     /** Hands a send or a read to the provider, now or once it has taken those before it on that lane. */
