@@ -192,6 +192,8 @@ public final class OfiChannel implements Channel {
     private void cancelTransfers() {
         cutShort |= !transfers.isEmpty();
         unusable = true;
+        // The provider may never report these, and they must not count against the other peers.
+        btl.packetsOut -= packetsOut;
         refused.forEach(this::onSent);
         refused.clear();
         btl.transfersUnderWay -= transfers.size();
@@ -281,8 +283,7 @@ public final class OfiChannel implements Channel {
             probe = null;
             probeEnded = true;
         }
-        packetsOut--;
-        btl.packetsOut--;
+        countPackets(-1);
         btl.recycle(packet);
     }
 
@@ -405,9 +406,13 @@ public final class OfiChannel implements Channel {
     }
 
     private void countOut(Packet packet) {
-        packetsOut++;
-        btl.packetsOut++;
+        countPackets(1);
         btl.rails.all[0].bytesSent += packet.length;
+    }
+
+    private void countPackets(int change) {
+        packetsOut += change;
+        btl.packetsOut += sinceDisconnect == null ? change : 0;
     }
 
     /** Returns whether the provider has taken it. What a broken channel has not posted is freed as it disconnects. */
