@@ -54,6 +54,11 @@ public final class OfiBtl implements Btl {
     private final ArrayDeque<Packet> freePackets = new ArrayDeque<>();
     private final ArrayDeque<OfiChannel> stalledChannels = new ArrayDeque<>();
     private int packetsToPost;
+    private long packetsPosted;
+
+    /** The highest {@link Packet#postNumber} that has come back. */
+    private long packetsTaken;
+
     private long nextTag;
 
     private OfiBtl(List<Endpoint> endpoints, Duration connectLimit, int jobSize, boolean carriesFrames) {
@@ -235,7 +240,12 @@ public final class OfiBtl implements Btl {
     }
 
     void onArrival(Packet packet) {
-        packetsToPost++;
+        // Frames take the buffers in the order of their posts, so all earlier ones are taken too. They are replaced now,
+        // since EFA never gives back one whose sender has died in mid-frame.
+        if (packet.postNumber > packetsTaken) {
+            packetsToPost += (int) (packet.postNumber - packetsTaken);
+            packetsTaken = packet.postNumber;
+        }
         rails.all[0].bytesReceived += packet.length;
         // Providers do not authenticate, but a stranger does not know a nonce.
         OfiChannel from = packet.length < Packet.HEADER_BYTES ? null : channels.find(packet.senderNonce());
@@ -251,6 +261,7 @@ public final class OfiBtl implements Btl {
         packet.destination = null;
         long result = endpoint.receive(packet.address, Packet.BYTES, packet.descriptor, packet.context);
         if (result == 0) {
+            packet.postNumber = ++packetsPosted;
             return true;
         }
         recycle(packet);

@@ -25,6 +25,9 @@ final class Packet extends OpContext {
     final long descriptor;
     int length;
 
+    /** If it is posted to receive, its place among all that have been, from 1. */
+    long postNumber;
+
     /** Where the packet is going, or null if it is posted to receive. */
     @Nullable
     OfiChannel destination;
@@ -82,7 +85,7 @@ final class Packet extends OpContext {
         }
     }
 
-    /** A receive fails if its sender dies in mid-frame. The failure detector reports that, so it counts as empty. */
+    /** A receive may fail if its sender dies in mid-frame. The failure detector reports that, so it counts as empty. */
     @Override
     void failed(int error) {
         if (destination != null) {
