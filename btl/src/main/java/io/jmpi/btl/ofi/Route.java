@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The lanes to one peer, and how a payload is striped over them. Lane {@code i} joins NIC {@code i} of each rank. If
- * the ranks have different numbers of NICs, and any can reach any other, the rank with fewer uses its own again.
+ * the ranks have different numbers of NICs, and any can reach any other, the rank with fewer uses its own again, each
+ * equally often: one that served more lanes than the others would hold up every payload.
  */
 public final class Route {
     /** A lane's index travels in this many bits. */
@@ -37,9 +38,9 @@ public final class Route {
         this.rails = rails;
         this.peersNames = peersNames;
         this.peerHasRdmaRead = peerHasRdmaRead;
-        int count = rails.first().reachesAnyNic()
-                ? Math.max(rails.all.length, peersNames.size())
-                : Math.min(rails.all.length, peersNames.size());
+        int fewer = Math.min(rails.all.length, peersNames.size());
+        int more = Math.max(rails.all.length, peersNames.size());
+        int count = rails.first().reachesAnyNic() ? more - more % fewer : fewer;
         this.lanes = new Lane[Math.min(count, 1 << LANE_BITS)];
     }
 
