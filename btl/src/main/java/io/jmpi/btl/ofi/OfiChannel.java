@@ -178,7 +178,7 @@ public final class OfiChannel implements Channel {
         long now = sinceDisconnect.now();
         if (!route.isEvicted()
                 && now < btl.connectTimeouts.limit.toNanos()
-                && transfers.stream().anyMatch(this::mayWriteToProgramsMemory)) {
+                && (transfers.stream().anyMatch(this::mayWriteToProgramsMemory) || route.hasGetsInNic.getAsBoolean())) {
             // The NIC goes on with a read that the provider has forgotten, so it must first have given up itself.
             tryProbe();
             dropAt = now + CANCEL_NANOS;

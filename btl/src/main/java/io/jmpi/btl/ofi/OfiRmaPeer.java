@@ -43,6 +43,7 @@ final class OfiRmaPeer implements RmaPeer {
     OfiRmaPeer(OfiRma btl, Route route) {
         this.btl = btl;
         this.route = route;
+        route.hasGetsInNic = this::hasGetsInNic;
     }
 
     @Override
@@ -189,7 +190,8 @@ final class OfiRmaPeer implements RmaPeer {
     private void checkDeadlines() {
         long now = System.nanoTime();
         if (goneBecause != null) {
-            if (now - givenUpAt > GIVE_UP_NANOS) {
+            long waited = now - givenUpAt;
+            if (waited > GIVE_UP_NANOS && (waited > btl.connectLimit.toNanos() || !hasGetsInNic())) {
                 forget();
             }
             return;
@@ -204,6 +206,15 @@ final class OfiRmaPeer implements RmaPeer {
                     "no answer" + overdue.lane().where() + " within " + btl.connectLimit.toSeconds() + " s; "
                             + btl.endpoint.adviceOnSilence());
         }
+    }
+
+    /** Once a lane has answered, the provider hands each get straight to the NIC, which will report its end. */
+    private boolean hasGetsInNic() {
+        return btl.endpoint.hasRdmaRead()
+                && route.peerHasRdmaRead
+                && !route.isEvicted()
+                && inFlight.stream()
+                        .anyMatch(fragment -> fragment.operation().isDirectGet() && answered.get(fragment.lane().index));
     }
 
     private boolean isOverdue(@Nullable RmaFragment fragment, long now) {

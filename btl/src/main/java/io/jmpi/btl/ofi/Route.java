@@ -4,6 +4,7 @@ import io.jmpi.sys.FieldReader;
 import io.jmpi.sys.SystemException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +25,9 @@ public final class Route {
 
     /** Runs once if the peer is evicted. */
     Runnable onEvicted = () -> {};
+
+    /** Whether a NIC is reading from the peer's windows into the program's memory. Eviction would not stop it. */
+    BooleanSupplier hasGetsInNic = () -> false;
 
     /** Those that have been used. Most pairs of ranks never need more than the first. */
     final List<Lane> opened = new ArrayList<>(1);
