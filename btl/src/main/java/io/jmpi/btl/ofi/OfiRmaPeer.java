@@ -214,7 +214,8 @@ final class OfiRmaPeer implements RmaPeer {
                 && route.peerHasRdmaRead
                 && !route.isEvicted()
                 && inFlight.stream()
-                        .anyMatch(fragment -> fragment.operation().isDirectGet() && answered.get(fragment.lane().index));
+                        .anyMatch(
+                                fragment -> fragment.operation().isDirectGet() && answered.get(fragment.lane().index));
     }
 
     private boolean isOverdue(@Nullable RmaFragment fragment, long now) {

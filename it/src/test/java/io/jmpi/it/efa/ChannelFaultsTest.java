@@ -9,19 +9,19 @@ import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.accelerator.ReduceOp;
 import io.jmpi.btl.Channel;
 import io.jmpi.btl.CompletionStatus;
+import io.jmpi.btl.FrameHandler;
 import io.jmpi.btl.memory.Memory;
 import io.jmpi.btl.memory.SegmentMemory;
-import io.jmpi.btl.ofi.OfiRma;
-import io.jmpi.btl.rma.Completion;
-import io.jmpi.btl.rma.RemoteMemory;
-import io.jmpi.btl.rma.RmaAccess;
-import io.jmpi.btl.rma.RmaPeer;
-import io.jmpi.btl.FrameHandler;
 import io.jmpi.btl.ofi.FabricTransfer;
 import io.jmpi.btl.ofi.Lane;
 import io.jmpi.btl.ofi.OfiBtl;
 import io.jmpi.btl.ofi.OfiChannel;
+import io.jmpi.btl.ofi.OfiRma;
 import io.jmpi.btl.ofi.Route;
+import io.jmpi.btl.rma.Completion;
+import io.jmpi.btl.rma.RemoteMemory;
+import io.jmpi.btl.rma.RmaAccess;
+import io.jmpi.btl.rma.RmaPeer;
 import io.jmpi.it.efa.SimulatedEfa.Control;
 import io.jmpi.ofi.Endpoint;
 import io.jmpi.ofi.mr.Registration;
@@ -126,13 +126,31 @@ class ChannelFaultsTest {
         OfiBtl reader = open(2, limit);
         OfiBtl owner = open(2, limit);
         Listener listener = new Listener();
-        Read read = new Read(reader.connect(owner.address(), listener), owner.connect(reader.address(), listener), true);
+        Read read =
+                new Read(reader.connect(owner.address(), listener), owner.connect(reader.address(), listener), true);
         pollUntil(() -> !read.outcome.isEmpty());
         assertThat(read.outcome).isEqualTo("failed");
 
         listener.breaks.clear(); // on a busy machine, the answer itself may have been late
         pollUntil(after(limit.plusMillis(100)));
         assertThat(listener.breaks).isEmpty();
+    }
+
+    @Test
+    void aLaneThatNeverAnswersBreaksTheChannelAndIsNamed() {
+        OfiBtl reader = open(2, Duration.ofMillis(200));
+        OfiBtl owner = open(2);
+        Listener listener = new Listener();
+        OfiChannel channel = reader.connect(owner.address(), listener);
+        efa.set(Control.ERROR_MILLIS, FOR_EVER_MILLIS);
+        efa.set(Control.CARDS_DOWN, 2);
+        Read read = new Read(channel, owner.connect(reader.address(), new Listener()), false);
+
+        pollUntil(() -> !listener.breaks.isEmpty());
+        assertThat(listener.breaks.getFirst()).contains("no answer on efa_1", "ofi.connect.seconds");
+        pollUntil(channel::tryDisconnect);
+        assertThat(read.outcome).isEmpty();
+        assertThat(reader.longestSleepNanos()).isPositive();
     }
 
     @Test
@@ -168,12 +186,13 @@ class ChannelFaultsTest {
         RmaPeer peer = origin.connect(target.address());
         target.connect(origin.address());
         BufferRange window = BufferRange.owned(arena.allocate(bytes).address(), bytes, MemoryLocation.HOST);
-        RemoteMemory remote = peer.attach(requireNonNull(target.expose(window, 0, bytes)).descriptor());
+        RemoteMemory remote =
+                peer.attach(requireNonNull(target.expose(window, 0, bytes)).descriptor());
         Memory result = new SegmentMemory(
                 MemorySegment.ofAddress(arena.allocate(bytes).address()).reinterpret(bytes));
         assertThat(result.isMappedFile()).isFalse(); // until that is known, it would be staged
-        RmaAccess get = new RmaAccess(
-                RmaAccess.Kind.GET, 0, bytes, null, 0, result, 0, ReduceOp.NO_OP, ElementType.INT8, 0, 0);
+        RmaAccess get =
+                new RmaAccess(RmaAccess.Kind.GET, 0, bytes, null, 0, result, 0, ReduceOp.NO_OP, ElementType.INT8, 0, 0);
         Outcomes outcomes = new Outcomes();
         remote.start(get, outcomes);
         pollUntil(() -> origin.poll() == 0 && !outcomes.all.isEmpty());
