@@ -169,10 +169,11 @@ public final class CollRun {
         if (failure != null) {
             failure = null;
         }
+        executor.begin();
+        // This comes last, since a range that is never released would go on matching memory that has been freed.
         if (!isShort) {
             holdBuffers();
         }
-        executor.begin();
     }
 
     /** Lets a fabric register each buffer once, and not for each of the run's messages. */
