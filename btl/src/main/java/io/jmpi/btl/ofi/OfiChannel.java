@@ -176,10 +176,9 @@ public final class OfiChannel implements Channel {
         }
         btl.poll();
         long now = sinceDisconnect.now();
-        if (!probeEnded
-                && !route.isEvicted()
+        if (!route.isEvicted()
                 && now < btl.connectTimeouts.limit.toNanos()
-                && readsIntoProgramsMemory()) {
+                && (transfers.stream().anyMatch(this::mayWriteToProgramsMemory) || route.hasGetsInNic.getAsBoolean())) {
             // The NIC goes on with a read that the provider has forgotten, so it must first have given up itself.
             tryProbe();
             dropAt = now + CANCEL_NANOS;
@@ -193,6 +192,8 @@ public final class OfiChannel implements Channel {
     private void cancelTransfers() {
         cutShort |= !transfers.isEmpty();
         unusable = true;
+        // The provider may never report these, and they must not count against the other peers.
+        btl.packetsOut -= packetsOut;
         refused.forEach(this::onSent);
         refused.clear();
         btl.transfersUnderWay -= transfers.size();
@@ -235,9 +236,14 @@ public final class OfiChannel implements Channel {
                 || (transfer.kind() != FabricTransfer.Kind.SEND && transfer.usesProgramsMemory());
     }
 
-    private boolean readsIntoProgramsMemory() {
-        return transfers.stream()
-                .anyMatch(transfer -> transfer.kind() == FabricTransfer.Kind.READ && transfer.usesProgramsMemory());
+    /**
+     * On a lane that has answered, the NIC has the read and will report its end. On any other, the provider may hold it
+     * for a handshake that never comes, and only the probe tells when to stop waiting.
+     */
+    private boolean mayWriteToProgramsMemory(FabricTransfer transfer) {
+        return transfer.kind() == FabricTransfer.Kind.READ
+                && transfer.usesProgramsMemory()
+                && (transfer.lane().hasAnswered || !probeEnded);
     }
 
     /** Hands a send or a read to the provider, now or once it has taken those before it on that lane. */
@@ -277,8 +283,7 @@ public final class OfiChannel implements Channel {
             probe = null;
             probeEnded = true;
         }
-        packetsOut--;
-        btl.packetsOut--;
+        countPackets(-1);
         btl.recycle(packet);
     }
 
@@ -401,9 +406,13 @@ public final class OfiChannel implements Channel {
     }
 
     private void countOut(Packet packet) {
-        packetsOut++;
-        btl.packetsOut++;
+        countPackets(1);
         btl.rails.all[0].bytesSent += packet.length;
+    }
+
+    private void countPackets(int change) {
+        packetsOut += change;
+        btl.packetsOut += sinceDisconnect == null ? change : 0;
     }
 
     /** Returns whether the provider has taken it. What a broken channel has not posted is freed as it disconnects. */
