@@ -85,7 +85,7 @@ public final class WindowCore {
                 window.prepare(bytes);
             }
             WindowInfo own = window.entered(CREATION, () -> window.open(bytes));
-            List<byte[]> infos = collectives.allGather(creation, own.encode());
+            List<WindowInfo> infos = own.exchange(collectives, creation);
             String failure = window.entered(CREATION, () -> window.connect(infos));
             // The next exchange ensures that nobody accesses a rank before that rank knows the others.
             quiet = failure != null;
@@ -372,11 +372,10 @@ public final class WindowCore {
 
     /** Returns why this rank cannot take part, or null. */
     @SuppressWarnings("MustBeClosedChecker") // by unmap
-    private @Nullable String connect(List<byte[]> infos) {
+    private @Nullable String connect(List<WindowInfo> infos) {
         try {
             mappings = isShared() ? Arena.ofShared() : null;
-            for (byte[] encoded : infos) {
-                WindowInfo info = WindowInfo.decode(encoded);
+            for (WindowInfo info : infos) {
                 Target target = new Target(collectives.members.peer(targets.size()), info);
                 targets.add(target);
                 service.transports.connect(target.rank, info);
