@@ -241,8 +241,7 @@ public final class OfiBtl implements Btl {
 
     void onArrival(Packet packet) {
         // Frames take the buffers in the order of their posts, so all earlier ones are taken too. They are replaced
-        // now,
-        // since EFA never gives back one whose sender has died in mid-frame.
+        // now, since EFA never gives back one whose sender has died in mid-frame.
         if (packet.postNumber > packetsTaken) {
             packetsToPost += (int) (packet.postNumber - packetsTaken);
             packetsTaken = packet.postNumber;
