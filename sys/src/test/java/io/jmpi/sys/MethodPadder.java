@@ -56,8 +56,9 @@ final class MethodPadder {
     }
 
     private static void pad(CodeAttribute code, CodeBuilder padded) {
-        for (int length = code.codeLength(); length <= LONGEST_INLINED; length++) {
-            padded.nop();
+        // A switch is aligned to four bytes, so any other amount could shorten the code behind it.
+        for (int length = code.codeLength(); length <= LONGEST_INLINED; length += Integer.BYTES) {
+            padded.nop().nop().nop().nop();
         }
         code.forEach(padded);
         code.findAttribute(Attributes.stackMapTable())
