@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
  * does between its polls, but not against other processes' {@code CpuAtomics}.
  */
 public final class OfiRma implements RmaBtl, Rails.User {
+    /** The key of a dynamic window's memory must fit an active message. */
+    private static final int MAX_REGIONS = 32;
+
     final Endpoint endpoint;
     final Rma rma;
     final Rails rails;
@@ -78,7 +81,7 @@ public final class OfiRma implements RmaBtl, Rails.User {
     @Override
     public @Nullable RmaRegistration expose(BufferRange range, long offset, long length) {
         // Memory that is too short to be striped is reached through the first NIC alone.
-        int nics = length < 2 * Route.MIN_STRIPE_BYTES ? 1 : rails.all.length;
+        int nics = length < 2 * Route.MIN_STRIPE_BYTES ? 1 : Math.min(rails.all.length, MAX_REGIONS);
         List<Registration> registrations = new ArrayList<>();
         for (int nic = 0; nic < nics; nic++) {
             Registration registration = rails.all[nic].registrar().expose(range, offset, length);

@@ -8,7 +8,7 @@ import java.util.List;
 /**
  * What an origin needs in order to reach exposed memory.
  *
- * @param regions one for each of the target's NICs, or for its first alone
+ * @param regions one for each of the target's NICs, or for the first few
  * @param address where the first byte really lies, which decides what is aligned
  */
 record RemoteKey(List<Region> regions, long address, long length, boolean inHost) {

@@ -74,7 +74,8 @@ final class RmaFragment extends OpContext {
     void assign(OfiRmaPeer to, RmaOperation next) {
         long total = next.access.length();
         boolean striped = !next.access.isAtomic() && total >= 2 * Route.MIN_STRIPE_BYTES;
-        lane = striped ? to.route.nextLane() : to.route.lane(0);
+        Lane inTurn = striped ? to.route.nextLane() : null;
+        lane = inTurn != null && inTurn.peersRail < next.key.regions().size() ? inTurn : to.route.lane(0);
         operation = next;
         isTimed = false;
         peer = to;
