@@ -41,8 +41,10 @@ class StripingTest {
     @ParameterizedTest
     @MethodSource("nics")
     void messagesPutsAndGetsLoadFourNicsAlike(SimulatedEfa efa) {
+        // The provider of 1.17 emulates every write.
+        boolean writes = efa.rdma() && !efa.version().equals("1.17");
         for (Jmpirun.Result rank : run(efa, Map.of(), FOUR, FOUR)) {
-            assertThat(rank.lines()).contains("4 NICs, 4 queue pairs", "reads " + efa.rdma(), "writes " + efa.rdma());
+            assertThat(rank.lines()).contains("4 NICs, 4 queue pairs", "reads " + efa.rdma(), "writes " + writes);
             assertThat(rank.stderr())
                     .containsPattern("NIC efa_0: \\d\\d,\\d{3},\\d{3} bytes sent, \\d\\d,\\d{3},\\d{3} bytes received")
                     .containsPattern("NIC efa_3: \\d\\d,\\d{3},\\d{3} bytes sent");
