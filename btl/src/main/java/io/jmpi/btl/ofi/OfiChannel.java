@@ -22,9 +22,6 @@ public final class OfiChannel implements Channel {
     /** Beyond this many for all peers together, each may have only one. */
     private static final int MAX_PACKETS_OUT_OF_RANK = 256;
 
-    /** A rank that closes in good order sends no more than this after its peer's last acknowledgement. */
-    private static final int FRAMES_AFTER_FLUSH = 4;
-
     /** How long the provider gets to end the transfers with a peer that is gone. */
     private static final long CANCEL_NANOS = TimeUnit.SECONDS.toNanos(1);
 
@@ -348,15 +345,9 @@ public final class OfiChannel implements Channel {
         return !unusable && !(lane.index == 0 ? hasAnswered : lane.hasAnswered);
     }
 
-    /**
-     * Whether a transfer has not run its course, or what was sent has met with neither an answer nor an error. A peer
-     * that has failed may keep its endpoint open, and take no more packets.
-     */
+    /** Whether a transfer has not run its course, or what was sent has met with neither an answer nor an error. */
     boolean hasUnfinished() {
-        int unacknowledged = sent - acknowledgedByPeer;
-        boolean mayBeRefused =
-                unacknowledged > FRAMES_AFTER_FLUSH || (unacknowledged > 0 && (packetsOut > 0 || !hasAnswered));
-        return cutShort || !transfers.isEmpty() || (mayBeRefused && !sendFailed);
+        return cutShort || !transfers.isEmpty() || (sent != 0 && !hasAnswered && !sendFailed);
     }
 
     /** Sends a bare acknowledgement whose failure, unlike an inject's, is reported. It shows that the peer is dead. */
