@@ -120,22 +120,33 @@ class ErrorTest {
         }
     }
 
-    /** Makes the call while the heap is full. */
+    /**
+     * Makes the call while the heap is full. Other threads can free memory after it has been filled: the JVM's cleaner,
+     * or a progress thread that meets the full heap first and gives up its reserve. The call then just times out. Such
+     * a trial has not set up the case, and is made again.
+     */
     static final class FullHeap {
+        private static final int MAX_TRIALS = 10;
+
         private static volatile Object hog;
 
         public static void main(String[] args) {
             Call call = Call.valueOf(args[0]);
             trial(call, Runnable::run);
-            boolean threw = trial(call, attempt -> {
-                try {
-                    fillHeap();
-                    attempt.run();
-                } finally {
-                    hog = null;
-                }
-            });
+            boolean threw = false;
+            for (int trials = 0; trials < MAX_TRIALS && !threw; trials++) {
+                threw = trial(call, FullHeap::withFullHeap);
+            }
             System.out.println(threw ? "untouched" : "no error");
+        }
+
+        private static void withFullHeap(Runnable attempt) {
+            try {
+                fillHeap();
+                attempt.run();
+            } finally {
+                hog = null;
+            }
         }
 
         private static void fillHeap() {
