@@ -9,6 +9,8 @@ module io.jmpi.mtl {
 
     exports io.jmpi.mtl to
             io.jmpi;
+    exports io.jmpi.mtl.ipc to
+            io.jmpi;
     exports io.jmpi.mtl.ofi to
             io.jmpi;
     exports io.jmpi.mtl.progress to

@@ -17,15 +17,15 @@ $(STAND_IN): private LDLIBS += $(SIMULATED_MEMORY_LIBS)
 $(STAND_IN): drivers/stand_in.c drivers/stand_in.h $(SIMULATED_MEMORY)
 	$(link-library)
 
-$(DRIVERS)/libcuda.so.1: drivers/cuda.c drivers/cuda_queries.c
+$(DRIVERS)/libcuda.so.1: $(filter-out drivers/cuda_runtime.c,$(wildcard drivers/cuda*.[ch] drivers/ptx*.[ch]))
 $(DRIVERS)/libcudart.so.12: drivers/cuda_runtime.c $(DRIVERS)/libcuda.so.1
 $(DRIVERS)/libhsa-runtime64.so.1: drivers/hsa.c
-$(DRIVERS)/libamdhip64.so: drivers/hip.c $(DRIVERS)/libhsa-runtime64.so.1
+$(DRIVERS)/libamdhip64.so: $(wildcard drivers/hip*.[ch]) $(DRIVERS)/libhsa-runtime64.so.1
 $(DRIVERS)/libze_loader.so.1: drivers/level_zero.c
 $(DRIVERS)/libnrt.so.1: drivers/neuron.c
 $(DRIVERS)/libSynapse.so: drivers/synapse.c
 $(FRAMEWORK)/libhsa-runtime64-f00d.so: drivers/hsa.c
-$(FRAMEWORK)/libamdhip64-f00d.so: drivers/hip.c $(FRAMEWORK)/libhsa-runtime64-f00d.so
+$(FRAMEWORK)/libamdhip64-f00d.so: $(wildcard drivers/hip*.[ch]) $(FRAMEWORK)/libhsa-runtime64-f00d.so
 $(FRAMEWORK)/libamdhip64-f00d.so: private CPPFLAGS += -DFRAMEWORK
 $(FRAMEWORK)/libamdhip64-f00d.so: private LDLIBS += -Wl,-rpath,$(FRAMEWORK)
 

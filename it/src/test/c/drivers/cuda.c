@@ -1,10 +1,9 @@
 /* libcuda.so.1. A context is its device's number plus one, and a VMM or pool handle is the allocation's address. */
-#include <cuda.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "stand_in.h"
+#include "cuda_stand_in.h"
 
 enum { DEPTH = 8 };
 
@@ -13,20 +12,12 @@ static atomic_long retained;
 static _Thread_local uintptr_t contexts[DEPTH];
 static _Thread_local int depth;
 
-#define BEGIN()                                                                                                        \
-    OBEY_ORDER();                                                                                                      \
-    if (!started) return CUDA_ERROR_NOT_INITIALIZED
+bool cuda_started(void) {
+    return started;
+}
 
-#define BEGIN_IN_CONTEXT()                                                                                             \
-    BEGIN();                                                                                                           \
-    if (depth == 0) return CUDA_ERROR_INVALID_CONTEXT
-
-#define FIND(address)                                                                                                  \
-    struct simulated_allocation allocation;                                                                            \
-    if (!stand_in_find(CUDA, (void *)(address), &allocation)) return CUDA_ERROR_INVALID_VALUE
-
-static int current_device(void) {
-    return (int)contexts[depth - 1] - 1;
+int cuda_current_device(void) {
+    return depth == 0 ? -1 : (int)contexts[depth - 1] - 1;
 }
 
 CUresult cuInit(unsigned flags) {
@@ -115,12 +106,12 @@ CUresult cuCtxGetCurrent(CUcontext *context) {
 
 CUresult cuCtxGetDevice(CUdevice *device) {
     BEGIN_IN_CONTEXT();
-    *device = current_device();
+    *device = cuda_current_device();
     return CUDA_SUCCESS;
 }
 
 static CUresult allocate(void *result, size_t length, enum simulated_kind kind) {
-    *(void **)result = stand_in_allocate(CUDA, current_device(), kind, PLAIN, length);
+    *(void **)result = stand_in_allocate(CUDA, cuda_current_device(), kind, PLAIN, length);
     return *(void **)result ? CUDA_SUCCESS : length == 0 ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
@@ -202,7 +193,7 @@ CUresult cuCtxSetFlags(unsigned flags) {
     if (flags != (CU_CTX_SCHED_YIELD | CU_CTX_SYNC_MEMOPS)) {
         abort();
     }
-    stand_in_sync_context(current_device());
+    stand_in_sync_context(cuda_current_device());
     return CUDA_SUCCESS;
 }
 
@@ -272,7 +263,7 @@ CUresult cuMemGetHandleForAddressRange(void *fd, CUdeviceptr start, size_t size,
 
 CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
     BEGIN_IN_CONTEXT();
-    *stream = (CUstream)stand_in_stream(current_device());
+    *stream = (CUstream)stand_in_stream(cuda_current_device());
     return flags == CU_STREAM_NON_BLOCKING ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
@@ -284,12 +275,12 @@ CUresult cuStreamQuery(CUstream stream) {
 static bool is_on_current_device(CUdeviceptr address) {
     struct simulated_allocation allocation;
     return stand_in_find(CUDA, (void *)address, &allocation) && allocation.kind != SIMULATED_PINNED
-           && allocation.device == current_device();
+           && allocation.device == cuda_current_device();
 }
 
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t length, CUstream stream) {
     BEGIN_IN_CONTEXT();
-    if (stand_in_device_of((struct stream *)stream) != current_device()
+    if (stand_in_device_of((struct stream *)stream) != cuda_current_device()
         || !(is_on_current_device(to) || is_on_current_device(from))) {
         return CUDA_ERROR_INVALID_CONTEXT;
     }
@@ -301,7 +292,7 @@ CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t length, CUstream
 /* jmpi may block only on the default stream. It polls its own. */
 CUresult cuStreamSynchronize(CUstream stream) {
     BEGIN_IN_CONTEXT();
-    stand_in_drain_default_stream(CUDA, current_device());
+    stand_in_drain_default_stream(CUDA, cuda_current_device());
     return stream ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
 }
 
@@ -325,6 +316,9 @@ CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
 
 /* The order "failed-events" gives the status of each event that has occurred. */
 CUresult cuEventQuery(CUevent event) {
-    BEGIN_IN_CONTEXT();
-    return stand_in_query((struct event *)event) ? stand_in_ordered("failed-events") : CUDA_ERROR_NOT_READY;
+    BEGIN();
+    if (!stand_in_query((struct event *)event)) {
+        return CUDA_ERROR_NOT_READY;
+    }
+    return stand_in_has_failed((struct event *)event) ? CUDA_ERROR_ILLEGAL_ADDRESS : stand_in_ordered("failed-events");
 }

@@ -17,6 +17,8 @@ struct copy {
     const void *from;
     size_t length;
     bool after_default_stream;
+    bool (*run)(void *data);
+    void *data;
 };
 
 struct event {
@@ -28,6 +30,7 @@ struct event {
 struct stream {
     int device;
     bool blocking;
+    atomic_bool failed;
     atomic_bool busy;
     atomic_long polls;
     void *address;
@@ -142,6 +145,27 @@ static void append(struct stream *stream, struct copy work) {
     pthread_mutex_unlock(&copies_lock);
 }
 
+/* Returns -1 for the host's memory. */
+static int holder_of(const void *address) {
+    struct simulated_allocation allocation;
+    return simulated_find(address, &allocation) && allocation.kind != SIMULATED_PINNED ? allocation.device : -1;
+}
+
+static void count_bytes(const void *to, const void *from, size_t length) {
+    int target = holder_of(to), source = holder_of(from);
+    if (target != source) {
+        tallies[target < 0 ? BYTES_TO_HOST : source < 0 ? BYTES_TO_DEVICE : BYTES_BETWEEN_DEVICES] += (long)length;
+    }
+}
+
+void stand_in_queue_work(struct stream *stream, bool (*run)(void *data), void *data) {
+    append(stream, (struct copy){.run = run, .data = data});
+}
+
+bool stand_in_has_failed(const struct event *event) {
+    return event->stream && event->stream->failed;
+}
+
 bool stand_in_queue_copy(struct stream *stream, enum vendor vendor, void *to, const void *from, size_t length) {
     bool pageable = false;
     void *target = reach(vendor, to, length, &pageable), *source = reach(vendor, from, length, &pageable);
@@ -150,10 +174,11 @@ bool stand_in_queue_copy(struct stream *stream, enum vendor vendor, void *to, co
     }
     tallies[COPIES]++;
     tallies[PAGEABLE_COPIES] += pageable;
+    count_bytes(to, from, length);
     if (!stream) {
         return memcpy(target, source, length);
     }
-    append(stream, (struct copy){NULL, vendor, target, source, length, stream->blocking});
+    append(stream, (struct copy){NULL, vendor, target, source, length, stream->blocking, NULL, NULL});
     return true;
 }
 
@@ -179,6 +204,9 @@ bool stand_in_query(struct event *event) {
         struct copy *copy = stream->first;
         if (copy->after_default_stream) {
             stand_in_drain_default_stream(copy->vendor, stream->device);
+        }
+        if (copy->run && !copy->run(copy->data)) {
+            stream->failed = true;
         }
         if (copy->length > 0) {
             memcpy(copy->to, copy->from, stand_in_ordered("garbled-copies") ? copy->length - 1 : copy->length);

@@ -35,6 +35,7 @@ void stand_in_order(const char *name, long status);
 int stand_in_ordered(const char *name);
 
 #define OBEY_ORDER()                                                                                                   \
+    stand_in_tally(CALLS, 1);                                                                                          \
     if (stand_in_ordered(__func__)) return stand_in_ordered(__func__)
 
 /* Returns NULL if there is no room. */
@@ -49,6 +50,9 @@ bool stand_in_find(enum vendor vendor, const void *address, struct simulated_all
  */
 bool stand_in_queue_copy(struct stream *stream, enum vendor vendor, void *to, const void *from, size_t length);
 
+/* Queues any other work, such as a kernel, which takes place as late as a copy does. It returns whether it went well. */
+void stand_in_queue_work(struct stream *stream, bool (*run)(void *data), void *data);
+
 struct event *stand_in_event(void);
 
 /* Makes an event follow the copies that are now on a stream. With a null stream it stands for the default stream. */
@@ -56,6 +60,9 @@ void stand_in_record(struct event *event, struct stream *stream);
 
 /* Has the later copies and events of a stream wait for an event of the default stream. */
 void stand_in_wait_event(struct stream *stream, enum vendor vendor, const struct event *event);
+
+/* Whether some work of the event's stream has failed. As on a real device, that lasts. */
+bool stand_in_has_failed(const struct event *event);
 
 /* False the first two times, and for as long as the order "stalled-events" stands. */
 bool stand_in_query(struct event *event);
@@ -90,7 +97,19 @@ void stand_in_sync_context(int device);
 /* A stream that waits for the default stream. Those of stand_in_stream do not. */
 struct stream *stand_in_blocking_stream(long device);
 
-enum tally { ALLOCATIONS, HANDLES, COPIES, PAGEABLE_COPIES, TALLIES };
+enum tally {
+    ALLOCATIONS,
+    HANDLES,
+    COPIES,
+    PAGEABLE_COPIES,
+    CALLS,
+    LAUNCHES,
+    OPENED_HANDLES,
+    BYTES_TO_HOST,
+    BYTES_TO_DEVICE,
+    BYTES_BETWEEN_DEVICES,
+    TALLIES
+};
 
 /* Adds to a tally, and returns it. */
 long stand_in_tally(long tally, long change);

@@ -88,14 +88,22 @@ public abstract class Accelerator {
         return startCopy(device, host, bytes);
     }
 
-    /** Whether {@link #startReduce} works for this operator and type. If not, the caller reduces on the host. */
-    public boolean canReduce(ReduceOp op, ElementType type) {
-        return false;
+    /**
+     * Returns the kernel for a reduction, or null if jmpi has none for this vendor, operator or type. The first call
+     * for a kernel has the driver compile it, which takes long.
+     */
+    public @Nullable ReductionKernel loadReduction(ReductionSpec spec) {
+        return null;
     }
 
-    /** Starts {@code result[i] = left[i] op right[i]} on this device's memory. The result may be an operand. */
-    public DeviceEvent startReduce(ReduceOp op, ElementType type, long left, long right, long result, long count) {
-        throw new AcceleratorException(this + " has no kernel for " + op + " of " + type);
+    /** As {@link #loadReduction}, for the kernel that packs and gathers. */
+    public @Nullable CopyKernel loadCopyKernel() {
+        return null;
+    }
+
+    /** Null if other processes cannot open this vendor's memory. */
+    public final @Nullable DriverIpc ipc() {
+        return owner.ipc();
     }
 
     /**

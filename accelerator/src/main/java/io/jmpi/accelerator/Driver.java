@@ -66,6 +66,11 @@ public abstract class Driver {
         return null;
     }
 
+    /** Null if other processes cannot open this vendor's memory. */
+    public @Nullable DriverIpc ipc() {
+        return null;
+    }
+
     /** Calls a function that writes a device's PCI address as text, and returns that, or null if it fails. */
     public final @Nullable String queryPciAddress(String function, int device) {
         try (CallArgs text = new CallArgs()) {

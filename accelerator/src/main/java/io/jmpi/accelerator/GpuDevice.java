@@ -54,6 +54,11 @@ public abstract class GpuDevice extends Accelerator {
         }
     }
 
+    /** Returns an event that follows all the work that is now on jmpi's stream. */
+    public final DeviceEvent mark() {
+        return events.mark();
+    }
+
     @Override
     public final DeviceEvent programsCopies() {
         return followDefaultStream() ? events.mark() : DeviceEvent.DONE;

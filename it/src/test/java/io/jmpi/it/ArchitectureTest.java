@@ -32,11 +32,12 @@ class ArchitectureTest {
             accelerator accelerator.cuda accelerator.rocm accelerator.ze accelerator.npu accelerator.select
             ofi.abi ofi.provider ofi.mr ofi
             btl.memory btl btl.rma btl.sm.copy btl.sm btl.sm.rma btl.tcp btl.ofi
-            mtl.progress mtl.unexpected mtl mtl.rndv mtl.ofi
+            mtl.progress mtl.unexpected mtl mtl.rndv mtl.ipc mtl.ofi
             runtime.datatype runtime.op runtime.coll.plan runtime.settings runtime.trace runtime.diagnosis
             runtime.bootstrap.protocol runtime.bootstrap.server runtime.bootstrap.client
             runtime.bootstrap.scheduler runtime.bootstrap runtime.wireup
-            runtime.comm runtime.coll runtime.coll.schedule runtime.coll.sm runtime.window runtime.p2p runtime.rank
+            runtime.comm runtime.coll runtime.coll.schedule runtime.coll.device runtime.coll.nccl runtime.coll.sm
+            runtime.window runtime.p2p runtime.rank
             runtime.bridge io.jmpi runtime.spi runtime.jvm runtime.info train
             compat.base compat.data compat.comm compat.file compat.dpm mpi compat
             examples examples.bench examples.train

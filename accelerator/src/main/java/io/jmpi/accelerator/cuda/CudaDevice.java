@@ -1,9 +1,12 @@
 package io.jmpi.accelerator.cuda;
 
 import io.jmpi.accelerator.AcceleratorException;
+import io.jmpi.accelerator.CopyKernel;
 import io.jmpi.accelerator.Dmabuf;
 import io.jmpi.accelerator.GpuDevice;
 import io.jmpi.accelerator.MemoryType;
+import io.jmpi.accelerator.ReductionKernel;
+import io.jmpi.accelerator.ReductionSpec;
 import io.jmpi.sys.CallArgs;
 import io.jmpi.sys.NativeLibrary;
 import java.lang.foreign.Arena;
@@ -35,6 +38,7 @@ final class CudaDevice extends GpuDevice {
             Arena.global().allocate(Long.BYTES, Long.BYTES).address();
 
     private final CudaDriver driver;
+    private final CudaKernels kernels = new CudaKernels(this);
     private volatile @Nullable Handles handles;
 
     /** Whether {@code SYNC_MEMOPS} has been set for the whole context. */
@@ -81,9 +85,24 @@ final class CudaDevice extends GpuDevice {
 
     @Override
     protected long queueCopy(long to, long from, long bytes) {
-        followDefaultStream();
-        require("cuMemcpyAsync", to, from, bytes, handles().copies);
+        require("cuMemcpyAsync", to, from, bytes, streamForWork());
         return bytes;
+    }
+
+    @Override
+    public @Nullable ReductionKernel loadReduction(ReductionSpec spec) {
+        return kernels.reduction(spec);
+    }
+
+    @Override
+    public @Nullable CopyKernel loadCopyKernel() {
+        return kernels.copy();
+    }
+
+    /** jmpi's stream, for a copy or a kernel that is about to be queued behind the program's own copies. */
+    long streamForWork() {
+        followDefaultStream();
+        return handles().copies;
     }
 
     @Override
@@ -96,9 +115,10 @@ final class CudaDevice extends GpuDevice {
         require("cuEventRecord", event, handles().copies);
     }
 
+    /** An event knows its context, so none is pushed. */
     @Override
     protected boolean hasOccurred(long event) {
-        return driver.isReady("cuEventQuery", call("cuEventQuery", event), CudaDriver.CUDA_ERROR_NOT_READY);
+        return driver.isReady("cuEventQuery", driver.call("cuEventQuery", event), CudaDriver.CUDA_ERROR_NOT_READY);
     }
 
     @Override
@@ -196,11 +216,11 @@ final class CudaDevice extends GpuDevice {
         return call("cuMemGetHandleForAddressRange", fd, start, size, CU_MEM_RANGE_HANDLE_TYPE_DMA_BUF_FD, flags);
     }
 
-    private void require(String function, long... arguments) {
+    void require(String function, long... arguments) {
         driver.check(function, call(function, arguments));
     }
 
-    private int call(String function, long... arguments) {
+    int call(String function, long... arguments) {
         return callIn(handles().context, function, arguments);
     }
 

@@ -144,11 +144,11 @@ final class RocmDevice extends GpuDevice {
         }
     }
 
-    private void require(String function, long... arguments) {
+    void require(String function, long... arguments) {
         driver.check(function, call(function, arguments));
     }
 
-    private int call(String function, long... arguments) {
+    int call(String function, long... arguments) {
         // A first look-up takes locks, at which a virtual thread may change its carrier. So the look-ups come first.
         driver.library.function(function);
         driver.library.function("hipSetDevice");

@@ -7,6 +7,7 @@ import io.jmpi.accelerator.MemoryType;
 import io.jmpi.sys.Memcpy;
 import io.jmpi.sys.NativeView;
 import java.lang.foreign.MemorySegment;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -70,6 +71,17 @@ public interface Memory {
     default DeviceEvent startCopyFrom(long from, long offset, long length) {
         copyFrom(from, offset, length);
         return DeviceEvent.DONE;
+    }
+
+    /**
+     * Starts to fill a {@link #range} on a device with a whole payload that the device can read, such as a peer's
+     * memory that it has opened. A reduction's receive combines the payload instead. So once this has returned, the
+     * payload must not be delivered again in another way, even if the event fails.
+     */
+    default DeviceEvent startCopyFromDevice(long from, long offset, long length) {
+        return location()
+                .requireDevice()
+                .startCopy(Objects.requireNonNull(range()).address() + offset, from, length);
     }
 
     default MemoryLocation location() {

@@ -9,10 +9,8 @@ import io.jmpi.MpiBuffer;
 import io.jmpi.accelerator.Accelerator;
 import io.jmpi.accelerator.AcceleratorException;
 import io.jmpi.accelerator.DeviceEvent;
-import io.jmpi.accelerator.ElementType;
 import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.accelerator.MemoryType;
-import io.jmpi.accelerator.ReduceOp;
 import io.jmpi.accelerator.Vendor;
 import io.jmpi.accelerator.select.Accelerators;
 import io.jmpi.btl.memory.Copier;
@@ -173,16 +171,6 @@ class DeviceEventTest {
 
         assertThat(Thread.interrupted()).isTrue();
         assertThat(contents(memory)).isEqualTo(random(64));
-    }
-
-    @ParameterizedTest
-    @EnumSource
-    void aDeviceSaysThatItCannotReduce(Vendor vendor) {
-        Accelerator device = Accelerators.ofProcess().device(vendor, 0);
-
-        assertThat(device.canReduce(ReduceOp.SUM, ElementType.FLOAT32)).isFalse();
-        assertThatThrownBy(() -> device.startReduce(ReduceOp.SUM, ElementType.FLOAT32, 0, 0, 0, 1))
-                .hasMessageContaining("no kernel for SUM of FLOAT32");
     }
 
     private DriverMemory allocate(Vendor vendor, long bytes) {

@@ -38,7 +38,13 @@ public final class StandIn {
         ALLOCATIONS,
         HANDLES,
         COPIES,
-        PAGEABLE_COPIES
+        PAGEABLE_COPIES,
+        CALLS,
+        LAUNCHES,
+        OPENED_HANDLES,
+        BYTES_TO_HOST,
+        BYTES_TO_DEVICE,
+        BYTES_BETWEEN_DEVICES
     }
 
     /** Withdraws an order. */

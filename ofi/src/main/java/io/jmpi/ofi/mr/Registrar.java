@@ -9,6 +9,7 @@ import io.jmpi.ofi.abi.OfiException;
 import io.jmpi.ofi.mr.OfiDomain.Access;
 import io.jmpi.ofi.mr.OfiDomain.Refusal;
 import io.jmpi.ofi.provider.CacheBounds;
+import io.jmpi.sys.FallbackLog;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -10,6 +10,7 @@ import io.jmpi.accelerator.Vendor;
 import io.jmpi.ofi.mr.OfiDomain.Access;
 import io.jmpi.ofi.mr.OfiDomain.Refusal;
 import io.jmpi.ofi.mr.OfiDomain.Request;
+import io.jmpi.sys.FallbackLog;
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.List;
@@ -197,6 +198,7 @@ final class RegistrationFallback {
         Vendor vendor = location.requireDevice().vendor();
         boolean hasCure = cause.hasCure(policy.traits());
         log.once(
+                "io.jmpi.ofi",
                 List.of(vendor, cause, hasCure),
                 hasCure ? Level.WARNING : Level.INFO,
                 () -> describe(location, "", RegistrationMethod.STAGED, cause.explain(policy.traits(), vendor)));
@@ -211,6 +213,7 @@ final class RegistrationFallback {
         boolean harmless =
                 used != RegistrationMethod.STAGED && failures.stream().allMatch(Failure::expected);
         log.once(
+                "io.jmpi.ofi",
                 List.of(policy.traits().provider(), ifaceOf(location), location.kind(), used, causes),
                 harmless ? Level.INFO : Level.WARNING,
                 () -> describe(location, failures, used));

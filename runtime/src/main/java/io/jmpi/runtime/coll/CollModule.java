@@ -270,6 +270,15 @@ public final class CollModule {
         return call;
     }
 
+    /** The plan of the first component after that one which takes a call. As with any plan, the lock is not held. */
+    public CollComponent.Plan planAfter(CollComponent.Selector declining, CollCall call) {
+        CollComponent.Plan plan = null;
+        for (int i = selectors.indexOf(declining) + 1; plan == null; i++) {
+            plan = selectors.get(i).plan(call);
+        }
+        return plan;
+    }
+
     /** Whether something has happened that {@link CollRun#checkPossible} has to look into for that collective. */
     public boolean isDisrupted(long sequence) {
         return engine.losses() != lossesRuledOut || revocation.isRevoked() || detector.failureAt(sequence) != null;

@@ -4,6 +4,7 @@ import io.jmpi.btl.Failure;
 import io.jmpi.btl.memory.SharedHeap;
 import io.jmpi.btl.ofi.OfiBtl;
 import io.jmpi.mtl.Engine;
+import io.jmpi.mtl.ipc.DeviceSharing;
 import io.jmpi.runtime.bootstrap.client.Membership;
 import io.jmpi.runtime.bootstrap.protocol.ClientMessage;
 import io.jmpi.runtime.bootstrap.protocol.ServerMessage;
@@ -13,6 +14,7 @@ import io.jmpi.runtime.settings.Settings;
 import io.jmpi.runtime.trace.Recorder;
 import io.jmpi.runtime.wireup.Locality;
 import io.jmpi.runtime.wireup.Wireup;
+import io.jmpi.sys.FallbackLog;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -106,6 +108,15 @@ public abstract class RankContext {
     /** Null unless messages to other hosts go over libfabric. */
     public final @Nullable OfiBtl fabric() {
         return wireup.rma().network();
+    }
+
+    public final FallbackLog fallbacks() {
+        return wireup.fallbacks();
+    }
+
+    /** Null if this rank shares no device memory with the others of its host. */
+    public final @Nullable DeviceSharing deviceSharing() {
+        return wireup.deviceSharing();
     }
 
     public final boolean hasBackgroundProgress() {

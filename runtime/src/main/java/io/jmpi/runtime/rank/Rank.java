@@ -249,5 +249,6 @@ public final class Rank extends RankContext {
         }
         collectives.close();
         allocations.closeAll();
+        fallbacks().leave();
     }
 }

@@ -19,6 +19,7 @@ public final class Locality {
     private final int[] hosts;
     private final int[] domains;
     private final double[] ranksPerCore;
+    private final BitSet withDriver = new BitSet();
 
     Locality(List<Modex.Local> entries, int simulatedHosts) {
         hosts = new int[entries.size()];
@@ -37,6 +38,7 @@ public final class Locality {
             ranksPerCore[rank] = (double) machine.ranks / machine.coresFor(entry);
             String name = String.join(
                     " ", entry.host().kernel(), entry.host().processes(), Integer.toString(rank % simulatedHosts));
+            withDriver.set(rank, entry.hasDriver());
             hosts[rank] = firstOf(hostsByName, name, rank);
             domains[rank] = entry.smAddress().length == 0 ? rank : firstOf(domainsByName, name, rank);
         }
@@ -50,6 +52,11 @@ public final class Locality {
     /** The ranks of a host that use {@code sm} form a shared-memory domain. Any other rank is alone in its domain. */
     public int smDomainOf(int rank) {
         return domains[rank];
+    }
+
+    /** Whether a rank had an accelerator's driver when it joined the job, and so may well pass device memory. */
+    public boolean hasDriver(int rank) {
+        return withDriver.get(rank);
     }
 
     /** Whether a rank's host has more ranks than cores for them. */

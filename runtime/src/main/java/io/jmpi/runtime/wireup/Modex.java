@@ -24,6 +24,7 @@ final class Modex {
             Endpoints endpoints,
             int cores,
             BitSet cpus,
+            boolean hasDriver,
             long credit,
             String commonSettings,
             byte[] smAddress) {
@@ -36,6 +37,7 @@ final class Modex {
                     .putBytes(endpoints.coordinator().getAddress())
                     .putInt(cores)
                     .putBytes(cpus.toByteArray())
+                    .putBoolean(hasDriver)
                     .putLong(credit)
                     .putString(commonSettings)
                     .putBytes(smAddress)
@@ -50,6 +52,7 @@ final class Modex {
                         new Endpoints(InetAddress.getByAddress(in.getBytes()), InetAddress.getByAddress(in.getBytes())),
                         in.getInt(),
                         BitSet.valueOf(in.getBytes()),
+                        in.getBoolean(),
                         in.getLong(),
                         in.getString(),
                         in.getBytes());

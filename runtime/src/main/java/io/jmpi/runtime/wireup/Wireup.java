@@ -13,12 +13,12 @@ import io.jmpi.btl.tcp.TcpConfig;
 import io.jmpi.mtl.ActiveMessageHandler;
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.RendezvousProtocol;
+import io.jmpi.mtl.ipc.DeviceSharing;
 import io.jmpi.mtl.ofi.IpcEndpoint;
 import io.jmpi.mtl.ofi.RdmaRndv;
 import io.jmpi.mtl.ofi.TaggedRndv;
 import io.jmpi.mtl.rndv.PipelineRndv;
 import io.jmpi.mtl.rndv.SingleCopyRndv;
-import io.jmpi.ofi.mr.FallbackLog;
 import io.jmpi.ofi.provider.Affinity;
 import io.jmpi.ofi.provider.EndpointConfig;
 import io.jmpi.ofi.provider.LocalRank;
@@ -26,6 +26,7 @@ import io.jmpi.runtime.bootstrap.client.Membership;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
 import io.jmpi.sys.Cpus;
+import io.jmpi.sys.FallbackLog;
 import io.jmpi.sys.Secret;
 import java.net.InetAddress;
 import java.util.ArrayList;
@@ -48,8 +49,19 @@ public final class Wireup {
     private final List<Btl> opened = new ArrayList<>();
     private final List<Modex.Local> entries = new ArrayList<>();
 
-    /** An engine whose peer ids are the job's ranks, and the name of the transport to each. */
-    public record Result(Engine engine, List<String> transports, RmaTransports rma, Locality locality) {}
+    /**
+     * An engine whose peer ids are the job's ranks, and the name of the transport to each.
+     *
+     * @param fallbacks has been joined, and is left when the rank ends
+     * @param deviceSharing null if the rank shares no device memory
+     */
+    public record Result(
+            Engine engine,
+            List<String> transports,
+            RmaTransports rma,
+            Locality locality,
+            FallbackLog fallbacks,
+            @Nullable DeviceSharing deviceSharing) {}
 
     public Wireup(Membership membership, Settings settings, SharedHeap heap) {
         this.membership = membership;
@@ -59,6 +71,7 @@ public final class Wireup {
     }
 
     public Result connect(ActiveMessageHandler activeMessages) {
+        FallbackLog fallbacks = FallbackLog.join(membership.jobId());
         try {
             SelfBtl self = open(new SelfBtl());
             SmBtl sm = settings.allowsTransport("sm") ? open(new SmBtl(configs.sharedMemory(), heap)) : null;
@@ -111,9 +124,10 @@ public final class Wireup {
             }
             RmaTransports rma = new RmaTransports(
                     configs, heap, sm, remote instanceof OfiBtl ofi ? ofi : null, fabrics, remotePeers);
-            return new Result(engine, transports, rma, locality);
+            return new Result(engine, transports, rma, locality, fallbacks, null);
         } catch (RuntimeException | Error e) {
             opened.reversed().forEach(Btl::close);
+            fallbacks.leave();
             throw e;
         }
     }
@@ -137,6 +151,7 @@ public final class Wireup {
                 membership.endpoints(),
                 Runtime.getRuntime().availableProcessors(),
                 Cpus.allowed(),
+                Accelerators.ofProcess().hasDriver(),
                 configs.creditPerPeer(),
                 configs.commonSettings(),
                 sm == null ? Modex.NO_ADDRESS : sm.address());

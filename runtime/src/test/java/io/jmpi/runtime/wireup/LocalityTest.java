@@ -21,8 +21,8 @@ class LocalityTest {
     void pinnedRanksPoolTheirCoresAndAQuotaLimitsThem(
             int cores, String masks, boolean oversubscribed, boolean heavilyOversubscribed) {
         List<Modex.Local> entries = Stream.of(masks.split(" "))
-                .map(mask ->
-                        new Modex.Local(new HostId("k", "n", "p"), null, cores, Cpus.parse(mask), 0, "", new byte[1]))
+                .map(mask -> new Modex.Local(
+                        new HostId("k", "n", "p"), null, cores, Cpus.parse(mask), false, 0, "", new byte[1]))
                 .toList();
 
         Locality locality = new Locality(entries, 1);

@@ -8,10 +8,10 @@ import java.util.stream.Stream;
 
 /** Some ranks of a communicator, numbered from 0. A <em>host</em> here is a shared-memory domain. Immutable. */
 public final class Subgroup {
-    final int size;
+    public final int size;
 
     /** The caller's number. */
-    final int rank;
+    public final int rank;
 
     /** Whether its hosts are heavily oversubscribed, with far more ranks than cores. */
     final boolean oversubscribed;

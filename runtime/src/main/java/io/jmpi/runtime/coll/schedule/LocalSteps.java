@@ -34,7 +34,6 @@ final class LocalSteps {
     final Memory scratch;
     private final SchedulePlan plan;
     private final CollCall call;
-    private final @Nullable DeviceReduction onDevice;
 
     /** The segments that kernels may touch, by buffer from {@link #RAW} on. Each is set once, so threads may race. */
     private final @Nullable MemorySegment[] hostSegments;
@@ -43,7 +42,6 @@ final class LocalSteps {
         this.plan = plan;
         this.call = plan.call;
         this.scratch = scratch;
-        this.onDevice = plan.isSlow ? DeviceReduction.of(call) : null;
         this.hostSegments = new MemorySegment[call.buffers.length - RAW];
     }
 
@@ -66,7 +64,7 @@ final class LocalSteps {
             copy(left, result, count);
         } else if (call.op instanceof BuiltInOp op && isReady(left) && isReady(right) && isReady(result)) {
             compute(op, left, right, result, count);
-        } else if (!tryOnDevice(left, right, result, count) && !tryOnDevice(right, left, result, count)) {
+        } else {
             combineInStages(left, right, result, count);
         }
     }
@@ -124,19 +122,6 @@ final class LocalSteps {
         for (long done = 0; done < count; done += plan.stageCount) {
             convert(op, from.plus(done), to.plus(done), Math.min(plan.stageCount, count - done));
         }
-    }
-
-    /**
-     * Scratch memory lies on the host. So both operands can be on the device only if the result has a place of its own
-     * there, to which the other operand is copied first. Predefined operators give the same bits in either order.
-     */
-    private boolean tryOnDevice(BufferOffset own, BufferOffset other, BufferOffset result, long count) {
-        if (onDevice == null || own.buffer() < 0 || result.buffer() < 0 || own.buffer() == result.buffer()) {
-            return false;
-        }
-        move(other, result, count);
-        onDevice.accumulate(own, result, count);
-        return true;
     }
 
     private void combineInStages(BufferOffset left, BufferOffset right, BufferOffset result, long count) {

@@ -5,12 +5,15 @@ import io.jmpi.btl.memory.SegmentMemory;
 import io.jmpi.runtime.coll.CollCall;
 import io.jmpi.runtime.coll.CollComponent;
 import io.jmpi.runtime.coll.CollModule;
+import io.jmpi.runtime.coll.plan.BufferOffset;
+import io.jmpi.runtime.coll.plan.Collective;
 import io.jmpi.runtime.coll.plan.PlanConfig;
 import io.jmpi.runtime.coll.plan.Planner;
 import io.jmpi.runtime.coll.plan.Schedule;
 import io.jmpi.runtime.coll.plan.ScheduleKey;
 import io.jmpi.runtime.coll.plan.Subgroup;
 import io.jmpi.runtime.comm.RankMap;
+import io.jmpi.runtime.datatype.BufferRef;
 import io.jmpi.runtime.wireup.Locality;
 import io.jmpi.sys.NativeMemory;
 import java.lang.foreign.Arena;
@@ -63,6 +66,20 @@ public final class ScheduleSelector implements CollComponent.Selector {
                 ? scheduleOf(call.shape)
                 : planner().plan(call.shape, blocks.sources(), blocks.targets());
         return new SchedulePlan(this, call, schedule);
+    }
+
+    /**
+     * Plans an allGather in place, by which another component's ranks tell each other something within a call.
+     *
+     * @param all has an equal part for each rank that takes part
+     */
+    public CollComponent.Plan planExchange(byte[] all) {
+        Subgroup group = planner().group();
+        int each = all.length / group.size;
+        BufferOffset start = BufferOffset.of(0, 1);
+        ScheduleKey shape =
+                new ScheduleKey(Collective.ALL_GATHER, each, 0, start.plus((long) group.rank * each), start, 1, true);
+        return plan(new CollCall(shape, null, BufferRef.of(all)));
     }
 
     /**

@@ -108,7 +108,10 @@ final class SegmentSetup {
                 logFallback(refused);
             }
         }
-        startExchange(Collective.BROADCAST, NAME_BYTES, START, name);
+        ScheduleKey shape = new ScheduleKey(Collective.BROADCAST, NAME_BYTES, 0, START, START, 1, true);
+        exchange = module.schedules
+                .plan(new CollCall(shape, null, BufferRef.of(name)))
+                .newExecutor(run);
     }
 
     private void map() {
@@ -118,12 +121,7 @@ final class SegmentSetup {
         } catch (SystemException refused) {
             logFallback(refused);
         }
-        startExchange(Collective.ALL_GATHER, 1, START.plus(rank), successes);
-    }
-
-    private void startExchange(Collective kind, int count, BufferOffset in, byte[] bytes) {
-        CollCall call = new CollCall(new ScheduleKey(kind, count, 0, in, START, 1, true), null, BufferRef.of(bytes));
-        exchange = module.schedules.plan(call).newExecutor(run);
+        exchange = module.schedules.planExchange(successes).newExecutor(run);
     }
 
     private void endExchange() {

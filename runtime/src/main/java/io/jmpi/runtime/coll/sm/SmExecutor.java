@@ -293,7 +293,7 @@ final class SmExecutor implements CollExecutor {
             CollComponent.Plan known = plan.schedule;
             if (known == null) {
                 // Planning may load a kernel.
-                return run.runUnlocked(() -> plan.schedule = module.schedules.plan(call));
+                return run.runUnlocked(() -> plan.schedule = module.planWithoutSegment(call));
             }
             schedule = known.newExecutor(run);
         }

@@ -129,6 +129,11 @@ final class SmModule implements CollComponent.Selector {
         }
     }
 
+    /** Leaves a call to the next component, or one host's part of a call to a schedule. */
+    CollComponent.Plan planWithoutSegment(CollCall call) {
+        return members.size() == comm.members.size() ? comm.planAfter(this, call) : schedules.plan(call);
+    }
+
     State state() {
         return state;
     }

@@ -1,4 +1,4 @@
-package io.jmpi.ofi.mr;
+package io.jmpi.sys;
 
 import java.lang.System.Logger.Level;
 import java.util.HashMap;
@@ -9,7 +9,7 @@ import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Logs each registration fallback once for all of a job's endpoints in this process. Thread-safe. */
+/** Logs each fallback to a slower method once for all of a job's ranks in this process. Thread-safe. */
 public final class FallbackLog {
     private static final Map<Long, FallbackLog> BY_JOB = new HashMap<>();
 
@@ -42,7 +42,7 @@ public final class FallbackLog {
         relay = new Relay(jobId, receiver);
     }
 
-    void leave() {
+    public void leave() {
         synchronized (BY_JOB) {
             if (--members == 0) {
                 BY_JOB.remove(jobId);
@@ -50,12 +50,17 @@ public final class FallbackLog {
         }
     }
 
+    /** Warns that the host has refused a step of the work on a device. It does not block. */
+    public void warnOfDevice(String topic, String message) {
+        once("io.jmpi.device", topic, Level.WARNING, () -> message);
+    }
+
     /** Logs the message unless a fallback equal to this one has been logged. */
-    void once(Object fallback, Level level, Supplier<String> message) {
+    public void once(String loggerName, Object fallback, Level level, Supplier<String> message) {
         if (!logged.add(fallback)) {
             return;
         }
-        System.Logger logger = System.getLogger("io.jmpi.ofi");
+        System.Logger logger = System.getLogger(loggerName);
         Relay current = relay;
         if (level == Level.WARNING && current != null && current.jobId == jobId && logger.isLoggable(level)) {
             current.receiver.accept(fallback.toString(), message.get());
