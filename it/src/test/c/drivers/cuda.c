@@ -267,9 +267,20 @@ CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
     return flags == CU_STREAM_NON_BLOCKING ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
+CUresult cuStreamDestroy(CUstream stream) {
+    BEGIN_IN_CONTEXT();
+    stand_in_destroy_stream((struct stream *)stream);
+    return CUDA_SUCCESS;
+}
+
+static struct stream *stream_of(CUstream stream) {
+    return !stream || stream == CU_STREAM_LEGACY ? stand_in_default_stream(CUDA, cuda_current_device())
+                                                 : (struct stream *)stream;
+}
+
 CUresult cuStreamQuery(CUstream stream) {
     BEGIN_IN_CONTEXT();
-    return stand_in_is_idle((struct stream *)stream) ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+    return stand_in_is_idle(stream_of(stream)) ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
 
 static bool is_on_current_device(CUdeviceptr address) {
@@ -304,13 +315,16 @@ CUresult cuEventCreate(CUevent *event, unsigned flags) {
 
 CUresult cuEventRecord(CUevent event, CUstream stream) {
     BEGIN_IN_CONTEXT();
-    stand_in_record((struct event *)event, (struct stream *)stream);
+    if (stand_in_device_of(stream_of(stream)) != cuda_current_device()) {
+        return CUDA_ERROR_INVALID_HANDLE;
+    }
+    stand_in_record((struct event *)event, stream_of(stream));
     return CUDA_SUCCESS;
 }
 
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
     BEGIN_IN_CONTEXT();
-    stand_in_wait_event((struct stream *)stream, CUDA, (struct event *)event);
+    stand_in_wait_event(stream_of(stream), (struct event *)event);
     return flags == CU_EVENT_WAIT_DEFAULT ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 

@@ -19,6 +19,7 @@ static hipError_t fail(hipError_t status) {
 /* Any call starts the runtime. */
 #define BEGIN()                                                                                                        \
     hsa_init();                                                                                                        \
+    stand_in_tally(CALLS, 1);                                                                                          \
     if (stand_in_ordered(__func__)) return fail(stand_in_ordered(__func__))
 
 /* The build makes a second copy of this library, as a framework would bring it. Each knows only its own memory. */
@@ -160,9 +161,19 @@ hipError_t hipStreamCreateWithFlags(hipStream_t *stream, unsigned flags) {
     return flags <= hipStreamNonBlocking ? hipSuccess : fail(hipErrorInvalidValue);
 }
 
+hipError_t hipStreamDestroy(hipStream_t stream) {
+    BEGIN();
+    stand_in_destroy_stream((struct stream *)stream);
+    return hipSuccess;
+}
+
+static struct stream *stream_of(hipStream_t stream) {
+    return stream ? (struct stream *)stream : stand_in_default_stream(ROCM, current_device);
+}
+
 hipError_t hipStreamQuery(hipStream_t stream) {
     BEGIN();
-    return stand_in_is_idle((struct stream *)stream) ? hipSuccess : hipErrorNotReady;
+    return stand_in_is_idle(stream_of(stream)) ? hipSuccess : hipErrorNotReady;
 }
 
 /* A copy must stay within one mapping, and cannot reach the device memory of another copy of HIP. */
@@ -185,7 +196,7 @@ hipError_t hipMemcpyAsync(void *to, const void *from, size_t length, hipMemcpyKi
 
 hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned flags) {
     BEGIN();
-    stand_in_wait_event((struct stream *)stream, ROCM, (struct event *)event);
+    stand_in_wait_event(stream_of(stream), (struct event *)event);
     return flags == 0 ? hipSuccess : fail(hipErrorInvalidValue);
 }
 
@@ -197,11 +208,17 @@ hipError_t hipEventCreateWithFlags(hipEvent_t *event, unsigned flags) {
 
 hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
     BEGIN();
-    stand_in_record((struct event *)event, (struct stream *)stream);
+    if (stand_in_device_of(stream_of(stream)) != current_device) {
+        return fail(hipErrorInvalidHandle);
+    }
+    stand_in_record((struct event *)event, stream_of(stream));
     return hipSuccess;
 }
 
 hipError_t hipEventQuery(hipEvent_t event) {
     BEGIN();
-    return stand_in_query((struct event *)event) ? hipSuccess : hipErrorNotReady;
+    if (!stand_in_query((struct event *)event)) {
+        return hipErrorNotReady;
+    }
+    return stand_in_has_failed((struct event *)event) ? fail(hipErrorIllegalAddress) : hipSuccess;
 }

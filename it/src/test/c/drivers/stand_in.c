@@ -10,43 +10,43 @@
 
 enum { MAX_ORDERS = 64, SYNCED_SLOTS = 4096, LATE_QUERIES = 2 };
 
-struct copy {
-    struct copy *next;
-    enum vendor vendor;
-    void *to;
-    const void *from;
-    size_t length;
-    bool after_default_stream;
-    bool (*run)(void *data);
-    void *data;
-};
-
 struct event {
     struct stream *stream;
-    long follows; /* how many of the stream's copies */
+    long follows; /* how much of the stream's work */
     int queries;
+};
+
+/* One entry of a stream. It first waits for whatever it names, and then does whatever it names. */
+struct work {
+    struct work *next;
+    struct event after;
+    long releases; /* how often stand_in_run must have been called */
+    bool (*is_over)(void *data);
+    bool (*run)(void *data);
+    void *data;
+    void *to;
+    const void *from; /* null for a fill */
+    size_t length;
+    int byte;
 };
 
 struct stream {
     int device;
-    bool blocking;
+    bool blocking, destroyed;
     atomic_bool failed;
-    atomic_bool busy;
-    atomic_long polls;
-    void *address;
-    size_t length;
-    int byte;
-    struct copy *first, *last;
-    long queued, ended;
+    atomic_long polls, holds;
+    const char *last_target; /* of stand_in_default_copy */
+    struct work *first, *last;
+    long queued, ended, releases;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_mutex_t copies_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t streams_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     char *name;
     int status;
 } orders[MAX_ORDERS];
-static atomic_long tallies[TALLIES];
+static atomic_long tallies[TALLIES], events, streams;
 static struct stream default_streams[ROCM + 1][MAX_DEVICES];
 static _Atomic uint64_t synced_allocations[SYNCED_SLOTS]; /* ids, each in the slot of its remainder */
 static atomic_bool synced_contexts[MAX_DEVICES];
@@ -135,14 +135,43 @@ static void *reach(enum vendor vendor, const void *address, size_t length, bool 
     return ours && inside ? simulated_alias(address) : NULL;
 }
 
-static void append(struct stream *stream, struct copy work) {
-    struct copy *copy = malloc(sizeof *copy);
-    *copy = work;
-    pthread_mutex_lock(&copies_lock);
-    *(stream->first ? &stream->last->next : &stream->first) = copy;
-    stream->last = copy;
+static void append(struct stream *stream, struct work given) {
+    struct work *work = malloc(sizeof *work);
+    *work = given;
+    pthread_mutex_lock(&streams_lock);
+    if (stream->destroyed) {
+        abort();
+    }
+    if (stream->blocking && !work->after.stream) {
+        struct stream *first = &default_streams[ROCM][stream->device];
+        work->after = (struct event){first, first->queued, 0};
+    }
+    *(stream->first ? &stream->last->next : &stream->first) = work;
+    stream->last = work;
     stream->queued++;
-    pthread_mutex_unlock(&copies_lock);
+    pthread_mutex_unlock(&streams_lock);
+}
+
+/* Runs a stream until that much of its work has ended, or returns false where it is held. Needs streams_lock. */
+static bool advance(struct stream *stream, long until) {
+    for (; stream->ended < until; stream->ended++) {
+        struct work *work = stream->first;
+        if (work->releases > stream->releases || (work->after.stream && !advance(work->after.stream, work->after.follows))
+            || (work->is_over && !work->is_over(work->data))) {
+            return false;
+        }
+        if (work->run && !work->run(work->data)) {
+            stream->failed = true;
+        }
+        if (work->length > 0 && work->from) {
+            memcpy(work->to, work->from, stand_in_ordered("garbled-copies") ? work->length - 1 : work->length);
+        } else if (work->length > 0) {
+            memset(work->to, work->byte, work->length);
+        }
+        stream->first = work->next;
+        free(work);
+    }
+    return true;
 }
 
 /* Returns -1 for the host's memory. */
@@ -159,7 +188,11 @@ static void count_bytes(const void *to, const void *from, size_t length) {
 }
 
 void stand_in_queue_work(struct stream *stream, bool (*run)(void *data), void *data) {
-    append(stream, (struct copy){.run = run, .data = data});
+    append(stream, (struct work){.run = run, .data = data});
+}
+
+void stand_in_queue_wait(struct stream *stream, bool (*is_over)(void *data), void *data) {
+    append(stream, (struct work){.is_over = is_over, .data = data});
 }
 
 bool stand_in_has_failed(const struct event *event) {
@@ -178,43 +211,45 @@ bool stand_in_queue_copy(struct stream *stream, enum vendor vendor, void *to, co
     if (!stream) {
         return memcpy(target, source, length);
     }
-    append(stream, (struct copy){NULL, vendor, target, source, length, stream->blocking, NULL, NULL});
+    append(stream, (struct work){.to = target, .from = source, .length = length});
     return true;
 }
 
 struct event *stand_in_event(void) {
+    events++;
     return calloc(1, sizeof(struct event));
 }
 
-void stand_in_record(struct event *event, struct stream *stream) {
-    pthread_mutex_lock(&copies_lock);
-    *event = (struct event){stream, stream ? stream->queued : 0, 0};
-    pthread_mutex_unlock(&copies_lock);
+long stand_in_events(void) {
+    return events;
 }
 
-void stand_in_wait_event(struct stream *stream, enum vendor vendor, const struct event *event) {
-    append(stream, (struct copy){.vendor = vendor, .after_default_stream = !event->stream});
+void stand_in_record(struct event *event, struct stream *stream) {
+    pthread_mutex_lock(&streams_lock);
+    if (stream->destroyed) {
+        abort();
+    }
+    *event = (struct event){stream, stream->queued, 0};
+    pthread_mutex_unlock(&streams_lock);
+}
+
+void stand_in_wait_event(struct stream *stream, const struct event *event) {
+    pthread_mutex_lock(&streams_lock);
+    struct event now = *event;
+    pthread_mutex_unlock(&streams_lock);
+    append(stream, (struct work){.after = now});
 }
 
 bool stand_in_query(struct event *event) {
-    pthread_mutex_lock(&copies_lock);
+    pthread_mutex_lock(&streams_lock);
     struct stream *stream = event->stream;
-    bool occurred = !stand_in_ordered("stalled-events") && ++event->queries > LATE_QUERIES;
-    for (; occurred && stream->ended < event->follows; stream->ended++) {
-        struct copy *copy = stream->first;
-        if (copy->after_default_stream) {
-            stand_in_drain_default_stream(copy->vendor, stream->device);
-        }
-        if (copy->run && !copy->run(copy->data)) {
-            stream->failed = true;
-        }
-        if (copy->length > 0) {
-            memcpy(copy->to, copy->from, stand_in_ordered("garbled-copies") ? copy->length - 1 : copy->length);
-        }
-        stream->first = copy->next;
-        free(copy);
+    bool occurred = !stand_in_ordered("stalled-events")
+                    && (!stream || stream->ended >= event->follows
+                        || (++event->queries > LATE_QUERIES && advance(stream, event->follows)));
+    if (stream && !occurred) {
+        stream->polls++;
     }
-    pthread_mutex_unlock(&copies_lock);
+    pthread_mutex_unlock(&streams_lock);
     return occurred;
 }
 
@@ -229,35 +264,67 @@ int stand_in_export(const struct simulated_allocation *allocation, size_t start)
 struct stream *stand_in_stream(long device) {
     struct stream *stream = calloc(1, sizeof *stream);
     stream->device = (int)device;
+    streams++;
     return stream;
+}
+
+__attribute__((constructor)) static void number_default_streams(void) {
+    for (int device = 0; device < MAX_DEVICES; device++) {
+        default_streams[CUDA][device].device = default_streams[ROCM][device].device = device;
+    }
+}
+
+struct stream *stand_in_default_stream(long vendor, long device) {
+    return &default_streams[vendor][device];
+}
+
+/* Its events still point to it, so it is not freed. */
+void stand_in_destroy_stream(struct stream *stream) {
+    pthread_mutex_lock(&streams_lock);
+    if (stream->destroyed) {
+        abort();
+    }
+    stream->destroyed = true;
+    streams--;
+    pthread_mutex_unlock(&streams_lock);
+}
+
+long stand_in_streams(void) {
+    return streams;
 }
 
 int stand_in_device_of(const struct stream *stream) {
     return stream->device;
 }
 
-bool stand_in_is_idle(const struct stream *stream) {
-    bool busy = stream && stream->busy;
-    if (busy) {
-        ((struct stream *)stream)->polls++;
-    }
-    return !busy;
+bool stand_in_is_idle(struct stream *stream) {
+    pthread_mutex_lock(&streams_lock);
+    bool idle = advance(stream, stream->queued);
+    stream->polls += !idle;
+    pthread_mutex_unlock(&streams_lock);
+    return idle;
 }
 
 long stand_in_polls(const struct stream *stream) {
     return stream->polls;
 }
 
+void stand_in_hold(struct stream *stream) {
+    append(stream, (struct work){.releases = ++stream->holds});
+}
+
 void stand_in_queue_fill(struct stream *stream, void *address, size_t length, long byte) {
-    stream->address = address;
-    stream->length = length;
-    stream->byte = (int)byte;
-    stream->busy = true;
+    append(stream, (struct work){
+                       .releases = ++stream->holds, .to = simulated_alias(address), .length = length, .byte = (int)byte});
 }
 
 void stand_in_run(struct stream *stream) {
-    memset(simulated_alias(stream->address), stream->byte, stream->length);
-    stream->busy = false;
+    pthread_mutex_lock(&streams_lock);
+    if (++stream->releases > stream->holds) {
+        abort();
+    }
+    advance(stream, stream->queued);
+    pthread_mutex_unlock(&streams_lock);
 }
 
 struct stream *stand_in_blocking_stream(long device) {
@@ -267,11 +334,9 @@ struct stream *stand_in_blocking_stream(long device) {
 }
 
 void stand_in_drain_default_stream(enum vendor vendor, int device) {
-    pthread_mutex_lock(&lock);
-    if (default_streams[vendor][device].busy) {
-        stand_in_run(&default_streams[vendor][device]);
+    while (!stand_in_is_idle(&default_streams[vendor][device])) {
+        usleep(100);
     }
-    pthread_mutex_unlock(&lock);
 }
 
 void stand_in_default_copy(void *address, size_t length, long byte) {
@@ -280,7 +345,9 @@ void stand_in_default_copy(void *address, size_t length, long byte) {
         abort();
     }
     stand_in_drain_default_stream(to.iface, to.device);
-    stand_in_queue_fill(&default_streams[to.iface][to.device], address, length, byte);
+    struct stream *stream = &default_streams[to.iface][to.device];
+    stream->last_target = address;
+    append(stream, (struct work){.to = simulated_alias(address), .length = length, .byte = (int)byte});
     if (to.iface == CUDA && (synced_contexts[to.device] || synced_allocations[to.id % SYNCED_SLOTS] == to.id)) {
         stand_in_drain_default_stream(CUDA, to.device);
     }
@@ -288,9 +355,9 @@ void stand_in_default_copy(void *address, size_t length, long byte) {
 
 void stand_in_sync_allocation(const struct simulated_allocation *allocation) {
     synced_allocations[allocation->id % SYNCED_SLOTS] = allocation->id;
-    const char *target = default_streams[CUDA][allocation->device].address;
+    const char *target = default_streams[CUDA][allocation->device].last_target;
     if (target >= allocation->base && target < allocation->base + allocation->length) {
-        stand_in_drain_default_stream(CUDA, allocation->device);
+        stand_in_is_idle(&default_streams[CUDA][allocation->device]);
     }
 }
 

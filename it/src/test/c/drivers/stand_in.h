@@ -53,48 +53,72 @@ bool stand_in_queue_copy(struct stream *stream, enum vendor vendor, void *to, co
 /* Queues any other work, such as a kernel, which takes place as late as a copy does. It returns whether it went well. */
 void stand_in_queue_work(struct stream *stream, bool (*run)(void *data), void *data);
 
+/* Holds the later work of a stream back until a condition is true. That is asked at each poll, and must not block. */
+void stand_in_queue_wait(struct stream *stream, bool (*is_over)(void *data), void *data);
+
 struct event *stand_in_event(void);
 
-/* Makes an event follow the copies that are now on a stream. With a null stream it stands for the default stream. */
+/* How many events this process has made. */
+long stand_in_events(void);
+
+/* Makes an event follow the work that is now on a stream. */
 void stand_in_record(struct event *event, struct stream *stream);
 
-/* Has the later copies and events of a stream wait for an event of the default stream. */
-void stand_in_wait_event(struct stream *stream, enum vendor vendor, const struct event *event);
+/* Has the later work of a stream wait for what an event follows now. */
+void stand_in_wait_event(struct stream *stream, const struct event *event);
 
 /* Whether some work of the event's stream has failed. As on a real device, that lasts. */
 bool stand_in_has_failed(const struct event *event);
 
-/* False the first two times, and for as long as the order "stalled-events" stands. */
+/*
+ * Runs the work that an event follows, as far as nothing holds it back, and returns whether all of it has ended. The
+ * first two queries of an event run nothing. It is false for as long as the order "stalled-events" stands.
+ */
 bool stand_in_query(struct event *event);
 
 /* A new descriptor of an allocation, whose file position says where in the allocation the dmabuf starts. */
 int stand_in_export(const struct simulated_allocation *allocation, size_t start);
 
 struct stream *stand_in_stream(long device);
-int stand_in_device_of(const struct stream *stream);
-bool stand_in_is_idle(const struct stream *stream);
+struct stream *stand_in_default_stream(long vendor, long device);
 
-/* Queues a kernel that fills memory with a byte, but not before stand_in_run is called. */
+/* The work that is on the stream still runs, but any more ends the process. */
+void stand_in_destroy_stream(struct stream *stream);
+
+/* How many streams have been made and not destroyed. */
+long stand_in_streams(void);
+
+int stand_in_device_of(const struct stream *stream);
+
+/* Runs the work of a stream as far as nothing holds it back, and returns whether none is left. */
+bool stand_in_is_idle(struct stream *stream);
+
+/* Queues a kernel that does nothing, and ends only when stand_in_run lets it. */
+void stand_in_hold(struct stream *stream);
+
+/* As stand_in_hold, for a kernel that then fills memory with a byte. */
 void stand_in_queue_fill(struct stream *stream, void *address, size_t length, long byte);
+
+/* Lets the oldest held kernel of a stream end, and runs the stream up to the next. */
 void stand_in_run(struct stream *stream);
 
-/* How often a stream has been found busy. */
+/* How often a stream or one of its events has been found busy. */
 long stand_in_polls(const struct stream *stream);
 
 /*
  * Fills memory with a byte, as cudaMemcpy or hipMemcpy would. The call returns while the bytes are still under way on
- * the device's default stream, unless CUDA has been told to synchronize such copies. Each device has room for one.
+ * the device's default stream, unless CUDA has been told to synchronize such copies. It first waits for that stream.
  */
 void stand_in_default_copy(void *address, size_t length, long byte);
 
-/* Lets the copy end that is under way on a device's default stream. */
+/* Waits for the work on a device's default stream. */
 void stand_in_drain_default_stream(enum vendor vendor, int device);
 
 /* Turns SYNC_MEMOPS on for an allocation, which also waits for its copy, or for a whole context, which does not. */
 void stand_in_sync_allocation(const struct simulated_allocation *allocation);
 void stand_in_sync_context(int device);
 
-/* A stream that waits for the default stream. Those of stand_in_stream do not. */
+/* A stream that waits for ROCm's default stream. Those of stand_in_stream do not. */
 struct stream *stand_in_blocking_stream(long device);
 
 enum tally {

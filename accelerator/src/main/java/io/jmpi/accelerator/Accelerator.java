@@ -116,6 +116,29 @@ public abstract class Accelerator {
     }
 
     /**
+     * Returns an event that follows the work which is now on a stream of this device, and no later work. The stream may
+     * be the program's, the default stream 0, or one of {@link #createStream}, and must last until the event is done.
+     * This never blocks, and the event need not be polled to its end.
+     *
+     * <p>Some streams take no event of jmpi's: Level Zero's command queues, and the streams of another context or
+     * device. Their event is done once a poll finds the whole stream idle.
+     */
+    public DeviceEvent markStream(long stream) {
+        DeviceEvent event = new IdleStreamEvent(this, stream);
+        return event.isDone() ? DeviceEvent.DONE : event;
+    }
+
+    /** Returns the handle of a new stream, which does not wait for the default stream. CUDA and ROCm have these. */
+    public long createStream() {
+        throw noStreams();
+    }
+
+    /** Destroys a stream of {@link #createStream}. The work that is on it still runs. */
+    public void destroyStream(long stream) {
+        throw noStreams();
+    }
+
+    /**
      * Waits for the work on a stream of this device, given by the vendor's handle. An interrupt ends the wait with an
      * exception whose cause is an {@link InterruptedException}. This polls, since a driver's own wait would ignore the
      * interrupt and hold on to a virtual thread's carrier.
@@ -174,6 +197,10 @@ public abstract class Accelerator {
         if (waited > SPIN_NANOS) {
             LockSupport.parkNanos(Math.min(waited / WAIT_PER_PAUSE, LONGEST_PAUSE_NANOS));
         }
+    }
+
+    private AcceleratorException noStreams() {
+        return new AcceleratorException("jmpi makes no streams on " + this + ". Make one with the vendor's library");
     }
 
     final AcceleratorException cannotAllocate() {

@@ -4,7 +4,7 @@ import io.jmpi.sys.NonBlocking;
 
 /**
  * The end of a copy or a reduction that has been started. Until then the memory that the work touches must stay
- * allocated. The events of one device complete in the order in which their work was started.
+ * allocated. The events of one stream complete in the order in which their work was started.
  */
 @FunctionalInterface
 public interface DeviceEvent {

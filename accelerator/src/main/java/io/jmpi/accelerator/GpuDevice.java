@@ -10,6 +10,9 @@ public abstract class GpuDevice extends Accelerator {
     @SuppressWarnings("this-escape") // The ring calls the device only once there is work.
     private final EventRing events = new EventRing(this);
 
+    @SuppressWarnings("this-escape") // So does the pool.
+    private final EventPool marks = new EventPool(this);
+
     protected GpuDevice(Driver owner, int ordinal) {
         super(owner, ordinal);
     }
@@ -60,6 +63,12 @@ public abstract class GpuDevice extends Accelerator {
     }
 
     @Override
+    public final DeviceEvent markStream(long stream) {
+        DeviceEvent event = takesEvents() ? marks.mark(stream) : null;
+        return event != null ? event : super.markStream(stream);
+    }
+
+    @Override
     public final DeviceEvent programsCopies() {
         return followDefaultStream() ? events.mark() : DeviceEvent.DONE;
     }
@@ -80,6 +89,16 @@ public abstract class GpuDevice extends Accelerator {
 
     /** Makes a new or finished event occur when all the work that is now on jmpi's stream has ended. */
     protected abstract void recordEvent(long event);
+
+    /** Whether the driver can record an event on a stream that jmpi knows only by its handle. */
+    protected boolean takesEvents() {
+        return false;
+    }
+
+    /** As {@link #recordEvent}, on any stream. Returns false if that belongs to another context or device. */
+    protected boolean tryRecordEvent(long event, long stream) {
+        return false;
+    }
 
     /** Asks about a recorded event without blocking, and throws if the work before it failed. */
     protected abstract boolean hasOccurred(long event);

@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * NIC's access, and would make each of jmpi's copies wait for the program's kernels.
  */
 final class CudaDevice extends GpuDevice {
+    private static final int CUDA_ERROR_INVALID_HANDLE = 400;
     private static final int CU_POINTER_ATTRIBUTE_SYNC_MEMOPS = 6;
     private static final int CU_DEVICE_ATTRIBUTE_DMA_BUF_SUPPORTED = 124;
     private static final int CU_CTX_SYNC_MEMOPS = 0x80;
@@ -113,6 +114,27 @@ final class CudaDevice extends GpuDevice {
     @Override
     protected void recordEvent(long event) {
         require("cuEventRecord", event, handles().copies);
+    }
+
+    @Override
+    protected boolean takesEvents() {
+        return true;
+    }
+
+    @Override
+    protected boolean tryRecordEvent(long event, long stream) {
+        int status = call("cuEventRecord", event, stream);
+        return driver.isReady("cuEventRecord", status, CUDA_ERROR_INVALID_HANDLE);
+    }
+
+    @Override
+    public long createStream() {
+        return create(handles().context, "cuStreamCreate", CU_STREAM_NON_BLOCKING);
+    }
+
+    @Override
+    public void destroyStream(long stream) {
+        require("cuStreamDestroy_v2", stream);
     }
 
     /** An event knows its context, so none is pushed. */

@@ -10,11 +10,13 @@ import org.jspecify.annotations.Nullable;
 
 /** One ROCm device. HIP's current device belongs to the thread, so each call sets it and puts the user's back. */
 final class RocmDevice extends GpuDevice {
+    private static final int HIP_ERROR_INVALID_HANDLE = 400;
     private static final int HIP_ERROR_NOT_READY = 600;
     private static final int HIP_POINTER_ATTRIBUTE_BUFFER_ID = 7;
     private static final int HIP_MEM_ATTACH_GLOBAL = 1;
     private static final int HIP_HOST_MALLOC_PORTABLE = 1;
     private static final int HIP_STREAM_DEFAULT = 0;
+    private static final int HIP_STREAM_NON_BLOCKING = 1;
     private static final int HIP_EVENT_DISABLE_TIMING = 2;
     private static final long NULL_STREAM = 0;
     private static final int HIP_MEMCPY_DEFAULT = 4;
@@ -64,6 +66,27 @@ final class RocmDevice extends GpuDevice {
     @Override
     protected void recordEvent(long event) {
         require("hipEventRecord", event, copies());
+    }
+
+    @Override
+    protected boolean takesEvents() {
+        return true;
+    }
+
+    @Override
+    protected boolean tryRecordEvent(long event, long stream) {
+        int status = call("hipEventRecord", event, stream);
+        return driver.isReady("hipEventRecord", status, HIP_ERROR_INVALID_HANDLE);
+    }
+
+    @Override
+    public long createStream() {
+        return create("hipStreamCreateWithFlags", HIP_STREAM_NON_BLOCKING);
+    }
+
+    @Override
+    public void destroyStream(long stream) {
+        require("hipStreamDestroy", stream);
     }
 
     /** An event knows its device, so this poll need not set the thread's. */

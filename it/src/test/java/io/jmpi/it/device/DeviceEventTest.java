@@ -161,6 +161,66 @@ class DeviceEventTest {
         assertThat(contents(memory)).containsOnly(5);
     }
 
+    @ParameterizedTest
+    @EnumSource(names = {"CUDA", "ROCM"})
+    void aMarkFollowsTheEarlierKernelsOfItsStreamAndNoOthers(Vendor vendor) {
+        Accelerator device = Accelerators.ofProcess().device(vendor, 1);
+        long own = device.createStream();
+        long byDefault = StandIn.call("stand_in_default_stream", vendor == Vendor.CUDA ? 1 : 2, 1);
+        for (long handle : new long[] {StandIn.Stream.on(1).handle(), own, 0}) {
+            StandIn.Stream stream = new StandIn.Stream(handle == 0 ? byDefault : handle);
+            stream.queueKernel();
+            DeviceEvent first = device.markStream(handle);
+            stream.queueKernel();
+            DeviceEvent second = device.markStream(handle);
+            assertPending(first);
+
+            stream.finishKernel();
+            pollUnderLock(() -> first);
+            assertPending(second);
+            stream.finishKernel();
+            pollUnderLock(() -> second);
+        }
+        device.destroyStream(own);
+    }
+
+    /** Each case is given a stream of device 0. */
+    @ParameterizedTest
+    @EnumSource(names = {"CUDA", "ROCM", "LEVEL_ZERO"})
+    void aStreamThatTakesNoEventIsPolledUntilItHasOnceBeenIdle(Vendor vendor) {
+        StandIn.Stream stream = StandIn.Stream.on(0);
+        stream.queueKernel();
+        DeviceEvent mark = Accelerators.ofProcess()
+                .device(vendor, vendor == Vendor.LEVEL_ZERO ? 0 : 1)
+                .markStream(stream.handle());
+        assertPending(mark);
+
+        stream.finishKernel();
+        pollUnderLock(() -> mark);
+
+        stream.queueKernel();
+        assertThat(mark.isDone()).isTrue();
+    }
+
+    @Test
+    void marksThatNobodyPollsGiveTheirEventsBack() {
+        Accelerator device = Accelerators.ofProcess().device(Vendor.CUDA, 1);
+        StandIn.Stream busy = StandIn.Stream.on(1);
+        busy.queueKernel();
+        DeviceEvent pending = device.markStream(busy.handle());
+        long events = StandIn.call("stand_in_events");
+
+        long idle = StandIn.Stream.on(1).handle();
+        for (int i = 0; i < 2000; i++) {
+            device.markStream(idle);
+        }
+
+        assertThat(StandIn.call("stand_in_events") - events).isLessThan(200);
+        assertPending(pending);
+        busy.finishKernel();
+        pollUnderLock(() -> pending);
+    }
+
     @Test
     void anInterruptDoesNotEndAWaitAndIsKept() {
         Memory memory = allocate(Vendor.CUDA, 64);
@@ -171,6 +231,12 @@ class DeviceEventTest {
 
         assertThat(Thread.interrupted()).isTrue();
         assertThat(contents(memory)).isEqualTo(random(64));
+    }
+
+    private static void assertPending(DeviceEvent event) {
+        for (int i = 0; i < 10; i++) {
+            assertThat(event.isDone()).isFalse();
+        }
     }
 
     private DriverMemory allocate(Vendor vendor, long bytes) {

@@ -73,6 +73,38 @@ public final class StandIn {
         }
     }
 
+    /** A stream of the program's. Each of its kernels runs until the test {@linkplain #finishKernel lets it end}. */
+    public record Stream(long handle) {
+        public static Stream on(int ordinal) {
+            return new Stream(call("stand_in_stream", ordinal));
+        }
+
+        /** Queues a kernel that touches no memory. */
+        public void queueKernel() {
+            call("stand_in_hold", handle);
+        }
+
+        /** Queues a kernel that fills a buffer with a byte. */
+        public void queueFill(MpiBuffer buffer, int value) {
+            call("stand_in_queue_fill", handle, buffer.address(), buffer.byteSize(), value);
+        }
+
+        /** Queues a kernel that reads one buffer and writes another. */
+        public void queueCopy(Vendor vendor, MpiBuffer from, MpiBuffer to) {
+            queueKernel();
+            call("stand_in_queue_copy", handle, iface(vendor), to.address(), from.address(), from.byteSize());
+        }
+
+        /** Lets the oldest kernel do its work and end. */
+        public void finishKernel() {
+            call("stand_in_run", handle);
+        }
+
+        public boolean isIdle() {
+            return (byte) call("stand_in_is_idle", handle) != 0;
+        }
+    }
+
     private StandIn() {}
 
     /** The number of libfabric's {@code enum fi_hmem_iface}. */
