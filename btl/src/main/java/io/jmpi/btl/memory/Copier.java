@@ -1,6 +1,7 @@
 package io.jmpi.btl.memory;
 
 import io.jmpi.accelerator.Accelerator;
+import io.jmpi.accelerator.DeviceEvent;
 import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.sys.Memcpy;
 import java.lang.foreign.MemorySegment;
@@ -30,9 +31,25 @@ public final class Copier {
         }
     }
 
-    /** Whether the memory is one contiguous range on a device, which a driver can copy without staging. */
+    /** Whether both are contiguous ranges on devices of one driver, which can copy between them without staging. */
+    public static boolean isBetweenDevices(Memory from, Memory to) {
+        return isDeviceRange(from) && isDeviceRange(to) && deviceOf(to).sharesDriverWith(deviceOf(from));
+    }
+
+    /** Starts such a copy. The caller keeps both retained until the event is done. */
+    public static DeviceEvent startBetweenDevices(Memory from, long fromOffset, Memory to, long toOffset, long length) {
+        checkAlive(from, to);
+        return to.startCopyFromDevice(Objects.requireNonNull(from.range()).address() + fromOffset, toOffset, length);
+    }
+
     private static boolean isDeviceRange(Memory memory) {
         return memory.isOnDevice() && memory.range() != null;
+    }
+
+    private static void checkAlive(Memory from, Memory to) {
+        if (!from.isAlive() || !to.isAlive()) {
+            throw new IllegalStateException("its buffer's arena was closed first; keep it open until the call is done");
+        }
     }
 
     private static Accelerator deviceOf(Memory memory) {
@@ -41,9 +58,7 @@ public final class Copier {
 
     private static void copyRetained(Memory from, long fromOffset, Memory to, long toOffset, long length) {
         // Retaining does not hold a confined arena open, but only this thread could close one from here on.
-        if (!from.isAlive() || !to.isAlive()) {
-            throw new IllegalStateException("its buffer's arena was closed first; keep it open until the call is done");
-        }
+        checkAlive(from, to);
         MemorySegment source = from.isOnDevice() ? null : from.segment();
         MemorySegment target = to.isOnDevice() ? null : to.segment();
         if (source != null && target != null && from.suitsMemcpy(length) && to.suitsMemcpy(length)) {
@@ -61,10 +76,8 @@ public final class Copier {
             from.copyTo(fromOffset, to.address() + toOffset, length);
         } else if (hasFixedAddress(from)) {
             to.copyFrom(from.address() + fromOffset, toOffset, length);
-        } else if (isDeviceRange(from) && isDeviceRange(to) && deviceOf(to).sharesDriverWith(deviceOf(from))) {
-            long start = Objects.requireNonNull(from.range()).address() + fromOffset;
-            long destination = Objects.requireNonNull(to.range()).address() + toOffset;
-            deviceOf(to).startCopy(destination, start, length).await();
+        } else if (isBetweenDevices(from, to)) {
+            startBetweenDevices(from, fromOffset, to, toOffset, length).await();
         } else {
             copyStaged(from, fromOffset, to, toOffset, length);
         }

@@ -7,7 +7,7 @@ import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.sys.NonBlocking;
 import java.lang.foreign.Arena;
 
-/** Zeroed pinned, device-only or unified memory that jmpi has had a driver allocate. */
+/** Pinned, device-only or unified memory that jmpi has had a driver allocate. */
 public final class DriverMemory extends RangeMemory {
     private static final long FIRST_ZEROS = 64 << 10;
 
@@ -21,9 +21,9 @@ public final class DriverMemory extends RangeMemory {
         this.view = view;
     }
 
+    /** Returns zeroed memory. */
     public static DriverMemory allocate(MemoryLocation location, long bytes) {
-        long address = location.requireDevice().allocate(location.kind(), bytes);
-        DriverMemory memory = new DriverMemory(new GuardedView(address, bytes), location);
+        DriverMemory memory = allocateUninitialized(location, bytes);
         try {
             memory.zero();
         } catch (AcceleratorException e) {
@@ -31,6 +31,12 @@ public final class DriverMemory extends RangeMemory {
             throw e;
         }
         return memory;
+    }
+
+    /** For scratch memory, which is written before it is read. */
+    public static DriverMemory allocateUninitialized(MemoryLocation location, long bytes) {
+        long address = location.requireDevice().allocate(location.kind(), bytes);
+        return new DriverMemory(new GuardedView(address, bytes), location);
     }
 
     /** A driver waits for the device's kernels before it frees memory, which progress must not do. */

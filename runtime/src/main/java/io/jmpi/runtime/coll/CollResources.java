@@ -1,15 +1,19 @@
 package io.jmpi.runtime.coll;
 
+import io.jmpi.btl.memory.AllocatedMemory;
+import io.jmpi.btl.memory.OwnedMemory;
 import io.jmpi.btl.memory.SharedHeap;
 import io.jmpi.runtime.comm.RankContext;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** What the collectives of all of a rank's communicators share. Thread-safe. */
 public final class CollResources {
     public final ClosingCheck closingCheck;
     public final ScratchPool scratch;
+    public final DeviceScratch deviceScratch;
     final RankContext rank;
 
     /** In order of priority. */
@@ -17,9 +21,18 @@ public final class CollResources {
 
     private @Nullable CollectiveService service;
 
+    /** Not a lambda, which every rank would take milliseconds to link. */
+    private record HeapAllocator(SharedHeap heap) implements LongFunction<OwnedMemory> {
+        @Override
+        public OwnedMemory apply(long bytes) {
+            return new AllocatedMemory(heap, bytes);
+        }
+    }
+
     public CollResources(RankContext rank, SharedHeap heap) {
         this.rank = rank;
-        this.scratch = new ScratchPool(heap);
+        this.scratch = new ScratchPool(new HeapAllocator(heap));
+        this.deviceScratch = new DeviceScratch(rank.fallbacks());
         this.closingCheck = new ClosingCheck(rank.engine());
     }
 
@@ -34,6 +47,7 @@ public final class CollResources {
             component.close();
         }
         scratch.close();
+        deviceScratch.close();
     }
 
     /** What advances nonblocking collectives. It starts with the first of them. */

@@ -11,6 +11,7 @@ import io.jmpi.runtime.bootstrap.client.Membership;
 import io.jmpi.runtime.bootstrap.client.SignalReport;
 import io.jmpi.runtime.bootstrap.protocol.Interfaces;
 import io.jmpi.runtime.coll.CollResources;
+import io.jmpi.runtime.coll.device.DeviceComponent;
 import io.jmpi.runtime.coll.plan.PlanConfig;
 import io.jmpi.runtime.coll.schedule.ScheduleComponent;
 import io.jmpi.runtime.coll.sm.SmComponent;
@@ -56,6 +57,9 @@ public final class Rank extends RankContext {
         this.collectives = new CollResources(this, heap);
         // The collective components, from the last resort to the first choice.
         collectives.register(new ScheduleComponent(planConfig));
+        if (locality().hasDriver(rank())) {
+            collectives.register(new DeviceComponent(planConfig));
+        }
         if (settings.get(Setting.COLL_SM).orElse(true)) {
             collectives.register(new SmComponent(planConfig));
         }

@@ -103,18 +103,19 @@ final class Linear {
     }
 
     static void reduce(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count, int root) {
-        plan.inPasses(count, plan.size * plan.segment(), (skipped, part) -> {
-            Blocks results = Blocks.split(out.plus(skipped), part, plan.size);
+        plan.inPasses(Math.ceilDiv(count, plan.size), plan.segment(), (skipped, limit) -> {
+            Blocks results = Blocks.split(out, count, plan.size).part(skipped, limit);
             BufferOffset share = plan.rank == root ? results.at(root) : plan.like(out, results.count(plan.rank));
-            reduceScatter(plan, Blocks.split(in.plus(skipped), part, plan.size), share);
+            reduceScatter(plan, Blocks.split(in, count, plan.size).part(skipped, limit), share);
             gather(plan, share, results.count(plan.rank), results, root);
         });
     }
 
+    /** Each rank owns one contiguous share of the whole vector, so the bits do not depend on the segment. */
     static void allReduce(ScheduleBuilder plan, BufferOffset in, BufferOffset out, long count) {
-        plan.inPasses(count, plan.size * plan.segment(), (skipped, part) -> {
-            Blocks results = Blocks.split(out.plus(skipped), part, plan.size);
-            reduceScatter(plan, Blocks.split(in.plus(skipped), part, plan.size), results.at(plan.rank));
+        plan.inPasses(Math.ceilDiv(count, plan.size), plan.segment(), (skipped, limit) -> {
+            Blocks results = Blocks.split(out, count, plan.size).part(skipped, limit);
+            reduceScatter(plan, Blocks.split(in, count, plan.size).part(skipped, limit), results.at(plan.rank));
             allGather(plan, results);
         });
     }

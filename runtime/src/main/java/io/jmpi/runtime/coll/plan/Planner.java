@@ -41,6 +41,11 @@ public record Planner(Subgroup group, PlanConfig config) {
         return finish(plan, shape.collective());
     }
 
+    /** The algorithm for a call whose vector, or whose block for each rank, has that length. */
+    public Algorithm choose(ScheduleKey shape, long bytes) {
+        return begin(shape).choose(shape.collective(), bytes);
+    }
+
     private ScheduleBuilder begin(ScheduleKey shape) {
         ReductionOrder order = config.reproducible() && shape.collective().reduces()
                 ? ReductionOrder.TREE

@@ -35,6 +35,10 @@ public record Step(
         return action == Action.COMBINE || action == Action.RECEIVE_LEFT || action == Action.RECEIVE_RIGHT;
     }
 
+    public boolean startsMessage() {
+        return action != Action.AWAIT && action != Action.COPY && action != Action.COMBINE;
+    }
+
     /** For a step that receives one operand, the other. */
     public BufferOffset own() {
         return action == Action.RECEIVE_LEFT ? right : left;

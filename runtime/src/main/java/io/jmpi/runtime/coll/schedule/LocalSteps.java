@@ -22,8 +22,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The memory of one run of a collective, and the steps that need no peer. Kernels work on the user's buffers where they
- * can. Anything else passes through stages at the end of the scratch memory: device memory, derived types, 16-bit
- * floats, mapped files, and the operands of a user's function.
+ * can. Anything else passes through stages at the end of the scratch memory: derived types, 16-bit floats, mapped
+ * files, and the operands of a user's function. Device memory is the business of {@link DeviceSteps}.
  */
 final class LocalSteps {
     /** The index of a buffer whose offsets are addresses. */
@@ -43,6 +43,11 @@ final class LocalSteps {
         this.call = plan.call;
         this.scratch = scratch;
         this.hostSegments = new MemorySegment[call.buffers.length - RAW];
+    }
+
+    /** Elements like those at {@code model}, which lie in native memory at that address. */
+    static BufferOffset atAddress(long address, BufferOffset model) {
+        return new BufferOffset(RAW, address, model.width(), model.partial());
     }
 
     Memory memory(BufferOffset at) {
@@ -92,8 +97,7 @@ final class LocalSteps {
             public void copyFrom(long address, long offset, long length) {
                 long width = step.landing().width();
                 long skipped = offset / width;
-                BufferOffset incoming =
-                        new BufferOffset(RAW, address, width, step.landing().partial());
+                BufferOffset incoming = atAddress(address, step.landing());
                 boolean interrupted = Thread.currentThread().isInterrupted();
                 try {
                     run(new Step(

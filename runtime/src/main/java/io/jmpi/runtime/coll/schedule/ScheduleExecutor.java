@@ -2,14 +2,15 @@ package io.jmpi.runtime.coll.schedule;
 
 import io.jmpi.MpiException;
 import io.jmpi.btl.CompletionStatus;
-import io.jmpi.btl.memory.AllocatedMemory;
 import io.jmpi.btl.memory.Memory;
+import io.jmpi.btl.memory.OwnedMemory;
 import io.jmpi.btl.memory.SegmentMemory;
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.Operation;
 import io.jmpi.mtl.Receive;
 import io.jmpi.mtl.Send;
 import io.jmpi.mtl.SendMode;
+import io.jmpi.mtl.progress.Awaitable;
 import io.jmpi.runtime.coll.CollExecutor;
 import io.jmpi.runtime.coll.CollModule;
 import io.jmpi.runtime.coll.CollRun;
@@ -22,7 +23,7 @@ import java.util.ArrayDeque;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Runs the steps of a schedule in order. It sends and receives, and leaves the rest to {@link LocalSteps}. */
+/** Runs the steps of a schedule in order. It sends and receives, and leaves the rest to {@link LocalSteps} or {@link DeviceSteps}. */
 final class ScheduleExecutor implements CollExecutor {
     /** How long a step may wait for its message before it posts a receive. No timeout is checked meanwhile. */
     private static final long FAST_RECEIVE_NANOS = 500_000;
@@ -48,6 +49,9 @@ final class ScheduleExecutor implements CollExecutor {
     /** Its scratch memory is this run's only while {@link #hasScratch}. The next run is likely to get the same. */
     private @Nullable LocalSteps localSteps;
 
+    /** Null unless the run has begun, and a buffer lies on a device. */
+    private @Nullable DeviceSteps deviceSteps;
+
     private boolean hasScratch;
     private boolean cancelled;
     private int next;
@@ -60,11 +64,17 @@ final class ScheduleExecutor implements CollExecutor {
         final Operation operation;
         final Step step;
         final boolean combinedOnArrival;
+        final @Nullable DeviceLanding landing;
 
-        InFlight(Operation operation, Step step, boolean combinedOnArrival) {
+        InFlight(Operation operation, Step step, boolean combinedOnArrival, @Nullable DeviceLanding landing) {
             this.operation = operation;
             this.step = step;
             this.combinedOnArrival = combinedOnArrival;
+            this.landing = landing;
+        }
+
+        boolean awaitsCombination() {
+            return step.combines() && !combinedOnArrival && (landing == null || !landing.hasCombined());
         }
     }
 
@@ -85,12 +95,18 @@ final class ScheduleExecutor implements CollExecutor {
     @Override
     @DontInline
     public boolean advance() {
+        if (plan.isOnDevice && !(beginOnDevice() && isDeviceIdle())) {
+            return false;
+        }
         LocalSteps local = hasScratch ? Objects.requireNonNull(localSteps) : takeScratch();
         for (long work = 0; next < steps.length; next++) {
             if (!blocking && work > BYTES_PER_ADVANCE) {
                 return false;
             }
             Step step = steps[next];
+            if (deviceSteps != null && step.startsMessage() && !isDeviceIdle()) {
+                return false;
+            }
             switch (step.action()) {
                 case SEND -> send(local, step);
                 case RECEIVE, RECEIVE_LEFT, RECEIVE_RIGHT ->
@@ -99,9 +115,7 @@ final class ScheduleExecutor implements CollExecutor {
                             step,
                             steps[next + 1].action() == Step.Action.AWAIT && steps[next + 1].strand() == step.strand());
                 case COPY, COMBINE -> {
-                    if (!plan.isSlow) {
-                        local.run(step);
-                    } else if (!runUnlocked(local, step)) {
+                    if (!runLocal(local, step)) {
                         next++;
                         return false;
                     }
@@ -114,11 +128,16 @@ final class ScheduleExecutor implements CollExecutor {
             }
             work += step.count() * step.result().width();
         }
-        return true;
+        return isDeviceIdle();
     }
 
+    /** The device comes first, since an engine that stops can cut off messages, but has to wait for a device. */
     @Override
-    public @Nullable Operation awaited() {
+    public @Nullable Awaitable awaited() {
+        Awaitable device = deviceSteps == null ? null : deviceSteps.awaited();
+        if (device != null) {
+            return device;
+        }
         InFlight oldest = inFlight.peek();
         if (oldest != null && !cancelled) {
             oldest = steps[next].action() == Step.Action.AWAIT ? oldestIn(steps[next].strand()) : null;
@@ -149,20 +168,47 @@ final class ScheduleExecutor implements CollExecutor {
                 run.replaceFailure(Objects.requireNonNull(comm.waiter.failureOf(message, run.describe())));
             }
         }
-        return inFlight.isEmpty();
+        return (deviceSteps == null || deviceSteps.drain()) && inFlight.isEmpty();
     }
 
     @Override
     public void release() {
-        if (hasScratch && localSteps != null && localSteps.scratch instanceof AllocatedMemory block) {
-            comm.resources.scratch.give(block);
+        if (deviceSteps != null) {
+            deviceSteps.release();
+            deviceSteps = null;
+        }
+        if (hasScratch && localSteps != null && localSteps.scratch instanceof OwnedMemory block) {
+            if (block.isOnDevice()) {
+                comm.resources.deviceScratch.give(block);
+            } else {
+                comm.resources.scratch.give(block);
+            }
         }
         hasScratch = false;
         cancelled = false;
         next = 0;
     }
 
-    @SuppressWarnings("ReferenceEquality")
+    private boolean beginOnDevice() {
+        return deviceSteps != null || run.runUnlocked(this::chooseDeviceSteps);
+    }
+
+    /** The messages are the same either way, so each rank chooses for itself. */
+    private void chooseDeviceSteps() {
+        StepKernels kernels = plan.kernels;
+        long bytes = plan.schedule.scratchBytes();
+        Memory scratch = kernels == null || bytes == 0
+                ? NO_SCRATCH
+                : comm.resources.deviceScratch.take(kernels.call.device(), bytes);
+        deviceSteps = kernels == null || scratch == null
+                ? new StagedSteps(run, takeScratch())
+                : new KernelSteps(kernels, use(scratch));
+    }
+
+    private boolean isDeviceIdle() {
+        return deviceSteps == null || deviceSteps.finish();
+    }
+
     private LocalSteps takeScratch() {
         Memory scratch;
         if (plan.scratchBytes == 0) {
@@ -172,6 +218,11 @@ final class ScheduleExecutor implements CollExecutor {
         } else {
             scratch = comm.resources.scratch.take(plan.scratchBytes);
         }
+        return use(scratch);
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private LocalSteps use(Memory scratch) {
         if (localSteps == null || localSteps.scratch != scratch) {
             localSteps = new LocalSteps(plan, scratch);
         }
@@ -191,7 +242,7 @@ final class ScheduleExecutor implements CollExecutor {
                 step.count() * from.width(),
                 blocking ? SendMode.BLOCKING : SendMode.NONBLOCKING);
         if (send != null) {
-            inFlight.add(new InFlight(send, step, false));
+            inFlight.add(new InFlight(send, step, false, null));
         }
     }
 
@@ -202,9 +253,11 @@ final class ScheduleExecutor implements CollExecutor {
         boolean onArrival = length >= MIN_COMBINED_ON_ARRIVAL_BYTES
                 && comm.rank.sharesMemoryWith(peer)
                 && local.combinesOnArrival(step);
-        Memory memory = onArrival ? local.combiner(step) : local.memory(into);
+        DeviceLanding landing =
+                deviceSteps instanceof KernelSteps kernels && step.combines() ? kernels.landing(step) : null;
+        Memory memory = onArrival ? local.combiner(step) : landing != null ? landing : local.memory(into);
         long offset = onArrival ? 0 : local.offset(into);
-        long received = blocking && lastBeforeWait && !onArrival
+        long received = blocking && lastBeforeWait && !onArrival && deviceSteps == null
                 ? engine.tryReceiveNext(
                         peer,
                         comm.context,
@@ -217,7 +270,7 @@ final class ScheduleExecutor implements CollExecutor {
                 : Engine.NOT_RECEIVED;
         if (received == Engine.NOT_RECEIVED) {
             Receive receive = engine.receive(peer, comm.context, run.tag(), memory, offset, length, blocking);
-            inFlight.add(new InFlight(receive, step, onArrival));
+            inFlight.add(new InFlight(receive, step, onArrival, landing));
         } else {
             checkLength(step, received);
             if (step.combines()) {
@@ -251,19 +304,20 @@ final class ScheduleExecutor implements CollExecutor {
             if (blocking) {
                 oldest.operation.recycle();
             }
-            if (oldest.step.combines() && !oldest.combinedOnArrival) {
-                if (!plan.isSlow) {
-                    local.run(oldest.step);
-                } else if (!runUnlocked(local, oldest.step)) {
-                    return false;
-                }
+            if (oldest.awaitsCombination() && !runLocal(local, oldest.step)) {
+                return false;
             }
         }
         return true;
     }
 
-    private boolean runUnlocked(LocalSteps local, Step step) {
-        return run.runUnlocked(() -> local.run(step));
+    /** Returns false if the run has to pause until the step has ended. */
+    private boolean runLocal(LocalSteps local, Step step) {
+        if (!plan.isSlow) {
+            local.run(step);
+            return true;
+        }
+        return deviceSteps != null ? deviceSteps.start(step) : run.runUnlocked(() -> local.run(step));
     }
 
     private void check(Operation message, Step step) {

@@ -4,6 +4,7 @@ import io.jmpi.runtime.coll.CollCall;
 import io.jmpi.runtime.coll.CollComponent;
 import io.jmpi.runtime.coll.CollExecutor;
 import io.jmpi.runtime.coll.CollRun;
+import io.jmpi.runtime.coll.DeviceCall;
 import io.jmpi.runtime.coll.plan.BufferOffset;
 import io.jmpi.runtime.coll.plan.Schedule;
 import io.jmpi.runtime.coll.plan.Step;
@@ -12,6 +13,7 @@ import io.jmpi.runtime.op.BuiltInOp;
 import io.jmpi.runtime.op.Kernels;
 import io.jmpi.runtime.op.UserOp;
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A call with its schedule, and the sizes that follow from the two. Making one does the slow things that its steps
@@ -40,8 +42,14 @@ final class SchedulePlan implements CollComponent.Plan {
     final long stageBytes;
     final long scratchBytes;
 
-    /** Whether its local steps may take long, because they run a user's operator or wait for a device. */
+    /** Whether its local steps may take long, because they run a user's operator or involve a device. */
     final boolean isSlow;
+
+    /** Whether any of its buffers lies on a device. */
+    final boolean isOnDevice;
+
+    /** Null unless one device can carry out all its local steps. */
+    final @Nullable StepKernels kernels;
 
     /** Whether the buffers know if they are mapped files. */
     final boolean isProbed;
@@ -55,15 +63,18 @@ final class SchedulePlan implements CollComponent.Plan {
         this.stageBytes = (stageCount * workingBytes + CACHE_LINE - 1) & -CACHE_LINE;
         this.scratchBytes = schedule.scratchBytes() + STAGES * stageBytes;
         this.isProbed = call.op instanceof BuiltInOp && schedule.longestStep() >= COUNT_WORTH_ASKING;
-        boolean slow = call.op instanceof UserOp;
+        boolean onDevice = false;
         for (BufferRef buffer : call.buffers) {
-            slow |= buffer.isOnDevice();
+            onDevice |= buffer.isOnDevice();
             if (isProbed) {
                 var _ = buffer.memory.isMappedFile();
             }
         }
-        this.isSlow = slow;
-        if (!slow && call.op instanceof BuiltInOp op) {
+        this.isOnDevice = onDevice;
+        this.isSlow = onDevice || call.op instanceof UserOp;
+        DeviceCall deviceCall = onDevice ? DeviceCall.of(call, selector.comm.rank.fallbacks()) : null;
+        this.kernels = deviceCall == null ? null : StepKernels.load(deviceCall, schedule);
+        if (!isSlow && call.op instanceof BuiltInOp op) {
             loadKernels(op);
         }
     }

@@ -5,6 +5,7 @@ import io.jmpi.btl.memory.SegmentMemory;
 import io.jmpi.runtime.coll.CollCall;
 import io.jmpi.runtime.coll.CollComponent;
 import io.jmpi.runtime.coll.CollModule;
+import io.jmpi.runtime.coll.plan.Algorithm;
 import io.jmpi.runtime.coll.plan.BufferOffset;
 import io.jmpi.runtime.coll.plan.Collective;
 import io.jmpi.runtime.coll.plan.PlanConfig;
@@ -30,7 +31,8 @@ public final class ScheduleSelector implements CollComponent.Selector {
     /** A longer schedule takes far more time to run than to plan. */
     private static final int MAX_CACHED_STEPS = 2048;
 
-    private final CollModule comm;
+    final CollModule comm;
+
     private final PlanConfig config;
     private final int @Nullable [] ranks;
 
@@ -66,6 +68,11 @@ public final class ScheduleSelector implements CollComponent.Selector {
                 ? scheduleOf(call.shape)
                 : planner().plan(call.shape, blocks.sources(), blocks.targets());
         return new SchedulePlan(this, call, schedule);
+    }
+
+    /** Whether a call whose blocks are of one length would run as the algorithm {@code direct}. */
+    public boolean choosesDirect(CollCall call) {
+        return planner().choose(call.shape, call.blockBytes()) == Algorithm.DIRECT;
     }
 
     /**

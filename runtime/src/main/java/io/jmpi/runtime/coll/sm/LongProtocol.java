@@ -25,7 +25,6 @@ import io.jmpi.sys.DontInline;
 final class LongProtocol {
     private final int rank;
     private final int size;
-    private final long segmentBytes;
     private final Accumulator sum = new Accumulator();
     private final Accumulator operand = new Accumulator();
 
@@ -37,8 +36,6 @@ final class LongProtocol {
 
     // The collective that is under way.
     private Step step = Step.COPY_IN;
-    private long passStart;
-    private long passCount;
     private long pieceStart;
 
     private enum Step {
@@ -47,22 +44,22 @@ final class LongProtocol {
         AWAIT_RESULTS
     }
 
-    LongProtocol(int rank, int size, long segmentBytes) {
+    LongProtocol(int rank, int size) {
         this.rank = rank;
         this.size = size;
-        this.segmentBytes = segmentBytes;
     }
 
-    void begin(CollCall call) {
+    void begin() {
         step = Step.COPY_IN;
-        beginPass(call, 0);
+        pieceStart = 0;
     }
 
     /** Returns true once the collective is complete. Until then, {@code wait} says for whom it has to wait. */
     @DontInline
     boolean advance(CollSegment segment, CollCall call, CounterWait wait) {
         Collective kind = call.shape.collective();
-        while (passCount > 0) {
+        // The last share is the longest.
+        while (pieceBytes(call, size - 1) > 0) {
             if (step == Step.COPY_IN) {
                 copyIn(segment, call);
                 enterBarrier(segment, Step.AWAIT_INPUT);
@@ -92,24 +89,10 @@ final class LongProtocol {
         segment.raise(CollSegment.PHASE, ++phase);
     }
 
-    private void beginPass(CollCall call, long start) {
-        Collective kind = call.shape.collective();
-        long rest = call.shape.count() - start;
-        passStart = start;
-        passCount = kind.reduces() && !kind.splitsInput
-                ? Math.min(rest, size * Math.max(1, segmentBytes / call.shape.workingBytes()))
-                : rest;
-        pieceStart = 0;
-    }
-
     private void nextPiece(CollCall call) {
         step = Step.COPY_IN;
         area = area == CollSegment.AREAS ? area + CollSegment.AREA_BYTES : CollSegment.AREAS;
         pieceStart += pieceRoom(call) / call.shape.workingBytes();
-        // The last share is the longest.
-        if (pieceBytes(call, size - 1) == 0) {
-            beginPass(call, passStart + passCount);
-        }
     }
 
     private void copyIn(CollSegment segment, CollCall call) {
@@ -221,7 +204,7 @@ final class LongProtocol {
     /** In elements. Where the call has a block for each rank, that is its share. */
     private long shareStart(CollCall call, int owner) {
         return call.op == null || call.shape.collective().splitsInput
-                ? owner * passCount
-                : passStart + passCount * owner / size;
+                ? owner * call.shape.count()
+                : call.shape.count() * owner / size;
     }
 }

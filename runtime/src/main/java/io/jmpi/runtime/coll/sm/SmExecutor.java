@@ -2,6 +2,7 @@ package io.jmpi.runtime.coll.sm;
 
 import static java.util.Objects.requireNonNull;
 
+import io.jmpi.btl.memory.Memory;
 import io.jmpi.mtl.progress.Awaitable;
 import io.jmpi.runtime.coll.CollCall;
 import io.jmpi.runtime.coll.CollComponent;
@@ -31,6 +32,9 @@ final class SmExecutor implements CollExecutor {
     private final Round round = new Round();
     private final CounterWait wait;
 
+    /** Null unless the collective is short, and a buffer lies on a device. */
+    private final @Nullable ShortStaging staging;
+
     private Step step = Step.ENDED;
     private boolean holdsRound;
     private boolean allPreferSchedule;
@@ -47,6 +51,8 @@ final class SmExecutor implements CollExecutor {
         AWAIT_SEGMENT,
         PUBLISH,
         COLLECT,
+        /** The output is on its way to a device. */
+        STORE,
         LONG_PROTOCOL,
         SCHEDULE,
         ENDED
@@ -61,6 +67,8 @@ final class SmExecutor implements CollExecutor {
         this.rank = module.members.rank();
         this.size = module.members.size();
         this.wait = new CounterWait(module);
+        this.staging =
+                plan.isShort && plan.isOnDevice ? new ShortStaging(call, run.comm.resources.deviceScratch) : null;
     }
 
     @Override
@@ -139,17 +147,21 @@ final class SmExecutor implements CollExecutor {
         }
     }
 
-    /** Only this rank touches its buffers, unless a schedule is under way. */
+    /** Only this rank touches its buffers, unless a schedule or a device's copy is under way. */
     @Override
     public boolean drain() {
+        awaited = staging == null || staging.copies.isDone() ? null : staging.copies;
         CollExecutor messages = messages();
-        return messages == null || messages.drain();
+        return awaited == null && (messages == null || messages.drain());
     }
 
     @Override
     @DontInline
     public void release() {
         finishRound();
+        if (staging != null) {
+            staging.release();
+        }
         if (setup != null) {
             setup.release();
             setup = null;
@@ -170,6 +182,8 @@ final class SmExecutor implements CollExecutor {
             return awaitSegment();
         } else if (step == Step.SCHEDULE) {
             return runSchedule();
+        } else if (step == Step.STORE) {
+            return requireNonNull(staging).copies.hasSucceeded() ? goTo(Step.ENDED) : block(staging.copies);
         }
         CollSegment segment = module.segment();
         if (segment == null) {
@@ -198,6 +212,10 @@ final class SmExecutor implements CollExecutor {
         if (round.published || (plan.isShort && kind.onlyRootSends && rank != call.shape.root())) {
             return goTo(Step.COLLECT);
         }
+        Memory staged = staging == null ? null : staging.loadInput(round.inputBytes);
+        if (staging != null && staged == null) {
+            return block(staging.copies);
+        }
         if (!module.shortProtocol.hasRoom(segment, round, wait)) {
             return block(wait);
         }
@@ -205,8 +223,8 @@ final class SmExecutor implements CollExecutor {
         if (!plan.isShort) {
             segment.view.putByte(segment.own + round.payload, codeOf(preference()));
             module.shortProtocol.publish(segment, round, run.sentHeaderData(Primitive.BYTE));
-        } else if (plan.isSlow) {
-            return run.runUnlocked(() -> publishInput(segment));
+        } else if (staged != null) {
+            module.shortProtocol.publish(segment, round, staged, 0, run.sentHeaderData(Primitive.BYTE));
         } else {
             publishInput(segment);
         }
@@ -243,21 +261,23 @@ final class SmExecutor implements CollExecutor {
         step = Step.ENDED;
         if (call.blockBytes() == 0 || (kind.onlyRootSends && rank == root && call.buffers.length == 1)) {
             return true;
-        } else if (plan.isSlow) {
-            return run.runUnlocked(() -> deliver(segment));
+        } else if (staging != null) {
+            long bytes = call.blockBytes() * (kind.joinsOutput ? size : 1);
+            deliver(segment, staging.takeOutput(bytes), 0);
+            staging.storeOutput(bytes);
+            return goTo(Step.STORE);
         }
-        deliver(segment);
+        deliver(segment, call.memoryAt(call.shape.out()), call.offsetAt(call.shape.out()));
         return true;
     }
 
-    private void deliver(CollSegment segment) {
-        BufferOffset out = call.shape.out();
+    private void deliver(CollSegment segment, Memory out, long offset) {
         int bytes = (int) call.blockBytes();
         ShortProtocol protocol = module.shortProtocol;
         if (call.op instanceof BuiltInOp op) {
-            protocol.reduce(segment, round, op.reduction(), op.type(), call.memoryAt(out), call.offsetAt(out), bytes);
+            protocol.reduce(segment, round, op.reduction(), op.type(), out, offset, bytes);
         } else {
-            protocol.copyOut(segment, round, kind, call.shape.root(), call.memoryAt(out), call.offsetAt(out), bytes);
+            protocol.copyOut(segment, round, kind, call.shape.root(), out, offset, bytes);
         }
     }
 
@@ -283,7 +303,7 @@ final class SmExecutor implements CollExecutor {
         if (somePreferSchedule || allPreferSchedule) {
             return goTo(Step.SCHEDULE);
         }
-        module.longProtocol().begin(call);
+        module.longProtocol().begin();
         return goTo(Step.LONG_PROTOCOL);
     }
 

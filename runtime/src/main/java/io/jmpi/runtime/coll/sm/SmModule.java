@@ -5,7 +5,6 @@ import io.jmpi.runtime.coll.CollCall;
 import io.jmpi.runtime.coll.CollComponent;
 import io.jmpi.runtime.coll.CollModule;
 import io.jmpi.runtime.coll.plan.Collective;
-import io.jmpi.runtime.coll.plan.PlanConfig;
 import io.jmpi.runtime.coll.schedule.ScheduleSelector;
 import io.jmpi.runtime.comm.RankMap;
 import io.jmpi.runtime.datatype.Primitive;
@@ -41,7 +40,6 @@ final class SmModule implements CollComponent.Selector {
     final ShortProtocol shortProtocol;
     final SmFastPath fastPath;
 
-    private final PlanConfig config;
     private final int size;
 
     private @Nullable LongProtocol longProtocol;
@@ -70,10 +68,9 @@ final class SmModule implements CollComponent.Selector {
     SmModule(SmComponent component, CollModule comm, int @Nullable [] ranks) {
         this.component = component;
         this.comm = comm;
-        this.config = component.config;
         this.members = ranks == null ? comm.members : comm.members.with(peersOf(comm.members, ranks));
         this.size = members.size();
-        this.schedules = new ScheduleSelector(comm, config, ranks);
+        this.schedules = new ScheduleSelector(comm, component.config, ranks);
         this.shortProtocol = new ShortProtocol(members.rank(), size);
         this.fastPath = new SmFastPath(this);
     }
@@ -147,7 +144,7 @@ final class SmModule implements CollComponent.Selector {
     /** Needs the collective lock. */
     LongProtocol longProtocol() {
         if (longProtocol == null) {
-            longProtocol = new LongProtocol(members.rank(), size, config.segmentBytes());
+            longProtocol = new LongProtocol(members.rank(), size);
         }
         return longProtocol;
     }

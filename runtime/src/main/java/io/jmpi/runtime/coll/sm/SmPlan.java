@@ -14,8 +14,8 @@ final class SmPlan implements CollComponent.Plan {
     final CollCall call;
     final boolean isShort;
 
-    /** Whether a copy of its buffers waits for a device. */
-    final boolean isSlow;
+    /** Whether any of its buffers lies on a device. */
+    final boolean isOnDevice;
 
     /** How this rank would rather have a long blocking call carried out. */
     final Preference preference;
@@ -38,16 +38,16 @@ final class SmPlan implements CollComponent.Plan {
         this.module = module;
         this.call = call;
         this.isShort = isShort;
-        boolean slow = false;
+        boolean onDevice = false;
         boolean contiguous = true;
         boolean isAllocatedPair = module.members.size() == 2;
         for (BufferRef buffer : call.buffers) {
-            slow |= buffer.isOnDevice();
+            onDevice |= buffer.isOnDevice();
             contiguous &= buffer.isArray || buffer.memory.segment() != null;
             isAllocatedPair &= buffer.memory instanceof AllocatedMemory;
         }
-        this.isSlow = slow;
-        this.preference = slow || !contiguous
+        this.isOnDevice = onDevice;
+        this.preference = onDevice || !contiguous
                 ? Preference.SCHEDULE
                 : isAllocatedPair ? Preference.SCHEDULE_IF_ALL_AGREE : Preference.SEGMENT;
     }
