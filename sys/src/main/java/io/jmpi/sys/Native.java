@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("restricted")
 public final class Native {
     private static final int WORDS = 8;
+    private static final int MOST_WORDS = 11;
     private static final Linker LINKER = Linker.nativeLinker();
 
     /** Linked at the first use. A critical call would be no faster, and would stall the collector while C copies. */
@@ -38,7 +39,16 @@ public final class Native {
         static final MethodHandle DOWNCALL = link(WORDS + 1);
     }
 
+    private static final class MostWords {
+        static final MethodHandle DOWNCALL = link(MOST_WORDS).asSpreader(long[].class, MOST_WORDS);
+    }
+
     private Native() {}
+
+    /** Links the signature for more than eight arguments now, so that the first such call is not slow. */
+    public static void linkLongCalls() {
+        var _ = MostWords.DOWNCALL;
+    }
 
     /** Calls a function that returns a whole word. Allocates nothing. */
     public static long invoke(MemorySegment function, long a, long b, long c, long d, long e, long f, long g, long h) {
@@ -59,8 +69,14 @@ public final class Native {
         }
     }
 
-    /** Calls a function that returns a pointer, a size or nothing. This allocates, so it is not for the data path. */
+    /**
+     * Calls a function that takes up to eleven words, and returns a pointer, a size or nothing. This allocates, so it is
+     * not for the data path.
+     */
     public static long callLong(MemorySegment function, long... arguments) {
+        if (arguments.length > WORDS) {
+            return callWithMostWords(function, arguments);
+        }
         long[] w = Arrays.copyOf(arguments, WORDS);
         return invoke(function, w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7]);
     }
@@ -141,6 +157,17 @@ public final class Native {
 
     static MemorySegment segmentAt(long address, long length) {
         return MemorySegment.ofAddress(address).reinterpret(length);
+    }
+
+    private static long callWithMostWords(MemorySegment function, long[] arguments) {
+        if (arguments.length > MOST_WORDS) {
+            throw new IllegalArgumentException("no signature takes " + arguments.length + " words");
+        }
+        try {
+            return (long) MostWords.DOWNCALL.invokeExact(function, Arrays.copyOf(arguments, MOST_WORDS));
+        } catch (Throwable thrown) {
+            throw unchecked(thrown);
+        }
     }
 
     private static MethodHandle link(int words) {
