@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cuda_stand_in.h"
+#include "host_function.h"
 #include "ptx.h"
 
 struct module {
@@ -120,5 +121,14 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned grid_y, u
     }
     stand_in_tally(LAUNCHES, 1);
     stand_in_queue_work((struct stream *)stream, run, launch);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *argument) {
+    BEGIN_IN_CONTEXT();
+    if (!stream || stand_in_device_of((struct stream *)stream) != cuda_current_device()) {
+        return CUDA_ERROR_INVALID_HANDLE;
+    }
+    queue_host_function((struct stream *)stream, (struct host_function){function, argument});
     return CUDA_SUCCESS;
 }

@@ -101,6 +101,11 @@ public abstract class Accelerator {
         return null;
     }
 
+    /** How many of jmpi's kernels this process has launched on the device. */
+    public long launchedKernels() {
+        return 0;
+    }
+
     /** Null if other processes cannot open this vendor's memory. */
     public final @Nullable DriverIpc ipc() {
         return owner.ipc();
@@ -130,6 +135,14 @@ public abstract class Accelerator {
 
     /** Returns the handle of a new stream, which does not wait for the default stream. CUDA and ROCm have these. */
     public long createStream() {
+        throw noStreams();
+    }
+
+    /**
+     * Queues a pause and then a copy within this device on a stream of {@link #createStream}. In a check of the host,
+     * this plays a program's long kernel.
+     */
+    public void queueLateCopy(long stream, long pauseMicros, long to, long from, long bytes) {
         throw noStreams();
     }
 

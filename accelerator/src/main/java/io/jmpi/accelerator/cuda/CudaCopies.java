@@ -9,8 +9,8 @@ import java.util.List;
 final class CudaCopies implements CopyKernel {
     private final CudaFunction function;
 
-    CudaCopies(CudaDevice device) {
-        function = CudaFunction.load(device, CopyPtx.NAME, CopyPtx.text());
+    CudaCopies(CudaFunction function) {
+        this.function = function;
     }
 
     @Override

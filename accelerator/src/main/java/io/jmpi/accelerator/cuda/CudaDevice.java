@@ -100,6 +100,11 @@ final class CudaDevice extends GpuDevice {
         return kernels.copy();
     }
 
+    @Override
+    public long launchedKernels() {
+        return kernels.launches();
+    }
+
     /** jmpi's stream, for a copy or a kernel that is about to be queued behind the program's own copies. */
     long streamForWork() {
         followDefaultStream();
@@ -130,6 +135,12 @@ final class CudaDevice extends GpuDevice {
     @Override
     public long createStream() {
         return create(handles().context, "cuStreamCreate", CU_STREAM_NON_BLOCKING);
+    }
+
+    @Override
+    public void queueLateCopy(long stream, long pauseMicros, long to, long from, long bytes) {
+        require("cuLaunchHostFunc", stream, NativeLibrary.LIBC.function("usleep").address(), pauseMicros);
+        require("cuMemcpyAsync", to, from, bytes, stream);
     }
 
     @Override

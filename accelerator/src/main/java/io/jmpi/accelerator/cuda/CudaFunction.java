@@ -8,9 +8,14 @@ import io.jmpi.sys.Native;
 import io.jmpi.sys.NonBlocking;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.concurrent.atomic.AtomicLong;
 
-/** A kernel that the driver has compiled for one device. It stays loaded as long as the context. Thread-safe. */
-record CudaFunction(CudaDevice device, long handle) {
+/**
+ * A kernel that the driver has compiled for one device. It stays loaded as long as the context. Thread-safe.
+ *
+ * @param launches counts those of all the device's kernels
+ */
+record CudaFunction(CudaDevice device, AtomicLong launches, long handle) {
     /** The most blocks that a grid may have in its first dimension. */
     static final long MAX_BLOCKS = Integer.MAX_VALUE;
 
@@ -19,7 +24,7 @@ record CudaFunction(CudaDevice device, long handle) {
     private static final int LOG_BYTES = 2048;
 
     /** Throws {@link AcceleratorException}, with the compiler's log, if the driver refuses. */
-    static CudaFunction load(CudaDevice device, String name, String ptx) {
+    static CudaFunction load(CudaDevice device, AtomicLong launches, String name, String ptx) {
         assert NonBlocking.mayBlock("compiling a kernel");
         Native.linkLongCalls();
         try (Arena arena = Arena.ofConfined();
@@ -39,7 +44,7 @@ record CudaFunction(CudaDevice device, long handle) {
                         + ". The driver compiles it with libnvidia-ptxjitcompiler.so.1, which must be installed, and"
                         + " CUDA_DISABLE_PTX_JIT must not be set");
             }
-            return new CudaFunction(device, args.get(4));
+            return new CudaFunction(device, launches, args.get(4));
         }
     }
 
@@ -62,6 +67,7 @@ record CudaFunction(CudaDevice device, long handle) {
             }
             long stream = device.streamForWork();
             device.require("cuLaunchKernel", handle, blocks, 1, 1, Ptx.THREADS, 1, 1, 0, stream, memory.address(), 0);
+            launches.incrementAndGet();
         }
     }
 }

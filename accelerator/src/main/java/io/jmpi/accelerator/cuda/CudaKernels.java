@@ -6,6 +6,7 @@ import io.jmpi.accelerator.ReductionKernel;
 import io.jmpi.accelerator.ReductionSpec;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -17,10 +18,11 @@ final class CudaKernels {
     private final CudaDevice device;
     private final Map<ReductionSpec, Loader<ReductionKernel>> reductions = new ConcurrentHashMap<>();
     private final Loader<CopyKernel> copy;
+    private final AtomicLong launches = new AtomicLong();
 
     CudaKernels(CudaDevice device) {
         this.device = device;
-        copy = new Loader<>(() -> new CudaCopies(device));
+        copy = new Loader<>(() -> new CudaCopies(CudaFunction.load(device, launches, CopyPtx.NAME, CopyPtx.text())));
     }
 
     @Nullable
@@ -29,12 +31,21 @@ final class CudaKernels {
             return null;
         }
         return reductions
-                .computeIfAbsent(spec, _ -> new Loader<>(() -> new CudaReduction(device, spec)))
+                .computeIfAbsent(spec, _ -> new Loader<>(() -> load(spec)))
                 .get();
     }
 
     CopyKernel copy() {
         return copy.get();
+    }
+
+    long launches() {
+        return launches.get();
+    }
+
+    private ReductionKernel load(ReductionSpec spec) {
+        ReductionPtx ptx = new ReductionPtx(spec);
+        return new CudaReduction(spec, ptx, CudaFunction.load(device, launches, ptx.name(), ptx.text()));
     }
 
     private static final class Loader<K> {

@@ -13,10 +13,10 @@ final class CudaReduction implements ReductionKernel {
     private final ReductionPtx ptx;
     private final CudaFunction function;
 
-    CudaReduction(CudaDevice device, ReductionSpec spec) {
+    CudaReduction(ReductionSpec spec, ReductionPtx ptx, CudaFunction function) {
         this.spec = spec;
-        ptx = new ReductionPtx(spec);
-        function = CudaFunction.load(device, ptx.name(), ptx.text());
+        this.ptx = ptx;
+        this.function = function;
     }
 
     @Override
