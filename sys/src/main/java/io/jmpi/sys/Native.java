@@ -43,6 +43,12 @@ public final class Native {
         static final MethodHandle DOWNCALL = link(MOST_WORDS).asSpreader(long[].class, MOST_WORDS);
     }
 
+    /** A struct of this size goes on the stack on x86-64, and as a pointer to a copy on AArch64. */
+    private static final class WithStruct {
+        static final MethodHandle DOWNCALL = LINKER.downcallHandle(FunctionDescriptor.of(
+                JAVA_LONG, JAVA_LONG, MemoryLayout.structLayout(MemoryLayout.sequenceLayout(8, JAVA_LONG)), JAVA_LONG));
+    }
+
     private Native() {}
 
     /** Links the signature for more than eight arguments now, so that the first such call is not slow. */
@@ -84,6 +90,16 @@ public final class Native {
     /** Calls a function that returns an {@code int}, which leaves the upper half of the word undefined. */
     public static int callInt(MemorySegment function, long... arguments) {
         return (int) callLong(function, arguments);
+    }
+
+    /** Calls a function that returns an {@code int}, and takes a struct of 64 bytes by value between two words. */
+    public static int callWithStruct(MemorySegment function, long first, byte[] struct, long third) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment copy = arena.allocate(struct.length, Long.BYTES).copyFrom(MemorySegment.ofArray(struct));
+            return (int) (long) WithStruct.DOWNCALL.invokeExact(function, first, copy, third);
+        } catch (Throwable thrown) {
+            throw unchecked(thrown);
+        }
     }
 
     /** Copies a string into an arena, and returns the address of the copy. */
