@@ -21,6 +21,7 @@ module io.jmpi.btl {
             io.jmpi.mtl,
             io.jmpi;
     exports io.jmpi.btl.sm.copy to
+            io.jmpi.mtl,
             io.jmpi;
     exports io.jmpi.btl.sm.rma to
             io.jmpi;

@@ -13,6 +13,7 @@ DOUBLES += $(STAND_INS) $(DRIVERS)/libcudart.so
 $(DRIVERS)/libcudart.so: $(DRIVERS)/libcudart.so.12
 	ln -sf $(<F) $@
 
+$(STAND_IN): drivers/ipc_handles.c drivers/ipc_handles.h
 $(STAND_IN): private LDLIBS += $(SIMULATED_MEMORY_LIBS)
 $(STAND_IN): drivers/stand_in.c drivers/stand_in.h $(SIMULATED_MEMORY)
 	$(link-library)

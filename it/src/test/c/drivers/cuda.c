@@ -1,9 +1,10 @@
-/* libcuda.so.1. A context is its device's number plus one, and a VMM or pool handle is the allocation's address. */
+/* libcuda.so.1. A context is its device's number plus one, and a pool's handle is the allocation's address. */
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "cuda_stand_in.h"
+#include "cuda_vmm.h"
 
 enum { DEPTH = 8 };
 
@@ -39,6 +40,7 @@ CUresult cuGetErrorName(CUresult status, const char **name) {
         NAME(CUDA_ERROR_INVALID_VALUE);
         NAME(CUDA_ERROR_OUT_OF_MEMORY);
         NAME(CUDA_ERROR_NO_DEVICE);
+        NAME(CUDA_ERROR_PEER_ACCESS_UNSUPPORTED);
         NAME(CUDA_ERROR_INVALID_CONTEXT);
         NAME(CUDA_ERROR_ILLEGAL_ADDRESS);
         NAME(CUDA_ERROR_NOT_SUPPORTED);
@@ -156,7 +158,7 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes,
         case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
             *(unsigned *)data[i] = plain && a.kind != SIMULATED_PINNED ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
             break;
-        case CU_POINTER_ATTRIBUTE_BUFFER_ID: *(unsigned long long *)data[i] = a.id; break;
+        case CU_POINTER_ATTRIBUTE_BUFFER_ID: *(unsigned long long *)data[i] = vmm_mapping_at(&a, address).id; break;
         case CU_POINTER_ATTRIBUTE_IS_MANAGED: *(unsigned *)data[i] = a.kind == SIMULATED_UNIFIED; break;
         case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL: *(int *)data[i] = plain ? a.device : 0; break;
         case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: *(void **)data[i] = a.base; break;
@@ -194,34 +196,6 @@ CUresult cuCtxSetFlags(unsigned flags) {
         abort();
     }
     stand_in_sync_context(cuda_current_device());
-    return CUDA_SUCCESS;
-}
-
-CUresult cuMemRetainAllocationHandle(CUmemGenericAllocationHandle *handle, void *address) {
-    BEGIN();
-    FIND(address);
-    if (allocation.flavour != VMM_ON_DEVICE && allocation.flavour != VMM_ON_HOST_NUMA) {
-        return CUDA_ERROR_INVALID_VALUE;
-    }
-    *handle = (uintptr_t)allocation.base;
-    stand_in_tally(HANDLES, 1);
-    return CUDA_SUCCESS;
-}
-
-CUresult cuMemRelease(CUmemGenericAllocationHandle handle) {
-    BEGIN();
-    FIND(handle);
-    stand_in_tally(HANDLES, -1);
-    return CUDA_SUCCESS;
-}
-
-CUresult cuMemGetAllocationPropertiesFromHandle(CUmemAllocationProp *properties, CUmemGenericAllocationHandle handle) {
-    BEGIN();
-    FIND(handle);
-    CUmemLocation on_device = {CU_MEM_LOCATION_TYPE_DEVICE, allocation.device};
-    CUmemLocation on_host = {CU_MEM_LOCATION_TYPE_HOST_NUMA, 0};
-    *properties = (CUmemAllocationProp){
-        .type = CU_MEM_ALLOCATION_TYPE_PINNED, .location = allocation.flavour == VMM_ON_DEVICE ? on_device : on_host};
     return CUDA_SUCCESS;
 }
 
@@ -294,6 +268,9 @@ CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t length, CUstream
     if (stand_in_device_of((struct stream *)stream) != cuda_current_device()
         || !(is_on_current_device(to) || is_on_current_device(from))) {
         return CUDA_ERROR_INVALID_CONTEXT;
+    }
+    if (!cuda_can_copy(cuda_current_device(), to) || !cuda_can_copy(cuda_current_device(), from)) {
+        return CUDA_ERROR_INVALID_VALUE;
     }
     return stand_in_queue_copy((struct stream *)stream, CUDA, (void *)to, (void *)from, length)
                ? CUDA_SUCCESS

@@ -1,7 +1,7 @@
-/* The functions of libcuda.so.1 that only libfabric calls. */
+/* The functions of libcuda.so.1 that only libfabric and the IPC call. */
 #include <cuda.h>
 
-#include "stand_in.h"
+#include "cuda_vmm.h"
 
 CUresult cuGetErrorString(CUresult status, const char **text) {
     if (cuGetErrorName(status, text) != CUDA_SUCCESS) {
@@ -32,7 +32,8 @@ CUresult cuMemGetAddressRange(CUdeviceptr *base, size_t *length, CUdeviceptr add
     if (!stand_in_find(CUDA, (void *)address, &allocation)) {
         return CUDA_ERROR_NOT_FOUND;
     }
-    *base = (CUdeviceptr)allocation.base;
-    *length = allocation.length;
-    return CUDA_SUCCESS;
+    struct simulated_allocation mapping = vmm_mapping_at(&allocation, address);
+    *base = (CUdeviceptr)mapping.base;
+    *length = mapping.length;
+    return mapping.id ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
 }

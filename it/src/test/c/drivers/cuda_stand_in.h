@@ -10,8 +10,11 @@ bool cuda_started(void);
 /* The device whose context the calling thread has pushed, or -1. */
 int cuda_current_device(void);
 
-/* Whether the copies and kernels of a device may touch that allocation. */
+/* Whether the kernels of a device may touch that allocation. */
 bool cuda_can_access(int device, const struct simulated_allocation *allocation);
+
+/* As cuda_can_access, except that a copy reaches this process's plain memory on any device, through the host. */
+bool cuda_can_copy(int device, CUdeviceptr address);
 
 #define BEGIN()                                                                                                        \
     OBEY_ORDER();                                                                                                      \

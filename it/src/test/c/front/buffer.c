@@ -69,15 +69,6 @@ int check_context_for_progress(const struct domain *domain) {
     return 0;
 }
 
-bool is_by_ipc(const struct domain *domain, const void *context) {
-    for (const struct use *use = domain->uses; use; use = use->next) {
-        if (use->context == context) {
-            return is_provider(domain, "shm") && use->region->flags & FI_HMEM_DEVICE_ONLY;
-        }
-    }
-    return false;
-}
-
 static bool emulates_reads(const struct endpoint *endpoint) {
     bool emulated = false;
     size_t size = sizeof emulated;

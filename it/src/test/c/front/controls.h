@@ -20,9 +20,6 @@ EXPORTED void front_refuse_hmem(void);
 /* Has efa find that its card cannot reach CUDA's memory. */
 EXPORTED void front_refuse_peer_access(void);
 
-/* Has each transfer of device-only memory over shm end in an error, at both ends, as when a handle cannot be opened. */
-EXPORTED void front_fail_ipc(void);
-
 /* Gives every provider the inject fault that efa had before 2.0. Such an efa has it unasked. */
 EXPORTED void front_spread_inject_fault(void);
 

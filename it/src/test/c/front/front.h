@@ -85,7 +85,6 @@ int violation(const char *format, ...) __attribute__((format(printf, 1, 2))); /*
 int ordered_refusal(enum front_way way);
 bool is_hmem_refused(void);
 bool is_peer_access_refused(void);
-bool is_ipc_failing(void);
 bool is_inject_fault_spread(void);
 
 /* Fills the slots of a table that jmpi has no use for, so that a new use is a violation and no crash. */
@@ -151,7 +150,6 @@ void posted(struct endpoint *endpoint, const struct buffer *buffer, void *contex
 void end_uses_by_context(struct domain *domain, const void *context);
 void end_uses_by_endpoint(const struct endpoint *endpoint);
 bool is_in_use(const struct region *region);
-bool is_by_ipc(const struct domain *domain, const void *context);
 
 /* A provider calls CUDA in the caller's context. These return 0 or an error. */
 int check_cuda_context(const char *call);

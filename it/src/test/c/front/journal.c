@@ -14,7 +14,6 @@ static size_t text_length;
 static atomic_int refusals[FRONT_WAYS];
 static atomic_bool hmem_refused;
 static atomic_bool peer_access_refused;
-static atomic_bool ipc_failing;
 static atomic_bool inject_fault_spread;
 
 static void append(const char *prefix, const char *format, va_list arguments) {
@@ -68,7 +67,6 @@ void front_reset(void) {
     }
     hmem_refused = false;
     peer_access_refused = false;
-    ipc_failing = false;
     inject_fault_spread = false;
 }
 
@@ -86,14 +84,6 @@ void front_refuse_peer_access(void) {
 
 bool is_peer_access_refused(void) {
     return peer_access_refused;
-}
-
-void front_fail_ipc(void) {
-    ipc_failing = true;
-}
-
-bool is_ipc_failing(void) {
-    return ipc_failing;
 }
 
 void front_spread_inject_fault(void) {

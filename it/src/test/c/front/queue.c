@@ -8,7 +8,6 @@ struct queue {
     struct fid_cq *real;
     struct domain *domain;
     size_t entry_size;
-    void *failed; /* the context of a completion that is to be reported as an error */
 };
 
 static size_t entry_size(enum fi_cq_format format) {
@@ -27,11 +26,7 @@ static ssize_t read_entries(struct fid_cq *proxy, void *entries, size_t room) {
         release_held(endpoint);
     }
     check_context_for_progress(queue->domain);
-    ssize_t count = fi_cq_read(queue->real, entries, is_ipc_failing() ? 1 : room);
-    if (count == 1 && is_ipc_failing() && is_by_ipc(queue->domain, ((struct fi_cq_entry *)entries)->op_context)) {
-        queue->failed = ((struct fi_cq_entry *)entries)->op_context;
-        return -FI_EAVAIL;
-    }
+    ssize_t count = fi_cq_read(queue->real, entries, room);
     for (ssize_t i = 0; i < count; i++) {
         const struct fi_cq_entry *entry = (void *)((char *)entries + i * queue->entry_size);
         end_uses_by_context(queue->domain, entry->op_context);
@@ -42,13 +37,7 @@ static ssize_t read_entries(struct fid_cq *proxy, void *entries, size_t room) {
 static ssize_t read_error(struct fid_cq *proxy, struct fi_cq_err_entry *entry, uint64_t flags) {
     struct queue *queue = (struct queue *)proxy;
     ENTER(queue->domain);
-    ssize_t count = 1;
-    if (queue->failed) {
-        *entry = (struct fi_cq_err_entry){.op_context = queue->failed, .err = FI_EINVAL};
-        queue->failed = NULL;
-    } else {
-        count = fi_cq_readerr(queue->real, entry, flags);
-    }
+    ssize_t count = fi_cq_readerr(queue->real, entry, flags);
     if (count > 0) {
         end_uses_by_context(queue->domain, entry->op_context);
     }
@@ -80,7 +69,7 @@ int open_queue(struct fid_domain *proxy, struct fi_cq_attr *attr, struct fid_cq 
         return result;
     }
     struct queue *queue = malloc(sizeof *queue);
-    *queue = (struct queue){{{FI_CLASS_CQ, context, &basics}, &calls}, real, domain, entry_size(attr->format), NULL};
+    *queue = (struct queue){{{FI_CLASS_CQ, context, &basics}, &calls}, real, domain, entry_size(attr->format)};
     *opened = &queue->proxy;
     return 0;
 }

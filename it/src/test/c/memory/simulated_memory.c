@@ -93,6 +93,16 @@ bool simulated_import(struct simulated_allocation *allocation) {
     return allocated;
 }
 
+void simulated_assign(const void *base, int device) {
+    pthread_mutex_lock(&lock);
+    for (struct entry *entry = entries; entry; entry = entry->next) {
+        if (entry->allocation.base == base) {
+            entry->allocation.device = device;
+        }
+    }
+    pthread_mutex_unlock(&lock);
+}
+
 bool simulated_free(void *base) {
     pthread_mutex_lock(&lock);
     struct entry **link = &entries;

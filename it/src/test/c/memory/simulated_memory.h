@@ -33,6 +33,9 @@ bool simulated_allocate(struct simulated_allocation *allocation);
 /* As simulated_allocate, for the bytes of another process's allocation. It takes over the fd that the caller gives. */
 bool simulated_import(struct simulated_allocation *allocation);
 
+/* Says which device holds the allocation that starts at base. */
+void simulated_assign(const void *base, int device);
+
 /* Returns false if no allocation starts at base. */
 bool simulated_free(void *base);
 

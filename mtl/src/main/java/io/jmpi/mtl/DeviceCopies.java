@@ -14,7 +14,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The copies between staging buffers and device memory that an engine has started. The engine never waits for a driver:
+ * The copies to and from device memory that an engine has started. The engine never waits for a driver:
  * each poll asks whether the oldest copy of each device has ended. An operation is not done until all of its copies
  * are.
  */
@@ -62,10 +62,22 @@ public final class DeviceCopies extends PendingWork.Task {
         } catch (AcceleratorException refusal) {
             operation.fault(refusal);
         }
-        queueOf(operation.memory().location().requireDevice()).add(new Copy(operation, event, then));
-        operation.deviceCopies++;
-        inFlight++;
-        pendingWork.retry(this);
+        follow(operation, event, then);
+    }
+
+    /** As {@link #start}, for a whole payload in memory that the receive's device can read. */
+    public void startFromDevice(Receive receive, long from, Runnable then) {
+        DeviceEvent event = DeviceEvent.DONE;
+        try {
+            if (!receive.hasFault()) {
+                event = receive.memory().startCopyFromDevice(from, receive.offset(), receive.transferLength);
+            }
+        } catch (IllegalStateException gone) {
+            receive.fault(CompletionStatus.BUFFER_FREED);
+        } catch (AcceleratorException refusal) {
+            receive.fault(refusal);
+        }
+        follow(receive, event, then);
     }
 
     /** Starts to fill a receive from a whole payload whose memory is valid only during this call. */
@@ -104,6 +116,13 @@ public final class DeviceCopies extends PendingWork.Task {
             pendingWork.retry(this);
         }
         return ended;
+    }
+
+    private void follow(Operation operation, DeviceEvent event, Runnable then) {
+        queueOf(operation.memory().location().requireDevice()).add(new Copy(operation, event, then));
+        operation.deviceCopies++;
+        inFlight++;
+        pendingWork.retry(this);
     }
 
     private static boolean hasEnded(Copy copy) {

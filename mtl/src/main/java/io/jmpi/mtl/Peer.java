@@ -66,6 +66,10 @@ public final class Peer extends PendingWork.Task implements FrameHandler {
         rndv.setProtocols(protocols);
     }
 
+    public int id() {
+        return id;
+    }
+
     public boolean isConnected() {
         return connected;
     }

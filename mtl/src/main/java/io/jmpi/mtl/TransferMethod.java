@@ -8,7 +8,7 @@ public enum TransferMethod {
     REGISTERED("registered"),
     DMABUF("registered by dmabuf"),
     ADDRESS("registered by address"),
-    IPC("device to device, by the shm provider"),
+    IPC("device to device"),
     STAGED("staged through host memory");
 
     private final String description;

@@ -2,6 +2,7 @@ package io.jmpi.accelerator.cuda;
 
 import io.jmpi.accelerator.Accelerator;
 import io.jmpi.accelerator.Driver;
+import io.jmpi.accelerator.DriverIpc;
 import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.accelerator.MemoryType;
 import io.jmpi.accelerator.Vendor;
@@ -40,6 +41,8 @@ public final class CudaDriver extends Driver {
         }
     }
 
+    private final DriverIpc ipc = new CudaIpc(this);
+
     public CudaDriver(NativeLibrary library) {
         super(Vendor.CUDA, library);
     }
@@ -48,6 +51,11 @@ public final class CudaDriver extends Driver {
     protected List<Accelerator> start() {
         require("cuInit", 0);
         return listDevices("cuDeviceGetCount", ordinal -> new CudaDevice(this, ordinal));
+    }
+
+    @Override
+    public DriverIpc ipc() {
+        return ipc;
     }
 
     @Override

@@ -47,6 +47,7 @@ final class RocmDevice extends GpuDevice {
 
     @Override
     public void free(MemoryType type, long address) {
+        driver.ipc().beforeFree(address);
         require(type == MemoryType.PINNED ? "hipHostFree" : "hipFree", address);
     }
 

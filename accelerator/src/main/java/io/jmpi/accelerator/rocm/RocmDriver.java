@@ -2,6 +2,7 @@ package io.jmpi.accelerator.rocm;
 
 import io.jmpi.accelerator.Accelerator;
 import io.jmpi.accelerator.Driver;
+import io.jmpi.accelerator.DriverIpc;
 import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.accelerator.MemoryType;
 import io.jmpi.accelerator.Vendor;
@@ -30,6 +31,8 @@ public final class RocmDriver extends Driver {
 
     final @Nullable NativeLibrary hsa;
 
+    private final DriverIpc ipc = new RocmIpc(this);
+
     public RocmDriver(NativeLibrary library) {
         super(Vendor.ROCM, library);
         // A look-up in HIP also searches the runtime that this copy was linked with, which may not be the system's.
@@ -42,6 +45,11 @@ public final class RocmDriver extends Driver {
         NativeLibrary systems = load(HSA_NAMES);
         sharedWithLibfabric = hsa == null || (systems != null && shareFunction(systems, hsa, HSA_FUNCTION));
         return listDevices("hipGetDeviceCount", ordinal -> new RocmDevice(this, ordinal));
+    }
+
+    @Override
+    public DriverIpc ipc() {
+        return ipc;
     }
 
     @Override

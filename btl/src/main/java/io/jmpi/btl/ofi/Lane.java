@@ -18,7 +18,7 @@ public final class Lane {
     /** The transfers that the provider has yet to take, oldest first. */
     final ArrayDeque<FabricTransfer> refused = new ArrayDeque<>(0);
 
-    byte[] peersName;
+    private final byte[] peersName;
 
     /** Whether the peer's NIC is known to be within reach, or a transfer has reported that it is not. */
     boolean hasAnswered;

@@ -45,7 +45,6 @@ public final class OfiBtl implements Btl {
     final int window;
 
     final ConnectTimeouts connectTimeouts;
-    final boolean carriesFrames;
     int transfersUnderWay;
     int packetsOut;
 
@@ -61,8 +60,7 @@ public final class OfiBtl implements Btl {
 
     private long nextTag;
 
-    private OfiBtl(List<Endpoint> endpoints, Duration connectLimit, int jobSize, boolean carriesFrames) {
-        this.carriesFrames = carriesFrames;
+    private OfiBtl(List<Endpoint> endpoints, Duration connectLimit, int jobSize) {
         this.connectTimeouts = new ConnectTimeouts(connectLimit);
         this.rails = new Rails(endpoints);
         this.endpoint = rails.first();
@@ -71,7 +69,7 @@ public final class OfiBtl implements Btl {
         Limits limits = endpoint.limits();
         this.injectLimit = limits.injectBytes();
         // Half of a small receive queue is kept for tagged transfers.
-        this.packetsToPost = carriesFrames ? Math.clamp(limits.receives() / 2, 1, POSTED_PACKETS) : 0;
+        this.packetsToPost = Math.clamp(limits.receives() / 2, 1, POSTED_PACKETS);
         rails.add(new Rails.User() {
             @Override
             public boolean isBusy() {
@@ -91,12 +89,7 @@ public final class OfiBtl implements Btl {
      * @param connectLimit how long a peer may take to answer the first frame
      */
     public static OfiBtl forFrames(List<Endpoint> endpoints, Duration connectLimit, int jobSize) {
-        return new OfiBtl(endpoints, connectLimit, jobSize, true);
-    }
-
-    /** Takes over an endpoint that moves only the payloads of peers whose frames come another way. */
-    public static OfiBtl forIpc(Endpoint endpoint) {
-        return new OfiBtl(List.of(endpoint), Duration.ZERO, 1, false);
+        return new OfiBtl(endpoints, connectLimit, jobSize);
     }
 
     public List<Rail> rails() {
@@ -129,18 +122,6 @@ public final class OfiBtl implements Btl {
                 : BufferRange.owned(onDevice.address(), onDevice.length(), onDevice.location());
         rails.held.add(range);
         return range;
-    }
-
-    /**
-     * A channel for payloads alone. It can send once it has been {@linkplain OfiChannel#learnAddress told where to}.
-     */
-    public OfiChannel channelForIpc(FrameHandler handler) {
-        return new OfiChannel(this, 0, new Route(rails, List.of(new byte[0]), false), false, handler);
-    }
-
-    /** What a peer's {@link OfiChannel#learnAddress} takes. */
-    public byte[] endpointName() {
-        return endpoint.name();
     }
 
     @Override

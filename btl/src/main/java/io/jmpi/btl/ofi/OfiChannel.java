@@ -69,14 +69,6 @@ public final class OfiChannel implements Channel {
         route.onEvicted = () -> breakDown("it did not answer an access to a window");
     }
 
-    public void learnAddress(byte[] address) {
-        route.lane(0).peersName = address.clone();
-    }
-
-    public boolean hasTransfers() {
-        return !transfers.isEmpty();
-    }
-
     /** Whether the NICs of both ranks read the other's memory by themselves. */
     public boolean hasRdmaRead() {
         return hasRdmaRead;
@@ -104,7 +96,7 @@ public final class OfiChannel implements Channel {
 
     /** Gives the peer up, for a cause that completes "its channel broke: ". */
     public void breakDown(String cause) {
-        if (hasAnswered || !btl.carriesFrames) {
+        if (hasAnswered) {
             unusable = true;
             handler.onBroken(cause);
         } else {
@@ -204,7 +196,7 @@ public final class OfiChannel implements Channel {
                 transfer.lane().rail.endpoint.cancel(transfer.context);
             }
         }
-        if (btl.carriesFrames && awaitsTransfers()) {
+        if (awaitsTransfers()) {
             tryProbe();
         }
     }
@@ -335,7 +327,7 @@ public final class OfiChannel implements Channel {
 
     /** Starts to time a lane's first exchange, unless that has been done. */
     void timeFirstAnswer(Lane lane) {
-        if (!lane.isTimed && btl.carriesFrames) {
+        if (!lane.isTimed) {
             lane.isTimed = true;
             btl.connectTimeouts.begin(this, lane);
         }

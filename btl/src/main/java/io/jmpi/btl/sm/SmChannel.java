@@ -5,6 +5,7 @@ import io.jmpi.btl.Doorbell;
 import io.jmpi.btl.FrameCursor;
 import io.jmpi.btl.FrameHandler;
 import io.jmpi.btl.memory.Memory;
+import io.jmpi.btl.sm.copy.SmAddress;
 import io.jmpi.sys.NativeView;
 import io.jmpi.sys.SystemException;
 import java.util.Objects;
@@ -103,6 +104,11 @@ public final class SmChannel implements Channel {
     @Override
     public @Nullable FrameCursor cursor() {
         return reader;
+    }
+
+    /** Any thread may ask. */
+    public SmAddress peersAddress() {
+        return peer.address;
     }
 
     /** Direct access to the peer's buffers, or null if the peer is gone. */

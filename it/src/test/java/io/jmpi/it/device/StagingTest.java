@@ -73,12 +73,13 @@ record StagingTest(Network network) {
         });
     }
 
+    /** The two buffers are of different vendors, so that no direct method takes them. */
     @Test
     void aLargePayloadIsStagedThroughPinnedMemoryInFewCopies() {
         int size = 4 << 20;
         network.run(2, mpi -> {
             MpiBuffer buffer = StandIn.fill(
-                    allocate(mpi, 0, MemoryKind.DEVICE, Datatype.BYTE, size),
+                    allocate(mpi, mpi.world().rank(), MemoryKind.DEVICE, Datatype.BYTE, size),
                     mpi.world().rank());
             mpi.world().barrier();
             long copies = StandIn.tally(StandIn.Tally.COPIES);

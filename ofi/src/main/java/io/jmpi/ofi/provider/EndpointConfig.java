@@ -42,11 +42,6 @@ public record EndpointConfig(
         this(provider, loopbackOnly, null, jobId, Purpose.MESSAGES, false, Affinity.NONE, CacheBounds.DEFAULT, false);
     }
 
-    public EndpointConfig withProvider(@Nullable String provider) {
-        return new EndpointConfig(
-                provider, loopbackOnly, address, jobId, purpose, deviceMemory, affinity, cacheBounds, outlivesPeers);
-    }
-
     public EndpointConfig withPurpose(Purpose purpose) {
         return new EndpointConfig(
                 provider, loopbackOnly, address, jobId, purpose, deviceMemory, affinity, cacheBounds, outlivesPeers);

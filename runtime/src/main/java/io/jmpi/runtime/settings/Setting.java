@@ -158,6 +158,16 @@ public final class Setting<T> {
             text -> Values.bytes(text, 0, 1L << 50),
             "How much memory those registrations may cover. By default 16g.");
 
+    public static final Setting<Long> IPC_CACHE_ENTRIES = new Setting<>(
+            "ipc.cache.entries",
+            text -> Values.number(text, 0, 1 << 20),
+            "How many allocations on the GPUs of other processes stay open for reuse. By default 1024; 0 keeps none.");
+
+    public static final Setting<Long> IPC_CACHE_SIZE = new Setting<>(
+            "ipc.cache.size",
+            text -> Values.bytes(text, 0, 1L << 50),
+            "How much memory those allocations may have. By default 256g.");
+
     public static final Setting<Set<String>> ACCELERATORS = new Setting<>(
             "accelerators",
             text -> text.equals("none")

@@ -3,6 +3,7 @@ package io.jmpi.runtime.wireup;
 import io.jmpi.btl.sm.SmConfig;
 import io.jmpi.mtl.EngineConfig;
 import io.jmpi.mtl.RendezvousProtocol;
+import io.jmpi.mtl.ipc.IpcBounds;
 import io.jmpi.ofi.provider.CacheBounds;
 import io.jmpi.runtime.coll.plan.PlanConfig;
 import io.jmpi.runtime.settings.Setting;
@@ -53,6 +54,11 @@ public record ConfigFactory(Settings settings, int jobSize) {
         long entries = settings.get(Setting.OFI_CACHE_ENTRIES).orElse((long) CacheBounds.DEFAULT.entries());
         return new CacheBounds(
                 (int) entries, settings.get(Setting.OFI_CACHE_SIZE).orElse(CacheBounds.DEFAULT.bytes()));
+    }
+
+    IpcBounds ipcBounds() {
+        long entries = settings.get(Setting.IPC_CACHE_ENTRIES).orElse(1024L);
+        return new IpcBounds((int) entries, settings.get(Setting.IPC_CACHE_SIZE).orElse(256L << 30));
     }
 
     EngineConfig engine(List<RendezvousProtocol.Factory> protocols, boolean oversubscribed, boolean heavily) {

@@ -130,23 +130,6 @@ final class EndpointFactory {
         return library().openAll(config.withAffinity(affinity).withPurpose(EndpointConfig.Purpose.RMA));
     }
 
-    /**
-     * Whether payloads between the devices of one host may take the shm provider. A peer that is killed while it holds
-     * one of that provider's locks hangs the others, so a rank that must outlive its peers takes it only on request.
-     */
-    boolean allowsIpc() {
-        return config.deviceMemory()
-                && settings.get(Setting.TRANSPORT)
-                        .map(named -> named.contains("ofi"))
-                        .orElse(!config.outlivesPeers());
-    }
-
-    /** The endpoint closes in the context that the calling thread has now. */
-    Endpoint openForIpc() {
-        Affinity current = Affinity.NONE.withGpu(Accelerators.ofProcess().current());
-        return library().open(config.withProvider(Provider.SHM).withAffinity(current));
-    }
-
     Duration connectLimit() {
         return Duration.ofSeconds(settings.get(Setting.OFI_CONNECT_SECONDS).orElse(60L));
     }

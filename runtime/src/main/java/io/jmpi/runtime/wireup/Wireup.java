@@ -8,13 +8,14 @@ import io.jmpi.btl.memory.SharedHeap;
 import io.jmpi.btl.ofi.OfiBtl;
 import io.jmpi.btl.sm.SelfBtl;
 import io.jmpi.btl.sm.SmBtl;
+import io.jmpi.btl.sm.copy.SmAddress;
 import io.jmpi.btl.tcp.TcpBtl;
 import io.jmpi.btl.tcp.TcpConfig;
 import io.jmpi.mtl.ActiveMessageHandler;
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.RendezvousProtocol;
 import io.jmpi.mtl.ipc.DeviceSharing;
-import io.jmpi.mtl.ofi.IpcEndpoint;
+import io.jmpi.mtl.ipc.RankSharing;
 import io.jmpi.mtl.ofi.RdmaRndv;
 import io.jmpi.mtl.ofi.TaggedRndv;
 import io.jmpi.mtl.rndv.PipelineRndv;
@@ -103,13 +104,17 @@ public final class Wireup {
                 remotePeers = neighbours.remotePeers();
             }
 
+            RankSharing sharing = sm == null ? null : deviceSharing(sm, fallbacks);
             Engine engine = new Engine(
                     configs.engine(
-                            protocols(fabrics),
+                            protocols(sharing),
                             locality.isOversubscribed(membership.rank()),
                             locality.isHeavilyOversubscribed(membership.rank())),
                     opened,
                     activeMessages);
+            if (sharing != null) {
+                sharing.serve(engine);
+            }
             List<String> transports = new ArrayList<>();
             for (int rank = 0; rank < membership.size(); rank++) {
                 Btl btl = remotePeers.get(rank) ? remote : rank == membership.rank() ? self : sm;
@@ -124,7 +129,7 @@ public final class Wireup {
             }
             RmaTransports rma = new RmaTransports(
                     configs, heap, sm, remote instanceof OfiBtl ofi ? ofi : null, fabrics, remotePeers);
-            return new Result(engine, transports, rma, locality, fallbacks, null);
+            return new Result(engine, transports, rma, locality, fallbacks, sharing);
         } catch (RuntimeException | Error e) {
             opened.reversed().forEach(Btl::close);
             fallbacks.leave();
@@ -132,11 +137,17 @@ public final class Wireup {
         }
     }
 
+    /** A rank without a driver has one too, since its program may yet load a driver. */
+    private RankSharing deviceSharing(SmBtl sm, FallbackLog fallbacks) {
+        long id = SmAddress.decode(sm.address()).id();
+        return new RankSharing(membership.rank(), membership.size(), id, configs.ipcBounds(), fallbacks);
+    }
+
     /** The rendezvous protocols, best first. Each takes part only over the channels that it works on. */
-    private List<RendezvousProtocol.Factory> protocols(EndpointFactory fabrics) {
+    private List<RendezvousProtocol.Factory> protocols(@Nullable RankSharing sharing) {
         List<RendezvousProtocol.Factory> protocols = new ArrayList<>();
-        if (fabrics.allowsIpc()) {
-            protocols.add(new IpcEndpoint(fabrics::openForIpc));
+        if (sharing != null) {
+            protocols.add(sharing);
         }
         protocols.add(SingleCopyRndv.factory(heap));
         protocols.add(RdmaRndv.factory());

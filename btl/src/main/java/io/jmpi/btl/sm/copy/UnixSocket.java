@@ -10,6 +10,7 @@ import io.jmpi.sys.Syscall;
 import io.jmpi.sys.SystemException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +31,8 @@ final class UnixSocket {
     private static final int MSG_PEEK = 0x2;
     private static final int MSG_NOSIGNAL = 0x4000;
     private static final int MSG_CMSG_CLOEXEC = 0x40000000;
+    private static final int POLLIN = 1;
+    private static final int EINTR = 4;
     private static final int EAGAIN = 11;
     private static final int ETOOMANYREFS = 109;
 
@@ -140,6 +143,24 @@ final class UnixSocket {
             MemorySegment.ofArray(message).copyFrom(bytes);
             System.arraycopy(received, 0, descriptors, 0, received.length);
             return true;
+        }
+    }
+
+    /** The one method that waits: for a message, a connection or a hang-up. Returns false if the time has passed. */
+    boolean awaitInput(long nanos) {
+        long start = System.nanoTime();
+        try (Arena arena = Arena.ofConfined()) {
+            long pollfd = arena.allocateFrom(JAVA_INT, fd, POLLIN).address();
+            long result;
+            do {
+                Duration left = Duration.ofNanos(Math.max(0, nanos - (System.nanoTime() - start)));
+                MemorySegment timespec = arena.allocateFrom(JAVA_LONG, left.toSeconds(), left.toNanosPart());
+                result = Syscall.PPOLL.attempt(pollfd, 1, timespec.address(), 0, 0, 0);
+            } while (result == -EINTR);
+            if (result < 0) {
+                throw Syscall.PPOLL.failure((int) -result);
+            }
+            return result > 0;
         }
     }
 

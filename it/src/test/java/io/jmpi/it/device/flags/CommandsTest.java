@@ -56,7 +56,7 @@ class CommandsTest {
                 .containsSubsequence(
                         "Between two processes, over sm:",
                         "host ok messages copied directly; windows one-sided",
-                        "CUDA device ok messages device to device, by the shm provider; windows by messages",
+                        "CUDA device ok messages device to device; windows by messages",
                         "CUDA unified ok messages staged through host memory; windows by messages",
                         "Between two processes, over ofi/efa:",
                         "host ok messages registered; windows one-sided",

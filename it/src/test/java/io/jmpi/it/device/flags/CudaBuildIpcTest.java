@@ -19,14 +19,13 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Within a host, over libfabric's own code for CUDA's IPC. Only {@code FI_HMEM_DEVICE_ONLY} has it open a handle. */
+/** Over libfabric's shm provider and its code for CUDA's IPC. Only {@code FI_HMEM_DEVICE_ONLY} has it open a handle. */
 class CudaBuildIpcTest {
     private static final int START = 5000;
 
-    @ParameterizedTest
-    @ValueSource(strings = {"", "--transport ofi -Djmpi.provider=shm"})
-    void onlyPlainDeviceMemoryGoesFromDeviceToDevice(String options) {
-        assertThat(job(options).run().assertSuccess().lines())
+    @Test
+    void onlyPlainDeviceMemoryGoesFromDeviceToDevice() {
+        assertThat(job("--transport ofi -Djmpi.provider=shm").run().assertSuccess().lines())
                 .containsExactly(
                         "MTL DEVICE PLAIN: ipc",
                         "BTL DEVICE PLAIN: ipc",
@@ -36,31 +35,9 @@ class CudaBuildIpcTest {
                         "BTL UNIFIED PLAIN: no ipc");
     }
 
-    @Test
-    void aHandleThatCannotBeOpenedLeadsToStaging() {
-        Jmpirun.Result result =
-                job("").env("STAND_IN_ORDER", "cudaIpcOpenMemHandle=205").run().assertSuccess();
-
-        assertThat(result.lines()).hasSize(6).allMatch(line -> line.endsWith(": no ipc"));
-        assertThat(result.stderr()).contains("does not go from device to device");
-    }
-
     /** CUDA does not let a process open its own handles. */
     @Test
-    void threadRanksTryItOnceAndThenStage() {
-        List<String> log = Rig.logOf(() -> threads("sm", Map.of()).run(2, mpi -> {
-            try (StandIn.Foreign own = ownMemory(mpi)) {
-                for (int seed = 1; seed <= 3; seed++) {
-                    Rig.move(mpi, Rig.Layer.MTL, own.buffer(), seed);
-                }
-            }
-        }));
-
-        assertThat(log).singleElement().asString().contains("does not go from device to device");
-    }
-
-    @Test
-    void withNothingButTheShmProviderThatFailureIsAnError() {
+    void betweenThreadRanksTheProviderFailsTheCall() {
         Network shm = threads("ofi/shm", Map.of("transport", "ofi", "provider", "shm"));
 
         try (StandIn.Foreign from = StandIn.allocate(Vendor.CUDA, 0, MemoryKind.DEVICE, Rig.BYTES);
@@ -77,10 +54,6 @@ class CudaBuildIpcTest {
                 .with("CUDA", Map.of("libfabric", CudaBuild.EFA.library().toString()));
     }
 
-    private static StandIn.Foreign ownMemory(Mpi mpi) {
-        return StandIn.allocate(Vendor.CUDA, mpi.world().rank(), MemoryKind.DEVICE, Rig.BYTES);
-    }
-
     private static Jmpirun job(String options) {
         return Jmpirun.of(("-n 2 -XX:TieredStopAtLevel=1 " + options).split(" "))
                 .env("JMPI_LIBFABRIC", CudaBuild.EFA.library().toString())
@@ -88,16 +61,10 @@ class CudaBuildIpcTest {
     }
 
     public static void main(String[] args) {
-        int rank;
         try (Mpi mpi = Mpi.init()) {
             move(mpi, MemoryKind.DEVICE, Flavour.PLAIN);
             move(mpi, MemoryKind.DEVICE, Flavour.VMM_ON_DEVICE);
             move(mpi, MemoryKind.UNIFIED, Flavour.PLAIN);
-            rank = mpi.world().rank();
-        }
-        // As the only transport, the provider maps its peers in whatever context the thread has.
-        if (System.getProperty("jmpi.provider") == null) {
-            assertThat(CudaBuild.contexts()).as("the GPUs with a context").isEqualTo(1L << rank);
         }
     }
 

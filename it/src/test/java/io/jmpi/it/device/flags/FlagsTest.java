@@ -89,23 +89,15 @@ class FlagsTest {
 
     @ParameterizedTest
     @MethodSource("cases")
-    void withinAHostOnlyDeviceOnlyMemoryTakesIpc(Rig.Layer layer, Vendor vendor, MemoryKind kind) {
+    void withinAHostLibfabricIsGivenNoMemory(Rig.Layer layer, Vendor vendor, MemoryKind kind) {
         Rig byDefault = Rig.withinHost(Libfabrics.all().getLast());
         if (!StandIn.GPUS.contains(vendor)) {
             assertUnmovable(byDefault, layer, vendor);
             return;
         }
-        boolean ipc = kind == MemoryKind.DEVICE;
 
-        Journal journal = check(
-                byDefault,
-                layer,
-                false,
-                vendor,
-                kind,
-                ipc ? DEVICE_ONLY : kind == MemoryKind.PINNED ? AS_HOST : STAGED);
-
-        assertThat(journal.transfers().stream().anyMatch(Journal.Transfer::ipc)).isEqualTo(ipc);
+        assertThat(check(byDefault, layer, false, vendor, kind, STAGED).transfers())
+                .isEmpty();
     }
 
     @ParameterizedTest

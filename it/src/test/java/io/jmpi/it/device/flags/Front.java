@@ -89,11 +89,6 @@ public final class Front {
         call(function("front_refuse_peer_access"), FunctionDescriptor.ofVoid());
     }
 
-    /** Has each transfer of device-only memory over shm end in an error. */
-    public void failIpc() {
-        call(function("front_fail_ipc"), FunctionDescriptor.ofVoid());
-    }
-
     /** Gives every provider the inject fault that efa had before 2.0. */
     public void spreadInjectFault() {
         call(function("front_spread_inject_fault"), FunctionDescriptor.ofVoid());

@@ -21,59 +21,16 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** When a payload within a host goes from device to device, and what happens when that fails. */
+/** With libfabric's shm provider as the transport, payloads between devices take that provider's IPC. */
 @ParameterizedClass(name = "{0}")
 @MethodSource("io.jmpi.it.Libfabrics#all")
 record IpcTest(Libfabrics.Installed installed) {
     @Test
     void manyPayloadsCrossAtOnceInBothDirections() {
         int count = 40;
-        Journal journal = Rig.withinHost(installed).run(mpi -> exchange(mpi, count));
+        Journal journal = Rig.of(installed, "shm").run(mpi -> exchange(mpi, count));
 
         assertThat(journal.transfers()).filteredOn(Journal.Transfer::ipc).hasSize(2 * count);
-    }
-
-    @Test
-    void aFailedCopyIsDoneAgainByStagingAndNotTriedAgain() {
-        Rig rig = Rig.withinHost(installed);
-        rig.front().failIpc();
-
-        List<String> log = Rig.logOf(() -> rig.run(mpi -> {
-            exchange(mpi, 3);
-            mpi.world().barrier();
-            int attempts = rig.front().journal().transfers().size();
-            exchange(mpi, 3);
-            assertThat(rig.front().journal().transfers()).hasSize(attempts).isNotEmpty();
-        }));
-
-        assertThat(log).hasSize(2).allMatch(line -> line.matches("FI_HMEM_CUDA: .* by staging .* Invalid argument"));
-    }
-
-    @ParameterizedTest
-    @CsvSource({"CUDA, UNIFIED, PLAIN", "ROCM, DEVICE, PLAIN", "CUDA, DEVICE, VMM_ON_DEVICE", "CUDA, PINNED, PLAIN"})
-    void otherMemoryAtEitherEndIsStaged(Vendor vendor, MemoryKind kind, StandIn.Flavour flavour) {
-        try (StandIn.Foreign plain = StandIn.allocate(Vendor.CUDA, 0, MemoryKind.DEVICE, Rig.BYTES);
-                StandIn.Foreign other = StandIn.allocate(vendor, 1, kind, flavour, Rig.BYTES)) {
-            assertThat(Rig.withinHost(installed)
-                            .move(Rig.Layer.MTL, plain.buffer(), other.buffer())
-                            .transfers())
-                    .isEmpty();
-            assertThat(Rig.withinHost(installed)
-                            .move(Rig.Layer.MTL, other.buffer(), plain.buffer())
-                            .transfers())
-                    .isEmpty();
-        }
-    }
-
-    @Test
-    void libfabricIsNotNeededBeforeTheFirstSuchPayloadAndItsAbsenceIsLogged() {
-        Rig rig = Rig.withinHost(installed).with("libfabric", "/nowhere/libfabric.so.1");
-
-        assertThat(Rig.logOf(() -> rig.move(Rig.Layer.MTL, Payloads.empty(Rig.BYTES), Payloads.empty(Rig.BYTES))))
-                .isEmpty();
-        assertThat(Rig.logOf(() -> rig.run(mpi -> exchange(mpi, 2))))
-                .hasSize(2)
-                .allMatch(line -> line.contains("Cannot load"));
     }
 
     private static void exchange(Mpi mpi, int count) {

@@ -42,7 +42,13 @@ class LateDriverTest {
             System.setProperty("jmpi.test.root", args[1]);
             besideTheSystems(drivers);
         } else {
-            Mpi.runThreads(1, _ -> alone(drivers));
+            Mpi.runThreads(2, mpi -> {
+                if (mpi.world().rank() == 0) {
+                    alone(drivers);
+                }
+                mpi.world().barrier();
+                sendDirectly(mpi);
+            });
         }
     }
 
@@ -78,6 +84,19 @@ class LateDriverTest {
         StandIn.callIn(cuda.toString(), "cuInit", 0);
         StandIn.callIn(cuda.toString(), "cuCtxPushCurrent_v2", 1);
         roundTrip(allocate(cuda, "cuMemAlloc_v2"), Vendor.CUDA);
+    }
+
+    private static void sendDirectly(Mpi mpi) {
+        int rank = mpi.world().rank();
+        MpiBuffer own = mpi.allocate(Datatype.BYTE, Rig.BYTES, MemoryKind.DEVICE, Device.of(Vendor.CUDA, rank));
+        long toHost = StandIn.tally(StandIn.Tally.BYTES_TO_HOST);
+        if (rank == 0) {
+            mpi.world().send(StandIn.fill(own, 4), 1, 0);
+        } else {
+            mpi.world().recv(own, 0, 0);
+            StandIn.check(own, 4);
+        }
+        assertThat(StandIn.tally(StandIn.Tally.BYTES_TO_HOST)).isEqualTo(toHost);
     }
 
     private static void roundTrip(MemorySegment memory, Vendor vendor) {

@@ -49,9 +49,7 @@ record Rig(String name, Front front, Network network, boolean readsByRdma) {
         return of(provider + " of " + installed, installed.library(), provider, false);
     }
 
-    /**
-     * The default transports: frames go by shared memory, and the shm provider is there for payloads between devices.
-     */
+    /** The default transports, which are shared memory alone, with a libfabric at hand. */
     static Rig withinHost(Libfabrics.Installed installed) {
         Front front = of(installed, "shm").front;
         return new Rig(

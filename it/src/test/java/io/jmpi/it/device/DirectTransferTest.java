@@ -1,0 +1,229 @@
+package io.jmpi.it.device;
+
+import static io.jmpi.it.device.IpcScenarios.BYTES;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.jmpi.Device.Vendor;
+import io.jmpi.MemoryKind;
+import io.jmpi.Mpi;
+import io.jmpi.MpiBuffer;
+import io.jmpi.PeerFailedException;
+import io.jmpi.Rendezvous;
+import io.jmpi.Request;
+import io.jmpi.it.Jmpirun;
+import io.jmpi.it.contract.Network;
+import io.jmpi.it.device.StandIn.Flavour;
+import io.jmpi.it.device.StandIn.Tally;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.logging.Logger;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Payloads between the GPUs of one host, which the receiver's device reads where they lie. */
+class DirectTransferTest {
+    private static final String QUICK_JVM = "-XX:TieredStopAtLevel=1";
+
+    @Test
+    void betweenProcessesWithoutLibfabric() {
+        Jmpirun.Result result = Jmpirun.of("-n", "2", "--transport", "sm", "-ea", QUICK_JVM)
+                .args("-Djmpi.ipc.cache.entries=3", "-Djmpi.ipc.cache.size=8m")
+                .env("JMPI_LIBFABRIC", "/nowhere/libfabric.so.1")
+                .program(DirectTransferTest.class, "all")
+                .run()
+                .assertSuccess();
+
+        assertThat(warningsIn(result))
+                .satisfiesExactly(
+                        pool -> assertThat(pool).contains("CUDA device 0", "from a pool", "cudaMalloc"),
+                        vmm -> assertThat(vmm).contains("CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR"),
+                        vmm -> assertThat(vmm).contains("ROCm device 0", "HIP's VMM calls"));
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"CUDA", "ROCM"})
+    void betweenThreadsByTheAddressItself(Vendor vendor) {
+        assertThat(warningsOfThreads(vendor, ranks -> {
+                    ranks.manyPayloadsCrossAtOnceThroughOneHandle();
+                    ranks.aReusedAddressGivesTheNewData();
+                    ranks.aLongMessageIsTruncated();
+                    ranks.aWithdrawnSendFailsItsReceive();
+                    ranks.unifiedMemoryAtEitherEndIsStaged();
+                }))
+                .isEmpty();
+    }
+
+    @Test
+    void threadsOnDifferentGpusMapVmmMemoryAgain() {
+        assertThat(warningsOfThreads(Vendor.CUDA, IpcScenarios::vmmMemoryGoesByItsDescriptors))
+                .isEmpty();
+    }
+
+    @Test
+    void threadsReadAPoolOnlyOnItsOwnGpu() {
+        assertThat(warningsOfThreads(Vendor.CUDA, ranks -> {
+                    ranks.memoryThatCannotBeExportedIsStaged(Flavour.POOLED);
+                    try (var pooled = StandIn.allocate(Vendor.CUDA, 1, MemoryKind.DEVICE, Flavour.POOLED, BYTES)) {
+                        ranks.moveDirectly(pooled.buffer(), 3);
+                    }
+                }))
+                .singleElement()
+                .asString()
+                .contains("from a pool");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "CUDA, no-peer-access, cuCtxEnablePeerAccess failed with CUDA_ERROR_PEER_ACCESS_UNSUPPORTED",
+        "ROCM, no-peer-access, hipDeviceEnablePeerAccess failed",
+        "CUDA, cuIpcGetMemHandle, cuIpcGetMemHandle failed",
+        "ROCM, hipIpcGetMemHandle, HSA_ENABLE_IPC_MODE_LEGACY"
+    })
+    void aRefusalBetweenThreadsGivesOneWarning(Vendor vendor, String order, String cause) {
+        try (var _ = StandIn.order(order, 1)) {
+            assertThat(warningsOfThreads(vendor, IpcScenarios::aRefusalIsTriedOnce))
+                    .singleElement()
+                    .asString()
+                    .contains("by staging", cause);
+        }
+    }
+
+    @Test
+    void ranksThatSeeOnlyTheirOwnGpuStageAndTheJobWarnsOnce() {
+        Jmpirun.Result result = Jmpirun.of("-n", "1", QUICK_JVM, "-x", "STAND_IN_GPUS=0")
+                .program(DirectTransferTest.class, "refused")
+                .args(":", "-n", "1", QUICK_JVM, "-x", "STAND_IN_GPUS=1")
+                .program(DirectTransferTest.class, "refused")
+                .run()
+                .assertSuccess();
+
+        assertThat(warningsIn(result))
+                .singleElement()
+                .asString()
+                .contains("cuIpcOpenMemHandle failed", "Let every rank see all the GPUs");
+    }
+
+    @Test
+    void aSenderThatIsKilledDuringTheReadFailsTheReceive() {
+        withWorker("send", (ranks, worker) -> {
+            MpiBuffer buffer = ranks.allocate(BYTES);
+            Request receive;
+            try (var _ = StandIn.order("stalled-events", 1)) {
+                long copies = StandIn.tally(Tally.COPIES);
+                receive = ranks.mpi().world().irecv(buffer, 1, 0);
+                IpcScenarios.await("the wait for the read", () -> StandIn.tally(Tally.COPIES) > copies);
+                assertThat(IpcScenarios.openHandles()).isOne();
+                worker.close();
+                worker.await();
+            }
+            assertThatThrownBy(receive::await).isInstanceOf(PeerFailedException.class);
+            IpcScenarios.await("the wait for the handle to be closed", () -> IpcScenarios.openHandles() == 0);
+        });
+    }
+
+    @Test
+    void aReceiverThatIsKilledDuringTheReadFailsTheSend() {
+        withWorker("stall", (ranks, worker) -> {
+            try (MpiBuffer buffer = ranks.allocate(BYTES)) {
+                Request send = ranks.mpi().world().isend(buffer, 1, 0);
+                worker.awaitLines("reading", 1);
+                worker.close();
+                assertThatThrownBy(send::await).isInstanceOf(PeerFailedException.class);
+            }
+        });
+    }
+
+    public static void main(String[] args) {
+        switch (args[0]) {
+            case "all" -> runAll();
+            case "refused" -> {
+                try (Mpi mpi = Mpi.init()) {
+                    new IpcScenarios(mpi, Vendor.CUDA, true).aRefusalIsTriedOnce();
+                }
+            }
+            default -> workUntilKilled(args[0].equals("send"));
+        }
+    }
+
+    private static void runAll() {
+        try (Mpi mpi = Mpi.init()) {
+            IpcScenarios cuda = new IpcScenarios(mpi, Vendor.CUDA, true);
+            IpcScenarios rocm = new IpcScenarios(mpi, Vendor.ROCM, true);
+            for (IpcScenarios ranks : List.of(cuda, rocm)) {
+                ranks.manyPayloadsCrossAtOnceThroughOneHandle();
+                ranks.openedHandlesStayWithinTheBounds();
+                ranks.aLongMessageIsTruncated();
+                ranks.unifiedMemoryAtEitherEndIsStaged();
+                ranks.aWithdrawnSendFailsItsReceive();
+                ranks.aReusedAddressGivesTheNewData();
+            }
+            cuda.vmmMemoryGoesByItsDescriptors();
+            cuda.memoryThatCannotBeExportedIsStaged(Flavour.POOLED);
+            cuda.memoryThatCannotBeExportedIsStaged(Flavour.VMM_ON_DEVICE);
+            rocm.memoryThatCannotBeExportedIsStaged(Flavour.VMM_ON_DEVICE);
+            try (var _ = StandIn.order("rocm-5", 1)) {
+                rocm.manyPayloadsCrossAtOnceThroughOneHandle();
+            }
+
+            // Rank 1 closes with a handle open, and rank 0 has one of a peer that leaves.
+            int peer = 1 - mpi.world().rank();
+            MpiBuffer kept = StandIn.allocate(Vendor.CUDA, 1 - peer, MemoryKind.DEVICE, BYTES)
+                    .buffer();
+            mpi.world().sendRecv(kept, peer, 0, cuda.allocate(BYTES), peer, 0);
+            assertThat(IpcScenarios.openHandles()).isOne();
+            mpi.world().barrier();
+            if (peer == 1) {
+                IpcScenarios.await("the wait for the peer to leave", () -> IpcScenarios.openHandles() == 0);
+            }
+        }
+        IpcScenarios.await("the wait for the last handle", () -> IpcScenarios.openHandles() == 0);
+    }
+
+    private static void workUntilKilled(boolean sends) {
+        try (Mpi mpi = Mpi.join(System.getenv(Network.TICKET), 1)) {
+            MpiBuffer buffer = new IpcScenarios(mpi, Vendor.CUDA, true).allocate(BYTES);
+            if (sends) {
+                mpi.world().send(buffer, 0, 0);
+                return;
+            }
+            try (var _ = StandIn.order("stalled-events", 1)) {
+                Request receive = mpi.world().irecv(buffer, 0, 0);
+                IpcScenarios.await("the wait for the handle", () -> IpcScenarios.openHandles() == 1);
+                System.out.println("reading");
+                receive.await();
+            }
+        }
+    }
+
+    /** This JVM is rank 0 of an embedded job with the default transports. */
+    private static void withWorker(String task, BiConsumer<IpcScenarios, Jmpirun.Running> body) {
+        Network network = new Network("the default", "sm", Map.of());
+        try (Rendezvous rendezvous = Rendezvous.open(2);
+                Jmpirun.Running worker = network.worker(rendezvous, "128m", DirectTransferTest.class, task);
+                Mpi mpi = Mpi.join(rendezvous.ticket(), 0)) {
+            body.accept(new IpcScenarios(mpi, Vendor.CUDA, true), worker);
+        }
+    }
+
+    private static List<String> warningsOfThreads(Vendor vendor, Consumer<IpcScenarios> body) {
+        List<String> log = new CopyOnWriteArrayList<>();
+        Logger logger = Logger.getLogger("io.jmpi.device");
+        logger.setFilter(entry -> !log.add(entry.getMessage()));
+        try {
+            Network.sm().run(2, mpi -> body.accept(new IpcScenarios(mpi, vendor, false)));
+            return log;
+        } finally {
+            logger.setFilter(null);
+        }
+    }
+
+    private static List<String> warningsIn(Jmpirun.Result result) {
+        return result.stderr().lines().filter(line -> line.contains("by staging")).toList();
+    }
+}
