@@ -47,7 +47,7 @@ public final class Copier {
     }
 
     private static void checkAlive(Memory from, Memory to) {
-        if (!from.isAlive() || !to.isAlive()) {
+        if (isGone(from) || isGone(to)) {
             throw new IllegalStateException("its buffer's arena was closed first; keep it open until the call is done");
         }
     }
@@ -81,6 +81,11 @@ public final class Copier {
         } else {
             copyStaged(from, fromOffset, to, toOffset, length);
         }
+    }
+
+    /** Stable memory lasts while it is retained, even if its owner has closed it. */
+    private static boolean isGone(Memory memory) {
+        return !memory.isAlive() && memory.lifetime() != Memory.Lifetime.STABLE;
     }
 
     /** Whether a driver may be given its address. The caller may hold a rank's lock, so this never asks the kernel. */
