@@ -18,6 +18,11 @@ final class ApiBridgeImpl extends ApiBridge<MpiBuffer, Datatype, Op, Communicato
     }
 
     @Override
+    public MpiBuffer withoutStream(MpiBuffer buffer) {
+        return buffer.withoutStream();
+    }
+
+    @Override
     public TypeMap mapOf(Datatype type) {
         return type.named.map;
     }

@@ -12,6 +12,7 @@ import io.jmpi.runtime.comm.Allocations;
 import io.jmpi.runtime.datatype.Aliasing;
 import io.jmpi.runtime.datatype.BufferRef;
 import io.jmpi.runtime.datatype.BufferViews;
+import io.jmpi.runtime.datatype.DeviceStream;
 import io.jmpi.runtime.datatype.TrueExtent;
 import java.lang.foreign.MemorySegment;
 import java.nio.Buffer;
@@ -24,6 +25,7 @@ import java.nio.IntBuffer;
 import java.nio.LongBuffer;
 import java.nio.ShortBuffer;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -200,10 +202,16 @@ public final class MpiBuffer implements AutoCloseable {
 
     /**
      * Views the same bytes with a stream of their device attached. Every call that is given the view, or a slice of it,
-     * first waits for the work that is queued on that stream, even if it is otherwise nonblocking or has a timeout.
+     * records an event on that stream, and touches the bytes only after that event. So it follows the work that was
+     * queued before the call, and not the work that is queued later. A nonblocking call still returns at once, and a
+     * blocking one keeps its timeout. The stream does not wait for jmpi: queue work on the bytes only once the operation
+     * is done.
+     *
+     * <p>jmpi cannot record an event on a queue of Level Zero, nor on a stream of another context or device. There the
+     * operation waits until the whole stream is idle.
      *
      * @param handle a {@code CUstream}, a {@code hipStream_t} or a {@code ze_command_queue_handle_t}, which must
-     *     outlive the view's use. Nothing can check it, and the driver may end the process over a wrong one
+     *     outlive the view's operations. Nothing can check it, and the driver may end the process over a wrong one
      * @throws IllegalArgumentException for {@link MemoryKind#HOST}
      */
     public MpiBuffer withStream(long handle) {
@@ -212,7 +220,7 @@ public final class MpiBuffer implements AutoCloseable {
             throw new IllegalArgumentException(
                     "host memory has no device, and so no stream; wait for the stream yourself, or use pinned memory");
         }
-        return new MpiBuffer(ref.withStream(device, handle), datatype, null);
+        return new MpiBuffer(ref.withStream(new DeviceStream(device, handle)), datatype, null);
     }
 
     /**
@@ -251,6 +259,10 @@ public final class MpiBuffer implements AutoCloseable {
         }
         ref.checkReadable();
         target.ref.checkWritable();
+        ref.awaitStream();
+        if (!Objects.equals(ref.stream, target.ref.stream)) {
+            target.ref.awaitStream();
+        }
         try {
             ref.copyTo(target.ref, ref.byteSize);
         } catch (AcceleratorException e) {
@@ -301,6 +313,10 @@ public final class MpiBuffer implements AutoCloseable {
         BufferRef registered = BufferViews.registered(ref, describe);
         var _ = owner.adopt((OwnedMemory) registered.trueExtent().memory());
         return new MpiBuffer(registered, datatype, owner);
+    }
+
+    MpiBuffer withoutStream() {
+        return ref.stream == null ? this : new MpiBuffer(ref.withStream(null), datatype, null);
     }
 
     /** A view whose memory nobody can free until it is closed. */

@@ -30,7 +30,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>An access needs an epoch: it comes after a {@link #fence}, or under a lock of its target. It has taken effect once
  * a fence, a {@linkplain #flush flush} or an unlock has returned, which also reports its failure. Until then its
- * buffers belong to jmpi, except that a source of up to 256 bytes may be overwritten as soon as the call returns.
+ * buffers belong to jmpi, except that a source of up to 256 bytes may be overwritten as soon as the call returns. That
+ * does not hold for one {@linkplain MpiBuffer#withStream with a stream}, which is read only after its event.
  *
  * <p>Offsets count elements of the target's type, and an access that does not fit the target throws {@link
  * IndexOutOfBoundsException}. A buffer must be of the target's type, unless either is {@link Datatype#BYTE}. Updates
@@ -403,6 +404,7 @@ public final class Window implements AutoCloseable {
         communicator.calls.checkOpen();
         buffer.ref.checkWritable();
         checkPredefined(buffer.datatype());
+        buffer.ref.awaitStream();
         return buffer.retain(communicator.owner.allocations);
     }
 

@@ -152,13 +152,14 @@ public abstract class Accelerator {
     }
 
     /**
-     * Waits for the work on a stream of this device, given by the vendor's handle. An interrupt ends the wait with an
+     * Waits for the work that is now on a stream, as {@link #markStream} finds it. An interrupt ends the wait with an
      * exception whose cause is an {@link InterruptedException}. This polls, since a driver's own wait would ignore the
      * interrupt and hold on to a virtual thread's carrier.
      */
     public final void awaitStream(long stream) {
         assert NonBlocking.mayBlock("waiting for a stream");
-        for (long start = System.nanoTime(); !isIdle(stream); pause(start)) {
+        DeviceEvent event = markStream(stream);
+        for (long start = System.nanoTime(); !event.isDone(); pause(start)) {
             if (Thread.currentThread().isInterrupted()) {
                 throw new AcceleratorException(
                         "the wait for a stream of " + this + " was interrupted", new InterruptedException());

@@ -1,9 +1,10 @@
 package io.jmpi.accelerator;
 
 import io.jmpi.sys.NonBlocking;
+import java.util.List;
 
 /**
- * The end of a copy or a reduction that has been started. Until then the memory that the work touches must stay
+ * The end of work that has been queued on a device. Until then the memory that the work touches must stay
  * allocated. The events of one stream complete in the order in which their work was started.
  */
 @FunctionalInterface
@@ -23,6 +24,11 @@ public interface DeviceEvent {
             throw failure;
         }
     };
+
+    /** An event that is done when all of these are. It throws as soon as it comes to one that has failed. */
+    static DeviceEvent allOf(List<DeviceEvent> events) {
+        return events.size() == 1 ? events.getFirst() : () -> events.stream().allMatch(DeviceEvent::isDone);
+    }
 
     /**
      * Whether the work has ended. This never blocks, and may be asked again afterwards. There is nothing to free.

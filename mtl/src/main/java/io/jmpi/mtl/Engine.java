@@ -15,10 +15,8 @@ import io.jmpi.mtl.progress.WaitResult;
 import io.jmpi.mtl.unexpected.MatchKey;
 import io.jmpi.mtl.unexpected.UnexpectedHeader;
 import io.jmpi.sys.DontInline;
-import io.jmpi.sys.NonBlocking;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
@@ -45,7 +43,6 @@ public final class Engine {
     /** Within a host, a payload lands in pieces that each start at a multiple of this. */
     public static final int PIECE_ALIGNMENT = 16;
 
-    private static final long RETRY_NANOS = 100_000;
     private static final int POLLS_FOR_CREDIT = 16;
 
     private final EngineLock lock = new EngineLock();
@@ -60,6 +57,7 @@ public final class Engine {
     private final Quiesce quiesce;
     private final RecvFastPath fastPath;
     private final OwnMessages ownMessages;
+    private final StreamOrder streamOrder;
     private final UnlockedWork unlockedWork;
     private final List<Btl> btls;
     private volatile @Nullable ProgressThread progressThread;
@@ -77,6 +75,7 @@ public final class Engine {
                 pendingWork,
                 unlockedWork,
                 new DeviceCopies(pendingWork),
+                new PendingGates(pendingWork),
                 new SuspectedPeers(),
                 activeMessages);
         this.failures = new PeerFailureHandler(peers, matcher, progress);
@@ -84,6 +83,7 @@ public final class Engine {
         this.failStop = new FailStop(lock, shutdown, unlockedWork);
         this.quiesce = new Quiesce(this, lock, peers, matcher, failures);
         this.ownMessages = new OwnMessages(lock, matcher, progress, failures);
+        this.streamOrder = new StreamOrder(this, shared);
         this.fastPath = new RecvFastPath(lock, peers, shared, progress);
     }
 
@@ -276,9 +276,7 @@ public final class Engine {
     public Receive receive(ProbeResult probed, Memory memory, long offset, long length, boolean blocking) {
         lock.lock();
         try {
-            if (probed.claimed == UnexpectedHeader.NONE) {
-                throw new IllegalStateException("this message has been received already");
-            }
+            probed.checkClaimed();
             Receive receive = pool.takeReceive(blocking);
             receive.begin(probed.peer(), 0, probed.tag(), memory, offset, length, blocking);
             start(receive, matcher.take(probed), blocking);
@@ -302,6 +300,10 @@ public final class Engine {
 
     public OwnMessages ownMessages() {
         return ownMessages;
+    }
+
+    public StreamOrder streamOrder() {
+        return streamOrder;
     }
 
     /** Whether a send or receive is pending and, as far as this side has heard, has no counterpart. */
@@ -481,7 +483,7 @@ public final class Engine {
     /** Closes the transports and fails every operation, present and future. */
     public void stop(String cause) {
         while (!tryStop(cause)) {
-            pauseForPeer();
+            PeerFailureHandler.pauseForPeer();
         }
     }
 
@@ -525,6 +527,7 @@ public final class Engine {
     boolean isIdle() {
         return !matcher.hasPosted()
                 && peers.all().stream().allMatch(Peer::isQuiet)
+                && shared.gates().isEmpty()
                 && shared.deviceCopies().isIdle();
     }
 
@@ -537,7 +540,8 @@ public final class Engine {
         return sent;
     }
 
-    private void start(Operation operation, long claimed, boolean blocking) {
+    /** Needs the lock. */
+    void start(Operation operation, long claimed, boolean blocking) {
         if (failures.failIfStopped(operation)) {
             return;
         }
@@ -576,17 +580,7 @@ public final class Engine {
 
     private void removePeer(Failure why) {
         while (!tryRemovePeer(why)) {
-            pauseForPeer();
-        }
-    }
-
-    /** An interrupt must neither end a wait for peers to get out of this rank's memory, nor turn it into a spin. */
-    private static void pauseForPeer() {
-        assert NonBlocking.mayBlock("waiting for a peer");
-        boolean interrupted = Thread.interrupted();
-        LockSupport.parkNanos(RETRY_NANOS);
-        if (interrupted) {
-            Thread.currentThread().interrupt();
+            PeerFailureHandler.pauseForPeer();
         }
     }
 

@@ -45,9 +45,10 @@ public final class EngineDump {
                 .toList();
     }
 
-    /** Whether a payload is moving to or from this rank, frames wait for room, or a user's operator is running. */
+    /** Whether a payload is moving, frames wait for room, a user's operator is running, or a call waits for a stream. */
     public boolean hasTransferInFlight() {
         return hasUnlockedWork()
+                || !shared.gates().isEmpty()
                 || !shared.deviceCopies().isIdle()
                 || peers.all().stream().anyMatch(Peer::isTransferring);
     }

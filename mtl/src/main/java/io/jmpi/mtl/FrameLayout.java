@@ -46,6 +46,12 @@ public final class FrameLayout {
     static final int CONTEXT_REVOKED = 1;
     static final int RANK_CLOSING = 2;
 
+    /** Says that a receive has matched an RTS that held only the envelope, and asks for an OFFER. */
+    static final int MATCHED = 10;
+
+    /** The rest of such an RTS. It is laid out like one, with the recipient's id in place of the tag. */
+    static final int OFFER = 11;
+
     /** The id in the RTS of a send that has already failed. Its receive fails too, and sends no answer. */
     static final int FAILED_SEND = Integer.MAX_VALUE;
 

@@ -61,7 +61,11 @@ final class Matcher {
         Receive receive = (int) prefix == FrameLayout.EAGER && tag >= 0
                 ? posted.find(frame.word(FrameLayout.CONTEXT_OFFSET), from.id, tag)
                 : null;
-        if (receive == null || payloadLength > receive.length || receive.isOnDevice() || !receive.canTouchMemory()) {
+        if (receive == null
+                || payloadLength > receive.length
+                || receive.isOnDevice()
+                || !receive.canTouchMemory()
+                || receive.gate != null) {
             return false;
         }
         posted.remove(receive);

@@ -49,6 +49,10 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
     /** How many of its {@link DeviceCopies} are under way. */
     int deviceCopies;
 
+    /** While there is one, nothing may touch the buffer. */
+    @Nullable
+    Gate gate;
+
     private Memory memory = NO_MEMORY;
     private long offset;
     private boolean stable;
@@ -333,7 +337,16 @@ public abstract sealed class Operation implements Awaitable permits Send, Receiv
         if (transfer != null) {
             transfer.onBufferReleased();
         }
+        if (gate != null && !needsGate()) {
+            gate.close();
+            gate = null;
+        }
         used.release();
+    }
+
+    /** Whether something must happen when its gate opens, even after it has ended. */
+    boolean needsGate() {
+        return false;
     }
 
     // Fences give the same order as a VarHandle would, with far less code for the interpreter and the compilers.

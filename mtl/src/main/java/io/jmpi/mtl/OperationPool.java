@@ -20,7 +20,7 @@ final class OperationPool {
 
     /** As {@link Engine#reuse}. */
     void reuse(Receive receive) {
-        if (returnedReceives.size() < MAX_RETURNED_RECEIVES) {
+        if (returnedReceives.size() < MAX_RETURNED_RECEIVES && !receive.hasArrived) {
             // Storing a reference costs a fence under G1.
             if (receive.method != TransferMethod.EAGER) {
                 receive.method = TransferMethod.EAGER;

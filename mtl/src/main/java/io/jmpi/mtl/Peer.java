@@ -26,6 +26,7 @@ public final class Peer extends PendingWork.Task implements FrameHandler {
     final Credits credits;
     final SendQueue sendQueue;
     final RndvTable rndv = new RndvTable(this);
+    final HeldPayloads held = new HeldPayloads(this);
     final PeerCounters counters = new PeerCounters();
 
     private final Shared shared;
@@ -45,6 +46,7 @@ public final class Peer extends PendingWork.Task implements FrameHandler {
             PendingWork pendingWork,
             UnlockedWork unlockedWork,
             DeviceCopies deviceCopies,
+            PendingGates gates,
             SuspectedPeers suspects,
             ActiveMessageHandler activeMessages) {}
 
@@ -182,6 +184,15 @@ public final class Peer extends PendingWork.Task implements FrameHandler {
     /** Fills a matched receive from an eager payload. */
     void deliver(Receive receive, long payload) {
         returnCredit(receive.messageLength());
+        if (receive.gate == null) {
+            fill(receive, payload);
+        } else {
+            held.keepPayload(receive, receive.gate, payload);
+        }
+    }
+
+    /** Ends a receive that may touch its buffer, with a whole payload. */
+    void fill(Receive receive, long payload) {
         if (receive.isOnDevice()) {
             shared.deviceCopies.stageAndWrite(receive, payload);
         } else {
@@ -319,6 +330,10 @@ public final class Peer extends PendingWork.Task implements FrameHandler {
                 checkLength(length, FrameLayout.RTS_LENGTH);
                 shared.matcher.onRts(this, frame, Math.max(0, length - FrameLayout.RTS_PAYLOAD_OFFSET));
             }
+            case FrameLayout.OFFER -> {
+                checkLength(length, FrameLayout.RTS_LENGTH);
+                held.onOffer(frame, Math.max(0, length - FrameLayout.RTS_PAYLOAD_OFFSET));
+            }
             case FrameLayout.ACTIVE_MESSAGE -> {
                 checkLength(length, FrameLayout.BYTES_HEADER);
                 shared.activeMessages.onActiveMessage(id, FrameLayout.context(frame), FrameLayout.bytes(frame, length));
@@ -345,6 +360,7 @@ public final class Peer extends PendingWork.Task implements FrameHandler {
             }
             case FrameLayout.CANCEL_ACK -> rndv.onCancelAck(frame);
             case FrameLayout.REFUSE -> rndv.onRefused(frame);
+            case FrameLayout.MATCHED -> held.onMatched(frame);
             case FrameLayout.FLUSH -> notify(FrameLayout.FLUSH_ACK, 0);
             case FrameLayout.FLUSH_ACK -> flushing = false;
             default -> throw ProtocolException.unknownType(type);

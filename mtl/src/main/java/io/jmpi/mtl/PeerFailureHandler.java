@@ -3,10 +3,12 @@ package io.jmpi.mtl;
 import io.jmpi.btl.CompletionStatus;
 import io.jmpi.btl.Failure;
 import io.jmpi.mtl.progress.Progress;
+import io.jmpi.sys.NonBlocking;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 final class PeerFailureHandler {
     /** Enough to empty the largest ring, and a bound for when other peers keep the transports busy. */
     private static final int MAX_FINAL_POLLS = 4096;
+
+    private static final long RETRY_NANOS = 100_000;
 
     private final PeerTable peers;
     private final Matcher matcher;
@@ -63,6 +67,16 @@ final class PeerFailureHandler {
         List.copyOf(progress.callbacks()).forEach(callback -> callback.onDeparture(peer.id, failure.cause()));
         progress.alertWaiters();
         return true;
+    }
+
+    /** An interrupt must neither end a wait for peers to get out of this rank's memory, nor turn it into a spin. */
+    static void pauseForPeer() {
+        assert NonBlocking.mayBlock("waiting for a peer");
+        boolean interrupted = Thread.interrupted();
+        LockSupport.parkNanos(RETRY_NANOS);
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
     }
 
     /** Keeps the first cause, and allocates nothing. */

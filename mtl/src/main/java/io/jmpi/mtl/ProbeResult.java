@@ -35,4 +35,10 @@ public final class ProbeResult {
     public long length() {
         return length;
     }
+
+    void checkClaimed() {
+        if (claimed == UnexpectedHeader.NONE) {
+            throw new IllegalStateException("this message has been received already");
+        }
+    }
 }

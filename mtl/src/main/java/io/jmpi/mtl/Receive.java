@@ -16,6 +16,12 @@ public final class Receive extends Operation {
     long postOrder;
     int bucket;
 
+    /** Whether it has matched an RTS that held only the envelope, and has asked for the rest. */
+    boolean awaitsOffer;
+
+    /** Whether it holds a whole eager payload, and waits only for its gate. */
+    volatile boolean hasArrived;
+
     private long messageLength;
     private @Nullable DeferredPayload deferred;
 
@@ -29,6 +35,11 @@ public final class Receive extends Operation {
     /** The number that the sender attached to the message. */
     public long headerData() {
         return headerData;
+    }
+
+    /** Whether a pending receive can end even if its sender is gone. Needs no lock. */
+    public boolean hasArrived() {
+        return hasArrived;
     }
 
     /** Stores part of a payload in host memory. If this thread may not touch the buffer, it is kept for the owner. */

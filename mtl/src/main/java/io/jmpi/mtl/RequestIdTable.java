@@ -31,6 +31,13 @@ final class RequestIdTable<T extends Operation> {
         return operation;
     }
 
+    /** Gives the id of an operation that has no transfer to another. */
+    void replace(T operation, T successor) {
+        successor.id = operation.id;
+        operations.set(operation.id, successor);
+        operation.id = Operation.NO_ID;
+    }
+
     void remove(T operation) {
         if (freeCount == free.length) {
             free = Arrays.copyOf(free, Math.max(8, 2 * freeCount));

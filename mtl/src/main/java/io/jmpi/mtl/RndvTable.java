@@ -41,8 +41,9 @@ public final class RndvTable {
     /** Returns the send that a CTS names. In every protocol's CTS, x is the number of bytes that the receiver wants. */
     public Send onCts(long frame) {
         Send send = sends.get(FrameLayout.id(frame));
-        if (send.stage == Send.Stage.REFUSED) {
-            throw new ProtocolException("it sent a CTS for send " + send.id + ", which it had refused");
+        if (send.stage == Send.Stage.REFUSED || send.offer != Send.Offer.NONE) {
+            throw new ProtocolException(
+                    "it sent a CTS for send " + send.id + ", which it had refused or not been offered");
         }
         long least = send.stage == Send.Stage.MATCHED ? send.transferLength : 0;
         long most = send.stage == Send.Stage.MATCHED ? send.transferLength : send.length;
@@ -102,6 +103,11 @@ public final class RndvTable {
     int putRts(long frame, Send send) {
         sends.add(send);
         send.stage = Send.Stage.RTS_SENT;
+        return advertise(frame, send);
+    }
+
+    /** Writes the RTS of a send that has its id, and returns the length of that frame. */
+    int advertise(long frame, Send send) {
         for (RendezvousProtocol protocol : protocols) {
             long descriptor = protocol.advertise(send);
             if (descriptor != NO_DESCRIPTOR) {
@@ -126,6 +132,15 @@ public final class RndvTable {
         }
         receives.add(receive);
         receive.remoteId = sendersId;
+        if (receive.gate == null && descriptor != HeldPayloads.ENVELOPE_ONLY) {
+            chooseProtocol(receive, descriptor, payload, payloadLength);
+        } else {
+            peer.held.onRts(receive, descriptor, payload, payloadLength);
+        }
+    }
+
+    /** Gives a receive that has its id to the first protocol that takes it. */
+    void chooseProtocol(Receive receive, long descriptor, long payload, int payloadLength) {
         // While the peer is being disconnected, the receive only waits here to be failed with the others.
         for (int i = 0; i < protocols.length && peer.isConnected(); i++) {
             long own = descriptor ^ (long) protocols[i].id << DESCRIPTOR_BITS;

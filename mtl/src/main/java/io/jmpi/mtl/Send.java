@@ -22,7 +22,15 @@ public final class Send extends Operation {
         MATCHED
     }
 
+    /** What a send owes its receiver if its RTS held only the envelope. See {@link HeldPayloads}. */
+    enum Offer {
+        NONE,
+        UNWANTED,
+        WANTED
+    }
+
     Stage stage = Stage.QUEUED;
+    Offer offer = Offer.NONE;
 
     /** Whether it may end only once a receive has matched it. */
     boolean synchronous;
@@ -108,6 +116,12 @@ public final class Send extends Operation {
         } else {
             fail(withdrawal.status(), peer, withdrawal.cause());
         }
+    }
+
+    /** The receiver of a send that was detached learns of that from the offer. */
+    @Override
+    boolean needsGate() {
+        return offer == Offer.WANTED && id != NO_ID;
     }
 
     @Override

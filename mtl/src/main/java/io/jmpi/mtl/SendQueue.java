@@ -21,6 +21,10 @@ final class SendQueue {
     private final ArrayDeque<QueuedFrame> frames = new ArrayDeque<>(0);
 
     private final ArrayDeque<Send> envelopes = new ArrayDeque<>(0);
+
+    /** The sends that are due to describe their buffers. See {@link HeldPayloads}. */
+    private final ArrayDeque<Send> offers = new ArrayDeque<>(0);
+
     private boolean backlogged;
 
     /** A control frame, or if it has bytes, a frame that is laid out like an active message in context x. */
@@ -92,6 +96,14 @@ final class SendQueue {
         flush();
     }
 
+    /** Sends the offer of a send whose gate is open, unless the peer is no longer connected. */
+    void offer(Send send) {
+        if (peer.isConnected()) {
+            offers.add(send);
+            flush();
+        }
+    }
+
     /** Sends a control frame, unless the peer is no longer connected. */
     @DontInline
     void control(int type, int id, int replyId, long x, long y, long z) {
@@ -124,6 +136,10 @@ final class SendQueue {
             frames.remove();
             written++;
         }
+        while (!offers.isEmpty() && peer.isConnected() && frames.isEmpty() && tryWriteOffer(offers.element())) {
+            offers.remove();
+            written++;
+        }
         while (peer.isConnected() && frames.isEmpty() && !envelopes.isEmpty() && tryWrite(envelopes.element())) {
             envelopes.remove();
             written++;
@@ -146,13 +162,14 @@ final class SendQueue {
     List<Send> clear() {
         List<Send> unsent = queued();
         envelopes.clear();
+        offers.clear();
         frames.clear();
         backlogged = false;
         return unsent;
     }
 
     private void updateBacklog() {
-        backlogged = !frames.isEmpty() || !envelopes.isEmpty();
+        backlogged = !frames.isEmpty() || !envelopes.isEmpty() || !offers.isEmpty();
         if (backlogged) {
             peer.retryLater();
         }
@@ -173,6 +190,9 @@ final class SendQueue {
         if (send.hasEnded()) {
             // It was cancelled while it waited here.
             return true;
+        }
+        if (send.gate != null) {
+            return tryAnnounce(send, send.gate);
         }
         if (!couldBeEager(send)
                 || !credits.covers(send.length)
@@ -217,6 +237,26 @@ final class SendQueue {
             }
         }
         return send.deviceCopies == 0;
+    }
+
+    private boolean tryAnnounce(Send send, Gate gate) {
+        long frame = channel.claim(FrameLayout.RTS_LENGTH);
+        if (frame == Channel.NO_ROOM) {
+            return false;
+        }
+        peer.held.announce(frame, send, gate);
+        channel.commit(FrameLayout.RTS_LENGTH);
+        return true;
+    }
+
+    private boolean tryWriteOffer(Send send) {
+        long frame =
+                send.hasFault() || peer.rndv.isReadyFor(send) ? channel.claim(peer.rndv.longestRts()) : Channel.NO_ROOM;
+        if (frame == Channel.NO_ROOM) {
+            return false;
+        }
+        channel.commit(peer.held.putOffer(frame, send));
+        return true;
     }
 
     private boolean tryWriteRts(Send send) {

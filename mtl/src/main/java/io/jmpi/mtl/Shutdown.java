@@ -55,6 +55,7 @@ final class Shutdown {
             peer.takeOperations().forEach(failures::failIfStopped);
         }
         shared.matcher().withdrawAll(_ -> true).forEach(failures::failIfStopped);
+        shared.gates().clear(failures::failIfStopped);
         shared.matcher().close();
 
         List<ProgressCallback> callbacks = progress.callbacks();

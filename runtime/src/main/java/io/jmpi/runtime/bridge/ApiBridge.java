@@ -35,6 +35,8 @@ public abstract class ApiBridge<B, D, O, C, R, W> {
 
     public abstract BufferRef refOf(B buffer);
 
+    public abstract B withoutStream(B buffer);
+
     public abstract TypeMap mapOf(D type);
 
     public abstract TypedOp typedOp(O op, D type);

@@ -191,7 +191,8 @@ public final class CollArgs {
                 null,
                 signature,
                 buffers,
-                in == null ? List.of() : List.of(in),
+                // An output that lies within the input is none of the buffers, but may have a stream of its own.
+                in == null ? List.of() : out == null || out.stream == null ? List.of(in) : List.of(in, out),
                 writes ? List.of(buffers[last]) : List.of());
     }
 }

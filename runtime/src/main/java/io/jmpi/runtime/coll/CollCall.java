@@ -6,6 +6,7 @@ import io.jmpi.runtime.coll.plan.BufferOffset;
 import io.jmpi.runtime.coll.plan.ScheduleKey;
 import io.jmpi.runtime.datatype.BufferRef;
 import io.jmpi.runtime.op.TypedOp;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +31,9 @@ public final class CollCall {
 
     /** The part of the signature that must be equal at all ranks. */
     final long sharedSignature;
+
+    /** The arguments that have a stream, or null if none has. */
+    final @Nullable List<BufferRef> withStreams;
 
     private final List<BufferRef> read;
     private final List<BufferRef> written;
@@ -82,9 +86,21 @@ public final class CollCall {
         this.read = read;
         this.written = written;
         this.buffers = buffers;
+        this.withStreams = addIfStream(written, addIfStream(read, null));
     }
 
-    /** Must precede each run, since a buffer may have been closed, or may have work queued on its stream. */
+    private static @Nullable List<BufferRef> addIfStream(List<BufferRef> buffers, @Nullable List<BufferRef> known) {
+        List<BufferRef> found = known;
+        for (int i = 0; i < buffers.size(); i++) {
+            if (buffers.get(i).stream != null) {
+                found = found == null ? new ArrayList<>() : found;
+                found.add(buffers.get(i));
+            }
+        }
+        return found;
+    }
+
+    /** Must precede each run, since a buffer may have been closed. */
     public void checkBuffers() {
         for (int i = 0; i < read.size(); i++) {
             read.get(i).checkReadable();

@@ -18,7 +18,7 @@ public interface CollExecutor {
 
     /**
      * Does a bounded amount of work, and returns true once the collective is complete at this rank. If it throws, the
-     * collective is abandoned.
+     * collective is abandoned. The first call comes after the events on the streams of the call's buffers.
      */
     boolean advance();
 

@@ -329,7 +329,7 @@ public final class CollModule {
     }
 
     private void await(CollRun run, long timeoutNanos, long start) {
-        Awaitable awaited = run.executor.awaited();
+        Awaitable awaited = run.awaited();
         if (awaited == null) {
             return;
         }

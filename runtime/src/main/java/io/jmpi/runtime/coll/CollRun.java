@@ -5,13 +5,16 @@ import static java.util.Objects.requireNonNull;
 import io.jmpi.MpiException;
 import io.jmpi.accelerator.AcceleratorException;
 import io.jmpi.accelerator.BufferRange;
+import io.jmpi.accelerator.DeviceEvent;
 import io.jmpi.btl.Failure;
 import io.jmpi.btl.memory.AccessFaults;
 import io.jmpi.btl.memory.Memory;
 import io.jmpi.btl.ofi.OfiBtl;
+import io.jmpi.mtl.Gate;
 import io.jmpi.mtl.Operation;
 import io.jmpi.mtl.progress.Awaitable;
 import io.jmpi.runtime.datatype.BufferRef;
+import io.jmpi.runtime.datatype.DeviceStream;
 import io.jmpi.runtime.datatype.Primitive;
 import io.jmpi.runtime.op.UserOp;
 import io.jmpi.sys.DontInline;
@@ -57,6 +60,9 @@ public final class CollRun {
 
     /** The call's signature. If the call gave BYTE, it takes on the type that the data was received with. */
     private long sentSignature;
+
+    /** Follows the work that was on the buffers' streams at the call. The executor does not advance before it opens. */
+    private @Nullable Gate gate;
 
     private boolean started;
     private boolean suspended;
@@ -149,7 +155,11 @@ public final class CollRun {
     /** Takes the communicator's next number. The call's buffers are retained until {@link #release}. */
     @DontInline
     void begin() {
+        DeviceEvent event = call.withStreams == null ? null : DeviceStream.markAll(call.withStreams);
         call.retain();
+        if (event != null) {
+            gate = comm.engine.streamOrder().watch(event);
+        }
         History history = comm.detector.history;
         long mask = CallSignature.maskOf(history.digest()) ^ maskOf(preparation);
         start(history.begin(call.signature, call.sharedSignature, preparation), mask);
@@ -201,8 +211,11 @@ public final class CollRun {
             boolean interrupted = Thread.currentThread().isInterrupted();
             try {
                 if (!started) {
-                    started = true;
                     comm.checkPossible(sequence, call);
+                    if (gate != null && !tryPass(gate)) {
+                        return false;
+                    }
+                    started = true;
                 }
                 return executor.advance();
             } catch (IllegalStateException | InternalError stopped) {
@@ -214,9 +227,39 @@ public final class CollRun {
         return executor.drain();
     }
 
-    /** Whether the executor waits for something that is not yet done. */
+    /** Returns false while the gate is shut, and throws if the work before it has failed. */
+    private boolean tryPass(Gate pending) {
+        if (!pending.isDone()) {
+            return false;
+        }
+        gate = null;
+        AcceleratorException refusal = pending.failure();
+        if (refusal != null) {
+            throw refusal;
+        }
+        return true;
+    }
+
+    private void closeGate() {
+        if (gate != null) {
+            gate.close();
+            gate = null;
+        }
+    }
+
+    /** As {@link CollExecutor#awaited}, or the gate of a run that has yet to pass it. */
+    @Nullable
+    Awaitable awaited() {
+        return gate != null ? gate : executor.awaited();
+    }
+
+    private int awaitedPeer() {
+        return gate != null ? -1 : executor.awaitedPeer();
+    }
+
+    /** Whether the run waits for something that is not yet done. */
     boolean isBlocked() {
-        Awaitable awaited = executor.awaited();
+        Awaitable awaited = awaited();
         return awaited != null && !awaited.isDone();
     }
 
@@ -242,7 +285,7 @@ public final class CollRun {
             call.watch.run();
         }
         if (isBlocked()) {
-            int peer = executor.awaitedPeer();
+            int peer = awaitedPeer();
             int next = comm.members.peer((comm.members.rank() + 1) % comm.members.size());
             comm.detector.tellWaiting(peer < 0 ? next : peer, sequence, id());
         }
@@ -253,7 +296,7 @@ public final class CollRun {
     @Nullable
     Failure check() {
         checkPossible();
-        int peer = executor.awaitedPeer();
+        int peer = awaitedPeer();
         if (peer < 0) {
             return null;
         }
@@ -275,6 +318,7 @@ public final class CollRun {
             return;
         }
         failure = explain(cause);
+        closeGate();
         try {
             comm.detector.abandon(
                     sequence, "rank " + comm.rank.rank() + " abandoned " + describe() + " (" + failure + ")", failure);
@@ -284,6 +328,7 @@ public final class CollRun {
     }
 
     void release() {
+        closeGate();
         executor.release();
         while (!held.isEmpty()) {
             held.removeLast().end();

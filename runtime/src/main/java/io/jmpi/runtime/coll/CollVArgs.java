@@ -29,6 +29,9 @@ public final class CollVArgs {
     private final List<BufferRef> read = new ArrayList<>();
     private final List<BufferRef> written = new ArrayList<>();
 
+    /** The arguments that lie within another. They are none of the buffers, but may have streams of their own. */
+    private final List<BufferRef> aliases = new ArrayList<>(0);
+
     /** The root must be a rank of the communicator, and 0 if the collective has none. */
     public CollVArgs(CollModule comm, Collective collective, int root) {
         this.comm = comm;
@@ -61,7 +64,7 @@ public final class CollVArgs {
     public CollCall scatter(@Nullable List<@Nullable BufferRef> in, BufferRef out) {
         List<BufferRef> all = rank == root ? perRank(in) : List.of();
         Blocks sources = addAll(all, read);
-        BufferOffset own = isInPlace(out, all) ? sources.at(rank) : add(out, written, 1);
+        BufferOffset own = isInPlace(out, all) ? alias(out, sources.at(rank)) : add(out, written, 1);
         long signature = CallSignature.ofPrivateBlocks(collective, root);
         return assemble(out.byteSize, own, own, null, new UnevenBlocks(sources, sources), signature);
     }
@@ -76,7 +79,7 @@ public final class CollVArgs {
             BufferRef block = outgoing.get(each);
             boolean inPlace = block.byteSize == incoming.get(each).byteSize
                     && CollArgs.offsetIn(collective, block, incoming.get(each), 0) == 0;
-            offsets[each] = inPlace ? targets.at(each) : add(block, read, 1);
+            offsets[each] = inPlace ? alias(block, targets.at(each)) : add(block, read, 1);
         }
         Blocks sources = new Blocks(each -> offsets[each], each -> outgoing.get(each).byteSize);
         long signature = CallSignature.ofPrivateBlocks(collective, root);
@@ -91,7 +94,7 @@ public final class CollVArgs {
         long ownBlock = Arrays.stream(lengths, 0, rank).sum();
         long at = CollArgs.offsetOfResult(in, out, ownBlock);
         BufferOffset start = add(in, at == CollArgs.APART ? read : written, width);
-        BufferOffset result = at == CollArgs.APART ? add(out, written, width) : start.plus(at / width);
+        BufferOffset result = at == CollArgs.APART ? add(out, written, width) : alias(out, start.plus(at / width));
         Blocks sources = Blocks.packed(start, size, each -> lengths[each] / width);
         long signature = CallSignature.of(collective, in.type.primitive, lengths, LongStream.empty());
         return assemble(0, start, result, op, new UnevenBlocks(sources, sources, lengths), signature);
@@ -99,13 +102,14 @@ public final class CollVArgs {
 
     private CollCall gather(BufferRef in, List<BufferRef> all, long signature, long... lengths) {
         Blocks targets = addAll(all, written);
-        BufferOffset own = isInPlace(in, all) ? targets.at(rank) : add(in, read, 1);
+        BufferOffset own = isInPlace(in, all) ? alias(in, targets.at(rank)) : add(in, read, 1);
         return assemble(in.byteSize, own, own, null, new UnevenBlocks(targets, targets, lengths), signature);
     }
 
     private CollCall assemble(
             long count, BufferOffset in, BufferOffset out, @Nullable TypedOp op, UnevenBlocks blocks, long signature) {
         Aliasing.checkApart(collective.toString(), read, written);
+        read.addAll(aliases);
         ScheduleKey shape = CollArgs.shapeOf(collective, count, root, in, out, op);
         return comm.select(
                 new CollCall(shape, op, blocks, signature, buffers.toArray(new BufferRef[0]), read, written));
@@ -115,6 +119,13 @@ public final class CollVArgs {
         use.add(buffer);
         buffers.add(buffer);
         return BufferOffset.of(buffers.size() - 1, width);
+    }
+
+    private BufferOffset alias(BufferRef argument, BufferOffset place) {
+        if (argument.stream != null) {
+            aliases.add(argument);
+        }
+        return place;
     }
 
     private Blocks addAll(List<BufferRef> blocks, List<BufferRef> use) {

@@ -151,7 +151,7 @@ final class CollectiveService implements ProgressCallback {
         }
         long nanos = Long.MAX_VALUE;
         for (ActiveColl coll : polled) {
-            Awaitable awaited = coll.run.executor.awaited();
+            Awaitable awaited = coll.run.awaited();
             if (awaited == null || !awaited.requestDoorbell()) {
                 nanos = CONDITION_POLL_NANOS;
             } else if (awaited.isDone()) {
@@ -258,7 +258,7 @@ final class CollectiveService implements ProgressCallback {
             end(coll);
             return true;
         }
-        Awaitable awaited = run.executor.awaited();
+        Awaitable awaited = run.awaited();
         if (run.isSuspended()) {
             return true;
         } else if (awaited == null || awaited.isDone()) {

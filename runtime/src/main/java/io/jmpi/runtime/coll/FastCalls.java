@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Offers plain calls to a component's {@link CollComponent.FastPath}, without making a {@link CollCall} of them. A call
- * is plain if it blocks without a timeout, and its buffers are in host memory, of one predefined type and of the right
+ * is plain if it blocks without a timeout, and its buffers are in host memory without a stream, of one predefined type and of the right
  * lengths. Any other call, and so every mistake, is left to {@link CollArgs}.
  */
 @SuppressWarnings("ReferenceEquality")
@@ -43,7 +43,7 @@ final class FastCalls {
                 ? (rank == root ? null : input)
                 : kind.onlyRootReceives && rank != root ? null : output;
         boolean areArrays = (in == null || in.isArray) && (out == null || out.isArray);
-        if ((!areArrays && (isOnDevice(in) || isOnDevice(out))) || !comm.tryLock()) {
+        if ((!areArrays && (needsDevice(in) || needsDevice(out))) || !comm.tryLock()) {
             return false;
         }
         try {
@@ -75,8 +75,8 @@ final class FastCalls {
         }
     }
 
-    private static boolean isOnDevice(@Nullable BufferRef buffer) {
-        return buffer != null && buffer.isOnDevice();
+    private static boolean needsDevice(@Nullable BufferRef buffer) {
+        return buffer != null && (buffer.isOnDevice() || buffer.stream != null);
     }
 
     /** Keeps the buffers from being freed during the call. */

@@ -3,6 +3,7 @@ package io.jmpi.runtime.comm;
 import io.jmpi.btl.Failure;
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.Operation;
+import io.jmpi.mtl.Receive;
 import io.jmpi.mtl.Send;
 import io.jmpi.runtime.trace.Activity;
 import io.jmpi.runtime.trace.Recorder;
@@ -78,6 +79,9 @@ public class CommCore {
 
     /** Why an operation that is pending will never end, or null. */
     public final @Nullable Failure failureOf(Operation operation) {
+        if (operation instanceof Receive receive && receive.hasArrived()) {
+            return null;
+        }
         Failure failure = rank.failureOf(operation.peer(), members);
         return failure == null && operation instanceof Send send ? send.refusal() : failure;
     }

@@ -1,12 +1,10 @@
 package io.jmpi.runtime.datatype;
 
 import io.jmpi.MpiException;
-import io.jmpi.accelerator.Accelerator;
 import io.jmpi.accelerator.AcceleratorException;
 import io.jmpi.btl.memory.ArrayMemory;
 import io.jmpi.btl.memory.Copier;
 import io.jmpi.btl.memory.Memory;
-import io.jmpi.sys.NonBlocking;
 import java.nio.ByteOrder;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -34,18 +32,16 @@ public final class BufferRef {
     /** Whether it is one run of an {@link ArrayMemory}, which any thread may read and write at any time. */
     public final boolean isArray;
 
+    /** The program's stream, whose earlier work a call must follow. */
+    public final @Nullable DeviceStream stream;
+
     /** Whether it came from a NIO buffer that is not in native byte order. */
     final boolean foreignOrder;
-
-    final @Nullable DeviceStream stream;
 
     /** Null unless the type is derived. */
     private final @Nullable TrueExtent extent;
 
     private final boolean readOnly;
-
-    /** A queue of work on a device, which must be empty before the buffer is touched. */
-    record DeviceStream(Accelerator device, long handle) {}
 
     /** {@code count} elements of a predefined type, which start {@code offset} bytes into the memory. */
     public BufferRef(Memory memory, long offset, long count, NamedType type) {
@@ -107,8 +103,20 @@ public final class BufferRef {
         return memory.isOnDevice();
     }
 
-    public BufferRef withStream(Accelerator device, long handle) {
-        return new BufferRef(memory, offset, count, type, extent, foreignOrder, new DeviceStream(device, handle));
+    /** The same bytes with another stream, or with none. */
+    public BufferRef withStream(@Nullable DeviceStream other) {
+        return new BufferRef(memory, offset, count, type, extent, foreignOrder, other);
+    }
+
+    /** Waits for the work that is now on the buffer's stream, for a call that has no rank or no timeout. */
+    public void awaitStream() {
+        if (stream != null) {
+            try {
+                stream.device().awaitStream(stream.handle());
+            } catch (AcceleratorException e) {
+                throw driverFailure(e);
+            }
+        }
     }
 
     /** The address of the first byte of the {@link #trueExtent}. Throws for memory on the Java heap. */
@@ -121,7 +129,7 @@ public final class BufferRef {
         return TrueExtent.positionOf(whole.memory()) + whole.start();
     }
 
-    /** Begins a call's use of the buffer. That includes waiting for its stream, so the lock must not be held. */
+    /** Begins a call's use of the buffer. The call must also follow its {@link #stream}. */
     public void checkReadable() {
         if (!isArray) {
             checkUsable();
@@ -136,9 +144,6 @@ public final class BufferRef {
                     + " call from that thread, or use Arena.ofShared or Mpi.allocate");
         }
         checkAlive();
-        if (stream != null) {
-            await(stream);
-        }
     }
 
     /** As {@link #checkReadable}, for a call that writes to the buffer. */
@@ -163,15 +168,6 @@ public final class BufferRef {
     private void checkAlive() {
         if (!memory.isAlive()) {
             throw new IllegalStateException("the buffer, or its arena, is closed");
-        }
-    }
-
-    private static void await(DeviceStream stream) {
-        assert NonBlocking.mayBlock("waiting for a stream");
-        try {
-            stream.device.awaitStream(stream.handle);
-        } catch (AcceleratorException e) {
-            throw driverFailure(e);
         }
     }
 }

@@ -2,6 +2,7 @@ package io.jmpi.runtime.p2p;
 
 import io.jmpi.MpiException;
 import io.jmpi.TruncatedException;
+import io.jmpi.accelerator.DeviceEvent;
 import io.jmpi.btl.CompletionStatus;
 import io.jmpi.mtl.Engine;
 import io.jmpi.mtl.Operation;
@@ -14,12 +15,15 @@ import io.jmpi.runtime.comm.CommCore;
 import io.jmpi.runtime.comm.RankContext;
 import io.jmpi.runtime.comm.RankMap;
 import io.jmpi.runtime.comm.Revocation;
+import io.jmpi.runtime.comm.StreamWait;
 import io.jmpi.runtime.comm.Waiter;
 import io.jmpi.runtime.datatype.Aliasing;
 import io.jmpi.runtime.datatype.BufferRef;
+import io.jmpi.runtime.datatype.DeviceStream;
 import io.jmpi.runtime.trace.Activity;
 import io.jmpi.runtime.window.WindowRequest;
 import io.jmpi.sys.DontInline;
+import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -83,6 +87,9 @@ public abstract class P2pModule<T, S> extends CommCore {
 
     /** Sends a message if that needs no waiting at all. Returns false if it does, and then nothing has been sent. */
     public final boolean trySend(BufferRef buffer, int dest, int tag) {
+        if (buffer.stream != null) {
+            return false;
+        }
         try {
             return recorder == null
                     ? sendEagerly(buffer, dest, tag)
@@ -117,6 +124,9 @@ public abstract class P2pModule<T, S> extends CommCore {
     private @Nullable Send submit(BufferRef buffer, int dest, int tag, SendMode mode) {
         if (!mode.isBlocking()) {
             checkNonblocking(buffer.confined);
+            if (buffer.stream != null) {
+                return started(sendAfter(buffer.stream.mark(), buffer, dest, tag, mode));
+            }
         }
         return started(engine.send(
                 members.peer(dest),
@@ -127,6 +137,28 @@ public abstract class P2pModule<T, S> extends CommCore {
                 buffer.offset,
                 buffer.byteSize,
                 mode));
+    }
+
+    private Send sendAfter(DeviceEvent event, BufferRef buffer, int dest, int tag, SendMode mode) {
+        return engine.streamOrder()
+                .send(
+                        event,
+                        members.peer(dest),
+                        comm.messageContext(dest),
+                        tag,
+                        buffer.type.id,
+                        buffer.memory,
+                        buffer.offset,
+                        buffer.byteSize,
+                        mode);
+    }
+
+    /** A blocking call waits before it begins, so that one which times out has sent or matched nothing. */
+    private void awaitStreams(List<BufferRef> buffers, String call, long timeoutNanos, long start) {
+        DeviceEvent event = DeviceStream.markAll(buffers);
+        if (event != null) {
+            StreamWait.await(this, event, call, /* needsAll */ false, timeoutNanos, start);
+        }
     }
 
     /** Returns false if a receive is posted already. An ordinary send then ends at once, and saves a copy. */
@@ -156,6 +188,13 @@ public abstract class P2pModule<T, S> extends CommCore {
         rank.checkOpen();
         buffer.checkWritable();
         checkNonblocking(!blocking && buffer.confined);
+        if (claimed != null && buffer.stream != null) {
+            if (!blocking) {
+                return engine.streamOrder()
+                        .receive(buffer.stream.mark(), claimed, buffer.memory, buffer.offset, buffer.byteSize);
+            }
+            awaitStreams(List.of(buffer), "recv of a probed message", Waiter.FOREVER, 0);
+        }
         return claimed == null
                 ? null
                 : engine.receive(claimed, buffer.memory, buffer.offset, buffer.byteSize, blocking);
@@ -164,6 +203,10 @@ public abstract class P2pModule<T, S> extends CommCore {
     @DontInline
     public final void send(BufferRef buffer, int dest, int tag, SendMode mode, long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
+        if (buffer.stream != null && dest != RankMap.PROC_NULL) {
+            checkSend(buffer, dest, tag);
+            awaitStreams(List.of(buffer), Operations.describe("send to", members.peer(dest), tag), timeoutNanos, start);
+        }
         try {
             if (recorder != null) {
                 recorder.run(
@@ -181,6 +224,10 @@ public abstract class P2pModule<T, S> extends CommCore {
     public final S receive(BufferRef buffer, T type, int source, int tag, long timeoutNanos) {
         long start = Waiter.startOf(timeoutNanos);
         checkReceive(buffer, source, tag);
+        if (buffer.stream != null && source != RankMap.PROC_NULL) {
+            String call = Operations.describe("recv from", members.peer(source), tag);
+            awaitStreams(List.of(buffer), call, timeoutNanos, start);
+        }
         try {
             return recorder == null
                     ? receive(buffer, type, source, tag, timeoutNanos, start)
@@ -212,6 +259,10 @@ public abstract class P2pModule<T, S> extends CommCore {
         checkReceive(in, source, inTag);
         if (dest != RankMap.PROC_NULL && source != RankMap.PROC_NULL && Aliasing.overlap(out, in)) {
             throw new IllegalArgumentException("the two buffers of sendRecv overlap; receive into another buffer");
+        }
+        if (out.stream != null || in.stream != null) {
+            checkSend(out, dest, outTag);
+            awaitStreams(List.of(out, in), "sendRecv", timeoutNanos, start);
         }
         Send send = sendEagerly(out, dest, outTag) ? null : beginSendOfExchange(out, dest, outTag, source, inTag);
         S status;
@@ -307,6 +358,11 @@ public abstract class P2pModule<T, S> extends CommCore {
     }
 
     private @Nullable Receive post(BufferRef buffer, int source, int tag, boolean blocking) {
+        if (buffer.stream != null && !blocking && source != RankMap.PROC_NULL) {
+            DeviceEvent event = buffer.stream.mark();
+            return started(engine.streamOrder()
+                    .receive(event, members.peer(source), context, tag, buffer.memory, buffer.offset, buffer.byteSize));
+        }
         return source == RankMap.PROC_NULL
                 ? null
                 : started(engine.receive(

@@ -12,6 +12,7 @@ import io.jmpi.mtl.Send;
 import io.jmpi.runtime.bootstrap.protocol.CommunicatorId;
 import io.jmpi.runtime.bridge.ApiBridge;
 import io.jmpi.runtime.comm.CommContext;
+import io.jmpi.runtime.comm.CommCore;
 import io.jmpi.runtime.comm.ContextIdAllocator;
 import io.jmpi.runtime.datatype.Aliasing;
 import io.jmpi.runtime.datatype.BufferRef;
@@ -28,7 +29,7 @@ import java.util.Objects;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** What the package {@code mpi} and {@code jmpi info} need of the runtime beyond its API. */
+/** What the packages {@code mpi} and {@code io.jmpi.train}, and {@code jmpi info}, need of the runtime beyond its API. */
 public final class RuntimeAccess {
     /** A constant, so that the JIT compiler inlines the calls. */
     private static final ApiBridge<MpiBuffer, Datatype, Op, Communicator, Request, Window> API = bridge();
@@ -43,6 +44,15 @@ public final class RuntimeAccess {
         return API.newDatatype(name, map);
     }
 
+    public static BufferRef refOf(MpiBuffer buffer) {
+        return API.refOf(buffer);
+    }
+
+    /** The same bytes, for a caller that has followed their stream itself. */
+    public static MpiBuffer withoutStream(MpiBuffer buffer) {
+        return API.withoutStream(buffer);
+    }
+
     public static boolean overlap(MpiBuffer one, MpiBuffer other) {
         return Aliasing.overlap(API.refOf(one), API.refOf(other));
     }
@@ -52,6 +62,7 @@ public final class RuntimeAccess {
         Objects.checkFromIndexSize(position, packed.byteSize(), buffer.byteSize());
         BufferRef ref = API.refOf(buffer);
         ref.checkReadable();
+        ref.awaitStream();
         try {
             ref.memory.copyTo(ref.offset + position, packed.address(), packed.byteSize());
         } finally {
@@ -64,6 +75,7 @@ public final class RuntimeAccess {
         Objects.checkFromIndexSize(position, packed.byteSize(), buffer.byteSize());
         BufferRef ref = API.refOf(buffer);
         ref.checkWritable();
+        ref.awaitStream();
         try {
             ref.memory.copyFrom(packed.address(), ref.offset + position, packed.byteSize());
         } finally {
@@ -191,6 +203,10 @@ public final class RuntimeAccess {
     /** Where to listen for other jobs: loopback, unless this one has several hosts or the setting {@code address}. */
     public static InetAddress listeningAddress(Mpi job) {
         return API.rankOf(job.world()).listeningAddress();
+    }
+
+    public static CommCore coreOf(Communicator ranks) {
+        return API.p2pOf(ranks);
     }
 
     public static WindowCore coreOf(Window window) {

@@ -2,12 +2,22 @@ package io.jmpi.runtime.window;
 
 import io.jmpi.MpiException;
 import io.jmpi.accelerator.AcceleratorException;
+import io.jmpi.accelerator.DeviceEvent;
 import io.jmpi.accelerator.ReduceOp;
+import io.jmpi.btl.rma.RemoteMemory;
+import io.jmpi.mtl.Gate;
 import io.jmpi.runtime.comm.RankMap;
+import io.jmpi.runtime.comm.Waiter;
 import io.jmpi.runtime.datatype.BufferRef;
+import io.jmpi.runtime.datatype.DeviceStream;
 import io.jmpi.runtime.datatype.NamedType;
 import io.jmpi.runtime.datatype.Primitive;
 import io.jmpi.runtime.datatype.TypeMap;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Checks the arguments of a window's accesses, and turns them into {@link RmaOp}s on runs of bytes. */
@@ -79,18 +89,15 @@ public final class Accesses {
         replacement.checkReadable();
         expected.checkReadable();
         result.checkWritable();
-        RmaOp op;
-        try {
-            op = RmaOp.swap(expected, replacement, result);
-        } catch (AcceleratorException e) {
-            throw BufferRef.driverFailure(e);
-        } catch (IllegalStateException gone) {
-            throw new MpiException(call + " failed: " + gone.getMessage(), gone);
-        }
-        start(call, result, to, op);
+        start(call, result, to, RmaOp.swap(result), List.of(expected, replacement));
     }
 
     private void start(String call, BufferRef local, Destination to, RmaOp op) {
+        start(call, local, to, op, List.of());
+    }
+
+    /** {@code operands} are the two of a swap, and otherwise none. */
+    private void start(String call, BufferRef local, Destination to, RmaOp op, List<BufferRef> operands) {
         if (to.rank == RankMap.PROC_NULL) {
             return;
         }
@@ -114,7 +121,14 @@ public final class Accesses {
                             : ", which holds " + length / width + " " + target.type));
         }
         try {
-            RmaRequest access = new RmaRequest(window, call, target, address, op, to.request);
+            boolean mustFollow = hasStream(op.source())
+                    || hasStream(op.result())
+                    || (!operands.isEmpty() && (hasStream(operands.getFirst()) || hasStream(operands.getLast())))
+                    || (op.isUpdate() && target.heldUpdates.get() > 0);
+            if (mustFollow && tryHold(call, target, address, runs, op, operands, to.request)) {
+                return;
+            }
+            RmaRequest access = new RmaRequest(window, call, target, address, complete(call, op, operands), to.request);
             if (window.service.rank.recorder() == null) {
                 access.start(runs);
             } else {
@@ -123,6 +137,97 @@ public final class Accesses {
         } catch (Error e) {
             throw window.engine.stopAfter(e);
         }
+    }
+
+    /**
+     * Has an access start after the work on its streams, and after the held updates of its target if it is an update.
+     * Returns false if those have ended, so that the caller has to start it.
+     */
+    private boolean tryHold(
+            String call,
+            Target target,
+            long address,
+            @Nullable TypeMap runs,
+            RmaOp op,
+            List<BufferRef> operands,
+            @Nullable WindowRequest request) {
+        List<BufferRef> given = buffersOf(op, operands);
+        DeviceEvent event = Objects.requireNonNullElse(DeviceStream.markAll(given), DeviceEvent.DONE);
+        if (given.stream().anyMatch(buffer -> buffer.confined || !buffer.memory.isCopyable())) {
+            // No other thread may touch such a buffer, or it cannot be copied to free it.
+            awaitTurn(call, target, op.isUpdate(), event);
+            return false;
+        }
+        BufferRef source = op.source();
+        RmaOp kept = source == null ? op : op.with(copyIfReusable(call, source), op.result());
+        List<BufferRef> keptOperands =
+                operands.stream().map(operand -> copyIfReusable(call, operand)).toList();
+        List<BufferRef> used = buffersOf(kept, keptOperands);
+        Consumer<WindowRequest> starter =
+                started -> new RmaRequest(window, call, target, address, complete(call, kept, keptOperands), started)
+                        .startHeld(runs);
+        window.waiter.record(
+                call,
+                () -> given.getLast() + " at rank " + target.rank,
+                () -> window.held.add(call, target, op.isUpdate(), request, event, used, starter));
+        return true;
+    }
+
+    private void awaitTurn(String call, Target target, boolean isUpdate, DeviceEvent event) {
+        try (Gate gate = window.engine.streamOrder().watch(event)) {
+            Waiter.Transfer turn = new Waiter.Transfer() {
+                @Override
+                public boolean isDone() {
+                    return gate.isDone() && (!isUpdate || target.heldUpdates.get() == 0);
+                }
+
+                @Override
+                public boolean changesByItself() {
+                    return true;
+                }
+            };
+            window.await(turn, call, target, Waiter.FOREVER, 0, window::stopCause);
+            AcceleratorException failure = gate.failure();
+            if (failure != null) {
+                throw BufferRef.driverFailure(failure);
+            }
+        }
+    }
+
+    /** A short source without a stream may be overwritten as soon as the call returns. */
+    private static BufferRef copyIfReusable(String call, BufferRef source) {
+        return source.stream != null || source.byteSize > RemoteMemory.REUSABLE_LENGTH
+                ? source
+                : reading(call, () -> BufferRef.of(RmaOp.read(source, source.byteSize)));
+    }
+
+    private static RmaOp complete(String call, RmaOp op, List<BufferRef> operands) {
+        return operands.isEmpty() ? op : reading(call, () -> op.withOperands(operands.getFirst(), operands.getLast()));
+    }
+
+    private static <T> T reading(String call, Supplier<T> read) {
+        try {
+            return read.get();
+        } catch (AcceleratorException e) {
+            throw BufferRef.driverFailure(e);
+        } catch (IllegalStateException gone) {
+            throw new MpiException(call + " failed: " + gone.getMessage(), gone);
+        }
+    }
+
+    private static List<BufferRef> buffersOf(RmaOp op, List<BufferRef> operands) {
+        List<BufferRef> buffers = new ArrayList<>(operands);
+        if (op.source() != null) {
+            buffers.add(op.source());
+        }
+        if (op.result() != null) {
+            buffers.add(op.result());
+        }
+        return buffers;
+    }
+
+    private static boolean hasStream(@Nullable BufferRef buffer) {
+        return buffer != null && buffer.stream != null;
     }
 
     private static TypeMap runsOf(String call, BufferRef local, NamedType layout, NamedType theirs, RmaOp op) {

@@ -61,7 +61,7 @@ public final class Epochs {
         Failure failure;
         window.enter("flush");
         try {
-            flushed = target.pending() == 0 ? null : target.flushed();
+            flushed = target.isFlushed() ? null : target.flushed();
             failure = flushed == null ? target.takeFailure() : null;
         } finally {
             window.engine.unlock();
@@ -120,7 +120,7 @@ public final class Epochs {
 
     private @Nullable MpiException flushEach(List<Target> targets, String call, BiConsumer<Awaitable, Target> wait) {
         for (Target target : targets) {
-            Awaitable flushed = window.entered(call, () -> target.pending() == 0 ? null : target.flushed());
+            Awaitable flushed = window.entered(call, () -> target.isFlushed() ? null : target.flushed());
             if (flushed != null) {
                 wait.accept(flushed, target);
             }

@@ -44,17 +44,10 @@ record RmaOp(
         return new RmaOp(kind, either.byteSize, operands, result, op, either.type.primitive, 0, 0);
     }
 
-    /** Reads the expected element and its replacement now, so that the access needs neither buffer. */
-    static RmaOp swap(BufferRef expected, BufferRef replacement, BufferRef result) {
+    /** A swap that has yet to be given its {@linkplain #withOperands operands}. */
+    static RmaOp swap(BufferRef result) {
         return new RmaOp(
-                AmHeader.Type.SWAP,
-                result.byteSize,
-                null,
-                result,
-                ReduceOp.REPLACE,
-                result.type.primitive,
-                bitsOf(expected),
-                bitsOf(replacement));
+                AmHeader.Type.SWAP, result.byteSize, null, result, ReduceOp.REPLACE, result.type.primitive, 0, 0);
     }
 
     /** Copies the start of a buffer to the Java heap. */
@@ -77,6 +70,11 @@ record RmaOp(
 
     RmaOp with(@Nullable BufferRef otherSource, @Nullable BufferRef otherResult) {
         return new RmaOp(kind, length, otherSource, otherResult, op, element, expected, replacement);
+    }
+
+    /** Reads a swap's expected element and its replacement now, so that the access needs neither buffer. */
+    RmaOp withOperands(BufferRef expectedElement, BufferRef newElement) {
+        return new RmaOp(kind, length, source, result, op, element, bitsOf(expectedElement), bitsOf(newElement));
     }
 
     boolean isSupportedBy(RemoteMemory memory, long offset) {

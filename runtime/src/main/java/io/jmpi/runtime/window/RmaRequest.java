@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class RmaRequest implements Completion {
     /** Beyond this many accesses to one rank, a call waits, since each holds memory at both ends. */
-    private static final int MAX_PENDING = 512;
+    static final int MAX_PENDING = 512;
 
     /** A longer access is staged in parts of this size. */
     private static final long STAGED_PART_BYTES = 2 << 20;
@@ -61,6 +61,9 @@ final class RmaRequest implements Completion {
 
     /** The buffers that the access uses until it ends. */
     private RmaOp retained;
+
+    /** Whether its epoch was checked when it joined the {@link HeldAccesses}. The window may be closing by now. */
+    private boolean wasHeld;
 
     private boolean isStaged;
     private boolean endsInCall;
@@ -110,6 +113,12 @@ final class RmaRequest implements Completion {
         }
     }
 
+    /** As {@link #start}, after the access's call has returned. */
+    void startHeld(@Nullable TypeMap runs) {
+        wasHeld = true;
+        start(runs);
+    }
+
     /** A result that has arrived in a copy is moved to its buffer without the lock, since a driver may take part. */
     @Override
     public void completed() {
@@ -141,10 +150,12 @@ final class RmaRequest implements Completion {
         try {
             runs.accept((at, skipped, length) -> {
                 WindowRequest part = whole == null ? null : new WindowRequest(target.rank, whole);
-                new RmaRequest(window, call, target, at, op.part(skipped, length), part).start(null);
+                RmaRequest access = new RmaRequest(window, call, target, at, op.part(skipped, length), part);
+                access.wasHeld = wasHeld;
+                access.start(null);
             });
         } catch (RuntimeException e) {
-            window.waiter.awaitUninterruptibly(window.readLocked(target::flushed), Waiter.FOREVER);
+            window.waiter.awaitUninterruptibly(window.readLocked(target::drained), Waiter.FOREVER);
             throw e;
         }
     }
@@ -159,7 +170,9 @@ final class RmaRequest implements Completion {
     private @Nullable Awaitable tryStart() {
         window.enter(call);
         try {
-            window.epochs.checkOpenTo(call, target);
+            if (!wasHeld) {
+                window.epochs.checkOpenTo(call, target);
+            }
             if (window.abandonment.hasHappened()) {
                 // The caller throws, once it has given up the lock.
                 return () -> true;
@@ -179,7 +192,7 @@ final class RmaRequest implements Completion {
             long offset = address - region.info().address();
             transport = region.transportFor(op, offset);
             if (target.pending() >= MAX_PENDING || (op.isUpdate() && !target.mayUpdate(transport == null))) {
-                return target.flushed();
+                return target.drained();
             }
             if (!isStaged && (needsStaging(op.source()) || needsStaging(op.result()))) {
                 return window.stagedBytes < MAX_STAGED_BYTES ? NOT_STAGED : () -> window.stagedBytes < MAX_STAGED_BYTES;

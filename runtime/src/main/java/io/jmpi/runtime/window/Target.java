@@ -11,6 +11,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -48,11 +49,17 @@ final class Target implements Completion {
     /** How many of its completes no {@code wait} has consumed yet. */
     int completions;
 
+    /** How many of the {@link #held} accesses are updates that have yet to start. Read without the lock. */
+    final AtomicInteger heldUpdates = new AtomicInteger();
+
     private final TreeMap<Long, RemoteRegion> regions = new TreeMap<>();
     private @Nullable RemoteRegion recent;
 
     /** The accesses under way, oldest first, so that a flush need not wait for those that start after it. */
     private final LinkedHashSet<RmaRequest> accesses = new LinkedHashSet<>();
+
+    /** Likewise the {@link HeldAccesses}. One that has started is among the others too, until it ends. */
+    private final LinkedHashSet<HeldAccesses.Access> held = new LinkedHashSet<>(0);
 
     /** What to try again whenever an access ends. */
     private final List<Runnable> deferred = new ArrayList<>(0);
@@ -99,6 +106,23 @@ final class Target implements Completion {
         return accesses.size();
     }
 
+    int held() {
+        return held.size();
+    }
+
+    boolean isFlushed() {
+        return accesses.isEmpty() && held.isEmpty();
+    }
+
+    void hold(HeldAccesses.Access access) {
+        access.number = begun++;
+        held.add(access);
+    }
+
+    void endHeld(HeldAccesses.Access access) {
+        held.remove(access);
+    }
+
     /** A transport and active messages each keep updates in order, so one may change paths only if none is pending. */
     boolean mayUpdate(boolean byAm) {
         return updates == 0 || updatesGoByAm == byAm;
@@ -132,10 +156,20 @@ final class Target implements Completion {
         }
     }
 
-    /** A wait for the accesses that have begun so far. */
+    /** A wait for the accesses that have been called so far. */
     Awaitable flushed() {
         long limit = begun;
-        return () -> accesses.isEmpty() || accesses.getFirst().number >= limit;
+        return () -> haveEnded(limit) && (held.isEmpty() || held.getFirst().number >= limit);
+    }
+
+    /** As {@link #flushed}, without those that are held. */
+    Awaitable drained() {
+        long limit = begun;
+        return () -> haveEnded(limit);
+    }
+
+    private boolean haveEnded(long limit) {
+        return accesses.isEmpty() || accesses.getFirst().number >= limit;
     }
 
     /** The first failure since the last call. */

@@ -46,6 +46,7 @@ public final class WindowCore {
     final Engine engine;
     final Waiter waiter;
     final LockQueue locks = new LockQueue();
+    final HeldAccesses held = new HeldAccesses(this);
     final List<Target> targets = new ArrayList<>();
     final CollModule collectives;
     final Abandonment abandonment;
@@ -340,6 +341,11 @@ public final class WindowCore {
             unmap();
             regions.removeAll().forEach(region -> service.retire(region, quiet));
         }
+    }
+
+    /** Needs the lock. */
+    boolean isClosed() {
+        return closed;
     }
 
     /** Needs the lock. */
