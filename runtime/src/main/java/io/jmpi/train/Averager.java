@@ -6,14 +6,18 @@ import io.jmpi.Mpi;
 import io.jmpi.MpiBuffer;
 import io.jmpi.MpiException;
 import io.jmpi.Op;
+import io.jmpi.accelerator.AcceleratorException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Averages buckets one after the other, all through the same memory, which therefore stays in the cache. */
+/**
+ * Averages buckets one after the other, all through the same memory, which on the host therefore stays in the cache. A
+ * bucket whose gradients lie on one GPU stays there. The collectives are the same wherever it lies.
+ */
 final class Averager implements AutoCloseable {
     private final Communicator communicator;
-    private final MpiBuffer fused;
-    private final @Nullable Compressor compressor;
+    private final @Nullable Datatype wire;
+    private final Workspaces workspaces;
 
     Averager(Mpi mpi, Communicator communicator, List<Bucket> buckets, long bucketBytes, @Nullable Datatype wire) {
         long fusedBytes = 0;
@@ -25,8 +29,21 @@ final class Averager implements AutoCloseable {
             floats = Math.max(floats, Math.min(bucket.count(), bucketBytes / Float.BYTES));
         }
         this.communicator = communicator;
-        this.fused = mpi.allocate(Datatype.BYTE, fusedBytes);
-        this.compressor = wire == null ? null : new Compressor(mpi, communicator, wire, floats);
+        this.wire = wire;
+        this.workspaces = new Workspaces(mpi, communicator, fusedBytes, floats);
+    }
+
+    /**
+     * Allocates and loads what a bucket needs if its gradients lie where these tensors do. A driver may wait for the
+     * device's kernels in either, which it should not do in the middle of a backward pass.
+     */
+    void prepare(Bucket bucket, List<MpiBuffer> tensors) {
+        if (bucket.isFused()) {
+            var _ = workspaces.packerFor(tensors);
+        }
+        if (wire != null && bucket.datatype().equals(Datatype.FLOAT)) {
+            var _ = workspaces.compressorFor(tensors, wire);
+        }
     }
 
     /** {@code gradients} are the bucket's, in its order. */
@@ -36,34 +53,25 @@ final class Averager implements AutoCloseable {
                 average(gradients.getFirst());
                 return;
             }
-            long position = 0;
-            for (MpiBuffer gradient : gradients) {
-                position = gradient.packInto(fused, position);
-            }
-            average(fused.slice(0, position).as(bucket.datatype()));
-            position = 0;
-            for (MpiBuffer gradient : gradients) {
-                position = gradient.unpackFrom(fused, position);
-            }
-        } catch (IllegalStateException gone) {
+            Packer packer = workspaces.packerFor(gradients);
+            average(packer.pack(gradients).as(bucket.datatype()));
+            packer.unpack(gradients);
+        } catch (IllegalStateException | AcceleratorException e) {
             throw new MpiException(
                     "the gradients of tensors " + bucket.tensors().reversed() + " could not be averaged: "
-                            + gone.getMessage(),
-                    gone);
+                            + e.getMessage(),
+                    e);
         }
     }
 
     @Override
     public void close() {
-        fused.close();
-        if (compressor != null) {
-            compressor.close();
-        }
+        workspaces.close();
     }
 
     private void average(MpiBuffer values) {
-        if (compressor != null && values.datatype().equals(Datatype.FLOAT)) {
-            compressor.average(values);
+        if (wire != null && values.datatype().equals(Datatype.FLOAT)) {
+            workspaces.compressorFor(List.of(values), wire).average(values);
         } else {
             communicator.allReduce(values, Op.AVG);
         }

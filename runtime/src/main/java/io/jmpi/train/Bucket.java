@@ -43,6 +43,11 @@ record Bucket(Datatype datatype, List<Integer> tensors, long count) {
         return List.copyOf(buckets);
     }
 
+    /** Its own among the values of all tensors, in its order. */
+    <T> List<T> select(List<T> all) {
+        return tensors.stream().map(all::get).toList();
+    }
+
     boolean isFused() {
         return tensors.size() > 1;
     }

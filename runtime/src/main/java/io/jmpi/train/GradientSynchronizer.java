@@ -6,13 +6,19 @@ import io.jmpi.MemoryKind;
 import io.jmpi.Mpi;
 import io.jmpi.MpiBuffer;
 import io.jmpi.MpiException;
+import io.jmpi.Op;
+import io.jmpi.accelerator.DeviceEvent;
+import io.jmpi.runtime.comm.StreamWait;
 import io.jmpi.runtime.comm.Waiter;
+import io.jmpi.runtime.datatype.DeviceStream;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,6 +41,9 @@ import org.jspecify.annotations.Nullable;
  * first, each as soon as it and those before it are ready. Tensors may become ready in any order, and in a different
  * one on each rank.
  *
+ * <p>Gradients on a GPU are fused there, and on CUDA they are compressed and averaged there too. Ranks may differ in
+ * their kinds of memory.
+ *
  * <p>After a failure some gradients are averages and some are not, and the step may have succeeded on other ranks.
  * Close the synchronizer, shrink the communicator, and build another.
  */
@@ -54,7 +63,7 @@ public final class GradientSynchronizer implements AutoCloseable {
     private final Object lock = new Object();
 
     // The step under way. Guarded by the lock.
-    private final @Nullable MpiBuffer[] gradients;
+    private final @Nullable Gradient[] gradients;
     private int started;
     private long stepsEnded;
     private boolean closed;
@@ -70,15 +79,25 @@ public final class GradientSynchronizer implements AutoCloseable {
         }
     }
 
-    private GradientSynchronizer(Builder builder, List<MpiBuffer> parameters) {
+    /**
+     * A gradient that has been handed over.
+     *
+     * @param buffer has no stream, since a call that was given one would wait for the later kernels too
+     * @param event follows the kernel that writes it; null if it came without a stream
+     */
+    private record Gradient(MpiBuffer buffer, @Nullable DeviceEvent event) {}
+
+    private GradientSynchronizer(Builder builder, List<MpiBuffer> parameters, long bucketBytes) {
         shapes = parameters.stream().map(TensorShape::of).toList();
-        buckets = Bucket.plan(parameters, builder.bucketBytes);
-        gradients = new MpiBuffer[shapes.size()];
+        buckets = Bucket.plan(parameters, bucketBytes);
+        gradients = new Gradient[shapes.size()];
         parent = builder.communicator;
         communicator = parent.dup();
+        averager = new Averager(builder.mpi, communicator, buckets, bucketBytes, builder.wire);
         try {
-            averager = new Averager(builder.mpi, communicator, buckets, builder.bucketBytes, builder.wire);
+            buckets.forEach(bucket -> averager.prepare(bucket, bucket.select(parameters)));
         } catch (RuntimeException | Error e) {
+            averager.close();
             communicator.close();
             throw e;
         }
@@ -92,7 +111,8 @@ public final class GradientSynchronizer implements AutoCloseable {
     /**
      * Hands over one tensor's gradient for this step, and returns at once. The buffer belongs to jmpi until {@link
      * #await} has returned, or {@link #close} has. It may differ from step to step, and lie in any memory but a
-     * confined arena's.
+     * confined arena's. If it has {@linkplain MpiBuffer#withStream a stream}, the kernel that writes it need only have
+     * been queued: the average follows the work that is on the stream now, and runs alongside what is queued later.
      *
      * @param tensor its index in the list that the synchronizer was built from
      * @throws IllegalStateException if that tensor is ready already in this step
@@ -100,21 +120,25 @@ public final class GradientSynchronizer implements AutoCloseable {
     public void ready(int tensor, MpiBuffer gradient) {
         check(tensor, gradient);
         try {
-            handOver(tensor, gradient);
+            handOver(tensor, gradient, markStreams(List.of(gradient)));
         } catch (Error e) {
             close();
             throw e;
         }
     }
 
-    private void handOver(int tensor, MpiBuffer gradient) {
+    private static @Nullable DeviceEvent markStreams(List<MpiBuffer> buffers) {
+        return DeviceStream.markAll(buffers.stream().map(RuntimeAccess::refOf).toList());
+    }
+
+    private void handOver(int tensor, MpiBuffer gradient, @Nullable DeviceEvent event) {
         synchronized (lock) {
             checkOpen();
             if (gradients[tensor] != null) {
                 throw new IllegalStateException(
                         "tensor " + tensor + " is ready already; end each step with await before starting the next");
             }
-            gradients[tensor] = gradient;
+            gradients[tensor] = new Gradient(RuntimeAccess.withoutStream(gradient), event);
             while (started < buckets.size() && tryStart(buckets.get(started))) {
                 started++;
             }
@@ -150,8 +174,9 @@ public final class GradientSynchronizer implements AutoCloseable {
             check(tensor, all.get(tensor));
         }
         try {
+            DeviceEvent event = markStreams(all);
             for (int tensor = all.size() - 1; tensor >= 0; tensor--) {
-                handOver(tensor, all.get(tensor));
+                handOver(tensor, all.get(tensor), event);
             }
             await(Waiter.FOREVER);
         } catch (RuntimeException | Error e) {
@@ -226,11 +251,31 @@ public final class GradientSynchronizer implements AutoCloseable {
         if (bucket.tensors().reversed().stream().anyMatch(tensor -> gradients[tensor] == null)) {
             return false;
         }
-        List<MpiBuffer> members = bucket.tensors().stream()
+        List<Gradient> members = bucket.tensors().stream()
                 .map(tensor -> Objects.requireNonNull(gradients[tensor]))
                 .toList();
-        pipeline.submit(() -> averager.average(bucket, members));
+        pipeline.submit(() -> {
+            awaitKernels(bucket, members);
+            averager.average(bucket, members.stream().map(Gradient::buffer).toList());
+        });
         return true;
+    }
+
+    /** The last event comes first, since the earlier ones of its stream then need no call of the driver. */
+    private void awaitKernels(Bucket bucket, List<Gradient> members) {
+        List<DeviceEvent> events = members.reversed().stream()
+                .flatMap(member -> Stream.ofNullable(member.event))
+                .distinct()
+                .toList();
+        if (!events.isEmpty()) {
+            StreamWait.await(
+                    RuntimeAccess.coreOf(communicator),
+                    DeviceEvent.allOf(events),
+                    "the average of tensor " + bucket.tensors().getLast(),
+                    /* needsAll */ true,
+                    Waiter.FOREVER,
+                    0);
+        }
     }
 
     private void revoke() {
@@ -267,9 +312,16 @@ public final class GradientSynchronizer implements AutoCloseable {
 
     /** The options of a synchronizer, which all ranks must set to the same values. Not thread-safe. */
     public static final class Builder {
+        private static final long HOST_BUCKET_BYTES = 1 << 20;
+
+        /** A collective on a GPU has a far higher fixed cost, and no cache to stay in. */
+        private static final long GPU_BUCKET_BYTES = 25 << 20;
+
+        private static final long UNSET = 0;
+
         private final Mpi mpi;
         private final Communicator communicator;
-        private long bucketBytes = 1 << 20;
+        private long bucketBytes = UNSET;
         private @Nullable Datatype wire;
 
         private Builder(Mpi mpi, Communicator communicator) {
@@ -279,7 +331,7 @@ public final class GradientSynchronizer implements AutoCloseable {
 
         /**
          * Sets the most bytes that are fused into one collective. A tensor of over a quarter of that is averaged where
-         * it lies. Default: 1 MiB.
+         * it lies. Default: 25 MiB if the parameters of all ranks lie on GPUs, and otherwise 1 MiB.
          */
         public Builder bucketBytes(long bytes) {
             if (bytes < 1) {
@@ -304,8 +356,9 @@ public final class GradientSynchronizer implements AutoCloseable {
         /**
          * Makes the synchronizer, with a communicator of its own. Collective.
          *
-         * @param parameters the model's tensors, from the first layer to the last. Only their counts and types matter,
-         *     which may be FLOAT, DOUBLE, FLOAT16 and BFLOAT16
+         * @param parameters the model's tensors, from the first layer to the last. Their contents are not used.
+         *     Their types may be FLOAT, DOUBLE, FLOAT16 and BFLOAT16. Gradients are expected where their tensors lie,
+         *     though they may lie anywhere
          * @throws MpiException if the ranks' tensors or options differ
          */
         public GradientSynchronizer build(List<MpiBuffer> parameters) {
@@ -316,9 +369,17 @@ public final class GradientSynchronizer implements AutoCloseable {
                             + ", which has no average; give FLOAT, DOUBLE, FLOAT16 or BFLOAT16, by MpiBuffer.as");
                 }
             }
-            String options = "buckets of " + bucketBytes + " bytes, " + (wire == null ? "uncompressed" : "as " + wire);
+            long bytes = agreeOnBucketBytes(parameters);
+            String options = "buckets of " + bytes + " bytes, " + (wire == null ? "uncompressed" : "as " + wire);
             Parameters.checkAlike(communicator, parameters, options);
-            return new GradientSynchronizer(this, parameters);
+            return new GradientSynchronizer(this, parameters, bytes);
+        }
+
+        private long agreeOnBucketBytes(List<MpiBuffer> parameters) {
+            boolean wantsLarge = bucketBytes == UNSET && parameters.stream().allMatch(Workspaces::isOnGpu);
+            long[] proposal = {wantsLarge ? GPU_BUCKET_BYTES : HOST_BUCKET_BYTES};
+            communicator.allReduce(MpiBuffer.of(proposal), Op.MIN);
+            return bucketBytes == UNSET ? proposal[0] : bucketBytes;
         }
     }
 }
