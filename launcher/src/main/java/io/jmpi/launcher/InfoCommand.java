@@ -2,10 +2,16 @@ package io.jmpi.launcher;
 
 import io.jmpi.launcher.base.LaunchException;
 import io.jmpi.launcher.program.Installation;
+import io.jmpi.runtime.jvm.Program;
+import io.jmpi.ofi.Libfabric;
+import io.jmpi.ofi.abi.OfiException;
+import io.jmpi.ofi.provider.Provider;
 import io.jmpi.runtime.info.HostReport;
+import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.IntSupplier;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -20,7 +26,7 @@ final class InfoCommand implements IntSupplier {
     @Option(
             names = "--check",
             description =
-                    "Instead, move each kind of memory between two processes, verify it and print how it was moved.")
+                    "Instead, verify each kind of memory between two processes, and the GPUs' kernels, IPC and streams.")
     private boolean check;
 
     @Override
@@ -28,27 +34,49 @@ final class InfoCommand implements IntSupplier {
         System.out.println(Commands.version());
         System.out.printf("%-12s%s at %s%n", "JDK", Runtime.version(), System.getProperty("java.home"));
         // Checked here, a bad setting gets one line instead of a stack trace.
-        var _ = RankSettings.resolve(List.of(), Map.of());
+        Settings settings = RankSettings.resolve(List.of(), Map.of());
         return check
-                ? check()
+                ? check(settings)
                 : Launch.runAlone(Installation.builtIn(InfoCommand.class.getName(), List.of(), List.of()));
     }
 
-    /** Within the host, and then over the provider that would carry messages between hosts. */
-    private static int check() {
-        int withinHost = checkOver("auto");
+    /** Within the host, and then over the transport that would join hosts. */
+    private static int check(Settings settings) {
+        int withinHost = checkOn(1, "auto");
         try {
-            return Math.max(withinHost, checkOver("ofi"));
+            return Math.max(withinHost, checkOn(2, transportBetweenHosts(settings)));
         } catch (LaunchException unavailable) {
             System.out.println("Not checked over libfabric: " + unavailable.getMessage());
             return withinHost;
         }
     }
 
-    private static int checkOver(String transport) {
+    /** With {@code auto}, the ranks choose as those of a real job would. */
+    private static String transportBetweenHosts(Settings settings) {
+        if (settings.namesFabric()) {
+            return "ofi";
+        }
+        return !settings.allowsTransport("ofi") || hasOnlyShm(settings) ? "tcp" : "auto";
+    }
+
+    /** That provider joins the pretended hosts of one machine, but no real ones. */
+    private static boolean hasOnlyShm(Settings settings) {
+        try {
+            Libfabric.limitDevicesTo(Set.of());
+            return Libfabric.load(settings.get(Setting.LIBFABRIC).orElse(null)).providers().stream()
+                    .findFirst()
+                    .filter(best -> best.name().equals(Provider.SHM))
+                    .isPresent();
+        } catch (OfiException explainedByTheRanks) {
+            return false;
+        }
+    }
+
+    private static int checkOn(int hosts, String transport) {
         LaunchOptions options = new LaunchOptions(2);
         Commands.parser(options).parseArgs("--transport", transport, "--timeout", "300");
-        return Launch.run(JobPlan.onThisHost(options, Installation.builtIn(CHECK, List.of(), List.of())));
+        Program program = Installation.builtIn(CHECK, List.of(), List.of(Integer.toString(hosts)));
+        return Launch.run(JobPlan.onThisHost(options, program));
     }
 
     /** Runs in the rank. */

@@ -13,6 +13,7 @@ import io.jmpi.examples.bench.Update.Call;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
+import java.util.OptionalDouble;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import picocli.CommandLine.ITypeConverter;
@@ -98,6 +99,19 @@ enum Benchmark {
         return this == MESSAGE_RATE || this == THREAD_RATE
                 ? List.of(BYTE_RATE, MESSAGES)
                 : List.of(style == Style.WINDOWED ? BYTE_RATE : TIME);
+    }
+
+    /**
+     * What nccl-tests multiplies the algorithm's bandwidth by to get that of the bus, which can be compared with a link's
+     * for any number of ranks. Empty if its manual gives no such factor.
+     */
+    OptionalDouble busFactor(int ranks) {
+        return switch (this) {
+            case ALLREDUCE -> OptionalDouble.of(2.0 * (ranks - 1) / ranks);
+            case REDUCE_SCATTER, ALLGATHER, ALLTOALL -> OptionalDouble.of((ranks - 1.0) / ranks);
+            case BROADCAST, REDUCE -> OptionalDouble.of(1);
+            default -> OptionalDouble.empty();
+        };
     }
 
     boolean isOneSided() {

@@ -22,7 +22,7 @@ final class Report {
         this.options = options;
         this.ranks = ranks;
         this.transport = transport;
-        this.columns = columns(options);
+        this.columns = columns(options, ranks);
     }
 
     List<String> header(Duration warmUp) {
@@ -50,10 +50,17 @@ final class Report {
         return tabulate(Long.toString(size), cells);
     }
 
-    private static List<Column> columns(Options options) {
+    private static List<Column> columns(Options options, int ranks) {
         List<Column> columns = new ArrayList<>();
         for (Metric metric : options.benchmark.metrics()) {
             columns.add(new Column(metric.heading, metric.key, (size, timing) -> metric.of(timing.mean(), size)));
+        }
+        if (options.memory() == BufferKind.DEVICE || options.memory() == BufferKind.MANAGED) {
+            int blocks = options.benchmark.blocks(ranks);
+            options.benchmark.busFactor(ranks).ifPresent(factor -> {
+                columns.add(gigabytesPerSecond("algbw", blocks));
+                columns.add(gigabytesPerSecond("busbw", blocks * factor));
+            });
         }
         if (options.benchmark == Benchmark.OVERLAP) {
             columns.add(overlap("Pure Comm(us)", "pure_us", figures -> figures.pure() / 1e3));
@@ -79,6 +86,11 @@ final class Report {
             columns.add(new Column("Validation", "validation", (_, timing) -> timing.valid() ? "Pass" : "Fail"));
         }
         return columns;
+    }
+
+    /** Under the name that nccl-tests gives it, for that many times the size. */
+    private static Column gigabytesPerSecond(String name, double sizes) {
+        return new Column(name + "(GB/s)", name + "_gb_per_s", (size, timing) -> size * sizes / timing.mean());
     }
 
     private static Column variant(String prefix, Metric metric, BiFunction<Long, Timing, Object> cell) {

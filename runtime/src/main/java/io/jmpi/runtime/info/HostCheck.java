@@ -1,145 +1,112 @@
 package io.jmpi.runtime.info;
 
-import io.jmpi.Communicator;
 import io.jmpi.Datatype;
 import io.jmpi.Device;
 import io.jmpi.MemoryKind;
 import io.jmpi.Mpi;
-import io.jmpi.MpiBuffer;
 import io.jmpi.MpiException;
-import io.jmpi.Op;
-import io.jmpi.Request;
-import io.jmpi.Window;
-import io.jmpi.accelerator.Vendor;
-import io.jmpi.mtl.Operation;
-import io.jmpi.runtime.spi.RuntimeAccess;
-import java.util.Arrays;
+import io.jmpi.accelerator.Accelerator;
+import io.jmpi.accelerator.AcceleratorException;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
-import java.util.SplittableRandom;
-import java.util.function.LongFunction;
+import java.util.function.Supplier;
 
 /**
- * The two ranks of {@code jmpi info --check}. They move each kind of memory that the host has, compare every byte, and
- * print how it was transferred.
+ * The two ranks of {@code jmpi info --check}. They try each kind of memory that the host has, and each vendor's kernels
+ * and streams, and print what they find.
  */
 final class HostCheck {
-    /** Either side of the eager limit. The method that is printed is that of the last. */
-    private static final int[] SIZES = {8, (4 << 20) + 8};
-
     private final Mpi mpi;
-    private final Communicator world;
-    private final int peer;
+    private final CheckRanks ranks;
+
+    /** Otherwise the ranks pretend to be on two hosts. */
+    private final boolean withinHost;
+
     private boolean allPassed = true;
     private boolean broken;
 
-    private HostCheck(Mpi mpi) {
+    private HostCheck(Mpi mpi, boolean withinHost) {
         this.mpi = mpi;
-        this.world = mpi.world();
-        this.peer = 1 - world.rank();
+        this.ranks = new CheckRanks(mpi);
+        this.withinHost = withinHost;
     }
 
+    /** The argument is the number of hosts to pretend, which is 1 or 2. */
     static void main(String[] args) {
         boolean failed;
-        try (Mpi mpi = Mpi.init()) {
-            failed = !new HostCheck(mpi).run() && mpi.world().rank() == 0;
+        try (Mpi mpi = Mpi.builder().set("simulated.hosts", args[0]).init()) {
+            failed = !new HostCheck(mpi, args[0].equals("1")).run() && mpi.world().rank() == 0;
         }
         System.exit(failed ? 1 : 0);
     }
 
     private boolean run() {
-        say("Between two processes, over " + mpi.transportTo(peer) + ":");
-        check("host", bytes -> mpi.allocate(Datatype.BYTE, bytes));
+        say("Between two processes, over " + mpi.transportTo(ranks.peer()) + ":");
+        check("host", new TransferCheck(ranks, bytes -> mpi.allocate(Datatype.BYTE, bytes))::run);
         for (Device.Vendor vendor : Device.Vendor.values()) {
             List<Device> devices = Device.all().stream()
                     .filter(device -> device.vendor() == vendor)
                     .toList();
             if (!devices.isEmpty()) {
-                check(devices.get(world.rank() % devices.size()));
+                // The first rank of a host takes the NICs that are nearest to the first GPU.
+                check(devices.get(withinHost ? ranks.rank() % devices.size() : 0), devices.size() == 1);
             }
         }
-        return allPassed && !broken;
+        return allPassed;
     }
 
-    private void check(Device device) {
-        String vendor = Vendor.valueOf(device.vendor().name()).title();
+    private void check(Device device, boolean oneDevice) {
+        Accelerator driver = CheckRanks.driverOf(device);
+        String vendor = driver.vendor().title();
         if (!device.canAllocate(MemoryKind.DEVICE)) {
-            say(row(vendor, "skipped", "jmpi cannot allocate its memory"));
+            say(new Finding(Finding.Result.SKIPPED, "jmpi cannot allocate its memory").row(vendor));
             return;
         }
-        for (MemoryKind kind : List.of(MemoryKind.DEVICE, MemoryKind.UNIFIED, MemoryKind.PINNED)) {
-            check(
-                    vendor + " " + kind.name().toLowerCase(Locale.ROOT),
-                    bytes -> mpi.allocate(Datatype.BYTE, bytes, kind, device));
+        TransferCheck deviceOnly = move(vendor, device, MemoryKind.DEVICE);
+        move(vendor, device, MemoryKind.UNIFIED);
+        move(vendor, device, MemoryKind.PINNED);
+        if (withinHost && driver.ipc() != null) {
+            check(vendor + " IPC", () -> deviceOnly.ipc(oneDevice));
+        }
+        boolean hasKernels = check(vendor + " kernels", new KernelCheck(ranks, device)::run);
+        check(vendor + " streams", new StreamCheck(ranks, device)::run);
+        if (withinHost && hasKernels) {
+            check(vendor + " kernel speed", () -> {
+                Finding speed = ranks.rank() == 0
+                        ? KernelSpeed.measure(ranks, device)
+                        : new Finding(Finding.Result.SKIPPED, "the other rank measures it");
+                ranks.world().barrier();
+                return speed;
+            });
         }
     }
 
-    /** After a failure the ranks may be out of step, so nothing more is tried. */
-    private void check(String name, LongFunction<MpiBuffer> allocator) {
+    private TransferCheck move(String vendor, Device device, MemoryKind kind) {
+        TransferCheck transfers = new TransferCheck(ranks, bytes -> mpi.allocate(Datatype.BYTE, bytes, kind, device));
+        check(vendor + " " + kind.name().toLowerCase(Locale.ROOT), transfers::run);
+        return transfers;
+    }
+
+    /** Returns whether the result was ok. After a failure the ranks may be out of step, so nothing more is tried. */
+    private boolean check(String name, Supplier<Finding> part) {
+        if (broken) {
+            return false;
+        }
         try {
-            if (!broken) {
-                move(name, allocator);
-            }
-        } catch (MpiException e) {
-            System.out.println(row(name, "FAILED", String.valueOf(e.getMessage())));
+            Finding finding = part.get();
+            allPassed &= finding.passes();
+            say(finding.row(name));
+            return finding.result() == Finding.Result.OK;
+        } catch (MpiException | AcceleratorException e) {
+            System.out.println(new Finding(Finding.Result.FAILED, String.valueOf(e.getMessage())).row(name));
+            allPassed = false;
             broken = true;
+            return false;
         }
-    }
-
-    private void move(String name, LongFunction<MpiBuffer> allocator) {
-        boolean right = true;
-        String methods = "";
-        for (int size : SIZES) {
-            try (MpiBuffer out = allocator.apply(size);
-                    MpiBuffer in = allocator.apply(size)) {
-                out.copyFrom(MpiBuffer.of(pattern(size, world.rank())));
-                Request receive = world.irecv(in, peer, 0);
-                Operation transfer = Objects.requireNonNull(RuntimeAccess.operationOf(receive));
-                world.send(out, peer, 0);
-                receive.await();
-                right &= takeAndCompare(in, peer);
-                try (Window window = Window.create(world, in)) {
-                    window.fence();
-                    window.put(out, peer, 0);
-                    window.fence();
-                    out.copyFrom(MpiBuffer.of(new byte[size]));
-                    window.get(out, peer, 0);
-                    window.fence();
-                    methods = "messages "
-                            + transfer.method().description() + "; windows "
-                            + (RuntimeAccess.coreOf(window).reachesDirectly(peer) ? "one-sided" : "by messages");
-                }
-                right &= takeAndCompare(in, peer);
-                right &= takeAndCompare(out, world.rank());
-            }
-        }
-        boolean[] everywhere = {right};
-        world.allReduce(MpiBuffer.of(everywhere), Op.LAND);
-        allPassed &= everywhere[0];
-        say(row(name, everywhere[0] ? "ok" : "WRONG", methods));
-    }
-
-    /** Also zeroes the buffer, so that the next step cannot pass on this one's bytes. */
-    private static boolean takeAndCompare(MpiBuffer buffer, int sender) {
-        byte[] found = new byte[(int) buffer.byteSize()];
-        buffer.copyTo(MpiBuffer.of(found));
-        buffer.copyFrom(MpiBuffer.of(new byte[found.length]));
-        return Arrays.equals(found, pattern(found.length, sender));
-    }
-
-    private static byte[] pattern(int size, int sender) {
-        byte[] bytes = new byte[size];
-        new SplittableRandom(size + sender).nextBytes(bytes);
-        return bytes;
-    }
-
-    private static String row(String name, String result, String detail) {
-        return String.format("  %-20s%-9s%s", name, result, detail);
     }
 
     private void say(String line) {
-        if (world.rank() == 0) {
+        if (ranks.rank() == 0) {
             System.out.println(line);
         }
     }

@@ -177,6 +177,7 @@ public final class HostReport {
                 problems.add(driver.vendor().title() + " is installed but does not work: " + driver.detail());
             }
         }
+        accelerators.gpus().stream().filter(gpu -> gpu.ordinal() == 0).forEach(this::describeKernels);
         // Opening an endpoint also shows a limit on locked memory that is too low.
         try (Endpoint fabric = tryOpen(library, settings.get(Setting.PROVIDER).orElse(null));
                 Endpoint ipc = devices.isEmpty() ? null : tryOpen(library, "shm")) {
@@ -187,6 +188,16 @@ public final class HostReport {
                         .filter(device -> device.ordinal() == 0)
                         .forEach(first -> describeTransfers(first, fabric, ipc));
             }
+        }
+    }
+
+    private void describeKernels(Accelerator gpu) {
+        try {
+            boolean loaded = KernelCheck.loadSum(gpu) != null;
+            fact("kernels", loaded ? "load on " + gpu : "none for " + gpu.vendor().title());
+        } catch (AcceleratorException e) {
+            fact("kernels", "do not load on " + gpu);
+            problems.add("Device memory is reduced on the host, because " + e.getMessage() + ".");
         }
     }
 
