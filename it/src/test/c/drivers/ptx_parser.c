@@ -321,6 +321,9 @@ static void parse_entry(struct parser *p) {
     expect(p, ")");
     expect(p, ".reqntid");
     p->kernel->threads = (unsigned)take_number(p);
+    if (accept(p, ".minnctapersm")) {
+        take_number(p);
+    }
     expect(p, "{");
     while (!accept(p, "}")) {
         (accept(p, ".reg") ? parse_registers : parse_statement)(p);

@@ -31,6 +31,7 @@ final class ReductionPtx {
                 .param .u32 operand_count,
                 .param .align 8 .b8 operands[${operandBytes}])
             .reqntid ${threads}
+            .minnctapersm 4                         // allows 64 registers; with 32, ptxas breaks up the loads
             {
                 .reg .pred %p, %equal, %nan, %alone, %undivided;
                 .reg .b32 %block, %thread, %tiles, %divisor, %remaining, %t, %u;
