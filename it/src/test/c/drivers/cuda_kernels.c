@@ -62,7 +62,8 @@ static bool enter(const struct ptx_launch *launch, uint64_t address, struct ptx_
     if (!stand_in_find(CUDA, (void *)address, &allocation) || !cuda_can_access(launch->device, &allocation)) {
         return false;
     }
-    *region = (struct ptx_region){(uintptr_t)allocation.base, allocation.length, simulated_alias(allocation.base), 0, 0};
+    *region = (struct ptx_region){
+        .base = (uintptr_t)allocation.base, .length = allocation.length, .bytes = simulated_alias(allocation.base)};
     return true;
 }
 

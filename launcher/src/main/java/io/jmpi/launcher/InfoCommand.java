@@ -2,11 +2,11 @@ package io.jmpi.launcher;
 
 import io.jmpi.launcher.base.LaunchException;
 import io.jmpi.launcher.program.Installation;
-import io.jmpi.runtime.jvm.Program;
 import io.jmpi.ofi.Libfabric;
 import io.jmpi.ofi.abi.OfiException;
 import io.jmpi.ofi.provider.Provider;
 import io.jmpi.runtime.info.HostReport;
+import io.jmpi.runtime.jvm.Program;
 import io.jmpi.runtime.settings.Setting;
 import io.jmpi.runtime.settings.Settings;
 import java.util.List;
@@ -25,8 +25,7 @@ final class InfoCommand implements IntSupplier {
 
     @Option(
             names = "--check",
-            description =
-                    "Instead, verify each kind of memory between two processes, and the GPUs' kernels, IPC and streams.")
+            description = "Instead, verify each kind of memory, and the GPUs' kernels, IPC and streams.")
     private boolean check;
 
     @Override

@@ -76,8 +76,8 @@ public final class Native {
     }
 
     /**
-     * Calls a function that takes up to eleven words, and returns a pointer, a size or nothing. This allocates, so it is
-     * not for the data path.
+     * Calls a function that takes up to eleven words, and returns a pointer, a size or nothing. This allocates, so it
+     * is not for the data path.
      */
     public static long callLong(MemorySegment function, long... arguments) {
         if (arguments.length > WORDS) {

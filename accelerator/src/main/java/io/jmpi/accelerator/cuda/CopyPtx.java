@@ -1,8 +1,8 @@
 package io.jmpi.accelerator.cuda;
 
 /**
- * The PTX of the kernel that makes many copies. Its list lies in the parameters, so that a launch needs no memory on the
- * device. An entry has four words: the target, the source, the number of units, and in two halves the entry's first
+ * The PTX of the kernel that makes many copies. Its list lies in the parameters, so that a launch needs no memory on
+ * the device. An entry has four words: the target, the source, the number of units, and in two halves the entry's first
  * block and the size of a unit. Both addresses are multiples of that size. Each block copies one tile of one entry.
  */
 final class CopyPtx {

@@ -140,7 +140,11 @@ final class CudaDevice extends GpuDevice {
 
     @Override
     public void queueLateCopy(long stream, long pauseMicros, long to, long from, long bytes) {
-        require("cuLaunchHostFunc", stream, NativeLibrary.LIBC.function("usleep").address(), pauseMicros);
+        require(
+                "cuLaunchHostFunc",
+                stream,
+                NativeLibrary.LIBC.function("usleep").address(),
+                pauseMicros);
         require("cuMemcpyAsync", to, from, bytes, stream);
     }
 

@@ -51,8 +51,8 @@ record CudaFunction(CudaDevice device, AtomicLong launches, long handle) {
     /**
      * Queues the kernel on jmpi's stream.
      *
-     * @param words one for each parameter, and as many for the last as its declared size. A shorter parameter is the low
-     *     half of its word
+     * @param words one for each parameter, and as many for the last as its declared size. A shorter parameter is the
+     *     low half of its word
      */
     void launch(long blocks, int parameters, long[] words) {
         if (blocks > MAX_BLOCKS) {

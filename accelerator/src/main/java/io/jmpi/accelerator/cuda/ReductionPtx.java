@@ -9,12 +9,13 @@ import java.util.Locale;
 /**
  * The PTX of the kernel for one {@link ReductionSpec}.
  *
- * <p>Each of the first blocks reduces one tile. Its threads read adjacent addresses, and each has 32 bytes or more of an
- * operand in flight, which is what an H100 needs to keep its memory busy. They use vectors if all addresses allow it,
- * and otherwise single elements. Each thread of the remaining blocks reduces one element, byte by byte. Those blocks
- * take what fills no tile, or everything if some address is no multiple of its element's size.
+ * <p>Each of the first blocks reduces one tile. Its threads read adjacent addresses, and each has 32 bytes or more of
+ * an operand in flight, which is what an H100 needs to keep its memory busy. They use vectors if all addresses allow
+ * it, and otherwise single elements. Each thread of the remaining blocks reduces one element, byte by byte. Those
+ * blocks take what fills no tile, or everything if some address is no multiple of its element's size.
  *
- * <p>A thread stores only after its last load, and no other thread touches its elements. So the result may be an operand.
+ * <p>A thread stores only after its last load, and no other thread touches its elements. So the result may be an
+ * operand.
  */
 final class ReductionPtx {
     private static final int BYTES_IN_FLIGHT = 32;
@@ -177,7 +178,8 @@ final class ReductionPtx {
     ReductionPtx(ReductionSpec spec) {
         this.spec = spec;
         accumulator = spec.first().isHalf() ? ElementType.FLOAT32 : spec.first();
-        perThread = BYTES_IN_FLIGHT / Math.min(spec.first().bytes(), spec.others().bytes());
+        perThread =
+                BYTES_IN_FLIGHT / Math.min(spec.first().bytes(), spec.others().bytes());
         vectorLength = Math.min(MAX_VECTOR_LENGTH, MAX_VECTOR_BYTES / accumulator.bytes());
     }
 

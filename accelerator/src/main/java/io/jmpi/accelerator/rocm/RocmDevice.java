@@ -87,7 +87,11 @@ final class RocmDevice extends GpuDevice {
 
     @Override
     public void queueLateCopy(long stream, long pauseMicros, long to, long from, long bytes) {
-        require("hipLaunchHostFunc", stream, NativeLibrary.LIBC.function("usleep").address(), pauseMicros);
+        require(
+                "hipLaunchHostFunc",
+                stream,
+                NativeLibrary.LIBC.function("usleep").address(),
+                pauseMicros);
         require("hipMemcpyAsync", to, from, bytes, HIP_MEMCPY_DEFAULT, stream);
     }
 

@@ -102,8 +102,8 @@ enum Benchmark {
     }
 
     /**
-     * What nccl-tests multiplies the algorithm's bandwidth by to get that of the bus, which can be compared with a link's
-     * for any number of ranks. Empty if its manual gives no such factor.
+     * What nccl-tests multiplies the algorithm's bandwidth by to get that of the bus, which can be compared with a
+     * link's for any number of ranks. Empty if its manual gives no such factor.
      */
     OptionalDouble busFactor(int ranks) {
         return switch (this) {

@@ -97,7 +97,12 @@ class ReductionKernelTest {
     void everyHalfIsWidenedAndEveryTieNarrowedAsOnTheCpu(ElementType half) {
         SplittableRandom random = new SplittableRandom(2);
         int all = 1 << Short.SIZE;
-        compare(ReductionSpec.conversion(half, FLOAT32), List.of(pack(half, all, i -> i)), 1, Alignment.VECTORS, random);
+        compare(
+                ReductionSpec.conversion(half, FLOAT32),
+                List.of(pack(half, all, i -> i)),
+                1,
+                Alignment.VECTORS,
+                random);
 
         // Every float whose low 12 bits are zero, which includes each tie, and its two neighbours.
         byte[] floats = pack(FLOAT32, 3 << 20, i -> ((long) (i / 3) << 12) + i % 3 - 1);

@@ -35,7 +35,8 @@ final class HostCheck {
     static void main(String[] args) {
         boolean failed;
         try (Mpi mpi = Mpi.builder().set("simulated.hosts", args[0]).init()) {
-            failed = !new HostCheck(mpi, args[0].equals("1")).run() && mpi.world().rank() == 0;
+            failed = !new HostCheck(mpi, args[0].equals("1")).run()
+                    && mpi.world().rank() == 0;
         }
         System.exit(failed ? 1 : 0);
     }

@@ -194,7 +194,9 @@ public final class HostReport {
     private void describeKernels(Accelerator gpu) {
         try {
             boolean loaded = KernelCheck.loadSum(gpu) != null;
-            fact("kernels", loaded ? "load on " + gpu : "none for " + gpu.vendor().title());
+            fact(
+                    "kernels",
+                    loaded ? "load on " + gpu : "none for " + gpu.vendor().title());
         } catch (AcceleratorException e) {
             fact("kernels", "do not load on " + gpu);
             problems.add("Device memory is reduced on the host, because " + e.getMessage() + ".");

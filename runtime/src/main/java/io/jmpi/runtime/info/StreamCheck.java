@@ -14,8 +14,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 
 /**
- * Passes a buffer to a message and to a collective while it still holds zeros, and the copy that will fill it waits on a
- * stream. A call that did not follow that stream would deliver the zeros.
+ * Passes a buffer to a message and to a collective while it still holds zeros, and the copy that will fill it waits on
+ * a stream. A call that did not follow that stream would deliver the zeros.
  */
 final class StreamCheck {
     private static final int BYTES = 1 << 20;
