@@ -82,6 +82,16 @@ class HostCheckTest {
         assertThat(refused.stdout()).contains("is reduced on the host", "the stand-in was ordered to refuse");
     }
 
+    @Full
+    @Test
+    void infoSaysWhyMemoryIsStagedWithinTheHost() {
+        Jmpirun.Result info =
+                info().env("STAND_IN_ORDER", "cuIpcGetMemHandle=801").run();
+
+        assertThat(info.assertSuccess().stdout())
+                .containsPattern("device-only .* within the host by staging through host memory, because .*cuIpcGet");
+    }
+
     private static Jmpirun.Result checkWithOrder(String order) {
         return info("--check")
                 .env("JMPI_TRANSPORT", "sm,tcp")

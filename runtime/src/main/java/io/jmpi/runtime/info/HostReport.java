@@ -3,6 +3,7 @@ package io.jmpi.runtime.info;
 import io.jmpi.MpiException;
 import io.jmpi.accelerator.Accelerator;
 import io.jmpi.accelerator.AcceleratorException;
+import io.jmpi.accelerator.DriverIpc;
 import io.jmpi.accelerator.DriverStatus;
 import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.accelerator.MemoryType;
@@ -37,6 +38,7 @@ import org.jspecify.annotations.Nullable;
 /** What this host offers jmpi and what is wrong with it, for {@code jmpi info}. */
 public final class HostReport {
     private static final Path PTRACE_SCOPE = Path.of("/proc/sys/kernel/yama/ptrace_scope");
+    private static final long IPC_PROBE_BYTES = 2 << 20;
 
     private final Settings settings;
     private final long jobId = Nonce.next();
@@ -179,14 +181,13 @@ public final class HostReport {
         }
         accelerators.gpus().stream().filter(gpu -> gpu.ordinal() == 0).forEach(this::describeKernels);
         // Opening an endpoint also shows a limit on locked memory that is too low.
-        try (Endpoint fabric = tryOpen(library, settings.get(Setting.PROVIDER).orElse(null));
-                Endpoint ipc = devices.isEmpty() ? null : tryOpen(library, "shm")) {
+        try (Endpoint fabric = tryOpen(library, settings.get(Setting.PROVIDER).orElse(null))) {
             if (!devices.isEmpty()) {
                 lines.add("");
                 lines.add("Transfer methods (jmpi info --check tries them):");
                 devices.stream()
                         .filter(device -> device.ordinal() == 0)
-                        .forEach(first -> describeTransfers(first, fabric, ipc));
+                        .forEach(first -> describeTransfers(first, fabric));
             }
         }
     }
@@ -207,20 +208,19 @@ public final class HostReport {
      * Says how each type of a device's memory would be transferred, by registering a little of it.
      *
      * @param fabric the endpoint that messages between hosts would take, if there is one
-     * @param ipc an endpoint of the shm provider, if there is one
      */
-    private void describeTransfers(Accelerator device, @Nullable Endpoint fabric, @Nullable Endpoint ipc) {
+    private void describeTransfers(Accelerator device, @Nullable Endpoint fabric) {
         for (MemoryType type : List.of(MemoryType.DEVICE_ONLY, MemoryType.UNIFIED, MemoryType.PINNED)) {
             if (type == MemoryType.DEVICE_ONLY || device.canAllocate(type)) {
                 MemoryLocation location = new MemoryLocation(type, device);
-                lines.add("  " + location + ": " + describe(location, fabric, ipc));
+                lines.add("  " + location + ": " + describe(location, fabric));
             }
         }
     }
 
-    private static String describe(MemoryLocation location, @Nullable Endpoint fabric, @Nullable Endpoint ipc) {
+    private static String describe(MemoryLocation location, @Nullable Endpoint fabric) {
         try {
-            String within = "within the host " + withinHost(location, ipc);
+            String within = "within the host " + withinHost(location);
             return fabric == null
                     ? within
                     : "over " + fabric.provider() + " "
@@ -230,13 +230,22 @@ public final class HostReport {
         }
     }
 
-    private static String withinHost(MemoryLocation location, @Nullable Endpoint ipc) {
-        if (ipc != null
-                && ipc.registrar().usesIpc(location)
-                && ipc.registrar().probe(location) != RegistrationMethod.STAGED) {
-            return "from device to device";
+    private static String withinHost(MemoryLocation location) {
+        String otherwise =
+                phrase(location.isOnDevice() ? RegistrationMethod.STAGED : RegistrationMethod.HOST, location);
+        Accelerator device = location.requireDevice();
+        DriverIpc ipc = device.ipc();
+        if (ipc == null || location.kind() != MemoryType.DEVICE_ONLY) {
+            return otherwise;
         }
-        return phrase(location.isOnDevice() ? RegistrationMethod.STAGED : RegistrationMethod.HOST, location);
+        long probe = device.allocate(MemoryType.DEVICE_ONLY, IPC_PROBE_BYTES);
+        try {
+            return ipc.exportHandle(device, probe) != null ? "from device to device" : otherwise;
+        } catch (AcceleratorException refusal) {
+            return otherwise + ", because " + refusal.getMessage();
+        } finally {
+            device.free(MemoryType.DEVICE_ONLY, probe);
+        }
     }
 
     private static String phrase(RegistrationMethod method, MemoryLocation location) {
