@@ -53,9 +53,15 @@ class DirectTransferTest {
                     ranks.manyPayloadsCrossAtOnceThroughOneHandle();
                     ranks.aReusedAddressGivesTheNewData();
                     ranks.aLongMessageIsTruncated();
-                    ranks.aWithdrawnSendFailsItsReceive();
+                    ranks.theReadFollowsTheProgramsCopy();
                     ranks.unifiedMemoryAtEitherEndIsStaged();
                 }))
+                .isEmpty();
+    }
+
+    @Test
+    void aThreadNeverReadsWhatAWithdrawnSenderHasFreed() {
+        assertThat(warningsOfThreads(Vendor.CUDA, ranks -> ranks.aWithdrawnSendFailsItsReceive(true)))
                 .isEmpty();
     }
 
@@ -160,9 +166,10 @@ class DirectTransferTest {
                 ranks.openedHandlesStayWithinTheBounds();
                 ranks.aLongMessageIsTruncated();
                 ranks.unifiedMemoryAtEitherEndIsStaged();
-                ranks.aWithdrawnSendFailsItsReceive();
+                ranks.theReadFollowsTheProgramsCopy();
                 ranks.aReusedAddressGivesTheNewData();
             }
+            cuda.aWithdrawnSendFailsItsReceive(false);
             cuda.vmmMemoryGoesByItsDescriptors();
             cuda.memoryThatCannotBeExportedIsStaged(Flavour.POOLED);
             cuda.memoryThatCannotBeExportedIsStaged(Flavour.VMM_ON_DEVICE);
@@ -224,6 +231,9 @@ class DirectTransferTest {
     }
 
     private static List<String> warningsIn(Jmpirun.Result result) {
-        return result.stderr().lines().filter(line -> line.contains("by staging")).toList();
+        return result.stderr()
+                .lines()
+                .filter(line -> line.contains("by staging"))
+                .toList();
     }
 }

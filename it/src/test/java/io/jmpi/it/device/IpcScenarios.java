@@ -1,6 +1,8 @@
 package io.jmpi.it.device;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jmpi.Communicator;
@@ -18,11 +20,10 @@ import io.jmpi.it.contract.Payloads;
 import io.jmpi.it.device.StandIn.Flavour;
 import io.jmpi.it.device.StandIn.Foreign;
 import io.jmpi.it.device.StandIn.Tally;
+import io.jmpi.it.launch.Processes;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
 /** Collective steps for two ranks of one host, which may be threads or processes. Rank r uses GPU r. */
@@ -98,6 +99,19 @@ record IpcScenarios(Mpi mpi, Vendor vendor, boolean processes) {
         awaitNoOpenHandles();
     }
 
+    /** The receiver's GPU knows nothing of the sender's default stream. */
+    void theReadFollowsTheProgramsCopy() {
+        try (MpiBuffer own = allocate(BYTES)) {
+            if (rank() == 0) {
+                StandIn.call("stand_in_default_copy", own.address(), BYTES, 9);
+                world().send(own, 1, 0);
+            } else {
+                world().recv(own, 0, 0);
+                assertThat(StandIn.behind(own).segment().toArray(JAVA_BYTE)).containsOnly(9);
+            }
+        }
+    }
+
     void aLongMessageIsTruncated() {
         try (MpiBuffer own = StandIn.fill(allocate(BYTES), 5);
                 MpiBuffer target = allocate(BYTES)) {
@@ -106,7 +120,9 @@ record IpcScenarios(Mpi mpi, Vendor vendor, boolean processes) {
             } else {
                 assertThatThrownBy(() -> world().recv(target.slice(0, BYTES / 2), 0, 0))
                         .isInstanceOf(TruncatedException.class);
-                assertThat(StandIn.behind(target).segment().mismatch(StandIn.behind(own).segment()))
+                assertThat(StandIn.behind(target)
+                                .segment()
+                                .mismatch(StandIn.behind(own).segment()))
                         .isGreaterThanOrEqualTo(BYTES / 2);
                 Payloads.checkZero(StandIn.behind(target.slice(BYTES / 2, BYTES / 2)));
             }
@@ -114,39 +130,37 @@ record IpcScenarios(Mpi mpi, Vendor vendor, boolean processes) {
     }
 
     /** The probe keeps the RTS, with its key, while the sender gives up and then reuses or frees its buffer. */
-    void aWithdrawnSendFailsItsReceive() {
-        for (boolean freed : new boolean[] {false, true}) {
-            Foreign memory = foreign(MemoryKind.DEVICE, Flavour.PLAIN, BYTES);
-            moveDirectly(memory.buffer(), 1);
-            if (rank() == 0) {
-                Thread sender = Thread.currentThread();
-                Thread.ofPlatform().daemon().start(() -> {
-                    world().recv(Payloads.empty(0), 1, 1);
-                    sender.interrupt();
-                });
-                assertThatThrownBy(() -> world().send(memory.buffer(), 1, 0)).isInstanceOf(MpiException.class);
-                assertThat(Thread.interrupted()).isTrue();
-                StandIn.fill(memory.buffer(), 2);
-                if (freed) {
-                    memory.close();
-                }
-                world().barrier();
-            } else {
-                Message message = world().mprobe(0, 0, Duration.ofMinutes(1));
-                world().send(Payloads.empty(0), 0, 1);
-                world().barrier();
-                assertThatThrownBy(() -> message.recv(memory.buffer())).isInstanceOf(MpiException.class);
-            }
-            world().barrier();
-            if (rank() == 1 || !freed) {
+    void aWithdrawnSendFailsItsReceive(boolean freed) {
+        Foreign memory = foreign(MemoryKind.DEVICE, Flavour.PLAIN, BYTES);
+        moveDirectly(memory.buffer(), 1);
+        if (rank() == 0) {
+            Thread sender = Thread.currentThread();
+            Thread.ofPlatform().daemon().start(() -> {
+                world().recv(Payloads.empty(0), 1, 1);
+                sender.interrupt();
+            });
+            assertThatThrownBy(() -> world().send(memory.buffer(), 1, 0)).isInstanceOf(MpiException.class);
+            assertThat(Thread.interrupted()).isTrue();
+            StandIn.fill(memory.buffer(), 2);
+            if (freed) {
                 memory.close();
             }
+            world().barrier();
+        } else {
+            Message message = world().mprobe(0, 0, Duration.ofMinutes(1));
+            world().send(Payloads.empty(0), 0, 1);
+            world().barrier();
+            assertThatThrownBy(() -> message.recv(memory.buffer())).isInstanceOf(MpiException.class);
+        }
+        world().barrier();
+        if (rank() == 1 || !freed) {
+            memory.close();
         }
     }
 
     void vmmMemoryGoesByItsDescriptors() {
         long handles = StandIn.tally(Tally.HANDLES);
-        world().barrier();
+        awaitNoOpenHandles();
         try (VmmMemory memory = new VmmMemory(rank(), 4)) {
             MpiBuffer overThree = memory.buffer().slice(VmmMemory.MAPPING_BYTES * 3 / 2, VmmMemory.MAPPING_BYTES * 2);
             moveDirectly(overThree, 1);
@@ -213,11 +227,7 @@ record IpcScenarios(Mpi mpi, Vendor vendor, boolean processes) {
     }
 
     static void await(String what, BooleanSupplier condition) {
-        long start = System.nanoTime();
-        while (!condition.getAsBoolean()) {
-            assertThat(System.nanoTime() - start).as(what).isLessThan(TimeUnit.SECONDS.toNanos(60));
-            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(5));
-        }
+        assertThatCode(() -> Processes.assertEventually(what, condition)).doesNotThrowAnyException();
     }
 
     private void assertOpenAfter(int buffers, long bytes, int kept) {

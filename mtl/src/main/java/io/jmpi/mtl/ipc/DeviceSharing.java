@@ -12,7 +12,10 @@ public interface DeviceSharing {
     /** The length of a key. */
     int KEY_BYTES = 128;
 
-    /** A peer's bytes in this process. They stay mapped until {@link #release}, whatever becomes of the peer. */
+    /**
+     * A peer's bytes in this process. They stay mapped until {@link #release}, whatever becomes of a peer in another
+     * process. One in this process waits for the release, for some seconds at most, before it stops or frees them.
+     */
     interface Mapping {
         /** Where the first of the exported bytes lies. */
         long address();
@@ -23,7 +26,8 @@ public interface DeviceSharing {
 
     /**
      * Returns a key by which those peers can open a range of the memory, or null if it cannot be shared. Once the
-     * memory has been exported before, this takes one call of the driver at most.
+     * memory has been exported before, this takes one call of the driver, or one for each mapping of the VMM
+     * calls that the range touches. It does not wait for {@link Accelerator#programsCopies}.
      */
     byte @Nullable [] export(Memory memory, long offset, long length, int[] peers);
 
@@ -33,4 +37,7 @@ public interface DeviceSharing {
      */
     @Nullable
     Mapping open(int peer, byte[] key, Accelerator reader);
+
+    /** Has the peers close this rank's memory, which is about to be freed, and waits for that within a limit. */
+    void withdraw();
 }

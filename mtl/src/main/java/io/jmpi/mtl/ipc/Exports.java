@@ -11,10 +11,12 @@ import io.jmpi.sys.SystemException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
@@ -32,7 +34,7 @@ import org.jspecify.annotations.Nullable;
 final class Exports {
     static final Exports OF_PROCESS = new Exports();
 
-    private static final long SWEEP_MILLIS = 1000;
+    private static final long SWEEP_MILLIS = 500;
 
     /** How long a peer that does not answer can keep memory from being freed. */
     private static final long CLOSING_NANOS = TimeUnit.SECONDS.toNanos(5);
@@ -88,6 +90,11 @@ final class Exports {
         return true;
     }
 
+    /** Has other processes close what only one rank, which has these links, has given them. It waits for that. */
+    void withdrawFrom(Set<PeerLink> links) {
+        withdraw(sentAwayOnlyOver(links));
+    }
+
     /** Drops the exports that no other peer has been given. */
     synchronized void onClosed(PeerLink link) {
         for (Export export : List.copyOf(bySerial.values())) {
@@ -111,7 +118,9 @@ final class Exports {
         DriverIpc ipc = Objects.requireNonNull(device.ipc());
         ipc.setFreeListener(this::beforeFree);
         List<Allocation> allocations = new ArrayList<>();
-        for (long next = address; next < address + length; next = allocations.getLast().end()) {
+        for (long next = address;
+                next < address + length;
+                next = allocations.getLast().end()) {
             allocations.add(ipc.allocationAt(device, next));
         }
         long base = allocations.getFirst().base();
@@ -158,7 +167,8 @@ final class Exports {
         if (bySerial.remove(export.name.serial()) == null) {
             return List.of();
         }
-        byBase.computeIfPresent(export.base(), (_, others) -> others.remove(export) && others.isEmpty() ? null : others);
+        byBase.computeIfPresent(
+                export.base(), (_, others) -> others.remove(export) && others.isEmpty() ? null : others);
         if (bySerial.isEmpty() && nextSweep != null) {
             nextSweep.cancel(false);
             nextSweep = null;
@@ -188,7 +198,8 @@ final class Exports {
         for (Allocation mapping : export.allocations) {
             if (mapping.base() == export.base() + offset && export.device.bufferId(mapping.base()) == mapping.id()) {
                 DriverIpc ipc = Objects.requireNonNull(export.device.ipc());
-                return new DescriptorServer.Answer(ipc.exportDescriptor(export.device, mapping.base()), mapping.length());
+                return new DescriptorServer.Answer(
+                        ipc.exportDescriptor(export.device, mapping.base()), mapping.length());
             }
         }
         return null;
@@ -230,14 +241,32 @@ final class Exports {
     }
 
     private void beforeFree(long address) {
-        for (Export export : overlapping(address, address + 1)) {
+        withdraw(overlapping(address, address + 1));
+    }
+
+    /** Polls while it waits, since the answers would otherwise wait for the progress thread. */
+    private void withdraw(List<Export> exports) {
+        Set<PeerLink> asked = new HashSet<>();
+        List<CompletableFuture<?>> answers = new ArrayList<>();
+        for (Export export : exports) {
             List<PeerLink> links = remove(export);
-            CompletableFuture<?> closed = askToClose(export, links);
-            for (long start = System.nanoTime(); !closed.isDone() && System.nanoTime() - start < CLOSING_NANOS; ) {
-                links.forEach(PeerLink::poll);
+            asked.addAll(links);
+            answers.add(askToClose(export, links));
+        }
+        long start = System.nanoTime();
+        for (CompletableFuture<?> answer : answers) {
+            while (!answer.isDone() && System.nanoTime() - start < CLOSING_NANOS) {
+                asked.forEach(PeerLink::poll);
                 LockSupport.parkNanos(PAUSE_NANOS);
             }
         }
+    }
+
+    private synchronized List<Export> sentAwayOnlyOver(Set<PeerLink> links) {
+        return bySerial.values().stream()
+                .filter(export -> links.containsAll(export.links)
+                        && !export.links.stream().allMatch(PeerLink::isInThisProcess))
+                .toList();
     }
 
     private static CompletableFuture<?> askToClose(Export export, List<PeerLink> links) {

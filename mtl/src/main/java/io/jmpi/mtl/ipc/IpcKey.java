@@ -18,7 +18,15 @@ import java.nio.ByteBuffer;
  */
 @SuppressWarnings("ArrayRecordComponent") // never compared
 record IpcKey(
-        Name name, int iface, int ordinal, Kind kind, long base, long length, long bufferId, byte[] handle, long offset) {
+        Name name,
+        int iface,
+        int ordinal,
+        Kind kind,
+        long base,
+        long length,
+        long bufferId,
+        byte[] handle,
+        long offset) {
     /** Process ids repeat across containers. */
     static final long THIS_PROCESS = Nonce.next();
 

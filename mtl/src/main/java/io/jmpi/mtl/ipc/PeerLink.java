@@ -71,6 +71,10 @@ final class PeerLink {
         return !closed;
     }
 
+    boolean isUsed() {
+        return used;
+    }
+
     boolean hasRefused(IpcKey key, Accelerator reader) {
         return !refused.isEmpty() && (refused.contains(new Way(reader, key)) || refused.contains(key.name()));
     }
@@ -142,7 +146,8 @@ final class PeerLink {
 
     private void send(int type, IpcKey.Name name) {
         ByteBuffer out = ByteBuffer.allocate(NAME_BYTES);
-        peer.sendBytes(type, 0, out.putLong(name.process()).putLong(name.serial()).array());
+        peer.sendBytes(
+                type, 0, out.putLong(name.process()).putLong(name.serial()).array());
     }
 
     private static IpcKey.Name decode(byte[] name) {

@@ -12,11 +12,13 @@ import io.jmpi.mtl.Peer;
 import io.jmpi.mtl.RendezvousProtocol;
 import io.jmpi.sys.FallbackLog;
 import io.jmpi.sys.SystemException;
+import java.util.HashSet;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** One rank's part in the sharing of device memory. It makes the {@link IpcRndv} of each peer, and gives the warnings. */
+/** One rank's part in the sharing of device memory. It makes each peer's {@link IpcRndv}, and gives the warnings. */
 public final class RankSharing implements DeviceSharing, RendezvousProtocol.Factory {
     /** How long a closing rank waits for its handles to be closed, and for the readers in its own process. */
     private static final long SETTLING_NANOS = TimeUnit.SECONDS.toNanos(2);
@@ -86,6 +88,20 @@ public final class RankSharing implements DeviceSharing, RendezvousProtocol.Fact
     public @Nullable Mapping open(int peer, byte[] key, Accelerator reader) {
         PeerLink link = links[peer];
         return link == null ? null : open(link, IpcKey.decode(key), reader);
+    }
+
+    /** After a failure, a peer that has stood still could make this wait for nothing. */
+    @Override
+    public void withdraw() {
+        Set<PeerLink> used = new HashSet<>();
+        for (PeerLink link : links) {
+            if (link != null && link.isUsed()) {
+                used.add(link);
+            }
+        }
+        if (!used.isEmpty() && engine().isHealthy()) {
+            Exports.OF_PROCESS.withdrawFrom(used);
+        }
     }
 
     @Override
@@ -161,9 +177,8 @@ public final class RankSharing implements DeviceSharing, RendezvousProtocol.Fact
     }
 
     private void warnOfOpening(IpcKey key, Accelerator reader, RuntimeException refusal) {
-        Export own = key.isOfThisProcess()
-                ? Exports.OF_PROCESS.withSerial(key.name().serial())
-                : null;
+        Export own =
+                key.isOfThisProcess() ? Exports.OF_PROCESS.withSerial(key.name().serial()) : null;
         if (own != null && own.kind == IpcKey.Kind.ADDRESS) {
             warnOfExport(own.device, own.refusal);
             return;

@@ -4,6 +4,7 @@ import io.jmpi.MpiException;
 import io.jmpi.btl.memory.SharedHeap;
 import io.jmpi.mtl.Quiesce;
 import io.jmpi.mtl.Send;
+import io.jmpi.mtl.ipc.DeviceSharing;
 import io.jmpi.mtl.progress.Awaitable;
 import io.jmpi.mtl.progress.WaitResult;
 import io.jmpi.ofi.abi.OfiException;
@@ -162,6 +163,10 @@ public final class Rank extends RankContext {
             collectives.closingCheck.beforeQuiesce();
             engine().quiesce().stopReceiving();
             awaitPendingSends();
+            DeviceSharing sharing = deviceSharing();
+            if (sharing != null) {
+                sharing.withdraw();
+            }
             Quiesce.Result result = engine().quiesce().finish();
             collectives.closingCheck.afterQuiesce();
 

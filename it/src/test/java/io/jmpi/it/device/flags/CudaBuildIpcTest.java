@@ -16,8 +16,6 @@ import io.jmpi.it.device.StandIn.Flavour;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Over libfabric's shm provider and its code for CUDA's IPC. Only {@code FI_HMEM_DEVICE_ONLY} has it open a handle. */
 class CudaBuildIpcTest {
@@ -25,7 +23,10 @@ class CudaBuildIpcTest {
 
     @Test
     void onlyPlainDeviceMemoryGoesFromDeviceToDevice() {
-        assertThat(job("--transport ofi -Djmpi.provider=shm").run().assertSuccess().lines())
+        assertThat(job("--transport ofi -Djmpi.provider=shm")
+                        .run()
+                        .assertSuccess()
+                        .lines())
                 .containsExactly(
                         "MTL DEVICE PLAIN: ipc",
                         "BTL DEVICE PLAIN: ipc",

@@ -11,14 +11,11 @@ import io.jmpi.Mpi;
 import io.jmpi.MpiBuffer;
 import io.jmpi.Request;
 import io.jmpi.it.Libfabrics;
-import io.jmpi.it.contract.Payloads;
 import io.jmpi.it.device.StandIn;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** With libfabric's shm provider as the transport, payloads between devices take that provider's IPC. */
@@ -36,7 +33,7 @@ record IpcTest(Libfabrics.Installed installed) {
     private static void exchange(Mpi mpi, int count) {
         Communicator world = mpi.world();
         int peer = 1 - world.rank();
-        int size = 50_000;
+        int size = 100_000;
         Device gpu = Device.of(Vendor.CUDA, world.rank());
         MpiBuffer out = mpi.allocate(Datatype.BYTE, (long) count * size, MemoryKind.DEVICE, gpu);
         MpiBuffer in = mpi.allocate(Datatype.BYTE, (long) count * size, MemoryKind.DEVICE, gpu);
