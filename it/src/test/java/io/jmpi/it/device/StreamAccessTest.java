@@ -24,7 +24,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Accesses to a window whose local buffers have a stream. */
-class StreamWindowTest {
+class StreamAccessTest {
     private static final int LONG = 300_000;
 
     /** A job may load the system's libfabric, after which later tests could not load the newer one. */
