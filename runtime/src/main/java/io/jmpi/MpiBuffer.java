@@ -204,8 +204,8 @@ public final class MpiBuffer implements AutoCloseable {
      * Views the same bytes with a stream of their device attached. Every call that is given the view, or a slice of it,
      * records an event on that stream, and touches the bytes only after that event. So it follows the work that was
      * queued before the call, and not the work that is queued later. A nonblocking call still returns at once, and a
-     * blocking one keeps its timeout. The stream does not wait for jmpi: queue work on the bytes only once the operation
-     * is done.
+     * blocking one keeps its timeout. The stream does not wait for jmpi: queue work on the bytes only once the
+     * operation is done.
      *
      * <p>jmpi cannot record an event on a queue of Level Zero, nor on a stream of another context or device. There the
      * operation waits until the whole stream is idle.

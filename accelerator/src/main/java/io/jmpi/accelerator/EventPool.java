@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The driver's events that mark points on any streams of one device. Unlike in an {@link EventRing}, each is recorded
  * at once, since the program may queue more work at any time. A handle is reused when its event, or a later one of the
- * same stream, is found to have occurred. Before the pool doubles, it polls the events that nobody else has. Thread-safe.
+ * same stream, is found to have occurred. Before the pool doubles, it polls the pending events itself. Thread-safe.
  */
 final class EventPool {
     private static final int FIRST_SWEEP = 16;

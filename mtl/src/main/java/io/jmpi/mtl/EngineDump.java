@@ -45,7 +45,7 @@ public final class EngineDump {
                 .toList();
     }
 
-    /** Whether a payload is moving, frames wait for room, a user's operator is running, or a call waits for a stream. */
+    /** Whether a payload is moving, frames wait for room, a user's operator runs, or a call waits for a stream. */
     public boolean hasTransferInFlight() {
         return hasUnlockedWork()
                 || !shared.gates().isEmpty()

@@ -12,8 +12,8 @@ import java.lang.ref.Reference;
 import java.util.function.LongConsumer;
 
 /**
- * The messages to and from one peer whose buffers wait for a {@link Gate}. No rendezvous protocol sees such an operation
- * before its gate has opened, and no later message waits for it.
+ * The messages to and from one peer whose buffers wait for a {@link Gate}. No rendezvous protocol sees such an
+ * operation before its gate has opened, and no later message waits for it.
  *
  * <p>A receive that is matched early keeps the eager payload or the RTS until then. A send puts its envelope out at
  * once, and describes its buffer later:

@@ -22,7 +22,7 @@ final class DeviceCompressor extends Compressor {
     private final ReductionKernel narrowing;
     private final ReductionKernel widening;
 
-    /** The launches that add up the ranks' blocks. Each after the first also takes the floats that the last has left. */
+    /** The launches that add up the ranks' blocks. Each after the first also takes the sum so far, in floats. */
     private final List<ReductionKernel> sums;
 
     private final MpiBuffer partialSums;

@@ -121,7 +121,7 @@ final class LevelZeroDevice extends GpuDevice {
         return driver.isReady("zeEventQueryStatus", driver.call("zeEventQueryStatus", event), ZE_RESULT_NOT_READY);
     }
 
-    /** A queue runs only command lists of its own context, which it does not tell. So jmpi cannot put an event on it. */
+    /** A queue runs only command lists of its own context, which it does not tell. So jmpi can put no event on it. */
     @Override
     protected boolean isIdle(long queue) {
         int status = driver.call("zeCommandQueueSynchronize", queue, /* timeout */ 0);

@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Offers plain calls to a component's {@link CollComponent.FastPath}, without making a {@link CollCall} of them. A call
- * is plain if it blocks without a timeout, and its buffers are in host memory without a stream, of one predefined type and of the right
- * lengths. Any other call, and so every mistake, is left to {@link CollArgs}.
+ * is plain if it blocks without a timeout, and its buffers are in host memory without a stream, of one predefined
+ * type and of the right lengths. Any other call, and so every mistake, is left to {@link CollArgs}.
  */
 @SuppressWarnings("ReferenceEquality")
 final class FastCalls {

@@ -29,7 +29,7 @@ import java.util.Objects;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** What the packages {@code mpi} and {@code io.jmpi.train}, and {@code jmpi info}, need of the runtime beyond its API. */
+/** What {@code mpi}, {@code io.jmpi.train} and {@code jmpi info} need of the runtime beyond its API. */
 public final class RuntimeAccess {
     /** A constant, so that the JIT compiler inlines the calls. */
     private static final ApiBridge<MpiBuffer, Datatype, Op, Communicator, Request, Window> API = bridge();
