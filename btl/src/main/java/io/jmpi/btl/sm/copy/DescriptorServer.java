@@ -36,6 +36,7 @@ public final class DescriptorServer implements AutoCloseable {
     /** A descriptor, which whoever gets it closes, and the length of the memory behind it. */
     public record Answer(int descriptor, long length) {}
 
+    /** Runs on the server's thread. */
     @FunctionalInterface
     public interface Source {
         /** Makes a descriptor for a part of an object, or returns null if there is no such part. */
