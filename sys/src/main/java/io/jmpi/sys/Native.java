@@ -1,6 +1,7 @@
 package io.jmpi.sys;
 
 import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import java.lang.foreign.Arena;
@@ -127,6 +128,25 @@ public final class Native {
         }
     }
 
+    /**
+     * Calls a function that returns an {@code int}, and takes some words and one struct of more than 16 bytes by value.
+     * This links a signature each time, so it is for calls that are made seldom.
+     *
+     * @param position how many of the words come before the struct
+     */
+    public static int linkAndCall(MemorySegment function, int position, byte[] struct, long... words) {
+        MemoryLayout layout = MemoryLayout.structLayout(MemoryLayout.sequenceLayout(struct.length, JAVA_BYTE));
+        FunctionDescriptor signature = signatureOf(words.length).insertArgumentLayouts(position, layout);
+        try (Arena arena = Arena.ofConfined()) {
+            MethodHandle downcall = LINKER.downcallHandle(function, signature);
+            return (int) (long) MethodHandles.insertArguments(downcall, position, arena.allocateFrom(JAVA_BYTE, struct))
+                    .asSpreader(long[].class, words.length)
+                    .invokeExact(words);
+        } catch (Throwable thrown) {
+            throw unchecked(thrown);
+        }
+    }
+
     /** For what a method handle has thrown. A downcall throws nothing checked, whatever its handle declares. */
     static RuntimeException unchecked(Throwable thrown) {
         if (thrown instanceof Error error) {
@@ -187,8 +207,12 @@ public final class Native {
     }
 
     private static MethodHandle link(int words) {
+        return LINKER.downcallHandle(signatureOf(words));
+    }
+
+    private static FunctionDescriptor signatureOf(int words) {
         MemoryLayout[] arguments = new MemoryLayout[words];
         Arrays.fill(arguments, JAVA_LONG);
-        return LINKER.downcallHandle(FunctionDescriptor.of(JAVA_LONG, arguments));
+        return FunctionDescriptor.of(JAVA_LONG, arguments);
     }
 }
