@@ -25,7 +25,16 @@ install_driver_headers() {
         conda_env cuda-runtime-headers --no-deps cuda-crt-dev_$platform=12.9 cuda-nvml-dev=12.9 &&
         conda_env rocr-headers --no-deps rocr-runtime=6.3 &&
         unpack_debian_headers "$JMPI_CACHE/hip-headers" libamdhip64-dev &&
-        unpack_debian_headers "$JMPI_CACHE/level-zero-headers" libze-dev
+        unpack_debian_headers "$JMPI_CACHE/level-zero-headers" libze-dev &&
+        unpack_debian_headers "$JMPI_CACHE/rccl-headers" librccl-dev &&
+        install_nccl_header
+}
+
+# conda-forge has one package for NCCL's header and its library, of which only the header is kept. The header is the
+# same for every platform. This release is a download of 130 MB, and later ones are twice that.
+install_nccl_header() {
+    local folder=$JMPI_CACHE/nccl-headers
+    conda_env nccl-headers --platform linux-64 --no-deps nccl=2.27.3 && rm -rf "${folder:?}/lib"
 }
 
 # Debian 12 has PMIx 4, and conda-forge's PMIx 5 has no headers.

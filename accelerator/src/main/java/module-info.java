@@ -11,6 +11,8 @@ module io.jmpi.accelerator {
             io.jmpi.btl,
             io.jmpi.mtl,
             io.jmpi;
+    exports io.jmpi.accelerator.nccl to
+            io.jmpi;
     exports io.jmpi.accelerator.select to
             io.jmpi;
 }

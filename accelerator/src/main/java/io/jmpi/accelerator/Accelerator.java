@@ -1,5 +1,6 @@
 package io.jmpi.accelerator;
 
+import io.jmpi.sys.NativeLibrary;
 import io.jmpi.sys.NonBlocking;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -40,6 +41,11 @@ public abstract class Accelerator {
     /** Whether one copy of a vendor's library serves both devices. Another copy would not know their memory. */
     public final boolean sharesDriverWith(Accelerator other) {
         return other.owner.equals(owner);
+    }
+
+    /** Whether a library is linked with the copy of the vendor's library that serves this device. */
+    public final boolean isServedBy(NativeLibrary dependent) {
+        return Driver.shareFunction(owner.library, dependent, vendor().typicalFunction());
     }
 
     /** The value for {@code fi_mr_attr.device}. */

@@ -30,6 +30,7 @@ class ArchitectureTest {
     private static final List<String> ORDER = Stream.of("""
             sys
             accelerator accelerator.cuda accelerator.rocm accelerator.ze accelerator.npu accelerator.select
+            accelerator.nccl
             ofi.abi ofi.provider ofi.mr ofi
             btl.memory btl btl.rma btl.sm.copy btl.sm btl.sm.rma btl.tcp btl.ofi
             mtl.progress mtl.unexpected mtl mtl.rndv mtl.ipc mtl.ofi

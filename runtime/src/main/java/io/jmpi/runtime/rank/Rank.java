@@ -13,6 +13,7 @@ import io.jmpi.runtime.bootstrap.client.SignalReport;
 import io.jmpi.runtime.bootstrap.protocol.Interfaces;
 import io.jmpi.runtime.coll.CollResources;
 import io.jmpi.runtime.coll.device.DeviceComponent;
+import io.jmpi.runtime.coll.nccl.NcclComponent;
 import io.jmpi.runtime.coll.plan.PlanConfig;
 import io.jmpi.runtime.coll.schedule.ScheduleComponent;
 import io.jmpi.runtime.coll.sm.SmComponent;
@@ -53,13 +54,18 @@ public final class Rank extends RankContext {
     private volatile @Nullable MainThreadWatch mainWatch;
 
     private Rank(Membership membership, Settings settings, SharedHeap heap, ContextIdAllocator contexts) {
-        PlanConfig planConfig = new ConfigFactory(settings, membership.size()).collectives();
+        ConfigFactory config = new ConfigFactory(settings, membership.size());
+        PlanConfig planConfig = config.collectives();
+        NcclComponent nccl = config.usesNccl() ? new NcclComponent(planConfig) : null;
         super(membership, settings, new Wireup(membership, settings, heap).connect(contexts), contexts, heap);
         this.collectives = new CollResources(this, heap);
         // The collective components, from the last resort to the first choice.
         collectives.register(new ScheduleComponent(planConfig));
         if (locality().hasDriver(rank())) {
             collectives.register(new DeviceComponent(planConfig));
+        }
+        if (nccl != null) {
+            collectives.register(nccl);
         }
         if (settings.get(Setting.COLL_SM).orElse(true)) {
             collectives.register(new SmComponent(planConfig));

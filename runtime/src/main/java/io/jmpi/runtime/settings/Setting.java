@@ -119,6 +119,11 @@ public final class Setting<T> {
             Values::truth,
             "Whether the ranks of a host carry out their collectives in a shared segment, and not"
                     + " by messages. By default true.");
+    public static final Setting<String> COLL_DEVICE = new Setting<>(
+            "coll.device",
+            text -> Values.oneOf(text, List.of("jmpi", "nccl")),
+            "What carries out long collectives on GPUs: jmpi, or nccl for NCCL and RCCL. By default jmpi.");
+
     public static final Setting<Long> SIMULATED_HOSTS = new Setting<>(
             "simulated.hosts",
             text -> Values.number(text, 1, 1_000_000),

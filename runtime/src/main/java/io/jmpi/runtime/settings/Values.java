@@ -14,6 +14,10 @@ final class Values {
 
     private Values() {}
 
+    static String oneOf(String text, List<String> choices) {
+        return find(text, choices, "available");
+    }
+
     static Set<String> someOf(String text, List<String> choices) {
         Set<String> chosen = new HashSet<>();
         for (String word : text.split(",", -1)) {

@@ -40,6 +40,14 @@ public record ConfigFactory(Settings settings, int jobSize) {
                 settings.get(Setting.COLL_CHECK).orElse(false));
     }
 
+    public boolean usesNccl() {
+        return deviceCollectives().equals("nccl");
+    }
+
+    private String deviceCollectives() {
+        return settings.get(Setting.COLL_DEVICE).orElse("jmpi");
+    }
+
     int simulatedHosts() {
         return settings.get(Setting.SIMULATED_HOSTS).orElse(1L).intValue();
     }
@@ -47,7 +55,8 @@ public record ConfigFactory(Settings settings, int jobSize) {
     /** The settings in which ranks must not differ. */
     String commonSettings() {
         return collectives().summary() + " coll.sm="
-                + settings.get(Setting.COLL_SM).orElse(true) + " simulated.hosts=" + simulatedHosts();
+                + settings.get(Setting.COLL_SM).orElse(true) + " coll.device=" + deviceCollectives()
+                + " simulated.hosts=" + simulatedHosts();
     }
 
     CacheBounds cacheBounds() {
