@@ -129,7 +129,11 @@ final class SmExecutor implements CollExecutor {
 
     @Override
     public int awaitedPeer() {
-        return wait.equals(awaited()) ? module.members.peer(wait.rank()) : CollExecutor.super.awaitedPeer();
+        CollExecutor messages = messages();
+        if (messages != null) {
+            return messages.awaitedPeer();
+        }
+        return wait.equals(awaited) ? module.members.peer(wait.rank()) : -1;
     }
 
     @Override
