@@ -43,7 +43,8 @@ public final class NcclLibrary {
         });
         for (String file : loaded.reversed()) {
             NativeLibrary library = open(file);
-            if (library.has(TYPICAL_FUNCTION) && library.fileOf(TYPICAL_FUNCTION).equals(file)) {
+            if (library.has(TYPICAL_FUNCTION)
+                    && library.fileOf(TYPICAL_FUNCTION).equals(file)) {
                 return checked(library);
             }
             library.unload();

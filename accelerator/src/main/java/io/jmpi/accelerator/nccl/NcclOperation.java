@@ -12,7 +12,13 @@ import org.jspecify.annotations.Nullable;
  * @param operator null unless it reduces
  */
 public record NcclOperation(
-        Kind kind, long in, long out, long count, ElementType type, @Nullable Operator operator, int root) {
+        Kind kind,
+        long in,
+        long out,
+        long count,
+        ElementType type,
+        @Nullable Operator operator,
+        int root) {
     /** The collectives. */
     public enum Kind {
         ALL_REDUCE,

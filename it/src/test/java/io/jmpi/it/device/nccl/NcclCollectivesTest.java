@@ -22,6 +22,7 @@ import io.jmpi.it.contract.Payloads;
 import io.jmpi.it.device.StandIn;
 import io.jmpi.it.device.nccl.NcclStandIn.Count;
 import io.jmpi.it.device.nccl.NcclStandIn.Outcome;
+import io.jmpi.train.GradientSynchronizer;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
@@ -59,7 +60,7 @@ class NcclCollectivesTest {
     private static final List<Call> NOT_IN_NCCL = List.of(
             (team, all) -> team.allReduce(all.slice(0, 16 << 10), Op.SUM),
             (team, all) -> team.allReduce(all, Op.BXOR),
-            (team, all) -> team.allReduce(all.as(Datatype.SHORT), Op.SUM),
+            (team, all) -> team.allReduce(all.as(Datatype.BYTE).as(Datatype.SHORT), Op.SUM),
             (team, all) -> team.scan(block(all, 0), block(all, 1), Op.SUM),
             (team, all) -> team.allToAll(all, all),
             (team, all) -> team.reduceScatter(upperHalf(all), block(upperHalf(all), 0), Op.SUM),
@@ -168,7 +169,8 @@ class NcclCollectivesTest {
     void ranksMayStartTheCallsOfSeveralCommunicatorsInAnyOrder(NcclStandIn nccl) {
         int each = 20;
         Outcome outcome = nccl.run(3, mpi -> {
-            List<Communicator> teams = List.of(mpi.world(), mpi.world().dup(), mpi.world().dup());
+            List<Communicator> teams =
+                    List.of(mpi.world(), mpi.world().dup(), mpi.world().dup());
             List<Request> requests = new ArrayList<>();
             List<Runnable> checks = new ArrayList<>();
             for (int turn = 0; turn < teams.size(); turn++) {
@@ -184,6 +186,45 @@ class NcclCollectivesTest {
             checks.forEach(Runnable::run);
         });
         assertThat(outcome.operations()).isEqualTo(3 * each);
+    }
+
+    /** Rank 0 is ready for the first call first, and rank 1 for the second. */
+    @ParameterizedTest
+    @MethodSource(BOTH)
+    void aCallFollowsItsStreamAndALaterCallMayOvertakeIt(NcclStandIn nccl) {
+        Outcome outcome = nccl.run(2, mpi -> {
+            int rank = mpi.world().rank();
+            mpi.world().barrier(); // nothing can overtake the call that makes the shared segment
+            MpiBuffer first = nccl.floats(mpi, 0);
+            long stream = StandIn.call("stand_in_stream", rank);
+            if (rank == 1) {
+                StandIn.call("stand_in_queue_fill", stream, first.address(), first.byteSize(), 0x40);
+            }
+            Request request = mpi.world().iallReduce(first.withStream(stream), Op.SUM);
+            NcclStandIn.sum(mpi.world(), nccl.allocate(mpi, Datatype.FLOAT, 2 * COUNT));
+            if (rank == 1) {
+                assertThat(request.test()).isFalse();
+                StandIn.call("stand_in_run", stream);
+            }
+            request.await();
+            check(first, Float.intBitsToFloat(0x40404040));
+        });
+        assertThat(outcome.operations()).isEqualTo(2);
+    }
+
+    @ParameterizedTest
+    @MethodSource(BOTH)
+    void theSynchronizerAveragesThere(NcclStandIn nccl) {
+        Outcome outcome = nccl.run(2, mpi -> {
+            List<MpiBuffer> gradients = List.of(fill(
+                    nccl.allocate(mpi, Datatype.FLOAT, 1 << 20), mpi.world().rank()));
+            try (GradientSynchronizer synchronizer =
+                    GradientSynchronizer.builder(mpi, mpi.world()).build(gradients)) {
+                synchronizer.average(gradients);
+            }
+            check(gradients.getFirst(), 0.5f);
+        });
+        assertThat(outcome.operations()).isPositive();
     }
 
     @Test
@@ -261,7 +302,8 @@ class NcclCollectivesTest {
         long streams = StandIn.call("stand_in_streams");
         nccl.run(2, body);
         assertThat(StandIn.call("stand_in_streams")).isEqualTo(streams);
-        assertThat(Thread.getAllStackTraces().keySet()).noneMatch(thread -> thread.getName().startsWith("jmpi-nccl"));
+        assertThat(Thread.getAllStackTraces().keySet())
+                .noneMatch(thread -> thread.getName().startsWith("jmpi-nccl"));
     }
 
     private static MpiBuffer block(MpiBuffer all, int index) {
@@ -299,7 +341,9 @@ class NcclCollectivesTest {
             } else {
                 short bfloat16 = (short) (Float.floatToRawIntBits(value) >> Short.SIZE);
                 segment.setAtIndex(
-                        JAVA_SHORT_UNALIGNED, i, type.equals(Datatype.FLOAT16) ? Float.floatToFloat16(value) : bfloat16);
+                        JAVA_SHORT_UNALIGNED,
+                        i,
+                        type.equals(Datatype.FLOAT16) ? Float.floatToFloat16(value) : bfloat16);
             }
         }
         return buffer;

@@ -29,7 +29,7 @@ class NcclLoadingTest {
     @Test
     void withoutAUsableLibraryTheJobDoesNotStart() throws IOException {
         Files.createFile(folder.resolve("libnccl.so.2"));
-        Files.createSymbolicLink(folder.resolve("librccl.so.1"), drivers().resolve("libnrt.so.1"));
+        Files.copy(drivers().resolve("libnrt.so.1"), folder.resolve("librccl.so.1"));
         assertThat(job(folder.toString()).run().assertExitCode(1).stderr())
                 .contains(
                         "coll.device is nccl, but neither NCCL nor RCCL can be loaded",
@@ -76,7 +76,9 @@ class NcclLoadingTest {
 
     private static Jmpirun job(String libraryPath) {
         return Jmpirun.java("-Djmpi.coll.device=nccl", "-XX:TieredStopAtLevel=1")
-                .program(NcclLoadingTest.class, drivers().resolve("framework/libamdhip64-f00d.so").toString())
+                .program(
+                        NcclLoadingTest.class,
+                        drivers().resolve("framework/libamdhip64-f00d.so").toString())
                 .env("LD_LIBRARY_PATH", libraryPath);
     }
 

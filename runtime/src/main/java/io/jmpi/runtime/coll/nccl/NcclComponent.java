@@ -87,7 +87,8 @@ public final class NcclComponent implements CollComponent {
     String obstacleFor(Accelerator device) {
         NcclLibrary library = libraries.get(device.vendor());
         if (library == null) {
-            return "the library for " + device + " could not be loaded (" + lacks.get(device.vendor()) + "). " + INSTALL;
+            return "the library for " + device + " could not be loaded (" + lacks.get(device.vendor()) + "). "
+                    + INSTALL;
         }
         return library.serves(device)
                 ? null
