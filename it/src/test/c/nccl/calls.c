@@ -112,7 +112,8 @@ ncclResult_t ncclCommInitRankConfig(ncclComm_t *result, int size, ncclUniqueId i
     REQUIRE(config->size > offsetof(ncclConfig_t, blocking) && config->size <= offsetof(ncclConfig_t, minCTAs));
     REQUIRE(current_device() >= 0 && !in_group);
     ncclComm_t comm = *result = malloc(sizeof *comm);
-    *comm = (struct ncclComm){.id = id, .rank = rank, .size = size, .device = current_device(), .thread = pthread_self()};
+    *comm = (struct ncclComm){.id = id, .rank = rank, .size = size, .device = current_device()};
+    comm->thread = pthread_self();
     comm->error = join(comm);
     counts[COMMUNICATORS]++;
     pthread_mutex_lock(&lock);
@@ -280,7 +281,8 @@ static ncclResult_t add_to_group(char **blocks, const void *address, size_t coun
     return reach(comm, address, count, type, &blocks[peer]);
 }
 
-ncclResult_t ncclSend(const void *in, size_t count, ncclDataType_t type, int peer, ncclComm_t comm, cudaStream_t stream) {
+ncclResult_t ncclSend(const void *in, size_t count, ncclDataType_t type, int peer, ncclComm_t comm,
+                      cudaStream_t stream) {
     return add_to_group(group.in, in, count, type, peer, comm, stream);
 }
 

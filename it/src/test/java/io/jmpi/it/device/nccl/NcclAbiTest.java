@@ -17,8 +17,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
- * Holds every number in the binding's {@code NcclAbi} against what a C compiler reads in the real headers. The functions'
- * signatures are held by the stand-in, which is compiled against NCCL's.
+ * Holds every number in the binding's {@code NcclAbi} against what a C compiler reads in the real headers. The
+ * functions' signatures are held by the stand-in, which is compiled against NCCL's.
  */
 class NcclAbiTest {
     @TempDir

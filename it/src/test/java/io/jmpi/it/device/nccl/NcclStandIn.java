@@ -19,7 +19,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.LockSupport;
 import java.util.logging.Logger;
 
-/** The stand-in of {@code src/test/c/nccl} for a vendor. It is on no library path, so these tests load it themselves. */
+/** The stand-in of {@code src/test/c/nccl} for a vendor. It is on no library path, so the tests load it by path. */
 record NcclStandIn(Vendor vendor) {
     /** So many floats are too long for the shared segment, and no multiple of a vector's width. */
     static final int COUNT = 20_001;
