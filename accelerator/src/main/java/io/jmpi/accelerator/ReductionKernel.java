@@ -1,6 +1,6 @@
 package io.jmpi.accelerator;
 
-/** A kernel that one device has loaded for one {@link ReductionSpec}. It gives the same bits as the CPU. Thread-safe. */
+/** A kernel that one device has loaded for one {@link ReductionSpec}. It gives the CPU's bits. Thread-safe. */
 @FunctionalInterface
 public interface ReductionKernel {
     int MAX_OPERANDS = 16;

@@ -23,8 +23,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /**
- * Counts what collectives of 64 MiB cost on eight simulated GPUs. Each is counted in its first run, with the allocations
- * and the opening of handles that this takes. Every call of the driver counts, also one that polls an event.
+ * Counts what collectives of 64 MiB cost on eight simulated GPUs. Each is counted in its first run, with the
+ * allocations and the opening of handles that this takes. Every call of the driver counts, also a poll of an event.
  */
 class DeviceTrafficTest {
     private static final int RANKS = SimulatedP5.GPUS;

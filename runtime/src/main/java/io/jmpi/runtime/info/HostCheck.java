@@ -34,7 +34,11 @@ final class HostCheck {
     /** The argument is the number of hosts to pretend, which is 1 or 2. */
     static void main(String[] args) {
         boolean failed;
-        try (Mpi mpi = Mpi.builder().set("simulated.hosts", args[0]).init()) {
+        // With NCCL, the reductions would not be those of the kernels that are to be checked.
+        try (Mpi mpi = Mpi.builder()
+                .set("simulated.hosts", args[0])
+                .set("coll.device", "jmpi")
+                .init()) {
             failed = !new HostCheck(mpi, args[0].equals("1")).run()
                     && mpi.world().rank() == 0;
         }

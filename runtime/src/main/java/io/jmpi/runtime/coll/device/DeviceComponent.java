@@ -40,9 +40,11 @@ public record DeviceComponent(PlanConfig config) implements CollComponent {
         @Override
         public @Nullable Plan plan(CollCall call) {
             Collective kind = call.shape.collective();
-            boolean covered = kind == Collective.ALL_REDUCE || kind == Collective.REDUCE_SCATTER
-                    ? DeviceCall.isOnNumbers(call)
-                    : kind == Collective.ALL_GATHER || kind == Collective.ALL_TO_ALL;
+            boolean covered = switch (kind) {
+                case ALL_REDUCE, REDUCE_SCATTER -> DeviceCall.isOnNumbers(call);
+                case ALL_GATHER, ALL_TO_ALL -> true;
+                default -> false;
+            };
             return covered
                             && call.blocks == null
                             && call.blockBytes() >= MIN_BLOCK_BYTES

@@ -23,7 +23,10 @@ import java.util.ArrayDeque;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Runs the steps of a schedule in order. It sends and receives, and leaves the rest to {@link LocalSteps} or {@link DeviceSteps}. */
+/**
+ * Runs the steps of a schedule in order. It sends and receives, and leaves the rest to {@link LocalSteps} or {@link
+ * DeviceSteps}.
+ */
 final class ScheduleExecutor implements CollExecutor {
     /** How long a step may wait for its message before it posts a receive. No timeout is checked meanwhile. */
     private static final long FAST_RECEIVE_NANOS = 500_000;

@@ -186,7 +186,8 @@ final class SmExecutor implements CollExecutor {
             return awaitSegment();
         } else if (step == Step.SCHEDULE) {
             return runSchedule();
-        } else if (step == Step.STORE) {
+        }
+        if (step == Step.STORE) {
             return requireNonNull(staging).copies.hasSucceeded() ? goTo(Step.ENDED) : block(staging.copies);
         }
         CollSegment segment = module.segment();
