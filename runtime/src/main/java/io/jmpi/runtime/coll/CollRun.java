@@ -13,6 +13,7 @@ import io.jmpi.btl.ofi.OfiBtl;
 import io.jmpi.mtl.Gate;
 import io.jmpi.mtl.Operation;
 import io.jmpi.mtl.progress.Awaitable;
+import io.jmpi.runtime.comm.Waiter;
 import io.jmpi.runtime.datatype.BufferRef;
 import io.jmpi.runtime.datatype.DeviceStream;
 import io.jmpi.runtime.datatype.Primitive;
@@ -283,6 +284,9 @@ public final class CollRun {
         Failure departure = check();
         if (call.watch != null) {
             call.watch.run();
+        }
+        if (awaited() instanceof Waiter.Transfer) {
+            comm.rank.idleDetector.onTransferPending();
         }
         if (isBlocked()) {
             int peer = awaitedPeer();

@@ -9,6 +9,7 @@ import io.jmpi.accelerator.MemoryType;
 import io.jmpi.accelerator.ReduceOp;
 import io.jmpi.accelerator.ReductionKernel;
 import io.jmpi.accelerator.ReductionSpec;
+import io.jmpi.btl.memory.Memory;
 import io.jmpi.runtime.coll.plan.BufferOffset;
 import io.jmpi.runtime.datatype.BufferRef;
 import io.jmpi.runtime.datatype.Primitive;
@@ -46,7 +47,20 @@ public record DeviceCall(CollCall call, Accelerator device, FallbackLog fallback
 
     /** The address of a position in one of the call's buffers. */
     public long addressOf(BufferOffset at) {
-        return requireNonNull(call.memoryAt(at).range()).address() + call.offsetAt(at);
+        return addressOf(call.memoryAt(at)) + call.offsetAt(at);
+    }
+
+    /** Where contiguous memory starts, for a kernel that is about to be queued. */
+    public static long addressOf(Memory memory) {
+        checkAllocated(memory);
+        return requireNonNull(memory.range()).address();
+    }
+
+    /** Throws if the program has freed contiguous memory. jmpi's own outlasts its close while a run retains it. */
+    public static void checkAllocated(Memory memory) {
+        if (!requireNonNull(memory.range()).isOwned() && !memory.isAlive()) {
+            throw new IllegalStateException("its buffer's arena was closed first; keep it open until the call is done");
+        }
     }
 
     public BuiltInOp op() {

@@ -23,8 +23,11 @@ public final class DeviceScratch {
     private final FallbackLog fallbacks;
     private final Map<Accelerator, ScratchPool> pools = new ConcurrentHashMap<>();
 
-    /** Guarded by its monitor. */
+    /** Its monitor guards it, and the two fields after it. */
     private final StagingPool pinned = new StagingPool();
+
+    private int loans;
+    private boolean closed;
 
     DeviceScratch(FallbackLog fallbacks) {
         this.fallbacks = fallbacks;
@@ -55,19 +58,34 @@ public final class DeviceScratch {
     /** As {@link StagingPool#take}. */
     public StagingBuffer takePinned(MemoryLocation location, long bytes) {
         synchronized (pinned) {
-            return pinned.take(location, bytes);
+            if (closed) {
+                throw new IllegalStateException("its rank has stopped");
+            }
+            StagingBuffer buffer = pinned.take(location, bytes);
+            loans++;
+            return buffer;
         }
     }
 
     public void give(StagingBuffer buffer) {
         synchronized (pinned) {
             buffer.release();
+            loans--;
+            freePinnedIfUnused();
         }
     }
 
+    /** Another thread may still be inside a blocking call. What that has taken is freed when it comes back. */
     void close() {
         pools.values().forEach(ScratchPool::close);
         synchronized (pinned) {
+            closed = true;
+            freePinnedIfUnused();
+        }
+    }
+
+    private void freePinnedIfUnused() {
+        if (closed && loans == 0) {
             pinned.close();
         }
     }

@@ -95,6 +95,11 @@ public final class IdleDetector {
         }
     }
 
+    /** Called in each slice in which a collective waits for a {@link Waiter.Transfer}, whoever awaits its end. */
+    public void onTransferPending() {
+        events.incrementAndGet();
+    }
+
     /** Called once the engine has learnt that a rank has left or failed. */
     void onDeparture() {
         events.incrementAndGet();

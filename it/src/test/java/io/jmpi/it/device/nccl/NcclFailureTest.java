@@ -25,6 +25,8 @@ import io.jmpi.it.device.StandIn;
 import io.jmpi.it.device.nccl.NcclStandIn.Count;
 import io.jmpi.it.device.nccl.NcclStandIn.Fault;
 import io.jmpi.it.device.nccl.NcclStandIn.Outcome;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -129,6 +131,27 @@ class NcclFailureTest {
             }
             assertThatThrownBy(request::await).isInstanceOf(RevokedException.class);
         });
+    }
+
+    @Test
+    @SuppressWarnings("restricted")
+    void aBufferWhoseArenaWasClosedDoesNotGoToTheLibrary() {
+        Outcome outcome = CUDA.run(2, mpi -> {
+            MpiBuffer memory = CUDA.floats(mpi, 1);
+            StandIn.Stream stream = StandIn.Stream.on(mpi.world().rank());
+            stream.queueKernel();
+            Request request;
+            try (Arena arena = Arena.ofShared()) {
+                MemorySegment tensor =
+                        MemorySegment.ofAddress(memory.address()).reinterpret(memory.byteSize(), arena, null);
+                request = mpi.world()
+                        .iallReduce(MpiBuffer.of(tensor, Datatype.FLOAT).withStream(stream.handle()), Op.SUM);
+            }
+            stream.finishKernel();
+            assertThatThrownBy(request::await).hasMessageContaining("arena was closed");
+            NcclStandIn.check(memory, 1);
+        });
+        assertThat(outcome.operations()).isZero();
     }
 
     @Test

@@ -19,10 +19,12 @@ import org.jspecify.annotations.Nullable;
  * open them, and exchange the outcome    if a rank could not, all fall back
  * reduce this rank's share, and meet     in an allReduce or a reduceScatter
  * gather the other shares, and meet      in all but a reduceScatter
+ * close the peers' buffers, and meet
  * </pre>
  *
- * No buffer changes before all ranks know that none will fall back. The last meeting tells a rank that its buffers are
- * no longer being read, and that those which it has read were not given up meanwhile.
+ * No buffer changes before all ranks know that none will fall back. The meeting after the last kernel tells a rank that
+ * its buffers are no longer being read. A peer may have left that one early, by a timeout, and reused its buffers
+ * before a slower rank's kernel read them. So only the next meeting tells a rank that what it has read was intact.
  */
 final class DeviceExecutor implements CollExecutor {
     private static final byte HAS_OPENED = 1;
@@ -45,7 +47,7 @@ final class DeviceExecutor implements CollExecutor {
     private @Nullable CollExecutor messages;
 
     private Step next = Step.OFFER;
-    private boolean awaitsDevice;
+    private @Nullable DeviceWait awaitedKernels;
     private long stepsTaken;
     private @Nullable OwnedMemory scratch;
 
@@ -56,6 +58,7 @@ final class DeviceExecutor implements CollExecutor {
         EXCHANGE_VERDICTS,
         START,
         AFTER_REDUCTION,
+        CONFIRM,
         FALL_BACK,
         END
     }
@@ -76,8 +79,8 @@ final class DeviceExecutor implements CollExecutor {
     @Override
     public boolean advance() {
         while (true) {
-            awaitsDevice = !deviceWork.hasSucceeded();
-            if (awaitsDevice || (messages != null && !messages.advance())) {
+            awaitedKernels = deviceWork.hasSucceeded() ? null : deviceWork;
+            if (awaitedKernels != null || (messages != null && !messages.advance())) {
                 return false;
             }
             endMessages();
@@ -93,7 +96,8 @@ final class DeviceExecutor implements CollExecutor {
 
     @Override
     public @Nullable Awaitable awaited() {
-        return awaitsDevice ? deviceWork : messages == null ? null : messages.awaited();
+        DeviceWait kernels = awaitedKernels;
+        return kernels != null ? kernels : messages == null ? null : messages.awaited();
     }
 
     @Override
@@ -110,8 +114,10 @@ final class DeviceExecutor implements CollExecutor {
 
     @Override
     public boolean drain() {
-        awaitsDevice = !deviceWork.isDone();
-        return !awaitsDevice && (messages == null || messages.drain());
+        buffers.readers.stopAdmitting();
+        DeviceWait ofPeers = buffers.readers.kernels;
+        awaitedKernels = !deviceWork.isDone() ? deviceWork : ofPeers.isDone() ? null : ofPeers;
+        return awaitedKernels == null && (messages == null || messages.drain());
     }
 
     @Override
@@ -119,7 +125,7 @@ final class DeviceExecutor implements CollExecutor {
         deviceWork.reset();
         endMessages();
         giveBack();
-        awaitsDevice = false;
+        awaitedKernels = null;
         next = Step.OFFER;
     }
 
@@ -142,6 +148,7 @@ final class DeviceExecutor implements CollExecutor {
             case EXCHANGE_VERDICTS -> meetBefore(Step.START);
             case START -> start();
             case AFTER_REDUCTION -> finishReduction();
+            case CONFIRM -> confirm();
             case FALL_BACK -> {
                 return fallBack();
             }
@@ -174,26 +181,32 @@ final class DeviceExecutor implements CollExecutor {
         }
         run.checkPossible();
         if (kind.reduces()) {
-            deviceWork.add(kernels()
-                    .reduce(
-                            buffers.inputs,
-                            scratch == null ? 0 : scratch.range().address()));
+            long result = scratch == null ? 0 : scratch.range().address();
+            deviceWork.add(buffers.read(() -> kernels().reduce(buffers.inputs, result)));
             meetBefore(Step.AFTER_REDUCTION);
         } else {
-            deviceWork.add(kernels().gather(buffers.inputs));
-            meetBefore(Step.END);
+            gather(buffers.inputs);
         }
     }
 
     private void finishReduction() {
-        next = Step.END;
+        next = Step.CONFIRM;
         if (kind == Collective.ALL_REDUCE) {
             run.checkPossible();
-            deviceWork.add(kernels().gather(buffers.outputs));
-            meetBefore(Step.END);
+            gather(buffers.outputs);
         } else if (scratch != null) {
             deviceWork.add(kernels().copyResultFrom(scratch.range().address()));
         }
+    }
+
+    private void gather(long[] sources) {
+        deviceWork.add(buffers.read(() -> kernels().gather(sources)));
+        meetBefore(Step.CONFIRM);
+    }
+
+    private void confirm() {
+        buffers.closePeers();
+        meetBefore(Step.END);
     }
 
     private boolean fallBack() {

@@ -3,6 +3,7 @@ package io.jmpi.runtime.coll.device;
 import static io.jmpi.mtl.ipc.DeviceSharing.KEY_BYTES;
 
 import io.jmpi.accelerator.Accelerator;
+import io.jmpi.accelerator.DeviceEvent;
 import io.jmpi.mtl.ipc.DeviceSharing;
 import io.jmpi.runtime.coll.CollCall;
 import io.jmpi.runtime.coll.CollRun;
@@ -13,12 +14,16 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The buffers of all ranks in one run. Each rank offers the keys of its own, and opens those of the others. */
 final class PeerBuffers {
-    // An offer holds the length of a block, or 0 if the rank declines, and then the keys of its input and its output.
-    private static final int INPUT_KEY = Long.BYTES;
+    // An offer holds the length of a block, or 0 if the rank declines. Then come its process, the serial number of its
+    // LocalReaders, and the keys of its input and its output.
+    private static final int PROCESS = Long.BYTES;
+    private static final int SERIAL = PROCESS + Long.BYTES;
+    private static final int INPUT_KEY = SERIAL + Long.BYTES;
     private static final int OUTPUT_KEY = INPUT_KEY + KEY_BYTES;
     private static final int OFFER_BYTES = OUTPUT_KEY + KEY_BYTES;
 
@@ -29,6 +34,8 @@ final class PeerBuffers {
     final long[] inputs;
 
     final long[] outputs;
+
+    final LocalReaders readers = new LocalReaders();
 
     private final CollRun run;
     private final CollCall call;
@@ -56,6 +63,8 @@ final class PeerBuffers {
         if (input != null && output != null) {
             ByteBuffer.wrap(offers, members.rank() * OFFER_BYTES, OFFER_BYTES)
                     .putLong(call.blockBytes())
+                    .putLong(LocalReaders.THIS_PROCESS)
+                    .putLong(readers.startAdmitting())
                     .put(input)
                     .put(output);
         }
@@ -65,7 +74,7 @@ final class PeerBuffers {
     boolean haveAllOffered() {
         boolean all = true;
         for (int member = 0; member < members.size(); member++) {
-            long bytes = ByteBuffer.wrap(offers).getLong(member * OFFER_BYTES);
+            long bytes = wordOf(member, 0);
             if (bytes != 0 && bytes != call.blockBytes()) {
                 run.disagreeOnLength(members.peer(member), call.blockBytes(), bytes);
             }
@@ -86,12 +95,37 @@ final class PeerBuffers {
         return true;
     }
 
-    /** No kernel may be reading them any more. */
-    void release() {
+    /**
+     * Launches a kernel that reads the peers' buffers, unless a rank of this process has given the run up. That rank
+     * will miss the last meeting, so no rank takes the result for good.
+     */
+    DeviceEvent read(Supplier<DeviceEvent> launch) {
+        List<Long> owners = new ArrayList<>(0);
+        for (int member = 0; member < members.size(); member++) {
+            if (member != members.rank() && wordOf(member, PROCESS) == LocalReaders.THIS_PROCESS) {
+                owners.add(wordOf(member, SERIAL));
+            }
+        }
+        return LocalReaders.launchIfAdmitted(owners, launch);
+    }
+
+    /** No kernel of this rank may be reading the peers' buffers any more. */
+    void closePeers() {
         while (!mappings.isEmpty()) {
             mappings.removeLast().release();
         }
+    }
+
+    /** Closes the peers' buffers, and withdraws this rank's. */
+    void release() {
+        closePeers();
+        readers.stopAdmitting();
+        readers.kernels.reset();
         ByteBuffer.wrap(offers).putLong(members.rank() * OFFER_BYTES, 0);
+    }
+
+    private long wordOf(int member, int offset) {
+        return ByteBuffer.wrap(offers).getLong(member * OFFER_BYTES + offset);
     }
 
     private byte @Nullable [] export(BufferOffset start, long bytes) {

@@ -1,7 +1,7 @@
 package io.jmpi.runtime.coll.nccl;
 
 import io.jmpi.accelerator.Accelerator;
-import io.jmpi.mtl.progress.Awaitable;
+import io.jmpi.runtime.comm.Waiter;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -20,7 +20,7 @@ import java.util.concurrent.TimeUnit;
  * <p>That cannot deadlock. A call makes its claims only when all its ranks have entered it, so the holder of a GPU does
  * not depend on the program. A claim waits for a call that is running or is younger, and gives way to an older one.
  */
-final class DeviceClaim implements Awaitable {
+final class DeviceClaim implements Waiter.Transfer {
     /** How long a claim waits before it gives way. By then the older call is usually running, which saves a vote. */
     private static final long PATIENCE_NANOS = TimeUnit.MICROSECONDS.toNanos(200);
 

@@ -232,8 +232,7 @@ final class NcclExecutor implements CollExecutor {
     }
 
     private boolean operate() {
-        work = requireNonNull(selector.communicator())
-                .start(requireNonNull(plan.own).operation());
+        work = requireNonNull(selector.communicator()).start(plan.operation());
         return goTo(Step.OPERATE, TaskWait.of(work));
     }
 

@@ -1,7 +1,6 @@
 package io.jmpi.runtime.coll.nccl;
 
 import io.jmpi.accelerator.Accelerator;
-import io.jmpi.accelerator.BufferRange;
 import io.jmpi.accelerator.ElementType;
 import io.jmpi.accelerator.nccl.NcclLibrary;
 import io.jmpi.accelerator.nccl.NcclOperation;
@@ -11,6 +10,7 @@ import io.jmpi.runtime.coll.CollCall;
 import io.jmpi.runtime.coll.CollComponent;
 import io.jmpi.runtime.coll.CollExecutor;
 import io.jmpi.runtime.coll.CollRun;
+import io.jmpi.runtime.coll.DeviceCall;
 import io.jmpi.runtime.coll.plan.BufferOffset;
 import io.jmpi.runtime.coll.plan.Collective;
 import io.jmpi.runtime.coll.plan.PlanConfig;
@@ -81,6 +81,14 @@ final class NcclPlan implements CollComponent.Plan {
         return new NcclExecutor(this, run);
     }
 
+    /** This rank's part, which must exist. It throws if the program has freed a buffer since the call. */
+    NcclOperation operation() {
+        for (BufferRef buffer : call.buffers) {
+            DeviceCall.checkAllocated(buffer.memory);
+        }
+        return Objects.requireNonNull(own).operation();
+    }
+
     /** The plan of the next component. Making it may load a kernel, so the rank's lock must not be held. */
     CollComponent.Plan fallback() {
         CollComponent.Plan known = fallback;
@@ -149,7 +157,6 @@ final class NcclPlan implements CollComponent.Plan {
     }
 
     private static long addressOf(CollCall call, BufferOffset at) {
-        BufferRange range = Objects.requireNonNull(call.memoryAt(at).range());
-        return range.address() + call.offsetAt(at);
+        return DeviceCall.addressOf(call.memoryAt(at)) + call.offsetAt(at);
     }
 }

@@ -2,12 +2,12 @@ package io.jmpi.runtime.coll.nccl;
 
 import io.jmpi.accelerator.AcceleratorException;
 import io.jmpi.accelerator.DeviceEvent;
-import io.jmpi.mtl.progress.Awaitable;
+import io.jmpi.runtime.comm.Waiter;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** A wait for something that a device or NCCL's thread brings about. Unlike an event, it never throws. */
-record TaskWait(BooleanSupplier condition) implements Awaitable {
+record TaskWait(BooleanSupplier condition) implements Waiter.Transfer {
     /** Waits until the work has ended, well or badly. */
     static TaskWait of(DeviceEvent work) {
         return new TaskWait(() -> hasEnded(work));

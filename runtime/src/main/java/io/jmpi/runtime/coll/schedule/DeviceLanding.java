@@ -60,6 +60,11 @@ final class DeviceLanding implements Memory {
     }
 
     @Override
+    public boolean isAlive() {
+        return memory.isAlive();
+    }
+
+    @Override
     public MemoryLocation location() {
         return memory.location();
     }

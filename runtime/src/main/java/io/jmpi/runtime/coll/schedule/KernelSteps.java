@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.jmpi.accelerator.DeviceEvent;
 import io.jmpi.accelerator.ReductionKernel;
-import io.jmpi.btl.memory.Memory;
 import io.jmpi.mtl.progress.Awaitable;
+import io.jmpi.runtime.coll.DeviceCall;
 import io.jmpi.runtime.coll.DeviceWait;
 import io.jmpi.runtime.coll.plan.BufferOffset;
 import io.jmpi.runtime.coll.plan.Step;
@@ -95,10 +95,6 @@ final class KernelSteps implements DeviceSteps {
     }
 
     private long addressOf(BufferOffset at) {
-        Memory memory = local.memory(at);
-        if (!memory.isAlive()) {
-            throw new IllegalStateException("its buffer's arena was closed first; keep it open until the call is done");
-        }
-        return requireNonNull(memory.range()).address() + local.offset(at);
+        return DeviceCall.addressOf(local.memory(at)) + local.offset(at);
     }
 }
