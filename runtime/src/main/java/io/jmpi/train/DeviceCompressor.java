@@ -62,14 +62,14 @@ final class DeviceCompressor extends Compressor {
     @Override
     void narrow(MpiBuffer values, MpiBuffer halves) {
         try (DeviceWork work = new DeviceWork()) {
-            work.add(narrowing.start(halves.address(), new long[] {work.use(values)}, values.count(), 1));
+            work.add(narrowing.start(work.use(halves), new long[] {work.use(values)}, values.count(), 1));
         }
     }
 
     @Override
     void averageBlocks(MpiBuffer blocks, MpiBuffer result) {
         try (DeviceWork work = new DeviceWork()) {
-            long first = blocks.address();
+            long first = work.use(blocks);
             for (int i = 0; i < sums.size(); i++) {
                 int from = 1 + i * (MAX_OPERANDS - 1);
                 LongStream others = IntStream.range(from, Math.min(ranks, from + MAX_OPERANDS - 1))
@@ -77,7 +77,7 @@ final class DeviceCompressor extends Compressor {
                 long[] operands =
                         LongStream.concat(LongStream.of(first), others).toArray();
                 boolean isLast = i == sums.size() - 1;
-                first = (isLast ? result : partialSums).address();
+                first = work.use(isLast ? result : partialSums);
                 work.add(sums.get(i).start(first, operands, result.count(), isLast ? ranks : 1));
             }
         }
@@ -86,7 +86,7 @@ final class DeviceCompressor extends Compressor {
     @Override
     void widen(MpiBuffer halves, MpiBuffer values) {
         try (DeviceWork work = new DeviceWork()) {
-            work.add(widening.start(work.use(values), new long[] {halves.address()}, values.count(), 1));
+            work.add(widening.start(work.use(values), new long[] {work.use(halves)}, values.count(), 1));
         }
     }
 }

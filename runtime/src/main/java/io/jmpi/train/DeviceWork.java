@@ -12,7 +12,7 @@ final class DeviceWork implements AutoCloseable {
     private final List<Memory> retained = new ArrayList<>();
     private DeviceEvent last = DeviceEvent.DONE;
 
-    /** Returns the address of a buffer of the program's, and keeps it from being freed until the work has ended. */
+    /** Returns the address of a buffer, and keeps it from being freed until the work has ended. */
     long use(MpiBuffer buffer) {
         long address = buffer.address();
         Memory memory = RuntimeAccess.refOf(buffer).memory;

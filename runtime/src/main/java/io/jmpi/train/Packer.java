@@ -46,11 +46,12 @@ final class Packer {
     private long copyOn(Accelerator holder, List<MpiBuffer> gradients, boolean packs) {
         try (DeviceWork work = new DeviceWork()) {
             List<CopyKernel.Copy> copies = new ArrayList<>();
+            long start = work.use(fused);
             long position = 0;
             for (MpiBuffer gradient : gradients) {
                 long bytes = gradient.byteSize();
                 long own = work.use(gradient);
-                long packed = fused.address() + position;
+                long packed = start + position;
                 if (bytes > 0) {
                     copies.add(new CopyKernel.Copy(packs ? packed : own, packs ? own : packed, bytes));
                 }

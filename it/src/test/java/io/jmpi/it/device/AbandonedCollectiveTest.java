@@ -19,10 +19,12 @@ import io.jmpi.it.Jmpirun;
 import io.jmpi.it.device.StandIn.Tally;
 import io.jmpi.runtime.comm.IdleDetector;
 import io.jmpi.runtime.spi.RuntimeAccess;
+import io.jmpi.train.GradientSynchronizer;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.lang.reflect.Method;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -180,6 +182,32 @@ class AbandonedCollectiveTest {
             closed.complete(null);
 
             call.join();
+        });
+    }
+
+    @Test
+    void aRankThatClosesLeavesTheBucketThatAKernelIsPacking() {
+        Mpi.runThreads(1, mpi -> {
+            try (StandIn.Foreign memory = StandIn.allocate(Vendor.CUDA, 0, MemoryKind.DEVICE, 64)) {
+                MpiBuffer floats = memory.buffer().as(Datatype.FLOAT);
+                List<MpiBuffer> gradients = List.of(floats.slice(0, 8), floats.slice(8, 8));
+                try (GradientSynchronizer synchronizer =
+                        GradientSynchronizer.builder(mpi, mpi.world()).build(gradients)) {
+                    StandIn.Stream stream = streamOfJmpi(floats);
+                    long launches = StandIn.tally(Tally.LAUNCHES);
+                    stream.queueKernel();
+                    synchronizer.ready(1, gradients.get(1));
+                    synchronizer.ready(0, gradients.get(0));
+                    await(() -> StandIn.tally(Tally.LAUNCHES) > launches);
+
+                    mpi.close();
+                    stream.finishKernel();
+
+                    assertThatThrownBy(synchronizer::await).hasMessageContaining("closed");
+                }
+                // A device whose kernel has touched freed memory refuses all later work.
+                floats.copyTo(MpiBuffer.of(new float[16]));
+            }
         });
     }
 
