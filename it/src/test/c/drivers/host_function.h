@@ -1,7 +1,10 @@
 /* Work on a stream that calls a function of the program, as CUDA and HIP both have it. */
 #pragma once
 
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "stand_in.h"
 
@@ -10,15 +13,42 @@ struct host_function {
     void *argument;
 };
 
-static inline bool run_host_function(void *data) {
-    struct host_function *function = data;
-    function->call(function->argument);
-    free(function);
+/* As in the real drivers, the function has a thread of its own, so that a query never waits for it. */
+struct host_call {
+    struct host_function function;
+    pthread_t thread;
+    bool started;
+    atomic_bool returned;
+};
+
+static inline void *run_host_call(void *data) {
+    struct host_call *call = data;
+    call->function.call(call->function.argument);
+    call->returned = true;
+    return NULL;
+}
+
+static inline bool is_host_call_over(void *data) {
+    struct host_call *call = data;
+    if (!call->started && pthread_create(&call->thread, NULL, run_host_call, call) != 0) {
+        abort();
+    }
+    call->started = true;
+    if (!call->returned) {
+        return false;
+    }
+    pthread_join(call->thread, NULL);
+    free(call);
     return true;
 }
 
 static inline void queue_host_function(struct stream *stream, struct host_function given) {
-    struct host_function *function = malloc(sizeof *function);
-    *function = given;
-    stand_in_queue_work(stream, run_host_function, function);
+    struct host_call *call = calloc(1, sizeof *call);
+    call->function = given;
+    stand_in_queue_wait(stream, is_host_call_over, call);
+    if (stand_in_ordered("synchronous-streams")) {
+        while (!stand_in_is_idle(stream)) {
+            usleep(1000);
+        }
+    }
 }

@@ -1,6 +1,5 @@
 package io.jmpi.accelerator;
 
-import java.util.function.LongConsumer;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -13,7 +12,7 @@ public abstract class DriverIpc {
     /** The length of a handle, which is the same in CUDA and HIP. */
     public static final int HANDLE_BYTES = 64;
 
-    private volatile @Nullable LongConsumer freeListener;
+    private volatile @Nullable FreeHandler freeHandler;
 
     /**
      * A whole allocation, or one mapping of the VMM calls.
@@ -35,6 +34,13 @@ public abstract class DriverIpc {
      * @param closer must run once, when no work of the device reads the memory any more
      */
     public record Opened(long address, Runnable closer) {}
+
+    /** The vendors leave undefined what happens if memory is freed while a peer has it open, or reads it. */
+    @FunctionalInterface
+    public interface FreeHandler {
+        /** Runs the call once the peers have left the allocation. It may block, or run the call later. */
+        void free(long address, Runnable call);
+    }
 
     /** The allocation that holds an address of the device. */
     public abstract Allocation allocationAt(Accelerator device, long address);
@@ -58,16 +64,17 @@ public abstract class DriverIpc {
     /** Lets a device read all that has a handle on another device of this process. It may be repeated. */
     public abstract void enablePeerAccess(Accelerator reader, int ownersOrdinal);
 
-    /** Says who hears of an address just before {@link Accelerator#free} frees it. The listener may block. */
-    public final void setFreeListener(LongConsumer listener) {
-        freeListener = listener;
+    public final void setFreeHandler(FreeHandler handler) {
+        freeHandler = handler;
     }
 
-    /** The vendors leave undefined what happens if memory is freed while another process has it open. */
-    public final void beforeFree(long address) {
-        LongConsumer listener = freeListener;
-        if (listener != null) {
-            listener.accept(address);
+    /** Runs the driver's call that frees an allocation, or leaves it to the handler if there is one. */
+    public final void free(long address, Runnable call) {
+        FreeHandler handler = freeHandler;
+        if (handler == null) {
+            call.run();
+        } else {
+            handler.free(address, call);
         }
     }
 

@@ -33,6 +33,11 @@ final class Credits {
         available -= payloadLength + ENVELOPE_COST;
     }
 
+    /** Takes back what was spent on a message that the peer has never had to store. */
+    void undoSpending(long payloadLength) {
+        available += payloadLength + ENVELOPE_COST;
+    }
+
     void refund(long bytes) {
         available += bytes;
     }

@@ -78,7 +78,7 @@ public final class Engine {
                 new PendingGates(pendingWork),
                 new SuspectedPeers(),
                 activeMessages);
-        this.failures = new PeerFailureHandler(peers, matcher, progress);
+        this.failures = new PeerFailureHandler(peers, matcher, shared.gates(), progress);
         this.shutdown = new Shutdown(peers, shared, progress, failures, btls);
         this.failStop = new FailStop(lock, shutdown, unlockedWork);
         this.quiesce = new Quiesce(this, lock, peers, matcher, failures);

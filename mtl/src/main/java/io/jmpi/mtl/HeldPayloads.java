@@ -8,7 +8,6 @@ import io.jmpi.btl.memory.StagingBuffer;
 import io.jmpi.sys.NativeMemory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.lang.ref.Reference;
 import java.util.function.LongConsumer;
 
 /**
@@ -24,10 +23,15 @@ import java.util.function.LongConsumer;
  *        &lt;----- MATCHED -----    once a receive has matched it, and its own gate is open
  *        ------ OFFER ------&gt;    once the sender's gate is open. From here on, as after any RTS
  * </pre>
+ *
+ * A revoke ends such a message on both sides without its events, since a stream may wait for a rank that has failed.
  */
 final class HeldPayloads {
     /** No protocol has the id 0, so none advertises this. */
     static final long ENVELOPE_ONLY = 1;
+
+    /** In the offer of a send that has failed, this descriptor says that a revoke was the cause. */
+    private static final long REVOKED = 2;
 
     private final Peer peer;
 
@@ -71,7 +75,31 @@ final class HeldPayloads {
         send.remoteId = FrameLayout.replyId(frame);
         if (send.gate == null) {
             peer.sendQueue.offer(send);
+        } else {
+            var _ = tryGiveUp(send);
         }
+    }
+
+    /** Ends a matched send whose gate is shut, if it is revoked or its rank closes. Its receive then fails too. */
+    boolean tryGiveUp(Send send) {
+        Gate gate = send.gate;
+        if (gate == null || send.offer != Send.Offer.WANTED || !send.isWithdrawn()) {
+            return false;
+        }
+        gate.close();
+        send.gate = null;
+        send.withdraw();
+        peer.sendQueue.offer(send);
+        return true;
+    }
+
+    /** Fails a receive whose gate is shut. The sender learns of that as if its RTS had never been matched. */
+    void revoke(Receive receive, String cause) {
+        if (receive.id != Operation.NO_ID) {
+            peer.rndv.refuse(receive.remoteId, FrameLayout.CONTEXT_REVOKED);
+            peer.rndv.receives.remove(receive);
+        }
+        receive.fail(CompletionStatus.REVOKED, peer.id, cause);
     }
 
     /** Writes the offer of a send, and returns the length of that frame. */
@@ -79,7 +107,9 @@ final class HeldPayloads {
         int length = FrameLayout.RTS_LENGTH;
         send.offer = Send.Offer.NONE;
         if (send.hasFault()) {
-            FrameLayout.putRts(frame, send, RendezvousProtocol.NO_DESCRIPTOR, FrameLayout.FAILED_SEND);
+            boolean revoked = send.status() == CompletionStatus.REVOKED;
+            FrameLayout.putRts(
+                    frame, send, revoked ? REVOKED : RendezvousProtocol.NO_DESCRIPTOR, FrameLayout.FAILED_SEND);
             peer.rndv.sends.remove(send);
             send.complete(CompletionStatus.DONE);
         } else {
@@ -97,7 +127,11 @@ final class HeldPayloads {
         receive.awaitsOffer = false;
         if (FrameLayout.rtsId(frame) == FrameLayout.FAILED_SEND) {
             peer.rndv.receives.remove(receive);
-            receive.complete(CompletionStatus.TRANSFER_FAILED);
+            if (FrameLayout.rtsDescriptor(frame) == REVOKED) {
+                receive.fail(CompletionStatus.REVOKED, peer.id, "its communicator has been revoked");
+            } else {
+                receive.complete(CompletionStatus.TRANSFER_FAILED);
+            }
             return;
         }
         long descriptor =
@@ -108,7 +142,7 @@ final class HeldPayloads {
     private void onOpen(Send send) {
         if (send.offer == Send.Offer.WANTED) {
             peer.sendQueue.offer(send);
-        } else if (mayEndEarly(send) && send.canTouchMemory()) {
+        } else {
             endEarly(send);
         }
     }
@@ -119,11 +153,19 @@ final class HeldPayloads {
                 && !send.hasFault()
                 && send.stage == Send.Stage.RTS_SENT
                 && send.offer == Send.Offer.UNWANTED
-                && peer.sendQueue.couldBeEager(send);
+                && peer.sendQueue.couldBeEager(send)
+                && peer.credits.covers(send.length);
     }
 
     /** Without its gate the send would have been eager, and so would not have waited for its receive. */
     private void endEarly(Send send) {
+        if (!mayEndEarly(send)) {
+            return;
+        }
+        if (!send.canTouchMemory()) {
+            send.leaveToOwner(peer.pendingWork(), () -> endEarly(send));
+            return;
+        }
         StagingBuffer staging = peer.deviceCopies().takeStaging(send, Math.max(1, send.length));
         if (staging == null) {
             return;
@@ -138,7 +180,10 @@ final class HeldPayloads {
         replaceByCopy(send, staging);
     }
 
-    /** Ends a send, and leaves its RTS to a send of a copy, unless the receiver has answered meanwhile. */
+    /**
+     * Ends a send, and leaves its RTS to a send of a copy, unless the receiver has answered meanwhile. The copy takes
+     * credit while it lasts, so that a sender cannot get further ahead of its receiver than with eager messages.
+     */
     private void replaceByCopy(Send send, StagingBuffer staging) {
         if (mayEndEarly(send)) {
             byte[] bytes = NativeMemory.view(staging.address(), send.length).toArray(JAVA_BYTE);
@@ -154,21 +199,24 @@ final class HeldPayloads {
             copy.queue(send.headerData, false);
             copy.stage = Send.Stage.RTS_SENT;
             copy.offer = Send.Offer.UNWANTED;
+            peer.credits.spend(copy.length);
+            copy.whenDone(() -> peer.credits.undoSpending(copy.length));
             peer.rndv.sends.replace(send, copy);
             send.complete(CompletionStatus.DONE);
         }
         staging.release();
     }
 
-    /** Copies bytes of a frame, and gives the copy's address to {@code then} when the gate opens. */
+    /**
+     * Copies bytes of a frame, and gives {@code then} their address when the gate opens. Meanwhile they lie on the
+     * heap, so that nothing has to be freed if it never does.
+     */
     private static void keep(Gate gate, long bytes, long length, LongConsumer then) {
-        MemorySegment copy = Arena.ofAuto().allocate(length, Engine.PIECE_ALIGNMENT);
-        NativeMemory.copy(bytes, copy, 0, length);
+        byte[] kept = NativeMemory.view(bytes, length).toArray(JAVA_BYTE);
         gate.whenOpen = () -> {
-            try {
-                then.accept(copy.address());
-            } finally {
-                Reference.reachabilityFence(copy);
+            try (Arena arena = Arena.ofConfined()) {
+                MemorySegment copy = arena.allocate(length, Engine.PIECE_ALIGNMENT);
+                then.accept(copy.copyFrom(MemorySegment.ofArray(kept)).address());
             }
         };
     }

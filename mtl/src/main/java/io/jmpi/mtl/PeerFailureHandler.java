@@ -24,6 +24,7 @@ final class PeerFailureHandler {
 
     private final PeerTable peers;
     private final Matcher matcher;
+    private final PendingGates gates;
     private final Progress progress;
     private final Map<Long, IntPredicate> sendersByContext = new HashMap<>();
     private final BitSet unacknowledged = new BitSet();
@@ -31,9 +32,10 @@ final class PeerFailureHandler {
     private @Nullable Peer firstFailed;
     private volatile @Nullable String stopCause;
 
-    PeerFailureHandler(PeerTable peers, Matcher matcher, Progress progress) {
+    PeerFailureHandler(PeerTable peers, Matcher matcher, PendingGates gates, Progress progress) {
         this.peers = peers;
         this.matcher = matcher;
+        this.gates = gates;
         this.progress = progress;
     }
 
@@ -110,6 +112,9 @@ final class PeerFailureHandler {
             matcher.revokeContext(context);
             for (Receive receive : matcher.withdrawAll(posted -> posted.context == context)) {
                 receive.fail(CompletionStatus.REVOKED, receive.peer, cause);
+            }
+            for (Receive matched : gates.receivesIn(context)) {
+                peers.get(matched.peer).held.revoke(matched, cause);
             }
             progress.wakeSleepers();
         }

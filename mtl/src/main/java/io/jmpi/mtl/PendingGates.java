@@ -4,6 +4,8 @@ import io.jmpi.accelerator.AcceleratorException;
 import io.jmpi.accelerator.DeviceEvent;
 import io.jmpi.mtl.progress.PendingWork;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +37,17 @@ final class PendingGates extends PendingWork.Task {
 
     boolean isEmpty() {
         return gates.isEmpty();
+    }
+
+    /** The receives of a context that wait for their gates. */
+    List<Receive> receivesIn(long context) {
+        List<Receive> receives = new ArrayList<>();
+        for (Gate gate : gates) {
+            if (!gate.isClosed() && gate.operation instanceof Receive receive && receive.context == context) {
+                receives.add(receive);
+            }
+        }
+        return receives;
     }
 
     /** Forgets all gates, because the engine has stopped, and shows the operations that were waiting for them. */

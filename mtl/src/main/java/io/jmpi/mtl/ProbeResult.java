@@ -4,6 +4,8 @@ import io.jmpi.mtl.unexpected.UnexpectedHeader;
 
 /** What a probe found. One that was claimed stands for its message, which no receive but its own can match. */
 public final class ProbeResult {
+    final long context;
+
     private final int peer;
     private final int tag;
     private final long headerData;
@@ -13,6 +15,7 @@ public final class ProbeResult {
     long claimed;
 
     ProbeResult(long message, boolean claim) {
+        this.context = UnexpectedHeader.context(message);
         this.peer = UnexpectedHeader.source(message);
         this.tag = UnexpectedHeader.tag(message);
         this.headerData = UnexpectedHeader.headerData(message);

@@ -167,7 +167,7 @@ public final class RndvTable {
                 sends.remove(send);
             }
             send.withdraw();
-        } else if (send.stage == Send.Stage.RTS_SENT) {
+        } else if (!peer.held.tryGiveUp(send) && send.stage == Send.Stage.RTS_SENT) {
             send.stage = Send.Stage.CANCELLING;
             peer.sendQueue.control(FrameLayout.CANCEL, Operation.NO_ID, send.id, send.context, send.tag, 0);
         }

@@ -102,6 +102,11 @@ public final class Send extends Operation {
         withdrawal = new Failure(status, peer, cause);
     }
 
+    /** Whether it is being cancelled for another cause than its caller's wish. */
+    boolean isWithdrawn() {
+        return withdrawal != null;
+    }
+
     /** Ends a send that is being cancelled, without the peer's answer. A receive that matches it after all fails. */
     void detach() {
         if (stage == Stage.CANCELLING) {

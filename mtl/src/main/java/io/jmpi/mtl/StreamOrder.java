@@ -66,7 +66,7 @@ public final class StreamOrder {
     public Receive receive(DeviceEvent after, ProbeResult probed, Memory memory, long offset, long length) {
         try (var _ = engine.hold()) {
             probed.checkClaimed();
-            Receive receive = begin(after, probed.peer(), 0, probed.tag(), memory, offset, length);
+            Receive receive = begin(after, probed.peer(), probed.context, probed.tag(), memory, offset, length);
             engine.start(receive, matcher.take(probed), false);
             return receive;
         }

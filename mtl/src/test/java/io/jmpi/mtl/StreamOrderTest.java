@@ -3,17 +3,24 @@ package io.jmpi.mtl;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jmpi.btl.CompletionStatus;
+import io.jmpi.btl.memory.Memory;
+import io.jmpi.btl.memory.SegmentMemory;
 import io.jmpi.btl.sm.SmConfig;
+import java.lang.foreign.Arena;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Sends and receives behind events that the test ends, in the states that a program cannot bring about at will. */
 class StreamOrderTest {
     private static final SmConfig CRAMPED = new SmConfig(4 << 10, true, true);
     private static final int EAGER_LIMIT = 256;
+    private static final int CREDIT = 2 << 10;
     private static final int SHORT = 8;
     private static final int LONG = 3000;
 
@@ -166,6 +173,79 @@ class StreamOrderTest {
         }
     }
 
+    /** The news reaches one rank first, and the other only when all frames have been answered. */
+    @ParameterizedTest
+    @CsvSource({"0, true", "1, true", "0, false", "1, false"})
+    void aRevokeEndsMatchedMessagesWithoutTheirEvents(int first, boolean matchedBefore) {
+        try (Cluster cluster = cluster()) {
+            Receive eager = new Buffer(SHORT, -1).receive(cluster);
+            filled(SHORT, 1).send(cluster);
+            List<Operation> operations = List.of(
+                    eager,
+                    new Buffer(LONG, -1).receive(cluster),
+                    filled(LONG, 2).send(cluster),
+                    filled(LONG, -1).receive(cluster),
+                    new Buffer(LONG, 3).send(cluster),
+                    new Buffer(LONG, -1).receive(cluster),
+                    new Buffer(LONG, 4).send(cluster));
+            if (matchedBefore) {
+                cluster.settle();
+            }
+
+            for (int rank : new int[] {first, 1 - first}) {
+                cluster.engine(rank).revoke(1, 0, "it is revoked");
+                cluster.settle();
+            }
+
+            assertThat(operations).extracting(Operation::status).containsOnly(CompletionStatus.REVOKED);
+            assertThat(cluster.engines).noneMatch(engine -> engine.dump().hasTransferInFlight());
+            assertThat(cluster.engines).allMatch(Engine::isHealthy);
+        }
+    }
+
+    @Test
+    void shortSendsEndWithoutTheirReceivesOnlyWithinTheCredit() {
+        try (Cluster cluster = cluster()) {
+            for (int round = 0; round < 2; round++) {
+                List<Send> sends = new ArrayList<>();
+                for (int i = 0; i < 40; i++) {
+                    Buffer out = new Buffer(SHORT, i);
+                    sends.add(out.send(cluster));
+                    out.runKernel();
+                    cluster.settle();
+                }
+                // Each takes 32 bytes, and 64 for its envelope.
+                assertThat(sends).filteredOn(Send::isDone).hasSize(CREDIT / 96);
+
+                for (int i = 0; i < sends.size(); i++) {
+                    Buffer in = filled(SHORT, -1);
+                    in.receive(cluster);
+                    cluster.settle();
+                    assertThat(in.values).containsOnly(i);
+                }
+                assertThat(sends).extracting(Send::status).containsOnly(CompletionStatus.DONE);
+            }
+        }
+    }
+
+    @Test
+    void aShortSendOfConfinedMemoryEndsWithoutItsReceiveIfAnotherThreadOpensItsGate() throws InterruptedException {
+        try (Cluster cluster = cluster();
+                Arena arena = Arena.ofConfined()) {
+            AtomicBoolean filled = new AtomicBoolean();
+            Memory memory = new SegmentMemory(arena.allocate(SHORT));
+            Send send = cluster.engine(0)
+                    .streamOrder()
+                    .send(filled::get, 1, 0, 0, 0, memory, 0, SHORT, SendMode.NONBLOCKING);
+            filled.set(true);
+            Thread.ofPlatform().start(cluster::settle).join();
+
+            cluster.settle();
+
+            assertThat(send.status()).isEqualTo(CompletionStatus.DONE);
+        }
+    }
+
     private static Buffer filled(int count, int value) {
         Buffer buffer = new Buffer(count, value);
         buffer.runKernel();
@@ -173,6 +253,6 @@ class StreamOrderTest {
     }
 
     private static Cluster cluster() {
-        return new Cluster(2, CRAMPED, EAGER_LIMIT, 2 << 10);
+        return new Cluster(2, CRAMPED, EAGER_LIMIT, CREDIT);
     }
 }

@@ -81,8 +81,8 @@ final class CudaDevice extends GpuDevice {
 
     @Override
     public void free(MemoryType type, long address) {
-        driver.ipc().beforeFree(address);
-        require(type == MemoryType.PINNED ? "cuMemFreeHost" : "cuMemFree_v2", address);
+        driver.ipc()
+                .free(address, () -> require(type == MemoryType.PINNED ? "cuMemFreeHost" : "cuMemFree_v2", address));
     }
 
     @Override

@@ -47,8 +47,7 @@ final class RocmDevice extends GpuDevice {
 
     @Override
     public void free(MemoryType type, long address) {
-        driver.ipc().beforeFree(address);
-        require(type == MemoryType.PINNED ? "hipHostFree" : "hipFree", address);
+        driver.ipc().free(address, () -> require(type == MemoryType.PINNED ? "hipHostFree" : "hipFree", address));
     }
 
     /** HIP may refuse a copy that leaves a mapping of its VMM calls, so each mapping gets a copy of its own. */

@@ -3,6 +3,7 @@ package io.jmpi.it.device;
 import static io.jmpi.it.device.IpcScenarios.BYTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.jmpi.Device.Vendor;
 import io.jmpi.MemoryKind;
@@ -13,11 +14,18 @@ import io.jmpi.Rendezvous;
 import io.jmpi.Request;
 import io.jmpi.it.Jmpirun;
 import io.jmpi.it.contract.Network;
+import io.jmpi.it.contract.Payloads;
 import io.jmpi.it.device.StandIn.Flavour;
 import io.jmpi.it.device.StandIn.Tally;
+import io.jmpi.mtl.Engine;
+import io.jmpi.runtime.spi.RuntimeAccess;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.logging.Logger;
@@ -121,9 +129,7 @@ class DirectTransferTest {
             MpiBuffer buffer = ranks.allocate(BYTES);
             Request receive;
             try (var _ = StandIn.order("stalled-events", 1)) {
-                long copies = StandIn.tally(Tally.COPIES);
-                receive = ranks.mpi().world().irecv(buffer, 1, 0);
-                IpcScenarios.await("the wait for the read", () -> StandIn.tally(Tally.COPIES) > copies);
+                receive = startRead(ranks.mpi(), buffer, 1);
                 assertThat(IpcScenarios.openHandles()).isOne();
                 worker.close();
                 worker.await();
@@ -131,6 +137,57 @@ class DirectTransferTest {
             assertThatThrownBy(receive::await).isInstanceOf(PeerFailedException.class);
             IpcScenarios.await("the wait for the handle to be closed", () -> IpcScenarios.openHandles() == 0);
         });
+    }
+
+    /** The sender's program has its buffer back, and no news of a failure comes. */
+    @ParameterizedTest
+    @CsvSource({"stop, it has stopped", "give-up, could not be moved"})
+    void aSenderThatEndsItsSendDuringTheReadFailsTheReceiveThoughItsProcessLives(String task, String cause) {
+        withWorker(task, (ranks, worker) -> {
+            MpiBuffer buffer = ranks.allocate(BYTES);
+            Request receive;
+            try (var _ = StandIn.order("stalled-events", 1)) {
+                receive = startRead(ranks.mpi(), buffer, 1);
+                ranks.mpi().world().send(Payloads.empty(0), 1, 1);
+                worker.awaitLines("stopped", 1);
+            }
+            assertThatThrownBy(receive::await).hasMessageContaining(cause);
+            worker.close();
+            worker.await();
+        });
+    }
+
+    /** A read of freed memory would end this JVM, as it would end the context of a real GPU. */
+    @Test
+    void aThreadThatFailsKeepsItsMemoryUntilTheReadHasEnded() {
+        AtomicBoolean survived = new AtomicBoolean();
+        CompletableFuture<Thread> sender = new CompletableFuture<>();
+        Mpi.RankBody body = mpi -> {
+            MpiBuffer buffer = new IpcScenarios(mpi, Vendor.CUDA, false).allocate(BYTES);
+            mpi.world().barrier();
+            if (mpi.world().rank() == 0) {
+                sender.complete(Thread.currentThread());
+                var _ = mpi.world().isend(buffer, 1, 0);
+                mpi.world().recv(Payloads.empty(0), 1, 1);
+                throw new IllegalStateException("the sender fails");
+            }
+            long allocations = StandIn.tally(Tally.ALLOCATIONS);
+            Request receive;
+            try (var _ = StandIn.order("stalled-events", 1)) {
+                receive = startRead(mpi, buffer, 0);
+                mpi.world().send(Payloads.empty(0), 0, 1);
+                sender.join().join();
+                assertThat(StandIn.tally(Tally.ALLOCATIONS)).isEqualTo(allocations);
+            }
+            assertThatThrownBy(receive::await).isInstanceOf(PeerFailedException.class);
+            IpcScenarios.await("the wait for the free", () -> StandIn.tally(Tally.ALLOCATIONS) < allocations);
+            survived.set(true);
+        };
+
+        Throwable thrown = catchThrowable(() -> Mpi.runThreads(2, body));
+
+        assertThat(thrown).hasMessage("the sender fails");
+        assertThat(survived).as(() -> Arrays.toString(thrown.getSuppressed())).isTrue();
     }
 
     @Test
@@ -153,6 +210,8 @@ class DirectTransferTest {
                     new IpcScenarios(mpi, Vendor.CUDA, true).aRefusalIsTriedOnce();
                 }
             }
+            case "stop" -> endDuringTheRead(engine -> engine.stop("the test says so"));
+            case "give-up" -> endDuringTheRead(engine -> engine.peerFailed(0, "the test says so"));
             default -> workUntilKilled(args[0].equals("send"));
         }
     }
@@ -206,6 +265,28 @@ class DirectTransferTest {
                 receive.await();
             }
         }
+    }
+
+    private static void endDuringTheRead(Consumer<Engine> end) {
+        Mpi mpi = Mpi.join(System.getenv(Network.TICKET), 1);
+        MpiBuffer buffer = new IpcScenarios(mpi, Vendor.CUDA, true).allocate(BYTES);
+        Request send = mpi.world().isend(buffer, 0, 0);
+        mpi.world().recv(Payloads.empty(0), 0, 1);
+        end.accept(RuntimeAccess.coreOf(mpi.world()).engine);
+        assertThatThrownBy(send::await).hasMessageContaining("the test says so");
+        StandIn.fill(buffer, 2);
+        System.out.println("stopped");
+        while (true) {
+            LockSupport.park(mpi);
+        }
+    }
+
+    /** Returns once the read is on the device's stream. */
+    private static Request startRead(Mpi mpi, MpiBuffer buffer, int source) {
+        long copies = StandIn.tally(Tally.COPIES);
+        Request receive = mpi.world().irecv(buffer, source, 0);
+        IpcScenarios.await("the wait for the read", () -> StandIn.tally(Tally.COPIES) > copies);
+        return receive;
     }
 
     /** This JVM is rank 0 of an embedded job with the default transports. */

@@ -62,6 +62,14 @@ class HostCheckTest {
 
     @Full
     @Test
+    void streamsThatNothingOverlapsAreSlowAndNotWrong() {
+        Jmpirun.Result check = checkWithOrder("synchronous-streams=1").assertSuccess();
+
+        assertThat(check.stdout()).containsPattern("CUDA streams +slow").doesNotContainPattern("CUDA streams +ok");
+    }
+
+    @Full
+    @Test
     void tcpIsCheckedIfTheOnlyProviderReachesNoOtherHost() {
         Jmpirun.Result check = info("--check")
                 .env("JMPI_ACCELERATORS", "none")

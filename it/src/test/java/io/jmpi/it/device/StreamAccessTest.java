@@ -2,7 +2,9 @@ package io.jmpi.it.device;
 
 import static io.jmpi.it.device.HeldKernels.assertFilled;
 import static io.jmpi.it.device.HeldKernels.host;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.jmpi.Datatype;
 import io.jmpi.Device;
@@ -12,12 +14,15 @@ import io.jmpi.Mpi;
 import io.jmpi.MpiBuffer;
 import io.jmpi.MpiTimeoutException;
 import io.jmpi.Op;
+import io.jmpi.PeerFailedException;
 import io.jmpi.Request;
 import io.jmpi.Window;
 import io.jmpi.it.Libfabrics;
 import io.jmpi.it.contract.Network;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -108,6 +113,38 @@ class StreamAccessTest {
             }
             assertFilled(memory, 1);
         });
+    }
+
+    @Test
+    void theTargetsFailureEndsHeldAccessesWithoutTheirEvents() {
+        AtomicBoolean survived = new AtomicBoolean();
+        Mpi.RankBody body = mpi -> {
+            HeldKernels kernels = HeldKernels.on(mpi);
+            Window window = Window.allocate(mpi.world(), Datatype.BYTE, LONG);
+            window.fence();
+            if (mpi.world().rank() == 1) {
+                mpi.world().recv(host(1, 0), 0, 0);
+                throw new IllegalStateException("the target fails");
+            }
+            window.put(kernels.filledLater(LONG, 1), 1, 0);
+            Request get = window.rget(kernels.filledLater(LONG, 2), 1, 0);
+            window.accumulate(kernels.filledLater(1, 3), 1, 0, Op.SUM);
+            Request behind = window.raccumulate(host(1, 4), 1, 0, Op.SUM);
+            mpi.world().send(host(1, 0), 1, 0);
+
+            assertThatThrownBy(get::await).isInstanceOf(PeerFailedException.class);
+            assertThatThrownBy(behind::await).isInstanceOf(PeerFailedException.class);
+            assertThatThrownBy(() -> window.flush(1)).isInstanceOf(PeerFailedException.class);
+            assertThatThrownBy(() -> window.put(kernels.filledLater(1, 5), 1, 0))
+                    .isInstanceOf(PeerFailedException.class);
+            assertThatThrownBy(window::close).isInstanceOf(PeerFailedException.class);
+            survived.set(true);
+        };
+
+        Throwable thrown = catchThrowable(() -> Mpi.runThreads(2, body));
+
+        assertThat(thrown).hasMessage("the target fails");
+        assertThat(survived).as(() -> Arrays.toString(thrown.getSuppressed())).isTrue();
     }
 
     @Test

@@ -233,6 +233,30 @@ class StreamMessageTest {
     }
 
     @Test
+    void aRevokeEndsMatchedMessagesWhoseStreamsNeverEnd() {
+        Mpi.runThreads(2, mpi -> {
+            HeldKernels kernels = HeldKernels.on(mpi);
+            try (Communicator copy = mpi.world().dup()) {
+                List<Request> requests;
+                if (copy.rank() == 0) {
+                    requests = List.of(copy.isend(kernels.filledLater(LONG, 1), 1, 0), copy.isend(host(LONG, 2), 1, 1));
+                } else {
+                    requests = List.of(
+                            copy.mprobe(0, 0).irecv(host(LONG, 0)),
+                            copy.mprobe(0, 1).irecv(kernels.filledLater(LONG, 9)));
+                }
+                kernels.meet();
+                if (copy.rank() == 1) {
+                    copy.revoke();
+                }
+                for (Request request : requests) {
+                    assertThatThrownBy(request::await).isInstanceOf(RevokedException.class);
+                }
+            }
+        });
+    }
+
+    @Test
     void aMessageThatHasArrivedOutlivesItsSender() {
         Network.sm().run(mpi -> mpi.world().send(host(SHORT, 1), 1, 0), mpi -> {
             HeldKernels kernels = HeldKernels.on(mpi);

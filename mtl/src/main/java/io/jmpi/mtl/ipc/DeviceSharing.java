@@ -14,7 +14,8 @@ public interface DeviceSharing {
 
     /**
      * A peer's bytes in this process. They stay mapped until {@link #release}, whatever becomes of a peer in another
-     * process. One in this process waits for the release, for some seconds at most, before it stops or frees them.
+     * process. One in this process waits some seconds for the release before it stops, and jmpi frees memory of its
+     * own only after the release.
      */
     interface Mapping {
         /** Where the first of the exported bytes lies. */

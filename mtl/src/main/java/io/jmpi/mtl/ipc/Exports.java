@@ -39,6 +39,9 @@ final class Exports {
     /** How long a peer that does not answer can keep memory from being freed. */
     private static final long CLOSING_NANOS = TimeUnit.SECONDS.toNanos(5);
 
+    /** How often memory that has outlasted its owner's wait is checked for a reader. */
+    private static final long READER_MILLIS = 50;
+
     private static final long PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(100);
 
     /** Held while an export is made, so that no memory gets two. */
@@ -116,7 +119,7 @@ final class Exports {
 
     private Export create(Accelerator device, long address, long length) {
         DriverIpc ipc = Objects.requireNonNull(device.ipc());
-        ipc.setFreeListener(this::beforeFree);
+        ipc.setFreeHandler(this::free);
         List<Allocation> allocations = new ArrayList<>();
         for (long next = address;
                 next < address + length;
@@ -240,8 +243,18 @@ final class Exports {
         });
     }
 
-    private void beforeFree(long address) {
+    private void free(long address, Runnable call) {
         withdraw(overlapping(address, address + 1));
+        freeOnceUnread(address, call);
+    }
+
+    /** A rank of this process reads the memory at its own address, so no mapping keeps it for that rank's device. */
+    private static void freeOnceUnread(long address, Runnable call) {
+        if (OpenedHandles.OF_PROCESS.isBeingRead(address)) {
+            var _ = IpcThread.runAfter(READER_MILLIS, () -> freeOnceUnread(address, call));
+        } else {
+            call.run();
+        }
     }
 
     /** Polls while it waits, since the answers would otherwise wait for the progress thread. */

@@ -82,7 +82,7 @@ final class IpcRndv extends RendezvousProtocol {
         READING,
         /** The read is over, but does not count yet. */
         READ_UNCONFIRMED,
-        /** The peer's process has ended. The receive fails when the news of that comes, and so names its cause. */
+        /** The peer has stopped or died. The receive fails when the news of that comes, and so names its cause. */
         PEER_ENDED,
         ENDED
     }
@@ -300,7 +300,7 @@ final class IpcRndv extends RendezvousProtocol {
             SmPeer remote = channel.memory();
             if (remote == null || remote.hasEnded()) {
                 move(state(), ReceiverState.PEER_ENDED);
-                peer.onBroken("its process has ended");
+                peer.onBroken("it has stopped, or its process has ended");
                 return;
             }
             if (remote.enter()) {

@@ -136,6 +136,11 @@ final class OpenedHandles {
         return !link.use() || gone.contains(key.name()) || gone.contains(link.peersId());
     }
 
+    /** Whether a rank is using the allocation that starts at an address of this process. */
+    synchronized boolean isBeingRead(long base) {
+        return uses.stream().anyMatch(use -> use.entry.opened.address() == base);
+    }
+
     /** Learns that an export's memory is going. The result completes, without any lock, once it is closed here. */
     synchronized CompletableFuture<?> forget(IpcKey.Name name) {
         remember(name);
