@@ -12,6 +12,7 @@ final class Credits {
     private final long received;
     private long available;
     private long owed;
+    private long returned;
 
     /**
      * Opens both accounts with one peer.
@@ -48,6 +49,10 @@ final class Credits {
         return owed < returnThreshold ? 0 : takeOwed();
     }
 
+    long consumedInAll() {
+        return returned + owed;
+    }
+
     /** Whether the peer has yet to return some credit. After it has closed, that means that it never saw a message. */
     boolean isOutstanding() {
         return available < received;
@@ -57,6 +62,7 @@ final class Credits {
     long takeOwed() {
         long due = owed;
         owed = 0;
+        returned += due;
         return due;
     }
 }

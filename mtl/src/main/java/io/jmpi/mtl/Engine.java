@@ -334,11 +334,16 @@ public final class Engine {
         }
     }
 
-    /** Ends a cancelled send whose peer has not answered. Should a receive match it after all, that receive fails. */
+    /**
+     * Ends a cancelled send whose peer has not answered. Should a receive match it after all, that receive fails. A
+     * receive that waits for its sender's stream tries to {@linkplain HeldPayloads give its message back}.
+     */
     public void detach(Operation operation) {
         try (var _ = lock.hold()) {
             if (operation instanceof Send send && !send.isDone() && !failures.isStopping()) {
                 send.detach();
+            } else if (operation instanceof Receive receive && receive.awaitsOffer && !receive.isDone()) {
+                peers.get(receive.peer).held.unmatch(receive);
             }
         }
     }
@@ -568,7 +573,7 @@ public final class Engine {
     /** Returns false if the receive has no message yet. */
     private boolean match(Receive receive, long claimed) {
         if (claimed != UnexpectedHeader.NONE) {
-            matcher.consume(claimed, receive);
+            matcher.consumeClaimed(claimed, receive);
         } else if (!matcher.tryMatch(receive)) {
             if (!failures.failIfSourceFailed(receive)) {
                 matcher.post(receive);

@@ -52,6 +52,11 @@ public final class FrameLayout {
     /** The rest of such an RTS. It is laid out like one, with the recipient's id in place of the tag. */
     static final int OFFER = 11;
 
+    /** Takes a MATCHED back, unless the OFFER is on its way. */
+    static final int UNMATCH = 12;
+
+    static final int UNMATCH_ACK = 13;
+
     /** The id in the RTS of a send that has already failed. Its receive fails too, and sends no answer. */
     static final int FAILED_SEND = Integer.MAX_VALUE;
 

@@ -24,7 +24,11 @@ import java.util.function.LongConsumer;
  *        ------ OFFER ------&gt;    once the sender's gate is open. From here on, as after any RTS
  * </pre>
  *
- * A revoke ends such a message on both sides without its events, since a stream may wait for a rank that has failed.
+ * A blocking receive that times out meanwhile sends UNMATCH. With the UNMATCH_ACK it is cancelled, and the message goes
+ * back to its place among the unexpected ones. That would break the order if a later message of the peer's had been
+ * received meanwhile, so then the receive goes on.
+ *
+ * <p>A revoke ends such a message on both sides without its events, since a stream may wait for a rank that has failed.
  */
 final class HeldPayloads {
     /** No protocol has the id 0, so none advertises this. */
@@ -34,9 +38,11 @@ final class HeldPayloads {
     private static final long REVOKED = 2;
 
     private final Peer peer;
+    private final Matcher matcher;
 
-    HeldPayloads(Peer peer) {
+    HeldPayloads(Peer peer, Matcher matcher) {
         this.peer = peer;
+        this.matcher = matcher;
     }
 
     /** Writes the RTS of a send whose gate is shut. */
@@ -80,6 +86,35 @@ final class HeldPayloads {
         }
     }
 
+    /** Asks the sender to take back the message of a receive that awaits its offer. */
+    void unmatch(Receive receive) {
+        if (receive.takenAtMatch == peer.messagesTaken()) {
+            peer.rndv.reply(FrameLayout.UNMATCH, receive, 0, 0, 0);
+        }
+    }
+
+    /** A send that has failed may have given up its id meanwhile. */
+    void onUnmatch(long frame) {
+        int id = FrameLayout.id(frame);
+        Send send = peer.rndv.sends.find(each -> each.id == id);
+        if (send != null && send.gate != null && send.offer == Send.Offer.WANTED && send.stage == Send.Stage.RTS_SENT) {
+            send.offer = Send.Offer.UNWANTED;
+            peer.rndv.reply(FrameLayout.UNMATCH_ACK, send, 0, 0, 0);
+        }
+    }
+
+    void onUnmatchAck(long frame) {
+        Receive receive = awaitingOffer(frame);
+        if (receive.takenAtMatch != peer.messagesTaken()) {
+            peer.rndv.reply(FrameLayout.MATCHED, receive, 0, 0, 0);
+            return;
+        }
+        receive.awaitsOffer = false;
+        peer.rndv.receives.remove(receive);
+        matcher.restore(receive, ENVELOPE_ONLY);
+        receive.complete(CompletionStatus.CANCELLED);
+    }
+
     /** Ends a matched send whose gate is shut, if it is revoked or its rank closes. Its receive then fails too. */
     boolean tryGiveUp(Send send) {
         Gate gate = send.gate;
@@ -120,10 +155,7 @@ final class HeldPayloads {
     }
 
     void onOffer(long frame, int payloadLength) {
-        Receive receive = peer.rndv.receives.get(FrameLayout.id(frame));
-        if (!receive.awaitsOffer) {
-            throw new ProtocolException("it sent an offer for receive " + receive.id + ", which awaits none");
-        }
+        Receive receive = awaitingOffer(frame);
         receive.awaitsOffer = false;
         if (FrameLayout.rtsId(frame) == FrameLayout.FAILED_SEND) {
             peer.rndv.receives.remove(receive);
@@ -137,6 +169,14 @@ final class HeldPayloads {
         long descriptor =
                 ProtocolException.checkRange("a descriptor", FrameLayout.rtsDescriptor(frame), 0, Long.MAX_VALUE);
         peer.rndv.chooseProtocol(receive, descriptor, frame + FrameLayout.RTS_PAYLOAD_OFFSET, payloadLength);
+    }
+
+    private Receive awaitingOffer(long frame) {
+        Receive receive = peer.rndv.receives.get(FrameLayout.id(frame));
+        if (!receive.awaitsOffer) {
+            throw new ProtocolException("it answered receive " + receive.id + ", which awaits no offer");
+        }
+        return receive;
     }
 
     private void onOpen(Send send) {

@@ -87,6 +87,7 @@ final class Matcher {
         long payload = frame + FrameLayout.RTS_PAYLOAD_OFFSET;
         Receive receive = takeReceive(from, frame, length);
         if (receive != null) {
+            receive.arrival = unexpected.nextArrival();
             from.rndv.accept(receive, sendersId, descriptor, payload, payloadLength);
             return;
         }
@@ -165,12 +166,13 @@ final class Matcher {
         ProbeResult probed = new ProbeResult(message, claim);
         if (claim) {
             claimed.add(probed);
+            peers.get(probed.peer()).takenWithoutCredit++;
             unexpected.remove(message);
         }
         return probed;
     }
 
-    /** Returns the message that a probe has claimed, for {@link #consume}. */
+    /** Returns the message that a probe has claimed, for {@link #consumeClaimed}. */
     long take(ProbeResult probed) {
         long message = probed.claimed;
         probed.claimed = UnexpectedHeader.NONE;
@@ -205,9 +207,39 @@ final class Matcher {
         List.copyOf(claimed).forEach(probed -> discard(take(probed)));
     }
 
+    /** Gives the receive a message that a probe has claimed, and that therefore no other receive can have. */
+    void consumeClaimed(long message, Receive receive) {
+        consume(message, receive);
+        receive.takenAtMatch = -1;
+    }
+
+    /** Treats the RTS that a receive has matched as if that receive had never been posted. */
+    void restore(Receive former, long descriptor) {
+        long message = pool.allocate(UnexpectedHeader.sizeOfRts(0));
+        UnexpectedHeader.putEnvelope(
+                message,
+                former.context,
+                former.peer,
+                former.tag,
+                former.headerData,
+                former.messageLength(),
+                former.remoteId);
+        UnexpectedHeader.putRts(message, descriptor, 0, 0);
+        UnexpectedHeader.putArrival(message, former.arrival);
+        Receive next = posted.find(former.context, former.peer, former.tag);
+        if (next != null) {
+            posted.remove(next);
+            consume(message, next);
+        } else if (isClosed(former.context)) {
+            discard(message);
+        } else {
+            unexpected.insert(message);
+        }
+    }
+
     /** Gives the receive a message that is no longer in the index. */
     @DontInline
-    void consume(long message, Receive receive) {
+    private void consume(long message, Receive receive) {
         Peer from = peers.get(UnexpectedHeader.source(message));
         receive.match(
                 from.id,
@@ -217,6 +249,7 @@ final class Matcher {
         if (UnexpectedHeader.isEager(message)) {
             from.deliver(receive, UnexpectedHeader.body(message));
         } else {
+            receive.arrival = UnexpectedHeader.arrival(message);
             from.rndv.accept(
                     receive,
                     UnexpectedHeader.sendersId(message),
@@ -243,11 +276,15 @@ final class Matcher {
     }
 
     private void store(long message) {
-        if (closing || closedContexts.contains(UnexpectedHeader.context(message))) {
+        if (isClosed(UnexpectedHeader.context(message))) {
             discard(message);
         } else {
             unexpected.add(message);
         }
+    }
+
+    private boolean isClosed(long context) {
+        return closing || closedContexts.contains(context);
     }
 
     private void removeAndDiscard(long message) {

@@ -26,8 +26,11 @@ public final class Peer extends PendingWork.Task implements FrameHandler {
     final Credits credits;
     final SendQueue sendQueue;
     final RndvTable rndv = new RndvTable(this);
-    final HeldPayloads held = new HeldPayloads(this);
+    final HeldPayloads held;
     final PeerCounters counters = new PeerCounters();
+
+    /** How many of its RTS frames have been matched, and how many of its messages probes have claimed. */
+    long takenWithoutCredit;
 
     private final Shared shared;
     private final String transport;
@@ -53,6 +56,7 @@ public final class Peer extends PendingWork.Task implements FrameHandler {
     Peer(int id, Shared shared, Btl btl, byte[] address, long credit) {
         this.id = id;
         this.shared = shared;
+        this.held = new HeldPayloads(this, shared.matcher);
         this.transport = btl.name();
         this.channel = btl.connect(address, this);
         this.isSelf = channel.isLoopback();
@@ -212,6 +216,11 @@ public final class Peer extends PendingWork.Task implements FrameHandler {
         sendCredit(credits.consumed(payloadLength));
     }
 
+    /** Grows whenever a receive or a probe takes one of the peer's messages. */
+    long messagesTaken() {
+        return credits.consumedInAll() + takenWithoutCredit;
+    }
+
     /** Whether nothing is on its way to or from the peer, as far as this side knows. */
     boolean isQuiet() {
         return gone || (!flushing && !sendQueue.isBacklogged() && rndv.sends.allDone() && rndv.receives.allDone());
@@ -361,6 +370,8 @@ public final class Peer extends PendingWork.Task implements FrameHandler {
             case FrameLayout.CANCEL_ACK -> rndv.onCancelAck(frame);
             case FrameLayout.REFUSE -> rndv.onRefused(frame);
             case FrameLayout.MATCHED -> held.onMatched(frame);
+            case FrameLayout.UNMATCH -> held.onUnmatch(frame);
+            case FrameLayout.UNMATCH_ACK -> held.onUnmatchAck(frame);
             case FrameLayout.FLUSH -> notify(FrameLayout.FLUSH_ACK, 0);
             case FrameLayout.FLUSH_ACK -> flushing = false;
             default -> throw ProtocolException.unknownType(type);

@@ -19,6 +19,12 @@ public final class Receive extends Operation {
     /** Whether it has matched an RTS that held only the envelope, and has asked for the rest. */
     boolean awaitsOffer;
 
+    /** The place of its RTS among the unexpected messages. */
+    int arrival;
+
+    /** {@link Peer#messagesTaken} when it matched such an RTS. It is negative if a probe had claimed that. */
+    long takenAtMatch;
+
     /** Whether it holds a whole eager payload, and waits only for its gate. */
     volatile boolean hasArrived;
 

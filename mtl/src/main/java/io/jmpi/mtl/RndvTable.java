@@ -122,6 +122,7 @@ public final class RndvTable {
     /** Starts to fill a receive that has matched an RTS. */
     void accept(Receive receive, int sendersId, long descriptor, long payload, int payloadLength) {
         Failure failure = peer.failure();
+        peer.takenWithoutCredit++;
         if (sendersId == FrameLayout.FAILED_SEND) {
             receive.complete(CompletionStatus.TRANSFER_FAILED);
             return;
@@ -135,6 +136,7 @@ public final class RndvTable {
         if (receive.gate == null && descriptor != HeldPayloads.ENVELOPE_ONLY) {
             chooseProtocol(receive, descriptor, payload, payloadLength);
         } else {
+            receive.takenAtMatch = peer.messagesTaken();
             peer.held.onRts(receive, descriptor, payload, payloadLength);
         }
     }

@@ -15,6 +15,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Sends and receives behind events that the test ends, in the states that a program cannot bring about at will. */
 class StreamOrderTest {
@@ -41,13 +42,17 @@ class StreamOrderTest {
         }
 
         Send send(Cluster cluster) {
+            return send(cluster, 0);
+        }
+
+        Send send(Cluster cluster, int tag) {
             return cluster.engine(0)
                     .streamOrder()
                     .send(
                             () -> filled,
                             1,
                             0,
-                            0,
+                            tag,
                             0,
                             Cluster.memoryOf(values),
                             0,
@@ -56,9 +61,13 @@ class StreamOrderTest {
         }
 
         Receive receive(Cluster cluster) {
+            return receive(cluster, Engine.ANY_TAG);
+        }
+
+        Receive receive(Cluster cluster, int tag) {
             return cluster.engine(1)
                     .streamOrder()
-                    .receive(() -> filled, 0, 0, Engine.ANY_TAG, Cluster.memoryOf(values), 0, 4L * values.length);
+                    .receive(() -> filled, 0, 0, tag, Cluster.memoryOf(values), 0, 4L * values.length);
         }
     }
 
@@ -171,6 +180,92 @@ class StreamOrderTest {
             assertThat(send.status()).isEqualTo(CompletionStatus.CANCELLED);
             assertThat(receive.status()).isEqualTo(CompletionStatus.TRANSFER_FAILED);
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aReceiveThatGivesUpLeavesItsMessageInItsPlace(boolean postedFirst) {
+        try (Cluster cluster = cluster()) {
+            Receive early = postedFirst ? filled(LONG, -1).receive(cluster, 7) : null;
+            Buffer held = new Buffer(LONG, 2);
+            filled(SHORT, 1).send(cluster, 8);
+            Send send = held.send(cluster, 7);
+            filled(SHORT, 3).send(cluster, 7);
+            filled(LONG, 4).send(cluster, 8);
+            cluster.settle();
+            Receive receive = early != null ? early : filled(LONG, -1).receive(cluster, 7);
+
+            giveUp(cluster, receive);
+            Receive again = filled(LONG, -1).receive(cluster, 7);
+            giveUp(cluster, again);
+
+            assertThat(List.of(receive, again)).extracting(Receive::status).containsOnly(CompletionStatus.CANCELLED);
+            held.runKernel();
+            for (int value = 1; value <= 4; value++) {
+                Buffer in = filled(LONG, -1);
+                in.receive(cluster);
+                cluster.settle();
+                assertThat(in.values[0]).isEqualTo(value);
+            }
+            assertThat(send.status()).isEqualTo(CompletionStatus.DONE);
+        }
+    }
+
+    @Test
+    void aMessageThatIsGivenBackGoesToAPostedReceive() {
+        try (Cluster cluster = cluster()) {
+            Buffer held = new Buffer(LONG, 1);
+            Buffer in = filled(LONG, -1);
+            Receive first = filled(LONG, -1).receive(cluster);
+            in.receive(cluster);
+            held.send(cluster);
+            cluster.settle();
+
+            giveUp(cluster, first);
+            held.runKernel();
+            cluster.settle();
+
+            assertThat(first.status()).isEqualTo(CompletionStatus.CANCELLED);
+            assertThat(in.values).containsOnly(1);
+        }
+    }
+
+    /** Each of these happens while the receiver's request to take the message back is on its way. */
+    @ParameterizedTest
+    @ValueSource(strings = {"short", "long", "claim", "event"})
+    void aReceiveKeepsItsMessageIfALaterOneIsTakenOrTheEventComes(String meanwhile) {
+        try (Cluster cluster = cluster()) {
+            Buffer held = new Buffer(LONG, 1);
+            Buffer in = filled(LONG, -1);
+            Receive receive = in.receive(cluster);
+            held.send(cluster);
+            filled(meanwhile.equals("long") ? LONG : SHORT, 2).send(cluster);
+            cluster.settle();
+            if (meanwhile.equals("event")) {
+                held.runKernel();
+                cluster.engine(0).poll();
+            }
+
+            cluster.engine(1).detach(receive);
+            switch (meanwhile) {
+                case "short", "long" -> filled(LONG, -1).receive(cluster);
+                case "claim" ->
+                    assertThat(cluster.engine(1).probe(0, 0, 0, true)).isNotNull();
+                default -> {}
+            }
+            cluster.settle();
+            held.runKernel();
+            cluster.settle();
+
+            assertThat(receive.status()).isEqualTo(CompletionStatus.DONE);
+            assertThat(in.values).containsOnly(1);
+        }
+    }
+
+    private static void giveUp(Cluster cluster, Receive receive) {
+        cluster.engine(1).cancel(receive);
+        cluster.engine(1).detach(receive);
+        cluster.settle();
     }
 
     /** The news reaches one rank first, and the other only when all frames have been answered. */

@@ -218,6 +218,31 @@ class StreamMessageTest {
     }
 
     @Test
+    void aRecvKeepsItsTimeoutWhileItsSendersStreamIsBusy() {
+        Mpi.runThreads(2, mpi -> {
+            Communicator world = mpi.world();
+            HeldKernels kernels = HeldKernels.on(mpi);
+            for (int bytes : SIZES) {
+                if (world.rank() == 0) {
+                    Request send = world.isend(kernels.filledLater(bytes, 1), 1, 0);
+                    kernels.meet();
+                    kernels.meet();
+                    kernels.stream().finishKernel();
+                    send.await();
+                    continue;
+                }
+                MpiBuffer in = host(bytes, 0);
+                kernels.meet();
+                assertThatThrownBy(() -> world.recv(in, 0, 0, Duration.ofMillis(5)))
+                        .isInstanceOf(MpiTimeoutException.class);
+                kernels.meet();
+                world.recv(in, 0, 0);
+                assertFilled(in, 1);
+            }
+        });
+    }
+
+    @Test
     void anUnmatchedOperationIsCancelledOrRevokedWithoutItsEvent() {
         Mpi.runThreads(1, mpi -> {
             MpiBuffer buffer = HeldKernels.on(mpi).filledLater(SHORT, 9);

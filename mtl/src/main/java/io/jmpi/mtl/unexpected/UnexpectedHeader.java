@@ -24,13 +24,13 @@ public final class UnexpectedHeader {
     static final int OLDER = 0;
     static final int NEWER = 8;
     static final int NEXT_IN_BUCKET = 16;
-    static final int ARRIVAL = 56;
 
     private static final int CONTEXT = 24;
     private static final int HEADER_DATA = 32;
     private static final int LENGTH = 40;
     private static final int SOURCE = 48;
     private static final int TAG = 52;
+    private static final int ARRIVAL = 56;
     private static final int SENDERS_ID = 60;
     private static final int BODY = 64;
     private static final int RTS_PAYLOAD_LENGTH = 72;
@@ -67,6 +67,14 @@ public final class UnexpectedHeader {
             NativeMemory.putInt(message + RTS_PAYLOAD_LENGTH, payloadLength);
             NativeMemory.copy(payload, message + RTS_PAYLOAD, payloadLength);
         }
+    }
+
+    public static void putArrival(long message, int arrival) {
+        NativeMemory.putInt(message + ARRIVAL, arrival);
+    }
+
+    public static int arrival(long message) {
+        return NativeMemory.getInt(message + ARRIVAL);
     }
 
     public static long descriptor(long message) {

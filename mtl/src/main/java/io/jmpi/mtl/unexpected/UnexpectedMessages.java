@@ -1,8 +1,10 @@
 package io.jmpi.mtl.unexpected;
 
 import io.jmpi.sys.NativeMemory;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.List;
 import java.util.function.LongConsumer;
 
 /**
@@ -22,10 +24,34 @@ public final class UnexpectedMessages {
     private final BitSet sources = new BitSet();
     private int size;
 
-    /** Only makes receives from any source fair, which MPI does not require, so it may wrap. */
+    /** Only its differences count, so it may wrap. */
     private int arrivals;
 
     public void add(long message) {
+        UnexpectedHeader.putArrival(message, arrivals++);
+        append(message);
+    }
+
+    /** Keeps a place for a message that may yet be {@linkplain #insert inserted}. */
+    public int nextArrival() {
+        return arrivals++;
+    }
+
+    /** Adds a message that has its arrival, before those of its sender and context that arrived after it. */
+    public void insert(long message) {
+        List<Long> later = new ArrayList<>();
+        long oldest = queues.oldest(UnexpectedHeader.context(message), UnexpectedHeader.source(message));
+        visit(oldest, Integer.MAX_VALUE, other -> {
+            if (isBefore(message, other)) {
+                later.add(other);
+            }
+        });
+        later.forEach(this::remove);
+        append(message);
+        later.forEach(this::append);
+    }
+
+    private void append(long message) {
         if (size / MAX_LOAD == buckets.length) {
             grow();
         }
@@ -33,7 +59,6 @@ public final class UnexpectedMessages {
         if (source >= countBySource.length) {
             countBySource = Arrays.copyOf(countBySource, 2 * source + 1);
         }
-        NativeMemory.putInt(message + UnexpectedHeader.ARRIVAL, arrivals++);
         queues.add(message);
         countBySource[source]++;
         sources.set(source);
@@ -52,8 +77,7 @@ public final class UnexpectedMessages {
         long oldest = UnexpectedHeader.NONE;
         for (int sender = sources.nextSetBit(0); sender >= 0; sender = sources.nextSetBit(sender + 1)) {
             long message = findFrom(context, sender, tag);
-            if (message != UnexpectedHeader.NONE
-                    && (oldest == UnexpectedHeader.NONE || arrival(message) - arrival(oldest) < 0)) {
+            if (message != UnexpectedHeader.NONE && (oldest == UnexpectedHeader.NONE || isBefore(message, oldest))) {
                 oldest = message;
             }
         }
@@ -174,7 +198,7 @@ public final class UnexpectedMessages {
         NativeMemory.putLong(message + UnexpectedHeader.NEXT_IN_BUCKET, next);
     }
 
-    private static int arrival(long message) {
-        return NativeMemory.getInt(message + UnexpectedHeader.ARRIVAL);
+    private static boolean isBefore(long message, long other) {
+        return UnexpectedHeader.arrival(message) - UnexpectedHeader.arrival(other) < 0;
     }
 }
