@@ -4,7 +4,6 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "stand_in.h"
 
@@ -13,7 +12,7 @@ struct host_function {
     void *argument;
 };
 
-/* As in the real drivers, the function has a thread of its own, so that a query never waits for it. */
+/* As in the real drivers, the function has a thread of its own, so that a query need not wait for it. */
 struct host_call {
     struct host_function function;
     pthread_t thread;
@@ -34,7 +33,7 @@ static inline bool is_host_call_over(void *data) {
         abort();
     }
     call->started = true;
-    if (!call->returned) {
+    if (!call->returned && !stand_in_ordered("blocking-queries")) {
         return false;
     }
     pthread_join(call->thread, NULL);
@@ -46,9 +45,4 @@ static inline void queue_host_function(struct stream *stream, struct host_functi
     struct host_call *call = calloc(1, sizeof *call);
     call->function = given;
     stand_in_queue_wait(stream, is_host_call_over, call);
-    if (stand_in_ordered("synchronous-streams")) {
-        while (!stand_in_is_idle(stream)) {
-            usleep(1000);
-        }
-    }
 }

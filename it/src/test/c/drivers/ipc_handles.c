@@ -131,6 +131,7 @@ enum ipc_status ipc_open_handle(enum vendor vendor, int device, const void *hand
     if (wanted.process == getpid()) {
         return IPC_OWN;
     }
+    usleep(1000 * (useconds_t)stand_in_ordered("opening-millis"));
     pthread_mutex_lock(&lock);
     enum ipc_status status = overlaps_opened(&wanted, device) ? IPC_MAPPED : import(&wanted, device, base);
     pthread_mutex_unlock(&lock);

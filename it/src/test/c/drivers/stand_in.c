@@ -243,9 +243,10 @@ void stand_in_wait_event(struct stream *stream, const struct event *event) {
 bool stand_in_query(struct event *event) {
     pthread_mutex_lock(&streams_lock);
     struct stream *stream = event->stream;
+    int late = stand_in_ordered("blocking-queries") ? 0 : LATE_QUERIES;
     bool occurred = !stand_in_ordered("stalled-events")
                     && (!stream || stream->ended >= event->follows
-                        || (++event->queries > LATE_QUERIES && advance(stream, event->follows)));
+                        || (++event->queries > late && advance(stream, event->follows)));
     if (stream && !occurred) {
         stream->polls++;
     }

@@ -228,6 +228,10 @@ class DirectTransferTest {
                 ranks.theReadFollowsTheProgramsCopy();
                 ranks.aReusedAddressGivesTheNewData();
             }
+            // The request to close the old memory then comes while the driver is about to refuse the new.
+            try (var _ = StandIn.order("opening-millis", 150)) {
+                cuda.aReusedAddressGivesTheNewData();
+            }
             cuda.aWithdrawnSendFailsItsReceive(false);
             cuda.vmmMemoryGoesByItsDescriptors();
             cuda.memoryThatCannotBeExportedIsStaged(Flavour.POOLED);

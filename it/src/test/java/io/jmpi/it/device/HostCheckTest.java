@@ -62,8 +62,8 @@ class HostCheckTest {
 
     @Full
     @Test
-    void streamsThatNothingOverlapsAreSlowAndNotWrong() {
-        Jmpirun.Result check = checkWithOrder("synchronous-streams=1").assertSuccess();
+    void callsThatWaitForTheirStreamAreSlowAndNotWrong() {
+        Jmpirun.Result check = checkWithOrder("blocking-queries=1").assertSuccess();
 
         assertThat(check.stdout()).containsPattern("CUDA streams +slow").doesNotContainPattern("CUDA streams +ok");
     }

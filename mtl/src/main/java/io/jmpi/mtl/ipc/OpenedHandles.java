@@ -122,10 +122,14 @@ final class OpenedHandles {
                 opened = KeyOpener.open(key, reader);
             } catch (AcceleratorException refusal) {
                 // CUDA refuses a handle while freed memory from the same addresses of that process is still open.
-                if (key.isOfThisProcess() || !retireIf(entry -> isIdleOfProcess(entry, key, reader))) {
+                // The owner's request to close it may have retired its entry meanwhile.
+                if (key.isOfThisProcess()) {
                     throw refusal;
                 }
-                closeRetired();
+                retireIf(entry -> isIdleOfProcess(entry, key, reader));
+                if (!closeRetired()) {
+                    throw refusal;
+                }
                 opened = KeyOpener.open(key, reader);
             }
             return opened == null ? null : add(link, key, reader, opened);
@@ -200,8 +204,7 @@ final class OpenedHandles {
                 && entry.slot.reader.equals(reader);
     }
 
-    /** Returns whether any entry has passed the test. */
-    private synchronized boolean retireIf(Predicate<Entry> test) {
+    private synchronized void retireIf(Predicate<Entry> test) {
         boolean any = live.values().removeIf(entry -> {
             if (test.test(entry)) {
                 entry.isRetired = true;
@@ -213,7 +216,6 @@ final class OpenedHandles {
         if (any) {
             IpcThread.run(this::tidy);
         }
-        return any;
     }
 
     private void count(Entry entry, int sign) {
@@ -236,8 +238,10 @@ final class OpenedHandles {
         takeFulfilled().forEach(closed -> closed.complete(null));
     }
 
-    private void closeRetired() {
-        for (Entry entry; (entry = nextToClose()) != null; ) {
+    /** Returns whether there was any to close. */
+    private boolean closeRetired() {
+        boolean any = false;
+        for (Entry entry; (entry = nextToClose()) != null; any = true) {
             try {
                 entry.opened.closer().run();
             } catch (AcceleratorException e) {
@@ -249,6 +253,7 @@ final class OpenedHandles {
                 retired.remove(entry);
             }
         }
+        return any;
     }
 
     private synchronized @Nullable Entry nextToClose() {
