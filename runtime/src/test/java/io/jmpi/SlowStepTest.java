@@ -133,7 +133,6 @@ class SlowStepTest {
     /** Whether a thread has made one attempt to stop the engine, and waits to make the next. */
     private static boolean isInEngineStop(Thread thread) {
         return Stream.of(thread.getStackTrace())
-                .anyMatch(frame -> frame.getClassName().endsWith(".Engine")
-                        && frame.getMethodName().equals("pauseForPeer"));
+                .anyMatch(frame -> frame.getMethodName().equals("pauseForPeer"));
     }
 }
