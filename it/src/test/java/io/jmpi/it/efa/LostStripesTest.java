@@ -106,15 +106,18 @@ class LostStripesTest {
             buffer.segment().fill((byte) 1);
             request = world.isend(buffer, 1, 0);
         } else {
-            // No read ends before the kill.
-            efa.set(Control.COMPLETION_MILLIS, ERROR_MILLIS);
+            // No read ends before the kill. A rank that is about to die need never see their end.
+            boolean isVictim = victimsPid == ProcessHandle.current().pid();
+            efa.set(Control.COMPLETION_MILLIS, isVictim ? 100 * ERROR_MILLIS : ERROR_MILLIS);
             long reads = efa.count(Counter.READS);
             request = world.irecv(buffer, 0, 0);
             while (efa.count(Counter.READS) == reads) {
                 request.test();
             }
-            assertThat(efa.count(Counter.REGIONS)).isGreaterThanOrEqualTo(regions + (isNative ? 4 : 0));
+            long regionsInTransfer = efa.count(Counter.REGIONS);
             StandIn.callIn("libc.so.6", "kill", victimsPid, SIGKILL);
+            // The first assertion loads many classes, which on a busy host outlasts the reads.
+            assertThat(regionsInTransfer).isGreaterThanOrEqualTo(regions + (isNative ? 4 : 0));
         }
         assertThatThrownBy(request::await).isInstanceOf(PeerFailedException.class);
 
