@@ -58,6 +58,11 @@ public final class Setting<T> {
             "How long a call may wait before its rank logs a hang report, and again whenever the wait has doubled."
                     + " By default 300; 0 turns off the report of a deadlock too.");
 
+    public static final Setting<Boolean> REPORT_STACKS = new Setting<>(
+            "report.stacks",
+            Values::truth,
+            "Whether a hang report includes the stacks of the program's threads. By default false.");
+
     public static final Setting<Boolean> STATS = new Setting<>(
             "stats",
             Values::truth,
