@@ -20,6 +20,8 @@ module io.jmpi {
     exports io.jmpi.runtime.bootstrap.protocol to
             io.jmpi.compat,
             io.jmpi.launcher;
+    exports io.jmpi.runtime.bootstrap.scheduler to
+            io.jmpi.launcher;
     exports io.jmpi.runtime.bootstrap.server to
             io.jmpi.launcher;
     exports io.jmpi.runtime.comm to

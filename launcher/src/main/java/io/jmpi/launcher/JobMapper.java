@@ -3,11 +3,11 @@ package io.jmpi.launcher;
 import io.jmpi.launcher.JobPlan.AppSpec;
 import io.jmpi.launcher.JobPlan.RankLocation;
 import io.jmpi.launcher.base.LaunchException;
+import io.jmpi.launcher.hosts.Allocation;
 import io.jmpi.launcher.hosts.Host;
 import io.jmpi.launcher.hosts.HostFile;
 import io.jmpi.launcher.hosts.HostPool;
 import io.jmpi.launcher.hosts.Mapper;
-import io.jmpi.launcher.hosts.SlurmAllocation;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -95,8 +95,6 @@ final class JobMapper {
             HostPool listed = HostPool.ofLists(lists);
             return file == null ? listed : file.narrowTo(listed);
         }
-        return file == null && SlurmAllocation.isPresent(System.getenv())
-                ? SlurmAllocation.read(System.getenv())
-                : file;
+        return file == null ? Allocation.read(System.getenv()) : file;
     }
 }

@@ -5,6 +5,8 @@ import java.io.IOException;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.NetworkInterface;
+import java.net.SocketException;
+import java.net.UnknownHostException;
 import java.util.Locale;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -14,8 +16,10 @@ import org.jspecify.annotations.Nullable;
  * they are safe as arguments of a remote shell.
  *
  * @param user whom to log in as, or null for the remote shell's default
+ * @param port where its ssh server listens, or null for ssh's default
  */
-public record Host(String name, @Nullable String user) {
+public record Host(
+        String name, @Nullable String user, @Nullable Integer port) {
     private static final Pattern PLAIN = Pattern.compile("\\w[\\w.-]{0,252}");
     private static final Pattern USER = Pattern.compile("\\w[\\w.@-]{0,252}");
     private static final Pattern IPV6 = Pattern.compile("[\\p{XDigit}:.]{2,45}");
@@ -32,6 +36,10 @@ public record Host(String name, @Nullable String user) {
         if (user != null && !USER.matcher(user).matches()) {
             throw new IllegalArgumentException(quote(user) + " is no user name; write USER@HOST");
         }
+    }
+
+    public Host(String name, @Nullable String user) {
+        this(name, user, null);
     }
 
     /** Whether ranks can be started here without a remote shell. */
@@ -71,7 +79,7 @@ public record Host(String name, @Nullable String user) {
         return quoted + (text.length() > MAX_QUOTED_CHARS ? "...'" : "'");
     }
 
-    /** Asks no name server, which could stall the launch. */
+    /** A name server could stall the launch, so it is asked only about a longer form of this host's own name. */
     private boolean namesThisHost() {
         if (name.equalsIgnoreCase(LOCALHOST.name)) {
             return true;
@@ -81,11 +89,29 @@ public record Host(String name, @Nullable String user) {
             if (name.equalsIgnoreCase(own) || name.equalsIgnoreCase(own.replaceFirst("\\..*", ""))) {
                 return true;
             }
-            InetAddress address = InetAddress.ofLiteral(name);
-            return address.isLoopbackAddress() || NetworkInterface.getByInetAddress(address) != null;
+            return isOwn(
+                    name.regionMatches(true, 0, own + ".", 0, own.length() + 1)
+                            ? resolve()
+                            : InetAddress.ofLiteral(name));
         } catch (IOException | IllegalArgumentException noAddressOrNoWayToTell) {
             // The remote shell reaches this host too.
             return false;
         }
+    }
+
+    /** The full name of a pod resolves only some time after its start, and no other host answers to it until then. */
+    private InetAddress resolve() throws UnknownHostException {
+        try {
+            return InetAddress.getByName(name);
+        } catch (UnknownHostException notYet) {
+            if (System.getenv("KUBERNETES_SERVICE_HOST") == null) {
+                throw notYet;
+            }
+            return InetAddress.getLoopbackAddress();
+        }
+    }
+
+    private static boolean isOwn(InetAddress address) throws SocketException {
+        return address.isLoopbackAddress() || NetworkInterface.getByInetAddress(address) != null;
     }
 }

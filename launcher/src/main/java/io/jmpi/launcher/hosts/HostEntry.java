@@ -18,8 +18,12 @@ record HostEntry(Host host, int slots, boolean explicitSlots, int maxSlots, Stri
             throw new LaunchException(later.origin + ": " + later.host.login() + " is " + host.login() + " in " + origin
                     + "; give a host one user");
         }
+        if (host.port() != null && later.host.port() != null && !host.port().equals(later.host.port())) {
+            throw new LaunchException(later.origin + ": " + host + " has port " + host.port() + " in " + origin
+                    + "; give a host one port");
+        }
         return new HostEntry(
-                host,
+                later.host.port() == null ? host : new Host(host.name(), host.user(), later.host.port()),
                 add(slots, later.slots),
                 explicitSlots || later.explicitSlots,
                 add(maxSlots, later.maxSlots),

@@ -29,14 +29,18 @@ public final class HostPool {
 
     /** Reads lists such as {@code a:4,b:4}. */
     public static HostPool ofLists(List<String> lists) {
-        HostPool pool = new HostPool("--host");
-        for (String entry : String.join(",", lists).split(",", -1)) {
-            pool.add(HostLine.parse(entry, "--host"));
+        return ofList(String.join(",", lists), "--host");
+    }
+
+    static HostPool ofList(String list, String source) {
+        HostPool pool = new HostPool(source);
+        for (String entry : list.split(",", -1)) {
+            pool.add(HostLine.parse(entry, source));
         }
         return pool;
     }
 
-    /** The hosts of {@code choice}, which keep the slots and users that they have here unless it states others. */
+    /** The hosts of {@code choice}, which keep the slots, users and ports that they have here unless it states others. */
     public HostPool narrowTo(HostPool choice) {
         HostPool narrowed = new HostPool(source + " and " + choice.source);
         for (HostEntry chosen : choice.entries()) {
@@ -45,7 +49,10 @@ public final class HostPool {
                 throw new LaunchException(choice.source + " picks from " + source + ", which lacks " + chosen.host()
                         + "; add it there, or give only one of the two");
             }
-            Host host = chosen.host().user() == null ? known.host() : chosen.host();
+            Host host = new Host(
+                    known.host().name(),
+                    (chosen.host().user() == null ? known : chosen).host().user(),
+                    (chosen.host().port() == null ? known : chosen).host().port());
             HostEntry slots = chosen.explicitSlots() || chosen.slots() > 1 ? chosen : known;
             narrowed.add(new HostEntry(host, slots.slots(), slots.explicitSlots(), known.maxSlots(), slots.origin()));
         }
@@ -58,6 +65,27 @@ public final class HostPool {
         left.entries.putAll(entries);
         taken.forEach(host -> left.entries.computeIfPresent(host.key(), (_, entry) -> entry.lessOne()));
         return left;
+    }
+
+    /** The same hosts, where each mention that had no count has {@code slots}. */
+    HostPool withStatedSlots(int slots, String variable) {
+        HostPool stated = new HostPool("$" + variable);
+        for (HostEntry entry : entries.values()) {
+            int count = entry.explicitSlots()
+                    ? entry.slots()
+                    : Math.clamp((long) slots * entry.slots(), 1, Mapper.MAX_RANKS);
+            stated.add(new HostEntry(entry.host(), count, true, entry.maxSlots(), entry.origin()));
+        }
+        return stated;
+    }
+
+    boolean hasSameSlotsAs(HostPool other) {
+        return slotsByHost().equals(other.slotsByHost());
+    }
+
+    private Map<String, Integer> slotsByHost() {
+        return entries.values().stream()
+                .collect(Collectors.toMap(entry -> entry.host().key(), HostEntry::slots));
     }
 
     void add(HostEntry entry) {

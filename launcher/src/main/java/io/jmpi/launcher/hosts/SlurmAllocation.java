@@ -7,7 +7,8 @@ import java.util.function.Function;
 
 /** Reads the nodes that {@code salloc} or {@code sbatch} has granted. A node has a slot for each of its tasks. */
 public final class SlurmAllocation {
-    private static final String NODES = "SLURM_JOB_NODELIST";
+    static final String NODES = "SLURM_JOB_NODELIST";
+
     private static final String TASKS = "SLURM_TASKS_PER_NODE";
     private static final String CPUS = "SLURM_JOB_CPUS_PER_NODE";
 

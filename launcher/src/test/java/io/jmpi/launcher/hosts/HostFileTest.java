@@ -43,6 +43,8 @@ class HostFileTest {
                 "a:2\rb\r",
                 "# rack 1\n\n \t\na\tSLOTS = 2  # fast\n  b   Max-Slots=1",
                 "a count=2\nb : 1",
+                "a 1 all.q@a UNDEFINED\nb 1 all.q@b <NULL>\na\t1 long.q@a 0,0:0,1\n",
+                "a 2 all.q\nb slots-max=1",
                 "a\nb\nA"
             })
     void everyWayToSaveAFileGivesTheSameHosts(String text) throws IOException {
@@ -75,6 +77,10 @@ class HostFileTest {
     @CsvSource(delimiter = '|', textBlock = """
             a b                   | cannot tell what 'b' means
             a 4                   | cannot tell what '4' means
+            a 4 b 4 c             | cannot tell what '4' means
+            a 4 b 4               | cannot tell what '4' means
+            a 0 all.q@a UNDEFINED | not '0'
+            a port=65536          | from 1 to 65535
             a slot=4              | cannot tell what 'slot=4' means
             a:2 slots=3           | slots is given as both
             a slots=0             | from 1 to 65536, not '0'
@@ -93,6 +99,19 @@ class HostFileTest {
                 .isInstanceOf(LaunchException.class)
                 .hasMessageStartingWith("hosts:3: ")
                 .hasMessageContaining(cause);
+    }
+
+    @Test
+    void aHostKeepsItsOnePort() throws IOException {
+        HostPool pool = parse("a\na slots=4 port=2222\nb");
+
+        assertThat(pool.entries()).map(entry -> entry.host().port()).containsExactly(2222, null);
+        assertThat(pool.narrowTo(HostPool.ofLists(List.of("ann@a")))
+                        .entries()
+                        .getFirst()
+                        .host())
+                .isEqualTo(new Host("a", "ann", 2222));
+        assertThatThrownBy(() -> parse("a port=1\na port=2")).hasMessageContaining("give a host one port");
     }
 
     @Test

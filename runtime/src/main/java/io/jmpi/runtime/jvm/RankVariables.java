@@ -15,13 +15,7 @@ public final class RankVariables {
 
     /** Other launchers set these for the one process that they start. They would be wrong for its children. */
     private static final List<String> OF_OTHER_LAUNCHERS = List.of(
-            "SLURM_PROCID",
-            "SLURM_LOCALID",
-            "PMI_RANK",
-            "PMI_SIZE",
-            "PMIX_RANK",
-            "MPI_LOCALRANKID",
-            "MPI_LOCALNRANKS");
+            "SLURM_PROCID", "SLURM_LOCALID", "PMI_RANK", "PMI_SIZE", "PMIX_RANK", "MPI_LOCALRANKID", "MPI_LOCALNRANKS");
 
     private RankVariables() {}
 
