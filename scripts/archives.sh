@@ -12,14 +12,20 @@ find_archives() {
     jmpi_archives=$1/${jmpi_key%% *}
     # A JVM would take a colon for the end of a path.
     case $jmpi_archives in *:*) jmpi_archives= && return ;; esac
-    [ -d "$jmpi_archives" ] || { (umask 022 && mkdir -p "$1") && make_archives "$1"; } >/dev/null 2>&1 </dev/null
+    if [ ! -d "$jmpi_archives" ] && (umask 022 && mkdir -p "$1") 2>/dev/null && [ -w "$1" ]; then
+        with_progress describe_archives make_archives "$1"
+    fi
     [ -r "$jmpi_archives/rank.jsa" ] || jmpi_archives=
+}
+
+describe_archives() {
+    echo "Making class archives, so that later jobs start faster"
 }
 
 # The folder appears whole or not at all. It stays empty if training fails, so that no later command tries again.
 make_archives() {
     flock 9
-    [ -w "$1" ] && [ ! -d "$jmpi_archives" ] || return
+    [ ! -d "$jmpi_archives" ] || return
     find "$1" -mindepth 1 -maxdepth 1 \( ! -newer "$jmpi_jar" -o -name draft \) -exec rm -rf {} +
     mkdir "$1/draft" || return
     # The caller's variables might make the training run part of a real job, or send it to other hosts.
@@ -28,4 +34,4 @@ make_archives() {
         -XX:ArchiveClassesAtExit="$1/draft/launcher.jsa" -cp "$jmpi_class_path" \
         io.jmpi.launcher.CdsTraining "$1/draft" 9<&- || rm -rf "${1:?}/draft"/*
     mv -T "$1/draft" "$jmpi_archives"
-} 9<"$1"
+} >/dev/null 2>&1 </dev/null 9<"$1"

@@ -1,8 +1,13 @@
 # shellcheck shell=sh
 # What bin/jmpirun and bin/jmpi share. They set $jmpi_root, a checkout or an installation, and source this file.
-# Ranks inherit the environment, and assigning to an inherited name would change it: hence the prefix on our names.
+# Maven inherits the environment, and assigning to an inherited name would change it: hence the prefix on our names.
+
+# These must not end a launcher that has yet to listen for them.
+trap '' USR1 USR2
 
 . "$jmpi_root/scripts/jdk.sh"
+. "$jmpi_root/scripts/environment.sh"
+. "$jmpi_root/scripts/progress.sh"
 . "$jmpi_root/scripts/archives.sh"
 
 # The launcher lives briefly or idly, so it needs neither the optimising compiler, nor G1, nor a file of counters.
@@ -18,6 +23,7 @@ esac
 jmpi_jar=$jmpi_root/launcher/target/lib/jmpi-launcher.jar
 # This file exists from the start of one of our builds until it has succeeded.
 jmpi_unfinished=$jmpi_root/launcher/target/build-unfinished
+jmpi_log=$jmpi_root/launcher/target/build.log
 
 # Folders are compared too, since deleting a file changes only its folder.
 is_built() {
@@ -35,6 +41,19 @@ detach_jars() {
     done
 }
 
+run_maven() {
+    (cd "$jmpi_root" && mvn -B -Dmaven.test.skip=true -pl launcher -am package) >>"$jmpi_log" 2>&1
+}
+
+describe_build() {
+    jmpi_module=$(sed -n 's,^\[INFO\] Building .*\[\([0-9]*\)/\([0-9]*\)\]$,\1 of \2,p' "$jmpi_log" | tail -n 1)
+    echo "Maven is ${jmpi_module:+at module }${jmpi_module:-starting}"
+}
+
+describe_wait() {
+    echo "Waiting for another command to build jmpi"
+}
+
 # A user who cannot build is warned, and gets the build that there is.
 build() {
     if [ ! -w "$jmpi_root" ]; then
@@ -47,11 +66,12 @@ build() {
         echo "jmpi must be built first, which needs Maven. Install it (apt install maven, or dnf install maven)." >&2
         return 1
     fi
-    mkdir -p "$jmpi_root/launcher/target" && touch "$jmpi_unfinished" || return
+    mkdir -p "$jmpi_root/launcher/target" && touch "$jmpi_unfinished" && true >"$jmpi_log" || return
     echo "Building jmpi in $jmpi_root ..." >&2
     detach_jars || return
-    if ! jmpi_log=$(cd "$jmpi_root" && mvn -B -q -Dmaven.test.skip=true -pl launcher -am package 2>&1); then
-        printf '%s\n' "$jmpi_log" "The build of jmpi failed." >&2
+    if ! with_progress describe_build run_maven; then
+        grep -v '^\[INFO\]' "$jmpi_log" >&2
+        echo "The build of jmpi failed. $jmpi_log has Maven's whole output." >&2
         return 1
     fi
     # Dated from the build's start, the jar is older than a file that was edited meanwhile.
@@ -60,15 +80,18 @@ build() {
 
 # Of two commands that start at once, one builds and the other waits for it.
 build_once() {
-    flock 9
+    flock -n 9 || with_progress describe_wait flock 9
     is_built || build
 } 9<"$jmpi_root/pom.xml" </dev/null
 
 # Replaces this shell with the main class $1, so that signals reach it.
 run_command() {
-    # It asks for a hang report, and must not end a launcher that has yet to listen for it.
-    trap '' USR1
-    find_jdk || exit 2
+    # One of the two distribution archives brings its own JDK.
+    if [ -x "$jmpi_root/jdk/bin/java" ]; then
+        JAVA_HOME=$jmpi_root/jdk
+    else
+        find_jdk || exit 2
+    fi
     if [ -f "$jmpi_root/pom.xml" ]; then
         [ -n "${JMPI_NO_BUILD:-}" ] || is_built || build_once || exit 2
         jmpi_cache=$jmpi_root/launcher/target/archives
@@ -80,12 +103,13 @@ run_command() {
     jmpi_class_path="$jmpi_jar:${jmpi_jar%/*}/launcher/*"
     find_archives "$jmpi_cache"
     # In a locale that is ASCII or not installed, a JVM garbles arguments that are not ASCII.
+    jmpi_locale=
     case "$* $PWD" in *[!\ -~]*)
-        case $(locale charmap 2>&1) in *ANSI_X3* | *:*) export LC_ALL=C.UTF-8 ;; esac ;;
+        case $(locale charmap 2>&1) in *ANSI_X3* | *:*) jmpi_locale=LC_ALL=C.UTF-8 ;; esac ;;
     esac
     set -- -cp "$jmpi_class_path" "$@"
     [ -z "$jmpi_archives" ] || set -- -XX:SharedArchiveFile="$jmpi_archives/launcher.jsa" '-Xlog:cds*=off,aot*=off' \
         -Dio.jmpi.archive="$jmpi_archives/rank.jsa" "$@"
     # shellcheck disable=SC2086
-    exec "$JAVA_HOME/bin/java" $jmpi_options "$@"
+    exec_with_original_environment "$jmpi_locale" "$JAVA_HOME/bin/java" $jmpi_options "$@"
 }

@@ -1,8 +1,11 @@
 package io.jmpi.launcher;
 
 import io.jmpi.examples.bench.Bench;
+import io.jmpi.launcher.output.Output;
+import io.jmpi.launcher.output.Stream;
 import io.jmpi.launcher.program.Installation;
 import io.jmpi.runtime.jvm.Program;
+import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -30,7 +33,11 @@ final class BenchCommand {
             System.out.print(launcher.getHelp().optionList());
             return 0;
         }
-        Program program = Installation.builtIn(Bench.class.getName(), split.jvmOptions(), split.benchmarkArguments());
+        List<String> arguments = new ArrayList<>(split.benchmarkArguments());
+        if (Output.terminals().contains(Stream.STDERR)) {
+            arguments.addFirst(Bench.SHOW_PROGRESS);
+        }
+        Program program = Installation.builtIn(Bench.class.getName(), split.jvmOptions(), arguments);
         JobPlan plan = JobPlan.of(options, List.of(new JobPlan.AppSpec(options.first, program)));
         Bench.check(benchmark, plan.size());
         return Launch.run(plan);

@@ -24,6 +24,9 @@ import picocli.CommandLine.Spec;
         sortOptions = false)
 @SuppressWarnings("NullAway.Init") // picocli fills the fields.
 public final class Bench implements Callable<Integer> {
+    /** The option that shows the progress of the warm-up on standard error. */
+    public static final String SHOW_PROGRESS = "--show-progress";
+
     @Mixin
     private Options options;
 

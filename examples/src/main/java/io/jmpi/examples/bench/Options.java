@@ -121,6 +121,10 @@ final class Options {
     @Nullable
     Path turns;
 
+    /** A rank writes to a pipe, so jmpi bench tells it by this option that standard error ends at a terminal. */
+    @Option(names = Bench.SHOW_PROGRESS, hidden = true)
+    boolean showsProgress;
+
     @Option(
             names = "--jit-warmup",
             paramLabel = "SECONDS",

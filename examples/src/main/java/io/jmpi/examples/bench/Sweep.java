@@ -27,9 +27,9 @@ record Sweep(Mpi mpi, Options options, List<Trial> trials) {
         try (AllRanks allRanks = new AllRanks(mpi)) {
             Stopwatch stopwatch = new Stopwatch(mpi.world(), allRanks, options);
             boolean busy = options.busyWarmUp().isPositive();
-            WarmUp.Outcome warmUp = busy
-                    ? new WarmUp(stopwatch, allRanks).runBusily(trials, options.busyWarmUp())
-                    : new WarmUp(stopwatch, allRanks).run(trials, options.jitWarmUp());
+            WarmUp warming = new WarmUp(stopwatch, allRanks, new Progress(options.showsProgress ? err : null));
+            WarmUp.Outcome warmUp =
+                    busy ? warming.runBusily(trials, options.busyWarmUp()) : warming.run(trials, options.jitWarmUp());
             if (!warmUp.settled() && options.jitWarmUp().isPositive()) {
                 err.println("Warning: the JIT had not settled when the warm-up ended. Raise --jit-warmup");
             }

@@ -44,17 +44,20 @@ final class WarmUp {
 
     private final Stopwatch stopwatch;
     private final AllRanks allRanks;
+    private final Progress progress;
     private boolean valid = true;
 
-    WarmUp(Stopwatch stopwatch, AllRanks allRanks) {
+    WarmUp(Stopwatch stopwatch, AllRanks allRanks, Progress progress) {
         this.stopwatch = stopwatch;
         this.allRanks = allRanks;
+        this.progress = progress;
     }
 
     /** Collective. */
     Outcome run(List<Trial> trials, Duration limit) throws InterruptedException {
         long start = System.nanoTime();
         if (limit.isPositive()) {
+            progress.show(0, limit);
             cycleHeap();
         }
         long[] iterations = new long[trials.size()];
@@ -63,6 +66,7 @@ final class WarmUp {
             if (allRanks.any(System.nanoTime() - start >= limit.toNanos())) {
                 break;
             }
+            progress.show(System.nanoTime() - start, limit);
             boolean hot = round >= HOT_ROUNDS || LongStream.of(iterations).allMatch(done -> done >= HOT_ITERATIONS);
             long compiled = Jit.millis();
             for (int i = 0; i < trials.size(); i++) {
@@ -72,6 +76,7 @@ final class WarmUp {
             boolean compiling = allRanks.any(Jit.millis() - compiled > QUIET_MILLIS);
             quietRounds = hot && !compiling ? quietRounds + 1 : 0;
         }
+        progress.end();
         return new Outcome(Duration.ofNanos(System.nanoTime() - start), quietRounds == QUIET_ROUNDS, valid);
     }
 
@@ -79,10 +84,12 @@ final class WarmUp {
     Outcome runBusily(List<Trial> trials, Duration duration) {
         long start = System.nanoTime();
         while (!allRanks.any(System.nanoTime() - start >= duration.toNanos())) {
+            progress.show(System.nanoTime() - start, duration);
             for (Trial trial : trials) {
                 exercise(trial.pattern(), ROUND_NANOS / trials.size() / BUSY_ROUNDS_PER_ROUND);
             }
         }
+        progress.end();
         return new Outcome(Duration.ofNanos(System.nanoTime() - start), true, valid);
     }
 

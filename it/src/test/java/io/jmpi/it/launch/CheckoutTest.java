@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.jmpi.it.Jmpirun;
 import io.jmpi.it.Jmpirun.Result;
 import io.jmpi.it.Jmpirun.Running;
+import io.jmpi.it.Terminal;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -24,7 +25,9 @@ class CheckoutTest {
             cat
             echo "Maven's chatter"
             [ ! -e ../broken ] || exit 1
+            echo "[INFO] Building jmpi-sys 1.0       [2/10]"
             sleep 0.5
+            while [ -e ../hold ]; do sleep 0.05; done
             cp -R "$REAL_JARS" launcher/target/
             """;
 
@@ -53,8 +56,11 @@ class CheckoutTest {
     }
 
     private Jmpirun jmpirun(String... args) {
-        return Jmpirun.command(folder.resolve("tools/link").toString(), args)
-                .env("JMPI_NO_BUILD", null)
+        return withMockMaven(Jmpirun.command(folder.resolve("tools/link").toString(), args));
+    }
+
+    private Jmpirun withMockMaven(Jmpirun command) {
+        return command.env("JMPI_NO_BUILD", null)
                 .env("JMPI_NO_ARCHIVES", "1")
                 .env("PATH", folder.resolve("tools") + ":" + System.getenv("PATH"))
                 .env("REAL_JARS", Jmpirun.ROOT.resolve("launcher/target/lib").toString())
@@ -71,6 +77,21 @@ class CheckoutTest {
                 jmpirun("-n", "1").program(Plain.class, "stdin").stdin("12345").run();
 
         assertThat(result).isEqualTo(new Result(0, "0 read 5\n", "Building jmpi in " + checkout + " ...\n"));
+    }
+
+    @Test
+    void aTerminalShowsHowFarTheBuildIs() throws IOException {
+        Path hold = Files.createFile(folder.resolve("hold"));
+        try (Running build = withMockMaven(Terminal.command("tools/link", "--version"))
+                .prefix("sh", "-c", "\"$@\" >&2", "sh")
+                .start()) {
+            build.awaitError(0, "Maven is at module 2 of 10");
+            Files.delete(hold);
+
+            assertThat(build.await().assertSuccess().stderr())
+                    .doesNotContain("chatter")
+                    .containsPattern("\r +\rjmpi \\d");
+        }
     }
 
     @Test
