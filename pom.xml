@@ -29,6 +29,7 @@
   <properties>
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <picocli.version>4.7.7</picocli.version>
     <!-- True runs the cross product of transports, library versions and sizes. -->
     <jmpi.test.full>false</jmpi.test.full>
     <test.jvm.options/>
@@ -86,7 +87,7 @@
       <dependency>
         <groupId>info.picocli</groupId>
         <artifactId>picocli</artifactId>
-        <version>4.7.7</version>
+        <version>${picocli.version}</version>
       </dependency>
       <dependency>
         <groupId>org.junit</groupId>
@@ -293,7 +294,7 @@
         </plugins>
       </build>
     </profile>
-    <!-- Adds the jars of sources and Javadoc, and has the launcher make the distribution archive. -->
+    <!-- Adds the jars of sources and Javadoc, and has the launcher make the distribution archives. -->
     <profile>
       <id>dist</id>
       <build>

@@ -13,6 +13,7 @@
 
   <properties>
     <doubles>${project.build.directory}/doubles</doubles>
+    <doubles.skip>${skipTests}</doubles.skip>
     <!-- Each execution takes its own packages from this, so -Dtest finds a class in whichever JVM it needs. -->
     <test>*Test</test>
     <waiting>cluster|install|launch|scheduler|tcp</waiting>
@@ -24,6 +25,11 @@
       <artifactId>jmpi-launcher</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.junit.platform</groupId>
+      <artifactId>junit-platform-launcher</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.testcontainers</groupId>
       <artifactId>testcontainers</artifactId>
       <version>2.0.5</version>
@@ -32,6 +38,12 @@
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
+      <version>2.20.1</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.dataformat</groupId>
+      <artifactId>jackson-dataformat-yaml</artifactId>
       <version>2.20.1</version>
       <scope>test</scope>
     </dependency>
@@ -104,13 +116,19 @@
               <executable>make</executable>
               <workingDirectory>src/test/c</workingDirectory>
               <commandlineArgs>--silent --jobs=2</commandlineArgs>
-              <skip>${skipTests}</skip>
+              <skip>${doubles.skip}</skip>
             </configuration>
           </execution>
         </executions>
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <systemPropertyVariables>
+            <!-- For Prerequisite.Condition. -->
+            <junit.jupiter.extensions.autodetection.enabled>true</junit.jupiter.extensions.autodetection.enabled>
+          </systemPropertyVariables>
+        </configuration>
         <executions>
           <execution>
             <id>default-test</id>

@@ -91,25 +91,126 @@
   </build>
 
   <profiles>
+    <!-- Makes the shell completion, the man pages and a trimmed JDK, and then the two distribution archives. -->
     <profile>
       <id>dist</id>
       <build>
         <plugins>
           <plugin>
-            <artifactId>maven-assembly-plugin</artifactId>
-            <version>3.7.1</version>
+            <artifactId>maven-dependency-plugin</artifactId>
             <executions>
               <execution>
+                <id>help-tools</id>
+                <phase>prepare-package</phase>
+                <goals>
+                  <goal>copy</goal>
+                </goals>
+                <configuration>
+                  <artifactItems>
+                    <artifactItem>
+                      <groupId>info.picocli</groupId>
+                      <artifactId>picocli-codegen</artifactId>
+                      <version>${picocli.version}</version>
+                    </artifactItem>
+                  </artifactItems>
+                  <outputDirectory>${project.build.directory}/help-tools</outputDirectory>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>dont-inline</id>
+                <phase>none</phase>
+              </execution>
+              <execution>
+                <id>help-files</id>
+                <phase>package</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>${java.home}/bin/java</executable>
+                  <arguments>
+                    <argument>-XX:TieredStopAtLevel=1</argument>
+                    <argument>-cp</argument>
+                    <argument>target/lib/jmpi-launcher.jar:target/lib/launcher/*:target/help-tools/*</argument>
+                    <argument>src/assembly/HelpFiles.java</argument>
+                    <argument>target/help</argument>
+                    <argument>${project.version}</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+              <execution>
+                <id>link-jdk</id>
+                <phase>package</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>sh</executable>
+                  <arguments>
+                    <argument>src/assembly/link-jdk.sh</argument>
+                    <argument>${java.home}</argument>
+                    <argument>target/jdk</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <groupId>org.asciidoctor</groupId>
+            <artifactId>asciidoctor-maven-plugin</artifactId>
+            <!-- Later releases refuse the Maven of Debian 12. -->
+            <version>3.0.0</version>
+            <executions>
+              <execution>
+                <id>man-pages</id>
+                <phase>package</phase>
+                <goals>
+                  <goal>process-asciidoc</goal>
+                </goals>
+                <configuration>
+                  <backend>manpage</backend>
+                  <sourceDirectory>${project.build.directory}/help/adoc</sourceDirectory>
+                  <outputDirectory>${project.build.directory}/help/share/man/man1</outputDirectory>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-assembly-plugin</artifactId>
+            <version>3.7.1</version>
+            <configuration>
+              <finalName>jmpi-${project.version}</finalName>
+              <attach>false</attach>
+              <tarLongFileMode>posix</tarLongFileMode>
+            </configuration>
+            <executions>
+              <execution>
+                <id>without-jdk</id>
                 <phase>package</phase>
                 <goals>
                   <goal>single</goal>
                 </goals>
                 <configuration>
                   <descriptors>src/assembly/distribution.xml</descriptors>
-                  <finalName>jmpi-${project.version}</finalName>
                   <appendAssemblyId>false</appendAssemblyId>
-                  <attach>false</attach>
-                  <tarLongFileMode>posix</tarLongFileMode>
+                </configuration>
+              </execution>
+              <!-- In a folder of its own, so that target/jmpi-*.tar.gz names one file. -->
+              <execution>
+                <id>with-jdk</id>
+                <phase>package</phase>
+                <goals>
+                  <goal>single</goal>
+                </goals>
+                <configuration>
+                  <descriptors>src/assembly/with-jdk.xml</descriptors>
+                  <outputDirectory>${project.build.directory}/with-jdk</outputDirectory>
                 </configuration>
               </execution>
             </executions>

@@ -4,54 +4,7 @@
   <formats>
     <format>tar.gz</format>
   </formats>
-  <fileSets>
-    <fileSet>
-      <directory>..</directory>
-      <outputDirectory>.</outputDirectory>
-      <includes>
-        <include>bin/jmpi</include>
-        <include>bin/jmpirun</include>
-      </includes>
-      <fileMode>0755</fileMode>
-      <directoryMode>0755</directoryMode>
-    </fileSet>
-    <fileSet>
-      <directory>..</directory>
-      <outputDirectory>.</outputDirectory>
-      <includes>
-        <include>*.md</include>
-        <include>docs/**</include>
-        <include>examples/src/main/java/io/jmpi/examples/*.java</include>
-        <include>scripts/archives.sh</include>
-        <include>scripts/command.sh</include>
-        <include>scripts/jdk.sh</include>
-      </includes>
-      <fileMode>0644</fileMode>
-      <directoryMode>0755</directoryMode>
-    </fileSet>
-    <fileSet>
-      <directory>target/lib</directory>
-      <outputDirectory>lib</outputDirectory>
-      <fileMode>0644</fileMode>
-      <directoryMode>0755</directoryMode>
-    </fileSet>
-    <fileSet>
-      <directory>../runtime/target</directory>
-      <outputDirectory>api</outputDirectory>
-      <includes>
-        <include>*-sources.jar</include>
-        <include>*-javadoc.jar</include>
-      </includes>
-      <fileMode>0644</fileMode>
-    </fileSet>
-    <fileSet>
-      <directory>../compat/target</directory>
-      <outputDirectory>api</outputDirectory>
-      <includes>
-        <include>*-sources.jar</include>
-        <include>*-javadoc.jar</include>
-      </includes>
-      <fileMode>0644</fileMode>
-    </fileSet>
-  </fileSets>
+  <componentDescriptors>
+    <componentDescriptor>files.xml</componentDescriptor>
+  </componentDescriptors>
 </assembly>

@@ -16,6 +16,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import picocli.CommandLine;
 
 /** A newcomer's first hour. Needs the profile {@code dist}, which {@code bin/test} gives. */
 class InstallTest {
@@ -74,6 +75,43 @@ class InstallTest {
                         "mpi/Comm.java",
                         "io.jmpi.compat/mpi/Comm.html");
         run("chmod", "-R", "u+w", place.toString());
+    }
+
+    @Test
+    void theManPagesAndTheCompletionKnowEveryOption() throws IOException {
+        String archive = Jmpirun.ROOT + "/launcher/target/jmpi-" + VERSION + ".tar.gz";
+        run("tar", "-xzf", archive, "-C", folder.toString(), "--strip-components=2", "jmpi-" + VERSION + "/share");
+        List<String> options = new CommandLine(io.jmpi.launcher.Jmpirun.class)
+                .getCommandSpec().options().stream()
+                        .filter(option -> !option.hidden())
+                        .flatMap(option -> Stream.of(option.names()))
+                        .toList();
+
+        assertThat(manPage("jmpirun")).contains(".TH \"JMPIRUN\"").contains(options);
+        assertThat(manPage("jmpi")).contains("Print jmpi", "jmpi bench latency");
+        assertThat(manPage("jmpi-bench")).contains("--message-size");
+        assertThat(completions("jmpirun", "-")).containsAll(options);
+        assertThat(completions("jmpi", "cl")).containsExactly("classpath");
+        assertThat(completions("jmpi", "bench", "--")).contains("--message-size", "--hostfile");
+    }
+
+    private String manPage(String name) throws IOException {
+        return Files.readString(folder.resolve("man/man1/" + name + ".1")).replace("\\-", "-");
+    }
+
+    /** What bash offers for the last word. */
+    private List<String> completions(String... words) {
+        String script = """
+                source "$0/bash-completion/completions/$1"
+                COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)) COMP_LINE=$*
+                "_complete_$1"
+                printf '%s\\n' "${COMPREPLY[@]}"
+                """;
+        return Jmpirun.command("bash", "-c", script, folder.toString())
+                .args(words)
+                .run()
+                .assertSuccess()
+                .lines();
     }
 
     @Test

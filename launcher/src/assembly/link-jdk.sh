@@ -1,0 +1,23 @@
+#!/bin/sh
+# link-jdk.sh JDK FOLDER: makes in FOLDER the trimmed copy of a JDK that one of the distribution archives holds.
+set -eu
+jdk=$1 folder=$2
+
+# All of Java SE, with the services that programs expect of it: character sets, locales, DNS, Kerberos and zip files.
+platform=java.se,jdk.charsets,jdk.crypto.cryptoki,jdk.localedata,jdk.naming.dns,jdk.security.auth,jdk.security.jgss,jdk.zipfs
+libraries=jdk.httpserver,jdk.incubator.vector,jdk.net,jdk.nio.mapmode,jdk.unsupported
+# javac and jar; the debugger's agent and jdb; jcmd, jstack, flight recordings and JMX.
+tools=jdk.compiler,jdk.jartool,jdk.jdi,jdk.jdwp.agent,jdk.jcmd,jdk.jfr,jdk.management.agent,jdk.management.jfr
+
+umask 022
+rm -rf "$folder"
+# The classes keep their line numbers, for stack traces, and stay uncompressed, so that they load quickly.
+"$jdk/bin/jlink" -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC --add-modules "$platform,$libraries,$tools" \
+    --no-header-files --no-man-pages --output "$folder"
+# jmpi's class archives extend this one. jlink's option would also make three for settings that ranks seldom have.
+"$folder/bin/java" -Xshare:dump -Xmx128m >/dev/null
+
+# jlink has put each module's licences in legal. These files add who built the JDK, and from which sources.
+cp "$jdk/release" "$folder/legal/release"
+[ ! -f "$jdk/NOTICE" ] || cp "$jdk/NOTICE" "$folder/legal"
+chmod -R u+w,go+rX "$folder"
