@@ -119,6 +119,8 @@ public final class Jmpirun {
     }
 
     public Running start() {
+        Prerequisite.assumeFor(command);
+        Prerequisite.assumeFor(builder.environment().values());
         try {
             return new Running(builder.command(command).start(), stdin, deadline);
         } catch (IOException e) {

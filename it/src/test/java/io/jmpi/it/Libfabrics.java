@@ -6,7 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 
-/** The versions of libfabric that {@code bin/test} installs. A missing one is a failure. */
+/** The versions of libfabric that {@code bin/test} installs. One that it should have installed must be there. */
 public final class Libfabrics {
     /**
      * One installed library.
@@ -33,9 +33,13 @@ public final class Libfabrics {
      * that AWS ships between them.
      */
     public static List<Installed> all() {
+        Prerequisite.CONDA.assume();
         Installed newest = installed("2.6", cache().resolve("libfabric-2.6/lib/libfabric.so.1"));
         // Both link to libefa.so.1, and a process gets one copy. Only the newer copy serves both.
         newest.load();
+        if (Prerequisite.DEBIAN.isMissing()) {
+            return Network.FULL ? List.of(ofAws(), newest) : List.of(newest);
+        }
         String machine = System.getProperty("os.arch").replace("amd64", "x86_64");
         Installed oldest = installed("1.17", Path.of("/usr/lib", machine + "-linux-gnu", "libfabric.so.1"));
         return Network.FULL ? List.of(oldest, ofAws(), newest) : List.of(oldest, newest);
@@ -43,6 +47,7 @@ public final class Libfabrics {
 
     /** conda-forge's build of the version that AWS ships. */
     public static Installed ofAws() {
+        Prerequisite.CONDA.assume();
         return installed("2.4", cache().resolve("libfabric-2.4/lib/libfabric.so.1"));
     }
 

@@ -80,6 +80,7 @@ public final class Sandbox implements AutoCloseable {
 
     /** Runs the shell lines {@code setUp} in {@code folder}, as the namespaces' root. */
     public Sandbox(Path folder, String setUp) throws IOException {
+        Prerequisite.NAMESPACES.assume();
         this.folder = folder;
         Path log = folder.resolve("sandbox.log");
         String namespaces = ROOT ? "-mnpuf" : "-rmnpuf";

@@ -3,6 +3,7 @@ package io.jmpi.it.cluster;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.jmpi.it.Jmpirun;
+import io.jmpi.it.Prerequisite;
 import io.jmpi.it.Sandbox;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -16,6 +17,7 @@ final class NamespaceCluster implements Cluster {
 
     NamespaceCluster(Path folder) throws IOException {
         assumeTrue(Sandbox.ROOT, "sshd changes its user, which only root may do");
+        Prerequisite.SSHD.assume();
         SshFiles ssh = SshFiles.create(folder);
         sandbox = Sandbox.withNodes(
                 folder, NODES.size(), "mount --bind " + ssh.client() + " /etc/ssh/ssh_config", OWN_NAME + ssh.daemon());

@@ -6,6 +6,7 @@ import io.jmpi.Mpi;
 import io.jmpi.Rendezvous;
 import io.jmpi.it.Jmpirun;
 import io.jmpi.it.Libfabrics;
+import io.jmpi.it.Prerequisite;
 import io.jmpi.it.efa.SimulatedEfa;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -49,9 +50,8 @@ public record Network(String name, String transport, Map<String, String> setting
 
     /** As {@link #plain}, for slow tests: the short run has just the newest library. */
     public static List<Network> sampled() {
-        String oldest = Libfabrics.all().getFirst().toString();
         return plain().stream()
-                .filter(network -> FULL || !network.name.contains(oldest))
+                .filter(network -> FULL || !network.name.contains("libfabric 1."))
                 .toList();
     }
 
@@ -69,6 +69,7 @@ public record Network(String name, String transport, Map<String, String> setting
 
     /** libfabric's tcp provider, of the newest library. */
     public static Network ofiTcp() {
+        Prerequisite.CONDA.assume();
         return fabrics().stream()
                 .filter(network -> network.transport.equals("ofi/tcp"))
                 .toList()
@@ -77,6 +78,9 @@ public record Network(String name, String transport, Map<String, String> setting
 
     private static List<Network> fabrics() {
         List<Network> fabrics = new ArrayList<>();
+        if (Prerequisite.CONDA.isMissing()) {
+            return fabrics;
+        }
         for (Libfabrics.Installed installed : Libfabrics.all()) {
             for (String provider : List.of("tcp", "shm")) {
                 String library = installed.library().toString();
@@ -85,6 +89,9 @@ public record Network(String name, String transport, Map<String, String> setting
                         "ofi/" + provider,
                         Map.of("transport", "ofi", "provider", provider, "libfabric", library)));
             }
+        }
+        if (Prerequisite.DOUBLES.isMissing()) {
+            return fabrics;
         }
         for (SimulatedEfa efa : SimulatedEfa.all()) {
             // The short run has the old library on one old NIC, and the new library on two new ones.

@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.jmpi.it.Jmpirun;
 import io.jmpi.it.Libfabrics;
+import io.jmpi.it.Prerequisite;
 import io.jmpi.ofi.Libfabric;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
@@ -72,6 +73,7 @@ public record SimulatedEfa(String version, boolean rdma) {
 
     /** The file to name in {@code JMPI_LIBFABRIC}. */
     public Path library() {
+        Prerequisite.DOUBLES.assume();
         String folder = version + (rdma ? "-rdma" : "-plain");
         return Jmpirun.ROOT.resolve("it/target/doubles/efa", folder, "libsimulated-efa.so");
     }
