@@ -20,4 +20,6 @@ rm -rf "$folder"
 # jlink has put each module's licences in legal. These files add who built the JDK, and from which sources.
 cp "$jdk/release" "$folder/legal/release"
 [ ! -f "$jdk/NOTICE" ] || cp "$jdk/NOTICE" "$folder/legal"
+# Debian's JDK keeps its own licence outside its modules.
+[ ! -f "$jdk/docs/copyright" ] || cp "$jdk/docs/copyright" /usr/share/common-licenses/GPL-2 "$folder/legal"
 chmod -R u+w,go+rX "$folder"

@@ -137,7 +137,10 @@ class BundledJdkTest {
     void theJdksLicencesTravelWithIt() {
         assertThat(root.resolve("jdk/legal/java.base/ASSEMBLY_EXCEPTION")).isNotEmptyFile();
         assertThat(root.resolve("jdk/legal/jdk.compiler/ASSEMBLY_EXCEPTION")).isNotEmptyFile();
-        assertThat(root.resolve("jdk/legal/java.base/LICENSE")).content().contains("General Public License");
+        Path ofDebian = root.resolve("jdk/legal/GPL-2");
+        assertThat(Files.exists(ofDebian) ? ofDebian : root.resolve("jdk/legal/java.base/LICENSE"))
+                .content()
+                .contains("General Public License");
         assertThat(root.resolve("jdk/legal/release")).content().contains("IMPLEMENTOR=");
     }
 
