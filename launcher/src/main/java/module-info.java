@@ -7,6 +7,7 @@ module io.jmpi.launcher {
     requires io.jmpi;
     requires io.jmpi.examples;
     requires io.jmpi.ofi;
+    requires java.instrument;
     requires jdk.compiler;
     requires jdk.unsupported;
     requires static org.apache.commons.io;

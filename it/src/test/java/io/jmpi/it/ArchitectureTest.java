@@ -42,7 +42,8 @@ class ArchitectureTest {
             runtime.bridge io.jmpi runtime.spi runtime.jvm runtime.info train
             compat.base compat.data compat.comm compat.file compat.dpm mpi compat
             examples examples.bench examples.train
-            launcher.base launcher.hosts launcher.output launcher.program launcher.node launcher.remote launcher
+            launcher.base launcher.hosts launcher.placement launcher.output launcher.program launcher.node
+            launcher.remote launcher
             """.strip().split("\\s+"))
             .map(name -> name.equals("io.jmpi") || name.equals("mpi") ? name : "io.jmpi." + name)
             .toList();

@@ -2,6 +2,7 @@ package io.jmpi.launcher;
 
 import io.jmpi.launcher.base.LaunchException;
 import io.jmpi.runtime.jvm.Program;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -20,10 +21,12 @@ import picocli.CommandLine.Option;
             "       jmpirun [OPTIONS] [JVM OPTIONS] -jar FILE [ARGS]",
             "       jmpirun [OPTIONS] [JVM OPTIONS] FILE.java [ARGS]",
             "       jmpirun [OPTIONS] java JAVA'S ARGUMENTS",
+            "       jmpirun [OPTIONS] [JVM OPTIONS] EXECUTABLE [ARGS]",
             "       jmpirun [OPTIONS] -n N PROGRAM : -n N PROGRAM ..."
         },
         description = {
             "%nStarts a Java program as the ranks of one job, each in a JVM of its own with jmpi on its class path."
+                    + " It also starts any other program, such as a script that runs java."
                     + " If one rank fails, the job ends.%n"
         },
         footer = {
@@ -36,11 +39,18 @@ import picocli.CommandLine.Option;
             "  jmpirun -n 8 -Xmx2g -x OMP_NUM_THREADS=1 -jar app.jar",
             "  jmpirun -n 4 --timeout 60 --stats --trace job.json -jar app.jar",
             "  jmpirun --hostfile hosts -N 8 -jar app.jar",
+            "  jmpirun --map-by ppr:1:numa --report-bindings ./wrapper.sh java -jar app.jar",
             "  jmpirun -n 2 --transport ofi --provider tcp java -ea -cp app.jar com.acme.Main"
         })
 public final class Jmpirun {
     @Mixin
     private final LaunchOptions options = new LaunchOptions(Runtime.getRuntime().availableProcessors());
+
+    @Option(
+            names = {"--app", "--configfile"},
+            paramLabel = "FILE",
+            description = "Read the programs from a file, which has one on each line, with its options.")
+    private @Nullable Path appFile;
 
     @Option(
             names = {"-h", "--help"},
@@ -65,7 +75,7 @@ public final class Jmpirun {
     private int run(List<String> args) {
         CommandLine parser = Commands.parser(this);
         List<List<String>> segments = RunArguments.segments(args);
-        Program program = parse(segments.getFirst(), parser);
+        RunArguments first = parse(segments.getFirst(), parser);
         if (help) {
             parser.usage(System.out);
             return 0;
@@ -74,7 +84,25 @@ public final class Jmpirun {
             System.out.println(Commands.version());
             return 0;
         }
-        List<JobPlan.AppSpec> specs = new ArrayList<>(List.of(spec(options.first, program)));
+        if (appFile != null) {
+            return new Jmpirun().runAppFile(appFile, segments, first);
+        }
+        return run(segments, first, parser);
+    }
+
+    /** The options of the command line count as if they began the file's first line. */
+    private int runAppFile(Path file, List<List<String>> commandLine, RunArguments given) {
+        if (given.program() != null || commandLine.size() > 1) {
+            throw new LaunchException("--app takes the programs from " + file + "; name none on the command line");
+        }
+        CommandLine parser = Commands.parser(this);
+        List<List<String>> segments = AppFile.read(file);
+        segments.getFirst().addAll(0, commandLine.getFirst());
+        return run(segments, parse(segments.getFirst(), parser), parser);
+    }
+
+    private int run(List<List<String>> segments, RunArguments first, CommandLine parser) {
+        List<JobPlan.AppSpec> specs = new ArrayList<>(List.of(spec(options.first, first)));
         for (List<String> segment : segments.subList(1, segments.size())) {
             ProgramOptions own = new ProgramOptions();
             refuseJobOptions(segment, parser.getCommandSpec());
@@ -83,10 +111,10 @@ public final class Jmpirun {
         return Launch.run(JobPlan.of(options, specs));
     }
 
-    private static @Nullable Program parse(List<String> segment, CommandLine parser) {
+    private static RunArguments parse(List<String> segment, CommandLine parser) {
         RunArguments split = RunArguments.split(segment, parser.getCommandSpec());
         parser.parseArgs(split.options().toArray(new String[0]));
-        return split.program();
+        return split;
     }
 
     private static void refuseJobOptions(List<String> segment, CommandSpec launcher) {
@@ -98,10 +126,12 @@ public final class Jmpirun {
         }
     }
 
-    private static JobPlan.AppSpec spec(ProgramOptions options, @Nullable Program program) {
+    private static JobPlan.AppSpec spec(ProgramOptions options, RunArguments arguments) {
+        Program program = arguments.program();
         if (program == null) {
-            throw new LaunchException("name a program: CLASS, -jar FILE or FILE.java; see jmpirun --help");
+            throw new LaunchException(
+                    "name a program: CLASS, -jar FILE, FILE.java or an executable; see jmpirun --help");
         }
-        return new JobPlan.AppSpec(options, program);
+        return new JobPlan.AppSpec(options, program, arguments.namesJava());
     }
 }

@@ -4,10 +4,15 @@ import io.jmpi.launcher.JobPlan.AppSpec;
 import io.jmpi.launcher.JobPlan.RankLocation;
 import io.jmpi.launcher.base.LaunchException;
 import io.jmpi.launcher.hosts.Allocation;
-import io.jmpi.launcher.hosts.Host;
 import io.jmpi.launcher.hosts.HostFile;
 import io.jmpi.launcher.hosts.HostPool;
 import io.jmpi.launcher.hosts.Mapper;
+import io.jmpi.launcher.hosts.RankFile;
+import io.jmpi.launcher.placement.Place;
+import io.jmpi.launcher.placement.Placer;
+import io.jmpi.launcher.placement.Policy;
+import io.jmpi.launcher.placement.Topologies;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -20,11 +25,12 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Places the programs of a job. Those with the same host list share it. One without a list takes what the others leave
- * of the host file, or else shares the first program's hosts.
+ * of the host file, or else shares the first program's hosts. A rank file places the ranks of all programs.
  */
 final class JobMapper {
     private final LaunchOptions options;
-    private final Mapper mapper;
+    private final Placer placer;
+    private final @Nullable RankFile rankFile;
 
     /** What is left of the host file, or null if there is none. */
     private @Nullable HostPool file;
@@ -32,10 +38,20 @@ final class JobMapper {
     /** A program's number of ranks, and the lists that it draws its hosts from. */
     private record Demand(long ranks, List<String> lists) {}
 
-    JobMapper(LaunchOptions options) {
+    JobMapper(LaunchOptions options, Topologies topologies) {
+        PlacementOptions placement = options.placement;
+        McaParameters mca = options.pasted.mca();
+        Policy policy = placement.policy(mca);
+        boolean binds = !options.dryRun || placement.displayMap || placement.reportBindings;
+        Path hostFile = placement.hostFile(mca);
+        Path ranks = policy.rankFile();
+        if (ranks != null && placement.perHost() != null) {
+            throw new LaunchException("a rank file gives each rank its host; leave out -N");
+        }
         this.options = options;
-        this.mapper = options.mapper();
-        this.file = options.hostFile == null ? null : HostFile.read(options.hostFile);
+        this.placer = new Placer(policy, placement.perHost(), topologies, binds, Commands::warn);
+        this.file = hostFile == null ? null : HostFile.read(hostFile);
+        this.rankFile = ranks == null ? null : new RankFile(ranks, poolOf(options.first.hosts));
     }
 
     List<RankLocation> of(List<AppSpec> specs) {
@@ -43,13 +59,13 @@ final class JobMapper {
                 .map(spec -> demandOf(spec.options(), specs.size() > 1))
                 .toList();
         Mapper.checkSize(demands.stream().mapToLong(Demand::ranks).sum());
-        Map<List<String>, Iterator<Host>> hosts = place(demands);
+        Map<List<String>, Iterator<Place>> places = place(demands);
         List<RankLocation> locations = new ArrayList<>();
         for (int app = 0; app < demands.size(); app++) {
             Demand demand = demands.get(app);
             for (long rank = 0; rank < demand.ranks; rank++) {
                 locations.add(new RankLocation(
-                        Objects.requireNonNull(hosts.get(demand.lists)).next(), app));
+                        Objects.requireNonNull(places.get(demand.lists)).next(), app));
             }
         }
         Mapper.checkLoads(locations.stream().map(RankLocation::host).toList());
@@ -57,36 +73,45 @@ final class JobMapper {
     }
 
     private Demand demandOf(ProgramOptions own, boolean isOneOfSeveral) {
-        if (own.ranks == null && own.hosts.isEmpty() && isOneOfSeveral) {
+        if (own.ranks == null && (own.hosts.isEmpty() || rankFile != null) && isOneOfSeveral) {
             throw new LaunchException("a lone colon separates programs, and then each needs its own -n");
         }
-        List<String> lists = own.hosts.isEmpty() && file == null ? options.first.hosts : own.hosts;
-        long ranks = own.ranks == null ? defaultSize(poolOf(lists)) : own.ranks;
+        List<String> lists =
+                own.hosts.isEmpty() && (file == null || rankFile != null) ? options.first.hosts : own.hosts;
+        if (rankFile != null && !lists.equals(options.first.hosts)) {
+            throw new LaunchException(
+                    "a rank file gives each rank its host; give --host only before the first program");
+        }
+        long ranks = own.ranks == null ? defaultSize(lists) : own.ranks;
         Mapper.checkSize(ranks);
         return new Demand(ranks, lists);
     }
 
     /** The programs that name their hosts choose first. */
-    private Map<List<String>, Iterator<Host>> place(List<Demand> demands) {
+    private Map<List<String>, Iterator<Place>> place(List<Demand> demands) {
         Map<List<String>, Long> totals = new LinkedHashMap<>();
         demands.stream()
                 .sorted(Comparator.comparing(demand -> demand.lists.isEmpty()))
                 .forEach(demand -> totals.merge(demand.lists, demand.ranks, Long::sum));
-        Map<List<String>, Iterator<Host>> hosts = new HashMap<>();
+        Map<List<String>, Iterator<Place>> places = new HashMap<>();
         totals.forEach((lists, ranks) -> {
-            List<Host> placed = mapper.place(Objects.requireNonNullElseGet(poolOf(lists), HostPool::local), ranks);
-            file = file == null ? null : file.without(placed);
-            hosts.put(lists, placed.iterator());
+            List<Place> placed = rankFile == null
+                    ? placer.place(Objects.requireNonNullElseGet(poolOf(lists), HostPool::local), ranks)
+                    : placer.place(rankFile.first(ranks.intValue()));
+            file = file == null
+                    ? null
+                    : file.without(placed.stream().map(Place::host).toList());
+            places.put(lists, placed.iterator());
         });
-        return hosts;
+        return places;
     }
 
-    private long defaultSize(@Nullable HostPool hosts) {
-        if (hosts != null) {
-            return mapper.naturalSize(hosts);
+    private long defaultSize(List<String> lists) {
+        if (rankFile != null) {
+            return rankFile.size();
         }
-        Integer perHost = mapper.perHost();
-        return perHost == null ? Math.min(options.defaultRanks, Mapper.MAX_RANKS_PER_HOST) : perHost;
+        HostPool hosts = poolOf(lists);
+        return hosts == null ? placer.localSize(options.defaultRanks) : placer.naturalSize(hosts);
     }
 
     /** Null if nothing names any hosts. */

@@ -6,25 +6,30 @@ import io.jmpi.launcher.base.Daemons;
 import io.jmpi.launcher.base.JobResult;
 import io.jmpi.launcher.hosts.Host;
 import io.jmpi.launcher.node.Assignment;
+import io.jmpi.launcher.node.Assignment.AppRanks;
+import io.jmpi.launcher.node.LauncherInput;
 import io.jmpi.launcher.node.LocalNode;
 import io.jmpi.launcher.node.Node;
+import io.jmpi.launcher.node.Reaper;
+import io.jmpi.launcher.node.WorkingFiles;
 import io.jmpi.launcher.output.Lines;
 import io.jmpi.launcher.output.Output;
 import io.jmpi.launcher.output.Stream;
 import io.jmpi.launcher.output.TraceFile;
+import io.jmpi.launcher.program.ProgramCheck;
 import io.jmpi.launcher.remote.RemoteNode;
 import io.jmpi.runtime.bootstrap.server.Coordinator;
 import io.jmpi.runtime.diagnosis.HangReport;
 import io.jmpi.runtime.jvm.Program;
 import java.lang.ProcessBuilder.Redirect;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** One job, from the first rank's start to the last line of output. */
@@ -32,15 +37,12 @@ final class Launch implements Node.Observer {
     /** Longer than a rank that has thrown may spend in shutdown hooks. */
     private static final Duration TENTATIVE_LIMIT = Duration.ofMillis(1500);
 
-    /** After a signal, how long we wait for a hang report and for the reader of our output. */
-    private static final Duration SIGNAL_GRACE = Duration.ofSeconds(7);
-
     private final JobPlan plan;
     private final JobMonitor monitor;
     private final Output output;
     private final @Nullable TraceFile trace;
-    private final List<Node> nodes = new ArrayList<>();
-    private final CountDownLatch finished = new CountDownLatch(1);
+    private final List<Node> nodes = new CopyOnWriteArrayList<>();
+    private final JobControl control;
 
     /** A host can still be lost, and with it some output, after its last rank has exited. */
     private volatile @Nullable JobResult nodeFailure;
@@ -51,20 +53,22 @@ final class Launch implements Node.Observer {
         this.trace = options.traceFile == null ? null : new TraceFile(options.traceFile);
         this.monitor =
                 new JobMonitor(plan.size(), TENTATIVE_LIMIT, plan::nameOf, trace == null ? _ -> {} : trace::append);
-        this.output = new Output(plan.size(), monitor::decide, options.tagOutput, options.outputFolder);
+        this.output = new Output(
+                plan.size(),
+                monitor::decide,
+                new Output.Prefixes(options.tagOutput, options.timestampOutput),
+                options.outputFolder);
+        this.control = new JobControl(nodes, monitor, plan.gracePeriod, plan.forwardedSignals, this::tell);
     }
 
     /** Checks the programs, runs the job and returns the launcher's exit code. */
     static int run(JobPlan plan) {
         if (plan.options.dryRun) {
-            StringBuilder map = new StringBuilder();
-            for (int rank = 0; rank < plan.size(); rank++) {
-                map.append(rank + " " + plan.locations.get(rank).host() + "\n");
-            }
-            System.out.print(map);
+            PlacementReport.print(plan);
             return 0;
         }
         plan.prepare();
+        PlacementReport.print(plan);
         return new Launch(plan).run();
     }
 
@@ -79,6 +83,16 @@ final class Launch implements Node.Observer {
     }
 
     @Override
+    public void notice(int rank, String text) {
+        tell(plan.nameOf(rank) + " " + text);
+    }
+
+    @Override
+    public void preempted() {
+        control.preempted();
+    }
+
+    @Override
     public void exited(int rank, int status, @Nullable Crash crash) {
         monitor.exited(rank, status, crash);
     }
@@ -89,8 +103,12 @@ final class Launch implements Node.Observer {
         monitor.decide(result);
     }
 
+    private void tell(String text) {
+        output.printError("jmpirun: " + text + "\n");
+    }
+
     private int run() {
-        Runtime.getRuntime().addShutdownHook(new Thread(this::onShutdown, "signal"));
+        control.listen();
         // A rank would wait for ever for a thread that has died, such as the one that reads its output.
         Thread.setDefaultUncaughtExceptionHandler(this::onThreadDeath);
         try {
@@ -107,7 +125,7 @@ final class Launch implements Node.Observer {
         } catch (InterruptedException | ExecutionException e) {
             throw new IllegalStateException("the launcher itself has failed", e);
         } finally {
-            finished.countDown();
+            control.finish();
         }
     }
 
@@ -122,16 +140,16 @@ final class Launch implements Node.Observer {
             try {
                 plan.assign(coordinator.ticket()).forEach(this::startNode);
                 serving.get();
-                UserSignal.handle(() -> output.printError(hangReport(coordinator)));
+                control.reportHangsBy(() -> output.printError(hangReport(coordinator)));
                 JobResult result = monitor.await(plan.timeout);
                 // Ranks also send their buffered trace events when they are asked for a snapshot.
                 String report =
                         result.isTimeout() || (trace != null && result.exitCode() != 0) ? hangReport(coordinator) : "";
-                String waits = result.equals(JobResult.SIGNALLED)
-                        ? HangReport.awaitBriefly(coordinator.requestReportAfterSignal())
-                        : "";
+                if (result.equals(JobResult.SIGNALLED)) {
+                    String waits = HangReport.awaitBriefly(coordinator.requestReportAfterSignal());
+                    control.grantGracePeriod(() -> output.printError(waits.isEmpty() ? "" : waits + "\n"));
+                }
                 nodes.forEach(Node::end);
-                output.printError(waits.isEmpty() ? "" : waits + "\n");
                 output.printError(result.isTimeout() ? report : "");
                 output.printError(result.trace());
                 return result;
@@ -150,12 +168,40 @@ final class Launch implements Node.Observer {
     }
 
     private void startNode(Host host, Assignment assignment) {
-        if (!monitor.hasDecided()) {
-            nodes.add(
-                    plan.remoteHosts.contains(host)
-                            ? new RemoteNode(host, plan.shell, assignment, this, line -> output.printError(line + "\n"))
-                            : new LocalNode(assignment, Redirect.INHERIT, this, monitor::hasDecided));
+        if (monitor.hasDecided()) {
+            return;
+        }
+        if (plan.remoteHosts.contains(host)) {
+            nodes.add(new RemoteNode(
+                    host,
+                    plan.shell,
+                    assignment,
+                    plan.preloaded.files(),
+                    this,
+                    line -> output.printError(line + "\n")));
             nodes.getLast().start();
+        } else {
+            startHere(assignment);
+        }
+    }
+
+    private void startHere(Assignment assignment) {
+        Reaper reaper =
+                Reaper.start(assignment.ticket().jobId(), assignment.ranks().getFirst());
+        boolean copiesInput = assignment.ranks().contains(0) && LauncherInput.isTerminal();
+        LocalNode node = new LocalNode(
+                assignment, reaper, copiesInput ? Redirect.PIPE : Redirect.INHERIT, this, monitor::hasDecided);
+        nodes.add(node);
+        for (AppRanks share : assignment.shares()) {
+            if (!assignment.preload().files().isEmpty()) {
+                WorkingFiles.place(
+                        assignment.preload(), Path.of("/"), share.app().directory(), reaper);
+                ProgramCheck.check(share.app());
+            }
+        }
+        node.start();
+        if (copiesInput) {
+            LauncherInput.copyTo(node::feed);
         }
     }
 
@@ -180,15 +226,6 @@ final class Launch implements Node.Observer {
             result = JobResult.failure("the launcher's thread \"" + thread.getName() + "\" died of " + cause);
         } finally {
             failed(result);
-        }
-    }
-
-    private void onShutdown() {
-        monitor.decide(JobResult.SIGNALLED);
-        try {
-            boolean _ = finished.await(SIGNAL_GRACE.toMillis(), TimeUnit.MILLISECONDS);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
         }
     }
 }

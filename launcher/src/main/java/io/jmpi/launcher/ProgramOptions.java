@@ -56,7 +56,7 @@ final class ProgramOptions {
         for (String export : exports) {
             String[] parts = export.split("=", 2);
             String name = parts[0];
-            if (!name.matches("[A-Za-z_][\\w.]*")) {
+            if (!name.matches("[^\\s-]\\S*")) {
                 throw new LaunchException("-x takes NAME or NAME=VALUE, and '" + name + "' is no variable's name");
             }
             String value = parts.length == 2 ? parts[1] : System.getenv(name);

@@ -28,11 +28,12 @@ final class RankSettings {
         define(jvmOptions, Setting.TRANSPORT, options.transport);
         define(jvmOptions, Setting.PROVIDER, options.provider);
         define(jvmOptions, Setting.STATS, options.stats ? "true" : null);
+        define(jvmOptions, Setting.REPORT_STACKS, options.reportsStacks ? "true" : null);
         if (options.traceFile != null) {
             jvmOptions.add("-D" + Recorder.TRACE_PROPERTY + "=true");
         }
         // A rank that stands at a breakpoint is not dead.
-        if (jvmOptions.stream().anyMatch(option -> option.startsWith("-agentlib:jdwp"))
+        if ((options.debugs() || jvmOptions.stream().anyMatch(option -> option.startsWith("-agentlib:jdwp")))
                 && !variables.containsKey(Setting.FAILURE_SECONDS.variable())) {
             jvmOptions.addFirst(DEFINITION + Setting.FAILURE_SECONDS.name() + "=0");
         }

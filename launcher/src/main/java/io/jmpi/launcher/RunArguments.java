@@ -12,7 +12,7 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 
 /** The arguments of {@code jmpirun}, split into its own options and the program, which picocli must never see. */
-record RunArguments(List<String> options, @Nullable Program program) {
+record RunArguments(List<String> options, @Nullable Program program, boolean namesJava) {
     static RunArguments split(List<String> args, CommandSpec launcher) {
         Deque<String> rest = new ArrayDeque<>(args);
         List<String> options = new ArrayList<>();
@@ -26,14 +26,15 @@ record RunArguments(List<String> options, @Nullable Program program) {
                 javaArgs.add(arg);
                 javaArgs.addAll(rest);
                 String classPath = System.getenv().getOrDefault("CLASSPATH", ".");
-                return new RunArguments(options, Program.parse(java == null ? "java" : java, javaArgs, classPath));
+                return new RunArguments(
+                        options, Program.parse(java == null ? "java" : java, javaArgs, classPath), java != null);
             } else if (java != null || arg.equals("-jar") || JvmOptions.isOne(arg)) {
                 javaArgs.add(takeJvmOption(arg, rest));
             } else if (!arg.equals("--")) {
                 options.addAll(takeOption(arg, rest, launcher));
             }
         }
-        return new RunArguments(options, null);
+        return new RunArguments(options, null, java != null);
     }
 
     /** Cuts the arguments at each lone colon, which begins another program. */
@@ -55,6 +56,11 @@ record RunArguments(List<String> options, @Nullable Program program) {
         OptionSpec spec = launcher.optionsMap().get(option);
         List<String> taken = new ArrayList<>(List.of(option));
         while (spec != null && taken.size() <= spec.arity().min() && !rest.isEmpty()) {
+            taken.add(rest.remove());
+        }
+        if (option.equals(LaunchOptions.DEBUG)
+                && !rest.isEmpty()
+                && LaunchOptions.RANK_LIST.matcher(rest.element()).matches()) {
             taken.add(rest.remove());
         }
         // MPICH's form is -genv NAME VALUE.

@@ -21,7 +21,7 @@ class CleanupTest {
     Path temporary;
 
     private Running startLingering() {
-        return Jmpirun.of("-n", "2")
+        return Jmpirun.of("-n", "2", "--grace-period", "1")
                 .program(Plain.class, "linger")
                 .env("TMPDIR", temporary.toString())
                 // A test run in the background would hand down an ignored INT.

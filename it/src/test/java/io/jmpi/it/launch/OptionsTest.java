@@ -37,9 +37,19 @@ class OptionsTest {
             -H a,b -n 1 Main : -H a,b -n 1 Other                          | a b
             -f hosts -n 2 Main : -n 2 -H a Other                          | b b a a
             -f hosts -H b,b Main                                          | b b
+            -f hosts --map-by node --rank-by slot -n 3 Main               | a a b
+            -f hosts --rank-by node --use-hwthread-cpus -genvall Main     | a b a b
+            -f hosts --map-by ppr:1:node:PE=64 Main                       | a b
+            -f hosts --map-by :OVERSUBSCRIBE --bind-to numa -n 5 Main     | a a a b b
+            -f hosts --mca rmaps_base_mapping_policy node Main            | a b a b
+            -f hosts --pernode Main                                       | a b
+            -f hosts --rankfile ranks -n 1 Main : -n 1 Other              | b a
+            -f hosts --app apps                                           | b a a
             """)
     void placesRanks(String line, String hosts) throws IOException {
         Files.writeString(folder.resolve("hosts"), "a slots=2\nb slots=2\n");
+        Files.writeString(folder.resolve("ranks"), "rank 1=+n0 slot=0\r\nrank 0 = b slot = 0:1-2 # the first\r\n");
+        Files.writeString(folder.resolve("apps"), "# two programs\n-H b -n 1 \\\n Main 'a # b'\n\n-n 2 Other # last\n");
 
         Result result =
                 Jmpirun.of("-dry-run").args(line.split(" ")).directory(folder).run();
@@ -56,6 +66,42 @@ class OptionsTest {
                 .run();
 
         assertThat(result.assertSuccess().stderr()).hasLineCount(1).contains("for btl, use --transport", "use --rsh");
+    }
+
+    @Test
+    void optionsThatCannotMatterShareOneWarning() {
+        Result result = Jmpirun.of("--dry-run", "--prefix", "/opt/mpi", "-v", "--mca", "pml", "ob1", "Main")
+                .run();
+
+        assertThat(result.assertSuccess().stderr()).hasLineCount(1).contains("--prefix", "--verbose", "for pml");
+    }
+
+    /** The remote shell leaves its host one processor, so the launcher's own topology would give other ranks. */
+    @Test
+    void ranksAreCountedAndBoundByTheirOwnHostsTopology() throws IOException {
+        int last = Cpus.allowed().length() - 1;
+        Files.writeString(folder.resolve("narrow"), "shift; exec taskset -c " + last + " \"$@\"\n");
+
+        Result result = Jmpirun.of("--rsh", "sh narrow", "-H", "far", "--map-by", "ppr:1:hwthread")
+                .args("--display-map", "--report-bindings", "grep", "Cpus_allowed_list", "/proc/self/status")
+                .isolated()
+                .directory(folder)
+                .run();
+
+        String binding = "is bound to socket 0, core 0 (processor " + last + ")\n";
+        assertThat(result)
+                .isEqualTo(new Result(
+                        0,
+                        "far:\n  rank 0 " + binding + "Cpus_allowed_list:\t" + last + "\n",
+                        "jmpirun: rank 0 on far " + binding));
+    }
+
+    @Test
+    void aHostThatCannotTellItsTopologyIsNamed() {
+        Result result = Jmpirun.of("--rsh", "false", "-H", "far", "--bind-to", "core", "true")
+                .run();
+
+        assertThat(result.assertExitCode(2).stderr()).hasLineCount(1).contains("topology on far", "false exited");
     }
 
     @Test

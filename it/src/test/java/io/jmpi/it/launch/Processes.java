@@ -15,20 +15,27 @@ public final class Processes {
 
     /** A zombie counts as gone: in a container there may be nobody to reap it. */
     static boolean isGone(long pid) {
+        return stateOf(pid) == 'Z';
+    }
+
+    static boolean isStopped(long pid) {
+        return stateOf(pid) == 'T';
+    }
+
+    private static char stateOf(long pid) {
         try {
             String stat = Files.readString(Path.of("/proc/" + pid + "/stat"));
-            return stat.charAt(stat.lastIndexOf(')') + 2) == 'Z';
+            return stat.charAt(stat.lastIndexOf(')') + 2);
         } catch (IOException e) {
-            return true;
+            return 'Z';
         }
     }
 
     public static void assertEventually(String what, BooleanSupplier condition) throws InterruptedException {
         long start = System.nanoTime();
-        while (!condition.getAsBoolean()
-                && System.nanoTime() - start < Duration.ofSeconds(30).toNanos()) {
+        while (!condition.getAsBoolean()) {
+            assertThat(Duration.ofNanos(System.nanoTime() - start)).as(what).isLessThan(Duration.ofSeconds(30));
             Thread.sleep(20);
         }
-        assertThat(condition.getAsBoolean()).as(what).isTrue();
     }
 }

@@ -131,6 +131,11 @@ class ProgramFormsTest {
             --transport= Idle.java             | --transport is empty
             --timeout 0 Idle.java              | above 0
             -x =1 Idle.java                    | -x takes NAME
+            -n 1 ./options                     | is not executable; run chmod +x
+            -n 1 no-such-program               | there is no program no-such-program on PATH
+            -n 2 --debug 1-2 Idle.java         | --debug takes ranks from 0 to 1
+            --preload-files absent true        | absent for --preload-files
+            --mca rmaps_rank_file_path f true  | would change where ranks run
             """)
     void aMistakeGetsOneLine(String args, String expected) {
         Result result = Jmpirun.of(args.split(" ")).directory(folder).run().assertExitCode(2);

@@ -6,8 +6,12 @@ import static org.assertj.core.api.Assertions.contentOf;
 import io.jmpi.it.Jmpirun;
 import io.jmpi.it.Jmpirun.Result;
 import io.jmpi.it.Jmpirun.Running;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -99,6 +103,55 @@ class StreamsTest {
         Result result = inShell("\"$@\" | head -1", Jmpirun.of("-n", "2").program(Plain.class, "flood"));
 
         assertThat(result).isEqualTo(new Result(141, "more\n", ""));
+    }
+
+    @Test
+    void aBarThatKeepsRedrawingShowsWhileItRunsAlsoInAPipe() {
+        String bar = "while :; do printf '\\rstep' >&2; sleep 0.02; done";
+        try (Running job =
+                Jmpirun.of("-n", "1", "--tag-output", "sh", "-c", bar).start()) {
+            assertThat(job.awaitError(0, "step\r[1,0]<stderr>: step")).doesNotContain("\n");
+        }
+    }
+
+    @Test
+    void linesCanBeginWithTheirTime() {
+        OffsetDateTime before = OffsetDateTime.now(ZoneOffset.UTC).truncatedTo(ChronoUnit.MILLIS);
+
+        Result result = Jmpirun.of("-n", "1", "--timestamp-output", "--tag-output", "printf", "a\\nb\\n")
+                .run();
+
+        assertThat(result.assertSuccess().lines())
+                .map(line -> line.substring(line.indexOf(' ') + 1))
+                .containsExactly("[1,0]<stdout>: a", "[1,0]<stdout>: b");
+        assertThat(result.lines())
+                .map(line -> OffsetDateTime.parse(line.substring(1, line.indexOf(']'))))
+                .allSatisfy(time -> assertThat(time).isBetween(before, OffsetDateTime.now(ZoneOffset.UTC)));
+    }
+
+    /** Both lines have been typed before the job starts. The shell takes one, and the job the other once it may. */
+    @Test
+    void aJobReadsTheTerminalOnlyInTheForeground(@TempDir Path folder) throws IOException {
+        Files.writeString(folder.resolve("session"), """
+                set -m
+                "$ROOT/bin/jmpirun" -n 1 sh -c 'touch up; read line; echo "$line" > rank' &
+                until [ -e up ]; do sleep 0.05; done
+                sleep 1
+                read line
+                echo "$line" > shell
+                fg
+                """);
+
+        Jmpirun.command("script", "-qec", "bash session", "/dev/null")
+                .env("ROOT", Jmpirun.ROOT.toString())
+                .env("SHELL", "/bin/sh")
+                .stdin("first\nsecond\n")
+                .directory(folder)
+                .run()
+                .assertSuccess();
+
+        assertThat(folder.resolve("shell")).hasContent("first");
+        assertThat(folder.resolve("rank")).hasContent("second");
     }
 
     @Test

@@ -8,6 +8,7 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * one that ended the job and not those that it caused in other ranks.
  *
  * @param summary the exception's class and the first line of its message
- * @param trace as the JVM would print it
+ * @param trace as the JVM would print it. If it is empty, the summary says why the rank could not run at all
  */
 public record Crash(String summary, String trace) {
     public static Crash of(Thread thread, Throwable exception) {
@@ -35,7 +36,10 @@ public record Crash(String summary, String trace) {
     }
 
     void write(Path file) throws IOException {
-        Files.write(file, (summary + "\n" + trace).getBytes(UTF_8));
+        // A file that was cut short after its summary would pass for one without a trace.
+        Path part = Path.of(file + ".part");
+        Files.write(part, (summary + "\n" + trace).getBytes(UTF_8));
+        Files.move(part, file, StandardCopyOption.ATOMIC_MOVE);
     }
 
     /** Whether this only shows that another rank failed first. */

@@ -14,7 +14,7 @@ import java.util.Map;
 public record JobResult(int exitCode, String message, String trace) {
     public static final JobResult SUCCESS = new JobResult(0, "", "");
 
-    /** The JVM exits with the signal's own code instead of this one. */
+    /** The launcher exits with the signal's own code instead of this one. */
     public static final JobResult SIGNALLED = new JobResult(1, "got a signal, and ended all ranks", "");
 
     /** Made in advance, for when the heap has no room for a better one. */
@@ -35,7 +35,9 @@ public record JobResult(int exitCode, String message, String trace) {
             6, "ABRT (look for an hs_err_pid file)",
             7, "BUS",
             9, "KILL (the kernel sends it when memory runs out)",
+            10, "USR1",
             11, "SEGV",
+            12, "USR2",
             15, "TERM");
 
     public static JobResult failure(String message) {
@@ -43,9 +45,12 @@ public record JobResult(int exitCode, String message, String trace) {
     }
 
     public static JobResult timedOut(Duration timeout) {
-        String seconds =
-                BigDecimal.valueOf(timeout.toMillis(), 3).stripTrailingZeros().toPlainString();
-        return new JobResult(TIMEOUT_CODE, "the job timed out after " + seconds + " s (--timeout)", "");
+        return new JobResult(TIMEOUT_CODE, "the job timed out after " + seconds(timeout) + " s (--timeout)", "");
+    }
+
+    /** As the user would write it in an option. */
+    public static String seconds(Duration time) {
+        return BigDecimal.valueOf(time.toMillis(), 3).stripTrailingZeros().toPlainString();
     }
 
     public boolean isTimeout() {
@@ -53,7 +58,9 @@ public record JobResult(int exitCode, String message, String trace) {
     }
 
     public static JobResult threw(String rank, Crash crash) {
-        return new JobResult(1, rank + " threw " + crash.summary(), crash.trace());
+        return crash.trace().isEmpty()
+                ? new JobResult(LaunchException.EXIT_CODE, rank + " " + crash.summary(), "")
+                : new JobResult(1, rank + " threw " + crash.summary(), crash.trace());
     }
 
     public static JobResult aborted(String rank, int code, String reason) {

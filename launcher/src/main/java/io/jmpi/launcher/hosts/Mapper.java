@@ -2,6 +2,7 @@ package io.jmpi.launcher.hosts;
 
 import io.jmpi.launcher.base.LaunchException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -14,12 +15,27 @@ import org.jspecify.annotations.Nullable;
  * @param perHost how many ranks each host takes, in place of its slots
  * @param byNode whether ranks are dealt out to the hosts in turn, rather than filling one after the other
  * @param oversubscribe whether a host may have more ranks than slots
+ * @param objects multiplies {@code perHost}, and the one rank that a host takes in its turn
  */
-public record Mapper(@Nullable Integer perHost, boolean byNode, boolean oversubscribe) {
+public record Mapper(@Nullable Integer perHost, boolean byNode, boolean oversubscribe, ObjectCounter objects) {
     static final int MAX_RANKS = 65_536;
 
     /** Each rank is a JVM, so a count beyond this is a mistake that would bring the host down. */
     public static final int MAX_RANKS_PER_HOST = 1024;
+
+    /** Counts the sockets, cores or other objects that ranks are mapped to. */
+    @FunctionalInterface
+    public interface ObjectCounter {
+        /** For ranks that are mapped to whole hosts. */
+        ObjectCounter ONE = hosts -> hosts.stream().mapToInt(_ -> 1).toArray();
+
+        /** Returns the number for each of these hosts. */
+        int[] on(List<Host> hosts);
+    }
+
+    public Mapper(@Nullable Integer perHost, boolean byNode, boolean oversubscribe) {
+        this(perHost, byNode, oversubscribe, ObjectCounter.ONE);
+    }
 
     public Mapper {
         if (perHost != null && (perHost < 1 || perHost > MAX_RANKS_PER_HOST)) {
@@ -29,18 +45,24 @@ public record Mapper(@Nullable Integer perHost, boolean byNode, boolean oversubs
 
     /** The number of ranks if nobody has asked for one. */
     public long naturalSize(HostPool pool) {
-        return pool.entries().stream().mapToLong(this::share).sum();
+        return Arrays.stream(shares(pool.entries())).asLongStream().sum();
     }
 
-    /** Returns each rank's host. */
+    /** Returns a host for each rank, with those of one host next to each other. */
     public List<Host> place(HostPool pool, long ranks) {
         checkSize(ranks);
         List<HostEntry> entries = pool.entries();
         checkRoom(pool, ranks);
         int[] counts = new int[entries.size()];
-        int left = byNode ? (int) ranks : fill(entries, counts, (int) ranks);
-        left = deal(counts, left, entries.stream().mapToInt(this::share).toArray());
-        left = deal(counts, left, entries.stream().mapToInt(HostEntry::maxSlots).toArray());
+        int[] shares = shares(entries);
+        int[] turns = objectsOn(entries);
+        int left = byNode ? (int) ranks : fill(shares, counts, (int) ranks);
+        left = deal(counts, left, turns, shares);
+        left = deal(
+                counts,
+                left,
+                turns,
+                entries.stream().mapToInt(HostEntry::maxSlots).toArray());
         if (left > 0) {
             throw new LaunchException(ranks + " ranks exceed the max_slots of " + pool.describe() + " by " + left
                     + "; raise those, add hosts or lower -n");
@@ -48,7 +70,7 @@ public record Mapper(@Nullable Integer perHost, boolean byNode, boolean oversubs
         for (int i = 0; i < counts.length; i++) {
             checkLoad(pool, entries.get(i), counts[i]);
         }
-        return byNode ? inTurn(entries, counts, (int) ranks) : inBlocks(entries, counts);
+        return inBlocks(entries, counts);
     }
 
     public static void checkSize(long ranks) {
@@ -68,8 +90,15 @@ public record Mapper(@Nullable Integer perHost, boolean byNode, boolean oversubs
         }
     }
 
-    private int share(HostEntry entry) {
-        return perHost == null ? entry.slots() : perHost;
+    private int[] shares(List<HostEntry> entries) {
+        Integer each = perHost;
+        return each == null
+                ? entries.stream().mapToInt(HostEntry::slots).toArray()
+                : Arrays.stream(objectsOn(entries)).map(count -> count * each).toArray();
+    }
+
+    private int[] objectsOn(List<HostEntry> entries) {
+        return objects.on(entries.stream().map(HostEntry::host).toList());
     }
 
     private void checkRoom(HostPool pool, long ranks) {
@@ -78,8 +107,8 @@ public record Mapper(@Nullable Integer perHost, boolean byNode, boolean oversubs
             return;
         }
         if (perHost != null) {
-            throw new LaunchException(ranks + " ranks need more than the " + room + " that -N " + perHost + " puts on "
-                    + pool.describe() + "; raise -N, add hosts or lower -n");
+            throw new LaunchException(ranks + " ranks need more than the " + room + " that -N or ppr puts on "
+                    + pool.describe() + "; raise -N or ppr, add hosts or lower -n");
         }
         if (pool.countsSlots()) {
             throw new LaunchException(ranks + " ranks need more than the " + room + " slots of " + pool.describe()
@@ -102,26 +131,25 @@ public record Mapper(@Nullable Integer perHost, boolean byNode, boolean oversubs
     }
 
     /** Gives each host its share before the next gets any, and returns how many ranks are left. */
-    private int fill(List<HostEntry> entries, int[] counts, int ranks) {
+    private static int fill(int[] shares, int[] counts, int ranks) {
         int left = ranks;
         for (int i = 0; i < counts.length; i++) {
-            counts[i] = Math.min(left, share(entries.get(i)));
+            counts[i] = Math.min(left, shares[i]);
             left -= counts[i];
         }
         return left;
     }
 
-    /** Gives the hosts that are below their limits one rank at a time, and returns how many ranks are left. */
-    private static int deal(int[] counts, int ranks, int[] limits) {
+    /** Gives the hosts that are below their limits a few ranks in each turn, and returns how many ranks are left. */
+    private static int deal(int[] counts, int ranks, int[] turns, int[] limits) {
         int left = ranks;
         int before;
         do {
             before = left;
             for (int i = 0; i < counts.length && left > 0; i++) {
-                if (counts[i] < limits[i]) {
-                    counts[i]++;
-                    left--;
-                }
+                int more = Math.clamp(limits[i] - counts[i], 0, Math.min(turns[i], left));
+                counts[i] += more;
+                left -= more;
             }
         } while (left < before);
         return left;
@@ -131,18 +159,6 @@ public record Mapper(@Nullable Integer perHost, boolean byNode, boolean oversubs
         List<Host> hosts = new ArrayList<>();
         for (int i = 0; i < counts.length; i++) {
             hosts.addAll(Collections.nCopies(counts[i], entries.get(i).host()));
-        }
-        return hosts;
-    }
-
-    private static List<Host> inTurn(List<HostEntry> entries, int[] counts, int ranks) {
-        List<Host> hosts = new ArrayList<>();
-        for (int round = 0; hosts.size() < ranks; round++) {
-            for (int i = 0; i < counts.length; i++) {
-                if (round < counts[i]) {
-                    hosts.add(entries.get(i).host());
-                }
-            }
         }
         return hosts;
     }

@@ -2,6 +2,7 @@ package io.jmpi.launcher.node;
 
 import io.jmpi.launcher.output.Stream;
 import io.jmpi.launcher.program.AppContext;
+import io.jmpi.launcher.program.Preload;
 import io.jmpi.runtime.bootstrap.protocol.JobUri;
 import io.jmpi.runtime.diagnosis.RankNames;
 import java.time.Duration;
@@ -15,18 +16,35 @@ import java.util.Set;
  * @param failureLimit how soon the launcher and the host are to notice each other's silence, or zero
  */
 public record Assignment(
-        JobUri ticket, boolean bindsToCores, Set<Stream> terminals, Duration failureLimit, List<AppRanks> shares) {
+        JobUri ticket, Set<Stream> terminals, Duration failureLimit, Preload preload, List<AppRanks> shares) {
     private static final int MAX_RANKS_NAMED = 8;
 
     /** The ranks that run one app context. */
-    public record AppRanks(AppContext app, List<Integer> ranks) {}
+    public record AppRanks(AppContext app, List<RankSetup> ranks) {}
+
+    /**
+     * What sets a rank apart from the others of its program.
+     *
+     * @param processors the list that it is bound to, in the kernel's form, or empty
+     */
+    public record RankSetup(int rank, String processors, Debugging debugging) {}
+
+    /** Whether a rank listens for a debugger, and whether its program starts before one has attached. */
+    public enum Debugging {
+        OFF,
+        LISTEN,
+        WAIT
+    }
 
     public List<Integer> ranks() {
-        return shares.stream().flatMap(share -> share.ranks.stream()).toList();
+        return shares.stream()
+                .flatMap(share -> share.ranks.stream())
+                .map(RankSetup::rank)
+                .toList();
     }
 
     public Assignment with(List<AppRanks> otherShares) {
-        return new Assignment(ticket, bindsToCores, terminals, failureLimit, otherShares);
+        return new Assignment(ticket, terminals, failureLimit, preload, otherShares);
     }
 
     /** As in "ranks 2, 3". */

@@ -2,6 +2,7 @@ package io.jmpi.launcher.node;
 
 import io.jmpi.launcher.base.Crash;
 import io.jmpi.launcher.base.JobResult;
+import io.jmpi.launcher.base.JobSignal;
 import io.jmpi.launcher.output.Lines;
 import io.jmpi.launcher.output.Stream;
 import org.jspecify.annotations.Nullable;
@@ -10,6 +11,12 @@ import org.jspecify.annotations.Nullable;
 public interface Node {
     /** Returns without waiting for the ranks. What goes wrong is reported to the observer. */
     void start();
+
+    /** Sends a signal to each rank and its children. It may wait for a host that is out of reach. */
+    void signal(JobSignal signal);
+
+    /** Whether a rank that has been started is still running. */
+    boolean hasRanks();
 
     /** Starts to end the ranks. */
     void end();
@@ -23,6 +30,12 @@ public interface Node {
     /** Hears of a node's ranks, on any thread. */
     interface Observer {
         Lines linesOf(int rank, Stream stream);
+
+        /** Takes the rest of a sentence about a rank, for the user. */
+        void notice(int rank, String text);
+
+        /** The host has got TERM from outside the job. */
+        void preempted();
 
         void exited(int rank, int status, @Nullable Crash crash);
 

@@ -1,8 +1,11 @@
 package io.jmpi.launcher.node;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.jmpi.launcher.base.JobSignal;
 import io.jmpi.launcher.base.LaunchException;
+import io.jmpi.launcher.base.Words;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -17,7 +20,7 @@ import java.util.Objects;
  * Ends the processes of a job and removes its files. The work is done by a shell in a session of its own ({@code
  * reaper.sh}), so it is done in the same way when the launcher has been killed. Thread-safe.
  */
-final class Reaper implements AutoCloseable {
+public final class Reaper implements AutoCloseable {
     private final Process shell;
     private final Path scratch;
 
@@ -27,7 +30,7 @@ final class Reaper implements AutoCloseable {
     }
 
     /** The first rank is part of the scratch folder's name, since hosts may share their TMPDIR. */
-    static Reaper start(long jobId, int firstRank) {
+    public static Reaper start(long jobId, int firstRank) {
         String job = HexFormat.of().toHexDigits(jobId);
         String temporary = System.getenv().getOrDefault("TMPDIR", "");
         Path scratch = Path.of(temporary.isEmpty() ? "/tmp" : temporary, "jmpi-" + job + "-" + firstRank)
@@ -54,7 +57,7 @@ final class Reaper implements AutoCloseable {
     }
 
     /** A private folder that lasts as long as the job. */
-    Path scratch() {
+    public Path scratch() {
         return scratch;
     }
 
@@ -65,6 +68,23 @@ final class Reaper implements AutoCloseable {
     /** Kills what the rank has left running. */
     void exited(Process rank) {
         send(("exited " + rank.pid() + " " + rank.exitValue() + "\n").getBytes(US_ASCII));
+    }
+
+    void signal(JobSignal signal) {
+        // A rank that is suspended could not act on TERM.
+        String resume = signal == JobSignal.TERM ? "signal_all CONT\n" : "";
+        send(("signal_all " + signal + "\n" + resume).getBytes(US_ASCII));
+    }
+
+    /** Has {@code copy} removed at the end, unless the program has changed it. */
+    void copied(Path original, Path copy) {
+        send(("copied " + Words.quote(original.toString()) + " " + Words.quote(copy.toString()) + "\n")
+                .getBytes(UTF_8));
+    }
+
+    /** Has a folder removed at the end, if it is empty by then. */
+    void created(Path folder) {
+        send(("created " + Words.quote(folder.toString()) + "\n").getBytes(UTF_8));
     }
 
     /** Starts to end the ranks: by TERM, and a second later by KILL. */

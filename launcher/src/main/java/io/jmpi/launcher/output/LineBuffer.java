@@ -3,6 +3,7 @@ package io.jmpi.launcher.output;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Arrays;
+import java.util.List;
 
 /** Gathers one writer's bytes into whole lines for a sink. It decodes nothing. Thread-safe. */
 public final class LineBuffer {
@@ -10,14 +11,20 @@ public final class LineBuffer {
     public static final int MAX_LINE_BYTES = 16 << 20;
 
     private final Lines sink;
-    private byte[] hiddenLine;
+    private final List<byte[]> hiddenLines;
     private byte[] bytes = new byte[0];
     private int length;
 
-    /** The first occurrence of {@code hiddenLine}, which includes its newline, is dropped. Empty hides nothing. */
-    public LineBuffer(Lines sink, String hiddenLine) {
+    /** When the unfinished line began, or when its last part was passed on. */
+    private long heldSinceNanos;
+
+    private boolean holdsCarriageReturn;
+
+    /** The {@code hiddenLines}, which include their newlines, are dropped. */
+    public LineBuffer(Lines sink, List<String> hiddenLines) {
         this.sink = sink;
-        this.hiddenLine = hiddenLine.getBytes(UTF_8);
+        this.hiddenLines =
+                hiddenLines.stream().map(line -> line.getBytes(UTF_8)).toList();
     }
 
     synchronized void append(byte[] chunk, int count) {
@@ -28,11 +35,17 @@ public final class LineBuffer {
         length += count;
 
         int unfinished = 0;
+        boolean hasCarriageReturn = false;
         while (unfinished < count && chunk[count - 1 - unfinished] != '\n') {
-            unfinished++;
+            hasCarriageReturn |= chunk[count - 1 - unfinished++] == '\r';
         }
+        if (unfinished < count || length == count) {
+            heldSinceNanos = System.nanoTime();
+            holdsCarriageReturn = false;
+        }
+        holdsCarriageReturn |= hasCarriageReturn;
         if (unfinished < count) {
-            hideLine();
+            hiddenLines.forEach(this::hide);
             passOn(length - unfinished);
         } else if (length >= MAX_LINE_BYTES) {
             flush();
@@ -41,6 +54,15 @@ public final class LineBuffer {
 
     synchronized boolean holdsUnfinishedLine() {
         return length > 0;
+    }
+
+    /** Whether the unfinished line has a carriage return, by which a progress bar redraws itself. */
+    synchronized boolean holdsRedraw() {
+        return length > 0 && holdsCarriageReturn;
+    }
+
+    synchronized long heldNanos() {
+        return System.nanoTime() - heldSinceNanos;
     }
 
     synchronized void flush() {
@@ -54,12 +76,14 @@ public final class LineBuffer {
         }
     }
 
-    private void hideLine() {
-        for (int start = 0; hiddenLine.length > 0 && start + hiddenLine.length <= length; start++) {
+    private void hide(byte[] line) {
+        int start = 0;
+        while (start + line.length <= length) {
             if ((start == 0 || bytes[start - 1] == '\n')
-                    && Arrays.equals(bytes, start, start + hiddenLine.length, hiddenLine, 0, hiddenLine.length)) {
-                remove(start, hiddenLine.length);
-                hiddenLine = new byte[0];
+                    && Arrays.equals(bytes, start, start + line.length, line, 0, line.length)) {
+                remove(start, line.length);
+            } else {
+                start++;
             }
         }
     }

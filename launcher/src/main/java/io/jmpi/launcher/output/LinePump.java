@@ -9,6 +9,7 @@ import java.util.concurrent.atomic.AtomicLong;
 public final class LinePump implements Runnable {
     private static final int PIPE_BYTES = 64 << 10;
     private static final Duration PROMPT_DELAY = Duration.ofMillis(250);
+    private static final Duration BUSY_REDRAW_DELAY = Duration.ofSeconds(1);
     private static final Duration PROMPT_POLL = Duration.ofMillis(5);
     private static final Duration SILENCE = Duration.ofMillis(500);
 
@@ -20,7 +21,9 @@ public final class LinePump implements Runnable {
     /** Counts the starts and ends of reads, so it is odd during one. */
     private final AtomicLong phase = new AtomicLong();
 
-    /** Starts to copy. With {@code showPrompts}, an unfinished line is passed on when the rank pauses. */
+    private volatile boolean rankIsGone;
+
+    /** Starts to copy. A progress bar is passed on as it runs, and with {@code showPrompts} any unfinished line is. */
     public LinePump(String name, InputStream in, LineBuffer lines, boolean showPrompts) {
         this.in = in;
         this.lines = lines;
@@ -32,17 +35,26 @@ public final class LinePump implements Runnable {
     public void run() {
         byte[] chunk = new byte[PIPE_BYTES];
         try (in) {
-            for (int count = read(chunk); count >= 0; count = read(chunk)) {
-                lines.append(chunk, count);
-                if (showPrompts && lines.holdsUnfinishedLine() && pauses()) {
-                    lines.flush();
+            // The JDK closes the pipe once the rank's first process has exited, but needs this monitor to do so.
+            boolean open = true;
+            synchronized (in) {
+                while (open && !rankIsGone) {
+                    open = copy(chunk);
                 }
+            }
+            while (open) {
+                open = copy(chunk);
             }
         } catch (IOException | InterruptedException ignored) {
             // The stream has ended, one way or another.
         } finally {
             lines.flush();
         }
+    }
+
+    /** Until this is called, the children of a rank that has exited can still print. */
+    public void rankIsGone() {
+        rankIsGone = true;
     }
 
     /** Gives the last output of a rank that has exited a moment to arrive. */
@@ -66,6 +78,18 @@ public final class LinePump implements Runnable {
         }
     }
 
+    /** Returns false at the end of the stream. */
+    private boolean copy(byte[] chunk) throws IOException, InterruptedException {
+        int count = read(chunk);
+        if (count > 0) {
+            lines.append(chunk, count);
+            if ((showPrompts ? lines.holdsUnfinishedLine() : lines.holdsRedraw()) && isOverdue()) {
+                lines.flush();
+            }
+        }
+        return count >= 0;
+    }
+
     private int read(byte[] chunk) throws IOException {
         phase.incrementAndGet();
         try {
@@ -75,14 +99,15 @@ public final class LinePump implements Runnable {
         }
     }
 
-    private boolean pauses() throws IOException, InterruptedException {
-        long start = System.nanoTime();
+    /** Waits until the unfinished line has been held for long enough, or until more of it has come. */
+    private boolean isOverdue() throws IOException, InterruptedException {
         while (in.available() == 0) {
-            if (System.nanoTime() - start > PROMPT_DELAY.toNanos()) {
+            if (lines.heldNanos() > PROMPT_DELAY.toNanos()) {
                 return true;
             }
             Thread.sleep(PROMPT_POLL);
         }
-        return false;
+        // A bar may redraw itself so often that the pipe is never empty.
+        return lines.holdsRedraw() && lines.heldNanos() > BUSY_REDRAW_DELAY.toNanos();
     }
 }

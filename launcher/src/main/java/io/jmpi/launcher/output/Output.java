@@ -1,23 +1,27 @@
 package io.jmpi.launcher.output;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
 import io.jmpi.launcher.base.JobResult;
 import io.jmpi.launcher.base.LaunchException;
-import java.io.ByteArrayOutputStream;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.Pipe;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.time.OffsetDateTime;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The launcher's stdout and stderr, as the ranks share them. */
@@ -32,15 +36,32 @@ public final class Output {
     private final List<Lines> stderrByRank = new ArrayList<>();
     private volatile JobResult outcome = JobResult.SUCCESS;
 
+    /**
+     * What each line begins with.
+     *
+     * @param tag its origin, in Open MPI's form, which scripts are written for
+     * @param time when it reached the launcher
+     */
+    public record Prefixes(boolean tag, boolean time) {
+        Supplier<String> of(int rank, Stream stream) {
+            String origin = tag ? "[1," + rank + "]<" + stream + ">: " : "";
+            if (!time) {
+                return () -> origin;
+            }
+            DateTimeFormatter format = DateTimeFormatter.ofPattern("'['uuuu-MM-dd'T'HH:mm:ss.SSSXXX'] '", Locale.ROOT);
+            return () -> format.format(OffsetDateTime.now(ZoneId.systemDefault())) + origin;
+        }
+    }
+
     /** With a {@code folder}, each rank's output goes into files of its own too. */
-    public Output(int ranks, Consumer<JobResult> onFailure, boolean tagged, @Nullable Path folder) {
+    public Output(int ranks, Consumer<JobResult> onFailure, Prefixes prefixes, @Nullable Path folder) {
         this.onFailure = onFailure;
         out = new LineSink(new FileOutputStream(FileDescriptor.out), this::fail);
         // After 2>&1, a line of one stream must not land inside a line of the other either.
         err = isOneFile() ? out : new LineSink(new FileOutputStream(FileDescriptor.err), this::fail);
         for (int rank = 0; rank < ranks; rank++) {
-            stdoutByRank.add(open(rank, Stream.STDOUT, tagged, folder));
-            stderrByRank.add(open(rank, Stream.STDERR, tagged, folder));
+            stdoutByRank.add(open(rank, Stream.STDOUT, prefixes, folder));
+            stderrByRank.add(open(rank, Stream.STDERR, prefixes, folder));
         }
     }
 
@@ -48,9 +69,8 @@ public final class Output {
         return (stream == Stream.STDOUT ? stdoutByRank : stderrByRank).get(rank);
     }
 
-    private Lines open(int rank, Stream stream, boolean tagged, @Nullable Path folder) {
-        Lines plain = (stream == Stream.STDOUT ? out : err).open();
-        Lines shown = tagged ? tag(plain, rank, stream) : plain;
+    private Lines open(int rank, Stream stream, Prefixes prefixes, @Nullable Path folder) {
+        Lines shown = (stream == Stream.STDOUT ? out : err).open(prefixes.of(rank, stream));
         if (folder == null) {
             return shown;
         }
@@ -85,33 +105,24 @@ public final class Output {
 
     /** Ends the job when its output can no longer be written. */
     private void fail(IOException failure) {
-        outcome = "Broken pipe".equals(failure.getMessage())
+        outcome = isBrokenPipe(failure)
                 ? JobResult.BROKEN_PIPE
                 : JobResult.failure("cannot write the ranks' output: " + failure.getMessage());
         onFailure.accept(outcome);
     }
 
-    /**
-     * Begins each line with its origin, in Open MPI's form, which scripts are written for. An unfinished line is ended,
-     * since other lines may come before its rest.
-     */
-    private static Lines tag(Lines next, int rank, Stream stream) {
-        byte[] tag = ("[1," + rank + "]<" + stream + ">: ").getBytes(US_ASCII);
-        return (bytes, length) -> {
-            ByteArrayOutputStream tagged = new ByteArrayOutputStream(length + tag.length);
-            int start = 0;
-            for (int end = 1; end <= length; end++) {
-                if (end == length || bytes[end - 1] == '\n') {
-                    tagged.writeBytes(tag);
-                    tagged.write(bytes, start, end - start);
-                    start = end;
-                }
+    /** Java gives only the C library's text, which is in the user's language. So this provokes the same error. */
+    private static boolean isBrokenPipe(IOException failure) {
+        try {
+            Pipe pipe = Pipe.open();
+            pipe.source().close();
+            try (Pipe.SinkChannel sink = pipe.sink()) {
+                sink.write(ByteBuffer.allocate(1));
             }
-            if (length > 0 && bytes[length - 1] != '\n') {
-                tagged.write('\n');
-            }
-            next.write(tagged.toByteArray(), tagged.size());
-        };
+            return false;
+        } catch (IOException brokenPipe) {
+            return Objects.equals(brokenPipe.getMessage(), failure.getMessage());
+        }
     }
 
     private static Path createFile(Path file) {

@@ -1,20 +1,33 @@
 package io.jmpi.launcher.remote;
 
 import io.jmpi.launcher.base.Crash;
+import io.jmpi.launcher.base.JobSignal;
 import io.jmpi.launcher.node.Assignment;
 import io.jmpi.launcher.node.Assignment.AppRanks;
+import io.jmpi.launcher.node.Assignment.Debugging;
+import io.jmpi.launcher.node.Assignment.RankSetup;
 import io.jmpi.launcher.output.Stream;
+import io.jmpi.launcher.placement.Level;
+import io.jmpi.launcher.placement.Topology;
 import io.jmpi.launcher.program.AppContext;
+import io.jmpi.launcher.program.Preload;
 import io.jmpi.launcher.remote.AgentMessage.Beat;
+import io.jmpi.launcher.remote.AgentMessage.Describe;
+import io.jmpi.launcher.remote.AgentMessage.Described;
 import io.jmpi.launcher.remote.AgentMessage.Done;
 import io.jmpi.launcher.remote.AgentMessage.End;
 import io.jmpi.launcher.remote.AgentMessage.Exited;
 import io.jmpi.launcher.remote.AgentMessage.Failed;
+import io.jmpi.launcher.remote.AgentMessage.FilePart;
 import io.jmpi.launcher.remote.AgentMessage.Hello;
 import io.jmpi.launcher.remote.AgentMessage.Input;
 import io.jmpi.launcher.remote.AgentMessage.InputTaken;
+import io.jmpi.launcher.remote.AgentMessage.Notice;
 import io.jmpi.launcher.remote.AgentMessage.OutputTaken;
+import io.jmpi.launcher.remote.AgentMessage.Preempted;
 import io.jmpi.launcher.remote.AgentMessage.Printed;
+import io.jmpi.launcher.remote.AgentMessage.Run;
+import io.jmpi.launcher.remote.AgentMessage.Signal;
 import io.jmpi.launcher.remote.AgentMessage.Start;
 import io.jmpi.runtime.bootstrap.protocol.JobUri;
 import io.jmpi.runtime.jvm.Program;
@@ -22,10 +35,14 @@ import io.jmpi.sys.FieldReader;
 import io.jmpi.sys.FieldWriter;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Set;
 
 /** The bytes of an {@link AgentMessage}: the name of its type, then its fields. */
 final class AgentCodec {
+    private static final int MAX_PROCESSOR = 1 << 16;
+
     private AgentCodec() {}
 
     static byte[] encode(AgentMessage message) {
@@ -39,7 +56,14 @@ final class AgentCodec {
                 out.putInt(rank).putEnum(stream).putBytes(bytes);
             case Exited exited -> write(exited, out);
             case Failed(int exitCode, String cause) -> out.putInt(exitCode).putString(cause);
-            case Beat _, End _, InputTaken _, Done _ -> {}
+            case FilePart(String path, boolean executable, byte[] bytes) ->
+                out.putString(path).putBoolean(executable).putBytes(bytes);
+            case Signal(JobSignal signal) -> out.putEnum(signal);
+            case Described(Topology topology) ->
+                out.putList(
+                        topology.processors(), processor -> processor.owners().forEach(out::putInt));
+            case Notice(int rank, String text) -> out.putInt(rank).putString(text);
+            case Beat _, Describe _, Run _, End _, InputTaken _, Preempted _, Done _ -> {}
         }
         return out.toByteArray();
     }
@@ -53,6 +77,13 @@ final class AgentCodec {
             case "Start" -> new Start(readAssignment(in));
             case "Input" -> new Input(in.getBytes());
             case "OutputTaken" -> new OutputTaken(in.getInt());
+            case "Describe" -> new Describe();
+            case "FilePart" -> new FilePart(in.getString(), in.getBoolean(), in.getBytes());
+            case "Run" -> new Run();
+            case "Signal" -> new Signal(in.getEnum(JobSignal.values()));
+            case "Described" -> new Described(new Topology(in.getList(() -> readProcessor(in))));
+            case "Notice" -> new Notice(in.getInt(), in.getString());
+            case "Preempted" -> new Preempted();
             case "End" -> new End();
             case "Hello" -> new Hello(in.getString());
             case "Printed" -> new Printed(in.getInt(), in.getEnum(Stream.values()), in.getBytes());
@@ -75,26 +106,43 @@ final class AgentCodec {
     }
 
     private static void write(Assignment assignment, FieldWriter out) {
-        out.putString(assignment.ticket().reveal()).putBoolean(assignment.bindsToCores());
+        out.putString(assignment.ticket().reveal());
         out.putList(assignment.terminals(), out::putEnum);
         out.putLong(assignment.failureLimit().toMillis());
+        out.putMap(assignment.preload().files(), out::putString)
+                .putBoolean(assignment.preload().classPath());
         out.putList(assignment.shares(), share -> {
             write(share.app(), out);
-            out.putList(share.ranks(), out::putInt);
+            out.putList(
+                    share.ranks(),
+                    setup -> out.putInt(setup.rank())
+                            .putString(setup.processors())
+                            .putEnum(setup.debugging()));
         });
     }
 
     private static Assignment readAssignment(FieldReader in) {
         return new Assignment(
                 JobUri.parse(in.getString()),
-                in.getBoolean(),
                 Set.copyOf(in.getList(() -> in.getEnum(Stream.values()))),
                 Duration.ofMillis(in.getLong()),
-                in.getList(() -> new AppRanks(readApp(in), in.getList(in::getInt))));
+                new Preload(in.getMap(in::getString), in.getBoolean()),
+                in.getList(() -> new AppRanks(readApp(in), in.getList(() -> readSetup(in)))));
+    }
+
+    private static RankSetup readSetup(FieldReader in) {
+        return new RankSetup(in.getInt(), in.getString(), in.getEnum(Debugging.values()));
+    }
+
+    private static Topology.Processor readProcessor(FieldReader in) {
+        return new Topology.Processor(Arrays.stream(Level.values())
+                .map(_ -> in.getInt(0, MAX_PROCESSOR))
+                .toList());
     }
 
     private static void write(AppContext app, FieldWriter out) {
         Program program = app.program();
+        out.putList(app.wrapper(), out::putString);
         out.putString(program.java()).putList(program.jvmOptions(), out::putString);
         out.putString(program.classPath()).putEnum(program.form()).putString(program.target());
         out.putList(program.arguments(), out::putString);
@@ -103,6 +151,7 @@ final class AgentCodec {
     }
 
     private static AppContext readApp(FieldReader in) {
+        List<String> wrapper = in.getList(in::getString);
         Program program = new Program(
                 in.getString(),
                 in.getList(in::getString),
@@ -111,6 +160,11 @@ final class AgentCodec {
                 in.getString(),
                 in.getList(in::getString));
         return new AppContext(
-                program, Path.of(in.getString()), in.getBoolean(), in.getMap(in::getString), in.getMap(in::getBytes));
+                wrapper,
+                program,
+                Path.of(in.getString()),
+                in.getBoolean(),
+                in.getMap(in::getString),
+                in.getMap(in::getBytes));
     }
 }

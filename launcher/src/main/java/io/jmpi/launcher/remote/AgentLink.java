@@ -44,6 +44,8 @@ final class AgentLink {
     /** While the receiver is busy, as with a stalled reader of stderr, silence says nothing of the other end. */
     private volatile boolean listening;
 
+    private volatile boolean expectsSilence;
+
     AgentLink(InputStream in, OutputStream out, Consumer<String> otherLines) {
         this.in = in;
         this.out = out;
@@ -62,6 +64,11 @@ final class AgentLink {
             timeout = new HeartbeatTimeout(limit);
             Daemons.start("heartbeat-timeout", () -> onSilence.accept(awaitSilence()));
         }
+    }
+
+    /** While the other end is suspended, its silence is no failure. */
+    void expectSilence(boolean expected) {
+        expectsSilence = expected;
     }
 
     /** Sends without waiting. */
@@ -154,7 +161,7 @@ final class AgentLink {
     private String awaitSilence() throws InterruptedException {
         do {
             Thread.sleep(timeout.period());
-        } while (!listening || timeout.tick());
+        } while (!listening || expectsSilence || timeout.tick());
         return timeout.describeSilence();
     }
 }

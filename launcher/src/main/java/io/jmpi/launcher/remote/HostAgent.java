@@ -3,35 +3,52 @@ package io.jmpi.launcher.remote;
 import io.jmpi.launcher.base.Crash;
 import io.jmpi.launcher.base.Daemons;
 import io.jmpi.launcher.base.JobResult;
+import io.jmpi.launcher.base.JobSignal;
 import io.jmpi.launcher.base.LaunchException;
+import io.jmpi.launcher.base.Signals;
 import io.jmpi.launcher.node.Assignment;
 import io.jmpi.launcher.node.Assignment.AppRanks;
 import io.jmpi.launcher.node.LocalNode;
 import io.jmpi.launcher.node.Node;
+import io.jmpi.launcher.node.Reaper;
+import io.jmpi.launcher.node.WorkingFiles;
 import io.jmpi.launcher.output.Lines;
 import io.jmpi.launcher.output.Stream;
+import io.jmpi.launcher.placement.SysfsTopology;
 import io.jmpi.launcher.program.AppContext;
+import io.jmpi.launcher.program.Preload;
 import io.jmpi.launcher.program.ProgramCheck;
+import io.jmpi.launcher.remote.AgentMessage.Describe;
+import io.jmpi.launcher.remote.AgentMessage.Described;
 import io.jmpi.launcher.remote.AgentMessage.Done;
 import io.jmpi.launcher.remote.AgentMessage.End;
 import io.jmpi.launcher.remote.AgentMessage.Exited;
 import io.jmpi.launcher.remote.AgentMessage.Failed;
+import io.jmpi.launcher.remote.AgentMessage.FilePart;
 import io.jmpi.launcher.remote.AgentMessage.Hello;
 import io.jmpi.launcher.remote.AgentMessage.Input;
 import io.jmpi.launcher.remote.AgentMessage.InputTaken;
+import io.jmpi.launcher.remote.AgentMessage.Notice;
 import io.jmpi.launcher.remote.AgentMessage.OutputTaken;
+import io.jmpi.launcher.remote.AgentMessage.Preempted;
 import io.jmpi.launcher.remote.AgentMessage.Printed;
+import io.jmpi.launcher.remote.AgentMessage.Run;
+import io.jmpi.launcher.remote.AgentMessage.Signal;
 import io.jmpi.launcher.remote.AgentMessage.Start;
 import io.jmpi.runtime.bootstrap.protocol.Version;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.lang.ProcessBuilder.Redirect;
+import java.net.ProtocolException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -43,11 +60,19 @@ public final class HostAgent implements Node.Observer {
     /** The most output that may be in flight, so that it never blocks the link and delays news of a failure. */
     private static final int OUTPUT_WINDOW_BYTES = 1 << 20;
 
+    private static final Duration GRACE_PERIOD_POLL = Duration.ofMillis(20);
+
     private final AgentLink link = new AgentLink(System.in, new FileOutputStream(FileDescriptor.out), _ -> {});
     private final BlockingQueue<byte[]> input = new LinkedBlockingQueue<>();
     private final CountDownLatch ended = new CountDownLatch(1);
     private final Semaphore outputRoom = new Semaphore(OUTPUT_WINDOW_BYTES, true);
+
+    /** Opens when all files have come, or when the job is over before that. */
+    private final CountDownLatch ready = new CountDownLatch(1);
+
+    private volatile @Nullable Reaper reaper;
     private volatile @Nullable LocalNode node;
+    private volatile boolean inGracePeriod;
     private volatile boolean abandoned;
 
     private HostAgent() {}
@@ -61,41 +86,59 @@ public final class HostAgent implements Node.Observer {
 
     private void run() throws IOException, InterruptedException {
         link.send(new Hello(Version.current()));
-        if (link.receive() instanceof Start(Assignment assignment)) {
-            link.startSending(assignment.failureLimit());
-            link.watch(
-                    assignment.failureLimit(), silence -> abandon("the ranks were ended because jmpirun " + silence));
-            Daemons.start("listen", this::listen);
-            try {
-                serve(checked(assignment));
-            } catch (LaunchException e) {
-                link.send(new Failed(LaunchException.EXIT_CODE, String.valueOf(e.getMessage())));
+        AgentMessage first = link.receive();
+        try {
+            if (first instanceof Start(Assignment assignment)) {
+                serve(assignment);
+            } else if (first instanceof Describe) {
+                link.send(new Described(SysfsTopology.ofThisHost()));
             }
-            link.send(new Done());
+        } catch (LaunchException e) {
+            link.send(new Failed(LaunchException.EXIT_CODE, String.valueOf(e.getMessage())));
         }
+        link.send(new Done());
     }
 
     private void serve(Assignment assignment) throws InterruptedException {
-        LocalNode ranks = new LocalNode(assignment, Redirect.PIPE, this, () -> ended.getCount() == 0);
-        node = ranks;
-        ranks.start();
-        Daemons.start("stdin", () -> feed(ranks.stdin()));
-        ended.await();
-        ranks.close();
-        ranks.awaitOutput();
+        link.startSending(assignment.failureLimit());
+        link.watch(assignment.failureLimit(), silence -> abandon("the ranks were ended because jmpirun " + silence));
+        // A scheduler may send its signals to every process of the job. The launcher decides what USR1 and USR2 do.
+        Signals.handle(this::onSignal, "TERM", "USR1", "USR2");
+        try (Reaper files =
+                Reaper.start(assignment.ticket().jobId(), assignment.ranks().getFirst())) {
+            reaper = files;
+            Path copies = files.scratch().resolve("preloaded");
+            Daemons.start("listen", () -> listen(copies));
+            ready.await();
+            if (isOver()) {
+                return;
+            }
+            List<AppRanks> shares = assignment.shares().stream()
+                    .map(share ->
+                            new AppRanks(prepare(share.app(), assignment.preload(), copies, files), share.ranks()))
+                    .toList();
+            LocalNode ranks = new LocalNode(assignment.with(shares), files, Redirect.PIPE, this, this::isOver);
+            node = ranks;
+            ranks.start();
+            Daemons.start("stdin", () -> feed(ranks));
+            ended.await();
+            ranks.close();
+            ranks.awaitOutput();
+        }
     }
 
-    private static Assignment checked(Assignment assignment) {
-        List<AppRanks> shares = assignment.shares().stream()
-                .map(share -> new AppRanks(checked(share.app()), share.ranks()))
-                .toList();
-        return assignment.with(shares);
+    private boolean isOver() {
+        return inGracePeriod || ended.getCount() == 0;
     }
 
-    private static AppContext checked(AppContext given) {
+    private static AppContext prepare(AppContext given, Preload preload, Path copies, Reaper reaper) {
+        AppContext app = preload.relocate(given, copies);
         boolean moves = given.directoryIsDefault() && !Files.isDirectory(given.directory());
-        AppContext app = moves ? given.in(Path.of("").toAbsolutePath()) : given;
+        app = moves ? app.in(Path.of("").toAbsolutePath()) : app;
         try {
+            if (Files.isDirectory(app.directory())) {
+                WorkingFiles.place(preload, copies, app.directory(), reaper);
+            }
             ProgramCheck.check(app);
         } catch (LaunchException e) {
             throw moves
@@ -105,15 +148,17 @@ public final class HostAgent implements Node.Observer {
         return app;
     }
 
-    private void listen() {
+    private void listen(Path copies) {
         try {
             for (AgentMessage message = link.receive(); message != null; message = link.receive()) {
-                if (message instanceof Input(byte[] bytes)) {
-                    input.add(bytes);
-                } else if (message instanceof OutputTaken(int bytes)) {
-                    outputRoom.release(Math.clamp(bytes, 0, OUTPUT_WINDOW_BYTES));
-                } else if (message instanceof End) {
-                    ended.countDown();
+                switch (message) {
+                    case Input(byte[] bytes) -> input.add(bytes);
+                    case OutputTaken(int bytes) -> outputRoom.release(Math.clamp(bytes, 0, OUTPUT_WINDOW_BYTES));
+                    case FilePart part -> store(part, copies);
+                    case Run _ -> ready.countDown();
+                    case Signal(JobSignal signal) -> signal(signal);
+                    case End _ -> end();
+                    default -> throw new ProtocolException("a message is out of place");
                 }
             }
         } catch (IOException e) {
@@ -122,11 +167,61 @@ public final class HostAgent implements Node.Observer {
         abandon("the agent's input was closed; the remote shell must keep it open");
     }
 
-    private void feed(OutputStream stdin) throws InterruptedException {
-        try (stdin) {
-            for (byte[] bytes = input.take(); bytes.length > 0; bytes = input.take()) {
-                stdin.write(bytes);
-                stdin.flush();
+    private void store(FilePart part, Path copies) {
+        if (isOver()) {
+            return;
+        }
+        Path file = Preload.copyOf(Path.of(part.path()), copies);
+        try {
+            Files.createDirectories(Objects.requireNonNull(file.getParent()));
+            Files.write(file, part.bytes(), StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+            Files.setPosixFilePermissions(
+                    file, PosixFilePermissions.fromString(part.executable() ? "rwx------" : "rw-------"));
+        } catch (IOException e) {
+            link.send(new Failed(
+                    LaunchException.EXIT_CODE,
+                    "cannot store the copy of " + part.path() + " (" + e + "); set TMPDIR there to a larger folder"));
+            end();
+        }
+    }
+
+    private void onSignal(String name) {
+        if (name.equals("TERM")) {
+            preempted();
+            signal(JobSignal.TERM);
+        }
+    }
+
+    private void signal(JobSignal signal) {
+        if (signal == JobSignal.STOP || signal == JobSignal.CONT) {
+            link.expectSilence(signal == JobSignal.STOP);
+        }
+        if (signal == JobSignal.TERM) {
+            inGracePeriod = true;
+        }
+        LocalNode ranks = node;
+        if (ranks != null) {
+            ranks.signal(signal);
+        }
+        if (signal == JobSignal.TERM) {
+            Daemons.start("grace-period", () -> {
+                while (ranks != null && ranks.hasRanks()) {
+                    Thread.sleep(GRACE_PERIOD_POLL);
+                }
+                end();
+            });
+        }
+    }
+
+    private void end() {
+        ended.countDown();
+        ready.countDown();
+    }
+
+    private void feed(LocalNode ranks) throws InterruptedException {
+        try {
+            while (true) {
+                ranks.feed(input.take());
                 link.send(new InputTaken());
             }
         } catch (IOException ignored) {
@@ -154,6 +249,10 @@ public final class HostAgent implements Node.Observer {
         if (ranks != null) {
             ranks.close();
         }
+        Reaper files = reaper;
+        if (files != null) {
+            files.close();
+        }
         Runtime.getRuntime().halt(1);
     }
 
@@ -163,6 +262,16 @@ public final class HostAgent implements Node.Observer {
             outputRoom.acquireUninterruptibly(Math.min(length, OUTPUT_WINDOW_BYTES));
             link.send(new Printed(rank, stream, Arrays.copyOf(bytes, length)));
         };
+    }
+
+    @Override
+    public void notice(int rank, String text) {
+        link.send(new Notice(rank, text));
+    }
+
+    @Override
+    public void preempted() {
+        link.send(new Preempted());
     }
 
     @Override

@@ -1,11 +1,13 @@
 # shellcheck shell=sh
 # Ends a job's processes and removes its files. The launcher feeds this text to "sh -s JOB_ID SCRATCH_FOLDER", followed
-# by calls of started and exited. The input ends when the launcher closes it or dies, and the trap does the rest.
+# by calls of these functions. The input ends when the launcher closes it or dies, and the trap does the rest.
 # Each rank leads a process group, which holds its children too.
 
 job=$1
 scratch=$2
 ranks=' '
+copies=0
+folders=0
 
 started() {
     ranks="$ranks$1 "
@@ -16,6 +18,28 @@ exited() {
     kill -s KILL -- "-$1"
     ranks="${ranks%% "$1" *} ${ranks#* "$1" }"
     [ "$2" -eq 0 ] || remove_counters "$1"
+}
+
+# A preloaded file in a working directory, and its original. Only the counter is evaluated, never a path.
+copied() {
+    eval "original$((copies += 1))=\$1 copy$copies=\$2"
+}
+
+created() {
+    eval "folder$((folders += 1))=\$1"
+}
+
+# What a rank has changed or added is the user's, and stays.
+remove_copies() {
+    while [ "$copies" -gt 0 ]; do
+        eval "set -- \"\$original$copies\" \"\$copy$copies\""
+        ! cmp -s -- "$1" "$2" || rm -f -- "$2"
+        copies=$((copies - 1))
+    done
+    while [ "$folders" -gt 0 ]; do
+        eval "rmdir -- \"\$folder$folders\""
+        folders=$((folders - 1))
+    done
 }
 
 # A JVM that is killed leaves the file of its performance counters. Anyone can make a folder or link of such a name.
@@ -48,14 +72,16 @@ await_ranks() {
 
 finish() {
     signal_all TERM
+    signal_all CONT
     await_ranks
     signal_all KILL
     await_ranks
+    remove_copies
     rm -rf -- "$scratch" /dev/shm/jmpi-"$job"-*
     for rank in $ranks; do
         remove_counters "$rank"
     done
 }
 
-trap '' HUP INT TERM
+trap '' HUP INT TERM USR1 USR2
 trap finish EXIT

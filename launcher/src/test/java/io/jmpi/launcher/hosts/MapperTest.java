@@ -22,7 +22,7 @@ class MapperTest {
     @CsvSource(delimiter = '|', textBlock = """
             a:2,b:3                   |   |   | slot      | aabbb
             a:2,b:3                   | 3 |   | slot      | aab
-            a:2,b:3                   |   |   | node      | ababb
+            a:2,b:3                   |   |   | node      | aabbb
             a:2,b,A:1                 |   |   | slot      | aaab
             a,b                       | 5 |   | slot      | aaabb
             a,b                       |   | 3 | slot      | aaabbb

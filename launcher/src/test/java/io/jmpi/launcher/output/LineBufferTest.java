@@ -25,7 +25,7 @@ class LineBufferTest {
     void aSoleWritersBytesPassUnchangedHoweverTheyAreCut(
             @ForAll List<@Chars({'a', '\n', '\r', 0, 0xff}) String> parts) {
         out.reset();
-        LineBuffer buffer = new LineBuffer(new LineSink(out, _ -> {}).open(), "");
+        LineBuffer buffer = new LineBuffer(new LineSink(out, _ -> {}).open(), List.of());
         String all = String.join("", parts);
 
         parts.forEach(part -> append(buffer, part));
@@ -37,8 +37,8 @@ class LineBufferTest {
 
     @Test
     void writersNeverShareALine() {
-        LineBuffer first = new LineBuffer(sink.open(), "");
-        LineBuffer second = new LineBuffer(sink.open(), "");
+        LineBuffer first = new LineBuffer(sink.open(), List.of());
+        LineBuffer second = new LineBuffer(sink.open(), List.of());
 
         append(first, "one ");
         append(second, "two\nunfinished");
@@ -50,18 +50,35 @@ class LineBufferTest {
     }
 
     @Test
-    void theHiddenLineIsDroppedOnceAndOnlyAsAWholeLine() {
-        LineBuffer buffer = new LineBuffer(sink.open(), "noise\n");
+    void aHiddenLineIsDroppedOnlyAsAWholeLine() {
+        LineBuffer buffer = new LineBuffer(sink.open(), List.of("noise\n"));
 
         append(buffer, "no noise\nnoi");
         append(buffer, "se\nafter\nnoise\nrest");
 
-        assertThat(out).hasToString("no noise\nafter\nnoise\n");
+        assertThat(out).hasToString("no noise\nafter\n");
+    }
+
+    @Test
+    void aPrefixBeginsEachLineAndEachRedrawButNoContinuation() {
+        LineBuffer bar = new LineBuffer(sink.open(() -> "> "), List.of());
+
+        append(bar, "dos\r\n1%");
+        assertThat(bar.holdsRedraw()).isFalse();
+        append(bar, "\r2");
+        assertThat(bar.holdsRedraw()).isTrue();
+        bar.flush();
+        append(bar, "%");
+        bar.flush();
+        sink.print("between\n");
+        append(bar, " done\n");
+
+        assertThat(out).hasToString("> dos\r\n> 1%\r> 2%\nbetween\n>  done\n");
     }
 
     @Test
     void anEndlessLineIsNotHoarded() {
-        LineBuffer buffer = new LineBuffer(sink.open(), "");
+        LineBuffer buffer = new LineBuffer(sink.open(), List.of());
 
         append(buffer, "x".repeat(LineBuffer.MAX_LINE_BYTES - 1));
         assertThat(out.size()).isZero();
@@ -75,7 +92,7 @@ class LineBufferTest {
         OutputStream closed = OutputStream.nullOutputStream();
         closed.close();
         List<IOException> failures = new ArrayList<>();
-        LineBuffer buffer = new LineBuffer(new LineSink(closed, failures::add).open(), "");
+        LineBuffer buffer = new LineBuffer(new LineSink(closed, failures::add).open(), List.of());
 
         append(buffer, "a\n");
         append(buffer, "b\n");

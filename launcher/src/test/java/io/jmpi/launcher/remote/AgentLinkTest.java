@@ -5,10 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jmpi.launcher.base.Crash;
+import io.jmpi.launcher.base.JobSignal;
 import io.jmpi.launcher.node.Assignment;
 import io.jmpi.launcher.node.Assignment.AppRanks;
+import io.jmpi.launcher.node.Assignment.Debugging;
+import io.jmpi.launcher.node.Assignment.RankSetup;
 import io.jmpi.launcher.output.Stream;
+import io.jmpi.launcher.placement.Topology;
 import io.jmpi.launcher.program.AppContext;
+import io.jmpi.launcher.program.Preload;
 import io.jmpi.launcher.remote.AgentMessage.Beat;
 import io.jmpi.launcher.remote.AgentMessage.Exited;
 import io.jmpi.launcher.remote.AgentMessage.Printed;
@@ -35,6 +40,7 @@ import org.junit.jupiter.api.Test;
 
 class AgentLinkTest {
     private static final AppContext APP = new AppContext(
+            List.of("numactl", "-N0"),
             new Program("java", List.of("-Da=b c"), "a:b", Program.Form.CLASS, "Main", List.of("", "\n", "größe")),
             Path.of("/a b"),
             true,
@@ -44,10 +50,13 @@ class AgentLinkTest {
     private static final List<AgentMessage> MESSAGES = List.of(
             new Start(new Assignment(
                     new JobUri(List.of(InetAddress.getLoopbackAddress()), 1, -7, 6, new Secret(new byte[32])),
-                    true,
                     Set.of(Stream.STDERR),
                     Duration.ofSeconds(3),
-                    List.of(new AppRanks(APP, List.of(4))))),
+                    new Preload(Map.of("in.txt", "/a/in.txt"), true),
+                    List.of(new AppRanks(APP, List.of(new RankSetup(4, "0-1", Debugging.WAIT)))))),
+            new AgentMessage.FilePart("/a/in.txt", true, new byte[] {3}),
+            new AgentMessage.Signal(JobSignal.USR2),
+            new AgentMessage.Described(new Topology(List.of(new Topology.Processor(List.of(0, 1, 2, 3, 4, 5, 6, 7))))),
             new Printed(4, Stream.STDOUT, new byte[200_000]),
             new Exited(4, 1, new Crash("summary", "trace")),
             new Exited(5, 0, null));

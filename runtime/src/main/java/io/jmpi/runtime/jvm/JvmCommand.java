@@ -49,6 +49,19 @@ public final class JvmCommand {
      * @param jmpiJars go on the module path if the program is a module
      */
     public static List<String> forLaunch(Program program, int ranks, String jmpiJars, Map<String, String> environment) {
+        return assemble(program, launchOptions(program, ranks, environment), jmpiJars);
+    }
+
+    /** The same options alone, for a JVM whose command line somebody else writes. */
+    public static List<String> optionsForLaunch(Program program, int ranks, Map<String, String> environment) {
+        List<String> options = new ArrayList<>(List.of(NATIVE_ACCESS));
+        options.addAll(launchOptions(program, ranks, environment));
+        options.addAll(program.jvmOptions());
+        options.addAll(List.of("-cp", program.classPath()));
+        return options;
+    }
+
+    private static List<String> launchOptions(Program program, int ranks, Map<String, String> environment) {
         List<String> options = new ArrayList<>(List.of(VECTOR_MODULE));
         double heapPercent = ALL_HEAPS_PERCENT / ranks;
         // The command line would override a percentage in the environment, though not an -Xmx.
@@ -60,7 +73,7 @@ public final class JvmCommand {
         if (!sharesHeap || HostId.memoryBytes() * heapPercent / 100 < MAX_ARCHIVE_HEAP_BYTES) {
             options.addAll(archiveOptions(program, environment));
         }
-        return assemble(program, options, jmpiJars);
+        return options;
     }
 
     /**

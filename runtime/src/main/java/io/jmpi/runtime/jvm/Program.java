@@ -96,6 +96,8 @@ public record Program(
         /** The option that names the main module, such as {@code -m}. */
         MODULE,
         /** The first of some arguments that only {@code java} interprets: {@code --source}, an @file. */
-        VERBATIM
+        VERBATIM,
+        /** Any program other than {@code java}. The options and the class path are for the JVM that it may start. */
+        EXECUTABLE
     }
 }
