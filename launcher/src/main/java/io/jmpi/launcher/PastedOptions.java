@@ -5,7 +5,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** Options of {@code mpirun} and {@code mpiexec} that cannot matter here, and are accepted so that a pasted line runs. */
+/** Options of {@code mpirun} and {@code mpiexec} that cannot matter here. A pasted line should still run. */
 final class PastedOptions {
     @Option(
             names = {"--mca", "--gmca", "--omca", "--prtemca", "--pmixmca"},

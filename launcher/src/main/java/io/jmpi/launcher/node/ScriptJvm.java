@@ -38,7 +38,7 @@ final class ScriptJvm {
     }
 
     /**
-     * A jar with a copy of {@link ScriptAgent} that an old JVM can load, which would otherwise abort with a stack trace.
+     * A jar with a copy of {@link ScriptAgent} that an old JVM can load, and so does not abort on.
      * The copy has another name, since the original may come first on the script's class path.
      */
     static Path agentJar(Path scratch) throws IOException {

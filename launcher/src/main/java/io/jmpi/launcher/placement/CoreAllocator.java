@@ -9,8 +9,8 @@ import java.util.Objects;
 import java.util.stream.IntStream;
 
 /**
- * Gives the ranks of one host their cores, one rank after the other. A rank is mapped to an object, takes the least used
- * cores in it, and is bound to the objects that hold those cores.
+ * Gives the ranks of one host their cores, one rank after the other. A rank is mapped to an object, takes the least
+ * used cores in it, and is bound to the objects that hold those cores.
  */
 final class CoreAllocator {
     private final Policy policy;

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** The values of {@code --map-by}, {@code --rank-by} and {@code --bind-to}, with the defaults that each gives another. */
+/** The values of {@code --map-by}, {@code --rank-by} and {@code --bind-to}, with the defaults that they imply. */
 public final class Policy {
     /** How ranks are numbered once they have their places. */
     enum Ranking {

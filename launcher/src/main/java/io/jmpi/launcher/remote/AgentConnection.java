@@ -23,7 +23,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Starts a {@link HostAgent} by the remote shell, watches it, and explains what goes wrong with either. Thread-safe. */
+/** Starts a {@link HostAgent} by the remote shell, watches it, and explains what goes wrong. Thread-safe. */
 final class AgentConnection {
     private static final int COMMAND_NOT_FOUND = 127;
 
