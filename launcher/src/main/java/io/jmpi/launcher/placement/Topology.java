@@ -24,6 +24,7 @@ public record Topology(List<Processor> processors) {
             return owner(Level.HWTHREAD);
         }
 
+        @SuppressWarnings("EnumOrdinal") // The owners are in the order of the levels.
         int owner(Level level) {
             return owners.get(level.ordinal());
         }
