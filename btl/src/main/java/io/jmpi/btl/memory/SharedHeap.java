@@ -2,6 +2,7 @@ package io.jmpi.btl.memory;
 
 import io.jmpi.sys.Linux;
 import io.jmpi.sys.Nonce;
+import io.jmpi.sys.NumaNode;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -18,6 +19,7 @@ public final class SharedHeap implements AutoCloseable {
     private long end = HeapRegions.FIRST_START;
     private int liveBlocks;
     private boolean closed;
+    private final NumaNode node;
 
     /**
      * Part of the heap.
@@ -25,6 +27,20 @@ public final class SharedHeap implements AutoCloseable {
      * @param offset the name by which a peer finds it
      */
     public record Block(long offset, long address, long length) {}
+
+    /** A heap on the NUMA node within which this process is bound, if there is one. */
+    public SharedHeap() {
+        this(NumaNode.ofProcess());
+    }
+
+    public SharedHeap(NumaNode node) {
+        this.node = node;
+    }
+
+    /** Where the owner's other shared memory belongs too. */
+    public NumaNode node() {
+        return node;
+    }
 
     /** Takes at least {@code bytes}, from the first gap that has room. */
     public synchronized Block allocate(long bytes) {
@@ -102,6 +118,7 @@ public final class SharedHeap implements AutoCloseable {
         long start = end;
         Linux.resize(file.fd(), 2 * start);
         regions[HeapRegions.indexOf(start)] = Linux.map(file.fd(), start, start);
+        node.prefer(regions[HeapRegions.indexOf(start)], start);
         freeLengths.put(start, start);
         end = 2 * start;
         return start;

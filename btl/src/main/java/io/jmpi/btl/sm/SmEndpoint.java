@@ -50,6 +50,7 @@ public final class SmEndpoint implements ExposureTable.PeerLookup {
         try {
             Linux.resize(file.fd(), length);
             segment = new NativeView(Linux.map(file.fd(), 0, length), length);
+            heap.node().prefer(segment.address, length);
         } catch (RuntimeException | Error e) {
             Linux.close(file.fd());
             throw e;
