@@ -199,13 +199,12 @@ final class FileIo {
             return step.run();
         } catch (IOException e) {
             String failure = "cannot " + verb + " " + path + ": ";
-            boolean diskFull = String.valueOf(e.getMessage()).contains("No space");
             throw switch (e) {
                 case NoSuchFileException _ -> ERR_NO_SUCH_FILE.error(failure + "it, or its folder, does not exist", e);
                 case FileAlreadyExistsException _ ->
                     ERR_FILE_EXISTS.error(failure + "it exists, and MODE_EXCL was given", e);
                 case AccessDeniedException _ -> ERR_ACCESS.error(failure + "permission was denied", e);
-                default -> (diskFull ? ERR_NO_SPACE : ERR_IO).error(failure + e, e);
+                default -> (FullDisk.isCauseOf(e) ? ERR_NO_SPACE : ERR_IO).error(failure + e, e);
             };
         }
     }
