@@ -6,6 +6,7 @@ import static io.jmpi.compat.base.ErrorClass.ERR_SPAWN;
 import io.jmpi.compat.base.MpiError;
 import io.jmpi.runtime.jvm.JvmCommand;
 import io.jmpi.runtime.jvm.Program;
+import io.jmpi.runtime.jvm.RankVariables;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -22,7 +23,9 @@ import java.util.stream.Stream;
 public record SpawnCommand(String program, List<String> arguments, int copies, Map<String, String> hints) {
     static final String LAUNCHER_TICKET = "JMPI_TICKET";
 
-    private static final Set<String> LAUNCHER_VARIABLES = Set.of(LAUNCHER_TICKET, "JMPI_RANK", "JMPI_SIZE");
+    /** Like the {@link RankVariables}, these describe the parent. */
+    private static final Set<String> LAUNCHER_VARIABLES =
+            Set.of(LAUNCHER_TICKET, "JMPI_RANK", "JMPI_SIZE", "RANK", "WORLD_SIZE");
 
     private static final Set<String> PLACEMENT_HINTS = Set.of("host", "hostfile", "add-host", "add-hostfile");
 
@@ -51,6 +54,7 @@ public record SpawnCommand(String program, List<String> arguments, int copies, M
         }
         Map<String, String> environment = builder.environment();
         environment.keySet().removeAll(LAUNCHER_VARIABLES);
+        RankVariables.removeFrom(environment);
         environment.put(SpawnEnvironment.VARIABLE, spawned.encode());
         environment.put("CLASSPATH", JvmCommand.inheritedClassPath());
         try {

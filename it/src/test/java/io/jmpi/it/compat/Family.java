@@ -61,6 +61,12 @@ public final class Family {
     }
 
     private static void child(Intercomm parent) throws MPIException {
+        // They would describe a parent.
+        for (String name : System.getenv().keySet()) {
+            if (name.matches("OMPI_(COMM_WORLD|UNIVERSE)_.*|(JMPI_)?(LOCAL_)?(RANK|SIZE|WORLD_SIZE)")) {
+                throw new AssertionError("a child has inherited " + name);
+            }
+        }
         report("child", parent);
         Intercomm server = MPI.COMM_WORLD.connect(Intracomm.lookupName("family"), 0);
         int[] number = {10 + (Integer) MPI.COMM_WORLD.getAttr(MPI.APPNUM)};
