@@ -7,6 +7,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The connection to one peer. A frame is written in place, between {@link #claim} and {@link #commit}. */
 public interface Channel {
+    int DEFAULT_EAGER_LIMIT = 32 << 10;
+
     /** What {@link #claim} returns when the frame has to wait. */
     long NO_ROOM = 0;
 
@@ -17,7 +19,7 @@ public interface Channel {
 
     /** The longest message that is best sent without waiting for its receive, unless the user has chosen. */
     default int eagerLimit() {
-        return 32 << 10;
+        return DEFAULT_EAGER_LIMIT;
     }
 
     /**

@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
  * are numbered, and only a window of them may be unacknowledged.
  */
 public final class OfiChannel implements Channel {
+    public static final int EAGER_LIMIT = Packet.MAX_PAYLOAD;
+
     private static final int MAX_PACKETS_OUT = 32;
 
     /** Beyond this many for all peers together, each may have only one. */
@@ -121,7 +123,7 @@ public final class OfiChannel implements Channel {
 
     @Override
     public int eagerLimit() {
-        return Packet.MAX_PAYLOAD;
+        return EAGER_LIMIT;
     }
 
     @Override

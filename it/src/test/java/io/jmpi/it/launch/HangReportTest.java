@@ -46,14 +46,21 @@ class HangReportTest {
     }
 
     @Test
-    void aSignalToAPlainJvmShowsItsWaitingRanks() {
-        try (Running job = Jmpirun.java().program(Stuck.class, "watched").start()) {
+    void aSignalToAPlainJvmShowsItsWaitingRanksAndTheirStacks() throws IOException {
+        try (Running job = Jmpirun.java("-Djmpi.report.stacks=true")
+                .program(Stuck.class, "watched")
+                .start()) {
             job.awaitLines("waiting", 1);
             job.signal("TERM");
 
             assertThat(job.await().assertExitCode(143).stderr())
                     .containsOnlyOnce("Hang report")
-                    .contains("a signal is ending the job", "rank 0: waiting in recv");
+                    .contains("a signal is ending the job", "rank 0: waiting in recv")
+                    .containsSubsequence(
+                            "Stack of rank 0, thread \"main\":",
+                            "at io.jmpi.Communicator.recv(",
+                            "at " + Stuck.class.getName() + ".play" + Stuck.line("cycle"),
+                            "at " + Stuck.class.getName() + ".main(");
         }
     }
 
@@ -72,7 +79,8 @@ class HangReportTest {
                             Stuck.line("tag") + ", but rank 0 has sent it tag 71.",
                             "ranks 0, 2: waiting in barrier, collective number 2 on the world",
                             Stuck.line("barrier"),
-                            "Missing from barrier on the world: rank 1.");
+                            "Missing from barrier on the world: rank 1.")
+                    .doesNotContain("Stack of");
             assertThat(job.process().isAlive()).isTrue();
         }
     }

@@ -16,11 +16,22 @@ import org.junit.jupiter.params.provider.CsvSource;
 class JmpiTest {
     @Test
     void infoDescribesTheHostWithoutWarnings() {
-        Result result = Jmpirun.jmpi("info").run().assertSuccess();
+        Result result = Jmpirun.jmpi("info")
+                .env("JMPI_STALL_SECONDS", "7")
+                .env("JMPI_COLL_SM", "auto")
+                .run()
+                .assertSuccess();
 
         assertThat(result.stdout())
                 .startsWith("jmpi ")
-                .contains(Runtime.version().toString(), "libfabric");
+                .contains(Runtime.version().toString(), "libfabric")
+                .contains(
+                        "JMPI_STALL_SECONDS = 7 (from the variable JMPI_STALL_SECONDS)",
+                        "JMPI_COLL_SM = true (default)",
+                        "JMPI_TRANSPORT = sm,tcp,ofi (default on this host)",
+                        "JMPI_EAGER_LIMIT = 32k, and 64k over libfabric (default)")
+                .containsPattern("JMPI_LIBFABRIC = /\\S*libfabric")
+                .doesNotContain("= auto");
         assertThat(result.stderr()).isEmpty();
     }
 

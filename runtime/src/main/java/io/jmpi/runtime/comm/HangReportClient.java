@@ -8,13 +8,16 @@ import io.jmpi.runtime.bootstrap.protocol.ClientMessage;
 import io.jmpi.runtime.comm.ContextIdAllocator.Open;
 import io.jmpi.runtime.diagnosis.CallSite;
 import io.jmpi.runtime.diagnosis.HangReport;
+import io.jmpi.runtime.diagnosis.JvmThreads;
 import io.jmpi.runtime.diagnosis.RankSnapshot;
 import io.jmpi.runtime.diagnosis.RankSnapshot.Unmatched;
+import io.jmpi.runtime.diagnosis.ThreadStack;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -40,16 +43,23 @@ public final class HangReportClient {
     private final Engine engine;
     private final ContextIdAllocator contexts;
     private final IdleDetector idleDetector;
+    private final boolean includesStacks;
     private final AtomicInteger numbers = new AtomicInteger(HangReport.DEADLOCK_NUMBER);
     private final Map<Integer, CompletableFuture<String>> awaited = new ConcurrentHashMap<>();
     private volatile Consumer<BiConsumer<Integer, Integer>> lockWaits = _ -> {};
     private volatile boolean closed;
 
-    HangReportClient(Membership membership, Engine engine, ContextIdAllocator contexts, IdleDetector idleDetector) {
+    HangReportClient(
+            Membership membership,
+            Engine engine,
+            ContextIdAllocator contexts,
+            IdleDetector idleDetector,
+            boolean includesStacks) {
         this.membership = membership;
         this.engine = engine;
         this.contexts = contexts;
         this.idleDetector = idleDetector;
+        this.includesStacks = includesStacks;
     }
 
     public String awaitReport() {
@@ -146,7 +156,23 @@ public final class HangReportClient {
                 first(count(unexpected), "unreceived messages", remarks),
                 first(count(posted), "pending receives", remarks),
                 dependencies.stream().limit(RankSnapshot.MAX_DEPENDENCIES).toList(),
-                collectivesBegun());
+                collectivesBegun(),
+                includesStacks ? ThreadStack.of(threadsToShow(longest, stuck)) : List.of());
+    }
+
+    /** The likeliest to matter come first. The other ranks of this JVM show their own first threads. */
+    private Set<Thread> threadsToShow(List<LongWait> waits, boolean stuck) {
+        Set<Thread> threads = new LinkedHashSet<>(List.of(firstThread));
+        waits.forEach(wait -> threads.add(wait.thread));
+        for (Thread thread : JvmThreads.all()) {
+            if ((stuck && thread.getName().equals("jmpi-progress-" + membership.rank()))
+                    || (JvmThreads.isProgram(thread)
+                            && !thread.getName().startsWith("jmpi-rank-")
+                            && !JvmThreads.isBetweenTasks(thread))) {
+                threads.add(thread);
+            }
+        }
+        return threads;
     }
 
     private static List<Unmatched> first(List<Unmatched> all, String noun, List<String> remarks) {

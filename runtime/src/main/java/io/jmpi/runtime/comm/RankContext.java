@@ -65,11 +65,12 @@ public abstract class RankContext {
         this.contexts = contexts;
         this.ftClient = new FtClient(membership, engine, contexts);
         this.idleDetector = new IdleDetector(membership, settings, engine, threads);
-        this.backgroundProgress = settings.get(Setting.BACKGROUND_PROGRESS).orElse(false);
-        this.hangReports = new HangReportClient(membership, engine, contexts, idleDetector);
+        this.backgroundProgress = settings.valueOf(Setting.BACKGROUND_PROGRESS);
+        this.hangReports = new HangReportClient(
+                membership, engine, contexts, idleDetector, settings.valueOf(Setting.REPORT_STACKS));
 
         boolean traces = Boolean.getBoolean(Recorder.TRACE_PROPERTY);
-        boolean counts = settings.get(Setting.STATS).orElse(false);
+        boolean counts = settings.valueOf(Setting.STATS);
         this.recorder =
                 traces || counts ? new Recorder(membership.rank(), traces ? membership::trace : null, counts) : null;
         engine.setDiscardListener(leftovers);

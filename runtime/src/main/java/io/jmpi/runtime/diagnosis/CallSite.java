@@ -19,14 +19,16 @@ public final class CallSite {
     public static String of(Thread thread) {
         for (StackTraceElement frame : thread.getStackTrace()) {
             if (!LIBRARY.matcher(frame.getClassName()).matches()) {
-                return "at "
-                        + new StackTraceElement(
-                                frame.getClassName(),
-                                frame.getMethodName(),
-                                frame.getFileName(),
-                                frame.getLineNumber());
+                return lineOf(frame);
             }
         }
         return "on the thread \"" + thread.getName() + (thread.isAlive() ? "\"" : "\", which has ended");
+    }
+
+    /** Leaves out the frame's class loader and module. */
+    static String lineOf(StackTraceElement frame) {
+        return "at "
+                + new StackTraceElement(
+                        frame.getClassName(), frame.getMethodName(), frame.getFileName(), frame.getLineNumber());
     }
 }

@@ -8,6 +8,7 @@ import io.jmpi.runtime.diagnosis.RankSnapshot.Wait;
 import io.jmpi.sys.NonBlocking;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -34,6 +35,9 @@ public final class HangReport {
     private static final int MAX_STATES = 40;
     private static final int MAX_CONCLUSIONS = 5;
     private static final int MAX_PEERS_NAMED = 8;
+
+    /** Even at three bytes for each, the report then fits in a message. */
+    private static final int MAX_STACK_CHARS = 250_000;
 
     /** Replaces the peer's number in a state, so that all ranks of a ring share one line. */
     private static final String PEER = "its peer";
@@ -78,7 +82,32 @@ public final class HangReport {
         for (List<String> sentences : List.of(analyzer.missingRanks(), analyzer.nearMisses(), analyzer.cycles())) {
             addSome(sentences, MAX_CONCLUSIONS, lines);
         }
+        addStacks(snapshots, lines);
         return String.join("\n", lines);
+    }
+
+    /** Threads with the same frames share an entry, under the name of the first. */
+    private static void addStacks(SortedMap<Integer, RankSnapshot> snapshots, List<String> lines) {
+        Map<String, BitSet> ranksByFrames = new LinkedHashMap<>();
+        Map<String, String> threadByFrames = new HashMap<>();
+        snapshots.forEach((rank, snapshot) -> snapshot.stacks().forEach(stack -> {
+            ranksByFrames.computeIfAbsent(stack.frames(), _ -> new BitSet()).set(rank);
+            threadByFrames.putIfAbsent(stack.frames(), stack.thread());
+        }));
+        List<String> entries = new ArrayList<>();
+        ranksByFrames.forEach((frames, ranks) -> {
+            String thread = threadByFrames.getOrDefault(frames, "");
+            entries.add("Stack of " + RankNames.of(ranks) + (thread.isEmpty() ? "" : ", thread \"" + thread + "\"")
+                    + ":\n" + frames.indent(4).stripTrailing());
+        });
+        int fitting = 0;
+        for (long chars = 0; fitting < entries.size(); fitting++) {
+            chars += entries.get(fitting).length();
+            if (chars > MAX_STACK_CHARS) {
+                break;
+            }
+        }
+        addSome(entries, fitting, lines);
     }
 
     /** Waits for a report that has been asked for, on any thread but the coordinator's. */

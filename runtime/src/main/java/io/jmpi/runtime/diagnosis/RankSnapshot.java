@@ -12,6 +12,7 @@ import java.util.Map;
  * @param posted its receives that have no message
  * @param dependencies what else it knows of who waits for whom
  * @param collectivesBegun by the name of the communicator
+ * @param stacks empty unless the setting {@code report.stacks} asks for them
  */
 public record RankSnapshot(
         List<Wait> waits,
@@ -19,7 +20,8 @@ public record RankSnapshot(
         List<Unmatched> unexpected,
         List<Unmatched> posted,
         List<Dependency> dependencies,
-        Map<String, Long> collectivesBegun) {
+        Map<String, Long> collectivesBegun,
+        List<ThreadStack> stacks) {
     /** How many waits, and how many kinds of unmatched message and receive, a rank lists. */
     public static final int MAX_ENTRIES = 12;
 

@@ -11,7 +11,7 @@ import io.jmpi.sys.FieldReader;
 import io.jmpi.sys.FieldWriter;
 import java.util.List;
 
-/** Encodes a {@link RankSnapshot}, in less than 48 KiB. */
+/** Encodes a {@link RankSnapshot}, in less than 48 KiB, and less than 112 KiB more for its stacks. */
 public final class SnapshotCodec {
     private static final int MAX_CHARS = 300;
 
@@ -32,6 +32,7 @@ public final class SnapshotCodec {
         out.putList(
                 snapshot.collectivesBegun().entrySet(),
                 begun -> out.putString(begun.getKey(), MAX_CHARS).putLong(begun.getValue()));
+        out.putList(snapshot.stacks(), stack -> out.putString(stack.thread()).putString(stack.frames()));
     }
 
     public static RankSnapshot read(FieldReader in, int jobSize) {
@@ -44,7 +45,8 @@ public final class SnapshotCodec {
                 in.getList(
                         RankSnapshot.MAX_DEPENDENCIES,
                         () -> new Dependency(in.getInt(0, lastRank), in.getInt(0, lastRank), in.getBoolean())),
-                in.getMap(RankSnapshot.MAX_COMMUNICATORS, in::getLong));
+                in.getMap(RankSnapshot.MAX_COMMUNICATORS, in::getLong),
+                in.getList(ThreadStack.MAX_STACKS, () -> new ThreadStack(in.getString(), in.getString())));
     }
 
     private static void write(List<Unmatched> entries, FieldWriter out) {

@@ -44,9 +44,14 @@ public final class HostReport {
     private final long jobId = Nonce.next();
     private final List<String> lines = new ArrayList<>();
     private final List<String> problems = new ArrayList<>();
+    private final SettingsReport inForce;
+
+    /** Those that work here. */
+    private final List<String> transports = new ArrayList<>();
 
     private HostReport(Settings settings) {
         this.settings = settings;
+        this.inForce = new SettingsReport(settings);
     }
 
     public static List<String> lines(Settings settings) {
@@ -67,6 +72,7 @@ public final class HostReport {
         try {
             boolean copiesAcross = SmBtl.allowsCrossProcessCopy() && !restrictsPtrace();
             fact("sm", "available; large messages by " + (copiesAcross ? "mapped, cma, ring" : "mapped, ring"));
+            transports.add("sm");
             if (!copiesAcross) {
                 problems.add("process_vm_readv between ranks is refused, so large messages outside Mpi.allocate are"
                         + " copied twice. Set kernel.yama.ptrace_scope to 0 or 1,"
@@ -82,6 +88,7 @@ public final class HostReport {
         try {
             List<Interfaces.Assigned> assigned = Interfaces.ofThisHost();
             fact("tcp", "available on " + assigned.stream().map(String::valueOf).collect(Collectors.joining(", ")));
+            transports.add("tcp");
             if (settings.get(Setting.ADDRESS).isPresent()) {
                 fact("address", Addresses.bySetting(settings, assigned).getHostAddress());
             }
@@ -96,6 +103,7 @@ public final class HostReport {
             Libfabric.limitDevicesTo(Accelerators.ofProcess().allowed());
             Libfabric library = Libfabric.load(settings.get(Setting.LIBFABRIC).orElse(null));
             fact("libfabric", library.version() + " at " + library.path());
+            inForce.pickForHost(Setting.LIBFABRIC, String.valueOf(library.path()));
             List<String> providers =
                     library.providers().stream().map(Provider::name).distinct().toList();
             fact("providers", providers.isEmpty() ? "none" : String.join(", ", providers) + " (best first)");
@@ -154,6 +162,7 @@ public final class HostReport {
             }
             List<String> nics = library.efaNics(config);
             if (!nics.isEmpty()) {
+                inForce.pickForHost(Setting.OFI_NICS, "a rank's share of " + String.join(",", nics));
                 lines.add("");
                 lines.addAll(NicReport.lines(nics, Accelerators.ofProcess().gpus()));
             }
@@ -182,6 +191,13 @@ public final class HostReport {
         accelerators.gpus().stream().filter(gpu -> gpu.ordinal() == 0).forEach(this::describeKernels);
         // Opening an endpoint also shows a limit on locked memory that is too low.
         try (Endpoint fabric = tryOpen(library, settings.get(Setting.PROVIDER).orElse(null))) {
+            if (fabric != null) {
+                transports.add("ofi");
+                inForce.pickForHost(Setting.PROVIDER, fabric.provider());
+                inForce.pickForHost(
+                        Setting.OFI_NICS,
+                        fabric.provider().equals("tcp") ? "the interface of the rank's address" : fabric.nic());
+            }
             if (!devices.isEmpty()) {
                 lines.add("");
                 lines.add("Transfer methods (jmpi info --check tries them):");
@@ -265,11 +281,8 @@ public final class HostReport {
 
     private void describeSettings() {
         lines.add("");
-        lines.add("Settings (system property, variable):");
-        for (Setting<?> setting : Setting.all()) {
-            lines.add("  " + setting.property() + ", " + setting.variable() + " = " + settings.text(setting));
-            lines.add("      " + setting.help());
-        }
+        inForce.pickForHost(Setting.TRANSPORT, transports.isEmpty() ? "none" : String.join(",", transports));
+        lines.addAll(inForce.lines());
     }
 
     private void describeProblems() {

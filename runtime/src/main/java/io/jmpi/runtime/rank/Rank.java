@@ -67,7 +67,7 @@ public final class Rank extends RankContext {
         if (nccl != null) {
             collectives.register(nccl);
         }
-        if (settings.get(Setting.COLL_SM).orElse(true)) {
+        if (settings.valueOf(Setting.COLL_SM)) {
             collectives.register(new SmComponent(planConfig));
         }
         contexts.serve(engine(), collectives.closingCheck);

@@ -13,11 +13,13 @@ import org.jspecify.annotations.Nullable;
 
 /** The values in force for one rank: a builder's options, then system properties, then the environment. */
 public final class Settings {
-    private static final long DEFAULT_FAILURE_SECONDS = 30;
-    private static final long DEFAULT_STALL_SECONDS = 300;
+    /** No setting will ever have such a name, so that tests can use them. */
+    private static final String TEST_PREFIX = "jmpi.test.";
+
     private static final int MAX_EDITS = 2;
 
     private final Map<String, String> textByName = new HashMap<>();
+    private final Map<String, String> originByName = new HashMap<>();
 
     private Settings() {}
 
@@ -30,8 +32,8 @@ public final class Settings {
         for (String name : options.keySet()) {
             checkName(name);
         }
-        refuseMisspelt(properties.stringPropertyNames(), "jmpi.", namesOf(Setting::property));
-        refuseMisspelt(environment.keySet(), "JMPI_", namesOf(Setting::variable));
+        checkProperties(properties.stringPropertyNames());
+        checkVariables(environment.keySet());
         Settings settings = new Settings();
         for (Setting<?> setting : Setting.all()) {
             settings.setIfAbsent(setting, "setting " + setting.name(), options.get(setting.name()));
@@ -44,6 +46,17 @@ public final class Settings {
     /** The value, or empty if it is left to jmpi. */
     public <T> Optional<T> get(Setting<T> setting) {
         return setting.parse(text(setting));
+    }
+
+    /** The value of a setting that is declared with a default. */
+    public <T> T valueOf(Setting<T> setting) {
+        Optional<T> given = get(setting);
+        return (given.isPresent() ? given : setting.parse(setting.defaultText())).orElseThrow();
+    }
+
+    /** Where the value was written, as in "variable JMPI_STATS". */
+    public String origin(Setting<?> setting) {
+        return originByName.getOrDefault(setting.name(), "default");
     }
 
     /** The value as it was written. */
@@ -61,6 +74,7 @@ public final class Settings {
             throw new IllegalArgumentException(origin + " cannot be \"" + text + "\": " + e.getMessage(), e);
         }
         textByName.put(setting.name(), text.strip());
+        originByName.put(setting.name(), origin);
     }
 
     private static List<String> namesOf(Function<Setting<?>, String> form) {
@@ -70,8 +84,8 @@ public final class Settings {
     private static void checkName(String name) {
         List<String> names = namesOf(Setting::name);
         if (!names.contains(name)) {
-            throw new IllegalArgumentException(
-                    "there is no setting \"" + name + "\"; the settings are " + String.join(", ", names));
+            throw new IllegalArgumentException("there is no setting \"" + name + "\"; did you mean "
+                    + nearest(name, names) + "? The settings are " + String.join(", ", names));
         }
     }
 
@@ -89,26 +103,53 @@ public final class Settings {
 
     /** How soon silence is to be noticed. Zero means never. */
     public Duration failureLimit() {
-        return Duration.ofSeconds(get(Setting.FAILURE_SECONDS).orElse(DEFAULT_FAILURE_SECONDS));
+        return Duration.ofSeconds(valueOf(Setting.FAILURE_SECONDS));
     }
 
     /** How long a call may wait before it has a hang report made. Zero means for ever. */
     public Duration stallLimit() {
-        return Duration.ofSeconds(get(Setting.STALL_SECONDS).orElse(DEFAULT_STALL_SECONDS));
+        return Duration.ofSeconds(valueOf(Setting.STALL_SECONDS));
     }
 
-    /** Other names with jmpi's prefix are left alone, since scripts have their own. */
-    private static void refuseMisspelt(Collection<String> given, String prefix, List<String> known) {
+    private static void checkProperties(Collection<String> given) {
+        List<String> known = namesOf(Setting::property);
         for (String name : given) {
-            if (name.startsWith(prefix) && !known.contains(name)) {
-                for (String meant : known) {
-                    if (editDistance(name, meant) <= MAX_EDITS) {
-                        throw new IllegalArgumentException(
-                                "there is no setting " + name + "; did you mean " + meant + "?");
-                    }
-                }
+            if (name.startsWith("jmpi.") && !name.startsWith(TEST_PREFIX) && !known.contains(name)) {
+                throw unknown(name, known);
             }
         }
+    }
+
+    /** A name that is not close to a setting's is left alone, since scripts have variables with jmpi's prefix too. */
+    private static void checkVariables(Collection<String> given) {
+        List<String> known = namesOf(Setting::variable);
+        for (String name : given) {
+            if (name.startsWith("JMPI_")
+                    && !known.contains(name)
+                    && editDistance(name, nearest(name, known)) <= MAX_EDITS) {
+                throw unknown(name, known);
+            }
+        }
+    }
+
+    private static IllegalArgumentException unknown(String name, List<String> known) {
+        return new IllegalArgumentException("there is no setting " + name + "; did you mean " + nearest(name, known)
+                + "? jmpi info lists them all");
+    }
+
+    /** A name that holds a setting's, or is part of one, is nearer to it than the number of edits suggests. */
+    private static String nearest(String name, List<String> known) {
+        String nearest = known.getFirst();
+        int least = Integer.MAX_VALUE;
+        for (String each : known) {
+            int edits = editDistance(name, each);
+            int distance = each.contains(name) || name.contains(each) ? Math.min(edits, MAX_EDITS + 1) : edits;
+            if (distance < least) {
+                least = distance;
+                nearest = each;
+            }
+        }
+        return nearest;
     }
 
     private static int editDistance(String a, String b) {

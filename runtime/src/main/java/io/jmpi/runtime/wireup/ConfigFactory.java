@@ -17,13 +17,13 @@ public record ConfigFactory(Settings settings, int jobSize) {
     private static final long KIB = 1 << 10;
     private static final long MIB = 1 << 20;
 
-    long creditPerPeer() {
+    public long creditPerPeer() {
         return settings.get(Setting.EAGER_CREDIT).orElse(Math.clamp(32 * MIB / jobSize, 128 * KIB, 16 * MIB));
     }
 
-    SmConfig sharedMemory() {
+    public SmConfig sharedMemory() {
         long ring = settings.get(Setting.SM_RING_SIZE).orElse(jobSize > 64 ? 128 * KIB : 256 * KIB);
-        Set<String> paths = settings.get(Setting.SM_PATHS).orElse(Set.of("mapped", "cma", "ring"));
+        Set<String> paths = settings.valueOf(Setting.SM_PATHS);
         return new SmConfig(
                 (int) ring,
                 paths.contains("mapped"),
@@ -35,9 +35,9 @@ public record ConfigFactory(Settings settings, int jobSize) {
     public PlanConfig collectives() {
         return new PlanConfig(
                 settings.get(Setting.COLL_ALGORITHMS).orElse(List.of()),
-                settings.get(Setting.COLL_SEGMENT).orElse(512 * KIB),
-                settings.get(Setting.COLL_REPRODUCIBLE).orElse(false),
-                settings.get(Setting.COLL_CHECK).orElse(false));
+                settings.valueOf(Setting.COLL_SEGMENT),
+                settings.valueOf(Setting.COLL_REPRODUCIBLE),
+                settings.valueOf(Setting.COLL_CHECK));
     }
 
     public boolean usesNccl() {
@@ -45,33 +45,36 @@ public record ConfigFactory(Settings settings, int jobSize) {
     }
 
     private String deviceCollectives() {
-        return settings.get(Setting.COLL_DEVICE).orElse("jmpi");
+        return settings.valueOf(Setting.COLL_DEVICE);
     }
 
     int simulatedHosts() {
-        return settings.get(Setting.SIMULATED_HOSTS).orElse(1L).intValue();
+        return settings.valueOf(Setting.SIMULATED_HOSTS).intValue();
     }
 
     /** The settings in which ranks must not differ. */
     String commonSettings() {
         return collectives().summary() + " coll.sm="
-                + settings.get(Setting.COLL_SM).orElse(true) + " coll.device=" + deviceCollectives()
+                + settings.valueOf(Setting.COLL_SM) + " coll.device=" + deviceCollectives()
                 + " simulated.hosts=" + simulatedHosts();
     }
 
     CacheBounds cacheBounds() {
-        long entries = settings.get(Setting.OFI_CACHE_ENTRIES).orElse((long) CacheBounds.DEFAULT.entries());
-        return new CacheBounds(
-                (int) entries, settings.get(Setting.OFI_CACHE_SIZE).orElse(CacheBounds.DEFAULT.bytes()));
+        long entries = settings.valueOf(Setting.OFI_CACHE_ENTRIES);
+        return new CacheBounds((int) entries, settings.valueOf(Setting.OFI_CACHE_SIZE));
     }
 
     IpcBounds ipcBounds() {
-        long entries = settings.get(Setting.IPC_CACHE_ENTRIES).orElse(1024L);
-        return new IpcBounds((int) entries, settings.get(Setting.IPC_CACHE_SIZE).orElse(256L << 30));
+        long entries = settings.valueOf(Setting.IPC_CACHE_ENTRIES);
+        return new IpcBounds((int) entries, settings.valueOf(Setting.IPC_CACHE_SIZE));
+    }
+
+    public long spinMicros(boolean oversubscribed) {
+        return settings.get(Setting.SPIN_MICROS).orElse(oversubscribed ? 0L : 50L);
     }
 
     EngineConfig engine(List<RendezvousProtocol.Factory> protocols, boolean oversubscribed, boolean heavily) {
-        long spinMicros = settings.get(Setting.SPIN_MICROS).orElse(oversubscribed ? 0L : 50L);
+        long spinMicros = spinMicros(oversubscribed);
         long eagerLimit = settings.get(Setting.EAGER_LIMIT).orElse((long) EngineConfig.CHANNELS_EAGER_LIMIT);
         return new EngineConfig(
                 protocols,

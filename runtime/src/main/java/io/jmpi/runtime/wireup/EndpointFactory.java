@@ -131,7 +131,7 @@ final class EndpointFactory {
     }
 
     Duration connectLimit() {
-        return Duration.ofSeconds(settings.get(Setting.OFI_CONNECT_SECONDS).orElse(60L));
+        return Duration.ofSeconds(settings.valueOf(Setting.OFI_CONNECT_SECONDS));
     }
 
     Libfabric library() {

@@ -7,6 +7,7 @@ import io.jmpi.runtime.diagnosis.RankSnapshot.Unmatched;
 import io.jmpi.runtime.diagnosis.RankSnapshot.Wait;
 import io.jmpi.sys.FieldReader;
 import io.jmpi.sys.FieldWriter;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -56,13 +57,46 @@ class HangReportTest {
                 unmatched,
                 unmatched,
                 Collections.nCopies(RankSnapshot.MAX_DEPENDENCIES, new RankSnapshot.Dependency(0, 1, true)),
-                begun);
+                begun,
+                List.of(new ThreadStack("main", "at Main.main(Main.java:1)")));
         FieldWriter bytes = new FieldWriter();
 
         SnapshotCodec.write(snapshot, bytes);
 
         assertThat(bytes.toByteArray().length).isLessThan(47 << 10);
         assertThat(SnapshotCodec.read(new FieldReader(bytes.toByteArray()), 2)).isEqualTo(snapshot);
+    }
+
+    @Test
+    void equalStacksShareAnEntryAndThousandsOfOthersStillFitAMessage() {
+        IntFunction<RankSnapshot> stacked = line -> new RankSnapshot(
+                List.of(),
+                List.of(),
+                List.of(),
+                List.of(),
+                List.of(),
+                Map.of(),
+                List.of(new ThreadStack(
+                        "main", "at A.a(A.java:1)\n".repeat(line + 1).strip())));
+
+        assertThat(report(3, rank -> stacked.apply(rank % 2)).lines())
+                .containsSequence(
+                        "Stack of ranks 0, 2, thread \"main\":",
+                        "    at A.a(A.java:1)",
+                        "Stack of rank 1, thread \"main\":");
+        assertThat(report(900, stacked)).hasSizeLessThan((1 << 20) / 3).endsWith("more like these)");
+    }
+
+    @Test
+    void aDeepStackKeepsBothEnds() {
+        StackTraceElement[] stack = new StackTraceElement[5000];
+        Arrays.setAll(stack, line -> new StackTraceElement("Deep", "call", "Deep.java", line));
+
+        assertThat(ThreadStack.format(stack))
+                .hasSizeLessThanOrEqualTo(ThreadStack.MAX_TOTAL_CHARS / 2)
+                .startsWith("at Deep.call(Deep.java:0)\n")
+                .contains(")\n(frames are left out here)\nat ")
+                .endsWith("(Deep.java:4999)");
     }
 
     private static RankSnapshot receives(int source, int tag) {
@@ -75,7 +109,7 @@ class HangReportTest {
                 0,
                 1000,
                 "at Main");
-        return new RankSnapshot(List.of(wait), List.of(), List.of(), List.of(), List.of(), Map.of());
+        return new RankSnapshot(List.of(wait), List.of(), List.of(), List.of(), List.of(), Map.of(), List.of());
     }
 
     private static String report(int size, IntFunction<RankSnapshot> byRank) {
@@ -95,7 +129,8 @@ class HangReportTest {
                 List.of(new Unmatched("the world", source, source == 1 ? 71 : 17, 1)),
                 posted,
                 List.of(),
-                Map.of());
+                Map.of(),
+                List.of());
 
         assertThat(report(3, holdingFrom))
                 .contains(

@@ -59,6 +59,38 @@ class SettingsTest {
         assertThat(settings.get(Setting.TRANSPORT)).isEmpty();
     }
 
+    @ParameterizedTest
+    @CsvSource({
+        "jmpi.eager.limt, jmpi.eager.limit",
+        "jmpi.failure, jmpi.failure.seconds",
+        "jmpi.stall.timeout, jmpi.stall.seconds",
+        "jmpi.sm.ringSizeBytes, jmpi.sm.ring.size"
+    })
+    void anyUnknownPropertyIsRefusedWithTheNearestName(String name, String meant) {
+        Properties properties = new Properties();
+        properties.putAll(Map.of("jmpi.test.full", "true", "io.jmpi.trace", "true"));
+        assertThat(Settings.resolve(Map.of(), properties, Map.of()).failureLimit())
+                .hasSeconds(30);
+
+        properties.put(name, "1");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> Settings.resolve(Map.of(), properties, Map.of()))
+                .withMessageContaining("no setting " + name + "; did you mean " + meant + "?");
+    }
+
+    @Test
+    void eachDefaultIsValidAndIsWhatTheHelpSays() {
+        Settings settings = Settings.resolve(Map.of(), new Properties(), Map.of());
+
+        assertThat(Setting.all())
+                .filteredOn(setting -> !setting.defaultText().equals(Setting.AUTO))
+                .allSatisfy(setting -> {
+                    assertThat(settings.valueOf(setting)).isNotNull();
+                    assertThat(setting.help().replace("all three", "mapped,cma,ring"))
+                            .containsPattern("By default " + setting.defaultText() + "[.;]");
+                });
+    }
+
     @Test
     void anUnknownOptionListsTheKnownOnes() {
         assertThatIllegalArgumentException()

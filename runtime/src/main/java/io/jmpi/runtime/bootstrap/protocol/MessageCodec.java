@@ -23,7 +23,7 @@ import java.util.List;
 public final class MessageCodec {
     public static final int LENGTH_BYTES = Integer.BYTES;
 
-    private static final int MAX_FIXED_BYTES = 48 << 10;
+    private static final int MAX_FIXED_BYTES = 160 << 10;
     private static final int MAX_REPORT_BYTES = 1 << 20;
     private static final int MAX_TEXT_CHARS = 2000;
     private static final ServerMessage SERVER_BEAT = new ServerMessage.Beat();

@@ -26,7 +26,6 @@ import java.util.concurrent.locks.LockSupport;
  * the process, and so outlast the membership.
  */
 public final class ScheduledClient extends Membership {
-    private static final long DEFAULT_JOIN_SECONDS = 600;
     private static final Duration EXIT_PAUSE = Duration.ofMillis(50);
 
     /** A daemon that is at work, or after {@code System.exit} any thread, may be a hook or may never end. */
@@ -51,7 +50,7 @@ public final class ScheduledClient extends Membership {
 
     /** Waits for the ticket, and starts to connect. */
     public static Membership join(ExternalLauncher launcher, Settings settings) {
-        Duration limit = Duration.ofSeconds(settings.get(Setting.JOIN_SECONDS).orElse(DEFAULT_JOIN_SECONDS));
+        Duration limit = Duration.ofSeconds(settings.valueOf(Setting.JOIN_SECONDS));
         JobAborter aborter = new JobAborter(launcher);
         try {
             return join(launcher, settings, limit, aborter);
