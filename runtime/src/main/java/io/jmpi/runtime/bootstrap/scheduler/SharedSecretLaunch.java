@@ -17,11 +17,11 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * A launch by torchrun's variables, from which each rank works the ticket out for itself. Rank 0 listens on
- * {@code MASTER_PORT}. If torchrun's own store is there already, it takes any free port and leaves the number in that
- * store.
+ * A launch in which each rank works the ticket out for itself, from a {@link MeetingPoint} and the user's secret.
+ * Rank 0 listens on the agreed port. If torchrun's own store is there already, it takes any free port and leaves the
+ * number in that store.
  */
-final class TorchrunLaunch implements ExternalLauncher {
+final class SharedSecretLaunch implements ExternalLauncher {
     private static final String SECRET = "JMPI_SECRET";
     private static final int MIN_SECRET_CHARS = 32;
     private static final int MIN_DISTINCT_CHARS = 8;
@@ -39,17 +39,15 @@ final class TorchrunLaunch implements ExternalLauncher {
     private final Secret secret;
     private volatile String lastAttempt = "no answer";
 
-    TorchrunLaunch(Variables variables) {
-        size = variables.number("WORLD_SIZE", 1, JobUri.MAX_SIZE);
-        rank = variables.number("RANK", 0, size - 1);
-        master = variables.text("MASTER_ADDR");
-        masterPort = variables.number("MASTER_PORT", 1, JobUri.MAX_PORT);
-        storeHasMasterPort = variables.is("TORCHELASTIC_USE_AGENT_STORE", "True");
-        oneHost = variables.has("LOCAL_WORLD_SIZE")
-                ? variables.number("LOCAL_WORLD_SIZE", 1, JobUri.MAX_SIZE) == size
-                : spellsLoopback(master);
+    SharedSecretLaunch(MeetingPoint point, Variables variables) {
+        size = point.size();
+        rank = point.rank();
+        master = point.master();
+        masterPort = point.port();
+        storeHasMasterPort = point.storeHasPort();
+        oneHost = point.oneHost();
         // The size is part of the secret, so ranks that disagree about the size cannot connect.
-        secret = Secret.derive(size + "/" + masterPort + "/" + passphrase(variables));
+        secret = Secret.derive(size + "/" + masterPort + "/" + passphrase(point, variables));
     }
 
     @Override
@@ -92,14 +90,15 @@ final class TorchrunLaunch implements ExternalLauncher {
     @Override
     public String cure() {
         return rank == 0
-                ? "MASTER_PORT must be free on rank 0's host, unless torchrun's own store answers there"
-                : "give every rank the same " + SECRET + " and WORLD_SIZE, and let no other job use " + place();
+                ? "that port must be free on rank 0's host, unless torchrun's own store answers there;"
+                        + " MASTER_PORT chooses another"
+                : "give every rank the same " + SECRET + " and number of ranks, and let no other job use " + place();
     }
 
     @Override
     public String delay() {
         return "rank 0 cannot be reached through " + place() + " (" + lastAttempt
-                + "); start it, and check MASTER_ADDR and MASTER_PORT";
+                + "); start it, and check that name, the port (MASTER_PORT) and any firewall or security group";
     }
 
     private String place() {
@@ -144,22 +143,13 @@ final class TorchrunLaunch implements ExternalLauncher {
         }
     }
 
-    private static boolean spellsLoopback(String host) {
-        try {
-            return host.equalsIgnoreCase("localhost")
-                    || InetAddress.ofLiteral(host).isLoopbackAddress();
-        } catch (IllegalArgumentException aName) {
-            return false;
-        }
-    }
-
-    private static String passphrase(Variables variables) {
+    private static String passphrase(MeetingPoint point, Variables variables) {
         String text = variables.has(SECRET) ? variables.text(SECRET) : "";
         if (text.length() < MIN_SECRET_CHARS || text.chars().distinct().count() < MIN_DISTINCT_CHARS) {
-            throw new MpiException("RANK and WORLD_SIZE make this process part of a job, but " + SECRET
+            throw new MpiException(point.source() + " make this process part of a job, but " + SECRET
                     + (text.isEmpty() ? " is not set" : " is too easy to guess") + "; give every rank the same "
                     + MIN_SECRET_CHARS + " or more random characters, as in: export " + SECRET
-                    + "=$(openssl rand -hex 32)");
+                    + "=$(openssl rand -hex 32). To run it alone, set RANK=0 and WORLD_SIZE=1");
         }
         return text;
     }
