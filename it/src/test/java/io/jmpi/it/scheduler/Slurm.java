@@ -14,7 +14,8 @@ import java.util.stream.Stream;
 
 /**
  * A real Slurm cluster, cut off from the machine's network. Each node has its own host name, address, processes and
- * {@code /dev/shm}, and all share the file system. Commands run on a login host, {@code head}.
+ * {@code /dev/shm}, and four device files that stand for GPUs. All share the file system.
+ * Commands run on a login host, {@code head}.
  *
  * {@snippet :
  * try (Slurm slurm = Slurm.start(folder, 2)) {
@@ -50,12 +51,15 @@ public final class Slurm implements AutoCloseable {
             SlurmdSpoolDir=%1$s/%%n
             SlurmdPidFile=%1$s/%%n.pid
             SlurmdLogFile=%1$s/%%n.log
-            NodeName=node[1-%2$d] CPUs=%3$d
+            GresTypes=gpu
+            NodeName=node[1-%2$d] CPUs=%3$d Gres=gpu:4
             PartitionName=all Nodes=ALL Default=YES
             """;
 
     private static final String SET_UP = """
             mkdir /run/munge state $nodes
+            for gpu in 0 1 2 3; do mknod /run/gpu$gpu c 1 3; done
+            echo 'Name=gpu File=/run/gpu[0-3]' >gres.conf
             mungekey --create --keyfile=/run/munge/key
             munged --key-file=/run/munge/key --log-file=/run/munge/log --seed-file=/run/munge/seed
             export SLURM_CONF=$PWD/slurm.conf

@@ -11,6 +11,7 @@ import io.jmpi.it.cluster.Workload;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -64,6 +65,45 @@ class SrunTest {
                         "2 node2 [tcp, tcp, self, sm]", "3 node2 [tcp, tcp, sm, self]");
         assertThat(result.stderr()).isEmpty();
         slurm.assertNoJvmIsLeft();
+    }
+
+    /** Each rank sees all of the job's GPUs on its node, and picks its own by its local rank. */
+    @Test
+    void gpusForEachTaskReachAllRanksOfANode() {
+        assertThat(gpusOfRanks("-n3 --cpus-per-task=2 --gpus-per-task=1"))
+                .containsExactlyInAnyOrder("2 GPUs, 2 CPUs each", "2 GPUs, 2 CPUs each", "1 GPUs, 2 CPUs each");
+    }
+
+    @Test
+    @Full
+    void aTotalOfGpusMayBeSpreadUnevenly() {
+        assertThat(gpusOfRanks("--ntasks-per-node=1 --gpus=7"))
+                .containsExactlyInAnyOrder("4 GPUs, null CPUs each", "3 GPUs, null CPUs each");
+    }
+
+    @Test
+    @Full
+    void tasksMayBeCountedByTheirGpus() {
+        assertThat(gpusOfRanks("--gpus-per-node=2 --ntasks-per-gpu=1"))
+                .hasSize(4)
+                .containsOnly("2 GPUs, null CPUs each");
+    }
+
+    private static List<String> gpusOfRanks(String options) {
+        return slurm.command("salloc", "--quiet", "-N2")
+                .args(options.split(" "))
+                .args(JMPIRUN)
+                .program(Gpus.class)
+                .run()
+                .assertSuccess()
+                .lines();
+    }
+
+    static final class Gpus {
+        public static void main(String[] args) {
+            System.out.println(System.getenv("CUDA_VISIBLE_DEVICES").split(",", -1).length + " GPUs, "
+                    + System.getenv("SLURM_CPUS_PER_TASK") + " CPUs each");
+        }
     }
 
     @Test

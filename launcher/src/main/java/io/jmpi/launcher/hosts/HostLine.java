@@ -21,8 +21,8 @@ final class HostLine {
     private static final String PORT = "port";
 
     /** The last column is never a plain number here, or else LSF's {@code a 4 b 4} would pass for one host. */
-    private static final Pattern GRID_ENGINE = Pattern.compile(
-            "\\h*+([^\\h=]++)\\h++(\\d++)\\h++[A-Za-z][^\\h=]*+(?:\\h++(?:UNDEFINED|<NULL>|\\d++[,-][\\d,:-]++))?\\h*+");
+    private static final Pattern GRID_ENGINE = Pattern.compile("\\h*+([^\\h=]++)\\h++(\\d++)\\h++[A-Za-z][^\\h=]*+"
+            + "(?:\\h++(?:UNDEFINED|<NULL>|\\d++[,-][\\d,:-]++))?\\h*+");
 
     private final Map<String, String> values = new HashMap<>();
 

@@ -40,7 +40,7 @@ public final class HostPool {
         return pool;
     }
 
-    /** The hosts of {@code choice}, which keep the slots, users and ports that they have here unless it states others. */
+    /** The hosts of {@code choice}, with the slots, users and ports that they have here unless it states others. */
     public HostPool narrowTo(HostPool choice) {
         HostPool narrowed = new HostPool(source + " and " + choice.source);
         for (HostEntry chosen : choice.entries()) {

@@ -5,6 +5,7 @@ import io.jmpi.launcher.hosts.Allocation;
 import io.jmpi.launcher.hosts.Host;
 import io.jmpi.launcher.hosts.HostVariable;
 import io.jmpi.launcher.hosts.SlurmAllocation;
+import io.jmpi.launcher.hosts.SlurmGpus;
 import io.jmpi.launcher.program.Installation;
 import io.jmpi.runtime.jvm.JvmCommand;
 import java.nio.file.Files;
@@ -25,8 +26,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param wrapper a command that prepares for the remote shell, and then becomes it
  * @param cure for when no agent answers
+ * @param gpus null unless it is srun
  */
-public record RemoteShell(Kind kind, List<String> wrapper, List<String> words, String cure) {
+public record RemoteShell(
+        Kind kind,
+        List<String> wrapper,
+        List<String> words,
+        String cure,
+        @Nullable SlurmGpus gpus) {
     /** What jmpi knows of a remote shell's command line. */
     public enum Kind {
         /** It takes {@code -p PORT} and {@code USER@HOST}. Any command of the user's counts as this. */
@@ -68,7 +75,7 @@ public record RemoteShell(Kind kind, List<String> wrapper, List<String> words, S
             List.of("sh", "-c", """
             for word; do host=$last; last=$word; done; tries=0
             while getent ahosts "${host##*@}" >/dev/null; [ $? = 2 ] && [ $((tries += 1)) -le %d ]; do
-                [ $tries != 10 ] || echo "waiting for this name to resolve" >&2
+                [ $tries != 3 ] || echo "waiting for this name to resolve" >&2
                 sleep 1
                 kill -0 $PPID 2>/dev/null || exit
             done
@@ -83,15 +90,15 @@ public record RemoteShell(Kind kind, List<String> wrapper, List<String> words, S
     public static RemoteShell choose(@Nullable String given, Map<String, String> environment) {
         if (given == null) {
             if (SlurmAllocation.isPresent(environment)) {
-                return srun();
+                return srun(environment);
             }
             return Allocation.isGridEngine(environment) ? qrsh(environment) : ssh(environment);
         }
         return switch (given) {
             case "ssh" -> ssh(environment);
-            case "srun" -> srun();
+            case "srun" -> srun(environment);
             case "qrsh" -> qrsh(environment);
-            default -> new RemoteShell(Kind.SSH, List.of(), split(given, "--rsh"), ASKS_NOTHING);
+            default -> new RemoteShell(Kind.SSH, List.of(), split(given, "--rsh"), ASKS_NOTHING, null);
         };
     }
 
@@ -117,11 +124,11 @@ public record RemoteShell(Kind kind, List<String> wrapper, List<String> words, S
             cure += ", or try --rsh blaunch";
         }
         words.addAll(SSH_OPTIONS);
-        return new RemoteShell(Kind.SSH, wrapper, words, cure);
+        return new RemoteShell(Kind.SSH, wrapper, words, cure, null);
     }
 
     /** The agent's step gets all that the job has on its node, and shares it with any step that holds the launcher. */
-    private static RemoteShell srun() {
+    private static RemoteShell srun(Map<String, String> environment) {
         List<String> wrapper = new ArrayList<>(List.of("env"));
         SLURM_TASK_OPTIONS.forEach(variable -> wrapper.addAll(List.of("-u", variable)));
         // It stands for the option --external-launcher, which Slurm has had only since 23.11.
@@ -130,7 +137,8 @@ public record RemoteShell(Kind kind, List<String> wrapper, List<String> words, S
                 Kind.SRUN,
                 wrapper,
                 List.of("srun", "-N1", "-n1", "--ntasks-per-node=1", "--overlap", "--whole", "--mpi=none"),
-                "runs in this allocation, or give --rsh ssh");
+                "runs in this allocation, or give --rsh ssh",
+                new SlurmGpus(environment));
     }
 
     /** A job's PATH often lacks Grid Engine's own commands. */
@@ -141,7 +149,8 @@ public record RemoteShell(Kind kind, List<String> wrapper, List<String> words, S
                 Kind.QRSH,
                 List.of(),
                 List.of(Files.isExecutable(own) ? own.toString() : "qrsh", "-inherit", "-V"),
-                "runs in this job, whose parallel environment needs control_slaves TRUE, or give --rsh ssh");
+                "runs in this job, whose parallel environment needs control_slaves TRUE, or give --rsh ssh",
+                null);
     }
 
     /** The line that makes {@code sh} an agent. Nothing may follow until that answers, since {@code sh} reads ahead. */
@@ -189,6 +198,9 @@ public record RemoteShell(Kind kind, List<String> wrapper, List<String> words, S
 
     private List<String> bareCommand(Host host) {
         List<String> command = new ArrayList<>(words);
+        if (gpus != null) {
+            command.addAll(gpus.optionsFor(host));
+        }
         if (host.port() != null) {
             command.addAll(
                     name().matches("(.*/)?ssh") ? 1 : command.size(),

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jmpi.launcher.base.LaunchException;
 import java.util.Map;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -40,5 +41,21 @@ class SlurmAllocationTest {
         assertThatThrownBy(() -> read(nodes, apps))
                 .isInstanceOf(LaunchException.class)
                 .hasMessageContainingAll(reason, "SLURM_", "--host");
+    }
+
+    @Test
+    void findsTheGpusOfEachNodeWhereSlurmNeedsTheCount() {
+        String job = """
+                JobId=2 JobName=wrap
+                   NumNodes=4 NumCPUs=4
+                   JOB_GRES=gpu:11
+                     Nodes=n[1-2] CPU_IDs=3 Mem=0 GRES=gpu:4(IDX:0-3)
+                     Nodes=n3 CPU_IDs=0-1,4 Mem=8 GRES=gpu:a100:2(IDX:0,2),gpu:1g.5gb:1(IDX:3),nic:1(IDX:0)
+                     Nodes=n4 CPU_IDs=3 Mem=0 GRES=
+                """;
+
+        assertThat(SlurmGpus.parse(job)).isEqualTo(Map.of("n1", 4, "n2", 4, "n3", 3, "n4", 0));
+        assertThat(SlurmGpus.copiesRequests("slurm-wlm 23.02.8")).isTrue();
+        assertThat(SlurmGpus.copiesRequests("slurm 23.11.0")).isFalse();
     }
 }
