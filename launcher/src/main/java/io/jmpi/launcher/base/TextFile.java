@@ -16,26 +16,21 @@ import org.apache.commons.io.input.BOMInputStream;
 
 /** Reads the small files that describe a job. Only the launcher may call it, since agents lack Commons IO. */
 public final class TextFile {
-    public static final int MAX_BYTES = 4 << 20;
+    private static final int MAX_BYTES = 4 << 20;
 
     private static final char BYTE_ORDER_MARK = 0xFEFF;
 
     private TextFile() {}
 
-    /**
-     * A file is in UTF-8 unless a byte order mark says otherwise. PowerShell saves UTF-16 with such a mark.
-     *
-     * @param kind for messages, such as "host file"
-     */
+    /** {@code kind} is for messages, as in "host file". */
     public static List<String> lines(Path file, String kind) {
         try (InputStream raw = Files.newInputStream(file)) {
             byte[] bytes = raw.readNBytes(MAX_BYTES + 1);
             if (bytes.length > MAX_BYTES) {
                 throw new LaunchException(
-                        file + " is over " + (MAX_BYTES >> 20) + " MiB; is it really the " + kind + "?");
+                        file + " is over " + (MAX_BYTES >> 20) + " MiB; is it really the right " + kind + "?");
             }
-            // Files that were joined with cat have marks further down.
-            return decode(bytes).replace(BYTE_ORDER_MARK, ' ').lines().toList();
+            return lines(bytes);
         } catch (NoSuchFileException e) {
             throw new LaunchException("there is no " + kind + " " + file.toAbsolutePath(), e);
         } catch (IOException e) {
@@ -43,12 +38,16 @@ public final class TextFile {
         }
     }
 
-    private static String decode(byte[] bytes) throws IOException {
+    /** A file is in UTF-8 unless a byte order mark says otherwise. PowerShell saves UTF-16 with such a mark. */
+    public static List<String> lines(byte[] bytes) throws IOException {
         try (BOMInputStream in = BOMInputStream.builder()
                 .setByteArray(bytes)
                 .setByteOrderMarks(UTF_8, UTF_16LE, UTF_16BE)
                 .get()) {
-            return new String(in.readAllBytes(), Charsets.toCharset(in.getBOMCharsetName(), StandardCharsets.UTF_8));
+            String text =
+                    new String(in.readAllBytes(), Charsets.toCharset(in.getBOMCharsetName(), StandardCharsets.UTF_8));
+            // Files that were joined with cat have marks further down.
+            return text.replace(BYTE_ORDER_MARK, ' ').lines().toList();
         }
     }
 }

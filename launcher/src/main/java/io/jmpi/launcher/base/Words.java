@@ -7,7 +7,8 @@ import java.util.regex.Pattern;
 
 /** Splits a command into words and quotes words, as a shell does. Nothing is expanded. */
 public final class Words {
-    private static final Pattern WORD = Pattern.compile("\\G\\h*+(?!#)((?:[^\\h'\"]++|'[^']*+'|\"[^\"]*+\")++)");
+    private static final Pattern WORD =
+            Pattern.compile("\\G[\\h\\v]*+(?!#)((?:[^\\h\\v'\"]++|'[^']*+'|\"[^\"]*+\")++)");
 
     private Words() {}
 
@@ -22,7 +23,7 @@ public final class Words {
         for (Matcher word = WORD.matcher(command); word.find(); end = word.end()) {
             words.add(word.group(1).replaceAll("'([^']*)'|\"([^\"]*)\"", "$1$2"));
         }
-        if (!command.substring(end).matches("(?s)\\h*+(#.*)?")) {
+        if (!command.substring(end).matches("(?s)[\\h\\v]*+(#.*)?")) {
             throw new IllegalArgumentException("a quote is not closed");
         }
         return words;

@@ -1,6 +1,7 @@
 package io.jmpi.launcher.remote;
 
 import io.jmpi.launcher.base.LaunchException;
+import io.jmpi.launcher.base.Words;
 import io.jmpi.launcher.hosts.Allocation;
 import io.jmpi.launcher.hosts.Host;
 import io.jmpi.launcher.hosts.HostVariable;
@@ -14,8 +15,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -81,8 +80,6 @@ public record RemoteShell(
             done
             exec "$@"
             """.formatted(POD_START_LIMIT.toSeconds()), "sh");
-
-    private static final Pattern WORD = Pattern.compile("\\G\\s*+((?:[^\\s'\"]|'[^']*+'|\"[^\"]*+\")++)\\s*+");
 
     /** The script's exit code if the host lacks the JDK or jmpi. */
     static final int NOT_INSTALLED = 90;
@@ -165,8 +162,8 @@ public record RemoteShell(
                 *) set -- -XX:+UseSerialGC ;; esac; \
                 exec %1$s -XX:TieredStopAtLevel=1 "$@" -XX:-UsePerfData -cp %2$s %4$s
                 """.formatted(
-                        quote(JvmCommand.java()),
-                        quote(Installation.launcherJar().toString()),
+                        Words.quote(JvmCommand.java()),
+                        Words.quote(Installation.launcherJar().toString()),
                         NOT_INSTALLED,
                         HostAgent.class.getName(),
                         exports());
@@ -221,24 +218,20 @@ public record RemoteShell(
         return System.getenv().entrySet().stream()
                 .filter(variable ->
                         variable.getKey().matches("LANG|LC_[A-Z]+") || SLURM_TASK_OPTIONS.contains(variable.getKey()))
-                .map(variable -> "export " + variable.getKey() + "=" + quote(variable.getValue()) + ";")
+                .map(variable -> "export " + variable.getKey() + "=" + Words.quote(variable.getValue()) + ";")
                 .collect(Collectors.joining(" "));
     }
 
-    /** At spaces outside quotes. Nothing is expanded. */
     private static List<String> split(String command, String origin) {
-        List<String> words = new ArrayList<>();
-        int end = 0;
-        for (Matcher word = WORD.matcher(command); word.find(); end = word.end()) {
-            words.add(word.group(1).replaceAll("'([^']*)'|\"([^\"]*)\"", "$1$2"));
+        String refusal = origin + " takes one or more words with every quote closed, as in 'ssh -p 2222'";
+        try {
+            List<String> words = Words.split(command);
+            if (words.isEmpty()) {
+                throw new LaunchException(refusal);
+            }
+            return words;
+        } catch (IllegalArgumentException e) {
+            throw new LaunchException(refusal, e);
         }
-        if (words.isEmpty() || end < command.length()) {
-            throw new LaunchException(origin + " takes one or more words with every quote closed, as in 'ssh -p 2222'");
-        }
-        return words;
-    }
-
-    private static String quote(String text) {
-        return "'" + text.replace("'", "'\\''") + "'";
     }
 }

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jmpi.launcher.base.LaunchException;
+import io.jmpi.launcher.base.TextFile;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
@@ -24,7 +25,7 @@ class HostFileTest {
     private static final String MARK = Character.toString(0xFEFF);
 
     private static HostPool parse(String text) throws IOException {
-        return HostFile.parse(text.getBytes(UTF_8), "hosts");
+        return HostFile.parse(TextFile.lines(text.getBytes(UTF_8)), "hosts");
     }
 
     private static String slots(HostPool pool) {
@@ -51,10 +52,10 @@ class HostFileTest {
         assertThat(slots(parse(text))).isEqualTo("a*2 b*1");
         assertThat(slots(parse(MARK + text))).isEqualTo("a*2 b*1");
         for (Charset charset : List.of(UTF_16LE, UTF_16BE)) {
-            assertThat(slots(HostFile.parse((MARK + text).getBytes(charset), "hosts")))
+            assertThat(slots(HostFile.parse(TextFile.lines((MARK + text).getBytes(charset)), "hosts")))
                     .isEqualTo("a*2 b*1");
         }
-        assertThat(slots(HostFile.parse(("# größe\n" + text).getBytes(ISO_8859_1), "hosts")))
+        assertThat(slots(HostFile.parse(TextFile.lines(("# größe\n" + text).getBytes(ISO_8859_1)), "hosts")))
                 .isEqualTo("a*2 b*1");
     }
 
@@ -177,7 +178,7 @@ class HostFileTest {
                 bytes[random.nextInt(bytes.length)] = (byte) random.nextInt();
             }
             try {
-                assertThat(slots(HostFile.parse(bytes, "hosts")))
+                assertThat(slots(HostFile.parse(TextFile.lines(bytes), "hosts")))
                         .matches("( ?(\\w[\\w.@-]*@)?[\\w:][\\w.:-]*\\*[1-9]\\d*)+");
             } catch (LaunchException e) {
                 assertThat(e.getMessage()).matches("hosts[ :][ -~]*");
