@@ -86,7 +86,7 @@ final class LaunchOptions {
     String provider;
 
     @Option(
-            names = {"--tag-output", "--prepend-rank"},
+            names = {"--tag-output", "--prepend-rank", "-l"},
             description = "Begin each line of output with its rank and stream.")
     boolean tagOutput;
 

@@ -38,6 +38,12 @@ final class McaParameters {
         }
     }
 
+    McaParameters withoutVariables() {
+        McaParameters own = new McaParameters(List.of(), Map.of());
+        own.given.putAll(given);
+        return own;
+    }
+
     /** The value that {@code --mca} has given, or null. */
     @Nullable
     String given(List<String> names) {
@@ -72,6 +78,17 @@ final class McaParameters {
         return given.keySet().stream()
                 .filter(name -> HEEDED.stream().noneMatch(names -> names.contains(name)))
                 .map(name -> "for " + name + ", " + counterpart(name))
+                .toList();
+    }
+
+    /** The variables that would place ranks, and that nothing reads. A site may have set them for every job. */
+    List<String> unreadVariables() {
+        return environment.keySet().stream()
+                .filter(variable -> variable.matches("(OMPI|PRTE)_MCA_" + OF_PLACEMENT))
+                // These go with the hosts of an allocation.
+                .filter(variable -> !variable.matches(".*_(default_dash_host|set_default_slots)"))
+                .filter(variable -> HEEDED.stream().flatMap(List::stream).noneMatch(variable::endsWith))
+                .sorted()
                 .toList();
     }
 

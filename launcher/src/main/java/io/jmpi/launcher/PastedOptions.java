@@ -42,6 +42,11 @@ final class PastedOptions {
         if (!advice.isEmpty()) {
             parts.add("--mca is Open MPI's and has no effect: " + String.join("; ", advice));
         }
+        List<String> unread = mca().unreadVariables();
+        if (!unread.isEmpty()) {
+            parts.add("ranks are placed without regard to " + String.join(", ", unread)
+                    + ": use --map-by, --bind-to, --cpu-set or --rankfile");
+        }
         if (prefix != null) {
             parts.add("--prefix has no effect: every host needs jmpi at the launcher's path");
         }

@@ -5,6 +5,7 @@ import io.jmpi.launcher.placement.Policy;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -106,6 +107,9 @@ final class PlacementOptions {
 
     @Nullable
     Integer perHost() {
+        if (onePerHost && perHost != null && perHost != 1) {
+            throw new LaunchException("--pernode and -N both say how many ranks a host takes; give one of them");
+        }
         return onePerHost ? Integer.valueOf(1) : perHost;
     }
 
@@ -126,7 +130,15 @@ final class PlacementOptions {
                 perSocket == null ? null : "ppr:" + perSocket + ":socket");
         String binding = one("--bind-to", bindTo, toCore ? "core" : null, toSocket ? "socket" : null);
 
-        List<String> words = new ArrayList<>(List.of(or(mapping, mca.get(McaParameters.MAP_BY))));
+        // A site's variables must not contradict a command line that names the ranks' cores.
+        String own = or(mapping, null).toLowerCase(Locale.ROOT);
+        McaParameters defaults = rankFile != null || own.contains("file=") ? mca.withoutVariables() : mca;
+        boolean namesCores = coresPerRank != null || coreList != null || own.matches(".*pe(-list)?=.*");
+        String defaultBinding = defaults.get(McaParameters.BIND_TO);
+        if (namesCores && defaultBinding != null && !defaultBinding.matches("(?i)(core|hwthread).*")) {
+            defaultBinding = mca.given(McaParameters.BIND_TO);
+        }
+        List<String> words = new ArrayList<>(List.of(or(mapping, defaults.get(McaParameters.MAP_BY))));
         addIf(words, oversubscribe || mca.isTrue(McaParameters.OVERSUBSCRIBE), "oversubscribe");
         addIf(words, noOversubscribe, "nooversubscribe");
         addIf(words, countsThreads, "hwtcpus");
@@ -134,8 +146,8 @@ final class PlacementOptions {
         addIf(words, coreList != null, "PE-LIST=" + coreList);
         return new Policy(
                 String.join(":", words),
-                or(rankBy, mca.get(McaParameters.RANK_BY)),
-                or(binding, mca.get(McaParameters.BIND_TO)),
+                or(rankBy, defaults.get(McaParameters.RANK_BY)),
+                or(binding, defaultBinding),
                 rankFile);
     }
 

@@ -60,6 +60,41 @@ class OptionsTest {
         assertThat(result.stderr()).isEmpty();
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            -N 2 --map-by ppr:4:node          | -N and ppr both
+            -N 2 --pernode                    | --pernode and -N both
+            --rankfile ranks --bind-to socket | a rank file gives
+            --rankfile ranks --map-by node    | a rank file gives
+            """)
+    void oneOfTwoOptionsThatPlaceRanksIsNeverDropped(String line, String reason) throws IOException {
+        Files.writeString(folder.resolve("ranks"), "rank 0=a slot=0\n");
+
+        Result result = Jmpirun.of("--dry-run", "-H", "a:8")
+                .args(line.split(" "))
+                .args("Main")
+                .directory(folder)
+                .run();
+
+        assertThat(result.assertExitCode(2).stderr()).contains(reason);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"--map-by, slot:PE=1", "--rankfile, ranks"})
+    void aSitesVariablesYieldToTheCommandLineOrAreNamed(String option, String value) throws IOException {
+        Files.writeString(folder.resolve("ranks"), "rank 0=localhost slot=0\n");
+
+        Result result = Jmpirun.of("--dry-run", "-n", "1", "--display-map", option, value, "Main")
+                .env("OMPI_MCA_hwloc_base_binding_policy", "none")
+                .env("OMPI_MCA_rmaps_base_mapping_policy", "socket")
+                .env("OMPI_MCA_hwloc_base_cpu_set", "1")
+                .directory(folder)
+                .run();
+
+        assertThat(result.assertSuccess().stdout()).contains("rank 0 is bound to socket 0, core 0 ");
+        assertThat(result.stderr()).hasLineCount(1).contains("without regard to OMPI_MCA_hwloc_base_cpu_set:");
+    }
+
     @Test
     void mcaGetsOneWarningThatNamesOurOption() {
         Result result = Jmpirun.of("--dry-run", "--mca", "btl", "self,tcp", "-mca", "plm_rsh_args", "-p 22", "Main")

@@ -105,7 +105,7 @@ public final class Policy {
 
     /** Shares ranks out among hosts. {@code perHost} is the value of {@code -N}. */
     Mapper mapper(@Nullable Integer perHost, Mapper.ObjectCounter objects) {
-        if (perHost != null && perObject != null && mapLevel != Level.NODE) {
+        if (perHost != null && perObject != null && (mapLevel != Level.NODE || !perHost.equals(perObject))) {
             throw new LaunchException("-N and ppr both say how many ranks a host takes; give one of them");
         }
         boolean multiplies = countsObjects() && (perHost == null || perObject != null);
@@ -211,10 +211,16 @@ public final class Policy {
                 yield Ranking.OBJECT;
             }
         };
-        if (rankFile != null && (!word.isEmpty() || perObject != null || coresPerRank != null || coreList != null)) {
-            throw new LaunchException("a rank file gives each rank its host and its cores; leave out --rank-by, ppr,"
-                    + " PE and --cpu-set");
+        boolean spreads = byNode || span || holdsSeveralCores(mapLevel) || holdsSeveralCores(bindLevel);
+        boolean counts = perObject != null || coresPerRank != null || coreList != null;
+        if (rankFile != null && (!word.isEmpty() || spreads || counts)) {
+            throw new LaunchException("a rank file gives each rank its host and its cores; leave out --map-by,"
+                    + " --rank-by, --bind-to and --cpu-set");
         }
+    }
+
+    private static boolean holdsSeveralCores(@Nullable Level level) {
+        return level != null && level != Level.NODE && level.compareTo(Level.CORE) < 0;
     }
 
     private static Level level(String option, String word, String others) {
