@@ -63,6 +63,14 @@ class AnyProgramTest {
     }
 
     @Test
+    void aScriptThatWindowsHasSavedGetsOneLineWithTheCure() throws IOException {
+        Jmpirun command = withScript("", "-n", "2", "./run.sh");
+        Files.writeString(folder.resolve("run.sh"), "#!/bin/sh\r\necho hello\r\n");
+
+        assertThat(command.run().assertExitCode(2).stderr()).hasLineCount(1).contains("line endings of Windows");
+    }
+
+    @Test
     void theWordJavaIsLeftAloneWhereNoJavaProgramFollows() {
         assertThat(Jmpirun.of("-n", "1", "echo", "java", "is", "here").run())
                 .isEqualTo(new Result(0, "java is here\n", ""));

@@ -66,9 +66,11 @@ class PreloadTest {
         Files.createDirectories(project.resolve("data/it's $(here)"));
         Files.write(project.resolve("data/it's $(here)/weights"), weights);
         Files.createFile(project.resolve("data/empty"));
+        Files.createDirectory(project.resolve("data/output"));
         Path log = Files.writeString(folder.resolve("launcher/log"), "begun\n");
         Path script = Files.writeString(
-                project.resolve("run.sh"), "#!/bin/sh -e\ncat data/empty data/*/weights > result; echo ended >> log\n");
+                project.resolve("run.sh"),
+                "#!/bin/sh -e\nls data/output; cat data/empty data/*/weights > result; echo ended >> log\n");
         Files.setPosixFilePermissions(script, PosixFilePermissions.fromString("rwx------"));
 
         run("--preload-files", "run.sh,data," + log, "./run.sh").assertSuccess();

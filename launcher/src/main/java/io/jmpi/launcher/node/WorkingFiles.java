@@ -23,6 +23,10 @@ public final class WorkingFiles {
             Path source = Preload.copyOf(Path.of(original), root);
             Path target = directory.resolve(name);
             try {
+                if (original.equals(Preload.FOLDER)) {
+                    createFolder(target, reaper);
+                    return;
+                }
                 if (!Files.exists(target)) {
                     copy(source, target, reaper);
                 }

@@ -1,9 +1,13 @@
 package io.jmpi.launcher.program;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import io.jmpi.launcher.base.LaunchException;
 import io.jmpi.runtime.jvm.Program;
 import io.jmpi.runtime.jvm.Program.Form;
 import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -14,6 +18,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Tells a program such as {@code hostname} or {@code numactl java ...} from a main class. */
 public final class Executables {
+    private static final int SHEBANG_BYTES = 256;
+
     private Executables() {}
 
     /** Leaves the app context as it is unless its main class, which came without the word {@code java}, is none. */
@@ -47,16 +53,32 @@ public final class Executables {
     }
 
     static void check(String word, AppContext app) {
+        Path file = app.directory().resolve(word).normalize();
+        if (word.contains("/") && hasWindowsShebang(file)) {
+            throw new LaunchException(file + " has the line endings of Windows, so its interpreter cannot be found;"
+                    + " save it with LF endings, or run dos2unix on it");
+        }
         if (isRunnable(word, app)) {
             return;
         }
-        Path file = app.directory().resolve(word).normalize();
         throw new LaunchException(
                 Files.isRegularFile(file)
                         ? file + " is not executable; run chmod +x on it"
                         : word.contains("/")
                                 ? "there is no program " + file
                                 : "there is no program " + word + " on PATH; give its path, or pass PATH on with -x");
+    }
+
+    /** The kernel takes the carriage return for a part of the first line, and then reports a missing file. */
+    private static boolean hasWindowsShebang(Path file) {
+        if (!isRunnable(file)) {
+            return false;
+        }
+        try (InputStream in = Files.newInputStream(file)) {
+            return new String(in.readNBytes(SHEBANG_BYTES), ISO_8859_1).matches("(?s)#![^\\n]*\\r\\n.*");
+        } catch (IOException unreadable) {
+            return false;
+        }
     }
 
     /** Null unless a Java program follows the word {@code java}. In {@code grep java notes}, none does. */

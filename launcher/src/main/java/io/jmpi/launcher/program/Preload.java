@@ -13,11 +13,14 @@ import java.util.stream.Collectors;
  * What a host does with the files that the launcher has sent it. They lie under one folder, each at its whole path on
  * the launcher's host, so the relative paths in a jar's manifest still hold.
  *
- * @param files for each path in the ranks' working directory, the launcher's file to put there
+ * @param files for each path in the ranks' working directory, the launcher's file to put there, or {@link #FOLDER}
  * @param classPath whether the programs' classes are among the files that were sent
  */
 public record Preload(Map<String, String> files, boolean classPath) {
     public static final Preload NOTHING = new Preload(Map.of(), false);
+
+    /** Stands for a folder, which may be empty. */
+    public static final String FOLDER = "";
 
     static final String MODULE_PATH = "--module-path=";
 

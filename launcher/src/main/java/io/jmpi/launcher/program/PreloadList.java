@@ -51,9 +51,11 @@ public final class PreloadList {
         Path base = isInside ? Path.of("").toAbsolutePath() : Objects.requireNonNullElse(source.getParent(), source);
         walk(source, file -> {
             String name = base.relativize(file).toString();
-            String other = inWorkingDirectory.put(name, file.toString());
-            if (other != null && !other.equals(file.toString())) {
-                throw new LaunchException("--preload-files would copy both " + other + " and " + file + " to " + name
+            String original = Files.isDirectory(file) ? Preload.FOLDER : file.toString();
+            String other = inWorkingDirectory.put(name, original);
+            if (other != null && !other.equals(original)) {
+                String first = other.equals(Preload.FOLDER) ? "a folder" : other;
+                throw new LaunchException("--preload-files would copy both " + first + " and " + file + " to " + name
                         + "; rename one of them");
             }
         });
@@ -114,9 +116,13 @@ public final class PreloadList {
 
     private void walk(Path start, Consumer<Path> action) {
         try (Stream<Path> tree = Files.walk(start, FileVisitOption.FOLLOW_LINKS)) {
-            tree.filter(Files::isRegularFile).forEach(file -> {
-                add(file, start);
-                action.accept(file);
+            tree.forEach(file -> {
+                if (Files.isRegularFile(file)) {
+                    add(file, start);
+                    action.accept(file);
+                } else if (Files.isDirectory(file)) {
+                    action.accept(file);
+                }
             });
         } catch (IOException | UncheckedIOException e) {
             throw new LaunchException("cannot read all of " + start + " to preload it (" + e.getMessage() + ")", e);
