@@ -38,6 +38,7 @@ final class JobControl {
     private final Duration gracePeriod;
     private final Set<JobSignal> forwarded;
     private final Consumer<String> notices;
+    private final CountDownLatch firstSignal = new CountDownLatch(1);
     private final CountDownLatch secondSignal = new CountDownLatch(1);
     private final CountDownLatch finished = new CountDownLatch(1);
     private final Object suspension = new Object();
@@ -78,6 +79,11 @@ final class JobControl {
     /** Another host has got TERM. A scheduler sends it to the launcher too, which then is no second signal. */
     void preempted() {
         beginToEnd("TERM");
+    }
+
+    /** Whether a signal is ending the job, or comes within a moment. */
+    boolean awaitSignal() throws InterruptedException {
+        return firstSignal.await(Node.OWN_TERM_LIMIT.toMillis(), MILLISECONDS);
     }
 
     /** After TERM, passes it on and waits until the ranks have exited, their time is up, or a second signal comes. */
@@ -170,6 +176,7 @@ final class JobControl {
     private synchronized void beginToEnd(String name) {
         if (ending == null) {
             ending = name;
+            firstSignal.countDown();
             monitor.decide(JobResult.SIGNALLED);
         }
     }

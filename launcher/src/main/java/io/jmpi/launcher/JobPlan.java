@@ -144,7 +144,13 @@ final class JobPlan {
     /** Each host's ranks. All names for this host count as one host. */
     Map<Host, Assignment> assign(JobUri ticket) {
         Assignment common = new Assignment(
-                ticket, Output.terminals(), settings.getFirst().failureLimit(), preloaded.preload(), List.of());
+                ticket,
+                Output.terminals(),
+                settings.getFirst().failureLimit(),
+                gracePeriod,
+                forwardedSignals.contains(JobSignal.USR2),
+                preloaded.preload(),
+                List.of());
         Map<Host, Assignment> assignments = new LinkedHashMap<>();
         Map<Host, Integer> lastApps = new HashMap<>();
         for (int rank = 0; rank < size(); rank++) {

@@ -142,12 +142,20 @@ final class Launch implements Node.Observer {
                 serving.get();
                 control.reportHangsBy(() -> output.printError(hangReport(coordinator)));
                 JobResult result = monitor.await(plan.timeout);
+                // A remote shell may have died of the signal that the launcher is about to get.
+                if (result.exitCode() == 1 && result.equals(nodeFailure) && control.awaitSignal()) {
+                    result = JobResult.SIGNALLED;
+                }
                 // Ranks also send their buffered trace events when they are asked for a snapshot.
                 String report =
                         result.isTimeout() || (trace != null && result.exitCode() != 0) ? hangReport(coordinator) : "";
                 if (result.equals(JobResult.SIGNALLED)) {
                     String waits = HangReport.awaitBriefly(coordinator.requestReportAfterSignal());
                     control.grantGracePeriod(() -> output.printError(waits.isEmpty() ? "" : waits + "\n"));
+                    JobResult loss = nodeFailure;
+                    if (loss != null) {
+                        tell(loss.message());
+                    }
                 }
                 nodes.forEach(Node::end);
                 output.printError(result.isTimeout() ? report : "");

@@ -11,6 +11,8 @@ import io.jmpi.it.Jmpirun.Running;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.BitSet;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -90,16 +92,65 @@ class SignalsTest {
     void aTermThatOnlyAnotherHostGetsGivesAllRanksTheirTime() throws IOException {
         try (Running job = onTwoHosts().program(Trainer.class, "2", "2").start()) {
             job.awaitLines("ready", 2);
-            long agent =
-                    Long.parseLong(Files.readString(folder.resolve("agent")).strip());
 
-            ProcessHandle.of(agent).orElseThrow().destroy();
+            terminate("agent");
             job.awaitLines("saving", 2);
             // A scheduler's signal to the launcher comes a little later, and is not a second one.
             job.signal("TERM");
 
             assertThat(job.await().assertExitCode(143).lines()).contains("saved 0", "saved 1");
         }
+    }
+
+    /** Each {@code cat} stands for one direction of the connection. Rank 1 prints more than may be in flight. */
+    @Test
+    void ranksKeepTheirTimeThoughTermEndsTheRemoteShellToo() throws IOException, InterruptedException {
+        Files.writeString(folder.resolve("rsh"), """
+                shift; mkfifo pipe; exec 3<&0; echo $$ > out
+                { sh -c 'echo $$ > in; exec cat' <&3 | "$@"; } > pipe 2>/dev/null &
+                exec cat pipe
+                """);
+        String script = """
+                save() { echo saving; until [ -e cut ]; do sleep 0.05; done; sleep 2; seq 500000; touch saved; exit; }
+                [ $JMPI_RANK = 0 ] || trap save TERM
+                echo ready; while :; do sleep 0.05; done
+                """;
+        try (Running job =
+                onTwoHosts("--grace-period", FOR_EVER, "sh", "-c", script).start()) {
+            job.awaitLines("ready", 2);
+            job.signal("TERM");
+            job.awaitLines("saving", 1);
+
+            terminate("out");
+            terminate("in");
+            Files.createFile(folder.resolve("cut"));
+
+            Processes.assertEventually("the other host saves", () -> Files.exists(folder.resolve("saved")));
+            assertThat(job.process().isAlive()).isTrue();
+            job.signal("TERM");
+            assertThat(job.await().assertExitCode(143).stderr()).contains("lost far");
+        }
+    }
+
+    /** OpenSSH leaves a signal ignored if it was so at its start. */
+    @Test
+    void sshIgnoresTheSignalsThatASchedulerSendsToAllProcesses() throws IOException {
+        Path ssh = Files.writeString(
+                folder.resolve("ssh"), "#!/bin/sh\ngrep SigIgn /proc/$$/status >&2; shift; exec \"$@\"\n");
+        Files.setPosixFilePermissions(ssh, PosixFilePermissions.fromString("rwx------"));
+
+        Result result = Jmpirun.of("--rsh", ssh.toString(), "-H", "far", "true")
+                .isolated()
+                .run();
+
+        long ignored =
+                Long.parseUnsignedLong(result.assertSuccess().stderr().strip().split("\t")[1], 16);
+        assertThat(BitSet.valueOf(new long[] {ignored << 1}).stream()).contains(10, 12, 15);
+    }
+
+    private void terminate(String fileWithPid) throws IOException {
+        long pid = Long.parseLong(Files.readString(folder.resolve(fileWithPid)).strip());
+        ProcessHandle.of(pid).orElseThrow().destroy();
     }
 
     @Test
@@ -157,6 +208,19 @@ class SignalsTest {
             Result result = job.await().assertSuccess();
             assertThat(result.lines()).filteredOn("got USR2"::equals).hasSize(2);
             assertThat(result.stderr()).isEmpty();
+        }
+    }
+
+    /** HotSpot would otherwise take the signal for one of its own, and only log a warning. */
+    @Test
+    void aForwardedUsr2IsNotTheOneThatTheJvmUses() {
+        try (Running job = onTwoHosts("--forward-signals", "USR2")
+                .program(Trainer.class, "0", "0")
+                .start()) {
+            job.awaitLines("ready", 2);
+            job.signal("USR2");
+
+            assertThat(job.await().assertExitCode(140).stderr()).contains("killed by signal USR2");
         }
     }
 

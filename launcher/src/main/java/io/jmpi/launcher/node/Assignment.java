@@ -14,9 +14,17 @@ import java.util.Set;
  *
  * @param terminals the streams on which an unfinished line may be a prompt
  * @param failureLimit how soon the launcher and the host are to notice each other's silence, or zero
+ * @param gracePeriod how long the ranks have after TERM
+ * @param forwardsUsr2 whether the launcher passes USR2 on to the ranks
  */
 public record Assignment(
-        JobUri ticket, Set<Stream> terminals, Duration failureLimit, Preload preload, List<AppRanks> shares) {
+        JobUri ticket,
+        Set<Stream> terminals,
+        Duration failureLimit,
+        Duration gracePeriod,
+        boolean forwardsUsr2,
+        Preload preload,
+        List<AppRanks> shares) {
     private static final int MAX_RANKS_NAMED = 8;
 
     /** The ranks that run one app context. */
@@ -44,7 +52,7 @@ public record Assignment(
     }
 
     public Assignment with(List<AppRanks> otherShares) {
-        return new Assignment(ticket, terminals, failureLimit, preload, otherShares);
+        return new Assignment(ticket, terminals, failureLimit, gracePeriod, forwardsUsr2, preload, otherShares);
     }
 
     /** As in "ranks 2, 3". */

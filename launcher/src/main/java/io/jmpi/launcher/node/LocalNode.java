@@ -18,7 +18,6 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
@@ -27,9 +26,6 @@ import java.util.function.BooleanSupplier;
 /** Ranks that are children of this process: the launcher's own, or an agent's. */
 public final class LocalNode implements Node {
     private static final int KILLED_BY_TERM = 143;
-
-    /** A scheduler sends TERM to all processes at once, and a rank may be gone before this one has handled its own. */
-    private static final Duration OWN_TERM_LIMIT = Duration.ofMillis(500);
 
     private final Assignment assignment;
     private final Redirect input;
@@ -53,10 +49,9 @@ public final class LocalNode implements Node {
     /** Signals wait until all ranks have started, so that they reach them all. */
     @Override
     public synchronized void start() {
-        int size = assignment.ranks().size();
         try {
             for (AppRanks share : assignment.shares()) {
-                RankCommand command = new RankCommand(share.app(), assignment.ticket(), size, reaper.scratch());
+                RankCommand command = new RankCommand(share.app(), assignment, reaper.scratch());
                 for (RankSetup setup : share.ranks()) {
                     if (!jobIsOver.getAsBoolean() && !isInGracePeriod()) {
                         start(setup, command);

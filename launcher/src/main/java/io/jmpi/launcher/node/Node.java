@@ -5,17 +5,21 @@ import io.jmpi.launcher.base.JobResult;
 import io.jmpi.launcher.base.JobSignal;
 import io.jmpi.launcher.output.Lines;
 import io.jmpi.launcher.output.Stream;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** The ranks of a job that run on one host. */
 public interface Node {
+    /** A scheduler sends TERM to all processes at once, and another may be gone before this one has handled its own. */
+    Duration OWN_TERM_LIMIT = Duration.ofMillis(500);
+
     /** Returns without waiting for the ranks. What goes wrong is reported to the observer. */
     void start();
 
     /** Sends a signal to each rank and its children. It may wait for a host that is out of reach. */
     void signal(JobSignal signal);
 
-    /** Whether a rank that has been started is still running. */
+    /** Whether a rank that has been started may still be running. */
     boolean hasRanks();
 
     /** Starts to end the ranks. */

@@ -27,6 +27,15 @@ import java.util.function.Consumer;
 final class RankCommand {
     private static final String LOOPBACK = "127.0.0.1";
 
+    /**
+     * HotSpot suspends its threads by USR2 unless this variable names another signal. A program's handler would then be
+     * called for each sample of a flight recording.
+     */
+    private static final String SUSPEND_SIGNAL_VARIABLE = "_JAVA_SR_SIGNUM";
+
+    /** A real-time signal that neither the C library nor the JDK uses. */
+    private static final String SUSPEND_SIGNAL = "50";
+
     private final AppContext app;
     private final JobUri ticket;
     private final int localSize;
@@ -42,15 +51,18 @@ final class RankCommand {
 
     private final String usersJavaOptions;
 
-    RankCommand(AppContext app, JobUri ticket, int localSize, Path scratch) throws IOException {
+    RankCommand(AppContext app, Assignment assignment, Path scratch) throws IOException {
         this.app = app;
-        this.ticket = ticket;
-        this.localSize = localSize;
+        this.ticket = assignment.ticket();
+        this.localSize = assignment.ranks().size();
         this.scratch = scratch;
         Map<String, String> environment =
                 builder.directory(app.directory().toFile()).environment();
         RankVariables.removeFrom(environment);
         environment.putAll(app.variables());
+        if (assignment.forwardsUsr2()) {
+            environment.putIfAbsent(SUSPEND_SIGNAL_VARIABLE, SUSPEND_SIGNAL);
+        }
         this.usersJavaOptions = environment.getOrDefault(RankAgent.OPTIONS_VARIABLE, "");
         this.isScript = app.program().form() == Program.Form.EXECUTABLE;
         Program program = unpack();

@@ -109,6 +109,7 @@ final class AgentCodec {
         out.putString(assignment.ticket().reveal());
         out.putList(assignment.terminals(), out::putEnum);
         out.putLong(assignment.failureLimit().toMillis());
+        out.putLong(assignment.gracePeriod().toMillis()).putBoolean(assignment.forwardsUsr2());
         out.putMap(assignment.preload().files(), out::putString)
                 .putBoolean(assignment.preload().classPath());
         out.putList(assignment.shares(), share -> {
@@ -126,6 +127,8 @@ final class AgentCodec {
                 JobUri.parse(in.getString()),
                 Set.copyOf(in.getList(() -> in.getEnum(Stream.values()))),
                 Duration.ofMillis(in.getLong()),
+                Duration.ofMillis(in.getLong()),
+                in.getBoolean(),
                 new Preload(in.getMap(in::getString), in.getBoolean()),
                 in.getList(() -> new AppRanks(readApp(in), in.getList(() -> readSetup(in)))));
     }

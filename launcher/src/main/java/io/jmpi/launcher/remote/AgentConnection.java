@@ -29,6 +29,12 @@ final class AgentConnection {
 
     private static final Duration EXIT_GRACE = Duration.ofSeconds(1);
 
+    /**
+     * A scheduler may signal every process of this host, and ssh has yet to carry that news to the agent. Any other
+     * remote shell may start the agent as its own child, whose ranks would then ignore TERM too.
+     */
+    private static final List<String> IGNORE_SIGNALS = List.of("sh", "-c", "trap '' TERM USR1 USR2; exec \"$@\"", "sh");
+
     private final Host host;
     private final RemoteShell shell;
     private final String subject;
@@ -41,6 +47,7 @@ final class AgentConnection {
     private @Nullable Process process;
     private @Nullable AgentLink started;
     private boolean ending;
+    private boolean lost;
 
     /** Gives the agent its task, and hears what comes of it. */
     interface Listener {
@@ -79,6 +86,7 @@ final class AgentConnection {
     synchronized void start() {
         // In a session of its own, the shell outlasts a Ctrl-C and can carry the order to end.
         List<String> command = new ArrayList<>(List.of("setsid"));
+        command.addAll(shell.isSsh(host) ? IGNORE_SIGNALS : List.of());
         command.addAll(shell.command(host));
         // By default a child also gets what this process has set for its own libfabric, and srun passes that on.
         ProcessBuilder builder = new ProcessBuilder(command);
@@ -119,6 +127,7 @@ final class AgentConnection {
             running.descendants().forEach(ProcessHandle::destroy);
             running.toHandle().destroy();
             if (!running.waitFor(EXIT_GRACE)) {
+                running.descendants().forEach(ProcessHandle::destroyForcibly);
                 running.toHandle().destroyForcibly();
             }
         }
@@ -127,6 +136,10 @@ final class AgentConnection {
     /** Null until the agent has answered, and again once it is done or lost. */
     synchronized @Nullable AgentLink link() {
         return over.getCount() > 0 ? started : null;
+    }
+
+    synchronized boolean isLost() {
+        return lost;
     }
 
     private void serveAgent(Process running, Thread errors) throws InterruptedException {
@@ -223,7 +236,8 @@ final class AgentConnection {
         finish(new JobResult(LaunchException.EXIT_CODE, "cannot start " + subject + " on " + host + ": " + cause, ""));
     }
 
-    private void lose(String cause) {
+    private synchronized void lose(String cause) {
+        lost |= over.getCount() > 0;
         finish(JobResult.failure("lost " + host + " with " + subject + ": " + cause));
     }
 

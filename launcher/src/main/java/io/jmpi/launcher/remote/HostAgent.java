@@ -1,5 +1,7 @@
 package io.jmpi.launcher.remote;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import io.jmpi.launcher.base.Crash;
 import io.jmpi.launcher.base.Daemons;
 import io.jmpi.launcher.base.JobResult;
@@ -70,9 +72,12 @@ public final class HostAgent implements Node.Observer {
     /** Opens when all files have come, or when the job is over before that. */
     private final CountDownLatch ready = new CountDownLatch(1);
 
+    private final CountDownLatch gracePeriodBegun = new CountDownLatch(1);
+
+    private volatile Duration gracePeriod = Duration.ZERO;
     private volatile @Nullable Reaper reaper;
     private volatile @Nullable LocalNode node;
-    private volatile boolean inGracePeriod;
+    private volatile boolean linkIsClosed;
     private volatile boolean abandoned;
 
     private HostAgent() {}
@@ -100,10 +105,11 @@ public final class HostAgent implements Node.Observer {
     }
 
     private void serve(Assignment assignment) throws InterruptedException {
+        gracePeriod = assignment.gracePeriod();
         link.startSending(assignment.failureLimit());
         link.watch(assignment.failureLimit(), silence -> abandon("the ranks were ended because jmpirun " + silence));
         // A scheduler may send its signals to every process of the job. The launcher decides what USR1 and USR2 do.
-        Signals.handle(this::onSignal, "TERM", "USR1", "USR2");
+        Signals.handle(this::onSignal, "TERM", "HUP", "USR1", "USR2");
         try (Reaper files =
                 Reaper.start(assignment.ticket().jobId(), assignment.ranks().getFirst())) {
             reaper = files;
@@ -128,7 +134,7 @@ public final class HostAgent implements Node.Observer {
     }
 
     private boolean isOver() {
-        return inGracePeriod || ended.getCount() == 0;
+        return gracePeriodBegun.getCount() == 0 || ended.getCount() == 0;
     }
 
     private static AppContext prepare(AppContext given, Preload preload, Path copies, Reaper reaper) {
@@ -148,7 +154,7 @@ public final class HostAgent implements Node.Observer {
         return app;
     }
 
-    private void listen(Path copies) {
+    private void listen(Path copies) throws InterruptedException {
         try {
             for (AgentMessage message = link.receive(); message != null; message = link.receive()) {
                 switch (message) {
@@ -164,7 +170,17 @@ public final class HostAgent implements Node.Observer {
         } catch (IOException e) {
             abandon("the agent cannot understand jmpirun: " + e.getMessage());
         }
+        // The TERM that began a grace period may have ended the remote shell too. The ranks keep their time.
+        if (ended.getCount() > 0 && awaitGracePeriod()) {
+            linkIsClosed = true;
+            outputRoom.release(OUTPUT_WINDOW_BYTES);
+            ended.await();
+        }
         abandon("the agent's input was closed; the remote shell must keep it open");
+    }
+
+    private boolean awaitGracePeriod() throws InterruptedException {
+        return gracePeriodBegun.await(Node.OWN_TERM_LIMIT.toMillis(), MILLISECONDS);
     }
 
     private void store(FilePart part, Path copies) {
@@ -187,8 +203,16 @@ public final class HostAgent implements Node.Observer {
 
     private void onSignal(String name) {
         if (name.equals("TERM")) {
+            gracePeriodBegun.countDown();
             preempted();
             signal(JobSignal.TERM);
+        } else if (name.equals("HUP")) {
+            // When a host shuts down, systemd sends HUP right after TERM.
+            Daemons.start("hangup", () -> {
+                if (!awaitGracePeriod()) {
+                    abandon("the agent got the signal HUP");
+                }
+            });
         }
     }
 
@@ -197,7 +221,7 @@ public final class HostAgent implements Node.Observer {
             link.expectSilence(signal == JobSignal.STOP);
         }
         if (signal == JobSignal.TERM) {
-            inGracePeriod = true;
+            gracePeriodBegun.countDown();
         }
         LocalNode ranks = node;
         if (ranks != null) {
@@ -205,7 +229,11 @@ public final class HostAgent implements Node.Observer {
         }
         if (signal == JobSignal.TERM) {
             Daemons.start("grace-period", () -> {
-                while (ranks != null && ranks.hasRanks()) {
+                // The launcher keeps the time for as long as it can be heard.
+                long start = System.nanoTime();
+                while (ranks != null
+                        && ranks.hasRanks()
+                        && !(linkIsClosed && System.nanoTime() - start > gracePeriod.toNanos())) {
                     Thread.sleep(GRACE_PERIOD_POLL);
                 }
                 end();
@@ -259,8 +287,13 @@ public final class HostAgent implements Node.Observer {
     @Override
     public Lines linesOf(int rank, Stream stream) {
         return (bytes, length) -> {
-            outputRoom.acquireUninterruptibly(Math.min(length, OUTPUT_WINDOW_BYTES));
-            link.send(new Printed(rank, stream, Arrays.copyOf(bytes, length)));
+            int room = Math.min(length, OUTPUT_WINDOW_BYTES);
+            outputRoom.acquireUninterruptibly(room);
+            if (linkIsClosed) {
+                outputRoom.release(room);
+            } else {
+                link.send(new Printed(rank, stream, Arrays.copyOf(bytes, length)));
+            }
         };
     }
 

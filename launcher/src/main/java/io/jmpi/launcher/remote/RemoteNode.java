@@ -29,6 +29,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
@@ -52,6 +53,8 @@ public final class RemoteNode implements Node {
     /** Writes the ranks' output, so that a slow reader holds up no other message from this host. */
     private final Executor printer = Executors.newSingleThreadExecutor(
             Thread.ofPlatform().name("print").daemon().factory());
+
+    private final Set<Integer> exitedRanks = ConcurrentHashMap.newKeySet();
 
     private volatile boolean hasAssignment;
     private volatile boolean ending;
@@ -91,10 +94,10 @@ public final class RemoteNode implements Node {
         }
     }
 
-    /** In a grace period, the agent is done as soon as its ranks are. */
+    /** In a grace period, the agent is done as soon as its ranks are, and lets them go on if its link breaks. */
     @Override
     public boolean hasRanks() {
-        return agent.link() != null;
+        return agent.link() != null || (agent.isLost() && exitedRanks.size() < ranks.size());
     }
 
     @Override
@@ -171,6 +174,7 @@ public final class RemoteNode implements Node {
                 when ranks.contains(rank) -> printer.execute(() -> observer.notice(rank, text));
                 case Exited exited
                 when ranks.contains(exited.rank()) -> {
+                    exitedRanks.add(exited.rank());
                     long millis = exited.crash() == null ? 0 : OUTPUT_GRACE.toMillis();
                     boolean _ = whenPrinted().await(millis, MILLISECONDS);
                     observer.exited(exited.rank(), exited.status(), exited.crash());

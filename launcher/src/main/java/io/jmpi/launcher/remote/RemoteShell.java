@@ -175,6 +175,10 @@ public record RemoteShell(
         return command;
     }
 
+    boolean isSsh(Host host) {
+        return forHost(host).name().matches("(.*/)?ssh");
+    }
+
     String name() {
         return words.getFirst();
     }
@@ -200,8 +204,7 @@ public record RemoteShell(
         }
         if (host.port() != null) {
             command.addAll(
-                    name().matches("(.*/)?ssh") ? 1 : command.size(),
-                    List.of("-p", host.port().toString()));
+                    isSsh(host) ? 1 : command.size(), List.of("-p", host.port().toString()));
         }
         command.add(
                 switch (kind) {

@@ -52,6 +52,8 @@ class AgentLinkTest {
                     new JobUri(List.of(InetAddress.getLoopbackAddress()), 1, -7, 6, new Secret(new byte[32])),
                     Set.of(Stream.STDERR),
                     Duration.ofSeconds(3),
+                    Duration.ofSeconds(4),
+                    true,
                     new Preload(Map.of("in.txt", "/a/in.txt"), true),
                     List.of(new AppRanks(APP, List.of(new RankSetup(4, "0-1", Debugging.WAIT)))))),
             new AgentMessage.FilePart("/a/in.txt", true, new byte[] {3}),
