@@ -103,13 +103,17 @@ run_command() {
     jmpi_class_path="$jmpi_jar:${jmpi_jar%/*}/launcher/*"
     find_archives "$jmpi_cache"
     # In a locale that is ASCII or not installed, a JVM garbles arguments that are not ASCII.
-    jmpi_locale=
+    jmpi_variables=
     case "$* $PWD" in *[!\ -~]*)
-        case $(locale charmap 2>&1) in *ANSI_X3* | *:*) jmpi_locale=LC_ALL=C.UTF-8 ;; esac ;;
+        case $(locale charmap 2>&1) in *ANSI_X3* | *:*) jmpi_variables=LC_ALL=C.UTF-8 ;; esac ;;
+    esac
+    # A flight recording takes its samples by USR2, which the launcher would take for the user's. This picks another.
+    case "${JAVA_TOOL_OPTIONS:-} ${JDK_JAVA_OPTIONS:-} ${_JAVA_OPTIONS:-}" in *StartFlightRecording*)
+        jmpi_variables="$jmpi_variables _JAVA_SR_SIGNUM=${_JAVA_SR_SIGNUM:-50}" ;;
     esac
     set -- -cp "$jmpi_class_path" "$@"
     [ -z "$jmpi_archives" ] || set -- -XX:SharedArchiveFile="$jmpi_archives/launcher.jsa" '-Xlog:cds*=off,aot*=off' \
         -Dio.jmpi.archive="$jmpi_archives/rank.jsa" "$@"
     # shellcheck disable=SC2086
-    exec_with_original_environment "$jmpi_locale" "$JAVA_HOME/bin/java" $jmpi_options "$@"
+    exec_with_original_environment "$jmpi_variables" "$JAVA_HOME/bin/java" $jmpi_options "$@"
 }

@@ -18,20 +18,20 @@ print_entries() {
         tr -d '\000'
 }
 
-# exec_with_original_environment ENTRY PROGRAM [ARGUMENT...]
-# The ENTRY, unless it is empty, sets one variable.
+# exec_with_original_environment ENTRIES PROGRAM [ARGUMENT...]
+# Each word of ENTRIES sets one variable.
 exec_with_original_environment() {
-    jmpi_change=$1 jmpi_count=0 jmpi_entries=
+    jmpi_changes=$1 jmpi_count=0 jmpi_entries=
     shift
     # The braces make this shell open the file, and not its child.
     { jmpi_calls=$(print_entries); } </proc/self/environ
     if [ -z "$jmpi_calls" ]; then
         # This is BusyBox, or coreutils before 8.30. The program gets what the shell has made of the environment.
-        [ -z "$jmpi_change" ] || export "${jmpi_change?}"
+        for jmpi_change in $jmpi_changes; do export "${jmpi_change?}"; done
         exec "$@"
     fi
     eval "$jmpi_calls"
-    [ -z "$jmpi_change" ] || add_entry "$jmpi_change"
+    for jmpi_change in $jmpi_changes; do add_entry "$jmpi_change"; done
     # env would take such a path for an entry. nice only starts the program here.
     case $1 in *=*) set -- "$(command -v nice)" -n 0 "$@" ;; esac
     exec env -S "-i --$jmpi_entries" "$@"

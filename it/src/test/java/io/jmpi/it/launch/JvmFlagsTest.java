@@ -23,6 +23,16 @@ class JvmFlagsTest {
     }
 
     @Test
+    void theSamplesOfAFlightRecordingAreNotTakenForTheUsersSignal(@TempDir Path folder) {
+        Jmpirun job = Jmpirun.of("-n", "1", "--forward-signals", "USR2", "sleep", "0.5")
+                .env("JAVA_TOOL_OPTIONS", "-XX:StartFlightRecording=settings=profile,filename=launcher.jfr")
+                .directory(folder);
+
+        job.run().assertSuccess();
+        assertThat(folder.resolve("launcher.jfr")).isNotEmptyFile();
+    }
+
+    @Test
     void aCollectorFromTheEnvironmentStandsInTheLauncherAndInItsAgent(@TempDir Path folder) throws IOException {
         Path shell = Files.writeString(folder.resolve("rsh"), "#!/bin/sh\nshift\nexec \"$@\"\n");
         Files.setPosixFilePermissions(shell, PosixFilePermissions.fromString("rwx------"));
