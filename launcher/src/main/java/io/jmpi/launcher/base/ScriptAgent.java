@@ -55,12 +55,8 @@ public final class ScriptAgent implements ClassFileTransformer {
 
     /** Leaves a {@link Crash} without a trace, which the launcher shows once for all ranks. */
     private void refuse() {
-        String cause = new StringBuilder("was started by Java ")
-                .append(Runtime.version().feature())
-                .append(" of ")
-                .append(System.getProperty("java.home"))
-                .append(", but jmpi needs Java 25 or later; have the script run a newer java\n")
-                .toString();
+        String cause = "was started by Java " + Runtime.version().feature() + " of " + System.getProperty("java.home")
+                + ", but jmpi needs Java 25 or later; have the script run a newer java\n";
         try {
             Files.writeString(Path.of(crashFile), cause);
         } catch (IOException e) {
