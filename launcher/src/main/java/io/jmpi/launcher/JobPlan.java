@@ -7,10 +7,10 @@ import io.jmpi.launcher.node.Assignment.AppRanks;
 import io.jmpi.launcher.node.Assignment.Debugging;
 import io.jmpi.launcher.node.Assignment.RankSetup;
 import io.jmpi.launcher.output.Output;
+import io.jmpi.launcher.placement.CpuTopology;
 import io.jmpi.launcher.placement.Place;
 import io.jmpi.launcher.placement.SysfsTopology;
 import io.jmpi.launcher.placement.Topologies;
-import io.jmpi.launcher.placement.Topology;
 import io.jmpi.launcher.program.AppContext;
 import io.jmpi.launcher.program.Executables;
 import io.jmpi.launcher.program.PreloadList;
@@ -170,7 +170,8 @@ final class JobPlan {
     private RankSetup setupOf(int rank) {
         Debugging debugging =
                 !debuggedRanks.get(rank) ? Debugging.OFF : options.debugWaits ? Debugging.WAIT : Debugging.LISTEN;
-        return new RankSetup(rank, Topology.ranges(locations.get(rank).place().binding()), debugging);
+        return new RankSetup(
+                rank, CpuTopology.ranges(locations.get(rank).place().binding()), debugging);
     }
 
     private JobPlan at(List<RankLocation> chosen) {
@@ -184,16 +185,16 @@ final class JobPlan {
     }
 
     /** A dry run contacts no host. */
-    private Map<Host, Topology> readTopologies(List<Host> hosts) {
+    private Map<Host, CpuTopology> readTopologies(List<Host> hosts) {
         List<Host> others = hosts.stream().filter(host -> !host.isLocal()).toList();
-        Map<Host, Topology> found = new HashMap<>();
+        Map<Host, CpuTopology> found = new HashMap<>();
         if (!others.isEmpty() && options.dryRun) {
             Commands.warn("a dry run takes every host to have the sockets and cores of this one");
         } else if (!others.isEmpty()) {
             found.putAll(TopologyQuery.ask(others, shell, settings.getFirst().failureLimit(), System.err::println));
         }
         if (found.size() < hosts.size()) {
-            Topology own = SysfsTopology.ofThisHost();
+            CpuTopology own = SysfsTopology.ofThisHost();
             hosts.forEach(host -> found.putIfAbsent(host, own));
         }
         return found;

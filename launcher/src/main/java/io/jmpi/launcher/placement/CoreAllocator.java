@@ -15,7 +15,7 @@ import java.util.stream.IntStream;
 final class CoreAllocator {
     private final Policy policy;
     private final Host host;
-    private final Topology topology;
+    private final CpuTopology topology;
     private final List<BitSet> cores;
     private final int coresPerRank;
 
@@ -34,7 +34,7 @@ final class CoreAllocator {
      */
     record Allocation(int object, int rankObject, BitSet binding) {}
 
-    CoreAllocator(Policy policy, Host host, Topology whole) {
+    CoreAllocator(Policy policy, Host host, CpuTopology whole) {
         this.policy = policy;
         this.host = host;
         this.topology = policy.usable(whole, host.name());

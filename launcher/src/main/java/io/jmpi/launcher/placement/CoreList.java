@@ -13,12 +13,12 @@ import java.util.regex.Pattern;
 final class CoreList {
     private static final Pattern RANGE = Pattern.compile("\\*|(\\d{1,9})(?:-(\\d{1,9}))?");
 
-    private final Topology topology;
+    private final CpuTopology topology;
     private final Level unit;
     private final String origin;
 
     /** {@code unit} is what the lists count: cores or hardware threads. Errors begin with {@code origin}. */
-    CoreList(Topology topology, Level unit, String origin) {
+    CoreList(CpuTopology topology, Level unit, String origin) {
         this.topology = topology;
         this.unit = unit;
         this.origin = origin;
@@ -27,7 +27,7 @@ final class CoreList {
     BitSet processorsOf(String list) {
         BitSet processors = new BitSet();
         for (String group : list.split(";", -1)) {
-            List<Topology> scopes = List.of(topology);
+            List<CpuTopology> scopes = List.of(topology);
             String scopeName = "the job may use";
             for (String item : group.split(",", -1)) {
                 String[] parts = item.split(":", 2);
@@ -37,7 +37,7 @@ final class CoreList {
                             .toList();
                     scopeName = "socket " + parts[0] + " has";
                 }
-                for (Topology scope : scopes) {
+                for (CpuTopology scope : scopes) {
                     pick(scope, unit, parts[parts.length - 1], scopeName).forEach(processors::or);
                 }
             }
@@ -45,7 +45,7 @@ final class CoreList {
         return processors;
     }
 
-    private List<BitSet> pick(Topology scope, Level level, String range, String scopeName) {
+    private List<BitSet> pick(CpuTopology scope, Level level, String range, String scopeName) {
         Matcher ends = RANGE.matcher(range);
         if (!ends.matches()) {
             throw new LaunchException(

@@ -90,7 +90,7 @@ public final class Placer {
         if (!allocatesCores) {
             return hosts.stream().map(Place::unbound).toList();
         }
-        List<Topology> owners = topologies.of(hosts);
+        List<CpuTopology> owners = topologies.of(hosts);
         List<Place> places = new ArrayList<>();
         for (RankFile.Entry entry : entries) {
             CoreList cores = new CoreList(owners.get(places.size()), policy.unit(), entry.origin());
@@ -109,10 +109,10 @@ public final class Placer {
     }
 
     private List<CoreAllocator> allocatorsOf(List<Host> hosts) {
-        List<Topology> found = topologies.of(hosts);
+        List<CpuTopology> found = topologies.of(hosts);
         List<CoreAllocator> owners = new ArrayList<>();
         for (Host host : hosts) {
-            Topology topology = found.get(owners.size());
+            CpuTopology topology = found.get(owners.size());
             owners.add(allocators.computeIfAbsent(
                     canonicalHosts.computeIfAbsent(host, _ -> host.isLocal() ? Host.LOCALHOST : host),
                     _ -> new CoreAllocator(policy, host, topology)));

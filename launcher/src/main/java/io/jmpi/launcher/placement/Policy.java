@@ -97,7 +97,7 @@ public final class Policy {
     }
 
     /** The part of a host that the job is to use. */
-    Topology usable(Topology topology, String host) {
+    CpuTopology usable(CpuTopology topology, String host) {
         return coreList == null
                 ? topology
                 : topology.restrictTo(new CoreList(topology, unit(), "--cpu-set on " + host).processorsOf(coreList));

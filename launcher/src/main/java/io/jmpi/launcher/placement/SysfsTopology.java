@@ -1,7 +1,7 @@
 package io.jmpi.launcher.placement;
 
 import io.jmpi.launcher.base.LaunchException;
-import io.jmpi.launcher.placement.Topology.Processor;
+import io.jmpi.launcher.placement.CpuTopology.Processor;
 import io.jmpi.sys.Cpus;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
@@ -12,18 +12,18 @@ import java.util.BitSet;
 import java.util.List;
 
 /**
- * Reads a {@link Topology} from the kernel. Sandboxes and some virtual machines leave parts of sysfs out. Such a host
- * has one socket and one NUMA node, a core for each processor, and a last-level cache for each socket.
+ * Reads a {@link CpuTopology} from the kernel. Sandboxes and some virtual machines leave parts of sysfs out.
+ * Such a host has one socket and one NUMA node, a core for each processor, and a last-level cache for each socket.
  */
 public final class SysfsTopology {
     private SysfsTopology() {}
 
     /** The processors that this process may use, which a scheduler or a container may have limited. */
-    public static Topology ofThisHost() {
+    public static CpuTopology ofThisHost() {
         return read(Path.of("/sys/devices/system"), Cpus.allowed());
     }
 
-    static Topology read(Path system, BitSet allowed) {
+    static CpuTopology read(Path system, BitSet allowed) {
         if (allowed.isEmpty()) {
             throw new LaunchException("/proc/self/status does not list the processors; mount /proc, or bind no ranks");
         }
@@ -36,7 +36,7 @@ public final class SysfsTopology {
             for (int number : allowed.stream().toArray()) {
                 processors.add(processor(number, system.resolve("cpu/cpu" + number), numaNodes));
             }
-            return new Topology(processors);
+            return new CpuTopology(processors);
         } catch (IOException | NumberFormatException e) {
             throw new LaunchException("cannot read the topology in " + system + " (" + e + "); bind no ranks", e);
         }

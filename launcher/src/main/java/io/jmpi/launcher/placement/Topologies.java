@@ -9,16 +9,16 @@ import java.util.function.Function;
 
 /** The topologies of a job's hosts. Each is read when it is first needed, so most jobs read none. */
 public final class Topologies {
-    private final Function<List<Host>, Map<Host, Topology>> reader;
-    private final Map<Host, Topology> known = new HashMap<>();
+    private final Function<List<Host>, Map<Host, CpuTopology>> reader;
+    private final Map<Host, CpuTopology> known = new HashMap<>();
 
     /** {@code reader} gets several hosts in one call, so that it can ask them all at once. */
-    public Topologies(Function<List<Host>, Map<Host, Topology>> reader) {
+    public Topologies(Function<List<Host>, Map<Host, CpuTopology>> reader) {
         this.reader = reader;
     }
 
     /** In the order of {@code hosts}. */
-    public List<Topology> of(List<Host> hosts) {
+    public List<CpuTopology> of(List<Host> hosts) {
         List<Host> unknown = hosts.stream()
                 .distinct()
                 .filter(host -> !known.containsKey(host))
@@ -31,7 +31,7 @@ public final class Topologies {
                 .toList();
     }
 
-    public Topology of(Host host) {
+    public CpuTopology of(Host host) {
         return of(List.of(host)).getFirst();
     }
 }

@@ -7,8 +7,8 @@ import io.jmpi.launcher.node.Assignment.AppRanks;
 import io.jmpi.launcher.node.Assignment.Debugging;
 import io.jmpi.launcher.node.Assignment.RankSetup;
 import io.jmpi.launcher.output.Stream;
+import io.jmpi.launcher.placement.CpuTopology;
 import io.jmpi.launcher.placement.Level;
-import io.jmpi.launcher.placement.Topology;
 import io.jmpi.launcher.program.AppContext;
 import io.jmpi.launcher.program.Preload;
 import io.jmpi.launcher.remote.AgentMessage.Beat;
@@ -59,7 +59,7 @@ final class AgentCodec {
             case FilePart(String path, boolean executable, byte[] bytes) ->
                 out.putString(path).putBoolean(executable).putBytes(bytes);
             case Signal(JobSignal signal) -> out.putEnum(signal);
-            case Described(Topology topology) ->
+            case Described(CpuTopology topology) ->
                 out.putList(
                         topology.processors(), processor -> processor.owners().forEach(out::putInt));
             case Notice(int rank, String text) -> out.putInt(rank).putString(text);
@@ -81,7 +81,7 @@ final class AgentCodec {
             case "FilePart" -> new FilePart(in.getString(), in.getBoolean(), in.getBytes());
             case "Run" -> new Run();
             case "Signal" -> new Signal(in.getEnum(JobSignal.values()));
-            case "Described" -> new Described(new Topology(in.getList(() -> readProcessor(in))));
+            case "Described" -> new Described(new CpuTopology(in.getList(() -> readProcessor(in))));
             case "Notice" -> new Notice(in.getInt(), in.getString());
             case "Preempted" -> new Preempted();
             case "End" -> new End();
@@ -137,8 +137,8 @@ final class AgentCodec {
         return new RankSetup(in.getInt(), in.getString(), in.getEnum(Debugging.values()));
     }
 
-    private static Topology.Processor readProcessor(FieldReader in) {
-        return new Topology.Processor(Arrays.stream(Level.values())
+    private static CpuTopology.Processor readProcessor(FieldReader in) {
+        return new CpuTopology.Processor(Arrays.stream(Level.values())
                 .map(_ -> in.getInt(0, MAX_PROCESSOR))
                 .toList());
     }

@@ -4,7 +4,7 @@ import io.jmpi.launcher.base.Crash;
 import io.jmpi.launcher.base.JobSignal;
 import io.jmpi.launcher.node.Assignment;
 import io.jmpi.launcher.output.Stream;
-import io.jmpi.launcher.placement.Topology;
+import io.jmpi.launcher.placement.CpuTopology;
 import org.jspecify.annotations.Nullable;
 
 /** What the launcher and a host's agent say to each other. */
@@ -43,7 +43,7 @@ sealed interface AgentMessage {
     /** Its first message, which must keep its form in every version. */
     record Hello(String version) implements AgentMessage {}
 
-    record Described(Topology topology) implements AgentMessage {}
+    record Described(CpuTopology topology) implements AgentMessage {}
 
     record Notice(int rank, String text) implements AgentMessage {}
 

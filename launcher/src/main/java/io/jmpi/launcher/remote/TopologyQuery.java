@@ -3,7 +3,7 @@ package io.jmpi.launcher.remote;
 import io.jmpi.launcher.base.JobResult;
 import io.jmpi.launcher.base.LaunchException;
 import io.jmpi.launcher.hosts.Host;
-import io.jmpi.launcher.placement.Topology;
+import io.jmpi.launcher.placement.CpuTopology;
 import io.jmpi.launcher.remote.AgentMessage.Describe;
 import io.jmpi.launcher.remote.AgentMessage.Described;
 import java.time.Duration;
@@ -19,7 +19,7 @@ import java.util.function.Consumer;
  * size may depend on the answers.
  */
 public final class TopologyQuery {
-    private final Map<Host, Topology> answers = new ConcurrentHashMap<>();
+    private final Map<Host, CpuTopology> answers = new ConcurrentHashMap<>();
 
     /** Succeeds once all hosts have answered. */
     private final CompletableFuture<JobResult> outcome = new CompletableFuture<>();
@@ -31,7 +31,7 @@ public final class TopologyQuery {
     }
 
     /** Asks all of {@code hosts} at once, of which there must be at least one. */
-    public static Map<Host, Topology> ask(
+    public static Map<Host, CpuTopology> ask(
             List<Host> hosts, RemoteShell shell, Duration failureLimit, Consumer<String> shellOutput) {
         TopologyQuery query = new TopologyQuery(hosts.size());
         List<AgentConnection> agents = new ArrayList<>();
@@ -69,7 +69,7 @@ public final class TopologyQuery {
 
         @Override
         public boolean handle(AgentMessage message, AgentLink link) {
-            if (!(message instanceof Described(Topology topology))) {
+            if (!(message instanceof Described(CpuTopology topology))) {
                 return false;
             }
             answers.put(host, topology);

@@ -57,7 +57,7 @@ class PlacerTest {
                 .map(place -> {
                     BitSet shown = (BitSet) place.binding().clone();
                     place.binding().get(0, 8).stream().forEach(core -> shown.clear(core + 8));
-                    return place.host().name().charAt(0) + Topology.ranges(shown);
+                    return place.host().name().charAt(0) + CpuTopology.ranges(shown);
                 })
                 .collect(joining(" "));
     }

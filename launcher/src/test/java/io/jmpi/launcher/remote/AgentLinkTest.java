@@ -11,7 +11,7 @@ import io.jmpi.launcher.node.Assignment.AppRanks;
 import io.jmpi.launcher.node.Assignment.Debugging;
 import io.jmpi.launcher.node.Assignment.RankSetup;
 import io.jmpi.launcher.output.Stream;
-import io.jmpi.launcher.placement.Topology;
+import io.jmpi.launcher.placement.CpuTopology;
 import io.jmpi.launcher.program.AppContext;
 import io.jmpi.launcher.program.Preload;
 import io.jmpi.launcher.remote.AgentMessage.Beat;
@@ -58,7 +58,8 @@ class AgentLinkTest {
                     List.of(new AppRanks(APP, List.of(new RankSetup(4, "0-1", Debugging.WAIT)))))),
             new AgentMessage.FilePart("/a/in.txt", true, new byte[] {3}),
             new AgentMessage.Signal(JobSignal.USR2),
-            new AgentMessage.Described(new Topology(List.of(new Topology.Processor(List.of(0, 1, 2, 3, 4, 5, 6, 7))))),
+            new AgentMessage.Described(
+                    new CpuTopology(List.of(new CpuTopology.Processor(List.of(0, 1, 2, 3, 4, 5, 6, 7))))),
             new Printed(4, Stream.STDOUT, new byte[200_000]),
             new Exited(4, 1, new Crash("summary", "trace")),
             new Exited(5, 0, null));

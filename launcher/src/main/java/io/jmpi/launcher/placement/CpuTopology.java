@@ -13,7 +13,7 @@ import java.util.stream.IntStream;
  * The processors of a host that the job may use. Sets of processors hold the kernel's numbers. Users name objects by
  * their logical index instead, as in hwloc, which is their place in {@link #objects}.
  */
-public record Topology(List<Processor> processors) {
+public record CpuTopology(List<Processor> processors) {
     /**
      * One hardware thread.
      *
@@ -40,7 +40,7 @@ public record Topology(List<Processor> processors) {
         }
     }
 
-    public Topology {
+    public CpuTopology {
         processors = processors.stream().sorted().toList();
     }
 
@@ -53,8 +53,8 @@ public record Topology(List<Processor> processors) {
         return List.copyOf(objects.values());
     }
 
-    Topology restrictTo(BitSet allowed) {
-        return new Topology(processors.stream()
+    CpuTopology restrictTo(BitSet allowed) {
+        return new CpuTopology(processors.stream()
                 .filter(processor -> allowed.get(processor.number()))
                 .toList());
     }
