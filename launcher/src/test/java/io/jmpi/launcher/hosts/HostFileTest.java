@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jmpi.launcher.base.LaunchException;
+import io.jmpi.launcher.base.TextFile;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
@@ -24,7 +25,7 @@ class HostFileTest {
     private static final String MARK = Character.toString(0xFEFF);
 
     private static HostPool parse(String text) throws IOException {
-        return HostFile.parse(text.getBytes(UTF_8), "hosts");
+        return HostFile.parse(TextFile.lines(text.getBytes(UTF_8)), "hosts");
     }
 
     private static String slots(HostPool pool) {
@@ -43,16 +44,18 @@ class HostFileTest {
                 "a:2\rb\r",
                 "# rack 1\n\n \t\na\tSLOTS = 2  # fast\n  b   Max-Slots=1",
                 "a count=2\nb : 1",
+                "a 1 all.q@a UNDEFINED\nb 1 all.q@b <NULL>\na\t1 long.q@a 0,0:0,1\n",
+                "a 2 all.q\nb slots-max=1",
                 "a\nb\nA"
             })
     void everyWayToSaveAFileGivesTheSameHosts(String text) throws IOException {
         assertThat(slots(parse(text))).isEqualTo("a*2 b*1");
         assertThat(slots(parse(MARK + text))).isEqualTo("a*2 b*1");
         for (Charset charset : List.of(UTF_16LE, UTF_16BE)) {
-            assertThat(slots(HostFile.parse((MARK + text).getBytes(charset), "hosts")))
+            assertThat(slots(HostFile.parse(TextFile.lines((MARK + text).getBytes(charset)), "hosts")))
                     .isEqualTo("a*2 b*1");
         }
-        assertThat(slots(HostFile.parse(("# größe\n" + text).getBytes(ISO_8859_1), "hosts")))
+        assertThat(slots(HostFile.parse(TextFile.lines(("# größe\n" + text).getBytes(ISO_8859_1)), "hosts")))
                 .isEqualTo("a*2 b*1");
     }
 
@@ -75,6 +78,10 @@ class HostFileTest {
     @CsvSource(delimiter = '|', textBlock = """
             a b                   | cannot tell what 'b' means
             a 4                   | cannot tell what '4' means
+            a 4 b 4 c             | cannot tell what '4' means
+            a 4 b 4               | cannot tell what '4' means
+            a 0 all.q@a UNDEFINED | not '0'
+            a port=65536          | from 1 to 65535
             a slot=4              | cannot tell what 'slot=4' means
             a:2 slots=3           | slots is given as both
             a slots=0             | from 1 to 65536, not '0'
@@ -93,6 +100,19 @@ class HostFileTest {
                 .isInstanceOf(LaunchException.class)
                 .hasMessageStartingWith("hosts:3: ")
                 .hasMessageContaining(cause);
+    }
+
+    @Test
+    void aHostKeepsItsOnePort() throws IOException {
+        HostPool pool = parse("a\na slots=4 port=2222\nb");
+
+        assertThat(pool.entries()).map(entry -> entry.host().port()).containsExactly(2222, null);
+        assertThat(pool.narrowTo(HostPool.ofLists(List.of("ann@a")))
+                        .entries()
+                        .getFirst()
+                        .host())
+                .isEqualTo(new Host("a", "ann", 2222));
+        assertThatThrownBy(() -> parse("a port=1\na port=2")).hasMessageContaining("give a host one port");
     }
 
     @Test
@@ -158,7 +178,7 @@ class HostFileTest {
                 bytes[random.nextInt(bytes.length)] = (byte) random.nextInt();
             }
             try {
-                assertThat(slots(HostFile.parse(bytes, "hosts")))
+                assertThat(slots(HostFile.parse(TextFile.lines(bytes), "hosts")))
                         .matches("( ?(\\w[\\w.@-]*@)?[\\w:][\\w.:-]*\\*[1-9]\\d*)+");
             } catch (LaunchException e) {
                 assertThat(e.getMessage()).matches("hosts[ :][ -~]*");
