@@ -80,8 +80,12 @@ class LostStripesTest {
             // The signal is rehearsed with the number 0, so that the real one takes no time to link.
             StandIn.callIn("libc.so.6", "kill", victimsPid[0], 0);
             world.broadcast(MpiBuffer.of(victimsPid), Integer.parseInt(scenario[2]));
-            // A first transfer gets the handshakes done.
-            world.broadcast(owned.buffer(), 0);
+            // A first transfer gets the handshakes done. A collective's registrations would last until a later poll.
+            if (world.rank() == 0) {
+                world.send(owned.buffer(), 1, 0);
+            } else {
+                world.recv(owned.buffer(), 0, 0);
+            }
             if (scenario[1].equals("kill")) {
                 loseAPeer(efa, world, owned.buffer(), victimsPid[0]);
                 MpiBuffer echo = Payloads.empty(8);
