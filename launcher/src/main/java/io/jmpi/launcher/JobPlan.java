@@ -79,7 +79,8 @@ final class JobPlan {
         for (AppContext app : apps) {
             settings.add(RankSettings.resolve(app.program().jvmOptions(), app.variables()));
         }
-        this.shell = RemoteShell.choose(options.remoteShell, System.getenv());
+        this.shell = RemoteShell.choose(options.remoteShell, System.getenv())
+                .withSshArguments(options.pasted.mca().given(McaParameters.SSH_ARGUMENTS));
         this.timeout = options.timeout();
         this.gracePeriod = options.gracePeriod();
         this.forwardedSignals = options.forwardedSignals();

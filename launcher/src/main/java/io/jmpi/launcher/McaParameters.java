@@ -9,8 +9,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Open MPI's parameters, which come along in pasted command lines and in variables. Those that place ranks or set their
- * grace period take effect. For the others, this says what takes their place.
+ * Open MPI's parameters, which come along in pasted command lines and in variables. Those that place ranks, set their
+ * grace period or give ssh its arguments take effect. For the others, this says what takes their place.
  */
 final class McaParameters {
     // Each has its name in Open MPI 4, and its name in Open MPI 5.
@@ -20,9 +20,10 @@ final class McaParameters {
     static final List<String> HOST_FILE = List.of("orte_default_hostfile", "prte_default_hostfile");
     static final List<String> OVERSUBSCRIBE = List.of("rmaps_base_oversubscribe");
     static final List<String> GRACE_PERIOD = List.of("odls_base_sigkill_timeout");
+    static final List<String> SSH_ARGUMENTS = List.of("plm_rsh_args", "plm_ssh_args");
 
     private static final List<List<String>> HEEDED =
-            List.of(MAP_BY, RANK_BY, BIND_TO, HOST_FILE, OVERSUBSCRIBE, GRACE_PERIOD);
+            List.of(MAP_BY, RANK_BY, BIND_TO, HOST_FILE, OVERSUBSCRIBE, GRACE_PERIOD, SSH_ARGUMENTS);
 
     /** Other parameters that would move or bind ranks. */
     private static final String OF_PLACEMENT = "(?!.*verbose|.*display|.*report)"

@@ -97,10 +97,24 @@ class OptionsTest {
 
     @Test
     void mcaGetsOneWarningThatNamesOurOption() {
-        Result result = Jmpirun.of("--dry-run", "--mca", "btl", "self,tcp", "-mca", "plm_rsh_args", "-p 22", "Main")
+        Result result = Jmpirun.of("--dry-run", "--mca", "btl", "self,tcp", "-mca", "plm_rsh_agent", "rsh", "Main")
                 .run();
 
         assertThat(result.assertSuccess().stderr()).hasLineCount(1).contains("for btl, use --transport", "use --rsh");
+    }
+
+    /** Horovod gives its port in this way. */
+    @Test
+    void openMpisArgumentsForSshReachIt() throws IOException {
+        Path ssh = Files.writeString(folder.resolve("ssh"), "#!/bin/sh\necho \"$1 $2\"; exec sh\n");
+        assertThat(ssh.toFile().setExecutable(true)).isTrue();
+
+        Result result = Jmpirun.of("-H", "far", "-mca", "plm_rsh_args", "-p 12345", "true")
+                .env("PATH", folder + ":" + System.getenv("PATH"))
+                .isolated()
+                .run();
+
+        assertThat(result).isEqualTo(new Result(0, "", "far: -p 12345\n"));
     }
 
     @Test

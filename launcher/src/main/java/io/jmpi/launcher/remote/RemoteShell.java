@@ -99,6 +99,16 @@ public record RemoteShell(
         };
     }
 
+    /** Adds arguments that are meant for ssh, which takes the first value of an option. Other shells ignore them. */
+    public RemoteShell withSshArguments(@Nullable String arguments) {
+        if (arguments == null || arguments.isBlank() || !name().matches("(.*/)?ssh")) {
+            return this;
+        }
+        List<String> longer = new ArrayList<>(words);
+        longer.addAll(1, split(arguments, "--mca plm_rsh_args"));
+        return new RemoteShell(kind, wrapper, longer, cure, gpus);
+    }
+
     private static RemoteShell ssh(Map<String, String> environment) {
         List<String> words = new ArrayList<>(List.of("ssh"));
         List<String> wrapper = List.of();
