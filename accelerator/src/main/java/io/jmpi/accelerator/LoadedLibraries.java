@@ -26,6 +26,9 @@ public final class LoadedLibraries {
     private static final int DYNAMIC_SECTION = 16;
     private static final int NEXT = 24;
 
+    /** An entry that fails so often cannot be opened by its name. After one failure, it may just be a new one. */
+    private static final int ATTEMPTS = 8;
+
     private final NativeLibrary libc = NativeLibrary.LIBC;
     private volatile OpenLibrary last = withEntry(libc.callLong("dlopen", /* the program */ 0, RTLD_LAZY));
 
@@ -41,21 +44,33 @@ public final class LoadedLibraries {
         return next != 0 || known.entry != last.entry;
     }
 
-    /** Gives {@code action} the file name of each new library, in the order of loading. */
+    /**
+     * Gives {@code action} the file name of each new library, in the order of loading.
+     *
+     * <p>Until a library is held open, another thread may unload it, and the linker may reuse its entry for one that is
+     * further down the list. So an entry counts only if it is still in its place afterwards.
+     */
     public synchronized void forEachNew(Consumer<String> action) {
-        long next = read(last.entry, NEXT);
-        while (next != 0) {
+        int skipped = 0;
+        int failures = 0;
+        for (long next = successor(0); next != 0; next = successor(skipped)) {
             OpenLibrary library = tryOpen(next);
-            if (library != null) {
+            if (successor(skipped) != next) {
+                if (library != null) {
+                    libc.callInt("dlclose", library.handle);
+                }
+                skipped = 0;
+                failures = 0;
+            } else if (library != null) {
                 OpenLibrary previous = last;
                 action.accept(NativeMemory.getString(read(library.entry, NAME)));
                 last = library;
                 libc.callInt("dlclose", previous.handle);
-                next = read(library.entry, NEXT);
-            } else if (isListed(next)) {
-                next = read(next, NEXT); // it cannot be opened by its name
-            } else {
-                next = read(last.entry, NEXT); // it has just been unloaded
+                skipped = 0;
+                failures = 0;
+            } else if (++failures == ATTEMPTS) {
+                skipped++;
+                failures = 0;
             }
         }
     }
@@ -79,12 +94,13 @@ public final class LoadedLibraries {
         }
     }
 
-    private boolean isListed(long entry) {
-        long each = last.entry;
-        while (each != 0 && each != entry) {
+    /** The entry that follows the last known one and {@code skipped} others, or 0. */
+    private long successor(int skipped) {
+        long each = read(last.entry, NEXT);
+        for (int left = skipped; left > 0 && each != 0; left--) {
             each = read(each, NEXT);
         }
-        return each != 0;
+        return each;
     }
 
     private OpenLibrary withEntry(long handle) {
