@@ -31,6 +31,23 @@ final class CodecFailure extends RuntimeException {
         return thrown instanceof CodecFailure failure ? failure : new CodecFailure("threw " + thrown, thrown);
     }
 
+    /** For what a record's accessor threw. */
+    static CodecFailure inAccessor(Throwable thrown) {
+        return thrownBy("cannot be read: its accessor", thrown);
+    }
+
+    /** For what a record's constructor threw. */
+    static CodecFailure inConstructor(String record, Throwable thrown) {
+        return thrownBy("cannot be made: the constructor of " + record, thrown);
+    }
+
+    private static CodecFailure thrownBy(String culprit, Throwable thrown) {
+        if (thrown instanceof VirtualMachineError error) {
+            throw error;
+        }
+        return new CodecFailure(culprit + " threw " + thrown, thrown);
+    }
+
     /** Adds a step of the path, such as {@code .name} or {@code [3]}. */
     CodecFailure at(String step) {
         steps.add(step);

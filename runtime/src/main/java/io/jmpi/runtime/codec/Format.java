@@ -31,6 +31,11 @@ abstract class Format {
 
     abstract @Nullable Object read(ValueReader in);
 
+    /** Whether its values never hold a record. */
+    boolean isLeaf() {
+        return false;
+    }
+
     /** Adds all that a sender and a receiver must agree on. */
     void describe(Fingerprint fingerprint) {
         fingerprint.add(name);

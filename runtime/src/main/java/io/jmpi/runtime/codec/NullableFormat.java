@@ -14,7 +14,7 @@ final class NullableFormat extends Format {
     @Override
     void writeOrRefuseNull(ValueWriter out, @Nullable Object value) {
         if (value == null) {
-            out.writeByte(0);
+            out.writeBoolean(false);
         } else {
             write(out, value);
         }
@@ -22,7 +22,7 @@ final class NullableFormat extends Format {
 
     @Override
     void write(ValueWriter out, Object value) {
-        out.writeByte(1);
+        out.writeBoolean(true);
         present.write(out, value);
     }
 

@@ -16,7 +16,7 @@ final class OptionalFormat extends Format {
     void write(ValueWriter out, Object value) {
         Optional<?> optional = (Optional<?>) value;
         out.enter(value);
-        out.writeByte(optional.isPresent() ? 1 : 0);
+        out.writeBoolean(optional.isPresent());
         if (optional.isPresent()) {
             present.write(out, optional.get());
         }

@@ -14,6 +14,11 @@ final class PrimitiveArrayFormat extends Format {
     }
 
     @Override
+    boolean isLeaf() {
+        return true;
+    }
+
+    @Override
     void write(ValueWriter out, Object array) {
         int length = Array.getLength(array);
         out.writeCount(length);

@@ -28,16 +28,21 @@ final class PrimitiveFormat extends Format {
     }
 
     @Override
+    boolean isLeaf() {
+        return true;
+    }
+
+    @Override
     void write(ValueWriter out, Object value) {
         switch (primitive) {
-            case BOOLEAN -> out.writeByte((Boolean) value ? 1 : 0);
+            case BOOLEAN -> out.writeBoolean((Boolean) value);
             case BYTE -> out.writeByte((Byte) value);
-            case SHORT -> out.writeFixed((Short) value, Short.BYTES);
-            case CHAR -> out.writeFixed((Character) value, Character.BYTES);
-            case INT -> out.writeFixed((Integer) value, Integer.BYTES);
-            case LONG -> out.writeFixed((Long) value, Long.BYTES);
-            case FLOAT -> out.writeFixed(Float.floatToRawIntBits((Float) value), Float.BYTES);
-            case DOUBLE -> out.writeFixed(Double.doubleToRawLongBits((Double) value), Double.BYTES);
+            case SHORT -> out.writeShort((Short) value);
+            case CHAR -> out.writeChar((Character) value);
+            case INT -> out.writeInt((Integer) value);
+            case LONG -> out.writeLong((Long) value);
+            case FLOAT -> out.writeFloat((Float) value);
+            case DOUBLE -> out.writeDouble((Double) value);
             default -> throw new AssertionError(primitive);
         }
     }
@@ -46,13 +51,13 @@ final class PrimitiveFormat extends Format {
     Object read(ValueReader in) {
         return switch (primitive) {
             case BOOLEAN -> in.readBoolean();
-            case BYTE -> (byte) in.readFixed(Byte.BYTES);
-            case SHORT -> (short) in.readFixed(Short.BYTES);
-            case CHAR -> (char) in.readFixed(Character.BYTES);
-            case INT -> (int) in.readFixed(Integer.BYTES);
-            case LONG -> in.readFixed(Long.BYTES);
-            case FLOAT -> Float.intBitsToFloat((int) in.readFixed(Float.BYTES));
-            case DOUBLE -> Double.longBitsToDouble(in.readFixed(Double.BYTES));
+            case BYTE -> in.readByte();
+            case SHORT -> in.readShort();
+            case CHAR -> in.readChar();
+            case INT -> in.readInt();
+            case LONG -> in.readLong();
+            case FLOAT -> in.readFloat();
+            case DOUBLE -> in.readDouble();
             default -> throw new AssertionError(primitive);
         };
     }

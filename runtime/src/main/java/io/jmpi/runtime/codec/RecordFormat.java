@@ -13,12 +13,19 @@ import org.jspecify.annotations.Nullable;
  * canonical constructor, so the checks in that constructor hold for received values too.
  */
 final class RecordFormat extends Format {
+    /** Composing {@link RecordHandles} is slow, so it waits until the job has shown that it moves many records. */
+    static final int USES_BEFORE_HANDLES = 200_000;
+
     /** By component. The builder fills this in afterwards, since a component may be of this very type. */
     final Format[] components;
 
     private final List<Format> arguments;
     private final Method[] accessors;
     private final Constructor<?> constructor;
+
+    // Threads may race on these two. That only delays the handles, or makes them twice.
+    private int uses;
+    private @Nullable RecordHandles handles;
 
     RecordFormat(Class<?> type, List<Format> arguments) {
         super(type, nameOf(type, arguments));
@@ -41,17 +48,11 @@ final class RecordFormat extends Format {
     @Override
     void write(ValueWriter out, Object value) {
         out.enter(value);
-        if (components.length == 0) {
-            out.writeByte(0);
-        }
-        for (int i = 0; i < components.length; i++) {
-            try {
-                components[i].writeOrRefuseNull(out, accessors[i].invoke(value, (Object[]) null));
-            } catch (ReflectiveOperationException e) {
-                throw thrownBy("cannot be read: its accessor", e).at(stepTo(i));
-            } catch (RuntimeException e) {
-                throw CodecFailure.of(e).at(stepTo(i));
-            }
+        RecordHandles composed = handles();
+        if (composed != null) {
+            composed.write(out, value);
+        } else {
+            writeByReflection(out, value);
         }
         out.leave();
     }
@@ -59,6 +60,35 @@ final class RecordFormat extends Format {
     @Override
     Object read(ValueReader in) {
         in.enter();
+        RecordHandles composed = handles();
+        Object value = composed != null ? composed.read(in) : readByReflection(in);
+        in.leave();
+        return value;
+    }
+
+    private @Nullable RecordHandles handles() {
+        if (uses < USES_BEFORE_HANDLES && ++uses == USES_BEFORE_HANDLES && RecordHandles.suit(components)) {
+            handles = new RecordHandles(name, components, accessors, constructor);
+        }
+        return handles;
+    }
+
+    private void writeByReflection(ValueWriter out, Object value) {
+        if (components.length == 0) {
+            out.writeIndex(0);
+        }
+        for (int i = 0; i < components.length; i++) {
+            try {
+                components[i].writeOrRefuseNull(out, accessors[i].invoke(value, (Object[]) null));
+            } catch (ReflectiveOperationException e) {
+                throw CodecFailure.inAccessor(causeOf(e)).at(stepTo(i));
+            } catch (RuntimeException e) {
+                throw CodecFailure.of(e).at(stepTo(i));
+            }
+        }
+    }
+
+    private Object readByReflection(ValueReader in) {
         if (components.length == 0) {
             var _ = in.readIndex(1);
         }
@@ -70,11 +100,10 @@ final class RecordFormat extends Format {
                 throw CodecFailure.of(e).at(stepTo(i));
             }
         }
-        in.leave();
         try {
             return constructor.newInstance(values);
         } catch (ReflectiveOperationException e) {
-            throw thrownBy("cannot be made: the constructor of " + name, e);
+            throw CodecFailure.inConstructor(name, causeOf(e));
         }
     }
 
@@ -94,12 +123,8 @@ final class RecordFormat extends Format {
         return "." + accessors[component].getName();
     }
 
-    private static CodecFailure thrownBy(String culprit, ReflectiveOperationException e) {
-        Throwable cause = e instanceof InvocationTargetException ? e.getCause() : e;
-        if (cause instanceof VirtualMachineError error) {
-            throw error;
-        }
-        return new CodecFailure(culprit + " threw " + cause, cause);
+    private static Throwable causeOf(ReflectiveOperationException e) {
+        return e instanceof InvocationTargetException wrapper ? wrapper.getTargetException() : e;
     }
 
     private static <A extends AccessibleObject> A opened(Class<?> type, A member) {

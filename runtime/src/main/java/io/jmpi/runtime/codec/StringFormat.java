@@ -12,6 +12,11 @@ final class StringFormat extends Format {
     }
 
     @Override
+    boolean isLeaf() {
+        return true;
+    }
+
+    @Override
     void write(ValueWriter out, Object value) {
         String text = (String) value;
         int length = text.length();
@@ -21,7 +26,7 @@ final class StringFormat extends Format {
         }
         boolean wide = allBits > 0xff;
         out.writeCount(length);
-        out.writeByte(wide ? 1 : 0);
+        out.writeBoolean(wide);
         if (wide) {
             out.advanceAsBuffer((long) length * Character.BYTES).asCharBuffer().put(text);
             return;

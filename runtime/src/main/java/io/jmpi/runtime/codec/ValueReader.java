@@ -43,14 +43,34 @@ final class ValueReader {
         return value == 1;
     }
 
-    /** Reads the lowest {@code width} bytes of a number. */
-    long readFixed(int width) {
-        int at = advance(width);
-        long value = 0;
-        for (int i = 0; i < width; i++) {
-            value |= (bytes[at + i] & 0xffL) << (i * Byte.SIZE);
-        }
-        return value;
+    byte readByte() {
+        return bytes[advance(1)];
+    }
+
+    char readChar() {
+        return (char) readShort();
+    }
+
+    short readShort() {
+        int at = advance(Short.BYTES);
+        return (short) ((bytes[at] & 0xff) | (bytes[at + 1] << 8));
+    }
+
+    int readInt() {
+        return intAt(advance(Integer.BYTES));
+    }
+
+    long readLong() {
+        int at = advance(Long.BYTES);
+        return Integer.toUnsignedLong(intAt(at)) | ((long) intAt(at + Integer.BYTES) << Integer.SIZE);
+    }
+
+    float readFloat() {
+        return Float.intBitsToFloat(readInt());
+    }
+
+    double readDouble() {
+        return Double.longBitsToDouble(readLong());
     }
 
     /** Reads a number from 0 up to, but not including, the bound. */
@@ -95,5 +115,12 @@ final class ValueReader {
         if (position != end) {
             throw CodecFailure.corrupt((end - position) + " bytes follow its end");
         }
+    }
+
+    private int intAt(int at) {
+        return (bytes[at] & 0xff)
+                | ((bytes[at + 1] & 0xff) << 8)
+                | ((bytes[at + 2] & 0xff) << 16)
+                | (bytes[at + 3] << 24);
     }
 }

@@ -64,26 +64,51 @@ public final class ValueWriter {
         depth--;
     }
 
-    void writeByte(int value) {
+    void writeByte(byte value) {
         int at = advance(1);
-        bytes[at] = (byte) value;
+        bytes[at] = value;
     }
 
-    /** Writes the lowest {@code width} bytes of a number. */
-    void writeFixed(long value, int width) {
-        int at = advance(width);
-        for (int i = 0; i < width; i++) {
-            bytes[at + i] = (byte) (value >>> (i * Byte.SIZE));
-        }
+    void writeBoolean(boolean value) {
+        writeByte((byte) (value ? 1 : 0));
+    }
+
+    void writeChar(char value) {
+        writeShort((short) value);
+    }
+
+    void writeShort(short value) {
+        int at = advance(Short.BYTES);
+        bytes[at] = (byte) value;
+        bytes[at + 1] = (byte) (value >>> 8);
+    }
+
+    void writeInt(int value) {
+        int at = advance(Integer.BYTES);
+        putInt(bytes, at, value);
+    }
+
+    void writeLong(long value) {
+        int at = advance(Long.BYTES);
+        putInt(bytes, at, (int) value);
+        putInt(bytes, at + Integer.BYTES, (int) (value >>> Integer.SIZE));
+    }
+
+    void writeFloat(float value) {
+        writeInt(Float.floatToRawIntBits(value));
+    }
+
+    void writeDouble(double value) {
+        writeLong(Double.doubleToRawLongBits(value));
     }
 
     /** Writes a number that is not negative, seven bits to a byte. The top bit of a byte says that another follows. */
     void writeIndex(int index) {
         int rest = index;
         for (; rest >= 0x80; rest >>>= 7) {
-            writeByte(rest | 0x80);
+            writeByte((byte) (rest | 0x80));
         }
-        writeByte(rest);
+        writeByte((byte) rest);
     }
 
     /** Writes how many elements follow. */
@@ -120,6 +145,14 @@ public final class ValueWriter {
     private void use(byte[] other) {
         bytes = other;
         memory = new ArrayMemory(other, 0);
+    }
+
+    /** A {@code VarHandle} would take milliseconds to link, and the JIT merges these four stores into one. */
+    private static void putInt(byte[] bytes, int at, int value) {
+        bytes[at] = (byte) value;
+        bytes[at + 1] = (byte) (value >>> 8);
+        bytes[at + 2] = (byte) (value >>> 16);
+        bytes[at + 3] = (byte) (value >>> 24);
     }
 
     private static int levelOf(int depth) {
