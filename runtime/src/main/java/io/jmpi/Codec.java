@@ -18,7 +18,7 @@ import java.util.Set;
  * record Task(int id, String name, double[] input) {}
  *
  * Codec<Task> codec = Codec.of(Task.class);
- * world.send(new Task(1, "first", input), codec, 1, 0);
+ * world.send(new Task(1, "first", new double[] {0.5}), codec, 1, 0);
  * Task task = world.recv(codec, 0, 0).value();
  * }
  *
@@ -53,7 +53,9 @@ public final class Codec<T> {
      * @param <T> the type that it names
      */
     public abstract static class TypeOf<T> {
-        /** For an anonymous subclass. */
+        /**
+         * Makes the name. Only an anonymous subclass calls this.
+         */
         protected TypeOf() {}
     }
 
@@ -65,7 +67,14 @@ public final class Codec<T> {
      */
     @FunctionalInterface
     public interface Converter<A, B> {
-        /** Converts one value. An exception becomes the cause of the one that the call of jmpi throws. */
+        /**
+         * Converts one value.
+         *
+         * @param input a value to encode, or bytes to decode
+         * @return the bytes or the value
+         * @throws Exception if the input cannot be converted. It becomes the cause of the exception that the call of
+         *     jmpi throws
+         */
         B convert(A input) throws Exception;
     }
 
@@ -74,10 +83,13 @@ public final class Codec<T> {
     }
 
     /**
-     * The codec of a record, a sealed interface, an enum, {@code String}, an array or a boxed value. The class need
-     * not be public. This is cheap enough to call in a loop.
+     * Returns the codec of a record, a sealed interface, an enum, {@code String}, an array or a boxed value. This is
+     * cheap enough to call in a loop.
      *
-     * @throws IllegalArgumentException if the type is generic, or it or a type within it has no built-in codec
+     * @param <T> the type of the values
+     * @param type its class, which need not be public
+     * @return the codec
+     * @throws IllegalArgumentException if the type is generic, or if it or a type within it has no built-in codec
      */
     @SuppressWarnings("unchecked")
     public static <T> Codec<T> of(Class<T> type) {
@@ -90,7 +102,11 @@ public final class Codec<T> {
     /**
      * As {@link #of(Class)}, for a type that holds classes without a built-in codec.
      *
-     * @param custom codecs from {@link #custom}, each of which is used wherever its class is declared within the type
+     * @param <T> the type of the values
+     * @param type its class
+     * @param custom codecs from {@link #custom}. Each is used wherever its class is declared within the type
+     * @return the codec
+     * @throws IllegalArgumentException if the type, or a type within it, has no codec
      */
     public static <T> Codec<T> of(Class<T> type, Codec<?>... custom) {
         return new Codec<>(ValueType.of(type, typesOf(custom)));
@@ -100,8 +116,15 @@ public final class Codec<T> {
      * As {@link #of(Class, Codec...)}, for a generic type.
      *
      * {@snippet :
-     * Codec<Pair<String, Integer>> codec = Codec.of(new Codec.TypeOf<Pair<String, Integer>>() {});
-     * }
+     * record Pair<A, B>(A first, B second) {}
+     *
+     * Codec<Pair<String, Integer>> codec = Codec.of(new Codec.TypeOf<Pair<String, Integer>>() {}); }
+     *
+     * @param <T> the type of the values
+     * @param type an anonymous subclass that names it
+     * @param custom codecs from {@link #custom}. Each is used wherever its class is declared within the type
+     * @return the codec
+     * @throws IllegalArgumentException if the type, or a type within it, has no codec
      */
     public static <T> Codec<T> of(TypeOf<T> type, Codec<?>... custom) {
         AnnotatedType superclass = type.getClass().getAnnotatedSuperclass();
@@ -113,42 +136,89 @@ public final class Codec<T> {
         return new Codec<>(ValueType.of(generic.getAnnotatedActualTypeArguments()[0], typesOf(custom)));
     }
 
-    /** The codec of lists, which arrive as an {@code ArrayList}. */
+    /**
+     * Returns the codec of lists, which arrive as an {@code ArrayList}.
+     *
+     * @param <E> the type of the elements
+     * @param elements the codec of one element
+     * @return the codec
+     */
     public static <E> Codec<List<E>> listOf(Codec<E> elements) {
         return new Codec<>(elements.type.inList());
     }
 
-    /** The codec of sets, which arrive as a {@code LinkedHashSet} in the sender's order. */
+    /**
+     * Returns the codec of sets, which arrive as a {@code LinkedHashSet} in the sender's order.
+     *
+     * @param <E> the type of the elements
+     * @param elements the codec of one element
+     * @return the codec
+     */
     public static <E> Codec<Set<E>> setOf(Codec<E> elements) {
         return new Codec<>(elements.type.inSet());
     }
 
-    /** The codec of maps, which arrive as a {@code LinkedHashMap} in the sender's order. */
+    /**
+     * Returns the codec of maps, which arrive as a {@code LinkedHashMap} in the sender's order.
+     *
+     * @param <K> the type of the keys
+     * @param <V> the type of the values
+     * @param keys the codec of one key
+     * @param values the codec of one value
+     * @return the codec
+     */
     public static <K, V> Codec<Map<K, V>> mapOf(Codec<K> keys, Codec<V> values) {
         return new Codec<>(keys.type.mappedTo(values.type));
     }
 
-    /** The codec of a value that may be absent. */
+    /**
+     * Returns the codec of a value that may be absent.
+     *
+     * @param <E> the type of the value
+     * @param present the codec of a value that is there
+     * @return the codec
+     */
     public static <E> Codec<Optional<E>> optionalOf(Codec<E> present) {
         return new Codec<>(present.type.inOptional());
     }
 
     /**
-     * A codec of your own functions, which may call a library such as Jackson or Kryo. jmpi checks that sender and
-     * receiver name classes of the same simple name. What the bytes mean, and which classes they may load, is up to the
-     * functions.
+     * Makes a codec from your own functions, which may call a library such as Jackson or Kryo. jmpi checks that the
+     * sender and the receiver name classes of the same simple name. The functions decide what the bytes mean, and which
+     * classes they may load.
      *
      * {@snippet :
      * Codec<BigInteger> codec = Codec.custom(BigInteger.class, BigInteger::toByteArray, BigInteger::new);
      * }
      *
-     * @param decoder is given just the bytes that the encoder returned, and may keep them
+     * @param <T> the type of the values
+     * @param type its class
+     * @param encoder turns a value into bytes
+     * @param decoder turns bytes into a value. It is given just the bytes that the encoder returned, and may keep them
+     * @return the codec
+     * @throws IllegalArgumentException if the type is a primitive
      */
     public static <T> Codec<T> custom(
             Class<T> type, Converter<? super T, byte[]> encoder, Converter<byte[], ? extends T> decoder) {
         Objects.requireNonNull(encoder, "encoder");
         Objects.requireNonNull(decoder, "decoder");
         return new Codec<>(ValueType.custom(type, value -> encoder.convert(type.cast(value)), decoder::convert));
+    }
+
+    /**
+     * Returns the value that a {@code sendRecv} received, although its send failed and it threw.
+     *
+     * @param failure what that call threw
+     * @return the value with its sender and its tag, or nothing if the call has received no value of this type
+     * @throws MpiException if the value cannot be decoded
+     */
+    public Optional<Received<T>> receivedDespite(MpiException failure) {
+        for (Throwable suppressed : failure.getSuppressed()) {
+            if (suppressed instanceof ValueMessages.FinishedReceive receive) {
+                return receive.decodeWith(this);
+            }
+        }
+        return Optional.empty();
     }
 
     @Override

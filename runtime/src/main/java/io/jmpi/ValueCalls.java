@@ -38,77 +38,171 @@ public abstract sealed class ValueCalls permits Collectives {
     }
 
     /**
-     * Sends a value as one message. As with a buffer, the call may wait until a receive has matched it.
+     * Sends a value as one message. The call may wait until the other rank has begun to receive it. So if two ranks
+     * both send first, use {@code sendRecv} or {@code isend}.
      *
-     * @throws IllegalArgumentException if the value cannot be encoded, and then nothing has been sent
+     * @param <T> the type of the values
+     * @param value the value to send, which must not be null
+     * @param codec the codec of that type
+     * @param dest the rank that receives it, or {@link Communicator#PROC_NULL} to send nothing
+     * @param tag a number, 0 or more, by which the receiver selects the message
+     * @throws IllegalArgumentException if the value cannot be encoded, in which case nothing has been sent
      */
     public final <T> void send(T value, Codec<T> codec, int dest, int tag) {
         messages().send(value, codec.type, dest, tag, Waiter.FOREVER);
     }
 
-    /** As {@link #send(Object, Codec, int, int)}, or throws {@link MpiTimeoutException}. */
+    /**
+     * As {@link #send(Object, Codec, int, int)}, with a timeout.
+     *
+     * @param <T> the type of the values
+     * @param value the value to send, which must not be null
+     * @param codec the codec of that type
+     * @param dest the rank that receives it, or {@link Communicator#PROC_NULL} to send nothing
+     * @param tag a number, 0 or more, by which the receiver selects the message
+     * @param timeout how long the call may wait
+     * @throws MpiTimeoutException if no receive has matched the message in time, in which case it is withdrawn
+     */
     public final <T> void send(T value, Codec<T> codec, int dest, int tag, Duration timeout) {
         messages().send(value, codec.type, dest, tag, Waiter.nanosOf(timeout));
     }
 
-    /** Starts a {@link #send(Object, Codec, int, int)}. The value is encoded at once, and may change afterwards. */
+    /**
+     * Starts a {@link #send(Object, Codec, int, int)}, and returns without waiting. The value is encoded at once, so
+     * the program may change it afterwards.
+     *
+     * @param <T> the type of the values
+     * @param value the value to send, which must not be null
+     * @param codec the codec of that type
+     * @param dest the rank that receives it, or {@link Communicator#PROC_NULL} to send nothing
+     * @param tag a number, 0 or more, by which the receiver selects the message
+     * @return a request that completes when the send has finished
+     * @throws IllegalArgumentException if the value cannot be encoded, in which case nothing has been sent
+     */
     public final <T> Request isend(T value, Codec<T> codec, int dest, int tag) {
         return messages().isend(value, codec.type, dest, tag);
     }
 
     /**
-     * Receives the oldest message with this source and tag as a value. If several threads wait for the same messages,
-     * each message goes to one of them.
+     * Waits for the oldest message with this source and tag, and returns its value. If several threads wait for the
+     * same messages, each message goes to one of them.
      *
-     * @param source a rank, {@link Communicator#ANY_SOURCE} or {@link Communicator#PROC_NULL}
-     * @param tag a tag, or {@link Communicator#ANY_TAG}
-     * @throws MpiException if that message holds another type or a buffer, in which case it stays for another receive;
+     * @param <T> the type of the values
+     * @param codec the codec of that type
+     * @param source the sender's rank, {@link Communicator#ANY_SOURCE}, or {@link Communicator#PROC_NULL} to receive
+     *     nothing
+     * @param tag the tag to wait for, or {@link Communicator#ANY_TAG}
+     * @return the value, with its sender and its tag
+     * @throws MpiException if the message holds another type or a buffer, in which case it stays for another receive,
      *     or if it cannot be decoded, in which case it is gone
      */
     public final <T> Received<T> recv(Codec<T> codec, int source, int tag) {
         return messages().receive(codec, source, tag, Waiter.FOREVER);
     }
 
-    /** As {@link #recv(Codec, int, int)}, or throws {@link MpiTimeoutException}. */
+    /**
+     * As {@link #recv(Codec, int, int)}, with a timeout.
+     *
+     * @param <T> the type of the values
+     * @param codec the codec of that type
+     * @param source the sender's rank, {@link Communicator#ANY_SOURCE}, or {@link Communicator#PROC_NULL} to receive
+     *     nothing
+     * @param tag the tag to wait for, or {@link Communicator#ANY_TAG}
+     * @param timeout how long the call may wait
+     * @return the value, with its sender and its tag
+     * @throws MpiTimeoutException if no message has matched in time
+     */
     public final <T> Received<T> recv(Codec<T> codec, int source, int tag, Duration timeout) {
         return messages().receive(codec, source, tag, Waiter.nanosOf(timeout));
     }
 
     /**
-     * Sends one value and receives another at the same time, so that a ring of ranks cannot deadlock. If the receive
-     * fails, the send is withdrawn, or else a suppressed exception says that it has finished. If only the send fails,
-     * the received value is dropped. To keep it even then, call {@code isend}, {@code recv} and {@code await} in turn.
+     * Sends one value and receives another at the same time, so that ranks which send to each other cannot deadlock.
+     *
+     * <p>If the receive fails, the send is withdrawn. If it is too late for that, a suppressed exception says that the
+     * send has finished. If only the send fails, {@link Codec#receivedDespite} gives the value that was received.
+     *
+     * @param <T> the type of the values
+     * @param value the value to send, which must not be null
+     * @param codec the codec of that type
+     * @param dest the rank that receives it, or {@link Communicator#PROC_NULL} to send nothing
+     * @param sendTag a number, 0 or more, by which the receiver selects the message
+     * @param source the sender's rank, {@link Communicator#ANY_SOURCE}, or {@link Communicator#PROC_NULL} to receive
+     *     nothing
+     * @param recvTag the tag to wait for, or {@link Communicator#ANY_TAG}
+     * @return the value, with its sender and its tag
+     * @throws IllegalArgumentException if the value cannot be encoded, in which case nothing has been sent
+     * @throws MpiException if the message holds another type or a buffer, in which case it stays for another receive,
+     *     or if it cannot be decoded, in which case it is gone
      */
     public final <T> Received<T> sendRecv(T value, Codec<T> codec, int dest, int sendTag, int source, int recvTag) {
         return messages().sendReceive(value, codec, dest, sendTag, source, recvTag, Waiter.FOREVER);
     }
 
-    /** As {@link #sendRecv(Object, Codec, int, int, int, int)}, or throws {@link MpiTimeoutException}. */
+    /**
+     * As {@link #sendRecv(Object, Codec, int, int, int, int)}, with a timeout.
+     *
+     * @param <T> the type of the values
+     * @param value the value to send, which must not be null
+     * @param codec the codec of that type
+     * @param dest the rank that receives it, or {@link Communicator#PROC_NULL} to send nothing
+     * @param sendTag a number, 0 or more, by which the receiver selects the message
+     * @param source the sender's rank, {@link Communicator#ANY_SOURCE}, or {@link Communicator#PROC_NULL} to receive
+     *     nothing
+     * @param recvTag the tag to wait for, or {@link Communicator#ANY_TAG}
+     * @param timeout how long the call may wait
+     * @return the value, with its sender and its tag
+     * @throws MpiTimeoutException if the send or the receive has not been matched in time
+     */
     public final <T> Received<T> sendRecv(
             T value, Codec<T> codec, int dest, int sendTag, int source, int recvTag, Duration timeout) {
         return messages().sendReceive(value, codec, dest, sendTag, source, recvTag, Waiter.nanosOf(timeout));
     }
 
     /**
-     * Returns the root's value at every rank.
+     * Gives the root's value to every rank.
      *
-     * @param value is ignored at the other ranks, and may be null there
+     * @param <T> the type of the values
+     * @param value the value to send. The other ranks may give null, since theirs is ignored
+     * @param codec the codec of that type
+     * @param root the rank that sends, which all ranks must agree on
+     * @return a copy of the root's value
+     * @throws IllegalArgumentException if this rank has a value to send that cannot be encoded
+     * @throws MpiException if a value for this rank is of another type, or could not be encoded or decoded
      */
     public final <T> T broadcast(@Nullable T value, Codec<T> codec, int root) {
         return exchange(Collective.BROADCAST, value, codec, root, Waiter.FOREVER)
                 .getFirst();
     }
 
-    /** As {@link #broadcast(Object, Codec, int)}, with a timeout. */
+    /**
+     * As {@link #broadcast(Object, Codec, int)}, with a timeout.
+     *
+     * @param <T> the type of the values
+     * @param value the value to send. The other ranks may give null, since theirs is ignored
+     * @param codec the codec of that type
+     * @param root the rank that sends, which all ranks must agree on
+     * @param timeout how long the call may wait
+     * @return a copy of the root's value
+     * @throws MpiTimeoutException if the collective has not finished in time
+     */
     public final <T> T broadcast(@Nullable T value, Codec<T> codec, int root, Duration timeout) {
         return exchange(Collective.BROADCAST, value, codec, root, Waiter.nanosOf(timeout))
                 .getFirst();
     }
 
     /**
-     * Returns all ranks' values at the root, in the order of the ranks, and an empty list at the other ranks.
+     * Collects one value from every rank at the root.
      *
-     * @param timeout is optional, and at most one may be given
+     * @param <T> the type of the values
+     * @param value this rank's value, which must not be null
+     * @param codec the codec of that type
+     * @param root the rank that receives, which all ranks must agree on
+     * @param timeout how long the call may wait. Give one timeout or none
+     * @return all ranks' values at the root, in the order of the ranks, and an empty list at the other ranks
+     * @throws IllegalArgumentException if this rank has a value to send that cannot be encoded
+     * @throws MpiException if a value for this rank is of another type, or could not be encoded or decoded
+     * @throws MpiTimeoutException if the collective has not finished in time
      */
     // Java tries a method with variable arguments last. So gather(buffer, null, root) is not ambiguous, and always
     // means the gather of buffers.
@@ -121,36 +215,90 @@ public abstract sealed class ValueCalls permits Collectives {
     }
 
     /**
-     * Returns the root's {@code values.get(r)} at rank {@code r}.
+     * Gives each rank one value from the root's list.
      *
-     * @param values has one value for each rank. It is ignored at the other ranks, and may be null there
+     * @param <T> the type of the values
+     * @param values one value for each rank, in the order of the ranks. The other ranks may give null, since their list
+     *     is ignored
+     * @param codec the codec of that type
+     * @param root the rank that sends, which all ranks must agree on
+     * @return the root's value for this rank
+     * @throws IllegalArgumentException if the list does not have one value for each rank, or a value cannot be encoded
+     * @throws MpiException if a value for this rank is of another type, or could not be encoded or decoded
      */
     public final <T> T scatter(@Nullable List<? extends T> values, Codec<T> codec, int root) {
         return exchange(Collective.SCATTER, values, codec, root, Waiter.FOREVER).getFirst();
     }
 
-    /** As {@link #scatter(List, Codec, int)}, with a timeout. */
+    /**
+     * As {@link #scatter(List, Codec, int)}, with a timeout.
+     *
+     * @param <T> the type of the values
+     * @param values one value for each rank, in the order of the ranks. The other ranks may give null, since their list
+     *     is ignored
+     * @param codec the codec of that type
+     * @param root the rank that sends, which all ranks must agree on
+     * @param timeout how long the call may wait
+     * @return the root's value for this rank
+     * @throws MpiTimeoutException if the collective has not finished in time
+     */
     public final <T> T scatter(@Nullable List<? extends T> values, Codec<T> codec, int root, Duration timeout) {
         return exchange(Collective.SCATTER, values, codec, root, Waiter.nanosOf(timeout))
                 .getFirst();
     }
 
-    /** Returns all ranks' values at every rank, in the order of the ranks. */
+    /**
+     * Collects one value from every rank at every rank.
+     *
+     * @param <T> the type of the values
+     * @param value this rank's value, which must not be null
+     * @param codec the codec of that type
+     * @return all ranks' values, in the order of the ranks
+     * @throws IllegalArgumentException if this rank has a value to send that cannot be encoded
+     * @throws MpiException if a value for this rank is of another type, or could not be encoded or decoded
+     */
     public final <T> List<T> allGather(T value, Codec<T> codec) {
         return exchange(Collective.ALL_GATHER, value, codec, 0, Waiter.FOREVER);
     }
 
-    /** As {@link #allGather(Object, Codec)}, with a timeout. */
+    /**
+     * As {@link #allGather(Object, Codec)}, with a timeout.
+     *
+     * @param <T> the type of the values
+     * @param value this rank's value, which must not be null
+     * @param codec the codec of that type
+     * @param timeout how long the call may wait
+     * @return all ranks' values, in the order of the ranks
+     * @throws MpiTimeoutException if the collective has not finished in time
+     */
     public final <T> List<T> allGather(T value, Codec<T> codec, Duration timeout) {
         return exchange(Collective.ALL_GATHER, value, codec, 0, Waiter.nanosOf(timeout));
     }
 
-    /** Sends {@code values.get(r)} to rank {@code r}, and returns what each rank sent to this one, in their order. */
+    /**
+     * Sends each rank a value of its own, and receives one from each.
+     *
+     * @param <T> the type of the values
+     * @param values one value for each rank, in the order of the ranks
+     * @param codec the codec of that type
+     * @return what each rank has sent to this one, in the order of the ranks
+     * @throws IllegalArgumentException if the list does not have one value for each rank, or a value cannot be encoded
+     * @throws MpiException if a value for this rank is of another type, or could not be encoded or decoded
+     */
     public final <T> List<T> allToAll(List<? extends T> values, Codec<T> codec) {
         return exchange(Collective.ALL_TO_ALL, values, codec, 0, Waiter.FOREVER);
     }
 
-    /** As {@link #allToAll(List, Codec)}, with a timeout. */
+    /**
+     * As {@link #allToAll(List, Codec)}, with a timeout.
+     *
+     * @param <T> the type of the values
+     * @param values one value for each rank, in the order of the ranks
+     * @param codec the codec of that type
+     * @param timeout how long the call may wait
+     * @return what each rank has sent to this one, in the order of the ranks
+     * @throws MpiTimeoutException if the collective has not finished in time
+     */
     public final <T> List<T> allToAll(List<? extends T> values, Codec<T> codec, Duration timeout) {
         return exchange(Collective.ALL_TO_ALL, values, codec, 0, Waiter.nanosOf(timeout));
     }

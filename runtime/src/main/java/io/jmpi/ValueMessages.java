@@ -11,6 +11,7 @@ import io.jmpi.runtime.datatype.BufferRef;
 import io.jmpi.runtime.datatype.NamedType;
 import io.jmpi.runtime.datatype.Primitive;
 import io.jmpi.runtime.p2p.Probe;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +35,29 @@ final class ValueMessages {
     record Encoded(ProbeResult envelope, byte[] bytes) {
         <T> T decode(Codec<T> codec) {
             return codec.cast(codec.type.decode(bytes, 0, bytes.length, envelope.peer()));
+        }
+    }
+
+    /** Keeps the message that a {@code sendRecv} received, in the exception of its send. */
+    static final class FinishedReceive extends Exception {
+        private static final long serialVersionUID = 1L;
+
+        // An exception that has been serialised has lost these, and then has no codec to match.
+        private final transient P2pAdapter calls;
+        private final transient Codec<?> codec;
+        private final transient @Nullable Encoded message;
+
+        FinishedReceive(P2pAdapter calls, Codec<?> codec, @Nullable Encoded message) {
+            super("the receive of this sendRecv did finish; Codec.receivedDespite has its value", null, false, false);
+            this.calls = calls;
+            this.codec = codec;
+            this.message = message;
+        }
+
+        <T> Optional<Received<T>> decodeWith(Codec<T> wanted) {
+            return codec != null && codec.type.messageType.id == wanted.type.messageType.id
+                    ? Optional.of(decode(calls, wanted, message))
+                    : Optional.empty();
         }
     }
 
@@ -94,7 +118,8 @@ final class ValueMessages {
                 sendTag,
                 timeoutNanos,
                 start,
-                () -> receiveEncoded(codec.type, source, recvTag, timeoutNanos, start));
+                () -> receiveEncoded(codec.type, source, recvTag, timeoutNanos, start),
+                message -> new FinishedReceive(calls, codec, message));
         return decode(calls, codec, incoming);
     }
 

@@ -6,6 +6,7 @@ import static io.jmpi.Communicator.PROC_NULL;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import com.sun.management.ThreadMXBean;
 import io.jmpi.mtl.Send;
@@ -14,6 +15,7 @@ import io.jmpi.runtime.codec.ValueType;
 import io.jmpi.runtime.datatype.BufferRef;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.Queue;
@@ -172,6 +174,26 @@ class ValueMessageTest {
                     .isInstanceOf(MpiException.class)
                     .hasNoSuppressedExceptions();
             assertThat(world.allGather(world.rank(), Codec.of(Integer.class))).containsExactly(0, 1);
+        });
+    }
+
+    @Test
+    void aSendRecvWhoseSendFailsKeepsTheValueThatItReceived() {
+        Mpi.runThreads(2, mpi -> {
+            Communicator world = mpi.world();
+            if (world.rank() == 0) {
+                world.send(new Note(5, 1), NOTE, 0, 3);
+                for (int sent = 1; sent >= 0; sent--) {
+                    MpiTimeoutException failure = assertThrows(
+                            MpiTimeoutException.class,
+                            () -> world.sendRecv(new Note(0, LONG), NOTE, 1, 0, 0, 3, BRIEF));
+
+                    assertThat(NOTE.receivedDespite(failure).stream().map(Received::value))
+                            .isEqualTo(Collections.nCopies(sent, new Note(5, 1)));
+                    assertThat(TEXT.receivedDespite(failure)).isEmpty();
+                }
+            }
+            world.barrier();
         });
     }
 

@@ -60,7 +60,7 @@ class CycleTest {
 
         assertThat(result.stderr()).isEmpty();
         assertThat(result.lines()).hasSize(4).startsWith("threads 0", "files 0", "shared mappings 0");
-        // With this provider alone, each cycle loses about 1.3 KB. See docs/embedding.md.
+        // With this provider alone, each cycle loses about 1.3 KB. See docs/efa.md.
         boolean oldEfa = network.name().startsWith("efa of libfabric 1.17");
         assertThat(Long.parseLong(result.lines().getLast()))
                 .as("bytes of malloc for each cycle")

@@ -10,6 +10,11 @@ final class EnumFormat extends Format {
     }
 
     @Override
+    boolean isLeaf() {
+        return true;
+    }
+
+    @Override
     @SuppressWarnings("EnumOrdinal")
     void write(ValueWriter out, Object value) {
         out.writeIndex(((Enum<?>) javaType.cast(value)).ordinal());

@@ -52,7 +52,7 @@ final class RecordHandles {
             this.reader =
                     permuteArguments(readAll, methodType(Object.class, ValueReader.class), new int[readEach.length]);
         } catch (ReflectiveOperationException e) {
-            throw new AssertionError("the members of " + name + " were made accessible", e);
+            throw new LinkageError("the members of " + name + " were made accessible", e);
         }
     }
 

@@ -25,6 +25,7 @@ import io.jmpi.runtime.window.WindowRequest;
 import io.jmpi.sys.DontInline;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -299,10 +300,16 @@ public abstract class P2pModule<T, S> extends CommCore {
 
     /**
      * Sends a buffer while {@code receive} runs, and returns its result. If that throws, the send is withdrawn unless
-     * it has been matched.
+     * it has been matched. If only the send fails, {@code keep} puts the result into a suppressed exception.
      */
     public final <R extends @Nullable Object> R sendDuring(
-            BufferRef out, int dest, int tag, long timeoutNanos, long start, Supplier<R> receive) {
+            BufferRef out,
+            int dest,
+            int tag,
+            long timeoutNanos,
+            long start,
+            Supplier<R> receive,
+            Function<R, Exception> keep) {
         try {
             Send send = startSend(out, dest, tag, SendMode.BLOCKING);
             R result;
@@ -315,7 +322,7 @@ public abstract class P2pModule<T, S> extends CommCore {
             try {
                 finishSend(send, timeoutNanos, start);
             } catch (MpiException e) {
-                e.addSuppressed(new MpiException("the receive of this sendRecv did finish"));
+                e.addSuppressed(keep.apply(result));
                 throw e;
             }
             return result;
