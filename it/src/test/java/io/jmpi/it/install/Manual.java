@@ -15,6 +15,9 @@ public final class Manual {
     /** The code on these pages needs a framework, so the tests of that framework's artifact run it. */
     private static final Set<String> FRAMEWORK_PAGES = Set.of("docs/djl.md", "docs/spark.md");
 
+    /** Each program on these pages comes with its command and its output, so {@link PrintedOutputTest} runs it. */
+    static final List<String> PAGES_WITH_OUTPUT = List.of("docs/tutorial.md", "docs/values.md", "docs/task-farm.md");
+
     private Manual() {}
 
     static List<String> pages() throws IOException {

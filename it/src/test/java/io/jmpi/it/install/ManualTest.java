@@ -13,7 +13,10 @@ import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Compiles and runs every block of Java in the manual that needs only jmpi, and follows its links. */
+/**
+ * Compiles and runs every block of Java in the manual that needs only jmpi, and follows its links. The programs whose
+ * output the manual shows are left to {@link PrintedOutputTest}.
+ */
 class ManualTest {
     @TempDir
     Path folder;
@@ -45,9 +48,12 @@ class ManualTest {
     }
 
     @Test
-    void everyWholeProgramRuns() throws IOException {
+    void everyWholeProgramWithoutPrintedOutputRuns() throws IOException {
         StringBuilder output = new StringBuilder();
         for (String page : Manual.pagesWithoutFrameworks()) {
+            if (Manual.PAGES_WITH_OUTPUT.contains(page)) {
+                continue;
+            }
             for (String block : Manual.blocks(page, "java").stream()
                     .filter(Manual::isProgram)
                     .toList()) {
