@@ -14,7 +14,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Counts what the busiest rank sends or receives under each algorithm, against the table in docs/collective-algorithms.md. */
+/** Counts what the busiest rank sends or receives under each algorithm, against docs/collective-algorithms.md. */
 class CostTest {
     /** A ring for every pair of more threads than this exceeds the mappings that Linux allows a process. */
     private static final int MAX_ALL_PAIRS = 64;
