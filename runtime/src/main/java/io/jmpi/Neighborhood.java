@@ -1,7 +1,10 @@
 package io.jmpi;
 
+import io.jmpi.btl.CompletionStatus;
 import io.jmpi.mtl.Operation;
+import io.jmpi.mtl.Receive;
 import io.jmpi.runtime.comm.Edges;
+import io.jmpi.runtime.comm.MessageGroup;
 import io.jmpi.runtime.comm.NeighborExchange;
 import io.jmpi.runtime.comm.Waiter;
 import io.jmpi.runtime.datatype.Aliasing;
@@ -10,32 +13,64 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.function.BooleanSupplier;
+import java.util.Objects;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
- * The neighbours of a rank in a {@linkplain CartesianCommunicator#neighborhood() grid} or a {@linkplain
- * Communicator#neighborhood(int[], int[]) graph}, and MPI's neighbour collectives. All ranks make each call, in the
- * same order, but a rank exchanges blocks only with its neighbours and waits only for them.
+ * Lets a rank exchange data with a fixed set of other ranks, its <em>neighbours</em>, in a single call. A rank is one
+ * of the copies of a parallel program. For example, a simulation that gives each rank a part of a grid uses this class
+ * to fetch the cells that lie just outside that part. MPI calls these calls neighbour collectives.
+ *
+ * <p>You get a neighbourhood from {@link CartesianCommunicator#neighborhood()} for a grid, or from {@link
+ * Communicator#neighborhood(int[], int[])} for any other pattern. Here the ranks form a ring, and each learns the
+ * numbers of the ranks on its two sides:
  *
  * {@snippet :
- * try (Neighborhood neighbors = grid.neighborhood()) {
- *     neighbors.allToAllv(List.of(firstRow, lastRow), List.of(upperHalo, lowerHalo));
+ * int before = Math.floorMod(world.rank() - 1, world.size());
+ * int after = (world.rank() + 1) % world.size();
+ * int[] both = {before, after};
+ * try (Neighborhood ring = world.neighborhood(both, both)) {
+ *     int[] heard = new int[2];
+ *     ring.allGather(MpiBuffer.of(new int[] {world.rank()}), MpiBuffer.of(heard));
+ *     System.out.println("Rank " + world.rank() + " lies between " + heard[0] + " and " + heard[1]);
  * }
  * }
  *
- * <p>{@code in} has a block for each of the {@link #destinations}, and {@code out} has one for each of the {@link
- * #sources}. The block of {@link Communicator#PROC_NULL} is neither read nor written. Both ends of an edge must give a
- * block of the same length and type, and a block of {@code out} must not overlap any other block.
+ * <p>All ranks must make the same calls in the same order, but a rank waits only for its own neighbours.
  *
- * <p>If a blocking call times out or is interrupted while it runs, or any call loses a neighbour, the call is
- * abandoned. Nothing touches its buffers once it has thrown, and later calls throw {@link RevokedException} at all
- * ranks. If the thread is interrupted before the call, the call throws without beginning, and can be made again.
+ * <h2>Blocks</h2>
  *
- * <p>One thread at a time may use a neighbourhood. With the setting {@code background.progress}, its buffers cannot lie
- * in a confined arena, even in a blocking call.
+ * <p>The data that travels to or from one neighbour is called a <em>block</em>. In every call, {@code in} holds the
+ * blocks to send to the {@link #destinations}, and {@code out} has room for the blocks from the {@link #sources}. The
+ * sender and the receiver of a block must give it the same length and type. A block of {@code out} must not overlap any
+ * other block.
+ *
+ * <p>At the edge of a grid, the missing neighbour is {@link Communicator#PROC_NULL}. You still give a block for it, but
+ * that block is neither read nor written.
+ *
+ * <h2>Failures</h2>
+ *
+ * <p>Besides the exceptions that each method lists, an exchange can end with one of those below. The methods whose
+ * names start with {@code i} return a {@link Request} at once, and that request reports the exception.
+ *
+ * <ul>
+ *   <li>{@link PeerFailedException} means that a neighbour has died or has left the job.
+ *   <li>{@link RevokedException} means that a rank has given up a call on this neighbourhood, or has {@linkplain
+ *       Communicator#revoke revoked} its communicator. Close the neighbourhood, and make a new one.
+ *   <li>{@link TruncatedException} means that a neighbour sent a longer block than this rank expected. A shorter block,
+ *       or one of another type, causes a plain {@link MpiException}. The neighbourhood stays usable.
+ * </ul>
+ *
+ * <p>A rank gives a call up when a neighbour dies. It also gives up a blocking call that times out or is interrupted
+ * while it runs. Once such a blocking call has thrown, nothing touches its buffers. If the thread is interrupted before
+ * a blocking call, the call throws without beginning, and you can make it again. A wait for a request that times out or
+ * is interrupted gives nothing up, and leaves the request pending.
+ *
+ * <h2>Threads</h2>
+ *
+ * <p>One thread at a time may call a neighbourhood. With the setting {@code background.progress}, the buffers cannot
+ * lie in a confined arena, even in a blocking call.
  */
 public final class Neighborhood implements AutoCloseable {
     private static final MpiBuffer EMPTY = MpiBuffer.of(new byte[0]);
@@ -72,86 +107,191 @@ public final class Neighborhood implements AutoCloseable {
         }
     }
 
-    /** The ranks that the caller receives from, in the order of their blocks. */
+    /**
+     * Lists the ranks that this rank receives from.
+     *
+     * @return an unmodifiable list, in the order of the blocks of {@code out}
+     */
     public List<Integer> sources() {
         return edges.sources();
     }
 
-    /** The ranks that the caller sends to, in the order of their blocks. */
+    /**
+     * Lists the ranks that this rank sends to.
+     *
+     * @return an unmodifiable list, in the order of the blocks of {@code in}
+     */
     public List<Integer> destinations() {
         return edges.destinations();
     }
 
-    /** Sends all of {@code in} to each destination, and receives from each source into its block of {@code out}. */
+    /**
+     * Sends the same data to every destination, and receives a block from every source. The call returns once this rank
+     * has sent and received all of its blocks.
+     *
+     * @param in the data to send. Each destination gets all of it
+     * @param out the buffer to receive into. It is cut into equal blocks, one for each source
+     * @throws IllegalArgumentException if {@code out} cannot be cut into equal blocks, or overlaps {@code in}
+     * @throws IllegalStateException if this neighbourhood is closed
+     * @throws MpiException if the exchange fails, or the thread is interrupted
+     */
     public void allGather(MpiBuffer in, MpiBuffer out) {
         run("allGather", copies(in), blocks(out, sources()), Waiter.FOREVER);
     }
 
-    /** As {@link #allGather(MpiBuffer, MpiBuffer)}, or throws {@link MpiTimeoutException}. */
+    /**
+     * Does the same as {@link #allGather(MpiBuffer, MpiBuffer)}, but gives up after a time.
+     *
+     * @param in the data to send. Each destination gets all of it
+     * @param out the buffer to receive into. It is cut into equal blocks, one for each source
+     * @param timeout the longest time to wait
+     * @throws IllegalArgumentException if {@code out} cannot be cut into equal blocks, or overlaps {@code in}
+     * @throws IllegalStateException if this neighbourhood is closed
+     * @throws MpiTimeoutException if the time runs out. The neighbourhood cannot be used after that
+     * @throws MpiException if the exchange fails, or the thread is interrupted
+     */
     public void allGather(MpiBuffer in, MpiBuffer out, Duration timeout) {
         run("allGather", copies(in), blocks(out, sources()), Waiter.nanosOf(timeout));
     }
 
-    /** Starts {@link #allGather(MpiBuffer, MpiBuffer)}. */
-    public Exchange iallGather(MpiBuffer in, MpiBuffer out) {
-        return new Exchange("allGather", copies(in), blocks(out, sources()));
+    /**
+     * Starts {@link #allGather(MpiBuffer, MpiBuffer)} and returns at once, so that the program can compute while the
+     * blocks travel. Do not change {@code in} or use {@code out} until the request is done.
+     *
+     * @param in the data to send. Each destination gets all of it
+     * @param out the buffer to receive into. It is cut into equal blocks, one for each source
+     * @return a request that is done once this rank has sent and received all of its blocks
+     * @throws IllegalArgumentException if {@code out} cannot be cut into equal blocks, or overlaps {@code in}
+     * @throws IllegalStateException if this neighbourhood is closed
+     * @throws RevokedException if a rank has given up an earlier call
+     */
+    public Request iallGather(MpiBuffer in, MpiBuffer out) {
+        return new Exchange("allGather", copies(in), blocks(out, sources())).request();
     }
 
-    /** Sends each destination its block of {@code in}, and receives from each source into its block of {@code out}. */
+    /**
+     * Sends each destination a block of its own, and receives a block from every source. The call returns once this
+     * rank has sent and received all of its blocks.
+     *
+     * @param in the data to send. It is cut into equal blocks, one for each destination
+     * @param out the buffer to receive into. It is cut into equal blocks, one for each source
+     * @throws IllegalArgumentException if a buffer cannot be cut into equal blocks, or the two buffers overlap
+     * @throws IllegalStateException if this neighbourhood is closed
+     * @throws MpiException if the exchange fails, or the thread is interrupted
+     */
     public void allToAll(MpiBuffer in, MpiBuffer out) {
         run("allToAll", blocks(in, destinations()), blocks(out, sources()), Waiter.FOREVER);
     }
 
-    /** As {@link #allToAll(MpiBuffer, MpiBuffer)}, or throws {@link MpiTimeoutException}. */
+    /**
+     * Does the same as {@link #allToAll(MpiBuffer, MpiBuffer)}, but gives up after a time.
+     *
+     * @param in the data to send. It is cut into equal blocks, one for each destination
+     * @param out the buffer to receive into. It is cut into equal blocks, one for each source
+     * @param timeout the longest time to wait
+     * @throws IllegalArgumentException if a buffer cannot be cut into equal blocks, or the two buffers overlap
+     * @throws IllegalStateException if this neighbourhood is closed
+     * @throws MpiTimeoutException if the time runs out. The neighbourhood cannot be used after that
+     * @throws MpiException if the exchange fails, or the thread is interrupted
+     */
     public void allToAll(MpiBuffer in, MpiBuffer out, Duration timeout) {
         run("allToAll", blocks(in, destinations()), blocks(out, sources()), Waiter.nanosOf(timeout));
     }
 
-    /** Starts {@link #allToAll(MpiBuffer, MpiBuffer)}. */
-    public Exchange iallToAll(MpiBuffer in, MpiBuffer out) {
-        return new Exchange("allToAll", blocks(in, destinations()), blocks(out, sources()));
+    /**
+     * Starts {@link #allToAll(MpiBuffer, MpiBuffer)} and returns at once, so that the program can compute while the
+     * blocks travel. Do not change {@code in} or use {@code out} until the request is done.
+     *
+     * @param in the data to send. It is cut into equal blocks, one for each destination
+     * @param out the buffer to receive into. It is cut into equal blocks, one for each source
+     * @return a request that is done once this rank has sent and received all of its blocks
+     * @throws IllegalArgumentException if a buffer cannot be cut into equal blocks, or the two buffers overlap
+     * @throws IllegalStateException if this neighbourhood is closed
+     * @throws RevokedException if a rank has given up an earlier call
+     */
+    public Request iallToAll(MpiBuffer in, MpiBuffer out) {
+        return new Exchange("allToAll", blocks(in, destinations()), blocks(out, sources())).request();
     }
 
-    /** An allToAll whose blocks may have any lengths and types, and may lie anywhere. */
+    /**
+     * Sends each destination a buffer of its own, and receives a buffer from every source. The buffers may have
+     * different lengths and datatypes, and may lie anywhere. The call returns once this rank has sent and received all
+     * of its blocks.
+     *
+     * @param in the data to send, with one buffer for each destination
+     * @param out the buffers to receive into, one for each source
+     * @throws IllegalArgumentException if a list has the wrong length, or a buffer of {@code out} overlaps another
+     *     buffer
+     * @throws IllegalStateException if this neighbourhood is closed
+     * @throws MpiException if the exchange fails, or the thread is interrupted
+     */
     public void allToAllv(List<MpiBuffer> in, List<MpiBuffer> out) {
         run("allToAllv", in, out, Waiter.FOREVER);
     }
 
-    /** As {@link #allToAllv(List, List)}, or throws {@link MpiTimeoutException}. */
+    /**
+     * Does the same as {@link #allToAllv(List, List)}, but gives up after a time.
+     *
+     * @param in the data to send, with one buffer for each destination
+     * @param out the buffers to receive into, one for each source
+     * @param timeout the longest time to wait
+     * @throws IllegalArgumentException if a list has the wrong length, or a buffer of {@code out} overlaps another
+     *     buffer
+     * @throws IllegalStateException if this neighbourhood is closed
+     * @throws MpiTimeoutException if the time runs out. The neighbourhood cannot be used after that
+     * @throws MpiException if the exchange fails, or the thread is interrupted
+     */
     public void allToAllv(List<MpiBuffer> in, List<MpiBuffer> out, Duration timeout) {
         run("allToAllv", in, out, Waiter.nanosOf(timeout));
     }
 
-    /** Starts {@link #allToAllv(List, List)}. */
-    public Exchange iallToAllv(List<MpiBuffer> in, List<MpiBuffer> out) {
-        return new Exchange("allToAllv", in, out);
+    /**
+     * Starts {@link #allToAllv(List, List)} and returns at once, so that the program can compute while the blocks
+     * travel. Do not change {@code in} or use {@code out} until the request is done.
+     *
+     * @param in the data to send, with one buffer for each destination
+     * @param out the buffers to receive into, one for each source
+     * @return a request that is done once this rank has sent and received all of its blocks
+     * @throws IllegalArgumentException if a list has the wrong length, or a buffer of {@code out} overlaps another
+     *     buffer
+     * @throws IllegalStateException if this neighbourhood is closed
+     * @throws RevokedException if a rank has given up an earlier call
+     */
+    public Request iallToAllv(List<MpiBuffer> in, List<MpiBuffer> out) {
+        return new Exchange("allToAllv", in, out).request();
     }
 
-    /** Frees it at this rank, without waiting for the others. Exchanges that have been started go on. */
+    /**
+     * Frees the neighbourhood at this rank, without waiting for the other ranks. Exchanges that have been started go
+     * on. Closing it again does nothing.
+     */
     @Override
     public void close() {
         closed = true;
         channel.close();
     }
 
+    /**
+     * Describes the neighbourhood.
+     *
+     * @return a text with the sources and the destinations
+     */
     @Override
     public String toString() {
         return "Neighborhood[from " + sources() + " to " + destinations() + "]";
     }
 
-    /**
-     * A neighbour collective in progress. Its buffers belong to jmpi until it is done. As with a {@link Request}, a
-     * wait that times out or is interrupted leaves it pending.
-     */
-    public final class Exchange {
+    /** The messages of one call. */
+    private final class Exchange implements MessageGroup.Owner {
         private final String call;
         private final List<MpiBuffer> incoming;
         private final NeighborExchange<Request> messages =
                 new NeighborExchange<>(edges, Request::isDone, Neighborhood::cancelAndWait, channel::revoke);
-        private final List<Request> requests;
-        private @Nullable RuntimeException failure;
 
-        private Exchange(String name, List<MpiBuffer> in, List<MpiBuffer> out) {
+        /** The receives come first, in the order of their blocks. */
+        private final List<Request> requests;
+
+        Exchange(String name, List<MpiBuffer> in, List<MpiBuffer> out) {
             if (closed) {
                 throw new IllegalStateException("this neighbourhood is closed; use it only inside its try block");
             }
@@ -164,80 +304,88 @@ public final class Neighborhood implements AutoCloseable {
                     Stream.concat(outgoing.stream(), incoming.stream()).anyMatch(block -> block.ref.confined));
             Aliasing.checkApart(call, refsOf(outgoing), refsOf(incoming));
             try {
+                channel.calls.checkOpen();
                 requests = messages.start(incoming, channel::irecv, outgoing, channel::isend);
             } catch (RuntimeException e) {
-                throw fail(e);
-            }
-        }
-
-        /**
-         * Waits until this rank has sent and received all of its blocks.
-         *
-         * @throws MpiException if the exchange failed, or the thread is interrupted
-         */
-        public void await() {
-            await(Waiter.FOREVER);
-        }
-
-        /** As {@link #await()}, or throws {@link MpiTimeoutException}. */
-        public void await(Duration timeout) {
-            await(Waiter.nanosOf(timeout));
-        }
-
-        /**
-         * Makes some progress, and returns whether the exchange is done.
-         *
-         * @throws MpiException if it failed
-         */
-        public boolean test() {
-            return advance(() -> Request.testAll(requests));
-        }
-
-        private void await(long timeoutNanos) {
-            var _ = advance(() -> {
-                var _ = RequestLists.awaitAll(requests, timeoutNanos);
-                return true;
-            });
-        }
-
-        private boolean advance(BooleanSupplier step) {
-            if (failure != null) {
-                throw failure;
-            }
-            try {
-                boolean done = step.getAsBoolean();
-                if (done) {
-                    checkLengths();
-                }
-                return done;
-            } catch (MpiException e) {
-                throw e instanceof MpiTimeoutException || e.getCause() instanceof InterruptedException ? e : fail(e);
-            }
-        }
-
-        private void checkLengths() {
-            for (int slot = 0; slot < incoming.size(); slot++) {
-                long sent = requests.get(slot).result().byteSize();
-                long expected = incoming.get(slot).byteSize();
-                if (sent != expected) {
-                    int source = channel.calls.members.peer(sources().get(slot));
-                    throw new MpiException(channel.calls.waiter.subject(call) + " failed: "
-                            + Edges.describeMismatch(source, sent, expected));
-                }
-            }
-        }
-
-        /** Abandons the exchange unless that has been done, and returns the exception to throw. */
-        private RuntimeException fail(RuntimeException cause) {
-            if (failure == null) {
-                if (cause instanceof PeerFailedException) {
-                    // The ranks that are not neighbours of the lost one would otherwise wait for this rank.
-                    CompoundCall.revokeIfOpen(channel);
-                }
                 messages.abandon();
-                failure = cause instanceof RevokedException ? explain(cause) : cause;
+                throw e instanceof RevokedException ? explain(e) : e;
             }
-            return failure;
+        }
+
+        /** Makes the one request that stands for all messages. */
+        Request request() {
+            try {
+                requests.forEach(Request::detach);
+                List<Operation> started = requests.stream()
+                        .map(Request::operation)
+                        .filter(Objects::nonNull)
+                        .toList();
+                return new Request(channel.calls, null, false, 0, MessageGroup.of(channel.calls.engine, started, this));
+            } catch (Error e) {
+                throw channel.calls.engine.stopAfter(e);
+            }
+        }
+
+        void awaitOrAbandon(long timeoutNanos) {
+            Request request = request();
+            try {
+                var _ = RequestLists.awaitAll(List.of(request), timeoutNanos);
+            } catch (RuntimeException e) {
+                request.detach();
+                messages.abandon();
+                throw e;
+            }
+        }
+
+        @Override
+        public String describe() {
+            return call;
+        }
+
+        /** The ranks that are not neighbours of the lost one would otherwise wait for this rank. */
+        @Override
+        public void onPeerLost() {
+            try {
+                CompoundCall.revokeIfOpen(channel);
+            } catch (MpiException stopped) {
+                // This rank has stopped, which ends the messages too.
+            }
+        }
+
+        @Override
+        public void checkResult() {
+            try {
+                // A lost neighbour is reported first, since it is the reason why the other messages were revoked.
+                for (Request request : requests) {
+                    if (request.operation() instanceof Operation message && MessageGroup.losesPeer(message.status())) {
+                        onPeerLost();
+                        var _ = request.result();
+                    }
+                }
+                requests.forEach(Request::throwIfLost);
+                for (int slot = 0; slot < requests.size(); slot++) {
+                    checkMessage(slot);
+                }
+            } catch (RevokedException e) {
+                throw explain(e);
+            }
+        }
+
+        private void checkMessage(int slot) {
+            Request request = requests.get(slot);
+            if (request.operation() instanceof Receive receive && receive.status() == CompletionStatus.TRUNCATED) {
+                throw new TruncatedException(describeMismatch(slot, receive.messageLength()));
+            }
+            long bytes = request.result().byteSize();
+            if (slot < incoming.size() && bytes != incoming.get(slot).byteSize()) {
+                throw new MpiException(describeMismatch(slot, bytes));
+            }
+        }
+
+        private String describeMismatch(int slot, long sent) {
+            int source = channel.calls.members.peer(sources().get(slot));
+            return channel.calls.waiter.subject(call) + " failed: "
+                    + Edges.describeMismatch(source, sent, incoming.get(slot).byteSize());
         }
 
         private RevokedException explain(RuntimeException revocation) {
@@ -254,12 +402,8 @@ public final class Neighborhood implements AutoCloseable {
             throw channel.calls.waiter.interrupted(
                     "a neighbour " + name + ", which has not begun and must be called again,");
         }
-        Exchange exchange = new Exchange(name, in, out);
-        try {
-            exchange.await(timeoutNanos);
-        } catch (RuntimeException e) {
-            throw exchange.fail(e);
-        }
+        channel.calls.waiter.record(
+                "neighbor " + name, this::toString, () -> new Exchange(name, in, out).awaitOrAbandon(timeoutNanos));
     }
 
     private List<MpiBuffer> copies(MpiBuffer in) {

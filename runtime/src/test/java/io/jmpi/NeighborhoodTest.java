@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.lang.foreign.Arena;
+import java.lang.foreign.ValueLayout;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -42,7 +44,7 @@ class NeighborhoodTest {
         int[] dealt = {UNTOUCHED, UNTOUCHED, UNTOUCHED, UNTOUCHED};
         int[] gathered = dealt.clone();
 
-        Neighborhood.Exchange first = neighbors.iallToAll(MpiBuffer.of(in), MpiBuffer.of(dealt));
+        Request first = neighbors.iallToAll(MpiBuffer.of(in), MpiBuffer.of(dealt));
         neighbors.allGather(MpiBuffer.of(new int[] {grid.rank()}), MpiBuffer.of(gathered));
         first.await();
 
@@ -124,7 +126,8 @@ class NeighborhoodTest {
             assertThatThrownBy(() -> pair.allGather(own, MpiBuffer.of(new int[4])))
                     .hasMessageContaining("sent 4 bytes, but this rank expected 8");
             assertThatThrownBy(() -> pair.allGather(MpiBuffer.of(new int[2]), room))
-                    .isInstanceOf(TruncatedException.class);
+                    .isInstanceOf(TruncatedException.class)
+                    .hasMessageContainingAll("a neighbour allGather", "sent 8 bytes, but this rank expected 4");
             Thread.currentThread().interrupt();
             assertThatThrownBy(() -> pair.allGather(own, room)).hasMessageContaining("must be called again");
             assertThat(Thread.interrupted()).isTrue();
@@ -145,8 +148,11 @@ class NeighborhoodTest {
             MpiBuffer own = MpiBuffer.of(new int[] {world.rank()});
             try (Neighborhood pair = world.neighborhood(other, other)) {
                 if (world.rank() == 0) {
-                    Neighborhood.Exchange early = pair.iallGather(own, MpiBuffer.of(out));
-                    assertThatThrownBy(() -> early.await(Duration.ZERO)).isInstanceOf(MpiTimeoutException.class);
+                    Request early = pair.iallGather(own, MpiBuffer.of(out));
+                    assertThatThrownBy(() -> early.await(Duration.ZERO))
+                            .isInstanceOf(MpiTimeoutException.class)
+                            .hasMessageContaining("a neighbour allGather (recv from rank 1");
+                    assertThat(early.cancel()).isFalse();
                     assertThat(early.test()).isFalse();
                     world.barrier();
                     early.await();
@@ -170,6 +176,73 @@ class NeighborhoodTest {
                         .hasMessageContaining("make a new one");
             }
             world.barrier();
+        });
+    }
+
+    @Test
+    void anExchangeIsAwaitedTogetherWithOtherRequests() {
+        Mpi.runThreads(2, mpi -> {
+            Communicator world = mpi.world();
+            int[] other = {1 - world.rank()};
+            int[] sum = {1};
+            int[] shortBlock = {UNTOUCHED};
+            int[] longBlock = new int[500_000];
+            int[] own = new int[longBlock.length];
+            Arrays.fill(own, 7 + world.rank());
+            try (Neighborhood pair = world.neighborhood(other, other);
+                    Neighborhood nobody = world.neighborhood(new int[0], new int[0]);
+                    Arena arena = Arena.ofConfined()) {
+                Request.awaitAll(
+                        pair.iallToAll(MpiBuffer.of(own), MpiBuffer.of(longBlock)),
+                        world.iallReduce(MpiBuffer.of(sum), Op.SUM),
+                        nobody.iallToAllv(List.of(), List.of()));
+                assertThat(Arrays.stream(longBlock).distinct()).containsExactly(7 + other[0]);
+                assertThat(sum).containsExactly(2);
+
+                Request never = world.irecv(MpiBuffer.of(new int[1]), other[0], 0);
+                MpiBuffer confined = MpiBuffer.of(arena.allocate(4L * own.length), Datatype.INT);
+                assertThat(Request.awaitAny(never, pair.iallGather(MpiBuffer.of(own), confined)))
+                        .isEqualTo(1);
+                assertThat(confined.segment().getAtIndex(ValueLayout.JAVA_INT, own.length - 1))
+                        .isEqualTo(7 + other[0]);
+                assertThat(never.cancel()).isTrue();
+
+                pair.iallGather(MpiBuffer.of(other), MpiBuffer.of(shortBlock))
+                        .toFuture()
+                        .join();
+                assertThat(shortBlock).containsExactly(world.rank());
+
+                Request tooShort = pair.iallGather(MpiBuffer.of(other), MpiBuffer.of(new int[2]));
+                for (int asked = 0; asked < 2; asked++) {
+                    assertThatThrownBy(tooShort::await).hasMessageContaining("sent 4 bytes");
+                }
+            }
+        });
+    }
+
+    /** Rank 0 never makes the call, so only the revocation can end rank 1's receive from it. */
+    @Test
+    void aRequestThatLosesANeighbourDoesNotWaitForTheOthers() {
+        Mpi.runThreads(3, mpi -> {
+            Communicator world = mpi.world();
+            Neighborhood neighbors = world.cartesian(new int[1], new boolean[1]).neighborhood();
+            Request request =
+                    world.rank() == 1 ? neighbors.iallGather(MpiBuffer.of(new int[1]), MpiBuffer.of(new int[2])) : null;
+            assertThat(world.agree(true)).isTrue();
+            if (world.rank() == 2) {
+                world.owner.fail("it is gone");
+                return;
+            }
+            if (request != null) {
+                assertThatThrownBy(() -> {
+                            while (!request.test()) {
+                                Thread.yield();
+                            }
+                        })
+                        .isInstanceOf(PeerFailedException.class);
+                assertThat(request.isDone()).isTrue();
+            }
+            assertThat(world.shrink().size()).isEqualTo(2);
         });
     }
 

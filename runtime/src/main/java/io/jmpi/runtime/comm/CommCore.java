@@ -79,6 +79,15 @@ public class CommCore {
 
     /** Why an operation that is pending will never end, or null. */
     public final @Nullable Failure failureOf(Operation operation) {
+        if (operation instanceof MessageGroup group) {
+            for (Operation message : group.messages()) {
+                Failure failure = message.isDone() ? null : failureOf(message);
+                if (failure != null) {
+                    return failure;
+                }
+            }
+            return null;
+        }
         if (operation instanceof Receive receive && receive.hasArrived()) {
             return null;
         }

@@ -9,11 +9,13 @@ import io.jmpi.mtl.Receive;
 import io.jmpi.mtl.Send;
 import io.jmpi.runtime.coll.CollRequest;
 import io.jmpi.runtime.comm.CommCore;
+import io.jmpi.runtime.comm.MessageGroup;
 import io.jmpi.runtime.comm.Waiter;
 import io.jmpi.runtime.datatype.BufferRef;
 import io.jmpi.runtime.datatype.NamedType;
 import io.jmpi.runtime.datatype.Primitive;
 import io.jmpi.runtime.window.WindowRequest;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +28,9 @@ public final class Operations {
     public static String describe(Operation operation) {
         if (operation instanceof CollRequest collective) {
             return collective.describe();
+        }
+        if (operation instanceof MessageGroup group) {
+            return group.owner().describe();
         }
         if (operation instanceof WindowRequest) {
             return "an access to the window of rank " + operation.peer();
@@ -90,7 +95,26 @@ public final class Operations {
      */
     public static void awaitRest(
             CommCore comm, Operation operation, long timeoutNanos, long start, @Nullable Runnable check) {
-        comm.waiter.awaitRest(operation, timeoutNanos, start, () -> describe(operation), () -> {
+        if (operation instanceof MessageGroup group) {
+            // Waiting for one message at a time lets a hang report name the rank that is missing.
+            for (Operation message : group.messages()) {
+                if (!message.isDone()) {
+                    Supplier<String> call = () -> describe(group) + " (" + describe(message) + ")";
+                    awaitOne(comm, message, timeoutNanos, start, call, check);
+                }
+            }
+        }
+        awaitOne(comm, operation, timeoutNanos, start, () -> describe(operation), check);
+    }
+
+    private static void awaitOne(
+            CommCore comm,
+            Operation operation,
+            long timeoutNanos,
+            long start,
+            Supplier<String> call,
+            @Nullable Runnable check) {
+        comm.waiter.awaitRest(operation, timeoutNanos, start, call, () -> {
             if (check != null) {
                 check.run();
             }
@@ -100,6 +124,9 @@ public final class Operations {
 
     /** Throws if the operation is a collective that has failed. */
     public static void checkCollective(@Nullable Operation operation) {
+        if (operation instanceof MessageGroup group) {
+            group.owner().checkResult();
+        }
         RuntimeException failure = operation instanceof CollRequest collective ? collective.failure() : null;
         if (failure != null) {
             // The exception was made on whichever thread advanced the collective.
