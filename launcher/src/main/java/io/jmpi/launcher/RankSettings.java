@@ -30,7 +30,7 @@ final class RankSettings {
         define(jvmOptions, Setting.STATS, options.stats ? "true" : null);
         define(jvmOptions, Setting.REPORT_STACKS, options.reportsStacks ? "true" : null);
         if (options.traceFile != null) {
-            jvmOptions.add("-D" + Recorder.TRACE_PROPERTY + "=true");
+            jvmOptions.add("-D" + Recorder.TRACE_PROPERTY + "=" + Recorder.originOfNewTrace());
         }
         // A rank that stands at a breakpoint is not dead.
         if ((options.debugs() || jvmOptions.stream().anyMatch(option -> option.startsWith("-agentlib:jdwp")))

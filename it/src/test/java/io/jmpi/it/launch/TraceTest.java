@@ -70,7 +70,10 @@ class TraceTest {
         long end = Instant.EPOCH.until(Instant.now(), ChronoUnit.MICROS);
 
         assertThat(calls(0, "send")).hasSize(SENDS).allSatisfy(event -> {
-            assertThat(event.get("ts").asLong()).isBetween(start, end);
+            // Times count from a midnight in UTC, and from one so recent that a double still tells nanoseconds apart.
+            long day = ChronoUnit.DAYS.getDuration().toNanos() / 1000;
+            assertThat(event.get("ts").asLong()).isBetween(day, 3 * day);
+            assertThat(Math.floorMod(event.get("ts").asLong() - start, day)).isLessThanOrEqualTo(end - start);
             assertThat(event.at("/args/call").asText()).isEqualTo("1 LONG to rank 1 with tag 7");
         });
         assertThat(calls(1, "recv")).hasSize(SENDS);

@@ -76,7 +76,7 @@ public abstract class RankContext {
         this.hangReports = new HangReportClient(
                 membership, engine, contexts, idleDetector, settings.valueOf(Setting.REPORT_STACKS));
 
-        boolean traces = Boolean.getBoolean(Recorder.TRACE_PROPERTY);
+        boolean traces = System.getProperty(Recorder.TRACE_PROPERTY) != null;
         boolean counts = settings.valueOf(Setting.STATS);
         this.recorder =
                 traces || counts ? new Recorder(membership.rank(), traces ? membership::trace : null, counts) : null;

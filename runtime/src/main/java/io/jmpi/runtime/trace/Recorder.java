@@ -1,6 +1,8 @@
 package io.jmpi.runtime.trace;
 
 import io.jmpi.mtl.Engine;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -16,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * time. So no two events of a rank get the same time, and a slice that outlasts one around it is cut in two.
  */
 public final class Recorder {
-    /** The system property by which {@code jmpirun} asks its ranks for a trace. */
+    /** The system property by which {@code jmpirun} asks its ranks for a trace. It holds {@link #originOfNewTrace}. */
     public static final String TRACE_PROPERTY = "io.jmpi.trace";
 
     private final int rank;
@@ -53,8 +55,23 @@ public final class Recorder {
     /** {@code traceSink} is null unless there is to be a trace. */
     public Recorder(int rank, @Nullable Consumer<String> traceSink, boolean counts) {
         this.rank = rank;
-        this.timeline = traceSink == null ? null : new Timeline(rank, traceSink);
+        this.timeline = traceSink == null
+                ? null
+                : new Timeline(
+                        rank, Instant.ofEpochSecond(Long.getLong(TRACE_PROPERTY, originOfNewTrace())), traceSink);
         this.statistics = counts ? new Statistics() : null;
+    }
+
+    /**
+     * The second since 1970 from which the times of a trace that starts now are counted. Perfetto reads a time as a
+     * double, so it would round times since 1970 to 256 ns, and slices would no longer nest. It also drops negative
+     * times, which a host with a slow clock could produce. So the origin is the midnight, in UTC, that began yesterday.
+     */
+    public static long originOfNewTrace() {
+        return Instant.now()
+                .truncatedTo(ChronoUnit.DAYS)
+                .minus(1, ChronoUnit.DAYS)
+                .getEpochSecond();
     }
 
     /** A call within another, such as a wait within a put, counts as part of the outer one. */

@@ -28,12 +28,13 @@ final class Timeline {
     private final Map<Long, Long> tracksByThread = new HashMap<>();
 
     /** The wall clock lines ranks up, and the monotonic one keeps each rank's events in order. */
-    private final long epochNanos = measureEpoch();
+    private final long epochNanos;
 
     private long slices;
 
-    Timeline(int rank, Consumer<String> sink) {
+    Timeline(int rank, Instant origin, Consumer<String> sink) {
         this.rank = rank;
+        this.epochNanos = measureEpoch(origin);
         this.sink = sink;
         append("M", "process_name", 0, "\"args\":{\"name\":\"rank " + rank + "\"}");
     }
@@ -104,7 +105,7 @@ final class Timeline {
      * Takes the quickest of several readings. A slow one could put this rank's clock off by more than a message takes,
      * and a viewer drops an arrow that ends before it starts.
      */
-    private static long measureEpoch() {
+    private static long measureEpoch(Instant origin) {
         long quickest = Long.MAX_VALUE;
         long epoch = 0;
         for (int reading = 0; reading < CLOCK_READINGS; reading++) {
@@ -113,7 +114,7 @@ final class Timeline {
             long taken = System.nanoTime() - before;
             if (taken < quickest) {
                 quickest = taken;
-                epoch = Instant.EPOCH.until(wall, ChronoUnit.NANOS) - before - taken / 2;
+                epoch = origin.until(wall, ChronoUnit.NANOS) - before - taken / 2;
             }
         }
         return epoch;
