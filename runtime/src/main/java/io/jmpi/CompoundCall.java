@@ -84,7 +84,16 @@ final class CompoundCall {
             throw e;
         } catch (MpiException e) {
             // A collective that is interrupted before it begins says that it can be repeated. This call cannot.
-            throw e.getCause() instanceof InterruptedException ? ranks.calls.waiter.interrupted(call) : e;
+            if (e.getCause() instanceof InterruptedException) {
+                throw ranks.calls.waiter.interrupted(call);
+            }
+            // The message of an inner collective names a call that the program has never made.
+            throw steps.inStep || e.getClass() != MpiException.class
+                    ? e
+                    : new MpiException(
+                            ranks.calls.waiter.subject(call)
+                                    + ", which all ranks must call, failed in one of its steps: " + e.getMessage(),
+                            e);
         } finally {
             if (!steps.inStep) {
                 revokeIfOpen(ranks);
@@ -127,7 +136,8 @@ final class CompoundCall {
             verdict = failureOf((int) least[2]);
         } else if (least[0] != ~least[1]) {
             verdict = new MpiException(ranks.calls.waiter.subject(call) + " failed: another rank made a different"
-                    + " call; make the same collective calls at all ranks, in the same order");
+                    + " call, or gave it other arguments; make the same collective calls at all ranks, in the same"
+                    + " order");
         }
         if (verdict != null) {
             inStep = true;

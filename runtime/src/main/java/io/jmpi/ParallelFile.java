@@ -21,25 +21,51 @@ import java.util.Set;
 import java.util.function.Function;
 
 /**
- * One file that all ranks of a communicator read and write. It holds the bytes of their buffers and nothing else, in
- * the machine's byte order. A buffer may have any datatype, and may lie in a device's memory.
+ * One file that all ranks of a communicator read and write at the same time. A rank is one of the copies of a parallel
+ * program, and a {@link Communicator} is a group of ranks. Each rank handles its own part of the file, so no rank has
+ * to hold all the data.
+ *
+ * <p>In this example, each rank writes four numbers after those of the rank before it:
  *
  * {@snippet :
- * try (ParallelFile file = ParallelFile.open(world, path, CREATE, TRUNCATE_EXISTING, WRITE)) {
+ * MpiBuffer part = MpiBuffer.of(new double[] {1, 2, 3, 4});
+ * try (ParallelFile file = ParallelFile.open(
+ *         world,
+ *         java.nio.file.Path.of("numbers.bin"),
+ *         java.nio.file.StandardOpenOption.CREATE,
+ *         java.nio.file.StandardOpenOption.TRUNCATE_EXISTING,
+ *         java.nio.file.StandardOpenOption.WRITE)) {
  *     file.writeAll(part, world.rank() * part.byteSize());
  * }
  * }
  *
- * <p>Each rank has a {@linkplain #setView view}, which is the part of the file that it sees. At first that is the whole
- * file. A position counts the bytes of the view.
+ * <p>The file holds the bytes of the ranks' buffers and nothing else, in the machine's byte order. A buffer may have
+ * any {@link Datatype}, and may lie in a GPU's memory.
  *
- * <p>A failure of the file system throws {@link UncheckedIOException}. If a collective call fails at one rank, for that
- * reason or because of a wrong argument, it throws at all ranks, and the file stays usable.
+ * <p>Each rank has a {@linkplain #setView view}, which is the part of the file that it sees. At first, the view is the
+ * whole file. Positions always count the bytes of the view, and never elements.
  *
- * <p>An interrupt never closes the file. If the thread is interrupted before a collective call, the call throws without
- * beginning, and can be made again. If an interrupt ends a call halfway, all later collective calls on the file throw.
+ * <h2>Collective calls</h2>
  *
- * <p>Any number of threads may call {@link #read} and {@link #write}. One thread at a time may make collective calls.
+ * <p>{@link #open}, {@link #readAll}, {@link #writeAll} and {@link #sync} are <em>collective</em>. That means that all
+ * ranks must call them, in the same order. If such a call fails at one rank, because of the file system or a wrong
+ * argument, it throws at all ranks, and the file stays usable. A collective call can also throw these exceptions:
+ *
+ * <ul>
+ *   <li>{@link PeerFailedException} means that a rank has died. {@link #read}, {@link #write} and {@link #close} still
+ *       work.
+ *   <li>{@link RevokedException} means that a rank has given up a call on this file halfway, or has {@linkplain
+ *       Communicator#revoke revoked} the communicator. Close the file, and open it again.
+ * </ul>
+ *
+ * <h2>Threads</h2>
+ *
+ * <p>Any number of threads may call {@link #read} and {@link #write} at once. One thread at a time may make collective
+ * calls.
+ *
+ * <p>An interrupt never closes the file, and does not end a {@code read} or a {@code write}. If the thread is
+ * interrupted before a collective call, the call throws without beginning, and you can make it again. If an interrupt
+ * ends a collective call halfway, all later collective calls on the file throw.
  */
 public final class ParallelFile implements AutoCloseable {
     /** The options that only the rank which opens the file first may give to the operating system. */
@@ -52,21 +78,29 @@ public final class ParallelFile implements AutoCloseable {
     private volatile FileTiling view = FileTiling.WHOLE;
     private volatile boolean closed;
 
+    /** Whether this rank may have created the file, and has yet to sync its folder. */
+    private volatile boolean mayHaveNewName;
+
     private ParallelFile(Communicator ranks, Path path, Set<StandardOpenOption> options, FileIo io) {
         this.ranks = ranks;
         this.path = path;
         this.options = options;
         this.io = io;
+        this.mayHaveNewName = ranks.rank() == 0 && (options.contains(CREATE) || options.contains(CREATE_NEW));
     }
 
     /**
-     * Opens a file at all ranks. Collective.
+     * Opens a file at all ranks of a communicator. All of them must call this, with the same path and the same options.
      *
-     * @param communicator the ranks, which all give the same path and options
-     * @param path on a file system that all of their hosts share
+     * @param communicator the ranks that will use the file
+     * @param path the file. It must lead to the same file on every host, so on a cluster it must lie on a shared file
+     *     system
      * @param options any of {@code READ}, {@code WRITE}, {@code CREATE}, {@code CREATE_NEW} and {@code
-     *     TRUNCATE_EXISTING}. The last three need {@code WRITE}. With none, the file is opened for reading
+     *     TRUNCATE_EXISTING}. The last three need {@code WRITE}. With no option, the file is opened for reading
+     * @return the open file, which each rank must close
      * @throws UncheckedIOException at all ranks, if any of them cannot open the file
+     * @throws IllegalArgumentException if an option is not supported, or needs {@code WRITE}
+     * @throws MpiException if the ranks gave different arguments, a rank has died, or the thread is interrupted
      */
     public static ParallelFile open(Communicator communicator, Path path, StandardOpenOption... options) {
         Set<StandardOpenOption> given = EnumSet.noneOf(StandardOpenOption.class);
@@ -98,12 +132,17 @@ public final class ParallelFile implements AutoCloseable {
     }
 
     /**
-     * Chooses the bytes of the file that this rank sees from now on. It involves no other rank.
+     * Chooses the bytes of the file that this rank sees from now on. The rank then reads and writes those bytes as if
+     * they lay back to back. This call involves no other rank.
      *
-     * @param displacement how many bytes to leave out at the start of the file
-     * @param layout the bytes that it picks are visible, and its gaps are not. Copies of it follow each other without
-     *     end, one {@linkplain Datatype#extent extent} apart
-     * @throws IllegalArgumentException if the view would start before the file, or its copies would not move on
+     * <p>For example, the view {@code setView(8, Datatype.INT.resized(0, 12))} shows the bytes 8 to 11, 20 to 23, and
+     * so on. Position 4 of that view is byte 20 of the file.
+     *
+     * @param displacement how many bytes to leave out at the start of the file, such as a header
+     * @param layout the pattern of the visible bytes. Its values are visible, and its gaps are not. It repeats without
+     *     end, and each copy starts one {@linkplain Datatype#extent extent} after the copy before it
+     * @throws IllegalArgumentException if the view would start before the file, or the extent is not positive
+     * @throws IllegalStateException if the file is closed
      */
     public void setView(long displacement, Datatype layout) {
         checkOpen();
@@ -120,53 +159,107 @@ public final class ParallelFile implements AutoCloseable {
     }
 
     /**
-     * Fills a buffer from a position of the view on. It involves no other rank.
+     * Fills a buffer from the file. This call involves no other rank.
      *
-     * @return how many bytes it read. If the file ends first, that is less than the buffer's {@code byteSize}, and the
-     *     rest of the buffer stays as it was
+     * @param buffer the buffer to fill
+     * @param position where to start, in bytes from the beginning of the view
+     * @return how many bytes were read. If the file ends first, that is less than the buffer's {@code byteSize}, and
+     *     the rest of the buffer stays as it was
+     * @throws UncheckedIOException if the file system fails
+     * @throws IllegalArgumentException if the position is negative or lies inside a value of the view, or if the buffer
+     *     holds another type than the view
+     * @throws IllegalStateException if the file is closed, or was not opened for reading
      */
     public long read(MpiBuffer buffer, long position) {
         return accessAlone(buffer, position, false);
     }
 
-    /** Writes a whole buffer from a position of the view on, and lengthens the file if need be. */
+    /**
+     * Writes a whole buffer to the file, and lengthens the file if necessary. This call involves no other rank.
+     *
+     * @param buffer the data to write
+     * @param position where to start, in bytes from the beginning of the view
+     * @throws UncheckedIOException if the file system fails. Part of the data may have been written
+     * @throws IllegalArgumentException if the position is negative or lies inside a value of the view, or if the buffer
+     *     holds another type than the view. Also if the view shows some bytes twice
+     * @throws IllegalStateException if the file is closed, or was not opened for writing
+     */
     public void write(MpiBuffer buffer, long position) {
         var _ = accessAlone(buffer, position, true);
     }
 
     /**
-     * As {@link #read}, but collective, so that the small blocks of all ranks are read as a few large ones. A rank with
-     * nothing to read gives an empty buffer. If it throws, any part of the buffer may have been overwritten.
+     * Fills a buffer from the file, together with all other ranks. Each rank gives its own buffer and position. Unlike
+     * {@link #read}, this call merges the small blocks of the ranks' views into a few large reads.
+     *
+     * @param buffer the buffer to fill. A rank that has nothing to read gives an empty buffer
+     * @param position where to start, in bytes from the beginning of the view
+     * @return how many bytes were read. If the file ends first, that is less than the buffer's {@code byteSize}, and
+     *     the rest of the buffer stays as it was
+     * @throws UncheckedIOException if the file system fails at any rank. Any part of the buffer may have been
+     *     overwritten
+     * @throws IllegalArgumentException if the position is negative or lies inside a value of the view, or if the buffer
+     *     holds another type than the view
+     * @throws IllegalStateException if the file is closed, or was not opened for reading
+     * @throws MpiException if the ranks made different calls, a rank has died, or the thread is interrupted
      */
     public long readAll(MpiBuffer buffer, long position) {
         return accessTogether("readAll", buffer, position, false);
     }
 
     /**
-     * As {@link #write}, but collective, so that small blocks which touch are written as one. It returns once all ranks
-     * have written. A rank with nothing to write gives an empty buffer.
+     * Writes a whole buffer to the file, together with all other ranks, and returns once all of them have written. Each
+     * rank gives its own buffer and position. Unlike {@link #write}, this call merges small blocks that touch each
+     * other into one write.
+     *
+     * @param buffer the data to write. A rank that has nothing to write gives an empty buffer
+     * @param position where to start, in bytes from the beginning of the view
+     * @throws UncheckedIOException if the file system fails at any rank. Part of the data may have been written
+     * @throws IllegalArgumentException if the position is negative or lies inside a value of the view, or if the buffer
+     *     holds another type than the view. Also if the view shows some bytes twice
+     * @throws IllegalStateException if the file is closed, or was not opened for writing
+     * @throws MpiException if the ranks made different calls, a rank has died, or the thread is interrupted
      */
     public void writeAll(MpiBuffer buffer, long position) {
         var _ = accessTogether("writeAll", buffer, position, true);
     }
 
-    /** The length of the whole file in bytes, whatever the view is. */
+    /**
+     * Measures the whole file, whatever the view is. This call involves no other rank.
+     *
+     * @return the length of the file in bytes
+     * @throws UncheckedIOException if the file system fails
+     * @throws IllegalStateException if the file is closed
+     */
     public long size() {
         checkOpen();
         return io.size();
     }
 
-    /** Returns once all that any rank has written is on the storage device. Collective. */
+    /**
+     * Waits until everything that any rank has written is on the storage device. All ranks must call this. Call it if
+     * the data must survive a crash of the host, and before one rank reads what another has written.
+     *
+     * @throws UncheckedIOException if the file system fails at any rank
+     * @throws IllegalStateException if the file is closed
+     * @throws MpiException if the ranks made different calls, a rank has died, or the thread is interrupted
+     */
     public void sync() {
         var _ = collective("sync", call -> {
             call.check();
             call.attempt(io::force);
+            call.attempt(this::syncName);
             call.check();
             return path;
         });
     }
 
-    /** Closes the file at this rank, without waiting for the others. Closing it again does nothing. */
+    /**
+     * Closes the file at this rank. It does not wait for the other ranks, and does not {@link #sync}. Closing the file
+     * again does nothing.
+     *
+     * @throws UncheckedIOException if the file system fails
+     */
     @Override
     public void close() {
         closed = true;
@@ -177,9 +270,21 @@ public final class ParallelFile implements AutoCloseable {
         }
     }
 
+    /**
+     * Describes the file.
+     *
+     * @return a text with the path
+     */
     @Override
     public String toString() {
         return "ParallelFile[" + path + "]";
+    }
+
+    private void syncName() {
+        if (mayHaveNewName) {
+            io.forceName();
+            mayHaveNewName = false;
+        }
     }
 
     private long accessAlone(MpiBuffer buffer, long position, boolean writes) {

@@ -223,6 +223,14 @@ class ParallelFileTest {
                 assertThatIllegalArgumentException()
                         .isThrownBy(() -> file.writeAll(rank == 0 ? MpiBuffer.of(new float[1]) : one, 0))
                         .withMessageContaining("the view holds INT");
+                assertThatIllegalArgumentException()
+                        .isThrownBy(() -> file.writeAll(one, rank))
+                        .withMessageContaining("positions count bytes, so multiply an index by 4");
+                file.setView(0, Datatype.contiguous(2, Datatype.INT).resized(0, 4));
+                assertThatIllegalArgumentException()
+                        .isThrownBy(() -> file.writeAll(MpiBuffer.of(new int[4]), 0))
+                        .withMessageContaining("overwrite its own data");
+                file.setView(0, Datatype.INT);
                 assertThatThrownBy(rank == 0 ? file::sync : () -> file.writeAll(one, 0))
                         .hasMessageContaining("another rank made a different call");
                 assertThat(file.size()).isZero();
@@ -230,6 +238,33 @@ class ParallelFileTest {
                 assertThat(file.size()).isEqualTo(8);
             }
         });
+    }
+
+    /** The copies of the column reach into each other, but share no byte. */
+    @Test
+    void aViewOfInterleavedColumnsTransposesAMatrix() throws IOException {
+        Mpi.runThreads(1, mpi -> {
+            try (ParallelFile file = ParallelFile.open(mpi.world(), path(), CREATE, WRITE)) {
+                file.setView(0, Datatype.vector(2, 1, 3, Datatype.BYTE).resized(0, 1));
+                file.writeAll(MpiBuffer.of(new byte[] {1, 2, 3, 4, 5, 6}), 0);
+            }
+        });
+        assertThat(Files.readAllBytes(path())).containsExactly(1, 3, 5, 2, 4, 6);
+    }
+
+    @Test
+    void aCollectiveCallThatOnlyOneRankMakesIsNamedInTheError() {
+        assertThatThrownBy(() -> Mpi.runThreads(2, mpi -> {
+                    try (ParallelFile file = ParallelFile.open(mpi.world(), path(), CREATE, WRITE)) {
+                        if (mpi.world().rank() == 0) {
+                            assertThatThrownBy(() -> file.writeAll(MpiBuffer.of(new int[1]), 0))
+                                    .hasMessageContaining("writeAll of " + path() + ", which all ranks must call");
+                        }
+                    }
+                    mpi.world().barrier();
+                    throw new IllegalStateException("checked");
+                }))
+                .hasMessage("checked");
     }
 
     /** Only rank 1 writes: first as the owner of the second stripe, and then because its block is long. */

@@ -1,6 +1,9 @@
 package io.jmpi.it.laptop;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
@@ -13,12 +16,17 @@ import io.jmpi.Mpi;
 import io.jmpi.MpiBuffer;
 import io.jmpi.MpiException;
 import io.jmpi.MpiTimeoutException;
+import io.jmpi.Neighborhood;
 import io.jmpi.Op;
+import io.jmpi.ParallelFile;
 import io.jmpi.PeerFailedException;
 import io.jmpi.Window;
 import io.jmpi.train.GradientSynchronizer;
+import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -50,6 +58,8 @@ public final class ThreadScenarios {
         all.put("windows", () -> Mpi.runThreads(SIZE, ThreadScenarios::windows));
         all.put("a closed arena", () -> Mpi.runThreads(2, ThreadScenarios::aWindowWhoseArenaIsClosed));
         all.put("gradients", () -> Mpi.runThreads(SIZE, ThreadScenarios::gradients));
+        all.put("neighbours", () -> Mpi.runThreads(SIZE, ThreadScenarios::neighbours));
+        all.put("files", () -> Mpi.runThreads(SIZE, ThreadScenarios::files));
         all.put("waiting", () -> Mpi.runThreads(2, ThreadScenarios::waiting));
         all.put("a failed rank", ThreadScenarios::aFailedRank);
         all.put("what needs Linux", ThreadScenarios::whatNeedsLinux);
@@ -217,6 +227,36 @@ public final class ThreadScenarios {
             synchronizer.await();
         }
         assertThat(gradient[gradient.length - 1]).isCloseTo(3, within(1e-5f));
+    }
+
+    private static void neighbours(Mpi mpi) {
+        int rank = mpi.world().rank();
+        int[] previous = {(rank + SIZE - 1) % SIZE};
+        byte[] got = new byte[100_000];
+        try (Neighborhood ring = mpi.world().neighborhood(previous, new int[] {(rank + 1) % SIZE})) {
+            ring.iallGather(MpiBuffer.of(pattern(rank, got.length)), MpiBuffer.of(got))
+                    .await();
+        }
+        assertThat(Arrays.mismatch(got, pattern(previous[0], got.length))).isEqualTo(-1);
+    }
+
+    private static void files(Mpi mpi) throws IOException {
+        Communicator world = mpi.world();
+        String name = world.rank() == 0 ? Files.createTempFile("jmpi", ".bin").toString() : "";
+        Path path = Path.of(world.allGather(name, Codec.of(String.class)).getFirst());
+        byte[] own = pattern(world.rank(), 10_000);
+        try (ParallelFile file = ParallelFile.open(world, path, CREATE, READ, WRITE)) {
+            file.setView(8L * world.rank(), Datatype.LONG.resized(0, 8 * SIZE));
+            file.writeAll(MpiBuffer.of(own), 0);
+            file.sync();
+            byte[] alone = new byte[own.length];
+            byte[] together = new byte[own.length];
+            assertThat(file.read(MpiBuffer.of(alone), 0)).isEqualTo(own.length);
+            assertThat(file.readAll(MpiBuffer.of(together), 0)).isEqualTo(own.length);
+            assertThat(own).isEqualTo(alone).isEqualTo(together);
+        } finally {
+            Files.deleteIfExists(path);
+        }
     }
 
     private static void waiting(Mpi mpi) throws InterruptedException {

@@ -48,6 +48,11 @@ public final class Aliasing {
         return buffer.memory instanceof PackedView packed && Overlaps.within(packed.layout());
     }
 
+    /** Whether a layout that is not empty picks some byte twice. */
+    public static boolean overlapsItself(Layout layout) {
+        return Overlaps.within(layout);
+    }
+
     /**
      * Whether a buffer that is not empty starts with the very bytes that come after the first {@code skipped} of
      * another's message.

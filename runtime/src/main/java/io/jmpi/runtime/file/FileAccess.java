@@ -52,8 +52,7 @@ public record FileAccess(FileTiling view, long skip, BufferRef buffer, boolean w
         if (buffer.byteSize == 0) {
             return false;
         }
-        BlockSurvey blocks = new BlockSurvey();
-        view.walk(skip, buffer.byteSize, blocks);
+        BlockSurvey blocks = survey();
         return blocks.ascending && buffer.byteSize / blocks.count < LARGE_BLOCK_BYTES;
     }
 
@@ -108,6 +107,25 @@ public record FileAccess(FileTiling view, long skip, BufferRef buffer, boolean w
             throw new IllegalArgumentException(buffer + " at position " + skip
                     + " of the view would lie beyond 2^62 bytes; check the position and the view");
         }
+        if (stored != null && stored == buffer.type.primitive && skip % stored.bytes != 0) {
+            throw new IllegalArgumentException("position " + skip + " lies inside one " + stored + " of the view;"
+                    + " positions count bytes, so multiply an index by " + stored.bytes);
+        }
+        if (writes && !survey().ascending && Aliasing.overlapsItself(touchedCopies())) {
+            throw new IllegalArgumentException("the view shows some bytes of the file twice, so a write would"
+                    + " overwrite its own data; check the strides, displacements and extent of the view's type");
+        }
+    }
+
+    /** As many copies of the view's type as the access reaches into. */
+    private Layout touchedCopies() {
+        return view.covering(skip % view.tile().layout().size() + buffer.byteSize);
+    }
+
+    private BlockSurvey survey() {
+        BlockSurvey blocks = new BlockSurvey();
+        view.walk(skip, buffer.byteSize, blocks);
+        return blocks;
     }
 
     private boolean isWithinLimit() {

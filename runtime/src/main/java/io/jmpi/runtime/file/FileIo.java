@@ -1,5 +1,6 @@
 package io.jmpi.runtime.file;
 
+import io.jmpi.sys.NativeMemory;
 import java.io.EOFException;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -13,6 +14,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Set;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.concurrent.SynchronousQueue;
@@ -24,7 +26,8 @@ import java.util.concurrent.TimeUnit;
  * One rank's channel to a file, which moves bytes through a view. Thread-safe.
  *
  * <p>An interrupt closes a {@code FileChannel} for all threads. It leaves an asynchronous channel alone, so this class
- * uses one of those, and has each access run on the calling thread.
+ * uses one of those. On Linux and macOS each access runs on the calling thread. On Windows a thread of the JDK finishes
+ * it, and the caller waits for that.
  */
 public final class FileIo {
     /** Bounds the memory in which data is packed. A multiple of every number's size. */
@@ -54,7 +57,7 @@ public final class FileIo {
         T run() throws IOException;
     }
 
-    private FileIo(Path path, AsynchronousFileChannel channel, ExceptionFactory exceptions) {
+    FileIo(Path path, AsynchronousFileChannel channel, ExceptionFactory exceptions) {
         this.path = path;
         this.channel = channel;
         this.exceptions = exceptions;
@@ -99,6 +102,23 @@ public final class FileIo {
         });
     }
 
+    /** Makes the name of a new file outlast a crash of the host. Only a POSIX system lets a folder be opened. */
+    public void forceName() {
+        Path folder = path.toAbsolutePath().getParent();
+        if (folder == null
+                || !folder.getFileSystem().supportedFileAttributeViews().contains("posix")) {
+            return;
+        }
+        attempt("sync the folder of", () -> {
+            try (var entries = AsynchronousFileChannel.open(folder, Set.of(StandardOpenOption.READ), CALLER_RUNS)) {
+                entries.force(true);
+            } catch (AccessDeniedException | NoSuchFileException outOfReach) {
+                // A folder that may not be listed, or that has been renamed, cannot be synced.
+            }
+            return path;
+        });
+    }
+
     public void close() {
         attempt("close", () -> {
             channel.close();
@@ -113,7 +133,7 @@ public final class FileIo {
     public long read(FileTiling view, long skip, long length, long step, ChunkCopy unpack) {
         long done = 0;
         try (Arena arena = Arena.ofConfined()) {
-            MemorySegment chunk = arena.allocate(Math.min(step, length));
+            MemorySegment chunk = allocate(arena, Math.min(step, length));
             for (boolean more = true; more && done < length; ) {
                 long wanted = Math.min(step, length - done);
                 long[] got = {0};
@@ -133,7 +153,7 @@ public final class FileIo {
     /** The reverse of {@link #read}. */
     public void write(FileTiling view, long skip, long length, long step, ChunkCopy pack) {
         try (Arena arena = Arena.ofConfined()) {
-            MemorySegment room = arena.allocate(Math.min(step, length));
+            MemorySegment room = allocate(arena, Math.min(step, length));
             for (long done = 0; done < length; done += step) {
                 MemorySegment chunk = room.asSlice(0, Math.min(step, length - done));
                 pack.copy(done, chunk);
@@ -144,6 +164,14 @@ public final class FileIo {
                                 writeFully(chunk.asSlice(packed, run).asByteBuffer(), at));
             }
         }
+    }
+
+    /**
+     * Allocates memory that the channel accepts. An asynchronous channel may refuse a segment of a confined arena, since
+     * another thread may use it. No access outlasts its call here, so a view without that arena's checks is safe.
+     */
+    static MemorySegment allocate(Arena arena, long bytes) {
+        return NativeMemory.view(arena.allocate(bytes).address(), bytes);
     }
 
     /** Fills the buffer from a part of the file that is known to exist. */
@@ -168,11 +196,24 @@ public final class FileIo {
         }
     }
 
+    /** Waits even if the thread is interrupted, since the access uses its memory until it has ended. */
     private static int resultOf(Future<Integer> access) throws IOException {
-        if (access.state() == Future.State.FAILED && access.exceptionNow() instanceof IOException failure) {
-            throw failure;
+        boolean interrupted = false;
+        try {
+            while (true) {
+                try {
+                    return access.get();
+                } catch (InterruptedException e) {
+                    interrupted = true;
+                }
+            }
+        } catch (ExecutionException e) {
+            throw e.getCause() instanceof IOException failure ? failure : new IOException(e);
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
         }
-        return access.resultNow();
     }
 
     private <T> T attempt(String verb, IoCall<T> step) {

@@ -21,7 +21,7 @@ public record FileStripe(long start, int[] blocks) {
     public void write(FileIo io, MemorySegment data) {
         BitSet covered = covered();
         try (Arena arena = Arena.ofConfined()) {
-            MemorySegment image = arena.allocate(covered.length());
+            MemorySegment image = FileIo.allocate(arena, covered.length());
             long packed = 0;
             for (int i = 0; i < blocks.length; i += 2) {
                 MemorySegment.copy(data, packed, image, blocks[i], blocks[i + 1]);
@@ -40,7 +40,7 @@ public record FileStripe(long start, int[] blocks) {
         BitSet covered = covered();
         int first = Math.max(0, covered.nextSetBit(0));
         try (Arena arena = Arena.ofConfined()) {
-            MemorySegment image = arena.allocate(covered.length());
+            MemorySegment image = FileIo.allocate(arena, covered.length());
             io.readExactly(image.asSlice(first).asByteBuffer(), start + first);
             long packed = 0;
             for (int i = 0; i < blocks.length; i += 2) {
