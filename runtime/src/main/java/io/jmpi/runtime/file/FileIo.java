@@ -167,8 +167,8 @@ public final class FileIo {
     }
 
     /**
-     * Allocates memory that the channel accepts. An asynchronous channel may refuse a segment of a confined arena, since
-     * another thread may use it. No access outlasts its call here, so a view without that arena's checks is safe.
+     * Allocates memory that the channel accepts. An asynchronous channel may refuse a segment of a confined arena,
+     * since another thread may use it. No access outlasts its call here, so a view without the arena's checks is safe.
      */
     static MemorySegment allocate(Arena arena, long bytes) {
         return NativeMemory.view(arena.allocate(bytes).address(), bytes);
